@@ -1,0 +1,36 @@
+# Every target sets up .venv first. Choose the interpreter with: make run PYTHON=python3.12
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: run test lint format samples screenshot
+
+run: $(READY)  ## Open the dashboard. Pass arguments with ARGS="--port 8600 my_log.csv"
+	$(BIN)/rewards $(ARGS)
+
+test: lint  ## Linters, then every test, in Chromium too
+	sh scripts/chromium.sh >/dev/null
+	$(BIN)/pytest $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+samples: $(READY)  ## Record sample_runs/ again
+	$(BIN)/rewards simulate trading --seed 0 --overwrite -o sample_runs/trading
+
+screenshot: $(READY)  ## Take the README's picture again
+	$(BIN)/python -m scripts.screenshot
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Reward Desk needs Python 3.11 or newer. Name one: make $(MAKECMDGOALS) PYTHON=python3.12"; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
+	touch $@
