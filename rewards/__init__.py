@@ -1,0 +1,38 @@
+"""Reward Desk: score recorded episodes under any reward.
+
+>>> run = rewards.load("trading")
+>>> rewards.score(run, run.spec.set({"entry": 0.0})).returns
+
+The names below are the public API. They load on first use, so importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rewards.core.errors import RewardError
+    from rewards.core.run import Run
+    from rewards.core.scoring import Scores, score
+    from rewards.core.spec import Spec
+    from rewards.io.loader import load
+
+__all__ = ["RewardError", "Run", "Scores", "Spec", "load", "score"]
+
+_HOMES = {
+    "RewardError": "core.errors",
+    "Run": "core.run",
+    "Scores": "core.scoring",
+    "Spec": "core.spec",
+    "load": "io.loader",
+    "score": "core.scoring",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rewards' has no attribute {name!r}")
+    return getattr(import_module(f"rewards.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Runs, specs and scoring. All reward arithmetic lives here."""

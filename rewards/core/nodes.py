@@ -1,0 +1,123 @@
+"""The expression graph that formulas compile to.
+
+Nodes are interned: equal expressions are one object. That makes them cheap cache keys, and lets a derived
+signal be shared by many terms without being copied or computed twice.
+
+| op | args | data |
+|---|---|---|
+| const, knob | | the number, the knob's name |
+| signal, present | | a `Column` |
+| first, last | | |
+| add, mul, min, max, and, or | two or more | |
+| row | input, then one threshold a row | the rows' comparisons. Gives the index of the first match |
+| pick | index, then the choices | |
+| zscore | input, and the rows that count | |
+| finite, true | one | never missing: whether it is a number, and a non-zero one |
+
+The rest are the operators and functions of the formula language, under their own names.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
+
+_ROW_OPS = frozenset({"signal", "present", "first", "last", "prev", "zscore"})
+
+
+class Column(NamedTuple):
+    """A recorded column, and the value that stands in when a run lacks it."""
+
+    name: str
+    default: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """One operation. Build it with `node`, never directly."""
+
+    op: str
+    args: tuple[Node, ...]
+    data: Any
+    knobs: frozenset[str]
+    varies: bool  # from row to row
+    depth: int
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _intern, (self.op, self.args, self.data)
+
+    def __repr__(self) -> str:
+        return f"<{self.op} of {len(self.args)}>" if self.args else f"<{self.op} {self.data}>"
+
+
+_interned: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
+_lock = threading.Lock()
+
+
+def _intern(op: str, args: tuple[Node, ...], data: Any) -> Node:
+    with _lock:
+        found = _interned.get((op, args, data))
+        if found is None:
+            knobs = frozenset([data]) if op == "knob" else frozenset().union(*(arg.knobs for arg in args))
+            varies = op in _ROW_OPS or any(arg.varies for arg in args)
+            depth = 1 + max((arg.depth for arg in args), default=0)
+            found = _interned[op, args, data] = Node(op, args, data, knobs, varies, depth)
+        return found
+
+
+def node(op: str, *args: Node, data: Any = None) -> Node:
+    return _intern(op, args, data)
+
+
+def const(value: float) -> Node:
+    return node("const", data=float(value))
+
+
+def knob(name: str) -> Node:
+    return node("knob", data=name)
+
+
+ZERO, ONE = const(0), const(1)
+
+
+def _fold(op: str, identity: Node, args: Iterable[Node]) -> Node:
+    kept = [arg for arg in args if arg is not identity]
+    if len(kept) > 1:
+        return node(op, *kept)
+    return kept[0] if kept else identity
+
+
+def add(*args: Node) -> Node:
+    return _fold("add", ZERO, args)
+
+
+def mul(*args: Node) -> Node:
+    return _fold("mul", ONE, args)
+
+
+def every(*flags: Node) -> Node:
+    """Whether all of some 0-or-1 values hold."""
+    return _fold("and", ONE, flags)
+
+
+def only(flag: Node, value: Node) -> Node:
+    """`value` where `flag` holds, else 0."""
+    return value if flag is ONE else node("where", flag, value, ZERO)
+
+
+def walk(roots: Iterable[Node]) -> list[Node]:
+    """Every node under `roots` once, each after its arguments."""
+    seen: dict[Node, None] = {}
+
+    def visit(item: Node) -> None:
+        if item not in seen:
+            for arg in item.args:
+                visit(arg)
+            seen[item] = None
+
+    for root in roots:
+        visit(root)
+    return list(seen)

@@ -1,0 +1,157 @@
+"""Score a run under a spec: a pure function of the two."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from rewards.core.arrays import Floats, evaluate
+from rewards.core.errors import RewardError, counted, suggest
+from rewards.core.features import episode_sums, step_features
+from rewards.core.nodes import walk
+from rewards.core.products import plan_for
+from rewards.core.run import Run
+from rewards.core.schema import UNEXPLAINED
+from rewards.core.spec import Spec
+
+
+def score(run: Run, spec: Spec | None = None, *, mute: Iterable[str] = ()) -> Scores:
+    """What `spec`, by default the run's own, would have paid each episode of `run`.
+
+    `mute` names buckets to zero besides those that the spec mutes.
+    """
+    spec = run.spec if spec is None else spec
+    extra = [mute] if isinstance(mute, str) else list(mute)
+    return Scores(run, spec.mute([*spec.model.mute, *extra]) if extra else spec)
+
+
+class Scores:
+    """Discounted sums per episode and agent. Terms add up to buckets, and buckets to the return."""
+
+    def __init__(self, run: Run, spec: Spec) -> None:
+        self.run, self.spec = run, spec
+        self.plan = plan_for(spec.program, spec.knobs)
+        sums = episode_sums(run, spec, self.plan)
+        self._notes = sums.notes
+        # returns = matrix @ coefficients, and column i belongs to the term at column_terms[i].
+        self.matrix, self.coefficients = sums.matrix, self.plan.coefficients(spec.knobs)
+        self.column_terms = self.plan.column_parts
+        self.term_buckets = {part.name: part.bucket for part in self.plan.parts}
+        self.gap = run.gap if spec.gap_id == run.gap_id else None
+        if self.gap is not None:
+            self.matrix = np.column_stack([self.matrix, self._discounted("gap", self.gap)])
+            self.coefficients = np.append(self.coefficients, float(UNEXPLAINED not in spec.model.mute))
+            self.column_terms = [*self.column_terms, len(self.term_buckets)]
+            self.term_buckets[UNEXPLAINED] = UNEXPLAINED
+        with np.errstate(all="ignore"):
+            self._returns = self.matrix @ self.coefficients + 0.0
+            if not np.isfinite(self._returns).all():
+                column = np.nan_to_num(np.abs(self.matrix * self.coefficients), nan=np.inf).max(axis=0).argmax()
+                name = list(self.term_buckets)[self.column_terms[column]]
+                raise RewardError(f"{spec.source}: the term '{name}' is too large to add up.")
+
+    @cached_property
+    def returns(self) -> pd.Series[float]:
+        return pd.Series(self._returns, index=self.run.index, name="return")
+
+    @cached_property
+    def terms(self) -> pd.DataFrame:
+        return self._by_term(self.matrix, self.run.index)
+
+    @cached_property
+    def buckets(self) -> pd.DataFrame:
+        return self.by_bucket(self.terms)
+
+    @cached_property
+    def logged(self) -> pd.Series[float] | None:
+        """The logged reward's return, under the spec's discount; None if the run logged none."""
+        if "reward" not in self.run.columns:
+            return None
+        reward = self.run.numbers("reward")
+        assert reward is not None
+        return pd.Series(self._discounted("logged", reward), index=self.run.index, name="logged")
+
+    @cached_property
+    def outcome(self) -> pd.Series[float] | None:
+        """The last value of the spec's outcome in each episode; None if there is none."""
+        root = self.spec.program.outcome
+        if root is None or self._outcome_fault:
+            return None
+        values = next(evaluate([root], self.spec.knobs, self.run.rows()))[self.run.layout.last_rows]
+        values = np.where(np.isfinite(values), values, np.nan)
+        return pd.Series(values, index=self.run.index, name=self.spec.model.outcome)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What a reader of these numbers should know: missing values, assumptions, an absent outcome."""
+        notes = [*self.run.notes, *self._notes, *filter(None, [self._outcome_fault])]
+        reward = self.run.numbers("reward") if "reward" in self.run.columns else None
+        if reward is not None and len(blank := np.flatnonzero(~np.isfinite(reward))):
+            notes.append(
+                f"The logged reward is missing or not finite on {counted(len(blank), 'step')}, "
+                f"first at {self.run.place(int(blank[0]))}. It counts as 0 there."
+            )
+        return notes
+
+    def steps(self, episode: str, agent: str | None = None) -> pd.DataFrame:
+        """What each term paid on each step of one episode, undiscounted."""
+        position = self.run.position(str(episode), None if agent is None else str(agent))
+        if position is None:
+            of_agent = "" if agent is None else f" of agent '{agent}'"
+            needs = " Name the agent too." if agent is None and "agent" in self.run.keys else ""
+            raise RewardError(f"{self.run.name} has no episode '{episode}'{of_agent}.{needs}")
+        steps = self.run.steps["step"].take(self.run.layout.rows(position)).to_numpy()
+        return self._by_term(self.step_matrix(position), pd.Index(steps, name="step"))
+
+    def step_matrix(self, position: int) -> Floats:
+        """`matrix` for the steps of the episode at a position."""
+        matrix = step_features(self.run, self.spec, self.plan, position)
+        return matrix if self.gap is None else np.column_stack([matrix, self.gap[self.run.layout.rows(position)]])
+
+    def monomials(self) -> list[tuple[int, float, list[str]]]:
+        """`coefficients` as sums of (column, constant, live knobs to multiply it by)."""
+        gap = [] if self.gap is None else [(len(self.coefficients) - 1, float(self.coefficients[-1]), list[str]())]
+        return [*self.plan.monomials(self.spec.knobs), *gap]
+
+    def by_bucket(self, terms: pd.DataFrame) -> pd.DataFrame:
+        """A table with a column per term, summed to a column per bucket."""
+        names = list(dict.fromkeys(self.term_buckets.values()))
+        groups = [names.index(bucket) for bucket in self.term_buckets.values()]
+        return pd.DataFrame(_grouped(terms.to_numpy(), groups, len(names)), index=terms.index, columns=names)
+
+    def _by_term(self, matrix: Floats, index: pd.Index[str]) -> pd.DataFrame:
+        values = _grouped(matrix * self.coefficients, self.column_terms, len(self.term_buckets))
+        return pd.DataFrame(values, index=index, columns=list(self.term_buckets))
+
+    def _discounted(self, name: str, values: Floats) -> Floats:
+        layout, discount = self.run.layout, self.spec.knobs["discount"]
+        return self.run.cached(
+            (name, discount),
+            lambda: layout.sums(np.where(np.isfinite(values), values, 0.0), layout.discounts(discount)),
+            lambda sums: sums.nbytes,
+        )
+
+    @cached_property
+    def _outcome_fault(self) -> str | None:
+        root = self.spec.program.outcome
+        for column in (item.data for item in walk([root] if root else []) if item.op == "signal"):
+            try:
+                if self.run.numbers(column.name) is None and column.default is None:
+                    hint = suggest(column.name, self.run.signals)
+                    return f"There is no outcome: the run has no signal '{column.name}'.{hint}"
+            except RewardError as error:
+                return f"There is no outcome: {error}"
+        return None
+
+    def __repr__(self) -> str:
+        return f"<Scores of {self.run.name!r} under {self.spec.name!r}: {len(self._returns):,} episodes>"
+
+
+def _grouped(values: Floats, groups: list[int], count: int) -> Floats:
+    result = np.zeros((count, len(values)))
+    for column, group in enumerate(groups):
+        result[group] += values[:, column]
+    return result.T

@@ -1,0 +1,88 @@
+"""A run on disk: a folder with `run.json`, `steps.parquet` and, if it has a spec, `spec.toml`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import BaseModel, ValidationError
+
+from rewards.core.errors import RewardError, located
+from rewards.core.files import atomic, refuse_existing
+from rewards.core.spec import Spec
+
+FORMAT = 1
+MANIFEST, STEPS, SPEC = "run.json", "steps.parquet", "spec.toml"
+
+
+class _Details(BaseModel):
+    labels: list[str] = []
+    outcomes: list[str] = []
+    domain: str | None = None
+    origin: str = ""
+    notes: list[str] = []
+
+
+def is_run(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file()
+
+
+def check_destination(folder: Path, *, overwrite: bool) -> None:
+    """Raise if writing a run to `folder` would lose something that the user did not offer up."""
+    with located(str(folder)):
+        if not overwrite or not is_run(folder):
+            if overwrite and folder.exists() and (folder.is_file() or any(folder.iterdir())):
+                raise RewardError("it exists and is not a run, so it is not replaced.")
+            refuse_existing(folder)
+            return
+        for path in folder.iterdir():
+            if path.name not in (MANIFEST, STEPS, SPEC):
+                raise RewardError(f"it also holds '{path.name}', so it is not replaced.")
+
+
+def write(folder: Path, steps: pa.Table, spec: str | None, details: dict[str, Any], *, overwrite: bool) -> None:
+    check_destination(folder, overwrite=overwrite)
+    with atomic(folder, overwrite=overwrite) as scratch:
+        scratch.mkdir()
+        pq.write_table(steps.replace_schema_metadata(), scratch / STEPS, compression="zstd")
+        manifest = json.dumps({"format": FORMAT, **details}, indent=2, ensure_ascii=False)
+        (scratch / MANIFEST).write_text(manifest + "\n", encoding="utf-8")
+        if spec is not None:
+            (scratch / SPEC).write_text(spec, encoding="utf-8")
+
+
+def read(folder: Path) -> tuple[pa.Table, Spec | None, dict[str, Any]]:
+    """A stored run's steps, spec and details."""
+    with located(str(folder / MANIFEST)):
+        details = _read_manifest((folder / MANIFEST).read_bytes())
+    with located(str(folder / STEPS)):
+        steps = read_parquet(folder / STEPS)
+    return steps, Spec.load(folder / SPEC) if (folder / SPEC).exists() else None, details
+
+
+def read_parquet(path: Path) -> pa.Table:
+    with path.open("rb") as file:
+        try:
+            return pq.ParquetFile(file).read()
+        except (pa.ArrowException, OSError) as error:
+            raise RewardError(f"the Parquet file is cut short or damaged ({str(error).strip()})") from None
+
+
+def _read_manifest(data: bytes) -> dict[str, Any]:
+    try:
+        manifest = json.loads(data)
+    except ValueError as error:
+        raise RewardError(f"the file is cut short or damaged ({error}).") from None
+    version = manifest.get("format") if isinstance(manifest, dict) else None
+    if not isinstance(version, int) or version < 1:
+        raise RewardError("it has no format version, so this is not a Reward Desk run.")
+    if version > FORMAT:
+        raise RewardError(
+            f"this run is in format {version}, and this version reads up to {FORMAT}. Upgrade Reward Desk."
+        )
+    try:
+        return _Details.model_validate(manifest).model_dump()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise RewardError(f"'{fault['loc'][0]}' is damaged: {fault['msg']}.") from None

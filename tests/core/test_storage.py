@@ -1,0 +1,71 @@
+import json
+
+import pandas as pd
+import pytest
+
+from rewards import RewardError, Run, Spec, load, score
+from rewards.core import storage
+
+
+@pytest.fixture
+def saved(tmp_path):
+    steps = pd.DataFrame({"episode": [1, 1, 2], "policy": ["a", "a", "b"], "x": [1.0, 2.0, 5.0]})
+    spec = Spec.parse('# mine\nterms.t.formula = "x"').set({"t": 2})
+    Run(steps, spec, labels=["policy"], outcomes=["x"], origin="a test").save(tmp_path / "run")
+    return tmp_path / "run"
+
+
+def test_a_run_comes_back_whole(saved):
+    run = load(saved)
+    assert score(run).returns.to_dict() == {"1": 6, "2": 10}
+    assert run.episodes[["steps", "policy", "x"]].to_numpy().tolist() == [[2, "a", 2], [1, "b", 5]]
+    assert run.origin == "a test"
+    assert "# mine" in run.spec.to_toml()
+
+
+def test_the_unexplained_reward_is_stored(write, tmp_path):
+    load(write("log.csv", "reward_a,reward\n1,1.5\n")).save(tmp_path / "run")
+    assert score(load(tmp_path / "run")).buckets.iloc[0].to_dict() == {"reward_a": 1, "unexplained": 0.5}
+
+
+def test_nothing_is_replaced_unasked_and_only_a_run_when_asked(saved, tmp_path):
+    run = load(saved)
+    with pytest.raises(RewardError, match="already exists"):
+        run.save(saved)
+    run.save(saved, overwrite=True)
+    (saved / "thesis.txt").write_text("precious")
+    with pytest.raises(RewardError, match=r"also holds 'thesis\.txt'"):
+        run.save(saved, overwrite=True)
+    with pytest.raises(RewardError, match="is not a run"):
+        run.save(tmp_path, overwrite=True)
+    assert (saved / "thesis.txt").read_text() == "precious"
+
+
+def test_a_failed_write_leaves_the_old_run_and_no_litter(saved, monkeypatch):
+    run = load(saved)
+
+    def full_disk(*_, **__):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(storage.pq, "write_table", full_disk)
+    with pytest.raises(RewardError, match="No space left"):
+        run.save(saved, overwrite=True)
+    assert len(load(saved).steps) == 3
+    assert [path.name for path in saved.parent.iterdir()] == ["run"]
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "message"),
+    [
+        ("run.json", lambda _: json.dumps({"format": 2}).encode(), "format 2, and this version reads up to 1"),
+        ("run.json", lambda data: data[:20], "cut short or damaged"),
+        ("run.json", lambda _: b'{"format": 1, "labels": 3}', "'labels' is damaged"),
+        ("steps.parquet", lambda data: data[:200], "cut short or damaged"),
+        ("steps.parquet", lambda _: b"", "cut short or damaged"),
+        ("spec.toml", lambda _: b"", "the spec is empty"),
+    ],
+)
+def test_a_damaged_run_names_its_file(saved, name, damage, message):
+    (saved / name).write_bytes(damage((saved / name).read_bytes()))
+    with pytest.raises(RewardError, match=f"{name}: .*{message}"):
+        load(saved)
