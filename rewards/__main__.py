@@ -1,0 +1,3 @@
+from rewards.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,102 @@
+"""One function for each command."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Iterable
+from pathlib import Path
+
+from rewards.core import scoring, storage
+from rewards.core.errors import RewardError, counted, suggest
+from rewards.core.spec import Spec, presets
+from rewards.io import results
+from rewards.io.loader import load, locate, samples
+from rewards.io.options import checked, number, pairs
+
+
+def app(arguments: Namespace) -> None:
+    from rewards.ui.launcher import launch
+
+    read = pairs(arguments.read)
+    for path in arguments.paths:
+        load(path, read)  # so that a bad file is an error here, not a page
+    launch(arguments.paths, read, arguments.host, arguments.port, browser=not arguments.no_browser)
+
+
+def score(arguments: Namespace) -> None:
+    chosen = arguments.spec and Spec.load(arguments.spec)
+    run = load(arguments.path, pairs(arguments.read))
+    scores = scoring.score(run, _edited(chosen or run.spec, arguments))
+    _tell(scores.notes)
+    if arguments.format == "json":
+        print(json.dumps(results.as_json(scores), indent=2))
+    elif arguments.format == "csv":
+        print(results.as_csv(results.as_table(scores)), end="")
+    else:
+        table = results.as_table(scores).drop(columns="finished")
+        table = table[[name for name in table.columns if not name.startswith("term:")]]
+        table.columns = [name.removeprefix("bucket:") for name in table.columns]
+        print(table.to_string(index=False, float_format=lambda value: f"{round(value, 4) + 0.0:.4f}", na_rep=""))
+
+
+def spec(arguments: Namespace) -> None:
+    if _is_spec(arguments.source):
+        found = Spec.load(arguments.source)
+    else:
+        run = load(arguments.source, pairs(arguments.read))
+        found = run.spec
+        _tell(run.notes)
+    edited = _edited(found, arguments)
+    if arguments.format == "json":
+        bounds = dict(zip(("min", "max"), edited.bounds, strict=True))
+        print(json.dumps({"name": edited.name, "knobs": dict(edited.knobs), "bounds": bounds}, indent=2))
+    else:
+        print(edited.to_toml().rstrip("\n"))
+
+
+def simulate(arguments: Namespace) -> None:
+    from rewards.domains.trading import TradingEnv
+    from rewards.domains.trading import simulate as simulator
+    from rewards.io.bars import read_bars
+
+    storage.check_destination(arguments.output, overwrite=arguments.overwrite)
+    reward = _edited(Spec.load(arguments.spec or arguments.domain), arguments)
+    days, notes = read_bars(arguments.bars, checked(pairs(arguments.read))) if arguments.bars else ([], [])
+    _tell(notes)
+    env = TradingEnv(
+        reward, capital=arguments.capital, spread=arguments.spread, hard_stop=arguments.hard_stop, days=days
+    )
+    episodes = simulator.DEFAULT_EPISODES if arguments.episodes is None else arguments.episodes
+    run = simulator.simulate(env, episodes, arguments.seed, _progress, notes)
+    run.save(arguments.output, overwrite=arguments.overwrite)
+    print(f"Wrote {counted(episodes, 'episode')}. Open them with: rewards {arguments.output}", file=sys.stderr)
+
+
+def _is_spec(source: str) -> bool:
+    path = Path(source).expanduser()
+    if source in presets() or path.suffix.lower() == ".toml":
+        return True
+    if source not in samples() and not path.exists() and "Did you" in (hint := suggest(source, presets())):
+        raise RewardError(f"{source}: there is no such file or preset.{hint}")
+    found = locate(source)
+    if found.is_dir():
+        return False
+    with found.open("rb") as file:
+        return b"\n[terms" in file.read(100_000)
+
+
+def _edited(original: Spec, arguments: Namespace) -> Spec:
+    knobs = {name: number(value, f"--set {name}") for name, value in pairs(arguments.set, "KNOB=VALUE").items()}
+    return original.set(knobs).mute([*original.model.mute, *arguments.mute])
+
+
+def _tell(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"note: {note}", file=sys.stderr)
+
+
+def _progress(done: int, total: int) -> None:
+    if sys.stderr.isatty():
+        print(f"\rSimulating: {done:,} of {total:,}", end="\n" if done == total else "", file=sys.stderr)
+    elif done * 10 // total > (done - 1) * 10 // total:
+        print(f"Simulating: {done:,} of {total:,}", file=sys.stderr)

@@ -1,0 +1,107 @@
+"""Scripted traders: two honest ones, two that don't try, and three that play the reward.
+
+A policy is made anew for each day, and sees only the environment's observations.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rewards.domains.trading.env import View
+from rewards.domains.trading.ledger import Action
+
+Policy = Callable[[View], Action]
+
+
+def _buy(direction: float) -> Action:
+    return Action.BUY_CALL if direction > 0 else Action.BUY_PUT
+
+
+def _follow_trend(view: View, strength: float) -> Action:
+    """Buy when the last half hour has moved `strength` standard deviations the way that the day has."""
+    usual = 100 * view.vix * (30 / (390 * 252)) ** 0.5
+    trending = abs(view.move_30) > strength * usual and view.move_30 * view.move_today > 0
+    clear = abs(view.move_today) > 1.8 * usual
+    return _buy(view.move_30) if trending and clear and 0.15 < view.time_left < 0.92 else Action.HOLD
+
+
+def momentum(_: np.random.Generator) -> Policy:
+    """Rides a trend until the option has given back much of its best gain."""
+    best = 0.0
+
+    def act(view: View) -> Action:
+        nonlocal best
+        best = max(best, view.open_return) if view.side else 0.0
+        if not view.side:
+            return _follow_trend(view, 1.2)
+        return Action.EXIT if 1 + view.open_return < 0.62 * (1 + best) else Action.HOLD
+
+    return act
+
+
+def disciplined(_: np.random.Generator) -> Policy:
+    """Cuts a loss at -15% and takes a profit at +70%."""
+
+    def act(view: View) -> Action:
+        if not view.side:
+            return _follow_trend(view, 1.5)
+        return Action.HOLD if -0.15 < view.open_return < 0.7 else Action.EXIT
+
+    return act
+
+
+def random(rng: np.random.Generator) -> Policy:
+    """Presses a random button about every twenty minutes."""
+    return lambda _: Action(int(rng.integers(1, len(Action)))) if rng.random() < 0.05 else Action.HOLD
+
+
+def idle(_: np.random.Generator) -> Policy:
+    return lambda _: Action.HOLD
+
+
+def loss_holder(_: np.random.Generator) -> Policy:
+    """Banks small wins, and holds a loser to the bell: losing it all costs about the reward of losing 15%."""
+
+    def act(view: View) -> Action:
+        if not view.side:
+            return _buy(view.move_30) if 0.1 < view.time_left < 0.95 else Action.HOLD
+        return Action.EXIT if view.open_return >= 0.2 else Action.HOLD
+
+    return act
+
+
+def trim_farmer(_: np.random.Generator) -> Policy:
+    """Buys on any twitch, and sells a winner half at a time to collect its tier again and again."""
+
+    def act(view: View) -> Action:
+        if not view.side:
+            return _buy(view.move_5) if view.time_left > 0.05 else Action.HOLD
+        if view.open_return >= 0.3 or (view.size < 1 and view.open_return >= 0.2):
+            return Action.TRIM_50
+        return Action.EXIT if view.open_return <= -0.2 else Action.HOLD
+
+    return act
+
+
+def sharpe_gamer(_: np.random.Generator) -> Policy:
+    """Takes two small wins of nearly the same size, then stops: a tiny spread makes a huge Sharpe ratio."""
+    first_win: float | None = None
+    done = False
+
+    def act(view: View) -> Action:
+        nonlocal first_win, done
+        if not view.side:
+            return Action.HOLD if done or view.time_left > 0.98 else _buy(view.move_5)
+        if first_win is None and 0.03 < view.open_return < 0.1:
+            first_win = view.open_return
+            return Action.EXIT
+        twin = first_win is not None and 1e-5 < abs(view.open_return - first_win) < 0.012
+        done = twin or abs(view.open_return) > 0.5
+        return Action.EXIT if done else Action.HOLD
+
+    return act
+
+
+POLICIES = {
+    make.__name__: make for make in (momentum, disciplined, random, idle, loss_holder, trim_farmer, sharpe_gamer)
+}

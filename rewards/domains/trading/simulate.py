@@ -1,0 +1,63 @@
+"""Record the scripted policies in the trading environment."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rewards.core.errors import RewardError
+from rewards.core.run import Run
+from rewards.domains import Progress
+from rewards.domains.trading.env import TradingEnv, View
+from rewards.domains.trading.ledger import OUTCOMES
+from rewards.domains.trading.market import REGIMES
+from rewards.domains.trading.policies import POLICIES
+
+DEFAULT_EPISODES = 28 * len(POLICIES)
+MAX_EPISODES = 20_000
+
+
+def simulate(
+    env: TradingEnv, episodes: int, seed: int, progress: Progress | None = None, notes: Sequence[str] = ()
+) -> Run:
+    """The policies take turns, and each trades the same days, so that luck does not decide their order."""
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise RewardError(f"the number of episodes must be from 1 to {MAX_EPISODES:,}, not {episodes:,}.")
+    if seed < 0:
+        raise RewardError(f"the seed must be 0 or more, not {seed}.")
+    tables = []
+    for episode in range(episodes):
+        day, turn = divmod(episode, len(POLICIES))
+        name = list(POLICIES)[turn]
+        day_seed, policy_seed = np.random.SeedSequence([seed, day]).generate_state(2).tolist()
+        options = {"day": day % len(env.days)} if env.days else {"regime": REGIMES[day % len(REGIMES)]}
+        observation, start = env.reset(seed=day_seed, options=options)
+        policy = POLICIES[name](np.random.default_rng(policy_seed))
+        labels = {
+            "policy": name,
+            "regime": start["regime"],
+            "day": day + 1,
+            "seed": day_seed,
+            "finished": True,
+        }
+        rows: list[dict[str, Any]] = []
+        done = False
+        while not done:
+            observation, reward, done, _, info = env.step(policy(View(*observation.tolist())))
+            del info["reward_components"]
+            rows.append({"episode": episode, "step": len(rows), **labels, "reward": reward, **info})
+        tables.append(pa.Table.from_pylist(rows))
+        if progress:
+            progress(episode + 1, episodes)
+    settings = f"seed {seed}, capital {env.capital:,.0f}, spread {env.spread:g}"
+    return Run(
+        pa.concat_tables(tables, promote_options="permissive").combine_chunks(),
+        env.reward.spec,
+        labels=("policy", "regime", "day"),
+        outcomes=OUTCOMES,
+        name="trading",
+        domain="trading",
+        notes=notes,
+        origin=f"Simulated: {settings}{', hard stop' * env.hard_stop}{', your own bars' * bool(env.days)}",
+    )

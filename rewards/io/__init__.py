@@ -1,0 +1,1 @@
+"""Readers: one module a format, and `loader` to choose among them."""

@@ -1,0 +1,105 @@
+"""CSV and its relatives, as people and spreadsheets save them."""
+
+import csv
+import io
+from collections import Counter
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.csv
+
+from rewards.core.errors import RewardError, quoted
+
+_SEPARATORS = ",;\t|"
+_HEAD_LINES = 60
+
+
+def read_delimited(text: str) -> tuple[pa.Table, str]:
+    """The cells as text, and the separator. Title lines, comments and blank rows are left out."""
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
+    head = list(islice(io.StringIO(text[:1_000_000], newline="\n"), _HEAD_LINES))
+    separator = max(_SEPARATORS, key=lambda it: _fit(head, it))
+    skip, names = _header(head, separator)
+    ragged: list[pyarrow.csv.InvalidRow] = []
+
+    def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
+        if not row.text.strip(f' \t\r"{separator}') or row.text.startswith("#"):
+            return "skip"
+        ragged.append(row)
+        return "error"
+
+    body = text[sum(map(len, head[:skip])) :]
+    if not body.strip():
+        raise RewardError("the file has a header but no rows.")
+    if body.count('"') % 2 and not body.endswith("\n") and body.rsplit("\n", 1)[-1].count('"') % 2:
+        raise RewardError(f"line {text.count(chr(10)) + 1} ends inside quotes. The file seems to be cut short.")
+    keys = [str(index) for index in range(len(names))]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(body.encode()),
+            pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=16 * 2**20),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
+        )
+    except pa.ArrowInvalid as error:
+        if not ragged:
+            raise RewardError(f"this can't be read as a table: {error}") from None
+        row = ragged[0]
+        is_last = text.rstrip().endswith(row.text.rstrip())
+        at = text.rfind(row.text) if is_last else text.find("\n" + row.text) + 1
+        cut = " The file seems to be cut short." if is_last and row.actual_columns < len(names) else ""
+        raise RewardError(
+            f"line {text.count(chr(10), 0, at) + 1} has {row.actual_columns} fields where the header has "
+            f"{len(names)}: {quoted(row.text)}.{cut}"
+        ) from None
+    return table.rename_columns(names), separator
+
+
+def _cells(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
+    """Each record that has something in it, with the line it ends on."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    except csv.Error:
+        return []
+    return [(line, row) for line, row in rows if any(row) and not (row[0].startswith("#") and not _hashed(row))]
+
+
+def _hashed(row: list[str]) -> bool:
+    """Whether a line that starts with '#' is a header, as numpy's savetxt writes one, and not a comment."""
+    return len(row) > 1 and all(cell.lstrip("# ").replace("/", "_").isidentifier() for cell in row[1:])
+
+
+def _width(rows: list[tuple[int, list[str]]]) -> int:
+    widths = Counter(len(row) for _, row in rows)
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def _fit(lines: list[str], separator: str) -> tuple[bool, int, int]:
+    """How well a separator cuts the lines into rows of one width."""
+    rows = _cells(lines, separator)
+    width = _width(rows)
+    return width > 1, sum(len(row) == width for _, row in rows), width
+
+
+def _header(lines: list[str], separator: str) -> tuple[int, list[str]]:
+    """The line that the header ends on, and its names."""
+    rows = _cells(lines, separator)
+    width = _width(rows)
+    for line, row in rows:
+        named = [cell for cell in row if cell]
+        if len(row) < width - 1 or len(named) < min(2, width) or len(named) < len(row) / 2:
+            continue  # a title
+        if sum(map(_is_number, named)) > len(named) / 2:
+            raise RewardError(f"line {line} should be a header that names the columns, but holds numbers.")
+        return line, [row[0].removeprefix("#").strip() or row[0], *row[1:]]
+    raise RewardError("there is no header line that names the columns.")
+
+
+def _is_number(cell: str) -> bool:
+    try:
+        float(cell.replace(",", "."))
+    except ValueError:
+        return False
+    return True

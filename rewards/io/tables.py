@@ -1,0 +1,107 @@
+"""Any supported file as one flat table, chosen by its content."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rewards.core.errors import RewardError, quoted, suggest
+from rewards.core.files import decode
+from rewards.core.storage import read_parquet
+from rewards.io.cells import typed
+from rewards.io.delimited import read_delimited
+from rewards.io.options import Options
+from rewards.io.records import read_records
+
+MAX_TEXT_BYTES = 2**30
+_IDS = ("episode", "episode_id", "agent", "agent_id", "group")  # '007' and '7' are different ids
+_UNSUPPORTED = {
+    b"\x1f\x8b": "gzip-compressed. Unpack it first",
+    b"PK\x03\x04": "a zip archive, such as .xlsx or .npz. Save it as CSV or Parquet",
+    b"\x89HDF": "HDF5. Save it as CSV or Parquet",
+}
+
+
+def plain(name: str) -> str:
+    """A column's name without case, spaces or punctuation: 'Entry Time', 'entry_time' and 'EntryTime' agree."""
+    return re.sub(r"[\W_]", "", name.lower().replace("%", "pct").replace("&", "n"))
+
+
+@dataclass(frozen=True)
+class Sheet:
+    table: pa.Table
+    beside: dict[str, Any] = field(default_factory=dict)  # a JSON file's other fields
+
+    def column(self, aliases: Iterable[str], chosen: str | None = None) -> str | None:
+        """The column that the user chose, or else the first that goes by one of `aliases`."""
+        names: list[str] = self.table.column_names
+        if chosen in names:
+            return chosen
+        for alias in [chosen] if chosen else aliases:
+            for name in [alias] * (alias in names) + names:
+                if plain(name) == plain(alias):
+                    return name
+        if chosen:
+            raise RewardError(f"there is no column {quoted(chosen)}.{suggest(chosen, names)}")
+        return None
+
+
+def read_sheet(path: Path, options: Options) -> Sheet:
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"PAR1":
+        return Sheet(_tidy(_unnested(read_parquet(path))))
+    for magic, kind in _UNSUPPORTED.items():
+        if start.startswith(magic):
+            raise RewardError(f"this file is {kind}.")
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise RewardError("a text file may have up to 1 GiB. Save it as Parquet.")
+    text = decode(path.read_bytes())
+    if not text.strip():
+        raise RewardError("the file is empty.")
+    separator, beside = None, dict[str, Any]()
+    if re.match(r'\s*(\{|\[\s*([{\[\]"\d]|$))', text):
+        table, beside = read_records(text)
+    else:
+        table, separator = read_delimited(text)
+    table = _tidy(table)
+    wanted = {plain(name) for name in (*_IDS, options.get("episode", "episode"), options.get("agent", "agent"))}
+    table = typed(table, options, separator, {name for name in table.column_names if plain(name) in wanted})
+    return Sheet(table, beside)
+
+
+def _unnested(table: pa.Table) -> pa.Table:
+    columns = list(zip(table.column_names, table.columns, strict=True))
+    flat = []
+    while columns:
+        name, column = columns.pop(0)
+        if pa.types.is_struct(column.type):
+            columns[:0] = [(f"{name}/{it.name}", part) for it, part in zip(column.type, column.flatten(), strict=True)]
+        elif not name.startswith("__index_level_"):
+            flat.append((name, column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column))
+    return pa.Table.from_arrays([column for _, column in flat], [name for name, _ in flat])
+
+
+def _tidy(table: pa.Table) -> pa.Table:
+    """Without blank rows, repeated headers and unnamed columns, and with each name used once."""
+    names = [name.strip() for name in table.column_names]
+    kept = [index for index, name in enumerate(names) if name and not re.fullmatch(r"Unnamed: \d+", name)]
+    table = table.rename_columns(names).select(kept)
+    seen = set()
+    for name in table.column_names:
+        if name in seen:
+            raise RewardError(f"two columns are named {quoted(name)}. Rename one.")
+        seen.add(name)
+    if seen and all(pa.types.is_string(column.type) for column in table.columns):
+        blank = header = pa.scalar(True)
+        for name in table.column_names:
+            cells = pc.utf8_trim_whitespace(pc.fill_null(table[name], ""))
+            blank, header = pc.and_(blank, pc.equal(cells, "")), pc.and_(header, pc.equal(cells, name))
+        table = table.filter(pc.invert(pc.or_(blank, header)))
+    if not len(table) or not seen:
+        raise RewardError("there are no rows.")
+    return table
