@@ -1,0 +1,25 @@
+"""The dashboard's pages. Start it with `rewards`, or with `streamlit run app.py`."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from rewards.ui import shell
+
+PAGES = Path(__file__).parent / "pages"
+
+
+def main() -> None:
+    # No page icons: Streamlit would fetch one from the web as the favicon.
+    shell.show(
+        [
+            st.Page(PAGES / "tune.py", title="Tune", default=True),
+            st.Page(PAGES / "breakdown.py", title="Breakdown"),
+            st.Page(PAGES / "replay.py", title="Replay"),
+            st.Page(PAGES / "runs.py", title="Runs"),
+        ]
+    )
+
+
+# A callable, because with a plain script a deep link after a cold start bypasses st.navigation.
+app = st.App(main, on_script_error=shell.on_error)

@@ -1,0 +1,7 @@
+"""What happens if I change this?"""
+
+from rewards.ui import components, mixer, session, toolbar
+
+desk = session.desk()
+toolbar.show(desk)
+components.mount("mixer", *mixer.payload(desk.scores(), desk.baseline_scores(), desk.original, desk.view))

@@ -1,0 +1,316 @@
+"""The sections of the Breakdown page."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from rewards.analysis.explain import explain
+from rewards.analysis.names import amount, readable, signal_label, term_label
+from rewards.analysis.ranking import ranks
+from rewards.analysis.shares import shares
+from rewards.core.arrays import Flags
+from rewards.core.errors import RewardError, counted
+from rewards.core.scoring import Scores
+from rewards.core.tiers import TOLERANCE
+from rewards.io import results
+from rewards.ui import figures, pickers, session
+from rewards.ui.colors import NEUTRAL, bucket_colors
+from rewards.ui.desk import Desk
+from rewards.ui.text import markdown
+
+MOST_COLUMNS = 400
+MOST_FILTER_VALUES = 500
+
+
+@dataclass(frozen=True)
+class Focus:
+    desk: Desk
+    scores: Scores
+    baseline: Scores
+    filtered: Flags  # the episodes that pass the label filters
+    chosen: Flags  # of those, the whole run, a policy or one episode
+    name: str
+
+    @property
+    def colors(self) -> dict[str, str]:
+        return bucket_colors(self.scores, self.baseline)
+
+    @property
+    def single(self) -> bool:
+        return int(self.chosen.sum()) == 1
+
+    @property
+    def measure(self) -> str:
+        return "Return" if self.single else "Mean return"
+
+    def label(self, term: str) -> str:
+        return term_label(self.scores.spec, term)
+
+    def color(self, term: str) -> str:
+        return self.colors[self.scores.term_buckets[term]]
+
+
+def _means(table: pd.DataFrame, rows: Flags) -> dict[str, float]:
+    return {str(name): float(value) for name, value in table[rows].mean().items()}
+
+
+def _chart(figure: Any, key: str) -> None:
+    st.plotly_chart(figure, key=key, height="stretch", config={"displayModeBar": False})
+
+
+def _heading(title: str, caption: str) -> None:
+    st.subheader(title, anchor=False)
+    st.caption(markdown(caption))
+
+
+def choose_focus(desk: Desk) -> Focus:
+    scores, run = desk.scores(), desk.run
+    filtered = np.ones(run.layout.count, dtype=bool)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        focus_area = st.container(horizontal=True, vertical_alignment="center", width="content")
+        st.space("stretch")
+        for label in run.labels:
+            values = run.episodes[label].unique().tolist()
+            if 1 < len(values) <= MOST_FILTER_VALUES:
+                style: dict[str, Any] = {
+                    "placeholder": f"Any {readable(label).lower()}",
+                    "label_visibility": "collapsed",
+                    "width": 210,
+                }
+                if picked := pickers.many(desk, f"only_{label}", readable(label), pickers.distinct(values), **style):
+                    filtered &= run.episodes[label].isin(picked).to_numpy()
+    if not filtered.any():
+        raise RewardError("no episode has all of these labels. Remove a filter.")
+    with focus_area:
+        scopes = {
+            "run": "Whole run",
+            **({"policy": "Policy"} if "policy" in run.labels else {}),
+            "episode": "Episode",
+        }
+        style = {"widget": st.segmented_control, "required": True, "label_visibility": "collapsed"}
+        scope = pickers.one(desk, "of", "Break down", scopes, **style)
+        chosen, name = filtered, counted(int(filtered.sum()), "episode")
+        if scope == "policy":
+            options = pickers.distinct(run.episodes["policy"][filtered].unique().tolist())
+            policy = pickers.one(desk, "policy", "Policy", options, label_visibility="collapsed", width=220)
+            chosen = filtered & (run.episodes["policy"] == policy).to_numpy()
+            name = f"{options[policy]}, {counted(int(chosen.sum()), 'episode')}"
+        elif scope == "episode":
+            position = pickers.episode(desk, scores, filtered)
+            chosen, name = np.arange(len(filtered)) == position, pickers.episode_name(run, position)
+    return Focus(desk, scores, desk.baseline_scores(), filtered, chosen, name)
+
+
+def waterfall(focus: Focus) -> None:
+    scores = focus.scores
+    _heading(
+        "Where does the reward come from?",
+        f"{focus.name}. Each bucket, then its terms, adding up to the return.",
+    )
+    buckets = scores.term_buckets
+    opened = list(scores.buckets.columns)
+    splittable = [name for name in opened if list(buckets.values()).count(name) > 1]
+    if len(buckets) > figures.MOST_ROWS and splittable:
+        options = pickers.distinct(splittable)
+        opened = pickers.many(
+            focus.desk,
+            "open",
+            "Show terms of",
+            options,
+            placeholder="Show the terms of…",
+            label_visibility="collapsed",
+        )
+    labels = {name: focus.label(name) for name in buckets}
+    rows = figures.waterfall_rows(_means(scores.terms, focus.chosen), buckets, labels, focus.colors, opened)
+    _chart(figures.bars(rows, focus.measure), "waterfall")
+
+
+def term_shares(focus: Focus) -> None:
+    table = shares(focus.scores, focus.chosen).sort_values("absolute", ascending=False)
+    cut = f" The {figures.MOST_ROWS} largest of {len(table)} terms." if len(table) > figures.MOST_ROWS else ""
+    varies = table["variance"].notna().any()
+    second = (
+        "The share of variance shows which terms decide the ranking."
+        if varies
+        else "There is no variance in returns to share out."
+    )
+    _heading("Which terms matter?", f"A term can be large and still change nothing. {second}{cut}")
+    if table["absolute"].isna().all():
+        st.info("Nothing was paid here.")
+        return
+    table = table.head(figures.MOST_ROWS)
+    _chart(
+        figures.shares(table, [focus.label(it) for it in table.index], [focus.color(it) for it in table.index]),
+        "shares",
+    )
+
+
+def across_episodes(focus: Focus) -> None:
+    scores = focus.scores
+    positions = np.flatnonzero(focus.filtered if focus.single else focus.chosen)
+    order = positions[np.argsort(-scores.returns.to_numpy()[positions], kind="stable")]
+    places = np.unique(np.linspace(0, len(order) - 1, min(len(order), MOST_COLUMNS)).round().astype(int))
+    sample = f" A sample of {len(places)}, evenly spaced by rank." if len(places) < len(order) else ""
+    _heading("How do the episodes differ?", f"{counted(len(order), 'episode')}, best paid first.{sample}")
+    shown = order[places]
+    names = [pickers.episode_name(scores.run, it) for it in shown]
+    x = np.linspace(1, len(order), len(places)).tolist()
+    line = "Return", scores.returns.iloc[shown].tolist()
+    _chart(
+        figures.stacked(scores.buckets.iloc[shown], x, names, focus.colors, ("Rank", "Return"), line),
+        "across",
+    )
+
+
+def over_steps(focus: Focus) -> None:
+    scores, run = focus.scores, focus.scores.run
+    st.subheader("When was it paid?", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if focus.single:
+            position = int(focus.chosen.argmax())
+            st.caption(markdown(pickers.episode_name(run, position)))
+        else:
+            position = pickers.episode(focus.desk, scores, focus.chosen, prefix="steps_")
+        st.button("Replay", icon=":material/play_arrow:", on_click=session.open_replay, args=run.ids[position])
+    buckets = scores.by_bucket(scores.steps(*run.ids[position]))
+    size = -(-len(buckets) // MOST_COLUMNS)
+    steps = buckets.index[::size].tolist()
+    buckets = buckets.groupby(np.arange(len(buckets)) // size).sum()
+    titles = "Step", "Reward" if size == 1 else f"Reward per {size} steps"
+    line = "Step total", buckets.sum(axis=1).tolist()
+    figure = figures.stacked(buckets, steps, [f"Step {it}" for it in steps], focus.colors, titles, line)
+    _chart(figure.update_traces(visible="legendonly", selector={"type": "scatter"}), "steps")
+
+
+def against_baseline(focus: Focus) -> None:
+    table = pd.DataFrame(
+        {
+            "baseline": _means(focus.baseline.buckets, focus.chosen),
+            "now": _means(focus.scores.buckets, focus.chosen),
+        }
+    ).fillna(0.0)
+    before, after = table.sum()
+    moved = (table["now"] - table["baseline"]).abs()
+    if moved.max() <= TOLERANCE:
+        caption = f"{focus.name}. Paid the same as at the baseline; move a slider on Tune to compare."
+    else:
+        caption = f"{focus.name}. {focus.measure} went from {amount(before)} to {amount(after)}."
+    _heading("What changed since the baseline?", caption)
+    table = table.loc[figures.largest(dict(zip(table.index, moved + 1e-12 * table["now"].abs(), strict=True)), 10)]
+    colors = [*(focus.colors[name] for name in table.index), NEUTRAL]
+    table = pd.concat([table.rename(index=readable), pd.DataFrame({"baseline": before, "now": after}, ["Return"])])
+    _chart(figures.before_and_after(table, colors, focus.measure), "baseline")
+
+
+def why_outranks(focus: Focus) -> None:
+    st.subheader("Why does A outrank B?", anchor=False)
+    if focus.filtered.sum() < 2:
+        st.info("This needs two episodes to compare, and there is only one.")
+        return
+    sides = _two_sides(focus)
+    sides.sort(key=lambda side: -float(focus.scores.returns[side[1]].mean()))
+    (winner, won), (loser, lost) = ((name, _means(focus.scores.terms, rows)) for name, rows in sides)
+    differences = {name: won[name] - lost[name] for name in won}
+    found = explain(differences)
+
+    def terms(names: list[str]) -> str:
+        shown = [f"**{markdown(focus.label(it))}** ({amount(differences[it])})" for it in names[:4]]
+        shown += [f"{len(names) - 4} more"] * (len(names) > 4)
+        return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+    if found.lead <= TOLERANCE:
+        st.markdown("Neither does: they are paid the same.")
+    else:
+        despite = f", despite {terms(found.against)}" if found.against else ""
+        lead = markdown(f"{winner} leads {loser} by {amount(found.lead)}")
+        st.markdown(f"{lead} because of {terms(found.reasons)}{despite}.")
+    decisive = {*found.reasons, *found.against}
+    names = [it for it in figures.largest(differences, 12) if abs(differences[it]) > TOLERANCE]
+    rows = [figures.Bar(focus.label(it), differences[it], focus.color(it), strong=it in decisive) for it in names]
+    if rows:
+        _chart(figures.bars(sorted(rows, key=lambda row: -row.value), f"Lead of {winner}"), "why")
+
+
+def _two_sides(focus: Focus) -> list[tuple[str, Flags]]:
+    """Two policies or two episodes: at first, the best paid and the runner-up."""
+    desk, scores, run = focus.desk, focus.scores, focus.scores.run
+    policies = run.episodes["policy"] if "policy" in run.labels else None
+    kinds = {"policies": "Policies", "episodes": "Episodes"}
+    style: dict[str, Any] = {"label_visibility": "collapsed"}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if (
+            policies is not None
+            and policies[focus.filtered].nunique() > 1
+            and (
+                pickers.one(desk, "compare", "Compare", kinds, widget=st.segmented_control, required=True, **style)
+                == "policies"
+            )
+        ):
+            means = scores.returns[focus.filtered].groupby(policies[focus.filtered]).mean()
+            options = pickers.distinct(means.sort_values(ascending=False).index.tolist())
+            picked = [
+                pickers.one(desk, side, side.upper(), options, list(options)[at], **style)
+                for at, side in enumerate("ab")
+            ]
+            return [(options[it], focus.filtered & (policies == it).to_numpy()) for it in picked]
+        positions = [
+            pickers.episode(desk, scores, focus.filtered, prefix=f"{side}_", start=at) for at, side in enumerate("ab")
+        ]
+    return [(pickers.episode_name(run, it), np.arange(run.layout.count) == it) for it in positions]
+
+
+def episode_table(focus: Focus) -> None:
+    scores, run = focus.scores, focus.scores.run
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Every episode", anchor=False, width="content")
+        st.caption("Click a heading to sort. Tick a row to replay it.")
+        st.download_button(
+            "Download CSV",
+            lambda: results.as_csv(results.as_table(scores)[focus.filtered]),
+            "episodes.csv",
+            "text/csv",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+    columns: list[tuple[str, Any]] = [("Rank", ranks(scores.returns))]
+    columns += [(readable(key), _sortable(run.index.get_level_values(key))) for key in run.keys]
+    columns += [(readable(label), _sortable(run.episodes[label].map(readable))) for label in run.labels]
+    columns += [
+        ("Steps", run.layout.lengths),
+        ("Return", scores.returns),
+        ("Baseline", focus.baseline.returns),
+    ]
+    if scores.outcome is not None:
+        columns.append((signal_label(scores.spec, str(scores.outcome.name)), scores.outcome))
+    columns += [(readable(name), scores.buckets[name]) for name in scores.buckets.columns]
+    table = pd.DataFrame({str(at): np.asarray(values) for at, (_, values) in enumerate(columns)})
+    table = table[focus.filtered].sort_values("0", kind="stable")
+    config = {
+        key: st.column_config.NumberColumn(title, format="%.4f")
+        if table[key].dtype == float
+        else st.column_config.Column(title)
+        for key, (title, _) in zip(table.columns, columns, strict=True)
+    }
+
+    def replay() -> None:
+        for row in st.session_state["episodes"].selection.rows:
+            session.open_replay(*run.ids[table.index[row]])
+
+    st.dataframe(
+        table,
+        hide_index=True,
+        column_config=config,
+        key="episodes",
+        on_select=replay,
+        selection_mode="single-row",
+    )
+
+
+def _sortable(ids: pd.Index[str] | pd.Series[str]) -> Any:
+    """Ids that are all plain whole numbers sort as numbers."""
+    return ids.astype(int) if ids.str.fullmatch(r"0|[1-9][0-9]{0,14}").all() else ids

@@ -1,0 +1,56 @@
+"""Start the dashboard's server."""
+
+import json
+import os
+import socket
+import threading
+import time
+import webbrowser
+
+from rewards.core.errors import RewardError
+from rewards.core.files import APP_ROOT
+from rewards.ui import library
+
+FIRST_PORT = 8501
+
+
+def launch(paths: list[str], read: dict[str, str], host: str, port: int | None, *, browser: bool) -> None:
+    """Serve until interrupted. `paths` are offered in the app, and the first one opens."""
+    from streamlit.web import cli
+
+    port = _free_port(host, port)
+    refs = [library.ref_for(path) for path in paths]
+    os.environ[library.START_VARIABLE] = json.dumps({"refs": refs, "read": read})
+    flags = [f"--server.address={host}", f"--server.port={port}"]
+    if library.is_loopback(host):
+        # The app can read local files, so a web page must not reach it through a name that points here.
+        flags += [f"--server.allowedHosts={name}" for name in dict.fromkeys(["localhost", "127.0.0.1", host])]
+    if browser:
+        reachable = "127.0.0.1" if host in ("0.0.0.0", "::") else host
+        threading.Thread(target=_open_when_ready, args=(reachable, port), daemon=True).start()
+    cli.main(["run", str(APP_ROOT / "app.py"), *flags], prog_name="rewards", standalone_mode=False)
+
+
+def _free_port(host: str, wanted: int | None) -> int:
+    if wanted is not None and not 0 < wanted < 65536:
+        raise RewardError(f"the port must be from 1 to 65535, not {wanted}.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for port in range(FIRST_PORT, FIRST_PORT + 100) if wanted is None else [wanted]:
+        try:
+            socket.create_server((host, port), family=family).close()
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown address"
+        else:
+            return port
+    raise RewardError(f"can't listen on {host}, port {wanted or FIRST_PORT}: {cause}. Try another --port or --host.")
+
+
+def _open_when_ready(host: str, port: int) -> None:
+    for _ in range(300):
+        try:
+            socket.create_connection((host, port), timeout=1).close()
+        except OSError:
+            time.sleep(0.1)
+        else:
+            webbrowser.open(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+            return

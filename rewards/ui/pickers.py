@@ -1,0 +1,145 @@
+"""Widgets that choose what a page shows. Their values live in the page's view, and so in the URL."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from rewards.analysis.names import amount, readable, signal_label
+from rewards.analysis.ranking import ranks
+from rewards.core.arrays import Flags
+from rewards.core.run import Run
+from rewards.core.scoring import Scores
+from rewards.ui import session
+from rewards.ui.desk import Desk
+from rewards.ui.text import markdown
+
+MAX_OPTIONS = 2000
+
+
+def episode_name(run: Run, position: int) -> str:
+    episode, agent = run.ids[position]
+    parts = [f"Episode {episode}", *([agent] if agent is not None else [])]
+    if "policy" in run.labels:
+        parts.append(readable(run.episodes["policy"].iloc[position]))
+    return " · ".join(parts)
+
+
+def distinct(names: Sequence[str]) -> dict[str, str]:
+    """Each name in readable form, or all as they are if two would then look the same."""
+    shown = {name: readable(name) for name in names}
+    return shown if len(set(shown.values())) == len(shown) else {name: name for name in names}
+
+
+def one(
+    desk: Desk, param: str, label: str, options: Mapping[str, str], default: str | None = None, **style: Any
+) -> str:
+    """A selectbox over `options`, from value to text."""
+    value = next((it for it in [*desk.view.get(param, []), default] if it in options), None) or next(iter(options))
+    widget: Callable[..., object] = style.pop("widget", st.selectbox)
+    key = _bind(desk, param, value)
+    widget(
+        markdown(label),
+        list(options),
+        format_func=options.get,
+        key=key,
+        on_change=_store,
+        args=(desk, param, key),
+        **style,
+    )
+    return value
+
+
+def many(
+    desk: Desk, param: str, label: str, options: Mapping[str, str], default: Sequence[str] = (), **style: Any
+) -> list[str]:
+    values = [it for it in desk.view.get(param) or default if it in options]
+    key = _bind(desk, param, values)
+    st.multiselect(
+        markdown(label),
+        list(options),
+        format_func=options.__getitem__,
+        key=key,
+        on_change=_store,
+        args=(desk, param, key),
+        **style,
+    )
+    return values
+
+
+def _bind(desk: Desk, param: str, value: object) -> str:
+    key = f"{desk.page}_{param}"
+    st.session_state[key] = value
+    return key
+
+
+def _store(desk: Desk, param: str, key: str) -> None:
+    value = st.session_state[key]
+    desk.view[param] = value if isinstance(value, list) else [value]
+
+
+def episode(
+    desk: Desk,
+    scores: Scores,
+    among: Flags | None = None,
+    *,
+    prefix: str = "",
+    start: int = 0,
+    step_buttons: bool = False,
+) -> int:
+    """The position of an episode, chosen from a list that starts with the best paid."""
+    run, view, returns = scores.run, desk.view, scores.returns.to_numpy()
+    order = np.argsort(-returns, kind="stable")
+    order = order if among is None else order[among[order]]
+    wanted = [next(reversed(view.get(prefix + name, [])), None) for name in ("episode", "agent")]
+    position = run.position(*wanted)
+    if position is None and wanted[0] is not None:
+        session.report(f"{run.name} has no episode '{wanted[0]}', so another is shown.")
+    if position is None or (among is not None and not among[position]):
+        position = int(order[start])
+
+    def choose(chosen: int) -> None:
+        episode_id, agent = run.ids[chosen]
+        if chosen != position:
+            view.update(step=[], part=[])
+        view.update({prefix + "episode": [episode_id], prefix + "agent": [] if agent is None else [agent]})
+
+    choose(position)  # so that it stays on screen when a slider changes the order
+    shown = order if len(order) <= MAX_OPTIONS else [*order[: MAX_OPTIONS // 2], position, *order[-MAX_OPTIONS // 2 :]]
+    rank = ranks(returns)
+    names = {int(it): f"#{rank[it]:,} · {episode_name(run, it)} · return {amount(returns[it])}" for it in shown}
+    key = _bind(desk, prefix + "episode", position)
+    st.selectbox(
+        {"a_": "A", "b_": "B"}.get(prefix, "Episode"),
+        list(names),
+        format_func=names.__getitem__,
+        key=key,
+        on_change=lambda: choose(st.session_state[key]),
+        label_visibility="collapsed",
+        width="stretch" if prefix else 440,
+    )
+    if step_buttons:
+        at = int(np.flatnonzero(order == position)[0])
+        for text, icon, to in (
+            ("Better paid", "arrow_upward", at - 1),
+            ("Worse paid", "arrow_downward", at + 1),
+        ):
+            inside = 0 <= to < len(order)
+            target = int(order[to]) if inside else position
+            st.button(text, icon=f":material/{icon}:", disabled=not inside, on_click=choose, args=(target,))
+    return position
+
+
+def window(desk: Desk, windows: list[slice]) -> slice:
+    """Which part of a very long episode to play."""
+    if len(windows) == 1:
+        return windows[0]
+    options = {str(at + 1): f"Steps {it.start + 1:,} to {it.stop:,}" for at, it in enumerate(windows)}
+    return windows[int(one(desk, "part", "Part", options, label_visibility="collapsed", width=240)) - 1]
+
+
+def signals(desk: Desk, default: list[str]) -> list[str]:
+    options = {name: signal_label(desk.spec, name) for name in desk.run.signals}
+    options = options if len(set(options.values())) == len(options) else {name: name for name in options}
+    return many(desk, "signal", "Signals to draw", options, default, max_selections=6, label_visibility="collapsed")[:6]

@@ -1,0 +1,156 @@
+"""The sections of the Runs page."""
+
+import re
+import shlex
+
+import pandas as pd
+import streamlit as st
+
+from rewards.analysis.names import amount, number, term_label
+from rewards.core.errors import RewardError
+from rewards.core.reconcile import match_of
+from rewards.core.scoring import Scores
+from rewards.domains import DOMAINS
+from rewards.io import loader
+from rewards.io.options import KNOWN, pairs
+from rewards.ui import library, session
+from rewards.ui.desk import Desk
+from rewards.ui.library import RunRef
+from rewards.ui.text import markdown
+
+
+def summary(desk: Desk) -> None:
+    run, match = desk.run, match_of(desk.run)
+    st.subheader(markdown(desk.ref.title), anchor=False)
+    if match:
+        (st.success if match.good else st.warning)(markdown(match.sentence), title=markdown(match.headline))
+    if run.own_spec is None:
+        st.warning(
+            "There is no reward column to infer a spec from. Open it again with the reader setting "
+            "`reward=COLUMN`, or upload a spec on Tune."
+        )
+    scores = desk.scores() if desk.bench.setting else None
+    for note in scores.notes if scores else run.notes:
+        if not match or note != match.sentence:
+            st.info(markdown(note))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.metric("Episodes", f"{run.index.get_level_values('episode').nunique():,}")
+        st.metric("Steps", f"{len(run.steps):,}")
+        st.metric("Signals", len(run.signals))
+        st.button("Tune this run", type="primary", icon=":material/tune:", on_click=session.goto, args=("tune",))
+    if scores:
+        _terms(scores)
+    st.caption(markdown(run.origin + (f". From {library.path_of(desk.ref.ref)}" if library.is_private() else "")))
+
+
+def _terms(scores: Scores) -> None:
+    spec, means, rows = scores.spec, scores.terms.mean(), []
+    for name in scores.term_buckets:
+        term = spec.model.terms.get(name)
+        pays = f"{number(spec.knobs[name])} × ({term.formula})".removesuffix(" × (1)") if term else ""
+        pays = re.sub(r"× \((\w+)\)$", r"× \1", pays) + (f" when {term.when}" if term and term.when else "")
+        rows.append((term_label(spec, name), pays, amount(means[name])))
+    table = pd.DataFrame(rows, columns=["Term", "Pays", "Mean per episode"]).map(markdown)
+    st.table(table, hide_index=True, border="horizontal", height=440 if len(rows) > 12 else "content")
+
+
+def open_own(desk: Desk) -> None:
+    st.subheader("Open your own", anchor=False)
+    st.caption("A per-step table (CSV, Parquet, JSON Lines) with a reward column, or a trade list (JSON, CSV).")
+    if library.is_private():
+        with st.form("path", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+            st.text_input("Path to a file or a run folder", key="open_path", placeholder="~/logs/steps.csv")
+            st.form_submit_button("Open", on_click=session.attempt, args=(_open_path, desk))
+    st.file_uploader(
+        "Or upload a file" if library.is_private() else "Upload a file",
+        key="open_upload",
+        on_change=session.attempt,
+        args=(_open_upload, desk),
+    )
+    with st.expander("Reader settings"):
+        st.text_input(
+            "Only for what a file leaves unclear. Press Enter to read it again.",
+            key="open_read",
+            placeholder="capital=25000 reward=r",
+            on_change=session.attempt,
+            args=(_read_again, desk),
+        )
+        st.caption("  \n".join(f"`{key}=` {meaning}" for key, meaning in KNOWN.items()))
+
+
+def _settings() -> tuple[tuple[str, str], ...]:
+    try:
+        words = shlex.split(st.session_state.get("open_read", ""))
+    except ValueError:
+        raise RewardError("a quote in the reader settings is not closed.") from None
+    return tuple(pairs([word for word in words if word != "--read"]).items())
+
+
+def _open_path(desk: Desk) -> None:
+    st.session_state["open_again"] = _open_path
+    path = st.session_state["open_path"].strip().strip("\"'")
+    if not path:
+        raise RewardError("type the path of a file or a run folder.")
+    library.check_allowed(path)
+    desk.open(RunRef(library.ref_for(path), _settings()))
+
+
+def _open_upload(desk: Desk) -> None:
+    upload = st.session_state.get("open_upload")
+    if upload is None:
+        return
+    st.session_state["open_again"] = _open_upload
+    known = {it.ref for it in library.stored_runs()}
+    ref = library.store_file(upload.name, upload.getvalue())
+    try:
+        desk.open(RunRef(ref, _settings()))
+    except RewardError:
+        if ref not in known:
+            library.discard(ref)
+        raise
+
+
+def _read_again(desk: Desk) -> None:
+    """Retry the last file that was asked for, or else the one that is open."""
+    if "open_again" in st.session_state:
+        st.session_state["open_again"](desk)
+    else:
+        desk.open(RunRef(desk.ref.ref, _settings()))
+
+
+def samples(desk: Desk) -> None:
+    earlier = library.stored_runs()[:5] if library.is_private() else []
+    st.subheader("Samples and earlier runs" if earlier else "Samples", anchor=False)
+    for ref in [*map(RunRef, loader.samples()), *earlier]:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            about = f"  \n:gray[{DOMAINS[ref.ref].about}]" if ref.ref in DOMAINS else ""
+            st.markdown(markdown(ref.title) + about, width="stretch")
+            is_open = ref.ref == desk.ref.ref
+            st.button(
+                "Showing" if is_open else "Show",
+                key=f"show_{ref.ref}",
+                disabled=is_open,
+                on_click=session.attempt,
+                args=(desk.open, ref),
+            )
+
+
+def simulate(desk: Desk) -> None:
+    st.subheader("Simulate trading days", anchor=False)
+    with st.form("simulate", border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            episodes = st.number_input("Episodes", 1, 2000, 70, 7, help="Seven policies take turns on the same days")
+            seed = st.number_input("Seed", 0, 2**31, 1)
+            spread = st.number_input("Bid-ask spread", 0.0, 1.0, 0.01, 0.01)
+        with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+            hard_stop = st.checkbox("Hard stop at −15%")
+            started = st.form_submit_button("Simulate")
+    if started:
+        from rewards.domains.trading import TradingEnv
+        from rewards.domains.trading.simulate import simulate as record
+
+        bar = st.progress(0.0, "Starting")
+        env = TradingEnv(spread=spread, hard_stop=hard_stop)
+        run = record(env, episodes, seed, lambda done, total: bar.progress(done / total, f"Episode {done} of {total}"))
+        desk.open(RunRef(library.store_run(f"Trading, {episodes} episodes, seed {seed}", run)))
+        st.rerun()

@@ -1,0 +1,37 @@
+"""What surrounds every page: navigation, the session, and errors in place of tracebacks."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from rewards.core.errors import RewardError
+from rewards.ui import session
+from rewards.ui.text import sentence
+
+WEB = Path(__file__).parent / "web"
+
+
+def show(pages: list[st.Page]) -> None:
+    page = st.navigation(pages, position="top")
+    st.set_page_config(f"{page.title} · Reward Desk", str(WEB / "icon.svg"), layout="wide")
+    st.logo(str(WEB / "icon.svg"), size="medium")
+    st.html(WEB / "page.css")
+    session.begin(page.title.lower())
+    # Always there, so that a message does not shift the page's elements and remount the mixer.
+    messages = st.container(key="messages")
+    try:
+        with st.container():
+            page.run()
+    except RewardError as error:
+        st.error(sentence(str(error)))
+    for problem in session.take_problems():
+        messages.error(sentence(problem))
+    session.end()
+
+
+def on_error(error: Exception) -> bool:
+    st.error(
+        f"Reward Desk hit a fault of its own ({type(error).__name__}). Your edits are safe in this page's address. "
+        "The details are in the terminal that started it."
+    )
+    return True

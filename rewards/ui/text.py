@@ -1,0 +1,23 @@
+"""Users' text stays text: escapes for the places that would read it as markup."""
+
+import html
+import re
+
+
+def markdown(text: object) -> str:
+    """`text` for Streamlit's Markdown, which also knows directives, emoji codes, maths, arrows and bare links."""
+    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
+    # Those are found after escapes are undone, so they are broken up with an invisible word joiner.
+    return re.sub(r"(\\:(?=\S)|\\@|(?<=www)\\\.|(?<= )\\[-<>~](?=\\[-=>]+ ))", "\\1\u2060", escaped)
+
+
+def sentence(text: str) -> str:
+    """A message for `st.error` and the like. Those about a file start with its name, which keeps its case."""
+    first = text.split(" ", 1)[0]
+    return markdown(text[:1].upper() + text[1:] if first.isalpha() else text)
+
+
+def plotly(text: object, most: int = 34) -> str:
+    """`text` for a Plotly label, which reads a subset of HTML and %{…} templates."""
+    shown = str(text)
+    return html.escape(shown if len(shown) <= most else shown[: most - 1] + "…", quote=False).replace("%{", "%&#123;")

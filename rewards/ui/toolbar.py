@@ -1,0 +1,126 @@
+"""The row above a page: the run, the reward, and what has been done to it."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+import pandas as pd
+import streamlit as st
+
+from rewards.analysis.changes import Change, changes
+from rewards.core.errors import RewardError, counted
+from rewards.core.features import check_signals
+from rewards.core.reconcile import match_of
+from rewards.core.spec import Spec, presets
+from rewards.ui import library, session
+from rewards.ui.desk import Desk
+from rewards.ui.drafts import OWN, Draft
+from rewards.ui.text import markdown
+
+T = TypeVar("T")
+
+
+def show(desk: Desk) -> None:
+    setting = desk.bench.setting
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="toolbar"):
+        runs = {ref: ref.title for ref in (*library.offered(), *desk.benches)}
+        _select("Run", ":material/database:", runs, desk.ref, desk.open)
+        _select("Reward", ":material/function:", _rewards(desk), setting.current.ref if setting else None, desk.use)
+        if setting:
+            _status(desk)
+            st.space("stretch")
+            _history(desk, changes(setting.baseline.spec, desk.spec), setting.baseline != setting.current)
+        _spec_file(desk)
+
+
+def _select(label: str, icon: str, options: Mapping[T, str], value: T | None, choose: Callable[[T], None]) -> None:
+    key, items, titles = f"toolbar_{label}", list(options), list(options.values())
+    # Two files may share a name, and a selectbox tells its options apart by their text.
+    shown = [f"{it} ({titles[:at].count(it) + 1})" if it in titles[:at] else it for at, it in enumerate(titles)]
+    st.session_state[key] = None if value is None else shown[items.index(value)]
+    st.selectbox(
+        label,
+        shown,
+        key=key,
+        icon=icon,
+        width=260,
+        label_visibility="collapsed",
+        placeholder="Choose a reward",
+        on_change=lambda: session.attempt(choose, items[shown.index(st.session_state[key])]),
+    )
+
+
+def _rewards(desk: Desk) -> dict[str, str]:
+    """The specs that can score this run."""
+    setting = desk.bench.setting
+    options = {}
+    for ref in (OWN, *presets(), *desk.spec_refs):
+        try:
+            draft = Draft.open(ref, desk.run)
+            check_signals(desk.run, draft.spec)
+        except RewardError:
+            continue
+        options[draft.ref] = _title(draft)
+    return options | {it.ref: _title(it) for it in ([setting.baseline, setting.current] if setting else [])}
+
+
+def _title(draft: Draft) -> str:
+    return draft.spec.name if draft.ref in (OWN, *presets()) else draft.spec.source
+
+
+def _status(desk: Desk) -> None:
+    match = match_of(desk.run)
+    notes = [note for note in desk.scores().notes if not match or note != match.sentence]
+    if not match and not notes:
+        return
+    good = match is None or match.good
+    as_opened = "" if desk.spec == desk.run.own_spec else "As opened: "
+    parts = [markdown(as_opened + match.brief if as_opened else match.headline)] if match else []
+    parts += [counted(len(notes), "note")] * bool(notes)
+    icon = ":material/info:" if not match else ":material/check_circle:" if good else ":material/warning:"
+    color = "orange" if not good else "green" if match and not notes else "blue"
+    with st.popover(f":{color}[{icon} {' · '.join(parts)}]", type="tertiary"):
+        if match:
+            st.markdown(markdown(match.sentence))
+            st.caption("This is about the run's own reward, before any change of yours.")
+        for note in notes:
+            st.markdown(f"- {markdown(note)}")
+
+
+def _history(desk: Desk, changed: list[Change], differs: bool) -> None:
+    with st.popover(f"{len(changed)} changed", disabled=not changed, key="changes"):
+        rows = [(it.what, it.before, it.after) for it in changed]
+        table = pd.DataFrame(rows, columns=["What", "Baseline", "Now"]).map(markdown)
+        st.table(table, hide_index=True, border="horizontal")
+    bench = desk.bench
+    st.button("Undo", on_click=desk.undo, disabled=not bench.past, icon=":material/undo:")
+    st.button("Redo", on_click=desk.redo, disabled=not bench.future, icon=":material/redo:")
+    st.button("Reset", on_click=desk.reset, disabled=not differs, help="Go back to the baseline")
+    st.button("Pin as baseline", on_click=desk.pin, disabled=not differs, help="Compare further changes with this")
+
+
+def _spec_file(desk: Desk) -> None:
+    with st.popover("Spec file"):
+        if desk.bench.setting:
+            name = re.sub(r"[\W_]+", "-", desk.spec.name.lower()).strip("-") or "reward"
+            st.download_button(
+                "Download this spec",
+                desk.spec.to_toml(),
+                f"{name}.toml",
+                "application/toml",
+                icon=":material/download:",
+                on_click="ignore",
+                width="stretch",
+            )
+        # A new key after each upload empties the widget, so that a mended file can be sent again.
+        key = f"spec_upload_{st.session_state.setdefault('spec_uploads', 0)}"
+        st.file_uploader("Upload a spec", key=key, max_upload_size=1, on_change=session.attempt, args=(_use, desk, key))
+
+
+def _use(desk: Desk, key: str) -> None:
+    upload = st.session_state[key]
+    if upload is not None:
+        st.session_state["spec_uploads"] += 1
+        spec = Spec.parse(upload.getvalue(), upload.name)
+        check_signals(desk.run, spec)
+        desk.use(library.store_file(upload.name.removesuffix(".toml") + ".toml", spec.to_toml().encode()))

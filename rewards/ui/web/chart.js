@@ -1,0 +1,78 @@
+// The frame that the mixer's charts share: a title, a finding, a legend, and a plot with hover and click.
+import { h, svg } from "./dom.js";
+
+export const episodeName = ([episode, agent]) => `Episode ${episode}${agent === null ? "" : ` · ${agent}`}`;
+
+export class Chart {
+  /** A subclass supplies `render(state)`, which returns the plot's elements, and `find(x, y)`. */
+  constructor(name, store, tooltip) {
+    Object.assign(this, { store, tooltip });
+    this.title = h("h3");
+    this.controls = h("div", { class: "controls" });
+    this.finding = h("p", { class: "finding" });
+    this.legend = h("div", { class: "legend" });
+    this.plot = svg("svg", {
+      role: "img",
+      onpointermove: (event) => this.hover(event),
+      onpointerleave: () => tooltip.hide(),
+      onclick: (event) => this.replay(this.target(event)?.episode),
+    });
+    const head = h("header", null, this.title, this.controls);
+    this.element = h(
+      "section",
+      { class: `card chart ${name}` },
+      head,
+      this.finding,
+      h("div", { class: "plot" }, this.plot),
+      this.legend,
+    );
+  }
+
+  select(label, onchange) {
+    const select = h("select", { onchange: () => onchange(select.value) });
+    this.controls.append(h("label", null, label, select));
+    return select;
+  }
+
+  /** `entries()` is called only when `key` changes. */
+  setLegend(key, entries) {
+    if (key === this.legendKey) return;
+    this.legendKey = key;
+    this.legend.replaceChildren(...entries().map(([symbol, text]) => h("span", null, symbol, text)));
+  }
+
+  target(event) {
+    const box = this.plot.getBoundingClientRect();
+    return this.state ? this.find(event.clientX - box.left, event.clientY - box.top) : null;
+  }
+
+  hover(event) {
+    const found = this.target(event);
+    const opens = found?.episode != null;
+    this.plot.style.cursor = opens ? "pointer" : "";
+    if (found) this.tooltip.show(event, found.title, found.rows, opens && (found.hint ?? "Click to replay"));
+    else this.tooltip.hide();
+  }
+
+  replay(index) {
+    if (index == null) return;
+    const [episode, agent] = this.state.bulk.ids[index];
+    this.store.send({ type: "replay", episode, agent });
+  }
+
+  /** An episode's name with its policy. */
+  describe(index) {
+    const { ids, groups, group } = this.state.bulk;
+    return episodeName(ids[index]) + (group ? ` · ${groups[group[index]].label}` : "");
+  }
+
+  measure() {
+    [this.width, this.height] = [this.plot.clientWidth, this.plot.clientHeight];
+  }
+
+  draw(state) {
+    this.state = state;
+    this.plot.replaceChildren(svg("g", null, this.render(state)));
+    this.plot.ariaLabel = `${this.title.textContent} ${this.finding.textContent}`;
+  }
+}

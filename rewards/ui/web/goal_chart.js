@@ -1,0 +1,145 @@
+// Does reward track the goal? Return against outcome; with no outcome, the distribution of returns.
+import {
+  SHAPE_NAMES,
+  SteadyRange,
+  bottomAxis,
+  extent,
+  leftAxis,
+  linear,
+  markKey,
+  marksPath,
+  padded,
+  ticks,
+} from "./axes.js";
+import { Chart } from "./chart.js";
+import { amount, clamp, h, plural, range, setOptions, setText, svg, swatch, whole } from "./dom.js";
+import { alignment } from "./ranking.js";
+
+// Not the buckets' colours, and each with a shape of its own.
+const GROUP_COLORS = ["#5b67e0", "#14a3a3", "#9a9a32", "#8b8f99", "#b06a3b", "#e0457b", "#a05fd0", "#4c9a52"];
+const LEGEND_GROUPS = 10;
+const groupColor = (group) => GROUP_COLORS[group % GROUP_COLORS.length];
+const groupShape = (group) => SHAPE_NAMES[group % SHAPE_NAMES.length];
+const twoPlaces = (value) => (value === null ? "undefined" : value.toFixed(2).replace("-", "−"));
+
+export class GoalChart extends Chart {
+  constructor(store, tooltip) {
+    super("goal", store, tooltip);
+    this.outcome = this.select("Outcome", (name) => store.send({ type: "outcome", name }));
+    this.span = new SteadyRange();
+    this.finding.title =
+      "Kendall's tau-b: 1 if the reward orders every pair of episodes as the outcome does, −1 if it reverses them all.";
+  }
+
+  update(data, bulk) {
+    setOptions(this.outcome, [["", "None"], ...data.outcomeOptions], data.outcome ?? "");
+    this.baseAlignment = alignment(bulk.baseReturns, bulk.outcome);
+  }
+
+  render(state) {
+    setText(this.title, state.outcomeLabel ? "Does reward track the goal?" : "How are returns spread?");
+    const box = { left: 56, right: this.width - 8, top: 6, bottom: this.height - 36 };
+    const span = this.span.next(padded(extent(state.returns)), this.store.held);
+    return state.outcomeLabel ? this.scatter(state, box, span) : this.histogram(state, box, span);
+  }
+
+  scatter({ bulk, returns, outcomeLabel }, { left, right, top, bottom }, span) {
+    const now = (this.alignment = alignment(returns, bulk.outcome));
+    const sample = bulk.ids.length < bulk.total ? `, on a sample of ${whole(bulk.ids.length)}` : "";
+    if (bulk.total < 2) setText(this.finding, "Alignment needs two episodes or more.");
+    else
+      this.finding.replaceChildren(
+        "Alignment ",
+        h("b", null, twoPlaces(now)),
+        ` now, ${twoPlaces(this.baseAlignment)} at the baseline${sample}. 1 is perfect.`,
+      );
+    const x = linear(padded(extent(bulk.outcome)), [left, right]);
+    const y = linear(span, [bottom, top]);
+    this.points = Array.from(returns, (value, index) => [x(bulk.outcome[index]), y(value)]);
+    const members = range(bulk.groups.length || 1).map(() => []);
+    this.points.forEach((point, index) => Number.isFinite(point[0]) && members[bulk.group?.[index] ?? 0].push(point));
+    this.setLegend(JSON.stringify(bulk.groups), () => [
+      ...bulk.groups
+        .slice(0, LEGEND_GROUPS)
+        .map((it, group) => [markKey(groupShape(group), { fill: groupColor(group) }), it.label]),
+      ...(bulk.groups.length > LEGEND_GROUPS ? [[null, `and ${bulk.groups.length - LEGEND_GROUPS} more`]] : []),
+      ...(bulk.groups.length ? [] : [[markKey("circle", { fill: groupColor(0) }), "One episode"]]),
+    ]);
+    const radius = returns.length > 1000 ? 2 : returns.length > 40 ? 3.2 : 4.5;
+    return [
+      bottomAxis(x, top, bottom, outcomeLabel),
+      leftAxis(y, left, right, "Return"),
+      members.map((points, group) =>
+        svg("path", { class: "points", fill: groupColor(group), d: marksPath(groupShape(group), points, radius) }),
+      ),
+    ];
+  }
+
+  histogram({ bulk, returns, changed }, { left, right, top, bottom }, span) {
+    const sample = bulk.ids.length < bulk.total ? `A sample of ${whole(bulk.ids.length)}. ` : "";
+    setText(this.finding, `${sample}Choose an outcome to see whether the reward tracks it.`);
+    const x = linear(changed ? extent(span, padded(extent(bulk.baseReturns))) : span, [left, right]);
+    const count = clamp(Math.round(2 * Math.sqrt(returns.length)), 8, 40);
+    const width = (right - left) / count;
+    const binned = (values) => {
+      const bins = range(count).map(() => []);
+      values.forEach((value, index) => bins[clamp(Math.floor((x(value) - left) / width), 0, count - 1)].push(index));
+      return bins;
+    };
+    const [now, before] = [returns, bulk.baseReturns].map(binned);
+    Object.assign(this, { points: null, bins: now, x, binWidth: width });
+    const y = linear([0, 1.05 * Math.max(...[...now, ...before].map((bin) => bin.length))], [bottom, top]);
+    const outline = before.map((bin, at) => `V${y(bin.length)}H${left + (at + 1) * width}`).join("");
+    this.setLegend("histogram", () => [
+      [swatch(groupColor(0)), "Now"],
+      [h("span", { class: "dashes" }), "Baseline"],
+    ]);
+    return [
+      bottomAxis(x, top, bottom, "Return"),
+      leftAxis(y, left, right, "Episodes", ticks(y, 44, 1)),
+      now.map((bin, at) =>
+        svg("rect", {
+          class: "points",
+          x: left + at * width + 1,
+          width: width - 2,
+          y: y(bin.length),
+          height: bottom - y(bin.length),
+          fill: groupColor(0),
+        }),
+      ),
+      changed && svg("path", { class: "ghost-line", d: `M${left} ${bottom}${outline}V${bottom}` }),
+    ];
+  }
+
+  find(x, y) {
+    const { bulk, returns, outcomeLabel } = this.state;
+    if (!this.points) {
+      const at = Math.floor((x - this.x.from) / this.binWidth);
+      if (!this.bins[at]?.length) return null;
+      const [from, to] = [at, at + 1].map((edge) => amount(this.x.invert(this.x.from + edge * this.binWidth)));
+      const [episode] = this.bins[at];
+      return {
+        title: plural(this.bins[at].length, "episode"),
+        rows: [["Return", `${from} to ${to}`]],
+        episode,
+        hint: `Click to replay ${this.describe(episode)}`,
+      };
+    }
+    let [episode, nearest] = [null, 14];
+    this.points.forEach((point, index) => {
+      const distance = Math.hypot(point[0] - x, point[1] - y);
+      if (distance < nearest) [episode, nearest] = [index, distance];
+    });
+    if (episode === null) return null;
+    const rows = [
+      ["Return", returns],
+      ["Baseline", bulk.baseReturns],
+      [outcomeLabel, bulk.outcome],
+    ];
+    return {
+      title: this.describe(episode),
+      rows: rows.map(([name, values]) => [name, amount(values[episode])]),
+      episode,
+    };
+  }
+}

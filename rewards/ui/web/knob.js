@@ -1,0 +1,112 @@
+// One number: a slider with a mark at its baseline, a typed value and a reset.
+import { clamp, exact, h, iconButton } from "./dom.js";
+import { newGesture } from "./store.js";
+
+const PAUSE_MS = 1000; // key presses closer together than this are one step of undo
+
+/** Shared by every control that moves a knob, so that one drag or one burst of keys is undone at once. */
+export class Gesture {
+  start() {
+    this.id = newGesture();
+  }
+
+  key() {
+    if (!(performance.now() - this.lastKey < PAUSE_MS)) this.start();
+    this.lastKey = performance.now();
+  }
+}
+
+/** The value that a key asks for, or null. Arrows go on from a typed value even outside the slider's range. */
+export function keyedValue(event, knob, value) {
+  const notches = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, PageUp: 10, PageDown: -10 }[event.key];
+  if (!notches) return { Home: knob.min, End: knob.max }[event.key] ?? null;
+  const next = +(value + notches * (event.shiftKey ? 10 : 1) * knob.step).toFixed(
+    Math.max(12, 3 - Math.log10(knob.step)),
+  );
+  return clamp(next, Math.min(knob.min, value), Math.max(knob.max, value));
+}
+
+export class Knob {
+  constructor(store, name) {
+    Object.assign(this, { store, name, gesture: new Gesture() });
+    this.slider = h("input", {
+      type: "range",
+      "data-focus": `slider ${name}`,
+      onpointerdown: () => this.gesture.start(),
+      oninput: () => store.move(name, +this.slider.value, this.gesture.id),
+      // Not `change` alone: it does not fire when a drag ends where it began.
+      onchange: () => this.release(),
+      onpointerup: () => this.release(),
+      onblur: () => this.release(),
+      onkeydown: (event) => this.onKey(event),
+    });
+    this.field = h("input", {
+      class: "number",
+      inputmode: "decimal",
+      "data-focus": `field ${name}`,
+      oninput: () => (this.typing = true),
+      onchange: () => this.onTyped(),
+      onblur: () => this.abandon(),
+      onkeydown: (event) => (event.key === "Escape" ? this.abandon() : /Up|Down/.test(event.key) && this.onKey(event)),
+    });
+    this.mark = h("span", { class: "base-mark" });
+    this.reset = iconButton("reset", "", () => {
+      store.commit(name, store.knobs.get(name).base);
+      this.slider.focus();
+    });
+    const track = h("span", { class: "track" }, this.mark, this.slider);
+    this.element = h("div", { class: "knob", "data-knob": name }, track, this.field, this.reset);
+  }
+
+  release() {
+    if (this.store.held === this.name) this.store.commit(this.name, this.store.value(this.name), this.gesture.id);
+  }
+
+  onKey(event) {
+    const value = keyedValue(event, this.store.knobs.get(this.name), this.store.value(this.name));
+    if (value === null) return;
+    event.preventDefault();
+    this.gesture.key();
+    this.typing = false;
+    this.store.commit(this.name, value, this.gesture.id);
+  }
+
+  onTyped() {
+    const text = this.field.value.trim().replace("−", "-");
+    const valid = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text) && Number.isFinite(+text);
+    this.field.setCustomValidity(valid ? "" : "Type a number with a decimal point, such as -0.25");
+    if (!valid) return this.field.reportValidity();
+    this.typing = false;
+    this.store.commit(this.name, +text);
+  }
+
+  abandon() {
+    this.field.setCustomValidity("");
+    this.typing = false;
+    this.shown = null;
+    this.draw();
+  }
+
+  draw() {
+    const knob = this.store.knobs.get(this.name);
+    if (!knob) return;
+    const value = this.store.value(this.name);
+    const state = [value, knob.base, knob.min, knob.max, knob.label, knob.locked, this.typing].join();
+    if (state === this.shown) return;
+    this.shown = state;
+    const changed = knob.base !== null && value !== knob.base;
+    const share = (at) => clamp((at - knob.min) / (knob.max - knob.min), 0, 1);
+    Object.assign(this.slider, { min: knob.min, max: knob.max, step: knob.step, value, ariaLabel: knob.label });
+    this.slider.ariaValueText = exact(value);
+    if (!this.typing) this.field.value = exact(value);
+    this.field.ariaLabel = `${knob.label}, typed`;
+    this.slider.disabled = this.field.disabled = knob.locked;
+    this.reset.disabled = !changed || knob.locked;
+    this.reset.title = this.reset.ariaLabel = `Reset ${knob.label} to ${exact(knob.base ?? 0)}`;
+    this.mark.hidden = knob.base === null;
+    this.mark.style.setProperty("--at", share(knob.base));
+    this.element.title = knob.locked ? "Locked in the spec" : `Knob name: ${this.name}`;
+    this.element.classList.toggle("changed", changed);
+    this.element.classList.toggle("beyond", value < knob.min || value > knob.max);
+  }
+}

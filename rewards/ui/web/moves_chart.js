@@ -1,0 +1,80 @@
+// The biggest rank changes since the baseline; until there are any, the best-paid episodes.
+import { bottomAxis, label, linear, mark, markKey, shortened, ticks } from "./axes.js";
+import { Chart } from "./chart.js";
+import { amount, plural, setText, svg, whole } from "./dom.js";
+import { bestFirst, ranksOf } from "./ranking.js";
+
+export class MovesChart extends Chart {
+  constructor(store, tooltip) {
+    super("moves", store, tooltip);
+    this.plot.setAttribute("role", "group");
+    this.plot.addEventListener(
+      "keydown",
+      (event) => event.key === "Enter" && this.replay(event.target.dataset.episode),
+    );
+  }
+
+  update(_, bulk) {
+    this.before = ranksOf(bulk.baseReturns);
+  }
+
+  render({ bulk, returns }) {
+    const { before } = this;
+    const now = (this.now = ranksOf(returns));
+    const distances = Float64Array.from(now, (rank, index) => Math.abs(rank - before[index]));
+    const moved = distances.filter(Boolean).length;
+    const [top, bottom] = [4, this.height - 36];
+    const most = Math.max(1, Math.floor((bottom - top) / 24));
+    this.rows = [...bestFirst(moved ? distances : returns).slice(0, Math.min(most, moved || most))];
+    const among = bulk.ids.length < bulk.total ? " in the sample" : "";
+    setText(this.title, moved ? "Biggest rank changes" : "Best-paid episodes");
+    setText(
+      this.finding,
+      `${moved ? `${whole(moved)} of ${plural(now.length, "episode")}${among} moved.` : `No rank${among} has changed yet.`} Click one to replay it.`,
+    );
+    const [left, right] = [Math.min(176, this.width * 0.42), this.width - 46];
+    const x = linear([0.5, now.length + 0.5], [left + 6, right]);
+    Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / this.rows.length) });
+    this.setLegend("moves", () => [
+      [markKey("circle", { class: "was" }), "Baseline"],
+      [markKey("circle", { class: "net" }), "Now"],
+    ]);
+    const rows = this.rows.map((episode, index) => {
+      const y = top + (index + 0.5) * this.pitch;
+      const gain = before[episode] - now[episode];
+      const kind = gain > 0 ? "rose" : gain < 0 ? "fell" : "level";
+      return svg(
+        "g",
+        {
+          class: `row ${kind}`,
+          tabindex: 0,
+          role: "button",
+          "data-episode": episode,
+          "aria-label": `Replay ${this.describe(episode)}`,
+        },
+        svg("rect", { class: "hover", x: 0, y: y - this.pitch / 2, width: this.width, height: this.pitch, rx: 4 }),
+        label(4, y + 4, shortened(this.describe(episode), left - 4), { class: "name" }),
+        svg("line", { x1: x(before[episode]), x2: x(now[episode]), y1: y, y2: y }),
+        mark("circle", x(before[episode]), y, 3.6, { class: "was" }),
+        mark("circle", x(now[episode]), y, 4, { class: "net" }),
+        label(this.width - 4, y + 4, gain ? `${gain > 0 ? "↑" : "↓"} ${whole(Math.abs(gain))}` : `#${now[episode]}`, {
+          class: "value",
+          "text-anchor": "end",
+        }),
+      );
+    });
+    const marks = [1, ...ticks(x, 50, 1).filter((rank) => x(rank) - x(1) > 24)];
+    return [bottomAxis(x, top, top + this.pitch * rows.length, "Rank (1 is paid most)", marks), rows];
+  }
+
+  find(_, y) {
+    const episode = this.rows[Math.floor((y - this.top) / this.pitch)];
+    if (episode === undefined) return null;
+    const { bulk, returns } = this.state;
+    const rows = [
+      ["Rank", `${whole(this.before[episode])} → ${whole(this.now[episode])}`],
+      ["Return", `${amount(bulk.baseReturns[episode])} → ${amount(returns[episode])}`],
+    ];
+    return { title: this.describe(episode), rows, episode };
+  }
+}

@@ -1,0 +1,162 @@
+// Which behaviour is paid most? Mean return per policy, or each episode's, stacked by bucket.
+import { SteadyRange, bottomAxis, extent, label, linear, mark, markKey, padded, shortened, stack } from "./axes.js";
+import { Chart } from "./chart.js";
+import { amount, clamp, plural, range, setOptions, setText, svg, swatch, whole } from "./dom.js";
+import { TOLERANCE, bestFirst } from "./ranking.js";
+
+const LEGEND_BUCKETS = 9;
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+export class PaidChart extends Chart {
+  constructor(store, tooltip) {
+    super("paid", store, tooltip);
+    this.by = this.select("Compare", (value) => store.send({ type: "view", key: "by", value }));
+    this.span = new SteadyRange();
+  }
+
+  update(data) {
+    setOptions(this.by, data.byOptions, data.by);
+    this.controls.hidden = data.byOptions.length < 2;
+  }
+
+  /** The bars, best first. If they don't all fit, the best and the worst. */
+  bars({ data, bulk, returns, coefficients }, most) {
+    const grouped = data.by !== "episode";
+    const [matrix, base, outcome] = ["matrix", "base", "outcome"].map((name) => bulk[grouped ? `${name}Means` : name]);
+    const totals = grouped ? this.store.totals(matrix, bulk.groups.length, coefficients) : returns;
+    let order = [...bestFirst(totals)];
+    const skipped = Math.max(0, order.length - most);
+    if (skipped)
+      order = [...order.slice(0, Math.ceil((most - 1) / 2)), null, ...order.slice(-Math.floor((most - 1) / 2))];
+    const width = bulk.baseColors.length;
+    const bar = (index) => ({
+      name: grouped ? bulk.groups[index].label : this.describe(index),
+      total: totals[index],
+      parts: this.store.byBucket(matrix, index, coefficients),
+      base: base.subarray(index * width, (index + 1) * width),
+      outcome: outcome[index],
+      [grouped ? "group" : "episode"]: index,
+    });
+    this.named = (index) => (grouped ? bulk.groups[index].label : this.describe(index));
+    this.outcomes = outcome;
+    return order.map((index) => (index === null ? { name: `${whole(skipped + 1)} more`, gap: true } : bar(index)));
+  }
+
+  /** A run of one episode has nothing to rank, so its terms get a bar each. */
+  termBars({ bulk, coefficients }, most) {
+    const { terms, buckets } = this.store.panel;
+    const before = new Map(bulk.baseTerms);
+    const bars = [...this.store.byTerm(bulk.matrix, 0, coefficients)].map((total, index) => ({
+      name: terms[index].label,
+      total,
+      parts: buckets.map((_, bucket) => (bucket === terms[index].bucket ? total : 0)),
+      baseTotal: before.get(terms[index].name) ?? 0,
+      detail: true,
+      size: terms[index].fired && 1 + Math.abs(before.get(terms[index].name) ?? 0),
+    }));
+    const kept = new Set([...bars].sort((a, b) => b.size - a.size).slice(0, most));
+    return bars.filter((bar) => bar.size && kept.has(bar));
+  }
+
+  render(state) {
+    const { data, bulk, changed, outcomeLabel } = state;
+    const { buckets } = this.store.panel;
+    const [top, bottom] = [18, this.height - 36];
+    const most = Math.max(3, Math.floor((bottom - top) / 20));
+    const single = bulk.total === 1;
+    const bars = (this.rows = [...this.bars(state, most), ...(single ? this.termBars(state, most - 1) : [])]);
+    const real = bars.filter((bar) => !bar.gap);
+    for (const bar of real) bar.baseTotal ??= sum(bar.base);
+    this.describeWinner(state, real);
+
+    const left = clamp(6.3 * Math.max(...bars.map((bar) => bar.name.length)) + 14, 70, this.width * 0.26);
+    const right = this.width - (outcomeLabel ? 190 : 70);
+    const ends = real.flatMap((bar) => [bar.baseTotal, ...stack(bar.parts).flat(), ...stack(bar.base ?? []).flat()]);
+    const x = linear(this.span.next(padded(extent([0], ends), 0.03), this.store.held), [left, right]);
+    const pitch = (this.pitch = Math.min(46, (bottom - top) / bars.length));
+    this.top = top;
+    const thick = Math.min(22, pitch * 0.56);
+    const boxes = (values, colors, y, height, kind) =>
+      stack(values).map(
+        ([from, to], index) =>
+          to > from && svg("rect", { class: kind, x: x(from), y, width: x(to) - x(from), height, fill: colors[index] }),
+      );
+    const end = { "text-anchor": "end" };
+    const drawn = bars.map((bar, index) => {
+      const y = top + (index + 0.45) * pitch;
+      const name = label(left - 10, y + 4, shortened(bar.name, left - 10), {
+        class: bar.gap || bar.detail ? "tick" : "name",
+        ...end,
+      });
+      if (bar.gap) return name;
+      return [
+        name,
+        changed && boxes(bar.base ?? [], bulk.baseColors, y + thick / 2 + 1.5, Math.max(3, thick / 4), "ghost"),
+        boxes(
+          bar.parts,
+          buckets.map((it) => it.color),
+          y - thick / 2,
+          thick,
+          "part",
+        ),
+        changed && mark("diamond", x(bar.baseTotal), y, 4.4, { class: "was" }),
+        mark("diamond", x(bar.total), y, 4.4, { class: "net" }),
+        label(right + 62, y + 4, amount(bar.total), { class: bar.detail ? "tick" : "value", ...end }),
+        outcomeLabel && !bar.detail && label(this.width - 4, y + 4, amount(bar.outcome), { class: "name", ...end }),
+      ];
+    });
+    const measure = data.by === "episode" ? "Return" : "Mean return";
+    this.setLegend(JSON.stringify([buckets.map((it) => [it.label, it.color]), measure]), () => [
+      ...buckets.slice(0, LEGEND_BUCKETS).map((it) => [swatch(it.color), it.label]),
+      ...(buckets.length > LEGEND_BUCKETS ? [[null, `and ${buckets.length - LEGEND_BUCKETS} more: hover a bar`]] : []),
+      [markKey("diamond", { class: "net" }), measure],
+      [markKey("diamond", { class: "was" }), "Baseline"],
+    ]);
+    return [
+      bottomAxis(x, top, top + pitch * bars.length, `${measure}, by bucket`),
+      label(right + 62, 11, "Return", { class: "tick", ...end }),
+      outcomeLabel && label(this.width - 4, 11, shortened(outcomeLabel, 122), { class: "tick", ...end }),
+      drawn,
+    ];
+  }
+
+  describeWinner({ data, bulk, outcomeLabel }, [best, second]) {
+    const question =
+      bulk.total === 1
+        ? "What is this episode paid for?"
+        : `Which ${data.by === "episode" ? "episode" : "behaviour"} is paid most?`;
+    setText(this.title, question);
+    if (bulk.total === 1) return setText(this.finding, `Its return is ${amount(best.total)}.`);
+    const tied = second && best.total - second.total <= TOLERANCE;
+    const known = [...this.outcomes].map((value) => (Number.isFinite(value) ? value : -Infinity));
+    const wanted = bestFirst(known)[0];
+    const misses = outcomeLabel && known[wanted] - best.outcome > TOLERANCE;
+    const sample =
+      data.by === "episode" && bulk.ids.length < bulk.total ? ` From a sample of ${whole(bulk.ids.length)}.` : "";
+    const lead = tied ? `${best.name} and ${second.name} tie for first` : `${best.name} is paid most`;
+    setText(this.finding, `${lead}${misses ? `, but ${this.named(wanted)} has the best outcome` : ""}.${sample}`);
+  }
+
+  find(_, y) {
+    const bar = this.rows[Math.floor((y - this.top) / this.pitch)];
+    if (!bar || bar.gap) return null;
+    const { bulk, returns } = this.state;
+    const { buckets } = this.store.panel;
+    const parts = range(bar.detail ? 0 : buckets.length).sort(
+      (a, b) => Math.abs(bar.parts[b]) - Math.abs(bar.parts[a]),
+    );
+    const rows = [
+      ...parts.slice(0, 10).map((at) => [buckets[at].label, amount(bar.parts[at]), buckets[at].color]),
+      [bar.detail ? "Now" : "Return", amount(bar.total)],
+      ["Baseline", amount(bar.baseTotal)],
+    ];
+    if (bar.group === undefined) return { title: bar.name, rows, episode: bar.episode };
+    const episode = bestFirst(returns).find((index) => bulk.group[index] === bar.group);
+    return {
+      title: `${bar.name}: mean of ${plural(bulk.groups[bar.group].count, "episode")}`,
+      rows,
+      episode,
+      hint: "Click to replay its best episode",
+    };
+  }
+}

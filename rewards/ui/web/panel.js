@@ -1,0 +1,230 @@
+// The scrolling list of buckets, terms and tier tables that the mixer and the player share.
+import { amount, h, icon, percent, plural, setText, swatch, whole } from "./dom.js";
+import { Knob } from "./knob.js";
+import { TierEditor } from "./tiers.js";
+
+const FOLD_ABOVE = 24; // with more terms than this, buckets start folded
+
+export class Panel {
+  constructor(store, tooltip) {
+    Object.assign(this, { store, tooltip, folded: new Map() });
+    this.search = h("input", {
+      type: "search",
+      placeholder: "Find a term…",
+      "aria-label": "Find a term",
+      oninput: () => this.filter(),
+    });
+    const foldAll = () => {
+      const fold = this.sections.some((section) => !this.isFolded(section));
+      for (const section of this.sections) this.folded.set(section.key, fold);
+      this.filter();
+    };
+    this.foldButton = h("button", { class: "small", type: "button", onclick: foldAll });
+    this.list = h("div", { class: "list" });
+    this.nothing = h("p", { class: "quiet", hidden: true }, "No term matches.");
+    this.element = h(
+      "section",
+      { class: "panel card", "aria-label": "Knobs" },
+      h("div", { class: "find" }, this.search, this.foldButton),
+      this.list,
+    );
+  }
+
+  /** Rebuilds only when the spec's structure changes, so that a drag is never interrupted. */
+  update() {
+    const { sections, buckets, terms, tables } = this.store.panel;
+    const structure = JSON.stringify([
+      sections,
+      buckets.map((it) => [it.name, it.color]),
+      terms.map((it) => [it.name, it.label, it.formula, it.when, it.about]),
+      tables.map((it) => [it.label, it.rows.map((row) => [row.id, row.op])]),
+    ]);
+    if (structure === this.structure || this.store.held) return;
+    this.structure = structure;
+    const focused = this.element.getRootNode().activeElement?.dataset.focus;
+    const scrolled = this.list.scrollTop;
+    this.opened = new Set(this.editors?.filter((it) => it.rows.open).map((it) => it.name));
+    Object.assign(this, { knobs: [], editors: [], rows: [] });
+    this.bounds = h("p", { class: "quiet" });
+    this.sections = sections.map((section) => this.section(section));
+    this.list.replaceChildren(...this.sections.map((it) => it.element), this.nothing);
+    this.filter();
+    this.list.scrollTop = scrolled;
+    [...this.list.querySelectorAll("[data-focus]")].find((it) => it.dataset.focus === focused)?.focus();
+  }
+
+  knob(name) {
+    this.knobs.push(new Knob(this.store, name));
+    return this.knobs.at(-1).element;
+  }
+
+  section({ bucket: index, terms, params = [], tables }) {
+    const { panel } = this.store;
+    const bucket = panel.buckets[index];
+    const section = { key: bucket ? `bucket ${bucket.name}` : "whole", index, label: bucket?.label ?? "Whole reward" };
+    section.alone = terms.length === 1 && panel.terms[terms[0].term].name === bucket.name;
+    section.items = [
+      ...terms.map((entry) => this.term(entry, section)),
+      ...params.map((name) => ({
+        text: `${name} ${this.store.knobs.get(name).label}`,
+        element: h("div", { class: "term" }, this.param(name)),
+      })),
+      ...tables.map((name) => {
+        const table = panel.tables.find((it) => it.name === name);
+        const editor = new TierEditor(
+          this.store,
+          this.tooltip,
+          table,
+          bucket?.color ?? "currentColor",
+          (it) => this.knob(it),
+          this.opened.has(name),
+        );
+        this.editors.push(editor);
+        return { text: `${name} ${table.label} tiers`, element: editor.element };
+      }),
+    ];
+    const onclick = () => {
+      this.folded.set(section.key, !this.isFolded(section));
+      this.filter();
+    };
+    section.toggle = h(
+      "button",
+      { class: "plain fold", type: "button", title: section.label, onclick },
+      icon("down"),
+      bucket && swatch(bucket.color),
+      h("span", null, section.label),
+    );
+    section.share = h("span", { class: "share", title: "Share of the absolute reward" });
+    const switches = bucket?.mutable ? ["Mute", "Solo"] : [];
+    [section.mute, section.solo] = switches.map((text) =>
+      h(
+        "button",
+        {
+          class: "small",
+          type: "button",
+          "aria-label": `${text} ${bucket.label}`,
+          onclick: () => this.silence(text, index),
+        },
+        text,
+      ),
+    );
+    section.body = h(
+      "div",
+      { class: "body" },
+      section.items.map((item) => item.element),
+      !bucket && this.bounds,
+    );
+    const head = h("header", null, section.toggle, section.share, section.mute, section.solo);
+    section.element = h("div", { class: "bucket", "data-bucket": bucket?.name }, head, section.body);
+    return section;
+  }
+
+  term({ term: index, params }, section) {
+    const term = this.store.panel.terms[index];
+    const row = { index, facts: h("span", { class: "facts" }) };
+    const formula = [term.formula === "1" && term.when ? null : term.formula, term.when && `when ${term.when}`]
+      .filter(Boolean)
+      .join("  ");
+    const name = h("span", { class: "term-name", title: term.about ?? term.label }, term.label);
+    const code = h(
+      formula ? "code" : "span",
+      { class: "formula", title: formula || term.about },
+      formula || term.about,
+    );
+    row.element = h(
+      "div",
+      { class: "term", "data-term": term.name },
+      h("div", { class: "caption" }, !section.alone && name, code, row.facts),
+      term.weighted && this.knob(term.name),
+      params.map((param) => h("div", { class: "nested" }, this.param(param))),
+    );
+    this.rows.push(row);
+    const labels = params.map((param) => `${param} ${this.store.knobs.get(param).label}`);
+    return { text: [term.name, term.label, formula, ...labels].join(" "), element: row.element };
+  }
+
+  param(name) {
+    const { label, about } = this.store.knobs.get(name);
+    return h("div", { class: "param" }, h("span", { title: about ?? label }, label), this.knob(name));
+  }
+
+  isSolo(index) {
+    const mutable = this.store.panel.buckets.filter((it) => it.mutable);
+    const on = mutable.filter((it) => !it.muted);
+    return mutable.length > 1 && on.length === 1 && on[0] === this.store.panel.buckets[index];
+  }
+
+  silence(kind, index) {
+    const { buckets } = this.store.panel;
+    const wasSolo = this.isSolo(index);
+    // Changed here at once, so that a second click builds on the first before Python has answered.
+    buckets.forEach((bucket, at) => {
+      if (kind === "Solo") bucket.muted = bucket.mutable && at !== index && !wasSolo;
+      else if (at === index) bucket.muted = !bucket.muted;
+    });
+    this.store.send({ type: "mute", buckets: buckets.filter((it) => it.muted).map((it) => it.name) });
+    this.draw();
+  }
+
+  isFolded(section) {
+    return this.folded.get(section.key) ?? (this.rows.length > FOLD_ABOVE && !section.alone);
+  }
+
+  filter() {
+    const words = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    for (const section of this.sections) {
+      for (const item of section.items) {
+        const text = `${section.label} ${item.text}`.toLowerCase();
+        item.element.hidden = !words.every((word) => text.includes(word));
+      }
+      section.element.hidden = section.items.every((item) => item.element.hidden);
+      section.body.hidden = !words.length && this.isFolded(section);
+      section.toggle.ariaExpanded = !section.body.hidden;
+    }
+    this.nothing.hidden = this.sections.some((section) => !section.element.hidden);
+    setText(this.foldButton, this.sections.every((section) => this.isFolded(section)) ? "Unfold all" : "Fold all");
+    this.draw();
+  }
+
+  /** Bring a term's slider into view and give it the keyboard. */
+  reveal(index) {
+    const { element } = this.rows.find((row) => row.index === index) ?? {};
+    const section = this.sections.find((it) => it.element.contains(element));
+    if (!section) return;
+    this.search.value = "";
+    this.folded.set(section.key, false);
+    this.filter();
+    element.querySelector("input")?.focus({ preventScroll: true });
+    this.list.scrollTop += element.getBoundingClientRect().top - this.list.getBoundingClientRect().top - 40;
+  }
+
+  highlight(isPaying) {
+    for (const row of this.rows) row.element.classList.toggle("paying", isPaying(row.index));
+  }
+
+  draw() {
+    const { store } = this;
+    const { terms, buckets, tables, steps, bounds } = store.panel;
+    for (const editor of this.editors) editor.draw(tables.find((it) => it.name === editor.name));
+    for (const knob of this.knobs) knob.draw();
+    const sizes = terms.map((it) =>
+      buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1),
+    );
+    const total = sizes.reduce((sum, size) => sum + size, 0) || 1;
+    for (const { index, facts } of this.rows) {
+      const { fired } = terms[index];
+      setText(facts, fired ? `${whole(fired)}× · ${percent(sizes[index] / total)}` : "never fires");
+      facts.title = `Fired on ${whole(fired)} of ${plural(steps, "step")}, and is this share of the absolute reward`;
+    }
+    const shares = new Float64Array(buckets.length);
+    terms.forEach((term, index) => (shares[term.bucket] += sizes[index] / total));
+    for (const { index, share, mute, solo, element } of this.sections.filter((it) => it.index !== null)) {
+      setText(share, percent(shares[index]));
+      element.classList.toggle("muted", buckets[index].muted);
+      if (mute) [mute.ariaPressed, solo.ariaPressed] = [buckets[index].muted, this.isSolo(index)];
+    }
+    const [low, high] = bounds.map((bound) => bound !== null && amount(bound));
+    const limits = [low && `at least ${low}`, high && `at most ${high}`].filter(Boolean);
+    setText(this.bounds, limits.length ? `One step pays ${limits.join(" and ")}.` : "");
+  }
+}

@@ -1,0 +1,222 @@
+// The player's stacked charts: the scene's lanes, the bucket strip and the running return, on one time axis.
+// They are drawn when the numbers change. Playing only moves the cursor.
+import {
+  SteadyRange,
+  bottomAxis,
+  extent,
+  label,
+  leftAxis,
+  linear,
+  mark,
+  marksPath,
+  padded,
+  stack,
+  tickText,
+  ticks,
+} from "./axes.js";
+import { amount, clamp, h, range, setText, svg } from "./dom.js";
+
+const LINE_COLORS = ["currentColor", "#5b67e0", "#b06a3b", "#14a3a3", "#e0457b", "#9a9a32"];
+const LANE_HEAD = 19;
+const BESIDE_LINE = { up: 11, down: -11, square: 11 }; // so that an entry does not hide under the exit before it
+const cents = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const UNITS = {
+  "": {
+    tick: tickText,
+    value: (value) => (Math.abs(value) >= 10 ? cents.format(value).replace("-", "−") : amount(value)),
+  },
+  $: { tick: tickText, value: (value) => `${value < 0 ? "−" : ""}$${cents.format(Math.abs(value))}` },
+  "%": {
+    tick: (value) => `${tickText(100 * value)}%`,
+    value: (value) => `${cents.format(100 * value + 0).replace("-", "−")}%`,
+  },
+};
+
+/** A line through `values`, with at most a lowest and a highest point for each pixel. */
+function linePath(values, x, y) {
+  const size = Math.max(1, Math.floor(values.length / (x.to - x.from)));
+  const points = [];
+  for (let start = 0; start < values.length; start += size) {
+    const known = range(Math.min(size, values.length - start))
+      .map((it) => start + it)
+      .filter((at) => Number.isFinite(values[at]));
+    if (size > 2) known.sort((a, b) => values[a] - values[b]).splice(1, known.length - 2);
+    for (const at of known.sort((a, b) => a - b)) points.push(`${x(at).toFixed(1)} ${y(values[at]).toFixed(1)}`);
+  }
+  return points.length ? `M${points.join("L")}` : "";
+}
+
+export class Timeline {
+  constructor(store, onSeek, onHover) {
+    this.store = store;
+    this.spans = [new SteadyRange(), new SteadyRange()];
+    const stepAt = (event) =>
+      clamp(Math.round(this.x.invert(event.clientX - this.plot.getBoundingClientRect().left)), 0, this.count - 1);
+    this.plot = svg("svg", {
+      role: "img",
+      "aria-label": "The episode's signals and rewards over time",
+      onpointerdown: (event) => {
+        this.plot.setPointerCapture(event.pointerId);
+        onSeek(stepAt(event));
+      },
+      onpointermove: (event) =>
+        this.plot.hasPointerCapture(event.pointerId) ? onSeek(stepAt(event)) : this.x && onHover(event, stepAt(event)),
+      onpointerleave: (event) => onHover(event, null),
+    });
+    this.element = h("div", { class: "plot timeline" }, this.plot);
+  }
+
+  draw(state) {
+    const { bulk, rewards, running, changed } = state;
+    const [width, height] = [this.plot.clientWidth, this.plot.clientHeight];
+    if (!width) return;
+    this.count = rewards.length;
+    const x = (this.x = linear([-0.5, this.count - 0.5], [58, width - 8]));
+    const lanes = [
+      ...bulk.lanes.map((lane) => ({
+        ...lane,
+        lines: lane.lines.map((line) => ({ ...line, values: bulk[line.array] })),
+      })),
+      { label: "Reward on this step", height: 1.4, unit: "", lines: [{ values: rewards }], strip: true },
+      {
+        label: "Return so far",
+        height: 1.2,
+        unit: "",
+        lines: [{ values: running }],
+        ghost: changed && bulk.baseRunning,
+        span: this.spans[1],
+      },
+    ];
+    const bottom = height - 34;
+    const share = bottom / lanes.reduce((sum, lane) => sum + lane.height, 0);
+    let top = 0;
+    for (const lane of lanes) [lane.top, lane.bottom] = [top + LANE_HEAD, (top += lane.height * share) - 3];
+    const steps = ticks(linear([0, this.count - 1 || 1], [x.from, x.to]), 80, 1).filter((at) => at < this.count);
+    const axis = bottomAxis(x, bottom - 3, bottom, "Step", steps, (at) => tickText(bulk.steps[at]));
+    const drawn = lanes.map((lane) => (lane.strip ? this.strip(lane, state) : this.lane(lane, bulk)));
+    this.veils = lanes.map((lane) => svg("rect", { class: "veil", y: lane.top, height: lane.bottom - lane.top + 2 }));
+    this.cursor = svg("line", { class: "cursor", y1: LANE_HEAD, y2: bottom });
+    const heads = lanes.map((lane) => {
+      lane.readouts = lane.lines.map((_, index) =>
+        svg("tspan", { class: "readout", dx: 10, style: `fill:${LINE_COLORS[index]}` }),
+      );
+      const ghost = lane.ghost && svg("tspan", { class: "tick", dx: 10 }, "dashed: baseline");
+      return label(x.from, lane.top - 5, [lane.label, lane.readouts, ghost], { class: "axis-title" });
+    });
+    this.lanes = lanes;
+    this.plot.replaceChildren(svg("g", null, axis, drawn, this.veils, heads, this.cursor));
+  }
+
+  frame(lane, span) {
+    const y = linear(span, [lane.bottom, lane.top]);
+    const box = { x: this.x.from, width: this.x.to - this.x.from, y: lane.top, height: lane.bottom - lane.top };
+    return [
+      y,
+      [
+        svg("rect", { class: "lane", ...box }),
+        leftAxis(y, this.x.from, this.x.to, null, ticks(y, 22), UNITS[lane.unit].tick),
+      ],
+    ];
+  }
+
+  lane(lane, bulk) {
+    const { x } = this;
+    const wanted = padded(
+      extent(...lane.lines.map((line) => line.values), lane.ghost || [], lane.filled ? [0] : []),
+      0.1,
+    );
+    const [y, frame] = this.frame(lane, lane.span ? lane.span.next(wanted, this.store.held) : wanted);
+    const spans = (lane.spans ?? []).map(([from, to, fill]) =>
+      svg("rect", {
+        class: "held",
+        x: x(from),
+        width: Math.max(1, x(to) - x(from)),
+        y: lane.top,
+        height: lane.bottom - lane.top,
+        fill,
+      }),
+    );
+    const lines = lane.lines.map(({ values }, index) => {
+      const d = linePath(values, x, y);
+      return [
+        lane.filled && d && svg("path", { class: "area", d: `${d}V${y(0)}H${x(0)}z` }),
+        svg("path", { class: "line", d, stroke: LINE_COLORS[index] }),
+        this.count === 1 && d && mark("circle", x(0), y(values[0]), 3, { fill: LINE_COLORS[index] }),
+      ];
+    });
+    const marks = Object.entries(bulk.legend).map(([key, { shape, color }]) => {
+      const points = (lane.marks ?? [])
+        .filter((it) => it[2] === key)
+        .map(([at, line]) => [x(at), y(lane.lines[line].values[at]) + (BESIDE_LINE[shape] ?? 0)]);
+      return svg("path", {
+        class: "event",
+        fill: color,
+        d: marksPath(
+          shape,
+          points.filter((it) => Number.isFinite(it[1])),
+          4.4,
+        ),
+      });
+    });
+    return [
+      frame,
+      spans,
+      lane.ghost && svg("path", { class: "ghost-line", d: linePath(lane.ghost, x, y) }),
+      lines,
+      marks,
+    ];
+  }
+
+  /** Where steps outnumber pixels, each column shows the one with the largest reward. */
+  strip(lane, { bulk, rewards, coefficients }) {
+    const { x, store } = this;
+    const size = Math.ceil(this.count / (x.to - x.from));
+    const columns = range(Math.ceil(this.count / size)).map((column) => {
+      let at = column * size;
+      for (let next = at + 1; next < Math.min((column + 1) * size, this.count); next++) {
+        if (Math.abs(rewards[next]) > Math.abs(rewards[at])) at = next;
+      }
+      return { at, parts: stack(store.byBucket(bulk.matrix, at, coefficients)) };
+    });
+    const [y, frame] = this.frame(
+      lane,
+      this.spans[0].next(padded(extent([0], ...columns.map((it) => it.parts.flat()))), store.held),
+    );
+    const pitch = (x(1) - x(0)) * size;
+    const width = clamp(pitch > 6 ? 0.8 * pitch : pitch, 2, 40);
+    const bars = store.panel.buckets.map((bucket, index) => {
+      const boxes = columns.map(({ at, parts }) => {
+        const [from, to] = parts[index];
+        return to - from > 1e-12
+          ? `M${(x(at) - width / 2).toFixed(1)} ${y(from).toFixed(1)}h${width.toFixed(1)}v${Math.min(y(to) - y(from), -0.6).toFixed(1)}h${-width.toFixed(1)}z`
+          : "";
+      });
+      return svg("path", { class: "strip", "data-bucket": bucket.name, fill: bucket.color, d: boxes.join("") });
+    });
+    return [frame, bars];
+  }
+
+  /** What each lane reads at a step, as [label, text]. A sparse line keeps its last value. */
+  readings(step) {
+    return this.lanes.map((lane) =>
+      lane.lines.map(({ values, label: name }) => {
+        let at = step;
+        while (lane.marks?.length && at > 0 && !Number.isFinite(values[at])) at--;
+        return [name, Number.isFinite(values[at]) ? UNITS[lane.unit].value(values[at]) : "–"];
+      }),
+    );
+  }
+
+  point(step) {
+    if (!this.lanes) return;
+    const { x } = this;
+    for (const end of ["x1", "x2"]) this.cursor.setAttribute(end, x(step));
+    for (const veil of this.veils) {
+      veil.setAttribute("x", x(step + 0.5));
+      veil.setAttribute("width", Math.max(0, x.to - x(step + 0.5)));
+    }
+    this.readings(step).forEach((lines, lane) => {
+      lines.forEach((reading, line) => setText(this.lanes[lane].readouts[line], reading.filter(Boolean).join(" ")));
+    });
+  }
+}

@@ -1,0 +1,128 @@
+// The playhead and its controls: buttons, scrubber, speed and keyboard.
+import { clamp, h, icon, iconButton, setOptions, setText } from "./dom.js";
+
+const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
+const REST_MS = 350; // the playhead is reported once it has rested this long
+
+export class Transport {
+  /** `onMove()` draws the step; `onRest()` is for telling the host; `large()` lists the steps to jump to. */
+  constructor({ onMove, onRest, large }) {
+    Object.assign(this, { onMove, onRest, large, step: 0, count: 1, playing: false });
+    this.button = h("button", { class: "play", type: "button", onclick: () => this.play(!this.playing) });
+    this.scrubber = h("input", {
+      type: "range",
+      min: 0,
+      "aria-label": "Step",
+      oninput: () => this.seek(+this.scrubber.value),
+    });
+    this.speed = h("select", { "aria-label": "Speed", title: "Speed (+ and −)" });
+    setOptions(
+      this.speed,
+      SPEEDS.map((speed) => [speed, `${speed}×`]),
+      1,
+    );
+    this.position = h("span", { class: "position" });
+    this.element = h(
+      "div",
+      { class: "transport" },
+      iconButton("jumpBack", "Previous large reward (P)", () => this.jump(-1)),
+      iconButton("back", "Step back (←)", () => this.nudge(-1)),
+      this.button,
+      iconButton("forward", "Step forward (→)", () => this.nudge(1)),
+      iconButton("jumpForward", "Next large reward (N)", () => this.jump(1)),
+      this.speed,
+      h("span", { class: "track" }, this.scrubber),
+      this.position,
+    );
+    this.listeners = new AbortController();
+    addEventListener("keydown", (event) => this.onKey(event), { signal: this.listeners.signal });
+    this.showButton();
+  }
+
+  load(count, step) {
+    Object.assign(this, { count, step: clamp(step, 0, count - 1), playing: false });
+    clearTimeout(this.rest);
+    this.scrubber.max = count - 1;
+    this.scrubber.value = this.step;
+    this.showButton();
+  }
+
+  seek(step) {
+    this.step = this.scrubber.value = clamp(step, 0, this.count - 1);
+    this.onMove();
+    clearTimeout(this.rest);
+    this.rest = setTimeout(() => this.playing || this.onRest(), REST_MS);
+  }
+
+  nudge(steps) {
+    this.play(false);
+    this.seek(this.step + steps);
+  }
+
+  jump(direction) {
+    const steps = this.large();
+    const target = direction > 0 ? steps.find((it) => it > this.step) : steps.findLast((it) => it < this.step);
+    this.nudge((target ?? (direction > 0 ? this.count : 0)) - this.step);
+  }
+
+  play(playing) {
+    if (playing === this.playing) return;
+    this.playing = playing;
+    this.showButton();
+    cancelAnimationFrame(this.frame);
+    this.seek(playing && this.step === this.count - 1 ? 0 : this.step);
+    let [before, owed] = [null, 0];
+    const advance = (now) => {
+      if (!this.playing) return;
+      // At 1× an episode lasts about twenty seconds, within a readable pace.
+      owed += (Math.min(now - (before ?? now), 250) / 1000) * clamp(this.count / 20, 2, 60) * this.speed.value;
+      before = now;
+      if (owed >= 1) this.seek(this.step + Math.floor(owed));
+      owed %= 1;
+      if (this.step === this.count - 1) this.play(false);
+      else this.frame = requestAnimationFrame(advance);
+    };
+    if (playing) this.frame = requestAnimationFrame(advance);
+  }
+
+  showButton() {
+    this.button.replaceChildren(icon(this.playing ? "pause" : "play"));
+    this.button.title = this.button.ariaLabel = `${this.playing ? "Pause" : "Play"} (space)`;
+  }
+
+  showPosition(text) {
+    setText(this.position, text);
+    this.scrubber.ariaValueText = text;
+  }
+
+  onKey(event) {
+    const target = event.composedPath()[0];
+    const typing = target.matches?.("input:not([type=range]), textarea, select, [role=option], [role=menuitem]");
+    const onKnob = target.matches?.("input") && target !== this.scrubber && /Arrow|Home|End/.test(event.key);
+    const pressing = event.key === " " && target.matches?.("button, a") && !this.element.contains(target);
+    if (typing || onKnob || pressing || event.ctrlKey || event.metaKey || event.altKey) return;
+    const faster = (by) => (this.speed.selectedIndex = clamp(this.speed.selectedIndex + by, 0, SPEEDS.length - 1));
+    const stride = event.shiftKey ? 10 : 1;
+    const action = {
+      " ": () => this.play(!this.playing),
+      arrowright: () => this.nudge(stride),
+      arrowleft: () => this.nudge(-stride),
+      home: () => this.nudge(-this.count),
+      end: () => this.nudge(this.count),
+      n: () => this.jump(1),
+      p: () => this.jump(-1),
+      "+": () => faster(1),
+      "=": () => faster(1),
+      "-": () => faster(-1),
+    }[event.key.toLowerCase()];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+
+  destroy() {
+    this.playing = false;
+    clearTimeout(this.rest);
+    this.listeners.abort();
+  }
+}

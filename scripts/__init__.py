@@ -1,0 +1,1 @@
+"""Development helpers. They are not installed."""

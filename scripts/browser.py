@@ -1,0 +1,60 @@
+"""Serve the app and open it in Chromium, for the browser tests and the README's picture."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, ViewportSize, sync_playwright
+
+ROOT = Path(__file__).resolve().parent.parent
+VIEWPORT: ViewportSize = {"width": 1440, "height": 900}
+
+
+@contextmanager
+def serving(*arguments: str, command: Sequence[str] = (sys.executable, "-m", "rewards")) -> Iterator[str]:
+    """Run `rewards` from an empty folder, with a data folder of its own, and yield its address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
+        server = subprocess.Popen(
+            [*command, *arguments, "--port", str(port), "--no-browser"],
+            cwd=folder,
+            env={**os.environ, "REWARD_DESK_HOME": str(Path(folder) / "data")},
+            stdout=log,
+            stderr=log,
+        )
+        try:
+            deadline = time.monotonic() + 90
+            while not _listening(port):
+                if server.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError("The app did not start.")
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.kill()
+            server.wait()
+            log.seek(0)
+            if "Traceback" in (output := log.read()) or "rewards:" in output:
+                print(output, file=sys.stderr)
+
+
+def _listening(port: int) -> bool:
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    found = subprocess.run(["sh", ROOT / "scripts" / "chromium.sh"], capture_output=True, text=True)
+    if found.returncode:
+        raise RuntimeError(found.stderr)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=found.stdout.strip())
+        yield browser
+        browser.close()

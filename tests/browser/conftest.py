@@ -1,0 +1,35 @@
+import pytest
+
+from scripts.browser import VIEWPORT, chromium, serving
+from tests.browser.driver import App
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def address():
+    with serving() as address:
+        yield address
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that must end with no script error, no fault shown and no request beyond this machine."""
+    page = browser.new_page(viewport=VIEWPORT)
+    faults = []
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    page.on("request", lambda it: it.url.startswith(("http://127.0.0.1", "blob:", "data:")) or faults.append(it.url))
+    yield page
+    faults += page.get_by_text("a fault of its own").all_inner_texts()
+    faults += page.get_by_test_id("stException").all_inner_texts()
+    page.close()
+    assert faults == []
+
+
+@pytest.fixture
+def app(page, address):
+    return App(page, address)

@@ -1,0 +1,128 @@
+import csv
+
+import pytest
+from playwright.sync_api import expect
+
+from rewards import score
+
+
+def test_the_player_plays_steps_scrubs_and_jumps(app, write):
+    rewards = [0.0] * 200
+    rewards[60], rewards[150] = 5.0, -4.0
+    app.open(
+        "replay", run=write("log.csv", "speed,reward\n" + "".join(f"{at},{it}\n" for at, it in enumerate(rewards)))
+    )
+    position = app.page.locator(".position")
+    for key, step in [("ArrowRight", 1), ("Shift+ArrowRight", 11), ("ArrowLeft", 10), ("n", 60), ("n", 150), ("p", 60)]:
+        app.page.keyboard.press(key)
+        expect(position).to_have_text(f"Step {step}")
+    expect(app.page.locator(".paid-terms")).to_have_text("Reward+5.00")
+    expect(app.page.locator(".timeline")).to_contain_text("Speed60.00")
+    box = app.page.get_by_role("slider", name="Step", exact=True).bounding_box()
+    app.page.mouse.click(box["x"] + 2, box["y"] + 10)
+    expect(position).to_have_text("Step 0")
+    app.page.keyboard.press(" ")
+    expect(position).not_to_have_text("Step 0")
+    app.click("Pause")
+    paused = position.text_content()
+    app.page.wait_for_timeout(400)
+    assert position.text_content() == paused
+    app.page.get_by_label("Speed", exact=True).select_option("8")
+    app.click("Play")
+    expect(position).to_have_text("Step 199")
+
+
+def test_a_weight_moves_mid_replay_and_the_playhead_stays(app, sample):
+    steps = score(sample).steps("12")
+    step = int(steps["trim"].idxmax())
+    app.open("replay", episode=12)
+    app.view(f"v.transport.seek({step})")
+    expect(app.page.locator(".now")).to_contain_text("Trimmed")
+    strip = app.page.locator('.strip[data-bucket="tiers"]')
+    before = strip.get_attribute("d")
+    app.press_slider("trim", to=1)
+    paid = (steps.sum(axis=1) + 2 * steps["trim"]).tolist()
+    assert app.view("[...v.rewards]") == pytest.approx(paid)
+    assert strip.get_attribute("d") != before
+    app.release()
+    app.type("discount", 0.99)
+    assert app.view("v.running.at(-1)") == pytest.approx(sum(0.99**at * it for at, it in enumerate(paid)))
+    assert app.view("v.transport.step") == step
+    app.page.wait_for_url(f"**step={step}*")
+    app.page.reload()
+    expect(app.page.locator(".position")).to_contain_text(f"Step {step} ")
+
+
+def test_breakdown_of_a_policy_with_filters_and_csv(app, sample):
+    app.open("breakdown", of="policy", policy="momentum", only_regime="chop", a="momentum", b="random")
+    chosen = sample.episodes.query("regime == 'chop'")
+    wanted = score(sample).logged[chosen.index].groupby(chosen["policy"]).mean()
+    waterfall = app.page.locator(".js-plotly-plot").first
+    assert waterfall.evaluate("it => it.data[0].x.at(-1)") == pytest.approx(wanted["momentum"])
+    expect(
+        app.page.get_by_text(f"Momentum leads Random by {wanted['momentum'] - wanted['random']:.2f}")
+    ).to_be_visible()
+    with app.page.expect_download() as download:
+        app.click("Download CSV")
+    assert [row["episode"] for row in csv.DictReader(download.value.path().read_text().splitlines())] == list(
+        chosen.index
+    )
+    app.page.get_by_role("radio", name="Episode", exact=True).click()
+    app.settle()
+    app.page.get_by_role("button", name="Replay").click()
+    app.page.locator(".timeline .cursor").wait_for(state="attached")
+    app.settle()
+    assert app.params["episode"] == [score(sample).logged[chosen.index].idxmax()]
+
+
+def test_ant_by_upload_shows_its_match_and_reweights_as_the_real_environment_did(app, real, expected):
+    app.open("runs")
+    app.page.locator("input[type=file]").set_input_files(real / "logs/mujoco/ant_steps.csv")
+    expect(app.page.get_by_test_id("stAlert").first).to_contain_text("reproduce the logged reward on all 1,570 steps")
+    app.click("Tune this run")
+    for rerun in expected["mujoco/ant_steps.csv"]["reweighted"]:
+        for name, value in rerun["multipliers_on_logged_columns"].items():
+            app.type(name, value)
+        assert app.returns == pytest.approx(rerun["episode_returns"], abs=1e-6)
+
+
+def test_the_real_backtest_by_path(app, real):
+    app.open("runs")
+    app.page.get_by_label("Path to a file").fill(str(real / "logs/options_backtest"))
+    app.page.keyboard.press("Enter")
+    expect(app.page.get_by_text("Trade list: 13 trades")).to_be_visible()
+    app.go("Tune")
+    terms = dict(app.view("v.charts[0].rows.map((it) => [it.name, it.total])"))
+    assert (terms["Profit and loss"], terms["Win rate"]) == pytest.approx((-0.0112507, 0.2 * 8 / 13), abs=1e-7)
+    app.go("Replay")
+    expect(app.page.locator(".now")).to_contain_text("Bought 2 QQQ puts.")
+    app.go("Breakdown")
+    expect(app.page.get_by_text("there is only one")).to_be_visible()
+
+
+def test_simulating_shows_progress_and_a_bad_upload_keeps_the_edits(app, write):
+    app.open("runs", set="pnl=25")
+    app.page.locator("input[type=file]").set_input_files(write("cut.jsonl", '{"reward": 1}\n{"rew'))
+    expect(app.page.get_by_test_id("stAlert").first).to_contain_text("cut.jsonl: line 2, column 2 is not valid JSON")
+    app.page.get_by_role("button", name="Simulate").click()
+    expect(app.page.get_by_role("progressbar")).to_be_visible()
+    expect(app.page.get_by_role("heading", name="Trading, 70 episodes, seed 1")).to_be_visible()
+    app.go("Tune")
+    assert (len(app.returns), app.value("pnl")) == (70, 25)
+
+
+def test_a_broken_link_says_why_and_is_not_overwritten(app):
+    app.open(set=["entri=1", "exit=2"])
+    expect(app.page.get_by_test_id("stAlert")).to_contain_text("no knob 'entri'. Did you mean 'entry'?")
+    assert app.params["set"] == ["entri=1", "exit=2"]
+
+
+@pytest.mark.parametrize("path", ["", "breakdown", "replay", "runs"])
+def test_users_text_stays_text(app, write, path):
+    name = "reward <b>*x*</b> :red[$y$] www.a.bc :smile:"
+    lines = [f"{at},<img src=x onerror=alert(1)>{at % 2},{at},{at * at},{at + at * at}" for at in range(4)]
+    app.open(path, run=write("**log**.csv", "\n".join([f"episode,policy,{name},reward_b,reward", *lines])))
+    main = app.page.get_by_test_id("stMain")
+    expect(main).to_contain_text("<b>*x*</b>")
+    assert name[1:] in main.text_content().replace("\u2060", "") or path == "breakdown"
+    expect(main.locator("img[src=x], em:text-is('x'), .katex, a[href*='a.bc']")).to_have_count(0)
