@@ -27,7 +27,7 @@ def decode(data: bytes) -> str:
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data
     match = from_bytes(data, cp_isolation=["utf_16", "utf_16_le"] if wide else ["cp1252"]).best()
     if match is None:
-        raise RewardError("this is not a text file (tried UTF-8, UTF-16 and Windows-1252).")
+        raise RewardError(f"this is not text: {'it has NUL bytes' if wide else 'it is not UTF-8 or Windows-1252'}.")
     return str(match)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -35,9 +36,8 @@ def is_numeric(kind: pa.DataType) -> bool:
 
 
 def leaf(column: str) -> str:
-    """The last part of a nested column's name."""
-    last = column.replace(".", "/").rsplit("/", 1)[-1]
-    return last if last and not last[0].isdigit() else column.rsplit("/", 1)[-1] or column
+    """The last part of a nested column's name. 'speed (m/s)' and 'gain_0.5' are not nested."""
+    return re.sub(r"^([A-Za-z_][\w-]*(/(?=.)|\.(?=\D)))+", "", column)
 
 
 class Run:

@@ -36,7 +36,7 @@ def is_text(kind: pa.DataType) -> bool:
 def _plain(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """Lower case, without currency signs, and with any way of writing a minus as '-'."""
     text = pc.replace_substring_regex(pc.utf8_lower(text), r"\s?[$€£]\s?", "")
-    text = pc.replace_substring_regex(text, r"^\((.*\d)\)$", r"-\1")
+    text = pc.replace_substring_regex(text, r"^\((.*\d)\)$|^(.*\d)-$", r"-\1\2")
     return pc.replace_substring_regex(text, r"^−", "-")
 
 

@@ -48,7 +48,11 @@ def read_delimited(text: str) -> tuple[pa.Table, str]:
         row = ragged[0]
         is_last = text.rstrip().endswith(row.text.rstrip())
         at = text.rfind(row.text) if is_last else text.find("\n" + row.text) + 1
-        cut = " The file seems to be cut short." if is_last and row.actual_columns < len(names) else ""
+        cut = (
+            " The file seems to be cut short."
+            if is_last and row.actual_columns < len(names) and not text.endswith("\n")
+            else ""
+        )
         raise RewardError(
             f"line {text.count(chr(10), 0, at) + 1} has {row.actual_columns} fields where the header has "
             f"{len(names)}: {quoted(row.text)}.{cut}"

@@ -12,7 +12,7 @@ from rewards.core.schema import ADJUSTMENT, UNEXPLAINED, usable_name
 from rewards.core.spec import Spec
 from rewards.io.regression import Regression
 
-_REWARD_NAME = re.compile(r"rew|penalt|bonus|(^|[/.])r_", re.IGNORECASE)
+REWARD_NAME = re.compile(r"rew|penalt|bonus|(^|[/.])r_", re.IGNORECASE)
 
 
 def infer_spec(run: Run, candidates: list[str], outcome: str | None, *, chosen: bool) -> tuple[Spec, list[str]]:
@@ -23,7 +23,7 @@ def infer_spec(run: Run, candidates: list[str], outcome: str | None, *, chosen: 
     columns = {name: values for name in candidates if (values := run.numbers(name)) is not None}
     if not chosen:
         columns = _without_copies(columns, reward)
-    named = [name for name in columns if chosen or _REWARD_NAME.search(name)]
+    named = [name for name in columns if chosen or REWARD_NAME.search(name)]
     weights, notes = _weights({name: columns[name] for name in [*named, *columns]}, named, reward)
     silent = [name for name in named if not np.nan_to_num(columns[name]).any()]
     if silent:

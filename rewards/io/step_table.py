@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from rewards.core.errors import RewardError, counted, quoted
 from rewards.core.reconcile import reconciled
 from rewards.core.run import GAP, KEYS, Run, as_numbers, is_numeric
-from rewards.io.inferred_spec import infer_spec
+from rewards.io.inferred_spec import REWARD_NAME, infer_spec
 from rewards.io.options import Options
 from rewards.io.tables import Sheet, plain
 
@@ -118,5 +118,7 @@ def _stray_text(run: Run, column: str) -> str | None:
         if numeric > 0.5:
             as_numbers(values, column)
     except RewardError as error:
+        if REWARD_NAME.search(column):
+            raise
         return f"One column can't be a term: {error}"
     return None

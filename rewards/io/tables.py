@@ -19,6 +19,8 @@ from rewards.io.records import read_records
 
 MAX_TEXT_BYTES = 2**30
 _IDS = ("episode", "episode_id", "agent", "agent_id", "group")  # '007' and '7' are different ids
+# Also after a comment or a code fence, so that the message is about JSON.
+_JSON_START = re.compile(r'\s*((//|#|```).*\s*)?^\s*(\{|\[\s*([{\[\]"\d]|$))', re.MULTILINE)
 _UNSUPPORTED = {
     b"\x1f\x8b": "gzip-compressed. Unpack it first",
     b"PK\x03\x04": "a zip archive, such as .xlsx or .npz. Save it as CSV or Parquet",
@@ -64,7 +66,7 @@ def read_sheet(path: Path, options: Options) -> Sheet:
     if not text.strip():
         raise RewardError("the file is empty.")
     separator, beside = None, dict[str, Any]()
-    if re.match(r'\s*(\{|\[\s*([{\[\]"\d]|$))', text):
+    if _JSON_START.match(text):
         table, beside = read_records(text)
     else:
         table, separator = read_delimited(text)
@@ -87,7 +89,7 @@ def _unnested(table: pa.Table) -> pa.Table:
 
 
 def _tidy(table: pa.Table) -> pa.Table:
-    """Without blank rows, repeated headers and unnamed columns, and with each name used once."""
+    """Without blank rows, repeated headers, a closing "Total" row or unnamed columns. No name is used twice."""
     names = [name.strip() for name in table.column_names]
     kept = [index for index, name in enumerate(names) if name and not re.fullmatch(r"Unnamed: \d+", name)]
     table = table.rename_columns(names).select(kept)
@@ -102,6 +104,8 @@ def _tidy(table: pa.Table) -> pa.Table:
             cells = pc.utf8_trim_whitespace(pc.fill_null(table[name], ""))
             blank, header = pc.and_(blank, pc.equal(cells, "")), pc.and_(header, pc.equal(cells, name))
         table = table.filter(pc.invert(pc.or_(blank, header)))
+        if len(table) > 1 and re.fullmatch(r"(grand )?totals?:?", str(table[0][-1]).strip().lower()):
+            table = table[:-1]
     if not len(table) or not seen:
         raise RewardError("there are no rows.")
     return table

@@ -8,7 +8,7 @@ def markdown(text: object) -> str:
     """`text` for Streamlit's Markdown, which also knows directives, emoji codes, maths, arrows and bare links."""
     escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
     # Those are found after escapes are undone, so they are broken up with an invisible word joiner.
-    return re.sub(r"(\\:(?=\S)|\\@|(?<=www)\\\.|(?<= )\\[-<>~](?=\\[-=>]+ ))", "\\1\u2060", escaped)
+    return re.sub(r"(\\:(?=\S)|\\@|[wW](?=[wW]\\\.)|(?<= )\\[-<>~](?=\\[-=>]+ ))", "\\1\u2060", escaped)
 
 
 def sentence(text: str) -> str:

@@ -1,4 +1,5 @@
 import csv
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -27,7 +28,7 @@ def test_the_player_plays_steps_scrubs_and_jumps(app, write):
     paused = position.text_content()
     app.page.wait_for_timeout(400)
     assert position.text_content() == paused
-    app.page.get_by_label("Speed", exact=True).select_option("8")
+    app.page.locator(".transport select").select_option("8")
     app.click("Play")
     expect(position).to_have_text("Step 199")
 
@@ -123,6 +124,6 @@ def test_users_text_stays_text(app, write, path):
     lines = [f"{at},<img src=x onerror=alert(1)>{at % 2},{at},{at * at},{at + at * at}" for at in range(4)]
     app.open(path, run=write("**log**.csv", "\n".join([f"episode,policy,{name},reward_b,reward", *lines])))
     main = app.page.get_by_test_id("stMain")
-    expect(main).to_contain_text("<b>*x*</b>")
-    assert name[1:] in main.text_content().replace("\u2060", "") or path == "breakdown"
+    shown = name[1:24] if path == "breakdown" else name[1:]  # a chart cuts long labels short
+    expect(main).to_contain_text(re.compile("\u2060?".join(map(re.escape, shown))))
     expect(main.locator("img[src=x], em:text-is('x'), .katex, a[href*='a.bc']")).to_have_count(0)

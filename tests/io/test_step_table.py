@@ -57,13 +57,14 @@ def test_interleaved_environments_are_refused_and_not_misread(real):
         LOG.replace(",", "\t"),
         LOG.replace(",", ";").replace(".", ","),
         LOG.replace(",", ", ").replace("\n", "\r\n\r\n"),
+        LOG.replace("-0.5", "0.5-") + "Total,,,7.75,-2,5.75\n",
         LOG.encode("utf-16"),
         LOG.encode("utf-8-sig"),
         "My run,,,,,\n,,,,,\n" + LOG + ",,,,,\n",
         '#{"t_start": 1, "env": "x"}\n' + LOG,
         LOG.replace("episode,step,policy", "Episode,STEP,Policy").replace("-", "−"),
     ],
-    ids=["plain", "tabs", "decimal-comma", "spaced", "utf-16", "bom", "title", "comment", "case"],
+    ids=["plain", "tabs", "decimal-comma", "spaced", "ledger", "utf-16", "bom", "title", "comment", "case"],
 )
 def test_text_tables_as_people_save_them(write, content):
     scores = score(load(write("log.txt", content)))
@@ -152,6 +153,8 @@ def test_ids_stay_as_written(write):
         (LOG.replace("0,1,slow", "0,0,slow"), "data rows 1 and 2 are both step 0 of episode 0"),
         (LOG.replace("1,0,fast", ",0,fast"), "data row 3 has no episode"),
         (LOG.replace("0.75", "oops"), "'reward' should hold numbers, but data row 1 has 'oops'"),
+        (LOG.replace("1.25", "#DIV/0!"), "'reward_a' should hold numbers, but data row 1 has '#DIV/0!'"),
+        ('// exported\n{"reward": 1}', "line 1, column 1 is not valid JSON"),
         (LOG.replace("reward_b", "reward_a"), "two columns are named 'reward_a'"),
         ("1,2\n3,4\n", "line 1 should be a header"),
         ("a;reward\n1,250;2\n", "'1,250' in the column 'a' could be a decimal or have a thousands mark"),
