@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test lint format samples screenshot
+.PHONY: run test lint format samples docs
 
 run: $(READY)  ## Open the dashboard. Pass arguments with ARGS="--port 8600 my_log.csv"
 	$(BIN)/rewards $(ARGS)
@@ -24,8 +24,10 @@ format: $(READY)
 
 samples: $(READY)  ## Record sample_runs/ again
 	$(BIN)/rewards simulate trading --seed 0 --overwrite -o sample_runs/trading
+	$(BIN)/rewards simulate grid --seed 0 --overwrite -o sample_runs/grid
 
-screenshot: $(READY)  ## Take the README's picture again
+docs: $(READY)  ## Make the README's picture and the table of grid terms again
+	$(BIN)/python -m scripts.grid_terms
 	$(BIN)/python -m scripts.screenshot
 
 $(READY): pyproject.toml constraints.txt

@@ -6,7 +6,7 @@ import hashlib
 import os
 import re
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -46,6 +46,7 @@ class Run:
     `steps` is a pyarrow table or a DataFrame. Its key columns are `episode`, `step`, `agent` and `group`,
     all optional; `reward` is the logged reward, `finished` tells whether an episode ran to its end, and the
     rest are signals. `labels` and `outcomes` name the columns whose last value describes an episode.
+    `frames` holds what a domain's replay scene needs, as JSON text for each episode.
     """
 
     def __init__(
@@ -55,6 +56,7 @@ class Run:
         *,
         labels: Sequence[str] = (),
         outcomes: Sequence[str] = (),
+        frames: Mapping[str, str] | None = None,
         name: str = "run",
         domain: str | None = None,
         origin: str = "",
@@ -62,6 +64,7 @@ class Run:
     ) -> None:
         self.steps = _with_keys(steps)
         self.labels, self.outcomes = tuple(labels), tuple(outcomes)
+        self.frames = {} if frames is None else frames
         self.name, self.domain, self.origin, self.notes = name, domain, origin, tuple(notes)
         for column in (*labels, *outcomes):
             if column not in self.steps.column_names:
@@ -82,6 +85,8 @@ class Run:
     @property
     def spec(self) -> Spec:
         """The spec that the run was recorded under, or the one inferred from its log."""
+        if self.own_spec is None and "reward" in self.columns:
+            raise RewardError(f"{self.name} has no spec. Give one, or let rewards.load(table) infer it.")
         if self.own_spec is None:
             raise RewardError(
                 f"{self.name}: there is no 'reward' column to infer a spec from. "
@@ -110,6 +115,13 @@ class Run:
     def ids(self) -> list[tuple[str, str | None]]:
         """Each episode's id and agent."""
         return list(self.index) if len(self.keys) > 1 else [(episode, None) for episode in self.index]
+
+    @cached_property
+    def groupings(self) -> dict[str, pd.Series[str]]:
+        """What episodes can be grouped or filtered by: the labels, and the agent."""
+        found = {name: self.episodes[name] for name in self.labels}
+        agents = pd.Series([agent for _, agent in self.ids], index=self.index, dtype=str)
+        return found | ({"agent": agents} if "agent" in self.keys else {})
 
     def position(self, episode: str | None, agent: str | None = None) -> int | None:
         """Where an episode is in `ids`; None if the run has no such episode."""
@@ -186,7 +198,7 @@ class Run:
         storage.write(Path(folder), self.steps, spec, self._details(), overwrite=overwrite)
 
     def _details(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in ("labels", "outcomes", "domain", "origin", "notes")}
+        return {key: getattr(self, key) for key in ("labels", "outcomes", "frames", "domain", "origin", "notes")}
 
     def __repr__(self) -> str:
         return f"<Run {self.name!r}: {self.layout.count:,} episodes, {len(self.steps):,} steps>"

@@ -1,6 +1,7 @@
-"""A run on disk: a folder with `run.json`, `steps.parquet` and, if it has a spec, `spec.toml`."""
+"""A run on disk: a folder with `run.json` and `steps.parquet`, and if it has them `spec.toml` and `frames.parquet`."""
 
 import json
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from rewards.core.files import atomic, refuse_existing
 from rewards.core.spec import Spec
 
 FORMAT = 1
-MANIFEST, STEPS, SPEC = "run.json", "steps.parquet", "spec.toml"
+MANIFEST, STEPS, SPEC, FRAMES = "run.json", "steps.parquet", "spec.toml", "frames.parquet"
 
 
 class _Details(BaseModel):
@@ -31,13 +32,16 @@ def is_run(folder: Path) -> bool:
 def check_destination(folder: Path, *, overwrite: bool) -> None:
     """Raise if writing a run to `folder` would lose something that the user did not offer up."""
     with located(str(folder)):
+        for parent in folder.parents:
+            if parent.is_file():
+                raise RewardError(f"'{parent}' is a file, not a folder.")
         if not overwrite or not is_run(folder):
             if overwrite and folder.exists() and (folder.is_file() or any(folder.iterdir())):
                 raise RewardError("it exists and is not a run, so it is not replaced.")
             refuse_existing(folder)
             return
         for path in folder.iterdir():
-            if path.name not in (MANIFEST, STEPS, SPEC):
+            if path.name not in (MANIFEST, STEPS, SPEC, FRAMES):
                 raise RewardError(f"it also holds '{path.name}', so it is not replaced.")
 
 
@@ -46,6 +50,11 @@ def write(folder: Path, steps: pa.Table, spec: str | None, details: dict[str, An
     with atomic(folder, overwrite=overwrite) as scratch:
         scratch.mkdir()
         pq.write_table(steps.replace_schema_metadata(), scratch / STEPS, compression="zstd")
+        if frames := details.pop("frames"):
+            table = pa.table({"episode": list(frames), "json": pa.array(frames.values(), pa.large_string())})
+            # A row group for each episode, so that a replay reads only its own.
+            options = {"row_group_size": 1, "write_statistics": False, "use_dictionary": False}
+            pq.write_table(table, scratch / FRAMES, compression="zstd", compression_level=15, **options)
         manifest = json.dumps({"format": FORMAT, **details}, indent=2, ensure_ascii=False)
         (scratch / MANIFEST).write_text(manifest + "\n", encoding="utf-8")
         if spec is not None:
@@ -58,15 +67,36 @@ def read(folder: Path) -> tuple[pa.Table, Spec | None, dict[str, Any]]:
         details = _read_manifest((folder / MANIFEST).read_bytes())
     with located(str(folder / STEPS)):
         steps = read_parquet(folder / STEPS)
+    if (folder / FRAMES).exists():
+        details["frames"] = _StoredFrames(folder / FRAMES)
     return steps, Spec.load(folder / SPEC) if (folder / SPEC).exists() else None, details
 
 
-def read_parquet(path: Path) -> pa.Table:
+def read_parquet(path: Path, columns: list[str] | None = None, row_group: int | None = None) -> pa.Table:
     with path.open("rb") as file:
         try:
-            return pq.ParquetFile(file).read()
+            parquet = pq.ParquetFile(file)
+            return parquet.read(columns) if row_group is None else parquet.read_row_group(row_group, columns)
         except (pa.ArrowException, OSError) as error:
             raise RewardError(f"the Parquet file is cut short or damaged ({str(error).strip()})") from None
+
+
+class _StoredFrames(Mapping[str, str]):
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        with located(str(path)):
+            episodes = read_parquet(path, ["episode"])["episode"].to_pylist()
+        self.groups = {episode: group for group, episode in enumerate(episodes)}
+
+    def __getitem__(self, episode: str) -> str:
+        with located(str(self.path)):
+            return str(read_parquet(self.path, ["json"], self.groups[episode])["json"][0].as_py())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.groups)
+
+    def __len__(self) -> int:
+        return len(self.groups)
 
 
 def _read_manifest(data: bytes) -> dict[str, Any]:

@@ -6,26 +6,21 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rewards.core.errors import RewardError
 from rewards.core.run import Run
-from rewards.domains import Progress
+from rewards.domains import Progress, check_simulation
 from rewards.domains.trading.env import TradingEnv, View
 from rewards.domains.trading.ledger import OUTCOMES
 from rewards.domains.trading.market import REGIMES
 from rewards.domains.trading.policies import POLICIES
 
 DEFAULT_EPISODES = 28 * len(POLICIES)
-MAX_EPISODES = 20_000
 
 
 def simulate(
     env: TradingEnv, episodes: int, seed: int, progress: Progress | None = None, notes: Sequence[str] = ()
 ) -> Run:
     """The policies take turns, and each trades the same days, so that luck does not decide their order."""
-    if not 1 <= episodes <= MAX_EPISODES:
-        raise RewardError(f"the number of episodes must be from 1 to {MAX_EPISODES:,}, not {episodes:,}.")
-    if seed < 0:
-        raise RewardError(f"the seed must be 0 or more, not {seed}.")
+    check_simulation(episodes, seed, most=20_000)
     tables = []
     for episode in range(episodes):
         day, turn = divmod(episode, len(POLICIES))

@@ -1,0 +1,75 @@
+"""Looting, equipping, healing, and using the tile underfoot."""
+
+from rewards.domains.grid.catalog import ITEMS
+from rewards.domains.grid.skills import heal, practise
+from rewards.domains.grid.state import Agent, World
+
+CACHE_FOOD = ("ration", "ration", "fruit")
+RING_FINGERS = 4
+
+
+def loot(world: World, agent: Agent) -> None:
+    """One item from the ground, or else the whole chest, or else one from the cache."""
+    cell, note = agent.cell, agent.turn.note
+    if cell in world.ground:
+        agent.inventory.append(world.ground[cell].pop(0))
+        note("picked_up", item=agent.inventory[-1])
+        if not world.ground[cell]:
+            del world.ground[cell]
+    elif world.has_closed_chest(cell):
+        items = world.chests[cell]
+        world.opened.add(cell)
+        agent.inventory += items
+        note("chest_opened" if items else "chest_empty", item=", ".join(items), amount=len(items))
+    elif world.tiles[cell] == "food_cache" and world.uses_left(cell):
+        world.uses[cell] += 1
+        agent.inventory.append(world.rng.choice(CACHE_FOOD))
+        note("cache_looted", item=agent.inventory[-1])
+    else:
+        note("loot_failed")
+
+
+def equip(_: World, agent: Agent) -> None:
+    """The first item, whatever it is. Armour that it displaces goes to the back of the inventory."""
+    if not agent.inventory:
+        agent.turn.note("equip_failed")
+        return
+    item = agent.inventory.pop(0)
+    slot = ITEMS[item].slot
+    worn = [name for name in agent.equipped if slot and ITEMS[name].slot == slot]
+    if len(worn) >= (RING_FINGERS if slot == "rings" else 1):
+        agent.equipped.remove(worn[0])
+        agent.inventory.append(worn[0])
+    agent.equipped.append(item)
+    agent.turn.note("equipped", item=item)
+
+
+def medicine(agent: Agent) -> str | None:
+    return next((item for item in ("bandage", "healing_potion") if item in agent.inventory), None)
+
+
+def use(_: World, agent: Agent) -> None:
+    item, medic = medicine(agent), agent.skills["medic"]
+    if item is None or agent.hp >= agent.profile.hp:
+        agent.turn.note("use_failed")
+        return
+    agent.inventory.remove(item)
+    kind, points, practice = ("bandaged", 3 + medic // 2, 2) if item == "bandage" else ("drank_potion", 5 + medic, 3)
+    agent.turn.note(kind, amount=heal(agent, points))
+    practise(agent, "medic", practice)
+
+
+def use_tile(world: World, agent: Agent) -> None:
+    """Using a cache this way spends it and gives no food."""
+    cell, note = agent.cell, agent.turn.note
+    if world.has_closed_chest(cell):
+        note("chest_handled")
+        loot(world, agent)
+    elif not world.uses_left(cell):
+        note("tile_spent")
+    else:
+        world.uses[cell] += 1
+        tile = world.tiles[cell]
+        note({"shrine": "used_shrine", "water": "used_water"}.get(tile, "used_tile"))
+        if tile == "shrine":
+            heal(agent, 1)

@@ -1,0 +1,83 @@
+"""The grid world as a PettingZoo parallel environment."""
+
+from collections.abc import Mapping
+from random import Random
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+from pettingzoo import ParallelEnv
+
+from rewards.core.online import OnlineReward
+from rewards.core.spec import Spec
+from rewards.domains.grid import observation
+from rewards.domains.grid.mapgen import new_world
+from rewards.domains.grid.referee import Referee
+from rewards.domains.grid.settings import Settings
+from rewards.domains.grid.state import Action
+
+Observations = dict[str, NDArray[np.float32]]
+Infos = dict[str, dict[str, Any]]
+
+
+class GridEnv(ParallelEnv):  # type: ignore[misc]
+    """Agents explore a dungeon, eat, loot, fight and form factions.
+
+    Actions: the 18 of `Action`. Observations: see `observation.py`.
+
+    Reward: whatever `reward` (a spec, a preset's name or a file) pays for the step's signals, which are in each
+    agent's `info` with its `events`. `info[agent]["reward_components"]` holds the buckets, which add up to it.
+
+    Episode end: when at most one agent is alive, or at the step limit. A dead agent stays in `agents` until
+    then, with its actions ignored, because an ally may revive it and PettingZoo lets no agent come back.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {"name": "reward_desk_grid_v0", "render_modes": []}
+    render_mode = None
+
+    def __init__(self, reward: Spec | str = "grid", settings: Settings | None = None) -> None:
+        self.reward = OnlineReward(reward if isinstance(reward, Spec) else Spec.load(reward))
+        self.settings = settings or Settings()
+        self.possible_agents = [f"agent_{number}" for number in range(self.settings.agents)]
+        self.agents: list[str] = []
+        self.action_spaces = {name: gymnasium.spaces.Discrete(len(Action)) for name in self.possible_agents}
+        self.observation_spaces = {
+            name: gymnasium.spaces.Box(-1, 1, (observation.SIZE,), np.float32) for name in self.possible_agents
+        }
+        self._rng = Random()
+
+    def action_space(self, agent: str) -> gymnasium.Space[Any]:
+        return self.action_spaces[agent]
+
+    def observation_space(self, agent: str) -> gymnasium.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observations, Infos]:
+        if seed is not None:
+            self._rng = Random(int(seed))
+        self._referee = Referee(new_world(self.settings, self._rng), self.reward)
+        self.agents = list(self.possible_agents)
+        return self._observe(), {name: {} for name in self.agents}
+
+    def step(
+        self, actions: Mapping[str, int]
+    ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        if not self.agents:
+            raise gymnasium.error.ResetNeeded("Call reset() to start an episode.")
+        results, world = self._referee.step(actions), self._referee.world
+        rewards, terminated, truncated, infos = {}, {}, {}, {}
+        for agent in world.agents:
+            signals, payment = results[agent.id]
+            rewards[agent.id] = payment.reward
+            truncated[agent.id] = bool(signals["timed_out"] and agent.alive and not signals["won"])
+            terminated[agent.id] = world.over and not truncated[agent.id]
+            events = [event.kind for event in agent.turn.events]
+            infos[agent.id] = {**signals, "events": events, "reward_components": payment.buckets}
+        if world.over:
+            self.agents = []
+        return self._observe(), rewards, terminated, truncated, infos
+
+    def _observe(self) -> Observations:
+        world = self._referee.world
+        return {agent.id: observation.observe(world, agent) for agent in world.agents}

@@ -1,0 +1,66 @@
+"""Founding, inviting, joining and leaving."""
+
+from rewards.domains.grid.geometry import distance
+from rewards.domains.grid.state import Agent, Invite, World
+
+INVITE_STEPS = 5
+
+
+def interact(world: World, agent: Agent) -> bool:
+    """The faction side of the interact action. False if there is none, so that the tile is used instead."""
+    if agent.faction < 0:
+        invite = live_invite(world, agent)
+        if invite and distance(invite.inviter.cell, agent.cell) == 1:
+            _join(world, agent, invite)
+        else:
+            world.factions_founded += 1
+            agent.faction = world.factions_founded
+            world.leaders[agent.faction] = agent
+            agent.turn.note("created")
+        return True
+    others = world.beside(agent.cell)
+    if not world.leads(agent) or not others or agent.is_ally(others[0]):
+        return False
+    world.invites[others[0]] = Invite(agent.faction, agent, world.step)
+    agent.turn.note("invited", others[0].id)
+    return True
+
+
+def live_invite(world: World, agent: Agent) -> Invite | None:
+    invite = world.invites.get(agent)
+    if invite is None or world.step - invite.step > INVITE_STEPS:
+        return None
+    return invite if invite.inviter.alive and invite.inviter.faction == invite.faction else None
+
+
+def accept(world: World, agent: Agent) -> None:
+    invite = live_invite(world, agent)
+    if agent.faction < 0 and invite and distance(invite.inviter.cell, agent.cell) == 1:
+        _join(world, agent, invite)
+    else:
+        agent.turn.note("faction_invalid")
+
+
+def _join(world: World, agent: Agent, invite: Invite) -> None:
+    del world.invites[agent]
+    agent.faction = invite.faction
+    agent.turn.note("joined", invite.inviter.id)
+    if not agent.has_joined:
+        agent.has_joined = True
+        agent.turn.note("first_join")
+        invite.inviter.turn.note("recruited", agent.id)
+
+
+def leave(world: World, agent: Agent) -> None:
+    """A leader hands over to the lowest-numbered living member. A dead leader is never replaced."""
+    if agent.faction < 0:
+        agent.turn.note("faction_invalid")
+        return
+    agent.turn.note("left")
+    if world.leads(agent):
+        heir = next((other for other in world.living if agent.is_ally(other)), None)
+        del world.leaders[agent.faction]
+        if heir:
+            world.leaders[agent.faction] = heir
+        agent.turn.note("stepped_down", heir.id if heir else None)
+    agent.faction = -1

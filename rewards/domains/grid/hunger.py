@@ -1,0 +1,34 @@
+"""Food, hunger and starvation."""
+
+from rewards.domains.grid.catalog import ITEMS
+from rewards.domains.grid.geometry import Cell
+from rewards.domains.grid.state import Agent, World
+
+
+def food_cells(world: World) -> list[Cell]:
+    """Live caches, food on the ground, and closed chests that hold some."""
+    caches = [cell for cell, tile in world.tiles.items() if tile == "food_cache" and world.uses_left(cell)]
+    piles = [*world.ground.items(), *(it for it in world.chests.items() if it[0] not in world.opened)]
+    return caches + [cell for cell, items in piles if any(ITEMS[item].food for item in items)]
+
+
+def eat(_: World, agent: Agent) -> None:
+    """The most filling food goes first."""
+    item = max(agent.inventory, key=lambda name: ITEMS[name].food, default=None)
+    if item is None or not ITEMS[item].food:
+        agent.turn.note("eat_failed")
+        return
+    agent.inventory.remove(item)
+    gained = min(ITEMS[item].food, agent.profile.hunger - agent.hunger)
+    agent.hunger += gained
+    agent.turn.note("ate", item=item, amount=gained)
+
+
+def tick(world: World, agent: Agent) -> None:
+    every = world.settings.hunger_every
+    if every and (world.step + 1) % every == 0:
+        agent.hunger = max(0, agent.hunger - 1)
+        if agent.hunger == 0:
+            agent.hp -= 1
+            agent.turn.note("starving")
+    agent.turn.hunger_ratio = agent.hunger / agent.profile.hunger

@@ -1,0 +1,33 @@
+"""The monsters' turn: attack a neighbour, chase the nearest agent, or wander."""
+
+from rewards.domains.grid.catalog import MONSTERS
+from rewards.domains.grid.combat import damage_taken
+from rewards.domains.grid.geometry import distance, neighbours
+from rewards.domains.grid.state import Agent, Monster, World
+
+SIGHT = 7
+
+
+def act(world: World, monster: Monster) -> None:
+    prey = min(world.living, key=lambda agent: distance(agent.cell, monster.cell), default=None)
+    if prey is None:
+        return
+    gap = distance(prey.cell, monster.cell)
+    if gap == 1:
+        _attack(world, monster, prey)
+        return
+    free = [cell for cell in neighbours(monster.cell) if world.is_free(cell)]
+    closer = [cell for cell in free if gap <= SIGHT and distance(cell, prey.cell) < gap]
+    monster.cell = world.rng.choice(closer or free or [monster.cell])
+
+
+def _attack(world: World, monster: Monster, agent: Agent) -> None:
+    kind = MONSTERS[monster.kind]
+    chance = 0.62 + 0.03 * kind.accuracy - 0.02 * (agent.race.dexterity - 5) - 0.01 * agent.skills["athletics"]
+    lands = world.rng.random() <= min(max(chance, 0.1), 0.95)
+    damage = damage_taken(world, agent, world.rng.randint(*kind.damage), "blunt", told=agent) if lands else 0
+    agent.hp = max(0, agent.hp - damage)
+    agent.turn.note("mauled" if damage else "unharmed", monster.id, amount=damage)
+    if not agent.hp:
+        agent.alive = False
+        agent.turn.note("slain_by_monster", monster.id)

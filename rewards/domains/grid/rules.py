@@ -1,0 +1,85 @@
+"""One step of the world, in order. It records events and measurements, and pays nothing."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from rewards.domains.grid import belongings, combat, factions, hunger, monsters, movement, senses, teamwork
+from rewards.domains.grid.events import Turn
+from rewards.domains.grid.state import Action, Agent, World
+
+
+def _interact(world: World, agent: Agent) -> None:
+    if not factions.interact(world, agent):
+        belongings.use_tile(world, agent)
+
+
+_ACTIONS: dict[int, Callable[[World, Agent], None]] = {
+    **{direction: partial(movement.move, direction=direction) for direction in range(4)},
+    Action.WAIT: movement.wait,
+    Action.LOOT: belongings.loot,
+    Action.EAT: hunger.eat,
+    Action.PICKUP: belongings.loot,
+    Action.EQUIP: belongings.equip,
+    Action.USE: belongings.use,
+    Action.INTERACT: _interact,
+    Action.ATTACK: combat.attack,
+    Action.GIVE: teamwork.give,
+    Action.TRADE: teamwork.trade,
+    Action.REVIVE: teamwork.revive,
+    Action.GUARD: teamwork.guard,
+    Action.LEAVE_FACTION: factions.leave,
+    Action.ACCEPT_INVITE: factions.accept,
+}
+
+
+def advance(world: World, actions: Mapping[str, int]) -> None:
+    """Living agents act in order, then monsters. A missing action is a wait."""
+    chosen = {agent: Action(int(actions.get(agent.id, Action.WAIT))) for agent in world.agents}
+    world.guards.clear()
+    before = {agent: senses.bearings(world, agent) for agent in world.agents}
+    for agent in world.agents:
+        agent.turn = Turn(athletics=agent.skills["athletics"], medic=agent.skills["medic"])
+    for agent in world.agents:
+        if agent.alive:
+            _take_turn(world, agent, chosen[agent], before[agent])
+    for monster in world.monsters:
+        monsters.act(world, monster)
+    teamwork.note_proximity(world)
+    world.step += 1
+    for agent in world.agents:
+        agent.turn.flagged_dead = not agent.alive
+    _check_end(world)
+
+
+def _take_turn(world: World, agent: Agent, action: Action, before: senses.Bearings) -> None:
+    turn = agent.turn
+    turn.action, turn.acted, turn.hunger_before = int(action), True, agent.hunger
+    turn.load_ratio = round(movement.load_ratio(agent), 9)
+    if world.settings.combat_training:
+        foes = [other for other in world.beside(agent.cell) if not agent.is_ally(other)]
+        if foes or world.monsters_beside(agent.cell):
+            turn.note("engaged" if action is Action.ATTACK else "passed_attack")
+    _ACTIONS[action](world, agent)
+    hunger.tick(world, agent)
+    senses.look(world, agent, before)
+    turn.steps_without_discovery = agent.steps_without_discovery
+    if agent.hp <= 0:
+        agent.alive = False
+        turn.note("starved")
+
+
+def _check_end(world: World) -> None:
+    living, timed_out = world.living, world.step >= world.settings.max_steps
+    decided = len(living) <= (len(world.agents) > 1)
+    world.over = decided or timed_out
+    if not world.over:
+        return
+    contact = world.fought or any(agent.has_sighted for agent in world.agents)
+    for agent in world.agents:
+        if decided and agent.alive:
+            agent.turn.note("won")
+        agent.turn.note("fought" if world.fought else "no_combat")
+        if timed_out:
+            agent.turn.note("timed_out")
+        if timed_out and not contact:
+            agent.turn.note("no_contact")

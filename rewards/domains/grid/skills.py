@@ -1,0 +1,19 @@
+"""Experience, levels and healing."""
+
+from rewards.domains.grid.state import Agent
+
+
+def heal(agent: Agent, points: int) -> int:
+    gained = min(points, agent.profile.hp - agent.hp)
+    agent.hp += gained
+    return gained
+
+
+def practise(agent: Agent, skill: str, points: int) -> None:
+    """A level costs 20 + 15 × level points, and heals half of the agent's full HP."""
+    agent.experience[skill] += points
+    while agent.experience[skill] >= (cost := 20 + 15 * agent.skills[skill]):
+        agent.experience[skill] -= cost
+        agent.skills[skill] += 1
+        heal(agent, agent.profile.hp // 2)
+        agent.turn.note("levelled_up", item=skill, amount=agent.skills[skill])

@@ -1,0 +1,146 @@
+"""The world's state. The rules that change it are in a module for each mechanic."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import IntEnum
+from random import Random
+from typing import NamedTuple
+
+from rewards.domains.grid.catalog import ITEMS, Profile, Race
+from rewards.domains.grid.events import Turn
+from rewards.domains.grid.geometry import Cell, distance
+from rewards.domains.grid.settings import Settings
+
+BLOCKING = ("wall", "water")
+TILE_USES = {"food_cache": 2, "shrine": 3, "water": 1}
+
+
+class Action(IntEnum):
+    NORTH = 0
+    SOUTH = 1
+    WEST = 2
+    EAST = 3
+    WAIT = 4
+    LOOT = 5
+    EAT = 6
+    PICKUP = 7
+    EQUIP = 8
+    USE = 9
+    INTERACT = 10
+    ATTACK = 11
+    GIVE = 12
+    TRADE = 13
+    REVIVE = 14
+    GUARD = 15
+    LEAVE_FACTION = 16
+    ACCEPT_INVITE = 17
+
+
+@dataclass(eq=False)
+class Agent:
+    id: str
+    profile_name: str
+    profile: Profile
+    race: Race
+    cell: Cell
+    hp: int
+    hunger: int  # a fullness meter: 0 is starving
+    inventory: list[str] = field(default_factory=list)
+    equipped: list[str] = field(default_factory=list)
+    skills: Counter[str] = field(default_factory=Counter)
+    experience: Counter[str] = field(default_factory=Counter)
+    alive: bool = True
+    faction: int = -1
+    has_joined: bool = False
+    visited: set[Cell] = field(default_factory=set)
+    landings: list[Cell] = field(default_factory=list)
+    waits: int = 0
+    seen: set[Cell] = field(default_factory=set)
+    has_sighted: bool = False
+    steps_without_discovery: int = 0
+    turn: Turn = field(default_factory=Turn)
+
+    @property
+    def view(self) -> int:
+        return self.profile.view + self.skills["exploration"]
+
+    @property
+    def treasure(self) -> int:
+        return sum(ITEMS[item].treasure for item in (*self.inventory, *self.equipped))
+
+    def is_ally(self, other: "Agent") -> bool:
+        return other is not self and self.faction >= 0 and self.faction == other.faction
+
+
+@dataclass(eq=False)
+class Monster:
+    id: str
+    kind: str
+    cell: Cell
+    hp: int
+
+
+class Invite(NamedTuple):
+    faction: int
+    inviter: Agent
+    step: int
+
+
+@dataclass
+class World:
+    settings: Settings
+    rng: Random
+    tiles: dict[Cell, str]
+    agents: list[Agent]
+    monsters: list[Monster] = field(default_factory=list)  # the living
+    chests: dict[Cell, list[str]] = field(default_factory=dict)
+    opened: set[Cell] = field(default_factory=set)
+    ground: dict[Cell, list[str]] = field(default_factory=dict)
+    uses: Counter[Cell] = field(default_factory=Counter)
+    leaders: dict[int, Agent] = field(default_factory=dict)
+    factions_founded: int = 0
+    invites: dict[Agent, Invite] = field(default_factory=dict)
+    guards: dict[Agent, Agent] = field(default_factory=dict)  # this step's, by whom they protect
+    payouts: dict[tuple[str, frozenset[Agent]], list[int]] = field(default_factory=dict)  # the steps of each
+    step: int = 0
+    fought: bool = False
+    over: bool = False
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        last = next(reversed(self.tiles))
+        return last[0] + 1, last[1] + 1
+
+    @property
+    def living(self) -> list[Agent]:
+        return [agent for agent in self.agents if agent.alive]
+
+    @property
+    def bodies(self) -> set[Cell]:
+        return {agent.cell for agent in self.living} | {monster.cell for monster in self.monsters}
+
+    def is_free(self, cell: Cell) -> bool:
+        return self.tiles.get(cell, "wall") not in BLOCKING and cell not in self.bodies
+
+    def uses_left(self, cell: Cell) -> int:
+        return TILE_USES.get(self.tiles[cell], 0) - self.uses[cell]
+
+    def has_closed_chest(self, cell: Cell) -> bool:
+        return cell in self.chests and cell not in self.opened
+
+    def beside(self, cell: Cell) -> list[Agent]:
+        """The living agents next to a cell, lowest-numbered first."""
+        return [agent for agent in self.agents if agent.alive and distance(agent.cell, cell) == 1]
+
+    def allies_beside(self, agent: Agent) -> list[Agent]:
+        return [other for other in self.beside(agent.cell) if agent.is_ally(other)]
+
+    def monsters_beside(self, cell: Cell) -> list[Monster]:
+        return [monster for monster in self.monsters if distance(monster.cell, cell) == 1]
+
+    def enemies(self, agent: Agent) -> list[Agent]:
+        """Every living agent outside its faction. Monsters are not enemies in this sense."""
+        return [other for other in self.living if other is not agent and not agent.is_ally(other)]
+
+    def leads(self, agent: Agent) -> bool:
+        return self.leaders.get(agent.faction) is agent
