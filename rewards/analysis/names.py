@@ -1,6 +1,8 @@
 """Readable names for the things in a spec."""
 
+from rewards.core.pooling import PooledRun
 from rewards.core.program import otherwise_knob, row_knob
+from rewards.core.run import Run
 from rewards.core.schema import TierRow
 from rewards.core.spec import Spec
 
@@ -32,6 +34,13 @@ def amount(value: float) -> str:
         else f"{value:.3g}"
     )
     return text.replace("-", "−")
+
+
+def noun(run: Run) -> str:
+    """What one of a run's results is called."""
+    if isinstance(run, PooledRun):
+        return f"{readable(run.unit).lower()} result"
+    return "agent result" if "agent" in run.keys else "episode"
 
 
 def term_label(spec: Spec, name: str) -> str:

@@ -17,7 +17,7 @@ class TierUsage:
     counts: Ints  # for each row, then for `otherwise`
 
 
-def tier_usage(run: Run, spec: Spec, table: str, episode: int | None = None) -> TierUsage:
+def tier_usage(run: Run, spec: Spec, table: str, episodes: list[int] | None = None) -> TierUsage:
     """A step counts once for each distinct input, however many terms look that input up."""
     users = [(term.formula, term.active) for term in spec.program.terms]
     users += [(term.when, ONE) for term in spec.program.terms]
@@ -30,8 +30,8 @@ def tier_usage(run: Run, spec: Spec, table: str, episode: int | None = None) -> 
     size = len(spec.model.tiers[table].rows) + 1
     inputs, counts = [np.empty(0)], np.zeros(size, dtype=np.intp)
     for matched, actives in lookups.items():
-        x, row, *flags = evaluate([matched.args[0], matched, *actives], spec.knobs, run.rows(episode))
-        used = np.any(flags, axis=0) & np.isfinite(x)
+        x, row, *flags = evaluate([matched.args[0], matched, *actives], spec.knobs, run.rows())
+        used = np.any(flags, axis=0) & np.isfinite(x) & (episodes is None or np.isin(run.layout.episode_of, episodes))
         inputs.append(x[used])
         counts += np.bincount(row[used].astype(np.intp), minlength=size)
     return TierUsage(np.concatenate(inputs), counts)

@@ -4,10 +4,12 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from rewards.core import scoring, storage
 from rewards.core.errors import RewardError, counted, suggest
+from rewards.core.run import Run
 from rewards.core.spec import Spec, presets
 from rewards.io import results
 from rewards.io.loader import load, locate, samples
@@ -55,21 +57,34 @@ def spec(arguments: Namespace) -> None:
 
 
 def simulate(arguments: Namespace) -> None:
-    from rewards.domains.trading import TradingEnv
-    from rewards.domains.trading import simulate as simulator
-    from rewards.io.bars import read_bars
-
     storage.check_destination(arguments.output, overwrite=arguments.overwrite)
     reward = _edited(Spec.load(arguments.spec or arguments.domain), arguments)
+    run = {"trading": _simulate_trading, "grid": _simulate_grid}[arguments.domain](reward, arguments)
+    run.save(arguments.output, overwrite=arguments.overwrite)
+    count = counted(len({episode for episode, _ in run.ids}), "episode")
+    print(f"Wrote {count}. Open them with: rewards {arguments.output}", file=sys.stderr)
+
+
+def _simulate_trading(reward: Spec, arguments: Namespace) -> Run:
+    from rewards.domains.trading import TradingEnv
+    from rewards.domains.trading.simulate import DEFAULT_EPISODES, simulate
+    from rewards.io.bars import read_bars
+
     days, notes = read_bars(arguments.bars, checked(pairs(arguments.read))) if arguments.bars else ([], [])
     _tell(notes)
     env = TradingEnv(
         reward, capital=arguments.capital, spread=arguments.spread, hard_stop=arguments.hard_stop, days=days
     )
-    episodes = simulator.DEFAULT_EPISODES if arguments.episodes is None else arguments.episodes
-    run = simulator.simulate(env, episodes, arguments.seed, _progress, notes)
-    run.save(arguments.output, overwrite=arguments.overwrite)
-    print(f"Wrote {counted(episodes, 'episode')}. Open them with: rewards {arguments.output}", file=sys.stderr)
+    episodes = DEFAULT_EPISODES if arguments.episodes is None else arguments.episodes
+    return simulate(env, episodes, arguments.seed, _progress, notes)
+
+
+def _simulate_grid(reward: Spec, arguments: Namespace) -> Run:
+    from rewards.domains.grid.simulate import DEFAULT_EPISODES, SAMPLE, simulate
+
+    settings = replace(SAMPLE, size=arguments.size, max_steps=arguments.steps)
+    episodes = DEFAULT_EPISODES if arguments.episodes is None else arguments.episodes
+    return simulate(reward, settings, episodes, arguments.seed, _progress)
 
 
 def _is_spec(source: str) -> bool:

@@ -10,8 +10,8 @@ from rewards.core.errors import RewardError, suggest
 from rewards.io.options import KNOWN
 
 BAD_INPUT = 2
-_PATH = "a run folder, a sample's name (trading), a trade list or a per-step table"
-_SPEC = "a preset's name (trading, trading-as-written) or a TOML file"
+_PATH = "a run folder, a sample's name (trading, grid), a per-step table, a trade list or RLRLGym replays"
+_SPEC = "a preset's name (trading, trading-as-written, grid, grid-rlrlgym) or a TOML file"
 
 
 def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
@@ -47,7 +47,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     spec.add_argument("--format", choices=("toml", "json"), default="toml")
 
     simulate = command("simulate", "record scripted policies in a built-in environment")
-    simulate.add_argument("domain", choices=("trading",))
+    simulate.add_argument("domain", choices=("trading", "grid"))
     simulate.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help="the run folder to write")
     simulate.add_argument("--episodes", type=int, metavar="N", help="default: as many as the sample")
     simulate.add_argument("--seed", type=int, default=0, metavar="N")
@@ -58,6 +58,9 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     trading.add_argument("--capital", type=float, default=10_000.0, metavar="AMOUNT", help="default: 10000")
     trading.add_argument("--spread", type=float, default=0.01, help="bid-ask spread in premium; default: 0.01")
     trading.add_argument("--hard-stop", action="store_true", help="close any position that is down 15%%")
+    grid = simulate.add_argument_group("grid")
+    grid.add_argument("--size", type=int, default=14, metavar="N", help="cells a side; default: 14")
+    grid.add_argument("--steps", type=int, default=400, metavar="N", help="the step limit; default: 400")
     return parser, list(commands.choices)
 
 

@@ -32,7 +32,8 @@ class Layout:
                 a, b = order[at], order[at + 1]
                 raise RewardError(
                     f"data rows {a + 1} and {b + 1} are both step {step[a]:g} of episode {keys[0][a]}. "
-                    "If they belong to different agents, name that column: --read agent=COLUMN."
+                    "Each row needs its own episode, step and agent. Name such a column with --read episode=COLUMN, "
+                    "step=COLUMN or agent=COLUMN."
                 )
         return cls(codes, order, np.append(0, np.cumsum(np.bincount(codes))))
 
@@ -88,6 +89,10 @@ class Layout:
         with np.errstate(all="ignore"):
             weighted = values if discounts is None else values * discounts
             return np.add.reduceat(weighted if self._in_order else weighted[self.order], self.starts[:-1])
+
+    def ends(self, values: Floats) -> Floats:
+        """Each episode's last value."""
+        return values[self.last_rows]
 
     @cached_property
     def _in_order(self) -> bool:

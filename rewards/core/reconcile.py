@@ -61,12 +61,15 @@ def match_of(run: Run) -> Match | None:
     if logged is None or run.own_spec is None:
         return None
     steps = counted(len(logged), "step")
+    if [column.name for column in run.spec.program.uses] == ["reward"]:
+        sentence = "No set of columns adds up to the logged reward, so it is one term. Log each part in its own column."
+        return Match(False, "The reward's parts are unknown", "parts unknown", sentence)
     if run.gap is None:
         return Match(
             True,
             "Matches the logged reward",
             "matches the log",
-            f"The terms reproduce the logged reward on all {steps}.",
+            f"The run's own spec reproduces the logged reward on all {steps}.",
         )
     gap = np.abs(run.gap)
     largest = f"{gap.max():.3g}, at {run.place(int(gap.argmax()))}"
@@ -75,13 +78,14 @@ def match_of(run: Run) -> Match | None:
     share = gap.sum() / max(float(np.abs(logged[np.isfinite(logged)]).sum()), 1e-300)
     if gap.max() <= allowed * 1.001 and share < 0.01:
         sentence = (
-            f"The terms reproduce the logged reward on all {steps}, to the rounding of the file. "
-            f"The difference is kept as 'unexplained'; the largest is {largest}."
+            f"The run's own spec reproduces the logged reward on all {steps}, to the rounding of the file. "
+            f"It keeps the difference as 'unexplained'; the largest is {largest}."
         )
         return Match(True, "Matches the logged reward", "matches the log", sentence)
     amount = "under 0.1%" if share < 0.001 else f"{share:.1%}" if share <= 1 else "over 100%"
     sentence = (
-        f"The terms miss the logged reward on {int((gap > allowed).sum()):,} of {steps}, by {amount} of its size "
-        f"(the largest gap is {largest}). The gap is kept as 'unexplained', which no slider changes."
+        f"The run's own spec misses the logged reward on {int((gap > allowed).sum()):,} of {steps}, "
+        f"by {amount} of its size (the largest gap is {largest}). "
+        "It keeps the gap as 'unexplained', which no slider changes."
     )
     return Match(False, f"{amount.capitalize()} of the log is unexplained", f"{amount} unexplained", sentence)

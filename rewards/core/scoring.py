@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rewards.core.arrays import Floats, evaluate
-from rewards.core.errors import RewardError, counted, suggest
+from rewards.core.errors import RewardError, counted, quoted, suggest
 from rewards.core.features import episode_sums, step_features
 from rewards.core.nodes import walk
 from rewards.core.products import plan_for
@@ -18,12 +18,14 @@ from rewards.core.schema import UNEXPLAINED
 from rewards.core.spec import Spec
 
 
-def score(run: Run, spec: Spec | None = None, *, mute: Iterable[str] = ()) -> Scores:
+def score(run: Run, spec: Spec | str | None = None, *, mute: Iterable[str] = ()) -> Scores:
     """What `spec`, by default the run's own, would have paid each episode of `run`.
 
     `mute` names buckets to zero besides those that the spec mutes.
     """
-    spec = run.spec if spec is None else spec
+    if not isinstance(run, Run):
+        raise RewardError(f"score() takes a run, not {quoted(run)}. Open one with rewards.load().")
+    spec = run.spec if spec is None else spec if isinstance(spec, Spec) else Spec.load(spec)
     extra = [mute] if isinstance(mute, str) else list(mute)
     return Scores(run, spec.mute([*spec.model.mute, *extra]) if extra else spec)
 
@@ -80,14 +82,16 @@ class Scores:
         root = self.spec.program.outcome
         if root is None or self._outcome_fault:
             return None
-        values = next(evaluate([root], self.spec.knobs, self.run.rows()))[self.run.layout.last_rows]
-        values = np.where(np.isfinite(values), values, np.nan)
+        values = next(evaluate([root], self.spec.knobs, self.run.rows()))
+        values = self.run.layout.ends(np.where(np.isfinite(values), values, np.nan))
         return pd.Series(values, index=self.run.index, name=self.spec.model.outcome)
 
     @cached_property
     def notes(self) -> list[str]:
         """What a reader of these numbers should know: missing values, assumptions, an absent outcome."""
         notes = [*self.run.notes, *self._notes, *filter(None, [self._outcome_fault])]
+        if self.gap is None and self.run.gap is not None:
+            notes.append("This spec is not the run's own, so its returns leave that unexplained gap out.")
         reward = self.run.numbers("reward") if "reward" in self.run.columns else None
         if reward is not None and len(blank := np.flatnonzero(~np.isfinite(reward))):
             notes.append(

@@ -10,7 +10,7 @@ from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.run import Run, leaf
 from rewards.core.schema import ADJUSTMENT, UNEXPLAINED, usable_name
 from rewards.core.spec import Spec
-from rewards.io.regression import Regression
+from rewards.io.regression import Fit, Regression
 
 REWARD_NAME = re.compile(r"rew|penalt|bonus|(^|[/.])r_", re.IGNORECASE)
 
@@ -25,6 +25,11 @@ def infer_spec(run: Run, candidates: list[str], outcome: str | None, *, chosen: 
         columns = _without_copies(columns, reward)
     named = [name for name in columns if chosen or REWARD_NAME.search(name)]
     weights, notes = _weights({name: columns[name] for name in [*named, *columns]}, named, reward)
+    if named and not run.layout.first.all():
+        parts = np.sum([columns[name] for name in named], axis=0)
+        steps = np.where(run.layout.first, reward, reward - reward[run.layout.previous])
+        if np.allclose(steps, parts) and not np.allclose(reward, parts):
+            raise RewardError("the reward column is a running total. It should hold each step's own reward.")
     silent = [name for name in named if not np.nan_to_num(columns[name]).any()]
     if silent:
         notes.append(
@@ -35,11 +40,6 @@ def infer_spec(run: Run, candidates: list[str], outcome: str | None, *, chosen: 
     if not weights:
         copies = [name for name in candidates if name not in columns]
         weights = {copies[0] if copies else "reward": 1.0}
-        if not copies:
-            notes.append(
-                "No set of columns adds up to the logged reward, so it is one term. "
-                "Log each part in its own column, or name the parts: --read terms=A,B."
-            )
     ordered = {name: weights[name] for name in run.columns if name in weights}
     return Spec.parse(_to_toml(run.name, ordered, outcome), f"the spec inferred from {run.name}"), notes
 
@@ -56,8 +56,10 @@ def _weights(columns: dict[str, Floats], named: list[str], reward: Floats) -> tu
     as_logged = dict.fromkeys(named or columns, 1.0)
     if regression.exact(as_logged):
         return as_logged, []
+    # Where the columns as logged explain most steps, a rare term must not be bent to fit the rest.
+    mostly = Fit(as_logged) if named and regression.mostly_exact(as_logged) else None
     fits = [fit for among in ([named] if named else []) + [None] if (fit := regression.solve(among)) and fit.weights]
-    fit = min(fits, key=lambda it: not regression.exact(it.weights), default=None)
+    fit = min([mostly, *fits] if mostly else fits, key=lambda it: not regression.exact(it.weights), default=None)
     if fit is not None:
         notes = [
             f"{quoted(dropped)} would fit as well as {listed(kept)}, which the spec uses."

@@ -12,7 +12,7 @@ _ROW_KEYS = ("trades", "steps", "rows", "records", "data")
 
 def read_records(text: str) -> tuple[pa.Table, dict[str, Any]]:
     """The rows, with nested keys joined by '/', and the fields that stand beside them in an outer object."""
-    values = _values(text)
+    values = parse_json(text)
     beside: dict[str, Any] = {}
     if len(values) == 1 and isinstance(values[0], list):
         values = values[0]
@@ -38,7 +38,7 @@ def read_records(text: str) -> tuple[pa.Table, dict[str, Any]]:
     return pa.table({key: _column(cells) for key, cells in columns.items()}), beside
 
 
-def _values(text: str) -> list[Any]:
+def parse_json(text: str) -> list[Any]:
     """Every top-level value: one for JSON, one a line for JSON Lines."""
     decoder, values, at = json.JSONDecoder(), list[Any](), 0
     try:

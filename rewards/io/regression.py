@@ -36,6 +36,13 @@ class Regression:
     def exact(self, weights: dict[str, float]) -> bool:
         return bool(self._close(self._vector(weights)).all())
 
+    def mostly_exact(self, weights: dict[str, float]) -> bool:
+        return self._mostly(self._close(self._vector(weights)))
+
+    def _mostly(self, rows: Flags) -> bool:
+        paid = rows[self.y != 0]  # rows that pay nothing fit too easily
+        return bool(len(paid) and paid.mean() >= 0.6)
+
     def missed(self, weights: dict[str, float]) -> float:
         """How much of the reward's size `weights` leave unexplained."""
         return float(np.abs(self.y - self.x @ self._vector(weights)).sum() / (np.abs(self.y).sum() or 1))
@@ -56,8 +63,7 @@ class Regression:
             trust = 1 / np.sqrt(np.maximum(error, 1e-9 * (np.abs(self.y).max() or 1)))
         rows = error <= np.quantile(error, 0.6)
         rows = self._close(self._least_squares(usable, rows))
-        paid = rows[self.y != 0]  # rows that pay nothing fit too easily
-        return self._simplest(usable, rows) if len(paid) and paid.mean() >= 0.6 else None
+        return self._simplest(usable, rows) if self._mostly(rows) else None
 
     def approximate(self, among: list[str]) -> Fit | None:
         """The least-squares weights to three digits, if there are rows enough to trust them."""

@@ -34,6 +34,8 @@ def read_step_table(sheet: Sheet, options: Options, name: str) -> Run:
         table = table.append_column("finished", pa.array(ended))
     if "episode" not in table.column_names:
         table = table.add_column(0, "episode", pa.array(_episodes(sheet, ended, notes)))
+    else:
+        table = _with_unique_episodes(Sheet(table), ended, notes)
     origin = f"Step table: {counted(len(table), 'row')}"
     run = Run(table, name=name)
     labels = _labels(run)
@@ -78,7 +80,7 @@ def _episodes(sheet: Sheet, ended: np.ndarray, notes: list[str]) -> np.ndarray:
     if mixed and pc.count_distinct(table[mixed]).as_py() > 1:
         raise RewardError(
             f"the rows come from several environments ({quoted(mixed)}) and there is no episode column. "
-            "Add one, or name it: --read episode=COLUMN."
+            "Add one that gives every episode its own id."
         )
     starts = np.append(False, ended[:-1])
     if "step" in table.column_names:
@@ -90,6 +92,34 @@ def _episodes(sheet: Sheet, ended: np.ndarray, notes: list[str]) -> np.ndarray:
     if episodes[-1]:
         notes.append(f"There is no episode column: done flags and step counts give {episodes[-1] + 1:,} episodes.")
     return episodes
+
+
+def _with_unique_episodes(sheet: Sheet, ended: np.ndarray, notes: list[str]) -> pa.Table:
+    """Ids that start again for each policy or seed get its name in front. Other reuse of an id is refused."""
+    table = sheet.table
+    keys = [key for key in ("episode", "agent") if key in table.column_names]
+    rows = table.select([*keys, *(["step"] if "step" in table.column_names else [])]).to_pandas()
+    if rows.isna().any(axis=None):
+        return table  # the run will name the row
+    repeats = "step" not in rows or rows.duplicated().any()
+    for column in filter(None, (sheet.column([name]) for name in ("policy", "seed")) if repeats else ()):
+        values = table[column].to_pandas().astype(str)
+        if (values.groupby([rows[key] for key in keys]).nunique() > 1).any():
+            rows["episode"] = values.fillna("") + "/" + rows["episode"].astype(str)
+            notes.append(f"Episode ids start again for each {column}, so its value is put in front of them.")
+    if "agent" not in keys and not (
+        "step" in rows and rows.duplicated().any()
+    ):  # an agent may be flagged dead and be revived
+        in_order = (
+            rows.assign(ended=ended).sort_values("step", kind="stable") if "step" in rows else rows.assign(ended=ended)
+        )
+        resumed = in_order.groupby("episode")["ended"].cummax() & ~in_order["ended"]
+        for row in resumed.index[resumed][:1]:
+            raise RewardError(
+                f"episode {rows['episode'][row]} goes on in data row {row + 1}, after a done flag has ended it. "
+                "Every episode needs its own id."
+            )
+    return table.set_column(table.column_names.index("episode"), "episode", pa.array(rows["episode"]))
 
 
 def _labels(run: Run) -> list[str]:

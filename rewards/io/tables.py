@@ -1,11 +1,14 @@
 """Any supported file as one flat table, chosen by its content."""
 
+import gzip
 import re
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,7 +25,6 @@ _IDS = ("episode", "episode_id", "agent", "agent_id", "group")  # '007' and '7' 
 # Also after a comment or a code fence, so that the message is about JSON.
 _JSON_START = re.compile(r'\s*((//|#|```).*\s*)?^\s*(\{|\[\s*([{\[\]"\d]|$))', re.MULTILINE)
 _UNSUPPORTED = {
-    b"\x1f\x8b": "gzip-compressed. Unpack it first",
     b"PK\x03\x04": "a zip archive, such as .xlsx or .npz. Save it as CSV or Parquet",
     b"\x89HDF": "HDF5. Save it as CSV or Parquet",
 }
@@ -52,6 +54,27 @@ class Sheet:
         return None
 
 
+def read_text(path: Path, most: int | None = None) -> str:
+    """A file's text, unpacked if it is gzipped. With `most`, only about that many bytes of its start."""
+    with path.open("rb") as file:
+        packed = file.read(2) == b"\x1f\x8b"
+    try:
+        with gzip.open(path) if packed else path.open("rb") as file:
+            data = bytearray(file.read(most or 0))
+            while not most and len(data) <= MAX_TEXT_BYTES and (chunk := file.read(2**24)):
+                data += chunk
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise RewardError("the gzip file is cut short or damaged.") from None
+    if most:
+        return data.replace(b"\0", b"").decode(errors="ignore")
+    if len(data) > MAX_TEXT_BYTES:
+        raise RewardError("a text file may have up to 1 GiB. Save it as Parquet.")
+    text = decode(bytes(data))
+    if not text.strip():
+        raise RewardError("the file is empty.")
+    return text
+
+
 def read_sheet(path: Path, options: Options) -> Sheet:
     with path.open("rb") as file:
         start = file.read(4)
@@ -60,11 +83,7 @@ def read_sheet(path: Path, options: Options) -> Sheet:
     for magic, kind in _UNSUPPORTED.items():
         if start.startswith(magic):
             raise RewardError(f"this file is {kind}.")
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise RewardError("a text file may have up to 1 GiB. Save it as Parquet.")
-    text = decode(path.read_bytes())
-    if not text.strip():
-        raise RewardError("the file is empty.")
+    text = read_text(path)
     separator, beside = None, dict[str, Any]()
     if _JSON_START.match(text):
         table, beside = read_records(text)
@@ -74,6 +93,14 @@ def read_sheet(path: Path, options: Options) -> Sheet:
     wanted = {plain(name) for name in (*_IDS, options.get("episode", "episode"), options.get("agent", "agent"))}
     table = typed(table, options, separator, {name for name in table.column_names if plain(name) in wanted})
     return Sheet(table, beside)
+
+
+def sheet_of(frame: pd.DataFrame) -> Sheet:
+    try:
+        table = pa.Table.from_pandas(frame.reset_index(drop=not any(frame.index.names)), preserve_index=False)
+    except (pa.ArrowException, ValueError) as error:
+        raise RewardError(f"its columns can't be read ({error}).") from None
+    return Sheet(_tidy(_unnested(table)))
 
 
 def _unnested(table: pa.Table) -> pa.Table:

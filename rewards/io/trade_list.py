@@ -40,7 +40,11 @@ def is_trade_list(sheet: Sheet, options: Options) -> bool:
     if "reward" in options or sheet.column(("reward", "step")):
         return False
     timed = all(sheet.column(aliases) for aliases in _TIMES.values())
-    return has("entry_premium") or (has("pnl") and (has("cost") or timed or bool(sheet.column(["pnl_pct"]))))
+    return (
+        has("entry_premium")
+        or (has("entry_price") and has("exit_price"))
+        or (has("pnl") and (has("cost") or timed or bool(sheet.column(["pnl_pct"]))))
+    )
 
 
 def read_trade_list(sheet: Sheet, options: Options, name: str) -> Run:
@@ -96,7 +100,7 @@ def _results(
     by_premium = sign * (sold - paid) / paid
     stake = _or(cost, np.abs(fields["qty"]) * paid * multiplier)
     pnl = _or(fields["pnl"], sign * (fields["exit_value"] - cost), by_premium * stake)
-    returns = _or(pnl / cost, by_premium, pnl / stake)
+    returns = _or(pnl / stake, by_premium)
     is_open = np.isnan(pnl) & np.isnan(sold) & ~np.isnan(_or(stake, paid))
     exit_time = sheet.column(_TIMES["exit"])
     if exit_time:
@@ -113,7 +117,8 @@ def _results(
     if len(differ := np.flatnonzero(np.abs(returns - by_premium) > 0.001)):
         notes.append(
             f"pnl / cost differs from the change in premium on {counted(len(differ), 'trade')}, first on "
-            f"trade {differ[0] + 1}. Fees would explain it; pnl / cost is used."
+            f"trade {differ[0] + 1}. pnl / cost is used. "
+            "Fees, an unmarked short or a contract that is not 100 units would explain it."
         )
     return pnl.tolist(), returns.tolist(), is_open.tolist()
 

@@ -27,7 +27,7 @@ def test_results_go_to_standard_output_and_notes_to_standard_error(write, cli):
     code, out, err = cli("score", write("log.csv", LOG))
     assert code == 0
     assert out.split("\n")[1].split() == ["7", "x", "2", "6.0000", "6.0000", "4.0000", "2.0000"]
-    assert err == "note: The terms reproduce the logged reward on all 3 steps.\n"
+    assert err == "note: The run's own spec reproduces the logged reward on all 3 steps.\n"
 
 
 def test_csv_keeps_text_from_running_as_a_formula(write, cli):

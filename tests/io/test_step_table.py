@@ -31,7 +31,7 @@ def opened(tmp_path):
 def test_ant_opens_with_no_settings_and_reweights_as_the_real_environment_did(real, expected, scored):
     path, truth = real / "logs/mujoco/ant_steps.csv", expected["mujoco/ant_steps.csv"]
     result = scored(path)
-    assert result["notes"][0] == "The terms reproduce the logged reward on all 1,570 steps."
+    assert result["notes"][0] == "The run's own spec reproduces the logged reward on all 1,570 steps."
     assert [it["return"] for it in result["episodes"]] == pytest.approx(truth["episode_returns"])
     assert [it["steps"] for it in result["episodes"]] == truth["episode_lengths"]
     assert weights(load(path)) == dict.fromkeys(truth["components"], 1)
@@ -109,12 +109,13 @@ def test_a_rare_payment_that_was_not_logged_does_not_bend_the_weights(noise, ope
 def test_the_gap_stays_fixed_and_belongs_to_the_logs_own_spec_only(write):
     run = load(write("log.csv", "forward,survive,ctrl,reward\n1.0,1,-0.1,1.4\n0.5,1,-0.1,1.2\n0.0,1,-0.2,0.5\n"))
     assert score(run).steps("0")["unexplained"].tolist() == pytest.approx([-0.5, -0.2, -0.3])
-    assert "miss the logged reward on 3 of 3 steps" in score(run).notes[0]
+    assert "misses the logged reward on 3 of 3 steps" in score(run).notes[0]
     doubled = score(run, run.spec.set({"forward": 2}))
     assert (doubled.buckets["unexplained"].item(), doubled.returns.item()) == pytest.approx((-1, 4.6))
     assert score(run, mute=["unexplained"]).returns.item() == pytest.approx(4.1)
     exported = run.spec.mute(["unexplained"]).to_toml()
     assert "unexplained" not in exported
+    assert "leave that unexplained gap out" in score(run, Spec.parse(exported)).notes[-1]
     assert score(run, Spec.parse(exported)).buckets.columns.tolist() == ["forward", "survive", "ctrl"]
 
 
@@ -139,6 +140,15 @@ def test_reader_settings_name_the_columns(noise, opened):
     assert score(run).outcome.tolist() == pytest.approx(noise["height"][99::100].tolist())
 
 
+def test_episode_ids_that_start_again_for_each_policy_are_kept_apart(write):
+    run = load(write("log.csv", "policy,episode,reward\na,0,1\na,0,2\na,1,3\nb,0,10\nb,1,30\n"))
+    assert score(run).returns.to_dict() == {"a/0": 3, "a/1": 3, "b/0": 10, "b/1": 30}
+
+
+def test_a_dataframe_opens_like_a_file(noise):
+    assert weights(load(noise.assign(reward=noise["tilt"] * -2 + noise["speed"]))) == {"speed": 1, "tilt": -2}
+
+
 def test_ids_stay_as_written(write):
     assert [it[0] for it in load(write("log.csv", "episode,reward\n007,1\n7,1\nNA,1\n")).ids] == ["007", "7", "NA"]
 
@@ -156,6 +166,8 @@ def test_ids_stay_as_written(write):
         (LOG.replace("1.25", "#DIV/0!"), "'reward_a' should hold numbers, but data row 1 has '#DIV/0!'"),
         ('// exported\n{"reward": 1}', "line 1, column 1 is not valid JSON"),
         (LOG.replace("reward_b", "reward_a"), "two columns are named 'reward_a'"),
+        ("episode,reward,done\n0,1,1\n0,1,0\n", "episode 0 goes on in data row 2, after a done flag"),
+        ("reward_a,reward\n1,1\n2,3\n4,7\n", "a running total"),
         ("1,2\n3,4\n", "line 1 should be a header"),
         ("a;reward\n1,250;2\n", "'1,250' in the column 'a' could be a decimal or have a thousands mark"),
         ('{"reward": 1}\n{"reward": ', "line 2, column 12 is not valid JSON.*cut short"),

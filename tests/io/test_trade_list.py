@@ -35,6 +35,12 @@ def test_entries_and_exits_are_rows_in_time_order(write, content):
     assert run.notes == ()
 
 
+def test_a_pnl_that_differs_from_the_premiums_wins_and_is_noted(write):
+    scores = score(load(write("trades.csv", "qty,entry_premium,exit_premium,pnl\n1,1.00,1.22,18\n")))
+    assert scores.terms["exit"].tolist() == [0]  # +18% after fees misses the +20% tier
+    assert "differs from the change in premium on 1 trade" in scores.notes[0]
+
+
 def test_what_is_assumed_is_said(write):
     run = load(write("trades.csv", "qty,entry_premium,exit_premium\n2,1.0,1.5\n-1,2.0,1.0\n3,1.0,\n"))
     assert run.episodes.loc["0", ["profit", "trades"]].tolist() == [200, 2]  # the short one gains too
