@@ -2,19 +2,21 @@
 
 import streamlit as st
 
-from rewards.ui import components, pickers, player, scenes, session, toolbar
+from rewards.ui import arena, components, pickers, player, scenes, session, toolbar
 
 desk = session.desk()
-toolbar.show(desk)
-scores = desk.scores()
+toolbar.show(desk, per_agent=True)
+scores, baseline = desk.scores(per_agent=True), desk.baseline_scores(per_agent=True)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     episode = pickers.episode(desk, scores, step_buttons=True)
-    window = pickers.window(desk, player.windows(scores, episode))
-    signals = [] if scenes.has_scene(desk.run) else pickers.signals(desk, scenes.default_signals(scores))
+    if arena.has_map(desk.run, episode):
+        followed = [episode, *pickers.beside(desk, scores)]
+        name, payload = "arena", arena.payload(scores, baseline, desk.original, followed, desk.view)
+    else:
+        window = pickers.window(desk, player.windows(scores, episode))
+        signals = [] if scenes.has_scene(desk.run) else pickers.signals(desk, scenes.default_signals(scores))
+        scene = scenes.scene(desk.run, desk.run.layout.rows(episode)[window], signals)
+        name, payload = "player", player.payload(scores, baseline, desk.original, episode, window, scene, desk.view)
 
-scene = scenes.scene(desk.run, desk.run.layout.rows(episode)[window], signals)
-components.mount(
-    "player",
-    *player.payload(scores, desk.baseline_scores(), desk.original, episode, window, scene, desk.view),
-)
+components.mount(name, *payload)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from rewards import Spec
+from scripts import grid_terms
 
 ROOT = Path(__file__).resolve().parent.parent
 BLOCKS = [
@@ -24,3 +25,7 @@ def test_examples(language, code):
         names = {}
         exec("\n".join(setup), names)
         assert len(eval(last, names)) > 0
+
+
+def test_the_table_of_grid_terms_is_up_to_date():
+    assert grid_terms.PAGE.read_text() == grid_terms.page(), "run: make docs"

@@ -20,7 +20,7 @@ def apply(desk: Desk, action: dict[str, Any]) -> None:
             desk.edit(desk.spec.with_outcome(name or None))
         case {"type": "rows", "table": str(table)}:
             desk.edit(desk.spec.with_rows(table, _edited_rows(desk.spec, table, action)))
-        case {"type": "view", "key": "by" | "step" as key, "value": value}:
+        case {"type": "view", "key": "by" | "step" | "agent" | "beside_agent" | "heat" as key, "value": value}:
             desk.view[key] = [str(value)]
         case {"type": "undo"}:
             desk.undo()

@@ -10,11 +10,12 @@ import pandas as pd
 import streamlit as st
 
 from rewards.analysis.explain import explain
-from rewards.analysis.names import amount, readable, signal_label, term_label
+from rewards.analysis.names import amount, noun, readable, signal_label, term_label
 from rewards.analysis.ranking import ranks
 from rewards.analysis.shares import shares
 from rewards.core.arrays import Flags
 from rewards.core.errors import RewardError, counted
+from rewards.core.pooling import members_of
 from rewards.core.scoring import Scores
 from rewards.core.tiers import TOLERANCE
 from rewards.io import results
@@ -69,21 +70,22 @@ def _heading(title: str, caption: str) -> None:
 
 
 def choose_focus(desk: Desk) -> Focus:
-    scores, run = desk.scores(), desk.run
+    scores = desk.scores()
+    run = scores.run
     filtered = np.ones(run.layout.count, dtype=bool)
     with st.container(horizontal=True, vertical_alignment="center"):
         focus_area = st.container(horizontal=True, vertical_alignment="center", width="content")
         st.space("stretch")
-        for label in run.labels:
-            values = run.episodes[label].unique().tolist()
+        for label, column in run.groupings.items():
+            values = column.unique().tolist()
             if 1 < len(values) <= MOST_FILTER_VALUES:
                 style: dict[str, Any] = {
                     "placeholder": f"Any {readable(label).lower()}",
                     "label_visibility": "collapsed",
-                    "width": 210,
+                    "width": 170,
                 }
                 if picked := pickers.many(desk, f"only_{label}", readable(label), pickers.distinct(values), **style):
-                    filtered &= run.episodes[label].isin(picked).to_numpy()
+                    filtered &= column.isin(picked).to_numpy()
     if not filtered.any():
         raise RewardError("no episode has all of these labels. Remove a filter.")
     with focus_area:
@@ -94,12 +96,12 @@ def choose_focus(desk: Desk) -> Focus:
         }
         style = {"widget": st.segmented_control, "required": True, "label_visibility": "collapsed"}
         scope = pickers.one(desk, "of", "Break down", scopes, **style)
-        chosen, name = filtered, counted(int(filtered.sum()), "episode")
+        chosen, name = filtered, counted(int(filtered.sum()), noun(run))
         if scope == "policy":
             options = pickers.distinct(run.episodes["policy"][filtered].unique().tolist())
             policy = pickers.one(desk, "policy", "Policy", options, label_visibility="collapsed", width=220)
             chosen = filtered & (run.episodes["policy"] == policy).to_numpy()
-            name = f"{options[policy]}, {counted(int(chosen.sum()), 'episode')}"
+            name = f"{options[policy]}, {counted(int(chosen.sum()), noun(run))}"
         elif scope == "episode":
             position = pickers.episode(desk, scores, filtered)
             chosen, name = np.arange(len(filtered)) == position, pickers.episode_name(run, position)
@@ -156,7 +158,7 @@ def across_episodes(focus: Focus) -> None:
     order = positions[np.argsort(-scores.returns.to_numpy()[positions], kind="stable")]
     places = np.unique(np.linspace(0, len(order) - 1, min(len(order), MOST_COLUMNS)).round().astype(int))
     sample = f" A sample of {len(places)}, evenly spaced by rank." if len(places) < len(order) else ""
-    _heading("How do the episodes differ?", f"{counted(len(order), 'episode')}, best paid first.{sample}")
+    _heading("How do the episodes differ?", f"{counted(len(order), noun(scores.run))}, best paid first.{sample}")
     shown = order[places]
     names = [pickers.episode_name(scores.run, it) for it in shown]
     x = np.linspace(1, len(order), len(places)).tolist()
@@ -177,7 +179,12 @@ def over_steps(focus: Focus) -> None:
         else:
             position = pickers.episode(focus.desk, scores, focus.chosen, prefix="steps_")
         st.button("Replay", icon=":material/play_arrow:", on_click=session.open_replay, args=run.ids[position])
-    buckets = scores.by_bucket(scores.steps(*run.ids[position]))
+    whole = focus.desk.scores(per_agent=True)
+    members = [whole.steps(*whole.run.ids[it]) for it in members_of(run, position)]
+    buckets = whole.by_bucket(pd.concat(members).groupby("step").sum())
+    if not buckets.to_numpy().any():
+        st.info("This episode was paid nothing on any step.")
+        return
     size = -(-len(buckets) // MOST_COLUMNS)
     steps = buckets.index[::size].tolist()
     buckets = buckets.groupby(np.arange(len(buckets)) // size).sum()
@@ -197,7 +204,7 @@ def against_baseline(focus: Focus) -> None:
     before, after = table.sum()
     moved = (table["now"] - table["baseline"]).abs()
     if moved.max() <= TOLERANCE:
-        caption = f"{focus.name}. Paid the same as at the baseline; move a slider on Tune to compare."
+        caption = f"{focus.name}. Paid the same as at the baseline."
     else:
         caption = f"{focus.name}. {focus.measure} went from {amount(before)} to {amount(after)}."
     _heading("What changed since the baseline?", caption)

@@ -5,7 +5,6 @@ import json
 import re
 import struct
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,19 +19,16 @@ WEB = Path(__file__).parent / "web"
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Bulk:
-    """The part of a payload that a live knob does not change."""
+def pack(bulk: dict[str, Any]) -> bytes:
+    """A header's length, the JSON header, then the NumPy arrays that stood anywhere in it, as float64."""
+    arrays: list[bytes] = []
 
-    facts: dict[str, Any]
-    arrays: dict[str, ArrayLike]
+    def stand_in(array: ArrayLike) -> dict[str, int]:
+        arrays.append(np.ascontiguousarray(array, "<f8").tobytes())
+        return {"$floats": len(arrays[-1]) // 8}
 
-    def pack(self) -> bytes:
-        """A header's length, the JSON header, then the arrays as float64."""
-        arrays = {name: np.ascontiguousarray(values, "<f8") for name, values in self.arrays.items()}
-        sizes = {name: values.size for name, values in arrays.items()}
-        header = json.dumps({"facts": self.facts, "sizes": sizes}, allow_nan=False).encode()
-        return b"".join([struct.pack("<I", len(header)), header, *(it.tobytes() for it in arrays.values())])
+    header = json.dumps(bulk, default=stand_in, allow_nan=False, separators=(",", ":")).encode()
+    return b"".join([struct.pack("<I", len(header)), header, *arrays])
 
 
 def bundle(*entries: str) -> str:
@@ -53,25 +49,34 @@ def bundle(*entries: str) -> str:
 
 @cache
 def _component(name: str) -> Callable[..., object]:
-    if name == "bulk":
-        return st.components.v2.component("bulk", js=bundle("bulk.js") + "\nexport default receiveBulk;")
+    if name in ("bulk", "history"):
+        return st.components.v2.component(name, js=bundle(f"{name}.js"))
     script = bundle("adapter.js", f"{name}.js") + f"\nexport default adapt({name.capitalize()});"
-    style = "\n".join((WEB / f"{part}.css").read_text(encoding="utf-8") for part in ("base", "panel", name))
+    style = "\n".join(
+        (WEB / f"{part}.css").read_text(encoding="utf-8")
+        for part in dict.fromkeys(("base", "panel", "mixer" if name == "mixer" else "player", name))
+    )
     return st.components.v2.component(name, js=script, css=style)
 
 
-def mount(name: str, data: dict[str, Any], bulk: Bulk) -> None:
-    """The matrix goes through a component of its own: Streamlit sends an unchanged message only once."""
-    packed = bulk.pack()
+def mount(name: str, data: dict[str, Any], bulk: dict[str, Any]) -> None:
+    """`bulk`, which a live knob does not change, goes by itself: Streamlit sends an unchanged message only once."""
+    packed = pack(bulk)
     digest = hashlib.sha1(packed, usedforsecurity=False).hexdigest()
     data = {**data, "bulk": digest, "applied": st.session_state.get("applied")}
     with st.container(gap=None):
         _component("bulk")(data=digest.encode() + packed, key=f"{name}_bulk", height=0)
-        _component(name)(data=data, key=name, on_actions_change=lambda: _receive(st.session_state[name]["actions"]))
+        _component(name)(data=data, key=name, on_actions_change=lambda: _receive(name))
 
 
-def _receive(batch: dict[str, Any] | None) -> None:
+def keep_history_clean() -> None:
+    with st.container(key="hidden"):
+        _component("history")(key="history")
+
+
+def _receive(name: str) -> None:
     """Apply each action once. The browser sends a batch again if it sees no answer."""
+    batch = (st.session_state.get(name) or {}).get("actions")  # it is gone if the page has just changed
     if not batch or batch["id"] == st.session_state.get("applied"):
         return
     st.session_state["applied"] = batch["id"]

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from rewards.core.errors import RewardError
+from rewards.core.pooling import pooled, units
 from rewards.core.run import Run
 from rewards.core.scoring import Scores, score
 from rewards.core.spec import Spec
@@ -15,7 +16,7 @@ from rewards.ui.library import RunRef
 
 MAX_UNDO = 200
 BASE = "base_"
-SHARED_KEYS = ("run", "read", *drafts.KEYS, *(BASE + key for key in drafts.KEYS))
+SHARED_KEYS = ("run", "read", "per", *drafts.KEYS, *(BASE + key for key in drafts.KEYS))
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Desk:
         self.benches = {ref: Bench(_fresh(self.run, params or {}))}
         self.spec_refs: dict[str, None] = {}  # uploads, in order
         self.page = "tune"
+        self.per = next(reversed((params or {}).get("per", [])), "agent")  # what Tune and Breakdown add agents up to
 
     @classmethod
     def at(cls, params: Mapping[str, list[str]]) -> "Desk":
@@ -68,6 +70,7 @@ class Desk:
     def params(self) -> Params:
         """The URL parameters that reproduce this desk and the current page's view."""
         run = {"run": [self.ref.ref], "read": [f"{key}={value}" for key, value in self.ref.read]}
+        run["per"] = [self.per] * (self.per in units(self.run)[1:])
         params = run | (self.bench.setting.params if self.bench.setting else {}) | self.view
         return {key: values for key, values in params.items() if values}
 
@@ -99,11 +102,11 @@ class Desk:
     def original(self) -> Spec:
         return self.setting.current.original
 
-    def scores(self) -> Scores:
-        return score(self.run, self.spec)
+    def scores(self, *, per_agent: bool = False) -> Scores:
+        return score(self.run if per_agent else pooled(self.run, self.per), self.spec)
 
-    def baseline_scores(self) -> Scores:
-        return score(self.run, self.setting.baseline.spec)
+    def baseline_scores(self, *, per_agent: bool = False) -> Scores:
+        return score(self.run if per_agent else pooled(self.run, self.per), self.setting.baseline.spec)
 
     def open(self, ref: RunRef) -> None:
         """Switch runs. Edits follow to a run with the same reward, and otherwise wait with their own run."""

@@ -138,7 +138,7 @@ def shares(table: pd.DataFrame, labels: Sequence[str], colors: Sequence[str]) ->
         axes[f"xaxis{suffix}"] = {
             "title": titles[name],
             "domain": domain,
-            "tickformat": ".0%",
+            "tickformat": "~%",
             "range": [low - room * (low < -5e-4), high + room],
         }
     return _figure(traces, _height(len(table)), yaxis=_rows([plotly(it) for it in labels]), showlegend=False, **axes)

@@ -8,7 +8,7 @@ from rewards.core.arrays import Floats
 
 class Symbol(TypedDict):
     label: str
-    shape: Literal["up", "down", "circle", "diamond", "square"]
+    shape: Literal["up", "down", "circle", "diamond", "square", "band"]
     color: str
 
 

@@ -88,7 +88,7 @@ def check_allowed(ref: str) -> None:
 def open_run(ref: RunRef) -> Run:
     """The run, shared by every viewer, and read again if its files have changed."""
     path = samples().get(ref.ref) or _path(ref.ref, locate_log=True)
-    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    files = sorted([*path.glob("*"), *path.glob("replays/*")]) if path.is_dir() else [path]
     stamp = tuple((file.stat().st_mtime_ns, file.stat().st_size) for file in files)
     return _load(path, ref.read, ref.title if _STORED.fullmatch(ref.ref) else str(path), stamp)
 

@@ -8,25 +8,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rewards.analysis.names import readable, signal_label
+from rewards.analysis.names import noun, readable, signal_label
 from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
 from rewards.ui import panel
 from rewards.ui.colors import bucket_colors
-from rewards.ui.components import Bulk
 from rewards.ui.drafts import Params
 
 MAX_EPISODES = 5000  # past this the scatter is a sample; the means per policy stay exact
 MAX_GROUPS = 200
 
 
-def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> tuple[dict[str, Any], Bulk]:
+def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> tuple[dict[str, Any], dict[str, Any]]:
     run, spec = scores.run, scores.spec
     total = run.layout.count
     shown = np.arange(total)
     if total > MAX_EPISODES:
         shown = np.sort(np.random.default_rng(0).choice(total, MAX_EPISODES, replace=False))
-    labels = [name for name in run.labels if 1 < run.episodes[name].nunique() <= MAX_GROUPS]
+    labels = [name for name, values in run.groupings.items() if 1 < values.nunique() <= MAX_GROUPS]
     by = next((it for it in [*view.get("by", []), "policy"] if it in labels or it == "episode"), "episode")
     outcome = np.full(total, np.nan) if scores.outcome is None else scores.outcome.to_numpy()
     whole = {"matrix": scores.matrix, "base": baseline.buckets.to_numpy(), "outcome": outcome}
@@ -36,6 +35,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> t
     facts: dict[str, Any] = {
         "ids": [run.ids[position] for position in shown],
         "total": total,
+        "noun": noun(run),
         "groups": [],
         "baseColors": [colors[name] for name in baseline.buckets.columns],
         "baseTerms": list(baseline.terms.iloc[0].items()) if total == 1 else [],
@@ -43,7 +43,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> t
     # Episodes are coloured by policy even when the bars compare something else.
     tag = by if by != "episode" else "policy" if "policy" in labels else None
     if tag:
-        codes, names = pd.factorize(run.episodes[tag])
+        codes, names = pd.factorize(run.groupings[tag])
         named = readable if not all(name.isdigit() for name in names) else lambda name: f"{readable(tag)} {name}"
         facts["groups"] = [
             {"label": named(name), "count": int(it)} for name, it in zip(names, np.bincount(codes), strict=True)
@@ -60,4 +60,4 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> t
         "outcome": None if scores.outcome is None else spec.model.outcome,
         "outcomeOptions": [(name, signal_label(spec, name)) for name in outcomes],
     }
-    return data, Bulk(facts, arrays)
+    return data, facts | arrays

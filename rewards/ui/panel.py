@@ -20,11 +20,11 @@ _FIXED_PARTS = {
 }
 
 
-def payload(scores: Scores, baseline: Scores, original: Spec, episode: int | None = None) -> dict[str, Any]:
-    """With `episode`, the panel counts that episode alone and leaves out the terms that never fire in it."""
+def payload(scores: Scores, baseline: Scores, original: Spec, episodes: list[int] | None = None) -> dict[str, Any]:
+    """With `episodes`, the panel counts those alone and leaves out the terms that never fire in them."""
     spec, colors = scores.spec, bucket_colors(scores, baseline)
     buckets = list(dict.fromkeys(scores.term_buckets.values()))
-    chosen = slice(None) if episode is None else slice(episode, episode + 1)
+    chosen = slice(None) if episodes is None else episodes
     found = activities(scores)
     terms = [
         {
@@ -38,7 +38,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int | Non
         for name, bucket in scores.term_buckets.items()
     ]
     earlier = {name for name, it in activities(baseline).items() if it.fired[chosen].any()}
-    shown = [term["name"] for term in terms if episode is None or term["fired"] or term["name"] in earlier]
+    shown = [term["name"] for term in terms if episodes is None or term["fired"] or term["name"] in earlier]
     ranges, labels = slider_ranges(spec, original), knob_labels(spec)
     described: dict[str, Term | Param] = {**spec.model.terms, **spec.model.params}
     knobs = {
@@ -72,7 +72,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int | Non
             {
                 "name": name,
                 "label": table_label(spec, name),
-                **table_view(scores.run, spec, baseline.spec, original, name, episode),
+                **table_view(scores.run, spec, baseline.spec, original, name, episodes),
             }
             for name in spec.model.tiers
         ],

@@ -20,7 +20,7 @@ MAX_OPTIONS = 2000
 
 def episode_name(run: Run, position: int) -> str:
     episode, agent = run.ids[position]
-    parts = [f"Episode {episode}", *([agent] if agent is not None else [])]
+    parts = [f"Episode {episode}", *([readable(agent)] if agent is not None else [])]
     if "policy" in run.labels:
         parts.append(readable(run.episodes["policy"].iloc[position]))
     return " · ".join(parts)
@@ -94,6 +94,8 @@ def episode(
     order = order if among is None else order[among[order]]
     wanted = [next(reversed(view.get(prefix + name, [])), None) for name in ("episode", "agent")]
     position = run.position(*wanted)
+    if position is None:  # no agent was named, or not one of this episode's: take its best paid
+        position = next((int(it) for it in order if run.ids[it][0] == wanted[0]), None) if wanted[0] else None
     if position is None and wanted[0] is not None:
         session.report(f"{run.name} has no episode '{wanted[0]}', so another is shown.")
     if position is None or (among is not None and not among[position]):
@@ -101,7 +103,7 @@ def episode(
 
     def choose(chosen: int) -> None:
         episode_id, agent = run.ids[chosen]
-        if chosen != position:
+        if not prefix and episode_id != run.ids[position][0]:
             view.update(step=[], part=[])
         view.update({prefix + "episode": [episode_id], prefix + "agent": [] if agent is None else [agent]})
 
@@ -111,7 +113,7 @@ def episode(
     names = {int(it): f"#{rank[it]:,} · {episode_name(run, it)} · return {amount(returns[it])}" for it in shown}
     key = _bind(desk, prefix + "episode", position)
     st.selectbox(
-        {"a_": "A", "b_": "B"}.get(prefix, "Episode"),
+        {"a_": "A", "b_": "B", "beside_": "Second episode"}.get(prefix, "Episode"),
         list(names),
         format_func=names.__getitem__,
         key=key,
@@ -129,6 +131,19 @@ def episode(
             target = int(order[to]) if inside else position
             st.button(text, icon=f":material/{icon}:", disabled=not inside, on_click=choose, args=(target,))
     return position
+
+
+def beside(desk: Desk, scores: Scores) -> list[int]:
+    """The position of a second episode to play next to the first, if the user wants one."""
+    on = bool(desk.view.get("beside_episode"))
+
+    def switch() -> None:
+        second, agent = scores.run.ids[np.where(others, scores.returns, -np.inf).argmax()]
+        desk.view.update(beside_episode=[] if on else [second], beside_agent=[] if on else [str(agent)])
+
+    others = np.array([it != desk.view["episode"][-1] for it, _ in scores.run.ids])
+    st.toggle("Side by side", key=_bind(desk, "beside", on), on_change=switch, disabled=not others.any() and not on)
+    return [episode(desk, scores, prefix="beside_")] if on else []
 
 
 def window(desk: Desk, windows: list[slice]) -> slice:

@@ -1,18 +1,17 @@
-"""The player's data: one episode's steps × features matrix, its scene, and the knobs."""
+"""The player's data: steps × features for each agent on screen, the scene, and the knobs."""
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
 from rewards.ui import panel
-from rewards.ui.components import Bulk
 from rewards.ui.drafts import Params
 from rewards.ui.lanes import Scene
 
 WINDOW_STEPS = 20_000
+Payload = tuple[dict[str, Any], dict[str, Any]]
 
 
 def windows(scores: Scores, episode: int) -> list[slice]:
@@ -22,38 +21,31 @@ def windows(scores: Scores, episode: int) -> list[slice]:
 
 def payload(
     scores: Scores, baseline: Scores, original: Spec, episode: int, window: slice, scene: Scene, view: Params
-) -> tuple[dict[str, Any], Bulk]:
+) -> Payload:
+    lanes = [{**vars(lane), "lines": [vars(line) for line in lane.lines]} for lane in scene.lanes]
+    tracks = [{**track(scores, baseline, episode, window), "events": scene.events, "clock": scene.clock}]
     run = scores.run
-    rows = run.layout.rows(episode)
-    matrix = scores.step_matrix(episode)
+    data = {
+        "panel": panel.payload(scores, baseline, original, [episode]),
+        "clip": [run.name, run.origin, *run.ids[episode], window.start],
+        "start": start(view),
+    }
+    return data, {"lanes": lanes, "legend": scene.legend, "tracks": tracks}
+
+
+def track(scores: Scores, baseline: Scores, episode: int, window: slice = slice(0, None)) -> dict[str, Any]:
+    """What the browser needs to work out one agent's reward on each step, and its return so far."""
+    rows, matrix = scores.run.layout.rows(episode), scores.step_matrix(episode)
     discounts, base_discounts = (it.spec.knobs["discount"] ** np.arange(len(rows)) for it in (scores, baseline))
-    steps = np.asarray(run.steps["step"].take(rows[window]).to_numpy(), dtype=np.float64)
-    arrays: dict[str, ArrayLike] = {
+    return {
         "matrix": matrix[window],
         "earlier": discounts[: window.start] @ matrix[: window.start],
         "discounts": discounts[window],
         "baseRunning": np.cumsum(base_discounts * (baseline.step_matrix(episode) @ baseline.coefficients))[window],
-        "steps": steps,
+        "steps": scores.run.steps["step"].take(rows[window]).to_numpy(),
     }
-    lanes = []
-    for lane in scene.lanes:
-        lines = []
-        for line in lane.lines:
-            lines.append({"array": f"line{len(arrays)}", "label": line.label})
-            arrays[f"line{len(arrays)}"] = line.values
-        lanes.append({**vars(lane), "lines": lines})
-    facts = {"lanes": lanes, "legend": scene.legend, "events": scene.events, "clock": scene.clock}
-    wanted = [at for text in view.get("step", []) for at in np.flatnonzero(steps == _number(text))]
-    data = {
-        "panel": panel.payload(scores, baseline, original, episode),
-        "clip": [run.name, run.origin, *run.ids[episode], window.start],
-        "start": int(wanted[0]) if wanted else 0,
-    }
-    return data, Bulk(facts, arrays)
 
 
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return np.nan
+def start(view: Params) -> str | None:
+    """The step that the URL asks for."""
+    return next(reversed(view.get("step", [])), None)

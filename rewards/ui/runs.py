@@ -2,6 +2,10 @@
 
 import re
 import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -9,14 +13,18 @@ import streamlit as st
 from rewards.analysis.names import amount, number, term_label
 from rewards.core.errors import RewardError
 from rewards.core.reconcile import match_of
+from rewards.core.run import Run
 from rewards.core.scoring import Scores
-from rewards.domains import DOMAINS
+from rewards.core.spec import Spec
+from rewards.domains import DOMAINS, Progress
 from rewards.io import loader
 from rewards.io.options import KNOWN, pairs
-from rewards.ui import library, session
+from rewards.ui import library, pickers, session
 from rewards.ui.desk import Desk
 from rewards.ui.library import RunRef
 from rewards.ui.text import markdown
+
+Simulator = Callable[[int, int, Progress], Run]  # episodes, seed
 
 
 def summary(desk: Desk) -> None:
@@ -29,7 +37,7 @@ def summary(desk: Desk) -> None:
             "There is no reward column to infer a spec from. Open it again with the reader setting "
             "`reward=COLUMN`, or upload a spec on Tune."
         )
-    scores = desk.scores() if desk.bench.setting else None
+    scores = desk.scores(per_agent=True) if desk.bench.setting else None
     for note in scores.notes if scores else run.notes:
         if not match or note != match.sentence:
             st.info(markdown(note))
@@ -56,7 +64,7 @@ def _terms(scores: Scores) -> None:
 
 def open_own(desk: Desk) -> None:
     st.subheader("Open your own", anchor=False)
-    st.caption("A per-step table (CSV, Parquet, JSON Lines) with a reward column, or a trade list (JSON, CSV).")
+    st.caption("A per-step table (CSV, Parquet, JSON Lines) with a reward column, a trade list, or RLRLGym replays.")
     if library.is_private():
         with st.form("path", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
             st.text_input("Path to a file or a run folder", key="open_path", placeholder="~/logs/steps.csv")
@@ -136,21 +144,42 @@ def samples(desk: Desk) -> None:
 
 
 def simulate(desk: Desk) -> None:
-    st.subheader("Simulate trading days", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        st.subheader("Simulate", anchor=False, width="content")
+        titles = {name: DOMAINS[name].title for name in _SIMULATORS}
+        style: dict[str, Any] = {"widget": st.segmented_control, "required": True, "label_visibility": "collapsed"}
+        domain = pickers.one(desk, "simulate", "Domain", titles, **style)
     with st.form("simulate", border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            episodes = st.number_input("Episodes", 1, 2000, 70, 7, help="Seven policies take turns on the same days")
+            episodes = st.number_input("Episodes", 1, 2000, {"trading": 70, "grid": 10}[domain])
             seed = st.number_input("Seed", 0, 2**31, 1)
-            spread = st.number_input("Bid-ask spread", 0.0, 1.0, 0.01, 0.01)
-        with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-            hard_stop = st.checkbox("Hard stop at −15%")
-            started = st.form_submit_button("Simulate")
+            record = _SIMULATORS[domain]()
+        started = st.form_submit_button("Simulate")
     if started:
-        from rewards.domains.trading import TradingEnv
-        from rewards.domains.trading.simulate import simulate as record
-
         bar = st.progress(0.0, "Starting")
-        env = TradingEnv(spread=spread, hard_stop=hard_stop)
-        run = record(env, episodes, seed, lambda done, total: bar.progress(done / total, f"Episode {done} of {total}"))
-        desk.open(RunRef(library.store_run(f"Trading, {episodes} episodes, seed {seed}", run)))
+        run = record(episodes, seed, lambda done, total: bar.progress(done / total, f"Episode {done} of {total}"))
+        desk.open(RunRef(library.store_run(f"{domain.capitalize()}, {episodes} episodes, seed {seed}", run)))
         st.rerun()
+
+
+def _trading_form() -> Simulator:
+    spread = st.number_input("Bid-ask spread", 0.0, 1.0, 0.01, 0.01)
+    hard_stop = st.checkbox("Hard stop at −15%")
+
+    def record(episodes: int, seed: int, progress: Progress) -> Run:
+        from rewards.domains.trading import TradingEnv
+        from rewards.domains.trading.simulate import simulate
+
+        return simulate(TradingEnv(spread=spread, hard_stop=hard_stop), episodes, seed, progress)
+
+    return record
+
+
+def _grid_form() -> Simulator:
+    from rewards.domains.grid.simulate import SAMPLE, simulate
+
+    size, steps = st.number_input("Map size", 7, 50, SAMPLE.size), st.number_input("Steps", 1, 2000, SAMPLE.max_steps)
+    return partial(simulate, Spec.load("grid"), replace(SAMPLE, size=size, max_steps=steps))
+
+
+_SIMULATORS = {"trading": _trading_form, "grid": _grid_form}

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from rewards.core.errors import RewardError
+from rewards.core.pooling import members_of, pooled
 from rewards.ui.desk import SHARED_KEYS, Desk, run_ref
 from rewards.ui.drafts import Params
 from rewards.ui.library import RunRef
@@ -45,8 +46,14 @@ def goto(page: str) -> None:
 
 
 def open_replay(episode: str, agent: str | None) -> None:
-    view = desk().view_of("replay")
-    view.update(episode=[episode], agent=[] if agent is None else [agent], step=[], part=[])
+    run, view = desk().run, desk().view_of("replay")
+    if run.position(episode, agent) is None:  # a team or faction: follow its first member
+        added = pooled(run, desk().per)
+        position = added.position(episode, agent)
+        agent = agent if position is None else run.ids[members_of(added, position)[0]][1]
+    view.update(
+        episode=[episode], agent=[] if agent is None else [agent], step=[], part=[], beside_episode=[], beside_agent=[]
+    )
     goto("replay")
 
 

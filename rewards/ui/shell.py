@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from rewards.core.errors import RewardError
-from rewards.ui import session
+from rewards.ui import components, session
 from rewards.ui.text import sentence
 
 WEB = Path(__file__).parent / "web"
@@ -16,6 +16,7 @@ def show(pages: list[st.Page]) -> None:
     st.set_page_config(f"{page.title} · Reward Desk", str(WEB / "icon.svg"), layout="wide")
     st.logo(str(WEB / "icon.svg"), size="medium")
     st.html(WEB / "page.css")
+    components.keep_history_clean()
     session.begin(page.title.lower())
     # Always there, so that a message does not shift the page's elements and remount the mixer.
     messages = st.container(key="messages")
@@ -30,6 +31,8 @@ def show(pages: list[st.Page]) -> None:
 
 
 def on_error(error: Exception) -> bool:
+    if "desk" in st.session_state:
+        session.end()
     st.error(
         f"Reward Desk hit a fault of its own ({type(error).__name__}). Your edits are safe in this page's address. "
         "The details are in the terminal that started it."

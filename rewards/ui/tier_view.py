@@ -15,8 +15,10 @@ from rewards.ui.ranges import table_spans
 BINS = 60
 
 
-def table_view(run: Run, spec: Spec, baseline: Spec, original: Spec, table: str, episode: int | None) -> dict[str, Any]:
-    usage, rows, stairs = tier_usage(run, spec, table, episode), spec.rows(table), _stairs(spec, table)
+def table_view(
+    run: Run, spec: Spec, baseline: Spec, original: Spec, table: str, episodes: list[int] | None
+) -> dict[str, Any]:
+    usage, rows, stairs = tier_usage(run, spec, table, episodes), spec.rows(table), _stairs(spec, table)
     reached = {stair["value"] for stair in stairs}
     (low, high), _ = table_spans(original, table)
     for threshold in (row.threshold for row in rows):  # one that was typed in may lie outside

@@ -8,8 +8,10 @@ import pandas as pd
 import streamlit as st
 
 from rewards.analysis.changes import Change, changes
+from rewards.analysis.names import readable
 from rewards.core.errors import RewardError, counted
 from rewards.core.features import check_signals
+from rewards.core.pooling import TEAM, units
 from rewards.core.reconcile import match_of
 from rewards.core.spec import Spec, presets
 from rewards.ui import library, session
@@ -20,12 +22,16 @@ from rewards.ui.text import markdown
 T = TypeVar("T")
 
 
-def show(desk: Desk) -> None:
+def show(desk: Desk, *, per_agent: bool = False) -> None:
     setting = desk.bench.setting
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="toolbar"):
         runs = {ref: ref.title for ref in (*library.offered(), *desk.benches)}
         _select("Run", ":material/database:", runs, desk.ref, desk.open)
         _select("Reward", ":material/function:", _rewards(desk), setting.current.ref if setting else None, desk.use)
+        if len(choices := units(desk.run)) > 1 and not per_agent:
+            names = {it: "Whole team" if it == TEAM else f"Per {readable(it).lower()}" for it in choices}
+            per = desk.per if desk.per in choices else "agent"
+            _select("Add up agents", None, names, per, lambda unit: setattr(desk, "per", unit), width=136)
         if setting:
             _status(desk)
             st.space("stretch")
@@ -33,7 +39,14 @@ def show(desk: Desk) -> None:
         _spec_file(desk)
 
 
-def _select(label: str, icon: str, options: Mapping[T, str], value: T | None, choose: Callable[[T], None]) -> None:
+def _select(
+    label: str,
+    icon: str | None,
+    options: Mapping[T, str],
+    value: T | None,
+    choose: Callable[[T], None],
+    width: int = 236,
+) -> None:
     key, items, titles = f"toolbar_{label}", list(options), list(options.values())
     # Two files may share a name, and a selectbox tells its options apart by their text.
     shown = [f"{it} ({titles[:at].count(it) + 1})" if it in titles[:at] else it for at, it in enumerate(titles)]
@@ -43,7 +56,7 @@ def _select(label: str, icon: str, options: Mapping[T, str], value: T | None, ch
         shown,
         key=key,
         icon=icon,
-        width=260,
+        width=width,
         label_visibility="collapsed",
         placeholder="Choose a reward",
         on_change=lambda: session.attempt(choose, items[shown.index(st.session_state[key])]),
@@ -70,15 +83,16 @@ def _title(draft: Draft) -> str:
 
 def _status(desk: Desk) -> None:
     match = match_of(desk.run)
-    notes = [note for note in desk.scores().notes if not match or note != match.sentence]
+    notes = [note for note in desk.scores(per_agent=True).notes if not match or note != match.sentence]
     if not match and not notes:
         return
     good = match is None or match.good
-    as_opened = "" if desk.spec == desk.run.own_spec else "As opened: "
+    own = desk.setting.current.ref == OWN
+    as_opened = "" if desk.spec == desk.run.own_spec else "As opened: " if own else "Own reward: "
     parts = [markdown(as_opened + match.brief if as_opened else match.headline)] if match else []
     parts += [counted(len(notes), "note")] * bool(notes)
     icon = ":material/info:" if not match else ":material/check_circle:" if good else ":material/warning:"
-    color = "orange" if not good else "green" if match and not notes else "blue"
+    color = "orange" if not good else "gray" if not own else "green" if match and not notes else "blue"
     with st.popover(f":{color}[{icon} {' · '.join(parts)}]", type="tertiary"):
         if match:
             st.markdown(markdown(match.sentence))
@@ -93,8 +107,8 @@ def _history(desk: Desk, changed: list[Change], differs: bool) -> None:
         table = pd.DataFrame(rows, columns=["What", "Baseline", "Now"]).map(markdown)
         st.table(table, hide_index=True, border="horizontal")
     bench = desk.bench
-    st.button("Undo", on_click=desk.undo, disabled=not bench.past, icon=":material/undo:")
-    st.button("Redo", on_click=desk.redo, disabled=not bench.future, icon=":material/redo:")
+    st.button("Undo", on_click=desk.undo, disabled=not bench.past)
+    st.button("Redo", on_click=desk.redo, disabled=not bench.future)
     st.button("Reset", on_click=desk.reset, disabled=not differs, help="Go back to the baseline")
     st.button("Pin as baseline", on_click=desk.pin, disabled=not differs, help="Compare further changes with this")
 

@@ -52,6 +52,9 @@ def scene(run: Run, rows: Ints) -> Scene:
     ]
     events = {at: text for at, step in enumerate(steps) if (text := _event(step, at == len(steps) - 1))}
     legend = {kind: symbol for kind, symbol in _LEGEND.items() if any(mark[2] == kind for mark in marks)}
+    for color, name in ((_CALL, "calls"), (_PUT, "puts")):
+        if any(span[2] == color for span in top.spans):
+            legend[name] = {"label": f"Holding {name}", "shape": "band", "color": f"{color}40"}
     return Scene(lanes, legend, events, [_clock(step, len(steps)) for step in steps])
 
 

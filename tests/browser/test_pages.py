@@ -43,11 +43,11 @@ def test_a_weight_moves_mid_replay_and_the_playhead_stays(app, sample):
     before = strip.get_attribute("d")
     app.press_slider("trim", to=1)
     paid = (steps.sum(axis=1) + 2 * steps["trim"]).tolist()
-    assert app.view("[...v.rewards]") == pytest.approx(paid)
+    assert app.view("[...v.track.rewards]") == pytest.approx(paid)
     assert strip.get_attribute("d") != before
     app.release()
     app.type("discount", 0.99)
-    assert app.view("v.running.at(-1)") == pytest.approx(sum(0.99**at * it for at, it in enumerate(paid)))
+    assert app.view("v.track.running.at(-1)") == pytest.approx(sum(0.99**at * it for at, it in enumerate(paid)))
     assert app.view("v.transport.step") == step
     app.page.wait_for_url(f"**step={step}*")
     app.page.reload()
@@ -79,7 +79,7 @@ def test_breakdown_of_a_policy_with_filters_and_csv(app, sample):
 def test_ant_by_upload_shows_its_match_and_reweights_as_the_real_environment_did(app, real, expected):
     app.open("runs")
     app.page.locator("input[type=file]").set_input_files(real / "logs/mujoco/ant_steps.csv")
-    expect(app.page.get_by_test_id("stAlert").first).to_contain_text("reproduce the logged reward on all 1,570 steps")
+    expect(app.page.get_by_test_id("stAlert").first).to_contain_text("reproduces the logged reward on all 1,570 steps")
     app.click("Tune this run")
     for rerun in expected["mujoco/ant_steps.csv"]["reweighted"]:
         for name, value in rerun["multipliers_on_logged_columns"].items():

@@ -112,7 +112,7 @@ def test_mute_solo_fold_and_find(app, sample):
     app.click("Solo Actions")
     assert app.returns == python_returns(sample, mute=["tiers", "performance", "risk"])
     app.click("Solo Actions")
-    assert app.returns == python_returns(sample)
+    assert app.returns == python_returns(sample, mute=["tiers"])
     app.click("Fold all")
     expect(app.page.locator(".knob:visible")).to_have_count(0)
     app.page.get_by_label("Find a term").fill("invalid")
@@ -130,6 +130,18 @@ def test_edits_and_baseline_follow_across_pages_and_survive_a_reload(app, sample
     app.go("Tune")
     assert app.returns == python_returns(sample, {"exit": 2, "trim": 0})
     assert app.view("[...v.bulk.baseReturns]") == python_returns(sample, {"exit": 2})
+
+
+def test_leaving_in_mid_edit_loses_nothing_and_back_returns_at_once(app):
+    app.open(set="trim=0.3")
+    app.type("exit", 2)
+    app.knob("entry").locator(".number").fill("0.5")
+    app.go("Breakdown")
+    expect(app.page.get_by_text("Where does the reward come from?")).to_be_visible()
+    app.settle()
+    assert app.params["set"][:2] == ["exit=2.0", "trim=0.3"]
+    app.page.go_back()
+    expect(app.knob("exit").locator(".number")).to_have_value("2")
 
 
 def test_download_and_upload_of_the_spec(app, write, sample):

@@ -115,9 +115,9 @@ def test_a_large_run_is_sampled_but_its_policy_means_are_exact(sample, monkeypat
     monkeypatch.setattr(mixer, "MAX_EPISODES", 10)
     scores = score(sample)
     _, bulk = mixer.payload(scores, scores, sample.spec, {})
-    assert len(bulk.facts["ids"]) == 10
+    assert len(bulk["ids"]) == 10
     exact = scores.logged.groupby(sample.episodes["policy"], sort=False).mean()
-    assert bulk.arrays["matrixMeans"] @ scores.coefficients == pytest.approx(exact.to_numpy())
+    assert bulk["matrixMeans"] @ scores.coefficients == pytest.approx(exact.to_numpy())
 
 
 def test_a_later_part_of_a_long_episode_carries_the_return_so_far(write, monkeypatch):
@@ -125,7 +125,7 @@ def test_a_later_part_of_a_long_episode_carries_the_return_so_far(write, monkeyp
     scores = Desk(RunRef(str(write("log.csv", "reward\n1\n2\n4\n")))).scores()
     window = player.windows(scores, 0)[1]
     _, bulk = player.payload(scores, scores, scores.spec, 0, window, scenes.scene(scores.run, [2], []), {})
-    assert (bulk.arrays["earlier"].tolist(), bulk.arrays["matrix"].tolist()) == ([3], [[4]])
+    assert (bulk["tracks"][0]["earlier"].tolist(), bulk["tracks"][0]["matrix"].tolist()) == ([3], [[4]])
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,7 @@ const SHAPES = {
   down: (r) => `m0 ${1.2 * r}l${1.15 * r} ${-2 * r}h${-2.3 * r}z`,
 };
 export const SHAPE_NAMES = Object.keys(SHAPES);
+SHAPES.band = (r) => SHAPES.square(1.6 * r);
 
 /** One path for many marks of a shape, each at [x, y]. */
 export function marksPath(shape, points, radius) {

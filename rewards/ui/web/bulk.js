@@ -2,17 +2,15 @@
 
 const DIGEST_LENGTH = 40;
 
-export function receiveBulk({ data }) {
+export default function receiveBulk({ data }) {
   const decoder = new TextDecoder();
   const id = decoder.decode(data.subarray(0, DIGEST_LENGTH));
   if (globalThis.rewardDeskBulk?.id === id) return;
   const length = new DataView(data.buffer, data.byteOffset + DIGEST_LENGTH).getUint32(0, true);
   const start = DIGEST_LENGTH + 4;
-  const { facts, sizes } = JSON.parse(decoder.decode(data.subarray(start, start + length)));
   const numbers = new Float64Array(data.slice(start + length).buffer); // a copy, to align it
-  const bulk = { id, ...facts };
   let at = 0;
-  for (const [name, size] of Object.entries(sizes)) bulk[name] = numbers.subarray(at, (at += size));
-  globalThis.rewardDeskBulk = bulk;
+  const withArrays = (_, it) => (Number.isInteger(it?.$floats) ? numbers.subarray(at, (at += it.$floats)) : it);
+  globalThis.rewardDeskBulk = { id, ...JSON.parse(decoder.decode(data.subarray(start, start + length)), withArrays) };
   dispatchEvent(new Event("reward-desk-bulk"));
 }

@@ -1,7 +1,8 @@
 // The frame that the mixer's charts share: a title, a finding, a legend, and a plot with hover and click.
 import { h, svg } from "./dom.js";
 
-export const episodeName = ([episode, agent]) => `Episode ${episode}${agent === null ? "" : ` · ${agent}`}`;
+export const episodeName = ([episode, agent]) =>
+  `Episode ${episode}${agent === null ? "" : ` · ${agent.replaceAll("_", " ")}`}`;
 
 export class Chart {
   /** A subclass supplies `render(state)`, which returns the plot's elements, and `find(x, y)`. */

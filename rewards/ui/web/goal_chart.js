@@ -119,7 +119,7 @@ export class GoalChart extends Chart {
       const [from, to] = [at, at + 1].map((edge) => amount(this.x.invert(this.x.from + edge * this.binWidth)));
       const [episode] = this.bins[at];
       return {
-        title: plural(this.bins[at].length, "episode"),
+        title: plural(this.bins[at].length, bulk.noun),
         rows: [["Return", `${from} to ${to}`]],
         episode,
         hint: `Click to replay ${this.describe(episode)}`,

@@ -26,13 +26,17 @@ export class MovesChart extends Chart {
     const [top, bottom] = [4, this.height - 36];
     const most = Math.max(1, Math.floor((bottom - top) / 24));
     this.rows = [...bestFirst(moved ? distances : returns).slice(0, Math.min(most, moved || most))];
+    const brief = (it) => this.describe(it).replace(/^Episode/, bulk.ids[it][1] === null ? "$&" : "Ep.");
     const among = bulk.ids.length < bulk.total ? " in the sample" : "";
     setText(this.title, moved ? "Biggest rank changes" : "Best-paid episodes");
     setText(
       this.finding,
-      `${moved ? `${whole(moved)} of ${plural(now.length, "episode")}${among} moved.` : `No rank${among} has changed yet.`} Click one to replay it.`,
+      `${moved ? `${whole(moved)} of ${plural(now.length, bulk.noun)}${among} moved.` : `No rank${among} has changed yet.`} Click one to replay it.`,
     );
-    const [left, right] = [Math.min(176, this.width * 0.42), this.width - 46];
+    const [left, right] = [
+      Math.min(6.3 * Math.max(...this.rows.map((it) => brief(it).length)) + 14, this.width * 0.58),
+      this.width - 46,
+    ];
     const x = linear([0.5, now.length + 0.5], [left + 6, right]);
     Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / this.rows.length) });
     this.setLegend("moves", () => [
@@ -53,7 +57,7 @@ export class MovesChart extends Chart {
           "aria-label": `Replay ${this.describe(episode)}`,
         },
         svg("rect", { class: "hover", x: 0, y: y - this.pitch / 2, width: this.width, height: this.pitch, rx: 4 }),
-        label(4, y + 4, shortened(this.describe(episode), left - 4), { class: "name" }),
+        label(4, y + 4, shortened(brief(episode), left - 4), { class: "name" }),
         svg("line", { x1: x(before[episode]), x2: x(now[episode]), y1: y, y2: y }),
         mark("circle", x(before[episode]), y, 3.6, { class: "was" }),
         mark("circle", x(now[episode]), y, 4, { class: "net" }),

@@ -76,11 +76,14 @@ export class PaidChart extends Chart {
     const pitch = (this.pitch = Math.min(46, (bottom - top) / bars.length));
     this.top = top;
     const thick = Math.min(22, pitch * 0.56);
+    // One path for each colour: a hundred buckets as rectangles would halve the frame rate.
+    const paths = { ghost: new Map(), part: new Map() };
     const boxes = (values, colors, y, height, kind) =>
-      stack(values).map(
-        ([from, to], index) =>
-          to > from && svg("rect", { class: kind, x: x(from), y, width: x(to) - x(from), height, fill: colors[index] }),
-      );
+      stack(values).forEach(([from, to], index) => {
+        const box = `M${x(from).toFixed(1)} ${y}H${x(to).toFixed(1)}v${height}H${x(from).toFixed(1)}z`;
+        if (to > from) paths[kind].set(colors[index], (paths[kind].get(colors[index]) ?? "") + box);
+      });
+    const colors = buckets.map((it) => it.color);
     const end = { "text-anchor": "end" };
     const drawn = bars.map((bar, index) => {
       const y = top + (index + 0.45) * pitch;
@@ -89,16 +92,10 @@ export class PaidChart extends Chart {
         ...end,
       });
       if (bar.gap) return name;
+      if (changed) boxes(bar.base ?? [], bulk.baseColors, y + thick / 2 + 1.5, Math.max(3, thick / 4), "ghost");
+      boxes(bar.parts, colors, y - thick / 2, thick, "part");
       return [
         name,
-        changed && boxes(bar.base ?? [], bulk.baseColors, y + thick / 2 + 1.5, Math.max(3, thick / 4), "ghost"),
-        boxes(
-          bar.parts,
-          buckets.map((it) => it.color),
-          y - thick / 2,
-          thick,
-          "part",
-        ),
         changed && mark("diamond", x(bar.baseTotal), y, 4.4, { class: "was" }),
         mark("diamond", x(bar.total), y, 4.4, { class: "net" }),
         label(right + 62, y + 4, amount(bar.total), { class: bar.detail ? "tick" : "value", ...end }),
@@ -116,6 +113,9 @@ export class PaidChart extends Chart {
       bottomAxis(x, top, top + pitch * bars.length, `${measure}, by bucket`),
       label(right + 62, 11, "Return", { class: "tick", ...end }),
       outcomeLabel && label(this.width - 4, 11, shortened(outcomeLabel, 122), { class: "tick", ...end }),
+      Object.entries(paths).map(([kind, fills]) =>
+        [...fills].map(([fill, d]) => svg("path", { class: kind, fill, d })),
+      ),
       drawn,
     ];
   }
@@ -153,7 +153,7 @@ export class PaidChart extends Chart {
     if (bar.group === undefined) return { title: bar.name, rows, episode: bar.episode };
     const episode = bestFirst(returns).find((index) => bulk.group[index] === bar.group);
     return {
-      title: `${bar.name}: mean of ${plural(bulk.groups[bar.group].count, "episode")}`,
+      title: `${bar.name}: mean of ${plural(bulk.groups[bar.group].count, bulk.noun)}`,
       rows,
       episode,
       hint: "Click to replay its best episode",

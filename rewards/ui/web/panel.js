@@ -3,11 +3,12 @@ import { amount, h, icon, percent, plural, setText, swatch, whole } from "./dom.
 import { Knob } from "./knob.js";
 import { TierEditor } from "./tiers.js";
 
-const FOLD_ABOVE = 24; // with more terms than this, buckets start folded
+const LONG_SPEC = 24; // with more terms than this, a bucket starts with only its largest
+const LARGEST = 3;
 
 export class Panel {
   constructor(store, tooltip) {
-    Object.assign(this, { store, tooltip, folded: new Map() });
+    Object.assign(this, { store, tooltip, folded: new Map(), inFull: new Set() });
     this.search = h("input", {
       type: "search",
       placeholder: "Find a term…",
@@ -108,15 +109,29 @@ export class Panel {
         text,
       ),
     );
+    const toggleRest = () => {
+      if (!this.inFull.delete(section.key)) this.inFull.add(section.key);
+      this.filter();
+    };
+    section.more = h("button", { class: "plain more", type: "button", onclick: toggleRest });
+    this.markMinor(section.items.filter((item) => item.term));
     section.body = h(
       "div",
       { class: "body" },
       section.items.map((item) => item.element),
+      section.more,
       !bucket && this.bounds,
     );
     const head = h("header", null, section.toggle, section.share, section.mute, section.solo);
     section.element = h("div", { class: "bucket", "data-bucket": bucket?.name }, head, section.body);
     return section;
+  }
+
+  markMinor(items) {
+    const { knobs, panel } = this.store;
+    if (panel.sections.flatMap((it) => it.terms).length <= LONG_SPEC || items.length <= LARGEST + 1) return;
+    const size = ({ term }) => term.size * Math.abs(knobs.get(term.name).base ?? knobs.get(term.name).value);
+    for (const item of items.toSorted((a, b) => size(b) - size(a)).slice(LARGEST)) item.minor = true;
   }
 
   term({ term: index, params }, section) {
@@ -140,7 +155,12 @@ export class Panel {
     );
     this.rows.push(row);
     const labels = params.map((param) => `${param} ${this.store.knobs.get(param).label}`);
-    return { text: [term.name, term.label, formula, ...labels].join(" "), element: row.element };
+    return {
+      text: [term.name, term.label, formula, ...labels].join(" "),
+      element: row.element,
+      term,
+      knobs: [term.name, ...params],
+    };
   }
 
   param(name) {
@@ -157,9 +177,12 @@ export class Panel {
   silence(kind, index) {
     const { buckets } = this.store.panel;
     const wasSolo = this.isSolo(index);
+    if (kind === "Mute") this.beforeSolo = null;
+    else if (!buckets.some((_, at) => this.isSolo(at))) this.beforeSolo = buckets.map((it) => it.muted && it.name);
     // Changed here at once, so that a second click builds on the first before Python has answered.
     buckets.forEach((bucket, at) => {
-      if (kind === "Solo") bucket.muted = bucket.mutable && at !== index && !wasSolo;
+      if (kind === "Solo" && wasSolo) bucket.muted = Boolean(this.beforeSolo?.includes(bucket.name));
+      else if (kind === "Solo") bucket.muted = bucket.mutable && at !== index;
       else if (at === index) bucket.muted = !bucket.muted;
     });
     this.store.send({ type: "mute", buckets: buckets.filter((it) => it.muted).map((it) => it.name) });
@@ -167,17 +190,23 @@ export class Panel {
   }
 
   isFolded(section) {
-    return this.folded.get(section.key) ?? (this.rows.length > FOLD_ABOVE && !section.alone);
+    return this.folded.get(section.key) ?? false;
   }
 
   filter() {
     const words = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
     for (const section of this.sections) {
+      const brief = !words.length && !this.inFull.has(section.key);
+      const changed = (name) => this.store.value(name) !== this.store.knobs.get(name).base;
       for (const item of section.items) {
         const text = `${section.label} ${item.text}`.toLowerCase();
-        item.element.hidden = !words.every((word) => text.includes(word));
+        const skipped = brief && item.minor && !item.knobs.some(changed);
+        item.element.hidden = skipped || !words.every((word) => text.includes(word));
       }
-      section.element.hidden = section.items.every((item) => item.element.hidden);
+      const left = section.items.filter((item) => item.element.hidden).length;
+      section.more.hidden = words.length || (brief ? !left : !section.items.some((item) => item.minor));
+      setText(section.more, brief ? `Show ${plural(left, "smaller term")}` : "Show only the largest");
+      section.element.hidden = left === section.items.length;
       section.body.hidden = !words.length && this.isFolded(section);
       section.toggle.ariaExpanded = !section.body.hidden;
     }
@@ -193,6 +222,7 @@ export class Panel {
     if (!section) return;
     this.search.value = "";
     this.folded.set(section.key, false);
+    if (element.hidden) this.inFull.add(section.key);
     this.filter();
     element.querySelector("input")?.focus({ preventScroll: true });
     this.list.scrollTop += element.getBoundingClientRect().top - this.list.getBoundingClientRect().top - 40;
@@ -214,6 +244,7 @@ export class Panel {
     for (const { index, facts } of this.rows) {
       const { fired } = terms[index];
       setText(facts, fired ? `${whole(fired)}× · ${percent(sizes[index] / total)}` : "never fires");
+      if (store.held) continue;
       facts.title = `Fired on ${whole(fired)} of ${plural(steps, "step")}, and is this share of the absolute reward`;
     }
     const shares = new Float64Array(buckets.length);
@@ -221,7 +252,7 @@ export class Panel {
     for (const { index, share, mute, solo, element } of this.sections.filter((it) => it.index !== null)) {
       setText(share, percent(shares[index]));
       element.classList.toggle("muted", buckets[index].muted);
-      if (mute) [mute.ariaPressed, solo.ariaPressed] = [buckets[index].muted, this.isSolo(index)];
+      if (mute && !store.held) [mute.ariaPressed, solo.ariaPressed] = [buckets[index].muted, this.isSolo(index)];
     }
     const [low, high] = bounds.map((bound) => bound !== null && amount(bound));
     const limits = [low && `at least ${low}`, high && `at most ${high}`].filter(Boolean);

@@ -1,4 +1,5 @@
-// The player: one episode on a timeline, what each step was paid, and the knobs that paid it.
+// The player: an episode on a timeline, what each step was paid, and the knobs that paid it.
+// A track is one agent's steps. This view has one; the arena, which extends it, has several.
 import { markKey } from "./axes.js";
 import { Tooltip, eachFrame, h, range, setText, signed, swatch, whole } from "./dom.js";
 import { Panel } from "./panel.js";
@@ -26,22 +27,20 @@ export class Player {
     this.panel = new Panel(this.store, this.tooltip);
     this.transport = new Transport({
       onMove: () => this.showStep(),
-      onRest: () => send({ type: "view", key: "step", value: this.bulk.steps[this.transport.step] }),
-      large: () => largeRewards(this.rewards),
+      onRest: () => send({ type: "view", key: "step", value: this.steps[this.transport.step] }),
+      large: () => largeRewards(this.track.rewards),
     });
-    const seek = (step) => this.transport.nudge(step - this.transport.step);
+    const seek = (step) => {
+      this.tooltip.hide();
+      this.transport.nudge(step - this.transport.step);
+    };
     this.timeline = new Timeline(this.store, seek, (event, step) => this.hover(event, step));
-    this.total = h("b", { class: "total" });
+    this.heading = h("h3", null, "Paid on this step");
+    this.total = h("b", { class: "total", title: "Paid on this step" });
     this.event = h("p", { class: "finding" });
     this.paid = h("div", { class: "paid-terms" });
     this.legend = h("div", { class: "legend" });
-    const now = h(
-      "section",
-      { class: "card now" },
-      h("header", null, h("h3", null, "Paid on this step"), this.total),
-      this.event,
-      this.paid,
-    );
+    const now = h("section", { class: "card now" }, h("header", null, this.heading, this.total), this.event, this.paid);
     root.append(
       h("div", { class: "side" }, now, this.panel.element),
       h("section", { class: "card stage" }, this.transport.element, this.timeline.element, this.legend),
@@ -50,12 +49,25 @@ export class Player {
     this.observer.observe(this.timeline.element);
   }
 
+  /** The track whose step is spelt out beside the timeline. */
+  get track() {
+    return this.tracks[0];
+  }
+
+  /** Which tracks get a bucket strip, and which a line of their return so far. */
+  charted() {
+    return { strips: [{ track: this.track, label: "Reward on this step" }], returns: [{ track: this.track }] };
+  }
+
   update(data, bulk, settled) {
     Object.assign(this, { bulk, settled });
     this.store.update(data.panel, settled);
     this.panel.update();
-    const clip = JSON.stringify([data.clip, bulk.steps.length]);
-    if (clip !== this.clip) this.transport.load(bulk.steps.length, data.start); // else the playhead stays
+    this.steps = bulk.tracks.map((track) => track.steps).reduce((a, b) => (b.length > a.length ? b : a));
+    const clip = JSON.stringify(data.clip);
+    if (clip === this.clip)
+      this.transport.resize(this.steps.length); // the playhead stays
+    else this.transport.load(this.steps.length, data.start === null ? 0 : this.steps.indexOf(+data.start));
     this.clip = clip;
     const { buckets } = data.panel;
     const entries = [
@@ -68,14 +80,17 @@ export class Player {
   }
 
   draw() {
-    const { bulk, store } = this;
+    const { bulk, store, steps } = this;
     if (!bulk) return;
     const coefficients = (this.coefficients = store.coefficients());
-    const rewards = (this.rewards = store.totals(bulk.matrix, bulk.steps.length, coefficients));
-    let [sum] = store.totals(bulk.earlier, 1, coefficients);
-    const running = (this.running = rewards.map((reward, step) => (sum += reward * bulk.discounts[step])));
-    const changed = running.some((value, step) => Math.abs(value - bulk.baseRunning[step]) > TOLERANCE);
-    this.timeline.draw({ bulk, coefficients, rewards, running, changed });
+    this.tracks = bulk.tracks.map((track) => {
+      const rewards = store.totals(track.matrix, track.steps.length, coefficients);
+      let [sum] = store.totals(track.earlier, 1, coefficients);
+      const running = rewards.map((reward, step) => (sum += reward * track.discounts[step]));
+      const changed = running.some((value, step) => Math.abs(value - track.baseRunning[step]) > TOLERANCE);
+      return { ...track, rewards, running, changed };
+    });
+    this.timeline.draw({ bulk, steps, coefficients, ...this.charted() });
     this.panel.draw();
     this.showStep();
   }
@@ -83,52 +98,47 @@ export class Player {
   /** The terms that paid on a step, largest first. */
   payments(step) {
     const { terms, buckets } = this.store.panel;
-    return [...this.store.byTerm(this.bulk.matrix, step, this.coefficients)]
+    return [...this.store.byTerm(this.track.matrix, step, this.coefficients)]
       .map((value, index) => ({ index, value, label: terms[index].label, color: buckets[terms[index].bucket].color }))
       .filter(({ value }) => Math.abs(value) > 1e-12)
       .sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
   }
 
   stepName(step) {
-    return [`Step ${whole(this.bulk.steps[step])}`, this.bulk.clock[step]].filter(Boolean).join(" · ");
+    return [`Step ${whole(this.steps[step])}`, this.track.clock[step]].filter(Boolean).join(" · ");
   }
 
   showStep() {
     const { step } = this.transport;
+    const { rewards, events } = this.track;
     const payments = this.payments(step);
+    const nothing = step < rewards.length ? "Nothing. Press N for the next large reward." : "This episode is over.";
     this.timeline.point(step);
     this.transport.showPosition(this.stepName(step));
-    setText(this.total, signed(this.rewards[step]));
-    setText(
-      this.event,
-      this.bulk.events[step] ?? (payments.length ? "" : "Nothing. Press N for the next large reward."),
-    );
-    this.paid.replaceChildren(
-      ...payments.map(({ index, value, label, color }) =>
-        h(
-          "button",
-          { class: "plain line", type: "button", title: "Go to its slider", onclick: () => this.panel.reveal(index) },
-          swatch(color),
-          h("span", null, label),
-          h("b", null, signed(value)),
-        ),
-      ),
-    );
+    setText(this.total, signed(rewards[step]));
+    setText(this.event, events[step] || (payments.length ? "" : nothing));
+    const line = ({ index, value, label, color }) => {
+      const attributes = { class: "plain line", type: "button", title: "Go to its slider" };
+      const onclick = () => this.panel.reveal(index);
+      return h(
+        "button",
+        { ...attributes, onclick },
+        swatch(color),
+        h("span", null, label),
+        h("b", null, signed(value)),
+      );
+    };
+    this.paid.replaceChildren(...payments.map(line));
     this.panel.highlight((index) => payments.some((payment) => payment.index === index));
   }
 
   hover(event, step) {
     if (step === null) return this.tooltip.hide();
-    const rows = this.payments(step)
-      .slice(0, 8)
-      .map(({ label, value, color }) => [label, signed(value), color]);
+    const paid = this.payments(step).map(({ label, value, color }) => [label, signed(value), color]);
     const readings = this.timeline
       .readings(step)
-      .map((lines, lane) => [
-        this.timeline.lanes[lane].label,
-        lines.map((it) => it.filter(Boolean).join(" ")).join(", "),
-      ]);
-    this.tooltip.show(event, this.stepName(step), [...readings, ...rows], this.bulk.events[step]);
+      .flatMap((lines, lane) => lines.map(([name, value]) => [name || this.timeline.lanes[lane].label, value]));
+    this.tooltip.show(event, this.stepName(step), [...readings, ...paid.slice(0, 8)], this.track.events[step]);
   }
 
   destroy() {

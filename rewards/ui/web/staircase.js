@@ -52,11 +52,11 @@ export class Staircase {
 
   pull(event) {
     const { knob, kind, scale, offset } = this.drag;
-    const { step, label: name } = this.store.knobs.get(knob);
+    const { step } = this.store.knobs.get(knob);
     const wanted = clamp(scale.invert(this.along(event, kind) + offset), scale.low, scale.high);
     const value = +(Math.round(wanted / step) * step).toPrecision(12);
     if (value !== this.store.value(knob)) this.store.move(knob, value, this.gesture.id);
-    this.tooltip.show(event, name, [["Now", exact(value)]]);
+    this.tooltip.show(event, `${kind === "riser" ? "Threshold" : "Value"} ${exact(value)}`);
   }
 
   drop() {
@@ -122,7 +122,7 @@ export class Staircase {
     );
     const counts = stairs.map((it, index) => {
       const text = whole([...table.rows, table.otherwise].find((row) => row.value === table.stairs[index].value).count);
-      const fits = it.to - it.from > 5.4 * text.length;
+      const fits = it.to - it.from > 5.4 * text.length + 5;
       return fits && label((it.from + it.to) / 2, it.level - 7, text, { class: "tally", "text-anchor": "middle" });
     });
     this.element.ariaLabel = `${table.label}, as a staircase. The rows below set the same numbers.`;

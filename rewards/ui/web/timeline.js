@@ -49,7 +49,7 @@ function linePath(values, x, y) {
 export class Timeline {
   constructor(store, onSeek, onHover) {
     this.store = store;
-    this.spans = [new SteadyRange(), new SteadyRange()];
+    this.spans = range(3).map(() => new SteadyRange());
     const stepAt = (event) =>
       clamp(Math.round(this.x.invert(event.clientX - this.plot.getBoundingClientRect().left)), 0, this.count - 1);
     this.plot = svg("svg", {
@@ -63,48 +63,56 @@ export class Timeline {
         this.plot.hasPointerCapture(event.pointerId) ? onSeek(stepAt(event)) : this.x && onHover(event, stepAt(event)),
       onpointerleave: (event) => onHover(event, null),
     });
-    this.element = h("div", { class: "plot timeline" }, this.plot);
+    this.overlay = svg("svg", { class: "overlay" });
+    this.element = h("div", { class: "plot timeline" }, this.plot, this.overlay);
   }
 
   draw(state) {
-    const { bulk, rewards, running, changed } = state;
+    const { bulk, strips, returns } = state;
     const [width, height] = [this.plot.clientWidth, this.plot.clientHeight];
     if (!width) return;
-    this.count = rewards.length;
+    this.count = state.steps.length;
     const x = (this.x = linear([-0.5, this.count - 0.5], [58, width - 8]));
     const lanes = [
-      ...bulk.lanes.map((lane) => ({
-        ...lane,
-        lines: lane.lines.map((line) => ({ ...line, values: bulk[line.array] })),
+      ...bulk.lanes.map((lane) => ({ ...lane })),
+      ...strips.map(({ label, track }, index) => ({
+        label,
+        track,
+        height: 1.4,
+        unit: "",
+        lines: [{ values: track.rewards }],
+        span: this.spans[index + 1],
       })),
-      { label: "Reward on this step", height: 1.4, unit: "", lines: [{ values: rewards }], strip: true },
       {
         label: "Return so far",
-        height: 1.2,
+        height: returns.length > 1 ? 1.6 : 1.2,
         unit: "",
-        lines: [{ values: running }],
-        ghost: changed && bulk.baseRunning,
-        span: this.spans[1],
+        lines: returns.map(({ track, ...line }) => ({ ...line, values: track.running })),
+        ghost: strips[0].track.changed && strips[0].track.baseRunning,
+        span: this.spans[0],
       },
     ];
     const bottom = height - 34;
     const share = bottom / lanes.reduce((sum, lane) => sum + lane.height, 0);
     let top = 0;
     for (const lane of lanes) [lane.top, lane.bottom] = [top + LANE_HEAD, (top += lane.height * share) - 3];
-    const steps = ticks(linear([0, this.count - 1 || 1], [x.from, x.to]), 80, 1).filter((at) => at < this.count);
-    const axis = bottomAxis(x, bottom - 3, bottom, "Step", steps, (at) => tickText(bulk.steps[at]));
-    const drawn = lanes.map((lane) => (lane.strip ? this.strip(lane, state) : this.lane(lane, bulk)));
+    const [first] = state.steps; // ticks go on round step numbers, wherever the count starts
+    const marks = ticks(linear([first, first + (this.count - 1 || 1)], [x.from, x.to]), 80, 1);
+    const steps = marks.map((mark) => Math.round(mark - first)).filter((at) => at < this.count);
+    const axis = bottomAxis(x, bottom - 3, bottom, "Step", steps, (at) => tickText(state.steps[at]));
+    const drawn = lanes.map((lane) => (lane.track ? this.strip(lane, state) : this.lane(lane, bulk)));
     this.veils = lanes.map((lane) => svg("rect", { class: "veil", y: lane.top, height: lane.bottom - lane.top + 2 }));
     this.cursor = svg("line", { class: "cursor", y1: LANE_HEAD, y2: bottom });
     const heads = lanes.map((lane) => {
-      lane.readouts = lane.lines.map((_, index) =>
-        svg("tspan", { class: "readout", dx: 10, style: `fill:${LINE_COLORS[index]}` }),
+      lane.readouts = lane.lines.map((line, index) =>
+        svg("tspan", { class: "readout", dx: 10, style: `fill:${line.color ?? LINE_COLORS[index]}` }),
       );
       const ghost = lane.ghost && svg("tspan", { class: "tick", dx: 10 }, "dashed: baseline");
-      return label(x.from, lane.top - 5, [lane.label, lane.readouts, ghost], { class: "axis-title" });
+      return label(x.from, lane.top - 5, [lane.label, lane.readouts, ghost], { class: "axis-title lane-head" });
     });
     this.lanes = lanes;
-    this.plot.replaceChildren(svg("g", null, axis, drawn, this.veils, heads, this.cursor));
+    this.plot.replaceChildren(svg("g", null, axis, drawn));
+    this.overlay.replaceChildren(...this.veils, this.cursor, ...heads);
   }
 
   frame(lane, span) {
@@ -136,11 +144,11 @@ export class Timeline {
         fill,
       }),
     );
-    const lines = lane.lines.map(({ values }, index) => {
+    const lines = lane.lines.map(({ values, color }, index) => {
       const d = linePath(values, x, y);
       return [
         lane.filled && d && svg("path", { class: "area", d: `${d}V${y(0)}H${x(0)}z` }),
-        svg("path", { class: "line", d, stroke: LINE_COLORS[index] }),
+        svg("path", { class: "line", d, stroke: color ?? LINE_COLORS[index] }),
         this.count === 1 && d && mark("circle", x(0), y(values[0]), 3, { fill: LINE_COLORS[index] }),
       ];
     });
@@ -168,19 +176,20 @@ export class Timeline {
   }
 
   /** Where steps outnumber pixels, each column shows the one with the largest reward. */
-  strip(lane, { bulk, rewards, coefficients }) {
+  strip(lane, { coefficients }) {
     const { x, store } = this;
+    const { rewards, matrix } = lane.track;
     const size = Math.ceil(this.count / (x.to - x.from));
-    const columns = range(Math.ceil(this.count / size)).map((column) => {
+    const columns = range(Math.ceil(rewards.length / size)).map((column) => {
       let at = column * size;
-      for (let next = at + 1; next < Math.min((column + 1) * size, this.count); next++) {
+      for (let next = at + 1; next < Math.min((column + 1) * size, rewards.length); next++) {
         if (Math.abs(rewards[next]) > Math.abs(rewards[at])) at = next;
       }
-      return { at, parts: stack(store.byBucket(bulk.matrix, at, coefficients)) };
+      return { at, parts: stack(store.byBucket(matrix, at, coefficients)) };
     });
     const [y, frame] = this.frame(
       lane,
-      this.spans[0].next(padded(extent([0], ...columns.map((it) => it.parts.flat()))), store.held),
+      lane.span.next(padded(extent([0], ...columns.map((it) => it.parts.flat()))), store.held),
     );
     const pitch = (x(1) - x(0)) * size;
     const width = clamp(pitch > 6 ? 0.8 * pitch : pitch, 2, 40);
@@ -200,7 +209,7 @@ export class Timeline {
   readings(step) {
     return this.lanes.map((lane) =>
       lane.lines.map(({ values, label: name }) => {
-        let at = step;
+        let at = lane.track ? step : Math.min(step, values.length - 1);
         while (lane.marks?.length && at > 0 && !Number.isFinite(values[at])) at--;
         return [name, Number.isFinite(values[at]) ? UNITS[lane.unit].value(values[at]) : "–"];
       }),
@@ -216,7 +225,7 @@ export class Timeline {
       veil.setAttribute("width", Math.max(0, x.to - x(step + 0.5)));
     }
     this.readings(step).forEach((lines, lane) => {
-      lines.forEach((reading, line) => setText(this.lanes[lane].readouts[line], reading.filter(Boolean).join(" ")));
+      lines.forEach((reading, line) => setText(this.lanes[lane].readouts[line], reading.filter(Boolean).join(": ")));
     });
   }
 }

@@ -7,7 +7,10 @@ const REST_MS = 350; // the playhead is reported once it has rested this long
 export class Transport {
   /** `onMove()` draws the step; `onRest()` is for telling the host; `large()` lists the steps to jump to. */
   constructor({ onMove, onRest, large }) {
-    Object.assign(this, { onMove, onRest, large, step: 0, count: 1, playing: false });
+    Object.assign(this, { onMove, onRest, large, step: 0, count: 1, playing: false, progress: 1 });
+    // At 1× an episode lasts about twenty seconds, within a readable pace. A view may replace these two.
+    this.pace = () => clamp(this.count / 20, 2, 60);
+    this.onFrame = () => {}; // between steps, with `progress` from 0 to 1
     this.button = h("button", { class: "play", type: "button", onclick: () => this.play(!this.playing) });
     this.scrubber = h("input", {
       type: "range",
@@ -40,11 +43,16 @@ export class Transport {
   }
 
   load(count, step) {
-    Object.assign(this, { count, step: clamp(step, 0, count - 1), playing: false });
+    Object.assign(this, { step, playing: false, progress: 1 });
     clearTimeout(this.rest);
-    this.scrubber.max = count - 1;
-    this.scrubber.value = this.step;
+    this.resize(count);
     this.showButton();
+  }
+
+  resize(count) {
+    this.count = count;
+    this.scrubber.max = count - 1;
+    this.step = this.scrubber.value = clamp(this.step, 0, count - 1);
   }
 
   seek(step) {
@@ -67,18 +75,20 @@ export class Transport {
 
   play(playing) {
     if (playing === this.playing) return;
-    this.playing = playing;
+    Object.assign(this, { playing, progress: 1 });
     this.showButton();
     cancelAnimationFrame(this.frame);
     this.seek(playing && this.step === this.count - 1 ? 0 : this.step);
     let [before, owed] = [null, 0];
     const advance = (now) => {
       if (!this.playing) return;
-      // At 1× an episode lasts about twenty seconds, within a readable pace.
-      owed += (Math.min(now - (before ?? now), 250) / 1000) * clamp(this.count / 20, 2, 60) * this.speed.value;
+      owed += (Math.min(now - (before ?? now), 250) / 1000) * this.pace() * this.speed.value;
       before = now;
-      if (owed >= 1) this.seek(this.step + Math.floor(owed));
+      const steps = Math.floor(owed);
       owed %= 1;
+      if (steps || this.progress < 1) this.progress = owed;
+      if (steps) this.seek(this.step + steps);
+      else this.onFrame();
       if (this.step === this.count - 1) this.play(false);
       else this.frame = requestAnimationFrame(advance);
     };
