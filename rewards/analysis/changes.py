@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from rewards.analysis.names import SIGNS, knob_labels, number, readable, row_label, table_label, term_label
+from rewards.core.groups import DEFAULT_RULE
 from rewards.core.spec import Spec
 
 
@@ -34,7 +35,10 @@ def changes(old: Spec, new: Spec) -> list[Change]:
 def _structure(spec: Spec, other: Spec) -> dict[tuple[str, str], tuple[str, str]]:
     """Everything in `spec` but its numbers, as labelled text. What `other` lacks is one entry."""
     model = spec.model
-    found = {("total", ""): ("Total", model.total)}
+    found = {
+        ("total", ""): ("Total", model.total),
+        ("advantage", ""): ("Advantage rule", model.advantage or DEFAULT_RULE),
+    }
     for name, term in model.terms.items():
         label = term_label(spec, name)
         if name not in other.model.terms:

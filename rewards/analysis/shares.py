@@ -46,7 +46,7 @@ def _activity(scores: Scores, root: Node) -> Activity:
 def _measure(scores: Scores, values: Floats) -> Activity:
     layout, size = scores.run.layout, np.abs(values)
     discounts = layout.discounts(scores.spec.knobs["discount"])
-    return Activity(layout.sums((size > 1e-12).astype(np.float64)), layout.sums(size, discounts))
+    return Activity(layout.counts(size > 1e-12), layout.sums(size, discounts))
 
 
 def shares(scores: Scores, chosen: Flags | None = None) -> pd.DataFrame:

@@ -33,15 +33,30 @@ _ANY = Interval(-INF, INF)
 _FLAG = Interval(0, 1)
 
 
-def step_bounds(program: Program, knobs: Mapping[str, float]) -> tuple[float | None, float | None]:
+Limits = tuple[float | None, float | None]
+
+
+def step_bounds(program: Program, knobs: Mapping[str, float]) -> Limits:
     total = program.total() or add(*(term.value for term in program.terms))
-    root = only(node("finite", total), total)
+    return _limits([only(node("finite", total), total)], program, knobs)[0]
+
+
+def term_bounds(program: Program, knobs: Mapping[str, float]) -> dict[str, Limits]:
+    """Each unmuted term's limits before its weight."""
+    terms = {term.name: term.unweighted for term in program.terms if not term.muted}
+    return dict(zip(terms, _limits(list(terms.values()), program, knobs), strict=True))
+
+
+def _limits(roots: list[Node], program: Program, knobs: Mapping[str, float]) -> list[Limits]:
     found: dict[Node, Interval] = {}
     with np.errstate(all="ignore"):
-        for item in walk([root]):
+        for item in walk(roots):
             found[item] = _declared(item, _interval(item, found, knobs), program)
-    low, high = found[root].low, found[root].high
-    return low + 0.0 if math.isfinite(low) else None, high + 0.0 if math.isfinite(high) else None
+
+    def finite(end: float) -> float | None:
+        return end + 0.0 if math.isfinite(end) else None
+
+    return [(finite(found[root].low), finite(found[root].high)) for root in roots]
 
 
 def _declared(item: Node, interval: Interval, program: Program) -> Interval:

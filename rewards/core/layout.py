@@ -90,6 +90,10 @@ class Layout:
             weighted = values if discounts is None else values * discounts
             return np.add.reduceat(weighted if self._in_order else weighted[self.order], self.starts[:-1])
 
+    def counts(self, flags: Flags) -> Floats:
+        """How many of each episode's rows are flagged."""
+        return self.sums(flags.astype(np.float64))
+
     def ends(self, values: Floats) -> Floats:
         """Each episode's last value."""
         return values[self.last_rows]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rewards.core.arrays import Floats, Ints
+from rewards.core.arrays import Flags, Floats, Ints
 from rewards.core.layout import Layout
 from rewards.core.run import Run
 
@@ -38,34 +38,41 @@ def members_of(run: Run, position: int) -> list[int]:
 class _PooledLayout:
     """Formulas and the discount still run along each agent's own steps. Only the sums are wider."""
 
-    def __init__(self, layout: Layout, pool_of: Ints) -> None:
+    def __init__(self, layout: Layout, pool_of: Ints, *, mean: bool) -> None:
         self.layout, self.pool_of = layout, pool_of
         self.count = int(pool_of.max()) + 1
         self.lengths = np.bincount(pool_of, layout.lengths).astype(np.intp)
+        self.divisor = np.bincount(pool_of) if mean else np.ones(self.count)
 
     def sums(self, values: Floats, discounts: Floats | None = None) -> Floats:
-        return np.asarray(np.bincount(self.pool_of, self.layout.sums(values, discounts)), dtype=np.float64)
+        return np.asarray(np.bincount(self.pool_of, self.layout.sums(values, discounts)) / self.divisor)
+
+    def counts(self, flags: Flags) -> Floats:
+        return np.asarray(np.bincount(self.pool_of, self.layout.counts(flags)), dtype=np.float64)
 
     def ends(self, values: Floats) -> Floats:
-        return np.asarray(np.bincount(self.pool_of, self.layout.ends(values)), dtype=np.float64)
+        return np.asarray(np.bincount(self.pool_of, self.layout.ends(values)) / self.divisor)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.layout, name)
 
 
 class PooledRun(Run):
-    """A view for scoring. Returns, outcomes and step counts are sums over the members; replays use the run itself."""
+    """A view for scoring; replays use the run itself.
+
+    A team's return and outcome are sums. The other units differ in size, so theirs are means over the members.
+    """
 
     def __init__(self, run: Run, unit: str) -> None:
-        derived = ("episodes", "index", "ids", "groupings", "_positions")
+        derived = ("episodes", "index", "ids", "groupings", "groups", "_positions")
         vars(self).update({name: value for name, value in vars(run).items() if name not in derived})
-        self.whole, self.unit = run, unit
+        self.whole, self.unit, self.groups = run, unit, None
         episodes = run.index.get_level_values("episode")
         keys = episodes if unit == TEAM else pd.MultiIndex.from_arrays([episodes, run.episodes[unit]])
         self.pool_of, pools = keys.factorize()[0], keys.unique()
         self.keys = run.keys[: pools.nlevels]
         self.index = pools.set_names(self.keys)
-        self.layout = _PooledLayout(run.layout, self.pool_of)  # type: ignore[assignment]
+        self.layout = _PooledLayout(run.layout, self.pool_of, mean=unit != TEAM)  # type: ignore[assignment]
         self.labels = tuple(label for label in run.labels if label != "faction" or unit == "faction")
 
     def cached(self, key: Any, compute: Any, size: Any) -> Any:
@@ -82,7 +89,7 @@ class PooledRun(Run):
     @cached_property
     def episodes(self) -> pd.DataFrame:
         groups = self.whole.episodes.groupby(self.pool_of)
-        table = groups[["steps", *self.outcomes]].sum().assign(finished=groups["finished"].first())
+        table = groups[["steps"]].sum().assign(finished=groups["finished"].first())
         for label in self.labels:
             table[label] = groups[label].agg(lambda values: " + ".join(sorted(set(values))))
         return table.set_axis(self.index)

@@ -117,6 +117,19 @@ class Run:
         return list(self.index) if len(self.keys) > 1 else [(episode, None) for episode in self.index]
 
     @cached_property
+    def groups(self) -> tuple[Ints, list[str]] | None:
+        """Each episode's group as a number, -1 for none, and the groups' names. None if the run has no groups."""
+        if "group" not in self.steps.column_names:
+            return None
+        codes, names = pd.factorize(self.steps["group"].take(self.layout.last_rows).to_pandas())
+        return (codes.astype(np.intp), [str(name) for name in names]) if len(names) else None
+
+    @property
+    def one_step(self) -> bool:
+        """Whether every episode is a single step, as a completion is."""
+        return self.layout.count == len(self.steps)
+
+    @cached_property
     def groupings(self) -> dict[str, pd.Series[str]]:
         """What episodes can be grouped or filtered by: the labels, and the agent."""
         found = {name: self.episodes[name] for name in self.labels}

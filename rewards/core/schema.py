@@ -1,6 +1,7 @@
 """The shape of a spec file, and its errors in plain words."""
 
 import keyword
+import math
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
@@ -143,7 +144,7 @@ class SpecFile(_Model):
     params: dict[Identifier, _ParamOrNumber] = {}
     tiers: dict[Identifier, TierTable] = {}
     terms: Annotated[dict[PartName, Term], Field(max_length=MAX_TERMS)] = {}
-    bands: dict[str, float] = {}
+    bands: dict[str, Annotated[float, Field(allow_inf_nan=True, lt=math.inf)]] = {}
     audit: Audit = Audit()
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from rewards.core.arrays import Floats, evaluate
 from rewards.core.errors import RewardError, counted, quoted, suggest
 from rewards.core.features import episode_sums, step_features
+from rewards.core.groups import Advantages, advantages_of
 from rewards.core.nodes import walk
 from rewards.core.products import plan_for
 from rewards.core.run import Run
@@ -87,6 +88,15 @@ class Scores:
         return pd.Series(values, index=self.run.index, name=self.spec.model.outcome)
 
     @cached_property
+    def grouped(self) -> Advantages | None:
+        return advantages_of(self)
+
+    @cached_property
+    def advantages(self) -> pd.Series[float] | None:
+        """Each episode's advantage within its group, by the spec's rule; None if the run has no groups."""
+        return None if self.grouped is None else pd.Series(self.grouped.values, self.run.index, name="advantage")
+
+    @cached_property
     def notes(self) -> list[str]:
         """What a reader of these numbers should know: missing values, assumptions, an absent outcome."""
         notes = [*self.run.notes, *self._notes, *filter(None, [self._outcome_fault])]
@@ -97,6 +107,10 @@ class Scores:
             notes.append(
                 f"The logged reward is missing or not finite on {counted(len(blank), 'step')}, "
                 f"first at {self.run.place(int(blank[0]))}. It counts as 0 there."
+            )
+        if self.grouped and (left_out := int((~self.grouped.counted & (self.grouped.group_of >= 0)).sum())):
+            notes.append(
+                f"Every term is missing in {counted(left_out, 'episode')}. Each is left out of its group and gets 0."
             )
         return notes
 

@@ -116,8 +116,9 @@ class Spec:
         muted = [name for name in known if name in names]
         return self if muted == self.model.mute else self._with_values({("mute",): muted or None})
 
-    def with_outcome(self, outcome: str | None) -> Spec:
-        return self if outcome == self.model.outcome else self._with_values({("outcome",): outcome})
+    def with_choice(self, key: str, value: str | None) -> Spec:
+        """A copy with another `outcome` or `advantage` rule."""
+        return self if value == getattr(self.model, key) else self._with_values({(key,): value})
 
     def rows(self, table: str) -> list[TierRow]:
         """A tier table's rows, with their current numbers."""

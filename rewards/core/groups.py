@@ -1,0 +1,95 @@
+"""Advantages within groups of episodes, by TRL's four rules.
+
+| rule | advantage |
+|---|---|
+| none | R - group mean |
+| group | (R - group mean) / (group std + 1e-4) |
+| batch | (R - group mean) / (std of every R + 1e-4) |
+| gdpo | each term is normalised in its group, then weighted and summed, then normalised over the batch |
+
+Standard deviations have ddof 1. An episode with every term missing stays out of the statistics and gets 0.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from rewards.core.arrays import Flags, Floats, Ints, evaluate
+from rewards.core.nodes import Node, every, node
+from rewards.core.program import CompiledTerm
+from rewards.core.tiers import TOLERANCE
+
+if TYPE_CHECKING:
+    from rewards.core.scoring import Scores
+
+EPSILON = 1e-4
+DEFAULT_RULE = "group"
+
+
+@dataclass(frozen=True)
+class Advantages:
+    rule: str
+    group_of: Ints  # for each episode; -1 for one that is in no group
+    names: list[str]  # of the groups
+    counted: Flags  # in a group, and with at least one term present
+    parts: Floats  # episodes × terms; each row adds up to that episode's advantage
+
+    @property
+    def values(self) -> Floats:
+        total = self.parts.sum(axis=1)
+        return np.where(self.group_of < 0, np.nan, np.where(np.abs(total) <= TOLERANCE, 0.0, total))
+
+
+def advantages_of(scores: Scores) -> Advantages | None:
+    """None for a run without groups."""
+    groups = scores.run.groups
+    if groups is None:
+        return None
+    group_of, names = groups
+    rule = scores.spec.model.advantage or DEFAULT_RULE
+    terms = [term for term in scores.spec.program.terms if not term.muted]
+    present, absent = _presence(scores, terms)
+    counted = (group_of >= 0) & (present.any(axis=1) | ~absent.any(axis=1))
+    inside = np.where(counted, group_of, np.nan)
+    if rule == "gdpo":
+        raw = pd.DataFrame(
+            {term.name: _sum(scores, term.unweighted, discounted=True) for term in terms}, range(len(inside))
+        )
+        by_group = (raw := raw.mask(absent)).groupby(inside)
+        normal = (raw - by_group.transform("mean")) / (by_group.transform("std") + EPSILON)
+        table = (normal * [scores.spec.knobs[term.name] for term in terms]).reindex(columns=scores.terms.columns)
+        table = table.fillna(0.0)[counted]
+        parts = ((table - table.mean()) / (table.sum(axis=1).std() + EPSILON)).reindex(raw.index)
+    else:
+        table = scores.terms.reset_index(drop=True)
+        returns = table.sum(axis=1)
+        parts = table - table.groupby(inside).transform("mean")
+        if rule == "group":
+            parts = parts.div(returns.groupby(inside).transform("std") + EPSILON, axis=0)
+        elif rule == "batch":
+            parts = parts / (returns[counted].std() + EPSILON)
+    return Advantages(rule, group_of, names, counted, parts.fillna(0.0).to_numpy(dtype=np.float64))
+
+
+def _presence(scores: Scores, terms: list[CompiledTerm]) -> tuple[Flags, Flags]:
+    """Episodes × terms, twice: where a term has a value, and where it should have had one and never did."""
+    missing = {part.name: part.missing for part in scores.plan.parts}
+    shape = len(terms), len(scores.returns)
+    present = [_sum(scores, every(term.active, node("finite", term.formula))) > 0 for term in terms]
+    gaps = [_sum(scores, missing[term.name]) > 0 for term in terms]
+    has, lacks = (np.array(flags, dtype=bool).reshape(shape).T for flags in (present, gaps))
+    return has, lacks & ~has
+
+
+def _sum(scores: Scores, root: Node, *, discounted: bool = False) -> Floats:
+    run, knobs = scores.run, scores.spec.knobs
+    discount = knobs["discount"] if discounted else 1.0
+    return run.cached(
+        ("sum", root, discount, tuple(knobs[name] for name in sorted(root.knobs))),
+        lambda: run.layout.sums(next(evaluate([root], knobs, run.rows())), run.layout.discounts(discount)),
+        lambda sums: sums.nbytes,
+    )
