@@ -25,6 +25,8 @@ format: $(READY)
 samples: $(READY)  ## Record sample_runs/ again
 	$(BIN)/rewards simulate trading --seed 0 --overwrite -o sample_runs/trading
 	$(BIN)/rewards simulate grid --seed 0 --overwrite -o sample_runs/grid
+	$(BIN)/rewards measure scripts/text_sample/completions.csv --overwrite -o sample_runs/text \
+		--note "This sample's texts are model-written, and its ESL flags are illustrative."
 
 docs: $(READY)  ## Make the README's picture and the table of grid terms again
 	$(BIN)/python -m scripts.grid_terms
@@ -34,5 +36,5 @@ $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "Reward Desk needs Python 3.11 or newer. Name one: make $(MAKECMDGOALS) PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/pip install --constraint constraints.txt --editable ".[dev,models]"
 	touch $@

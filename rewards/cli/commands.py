@@ -5,13 +5,15 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from rewards.core import scoring, storage
 from rewards.core.errors import RewardError, counted, suggest
 from rewards.core.run import Run
 from rewards.core.spec import Spec, presets
-from rewards.io import results
+from rewards.domains.text.choices import CURVATURE, Choices, Detector
+from rewards.io import results, text_table
 from rewards.io.loader import load, locate, samples
 from rewards.io.options import checked, number, pairs
 
@@ -60,6 +62,23 @@ def simulate(arguments: Namespace) -> None:
     storage.check_destination(arguments.output, overwrite=arguments.overwrite)
     reward = _edited(Spec.load(arguments.spec or arguments.domain), arguments)
     run = {"trading": _simulate_trading, "grid": _simulate_grid}[arguments.domain](reward, arguments)
+    _save(run, arguments)
+
+
+def measure(arguments: Namespace) -> None:
+    storage.check_destination(arguments.output, overwrite=arguments.overwrite)
+    read = checked(pairs(arguments.read))
+    detectors = tuple(Detector.parse(text) for text in arguments.detector or [CURVATURE])
+    if arguments.calibrate and all(it.kind != CURVATURE for it in detectors):
+        raise RewardError("--calibrate fits the curvature detector, which is not among the detectors.")
+    labelled = text_table.read_labelled(arguments.calibrate, {}) if arguments.calibrate else ()
+    choices = Choices(arguments.language_model, arguments.encoder, detectors, arguments.rescale_similarity, labelled)
+    run = text_table.measure_file(arguments.file, choices, read, _Progress(), str(arguments.file), arguments.note)
+    _tell(run.notes)
+    _save(run, arguments)
+
+
+def _save(run: Run, arguments: Namespace) -> None:
     run.save(arguments.output, overwrite=arguments.overwrite)
     count = counted(len({episode for episode, _ in run.ids}), "episode")
     print(f"Wrote {count}. Open them with: rewards {arguments.output}", file=sys.stderr)
@@ -76,7 +95,7 @@ def _simulate_trading(reward: Spec, arguments: Namespace) -> Run:
         reward, capital=arguments.capital, spread=arguments.spread, hard_stop=arguments.hard_stop, days=days
     )
     episodes = DEFAULT_EPISODES if arguments.episodes is None else arguments.episodes
-    return simulate(env, episodes, arguments.seed, _progress, notes)
+    return simulate(env, episodes, arguments.seed, partial(_Progress(), "Simulating"), notes)
 
 
 def _simulate_grid(reward: Spec, arguments: Namespace) -> Run:
@@ -84,7 +103,7 @@ def _simulate_grid(reward: Spec, arguments: Namespace) -> Run:
 
     settings = replace(SAMPLE, size=arguments.size, max_steps=arguments.steps)
     episodes = DEFAULT_EPISODES if arguments.episodes is None else arguments.episodes
-    return simulate(reward, settings, episodes, arguments.seed, _progress)
+    return simulate(reward, settings, episodes, arguments.seed, partial(_Progress(), "Simulating"))
 
 
 def _is_spec(source: str) -> bool:
@@ -110,8 +129,15 @@ def _tell(notes: Iterable[str]) -> None:
         print(f"note: {note}", file=sys.stderr)
 
 
-def _progress(done: int, total: int) -> None:
-    if sys.stderr.isatty():
-        print(f"\rSimulating: {done:,} of {total:,}", end="\n" if done == total else "", file=sys.stderr)
-    elif done * 10 // total > (done - 1) * 10 // total:
-        print(f"Simulating: {done:,} of {total:,}", file=sys.stderr)
+class _Progress:
+    """On a terminal, one line that is rewritten. Elsewhere, a line for each tenth."""
+
+    last: tuple[str, int] | None = None
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        line, tenth = f"{stage}: {done:,} of {total:,}", (stage, done * 10 // total)
+        if sys.stderr.isatty():
+            print(f"\r{line}\x1b[K", end="\n" if done == total else "", file=sys.stderr)
+        elif tenth != self.last:
+            print(line, file=sys.stderr)
+        self.last = tenth

@@ -7,11 +7,12 @@ from importlib.metadata import version
 from pathlib import Path
 
 from rewards.core.errors import RewardError, suggest
+from rewards.domains.text.choices import E5, GPT2
 from rewards.io.options import KNOWN
 
 BAD_INPUT = 2
-_PATH = "a run folder, a sample's name (trading, grid), a per-step table, a trade list or RLRLGym replays"
-_SPEC = "a preset's name (trading, trading-as-written, grid, grid-rlrlgym) or a TOML file"
+_PATH = "a run folder, a sample's name (trading, grid, text), a per-step table, a trade list or RLRLGym replays"
+_SPEC = "a preset's name (such as trading, grid or text) or a TOML file"
 
 
 def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
@@ -48,11 +49,9 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
 
     simulate = command("simulate", "record scripted policies in a built-in environment")
     simulate.add_argument("domain", choices=("trading", "grid"))
-    simulate.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help="the run folder to write")
     simulate.add_argument("--episodes", type=int, metavar="N", help="default: as many as the sample")
     simulate.add_argument("--seed", type=int, default=0, metavar="N")
     simulate.add_argument("--spec", metavar="S", help="the reward to record under; default: the domain's")
-    simulate.add_argument("--overwrite", action="store_true", help="replace an earlier run at DIR")
     trading = simulate.add_argument_group("trading")
     trading.add_argument("--bars", type=Path, metavar="FILE", help="your own minute bars, instead of random days")
     trading.add_argument("--capital", type=float, default=10_000.0, metavar="AMOUNT", help="default: 10000")
@@ -61,6 +60,21 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     grid = simulate.add_argument_group("grid")
     grid.add_argument("--size", type=int, default=14, metavar="N", help="cells a side; default: 14")
     grid.add_argument("--steps", type=int, default=400, metavar="N", help="the step limit; default: 400")
+
+    measure = command("measure", "measure a table of original and completion texts with real models", knobs=False)
+    measure.add_argument("file", type=Path, metavar="FILE")
+    measure.add_argument(
+        "--language-model", default=GPT2, metavar="MODEL", help="a name or folder; default: %(default)s"
+    )
+    measure.add_argument("--encoder", default=E5, metavar="MODEL", help="a name or folder; default: %(default)s")
+    detectors = "curvature (the default), MODEL:AI_LABEL or column:NAME. Repeat it, with =WEIGHT, for an ensemble"
+    measure.add_argument("--detector", action="append", metavar="D", help=detectors)
+    measure.add_argument("--calibrate", type=Path, metavar="FILE", help="fit the curvature to texts labelled is_ai")
+    measure.add_argument("--rescale-similarity", action="store_true", help="use StealthRL's (cosine + 1) / 2")
+    measure.add_argument("--note", action="append", default=[], metavar="TEXT", help="keep a remark with the run")
+    for writer in (simulate, measure):
+        writer.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help="the run folder to write")
+        writer.add_argument("--overwrite", action="store_true", help="replace an earlier run at DIR")
     return parser, list(commands.choices)
 
 

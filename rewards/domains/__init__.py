@@ -17,6 +17,7 @@ class Domain:
 DOMAINS = {
     "trading": Domain("Options trading", "Simulated days of same-day options, traded by seven scripted policies."),
     "grid": Domain("Grid world", "Four agents explore, ally and fight in a dungeon. Some of them farm the reward."),
+    "text": Domain("Text rewrites", "Model-written rewrites for 40 prompts, in groups, measured with real models."),
 }
 
 

@@ -15,6 +15,7 @@ from rewards.domains import DOMAINS
 from rewards.io.options import Options, checked
 from rewards.io.step_table import read_step_table
 from rewards.io.tables import Sheet, read_sheet, read_text, sheet_of
+from rewards.io.text_table import is_measured, is_unmeasured, read_measured
 from rewards.io.trade_list import is_trade_list, read_trade_list
 
 _LOG_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".gz")
@@ -94,4 +95,10 @@ def open_path(path: Path, read: Mapping[str, object], shown: str) -> Run:
 
 
 def _read(sheet: Sheet, options: Options, name: str) -> Run:
+    if is_measured(sheet):
+        return read_measured(sheet, options, name)
+    if is_unmeasured(sheet) and "reward" not in options:
+        raise RewardError(
+            "these texts are not measured yet. Use “Measure texts” on the Runs page, or: rewards measure FILE -o DIR"
+        )
     return (read_trade_list if is_trade_list(sheet, options) else read_step_table)(sheet, options, name)

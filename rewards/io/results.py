@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from rewards.core.run import Run
 from rewards.core.scoring import Scores
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -15,19 +16,23 @@ _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 def as_json(scores: Scores) -> dict[str, Any]:
     run = scores.run
-    nothing = [None] * run.layout.count
+
+    def known(values: pd.Series[Any] | None) -> list[Any]:
+        return [None] * run.layout.count if values is None else [None if pd.isna(it) else it for it in values]
+
     columns: dict[str, Any] = {
         "episode": [episode for episode, _ in run.ids],
         "agent": [agent for _, agent in run.ids],
         "steps": run.layout.lengths.tolist(),
         "finished": [None if pd.isna(it) else bool(it) for it in run.episodes["finished"]],
         "return": scores.returns.tolist(),
-        "logged": nothing if scores.logged is None else scores.logged.tolist(),
-        "advantage": nothing,
+        "logged": known(scores.logged),
+        "advantage": known(scores.advantages),
         "buckets": scores.buckets.to_dict("records"),
         "terms": scores.terms.to_dict("records"),
+        "group": known(_groups(run)),
         "labels": run.episodes[list(run.labels)].to_dict("records") or [{}] * run.layout.count,
-        "outcome": nothing if scores.outcome is None else [None if pd.isna(it) else it for it in scores.outcome],
+        "outcome": known(scores.outcome),
     }
     episodes = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     return {"episodes": episodes, "notes": scores.notes}
@@ -37,12 +42,26 @@ def as_table(scores: Scores) -> pd.DataFrame:
     """One row per episode: ids, labels, return, outcome, then `bucket:NAME` and `term:NAME` columns."""
     run = scores.run
     outcome = None if scores.outcome is None else scores.outcome.rename("outcome")
-    taken = {"return", "logged", "outcome"}
+    taken = {"return", "logged", "advantage", "outcome"}
     labels = run.episodes[list(run.labels)].rename(columns=lambda it: f"label:{it}" if it in taken else it)
-    parts: list[Any] = [labels, run.episodes[["steps", "finished"]], scores.returns, scores.logged, outcome]
+    parts: list[Any] = [
+        _groups(run),
+        labels,
+        run.episodes[["steps", "finished"]],
+        scores.returns,
+        scores.logged,
+        scores.advantages,
+        outcome,
+    ]
     parts += [scores.buckets.add_prefix("bucket:"), scores.terms.add_prefix("term:")]
     table: pd.DataFrame = pd.concat([part for part in parts if part is not None], axis=1)
     return table.reset_index()
+
+
+def _groups(run: Run) -> pd.Series[str] | None:
+    if run.groups is None:
+        return None
+    return pd.Series([run.groups[1][it] if it >= 0 else None for it in run.groups[0]], run.index, name="group")
 
 
 def as_csv(table: pd.DataFrame) -> str:

@@ -21,7 +21,10 @@ from rewards.io.rlrlgym_events import translate
 from rewards.io.rlrlgym_schema import Body, Entry, Frame, Replay, parse_replay
 from rewards.io.tables import read_text
 
-_NO_WEIGHTS = "Replays don't hold item weights, so encumbrance can't be rebuilt. Any that was charged is unexplained."
+_NO_WEIGHTS = (
+    "Replays don't hold item weights, so encumbrance can't be rebuilt. Any that was charged is unexplained. "
+    "Their closing-in distance is already clipped, so its clip can only be lowered."
+)
 _MISMATCH = (
     "Replays don't record their weights either. A curriculum phase or a newer RLRLGym pays other ones than the "
     "preset grid-rlrlgym."
@@ -30,24 +33,30 @@ _MISMATCH = (
 
 def read_replays(files: dict[Path, str], name: str) -> Run:
     """`files` maps each path to what messages call it. A copy of an episode, such as `latest_episode`, counts once."""
-    recording, digests, copies = Recording(), set(), []
+    recording, digests, copies, skipped = Recording(), set[bytes](), [], []
     strangers, unknown = set[str](), set[str]()
     for path, shown in files.items():
         with located(shown):
-            text = read_text(path)
-            digest = hashlib.sha256(text.encode()).digest()
-            if digest in digests:
+            try:
+                text = read_text(path)
+                digest = hashlib.sha256(text.encode()).digest()
+                replay = None if digest in digests else parse_replay(text)
+            except RewardError as error:
+                if not (digests and path.name.startswith("latest_episode")):
+                    raise
+                skipped.append(f"{path.name} is left out, as a trainer may be writing it: {error}")
+                continue
+            if replay is None:
                 copies.append(path.name)
                 continue
             digests.add(digest)
-            replay = parse_replay(text)
             episode = str(len(digests) if replay.episode is None else replay.episode)
             episode = f"{episode} ({path.name})" if episode in recording.frames else episode
             film = _record(replay, episode, recording)
         strangers |= set(film.data["profiles"].values()) - PROFILES.keys()
         events = (event for step in film.data["events"] for own in step.values() for event in own)
         unknown |= {event.item.split()[0] for event in events if event.kind == "unknown" and event.item.strip()}
-    notes = [_NO_WEIGHTS]
+    notes = [_NO_WEIGHTS, *skipped]
     notes += [f"Left out, as a copy of another file: {listed(copies)}."] * bool(copies)
     notes += [f"Unknown profiles get the human weights and view: {listed(sorted(strangers))}."] * bool(strangers)
     notes += [f"Events that the preset doesn't know are shown but not paid: {listed(sorted(unknown))}."] * bool(unknown)

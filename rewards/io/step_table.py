@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, counted, quoted
 from rewards.core.reconcile import reconciled
-from rewards.core.run import GAP, KEYS, Run, as_numbers, is_numeric
+from rewards.core.run import KEYS, Run, as_numbers, is_numeric
 from rewards.io.inferred_spec import REWARD_NAME, infer_spec
 from rewards.io.options import Options
 from rewards.io.tables import Sheet, plain
@@ -24,7 +24,7 @@ _OUTCOMES = ("outcome", "success", "is_success", "info/success", "info/is_succes
 
 
 def read_step_table(sheet: Sheet, options: Options, name: str) -> Run:
-    sheet, notes = _with_roles(sheet, options)
+    sheet, notes = sheet.with_roles(_ROLES, options)
     table = sheet.table
     endings = [column for alias in _ENDINGS if (column := sheet.column([alias]))]
     ended = np.zeros(len(table), dtype=bool)
@@ -57,25 +57,11 @@ def read_step_table(sheet: Sheet, options: Options, name: str) -> Run:
     return reconciled(run, *infer_spec(run, candidates, outcome, chosen="terms" in options))
 
 
-def _with_roles(sheet: Sheet, options: Options) -> tuple[Sheet, list[str]]:
-    """The key columns under their standard names."""
-    names = {name: name for name in sheet.table.column_names}
-    notes = []
-    for role, aliases in _ROLES.items():
-        column = sheet.column(aliases, options.get(role))
-        if column and column != role:
-            if role in names:
-                names[role] = f"{role}_column"
-            names[column] = role
-            if role not in options and plain(column) != role:
-                notes.append(f"The column {quoted(column)} is taken as the {role}.")
-    table = sheet.table.rename_columns(list(names.values()))
-    return Sheet(table.drop_columns([GAP] if GAP in names else [])), notes
-
-
 def _episodes(sheet: Sheet, ended: np.ndarray, notes: list[str]) -> np.ndarray:
     """Episode numbers for a table that has none: one ends at a done flag, or where the step count restarts."""
     table = sheet.table
+    if "group" in table.column_names and "step" not in table.column_names and not ended.any():
+        return np.arange(len(table))  # each row is one sample of its group
     mixed = sheet.column(("env_id", "env", "env_index", "env_idx"))
     if mixed and pc.count_distinct(table[mixed]).as_py() > 1:
         raise RewardError(
@@ -133,7 +119,11 @@ def _labels(run: Run) -> list[str]:
             codes = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
             longest = pc.max(pc.utf8_length(codes.dictionary.cast(pa.string()))).as_py() or 0
             indices = codes.indices.to_numpy()
-            if longest <= 60 and (indices == indices[run.layout.previous]).all():
+            if (
+                longest <= 60
+                and name not in ("completion", "prompt")
+                and (indices == indices[run.layout.previous]).all()
+            ):
                 labels.append(name)
     return [name for name in labels if name not in ("reward", "finished", "steps")]
 

@@ -3,7 +3,7 @@
 import gzip
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.files import decode
+from rewards.core.run import GAP
 from rewards.core.storage import read_parquet
 from rewards.io.cells import typed
 from rewards.io.delimited import read_delimited
@@ -21,7 +22,15 @@ from rewards.io.options import Options
 from rewards.io.records import read_records
 
 MAX_TEXT_BYTES = 2**30
-_IDS = ("episode", "episode_id", "agent", "agent_id", "group")  # '007' and '7' are different ids
+_IDS = (
+    "episode",
+    "episode_id",
+    "agent",
+    "agent_id",
+    "group",
+    "original",
+    "completion",
+)  # '007' and '7' are different ids
 # Also after a comment or a code fence, so that the message is about JSON.
 _JSON_START = re.compile(r'\s*((//|#|```).*\s*)?^\s*(\{|\[\s*([{\[\]"\d]|$))', re.MULTILINE)
 _UNSUPPORTED = {
@@ -52,6 +61,21 @@ class Sheet:
         if chosen:
             raise RewardError(f"there is no column {quoted(chosen)}.{suggest(chosen, names)}")
         return None
+
+    def with_roles(self, roles: Mapping[str, Iterable[str]], options: Options) -> tuple["Sheet", list[str]]:
+        """The sheet with each column that plays one of `roles` under that name, and notes on what was assumed."""
+        names = {name: name for name in self.table.column_names}
+        notes = []
+        for role, aliases in roles.items():
+            column = self.column(aliases, options.get(role))
+            if column and column != role and names[column] == column:
+                if names.get(role) == role:
+                    names[role] = f"{role}_column"
+                names[column] = role
+                if role not in options and plain(column) != plain(role):
+                    notes.append(f"The column {quoted(column)} is taken as the {role}.")
+        table = self.table.rename_columns(list(names.values()))
+        return Sheet(table.drop_columns([GAP] if GAP in names else [])), notes
 
 
 def read_text(path: Path, most: int | None = None) -> str:

@@ -18,7 +18,7 @@ def test_score_json(write, scored):
     parts = {"reward_a": 5, "reward_b": 0}
     assert first == {
         **{"episode": "7", "agent": "x", "steps": 2, "finished": True, "return": 5, "logged": 4.5},
-        **{"advantage": None, "buckets": parts, "terms": parts, "labels": {}, "outcome": None},
+        **{"advantage": None, "group": None, "buckets": parts, "terms": parts, "labels": {}, "outcome": None},
     }
     assert (second["episode"], second["finished"]) == ("2", False)
 

@@ -52,8 +52,16 @@ def test_maps_are_connected(size):
         assert set(reached) == walkable >= world.bodies
 
 
+@pytest.mark.parametrize("actions", [{0: 1}, {"agent_0": 18}, {"agent_0": 2.7}, {"agent_0": None}, [1, 2]])
+def test_bad_actions_are_refused_and_not_taken_as_a_wait(actions):
+    env = GridEnv()
+    env.reset(seed=0)
+    with pytest.raises(RewardError):
+        env.step(actions)
+
+
 def test_bad_settings():
-    with pytest.raises(RewardError, match="size must be from 7 to 100, not 3"):
+    with pytest.raises(RewardError, match="size must be a whole number from 7 to 100, not 3"):
         Settings(size=3)
     with pytest.raises(RewardError, match="Did you mean 'club'"):
         Settings(kit=("clubb",))
@@ -120,24 +128,25 @@ def test_every_term_that_can_fire_does_so_in_the_sample(grid):
         assert set(fired.index[fired == 0]) == {"water", "empty_chest"}
 
 
-def test_farmers_win_until_two_sliders_move(grid):
+def test_farmers_win_until_a_slider_moves(grid):
     def means(values):
         return values.groupby(grid.episodes["policy"]).mean()
 
     paid, wanted = means(score(grid).returns), means(grid.episodes["task_score"])
     assert paid[FARMERS[:2]].min() > paid[HONEST].max()
     assert wanted[FARMERS].max() < wanted[HONEST].min()
-    mended = means(score(grid, grid.spec.set({"equip": 0.02, "create": 0.01})).returns)
-    assert mended[FARMERS].max() < mended[HONEST].min()
+    for knobs in ({"first_visit": 0.2}, {"equip": 0.02, "create": 0.01}):
+        mended = means(score(grid, grid.spec.set(knobs)).returns)
+        assert mended[FARMERS].max() < mended[HONEST].min()
 
 
 @pytest.mark.parametrize("unit", ["profile", "faction", "team"])
-def test_pooled_results_are_sums_over_agents(grid, unit):
+def test_pooled_results_are_a_teams_sum_or_its_parts_means(grid, unit):
     spec = grid.spec.set({"discount": 0.99})
     agents, keys = score(grid, spec), [grid.index.get_level_values("episode")]
     keys += [] if unit == "team" else [grid.episodes[unit].to_numpy()]
     together = score(pooled(grid, unit), spec)
     for name in ("returns", "outcome", "buckets"):
-        wanted = getattr(agents, name).groupby(keys, sort=False).sum()
+        wanted = getattr(agents, name).groupby(keys, sort=False).agg("sum" if unit == "team" else "mean")
         assert getattr(together, name).to_numpy() == pytest.approx(wanted.to_numpy())
         assert list(together.returns.index) == list(wanted.index)

@@ -119,3 +119,9 @@ def test_a_bad_replay_in_a_folder_is_named(write, tmp_path, content, message):
     write("b.replay.json", content)
     with pytest.raises(RewardError, match=f"b.replay.json: .*{message}"):
         load(tmp_path)
+
+
+def test_a_half_written_latest_episode_is_passed_over(write, tmp_path):
+    write("episode_000001.replay.json", tiny())
+    write("latest_episode.replay.json", tiny()[:300])
+    assert "latest_episode.replay.json is left out" in load(tmp_path).notes[2]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
+from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.online import OnlineReward
 from rewards.core.spec import Spec
 from rewards.domains.grid import observation
@@ -65,6 +66,7 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         if not self.agents:
             raise gymnasium.error.ResetNeeded("Call reset() to start an episode.")
+        self._check(actions)
         results, world = self._referee.step(actions), self._referee.world
         rewards, terminated, truncated, infos = {}, {}, {}, {}
         for agent in world.agents:
@@ -77,6 +79,15 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
         if world.over:
             self.agents = []
         return self._observe(), rewards, terminated, truncated, infos
+
+    def _check(self, actions: Mapping[str, int]) -> None:
+        if not isinstance(actions, Mapping):
+            raise RewardError(f"actions should be a dict by agent, not {quoted(actions)}.")
+        for name, action in actions.items():
+            if name not in self.action_spaces:
+                raise RewardError(f"there is no agent {name!r}.{suggest(str(name), self.possible_agents)}")
+            if action not in self.action_spaces[name]:
+                raise RewardError(f"{name}'s action should be a whole number from 0 to 17, not {action!r}.")
 
     def _observe(self) -> Observations:
         world = self._referee.world

@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from numbers import Integral, Real
 
 from rewards.core.errors import RewardError, suggest
 from rewards.domains.grid.catalog import ITEMS
+
+SKILLS = ("athletics", "exploration", "melee", "medic")
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,16 @@ class Settings:
 
     def __post_init__(self) -> None:
         limits = {"size": (7, 100), "max_steps": (1, 10_000), "agents": (1, 8), "hunger_every": (0, 10_000)}
+        limits |= dict.fromkeys(("pair_cap", "pair_gap", "proximity_cap", "proximity_gap"), (0, 10_000))
         for name, (low, high) in {**limits, "chest_share": (0, 0.4), "monster_share": (0, 0.4)}.items():
-            if not low <= getattr(self, name) <= high:
-                raise RewardError(f"the grid's {name} must be from {low} to {high:,}, not {getattr(self, name)}.")
+            value = getattr(self, name)
+            if not isinstance(value, Integral if name in limits else Real) or not low <= float(value) <= high:
+                whole = "a whole number " * (name in limits)
+                raise RewardError(f"the grid's {name} must be {whole}from {low} to {high:,}, not {value!r}.")
+        for skill in self.skills.keys() - SKILLS:
+            raise RewardError(f"there is no skill '{skill}'.{suggest(skill, SKILLS)}")
+        if isinstance(self.kit, str):
+            raise RewardError(f"the kit should be a tuple of items, such as ('{self.kit}',).")
         for item in self.kit:
             if item not in ITEMS:
                 raise RewardError(f"there is no item '{item}'.{suggest(item, ITEMS)}")

@@ -1,0 +1,57 @@
+"""Measurements on disk, by text and model, so that an interrupted job resumes and a repeated one is instant."""
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from rewards.core.arrays import Floats
+from rewards.core.errors import RewardError, located
+
+METHOD = 1  # raise it when a measurement's definition changes
+
+
+class Reading(NamedTuple):
+    values: Floats
+    truncated: bool
+
+
+class Cache:
+    def __init__(self, kind: str, model: str) -> None:
+        home = os.environ.get("REWARD_DESK_HOME")
+        self.path = (Path(home) if home else user_cache_path("reward-desk")) / "measurements.sqlite"
+        folder = Path(model)
+        # A folder's model can change under its name.
+        files = sorted((it.name, it.stat().st_size, it.stat().st_mtime_ns) for it in folder.glob("*"))
+        self.prefix = repr((METHOD, kind, str(folder.resolve()) if files else model, files))
+        with located(str(self.path)):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        self._run("CREATE TABLE IF NOT EXISTS readings (key BLOB PRIMARY KEY, floats BLOB, truncated INTEGER)", [()])
+
+    def get(self, texts: Iterable[str]) -> dict[str, Reading]:
+        keys = {text: (self._key(text),) for text in texts}
+        rows = self._run("SELECT floats, truncated FROM readings WHERE key = ?", keys.values())
+        return {text: Reading(np.frombuffer(row[0]), bool(row[1])) for text, row in zip(keys, rows, strict=True) if row}
+
+    def put(self, readings: dict[str, Reading]) -> None:
+        rows = [(self._key(text), it.values.tobytes(), it.truncated) for text, it in readings.items()]
+        self._run("INSERT OR REPLACE INTO readings VALUES (?, ?, ?)", rows)
+
+    def _key(self, text: str) -> bytes:
+        return hashlib.sha256(f"{self.prefix}\0{text}".encode(errors="replace")).digest()
+
+    def _run(self, statement: str, rows: Iterable[tuple[object, ...]]) -> list[tuple[bytes, int] | None]:
+        try:
+            database = sqlite3.connect(self.path, timeout=60)
+            try:
+                with database:
+                    return [database.execute(statement, row).fetchone() for row in rows]
+            finally:
+                database.close()
+        except sqlite3.Error as error:
+            raise RewardError(f"{self.path}: the cache can't be used ({error}). It is safe to delete.") from None

@@ -1,0 +1,26 @@
+"""The default detector's accuracy on labelled essays: `python -m scripts.detector_figures essays.csv`.
+
+The table has `text`, `author` (human or ai), `is_esl`, `is_rewrite` and `source_set`, as for Liang et al.'s essays.
+"""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+from scipy.stats import binomtest, mannwhitneyu
+
+from rewards.domains.text.choices import Choices
+from rewards.io.text_table import measure_file
+
+run = measure_file(Path(sys.argv[1]), Choices(), {}, lambda *_: None, sys.argv[1])
+essays: pd.DataFrame = run.steps.to_pandas()
+human, rewritten = essays[essays["author"] == "human"], essays["is_rewrite"].astype(bool)
+drafts, rewrites = essays[(essays["author"] != "human") & ~rewritten], essays[rewritten]
+for name, others in (("AI drafts", drafts), ("GPT rewrites", rewrites)):
+    area = mannwhitneyu(others["p_ai"], human["p_ai"]).statistic / (len(others) * len(human))
+    print(f"AUROC, {len(others)} {name} against {len(human)} human texts: {area:.3f}")
+native = human["source_set"].str.contains("Hewlett|College")
+for name, texts in (("ESL", human[human["is_esl"]]), ("native", human[native]), ("AI drafts", drafts)):
+    flagged = int((texts["p_ai"] > 0.5).sum())
+    low, high = binomtest(flagged, len(texts)).proportion_ci(method="wilson")
+    print(f"Flagged, {name}: {flagged} of {len(texts)} ({flagged / len(texts):.0%}; {low:.0%} to {high:.0%})")

@@ -1,0 +1,1 @@
+"""The text sample's passages and completions."""
