@@ -2,14 +2,18 @@
 
 import streamlit as st
 
-from rewards.ui import breakdown, session, toolbar
+from rewards.ui import breakdown, group_sections, groups_view, session, toolbar
+from rewards.ui.text import markdown
 
 desk = session.desk()
 toolbar.show(desk)
 focus = breakdown.choose_focus(desk)
+if caveats := groups_view.caveats(desk.run):
+    st.caption(markdown(" ".join(caveats)))
 
 for sections in (
     (breakdown.waterfall, breakdown.term_shares),
+    *[(group_sections.influence, group_sections.flat_groups)] * (focus.scores.grouped is not None),
     (breakdown.across_episodes, breakdown.over_steps),
     (breakdown.against_baseline, breakdown.why_outranks),
 ):

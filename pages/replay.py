@@ -2,17 +2,20 @@
 
 import streamlit as st
 
-from rewards.ui import arena, components, pickers, player, scenes, session, toolbar
+from rewards.ui import arena, components, lineup, pickers, player, scenes, session, toolbar
 
 desk = session.desk()
 toolbar.show(desk, per_agent=True)
 scores, baseline = desk.scores(per_agent=True), desk.baseline_scores(per_agent=True)
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    episode = pickers.episode(desk, scores, step_buttons=True)
+    by_group = lineup.applies(desk.run) and desk.run.groups is not None
+    episode = pickers.group(desk, scores) if by_group else pickers.episode(desk, scores, step_buttons=True)
     if arena.has_map(desk.run, episode):
         followed = [episode, *pickers.beside(desk, scores)]
         name, payload = "arena", arena.payload(scores, baseline, desk.original, followed, desk.view)
+    elif lineup.applies(desk.run):
+        name, payload = "lineup", lineup.payload(scores, baseline, desk.original, episode)
     else:
         window = pickers.window(desk, player.windows(scores, episode))
         signals = [] if scenes.has_scene(desk.run) else pickers.signals(desk, scenes.default_signals(scores))

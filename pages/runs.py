@@ -1,8 +1,8 @@
-"""Open or simulate a run."""
+"""Open, simulate or measure a run."""
 
 import streamlit as st
 
-from rewards.ui import runs, session
+from rewards.ui import measuring, runs, session
 
 desk = session.desk()
 left, right = st.columns(2, gap="medium")
@@ -12,6 +12,12 @@ with right:
     with st.container(border=True):
         runs.open_own(desk)
     with st.container(border=True):
-        runs.samples(desk)
-    with st.container(border=True):
-        runs.simulate(desk)
+        tabs = {
+            "Samples": runs.samples,
+            "Simulate": runs.simulate,
+            "Measure texts": measuring.measure_table,
+            "Score a pair": measuring.score_pair,
+        }
+        for tab, section in zip(st.tabs(list(tabs), key="make"), tabs.values(), strict=True):
+            with tab:
+                section(desk)

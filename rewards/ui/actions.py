@@ -16,8 +16,8 @@ def apply(desk: Desk, action: dict[str, Any]) -> None:
             desk.edit(desk.spec.set(knobs), action.get("gesture"))
         case {"type": "mute", "buckets": list(buckets)}:
             desk.edit(desk.spec.mute(buckets))
-        case {"type": "outcome", "name": str(name)}:
-            desk.edit(desk.spec.with_outcome(name or None))
+        case {"type": "outcome" | "advantage" as key, "name": str(name)}:
+            desk.edit(desk.spec.with_choice(key, name or None))
         case {"type": "rows", "table": str(table)}:
             desk.edit(desk.spec.with_rows(table, _edited_rows(desk.spec, table, action)))
         case {"type": "view", "key": "by" | "step" | "agent" | "beside_agent" | "heat" as key, "value": value}:

@@ -58,7 +58,7 @@ def _agent(run: Run, position: int, film: dict[str, Any]) -> dict[str, Any]:
     return {
         "agent": agent,
         "name": readable(agent),
-        "role": labels[0],
+        "role": labels[0] if len(labels) > 1 else f"{readable(agent)}, {labels[0].lower()}",
         "about": ", ".join(labels),
         "events": events,
         "clock": [],

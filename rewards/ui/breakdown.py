@@ -15,7 +15,7 @@ from rewards.analysis.ranking import ranks
 from rewards.analysis.shares import shares
 from rewards.core.arrays import Flags
 from rewards.core.errors import RewardError, counted
-from rewards.core.pooling import members_of
+from rewards.core.pooling import TEAM, members_of
 from rewards.core.scoring import Scores
 from rewards.core.tiers import TOLERANCE
 from rewards.io import results
@@ -60,11 +60,11 @@ def _means(table: pd.DataFrame, rows: Flags) -> dict[str, float]:
     return {str(name): float(value) for name, value in table[rows].mean().items()}
 
 
-def _chart(figure: Any, key: str) -> None:
+def chart(figure: Any, key: str) -> None:
     st.plotly_chart(figure, key=key, height="stretch", config={"displayModeBar": False})
 
 
-def _heading(title: str, caption: str) -> None:
+def heading(title: str, caption: str) -> None:
     st.subheader(title, anchor=False)
     st.caption(markdown(caption))
 
@@ -110,7 +110,7 @@ def choose_focus(desk: Desk) -> Focus:
 
 def waterfall(focus: Focus) -> None:
     scores = focus.scores
-    _heading(
+    heading(
         "Where does the reward come from?",
         f"{focus.name}. Each bucket, then its terms, adding up to the return.",
     )
@@ -129,7 +129,7 @@ def waterfall(focus: Focus) -> None:
         )
     labels = {name: focus.label(name) for name in buckets}
     rows = figures.waterfall_rows(_means(scores.terms, focus.chosen), buckets, labels, focus.colors, opened)
-    _chart(figures.bars(rows, focus.measure), "waterfall")
+    chart(figures.bars(rows, focus.measure), "waterfall")
 
 
 def term_shares(focus: Focus) -> None:
@@ -141,12 +141,12 @@ def term_shares(focus: Focus) -> None:
         if varies
         else "There is no variance in returns to share out."
     )
-    _heading("Which terms matter?", f"A term can be large and still change nothing. {second}{cut}")
+    heading("Which terms matter?", f"A term can be large and still change nothing. {second}{cut}")
     if table["absolute"].isna().all():
         st.info("Nothing was paid here.")
         return
     table = table.head(figures.MOST_ROWS)
-    _chart(
+    chart(
         figures.shares(table, [focus.label(it) for it in table.index], [focus.color(it) for it in table.index]),
         "shares",
     )
@@ -158,12 +158,12 @@ def across_episodes(focus: Focus) -> None:
     order = positions[np.argsort(-scores.returns.to_numpy()[positions], kind="stable")]
     places = np.unique(np.linspace(0, len(order) - 1, min(len(order), MOST_COLUMNS)).round().astype(int))
     sample = f" A sample of {len(places)}, evenly spaced by rank." if len(places) < len(order) else ""
-    _heading("How do the episodes differ?", f"{counted(len(order), noun(scores.run))}, best paid first.{sample}")
+    heading("How do the episodes differ?", f"{counted(len(order), noun(scores.run))}, best paid first.{sample}")
     shown = order[places]
     names = [pickers.episode_name(scores.run, it) for it in shown]
     x = np.linspace(1, len(order), len(places)).tolist()
     line = "Return", scores.returns.iloc[shown].tolist()
-    _chart(
+    chart(
         figures.stacked(scores.buckets.iloc[shown], x, names, focus.colors, ("Rank", "Return"), line),
         "across",
     )
@@ -181,7 +181,9 @@ def over_steps(focus: Focus) -> None:
         st.button("Replay", icon=":material/play_arrow:", on_click=session.open_replay, args=run.ids[position])
     whole = focus.desk.scores(per_agent=True)
     members = [whole.steps(*whole.run.ids[it]) for it in members_of(run, position)]
-    buckets = whole.by_bucket(pd.concat(members).groupby("step").sum())
+    buckets = whole.by_bucket(pd.concat(members).groupby("step").sum()) / (
+        1 if focus.desk.per == TEAM else len(members)
+    )
     if not buckets.to_numpy().any():
         st.info("This episode was paid nothing on any step.")
         return
@@ -191,7 +193,7 @@ def over_steps(focus: Focus) -> None:
     titles = "Step", "Reward" if size == 1 else f"Reward per {size} steps"
     line = "Step total", buckets.sum(axis=1).tolist()
     figure = figures.stacked(buckets, steps, [f"Step {it}" for it in steps], focus.colors, titles, line)
-    _chart(figure.update_traces(visible="legendonly", selector={"type": "scatter"}), "steps")
+    chart(figure.update_traces(visible="legendonly", selector={"type": "scatter"}), "steps")
 
 
 def against_baseline(focus: Focus) -> None:
@@ -207,11 +209,11 @@ def against_baseline(focus: Focus) -> None:
         caption = f"{focus.name}. Paid the same as at the baseline."
     else:
         caption = f"{focus.name}. {focus.measure} went from {amount(before)} to {amount(after)}."
-    _heading("What changed since the baseline?", caption)
+    heading("What changed since the baseline?", caption)
     table = table.loc[figures.largest(dict(zip(table.index, moved + 1e-12 * table["now"].abs(), strict=True)), 10)]
     colors = [*(focus.colors[name] for name in table.index), NEUTRAL]
     table = pd.concat([table.rename(index=readable), pd.DataFrame({"baseline": before, "now": after}, ["Return"])])
-    _chart(figures.before_and_after(table, colors, focus.measure), "baseline")
+    chart(figures.before_and_after(table, colors, focus.measure), "baseline")
 
 
 def why_outranks(focus: Focus) -> None:
@@ -240,7 +242,7 @@ def why_outranks(focus: Focus) -> None:
     names = [it for it in figures.largest(differences, 12) if abs(differences[it]) > TOLERANCE]
     rows = [figures.Bar(focus.label(it), differences[it], focus.color(it), strong=it in decisive) for it in names]
     if rows:
-        _chart(figures.bars(sorted(rows, key=lambda row: -row.value), f"Lead of {winner}"), "why")
+        chart(figures.bars(sorted(rows, key=lambda row: -row.value), f"Lead of {winner}"), "why")
 
 
 def _two_sides(focus: Focus) -> list[tuple[str, Flags]]:
@@ -292,6 +294,11 @@ def episode_table(focus: Focus) -> None:
         ("Return", scores.returns),
         ("Baseline", focus.baseline.returns),
     ]
+    if scores.advantages is not None:
+        columns += [
+            ("Group", _sortable(results.as_table(scores)["group"].fillna(""))),
+            ("Advantage", scores.advantages),
+        ]
     if scores.outcome is not None:
         columns.append((signal_label(scores.spec, str(scores.outcome.name)), scores.outcome))
     columns += [(readable(name), scores.buckets[name]) for name in scores.buckets.columns]

@@ -6,7 +6,7 @@ from rewards.core.scoring import Scores
 # Okabe and Ito's colour-blind-safe set, with the yellow darkened for white pages, then four of Paul Tol's.
 PALETTE = (
     *("#1f80c0", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#c5b800"),
-    *("#7766cc", "#44aa99", "#aa4499", "#999933"),
+    *("#7766cc", "#aa4499", "#44aa99", "#999933"),
 )
 GREYS = {ADJUSTMENT: "#8793a5", UNEXPLAINED: "#a39a90"}
 NEUTRAL = "#7f8796"

@@ -54,7 +54,7 @@ def _component(name: str) -> Callable[..., object]:
     script = bundle("adapter.js", f"{name}.js") + f"\nexport default adapt({name.capitalize()});"
     style = "\n".join(
         (WEB / f"{part}.css").read_text(encoding="utf-8")
-        for part in dict.fromkeys(("base", "panel", "mixer" if name == "mixer" else "player", name))
+        for part in ("base", "panel", *["player"] * (name == "arena"), name)
     )
     return st.components.v2.component(name, js=script, css=style)
 

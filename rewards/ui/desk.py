@@ -8,7 +8,7 @@ from rewards.core.errors import RewardError
 from rewards.core.pooling import pooled, units
 from rewards.core.run import Run
 from rewards.core.scoring import Scores, score
-from rewards.core.spec import Spec
+from rewards.core.spec import Spec, presets
 from rewards.io.options import pairs
 from rewards.ui import drafts, library
 from rewards.ui.drafts import OWN, Draft, Params
@@ -129,8 +129,15 @@ class Desk:
         self._accept(replace(self.setting, current=replace(self.setting.current, spec=spec)), gesture)
 
     def use(self, ref: str) -> None:
-        """Switch to a preset or an uploaded spec. The baseline stays."""
+        """Switch to a preset or an uploaded spec. The baseline stays.
+
+        A preset takes over the user's changes to the knobs on which it agrees with the spec before it.
+        """
         draft = Draft.open(ref, self.run)
+        if self.bench.setting and ref in (OWN, *presets()):
+            shared = self.original.knobs.items() & draft.spec.knobs.items()
+            kept = {name: self.spec.knobs.get(name, value) for name, value in shared}
+            draft = replace(draft, spec=draft.spec.set(kept))
         score(self.run, draft.spec)
         self.spec_refs[draft.ref] = None
         self._accept(Setting(draft, self.bench.setting.baseline if self.bench.setting else draft))

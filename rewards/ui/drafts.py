@@ -14,7 +14,8 @@ from rewards.io.options import number, pairs
 from rewards.ui import library
 
 OWN = "own"  # the reference of a run's own spec
-KEYS = ("spec", "rows", "set", "mute", "outcome")
+CHOICES = ("outcome", "advantage")
+KEYS = ("spec", "rows", "set", "mute", *CHOICES)
 Params = dict[str, list[str]]
 
 
@@ -42,8 +43,9 @@ def to_params(draft: Draft, prefix: str = "") -> Params:
     params["set"] = [f"{name}={value!r}" for name, value in spec.knobs.items() if original.knobs.get(name) != value]
     if spec.model.mute != original.model.mute:
         params["mute"] = spec.model.mute or [""]
-    if spec.model.outcome != original.model.outcome:
-        params["outcome"] = [spec.model.outcome or ""]
+    for key in CHOICES:
+        if getattr(spec.model, key) != getattr(original.model, key):
+            params[key] = [getattr(spec.model, key) or ""]
     return {prefix + key: values for key, values in params.items() if values}
 
 
@@ -58,8 +60,8 @@ def from_params(params: Mapping[str, list[str]], run: Run, prefix: str = "") -> 
     spec = spec.set(knobs)
     if given["mute"]:
         spec = spec.mute(filter(None, given["mute"]))
-    if given["outcome"]:
-        spec = spec.with_outcome(given["outcome"][-1] or None)
+    for key in CHOICES:
+        spec = spec.with_choice(key, given[key][-1] or None) if given[key] else spec
     return Draft(draft.ref, draft.original, spec)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from rewards.analysis.names import noun, readable, signal_label
 from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
-from rewards.ui import panel
+from rewards.ui import groups_view, panel
 from rewards.ui.colors import bucket_colors
 from rewards.ui.drafts import Params
 
@@ -26,7 +26,10 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> t
     if total > MAX_EPISODES:
         shown = np.sort(np.random.default_rng(0).choice(total, MAX_EPISODES, replace=False))
     labels = [name for name, values in run.groupings.items() if 1 < values.nunique() <= MAX_GROUPS]
-    by = next((it for it in [*view.get("by", []), "policy"] if it in labels or it == "episode"), "episode")
+    by = next(
+        (it for it in [*view.get("by", []), getattr(run, "unit", None), "policy"] if it in labels or it == "episode"),
+        "episode",
+    )
     outcome = np.full(total, np.nan) if scores.outcome is None else scores.outcome.to_numpy()
     whole = {"matrix": scores.matrix, "base": baseline.buckets.to_numpy(), "outcome": outcome}
     arrays: dict[str, ArrayLike] = {name: values[shown] for name, values in whole.items()}
@@ -55,6 +58,10 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> t
     outcomes = dict.fromkeys([*filter(None, [spec.model.outcome]), *run.outcomes, *run.signals])
     data = {
         "panel": panel.payload(scores, baseline, original),
+        "ceiling": groups_view.ceiling(scores),
+        "groups": groups_view.groups(scores, baseline),
+        "fairness": groups_view.fairness(scores, baseline),
+        "caveats": groups_view.caveats(run),
         "by": by,
         "byOptions": [(name, readable(name)) for name in [*labels, "episode"]],
         "outcome": None if scores.outcome is None else spec.model.outcome,

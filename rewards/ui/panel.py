@@ -4,9 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from rewards.analysis.names import knob_labels, readable, table_label, term_label
+from rewards.analysis.curves import response_curve
+from rewards.analysis.group_health import cancellations
+from rewards.analysis.names import knob_labels, readable, signal_label, table_label, term_label
 from rewards.analysis.shares import activities
-from rewards.core.program import otherwise_knob
+from rewards.core.arrays import Floats
+from rewards.core.program import CompiledTerm, otherwise_knob
+from rewards.core.run import leaf
 from rewards.core.schema import ADJUSTMENT, UNEXPLAINED, Param, Term
 from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
@@ -25,7 +29,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episodes: list[int
     spec, colors = scores.spec, bucket_colors(scores, baseline)
     buckets = list(dict.fromkeys(scores.term_buckets.values()))
     chosen = slice(None) if episodes is None else episodes
-    found = activities(scores)
+    found, cautions = activities(scores), cancellations(scores, scores.grouped) if scores.grouped else {}
     terms = [
         {
             "name": name,
@@ -37,6 +41,9 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episodes: list[int
         }
         for name, bucket in scores.term_buckets.items()
     ]
+    for term, compiled in zip(terms, spec.program.terms, strict=False):
+        term["curve"] = _curve(scores, baseline, compiled)
+        term["caution"] = cautions.get(compiled.name)
     earlier = {name for name, it in activities(baseline).items() if it.fired[chosen].any()}
     shown = [term["name"] for term in terms if episodes is None or term["fired"] or term["name"] in earlier]
     ranges, labels = slider_ranges(spec, original), knob_labels(spec)
@@ -78,6 +85,31 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episodes: list[int
         ],
         "steps": int(scores.run.layout.lengths[chosen].sum()),
         "bounds": spec.bounds,
+        # Advantages and intervals come from Python, so even a live knob is sent during its drag.
+        "eager": scores.grouped is not None or scores.run.domain == "text",
+    }
+
+
+def _curve(scores: Scores, baseline: Scores, term: CompiledTerm) -> dict[str, Any] | None:
+    curve = response_curve(scores.run, scores.spec, term)
+    if curve is None:
+        return None
+    earlier = next((it for it in baseline.spec.program.terms if it.name == term.name), None)
+    base = earlier and response_curve(scores.run, baseline.spec, earlier, curve.x)
+    about = [f"With {signal_label(scores.spec, name)} at 1." for name in curve.held]
+    about += ["The z-score as it stands at the end of the run."] * curve.settled
+
+    def points(values: Floats) -> list[float | None]:
+        return [float(f"{it:.6g}") if np.isfinite(it) else None for it in values]
+
+    return {
+        "label": signal_label(scores.spec, leaf(curve.signal)),
+        "about": " ".join(about),
+        "low": curve.x[0],
+        "high": curve.x[-1],
+        "y": points(curve.y),
+        "base": points(base.y) if base and base.signal == curve.signal else None,
+        "histogram": curve.histogram.tolist(),
     }
 
 
@@ -94,15 +126,26 @@ def _sections(scores: Scores, buckets: list[str], shown: list[str]) -> list[dict
     spec = scores.spec
     params, tables = dict.fromkeys(spec.model.params), dict.fromkeys(spec.model.tiers)
     uses = {term.name: term.formula.knobs | term.when.knobs for term in spec.program.terms}
+    # A guard's threshold is in every term's `when`, and belongs with the guard: the term with the simplest one.
+    home = {
+        param: min(users, key=lambda it: (param not in it.formula.knobs, len(it.when.knobs), it.formula.varies)).name
+        for param in params
+        if (users := [term for term in spec.program.terms if param in uses[term.name]])
+    }
     sections: dict[str, dict[str, Any]] = {}
     for index, (name, bucket) in enumerate(scores.term_buckets.items()):
         if name in shown:
             section = sections.setdefault(bucket, {"bucket": buckets.index(bucket), "terms": [], "tables": []})
             used = uses.get(name, frozenset())
-            own = [param for param in params if param in used]
+            own = [param for param in params if home.get(param) == name]
             section["terms"].append({"term": index, "params": own})
             section["tables"] += [table for table in tables if otherwise_knob(table) in used]
             params = {param: None for param in params if param not in own}
             tables = {table: None for table in tables if table not in section["tables"]}
-    rest = {"bucket": None, "terms": [], "params": [*params, "discount"], "tables": list(tables)}
+    rest = {
+        "bucket": None,
+        "terms": [],
+        "params": [*(it for it in params if it not in home), "discount"],
+        "tables": list(tables),
+    }
     return [*sections.values(), rest]

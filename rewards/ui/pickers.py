@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from rewards.analysis.group_health import spreads
 from rewards.analysis.names import amount, readable, signal_label
 from rewards.analysis.ranking import ranks
 from rewards.core.arrays import Flags
@@ -21,6 +22,8 @@ MAX_OPTIONS = 2000
 def episode_name(run: Run, position: int) -> str:
     episode, agent = run.ids[position]
     parts = [f"Episode {episode}", *([readable(agent)] if agent is not None else [])]
+    if run.groups is not None and run.groups[0][position] >= 0:
+        parts.append(f"group {run.groups[1][run.groups[0][position]]}")
     if "policy" in run.labels:
         parts.append(readable(run.episodes["policy"].iloc[position]))
     return " · ".join(parts)
@@ -130,6 +133,41 @@ def episode(
             inside = 0 <= to < len(order)
             target = int(order[to]) if inside else position
             st.button(text, icon=f":material/{icon}:", disabled=not inside, on_click=choose, args=(target,))
+    return position
+
+
+def group(desk: Desk, scores: Scores) -> int:
+    """The position of an episode whose group to show. The URL names the episode, so that a link to one works."""
+    run, found = scores.run, scores.grouped
+    assert found is not None
+    wanted = [next(reversed(desk.view.get(name, [])), None) for name in ("episode", "agent")]
+    position = run.position(*wanted)
+    if position is None and wanted[0] is not None:
+        session.report(f"{run.name} has no episode '{wanted[0]}', so another is shown.")
+
+    def best_of(number: int) -> int:
+        return int(np.where(found.group_of == number, scores.returns, -np.inf).argmax())
+
+    def choose(number: int) -> None:
+        episode_id, agent = run.ids[best_of(number)]
+        desk.view.update(episode=[episode_id], agent=[] if agent is None else [agent])
+
+    position = best_of(0) if position is None else position
+    number, states = int(found.group_of[position]), spreads(scores, found)["state"].tolist()
+    near = range(max(0, number - MAX_OPTIONS // 2), min(len(states), number + MAX_OPTIONS // 2))
+    names = {it: " · ".join(filter(None, [f"Group {found.names[it]}", states[it]])) for it in near}
+    key = _bind(desk, "group", number if number >= 0 else None)
+    style: dict[str, Any] = {"label_visibility": "collapsed", "width": 440, "placeholder": "In no group"}
+    st.selectbox(
+        "Group",
+        list(names),
+        format_func=names.__getitem__,
+        key=key,
+        on_change=lambda: choose(st.session_state[key]),
+        **style,
+    )
+    for text, to in (("Previous", number - 1), ("Next", number + 1)):
+        st.button(text, disabled=not 0 <= to < len(states), on_click=choose, args=(to,))
     return position
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from rewards.analysis.names import amount, number, term_label
+from rewards.analysis.names import amount, noun, number, term_label
 from rewards.core.errors import RewardError
 from rewards.core.reconcile import match_of
 from rewards.core.run import Run
@@ -58,7 +58,7 @@ def _terms(scores: Scores) -> None:
         pays = f"{number(spec.knobs[name])} × ({term.formula})".removesuffix(" × (1)") if term else ""
         pays = re.sub(r"× \((\w+)\)$", r"× \1", pays) + (f" when {term.when}" if term and term.when else "")
         rows.append((term_label(spec, name), pays, amount(means[name])))
-    table = pd.DataFrame(rows, columns=["Term", "Pays", "Mean per episode"]).map(markdown)
+    table = pd.DataFrame(rows, columns=["Term", "Pays", f"Mean per {noun(scores.run)}"]).map(markdown)
     st.table(table, hide_index=True, border="horizontal", height=440 if len(rows) > 12 else "content")
 
 
@@ -86,7 +86,7 @@ def open_own(desk: Desk) -> None:
         st.caption("  \n".join(f"`{key}=` {meaning}" for key, meaning in KNOWN.items()))
 
 
-def _settings() -> tuple[tuple[str, str], ...]:
+def reader_settings() -> tuple[tuple[str, str], ...]:
     try:
         words = shlex.split(st.session_state.get("open_read", ""))
     except ValueError:
@@ -100,7 +100,7 @@ def _open_path(desk: Desk) -> None:
     if not path:
         raise RewardError("type the path of a file or a run folder.")
     library.check_allowed(path)
-    desk.open(RunRef(library.ref_for(path), _settings()))
+    desk.open(RunRef(library.ref_for(path), reader_settings()))
 
 
 def _open_upload(desk: Desk) -> None:
@@ -111,7 +111,7 @@ def _open_upload(desk: Desk) -> None:
     known = {it.ref for it in library.stored_runs()}
     ref = library.store_file(upload.name, upload.getvalue())
     try:
-        desk.open(RunRef(ref, _settings()))
+        desk.open(RunRef(ref, reader_settings()))
     except RewardError:
         if ref not in known:
             library.discard(ref)
@@ -123,12 +123,11 @@ def _read_again(desk: Desk) -> None:
     if "open_again" in st.session_state:
         st.session_state["open_again"](desk)
     else:
-        desk.open(RunRef(desk.ref.ref, _settings()))
+        desk.open(RunRef(desk.ref.ref, reader_settings()))
 
 
 def samples(desk: Desk) -> None:
     earlier = library.stored_runs()[:5] if library.is_private() else []
-    st.subheader("Samples and earlier runs" if earlier else "Samples", anchor=False)
     for ref in [*map(RunRef, loader.samples()), *earlier]:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             about = f"  \n:gray[{DOMAINS[ref.ref].about}]" if ref.ref in DOMAINS else ""
@@ -144,11 +143,9 @@ def samples(desk: Desk) -> None:
 
 
 def simulate(desk: Desk) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        st.subheader("Simulate", anchor=False, width="content")
-        titles = {name: DOMAINS[name].title for name in _SIMULATORS}
-        style: dict[str, Any] = {"widget": st.segmented_control, "required": True, "label_visibility": "collapsed"}
-        domain = pickers.one(desk, "simulate", "Domain", titles, **style)
+    titles = {name: DOMAINS[name].title for name in _SIMULATORS}
+    style: dict[str, Any] = {"widget": st.segmented_control, "required": True, "label_visibility": "collapsed"}
+    domain = pickers.one(desk, "simulate", "Domain", titles, desk.run.domain, **style)
     with st.form("simulate", border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             episodes = st.number_input("Episodes", 1, 2000, {"trading": 70, "grid": 10}[domain])

@@ -8,7 +8,6 @@ import pandas as pd
 import streamlit as st
 
 from rewards.analysis.changes import Change, changes
-from rewards.analysis.names import readable
 from rewards.core.errors import RewardError, counted
 from rewards.core.features import check_signals
 from rewards.core.pooling import TEAM, units
@@ -29,9 +28,9 @@ def show(desk: Desk, *, per_agent: bool = False) -> None:
         _select("Run", ":material/database:", runs, desk.ref, desk.open)
         _select("Reward", ":material/function:", _rewards(desk), setting.current.ref if setting else None, desk.use)
         if len(choices := units(desk.run)) > 1 and not per_agent:
-            names = {it: "Whole team" if it == TEAM else f"Per {readable(it).lower()}" for it in choices}
+            names = {it: f"Mean per {it}" for it in choices} | {"agent": "Per agent", TEAM: "Team total"}
             per = desk.per if desk.per in choices else "agent"
-            _select("Add up agents", None, names, per, lambda unit: setattr(desk, "per", unit), width=136)
+            _select("Add up agents", None, names, per, lambda unit: setattr(desk, "per", unit), width=158)
         if setting:
             _status(desk)
             st.space("stretch")
@@ -45,7 +44,7 @@ def _select(
     options: Mapping[T, str],
     value: T | None,
     choose: Callable[[T], None],
-    width: int = 236,
+    width: int = 224,
 ) -> None:
     key, items, titles = f"toolbar_{label}", list(options), list(options.values())
     # Two files may share a name, and a selectbox tells its options apart by their text.

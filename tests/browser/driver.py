@@ -14,7 +14,7 @@ class App:
     def open(self, path="", **params):
         self.page.goto(f"{self.address}/{path}?{urlencode(params, doseq=True)}")
         ready = {"": ".paid .net", "replay": ".timeline .cursor", "breakdown": "[data-testid=stDataFrame]"}
-        self.page.locator(ready.get(path, "text=Bid-ask spread")).first.wait_for(state="attached")
+        self.page.locator(ready.get(path, "text=Score a pair")).first.wait_for(state="attached")
         self.settle()
 
     def go(self, title):

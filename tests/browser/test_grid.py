@@ -70,7 +70,7 @@ def test_tune_per_team_and_a_slider_that_unseats_the_farmer(app, grid):
     app.press_slider("equip", to=0)
     expect(app.page.locator(".paid .finding")).to_contain_text("Faction farmer is paid most")
     app.release()
-    app.choose("Add up agents", "Whole team")
+    app.choose("Add up agents", "Team total")
     teams = score(grid, grid.spec.set({"equip": 0})).returns.groupby("episode", sort=False).sum()
     assert app.returns == pytest.approx(teams.tolist())
     app.go("Breakdown")

@@ -44,6 +44,12 @@ def test_an_install_opens_the_app_with_its_samples(source, repository, programs,
     run(programs / "pip", "uninstall", "-y", "reward-desk")
     run(programs / "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt", target)
     assert "trim_farmer" in run(programs / "rewards", "score", "trading", cwd=tmp_path)
+    (tmp_path / "pairs.csv").write_text("original,completion\nOne text.,Another text.\n")
+    refused = subprocess.run(
+        [programs / "rewards", "measure", "pairs.csv", "-o", "new"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert refused.returncode == 2 and "pip install '.[models]'" in refused.stderr
+    assert "off_topic" in run(programs / "rewards", "score", "text", cwd=tmp_path)  # a recorded run needs no model
     with serving(command=[str(programs / "rewards")]) as address:
         app = App(page, address)
         app.open("breakdown")  # a deep link, on a cold start

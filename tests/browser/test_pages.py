@@ -78,7 +78,7 @@ def test_breakdown_of_a_policy_with_filters_and_csv(app, sample):
 
 def test_ant_by_upload_shows_its_match_and_reweights_as_the_real_environment_did(app, real, expected):
     app.open("runs")
-    app.page.locator("input[type=file]").set_input_files(real / "logs/mujoco/ant_steps.csv")
+    app.page.locator("input[type=file]").first.set_input_files(real / "logs/mujoco/ant_steps.csv")
     expect(app.page.get_by_test_id("stAlert").first).to_contain_text("reproduces the logged reward on all 1,570 steps")
     app.click("Tune this run")
     for rerun in expected["mujoco/ant_steps.csv"]["reweighted"]:
@@ -103,8 +103,9 @@ def test_the_real_backtest_by_path(app, real):
 
 def test_simulating_shows_progress_and_a_bad_upload_keeps_the_edits(app, write):
     app.open("runs", set="pnl=25")
-    app.page.locator("input[type=file]").set_input_files(write("cut.jsonl", '{"reward": 1}\n{"rew'))
+    app.page.locator("input[type=file]").first.set_input_files(write("cut.jsonl", '{"reward": 1}\n{"rew'))
     expect(app.page.get_by_test_id("stAlert").first).to_contain_text("cut.jsonl: line 2, column 2 is not valid JSON")
+    app.page.get_by_role("tab", name="Simulate").click()
     app.page.get_by_role("button", name="Simulate").click()
     expect(app.page.get_by_role("progressbar")).to_be_visible()
     expect(app.page.get_by_role("heading", name="Trading, 70 episodes, seed 1")).to_be_visible()

@@ -51,7 +51,7 @@ def test_the_url_reproduces_every_kind_of_edit(desk):
     rows(desk, "remove", row="loss_any")
     rows(desk, "move", row="loss_15", to=0)
     rows(desk, "compare", row="gain_20", op=">")
-    desk.edit(desk.spec.set({"pnl_tier.tier_1.value": 9}).mute([]).with_outcome("sharpe"))
+    desk.edit(desk.spec.set({"pnl_tier.tier_1.value": 9}).mute([]).with_choice("outcome", "sharpe"))
     again = Desk.at(desk.params)
     assert again.params == desk.params
     assert again.scores().returns.equals(desk.scores().returns)

@@ -130,7 +130,7 @@ export class Arena extends Player {
   /** With one episode, the followed agent's strip and everyone's return. With two, one of each for both. */
   charted() {
     const two = this.panes.length > 1;
-    const name = (track) => `${two ? `${this.panes[track.pane].title} · ` : ""}${track.name} · ${track.role}`;
+    const name = (track) => `${two ? `${this.panes[track.pane].title} · ` : ""}${track.name} · ${track.about}`;
     const followed = this.panes.map((_, pane) => this.trackOf(pane));
     return {
       strips: followed.map((track) => ({ track, label: `Reward on this step: ${name(track)}` })),
@@ -146,6 +146,7 @@ export class Arena extends Player {
     if (!this.bulk) return;
     this.readTheme();
     this.heats = null;
+    this.tooltip.hide(); // its numbers may be out of date
     super.draw();
   }
 
@@ -202,7 +203,7 @@ export class Arena extends Player {
         frame: Math.min(step + 1, film.last),
         progress: ended ? 1 : progress,
         followed: this.trackOf(pane).agent,
-        showView: this.showView.checked && !this.heat.value,
+        showView: this.showView.checked,
         zoom: this.zoom.checked && !this.zoomLabel.hidden,
         rewards: ended ? [] : tracks.map((track) => [track.agent, track.rewards[step]]),
         roles: new Map(tracks.map((track) => [track.agent, track.about])),
@@ -222,7 +223,7 @@ export class Arena extends Player {
         const body = film.get("agents", track.agent, step + 1);
         const value = track.running[Math.min(step, track.running.length - 1)];
         badge.style.background = bannerColor(film.banner(body.faction, step + 1));
-        bar.style.cssText = `width:${Math.min(100, (100 * Math.abs(value)) / reach)}%;background:var(--${value < 0 ? "bad" : "accent"})`;
+        bar.style.cssText = `width:${Math.min(100, (100 * Math.max(0, value)) / reach)}%;background:${this.panes.length > 1 ? "var(--soft)" : BANNERS[at % BANNERS.length]}`;
         setText(total, amount(value));
         element.classList.toggle("dead", !body.alive);
         element.ariaPressed = track === this.trackOf(pane);
@@ -236,7 +237,7 @@ export class Arena extends Player {
     const side = banner < 0 ? "alone" : body.leader ? "leads a faction" : `follows ${words(film.agents[banner])}`;
     const state = body.alive ? `HP ${body.hp}/${body.maxHp} · fed ${body.hunger}/${body.maxHunger} · ${side}` : "Dead";
     setText(this.heading, `${track.name} · ${track.about}`);
-    setText(this.bag, `${state}\nCarries: ${tally(carried) || "nothing"}\nUses: ${tally(worn) || "nothing"}`);
+    setText(this.bag, `${state}\nCarries: ${tally(carried) || "nothing"}\nEquipped: ${tally(worn) || "nothing"}`);
     this.bag.title = this.bag.textContent;
     this.drawMaps();
   }

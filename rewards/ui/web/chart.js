@@ -16,7 +16,7 @@ export class Chart {
       role: "img",
       onpointermove: (event) => this.hover(event),
       onpointerleave: () => tooltip.hide(),
-      onclick: (event) => this.replay(this.target(event)?.episode),
+      onclick: (event) => this.replay(this.target(event)),
     });
     const head = h("header", null, this.title, this.controls);
     this.element = h(
@@ -49,22 +49,30 @@ export class Chart {
 
   hover(event) {
     const found = this.target(event);
-    const opens = found?.episode != null;
+    const opens = Boolean(this.idOf(found));
     this.plot.style.cursor = opens ? "pointer" : "";
     if (found) this.tooltip.show(event, found.title, found.rows, opens && (found.hint ?? "Click to replay"));
     else this.tooltip.hide();
   }
 
-  replay(index) {
-    if (index == null) return;
-    const [episode, agent] = this.state.bulk.ids[index];
+  update() {}
+
+  /** What `find` returned names an episode by its `id`, or by its place in the matrix. */
+  idOf(found) {
+    return found?.id ?? this.state?.bulk.ids[found?.episode];
+  }
+
+  replay(found) {
+    if (!this.idOf(found)) return;
+    const [episode, agent] = this.idOf(found);
     this.store.send({ type: "replay", episode, agent });
   }
 
   /** An episode's name with its policy. */
   describe(index) {
     const { ids, groups, group } = this.state.bulk;
-    return episodeName(ids[index]) + (group ? ` · ${groups[group[index]].label}` : "");
+    const [name, tag] = [episodeName(ids[index]), group && groups[group[index]].label];
+    return tag && !name.toLowerCase().endsWith(` · ${tag.toLowerCase()}`) ? `${name} · ${tag}` : name;
   }
 
   measure() {

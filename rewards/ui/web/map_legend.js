@@ -44,7 +44,15 @@ export function mapLegend(theme, films) {
     key("Water", terrain("water")),
     films.some((film) => film.layers.things?.size) && key("Other things", SPRITES.thing),
     key("In its view", outline),
-    key("Never seen", (pen) => terrain("wall")(Object.assign(pen, { globalAlpha: 0.38 }))),
+    key("Never seen", (pen) => {
+      terrain("floor")(pen);
+      Object.assign(pen, { fillStyle: "#000", globalAlpha: theme.dark ? 0.55 : 0.3 }).fillRect(
+        -0.36,
+        -0.36,
+        0.72,
+        0.72,
+      );
+    }),
     ...Object.values(LINKS).map((link) =>
       key(link.label, (pen) => drawLink(pen, link, [-0.5, 0.4], [0.5, 0.4], "#0000")),
     ),

@@ -101,7 +101,7 @@ export class MapView {
     for (let row = 0; row < film.rows; row++) {
       for (let column = 0; column < film.columns; column++) {
         const [name, spent] = film.tile(row, column, frame);
-        pen.fillStyle = terrainColor(heat && name === "water" ? "wall" : name, theme.dark); // blue is for reward there;
+        pen.fillStyle = terrainColor(name, theme.dark);
         pen.fillRect(column, row, 1.03, 1.03);
         const sprite = { food_cache: SPRITES.cache, shrine: SPRITES.shrine }[name];
         if (typeof sprite === "function") marks.push([[row, column], () => sprite(pen, spent)]);
@@ -125,7 +125,7 @@ export class MapView {
     film
       .firstSeen(followed)
       .forEach((seen, cell) => seen > frame && pen.rect(cell % film.columns, Math.floor(cell / film.columns), 1, 1));
-    Object.assign(pen, { fillStyle: theme.page, globalAlpha: 0.62 }).fill();
+    Object.assign(pen, { fillStyle: "#000", globalAlpha: theme.dark ? 0.55 : 0.3 }).fill();
     Object.assign(pen, { strokeStyle: theme.accent, lineCap: "round", lineWidth: 0.13 });
     let last = here;
     for (let back = 1; back <= Math.min(TRAIL_STEPS, frame); back++) {
@@ -151,7 +151,7 @@ export class MapView {
       Object.assign(pen, { fillStyle: theme.accent, globalAlpha: 0.3 }).fill();
       pen.globalAlpha = 1;
     }
-    if (!body.alive) return SPRITES.dead(pen, color);
+    if (!body.alive) return SPRITES.dead(pen, color, String(film.agents.indexOf(agent)));
     SPRITES.agent(pen, { color, orc: film.profiles[agent] === "orc", text: String(film.agents.indexOf(agent)) });
     SPRITES.meters(pen, body);
     if (body.leader) SPRITES.crown(pen);

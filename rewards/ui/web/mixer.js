@@ -1,11 +1,15 @@
-// The mixer: the knob panel beside three charts that follow it frame by frame.
-import { Tooltip, eachFrame, h } from "./dom.js";
+// The mixer: the knob panel beside charts that follow it frame by frame.
+import { CeilingChart } from "./ceiling_chart.js";
+import { Tooltip, eachFrame, h, setText } from "./dom.js";
 import { GoalChart } from "./goal_chart.js";
+import { FairnessChart, PushChart, SpreadChart } from "./group_charts.js";
 import { MovesChart } from "./moves_chart.js";
 import { PaidChart } from "./paid_chart.js";
 import { Panel } from "./panel.js";
 import { TOLERANCE } from "./ranking.js";
 import { Store } from "./store.js";
+
+const RESCORED = "These are recorded episodes, re-scored. An agent trained on the new reward may behave differently.";
 
 export class Mixer {
   constructor(root, send) {
@@ -13,30 +17,67 @@ export class Mixer {
     const redraw = eachFrame(() => this.draw());
     const tooltip = new Tooltip(root);
     this.store = new Store(send, redraw);
-    this.panel = new Panel(this.store, tooltip);
-    this.charts = [PaidChart, GoalChart, MovesChart].map((Kind) => new Kind(this.store, tooltip));
-    const caveat = h(
-      "p",
-      { class: "quiet caveat" },
-      "These are recorded episodes, re-scored. An agent trained on the new reward may behave differently.",
-    );
-    root.append(
-      this.panel.element,
-      h(
-        "div",
-        { class: "charts" },
-        this.charts.map((chart) => chart.element),
-        caveat,
-      ),
-    );
+    this.panel = new Panel(this.store, tooltip, true);
+    const kinds = [PaidChart, GoalChart, MovesChart, CeilingChart, SpreadChart, PushChart, FairnessChart];
+    this.charts = kinds.map((Kind) => new Kind(this.store, tooltip));
+    // Two charts can share a place. Each has a button that brings the other forward.
+    const [, goal, moves, , , pushes, fairness] = this.charts;
+    this.behind = new Set([goal, moves]);
+    this.switches = [
+      [goal, fairness, "Fairness"],
+      [fairness, goal, "Returns"],
+      [moves, pushes, "Advantages"],
+      [pushes, moves, "Ranks"],
+    ].map(([chart, other, text]) => {
+      const onclick = () => {
+        this.behind.add(chart).delete(other);
+        this.arrange();
+        this.draw();
+      };
+      return chart.controls.appendChild(h("button", { class: "small", type: "button", onclick }, text));
+    });
+    this.caveat = h("p", { class: "quiet caveat" });
+    this.area = h("div", { class: "charts" });
+    root.append(this.panel.element, this.area);
     this.observer = new ResizeObserver(redraw);
     for (const chart of this.charts) this.observer.observe(chart.plot.parentElement);
+  }
+
+  arrange() {
+    const { data } = this;
+    const [paid, goal, moves, ceiling, spread, pushes, fairness] = this.charts;
+    const second = data.fairness && !this.behind.has(fairness) ? fairness : goal;
+    const third = data.groups && !this.behind.has(pushes) ? pushes : moves;
+    const rows = [
+      ...(data.ceiling ? [[ceiling]] : []),
+      ...(data.groups
+        ? [
+            [paid, second],
+            [spread, third],
+          ]
+        : [[paid], [second, third]]),
+    ];
+    this.switches.forEach((button, at) => (button.hidden = !(at < 2 ? data.fairness : data.groups)));
+    if (rows.flat().length === this.shown?.length && rows.flat().every((chart, at) => chart === this.shown[at])) return;
+    this.shown = rows.flat();
+    this.area.replaceChildren(
+      ...rows.map((row) =>
+        h(
+          "div",
+          { class: "chart-row" },
+          row.map((it) => it.element),
+        ),
+      ),
+      this.caveat,
+    );
   }
 
   update(data, bulk, settled) {
     Object.assign(this, { data, bulk, settled });
     this.store.update(data.panel, settled);
     this.panel.update();
+    this.arrange();
+    setText(this.caveat, [...data.caveats, RESCORED].join(" "));
     for (const chart of this.charts) chart.update(data, bulk);
     this.draw();
   }
@@ -44,13 +85,13 @@ export class Mixer {
   draw() {
     const { data, bulk, store } = this;
     if (!data) return;
-    for (const chart of this.charts) chart.measure();
+    for (const chart of this.shown) chart.measure();
     const coefficients = store.coefficients();
     const returns = (this.returns = store.totals(bulk.matrix, bulk.ids.length, coefficients));
     const changed = returns.some((value, index) => Math.abs(value - bulk.baseReturns[index]) > TOLERANCE);
     const outcomeLabel = data.outcomeOptions.find(([name]) => name === data.outcome)?.[1];
     this.panel.draw();
-    for (const chart of this.charts) {
+    for (const chart of this.shown) {
       if (chart.width) chart.draw({ data, bulk, coefficients, returns, changed, outcomeLabel });
     }
   }

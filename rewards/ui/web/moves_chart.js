@@ -8,10 +8,7 @@ export class MovesChart extends Chart {
   constructor(store, tooltip) {
     super("moves", store, tooltip);
     this.plot.setAttribute("role", "group");
-    this.plot.addEventListener(
-      "keydown",
-      (event) => event.key === "Enter" && this.replay(event.target.dataset.episode),
-    );
+    this.plot.addEventListener("keydown", (event) => event.key === "Enter" && this.replay(event.target.dataset));
   }
 
   update(_, bulk) {

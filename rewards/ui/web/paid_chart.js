@@ -4,7 +4,7 @@ import { Chart } from "./chart.js";
 import { amount, clamp, plural, range, setOptions, setText, svg, swatch, whole } from "./dom.js";
 import { TOLERANCE, bestFirst } from "./ranking.js";
 
-const LEGEND_BUCKETS = 9;
+const LEGEND_BUCKETS = 11;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 export class PaidChart extends Chart {
@@ -62,14 +62,18 @@ export class PaidChart extends Chart {
     const { data, bulk, changed, outcomeLabel } = state;
     const { buckets } = this.store.panel;
     const [top, bottom] = [18, this.height - 36];
-    const most = Math.max(3, Math.floor((bottom - top) / 20));
+    const most = Math.max(3, Math.floor((bottom - top) / 14.5));
     const single = bulk.total === 1;
     const bars = (this.rows = [...this.bars(state, most), ...(single ? this.termBars(state, most - 1) : [])]);
     const real = bars.filter((bar) => !bar.gap);
     for (const bar of real) bar.baseTotal ??= sum(bar.base);
     this.describeWinner(state, real);
 
-    const left = clamp(6.3 * Math.max(...bars.map((bar) => bar.name.length)) + 14, 70, this.width * 0.26);
+    const left = clamp(
+      6.3 * Math.max(...bars.map((bar) => bar.name.length)) + 14,
+      70,
+      Math.max(120, this.width * 0.26),
+    );
     const right = this.width - (outcomeLabel ? 190 : 70);
     const ends = real.flatMap((bar) => [bar.baseTotal, ...stack(bar.parts).flat(), ...stack(bar.base ?? []).flat()]);
     const x = linear(this.span.next(padded(extent([0], ends), 0.03), this.store.held), [left, right]);

@@ -1,14 +1,16 @@
 // The scrolling list of buckets, terms and tier tables that the mixer and the player share.
-import { amount, h, icon, percent, plural, setText, swatch, whole } from "./dom.js";
+import { amount, h, icon, iconButton, percent, plural, setText, swatch, whole } from "./dom.js";
+import { Curve } from "./curve.js";
 import { Knob } from "./knob.js";
 import { TierEditor } from "./tiers.js";
 
 const LONG_SPEC = 24; // with more terms than this, a bucket starts with only its largest
 const LARGEST = 3;
+const SHORT_SPEC = 8; // up to this many terms, response curves start open
 
 export class Panel {
-  constructor(store, tooltip) {
-    Object.assign(this, { store, tooltip, folded: new Map(), inFull: new Set() });
+  constructor(store, tooltip, withCurves = false) {
+    Object.assign(this, { store, tooltip, withCurves, folded: new Map(), inFull: new Set(), curves: new Map() });
     this.search = h("input", {
       type: "search",
       placeholder: "Find a term…",
@@ -37,7 +39,7 @@ export class Panel {
     const structure = JSON.stringify([
       sections,
       buckets.map((it) => [it.name, it.color]),
-      terms.map((it) => [it.name, it.label, it.formula, it.when, it.about]),
+      terms.map((it) => [it.name, it.label, it.formula, it.when, it.about, Boolean(it.curve)]),
       tables.map((it) => [it.label, it.rows.map((row) => [row.id, row.op])]),
     ]);
     if (structure === this.structure || this.store.held) return;
@@ -146,11 +148,31 @@ export class Panel {
       { class: "formula", title: formula || term.about },
       formula || term.about,
     );
+    row.caution = h("p", { class: "caution" });
+    const toggle = () => {
+      this.curves.set(term.name, row.holder.hidden);
+      row.holder.hidden = !row.holder.hidden;
+      this.draw();
+    };
+    if (term.curve) {
+      row.curve = new Curve(this.tooltip, this.store.panel.buckets[term.bucket].color);
+      const open = this.curves.get(term.name) ?? (this.withCurves && this.store.panel.terms.length <= SHORT_SPEC);
+      row.holder = h("div", { hidden: !open }, row.curve.element);
+    }
     row.element = h(
       "div",
       { class: "term", "data-term": term.name },
-      h("div", { class: "caption" }, !section.alone && name, code, row.facts),
+      h(
+        "div",
+        { class: "caption" },
+        !section.alone && name,
+        code,
+        row.facts,
+        term.curve && iconButton("curve", `Response curve of ${term.label}`, toggle),
+      ),
+      row.holder,
       term.weighted && this.knob(term.name),
+      row.caution,
       params.map((param) => h("div", { class: "nested" }, this.param(param))),
     );
     this.rows.push(row);
@@ -241,8 +263,10 @@ export class Panel {
       buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1),
     );
     const total = sizes.reduce((sum, size) => sum + size, 0) || 1;
-    for (const { index, facts } of this.rows) {
-      const { fired } = terms[index];
+    for (const { index, facts, caution, curve, holder } of this.rows) {
+      const { fired, name } = terms[index];
+      if (curve && !holder.hidden) curve.draw(terms[index].curve, store.value(name), store.knobs.get(name).base);
+      if (!store.held) setText(caution, terms[index].caution ?? ""); // a line that came or went would shift the slider
       setText(facts, fired ? `${whole(fired)}× · ${percent(sizes[index] / total)}` : "never fires");
       if (store.held) continue;
       facts.title = `Fired on ${whole(fired)} of ${plural(steps, "step")}, and is this share of the absolute reward`;

@@ -1,7 +1,7 @@
 // What is on the map, drawn as shapes in a cell that spans -0.5 to 0.5. The legend uses the same functions.
 
 export const BANNERS = ["#5b67e0", "#e0457b", "#0f9b9b", "#b8751a", "#8a4fc7", "#4c9a52", "#2f8fd8", "#9a9a32"];
-export const SOLO = "#6b7280";
+export const SOLO = "#39404d";
 export const LINKS = {
   hit: { color: "#e5484d", label: "Hit" },
   miss: { color: "#e5484d", label: "No damage", dashes: [0.09, 0.09] },
@@ -75,9 +75,9 @@ export const SPRITES = {
     shape(pen, disc(-0.12, -0.02, 0.05) + disc(0.12, -0.02, 0.05), "#ffe9a8", null);
     if (health < 1) meter(pen, 0.4, health, "#ff6b6b");
   },
-  dead(pen, color) {
+  dead(pen, color, text) {
     shape(pen, "M-.22.3v-.38a.22.22 0 0 1 .44 0v.38z", "#b9bcc4", color, 0.07);
-    shape(pen, "M0-.14v.28M-.1-.04h.2", null, "#4b4f58", 0.05);
+    if (text) write(pen, text, 0, 0.06, 0.4, "#33363d");
   },
   crown: (pen) => shape(pen, "M-.2-.36l-.04-.24.13.1L0-.65l.11.15.13-.1-.04.24z", "#ffcf33", "#7a5a00", 0.035),
   meters(pen, { hp, maxHp, hunger, maxHunger }) {
@@ -109,5 +109,5 @@ export function drawLink(pen, { color, dashes, both, shield }, [x1, y1], [x2, y2
   pen.restore();
 }
 
-/** Blue where reward was earned and orange where it was lost; `share` is from -1 to 1. */
-export const heatColor = (share) => `rgb(${share < 0 ? "230 110 20" : "30 120 230"} / ${0.1 + 0.74 * Math.abs(share)})`;
+/** Purple where reward was earned and orange where it was lost; `share` is from -1 to 1. */
+export const heatColor = (share) => `rgb(${share < 0 ? "230 110 20" : "140 70 220"} / ${0.1 + 0.74 * Math.abs(share)})`;

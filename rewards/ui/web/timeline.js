@@ -107,7 +107,8 @@ export class Timeline {
       lane.readouts = lane.lines.map((line, index) =>
         svg("tspan", { class: "readout", dx: 10, style: `fill:${line.color ?? LINE_COLORS[index]}` }),
       );
-      const ghost = lane.ghost && svg("tspan", { class: "tick", dx: 10 }, "dashed: baseline");
+      const remark = lane.ghost ? "dashed: baseline" : lane.remark;
+      const ghost = remark && svg("tspan", { class: "tick", dx: 10 }, remark);
       return label(x.from, lane.top - 5, [lane.label, lane.readouts, ghost], { class: "axis-title lane-head" });
     });
     this.lanes = lanes;
@@ -187,10 +188,16 @@ export class Timeline {
       }
       return { at, parts: stack(store.byBucket(matrix, at, coefficients)) };
     });
-    const [y, frame] = this.frame(
-      lane,
-      lane.span.next(padded(extent([0], ...columns.map((it) => it.parts.flat()))), store.held),
-    );
+    // One closing bonus would flatten every other step, so the few bars far above the rest are cut off.
+    const sizes = columns
+      .map((it) => Math.max(...it.parts.flat().map(Math.abs)))
+      .filter(Boolean)
+      .sort((a, b) => b - a);
+    const most = sizes.length > 50 ? 1.5 * sizes[Math.floor(sizes.length / 50)] : Infinity;
+    const ends = extent([0], ...columns.map((it) => it.parts.flat())).map((end) => clamp(end, -most, most));
+    const [scale, frame] = this.frame(lane, lane.span.next(padded(ends), store.held));
+    const y = (value) => clamp(scale(value), lane.top, lane.bottom);
+    lane.remark = sizes[0] > most && "tallest bars cut off";
     const pitch = (x(1) - x(0)) * size;
     const width = clamp(pitch > 6 ? 0.8 * pitch : pitch, 2, 40);
     const bars = store.panel.buckets.map((bucket, index) => {

@@ -1,0 +1,186 @@
+// Tune's charts for groups and for fairness. Their numbers come from Python, during a drag too.
+import {
+  SteadyRange,
+  bottomAxis,
+  extent,
+  label,
+  leftAxis,
+  linear,
+  mark,
+  markKey,
+  padded,
+  shortened,
+  ticks,
+} from "./axes.js";
+import { Chart } from "./chart.js";
+import { amount, plural, setOptions, setText, signed, svg, swatch, whole } from "./dom.js";
+
+const DOTS = () => [
+  [markKey("circle", { class: "was" }), "Baseline"],
+  [markKey("circle", { class: "net" }), "Now"],
+];
+
+export class SpreadChart extends Chart {
+  constructor(store, tooltip) {
+    super("spread", store, tooltip);
+    this.span = new SteadyRange();
+  }
+
+  render({ data: { groups } }) {
+    const { spreads, flat, nearlyFlat, count } = groups;
+    setText(this.title, "Which groups teach little?");
+    const found =
+      flat + nearlyFlat ? `${whole(flat)} flat and ${whole(nearlyFlat)} nearly flat` : "none is flat or nearly flat";
+    setText(this.finding, `Of ${plural(count, "group")}, ${found}. Click one to read it.`);
+    const [left, right, top, bottom] = [50, this.width - 6, 6, this.height - 22];
+    const y = linear(this.span.next(padded(extent(spreads.flatMap((it) => [it.low, it.high]))), this.store.held), [
+      bottom,
+      top,
+    ]);
+    const pitch = (right - left) / (spreads.length || 1);
+    Object.assign(this, { left, pitch });
+    const width = Math.min(14, Math.max(1, pitch * 0.6));
+    const bars = spreads.map(({ low, high, state }, at) => {
+      const height = Math.max(3, y(low) - y(high));
+      return svg("rect", {
+        class: state ? "dull" : "lively",
+        x: left + (at + 0.5) * pitch - width / 2,
+        y: y((low + high) / 2) - height / 2,
+        width,
+        height,
+        rx: 1.5,
+      });
+    });
+    this.setLegend("spread", () => [
+      [swatch("var(--soft)"), "Lowest to highest return"],
+      [swatch("var(--bad)"), "Flat or nearly flat"],
+    ]);
+    const title = `Groups, narrowest first${spreads.length < count - flat ? ` (a sample of ${spreads.length})` : ""}`;
+    return [
+      leftAxis(y, left, right, "Return"),
+      bars,
+      label((left + right) / 2, bottom + 16, title, { class: "axis-title", "text-anchor": "middle" }),
+    ];
+  }
+
+  find(x) {
+    const group = this.state.data.groups.spreads[Math.floor((x - this.left) / this.pitch)];
+    if (!group) return null;
+    const rows = [
+      ["Episodes", whole(group.size)],
+      ...["high", "mean", "low"].map((key, at) => [["Highest", "Mean", "Lowest"][at], amount(group[key])]),
+    ];
+    return { title: `Group ${group.name}${group.state && `: ${group.state}`}`, rows, id: group.id };
+  }
+}
+
+export class PushChart extends Chart {
+  constructor(store, tooltip) {
+    super("moves pushes", store, tooltip);
+    this.rule = this.select("", (name) => store.send({ type: "advantage", name }));
+    this.rule.ariaLabel = this.rule.title = "Advantage rule";
+  }
+
+  update({ groups }) {
+    if (groups) setOptions(this.rule, groups.rules, groups.rule);
+  }
+
+  render({ data: { groups } }) {
+    const { flips, episodes } = groups;
+    setText(this.title, flips ? "Pushed the other way" : "Pushed up most");
+    setText(
+      this.finding,
+      flips
+        ? `${whole(flips)} of ${plural(episodes, "advantage")} changed sign since the baseline.`
+        : "No advantage has changed sign yet.",
+    );
+    const [top, bottom] = [2, this.height - 36];
+    const rows = (this.rows = groups.pushes.slice(0, Math.max(1, Math.floor((bottom - top) / 21))));
+    const left = Math.min(6.3 * Math.max(...rows.map((it) => it.name.length)) + 14, this.width * 0.5);
+    const x = linear(
+      padded(
+        extent(
+          [0],
+          rows.flatMap((it) => [it.was, it.now]),
+        ),
+      ),
+      [left, this.width - 56],
+    );
+    Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / rows.length) });
+    this.setLegend("dots", DOTS);
+    const drawn = rows.map(({ name, was, now }, at) => {
+      const y = top + (at + 0.5) * this.pitch;
+      return svg(
+        "g",
+        { class: `row ${now > 0 ? "rose" : "fell"}` },
+        label(4, y + 4, shortened(name, left - 4), { class: "name" }),
+        svg("line", { x1: x(was), x2: x(now), y1: y, y2: y }),
+        mark("circle", x(was), y, 3.6, { class: "was" }),
+        mark("circle", x(now), y, 4, { class: "net" }),
+        label(this.width - 4, y + 4, signed(now), { class: "value", "text-anchor": "end" }),
+      );
+    });
+    return [bottomAxis(x, top, top + this.pitch * rows.length, "Advantage", ticks(x, 34)), drawn];
+  }
+
+  find(_, y) {
+    const row = this.rows[Math.floor((y - this.top) / this.pitch)];
+    return row && { title: row.name, rows: [["Advantage", `${signed(row.was)} → ${signed(row.now)}`]], id: row.id };
+  }
+}
+
+export class FairnessChart extends Chart {
+  constructor(store, tooltip) {
+    super("fairness", store, tooltip);
+    this.spans = [new SteadyRange(), new SteadyRange()];
+  }
+
+  render({ data: { fairness } }) {
+    const [esl, other] = fairness.filter((it) => it.measure === "Reward");
+    const gap = esl.mean - other.mean;
+    setText(this.title, "Is it fair to ESL texts?");
+    setText(
+      this.finding,
+      `They are paid ${amount(Math.abs(gap))} ${gap < 0 ? "less" : "more"} on average (baseline ${signed(esl.was - other.was)}).`,
+    );
+    this.setLegend("dots", () => [DOTS()[0], [DOTS()[1][0], "Mean, with a 95% interval"]]);
+    this.rows = [];
+    const measures = [...new Set(fairness.map((it) => it.measure))];
+    return measures.map((measure, panel) => {
+      const sides = fairness.filter((it) => it.measure === measure);
+      const [top, bottom] = [
+        (panel * this.height) / measures.length + 6,
+        ((panel + 1) * this.height) / measures.length - 38,
+      ];
+      const span = padded(extent(sides.flatMap((it) => [it.low ?? it.mean, it.high ?? it.mean, it.was])), 0.15);
+      const x = linear(this.spans[panel].next(span, this.store.held), [104, this.width - 52]);
+      const rows = sides.map((side, at) => {
+        const y = top + ((at + 0.5) * (bottom - top)) / sides.length;
+        this.rows.push({ ...side, y });
+        return [
+          label(4, y + 4, `${side.side} (${whole(side.n)})`, { class: "name" }),
+          side.low !== null && svg("line", { class: "interval", x1: x(side.low), x2: x(side.high), y1: y, y2: y }),
+          mark("circle", x(side.was), y, 3.6, { class: "was" }),
+          mark("circle", x(side.mean), y, 4.4, { class: "net" }),
+          label(this.width - 4, y + 4, amount(side.mean), { class: "value", "text-anchor": "end" }),
+        ];
+      });
+      return [bottomAxis(x, top, bottom, measure), rows];
+    });
+  }
+
+  find(_, y) {
+    const row = this.rows.find((it) => Math.abs(it.y - y) < 16);
+    if (!row) return null;
+    const interval = row.low === null ? "needs more prompts" : `${amount(row.low)} to ${amount(row.high)}`;
+    return {
+      title: `${row.measure}: ${row.side}`,
+      rows: [
+        ["Texts", whole(row.n)],
+        ["Mean", amount(row.mean)],
+        ["95% interval", interval],
+        ["Baseline", amount(row.was)],
+      ],
+    };
+  }
+}

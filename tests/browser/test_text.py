@@ -1,0 +1,82 @@
+import pytest
+from playwright.sync_api import expect
+
+from rewards import load, score
+
+
+@pytest.fixture(scope="module")
+def text():
+    return load("text")
+
+
+def test_the_ceiling_curves_and_advantages_follow_a_drag(app, text):
+    app.open(run="text")
+    expect(app.page.locator(".ceiling .finding")).to_contain_text("Ceiling 2.50")
+    expect(app.page.locator(".caveat")).to_contain_text("model-written")
+    curve = app.page.locator('[data-term="semantic"] .curve')
+    before = curve.inner_html()
+    app.press_slider("semantic", to=1)
+    assert app.view("v.charts[3].top") == pytest.approx(4.5)
+    assert curve.inner_html() != before
+    flipped = int((score(text).advantages * score(text, text.spec.set({"semantic": 3})).advantages < 0).sum())
+    expect(app.page.locator(".pushes .finding")).to_contain_text(f"{flipped} of 240 advantages changed sign")
+    app.release()
+
+    app.choose("Reward", "Text, raw")  # the weight comes along
+    assert app.value("semantic") == 3
+    expect(app.page.locator(".ceiling .finding")).to_contain_text("Ceiling 1.80")
+    app.page.get_by_label("Advantage rule").select_option("gdpo")
+    app.settle()
+    assert app.params["advantage"] == ["gdpo"]
+
+
+def test_fairness_follows_its_weight(app, text):
+    app.open(run="text")
+    app.type("fairness", -2)
+    esl = text.steps["is_esl"].to_numpy()
+    returns = score(text, text.spec.set({"fairness": -2})).returns
+    expect(app.page.locator(".fairness .finding")).to_contain_text(
+        f"paid {returns[~esl].mean() - returns[esl].mean():.3g} less"
+    )
+    expect(app.page.locator(".fairness")).to_contain_text("ESL (84)")
+    app.click("Returns")
+    expect(app.page.get_by_text("How are returns spread?")).to_be_visible()
+
+
+def test_a_group_is_listed_in_rank_order_and_reorders_with_a_slider(app, text):
+    app.open(run="text")
+    app.page.locator(".spread .dull").first.click()
+    expect(app.page.locator(".lineup .warning")).to_contain_text("flat")
+    app.choose("Group", "Group 1")
+    app.type("detector", 3)
+    scores = score(text, text.spec.set({"detector": 3}))
+    cards = app.page.locator("article").evaluate_all(
+        "all => all.map((it) => [it.getBoundingClientRect().top, it.innerText])"
+    )
+    for (_, shown), episode in zip(sorted(cards), scores.returns[:6].sort_values(ascending=False).index, strict=True):
+        assert f"Episode {episode} " in shown
+        assert ("Pushed up" in shown) == (scores.advantages[episode] > 0)
+    assert app.page.locator("article ins").count() > 0
+    app.go("Breakdown")
+    expect(app.page.get_by_text("Which terms decide within a group?")).to_be_visible()
+
+
+def test_measuring_an_upload_and_a_typed_pair(app, write):
+    app.page.set_default_timeout(180_000)
+    app.open("runs")
+    words = "<b>The bus</b> was late again this morning, so I walked to work."
+    app.page.get_by_role("tab", name="Score a pair").click()
+    app.page.get_by_label("Original").fill(words)
+    app.page.get_by_label("Completion").fill("Too short.")
+    app.page.get_by_role("button", name="Score", exact=True).click()
+    expect(app.page.get_by_test_id("stMetric").filter(has_text="Reward")).to_contain_text("−0.5", timeout=180_000)
+
+    app.page.get_by_role("tab", name="Measure texts").click()
+    table = write("mine.csv", f'original,completion\n"{words}","{words}"\n"{words}",\n')
+    app.page.get_by_role("tabpanel").locator("input[type=file]").set_input_files(table)
+    app.settle()
+    app.page.get_by_role("button", name="Measure", exact=True).click()
+    expect(app.page.get_by_role("heading", name="mine, measured")).to_be_visible(timeout=180_000)
+    app.go("Replay")
+    expect(app.page.locator("article").first).to_contain_text(words)
+    expect(app.page.locator("article").last).to_contain_text("Empty.")
