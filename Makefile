@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test lint format samples docs
+.PHONY: run test lint format samples docs bench
 
 run: $(READY)  ## Open the dashboard. Pass arguments with ARGS="--port 8600 my_log.csv"
 	$(BIN)/rewards $(ARGS)
@@ -32,9 +32,12 @@ docs: $(READY)  ## Make the README's picture and the table of grid terms again
 	$(BIN)/python -m scripts.grid_terms
 	$(BIN)/python -m scripts.screenshot
 
+bench: $(READY)  ## Speed, as ratios measured side by side
+	$(BIN)/python -m benchmarks.recorder
+
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "Reward Desk needs Python 3.11 or newer. Name one: make $(MAKECMDGOALS) PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable ".[dev,models]"
+	$(BIN)/pip install --constraint constraints.txt --editable ".[dev,models,minari,tensorboard]"
 	touch $@

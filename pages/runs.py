@@ -2,12 +2,15 @@
 
 import streamlit as st
 
-from rewards.ui import measuring, runs, session
+from rewards.ui import mapping, measuring, runs, session
 
 desk = session.desk()
 left, right = st.columns(2, gap="medium")
-with left, st.container(border=True):
-    runs.summary(desk)
+with left:
+    with st.container(border=True):
+        runs.summary(desk)
+    with st.container(border=True):
+        mapping.show(desk)
 with right:
     with st.container(border=True):
         runs.open_own(desk)

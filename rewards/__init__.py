@@ -15,11 +15,15 @@ if TYPE_CHECKING:
     from rewards.core.scoring import Scores, score
     from rewards.core.spec import Spec
     from rewards.io.loader import load
+    from rewards.io.record.pay import SpecReward
+    from rewards.io.record.recorder import Recorder
 
-__all__ = ["RewardError", "Run", "Scores", "Spec", "load", "score"]
+__all__ = ["Recorder", "RewardError", "Run", "Scores", "Spec", "SpecReward", "load", "score"]
 
 _HOMES = {
     "RewardError": "core.errors",
+    "Recorder": "io.record.recorder",
+    "SpecReward": "io.record.pay",
     "Run": "core.run",
     "Scores": "core.scoring",
     "Spec": "core.spec",

@@ -39,7 +39,7 @@ def amount(value: float) -> str:
 def noun(run: Run) -> str:
     """What one of a run's results is called."""
     if isinstance(run, PooledRun):
-        return f"{readable(run.unit).lower()} result"
+        return f"{run.unit.removesuffix('_mean')} result"
     return "agent result" if "agent" in run.keys else "episode"
 
 

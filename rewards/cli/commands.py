@@ -14,8 +14,11 @@ from rewards.core.run import Run
 from rewards.core.spec import Spec, presets
 from rewards.domains.text.choices import CURVATURE, Choices, Detector
 from rewards.io import results, text_table
-from rewards.io.loader import load, locate, samples
+from rewards.io.export import TARGETS
+from rewards.io.loader import load
 from rewards.io.options import checked, number, pairs
+from rewards.io.sources import locate, samples
+from rewards.io.spec_writer import with_recorded_weights
 
 
 def app(arguments: Namespace) -> None:
@@ -28,8 +31,8 @@ def app(arguments: Namespace) -> None:
 
 
 def score(arguments: Namespace) -> None:
-    chosen = arguments.spec and Spec.load(arguments.spec)
-    run = load(arguments.path, pairs(arguments.read))
+    chosen = Spec.load(arguments.spec) if arguments.spec else None
+    run = _load(arguments, chosen)
     scores = scoring.score(run, _edited(chosen or run.spec, arguments))
     _tell(scores.notes)
     if arguments.format == "json":
@@ -43,14 +46,35 @@ def score(arguments: Namespace) -> None:
         print(table.to_string(index=False, float_format=lambda value: f"{round(value, 4) + 0.0:.4f}", na_rep=""))
 
 
-def spec(arguments: Namespace) -> None:
-    if _is_spec(arguments.source):
-        found = Spec.load(arguments.source)
-    else:
-        run = load(arguments.source, pairs(arguments.read))
-        found = run.spec
+def convert(arguments: Namespace) -> None:
+    storage.check_destination(arguments.output, overwrite=arguments.overwrite)
+    run = _load(arguments, Spec.load(arguments.spec) if arguments.spec else None)
+    _tell(run.notes)
+    _save(run, arguments)
+
+
+def _load(arguments: Namespace, spec: Spec | None) -> Run:
+    """A spec's saved mapping is the default for --read."""
+    return load(arguments.paths, {**(spec.model.read if spec else {}), **pairs(arguments.read)})
+
+
+def export(arguments: Namespace) -> None:
+    print(TARGETS[arguments.to](_source_spec(arguments)), end="")
+
+
+def _source_spec(arguments: Namespace) -> Spec:
+    read = checked(pairs(arguments.read))
+    if not _is_spec(arguments.source):
+        run = load(arguments.source, read)
         _tell(run.notes)
-    edited = _edited(found, arguments)
+        found = run.spec
+    else:
+        found = Spec.load(arguments.source)
+    return _edited(with_recorded_weights(found, read), arguments)
+
+
+def spec(arguments: Namespace) -> None:
+    edited = _source_spec(arguments)
     if arguments.format == "json":
         bounds = dict(zip(("min", "max"), edited.bounds, strict=True))
         print(json.dumps({"name": edited.name, "knobs": dict(edited.knobs), "bounds": bounds}, indent=2))

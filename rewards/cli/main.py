@@ -11,7 +11,7 @@ from rewards.domains.text.choices import E5, GPT2
 from rewards.io.options import KNOWN
 
 BAD_INPUT = 2
-_PATH = "a run folder, a sample's name (trading, grid, text), a per-step table, a trade list or RLRLGym replays"
+_PATH = "a run folder, a sample's name (trading, grid, text), or a log or a folder of logs"
 _SPEC = "a preset's name (such as trading, grid or text) or a TOML file"
 
 
@@ -39,13 +39,21 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     app.add_argument("--no-browser", action="store_true", help="don't open a browser")
 
     score = command("score", "print each episode's return, buckets and terms")
-    score.add_argument("path", metavar="PATH", help=_PATH)
+    score.add_argument("paths", nargs="+", metavar="PATH", help=f"{_PATH}. Several become one run")
     score.add_argument("--spec", metavar="S", help=f"{_SPEC}; default: the run's own")
     score.add_argument("--format", choices=("table", "csv", "json"), default="table")
 
     spec = command("spec", "print a preset, a spec file, or the spec of a run or log")
     spec.add_argument("source", metavar="S|PATH", help=f"{_SPEC}; or {_PATH}")
     spec.add_argument("--format", choices=("toml", "json"), default="toml")
+
+    export = command("export", "print the tuned reward in the form that a trainer takes")
+    export.add_argument("source", metavar="S|PATH", help=f"{_SPEC}; or {_PATH}")
+    export.add_argument("--to", required=True, choices=("python", "gymnasium", "trl", "isaaclab"))
+
+    convert = command("import", "read logs once, and store them as a run", knobs=False)
+    convert.add_argument("paths", nargs="+", metavar="PATH", help=_PATH)
+    convert.add_argument("--spec", metavar="S", help="a spec whose [read] table holds a mapping to reuse")
 
     simulate = command("simulate", "record scripted policies in a built-in environment")
     simulate.add_argument("domain", choices=("trading", "grid"))
@@ -72,7 +80,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     measure.add_argument("--calibrate", type=Path, metavar="FILE", help="fit the curvature to texts labelled is_ai")
     measure.add_argument("--rescale-similarity", action="store_true", help="use StealthRL's (cosine + 1) / 2")
     measure.add_argument("--note", action="append", default=[], metavar="TEXT", help="keep a remark with the run")
-    for writer in (simulate, measure):
+    for writer in (simulate, measure, convert):
         writer.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help="the run folder to write")
         writer.add_argument("--overwrite", action="store_true", help="replace an earlier run at DIR")
     return parser, list(commands.choices)
@@ -91,7 +99,7 @@ def main(argv: list[str] | None = None) -> int:
         # Imported late, so that --help and usage errors don't wait for pandas.
         from rewards.cli import commands
 
-        getattr(commands, arguments.command)(arguments)
+        getattr(commands, {"import": "convert"}.get(arguments.command, arguments.command))(arguments)
         sys.stdout.flush()
     except RewardError as error:
         print(f"rewards: {error}", file=sys.stderr)

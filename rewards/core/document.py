@@ -31,6 +31,23 @@ def with_values(text: str, values: Mapping[Key, Any]) -> str:
     return tomlkit.dumps(document)
 
 
+def with_entries(text: str, entries: Mapping[tuple[str, str], Mapping[str, Any] | None]) -> str:
+    """`text` with terms, params, tier tables or signals replaced, added or removed. Unchanged keys keep comments."""
+    for (section, name), fields in entries.items():
+        document: Any = tomlkit.parse(text)
+        old = document.get(section, {}).get(name)
+        if fields is None:
+            document.get(section, {}).pop(name, None)
+        elif isinstance(old, Mapping):
+            for key in [it for it in old if it not in fields]:
+                del document[section][name][key]
+            document[section][name].update({key: value for key, value in fields.items() if old.get(key) != value})
+        else:
+            document.setdefault(section, tomlkit.table(is_super_table=True))[name] = dict(fields)
+        text = tomlkit.dumps(document)
+    return text
+
+
 def with_rows(text: str, table: str, rows: Sequence[TierRow]) -> str:
     """`text` with a tier table's rows replaced. A row that keeps its id keeps its comments."""
     document: Any = tomlkit.parse(text)

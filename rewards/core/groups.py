@@ -4,7 +4,7 @@
 |---|---|
 | none | R - group mean |
 | group | (R - group mean) / (group std + 1e-4) |
-| batch | (R - group mean) / (std of every R + 1e-4) |
+| batch | (R - group mean) / (std of the batch's R + 1e-4) |
 | gdpo | each term is normalised in its group, then weighted and summed, then normalised over the batch |
 
 Standard deviations have ddof 1. An episode with every term missing stays out of the statistics and gets 0.
@@ -21,6 +21,7 @@ import pandas as pd
 from rewards.core.arrays import Flags, Floats, Ints, evaluate
 from rewards.core.nodes import Node, every, node
 from rewards.core.program import CompiledTerm
+from rewards.core.run import Run
 from rewards.core.tiers import TOLERANCE
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ def advantages_of(scores: Scores) -> Advantages | None:
     present, absent = _presence(scores, terms)
     counted = (group_of >= 0) & (present.any(axis=1) | ~absent.any(axis=1))
     inside = np.where(counted, group_of, np.nan)
+    batch = np.where(counted, _batches(scores.run), np.nan)
     if rule == "gdpo":
         raw = pd.DataFrame(
             {term.name: _sum(scores, term.unweighted, discounted=True) for term in terms}, range(len(inside))
@@ -62,8 +64,9 @@ def advantages_of(scores: Scores) -> Advantages | None:
         by_group = (raw := raw.mask(absent)).groupby(inside)
         normal = (raw - by_group.transform("mean")) / (by_group.transform("std") + EPSILON)
         table = (normal * [scores.spec.knobs[term.name] for term in terms]).reindex(columns=scores.terms.columns)
-        table = table.fillna(0.0)[counted]
-        parts = ((table - table.mean()) / (table.sum(axis=1).std() + EPSILON)).reindex(raw.index)
+        table = table.fillna(0.0)
+        centred = table - table.groupby(batch).transform("mean")
+        parts = centred.div(table.sum(axis=1).groupby(batch).transform("std") + EPSILON, axis=0)
     else:
         table = scores.terms.reset_index(drop=True)
         returns = table.sum(axis=1)
@@ -71,8 +74,15 @@ def advantages_of(scores: Scores) -> Advantages | None:
         if rule == "group":
             parts = parts.div(returns.groupby(inside).transform("std") + EPSILON, axis=0)
         elif rule == "batch":
-            parts = parts / (returns[counted].std() + EPSILON)
+            parts = parts.div(returns.groupby(batch).transform("std") + EPSILON, axis=0)
     return Advantages(rule, group_of, names, counted, parts.fillna(0.0).to_numpy(dtype=np.float64))
+
+
+def _batches(run: Run) -> Ints:
+    """The column `batch`, such as a trainer's step; without one the run is a single batch."""
+    if "batch" not in run.columns:
+        return np.zeros(run.layout.count, dtype=np.intp)
+    return pd.factorize(run.steps["batch"].take(run.layout.last_rows).to_pandas())[0].astype(np.intp)
 
 
 def _presence(scores: Scores, terms: list[CompiledTerm]) -> tuple[Flags, Flags]:

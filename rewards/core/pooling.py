@@ -12,7 +12,7 @@ from rewards.core.arrays import Flags, Floats, Ints
 from rewards.core.layout import Layout
 from rewards.core.run import Run
 
-TEAM = "team"
+TEAM, TEAM_MEAN = "team", "team_mean"
 _UNIT_LABELS = ("profile", "faction", "policy")
 
 
@@ -20,7 +20,7 @@ def units(run: Run) -> list[str]:
     """What a run's results can be per. The first is the run as it stands."""
     if "agent" not in run.keys:
         return ["agent"]
-    return ["agent", *(label for label in _UNIT_LABELS if label in run.labels), TEAM]
+    return ["agent", *(label for label in _UNIT_LABELS if label in run.labels), TEAM, TEAM_MEAN]
 
 
 def pooled(run: Run, unit: str) -> Run:
@@ -64,11 +64,11 @@ class PooledRun(Run):
     """
 
     def __init__(self, run: Run, unit: str) -> None:
-        derived = ("episodes", "index", "ids", "groupings", "groups", "_positions")
+        derived = ("episodes", "index", "ids", "groupings", "groups", "ranked", "_positions")
         vars(self).update({name: value for name, value in vars(run).items() if name not in derived})
         self.whole, self.unit, self.groups = run, unit, None
         episodes = run.index.get_level_values("episode")
-        keys = episodes if unit == TEAM else pd.MultiIndex.from_arrays([episodes, run.episodes[unit]])
+        keys = episodes if unit in (TEAM, TEAM_MEAN) else pd.MultiIndex.from_arrays([episodes, run.episodes[unit]])
         self.pool_of, pools = keys.factorize()[0], keys.unique()
         self.keys = run.keys[: pools.nlevels]
         self.index = pools.set_names(self.keys)

@@ -9,8 +9,10 @@ from rewards.core.arrays import Floats, evaluate
 from rewards.core.errors import counted
 from rewards.core.features import check_signals
 from rewards.core.run import GAP, Run
+from rewards.core.scoring import score
 from rewards.core.spec import Spec
 
+LOGGED_ADVANTAGE = "logged_advantage"
 SINGLE_PRECISION = 5e-7  # of the sizes being added: many trainers sum their terms in float32
 
 
@@ -25,7 +27,7 @@ def rounding_unit(values: Floats) -> float:
 
 def reconciled(run: Run, spec: Spec, notes: list[str]) -> Run:
     """`run` with `spec` as its own, and what the spec leaves of the logged reward fixed as unexplained."""
-    logged, steps = run.numbers("reward"), run.steps
+    logged, steps = run.numbers("reward") if "reward" in run.columns else None, run.steps
     if logged is not None:
         check_signals(run, spec)
         total = spec.program.total()
@@ -58,6 +60,8 @@ class Match:
 def match_of(run: Run) -> Match | None:
     """None for a run with no logged reward or no spec of its own."""
     logged = run.numbers("reward") if "reward" in run.columns else None
+    if run.own_spec is not None and logged is None and LOGGED_ADVANTAGE in run.columns:
+        return _advantage_match(run)
     if logged is None or run.own_spec is None:
         return None
     steps = counted(len(logged), "step")
@@ -89,3 +93,15 @@ def match_of(run: Run) -> Match | None:
         "It keeps the gap as 'unexplained', which no slider changes."
     )
     return Match(False, f"{amount.capitalize()} of the log is unexplained", f"{amount} unexplained", sentence)
+
+
+def _advantage_match(run: Run) -> Match:
+    """A trainer that logs no total is checked by its advantages."""
+    stored = run.layout.ends(np.asarray(run.numbers(LOGGED_ADVANTAGE)))
+    gap = np.nan_to_num(np.abs(np.asarray(score(run).advantages, dtype=np.float64) - stored))
+    count = counted(len(gap), "completion")
+    if gap.max() <= 2e-4:
+        sentence = f"The run's own spec reproduces the stored advantages of all {count}."
+        return Match(True, "Matches the stored advantages", "matches the log", sentence)
+    sentence = f"The run's own spec misses the stored advantages of {(gap > 2e-4).sum():,} of {count}, by up to {gap.max():.3g}."
+    return Match(False, "The stored advantages differ", "advantages differ", sentence)

@@ -26,6 +26,8 @@ from rewards.core.spec import Spec
 
 KEYS = ("episode", "step", "agent", "group")
 GAP = "__unexplained__"  # the column that holds the logged reward minus the score of the run's own spec
+LENGTH = "episode_length"  # where a row is a whole episode, how many steps it had
+CURVES = "curves"  # the domain of a log whose rows are training iterations, not episodes
 CACHE_BYTES = 256 * 2**20
 T = TypeVar("T")
 
@@ -71,6 +73,7 @@ class Run:
                 raise RewardError(f"there is no column {quoted(column)}.{suggest(column, self.columns)}")
         self._cache: LRUCache[Hashable, tuple[Any, int]] = LRUCache(CACHE_BYTES, lambda entry: entry[1])
         self._lock = threading.Lock()
+        self.file_columns: list[str] = []  # for a log whose mapping can be changed, the columns as they were named
         self._found: dict[str, str | None] = {}
         self.keys = [key for key in ("episode", "agent") if key in self.steps.column_names]
         step = self.numbers("step") if "step" in self.steps.column_names else None
@@ -99,7 +102,7 @@ class Run:
         """One row per episode and agent, in order of first appearance: steps, finished, labels, outcomes."""
         ends = self.steps.take(self.layout.last_rows)
         finished = ends["finished"].to_pylist() if "finished" in ends.column_names else None
-        columns: dict[str, Any] = {"steps": self.layout.lengths, "finished": finished}
+        columns: dict[str, Any] = {"steps": self.lengths, "finished": finished}
         for label in self.labels:
             values = ends[label].to_pylist()
             columns.setdefault(label, ["(none)" if value is None else str(value) for value in values])
@@ -123,6 +126,18 @@ class Run:
             return None
         codes, names = pd.factorize(self.steps["group"].take(self.layout.last_rows).to_pandas())
         return (codes.astype(np.intp), [str(name) for name in names]) if len(names) else None
+
+    @property
+    def lengths(self) -> Ints:
+        if self.one_step and LENGTH in self.steps.column_names:
+            return np.nan_to_num(as_numbers(self.steps[LENGTH], LENGTH)[self.layout.order]).astype(np.intp)
+        return self.layout.lengths
+
+    @cached_property
+    def ranked(self) -> Flags:
+        """The episodes that may be ranked. One that was cut off is not comparable, unless they all were."""
+        cut = self.episodes["finished"].eq(False).to_numpy(dtype=bool, na_value=False)
+        return np.asarray(~cut | cut.all())
 
     @property
     def one_step(self) -> bool:

@@ -113,8 +113,14 @@ class Term(_Ranged):
     formula: Formula = "1"
     when: Formula | None = None
     kind: Literal["bonus", "penalty"] | None = None
+    recorded_with: float | Literal["unknown"] | None = None  # the trainer's weight, if the column already holds it
     locked: bool = False
     export: str | None = None
+
+
+class Trainer(_Model):
+    kind: Literal["highway", "vector", "simple_spread", "trl", "isaaclab"] | None = None
+    env: str | None = None
 
 
 class Ignored(_Model):
@@ -140,6 +146,8 @@ class SpecFile(_Model):
     total: Formula = "sum"
     advantage: Literal["none", "group", "batch", "gdpo"] | None = None
     mute: list[str] = []
+    read: dict[str, Annotated[str, BeforeValidator(str)]] = {}
+    trainer: Trainer = Trainer()
     signals: dict[Identifier, Signal] = {}
     params: dict[Identifier, _ParamOrNumber] = {}
     tiers: dict[Identifier, TierTable] = {}
@@ -195,6 +203,7 @@ def _model_at(key: Key) -> type[BaseModel]:
         "signals": [Signal],
         "params": [Param],
         "terms": [Term],
+        "trainer": [Trainer],
         "tiers": [TierTable, TierRow],
         "audit": [Audit, Ignored],
     }

@@ -60,7 +60,7 @@ class Spec:
         if isinstance(text, bytes):
             with located(source):
                 text = decode(text)
-        text = text.replace("\r\n", "\n")
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
         if not text.strip():
             raise RewardError(f"{source}: the spec is empty.")
         try:
@@ -119,6 +119,15 @@ class Spec:
     def with_choice(self, key: str, value: str | None) -> Spec:
         """A copy with another `outcome` or `advantage` rule."""
         return self if value == getattr(self.model, key) else self._with_values({(key,): value})
+
+    def entries(self, section: str) -> dict[str, dict[str, Any]]:
+        """The `terms`, `params`, `tiers` or `signals` as they would be written now."""
+        model = self.model if self._current_text is self._text else validate(tomllib.loads(self._current_text))
+        return {name: it.model_dump(exclude_unset=True) for name, it in getattr(model, section).items()}
+
+    def with_entries(self, entries: Mapping[tuple[str, str], Mapping[str, Any] | None]) -> Spec:
+        """A copy with each (section, name) set to new fields, or removed by None."""
+        return self._with_text(document.with_entries(self._current_text, entries))
 
     def rows(self, table: str) -> list[TierRow]:
         """A tier table's rows, with their current numbers."""

@@ -1,35 +1,40 @@
-"""Write the spec that a step table was paid under, as far as its columns show."""
+"""Work out the spec that a step table was paid under, as far as its columns show."""
 
 import re
+from typing import Any
 
 import numpy as np
-import tomlkit
 
 from rewards.core.arrays import Floats
 from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.run import Run, leaf
-from rewards.core.schema import ADJUSTMENT, UNEXPLAINED, usable_name
 from rewards.core.spec import Spec
+from rewards.io.options import Options, number
 from rewards.io.regression import Fit, Regression
+from rewards.io.spec_writer import ENDINGS_NOTE, MUJOCO, SpecWriter, stated_weights
 
 REWARD_NAME = re.compile(r"rew|penalt|bonus|(^|[/.])r_", re.IGNORECASE)
+_WEIGHT_NAME = re.compile(r"(^|[_/.])weights?($|[_/.])", re.IGNORECASE)
+_SPREAD = ("min_dists", "collisions")  # PettingZoo's simple_spread, whose two weights are tied
 
 
-def infer_spec(run: Run, candidates: list[str], outcome: str | None, *, chosen: bool) -> tuple[Spec, list[str]]:
-    """A spec over some of `candidates`, or all of them if the user has `chosen` them, and notes on it."""
-    reward = run.numbers("reward")
+def infer_spec(
+    run: Run, candidates: list[str], outcome: str | None, options: Options, **more: Any
+) -> tuple[Spec, list[str]]:
+    """A spec over some of `candidates`, or all of them if the user chose them, and notes on it."""
+    reward, chosen = run.numbers("reward"), "terms" in options
     if reward is None or not np.isfinite(reward).any():
         raise RewardError("the reward column has no values.")
     columns = {name: values for name in candidates if (values := run.numbers(name)) is not None}
     if not chosen:
-        columns = _without_copies(columns, reward)
+        columns = {name: it for name, it in _without_copies(columns, reward).items() if not _WEIGHT_NAME.search(name)}
     named = [name for name in columns if chosen or REWARD_NAME.search(name)]
-    weights, notes = _weights({name: columns[name] for name in [*named, *columns]}, named, reward)
-    if named and not run.layout.first.all():
-        parts = np.sum([columns[name] for name in named], axis=0)
-        steps = np.where(run.layout.first, reward, reward - reward[run.layout.previous])
-        if np.allclose(steps, parts) and not np.allclose(reward, parts):
-            raise RewardError("the reward column is a running total. It should hold each step's own reward.")
+    _refuse_running_total(run, [columns[name] for name in named], reward)
+    stale = _stale(run, columns, named or list(columns), reward, [it for it in candidates if _WEIGHT_NAME.search(it)])
+    if stale:
+        weights, notes = dict.fromkeys(named or columns, 1.0), [stale[2]]
+    else:
+        weights, notes = _weights({name: columns[name] for name in [*named, *columns]}, named, reward)
     silent = [name for name in named if not np.nan_to_num(columns[name]).any()]
     if silent:
         notes.append(
@@ -37,11 +42,82 @@ def infer_spec(run: Run, candidates: list[str], outcome: str | None, *, chosen: 
             "If it was recorded at weight 0, record it again with another."
         )
     weights |= dict.fromkeys(silent, 1.0)
+    if set(_SPREAD) <= columns.keys() and _SPREAD[0] in weights:
+        weights.setdefault(_SPREAD[1], -1 - weights[_SPREAD[0]])
+        more["trainer"] = {"kind": "simple_spread"}
     if not weights:
-        copies = [name for name in candidates if name not in columns]
+        copies = [name for name in candidates if name not in columns and not _WEIGHT_NAME.search(name)]
         weights = {copies[0] if copies else "reward": 1.0}
-    ordered = {name: weights[name] for name in run.columns if name in weights}
-    return Spec.parse(_to_toml(run.name, ordered, outcome), f"the spec inferred from {run.name}"), notes
+    writer = SpecWriter(run.name, options, outcome=outcome, **more)
+    names = _add_terms(writer, {name: weights[name] for name in run.columns if name in weights}, named, notes)
+    if stale:
+        writer.terms[names[stale[0]]]["when"] = f"{writer.signal(stale[1])} != 0"
+    notes += [ENDINGS_NOTE] * any(leaf(name) == "reward_survive" for name in weights)
+    return writer.spec(), notes
+
+
+def objectives_spec(run: Run, outcome: str | None, options: Options) -> tuple[Spec, list[str]] | None:
+    """For a log with parts but no total: each at weight 1. None if no column is named like a reward."""
+    chosen = [it.strip() for it in options["terms"].split(",")] if "terms" in options else None
+    columns = chosen or [name for name in run.signals if REWARD_NAME.search(name)]
+    if not columns:
+        return None
+    vector = columns == [f"reward_{at}" for at in range(len(columns))]
+    writer = SpecWriter(run.name, options, outcome=outcome, trainer={"kind": "vector"} if vector else None)
+    for column in columns:
+        writer.add(column, stated_weights(options).get(leaf(column), 1.0))
+    unnamed = " The file doesn't name its objectives, so they go by position." * vector
+    return writer.spec(), [f"There is no total to check against, so each part starts at weight 1.{unnamed}"]
+
+
+def _add_terms(writer: SpecWriter, weights: dict[str, float], named: list[str], notes: list[str]) -> dict[str, str]:
+    """Gives each column's term. Raw columns whose weights the user states may share a factor: the time step."""
+    stated = stated_weights(writer.options)
+    logged = [name for name, weight in weights.items() if weight == 1 and (name in named or leaf(name) in MUJOCO)]
+    raw = {name: weight for name, weight in weights.items() if name not in logged}
+    factors = [weight / stated[leaf(name)] for name, weight in raw.items() if stated.get(leaf(name))]
+    step = number(writer.options["dt"], "dt") if "dt" in writer.options else 1.0
+    if factors and np.allclose(factors, factors[0]) and "dt" not in writer.options:
+        step = float(f"{factors[0]:.9g}")
+    if step <= 0:
+        raise RewardError(f"the time step would be {step:g}. Check the signs of the weights that you gave.")
+    fitted = listed(f"{leaf(name)} {weight:g}" for name, weight in raw.items())
+    if factors and not np.allclose(factors, step):
+        notes.append(f"The weights that you gave don't reproduce the log. It fits: {fitted}.")
+    elif step != 1:
+        writer.params["dt"] = {"value": step, "locked": True, "label": "Time step"}
+        notes.append(f"The log is the weights times a time step of {step:g}, which exports leave out.")
+    elif raw and list(raw) != ["reward"]:
+        notes.append(f"The log fits these weights: {fitted}. If they include a time step: --read dt=SECONDS.")
+    scaled = "dt" in writer.params
+    return {
+        name: writer.add_logged(name)
+        if name in logged
+        else writer.add(name, float(f"{weight / step:.12g}") if scaled else weight, factor="dt" * scaled)
+        for name, weight in weights.items()
+    }
+
+
+def _refuse_running_total(run: Run, parts: list[Floats], reward: Floats) -> None:
+    if parts and not run.layout.first.all():
+        steps = np.where(run.layout.first, reward, reward - reward[run.layout.previous])
+        if np.allclose(steps, np.sum(parts, axis=0)) and not np.allclose(reward, np.sum(parts, axis=0)):
+            raise RewardError("the reward column is a running total. It should hold each step's own reward.")
+
+
+def _stale(
+    run: Run, columns: dict[str, Floats], parts: list[str], reward: Floats, switches: list[str]
+) -> tuple[str, str, str] | None:
+    """A part that kept its last value after its logged weight went to zero: its column, the weight's, and a note."""
+    gap = reward - np.sum([columns[name] for name in parts], axis=0)
+    for switch in switches:
+        off = run.numbers(switch) == 0
+        for name in parts if np.any(off) and not np.allclose(gap, 0) else ():
+            if np.allclose(gap, np.where(off, -columns[name], 0)):
+                place = f"{run.place(int(np.argmax(off)))} (data row {np.argmax(off) + 1})"
+                note = f"{quoted(name)} is frozen from {place}, where its weight is 0. It pays nothing there, and its raw value is unknown."
+                return name, switch, note
+    return None
 
 
 def _without_copies(columns: dict[str, Floats], reward: Floats) -> dict[str, Floats]:
@@ -79,24 +155,3 @@ def _weights(columns: dict[str, Floats], named: list[str], reward: Floats) -> tu
     if named or plain_miss < 0.5:
         return as_logged, ["No weights reproduce the logged reward exactly, so each column is taken as logged."]
     return {}, []
-
-
-def _to_toml(name: str, weights: dict[str, float], outcome: str | None) -> str:
-    leaves = [leaf(column) for column in weights]
-    signals, terms = tomlkit.table(), tomlkit.table(is_super_table=True)
-    for column, weight in weights.items():
-        term = leaf(column) if leaves.count(leaf(column)) == 1 else column
-        if term in (ADJUSTMENT, UNEXPLAINED, "discount"):
-            term += "_column"
-        signal = column
-        if not usable_name(column):
-            signal = re.sub(r"[^0-9A-Za-z]+", "_", term).strip("_")
-            while not usable_name(signal) or signal in signals or signal in weights:
-                signal = f"x_{signal}"
-            signals[signal] = tomlkit.inline_table().append("column", column)
-        terms[term] = {"weight": weight, "formula": signal}
-    document = tomlkit.document()
-    document.add(tomlkit.comment("Inferred from a log. A weight of 1 is a column that was logged already weighted."))
-    document.update({"format": 1, "name": f"Inferred from {name}", **({"outcome": outcome} if outcome else {})})
-    document.update({**({"signals": signals} if signals else {}), "terms": terms})
-    return tomlkit.dumps(document)

@@ -16,11 +16,23 @@ KNOWN = {
     "original": "the column with the original texts",
     "completion": "the column with the completions",
     "terms": "the columns that make up the reward, with commas between",
+    "weight.TERM": "the weight that a term was recorded with",
+    "bucket.TERM": "a term's bucket",
+    "unit.COLUMN": "what to multiply a column by",
+    "dt": "the time step that the logged reward is multiplied by",
+    "env": "the column that tells parallel environments apart",
+    "autoreset": "next-step if a row after each episode is only the reset, else same-step",
+    "group_size": "TRL's num_generations",
+    "seconds": "Isaac Lab's max_episode_length_s",
     "capital": "a trade list's starting capital",
     "decimal": "the decimal mark, point or comma",
     "dates": "how dates are written, day-first or month-first",
 }
-_CHOICES = {"decimal": ("point", "comma"), "dates": ("day-first", "month-first")}
+_CHOICES = {
+    "autoreset": ("next-step", "same-step"),
+    "decimal": ("point", "comma"),
+    "dates": ("day-first", "month-first"),
+}
 
 Options = Mapping[str, str]
 
@@ -28,11 +40,16 @@ Options = Mapping[str, str]
 def checked(options: Mapping[str, object]) -> dict[str, str]:
     result = {key: str(value).strip() for key, value in options.items()}
     for key, value in result.items():
-        if key not in KNOWN:
+        if key not in KNOWN and not key.startswith(("weight.", "bucket.", "unit.")):
             raise RewardError(f"there is no reader setting {quoted(key)}.{suggest(key, KNOWN)}")
         if value not in _CHOICES.get(key, (value,)):
             raise RewardError(f"the setting '{key}' should be {' or '.join(_CHOICES[key])}, not {quoted(value)}.")
     return result
+
+
+def each(options: Options, family: str) -> dict[str, str]:
+    """The settings written FAMILY.NAME, by name."""
+    return {key.removeprefix(f"{family}."): value for key, value in options.items() if key.startswith(f"{family}.")}
 
 
 def pairs(items: list[str], shape: str = "KEY=VALUE") -> dict[str, str]:

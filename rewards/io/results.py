@@ -23,7 +23,7 @@ def as_json(scores: Scores) -> dict[str, Any]:
     columns: dict[str, Any] = {
         "episode": [episode for episode, _ in run.ids],
         "agent": [agent for _, agent in run.ids],
-        "steps": run.layout.lengths.tolist(),
+        "steps": run.lengths.tolist(),
         "finished": [None if pd.isna(it) else bool(it) for it in run.episodes["finished"]],
         "return": scores.returns.tolist(),
         "logged": known(scores.logged),

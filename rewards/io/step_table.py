@@ -1,15 +1,22 @@
 """A table with one row per step, as a run whose spec is inferred from its logged reward."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rewards.analysis.sharing import shared_reward_notes
 from rewards.core.errors import RewardError, counted, quoted
 from rewards.core.reconcile import reconciled
 from rewards.core.run import KEYS, Run, as_numbers, is_numeric
-from rewards.io.inferred_spec import REWARD_NAME, infer_spec
-from rewards.io.options import Options
+from rewards.core.spec import Spec
+from rewards.io.arrays_file import split_vector_reward
+from rewards.io.highway import highway_spec
+from rewards.io.inferred_spec import REWARD_NAME, infer_spec, objectives_spec
+from rewards.io.options import Options, each, number
 from rewards.io.tables import Sheet, plain
+from rewards.io.vector_steps import with_episodes
 
 _ROLES = {
     "episode": ("episode", "episode_id", "ep", "episode_index", "episode_idx", "episode_number"),
@@ -17,14 +24,15 @@ _ROLES = {
     "agent": ("agent", "agent_id"),
     "group": ("group", "group_id"),
     "policy": ("policy", "policy_name", "policy_id"),
-    "reward": ("reward", "rewards", "rew", "step_reward", "total_reward", "reward_total"),
+    "reward": ("reward", "rewards", "rew", "step_reward", "total_reward", "reward_total", "logged"),
 }
 _ENDINGS = ("terminated", "truncated", "done", "terminations", "truncations", "dones")
 _OUTCOMES = ("outcome", "success", "is_success", "info/success", "info/is_success")
 
 
 def read_step_table(sheet: Sheet, options: Options, name: str) -> Run:
-    sheet, notes = sheet.with_roles(_ROLES, options)
+    source, file_columns = sheet.beside, sheet.table.column_names
+    sheet, notes = Sheet(_in_units(Sheet(split_vector_reward(sheet.table)), options)).with_roles(_ROLES, options)
     table = sheet.table
     endings = [column for alias in _ENDINGS if (column := sheet.column([alias]))]
     ended = np.zeros(len(table), dtype=bool)
@@ -32,52 +40,56 @@ def read_step_table(sheet: Sheet, options: Options, name: str) -> Run:
         ended |= np.nan_to_num(as_numbers(table[column], column)) != 0
     if endings and "finished" not in table.column_names:
         table = table.append_column("finished", pa.array(ended))
-    if "episode" not in table.column_names:
-        table = table.add_column(0, "episode", pa.array(_episodes(sheet, ended, notes)))
-    else:
+    if "episode" in table.column_names:
         table = _with_unique_episodes(Sheet(table), ended, notes)
-    origin = f"Step table: {counted(len(table), 'row')}"
-    run = Run(table, name=name)
-    labels = _labels(run)
+    else:
+        table = with_episodes(Sheet(table), ended, options, notes)
     outcome = sheet.column(_OUTCOMES, options.get("outcome"))
     if outcome and "outcome" not in options and not is_numeric(table[outcome].type):
         outcome = None
     elif outcome:
         as_numbers(table[outcome], outcome)
-    run = Run(run.steps, labels=labels, outcomes=[outcome] if outcome else [], name=name, origin=origin, notes=notes)
-    if "reward" not in table.column_names:
-        return run
-    for column in run.columns:
-        if column not in (*KEYS, *labels) and (fault := _stray_text(run, column)):
-            run.notes = (*run.notes, fault)
+    run = Run(table, name=name)
+    details: dict[str, Any] = {"labels": _labels(run), "outcomes": [outcome] if outcome else [], "name": name}
+    run = Run(run.steps, **details, origin=f"Step table: {counted(len(table), 'row')}")
+    if unfinished := int((~run.ranked).sum()):
+        notes.append(f"Cut off before its end, and so not ranked in the dashboard: {counted(unfinished, 'episode')}.")
+    run.notes = tuple(notes)
     if "terms" in options:
-        candidates = [sheet.column((), part.strip()) or "" for part in options["terms"].split(",")]
-    else:
-        candidates = [column for column in run.signals if column not in endings]
-    return reconciled(run, *infer_spec(run, candidates, outcome, chosen="terms" in options))
+        options = {
+            **options,
+            "terms": ",".join(str(sheet.column((), it.strip())) for it in options["terms"].split(",")),
+        }
+    found = _spec(run, [it for it in run.signals if it not in endings], outcome, options, source)
+    run = run if found is None else reconciled(run, *found)
+    run.notes = (*run.notes, *shared_reward_notes(run))
+    run.file_columns = file_columns
+    return run
 
 
-def _episodes(sheet: Sheet, ended: np.ndarray, notes: list[str]) -> np.ndarray:
-    """Episode numbers for a table that has none: one ends at a done flag, or where the step count restarts."""
+def _spec(
+    run: Run, signals: list[str], outcome: str | None, options: Options, source: dict[str, Any]
+) -> tuple[Spec, list[str]] | None:
+    """`source` may tell the environment's id and the weights that it had."""
+    if "reward" not in run.columns:
+        return objectives_spec(run, outcome, options)
+    for column in run.columns:
+        if column not in (*KEYS, *run.labels) and (fault := _stray_text(run, column)):
+            run.notes = (*run.notes, fault)
+    if "terms" not in options and (highway := highway_spec(run, options, outcome)):
+        return highway
+    candidates = options["terms"].split(",") if "terms" in options else signals
+    trainer = {"env": source["env_id"]} if isinstance(source.get("env_id"), str) else None
+    return infer_spec(run, candidates, outcome, options, trainer=trainer, known=source.get("recorded_with"))
+
+
+def _in_units(sheet: Sheet, options: Options) -> pa.Table:
     table = sheet.table
-    if "group" in table.column_names and "step" not in table.column_names and not ended.any():
-        return np.arange(len(table))  # each row is one sample of its group
-    mixed = sheet.column(("env_id", "env", "env_index", "env_idx"))
-    if mixed and pc.count_distinct(table[mixed]).as_py() > 1:
-        raise RewardError(
-            f"the rows come from several environments ({quoted(mixed)}) and there is no episode column. "
-            "Add one that gives every episode its own id."
-        )
-    starts = np.append(False, ended[:-1])
-    if "step" in table.column_names:
-        change = np.diff(as_numbers(table["step"], "step"), prepend=-np.inf)
-        starts = change < 0 if "agent" in table.column_names else starts | (change < 0)
-    elif "agent" in table.column_names and starts.any():
-        raise RewardError("with several agents, the table needs an episode or a step column.")
-    episodes = np.cumsum(starts)
-    if episodes[-1]:
-        notes.append(f"There is no episode column: done flags and step counts give {episodes[-1] + 1:,} episodes.")
-    return episodes
+    for name, factor in each(options, "unit").items():
+        column = str(sheet.column((), name))
+        values = as_numbers(table[column], column) * number(factor, f"the unit of {quoted(name)}")
+        table = table.set_column(table.column_names.index(column), column, pa.array(values))
+    return table
 
 
 def _with_unique_episodes(sheet: Sheet, ended: np.ndarray, notes: list[str]) -> pa.Table:

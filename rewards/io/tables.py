@@ -16,6 +16,7 @@ from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.files import decode
 from rewards.core.run import GAP
 from rewards.core.storage import read_parquet
+from rewards.io.arrays_file import read_npz
 from rewards.io.cells import typed
 from rewards.io.delimited import read_delimited
 from rewards.io.options import Options
@@ -33,10 +34,6 @@ _IDS = (
 )  # '007' and '7' are different ids
 # Also after a comment or a code fence, so that the message is about JSON.
 _JSON_START = re.compile(r'\s*((//|#|```).*\s*)?^\s*(\{|\[\s*([{\[\]"\d]|$))', re.MULTILINE)
-_UNSUPPORTED = {
-    b"PK\x03\x04": "a zip archive, such as .xlsx or .npz. Save it as CSV or Parquet",
-    b"\x89HDF": "HDF5. Save it as CSV or Parquet",
-}
 
 
 def plain(name: str) -> str:
@@ -104,9 +101,8 @@ def read_sheet(path: Path, options: Options) -> Sheet:
         start = file.read(4)
     if start == b"PAR1":
         return Sheet(_tidy(_unnested(read_parquet(path))))
-    for magic, kind in _UNSUPPORTED.items():
-        if start.startswith(magic):
-            raise RewardError(f"this file is {kind}.")
+    if start == b"PK\x03\x04":
+        return Sheet(_tidy(read_npz(path)))
     text = read_text(path)
     separator, beside = None, dict[str, Any]()
     if _JSON_START.match(text):

@@ -52,6 +52,8 @@ def read_trade_list(sheet: Sheet, options: Options, name: str) -> Run:
     from rewards.domains.trading.ledger import MULTIPLIER, OUTCOMES, QUIET, Ledger
 
     fields = {field: _numbers(sheet, aliases) for field, aliases in _FIELDS.items()}
+    if sheet.column(["EntryBar"]) and sheet.column(["ReturnPct"]):  # backtesting.py, which trades the asset itself
+        fields["cost"] = _or(fields["cost"], np.abs(fields["qty"]) * fields["entry_price"])
     notes: list[str] = []
     pnl, returns, is_open = _results(sheet, fields, MULTIPLIER, notes)
     ledger = Ledger(_capital(sheet, options, notes))

@@ -72,7 +72,7 @@ def heading(title: str, caption: str) -> None:
 def choose_focus(desk: Desk) -> Focus:
     scores = desk.scores()
     run = scores.run
-    filtered = np.ones(run.layout.count, dtype=bool)
+    filtered = run.ranked.copy()
     with st.container(horizontal=True, vertical_alignment="center"):
         focus_area = st.container(horizontal=True, vertical_alignment="center", width="content")
         st.space("stretch")
@@ -290,7 +290,7 @@ def episode_table(focus: Focus) -> None:
     columns += [(readable(key), _sortable(run.index.get_level_values(key))) for key in run.keys]
     columns += [(readable(label), _sortable(run.episodes[label].map(readable))) for label in run.labels]
     columns += [
-        ("Steps", run.layout.lengths),
+        ("Steps", run.lengths),
         ("Return", scores.returns),
         ("Baseline", focus.baseline.returns),
     ]

@@ -55,7 +55,7 @@ class Desk:
     """Every change is scored before it is accepted, so bad input leaves the work as it was."""
 
     def __init__(self, ref: RunRef, params: Mapping[str, list[str]] | None = None) -> None:
-        self.ref, self.run = ref, library.open_run(ref)
+        self.ref, self.stamp, self.run = ref, library.stamp(ref), library.open_run(ref)
         self.benches = {ref: Bench(_fresh(self.run, params or {}))}
         self.spec_refs: dict[str, None] = {}  # uploads, in order
         self.page = "tune"
@@ -75,6 +75,11 @@ class Desk:
         return {key: values for key, values in params.items() if values}
 
     @property
+    def is_stale(self) -> bool:
+        """Whether the run's files have changed since it was opened, as a growing recording's do."""
+        return library.stamp(self.ref) != self.stamp
+
+    @property
     def bench(self) -> Bench:
         return self.benches[self.ref]
 
@@ -89,7 +94,7 @@ class Desk:
     def setting(self) -> Setting:
         if self.bench.setting is None:
             raise RewardError(
-                f"{self.run.name} has no logged reward to infer a spec from. Upload a spec under “Spec file”, or "
+                f"{self.run.name} has no logged reward to infer a spec from. Upload a spec under “Export”, or "
                 "open it again on the Runs page with the reader setting reward=COLUMN."
             )
         return self.bench.setting
@@ -110,16 +115,16 @@ class Desk:
 
     def open(self, ref: RunRef) -> None:
         """Switch runs. Edits follow to a run with the same reward, and otherwise wait with their own run."""
-        run, before = library.open_run(ref), self.bench.setting
+        stamp, run, before = library.stamp(ref), library.open_run(ref), self.bench.setting
         own = [it.own_spec and it.own_spec.to_toml() for it in (run, self.run)]
         bench = self.benches.get(ref) or Bench(_fresh(run, {}))
-        follows = before if own[0] and own[0] == own[1] else None
+        follows = before if ref.ref == self.ref.ref or (own[0] and own[0] == own[1]) else None
         setting = _fresh(run, {})
         for earlier in (bench.setting, follows):  # rebuilt, since the file may have changed
             if earlier and earlier.params:
                 with suppress(RewardError):
                     setting = _fresh(run, earlier.params)
-        self.ref, self.run, self.benches[ref] = ref, run, bench
+        self.ref, self.stamp, self.run, self.benches[ref] = ref, stamp, run, bench
         if setting:
             self._accept(setting)
 

@@ -1,9 +1,12 @@
 """A spec being edited, and its spelling as URL parameters: where it came from, then what was changed."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from rewards.core.errors import RewardError, quoted
 from rewards.core.program import row_knob
@@ -15,7 +18,8 @@ from rewards.ui import library
 
 OWN = "own"  # the reference of a run's own spec
 CHOICES = ("outcome", "advantage")
-KEYS = ("spec", "rows", "set", "mute", *CHOICES)
+SECTIONS = ("signals", "params", "tiers", "terms")
+KEYS = ("spec", "define", "rows", "set", "mute", *CHOICES)
 Params = dict[str, list[str]]
 
 
@@ -37,7 +41,14 @@ def to_params(draft: Draft, prefix: str = "") -> Params:
     spec, original = draft.spec, draft.original
     params: Params = {key: [] for key in KEYS}
     params["spec"] = [draft.ref] * (draft.ref != OWN)
-    for table in spec.model.tiers:
+    for section in SECTIONS:
+        now_there, was_there = (getattr(it.model, section) for it in (spec, original))
+        for name in was_there | now_there:
+            if _shape(now_there.get(name)) != _shape(was_there.get(name)):
+                params["define"].append(
+                    json.dumps([section, name, spec.entries(section).get(name)], separators=(",", ":"))
+                )
+    for table in spec.model.tiers.keys() & original.model.tiers.keys():
         now, before = (",".join(f"{row.id}:{row.op}" for row in it.rows(table)) for it in (spec, original))
         params["rows"] += [f"{table}:{now}"] * (now != before)
     params["set"] = [f"{name}={value!r}" for name, value in spec.knobs.items() if original.knobs.get(name) != value]
@@ -54,6 +65,8 @@ def from_params(params: Mapping[str, list[str]], run: Run, prefix: str = "") -> 
     draft = Draft.open(given["spec"][-1] if given["spec"] else OWN, run)
     spec = draft.spec
     knobs = {name: number(value, f"the knob '{name}'") for name, value in pairs(given["set"], "KNOB=VALUE").items()}
+    if given["define"]:
+        spec = spec.with_entries(dict(map(_definition, given["define"])))
     for text in given["rows"]:
         table, _, listing = text.partition(":")
         spec = spec.with_rows(table, [_row(spec, table, it, knobs) for it in listing.split(",") if it])
@@ -63,6 +76,21 @@ def from_params(params: Mapping[str, list[str]], run: Run, prefix: str = "") -> 
     for key in CHOICES:
         spec = spec.with_choice(key, given[key][-1] or None) if given[key] else spec
     return Draft(draft.ref, draft.original, spec)
+
+
+def _shape(entry: BaseModel | None) -> object:
+    """An entry without the numbers and rows that other parameters carry."""
+    return entry and entry.model_dump(exclude={"weight", "value", "rows", "otherwise"})
+
+
+def _definition(text: str) -> tuple[tuple[str, str], dict[str, Any] | None]:
+    with suppress(ValueError):
+        match json.loads(text, parse_constant=int):
+            case [str(section), str(name), dict() | None as fields] if (
+                section in SECTIONS and None not in (fields or {}).values()
+            ):
+                return (section, name), fields
+    raise RewardError(f"{quoted(text)} is not a definition.")
 
 
 def _row(spec: Spec, table: str, text: str, knobs: Mapping[str, float]) -> TierRow:

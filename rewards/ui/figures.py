@@ -193,3 +193,13 @@ def before_and_after(table: pd.DataFrame, colors: Sequence[str], title: str) -> 
     axis = {"title": title, "range": _padded(np.ravel(table).tolist()), "showgrid": True, "zeroline": True}
     rows = _rows([plotly(it) for it in table.index])
     return _figure(traces, _height(2 * len(table)), xaxis=axis, yaxis=rows, barmode="group")
+
+
+def histogram(counts: Any, edges: Any) -> go.Figure:
+    bar = go.Bar(
+        x=(edges[:-1] + edges[1:]) / 2,
+        y=counts,
+        marker_color=NEUTRAL,
+        hovertemplate="%{x:.3g}: %{y} steps<extra></extra>",
+    )
+    return _figure([bar], 190, xaxis={"title": "Paid on a step"}, yaxis={"title": "Steps"}, bargap=0.05)

@@ -13,19 +13,20 @@ import secrets
 import shutil
 import threading
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import streamlit as st
 from cachetools import LRUCache, cached
 from platformdirs import user_data_path
 
-from rewards.core import storage
 from rewards.core.errors import RewardError, quoted
 from rewards.core.files import atomic
 from rewards.core.run import Run
 from rewards.core.spec import Spec, presets
 from rewards.domains import DOMAINS
-from rewards.io.loader import locate, open_path, samples
+from rewards.io.loader import open_path
+from rewards.io.sources import locate, samples
 
 START_VARIABLE = "REWARD_DESK_START"
 _STORED = re.compile(r"stored:([0-9a-f]{20})/([^/\\\0]+)")
@@ -88,9 +89,17 @@ def check_allowed(ref: str) -> None:
 def open_run(ref: RunRef) -> Run:
     """The run, shared by every viewer, and read again if its files have changed."""
     path = samples().get(ref.ref) or _path(ref.ref, locate_log=True)
-    files = sorted([*path.glob("*"), *path.glob("replays/*")]) if path.is_dir() else [path]
-    stamp = tuple((file.stat().st_mtime_ns, file.stat().st_size) for file in files)
-    return _load(path, ref.read, ref.title if _STORED.fullmatch(ref.ref) else str(path), stamp)
+    return _load(path, ref.read, ref.title if _STORED.fullmatch(ref.ref) else str(path), stamp(ref))
+
+
+def stamp(ref: RunRef) -> tuple[tuple[int, int], ...]:
+    """Changes when the run's files do. It is empty if they are gone."""
+    try:
+        path = samples().get(ref.ref) or _path(ref.ref, locate_log=True)
+        files = sorted(islice(path.rglob("[!.]*"), 20_000)) if path.is_dir() else [path]
+        return tuple((it.st_mtime_ns, it.st_size) for it in (file.stat() for file in files if file.is_file()))
+    except (RewardError, OSError):
+        return ()
 
 
 def open_spec(ref: str) -> Spec:
@@ -101,12 +110,22 @@ def open_spec(ref: str) -> Spec:
 
 
 def store_file(name: str, data: bytes) -> str:
-    """Keep an upload. The same file gets the same reference."""
-    safe = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).lstrip(".")[-100:] or "upload"
-    path = home() / hashlib.sha256(safe.encode() + data).hexdigest()[:20] / safe
+    return store_files({name: data})
+
+
+def store_files(files: dict[str, bytes]) -> str:
+    """Keep an upload; several files become a folder. The same files get the same reference."""
+    safe = {
+        re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).lstrip(".")[-100:] or "upload": it for name, it in files.items()
+    }
+    digest = hashlib.sha256(b"".join(name.encode() + hashlib.sha256(it).digest() for name, it in safe.items()))
+    path = home() / digest.hexdigest()[:20] / (next(iter(safe)) if len(safe) == 1 else f"{len(safe)} files")
     if not path.exists():
         with atomic(path) as scratch:
-            scratch.write_bytes(data)
+            if len(safe) > 1:
+                scratch.mkdir()
+            for name, data in safe.items():
+                (scratch / name if len(safe) > 1 else scratch).write_bytes(data)
     return _stored_ref(path)
 
 
@@ -133,7 +152,7 @@ def _stored_ref(path: Path) -> str:
 def _path(ref: str, *, locate_log: bool) -> Path:
     if match := _STORED.fullmatch(ref):
         path = home() / match[1] / match[2]
-        if not (path.is_file() or storage.is_run(path)):
+        if match[2].startswith(".") or not path.exists():
             raise RewardError(f"{quoted(match[2])} is not stored on this machine. Upload it again.")
         return path
     check_allowed(ref)

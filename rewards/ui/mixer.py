@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rewards.analysis.names import noun, readable, signal_label
+from rewards.core.run import CURVES
 from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
 from rewards.ui import groups_view, panel
@@ -21,16 +22,20 @@ MAX_GROUPS = 200
 
 def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> tuple[dict[str, Any], dict[str, Any]]:
     run, spec = scores.run, scores.spec
-    total = run.layout.count
-    shown = np.arange(total)
+    ranked = shown = np.flatnonzero(run.ranked)
+    total = len(ranked)
     if total > MAX_EPISODES:
-        shown = np.sort(np.random.default_rng(0).choice(total, MAX_EPISODES, replace=False))
+        shown = np.sort(np.random.default_rng(0).choice(ranked, MAX_EPISODES, replace=False))
     labels = [name for name, values in run.groupings.items() if 1 < values.nunique() <= MAX_GROUPS]
     by = next(
-        (it for it in [*view.get("by", []), getattr(run, "unit", None), "policy"] if it in labels or it == "episode"),
+        (
+            it
+            for it in [*view.get("by", []), getattr(run, "unit", None), "file", "policy"]
+            if it in labels or it == "episode"
+        ),
         "episode",
     )
-    outcome = np.full(total, np.nan) if scores.outcome is None else scores.outcome.to_numpy()
+    outcome = np.full(run.layout.count, np.nan) if scores.outcome is None else scores.outcome.to_numpy()
     whole = {"matrix": scores.matrix, "base": baseline.buckets.to_numpy(), "outcome": outcome}
     arrays: dict[str, ArrayLike] = {name: values[shown] for name, values in whole.items()}
     arrays["baseReturns"] = baseline.returns.to_numpy()[shown]
@@ -41,19 +46,20 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> t
         "noun": noun(run),
         "groups": [],
         "baseColors": [colors[name] for name in baseline.buckets.columns],
-        "baseTerms": list(baseline.terms.iloc[0].items()) if total == 1 else [],
+        "baseTerms": list(baseline.terms.iloc[ranked[0]].items()) if total == 1 else [],
     }
     # Episodes are coloured by policy even when the bars compare something else.
     tag = by if by != "episode" else "policy" if "policy" in labels else None
     if tag:
-        codes, names = pd.factorize(run.groupings[tag])
+        codes, names = pd.factorize(run.groupings[tag].iloc[ranked])
         named = readable if not all(name.isdigit() for name in names) else lambda name: f"{readable(tag)} {name}"
         facts["groups"] = [
             {"label": named(name), "count": int(it)} for name, it in zip(names, np.bincount(codes), strict=True)
         ]
-        arrays["group"] = codes[shown]
+        arrays["group"] = codes[np.searchsorted(ranked, shown)]
         arrays |= {
-            f"{name}Means": pd.DataFrame(values).groupby(codes).mean().to_numpy() for name, values in whole.items()
+            f"{name}Means": pd.DataFrame(values[ranked]).groupby(codes).mean().to_numpy()
+            for name, values in whole.items()
         }
     outcomes = dict.fromkeys([*filter(None, [spec.model.outcome]), *run.outcomes, *run.signals])
     data = {
@@ -62,6 +68,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> t
         "groups": groups_view.groups(scores, baseline),
         "fairness": groups_view.fairness(scores, baseline),
         "caveats": groups_view.caveats(run),
+        "curves": run.domain == CURVES,
         "by": by,
         "byOptions": [(name, readable(name)) for name in [*labels, "episode"]],
         "outcome": None if scores.outcome is None else spec.model.outcome,

@@ -1,9 +1,12 @@
 """The player's data: steps × features for each agent on screen, the scene, and the knobs."""
 
+import json
 from typing import Any
 
 import numpy as np
 
+from rewards.core.errors import RewardError
+from rewards.core.run import Run
 from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
 from rewards.ui import panel
@@ -30,7 +33,15 @@ def payload(
         "clip": [run.name, run.origin, *run.ids[episode], window.start],
         "start": start(view),
     }
-    return data, {"lanes": lanes, "legend": scene.legend, "tracks": tracks}
+    return data, {"lanes": lanes, "legend": scene.legend, "tracks": tracks, "images": _images(run, episode)[window]}
+
+
+def _images(run: Run, episode: int) -> list[str]:
+    """The JPEG frames that a recorder kept, in base64."""
+    try:
+        return list(json.loads(run.frames.get(run.ids[episode][0], "{}")).get("images", []))
+    except ValueError:
+        raise RewardError(f"{run.name}: the frames of episode {run.ids[episode][0]} are damaged.") from None
 
 
 def track(scores: Scores, baseline: Scores, episode: int, window: slice = slice(0, None)) -> dict[str, Any]:

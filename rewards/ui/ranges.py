@@ -3,6 +3,7 @@
 import math
 
 from rewards.core.program import otherwise_knob, row_knob
+from rewards.core.schema import Term
 from rewards.core.spec import Spec
 
 _NOTCHES = 500  # at most
@@ -11,7 +12,7 @@ _NOTCHES = 500  # at most
 def slider_ranges(spec: Spec, original: Spec) -> dict[str, dict[str, float]]:
     spans = {"discount": (min(0.9, original.knobs["discount"]), 1.0)}
     for name, item in {**spec.model.terms, **spec.model.params}.items():
-        value = original.knobs.get(name, spec.knobs[name])
+        value = original.knobs.get(name, item.weight if isinstance(item, Term) else getattr(item, "value", 1.0))
         reach = _round_up(3 * abs(value)) if value else 1.0
         low = (0.0 if value > 0 else -reach) if item.min is None else item.min
         high = (0.0 if value < 0 else reach) if item.max is None else item.max
@@ -19,7 +20,7 @@ def slider_ranges(spec: Spec, original: Spec) -> dict[str, dict[str, float]]:
             low, high = (low, low + reach) if item.max is None else (high - reach, high)
         spans[name] = low, high
     for table in spec.model.tiers:
-        thresholds, values = table_spans(original, table)
+        thresholds, values = table_spans(original if table in original.model.tiers else spec, table)
         spans[otherwise_knob(table)] = values
         for row in spec.model.tiers[table].rows:
             spans[row_knob(table, row.id, "threshold")] = thresholds

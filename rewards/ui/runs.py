@@ -17,7 +17,7 @@ from rewards.core.run import Run
 from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
 from rewards.domains import DOMAINS, Progress
-from rewards.io import loader
+from rewards.io import sources
 from rewards.io.options import KNOWN, pairs
 from rewards.ui import library, pickers, session
 from rewards.ui.desk import Desk
@@ -45,6 +45,9 @@ def summary(desk: Desk) -> None:
         st.metric("Episodes", f"{run.index.get_level_values('episode').nunique():,}")
         st.metric("Steps", f"{len(run.steps):,}")
         st.metric("Signals", len(run.signals))
+        st.button(
+            "Refresh", help="Read it again, if it has grown", on_click=session.attempt, args=(desk.open, desk.ref)
+        )
         st.button("Tune this run", type="primary", icon=":material/tune:", on_click=session.goto, args=("tune",))
     if scores:
         _terms(scores)
@@ -64,14 +67,15 @@ def _terms(scores: Scores) -> None:
 
 def open_own(desk: Desk) -> None:
     st.subheader("Open your own", anchor=False)
-    st.caption("A per-step table (CSV, Parquet, JSON Lines) with a reward column, a trade list, or RLRLGym replays.")
+    st.caption("Step tables, trade lists, recordings, and the logs of TRL, verl, SB3, Minari, Isaac Lab and RLRLGym.")
     if library.is_private():
         with st.form("path", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
             st.text_input("Path to a file or a run folder", key="open_path", placeholder="~/logs/steps.csv")
             st.form_submit_button("Open", on_click=session.attempt, args=(_open_path, desk))
     st.file_uploader(
-        "Or upload a file" if library.is_private() else "Upload a file",
+        "Or upload one or more files" if library.is_private() else "Upload one or more files",
         key="open_upload",
+        accept_multiple_files=True,
         on_change=session.attempt,
         args=(_open_upload, desk),
     )
@@ -104,12 +108,12 @@ def _open_path(desk: Desk) -> None:
 
 
 def _open_upload(desk: Desk) -> None:
-    upload = st.session_state.get("open_upload")
-    if upload is None:
+    uploads = st.session_state.get("open_upload")
+    if not uploads:
         return
     st.session_state["open_again"] = _open_upload
     known = {it.ref for it in library.stored_runs()}
-    ref = library.store_file(upload.name, upload.getvalue())
+    ref = library.store_files({it.name: it.getvalue() for it in uploads})
     try:
         desk.open(RunRef(ref, reader_settings()))
     except RewardError:
@@ -128,7 +132,7 @@ def _read_again(desk: Desk) -> None:
 
 def samples(desk: Desk) -> None:
     earlier = library.stored_runs()[:5] if library.is_private() else []
-    for ref in [*map(RunRef, loader.samples()), *earlier]:
+    for ref in [*map(RunRef, sources.samples()), *earlier]:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             about = f"  \n:gray[{DOMAINS[ref.ref].about}]" if ref.ref in DOMAINS else ""
             st.markdown(markdown(ref.title) + about, width="stretch")

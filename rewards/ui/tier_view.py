@@ -20,6 +20,7 @@ def table_view(
 ) -> dict[str, Any]:
     usage, rows, stairs = tier_usage(run, spec, table, episodes), spec.rows(table), _stairs(spec, table)
     reached = {stair["value"] for stair in stairs}
+    original = original if table in original.model.tiers else spec
     (low, high), _ = table_spans(original, table)
     for threshold in (row.threshold for row in rows):  # one that was typed in may lie outside
         if not low <= threshold <= high:

@@ -10,10 +10,10 @@ import streamlit as st
 from rewards.analysis.changes import Change, changes
 from rewards.core.errors import RewardError, counted
 from rewards.core.features import check_signals
-from rewards.core.pooling import TEAM, units
+from rewards.core.pooling import TEAM, TEAM_MEAN, units
 from rewards.core.reconcile import match_of
 from rewards.core.spec import Spec, presets
-from rewards.ui import library, session
+from rewards.ui import editor, exporting, library, session
 from rewards.ui.desk import Desk
 from rewards.ui.drafts import OWN, Draft
 from rewards.ui.text import markdown
@@ -28,9 +28,22 @@ def show(desk: Desk, *, per_agent: bool = False) -> None:
         _select("Run", ":material/database:", runs, desk.ref, desk.open)
         _select("Reward", ":material/function:", _rewards(desk), setting.current.ref if setting else None, desk.use)
         if len(choices := units(desk.run)) > 1 and not per_agent:
-            names = {it: f"Mean per {it}" for it in choices} | {"agent": "Per agent", TEAM: "Team total"}
+            names = {it: f"Mean per {it}" for it in choices} | {
+                "agent": "Per agent",
+                TEAM: "Team total",
+                TEAM_MEAN: "Team mean",
+            }
             per = desk.per if desk.per in choices else "agent"
             _select("Add up agents", None, names, per, lambda unit: setattr(desk, "per", unit), width=158)
+        if desk.is_stale:
+            st.button(
+                "Refresh",
+                icon=":material/refresh:",
+                type="primary",
+                help="The files have changed",
+                on_click=session.attempt,
+                args=(desk.open, desk.ref),
+            )
         if setting:
             _status(desk)
             st.space("stretch")
@@ -109,12 +122,16 @@ def _history(desk: Desk, changed: list[Change], differs: bool) -> None:
     st.button("Undo", on_click=desk.undo, disabled=not bench.past)
     st.button("Redo", on_click=desk.redo, disabled=not bench.future)
     st.button("Reset", on_click=desk.reset, disabled=not differs, help="Go back to the baseline")
-    st.button("Pin as baseline", on_click=desk.pin, disabled=not differs, help="Compare further changes with this")
+    st.button("Pin", on_click=desk.pin, disabled=not differs, help="Pin as baseline: compare further changes with this")
 
 
 def _spec_file(desk: Desk) -> None:
-    with st.popover("Spec file"):
+    if desk.bench.setting and st.button("Edit", help="Add, change or remove a term, parameter or tier table"):
+        editor.show(desk)
+    with st.popover("Export"):
         if desk.bench.setting:
+            if st.button("To a trainer, as code", icon=":material/code:", width="stretch"):
+                exporting.show(desk)
             name = re.sub(r"[\W_]+", "-", desk.spec.name.lower()).strip("-") or "reward"
             st.download_button(
                 "Download this spec",

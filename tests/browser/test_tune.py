@@ -122,7 +122,7 @@ def test_mute_solo_fold_and_find(app, sample):
 def test_edits_and_baseline_follow_across_pages_and_survive_a_reload(app, sample):
     app.open()
     app.type("exit", 2)
-    app.click("Pin as baseline")
+    app.click("Pin")
     app.type("trim", 0)
     app.go("Breakdown")
     app.page.reload()
@@ -146,7 +146,7 @@ def test_leaving_in_mid_edit_loses_nothing_and_back_returns_at_once(app):
 
 def test_download_and_upload_of_the_spec(app, write, sample):
     app.open(set="pnl=25")
-    app.click("Spec file")
+    app.click("Export")
     with app.page.expect_download() as download:
         app.click("Download this spec")
     text = download.value.path().read_text()

@@ -1,5 +1,6 @@
 // The mixer: the knob panel beside charts that follow it frame by frame.
 import { CeilingChart } from "./ceiling_chart.js";
+import { CurvesChart } from "./curves_chart.js";
 import { Tooltip, eachFrame, h, setText } from "./dom.js";
 import { GoalChart } from "./goal_chart.js";
 import { FairnessChart, PushChart, SpreadChart } from "./group_charts.js";
@@ -18,7 +19,7 @@ export class Mixer {
     const tooltip = new Tooltip(root);
     this.store = new Store(send, redraw);
     this.panel = new Panel(this.store, tooltip, true);
-    const kinds = [PaidChart, GoalChart, MovesChart, CeilingChart, SpreadChart, PushChart, FairnessChart];
+    const kinds = [PaidChart, GoalChart, MovesChart, CeilingChart, SpreadChart, PushChart, FairnessChart, CurvesChart];
     this.charts = kinds.map((Kind) => new Kind(this.store, tooltip));
     // Two charts can share a place. Each has a button that brings the other forward.
     const [, goal, moves, , , pushes, fairness] = this.charts;
@@ -45,18 +46,20 @@ export class Mixer {
 
   arrange() {
     const { data } = this;
-    const [paid, goal, moves, ceiling, spread, pushes, fairness] = this.charts;
+    const [paid, goal, moves, ceiling, spread, pushes, fairness, curves] = this.charts;
     const second = data.fairness && !this.behind.has(fairness) ? fairness : goal;
     const third = data.groups && !this.behind.has(pushes) ? pushes : moves;
-    const rows = [
-      ...(data.ceiling ? [[ceiling]] : []),
-      ...(data.groups
-        ? [
-            [paid, second],
-            [spread, third],
-          ]
-        : [[paid], [second, third]]),
-    ];
+    const rows = data.curves
+      ? [[curves]]
+      : [
+          ...(data.ceiling ? [[ceiling]] : []),
+          ...(data.groups
+            ? [
+                [paid, second],
+                [spread, third],
+              ]
+            : [[paid], [second, third]]),
+        ];
     this.switches.forEach((button, at) => (button.hidden = !(at < 2 ? data.fairness : data.groups)));
     if (rows.flat().length === this.shown?.length && rows.flat().every((chart, at) => chart === this.shown[at])) return;
     this.shown = rows.flat();

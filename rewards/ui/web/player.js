@@ -39,11 +39,12 @@ export class Player {
     this.total = h("b", { class: "total", title: "Paid on this step" });
     this.event = h("p", { class: "finding" });
     this.paid = h("div", { class: "paid-terms" });
+    this.picture = h("img", { class: "picture", alt: "The environment on this step", hidden: true });
     this.legend = h("div", { class: "legend" });
     const now = h("section", { class: "card now" }, h("header", null, this.heading, this.total), this.event, this.paid);
     root.append(
       h("div", { class: "side" }, now, this.panel.element),
-      h("section", { class: "card stage" }, this.transport.element, this.timeline.element, this.legend),
+      h("section", { class: "card stage" }, this.transport.element, this.picture, this.timeline.element, this.legend),
     );
     this.observer = new ResizeObserver(redraw);
     this.observer.observe(this.timeline.element);
@@ -114,6 +115,9 @@ export class Player {
     const payments = this.payments(step);
     const nothing = step < rewards.length ? "Nothing. Press N for the next large reward." : "This episode is over.";
     this.timeline.point(step);
+    const image = this.bulk.images?.[step] ?? this.bulk.images?.at(-1);
+    this.picture.hidden = !image;
+    if (image) this.picture.src = `data:image/jpeg;base64,${image}`;
     this.transport.showPosition(this.stepName(step));
     setText(this.total, signed(rewards[step]));
     setText(this.event, events[step] || (payments.length ? "" : nothing));

@@ -1,0 +1,13 @@
+"""A tuned reward in the form that a trainer takes."""
+
+from collections.abc import Callable
+
+from rewards.core.spec import Spec
+from rewards.io.export import python, trainers
+
+TARGETS: dict[str, Callable[[Spec], str]] = {
+    "python": python.source,
+    "gymnasium": trainers.gymnasium,
+    "trl": trainers.trl,
+    "isaaclab": trainers.isaaclab,
+}

@@ -1,0 +1,111 @@
+"""Weights under a trainer's own names and signs. Users' text enters the code only through repr."""
+
+from rewards.core.errors import RewardError, listed
+from rewards.core.nodes import walk
+from rewards.core.schema import usable_name
+from rewards.core.spec import Spec
+
+_INSTEAD = "Export it as Python, or pay the spec itself with rewards.SpecReward(env, spec)."
+
+
+class UnknownWeights(RewardError):
+    """Columns were logged already weighted, and the weights that they were logged with are not known."""
+
+    def __init__(self, terms: dict[str, str]) -> None:
+        asks = " ".join(f"--read weight.{name}=W" for name in terms)
+        super().__init__(
+            f"the log holds {listed(terms)} already weighted, and not the weights. Give what the trainer had for "
+            f"{listed(terms.values())}: {asks}"
+        )
+        self.terms = terms
+
+
+def gymnasium(spec: Spec) -> str:
+    trainer = spec.model.trainer
+    env = repr(trainer.env) if trainer.env else "env_id"
+    if trainer.kind == "vector":
+        weights = list(_weights(spec).values())
+        return f"import numpy as np\nfrom mo_gymnasium.wrappers import LinearReward\n\nenv = LinearReward(env, weight=np.array({weights!r}))\n"
+    if trainer.kind == "simple_spread":
+        tied = _weights(spec)
+        ratio = -tied.get("collisions", 0.0)
+        if abs(sum(tied.values()) + 1) > 1e-9 or not 0 <= ratio <= 1 or len(tied) != 2:
+            raise RewardError(
+                "simple_spread has one setting, local_ratio: collisions must weigh -local_ratio and min_dists "
+                f"-(1 - local_ratio), so the two must add up to -1. {_INSTEAD}"
+            )
+        return f"env = simple_spread.parallel_env(local_ratio={ratio + 0.0!r})\n"
+    if trainer.kind == "highway":
+        config: dict[str, object] = dict(_weights(spec, shaped=True))
+        config |= {it.export: bool(spec.knobs[name]) for name, it in spec.model.params.items() if it.export}
+        entries = "".join(f"        {key!r}: {value!r},\n" for key, value in config.items())
+        return f"import gymnasium as gym\n\nenv = gym.make(\n    {env},\n    config={{\n{entries}    }},\n)\n"
+    arguments = _weights(spec, changes_only=True)
+    unnamed = [name for name, term in spec.model.terms.items() if not term.export and name in arguments]
+    if unnamed:
+        raise RewardError(
+            f"no argument of gym.make is known for {listed(unnamed)}. Give each term an `export` name. {_INSTEAD}"
+        )
+    lines = "".join(
+        f"    {key}={value!r},\n" if usable_name(key) else f"    **{{{key!r}: {value!r}}},\n"
+        for key, value in arguments.items()
+    )
+    return f"import gymnasium as gym\n\n{_unchanged(spec, arguments)}env = gym.make(\n    {env},\n{lines})\n"
+
+
+def trl(spec: Spec) -> str:
+    weights, rule = _weights(spec), spec.model.advantage
+    setting = (
+        'multi_objective_aggregation="normalize_then_sum"' if rule == "gdpo" else f'scale_rewards="{rule or "group"}"'
+    )
+    return (
+        f"from trl import GRPOConfig\n\n# In the order of reward_funcs: {list(weights)!r}\n"
+        f"config = GRPOConfig(\n    reward_weights={list(weights.values())!r},\n    {setting},\n)\n"
+    )
+
+
+def isaaclab(spec: Spec) -> str:
+    weights = _weights(spec, changes_only=True)
+    places = (f"self.rewards.{name}" if usable_name(name) else f"getattr(self.rewards, {name!r})" for name in weights)
+    lines = "".join(f"{place}.weight = {value!r}\n" for place, value in zip(places, weights.values(), strict=True))
+    return f"# In the environment configuration's __post_init__:\n{_unchanged(spec, weights)}{lines}"
+
+
+def _unchanged(spec: Spec, exported: dict[str, float]) -> str:
+    left = [term.export or name for name, term in spec.model.terms.items() if (term.export or name) not in exported]
+    return f"# Unchanged, so keep what you had: {left!r}\n" if left else ""
+
+
+def _weights(spec: Spec, *, changes_only: bool = False, shaped: bool = False) -> dict[str, float]:
+    """Each term's weight in the trainer. With `changes_only`, an untouched one of unknown size is left out."""
+    if spec.program.total() is not None and not shaped:
+        raise RewardError(f"this reward has a `total`, which weights alone can't express. {_INSTEAD}")
+    if shaped and spec.model.mute:
+        raise RewardError(
+            "muting leaves the normalisation's range alone, which the environment can't. Set the weight to 0."
+        )
+    fixed = {name for name, param in spec.model.params.items() if param.locked}
+    weights, unknown = {}, {}
+    for compiled in spec.program.terms:
+        name, term = compiled.name, spec.model.terms[compiled.name]
+        parts = walk([compiled.formula])
+        plain = sum(it.op == "signal" for it in parts) == 1 and all(
+            it.op in ("signal", "mul") or it.data in fixed for it in parts
+        )
+        if not plain or (term.when and term.recorded_with is None):
+            raise RewardError(
+                f"the term '{name}' is more than a weight on one column, so weights alone can't express it. {_INSTEAD}"
+            )
+        knob = 0.0 if compiled.muted else spec.knobs[name]
+        if term.recorded_with == 0 and knob != 1:
+            raise RewardError(
+                f"'{name}' was recorded at weight 0, so this run can't show what another weight would pay."
+            )
+        if term.recorded_with != "unknown" or knob == 0:
+            scale = term.recorded_with if isinstance(term.recorded_with, float) else 1.0
+            weights[term.export or name] = float(f"{knob * scale:.12g}") + 0.0
+        elif knob != 1 or not changes_only:
+            unknown[name] = term.export or name
+    if unknown:
+        raise UnknownWeights(unknown)
+    return weights

@@ -1,0 +1,31 @@
+"""The recording wrapper for PettingZoo, apart so that Gymnasium users don't import it."""
+
+from typing import Any
+
+from pettingzoo.utils import BaseParallelWrapper
+
+from rewards.io.record.recorder import Recorder
+
+
+class RecordedParallel(BaseParallelWrapper):  # type: ignore[misc]
+    def __init__(self, env: Any, recorder: Recorder) -> None:
+        super().__init__(env)
+        self._recorder = recorder
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        self._recorder.end(finished=False)
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, actions: Any) -> Any:
+        result = self.env.step(actions)
+        if self._recorder.wants_frame():
+            self._recorder.frame(self.env.render())
+        for agent, reward in result[1].items():
+            self._recorder.step(reward, {**result[4].get(agent, {}), "agent": str(agent)})
+        if not self.env.agents:
+            self._recorder.end()
+        return result
+
+    def close(self) -> None:
+        self._recorder.close()
+        self.env.close()

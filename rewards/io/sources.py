@@ -1,0 +1,69 @@
+"""Which files a path stands for, and what kind each is, by its content."""
+
+import os
+import re
+from pathlib import Path
+
+from rewards.core import storage
+from rewards.core.errors import RewardError, located, suggest
+from rewards.core.files import APP_ROOT
+from rewards.domains import DOMAINS
+from rewards.io.tables import read_text
+
+MAX_FILES = 10_000
+_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".npz", ".gz", ".hdf5", ".h5")
+_COMPANIONS = ("trainer_state.json", "metadata.json", "namespace_metadata.json")
+_SUBFOLDERS = ("replays", "completions")
+_REPLAY_START = re.compile(
+    r'(?s)\W*\{(?=.*"(frames|step_logs|actions)"\s*:)(?=.*"(schema_version|frame_count|agent_0)"\s*:)'
+)
+
+
+def samples() -> dict[str, Path]:
+    return {name: path for name in DOMAINS if storage.is_run(path := APP_ROOT / "sample_runs" / name)}
+
+
+def locate(source: str | os.PathLike[str]) -> Path:
+    """The file or folder that `source` means. A run or file of the user's outranks a sample."""
+    name = os.fspath(source)
+    with located(name):
+        path = Path(name).expanduser()
+        if name in samples() and not path.is_file() and not storage.is_run(path):
+            return samples()[name]
+        if not name or not path.exists():
+            nearby = [it.name for it in path.parent.glob("*")] if path.parent.is_dir() else []
+            hint = suggest(path.name, [*samples(), *nearby])
+            raise RewardError(f"there is no such file, folder or sample.{hint * ('Did you' in hint)}")
+        return path.parent if path.name in (storage.MANIFEST, storage.STEPS) and storage.is_run(path.parent) else path
+
+
+def kind_of(path: Path) -> str:
+    """One of "replay", "hdf5", "events" and "table"."""
+    with path.open("rb") as file:
+        start = file.read(64)
+    if start.startswith(b"\x89HDF"):
+        return "hdf5"
+    if b"brain.Event" in start:
+        return "events"
+    try:
+        return "replay" if ".replay." in path.name or _REPLAY_START.match(read_text(path, 4096)) else "table"
+    except RewardError:
+        return "table"  # its reader will say what is wrong
+
+
+def files_in(path: Path) -> list[Path]:
+    """A file itself, or a folder's logs in natural order, from the nearest level that has any."""
+    if not path.is_dir():
+        return [path]
+    for folder in (path / name for name in _SUBFOLDERS):
+        if folder.is_dir():
+            return files_in(folder)
+    for depth in range(4):
+        found = [it for it in path.glob("[!.]*/" * depth + "[!.]*") if it.is_file() and it.name not in _COMPANIONS]
+        if len(found) > MAX_FILES:
+            raise RewardError(f"it has over {MAX_FILES:,} files. Name a smaller folder.")
+        logs = [it for it in found if it.suffix.lower() in _SUFFIXES or kind_of(it) != "table"]
+        logs.sort(key=lambda it: [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", str(it))])
+        if logs:
+            return [it for it in logs if kind_of(it) == "replay"] or logs
+    raise RewardError("this folder holds no run, and no log that can be read.")

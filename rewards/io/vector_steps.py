@@ -1,0 +1,63 @@
+"""Episodes for a table that has no ids for them: from done flags, for one environment or several interleaved."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rewards.core.arrays import Flags
+from rewards.core.errors import RewardError, counted
+from rewards.core.run import as_numbers, is_numeric
+from rewards.io.inferred_spec import REWARD_NAME
+from rewards.io.options import Options
+from rewards.io.tables import Sheet
+
+
+def with_episodes(sheet: Sheet, ended: Flags, options: Options, notes: list[str]) -> pa.Table:
+    table, names = sheet.table, sheet.table.column_names
+    if "group" in names and "step" not in names and not ended.any():
+        return table.add_column(0, "episode", pa.array(np.arange(len(table))))  # each row is one sample of its group
+    env = sheet.column(("env_id", "env", "env_index", "env_idx"), options.get("env"))
+    lanes = [table[name].to_pandas() for name in (env, "agent") if name in names] or [np.zeros(len(table))]
+    flags = pd.Series(ended)
+    after_end = flags.groupby(lanes, dropna=False).shift(fill_value=False).to_numpy(dtype=bool)
+    restarts = np.zeros(len(table), dtype=bool)
+    if "step" in names:
+        restarts = (pd.Series(as_numbers(table["step"], "step")).groupby(lanes, dropna=False).diff() < 0).to_numpy()
+    elif "agent" in names and ended.any():
+        raise RewardError("with several agents, the table needs an episode or a step column.")
+    # An agent stays flagged while it is dead, so with agents only the step count shows a new episode.
+    starts = restarts if "agent" in names else after_end | restarts
+    kept = ~_autoreset_rows(table, after_end & ~ended & ("agent" not in names), options, notes)
+    count = pd.Series(starts & ~(restarts & ~after_end & _follows(~kept, lanes))).groupby(lanes, dropna=False).cumsum()
+    keys = pd.MultiIndex.from_arrays([lanes[0], count]) if env else pd.Index(count)
+    episodes = keys[kept].factorize()[0]
+    if episodes.max():
+        notes.append(f"There is no episode column: done flags and step counts give {episodes.max() + 1:,} episodes.")
+    return table.filter(kept).add_column(0, "episode", pa.array(episodes))
+
+
+def _follows(rows: Flags, lanes: list[pd.Series]) -> Flags:
+    return pd.Series(rows).groupby(lanes, dropna=False).shift(fill_value=False).to_numpy(dtype=bool)
+
+
+def _autoreset_rows(table: pa.Table, candidates: Flags, options: Options, notes: list[str]) -> Flags:
+    """With next-step autoreset, the row after an episode's last is only the reset. It is no step of any episode."""
+    mode, none = options.get("autoreset"), np.zeros(len(table), dtype=bool)
+    if not candidates.any() or mode == "same-step":
+        return none
+    if mode is None:
+        paid = [it for it in table.column_names if REWARD_NAME.search(it) and is_numeric(table[it].type)]
+        values = np.array([as_numbers(table[name], name) for name in paid]).reshape(len(paid), len(table))
+        empty, blank = ~np.nan_to_num(values).any(axis=0), np.isnan(values).any(axis=0)
+        if not paid or not empty[candidates].all():
+            return none
+        # Where most steps pay nothing, an unpaid first step is no sign of a reset.
+        by_chance = empty[~candidates].mean() ** candidates.sum() > 0.05
+        if by_chance and not (blank[candidates].all() and not blank[~candidates].any()):
+            notes.append(
+                "The row after each episode's end pays nothing, and is kept as a step. If it is only a vector "
+                "environment's reset: --read autoreset=next-step."
+            )
+            return none
+    notes.append(f"Left out as autoreset rows, which belong to no episode: {counted(int(candidates.sum()), 'row')}.")
+    return candidates

@@ -1,0 +1,109 @@
+"""A log's first rows, and a form for how its columns are read. The mapping is saved in the inferred spec."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from rewards.core.run import KEYS, leaf
+from rewards.core.spec import Spec
+from rewards.io.options import each
+from rewards.ui import session
+from rewards.ui.desk import Desk
+from rewards.ui.library import RunRef
+
+_ROLES = ("episode", "step", "agent", "group", "policy", "reward", "outcome")
+_AUTOMATIC = ""
+
+
+def show(desk: Desk) -> None:
+    run, options = desk.run, dict(desk.ref.read)
+    st.subheader("Preview and mapping", anchor=False)
+    st.dataframe(run.steps.select(run.columns).slice(0, 50).to_pandas(), hide_index=True, height=180)
+    if not run.file_columns:
+        st.caption("This run has a fixed layout, so there is nothing to map.")
+        return
+    key = f"mapping {desk.ref}"
+    with st.form(key, border=False):
+        with st.container(horizontal=True):
+            roles = {
+                role: st.selectbox(
+                    role.capitalize(),
+                    choices,
+                    choices.index(options.get(role, _AUTOMATIC)),
+                    lambda it: it or "Automatic",
+                    width=170,
+                    key=key + role,
+                )
+                for role in _ROLES
+                if (choices := list(dict.fromkeys([_AUTOMATIC, *run.file_columns, options.get(role, _AUTOMATIC)])))
+            }
+        start = _columns(desk, options)
+        config: dict[str, Any] = {
+            "Recorded weight": st.column_config.NumberColumn(
+                help="The weight that the trainer had. Exports need it for a column that was logged already weighted."
+            ),
+            "Unit": st.column_config.NumberColumn(
+                help="Multiplies the column as it is read: 0.01 turns percent into a fraction."
+            ),
+        }
+        table = st.data_editor(
+            start,
+            hide_index=True,
+            disabled=["Column"],
+            column_config=config,
+            height=min(len(start), 7) * 35 + 38,
+            key=key + "columns",
+        )
+        if st.form_submit_button("Read again with this mapping"):
+            session.attempt(desk.open, RunRef(desk.ref.ref, tuple(_settings(options, roles, start, table).items())))
+            st.rerun()
+    reused = st.file_uploader("Or reuse the mapping in a spec that you saved from an earlier log", key=key + "spec")
+    if reused:
+        session.attempt(_reuse, desk, reused.getvalue(), reused.name)
+        if desk.ref != RunRef(desk.ref.ref, tuple(options.items())):
+            st.rerun()
+
+
+def _columns(desk: Desk, options: dict[str, str]) -> pd.DataFrame:
+    run, spec = desk.run, desk.run.own_spec
+    terms = {name: term for name, term in (spec.model.terms if spec else {}).items()}
+    rows = [
+        {
+            "Column": column,
+            "Term": leaf(column) in terms or column in terms,
+            "Bucket": each(options, "bucket").get(leaf(column), ""),
+            "Recorded weight": float(each(options, "weight").get(leaf(column), "nan")),
+            "Unit": float(each(options, "unit").get(column, "nan")),
+        }
+        for column in run.signals
+        if column not in KEYS and column in run.file_columns
+    ]
+    return pd.DataFrame(rows, columns=["Column", "Term", "Bucket", "Recorded weight", "Unit"]).sort_values(
+        "Term", ascending=False, kind="stable"
+    )
+
+
+def _settings(old: dict[str, str], roles: dict[str, str], start: pd.DataFrame, table: pd.DataFrame) -> dict[str, str]:
+    settings = {key: value for key, value in old.items() if key not in roles and "." not in key}
+    settings |= {role: column for role, column in roles.items() if column}
+    if not table["Term"].equals(start["Term"]):
+        settings["terms"] = ",".join(table["Column"][table["Term"]])
+    for column, is_term, bucket, weight, unit in table.itertuples(index=False):
+        wanted = {
+            f"bucket.{leaf(column)}": is_term and bucket,
+            f"weight.{leaf(column)}": is_term and weight,
+            f"unit.{column}": unit,
+        }
+        settings |= {
+            key: str(value) for key, value in wanted.items() if value is not False and value != "" and pd.notna(value)
+        }
+    return {key: value for key, value in settings.items() if value}
+
+
+def _reuse(desk: Desk, data: bytes, name: str) -> None:
+    mapping = Spec.parse(data, name).model.read
+    if not mapping:
+        session.report(f"{name} has no [read] table, so it holds no mapping.")
+    else:
+        desk.open(RunRef(desk.ref.ref, tuple(mapping.items())))
