@@ -18,10 +18,10 @@ if caveats := groups_view.caveats(desk.run):
 for sections in (
     (breakdown.waterfall, breakdown.term_shares),
     *[(group_sections.influence, group_sections.flat_groups)] * (focus.scores.grouped is not None),
-    (breakdown.across_episodes, breakdown.over_steps),
+    (breakdown.across_episodes, *[breakdown.over_steps] * (not desk.run.one_step)),
     (breakdown.against_baseline, breakdown.why_outranks),
 ):
-    for column, section in zip(st.columns(2, border=True), sections, strict=True):
+    for column, section in zip(st.columns(len(sections), border=True), sections, strict=True):
         with column:
             section(focus)
 

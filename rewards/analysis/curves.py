@@ -1,6 +1,6 @@
 """A term's response to its one signal, and where the run's values of that signal lie."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,7 @@ class Curve:
     signal: str
     held: tuple[str, ...]  # flags that the term also reads, taken as 1
     settled: bool  # a running z-score is drawn as it stands at the end of the run
-    x: Floats
+    x: Floats  # evenly spaced, but for a point moved onto a peak or a trough
     y: Floats  # before the weight; NaN where the term has no value
     histogram: Ints  # over the range of x, with what lies beyond in the end bins
 
@@ -43,11 +43,33 @@ def _curve(run: Run, spec: Spec, term: CompiledTerm, x: Floats | None) -> Curve 
     if len(graded) != 1 or len(np.unique(values := seen[graded[0]])) < 3:
         return None
     low, high = _span(values)
-    x = np.linspace(low, high, POINTS) if x is None else x
-    y = next(evaluate([body], spec.knobs, _Sweep(graded[0], x)))
+
+    def response(at: Floats) -> Floats:
+        found = next(evaluate([body], spec.knobs, _Sweep(graded[0], at)))
+        return np.where(np.isfinite(found), found, np.nan)
+
+    x = _through_peaks(np.linspace(*((low, high) if x is None else (x[0], x[-1])), POINTS), response)
     histogram = np.histogram(np.clip(values, low, high), BINS, (low, high))[0]
     held = tuple(column.name for column in seen if column != graded[0])
-    return Curve(graded[0].name, held, settled, x, np.where(np.isfinite(y), y, np.nan), histogram)
+    return Curve(graded[0].name, held, settled, x, response(x), histogram)
+
+
+def _through_peaks(x: Floats, response: Callable[[Floats], Floats]) -> Floats:
+    """`x` with its highest and lowest points moved onto the extremes beside them, which even steps would miss."""
+    x, sampled = x.copy(), response(x)
+    for sign in (1, -1):
+        y = np.where(np.isnan(sampled), -np.inf, sign * sampled)
+        at = int(y.argmax())
+        if not 0 < at < len(x) - 1 or not np.isfinite(y[at - 1 : at + 2]).all():
+            continue
+        best, reach = x[at], x[at + 1] - x[at]
+        for _ in range(5):
+            near = np.linspace(best - reach, best + reach, 101)
+            heights = np.nan_to_num(sign * response(near), nan=-np.inf)
+            best, reach = near[heights.argmax()], reach / 50
+        if 0 < heights.max() - y[at] <= y[at] - min(y[at - 1], y[at + 1]):  # a steeper one is a pole
+            x[at] = best
+    return x
 
 
 def _span(values: Floats) -> tuple[float, float]:

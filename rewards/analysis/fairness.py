@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rewards.core.arrays import Floats, Ints
+from rewards.core.arrays import Flags, Floats, Ints
 
 
 class Estimate(NamedTuple):
@@ -35,3 +35,22 @@ def estimate(values: Floats, clusters: Ints) -> Estimate | None:
         return Estimate(count, mean, None, None)
     reach = float(stdtrit(size - 1, 0.975) * np.sqrt(size / (size - 1) * (residuals**2).sum()) / count)
     return Estimate(count, mean, mean - reach, mean + reach)
+
+
+def difference(values: Floats, first: Flags, clusters: Ints) -> Estimate:
+    """The mean where `first` holds minus the mean of the rest. Each side needs a value, and none may be missing.
+
+    A cluster may hold both kinds. The degrees of freedom are those of the side with fewer clusters, which errs wide.
+    """
+    from scipy.special import stdtrit
+
+    gap = float(values[first].mean() - values[~first].mean())
+    sizes = [len(np.unique(clusters[side])) for side in (first, ~first)]
+    if min(sizes) < 2:
+        return Estimate(len(values), gap, None, None)
+    pulls = np.empty(len(values))
+    for side, sign, size in zip((first, ~first), (1, -1), sizes, strict=True):
+        pulls[side] = sign * (values[side] - values[side].mean()) / side.sum() * np.sqrt(size / (size - 1))
+    by_cluster = pd.Series(pulls).groupby(clusters).sum().to_numpy()
+    reach = float(stdtrit(min(sizes) - 1, 0.975) * np.sqrt((by_cluster**2).sum()))
+    return Estimate(len(values), gap, gap - reach, gap + reach)

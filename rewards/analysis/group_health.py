@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rewards.core.arrays import Ints
-from rewards.core.groups import Advantages
+from rewards.core.groups import Advantages, batches
 from rewards.core.scoring import Scores
 from rewards.core.tiers import TOLERANCE
 
@@ -40,17 +40,35 @@ def influence(scores: Scores, found: Advantages) -> pd.Series[float]:
 
 def cancellations(scores: Scores, found: Advantages) -> dict[str, str]:
     """For each term whose weight can't matter in some or all groups, a sentence that says why."""
-    terms = scores.terms[found.counted].groupby(found.group_of[found.counted])
-    varies = terms.max() - terms.min() > TOLERANCE
+    if found.rule != "gdpo" and scores.spec.program.total() is not None:
+        return {}  # through a `total`, one term's weight can change what another adds
+    # GDPO skips a missing term where the other rules count 0, so only its own parts show what varies.
+    table = pd.DataFrame(found.parts, columns=scores.terms.columns) if found.rule == "gdpo" else scores.terms
+    varies = _varies(table[found.counted], found.group_of[found.counted])
     lively = int(varies.any(axis=1).sum())
+    # The batch's std also takes in what differs between groups.
+    scaling = set()
+    if found.rule == "batch" and lively:
+        in_batch = _varies(table[found.counted], batches(scores.run)[found.counted])
+        scaling = {name for name in table.columns if in_batch[name].any()}
     sentences = {}
     for name in scores.spec.model.terms:
         alone = int((varies[name] & (varies.sum(axis=1) == 1)).sum())
         if not varies[name].any():
-            if scores.terms[name].abs().max() > TOLERANCE:
+            if name in scaling:
+                sentences[name] = (
+                    "Its weight only rescales advantages: the term differs between groups, not within one."
+                )
+            elif scores.terms[name].abs().max() > TOLERANCE:
                 sentences[name] = "Its weight can't matter: the term is the same throughout each group."
-        elif alone == lively and found.rule != "none":
+        elif alone == lively and found.rule != "none" and scaling <= {name}:
             sentences[name] = "Only its sign matters: no other term varies within a group, so its size cancels."
         elif alone and found.rule == "group":
             sentences[name] = f"Its size cancels in {alone:,} of {lively:,} groups, where no other term varies."
     return sentences
+
+
+def _varies(terms: pd.DataFrame, sets: Ints) -> pd.DataFrame:
+    """For each set of episodes and each term, whether the term differs within the set."""
+    split = terms.groupby(sets)
+    return split.max() - split.min() > TOLERANCE

@@ -41,6 +41,8 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     score = command("score", "print each episode's return, buckets and terms")
     score.add_argument("paths", nargs="+", metavar="PATH", help=f"{_PATH}. Several become one run")
     score.add_argument("--spec", metavar="S", help=f"{_SPEC}; default: the run's own")
+    rules = "the rule for advantages within groups; default: the spec's, or else group"
+    score.add_argument("--advantage", choices=("none", "group", "batch", "gdpo"), help=rules)
     score.add_argument("--format", choices=("table", "csv", "json"), default="table")
 
     spec = command("spec", "print a preset, a spec file, or the spec of a run or log")

@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 
 from rewards.core.arrays import Flags, Floats, Ints, evaluate
+from rewards.core.errors import counted
 from rewards.core.nodes import Node, every, node
 from rewards.core.program import CompiledTerm
 from rewards.core.run import Run
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from rewards.core.scoring import Scores
 
 EPSILON = 1e-4
+RULES = ("none", "group", "batch", "gdpo")
 DEFAULT_RULE = "group"
 
 
@@ -54,9 +56,9 @@ def advantages_of(scores: Scores) -> Advantages | None:
     rule = scores.spec.model.advantage or DEFAULT_RULE
     terms = [term for term in scores.spec.program.terms if not term.muted]
     present, absent = _presence(scores, terms)
-    counted = (group_of >= 0) & (present.any(axis=1) | ~absent.any(axis=1))
-    inside = np.where(counted, group_of, np.nan)
-    batch = np.where(counted, _batches(scores.run), np.nan)
+    scored = (group_of >= 0) & (present.any(axis=1) | ~absent.any(axis=1))
+    inside = np.where(scored, group_of, np.nan)
+    batch = np.where(scored, batches(scores.run), np.nan)
     if rule == "gdpo":
         raw = pd.DataFrame(
             {term.name: _sum(scores, term.unweighted, discounted=True) for term in terms}, range(len(inside))
@@ -75,14 +77,24 @@ def advantages_of(scores: Scores) -> Advantages | None:
             parts = parts.div(returns.groupby(inside).transform("std") + EPSILON, axis=0)
         elif rule == "batch":
             parts = parts.div(returns.groupby(batch).transform("std") + EPSILON, axis=0)
-    return Advantages(rule, group_of, names, counted, parts.fillna(0.0).to_numpy(dtype=np.float64))
+    return Advantages(rule, group_of, names, scored, parts.fillna(0.0).to_numpy(dtype=np.float64))
 
 
-def _batches(run: Run) -> Ints:
+def batches(run: Run) -> Ints:
     """The column `batch`, such as a trainer's step; without one the run is a single batch."""
     if "batch" not in run.columns:
         return np.zeros(run.layout.count, dtype=np.intp)
-    return pd.factorize(run.steps["batch"].take(run.layout.last_rows).to_pandas())[0].astype(np.intp)
+    codes, _ = pd.factorize(run.steps["batch"].take(run.layout.last_rows).to_pandas())
+    return np.asarray(codes, dtype=np.intp)
+
+
+def ungrouped_notes(run: Run) -> list[str]:
+    if run.groups is None or not len(blank := np.flatnonzero(run.groups[0] < 0)):
+        return []
+    return [
+        f"The group is blank in {counted(len(blank), 'episode')}, first in episode {run.ids[blank[0]][0]}. "
+        "An episode without a group has no advantage."
+    ]
 
 
 def _presence(scores: Scores, terms: list[CompiledTerm]) -> tuple[Flags, Flags]:

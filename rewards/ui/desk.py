@@ -136,13 +136,19 @@ class Desk:
     def use(self, ref: str) -> None:
         """Switch to a preset or an uploaded spec. The baseline stays.
 
-        A preset takes over the user's changes to the knobs on which it agrees with the spec before it.
+        A preset takes over the user's changes to the knobs on which it agrees with the spec before it, and
+        the advantage rule and outcome that the user chose.
         """
         draft = Draft.open(ref, self.run)
         if self.bench.setting and ref in (OWN, *presets()):
             shared = self.original.knobs.items() & draft.spec.knobs.items()
             kept = {name: self.spec.knobs.get(name, value) for name, value in shared}
-            draft = replace(draft, spec=draft.spec.set(kept))
+            spec = draft.spec.set(kept)
+            for key in drafts.CHOICES:
+                if (chosen := getattr(self.spec.model, key)) != getattr(self.original.model, key):
+                    with suppress(RewardError):
+                        spec = spec.with_choice(key, chosen)
+            draft = replace(draft, spec=spec)
         score(self.run, draft.spec)
         self.spec_refs[draft.ref] = None
         self._accept(Setting(draft, self.bench.setting.baseline if self.bench.setting else draft))

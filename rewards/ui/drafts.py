@@ -8,7 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from rewards.core.errors import RewardError, quoted
+from rewards.core.errors import RewardError, quoted, suggest
+from rewards.core.groups import RULES
 from rewards.core.program import row_knob
 from rewards.core.run import Run
 from rewards.core.schema import TierRow
@@ -73,6 +74,9 @@ def from_params(params: Mapping[str, list[str]], run: Run, prefix: str = "") -> 
     spec = spec.set(knobs)
     if given["mute"]:
         spec = spec.mute(filter(None, given["mute"]))
+    for rule in given["advantage"][-1:]:
+        if rule and rule not in RULES:
+            raise RewardError(f"there is no advantage rule {quoted(rule)}.{suggest(rule, RULES)}")
     for key in CHOICES:
         spec = spec.with_choice(key, given[key][-1] or None) if given[key] else spec
     return Draft(draft.ref, draft.original, spec)

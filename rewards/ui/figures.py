@@ -54,9 +54,14 @@ def _padded(values: Sequence[float]) -> list[float]:
     return [low - room, high + room]
 
 
-def bars(rows: Sequence[Bar], title: str) -> go.Figure:
+def _percent(share: float) -> str:
+    return f"{round(share, 3) + 0.0:.1%}".replace("-", "−")
+
+
+def bars(rows: Sequence[Bar], title: str, *, as_shares: bool = False) -> go.Figure:
     """Horizontal bars, each from its own start: a waterfall if they follow on from one another."""
-    labels = [f"<b>{plotly(row.label)}</b>" if row.strong else plotly(row.label) for row in rows]
+    shown = _percent if as_shares else amount
+    labels = [f"<b>{plotly(row.label)}</b>" if row.strong and not as_shares else plotly(row.label) for row in rows]
     trace = go.Bar(
         orientation="h",
         y=list(range(len(rows))),
@@ -64,14 +69,15 @@ def bars(rows: Sequence[Bar], title: str) -> go.Figure:
         base=[row.start for row in rows],
         width=[0.78 if row.strong else 0.5 for row in rows],
         marker={"color": [row.color for row in rows], "opacity": [1 if row.strong else 0.6 for row in rows]},
-        text=[amount(row.value) for row in rows],
+        text=[shown(row.value) for row in rows],
         textposition="outside",
         constraintext="none",
-        hovertext=[f"{plotly(row.label, 200)}: {amount(row.value)}" for row in rows],
+        hovertext=[f"{plotly(row.label, 200)}: {shown(row.value)}" for row in rows],
         hoverinfo="text",
     )
     ends = [end for row in rows for end in (row.start, row.start + row.value)]
     axis = {"title": plotly(title, 80), "range": _padded(ends), "showgrid": True, "zeroline": True}
+    axis |= {"tickformat": "~%"} if as_shares else {}
     return _figure([trace], _height(len(rows)), xaxis=axis, yaxis=_rows(labels), showlegend=False)
 
 
@@ -125,7 +131,7 @@ def shares(table: pd.DataFrame, labels: Sequence[str], colors: Sequence[str]) ->
                 x=table[name],
                 xaxis=f"x{suffix}",
                 marker_color=colors,
-                text=[f"{round(it, 3) + 0.0:.1%}".replace("-", "−") for it in table[name]],
+                text=[_percent(it) for it in table[name]],
                 textposition="outside",
                 cliponaxis=False,
                 hovertext=[f"{plotly(label, 200)}: {it:.2%}" for label, it in zip(labels, table[name], strict=True)],

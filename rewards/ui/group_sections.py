@@ -14,15 +14,16 @@ from rewards.ui.text import markdown
 def influence(focus: Focus) -> None:
     scores, found = focus.scores, focus.scores.grouped
     assert found is not None
-    scale = "" if found.rule == "none" else " Scaling every weight together changes nothing."
+    all_weighted = found.rule == "gdpo" or set(scores.terms.columns) <= set(scores.spec.model.terms)
+    scale = " Scaling every weight together changes nothing." * (found.rule != "none" and all_weighted)
     heading("Which terms decide within a group?", f"The trainer learns from advantages ({RULES[found.rule]}).{scale}")
     shares = group_health.influence(scores, found).dropna().sort_values(ascending=False)
     if shares.empty:
         st.info("None does: every group is flat.")
         return
     names = figures.largest(dict(zip(shares.index, shares, strict=True)))
-    rows = [figures.Bar(focus.label(it), 100 * shares[it], focus.color(it), strong=False) for it in names]
-    chart(figures.bars(rows, "Share of the variance in advantages (%)"), "influence")
+    rows = [figures.Bar(focus.label(it), shares[it], focus.color(it)) for it in names]
+    chart(figures.bars(rows, "Share of variance in advantages", as_shares=True), "influence")
     for name, sentence in group_health.cancellations(scores, found).items():
         st.caption(markdown(f"{focus.label(name)}. {sentence}"))
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rewards.analysis import group_health
-from rewards.analysis.fairness import estimate
+from rewards.analysis.fairness import difference, estimate
 from rewards.analysis.names import readable
 from rewards.core.bounds import term_bounds
 from rewards.core.run import Run
@@ -55,7 +55,8 @@ def groups(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
         np.nan_to_num(before.values),
         np.nan_to_num(found.values),
     )
-    listed = flips if len(flips) else np.argsort(-now, kind="stable")
+    order = np.argsort(-now, kind="stable")
+    listed = flips if len(flips) else order[found.counted[order]]
     return {
         "rule": found.rule,
         "rules": list(RULES.items()),
@@ -72,6 +73,7 @@ def groups(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
         ],
         "flips": len(flips),
         "episodes": int(found.counted.sum()),
+        "ungrouped": int((found.group_of < 0).sum()),
         "pushes": [
             {
                 "id": run.ids[it],
@@ -84,7 +86,7 @@ def groups(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
     }
 
 
-def fairness(scores: Scores, baseline: Scores) -> list[dict[str, Any]] | None:
+def fairness(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
     """Detector scores and rewards for ESL texts against the rest, where a run has both kinds."""
     run = scores.run
     if not {"is_esl", "p_ai"} <= set(run.signals):
@@ -99,9 +101,11 @@ def fairness(scores: Scores, baseline: Scores) -> list[dict[str, Any]] | None:
         "Detector score": (detector, detector),
         "Reward": (scores.returns.to_numpy(), baseline.returns.to_numpy()),
     }
-    return [
+    means = [
         {"measure": measure, "side": side, **found._asdict(), "was": float(np.nanmean(was[rows]))}
         for measure, (now, was) in measures.items()
         for side, rows in sides.items()
         if (found := estimate(now[rows], clusters[rows]))
     ]
+    gap, earlier = (difference(it, sides["ESL"], clusters) for it in measures["Reward"])
+    return {"means": means, "gap": {**gap._asdict(), "was": earlier.mean}}

@@ -48,7 +48,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int) -> P
         for at, row in zip(members, rows, strict=True)
     ]
     data: dict[str, Any] = {
-        "panel": panel.payload(scores, baseline, original, members),
+        "panel": panel.payload(scores, baseline, original, members, every_term=True),
         "chosen": members.index(episode),
         "bands": groups_view.bands(scores),
         "caveats": groups_view.caveats(run),
@@ -62,6 +62,19 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int) -> P
         data |= {"title": f"Group {spread.name}{some}", "state": spread["state"], "pushes": pushes}
         data["rule"] = groups_view.RULES[found.rule]
     return data, {"matrix": scores.matrix[members], "original": source, "cards": cards}
+
+
+def push_sentence(scores: Scores, baseline: Scores, episode: int) -> str | None:
+    """The advantage of an episode that plays alone; None if the run has no groups."""
+    found, before = scores.grouped, baseline.grouped
+    if found is None or before is None:
+        return None
+    if not found.counted[episode]:
+        return "In no group" if found.group_of[episode] < 0 else "Left out: every term is missing"
+    now, was = found.values[episode], before.values[episode]
+    way = "↑ Pushed up" if now > 0 else "↓ Pushed down" if now < 0 else "Not pushed"
+    shown = ["+" * bool(it > 0) + amount(it) for it in (now, was)]
+    return f"{way}: {shown[0]}" + f", was {shown[1]}" * bool(now * was < 0)
 
 
 def word_diff(original: str, completion: str) -> list[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """The knob panel that the mixer and the player share, as data for the browser."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,12 @@ from rewards.analysis.group_health import cancellations
 from rewards.analysis.names import knob_labels, readable, signal_label, table_label, term_label
 from rewards.analysis.shares import activities
 from rewards.core.arrays import Floats
+from rewards.core.nodes import walk
 from rewards.core.program import CompiledTerm, otherwise_knob
 from rewards.core.run import leaf
 from rewards.core.schema import ADJUSTMENT, UNEXPLAINED, Param, Term
 from rewards.core.scoring import Scores
+from rewards.core.signal_ranges import range_notes
 from rewards.core.spec import Spec
 from rewards.ui.colors import bucket_colors
 from rewards.ui.ranges import slider_ranges
@@ -24,8 +27,10 @@ _FIXED_PARTS = {
 }
 
 
-def payload(scores: Scores, baseline: Scores, original: Spec, episodes: list[int] | None = None) -> dict[str, Any]:
-    """With `episodes`, the panel counts those alone and leaves out the terms that never fire in them."""
+def payload(
+    scores: Scores, baseline: Scores, original: Spec, episodes: list[int] | None = None, *, every_term: bool = False
+) -> dict[str, Any]:
+    """With `episodes`, the panel counts those alone and, unless `every_term`, leaves out the terms that never fire."""
     spec, colors = scores.spec, bucket_colors(scores, baseline)
     buckets = list(dict.fromkeys(scores.term_buckets.values()))
     chosen = slice(None) if episodes is None else episodes
@@ -45,8 +50,11 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episodes: list[int
         term["curve"] = _curve(scores, baseline, compiled)
         term["caution"] = cautions.get(compiled.name)
     earlier = {name for name, it in activities(baseline).items() if it.fired[chosen].any()}
-    shown = [term["name"] for term in terms if episodes is None or term["fired"] or term["name"] in earlier]
+    every_term = every_term or episodes is None
+    shown = [term["name"] for term in terms if every_term or term["fired"] or term["name"] in earlier]
     ranges, labels = slider_ranges(spec, original), knob_labels(spec)
+    shared = Counter(labels[name] for name in spec.model.params)
+    labels |= {name: readable(name) for name in spec.model.params if shared[labels[name]] > 1}
     described: dict[str, Term | Param] = {**spec.model.terms, **spec.model.params}
     knobs = {
         name: {
@@ -84,7 +92,9 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episodes: list[int
             for name in spec.model.tiers
         ],
         "steps": int(scores.run.layout.lengths[chosen].sum()),
+        "partial": episodes is not None,
         "bounds": spec.bounds,
+        "outOfRange": range_notes(scores.run, spec),
         # Advantages and intervals come from Python, so even a live knob is sent during its drag.
         "eager": scores.grouped is not None or scores.run.domain == "text",
     }
@@ -127,8 +137,9 @@ def _sections(scores: Scores, buckets: list[str], shown: list[str]) -> list[dict
     params, tables = dict.fromkeys(spec.model.params), dict.fromkeys(spec.model.tiers)
     uses = {term.name: term.formula.knobs | term.when.knobs for term in spec.program.terms}
     # A guard's threshold is in every term's `when`, and belongs with the guard: the term with the simplest one.
+    written = {term.name: _formula_knobs(term) for term in spec.program.terms}
     home = {
-        param: min(users, key=lambda it: (param not in it.formula.knobs, len(it.when.knobs), it.formula.varies)).name
+        param: min(users, key=lambda it: (param not in written[it.name], len(it.when.knobs), it.formula.varies)).name
         for param in params
         if (users := [term for term in spec.program.terms if param in uses[term.name]])
     }
@@ -142,10 +153,17 @@ def _sections(scores: Scores, buckets: list[str], shown: list[str]) -> list[dict
             section["tables"] += [table for table in tables if otherwise_knob(table) in used]
             params = {param: None for param in params if param not in own}
             tables = {table: None for table in tables if table not in section["tables"]}
+    discounts = not scores.run.one_step or any("discount" in it for it in uses.values())
     rest = {
         "bucket": None,
         "terms": [],
-        "params": [*(it for it in params if it not in home), "discount"],
+        "params": [*(it for it in params if it not in home), *["discount"] * discounts],
         "tables": list(tables),
     }
     return [*sections.values(), rest]
+
+
+def _formula_knobs(term: CompiledTerm) -> frozenset[str]:
+    """Without those that a running z-score takes from the term's `when`, to know which steps to count."""
+    counts = any(item.op == "zscore" for item in walk([term.formula]))
+    return term.formula.knobs - term.when.knobs if counts else term.formula.knobs

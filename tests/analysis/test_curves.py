@@ -3,7 +3,7 @@ import pytest
 
 from rewards import Spec
 from rewards.analysis.curves import response_curve
-from rewards.analysis.fairness import estimate
+from rewards.analysis.fairness import difference, estimate
 from tests.helpers import run_of
 
 
@@ -34,3 +34,18 @@ def test_intervals_widen_when_values_come_in_clusters():
     assert estimate(values, np.arange(5)) == pytest.approx((4, 2, 2 - 1.8374, 2 + 1.8374), abs=1e-4)
     assert estimate(values, np.array([0, 0, 1, 1, 2])).high == pytest.approx(2 + 12.706, abs=1e-3)
     assert estimate(values, np.zeros(5, dtype=int)).low is None
+
+
+def test_a_peak_between_two_points_is_reached_and_a_pole_is_not_chased():
+    assert curve("1 - 5 * abs(x - 1.01)").y.max() == pytest.approx(1)
+    assert curve("abs(x - 1.01)").y.min() == pytest.approx(0, abs=1e-7)
+    assert curve("1 / abs(x - 1.01)").y.max() == pytest.approx(100)
+
+
+def test_the_interval_of_a_gap():
+    values, first = np.array([1.0, 3, 4, 8]), np.array([True, True, False, False])
+    # Apart, the standard errors are 1 and 2. Paired, the gaps are -3 and -5, with a standard error of 1.
+    reach = 12.706 * 5**0.5
+    assert difference(values, first, np.arange(4)) == pytest.approx((4, -4, -4 - reach, -4 + reach), abs=1e-3)
+    assert difference(values, first, np.array([0, 1, 0, 1])).high == pytest.approx(-4 + 12.706, abs=1e-3)
+    assert difference(values, first, np.array([0, 0, 1, 2])).low is None

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -36,7 +38,7 @@ def test_fairness_follows_its_weight(app, text):
     esl = text.steps["is_esl"].to_numpy()
     returns = score(text, text.spec.set({"fairness": -2})).returns
     expect(app.page.locator(".fairness .finding")).to_contain_text(
-        f"paid {returns[~esl].mean() - returns[esl].mean():.3g} less"
+        f"ESL minus other: −{returns[~esl].mean() - returns[esl].mean():.3g} (95% interval −"
     )
     expect(app.page.locator(".fairness")).to_contain_text("ESL (84)")
     app.click("Returns")
@@ -59,6 +61,22 @@ def test_a_group_is_listed_in_rank_order_and_reorders_with_a_slider(app, text):
     assert app.page.locator("article ins").count() > 0
     app.go("Breakdown")
     expect(app.page.get_by_text("Which terms decide within a group?")).to_be_visible()
+
+
+def test_ties_blank_groups_and_zero_advantages(app, write):
+    app.open(run=write("log.csv", "group,reward\na,2\na,0\nc,2\nc,2\n,1\n"))
+    expect(app.page.locator(".paid .finding")).to_contain_text(re.compile("0.*, .*2.* and .*3.* tie for first"))
+    expect(app.page.locator(".pushes .finding")).to_contain_text("1 episode in no group")
+    kinds = app.page.locator(".pushes .row").evaluate_all("all => all.map((it) => it.classList[1])")
+    assert kinds == ["rose", "level", "level", "fell"]
+
+
+def test_a_reward_is_not_rounded_into_the_next_band(app, write):
+    app.open(run=write("texts.csv", "p_ai,similarity,perplexity\n0.00014,0.5,70\n85,0.5,70\n"))
+    expect(app.page.locator(".ceiling .finding")).to_contain_text("Best seen 0.9999, which is acceptable")
+    expect(app.page.locator(".panel")).to_contain_text("'p_ai' is outside its declared range")
+    app.go("Replay")
+    expect(app.page.locator("article .value").last).to_have_text("0.9999")
 
 
 def test_measuring_an_upload_and_a_typed_pair(app, write):

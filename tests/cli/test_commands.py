@@ -27,7 +27,10 @@ def test_results_go_to_standard_output_and_notes_to_standard_error(write, cli):
     code, out, err = cli("score", write("log.csv", LOG))
     assert code == 0
     assert out.split("\n")[1].split() == ["7", "x", "2", "6.0000", "6.0000", "4.0000", "2.0000"]
-    assert err == "note: The run's own spec reproduces the logged reward on all 3 steps.\n"
+    assert err.splitlines() == [
+        "note: The run's own spec reproduces the logged reward on all 3 steps.",
+        "note: Cut off before its end, and so not ranked in the dashboard: 1 episode.",
+    ]
 
 
 def test_csv_keeps_text_from_running_as_a_formula(write, cli):
@@ -91,3 +94,23 @@ def test_scoring_loads_neither_the_dashboard_nor_the_simulators():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "pyarrow" in loaded
     assert not {"streamlit", "plotly", "gymnasium", "scipy", "torch"} & set(loaded)
+
+
+def test_the_advantage_rule_can_be_chosen(write, scored, cli):
+    log = write("log.csv", "group,reward\na,0\na,4\n,9\n")
+    for options, wanted in [([], 2 / 8**0.5), (["--advantage", "none"], 2)]:
+        result = scored(log, *options)
+        assert [it["advantage"] for it in result["episodes"]] == pytest.approx([-wanted, wanted, None], abs=1e-4)
+    assert sum("The group is blank in 1 episode, first in episode 2." in it for it in result["notes"]) == 1
+    code, _, err = cli("score", write("plain.csv", LOG), "--advantage", "batch")
+    assert code == 2 and "needs groups" in err
+
+
+def test_a_signal_outside_its_declared_range_is_noted(write, scored):
+    result = scored(write("texts.csv", "p_ai,similarity,perplexity\n0,1.0000001,30\n85,0.95,30\n,0.95,0.5\n"))
+    assert result["episodes"][1]["return"] == pytest.approx(1 - 85 + 0.5 + 0.5)
+    p_ai, perplexity = (it for it in result["notes"] if "declared range" in it)
+    assert (
+        "'p_ai' is outside its declared range (0 to 1) on 1 step, first at episode 1, step 0, where it is 85." in p_ai
+    )
+    assert "'perplexity' is outside its declared range (from 1)" in perplexity

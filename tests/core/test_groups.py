@@ -100,3 +100,26 @@ def test_no_group_no_advantage(write):
         False,
         True,
     ]
+
+
+def test_under_batch_a_term_that_differs_between_groups_rescales_and_nothing_cancels():
+    columns = {"group": [1, 1, 2, 2], "a": [0, 1, 0, 1], "b": [0, 0, 1, 1]}
+    # Returns 0 1 1 2, then 0 1 3 4, then 0 3 1 4: the stds are sqrt(2/3), sqrt(10/3) and sqrt(10/3).
+    for weights, wanted in [((1, 1), 0.5 / 0.8165), ((1, 3), 0.5 / 1.8257), ((3, 1), 1.5 / 1.8257)]:
+        scores = grouped("batch", weights, **columns)
+        assert scores.advantages.iloc[1] == pytest.approx(wanted, abs=1e-3)
+        said = group_health.cancellations(scores, scores.grouped)
+        assert list(said) == ["b"] and said["b"].startswith("Its weight only rescales")
+    # With a batch for each group, the returns are 0 1 and 3 4, each with a std of sqrt(1/2).
+    apart = grouped("batch", (1, 3), **columns, batch=[1, 1, 2, 2])
+    assert apart.advantages.tolist() == pytest.approx([-0.707, 0.707] * 2, abs=1e-3)
+    said = group_health.cancellations(apart, apart.grouped)
+    assert said["a"].startswith("Only its sign matters") and said["b"].startswith("Its weight can't matter")
+
+
+def test_no_weight_is_said_to_cancel_under_a_total():
+    spec = Spec.parse('advantage = "none"\ntotal = "min(sum, 2)"\nterms.a.formula = "a"\nterms.b.formula = "b"')
+    run = run_of(episode=[0, 1], group=[1, 1], a=[0, 1], b=[1, 1])
+    assert score(run, spec).advantages.tolist() == [-0.5, 0.5]
+    assert score(run, spec.set({"b": 2})).advantages.tolist() == [0, 0]
+    assert group_health.cancellations(score(run, spec), score(run, spec).grouped) == {}

@@ -1,10 +1,17 @@
 // How high can the reward go? Every return on one line, with the quality bands, the best seen and the ceiling.
 import { SteadyRange, bottomAxis, extent, label, linear, padded, shortened } from "./axes.js";
 import { Chart } from "./chart.js";
-import { amount, clamp, h, setText, svg } from "./dom.js";
+import { amount, clamp, h, range, setText, svg } from "./dom.js";
 import { bestFirst } from "./ranking.js";
 
 export const bandOf = (bands, value) => bands.findLast(([, start]) => start === null || value >= start - 1e-9)?.[0];
+
+/** A return with as many figures as it takes not to round into another band. */
+export function bandedAmount(bands, value) {
+  const agrees = (text) => bandOf(bands, +text.replace("−", "-").replaceAll(",", "")) === bandOf(bands, value);
+  const longer = range(12).map((more) => String(+value.toPrecision(4 + more)).replace("-", "−"));
+  return [amount(value), ...longer].find(agrees) ?? amount(value);
+}
 
 export class CeilingChart extends Chart {
   constructor(store, tooltip) {
@@ -34,7 +41,7 @@ export class CeilingChart extends Chart {
     this.finding.replaceChildren(
       ...(capped ? ["Ceiling ", h("b", null, amount(ceiling)), ". "] : []),
       `Best seen${sample} `,
-      h("b", null, amount(best)),
+      h("b", null, bandedAmount(bands, best)),
       band ? `, which is ${band.toLowerCase()}.` : ".",
     );
     const [top, bottom] = [0, this.height - 18];
@@ -75,7 +82,7 @@ export class CeilingChart extends Chart {
     const band = bandOf(data.ceiling.bands, returns[episode]);
     return {
       title: this.describe(episode),
-      rows: [["Return", amount(returns[episode])], ...(band ? [["Band", band]] : [])],
+      rows: [["Return", bandedAmount(data.ceiling.bands, returns[episode])], ...(band ? [["Band", band]] : [])],
       episode,
     };
   }

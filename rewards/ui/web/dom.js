@@ -19,7 +19,7 @@ const ICONS = {
   up: "M4 10l4-4 4 4",
   down: "M4 6l4 4 4-4",
   close: "M4.5 4.5l7 7M11.5 4.5l-7 7",
-  curve: "M2 12.5h4.5l4-9H14",
+  response: "M2 12.5h4.5l4-9H14",
   play: "M5 3l8 5-8 5z",
   pause: "M5.5 3v10M10.5 3v10",
   back: "M10 4L6 8l4 4",

@@ -86,17 +86,18 @@ export class PushChart extends Chart {
   }
 
   render({ data: { groups } }) {
-    const { flips, episodes } = groups;
+    const { flips, episodes, ungrouped } = groups;
     setText(this.title, flips ? "Pushed the other way" : "Pushed up most");
     setText(
       this.finding,
-      flips
+      (flips
         ? `${whole(flips)} of ${plural(episodes, "advantage")} changed sign since the baseline.`
-        : "No advantage has changed sign yet.",
+        : "No advantage has changed sign yet.") +
+        (ungrouped ? ` Left out: ${plural(ungrouped, "episode")} in no group.` : ""),
     );
     const [top, bottom] = [2, this.height - 36];
     const rows = (this.rows = groups.pushes.slice(0, Math.max(1, Math.floor((bottom - top) / 21))));
-    const left = Math.min(6.3 * Math.max(...rows.map((it) => it.name.length)) + 14, this.width * 0.5);
+    const left = Math.min(6.3 * Math.max(0, ...rows.map((it) => it.name.length)) + 14, this.width * 0.5);
     const x = linear(
       padded(
         extent(
@@ -106,13 +107,13 @@ export class PushChart extends Chart {
       ),
       [left, this.width - 56],
     );
-    Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / rows.length) });
+    Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / (rows.length || 1)) });
     this.setLegend("dots", DOTS);
     const drawn = rows.map(({ name, was, now }, at) => {
       const y = top + (at + 0.5) * this.pitch;
       return svg(
         "g",
-        { class: `row ${now > 0 ? "rose" : "fell"}` },
+        { class: `row ${now > 0 ? "rose" : now < 0 ? "fell" : "level"}` },
         label(4, y + 4, shortened(name, left - 4), { class: "name" }),
         svg("line", { x1: x(was), x2: x(now), y1: y, y2: y }),
         mark("circle", x(was), y, 3.6, { class: "was" }),
@@ -136,18 +137,17 @@ export class FairnessChart extends Chart {
   }
 
   render({ data: { fairness } }) {
-    const [esl, other] = fairness.filter((it) => it.measure === "Reward");
-    const gap = esl.mean - other.mean;
+    const { gap, means } = fairness;
+    const interval =
+      gap.low === null ? "too few prompts for an interval" : `95% interval ${signed(gap.low)} to ${signed(gap.high)}`;
+    const was = Math.abs(gap.was - gap.mean) > 1e-9 ? ` Baseline ${signed(gap.was)}.` : "";
     setText(this.title, "Is it fair to ESL texts?");
-    setText(
-      this.finding,
-      `They are paid ${amount(Math.abs(gap))} ${gap < 0 ? "less" : "more"} on average (baseline ${signed(esl.was - other.was)}).`,
-    );
+    setText(this.finding, `Reward, ESL minus other: ${signed(gap.mean)} (${interval}).${was}`);
     this.setLegend("dots", () => [DOTS()[0], [DOTS()[1][0], "Mean, with a 95% interval"]]);
     this.rows = [];
-    const measures = [...new Set(fairness.map((it) => it.measure))];
+    const measures = [...new Set(means.map((it) => it.measure))];
     return measures.map((measure, panel) => {
-      const sides = fairness.filter((it) => it.measure === measure);
+      const sides = means.filter((it) => it.measure === measure);
       const [top, bottom] = [
         (panel * this.height) / measures.length + 6,
         ((panel + 1) * this.height) / measures.length - 38,

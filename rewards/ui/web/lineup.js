@@ -1,6 +1,6 @@
 // The replay of a group: its original, then its completions in rank order, beside the knobs.
 import { extent, label, linear, shortened } from "./axes.js";
-import { bandOf } from "./ceiling_chart.js";
+import { bandOf, bandedAmount } from "./ceiling_chart.js";
 import { Tooltip, amount, eachFrame, h, setText, signed, svg } from "./dom.js";
 import { Panel } from "./panel.js";
 import { ranksOf } from "./ranking.js";
@@ -148,7 +148,10 @@ export class Lineup {
         height: FALL.row - 6,
         style: `fill:${color}`,
       }),
-      label(FALL.width, y + 13, amount(value), { class: strong ? "value" : "tick", "text-anchor": "end" }),
+      label(FALL.width, y + 13, strong ? bandedAmount(this.data.bands, value) : amount(value), {
+        class: strong ? "value" : "tick",
+        "text-anchor": "end",
+      }),
     ];
   }
 

@@ -39,6 +39,7 @@ export class PaidChart extends Chart {
     });
     this.named = (index) => (grouped ? bulk.groups[index].label : this.describe(index));
     this.outcomes = outcome;
+    this.leaders = range(totals.length).filter((it) => totals[order[0]] - totals[it] <= TOLERANCE);
     return order.map((index) => (index === null ? { name: `${whole(skipped + 1)} more`, gap: true } : bar(index)));
   }
 
@@ -124,20 +125,23 @@ export class PaidChart extends Chart {
     ];
   }
 
-  describeWinner({ data, bulk, outcomeLabel }, [best, second]) {
+  describeWinner({ data, bulk, outcomeLabel }, [best]) {
     const question =
       bulk.total === 1
         ? "What is this episode paid for?"
         : `Which ${data.by === "episode" ? "episode" : "behaviour"} is paid most?`;
     setText(this.title, question);
     if (bulk.total === 1) return setText(this.finding, `Its return is ${amount(best.total)}.`);
-    const tied = second && best.total - second.total <= TOLERANCE;
     const known = [...this.outcomes].map((value) => (Number.isFinite(value) ? value : -Infinity));
     const wanted = bestFirst(known)[0];
-    const misses = outcomeLabel && known[wanted] - best.outcome > TOLERANCE;
+    const misses = outcomeLabel && this.leaders.every((it) => known[wanted] - this.outcomes[it] > TOLERANCE);
     const sample =
       data.by === "episode" && bulk.ids.length < bulk.total ? ` From a sample of ${whole(bulk.ids.length)}.` : "";
-    const lead = tied ? `${best.name} and ${second.name} tie for first` : `${best.name} is paid most`;
+    const count = this.leaders.length;
+    const names = this.leaders.slice(0, count > 3 ? 2 : 3).map(this.named);
+    if (count > 3) names.push(`${whole(count - 2)} more`);
+    const lead =
+      count > 1 ? `${names.slice(0, -1).join(", ")} and ${names.at(-1)} tie for first` : `${best.name} is paid most`;
     setText(this.finding, `${lead}${misses ? `, but ${this.named(wanted)} has the best outcome` : ""}.${sample}`);
   }
 

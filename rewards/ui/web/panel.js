@@ -168,11 +168,11 @@ export class Panel {
         !section.alone && name,
         code,
         row.facts,
-        term.curve && iconButton("curve", `Response curve of ${term.label}`, toggle),
+        term.curve && iconButton("response", `Response curve of ${term.label}`, toggle),
       ),
-      row.holder,
-      term.weighted && this.knob(term.name),
+      term.weighted && h("div", { class: "weight" }, h("span", null, "Weight"), this.knob(term.name)),
       row.caution,
+      row.holder,
       params.map((param) => h("div", { class: "nested" }, this.param(param))),
     );
     this.rows.push(row);
@@ -228,7 +228,8 @@ export class Panel {
       const left = section.items.filter((item) => item.element.hidden).length;
       section.more.hidden = words.length || (brief ? !left : !section.items.some((item) => item.minor));
       setText(section.more, brief ? `Show ${plural(left, "smaller term")}` : "Show only the largest");
-      section.element.hidden = left === section.items.length;
+      const hasBounds = section.index === null && this.store.panel.bounds.some((it) => it !== null);
+      section.element.hidden = left === section.items.length && !(hasBounds && !words.length);
       section.body.hidden = !words.length && this.isFolded(section);
       section.toggle.ariaExpanded = !section.body.hidden;
     }
@@ -256,7 +257,7 @@ export class Panel {
 
   draw() {
     const { store } = this;
-    const { terms, buckets, tables, steps, bounds } = store.panel;
+    const { terms, buckets, tables, steps, bounds, partial, outOfRange } = store.panel;
     for (const editor of this.editors) editor.draw(tables.find((it) => it.name === editor.name));
     for (const knob of this.knobs) knob.draw();
     const sizes = terms.map((it) =>
@@ -267,7 +268,10 @@ export class Panel {
       const { fired, name } = terms[index];
       if (curve && !holder.hidden) curve.draw(terms[index].curve, store.value(name), store.knobs.get(name).base);
       if (!store.held) setText(caution, terms[index].caution ?? ""); // a line that came or went would shift the slider
-      setText(facts, fired ? `${whole(fired)}× · ${percent(sizes[index] / total)}` : "never fires");
+      setText(
+        facts,
+        fired ? `${whole(fired)}× · ${percent(sizes[index] / total)}` : partial ? "not paid here" : "never fires",
+      );
       if (store.held) continue;
       facts.title = `Fired on ${whole(fired)} of ${plural(steps, "step")}, and is this share of the absolute reward`;
     }
@@ -280,6 +284,7 @@ export class Panel {
     }
     const [low, high] = bounds.map((bound) => bound !== null && amount(bound));
     const limits = [low && `at least ${low}`, high && `at most ${high}`].filter(Boolean);
-    setText(this.bounds, limits.length ? `One step pays ${limits.join(" and ")}.` : "");
+    const proviso = outOfRange.length ? ` if its signals are in range. ${outOfRange.join(" ")}` : ".";
+    setText(this.bounds, limits.length ? `One step pays ${limits.join(" and ")}${proviso}` : "");
   }
 }
