@@ -19,7 +19,7 @@ class Played(gymnasium.Env[Any, Any]):
     def __init__(self, results: list[Any]) -> None:
         self.results = iter(results)
 
-    def reset(self, **_: Any) -> tuple[Any, dict[str, Any]]:  # type: ignore[override]
+    def reset(self, **_: Any) -> tuple[Any, dict[str, Any]]:
         return None, {}
 
     def step(self, action: Any) -> Any:
@@ -45,6 +45,5 @@ for name in ("Ant-v5", "Hopper-v5", "HalfCheetah-v5"):
     with tempfile.TemporaryDirectory() as folder:
         recorded = min(run(Recorder(Path(folder) / str(it)).wrap(Played(played)), moves)[0] for it in range(REPEATS))
     added = recorded - min(run(Played(played), moves)[0] for _ in range(REPEATS))
-    print(
-        f"{name}: recording adds {added * 1e6:.1f} µs to a step of {step * 1e6:.0f} µs, {added / step:.1%} (target: under 10%)"
-    )
+    times = f"{added * 1e6:.1f} µs on a step of {step * 1e6:.0f} µs"
+    print(f"{name}: recording adds {added / step:.1%} ({times}). The target is under 10%.")

@@ -28,7 +28,7 @@ ENDINGS_NOTE = (
 
 
 class SpecWriter:
-    """Terms are added by column. `known` has weights that the log itself records, and `more` any other top-level keys of the spec."""
+    """Terms are added by column. `known` has the weights that the log records, and `more` other keys of the spec."""
 
     def __init__(self, name: str, options: Options, known: Mapping[str, float] | None = None, **more: Any) -> None:
         self.known = known or {}

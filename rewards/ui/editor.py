@@ -66,7 +66,7 @@ def show(desk: Desk) -> None:
             )
         )
         st.caption(
-            "Also: `abs min max clip where exp log sqrt tanh prev has zscore first last`, comparisons, and `and or not`."
+            "Also: `abs min max clip where exp log sqrt tanh prev has zscore first last and or not`, and comparisons."
         )
 
 
@@ -148,11 +148,8 @@ def _preview(desk: Desk, spec: Spec, name: str) -> None:
         return
     span = f"from {amount(paid.min())} to {amount(paid.max())}"
     mean = amount(scores.terms[name].mean())
-    st.caption(
-        markdown(
-            f"It pays on {len(paid):,} of {counted(len(values), 'step')}, {span}, and {mean} an episode on average. {notes}"
-        )
-    )
+    steps = f"{len(paid):,} of {counted(len(values), 'step')}"
+    st.caption(markdown(f"It pays on {steps}, {span}, and {mean} an episode on average. {notes}"))
     room = float(np.ptp(paid)) / 100 + 1e-3 * float(abs(paid).max())
     counts, edges = np.histogram(paid, 40, (paid.min() - room, paid.max() + room))
     st.plotly_chart(figures.histogram(counts, edges), config={"displayModeBar": False})

@@ -29,11 +29,14 @@ def show(desk: Desk) -> None:
             code = TARGETS[str(target)](spec)
         except UnknownWeights as unknown:
             st.markdown(
-                "These columns were logged already weighted, so their sliders are multipliers. What were the weights?"
+                "These columns were logged already weighted, so their sliders are multipliers. What were the weights? "
+                ":gray[To keep them with the spec, enter them in the mapping on Runs.]"
             )
             with st.container(horizontal=True):
                 given = {
-                    name: st.number_input(markdown(known_as), value=None, format="%g", key=f"recorded {name}")
+                    name: st.number_input(
+                        markdown(known_as), value=None, format="%g", key=f"recorded {name}", width=220
+                    )
                     for name, known_as in unknown.terms.items()
                 }
             if None in given.values():

@@ -32,7 +32,7 @@ def show(desk: Desk) -> None:
                     choices,
                     choices.index(options.get(role, _AUTOMATIC)),
                     lambda it: it or "Automatic",
-                    width=170,
+                    width=148,
                     key=key + role,
                 )
                 for role in _ROLES
@@ -52,6 +52,7 @@ def show(desk: Desk) -> None:
             hide_index=True,
             disabled=["Column"],
             column_config=config,
+            placeholder="",
             height=min(len(start), 7) * 35 + 38,
             key=key + "columns",
         )
@@ -67,7 +68,7 @@ def show(desk: Desk) -> None:
 
 def _columns(desk: Desk, options: dict[str, str]) -> pd.DataFrame:
     run, spec = desk.run, desk.run.own_spec
-    terms = {name: term for name, term in (spec.model.terms if spec else {}).items()}
+    terms = spec.model.terms if spec else {}
     rows = [
         {
             "Column": column,

@@ -128,10 +128,18 @@ def _history(desk: Desk, changed: list[Change], differs: bool) -> None:
 def _spec_file(desk: Desk) -> None:
     if desk.bench.setting and st.button("Edit", help="Add, change or remove a term, parameter or tier table"):
         editor.show(desk)
-    with st.popover("Export"):
+    if st.session_state.pop("exporting", False):
+        exporting.show(desk)
+    with st.popover("Export", key="export_menu", on_change="rerun"):
         if desk.bench.setting:
-            if st.button("To a trainer, as code", icon=":material/code:", width="stretch"):
-                exporting.show(desk)
+            opened = {"exporting": True, "export_menu": False}  # or the menu would stay on top of the dialog
+            st.button(
+                "To a trainer, as code",
+                icon=":material/code:",
+                width="stretch",
+                on_click=st.session_state.update,
+                args=(opened,),
+            )
             name = re.sub(r"[\W_]+", "-", desk.spec.name.lower()).strip("-") or "reward"
             st.download_button(
                 "Download this spec",

@@ -4,6 +4,7 @@ import ast
 import re
 from itertools import count, pairwise
 from pathlib import Path
+from typing import Any
 
 from rewards.core.program import otherwise_knob
 from rewards.core.schema import Signal
@@ -12,29 +13,10 @@ from rewards.core.spec import Spec
 _RUNTIME = (Path(__file__).parent / "runtime.py.txt").read_text(encoding="utf-8")
 _TAKEN = {
     *re.findall(r"^(?:def|class) (\w+)", _RUNTIME, re.MULTILINE),
-    "exp",
-    "log",
-    "sqrt",
-    "tanh",
-    "not_",
-    "clip",
-    "abs",
+    *("exp", "log", "sqrt", "tanh", "not_", "clip", "abs", "minimum", "maximum", "float", "sum"),
+    *("signals", "state", "memory", "terms", "active", "agent", "total"),
+    *("MISSING", "WEIGHTS", "PARAMS", "TIERS", "BUCKETS"),
 }
-_TAKEN |= {
-    "minimum",
-    "maximum",
-    "signals",
-    "state",
-    "memory",
-    "terms",
-    "active",
-    "agent",
-    "math",
-    "parts",
-    "dict",
-    "total",
-}
-_TAKEN |= {"MISSING", "WEIGHTS", "PARAMS", "TIERS", "BUCKETS"}
 _HEAD = '''"""A reward exported from Reward Desk.
 
     state = {}  # keep it for the whole run; only prev, first and zscore need it
@@ -70,7 +52,7 @@ def source(spec: Spec) -> str:
         name: ([(it.op, it.threshold, it.value) for it in spec.rows(name)], knobs[otherwise_knob(name)])
         for name in model.tiers
     }
-    tables = {
+    tables: dict[str, dict[str, Any]] = {
         "WEIGHTS": {name: knobs[name] for name in model.terms},
         "PARAMS": {name: knobs[name] for name in (*model.params, "discount")},
         "TIERS": tiers,

@@ -25,7 +25,8 @@ def gymnasium(spec: Spec) -> str:
     env = repr(trainer.env) if trainer.env else "env_id"
     if trainer.kind == "vector":
         weights = list(_weights(spec).values())
-        return f"import numpy as np\nfrom mo_gymnasium.wrappers import LinearReward\n\nenv = LinearReward(env, weight=np.array({weights!r}))\n"
+        imports = "import numpy as np\nfrom mo_gymnasium.wrappers import LinearReward"
+        return f"{imports}\n\nenv = LinearReward(env, weight=np.array({weights!r}))\n"
     if trainer.kind == "simple_spread":
         tied = _weights(spec)
         ratio = -tied.get("collisions", 0.0)

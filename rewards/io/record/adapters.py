@@ -15,7 +15,7 @@ from rewards.io.spec_writer import MUJOCO
 def wrap(env: Any, recorder: Recorder) -> Any:
     if isinstance(env, gymnasium.Env | VectorEnv):
         _describe(env, recorder)
-        return (_Vector if isinstance(env, VectorEnv) else _Single)(env, recorder)
+        return _Vector(env, recorder) if isinstance(env, VectorEnv) else _Single(env, recorder)
     from pettingzoo import ParallelEnv
 
     from rewards.io.record.parallel import RecordedParallel
@@ -41,7 +41,7 @@ class _Single(gymnasium.Wrapper[Any, Any, Any, Any]):
         super().__init__(env)
         self.recorder, self._filming = recorder, False
 
-    def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:  # type: ignore[override]
+    def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
         self.recorder.end(finished=False)
         self._filming = self.recorder.wants_frame()
         return self.env.reset(**arguments)

@@ -1,0 +1,163 @@
+"""An export pays what the dashboard predicted."""
+
+import random
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import gymnasium
+import numpy as np
+import pandas as pd
+import pytest
+
+import rewards
+from rewards import Recorder, RewardError, Run, Spec, SpecReward, score
+from rewards.core.spec import presets
+from rewards.io.export import python, trainers
+from tests.core.test_three_paths import random_rows, random_spec
+
+
+def executed(code, **names):
+    exec(code, names)
+    return names
+
+
+def play(env, episodes=3):
+    """The returns of fixed seeds and actions."""
+    returns = []
+    for seed in range(episodes):
+        env.reset(seed=seed)
+        env.action_space.seed(seed)
+        returns.append(0.0)
+        for _ in range(60):
+            _, reward, terminated, truncated, _ = env.step(env.action_space.sample())
+            returns[-1] += reward
+            if terminated or truncated:
+                break
+    env.close()
+    return returns
+
+
+@pytest.mark.parametrize(
+    ("name", "made_with", "knobs"),
+    [
+        ("Ant-v5", {}, {"reward_ctrl": 0.2, "reward_survive": 0.0, "reward_contact": 3.0}),
+        ("Hopper-v5", {"ctrl_cost_weight": 0.01}, {"reward_ctrl": 50.0, "reward_forward": -2.0}),
+        ("Reacher-v5", {}, {"reward_dist": 4.0}),
+    ],
+)
+def test_the_round_trip_through_a_real_environment(tmp_path, cli, name, made_with, knobs):
+    logged = play(Recorder(tmp_path / "run").wrap(gymnasium.make(name, **made_with)))
+    run = rewards.load(tmp_path / "run")
+    assert score(run).returns.tolist() == pytest.approx(logged, abs=1e-5)
+    tuned = run.spec.set(knobs)
+    predicted = score(run, tuned).returns.tolist()
+    assert predicted != pytest.approx(logged, abs=0.01)
+    changes = [word for knob, value in knobs.items() for word in ("--set", f"{knob}={value}")]
+    _, code, _ = cli("export", tmp_path / "run", "--to", "gymnasium", *changes)
+    assert play(executed(code)["env"]) == pytest.approx(predicted, abs=1e-5)
+    assert play(SpecReward(gymnasium.make(name, **made_with), tuned)) == pytest.approx(predicted, abs=1e-5)
+
+
+def assert_pays_as_the_core(run, spec, why=None):
+    pay, state, scores = executed(python.source(spec))["reward_terms"], {}, score(run, spec)
+    table = run.steps.to_pandas()
+    keys = [key for key in ("episode", "agent") if key in table]
+    last = ~table.duplicated(keys, keep="last")
+    paid = pd.DataFrame(
+        pay(row, state, ends, row.get("agent")) for row, ends in zip(table.to_dict("records"), last, strict=True)
+    )
+    for key, own in paid.groupby([table[it] for it in keys]):
+        wanted = scores.steps(*key)
+        assert own[wanted.columns].to_numpy() == pytest.approx(wanted.to_numpy(), abs=1e-7), why
+
+
+@pytest.mark.parametrize("preset", presets())
+def test_exported_python_equals_the_core_on_every_preset(preset):
+    table = rewards.load(preset.split("-")[0]).steps.to_pandas()
+    ids = table["episode"].unique()
+    # Grid steps are many and have over a hundred terms.
+    chosen = ids[:: len(ids) // {"grid": 2, "trading": 8, "text": 100}[preset.split("-")[0]]]
+    table = table[table["episode"].isin(chosen)].groupby("episode", observed=True).head(400)
+    assert_pays_as_the_core(Run(table.reset_index(drop=True)), Spec.load(preset))
+
+
+def test_exported_python_equals_the_core_on_random_specs():
+    for seed in range(150):
+        rng = random.Random(seed)
+        assert_pays_as_the_core(Run(pd.DataFrame(random_rows(rng, seed % 2))), Spec.parse(random_spec(rng)), seed)
+
+
+@pytest.mark.parametrize("name", ["float", "read", "terms", "state", "tier", "Number", "total", "np"])
+def test_a_signal_may_be_named_as_anything_in_the_exported_module(name):
+    spec = Spec.parse(f'total = "sum + {name}"\n[terms.t]\nweight = 2\nformula = "{name} + 1"')
+    assert executed(python.source(spec))["reward"]({name: 3}) == 2 * 4 + 3
+
+
+def test_exported_python_stands_alone_and_keeps_text_as_text(write):
+    name = 'a\\"\\"\\"\'\\nraise SystemExit(7)'
+    spec = Spec.parse(
+        f'name = "{name}"\nsignals.x.column = "{name}"\n[terms."{name}"]\nbucket = "{name}"\nformula = "2 * x"'
+    )
+    check = "assert reward({NAME: 2}) == 4\nimport sys\nassert 'rewards' not in sys.modules\n"
+    assert subprocess.run([sys.executable, write("reward.py", python.source(spec) + check)]).returncode == 0
+
+
+def test_unknown_weights_are_asked_for_and_never_guessed(real, cli):
+    words = ["export", real / "logs/mujoco/ant_steps.csv", "--to", "gymnasium", "--set", "reward_ctrl=0.2"]
+    code, out, err = cli(*words)
+    assert (code, out) == (2, "")
+    assert "ctrl_cost_weight" in err and "--read weight.reward_ctrl=W" in err
+    _, out, _ = cli(*words, "--read", "weight.reward_ctrl=0.5")
+    assert "ctrl_cost_weight=0.1," in out
+    assert "healthy_reward=" not in out
+
+
+def test_trl_weights_come_in_the_order_of_the_functions(real):
+    spec = rewards.load(real / "logs/trl_grpo").spec
+    assert "reward_weights=[2.0, 0.5, 1.0]" in trainers.trl(spec)
+    second = list(spec.model.terms)[1]
+    assert "reward_weights=[2.0, 4.0, 1.0]" in trainers.trl(spec.set({second: 4}))
+
+
+def test_isaac_lab_lines_keep_the_sign_of_a_penalty():
+    spec = Spec.parse(
+        'terms.alive = { formula = "alive", recorded_with = "unknown" }\n'
+        'terms.torque = { weight = 3, formula = "torque", recorded_with = -0.01 }'
+    )
+    config = SimpleNamespace(alive=SimpleNamespace(weight=7), torque=SimpleNamespace(weight=-0.01))
+    executed(trainers.isaaclab(spec), self=SimpleNamespace(rewards=config))
+    assert (config.alive.weight, config.torque.weight) == (7, -0.03)
+
+
+def test_highway_gets_its_own_config_names(real, expected):
+    name = next(it for it in expected if it.startswith("highway/") and expected[it].get("reweighted"))
+    spec = rewards.load(real / "logs" / name).spec.set({"collision_reward": -5, "normalize": 0})
+    made = {}
+    code = trainers.gymnasium(spec).replace("import gymnasium as gym", "")
+    executed(code, gym=SimpleNamespace(make=lambda _, config: made.update(config)), env_id="")
+    assert made["collision_reward"] == -5
+    assert made["normalize_reward"] is False
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('terms.t.formula = "abs(x)"', "more than a weight on one column"),
+        ('total = "max(0, sum)"\nterms.t.formula = "x"', "has a `total`"),
+        ('terms.t = { weight = 2, formula = "x", recorded_with = 0.0 }', "recorded at weight 0"),
+    ],
+)
+def test_what_weights_cannot_express_is_refused(text, cause):
+    with pytest.raises(RewardError, match=cause):
+        trainers.trl(Spec.parse(text))
+
+
+def test_the_wrapper_pays_a_spec_and_keeps_the_original_reward():
+    spec = Spec.parse('terms.alive = { weight = 0.5, formula = "reward" }\nterms.fall = { weight = -9, when = "last" }')
+    env = SpecReward(gymnasium.make("CartPole-v1", max_episode_steps=3), spec)
+    for _ in range(2):
+        env.reset(seed=0)
+        steps = [env.step(np.int64(0)) for _ in range(3)]
+        assert [it[1] for it in steps] == [0.5, 0.5, -8.5]
+    assert steps[-1][4] == {"reward_components": {"alive": 0.5, "fall": -9}, "original_reward": 1}
