@@ -60,9 +60,8 @@ def measure_sheet(
 
     table, read_notes = _standard(sheet, options)
     if "completion" not in table.column_names:
-        raise RewardError(
-            f"there is no 'completion' column, only {listed(table.column_names)}. Name it: --read completion=COLUMN."
-        )
+        own = listed(sheet.table.column_names)
+        raise RewardError(f"there is no 'completion' column, only {own}. Name it: --read completion=COLUMN.")
     _run(table.drop_columns([it for it in ["reward"] if it in table.column_names]), name, "", [])  # bad ids show now
     table, measured_notes = measure(table, choices, report)
     origin = f"Measured with {choices.language_model} and {choices.encoder}"
@@ -71,6 +70,8 @@ def measure_sheet(
 
 def read_labelled(path: Path, options: Options) -> tuple[tuple[str, bool], ...]:
     """Texts to calibrate a detector on: a `text` column, and `is_ai` or an `author` that is human or ai."""
+    from rewards.domains.text.calibration import check_enough
+
     with located(str(path)):
         sheet = read_sheet(path, options)
         text, label = sheet.column(("text", "completion")), sheet.column(("is_ai", "ai", "author", "label"))
@@ -92,9 +93,11 @@ def read_labelled(path: Path, options: Options) -> tuple[tuple[str, bool], ...]:
                 raise RewardError(
                     f"{quoted(label)} should be 1, 0, ai or human, but data row {row + 1} has {quoted(value)}."
                 )
-        return tuple(
+        labelled = tuple(
             (str(it or ""), meanings[value]) for it, value in zip(sheet.table[text].to_pylist(), values, strict=True)
         )
+        check_enough(np.array([is_ai for it, is_ai in labelled if it.strip()], dtype=bool))
+        return labelled
 
 
 def _standard(sheet: Sheet, options: Options) -> tuple[pa.Table, list[str]]:

@@ -150,6 +150,29 @@ def test_a_calibration_of_ones_own_is_used(measured, tmp_path):
     assert [it > 0.5 for it in run.steps["p_ai"].to_pylist()] == [True, False]  # the reverse of the default
 
 
+def test_too_few_labelled_texts_are_blamed_on_their_own_file(measured, write):
+    with pytest.raises(RewardError, match=r"rewards: \S*few.csv: .* this file has 1 and 2"):
+        measured({"completion": TEXTS}, "--calibrate", write("few.csv", "text,is_ai\na b,1\nc d,0\ne f,0\n"))
+
+
+def test_a_masked_model_with_all_its_weights_is_no_language_model(measured, tmp_path):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
+    masked = transformers.BertForMaskedLM(transformers.BertConfig(**sizes, initializer_range=1.0))
+    masked.save_pretrained(tmp_path / "masked")
+    transformers.AutoTokenizer.from_pretrained(E5).save_pretrained(tmp_path / "masked")
+    with pytest.raises(RewardError, match="is not a causal language model"):
+        measured({"completion": TEXTS}, "--language-model", tmp_path / "masked")
+
+
+def test_a_one_token_text_is_cached_too():
+    texts, reports = ["No", TEXTS[0]], []
+    for _ in range(2):
+        found = run_model("language", GPT2, texts, lambda *it: reports.append(it[1:]))
+        assert (found.failures, list(found.readings)) == ({"No": "it has too few tokens"}, TEXTS[:1])
+    assert reports == [(0, 2), (2, 2)]
+
+
 def test_a_models_own_code_never_runs(measured, tmp_path):
     folder = tmp_path / "model"
     folder.mkdir()
@@ -180,6 +203,7 @@ def test_without_a_connection_it_says_what_to_do(write, tmp_path):
     done = subprocess.run(command, env=offline, capture_output=True, text=True)
     assert done.returncode == 2
     assert "can reach huggingface.co" in done.stderr and "Traceback" not in done.stderr
+    assert done.stderr.count("https:") == done.stderr.count("'https://huggingface.co'")
 
 
 @pytest.mark.parametrize(
@@ -190,6 +214,9 @@ def test_without_a_connection_it_says_what_to_do(write, tmp_path):
         ({"completion": ["x y"], "mine": [80]}, ["--detector", "column:mine"], "from 0 to 1, but data row 1 has 80"),
         ({"completion": ["x y"]}, ["--detector", "some/model"], "is not a detector"),
         ({"completion": ["x y"]}, ["--detector", "curvature=0"], "must be above 0"),
+        ({"completion": ["x y"]}, ["--language-model", E5], "e5-small-v2' is not a causal language model"),
+        ({"completion": ["x y"]}, ["--encoder", "./nope"], "rewards: the model folder './nope' doesn't exist"),
+        ({"completion": ["x y"]}, ["--detector", "./nope:ai"], "rewards: the model folder './nope' doesn't exist"),
     ],
 )
 def test_bad_input(measured, table, options, message):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from rewards.core.errors import RewardError, listed, quoted
@@ -18,6 +19,7 @@ except ImportError:
     ) from None
 
 MAX_TOKENS = 512
+_NOT_CAUSAL = "is not a causal language model, so it gives no perplexity. Choose one like gpt2."
 
 
 class Backend:
@@ -30,11 +32,12 @@ class Backend:
         self.batch_tokens = 4096 if self.device == "cuda" else 1024
         with _loading(name):
             # No code from the model's repository runs, and no pickle is opened.
-            self.model = self.loader.from_pretrained(
-                name, trust_remote_code=False, use_safetensors=True, dtype=torch.float32
+            self.model, loaded = self.loader.from_pretrained(
+                name, trust_remote_code=False, use_safetensors=True, dtype=torch.float32, output_loading_info=True
             )
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         self.model.to(self.device).eval()
+        self.complete = not loaded["missing_keys"]  # the library fills in missing weights at random
         positions = getattr(self.model.config, "max_position_embeddings", MAX_TOKENS)
         self.limit = min(MAX_TOKENS, positions, self.tokenizer.model_max_length)
 
@@ -68,6 +71,18 @@ class Backend:
 class LanguageModel(Backend):
     loader = transformers.AutoModelForCausalLM
     special_tokens, fewest_tokens = False, 2
+
+    def __init__(self, name: str) -> None:
+        """The library will put a language model's head on an encoder, and its perplexities then mean nothing."""
+        super().__init__(name)
+        if not self.complete or self._looks_ahead():
+            raise RewardError(f"the model {quoted(name, 200)} {_NOT_CAUSAL}")
+
+    def _looks_ahead(self) -> bool:
+        ids = torch.tensor([[5, 6, 7], [5, 6, 8]], device=self.device)
+        with torch.inference_mode():
+            first, second = self.model(input_ids=ids, attention_mask=torch.ones_like(ids)).logits[:, :2]
+        return not torch.allclose(first, second, rtol=1e-3, atol=1e-3)
 
     def read(self, output: Any, index: int, ids: torch.Tensor) -> list[float]:
         """Perplexity of tokens 2 to n, and Fast-DetectGPT's curvature (Bao et al. 2024), from the same logits.
@@ -122,13 +137,16 @@ def _loading(name: str) -> Iterator[None]:
         yield
     except Exception as error:  # the hub and the loaders raise many kinds
         cause = " ".join(str(error).split())
+        brief = shorten(cause.split(". ")[0], 200, placeholder="…", break_on_hyphens=False)
+        if "Unrecognized configuration class" in cause and "AutoModelForCausalLM" in cause:
+            raise RewardError(f"the model {quoted(name, 200)} {_NOT_CAUSAL}") from None
         if "trust_remote_code" in cause:
             advice = "It needs code from its repository, which Reward Desk never runs. Choose another model."
         elif Path(name).exists():
-            advice = f"The folder needs its config, tokenizer and safetensors weights. ({cause[:200]})"
+            advice = f"The folder needs its config, tokenizer and safetensors weights. ({brief})"
         else:
             advice = (
                 "Check its name, and that this machine can reach huggingface.co. Without a connection, download it "
-                f"elsewhere and give its folder as the name. ({cause[:200]})"
+                f"elsewhere and give its folder as the name. ({brief})"
             )
         raise RewardError(f"the model {quoted(name, 200)} can't be loaded. {advice}") from None

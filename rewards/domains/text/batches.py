@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from textwrap import shorten
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from rewards.domains.text.backends import Backend
 
 Report = Callable[[str, int, int], object]  # what is being done; texts done, of how many
+_TOO_SHORT = "it has too few tokens"
 
 
 @dataclass
@@ -24,16 +26,22 @@ def run_model(kind: str, model: str, texts: Sequence[str], report: Report) -> Re
     """The model is loaded only if the cache lacks some text. Empty texts are passed over."""
     wanted = list(dict.fromkeys(filter(None, texts)))
     cache = Cache(kind, model)
-    results = Results(cache.get(wanted))
-    todo = [text for text in wanted if text not in results.readings]
+    cached = cache.get(wanted)
+    results = Results(
+        {text: it for text, it in cached.items() if it.values.size},
+        {text: _TOO_SHORT for text, it in cached.items() if not it.values.size},
+    )
+    todo = [text for text in wanted if text not in cached]
     if not todo:
         return results
     from rewards.domains.text import backends
 
-    report(f"Loading {model}", len(results.readings), len(wanted))
+    report(f"Loading {model}", len(cached), len(wanted))
     backend = backends.load(kind, model)
     tokens = {text: backend.tokens(text) for text in todo}
-    results.failures = {text: "it has too few tokens" for text in todo if len(tokens[text][0]) < backend.fewest_tokens}
+    short = [text for text in todo if len(tokens[text][0]) < backend.fewest_tokens]
+    cache.put(dict.fromkeys(short, Reading(np.empty(0), False)))
+    results.failures |= dict.fromkeys(short, _TOO_SHORT)
     for batch in _by_length(
         {text: len(tokens[text][0]) for text in todo if text not in results.failures}, backend.batch_tokens
     ):
@@ -58,7 +66,7 @@ def _attempt(backend: "Backend", batch: dict[str, list[int]], failures: dict[str
         values = dict(zip(batch, backend.measure(list(batch.values())), strict=True))
     except (RuntimeError, ValueError, IndexError, MemoryError) as error:
         if len(batch) == 1:
-            failures |= dict.fromkeys(batch, " ".join(str(error).split())[:120] or type(error).__name__)
+            failures |= dict.fromkeys(batch, shorten(str(error), 120, placeholder="…") or type(error).__name__)
             return {}
         return {
             text: row for one, ids in batch.items() for text, row in _attempt(backend, {one: ids}, failures).items()

@@ -13,11 +13,11 @@ from platformdirs import user_cache_path
 from rewards.core.arrays import Floats
 from rewards.core.errors import RewardError, located
 
-METHOD = 1  # raise it when a measurement's definition changes
+METHOD = 2  # raise it when a measurement's definition changes
 
 
 class Reading(NamedTuple):
-    values: Floats
+    values: Floats  # empty for a text that is too short to measure
     truncated: bool
 
 

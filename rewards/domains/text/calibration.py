@@ -14,14 +14,17 @@ def probability(curvature: Floats, line: tuple[float, float]) -> Floats:
     return np.asarray(expit(line[0] * curvature + line[1]))
 
 
+def check_enough(is_ai: Flags, has: str = "this file has {} and {}") -> None:
+    counts = int(is_ai.sum()), int((~is_ai).sum())
+    if min(counts) < FEWEST:
+        raise RewardError(f"a calibration needs {FEWEST} AI and {FEWEST} human texts, and {has.format(*counts)}.")
+
+
 def fit(curvature: Floats, is_ai: Flags) -> tuple[float, float]:
     """Logistic regression with both kinds weighted equally. A slight ridge keeps a perfect split finite."""
     known = np.isfinite(curvature)
     x, y = curvature[known], is_ai[known]
-    if min(y.sum(), (~y).sum()) < FEWEST:
-        raise RewardError(
-            f"a calibration needs {FEWEST} AI and {FEWEST} human texts, and has {y.sum()} and {(~y).sum()}."
-        )
+    check_enough(y, "the file given to --calibrate has only {} and {} that can be measured")
     weights, signs = np.where(y, 0.5 / y.sum(), 0.5 / (~y).sum()), np.where(y, 1, -1)
 
     def loss(line: Floats) -> float:

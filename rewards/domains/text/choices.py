@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 
 from rewards.core.errors import RewardError, quoted
 
@@ -46,3 +47,13 @@ class Choices:
     detectors: tuple[Detector, ...] = (Detector(CURVATURE),)
     rescale_similarity: bool = False  # StealthRL's (cosine + 1) / 2
     labelled: tuple[tuple[str, bool], ...] = ()  # texts and whether each is AI-written, to calibrate the curvature on
+
+    def __post_init__(self) -> None:
+        classifiers = [it.name for it in self.detectors if it.kind == "classifier"]
+        for name in (self.language_model, self.encoder, *classifiers):
+            if not name:
+                raise RewardError("a model needs a name or a folder.")
+            # A name on the hub is OWNER/MODEL at most.
+            is_path = name.startswith((".", "/", "~")) or "\\" in name or name.count("/") > 1
+            if is_path and not Path(name).is_dir():
+                raise RewardError(f"the model folder {quoted(name, 200)} doesn't exist.")

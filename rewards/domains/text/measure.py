@@ -61,10 +61,14 @@ class _Job:
         self.truncated = np.zeros(len(table), dtype=bool)
         self.notes: list[str] = []
         self.extra: dict[str, Floats] = {}
+        self.passes: dict[tuple[str, str, tuple[str, ...]], Results] = {}
 
     def results(self, kind: str, model: str, texts: Sequence[str], signal: str) -> Results:
         """`texts` is one or more columns of the table, end to end."""
-        found = run_model(kind, model, texts, self.report)
+        key = kind, model, tuple(texts)
+        if key not in self.passes:
+            self.passes[key] = run_model(kind, model, texts, self.report)
+        found = self.passes[key]
         cut = [text in found.readings and found.readings[text].truncated for text in texts]
         self.truncated |= np.reshape(cut, (-1, len(self.table))).any(axis=0)
         failed = [at for at, text in enumerate(texts) if text in found.failures]
@@ -114,7 +118,7 @@ class _Job:
             self.notes.append(
                 f"The detector uses gpt2, since {self.language} has no calibration. Fit one with --calibrate."
             )
-        # With one model for both, this is the pass that gave the perplexity, back from the cache.
+        # With one model for both, this is the pass that gave the perplexity.
         self.extra[CURVATURE] = self.column("language", self.detecting, self.completions, "The detector's score", 1)
         return calibration.probability(self.extra[CURVATURE], line)
 
