@@ -121,6 +121,7 @@ class Term(_Ranged):
 class Trainer(_Model):
     kind: Literal["highway", "vector", "simple_spread", "trl", "isaaclab"] | None = None
     env: str | None = None
+    terms: dict[str, str] = {}  # what the trainer computes, in its order and under its names: FORMULA [when CONDITION]
 
 
 class Ignored(_Model):

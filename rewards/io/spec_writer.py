@@ -81,11 +81,20 @@ class SpecWriter:
         plain = {key: value for key, value in self.more.items() if value and not isinstance(value, Mapping)}
         document.update({"format": 1, "name": f"Inferred from {self.name}", **plain})
         tables = {key: value for key, value in self.more.items() if isinstance(value, Mapping)}
+        if exports or tables.get("trainer"):
+            paid = {
+                it.get("export", name): definition(it["formula"], it.get("when")) for name, it in self.terms.items()
+            }
+            tables["trainer"] = {**tables.get("trainer", {}), "terms": paid}
         for key, entries in {"read": self.options, **tables, "signals": self.signals, "params": self.params}.items():
             if entries:
                 document[key] = {name: _inline(value) for name, value in entries.items()}
         document["terms"] = self.terms
         return Spec.parse(tomlkit.dumps(document), f"the spec inferred from {self.name}")
+
+
+def definition(formula: str, when: str | None) -> str:
+    return f"{formula} when {when}" if when else formula
 
 
 def stated_weights(options: Options) -> dict[str, float]:

@@ -161,3 +161,15 @@ def test_the_wrapper_pays_a_spec_and_keeps_the_original_reward():
         steps = [env.step(np.int64(0)) for _ in range(3)]
         assert [it[1] for it in steps] == [0.5, 0.5, -8.5]
     assert steps[-1][4] == {"reward_components": {"alive": 0.5, "fall": -9}, "original_reward": 1}
+
+
+def test_a_removed_term_weighs_nothing_and_a_changed_one_is_refused(real):
+    ant = rewards.load(real / "logs/mujoco/ant_steps.csv").spec
+    assert "ctrl_cost_weight=0.0," in trainers.gymnasium(ant.with_entries({("terms", "reward_ctrl"): None}))
+    for change in ({"formula": "x_velocity"}, {"when": "x_velocity > 0"}):
+        changed = ant.with_entries({("terms", "reward_ctrl"): ant.entries("terms")["reward_ctrl"] | change})
+        with pytest.raises(RewardError, match="'reward_ctrl' is new or changed"):
+            trainers.gymnasium(changed)
+    grpo = rewards.load(real / "logs/trl_grpo").spec
+    first = next(iter(grpo.model.terms))
+    assert "reward_weights=[0.0, 0.5, 1.0]" in trainers.trl(grpo.with_entries({("terms", first): None}))

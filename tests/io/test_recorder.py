@@ -160,3 +160,13 @@ def test_a_recording_is_stored_as_a_run_with_its_frames(tmp_path, cli):
     assert cli("import", tmp_path / "run", "-o", tmp_path / "stored")[0] == 0
     assert returns(tmp_path / "stored") == [4.5]
     assert dict(rewards.load(tmp_path / "stored").frames) == dict(rewards.load(tmp_path / "run").frames)
+
+
+def test_nothing_in_an_info_stops_the_training(tmp_path):
+    odd = [None, np.str_("a"), b"b", 1j, np.complex64(1), np.datetime64("2020"), object(), [1, "a"], np.array(["c"])]
+    with Recorder(tmp_path / "run", flush_seconds=0) as recorder:
+        for _ in range(2):
+            for at, value in enumerate(odd):
+                recorder.step(1.0, {"odd": value, at: value, "step": "late"})
+            recorder.end()
+    assert returns(tmp_path / "run") == [9, 9]

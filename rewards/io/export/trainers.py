@@ -1,9 +1,10 @@
 """Weights under a trainer's own names and signs. Users' text enters the code only through repr."""
 
 from rewards.core.errors import RewardError, listed
-from rewards.core.nodes import walk
+from rewards.core.program import CompiledTerm
 from rewards.core.schema import usable_name
 from rewards.core.spec import Spec
+from rewards.io.spec_writer import definition
 
 _INSTEAD = "Export it as Python, or pay the spec itself with rewards.SpecReward(env, spec)."
 
@@ -51,7 +52,8 @@ def gymnasium(spec: Spec) -> str:
         f"    {key}={value!r},\n" if usable_name(key) else f"    **{{{key!r}: {value!r}}},\n"
         for key, value in arguments.items()
     )
-    return f"import gymnasium as gym\n\n{_unchanged(spec, arguments)}env = gym.make(\n    {env},\n{lines})\n"
+    call = f"env = gym.make(\n    {env},\n{lines}    # Keep any other arguments that you had.\n)\n"
+    return f"import gymnasium as gym\n\n{_unchanged(spec, arguments)}{call}"
 
 
 def trl(spec: Spec) -> str:
@@ -85,18 +87,11 @@ def _weights(spec: Spec, *, changes_only: bool = False, shaped: bool = False) ->
         raise RewardError(
             "muting leaves the normalisation's range alone, which the environment can't. Set the weight to 0."
         )
-    fixed = {name for name, param in spec.model.params.items() if param.locked}
-    weights, unknown = {}, {}
+    # A term that was removed from the spec is still in the trainer, where it must weigh 0.
+    weights, unknown = dict.fromkeys(spec.model.trainer.terms, 0.0), {}
     for compiled in spec.program.terms:
         name, term = compiled.name, spec.model.terms[compiled.name]
-        parts = walk([compiled.formula])
-        plain = sum(it.op == "signal" for it in parts) == 1 and all(
-            it.op in ("signal", "mul") or it.data in fixed for it in parts
-        )
-        if not plain or (term.when and term.recorded_with is None):
-            raise RewardError(
-                f"the term '{name}' is more than a weight on one column, so weights alone can't express it. {_INSTEAD}"
-            )
+        _check_computed(spec, compiled)
         knob = 0.0 if compiled.muted else spec.knobs[name]
         if term.recorded_with == 0 and knob != 1:
             raise RewardError(
@@ -107,6 +102,19 @@ def _weights(spec: Spec, *, changes_only: bool = False, shaped: bool = False) ->
             weights[term.export or name] = float(f"{knob * scale:.12g}") + 0.0
         elif knob != 1 or not changes_only:
             unknown[name] = term.export or name
+        else:
+            weights.pop(term.export or name, None)
     if unknown:
         raise UnknownWeights(unknown)
     return weights
+
+
+def _check_computed(spec: Spec, compiled: CompiledTerm) -> None:
+    """The trainer must compute the term as the spec does, up to its weight."""
+    name, term, known = compiled.name, spec.model.terms[compiled.name], spec.model.trainer.terms
+    if known and known.get(term.export or name) != definition(term.formula, term.when):
+        raise RewardError(f"the term '{name}' is new or changed, so the trainer has no weight for it. {_INSTEAD}")
+    if not known and (term.when or compiled.formula.op != "signal"):
+        raise RewardError(
+            f"the term '{name}' is more than a weight on one column, so weights alone can't express it. {_INSTEAD}"
+        )

@@ -96,5 +96,5 @@ def _own(infos: Mapping[str, Any], index: int) -> dict[str, Any]:
     return {
         key: _own(values, index) if isinstance(values, Mapping) else values[index]
         for key, values in infos.items()
-        if not key.startswith(("_", "final_")) and (f"_{key}" not in infos or infos[f"_{key}"][index])
+        if not str(key).startswith(("_", "final_")) and (f"_{key}" not in infos or infos[f"_{key}"][index])
     }

@@ -10,7 +10,9 @@ import os
 import time
 from collections.abc import Callable, Container, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from pathlib import Path
+from types import NoneType
 from typing import Any, Self
 
 import numpy as np
@@ -166,7 +168,7 @@ def flatten(info: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
     """Scalars by their path, and short vectors by position. It copies, since an environment may reuse its buffers."""
     flat: dict[str, Any] = {}
     for key, value in info.items():
-        if type(value) in _FLAT or isinstance(value, np.generic | int | float):
+        if type(value) in _FLAT or isinstance(value, np.number | np.bool_ | int | float | str):
             flat[f"{prefix}{key}"] = value
         elif isinstance(value, Mapping):
             flat |= flatten(value, f"{prefix}{key}/")
@@ -204,6 +206,6 @@ def _table(episodes: list[_Episode]) -> pa.Table:
 
 
 def _column(values: list[Any]) -> pa.Array:
-    if str in set(map(type, values)) or any(isinstance(it, str) for it in values[:1]):
+    if any(not issubclass(kind, Real | np.bool_ | NoneType) for kind in set(map(type, values))):
         return pa.array([it if it is None else str(it) for it in values], pa.string())
     return pa.array(np.array(values, dtype=np.float64))
