@@ -48,7 +48,8 @@ def _curve(run: Run, spec: Spec, term: CompiledTerm, x: Floats | None) -> Curve 
         found = next(evaluate([body], spec.knobs, _Sweep(graded[0], at)))
         return np.where(np.isfinite(found), found, np.nan)
 
-    x = _through_peaks(np.linspace(*((low, high) if x is None else (x[0], x[-1])), POINTS), response)
+    start, stop = (low, high) if x is None else (x[0], x[-1])
+    x = _through_peaks(np.linspace(start, stop, POINTS), response)
     histogram = np.histogram(np.clip(values, low, high), BINS, (low, high))[0]
     held = tuple(column.name for column in seen if column != graded[0])
     return Curve(graded[0].name, held, settled, x, response(x), histogram)

@@ -66,7 +66,7 @@ def test_a_group_is_listed_in_rank_order_and_reorders_with_a_slider(app, text):
 def test_ties_blank_groups_and_zero_advantages(app, write):
     app.open(run=write("log.csv", "group,reward\na,2\na,0\nc,2\nc,2\n,1\n"))
     expect(app.page.locator(".paid .finding")).to_contain_text(re.compile("0.*, .*2.* and .*3.* tie for first"))
-    expect(app.page.locator(".pushes .finding")).to_contain_text("1 episode in no group")
+    expect(app.page.locator(".pushes .finding")).to_contain_text("1 in no group")
     kinds = app.page.locator(".pushes .row").evaluate_all("all => all.map((it) => it.classList[1])")
     assert kinds == ["rose", "level", "level", "fell"]
 

@@ -43,12 +43,14 @@ export class Curve {
       const height = count && Math.max(1, (0.9 * (bottom - top) * count) / tallest);
       return `M${along(at, curve.histogram.length)} ${bottom}v${-height}H${along(at + 0.9, curve.histogram.length)}v${height}z`;
     });
+    const [least, most] = extent([0], now);
+    const ends = y(least) - y(most) > 14 ? [least, most] : [most > -least ? most : least];
     const title = right - 6.2 * curve.label.length;
     this.element.ariaLabel = `What the term pays against ${curve.label}`;
     this.element.replaceChildren(
       svg("path", { class: "histogram", d: bars.join("") }),
       svg("line", { class: "zero", x1: left, x2: right, y1: y(0), y2: y(0) }),
-      ...[...new Set(extent([0], now))].map((it) =>
+      ...ends.map((it) =>
         label(left - 4, clamp(y(it) + 4, top + 7, bottom), amount(it), { class: "tick", "text-anchor": "end" }),
       ),
       ...ticks(x, 50)

@@ -92,8 +92,7 @@ export class PushChart extends Chart {
       this.finding,
       (flips
         ? `${whole(flips)} of ${plural(episodes, "advantage")} changed sign since the baseline.`
-        : "No advantage has changed sign yet.") +
-        (ungrouped ? ` Left out: ${plural(ungrouped, "episode")} in no group.` : ""),
+        : "No advantage has changed sign yet.") + (ungrouped ? ` ${whole(ungrouped)} in no group.` : ""),
     );
     const [top, bottom] = [2, this.height - 36];
     const rows = (this.rows = groups.pushes.slice(0, Math.max(1, Math.floor((bottom - top) / 21))));
