@@ -19,7 +19,10 @@ def shared_reward_notes(run: Run) -> list[str]:
     if not shared or by_episode.size().max() < 2:
         return []
     total, once = (score(pooled(run, unit)).returns for unit in (TEAM, TEAM_MEAN))
-    note = f"Every agent gets the same {listed(shared)}, so a team total counts it once for each agent, and a team mean once."
+    note = (
+        f"Every agent gets the same {listed(shared)}, so a team total counts it once for each agent, "
+        "and a team mean once."
+    )
     if not np.isclose(alignment(total, once) or 1, 1):
         note += (
             f" They rank episodes differently: {total.idxmax()} has the best total, and {once.idxmax()} the best mean."

@@ -103,5 +103,6 @@ def _advantage_match(run: Run) -> Match:
     if gap.max() <= 2e-4:
         sentence = f"The run's own spec reproduces the stored advantages of all {count}."
         return Match(True, "Matches the stored advantages", "matches the log", sentence)
-    sentence = f"The run's own spec misses the stored advantages of {(gap > 2e-4).sum():,} of {count}, by up to {gap.max():.3g}."
+    missed = f"{(gap > 2e-4).sum():,} of {count}"
+    sentence = f"The run's own spec misses the stored advantages of {missed}, by up to {gap.max():.3g}."
     return Match(False, "The stored advantages differ", "advantages differ", sentence)

@@ -218,7 +218,9 @@ class Run:
 
     def with_steps(self, steps: pa.Table, spec: Spec | None, notes: Sequence[str] = ()) -> Run:
         """The same recording with other columns, another spec and more notes."""
-        return Run(steps, spec, **{**self._details(), "name": self.name, "notes": [*self.notes, *notes]})
+        run = Run(steps, spec, **{**self._details(), "name": self.name, "notes": [*self.notes, *notes]})
+        run.file_columns = self.file_columns
+        return run
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the run as a folder. With `overwrite`, an earlier run there is replaced; nothing else is."""

@@ -2,6 +2,7 @@
 
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rewards.core.errors import RewardError, quoted
+from rewards.core.errors import RewardError, counted, quoted
 
 MAX_WIDTH = 32  # wider arrays, such as observations of pixels, are left out
 MAX_BYTES = 4 * 2**30
@@ -43,14 +44,16 @@ def table_of(arrays: Mapping[str, Any]) -> pa.Table:
     if not arrays:
         raise RewardError("there are no arrays.")
     main = next((it for name, it in arrays.items() if name.lower() in _REWARDS), next(iter(arrays.values())))
+    if not main.size:
+        raise RewardError("there are no rows.")
     flags = [it for name, it in arrays.items() if name.lower().startswith(("done", "termina"))]
     if flags and flags[0].ndim == 2 and flags[0].shape[1] > 1:
         shape = flags[0].shape
         arrays = {name: it.reshape(-1, *it.shape[2:]) for name, it in arrays.items() if it.shape[:2] == shape}
         return table_of({"env_id": np.tile(np.arange(shape[1]), shape[0]), **arrays})
-    columns = {}
+    columns: dict[str, Any] = {}
     for name, values in arrays.items():
-        if len(values) == len(main) and values.dtype.kind in "biufU" and values[:1].size <= MAX_WIDTH:
+        if len(values) == len(main) and values.dtype.kind in "biufU" and 0 < values[:1].size <= MAX_WIDTH:
             flat = values.reshape(len(values), -1)
             stem = "reward" if name.lower() in _REWARDS else name
             columns |= {name if flat.shape[1] == 1 else f"{stem}_{at}": flat[:, at] for at in range(flat.shape[1])}
@@ -69,13 +72,14 @@ def split_vector_reward(table: pa.Table) -> pa.Table:
         rows = [it or [] for it in column.to_pylist()]
     else:
         return table
-    values = np.empty((len(rows), len(rows[0])))
+    width = Counter(map(len, rows)).most_common(1)[0][0] or 1
+    values = np.empty((len(rows), width))
     for at, row in enumerate(rows):
         try:
-            values[at] = np.array(row, dtype=np.float64).reshape(len(rows[0]))
+            values[at] = np.array(row, dtype=np.float64).reshape(width)
         except (ValueError, TypeError):
             raise RewardError(
-                f"the reward in data row {at + 1} should be {len(rows[0])} numbers, not {quoted(column[at])}."
+                f"the reward in data row {at + 1} should be {counted(width, 'number')}, not {quoted(column[at])}."
             ) from None
     table = table.drop_columns(name)
     for at in range(values.shape[1]):

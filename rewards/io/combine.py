@@ -1,17 +1,19 @@
 """Several runs as one, labelled by file, to compare checkpoints."""
 
+import json
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rewards.core.errors import RewardError, counted
-from rewards.core.reconcile import reconciled
-from rewards.core.run import GAP, Run
+from rewards.core.errors import RewardError, counted, listed
+from rewards.core.reconcile import match_of, reconciled
+from rewards.core.run import GAP, Run, is_numeric
 
 
 def combine(runs: dict[str, Run], name: str) -> Run:
     """`runs` is by label. The first run's spec serves them all, and what it misses of another is unexplained."""
     first = next(iter(runs.values()))
-    tables, frames = [], {}
+    tables, frames = [], dict[str, str]()
     for label, run in runs.items():
         if (run.domain, run.keys) != (first.domain, first.keys):
             raise RewardError(f"{label} is another kind of log than {next(iter(runs))}, so they can't be one run.")
@@ -21,14 +23,9 @@ def combine(runs: dict[str, Run], name: str) -> Run:
             table = table.set_column(table.column_names.index(key), key, ids)
         tables.append(table.append_column("file", pa.repeat(label, len(table))))
         frames |= {f"{label}/{episode}": text for episode, text in run.frames.items()}
-    try:
-        steps = pa.concat_tables(tables, promote_options="permissive")
-    except pa.ArrowException as error:
-        raise RewardError(f"the files' columns don't agree: {error}.") from None
+    steps = stacked(tables)
     labels = dict.fromkeys(["file", *(label for run in runs.values() for label in run.labels)])
-    notes = [
-        f"{label}: {note}" for label, run in runs.items() for note in run.notes if not note.startswith("The run's own")
-    ]
+    notes = _notes(runs)
     whole = Run(
         steps,
         labels=list(labels),
@@ -44,3 +41,43 @@ def combine(runs: dict[str, Run], name: str) -> Run:
     if any(run.own_spec is None or run.spec.knobs != spec.knobs for run in runs.values()):
         notes.insert(0, f"The files were not all paid alike. The spec is that of {next(iter(runs))}.")
     return reconciled(whole, spec, notes)
+
+
+def stacked(tables: list[pa.Table]) -> pa.Table:
+    """One table under another. A column whose type differs becomes floats if it is always numeric, or else text."""
+    kinds: dict[str, set[pa.DataType]] = {}
+    for field in (field for table in tables for field in table.schema if not pa.types.is_null(field.type)):
+        kinds.setdefault(field.name, set()).add(field.type)
+
+    def agreed(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
+        if len(kinds.get(name, ())) < 2 or _promotable(name, kinds[name]):
+            return column
+        if all(map(is_numeric, kinds[name])):
+            return column.cast(pa.float64(), safe=False)
+        cells = column.to_pylist()
+        return pa.array([it if it is None or isinstance(it, str) else json.dumps(it, default=str) for it in cells])
+
+    alike = [pa.table({name: agreed(name, table[name]) for name in table.column_names}) for table in tables]
+    try:
+        return pa.concat_tables(alike, promote_options="permissive")
+    except pa.ArrowException as error:
+        raise RewardError(f"the files' columns don't agree: {error}.") from None
+
+
+def _promotable(name: str, kinds: set[pa.DataType]) -> bool:
+    try:
+        pa.unify_schemas([pa.schema([(name, kind)]) for kind in kinds], promote_options="permissive")
+    except pa.ArrowException:
+        return False
+    return True
+
+
+def _notes(runs: dict[str, Run]) -> list[str]:
+    """What holds for every file is said once. The match is left out, as the whole run gets its own."""
+    files: dict[str, list[str]] = {}
+    for label, run in runs.items():
+        match = match_of(run)
+        for note in run.notes:
+            if match is None or note != match.sentence:
+                files.setdefault(note, []).append(label)
+    return [note if len(labels) == len(runs) else f"{listed(labels)}: {note}" for note, labels in files.items()]

@@ -16,7 +16,7 @@ from rewards.core.run import Run, as_numbers, is_numeric
 from rewards.core.scoring import score
 from rewards.core.spec import Spec
 from rewards.io.advantage_fit import Recovered, recover
-from rewards.io.inferred_spec import REWARD_NAME, infer_spec
+from rewards.io.inferred_spec import REWARD_NAME, chosen_terms, infer_spec
 from rewards.io.options import Options, number
 from rewards.io.spec_writer import SpecWriter, stated_weights
 from rewards.io.tables import Sheet
@@ -34,10 +34,14 @@ def is_verl(sheet: Sheet) -> bool:
 
 def read_verl(sheet: Sheet, options: Options, name: str) -> Run:
     """verl may reorder a batch, so a group is the rows of one step that share an input."""
-    table = _with_text(sheet, {"prompt": ["input"], "completion": ["output"], "reward": ["score"], "batch": ["step"]})
+    roles = {"prompt": ["input"], "completion": ["output"], "reward": ["score"], "batch": ["step"]}
+    table = _with_text(sheet.in_units(options), roles)
+    for column in ("reward", *filter(REWARD_NAME.search, table.column_names)):
+        as_numbers(table[column], "score" if column == "reward" else column)
     keys = pd.MultiIndex.from_arrays([table[it].to_pandas() for it in ("batch", "prompt")])
     run = _run(table, keys.factorize()[0], name, "verl")
-    spec, notes = infer_spec(run, [it for it in run.signals if it != "batch"], options.get("outcome"), options)
+    candidates = [it for it in run.signals if it not in ("batch", "gts", "reward_column")]  # validation repeats score
+    spec, notes = infer_spec(run, candidates, options.get("outcome"), options)
     notes.append("Advantages follow TRL's group rule. verl's differ slightly: its epsilon is 1e-6, not 1e-4.")
     return reconciled(run, spec, notes)
 
@@ -45,7 +49,7 @@ def read_verl(sheet: Sheet, options: Options, name: str) -> Run:
 def read_trl(sheet: Sheet, options: Options, name: str, state: Path | None) -> Run:
     """There is no total, weight or group in these files. `state` is the trainer_state.json beside them, if any."""
     roles = {"prompt": ["prompt"], "completion": ["completion"], LOGGED_ADVANTAGE: ["advantage"], "batch": ["step"]}
-    table = _with_text(sheet, roles)
+    table = _with_text(sheet.in_units(options), roles)
     stored = np.nan_to_num(as_numbers(table[LOGGED_ADVANTAGE], "advantage"))
     size = int(number(options["group_size"], "group_size")) if "group_size" in options else _group_size(table, stored)
     if size < 2 or len(table) % size:
@@ -55,17 +59,39 @@ def read_trl(sheet: Sheet, options: Options, name: str, state: Path | None) -> R
     run = _run(table, np.arange(len(table)) // size, name, "TRL")
     logged = _trainer_state(state)
     columns = [it for it in run.signals if it not in ("batch", LOGGED_ADVANTAGE)]
-    named = [it.strip() for it in options["terms"].split(",")] if "terms" in options else None
+    named = chosen_terms(run, options)
     named = named or [it for it in columns if any(f"rewards/{it}/mean" in entry for entry in logged.values())]
     stated = stated_weights(options)
+    repeats = [] if named else _repeats(run, columns)
+    columns = [it for it in columns if it not in repeats]
     found = _recover(run, named or columns, size, logged, stated)
-    terms = named or [it for it in columns if (found and it in found.weights) or REWARD_NAME.search(it)] or columns
-    weights = {**dict.fromkeys(terms, 1.0), **(found.weights if found else {}), **stated}
+    known = found.weights if found else {}
+    terms = named or [it for it in columns if known.get(it) or REWARD_NAME.search(it)] or columns
+    if not terms:
+        raise RewardError("it has no column of numbers for any reward function.")
+    weights = {**dict.fromkeys(terms, 1.0), **known, **stated}
     notes = [f"A group is {size} completions in a row. {_provenance(found, stated)}"]
-    if unknown := [it for it in terms if it not in stated and not (found and it in found.weights)]:
+    if unknown := [it for it in terms if it not in stated and it not in known]:
         notes.append(f"TRL's default weight of 1 is assumed for {listed(unknown)}. Give one with --read weight.NAME=W.")
+    if others := [it for it in columns if it not in terms and not named]:
+        notes.append(f"Not taken as rewards: {listed(others)}. If one is, list them all: --read terms=A,B.")
+    if repeats:
+        notes.append(f"Left out, as earlier columns fit as well: {listed(repeats)}. Choose with --read terms=A,B.")
     rule = found.rule if found else "group"
     return reconciled(run, _spec(name, options, {it: weights[it] for it in terms}, rule), notes)
+
+
+def _repeats(run: Run, columns: list[str]) -> list[str]:
+    """Columns that follow from earlier ones, as a word count does from a reward for brevity. Rewards come first."""
+    table = pd.DataFrame({name: run.numbers(name) for name in columns})[:_FIT_ROWS]
+    repeats = []
+    for at, name in enumerate(columns):
+        for earlier in columns[:at] if not REWARD_NAME.search(name) else ():
+            with np.errstate(all="ignore"):
+                if table[name].nunique() > 2 and abs(table[name].corr(table[earlier], min_periods=3)) > 1 - 1e-9:
+                    repeats.append(name)
+                    break
+    return repeats
 
 
 def _provenance(found: Recovered | None, stated: dict[str, float]) -> str:
@@ -94,10 +120,9 @@ def _recover(
 ) -> Recovered | None:
     batches = run.steps["batch"].to_numpy()
     head = Run(run.steps[: int((batches <= batches[min(len(batches), _FIT_ROWS) - 1]).sum())])
-    for column in columns:
-        if head.numbers(column) is None:
-            raise RewardError(f"there is no column '{column}'.")
-    table = pd.DataFrame({column: head.numbers(column) for column in columns})
+    table = pd.DataFrame({column: head.numbers(column) for column in columns}).replace([np.inf, -np.inf], np.nan)
+    if table.empty:
+        return None
     specs: dict[tuple[str, ...], Spec] = {}
 
     def model(weights: dict[str, float], rule: str) -> Floats:
@@ -106,7 +131,7 @@ def _recover(
         return np.asarray(advantages)
 
     def rescale(ratios: dict[str, float]) -> float | None:
-        for column in stated.keys() & ratios.keys():
+        for column in (it for it in ratios if stated.get(it)):
             return stated[column] / ratios[column]
         paid = table[list(ratios)].mul(list(ratios.values())).sum(axis=1, min_count=1)
         means = paid.groupby(batches[: len(paid)]).mean()
@@ -119,7 +144,11 @@ def _recover(
 
     stored = np.nan_to_num(np.asarray(head.numbers(LOGGED_ADVANTAGE)))
     found = recover(table, np.arange(len(table)) // size, stored, model, rescale)
-    return found and replace(found, weights={it: found.weights[it] for it in columns if it in found.weights})
+    # A column that varies within groups and leaves no trace in the advantages had weight 0.
+    varies = table.groupby(np.arange(len(table)) // size).std().max() > 1e-9
+    return found and replace(
+        found, weights={it: found.weights.get(it, 0.0) for it in columns if varies[it] or it in found.weights}
+    )
 
 
 def _group_size(table: pa.Table, stored: Floats) -> int:
@@ -145,6 +174,8 @@ def _with_text(sheet: Sheet, roles: dict[str, list[str]]) -> pa.Table:
     table = sheet.with_roles(roles, {})[0].table
     if "batch" not in table.column_names:
         table = table.append_column("batch", pa.array(np.zeros(len(table), dtype=int)))
+    if (blank := np.flatnonzero(np.isnan(as_numbers(table["batch"], "step")))).size:
+        raise RewardError(f"data row {blank[0] + 1} has no step.")
     for name in ("prompt", "completion"):
         texts = [chat_text(it) for it in table[name].to_pylist()]
         table = table.set_column(table.column_names.index(name), name, pa.array(texts, pa.string()))
@@ -159,8 +190,15 @@ def _with_text(sheet: Sheet, roles: dict[str, list[str]]) -> pa.Table:
 
 def chat_text(value: Any) -> str:
     if isinstance(value, list) and all(isinstance(it, dict) for it in value):
-        return "\n".join(f"{it.get('role')}: " * (len(value) > 1) + str(it.get("content") or "") for it in value)
+        return "\n".join(f"{it.get('role')}: " * (len(value) > 1) + _content(it) for it in value)
     return "" if value is None else str(value)
+
+
+def _content(message: dict[str, Any]) -> str:
+    content = message.get("content") or ""
+    if isinstance(content, list):  # a multimodal message's parts
+        return "".join(str(it.get("text") or "") if isinstance(it, dict) else str(it) for it in content)
+    return str(content)
 
 
 def _run(table: pa.Table, groups: Ints, name: str, source: str) -> Run:

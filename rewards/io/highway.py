@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rewards.core.reconcile import rounding_unit
 from rewards.core.run import Run, leaf
 from rewards.core.spec import Spec
 from rewards.io.options import Options
@@ -56,19 +57,23 @@ def _weights(
     values = {name: np.asarray(run.numbers(column)) for name, column in columns.items()}
     on_road = values.pop(_GATE, np.ones(len(run.steps))) == 1
     values, reward = {name: it[on_road] for name, it in values.items()}, np.asarray(run.numbers("reward"))[on_road]
-    plain = sum(guess[name] * it for name, it in values.items())
+    plain = np.sum([guess[name] * it for name, it in values.items()], axis=0)
+    known = np.isfinite(plain + reward)
     low, high = (sum(guess[name] for name in names) for names in (worst, best))
     for normalize, paid in ((1, (plain - low) / ((high - low) or np.nan)), (0, plain)):
-        if np.allclose(paid, reward, atol=1e-5):
+        if np.allclose(paid[known], reward[known], atol=max(1e-5, rounding_unit(reward))):
             return guess, normalize, "its default weights, or those that you gave"
     fit = Regression(values, reward).solve()
     if fit is None:
         return guess, 1, "its default weights, which don't reproduce this log"
     slopes = {name: fit.weights.get(name, 0.0) for name in values}
     if not fit.offset:
-        return guess | fit.weights, 0, "weights fitted to the log"
+        return guess | {name: slopes[name] for name, it in values.items() if it.any()}, 0, "weights fitted to the log"
     # The offset is -low / (high - low), which gives the crash's slope even if there was none.
     slopes[_CRASH] = -fit.offset - sum(slopes[name] for name in worst[1:])
     scale = guess[_CRASH] / (slopes[_CRASH] or 1)
-    source = f"weights fitted to the log. It fixes only their ratios, so the scale comes from a {_CRASH} of {guess[_CRASH]:g}"
+    source = (
+        "weights fitted to the log. It fixes only their ratios, so the scale comes from "
+        f"a {_CRASH} of {guess[_CRASH]:g}"
+    )
     return {name: float(f"{slope * scale:.9g}") for name, slope in slopes.items()}, 1, source

@@ -12,6 +12,7 @@ from rewards.core.spec import Spec
 from rewards.io.options import Options, number
 from rewards.io.regression import Fit, Regression
 from rewards.io.spec_writer import ENDINGS_NOTE, MUJOCO, SpecWriter, stated_weights
+from rewards.io.tables import Sheet
 
 REWARD_NAME = re.compile(r"rew|penalt|bonus|(^|[/.])r_", re.IGNORECASE)
 _WEIGHT_NAME = re.compile(r"(^|[_/.])weights?($|[_/.])", re.IGNORECASE)
@@ -21,8 +22,9 @@ _SPREAD = ("min_dists", "collisions")  # PettingZoo's simple_spread, whose two w
 def infer_spec(
     run: Run, candidates: list[str], outcome: str | None, options: Options, **more: Any
 ) -> tuple[Spec, list[str]]:
-    """A spec over some of `candidates`, or all of them if the user chose them, and notes on it."""
-    reward, chosen = run.numbers("reward"), "terms" in options
+    """A spec over the terms that the user chose, or else some of `candidates`, and notes on it."""
+    reward, chosen = run.numbers("reward"), chosen_terms(run, options)
+    candidates = chosen or [name for name in candidates if not _is_mask(name, candidates)]
     if reward is None or not np.isfinite(reward).any():
         raise RewardError("the reward column has no values.")
     columns = {name: values for name in candidates if (values := run.numbers(name)) is not None}
@@ -58,8 +60,8 @@ def infer_spec(
 
 def objectives_spec(run: Run, outcome: str | None, options: Options) -> tuple[Spec, list[str]] | None:
     """For a log with parts but no total: each at weight 1. None if no column is named like a reward."""
-    chosen = [it.strip() for it in options["terms"].split(",")] if "terms" in options else None
-    columns = chosen or [name for name in run.signals if REWARD_NAME.search(name)]
+    named = [name for name in run.signals if REWARD_NAME.search(name) and not _is_mask(name, run.signals)]
+    columns = chosen_terms(run, options) or named
     if not columns:
         return None
     vector = columns == [f"reward_{at}" for at in range(len(columns))]
@@ -68,6 +70,18 @@ def objectives_spec(run: Run, outcome: str | None, options: Options) -> tuple[Sp
         writer.add(column, stated_weights(options).get(leaf(column), 1.0))
     unnamed = " The file doesn't name its objectives, so they go by position." * vector
     return writer.spec(), [f"There is no total to check against, so each part starts at weight 1.{unnamed}"]
+
+
+def chosen_terms(run: Run, options: Options) -> list[str]:
+    """The columns that the setting `terms` names, if it was given."""
+    names = [it.strip() for it in options.get("terms", "").split(",") if it.strip()]
+    return [run.find(name) or str(Sheet(run.steps).column((), name)) for name in names]
+
+
+def _is_mask(name: str, columns: list[str]) -> bool:
+    """Beside each info key, Gymnasium's vector environments put `_key`: whether an environment gave it."""
+    last = leaf(name)
+    return last.startswith("_") and name.removesuffix(last) + last[1:] in columns
 
 
 def _add_terms(writer: SpecWriter, weights: dict[str, float], named: list[str], notes: list[str]) -> dict[str, str]:
@@ -115,7 +129,10 @@ def _stale(
         for name in parts if np.any(off) and not np.allclose(gap, 0) else ():
             if np.allclose(gap, np.where(off, -columns[name], 0)):
                 place = f"{run.place(int(np.argmax(off)))} (data row {np.argmax(off) + 1})"
-                note = f"{quoted(name)} is frozen from {place}, where its weight is 0. It pays nothing there, and its raw value is unknown."
+                note = (
+                    f"{quoted(name)} is frozen from {place}, where its weight is 0. "
+                    "It pays nothing there, and its raw value is unknown."
+                )
                 return name, switch, note
     return None
 
@@ -125,23 +142,27 @@ def _without_copies(columns: dict[str, Floats], reward: Floats) -> dict[str, Flo
     return {name: it for name, it in columns.items() if not np.allclose(it, reward, 1e-6, 0, equal_nan=True)}
 
 
+def _ties(regression: Regression, weights: dict[str, float]) -> list[str]:
+    return [
+        f"{quoted(dropped)} would fit as well as {listed(kept)}, which the spec uses."
+        for dropped, kept in regression.ties
+        if dropped not in weights and set(kept) <= weights.keys()
+    ]
+
+
 def _weights(columns: dict[str, Floats], named: list[str], reward: Floats) -> tuple[dict[str, float], list[str]]:
     if not columns:
         return {}, []
     regression = Regression(columns, reward)
     as_logged = dict.fromkeys(named or columns, 1.0)
     if regression.exact(as_logged):
-        return as_logged, []
+        return as_logged, _ties(regression, as_logged)
     # Where the columns as logged explain most steps, a rare term must not be bent to fit the rest.
     mostly = Fit(as_logged) if named and regression.mostly_exact(as_logged) else None
     fits = [fit for among in ([named] if named else []) + [None] if (fit := regression.solve(among)) and fit.weights]
     fit = min([mostly, *fits] if mostly else fits, key=lambda it: not regression.exact(it.weights), default=None)
     if fit is not None:
-        notes = [
-            f"{quoted(dropped)} would fit as well as {listed(kept)}, which the spec uses."
-            for dropped, kept in regression.ties
-            if set(kept) <= fit.weights.keys()
-        ]
+        notes = _ties(regression, fit.weights)
         if fit.offset:
             notes.append(f"The log also pays a constant {fit.offset:g} a step, which no column holds.")
         if unused := [name for name in named if name not in fit.weights and np.nan_to_num(columns[name]).any()]:

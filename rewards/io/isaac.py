@@ -57,9 +57,14 @@ def _scalars(path: Path) -> pd.DataFrame:
 
 def _seconds(table: pd.DataFrame, terms: list[str], options: Options) -> tuple[float, str]:
     if "seconds" in options:
-        return number(options["seconds"], "seconds"), "as you gave it"
-    both = pd.DataFrame({"parts": table[terms].sum(axis=1), "total": table.get("reward", np.nan)}).dropna()
+        if (seconds := number(options["seconds"], "seconds")) <= 0:
+            raise RewardError(f"the setting 'seconds' should be above 0, not {seconds:g}.")
+        return seconds, "as you gave it"
+    both = pd.DataFrame({"parts": table[terms].sum(axis=1), "total": table.get("reward", np.nan)})
+    both = both.replace([np.inf, -np.inf], np.nan).dropna()
     if not both["parts"].any():
         raise RewardError(f"there is no {_TOTAL} to find max_episode_length_s from. Give it: --read seconds=N.")
     ratio = float(both["parts"] @ both["total"] / (both["parts"] @ both["parts"]))
+    if not ratio > 0:
+        raise RewardError(f"the terms don't follow {_TOTAL}. Give max_episode_length_s: --read seconds=N.")
     return float(f"{ratio:.3g}"), f"from {_TOTAL} (or give it with --read seconds=N)"

@@ -11,13 +11,13 @@ from rewards.core import storage
 from rewards.core.errors import RewardError, located
 from rewards.core.run import Run
 from rewards.io import completions
-from rewards.io.combine import combine
+from rewards.io.combine import combine, stacked
 from rewards.io.isaac import read_isaac
 from rewards.io.minari import read_minari
 from rewards.io.monitor import is_monitor, read_monitor
 from rewards.io.options import Options, checked
 from rewards.io.record.parts import is_recording, read_recording
-from rewards.io.sources import files_in, kind_of, locate
+from rewards.io.sources import files_in, kind_of, locate, trainer_state_near
 from rewards.io.step_table import read_step_table
 from rewards.io.tables import Sheet, read_sheet, sheet_of
 from rewards.io.text_table import is_measured, is_unmeasured, read_measured
@@ -69,14 +69,13 @@ def open_path(path: Path, read: Mapping[str, object], shown: str) -> Run:
                 sheets[file] = read_minari(file) if kinds[file] == "hdf5" else read_sheet(file, options)
     if not runs and any(all(map(test, sheets.values())) for test in (completions.is_trl, completions.is_verl)):
         # A trainer writes a file for each step, and they are one log.
-        folder = next(iter(files)).resolve().parent
-        states = [it for place in (folder, folder.parent) if (it := place / "trainer_state.json").exists()]
         with located(shown):
-            return _read(_stacked(list(sheets.values())), options, name, *states[:1])
+            return _read(_stacked(list(sheets.values())), options, name, trainer_state_near(next(iter(files))))
     for file, sheet in sheets.items():
         with located(files[file]):
             runs[file] = _read(sheet, options, name if kinds[file] == "hdf5" else file.name)
-    return _together(runs, name)
+    with located(shown):
+        return _together(runs, name)
 
 
 def _stacked(sheets: list[Sheet]) -> Sheet:
@@ -84,10 +83,7 @@ def _stacked(sheets: list[Sheet]) -> Sheet:
         it.table if it.column(["step"]) else it.table.append_column("step", pa.repeat(at, len(it.table)))
         for at, it in enumerate(sheets)
     ]
-    try:
-        return Sheet(pa.concat_tables(tables, promote_options="permissive"))
-    except pa.ArrowException as error:
-        raise RewardError(f"the files' columns don't agree: {error}.") from None
+    return Sheet(stacked(tables))
 
 
 def _together(runs: dict[Path, Run], name: str) -> Run:
@@ -104,6 +100,8 @@ def _read(sheet: Sheet, options: Options, name: str, trainer_state: Path | None 
             "a trainer's state has only means for each step, so nothing can be re-weighted. Open the folder of "
             "completions beside it, which TRL writes with log_completions=True."
         )
+    if sheet.column(["minari_version"]) and sheet.column(["total_episodes"]):
+        raise RewardError("this only describes a Minari dataset. Open its folder, or the main_data.hdf5 beside it.")
     if completions.is_trl(sheet):
         return completions.read_trl(sheet, options, name, trainer_state)
     if completions.is_verl(sheet):

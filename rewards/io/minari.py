@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from rewards.core.errors import RewardError
-from rewards.io.arrays_file import table_of
+from rewards.io.arrays_file import MAX_WIDTH, table_of
+from rewards.io.combine import stacked
 from rewards.io.spec_writer import MUJOCO
 from rewards.io.tables import Sheet
 
@@ -25,11 +26,13 @@ def read_minari(path: Path) -> Sheet:
                 (it for it in file if it.removeprefix("episode_").isdigit()), key=lambda it: int(it.split("_")[-1])
             )
             tables = [_episode(name, file[name]) for name in names]
-    except (OSError, KeyError) as error:
+    except RewardError:
+        raise
+    except (OSError, KeyError, ValueError, TypeError) as error:
         raise RewardError(f"the HDF5 file is cut short or damaged ({error}).") from None
     if not tables:
         raise RewardError("this HDF5 file has no episode_N groups, so it is not a Minari dataset.")
-    return Sheet(pa.concat_tables(tables, promote_options="permissive"), _environment(path.with_name("metadata.json")))
+    return Sheet(stacked(tables), _environment(path.with_name("metadata.json")))
 
 
 def _episode(name: str, group: Any) -> pa.Table:
@@ -37,7 +40,7 @@ def _episode(name: str, group: Any) -> pa.Table:
     arrays = {key: group[key][:] for key in ("rewards", "terminations", "truncations")}
 
     def take(key: str, item: Any) -> None:
-        if getattr(item, "shape", None) and len(item) in (steps, steps + 1):
+        if getattr(item, "shape", None) and len(item) in (steps, steps + 1) and item.size <= len(item) * MAX_WIDTH:
             arrays[f"infos/{key}"] = item[len(item) - steps :]  # an entry more than there are steps is the reset's
 
     if "infos" in group:
@@ -53,5 +56,5 @@ def _environment(path: Path) -> dict[str, Any]:
         environment = json.loads(json.loads(path.read_bytes()).get("env_spec") or "{}")
         passed = {key: value for key, value in environment.get("kwargs", {}).items() if key in MUJOCO.values()}
         return {"env_id": environment.get("id"), "recorded_with": passed}
-    except (ValueError, AttributeError) as error:
+    except (ValueError, AttributeError, TypeError) as error:
         raise RewardError(f"{path.name} is damaged ({error}).") from None

@@ -5,17 +5,19 @@ import pyarrow as pa
 
 from rewards.core.errors import counted
 from rewards.core.reconcile import reconciled
-from rewards.core.run import LENGTH, Run
-from rewards.io.inferred_spec import infer_spec
+from rewards.core.run import KEYS, LENGTH, Run, as_numbers
+from rewards.io.inferred_spec import REWARD_NAME, infer_spec
 from rewards.io.options import Options
 from rewards.io.spec_writer import SpecWriter
 from rewards.io.tables import Sheet
 
+_CLOCK = "wall_clock_seconds"
 _WHOLE = "A row is a whole episode, so there are no steps to replay, and the discount does nothing."
-_LAST_STEP = (
-    "This file can't be re-weighted: its columns don't add up to r, because info_keywords logs only the last step's "
-    "values. Log sums instead: wrap the environment with rewards.Recorder(DIR).wrap(env), or add each term up in a "
-    "wrapper and name the sums in info_keywords."
+_NO_PARTS = "it has no column for any part of r"
+_LAST_STEP = "its columns don't add up to r, as happens when info_keywords logs only the last step's values"
+_ADVICE = (
+    "Log sums instead: wrap the environment with rewards.Recorder(DIR).wrap(env), or add each term up in a wrapper "
+    "and name the sums in info_keywords."
 )
 
 
@@ -24,14 +26,22 @@ def is_monitor(sheet: Sheet) -> bool:
 
 
 def read_monitor(sheet: Sheet, options: Options, name: str) -> Run:
-    table = sheet.with_roles({"reward": ["r"], LENGTH: ["l"], "wall_clock_seconds": ["t"]}, {})[0].table
+    roles = {"reward": ["r"], LENGTH: ["l"], _CLOCK: ["t"]}
+    table = sheet.in_units(options).with_roles(roles, {})[0].table
+    table = table.drop_columns([it for it in KEYS if it in table.column_names])
     table = table.add_column(0, "episode", pa.array(np.arange(len(table))))
-    run = Run(table, name=name, origin=f"SB3 Monitor: {counted(len(table), 'episode')}", notes=[_WHOLE])
-    candidates = [it for it in run.signals if it not in (LENGTH, "wall_clock_seconds")]
-    found = reconciled(run, *infer_spec(run, candidates, options.get("outcome"), options))
-    gap = 0 if found.gap is None else np.abs(found.gap).sum() / (np.abs(np.asarray(run.numbers("reward"))).sum() or 1)
-    if gap < 0.01 and list(found.spec.model.terms) != ["reward"]:
+    for column in ("reward", LENGTH, *filter(REWARD_NAME.search, table.column_names)):
+        as_numbers(table[column], {"reward": "r", LENGTH: "l"}.get(column, column))
+    outcome = Sheet(table).column(["is_success", "success"], options.get("outcome"))
+    origin = f"SB3 Monitor: {counted(len(table), 'episode')}"
+    run = Run(table, outcomes=[outcome] if outcome else [], name=name, origin=origin, notes=[_WHOLE])
+    candidates = [it for it in run.signals if it not in (LENGTH, _CLOCK, outcome)]
+    found = reconciled(run, *infer_spec(run, candidates, outcome, options))
+    size = np.nansum(np.abs(np.asarray(run.numbers("reward")))) or 1
+    adds_up = found.gap is None or np.abs(found.gap).sum() < 0.01 * size
+    if "terms" in options or (adds_up and list(found.spec.model.terms) != ["reward"]):
         return found
-    writer = SpecWriter(name, options, outcome=options.get("outcome"))
+    writer = SpecWriter(name, options, outcome=outcome)
     writer.add("reward", 1.0)
-    return reconciled(run, writer.spec(), [_LAST_STEP])
+    cause = _LAST_STEP if candidates else _NO_PARTS
+    return reconciled(run, writer.spec(), [f"This file can't be re-weighted: {cause}. {_ADVICE}"])

@@ -63,7 +63,19 @@ def files_in(path: Path) -> list[Path]:
         if len(found) > MAX_FILES:
             raise RewardError(f"it has over {MAX_FILES:,} files. Name a smaller folder.")
         logs = [it for it in found if it.suffix.lower() in _SUFFIXES or kind_of(it) != "table"]
-        logs.sort(key=lambda it: [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", str(it))])
+        logs.sort(key=_natural)
         if logs:
             return [it for it in logs if kind_of(it) == "replay"] or logs
     raise RewardError("this folder holds no run, and no log that can be read.")
+
+
+def trainer_state_near(file: Path) -> Path | None:
+    """The trainer_state.json that goes with a file of completions: beside it, above it, or in the last checkpoint."""
+    folder = file.resolve().parent
+    checkpoints = sorted(folder.parent.glob("checkpoint-*"), key=_natural, reverse=True)
+    states = (place / "trainer_state.json" for place in (folder, folder.parent, *checkpoints))
+    return next((it for it in states if it.is_file()), None)
+
+
+def _natural(path: Path) -> list[str]:
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", str(path))]

@@ -7,16 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.analysis.sharing import shared_reward_notes
-from rewards.core.errors import RewardError, counted, quoted
+from rewards.core.errors import RewardError, counted
 from rewards.core.reconcile import reconciled
 from rewards.core.run import KEYS, Run, as_numbers, is_numeric
 from rewards.core.spec import Spec
 from rewards.io.arrays_file import split_vector_reward
 from rewards.io.highway import highway_spec
 from rewards.io.inferred_spec import REWARD_NAME, infer_spec, objectives_spec
-from rewards.io.options import Options, each, number
+from rewards.io.options import Options
 from rewards.io.tables import Sheet, plain
-from rewards.io.vector_steps import with_episodes
+from rewards.io.vector_steps import env_column, with_episodes
 
 _ROLES = {
     "episode": ("episode", "episode_id", "ep", "episode_index", "episode_idx", "episode_number"),
@@ -32,7 +32,7 @@ _OUTCOMES = ("outcome", "success", "is_success", "info/success", "info/is_succes
 
 def read_step_table(sheet: Sheet, options: Options, name: str) -> Run:
     source, file_columns = sheet.beside, sheet.table.column_names
-    sheet, notes = Sheet(_in_units(Sheet(split_vector_reward(sheet.table)), options)).with_roles(_ROLES, options)
+    sheet, notes = Sheet(split_vector_reward(sheet.table)).in_units(options).with_roles(_ROLES, options)
     table = sheet.table
     endings = [column for alias in _ENDINGS if (column := sheet.column([alias]))]
     ended = np.zeros(len(table), dtype=bool)
@@ -41,7 +41,7 @@ def read_step_table(sheet: Sheet, options: Options, name: str) -> Run:
     if endings and "finished" not in table.column_names:
         table = table.append_column("finished", pa.array(ended))
     if "episode" in table.column_names:
-        table = _with_unique_episodes(Sheet(table), ended, notes)
+        table = _with_unique_episodes(Sheet(table), ended, options, notes)
     else:
         table = with_episodes(Sheet(table), ended, options, notes)
     outcome = sheet.column(_OUTCOMES, options.get("outcome"))
@@ -55,11 +55,6 @@ def read_step_table(sheet: Sheet, options: Options, name: str) -> Run:
     if unfinished := int((~run.ranked).sum()):
         notes.append(f"Cut off before its end, and so not ranked in the dashboard: {counted(unfinished, 'episode')}.")
     run.notes = tuple(notes)
-    if "terms" in options:
-        options = {
-            **options,
-            "terms": ",".join(str(sheet.column((), it.strip())) for it in options["terms"].split(",")),
-        }
     found = _spec(run, [it for it in run.signals if it not in endings], outcome, options, source)
     run = run if found is None else reconciled(run, *found)
     run.notes = (*run.notes, *shared_reward_notes(run))
@@ -78,36 +73,26 @@ def _spec(
             run.notes = (*run.notes, fault)
     if "terms" not in options and (highway := highway_spec(run, options, outcome)):
         return highway
-    candidates = options["terms"].split(",") if "terms" in options else signals
     trainer = {"env": source["env_id"]} if isinstance(source.get("env_id"), str) else None
-    return infer_spec(run, candidates, outcome, options, trainer=trainer, known=source.get("recorded_with"))
+    return infer_spec(run, signals, outcome, options, trainer=trainer, known=source.get("recorded_with"))
 
 
-def _in_units(sheet: Sheet, options: Options) -> pa.Table:
-    table = sheet.table
-    for name, factor in each(options, "unit").items():
-        column = str(sheet.column((), name))
-        values = as_numbers(table[column], column) * number(factor, f"the unit of {quoted(name)}")
-        table = table.set_column(table.column_names.index(column), column, pa.array(values))
-    return table
-
-
-def _with_unique_episodes(sheet: Sheet, ended: np.ndarray, notes: list[str]) -> pa.Table:
-    """Ids that start again for each policy or seed get its name in front. Other reuse of an id is refused."""
+def _with_unique_episodes(sheet: Sheet, ended: np.ndarray, options: Options, notes: list[str]) -> pa.Table:
+    """Ids that start again for each group, policy, seed or environment get its name in front."""
     table = sheet.table
     keys = [key for key in ("episode", "agent") if key in table.column_names]
     rows = table.select([*keys, *(["step"] if "step" in table.column_names else [])]).to_pandas()
     if rows.isna().any(axis=None):
         return table  # the run will name the row
     repeats = "step" not in rows or rows.duplicated().any()
-    for column in filter(None, (sheet.column([name]) for name in ("policy", "seed")) if repeats else ()):
+    owners = [*(sheet.column([name]) for name in ("group", "policy", "seed")), env_column(sheet, options)]
+    for column in filter(None, owners if repeats else ()):
         values = table[column].to_pandas().astype(str)
         if (values.groupby([rows[key] for key in keys]).nunique() > 1).any():
             rows["episode"] = values.fillna("") + "/" + rows["episode"].astype(str)
             notes.append(f"Episode ids start again for each {column}, so its value is put in front of them.")
-    if "agent" not in keys and not (
-        "step" in rows and rows.duplicated().any()
-    ):  # an agent may be flagged dead and be revived
+    # An agent may be flagged dead and be revived.
+    if "agent" not in keys and not ("step" in rows and rows.duplicated().any()):
         in_order = (
             rows.assign(ended=ended).sort_values("step", kind="stable") if "step" in rows else rows.assign(ended=ended)
         )

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -14,12 +15,12 @@ import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.files import decode
-from rewards.core.run import GAP
+from rewards.core.run import GAP, as_numbers
 from rewards.core.storage import read_parquet
 from rewards.io.arrays_file import read_npz
-from rewards.io.cells import typed
+from rewards.io.cells import is_text, typed
 from rewards.io.delimited import read_delimited
-from rewards.io.options import Options
+from rewards.io.options import Options, each, number
 from rewards.io.records import read_records
 
 MAX_TEXT_BYTES = 2**30
@@ -31,7 +32,9 @@ _IDS = (
     "group",
     "original",
     "completion",
+    "prompt",
 )  # '007' and '7' are different ids
+_VERL_TEXTS = ("input", "output", "gts")
 # Also after a comment or a code fence, so that the message is about JSON.
 _JSON_START = re.compile(r'\s*((//|#|```).*\s*)?^\s*(\{|\[\s*([{\[\]"\d]|$))', re.MULTILINE)
 
@@ -59,6 +62,15 @@ class Sheet:
             raise RewardError(f"there is no column {quoted(chosen)}.{suggest(chosen, names)}")
         return None
 
+    def in_units(self, options: Options) -> "Sheet":
+        """The sheet with each column that has a `unit.COLUMN` setting multiplied by it."""
+        table = self.table
+        for name, factor in each(options, "unit").items():
+            column = str(self.column((), name))
+            values = as_numbers(table[column], column) * number(factor, f"the unit of {quoted(name)}")
+            table = table.set_column(table.column_names.index(column), column, pa.array(values))
+        return Sheet(table, self.beside)
+
     def with_roles(self, roles: Mapping[str, Iterable[str]], options: Options) -> tuple["Sheet", list[str]]:
         """The sheet with each column that plays one of `roles` under that name, and notes on what was assumed."""
         names = {name: name for name in self.table.column_names}
@@ -77,28 +89,42 @@ class Sheet:
 
 def read_text(path: Path, most: int | None = None) -> str:
     """A file's text, unpacked if it is gzipped. With `most`, only about that many bytes of its start."""
-    with path.open("rb") as file:
-        packed = file.read(2) == b"\x1f\x8b"
-    try:
-        with gzip.open(path) if packed else path.open("rb") as file:
-            data = bytearray(file.read(most or 0))
-            while not most and len(data) <= MAX_TEXT_BYTES and (chunk := file.read(2**24)):
-                data += chunk
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise RewardError("the gzip file is cut short or damaged.") from None
+    data = _read_bytes(path, most)
     if most:
         return data.replace(b"\0", b"").decode(errors="ignore")
-    if len(data) > MAX_TEXT_BYTES:
-        raise RewardError("a text file may have up to 1 GiB. Save it as Parquet.")
-    text = decode(bytes(data))
+    text = decode(data)
     if not text.strip():
         raise RewardError("the file is empty.")
     return text
 
 
-def read_sheet(path: Path, options: Options) -> Sheet:
+def _is_gzipped(path: Path) -> bool:
     with path.open("rb") as file:
-        start = file.read(4)
+        return file.read(2) == b"\x1f\x8b"
+
+
+def _read_bytes(path: Path, most: int | None = None) -> bytes:
+    too_large = RewardError("a text or gzipped file may hold up to 1 GiB. Save it as Parquet.")
+    if not most and path.stat().st_size > MAX_TEXT_BYTES:
+        raise too_large
+    try:
+        with gzip.open(path) if _is_gzipped(path) else path.open("rb") as file:
+            data = bytearray(file.read(most or 0))
+            while not most and (chunk := file.read(2**24)):
+                data += chunk
+                if len(data) > MAX_TEXT_BYTES:
+                    raise too_large
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise RewardError("the gzip file is cut short or damaged.") from None
+    return bytes(data)
+
+
+def read_sheet(path: Path, options: Options) -> Sheet:
+    start = _read_bytes(path, 4)
+    if start in (b"PAR1", b"PK\x03\x04") and _is_gzipped(path):
+        with TemporaryDirectory() as folder:
+            (unpacked := Path(folder) / path.name).write_bytes(_read_bytes(path))
+            return read_sheet(unpacked, options)
     if start == b"PAR1":
         return Sheet(_tidy(_unnested(read_parquet(path))))
     if start == b"PK\x03\x04":
@@ -111,6 +137,8 @@ def read_sheet(path: Path, options: Options) -> Sheet:
         table, separator = read_delimited(text)
     table = _tidy(table)
     wanted = {plain(name) for name in (*_IDS, options.get("episode", "episode"), options.get("agent", "agent"))}
+    if {"input", "output", "score"} <= set(map(plain, table.column_names)):
+        wanted |= set(_VERL_TEXTS)
     table = typed(table, options, separator, {name for name in table.column_names if plain(name) in wanted})
     return Sheet(table, beside)
 
@@ -131,7 +159,8 @@ def _unnested(table: pa.Table) -> pa.Table:
         if pa.types.is_struct(column.type):
             columns[:0] = [(f"{name}/{it.name}", part) for it, part in zip(column.type, column.flatten(), strict=True)]
         elif not name.startswith("__index_level_"):
-            flat.append((name, column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column))
+            kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+            flat.append((name, column.cast(kind).cast(pa.string()) if is_text(kind) else column.cast(kind)))
     return pa.Table.from_arrays([column for _, column in flat], [name for name, _ in flat])
 
 

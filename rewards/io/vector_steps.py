@@ -12,11 +12,15 @@ from rewards.io.options import Options
 from rewards.io.tables import Sheet
 
 
+def env_column(sheet: Sheet, options: Options) -> str | None:
+    return sheet.column(("env_id", "env", "env_index", "env_idx"), options.get("env"))
+
+
 def with_episodes(sheet: Sheet, ended: Flags, options: Options, notes: list[str]) -> pa.Table:
     table, names = sheet.table, sheet.table.column_names
     if "group" in names and "step" not in names and not ended.any():
         return table.add_column(0, "episode", pa.array(np.arange(len(table))))  # each row is one sample of its group
-    env = sheet.column(("env_id", "env", "env_index", "env_idx"), options.get("env"))
+    env = env_column(sheet, options)
     lanes = [table[name].to_pandas() for name in (env, "agent") if name in names] or [np.zeros(len(table))]
     flags = pd.Series(ended)
     after_end = flags.groupby(lanes, dropna=False).shift(fill_value=False).to_numpy(dtype=bool)

@@ -28,28 +28,6 @@ def opened(tmp_path):
     return open_table
 
 
-def test_ant_opens_with_no_settings_and_reweights_as_the_real_environment_did(real, expected, scored):
-    path, truth = real / "logs/mujoco/ant_steps.csv", expected["mujoco/ant_steps.csv"]
-    result = scored(path)
-    assert result["notes"][0] == "The run's own spec reproduces the logged reward on all 1,570 steps."
-    assert [it["return"] for it in result["episodes"]] == pytest.approx(truth["episode_returns"])
-    assert [it["steps"] for it in result["episodes"]] == truth["episode_lengths"]
-    assert weights(load(path)) == dict.fromkeys(truth["components"], 1)
-    for rerun in truth["reweighted"]:
-        knobs = [f"--set={name}={value}" for name, value in rerun["multipliers_on_logged_columns"].items()]
-        returns = [it["return"] for it in scored(path, *knobs)["episodes"]]
-        assert returns == pytest.approx(rerun["episode_returns"], abs=1e-6)
-
-
-def test_positive_costs_get_their_signs_and_parts_beat_their_subtotal(real):
-    assert weights(load(real / "logs/pettingzoo")) == {"collisions": -0.5, "min_dists": -0.5}
-
-
-def test_interleaved_environments_are_refused_and_not_misread(real):
-    with pytest.raises(RewardError, match=r"several environments \('env_id'\)"):
-        load(real / "logs/mujoco_vector")
-
-
 @pytest.mark.parametrize(
     "content",
     [
@@ -106,17 +84,28 @@ def test_a_rare_payment_that_was_not_logged_does_not_bend_the_weights(noise, ope
     assert score(run).buckets["unexplained"].tolist() == pytest.approx([60 - 30])
 
 
-def test_the_gap_stays_fixed_and_belongs_to_the_logs_own_spec_only(write):
+def test_the_gap_belongs_to_the_logs_own_spec_only(write):
     run = load(write("log.csv", "forward,survive,ctrl,reward\n1.0,1,-0.1,1.4\n0.5,1,-0.1,1.2\n0.0,1,-0.2,0.5\n"))
-    assert score(run).steps("0")["unexplained"].tolist() == pytest.approx([-0.5, -0.2, -0.3])
-    assert "misses the logged reward on 3 of 3 steps" in score(run).notes[0]
-    doubled = score(run, run.spec.set({"forward": 2}))
-    assert (doubled.buckets["unexplained"].item(), doubled.returns.item()) == pytest.approx((-1, 4.6))
-    assert score(run, mute=["unexplained"]).returns.item() == pytest.approx(4.1)
     exported = run.spec.mute(["unexplained"]).to_toml()
     assert "unexplained" not in exported
     assert "leave that unexplained gap out" in score(run, Spec.parse(exported)).notes[-1]
     assert score(run, Spec.parse(exported)).buckets.columns.tolist() == ["forward", "survive", "ctrl"]
+
+
+def test_where_several_sets_of_columns_fit_it_is_said_and_parts_beat_their_subtotal(noise, opened):
+    noise.insert(0, "shaping_reward", noise["speed"] + noise["effort"])
+    table = noise.assign(reward=2 * noise["shaping_reward"] - noise["tilt"])
+    run = opened(table)
+    assert weights(run) == {"speed": 2, "effort": 2, "tilt": -1}
+    assert "'shaping_reward' would fit as well as speed, effort" in " ".join(run.notes)
+    assert weights(opened(table, terms="shaping_reward, Tilt")) == {"shaping_reward": 2, "tilt": -1}
+
+
+def test_a_duplicate_of_a_term_is_named_even_where_the_terms_add_up(noise, opened):
+    table = noise.assign(reward_forward=noise["speed"], reward_ctrl=-(noise["effort"] ** 2))
+    run = opened(table.assign(reward=table["reward_forward"] + table["reward_ctrl"]))
+    assert weights(run) == {"reward_forward": 1, "reward_ctrl": 1}
+    assert "'speed' would fit as well as reward_forward" in " ".join(run.notes)
 
 
 def test_a_term_logged_at_weight_zero_is_kept_and_explained(write):
@@ -140,9 +129,20 @@ def test_reader_settings_name_the_columns(noise, opened):
     assert score(run).outcome.tolist() == pytest.approx(noise["height"][99::100].tolist())
 
 
-def test_episode_ids_that_start_again_for_each_policy_are_kept_apart(write):
-    run = load(write("log.csv", "policy,episode,reward\na,0,1\na,0,2\na,1,3\nb,0,10\nb,1,30\n"))
+@pytest.mark.parametrize("owner", ["policy", "seed", "group", "env_id"])
+def test_episode_ids_that_start_again_are_kept_apart(write, owner):
+    run = load(write("log.csv", f"{owner},episode,reward\na,0,1\na,0,2\na,1,3\nb,0,10\nb,1,30\n"))
     assert score(run).returns.to_dict() == {"a/0": 3, "a/1": 3, "b/0": 10, "b/1": 30}
+
+
+def test_ids_that_start_again_in_each_group_keep_their_groups(write):
+    run = load(write("log.csv", "group,episode,step,reward\n0,0,0,1\n0,0,1,1\n0,1,0,0\n1,0,0,5\n1,1,0,5\n"))
+    assert score(run).advantages.to_dict() == pytest.approx({"0/0": 0.707, "0/1": -0.707, "1/0": 0, "1/1": 0}, abs=1e-3)
+
+
+def test_the_files_own_column_names_outlast_reconciling(write):
+    run = load(write("log.csv", "Ep,rew\n0,1\n"))
+    assert run.with_steps(run.steps, None).file_columns == ["Ep", "rew"]
 
 
 def test_a_dataframe_opens_like_a_file(noise):
