@@ -107,5 +107,5 @@ def fairness(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
         for side, rows in sides.items()
         if (found := estimate(now[rows], clusters[rows]))
     ]
-    gap, earlier = (difference(it.returns.to_numpy(np.float64), sides["ESL"], clusters) for it in (scores, baseline))
+    gap, earlier = (difference(np.asarray(it.returns, float), sides["ESL"], clusters) for it in (scores, baseline))
     return {"means": means, "gap": {**gap._asdict(), "was": earlier.mean}}
