@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, counted, quoted
+from rewards.core.run import leaf
 
 MAX_WIDTH = 32  # wider arrays, such as observations of pixels, are left out
 MAX_BYTES = 4 * 2**30
@@ -62,9 +63,15 @@ def table_of(arrays: Mapping[str, Any]) -> pa.Table:
 
 def split_vector_reward(table: pa.Table) -> pa.Table:
     """A reward column of lists, or of text such as '[ 0.  0. -0.02]', as reward_0, reward_1 and so on."""
-    name = next((it for it in table.column_names if it.lower() in _REWARDS), None)
-    if name is None:
-        return table
+    for name in table.column_names:
+        if leaf(name).lower() == "vector_reward":  # MO-Gymnasium's LinearReward keeps the parts there
+            table = _split(table, name, name)
+        elif name.lower() in _REWARDS:
+            table = _split(table, name, "reward")
+    return table
+
+
+def _split(table: pa.Table, name: str, stem: str) -> pa.Table:
     column = table[name]
     if pa.types.is_string(column.type) and pc.all(pc.starts_with(column, "[")).as_py():
         rows = [(text or "").strip("[]").replace(",", " ").split() for text in column.to_pylist()]
@@ -83,5 +90,5 @@ def split_vector_reward(table: pa.Table) -> pa.Table:
             ) from None
     table = table.drop_columns(name)
     for at in range(values.shape[1]):
-        table = table.append_column(f"reward_{at}" if values.shape[1] > 1 else "reward", pa.array(values[:, at]))
+        table = table.append_column(f"{stem}_{at}" if width > 1 else stem, pa.array(values[:, at]))
     return table

@@ -33,6 +33,12 @@ def is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
+def is_mostly_numbers(values: pa.ChunkedArray) -> bool:
+    """Whether a column of text is one of numbers that a few cells spoil."""
+    number = r"^[-+]?[\d.,]*\d([eE][-+]?\d+)?$"
+    return is_text(values.type) and (pc.mean(pc.match_substring_regex(values, number)).as_py() or 0) > 0.5
+
+
 def _plain(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """Lower case, without currency signs, and with any way of writing a minus as '-'."""
     text = pc.replace_substring_regex(pc.utf8_lower(text), r"\s?[$€£]\s?", "")

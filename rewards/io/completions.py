@@ -16,6 +16,7 @@ from rewards.core.run import Run, as_numbers, is_numeric
 from rewards.core.scoring import score
 from rewards.core.spec import Spec
 from rewards.io.advantage_fit import Recovered, recover
+from rewards.io.cells import is_mostly_numbers
 from rewards.io.inferred_spec import REWARD_NAME, chosen_terms, infer_spec
 from rewards.io.options import Options, number
 from rewards.io.spec_writer import SpecWriter, stated_weights
@@ -36,8 +37,7 @@ def read_verl(sheet: Sheet, options: Options, name: str) -> Run:
     """verl may reorder a batch, so a group is the rows of one step that share an input."""
     roles = {"prompt": ["input"], "completion": ["output"], "reward": ["score"], "batch": ["step"]}
     table = _with_text(sheet.in_units(options), roles)
-    for column in ("reward", *filter(REWARD_NAME.search, table.column_names)):
-        as_numbers(table[column], "score" if column == "reward" else column)
+    as_numbers(table["reward"], "score")
     keys = pd.MultiIndex.from_arrays([table[it].to_pandas() for it in ("batch", "prompt")])
     run = _run(table, keys.factorize()[0], name, "verl")
     candidates = [it for it in run.signals if it not in ("batch", "gts", "reward_column")]  # validation repeats score
@@ -53,9 +53,8 @@ def read_trl(sheet: Sheet, options: Options, name: str, state: Path | None) -> R
     stored = np.nan_to_num(as_numbers(table[LOGGED_ADVANTAGE], "advantage"))
     size = int(number(options["group_size"], "group_size")) if "group_size" in options else _group_size(table, stored)
     if size < 2 or len(table) % size:
-        raise RewardError(
-            f"its {len(table):,} rows don't fall into groups of {size}. Give the size: --read group_size=N."
-        )
+        groups = f"groups of {size}" if "group_size" in options else "equal groups that share a prompt"
+        raise RewardError(f"its {len(table):,} rows don't fall into {groups}. Give the size: --read group_size=N.")
     run = _run(table, np.arange(len(table)) // size, name, "TRL")
     logged = _trainer_state(state)
     columns = [it for it in run.signals if it not in ("batch", LOGGED_ADVANTAGE)]
@@ -174,6 +173,9 @@ def _with_text(sheet: Sheet, roles: dict[str, list[str]]) -> pa.Table:
     table = sheet.with_roles(roles, {})[0].table
     if "batch" not in table.column_names:
         table = table.append_column("batch", pa.array(np.zeros(len(table), dtype=int)))
+    for name in filter(REWARD_NAME.search, table.column_names):
+        if name != "reward" and is_mostly_numbers(table[name]):
+            as_numbers(table[name], name)
     if (blank := np.flatnonzero(np.isnan(as_numbers(table["batch"], "step")))).size:
         raise RewardError(f"data row {blank[0] + 1} has no step.")
     for name in ("prompt", "completion"):

@@ -25,6 +25,7 @@ _SCENARIOS = (
         ("high_speed_reward", "right_lane_reward"),
     ),
 )
+HIGHWAY_TERMS = {_GATE, *(name for defaults, _ in _SCENARIOS for name in defaults)}
 
 
 def highway_spec(run: Run, options: Options, outcome: str | None) -> tuple[Spec, list[str]] | None:

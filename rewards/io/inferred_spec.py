@@ -16,9 +16,10 @@ from rewards.io.tables import Sheet
 
 REWARD_NAME = re.compile(r"rew|penalt|bonus|(^|[/.])r_", re.IGNORECASE)
 _WEIGHT_NAME = re.compile(r"(^|[_/.])weights?($|[_/.])", re.IGNORECASE)
-_SPREAD = ("min_dists", "collisions")  # PettingZoo's simple_spread, whose two weights are tied
+SPREAD = ("min_dists", "collisions")  # PettingZoo's simple_spread, whose two weights are tied
 
 
+@np.errstate(invalid="ignore")  # a log may hold infinities
 def infer_spec(
     run: Run, candidates: list[str], outcome: str | None, options: Options, **more: Any
 ) -> tuple[Spec, list[str]]:
@@ -31,6 +32,10 @@ def infer_spec(
     if not chosen:
         columns = {name: it for name, it in _without_copies(columns, reward).items() if not _WEIGHT_NAME.search(name)}
     named = [name for name in columns if chosen or REWARD_NAME.search(name)]
+    if not chosen and set(SPREAD) <= columns.keys():
+        # Its benchmark_rew is a subtotal, which passes for a term in a log without collisions.
+        named = [name for name in named if name.lower() != "benchmark_rew"]
+        columns = {name: columns[name] for name in [*SPREAD, *columns]}
     _refuse_running_total(run, [columns[name] for name in named], reward)
     stale = _stale(run, columns, named or list(columns), reward, [it for it in candidates if _WEIGHT_NAME.search(it)])
     if stale:
@@ -44,8 +49,8 @@ def infer_spec(
             "If it was recorded at weight 0, record it again with another."
         )
     weights |= dict.fromkeys(silent, 1.0)
-    if set(_SPREAD) <= columns.keys() and _SPREAD[0] in weights:
-        weights.setdefault(_SPREAD[1], -1 - weights[_SPREAD[0]])
+    if set(SPREAD) <= columns.keys() and SPREAD[0] in weights:
+        weights.setdefault(SPREAD[1], -1 - weights[SPREAD[0]])
         more["trainer"] = {"kind": "simple_spread"}
     if not weights:
         copies = [name for name in candidates if name not in columns and not _WEIGHT_NAME.search(name)]

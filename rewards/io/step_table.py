@@ -9,14 +9,16 @@ import pyarrow.compute as pc
 from rewards.analysis.sharing import shared_reward_notes
 from rewards.core.errors import RewardError, counted
 from rewards.core.reconcile import reconciled
-from rewards.core.run import KEYS, Run, as_numbers, is_numeric
+from rewards.core.run import KEYS, Run, as_numbers, is_numeric, leaf
 from rewards.core.spec import Spec
 from rewards.io.arrays_file import split_vector_reward
-from rewards.io.highway import highway_spec
-from rewards.io.inferred_spec import REWARD_NAME, infer_spec, objectives_spec
+from rewards.io.cells import is_mostly_numbers
+from rewards.io.highway import HIGHWAY_TERMS, highway_spec
+from rewards.io.inferred_spec import REWARD_NAME, SPREAD, infer_spec, objectives_spec
 from rewards.io.options import Options
+from rewards.io.spec_writer import MUJOCO
 from rewards.io.tables import Sheet, plain
-from rewards.io.vector_steps import env_column, with_episodes
+from rewards.io.vector_steps import autoreset_rows, env_column, with_episodes
 
 _ROLES = {
     "episode": ("episode", "episode_id", "ep", "episode_index", "episode_idx", "episode_number"),
@@ -32,7 +34,9 @@ _OUTCOMES = ("outcome", "success", "is_success", "info/success", "info/is_succes
 
 def read_step_table(sheet: Sheet, options: Options, name: str) -> Run:
     source, file_columns = sheet.beside, sheet.table.column_names
-    sheet, notes = Sheet(split_vector_reward(sheet.table)).in_units(options).with_roles(_ROLES, options)
+    sheet, notes = (
+        Sheet(split_vector_reward(_in_library_case(sheet.table))).in_units(options).with_roles(_ROLES, options)
+    )
     table = sheet.table
     endings = [column for alias in _ENDINGS if (column := sheet.column([alias]))]
     ended = np.zeros(len(table), dtype=bool)
@@ -41,7 +45,10 @@ def read_step_table(sheet: Sheet, options: Options, name: str) -> Run:
     if endings and "finished" not in table.column_names:
         table = table.append_column("finished", pa.array(ended))
     if "episode" in table.column_names:
-        table = _with_unique_episodes(Sheet(table), ended, options, notes)
+        kept = ~autoreset_rows(Sheet(table), ended, options, notes)
+        table = _with_unique_episodes(
+            Sheet(table.filter(kept) if not kept.all() else table), ended[kept], options, notes
+        )
     else:
         table = with_episodes(Sheet(table), ended, options, notes)
     outcome = sheet.column(_OUTCOMES, options.get("outcome"))
@@ -75,6 +82,13 @@ def _spec(
         return highway
     trainer = {"env": source["env_id"]} if isinstance(source.get("env_id"), str) else None
     return infer_spec(run, signals, outcome, options, trainer=trainer, known=source.get("recorded_with"))
+
+
+def _in_library_case(table: pa.Table) -> pa.Table:
+    """Libraries' terms are recognised, and exported, by name. A spreadsheet may have changed its letter case."""
+    known, names = {*HIGHWAY_TERMS, *MUJOCO, *SPREAD}, table.column_names
+    lowered = [it.lower() if leaf(it).lower() in known else it for it in names]
+    return table.rename_columns(lowered) if len(set(lowered)) == len(names) else table
 
 
 def _with_unique_episodes(sheet: Sheet, ended: np.ndarray, options: Options, notes: list[str]) -> pa.Table:
@@ -128,11 +142,8 @@ def _labels(run: Run) -> list[str]:
 def _stray_text(run: Run, column: str) -> str | None:
     """A note on a column of numbers that a few cells of text keep from being a signal."""
     values = run.steps[column]
-    if not pa.types.is_string(values.type):
-        return None
-    numeric = pc.mean(pc.match_substring_regex(values, r"^[-+]?[\d.,]*\d([eE][-+]?\d+)?$")).as_py() or 0
     try:
-        if numeric > 0.5:
+        if is_mostly_numbers(values):
             as_numbers(values, column)
     except RewardError as error:
         if REWARD_NAME.search(column):

@@ -34,6 +34,7 @@ _IDS = (
     "completion",
     "prompt",
 )  # '007' and '7' are different ids
+_FILLERS = pa.array(["", "-", "–", "—"])
 _VERL_TEXTS = ("input", "output", "gts")
 # Also after a comment or a code fence, so that the message is about JSON.
 _JSON_START = re.compile(r'\s*((//|#|```).*\s*)?^\s*(\{|\[\s*([{\[\]"\d]|$))', re.MULTILINE)
@@ -165,7 +166,7 @@ def _unnested(table: pa.Table) -> pa.Table:
 
 
 def _tidy(table: pa.Table) -> pa.Table:
-    """Without blank rows, repeated headers, a closing "Total" row or unnamed columns. No name is used twice."""
+    """Without blank or dashed rows, repeated headers, a closing "Total" or unnamed columns. No name is used twice."""
     names = [name.strip() for name in table.column_names]
     kept = [index for index, name in enumerate(names) if name and not re.fullmatch(r"Unnamed: \d+", name)]
     table = table.rename_columns(names).select(kept)
@@ -178,7 +179,7 @@ def _tidy(table: pa.Table) -> pa.Table:
         blank = header = pa.scalar(True)
         for name in table.column_names:
             cells = pc.utf8_trim_whitespace(pc.fill_null(table[name], ""))
-            blank, header = pc.and_(blank, pc.equal(cells, "")), pc.and_(header, pc.equal(cells, name))
+            blank, header = pc.and_(blank, pc.is_in(cells, _FILLERS)), pc.and_(header, pc.equal(cells, name))
         table = table.filter(pc.invert(pc.or_(blank, header)))
         if len(table) > 1 and re.fullmatch(r"(grand )?totals?:?", str(table[0][-1]).strip().lower()):
             table = table[:-1]

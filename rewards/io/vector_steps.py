@@ -16,14 +16,24 @@ def env_column(sheet: Sheet, options: Options) -> str | None:
     return sheet.column(("env_id", "env", "env_index", "env_idx"), options.get("env"))
 
 
+def autoreset_rows(sheet: Sheet, ended: Flags, options: Options, notes: list[str]) -> Flags:
+    """For a table that has episode ids. It is searched only if it shows a vector environment, or the user says so."""
+    env = env_column(sheet, options)
+    if "agent" in sheet.table.column_names or not (env or "autoreset" in options):
+        return np.zeros(len(ended), dtype=bool)
+    lane = sheet.table[env].to_pandas() if env else pd.Series(np.zeros(len(ended)))
+    return _resets(sheet.table, _follows(ended, [lane]) & ~ended, options, notes)
+
+
 def with_episodes(sheet: Sheet, ended: Flags, options: Options, notes: list[str]) -> pa.Table:
     table, names = sheet.table, sheet.table.column_names
     if "group" in names and "step" not in names and not ended.any():
         return table.add_column(0, "episode", pa.array(np.arange(len(table))))  # each row is one sample of its group
     env = env_column(sheet, options)
     lanes = [table[name].to_pandas() for name in (env, "agent") if name in names] or [np.zeros(len(table))]
-    flags = pd.Series(ended)
-    after_end = flags.groupby(lanes, dropna=False).shift(fill_value=False).to_numpy(dtype=bool)
+    if env and 0 < table[env].null_count < len(table):
+        raise RewardError(f"data row {lanes[0].isna().argmax() + 1} has no {env}.")
+    after_end = _follows(ended, lanes)
     restarts = np.zeros(len(table), dtype=bool)
     if "step" in names:
         restarts = (pd.Series(as_numbers(table["step"], "step")).groupby(lanes, dropna=False).diff() < 0).to_numpy()
@@ -31,7 +41,7 @@ def with_episodes(sheet: Sheet, ended: Flags, options: Options, notes: list[str]
         raise RewardError("with several agents, the table needs an episode or a step column.")
     # An agent stays flagged while it is dead, so with agents only the step count shows a new episode.
     starts = restarts if "agent" in names else after_end | restarts
-    kept = ~_autoreset_rows(table, after_end & ~ended & ("agent" not in names), options, notes)
+    kept = ~_resets(table, after_end & ~ended & ("agent" not in names), options, notes)
     count = pd.Series(starts & ~(restarts & ~after_end & _follows(~kept, lanes))).groupby(lanes, dropna=False).cumsum()
     keys = pd.MultiIndex.from_arrays([lanes[0], count]) if env else pd.Index(count)
     episodes = keys[kept].factorize()[0]
@@ -44,7 +54,7 @@ def _follows(rows: Flags, lanes: list[pd.Series]) -> Flags:
     return pd.Series(rows).groupby(lanes, dropna=False).shift(fill_value=False).to_numpy(dtype=bool)
 
 
-def _autoreset_rows(table: pa.Table, candidates: Flags, options: Options, notes: list[str]) -> Flags:
+def _resets(table: pa.Table, candidates: Flags, options: Options, notes: list[str]) -> Flags:
     """With next-step autoreset, the row after an episode's last is only the reset. It is no step of any episode."""
     mode, none = options.get("autoreset"), np.zeros(len(table), dtype=bool)
     if not candidates.any() or mode == "same-step":

@@ -105,6 +105,15 @@ def test_settings_that_do_not_fit(trl, read, message):
         load(trl(4)[0], read)
 
 
+def test_a_damaged_file_is_named():
+    table = trl_step(1, 4, PAID)[0].astype({"format_reward": str})
+    with pytest.raises(RewardError, match="15 rows don't fall into equal groups"):
+        load(table.drop(columns="format_reward")[:15])
+    table.loc[[0, 1], "format_reward"] = "oops"
+    with pytest.raises(RewardError, match="'format_reward' should hold numbers, but data row 1 has 'oops'"):
+        load(table)
+
+
 def verl_step(step, extra):
     rows = [("p", "007", 1, 1), ("q", "7", 0, 1), ("p", "8", 0, 0), ("q", "9", 1, 0)]
     lines = []

@@ -3,6 +3,7 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from rewards import RewardError, load, score
@@ -161,6 +162,12 @@ def test_pettingzoo(logs):
             for agent, values in result["agent_episode_returns"].items():
                 assert paid.xs(agent, level="agent").to_numpy() == close(values)
         assert "'benchmark_rew' would fit as well" in " ".join(run.notes)
+
+
+def test_a_spread_without_collisions_keeps_its_two_terms(logs):
+    for path, _, truth in logs("agents"):
+        table, ratio = pd.read_csv(path), truth["weights"]["local_ratio"]
+        assert weights(load(table[table["collisions"] == 0])) == {"collisions": -ratio, "min_dists": ratio - 1}
 
 
 def test_monitor(logs):

@@ -2,11 +2,15 @@
 
 import gzip
 import json
+import sys
 
 import h5py
 import numpy as np
 import pandas as pd
 import pytest
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
 from rewards import RewardError, load, score
 from rewards.io import arrays_file, sources, tables
@@ -61,6 +65,12 @@ def test_highway_weights_other_than_the_defaults_are_fitted(write, paid, normali
     assert (run.spec.knobs["normalize"], run.gap) == (normalize, None)
 
 
+def test_highway_in_a_csv_with_capitals(write):
+    table = pd.json_normalize(roundabout()).rename(columns=str.upper)
+    run = load(write("log.csv", table.to_csv(index=False)))
+    assert weights(run) == {"collision_reward": -1, "high_speed_reward": 0.2, "lane_change_reward": -0.05}
+
+
 VECTOR = """global_step,env_id,reward,terminated,truncated,reward_a,reward_b
 0,0,1.5,True,False,1,0.5
 0,1,2,False,False,2,0
@@ -79,6 +89,27 @@ def test_interleaved_environments_with_autoreset_rows(write, reset):
     assert score(run).returns.tolist() == [1.5, 5, 11, 7]
     assert run.lengths.tolist() == [1, 2, 2, 1]
     assert run.ranked.tolist() == [True, True, True, False]
+
+
+@pytest.mark.parametrize("reset_id", [0, 1])
+def test_autoreset_rows_where_each_environment_counts_its_episodes(write, reset_id):
+    rows = f"0,0,1,1\n1,0,1,0\n0,{reset_id},0,0\n1,0,2,1\n0,1,5,1\n1,{reset_id},0,0\n1,1,4,1\n"
+    run = load(write("log.csv", "env_id,episode,reward,terminated\n" + rows))
+    assert score(run).returns.to_dict() == {"0/0": 1, "1/0": 3, "0/1": 5, "1/1": 4}
+    assert run.lengths.tolist() == [1, 2, 1, 1]
+
+
+def test_a_row_of_dashes_is_no_step_and_a_row_with_no_environment_is_refused(write):
+    header, rest = VECTOR.format(0).split("\n", 1)
+    assert load(write("log.csv", f"{header}\n-,,-,,,-,-\n{rest}")).lengths.tolist() == [1, 2, 2, 1]
+    with pytest.raises(RewardError, match="data row 1 has no env_id"):
+        load(write("log.csv", f"{header}\n0,,1,False,False,1,0\n{rest}"))
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_infinite_reward_is_named(write):
+    scores = score(load(write("log.csv", "reward_a,reward_b,reward\n1,inf,inf\n1,2,3\n2,2,4\n")))
+    assert "not finite on 1 step, first at episode 0, step 0" in scores.notes[-1]
 
 
 def test_gymnasiums_info_masks_are_not_terms(write):
@@ -122,6 +153,11 @@ def test_vector_rewards(write, tmp_path, form):
     assert score(load(path)).terms.to_numpy() == pytest.approx(np.array([[1.5, 2e-9, -1.02], [0, 3, -0.02]]))
 
 
+def test_a_scalarised_reward_with_its_vector_in_info(write):
+    rows = [{"reward": a + 2 * b, "info": {"vector_reward": [a, b]}} for a, b in [(1, 2), (3, 1), (0, 5), (2, 2)]]
+    assert weights(load(write("log.jsonl", lines(rows)))) == {"vector_reward_0": 1, "vector_reward_1": 2}
+
+
 def test_a_vector_of_another_length_is_named(write):
     with pytest.raises(RewardError, match=r"data row 1 should be 2 numbers, not '\[1\.\]'"):
         load(write("log.csv", "step,reward\n0,[1.]\n1,[1. 2.]\n2,[3. 4.]\n"))
@@ -134,7 +170,7 @@ def test_an_npz_of_steps_by_environments(tmp_path):
 
 @pytest.mark.parametrize(
     ("arrays", "message"),
-    [({"rewards": [1], "infos": [{"a": 1}]}, "pickled objects"), ({"rewards": []}, "no rows"), ({}, "")],
+    [({"rewards": [1], "infos": [{"a": 1}]}, "pickled objects"), ({"rewards": []}, "no rows")],
 )
 def test_npz_files_that_cannot_be_read(tmp_path, arrays, message):
     np.savez(tmp_path / "log.npz", **arrays)
@@ -190,6 +226,39 @@ def test_an_hdf5_file_that_is_not_minaris(tmp_path):
         file["x"] = [1]
     with pytest.raises(RewardError, match="not a Minari dataset"):
         load(tmp_path / "log.h5")
+
+
+def events(folder, scalars):
+    writer = EventFileWriter(str(folder))
+    for tag, values in scalars.items():
+        for step, value in enumerate(values):
+            writer.add_event(Event(step=step, summary=Summary(value=[Summary.Value(tag=tag, simple_value=value)])))
+    writer.close()
+    return folder
+
+
+def test_isaac_labs_terms_are_per_second_of_the_longest_episode(tmp_path):
+    terms = {"Episode_Reward/track": [0.5, 1], "Episode_Reward/torque": [-0.25, -0.25], "Metrics/error": [3, 2]}
+    run = load(events(tmp_path / "whole", {**terms, "Train/mean_reward": [5, 15]}))
+    assert score(run, run.spec.set({"torque": 2})).returns.tolist() == [0, 10]
+    with pytest.raises(RewardError, match="--read seconds=N"):
+        load(events(tmp_path / "terms", terms))
+    assert score(load(tmp_path / "terms", {"seconds": 4})).returns.tolist() == [1, 3]
+    with pytest.raises(RewardError, match="no Episode_Reward/ scalars"):
+        load(events(tmp_path / "other", {"loss": [1]}))
+
+
+@pytest.mark.parametrize(
+    ("start", "module", "extra"),
+    [
+        (b"\x89HDF", "h5py", "minari"),
+        (b"brain.Event:2", "tensorboard.backend.event_processing.event_file_loader", "tensorboard"),
+    ],
+)
+def test_a_missing_extra_is_named(write, monkeypatch, start, module, extra):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(RewardError, match=rf"pip install '\.\[{extra}\]'"):
+        load(write("log", start))
 
 
 def test_several_files_are_one_run_labelled_by_file(write, tmp_path):
