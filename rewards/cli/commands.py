@@ -10,9 +10,7 @@ from pathlib import Path
 
 from rewards.core import scoring, storage
 from rewards.core.errors import RewardError, counted, suggest
-from rewards.core.groups import ungrouped_notes
 from rewards.core.run import Run
-from rewards.core.signal_ranges import range_notes
 from rewards.core.spec import Spec, presets
 from rewards.domains.text.choices import CURVATURE, Choices, Detector
 from rewards.io import results, text_table
@@ -41,10 +39,9 @@ def score(arguments: Namespace) -> None:
             raise RewardError(f"--advantage needs groups, and {run.name} has none. Name them: --read group=COLUMN.")
         reward = reward.with_choice("advantage", arguments.advantage)
     scores = scoring.score(run, reward)
-    notes = list(dict.fromkeys([*scores.notes, *range_notes(run, reward), *ungrouped_notes(run)]))
-    _tell(notes)
+    _tell(scores.notes)
     if arguments.format == "json":
-        print(json.dumps(results.as_json(scores) | {"notes": notes}, indent=2))
+        print(json.dumps(results.as_json(scores), indent=2))
     elif arguments.format == "csv":
         print(results.as_csv(results.as_table(scores)), end="")
     else:

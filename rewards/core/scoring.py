@@ -11,11 +11,12 @@ import pandas as pd
 from rewards.core.arrays import Floats, evaluate
 from rewards.core.errors import RewardError, counted, quoted, suggest
 from rewards.core.features import episode_sums, step_features
-from rewards.core.groups import Advantages, advantages_of
+from rewards.core.groups import Advantages, advantages_of, ungrouped_notes
 from rewards.core.nodes import walk
 from rewards.core.products import plan_for
 from rewards.core.run import Run
 from rewards.core.schema import UNEXPLAINED
+from rewards.core.signal_ranges import range_notes
 from rewards.core.spec import Spec
 
 
@@ -112,7 +113,7 @@ class Scores:
             notes.append(
                 f"Every term is missing in {counted(left_out, 'episode')}. Each is left out of its group and gets 0."
             )
-        return notes
+        return [*notes, *range_notes(self.run, self.spec), *ungrouped_notes(self.run)]
 
     def steps(self, episode: str, agent: str | None = None) -> pd.DataFrame:
         """What each term paid on each step of one episode, undiscounted."""

@@ -108,6 +108,7 @@ def _curve(scores: Scores, baseline: Scores, term: CompiledTerm) -> dict[str, An
     base = earlier and response_curve(scores.run, baseline.spec, earlier, curve.x)
     about = [f"With {signal_label(scores.spec, name)} at 1." for name in curve.held]
     about += ["The z-score as it stands at the end of the run."] * curve.settled
+    rise = curve.y[-1] - curve.y[0]
 
     def points(values: Floats) -> list[float | None]:
         return [float(f"{it:.6g}") if np.isfinite(it) else None for it in values]
@@ -120,6 +121,7 @@ def _curve(scores: Scores, baseline: Scores, term: CompiledTerm) -> dict[str, An
         "y": points(curve.y),
         "base": points(base.y) if base and base.signal == curve.signal else None,
         "histogram": curve.histogram.tolist(),
+        "straight": bool(np.allclose(np.diff(curve.y) * (curve.x[-1] - curve.x[0]), np.diff(curve.x) * rise)),
     }
 
 

@@ -6,7 +6,7 @@ import { TierEditor } from "./tiers.js";
 
 const LONG_SPEC = 24; // with more terms than this, a bucket starts with only its largest
 const LARGEST = 3;
-const SHORT_SPEC = 8; // up to this many terms, response curves start open
+const SHORT_SPEC = 8; // up to this many terms, response curves that bend start open
 
 export class Panel {
   constructor(store, tooltip, withCurves = false) {
@@ -156,7 +156,8 @@ export class Panel {
     };
     if (term.curve) {
       row.curve = new Curve(this.tooltip, this.store.panel.buckets[term.bucket].color);
-      const open = this.curves.get(term.name) ?? (this.withCurves && this.store.panel.terms.length <= SHORT_SPEC);
+      const telling = this.withCurves && !term.curve.straight && this.store.panel.terms.length <= SHORT_SPEC;
+      const open = this.curves.get(term.name) ?? telling;
       row.holder = h("div", { hidden: !open }, row.curve.element);
     }
     row.element = h(
