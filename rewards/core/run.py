@@ -74,6 +74,7 @@ class Run:
         self._cache: LRUCache[Hashable, tuple[Any, int]] = LRUCache(CACHE_BYTES, lambda entry: entry[1])
         self._lock = threading.Lock()
         self.file_columns: list[str] = []  # for a log whose mapping can be changed, the columns as they were named
+        self.fixed_keys = False  # its format says which columns are the episode, the reward and so on
         self._found: dict[str, str | None] = {}
         self.keys = [key for key in ("episode", "agent") if key in self.steps.column_names]
         step = self.numbers("step") if "step" in self.steps.column_names else None
@@ -219,7 +220,7 @@ class Run:
     def with_steps(self, steps: pa.Table, spec: Spec | None, notes: Sequence[str] = ()) -> Run:
         """The same recording with other columns, another spec and more notes."""
         run = Run(steps, spec, **{**self._details(), "name": self.name, "notes": [*self.notes, *notes]})
-        run.file_columns = self.file_columns
+        run.file_columns, run.fixed_keys = self.file_columns, self.fixed_keys
         return run
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:

@@ -50,8 +50,12 @@ def table_of(arrays: Mapping[str, Any]) -> pa.Table:
     flags = [it for name, it in arrays.items() if name.lower().startswith(("done", "termina"))]
     if flags and flags[0].ndim == 2 and flags[0].shape[1] > 1:
         shape = flags[0].shape
+        if flags[0][:, -1].all() and not flags[0][:, :-1].any():  # each row is one whole episode
+            keys = {"episode": np.repeat(np.arange(shape[0]), shape[1])}
+        else:
+            keys = {"env_id": np.tile(np.arange(shape[1]), shape[0])}
         arrays = {name: it.reshape(-1, *it.shape[2:]) for name, it in arrays.items() if it.shape[:2] == shape}
-        return table_of({"env_id": np.tile(np.arange(shape[1]), shape[0]), **arrays})
+        return table_of(keys | arrays)
     columns: dict[str, Any] = {}
     for name, values in arrays.items():
         if len(values) == len(main) and values.dtype.kind in "biufU" and 0 < values[:1].size <= MAX_WIDTH:

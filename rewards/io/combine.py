@@ -35,6 +35,7 @@ def combine(runs: dict[str, Run], name: str) -> Run:
         domain=first.domain,
         origin=counted(len(runs), "file"),
     )
+    whole.file_columns, whole.fixed_keys = first.file_columns, first.fixed_keys
     spec = first.own_spec
     if spec is None:
         return whole.with_steps(steps, None, notes)

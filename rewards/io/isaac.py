@@ -4,35 +4,40 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from rewards.core.errors import RewardError, counted
 from rewards.core.reconcile import reconciled
 from rewards.core.run import CURVES, Run
 from rewards.io.options import Options, number
 from rewards.io.spec_writer import SpecWriter
+from rewards.io.tables import Sheet
 
 _TERMS, _TOTAL = ("Episode_Reward/", "Episode Reward/"), "Train/mean_reward"
 
 
 def read_isaac(path: Path, options: Options, name: str) -> Run:
     table = _scalars(path)
-    terms = [tag for tag in table.columns if tag.startswith(_TERMS)]
+    sheet = Sheet(pa.Table.from_pandas(table, preserve_index=False)).in_units(options)
+    table = sheet.table.to_pandas().set_axis(table.index)
+    chosen = [str(sheet.column((), it.strip())) for it in options.get("terms", "").split(",") if it.strip()]
+    terms = chosen or [tag for tag in table.columns if tag.startswith(_TERMS)]
     if not terms:
         raise RewardError("it has no Episode_Reward/ scalars, which is how Isaac Lab logs its reward terms.")
     table = (
         table.dropna(subset=terms, how="all").rename(columns={_TOTAL: "reward"}).rename_axis("episode").reset_index()
     )
     seconds, source = _seconds(table, terms, options)
-    writer = SpecWriter(name, options, trainer={"kind": "isaaclab"})
+    writer = SpecWriter(name, options, outcome=options.get("outcome"), trainer={"kind": "isaaclab"})
     writer.params["episode_seconds"] = {"value": seconds, "locked": True, "about": "Isaac Lab divides each term by it."}
     for tag in terms:
-        writer.add_logged(tag, factor="episode_seconds", export=tag.split("/", 1)[1])
+        writer.add_logged(tag, factor="episode_seconds", export=tag.split("/", 1)[-1])
     notes = [
         "A row is one training iteration's mean, so there is no ranking or replay. The curves show how the same "
         "behaviour would be paid, not how training would go.",
         f"Terms are logged per second of max_episode_length_s, taken as {seconds:g} {source}.",
     ]
-    if silent := [tag.split("/", 1)[1] for tag in terms if not table[tag].any()]:
+    if silent := [tag.split("/", 1)[-1] for tag in terms if not table[tag].any()]:
         notes.append(f"Zero throughout, as a term at weight 0 is, so no slider brings it back: {', '.join(silent)}.")
     run = Run(
         table, name=name, domain=CURVES, origin=f"Isaac Lab's TensorBoard log: {counted(len(table), 'iteration')}"

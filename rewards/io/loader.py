@@ -64,7 +64,7 @@ def open_path(path: Path, read: Mapping[str, object], shown: str) -> Run:
     for file, called in files.items():
         with located(called):
             if kinds[file] == "events":
-                runs[file] = read_isaac(file, options, name)
+                runs[file] = _with_fixed_keys(read_isaac(file, options, name))
             else:
                 sheets[file] = read_minari(file) if kinds[file] == "hdf5" else read_sheet(file, options)
     if not runs and any(all(map(test, sheets.values())) for test in (completions.is_trl, completions.is_verl)):
@@ -103,16 +103,22 @@ def _read(sheet: Sheet, options: Options, name: str, trainer_state: Path | None 
     if sheet.column(["minari_version"]) and sheet.column(["total_episodes"]):
         raise RewardError("this only describes a Minari dataset. Open its folder, or the main_data.hdf5 beside it.")
     if completions.is_trl(sheet):
-        return completions.read_trl(sheet, options, name, trainer_state)
+        return _with_fixed_keys(completions.read_trl(sheet, options, name, trainer_state), sheet)
     if completions.is_verl(sheet):
-        return completions.read_verl(sheet, options, name)
+        return _with_fixed_keys(completions.read_verl(sheet, options, name), sheet)
     if is_measured(sheet):
         return read_measured(sheet, options, name)
     if is_unmeasured(sheet) and "reward" not in options:
         raise RewardError(
             "these texts are not measured yet. Use “Measure texts” on the Runs page, or: rewards measure FILE -o DIR"
         )
-    reader = (
-        read_monitor if is_monitor(sheet) else read_trade_list if is_trade_list(sheet, options) else read_step_table
-    )
-    return reader(sheet, options, name)
+    if is_monitor(sheet):
+        return _with_fixed_keys(read_monitor(sheet, options, name), sheet)
+    return (read_trade_list if is_trade_list(sheet, options) else read_step_table)(sheet, options, name)
+
+
+def _with_fixed_keys(run: Run, sheet: Sheet | None = None) -> Run:
+    """Offers the file's other columns for mapping."""
+    run.file_columns = [it for it in run.signals if sheet is None or it in sheet.table.column_names]
+    run.fixed_keys = True
+    return run

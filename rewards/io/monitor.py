@@ -36,7 +36,9 @@ def read_monitor(sheet: Sheet, options: Options, name: str) -> Run:
     origin = f"SB3 Monitor: {counted(len(table), 'episode')}"
     run = Run(table, outcomes=[outcome] if outcome else [], name=name, origin=origin, notes=[_WHOLE])
     candidates = [it for it in run.signals if it not in (LENGTH, _CLOCK, outcome)]
-    found = reconciled(run, *infer_spec(run, candidates, outcome, options))
+    env_id = sheet.beside.get("env_id")
+    trainer = {"env": env_id} if isinstance(env_id, str) and env_id != "None" else None
+    found = reconciled(run, *infer_spec(run, candidates, outcome, options, trainer=trainer))
     size = np.nansum(np.abs(np.asarray(run.numbers("reward")))) or 1
     adds_up = found.gap is None or np.abs(found.gap).sum() < 0.01 * size
     if "terms" in options or (adds_up and list(found.spec.model.terms) != ["reward"]):

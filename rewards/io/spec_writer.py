@@ -81,7 +81,7 @@ class SpecWriter:
         plain = {key: value for key, value in self.more.items() if value and not isinstance(value, Mapping)}
         document.update({"format": 1, "name": f"Inferred from {self.name}", **plain})
         tables = {key: value for key, value in self.more.items() if isinstance(value, Mapping)}
-        if exports or tables.get("trainer"):
+        if exports or tables.get("trainer") or self.params:
             paid = {
                 it.get("export", name): definition(it["formula"], it.get("when")) for name, it in self.terms.items()
             }

@@ -37,6 +37,7 @@ _IDS = (
 _FILLERS = pa.array(["", "-", "–", "—"])
 _VERL_TEXTS = ("input", "output", "gts")
 # Also after a comment or a code fence, so that the message is about JSON.
+_MONITOR_HEADER = re.compile(r'#\{.*"env_id": "([^"\\]+)"')
 _JSON_START = re.compile(r'\s*((//|#|```).*\s*)?^\s*(\{|\[\s*([{\[\]"\d]|$))', re.MULTILINE)
 
 
@@ -136,6 +137,8 @@ def read_sheet(path: Path, options: Options) -> Sheet:
         table, beside = read_records(text)
     else:
         table, separator = read_delimited(text)
+        if header := _MONITOR_HEADER.match(text):
+            beside["env_id"] = header[1]
     table = _tidy(table)
     wanted = {plain(name) for name in (*_IDS, options.get("episode", "episode"), options.get("agent", "agent"))}
     if {"input", "output", "score"} <= set(map(plain, table.column_names)):

@@ -35,7 +35,7 @@ def show(desk: Desk) -> None:
                     width=148,
                     key=key + role,
                 )
-                for role in _ROLES
+                for role in (("outcome",) if run.fixed_keys else _ROLES)
                 if (choices := list(dict.fromkeys([_AUTOMATIC, *run.file_columns, options.get(role, _AUTOMATIC)])))
             }
         start = _columns(desk, options)

@@ -4,6 +4,7 @@ import pytest
 
 from rewards import Spec, load, score
 from rewards.core.pooling import TEAM, TEAM_MEAN, pooled
+from rewards.io.export import trainers
 
 
 @pytest.fixture
@@ -33,6 +34,9 @@ def test_case_3_dt_scaling(log):
     assert score(run).returns.item() == pytest.approx(0.10)
     assert (run.spec.knobs["raw"], run.spec.knobs["dt"]) == (2, 0.02)
     assert "a time step of 0.02" in " ".join(run.notes)
+    assert "self.rewards.raw.weight = 2.0" in trainers.isaaclab(run.spec)
+    named = run.spec.with_entries({("terms", "raw"): run.spec.entries("terms")["raw"] | {"export": "raw_weight"}})
+    assert "env_id,\n    raw_weight=2.0,\n    #" in trainers.gymnasium(named)
 
 
 def test_case_4_stale_value_after_a_weight_goes_to_zero(log):

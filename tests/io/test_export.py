@@ -173,3 +173,8 @@ def test_a_removed_term_weighs_nothing_and_a_changed_one_is_refused(real):
     grpo = rewards.load(real / "logs/trl_grpo").spec
     first = next(iter(grpo.model.terms))
     assert "reward_weights=[0.0, 0.5, 1.0]" in trainers.trl(grpo.with_entries({("terms", first): None}))
+
+
+def test_a_monitor_file_names_its_environment(write):
+    log = '#{"t_start": 1, "env_id": "Hopper-v5"}\nr,l,t,ep_reward_forward,ep_reward_ctrl\n1,5,1,3,-2\n4,6,2,5,-1\n'
+    assert "gym.make(\n    'Hopper-v5'," in trainers.gymnasium(rewards.load(write("monitor.csv", log)).spec)

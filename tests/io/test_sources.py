@@ -302,3 +302,16 @@ def test_limits_on_what_a_file_unpacks_to_and_on_a_folder(write, tmp_path, monke
     for name, message in (("log.gz", "up to 1 GiB"), ("log.npz", "4 GiB at most"), (".", "over 1 files")):
         with pytest.raises(RewardError, match=message):
             load(tmp_path / name)
+
+
+def test_an_npz_with_a_row_for_each_episode(tmp_path):
+    np.savez(tmp_path / "log.npz", rewards=[[1, 2, 3], [10, 20, 30]], dones=[[False, False, True]] * 2)
+    assert score(load(tmp_path / "log.npz")).returns.tolist() == [6, 60]
+
+
+@pytest.mark.parametrize("source", ["trl_grpo", "isaac_tensorboard", "highway"])
+def test_every_inferred_term_can_be_mapped(real, source):
+    run = load(real / "logs" / source)
+    first = next(iter(run.spec.model.terms))
+    assert any(column.endswith(first) for column in run.file_columns)
+    assert load(real / "logs" / source, {f"bucket.{first}": "mine"}).spec.model.terms[first].bucket == "mine"

@@ -88,7 +88,7 @@ def _weights(spec: Spec, *, changes_only: bool = False, shaped: bool = False) ->
             "muting leaves the normalisation's range alone, which the environment can't. Set the weight to 0."
         )
     # A term that was removed from the spec is still in the trainer, where it must weigh 0.
-    weights, unknown = dict.fromkeys(spec.model.trainer.terms, 0.0), {}
+    weights, unknown = dict.fromkeys(_computed(spec), 0.0), {}
     for compiled in spec.program.terms:
         name, term = compiled.name, spec.model.terms[compiled.name]
         _check_computed(spec, compiled)
@@ -109,9 +109,15 @@ def _weights(spec: Spec, *, changes_only: bool = False, shaped: bool = False) ->
     return weights
 
 
+def _computed(spec: Spec) -> dict[str, str]:
+    """The trainer's terms, under any `export` name that one has been given since."""
+    names = {name: term.export for name, term in spec.model.terms.items()}
+    return {names.get(name) or name: formula for name, formula in spec.model.trainer.terms.items()}
+
+
 def _check_computed(spec: Spec, compiled: CompiledTerm) -> None:
     """The trainer must compute the term as the spec does, up to its weight."""
-    name, term, known = compiled.name, spec.model.terms[compiled.name], spec.model.trainer.terms
+    name, term, known = compiled.name, spec.model.terms[compiled.name], _computed(spec)
     if known and known.get(term.export or name) != definition(term.formula, term.when):
         raise RewardError(f"the term '{name}' is new or changed, so the trainer has no weight for it. {_INSTEAD}")
     if not known and (term.when or compiled.formula.op != "signal"):
