@@ -2,14 +2,12 @@
 
 import streamlit as st
 
-from rewards.core.errors import RewardError
-from rewards.core.run import CURVES, LENGTH
-from rewards.ui import arena, components, lineup, pickers, player, scenes, session, toolbar
+from rewards.ui import arena, components, lineup, pickers, player, scenes, session, shell, toolbar
 
 desk = session.desk()
 toolbar.show(desk, per_agent=True)
-if desk.run.domain == CURVES or LENGTH in desk.run.columns:
-    raise RewardError("this log has no steps to replay. To keep them, record with rewards.Recorder.")
+if not desk.run.has_steps:
+    raise shell.NothingToShow("This log has no steps to replay. To keep them, record with `rewards.Recorder`.")
 scores, baseline = desk.scores(per_agent=True), desk.baseline_scores(per_agent=True)
 
 with st.container(horizontal=True, vertical_alignment="center"):

@@ -14,7 +14,7 @@ from rewards.core.run import Run
 from rewards.core.spec import Spec, presets
 from rewards.domains.text.choices import CURVATURE, Choices, Detector
 from rewards.io import results, text_table
-from rewards.io.export import TARGETS
+from rewards.io.export import exported
 from rewards.io.loader import load
 from rewards.io.options import checked, number, pairs
 from rewards.io.sources import locate, samples
@@ -64,7 +64,7 @@ def _load(arguments: Namespace, spec: Spec | None) -> Run:
 
 
 def export(arguments: Namespace) -> None:
-    print(TARGETS[arguments.to](_source_spec(arguments)), end="")
+    print(exported(_source_spec(arguments), arguments.to), end="")
 
 
 def _source_spec(arguments: Namespace) -> Spec:

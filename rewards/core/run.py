@@ -134,6 +134,11 @@ class Run:
             return np.nan_to_num(as_numbers(self.steps[LENGTH], LENGTH)[self.layout.order]).astype(np.intp)
         return self.layout.lengths
 
+    @property
+    def has_steps(self) -> bool:
+        """False if a row is a whole episode or a training iteration."""
+        return self.domain != CURVES and LENGTH not in self.columns
+
     @cached_property
     def ranked(self) -> Flags:
         """The episodes that may be ranked. One that was cut off is not comparable, unless they all were."""

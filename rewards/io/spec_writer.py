@@ -21,6 +21,7 @@ MUJOCO = {
     "reward_dist": "reward_dist_weight",
     "reward_near": "reward_near_weight",
 }
+ARM_CONTROL = "reward_control_weight"  # Reacher's and Pusher's name for the weight of reward_ctrl
 ENDINGS_NOTE = (
     "Settings that change when an episode ends, such as healthy_z_range, can't be recomputed from a log. "
     "Record again with each setting."
@@ -63,13 +64,23 @@ class SpecWriter:
     def add_logged(self, column: str, *, factor: str = "", **fields: Any) -> str:
         """A column that was logged with its weight in it. Its knob is a multiplier on the trainer's own weight."""
         names = {"export": MUJOCO[known]} if (known := leaf(column).removeprefix("ep_")) in MUJOCO else {}
-        name = self.add(column, 1.0, factor=factor, **{"recorded_with": "unknown", **names, **fields})
-        for key in (self.terms[name].get("export"), name):
-            if key in (stated := {**self.known, **stated_weights(self.options)}):
-                self.terms[name]["recorded_with"] = stated[key]
-        return name
+        return self.add(column, 1.0, factor=factor, **{"recorded_with": "unknown", **names, **fields})
+
+    def _settle_exports(self) -> None:
+        """An argument's name depends on the environment, which the other terms tell."""
+        exports = [term.get("export") for term in self.terms.values()]
+        stated = {**self.known, **stated_weights(self.options)}
+        for name, term in self.terms.items():
+            if term.get("export") == "ctrl_cost_weight" and "reward_dist_weight" in exports:
+                term["export"] = ARM_CONTROL
+            elif exports == ["healthy_reward"]:  # InvertedPendulum has no such argument
+                del term["export"]
+            for key in (term.get("export"), name):
+                if key in stated and "recorded_with" in term:
+                    term["recorded_with"] = stated[key]
 
     def spec(self) -> Spec:
+        self._settle_exports()
         exports = [term["export"] for term in self.terms.values() if "export" in term]
         for family, known in (("bucket", [*self.terms]), ("weight", [*self.terms, *exports])):
             for name in each(self.options, family).keys() - set(known):
@@ -104,6 +115,9 @@ def stated_weights(options: Options) -> dict[str, float]:
 def with_recorded_weights(spec: Spec, options: Options) -> Spec:
     """A saved spec or a stored run's, told the weights that its columns were logged with."""
     terms, stated = spec.entries("terms"), stated_weights(options)
+    known = [*terms, *(it["export"] for it in terms.values() if "export" in it)]
+    for name in stated.keys() - set(known):
+        raise RewardError(f"the setting weight.{name} names no term.{suggest(name, known)}")
     told = {
         name: stated.get(name, stated.get(it.get("export", ""))) for name, it in terms.items() if "recorded_with" in it
     }

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from rewards.core.errors import RewardError
-from rewards.io.export import TARGETS
+from rewards.io.export import TARGETS, exported
 from rewards.io.export.trainers import UnknownWeights
 from rewards.ui.desk import Desk
 from rewards.ui.text import markdown, sentence
@@ -26,7 +26,7 @@ def show(desk: Desk) -> None:
     )
     try:
         try:
-            code = TARGETS[str(target)](spec)
+            code = exported(spec, str(target))
         except UnknownWeights as unknown:
             st.markdown(
                 "These columns were logged already weighted, so their sliders are multipliers. What were the weights? "
@@ -42,9 +42,8 @@ def show(desk: Desk) -> None:
             if None in given.values():
                 return
             terms = spec.entries("terms")
-            code = TARGETS[str(target)](
-                spec.with_entries({("terms", name): {**terms[name], "recorded_with": it} for name, it in given.items()})
-            )
+            told = {("terms", name): {**terms[name], "recorded_with": it} for name, it in given.items()}
+            code = exported(spec.with_entries(told), str(target))
     except RewardError as error:
         st.warning(sentence(str(error)))
         return

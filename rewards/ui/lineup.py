@@ -33,6 +33,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int) -> P
     members = list(dict.fromkeys([episode, *everyone]))[:MOST_MEMBERS] if len(everyone) > MOST_MEMBERS else everyone
     rows = run.steps.take(run.layout.last_rows[members]).to_pylist()
     source = next((str(rows[0][name]) for name in ("original", "prompt") if rows[0].get(name)), None)
+    kind = "Original" if rows[0].get("original") else "Prompt"
     used = [name for column in scores.spec.program.uses if (name := run.find(column.name))]
     cards = [
         {
@@ -61,7 +62,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int) -> P
         pushes = [(found.values[at], before.values[at], bool(found.counted[at])) for at in members]
         data |= {"title": f"Group {spread.name}{some}", "state": spread["state"], "pushes": pushes}
         data["rule"] = groups_view.RULES[found.rule]
-    return data, {"matrix": scores.matrix[members], "original": source, "cards": cards}
+    return data, {"matrix": scores.matrix[members], "original": source, "sourceName": kind, "cards": cards}
 
 
 def push_sentence(scores: Scores, baseline: Scores, episode: int) -> str | None:

@@ -44,6 +44,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> t
         "ids": [run.ids[position] for position in shown],
         "total": total,
         "noun": noun(run),
+        "hasSteps": run.has_steps,
         "groups": [],
         "baseColors": [colors[name] for name in baseline.buckets.columns],
         "baseTerms": list(baseline.terms.iloc[ranked[0]].items()) if total == 1 else [],
@@ -53,6 +54,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> t
     if tag:
         codes, names = pd.factorize(run.groupings[tag].iloc[ranked])
         named = readable if not all(name.isdigit() for name in names) else lambda name: f"{readable(tag)} {name}"
+        named = str if tag == "file" else named
         facts["groups"] = [
             {"label": named(name), "count": int(it)} for name, it in zip(names, np.bincount(codes), strict=True)
         ]

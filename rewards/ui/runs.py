@@ -55,7 +55,7 @@ def summary(desk: Desk) -> None:
 
 
 def _terms(scores: Scores) -> None:
-    spec, means, rows = scores.spec, scores.terms.mean(), []
+    spec, means, rows = scores.spec, scores.terms[scores.run.ranked].mean(), []
     for name in scores.term_buckets:
         term = spec.model.terms.get(name)
         pays = f"{number(spec.knobs[name])} × ({term.formula})".removesuffix(" × (1)") if term else ""

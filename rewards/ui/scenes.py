@@ -16,6 +16,8 @@ _SCENES: dict[str | None, tuple[tuple[str, ...], Callable[[Run, Ints], Scene]]] 
     "trading": (trading_scene.COLUMNS, trading_scene.scene),
 }
 
+_COUNTERS = ("global_step", "env_id", "env", "env_index", "seed")
+
 
 def has_scene(run: Run) -> bool:
     return run.domain in _SCENES and set(_SCENES[run.domain][0]) <= set(run.columns)
@@ -36,6 +38,6 @@ def default_signals(scores: Scores) -> list[str]:
     def dullness(name: str) -> tuple[bool, bool, bool]:
         values = run.numbers(name)
         few = values is None or len(np.unique(values[:5000])) <= 2
-        return name != scores.spec.model.outcome, few, name in terms
+        return name != scores.spec.model.outcome, few or name in _COUNTERS, name in terms
 
     return sorted(run.signals, key=dullness)[:3]

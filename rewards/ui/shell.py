@@ -11,6 +11,10 @@ from rewards.ui.text import sentence
 WEB = Path(__file__).parent / "web"
 
 
+class NothingToShow(Exception):
+    """A page does not apply to this kind of run. The message is Markdown."""
+
+
 def show(pages: list[st.Page]) -> None:
     page = st.navigation(pages, position="top")
     st.set_page_config(f"{page.title} · Reward Desk", str(WEB / "icon.svg"), layout="wide")
@@ -23,6 +27,8 @@ def show(pages: list[st.Page]) -> None:
     try:
         with st.container():
             page.run()
+    except NothingToShow as reason:
+        st.info(str(reason))
     except RewardError as error:
         st.error(sentence(str(error)))
     for problem in session.take_problems():

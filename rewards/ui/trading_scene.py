@@ -82,15 +82,16 @@ def _clock(step: dict[str, Any], count: int) -> str:
 
 
 def _event(step: dict[str, Any], last: bool) -> str:
-    kind = " ".join(filter(None, [step.get("symbol"), {1: "call", -1: "put"}.get(step["side"], "contract")]))
+    kind = " ".join(filter(None, [step.get("symbol"), {1: "call", -1: "put"}.get(step["side"], "unit")]))
     size = step.get("contracts")
     what = counted(round(size), kind) if size and np.isfinite(size) else f"{kind}s"
     parts = [text for name, text in _REFUSED.items() if step.get(name)]
     if step["entered"]:
-        parts.append(f"Bought {what}.")
+        parts.append(f"{'Bought' if 'action' in step else 'Opened'} {what}.")  # a trade list may hold shorts
     if step["exited"] or step["trimmed"]:
         forced = step["exited"] and step.get("action") not in _SELLING
         verb = "Trimmed" if not step["exited"] else "Sold" if not forced else "Settled" if last else "Stopped out of"
+        verb = verb if "action" in step else "Closed"
         money = f"{'−' if step['pnl'] < 0 else '+'}${abs(step['pnl']):,.2f}"
         change = format(step["pnl_pct"], "+.1%").replace("-", "−")
         parts.append(f"{verb} {what} at {change} ({money}).")

@@ -96,7 +96,7 @@ def test_the_real_backtest_by_path(app, real):
     terms = dict(app.view("v.charts[0].rows.map((it) => [it.name, it.total])"))
     assert (terms["Profit and loss"], terms["Win rate"]) == pytest.approx((-0.0112507, 0.2 * 8 / 13), abs=1e-7)
     app.go("Replay")
-    expect(app.page.locator(".now")).to_contain_text("Bought 2 QQQ puts.")
+    expect(app.page.locator(".now")).to_contain_text("Opened 2 QQQ puts.")
     app.go("Breakdown")
     expect(app.page.get_by_text("there is only one")).to_be_visible()
 

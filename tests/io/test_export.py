@@ -1,5 +1,6 @@
 """An export pays what the dashboard predicted."""
 
+import pickle
 import random
 import subprocess
 import sys
@@ -43,7 +44,8 @@ def play(env, episodes=3):
     [
         ("Ant-v5", {}, {"reward_ctrl": 0.2, "reward_survive": 0.0, "reward_contact": 3.0}),
         ("Hopper-v5", {"ctrl_cost_weight": 0.01}, {"reward_ctrl": 50.0, "reward_forward": -2.0}),
-        ("Reacher-v5", {}, {"reward_dist": 4.0}),
+        ("Reacher-v5", {}, {"reward_dist": 4.0, "reward_ctrl": 2.0}),
+        ("Pusher-v5", {}, {"reward_near": 0.0, "reward_ctrl": 2.0}),
     ],
 )
 def test_the_round_trip_through_a_real_environment(tmp_path, cli, name, made_with, knobs):
@@ -178,3 +180,37 @@ def test_a_removed_term_weighs_nothing_and_a_changed_one_is_refused(real):
 def test_a_monitor_file_names_its_environment(write):
     log = '#{"t_start": 1, "env_id": "Hopper-v5"}\nr,l,t,ep_reward_forward,ep_reward_ctrl\n1,5,1,3,-2\n4,6,2,5,-1\n'
     assert "gym.make(\n    'Hopper-v5'," in trainers.gymnasium(rewards.load(write("monitor.csv", log)).spec)
+
+
+def test_the_wrapper_can_be_pickled_and_refuses_a_vector():
+    spec = Spec.parse('terms.alive = { weight = 0.5, formula = "reward" }')
+    env = pickle.loads(pickle.dumps(SpecReward(gymnasium.make("CartPole-v1"), spec)))
+    env.reset(seed=0)
+    assert env.step(0)[1] == 0.5
+    with pytest.raises(RewardError, match="For a vector, wrap each"):
+        SpecReward(gymnasium.make_vec("CartPole-v1"), spec)
+
+
+def test_a_key_that_only_some_steps_have_pays_nothing_on_the_others(tmp_path):
+    with Recorder(tmp_path / "run") as recorder:
+        recorder.step(-1.0, {"reward_time": -1})
+        recorder.step(4.0, {"reward_time": -1, "goal_bonus": 5}, done=True)
+    pay = executed(python.source(rewards.load(tmp_path / "run").spec.set({"goal_bonus": 2})))["reward"]
+    assert (pay({"reward_time": -1}), pay({"reward_time": -1, "goal_bonus": 5})) == (-1, 9)
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "said"),
+    [
+        ("Hopper-v5", "--to gymnasium --read weight.reward_ctrl=-0.5", "as a positive number"),
+        ("Hopper-v5", "--to gymnasium --read weight.reward_ctl=3", "names no term"),
+        ("Hopper-v5", "--to gymnasium --set discount=0.9", "gamma to 0.9"),
+        ("Hopper-v5", "--to trl", "Export it to gymnasium"),
+        ("Humanoid-v5", "--to gymnasium --set reward_contact=5", "contact_cost_range by 5"),
+        ("InvertedPendulum-v5", "--to gymnasium --set reward_survive=2", "no argument of gym.make is known"),
+    ],
+)
+def test_an_export_that_would_mislead_says_so(tmp_path, cli, name, words, said):
+    play(Recorder(tmp_path / "run").wrap(gymnasium.make(name)), episodes=1)
+    rewards.load(tmp_path / "run").spec.save(tmp_path / "spec.toml")
+    assert said in "".join(cli("export", tmp_path / "spec.toml", *words.split())[1:])

@@ -54,10 +54,11 @@ def test_any_loop_with_labels_and_an_unfinished_episode(tmp_path):
     assert episodes["finished"].tolist() == [True, True, False]
 
 
+@pytest.mark.parametrize("outer", [lambda envs: envs, gymnasium.wrappers.vector.DictInfoToList])
 @pytest.mark.parametrize("mode", list(AutoresetMode))
-def test_each_autoreset_mode(tmp_path, mode):
+def test_each_autoreset_mode(tmp_path, mode, outer):
     envs = SyncVectorEnv([lambda: Corridor(2), lambda: Corridor(3)], autoreset_mode=mode)
-    envs = Recorder(tmp_path / "run").wrap(envs)
+    envs = Recorder(tmp_path / "run").wrap(outer(envs))
     envs.reset()
     for _ in range(7):
         *_, terminated, _, _ = envs.step(np.zeros(2, int))
@@ -167,6 +168,25 @@ def test_nothing_in_an_info_stops_the_training(tmp_path):
     with Recorder(tmp_path / "run", flush_seconds=0) as recorder:
         for _ in range(2):
             for at, value in enumerate(odd):
-                recorder.step(1.0, {"odd": value, at: value, "step": "late"})
+                recorder.step(1.0, {"odd": value, at: value, "step": "late", "terminated": "no"})
             recorder.end()
     assert returns(tmp_path / "run") == [9, 9]
+
+
+@pytest.mark.parametrize("steps", [1, 3])
+def test_an_episode_of_several_agents_ends_when_all_are_done(tmp_path, steps):
+    with Recorder(tmp_path / "run") as recorder:
+        for step in [*range(steps)] * 2:
+            for agent in "xy":
+                recorder.step(1.0, {"agent": agent}, done=step == steps - 1)
+    run = rewards.load(tmp_path / "run")
+    assert score(run).returns.to_dict() == {(episode, agent): steps for episode in "01" for agent in "xy"}
+    assert run.episodes["finished"].all()
+
+
+def test_a_reward_that_is_no_number_is_refused_at_once_and_tuples_are_kept(tmp_path):
+    with Recorder(tmp_path / "run") as recorder:
+        recorder.step(3, {"data": (1, 2.0)}, done=True)
+        with pytest.raises(RewardError, match="a number or a vector"):
+            recorder.step({"a": 1})
+    assert rewards.load(tmp_path / "run").steps.select(["data_0", "data_1"]).to_pylist() == [{"data_0": 1, "data_1": 2}]

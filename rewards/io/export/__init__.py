@@ -11,3 +11,9 @@ TARGETS: dict[str, Callable[[Spec], str]] = {
     "trl": trainers.trl,
     "isaaclab": trainers.isaaclab,
 }
+
+
+def exported(spec: Spec, target: str) -> str:
+    discount = spec.knobs["discount"]
+    remark = f"\n# The discount is not part of a step's reward. Set the trainer's gamma to {discount:g}.\n"
+    return TARGETS[target](spec) + remark * (discount != 1)

@@ -1,12 +1,15 @@
 """Weights under a trainer's own names and signs. Users' text enters the code only through repr."""
 
+from collections.abc import Container
+
 from rewards.core.errors import RewardError, listed
 from rewards.core.program import CompiledTerm
 from rewards.core.schema import usable_name
 from rewards.core.spec import Spec
-from rewards.io.spec_writer import definition
+from rewards.io.spec_writer import ARM_CONTROL, definition
 
 _INSTEAD = "Export it as Python, or pay the spec itself with rewards.SpecReward(env, spec)."
+_COSTS = ("ctrl_cost_weight", "contact_cost_weight", ARM_CONTROL)
 
 
 class UnknownWeights(RewardError):
@@ -34,29 +37,37 @@ def gymnasium(spec: Spec) -> str:
         if abs(sum(tied.values()) + 1) > 1e-9 or not 0 <= ratio <= 1 or len(tied) != 2:
             raise RewardError(
                 "simple_spread has one setting, local_ratio: collisions must weigh -local_ratio and min_dists "
-                f"-(1 - local_ratio), so the two must add up to -1. {_INSTEAD}"
+                "-(1 - local_ratio), so the two must add up to -1. Export it as Python instead."
             )
-        return f"env = simple_spread.parallel_env(local_ratio={ratio + 0.0!r})\n"
+        call = f"env = simple_spread.parallel_env(local_ratio={ratio + 0.0!r})"
+        return f"# With your own import of simple_spread, and any other arguments that you had:\n{call}\n"
     if trainer.kind == "highway":
         config: dict[str, object] = dict(_weights(spec, shaped=True))
         config |= {it.export: bool(spec.knobs[name]) for name, it in spec.model.params.items() if it.export}
         entries = "".join(f"        {key!r}: {value!r},\n" for key, value in config.items())
         return f"import gymnasium as gym\n\nenv = gym.make(\n    {env},\n    config={{\n{entries}    }},\n)\n"
-    arguments = _weights(spec, changes_only=True)
-    unnamed = [name for name, term in spec.model.terms.items() if not term.export and name in arguments]
-    if unnamed:
-        raise RewardError(
-            f"no argument of gym.make is known for {listed(unnamed)}. Give each term an `export` name. {_INSTEAD}"
-        )
+    try:
+        arguments = _weights(spec, changes_only=True)
+    except UnknownWeights as unknown:
+        _check_named(spec, unknown.terms)  # or the answer would be of no use
+        raise
+    _check_named(spec, arguments)
+    remarks = _unchanged(spec, arguments)
+    for name, term in spec.model.terms.items():
+        if term.export in _COSTS and isinstance(term.recorded_with, float) and term.recorded_with < 0:
+            raise RewardError(f"the environment subtracts this cost, so give {term.export} as a positive number.")
+        if term.export == "contact_cost_weight" and spec.knobs[name] != 1 and "Ant" not in env:
+            remarks += f"# In Humanoid, which clips it, multiply contact_cost_range by {spec.knobs[name]:g} too.\n"
     lines = "".join(
         f"    {key}={value!r},\n" if usable_name(key) else f"    **{{{key!r}: {value!r}}},\n"
         for key, value in arguments.items()
     )
     call = f"env = gym.make(\n    {env},\n{lines}    # Keep any other arguments that you had.\n)\n"
-    return f"import gymnasium as gym\n\n{_unchanged(spec, arguments)}{call}"
+    return f"import gymnasium as gym\n\n{remarks}{call}"
 
 
 def trl(spec: Spec) -> str:
+    _check_trainer(spec, "trl")
     weights, rule = _weights(spec), spec.model.advantage
     setting = (
         'multi_objective_aggregation="normalize_then_sum"' if rule == "gdpo" else f'scale_rewards="{rule or "group"}"'
@@ -68,10 +79,26 @@ def trl(spec: Spec) -> str:
 
 
 def isaaclab(spec: Spec) -> str:
+    _check_trainer(spec, "isaaclab")
     weights = _weights(spec, changes_only=True)
     places = (f"self.rewards.{name}" if usable_name(name) else f"getattr(self.rewards, {name!r})" for name in weights)
     lines = "".join(f"{place}.weight = {value!r}\n" for place, value in zip(places, weights.values(), strict=True))
     return f"# In the environment configuration's __post_init__:\n{_unchanged(spec, weights)}{lines}"
+
+
+def _check_named(spec: Spec, exported: Container[str]) -> None:
+    if unnamed := [name for name, term in spec.model.terms.items() if not term.export and name in exported]:
+        raise RewardError(
+            f"no argument of gym.make is known for {listed(unnamed)}. If there is one, give it as the term's `export` "
+            f"name. {_INSTEAD}"
+        )
+
+
+def _check_trainer(spec: Spec, kind: str) -> None:
+    trainer = spec.model.trainer
+    own = trainer.kind if trainer.kind in ("trl", "isaaclab") else "gymnasium" if trainer.kind or trainer.env else kind
+    if own != kind:
+        raise RewardError(f"this reward comes from another trainer. Export it to {own}, or as Python.")
 
 
 def _unchanged(spec: Spec, exported: dict[str, float]) -> str:

@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from rewards.core.errors import RewardError
 from rewards.io.record.recorder import Recorder
-from rewards.io.spec_writer import MUJOCO
+from rewards.io.spec_writer import ARM_CONTROL, MUJOCO
 
 
 def wrap(env: Any, recorder: Recorder) -> Any:
@@ -31,7 +31,7 @@ def wrap(env: Any, recorder: Recorder) -> Any:
 def _describe(env: Any, recorder: Recorder) -> None:
     """A MuJoCo environment knows its own weights, so they need not be asked for at export."""
     single = getattr(env.unwrapped, "envs", [env])[0]
-    weights = {name: getattr(single.unwrapped, f"_{name}", None) for name in MUJOCO.values()}
+    weights = {name: getattr(single.unwrapped, f"_{name}", None) for name in (*MUJOCO.values(), ARM_CONTROL)}
     known = {name: float(weight) for name, weight in weights.items() if weight is not None}
     recorder.describe(env_id=getattr(single.spec, "id", None), recorded_with=known)
 
@@ -50,7 +50,9 @@ class _Single(gymnasium.Wrapper[Any, Any, Any, Any]):
         result = self.env.step(action)
         if self._filming:
             self.recorder.frame(self.env.render())
-        self.recorder.step(result[1], result[4], done=result[2] or result[3])
+        self.recorder.step(result[1], result[4])
+        if result[2] or result[3]:
+            self.recorder.end()
         return result
 
     def close(self) -> None:
@@ -81,8 +83,10 @@ class _Vector(VectorWrapper[Any, Any, Any]):
             if self.recorder.wants_frame(index) and not replaced:
                 pictures = pictures or self.env.render() or [None] * self.num_envs
                 self.recorder.frame(pictures[index], index)
-            info = _own(infos.get("final_info", {}) if replaced else infos, index)
-            self.recorder.step(rewards[index], info, done=done[index], env=index)
+            info = infos[index] if isinstance(infos, list) else _own(infos, index)
+            self.recorder.step(rewards[index], info.get("final_info", {}) if replaced else info, env=index)
+            if done[index]:
+                self.recorder.end(index)
         self._resetting = done & (self._mode is AutoresetMode.NEXT_STEP)
         return result
 
@@ -96,5 +100,5 @@ def _own(infos: Mapping[str, Any], index: int) -> dict[str, Any]:
     return {
         key: _own(values, index) if isinstance(values, Mapping) else values[index]
         for key, values in infos.items()
-        if not str(key).startswith(("_", "final_")) and (f"_{key}" not in infos or infos[f"_{key}"][index])
+        if not str(key).startswith(("_", "final_obs")) and (f"_{key}" not in infos or infos[f"_{key}"][index])
     }

@@ -6,14 +6,16 @@ Each part holds whole episodes and appears atomically, so a recording can be rea
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
-import pyarrow as pa
+import numpy as np
 
 from rewards.core.errors import RewardError, counted, located
 from rewards.core.reconcile import reconciled
 from rewards.core.run import GAP, Run
 from rewards.core.spec import Spec
 from rewards.core.storage import SPEC, read_parquet
+from rewards.io.combine import stacked
 from rewards.io.options import Options
 from rewards.io.step_table import read_step_table
 from rewards.io.tables import Sheet
@@ -42,17 +44,26 @@ def read_recording(folder: Path, options: Options, name: str) -> Run:
             tables.append(read_parquet(path))
     if not tables:
         raise RewardError("no episode has been recorded yet. Try again in a few seconds.")
-    mixed = {it.name for table in tables for it in table.schema if pa.types.is_string(it.type)}
-    tables = [
-        it.cast(pa.schema(field.with_type(pa.string()) if field.name in mixed else field for field in it.schema))
-        for it in tables
-    ]
-    run = read_step_table(Sheet(pa.concat_tables(tables, promote_options="permissive"), manifest), options, name)
+    run = read_step_table(Sheet(stacked(tables), manifest), options, name)
     if (folder / SPEC).exists():
         steps = run.steps.drop_columns([GAP] if run.gap is not None else [])
         run = reconciled(Run(steps, labels=run.labels, outcomes=run.outcomes, name=name), Spec.load(folder / SPEC), [])
+    elif run.own_spec:
+        run = run.with_steps(run.steps, _with_defaults(run), run.notes)
     run.frames, run.origin = _FrameFiles(folder / FRAMES), f"Recording: {counted(len(tables), 'part')} so far"
     return run
+
+
+def _with_defaults(run: Run) -> Spec:
+    """An environment may leave a key out of `info` on some steps, and the exports must pay 0 there too."""
+    signals = run.spec.entries("signals")
+    names = {it.get("column", name): name for name, it in signals.items()}
+    entries: dict[tuple[str, str], Any] = {}
+    for column in run.spec.program.uses:
+        if (values := run.numbers(column.name)) is not None and np.isnan(values).any():
+            name = names.get(column.name, column.name)
+            entries["signals", name] = {**signals.get(name, {}), "default": 0.0}
+    return run.spec.with_entries(entries) if entries else run.spec
 
 
 class _FrameFiles(Mapping[str, str]):

@@ -4,6 +4,7 @@ from typing import Any
 
 import gymnasium
 
+from rewards.core.errors import RewardError
 from rewards.core.online import OnlineReward
 from rewards.core.run import leaf
 from rewards.core.spec import Spec
@@ -18,10 +19,19 @@ class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCo
     """
 
     def __init__(self, env: gymnasium.Env[Any, Any], spec: Spec | str) -> None:
+        if not isinstance(env, gymnasium.Env):
+            raise RewardError(
+                f"SpecReward wraps one Gymnasium environment, not a {type(env).__name__}. For a vector, wrap each: "
+                "make_vec(..., wrappers=[lambda env: SpecReward(env, spec)])."
+            )
         gymnasium.utils.RecordConstructorArgs.__init__(self, spec=spec, _disable_deepcopy=True)
         super().__init__(env)
         self._reward, self._step = OnlineReward(spec if isinstance(spec, Spec) else Spec.load(spec)), 0
         self._columns = [column.name for column in self._reward.spec.program.uses]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy starts afresh, as a copy of a MuJoCo environment does."""
+        return _restored, (self.env, self._reward.spec.to_toml())
 
     def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
         self._reward.reset()
@@ -42,3 +52,7 @@ class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCo
         self._step += 1
         info = {**info, "reward_components": payment.buckets, "original_reward": reward}
         return observation, payment.reward, terminated, truncated, info
+
+
+def _restored(env: gymnasium.Env[Any, Any], spec: str) -> SpecReward:
+    return SpecReward(env, Spec.parse(spec))

@@ -19,14 +19,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rewards.core.errors import RewardError
+from rewards.core.errors import RewardError, quoted
 from rewards.core.files import atomic
 from rewards.core.spec import Spec
 from rewards.core.storage import SPEC
 from rewards.io.arrays_file import MAX_WIDTH
 from rewards.io.record import parts
 
-_OWN_COLUMNS = ("episode", "step", "reward", "finished")
+_OWN_COLUMNS = ("episode", "step", "reward", "finished", "terminated", "truncated", "done")
 _FRAME_PIXELS = 480
 
 
@@ -37,6 +37,11 @@ class _Episode:
     infos: list[dict[str, Any]] = field(default_factory=list)
     images: list[str] = field(default_factory=list)
     labels: dict[str, Any] = field(default_factory=dict)
+    done: dict[Hashable, bool] = field(default_factory=dict)  # by agent
+
+    @property
+    def all_done(self) -> bool:
+        return bool(self.done) and all(self.done.values())
 
 
 class Recorder:
@@ -60,6 +65,8 @@ class Recorder:
         self.frames, self.flush_seconds = frames, flush_seconds
         reward = spec if spec is None or isinstance(spec, Spec) else Spec.load(spec)
         self._manifest: dict[str, Any] = {"format": parts.FORMAT}
+        if (self.path / parts.MANIFEST).exists():
+            raise RewardError(f"{self.path}: a recording already exists there. Choose another name, or delete it.")
         with atomic(self.path) as folder:
             (folder / parts.PARTS).mkdir(parents=True)
             (folder / parts.MANIFEST).write_text(json.dumps(self._manifest), encoding="utf-8")
@@ -74,12 +81,24 @@ class Recorder:
     def step(
         self, reward: Any, info: Mapping[str, Any] | None = None, *, done: bool = False, env: Hashable = 0
     ) -> None:
-        """One step. `info` holds its signals, and `agent` if there are several. `env` tells parallel episodes apart."""
+        """One step. `info` holds its signals, and `agent` if there are several. `env` tells parallel episodes apart.
+
+        With agents, `done` is about this one, and the episode ends when all are done.
+        """
+        if not isinstance(reward, float):
+            reward = _numbers(reward)
         episode = self._open.get(env) or self._begin(env)
         copy = dict(info or ())
         if not _FLAT.issuperset(map(type, copy.values())):
             copy = flatten(copy)
-        episode.rewards.append(reward if isinstance(reward, float) or np.ndim(reward) == 0 else np.array(reward))
+        if "agent" in copy:
+            if copy["agent"] in episode.done and episode.all_done:
+                self.end(env)
+                episode = self._begin(env)
+            episode.done[copy["agent"]] = bool(done)
+            # On an episode's first step, more agents may be still to come.
+            done = episode.all_done and len(episode.rewards) >= len(episode.done)
+        episode.rewards.append(reward)
         episode.infos.append(copy)
         if done:
             self.end(env)
@@ -88,7 +107,7 @@ class Recorder:
         """End an episode. One that is cut off, by an early reset or by closing, is not `finished`."""
         episode = self._open.pop(env, None)
         if episode and episode.rewards:
-            episode.labels = {**self.labels, "finished": finished}
+            episode.labels = {**self.labels, "finished": finished or episode.all_done}
             self._ended.append(episode)
             if time.monotonic() - self._flushed >= self.flush_seconds:
                 self.flush()
@@ -115,14 +134,14 @@ class Recorder:
 
     def wrap_rewards(
         self,
-        functions: Sequence[Callable[..., Any]],
+        functions: Callable[..., Any] | Sequence[Callable[..., Any]],
         weights: Sequence[float] | None = None,
         group_size: int | None = None,
     ) -> list[Callable[..., Any]]:
         """TRL reward functions that record what they return. Pass the trainer's reward_weights and num_generations."""
         from rewards.io.record.trl import wrap_rewards
 
-        return wrap_rewards(self, functions, weights, group_size)
+        return wrap_rewards(self, [functions] if callable(functions) else functions, weights, group_size)
 
     def describe(self, **facts: Any) -> None:
         """Keep facts about the source, such as its id and weights, for the inferred spec."""
@@ -164,6 +183,16 @@ class Recorder:
 _FLAT = frozenset({float, int, bool, str, type(None), np.float64, np.float32, np.int64, np.int32, np.bool_})
 
 
+def _numbers(reward: Any) -> Any:
+    try:
+        return np.array(reward.tolist() if hasattr(reward, "tolist") else reward, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise RewardError(
+            f"a reward should be a number or a vector, not {quoted(reward)}. Put its parts in `info`, and give each "
+            "agent a step of its own."
+        ) from None
+
+
 def flatten(info: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
     """Scalars by their path, and short vectors by position. It copies, since an environment may reuse its buffers."""
     flat: dict[str, Any] = {}
@@ -172,6 +201,9 @@ def flatten(info: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
             flat[f"{prefix}{key}"] = value
         elif isinstance(value, Mapping):
             flat |= flatten(value, f"{prefix}{key}/")
+        elif isinstance(value, list | tuple):
+            if len(value) <= MAX_WIDTH and all(isinstance(it, Real | np.bool_) for it in value):
+                flat |= {f"{prefix}{key}_{at}": item for at, item in enumerate(value)}
         elif hasattr(value, "shape") and np.prod(value.shape) == 1:
             flat[f"{prefix}{key}"] = value.item()
         elif (

@@ -54,7 +54,7 @@ export class Lineup {
     setText(this.title, data.title);
     setText(this.state, STATES[data.state] ?? "");
     setText(this.caveat, data.caveats.join(" "));
-    this.original.replaceChildren(h("b", null, "Original "), h("bdi", null, bulk.original ?? ""));
+    this.original.replaceChildren(h("b", null, `${bulk.sourceName} `), h("bdi", null, bulk.original ?? ""));
     this.original.hidden = bulk.original === null;
     this.key.hidden = !bulk.cards.some((card) => card.words?.some(([kind]) => kind !== "same"));
     if (fresh)

@@ -28,7 +28,7 @@ export class MovesChart extends Chart {
     setText(this.title, moved ? "Biggest rank changes" : "Best-paid episodes");
     setText(
       this.finding,
-      `${moved ? `${whole(moved)} of ${plural(now.length, bulk.noun)}${among} moved.` : `No rank${among} has changed yet.`} Click one to replay it.`,
+      `${moved ? `${whole(moved)} of ${plural(now.length, bulk.noun)}${among} moved.` : `No rank${among} has changed yet.`}${bulk.hasSteps ? " Click one to replay it." : ""}`,
     );
     const [left, right] = [
       Math.min(6.3 * Math.max(...this.rows.map((it) => brief(it).length)) + 14, this.width * 0.58),
