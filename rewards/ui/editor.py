@@ -43,8 +43,12 @@ def show(desk: Desk) -> None:
     except RewardError as error:
         edited = None
         st.error(sentence(str(error).split(": ", 1)[-1] if str(error).startswith(spec.source) else str(error)))
-    if edited and section == "terms":
-        _preview(desk, edited, name)
+    if edited:
+        users = [name] if section == "terms" else _terms_using(edited, name)
+        if users:
+            _preview(desk, edited, users[0], "It" if section == "terms" else f"With it, the term '{users[0]}'")
+        else:
+            st.caption(f"No term uses this {kind} yet.")
     with st.container(horizontal=True):
         if st.button("Apply", type="primary", disabled=edited is None or edited == spec) and edited:
             desk.edit(edited)
@@ -138,18 +142,23 @@ def _tiers(old: dict[str, Any], key: str) -> dict[str, Any]:
 _FORMS = {"terms": _term, "params": _param, "tiers": _tiers}
 
 
-def _preview(desk: Desk, spec: Spec, name: str) -> None:
+def _terms_using(spec: Spec, name: str) -> list[str]:
+    """A tier table's knobs start with its name."""
+    return [it.name for it in spec.program.terms if name in {knob.split(".")[0] for knob in it.unweighted.knobs}]
+
+
+def _preview(desk: Desk, spec: Spec, name: str, subject: str) -> None:
     term = next(it for it in spec.program.terms if it.name == name)
     values = spec.knobs[name] * next(evaluate([term.unweighted], spec.knobs, desk.run.rows()))
     paid, scores = values[values != 0], score(desk.run, spec)
     notes = " ".join(note for note in scores.notes if note.startswith(f"The term '{name}'"))
     if not len(paid):
-        st.info(markdown(f"It pays nothing on any step of this run. {notes}"))
+        st.info(markdown(f"{subject} pays nothing on any step of this run. {notes}"))
         return
     span = f"from {amount(paid.min())} to {amount(paid.max())}"
     mean = amount(scores.terms[name].mean())
     steps = f"{len(paid):,} of {counted(len(values), 'step')}"
-    st.caption(markdown(f"It pays on {steps}, {span}, and {mean} an episode on average. {notes}"))
+    st.caption(markdown(f"{subject} pays on {steps}, {span}, and {mean} an episode on average. {notes}"))
     room = float(np.ptp(paid)) / 100 + 1e-3 * float(abs(paid).max())
     counts, edges = np.histogram(paid, 40, (paid.min() - room, paid.max() + room))
     st.plotly_chart(figures.histogram(counts, edges), config={"displayModeBar": False})

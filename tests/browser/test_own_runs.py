@@ -91,3 +91,12 @@ def test_isaac_lab_gets_training_curves_and_no_ranking(app, real):
     app.go("Tune")
     expect(app.page.get_by_text("How would this training run have been paid?")).to_be_visible()
     expect(app.page.get_by_text("Biggest rank changes")).to_have_count(0)
+
+
+def test_a_tier_table_is_previewed_through_a_term_that_uses_it(app):
+    app.open()
+    app.click("Edit")
+    app.page.get_by_role("radio", name="Tier table").click()
+    app.settle()
+    app.choose("Which", "pnl_tier")
+    expect(app.page.get_by_role("dialog")).to_contain_text("With it, the term 'exit' pays on")

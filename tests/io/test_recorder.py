@@ -4,6 +4,7 @@ import io
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium
 import numpy as np
@@ -115,7 +116,9 @@ def test_trl_reward_functions(tmp_path):
             "completions": [[{"role": "assistant", "content": it}] for it in ("ab", "abcd", "a", "abc")],
             "answer": [1, 0, None, 1],
         }
-        assert (first(**batch), asyncio.run(second(**batch))) == ([2, 4, 1, 3], [1, 0, None, 1])
+        assert first(**batch) == [2, 4, 1, 3]
+        with ThreadPoolExecutor() as thread:  # the browser tests keep an event loop running on this one
+            assert thread.submit(asyncio.run, second(**batch)).result() == [1, 0, None, 1]
     assert (first.__name__, second.__name__) == ("length", "correct")
     scores = score(rewards.load(tmp_path / "run"))
     assert scores.returns.tolist() == [3, 2, 0.5, 3.5]
@@ -190,3 +193,20 @@ def test_a_reward_that_is_no_number_is_refused_at_once_and_tuples_are_kept(tmp_p
         with pytest.raises(RewardError, match="a number or a vector"):
             recorder.step({"a": 1})
     assert rewards.load(tmp_path / "run").steps.select(["data_0", "data_1"]).to_pylist() == [{"data_0": 1, "data_1": 2}]
+
+
+def test_highways_config_gives_the_scale_that_its_log_lacks(tmp_path):
+    class Highway(Corridor):
+        __module__ = "highway_env.envs.highway_env"
+        config = {"collision_reward": -2, "high_speed_reward": 0.4, "right_lane_reward": 0.1, "lane_change_reward": 0}  # noqa: RUF012
+
+        def step(self, action):
+            parts = {"collision_reward": 0, "high_speed_reward": action, "right_lane_reward": 1, "on_road_reward": 1}
+            return 0, (0.4 * action + 0.1 + 2) / 2.5, False, False, {"rewards": parts}
+
+    env = Recorder(tmp_path / "run").wrap(Highway())
+    env.reset()
+    [env.step(it) for it in (0, 1)]
+    env.close()
+    assert rewards.load(tmp_path / "run").spec.knobs["collision_reward"] == -2
+    assert returns(tmp_path / "run", normalize=0) == pytest.approx([0.6])

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from rewards.core.errors import RewardError
+from rewards.io.highway import HIGHWAY_TERMS
 from rewards.io.record.recorder import Recorder
 from rewards.io.spec_writer import ARM_CONTROL, MUJOCO
 
@@ -33,6 +34,9 @@ def _describe(env: Any, recorder: Recorder) -> None:
     single = getattr(env.unwrapped, "envs", [env])[0]
     weights = {name: getattr(single.unwrapped, f"_{name}", None) for name in (*MUJOCO.values(), ARM_CONTROL)}
     known = {name: float(weight) for name, weight in weights.items() if weight is not None}
+    if type(single.unwrapped).__module__.startswith("highway_env"):
+        config = getattr(single.unwrapped, "config", {})
+        recorder.describe(config={name: float(it) for name, it in config.items() if name in HIGHWAY_TERMS})
     recorder.describe(env_id=getattr(single.spec, "id", None), recorded_with=known)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from rewards.core.errors import RewardError, counted, located
 from rewards.core.reconcile import reconciled
-from rewards.core.run import GAP, Run
+from rewards.core.run import GAP, Run, leaf
 from rewards.core.spec import Spec
 from rewards.core.storage import SPEC, read_parquet
 from rewards.io.combine import stacked
@@ -44,7 +44,10 @@ def read_recording(folder: Path, options: Options, name: str) -> Run:
             tables.append(read_parquet(path))
     if not tables:
         raise RewardError("no episode has been recorded yet. Try again in a few seconds.")
-    run = read_step_table(Sheet(stacked(tables), manifest), options, name)
+    table = stacked(tables)
+    logged = {leaf(it) for it in table.column_names}
+    weights = {f"weight.{term}": str(it) for term, it in manifest.get("config", {}).items() if term in logged}
+    run = read_step_table(Sheet(table, manifest), {**weights, **options}, name)
     if (folder / SPEC).exists():
         steps = run.steps.drop_columns([GAP] if run.gap is not None else [])
         run = reconciled(Run(steps, labels=run.labels, outcomes=run.outcomes, name=name), Spec.load(folder / SPEC), [])
