@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from rewards.core.errors import RewardError, counted, listed
 from rewards.core.reconcile import match_of, reconciled
 from rewards.core.run import GAP, Run, is_numeric
+from rewards.core.spec import Spec
 
 
 def combine(runs: dict[str, Run], name: str) -> Run:
@@ -41,7 +42,25 @@ def combine(runs: dict[str, Run], name: str) -> Run:
         return whole.with_steps(steps, None, notes)
     if any(run.own_spec is None or run.spec.knobs != spec.knobs for run in runs.values()):
         notes.insert(0, f"The files were not all paid alike. The spec is that of {next(iter(runs))}.")
-    return reconciled(whole, spec, notes)
+    return reconciled(whole, _without_disputed_weights(spec, runs, notes), notes)
+
+
+def _without_disputed_weights(spec: Spec, runs: dict[str, Run], notes: list[str]) -> Spec:
+    """A multiplier stands for no single weight of the trainer's if the files were recorded with different ones."""
+    for name, entry in spec.entries("terms").items():
+        weights = {
+            label: term.recorded_with
+            for label, run in runs.items()
+            if run.own_spec and (term := run.own_spec.model.terms.get(name)) and term.recorded_with is not None
+        }
+        if "recorded_with" in entry and len(set(weights.values())) > 1:
+            each = listed(f"{it if isinstance(it, str) else format(it, 'g')} in {at}" for at, it in weights.items())
+            notes.append(
+                f"The files differ in the weight that {name} was recorded with: {each}. Their returns are not on "
+                "one scale, and the weight counts as unknown."
+            )
+            spec = spec.with_entries({("terms", name): {**entry, "recorded_with": "unknown"}})
+    return spec
 
 
 def stacked(tables: list[pa.Table]) -> pa.Table:
@@ -78,7 +97,7 @@ def _notes(runs: dict[str, Run]) -> list[str]:
     files: dict[str, list[str]] = {}
     for label, run in runs.items():
         match = match_of(run)
-        for note in run.notes:
+        for note in dict.fromkeys(run.notes):
             if match is None or note != match.sentence:
                 files.setdefault(note, []).append(label)
     return [note if len(labels) == len(runs) else f"{listed(labels)}: {note}" for note, labels in files.items()]

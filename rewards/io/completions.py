@@ -41,7 +41,7 @@ def read_verl(sheet: Sheet, options: Options, name: str) -> Run:
     keys = pd.MultiIndex.from_arrays([table[it].to_pandas() for it in ("batch", "prompt")])
     run = _run(table, keys.factorize()[0], name, "verl")
     candidates = [it for it in run.signals if it not in ("batch", "gts", "reward_column")]  # validation repeats score
-    spec, notes = infer_spec(run, candidates, options.get("outcome"), options)
+    spec, notes = infer_spec(run, candidates, options.get("outcome"), options, timed=False)
     notes.append("Advantages follow TRL's group rule. verl's differ slightly: its epsilon is 1e-6, not 1e-4.")
     return reconciled(run, spec, notes)
 

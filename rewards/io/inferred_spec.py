@@ -1,6 +1,7 @@
 """Work out the spec that a step table was paid under, as far as its columns show."""
 
 import re
+from itertools import count, takewhile
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,18 @@ from rewards.io.tables import Sheet
 
 REWARD_NAME = re.compile(r"rew|penalt|bonus|(^|[/.])r_", re.IGNORECASE)
 _WEIGHT_NAME = re.compile(r"(^|[_/.])weights?($|[_/.])", re.IGNORECASE)
+_TOTAL_NAME = re.compile(r"total|sum|orig|raw|env|_column$|(^|/)rew(ards?)?$", re.IGNORECASE)
 SPREAD = ("min_dists", "collisions")  # PettingZoo's simple_spread, whose two weights are tied
 
 
 @np.errstate(invalid="ignore")  # a log may hold infinities
 def infer_spec(
-    run: Run, candidates: list[str], outcome: str | None, options: Options, **more: Any
+    run: Run, candidates: list[str], outcome: str | None, options: Options, *, timed: bool = True, **more: Any
 ) -> tuple[Spec, list[str]]:
-    """A spec over the terms that the user chose, or else some of `candidates`, and notes on it."""
+    """A spec over the terms that the user chose, or else some of `candidates`, and notes on it.
+
+    `timed` says whether the source's weights may hold a time step.
+    """
     reward, chosen = run.numbers("reward"), chosen_terms(run, options)
     candidates = chosen or [name for name in candidates if not _is_mask(name, candidates)]
     if reward is None or not np.isfinite(reward).any():
@@ -54,9 +59,11 @@ def infer_spec(
         more["trainer"] = {"kind": "simple_spread"}
     if not weights:
         copies = [name for name in candidates if name not in columns and not _WEIGHT_NAME.search(name)]
+        copies.sort(key=lambda name: not REWARD_NAME.search(name))
         weights = {copies[0] if copies else "reward": 1.0}
     writer = SpecWriter(run.name, options, outcome=outcome, **more)
-    names = _add_terms(writer, {name: weights[name] for name in run.columns if name in weights}, named, notes)
+    timed = timed and "agent" not in run.keys and not set(SPREAD) & weights.keys()
+    names = _add_terms(writer, {name: weights[name] for name in run.columns if name in weights}, named, notes, timed)
     if stale:
         writer.terms[names[stale[0]]]["when"] = f"{writer.signal(stale[1])} != 0"
     notes += [ENDINGS_NOTE] * any(leaf(name) == "reward_survive" for name in weights)
@@ -66,7 +73,9 @@ def infer_spec(
 def objectives_spec(run: Run, outcome: str | None, options: Options) -> tuple[Spec, list[str]] | None:
     """For a log with parts but no total: each at weight 1. None if no column is named like a reward."""
     named = [name for name in run.signals if REWARD_NAME.search(name) and not _is_mask(name, run.signals)]
-    columns = chosen_terms(run, options) or named
+    objectives = list(takewhile(named.__contains__, (f"reward_{at}" for at in count())))
+    chosen = chosen_terms(run, options)
+    columns = chosen or (objectives if len(objectives) > 1 else named)
     if not columns:
         return None
     vector = columns == [f"reward_{at}" for at in range(len(columns))]
@@ -74,7 +83,10 @@ def objectives_spec(run: Run, outcome: str | None, options: Options) -> tuple[Sp
     for column in columns:
         writer.add(column, stated_weights(options).get(leaf(column), 1.0))
     unnamed = " The file doesn't name its objectives, so they go by position." * vector
-    return writer.spec(), [f"There is no total to check against, so each part starts at weight 1.{unnamed}"]
+    notes = [f"There is no total to check against, so each part starts at weight 1.{unnamed}"]
+    if not chosen and (others := [name for name in named if name not in columns]):
+        notes.append(f"The vector is the whole reward, so these are not terms: {listed(others)}.")
+    return writer.spec(), notes
 
 
 def chosen_terms(run: Run, options: Options) -> list[str]:
@@ -89,7 +101,9 @@ def _is_mask(name: str, columns: list[str]) -> bool:
     return last.startswith("_") and name.removesuffix(last) + last[1:] in columns
 
 
-def _add_terms(writer: SpecWriter, weights: dict[str, float], named: list[str], notes: list[str]) -> dict[str, str]:
+def _add_terms(
+    writer: SpecWriter, weights: dict[str, float], named: list[str], notes: list[str], timed: bool
+) -> dict[str, str]:
     """Gives each column's term. Raw columns whose weights the user states may share a factor: the time step."""
     stated = stated_weights(writer.options)
     logged = [name for name, weight in weights.items() if weight == 1 and (name in named or leaf(name) in MUJOCO)]
@@ -107,7 +121,8 @@ def _add_terms(writer: SpecWriter, weights: dict[str, float], named: list[str], 
         writer.params["dt"] = {"value": step, "locked": True, "label": "Time step"}
         notes.append(f"The log is the weights times a time step of {step:g}, which exports leave out.")
     elif raw and list(raw) != ["reward"]:
-        notes.append(f"The log fits these weights: {fitted}. If they include a time step: --read dt=SECONDS.")
+        hint = " If they include a time step: --read dt=SECONDS." * (timed and "dt" not in writer.options)
+        notes.append(f"The log fits these weights: {fitted}.{hint}")
     scaled = "dt" in writer.params
     return {
         name: writer.add_logged(name)
@@ -143,8 +158,13 @@ def _stale(
 
 
 def _without_copies(columns: dict[str, Floats], reward: Floats) -> dict[str, Floats]:
-    """A second copy of the reward would explain it perfectly, and hide its parts."""
-    return {name: it for name, it in columns.items() if not np.allclose(it, reward, 1e-6, 0, equal_nan=True)}
+    """A second copy of the reward would hide its parts. Where every other part is zero, it is the part that pays."""
+    copies = [name for name, it in columns.items() if np.allclose(it, reward, 1e-6, 0, equal_nan=True)]
+    others = [it for name, it in columns.items() if name not in copies and REWARD_NAME.search(name)]
+    parts = [name for name in copies if REWARD_NAME.search(name) and not _TOTAL_NAME.search(name)]
+    if parts and not np.nan_to_num(others).any() and (others or leaf(parts[0]) in MUJOCO):
+        copies.remove(parts[0])
+    return {name: it for name, it in columns.items() if name not in copies}
 
 
 def _ties(regression: Regression, weights: dict[str, float]) -> list[str]:
@@ -155,6 +175,10 @@ def _ties(regression: Regression, weights: dict[str, float]) -> list[str]:
     ]
 
 
+def _constant_note(offset: float) -> str:
+    return f"The log also pays a constant {offset:g} a step, which no column holds."
+
+
 def _weights(columns: dict[str, Floats], named: list[str], reward: Floats) -> tuple[dict[str, float], list[str]]:
     if not columns:
         return {}, []
@@ -162,6 +186,8 @@ def _weights(columns: dict[str, Floats], named: list[str], reward: Floats) -> tu
     as_logged = dict.fromkeys(named or columns, 1.0)
     if regression.exact(as_logged):
         return as_logged, _ties(regression, as_logged)
+    if named and (offset := regression.offset(as_logged)):
+        return as_logged, [*_ties(regression, as_logged), _constant_note(offset)]
     # Where the columns as logged explain most steps, a rare term must not be bent to fit the rest.
     mostly = Fit(as_logged) if named and regression.mostly_exact(as_logged) else None
     fits = [fit for among in ([named] if named else []) + [None] if (fit := regression.solve(among)) and fit.weights]
@@ -169,7 +195,7 @@ def _weights(columns: dict[str, Floats], named: list[str], reward: Floats) -> tu
     if fit is not None:
         notes = _ties(regression, fit.weights)
         if fit.offset:
-            notes.append(f"The log also pays a constant {fit.offset:g} a step, which no column holds.")
+            notes.append(_constant_note(fit.offset))
         if unused := [name for name in named if name not in fit.weights and np.nan_to_num(columns[name]).any()]:
             notes.append(f"Not part of the logged reward: {listed(unused)}.")
         return fit.weights, notes

@@ -8,10 +8,11 @@ import pandas as pd
 import pyarrow as pa
 
 from rewards.core import storage
-from rewards.core.errors import RewardError, located
+from rewards.core.errors import RewardError, listed, located
 from rewards.core.run import Run
 from rewards.io import completions
 from rewards.io.combine import combine, stacked
+from rewards.io.inferred_spec import REWARD_NAME
 from rewards.io.isaac import read_isaac
 from rewards.io.minari import read_minari
 from rewards.io.monitor import is_monitor, read_monitor
@@ -67,15 +68,33 @@ def open_path(path: Path, read: Mapping[str, object], shown: str) -> Run:
                 runs[file] = _with_fixed_keys(read_isaac(file, options, name))
             else:
                 sheets[file] = read_minari(file) if kinds[file] == "hdf5" else read_sheet(file, options)
+    strays = [file for file, sheet in sheets.items() if file.suffix.lower() == ".json" and _is_stray(sheet, options)]
+    if len(strays) == len(files):
+        strays = []
+    sheets = {file: sheet for file, sheet in sheets.items() if file not in strays}
     if not runs and any(all(map(test, sheets.values())) for test in (completions.is_trl, completions.is_verl)):
         # A trainer writes a file for each step, and they are one log.
         with located(shown):
-            return _read(_stacked(list(sheets.values())), options, name, trainer_state_near(next(iter(files))))
-    for file, sheet in sheets.items():
-        with located(files[file]):
-            runs[file] = _read(sheet, options, name if kinds[file] == "hdf5" else file.name)
-    with located(shown):
-        return _together(runs, name)
+            run = _read(_stacked(list(sheets.values())), options, name, trainer_state_near(next(iter(sheets))))
+    else:
+        for file, sheet in sheets.items():
+            with located(files[file]):
+                runs[file] = _read(sheet, options, name if kinds[file] == "hdf5" else file.name)
+        with located(shown):
+            run = _together(runs, name)
+    if strays:
+        run.notes = (*run.notes, f"Left out, as no log: {listed(str(it.relative_to(path)) for it in strays)}.")
+    return run
+
+
+def _is_stray(sheet: Sheet, options: Options) -> bool:
+    """Settings or a summary, saved beside the logs."""
+    names = sheet.table.column_names
+    if sheet.column(["reward", "rewards", "rew", "completion", "output"]) or options.get("reward") in names:
+        return False
+    if is_measured(sheet) or is_trade_list(sheet, {}):
+        return False
+    return len(sheet.table) == 1 or not (sheet.column(["episode", "step"]) or any(map(REWARD_NAME.search, names)))
 
 
 def _stacked(sheets: list[Sheet]) -> Sheet:

@@ -20,7 +20,7 @@ KNOWN = {
     "bucket.TERM": "a term's bucket",
     "unit.COLUMN": "what to multiply a column by",
     "dt": "the time step that the logged reward is multiplied by",
-    "env": "the column that tells parallel environments apart",
+    "env": "the column that tells parallel environments apart, or none",
     "autoreset": "next-step if a row after each episode is only the reset, else same-step",
     "group_size": "TRL's num_generations",
     "seconds": "Isaac Lab's max_episode_length_s",

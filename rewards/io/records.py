@@ -5,37 +5,30 @@ from typing import Any
 
 import pyarrow as pa
 
-from rewards.core.errors import RewardError, quoted
+from rewards.core.errors import RewardError
+from rewards.io.json_shapes import rows_of
 
-_ROW_KEYS = ("trades", "steps", "rows", "records", "data")
+MAX_COLUMNS = 2_000
 
 
 def read_records(text: str) -> tuple[pa.Table, dict[str, Any]]:
     """The rows, with nested keys joined by '/', and the fields that stand beside them in an outer object."""
-    values = parse_json(text)
-    beside: dict[str, Any] = {}
-    if len(values) == 1 and isinstance(values[0], list):
-        values = values[0]
-    elif len(values) == 1 and isinstance(values[0], dict):
-        outer = _flat(values[0])
-        lists = [key for key, it in outer.items() if isinstance(it, list) and all(isinstance(x, dict) for x in it)]
-        named = [key for key in lists if key.lower().rsplit("/", 1)[-1] in _ROW_KEYS]
-        filled = named or [key for key in lists if outer[key]]
-        if len(filled) > 1:
-            raise RewardError(f"both {quoted(filled[0])} and {quoted(filled[1])} could be the rows. Keep one.")
-        if filled:
-            values, beside = outer.pop(filled[0]), outer
-    if not values:
-        raise RewardError("there are no rows.")
-    columns: dict[str, list[Any]] = {}
-    for row, record in enumerate(values):
-        if not isinstance(record, dict):
-            raise RewardError(f"record {row + 1} should be an object with named fields, not {quoted(record)}.")
-        for key, value in _flat(record).items():
-            if key not in columns:
-                columns[key] = [None] * len(values)
-            columns[key][row] = value
-    return pa.table({key: _column(cells) for key, cells in columns.items()}), beside
+    rows, beside = rows_of(parse_json(text))
+    return table_of(rows), beside
+
+
+def table_of(rows: list[dict[str, Any]]) -> pa.Table:
+    names = dict.fromkeys(key for row in rows for key in row)
+    check_width(len(names))
+    return pa.table({name: _column([row.get(name) for row in rows]) for name in names})
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise RewardError(
+            f"it has {columns:,} columns, and a text file may have {MAX_COLUMNS:,}. "
+            "Write one row a step, and leave out wide observations."
+        )
 
 
 def parse_json(text: str) -> list[Any]:
@@ -56,16 +49,6 @@ def parse_json(text: str) -> list[Any]:
         raise RewardError(f"line {error.lineno}, column {error.colno} is not valid JSON: {cause}.{cut}") from None
     except (RecursionError, ValueError):
         raise RewardError("the JSON is nested too deeply, or has a number that is too long.") from None
-
-
-def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in record.items():
-        if isinstance(value, dict) and prefix.count("/") < 20:
-            flat |= _flat(value, f"{prefix}{key}/")
-        else:
-            flat[prefix + key] = value
-    return flat
 
 
 def _column(cells: list[Any]) -> pa.Array:

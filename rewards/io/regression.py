@@ -36,6 +36,17 @@ class Regression:
     def exact(self, weights: dict[str, float]) -> bool:
         return bool(self._close(self._vector(weights)).all())
 
+    def offset(self, weights: dict[str, float]) -> float | None:
+        """The constant that `weights` miss on every row, unless a column that is constant could be paying it."""
+        steady = (np.ptp(self.x, axis=0) == 0) & self.x.any(axis=0) if len(self.y) > 2 else None
+        if steady is None or any(steady[at] and name in weights for at, name in enumerate(self.names)):
+            return None
+        vector = self._vector(weights)
+        vector[self.constant] = gap = float(np.median(self.y - self.x @ vector))
+        if not self._close(vector).all() or np.isclose(self.x[0, :-1][steady[:-1]], gap).any():
+            return None
+        return gap
+
     def mostly_exact(self, weights: dict[str, float]) -> bool:
         return self._mostly(self._close(self._vector(weights)))
 

@@ -18,7 +18,7 @@ from rewards.io.inferred_spec import REWARD_NAME, SPREAD, infer_spec, objectives
 from rewards.io.options import Options
 from rewards.io.spec_writer import MUJOCO
 from rewards.io.tables import Sheet, plain
-from rewards.io.vector_steps import autoreset_rows, env_column, with_episodes
+from rewards.io.vector_steps import autoreset_rows, env_column, with_env_found, with_episodes
 
 _ROLES = {
     "episode": ("episode", "episode_id", "ep", "episode_index", "episode_idx", "episode_number"),
@@ -44,13 +44,12 @@ def read_step_table(sheet: Sheet, options: Options, name: str) -> Run:
         ended |= np.nan_to_num(as_numbers(table[column], column)) != 0
     if endings and "finished" not in table.column_names:
         table = table.append_column("finished", pa.array(ended))
+    lanes = with_env_found(Sheet(table), ended, options, notes)
     if "episode" in table.column_names:
-        kept = ~autoreset_rows(Sheet(table), ended, options, notes)
-        table = _with_unique_episodes(
-            Sheet(table.filter(kept) if not kept.all() else table), ended[kept], options, notes
-        )
+        kept = ~autoreset_rows(Sheet(table), ended, lanes, notes)
+        table = _with_unique_episodes(Sheet(table.filter(kept) if not kept.all() else table), ended[kept], lanes, notes)
     else:
-        table = with_episodes(Sheet(table), ended, options, notes)
+        table = with_episodes(Sheet(table), ended, lanes, notes)
     outcome = sheet.column(_OUTCOMES, options.get("outcome"))
     if outcome and "outcome" not in options and not is_numeric(table[outcome].type):
         outcome = None

@@ -20,8 +20,9 @@ from rewards.core.storage import read_parquet
 from rewards.io.arrays_file import read_npz
 from rewards.io.cells import is_text, typed
 from rewards.io.delimited import read_delimited
+from rewards.io.dict_cells import with_dicts_expanded
 from rewards.io.options import Options, each, number
-from rewards.io.records import read_records
+from rewards.io.records import check_width, read_records
 
 MAX_TEXT_BYTES = 2**30
 _IDS = (
@@ -128,7 +129,7 @@ def read_sheet(path: Path, options: Options) -> Sheet:
             (unpacked := Path(folder) / path.name).write_bytes(_read_bytes(path))
             return read_sheet(unpacked, options)
     if start == b"PAR1":
-        return Sheet(_tidy(_unnested(read_parquet(path))))
+        return Sheet(with_dicts_expanded(_tidy(_unnested(read_parquet(path)))))
     if start == b"PK\x03\x04":
         return Sheet(_tidy(read_npz(path)))
     text = read_text(path)
@@ -137,6 +138,7 @@ def read_sheet(path: Path, options: Options) -> Sheet:
         table, beside = read_records(text)
     else:
         table, separator = read_delimited(text)
+        check_width(table.num_columns)
         if header := _MONITOR_HEADER.match(text):
             beside["env_id"] = header[1]
     table = _tidy(table)
@@ -144,7 +146,7 @@ def read_sheet(path: Path, options: Options) -> Sheet:
     if {"input", "output", "score"} <= set(map(plain, table.column_names)):
         wanted |= set(_VERL_TEXTS)
     table = typed(table, options, separator, {name for name in table.column_names if plain(name) in wanted})
-    return Sheet(table, beside)
+    return Sheet(with_dicts_expanded(table), beside)
 
 
 def sheet_of(frame: pd.DataFrame) -> Sheet:
@@ -152,7 +154,7 @@ def sheet_of(frame: pd.DataFrame) -> Sheet:
         table = pa.Table.from_pandas(frame.reset_index(drop=not any(frame.index.names)), preserve_index=False)
     except (pa.ArrowException, ValueError) as error:
         raise RewardError(f"its columns can't be read ({error}).") from None
-    return Sheet(_tidy(_unnested(table)))
+    return Sheet(with_dicts_expanded(_tidy(_unnested(table))))
 
 
 def _unnested(table: pa.Table) -> pa.Table:

@@ -5,15 +5,58 @@ import pandas as pd
 import pyarrow as pa
 
 from rewards.core.arrays import Flags
-from rewards.core.errors import RewardError, counted
+from rewards.core.errors import RewardError, counted, listed, quoted
 from rewards.core.run import as_numbers, is_numeric
 from rewards.io.inferred_spec import REWARD_NAME
 from rewards.io.options import Options
 from rewards.io.tables import Sheet
 
+_CLOCKS = ("global_step", "global_steps", "total_steps", "total_timesteps", "num_timesteps", "env_steps")
+
 
 def env_column(sheet: Sheet, options: Options) -> str | None:
+    if options.get("env") == "none" and "none" not in sheet.table.column_names:
+        return None
     return sheet.column(("env_id", "env", "env_index", "env_idx"), options.get("env"))
+
+
+def with_env_found(sheet: Sheet, ended: Flags, options: Options, notes: list[str]) -> Options:
+    """`options` with `env` set, where a step count that repeats shows interleaved environments."""
+    table, names = sheet.table, sheet.table.column_names
+    if "env" in options or env_column(sheet, options) or {"agent", "group"} & set(names):
+        return options
+    clocks = [it for it in (sheet.column(_CLOCKS), sheet.column(["step"])) if it and is_numeric(table[it].type)]
+    ticks = [as_numbers(table[it], it) for it in clocks]
+    if not clocks or not all(((np.diff(it) == 0) & ~ended[:-1]).any() for it in ticks):
+        return options
+    if "episode" in names and not table.select(["episode", clocks[-1]]).to_pandas().duplicated().any():
+        return options
+    clock, tick = clocks[0], ticks[0]
+    # A step count within episodes drifts apart once one has ended, so only the rows before that show who is who.
+    rows = len(tick) if clock != "step" or not ended.any() else int(ended.argmax()) + 1
+    if (np.diff(tick[:rows]) == 0).sum() < (rows - 1) / 3 or (clock == "step" and tick[0] != tick[1]):
+        return options
+    turns = np.r_[0, np.cumsum(np.diff(tick[:rows]) != 0)]
+    width, found = np.bincount(turns).max(), {}
+    for name in names:
+        kind = table[name].type
+        whole = (pa.types.is_integer(kind) or pa.types.is_string(kind)) and not table[name].null_count
+        if whole and name not in ("episode", *clocks) and not REWARD_NAME.search(name):
+            codes = table[name].to_pandas().factorize()[0]
+            if codes.max() + 1 == width > 1 and len(np.unique(turns * width + codes[:rows])) == rows:
+                found[name] = codes
+    if found and all(np.array_equal(it, next(iter(found.values()))) for it in found.values()):
+        env = next(iter(found))
+        notes.append(f"{quoted(clock)} repeats, so {quoted(env)} is taken as the environment, of {width} interleaved.")
+        return {**options, "env": env}
+    if clock == "step" and "episode" in names:
+        return options  # the run will name the step that comes twice
+    row = int(np.argmax(np.diff(tick) == 0)) + 2
+    doubt = f"any of {listed(found)} could tell them apart" if found else "no column tells them apart"
+    raise RewardError(
+        f"{quoted(clock)} repeats in data row {row}, as it does for interleaved environments, and {doubt}. "
+        "Log each row's environment and name it with --read env=COLUMN, or say that there is one: --read env=none."
+    )
 
 
 def autoreset_rows(sheet: Sheet, ended: Flags, options: Options, notes: list[str]) -> Flags:
