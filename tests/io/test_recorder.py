@@ -53,6 +53,7 @@ def test_any_loop_with_labels_and_an_unfinished_episode(tmp_path):
     episodes = rewards.load(tmp_path / "run").episodes
     assert episodes["policy"].tolist() == ["first", "second", "second"]
     assert episodes["finished"].tolist() == [True, True, False]
+    assert sum("reproduces" in note for note in rewards.load(tmp_path / "run").notes) == 1
 
 
 @pytest.mark.parametrize("outer", [lambda envs: envs, gymnasium.wrappers.vector.DictInfoToList])

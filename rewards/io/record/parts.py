@@ -52,7 +52,7 @@ def read_recording(folder: Path, options: Options, name: str) -> Run:
         steps = run.steps.drop_columns([GAP] if run.gap is not None else [])
         run = reconciled(Run(steps, labels=run.labels, outcomes=run.outcomes, name=name), Spec.load(folder / SPEC), [])
     elif run.own_spec:
-        run = run.with_steps(run.steps, _with_defaults(run), run.notes)
+        run = run.with_steps(run.steps, _with_defaults(run))
     run.frames, run.origin = _FrameFiles(folder / FRAMES), f"Recording: {counted(len(tables), 'part')} so far"
     return run
 
