@@ -10,7 +10,7 @@ from rewards.core.arrays import Floats
 from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.run import Run, leaf
 from rewards.core.spec import Spec
-from rewards.io.options import Options, number
+from rewards.io.options import Options, number, term_columns
 from rewards.io.regression import Fit, Regression
 from rewards.io.spec_writer import ENDINGS_NOTE, MUJOCO, SpecWriter, stated_weights
 from rewards.io.tables import Sheet
@@ -91,8 +91,7 @@ def objectives_spec(run: Run, outcome: str | None, options: Options) -> tuple[Sp
 
 def chosen_terms(run: Run, options: Options) -> list[str]:
     """The columns that the setting `terms` names, if it was given."""
-    names = [it.strip() for it in options.get("terms", "").split(",") if it.strip()]
-    return [run.find(name) or str(Sheet(run.steps).column((), name)) for name in names]
+    return [run.find(name) or str(Sheet(run.steps).column((), name)) for name in term_columns(options)]
 
 
 def _is_mask(name: str, columns: list[str]) -> bool:

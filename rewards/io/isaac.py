@@ -9,7 +9,7 @@ import pyarrow as pa
 from rewards.core.errors import RewardError, counted
 from rewards.core.reconcile import reconciled
 from rewards.core.run import CURVES, Run
-from rewards.io.options import Options, number
+from rewards.io.options import Options, number, term_columns
 from rewards.io.spec_writer import SpecWriter
 from rewards.io.tables import Sheet
 
@@ -20,7 +20,7 @@ def read_isaac(path: Path, options: Options, name: str) -> Run:
     table = _scalars(path)
     sheet = Sheet(pa.Table.from_pandas(table, preserve_index=False)).in_units(options)
     table = sheet.table.to_pandas().set_axis(table.index)
-    chosen = [str(sheet.column((), it.strip())) for it in options.get("terms", "").split(",") if it.strip()]
+    chosen = [str(sheet.column((), it)) for it in term_columns(options)]
     terms = chosen or [tag for tag in table.columns if tag.startswith(_TERMS)]
     if not terms:
         raise RewardError("it has no Episode_Reward/ scalars, which is how Isaac Lab logs its reward terms.")

@@ -52,6 +52,11 @@ def each(options: Options, family: str) -> dict[str, str]:
     return {key.removeprefix(f"{family}."): value for key, value in options.items() if key.startswith(f"{family}.")}
 
 
+def term_columns(options: Options) -> list[str]:
+    """What the setting `terms` lists, as it was typed."""
+    return [it.strip() for it in options.get("terms", "").split(",") if it.strip()]
+
+
 def pairs(items: list[str], shape: str = "KEY=VALUE") -> dict[str, str]:
     """['a=1', …] as a dict."""
     for item in items:

@@ -82,9 +82,8 @@ class SpecWriter:
     def spec(self) -> Spec:
         self._settle_exports()
         exports = [term["export"] for term in self.terms.values() if "export" in term]
-        for family, known in (("bucket", [*self.terms]), ("weight", [*self.terms, *exports])):
-            for name in each(self.options, family).keys() - set(known):
-                raise RewardError(f"the setting {family}.{name} names no term.{suggest(name, known)}")
+        _check_names(self.options, "bucket", [*self.terms])
+        _check_names(self.options, "weight", [*self.terms, *exports])
         for name, bucket in each(self.options, "bucket").items():
             self.terms[name]["bucket"] = bucket
         document = tomlkit.document()
@@ -115,14 +114,18 @@ def stated_weights(options: Options) -> dict[str, float]:
 def with_recorded_weights(spec: Spec, options: Options) -> Spec:
     """A saved spec or a stored run's, told the weights that its columns were logged with."""
     terms, stated = spec.entries("terms"), stated_weights(options)
-    known = [*terms, *(it["export"] for it in terms.values() if "export" in it)]
-    for name in stated.keys() - set(known):
-        raise RewardError(f"the setting weight.{name} names no term.{suggest(name, known)}")
+    _check_names(options, "weight", [*terms, *(it["export"] for it in terms.values() if "export" in it)])
     told = {
         name: stated.get(name, stated.get(it.get("export", ""))) for name, it in terms.items() if "recorded_with" in it
     }
     entries = {("terms", name): {**terms[name], "recorded_with": it} for name, it in told.items() if it is not None}
     return spec.with_entries(entries) if entries else spec
+
+
+def _check_names(options: Options, family: str, known: list[str]) -> None:
+    for name in each(options, family):
+        if name not in known:
+            raise RewardError(f"the setting {family}.{name} names no term.{suggest(name, known)}")
 
 
 def _inline(value: Any) -> Any:

@@ -69,13 +69,14 @@ def show(desk: Desk) -> None:
 def _columns(desk: Desk, options: dict[str, str]) -> pd.DataFrame:
     run, spec = desk.run, desk.run.own_spec
     terms = spec.model.terms if spec else {}
+    buckets, weights, units = (each(options, family) for family in ("bucket", "weight", "unit"))
     rows = [
         {
             "Column": column,
             "Term": leaf(column) in terms or column in terms,
-            "Bucket": each(options, "bucket").get(leaf(column), ""),
-            "Recorded weight": float(each(options, "weight").get(leaf(column), "nan")),
-            "Unit": float(each(options, "unit").get(column, "nan")),
+            "Bucket": buckets.get(leaf(column), ""),
+            "Recorded weight": float(weights.get(leaf(column), "nan")),
+            "Unit": float(units.get(column, "nan")),
         }
         for column in run.signals
         if column not in KEYS and column in run.file_columns

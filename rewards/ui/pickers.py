@@ -40,7 +40,27 @@ def one(
 ) -> str:
     """A selectbox over `options`, from value to text."""
     value = next((it for it in [*desk.view.get(param, []), default] if it in options), None) or next(iter(options))
-    widget: Callable[..., object] = style.pop("widget", st.selectbox)
+    _show(desk, param, label, options, value, **style)
+    return value
+
+
+def many(
+    desk: Desk, param: str, label: str, options: Mapping[str, str], default: Sequence[str] = (), **style: Any
+) -> list[str]:
+    values = [it for it in desk.view.get(param) or default if it in options]
+    _show(desk, param, label, options, values, st.multiselect, **style)
+    return values
+
+
+def _show(
+    desk: Desk,
+    param: str,
+    label: str,
+    options: Mapping[str, str],
+    value: object,
+    widget: Callable[..., object] = st.selectbox,
+    **style: Any,
+) -> None:
     key = _bind(desk, param, value)
     widget(
         markdown(label),
@@ -51,24 +71,6 @@ def one(
         args=(desk, param, key),
         **style,
     )
-    return value
-
-
-def many(
-    desk: Desk, param: str, label: str, options: Mapping[str, str], default: Sequence[str] = (), **style: Any
-) -> list[str]:
-    values = [it for it in desk.view.get(param) or default if it in options]
-    key = _bind(desk, param, values)
-    st.multiselect(
-        markdown(label),
-        list(options),
-        format_func=options.__getitem__,
-        key=key,
-        on_change=_store,
-        args=(desk, param, key),
-        **style,
-    )
-    return values
 
 
 def _bind(desk: Desk, param: str, value: object) -> str:

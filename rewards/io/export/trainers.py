@@ -115,10 +115,11 @@ def _weights(spec: Spec, *, changes_only: bool = False, shaped: bool = False) ->
             "muting leaves the normalisation's range alone, which the environment can't. Set the weight to 0."
         )
     # A term that was removed from the spec is still in the trainer, where it must weigh 0.
-    weights, unknown = dict.fromkeys(_computed(spec), 0.0), {}
+    computed = _computed(spec)
+    weights, unknown = dict.fromkeys(computed, 0.0), {}
     for compiled in spec.program.terms:
         name, term = compiled.name, spec.model.terms[compiled.name]
-        _check_computed(spec, compiled)
+        _check_computed(spec, compiled, computed)
         knob = 0.0 if compiled.muted else spec.knobs[name]
         if term.recorded_with == 0 and knob != 1:
             raise RewardError(
@@ -142,9 +143,9 @@ def _computed(spec: Spec) -> dict[str, str]:
     return {names.get(name) or name: formula for name, formula in spec.model.trainer.terms.items()}
 
 
-def _check_computed(spec: Spec, compiled: CompiledTerm) -> None:
+def _check_computed(spec: Spec, compiled: CompiledTerm, known: dict[str, str]) -> None:
     """The trainer must compute the term as the spec does, up to its weight."""
-    name, term, known = compiled.name, spec.model.terms[compiled.name], _computed(spec)
+    name, term = compiled.name, spec.model.terms[compiled.name]
     if known and known.get(term.export or name) != definition(term.formula, term.when):
         raise RewardError(f"the term '{name}' is new or changed, so the trainer has no weight for it. {_INSTEAD}")
     if not known and (term.when or compiled.formula.op != "signal"):
