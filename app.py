@@ -16,6 +16,10 @@ def main() -> None:
             st.Page(PAGES / "tune.py", title="Tune", default=True),
             st.Page(PAGES / "breakdown.py", title="Breakdown"),
             st.Page(PAGES / "replay.py", title="Replay"),
+            st.Page(PAGES / "audit.py", title="Audit"),
+            st.Page(PAGES / "fit.py", title="Fit"),
+            st.Page(PAGES / "train.py", title="Train"),
+            st.Page(PAGES / "present.py", title="Present"),
             st.Page(PAGES / "runs.py", title="Runs"),
         ]
     )

@@ -10,6 +10,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rewards.analysis.audit import audit
+    from rewards.analysis.fit import fit
     from rewards.core.errors import RewardError
     from rewards.core.run import Run
     from rewards.core.scoring import Scores, score
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from rewards.io.record.pay import SpecReward
     from rewards.io.record.recorder import Recorder
 
-__all__ = ["Recorder", "RewardError", "Run", "Scores", "Spec", "SpecReward", "load", "score"]
+__all__ = ["Recorder", "RewardError", "Run", "Scores", "Spec", "SpecReward", "audit", "fit", "load", "score"]
 
 _HOMES = {
     "RewardError": "core.errors",
@@ -27,6 +29,8 @@ _HOMES = {
     "Run": "core.run",
     "Scores": "core.scoring",
     "Spec": "core.spec",
+    "audit": "analysis.audit",
+    "fit": "analysis.fit",
     "load": "io.loader",
     "score": "core.scoring",
 }

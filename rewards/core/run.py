@@ -218,6 +218,10 @@ class Run:
         """The rows of the episode at a position, or of the whole run, for formulas to read."""
         return RunRows(self, None if episode is None else self.layout.rows(episode))
 
+    def sample(self) -> Run:
+        """The run itself, or if it is large, some of its episodes."""
+        return self
+
     def place(self, row: int) -> str:
         """Where a row is, for a message."""
         return ", ".join(f"{key} {self.steps[key][row]}" for key in [*self.keys, "step"])

@@ -13,7 +13,7 @@ from rewards.core.features import check_signals
 from rewards.core.pooling import TEAM, TEAM_MEAN, units
 from rewards.core.reconcile import match_of
 from rewards.core.spec import Spec, presets
-from rewards.ui import editor, exporting, library, session
+from rewards.ui import audit_badge, editor, exporting, library, session
 from rewards.ui.desk import Desk
 from rewards.ui.drafts import OWN, Draft
 from rewards.ui.text import markdown
@@ -46,6 +46,7 @@ def show(desk: Desk, *, per_agent: bool = False) -> None:
             )
         if setting:
             _status(desk)
+            audit_badge.show(desk)
             st.space("stretch")
             _history(desk, changes(setting.baseline.spec, desk.spec), setting.baseline != setting.current)
         _spec_file(desk)

@@ -1,0 +1,25 @@
+"""`rewards import`."""
+
+from argparse import ArgumentParser, Namespace
+
+from rewards.cli import flags
+
+ABOUT = "read logs once, and store them as a run"
+
+
+def describe(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help=flags.PATH)
+    parser.add_argument("--spec", metavar="S", help="a spec whose [read] table holds a mapping to reuse")
+    flags.output_run(parser)
+    flags.read(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from rewards.cli import steps
+    from rewards.core import storage
+    from rewards.core.spec import Spec
+
+    storage.check_destination(arguments.output, overwrite=arguments.overwrite)
+    run = steps.open_run(arguments.paths, Spec.load(arguments.spec) if arguments.spec else None, arguments)
+    steps.tell(run.notes)
+    steps.save(run, arguments)

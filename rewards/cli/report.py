@@ -1,0 +1,15 @@
+"""`rewards report`."""
+
+from argparse import ArgumentParser, Namespace
+
+from rewards.cli import flags
+
+ABOUT = "report"
+
+
+def describe(parser: ArgumentParser) -> None:
+    flags.read(parser)
+
+
+def run(arguments: Namespace) -> None:
+    raise NotImplementedError

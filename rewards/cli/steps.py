@@ -1,0 +1,81 @@
+"""The steps that several commands share: open, edit, tell and save."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rewards.core.errors import RewardError, counted, suggest
+from rewards.core.run import Run
+from rewards.core.spec import Spec, presets
+from rewards.io.loader import load
+from rewards.io.options import checked, number, pairs
+from rewards.io.sources import locate, samples
+from rewards.io.spec_writer import with_recorded_weights
+
+
+def open_run(paths: str | Sequence[str], spec: Spec | None, arguments: Namespace) -> Run:
+    """A spec's saved mapping is the default for --read."""
+    return load(paths, {**(spec.model.read if spec else {}), **pairs(arguments.read)})
+
+
+def run_and_spec(paths: str | Sequence[str], arguments: Namespace) -> tuple[Run, Spec]:
+    """The run at `paths`, and the reward that --spec, --set and --mute describe."""
+    chosen = Spec.load(arguments.spec) if arguments.spec else None
+    run = open_run(paths, chosen, arguments)
+    return run, edited(chosen or run.spec, arguments)
+
+
+def source_spec(arguments: Namespace) -> Spec:
+    """The reward of an S|PATH argument."""
+    read = checked(pairs(arguments.read))
+    if not _is_spec(arguments.source):
+        run = load(arguments.source, read)
+        tell(run.notes)
+        found = run.spec
+    else:
+        found = Spec.load(arguments.source)
+    return edited(with_recorded_weights(found, read), arguments)
+
+
+def edited(original: Spec, arguments: Namespace) -> Spec:
+    knobs = {name: number(value, f"--set {name}") for name, value in pairs(arguments.set, "KNOB=VALUE").items()}
+    return original.set(knobs).mute([*original.model.mute, *arguments.mute])
+
+
+def save(run: Run, arguments: Namespace) -> None:
+    run.save(arguments.output, overwrite=arguments.overwrite)
+    count = counted(len({episode for episode, _ in run.ids}), "episode")
+    print(f"Wrote {count}. Open them with: rewards {arguments.output}", file=sys.stderr)
+
+
+def tell(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"note: {note}", file=sys.stderr)
+
+
+class Progress:
+    """On a terminal, one line that is rewritten. Elsewhere, a line for each tenth."""
+
+    last: tuple[str, int] | None = None
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        line, tenth = f"{stage}: {done:,} of {total:,}", (stage, done * 10 // total)
+        if sys.stderr.isatty():
+            print(f"\r{line}\x1b[K", end="\n" if done == total else "", file=sys.stderr)
+        elif tenth != self.last:
+            print(line, file=sys.stderr)
+        self.last = tenth
+
+
+def _is_spec(source: str) -> bool:
+    path = Path(source).expanduser()
+    if source in presets() or path.suffix.lower() == ".toml":
+        return True
+    if source not in samples() and not path.exists() and "Did you" in (hint := suggest(source, presets())):
+        raise RewardError(f"{source}: there is no such file or preset.{hint}")
+    found = locate(source)
+    if found.is_dir():
+        return False
+    with found.open("rb") as file:
+        return b"\n[terms" in file.read(100_000)

@@ -1,0 +1,15 @@
+"""`rewards train`."""
+
+from argparse import ArgumentParser, Namespace
+
+from rewards.cli import flags
+
+ABOUT = "train"
+
+
+def describe(parser: ArgumentParser) -> None:
+    flags.read(parser)
+
+
+def run(arguments: Namespace) -> None:
+    raise NotImplementedError
