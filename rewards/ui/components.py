@@ -16,19 +16,21 @@ from numpy.typing import ArrayLike
 from rewards.ui import actions, session
 
 WEB = Path(__file__).parent / "web"
+_SLIDE = ("mixer", "player", "arena", "lineup", "slide", "bars")
+_BUILT_ON = {"arena": ("player",), "deck": _SLIDE, "offline": _SLIDE}
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
 
 
 def pack(bulk: dict[str, Any]) -> bytes:
-    """A header's length, the JSON header, then the NumPy arrays that stood anywhere in it, as float64."""
-    arrays: list[bytes] = []
+    """A header's length, the JSON header, then the NumPy arrays that stood anywhere in it, as float64, each once."""
+    places: dict[bytes, tuple[int, int]] = {}
 
-    def stand_in(array: ArrayLike) -> dict[str, int]:
-        arrays.append(np.ascontiguousarray(array, "<f8").tobytes())
-        return {"$floats": len(arrays[-1]) // 8}
+    def stand_in(array: ArrayLike) -> dict[str, tuple[int, int]]:
+        numbers, start = np.ascontiguousarray(array, "<f8"), next(reversed(places.values()), (0, 0))[1]
+        return {"$floats": places.setdefault(numbers.tobytes(), (start, start + numbers.size))}
 
     header = json.dumps(bulk, default=stand_in, allow_nan=False, separators=(",", ":")).encode()
-    return b"".join([struct.pack("<I", len(header)), header, *arrays])
+    return b"".join([struct.pack("<I", len(header)), header, *places])
 
 
 def bundle(*entries: str) -> str:
@@ -47,26 +49,40 @@ def bundle(*entries: str) -> str:
     return "\n".join(sources.values())
 
 
+def styles(name: str) -> str:
+    """The style sheets of a view, after those of the views that it is built on."""
+    parts = ("base", "panel", *_BUILT_ON.get(name, ()), name)
+    return "\n".join((WEB / f"{part}.css").read_text(encoding="utf-8") for part in parts)
+
+
 @cache
 def _component(name: str) -> Callable[..., object]:
     if name in ("bulk", "history"):
         return st.components.v2.component(name, js=bundle(f"{name}.js"))
     script = bundle("adapter.js", f"{name}.js") + f"\nexport default adapt({name.capitalize()});"
-    style = "\n".join(
-        (WEB / f"{part}.css").read_text(encoding="utf-8")
-        for part in ("base", "panel", *["player"] * (name == "arena"), name)
-    )
-    return st.components.v2.component(name, js=script, css=style)
+    return st.components.v2.component(name, js=script, css=styles(name))
 
 
-def mount(name: str, data: dict[str, Any], bulk: dict[str, Any]) -> None:
-    """`bulk`, which a live knob does not change, goes by itself: Streamlit sends an unchanged message only once."""
-    packed = pack(bulk)
-    digest = hashlib.sha1(packed, usedforsecurity=False).hexdigest()
-    data = {**data, "bulk": digest, "applied": st.session_state.get("applied")}
+def mount(
+    name: str,
+    data: dict[str, Any],
+    bulk: dict[str, Any],
+    *,
+    key: str | None = None,
+    height: int | None = None,
+    apply: Callable[[dict[str, Any]], None] | None = None,
+) -> None:
+    """`bulk`, which a live knob does not change, goes by itself: Streamlit sends an unchanged message only once.
+
+    Views that share a page each need a `key`. Without a `height` in pixels, a view takes the rest of the window.
+    `apply` gets the view's actions in place of the desk.
+    """
+    slot, packed = key or name, pack(bulk)
+    digest = hashlib.sha1(slot.encode() + packed, usedforsecurity=False).hexdigest()
+    data = {**data, "bulk": digest, "height": height, "applied": st.session_state.get(f"{slot}_applied")}
     with st.container(gap=None):
-        _component("bulk")(data=digest.encode() + packed, key=f"{name}_bulk", height=0)
-        _component(name)(data=data, key=name, on_actions_change=lambda: _receive(name))
+        _component("bulk")(data=digest.encode() + packed, key=f"{slot}_bulk", height=0)
+        _component(name)(data=data, key=slot, on_actions_change=lambda: _receive(slot, apply or _apply_to_desk))
 
 
 def keep_history_clean() -> None:
@@ -74,14 +90,18 @@ def keep_history_clean() -> None:
         _component("history")(key="history")
 
 
-def _receive(name: str) -> None:
+def _receive(slot: str, apply: Callable[[dict[str, Any]], None]) -> None:
     """Apply each action once. The browser sends a batch again if it sees no answer."""
-    batch = (st.session_state.get(name) or {}).get("actions")  # it is gone if the page has just changed
-    if not batch or batch["id"] == st.session_state.get("applied"):
+    batch = (st.session_state.get(slot) or {}).get("actions")  # it is gone if the page has just changed
+    if not batch or batch["id"] == st.session_state.get(f"{slot}_applied"):
         return
-    st.session_state["applied"] = batch["id"]
+    st.session_state[f"{slot}_applied"] = batch["id"]
     for action in batch["actions"]:
-        if action["type"] == "replay":
-            session.open_replay(action["episode"], action["agent"])
-        else:
-            session.attempt(actions.apply, session.desk(), action)
+        session.attempt(apply, action)
+
+
+def _apply_to_desk(action: dict[str, Any]) -> None:
+    if action["type"] == "replay":
+        session.open_replay(action["episode"], action["agent"])
+    else:
+        actions.apply(session.desk(), action)

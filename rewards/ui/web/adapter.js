@@ -39,8 +39,8 @@ class Link {
   }
 
   deliver() {
-    const bulk = globalThis.rewardDeskBulk;
-    if (!this.data || bulk?.id !== this.data.bulk) return;
+    const bulk = globalThis.rewardDeskBulks?.get(this.data?.bulk)?.bulk;
+    if (!bulk) return;
     if (this.inFlight?.id === this.data.applied) {
       clearInterval(this.resend);
       this.inFlight = null;
@@ -53,12 +53,13 @@ class Link {
   fit() {
     const scrolled = document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0;
     const room = innerHeight - this.root.getBoundingClientRect().top - scrolled - 14;
-    this.root.style.setProperty("--height", `${Math.max(MIN_HEIGHT, Math.floor(room))}px`);
+    this.root.style.setProperty("--height", `${this.data?.height ?? Math.max(MIN_HEIGHT, Math.floor(room))}px`);
   }
 
   onKey(event) {
     const typing = event.composedPath()[0].matches?.("input:not([type=range]), textarea");
-    if (typing || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;
+    if (typing || event.defaultPrevented || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z")
+      return;
     event.preventDefault();
     this.send({ type: event.shiftKey ? "redo" : "undo" });
   }

@@ -13,6 +13,19 @@ export function bandedAmount(bands, value) {
   return [amount(value), ...longer].find(agrees) ?? amount(value);
 }
 
+/** A term's best is its weight times one of its ends. */
+export const bestPay = (weight, low, high) => weight && weight * ((weight > 0 ? high : low) ?? weight * Infinity);
+
+/** Python's ceiling, moved by each weight that has changed since. */
+export function ceilingOf(store, { top, terms }) {
+  // Any other knob needs Python. Where there is none to ask, the ceiling is no longer known.
+  if (store.panel.offline && store.moved.some((knob) => !terms.some(([name]) => name === knob))) return NaN;
+  const moves = terms.map(
+    ([name, ...ends]) => bestPay(store.value(name), ...ends) - bestPay(store.knobs.get(name).value, ...ends),
+  );
+  return moves.reduce((sum, move) => sum + move, top ?? Infinity);
+}
+
 export class CeilingChart extends Chart {
   constructor(store, tooltip) {
     super("ceiling", store, tooltip);
@@ -21,18 +34,9 @@ export class CeilingChart extends Chart {
     this.legend.remove();
   }
 
-  /** Python's ceiling, moved by each weight that has changed since: a term's best is its weight times one of its ends. */
-  ceiling({ top, terms }) {
-    const best = (weight, low, high) => weight && weight * ((weight > 0 ? high : low) ?? weight * Infinity);
-    const moves = terms.map(
-      ([name, ...ends]) => best(this.store.value(name), ...ends) - best(this.store.knobs.get(name).value, ...ends),
-    );
-    return moves.reduce((sum, move) => sum + move, top ?? Infinity);
-  }
-
   render({ data, bulk, returns }) {
     const { bands } = data.ceiling;
-    const ceiling = (this.top = this.ceiling(data.ceiling));
+    const ceiling = (this.top = ceilingOf(this.store, data.ceiling));
     const [lowest, best] = extent(returns);
     const capped = Number.isFinite(ceiling);
     setText(this.title, capped ? "How high can it go?" : "How good are the returns?");
@@ -51,7 +55,7 @@ export class CeilingChart extends Chart {
     ]));
     const within = (value) => clamp(x(value), x.from, x.to);
     const shades = bands.map(([name, start], at) => {
-      const [from, to] = [start ?? -Infinity, bands[at + 1]?.[1] ?? ceiling].map(within);
+      const [from, to] = [start ?? -Infinity, bands[at + 1]?.[1] ?? (capped ? ceiling : Infinity)].map(within);
       const text = to - from > 30 && label(from + 5, 13, shortened(name, to - from - 6), { class: "tick" });
       return (
         to > from && [

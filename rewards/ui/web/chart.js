@@ -7,7 +7,7 @@ export const episodeName = ([episode, agent]) =>
 export class Chart {
   /** A subclass supplies `render(state)`, which returns the plot's elements, and `find(x, y)`. */
   constructor(name, store, tooltip) {
-    Object.assign(this, { store, tooltip });
+    Object.assign(this, { store, tooltip, zoom: 1 });
     this.title = h("h3");
     this.controls = h("div", { class: "controls" });
     this.finding = h("p", { class: "finding" });
@@ -44,7 +44,7 @@ export class Chart {
 
   target(event) {
     const box = this.plot.getBoundingClientRect();
-    return this.state ? this.find(event.clientX - box.left, event.clientY - box.top) : null;
+    return this.state ? this.find((event.clientX - box.left) / this.zoom, (event.clientY - box.top) / this.zoom) : null;
   }
 
   hover(event) {
@@ -59,7 +59,7 @@ export class Chart {
 
   /** What `find` returned names an episode by its `id`, or by its place in the matrix. */
   idOf(found) {
-    return found?.id ?? this.state?.bulk.ids[found?.episode];
+    return this.store.replays ? (found?.id ?? this.state?.bulk.ids[found?.episode]) : null;
   }
 
   replay(found) {
@@ -76,11 +76,12 @@ export class Chart {
   }
 
   measure() {
-    [this.width, this.height] = [this.plot.clientWidth, this.plot.clientHeight];
+    [this.width, this.height] = [this.plot.clientWidth / this.zoom, this.plot.clientHeight / this.zoom];
   }
 
   draw(state) {
     this.state = state;
+    this.plot.setAttribute("viewBox", `0 0 ${this.width} ${this.height}`); // so that it also fits a printed page
     this.plot.replaceChildren(svg("g", null, this.render(state)));
     this.plot.ariaLabel = `${this.title.textContent} ${this.finding.textContent}`;
   }

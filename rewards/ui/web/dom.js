@@ -24,6 +24,7 @@ const ICONS = {
   pause: "M5.5 3v10M10.5 3v10",
   back: "M10 4L6 8l4 4",
   forward: "M6 4l4 4-4 4",
+  expand: "M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3",
   jumpBack: "M12 4L8 8l4 4M8 4L4 8l4 4",
   jumpForward: "M4 4l4 4-4 4M8 4l4 4-4 4",
 };

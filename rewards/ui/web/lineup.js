@@ -52,7 +52,6 @@ export class Lineup {
     this.store.update(data.panel, settled);
     this.panel.update();
     setText(this.title, data.title);
-    setText(this.state, STATES[data.state] ?? "");
     setText(this.caveat, data.caveats.join(" "));
     this.original.replaceChildren(h("b", null, `${bulk.sourceName} `), h("bdi", null, bulk.original ?? ""));
     this.original.hidden = bulk.original === null;
@@ -90,6 +89,8 @@ export class Lineup {
     const coefficients = store.coefficients();
     const returns = (this.returns = store.totals(bulk.matrix, this.cards.length, coefficients));
     const ranks = ranksOf(returns);
+    const outdated = data.panel.offline && store.moved.length > 0; // advantages come from Python
+    setText(this.state, (!outdated && STATES[data.state]) || "");
     const falls = this.cards.map((_, at) => this.steps(store.byTerm(bulk.matrix, at, coefficients), returns[at]));
     const x = linear(
       extent(
@@ -104,7 +105,7 @@ export class Lineup {
       setText(band, bandOf(data.bands, returns[at]) ?? "");
       fall.setAttribute("height", FALL.row * falls[at].length);
       fall.replaceChildren(...falls[at].flatMap((step, row) => this.bar(step, row, x)));
-      if (!data.pushes) return setText(push, "");
+      if (!data.pushes || outdated) return setText(push, "");
       const [now, was, counted] = data.pushes[at];
       const way = now > 0 ? "↑ Pushed up" : now < 0 ? "↓ Pushed down" : "Not pushed";
       setText(

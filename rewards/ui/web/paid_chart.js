@@ -5,6 +5,7 @@ import { amount, clamp, plural, range, setOptions, setText, svg, swatch, whole }
 import { TOLERANCE, bestFirst } from "./ranking.js";
 
 const LEGEND_BUCKETS = 11;
+const NARROW = 400; // a phone has no room for the column of outcomes
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 export class PaidChart extends Chart {
@@ -60,7 +61,8 @@ export class PaidChart extends Chart {
   }
 
   render(state) {
-    const { data, bulk, changed, outcomeLabel } = state;
+    const { data, bulk, changed } = state;
+    const outcomeLabel = this.width > NARROW && state.outcomeLabel;
     const { buckets } = this.store.panel;
     const [top, bottom] = [18, this.height - 36];
     const most = Math.max(3, Math.floor((bottom - top) / 14.5));

@@ -35,6 +35,7 @@ export class Player {
       this.transport.nudge(step - this.transport.step);
     };
     this.timeline = new Timeline(this.store, seek, (event, step) => this.hover(event, step));
+    this.idleText = "Nothing. Press N for the next large reward.";
     this.heading = h("h3", null, "Paid on this step");
     this.total = h("b", { class: "total", title: "Paid on this step" });
     this.event = h("p", { class: "finding" });
@@ -113,9 +114,9 @@ export class Player {
     const { step } = this.transport;
     const { rewards, events } = this.track;
     const payments = this.payments(step);
-    const nothing = step < rewards.length ? "Nothing. Press N for the next large reward." : "This episode is over.";
+    const nothing = step < rewards.length ? this.idleText : "This episode is over.";
     this.timeline.point(step);
-    const image = this.bulk.images?.[step] ?? this.bulk.images?.at(-1);
+    const image = this.bulk.images?.findLast((it, at) => it && at <= step);
     this.picture.hidden = !image;
     if (image) this.picture.src = `data:image/jpeg;base64,${image}`;
     this.transport.showPosition(this.stepName(step));

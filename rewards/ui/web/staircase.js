@@ -107,7 +107,9 @@ export class Staircase {
     const outline = (stairs) =>
       stairs.map((it, index) => `${index ? "L" : "M"}${it.from} ${it.level}H${it.to}`).join("");
     const stairs = table.stairs.map((stair) => place(stair, (name) => store.value(name)));
-    const handle = (kind, knob, d) => svg("path", { class: `handle ${kind}`, "data-kind": kind, "data-knob": knob, d });
+    const handle = (kind, knob, d) =>
+      !store.knobs.get(knob)?.locked &&
+      svg("path", { class: `handle ${kind}`, "data-kind": kind, "data-knob": knob, d });
     const risers = stairs.slice(1).map((stair, index) => {
       const [high, low] = extent([stair.level, stairs[index].level]);
       const reach = Math.max(0, 22 - (low - high)) / 2; // so that a flat riser can still be caught
@@ -138,8 +140,7 @@ export class Staircase {
       svg("path", { class: "stairs", d: outline(stairs), stroke: this.color }),
       ...grips,
       ...counts.filter(Boolean),
-      ...risers,
-      ...treads,
+      ...[...risers, ...treads].filter(Boolean),
     );
   }
 }

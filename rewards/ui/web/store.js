@@ -7,6 +7,7 @@ export class Store {
     this.onChange = onChange;
     this.local = new Map(); // values that Python has not confirmed yet
     this.held = null; // the knob under the user's finger
+    this.replays = true; // whether the host can open an episode that is clicked
   }
 
   update(panel, settled) {
@@ -18,6 +19,11 @@ export class Store {
 
   value(name) {
     return this.local.get(name) ?? this.knobs.get(name).value;
+  }
+
+  /** The knobs that are not where Python last saw them. */
+  get moved() {
+    return [...this.local.keys()].filter((name) => this.knobs.get(name)?.value !== this.local.get(name));
   }
 
   /** During a drag. A live knob waits for the release; the others need Python for every change. */

@@ -71,6 +71,7 @@ export class Timeline {
     const { bulk, strips, returns } = state;
     const [width, height] = [this.plot.clientWidth, this.plot.clientHeight];
     if (!width) return;
+    for (const layer of [this.plot, this.overlay]) layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
     this.count = state.steps.length;
     const x = (this.x = linear([-0.5, this.count - 0.5], [58, width - 8]));
     const lanes = [

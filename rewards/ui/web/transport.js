@@ -11,6 +11,7 @@ export class Transport {
     // At 1× an episode lasts about twenty seconds, within a readable pace. A view may replace these two.
     this.pace = () => clamp(this.count / 20, 2, 60);
     this.onFrame = () => {}; // between steps, with `progress` from 0 to 1
+    this.takes = () => true; // whether a key press is meant for this player
     this.button = h("button", { class: "play", type: "button", onclick: () => this.play(!this.playing) });
     this.scrubber = h("input", {
       type: "range",
@@ -110,7 +111,7 @@ export class Transport {
     const typing = target.matches?.("input:not([type=range]), textarea, select, [role=option], [role=menuitem]");
     const onKnob = target.matches?.("input") && target !== this.scrubber && /Arrow|Home|End/.test(event.key);
     const pressing = event.key === " " && target.matches?.("button, a") && !this.element.contains(target);
-    if (typing || onKnob || pressing || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (typing || onKnob || pressing || !this.takes(event) || event.ctrlKey || event.metaKey || event.altKey) return;
     const faster = (by) => (this.speed.selectedIndex = clamp(this.speed.selectedIndex + by, 0, SPEEDS.length - 1));
     const stride = event.shiftKey ? 10 : 1;
     const action = {

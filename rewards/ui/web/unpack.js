@@ -1,0 +1,8 @@
+// The reverse of `pack` in components.py.
+
+export function unpack(bytes) {
+  const end = 4 + new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
+  const numbers = new Float64Array(bytes.slice(end).buffer); // a copy, to align it
+  const withArrays = (_, it) => (Array.isArray(it?.$floats) ? numbers.subarray(...it.$floats) : it);
+  return JSON.parse(new TextDecoder().decode(bytes.subarray(4, end)), withArrays);
+}
