@@ -2,6 +2,7 @@
 
 import keyword
 import math
+import re
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
@@ -22,6 +23,11 @@ MAX_TERMS = 2000
 MAX_TIER_ROWS = 200
 ADJUSTMENT, UNEXPLAINED = "adjustment", "unexplained"
 RESERVED = frozenset({"first", "last", "sum", "discount", "weights", "buckets"})
+AUDIT_RULES = (
+    *("shadowed-tier", "non-monotone-tiers", "tier-gap", "wrong-sign", "dead-term", "stuck-term", "dominant-term"),
+    *("redundant-terms", "outlier-term", "missing-values", "unexplained-reward", "clipped-away", "farming-loop"),
+    *("pays-to-quit", "pays-to-idle", "misaligned", "flat-groups", "weight-cancels", "broken-expectation"),
+)
 
 Comparison = Literal[">=", ">", "<=", "<", "=="]
 Key = tuple[str | int, ...]
@@ -50,6 +56,36 @@ def _part_name(name: str) -> str:
     if name in (ADJUSTMENT, UNEXPLAINED) or not name.strip():
         raise ValueError(f"a name can't be empty, '{ADJUSTMENT}' or '{UNEXPLAINED}'")
     return name
+
+
+def expected_order(line: str) -> list[str]:
+    """The policies of an `expect` line, from the one that should be paid most."""
+    text = re.sub(r"\soutranks\s", " > ", line)
+    names = [name.strip() for name in re.split("[<>]", text)]
+    if re.search("[<>]=|=[<>]", text) or len(names) < 2 or not all(names):
+        raise ValueError(f"write policies joined by > or by <, as in 'careful > reckless', not {quoted(line)}")
+    if "<" in text and ">" in text:
+        raise ValueError(f"{quoted(line)} mixes > and <. Write it as two expectations")
+    if len(set(names)) < len(names):
+        raise ValueError(f"{quoted(line)} names a policy twice, so it can never hold")
+    return names[::-1] if "<" in text else names
+
+
+def _expectation(line: str) -> str:
+    expected_order(line)
+    return line
+
+
+def _rule(name: str) -> str:
+    if name not in AUDIT_RULES:
+        raise ValueError(f"there is no audit rule {quoted(name)}.{suggest(name, AUDIT_RULES)}")
+    return name
+
+
+def _reason(text: str) -> str:
+    if not text.strip():
+        raise ValueError("say why the finding may be ignored")
+    return text
 
 
 Identifier = Annotated[str, AfterValidator(_identifier)]
@@ -125,13 +161,13 @@ class Trainer(_Model):
 
 
 class Ignored(_Model):
-    rule: str
-    term: str | None = None
-    why: str
+    rule: Annotated[str, AfterValidator(_rule)]
+    term: str | None = None  # or a tier table, or one of its rows as TABLE.ID
+    why: Annotated[str, AfterValidator(_reason)]
 
 
 class Audit(_Model):
-    expect: list[str] = []
+    expect: list[Annotated[str, AfterValidator(_expectation)]] = []
     ignore: list[Ignored] = []
 
 
@@ -176,7 +212,17 @@ def validate(data: dict[str, Any]) -> SpecFile:
         raise SpecError(("params", name), f"'{name}' is both a param and a signal.")
     for name in model.tiers.keys() & FUNCTIONS.keys():
         raise SpecError(("tiers", name), f"'{name}' is a built-in function. Give the table another name.")
+    _check_ignored(model)
     return model
+
+
+def _check_ignored(model: SpecFile) -> None:
+    """A row's id is not checked, so that a row can be removed while its table is being edited."""
+    known = [*model.terms, *model.tiers, ADJUSTMENT, UNEXPLAINED]
+    for index, entry in enumerate(model.audit.ignore):
+        if entry.term is not None and entry.term not in known and entry.term.partition(".")[0] not in model.tiers:
+            cause = f"there is no term or tier table {quoted(entry.term)} to ignore.{suggest(entry.term, known)}"
+            raise SpecError(("audit", "ignore", index, "term"), cause)
 
 
 def _explain(key: Key, kind: str, message: str, value: Any) -> str:
@@ -185,7 +231,7 @@ def _explain(key: Key, kind: str, message: str, value: Any) -> str:
     if kind == "missing":
         return "this key is required."
     if kind == "value_error":
-        return message.removeprefix("Value error, ") + "."
+        return message.removeprefix("Value error, ") + "." * (message[-1] not in ".?")
     if kind == "too_long":
         return f"it has {len(value):,} entries; the limit is {MAX_TERMS if key == ('terms',) else MAX_TIER_ROWS:,}."
     wanted = {
@@ -194,6 +240,7 @@ def _explain(key: Key, kind: str, message: str, value: Any) -> str:
         "bool_type": "true or false",
         "model_type": "a table",
         "dict_type": "a table",
+        "list_type": "a list in square brackets",
         "string_pattern_mismatch": "letters, digits, '_' and '-'",
     }.get(kind, message.removeprefix("Input should be "))
     return f"it should be {wanted}, not {quoted(value)}."

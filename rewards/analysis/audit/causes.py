@@ -1,0 +1,79 @@
+"""Why a reward does not follow its outcome."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from rewards.analysis.audit.subject import Subject, joined
+from rewards.analysis.names import amount, number
+from rewards.analysis.ranking import alignment
+from rewards.core.arrays import Ints, constant
+from rewards.core.nodes import walk
+
+MOST_SIGNALS = 200
+
+
+def cause_of_misalignment(subject: Subject, chosen: Ints) -> tuple[list[str], str]:
+    """The terms to blame, and a sentence."""
+    assert subject.outcome is not None
+    chosen = chosen[:: len(chosen) // 20_000 + 1]
+    terms, wanted = subject.scores.terms.iloc[chosen][subject.terms], subject.outcome[chosen]
+    follows = _follows(terms, wanted)
+    astray = (terms.std() * (1 - follows))[follows < 0.3].sort_values(ascending=False, kind="stable")
+    blamed = [str(name) for name in astray.index[astray >= 0.5 * astray.max()][:3]]
+    if (follows >= 0.3).any():
+        best = subject.called(str(follows.idxmax()))
+        return blamed, f"{best} does follow it, but is drowned out by {subject.called(*blamed) or 'the rest'}."
+    unread = _unread(subject)
+    if unread.empty:
+        return blamed, "No term follows it, so a term is probably missing, such as a cost."
+    costs = joined([f"'{name}'" for name in unread.index], 3)
+    return (
+        blamed,
+        f"No term follows it, so a cost is probably missing. It is worse with more {costs}, which no term reads.",
+    )
+
+
+def jump(subject: Subject, chosen: Ints) -> str:
+    """A sentence if the reward gates on the outcome itself, and beyond the gate runs the wrong way."""
+    program, outcome = subject.spec.program, subject.outcome
+    assert outcome is not None
+    for item in walk(subject.parts.values()):
+        if item.op in ("lt", "le", "gt", "ge") and program.outcome in item.args:
+            for edge in (constant(it, subject.spec.knobs) for it in item.args if not it.varies):
+                passes = (
+                    outcome[chosen] >= edge
+                    if (item.op in ("lt", "ge")) == item.args[0].varies
+                    else outcome[chosen] > edge
+                )
+                above, below = chosen[passes], chosen[~passes]
+                tau = alignment(subject.returns[above], outcome[above]) if len(above) > 1 else None
+                if tau is not None and tau < -0.3 and len(below):
+                    before, after = below[outcome[below].argmax()], above[outcome[above].argmin()]
+                    return (
+                        f"At {number(edge)} the return jumps from {amount(subject.returns[before])} to "
+                        f"{amount(subject.returns[after])}, and above that their alignment is {number(round(tau, 2))}: "
+                        "the best policy barely passes. Look for an inverted sign."
+                    )
+    return ""
+
+
+def _follows(table: pd.DataFrame, wanted: np.ndarray) -> pd.Series[float]:
+    """Each varying column's rank correlation with `wanted`."""
+    ranks = table.round(9).rank().reset_index(drop=True)
+    target = pd.Series(wanted).rank()
+    return ranks.loc[:, (ranks.nunique() > 1) & (target.nunique() > 1)].corrwith(target).astype(float)
+
+
+def _unread(subject: Subject) -> pd.Series[float]:
+    """The signals that the reward ignores, and whose sums go most against the outcome."""
+    assert subject.outcome is not None
+    steps, program = subject.steps.thinned(50_000), subject.spec.program
+    read = [*program.uses, *(it.data for it in walk([program.outcome] if program.outcome else []) if it.op == "signal")]
+    used = {steps.run.find(column.name) for column in read} | set(steps.run.outcomes)
+    names = [name for name in steps.run.signals if name not in used][:MOST_SIGNALS]
+    columns = {name: np.nan_to_num(np.asarray(steps.numbers(name)), posinf=0, neginf=0) for name in names}
+    sums = pd.DataFrame({name: np.add.reduceat(it, steps.starts[:-1]) for name, it in columns.items()})
+    follows = _follows(sums, subject.outcome[subject.sampled[steps.episodes]])
+    return follows[follows < -0.5].sort_values(kind="stable")

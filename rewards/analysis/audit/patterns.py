@@ -1,0 +1,127 @@
+"""What one term does over the steps, whatever its weight. It is found in one pass and then cached."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rewards.analysis.audit.steps import ZERO, Steps
+from rewards.core.arrays import Floats, Ints
+
+LONGEST_CYCLE, FEWEST_REPEATS = 8, 10
+STEADY_WITHIN, STEADY_SHARE = 0.15, 0.85
+
+
+class Freeze(NamedTuple):
+    place: int
+    steps: int
+    value: float
+
+
+class Bouts(NamedTuple):
+    """Stretches of an episode in which a term pays at least 10 times, never more than 8 steps apart."""
+
+    start: Ints
+    stop: Ints  # one cycle after the last payment, so that what it costs to come round is counted
+    repeats: Ints
+    beat: Floats  # the share of its spells of pay that follow the one before at the same distance; 0 if unbroken
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Amounts are those of a weight of size 1 and the term's own sign, so a positive one is pay."""
+
+    pays: int  # steps
+    costs: int
+    size: float  # discounted sum of absolute values
+    running: float  # mean over the steps that don't end an episode
+    level: float | None  # what it gives on nearly every step
+    floor: float | None  # for a count of events that is never zero: the cost of the fewest
+    constant: bool
+    freezes: list[Freeze]
+    bouts: Bouts
+
+
+def pattern_of(values: Floats, steps: Steps, discount: float) -> Pattern:
+    paying = np.flatnonzero(values > ZERO)
+    costs = int(np.count_nonzero(values < -ZERO))
+    size = np.abs(values)
+    inner = len(values) - len(steps.episodes)
+    dense = len(paying) + costs >= STEADY_SHARE * inner
+    changed = values[1:] != values[:-1]
+    return Pattern(
+        pays=len(paying),
+        costs=costs,
+        size=float(size.sum() if discount == 1 else (size * discount**steps.position).sum()),
+        running=float(values.sum() - values[steps.starts[1:] - 1].sum()) / max(inner, 1),
+        level=_level(values[~steps.last]) if dense and inner else None,
+        floor=_floor(size) if costs == len(values) else None,
+        constant=not changed.any(),
+        freezes=_freezes(values, np.flatnonzero(changed) + 1, steps),
+        bouts=_bouts(paying, steps),
+    )
+
+
+def steady(values: Floats) -> float | None:
+    """The median, if it is not zero and nearly all values are close to it."""
+    middle = float(np.median(values))
+    close = np.abs(values - middle) <= STEADY_WITHIN * abs(middle)
+    return middle if abs(middle) > ZERO and close.mean() >= STEADY_SHARE else None
+
+
+def _level(values: Floats) -> float | None:
+    return steady(values[:: len(values) // 50_000 + 1])
+
+
+def _floor(size: Floats) -> float | None:
+    """A count is a whole number, or a multiple of its least if it was logged weighted. It is often at its least."""
+    least = float(size.min())
+    if np.mean(size <= least * (1 + 1e-6)) < 0.1:
+        return None
+    return least if any(np.allclose(it, np.round(it), rtol=0, atol=1e-4) for it in (size / least, size)) else None
+
+
+def _freezes(values: Floats, changes: Ints, steps: Steps) -> list[Freeze]:
+    """`changes` are the places whose value differs from the one before."""
+    if len(changes) < 3:
+        return []
+    start, tail = int(changes[-1]), len(values) - int(changes[-1])
+    rate, longest = len(changes) / start, int(np.diff(changes, prepend=0).max())
+    outlasts = start < steps.starts[-2] and tail >= max(5, 3 * longest)
+    if outlasts and abs(values[-1]) > ZERO and rate >= 0.2 and (1 - rate) ** tail < 1e-4:
+        return [Freeze(start, tail, float(values[-1]))]
+
+    # Within an episode, only a term that moved on nearly every step is expected to go on moving.
+    begins, ends = steps.starts[:-1], steps.starts[1:]
+    upto = np.searchsorted(changes, ends)
+    moves = upto - np.searchsorted(changes, begins, side="right")
+    since = np.maximum(changes[np.maximum(upto - 1, 0)], begins)
+    held = values[ends - 1]
+    frozen = (moves >= 4) & (moves >= 0.9 * (since - begins)) & (ends - since >= 6) & (np.abs(held) > ZERO)
+    frozen &= ends - since >= 0.1 * steps.lengths
+    if frozen.any():  # a value that also comes and goes, or that many end on, is a cap
+        passing = np.isin(held, values[changes[~steps.first[changes]] - 1])
+        _, kind, counts = np.unique(held, return_inverse=True, return_counts=True)
+        frozen &= ~passing & ~((counts[kind] > 1) & ((held == values.max()) | (held == values.min())))
+    return [Freeze(int(since[it]), int(ends[it] - since[it]), float(held[it])) for it in np.flatnonzero(frozen)[:1000]]
+
+
+def _bouts(paying: Ints, steps: Steps) -> Bouts:
+    gaps = np.diff(paying, prepend=-LONGEST_CYCLE - 1)
+    episode = steps.episode_of[paying]
+    opens = (gaps > LONGEST_CYCLE) | (np.diff(episode, prepend=-1) != 0)
+    bout, firsts = np.cumsum(opens) - 1, np.flatnonzero(opens)
+    repeats = np.diff(firsts, append=len(paying))
+    kept = repeats >= FEWEST_REPEATS
+    start, end = paying[firsts[kept]], paying[(firsts + repeats - 1)[kept]]
+    cycle = np.ceil((end - start) / (repeats[kept] - 1)).astype(np.intp)
+    stop = np.minimum(end + cycle, steps.starts[episode[firsts[kept]] + 1])
+
+    onsets = (opens | (gaps > 1)) & kept[bout]
+    periods, of = np.diff(paying[onsets]), bout[onsets]
+    even = (periods[1:] == periods[:-1]) & (periods[1:] <= LONGEST_CYCLE) & (of[2:] == of[:-2])
+    spells, on_beat = (np.bincount(it, minlength=len(firsts))[kept] for it in (of, of[2:][even]))
+    beat = np.where(spells >= FEWEST_REPEATS, on_beat / np.maximum(spells - 2, 1), 0.0)
+    return Bouts(start, stop, repeats[kept], beat)

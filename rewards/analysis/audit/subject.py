@@ -1,0 +1,152 @@
+"""A run under a spec, as the rules see it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from rewards.analysis.audit.finding import Evidence, Fix
+from rewards.analysis.audit.patterns import Pattern, pattern_of
+from rewards.analysis.audit.steps import MOST_EVIDENCE, Steps
+from rewards.analysis.names import signal_label, term_label
+from rewards.core.arrays import Floats, Ints
+from rewards.core.nodes import Node, add, node, only
+from rewards.core.run import CURVES, Run
+from rewards.core.schema import ADJUSTMENT
+from rewards.core.scoring import Scores, score
+from rewards.core.spec import Spec
+
+T = TypeVar("T")
+
+
+class Subject:
+    """Without a run, only `spec` and the wording may be used. `pause` is called often, and may raise to give up."""
+
+    def __init__(self, run: Run | None, spec: Spec, pause: Callable[[], None] = lambda: None) -> None:
+        self._run, self.spec, self.pause = run, spec, pause
+        self.recorded = run is not None
+
+    def under(self, spec: Spec) -> Subject:
+        other = Subject(self._run, spec, self.pause)
+        if self.recorded:
+            other.steps = self.steps
+        return other
+
+    @property
+    def run(self) -> Run:
+        assert self._run is not None
+        return self._run
+
+    @cached_property
+    def scores(self) -> Scores:
+        return score(self.run, self.spec)
+
+    @cached_property
+    def steps(self) -> Steps:
+        return Steps.of(self.run.sample())
+
+    @cached_property
+    def sampled(self) -> Ints:
+        """Where each episode of `steps` is in the run."""
+        sample = self.steps.run
+        return self.steps.episodes if sample is self.run else self.run.index.get_indexer(sample.index)
+
+    @cached_property
+    def ranked(self) -> Ints:
+        """The episodes that can be compared. Training iterations can't."""
+        return np.flatnonzero(self.run.ranked & (self.run.domain != CURVES))
+
+    @cached_property
+    def returns(self) -> Floats:
+        return self.scores.returns.to_numpy()
+
+    @cached_property
+    def outcome(self) -> Floats | None:
+        """NaN for an episode that has none; None if none has."""
+        found = self.scores.outcome
+        return None if found is None or found.isna().all() else found.to_numpy()
+
+    @cached_property
+    def parts(self) -> dict[str, Node]:
+        """Each unmuted term before its weight, and what `total` adds to their sum."""
+        program = self.spec.program
+        found = {term.name: term.unweighted for term in program.terms if not term.muted}
+        if (total := program.total()) is not None:
+            plain = add(*(term.value for term in program.terms))
+            found[ADJUSTMENT] = add(only(node("finite", total), total), node("neg", plain))
+        return found
+
+    @cached_property
+    def terms(self) -> list[str]:
+        """The terms that are switched on: not muted, and with a weight."""
+        return [name for name in self.parts if name != ADJUSTMENT and self.weight(name)]
+
+    @cached_property
+    def live(self) -> list[str]:
+        """Those of `terms` that pay or cost somewhere."""
+        return [name for name in self.terms if self.pattern(name).pays or self.pattern(name).costs]
+
+    def weight(self, name: str) -> float:
+        return 1.0 if name == ADJUSTMENT else self.spec.knobs[name]
+
+    def paid(self, name: str) -> Floats:
+        """What a part pays at each place of `steps`."""
+        return self.weight(name) * self.steps.value(self.parts[name], self.spec.knobs)
+
+    def pattern(self, name: str) -> Pattern:
+        """Multiply its amounts by `abs(weight(name))`."""
+        sign, knobs, root = -1 if self.weight(name) < 0 else 1, self.spec.knobs, self.parts[name]
+        return self.remember(
+            ("pattern", sign, knobs["discount"]),
+            [root],
+            lambda: pattern_of(sign * self.steps.value(root, knobs), self.steps, knobs["discount"]),
+            lambda it: 32 * len(it.bouts.start) + 200 * len(it.freezes),
+        )
+
+    def remember(self, key: Hashable, roots: Sequence[Node], compute: Callable[[], T], size: Callable[[T], int]) -> T:
+        """`compute()`, cached for as long as the knobs inside `roots` stay as they are."""
+        self.pause()
+        named = sorted(frozenset[str]().union(*(root.knobs for root in roots)))
+        return self.run.cached(("audit", key, tuple(roots), tuple(self.spec.knobs[it] for it in named)), compute, size)
+
+    def peaks(self, episodes: Iterable[int], term: str | None = None) -> list[Evidence]:
+        """For the first few episodes, the step on which a term is largest in size, or else the last step."""
+        found = []
+        for position in list(episodes)[:MOST_EVIDENCE]:
+            episode, agent = self._ids(position)
+            paid = self.scores.steps(episode, agent)
+            step = float(paid.index[-1] if term is None else paid[term].abs().idxmax())
+            found.append(Evidence(episode, agent, int(step) if step.is_integer() else step))
+        return found
+
+    def scaled(self, names: Sequence[str], factors: Iterable[float]) -> Iterator[Fix]:
+        """For each factor, the knobs times it, to two figures."""
+        names = [name for name in names if name in self.spec.knobs]
+        for factor in factors if names else ():
+            yield Fix({name: float(f"{self.spec.knobs[name] * factor:.2g}") + 0.0 for name in names})
+
+    def called(self, *names: str, most: int = 6) -> str:
+        """Terms by their labels, for a sentence."""
+        return joined([f"“{term_label(self.spec, name)}”" for name in names], most)
+
+    def episode(self, position: int) -> str:
+        episode, agent = self._ids(position)
+        return f"episode {episode}" + (f" (agent {agent})" if agent else "")
+
+    @property
+    def goal(self) -> str:
+        return f"“{signal_label(self.spec, self.spec.model.outcome or '')}”"
+
+    def _ids(self, position: int) -> tuple[str, str | None]:
+        index = self.run.index
+        return index[position] if isinstance(index, pd.MultiIndex) else (index[position], None)
+
+
+def joined(items: Sequence[str], most: int = 6) -> str:
+    """'a, b and c', cut short after `most`."""
+    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most + 1 else list(items)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

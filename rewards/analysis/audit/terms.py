@@ -1,0 +1,117 @@
+"""Faults of single terms: their sign, and whether they move."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from rewards.analysis.audit.finding import Evidence, Fix, Flaw
+from rewards.analysis.audit.patterns import Freeze
+from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO
+from rewards.analysis.audit.subject import Subject
+from rewards.analysis.names import amount, number
+from rewards.core.bounds import term_bounds
+from rewards.core.errors import counted
+from rewards.core.program import CompiledTerm
+
+
+def wrong_sign(subject: Subject) -> Iterator[Flaw]:
+    """With no steps on which the term fired, its bounds decide."""
+    spec = subject.spec
+    for name in subject.terms:
+        if (kind := spec.model.terms[name].kind) is None:
+            continue
+        sign, verb = (1, "pays") if kind == "penalty" else (-1, "costs")
+        start, weight = f"{subject.called(name)} is declared a {kind}, but", subject.weight(name)
+        flip = partial(list, [Fix({name: -weight})])
+        if subject.recorded and name in subject.live:
+            pattern = subject.pattern(name)
+            wrong, fired = pattern.pays if sign > 0 else pattern.costs, pattern.pays + pattern.costs
+            if 2 * wrong > fired:
+                message = (
+                    f"{start} it {verb} on {wrong:,} of the {counted(fired, 'step')} where it is not zero. "
+                    f"Its weight is {number(weight)}."
+                )
+                yield Flaw(message, [name], partial(_largest, subject, name, sign), flip, name)
+        elif _only_has_sign(subject, name, sign * weight):
+            message = f"{start} with a weight of {number(weight)} it {verb} whenever it is not zero."
+            yield Flaw(message, [name], remedies=flip, about=name)
+
+
+def dead_term(subject: Subject) -> Iterator[Flaw]:
+    """One flaw for the terms that the spec silences, each, and one for all the others."""
+    sums, live = subject.scores.terms, set(subject.live)
+    dead = [name for name in subject.terms if name not in live and not (sums[name].abs() > ZERO).any()]
+    silenced = {it.term for it in subject.spec.model.audit.ignore if it.rule == "dead-term"}
+    for names in [[it for it in dead if it not in silenced], *([it] for it in dead if it in silenced)]:
+        if len(names) == 1:
+            yield Flaw(
+                f"{subject.called(*names)} is zero throughout this run, so its slider does nothing. "
+                "Either what it measures never happened, or its signal is broken.",
+                names,
+            )
+        elif names:
+            yield Flaw(
+                f"{len(names)} terms are zero throughout this run, so their sliders do nothing: "
+                f"{subject.called(*names, most=12)}. Either what they measure never happened, or a signal is broken.",
+                names,
+            )
+
+
+def stuck_term(subject: Subject) -> Iterator[Flaw]:
+    compiled = {term.name: term for term in subject.spec.program.terms}
+    for name in subject.live:
+        pattern, size = subject.pattern(name), abs(subject.weight(name))
+        if pattern.floor is not None and _counts_events(subject, compiled[name], pattern.constant):
+            message = (
+                f"{subject.called(name)} counts events, yet it is never zero: it costs at least "
+                f"{amount(size * pattern.floor)} on each of {counted(len(subject.steps), 'step')}. Something is "
+                "counted that can't be avoided, such as an agent touching itself or the ground."
+            )
+            yield Flaw(message, [name], partial(_cheapest, subject, name), about=name)
+        elif freezes := [it for it in pattern.freezes if _others_move(subject, name, it)]:
+            longest = max(freezes, key=lambda it: it.steps)
+            where = subject.steps.run.place(int(subject.steps.rows[longest.place]))
+            also = f" It freezes in {len(freezes):,} episodes." * (len(freezes) > 1)
+            message = (
+                f"{subject.called(name)} varied, then froze at {amount(size * longest.value)} for the last "
+                f"{counted(longest.steps, 'step')}, from {where}.{also} A stale value is probably being logged."
+            )
+            shown = [subject.steps.at(it.place) for it in dict.fromkeys([longest, *freezes[:MOST_EVIDENCE]])]
+            yield Flaw(message, [name], partial(list, shown[:MOST_EVIDENCE]), about=name)
+
+
+def _only_has_sign(subject: Subject, name: str, sign: float) -> bool:
+    spec = subject.spec
+    # Bounds are slow for a long spec, and of no use while the weight's sign agrees with the intent.
+    low, high = term_bounds(spec.program, spec.knobs)[name] if sign > 0 or not subject.recorded else (None, None)
+    return (
+        low != high
+        and ((low is not None and low >= 0) if sign > 0 else (high is not None and high <= 0))
+        or (low is not None and low == high and low * sign > 0)
+    )
+
+
+def _largest(subject: Subject, name: str, sign: int) -> list[Evidence]:
+    return subject.steps.strongest(sign * subject.paid(name))
+
+
+def _cheapest(subject: Subject, name: str) -> list[Evidence]:
+    paid = subject.paid(name)
+    return subject.steps.strongest(paid == paid.max())
+
+
+def _counts_events(subject: Subject, term: CompiledTerm, constant: bool) -> bool:
+    """An unchanging cost is a charge for time, unless it is a declared penalty on a signal."""
+    declared = subject.spec.model.terms[term.name].kind == "penalty"
+    tiered = term.formula.op == "pick"
+    return term.formula.varies and not tiered and (declared or not constant) and len(subject.steps) >= 3
+
+
+def _others_move(subject: Subject, name: str, freeze: Freeze) -> bool:
+    """Where the other terms stopped changing too, the agent has come to rest."""
+    others = [it for it in subject.live if it != name and not subject.pattern(it).constant]
+    resting = [it for it in others if any(abs(f.place - freeze.place) <= 2 for f in subject.pattern(it).freezes)]
+    return not resting or bool(np.less(len(resting), len(others) / 2))
