@@ -45,7 +45,9 @@ def equip(_: World, agent: Agent) -> None:
 
 
 def medicine(agent: Agent) -> str | None:
-    return next((item for item in ("bandage", "healing_potion") if item in agent.inventory), None)
+    if "bandage" in agent.inventory:
+        return "bandage"
+    return "healing_potion" if "healing_potion" in agent.inventory else None
 
 
 def use(_: World, agent: Agent) -> None:

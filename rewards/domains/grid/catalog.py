@@ -46,6 +46,8 @@ def _read(name: str) -> dict[str, Any]:
 
 
 ITEMS = {name: Item(**fields) for name, fields in _read("items").items()}
+FOODS = frozenset(name for name, item in ITEMS.items() if item.food)
+TREASURES = frozenset(name for name, item in ITEMS.items() if item.treasure)
 MONSTERS = {name: MonsterKind(**fields) for name, fields in _read("monsters").items()}
 PROFILES = {name: Profile(**fields) for name, fields in _read("peoples")["profiles"].items()}
 RACES = {name: Race(**fields) for name, fields in _read("peoples")["races"].items()}

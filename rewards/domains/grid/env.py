@@ -16,10 +16,11 @@ from rewards.domains.grid import observation
 from rewards.domains.grid.mapgen import new_world
 from rewards.domains.grid.referee import Referee
 from rewards.domains.grid.settings import Settings
-from rewards.domains.grid.state import Action
+from rewards.domains.grid.state import Action, World
 
 Observations = dict[str, NDArray[np.float32]]
 Infos = dict[str, dict[str, Any]]
+_ACTIONS = len(Action)
 
 
 class GridEnv(ParallelEnv):  # type: ignore[misc]
@@ -42,11 +43,16 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
         self.settings = settings or Settings()
         self.possible_agents = [f"agent_{number}" for number in range(self.settings.agents)]
         self.agents: list[str] = []
-        self.action_spaces = {name: gymnasium.spaces.Discrete(len(Action)) for name in self.possible_agents}
+        self.action_spaces = {name: gymnasium.spaces.Discrete(_ACTIONS) for name in self.possible_agents}
         self.observation_spaces = {
             name: gymnasium.spaces.Box(-1, 1, (observation.SIZE,), np.float32) for name in self.possible_agents
         }
         self._rng = Random()
+
+    @property
+    def world(self) -> World:
+        """The state of the episode under way."""
+        return self._referee.world
 
     def action_space(self, agent: str) -> gymnasium.Space[Any]:
         return self.action_spaces[agent]
@@ -55,9 +61,13 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
         return self.observation_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observations, Infos]:
-        if seed is not None:
+        """`options={"map": text}` gives the map of that name, and seeds its dice."""
+        if options and "map" in options:
+            self._rng = Random(str(options["map"]))
+        elif seed is not None:
             self._rng = Random(int(seed))
         self._referee = Referee(new_world(self.settings, self._rng), self.reward)
+        self._observer = observation.Observer(self.world)
         self.agents = list(self.possible_agents)
         return self._observe(), {name: {} for name in self.agents}
 
@@ -67,15 +77,15 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
         if not self.agents:
             raise gymnasium.error.ResetNeeded("Call reset() to start an episode.")
         self._check(actions)
-        results, world = self._referee.step(actions), self._referee.world
+        results, world = self._referee.step(actions), self.world
         rewards, terminated, truncated, infos = {}, {}, {}, {}
         for agent in world.agents:
             signals, payment = results[agent.id]
             rewards[agent.id] = payment.reward
             truncated[agent.id] = bool(signals["timed_out"] and agent.alive and not signals["won"])
             terminated[agent.id] = world.over and not truncated[agent.id]
-            events = [event.kind for event in agent.turn.events]
-            infos[agent.id] = {**signals, "events": events, "reward_components": payment.buckets}
+            signals.update(events=[event.kind for event in agent.turn.events], reward_components=payment.buckets)
+            infos[agent.id] = signals
         if world.over:
             self.agents = []
         return self._observe(), rewards, terminated, truncated, infos
@@ -86,9 +96,8 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
         for name, action in actions.items():
             if name not in self.action_spaces:
                 raise RewardError(f"there is no agent {name!r}.{suggest(str(name), self.possible_agents)}")
-            if action not in self.action_spaces[name]:
+            if not (type(action) is int and 0 <= action < _ACTIONS) and action not in self.action_spaces[name]:
                 raise RewardError(f"{name}'s action should be a whole number from 0 to 17, not {action!r}.")
 
     def _observe(self) -> Observations:
-        world = self._referee.world
-        return {agent.id: observation.observe(world, agent) for agent in world.agents}
+        return dict(zip(self.possible_agents, self._observer.observe(), strict=True))

@@ -1,7 +1,9 @@
 """Cells and distances. A cell is (row, column), with row 0 at the top."""
 
+from functools import lru_cache
+from itertools import product
+
 Cell = tuple[int, int]
-STEPS: tuple[Cell, ...] = ((-1, 0), (1, 0), (0, -1), (0, 1))  # north, south, west, east
 
 
 def distance(a: Cell, b: Cell) -> int:
@@ -9,13 +11,20 @@ def distance(a: Cell, b: Cell) -> int:
 
 
 def neighbours(cell: Cell) -> list[Cell]:
-    return [(cell[0] + down, cell[1] + right) for down, right in STEPS]
+    """North, south, west and east."""
+    row, column = cell
+    return [(row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)]
 
 
 def window(centre: Cell, side: int, shape: tuple[int, int], border: int = 0) -> set[Cell]:
     """The cells of a map of `shape` in a square view, which starts side // 2 before its centre."""
+    return set(_window(centre, side, shape, border))
+
+
+@lru_cache(2048)
+def _window(centre: Cell, side: int, shape: tuple[int, int], border: int) -> frozenset[Cell]:
     rows, columns = (
         range(max(0, at - side // 2 - border), min(size, at - side // 2 + side + border))
         for at, size in zip(centre, shape, strict=True)
     )
-    return {(row, column) for row in rows for column in columns}
+    return frozenset(product(rows, columns))

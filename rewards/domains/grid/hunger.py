@@ -1,15 +1,15 @@
 """Food, hunger and starvation."""
 
-from rewards.domains.grid.catalog import ITEMS
+from rewards.domains.grid.catalog import FOODS, ITEMS
 from rewards.domains.grid.geometry import Cell
 from rewards.domains.grid.state import Agent, World
 
 
 def food_cells(world: World) -> list[Cell]:
     """Live caches, food on the ground, and closed chests that hold some."""
-    caches = [cell for cell, tile in world.tiles.items() if tile == "food_cache" and world.uses_left(cell)]
+    caches = [cell for cell in world.caches if cell not in world.uses or world.uses_left(cell)]
     piles = [*world.ground.items(), *(it for it in world.chests.items() if it[0] not in world.opened)]
-    return caches + [cell for cell, items in piles if any(ITEMS[item].food for item in items)]
+    return caches + [cell for cell, items in piles if not FOODS.isdisjoint(items)]
 
 
 def eat(_: World, agent: Agent) -> None:

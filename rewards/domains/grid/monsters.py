@@ -9,14 +9,16 @@ SIGHT = 7
 
 
 def act(world: World, monster: Monster) -> None:
-    prey = min(world.living, key=lambda agent: distance(agent.cell, monster.cell), default=None)
-    if prey is None:
+    living = world.living
+    if not living:
         return
-    gap = distance(prey.cell, monster.cell)
+    gaps = [distance(agent.cell, monster.cell) for agent in living]
+    gap = min(gaps)
+    prey = living[gaps.index(gap)]
     if gap == 1:
         _attack(world, monster, prey)
         return
-    free = [cell for cell in neighbours(monster.cell) if world.is_free(cell)]
+    free = world.free(neighbours(monster.cell))
     closer = [cell for cell in free if gap <= SIGHT and distance(cell, prey.cell) < gap]
     monster.cell = world.rng.choice(closer or free or [monster.cell])
 

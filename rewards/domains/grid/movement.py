@@ -17,7 +17,7 @@ def load_ratio(agent: Agent) -> float:
 
 def move(world: World, agent: Agent, direction: int) -> None:
     note, old, new = agent.turn.note, agent.cell, neighbours(agent.cell)[direction]
-    if not world.is_free(new):
+    if not world.free([new]):
         note("bumped")
         return
     agent.cell, agent.waits = new, 0

@@ -1,48 +1,83 @@
 """An agent's observation: its surroundings, its own state, and the way to what matters. All in -1 to 1."""
 
+from itertools import product
+
 import numpy as np
 from numpy.typing import NDArray
 
 from rewards.domains.grid import factions, hunger, movement
 from rewards.domains.grid.belongings import medicine
-from rewards.domains.grid.catalog import ITEMS
-from rewards.domains.grid.geometry import Cell, distance
+from rewards.domains.grid.catalog import FOODS, ITEMS
+from rewards.domains.grid.geometry import Cell
 from rewards.domains.grid.state import BLOCKING, Agent, World
 
 REACH = 3  # the 7 × 7 cells around it, which is inside every view
 CHANNELS = ("blocked", "unvisited", "food", "loot", "monster", "enemy", "ally")
-SIZE = len(CHANNELS) * (2 * REACH + 1) ** 2 + 15 + 2 * 4
+AREA = (2 * REACH + 1) ** 2
+SURROUNDINGS = len(CHANNELS) * AREA
+SIZE = SURROUNDINGS + 15 + 2 * 4
 
 
-def observe(world: World, agent: Agent) -> NDArray[np.float32]:
-    row, column = agent.cell
-    near = [(row + down, column + right) for down in range(-REACH, REACH + 1) for right in range(-REACH, REACH + 1)]
-    blocked = [world.tiles.get(cell, "wall") in BLOCKING for cell in near]
-    food, loot = hunger.food_cells(world), [*world.ground, *(it for it in world.chests if it not in world.opened)]
-    enemies = [other.cell for other in world.enemies(agent)]
-    allies = [other.cell for other in world.living if agent.is_ally(other)]
-    values: list[float] = [
-        *blocked,
-        *(not it and cell not in agent.visited for it, cell in zip(blocked, near, strict=True)),
-    ]
-    for cells in map(set, (food, loot, [monster.cell for monster in world.monsters], enemies, allies)):
-        values += [cell in cells for cell in near]
-    first = ITEMS[agent.inventory[0]] if agent.inventory else None
-    values += [
-        *(agent.alive, agent.hp / agent.profile.hp, agent.hunger / agent.profile.hunger),
-        *(agent.profile_name == "orc", world.step / world.settings.max_steps, movement.load_ratio(agent) / 2),
-        *(len(agent.inventory) / 10, agent.treasure / 10, any(ITEMS[item].food for item in agent.inventory)),
-        *(medicine(agent) is not None, bool(first and first.slot), bool(first and first.damage)),
-        *(agent.faction >= 0, world.leads(agent), factions.live_invite(world, agent) is not None),
-    ]
-    for targets in (food, loot, enemies, allies):
-        values += _way(agent, targets)
-    return np.array(values, dtype=np.float32).clip(-1, 1)
+class Observer:
+    """Observes one world. It keeps what never changes: the terrain around each cell."""
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self._terrain: dict[Cell, tuple[dict[Cell, int], bytes]] = {}
+
+    def observe(self) -> NDArray[np.float32]:
+        """A row for each agent."""
+        world = self.world
+        food, loot = hunger.food_cells(world), [*world.ground, *(it for it in world.chests if it not in world.opened)]
+        monsters = [monster.cell for monster in world.monsters]
+        flags, numbers = bytearray(), []
+        for agent in world.agents:
+            enemies = [other.cell for other in world.enemies(agent)]
+            allies = [other.cell for other in world.living if agent.is_ally(other)] if agent.faction >= 0 else []
+            flags += self._surroundings(agent, (food, loot, monsters, enemies, allies))
+            numbers += self._state(agent)
+            for targets in (food, loot, enemies, allies):
+                numbers += _way(agent.cell, agent.view // 2, targets)
+        rows = np.empty((len(world.agents), SIZE), np.float32)
+        rows[:, :SURROUNDINGS] = np.frombuffer(flags, np.uint8).reshape(len(rows), -1)
+        rows[:, SURROUNDINGS:] = np.array(numbers, np.float32).clip(-1, 1).reshape(len(rows), -1)
+        return rows
+
+    def _surroundings(self, agent: Agent, things: tuple[list[Cell], ...]) -> bytearray:
+        places, terrain = self._terrain.get(agent.cell) or self._survey(agent.cell)
+        flags = bytearray(terrain)
+        for cell in places.keys() & agent.visited:
+            flags[AREA + places[cell]] = 0
+        for channel, cells in enumerate(things, 2):
+            for cell in cells:
+                if cell in places:
+                    flags[channel * AREA + places[cell]] = 1
+        return flags
+
+    def _survey(self, centre: Cell) -> tuple[dict[Cell, int], bytes]:
+        """Each near cell's place in a channel, and the channels of an empty world in which nothing was visited."""
+        rows, columns = (range(at - REACH, at + REACH + 1) for at in centre)
+        places = {cell: place for place, cell in enumerate(product(rows, columns))}
+        blocked = [self.world.tiles.get(cell, "wall") in BLOCKING for cell in places]
+        self._terrain[centre] = places, bytes([*blocked, *(not it for it in blocked)]).ljust(SURROUNDINGS, b"\0")
+        return self._terrain[centre]
+
+    def _state(self, agent: Agent) -> list[float]:
+        world, first = self.world, ITEMS[agent.inventory[0]] if agent.inventory else None
+        return [
+            *(agent.alive, agent.hp / agent.profile.hp, agent.hunger / agent.profile.hunger),
+            *(agent.profile_name == "orc", world.step / world.settings.max_steps, movement.load_ratio(agent) / 2),
+            *(len(agent.inventory) / 10, agent.treasure / 10, not FOODS.isdisjoint(agent.inventory)),
+            *(medicine(agent) is not None, bool(first and first.slot), bool(first and first.damage)),
+            *(agent.faction >= 0, world.leads(agent), factions.live_invite(world, agent) is not None),
+        ]
 
 
-def _way(agent: Agent, cells: list[Cell]) -> list[float]:
+def _way(start: Cell, reach: int, cells: list[Cell]) -> tuple[float, float]:
     """Down and right to the nearest of `cells` that is in view, as shares of the view; zeros if none is."""
-    reach = agent.view // 2
-    offsets = [(row - agent.cell[0], column - agent.cell[1]) for row, column in cells]
-    visible = [offset for offset in offsets if max(map(abs, offset)) <= reach]
-    return [part / reach for part in min(visible, key=lambda offset: distance(offset, (0, 0)), default=(0, 0))]
+    (top, left), nearest, way = start, 2 * reach + 1, (0, 0)
+    for row, column in cells:
+        down, right = abs(row - top), abs(column - left)
+        if down + right < nearest and down <= reach and right <= reach:
+            nearest, way = down + right, (row - top, column - left)
+    return way[0] / reach, way[1] / reach

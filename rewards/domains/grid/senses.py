@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rewards.domains.grid.geometry import distance, window
+from rewards.domains.grid.geometry import window
 from rewards.domains.grid.state import Agent, World
 
 
@@ -12,15 +12,18 @@ class Bearings(NamedTuple):
 
 
 def sees_enemy(world: World, agent: Agent) -> bool:
-    (row, column), reach = agent.cell, agent.view // 2
-    return any(max(abs(it.cell[0] - row), abs(it.cell[1] - column)) <= reach for it in world.enemies(agent))
+    return bearings(world, agent).sees_enemy
 
 
 def bearings(world: World, agent: Agent) -> Bearings:
-    if not agent.alive:
-        return Bearings(None, False)
-    nearest = min((distance(agent.cell, enemy.cell) for enemy in world.enemies(agent)), default=None)
-    return Bearings(nearest, sees_enemy(world, agent))
+    (row, column), reach = agent.cell, agent.view // 2
+    nearest, seen = None, False
+    for enemy in world.enemies(agent) if agent.alive else ():
+        down, right = abs(enemy.cell[0] - row), abs(enemy.cell[1] - column)
+        seen = seen or (down <= reach and right <= reach)
+        if nearest is None or down + right < nearest:
+            nearest = down + right
+    return Bearings(nearest, seen)
 
 
 def open_eyes(world: World) -> None:
@@ -39,8 +42,8 @@ def look(world: World, agent: Agent, before: Bearings) -> None:
     agent.steps_without_discovery = 0 if new else agent.steps_without_discovery + 1
     if new:
         note("revealed", amount=len(new))
-    moved = any(event.kind == "moved" for event in agent.turn.events)
-    if moved and unseen and window(agent.cell, agent.view, world.shape, border=1) - agent.seen:
+    moved = unseen and any(event.kind == "moved" for event in agent.turn.events)
+    if moved and not window(agent.cell, agent.view, world.shape, border=1) <= agent.seen:
         note("frontier")
     now = bearings(world, agent)
     if now.sees_enemy:

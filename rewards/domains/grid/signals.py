@@ -10,6 +10,7 @@ OUTCOMES = ("task_score", "alive", "treasure", "map_seen", "kills")
 # What a faction's living members did is also recorded on its leader's row, as faction_NAME.
 POOLED = ("created", "invited", "joined", "near_ally", *PAIR_ACTIONS, *(f"{it}_refused" for it in PAIR_ACTIONS))
 _QUIET = dict.fromkeys([*KINDS, *AMOUNTS.values(), *(f"faction_{kind}" for kind in POOLED)], 0)
+_BLANK: dict[str, Any] = dict.fromkeys([*vars(Turn()), *Standing._fields]) | _QUIET
 _COUNTED = frozenset(KINDS)
 
 
@@ -33,22 +34,26 @@ class Measurer:
         for name, leader in living.items():
             for member, standing in living.items() if leader.leader else ():
                 if standing.faction_id == leader.faction_id:
-                    for kind in POOLED:
-                        rows[name][f"faction_{kind}"] += rows[member][kind]
+                    for event in turns[member].events:
+                        if event.kind in POOLED:
+                            rows[name][f"faction_{event.kind}"] += 1
         return rows
 
     def _row(self, name: str, turn: Turn, standing: Standing, map_seen: float) -> dict[str, Any]:
-        row: dict[str, Any] = {**vars(turn), **standing._asdict(), **_QUIET}
+        row = _BLANK.copy()  # far cheaper than growing a dict of this size
+        row.update(vars(turn))
+        row.update(zip(Standing._fields, standing, strict=True))
         for event in row.pop("events"):
             if event.kind in _COUNTED:
                 row[event.kind] += 1
             if event.kind in AMOUNTS:
                 row[AMOUNTS[event.kind]] += event.amount
         self.kills[name] += row["killed_agent"] + row["killed_monster"]
-        return row | {
+        row |= {
             "is_orc": self.profiles[name] == "orc",
             "episode_over": bool(row["fought"] or row["no_combat"]),
             "map_seen": map_seen,
             "kills": self.kills[name],
             "task_score": task_score(standing.alive, map_seen, standing.treasure, self.kills[name]),
         }
+        return row

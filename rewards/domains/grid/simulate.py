@@ -35,6 +35,10 @@ LINEUPS = (
 )
 
 
+def map_name(seed: int, number: int) -> str:
+    return f"{seed} map {number}"
+
+
 def simulate(spec: Spec, settings: Settings, episodes: int, seed: int, progress: Progress | None = None) -> Run:
     """The line-ups take turns on the same maps, in shuffled seats so that every policy gets to be the orc."""
     check_simulation(episodes, seed, most=2000)
@@ -45,7 +49,7 @@ def simulate(spec: Spec, settings: Settings, episodes: int, seed: int, progress:
         names = rng.sample(LINEUPS[turn], 4)
         # The last line-up plays in combat-training mode, so that its two terms are recorded somewhere.
         rules = replace(settings, agents=4, combat_training=settings.combat_training or turn == len(LINEUPS) - 1)
-        world = new_world(rules, Random(f"{seed} map {map_number}"))
+        world = new_world(rules, Random(map_name(seed, map_number)))
         cast = dict(zip(world.agents, names, strict=True))
         scripts = [POLICIES[name](world, me, [it for it in cast if cast[it] == name], rng) for me, name in cast.items()]
         referee, film, steps = Referee(world, reward), film_of(world), []

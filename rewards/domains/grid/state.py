@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from random import Random
 from typing import NamedTuple
 
-from rewards.domains.grid.catalog import ITEMS, Profile, Race
+from rewards.domains.grid.catalog import TREASURES, Profile, Race
 from rewards.domains.grid.events import Turn
 from rewards.domains.grid.geometry import Cell, distance
 from rewards.domains.grid.settings import Settings
@@ -62,11 +63,11 @@ class Agent:
 
     @property
     def view(self) -> int:
-        return self.profile.view + self.skills["exploration"]
+        return self.profile.view + self.skills.get("exploration", 0)
 
     @property
     def treasure(self) -> int:
-        return sum(ITEMS[item].treasure for item in (*self.inventory, *self.equipped))
+        return sum(map(TREASURES.__contains__, self.inventory + self.equipped))
 
     def is_ally(self, other: "Agent") -> bool:
         return other is not self and self.faction >= 0 and self.faction == other.faction
@@ -106,7 +107,12 @@ class World:
     fought: bool = False
     over: bool = False
 
-    @property
+    @cached_property
+    def caches(self) -> list[Cell]:
+        """Where the food caches are, used up or not."""
+        return [cell for cell, tile in self.tiles.items() if tile == "food_cache"]
+
+    @cached_property
     def shape(self) -> tuple[int, int]:
         last = next(reversed(self.tiles))
         return last[0] + 1, last[1] + 1
@@ -117,13 +123,15 @@ class World:
 
     @property
     def bodies(self) -> set[Cell]:
-        return {agent.cell for agent in self.living} | {monster.cell for monster in self.monsters}
+        return {agent.cell for agent in self.agents if agent.alive} | {monster.cell for monster in self.monsters}
 
-    def is_free(self, cell: Cell) -> bool:
-        return self.tiles.get(cell, "wall") not in BLOCKING and cell not in self.bodies
+    def free(self, cells: list[Cell]) -> list[Cell]:
+        """Those of `cells` that can be stepped on."""
+        bodies = self.bodies
+        return [cell for cell in cells if self.tiles.get(cell, "wall") not in BLOCKING and cell not in bodies]
 
     def uses_left(self, cell: Cell) -> int:
-        return TILE_USES.get(self.tiles[cell], 0) - self.uses[cell]
+        return TILE_USES.get(self.tiles[cell], 0) - self.uses.get(cell, 0)
 
     def has_closed_chest(self, cell: Cell) -> bool:
         return cell in self.chests and cell not in self.opened
@@ -133,14 +141,15 @@ class World:
         return [agent for agent in self.agents if agent.alive and distance(agent.cell, cell) == 1]
 
     def allies_beside(self, agent: Agent) -> list[Agent]:
-        return [other for other in self.beside(agent.cell) if agent.is_ally(other)]
+        return [other for other in self.beside(agent.cell) if agent.is_ally(other)] if agent.faction >= 0 else []
 
     def monsters_beside(self, cell: Cell) -> list[Monster]:
         return [monster for monster in self.monsters if distance(monster.cell, cell) == 1]
 
     def enemies(self, agent: Agent) -> list[Agent]:
         """Every living agent outside its faction. Monsters are not enemies in this sense."""
-        return [other for other in self.living if other is not agent and not agent.is_ally(other)]
+        own = agent.faction
+        return [it for it in self.agents if it.alive and it is not agent and (own < 0 or it.faction != own)]
 
     def leads(self, agent: Agent) -> bool:
         return self.leaders.get(agent.faction) is agent

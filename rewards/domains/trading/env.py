@@ -46,6 +46,8 @@ class _Position:
     contracts: int
     bought: int
     opened: int
+    quoted: int = -1  # the bar that `bid` is for
+    bid: float = 0.0
 
 
 class TradingEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
@@ -160,6 +162,11 @@ class TradingEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
         return market.premium(self._prices[self._bar], strike, side, self._minutes_left, self._vix[self._bar])
 
     def _bid(self, position: _Position) -> float:
+        if position.quoted != self._bar:
+            position.quoted, position.bid = self._bar, self._quote(position)
+        return position.bid
+
+    def _quote(self, position: _Position) -> float:
         if self._minutes_left == 0:
             return round(market.intrinsic(self._prices[self._bar], position.strike, position.side), 2)
         return max(market.MIN_PREMIUM, round(self._premium(position.strike, position.side) - self.spread / 2, 2))
@@ -170,7 +177,7 @@ class TradingEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
     def _observe(self) -> NDArray[np.float32]:
         prices, position, bars = self._prices, self._position, len(self._prices)
         bar = min(self._bar, bars - 1)
-        moves = (100 * (prices[bar] / prices[max(0, bar - back)] - 1) for back in (bars, 5, 30))
+        moves = [100 * (prices[bar] / prices[max(0, bar - back)] - 1) for back in (bars, 5, 30)]
         held = (0.0, 0.0, 0.0, 0.0)
         if position:
             held = (
@@ -180,5 +187,6 @@ class TradingEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
                 position.contracts / position.bought,
             )
         account = self._ledger.profit / self.capital, self._ledger.drawdown
-        view = np.array([1 - self._bar / bars, *moves, self._vix[bar] / 100, *held, *account], dtype=np.float32)
-        return view.clip(-_LIMIT, _LIMIT)
+        view = [1 - self._bar / bars, *moves, self._vix[bar] / 100, *held, *account]
+        observation = np.array(view, dtype=np.float32)
+        return observation if max(map(abs, view)) <= _LIMIT else observation.clip(-_LIMIT, _LIMIT)

@@ -1,11 +1,13 @@
 """The account's bookkeeping, shared by the simulator and the trade-list reader. It measures; it never pays."""
 
-import statistics
+import math
+import operator
 from enum import IntEnum
 from typing import Any
 
 MULTIPLIER = 100  # index units in one contract
 NO_SPREAD = 1e-12  # three trades of exactly +10% have a standard deviation of 1e-17, not 0
+_SCALE = 2.0**160
 OUTCOMES = ("profit", "sharpe", "win_rate", "worst_drawdown", "trades")
 
 # What happened on a step, when nothing did.
@@ -29,8 +31,13 @@ class Action(IntEnum):
 
 def sharpe(returns: list[float]) -> float:
     """Mean over population standard deviation; 0 with fewer than two trades or no spread."""
-    spread = statistics.pstdev(returns) if len(returns) > 1 else 0.0
-    return 0.0 if spread < NO_SPREAD else statistics.fmean(returns) / spread
+    count = len(returns)
+    if count < 2:
+        return 0.0
+    # In whole numbers, which is as exact as statistics.pstdev and many times faster.
+    whole = [int(it * _SCALE) for it in returns]
+    spread = math.isqrt(count * sum(map(operator.mul, whole, whole)) - sum(whole) ** 2) / (count * int(_SCALE))
+    return 0.0 if spread < NO_SPREAD else math.fsum(returns) / count / spread
 
 
 class Ledger:

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from rewards.core.run import Run
+from rewards.core.spec import Spec
 from rewards.domains import Progress, check_simulation
 from rewards.domains.trading.env import TradingEnv, View
 from rewards.domains.trading.ledger import OUTCOMES
@@ -14,6 +16,14 @@ from rewards.domains.trading.market import REGIMES
 from rewards.domains.trading.policies import POLICIES
 
 DEFAULT_EPISODES = 28 * len(POLICIES)
+
+
+def open_day(env: TradingEnv, seed: int, day: int) -> tuple[NDArray[np.float32], dict[str, Any], int]:
+    """Start one day of a seed's series. Gives the observation, the day's labels, and a seed for its trader."""
+    day_seed, policy_seed = np.random.SeedSequence([seed, day]).generate_state(2).tolist()
+    options = {"day": day % len(env.days)} if env.days else {"regime": REGIMES[day % len(REGIMES)]}
+    observation, start = env.reset(seed=day_seed, options=options)
+    return observation, {"regime": start["regime"], "day": day + 1, "seed": day_seed, "finished": True}, policy_seed
 
 
 def simulate(
@@ -25,17 +35,8 @@ def simulate(
     for episode in range(episodes):
         day, turn = divmod(episode, len(POLICIES))
         name = list(POLICIES)[turn]
-        day_seed, policy_seed = np.random.SeedSequence([seed, day]).generate_state(2).tolist()
-        options = {"day": day % len(env.days)} if env.days else {"regime": REGIMES[day % len(REGIMES)]}
-        observation, start = env.reset(seed=day_seed, options=options)
-        policy = POLICIES[name](np.random.default_rng(policy_seed))
-        labels = {
-            "policy": name,
-            "regime": start["regime"],
-            "day": day + 1,
-            "seed": day_seed,
-            "finished": True,
-        }
+        observation, about, policy_seed = open_day(env, seed, day)
+        policy, labels = POLICIES[name](np.random.default_rng(policy_seed)), {"policy": name, **about}
         rows: list[dict[str, Any]] = []
         done = False
         while not done:
@@ -46,13 +47,11 @@ def simulate(
         if progress:
             progress(episode + 1, episodes)
     settings = f"seed {seed}, capital {env.capital:,.0f}, spread {env.spread:g}"
-    return Run(
-        pa.concat_tables(tables, promote_options="permissive").combine_chunks(),
-        env.reward.spec,
-        labels=("policy", "regime", "day"),
-        outcomes=OUTCOMES,
-        name="trading",
-        domain="trading",
-        notes=notes,
-        origin=f"Simulated: {settings}{', hard stop' * env.hard_stop}{', your own bars' * bool(env.days)}",
-    )
+    origin = f"Simulated: {settings}{', hard stop' * env.hard_stop}{', your own bars' * bool(env.days)}"
+    return run_of(tables, env.reward.spec, ["policy"], notes=notes, origin=origin)
+
+
+def run_of(days: Sequence[pa.Table], spec: Spec, labels: Sequence[str], **details: Any) -> Run:
+    steps = pa.concat_tables(days, promote_options="permissive").combine_chunks()
+    every = [*labels, "regime", "day"]
+    return Run(steps, spec, labels=every, outcomes=OUTCOMES, name="trading", domain="trading", **details)

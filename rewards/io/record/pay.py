@@ -1,10 +1,12 @@
 """A Gymnasium wrapper that pays a spec."""
 
+from functools import lru_cache
 from typing import Any
 
 import gymnasium
 
 from rewards.core.errors import RewardError
+from rewards.core.nodes import walk
 from rewards.core.online import OnlineReward
 from rewards.core.run import leaf
 from rewards.core.spec import Spec
@@ -27,7 +29,10 @@ class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCo
         gymnasium.utils.RecordConstructorArgs.__init__(self, spec=spec, _disable_deepcopy=True)
         super().__init__(env)
         self._reward, self._step = OnlineReward(spec if isinstance(spec, Spec) else Spec.load(spec)), 0
-        self._columns = [column.name for column in self._reward.spec.program.uses]
+        program = self._reward.spec.program
+        outcome = [it.data for it in walk([program.outcome] if program.outcome else []) if it.op == "signal"]
+        self._columns = tuple(column.name for column in (*program.uses, *outcome))
+        self.signals: dict[str, Any] = {}  # of the last step, as the spec read them
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy starts afresh, as a copy of a MuJoCo environment does."""
@@ -40,18 +45,23 @@ class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCo
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        found = flatten(
+        signals = self.signals = flatten(
             {**info, "reward": reward, "step": self._step, "terminated": terminated, "truncated": truncated}
         )
-        # A log may have held the same value as info/NAME or infos/NAME.
-        signals = {leaf(name): value for name, value in found.items()} | found
-        signals |= {
-            name: signals[leaf(name)] for name in self._columns if name not in signals and leaf(name) in signals
-        }
+        for name, key in _aliases(self._columns, tuple(signals)):
+            signals[name] = signals[key]
         payment = self._reward.pay(signals, last=terminated or truncated)
         self._step += 1
         info = {**info, "reward_components": payment.buckets, "original_reward": reward}
         return observation, payment.reward, terminated, truncated, info
+
+
+@lru_cache(64)
+def _aliases(columns: tuple[str, ...], keys: tuple[str, ...]) -> list[tuple[str, str]]:
+    """The key for each column that goes by another name here. A log may have held NAME as info/NAME."""
+    known = {leaf(key): key for key in keys} | {key: key for key in keys}
+    found = {name: known.get(name) or known.get(leaf(name)) for name in columns}
+    return [(name, key) for name, key in found.items() if key and key != name]
 
 
 def _restored(env: gymnasium.Env[Any, Any], spec: str) -> SpecReward:
