@@ -1,0 +1,89 @@
+"""What training reports: learning curves as it goes, and each learner's result at the end."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from rewards.core.run import KEYS, Run
+from rewards.core.scoring import score
+from rewards.core.spec import Spec
+
+
+class Point(BaseModel):
+    """Means over the training episodes that one learner ended since its last point, paid by its own reward."""
+
+    policy: str
+    seed: int
+    steps: int
+    episodes: int
+    buckets: dict[str, float]
+    outcome: float | None
+    length: float
+
+
+class Result(BaseModel):
+    """Means over one learner's rollouts, or over those of random actions, which have no seed."""
+
+    policy: str
+    seed: int | None
+    steps: int
+    returns: dict[str, float]  # under the reward of each trained policy
+    outcome: float | None
+    length: float
+
+
+class Update(BaseModel):
+    """News. `points` and `results` are those since the last update."""
+
+    stage: str
+    done: float  # of the stage, from 0 to 1
+    points: list[Point] = []
+    results: list[Result] = []
+    error: str | None = None
+
+
+class Ended(NamedTuple):
+    """One agent's finished training episode."""
+
+    buckets: dict[str, float]
+    length: int
+    signals: Mapping[str, Any]  # of its last step
+
+
+def point_of(ended: Sequence[Ended], spec: Spec, policy: str, seed: int, steps: int) -> Point:
+    return Point(
+        policy=policy,
+        seed=seed,
+        steps=steps,
+        episodes=len(ended),
+        buckets={name: float(np.mean([it.buckets[name] for it in ended])) for name in ended[0].buckets},
+        outcome=_mean(_outcomes(ended, spec)),
+        length=float(np.mean([it.length for it in ended])),
+    )
+
+
+def result_of(run: Run, rewards: Mapping[str, Spec], policy: str, seed: int | None, steps: int) -> Result:
+    return Result(
+        policy=policy,
+        seed=seed,
+        steps=steps,
+        returns={name: float(score(run, spec).returns.mean()) for name, spec in rewards.items()},
+        outcome=_mean(score(run).outcome),
+        length=float(run.lengths.mean()),
+    )
+
+
+def _outcomes(ended: Sequence[Ended], spec: Spec) -> "pd.Series[float] | None":
+    if spec.program.outcome is None:
+        return None
+    ends = pd.DataFrame([it.signals for it in ended]).drop(columns=list(KEYS), errors="ignore")
+    numbers = {name: pd.to_numeric(column, errors="coerce").astype(float) for name, column in ends.items()}
+    keys = {"episode": range(len(ended)), "step": [it.length - 1 for it in ended]}
+    return score(Run(pd.DataFrame({**numbers, **keys})), spec).outcome
+
+
+def _mean(values: "pd.Series[float] | None") -> float | None:
+    return None if values is None or values.isna().all() else float(values.mean())

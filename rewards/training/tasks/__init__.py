@@ -1,0 +1,19 @@
+"""The environments that can be trained in, behind one interface."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rewards.core.errors import RewardError
+from rewards.domains import DOMAINS
+from rewards.training.tasks.base import Task
+from rewards.training.tasks.grid import GridTask
+from rewards.training.tasks.registered import RegisteredTask
+from rewards.training.tasks.trading import TradingTask
+
+_BUILT_IN: dict[str, type[Task]] = {"trading": TradingTask, "grid": GridTask}
+
+
+def task_for(env: str, settings: Mapping[str, Any]) -> Task:
+    if env in DOMAINS and env not in _BUILT_IN:
+        raise RewardError(f"'{env}' has no environment to train in. Export its reward for your own trainer.")
+    return _BUILT_IN.get(env, RegisteredTask)(env, settings)
