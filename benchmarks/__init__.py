@@ -1,1 +1,1 @@
-"""Speed, as ratios measured side by side: `make bench`."""
+"""Speed, as ratios measured side by side: `make bench`. docs/speed.md gives the method of each row."""

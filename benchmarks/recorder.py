@@ -3,16 +3,17 @@
 A step's time varies by more than the recorder takes, so the recorder is timed on steps that were run beforehand.
 """
 
-import tempfile
-import time
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 import gymnasium
 
-from rewards import Recorder
+import rewards
+from benchmarks.harness import Result, agree, duration, race, timed
+from benchmarks.workload import Workload
 
-STEPS, REPEATS = 20_000, 5
+ENVIRONMENTS = ("Ant-v5", "Hopper-v5", "HalfCheetah-v5")
+TARGET = 0.1
 
 
 class Played(gymnasium.Env[Any, Any]):
@@ -26,24 +27,47 @@ class Played(gymnasium.Env[Any, Any]):
         return next(self.results)
 
 
-def run(env: gymnasium.Env[Any, Any], actions: list[Any]) -> tuple[float, list[Any]]:
-    start, results = time.perf_counter(), []
+def overhead(work: Workload) -> Iterator[Result]:
+    return (_overhead(work, name) for name in ENVIRONMENTS)
+
+
+def _overhead(work: Workload, name: str) -> Result:
+    real = gymnasium.make(name)
+    real.action_space.seed(0)
+    actions = [real.action_space.sample() for _ in range(work.size.recorded)]
+    played = _play(real, actions)
+
+    def recorded(number: int) -> list[Any]:
+        return _play(rewards.Recorder(work.folder / f"{name}-{number}").wrap(Played(played)), actions)
+
+    trials = {
+        "recorded": timed(recorded),
+        "played": timed(lambda _: _play(Played(played), actions)),
+        "real": timed(lambda _: _play(real, actions)),
+    }
+    times = {it: seconds / len(actions) for it, seconds in race(trials, min(3, work.size.rounds)).items()}
+    logged = rewards.load(work.folder / f"{name}-0").steps["reward"]
+    agree({"the recording": logged, name: [result[1] for result in played]})
+    added = times["recorded"] - times["played"]
+    share = added / times["real"]
+    what = f"what recording adds to a step of {name}"
+    return Result(
+        what,
+        duration(added),
+        "the step",
+        duration(times["real"]),
+        f"{share:.1%}",
+        f"under {TARGET:.0%}",
+        share < TARGET,
+    )
+
+
+def _play(env: gymnasium.Env[Any, Any], actions: list[Any]) -> list[Any]:
+    results = []
     env.reset(seed=0)
     for action in actions:
         results.append(env.step(action))
         if results[-1][2] or results[-1][3]:
             env.reset()
     env.close()
-    return (time.perf_counter() - start) / len(actions), results
-
-
-for name in ("Ant-v5", "Hopper-v5", "HalfCheetah-v5"):
-    real = gymnasium.make(name)
-    real.action_space.seed(0)
-    moves = [real.action_space.sample() for _ in range(STEPS)]
-    step, played = run(real, moves)
-    with tempfile.TemporaryDirectory() as folder:
-        recorded = min(run(Recorder(Path(folder) / str(it)).wrap(Played(played)), moves)[0] for it in range(REPEATS))
-    added = recorded - min(run(Played(played), moves)[0] for _ in range(REPEATS))
-    times = f"{added * 1e6:.1f} µs on a step of {step * 1e6:.0f} µs"
-    print(f"{name}: recording adds {added / step:.1%} ({times}). The target is under 10%.")
+    return results

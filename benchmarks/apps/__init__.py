@@ -1,0 +1,1 @@
+"""The plain Streamlit apps that the dashboard is compared with."""

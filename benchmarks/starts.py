@@ -1,0 +1,51 @@
+"""The time to a first score: from a Parquet file, and from the shell."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import pyarrow.parquet as pq
+
+import rewards
+from benchmarks.engines import with_pandas
+from benchmarks.harness import Result, agree, empty_home, race, timed, within
+from benchmarks.terms import KNOBS, SIGNALS
+from benchmarks.workload import Workload
+
+SAMPLES = ("trading", "grid", "text")
+IMPORTS = "import pandas, pyarrow.parquet"
+
+
+def parquet(work: Workload) -> Iterator[Result]:
+    """The process is warm. The run is not: each round opens the file anew, with no stored features."""
+    path = work.parquet
+    expected = with_pandas(pq.read_table(path))(KNOBS)
+
+    def first_score(number: int) -> tuple[float, Any]:
+        with empty_home():
+            return timed(lambda _: rewards.score(rewards.load(path), work.spec).returns)(number)
+
+    def check(answers: dict[str, Any]) -> None:
+        agree({"ours": answers["ours"], "pandas": expected})
+        agree({"the workload": (work.size.steps, len(SIGNALS)), "pyarrow": answers["pyarrow"]})
+
+    read = timed(lambda _: pq.read_table(path, columns=SIGNALS).shape)
+    times = race({"ours": first_score, "pyarrow": read}, work.size.rounds, check)
+    yield within("first score from Parquet", times["ours"], "pyarrow reading the 40 columns", times["pyarrow"], 2)
+
+
+def command(work: Workload) -> Iterator[Result]:
+    def python(words: list[str], _: int = 0) -> str:
+        return subprocess.run([sys.executable, *words], capture_output=True, text=True, check=True).stdout
+
+    commands = {sample: ["-m", "rewards", "score", sample] for sample in SAMPLES}
+    for sample, words in commands.items():
+        printed = [it["return"] for it in json.loads(python([*words, "--format", "json"]))["episodes"]]
+        agree({"the command": printed, "the API": rewards.score(rewards.load(sample)).returns})
+    commands["imports"] = ["-c", IMPORTS]
+    times = race({name: timed(partial(python, words)) for name, words in commands.items()}, work.size.rounds)
+    for sample in SAMPLES:
+        yield within(f"`rewards score {sample}`", times[sample], f'`python -c "{IMPORTS}"`', times["imports"], 2)
