@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rewards.core.arrays import Ints
+from rewards.core.arrays import Floats, Ints
 from rewards.core.tiers import TOLERANCE
+
+MOST_COMPARED = 2000  # up to here, comparing every pair takes less time than importing scipy.stats
 
 
 def ranks(values: ArrayLike) -> Ints:
@@ -23,11 +25,28 @@ def alignment(returns: ArrayLike, outcomes: ArrayLike) -> float | None:
     This is the Trajectory Alignment Coefficient (Muslimani et al. 2025) with the outcome as the preference.
     None when either side is all ties.
     """
-    from scipy.stats import kendalltau
-
     paid, wanted = np.asarray(returns, dtype=np.float64), np.asarray(outcomes, dtype=np.float64)
     known = np.isfinite(wanted)
     sides = ranks(paid[known]), ranks(wanted[known])
     if any(len(np.unique(side)) < 2 for side in sides):
         return None
+    if known.sum() <= MOST_COMPARED:
+        return round(float(concordance(*sides).mean()), 14)
+    from scipy.stats import kendalltau
+
     return float(kendalltau(*sides, variant="b").statistic)
+
+
+def concordance(first: Ints, second: Ints) -> Floats:
+    """How well two rankings agree on each item. The mean is tau-b, and twice its standard error is tau-b's.
+
+    It compares every pair, so it is for at most `MOST_COMPARED` items. All 0 if either ranking is all ties.
+    """
+    x, y = (np.sign(it[:, None] - it) for it in (first.astype(np.int16), second.astype(np.int16)))
+    untied = np.array([np.count_nonzero(it, axis=1) for it in (x, y)], dtype=np.float64)
+    if not untied.any(axis=1).all():
+        return np.zeros(len(first))
+    usual = untied.mean(axis=1)
+    agreeing = (x * y).sum(axis=1) / np.sqrt(usual.prod())
+    # An item with many ties takes as much from the denominator as it fails to add to the numerator.
+    return np.asarray(agreeing + agreeing.mean() * (1 - (untied / usual[:, None]).mean(axis=0)))
