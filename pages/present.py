@@ -1,1 +1,24 @@
-"""present."""
+"""How do I explain it to someone else?"""
+
+import streamlit as st
+
+from rewards.ui import session
+from rewards.ui.report import download
+from rewards.ui.story import editing, presenting
+
+showing = presenting.Showing.on(session.desk())
+with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="story_bar"):
+    presenting.chooser(showing)
+    st.space("stretch")
+    edits = presenting.edit_switch(showing)
+    presenting.file_menu(showing)
+    download.menu(showing.desk, showing.story)
+
+if edits:
+    form, stage = st.columns([2, 5])
+    with form, st.container(border=True, gap="xsmall", key="story_form"):
+        editing.show(showing)
+    with stage:
+        presenting.deck(showing)
+else:
+    presenting.deck(showing)

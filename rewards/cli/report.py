@@ -1,15 +1,60 @@
 """`rewards report`."""
 
+import sys
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from rewards.cli import flags
 
-ABOUT = "report"
+ABOUT = "write one HTML file that explains a reward and works offline"
 
 
 def describe(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help=f"{flags.PATH}. Several become one run")
+    flags.spec(parser)
+    flags.knobs(parser)
+    parser.add_argument("--baseline", metavar="S", help="the spec to show changes from; default: the run's own")
+    stories = "a story's file, or 'draft'; default: an unchanged sample's own story, or else a draft"
+    parser.add_argument("--story", metavar="FILE", help=stories)
+    parser.add_argument("--texts", action="store_true", help="include prompts and completions; default: leave them out")
+    parser.add_argument("-o", "--output", required=True, type=Path, metavar="FILE.html", help="the file to write")
+    parser.add_argument("--overwrite", action="store_true", help="replace FILE.html if it exists")
     flags.read(parser)
 
 
 def run(arguments: Namespace) -> None:
-    raise NotImplementedError
+    from rewards.cli import steps
+    from rewards.core.errors import RewardError, located
+    from rewards.core.files import atomic
+    from rewards.core.scoring import score
+    from rewards.core.spec import Spec
+    from rewards.ui import library
+    from rewards.ui.report import document, views
+    from rewards.ui.story import drafting, shelf, slides
+    from rewards.ui.story.model import Story
+
+    output = arguments.output
+    if output.is_dir():
+        raise RewardError(f"{output}: this is a folder. Name the file to write, as in -o report.html.")
+    if output.exists() and not arguments.overwrite:
+        raise RewardError(f"{output}: it already exists. Choose another name, or add --overwrite.")
+    if output.exists() and output.suffix.lower() not in (".html", ".htm"):
+        raise RewardError(f"{output}: --overwrite replaces only an HTML file. Choose another name.")
+    chosen = Spec.load(arguments.spec) if arguments.spec else None
+    run = steps.open_run(arguments.paths, chosen, arguments)
+    original = run.spec if chosen is None or chosen == run.own_spec else chosen
+    spec = steps.edited(original, arguments)
+    baseline = Spec.load(arguments.baseline) if arguments.baseline else run.own_spec or original
+    steps.tell(score(run, spec).notes)
+    sample = library.ref_for(arguments.paths[0]) if len(arguments.paths) == 1 else ""
+    name = arguments.story or shelf.default_ref(sample, run, spec, baseline)
+    story = drafting.draft(run, spec, baseline) if name == shelf.DRAFT else Story.load(name)
+    if arguments.story:
+        with located(name):
+            slides.check(run, story)
+    page = document.html(run, spec, original, baseline, story, texts=arguments.texts).encode()
+    with atomic(output, overwrite=arguments.overwrite) as scratch:
+        scratch.write_bytes(page)
+    if views.has_texts(run) and not arguments.texts:
+        steps.tell(["Prompts and completions were left out. To include them, add --texts."])
+    print(f"Wrote {output} ({len(page) / 1e6:.1f} MB).", file=sys.stderr)

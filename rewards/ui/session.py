@@ -30,14 +30,19 @@ def begin(page: str) -> None:
             # The link may be the only copy of someone's edits: leave it until they do something.
             state["untouched"] = True
         desk().view_of(page).update({key: it for key, it in params.items() if key not in SHARED_KEYS})
+        if "story" in params:
+            desk().view_of("present")["story"] = desk().view_of(page).pop("story")
     desk().page = page
     if "goto" in state:
         st.switch_page(f"pages/{state.pop('goto')}.py")
 
 
 def end() -> None:
-    if not st.session_state.pop("untouched", False) and _url() != desk().params:
-        st.query_params.from_dict(desk().params)
+    # Scenes are captured on every page, so the story must survive a reload of any of them.
+    story = desk().view_of("present").get("story")
+    params = desk().params | ({"story": story} if story else {})
+    if not st.session_state.pop("untouched", False) and _url() != params:
+        st.query_params.from_dict(params)
 
 
 def goto(page: str) -> None:

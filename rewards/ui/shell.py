@@ -6,6 +6,7 @@ import streamlit as st
 
 from rewards.core.errors import RewardError
 from rewards.ui import components, session
+from rewards.ui.story import capture
 from rewards.ui.text import sentence
 
 WEB = Path(__file__).parent / "web"
@@ -31,6 +32,7 @@ def show(pages: list[st.Page]) -> None:
         st.info(str(reason))
     except RewardError as error:
         st.error(sentence(str(error)))
+    capture.button(session.desk())
     for problem in session.take_problems():
         messages.error(sentence(problem))
     session.end()

@@ -17,6 +17,10 @@ def sentence(text: str) -> str:
     return markdown(text[:1].upper() + text[1:] if first.isalpha() else text)
 
 
+def file_name(title: str) -> str:
+    return re.sub(r"[\W_]+", "-", title.lower()).strip("-")[:100] or "reward"
+
+
 def plotly(text: object, most: int = 34) -> str:
     """`text` for a Plotly label, which reads a subset of HTML and %{…} templates."""
     shown = str(text)

@@ -1,6 +1,5 @@
 """The row above a page: the run, the reward, and what has been done to it."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
@@ -16,7 +15,7 @@ from rewards.core.spec import Spec, presets
 from rewards.ui import audit_badge, editor, exporting, library, session
 from rewards.ui.desk import Desk
 from rewards.ui.drafts import OWN, Draft
-from rewards.ui.text import markdown
+from rewards.ui.text import file_name, markdown
 
 T = TypeVar("T")
 
@@ -25,8 +24,8 @@ def show(desk: Desk, *, per_agent: bool = False) -> None:
     setting = desk.bench.setting
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="toolbar"):
         runs = {ref: ref.title for ref in (*library.offered(), *desk.benches)}
-        _select("Run", ":material/database:", runs, desk.ref, desk.open)
-        _select("Reward", ":material/function:", _rewards(desk), setting.current.ref if setting else None, desk.use)
+        select("Run", ":material/database:", runs, desk.ref, desk.open)
+        select("Reward", ":material/function:", _rewards(desk), setting.current.ref if setting else None, desk.use)
         if len(choices := units(desk.run)) > 1 and not per_agent:
             names = {it: f"Mean per {it}" for it in choices} | {
                 "agent": "Per agent",
@@ -34,7 +33,7 @@ def show(desk: Desk, *, per_agent: bool = False) -> None:
                 TEAM_MEAN: "Team mean",
             }
             per = desk.per if desk.per in choices else "agent"
-            _select("Add up agents", None, names, per, lambda unit: setattr(desk, "per", unit), width=158)
+            select("Add up agents", None, names, per, lambda unit: setattr(desk, "per", unit), width=158)
         if desk.is_stale:
             st.button(
                 "Refresh",
@@ -52,7 +51,7 @@ def show(desk: Desk, *, per_agent: bool = False) -> None:
         _spec_file(desk)
 
 
-def _select(
+def select(
     label: str,
     icon: str | None,
     options: Mapping[T, str],
@@ -141,11 +140,10 @@ def _spec_file(desk: Desk) -> None:
                 on_click=st.session_state.update,
                 args=(opened,),
             )
-            name = re.sub(r"[\W_]+", "-", desk.spec.name.lower()).strip("-") or "reward"
             st.download_button(
                 "Download this spec",
                 desk.spec.to_toml(),
-                f"{name}.toml",
+                f"{file_name(desk.spec.name)}.toml",
                 "application/toml",
                 icon=":material/download:",
                 on_click="ignore",

@@ -94,7 +94,7 @@ export class Arena extends Player {
       const scores = h(
         "div",
         { class: "scores" },
-        h("h4", null, `${pane.title}: return so far`),
+        h("h4", null, `${pane.title}: ${this.store.returnName.toLowerCase()} so far`),
         rows.map((row) => row.element),
       );
       return {

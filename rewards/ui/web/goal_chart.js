@@ -68,7 +68,7 @@ export class GoalChart extends Chart {
     const radius = returns.length > 1000 ? 2 : returns.length > 40 ? 3.2 : 4.5;
     return [
       bottomAxis(x, top, bottom, outcomeLabel),
-      leftAxis(y, left, right, "Return"),
+      leftAxis(y, left, right, this.store.returnName),
       members.map((points, group) =>
         svg("path", { class: "points", fill: groupColor(group), d: marksPath(groupShape(group), points, radius) }),
       ),
@@ -95,7 +95,7 @@ export class GoalChart extends Chart {
       [h("span", { class: "dashes" }), "Baseline"],
     ]);
     return [
-      bottomAxis(x, top, bottom, "Return"),
+      bottomAxis(x, top, bottom, this.store.returnName),
       leftAxis(y, left, right, "Episodes", ticks(y, 44, 1)),
       now.map((bin, at) =>
         svg("rect", {

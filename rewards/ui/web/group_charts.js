@@ -52,12 +52,12 @@ export class SpreadChart extends Chart {
       });
     });
     this.setLegend("spread", () => [
-      [swatch("var(--soft)"), "Lowest to highest return"],
+      [swatch("var(--soft)"), `Lowest to highest ${this.store.returnName.toLowerCase()}`],
       [swatch("var(--bad)"), "Flat or nearly flat"],
     ]);
     const title = `Groups, narrowest first${spreads.length < count - flat ? ` (a sample of ${spreads.length})` : ""}`;
     return [
-      leftAxis(y, left, right, "Return"),
+      leftAxis(y, left, right, this.store.returnName),
       bars,
       label((left + right) / 2, bottom + 16, title, { class: "axis-title", "text-anchor": "middle" }),
     ];

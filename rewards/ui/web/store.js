@@ -7,6 +7,7 @@ export class Store {
     this.onChange = onChange;
     this.local = new Map(); // values that Python has not confirmed yet
     this.held = null; // the knob under the user's finger
+    this.returnName = "Return"; // a story's audience knows it as the reward
     this.replays = true; // whether the host can open an episode that is clicked
   }
 

@@ -85,7 +85,7 @@ export class Timeline {
         span: this.spans[index + 1],
       })),
       {
-        label: "Return so far",
+        label: `${this.store.returnName} so far`,
         height: returns.length > 1 ? 1.6 : 1.2,
         unit: "",
         lines: returns.map(({ track, ...line }) => ({ ...line, values: track.running })),

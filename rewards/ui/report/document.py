@@ -1,0 +1,89 @@
+"""Put the report together: a page that reads without scripts, and the data and code that bring it to life."""
+
+import base64
+import gzip
+import hashlib
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+
+from rewards.analysis.changes import changes
+from rewards.core.run import Run
+from rewards.core.scoring import score
+from rewards.core.spec import Spec
+from rewards.ui import components
+from rewards.ui.report import summary, views
+from rewards.ui.story import findings
+from rewards.ui.story.model import Story
+
+
+def html(run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, texts: bool) -> str:
+    """`original` is `spec` as it was opened, which the reader's --set arguments apply to."""
+    scores, before = score(run, spec), score(run, baseline)
+    found, charts = findings.of(run, spec), summary.breakdown(scores)
+    scenes = [views.scene_view(run, story, index, texts=texts) for index in range(len(story.scenes))]
+    replays = {
+        name: views.scene_view(run, Story(scenes=[scene]), 0, texts=texts)
+        for name, scene in views.replay_scenes(scores).items()
+    }
+    mixer = views.mixer_view(scores, before, original)
+    live = {
+        "scenes": scenes,
+        "replays": list(replays.values()),
+        "mixer": mixer,
+        "figures": [chart["figure"] for chart in charts],
+        "styles": components.styles("offline"),
+    }
+    script = components.bundle("report.js")
+    plotly, plotly_hash = _plotly()
+    knobs = mixer["data"]["panel"]["knobs"]
+    return _template().render(
+        title=story.title,
+        run=Path(run.name).name,
+        spec=spec,
+        tiles=summary.tiles(scores, before, found),
+        changes=changes(baseline, spec),
+        scenes=[it["data"] for it in scenes],
+        findings=found,
+        charts=charts,
+        replays=list(replays),
+        all_fixed=all(knob["locked"] for knob in knobs),
+        source=summary.source(scores, baseline),
+        notes=scores.notes,
+        style=(components.WEB / "report.css").read_text(encoding="utf-8"),
+        font=_font(),
+        script=script,
+        hashes=[_hash(script.encode()), plotly_hash],
+        data=_squeezed(components.pack(live)),
+        plotly=plotly,
+    )
+
+
+@cache
+def _template() -> jinja2.Template:
+    text = (Path(__file__).parent / "page.html.jinja").read_text(encoding="utf-8")
+    return jinja2.Template(
+        text, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+
+
+@cache
+def _plotly() -> tuple[str, str]:
+    code = (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
+    return _squeezed(code), _hash(code)
+
+
+def _font() -> str | None:
+    """The app's typeface, which the charts' labels are measured for."""
+    found = next(Path(str(files("streamlit"))).glob("static/**/SourceSans*Upright*.woff2"), None)
+    return found and base64.b64encode(found.read_bytes()).decode()
+
+
+def _squeezed(data: bytes) -> str:
+    return base64.b64encode(gzip.compress(data, 6, mtime=0)).decode()
+
+
+def _hash(code: bytes) -> str:
+    return base64.b64encode(hashlib.sha256(code).digest()).decode()

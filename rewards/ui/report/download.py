@@ -1,0 +1,35 @@
+"""The report's download button."""
+
+import streamlit as st
+
+from rewards.core.errors import RewardError
+from rewards.ui.desk import Desk
+from rewards.ui.report import document, views
+from rewards.ui.story import slides
+from rewards.ui.story.model import Story
+from rewards.ui.text import file_name, sentence
+
+
+def menu(desk: Desk, story: Story) -> None:
+    menu = st.popover("Report", icon=":material/download:", key="report_menu", on_change="rerun")
+    if not menu.open:
+        return
+    with menu, st.container(width=340):
+        st.caption("One file with this story, the reward as it is now and working sliders. It opens offline.")
+        texts = views.has_texts(desk.run) and st.checkbox("Include prompts and completion texts")
+        try:  # here, since the download itself runs apart from the page and can't show an error
+            slides.check(desk.run, story)
+        except RewardError as error:
+            st.error(sentence(str(error)))
+            return
+        run, setting = desk.run, desk.setting
+        specs = setting.current.spec, setting.current.original, setting.baseline.spec
+        st.download_button(
+            "Download the report",
+            lambda: document.html(run, *specs, story, texts=texts),
+            f"{file_name(story.title)}.html",
+            "text/html",
+            type="primary",
+            on_click="ignore",
+            width="stretch",
+        )

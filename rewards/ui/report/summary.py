@@ -1,0 +1,104 @@
+"""The report's fixed parts: its headline figures, the breakdown's charts, and where it came from."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from rewards.analysis.names import amount, noun, readable, signal_label, term_label
+from rewards.analysis.shares import shares
+from rewards.core.errors import counted
+from rewards.core.run import CURVES
+from rewards.core.scoring import Scores
+from rewards.core.spec import Spec
+from rewards.ui import figures
+from rewards.ui.colors import bucket_colors
+from rewards.ui.story import captions
+from rewards.ui.story.drafting import score_scene
+from rewards.ui.story.model import Reward, Scene
+
+
+@dataclass(frozen=True)
+class Tile:
+    label: str
+    value: str
+    remark: str
+
+
+def tiles(scores: Scores, baseline: Scores, findings: list[dict[str, str]]) -> list[Tile]:
+    run, spec = scores.run, scores.spec
+    scored = score_scene(run, Scene(view="parts", reward=Reward.of(spec, run), baseline=Reward.of(baseline.spec, run)))
+
+    def tile(label: str, *texts: str) -> Tile:
+        return Tile(label, *(captions.plain(captions.fill(text, scored)) for text in texts))
+
+    before = ", against {baseline} at the baseline" * (baseline.spec != spec)
+    found = [tile("Average reward", "{return}", f"over {counted(int(run.ranked.sum()), _unit(scores))}{before}")]
+    if run.ranked.sum() > 1 and run.domain != CURVES:
+        found.append(
+            tile("Paid most", "{winner}", "earns {return of winner}" + " on average" * (scored.by is not None))
+        )
+    if run.ranked.sum() > 1 and scores.outcome is not None:
+        goal = captions.literal(signal_label(spec, str(spec.model.outcome)))
+        found.append(tile("Agreement with the goal", "{alignment}", f"1 is perfect. The goal is {goal}"))
+    else:
+        found.append(tile("Largest gain", "{top gain}", "Largest cost: {top cost}"))
+    errors = sum(it["severity"] == "error" for it in findings)
+    counts = f"{counted(errors, 'error')} and {counted(len(findings) - errors, 'warning')}"
+    return [
+        *found,
+        Tile("Automatic checks", counted(len(findings), "finding"), counts if findings else "no known fault"),
+    ]
+
+
+def breakdown(scores: Scores) -> list[dict[str, Any]]:
+    """The Breakdown page's first two figures, each with its numbers for a reader whose viewer runs no scripts."""
+    rows, buckets, colors = scores.run.ranked, scores.term_buckets, bucket_colors(scores)
+    labels = {name: term_label(scores.spec, name) for name in buckets}
+    means = {str(name): float(value) for name, value in scores.terms[rows].mean().items()}
+    opened = list(scores.buckets.columns) if len(buckets) <= figures.MOST_ROWS else []
+    bars = figures.waterfall_rows(means, buckets, labels, colors, opened)
+    found = [
+        {
+            "title": "Where does the reward come from?",
+            "about": f"The average {_unit(scores)}. Each part starts where the last one ended.",
+            "figure": figures.bars(bars, "Average reward"),
+            "rows": [(bar.label, amount(bar.value)) for bar in bars if bar.strong],
+        }
+    ]
+    table = shares(scores, rows).sort_values("absolute", ascending=False).head(figures.MOST_ROWS)
+    if table["absolute"].notna().any():
+        names = [str(it) for it in table.index]
+        bars = [figures.Bar(labels[it], table["absolute"][it], colors[buckets[it]]) for it in names]
+        cut = f" The {len(bars)} largest of {len(buckets)}." * (len(bars) < len(buckets))
+        found.append(
+            {
+                "title": "Which parts are largest?",
+                "about": f"Each one's share of everything that was paid or charged.{cut}",
+                "figure": figures.bars(bars, "Share of absolute reward", as_shares=True),
+                "rows": [(bar.label, f"{bar.value:.1%}") for bar in bars],
+            }
+        )
+    for chart in found:
+        chart["figure"] = json.loads(chart["figure"].update_layout(template="none").to_json())
+    return found
+
+
+def source(scores: Scores, baseline: Spec) -> dict[str, str]:
+    run, spec = scores.run, scores.spec
+    size = counted(run.layout.count, _unit(scores))
+    size += f", {counted(int(run.lengths.sum()), 'step')}" * (run.domain != CURVES and not run.one_step)
+    fingerprint = hashlib.sha256(spec.to_toml().encode()).hexdigest()[:12]
+    return {
+        "Run": f"{Path(run.name).name}: {size}",
+        "Recorded by": run.origin or readable(run.domain or "unknown"),
+        "Reward": f"{spec.name} (spec {Path(spec.source).name}, SHA-256 {fingerprint}…)",
+        "Baseline": baseline.name,
+        "Made with": f"Reward Desk {version('reward-desk')}",
+    }
+
+
+def _unit(scores: Scores) -> str:
+    return "training iteration" if scores.run.domain == CURVES else noun(scores.run)

@@ -1,0 +1,95 @@
+"""The report's live parts, as data: the app's own payloads, less whatever needs Python or must stay private."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from rewards.core.run import Run
+from rewards.core.scoring import Scores
+from rewards.core.spec import Spec
+from rewards.ui import lineup, mixer
+from rewards.ui.story import slides
+from rewards.ui.story.model import Reward, Scene, Story
+
+TEXT_COLUMNS = ("original", "prompt", "completion")
+FRAME_BYTES = 400_000  # for one replay's pictures
+View = dict[str, Any]
+
+
+def has_texts(run: Run) -> bool:
+    return any(name in run.columns for name in TEXT_COLUMNS)
+
+
+def mixer_view(scores: Scores, baseline: Scores, original: Spec) -> View:
+    data, bulk = mixer.payload(scores, baseline, original, {})
+    # Advantages and intervals come from Python, and would go stale on the first drag.
+    data |= {"groups": None, "fairness": None}
+    data["byOptions"] = [it for it in data["byOptions"] if it[0] in (data["by"], "episode")]
+    data["outcomeOptions"] = [it for it in data["outcomeOptions"] if it[0] == data["outcome"]]
+    return {"data": _offline(data), "bulk": bulk | {"hasSteps": False}, "start": _start(scores.spec, original)}
+
+
+def scene_view(run: Run, story: Story, index: int, *, texts: bool) -> View:
+    data, bulk = slides.payload(run, story, index)
+    clip, reward = bulk["clip"], story.scenes[index].reward
+    data["figure"].pop("clip", None)  # it names the run's path
+    if images := clip.get("images"):
+        every = -(-sum(map(len, images)) // FRAME_BYTES)
+        clip["images"] = [image if at % every == 0 else None for at, image in enumerate(images)]
+    if not texts and has_texts(run):
+        _remove_texts(data, clip)
+    original = reward.unedited(run)
+    start = _start(reward.edited(original), original)
+    start["flags"] = [["--spec", reward.preset]] * (reward.preset is not None) + start["flags"]
+    return {"data": _offline(data), "bulk": bulk, "start": start}
+
+
+def replay_scenes(scores: Scores) -> dict[str, Scene]:
+    """A few episodes to replay, by what makes each worth it."""
+    run = scores.run
+    if not run.has_steps:
+        return {}
+    ranked = np.flatnonzero(run.ranked)
+    order = ranked[np.argsort(-scores.returns.to_numpy()[ranked], kind="stable")]
+    picks = {"Best paid": order[0], "Typical": order[len(order) // 2], "Worst paid": order[-1]}
+    if scores.outcome is not None and (known := scores.outcome.to_numpy()[order]).size > np.isnan(known).sum():
+        picks["Best at the goal"] = order[np.nanargmax(known)]
+    reward, found = Reward.of(scores.spec, run), dict[int, tuple[str, Scene]]()
+    for name, position in picks.items():
+        episode, agent = run.ids[position]
+        scene = Scene(view="replay", title="{name} earns {return}", episode=episode, agent=agent, reward=reward)
+        same = lineup.members_beside(run, position)[0] if lineup.applies(run) else position
+        found.setdefault(int(same), (name, scene))
+    return dict(found.values())
+
+
+def _start(spec: Spec, original: Spec) -> dict[str, Any]:
+    """What the reader's --set arguments start from: the author's own edits."""
+    return {
+        "original": dict(original.knobs),
+        "flags": [["--mute", name] for name in spec.model.mute if name not in original.model.mute],
+    }
+
+
+def _offline(data: dict[str, Any]) -> Any:
+    panel = data["panel"]
+    data["panel"] = panel | {
+        "offline": True,
+        "bounds": [None, None],
+        "knobs": [knob | {"locked": knob["locked"] or not knob["live"]} for knob in panel["knobs"]],
+        "buckets": [bucket | {"mutable": False} for bucket in panel["buckets"]],
+        "terms": [term | {"caution": None} for term in panel["terms"]],
+    }
+    return json.loads(json.dumps(data), parse_constant=lambda _: None)
+
+
+def _remove_texts(data: dict[str, Any], clip: dict[str, Any]) -> None:
+    """Groups lose their names too, since a group may be named by its prompt."""
+    figure = data["figure"]
+    for number, group in enumerate(figure.get("groups", {}).get("spreads", []), 1):
+        group["name"] = str(number)
+    if "cards" in clip:
+        clip |= {"original": None, "cards": [card | {"words": None} for card in clip["cards"]]}
+        figure["title"] = "One prompt's completions" if len(clip["cards"]) > 1 else "One completion"
+        figure["caveats"] = ["The author left the texts out of this report.", *figure["caveats"]]

@@ -1,0 +1,1 @@
+"""Stories: scenes that explain a reward, for the Present page and the report."""

@@ -1,0 +1,81 @@
+"""The stories that a desk can show, and which one it does. The user's own are stored, so that a URL can name them."""
+
+from contextlib import suppress
+
+from rewards.core.errors import RewardError, quoted
+from rewards.core.run import Run
+from rewards.core.spec import Spec
+from rewards.ui import library
+from rewards.ui.desk import Desk
+from rewards.ui.drafts import Params
+from rewards.ui.story.drafting import draft
+from rewards.ui.story.model import Story, shipped
+
+DRAFT = "draft"
+
+
+def default_ref(run_ref: str, run: Run, spec: Spec, baseline: Spec) -> str:
+    """A sample's own story, until its reward is changed."""
+    return run_ref if run_ref in shipped() and spec == baseline == run.own_spec else DRAFT
+
+
+def is_stored(ref: str) -> bool:
+    return ref.startswith("stored:")
+
+
+def view(desk: Desk) -> Params:
+    return desk.view_of("present")
+
+
+def chosen(desk: Desk) -> str:
+    named = view(desk).get("story")
+    return named[-1] if named else default_ref(desk.ref.ref, desk.run, desk.spec, desk.setting.baseline.spec)
+
+
+def choose(desk: Desk, ref: str, scene: int = 0) -> None:
+    _own(desk)
+    view(desk).update(story=[ref], scene=[str(scene + 1)], slider=[])
+
+
+def story_at(desk: Desk, ref: str) -> Story:
+    if is_stored(ref):
+        path = library.path_of(ref)
+        if not path.is_file():
+            raise RewardError(f"{quoted(path.name)} is not a story.")
+        return Story.parse(path.read_bytes(), path.name)
+    if ref in shipped():
+        return Story.load(ref)
+    if ref != DRAFT:
+        raise RewardError(f"there is no story {quoted(ref)}. Choose one, or open its file.")
+    specs = desk.spec, desk.setting.baseline.spec
+    return desk.run.cached(("story", *specs), lambda: draft(desk.run, *specs), lambda _: 100_000)
+
+
+def options(desk: Desk) -> dict[str, str]:
+    found = {}
+    for ref in _own(desk):
+        with suppress(RewardError):
+            found[ref] = f"Yours: {story_at(desk, ref).title}"
+    for ref in dict.fromkeys([desk.ref.ref, chosen(desk)]):
+        if ref in shipped():
+            found[ref] = Story.load(ref).title
+    return found | {DRAFT: "Drafted for this run and reward"}
+
+
+def latest_own(desk: Desk) -> str | None:
+    return chosen(desk) if is_stored(chosen(desk)) else next(reversed(_own(desk)), None)
+
+
+def keep(desk: Desk, story: Story, scene: int, replacing: str | None = None) -> None:
+    """Store `story` as one of the user's own, and turn to one of its scenes."""
+    ref, own = library.store_file("story.toml", story.to_toml().encode()), _own(desk)
+    own[:] = [it for it in own if it not in (replacing, ref)] + [ref]
+    view(desk)["story"] = [ref]
+    choose(desk, ref, scene)
+
+
+def _own(desk: Desk) -> list[str]:
+    """With the one that a URL has brought."""
+    own = desk.view_of("stories").setdefault("refs", [])
+    own += [ref for ref in view(desk).get("story", []) if is_stored(ref) and ref not in own]
+    return own

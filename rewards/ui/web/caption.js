@@ -1,0 +1,68 @@
+// A title or caption whose fields follow the sliders. Python fills them in, and says how to find each one again.
+import { ceilingOf } from "./ceiling_chart.js";
+import { episodeName } from "./chart.js";
+import { amount, exact, h, range, setText, whole } from "./dom.js";
+import { TOLERANCE, alignment, bestFirst } from "./ranking.js";
+
+/** The behaviours, or the episodes, each with its return under the sliders. */
+export function contenders({ store, bulk, coefficients, returns }, grouped) {
+  const [matrix, base, outcome] = ["matrix", "base", "outcome"].map((name) => bulk[grouped ? `${name}Means` : name]);
+  const width = bulk.baseColors.length;
+  return {
+    matrix,
+    outcome,
+    totals: grouped ? store.totals(matrix, bulk.groups.length, coefficients) : returns,
+    name: (at) => (grouped ? bulk.groups[at].label : episodeName(bulk.ids[at])),
+    before: (at) => base.subarray(at * width, (at + 1) * width).reduce((sum, part) => sum + part, 0),
+  };
+}
+
+function subjectOf(field, state) {
+  if (field.row) return { matrix: field.row, at: 0 };
+  const list = contenders(state, field.grouped);
+  const values = list.totals.map((total) => field.sign * total);
+  const top = values[bestFirst(values)[0]];
+  const [at, tied] = range(values.length).filter((it) => values[it] >= top - TOLERANCE);
+  const name = list.name(at) + (tied === undefined ? "" : " (tied)");
+  return { matrix: list.matrix, at, name, outcome: list.outcome[at], baseline: list.before(at) };
+}
+
+function fieldText(field, state) {
+  const { store, coefficients } = state;
+  const { show } = field;
+  if (show === "knob") return exact(store.value(field.name)).replace("-", "−");
+  if (show === "ceiling") return amount(ceilingOf(store, state.data.ceiling));
+  if (show === "alignment")
+    return alignment(state.returns, state.bulk.outcome)?.toFixed(2).replace("-", "−") ?? "undefined";
+  const subject = subjectOf(field, state);
+  if (show === "name") return subject.name;
+  if (show === "outcome" || show === "baseline") return amount(subject[show]);
+  const { terms, buckets } = store.panel;
+  const paid = store.byTerm(subject.matrix, subject.at, coefficients);
+  if (show === "top gain" || show === "top cost") {
+    const sizes = paid.map((value) => (show === "top gain" ? value : -value));
+    const [top] = bestFirst(sizes);
+    return sizes[top] > TOLERANCE ? terms[top].label : "nothing";
+  }
+  const counts = (term) => !field.name || field.name === (show === "term" ? term : buckets[term.bucket]).name;
+  const total = paid.reduce((sum, value, at) => sum + (counts(terms[at]) ? value : 0), 0);
+  if (show !== "rank") return amount(total);
+  const { totals } = contenders(state, field.grouped);
+  return `${whole(1 + totals.filter((it) => it > total + TOLERANCE).length)} of ${whole(totals.length)}`;
+}
+
+export class Caption {
+  constructor(tag, name) {
+    this.element = h(tag, { class: name });
+  }
+
+  update(pieces) {
+    this.pieces = pieces.map((piece) => ({ ...piece, element: h(piece.field ? "b" : "span", null, piece.text) }));
+    this.element.replaceChildren(...this.pieces.map((piece) => piece.element));
+  }
+
+  draw(state) {
+    const moved = state.store.moved.length > 0;
+    for (const { text, live, element } of this.pieces) setText(element, live && moved ? fieldText(live, state) : text);
+  }
+}
