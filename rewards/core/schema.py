@@ -202,10 +202,7 @@ def validate(data: dict[str, Any]) -> SpecFile:
     try:
         model = SpecFile.model_validate(data)
     except ValidationError as error:
-        # A misspelt key is also a missing one, and the misspelling is the better message.
-        fault = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
-        key = tuple(part for part in fault["loc"] if part != "[key]")
-        raise SpecError(key, _explain(key, fault["type"], fault["msg"], fault["input"])) from None
+        raise _first_fault(error) from None
     if not model.terms:
         raise SpecError((), "the spec has no terms. Add one as a [terms.NAME] table.")
     for name in model.params.keys() & model.signals.keys():
@@ -214,6 +211,21 @@ def validate(data: dict[str, Any]) -> SpecFile:
         raise SpecError(("tiers", name), f"'{name}' is a built-in function. Give the table another name.")
     _check_ignored(model)
     return model
+
+
+def validate_audit(data: dict[str, Any]) -> Audit:
+    """Check an [audit] table that does not come from a file, all but the terms that it names."""
+    try:
+        return Audit.model_validate(data)
+    except ValidationError as error:
+        raise _first_fault(error, ("audit",)) from None
+
+
+def _first_fault(error: ValidationError, within: Key = ()) -> SpecError:
+    # A misspelt key is also a missing one, and the misspelling is the better message.
+    fault = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
+    key = (*within, *(part for part in fault["loc"] if part != "[key]"))
+    return SpecError(key, _explain(key, fault["type"], fault["msg"], fault["input"]))
 
 
 def _check_ignored(model: SpecFile) -> None:

@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from rewards.analysis.audit import groups, lengths, logs, loops, rankings, scales, terms, tiers
+from rewards.analysis.audit import groups, lengths, logs, loops, rankings, scales, terms, tiers, twins
 from rewards.analysis.audit.finding import Finding, Fix, Flaw, Severity
 from rewards.analysis.audit.subject import Subject
 from rewards.core.errors import RewardError, quoted
@@ -29,6 +29,10 @@ class Rule:
     @property
     def id(self) -> str:
         return self.check.__name__.replace("_", "-")
+
+    @property
+    def on_tiers(self) -> bool:
+        return self.check.__module__ == tiers.__name__
 
     def flaws(self, subject: Subject) -> list[Flaw]:
         subject.pause()
@@ -53,7 +57,7 @@ RULES = (
     Rule(groups.flat_groups, "Some groups teach nothing"),
     Rule(groups.weight_cancels, "A weight drops out of the advantage"),
     Rule(terms.stuck_term, "A term is stuck"),
-    Rule(scales.redundant_terms, "Two terms measure the same thing"),
+    Rule(twins.redundant_terms, "Two terms measure the same thing"),
     Rule(logs.missing_values, "Values are missing"),
     Rule(logs.unexplained_reward, "The terms don't add up to the logged reward"),
     Rule(terms.dead_term, "Some terms never fire"),
@@ -103,7 +107,7 @@ def finding_of(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Find
 
 
 def _silences(entry: Ignored, rule: Rule, flaw: Flaw) -> bool:
-    table = (flaw.about or "").partition(".")[0] if "tier" in rule.id else None
+    table = (flaw.about or "").partition(".")[0] if rule.on_tiers else None
     return entry.rule == rule.id and entry.term in (None, flaw.about, table, *flaw.terms)
 
 

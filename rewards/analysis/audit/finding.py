@@ -11,6 +11,10 @@ from rewards.core.spec import Spec
 Severity = Literal["error", "warning"]
 
 
+def agent_name(agent: str) -> str:
+    return agent if agent.lower().startswith("agent") else f"agent {agent}"
+
+
 @dataclass(frozen=True)
 class Evidence:
     """A step that shows the fault."""
@@ -18,6 +22,10 @@ class Evidence:
     episode: str
     agent: str | None
     step: int | float
+
+    @property
+    def place(self) -> str:
+        return f"episode {self.episode}{f', {agent_name(self.agent)}' if self.agent else ''}, step {self.step}"
 
 
 @dataclass(frozen=True)

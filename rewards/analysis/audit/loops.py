@@ -18,6 +18,7 @@ from rewards.analysis.audit.finding import Flaw
 from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO, Steps
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.names import amount, noun
+from rewards.analysis.ranking import ranks
 from rewards.core.arrays import Floats, Ints
 from rewards.core.errors import counted
 from rewards.core.schema import ADJUSTMENT
@@ -58,6 +59,7 @@ def farming_loop(subject: Subject) -> Iterator[Flaw]:
 def _suspects(subject: Subject) -> pd.DataFrame:
     """The bouts that may be farming, each with the share of its episode's pay that it `needs` to count."""
     steps, outcome, tables = subject.steps, subject.outcome, []
+    table = subject.scores.terms
     known = np.flatnonzero(np.isfinite(outcome)) if outcome is not None else np.empty(0, dtype=np.intp)
     middle = float(np.median(outcome[known])) if outcome is not None else 0.0
     for name in subject.live:
@@ -69,21 +71,21 @@ def _suspects(subject: Subject) -> pd.DataFrame:
         rhythmic = (bouts.beat >= ON_BEAT) & (pattern.costs == 0)
         needs = np.where(rhythmic, WORTH_IT, np.inf)
         if outcome is not None:
-            sums = subject.scores.terms[name].to_numpy()
+            sums = table[name].to_numpy()
             unrelated = _unrelated(sums[known], outcome[known])
             needs = np.minimum(needs, MAINSTAY) if unrelated else np.full(len(needs), np.inf)
             if len(better := sums[known][outcome[known] > middle + TOLERANCE]):
                 needs[sums[episode] > EXCESS * max(float(np.quantile(better, 0.75)), 0)] = WORTH_IT
             needs[~(outcome[episode] <= middle + TOLERANCE)] = np.inf
-        table = pd.DataFrame({**bouts._asdict(), "term": name, "episode": episode, "needs": needs})
-        tables.append(table[np.isfinite(needs)])
+        if (kept := np.isfinite(needs)).any():
+            columns = {**bouts._asdict(), "episode": episode, "needs": needs}
+            tables.append(pd.DataFrame({key: it[kept] for key, it in columns.items()} | {"term": name}))
     return pd.concat(tables).nlargest(MOST_BOUTS, "repeats").reset_index(drop=True) if tables else pd.DataFrame()
 
 
 def _unrelated(sums: Floats, outcome: Floats) -> bool:
     every = len(sums) // 20_000 + 1
-    ranks = pd.DataFrame({"sums": sums[::every], "outcome": outcome[::every]}).round(9).rank()
-    return not ranks.corr().to_numpy()[0, 1] >= UNRELATED
+    return not np.corrcoef(ranks(sums[::every]), ranks(outcome[::every]))[0, 1] >= UNRELATED
 
 
 def _paid_in(subject: Subject, bouts: pd.DataFrame) -> pd.DataFrame:
@@ -94,9 +96,9 @@ def _paid_in(subject: Subject, bouts: pd.DataFrame) -> pd.DataFrame:
     steps = Steps(whole.run, whole.episodes[chosen])
     shift = steps.starts[within] - whole.starts[chosen][within]
     key = "bouts", hashlib.sha256(start.tobytes() + stop.tobytes()).digest()
-    columns = {}
+    columns, looping = {}, set(bouts["term"])
     for name in [*subject.live, *subject.parts.keys() & {ADJUSTMENT}]:
-        if subject.pattern(name).costs or name in bouts["term"].array:
+        if subject.pattern(name).costs or name in looping:
             add_up = partial(_sums, subject, steps, name, start + shift, stop + shift)
             sums = subject.remember(key, [subject.parts[name]], add_up, lambda it: it.nbytes)
             columns[name] = subject.weight(name) * sums

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rewards.analysis.audit.steps import ZERO, Steps
+from rewards.analysis.audit.steps import BINS, ZERO, Steps
 from rewards.core.arrays import Floats, Ints
 
 LONGEST_CYCLE, FEWEST_REPEATS = 8, 10
@@ -42,6 +42,7 @@ class Pattern:
     constant: bool
     freezes: list[Freeze]
     bouts: Bouts
+    sketch: Floats  # a short unit vector. The product of two is close to their terms' correlation
 
 
 def pattern_of(values: Floats, steps: Steps, discount: float) -> Pattern:
@@ -61,6 +62,7 @@ def pattern_of(values: Floats, steps: Steps, discount: float) -> Pattern:
         constant=not changed.any(),
         freezes=_freezes(values, np.flatnonzero(changed) + 1, steps),
         bouts=_bouts(paying, steps),
+        sketch=_sketch(values, np.flatnonzero(size > ZERO) if costs else paying, steps),
     )
 
 
@@ -73,6 +75,13 @@ def steady(values: Floats) -> float | None:
 
 def _level(values: Floats) -> float | None:
     return steady(values[:: len(values) // 50_000 + 1])
+
+
+def _sketch(values: Floats, fired: Ints, steps: Steps) -> Floats:
+    """The count sketch of the centred values (Charikar et al. 2002)."""
+    bins, signs, ones = steps.scatter
+    sketch = np.bincount(bins[fired], values[fired] * signs[fired], BINS) - values.mean() * ones
+    return np.asarray(np.nan_to_num(sketch / np.sqrt((sketch**2).sum())), dtype=np.float64)
 
 
 def _floor(size: Floats) -> float | None:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from rewards.analysis.audit.causes import cause_of_misalignment, jump
 from rewards.analysis.audit.finding import Evidence, Fix, Flaw
-from rewards.analysis.audit.subject import Subject, joined
+from rewards.analysis.audit.subject import Subject
 from rewards.analysis.explain import explain
 from rewards.analysis.names import amount, noun, number
 from rewards.analysis.ranking import alignment, ranks
@@ -22,7 +22,7 @@ from rewards.core.tiers import TOLERANCE
 
 ALIGNED = 0.3
 CLEARLY = 2.0  # standard errors
-MOST_POLICIES = 500
+FEW, MOST_POLICIES, MOST_REVERSALS = 5, 500, 4
 
 
 def misaligned(subject: Subject) -> Iterator[Flaw]:
@@ -43,7 +43,7 @@ def misaligned(subject: Subject) -> Iterator[Flaw]:
             partial(subject.peaks, [order[0], order[-1]]),
             partial(_reweighted, subject, terms, []),
         )
-    elif "policy" in subject.run.labels:
+    elif len(chosen):
         yield from _reversals(subject, chosen, outcome)
 
 
@@ -67,7 +67,7 @@ def broken_expectation(subject: Subject) -> Iterator[Flaw]:
             facts = [f"{b} gets {amount(means[b])} and {a} {amount(means[a])}" for a, b in broken]
             yield Flaw(
                 f"The expectation “{line}” fails: on average {'; '.join(facts)}."
-                + f" What lifts {low} is {subject.called(*reasons)}." * bool(reasons),
+                + f" The lead of {low} comes from {subject.called(*reasons)}." * bool(reasons),
                 reasons,
                 partial(_contrast, subject, members[low], members[high], reasons),
                 partial(_reweighted, subject, reasons, against),
@@ -76,35 +76,36 @@ def broken_expectation(subject: Subject) -> Iterator[Flaw]:
 
 
 def _reversals(subject: Subject, chosen: Ints, outcome: Floats) -> Iterator[Flaw]:
-    policy = subject.run.episodes["policy"].to_numpy()[chosen]
-    table = pd.DataFrame({"paid": subject.returns[chosen], "wanted": outcome[chosen]}).groupby(policy)
-    counts = table.size().nlargest(MOST_POLICIES)
-    means, spread = table.mean().loc[counts.index], table["wanted"].var()[counts.index]
-    error = (spread.fillna(spread.mean()).fillna(0) / counts).to_numpy()
-    lead, behind = (np.subtract.outer(it, it) for it in (means["paid"].to_numpy(), -means["wanted"].to_numpy()))
-    needed = (
-        CLEARLY
-        * np.sqrt(np.add.outer(error, error))
-        * np.where(np.minimum.outer(counts.to_numpy(), counts.to_numpy()) < 5, 2, 1)
-    )
-    wrong = (lead > TOLERANCE) & (behind > needed + TOLERANCE)
-    if not wrong.any():
+    if subject.policies is None:
         return
-    first, second = np.unravel_index(np.where(wrong, lead * behind, 0).argmax(), wrong.shape)
-    over, under = means.iloc[int(first)], means.iloc[int(second)]
-    winners, losers = (chosen[policy == it.name] for it in (over, under))
-    reasons, against = _reasons(subject, winners, losers)
-    others = [str(name) for name in counts.index[wrong.any(axis=1)] if name != over.name]
-    yield Flaw(
-        f"The policy {over.name} outranks {under.name} ({amount(over['paid'])} against {amount(under['paid'])} on "
-        f"average), though its {subject.goal} is clearly worse ({amount(over['wanted'])} against "
-        f"{amount(under['wanted'])}). What lifts it is {subject.called(*reasons)}."
-        + f" A better policy is also outranked by {joined(others)}."
-        * bool(others),
-        reasons,
-        partial(_contrast, subject, winners, losers, reasons),
-        partial(_reweighted, subject, reasons, against),
-    )
+    policy, names = subject.policies[0][chosen], subject.policies[1]
+    sizes = np.bincount(policy)
+    codes = np.argsort(-sizes, kind="stable")[: min(MOST_POLICIES, np.count_nonzero(sizes))]
+    counts = sizes[codes]
+    paid, wanted = (np.bincount(policy, it[chosen]) / sizes for it in (subject.returns, outcome))
+    squares = np.bincount(policy, (outcome[chosen] - wanted[policy]) ** 2)[codes]
+    # A policy with few episodes borrows the others' spread, and needs a wider gap.
+    pooled = squares.sum() / max(int((counts - 1).sum()), 1)
+    error = np.where(counts < FEW, 2 * pooled, squares / (counts - 1)) / counts
+    lead, behind = np.subtract.outer(paid[codes], paid[codes]), -np.subtract.outer(wanted[codes], wanted[codes])
+    needed = CLEARLY * np.sqrt(np.add.outer(error, error))
+    wrong = (lead > TOLERANCE) & (behind > needed + TOLERANCE)
+    gaps = np.where(wrong, behind, 0)
+    for row in np.argsort(-gaps.max(axis=1), kind="stable")[: min(MOST_REVERSALS, wrong.any(axis=1).sum())]:
+        over, under = codes[row], codes[gaps[row].argmax()]
+        winners, losers = chosen[policy == over], chosen[policy == under]
+        reasons, against = _reasons(subject, winners, losers)
+        also = f" It outranks {wrong[row].sum()} better policies in all." * int(wrong[row].sum() > 1)
+        yield Flaw(
+            f"The policy “{names[over]}” outranks “{names[under]}” ("
+            f"{amount(paid[over])} against {amount(paid[under])} on "
+            f"average), though its {subject.goal} is clearly worse ({amount(wanted[over])} against "
+            f"{amount(wanted[under])}). Its lead comes from {subject.called(*reasons)}.{also}",
+            reasons,
+            partial(_contrast, subject, winners, losers, reasons),
+            partial(_reweighted, subject, reasons, against),
+            f"policy {names[over]}",
+        )
 
 
 def _labels(subject: Subject, names: list[str]) -> pd.Series[str]:
@@ -126,7 +127,7 @@ def _members(subject: Subject, episodes: Ints) -> Ints:
 def _reasons(subject: Subject, winners: Ints, losers: Ints) -> tuple[list[str], list[str]]:
     """The terms that give the winners their lead, and the strongest ones against it."""
     terms = subject.scores.terms
-    lead = terms.iloc[winners].mean() - terms.iloc[losers].mean()
+    lead = pd.Series(terms.to_numpy()[winners].mean(axis=0) - terms.to_numpy()[losers].mean(axis=0), terms.columns)
     against = lead[lead < -TOLERANCE].nsmallest(2)
     return explain({str(name): float(it) for name, it in lead.items()}).reasons, [str(it) for it in against.index]
 

@@ -9,17 +9,15 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from rewards.analysis.audit.finding import Evidence, Fix, Flaw
+from rewards.analysis.audit.finding import Fix, Flaw
 from rewards.analysis.audit.steps import ZERO, Steps
 from rewards.analysis.audit.subject import Subject
-from rewards.analysis.names import amount, noun, number
+from rewards.analysis.names import amount, noun
 from rewards.core.arrays import Flags, Floats, Ints
 from rewards.core.errors import counted
 from rewards.core.nodes import Node, add, const, node, walk
-from rewards.core.program import CompiledTerm
 
-DOMINANT, OUTLIER, REDUNDANT, CLIPPED = 0.8, 10, 0.99, 0.25
-MOST_CELLS = 4_000_000  # steps × terms in one correlation
+DOMINANT, OUTLIER, CLIPPED = 0.8, 10, 0.25
 
 
 def dominant_term(subject: Subject) -> Iterator[Flaw]:
@@ -27,49 +25,31 @@ def dominant_term(subject: Subject) -> Iterator[Flaw]:
     whole = sum(sizes.values())
     for name, size in sizes.items():
         if len(sizes) > 1 and size > DOMINANT * whole:
-            costly = not any(subject.pattern(name).pays for name in [name]) and _every_step_costs(subject)
+            costly = not subject.pattern(name).pays and _every_step_costs(subject)
             yield Flaw(
                 f"{subject.called(name)} is {size / whole:.1%} of the absolute reward ({amount(size)} of "
                 f"{amount(whole)}), so the other terms have little say."
                 + " Every step is negative, so ending early pays."
                 * costly,
                 [name],
-                partial(_largest, subject, name),
+                partial(subject.largest, name),
                 partial(subject.scaled, [name], [(whole - size) / size * it for it in (1.5, 3.5)]),
                 name,
             )
 
 
-def redundant_terms(subject: Subject) -> Iterator[Flaw]:
-    if not subject.run.has_steps:  # sums over episodes move together just because episodes differ in length
-        return
-    terms = [it for it in subject.spec.program.terms if not it.muted]
-    pairs = subject.remember("twins", [it.unweighted for it in terms], partial(_twins, subject, terms), len)
-    on, taken = set(subject.terms), set[str]()
-    for (first, second), (correlation, slope) in pairs.items():
-        if {first, second} <= on and not {first, second} & taken:
-            taken.add(second)
-            merged = float(f"{subject.weight(first) + slope * subject.weight(second):.4g}")
-            yield Flaw(
-                f"{subject.called(first, second)} measure the same thing: they correlate at "
-                f"{number(correlation, 4)} over the steps. Only their combined weight matters, so one can go.",
-                [first, second],
-                partial(_largest, subject, second),
-                partial(list, [Fix({first: merged, second: 0.0}), Fix({second: 0.0}), Fix({first: 0.0})]),
-                second,
-            )
-
-
 def outlier_term(subject: Subject) -> Iterator[Flaw]:
-    returns = subject.returns[subject.ranked]
-    sizes = np.abs(returns)
-    if len(returns) < 3 or not (sizes > ZERO).any():
+    returns, table = subject.returns[subject.ranked], subject.scores.terms
+    if len(returns) < 3 or len(subject.live) < 2 or not (typical := _typical(returns)):
         return
-    typical = float(np.median(sizes[sizes > ZERO]))
     for name in subject.terms:
-        sums = subject.scores.terms[name].to_numpy()[subject.ranked]
-        huge = np.flatnonzero(np.abs(sums) > OUTLIER * typical)
-        if not len(huge) or 2 * len(huge) >= len(sums):
+        sums = table[name].to_numpy()[subject.ranked]
+        if np.abs(sums).max() <= 3 * typical:
+            continue
+        # A term that has run away from its own usual size need not be as large. One that others offset is no outlier.
+        bar = min(OUTLIER * typical, max(3 * typical, 3 * OUTLIER * _typical(sums)))
+        huge = np.flatnonzero((np.abs(sums) > bar) & (np.abs(sums) > 5 * _typical(sums, zeros=True)))
+        if not len(huge):
             continue
         now, without = (_standing(returns, it) for it in (returns[huge], returns[huge] - sums[huge]))
         moved = np.abs(now - without) >= 0.1
@@ -79,12 +59,13 @@ def outlier_term(subject: Subject) -> Iterator[Flaw]:
         worst, episodes = float(sums[huge[0]]), subject.ranked[huge]
         places = [int((np.delete(returns, huge[0]) > returns[huge[0]] - it).sum()) + 1 for it in (0, worst)]
         yield Flaw(
-            f"In {counted(len(huge), noun(subject.run))}, {subject.called(name)} is over {OUTLIER} times the typical "
-            f"return ({amount(typical)}) and decides the rank. It gives {subject.episode(episodes[0])} "
-            f"{amount(worst)}, which makes it number {places[0]:,} of {len(returns):,} instead of {places[1]:,}.",
+            f"In {counted(len(huge), noun(subject.run))}, {subject.called(name)} is up to {abs(worst) / typical:,.0f} "
+            f"times the typical return ({amount(typical)}) and decides the rank. It gives "
+            f"{subject.episode(episodes[0])} {amount(worst)}, "
+            f"which makes it number {places[0]:,} of {len(returns):,} instead of {places[1]:,}.",
             [name],
             partial(subject.peaks, episodes, name),
-            partial(_tamed, subject, name, OUTLIER / 2 * typical / abs(worst)),
+            partial(_tamed, subject, name, 2.5 * typical / abs(worst)),
             name,
         )
 
@@ -104,65 +85,29 @@ def clipped_away(subject: Subject) -> Iterator[Flaw]:
     main = str(sums.abs().idxmax())
     costs = [str(name) for name in sums[sums < 0].sort_values().index[:3]]
     lost = f"penalties such as {subject.called(*costs)}" if costs else f"terms such as {subject.called(main)}"
-    limits = sorted(
-        total.knobs
-        & subject.spec.model.params.keys()
-        - {it for p in subject.parts.values() if p is not subject.parts["adjustment"] for it in p.knobs}
-    )
+    in_terms = frozenset[str]().union(*(term.value.knobs for term in subject.spec.program.terms))
+    limits, formula = sorted(total.knobs - in_terms), subject.spec.model.total
     yield Flaw(
-        f"The total, {subject.spec.model.total}, flattens {flat.mean():.0%} of the steps. There the reward stays the "
-        f"same whatever the terms add up to, so {lost} teach nothing.",
+        f"The total{f', {formula},' * (len(formula) <= 40)} flattens {flat.mean():.0%} of the steps. There the reward "
+        f"stays the same whatever the terms add up to, so {lost} teach nothing.",
         list(dict.fromkeys([main, *costs])),
         partial(steps.strongest, flat),
         lambda: chain(*(subject.scaled([it], (2, 5, 10)) for it in limits), subject.scaled([main], (0.5, 0.2, 0.05))),
     )
 
 
-def _largest(subject: Subject, name: str) -> list[Evidence]:
-    return subject.steps.strongest(np.abs(subject.paid(name)))
-
-
 def _every_step_costs(subject: Subject) -> bool:
-    if subject.run.one_step:
-        return False
+    if subject.run.one_step or (subject.run.layout.count > 1 and not np.ptp(subject.run.lengths)):
+        return False  # no episode ended early, so perhaps none can
     program, steps = subject.spec.program, subject.steps.thinned(200_000)
     total = program.total() or add(*(term.value for term in program.terms))
     return bool((steps.value(total, subject.spec.knobs) < 0).all())
 
 
-def _twins(subject: Subject, terms: list[CompiledTerm]) -> dict[tuple[str, str], tuple[float, float]]:
-    """Each pair that moves together, with its correlation and how much of the first one unit of the second is."""
-    terms = [it for it in terms if not (p := subject.pattern(it.name)).constant and p.pays + p.costs >= 5]
-    if len(terms) < 2:
-        return {}
-    steps = subject.steps.thinned(max(MOST_CELLS // len(terms), 2000))
-    count = min(len(steps), 2 * MOST_CELLS // len(terms))
-    table = np.empty((len(terms), count))
-    for row, values in enumerate(steps.values([it.unweighted for it in terms], subject.spec.knobs)):
-        subject.pause()
-        table[row] = values[:count]
-    fired = np.abs(table) > ZERO
-    with np.errstate(all="ignore"):
-        table -= table.mean(axis=1, keepdims=True)
-        products = table @ table.T
-        correlations = products / np.sqrt(np.outer(products.diagonal(), products.diagonal()))
-    found = {}
-    for a, b in np.argwhere(np.triu(np.abs(correlations) > REDUNDANT, 1))[:2000]:
-        either = fired[a] | fired[b]
-        if not _same_formula(terms[a], terms[b]) and either.sum() >= 5 and _in_step(table[a, either], table[b, either]):
-            found[terms[a].name, terms[b].name] = float(correlations[a, b]), float(products[a, b] / products[a, a])
-    return found
-
-
-def _same_formula(a: CompiledTerm, b: CompiledTerm) -> bool:
-    """Two prices on one measurement are plain to see, and meant."""
-    return a.formula is b.formula if a.formula.varies else a.when is b.when
-
-
-def _in_step(a: Floats, b: Floats) -> bool:
-    """Rare terms correlate just by firing on the same steps, so there they must also agree."""
-    flat = [float(np.ptp(it)) <= ZERO for it in (a, b)]
-    return all(flat) if any(flat) else abs(float(np.corrcoef(a, b)[0, 1])) > 0.95
+def _typical(values: Floats, *, zeros: bool = False) -> float:
+    """The median size, by default of those that are not zero."""
+    sizes = np.abs(values if zeros else values[np.abs(values) > ZERO])
+    return float(np.median(sizes)) if len(sizes) else 0.0
 
 
 def _standing(field: Floats, values: Floats) -> Floats:
@@ -176,7 +121,7 @@ def _earned(subject: Subject, episodes: Ints, standing: Floats, sums: Floats) ->
     if subject.outcome is None or np.isnan(wanted := subject.outcome[subject.ranked])[episodes].any():
         return False
     deserved = _standing(wanted[np.isfinite(wanted)], wanted[episodes])
-    usual = np.abs(sums[episodes]).max() <= OUTLIER * np.median(np.abs(sums[np.abs(sums) > ZERO]))
+    usual = np.abs(sums[episodes]).max() <= OUTLIER * _typical(sums)
     gaps = np.abs(deserved - standing)
     return bool(gaps.max() <= (0.1 + len(episodes) / len(sums) if usual else 0.05))
 

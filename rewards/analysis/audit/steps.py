@@ -14,6 +14,7 @@ from rewards.core.nodes import Node, walk
 from rewards.core.run import Run, as_numbers
 
 MOST_EVIDENCE = 3
+BINS = 128
 ZERO = 1e-12  # smaller amounts are rounding
 
 
@@ -94,6 +95,13 @@ class Steps:
     @cached_property
     def previous(self) -> Ints:
         return np.arange(len(self)) - ~self.first
+
+    @cached_property
+    def scatter(self) -> tuple[Ints, Floats, Floats]:
+        """A random bin and sign for each place, and each bin's sum of signs."""
+        drawn = np.random.default_rng(0).integers(2 * BINS, size=len(self))
+        bins, signs = drawn // 2, drawn % 2 * 2.0 - 1
+        return bins, signs, np.asarray(np.bincount(bins, signs, BINS), dtype=np.float64)
 
     def numbers(self, column: str) -> Floats | None:
         name = self.run.find(column)

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from rewards.analysis.audit.finding import Evidence, Fix
+from rewards.analysis.audit.finding import Evidence, Fix, agent_name
 from rewards.analysis.audit.patterns import Pattern, pattern_of
 from rewards.analysis.audit.steps import MOST_EVIDENCE, Steps
 from rewards.analysis.names import signal_label, term_label
@@ -71,6 +71,13 @@ class Subject:
         return None if found is None or found.isna().all() else found.to_numpy()
 
     @cached_property
+    def policies(self) -> tuple[Ints, pd.Index[str]] | None:
+        """Each episode's policy as a number, and their names."""
+        if "policy" not in self.run.labels:
+            return None
+        return self.remember("policies", [], self.run.episodes["policy"].factorize, lambda it: it[0].nbytes)
+
+    @cached_property
     def parts(self) -> dict[str, Node]:
         """Each unmuted term before its weight, and what `total` adds to their sum."""
         program = self.spec.program
@@ -90,6 +97,21 @@ class Subject:
         """Those of `terms` that pay or cost somewhere."""
         return [name for name in self.terms if self.pattern(name).pays or self.pattern(name).costs]
 
+    @property
+    def notes(self) -> list[str]:
+        """What the audit could not look at."""
+        if not self.recorded:
+            return ["With no run, only the tier tables and the declared signs were checked."]
+        notes = []
+        if (sample := self.steps.run) is not self.run:
+            notes.append(
+                f"The run is large, so the rules that read steps saw {sample.layout.count:,} of its "
+                f"{self.run.layout.count:,} episodes. Those that compare returns saw them all."
+            )
+        if self.outcome is None and len(self.ranked) > 1:
+            notes.append("There is no outcome to compare returns with, so fewer exploits can be found.")
+        return notes
+
     def weight(self, name: str) -> float:
         return 1.0 if name == ADJUSTMENT else self.spec.knobs[name]
 
@@ -104,7 +126,7 @@ class Subject:
             ("pattern", sign, knobs["discount"]),
             [root],
             lambda: pattern_of(sign * self.steps.value(root, knobs), self.steps, knobs["discount"]),
-            lambda it: 32 * len(it.bouts.start) + 200 * len(it.freezes),
+            lambda it: 32 * len(it.bouts.start) + 200 * len(it.freezes) + it.sketch.nbytes,
         )
 
     def remember(self, key: Hashable, roots: Sequence[Node], compute: Callable[[], T], size: Callable[[T], int]) -> T:
@@ -123,6 +145,10 @@ class Subject:
             found.append(Evidence(episode, agent, int(step) if step.is_integer() else step))
         return found
 
+    def largest(self, name: str) -> list[Evidence]:
+        """The steps on which a part is largest in size."""
+        return self.steps.strongest(np.abs(self.paid(name)))
+
     def scaled(self, names: Sequence[str], factors: Iterable[float]) -> Iterator[Fix]:
         """For each factor, the knobs times it, to two figures."""
         names = [name for name in names if name in self.spec.knobs]
@@ -135,7 +161,7 @@ class Subject:
 
     def episode(self, position: int) -> str:
         episode, agent = self._ids(position)
-        return f"episode {episode}" + (f" (agent {agent})" if agent else "")
+        return f"episode {episode}" + (f" ({agent_name(agent)})" if agent else "")
 
     @property
     def goal(self) -> str:

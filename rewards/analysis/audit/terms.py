@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
-
-import numpy as np
+from functools import cache, partial
 
 from rewards.analysis.audit.finding import Evidence, Fix, Flaw
 from rewards.analysis.audit.patterns import Freeze
 from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import amount, number
-from rewards.core.bounds import term_bounds
+from rewards.core.bounds import Limits, term_bounds
 from rewards.core.errors import counted
 from rewards.core.program import CompiledTerm
 
@@ -20,6 +18,7 @@ from rewards.core.program import CompiledTerm
 def wrong_sign(subject: Subject) -> Iterator[Flaw]:
     """With no steps on which the term fired, its bounds decide."""
     spec = subject.spec
+    bounds = cache(lambda: term_bounds(spec.program, spec.knobs))
     for name in subject.terms:
         if (kind := spec.model.terms[name].kind) is None:
             continue
@@ -30,12 +29,13 @@ def wrong_sign(subject: Subject) -> Iterator[Flaw]:
             pattern = subject.pattern(name)
             wrong, fired = pattern.pays if sign > 0 else pattern.costs, pattern.pays + pattern.costs
             if 2 * wrong > fired:
+                share = f"{wrong:,} of the" if wrong < fired else "all" if fired > 1 else "the"
                 message = (
-                    f"{start} it {verb} on {wrong:,} of the {counted(fired, 'step')} where it is not zero. "
+                    f"{start} it {verb} on {share} {counted(fired, 'step')} where it is not zero. "
                     f"Its weight is {number(weight)}."
                 )
                 yield Flaw(message, [name], partial(_largest, subject, name, sign), flip, name)
-        elif _only_has_sign(subject, name, sign * weight):
+        elif _sign_of(bounds()[name]) * weight * sign > 0:
             message = f"{start} with a weight of {number(weight)} it {verb} whenever it is not zero."
             yield Flaw(message, [name], remedies=flip, about=name)
 
@@ -83,15 +83,10 @@ def stuck_term(subject: Subject) -> Iterator[Flaw]:
             yield Flaw(message, [name], partial(list, shown[:MOST_EVIDENCE]), about=name)
 
 
-def _only_has_sign(subject: Subject, name: str, sign: float) -> bool:
-    spec = subject.spec
-    # Bounds are slow for a long spec, and of no use while the weight's sign agrees with the intent.
-    low, high = term_bounds(spec.program, spec.knobs)[name] if sign > 0 or not subject.recorded else (None, None)
-    return (
-        low != high
-        and ((low is not None and low >= 0) if sign > 0 else (high is not None and high <= 0))
-        or (low is not None and low == high and low * sign > 0)
-    )
+def _sign_of(limits: Limits) -> int:
+    """1 for a term that is never negative, -1 for one never positive, and 0 if it can be both or is neither."""
+    low, high = limits
+    return int(low is not None and low >= 0) - int(high is not None and high <= 0)
 
 
 def _largest(subject: Subject, name: str, sign: int) -> list[Evidence]:
@@ -114,4 +109,4 @@ def _others_move(subject: Subject, name: str, freeze: Freeze) -> bool:
     """Where the other terms stopped changing too, the agent has come to rest."""
     others = [it for it in subject.live if it != name and not subject.pattern(it).constant]
     resting = [it for it in others if any(abs(f.place - freeze.place) <= 2 for f in subject.pattern(it).freezes)]
-    return not resting or bool(np.less(len(resting), len(others) / 2))
+    return not resting or len(resting) < len(others) / 2

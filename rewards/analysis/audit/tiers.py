@@ -29,7 +29,7 @@ def shadowed_tier(subject: Subject) -> Iterator[Flaw]:
             yield table.flaw(
                 index,
                 f"{table.name_of(index)} can never match: everything meant for it is taken first by "
-                f"{joined([row_label(table.rows[it]) for it in takers])}, and gets "
+                f"{joined([table.short(it) for it in takers])}, and gets "
                 f"{joined([number(table.value(it)) for it in takers])} instead of {number(row.value)}.",
                 partial(MATCHES[row.op], threshold=row.threshold),
                 table.reordered,
