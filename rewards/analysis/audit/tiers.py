@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from rewards.analysis.audit.edges import formula_gaps
 from rewards.analysis.audit.finding import Evidence, Fix, Flaw
 from rewards.analysis.audit.steps import MOST_EVIDENCE
 from rewards.analysis.audit.subject import Subject, joined
@@ -60,6 +61,7 @@ def non_monotone_tiers(subject: Subject) -> Iterator[Flaw]:
 
 
 def tier_gap(subject: Subject) -> Iterator[Flaw]:
+    yield from formula_gaps(subject)
     for table in _tables(subject):
         for left, edge, right in zip(table.stairs, table.stairs[1:], table.stairs[2:], strict=False):
             value, sides = table.value(edge.row), [table.value(it.row) for it in (left, right)]

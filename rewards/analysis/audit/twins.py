@@ -56,10 +56,10 @@ def _likeness(subject: Subject, roots: list[Node]) -> tuple[float, float]:
     """The correlation, and how much of the first one unit of the second is."""
     a, b = subject.steps.values(roots, subject.spec.knobs)
     correlation = _correlation(a, b)
-    # Rare terms correlate just by firing on the same steps, so on those steps they must also agree.
-    either = (np.abs(a) > ZERO) | (np.abs(b) > ZERO)
-    flat = [float(np.ptp(it[either])) <= ZERO for it in (a, b)]
-    agree = all(flat) if any(flat) else abs(_correlation(a[either], b[either])) > 0.95
+    # Terms that close an episode correlate just by firing together, so they must also agree between episodes.
+    last, agree = subject.steps.last, True
+    if not subject.run.one_step and not ((np.abs(a) > ZERO) & ~last).any():
+        agree = abs(_correlation(a[last], b[last])) > REDUNDANT
     return (correlation, correlation * float(b.std() / a.std())) if agree else (0.0, 0.0)
 
 

@@ -1,0 +1,80 @@
+"""Print recall and false alarms for each rule, as a Markdown table."""
+
+import argparse
+import sys
+import zlib
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+import rewards
+from benchmarks.audit.cases import DOMAINS, Case, sound_case
+from benchmarks.audit.faults import FAULTS, Fault
+from rewards.core.schema import AUDIT_RULES
+
+# Look only at the first while changing a rule. The second is for the figures in the docs.
+TUNING, HELD_OUT = range(6), range(100, 120)
+
+
+@dataclass
+class Tally:
+    planted: Counter[str] = field(default_factory=Counter)
+    found: Counter[str] = field(default_factory=Counter)
+    fixed: Counter[str] = field(default_factory=Counter)
+    alarms: Counter[str] = field(default_factory=Counter)
+    severities: Counter[str] = field(default_factory=Counter)
+    sound: int = 0
+    mistakes: list[str] = field(default_factory=list)
+
+    def add_sound(self, case: Case, name: str) -> None:
+        self.sound += 1
+        for finding in rewards.audit(*case.logged()):
+            self.alarms[finding.rule] += 1
+            self.severities[finding.severity] += 1
+            self.mistakes.append(f"false alarm, {name}: {finding.message}")
+
+    def add_planted(self, case: Case, fault: Fault, name: str) -> None:
+        """A fault is found if its own rule fires, and names the term that it was planted in."""
+        planted = fault.plant(case, np.random.default_rng(zlib.crc32(f"{name} {fault.plant.__name__}".encode())))
+        findings = rewards.audit(*planted.logged())
+        hits = [it for it in findings if it.rule == fault.rule and planted.term in (None, *it.terms)]
+        self.planted[fault.rule] += 1
+        self.found[fault.rule] += bool(hits)
+        self.fixed[fault.rule] += any(it.fix for it in hits)
+        self.mistakes += [f"missed, {name}: {fault.rule}, {fault.plant.__name__}"] * (not hits)
+
+    def table(self) -> str:
+        rows = [(f"`{it}`", self.planted[it], self.found[it], self.fixed[it], self.alarms[it]) for it in AUDIT_RULES]
+        rows.append(("**all**", self.planted.total(), self.found.total(), self.fixed.total(), self.alarms.total()))
+        lines = ["| rule | planted | found | recall | with a fix | false alarms |", "|---|--:|--:|--:|--:|--:|"]
+        for rule, planted, found, fixed, alarms in rows:
+            lines.append(f"| {rule} | {planted} | {found} | {found / max(planted, 1):.1%} | {fixed} | {alarms} |")
+        errors, warnings = self.severities["error"], self.severities["warning"]
+        each = f"{warnings / self.sound:.2f} a reward"
+        return "\n".join([*lines, "", f"On {self.sound} sound rewards: {errors} errors, {warnings} warnings ({each})."])
+
+
+def measure(seeds: Iterable[int], domains: Iterable[str] = DOMAINS) -> Tally:
+    tally = Tally()
+    for seed in seeds:
+        for domain in domains:
+            case, name = sound_case(domain, seed), f"{domain}, seed {seed}"
+            tally.add_sound(case, name)
+            for fault in FAULTS:
+                if domain in fault.domains:
+                    tally.add_planted(case, fault, name)
+    return tally
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.audit", description=__doc__)
+    parser.add_argument("--tuning", action="store_true", help="use the seeds that thresholds are tuned on")
+    tally = measure(TUNING if parser.parse_args().tuning else HELD_OUT)
+    print(*tally.mistakes, sep="\n", file=sys.stderr)
+    print(tally.table())
+
+
+if __name__ == "__main__":
+    main()
