@@ -66,6 +66,8 @@ def point_of(ended: Sequence[Ended], spec: Spec, policy: str, seed: int, steps: 
 
 
 def result_of(run: Run, rewards: Mapping[str, Spec], policy: str, seed: int | None, steps: int) -> Result:
+    # To a formula, `reward` means the environment's own, and never what one of these specs paid.
+    run = run.with_steps(run.steps.select([it for it in run.columns if it != "reward"]), run.spec)
     return Result(
         policy=policy,
         seed=seed,

@@ -11,7 +11,11 @@ from rewards.training.tasks.base import Labels, Move, Stage
 Policy = Callable[[NDArray[np.float32]], Sequence[Any]]  # from a row of observations a seat, to an action a seat
 
 
-def random_policy(stage: Stage) -> Policy:
+def random_policy(stage: Stage, odds: Sequence[float] = ()) -> Policy:
+    """A learner that starts with some `odds` is compared with the same odds, so that they don't count as learning."""
+    if odds:
+        rng = np.random.default_rng(0)
+        return lambda observations: list(rng.choice(len(odds), len(observations), p=odds))
     stage.action_space.seed(0)
     return lambda observations: [stage.action_space.sample() for _ in observations]
 

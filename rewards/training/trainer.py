@@ -46,7 +46,7 @@ def train(plan: Plan, report: Report = lambda _: None, stop: Callable[[], bool] 
 
         # Random actions go first: a spec that the environment can't pay then fails before torch has loaded.
         report(Update(stage="Starting", done=0))
-        _, chance = record(rollouts.random_policy(shown[0]), RANDOM, None, 0)
+        _, chance = record(rollouts.random_policy(shown[0], task.recipe.first_odds), RANDOM, None, 0)
         report(Update(stage="Starting", done=0.5, results=[chance]))
         from rewards.training.learner import Learner
 

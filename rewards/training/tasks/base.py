@@ -27,7 +27,7 @@ class Recipe:
     epochs: int
     gamma: float  # used when the spec has no discount
     episodes: int  # recorded of each learner, unless the plan says otherwise
-    learning_rate: float = 1e-3
+    learning_rate: float = 5e-4
     entropy: float = 0.0
     width: int = 64
     scale_observations: bool = True

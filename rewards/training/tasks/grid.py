@@ -14,7 +14,9 @@ from rewards.training.tasks.base import SHOWN_SEED, Labels, Move, Observations, 
 
 
 class GridTask(Task):
-    recipe = Recipe(4, 100, 8, 6, gamma=0.95, episodes=8, entropy=0.01, width=128, scale_observations=False)
+    recipe = Recipe(
+        4, 100, 8, 6, gamma=0.95, episodes=8, learning_rate=1e-3, entropy=0.01, width=128, scale_observations=False
+    )
 
     def __init__(self, name: str, settings: Mapping[str, Any]) -> None:
         super().__init__(name, settings)

@@ -31,7 +31,7 @@ _SHOWN_SEEDS = 2**40  # beyond any that a learner's environments get
 
 
 class RegisteredTask(Task):
-    recipe = Recipe(8, 128, 8, 10, gamma=0.99, episodes=8, learning_rate=5e-4)
+    recipe = Recipe(8, 128, 8, 10, gamma=0.99, episodes=8)
 
     def __init__(self, name: str, settings: Mapping[str, Any]) -> None:
         super().__init__(name, settings)

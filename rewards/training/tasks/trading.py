@@ -15,7 +15,7 @@ from rewards.training.tasks.base import SHOWN_SEED, Labels, Move, Observations, 
 
 class TradingTask(Task):
     # With even odds a position lasts two bars, and all that there is to learn is that trading costs the spread.
-    recipe = Recipe(16, 130, 8, 6, gamma=0.99, episodes=28, first_odds=(0.9, 0.03, 0.03, 0.015, 0.01, 0.015))
+    recipe = Recipe(32, 130, 8, 6, gamma=0.99, episodes=28, first_odds=(0.9, 0.03, 0.03, 0.015, 0.01, 0.015))
 
     def __init__(self, name: str, settings: Mapping[str, Any]) -> None:
         super().__init__(name, settings)
