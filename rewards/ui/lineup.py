@@ -37,9 +37,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int) -> P
     used = [name for column in scores.spec.program.uses if (name := run.find(column.name))]
     cards = [
         {
-            "name": " · ".join(
-                [f"Episode {run.ids[at][0]}", *(readable(str(row[it])) for it in run.labels[:2] if row[it])]
-            ),
+            "name": " · ".join([f"Episode {run.ids[at][0]}", *(_tag(it, row[it]) for it in run.labels[:2] if row[it])]),
             "words": _words(row, source if "original" in row else None),
             "signals": [
                 (signal_label(scores.spec, it), _shown(row[it])) for it in list(dict.fromkeys(used))[:MOST_SIGNALS]
@@ -86,6 +84,11 @@ def word_diff(original: str, completion: str) -> list[tuple[str, str]]:
         runs += [("same", new[c:d])] if tag == "equal" else [("gone", old[a:b]), ("new", new[c:d])]
     runs.append(("same", [f"[and {len(new) - MOST_WORDS:,} more words]"] * (len(new) > MOST_WORDS)))
     return [(kind, " ".join(words)) for kind, words in runs if words]
+
+
+def _tag(label: str, value: Any) -> str:
+    """A bare number says what it counts."""
+    return readable(f"{label} {value}" if str(value).isdigit() else str(value))
 
 
 def _words(row: dict[str, Any], original: str | None) -> list[tuple[str, str]] | None:
