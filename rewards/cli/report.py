@@ -29,7 +29,7 @@ def run(arguments: Namespace) -> None:
     from rewards.core.scoring import score
     from rewards.core.spec import Spec
     from rewards.ui import library
-    from rewards.ui.report import document, views
+    from rewards.ui.report import document, privacy
     from rewards.ui.story import drafting, shelf, slides
     from rewards.ui.story.model import Story
 
@@ -55,6 +55,6 @@ def run(arguments: Namespace) -> None:
     page = document.html(run, spec, original, baseline, story, texts=arguments.texts).encode()
     with atomic(output, overwrite=arguments.overwrite) as scratch:
         scratch.write_bytes(page)
-    if views.has_texts(run) and not arguments.texts:
+    if privacy.has_texts(run) and not arguments.texts:
         steps.tell(["Prompts and completions were left out. To include them, add --texts."])
     print(f"Wrote {output} ({len(page) / 1e6:.1f} MB).", file=sys.stderr)

@@ -14,7 +14,7 @@ from rewards.core.run import Run
 from rewards.core.scoring import score
 from rewards.core.spec import Spec
 from rewards.ui import components
-from rewards.ui.report import summary, views
+from rewards.ui.report import privacy, summary, views
 from rewards.ui.story import findings
 from rewards.ui.story.model import Story
 
@@ -23,6 +23,7 @@ def html(run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, 
     """`original` is `spec` as it was opened, which the reader's --set arguments apply to."""
     scores, before = score(run, spec), score(run, baseline)
     found, charts = findings.of(run, spec), summary.breakdown(scores)
+    found = found if texts else privacy.without_texts(run, found)
     scenes = [views.scene_view(run, story, index, texts=texts) for index in range(len(story.scenes))]
     replays = {
         name: views.scene_view(run, Story(scenes=[scene]), 0, texts=texts)

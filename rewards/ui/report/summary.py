@@ -82,7 +82,7 @@ def breakdown(scores: Scores) -> list[dict[str, Any]]:
             }
         )
     for chart in found:
-        chart["figure"] = json.loads(chart["figure"].update_layout(template="none").to_json())
+        chart["figure"] = json.loads(chart["figure"].update_layout(template="none", margin_r=32).to_json())
     return found
 
 
@@ -91,10 +91,11 @@ def source(scores: Scores, baseline: Spec) -> dict[str, str]:
     size = counted(run.layout.count, _unit(scores))
     size += f", {counted(int(run.lengths.sum()), 'step')}" * (run.domain != CURVES and not run.one_step)
     fingerprint = hashlib.sha256(spec.to_toml().encode()).hexdigest()[:12]
+    file = f"{Path(spec.source).name}, " * spec.source.endswith(".toml")
     return {
         "Run": f"{Path(run.name).name}: {size}",
         "Recorded by": run.origin or readable(run.domain or "unknown"),
-        "Reward": f"{spec.name} (spec {Path(spec.source).name}, SHA-256 {fingerprint}…)",
+        "Reward": f"{spec.name} ({file}SHA-256 {fingerprint}…)",
         "Baseline": baseline.name,
         "Made with": f"Reward Desk {version('reward-desk')}",
     }

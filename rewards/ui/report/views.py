@@ -1,4 +1,4 @@
-"""The report's live parts, as data: the app's own payloads, less whatever needs Python or must stay private."""
+"""The report's live parts, as data: the app's own payloads, less whatever needs Python."""
 
 import json
 from typing import Any
@@ -9,16 +9,12 @@ from rewards.core.run import Run
 from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
 from rewards.ui import lineup, mixer
+from rewards.ui.report import privacy
 from rewards.ui.story import slides
 from rewards.ui.story.model import Reward, Scene, Story
 
-TEXT_COLUMNS = ("original", "prompt", "completion")
 FRAME_BYTES = 400_000  # for one replay's pictures
 View = dict[str, Any]
-
-
-def has_texts(run: Run) -> bool:
-    return any(name in run.columns for name in TEXT_COLUMNS)
 
 
 def mixer_view(scores: Scores, baseline: Scores, original: Spec) -> View:
@@ -33,12 +29,12 @@ def mixer_view(scores: Scores, baseline: Scores, original: Spec) -> View:
 def scene_view(run: Run, story: Story, index: int, *, texts: bool) -> View:
     data, bulk = slides.payload(run, story, index)
     clip, reward = bulk["clip"], story.scenes[index].reward
-    data["figure"].pop("clip", None)  # it names the run's path
+    data["figure"]["clip"] = index  # in place of the run's path
     if images := clip.get("images"):
         every = -(-sum(map(len, images)) // FRAME_BYTES)
         clip["images"] = [image if at % every == 0 else None for at, image in enumerate(images)]
-    if not texts and has_texts(run):
-        _remove_texts(data, clip)
+    if not texts:
+        privacy.remove_texts(run, data["figure"], clip)
     original = reward.unedited(run)
     start = _start(reward.edited(original), original)
     start["flags"] = [["--spec", reward.preset]] * (reward.preset is not None) + start["flags"]
@@ -52,7 +48,8 @@ def replay_scenes(scores: Scores) -> dict[str, Scene]:
         return {}
     ranked = np.flatnonzero(run.ranked)
     order = ranked[np.argsort(-scores.returns.to_numpy()[ranked], kind="stable")]
-    picks = {"Best paid": order[0], "Typical": order[len(order) // 2], "Worst paid": order[-1]}
+    picks = {"Typical": order[len(order) // 2]} if len(order) > 2 else {}
+    picks |= {"Best paid": order[0], "Worst paid": order[-1]}
     if scores.outcome is not None and (known := scores.outcome.to_numpy()[order]).size > np.isnan(known).sum():
         picks["Best at the goal"] = order[np.nanargmax(known)]
     reward, found = Reward.of(scores.spec, run), dict[int, tuple[str, Scene]]()
@@ -82,14 +79,3 @@ def _offline(data: dict[str, Any]) -> Any:
         "terms": [term | {"caution": None} for term in panel["terms"]],
     }
     return json.loads(json.dumps(data), parse_constant=lambda _: None)
-
-
-def _remove_texts(data: dict[str, Any], clip: dict[str, Any]) -> None:
-    """Groups lose their names too, since a group may be named by its prompt."""
-    figure = data["figure"]
-    for number, group in enumerate(figure.get("groups", {}).get("spreads", []), 1):
-        group["name"] = str(number)
-    if "cards" in clip:
-        clip |= {"original": None, "cards": [card | {"words": None} for card in clip["cards"]]}
-        figure["title"] = "One prompt's completions" if len(clip["cards"]) > 1 else "One completion"
-        figure["caveats"] = ["The author left the texts out of this report.", *figure["caveats"]]

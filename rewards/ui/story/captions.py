@@ -104,7 +104,7 @@ def _of_subject(what: str, subject: Subject, scored: Scored) -> Piece:
             return Piece(f"{place:,} of {len(others):,}", True, live | {"grouped": grouped})
         case ["top", "gain" | "cost" as side]:
             paid = scores.terms[rows].mean() * (1 if side == "gain" else -1)
-            return Piece(scored.label(str(paid.idxmax())) if paid.max() > TOLERANCE else "nothing", True, live)
+            return Piece(scored.label(str(paid.idxmax())) if paid.max() > TOLERANCE else "none", True, live)
         case ["term" | "bucket" as kind, name]:
             table = scores.terms if kind == "term" else scores.buckets
             if name not in table.columns:

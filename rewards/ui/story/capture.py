@@ -52,6 +52,7 @@ def scene_on(desk: Desk) -> Scene:
         shown = {key: asked.get(key) for key in ("episode", "agent", "beside_episode", "beside_agent", "heat")}
         if shown["episode"] is None:  # the first group, which the page shows unasked
             shown["episode"], shown["agent"] = desk.run.ids[0]
+        shown["signals"] = [it for it in desk.view.get("signal", []) if it in desk.run.signals][:6]
         with suppress(KeyError, ValueError, OverflowError):
             shown["step"] = int(float(asked["step"]))
     else:

@@ -73,29 +73,34 @@ def _words(scored: Scored) -> tuple[str, str]:
     """Every number and name in them is a field, so that they stay true when a slider moves."""
     run, scene, spec = scored.run, scored.scene, scored.scores.spec
     goal = None if scored.scores.outcome is None else literal(signal_label(spec, str(spec.model.outcome))[:80])
-    parts = "Its largest gain is from {top gain}, and its largest cost from {top cost}."
+    parts = "\n\nLargest gain: {top gain}\nLargest cost: {top cost}"
     match scene.view:
         case "replay" | "parts" if scene.episode is not None:
             beside = " It is listed with the other answers to its prompt." * (
                 scene.view == "replay" and lineup.applies(run) and run.groups is not None
             )
-            result = f"\n\nWhat came of it: {goal} {{outcome}}." if goal else ""
-            return "One episode, up close", f"{{name}} earns {{return}} in all. {parts}{beside}{result}"
+            result = f"\n{goal}: {{outcome}}" if goal else ""
+            return "One episode, up close", f"{{name}} earns {{return}} in all.{beside}{parts}{result}"
         case "parts" if scene.policy is not None:
-            return "What is {name} paid for?", f"It earns {{return}} on average. {parts}"
+            return "What is {name} paid for?", f"It earns {{return}} on average.{parts}"
         case "parts":
             size = counted(len(spec.model.terms), "part")
             one = "training iteration" if run.domain == CURVES else "episode, which is one attempt at the task,"
+            which = "An average" if run.ranked.sum() > 1 else "The recorded"
             return (
                 "What is rewarded?",
-                f"A reward is the score that training pushes up. This one has {size}.\n\n"
-                f"An average {one} earns {{return}}. {parts}",
+                f"A reward is the score that training pushes up. This one has {size}. "
+                f"{which} {one} earns {{return}}.{parts}",
             )
         case "ranking" if run.domain == CURVES:
-            return "How did the reward grow in training?", "It ranges from {return of worst} to {return of best}."
+            return "How did the reward change in training?", "It ranges from {return of worst} to {return of best}."
         case "ranking":
             average = " on average" * (scored.by is not None)
-            result = f"\n\nWhat came of it: {goal} {{outcome of winner}}, against {{outcome}} overall." if goal else ""
+            result = (
+                f"\n\nThe goal is {goal}. There, the winner gets {{outcome of winner}}, and the average is {{outcome}}."
+                if goal
+                else ""
+            )
             return (
                 "{winner} is paid most",
                 f"Training pushes towards whatever is paid most. Here that is {{winner}}, with {{return of winner}}"

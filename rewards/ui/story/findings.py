@@ -1,18 +1,21 @@
 """The audit's findings, worded for a scene or the report."""
 
 from rewards.analysis.audit import Finding, audit
+from rewards.analysis.audit.engine import RULES
 from rewards.analysis.changes import changes
-from rewards.analysis.names import readable
 from rewards.core.run import Run
 from rewards.core.spec import Spec
+
+_TITLES = {rule.id: rule.title for rule in RULES}
 
 
 def of(run: Run, spec: Spec) -> list[dict[str, str]]:
     def worded() -> list[dict[str, str]]:
         return [
             {
+                "rule": it.rule,
                 "severity": it.severity,
-                "title": readable(it.rule.replace("-", " ")),
+                "title": _TITLES[it.rule],
                 "message": it.message,
                 "fix": _fix(it, spec),
             }

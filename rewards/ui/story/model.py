@@ -68,6 +68,7 @@ class Scene(_Model):
     beside_episode: str | None = None
     beside_agent: str | None = None
     heat: str | None = None
+    signals: Annotated[list[str], Field(max_length=6)] = []
     policy: str | None = None
     by: str | None = None
     per: str | None = None

@@ -84,7 +84,7 @@ def file_menu(showing: Showing) -> None:
 
 def deck(showing: Showing) -> None:
     story, index = showing.story, showing.index
-    data: dict[str, Any] = {"story": showing.version, "name": story.title, "index": index, "count": len(story.scenes)}
+    data: dict[str, Any] = {"story": showing.version, "index": index, "count": len(story.scenes)}
     try:
         data["scene"], bulk = slides.payload(showing.desk.run, story, index, showing.moved)
     except RewardError as error:  # the other scenes stay within reach

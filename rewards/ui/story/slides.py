@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rewards.analysis.changes import changes
-from rewards.core.errors import RewardError, located
-from rewards.core.run import Run
+from rewards.core.errors import RewardError, located, quoted, suggest
+from rewards.core.run import Run, leaf
 from rewards.ui import arena, lineup, player, scenes
 from rewards.ui.player import Payload
 from rewards.ui.story import captions, findings
@@ -33,6 +33,7 @@ def payload(run: Run, story: Story, index: int, moved: Mapping[str, float] | Non
     terms = [term | {"curve": None} for term in _relabelled(panel["terms"], story)]
     data = {
         "view": scene.view,
+        "reward": scored.scores.spec.name + ", adjusted" * bool(scene.reward.set or scene.reward.mute),
         "title": [vars(piece) for piece in title],
         "caption": [vars(piece) for piece in caption],
         "sliders": list(dict.fromkeys(scene.sliders)),
@@ -118,10 +119,17 @@ def _replay(scored: Scored) -> Payload:
         steps = scored.scores.steps(scene.episode, scene.agent).index
         first = 0 if scene.step is None else min(int(np.searchsorted(steps, scene.step)), len(steps) - 1)
         window = slice(first - first % CLIP_STEPS, first - first % CLIP_STEPS + CLIP_STEPS)
-        drawn = scenes.scene(run, run.layout.rows(position)[window], scenes.default_signals(scored.scores))
+        drawn = scenes.scene(run, run.layout.rows(position)[window], _signals(scored))
         name, (data, bulk) = "player", player.payload(*sides, position, window, drawn, view)
         if len(steps) > CLIP_STEPS:
             remarks.append(f"The replay shows {len(steps[window]):,} of this episode's {len(steps):,} steps.")
     if name != "lineup" and data["start"] is None:  # at the end, where the totals are those of the caption
         data["start"] = float(max(track["steps"][-1] for track in bulk["tracks"]))
     return data | {"player": name, "remarks": remarks}, bulk
+
+
+def _signals(scored: Scored) -> list[str]:
+    for name in scored.scene.signals:
+        if name not in scored.run.signals:
+            raise RewardError(f"this run has no signal {quoted(name)}.{suggest(name, scored.run.signals)}")
+    return scored.scene.signals or list({leaf(it): it for it in scenes.default_signals(scored.scores)}.values())

@@ -30,7 +30,7 @@ class Bars {
     this.element = h("div", { class: "bars" }, this.heads, this.body, this.key);
   }
 
-  row({ key, name, about, cells, kind = "" }) {
+  row({ key, name, about, hint, cells, kind = "" }) {
     if (!this.rows.has(key)) {
       const parts = cells.map(() => ({
         bar: h("i", { class: "bar" }),
@@ -41,7 +41,7 @@ class Bars {
       const element = h(
         "div",
         { class: `bar-row ${kind}`, role: "listitem" },
-        h("div", { class: "bar-name", title: name }, label, about && h("small", null, about)),
+        h("div", { class: "bar-name", title: hint ?? name }, label, about && h("small", null, about)),
         parts.map(({ bar, was, text }) => h("div", { class: "bar-cell" }, h("span", null, bar, was), text)),
       );
       this.rows.set(key, { element: this.body.appendChild(element), label, parts });
@@ -131,7 +131,7 @@ export class PartsBars extends Bars {
       .map((at) => ({
         key: at,
         name: terms[at].label,
-        about: terms[at].about,
+        hint: terms[at].about,
         cells: [{ value: paid[at], was: was[at], color: buckets[terms[at].bucket].color }],
       }));
     const rest = range(terms.length).filter((at) => !this.shown.includes(at) && Math.abs(paid[at]) > 1e-12);

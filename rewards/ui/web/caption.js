@@ -42,7 +42,7 @@ function fieldText(field, state) {
   if (show === "top gain" || show === "top cost") {
     const sizes = paid.map((value) => (show === "top gain" ? value : -value));
     const [top] = bestFirst(sizes);
-    return sizes[top] > TOLERANCE ? terms[top].label : "nothing";
+    return sizes[top] > TOLERANCE ? terms[top].label : "none";
   }
   const counts = (term) => !field.name || field.name === (show === "term" ? term : buckets[term.bucket]).name;
   const total = paid.reduce((sum, value, at) => sum + (counts(terms[at]) ? value : 0), 0);

@@ -9,7 +9,7 @@ export class Deck {
     root.className = "desk deck";
     Object.assign(this, { root, send, index: 0 });
     this.holder = h("div", { class: "holder" });
-    this.name = h("span", { class: "story-name" });
+    this.name = h("span", { class: "reward-name" });
     this.dots = h("span", { class: "dots" });
     this.back = iconButton("back", "Previous scene (←)", () => this.go(this.index - 1));
     this.next = iconButton("forward", "Next scene (→)", () => this.go(this.index + 1));
@@ -51,7 +51,7 @@ export class Deck {
     this.go(this.index + SCENE_KEYS[event.key]);
   }
 
-  update({ story, name, index, count, scene, fault }, bulk, settled) {
+  update({ story, index, count, scene, fault }, bulk, settled) {
     Object.assign(this, { settled, count, index: settled ? index : this.index });
     const key = JSON.stringify([story, index, fault]);
     if (key !== this.key) {
@@ -63,7 +63,7 @@ export class Deck {
       if (this.slide?.player?.transport) this.slide.player.transport.takes = (event) => !(event.key in SCENE_KEYS);
     }
     this.slide?.update(scene, bulk, settled);
-    setText(this.name, name);
+    setText(this.name, scene ? `Reward: ${scene.reward}` : "");
     this.showPlace();
   }
 

@@ -77,7 +77,8 @@ export class GoalChart extends Chart {
 
   histogram({ bulk, returns, changed }, { left, right, top, bottom }, span) {
     const sample = bulk.ids.length < bulk.total ? `A sample of ${whole(bulk.ids.length)}. ` : "";
-    setText(this.finding, `${sample}Choose an outcome to see whether the reward tracks it.`);
+    const advice = this.store.panel.offline ? "" : "Choose an outcome to see whether the reward tracks it.";
+    setText(this.finding, sample + advice);
     const x = linear(changed ? extent(span, padded(extent(bulk.baseReturns))) : span, [left, right]);
     const count = clamp(Math.round(2 * Math.sqrt(returns.length)), 8, 40);
     const width = (right - left) / count;

@@ -43,7 +43,7 @@ export class Slide {
       return h("div", { class: "slider" }, h("span", { title: label }, label), knob.element);
     });
     this.sliders = h("div", { class: "sliders", hidden: !sliders.length }, sliders);
-    const telling = h("div", { class: "telling" }, this.title.element, this.caption.element);
+    const telling = (this.telling = h("div", { class: "telling" }, this.title.element, this.caption.element));
     (data.view === "findings" ? this.figure : telling).append(this.listing);
     root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark));
     this.observer = new ResizeObserver(redraw);
@@ -102,6 +102,10 @@ export class Slide {
       coefficients,
       returns,
     };
+    // A caption's length changes with its numbers. Its box doesn't while a slider under it is held.
+    if (!store.held) this.telling.style.cssText = "";
+    else if (!this.telling.style.height)
+      this.telling.style.cssText = `height:${this.telling.offsetHeight}px;overflow:visible`;
     for (const part of [this.title, this.caption, this.bars, ...this.knobs]) part?.draw(state);
     if (!chart) return;
     chart.zoom = Math.max(1, this.figure.clientWidth / 680);
