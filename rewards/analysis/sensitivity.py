@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
 
@@ -107,6 +107,22 @@ def _roots(gaps: Floats) -> list[tuple[int, float]]:
         return [(row, root + 0.0) for row, root in roots if math.isfinite(root)]
     found = [(row, root) for row, gap in enumerate(gaps) for root in polynomial.polyroots(gap)]
     return [(row, float(root.real)) for row, root in found if not root.imag]
+
+
+def deciding_knobs(scores: Scores, found: Policies, tried: Mapping[str, Floats]) -> list[str]:
+    """The live knobs, each tried at some values: first those that change the winner soonest, weights before others."""
+    names = list(tried)
+    model, means = Polynomials(scores, names), policy_matrix(scores, found)
+    now = (means @ scores.coefficients).argmax()
+
+    def reach(index: int) -> tuple[float, float]:
+        values = tried[names[index]]
+        paid = np.asarray(polynomial.polyval(values, (means @ model.along(index)).T))
+        distances = np.abs(values - model.start[index])[paid.argmax(axis=0) != now] / (np.ptp(values) or 1.0)
+        nearest = distances.min(initial=math.inf) + (names[index] not in scores.spec.model.terms)
+        return nearest, -np.ptp(paid - paid[now], axis=1).max()
+
+    return [names[index] for index in sorted(range(len(names)), key=reach)]
 
 
 def winners(scores: Scores, found: Policies, knobs: Sequence[str], xs: Floats, ys: Floats) -> Ints:

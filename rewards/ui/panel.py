@@ -8,6 +8,7 @@ import numpy as np
 from rewards.analysis.curves import response_curve
 from rewards.analysis.group_health import cancellations
 from rewards.analysis.names import knob_labels, readable, signal_label, table_label, term_label
+from rewards.analysis.sensitivity import Edge, Holds, order_ranges
 from rewards.analysis.shares import activities
 from rewards.core.arrays import Floats
 from rewards.core.nodes import walk
@@ -56,6 +57,7 @@ def payload(
     shared = Counter(labels[name] for name in spec.model.params)
     labels |= {name: readable(name) for name in spec.model.params if shared[labels[name]] > 1}
     described: dict[str, Term | Param] = {**spec.model.terms, **spec.model.params}
+    holds = order_ranges(scores) if episodes is None else {}
     knobs = {
         name: {
             "label": labels[name],
@@ -64,6 +66,7 @@ def payload(
             "base": baseline.spec.knobs.get(name),
             "live": name not in scores.plan.fixed_knobs,
             "locked": name in described and described[name].locked,
+            "holds": _holds(holds[name]) if name in holds else None,
             **ranges[name],
         }
         for name, value in spec.knobs.items()
@@ -98,6 +101,15 @@ def payload(
         # Advantages and intervals come from Python, so even a live knob is sent during its drag.
         "eager": scores.grouped is not None or scores.run.domain == "text",
     }
+
+
+def _holds(holds: Holds) -> list[tuple[float, str] | None]:
+    """The two ends of the range in which the order of policies holds, each with what happens past it."""
+
+    def end(edge: Edge | None) -> tuple[float, str] | None:
+        return edge and (edge.at, f"{readable(edge.rises)} overtakes {readable(edge.falls)}")
+
+    return [end(holds.low), end(holds.high)]
 
 
 def _curve(scores: Scores, baseline: Scores, term: CompiledTerm) -> dict[str, Any] | None:

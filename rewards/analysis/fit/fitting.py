@@ -21,6 +21,7 @@ from rewards.core.scoring import Scores, score
 from rewards.core.spec import Spec
 
 MOST_EPISODES = 2 * MOST_COMPARED  # the solver sees a sample of a larger run; alignments use all of it
+_WORTH_CHANGING = 0.002  # the least gain in alignment, short of a perfect one, for which knobs move
 _WORTH_LOOSENING = 0.05  # the alignment that a hold must cost before it is let go
 
 
@@ -49,7 +50,7 @@ def fit(
     scores = score(run, spec)
     check_fittable(scores)
     wishes = wishes_of(run, prefer)
-    wanted = _outcome(scores, outcome) if outcome is not None or not wishes else None
+    wanted = outcome_values(scores, outcome) if outcome is not None or not wishes else None
     space = space_for(scores, wishes, [lock] if isinstance(lock, str) else list(lock))
     rows = differences(wishes, scores.matrix)
     wished, kept, conflicts = order.best_effort(space, rows, explain=words.MOST_CONFLICTS)
@@ -72,7 +73,7 @@ def fit(
     notes = [
         *words.conflict_notes(space, clashes, len(kept), len(wishes)),
         *(words.outcome_notes(fitted, space, wanted, aligned, MOST_EPISODES) if wanted is not None else []),
-        *words.change_notes(scores.spec, space, found.values, aligned),
+        *words.change_notes(space, found.values, aligned),
     ]
     named = [[(wish.better.name, wish.worse.name) for wish in clash] for clash in clashes]
     return Fit(fitted.spec, changes, aligned, named, notes)
@@ -97,7 +98,7 @@ def _sample(among: Flags, most: int) -> Ints:
     return positions if len(positions) <= most else np.sort(np.random.default_rng(0).choice(positions, most, False))
 
 
-def _outcome(scores: Scores, name: str | None) -> Floats:
+def outcome_values(scores: Scores, name: str | None) -> Floats:
     """Each episode's outcome; NaN for one that has none or is not ranked."""
     run, spec = scores.run, scores.spec
     name = spec.model.outcome if name is None else name
@@ -132,10 +133,11 @@ def _follow(scores: Scores, space: Space, wanted: Floats, rows: Floats, wished: 
         if already >= 1:
             return wished.values
         rough = follow(space, matrix[among], outcome[among], hold, rows, wished)
-        # What is held was only leaned on. Make it exact, preferably with knobs that have moved anyway.
+        # The margins and the scale may have drifted. Mend them, preferably with knobs that have moved anyway.
+        near = Hold(hold.tiers, max(hold.scale, words.SCALE_SLACK))
         units = np.where((rough == space.start) | (rough == 0), 0.01, 1.0) * space.spread / space.spreads
-        values, share, _ = order.nearest(space, rows, wished.margins, hold, rough, rough, units)
-        return values if share > 0 and tau(values, among) > already else wished.values
+        values, share, _ = order.nearest(space, rows, wished.margins, near, rough, rough, units)
+        return values if share > 0 and tau(values, among) > min(already + _WORTH_CHANGING, 1 - 1e-9) else wished.values
 
     hold, values = wished.hold, solve(wished.hold)
     for looser in space.holds(2.0, values):

@@ -24,7 +24,7 @@ MOST_KNOBS = 200  # those that spread the returns most; a step's work grows with
 _CHARGE = 2.5  # in log-likelihood, so that fewer episodes move fewer knobs
 _COUNTED = (50, 200)  # episodes; with more, ever smaller gains would be worth a change
 _LEAST_LOSS = 1e-3  # an order that is this good needs no more change
-_LOOSE, _STIFF = 1.0, 50.0  # how firmly the scale is held. A linear program then makes it exact
+_STIFFNESS = 100.0  # how firmly the scale is held.
 
 
 def follow(space: Space, matrix: Floats, outcome: Floats, hold: Hold, rows: Floats, wished: Solution) -> Floats:
@@ -38,7 +38,7 @@ def follow(space: Space, matrix: Floats, outcome: Floats, hold: Hold, rows: Floa
     if not space.is_weight.all():
         search.descend(largest[space.is_weight[largest]], steps=15)
     search.descend(largest, steps=30)
-    search.charge, search.stiffness = _CHARGE / float(np.clip(len(matrix), *_COUNTED)), _STIFF
+    search.charge = _CHARGE / float(np.clip(len(matrix), *_COUNTED))
     for steps in (6, 4):
         search.descend(np.flatnonzero(search.values != space.start), steps)
         search.prune()
@@ -61,13 +61,13 @@ class _Search:
         self.space, self.better, self.worse, self.hold, self.rows = space, better, worse, hold, rows
         self.matrix = matrix - matrix.mean(axis=0)
         self.values, self.sharpness = values, 1 / space.spread
-        self.charge, self.stiffness = 0.0, _LOOSE
+        self.charge = 0.0
 
-    def cost(self, values: Floats, sharpness: float) -> float:
+    def cost(self, values: Floats, sharpness: float, stiffness: float = _STIFFNESS) -> float:
         """The loss counts by its logarithm, which makes a near-perfect order worth perfecting."""
         change = np.log1p(np.abs(values - self.space.start) / self.space.units).sum()
         loss = _loss(self.leads(sharpness * (self.matrix @ self.space.model.at(values))))
-        return math.log(loss) + self.stiffness * self.slip(values) ** 2 + self.charge * float(change)
+        return math.log(loss) + stiffness * self.slip(values) ** 2 + self.charge * float(change)
 
     def leads(self, returns: Floats) -> Floats:
         return np.asarray(returns.take(self.better) - returns.take(self.worse))
@@ -89,7 +89,13 @@ class _Search:
             for share in 0.5 ** np.arange(8):
                 values = self.values.copy()
                 values[moving] += share * step[:-1]
-                values, sharpness = np.clip(values, space.low, space.high), self.sharpness * (1 + share * step[-1])
+                # Products of knobs bend the scale more than the step foresaw. Weights that have moved make up for it.
+                growth = max(0.5, 1 + self.slip(values) - (1 - share) * self.slip(self.values))
+                values = np.where(space.is_weight & (values != space.start), values / growth, values)
+                values, sharpness = (
+                    np.clip(values, space.low, space.high),
+                    self.sharpness * (1 + share * step[-1]) * growth,
+                )
                 if (worth := self.cost(values, sharpness)) < best:
                     best, self.values, self.sharpness = worth, values, sharpness
                     break
@@ -119,8 +125,8 @@ class _Search:
 
         if space.start_scale and (self.hold.scale == 1 or self.slip(values)):
             pull = np.append(space.scale_gradient(values)[moving] * size / space.start_scale, 0.0)
-            gradient += 2 * self.stiffness * self.slip(values) * pull
-            curvature += 2 * self.stiffness * np.outer(pull, pull)
+            gradient += 2 * _STIFFNESS * self.slip(values) * pull
+            curvature += 2 * _STIFFNESS * np.outer(pull, pull)
         # The charge is met by the parabola that touches it here and has its least at no change.
         change, units = (values - space.start)[moving], space.units[moving]
         springs = self.charge / (units + np.abs(change)) / np.maximum(np.abs(change), 1e-3 * units)
@@ -137,7 +143,7 @@ class _Search:
 
     def prune(self) -> None:
         """Turn off each knob that is as good as off, and put back each whose move is not worth its charge."""
-        space, best = self.space, self.cost(self.values, self.sharpness)
+        space, best = self.space, self.cost(self.values, self.sharpness, _STIFFNESS / 10)
         faint = np.abs(self.values) < 0.05 * np.abs(space.start)
         floor = np.minimum(self.room(self.values), 0) - 0.01
         zeros = np.clip(0.0, space.low, space.high)
@@ -150,7 +156,7 @@ class _Search:
             values = self.values.copy()
             values[knobs] = targets[knobs]
             if (values != self.values).any() and (self.room(values) >= floor).all():
-                worth = self.cost(values, self.sharpness)
+                worth = self.cost(values, self.sharpness, _STIFFNESS / 10)
                 if worth < best + slack * self.charge:
                     best, self.values = worth, values
 

@@ -64,7 +64,9 @@ class Space:
         return float(self.sizes @ np.abs(self.model.at(values)))
 
     def scale_gradient(self, values: Floats) -> Floats:
-        return self.model.gradient(values, self.sizes * np.sign(self.model.at(values)))
+        """A knob that has stopped at zero counts as just inside its range."""
+        inside = np.where(values == 0, 1e-6 * self.units * np.sign(np.sign(self.low) + np.sign(self.high)), values)
+        return self.model.gradient(values, self.sizes * np.sign(self.model.at(inside)))
 
     def holds(self, loosest: float, values: Floats | None = None) -> list[Hold]:
         """From the strictest to the loosest, in which the scale may change by the factor `loosest`.

@@ -14,6 +14,7 @@ from rewards.core.arrays import Floats, Ints
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.run import Run
 
+EPISODE = "episode:"  # before an id that a policy shares
 Names = str | int | Sequence[str | int]
 
 
@@ -60,6 +61,12 @@ def episode_name(run: Run, position: int) -> str:
     return episode if agent is None else f"{episode}/{agent}"
 
 
+def find_episode(run: Run, name: str) -> int | None:
+    """The inverse of `episode_name`. An id may itself hold a slash."""
+    splits = [(name, None), *((name[:at], name[at + 1 :]) for at, letter in enumerate(name) if letter == "/")]
+    return next((position for split in splits if (position := run.position(*split)) is not None), None)
+
+
 def differences(wishes: Sequence[Wish], matrix: Floats) -> Floats:
     """A row for each wish: its better side's mean row of `matrix`, less its worse side's."""
     means = {side: matrix[side.positions].mean(axis=0) for side in sides_of(wishes)}
@@ -95,17 +102,18 @@ class _Finder:
                 positions = np.flatnonzero(self.policies.of == self.policies.names.index(name))
                 self.found[name] = Side(name, True, positions)
             else:
-                positions = self.episode(name)
-                self.found[name] = Side(name, False, positions) if len(positions) else None
+                episode = name if len(self.episode(name)) else name.removeprefix(EPISODE)
+                positions = self.episode(episode)
+                self.found[name] = Side(episode, False, positions) if len(positions) else None
         return self.found[name]
 
     def episode(self, name: str) -> Ints:
         """An id alone is all of that episode's agents, and EPISODE/AGENT is one of them."""
         run = self.run
-        splits = [(name[:at], name[at + 1 :]) for at, letter in enumerate(name) if letter == "/"]
-        for episode, agent in [(name, None), *splits]:
-            if (position := run.position(episode, agent)) is not None:
-                return np.array([position], dtype=np.intp)
+        if (position := find_episode(run, name)) is not None:
+            return np.array([position], dtype=np.intp)
+        if "agent" not in run.keys or name.startswith(EPISODE):
+            return np.array([], dtype=np.intp)
         return np.flatnonzero(run.index.get_level_values("episode") == name)
 
     def fail(self, name: str) -> Side:

@@ -16,6 +16,7 @@ from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
 
 MOST_CONFLICTS = 5
+SCALE_SLACK = 1.04  # within this factor the scale counts as held
 _POOR = 0.5  # an alignment at which one pair in four is the wrong way round
 
 
@@ -72,13 +73,12 @@ def outcome_notes(fitted: Scores, space: Space, outcome: Floats, aligned: Alignm
     return notes
 
 
-def change_notes(spec: Spec, space: Space, values: Floats, aligned: Alignment) -> list[str]:
+def change_notes(space: Space, values: Floats, aligned: Alignment) -> list[str]:
     notes = []
-    off = [name for name, was, now in zip(space.names, space.start, values, strict=True) if was and not now]
-    if terms := [name for name in off if name in spec.model.terms]:
-        notes.append(f"Turned off, since a weight keeps its sign and stops at 0: {listed(terms)}.")
+    if off := int((space.is_weight & (space.start != 0) & (values == 0)).sum()):
+        notes.append(f"The fit turns off {counted(off, 'term')}: a weight keeps its sign, so it stops at 0.")
     ratio = space.scale(values) / space.start_scale if space.start_scale else 1.0
-    if abs(ratio - 1) > 0.02:
+    if abs(ratio - 1) > SCALE_SLACK - 0.99:
         notes.append(
             f"Locks and ranges left no way to hold the scale: the absolute reward is {ratio:.2f} times as large."
         )

@@ -1,5 +1,5 @@
 // One number: a slider with a mark at its baseline, a typed value and a reset.
-import { clamp, exact, h, iconButton } from "./dom.js";
+import { amount, clamp, exact, h, iconButton } from "./dom.js";
 import { newGesture } from "./store.js";
 
 const PAUSE_MS = 1000; // key presses closer together than this are one step of undo
@@ -54,7 +54,8 @@ export class Knob {
       store.commit(name, store.knobs.get(name).base);
       this.slider.focus();
     });
-    const track = h("span", { class: "track" }, this.mark, this.slider);
+    this.band = h("span", { class: "holds", hidden: true });
+    const track = h("span", { class: "track" }, this.band, this.mark, this.slider);
     this.element = h("div", { class: "knob", "data-knob": name }, track, this.field, this.reset);
   }
 
@@ -91,7 +92,7 @@ export class Knob {
     const knob = this.store.knobs.get(this.name);
     if (!knob) return;
     const value = this.store.value(this.name);
-    const state = [value, knob.base, knob.min, knob.max, knob.label, knob.locked, this.typing].join();
+    const state = [value, knob.base, knob.min, knob.max, knob.label, knob.locked, this.typing, knob.holds].join();
     if (state === this.shown) return;
     this.shown = state;
     const changed = knob.base !== null && value !== knob.base;
@@ -105,8 +106,24 @@ export class Knob {
     this.reset.title = this.reset.ariaLabel = `Reset ${knob.label} to ${exact(knob.base ?? 0)}`;
     this.mark.hidden = knob.base === null;
     this.mark.style.setProperty("--at", share(knob.base));
-    this.element.title = knob.locked ? "Locked in the spec" : `Knob name: ${this.name}`;
+    const name = knob.locked ? "Locked in the spec" : `Knob name: ${this.name}`;
+    this.element.title = [name, this.drawHolds(knob, value, share)].filter(Boolean).join("\n");
     this.element.classList.toggle("changed", changed);
     this.element.classList.toggle("beyond", value < knob.min || value > knob.max);
+  }
+
+  /** Marks the range in which the order of policies holds, and gives it in words. */
+  drawHolds({ holds, min, max }, value, share) {
+    this.band.hidden = !holds;
+    this.slider.ariaDescription = null;
+    if (!holds) return null;
+    const [low, high] = [holds[0]?.[0] ?? -Infinity, holds[1]?.[0] ?? Infinity];
+    this.band.style.cssText = `--from:${share(low)};--to:${share(high)}`;
+    this.band.classList.toggle("from", low >= min);
+    this.band.classList.toggle("to", high <= max);
+    this.band.classList.toggle("left", value < low || value > high);
+    const ends = holds.map((end, side) => end && `${["Below", "Above"][side]} ${amount(end[0])}, ${end[1]}.`);
+    const opening = `The order of policies holds ${ends.some(Boolean) ? "within the shaded range" : "at any value"}.`;
+    return (this.slider.ariaDescription = [opening, ...ends].filter(Boolean).join("\n"));
   }
 }

@@ -25,10 +25,13 @@ export class Panel {
     this.foldButton = h("button", { class: "small", type: "button", onclick: foldAll });
     this.list = h("div", { class: "list" });
     this.nothing = h("p", { class: "quiet", hidden: true }, "No term matches.");
+    const band = h("span", { class: "holds from to" });
+    this.holdsKey = h("p", { class: "holds-key", hidden: true }, band, "The order of policies holds in this range");
     this.element = h(
       "section",
       { class: "panel card", "aria-label": "Knobs" },
       h("div", { class: "find" }, this.search, this.foldButton),
+      this.holdsKey,
       this.list,
     );
   }
@@ -36,6 +39,7 @@ export class Panel {
   /** Rebuilds only when the spec's structure changes, so that a drag is never interrupted. */
   update() {
     const { sections, buckets, terms, tables } = this.store.panel;
+    if (!this.store.held) this.holdsKey.hidden = !this.store.panel.knobs.some((knob) => knob.holds);
     const structure = JSON.stringify([
       sections,
       buckets.map((it) => [it.name, it.color]),
