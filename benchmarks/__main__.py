@@ -45,13 +45,15 @@ def main(words: Sequence[str] | None = None) -> int:
         work = Workload(size, Path(folder))
         for name in arguments.names or ROWS:
             start = time.monotonic()
-            print(f"{name}…", end=" ", file=sys.stderr, flush=True)
+            print(f"{name}…", file=sys.stderr)
             try:
-                results += resolve_name(ROWS[name])(work)
+                for result in resolve_name(ROWS[name])(work):
+                    print(f"  {result.what}: {result.ours} {result.ratio}", file=sys.stderr)
+                    results.append(result)
             except Exception:  # the other rows are still worth their minutes
                 traceback.print_exc()
                 failed.append(name)
-            print(f"{time.monotonic() - start:.0f} s", file=sys.stderr)
+            print(f"  took {time.monotonic() - start:.0f} s", file=sys.stderr)
     print(report.table(results), report.conditions(size, load), sep="\n\n")
     if arguments.quick:
         print("The targets are meant for the full workload, not for --quick.")

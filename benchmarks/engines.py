@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import duckdb
+import numpy as np
 import polars as pl
 import pyarrow as pa
 from numpy.typing import ArrayLike
@@ -50,7 +51,7 @@ def with_duckdb(table: pa.Table) -> Engine:
     def returns(knobs: Mapping[str, float]) -> ArrayLike:
         total = duckdb.FunctionExpression("sum", pay(TERMS, knobs, dialect)).alias("total")
         query = database.table("steps").aggregate([duckdb.ColumnExpression("episode"), total], "episode")
-        return query.order("episode").fetchnumpy()["total"]
+        return np.asarray(query.order("episode").fetchnumpy()["total"])
 
     return returns
 

@@ -54,7 +54,7 @@ class Shown(NamedTuple):
 
 def drag(work: Workload) -> Iterator[Result]:
     """A plain slider repaints nothing until it is released, so its clock starts there."""
-    rates = []
+    rates: list[float] = []
 
     def pull(number: int) -> tuple[float, Shown]:
         slider, seconds = _our_slider(ours, WEIGHT), []

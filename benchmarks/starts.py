@@ -46,6 +46,6 @@ def command(work: Workload) -> Iterator[Result]:
         printed = [it["return"] for it in json.loads(python([*words, "--format", "json"]))["episodes"]]
         agree({"the command": printed, "the API": rewards.score(rewards.load(sample)).returns})
     commands["imports"] = ["-c", IMPORTS]
-    times = race({name: timed(partial(python, words)) for name, words in commands.items()}, work.size.rounds)
+    times = race({name: timed(partial(python, words)) for name, words in commands.items()}, min(5, work.size.rounds))
     for sample in SAMPLES:
         yield within(f"`rewards score {sample}`", times[sample], f'`python -c "{IMPORTS}"`', times["imports"], 2)

@@ -62,7 +62,7 @@ class OneAtATime:
 def measure(work: Workload) -> Iterator[Result]:
     """Both sides have their models loaded, and no measurement is cached."""
     table = pd.read_csv(ROOT / "scripts/text_sample/completions.csv").drop_duplicates("completion")
-    table = table[table["completion"].str.split().str.len() > 1].head(work.size.texts)
+    table = table[table["completion"].str.contains(r"\S \S", na=False)].head(work.size.texts)
     table.to_csv(path := work.folder / "completions.csv", index=False)
     output, loop = work.folder / "measured", OneAtATime()
 

@@ -2,8 +2,10 @@
 
 import json
 import os
+import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +22,7 @@ from rewards.ui.desk import Desk
 VIEWERS = 10
 THRESHOLD_EVERY = 3  # commits; the others move a weight
 TARGET = 1.1
+PATIENCE = 180  # seconds for all the commits; if they take longer, the row is cut short and counts as missed
 
 
 class Watched(NamedTuple):
@@ -39,10 +42,12 @@ def memory(work: Workload) -> Iterator[Result]:
         agree({"a viewer": returns, "pandas": pay(TERMS, knobs, pandas_dialect(frame)).groupby(frame["episode"]).sum()})
     what = f"memory with {VIEWERS} viewers (copies of the run: {seen.copies})"
     yield _result(what, seen.all_viewers, "one viewer", seen.one_viewer)
-    half, commits = len(seen.after_commits) // 2, work.size.commits
+    half, commits = len(seen.after_commits) // 2, len(seen.after_commits)
     peaks = max(seen.after_commits[half:]), max(seen.after_commits[:half])
     what = f"peak memory over slider commits {half + 1:,} to {commits:,}"
-    yield _result(what, peaks[0], f"commits 1 to {half:,}, which fill the caches", peaks[1])
+    flat = _result(what, peaks[0], f"commits 1 to {half:,}, which fill the caches", peaks[1])
+    cut_short = f"{what}: {work.size.commits:,} did not fit in {PATIENCE} s"
+    yield flat if commits == work.size.commits else replace(flat, what=cut_short, met=False)
 
 
 def _result(what: str, ours: int, against: str, baseline: int) -> Result:
@@ -65,7 +70,10 @@ def _watch(path: Path, commits: int) -> Watched:
         arrivals.append(show(desks[-1]))
     thresholds = [name for name in KNOBS if name.endswith(("_limit", ".threshold"))]
     knobs, resident = [dict(KNOBS) for _ in desks], []
+    deadline = time.monotonic() + PATIENCE
     for number in range(commits):
+        if number >= VIEWERS and time.monotonic() > deadline:
+            break
         viewer = number % VIEWERS
         name = str(random.choice(SIGNALS if number % THRESHOLD_EVERY else thresholds))
         knobs[viewer][name] = round(KNOBS[name] + random.uniform(-0.2, 0.2), 5)
