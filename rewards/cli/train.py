@@ -49,22 +49,24 @@ def run(arguments: Namespace) -> None:
     steps.save(training.run, arguments)
     steps.tell([f"{training.run.origin}. {summary.verdict(training.results)}.", PREVIEW])
     if arguments.format == "json":
-        lists = {"results": training.results, "curves": training.points}
-        found = {name: [it.model_dump() for it in items] for name, items in lists.items()}
-        print(json.dumps(found | {"learner_share": training.learner_share}, indent=2))
+        found = {"results": training.results, "curves": training.points, "learner_share": training.learner_share}
+        print(json.dumps(found, indent=2, default=dict))
     else:
         print(summary.results_table(training.results, plan).to_string(index=False))
 
 
 def _plan(arguments: Namespace) -> "Plan":
     from rewards.cli import steps
+    from rewards.core.errors import listed
     from rewards.core.spec import Spec
     from rewards.io.options import pairs
-    from rewards.training.plan import DEFAULT_SECONDS, Plan
+    from rewards.training.plan import BUILT_IN, DEFAULT_SECONDS, Plan
     from rewards.training.tasks import task_for
 
     settings = {key: _literal(text) for key, text in pairs(arguments.env_arg).items()}
     original = Spec.load(arguments.spec) if arguments.spec else task_for(arguments.env, settings).default_spec()
+    if not arguments.spec and arguments.env not in BUILT_IN:
+        steps.tell([f"With no --spec, the reward is the environment's own, as: {listed(original.model.terms)}."])
     baseline = Spec.load(arguments.baseline) if arguments.baseline else original
     return Plan(
         arguments.env,

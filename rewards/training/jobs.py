@@ -69,7 +69,7 @@ class Job(Generic[T]):
 
     def _watch(self, folder: Path, keep: Callable[[Run], T]) -> None:
         assert self.process.stdout
-        self.error = "the training failed. The details are in the terminal that started Reward Desk."
+        fault: str | None = "the training failed. The details are in the terminal that started Reward Desk."
         try:
             with suppress(BrokenPipeError), self.process:
                 for line in self.process.stdout:
@@ -81,10 +81,11 @@ class Job(Generic[T]):
             if self.process.returncode == 0 and not self.cancelled:
                 self.kept = keep(load(folder))
             if self.process.returncode == 0 or self.cancelled:
-                self.error = None
+                fault = None
         except RewardError as error:
-            self.error = str(error)
+            fault = str(error)
         finally:
+            self.error = fault
             shutil.rmtree(folder, ignore_errors=True)
 
     def _take(self, update: Update) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rewards.core.arrays import Floats
 from rewards.core.errors import RewardError, counted
 from rewards.core.reconcile import match_of
 from rewards.core.run import GAP, Run
@@ -78,7 +79,7 @@ def _with_logged_reward(steps: pa.Table, run: Run) -> pa.Table:
     return _with(steps, "reward", pa.array(_paid(Run(steps, name="the environment"), run.spec)))
 
 
-def _paid(run: Run, spec: Spec) -> np.ndarray:
+def _paid(run: Run, spec: Spec) -> Floats:
     scores, paid = score(run, spec), np.zeros(len(run.steps))
     for position in range(run.layout.count):
         paid[run.layout.rows(position)] = scores.step_matrix(position) @ scores.coefficients

@@ -82,9 +82,8 @@ def _outcomes(ended: Sequence[Ended], spec: Spec) -> "pd.Series[float] | None":
     if spec.program.outcome is None:
         return None
     ends = pd.DataFrame([it.signals for it in ended]).drop(columns=list(KEYS), errors="ignore")
-    numbers = {name: pd.to_numeric(column, errors="coerce").astype(float) for name, column in ends.items()}
-    keys = {"episode": range(len(ended)), "step": [it.length - 1 for it in ended]}
-    return score(Run(pd.DataFrame({**numbers, **keys})), spec).outcome
+    numbers = pd.DataFrame({name: pd.to_numeric(it, errors="coerce").astype(float) for name, it in ends.items()})
+    return score(Run(numbers.assign(episode=ends.index, step=[it.length - 1 for it in ended])), spec).outcome
 
 
 def _mean(values: "pd.Series[float] | None") -> float | None:

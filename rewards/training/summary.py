@@ -60,5 +60,7 @@ def _spread(values: Sequence[float]) -> str:
 def verdict(results: Sequence[Result]) -> str:
     chance = next(it for it in results if it.policy == RANDOM)
     trained = [it for it in results if it.policy == TRAINED]
+    if not all(it.steps for it in results if it is not chance):
+        return "The time ran out before every learner had begun to learn"
     wins = sum(it.returns[TRAINED] > chance.returns[TRAINED] for it in trained)
     return f"{wins} of {counted(len(trained), 'seed')} beat random actions on this reward"

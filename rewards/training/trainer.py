@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rewards.training.learner import Learner
 
 SEED_LABEL = "training_seed"
-GRACE = 5.0  # seconds past the budget at which a slow environment's turn is cut off
+GRACE = 10.0  # seconds past the budget at which a slow environment's turn is cut off
 Report = Callable[[Update], object]
 
 
@@ -77,7 +77,7 @@ def _take_turns(learners: Sequence["Learner"], plan: Plan, report: Report, stop:
     while True:
         before, news = spent(), []
         for learner in learners:
-            learner.learn(lambda: not learner.steps or spent() < seconds + GRACE)  # noqa: B023
+            learner.learn(lambda: spent() < seconds + GRACE)
             if ended := learner.seats.take_ended():
                 news.append(point_of(ended, learner.spec, learner.policy, learner.seed, learner.steps))
         points += news

@@ -1,5 +1,7 @@
 """The form that starts training."""
 
+from typing import Any
+
 import streamlit as st
 
 from rewards.core.errors import RewardError
@@ -9,7 +11,7 @@ from rewards.training.plan import BUILT_IN, DEFAULT_SECONDS, DEFAULT_SEEDS, MOST
 from rewards.ui import library, session, shell, train_jobs
 from rewards.ui.desk import Desk
 
-MOST_SECONDS = 86_400
+MOST_SECONDS = 3600
 _ELSEWHERE = "Choose the trading or grid sample to try training, or export this reward to your own trainer."
 
 
@@ -22,7 +24,7 @@ def show(desk: Desk) -> None:
         raise shell.NothingToShow(f"This server is shared, so it runs only the built-in environments. {_ELSEWHERE}")
     check_installed()
     differs = desk.spec != desk.setting.baseline.spec
-    kept = {"persist_state": "session"}
+    kept: dict[str, Any] = {"persist_state": "session"}
     with st.container(border=True, horizontal=True, vertical_alignment="bottom", gap="small"):
         if not built_in:
             about = "A registered Gymnasium id, or MODULE:ID. Its `info` must hold this reward's signals."

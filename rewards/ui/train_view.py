@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from rewards.analysis.names import readable
 from rewards.core.errors import counted
 from rewards.training import summary
 from rewards.training.plan import BASELINE, PREVIEW, RANDOM, TRAINED
@@ -14,6 +13,7 @@ from rewards.ui.text import markdown, sentence
 from rewards.ui.train_jobs import TrainingJob
 
 REFRESH_SECONDS = 2
+_NEXT = {"tune": "Compare on Tune", "replay": "Replay the best paid", "audit": "Audit them"}
 
 
 def introduction() -> None:
@@ -66,19 +66,24 @@ def _results(desk: Desk, job: TrainingJob) -> None:
     assert job.kept
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(summary.verdict(job.results), anchor=False, width="stretch")
-        for page in ("tune", "replay", "audit"):
-            st.button(f"{readable(page)} them", on_click=session.attempt, args=(_inspect, desk, job, page))
+        for page, label in _NEXT.items():
+            st.button(label, on_click=session.attempt, args=(_inspect, desk, job, page))
     st.table(
         summary.results_table(job.results, job.plan).map(markdown).rename(columns=markdown),
         hide_index=True,
         border="horizontal",
     )
     steps = min(it.steps for it in job.results if it.policy != RANDOM)
-    remarks = [f"Means over seeds, with the lowest and highest, after {steps:,} steps each.", PREVIEW]
+    spread = "Means over seeds, with the lowest and highest," if job.plan.seeds > 1 else "One seed, so no spread,"
+    remarks = [f"{spread} after {steps:,} steps of training.", PREVIEW]
+    if job.plan.spec.gap_id:
+        remarks.append("The learners were not paid the log's unexplained reward.")
     if job.kept.apart:
         remarks.append(f"The episodes are a run of their own, as they could not join this one: {job.kept.apart}")
     if desk.ref == job.kept.ref and desk.spec.to_toml() != job.plan.spec.to_toml():
         remarks.append("The reward has changed since this training.")
+    if desk.ref not in (job.kept.ref, job.kept.source):
+        remarks.insert(0, f"This training was for another run, “{job.kept.source.title}”.")
     st.caption(markdown(" ".join(remarks)))
 
 
@@ -102,7 +107,7 @@ def _curves(job: TrainingJob) -> None:
     left, right = st.columns(2, border=True)
     with left:
         heading("Is it learning its reward?", spread + " Each learner is paid its own reward." * bool(plan.baseline))
-        reference = chance and chance.returns[TRAINED]
+        reference = chance.returns[TRAINED] if chance else None
         chart(train_figures.learning(points, summary.RETURN, "Return", reference), "train_return")
     with right:
         if chance and chance.outcome is None:
@@ -110,11 +115,14 @@ def _curves(job: TrainingJob) -> None:
             chart(train_figures.learning(points, summary.LENGTH, "Episode length", chance.length), "train_outcome")
         else:
             heading("Does the outcome follow?", "A return that rises while the outcome does not suggests a loophole.")
-            label, reference = summary.outcome_label(plan), chance and chance.outcome
+            label, reference = summary.outcome_label(plan), chance.outcome if chance else None
             chart(train_figures.learning(points, summary.OUTCOME, label, reference), "train_outcome")
     if points:
         with st.container(border=True):
-            heading("Which buckets is it going after?", "Each bucket's sum per episode, on one scale.")
+            heading(
+                "Which buckets is it going after?",
+                "Each bucket's sum per episode, on one scale." + " The baseline's is dashed." * bool(plan.baseline),
+            )
             chart(
                 train_figures.buckets(points, bucket_colors(desk.scores()) if desk.bench.setting else {}),
                 "train_buckets",

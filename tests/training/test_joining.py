@@ -75,6 +75,13 @@ def test_real_logs_are_joined(real):
         assert (match_of(run) is None) == (match_of(log) is None)
 
 
+@pytest.mark.parametrize("domain", ["trading", "grid"])
+def test_the_environments_count_steps_as_their_recordings_do(domain):
+    scores = score(played(domain, Spec.parse('[terms.late]\nformula = "step"')))
+    last = scores.run.lengths - (domain == "trading")  # the grid counts from 1
+    assert scores.logged.tolist() == scores.returns.tolist() == (last * (last + 1) / 2).tolist()
+
+
 def test_another_kind_of_run_is_refused(sample):
     with pytest.raises(RewardError, match="another kind"):
         joined(rewards.load("text"), played("trading", sample.spec))

@@ -8,9 +8,11 @@ import pytest
 import rewards
 from rewards import Spec, score
 from rewards.core.errors import RewardError
-from rewards.training import summary
+from rewards.training import summary, trainer
 from rewards.training.plan import Plan
 from rewards.training.progress import Point, Result
+from rewards.training.rollouts import random_policy
+from rewards.training.tasks import task_for
 from rewards.training.trainer import train
 from tests.training.lever import LEVER, SPEC
 
@@ -50,9 +52,24 @@ def test_a_seed_learns_the_same_alone_and_among_others():
 
 
 @pytest.mark.parametrize(("budget", "stop"), [(0.001, False), (3600, True)])
-def test_time_or_a_stop_ends_it_after_one_turn(budget, stop):
+def test_time_or_a_stop_ends_it_after_one_turn(budget, stop, monkeypatch):
+    monkeypatch.setattr(trainer, "GRACE", 3600)
     training = train(Plan(LEVER, Spec.parse(SPEC), seeds=2, seconds=budget), stop=lambda: stop)
     assert [it.steps for it in training.results] == [0, 1024, 1024]
+
+
+def test_a_turn_that_overruns_the_budget_is_cut_off_and_that_is_said(monkeypatch):
+    monkeypatch.setattr(trainer, "GRACE", -1)
+    training = train(Plan(LEVER, Spec.parse(SPEC), seeds=1, seconds=0.001))
+    assert [it.steps for it in training.results] == [0, 0]
+    assert "ran out" in summary.verdict(training.results)
+
+
+def test_random_trading_starts_from_the_learners_odds(sample):
+    """It holds on nine bars in ten. At even odds it would be one in six, and any learner would seem to beat it."""
+    task = task_for("trading", {})
+    actions = random_policy(task.stage(sample.spec), task.recipe.first_odds)(np.zeros((2000, 1)))
+    assert actions.count(0) == pytest.approx(1800, abs=50)
 
 
 def test_curves_are_discounted_as_returns_are():

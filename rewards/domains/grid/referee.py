@@ -25,4 +25,6 @@ class Referee:
         turns = {agent.id: agent.turn for agent in world.agents}
         seen = {agent.id: len(agent.seen) / len(world.tiles) for agent in world.agents}
         rows = self.measurer.step(turns, standings(world), seen)
+        for row in rows.values():
+            row["step"] = world.step
         return {name: (row, self.reward.pay(row, last=world.over, agent=name)) for name, row in rows.items()}

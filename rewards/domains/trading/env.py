@@ -104,7 +104,7 @@ class TradingEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
         if self._bar >= len(self._prices):
             raise gymnasium.error.ResetNeeded("Call reset() to start a trading day.")
         last = self._minutes_left == 0
-        signals = {"action": int(action), **QUIET, "price": self._prices[self._bar], "side": 0}
+        signals = {"step": self._bar, "action": int(action), **QUIET, "price": self._prices[self._bar], "side": 0}
         self._act(Action(int(action)), signals)
         position = self._position
         if position and (last or (self.hard_stop and MATCHES["<="](self._open_return(), HARD_STOP))):

@@ -25,9 +25,9 @@ from rewards.training.tasks.base import Labels, Move, Observations, Recipe, Stag
 
 OWN_REWARD = "info/reward"  # the column for what the environment itself would have paid
 STEP_LIMIT = 2000  # for an environment that is registered without one
-PROBE_STEPS = 1000  # of random actions, to infer a spec from
+PROBE_STEPS = 500  # of random actions, to infer a spec from
+_WHOLE = '[terms.reward]\nformula = "reward"\n'
 _ACTIONS = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
-_SHOWN_SEEDS = 2**40  # beyond any that a learner's environments get
 
 
 class RegisteredTask(Task):
@@ -38,16 +38,18 @@ class RegisteredTask(Task):
         self._episodes: list[pa.Table] = []
 
     def default_spec(self) -> Spec:
-        """The environment's own reward, split into terms as a log of it would be."""
+        """The environment's own reward, split into terms as a log of it would be, if they add up to it."""
+        bare = self._make()
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "probe"
-            with closing(Recorder(path).wrap(self._make())) as env, _blamed(self.name):
+            with closing(Recorder(path).wrap(bare)) as env, _blamed(self.name):
                 env.reset(seed=0)
                 env.action_space.seed(0)
                 for _ in range(PROBE_STEPS):
                     if any(env.step(env.action_space.sample())[2:4]):
                         env.reset()
-            text = load(path).spec.to_toml()
+            probe = load(path)
+        text = probe.spec.to_toml() if probe.gap is None else _WHOLE
         return Spec.parse(text, self.name).with_choice("name", self.name)
 
     def stage(self, spec: Spec) -> Stage:
@@ -96,7 +98,7 @@ class _Copy(Stage):
             return [self.env.reset(seed=seed)[0]]
 
     def show(self, number: int) -> Observations:
-        return self.start(_SHOWN_SEEDS + number)
+        return self.start(number)
 
     def step(self, actions: Sequence[Any]) -> list[Move]:
         action = actions[0] if self.first_action is None else self.first_action + int(actions[0])

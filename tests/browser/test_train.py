@@ -1,0 +1,46 @@
+from playwright.sync_api import expect
+
+PATIENCE = 240_000
+
+
+def begin(app, **params):
+    page = app.page
+    page.goto(f"{app.address}/train?" + "&".join(f"{key}={value}" for key, value in params.items()))
+    for name, value in (("Seconds", "3000"), ("Seeds", "1")):
+        page.get_by_role("spinbutton", name=name).fill(value)
+        page.keyboard.press("Enter")
+        app.settle()
+    page.get_by_role("button", name="Train").click()
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+
+
+def test_training_survives_a_page_change_and_a_reload_and_its_episodes_join_the_run(app, sample):
+    page = app.page
+    begin(app, run="trading", set="trim%3D0.5")
+    app.go("Runs")
+    page.get_by_role("link", name="Train", exact=True).click()
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    page.reload()
+    expect(page.locator(".st-key-train_buckets")).to_contain_text("Tiers", timeout=PATIENCE)
+    expect(page.locator(".st-key-train_outcome")).to_contain_text("Realized profit")
+    page.get_by_role("button", name="Stop and keep").click()
+    expect(page.get_by_text("of 1 seed beat random actions")).to_be_visible(timeout=PATIENCE)
+    expect(page.get_by_text("A short run is a preview")).to_be_visible()
+    app.click("Compare on Tune")
+    page.locator(".paid .net").first.wait_for(state="attached")
+    assert app.params["run"][0].startswith("stored:")
+    assert app.value("trim") == 0.5
+    assert len(app.returns) == sample.layout.count + 28
+    expect(page.locator(".paid")).to_contain_text("Trained")
+
+
+def test_cancelling_leaves_the_run_as_it_was(app):
+    begin(app, run="grid")
+    app.page.get_by_role("button", name="Cancel").click()
+    expect(app.page.get_by_text("was cancelled")).to_be_visible()
+    assert app.params["run"] == ["grid"]
+
+
+def test_text_has_no_environment(app):
+    app.page.goto(f"{app.address}/train?run=text")
+    expect(app.page.get_by_text("no environment to train in")).to_be_visible()
