@@ -21,7 +21,10 @@ from rewards.ui.text import markdown, sentence
 
 _MOST_ROWS = 30
 _ALIGNMENT = "Kendall's tau-b: 1 if every pair is in the wanted order, 0 for chance, −1 if all are reversed."
-_HELD_OUT = "On episodes or pairs that the fit did not see, by five-fold cross-validation."
+_HELD_OUT = (
+    "On what the fit did not see, by five-fold cross-validation. "
+    "Pairs are offered because they are in doubt, so on those it is lower than it would be on pairs at random."
+)
 
 
 @dataclass(frozen=True)
@@ -67,9 +70,9 @@ def alignment(proposal: Proposal | str) -> None:
 def outcome_chart(proposal: Proposal | str) -> None:
     if isinstance(proposal, Proposal) and (outcome := proposal.request.outcome) is not None:
         before = proposal.before
-        returns = [it.returns.to_numpy() for it in (before, score(before.run, proposal.found.spec))]
+        was, now = (it.matrix @ it.coefficients for it in (before, score(before.run, proposal.found.spec)))
         title = signal_label(before.spec, outcome)
-        chart(fit_figures.against_outcome(outcome_values(before, outcome), *returns, title), "fit_outcome")
+        chart(fit_figures.against_outcome(outcome_values(before, outcome), was, now, title), "fit_outcome")
 
 
 def policy_chart(proposal: Proposal | str) -> None:

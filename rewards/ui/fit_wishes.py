@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from itertools import count
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -48,7 +48,11 @@ def choose_mode(desk: Desk, scores: Scores) -> str:
 
 def choose_locks(desk: Desk, scores: Scores) -> Request:
     options = knob_names(scores.spec, unlocked_knobs(scores))
-    style = {"placeholder": "Lock knobs that must not move", "label_visibility": "collapsed", "width": 380}
+    style: dict[str, Any] = {
+        "placeholder": "Lock knobs that must not move",
+        "label_visibility": "collapsed",
+        "width": 380,
+    }
     return Request(lock=tuple(pickers.many(desk, "lock", "Locked knobs", options, **style)))
 
 
@@ -111,13 +115,13 @@ def _places(desk: Desk) -> list[list[str]]:
 def _set_places(desk: Desk, places: list[tuple[str, ...]]) -> None:
     for key in [key for key in desk.view if key.startswith(_PLACE)]:
         del desk.view[key]
-    desk.view.update({f"{_PLACE}{number}": list(place) for number, place in zip(count(1), places)})
+    desk.view.update({f"{_PLACE}{number}": list(place) for number, place in enumerate(places, 1)})
 
 
 def _by_outcome(scores: Scores, found: Policies) -> list[tuple[str, ...]]:
     if scores.outcome is None:
         return []
-    means = found.means(scores.outcome.to_numpy(dtype=np.float64))[:, 0]
+    means = found.means(np.asarray(scores.outcome, dtype=np.float64))[:, 0]
     names = np.array(found.names)[np.isfinite(means)]
     rank = ranks(means[np.isfinite(means)])
     places = [tuple(names[rank == level].tolist()) for level in np.unique(rank)]

@@ -107,7 +107,7 @@ def _holds(holds: Holds) -> list[tuple[float, str] | None]:
     """The two ends of the range in which the order of policies holds, each with what happens past it."""
 
     def end(edge: Edge | None) -> tuple[float, str] | None:
-        return edge and (edge.at, f"{readable(edge.rises)} overtakes {readable(edge.falls)}")
+        return (edge.at, f"{readable(edge.rises)} overtakes {readable(edge.falls)}") if edge else None
 
     return [end(holds.low), end(holds.high)]
 

@@ -39,13 +39,13 @@ def test_the_weights_are_the_hidden_ones_up_to_a_scale():
     assert ratios == pytest.approx(np.median(ratios), rel=0.05)
 
 
-def test_held_out_alignment_is_not_fooled_by_fitting_noise():
-    random = np.random.default_rng(0)
-    columns = {f"f{index}": random.normal(size=40) for index in range(25)}
-    run = one_step_run(**columns, goal=random.normal(size=40))
-    found = rewards.fit(run, spec_of(dict.fromkeys(columns, 1)), outcome="goal")
-    assert found.alignment.after > found.alignment.held_out + 0.2
-    assert found.alignment.interval[0] < 0 < found.alignment.interval[1]
+def test_held_out_alignment_shows_what_is_only_memorised():
+    # Each episode has a term of its own, so a fit can order those that it sees, and learns nothing of the rest.
+    columns = {f"f{index}": np.arange(20) == index for index in range(20)}
+    run = one_step_run(**columns, goal=np.random.default_rng(0).normal(size=20))
+    aligned = rewards.fit(run, spec_of(dict.fromkeys(columns, 1)), outcome="goal").alignment
+    assert aligned.after > 0.9
+    assert aligned.interval[0] < 0 < aligned.interval[1] and abs(aligned.held_out) < 0.1
 
 
 def test_the_interval_covers_the_alignment_on_new_episodes():
@@ -105,6 +105,12 @@ def test_tier_values_are_fitted_behind_their_weight():
     top, mid, low = (found.knobs[name] for name in ("t.top.value", "t.mid.value", "t.otherwise"))
     assert (top - mid) / (mid - low) == pytest.approx(7, rel=0.1)
     assert found.alignment.held_out > 0.97
+
+
+def test_a_few_episodes_are_put_exactly_in_order_if_they_can_be():
+    run = one_step_run(a=[1, 0, 0, 0], b=[0, 1, 1.01, 3], goal=[2, 1, 3, 4])
+    found = rewards.fit(run, spec_of({"a": 50, "b": 1}), outcome="goal")
+    assert found.alignment.after == 1 < found.knobs["a"] / found.knobs["b"] < 1.01
 
 
 def test_wishes_bind_a_fit_to_an_outcome():

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rewards.analysis.fit import held_out, order, words
-from rewards.analysis.fit.outcome import follow
+from rewards.analysis.fit.outcome import FEW, Goal
 from rewards.analysis.fit.result import Alignment, Fit
-from rewards.analysis.fit.space import Hold, Space
+from rewards.analysis.fit.space import Space
 from rewards.analysis.fit.wishes import Names, Wish, differences, sides_of, wishes_of
 from rewards.analysis.live import live_knobs
 from rewards.analysis.ranking import MOST_COMPARED, alignment, ranks
@@ -21,8 +21,6 @@ from rewards.core.scoring import Scores, score
 from rewards.core.spec import Spec
 
 MOST_EPISODES = 2 * MOST_COMPARED  # the solver sees a sample of a larger run; alignments use all of it
-_WORTH_CHANGING = 0.002  # the least gain in alignment, short of a perfect one, for which knobs move
-_WORTH_LOOSENING = 0.05  # the alignment that a hold must cost before it is let go
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ def fit(
         for it in (scores, fitted)
     )
     estimate = found.estimate
-    aligned = Alignment(before, after, estimate and estimate.value, estimate and (estimate.low, estimate.high))
+    aligned = Alignment(before, after, *((estimate.value, (estimate.low, estimate.high)) if estimate else (None, None)))
     clashes = [[wishes[it] for it in conflict] for conflict in conflicts]
     notes = [
         *words.conflict_notes(space, clashes, len(kept), len(wishes)),
@@ -122,31 +120,16 @@ def outcome_values(scores: Scores, name: str | None) -> Floats:
 
 def _follow(scores: Scores, space: Space, wanted: Floats, rows: Floats, wished: order.Solution) -> _Found:
     positions = _sample(np.isfinite(wanted), MOST_EPISODES)
-    matrix, outcome = scores.matrix[positions], wanted[positions]
+    goal = Goal(space, scores.matrix[positions], wanted[positions], rows, wished)
+    hold, values = goal.best()
+    reached = goal.alignment(values)
+    least = reached if len(positions) <= FEW else max(reached - 0.001, goal.alignment(wished.values))
+    values = _rounded(space, values, lambda it: order.granted(space, rows, it).all() and goal.alignment(it) >= least)
 
-    def tau(values: Floats, among: Flags | slice = slice(None)) -> float:
-        return alignment(matrix[among] @ space.model.at(values), outcome[among]) or 0.0
+    def returns_without(held: Flags) -> Floats:
+        return goal.returns(replace(goal, matrix=goal.matrix[~held], outcome=goal.outcome[~held]).solve(hold))
 
-    def solve(hold: Hold, among: Flags | slice = slice(None)) -> Floats:
-        """The fit, unless the knobs as they were order these episodes as well."""
-        already = tau(wished.values, among)
-        if already >= 1:
-            return wished.values
-        rough = follow(space, matrix[among], outcome[among], hold, rows, wished)
-        # The margins and the scale may have drifted. Mend them, preferably with knobs that have moved anyway.
-        near = Hold(hold.tiers, max(hold.scale, words.SCALE_SLACK))
-        units = np.where((rough == space.start) | (rough == 0), 0.01, 1.0) * space.spread / space.spreads
-        values, share, _ = order.nearest(space, rows, wished.margins, near, rough, rough, units)
-        return values if share > 0 and tau(values, among) > min(already + _WORTH_CHANGING, 1 - 1e-9) else wished.values
-
-    hold, values = wished.hold, solve(wished.hold)
-    for looser in space.holds(2.0, values):
-        if tau(values) < 1 - _WORTH_LOOSENING and looser.scale >= hold.scale and looser != hold:
-            other = solve(looser)
-            hold, values = (looser, other) if tau(other) > tau(values) + _WORTH_LOOSENING else (hold, values)
-    least = max(tau(values) - 0.001, min(tau(values), tau(wished.values)))
-    values = _rounded(space, values, lambda it: order.granted(space, rows, it).all() and tau(it) >= least)
-    estimate = held_out.of_outcome(scores.run, positions, outcome, lambda it: matrix @ space.model.at(solve(hold, ~it)))
+    estimate = held_out.of_outcome(scores.run, positions, goal.outcome, goal.returns(values), returns_without)
     return _Found(values, estimate)
 
 

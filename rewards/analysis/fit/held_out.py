@@ -12,7 +12,7 @@ import pandas as pd
 from rewards.analysis.fit.order import best_effort
 from rewards.analysis.fit.space import Space
 from rewards.analysis.fit.wishes import Wish, differences, sides_of
-from rewards.analysis.ranking import concordance, ranks
+from rewards.analysis.ranking import alignment, concordance, ranks
 from rewards.core.arrays import Flags, Floats, Ints
 from rewards.core.run import Run
 from rewards.core.tiers import TOLERANCE
@@ -37,15 +37,19 @@ def agreement(leads: Floats) -> Floats:
 
 
 def of_outcome(
-    run: Run, positions: Ints, outcome: Floats, returns_without: Callable[[Flags], Floats]
+    run: Run, positions: Ints, outcome: Floats, returns: Floats, returns_without: Callable[[Flags], Floats]
 ) -> Estimate | None:
-    """The mean alignment within each fold, under a fit to the others. None with too few episodes."""
+    """The alignment of the fitted `returns`, less what is lost within each fold under a fit to the other folds.
+
+    That is steadier than the folds' own alignments, which rest on a fifth of the pairs. None with too few episodes.
+    """
     fold, unit = _folds(run, positions)
-    parts, units, pairs = [], [], 0
+    parts, units, pairs, seen = [], [], 0, 0.0
     for held in (fold == number for number in range(FOLDS)):
         wanted = ranks(outcome[held])
         if len(np.unique(wanted)) > 1 and len(np.unique(outcome[~held])) > 1:
             parts.append(concordance(ranks(returns_without(held)[held]), wanted))
+            seen += concordance(ranks(returns[held]), wanted).sum()
             units.append(unit[held])
             pairs += int((wanted - 1).sum())
     if pairs < FEWEST:
@@ -55,6 +59,8 @@ def of_outcome(
     # Tau is a mean over pairs, so its variance is four times that of a mean over episodes.
     variance = 4 * float((np.bincount(np.concatenate(units), shares - value) ** 2).sum()) / len(shares) ** 2
     trials = min((1 - value**2) / variance, pairs) if variance > 1e-12 and abs(value) < 1 else len(shares) / 2
+    whole = alignment(returns, outcome) or 0.0
+    value = float(np.clip(whole - (seen / len(shares) - value), -1, 1))
     return Estimate(value, *_wilson(value, trials))
 
 
@@ -72,7 +78,7 @@ def of_wishes(space: Space, matrix: Floats, wishes: Sequence[Wish]) -> Estimate 
     leads, unseen = np.zeros(len(wishes)), {side: np.zeros(len(side.positions)) for side in sides}
     for number in range(FOLDS):
         means = {side: matrix[side.positions[side_fold[side] != number]].mean(axis=0) for side in sides}
-        for index in np.flatnonzero(general):
+        for index in np.flatnonzero(general).tolist():
             rows[index] = means[wishes[index].better] - means[wishes[index].worse]
         coefficients = space.model.at(best_effort(space, rows[wish_fold != number])[0].values)
         leads[wish_fold == number] = rows[wish_fold == number] @ coefficients
@@ -83,7 +89,7 @@ def of_wishes(space: Space, matrix: Floats, wishes: Sequence[Wish]) -> Estimate 
     drawn = {side: random.normal(it.mean(), it.std(ddof=1) / len(it) ** 0.5, _DRAWS) for side, it in unseen.items()}
     right = float((np.sign(leads[~general]) + 1).sum() / 2)
     draws = judged * (2 * random.beta(right + 0.5, judged - right + 0.5, _DRAWS) - 1)
-    for index in np.flatnonzero(general):
+    for index in np.flatnonzero(general).tolist():
         better, worse = wishes[index].sides
         leads[index] = unseen[better].mean() - unseen[worse].mean()
         draws += agreement((drawn[better] - drawn[worse])[:, None])

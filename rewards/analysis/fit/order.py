@@ -111,7 +111,7 @@ def nearest(
         return cost + _PENALTY * (max(0.0, 1 - 1e-4 - share) + 100 * slip), -1.0 if slip else share
 
     values, radius = first, math.inf
-    best = (*merit(first), first, -rows @ space.model.at(first) >= -TOLERANCE)
+    best = (*merit(first), first, (~granted(space, rows, first)).astype(np.float64))
     for turn in range(_ROUNDS * bool(space.names)):
         step = _step(space, rows / margins[:, None], hold, centre, values, radius, units)
         if step is None:
@@ -124,7 +124,7 @@ def nearest(
         if exact or distance < 1e-7:
             break
         values, radius = moved, min(radius, distance) / 2 if turn >= 3 else radius
-    return best[2], 1.0 if best[1] > 1 - 2e-4 else best[1], np.asarray(best[3], dtype=np.float64)
+    return best[2], 1.0 if best[1] > 1 - 2e-4 else best[1], best[3]
 
 
 def _slip(space: Space, hold: Hold, values: Floats) -> float:

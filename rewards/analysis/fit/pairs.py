@@ -68,7 +68,7 @@ def _candidates(run: Run) -> Ints:
     order = np.argsort(group, kind="stable")
     ranked, group = ranked[order], group[order]
     first = random.integers(len(ranked), size=CANDIDATES)
-    second = random.integers(*(np.searchsorted(group, group[first], side) for side in ("left", "right")))
+    second = random.integers(np.searchsorted(group, group[first]), np.searchsorted(group, group[first], "right"))
     pairs = ranked[np.column_stack([first, second])]
     episodes = np.asarray(run.index[pairs.ravel()].get_level_values("episode")).reshape(-1, 2)
     apart = episodes[:, 0] != episodes[:, 1]

@@ -17,6 +17,8 @@ from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
 from rewards.core.tiers import staircase
 
+SCALE_SLACK = 1.04  # within this factor the scale counts as held
+
 
 @dataclass(frozen=True)
 class Hold:
@@ -57,7 +59,7 @@ class Space:
 
     def rises(self, values: Floats) -> Floats:
         """How much more each tier pays than the neighbour that it paid more than, relative to their sizes."""
-        return self.stairs @ values + self._stair_offsets
+        return np.asarray(self.stairs @ values + self._stair_offsets)
 
     def scale(self, values: Floats) -> float:
         """The absolute reward of a mean episode: the sizes of its parts, added up."""

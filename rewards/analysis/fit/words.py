@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rewards.analysis.fit.result import Alignment
-from rewards.analysis.fit.space import Space
+from rewards.analysis.fit.space import SCALE_SLACK, Space
 from rewards.analysis.fit.wishes import Wish, episode_name, is_circle
 from rewards.analysis.ranking import ranks
 from rewards.core.arrays import Floats
@@ -16,7 +16,6 @@ from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
 
 MOST_CONFLICTS = 5
-SCALE_SLACK = 1.04  # within this factor the scale counts as held
 _POOR = 0.5  # an alignment at which one pair in four is the wrong way round
 
 
@@ -26,7 +25,7 @@ def no_live_knobs(spec: Spec) -> str:
     if spec.model.total == "sum":
         return "there is no live knob to fit: every weight is also used inside a function or a condition."
     return (
-        f"there is no live knob to fit, because total = {quoted(spec.model.total, 120)} is not linear in the "
+        f"there is no live knob to fit, because total = {quoted(spec.model.total)} is not linear in the "
         'weights. Fit a copy with total = "sum", then put the total back and check the order again.'
     )
 

@@ -92,7 +92,17 @@ export class Knob {
     const knob = this.store.knobs.get(this.name);
     if (!knob) return;
     const value = this.store.value(this.name);
-    const state = [value, knob.base, knob.min, knob.max, knob.label, knob.locked, this.typing, knob.holds].join();
+    const state = [
+      value,
+      knob.value,
+      knob.base,
+      knob.min,
+      knob.max,
+      knob.label,
+      knob.locked,
+      this.typing,
+      knob.holds,
+    ].join();
     if (state === this.shown) return;
     this.shown = state;
     const changed = knob.base !== null && value !== knob.base;
@@ -109,6 +119,7 @@ export class Knob {
     const name = knob.locked ? "Locked in the spec" : `Knob name: ${this.name}`;
     this.element.title = [name, this.drawHolds(knob, value, share)].filter(Boolean).join("\n");
     this.element.classList.toggle("changed", changed);
+    this.element.classList.toggle("moved", value !== knob.value);
     this.element.classList.toggle("beyond", value < knob.min || value > knob.max);
   }
 

@@ -265,6 +265,10 @@ export class Panel {
     const { terms, buckets, tables, steps, bounds, partial, outOfRange } = store.panel;
     for (const editor of this.editors) editor.draw(tables.find((it) => it.name === editor.name));
     for (const knob of this.knobs) knob.draw();
+    // A range is worked out with the other knobs where Python last saw them.
+    const moved = [...store.local].filter(([name, value]) => value !== store.knobs.get(name)?.value).length;
+    this.list.classList.toggle("one-moved", moved === 1);
+    this.list.classList.toggle("more-moved", moved > 1);
     const sizes = terms.map((it) =>
       buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1),
     );
