@@ -24,7 +24,7 @@ class Size:
     recorded: int  # steps of each MuJoCo environment
 
 
-FULL = Size(steps=1_000_000, episodes=2_000, rounds=7, commits=2_000, texts=36, recorded=10_000)
+FULL = Size(steps=1_000_000, episodes=2_000, rounds=7, commits=2_000, texts=24, recorded=10_000)
 QUICK = Size(steps=50_000, episodes=200, rounds=3, commits=100, texts=6, recorded=1_000)
 
 
