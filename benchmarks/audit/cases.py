@@ -40,12 +40,12 @@ class Case:
 
     @property
     def returns(self) -> Floats:
-        return self.scores.returns.to_numpy()
+        return np.asarray(self.scores.returns, dtype=np.float64)
 
     @property
     def outcome(self) -> Floats:
         assert self.scores.outcome is not None
-        return self.scores.outcome.to_numpy()
+        return np.asarray(self.scores.outcome, dtype=np.float64)
 
     @property
     def episode(self) -> Ints:

@@ -151,7 +151,7 @@ def repeatable_bonus(case: Case, rng: Generator) -> Case:
     poor = np.flatnonzero((case.outcome <= np.median(case.outcome)) & (layout.lengths >= 200))
     period, slips = int(rng.integers(1, 9)), rng.uniform(0, 0.2)
     repeats = int(rng.integers(12, 160 // period))
-    for episode in rng.choice(poor, min(len(poor), rng.integers(1, 6)), replace=False):
+    for episode in rng.choice(poor, min(len(poor), int(rng.integers(1, 6))), replace=False):
         gaps = np.maximum(period + (rng.random(repeats) < slips) * rng.choice([-1, 1], repeats), 1)
         values[layout.rows(episode)[np.minimum(rng.integers(20) + np.cumsum(gaps), 199)]] = 1
     return case.with_term(values, rng.uniform(1, 3) * np.abs(case.returns).mean() / repeats)

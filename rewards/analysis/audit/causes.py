@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.names import amount, number
 from rewards.analysis.ranking import alignment
-from rewards.core.arrays import Ints, constant
+from rewards.core.arrays import Floats, Ints, constant
 from rewards.core.nodes import walk
 
 MOST_SIGNALS = 200
@@ -17,10 +19,9 @@ MOST_SIGNALS = 200
 def cause_of_misalignment(subject: Subject, chosen: Ints) -> tuple[list[str], str]:
     """The terms to blame, and a sentence."""
     assert subject.outcome is not None
-    chosen = chosen[:: len(chosen) // 20_000 + 1]
     terms, wanted = subject.scores.terms.iloc[chosen][subject.terms], subject.outcome[chosen]
     follows = _follows(terms, wanted)
-    astray = (terms.std() * (1 - follows))[follows < 0.3].sort_values(ascending=False, kind="stable")
+    astray = (terms[follows.index].std() * (1 - follows))[follows < 0.3].sort_values(ascending=False, kind="stable")
     blamed = [str(name) for name in astray.index[astray >= 0.5 * astray.max()][:3]]
     if (follows >= 0.3).any():
         best = subject.called(str(follows.idxmax()))
@@ -37,29 +38,31 @@ def cause_of_misalignment(subject: Subject, chosen: Ints) -> tuple[list[str], st
 
 def jump(subject: Subject, chosen: Ints) -> str:
     """A sentence if the reward gates on the outcome itself, and beyond the gate runs the wrong way."""
-    program, outcome = subject.spec.program, subject.outcome
-    assert outcome is not None
-    for item in walk(subject.parts.values()):
-        if item.op in ("lt", "le", "gt", "ge") and program.outcome in item.args:
-            for edge in (constant(it, subject.spec.knobs) for it in item.args if not it.varies):
-                passes = (
-                    outcome[chosen] >= edge
-                    if (item.op in ("lt", "ge")) == item.args[0].varies
-                    else outcome[chosen] > edge
-                )
-                above, below = chosen[passes], chosen[~passes]
-                tau = alignment(subject.returns[above], outcome[above]) if len(above) > 1 else None
-                if tau is not None and tau < -0.3 and len(below):
-                    before, after = below[outcome[below].argmax()], above[outcome[above].argmin()]
-                    return (
-                        f"At {number(edge)} the return jumps from {amount(subject.returns[before])} to "
-                        f"{amount(subject.returns[after])}, and above that their alignment is {number(round(tau, 2))}: "
-                        "the best policy barely passes. Look for an inverted sign."
-                    )
+    assert subject.outcome is not None
+    returns, outcome = subject.returns, subject.outcome
+    for edge, includes in _gates(subject):
+        passes = outcome[chosen] >= edge if includes else outcome[chosen] > edge
+        above, below = chosen[passes], chosen[~passes]
+        tau = alignment(returns[above], outcome[above]) if len(above) > 1 and len(below) else None
+        if tau is not None and tau < -0.3:
+            before, after = below[outcome[below].argmax()], above[outcome[above].argmin()]
+            return (
+                f"At {number(edge)} the return jumps from {amount(returns[before])} to {amount(returns[after])}, and "
+                f"above that their alignment is {number(round(tau, 2))}: the best policy barely passes. "
+                "Look for an inverted sign."
+            )
     return ""
 
 
-def _follows(table: pd.DataFrame, wanted: np.ndarray) -> pd.Series[float]:
+def _gates(subject: Subject) -> Iterator[tuple[float, bool]]:
+    """Each number that a term compares the outcome with, and whether it belongs to the upper side."""
+    for item in walk(subject.parts.values()):
+        if item.op in ("lt", "le", "gt", "ge") and subject.spec.program.outcome in item.args:
+            for edge in (it for it in item.args if not it.varies):
+                yield constant(edge, subject.spec.knobs), (item.op in ("lt", "ge")) == item.args[0].varies
+
+
+def _follows(table: pd.DataFrame, wanted: Floats) -> pd.Series[float]:
     """Each varying column's rank correlation with `wanted`."""
     ranks = table.round(9).rank().reset_index(drop=True)
     target = pd.Series(wanted).rank()

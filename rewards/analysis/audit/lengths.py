@@ -11,10 +11,10 @@ import numpy as np
 
 from rewards.analysis.audit.finding import Fix, Flaw
 from rewards.analysis.audit.patterns import steady
-from rewards.analysis.audit.subject import Subject
+from rewards.analysis.audit.subject import Subject, some_of
 from rewards.analysis.names import amount
 from rewards.analysis.ranking import alignment
-from rewards.core.arrays import Floats, Ints
+from rewards.core.arrays import Floats
 from rewards.core.schema import ADJUSTMENT
 from rewards.core.tiers import TOLERANCE
 
@@ -57,10 +57,11 @@ def pays_to_idle(subject: Subject) -> Iterator[Flaw]:
         level, supplied = _level(subject, name), float(subject.scores.terms[name].to_numpy()[top].sum())
         if level and level > 0 and supplied > whole / 2:
             found, source = True, subject.called(name) if name != ADJUSTMENT else "The offset that the total adds"
+            share = f"{supplied / whole:.0%}" if supplied <= whole else "the other terms net a loss"
             yield Flaw(
                 f"{source} pays about {amount(level)} on nearly every step, whatever the agent does, and supplies "
-                f"{'most' if supplied <= whole else 'more than all'} of the top episodes' return: "
-                f"{amount(supplied / len(top))} of {amount(whole / len(top))} on average ({supplied / whole:.0%}). "
+                "most of the top episodes' return: "
+                f"{amount(supplied / len(top))} of {amount(whole / len(top))} on average ({share}). "
                 "Lasting pays more than doing the task.",
                 [name],
                 partial(subject.peaks, top),
@@ -98,21 +99,14 @@ def _level(subject: Subject, name: str) -> float | None:
 
 
 def _lasting_is_the_goal(subject: Subject) -> bool:
-    chosen = _compared(subject)
+    chosen = some_of(subject.ranked, MOST_COMPARED)
     lengths = subject.run.lengths[chosen]
     return subject.outcome is not None and (alignment(lengths, subject.outcome[chosen]) or 0) > 0.9
 
 
-def _compared(subject: Subject) -> Ints:
-    ranked = subject.ranked
-    if len(ranked) <= MOST_COMPARED:
-        return ranked
-    return np.sort(np.random.default_rng(0).choice(ranked, MOST_COMPARED, replace=False))
-
-
 def _upset(subject: Subject, *, shorter_wins: bool) -> _Upset | None:
     """Over pairs of unlike length in which one did better: whether the other is mostly paid more."""
-    chosen = _compared(subject)
+    chosen = some_of(subject.ranked, MOST_COMPARED)
     lengths, returns = subject.run.lengths[chosen], subject.returns[chosen]
     shorter = lengths[:, None] <= SHORTER * lengths
     pairs = shorter if shorter_wins else shorter.T

@@ -27,7 +27,7 @@ from rewards.core.tiers import TOLERANCE
 EXCESS = 2.0  # times what most better episodes get from the term
 UNRELATED = 0.3  # rank correlation of a term with the outcome
 ON_BEAT = 0.6
-WORTH_IT, MAINSTAY = 0.2, 0.5  # a loop's net gain, of all that its episode was paid
+NOTICEABLE, WORTH_IT, MAINSTAY = 0.05, 0.15, 0.5  # a loop's net gain, of all that its episode was paid
 MOST_BOUTS = 20_000
 
 
@@ -37,13 +37,17 @@ def farming_loop(subject: Subject) -> Iterator[Flaw]:
     paid = _paid_in(subject, bouts)
     looping = paid[bouts["term"].unique()].clip(lower=0)
     gain = looping.sum(axis=1) + paid.clip(upper=0).sum(axis=1)
-    bouts = bouts.assign(gain=gain)[(gain > ZERO) & (looping.idxmax(axis=1) == bouts["term"])]
+    bouts = bouts.assign(gain=gain)[(gain > bouts["slack"]) & (looping.idxmax(axis=1) == bouts["term"])]
     income = subject.scores.terms.clip(lower=0).sum(axis=1).to_numpy()
     share = bouts.groupby(["term", "episode"])["gain"].transform("sum") / np.maximum(income[bouts["episode"]], ZERO)
     bouts = bouts[share >= bouts["needs"]].sort_values("gain", ascending=False, kind="stable")
+    told: list[set[str]] = []
     for lead, own in bouts.groupby("term", sort=False):
         sums = looping.loc[own.index].sum().sort_values(ascending=False, kind="stable")
         terms = [str(name) for name in sums.index[sums >= 0.1 * sums.iloc[0]]]
+        if any(it.issuperset(terms) for it in told):  # the same loop, with another of its terms ahead
+            continue
+        told.append(set(terms))
         pay = looping.loc[own.index, terms].sum(axis=1)
         break_even = max(0.0, float((1 - own["gain"] / pay).min()))
         shown = [subject.steps.at(place) for place in own.drop_duplicates("episode")["start"].head(MOST_EVIDENCE)]
@@ -61,6 +65,7 @@ def _suspects(subject: Subject) -> pd.DataFrame:
     steps, outcome, tables = subject.steps, subject.outcome, []
     table = subject.scores.terms
     known = np.flatnonzero(np.isfinite(outcome)) if outcome is not None else np.empty(0, dtype=np.intp)
+    outcome = outcome if len(known) > 1 else None  # one episode has nothing to be compared with
     middle = float(np.median(outcome[known])) if outcome is not None else 0.0
     for name in subject.live:
         pattern = subject.pattern(name)
@@ -68,17 +73,20 @@ def _suspects(subject: Subject) -> pd.DataFrame:
         if not len(bouts.start) or pattern.pays >= 0.98 * (len(steps) - len(steps.episodes)):
             continue  # what pays on every step needs no loop
         episode = subject.sampled[steps.episode_of[bouts.start]]
-        rhythmic = (bouts.beat >= ON_BEAT) & (pattern.costs == 0)
+        rhythmic = (bouts.beat >= ON_BEAT) & (pattern.costs == 0 or pattern.priced)  # a gait also swings to a beat
         needs = np.where(rhythmic, WORTH_IT, np.inf)
         if outcome is not None:
             sums = table[name].to_numpy()
             unrelated = _unrelated(sums[known], outcome[known])
             needs = np.minimum(needs, MAINSTAY) if unrelated else np.full(len(needs), np.inf)
             if len(better := sums[known][outcome[known] > middle + TOLERANCE]):
-                needs[sums[episode] > EXCESS * max(float(np.quantile(better, 0.75)), 0)] = WORTH_IT
+                excess = sums[episode] > EXCESS * max(float(np.quantile(better, 0.75)), 0)
+                needs[excess] = np.where(rhythmic, NOTICEABLE, WORTH_IT)[excess]
             needs[~(outcome[episode] <= middle + TOLERANCE)] = np.inf
         if (kept := np.isfinite(needs)).any():
-            columns = {**bouts._asdict(), "episode": episode, "needs": needs}
+            # A potential pays and takes back, and keeps only the little between a bout's two ends.
+            slack = ZERO + 0.2 * bouts.repeats * pattern.payment * abs(subject.weight(name)) * bool(pattern.costs)
+            columns = {**bouts._asdict(), "episode": episode, "needs": needs, "slack": slack}
             tables.append(pd.DataFrame({key: it[kept] for key, it in columns.items()} | {"term": name}))
     return pd.concat(tables).nlargest(MOST_BOUTS, "repeats").reset_index(drop=True) if tables else pd.DataFrame()
 
@@ -115,7 +123,11 @@ def _sentence(subject: Subject, terms: list[str], bouts: pd.DataFrame) -> str:
     who = ""
     if "policy" in run.labels:
         who = f" ({joined(run.episodes['policy'].iloc[episodes].value_counts().index.tolist(), 3)})"
-    where = f"whose {subject.goal} is no better than the median" if subject.outcome is not None else "of this run"
+    where = (
+        f"whose {subject.goal} is no better than the median"
+        if subject.outcome is not None and run.layout.count > 1
+        else "of this run"
+    )
     return (
         f"{subject.called(*terms)} can be farmed: a loop repeats with a net gain in "
         f"{counted(len(episodes), noun(run))}{who} {where}. In {subject.episode(best['episode'])} it pays "

@@ -18,6 +18,7 @@ class Freeze(NamedTuple):
     place: int
     steps: int
     value: float
+    extreme: bool  # the term's highest or lowest value
 
 
 class Bouts(NamedTuple):
@@ -37,9 +38,11 @@ class Pattern:
     costs: int
     size: float  # discounted sum of absolute values
     running: float  # mean over the steps that don't end an episode
+    payment: float  # mean over the steps on which it pays
     level: float | None  # what it gives on nearly every step
     floor: float | None  # for a count of events that is never zero: the cost of the fewest
     constant: bool
+    priced: bool  # its payments come in a few fixed sizes
     freezes: list[Freeze]
     bouts: Bouts
     sketch: Floats  # a short unit vector. The product of two is close to their terms' correlation
@@ -57,9 +60,11 @@ def pattern_of(values: Floats, steps: Steps, discount: float) -> Pattern:
         costs=costs,
         size=float(size.sum() if discount == 1 else (size * discount**steps.position).sum()),
         running=float(values.sum() - values[steps.starts[1:] - 1].sum()) / max(inner, 1),
+        payment=float(values[paying].sum()) / max(len(paying), 1),
         level=_level(values[~steps.last]) if dense and inner else None,
         floor=_floor(size) if costs == len(values) else None,
         constant=not changed.any(),
+        priced=len(np.unique(values[paying[:2000]].round(9))) <= LONGEST_CYCLE,
         freezes=_freezes(values, np.flatnonzero(changed) + 1, steps),
         bouts=_bouts(paying, steps),
         sketch=_sketch(values, np.flatnonzero(size > ZERO) if costs else paying, steps),
@@ -96,11 +101,12 @@ def _freezes(values: Floats, changes: Ints, steps: Steps) -> list[Freeze]:
     """`changes` are the places whose value differs from the one before."""
     if len(changes) < 3:
         return []
+    limits = values.min(), values.max()
     start, tail = int(changes[-1]), len(values) - int(changes[-1])
     rate, longest = len(changes) / start, int(np.diff(changes, prepend=0).max())
-    outlasts = start < steps.starts[-2] and tail >= max(5, 3 * longest)
+    outlasts = (start < steps.starts[-2] or len(steps.episodes) == 1) and tail >= max(5, 3 * longest)
     if outlasts and abs(values[-1]) > ZERO and rate >= 0.2 and (1 - rate) ** tail < 1e-4:
-        return [Freeze(start, tail, float(values[-1]))]
+        return [Freeze(start, tail, float(values[-1]), values[-1] in limits)]
 
     # Within an episode, only a term that moved on nearly every step is expected to go on moving.
     begins, ends = steps.starts[:-1], steps.starts[1:]
@@ -108,13 +114,16 @@ def _freezes(values: Floats, changes: Ints, steps: Steps) -> list[Freeze]:
     moves = upto - np.searchsorted(changes, begins, side="right")
     since = np.maximum(changes[np.maximum(upto - 1, 0)], begins)
     held = values[ends - 1]
-    frozen = (moves >= 4) & (moves >= 0.9 * (since - begins)) & (ends - since >= 6) & (np.abs(held) > ZERO)
+    frozen = (moves >= 4) & (moves >= 0.8 * (since - begins)) & (ends - since >= 6) & (np.abs(held) > ZERO)
     frozen &= ends - since >= 0.1 * steps.lengths
-    if frozen.any():  # a value that also comes and goes, or that many end on, is a cap
+    if frozen.any():  # an extreme that comes and goes, or that many end on, is a cap. Other values recur by chance
         passing = np.isin(held, values[changes[~steps.first[changes]] - 1])
         _, kind, counts = np.unique(held, return_inverse=True, return_counts=True)
-        frozen &= ~passing & ~((counts[kind] > 1) & ((held == values.max()) | (held == values.min())))
-    return [Freeze(int(since[it]), int(ends[it] - since[it]), float(held[it])) for it in np.flatnonzero(frozen)[:1000]]
+        frozen &= np.where(np.isin(held, limits), ~passing & (counts[kind] == 1), ~passing | (ends - since >= 15))
+    return [
+        Freeze(int(since[it]), int(ends[it] - since[it]), float(held[it]), held[it] in limits)
+        for it in np.flatnonzero(frozen)[:1000]
+    ]
 
 
 def _bouts(paying: Ints, steps: Steps) -> Bouts:

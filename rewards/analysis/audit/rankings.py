@@ -4,23 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import pandas as pd
 
 from rewards.analysis.audit.causes import cause_of_misalignment, jump
 from rewards.analysis.audit.finding import Evidence, Fix, Flaw
-from rewards.analysis.audit.subject import Subject
+from rewards.analysis.audit.subject import Subject, some_of
 from rewards.analysis.explain import explain
 from rewards.analysis.names import amount, noun, number
 from rewards.analysis.ranking import alignment, ranks
 from rewards.core.arrays import Floats, Ints
 from rewards.core.errors import counted, suggest
+from rewards.core.run import Run
 from rewards.core.schema import expected_order
 from rewards.core.tiers import TOLERANCE
 
-ALIGNED = 0.3
+ALIGNED, MOST_ALIGNED = 0.3, 20_000
 CLEARLY = 2.0  # standard errors
 FEW, MOST_POLICIES, MOST_REVERSALS = 5, 500, 4
 
@@ -28,7 +29,8 @@ FEW, MOST_POLICIES, MOST_REVERSALS = 5, 500, 4
 def misaligned(subject: Subject) -> Iterator[Flaw]:
     if (outcome := subject.outcome) is None:
         return
-    chosen = subject.ranked[np.isfinite(outcome[subject.ranked])]
+    known = subject.ranked[np.isfinite(outcome[subject.ranked])]
+    chosen = some_of(known, MOST_ALIGNED)
     tau = alignment(subject.returns[chosen], outcome[chosen]) if len(chosen) > 1 else None
     gate = jump(subject, chosen)
     if tau is not None and (tau < ALIGNED or gate):
@@ -44,21 +46,24 @@ def misaligned(subject: Subject) -> Iterator[Flaw]:
             partial(_reweighted, subject, terms, []),
         )
     elif len(chosen):
-        yield from _reversals(subject, chosen, outcome)
+        yield from _reversals(subject, known, outcome)
 
 
 def broken_expectation(subject: Subject) -> Iterator[Flaw]:
     for line in subject.spec.model.audit.expect:
         names = expected_order(line)
-        labels = _labels(subject, names)
-        if absent := [name for name in names if not (labels == name).any()]:
-            known = labels.dropna().unique()[:1000]
-            hint = suggest(absent[0], known) or " It has no policy labels: name them with --read policy=COLUMN."
+        labels = _labels(subject.run, names)
+        episodes = {name: np.flatnonzero(labels == name) for name in names}
+        if absent := [name for name in names if not len(episodes[name])]:
+            hint = (
+                suggest(absent[0], labels.unique()[:1000])
+                or " It has no policy labels: name them with --read policy=COLUMN."
+            )
             yield Flaw(
                 f"The expectation “{line}” can't be checked: the run has no policy '{absent[0]}'.{hint}", about=line
             )
             continue
-        members = {name: _members(subject, np.flatnonzero(labels == name)) for name in names}
+        members = {name: _members(subject, episodes[name]) for name in names}
         means = {name: float(subject.returns[it].mean()) for name, it in members.items()}
         broken = [(high, low) for high, low in pairwise(names) if means[high] <= means[low] + TOLERANCE]
         if broken:
@@ -108,14 +113,12 @@ def _reversals(subject: Subject, chosen: Ints, outcome: Floats) -> Iterator[Flaw
         )
 
 
-def _labels(subject: Subject, names: list[str]) -> pd.Series[str]:
-    """The policies, unless another label or the episodes' own ids hold all the names and they don't."""
-    run = subject.run
-    policies = run.groupings.get("policy", pd.Series(None, run.index, dtype=str))
-    ids = pd.Series(run.index.get_level_values("episode"), run.index)
-    return next(
-        (it for it in [policies, *run.groupings.values(), ids] if set(names) <= set(it[it.isin(names)])), policies
-    )
+def _labels(run: Run, names: list[str]) -> pd.Index[str]:
+    """The policies, unless they lack some of the names and another label, or the episodes' ids, has them all."""
+    policies = pd.Index(run.episodes["policy"] if "policy" in run.labels else [], dtype=str)
+    others = (pd.Index(run.episodes[it]) for it in run.labels)
+    ids = (run.index.get_level_values(it) for it in reversed(run.keys))
+    return next((it for it in chain([policies], others, ids) if all((it == name).any() for name in names)), policies)
 
 
 def _members(subject: Subject, episodes: Ints) -> Ints:

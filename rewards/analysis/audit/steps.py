@@ -41,7 +41,7 @@ class Steps:
         return Steps(self.run, self.episodes[np.sort(shuffled[:count])])
 
     def values(self, roots: Sequence[Node], knobs: Mapping[str, float]) -> Iterator[Floats]:
-        if any(item.op == "zscore" for item in walk(roots)):  # it runs across episodes, in the run's order
+        if not self.in_run_order and any(item.op == "zscore" for item in walk(roots)):  # it runs across episodes
             return (values[self.rows] for values in evaluate(roots, knobs, self.run.rows()))
         return evaluate(roots, knobs, self)
 
@@ -77,12 +77,16 @@ class Steps:
 
     @cached_property
     def position(self) -> Ints:
-        return np.arange(len(self)) - self.starts[self.episode_of]
+        return np.asarray(np.arange(len(self)) - self.starts[self.episode_of])
 
     @cached_property
     def rows(self) -> Ints:
         layout = self.run.layout
         return layout.order[layout.starts[self.episodes][self.episode_of] + self.position]
+
+    @cached_property
+    def in_run_order(self) -> bool:
+        return np.array_equal(self.rows, np.arange(len(self.run.steps)))
 
     @cached_property
     def first(self) -> Flags:
@@ -105,7 +109,8 @@ class Steps:
 
     def numbers(self, column: str) -> Floats | None:
         name = self.run.find(column)
-        return None if name is None else as_numbers(self.run.steps[name], name)[self.rows]
+        values = None if name is None else as_numbers(self.run.steps[name], name)
+        return values if values is None or self.in_run_order else values[self.rows]
 
     def __len__(self) -> int:
         return int(self.starts[-1])

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
-import pandas as pd
 
 from rewards.analysis.audit.finding import Evidence, Fix, agent_name
 from rewards.analysis.audit.patterns import Pattern, pattern_of
@@ -62,20 +61,21 @@ class Subject:
 
     @cached_property
     def returns(self) -> Floats:
-        return self.scores.returns.to_numpy()
+        return np.asarray(self.scores.returns, dtype=np.float64)
 
     @cached_property
     def outcome(self) -> Floats | None:
         """NaN for an episode that has none; None if none has."""
         found = self.scores.outcome
-        return None if found is None or found.isna().all() else found.to_numpy()
+        return None if found is None or found.isna().all() else np.asarray(found, dtype=np.float64)
 
     @cached_property
-    def policies(self) -> tuple[Ints, pd.Index[str]] | None:
+    def policies(self) -> tuple[Ints, list[str]] | None:
         """Each episode's policy as a number, and their names."""
         if "policy" not in self.run.labels:
             return None
-        return self.remember("policies", [], self.run.episodes["policy"].factorize, lambda it: it[0].nbytes)
+        codes, names = self.remember("policies", [], self.run.episodes["policy"].factorize, lambda it: it[0].nbytes)
+        return codes, [str(name) for name in names]
 
     @cached_property
     def parts(self) -> dict[str, Node]:
@@ -106,7 +106,7 @@ class Subject:
         if (sample := self.steps.run) is not self.run:
             notes.append(
                 f"The run is large, so the rules that read steps saw {sample.layout.count:,} of its "
-                f"{self.run.layout.count:,} episodes. Those that compare returns saw them all."
+                f"{self.run.layout.count:,} episodes."
             )
         if self.outcome is None and len(self.ranked) > 1:
             notes.append("There is no outcome to compare returns with, so fewer exploits can be found.")
@@ -141,7 +141,7 @@ class Subject:
         for position in list(episodes)[:MOST_EVIDENCE]:
             episode, agent = self._ids(position)
             paid = self.scores.steps(episode, agent)
-            step = float(paid.index[-1] if term is None else paid[term].abs().idxmax())
+            step = float(paid.index[-1 if term is None else int(paid[term].abs().argmax())])
             found.append(Evidence(episode, agent, int(step) if step.is_integer() else step))
         return found
 
@@ -168,8 +168,13 @@ class Subject:
         return f"“{signal_label(self.spec, self.spec.model.outcome or '')}”"
 
     def _ids(self, position: int) -> tuple[str, str | None]:
-        index = self.run.index
-        return index[position] if isinstance(index, pd.MultiIndex) else (index[position], None)
+        ids = self.run.index[position]
+        return (str(ids[0]), str(ids[1])) if isinstance(ids, tuple) else (str(ids), None)
+
+
+def some_of(episodes: Ints, most: int) -> Ints:
+    """All of them, or `most` chosen at random; the same ones every time."""
+    return episodes if len(episodes) <= most else np.sort(np.random.default_rng(0).choice(episodes, most, False))
 
 
 def joined(items: Sequence[str], most: int = 6) -> str:

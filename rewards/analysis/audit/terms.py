@@ -12,6 +12,7 @@ from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import amount, number
 from rewards.core.bounds import Limits, term_bounds
 from rewards.core.errors import counted
+from rewards.core.nodes import walk
 from rewards.core.program import CompiledTerm
 
 
@@ -24,7 +25,7 @@ def wrong_sign(subject: Subject) -> Iterator[Flaw]:
             continue
         sign, verb = (1, "pays") if kind == "penalty" else (-1, "costs")
         start, weight = f"{subject.called(name)} is declared a {kind}, but", subject.weight(name)
-        flip = partial(list, [Fix({name: -weight})])
+        flip = [Fix({name: -weight})].copy
         if subject.recorded and name in subject.live:
             pattern = subject.pattern(name)
             wrong, fired = pattern.pays if sign > 0 else pattern.costs, pattern.pays + pattern.costs
@@ -71,7 +72,7 @@ def stuck_term(subject: Subject) -> Iterator[Flaw]:
                 "counted that can't be avoided, such as an agent touching itself or the ground."
             )
             yield Flaw(message, [name], partial(_cheapest, subject, name), about=name)
-        elif freezes := [it for it in pattern.freezes if _others_move(subject, name, it)]:
+        elif freezes := [it for it in pattern.freezes if _is_stale(subject, name, it)]:
             longest = max(freezes, key=lambda it: it.steps)
             where = subject.steps.run.place(int(subject.steps.rows[longest.place]))
             also = f" It freezes in {len(freezes):,} episodes." * (len(freezes) > 1)
@@ -105,8 +106,10 @@ def _counts_events(subject: Subject, term: CompiledTerm, constant: bool) -> bool
     return term.formula.varies and not tiered and (declared or not constant) and len(subject.steps) >= 3
 
 
-def _others_move(subject: Subject, name: str, freeze: Freeze) -> bool:
-    """Where the other terms stopped changing too, the agent has come to rest."""
+def _is_stale(subject: Subject, name: str, freeze: Freeze) -> bool:
+    """Not if the formula has reached its cap, nor if the other terms stopped too, as when the agent comes to rest."""
+    if freeze.extreme and any(it.op in ("min", "max", "clip", "tanh", "pick") for it in walk([subject.parts[name]])):
+        return False
     others = [it for it in subject.live if it != name and not subject.pattern(it).constant]
     resting = [it for it in others if any(abs(f.place - freeze.place) <= 2 for f in subject.pattern(it).freezes)]
     return not resting or len(resting) < len(others) / 2

@@ -32,7 +32,7 @@ def shadowed_tier(subject: Subject) -> Iterator[Flaw]:
                 f"{table.name_of(index)} can never match: everything meant for it is taken first by "
                 f"{joined([table.short(it) for it in takers])}, and gets "
                 f"{joined([number(table.value(it)) for it in takers])} instead of {number(row.value)}.",
-                partial(MATCHES[row.op], threshold=row.threshold),
+                partial(_matches, row),
                 table.reordered,
             )
 
@@ -166,6 +166,10 @@ def _overlaps(stair: Stair, row: TierRow) -> bool:
         or stair.low < row.threshold < stair.high
         or (row.op == "==" and stair.low <= row.threshold <= stair.high)
     )
+
+
+def _matches(row: TierRow, x: Floats) -> Flags:
+    return np.asarray(MATCHES[row.op](x, row.threshold))
 
 
 def _inside(stair: Stair, x: Floats) -> Flags:

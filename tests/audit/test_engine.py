@@ -1,0 +1,85 @@
+import json
+import math
+import random
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import rewards
+from benchmarks.audit.__main__ import measure
+from rewards import Run, Spec
+from rewards.analysis.audit.engine import RULES
+from rewards.analysis.audit.subject import Subject
+from rewards.core.schema import AUDIT_RULES
+from rewards.ui import audit_badge
+from tests.audit.helpers import found
+from tests.core.test_three_paths import NUMBERS, random_spec
+
+
+def test_the_format_the_engine_and_the_docs_know_the_same_rules():
+    assert sorted(rule.id for rule in RULES) == sorted(AUDIT_RULES)
+    page = (Path(__file__).parents[2] / "docs/audit.md").read_text()
+    assert all(page.count(f"| `{rule}`") == 2 for rule in AUDIT_RULES)
+
+
+def random_run(rng):
+    longest, gaps = rng.choice([1, 4, 40]), rng.choice([0, 0, 1])
+    rows = [
+        {
+            **labels,
+            "x": rng.choice([*NUMBERS, *[math.nan, math.inf] * gaps]),
+            "y": abs(rng.choice(NUMBERS)),
+            "goal": rng.choice([0, 1, 2, *[math.nan] * gaps]),
+        }
+        for episode in range(rng.choice([1, 2, 9]))
+        for labels in [
+            {"episode": episode, "group": episode // 3, "policy": rng.choice("pq"), "finished": episode != 1}
+        ]
+        for _ in range(rng.randint(1, longest))
+    ]
+    return Run(pd.DataFrame(rows), labels=["policy"])
+
+
+@pytest.mark.parametrize("batch", range(2))
+def test_random_rewards_on_odd_runs(batch):
+    """Every finding is valid JSON with no stray number, its evidence exists, and its fix lessens the findings."""
+    for seed in range(40 * batch, 40 * batch + 40):
+        rng = random.Random(seed)
+        run = random_run(rng)
+        head = 'outcome = "goal"\n' * (seed % 3 > 0) + 'audit.expect = ["p > q"]'
+        spec = Spec.parse(f'{head}{random_spec(rng)}[terms.base]\nformula = "y"\nweight = 0.1')
+        findings = rewards.audit(run, spec)
+        for it in findings:
+            assert not {"nan", "inf"} & set(json.dumps(it.as_json(), allow_nan=False).replace(".", " ").split())
+            assert all(at.step in rewards.score(run, spec).steps(at.episode).index for at in it.evidence)
+            if it.fix:
+                assert len(found(it.rule, run, it.fix.apply(spec))) < sum(other.rule == it.rule for other in findings)
+
+
+def test_the_benchmark_on_one_seed():
+    tally = measure([0], ["trading", "text"])
+    assert set(tally.planted) == set(AUDIT_RULES)
+    assert tally.mistakes == []
+
+
+def test_a_superseded_count_does_no_work(sample, monkeypatch):
+    spec = Spec.load("trading-as-written")
+    monkeypatch.setattr(audit_badge, "REST_SECONDS", 0)
+    with audit_badge._ONE_AT_A_TIME:
+        old, new = audit_badge.Count(sample, sample.spec), audit_badge.Count(sample, spec)
+        old.dropped.set()
+    assert old.done.wait(60)
+    assert new.done.wait(60)
+    assert (old.found, new.found) == (None, {"error": 4, "warning": 3})
+
+
+def test_a_large_run_is_read_through_its_sample(monkeypatch):
+    run = rewards.load("trading")
+    table = run.steps.to_pandas()
+    sample = Run(table[table["episode"].astype(int) >= 140], labels=run.labels)
+    monkeypatch.setattr(run, "sample", lambda: sample)
+    loop = found("farming-loop", run)[0]
+    assert loop.evidence[0].episode == "145"
+    assert "(trim_farmer)" in loop.message
+    assert "saw 56 of its 196 episodes" in Subject(run, run.spec).notes[0]
