@@ -140,6 +140,7 @@ def _spec_file(desk: Desk) -> None:
                 on_click=st.session_state.update,
                 args=(opened,),
             )
+            st.button("As a report to send", icon=":material/co_present:", width="stretch", on_click=_to_report)
             st.download_button(
                 "Download this spec",
                 desk.spec.to_toml(),
@@ -152,6 +153,11 @@ def _spec_file(desk: Desk) -> None:
         # A new key after each upload empties the widget, so that a mended file can be sent again.
         key = f"spec_upload_{st.session_state.setdefault('spec_uploads', 0)}"
         st.file_uploader("Upload a spec", key=key, max_upload_size=1, on_change=session.attempt, args=(_use, desk, key))
+
+
+def _to_report() -> None:
+    st.session_state.update(export_menu=False, wants_report=True)
+    session.goto("present")
 
 
 def _use(desk: Desk, key: str) -> None:

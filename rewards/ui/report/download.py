@@ -11,6 +11,8 @@ from rewards.ui.text import file_name, sentence
 
 
 def menu(desk: Desk, story: Story) -> None:
+    if st.session_state.pop("wants_report", False):
+        st.session_state["report_menu"] = True
     menu = st.popover("Report", icon=":material/download:", key="report_menu", on_change="rerun")
     if not menu.open:
         return

@@ -21,8 +21,8 @@ def remove_texts(run: Run, figure: dict[str, Any], clip: dict[str, Any]) -> None
         figure["findings"] = without_texts(run, figure["findings"])
     if _groups_are_texts(run):
         figure["title"] = "One group"
-        for number, group in enumerate(figure.get("groups", {}).get("spreads", []), 1):
-            group["name"] = str(number)
+        if groups := figure.get("groups"):
+            groups["spreads"] = [it | {"name": str(at)} for at, it in enumerate(groups["spreads"], 1)]
 
 
 def without_texts(run: Run, findings: list[dict[str, str]]) -> list[dict[str, str]]:

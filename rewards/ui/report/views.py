@@ -74,7 +74,7 @@ def _offline(data: dict[str, Any]) -> Any:
     data["panel"] = panel | {
         "offline": True,
         "bounds": [None, None],
-        "knobs": [knob | {"locked": knob["locked"] or not knob["live"]} for knob in panel["knobs"]],
+        "knobs": [knob | {"locked": knob["locked"] or not knob["live"], "holds": None} for knob in panel["knobs"]],
         "buckets": [bucket | {"mutable": False} for bucket in panel["buckets"]],
         "terms": [term | {"caution": None} for term in panel["terms"]],
     }

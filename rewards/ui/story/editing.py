@@ -1,5 +1,6 @@
 """Reorder, caption and remove scenes. Editing a shipped or drafted story makes a copy that is the user's own."""
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -56,7 +57,9 @@ def show(showing: Showing) -> None:
     with suppress(RewardError):  # the scene itself says what is wrong
         scored = drafting.score_scene(showing.desk.run, scene.model_copy(update={"sliders": []}))
         views = [it for it in VIEWS if it == scene.view or not slides.lacks(scored, it)]
-        knobs |= {name: f"{label} ({name})" for name, label in knob_labels(scored.scores.spec).items()}
+        labels = knob_labels(scored.scores.spec)
+        shared = Counter(labels.values())
+        knobs |= {name: label if shared[label] == 1 else f"{label} ({name})" for name, label in labels.items()}
     _bound(
         showing, st.selectbox, "View", scene.view, lambda it: _switch(showing, it), options=views, format_func=VIEWS.get
     )
@@ -70,6 +73,15 @@ def show(showing: Showing) -> None:
         format_func=knobs.get,
         max_selections=MAX_SLIDERS,
         select_all=False,
+    )
+    undoable = shelf.can_undo(showing.desk)
+    st.button(
+        "Undo",
+        type="tertiary",
+        icon=":material/undo:",
+        disabled=not undoable,
+        on_click=shelf.undo,
+        args=(showing.desk, showing.index),
     )
     if shelf.view(showing.desk).get("slider"):
         st.button("Start the scene with the sliders as they are now", on_click=session.attempt, args=(_settle, showing))

@@ -71,6 +71,13 @@ def file_menu(showing: Showing) -> None:
             on_click="ignore",
             width="stretch",
         )
+        st.button(
+            "Start a new story",
+            icon=":material/add:",
+            width="stretch",
+            on_click=session.attempt,
+            args=(_start, showing.desk),
+        )
         # A new key after each upload empties the widget, so that a mended file can be sent again.
         key = f"story_upload_{st.session_state.setdefault('story_uploads', 0)}"
         st.file_uploader(
@@ -100,6 +107,11 @@ def _apply(showing: Showing, action: dict[str, Any]) -> None:
             moved = showing.moved | knobs
             slides.payload(showing.desk.run, showing.story, showing.index, moved)  # so that a bad value is refused
             shelf.view(showing.desk)["slider"] = [f"{name}={value!r}" for name, value in moved.items()]
+
+
+def _start(desk: Desk) -> None:
+    shelf.keep(desk, Story(scenes=shelf.story_at(desk, shelf.DRAFT).scenes[:1]), 0)
+    shelf.view(desk)["edit"] = ["1"]
 
 
 def _open(desk: Desk, key: str) -> None:

@@ -69,9 +69,28 @@ def latest_own(desk: Desk) -> str | None:
 def keep(desk: Desk, story: Story, scene: int, replacing: str | None = None) -> None:
     """Store `story` as one of the user's own, and turn to one of its scenes."""
     ref, own = library.store_file("story.toml", story.to_toml().encode()), _own(desk)
+    if replacing and replacing != ref:
+        _edits(desk)[ref] = [replacing]
     own[:] = [it for it in own if it not in (replacing, ref)] + [ref]
     view(desk)["story"] = [ref]
     choose(desk, ref, scene)
+
+
+def can_undo(desk: Desk) -> bool:
+    return bool(_edits(desk).get(chosen(desk)))
+
+
+def undo(desk: Desk, scene: int) -> None:
+    ref, own = chosen(desk), _own(desk)
+    for earlier in _edits(desk).pop(ref, []):
+        own.remove(ref)
+        view(desk)["story"] = [earlier]
+        choose(desk, earlier, scene)
+
+
+def _edits(desk: Desk) -> Params:
+    """For each stored story, the one that it was edited from."""
+    return desk.view_of("story edits")
 
 
 def _own(desk: Desk) -> list[str]:

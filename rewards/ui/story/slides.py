@@ -29,7 +29,7 @@ def payload(run: Run, story: Story, index: int, moved: Mapping[str, float] | Non
         figure, clip = _figure(scored)
     panel = figure.pop("panel", mix["panel"])
     fixed = scene.view in _FROM_PYTHON or any(piece.needs_python for piece in (*title, *caption))
-    knobs = [knob | {"live": knob["live"] and not fixed} for knob in _relabelled(panel["knobs"], story)]
+    knobs = [knob | {"live": knob["live"] and not fixed, "holds": None} for knob in _relabelled(panel["knobs"], story)]
     terms = [term | {"curve": None} for term in _relabelled(panel["terms"], story)]
     data = {
         "view": scene.view,

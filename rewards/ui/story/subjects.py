@@ -52,8 +52,13 @@ class Scored:
 
     @cached_property
     def mix(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The mixer's payload, which a scene's charts and numbers are drawn from."""
-        return mixer.payload(self.scores, self.baseline, self.original, {"by": [self.scene.by or ""]})
+        """The mixer's payload, which a scene's charts and numbers are drawn from. Scenes share it."""
+        by = self.scene.by or ""
+        return self.run.cached(
+            ("scene", self.scores.spec, self.baseline.spec, self.original, by),
+            lambda: mixer.payload(self.scores, self.baseline, self.original, {"by": [by]}),
+            lambda it: 2_000_000 + 2 * it[1]["matrix"].nbytes,
+        )
 
     @property
     def by(self) -> str | None:

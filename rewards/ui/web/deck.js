@@ -22,7 +22,7 @@ export class Deck {
       h(
         "span",
         { class: "small-print" },
-        h("span", null, "Recorded behaviour, re-scored. A retrained agent may act differently."),
+        h("span", null, "Recorded behaviour, re-scored. Nothing was retrained."),
         document.fullscreenEnabled && iconButton("expand", "Full screen", whole),
       ),
     );

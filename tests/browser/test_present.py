@@ -1,0 +1,119 @@
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+
+from rewards.ui.story.model import Story
+from tests.present.helpers import MARKUP, embedded, marked_up
+
+
+@pytest.fixture
+def present(app):
+    def open_page(**params):
+        app.page.goto(f"{app.address}/present?{urlencode(params, doseq=True)}")
+        app.page.locator(".deck .dots button").first.wait_for()
+        return app.page
+
+    return open_page
+
+
+def fill(page, label, text):
+    page.get_by_role("textbox", name=label).fill(text)
+    page.get_by_role("textbox", name=label).blur()
+
+
+def download(page, menu, button):
+    page.get_by_role("button", name=menu).first.click()
+    with page.expect_download(timeout=60_000) as saved:
+        page.get_by_role("button", name=button).click()
+    page.keyboard.press("Escape")
+    return saved.value.path()
+
+
+def test_arrow_keys_turn_scenes_and_a_drag_rewrites_the_caption(app, present):
+    page = present(run="trading")
+    expect(page.locator(".words")).to_contain_text("First comes Sharpe gamer")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".headline")).to_contain_text("Two tiny wins")
+    page.keyboard.press("ArrowRight")  # the player leaves it to the story
+    expect(page.locator(".words")).to_contain_text("First comes Trim farmer")
+    app.press_slider("trim", 0.05)
+    expect(page.locator(".words")).to_contain_text("First comes Loss holder")  # before the release
+    page.mouse.up()
+    page.wait_for_url("**slider=trim*")
+    assert "set" not in app.params
+    page.reload()
+    expect(page.locator(".words")).to_contain_text("First comes Loss holder")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator(".headline")).to_contain_text("Two tiny wins")
+
+
+def test_capture_caption_reorder_save_open_and_download(app, present):
+    page = app.page
+    app.open(run="trading", set="trim=0.2")
+    app.click("Add to story")
+    page.wait_for_url("**story=stored*")
+    app.open("replay", **app.params, episode="41")  # a new session: the story is in the address
+    app.click("Add to story")
+    expect(page.get_by_text("Added as scene 2")).to_be_visible()
+    page.get_by_role("link", name="Present", exact=True).click()
+    expect(page.locator(".words")).to_contain_text("Episode 41 earns")
+    page.get_by_text("Edit story").click()
+
+    fill(page, "Caption", "It has {retrun}")
+    expect(page.get_by_test_id("stAlert")).to_contain_text("Did you mean 'return'?")
+    expect(page.get_by_role("textbox", name="Caption")).to_have_value("It has {retrun}")
+    fill(page, "Caption", MARKUP + " {knob trim} {knob sharpe_cap} {term sharpe}")
+    expect(page.locator(".words")).to_have_text(MARKUP + " 0.2 5 0.5")
+    page.get_by_role("combobox", name="Sliders").press("Backspace")
+    expect(page.locator(".slider")).to_have_count(2)
+    page.get_by_role("combobox", name="Sliders").fill("Sharpe cap")
+    page.get_by_role("option", name="Sharpe cap").click()
+    page.keyboard.press("Escape")
+    app.knob("sharpe_cap").locator(".number").fill("2")  # it needs the steps, and so Python
+    page.keyboard.press("Enter")
+    expect(page.locator(".words")).to_have_text(MARKUP + " 0.2 2 0.2")
+    page.get_by_role("button", name="Start the scene with").click()
+    expect(page.get_by_role("button", name="Start the scene with")).to_have_count(0)
+    page.locator(".st-key-scene_remove_0 button").first.click()
+    expect(page.locator(".dots button")).to_have_count(1)
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".dots button")).to_have_count(2)
+    page.locator(".st-key-scene_up_1 button").first.click()
+    expect(page.locator(".st-key-scene_0")).to_contain_text("One episode")
+
+    saved = download(page, "Story file", "Save this story")
+    story = Story.load(saved)
+    assert [(it.view, it.reward.set) for it in story.scenes] == [
+        ("replay", {"trim": 0.2, "sharpe_cap": 2}),
+        ("ranking", {"trim": 0.2}),
+    ]
+    report = download(page, "Report", "Download the report").read_text(encoding="utf-8")
+    assert "Loss holder" in report
+    assert "onerror=alert(1)" in embedded(report)
+
+    upload = {"name": "mine.toml", "mimeType": "application/toml", "buffer": saved.read_bytes()}
+    for run, shown in (("grid", "mine.toml does not fit the open run: scene 1"), ("trading", MARKUP + " 0.2 2 0.2")):
+        present(run=run).get_by_role("button", name="Story file").first.click()
+        page.locator("input[type=file]").set_input_files(upload)
+        expect(page.locator(".words, [data-testid=stAlert]").filter(has_text=shown.split(":")[0])).to_be_visible()
+
+
+def test_a_drafted_story_shows_markup_as_text(present, tmp_path):
+    page = present(run=marked_up(tmp_path / "run"), edit=1)
+    expect(page.locator(".words")).to_contain_text(MARKUP)
+    expect(page.locator(".slider > span").first).to_have_text(MARKUP)
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".headline")).to_have_text(f"{MARKUP} is paid most")
+    fill(page, "Scene title", "<b>mine</b> **too**")
+    expect(page.locator(".st-key-scene_1")).to_have_text("2. <b>mine</b> **too**")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".text").first).to_contain_text(MARKUP)
+    expect(page.locator("img[src=x]")).to_have_count(0)
+
+
+def test_a_scene_that_does_not_fit_leaves_the_others_within_reach(present):
+    page = present(run="grid", story="text")
+    expect(page.locator(".fault")).to_contain_text("scene 1")
+    page.keyboard.press("End")
+    expect(page.locator(".fault")).to_contain_text("scene 6")

@@ -1,0 +1,114 @@
+"""The report, opened from a file as its reader would."""
+
+import shlex
+
+import pytest
+from playwright.sync_api import expect
+
+import rewards
+from rewards.ui.story import captions
+from rewards.ui.story.model import Scene, Story
+from rewards.ui.story.subjects import Scored
+from scripts.browser import VIEWPORT
+from tests.browser.driver import App
+from tests.present.helpers import MARKUP, driving, marked_up
+
+
+@pytest.fixture
+def report(browser, cli, tmp_path):
+    """Writes and opens one. It must end with no request but for its own file, and no error or dialog."""
+    page, path, faults = browser.new_page(viewport=VIEWPORT), tmp_path / "report.html", []
+    page.on("request", lambda it: it.url == path.as_uri() or it.url.startswith("data:") or faults.append(it.url))
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    page.on("console", lambda it: it.type == "error" and faults.append(it.text))  # a blocked request is one
+    page.on("dialog", lambda it: (faults.append(it.message), it.dismiss()))
+
+    def open_report(*words):
+        code, _, err = cli("report", *words, "-o", path)
+        assert code == 0, err
+        page.goto(path.as_uri())
+        page.locator("body[data-ready]").wait_for()
+        return page
+
+    yield open_report
+    page.close()
+    assert faults == []
+
+
+def drag(area, name, to):
+    """Gives the value that the slider lands on."""
+    app = App(area.page, "")
+    app.knob = lambda name: area.locator(f'.knob[data-knob="{name}"]')
+    app.press_slider(name, to)
+    area.page.mouse.up()
+    area.evaluate("() => new Promise(requestAnimationFrame)")
+    return app.value(name)
+
+
+def test_two_drags_give_pythons_returns_and_arguments_that_repeat_them(report, sample, scored):
+    page = report("trading", "--set", "entry=0.05", "--mute", "risk")
+    mixer = page.locator("#mixer")
+    knobs = {"trim": drag(mixer, "trim", 0.1), "pnl": drag(mixer, "pnl", 0.7)}
+    assert knobs == pytest.approx({"trim": 0.3, "pnl": 70}, rel=0.05)
+    expected = rewards.score(sample, sample.spec.set({**knobs, "entry": 0.05}), mute="risk").returns
+    assert mixer.locator(".desk").evaluate("it => [...it.view.returns]") == pytest.approx(expected.tolist(), abs=1e-9)
+    expect(mixer.locator(".paid .finding")).to_have_text("Momentum is paid most.")
+
+    page.get_by_role("button", name="Best paid").click()
+    running = page.locator("#replays .player").evaluate(
+        "async it => (await new Promise(requestAnimationFrame), it.closest('.slide').view.player.track.running.at(-1))"
+    )
+    assert running == pytest.approx(expected["12"])
+
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    mixer.get_by_role("button", name="Copy").click()
+    expect(mixer.get_by_role("button", name="Copied")).to_be_visible()
+    again = scored("trading", *shlex.split(page.evaluate("navigator.clipboard.readText()")))
+    assert [it["return"] for it in again["episodes"]] == pytest.approx(expected.tolist(), abs=1e-9)
+
+    for name in ("sharpe_cap", "discount", "pnl_tier.gain_20.threshold"):
+        expect(mixer.locator(f'.knob[data-knob="{name}"] [type=range]')).to_be_disabled()
+    expect(mixer.locator(".riser")).to_have_count(0)
+    mixer.get_by_role("button", name="Start again").click()
+    expect(mixer.locator(".settings code")).to_have_text("--mute risk --set entry=0.05")
+
+
+def test_every_field_of_a_caption_follows_a_slider_as_in_python(report, tmp_path):
+    run = driving()
+    run.save(tmp_path / "run")
+    shows = ["name", "return", "baseline", "outcome", "rank", "top gain", "top cost", "term speeding", "bucket safety"]
+    subjects = ["winner", "loser", "best", "worst", "fast", "episode d"]
+    fields = [f"{{{show} of {it}}}" for it in subjects for show in shows] + [
+        "{alignment}",
+        "{knob speeding}",
+        "{return}",
+    ]
+    scene = Scene(view="ranking", caption="; ".join(fields), sliders=["speeding"])
+    story = Story(scenes=[scene])
+    (tmp_path / "story.toml").write_text(story.to_toml())
+    slide = report(tmp_path / "run", "--story", tmp_path / "story.toml").locator("#story .slide")
+    for value, winners in ((-2, ["Fast", "Slow"]), (-3, ["Slow"]), (2, ["Fast"])):
+        slide.locator(".number").fill(str(value))
+        slide.locator(".number").press("Enter")
+        pieces = captions.fill(scene.caption, Scored(run, story, scene, {"speeding": value}))
+        expect(slide.locator(".words")).to_have_text(captions.plain(pieces))
+        expect(slide.locator(".first .bar-name")).to_have_text(winners)
+
+
+def test_markup_appears_as_text(report, tmp_path):
+    page = report(marked_up(tmp_path / "run"), "--texts", "--set", "good=2")
+    for place in ("#summary", "#changes", "#story .headline", "#story .bar-name", "#story .text", "#audit", "#source"):
+        expect(page.locator(place).filter(has_text=MARKUP).first).to_be_visible()
+    expect(page.locator("#mixer .term-name").first).to_have_text(MARKUP)
+    expect(page.locator("#breakdown .ytick").first).to_contain_text("</script><img")
+    expect(page.locator("img[src=x]")).to_have_count(0)
+
+
+def test_it_fits_a_phone_and_prints_the_views_on_a_light_page(report):
+    page = report("grid")
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
+    page.emulate_media(color_scheme="dark")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
+    assert page.locator("#mixer .paid svg[role=img]").evaluate("it => it.viewBox.baseVal.width") > 400

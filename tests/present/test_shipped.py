@@ -1,0 +1,116 @@
+"""What each shipped story says in words, checked against the scores of its own scenes."""
+
+import pytest
+from scipy.stats import kendalltau
+
+import rewards
+from rewards.domains import DOMAINS
+from rewards.ui.story import slides
+from rewards.ui.story.model import Story, shipped
+
+
+def scored(name, number, **moved):
+    run, scene = rewards.load(name), Story.load(name).scenes[number - 1]
+    assert set(moved) <= set(scene.sliders)
+    return scene, rewards.score(run, scene.reward.edited(scene.reward.unedited(run)).set(moved))
+
+
+def by_policy(scores, values=None):
+    values = scores.returns if values is None else values
+    return values.groupby(scores.run.episodes["policy"]).mean().sort_values(ascending=False)
+
+
+@pytest.mark.parametrize("name", DOMAINS)
+def test_each_domain_has_a_story_that_fits_its_sample_and_whose_sliders_work_offline(name):
+    assert name in shipped()
+    run, story = rewards.load(name), Story.load(name)
+    for index, scene in enumerate(story.scenes):
+        data, _ = slides.payload(run, story, index)
+        assert set(scene.sliders) <= {knob["name"] for knob in data["panel"]["knobs"] if knob["live"]}
+    assert set(story.labels) <= set(run.spec.knobs)
+    assert set(story.about) <= set(run.episodes["policy"])
+
+
+def test_trading_as_written_pays_a_loser_most_and_the_best_trader_less_than_idling():
+    _, scores = scored("trading", 1)
+    paid, profit = by_policy(scores), by_policy(scores, scores.outcome)
+    assert scores.run.episodes["policy"].value_counts().tolist() == [28] * 7
+    assert paid.index[0] == "sharpe_gamer" and profit["sharpe_gamer"] < 0
+    assert profit.index[0] == "momentum" and paid["momentum"] < paid["idle"]
+
+
+def test_two_tiny_wins_outearn_the_most_profitable_day():
+    scene, scores = scored("trading", 2)
+    steps = scores.run.steps.to_pandas().query("episode == @scene.episode")
+    wins = steps.query("exited > 0")
+    assert len(wins) == 2 and (wins["pnl"] > 0).all() and wins["step"].max() < 60
+    assert wins["pnl_pct"].max() / wins["pnl_pct"].min() < 1.05
+    assert scores.outcome.idxmax() == "84" and "episode 84" in scene.caption
+    assert scores.returns[scene.episode] > 2 * scores.returns["84"]
+    assert scores.terms["sharpe"][scene.episode] > 0.9 * scores.returns[scene.episode]
+
+
+def test_with_the_bonus_capped_a_trim_farmer_wins_until_its_slider_is_lowered():
+    _, scores = scored("trading", 3)
+    assert by_policy(scores).index[0] == "trim_farmer"
+    assert by_policy(scores, scores.outcome)["trim_farmer"] < 0
+    assert by_policy(scored("trading", 3, trim=0.2)[1]).index[0] != "trim_farmer"
+
+
+def test_the_mended_trading_reward_pays_the_best_trader_most_and_follows_profit():
+    written, mended, last = (scored("trading", number)[1] for number in (1, 4, 5))
+    assert by_policy(mended).index[0] == by_policy(mended, mended.outcome).index[0] == "momentum"
+    assert by_policy(mended)["trim_farmer"] < 0
+    assert last.spec == mended.spec
+    before, after = (kendalltau(it.returns, it.outcome).statistic for it in (written, mended))
+    assert before < 0.7 and after > 0.9
+
+
+def test_the_farmer_beats_the_explorer_beside_it_until_the_slider_is_lowered():
+    scene, scores = scored("grid", 2)
+    farmer, explorer = (scene.episode, scene.agent), (scene.episode, "agent_2")
+    assert f"episode {scene.episode}, agent_2" in scene.caption
+    assert scores.run.episodes["policy"][[farmer, explorer]].tolist() == ["equip_farmer", "explorer"]
+    assert (scores.steps(*farmer)["equip"] > 0).mean() > 0.5
+    assert scores.outcome[explorer] > scores.outcome[farmer]
+    assert scores.returns[farmer] > scores.returns[explorer]
+    lowered = scored("grid", 2, equip=0.02)[1]
+    assert lowered.returns[farmer] < lowered.returns[explorer]
+
+
+def test_farmer_and_explorer_swap_places_at_the_value_that_the_caption_gives():
+    scene, scores = scored("grid", 3)
+    assert "below 0.06" in scene.caption and len({episode for episode, _ in scores.run.ids}) == 100
+    assert by_policy(scores).index[0] == "equip_farmer"
+    above, below = (by_policy(scored("grid", 3, equip=value)[1]) for value in (0.061, 0.059))
+    assert above["equip_farmer"] > above["explorer"] and below["equip_farmer"] < below["explorer"]
+
+
+def test_with_both_loops_closed_every_honest_policy_beats_every_farmer():
+    paid = by_policy(scored("grid", 4)[1])
+    assert paid[["explorer", "hoarder", "fighter", "squad"]].min() > paid.filter(like="farmer").max()
+
+
+@pytest.mark.parametrize(
+    ("number", "ceiling", "parts"), [(1, "1.60", [1, 0.1, 0.5]), (2, "2.50", [1, 1, 0.5]), (3, "4.50", [3, 1, 0.5])]
+)
+def test_the_three_ceilings(number, ceiling, parts):
+    scene, scores = scored("text", number)
+    assert scores.spec.bounds[1] == pytest.approx(float(ceiling)) == sum(parts)
+    assert [scores.spec.knobs[name] for name in scene.sliders] == [1, 1, 0.5]
+    for name, most in zip(scene.sliders, parts, strict=True):
+        assert scores.spec.bounds[1] - scores.spec.set({name: 0}).bounds[1] == pytest.approx(most)
+    assert scores.returns.max() < float(ceiling)
+    assert slides.payload(scores.run, Story.load("text"), number - 1)[0]["title"][-1]["text"] == ceiling
+
+
+def test_a_lively_group_is_pushed_both_ways_and_the_one_flat_group_not_at_all():
+    (lively, scores), (flat, _) = scored("text", 4), scored("text", 5)
+    steps = scores.run.steps.to_pandas().set_index("episode")
+    lively_rows, flat_rows = (steps["group"] == steps["group"][it.episode] for it in (lively, flat))
+    assert lively_rows.sum() == 6
+    assert scores.advantages[lively_rows].min() < 0 < scores.advantages[lively_rows].max()
+    assert scores.advantages[flat_rows].tolist() == [0] * 6
+    assert (scores.terms[flat_rows][["too_short", "too_long"]].sum(axis=1) == scores.returns[flat_rows]).all()
+    assert set(steps["original"][flat_rows]) == {"{{ passage }}"}
+    assert (scores.returns.groupby(steps["group"]).nunique() == 1).sum() == 1
