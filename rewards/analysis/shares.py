@@ -7,10 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rewards.core.arrays import Flags, Floats, evaluate
-from rewards.core.nodes import Node, add, node, only
+from rewards.core.arrays import Flags, Floats
+from rewards.core.nodes import add, const, node, only
+from rewards.core.reduction import Query
 from rewards.core.schema import ADJUSTMENT, UNEXPLAINED
 from rewards.core.scoring import Scores
+
+_NOTHING = const(1e-12)
 
 
 @dataclass(frozen=True)
@@ -23,30 +26,17 @@ class Activity:
 
 def activities(scores: Scores) -> dict[str, Activity]:
     program = scores.spec.program
-    found = {term.name: _activity(scores, term.unweighted) for term in program.terms}
+    roots = {term.name: term.unweighted for term in program.terms}
     total = program.total()
     if total is not None:
         plain = add(*(term.value for term in program.terms))
-        found[ADJUSTMENT] = _activity(scores, add(only(node("finite", total), total), node("neg", plain)))
-    if scores.gap is not None:
-        found[UNEXPLAINED] = _measure(scores, scores.gap)
-    return found
-
-
-def _activity(scores: Scores, root: Node) -> Activity:
-    run, knobs = scores.run, scores.spec.knobs
-    key = "activity", root, tuple(knobs[name] for name in sorted({"discount", *root.knobs}))
-    return run.cached(
-        key,
-        lambda: _measure(scores, next(evaluate([root], knobs, run.rows()))),
-        lambda it: 2 * it.size.nbytes,
-    )
-
-
-def _measure(scores: Scores, values: Floats) -> Activity:
-    layout, size = scores.run.layout, np.abs(values)
-    discounts = layout.discounts(scores.spec.knobs["discount"])
-    return Activity(layout.counts(size > 1e-12), layout.sums(size, discounts))
+        roots[ADJUSTMENT] = add(only(node("finite", total), total), node("neg", plain))
+    if scores.unexplained is not None:
+        roots[UNEXPLAINED] = scores.unexplained
+    sizes = [node("abs", root) for root in roots.values()]
+    queries = [it for size in sizes for it in (Query("count", node("gt", size, _NOTHING)), Query("sum", size))]
+    found = scores.run.reduce(queries, scores.spec.knobs)
+    return dict(zip(roots, map(Activity, found[::2], found[1::2]), strict=True))
 
 
 def shares(scores: Scores, chosen: Flags | None = None) -> pd.DataFrame:

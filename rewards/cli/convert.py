@@ -12,6 +12,7 @@ def describe(parser: ArgumentParser) -> None:
     parser.add_argument("--spec", metavar="S", help="a spec whose [read] table holds a mapping to reuse")
     flags.output_run(parser)
     flags.read(parser)
+    flags.dask(parser)
 
 
 def run(arguments: Namespace) -> None:

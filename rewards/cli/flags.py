@@ -18,6 +18,10 @@ def spec(parser: ArgumentParser, default: str = "the run's own") -> None:
     parser.add_argument("--spec", metavar="S", help=f"{SPEC}; default: {default}")
 
 
+def dask(parser: ArgumentParser) -> None:
+    parser.add_argument("--dask", metavar="ADDRESS", help="a Dask scheduler whose workers read the steps")
+
+
 def knobs(parser: ArgumentParser) -> None:
     parser.add_argument("--set", action="append", default=[], metavar="KNOB=VALUE", help="change a knob")
     parser.add_argument("--mute", action="append", default=[], metavar="BUCKET", help="zero a bucket")

@@ -1,6 +1,5 @@
 """`rewards score`."""
 
-import json
 from argparse import ArgumentParser, Namespace
 
 from rewards.cli import flags
@@ -16,6 +15,7 @@ def describe(parser: ArgumentParser) -> None:
     parser.add_argument("--advantage", choices=("none", "group", "batch", "gdpo"), help=rules)
     parser.add_argument("--format", choices=("table", "csv", "json"), default="table")
     flags.read(parser)
+    flags.dask(parser)
 
 
 def run(arguments: Namespace) -> None:
@@ -32,11 +32,16 @@ def run(arguments: Namespace) -> None:
     scores = score(run, reward)
     steps.tell(scores.notes)
     if arguments.format == "json":
-        print(json.dumps(results.as_json(scores), indent=2))
-    elif arguments.format == "csv":
-        print(results.as_csv(results.as_table(scores)), end="")
-    else:
-        table = results.as_table(scores).drop(columns="finished")
-        table = table[[name for name in table.columns if not name.startswith("term:")]]
+        for line in results.json_lines(scores):
+            print(line)
+        return
+    table = results.as_table(scores)
+    if arguments.format == "table":
+        table = table[[name for name in table.columns if name != "finished" and not name.startswith("term:")]]
         table.columns = [name.removeprefix("bucket:") for name in table.columns]
-        print(table.to_string(index=False, float_format=lambda value: f"{round(value, 4) + 0.0:.4f}", na_rep=""))
+    for start in range(0, len(table), results.BATCH):
+        rows = table.iloc[start : start + results.BATCH]
+        if arguments.format == "csv":
+            print(results.as_csv(rows, header=not start), end="")
+        else:
+            print(rows.to_string(index=False, float_format=lambda value: f"{round(value, 4) + 0.0:.4f}", na_rep=""))

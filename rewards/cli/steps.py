@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from rewards.core import progress
 from rewards.core.errors import RewardError, counted, suggest
 from rewards.core.run import Run
 from rewards.core.spec import Spec, presets
@@ -16,7 +17,10 @@ from rewards.io.spec_writer import with_recorded_weights
 
 def open_run(paths: str | Sequence[str], spec: Spec | None, arguments: Namespace) -> Run:
     """A spec's saved mapping is the default for --read."""
-    return load(paths, {**(spec.model.read if spec else {}), **pairs(arguments.read)})
+    progress.listen(Progress())
+    return load(
+        paths, {**(spec.model.read if spec else {}), **pairs(arguments.read)}, dask=getattr(arguments, "dask", None)
+    )
 
 
 def run_and_spec(paths: str | Sequence[str], arguments: Namespace) -> tuple[Run, Spec]:
@@ -30,7 +34,7 @@ def source_spec(arguments: Namespace) -> Spec:
     """The reward of an S|PATH argument."""
     read = checked(pairs(arguments.read))
     if not _is_spec(arguments.source):
-        run = load(arguments.source, read)
+        run = open_run(arguments.source, None, arguments)
         tell(run.notes)
         found = run.spec
     else:
@@ -45,7 +49,7 @@ def edited(original: Spec, arguments: Namespace) -> Spec:
 
 def save(run: Run, arguments: Namespace) -> None:
     run.save(arguments.output, overwrite=arguments.overwrite)
-    count = counted(len({episode for episode, _ in run.ids}), "episode")
+    count = counted(run.index.get_level_values("episode").nunique(), "episode")
     print(f"Wrote {count}. Open them with: rewards {arguments.output}", file=sys.stderr)
 
 

@@ -15,7 +15,8 @@ def located(place: str) -> Iterator[None]:
     try:
         yield
     except RewardError as error:
-        raise RewardError(f"{place}: {error}") from None
+        error.args = (f"{place}: {error}",)
+        raise error from None
     except OSError as error:
         raise RewardError(f"{place}: {error.strerror or error}") from None
 

@@ -1,14 +1,17 @@
 """A plan's features on a run: summed per episode and cached, or step by step for a replay."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
-from rewards.core.arrays import Floats, evaluate
+from rewards.core.arrays import Floats
 from rewards.core.errors import RewardError, counted, suggest
-from rewards.core.products import Part, Plan
+from rewards.core.nodes import Node
+from rewards.core.products import Plan
+from rewards.core.reduction import Query
 from rewards.core.run import Run
+from rewards.core.schema import ADJUSTMENT
 from rewards.core.spec import Spec
 
 
@@ -23,7 +26,7 @@ def check_signals(run: Run, spec: Spec) -> list[str]:
     notes = []
     for column, key in spec.program.uses.items():
         try:
-            absent = run.numbers(column.name) is None
+            absent = not run.has_numbers(column.name)
         except RewardError as error:
             raise RewardError(f"{spec.place(key)}: in {run.name}, {error}") from None
         if absent and column.default is None:
@@ -35,51 +38,36 @@ def check_signals(run: Run, spec: Spec) -> list[str]:
     return notes
 
 
-def episode_sums(run: Run, spec: Spec, plan: Plan) -> Sums:
-    """The plan's matrix. Only the parts that name a moved threshold go back to the steps."""
+def episode_sums(run: Run, spec: Spec, plan: Plan, gap: Node | None) -> Sums:
+    """The plan's matrix, then the gap. Only the features that name a moved threshold go back to the steps."""
 
     def assemble() -> Sums:
         notes = check_signals(run, spec)
-        blocks = [_part_sums(run, part, spec.knobs) for part in plan.parts]
-        notes += [note for block in blocks for note in block.notes]
-        return Sums(np.hstack([block.matrix for block in blocks]), tuple(notes))
+        # Part by part, so that a signal's readers follow one another and it need not be kept.
+        queries = [
+            query
+            for part in plan.parts
+            for query in (*(Query("sum", it) for it in part.features), Query("peak", part.missing))
+        ]
+        answers = iter(run.reduce([*queries, *([Query("sum", gap)] if gap else [])], spec.knobs))
+        columns: list[Floats] = []
+        for part in plan.parts:
+            columns += islice(answers, len(part.features))
+            missing, _, row = next(answers)
+            if missing:
+                subject = "'total'" if part.name == ADJUSTMENT else f"The term '{part.name}'"
+                notes.append(
+                    f"{subject} is missing or not finite on {counted(int(missing), 'step')}, "
+                    f"first at {run.place(int(row))}. It counts as 0 there."
+                )
+        return Sums(np.array([*columns, *answers]).reshape(-1, run.layout.count).T, tuple(notes))
 
-    key = plan, tuple(spec.knobs[name] for name in plan.feature_knobs)
-    return run.cached(key, assemble, lambda sums: sums.matrix.nbytes)
-
-
-def _part_sums(run: Run, part: Part, knobs: Mapping[str, float]) -> Sums:
-    roots = (*part.features, part.missing)
-
-    def compute() -> Sums:
-        discounts = run.layout.discounts(knobs["discount"])
-        values = evaluate(roots, knobs, run.rows())
-        matrix = np.empty((run.layout.count, len(part.features)))
-        for column in range(len(part.features)):
-            matrix[:, column] = run.layout.sums(next(values), discounts)
-        missing = np.flatnonzero(next(values))
-        if not len(missing):
-            return Sums(matrix, ())
-        subject = "'total'" if part.name == "adjustment" else f"The term '{part.name}'"
-        return Sums(
-            matrix,
-            (
-                f"{subject} is missing or not finite on {counted(len(missing), 'step')}, "
-                f"first at {run.place(int(missing[0]))}. It counts as 0 there.",
-            ),
-        )
-
-    named = sorted({"discount"}.union(*(root.knobs for root in roots)))
-    key = part.name, roots, tuple(knobs[name] for name in named)
-    return run.cached(key, compute, lambda sums: sums.matrix.nbytes)
+    key = plan, gap, run.layout, tuple(spec.knobs[name] for name in plan.feature_knobs)
+    return run.matrices.cached(key, assemble, lambda sums: sums.matrix.nbytes)
 
 
-def step_features(run: Run, spec: Spec, plan: Plan, episode: int) -> Floats:
+def step_features(run: Run, spec: Spec, plan: Plan, gap: Node | None, episode: int) -> Floats:
     """Steps × features for the episode at a position, undiscounted."""
-    rows = run.layout.rows(episode)
-    roots = [feature for part in plan.parts for feature in part.features]
-    whole = plan.crosses_episodes
-    matrix = np.empty((len(rows), len(roots)))
-    for column, values in enumerate(evaluate(roots, spec.knobs, run.rows(None if whole else episode))):
-        matrix[:, column] = values[rows] if whole else values
-    return matrix
+    roots = [*(feature for part in plan.parts for feature in part.features), *([gap] if gap else [])]
+    values = run.store.episode_values(roots, spec.knobs, episode)
+    return np.array(values).reshape(-1, run.layout.lengths[episode]).T

@@ -12,6 +12,7 @@ from rewards.core.errors import RewardError, located
 # Where the app's own files are: inside the package once installed, else the checkout.
 _PACKAGE = Path(__file__).resolve().parent.parent
 APP_ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app" / "app.py").exists() else _PACKAGE.parent
+HOME_VARIABLE = "REWARD_DESK_HOME"  # where to keep uploads and caches, in place of the user's own folders
 
 
 def decode(data: bytes) -> str:

@@ -18,10 +18,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from rewards.core.arrays import Flags, Floats, Ints, evaluate
+from rewards.core.arrays import Flags, Floats, Ints
 from rewards.core.errors import counted
-from rewards.core.nodes import Node, every, node
+from rewards.core.nodes import every, node
 from rewards.core.program import CompiledTerm
+from rewards.core.reduction import Query
 from rewards.core.run import Run
 from rewards.core.tiers import TOLERANCE
 
@@ -60,9 +61,8 @@ def advantages_of(scores: Scores) -> Advantages | None:
     inside = np.where(scored, group_of, np.nan)
     batch = np.where(scored, batches(scores.run), np.nan)
     if rule == "gdpo":
-        raw = pd.DataFrame(
-            {term.name: _sum(scores, term.unweighted, discounted=True) for term in terms}, range(len(inside))
-        )
+        sums = scores.run.reduce([Query("sum", term.unweighted) for term in terms], scores.spec.knobs)
+        raw = pd.DataFrame(dict(zip((term.name for term in terms), sums, strict=True)), range(len(inside)))
         by_group = (raw := raw.mask(absent)).groupby(inside)
         normal = (raw - by_group.transform("mean")) / (by_group.transform("std") + EPSILON)
         table = (normal * [scores.spec.knobs[term.name] for term in terms]).reindex(columns=scores.terms.columns)
@@ -84,7 +84,7 @@ def batches(run: Run) -> Ints:
     """The column `batch`, such as a trainer's step; without one the run is a single batch."""
     if "batch" not in run.columns:
         return np.zeros(run.layout.count, dtype=np.intp)
-    codes, _ = pd.factorize(run.steps["batch"].take(run.layout.last_rows).to_pandas())
+    codes, _ = pd.factorize(run.store.ends(["batch"])[0].to_pandas())
     return np.asarray(codes, dtype=np.intp)
 
 
@@ -100,18 +100,7 @@ def ungrouped_notes(run: Run) -> list[str]:
 def _presence(scores: Scores, terms: list[CompiledTerm]) -> tuple[Flags, Flags]:
     """Episodes × terms, twice: where a term has a value, and where it should have had one and never did."""
     missing = {part.name: part.missing for part in scores.plan.parts}
-    shape = len(terms), len(scores.returns)
-    present = [_sum(scores, every(term.active, node("finite", term.formula))) > 0 for term in terms]
-    gaps = [_sum(scores, missing[term.name]) > 0 for term in terms]
-    has, lacks = (np.array(flags, dtype=bool).reshape(shape).T for flags in (present, gaps))
+    roots = [it for term in terms for it in (every(term.active, node("finite", term.formula)), missing[term.name])]
+    counts = scores.run.reduce([Query("count", root) for root in roots], scores.spec.knobs)
+    has, lacks = (np.array(counts).reshape(len(terms), 2, len(scores.returns)) > 0).transpose(1, 2, 0)
     return has, lacks & ~has
-
-
-def _sum(scores: Scores, root: Node, *, discounted: bool = False) -> Floats:
-    run, knobs = scores.run, scores.spec.knobs
-    discount = knobs["discount"] if discounted else 1.0
-    return run.cached(
-        ("sum", root, discount, tuple(knobs[name] for name in sorted(root.knobs))),
-        lambda: run.layout.sums(next(evaluate([root], knobs, run.rows())), run.layout.discounts(discount)),
-        lambda sums: sums.nbytes,
-    )

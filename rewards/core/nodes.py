@@ -20,7 +20,7 @@ The rest are the operators and functions of the formula language, under their ow
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
@@ -80,7 +80,13 @@ def knob(name: str) -> Node:
     return node("knob", data=name)
 
 
+def signal(column: str) -> Node:
+    return node("signal", data=Column(column))
+
+
 ZERO, ONE = const(0), const(1)
+MISSING = node("div", ZERO, ZERO)
+LOGGED = signal("reward")
 
 
 def _fold(op: str, identity: Node, args: Iterable[Node]) -> Node:
@@ -121,3 +127,12 @@ def walk(roots: Iterable[Node]) -> list[Node]:
     for root in roots:
         visit(root)
     return list(seen)
+
+
+def with_knobs(root: Node, knobs: Mapping[str, float]) -> Node:
+    """`root` with its knobs fixed at these values."""
+    fixed: dict[Node, Node] = {}
+    for item in walk([root]):
+        args = [fixed[arg] for arg in item.args]
+        fixed[item] = const(knobs[item.data]) if item.op == "knob" else node(item.op, *args, data=item.data)
+    return fixed[root]

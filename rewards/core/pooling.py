@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rewards.core.arrays import Flags, Floats, Ints
+from rewards.core.arrays import Floats
 from rewards.core.layout import Layout
+from rewards.core.reduction import Query
 from rewards.core.run import Run
 
 TEAM, TEAM_MEAN = "team", "team_mean"
@@ -35,28 +37,6 @@ def members_of(run: Run, position: int) -> list[int]:
     return np.flatnonzero(run.pool_of == position).tolist() if isinstance(run, PooledRun) else [position]
 
 
-class _PooledLayout:
-    """Formulas and the discount still run along each agent's own steps. Only the sums are wider."""
-
-    def __init__(self, layout: Layout, pool_of: Ints, *, mean: bool) -> None:
-        self.layout, self.pool_of = layout, pool_of
-        self.count = int(pool_of.max()) + 1
-        self.lengths = np.bincount(pool_of, layout.lengths).astype(np.intp)
-        self.divisor = np.bincount(pool_of) if mean else np.ones(self.count)
-
-    def sums(self, values: Floats, discounts: Floats | None = None) -> Floats:
-        return np.asarray(np.bincount(self.pool_of, self.layout.sums(values, discounts)) / self.divisor)
-
-    def counts(self, flags: Flags) -> Floats:
-        return np.asarray(np.bincount(self.pool_of, self.layout.counts(flags)), dtype=np.float64)
-
-    def ends(self, values: Floats) -> Floats:
-        return np.asarray(np.bincount(self.pool_of, self.layout.ends(values)) / self.divisor)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.layout, name)
-
-
 class PooledRun(Run):
     """A view for scoring; replays use the run itself.
 
@@ -72,15 +52,24 @@ class PooledRun(Run):
         self.pool_of, pools = keys.factorize()[0], keys.unique()
         self.keys = run.keys[: pools.nlevels]
         self.index = pools.set_names(self.keys)
-        self.layout = _PooledLayout(run.layout, self.pool_of, mean=unit != TEAM)  # type: ignore[assignment]
+        # Only its count and lengths hold: formulas and the discount still run along each agent's own steps.
+        self.layout = Layout(np.append(0, np.cumsum(np.bincount(self.pool_of, run.layout.lengths).astype(np.intp))))
+        self._divisor = np.ones(len(pools)) if unit == TEAM else np.bincount(self.pool_of)
         self.labels = tuple(label for label in run.labels if label != "faction" or unit == "faction")
+
+    def reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
+        return [
+            found if kind == "peak" else np.bincount(self.pool_of, found) / (1 if kind == "count" else self._divisor)
+            for (kind, _), found in zip(queries, self.whole.reduce(queries, knobs), strict=True)
+        ]
 
     def cached(self, key: Any, compute: Any, size: Any) -> Any:
         """It shares the run's cache, and with it the bound on memory."""
-        return self.whole.cached(key if key[0] == "column" else (self.unit, key), compute, size)
+        return self.whole.cached((self.unit, key), compute, size)
 
-    def place(self, row: int) -> str:
-        return self.whole.place(row)
+    def sample(self, most: int | None = None) -> Run:
+        drawn = self.whole.sample(most)
+        return self if drawn is self.whole else pooled(drawn, self.unit)
 
     @cached_property
     def groupings(self) -> dict[str, pd.Series[str]]:

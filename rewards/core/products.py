@@ -15,7 +15,7 @@ from itertools import product as combinations
 import numpy as np
 
 from rewards.core.arrays import Floats, constant
-from rewards.core.nodes import ONE, ZERO, Node, add, const, every, knob, mul, node, only, walk
+from rewards.core.nodes import ONE, ZERO, Node, add, const, every, knob, mul, node, only
 from rewards.core.program import Program
 from rewards.core.schema import ADJUSTMENT
 
@@ -84,10 +84,6 @@ class Plan:
         """The knobs that are not live."""
         factors = (factor for _, product in self.products for factor in product.factors)
         return frozenset(self.feature_knobs).union(*(factor.knobs for factor in factors))
-
-    @cached_property
-    def crosses_episodes(self) -> bool:
-        return any(item.op == "zscore" for item in walk(f for part in self.parts for f in part.features))
 
     def monomials(self, knobs: Mapping[str, float]) -> list[tuple[int, float, list[str]]]:
         """Each product as its column, a constant and the live knobs to multiply that by."""

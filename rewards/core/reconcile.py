@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
-from rewards.core.arrays import Floats, evaluate
+from rewards.core.arrays import Floats
+from rewards.core.columns import as_numbers
 from rewards.core.errors import counted
 from rewards.core.features import check_signals
-from rewards.core.run import GAP, Run
+from rewards.core.nodes import LOGGED, Node, add, const, mul, node, only, signal, with_knobs
+from rewards.core.reduction import Query
+from rewards.core.run import Run
 from rewards.core.scoring import score
 from rewards.core.spec import Spec
 
@@ -27,24 +29,31 @@ def rounding_unit(values: Floats) -> float:
 
 def reconciled(run: Run, spec: Spec, notes: list[str]) -> Run:
     """`run` with `spec` as its own, and what the spec leaves of the logged reward fixed as unexplained."""
-    logged, steps = run.numbers("reward") if "reward" in run.columns else None, run.steps
-    if logged is not None:
+    gap = None
+    if "reward" in run.columns and run.has_numbers("reward"):
         check_signals(run, spec)
-        total = spec.program.total()
-        paid, size = np.zeros(len(steps)), np.abs(logged)
-        for values in evaluate([term.value for term in spec.program.terms], spec.knobs, run.rows()):
-            paid, size = paid + values, size + np.abs(values)
-        if total is not None:
-            paid = np.nan_to_num(next(evaluate([total], spec.knobs, run.rows())), posinf=0, neginf=0)
-        gap = np.where(np.isfinite(logged), logged - paid, 0.0)
-        gap[np.abs(gap) <= 1e-12 * size] = 0.0
-        if (np.abs(gap) > SINGLE_PRECISION * size).any():
-            steps = steps.append_column(GAP, pa.array(gap))
-    result = run.with_steps(steps, spec, notes)
+        gap = _gap(run, spec)
+    result = run.with_steps(run.store.with_gap(gap), spec, notes)
     match = match_of(result)
     if match is not None:
         result.notes = (match.sentence, *result.notes)
     return result
+
+
+def _gap(run: Run, spec: Spec) -> Node | None:
+    values, total = [term.value for term in spec.program.terms], spec.program.total()
+    paid = add(*values) if total is None else only(node("finite", total), total)
+    miss = add(LOGGED, node("neg", paid))
+    size = add(*(node("abs", it) for it in (LOGGED, *values)))
+
+    def beyond(share: float, of: Node) -> Node:
+        return node("true", node("gt", node("abs", miss), mul(const(share), of)))
+
+    # The first test is looser, and settles most logs at half the cost.
+    for scale in (node("abs", LOGGED), size):
+        if not run.reduce([Query("peak", beyond(SINGLE_PRECISION, scale))], spec.knobs)[0][0]:
+            return None
+    return with_knobs(only(beyond(1e-12, size), miss), spec.knobs)
 
 
 @dataclass(frozen=True)
@@ -59,28 +68,30 @@ class Match:
 
 def match_of(run: Run) -> Match | None:
     """None for a run with no logged reward or no spec of its own."""
-    logged = run.numbers("reward") if "reward" in run.columns else None
-    if run.own_spec is not None and logged is None and LOGGED_ADVANTAGE in run.columns:
-        return _advantage_match(run)
-    if logged is None or run.own_spec is None:
-        return None
-    steps = counted(len(logged), "step")
+    return run.cached("match", lambda: _match(run), lambda _: 0)
+
+
+def _match(run: Run) -> Match | None:
+    if run.own_spec is None or "reward" not in run.columns:
+        return _advantage_match(run) if run.own_spec and LOGGED_ADVANTAGE in run.columns else None
+    steps = counted(len(run.store), "step")
     if [column.name for column in run.spec.program.uses] == ["reward"]:
         sentence = "No set of columns adds up to the logged reward, so it is one term. Log each part in its own column."
         return Match(False, "The reward's parts are unknown", "parts unknown", sentence)
-    if run.gap is None:
+    if run.store.gap is None:
         return Match(
             True,
             "Matches the logged reward",
             "matches the log",
             f"The run's own spec reproduces the logged reward on all {steps}.",
         )
-    gap = np.abs(run.gap)
-    largest = f"{gap.max():.3g}, at {run.place(int(gap.argmax()))}"
     weights = sum(abs(run.spec.knobs[name]) for name in run.spec.model.terms)
-    allowed = rounding_unit(logged) * (1 + weights) / 2
-    share = gap.sum() / max(float(np.abs(logged[np.isfinite(logged)]).sum()), 1e-300)
-    if gap.max() <= allowed * 1.001 and share < 0.01:
+    allowed = rounding_unit(as_numbers(run.store.slice(0, 100_000, ["reward"])[0], "reward")) * (1 + weights) / 2
+    gap = node("abs", run.store.gap)
+    roots = gap, node("gt", gap, const(allowed)), only(node("finite", LOGGED), node("abs", LOGGED))
+    (missed, most, row), (count, *_), (size, *_) = run.reduce([Query("peak", it) for it in roots], {})
+    largest, share = f"{most:.3g}, at {run.place(int(row))}", missed / max(size, 1e-300)
+    if most <= allowed * 1.001 and share < 0.01:
         sentence = (
             f"The run's own spec reproduces the logged reward on all {steps}, to the rounding of the file. "
             f"It keeps the difference as 'unexplained'; the largest is {largest}."
@@ -88,7 +99,7 @@ def match_of(run: Run) -> Match | None:
         return Match(True, "Matches the logged reward", "matches the log", sentence)
     amount = "under 0.1%" if share < 0.001 else f"{share:.1%}" if share <= 1 else "over 100%"
     sentence = (
-        f"The run's own spec misses the logged reward on {int((gap > allowed).sum()):,} of {steps}, "
+        f"The run's own spec misses the logged reward on {int(count):,} of {steps}, "
         f"by {amount} of its size (the largest gap is {largest}). "
         "It keeps the gap as 'unexplained', which no slider changes."
     )
@@ -97,7 +108,7 @@ def match_of(run: Run) -> Match | None:
 
 def _advantage_match(run: Run) -> Match:
     """A trainer that logs no total is checked by its advantages."""
-    stored = run.layout.ends(np.asarray(run.numbers(LOGGED_ADVANTAGE)))
+    stored = run.reduce([Query("end", signal(LOGGED_ADVANTAGE))], {})[0]
     gap = np.nan_to_num(np.abs(np.asarray(score(run).advantages, dtype=np.float64) - stored))
     count = counted(len(gap), "completion")
     if gap.max() <= 2e-4:

@@ -8,12 +8,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from rewards.core.arrays import Floats, evaluate
+from rewards.core.arrays import Floats
 from rewards.core.errors import RewardError, counted, quoted, suggest
 from rewards.core.features import episode_sums, step_features
 from rewards.core.groups import Advantages, advantages_of, ungrouped_notes
-from rewards.core.nodes import walk
+from rewards.core.nodes import LOGGED, MISSING, node, only, walk
 from rewards.core.products import plan_for
+from rewards.core.reduction import Query
 from rewards.core.run import Run
 from rewards.core.schema import UNEXPLAINED
 from rewards.core.signal_ranges import range_notes
@@ -38,15 +39,14 @@ class Scores:
     def __init__(self, run: Run, spec: Spec) -> None:
         self.run, self.spec = run, spec
         self.plan = plan_for(spec.program, spec.knobs)
-        sums = episode_sums(run, spec, self.plan)
+        self.unexplained = run.store.gap if spec.gap_id == run.gap_id else None
+        sums = episode_sums(run, spec, self.plan, self.unexplained)
         self._notes = sums.notes
         # returns = matrix @ coefficients, and column i belongs to the term at column_terms[i].
         self.matrix, self.coefficients = sums.matrix, self.plan.coefficients(spec.knobs)
         self.column_terms = self.plan.column_parts
         self.term_buckets = {part.name: part.bucket for part in self.plan.parts}
-        self.gap = run.gap if spec.gap_id == run.gap_id else None
-        if self.gap is not None:
-            self.matrix = np.column_stack([self.matrix, self._discounted("gap", self.gap)])
+        if self.unexplained is not None:
             self.coefficients = np.append(self.coefficients, float(UNEXPLAINED not in spec.model.mute))
             self.column_terms = [*self.column_terms, len(self.term_buckets)]
             self.term_buckets[UNEXPLAINED] = UNEXPLAINED
@@ -56,6 +56,10 @@ class Scores:
                 column = np.nan_to_num(np.abs(self.matrix * self.coefficients), nan=np.inf).max(axis=0).argmax()
                 name = list(self.term_buckets)[self.column_terms[column]]
                 raise RewardError(f"{spec.source}: the term '{name}' is too large to add up.")
+
+    @property
+    def gap(self) -> Floats | None:
+        return self.run.gap if self.unexplained else None
 
     @cached_property
     def returns(self) -> pd.Series[float]:
@@ -74,9 +78,8 @@ class Scores:
         """The logged reward's return, under the spec's discount; None if the run logged none."""
         if "reward" not in self.run.columns:
             return None
-        reward = self.run.numbers("reward")
-        assert reward is not None
-        return pd.Series(self._discounted("logged", reward), index=self.run.index, name="logged")
+        (sums,) = self.run.reduce([Query("sum", only(node("finite", LOGGED), LOGGED))], self.spec.knobs)
+        return pd.Series(sums, index=self.run.index, name="logged")
 
     @cached_property
     def outcome(self) -> pd.Series[float] | None:
@@ -84,8 +87,8 @@ class Scores:
         root = self.spec.program.outcome
         if root is None or self._outcome_fault:
             return None
-        values = next(evaluate([root], self.spec.knobs, self.run.rows()))
-        values = self.run.layout.ends(np.where(np.isfinite(values), values, np.nan))
+        known = node("where", node("finite", root), root, MISSING)
+        (values,) = self.run.reduce([Query("end", known)], self.spec.knobs)
         return pd.Series(values, index=self.run.index, name=self.spec.model.outcome)
 
     @cached_property
@@ -101,14 +104,15 @@ class Scores:
     def notes(self) -> list[str]:
         """What a reader of these numbers should know: missing values, assumptions, an absent outcome."""
         notes = [*self.run.notes, *self._notes, *filter(None, [self._outcome_fault])]
-        if self.gap is None and self.run.gap is not None:
+        if self.unexplained is None and self.run.store.gap is not None:
             notes.append("This spec is not the run's own, so its returns leave that unexplained gap out.")
-        reward = self.run.numbers("reward") if "reward" in self.run.columns else None
-        if reward is not None and len(blank := np.flatnonzero(~np.isfinite(reward))):
-            notes.append(
-                f"The logged reward is missing or not finite on {counted(len(blank), 'step')}, "
-                f"first at {self.run.place(int(blank[0]))}. It counts as 0 there."
-            )
+        if "reward" in self.run.columns:
+            ((blank, _, row),) = self.run.reduce([Query("peak", node("not", node("finite", LOGGED)))], {})
+            if blank:
+                notes.append(
+                    f"The logged reward is missing or not finite on {counted(int(blank), 'step')}, "
+                    f"first at {self.run.place(int(row))}. It counts as 0 there."
+                )
         if self.grouped and (left_out := int((~self.grouped.counted & (self.grouped.group_of >= 0)).sum())):
             notes.append(
                 f"Every term is missing in {counted(left_out, 'episode')}. Each is left out of its group and gets 0."
@@ -122,17 +126,16 @@ class Scores:
             of_agent = "" if agent is None else f" of agent '{agent}'"
             needs = " Name the agent too." if agent is None and "agent" in self.run.keys else ""
             raise RewardError(f"{self.run.name} has no episode '{episode}'{of_agent}.{needs}")
-        steps = self.run.steps["step"].take(self.run.layout.rows(position)).to_numpy()
+        steps = self.run.episode(position, ["step"])["step"].to_numpy()
         return self._by_term(self.step_matrix(position), pd.Index(steps, name="step"))
 
     def step_matrix(self, position: int) -> Floats:
         """`matrix` for the steps of the episode at a position."""
-        matrix = step_features(self.run, self.spec, self.plan, position)
-        return matrix if self.gap is None else np.column_stack([matrix, self.gap[self.run.layout.rows(position)]])
+        return step_features(self.run, self.spec, self.plan, self.unexplained, position)
 
     def monomials(self) -> list[tuple[int, float, list[str]]]:
         """`coefficients` as sums of (column, constant, live knobs to multiply it by)."""
-        gap = [] if self.gap is None else [(len(self.coefficients) - 1, float(self.coefficients[-1]), list[str]())]
+        gap = [(len(self.coefficients) - 1, float(self.coefficients[-1]), list[str]())] if self.unexplained else []
         return [*self.plan.monomials(self.spec.knobs), *gap]
 
     def by_bucket(self, terms: pd.DataFrame) -> pd.DataFrame:
@@ -145,20 +148,12 @@ class Scores:
         values = _grouped(matrix * self.coefficients, self.column_terms, len(self.term_buckets))
         return pd.DataFrame(values, index=index, columns=list(self.term_buckets))
 
-    def _discounted(self, name: str, values: Floats) -> Floats:
-        layout, discount = self.run.layout, self.spec.knobs["discount"]
-        return self.run.cached(
-            (name, discount),
-            lambda: layout.sums(np.where(np.isfinite(values), values, 0.0), layout.discounts(discount)),
-            lambda sums: sums.nbytes,
-        )
-
     @cached_property
     def _outcome_fault(self) -> str | None:
         root = self.spec.program.outcome
         for column in (item.data for item in walk([root] if root else []) if item.op == "signal"):
             try:
-                if self.run.numbers(column.name) is None and column.default is None:
+                if not self.run.has_numbers(column.name) and column.default is None:
                     hint = suggest(column.name, self.run.signals)
                     return f"There is no outcome: the run has no signal '{column.name}'.{hint}"
             except RewardError as error:

@@ -1,7 +1,10 @@
 """A run on disk: a folder with `run.json` and `steps.parquet`, and if it has them `spec.toml` and `frames.parquet`."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,7 @@ from rewards.core.files import atomic, refuse_existing
 from rewards.core.spec import Spec
 
 FORMAT = 1
+ROW_GROUP = 2**19  # a replay of a large run reads one
 MANIFEST, STEPS, SPEC, FRAMES = "run.json", "steps.parquet", "spec.toml", "frames.parquet"
 
 
@@ -45,11 +49,18 @@ def check_destination(folder: Path, *, overwrite: bool) -> None:
                 raise RewardError(f"it also holds '{path.name}', so it is not replaced.")
 
 
-def write(folder: Path, steps: pa.Table, spec: str | None, details: dict[str, Any], *, overwrite: bool) -> None:
+def write(
+    folder: Path, steps: Iterator[pa.Table], spec: str | None, details: dict[str, Any], *, overwrite: bool
+) -> None:
     check_destination(folder, overwrite=overwrite)
     with atomic(folder, overwrite=overwrite) as scratch:
         scratch.mkdir()
-        pq.write_table(steps.replace_schema_metadata(), scratch / STEPS, compression="zstd")
+        first = next(steps).replace_schema_metadata()
+        # A dictionary would cost a column of measurements more time than it saves space.
+        coded = [it.name for it in first.schema if len(first) < 100_000 or not pa.types.is_floating(it.type)]
+        with pq.ParquetWriter(scratch / STEPS, first.schema, compression="zstd", use_dictionary=coded) as writer:
+            for table in chain([first], steps):
+                writer.write_table(table, ROW_GROUP)
         if frames := details.pop("frames"):
             table = pa.table({"episode": list(frames), "json": pa.array(frames.values(), pa.large_string())})
             # A row group for each episode, so that a replay reads only its own.
@@ -61,24 +72,28 @@ def write(folder: Path, steps: pa.Table, spec: str | None, details: dict[str, An
             (scratch / SPEC).write_text(spec, encoding="utf-8")
 
 
-def read(folder: Path) -> tuple[pa.Table, Spec | None, dict[str, Any]]:
-    """A stored run's steps, spec and details."""
+def read_details(folder: Path) -> tuple[Spec | None, dict[str, Any]]:
+    """What a stored run holds beside its steps."""
     with located(str(folder / MANIFEST)):
         details = _read_manifest((folder / MANIFEST).read_bytes())
-    with located(str(folder / STEPS)):
-        steps = read_parquet(folder / STEPS)
     if (folder / FRAMES).exists():
         details["frames"] = _StoredFrames(folder / FRAMES)
-    return steps, Spec.load(folder / SPEC) if (folder / SPEC).exists() else None, details
+    return Spec.load(folder / SPEC) if (folder / SPEC).exists() else None, details
+
+
+@contextmanager
+def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
+    with path.open("rb"):  # for the usual words if it can't be opened
+        try:
+            with pa.OSFile(os.fsencode(path)) as file:
+                yield pq.ParquetFile(file)
+        except (pa.ArrowException, OSError) as error:
+            raise RewardError(f"the Parquet file is cut short or damaged ({str(error).strip()})") from None
 
 
 def read_parquet(path: Path, columns: list[str] | None = None, row_group: int | None = None) -> pa.Table:
-    with path.open("rb") as file:
-        try:
-            parquet = pq.ParquetFile(file)
-            return parquet.read(columns) if row_group is None else parquet.read_row_group(row_group, columns)
-        except (pa.ArrowException, OSError) as error:
-            raise RewardError(f"the Parquet file is cut short or damaged ({str(error).strip()})") from None
+    with open_parquet(path) as parquet:
+        return parquet.read(columns) if row_group is None else parquet.read_row_group(row_group, columns)
 
 
 class _StoredFrames(Mapping[str, str]):

@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rewards.core.columns import is_text
 from rewards.core.errors import RewardError, quoted
 from rewards.io.options import Options
 
@@ -19,18 +20,14 @@ _GROUPED = r"^[-+]?(\d{{1,3}}([{0} '\x{{a0}}\x{{202f}}]\d{{3}})+|\d*)({1}\d*)?(e
 
 def typed(table: pa.Table, options: Options, separator: str | None, ids: set[str]) -> pa.Table:
     """`table` with each text column that holds only numbers or flags converted. Columns in `ids` stay text."""
-    texts = {name: pc.utf8_trim_whitespace(table[name]) for name in table.column_names if is_text(table[name].type)}
-    mark = options.get("decimal") or ("point" if separator is None else _decimal_mark(texts, separator))
+    texts = _texts(table)
+    mark = options.get("decimal") or ("point" if separator is None else decimal_mark(table, separator))
     for name, text in texts.items():
         column = pc.if_else(pc.equal(text, ""), None, text)
         if name not in ids:
             column = _converted(column, mark, table[name] if separator is None else column)
         table = table.set_column(table.column_names.index(name), name, column)
     return table
-
-
-def is_text(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
 def is_mostly_numbers(values: pa.ChunkedArray) -> bool:
@@ -51,8 +48,12 @@ def _first(text: pa.ChunkedArray, pattern: str) -> str | None:
     return str(found[0]) if len(found) else None
 
 
-def _decimal_mark(texts: dict[str, pa.ChunkedArray], separator: str) -> str:
-    heads = {name: _plain(text[:2000]) for name, text in texts.items()}
+def _texts(table: pa.Table) -> dict[str, pa.ChunkedArray]:
+    return {name: pc.utf8_trim_whitespace(table[name]) for name in table.column_names if is_text(table[name].type)}
+
+
+def decimal_mark(table: pa.Table, separator: str) -> str:
+    heads = {name: _plain(text) for name, text in _texts(table[:2000]).items()}
     votes = {mark: sum(_first(it, pattern) is not None for it in heads.values()) for mark, pattern in _NEEDS.items()}
     if votes["point"] != votes["comma"]:
         return max(votes, key=lambda mark: votes[mark])

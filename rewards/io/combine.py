@@ -1,6 +1,9 @@
 """Several runs as one, labelled by file, to compare checkpoints."""
 
 import json
+import os
+from collections.abc import Collection
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -45,6 +48,12 @@ def combine(runs: dict[str, Run], name: str) -> Run:
     return reconciled(whole, _without_disputed_weights(spec, runs, notes), notes)
 
 
+def file_labels(paths: Collection[Path]) -> list[str]:
+    """Each path from the folder that they share."""
+    shared = os.path.commonpath([path.resolve().parent for path in paths])
+    return [str(path.resolve().relative_to(shared)) for path in paths]
+
+
 def _without_disputed_weights(spec: Spec, runs: dict[str, Run], notes: list[str]) -> Spec:
     """A multiplier stands for no single weight of the trainer's if the files were recorded with different ones."""
     for name, entry in spec.entries("terms").items():
@@ -75,7 +84,8 @@ def stacked(tables: list[pa.Table]) -> pa.Table:
         if all(map(is_numeric, kinds[name])):
             return column.cast(pa.float64(), safe=False)
         cells = column.to_pylist()
-        return pa.array([it if it is None or isinstance(it, str) else json.dumps(it, default=str) for it in cells])
+        texts = [it if it is None or isinstance(it, str) else json.dumps(it, default=str) for it in cells]
+        return pa.array(texts, pa.string())
 
     alike = [pa.table({name: agreed(name, table[name]) for name in table.column_names}) for table in tables]
     try:

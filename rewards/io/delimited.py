@@ -14,13 +14,19 @@ _SEPARATORS = ",;\t|"
 _HEAD_LINES = 60
 
 
-def read_delimited(text: str) -> tuple[pa.Table, str]:
-    """The cells as text, and the separator. Title lines, comments and blank rows are left out."""
-    if "\n" not in text:
-        text = text.replace("\r", "\n")
+def layout_of(text: str) -> tuple[str, list[str], int]:
+    """The separator, the columns' names, and where in `text` the header ends."""
     head = list(islice(io.StringIO(text[:1_000_000], newline="\n"), _HEAD_LINES))
     separator = max(_SEPARATORS, key=lambda it: _fit(head, it))
     skip, names = _header(head, separator)
+    return separator, names, sum(map(len, head[:skip]))
+
+
+def read_delimited(text: str, skipped: int = 0) -> tuple[pa.Table, str]:
+    """The cells as text, and the separator. Title lines, comments and blank rows are left out."""
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
+    separator, names, start = layout_of(text)
     ragged: list[pyarrow.csv.InvalidRow] = []
 
     def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
@@ -29,11 +35,13 @@ def read_delimited(text: str) -> tuple[pa.Table, str]:
         ragged.append(row)
         return "error"
 
-    body = text[sum(map(len, head[:skip])) :]
+    body = text[start:]
     if not body.strip():
         raise RewardError("the file has a header but no rows.")
     if body.count('"') % 2 and not body.endswith("\n") and body.rsplit("\n", 1)[-1].count('"') % 2:
-        raise RewardError(f"line {text.count(chr(10)) + 1} ends inside quotes. The file seems to be cut short.")
+        raise RewardError(
+            f"line {skipped + text.count(chr(10)) + 1} ends inside quotes. The file seems to be cut short."
+        )
     keys = [str(index) for index in range(len(names))]
     try:
         table = pyarrow.csv.read_csv(
@@ -54,7 +62,7 @@ def read_delimited(text: str) -> tuple[pa.Table, str]:
             else ""
         )
         raise RewardError(
-            f"line {text.count(chr(10), 0, at) + 1} has {row.actual_columns} fields where the header has "
+            f"line {skipped + text.count(chr(10), 0, at) + 1} has {row.actual_columns} fields where the header has "
             f"{len(names)}: {quoted(row.text)}.{cut}"
         ) from None
     return table.rename_columns(names), separator

@@ -9,8 +9,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rewards.core.columns import is_text
 from rewards.core.errors import RewardError, quoted
-from rewards.io.cells import is_text
 from rewards.io.json_shapes import flat
 from rewards.io.records import table_of
 

@@ -9,16 +9,20 @@ import pyarrow as pa
 
 from rewards.core import storage
 from rewards.core.errors import RewardError, listed, located
+from rewards.core.layout import RepeatedStep
+from rewards.core.parts.workers import Cluster
 from rewards.core.run import Run
 from rewards.io import completions
-from rewards.io.combine import combine, stacked
+from rewards.io.combine import combine, file_labels, stacked
 from rewards.io.inferred_spec import REWARD_NAME
 from rewards.io.isaac import read_isaac
+from rewards.io.large_text import converted, head_of_large
 from rewards.io.minari import read_minari
 from rewards.io.monitor import is_monitor, read_monitor
 from rewards.io.options import Options, checked
+from rewards.io.parts import Files, NeedsMemory
 from rewards.io.record.parts import is_recording, read_recording
-from rewards.io.sources import files_in, kind_of, locate, trainer_state_near
+from rewards.io.sources import files_in, is_parquet, kind_of, locate, trainer_state_near
 from rewards.io.step_table import read_step_table
 from rewards.io.tables import Sheet, read_sheet, sheet_of
 from rewards.io.text_table import is_measured, is_unmeasured, read_measured
@@ -27,36 +31,49 @@ from rewards.io.trade_list import is_trade_list, read_trade_list
 Source = str | os.PathLike[str]
 
 
-def load(source: Source | Sequence[Source] | pd.DataFrame, read: Mapping[str, object] | None = None) -> Run:
+def load(
+    source: Source | Sequence[Source] | pd.DataFrame,
+    read: Mapping[str, object] | None = None,
+    *,
+    dask: str | None = None,
+) -> Run:
     """Open a run, a sample by name, a log or a DataFrame. Several paths, or a folder of logs, become one run.
 
-    `read` settles what a reader can't work out, as `--read` does: `{"capital": 25_000}`.
+    `read` settles what a reader can't work out, as `--read` does: `{"capital": 25_000}`. With `dask`, the address
+    of a scheduler, that cluster reads the steps whenever the run is scored.
     """
     if isinstance(source, pd.DataFrame):
+        if dask:
+            raise RewardError("a Dask cluster reads files, not a table in memory. Save it as Parquet.")
         with located("the table"):
             return _read(sheet_of(source), checked(read or {}), "the table")
     if isinstance(source, str | os.PathLike):
         path = locate(source)
-        return open_path(path, read or {}, str(path))
+        return open_path(path, read or {}, str(path), Cluster(dask) if dask else None)
     if not source:
         raise RewardError("there is nothing to open.")
-    return _together({locate(it): load(it, read) for it in source}, f"{len(source)} files")
+    return _together({locate(it): load(it, read, dask=dask) for it in source}, f"{len(source)} files")
 
 
-def open_path(path: Path, read: Mapping[str, object], shown: str) -> Run:
+def open_path(path: Path, read: Mapping[str, object], shown: str, cluster: Cluster | None = None) -> Run:
     """`load` for a located path, which messages call `shown`."""
     options, name = checked(read), path.resolve().name
     if is_recording(path):
         with located(shown):
-            return read_recording(path, options, name)
+            return read_recording(path, options, name, cluster)
     if storage.is_run(path):
-        steps, spec, details = storage.read(path)
+        spec, details = storage.read_details(path)
         details["notes"] += ["Reader settings don't apply to a stored run, and were not used."] * bool(options)
+        steps = Files({path / storage.STEPS: str(path / storage.STEPS)}).stored_steps(cluster)
         with located(shown):
             return Run(steps, spec, name=name, **details)
     with located(shown):
         files = {it: shown if it == path else str(it) for it in files_in(path)}
         kinds = {it: kind_of(it) for it in files}
+    if set(kinds.values()) == {"table"} and (run := _in_parts(files, options, name, shown, cluster)):
+        return run
+    if cluster:
+        raise RewardError(f"{shown}: a Dask cluster reads a run, or step tables in Parquet. First: rewards import")
     if "replay" in kinds.values():
         from rewards.io.rlrlgym import read_replays
 
@@ -87,6 +104,39 @@ def open_path(path: Path, read: Mapping[str, object], shown: str) -> Run:
     return run
 
 
+def _in_parts(files: dict[Path, str], options: Options, name: str, shown: str, cluster: Cluster | None) -> Run | None:
+    """A step table in several parts, or too large to read whole. None for any other log."""
+    first = next(iter(files))
+    if all(map(is_parquet, files)):
+        parts = Files(files)
+        if not parts.rows or not (cluster or parts.is_large or len(files) > 1):
+            return None
+        head = parts.head()
+    else:
+        with located(files[first]):
+            found = head_of_large(first, options) if len(files) == 1 and not cluster else None
+            if found is None or not _is_step_table(found, options):
+                return None
+            paths, head = converted(first, options), found
+        parts = Files(dict.fromkeys(paths, files[first]))
+    if not _is_step_table(head, options):
+        return None
+    separate = not parts.are_parts(options)
+    try:
+        if separate and not (cluster or parts.is_large):
+            return None
+        run = parts.run(head, options, name, cluster, separate=separate)
+    except RewardError as error:
+        if separate and isinstance(error, NeedsMemory) and not cluster:
+            return None
+        if isinstance(error, RepeatedStep) and len(files) > 1 and "parts" not in options and not separate:
+            return _in_parts(files, {**options, "parts": "no"}, name, shown, cluster)
+        raise RewardError(str(error) if str(error).startswith(shown) else f"{shown}: {error}") from None
+    if len(files) > 1 and not separate and "parts" not in options:
+        run.notes += (f"The {len(files):,} files are read as parts of one log. If they are not: --read parts=no.",)
+    return run
+
+
 def _is_stray(sheet: Sheet, options: Options) -> bool:
     """Settings or a summary, saved beside the logs."""
     names = sheet.table.column_names
@@ -108,9 +158,7 @@ def _stacked(sheets: list[Sheet]) -> Sheet:
 def _together(runs: dict[Path, Run], name: str) -> Run:
     if len(runs) == 1:
         return next(iter(runs.values()))
-    shared = Path(os.path.commonpath([path.resolve().parent for path in runs]))
-    labels = [str(path.resolve().relative_to(shared)) for path in runs]
-    return combine(dict(zip(labels, runs.values(), strict=True)), name)
+    return combine(dict(zip(file_labels(runs), runs.values(), strict=True)), name)
 
 
 def _read(sheet: Sheet, options: Options, name: str, trainer_state: Path | None = None) -> Run:
@@ -134,6 +182,11 @@ def _read(sheet: Sheet, options: Options, name: str, trainer_state: Path | None 
     if is_monitor(sheet):
         return _with_fixed_keys(read_monitor(sheet, options, name), sheet)
     return (read_trade_list if is_trade_list(sheet, options) else read_step_table)(sheet, options, name)
+
+
+def _is_step_table(sheet: Sheet, options: Options) -> bool:
+    others = completions.is_trl, completions.is_verl, is_measured, is_unmeasured, is_monitor
+    return not any(test(sheet) for test in others) and not is_trade_list(sheet, options)
 
 
 def _with_fixed_keys(run: Run, sheet: Sheet | None = None) -> Run:

@@ -22,6 +22,7 @@ KNOWN = {
     "dt": "the time step that the logged reward is multiplied by",
     "env": "the column that tells parallel environments apart, or none",
     "autoreset": "next-step if a row after each episode is only the reset, else same-step",
+    "parts": "yes if several Parquet files are parts of one log, no if each is a log of its own",
     "group_size": "TRL's num_generations",
     "seconds": "Isaac Lab's max_episode_length_s",
     "capital": "a trade list's starting capital",
@@ -30,6 +31,7 @@ KNOWN = {
 }
 _CHOICES = {
     "autoreset": ("next-step", "same-step"),
+    "parts": ("yes", "no"),
     "decimal": ("point", "comma"),
     "dates": ("day-first", "month-first"),
 }

@@ -11,9 +11,9 @@ from rewards.io.json_shapes import rows_of
 MAX_COLUMNS = 2_000
 
 
-def read_records(text: str) -> tuple[pa.Table, dict[str, Any]]:
+def read_records(text: str, skipped: int = 0) -> tuple[pa.Table, dict[str, Any]]:
     """The rows, with nested keys joined by '/', and the fields that stand beside them in an outer object."""
-    rows, beside = rows_of(parse_json(text))
+    rows, beside = rows_of(parse_json(text, skipped))
     return table_of(rows), beside
 
 
@@ -31,7 +31,7 @@ def check_width(columns: int) -> None:
         )
 
 
-def parse_json(text: str) -> list[Any]:
+def parse_json(text: str, skipped: int = 0) -> list[Any]:
     """Every top-level value: one for JSON, one a line for JSON Lines."""
     decoder, values, at = json.JSONDecoder(), list[Any](), 0
     try:
@@ -46,7 +46,9 @@ def parse_json(text: str) -> list[Any]:
         at_end = error.pos >= len(text.rstrip()) or "\n" not in text[error.pos :]
         cut = " The file seems to be cut short." if at_end and not text.rstrip().endswith(("]", "}")) else ""
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
-        raise RewardError(f"line {error.lineno}, column {error.colno} is not valid JSON: {cause}.{cut}") from None
+        raise RewardError(
+            f"line {skipped + error.lineno}, column {error.colno} is not valid JSON: {cause}.{cut}"
+        ) from None
     except (RecursionError, ValueError):
         raise RewardError("the JSON is nested too deeply, or has a number that is too long.") from None
 

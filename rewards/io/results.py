@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -10,32 +12,43 @@ import pandas as pd
 from rewards.core.run import Run
 from rewards.core.scoring import Scores
 
+BATCH = 20_000
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
-def as_json(scores: Scores) -> dict[str, Any]:
-    run = scores.run
-
-    def known(values: pd.Series[Any] | None) -> list[Any]:
-        return [None] * run.layout.count if values is None else [None if pd.isna(it) else it for it in values]
-
-    columns: dict[str, Any] = {
-        "episode": [episode for episode, _ in run.ids],
-        "agent": [agent for _, agent in run.ids],
-        "steps": run.lengths.tolist(),
-        "finished": [None if pd.isna(it) else bool(it) for it in run.episodes["finished"]],
-        "return": scores.returns.tolist(),
-        "logged": known(scores.logged),
-        "advantage": known(scores.advantages),
-        "buckets": scores.buckets.to_dict("records"),
-        "terms": scores.terms.to_dict("records"),
-        "group": known(_groups(run)),
-        "labels": run.episodes[list(run.labels)].to_dict("records") or [{}] * run.layout.count,
-        "outcome": known(scores.outcome),
+def json_lines(scores: Scores) -> Iterator[str]:
+    """One JSON document, an episode a line, so that a million of them need not be in memory."""
+    run, count = scores.run, scores.run.layout.count
+    ids = run.index.to_frame(index=False)
+    plain = {
+        "episode": ids["episode"],
+        "agent": ids.get("agent"),
+        "steps": run.episodes["steps"],
+        "finished": run.episodes["finished"].map(bool, na_action="ignore"),
+        "return": scores.returns,
+        "logged": scores.logged,
+        "advantage": scores.advantages,
+        "buckets": scores.buckets,
+        "terms": scores.terms,
+        "group": _groups(run),
+        "labels": run.episodes[list(run.labels)],
+        "outcome": scores.outcome,
     }
-    episodes = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    return {"episodes": episodes, "notes": scores.notes}
+    yield '{"episodes": ['
+    for start in range(0, count, BATCH):
+        size = min(BATCH, count - start)
+        columns = [[None] * size if it is None else _cells(it.iloc[start : start + size]) for it in plain.values()]
+        for at, row in enumerate(zip(*columns, strict=True), start + 1):
+            yield "  " + json.dumps(dict(zip(plain, row, strict=True))) + "," * (at < count)
+    yield f'], "notes": {json.dumps(scores.notes, indent=2)}}}'
+
+
+def _cells(values: pd.Series[Any] | pd.DataFrame) -> list[Any]:
+    if isinstance(values, pd.DataFrame):
+        names = list(values.columns)
+        return [dict(zip(names, row, strict=True)) for row in values.to_numpy().tolist()]
+    return list(values.astype(object).where(values.notna(), None))
 
 
 def as_table(scores: Scores) -> pd.DataFrame:
@@ -64,7 +77,7 @@ def _groups(run: Run) -> pd.Series[str] | None:
     return pd.Series([run.groups[1][it] if it >= 0 else None for it in run.groups[0]], run.index, name="group")
 
 
-def as_csv(table: pd.DataFrame) -> str:
+def as_csv(table: pd.DataFrame, *, header: bool = True) -> str:
     """CSV in which no text can run as a spreadsheet formula: such cells get a leading apostrophe."""
 
     def inert(cell: Any) -> Any:
@@ -72,4 +85,4 @@ def as_csv(table: pd.DataFrame) -> str:
         return f"'{cell}" if risky else cell
 
     safe = table.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(inert))
-    return str(safe.rename(columns=inert).to_csv(index=False, lineterminator="\n"))
+    return str(safe.rename(columns=inert).to_csv(index=False, header=header, lineterminator="\n"))

@@ -51,6 +51,11 @@ def kind_of(path: Path) -> str:
         return "table"  # its reader will say what is wrong
 
 
+def is_parquet(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"
+
+
 def files_in(path: Path) -> list[Path]:
     """A file itself, or a folder's logs in natural order, from the nearest level that has any."""
     if not path.is_dir():

@@ -13,12 +13,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rewards.core.columns import flat_columns
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.files import decode
 from rewards.core.run import GAP, as_numbers
 from rewards.core.storage import read_parquet
 from rewards.io.arrays_file import read_npz
-from rewards.io.cells import is_text, typed
+from rewards.io.cells import decimal_mark, typed
 from rewards.io.delimited import read_delimited
 from rewards.io.dict_cells import with_dicts_expanded
 from rewards.io.options import Options, each, number
@@ -101,17 +102,19 @@ def read_text(path: Path, most: int | None = None) -> str:
     return text
 
 
-def _is_gzipped(path: Path) -> bool:
+def is_gzipped(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(2) == b"\x1f\x8b"
 
 
 def _read_bytes(path: Path, most: int | None = None) -> bytes:
-    too_large = RewardError("a text or gzipped file may hold up to 1 GiB. Save it as Parquet.")
+    too_large = RewardError(
+        "a file of this kind may hold up to 1 GiB. A step table in UTF-8 CSV, JSON Lines or Parquet has no limit."
+    )
     if not most and path.stat().st_size > MAX_TEXT_BYTES:
         raise too_large
     try:
-        with gzip.open(path) if _is_gzipped(path) else path.open("rb") as file:
+        with gzip.open(path) if is_gzipped(path) else path.open("rb") as file:
             data = bytearray(file.read(most or 0))
             while not most and (chunk := file.read(2**24)):
                 data += chunk
@@ -124,20 +127,28 @@ def _read_bytes(path: Path, most: int | None = None) -> bytes:
 
 def read_sheet(path: Path, options: Options) -> Sheet:
     start = _read_bytes(path, 4)
-    if start in (b"PAR1", b"PK\x03\x04") and _is_gzipped(path):
+    if start in (b"PAR1", b"PK\x03\x04") and is_gzipped(path):
         with TemporaryDirectory() as folder:
             (unpacked := Path(folder) / path.name).write_bytes(_read_bytes(path))
             return read_sheet(unpacked, options)
     if start == b"PAR1":
-        return Sheet(with_dicts_expanded(_tidy(_unnested(read_parquet(path)))))
+        return tidied(read_parquet(path))
     if start == b"PK\x03\x04":
         return Sheet(_tidy(read_npz(path)))
-    text = read_text(path)
+    return sheet_of_text(read_text(path), options)
+
+
+def is_json(text: str) -> bool:
+    return bool(_JSON_START.match(text))
+
+
+def sheet_of_text(text: str, options: Options, skipped: int = 0) -> Sheet:
+    """`skipped` lines of the file came before the rows of `text`."""
     separator, beside = None, dict[str, Any]()
-    if _JSON_START.match(text):
-        table, beside = read_records(text)
+    if is_json(text):
+        table, beside = read_records(text, skipped)
     else:
-        table, separator = read_delimited(text)
+        table, separator = read_delimited(text, skipped)
         check_width(table.num_columns)
         if header := _MONITOR_HEADER.match(text):
             beside["env_id"] = header[1]
@@ -149,25 +160,21 @@ def read_sheet(path: Path, options: Options) -> Sheet:
     return Sheet(with_dicts_expanded(table), beside)
 
 
+def decimal_mark_of(text: str) -> str:
+    table, separator = read_delimited(text)
+    return decimal_mark(_tidy(table), separator)
+
+
 def sheet_of(frame: pd.DataFrame) -> Sheet:
     try:
         table = pa.Table.from_pandas(frame.reset_index(drop=not any(frame.index.names)), preserve_index=False)
     except (pa.ArrowException, ValueError) as error:
         raise RewardError(f"its columns can't be read ({error}).") from None
-    return Sheet(with_dicts_expanded(_tidy(_unnested(table))))
+    return tidied(table)
 
 
-def _unnested(table: pa.Table) -> pa.Table:
-    columns = list(zip(table.column_names, table.columns, strict=True))
-    flat = []
-    while columns:
-        name, column = columns.pop(0)
-        if pa.types.is_struct(column.type):
-            columns[:0] = [(f"{name}/{it.name}", part) for it, part in zip(column.type, column.flatten(), strict=True)]
-        elif not name.startswith("__index_level_"):
-            kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-            flat.append((name, column.cast(kind).cast(pa.string()) if is_text(kind) else column.cast(kind)))
-    return pa.Table.from_arrays([column for _, column in flat], [name for name, _ in flat])
+def tidied(table: pa.Table) -> Sheet:
+    return Sheet(with_dicts_expanded(_tidy(flat_columns(table))))
 
 
 def _tidy(table: pa.Table) -> pa.Table:

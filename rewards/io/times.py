@@ -8,8 +8,8 @@ import warnings
 import pandas as pd
 import pyarrow as pa
 
+from rewards.core.columns import is_text
 from rewards.core.errors import RewardError, quoted
-from rewards.io.cells import is_text
 from rewards.io.options import Options
 
 _NUMERIC_DATE = re.compile(r"^(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")

@@ -21,7 +21,7 @@ from cachetools import LRUCache, cached
 from platformdirs import user_data_path
 
 from rewards.core.errors import RewardError, quoted
-from rewards.core.files import atomic
+from rewards.core.files import HOME_VARIABLE, atomic
 from rewards.core.run import Run
 from rewards.core.spec import Spec, presets
 from rewards.domains import DOMAINS
@@ -43,7 +43,7 @@ class RunRef:
 
 
 def home() -> Path:
-    return Path(os.environ.get("REWARD_DESK_HOME") or user_data_path("reward-desk"))
+    return Path(os.environ.get(HOME_VARIABLE) or user_data_path("reward-desk"))
 
 
 def is_loopback(host: str) -> bool:

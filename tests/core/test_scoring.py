@@ -3,7 +3,7 @@ import math
 import pytest
 
 from rewards import RewardError, Spec, score
-from rewards.core import features
+from rewards.core.reduction import Block
 from rewards.core.tiers import first_match, staircase
 from tests.helpers import run_of
 
@@ -110,13 +110,14 @@ def test_which_knobs_are_live():
 def test_only_the_terms_that_name_a_moved_threshold_go_back_to_the_steps(monkeypatch):
     run, spec = run_of(x=[1, 2], y=[4, 5]), Spec.parse(SPLIT)
     score(run, spec)
-    passes, evaluate = [], features.evaluate
-    monkeypatch.setattr(features, "evaluate", lambda *args: passes.append(args) or evaluate(*args))
+    passes, reduce = [], Block.reduce
+    monkeypatch.setattr(Block, "reduce", lambda *args: passes.append(args[1]) or reduce(*args))
     moved = spec.set({"ramp": 3, "share": 0.5, "scale": 4, "g.r.value": 1})
     assert score(run, moved).terms.iloc[0].tolist() == [12, 15, 0.75, 6, 5]
     assert passes == []
     assert score(run, moved.set({"cap": 4.5})).terms["capped"].tolist() == [8.5]
     assert len(passes) == 1
+    assert all("cap" in query.root.knobs for query in passes[0])
 
 
 @pytest.mark.parametrize(

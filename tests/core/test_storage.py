@@ -47,7 +47,7 @@ def test_a_failed_write_leaves_the_old_run_and_no_litter(saved, monkeypatch):
     def full_disk(*_, **__):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(storage.pq, "write_table", full_disk)
+    monkeypatch.setattr(storage.pq.ParquetWriter, "write_table", full_disk)
     with pytest.raises(RewardError, match="No space left"):
         run.save(saved, overwrite=True)
     assert len(load(saved).steps) == 3

@@ -6,18 +6,15 @@ Each part holds whole episodes and appears atomically, so a recording can be rea
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from rewards.core.errors import RewardError, counted, located
+from rewards.core.parts.workers import Cluster
 from rewards.core.reconcile import reconciled
-from rewards.core.run import GAP, Run, leaf
+from rewards.core.run import Run, leaf
 from rewards.core.spec import Spec
-from rewards.core.storage import SPEC, read_parquet
-from rewards.io.combine import stacked
+from rewards.core.storage import SPEC
 from rewards.io.options import Options
-from rewards.io.step_table import read_step_table
+from rewards.io.parts import Files
 from rewards.io.tables import Sheet
 
 FORMAT = 1
@@ -28,7 +25,7 @@ def is_recording(folder: Path) -> bool:
     return (folder / MANIFEST).is_file()
 
 
-def read_recording(folder: Path, options: Options, name: str) -> Run:
+def read_recording(folder: Path, options: Options, name: str, cluster: Cluster | None) -> Run:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         version = int(manifest["format"])
@@ -38,35 +35,19 @@ def read_recording(folder: Path, options: Options, name: str) -> Run:
         raise RewardError(
             f"this recording is in format {version}, and this version reads up to {FORMAT}. Upgrade Reward Desk."
         )
-    tables = []
-    for path in sorted((folder / PARTS).glob("[0-9]*.parquet")):
-        with located(path.name):
-            tables.append(read_parquet(path))
-    if not tables:
+    paths = sorted((folder / PARTS).glob("[0-9]*.parquet"))
+    if not paths:
         raise RewardError("no episode has been recorded yet. Try again in a few seconds.")
-    table = stacked(tables)
-    logged = {leaf(it) for it in table.column_names}
+    files = Files({path: path.name for path in paths})
+    logged = {leaf(it) for it in files.columns().column_names}
     weights = {f"weight.{term}": str(it) for term, it in manifest.get("config", {}).items() if term in logged}
-    run = read_step_table(Sheet(table, manifest), {**weights, **options}, name)
+    run = files.run(Sheet(files.columns(), manifest), {**weights, **options}, name, cluster)
     if (folder / SPEC).exists():
-        steps = run.steps.drop_columns([GAP] if run.gap is not None else [])
-        run = reconciled(Run(steps, labels=run.labels, outcomes=run.outcomes, name=name), Spec.load(folder / SPEC), [])
-    elif run.own_spec:
-        run = run.with_steps(run.steps, _with_defaults(run))
-    run.frames, run.origin = _FrameFiles(folder / FRAMES), f"Recording: {counted(len(tables), 'part')} so far"
+        run = reconciled(
+            Run(run.store, labels=run.labels, outcomes=run.outcomes, name=name), Spec.load(folder / SPEC), []
+        )
+    run.frames, run.origin = _FrameFiles(folder / FRAMES), f"Recording: {counted(len(paths), 'part')} so far"
     return run
-
-
-def _with_defaults(run: Run) -> Spec:
-    """An environment may leave a key out of `info` on some steps, and the exports must pay 0 there too."""
-    signals = run.spec.entries("signals")
-    names = {it.get("column", name): name for name, it in signals.items()}
-    entries: dict[tuple[str, str], Any] = {}
-    for column in run.spec.program.uses:
-        if (values := run.numbers(column.name)) is not None and np.isnan(values).any():
-            name = names.get(column.name, column.name)
-            entries["signals", name] = {**signals.get(name, {}), "default": 0.0}
-    return run.spec.with_entries(entries) if entries else run.spec
 
 
 class _FrameFiles(Mapping[str, str]):

@@ -1,0 +1,140 @@
+"""A piece is a few row groups of one Parquet file: the unit of work, here or on a worker."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rewards.core.arrays import Floats
+from rewards.core.columns import KEYS, as_ids, as_numbers, check_key, find_column, flat_columns
+from rewards.core.errors import RewardError, located
+from rewards.core.layout import Layout
+from rewards.core.reduction import Block, Edges
+from rewards.core.storage import open_parquet
+
+PIECE_ROWS = 2**19
+
+
+def stamp_of(path: Path) -> tuple[int, int, int]:
+    """Changes when the file does, even if its size and date are put back."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+@dataclass(frozen=True)
+class Piece:
+    path: Path
+    shown: str  # what messages call the file
+    stamp: tuple[int, int, int]
+    groups: tuple[int, ...]
+    first_row: int  # in the file that messages name
+    rows: int
+    label: str = ""  # of its file, among separate logs
+
+
+def pieces_of(path: Path, shown: str) -> tuple[list[Piece], pa.Table]:
+    """A file's pieces, and a table with its columns and no rows."""
+    with located(shown):
+        stamp = stamp_of(path)
+        with open_parquet(path) as parquet:
+            sizes = [parquet.metadata.row_group(it).num_rows for it in range(parquet.num_row_groups)]
+            empty = flat_columns(parquet.schema_arrow.empty_table())
+    runs: list[list[int]] = []
+    rows = PIECE_ROWS
+    for group in np.flatnonzero(sizes).tolist():
+        if rows + sizes[group] > PIECE_ROWS:
+            runs.append([])
+            rows = 0
+        runs[-1].append(group)
+        rows += sizes[group]
+    starts = np.cumsum([0, *sizes]).tolist()
+    spans = [(starts[it[0]], starts[it[-1] + 1] - starts[it[0]]) for it in runs]
+    return [Piece(path.resolve(), shown, stamp, tuple(it), *span) for it, span in zip(runs, spans, strict=True)], empty
+
+
+@dataclass(frozen=True)
+class Shape:
+    """How the files' columns become the run's."""
+
+    schema: pa.Schema
+    sources: Mapping[str, str]  # for each column that a file holds, its name there
+    factors: Mapping[str, float] = field(default_factory=dict)
+    endings: tuple[str, ...] = ()  # the flags of which any makes `finished`
+    separate: bool = False  # each file is a log of its own, whose label marks its episodes and starts their ids
+
+    @property
+    def keys(self) -> list[str]:
+        return [key for key in ("episode", "agent") if key in self.sources]
+
+
+class OpenPiece:
+    """Columns are read one at a time, and not kept."""
+
+    def __init__(self, piece: Piece, shape: Shape, edges: Edges | None = None) -> None:
+        self.piece, self.shape, self.edges = piece, shape, edges
+        if stamp_of(piece.path)[:2] != piece.stamp[:2]:  # on a worker's mount, the third may differ
+            raise RewardError("it has changed since the run was opened. Open the run again.")
+
+    @cached_property
+    def stored_keys(self) -> list[pa.ChunkedArray]:
+        return [self._stored(key) for key in self.shape.keys]
+
+    @cached_property
+    def step(self) -> Floats | None:
+        return self.numbers("step") if "step" in self.shape.sources else None
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout.of(self.stored_keys, self.step, self.piece.first_row)
+
+    @cached_property
+    def block(self) -> Block:
+        return Block(self.numbers, self.layout, self.edges)
+
+    def numbers(self, column: str) -> Floats | None:
+        name = find_column(column, self.shape.schema.names)
+        return None if name is None else as_numbers(self._stored(name), name, self.piece.first_row)
+
+    def table(self, columns: Sequence[str], rows: np.ndarray | slice) -> pa.Table:
+        """Some rows, with the run's types."""
+        return pa.table(dict(self._typed(columns, rows)))
+
+    def _typed(self, columns: Sequence[str], rows: np.ndarray | slice) -> Iterator[tuple[str, pa.ChunkedArray]]:
+        for name in columns:
+            whole = self.stored_keys[self.shape.keys.index(name)] if name in self.shape.keys else self._stored(name)
+            values, kind = (
+                whole[rows] if isinstance(rows, slice) else whole.take(rows),
+                self.shape.schema.field(name).type,
+            )
+            if name in ("episode", "agent", "group"):
+                values = as_ids(values)
+            if self.shape.separate and name in ("episode", "group", "batch"):
+                values = pc.binary_join_element_wise(self.piece.label, values.cast(pa.string()), "/")
+            yield name, values.cast(kind, safe=False)
+
+    def _stored(self, name: str) -> pa.ChunkedArray:
+        shape, piece = self.shape, self.piece
+        if name == "file" and shape.separate:
+            return pa.chunked_array([pa.repeat(piece.label, piece.rows)])
+        if name == "step" and name not in shape.sources:
+            return pa.chunked_array([self.block.position])
+        if name == "finished" and name not in shape.sources:
+            flags = [np.nan_to_num(np.asarray(self.numbers(it))) != 0 for it in shape.endings]
+            return pa.chunked_array([np.any(flags, axis=0)])
+        source = shape.sources[name]
+        with open_parquet(piece.path) as parquet:
+            names = parquet.schema_arrow.names
+            top = [source] if source in names else [it for it in names if source.startswith(f"{it}/")]
+            table = flat_columns(parquet.read_row_groups(piece.groups, top, use_threads=False))
+        values = table[source] if source in table.column_names else pa.chunked_array([pa.nulls(piece.rows)])
+        if name in KEYS:
+            check_key(values, name, piece.first_row)
+        if name in shape.factors:
+            return pa.chunked_array([as_numbers(values, name, piece.first_row) * shape.factors[name]])
+        return values
