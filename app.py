@@ -4,12 +4,14 @@ from pathlib import Path
 
 import streamlit as st
 
-from rewards.ui import shell
+from rewards.core import progress
+from rewards.ui import shell, waiting
 
 PAGES = Path(__file__).parent / "pages"
 
 
 def main() -> None:
+    progress.listen(waiting.show)
     # No page icons: Streamlit would fetch one from the web as the favicon.
     shell.show(
         [

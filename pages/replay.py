@@ -21,7 +21,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     else:
         window = pickers.window(desk, player.windows(scores, episode))
         signals = [] if scenes.has_scene(desk.run) else pickers.signals(desk, scenes.default_signals(scores))
-        scene = scenes.scene(desk.run, desk.run.layout.rows(episode)[window], signals)
+        scene = scenes.scene(desk.run, episode, window, signals)
         name, payload = "player", player.payload(scores, baseline, desk.original, episode, window, scene, desk.view)
     if name != "lineup" and (push := lineup.push_sentence(scores, baseline, episode)):
         st.markdown(push, width="content", help="Its advantage within its group")

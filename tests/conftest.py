@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 import rewards
 from rewards.cli.main import main
+from rewards.core import progress
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -18,6 +19,7 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 @pytest.fixture(autouse=True)
 def own_data_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("REWARD_DESK_HOME", str(tmp_path / "data"))
+    monkeypatch.setattr(progress, "_listener", None)
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ import numpy as np
 from rewards.core.arrays import ZSCORE_EPSILON, Flags, Floats, Ints, evaluate
 from rewards.core.nodes import Column, Node, add, const, node, walk
 from rewards.core.program import CompiledTerm
-from rewards.core.run import Run
+from rewards.core.run import CHART_STEPS, Run
 from rewards.core.spec import Spec
 
 BINS, POINTS = 40, 121
@@ -28,7 +28,7 @@ def response_curve(run: Run, spec: Spec, term: CompiledTerm, x: Floats | None = 
     """None unless the formula is a function of one signal with more than two values. A tier has its staircase."""
     knobs = tuple(spec.knobs[name] for name in sorted(term.formula.knobs | term.when.knobs))
     key = "curve", term.formula, term.when, knobs, None if x is None else (x[0], x[-1])
-    return run.cached(key, lambda: _curve(run, spec, term, x), lambda _: 4096)
+    return run.cached(key, lambda: _curve(run.sample(CHART_STEPS), spec, term, x), lambda _: 4096)
 
 
 def _curve(run: Run, spec: Spec, term: CompiledTerm, x: Floats | None) -> Curve | None:
@@ -40,7 +40,7 @@ def _curve(run: Run, spec: Spec, term: CompiledTerm, x: Floats | None) -> Curve 
     active, *columns = evaluate([term.active, *signals], spec.knobs, run.rows())
     seen = {it.data: values[(active != 0) & np.isfinite(values)] for it, values in zip(signals, columns, strict=True)}
     graded = [column for column, values in seen.items() if ((values != 0) & (values != 1)).any()]
-    if len(graded) != 1 or len(np.unique(values := seen[graded[0]])) < 3:
+    if len(graded) != 1 or not (((values := seen[graded[0]]) > values.min()) & (values < values.max())).any():
         return None
     low, high = _span(values)
 

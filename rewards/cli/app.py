@@ -16,11 +16,10 @@ def describe(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from rewards.io.loader import load
+    from rewards.cli.steps import Progress
+    from rewards.core import progress
     from rewards.io.options import pairs
     from rewards.ui.launcher import launch
 
-    read = pairs(arguments.read)
-    for path in arguments.paths:
-        load(path, read)  # so that a bad file is an error here, not a page
-    launch(arguments.paths, read, arguments.host, arguments.port, browser=not arguments.no_browser)
+    progress.listen(Progress())
+    launch(arguments.paths, pairs(arguments.read), arguments.host, arguments.port, browser=not arguments.no_browser)

@@ -1,5 +1,6 @@
 """A plan's features on a run: summed per episode and cached, or step by step for a replay."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -19,6 +20,7 @@ from rewards.core.spec import Spec
 class Sums:
     matrix: Floats  # episodes × features, discounted
     notes: tuple[str, ...]
+    key: Hashable
 
 
 def check_signals(run: Run, spec: Spec) -> list[str]:
@@ -60,7 +62,7 @@ def episode_sums(run: Run, spec: Spec, plan: Plan, gap: Node | None) -> Sums:
                     f"{subject} is missing or not finite on {counted(int(missing), 'step')}, "
                     f"first at {run.place(int(row))}. It counts as 0 there."
                 )
-        return Sums(np.array([*columns, *answers]).reshape(-1, run.layout.count).T, tuple(notes))
+        return Sums(np.array([*columns, *answers]).reshape(-1, run.layout.count).T, tuple(notes), key)
 
     key = plan, gap, run.layout, tuple(spec.knobs[name] for name in plan.feature_knobs)
     return run.matrices.cached(key, assemble, lambda sums: sums.matrix.nbytes)

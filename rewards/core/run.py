@@ -29,7 +29,8 @@ from rewards.core.spec import Spec
 from rewards.core.steps import Steps, TableSteps
 
 CURVES = "curves"  # the domain of a log whose rows are training iterations, not episodes
-SAMPLE_STEPS = 500_000
+SAMPLE_STEPS = 500_000  # of a run on disk, for what needs steps side by side
+CHART_STEPS = 200_000  # of any run, for a histogram
 T = TypeVar("T")
 
 
@@ -213,6 +214,9 @@ class Run:
     def episode(self, position: int, columns: Sequence[str] | None = None) -> pa.Table:
         """The steps of the episode at a position, in order."""
         return self.store.episode(position, self.columns if columns is None else columns)
+
+    def last_steps(self, positions: Sequence[int]) -> list[dict[str, Any]]:
+        return [self.episode(position)[-1:].to_pylist()[0] for position in positions]
 
     def sample(self, most: int | None = None) -> Run:
         """A run in memory: this one, or some of its episodes if it is on disk or has over `most` steps."""

@@ -41,7 +41,7 @@ class Scores:
         self.plan = plan_for(spec.program, spec.knobs)
         self.unexplained = run.store.gap if spec.gap_id == run.gap_id else None
         sums = episode_sums(run, spec, self.plan, self.unexplained)
-        self._notes = sums.notes
+        self._notes, self.matrix_key = sums.notes, sums.key  # equal keys mean equal matrices
         # returns = matrix @ coefficients, and column i belongs to the term at column_terms[i].
         self.matrix, self.coefficients = sums.matrix, self.plan.coefficients(spec.knobs)
         self.column_terms = self.plan.column_parts
@@ -56,10 +56,6 @@ class Scores:
                 column = np.nan_to_num(np.abs(self.matrix * self.coefficients), nan=np.inf).max(axis=0).argmax()
                 name = list(self.term_buckets)[self.column_terms[column]]
                 raise RewardError(f"{spec.source}: the term '{name}' is too large to add up.")
-
-    @property
-    def gap(self) -> Floats | None:
-        return self.run.gap if self.unexplained else None
 
     @cached_property
     def returns(self) -> pd.Series[float]:
@@ -138,15 +134,28 @@ class Scores:
         gap = [(len(self.coefficients) - 1, float(self.coefficients[-1]), list[str]())] if self.unexplained else []
         return [*self.plan.monomials(self.spec.knobs), *gap]
 
+    @cached_property
+    def bucket_names(self) -> list[str]:
+        return list(dict.fromkeys(self.term_buckets.values()))
+
     def by_bucket(self, terms: pd.DataFrame) -> pd.DataFrame:
         """A table with a column per term, summed to a column per bucket."""
-        names = list(dict.fromkeys(self.term_buckets.values()))
-        groups = [names.index(bucket) for bucket in self.term_buckets.values()]
-        return pd.DataFrame(_grouped(terms.to_numpy(), groups, len(names)), index=terms.index, columns=names)
+        return pd.DataFrame(self._bucketed(terms.to_numpy()), index=terms.index, columns=self.bucket_names, copy=False)
+
+    def buckets_of(self, features: Floats) -> Floats:
+        """What each bucket pays for some rows of `matrix`, or for their means."""
+        return self._bucketed(self._termed(features))
+
+    def _bucketed(self, terms: Floats) -> Floats:
+        groups = [self.bucket_names.index(bucket) for bucket in self.term_buckets.values()]
+        return _grouped(terms.T, groups, (len(self.bucket_names), len(terms)))
+
+    def _termed(self, features: Floats) -> Floats:
+        paid = (column * weight for column, weight in zip(features.T, self.coefficients, strict=True))
+        return _grouped(paid, self.column_terms, (len(self.term_buckets), len(features)))
 
     def _by_term(self, matrix: Floats, index: pd.Index[str]) -> pd.DataFrame:
-        values = _grouped(matrix * self.coefficients, self.column_terms, len(self.term_buckets))
-        return pd.DataFrame(values, index=index, columns=list(self.term_buckets))
+        return pd.DataFrame(self._termed(matrix), index=index, columns=list(self.term_buckets), copy=False)
 
     @cached_property
     def _outcome_fault(self) -> str | None:
@@ -164,8 +173,8 @@ class Scores:
         return f"<Scores of {self.run.name!r} under {self.spec.name!r}: {len(self._returns):,} episodes>"
 
 
-def _grouped(values: Floats, groups: list[int], count: int) -> Floats:
-    result = np.zeros((count, len(values)))
-    for column, group in enumerate(groups):
-        result[group] += values[:, column]
+def _grouped(columns: Iterable[Floats], groups: list[int], shape: tuple[int, int]) -> Floats:
+    result = np.zeros(shape)
+    for column, group in zip(columns, groups, strict=True):
+        result[group] += column
     return result.T

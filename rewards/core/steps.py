@@ -74,6 +74,8 @@ class Steps(ABC):
 
     def sample(self, most: int) -> pa.Table:
         """About `most` steps: stretches of neighbouring episodes, spread over the run. Only a long one is cut."""
+        if len(self) <= most:
+            return self._extract(np.arange(self.layout.count), most)
         each, starts = max(1, most // SAMPLE_STRETCHES), self.layout.starts
         firsts = np.unique(np.arange(SAMPLE_STRETCHES) * self.layout.count // SAMPLE_STRETCHES)
         ends = np.maximum(np.searchsorted(starts, starts[firsts] + each, side="right") - 1, firsts + 1)

@@ -60,10 +60,10 @@ class Files:
             return options.get("parts", "yes") == "yes"
         with located(self.firsts[0].shown):
             sheet = Sheet(self._empties[0])
-            keys = [sheet.column(ROLES[role], options.get(role)) for role in ("episode", "step")]
+            keys = [sheet.column(ROLES[role], options.get(role)) for role in ("episode", "step", "agent")]
         if keys[0] is None:
             return all(piece.path.name.startswith("part") for piece in self.firsts)
-        columns = [key for key in keys if key and "/" not in key]
+        columns = [key for key in keys if key]
         starts = {repr(self.head(piece, 1, columns).table.to_pylist()) for piece in self.firsts}
         return len(starts) == len(self.firsts)
 
@@ -99,10 +99,10 @@ class Files:
             # A row that holds each column's name shows where the column goes.
             tags = pa.table({name.strip(): [name] for name in empty.column_names if name.strip() and name != GAP})
             renamed, notes = named(Sheet(tags), options)
-            sources: dict[str, str] = renamed.table.to_pylist()[0]
-            if "episode" not in sources:
-                raise NeedsMemory("it has no episode column")
             expected, _ = shaped(head, options)
+        sources: dict[str, str] = renamed.table.to_pylist()[0]
+        if "episode" not in sources:
+            raise NeedsMemory("it has no episode column")
         if len(expected) != len(head.table):
             raise NeedsMemory("its autoreset rows must be left out")
         if not as_ids(expected["episode"]).equals(as_ids(head.table[sources["episode"].strip()])):

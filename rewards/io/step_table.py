@@ -104,7 +104,7 @@ def _with_spec(run: Run, infer: Callable[[Run], tuple[Spec, list[str]] | None]) 
     if found is None:
         return run
     spec, notes = found
-    if sample is not run:
+    if len(sample.store) < len(run.store):
         notes = [f"In the {len(sample.store):,} steps that the spec was inferred from: {it}" for it in notes]
     return reconciled(run, spec, notes)
 

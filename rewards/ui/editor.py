@@ -149,15 +149,20 @@ def _terms_using(spec: Spec, name: str) -> list[str]:
 
 def _preview(desk: Desk, spec: Spec, name: str, subject: str) -> None:
     term = next(it for it in spec.program.terms if it.name == name)
-    values = spec.knobs[name] * next(evaluate([term.unweighted], spec.knobs, desk.run.rows()))
+    sample = desk.run.sample()
+    values = spec.knobs[name] * next(evaluate([term.unweighted], spec.knobs, sample.rows()))
     paid, scores = values[values != 0], score(desk.run, spec)
     notes = " ".join(note for note in scores.notes if note.startswith(f"The term '{name}'"))
     if not len(paid):
-        st.info(markdown(f"{subject} pays nothing on any step of this run. {notes}"))
+        st.info(
+            markdown(
+                f"{subject} pays nothing on any step of {'this run' if sample is desk.run else 'a sample'}. {notes}"
+            )
+        )
         return
     span = f"from {amount(paid.min())} to {amount(paid.max())}"
     mean = amount(scores.terms[name].mean())
-    steps = f"{len(paid):,} of {counted(len(values), 'step')}"
+    steps = f"{len(paid):,} of {counted(len(values), 'step' if sample is desk.run else 'sampled step')}"
     st.caption(markdown(f"{subject} pays on {steps}, {span}, and {mean} an episode on average. {notes}"))
     room = float(np.ptp(paid)) / 100 + 1e-3 * float(abs(paid).max())
     counts, edges = np.histogram(paid, 40, (paid.min() - room, paid.max() + room))

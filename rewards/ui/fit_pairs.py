@@ -75,7 +75,7 @@ def _payload(desk: Desk, scores: Scores, pair: tuple[int, int]) -> player.Payloa
         else:
             window = player.windows(scores, position)[0]
             signals = [] if scenes.has_scene(run) else scenes.default_signals(scores)
-            scene = scenes.scene(run, run.layout.rows(position)[window], signals)
+            scene = scenes.scene(run, position, window, signals)
             data, bulk = player.payload(scores, scores, desk.original, position, window, scene, {})
             side = {"images": bulk["images"], "track": bulk["tracks"][0]}
         sides.append(
@@ -88,7 +88,7 @@ def _payload(desk: Desk, scores: Scores, pair: tuple[int, int]) -> player.Payloa
 def _cards(scores: Scores, pair: tuple[int, int]) -> None:
     """Episodes of one row: their texts, if they have any, then their numbers."""
     run, spec = scores.run, scores.spec
-    rows = run.steps.take(run.layout.last_rows[list(pair)]).to_pylist()
+    rows = run.last_steps(pair)
     for column, letter, position, row in zip(st.columns(2, gap="medium"), "AB", pair, rows, strict=True):
         column.markdown(f"**{markdown(_title(scores, letter, position))}**")
         source = next((name for name in ("original", "prompt") if row.get(name)), None)

@@ -11,6 +11,8 @@ from rewards.analysis import group_health
 from rewards.analysis.fairness import difference, estimate
 from rewards.analysis.names import readable
 from rewards.core.bounds import term_bounds
+from rewards.core.nodes import signal
+from rewards.core.reduction import Query
 from rewards.core.run import Run
 from rewards.core.scoring import Scores
 from rewards.ui.pickers import episode_name
@@ -91,7 +93,7 @@ def fairness(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
     run = scores.run
     if not {"is_esl", "p_ai"} <= set(run.signals):
         return None
-    flags, detector = (run.layout.ends(np.asarray(run.numbers(name))) for name in ("is_esl", "p_ai"))
+    flags, detector = run.reduce([Query("end", signal(name)) for name in ("is_esl", "p_ai")], {})
     sides = {"ESL": flags == 1, "Other": flags != 1}
     if not all(side.any() for side in sides.values()):
         return None

@@ -21,6 +21,8 @@ def launch(paths: list[str], read: dict[str, str], host: str, port: int | None, 
     port = _free_port(host, port)
     refs = [library.ref_for(path) for path in paths]
     os.environ[library.START_VARIABLE] = json.dumps({"refs": refs, "read": read})
+    for ref in library.offered()[: len(set(refs))]:
+        library.open_run(ref)  # so that a bad file is an error here, not a page
     flags = [f"--server.address={host}", f"--server.port={port}"]
     if library.is_loopback(host):
         # The app can read local files, so a web page must not reach it through a name that points here.

@@ -22,6 +22,7 @@ from platformdirs import user_data_path
 
 from rewards.core.errors import RewardError, quoted
 from rewards.core.files import HOME_VARIABLE, atomic
+from rewards.core.parts.pieces import stamp_of
 from rewards.core.run import Run
 from rewards.core.spec import Spec, presets
 from rewards.domains import DOMAINS
@@ -79,7 +80,7 @@ def stored_runs() -> list[RunRef]:
 
 
 def check_allowed(ref: str) -> None:
-    if not is_private() and ref not in [item.ref for item in offered()]:
+    if ref not in [item.ref for item in offered()] and not is_private():
         raise RewardError(
             f"{quoted(ref)} can't be opened: this server is shared, so it opens only the samples, uploads and "
             "the paths named when it was started."
@@ -92,12 +93,12 @@ def open_run(ref: RunRef) -> Run:
     return _load(path, ref.read, ref.title if _STORED.fullmatch(ref.ref) else str(path), stamp(ref))
 
 
-def stamp(ref: RunRef) -> tuple[tuple[int, int], ...]:
+def stamp(ref: RunRef) -> tuple[tuple[int, ...], ...]:
     """Changes when the run's files do. It is empty if they are gone."""
     try:
         path = samples().get(ref.ref) or _path(ref.ref, locate_log=True)
         files = sorted(islice(path.rglob("[!.]*"), 20_000)) if path.is_dir() else [path]
-        return tuple((it.st_mtime_ns, it.st_size) for it in (file.stat() for file in files if file.is_file()))
+        return tuple(stamp_of(file) for file in files if file.is_file())
     except (RewardError, OSError):
         return ()
 

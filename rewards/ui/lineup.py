@@ -31,7 +31,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int) -> P
     run, found, before = scores.run, scores.grouped, baseline.grouped
     everyone = members_beside(run, episode)
     members = list(dict.fromkeys([episode, *everyone]))[:MOST_MEMBERS] if len(everyone) > MOST_MEMBERS else everyone
-    rows = run.steps.take(run.layout.last_rows[members]).to_pylist()
+    rows = run.last_steps(members)
     source = next((str(rows[0][name]) for name in ("original", "prompt") if rows[0].get(name)), None)
     kind = "Original" if rows[0].get("original") else "Prompt"
     used = [name for column in scores.spec.program.uses if (name := run.find(column.name))]

@@ -19,7 +19,7 @@ _AUTOMATIC = ""
 def show(desk: Desk) -> None:
     run, options = desk.run, dict(desk.ref.read)
     st.subheader("Preview and mapping", anchor=False)
-    st.dataframe(run.steps.select(run.columns).slice(0, 50).to_pandas(), hide_index=True, height=180)
+    st.dataframe(run.store.slice(0, 50, run.columns).to_pandas(), hide_index=True, height=180)
     if not run.file_columns:
         st.caption("This run has a fixed layout, so there is nothing to map.")
         return

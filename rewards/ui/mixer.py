@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
+from rewards.analysis.label_sets import label_sets
 from rewards.analysis.names import noun, readable, signal_label
-from rewards.core.run import CURVES
+from rewards.core.arrays import Ints
+from rewards.core.run import CHART_STEPS, CURVES, Run
 from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
 from rewards.ui import groups_view, panel
@@ -20,56 +22,67 @@ MAX_EPISODES = 5000  # past this the scatter is a sample; the means per policy s
 MAX_GROUPS = 200
 
 
+@dataclass(frozen=True)
+class _Cast:
+    """Which episodes the charts show, and in which groups. No knob changes it."""
+
+    ranked: Ints
+    shown: Ints
+    labels: list[str]  # that episodes can be compared by
+
+    @classmethod
+    def of(cls, run: Run) -> _Cast:
+        ranked = shown = np.flatnonzero(run.ranked)
+        if len(ranked) > MAX_EPISODES:
+            shown = np.sort(np.random.default_rng(0).choice(ranked, MAX_EPISODES, replace=False))
+        return cls(ranked, shown, [name for name, it in run.groupings.items() if 1 < it.nunique() <= MAX_GROUPS])
+
+
 def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> tuple[dict[str, Any], dict[str, Any]]:
     run, spec = scores.run, scores.spec
-    ranked = shown = np.flatnonzero(run.ranked)
-    total = len(ranked)
-    if total > MAX_EPISODES:
-        shown = np.sort(np.random.default_rng(0).choice(ranked, MAX_EPISODES, replace=False))
-    labels = [name for name, values in run.groupings.items() if 1 < values.nunique() <= MAX_GROUPS]
-    by = next(
-        (
-            it
-            for it in [*view.get("by", []), getattr(run, "unit", None), "file", "policy"]
-            if it in labels or it == "episode"
-        ),
-        "episode",
-    )
+    cast = run.cached("cast", lambda: _Cast.of(run), lambda it: it.ranked.nbytes)
+    shown, labels = cast.shown, cast.labels
+    wishes = [*view.get("by", []), getattr(run, "unit", None), "file", "policy"]
+    by = next((it for it in wishes if it in labels or it == "episode"), "episode")
     outcome = np.full(run.layout.count, np.nan) if scores.outcome is None else scores.outcome.to_numpy()
-    whole = {"matrix": scores.matrix, "base": baseline.buckets.to_numpy(), "outcome": outcome}
-    arrays: dict[str, ArrayLike] = {name: values[shown] for name, values in whole.items()}
-    arrays["baseReturns"] = baseline.returns.to_numpy()[shown]
+    arrays: dict[str, ArrayLike] = {
+        "matrix": scores.matrix[shown],
+        "base": baseline.buckets_of(baseline.matrix[shown]),
+        "outcome": outcome[shown],
+        "baseReturns": baseline.returns.to_numpy()[shown],
+    }
     colors = bucket_colors(scores, baseline)
     facts: dict[str, Any] = {
-        "ids": [run.ids[position] for position in shown],
-        "total": total,
+        "ids": [run.ids[position] for position in shown.tolist()],
+        "total": len(cast.ranked),
         "noun": noun(run),
         "hasSteps": run.has_steps,
         "groups": [],
-        "baseColors": [colors[name] for name in baseline.buckets.columns],
-        "baseTerms": list(baseline.terms.iloc[ranked[0]].items()) if total == 1 else [],
+        "baseColors": [colors[name] for name in baseline.bucket_names],
+        "baseTerms": list(baseline.terms.iloc[shown[0]].items()) if len(shown) == 1 else [],
     }
     # Episodes are coloured by policy even when the bars compare something else.
     tag = by if by != "episode" else "policy" if "policy" in labels else None
     if tag:
-        codes, names = pd.factorize(run.groupings[tag].iloc[ranked])
-        named = readable if not all(name.isdigit() for name in names) else lambda name: f"{readable(tag)} {name}"
+        sets = label_sets(run, tag)
+        named = readable if not all(it.isdigit() for it in sets.names) else lambda name: f"{readable(tag)} {name}"
         named = str if tag == "file" else named
-        facts["groups"] = [
-            {"label": named(name), "count": int(it)} for name, it in zip(names, np.bincount(codes), strict=True)
-        ]
-        arrays["group"] = codes[np.searchsorted(ranked, shown)]
+        facts["groups"] = [{"label": named(it), "count": int(n)} for it, n in zip(sets.names, sets.sizes, strict=True)]
         arrays |= {
-            f"{name}Means": pd.DataFrame(values[ranked]).groupby(codes).mean().to_numpy()
-            for name, values in whole.items()
+            "group": sets.codes[shown],
+            "matrixMeans": sets.feature_means(scores),
+            "baseMeans": baseline.buckets_of(sets.feature_means(baseline)),
+            "outcomeMeans": sets.means(outcome),
         }
+    sampled = len(run.store) > CHART_STEPS
+    caveats = ["Histograms are of a sample of the steps; counts and returns are exact."] * sampled
     outcomes = dict.fromkeys([*filter(None, [spec.model.outcome]), *run.outcomes, *run.signals])
     data = {
         "panel": panel.payload(scores, baseline, original),
         "ceiling": groups_view.ceiling(scores),
         "groups": groups_view.groups(scores, baseline),
         "fairness": groups_view.fairness(scores, baseline),
-        "caveats": groups_view.caveats(run),
+        "caveats": [*groups_view.caveats(run), *caveats],
         "curves": run.domain == CURVES,
         "by": by,
         "byOptions": [(name, readable(name)) for name in [*labels, "episode"]],

@@ -46,14 +46,14 @@ def _images(run: Run, episode: int) -> list[str]:
 
 def track(scores: Scores, baseline: Scores, episode: int, window: slice = slice(0, None)) -> dict[str, Any]:
     """What the browser needs to work out one agent's reward on each step, and its return so far."""
-    rows, matrix = scores.run.layout.rows(episode), scores.step_matrix(episode)
-    discounts, base_discounts = (it.spec.knobs["discount"] ** np.arange(len(rows)) for it in (scores, baseline))
+    matrix = scores.step_matrix(episode)
+    discounts, base_discounts = (it.spec.knobs["discount"] ** np.arange(len(matrix)) for it in (scores, baseline))
     return {
         "matrix": matrix[window],
         "earlier": discounts[: window.start] @ matrix[: window.start],
         "discounts": discounts[window],
         "baseRunning": np.cumsum(base_discounts * (baseline.step_matrix(episode) @ baseline.coefficients))[window],
-        "steps": scores.run.steps["step"].take(rows[window]).to_numpy(),
+        "steps": scores.run.episode(episode, ["step"])[0][window].to_numpy(),
     }
 
 

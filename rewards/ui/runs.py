@@ -43,7 +43,7 @@ def summary(desk: Desk) -> None:
             st.info(markdown(note))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.metric("Episodes", f"{run.index.get_level_values('episode').nunique():,}")
-        st.metric("Steps", f"{len(run.steps):,}")
+        st.metric("Steps", f"{len(run.store):,}")
         st.metric("Signals", len(run.signals))
         st.button(
             "Refresh", help="Read it again, if it has grown", on_click=session.attempt, args=(desk.open, desk.ref)

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 
 import numpy as np
+import pyarrow as pa
 
 from rewards.analysis.names import readable
-from rewards.core.arrays import Ints
-from rewards.core.run import Run, leaf
+from rewards.core.run import Run, as_numbers, leaf
 from rewards.core.scoring import Scores
 from rewards.ui import trading_scene
 from rewards.ui.lanes import Lane, Line, Scene
 
 # For each domain, the columns that its scene needs and the function that draws it.
-_SCENES: dict[str | None, tuple[tuple[str, ...], Callable[[Run, Ints], Scene]]] = {
+_SCENES: dict[str | None, tuple[tuple[str, ...], Callable[[pa.Table], Scene]]] = {
     "trading": (trading_scene.COLUMNS, trading_scene.scene),
 }
 
@@ -23,21 +23,22 @@ def has_scene(run: Run) -> bool:
     return run.domain in _SCENES and set(_SCENES[run.domain][0]) <= set(run.columns)
 
 
-def scene(run: Run, rows: Ints, signals: list[str]) -> Scene:
+def scene(run: Run, episode: int, window: slice, signals: list[str]) -> Scene:
     if has_scene(run):
-        return _SCENES[run.domain][1](run, rows)
-    columns = {name: values for name in signals if (values := run.numbers(name)) is not None}
-    return Scene([Lane(readable(leaf(name)), [Line("", values[rows])]) for name, values in columns.items()])
+        return _SCENES[run.domain][1](run.episode(episode)[window])
+    rows = run.rows(episode)
+    columns = {name: values for name in signals if (values := rows.numbers(name)) is not None}
+    return Scene([Lane(readable(leaf(name)), [Line("", values[window])]) for name, values in columns.items()])
 
 
 def default_signals(scores: Scores) -> list[str]:
     """The outcome, then state that the bucket strip does not show already."""
     run = scores.run
     terms = {run.find(column.name) for column in scores.spec.program.uses}
+    head = run.store.slice(0, 5000, run.signals)
 
     def dullness(name: str) -> tuple[bool, bool, bool]:
-        values = run.numbers(name)
-        few = values is None or len(np.unique(values[:5000])) <= 2
+        few = len(np.unique(as_numbers(head[name], name))) <= 2
         return name != scores.spec.model.outcome, few or name in _COUNTERS, name in terms
 
     return sorted(run.signals, key=dullness)[:3]

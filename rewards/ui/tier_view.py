@@ -30,12 +30,12 @@ def table_view(
     sizes = [abs(row.threshold) for row in original.rows(table) if row.threshold]
     bend = float(np.median(sizes)) if sizes else 1.0
     edges = bend * np.sinh(np.linspace(math.asinh(low / bend), math.asinh(high / bend), BINS + 1))
-    bins = np.clip(np.searchsorted(edges, usage.inputs, side="right") - 1, 0, BINS - 1)
+    below = [0, *np.searchsorted(usage.inputs, edges[1:-1]), len(usage.inputs)]
     ghost = _stairs(baseline, table) if table in baseline.model.tiers else []
     return {
         "about": spec.model.tiers[table].about,
         "axis": {"low": low, "high": high, "bend": bend},
-        "histogram": np.bincount(bins, minlength=BINS).tolist(),
+        "histogram": np.diff(below).tolist(),
         "stairs": stairs,
         "ghost": [{key: name and baseline.knobs[name] for key, name in stair.items()} for stair in ghost],
         "rows": [

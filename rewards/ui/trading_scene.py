@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from rewards.core.arrays import Floats, Ints
+from rewards.core.arrays import Floats
 from rewards.core.errors import counted
-from rewards.core.run import Run
 from rewards.ui.lanes import Lane, Line, Scene, Symbol
 
 COLUMNS = ("price", "equity", "drawdown", "profit", "entered", "exited", "trimmed", "side", "pnl", "pnl_pct")
@@ -27,8 +27,8 @@ _REFUSED = {
 _SELLING = (None, 3, 4, 5)  # the actions that sell; a trade list has none
 
 
-def scene(run: Run, rows: Ints) -> Scene:
-    steps = run.steps.take(rows).to_pylist()
+def scene(table: pa.Table) -> Scene:
+    steps = table.to_pylist()
 
     def series(name: str) -> Floats:
         return np.array([step[name] for step in steps], dtype=np.float64)

@@ -57,7 +57,7 @@ def test_tier_counts_take_each_active_step_once():
         terms.a = { formula = "g(x)", when = "on" }
         terms.b = { formula = "2 * g(x)", when = "on" }""")
     usage = tier_usage(run_of(x=[1, 2, -1, 9, math.nan], on=[1, 1, 1, 0, 1]), spec, "g")
-    assert (usage.inputs.tolist(), usage.counts.tolist()) == ([1, 2, -1], [2, 1])
+    assert (usage.inputs.tolist(), usage.counts.tolist()) == ([-1, 1, 2], [2, 1])
 
 
 def test_changes_in_words():

@@ -124,7 +124,7 @@ def test_a_later_part_of_a_long_episode_carries_the_return_so_far(write, monkeyp
     monkeypatch.setattr(player, "WINDOW_STEPS", 2)
     scores = Desk(RunRef(str(write("log.csv", "reward\n1\n2\n4\n")))).scores()
     window = player.windows(scores, 0)[1]
-    _, bulk = player.payload(scores, scores, scores.spec, 0, window, scenes.scene(scores.run, [2], []), {})
+    _, bulk = player.payload(scores, scores, scores.spec, 0, window, scenes.scene(scores.run, 0, window, []), {})
     assert (bulk["tracks"][0]["earlier"].tolist(), bulk["tracks"][0]["matrix"].tolist()) == ([3], [[4]])
 
 

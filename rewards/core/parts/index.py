@@ -54,7 +54,8 @@ class Index:
         layout = Layout.of(ids, np.argsort(np.argsort(first, kind="stable")).astype(np.float64))
         for later in np.flatnonzero(~layout.first & (first <= last[layout.previous]))[:1]:
             a, b = (pieces[it] for it in self.piece_of(np.array([layout.previous[later], later])))
-            raise RepeatedStep(
+            repeated = first[later] in (first[layout.previous[later]], last[layout.previous[later]])
+            raise (RepeatedStep if repeated else RewardError)(
                 f"episode {ids[0][later]} has steps {first[layout.previous[later]]:g} to "
                 f"{last[layout.previous[later]]:g} in {_where(a)}, and from {first[later]:g} in {_where(b)}. "
                 "Sort the rows by step. If the files are separate logs: --read parts=no."

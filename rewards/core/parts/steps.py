@@ -1,5 +1,6 @@
 """`Steps` for files of any size: memory follows the number of episodes and the largest row group."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -23,6 +24,7 @@ from rewards.core.reduction import Query
 from rewards.core.steps import Steps
 
 MAX_EPISODE_STEPS = 2_000_000  # in one replay
+QUIET_SECONDS = 1.0  # quicker work reports no progress
 _Carries = dict[Node, Floats | list[Moments]]  # a `prev`'s argument for each stretch; moments before each piece
 
 
@@ -191,7 +193,8 @@ class PartSteps(Steps):
         return task, self.pieces[at], self.shape, replace(self.index.edges(at), carried=carried), *args
 
     def _reported(self, stage: str, calls: Iterable[tuple[Any, ...]], count: int) -> Iterator[Any]:
+        start = time.monotonic()
         for done, result in enumerate(self.workers.results(calls), 1):
-            if count > 2:
+            if time.monotonic() - start >= QUIET_SECONDS:
                 progress.report(stage, done, count)
             yield result

@@ -119,7 +119,7 @@ def _replay(scored: Scored) -> Payload:
         steps = scored.scores.steps(scene.episode, scene.agent).index
         first = 0 if scene.step is None else min(int(np.searchsorted(steps, scene.step)), len(steps) - 1)
         window = slice(first - first % CLIP_STEPS, first - first % CLIP_STEPS + CLIP_STEPS)
-        drawn = scenes.scene(run, run.layout.rows(position)[window], _signals(scored))
+        drawn = scenes.scene(run, position, window, _signals(scored))
         name, (data, bulk) = "player", player.payload(*sides, position, window, drawn, view)
         if len(steps) > CLIP_STEPS:
             remarks.append(f"The replay shows {len(steps[window]):,} of this episode's {len(steps):,} steps.")

@@ -66,7 +66,10 @@ export class TierEditor {
     const never = table.rows.filter((row) => !row.reachable).length;
     if (never && !this.warning.textContent) this.rows.open = true;
     setText(this.warning, never ? `${never} can never match` : "");
-    setText(this.tally, `used ${whole(table.histogram.reduce((sum, count) => sum + count, 0))}× · drag the steps`);
+    setText(
+      this.tally,
+      `used ${whole(table.rows.reduce((sum, row) => sum + row.count, table.otherwise.count))}× · drag the steps`,
+    );
     this.table = table;
     [...table.rows, table.otherwise].forEach((row, index) => {
       const line = this.lines[index];

@@ -1,0 +1,32 @@
+import pytest
+
+from rewards.core.parts import pieces, steps
+from rewards.io import large_text, parts
+
+
+@pytest.fixture
+def on_disk(monkeypatch):
+    """Every Parquet table counts as too large for memory, and each of its row groups is a piece."""
+    monkeypatch.setattr(parts, "MEMORY_CELLS", 0)
+    monkeypatch.setattr(pieces, "PIECE_ROWS", 1)
+    monkeypatch.setattr(steps, "QUIET_SECONDS", 0)
+
+
+@pytest.fixture
+def small_blocks(monkeypatch, on_disk):
+    """Every text file counts as large."""
+    monkeypatch.setattr(large_text, "LARGE_BYTES", 0)
+    monkeypatch.setattr(large_text, "BLOCK_BYTES", 200)
+
+
+@pytest.fixture
+def cut(tmp_path):
+    """A DataFrame as a folder of parts with `size` rows each."""
+
+    def cut(frame, size, name="log"):
+        (folder := tmp_path / name).mkdir()
+        for at, start in enumerate(range(0, len(frame), size)):
+            frame[start : start + size].to_parquet(folder / f"part-{at}.parquet", index=False)
+        return folder
+
+    return cut

@@ -1,0 +1,60 @@
+"""A local Dask cluster gives the local results, also when it loses a worker."""
+
+import json
+import os
+import signal
+import socket
+
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+from rewards import Run, Spec, load, score
+from rewards.core import progress
+from rewards.core.parts import workers
+from tests.scale.test_parts import log
+
+SPEC = (
+    'discount = 0.9\n[terms.z]\nformula = "zscore(speed - prev(speed))"\n[terms.end]\nformula = "cost"\nwhen = "last"'
+)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options, scheduler_port=0, silence_logs=50) as started:
+        yield started
+
+
+def test_the_command_agrees_with_the_local_one(cluster, cut, write, scored):
+    words = cut(log(), 7), "--spec", write("spec.toml", SPEC)
+    there, here = scored(*words, "--dask", cluster.scheduler_address), scored(*words)
+    frames = [pd.json_normalize(it["episodes"]) for it in (there, here)]
+    pd.testing.assert_frame_equal(*frames, rtol=1e-12)
+    assert json.dumps(there["notes"]) == json.dumps(here["notes"])
+
+
+def test_a_worker_that_dies_midway_costs_nothing(cluster, cut, on_disk, monkeypatch):
+    frame, spec = log(12), Spec.parse(SPEC)
+    run = load(cut(frame, 7), dask=cluster.scheduler_address)
+    with Client(cluster, set_as_default=False) as client:
+        victims = list(client.run(os.getpid).values())[:1]
+
+    def kill(stage, done, _):
+        if stage == "Scoring" and done == 5:
+            os.kill(victims.pop(), signal.SIGKILL)
+
+    monkeypatch.setattr(progress, "_listener", kill)
+    terms = score(run, spec).terms
+    assert victims == []
+    pd.testing.assert_frame_equal(terms, score(Run(frame), spec).terms, rtol=1e-12)
+
+
+def test_what_a_cluster_cannot_do_is_said(cluster, cli, write, monkeypatch):
+    code, _, err = cli("score", write("log.csv", log().to_csv()), "--dask", cluster.scheduler_address)
+    assert (code, "a Dask cluster reads a run, or step tables in Parquet" in err) == (2, True)
+    monkeypatch.setattr(workers, "_CONNECT_SECONDS", 0.3)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        code, _, err = cli("score", "trading", "--dask", f"127.0.0.1:{closed.getsockname()[1]}")
+    assert (code, "can't be reached" in err) == (2, True)

@@ -1,0 +1,51 @@
+"""A large text file is converted a block at a time."""
+
+import gzip
+
+import pytest
+
+from rewards import RewardError, load, score
+from tests.scale.test_parts import log
+
+FRAME = log().assign(note=[None] * 50 + ['a "long",\nremark'] * 10)
+FORMS = {
+    "log.csv": lambda: FRAME.to_csv(index=False).encode(),
+    "log.csv.gz": lambda: gzip.compress(FRAME.to_csv(index=False).encode()),
+    "titled.csv": lambda: ("My log\r\n" + FRAME.to_csv(index=False, sep=";", decimal=",")).encode("utf-8-sig"),
+    "log.jsonl": lambda: FRAME.to_json(orient="records", lines=True, double_precision=15).encode(),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_blocks_give_the_whole(name, small_blocks, write, cli, tmp_path):
+    path = write(name, FORMS[name]())
+    code, _, err = cli("import", path, "-o", tmp_path / "run")
+    assert code == 0, err
+    assert "Converting" in err
+    for run in (load(path), load(tmp_path / "run")):
+        assert not run.in_memory
+        assert score(run).returns.tolist() == pytest.approx(FRAME.groupby("episode")["reward"].sum().tolist())
+        assert run.episode(5)["note"].to_pylist() == ['a "long",\nremark'] * 10
+
+
+@pytest.mark.parametrize(
+    ("row", "fault"),
+    [
+        ("9,40,1", "line 42 has 3 fields where the header has 4"),
+        ("9,40,1,x", "the column 'reward' should hold numbers, but data row 41 has 'x'"),
+        (",40,1,1", "data row 41 has no episode"),
+        ("9,3,1,1", "episode 9 has steps"),
+    ],
+)
+def test_a_fault_is_placed_in_the_original_file(row, fault, small_blocks, write):
+    path = write("log.csv", "episode,step,x,reward\n" + "".join(f"9,{it},1,1\n" for it in range(40)) + row + "\n")
+    with pytest.raises(RewardError) as error:
+        load(path)
+    assert str(error.value).startswith(f"{path}: ")
+    assert fault in str(error.value)
+    assert ".parquet" not in str(error.value)
+
+
+def test_utf_16_is_still_read_whole(small_blocks, write):
+    run = load(write("log.csv", FRAME.to_csv(index=False).encode("utf-16")))
+    assert (run.in_memory, run.layout.count) == (True, 6)
