@@ -27,6 +27,7 @@ ROWS = {
     "measure": "benchmarks.texts:measure",
     "viewers": "benchmarks.viewers:memory",
     "recorder": "benchmarks.recorder:overhead",
+    "scale": "benchmarks.scale:scoring",
 }
 
 
