@@ -22,7 +22,7 @@ def test_an_order_of_policies_gives_a_change_to_accept_and_undo(app):
     expect(figure(app, "After")).to_have_text("1.00")
     assert "set" not in app.params
     app.click("Accept")
-    expect(app.page.get_by_text("Accepted", exact=True)).to_be_visible()
+    expect(app.page.get_by_role("button", name="Put back")).to_be_visible()
     assert app.params["set"] and app.params["place2"] == ["trim_farmer"]
     app.click("Undo")
     expect(app.page.get_by_role("button", name="Accept")).to_be_visible()

@@ -5,6 +5,7 @@ import rewards
 from rewards import RewardError, Spec
 from rewards.analysis.fit.pairs import next_pair
 from rewards.analysis.ranking import alignment
+from tests.fit.figures import judged
 from tests.fit.made import hidden_weights, one_step_run, spec_of
 
 
@@ -138,20 +139,8 @@ def test_a_ranking_given_as_pairs_is_reproduced():
 
 
 def test_the_pairs_offered_teach_more_than_random_ones():
-    reached = {"offered": [], "random": []}
-    for seed in range(4):
-        run, spec, _ = hidden_weights(seed, far=0.7)
-        scores, goal = rewards.score(run, spec), run.numbers("goal")
-        pairs = {"offered": [], "random": np.random.default_rng(seed).permutation(200)[:50].reshape(-1, 2).tolist()}
-        for _ in range(25):
-            verdicts = [sorted(pair, key=lambda it: -goal[it]) for pair in pairs["offered"]]
-            pairs["offered"].append(next_pair(scores, verdicts, pairs["offered"]))
-        assert len({frozenset(pair) for pair in pairs["offered"]}) == 25
-        for kind, asked in pairs.items():
-            found = rewards.fit(run, spec, prefer=[sorted(pair, key=lambda it: -goal[it]) for pair in asked])
-            reached[kind].append(alignment(returns(run, found), goal))
-    print(reached)
-    assert np.mean(reached["offered"]) > np.mean(reached["random"]) + 0.05
+    offered, at_random = np.mean([judged(seed) for seed in range(4)], axis=0)
+    assert offered > at_random + 0.05
 
 
 def test_pairs_come_from_one_group_and_run_out():

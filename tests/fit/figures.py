@@ -1,0 +1,59 @@
+"""Print the figures in docs/fit.md: python -m tests.fit.figures"""
+
+import time
+
+import numpy as np
+from scipy.stats import rankdata
+
+import rewards
+from rewards.analysis.fit.pairs import next_pair
+from rewards.analysis.ranking import alignment
+from rewards.analysis.sensitivity import order_ranges
+from tests.fit.made import hidden_weights
+
+SEEDS = range(20)
+HONEST_ABOVE_FARMERS = [("explorer,fighter,hoarder,squad", "equip_farmer,faction_farmer,gift_farmer")]
+
+
+def judged(seed, count=25):
+    """The alignment over all 200 episodes after `count` verdicts: on the pairs offered, and on random ones."""
+    run, spec, _ = hidden_weights(seed, far=0.7)
+    scores, goal, offered = rewards.score(run, spec), run.numbers("goal"), []
+
+    def verdicts(pairs):
+        return [sorted(pair, key=lambda it: -goal[it]) for pair in pairs]
+
+    for _ in range(count):
+        offered.append(next_pair(scores, verdicts(offered), offered))
+    at_random = np.random.default_rng(seed).permutation(200)[: 2 * count].reshape(-1, 2).tolist()
+    fitted = (rewards.fit(run, spec, prefer=verdicts(pairs)).spec for pairs in (offered, at_random))
+    return [alignment(rewards.score(run, it).returns, goal) for it in fitted]
+
+
+def cpu_seconds(work, *arguments, **options):
+    """The median of five, and the last result."""
+    times = []
+    for _ in range(5):
+        start, result = time.process_time(), work(*arguments, **options)
+        times.append(time.process_time() - start)
+    return np.median(times), result
+
+
+def main():
+    for name, made in {
+        "from weights of 1": {},
+        "a rank, from 1,000 times off": {"far": 3, "tell": rankdata},
+        "with noise of 0.1": {"noise": 0.1},
+    }.items():
+        fits = [rewards.fit(*hidden_weights(seed, **made)[:2], outcome="goal").alignment for seed in SEEDS]
+        before, held_out = np.array([(it.before, it.held_out) for it in fits]).T
+        print(f"{name}: before {before.mean():.2f}, held out {held_out.mean():.3f}, at worst {held_out.min():.3f}")
+    print("25 verdicts, offered and random:", np.mean([judged(seed) for seed in SEEDS], axis=0).round(2))
+    for name, asked in [("grid", {}), ("grid", {"prefer": HONEST_ABOVE_FARMERS}), ("trading", {})]:
+        seconds, found = cpu_seconds(rewards.fit, rewards.load(name), **asked)
+        print(f"{name} {asked}: {seconds:.2f} s, {len(found.changes)} knobs, {found.alignment}")
+    print(f"grid's ranges: {cpu_seconds(order_ranges, rewards.score(rewards.load('grid')))[0] * 1000:.0f} ms")
+
+
+if __name__ == "__main__":
+    main()
