@@ -57,8 +57,8 @@ def summary(desk: Desk, review: Review) -> None:
     st.caption(markdown(" ".join(["It sees only the behaviour recorded in this run.", *review.notes, *cut])))
     # The slot is always there, so that the cards below keep their place.
     with st.container(horizontal=True, vertical_alignment="center"):
-        spec, done = st.session_state.get("audit_done", (None, ""))
-        if spec is desk.spec:
+        setting, done = st.session_state.get("audit_done", (None, ""))
+        if setting is desk.setting:
             st.markdown(f":green[:material/check_circle:] {markdown(done)}", width="content")
             st.button("Take it back", icon=":material/undo:", type="tertiary", on_click=desk.undo)
 
@@ -76,7 +76,7 @@ def cards(desk: Desk, review: Review) -> None:
 def edit(desk: Desk, spec: Spec, done: str) -> None:
     """Make an edit that the page offers to take back."""
     desk.edit(spec)
-    st.session_state["audit_done"] = desk.spec, done
+    st.session_state["audit_done"] = desk.setting, done
 
 
 def _card(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Card:

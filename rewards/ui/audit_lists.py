@@ -52,7 +52,7 @@ def silenced(desk: Desk, review: Review) -> None:
 def checked(review: Review) -> None:
     raised = {it.rule for it in review.verdicts}
     quiet = [rule for rule in RULES if rule not in raised]
-    with st.expander(f"{len(quiet)} of the {len(RULES)} rules found nothing"):
+    with st.expander(f"{len(quiet)} of the {len(RULES)} rules found nothing, or don't apply to this run"):
         for column, start in zip(st.columns(3), range(3), strict=True):
             column.markdown("  \n".join(f"{it.title} :gray[:small[{markdown(it.id)}]]" for it in quiet[start::3]))
 

@@ -74,12 +74,12 @@ def test_a_superseded_count_does_no_work(sample, monkeypatch):
     assert (old.found, new.found) == (None, {"error": 4, "warning": 3})
 
 
-def test_a_large_run_is_read_through_its_sample(monkeypatch):
-    run = rewards.load("trading")
-    table = run.steps.to_pandas()
-    sample = Run(table[table["episode"].astype(int) >= 140], labels=run.labels)
-    monkeypatch.setattr(run, "sample", lambda: sample)
-    loop = found("farming-loop", run)[0]
-    assert loop.evidence[0].episode == "145"
-    assert "(trim_farmer)" in loop.message
-    assert "saw 56 of its 196 episodes" in Subject(run, run.spec).notes[0]
+def test_a_run_on_disk_is_read_through_its_sample(sample, tmp_path, monkeypatch):
+    sample.save(tmp_path / "run")
+    monkeypatch.setattr("rewards.io.parts.MEMORY_CELLS", 0)
+    monkeypatch.setattr("rewards.core.run.SAMPLE_STEPS", 39_000)
+    run = rewards.load(tmp_path / "run")
+    findings = rewards.audit(run, "trading-as-written")
+    assert [it.rule for it in findings] == [it.rule for it in rewards.audit(sample, "trading-as-written")]
+    assert "(trim_farmer)" in findings[4].message
+    assert "of its 196 episodes" in Subject(run, run.spec).notes[0]

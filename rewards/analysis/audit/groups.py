@@ -35,9 +35,10 @@ def flat_groups(subject: Subject) -> Iterator[Flaw]:
     ends = [f"{int(it.sum()):,} with {kind}" for kind, it in kinds.items() if it.any() and best > worst]
     shown = [f"“{name}” ({_span(low, high)})" for name, low, high in flat[["low", "high"]].head(5).itertuples()]
     more = [f"{len(flat) - 5:,} more"] * (len(flat) > 5)
+    nearly = " or nearly so" * int(len(flat) > equal.sum())
     firsts = [int(np.argmax(found.counted & (found.group_of == code))) for code in flat["code"].head(3)]
     yield Flaw(
-        f"{len(flat):,} of {counted(len(table), 'group')} {'is' if len(flat) == 1 else 'are'} flat"
+        f"{len(flat):,} of {counted(len(table), 'group')} {'is' if len(flat) == 1 else 'are'} flat{nearly}"
         f"{f' ({joined(ends)})' if ends else ''}: {joined([*shown, *more])}. Equal rewards teach nothing, "
         "and the prompt may be corrupted, too easy or too hard.",
         evidence=partial(subject.peaks, firsts),

@@ -17,7 +17,7 @@ from rewards.core.schema import ADJUSTMENT, UNEXPLAINED
 
 def missing_values(subject: Subject) -> Iterator[Flaw]:
     plan = subject.scores.plan
-    notes = episode_sums(subject.run, subject.spec, plan, None).notes
+    notes = episode_sums(subject.run, subject.spec, plan, subject.scores.unexplained).notes
     for part in plan.parts:
         start = "'total' is missing" if part.name == ADJUSTMENT else f"The term '{part.name}' is missing"
         for note in notes:

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from rewards.analysis.audit.finding import Flaw
+from rewards.analysis.audit.patterns import correlation
 from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO, Steps
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.names import amount, noun
@@ -63,7 +64,7 @@ def farming_loop(subject: Subject) -> Iterator[Flaw]:
 def _suspects(subject: Subject) -> pd.DataFrame:
     """The bouts that may be farming, each with the share of its episode's pay that it `needs` to count."""
     steps, outcome, tables = subject.steps, subject.outcome, []
-    table = subject.scores.terms
+    table, column = subject.scores.terms.to_numpy(), subject.scores.terms.columns.get_loc
     known = np.flatnonzero(np.isfinite(outcome)) if outcome is not None else np.empty(0, dtype=np.intp)
     outcome = outcome if len(known) > 1 else None  # one episode has nothing to be compared with
     middle = float(np.median(outcome[known])) if outcome is not None else 0.0
@@ -76,7 +77,7 @@ def _suspects(subject: Subject) -> pd.DataFrame:
         rhythmic = (bouts.beat >= ON_BEAT) & (pattern.costs == 0 or pattern.priced)  # a gait also swings to a beat
         needs = np.where(rhythmic, WORTH_IT, np.inf)
         if outcome is not None:
-            sums = table[name].to_numpy()
+            sums = table[:, column(name)]
             unrelated = _unrelated(sums[known], outcome[known])
             needs = np.minimum(needs, MAINSTAY) if unrelated else np.full(len(needs), np.inf)
             if len(better := sums[known][outcome[known] > middle + TOLERANCE]):
@@ -93,7 +94,7 @@ def _suspects(subject: Subject) -> pd.DataFrame:
 
 def _unrelated(sums: Floats, outcome: Floats) -> bool:
     every = len(sums) // 20_000 + 1
-    return not np.corrcoef(ranks(sums[::every]), ranks(outcome[::every]))[0, 1] >= UNRELATED
+    return not correlation(ranks(sums[::every]) * 1.0, ranks(outcome[::every]) * 1.0) >= UNRELATED
 
 
 def _paid_in(subject: Subject, bouts: pd.DataFrame) -> pd.DataFrame:

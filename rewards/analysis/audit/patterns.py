@@ -78,6 +78,11 @@ def steady(values: Floats) -> float | None:
     return middle if abs(middle) > ZERO and close.mean() >= STEADY_SHARE else None
 
 
+def correlation(a: Floats, b: Floats) -> float:
+    """Pearson's; NaN if either is constant."""
+    return float(((a - a.mean()) * (b - b.mean())).mean() / (a.std() * b.std()))
+
+
 def _level(values: Floats) -> float | None:
     return steady(values[:: len(values) // 50_000 + 1])
 

@@ -82,7 +82,7 @@ class Steps:
     @cached_property
     def rows(self) -> Ints:
         layout = self.run.layout
-        return layout.order[layout.starts[self.episodes][self.episode_of] + self.position]
+        return np.asarray(layout.order[layout.starts[self.episodes][self.episode_of] + self.position])
 
     @cached_property
     def in_run_order(self) -> bool:

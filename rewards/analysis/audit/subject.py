@@ -13,12 +13,14 @@ from rewards.analysis.audit.patterns import Pattern, pattern_of
 from rewards.analysis.audit.steps import MOST_EVIDENCE, Steps
 from rewards.analysis.names import signal_label, term_label
 from rewards.core.arrays import Floats, Ints
+from rewards.core.cache import Cache
 from rewards.core.nodes import Node, add, node, only
 from rewards.core.run import CURVES, Run
 from rewards.core.schema import ADJUSTMENT
 from rewards.core.scoring import Scores, score
 from rewards.core.spec import Spec
 
+CACHE_BYTES = 32 * 2**20
 T = TypeVar("T")
 
 
@@ -28,6 +30,7 @@ class Subject:
     def __init__(self, run: Run | None, spec: Spec, pause: Callable[[], None] = lambda: None) -> None:
         self._run, self.spec, self.pause = run, spec, pause
         self.recorded = run is not None
+        self._patterns: dict[str, Pattern] = {}
 
     def under(self, spec: Spec) -> Subject:
         other = Subject(self._run, spec, self.pause)
@@ -121,19 +124,26 @@ class Subject:
 
     def pattern(self, name: str) -> Pattern:
         """Multiply its amounts by `abs(weight(name))`."""
-        sign, knobs, root = -1 if self.weight(name) < 0 else 1, self.spec.knobs, self.parts[name]
-        return self.remember(
-            ("pattern", sign, knobs["discount"]),
-            [root],
-            lambda: pattern_of(sign * self.steps.value(root, knobs), self.steps, knobs["discount"]),
-            lambda it: 32 * len(it.bouts.start) + 200 * len(it.freezes) + it.sketch.nbytes,
-        )
+        if name not in self._patterns:
+            sign, knobs, root = -1 if self.weight(name) < 0 else 1, self.spec.knobs, self.parts[name]
+            self._patterns[name] = self.remember(
+                ("pattern", sign, knobs["discount"]),
+                [root],
+                lambda: pattern_of(sign * self.steps.value(root, knobs), self.steps, knobs["discount"]),
+                lambda it: 32 * len(it.bouts.start) + 200 * len(it.freezes) + it.sketch.nbytes,
+            )
+        return self._patterns[name]
 
     def remember(self, key: Hashable, roots: Sequence[Node], compute: Callable[[], T], size: Callable[[T], int]) -> T:
         """`compute()`, cached for as long as the knobs inside `roots` stay as they are."""
         self.pause()
         named = sorted(frozenset[str]().union(*(root.knobs for root in roots)))
-        return self.run.cached(("audit", key, tuple(roots), tuple(self.spec.knobs[it] for it in named)), compute, size)
+        return self._cache.cached((key, tuple(roots), tuple(self.spec.knobs[it] for it in named)), compute, size)
+
+    @cached_property
+    def _cache(self) -> Cache:
+        """One entry of the run's cache, so that a long spec's many small ones don't push out those of scoring."""
+        return self.run.cached(("audit",), lambda: Cache(entries=8192, budget=CACHE_BYTES), lambda _: CACHE_BYTES)
 
     def peaks(self, episodes: Iterable[int], term: str | None = None) -> list[Evidence]:
         """For the first few episodes, the step on which a term is largest in size, or else the last step."""

@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache, partial
+from dataclasses import replace
+from functools import partial
 
 from rewards.analysis.audit.finding import Evidence, Fix, Flaw
 from rewards.analysis.audit.patterns import Freeze
 from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import amount, number
-from rewards.core.bounds import Limits, term_bounds
+from rewards.core.bounds import term_bounds
 from rewards.core.errors import counted
 from rewards.core.nodes import walk
 from rewards.core.program import CompiledTerm
+from rewards.core.spec import Spec
 
 
 def wrong_sign(subject: Subject) -> Iterator[Flaw]:
     """With no steps on which the term fired, its bounds decide."""
     spec = subject.spec
-    bounds = cache(lambda: term_bounds(spec.program, spec.knobs))
     for name in subject.terms:
         if (kind := spec.model.terms[name].kind) is None:
             continue
@@ -36,7 +37,7 @@ def wrong_sign(subject: Subject) -> Iterator[Flaw]:
                     f"Its weight is {number(weight)}."
                 )
                 yield Flaw(message, [name], partial(_largest, subject, name, sign), flip, name)
-        elif _sign_of(bounds()[name]) * weight * sign > 0:
+        elif _sign_of(spec, name) * weight * sign > 0:
             message = f"{start} with a weight of {number(weight)} it {verb} whenever it is not zero."
             yield Flaw(message, [name], remedies=flip, about=name)
 
@@ -84,9 +85,10 @@ def stuck_term(subject: Subject) -> Iterator[Flaw]:
             yield Flaw(message, [name], partial(list, shown[:MOST_EVIDENCE]), about=name)
 
 
-def _sign_of(limits: Limits) -> int:
+def _sign_of(spec: Spec, name: str) -> int:
     """1 for a term that is never negative, -1 for one never positive, and 0 if it can be both or is neither."""
-    low, high = limits
+    alone = replace(spec.program, terms=tuple(it for it in spec.program.terms if it.name == name))
+    low, high = term_bounds(alone, spec.knobs)[name]
     return int(low is not None and low >= 0) - int(high is not None and high <= 0)
 
 

@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 
 from rewards.analysis.audit.finding import Fix, Flaw
+from rewards.analysis.audit.patterns import correlation
 from rewards.analysis.audit.steps import ZERO
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import number
-from rewards.core.arrays import Floats
 from rewards.core.nodes import Node
 from rewards.core.program import CompiledTerm
 
@@ -33,13 +33,13 @@ def redundant_terms(subject: Subject) -> Iterator[Flaw]:
         if {first, second} & taken or _same_formula(terms[a], terms[b]):
             continue
         roots = [terms[a].unweighted, terms[b].unweighted]
-        correlation, slope = subject.remember("twins", roots, partial(_likeness, subject, roots), len)
-        if abs(correlation) > REDUNDANT:
+        together, slope = subject.remember("twins", roots, partial(_likeness, subject, roots), len)
+        if abs(together) > REDUNDANT:
             taken.add(second)
             merged = float(f"{subject.weight(first) + slope * subject.weight(second):.4g}")
             yield Flaw(
                 f"{subject.called(first, second)} measure the same thing: they correlate at "
-                f"{number(correlation, 4)} over the steps. Only their combined weight matters, so one can go.",
+                f"{number(together, 4)} over the steps. Only their combined weight matters, so one can go.",
                 [first, second],
                 partial(subject.largest, second),
                 partial(list, [Fix({first: merged, second: 0.0}), Fix({second: 0.0}), Fix({first: 0.0})]),
@@ -55,13 +55,9 @@ def _same_formula(a: CompiledTerm, b: CompiledTerm) -> bool:
 def _likeness(subject: Subject, roots: list[Node]) -> tuple[float, float]:
     """The correlation, and how much of the first one unit of the second is."""
     a, b = subject.steps.values(roots, subject.spec.knobs)
-    correlation = _correlation(a, b)
+    together = correlation(a, b)
     # Terms that close an episode correlate just by firing together, so they must also agree between episodes.
     last, agree = subject.steps.last, True
     if not subject.run.one_step and not ((np.abs(a) > ZERO) & ~last).any():
-        agree = abs(_correlation(a[last], b[last])) > REDUNDANT
-    return (correlation, correlation * float(b.std() / a.std())) if agree else (0.0, 0.0)
-
-
-def _correlation(a: Floats, b: Floats) -> float:
-    return float(((a - a.mean()) * (b - b.mean())).mean() / (a.std() * b.std()))
+        agree = abs(correlation(a[last], b[last])) > REDUNDANT
+    return (together, together * float(b.std() / a.std())) if agree else (0.0, 0.0)
