@@ -33,6 +33,7 @@ docs: $(READY)  ## Make the README's picture and the table of grid terms again
 	$(BIN)/python -m scripts.screenshot
 
 bench: $(READY)  ## Speed, as ratios measured side by side
+	$(BIN)/python -m compileall -q rewards  # as an install does
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(READY): pyproject.toml constraints.txt

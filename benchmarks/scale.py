@@ -38,7 +38,7 @@ class Log:
             yield pa.table({**keys, **self.signals, "reward": self.reward})[: steps - start]
 
     def returns(self, steps: int) -> np.ndarray:
-        return np.resize(self.reward, steps).reshape(-1, LENGTH).sum(axis=1)
+        return np.asarray(np.resize(self.reward, steps).reshape(-1, LENGTH).sum(axis=1))
 
     def as_parquet(self, steps: int, folder: Path) -> Path:
         folder.mkdir()

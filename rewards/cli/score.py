@@ -44,4 +44,4 @@ def run(arguments: Namespace) -> None:
         if arguments.format == "csv":
             print(results.as_csv(rows, header=not start), end="")
         else:
-            print(rows.to_string(index=False, float_format=lambda value: f"{round(value, 4) + 0.0:.4f}", na_rep=""))
+            print(results.as_text(rows))

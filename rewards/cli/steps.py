@@ -12,7 +12,6 @@ from rewards.core.spec import Spec, presets
 from rewards.io.loader import load
 from rewards.io.options import checked, number, pairs
 from rewards.io.sources import locate, samples
-from rewards.io.spec_writer import with_recorded_weights
 
 
 def open_run(paths: str | Sequence[str], spec: Spec | None, arguments: Namespace) -> Run:
@@ -32,6 +31,8 @@ def run_and_spec(paths: str | Sequence[str], arguments: Namespace) -> tuple[Run,
 
 def source_spec(arguments: Namespace) -> Spec:
     """The reward of an S|PATH argument."""
+    from rewards.io.spec_writer import with_recorded_weights
+
     read = checked(pairs(arguments.read))
     if not _is_spec(arguments.source):
         run = open_run(arguments.source, None, arguments)

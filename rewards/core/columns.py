@@ -64,6 +64,8 @@ def find_column(name: str, columns: Sequence[str]) -> str | None:
 def as_numbers(values: pa.ChunkedArray, column: str, first_row: int = 0) -> Floats:
     """`values` as floats with NaN for blanks, or an error that shows the first that is not a number."""
     if is_numeric(values.type):
+        if not pa.types.is_decimal(values.type) and not values.null_count:
+            return np.asarray(values.to_numpy(), dtype=np.float64)  # floats in one chunk are not copied
         return np.asarray(pc.cast(values, pa.float64(), safe=False).to_numpy(), dtype=np.float64)
     for row, value in enumerate(values.to_pylist()):
         try:

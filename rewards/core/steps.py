@@ -62,7 +62,7 @@ class Steps(ABC):
     def episode_rows(self, position: int) -> Block:
         def read(column: str) -> Floats | None:
             name = self.find(column)
-            return None if name is None else self._episode_numbers(position, name)
+            return None if name is None else as_numbers(self.episode(position, [name])[0], name)
 
         return Block(read, Layout(np.array([0, self.layout.lengths[position]])))
 
@@ -120,9 +120,6 @@ class Steps(ABC):
     @abstractmethod
     def _values_in_run(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]: ...
 
-    def _episode_numbers(self, position: int, name: str) -> Floats:
-        return as_numbers(self.episode(position, [name])[name], name)
-
 
 class TableSteps(Steps):
     def __init__(self, steps: pa.Table | pd.DataFrame, layout: Layout | None = None) -> None:
@@ -135,16 +132,10 @@ class TableSteps(Steps):
         self.table = table if numbered else table.append_column("step", pa.array(layout.position))
         self.schema, self.layout = self.table.schema, layout
         self.rows = Block(self.numbers, layout)
-        self._columns = Cache(entries=1024, budget=512 * 2**20)
 
     def numbers(self, column: str) -> Floats | None:
         name = self.find(column)
-        if name is None:
-            return None
-        # A column of complete floats is not copied, and so costs nothing to keep.
-        return self._columns.cached(
-            name, lambda: as_numbers(self.table[name], name), lambda it: it.nbytes * it.flags.writeable
-        )
+        return None if name is None else as_numbers(self.table[name], name)
 
     def with_gap(self, gap: Node | None) -> "TableSteps":
         if gap is None and self.gap is None:
@@ -162,7 +153,8 @@ class TableSteps(Steps):
         return self.table.select(columns).take(self.layout.last_rows)
 
     def episode(self, position: int, columns: Sequence[str]) -> pa.Table:
-        return self.table.select(columns).take(self.layout.rows(position))
+        rows, table = self.layout.rows(position), self.table.select(columns)
+        return table.slice(rows[0], len(rows)) if self.layout.shuffled is None else table.take(rows)
 
     def slice(self, row: int, count: int, columns: Sequence[str]) -> pa.Table:
         return self.table.select(columns).slice(row, count)
@@ -182,6 +174,3 @@ class TableSteps(Steps):
 
     def _values_in_run(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]:
         return [values[self.layout.rows(position)] for values in evaluate(roots, knobs, self.rows)]
-
-    def _episode_numbers(self, position: int, name: str) -> Floats:
-        return np.asarray(self.numbers(name))[self.layout.rows(position)]

@@ -8,19 +8,17 @@ import pyarrow as pa
 
 from rewards.core.columns import GAP, as_ids, flat_columns
 from rewards.core.errors import RewardError, counted, located
-from rewards.core.parts.pieces import Piece, Shape, pieces_of
+from rewards.core.parts.pieces import Piece, Shape, is_large, pieces_of
 from rewards.core.parts.steps import PartSteps
 from rewards.core.parts.workers import Cluster, Workers
 from rewards.core.run import Run
-from rewards.core.steps import Steps
 from rewards.core.storage import open_parquet, read_parquet
 from rewards.io.combine import file_labels, stacked
 from rewards.io.options import Options, each, number
 from rewards.io.step_table import ROLES, endings_of, named, read_step_table, shaped, step_run
 from rewards.io.tables import Sheet, tidied
 
-MEMORY_CELLS = 50_000_000  # rows × columns. A larger table stays on disk, if it can
-MOST_CELLS = 1_000_000_000  # of one that can't
+MOST_CELLS = 1_000_000_000  # rows × columns of a table that can only be read whole
 HEAD_ROWS = 50_000
 
 
@@ -39,14 +37,10 @@ class Files:
             before = self.pieces[-1].first_row + self.pieces[-1].rows if resumes else 0
             own = [replace(it, first_row=before + it.first_row, label=label) for it in pieces]
             self.pieces, self.firsts = self.pieces + own, self.firsts + ([] if resumes else own[:1])
-        self._first, self._shown = next(iter(files.items()))
         self._empties = [empty for _, empty in found]
         self.rows = sum(piece.rows for piece in self.pieces)
-        self.cells: int = self.rows * max(empty.num_columns for empty in self._empties)
-
-    @property
-    def is_large(self) -> bool:
-        return self.cells > MEMORY_CELLS
+        width = max(empty.num_columns for empty in self._empties)
+        self.cells, self.is_large = self.rows * width, is_large(self.pieces, width)
 
     def head(self, piece: Piece | None = None, rows: int = HEAD_ROWS, columns: list[str] | None = None) -> Sheet:
         piece = piece or self.firsts[0]
@@ -66,14 +60,6 @@ class Files:
         columns = [key for key in keys if key]
         starts = {repr(self.head(piece, 1, columns).table.to_pylist()) for piece in self.firsts}
         return len(starts) == len(self.firsts)
-
-    def stored_steps(self, cluster: Cluster | None) -> Steps | pa.Table:
-        """A run's own file, whose columns are as they should be."""
-        if not self.rows or not (cluster or self.is_large):
-            with located(self._shown):
-                return read_parquet(self._first)
-        schema = self._empties[0].schema
-        return PartSteps(self.pieces, Shape(schema, {name: name for name in schema.names}), cluster or Workers())
 
     def run(self, head: Sheet, options: Options, name: str, cluster: Cluster | None, *, separate: bool = False) -> Run:
         """A step table's run, left on disk if it is large or for a cluster."""

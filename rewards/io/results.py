@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api.types import is_any_real_numeric_dtype
 
 from rewards.core.run import Run
 from rewards.core.scoring import Scores
 
 BATCH = 20_000
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_FORMULA = r"(?:[\s\v\xa0]*[=+\-@]|[\t\r])"
+_NUMBER = r"[-+]?\d+(?:\.\d+)?"
 
 
 def json_lines(scores: Scores) -> Iterator[str]:
@@ -79,10 +82,36 @@ def _groups(run: Run) -> pd.Series[str] | None:
 
 def as_csv(table: pd.DataFrame, *, header: bool = True) -> str:
     """CSV in which no text can run as a spreadsheet formula: such cells get a leading apostrophe."""
+    cells = [_digits(column) if is_any_real_numeric_dtype(column) else _inert(column) for _, column in table.items()]
+    rows = pc.binary_join_element_wise(*cells, ",", null_handling="replace").to_pylist()
+    return "".join(f"{row}\n" for row in [",".join(_inert(table.columns.to_series()).to_pylist())] * header + rows)
 
-    def inert(cell: Any) -> Any:
-        risky = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
-        return f"'{cell}" if risky else cell
 
-    safe = table.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(inert))
-    return str(safe.rename(columns=inert).to_csv(index=False, header=header, lineterminator="\n"))
+def _digits(column: pd.Series[Any]) -> pa.Array:
+    texts = pa.array(column, from_pandas=True).cast(pa.string())
+    if column.dtype.kind != "f":
+        return texts
+    return pc.if_else(
+        pc.ascii_is_decimal(pc.ascii_ltrim(texts, "-")), pc.binary_join_element_wise(texts, ".0", ""), texts
+    )
+
+
+def _inert(column: pd.Series[Any]) -> pa.Array:
+    texts = column.astype(str)
+    risky = texts.str.match(_FORMULA) & ~texts.str.fullmatch(_NUMBER)
+    texts = texts.mask(risky, "'" + texts)
+    texts = texts.mask(texts.str.contains('[",\r\n]'), '"' + texts.str.replace('"', '""') + '"')
+    return pa.array(texts, from_pandas=True).cast(pa.string())
+
+
+def as_text(table: pd.DataFrame) -> str:
+    """Columns to read, with four decimals."""
+    columns = []
+    for name, column in table.items():
+        if column.dtype == np.float64:
+            texts = ["" if it != it else f"{it:z.4f}" for it in column.tolist()]
+        else:
+            texts = column.astype(str).fillna("").str.replace(r"[\x00-\x1f]", " ", regex=True).tolist()
+        width = max(map(len, texts := [str(name), *texts]))
+        columns.append([text.rjust(width) for text in texts])
+    return "\n".join(map(" ".join, zip(*columns, strict=True)))

@@ -8,7 +8,6 @@ from rewards.core import storage
 from rewards.core.errors import RewardError, located, suggest
 from rewards.core.files import APP_ROOT
 from rewards.domains import DOMAINS
-from rewards.io.tables import read_text
 
 MAX_FILES = 10_000
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".npz", ".gz", ".hdf5", ".h5")
@@ -39,6 +38,8 @@ def locate(source: str | os.PathLike[str]) -> Path:
 
 def kind_of(path: Path) -> str:
     """One of "replay", "hdf5", "events" and "table"."""
+    from rewards.io.tables import read_text  # with the readers, which a stored run does without
+
     with path.open("rb") as file:
         start = file.read(64)
     if start.startswith(b"\x89HDF"):

@@ -44,7 +44,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> t
     shown, labels = cast.shown, cast.labels
     wishes = [*view.get("by", []), getattr(run, "unit", None), "file", "policy"]
     by = next((it for it in wishes if it in labels or it == "episode"), "episode")
-    outcome = np.full(run.layout.count, np.nan) if scores.outcome is None else scores.outcome.to_numpy()
+    outcome = np.full(run.layout.count, np.nan) if scores.outcome is None else np.asarray(scores.outcome, float)
     arrays: dict[str, ArrayLike] = {
         "matrix": scores.matrix[shown],
         "base": baseline.buckets_of(baseline.matrix[shown]),

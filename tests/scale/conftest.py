@@ -1,13 +1,13 @@
 import pytest
 
 from rewards.core.parts import pieces, steps
-from rewards.io import large_text, parts
+from rewards.io import large_text
 
 
 @pytest.fixture
 def on_disk(monkeypatch):
     """Every Parquet table counts as too large for memory, and each of its row groups is a piece."""
-    monkeypatch.setattr(parts, "MEMORY_CELLS", 0)
+    monkeypatch.setattr(pieces, "MEMORY_CELLS", 0)
     monkeypatch.setattr(pieces, "PIECE_ROWS", 1)
     monkeypatch.setattr(steps, "QUIET_SECONDS", 0)
 

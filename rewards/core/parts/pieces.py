@@ -19,6 +19,7 @@ from rewards.core.reduction import Block, Edges
 from rewards.core.storage import open_parquet
 
 PIECE_ROWS = 2**19
+MEMORY_CELLS = 50_000_000  # rows × columns. A larger table stays on disk, if it can
 
 
 def stamp_of(path: Path) -> tuple[int, int, int]:
@@ -56,6 +57,10 @@ def pieces_of(path: Path, shown: str) -> tuple[list[Piece], pa.Table]:
     starts = np.cumsum([0, *sizes]).tolist()
     spans = [(starts[it[0]], starts[it[-1] + 1] - starts[it[0]]) for it in runs]
     return [Piece(path.resolve(), shown, stamp, tuple(it), *span) for it, span in zip(runs, spans, strict=True)], empty
+
+
+def is_large(pieces: Sequence[Piece], columns: int) -> bool:
+    return sum(piece.rows for piece in pieces) * columns > MEMORY_CELLS
 
 
 @dataclass(frozen=True)
