@@ -113,14 +113,14 @@ def deciding_knobs(scores: Scores, found: Policies, tried: Mapping[str, Floats])
     """The live knobs, each tried at some values: first those that change the winner soonest, weights before others."""
     names = list(tried)
     model, means = Polynomials(scores, names), policy_matrix(scores, found)
-    now = (means @ scores.coefficients).argmax()
+    now, second = np.argsort(-(means @ scores.coefficients))[:2]
 
     def reach(index: int) -> tuple[float, float]:
         values = tried[names[index]]
         paid = np.asarray(polynomial.polyval(values, (means @ model.along(index)).T))
         distances = np.abs(values - model.start[index])[paid.argmax(axis=0) != now] / (np.ptp(values) or 1.0)
         nearest = distances.min(initial=math.inf) + (names[index] not in scores.spec.model.terms)
-        return nearest, -np.ptp(paid - paid[now], axis=1).max()
+        return nearest, -np.ptp(paid[now] - paid[second])
 
     return [names[index] for index in sorted(range(len(names)), key=reach)]
 

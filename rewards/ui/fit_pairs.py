@@ -10,7 +10,7 @@ import streamlit as st
 
 from rewards.analysis.fit.pairs import next_pair
 from rewards.analysis.fit.wishes import EPISODE, episode_name, find_episode
-from rewards.analysis.names import amount, signal_label
+from rewards.analysis.names import number, signal_label
 from rewards.core.errors import counted
 from rewards.core.scoring import Scores
 from rewards.ui import arena, components, pickers, player, scenes
@@ -99,5 +99,9 @@ def _cards(scores: Scores, pair: tuple[int, int]) -> None:
     lines = [(signal_label(spec, name), *(row[name] for row in rows)) for name in run.signals[:_MOST_ROWS]]
     paid = scores.matrix[list(pair)] @ scores.coefficients
     lines.append(("Return now", *paid))
-    shown = [(name, *("missing" if pd.isna(it) else amount(float(it)) for it in both)) for name, *both in lines]
+    shown = [(name, _measured(first), _measured(second)) for name, first, second in lines]
     st.table(pd.DataFrame(shown, columns=["Measured", "A", "B"]).map(markdown), hide_index=True, border="horizontal")
+
+
+def _measured(value: Any) -> str:
+    return "missing" if pd.isna(value) else number(float(value), 4 if abs(value) < 1e4 else 12)

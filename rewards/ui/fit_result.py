@@ -90,10 +90,9 @@ def change(desk: Desk, proposal: Proposal | str) -> None:
     found = proposal.found
     accepted = bool(found.changes) and desk.spec == found.spec
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        nothing = "No weights can do it" if found.conflicts else "Nothing to change"
         count = counted(len(found.changes), "knob")
-        st.subheader(
-            f"{count} {'changed' if accepted else 'to change'}" if found.changes else "Nothing to change", False
-        )
+        st.subheader(f"{count} {'changed' if accepted else 'to change'}" if found.changes else nothing, False)
         if accepted:
             st.badge("Accepted", icon=":material/check:", color="green")
             st.button("Put back", on_click=session.attempt, args=(desk.edit, proposal.before.spec))
@@ -109,7 +108,7 @@ def change(desk: Desk, proposal: Proposal | str) -> None:
         ]
         numbers = {name: st.column_config.TextColumn(alignment="right") for name in ("From", "To", "Change")}
         table = pd.DataFrame(rows, columns=["Knob", *numbers])
-        st.dataframe(table, hide_index=True, column_config=numbers, row_height=28, height=min(len(rows), 9) * 28 + 37)
+        st.dataframe(table, hide_index=True, column_config=numbers, row_height=28, height=min(len(rows) * 28, 266) + 37)
     elif not notes:
         st.caption("No change to the unlocked knobs would rank them better.")
     if not found.conflicts and notes:

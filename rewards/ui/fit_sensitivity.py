@@ -74,7 +74,7 @@ def _ranges(scores: Scores, labels: dict[str, str]) -> None:
         st.info("No single knob changes the order of policies.")
         return
     table = pd.DataFrame([row[1:] for row in sorted(rows)], columns=["Knob", "Now", "Order holds", "Nearest change"])
-    st.dataframe(table, hide_index=True, row_height=28, height=min(len(rows), 13) * 28 + 37)
+    st.dataframe(table, hide_index=True, row_height=28, height=min(len(rows) * 28, 378) + 37)
 
 
 def _span(low: Edge | None, high: Edge | None) -> str:

@@ -62,6 +62,13 @@ def test_only_the_wishes_that_conflict_are_named_and_the_rest_are_granted():
     assert found.alignment.after == pytest.approx(1 / 3)
 
 
+def test_with_every_knob_locked_nothing_moves_and_a_note_says_so():
+    run, spec = one_step_run(a=[1, 0, 2], b=[0, 1, 0], goal=[2, 1, 3]), spec_of({"a": 1, "b": 3})
+    for asked in ({"prefer": [(0, 1)]}, {"outcome": "goal"}):
+        found = rewards.fit(run, spec, lock=["a", "b"], **asked)
+        assert found.changes == {} and "is locked" in found.notes[0]
+
+
 def test_a_circle_is_not_blamed_on_a_missing_term():
     run = one_step_run(a=[1, 0, 0], b=[0, 1, 0], c=[0, 0, 1])
     found = rewards.fit(run, spec_of({"a": 3, "b": 2, "c": 1}), prefer=[(0, 1, 2, 0)])
