@@ -3,7 +3,7 @@
 import streamlit as st
 
 from rewards.core.run import CURVES
-from rewards.ui import breakdown, group_sections, groups_view, session, shell, toolbar
+from rewards.ui import breakdown, episode_table, group_sections, groups_view, session, shell, toolbar
 from rewards.ui.text import markdown
 
 desk = session.desk()
@@ -24,4 +24,4 @@ for sections in (
         with column:
             section(focus)
 
-breakdown.episode_table(focus)
+episode_table.show(focus)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rewards.core.arrays import Floats, Ints
+from rewards.core.scoring import Scores
 from rewards.core.tiers import TOLERANCE
 
 MOST_COMPARED = 2000  # up to here, comparing every pair takes less time than importing scipy.stats
@@ -12,7 +13,22 @@ MOST_COMPARED = 2000  # up to here, comparing every pair takes less time than im
 def ranks(values: ArrayLike) -> Ints:
     """1 for the largest. Values within 1e-9 of their neighbour share the better rank."""
     numbers = np.asarray(values, dtype=np.float64)
-    order = np.argsort(-numbers, kind="stable")
+    return _ranks(numbers, np.argsort(-numbers, kind="stable"))
+
+
+def standing(scores: Scores) -> tuple[Ints, Ints]:
+    """The episodes' positions, best paid first, and each one's rank."""
+
+    def compute() -> tuple[Ints, Ints]:
+        returns = scores.returns.to_numpy()
+        order = np.argsort(-returns, kind="stable")
+        return order, _ranks(returns, order)
+
+    key = "standing", scores.matrix_key, scores.coefficients.tobytes()
+    return scores.run.cached(key, compute, lambda it: 2 * it[0].nbytes)
+
+
+def _ranks(numbers: Floats, order: Ints) -> Ints:
     apart = np.diff(numbers[order], prepend=np.inf) < -TOLERANCE
     result = np.empty_like(order)
     result[order] = np.maximum.accumulate(np.where(apart, np.arange(1, len(order) + 1), 0))

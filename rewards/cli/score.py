@@ -1,5 +1,6 @@
 """`rewards score`."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 from rewards.cli import flags
@@ -36,12 +37,10 @@ def run(arguments: Namespace) -> None:
             print(line)
         return
     table = results.as_table(scores)
-    if arguments.format == "table":
-        table = table[[name for name in table.columns if name != "finished" and not name.startswith("term:")]]
-        table.columns = [name.removeprefix("bucket:") for name in table.columns]
+    if arguments.format == "csv":
+        sys.stdout.writelines(results.csv_lines(table))
+        return
+    table = table[[name for name in table.columns if name != "finished" and not name.startswith("term:")]]
+    table.columns = [name.removeprefix("bucket:") for name in table.columns]
     for start in range(0, len(table), results.BATCH):
-        rows = table.iloc[start : start + results.BATCH]
-        if arguments.format == "csv":
-            print(results.as_csv(rows, header=not start), end="")
-        else:
-            print(results.as_text(rows))
+        print(results.as_text(table.iloc[start : start + results.BATCH]))

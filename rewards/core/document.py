@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import tomlkit
@@ -87,6 +88,7 @@ def _inline_rows(old: Array | AoT, items: list[Any]) -> Array:
     return tomlkit.array("\n".join([*lines, "]"]))
 
 
+@lru_cache(maxsize=256)
 def line_of(text: str, key: Key) -> int | None:
     """The line of `text` on which `key`, or its nearest parent, is written.
 

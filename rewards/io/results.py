@@ -80,11 +80,16 @@ def _groups(run: Run) -> pd.Series[str] | None:
     return pd.Series([run.groups[1][it] if it >= 0 else None for it in run.groups[0]], run.index, name="group")
 
 
-def as_csv(table: pd.DataFrame, *, header: bool = True) -> str:
+def csv_lines(table: pd.DataFrame) -> Iterator[str]:
     """CSV in which no text can run as a spreadsheet formula: such cells get a leading apostrophe."""
+    yield ",".join(_inert(table.columns.to_series()).to_pylist()) + "\n"
+    for start in range(0, len(table), BATCH):
+        yield _csv_rows(table.iloc[start : start + BATCH])
+
+
+def _csv_rows(table: pd.DataFrame) -> str:
     cells = [_digits(column) if is_any_real_numeric_dtype(column) else _inert(column) for _, column in table.items()]
-    rows = pc.binary_join_element_wise(*cells, ",", null_handling="replace").to_pylist()
-    return "".join(f"{row}\n" for row in [",".join(_inert(table.columns.to_series()).to_pylist())] * header + rows)
+    return "\n".join(pc.binary_join_element_wise(*cells, ",", null_handling="replace").to_pylist()) + "\n"
 
 
 def _digits(column: pd.Series[Any]) -> pa.Array:

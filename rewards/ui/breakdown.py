@@ -10,15 +10,14 @@ import pandas as pd
 import streamlit as st
 
 from rewards.analysis.explain import explain
-from rewards.analysis.names import amount, noun, readable, signal_label, term_label
-from rewards.analysis.ranking import ranks
+from rewards.analysis.names import amount, noun, readable, term_label
+from rewards.analysis.ranking import standing
 from rewards.analysis.shares import shares
 from rewards.core.arrays import Flags
 from rewards.core.errors import RewardError, counted
 from rewards.core.pooling import TEAM, members_of
 from rewards.core.scoring import Scores
 from rewards.core.tiers import TOLERANCE
-from rewards.io import results
 from rewards.ui import figures, pickers, session
 from rewards.ui.colors import NEUTRAL, bucket_colors
 from rewards.ui.desk import Desk
@@ -57,7 +56,7 @@ class Focus:
 
 
 def _means(table: pd.DataFrame, rows: Flags) -> dict[str, float]:
-    return {str(name): float(value) for name, value in table[rows].mean().items()}
+    return dict(zip(table.columns, (rows @ table.to_numpy() / rows.sum()).tolist(), strict=True))
 
 
 def chart(figure: Any, key: str) -> None:
@@ -154,13 +153,13 @@ def term_shares(focus: Focus) -> None:
 
 def across_episodes(focus: Focus) -> None:
     scores = focus.scores
-    positions = np.flatnonzero(focus.filtered if focus.single else focus.chosen)
-    order = positions[np.argsort(-scores.returns.to_numpy()[positions], kind="stable")]
+    order = standing(scores)[0]
+    order = order[(focus.filtered if focus.single else focus.chosen)[order]]
     places = np.unique(np.linspace(0, len(order) - 1, min(len(order), MOST_COLUMNS)).round().astype(int))
     sample = f" A sample of {len(places)}, evenly spaced by rank." if len(places) < len(order) else ""
     heading("How do the episodes differ?", f"{counted(len(order), noun(scores.run))}, best paid first.{sample}")
     shown = order[places]
-    names = [pickers.episode_name(scores.run, it) for it in shown]
+    names = pickers.episode_names(scores.run, shown)
     x = np.linspace(1, len(order), len(places)).tolist()
     line = "Return", scores.returns.iloc[shown].tolist()
     chart(
@@ -222,7 +221,7 @@ def why_outranks(focus: Focus) -> None:
         st.info("This needs two episodes to compare, and there is only one.")
         return
     sides = _two_sides(focus)
-    sides.sort(key=lambda side: -float(focus.scores.returns[side[1]].mean()))
+    sides.sort(key=lambda side: -float(focus.scores.returns.to_numpy()[side[1]].mean()))
     (winner, won), (loser, lost) = ((name, _means(focus.scores.terms, rows)) for name, rows in sides)
     differences = {name: won[name] - lost[name] for name in won}
     found = explain(differences)
@@ -271,60 +270,3 @@ def _two_sides(focus: Focus) -> list[tuple[str, Flags]]:
             pickers.episode(desk, scores, focus.filtered, prefix=f"{side}_", start=at) for at, side in enumerate("ab")
         ]
     return [(pickers.episode_name(run, it), np.arange(run.layout.count) == it) for it in positions]
-
-
-def episode_table(focus: Focus) -> None:
-    scores, run = focus.scores, focus.scores.run
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader("Every episode", anchor=False, width="content")
-        st.caption("Click a heading to sort. Tick a row to replay it.")
-        st.download_button(
-            "Download CSV",
-            lambda: results.as_csv(results.as_table(scores)[focus.filtered]),
-            "episodes.csv",
-            "text/csv",
-            icon=":material/download:",
-            on_click="ignore",
-        )
-    columns: list[tuple[str, Any]] = [("Rank", ranks(scores.returns))]
-    columns += [(readable(key), _sortable(run.index.get_level_values(key))) for key in run.keys]
-    columns += [(readable(label), _sortable(run.episodes[label].map(readable))) for label in run.labels]
-    columns += [
-        ("Steps", run.lengths),
-        ("Return", scores.returns),
-        ("Baseline", focus.baseline.returns),
-    ]
-    if scores.advantages is not None:
-        columns += [
-            ("Group", _sortable(results.as_table(scores)["group"].fillna(""))),
-            ("Advantage", scores.advantages),
-        ]
-    if scores.outcome is not None:
-        columns.append((signal_label(scores.spec, str(scores.outcome.name)), scores.outcome))
-    columns += [(readable(name), scores.buckets[name]) for name in scores.buckets.columns]
-    table = pd.DataFrame({str(at): np.asarray(values) for at, (_, values) in enumerate(columns)})
-    table = table[focus.filtered].sort_values("0", kind="stable")
-    config = {
-        key: st.column_config.NumberColumn(title, format="%.4f")
-        if table[key].dtype == float
-        else st.column_config.Column(title)
-        for key, (title, _) in zip(table.columns, columns, strict=True)
-    }
-
-    def replay() -> None:
-        for row in st.session_state["episodes"].selection.rows:
-            session.open_replay(*run.ids[table.index[row]])
-
-    st.dataframe(
-        table,
-        hide_index=True,
-        column_config=config,
-        key="episodes",
-        on_select=replay,
-        selection_mode="single-row",
-    )
-
-
-def _sortable(ids: pd.Index[str] | pd.Series[str]) -> Any:
-    """Ids that are all plain whole numbers sort as numbers."""
-    return ids.astype(int) if ids.str.fullmatch(r"0|[1-9][0-9]{0,14}").all() else ids

@@ -8,8 +8,8 @@ import streamlit as st
 
 from rewards.analysis.group_health import spreads
 from rewards.analysis.names import amount, readable, signal_label
-from rewards.analysis.ranking import ranks
-from rewards.core.arrays import Flags
+from rewards.analysis.ranking import standing
+from rewards.core.arrays import Flags, Ints
 from rewards.core.run import Run
 from rewards.core.scoring import Scores
 from rewards.ui import session
@@ -20,13 +20,19 @@ MAX_OPTIONS = 2000
 
 
 def episode_name(run: Run, position: int) -> str:
-    episode, agent = run.ids[position]
-    parts = [f"Episode {episode}", *([readable(agent)] if agent is not None else [])]
-    if run.groups is not None and run.groups[0][position] >= 0:
-        parts.append(f"group {run.groups[1][run.groups[0][position]]}")
-    if "policy" in run.labels:
-        parts.append(readable(run.episodes["policy"].iloc[position]))
-    return " · ".join(parts)
+    return episode_names(run, [position])[0]
+
+
+def episode_names(run: Run, positions: Sequence[int] | Ints) -> list[str]:
+    policies = run.episodes["policy"].array[positions].tolist() if "policy" in run.labels else [None] * len(positions)
+    names = []
+    for position, policy in zip(positions, policies, strict=True):
+        episode, agent = run.ids[position]
+        parts = [f"Episode {episode}", *([readable(agent)] if agent is not None else [])]
+        if run.groups is not None and run.groups[0][position] >= 0:
+            parts.append(f"group {run.groups[1][run.groups[0][position]]}")
+        names.append(" · ".join([*parts, *([] if policy is None else [readable(policy)])]))
+    return names
 
 
 def distinct(names: Sequence[str]) -> dict[str, str]:
@@ -95,12 +101,13 @@ def episode(
 ) -> int:
     """The position of an episode, chosen from a list that starts with the best paid."""
     run, view, returns = scores.run, desk.view, scores.returns.to_numpy()
-    order = np.argsort(-returns, kind="stable")
+    order, rank = standing(scores)
     order = order if among is None else order[among[order]]
     wanted = [next(reversed(view.get(prefix + name, [])), None) for name in ("episode", "agent")]
     position = run.position(*wanted)
     if position is None:  # no agent was named, or not one of this episode's: take its best paid
-        position = next((int(it) for it in order if run.ids[it][0] == wanted[0]), None) if wanted[0] else None
+        own = order[(run.index.get_level_values("episode") == wanted[0])[order]] if wanted[0] else order[:0]
+        position = int(own[0]) if len(own) else None
     if position is None and wanted[0] is not None:
         session.report(f"{run.name} has no episode '{wanted[0]}', so another is shown.")
     if position is None or (among is not None and not among[position]):
@@ -113,9 +120,11 @@ def episode(
         view.update({prefix + "episode": [episode_id], prefix + "agent": [] if agent is None else [agent]})
 
     choose(position)  # so that it stays on screen when a slider changes the order
-    shown = order if len(order) <= MAX_OPTIONS else [*order[: MAX_OPTIONS // 2], position, *order[-MAX_OPTIONS // 2 :]]
-    rank = ranks(returns)
-    names = {int(it): f"#{rank[it]:,} · {episode_name(run, it)} · return {amount(returns[it])}" for it in shown}
+    shown = (
+        order if len(order) <= MAX_OPTIONS else np.r_[order[: MAX_OPTIONS // 2], position, order[-MAX_OPTIONS // 2 :]]
+    )
+    named = zip(shown, episode_names(run, shown), strict=True)
+    names = {int(it): f"#{rank[it]:,} · {name} · return {amount(returns[it])}" for it, name in named}
     key = _bind(desk, prefix + "episode", position)
     st.selectbox(
         {"a_": "A", "b_": "B", "beside_": "Second episode"}.get(prefix, "Episode"),
@@ -181,7 +190,7 @@ def beside(desk: Desk, scores: Scores) -> list[int]:
         second, agent = scores.run.ids[np.where(others, scores.returns, -np.inf).argmax()]
         desk.view.update(beside_episode=[] if on else [second], beside_agent=[] if on else [str(agent)])
 
-    others = np.array([it != desk.view["episode"][-1] for it, _ in scores.run.ids])
+    others = np.asarray(scores.run.index.get_level_values("episode") != desk.view["episode"][-1])
     st.toggle("Side by side", key=_bind(desk, "beside", on), on_change=switch, disabled=not others.any() and not on)
     return [episode(desk, scores, prefix="beside_")] if on else []
 
