@@ -27,6 +27,7 @@ with serving() as address, chromium() as browser:
     page.evaluate(POINTER)
     track, scene = slider.bounding_box(), page.locator(".scene").bounding_box()
     assert track is not None and scene is not None
+    scene.update({"x": scene["x"] - 20, "width": scene["width"] + 40})
     low, high = slider.evaluate("it => [+it.min, +it.max]")
     frames, winners = [], []
     for at in range(FRAMES + 1):

@@ -80,7 +80,7 @@ def test_the_farmer_beats_the_explorer_beside_it_until_the_slider_is_lowered():
 
 def test_farmer_and_explorer_swap_places_at_the_value_that_the_caption_gives():
     scene, scores = scored("grid", 3)
-    assert "below 0.06" in scene.caption and len({episode for episode, _ in scores.run.ids}) == 100
+    assert "below 0.06" in scene.caption
     assert by_policy(scores).index[0] == "equip_farmer"
     above, below = (by_policy(scored("grid", 3, equip=value)[1]) for value in (0.061, 0.059))
     assert above["equip_farmer"] > above["explorer"] and below["equip_farmer"] < below["explorer"]

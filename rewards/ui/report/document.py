@@ -65,9 +65,10 @@ def html(run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, 
 @cache
 def _template() -> jinja2.Template:
     text = (Path(__file__).parent / "page.html.jinja").read_text(encoding="utf-8")
-    return jinja2.Template(
-        text, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    escaping = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
+    return escaping.from_string(text)
 
 
 @cache
@@ -79,7 +80,7 @@ def _plotly() -> tuple[str, str]:
 def _font() -> str | None:
     """The app's typeface, which the charts' labels are measured for."""
     found = next(Path(str(files("streamlit"))).glob("static/**/SourceSans*Upright*.woff2"), None)
-    return found and base64.b64encode(found.read_bytes()).decode()
+    return base64.b64encode(found.read_bytes()).decode() if found else None
 
 
 def _squeezed(data: bytes) -> str:

@@ -48,7 +48,8 @@ def replay_scenes(scores: Scores) -> dict[str, Scene]:
         return {}
     ranked = np.flatnonzero(run.ranked)
     order = ranked[np.argsort(-scores.returns.to_numpy()[ranked], kind="stable")]
-    picks = {"Typical": order[len(order) // 2]} if len(order) > 2 else {}
+    eventful = order[scores.buckets.to_numpy().any(axis=1)[order]]
+    picks = {"Typical": eventful[len(eventful) // 2]} if len(eventful) > 2 else {}
     picks |= {"Best paid": order[0], "Worst paid": order[-1]}
     if scores.outcome is not None and (known := scores.outcome.to_numpy()[order]).size > np.isnan(known).sum():
         picks["Best at the goal"] = order[np.nanargmax(known)]

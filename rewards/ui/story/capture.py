@@ -37,7 +37,11 @@ def button(desk: Desk) -> None:
 def add(desk: Desk) -> None:
     scene, ref = scene_on(desk), shelf.latest_own(desk)
     earlier = shelf.story_at(desk, ref) if ref else None
-    story = earlier.with_scenes([*earlier.scenes, scene]) if earlier else Story(scenes=[scene])
+    story = (
+        earlier.with_scenes([*earlier.scenes, scene])
+        if earlier
+        else Story(title=drafting.title_for(desk.run), scenes=[scene])
+    )
     shelf.keep(desk, story, len(story.scenes) - 1, ref)
     st.session_state["captured"] = len(story.scenes)
 

@@ -33,7 +33,11 @@ def draft(run: Run, spec: Spec, baseline: Spec) -> Story:
         scenes.append(worded(run, scored.scene.model_copy(update=fields)))
     if changes(baseline, spec):
         scenes.append(scene_of(run, "changes", spec, baseline))
-    return Story(title=f"What does the reward pay for in {Path(run.name).name[:120]}?", scenes=scenes)
+    return Story(title=title_for(run), scenes=scenes)
+
+
+def title_for(run: Run) -> str:
+    return f"What does the reward pay for in {Path(run.name).name[:120]}?"
 
 
 def scene_of(run: Run, view: View, spec: Spec, baseline: Spec, **shown: Any) -> Scene:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rewards.analysis.label_sets import label_sets
 from rewards.analysis.names import readable, term_label
 from rewards.core.arrays import Flags
 from rewards.core.errors import RewardError, quoted, suggest
@@ -69,8 +70,8 @@ class Scored:
     def behaviours(self) -> pd.Series[float]:
         """The mean return of each, in the mixer's order."""
         assert self.by is not None
-        ranked = self.run.ranked
-        return self.scores.returns[ranked].groupby(self.run.groupings[self.by].to_numpy()[ranked], sort=False).mean()
+        sets = label_sets(self.run, self.by)
+        return pd.Series(sets.means(self.scores.returns.to_numpy()), sets.names)
 
     def label(self, term: str) -> str:
         return self.story.labels.get(term) or term_label(self.scores.spec, term)

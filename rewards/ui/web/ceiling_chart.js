@@ -56,7 +56,8 @@ export class CeilingChart extends Chart {
     const within = (value) => clamp(x(value), x.from, x.to);
     const shades = bands.map(([name, start], at) => {
       const [from, to] = [start ?? -Infinity, bands[at + 1]?.[1] ?? (capped ? ceiling : Infinity)].map(within);
-      const text = to - from > 30 && label(from + 5, 13, shortened(name, to - from - 6), { class: "tick" });
+      const room = Math.min(to, capped ? x(ceiling) - 50 : to) - from; // less the ceiling's own label
+      const text = room > 30 && label(from + 5, 13, shortened(name, room - 6), { class: "tick" });
       return (
         to > from && [
           svg("rect", {

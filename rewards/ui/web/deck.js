@@ -3,6 +3,8 @@ import { clamp, h, iconButton, range, setText } from "./dom.js";
 import { Slide } from "./slide.js";
 
 const SCENE_KEYS = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1, Home: -Infinity, End: Infinity };
+const USES_ARROWS =
+  "input:not([type=checkbox], [role=combobox][aria-expanded=false]), textarea, select, [role=listbox], [role=dialog]";
 
 export class Deck {
   constructor(root, send) {
@@ -28,7 +30,7 @@ export class Deck {
     );
     root.append(this.holder, footer);
     this.listeners = new AbortController();
-    addEventListener("keydown", (event) => this.onKey(event), { signal: this.listeners.signal });
+    addEventListener("keydown", (event) => this.onKey(event), { signal: this.listeners.signal, capture: true });
     // After a drag, the arrow keys go back to turning scenes.
     root.addEventListener(
       "pointerup",
@@ -45,7 +47,7 @@ export class Deck {
   }
 
   onKey(event) {
-    const busy = event.composedPath()[0].closest?.("input, textarea, select, [role=listbox], [role=dialog]");
+    const busy = event.composedPath()[0].closest?.(USES_ARROWS);
     if (busy || event.ctrlKey || event.metaKey || event.altKey || !(event.key in SCENE_KEYS)) return;
     event.preventDefault();
     this.go(this.index + SCENE_KEYS[event.key]);

@@ -106,6 +106,8 @@ export class Slide {
     if (!store.held) this.telling.style.cssText = "";
     else if (!this.telling.style.height)
       this.telling.style.cssText = `height:${this.telling.offsetHeight}px;overflow:visible`;
+    const outdated = data.panel.offline && store.moved.length; // Python lists the changes
+    this.listing.style.visibility = outdated ? "hidden" : "";
     for (const part of [this.title, this.caption, this.bars, ...this.knobs]) part?.draw(state);
     if (!chart) return;
     chart.zoom = Math.max(1, this.figure.clientWidth / 680);
