@@ -26,6 +26,7 @@ def describe(parser: ArgumentParser) -> None:
     flags.knobs(parser)
     parser.add_argument("--format", choices=("table", "json"), default="table")
     flags.read(parser)
+    flags.dask(parser)
 
 
 def run(arguments: Namespace) -> int:

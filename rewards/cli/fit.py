@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
@@ -31,11 +30,10 @@ def describe(parser: ArgumentParser) -> None:
     flags.knobs(parser)
     parser.add_argument("--format", choices=("toml", "json"), default="toml", help="default: the fitted spec, as toml")
     flags.read(parser)
+    flags.dask(parser)
 
 
 def run(arguments: Namespace) -> None:
-    # The solver's matrices are small. On a busy machine, waiting for BLAS threads makes it several times slower.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from rewards.analysis.fit import fit
     from rewards.cli import steps
     from rewards.core.scoring import score

@@ -39,6 +39,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: list[str] | None = None) -> int:
+    # Our matrices are thin. On a busy machine, waiting for BLAS threads makes them several times slower.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     words = sys.argv[1:] if argv is None else argv
     parser, names = build_parser(), list(COMMANDS)
     if not words or words[0] not in (*names, "-h", "--help", "--version"):

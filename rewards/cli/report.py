@@ -20,6 +20,7 @@ def describe(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="FILE.html", help="the file to write")
     parser.add_argument("--overwrite", action="store_true", help="replace FILE.html if it exists")
     flags.read(parser)
+    flags.dask(parser)
 
 
 def run(arguments: Namespace) -> None:

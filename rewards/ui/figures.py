@@ -26,13 +26,13 @@ class Bar:
     strong: bool = True
 
 
-def _figure(traces: list[Any], height: int, **layout: Any) -> go.Figure:
+def figure(traces: list[Any], height: int, **layout: Any) -> go.Figure:
     legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": None, "maxheight": 48}
     margin = {"l": 8, "r": 8, "t": 8, "b": 8}
     return go.Figure(traces, {"height": height, "margin": margin, "legend": legend, **layout})
 
 
-def _rows(labels: Sequence[str]) -> dict[str, Any]:
+def row_axis(labels: Sequence[str]) -> dict[str, Any]:
     """A y axis with a row for each label, top down. Rows go by number, since two labels may be equal."""
     return {
         "tickvals": list(range(len(labels))),
@@ -78,7 +78,7 @@ def bars(rows: Sequence[Bar], title: str, *, as_shares: bool = False) -> go.Figu
     ends = [end for row in rows for end in (row.start, row.start + row.value)]
     axis = {"title": plotly(title, 80), "range": _padded(ends), "showgrid": True, "zeroline": True}
     axis |= {"tickformat": "~%"} if as_shares else {}
-    return _figure([trace], _height(len(rows)), xaxis=axis, yaxis=_rows(labels), showlegend=False)
+    return figure([trace], _height(len(rows)), xaxis=axis, yaxis=row_axis(labels), showlegend=False)
 
 
 def waterfall_rows(
@@ -147,7 +147,7 @@ def shares(table: pd.DataFrame, labels: Sequence[str], colors: Sequence[str]) ->
             "tickformat": "~%",
             "range": [low - room * (low < -5e-4), high + room],
         }
-    return _figure(traces, _height(len(table)), yaxis=_rows([plotly(it) for it in labels]), showlegend=False, **axes)
+    return figure(traces, _height(len(table)), yaxis=row_axis([plotly(it) for it in labels]), showlegend=False, **axes)
 
 
 def stacked(
@@ -163,17 +163,23 @@ def stacked(
     parts = [(plotly(readable(name)), buckets[name], colors[name]) for name in shown]
     if len(shown) < buckets.shape[1]:
         parts.append((f"{buckets.shape[1] - len(shown)} others", buckets.drop(columns=shown).sum(axis=1), NEUTRAL))
-    common = {"x": x, "text": [plotly(it, 80) for it in names], "hovertemplate": "%{text}<br>%{y:.4g}"}
+    common = {
+        "x": np.asarray(x),
+        "text": np.array([plotly(it, 80) for it in names]),
+        "hovertemplate": "%{text}<br>%{y:.4g}",
+    }
     traces = [
         go.Bar(name=name, y=values, marker={"color": color, "line_width": 0}, textposition="none", **common)
         for name, values, color in parts
     ]
     mode = "lines" if len(x) > 1 else "markers"
-    traces.append(go.Scatter(name=line[0], y=line[1], mode=mode, line={"color": NEUTRAL, "width": 2}, **common))
+    traces.append(
+        go.Scatter(name=line[0], y=np.asarray(line[1]), mode=mode, line={"color": NEUTRAL, "width": 2}, **common)
+    )
     axes: dict[str, Any] = {"xaxis": {"title": titles[0]}, "yaxis": {"title": titles[1]}}
     if len(x) < 8:
         axes["xaxis"] |= {"tickvals": list(x)}
-    return _figure(traces, 340, barmode="relative", bargap=0.15 if len(x) < 80 else 0, **axes)
+    return figure(traces, 340, barmode="relative", bargap=0.15 if len(x) < 80 else 0, **axes)
 
 
 def before_and_after(table: pd.DataFrame, colors: Sequence[str], title: str) -> go.Figure:
@@ -197,8 +203,8 @@ def before_and_after(table: pd.DataFrame, colors: Sequence[str], title: str) -> 
         for name, marker in styles.items()
     ]
     axis = {"title": title, "range": _padded(np.ravel(table).tolist()), "showgrid": True, "zeroline": True}
-    rows = _rows([plotly(it) for it in table.index])
-    return _figure(traces, _height(2 * len(table)), xaxis=axis, yaxis=rows, barmode="group")
+    rows = row_axis([plotly(it) for it in table.index])
+    return figure(traces, _height(2 * len(table)), xaxis=axis, yaxis=rows, barmode="group")
 
 
 def histogram(counts: Any, edges: Any) -> go.Figure:
@@ -208,4 +214,4 @@ def histogram(counts: Any, edges: Any) -> go.Figure:
         marker_color=NEUTRAL,
         hovertemplate="%{x:.3g}: %{y} steps<extra></extra>",
     )
-    return _figure([bar], 190, xaxis={"title": "Paid on a step"}, yaxis={"title": "Steps"}, bargap=0.05)
+    return figure([bar], 190, xaxis={"title": "Paid on a step"}, yaxis={"title": "Steps"}, bargap=0.05)

@@ -11,7 +11,7 @@ from rewards.analysis.names import amount
 from rewards.analysis.sensitivity import TIE
 from rewards.core.arrays import Floats, Ints
 from rewards.ui.colors import NEUTRAL
-from rewards.ui.figures import _figure, _rows
+from rewards.ui.figures import figure, row_axis
 from rewards.ui.text import plotly
 
 MOST_POINTS = 1000
@@ -39,7 +39,7 @@ def against_outcome(outcome: Floats, before: Floats, after: Floats, title: str) 
         )
     ]
     sample = f" ({MOST_POINTS:,} of {len(known):,} episodes)" * (len(known) > MOST_POINTS)
-    return _figure(traces, _HEIGHT, xaxis={"title": plotly(title, 60) + sample}, yaxis={"title": "Return"})
+    return figure(traces, _HEIGHT, xaxis={"title": plotly(title, 60) + sample}, yaxis={"title": "Return"})
 
 
 def policy_moves(names: Sequence[str], before: Floats, after: Floats) -> go.Figure:
@@ -70,8 +70,8 @@ def policy_moves(names: Sequence[str], before: Floats, after: Floats) -> go.Figu
             ("After", after, _AFTER, "circle"),
         )
     ]
-    axes = {"xaxis": {"title": "Mean return", "showgrid": True}, "yaxis": _rows([plotly(names[it]) for it in order])}
-    return _figure([links, *dots], max(_HEIGHT, 22 * len(order) + 90), **axes)
+    axes = {"xaxis": {"title": "Mean return", "showgrid": True}, "yaxis": row_axis([plotly(names[it]) for it in order])}
+    return figure([links, *dots], max(_HEIGHT, 22 * len(order) + 90), **axes)
 
 
 def winner_map(
@@ -107,4 +107,4 @@ def winner_map(
         axis: {"title": plotly(title, 50), "range": [values[0], values[-1]], "showgrid": False, "zeroline": False}
         for axis, title, values in zip(("xaxis", "yaxis"), titles, (xs, ys), strict=True)
     }
-    return _figure(traces, 340, annotations=labels, **axes)
+    return figure(traces, 340, annotations=labels, **axes)
