@@ -94,7 +94,7 @@ def _suspects(subject: Subject) -> pd.DataFrame:
 
 def _unrelated(sums: Floats, outcome: Floats) -> bool:
     every = len(sums) // 20_000 + 1
-    return not correlation(ranks(sums[::every]) * 1.0, ranks(outcome[::every]) * 1.0) >= UNRELATED
+    return not correlation(*(ranks(it[::every]).astype(np.float64) for it in (sums, outcome))) >= UNRELATED
 
 
 def _paid_in(subject: Subject, bouts: pd.DataFrame) -> pd.DataFrame:
