@@ -32,7 +32,7 @@ _NO_MONSTERS = "grid --env-arg monster_share=0 --steps 120000 --episodes 16"
 _TRADING = "trading --steps 250000 --episodes 100"
 STUDIES = {
     "grid-loophole": Study(_NO_MONSTERS, "created"),
-    "grid-fixed": Study(f"{_NO_MONSTERS} --set create=0 --set leave=-0.05", "created"),
+    "grid-fixed": Study(f"{_NO_MONSTERS} --set create=0 --set leave=0 --set team_focus=0", "created"),
     "trading-loophole": Study(_TRADING, "trimmed", "trading"),
     "trading-fixed": Study(f"{_TRADING} --spec {EQUITY}", "trimmed", "trading"),
     "hopper": Study("Hopper-v5 --steps 40000", None),
