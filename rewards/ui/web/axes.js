@@ -86,7 +86,7 @@ SHAPES.band = (r) => SHAPES.square(1.6 * r);
 /** One path for many marks of a shape, each at [x, y]. */
 export function marksPath(shape, points, radius) {
   const outline = SHAPES[shape](radius);
-  return points.map(([x, y]) => `M${x.toFixed(1)} ${y.toFixed(1)}${outline}`).join("");
+  return points.map(([x, y]) => `M${Math.round(10 * x) / 10} ${Math.round(10 * y) / 10}${outline}`).join("");
 }
 
 export const mark = (shape, x, y, radius, attributes) =>

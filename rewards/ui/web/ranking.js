@@ -2,43 +2,61 @@
 
 export const TOLERANCE = 1e-9;
 
-export const bestFirst = (values) => Uint32Array.from(values.keys()).sort((a, b) => values[b] - values[a] || a - b);
+const knownOrders = new WeakMap(); // several charts rank the same returns on each frame
+
+/** The indices by falling value, equal ones in their own order. A native sort and a search beat a comparator. */
+export function bestFirst(values) {
+  if (knownOrders.has(values)) return knownOrders.get(values);
+  const count = values.length;
+  const sorted = Float64Array.from(values).sort();
+  const [order, taken] = [new Uint32Array(count), new Uint32Array(count + 1)];
+  for (let index = 0; index < count; index++) {
+    let [low, high] = [0, count];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (sorted[middle] <= values[index]) low = middle + 1;
+      else high = middle;
+    }
+    order[count - low + taken[low]++] = index;
+  }
+  knownOrders.set(values, order);
+  return order;
+}
 
 /** 1 for the largest. Values within the tolerance of their neighbour share the better rank. */
 export function ranksOf(values) {
   const order = bestFirst(values);
   const ranks = new Uint32Array(values.length);
-  order.forEach((index, place) => {
-    const tied = place > 0 && values[order[place - 1]] - values[index] <= TOLERANCE;
-    ranks[index] = tied ? ranks[order[place - 1]] : place + 1;
-  });
+  for (let place = 0; place < order.length; place++) {
+    const tied = place > 0 && values[order[place - 1]] - values[order[place]] <= TOLERANCE;
+    ranks[order[place]] = tied ? ranks[order[place - 1]] : place + 1;
+  }
   return ranks;
 }
 
 function tiedPairs(keys) {
-  const seen = new Map();
-  let pairs = 0;
-  for (const key of keys) {
-    pairs += seen.get(key) ?? 0;
-    seen.set(key, (seen.get(key) ?? 0) + 1);
-  }
+  const sorted = keys.slice().sort();
+  let [pairs, run] = [0, 0];
+  for (let at = 1; at < sorted.length; at++) pairs += run = sorted[at] === sorted[at - 1] ? run + 1 : 0;
   return pairs;
 }
 
 /** Kendall's tau-b over the episodes that have an outcome, in n log n; null when one side is all ties. */
 export function alignment(returns, outcomes) {
-  const known = [...outcomes.keys()].filter((index) => Number.isFinite(outcomes[index]));
-  const count = known.length;
-  const [x, y] = [returns, outcomes].map((values) => ranksOf(known.map((index) => values[index])));
-  const keys = Float64Array.from(x, (rank, index) => rank * (count + 1) + y[index]).sort();
+  const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
+  const [x, y] = [returns, outcomes].map((values) => ranksOf(outcomes.every(Number.isFinite) ? values : known(values)));
+  const count = x.length;
+  const keys = new Float64Array(count);
+  for (let index = 0; index < count; index++) keys[index] = x[index] * (count + 1) + y[index];
+  keys.sort();
   const tree = new Uint32Array(count + 1); // a Fenwick tree of the outcome ranks seen so far
   let discordant = 0;
-  keys.forEach((key, seen) => {
-    const rank = key % (count + 1);
+  for (let seen = 0; seen < count; seen++) {
+    const rank = (keys[seen] % (count + 1)) | 0;
     discordant += seen;
     for (let at = rank; at > 0; at -= at & -at) discordant -= tree[at];
     for (let at = rank; at <= count; at += at & -at) tree[at]++;
-  });
+  }
   const [pairs, tiedX, tiedY] = [(count * (count - 1)) / 2, tiedPairs(x), tiedPairs(y)];
   if (pairs <= tiedX || pairs <= tiedY) return null;
   const untied = pairs - tiedX - tiedY + tiedPairs(keys);
