@@ -58,6 +58,8 @@ def advantages_of(scores: Scores) -> Advantages | None:
     terms = [term for term in scores.spec.program.terms if not term.muted]
     present, absent = _presence(scores, terms)
     scored = (group_of >= 0) & (present.any(axis=1) | ~absent.any(axis=1))
+    if not scored.any():
+        return Advantages(rule, group_of, names, scored, np.zeros(scores.terms.shape))
     inside = np.where(scored, group_of, np.nan)
     batch = np.where(scored, batches(scores.run), np.nan)
     if rule == "gdpo":

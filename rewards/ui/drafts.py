@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from rewards.analysis.audit.section import with_audit
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.groups import RULES
 from rewards.core.program import row_knob
@@ -20,7 +21,7 @@ from rewards.ui import library
 OWN = "own"  # the reference of a run's own spec
 CHOICES = ("outcome", "advantage")
 SECTIONS = ("signals", "params", "tiers", "terms")
-KEYS = ("spec", "define", "rows", "set", "mute", *CHOICES)
+KEYS = ("spec", "define", "rows", "set", "mute", "audit", *CHOICES)
 Params = dict[str, list[str]]
 
 
@@ -55,6 +56,8 @@ def to_params(draft: Draft, prefix: str = "") -> Params:
     params["set"] = [f"{name}={value!r}" for name, value in spec.knobs.items() if original.knobs.get(name) != value]
     if spec.model.mute != original.model.mute:
         params["mute"] = spec.model.mute or [""]
+    if spec.model.audit != original.model.audit:
+        params["audit"] = [spec.model.audit.model_dump_json(exclude_defaults=True)]
     for key in CHOICES:
         if getattr(spec.model, key) != getattr(original.model, key):
             params[key] = [getattr(spec.model, key) or ""]
@@ -66,11 +69,16 @@ def from_params(params: Mapping[str, list[str]], run: Run, prefix: str = "") -> 
     draft = Draft.open(given["spec"][-1] if given["spec"] else OWN, run)
     spec = draft.spec
     knobs = {name: number(value, f"the knob '{name}'") for name, value in pairs(given["set"], "KNOB=VALUE").items()}
+    audits = [_audit_table(text) for text in given["audit"][-1:]]
+    if audits:  # the file's own entries may name a term that the edits remove
+        spec = with_audit(spec, {})
     if given["define"]:
         spec = spec.with_entries(dict(map(_definition, given["define"])))
     for text in given["rows"]:
         table, _, listing = text.partition(":")
         spec = spec.with_rows(table, [_row(spec, table, it, knobs) for it in listing.split(",") if it])
+    for table_fields in audits:
+        spec = with_audit(spec, table_fields)
     spec = spec.set(knobs)
     if given["mute"]:
         spec = spec.mute(filter(None, given["mute"]))
@@ -95,6 +103,13 @@ def _definition(text: str) -> tuple[tuple[str, str], dict[str, Any] | None]:
             ):
                 return (section, name), fields
     raise RewardError(f"{quoted(text)} is not a definition.")
+
+
+def _audit_table(text: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(fields := json.loads(text), dict):
+            return fields
+    raise RewardError(f"{quoted(text)} is not an [audit] table.")
 
 
 def _row(spec: Spec, table: str, text: str, knobs: Mapping[str, float]) -> TierRow:

@@ -1,5 +1,6 @@
 """The knob panel that the mixer and the player share, as data for the browser."""
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -123,7 +124,7 @@ def _curve(scores: Scores, baseline: Scores, term: CompiledTerm) -> dict[str, An
     rise = curve.y[-1] - curve.y[0]
 
     def points(values: Floats) -> list[float | None]:
-        return [float(f"{it:.6g}") if np.isfinite(it) else None for it in values]
+        return [float(f"{it:.6g}") if math.isfinite(it) else None for it in values.tolist()]
 
     return {
         "label": signal_label(scores.spec, leaf(curve.signal)),

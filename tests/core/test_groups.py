@@ -123,3 +123,10 @@ def test_no_weight_is_said_to_cancel_under_a_total():
     assert score(run, spec).advantages.tolist() == [-0.5, 0.5]
     assert score(run, spec.set({"b": 2})).advantages.tolist() == [0, 0]
     assert group_health.cancellations(score(run, spec), score(run, spec).grouped) == {}
+
+
+@pytest.mark.parametrize("rule", ["none", "group", "batch", "gdpo"])
+def test_a_run_with_nothing_to_score_has_no_advantage(rule):
+    run = Run(pd.DataFrame({"episode": [0, 1], "group": "a", "x": float("nan")}))
+    spec = Spec.parse(f'advantage = "{rule}"\n[terms.t]\nformula = "x"')
+    assert score(run, spec).advantages.tolist() == [0, 0]

@@ -1,5 +1,5 @@
 // The frame that the mixer's charts share: a title, a finding, a legend, and a plot with hover and click.
-import { h, svg } from "./dom.js";
+import { h, keepOrReplace, svg } from "./dom.js";
 
 export const episodeName = ([episode, agent]) =>
   `Episode ${episode}${agent === null ? "" : ` · ${agent.replaceAll("_", " ")}`}`;
@@ -82,7 +82,7 @@ export class Chart {
   draw(state) {
     this.state = state;
     this.plot.setAttribute("viewBox", `0 0 ${this.width} ${this.height}`); // so that it also fits a printed page
-    this.plot.replaceChildren(svg("g", null, this.render(state)));
+    keepOrReplace(this.plot, this.render(state));
     this.plot.ariaLabel = `${this.title.textContent} ${this.finding.textContent}`;
   }
 }

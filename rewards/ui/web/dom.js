@@ -14,6 +14,17 @@ export const h = (tag, attributes, ...children) => fill(document.createElement(t
 export const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+/** Give `parent` these children, keeping those that it has already: a new text costs a style and a layout. */
+export function keepOrReplace(parent, children) {
+  const wanted = children.flat(Infinity).filter(Boolean);
+  const present = [...parent.childNodes];
+  wanted.forEach((child, at) => {
+    if (!present[at]) parent.append(child);
+    else if (!present[at].isEqualNode(child)) present[at].replaceWith(child);
+  });
+  for (const extra of present.slice(wanted.length)) extra.remove();
+}
+
 const ICONS = {
   reset: "M3.5 3v3.5H7M3.8 6.3A4.7 4.7 0 1 1 3.4 9",
   up: "M4 10l4-4 4 4",

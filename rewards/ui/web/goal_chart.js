@@ -3,6 +3,7 @@ import {
   SHAPE_NAMES,
   SteadyRange,
   bottomAxis,
+  dotsPath,
   extent,
   leftAxis,
   linear,
@@ -19,7 +20,7 @@ import { alignment } from "./ranking.js";
 const GROUP_COLORS = ["#5b67e0", "#14a3a3", "#9a9a32", "#8b8f99", "#b06a3b", "#e0457b", "#a05fd0", "#4c9a52"];
 const LEGEND_GROUPS = 10;
 const groupColor = (group) => GROUP_COLORS[group % GROUP_COLORS.length];
-const groupShape = (group) => SHAPE_NAMES[group % SHAPE_NAMES.length];
+const CROWD = 1000; // more points than this are too small to have a shape, and plain dots are far quicker to draw
 const twoPlaces = (value) => (value === null ? "undefined" : value.toFixed(2).replace("-", "−"));
 
 export class GoalChart extends Chart {
@@ -58,19 +59,26 @@ export class GoalChart extends Chart {
     this.points = Array.from(returns, (value, index) => [x(bulk.outcome[index]), y(value)]);
     const members = range(bulk.groups.length || 1).map(() => []);
     this.points.forEach((point, index) => Number.isFinite(point[0]) && members[bulk.group?.[index] ?? 0].push(point));
+    const crowded = returns.length > CROWD;
+    const groupShape = (group) => (crowded ? "square" : SHAPE_NAMES[group % SHAPE_NAMES.length]);
     this.setLegend(JSON.stringify(bulk.groups), () => [
       ...bulk.groups
         .slice(0, LEGEND_GROUPS)
         .map((it, group) => [markKey(groupShape(group), { fill: groupColor(group) }), it.label]),
       ...(bulk.groups.length > LEGEND_GROUPS ? [[null, `and ${bulk.groups.length - LEGEND_GROUPS} more`]] : []),
-      ...(bulk.groups.length ? [] : [[markKey("circle", { fill: groupColor(0) }), "One episode"]]),
+      ...(bulk.groups.length ? [] : [[markKey(groupShape(0), { fill: groupColor(0) }), "One episode"]]),
     ]);
-    const radius = returns.length > 1000 ? 2 : returns.length > 40 ? 3.2 : 4.5;
+    const radius = returns.length > 40 ? 3.2 : 4.5;
     return [
       bottomAxis(x, top, bottom, outcomeLabel),
       leftAxis(y, left, right, this.store.returnName),
       members.map((points, group) =>
-        svg("path", { class: "points", fill: groupColor(group), d: marksPath(groupShape(group), points, radius) }),
+        svg("path", {
+          class: "points",
+          fill: groupColor(group),
+          "shape-rendering": crowded && "crispEdges",
+          d: crowded ? dotsPath(points) : marksPath(groupShape(group), points, radius),
+        }),
       ),
     ];
   }
