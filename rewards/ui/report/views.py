@@ -48,7 +48,7 @@ def replay_scenes(scores: Scores) -> dict[str, Scene]:
         return {}
     ranked = np.flatnonzero(run.ranked)
     order = ranked[np.argsort(-scores.returns.to_numpy()[ranked], kind="stable")]
-    eventful = order[scores.buckets.to_numpy().any(axis=1)[order]]
+    eventful = order[np.count_nonzero(scores.buckets.to_numpy(), axis=1)[order] > 0]
     picks = {"Typical": eventful[len(eventful) // 2]} if len(eventful) > 2 else {}
     picks |= {"Best paid": order[0], "Worst paid": order[-1]}
     if scores.outcome is not None and (known := scores.outcome.to_numpy()[order]).size > np.isnan(known).sum():

@@ -71,7 +71,7 @@ class Scored:
         """The mean return of each, in the mixer's order."""
         assert self.by is not None
         sets = label_sets(self.run, self.by)
-        return pd.Series(sets.means(self.scores.returns.to_numpy()), sets.names)
+        return pd.Series(sets.means(np.asarray(self.scores.returns, float)), sets.names)
 
     def label(self, term: str) -> str:
         return self.story.labels.get(term) or term_label(self.scores.spec, term)
