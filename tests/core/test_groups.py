@@ -127,6 +127,6 @@ def test_no_weight_is_said_to_cancel_under_a_total():
 
 @pytest.mark.parametrize("rule", ["none", "group", "batch", "gdpo"])
 def test_a_run_with_nothing_to_score_has_no_advantage(rule):
-    run = Run(pd.DataFrame({"episode": [0, 1], "group": "a", "x": float("nan")}))
+    run = run_of(episode=[0, 1], group=["a", "a"], x=[NAN, NAN])
     spec = Spec.parse(f'advantage = "{rule}"\n[terms.t]\nformula = "x"')
     assert score(run, spec).advantages.tolist() == [0, 0]
