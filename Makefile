@@ -28,9 +28,10 @@ samples: $(READY)  ## Record sample_runs/ again
 	$(BIN)/rewards measure scripts/text_sample/completions.csv --overwrite -o sample_runs/text \
 		--note "This sample's texts are model-written, and its ESL flags are illustrative."
 
-docs: $(READY)  ## Make the README's picture and the table of grid terms again
+docs: $(READY)  ## Make the README's pictures and the table of grid terms again
 	$(BIN)/python -m scripts.grid_terms
 	$(BIN)/python -m scripts.screenshot
+	$(BIN)/python -m scripts.animation
 
 bench: $(READY)  ## Speed, as ratios measured side by side
 	$(BIN)/python -m compileall -q rewards  # as an install does
