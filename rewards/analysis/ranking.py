@@ -20,7 +20,7 @@ def standing(scores: Scores) -> tuple[Ints, Ints]:
     """The episodes' positions, best paid first, and each one's rank."""
 
     def compute() -> tuple[Ints, Ints]:
-        returns = scores.returns.to_numpy()
+        returns = np.asarray(scores.returns, dtype=np.float64)
         order = np.argsort(-returns, kind="stable")
         return order, _ranks(returns, order)
 

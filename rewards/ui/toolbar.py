@@ -1,6 +1,7 @@
 """The row above a page: the run, the reward, and what has been done to it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 import pandas as pd
@@ -11,6 +12,7 @@ from rewards.core.errors import RewardError, counted
 from rewards.core.features import check_signals
 from rewards.core.pooling import TEAM, TEAM_MEAN, units
 from rewards.core.reconcile import match_of
+from rewards.core.run import Run
 from rewards.core.spec import Spec, presets
 from rewards.ui import audit_badge, editor, exporting, library, session
 from rewards.ui.desk import Desk
@@ -78,15 +80,18 @@ def select(
 def _rewards(desk: Desk) -> dict[str, str]:
     """The specs that can score this run."""
     setting = desk.bench.setting
-    options = {}
-    for ref in (OWN, *presets(), *desk.spec_refs):
-        try:
-            draft = Draft.open(ref, desk.run)
-            check_signals(desk.run, draft.spec)
-        except RewardError:
-            continue
-        options[draft.ref] = _title(draft)
+    refs = OWN, *presets(), *desk.spec_refs
+    options = desk.run.cached(("rewards", *refs), lambda: _fitting(desk.run, refs), lambda _: 0)
     return options | {it.ref: _title(it) for it in ([setting.baseline, setting.current] if setting else [])}
+
+
+def _fitting(run: Run, refs: Sequence[str]) -> dict[str, str]:
+    options = {}
+    for ref in refs:
+        with suppress(RewardError):
+            check_signals(run, (draft := Draft.open(ref, run)).spec)
+            options[draft.ref] = _title(draft)
+    return options
 
 
 def _title(draft: Draft) -> str:
@@ -143,7 +148,7 @@ def _spec_file(desk: Desk) -> None:
             st.button("As a report to send", icon=":material/co_present:", width="stretch", on_click=_to_report)
             st.download_button(
                 "Download this spec",
-                desk.spec.to_toml(),
+                desk.spec.to_toml,
                 f"{file_name(desk.spec.name)}.toml",
                 "application/toml",
                 icon=":material/download:",
