@@ -37,7 +37,6 @@ STUDIES = {
     "trading-fixed": Study(f"{_TRADING} --spec {EQUITY}", "trimmed", "trading"),
     "hopper": Study("Hopper-v5 --steps 40000", None),
     "grid": Study("grid --steps 80000 --episodes 16", "created"),
-    "trading-no-trim": Study(f"{_TRADING} --set trim=0", "trimmed", "trading"),
 }
 
 
