@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 
 import numpy as np
-import pandas as pd
 from numpy.polynomial import polynomial
 
+from rewards.analysis.label_sets import LabelSets, label_sets
 from rewards.analysis.live import Polynomials, live_knobs
 from rewards.analysis.ranking import ranks
 from rewards.core.arrays import Floats, Ints
@@ -20,16 +20,6 @@ from rewards.core.tiers import TOLERANCE
 
 MOST_POLICIES = 200
 TIE = -1
-
-
-@dataclass(frozen=True)
-class Policies:
-    names: list[str]
-    of: Ints  # each episode's policy; -1 for an episode that is not ranked
-
-    def means(self, values: Floats) -> Floats:
-        """A row for each policy, from a row for each episode."""
-        return pd.DataFrame(values).groupby(self.of).mean().loc[0:].to_numpy(dtype=np.float64)
 
 
 @dataclass(frozen=True)
@@ -49,25 +39,10 @@ class Holds:
     high: Edge | None
 
 
-def policies(run: Run) -> Policies | None:
-    """By the label `policy`, or else by file where several were opened as one. None if there is neither."""
-
-    def find() -> Policies | None:
-        for label in ("policy", "file"):
-            if label in run.labels:
-                codes, names = pd.factorize(run.episodes[label].where(run.ranked))
-                if len(names) > 1:
-                    return Policies([str(name) for name in names], codes.astype(np.intp))
-        return None
-
-    return run.cached(("policies",), find, lambda found: found.of.nbytes if found else 0)
-
-
-def policy_matrix(scores: Scores, found: Policies) -> Floats:
-    """The mean of `scores.matrix` for each policy. No live knob changes it, so it is kept between commits."""
-    knobs = scores.spec.knobs
-    key = "policy matrix", scores.plan, scores.matrix.shape, tuple(knobs[it] for it in scores.plan.feature_knobs)
-    return scores.run.cached(key, lambda: found.means(scores.matrix), lambda means: means.nbytes)
+def policies(run: Run) -> LabelSets | None:
+    """By the label `policy`, or else by file where several were opened as one. None unless there are two."""
+    found = (label_sets(run, label) for label in ("policy", "file") if label in run.labels)
+    return next((sets for sets in found if len(sets.names) > 1), None)
 
 
 def order_ranges(scores: Scores) -> dict[str, Holds]:
@@ -78,7 +53,7 @@ def order_ranges(scores: Scores) -> dict[str, Holds]:
     found = policies(scores.run)
     if found is None or len(found.names) > MOST_POLICIES:
         return {}
-    means = policy_matrix(scores, found)
+    means = found.feature_means(scores)
     rank = ranks(means @ scores.coefficients)
     levels = [np.flatnonzero(rank == level).tolist() for level in np.unique(rank)]
     neighbours = [pair for above, below in pairwise(levels) for pair in product(above, below)]
@@ -109,10 +84,10 @@ def _roots(gaps: Floats) -> list[tuple[int, float]]:
     return [(row, float(root.real)) for row, root in found if not root.imag]
 
 
-def deciding_knobs(scores: Scores, found: Policies, tried: Mapping[str, Floats]) -> list[str]:
+def deciding_knobs(scores: Scores, found: LabelSets, tried: Mapping[str, Floats]) -> list[str]:
     """The live knobs, each tried at some values: first those that change the winner soonest, weights before others."""
     names = list(tried)
-    model, means = Polynomials(scores, names), policy_matrix(scores, found)
+    model, means = Polynomials(scores, names), found.feature_means(scores)
     now, second = np.argsort(-(means @ scores.coefficients))[:2]
 
     def reach(index: int) -> tuple[float, float]:
@@ -125,9 +100,9 @@ def deciding_knobs(scores: Scores, found: Policies, tried: Mapping[str, Floats])
     return [names[index] for index in sorted(range(len(names)), key=reach)]
 
 
-def winners(scores: Scores, found: Policies, knobs: Sequence[str], xs: Floats, ys: Floats) -> Ints:
+def winners(scores: Scores, found: LabelSets, knobs: Sequence[str], xs: Floats, ys: Floats) -> Ints:
     """The best-paid policy, or `TIE`, with a row for each of `ys` and a column for each of `xs`."""
-    model, means = Polynomials(scores, knobs), policy_matrix(scores, found)
+    model, means = Polynomials(scores, knobs), found.feature_means(scores)
     across, up = ((model.factors == knob).sum(axis=1) for knob in (0, 1))
     table = np.zeros((model.degree + 1, model.degree + 1, len(means)))
     np.add.at(table, (up, across), (means[:, model.columns] * model.constants).T)

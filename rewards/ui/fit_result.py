@@ -10,7 +10,7 @@ import streamlit as st
 from rewards.analysis.fit import Fit, fit
 from rewards.analysis.fit.fitting import outcome_values
 from rewards.analysis.names import number, readable, signal_label
-from rewards.analysis.sensitivity import policies, policy_matrix
+from rewards.analysis.sensitivity import policies
 from rewards.core.errors import RewardError, counted
 from rewards.core.scoring import Scores, score
 from rewards.ui import fit_figures, session
@@ -78,7 +78,7 @@ def outcome_chart(proposal: Proposal | str) -> None:
 def policy_chart(proposal: Proposal | str) -> None:
     if isinstance(proposal, Proposal) and (found := policies(proposal.before.run)) and len(found.names) <= _MOST_ROWS:
         both = proposal.before, score(proposal.before.run, proposal.found.spec)
-        means = [policy_matrix(it, found) @ it.coefficients for it in both]
+        means = [found.feature_means(it) @ it.coefficients for it in both]
         chart(fit_figures.policy_moves([readable(name) for name in found.names], *means), "fit_policies")
 
 

@@ -9,9 +9,10 @@ import numpy as np
 import streamlit as st
 
 from rewards.analysis.fit.space import unlocked_knobs
+from rewards.analysis.label_sets import LabelSets
 from rewards.analysis.names import knob_labels, readable, signal_label
 from rewards.analysis.ranking import ranks
-from rewards.analysis.sensitivity import MOST_POLICIES, Policies, policies
+from rewards.analysis.sensitivity import MOST_POLICIES, policies
 from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
 from rewards.ui import pickers
@@ -118,10 +119,10 @@ def _set_places(desk: Desk, places: list[tuple[str, ...]]) -> None:
     desk.view.update({f"{_PLACE}{number}": list(place) for number, place in enumerate(places, 1)})
 
 
-def _by_outcome(scores: Scores, found: Policies) -> list[tuple[str, ...]]:
+def _by_outcome(scores: Scores, found: LabelSets) -> list[tuple[str, ...]]:
     if scores.outcome is None:
         return []
-    means = found.means(np.asarray(scores.outcome, dtype=np.float64))[:, 0]
+    means = found.means(np.asarray(scores.outcome, dtype=np.float64))
     names = np.array(found.names)[np.isfinite(means)]
     rank = ranks(means[np.isfinite(means)])
     places = [tuple(names[rank == level].tolist()) for level in np.unique(rank)]

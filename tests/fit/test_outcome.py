@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import kendalltau, rankdata
 
@@ -161,3 +162,13 @@ def test_what_cannot_be_fitted_says_why(extra, outcome, message):
 def test_alignment_is_scipys_tau_b(count):
     x, y = np.random.default_rng(count).integers(0, 6, size=(2, count))
     assert alignment(x + y, y) == pytest.approx(kendalltau(x + y, y).statistic, abs=1e-12)
+
+
+def test_held_out_is_never_above_the_fit_itself():
+    rng = np.random.default_rng(5)
+    signals = rng.normal(size=(200, 10)) * rng.uniform(0.2, 5, 10)
+    hidden = rng.uniform(0.1, 3, 10) * rng.choice([-1, 1], 10)
+    table = pd.DataFrame(signals).add_prefix("x").assign(episode=range(200), goal=signals @ hidden)
+    text = "".join(f'terms.x{at} = {{ formula = "x{at}", weight = {np.sign(it)} }}\n' for at, it in enumerate(hidden))
+    aligned = rewards.fit(rewards.Run(table), rewards.Spec.parse(text), outcome="goal").alignment
+    assert 0.9 < aligned.held_out <= aligned.after

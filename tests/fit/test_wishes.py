@@ -73,7 +73,7 @@ def test_a_circle_is_not_blamed_on_a_missing_term():
     run = one_step_run(a=[1, 0, 0], b=[0, 1, 0], c=[0, 0, 1])
     found = rewards.fit(run, spec_of({"a": 3, "b": 2, "c": 1}), prefer=[(0, 1, 2, 0)])
     assert len(found.conflicts[0]) == 3
-    assert "circle" in found.notes[0] and "missing" not in found.notes[0]
+    assert "circle" in found.notes[0] and "no missing term would" in found.notes[0]
 
 
 def test_products_of_knobs_move_together_where_neither_is_enough():

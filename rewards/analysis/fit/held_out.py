@@ -60,7 +60,7 @@ def of_outcome(
     variance = 4 * float((np.bincount(np.concatenate(units), shares - value) ** 2).sum()) / len(shares) ** 2
     trials = min((1 - value**2) / variance, pairs) if variance > 1e-12 and abs(value) < 1 else len(shares) / 2
     whole = alignment(returns, outcome) or 0.0
-    value = float(np.clip(whole - (seen / len(shares) - value), -1, 1))
+    value = float(np.clip(whole - max(seen / len(shares) - value, 0), -1, 1))
     return Estimate(value, *_wilson(value, trials))
 
 

@@ -99,7 +99,7 @@ class _Finder:
     def side(self, name: str) -> Side | None:
         if name not in self.found:
             if self.policies and name in self.policies.names:
-                positions = np.flatnonzero(self.policies.of == self.policies.names.index(name))
+                positions = np.flatnonzero(self.policies.codes == self.policies.names.index(name))
                 self.found[name] = Side(name, True, positions)
             else:
                 episode = name if len(self.episode(name)) else name.removeprefix(EPISODE)

@@ -35,7 +35,10 @@ def conflict_notes(space: Space, conflicts: Sequence[Sequence[Wish]], kept: int,
     for wishes in conflicts[:MOST_CONFLICTS]:
         named = listed(map(str, wishes), 12)
         if is_circle(wishes):
-            notes.append(f"These wishes conflict, since they go round in a circle: {named}. Take one back.")
+            notes.append(
+                f"These wishes conflict, since they go round in a circle: {named}. "
+                "No weights grant them all, and no missing term would. Take one back."
+            )
             continue
         start = (
             f"No weights put {named}" if len(wishes) == 1 else f"These wishes conflict: {named}. No weights grant all"
@@ -75,7 +78,10 @@ def outcome_notes(fitted: Scores, space: Space, outcome: Floats, aligned: Alignm
 def change_notes(space: Space, values: Floats, aligned: Alignment) -> list[str]:
     notes = []
     if off := int((space.is_weight & (space.start != 0) & (values == 0)).sum()):
-        notes.append(f"The fit turns off {counted(off, 'term')}: a weight keeps its sign, so it stops at 0.")
+        notes.append(
+            f"The fit turns off {counted(off, 'term')}: a weight keeps its sign, so it stops at 0. "
+            "If you doubt a sign, set that weight to 0 and fit again."
+        )
     ratio = space.scale(values) / space.start_scale if space.start_scale else 1.0
     if abs(ratio - 1) > SCALE_SLACK - 0.99:
         notes.append(
@@ -85,7 +91,7 @@ def change_notes(space: Space, values: Floats, aligned: Alignment) -> list[str]:
         notes.append("Some neighbouring tiers had to change places: one that paid more than the next now pays less.")
     if (values != space.start).any():
         if aligned.held_out is None:
-            notes.append("There is too little to hold any out, so the fit may not carry over to other episodes.")
+            notes.append("There are too few episodes or pairs to test the fit on, so it may not carry over to others.")
         elif aligned.held_out <= (aligned.before or 0.0):
             notes.append("On held-out episodes this does no better than the reward as it is. It may be fitting noise.")
     return notes
