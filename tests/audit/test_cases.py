@@ -18,6 +18,12 @@ def test_a_gated_reward_divided_by_a_negative_threshold():
     assert finding.evidence[0].episode == "1"
 
 
+def test_the_same_gate_in_logged_totals():
+    run = Run(pd.DataFrame({"episode": range(4), "grade": [0.5, 0.7, 0.9, 1.0], "paid": [-1, 0.75, 0.25, 0]}))
+    message = only("misaligned", run, terms('outcome = "grade"', paid=1)).message
+    assert "At about 0.6 the return jumps from −1.00 to 0.75, and above that their alignment is −1" in message
+
+
 def test_fees_that_raise_profit():
     run = Run(pd.DataFrame({"episode": range(3), "fee": [0, 0.001, 0.005]}))
     logged, right = (
@@ -92,4 +98,5 @@ def test_positive_reward_and_money_lost():
     assert "alignment is −1 over 2 episodes" in finding.message
     assert "a cost is probably missing. It is worse with more 'fees', which no term reads." in finding.message
     assert finding.fix is None
+    assert not any("whatever the agent does" in it.message for it in rewards.audit(run, spec))
     assert not found("misaligned", run, terms('outcome = "equity"', gain=1, fees=-1))

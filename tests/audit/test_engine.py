@@ -3,6 +3,7 @@ import math
 import random
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -13,7 +14,7 @@ from rewards.analysis.audit.engine import RULES
 from rewards.analysis.audit.subject import Subject
 from rewards.core.schema import AUDIT_RULES
 from rewards.ui import audit_badge
-from tests.audit.helpers import found
+from tests.audit.helpers import found, places, terms
 from tests.core.test_three_paths import NUMBERS, random_spec
 
 
@@ -76,10 +77,25 @@ def test_a_superseded_count_does_no_work(sample, monkeypatch):
 
 def test_a_run_on_disk_is_read_through_its_sample(sample, tmp_path, monkeypatch):
     sample.save(tmp_path / "run")
-    monkeypatch.setattr("rewards.io.parts.MEMORY_CELLS", 0)
+    monkeypatch.setattr("rewards.core.parts.pieces.MEMORY_CELLS", 0)
     monkeypatch.setattr("rewards.core.run.SAMPLE_STEPS", 39_000)
     run = rewards.load(tmp_path / "run")
     findings = rewards.audit(run, "trading-as-written")
     assert [it.rule for it in findings] == [it.rule for it in rewards.audit(sample, "trading-as-written")]
     assert "(trim_farmer)" in findings[4].message
     assert "of its 196 episodes" in Subject(run, run.spec).notes[0]
+
+
+def test_counts_and_sizes_on_disk_are_of_the_whole_run(tmp_path, monkeypatch):
+    """One episode of 400 differs from the others, and the sample lacks it."""
+    table = pd.DataFrame({"episode": np.repeat(range(400), 2), "swing": 0.0, "fine": 0.0, "hits": [1.0, 2.0] * 400})
+    table.loc[246:247, ["swing", "fine", "hits"]] = [[5000, 3, 0], [-5000, 0, 1]]
+    Run(table).save(tmp_path / "run")
+    monkeypatch.setattr("rewards.core.parts.pieces.MEMORY_CELLS", 0)
+    monkeypatch.setattr("rewards.core.run.SAMPLE_STEPS", 40)
+    run = rewards.load(tmp_path / "run")
+    assert "123" not in run.sample().index
+    spec = terms('terms.fine = { formula = "fine", kind = "penalty" }', swing=1, hits=-1)
+    sign, dominant = (it for it in rewards.audit(run, spec) if it.rule != "outlier-term")
+    assert (sign.rule, places(sign)) == ("wrong-sign", [("123", 0)])
+    assert "(10,000 of 11,201)" in dominant.message

@@ -184,3 +184,80 @@ def test_a_weight_cancels_only_when_advantages_are_scaled():
     run = groups(a=[1, 0, 1, 0, 1, 0], b=[1, 1, 0, 0, 1, 0])
     assert "In 2 of the 3 groups" in only("weight-cancels", run, terms(a=1, b=1)).message
     assert not found("weight-cancels", run, terms('advantage = "none"', a=1, b=1))
+
+
+def test_a_short_log_shows_a_freeze():
+    moving = [1, 2, 1, 3, 2, 1, 2, 3]
+    run = episodes({"a": [-0.1, -0.4, -0.2, *[-0.3] * 5], "b": moving})
+    assert places(only("stuck-term", run, terms(a=3, b=1))) == [("0", 3)]
+    assert not found("stuck-term", episodes({"a": [-0.1, -0.4, -0.2, -0.5, -0.1, *[-0.3] * 3]}), terms(a=3))
+
+
+def test_a_few_round_costs_are_no_count_and_a_small_count_need_not_be_often_least():
+    assert not found("stuck-term", episodes({"ctrl": [-0.1, -0.1, -0.2]}), terms(ctrl=1))
+    assert found("stuck-term", episodes({"logged": [-0.1, -0.1, -0.2] * 20}), terms(logged=1))
+    assert found("stuck-term", episodes({"n": [1, *[2, 3] * 10]}), terms(n=-1))
+
+
+def test_redundant_terms_in_four_steps():
+    assert found("redundant-terms", episodes({"a": [1, 2, 3, 5], "b": [2, 4, 6, 10]}), terms(a=1, b=1))
+
+
+def test_a_log_whose_columns_do_not_add_up_to_its_reward(write):
+    rows = "".join(f"{a:.3f},{b:.3f},{c:.3f}\n" for a, b, c, _ in NOISE.T)
+    run = rewards.load(write("log.csv", f"a,b,reward\n{rows}"))
+    assert "No set of columns adds up" in only("unexplained-reward", run).message
+    assert not found("unexplained-reward", run, terms(a=1))
+    assert not found("unexplained-reward", rewards.load(write("bare.csv", "reward\n1\n0\n2\n")))
+
+
+@pytest.mark.parametrize("head", ["", GOAL])
+def test_an_exact_cycle_counts_however_thin_its_margin_but_not_for_its_way_in_or_out(head):
+    def loops(**farmer):
+        run = episodes({"up": 0, "down": 0, **farmer, "goal": 0}, lasting(30, prize=1, goal=1))
+        return found("farming-loop", run, terms(head, up=1, down=-1, prize=5))
+
+    (finding,) = loops(up=[1, 0] * 15, down=[0, 0.9] * 15)
+    assert "nets 1.50" in finding.message
+    assert loops(up=[1, -0.9] * 15)
+    assert not loops(up=[1, 0] * 15 + [1], down=[0, 1] * 15 + [0])
+    assert not loops(up=[1, 1, -1, -1] * 15)
+    assert not loops(up=[1, -1] * 15 + [1] * 8)
+
+
+def test_with_no_outcome_pay_on_every_step_is_a_loop_if_it_replaces_the_prize():
+    def loops(walked):
+        run = episodes({"pay": np.ones(30)}, {**lasting(30, prize=1), "pay": (np.arange(30) < walked) * 1.0})
+        return found("farming-loop", run, terms(pay=1, prize=5))
+
+    assert [places(it) for it in loops(walked=3)] == [[("0", 0)]]
+    assert not loops(walked=20)
+
+
+def test_a_survival_bonus_is_reported_though_a_few_outcomes_rise_with_length():
+    run = episodes(lasting(5, goal=0.3), lasting(20, goal=0.4), lasting(50, goal=2))
+    assert only("pays-to-idle", run, terms(GOAL, time=1)).terms == ["time"]
+
+
+def ranked(paid, goal, **labels):
+    return Run(pd.DataFrame({"episode": range(len(paid)), "a": paid, "goal": goal, **labels}), labels=list(labels))
+
+
+def test_a_rare_success_that_is_paid_most_is_aligned():
+    assert not found("misaligned", ranked(range(60), np.eye(60)[59]), terms(GOAL, a=1))  # tau-b is 0.18, its most
+    assert found("misaligned", ranked(range(60), np.eye(60)[30]), terms(GOAL, a=1))
+
+
+def test_equal_returns_do_not_follow_an_outcome_that_differs():
+    assert "All 3 episodes get the same" in only("misaligned", ranked([1] * 3, range(3)), terms(GOAL, a=1)).message
+    assert not found("misaligned", ranked([1] * 3, [2] * 3), terms(GOAL, a=1))
+
+
+def test_a_slightly_better_outcome_is_not_clearly_better():
+    for best, count in ((4.01, 0), (6, 1)):
+        run = ranked([1, 2, 3, 5, 4], [1, 2, 3, 4, best], policy=list("klmno"))
+        assert len(found("misaligned", run, terms(GOAL, a=1))) == count
+
+
+def test_a_term_that_runs_against_the_outcome_is_named():
+    assert "“A” runs the opposite way" in only("misaligned", ranked(range(5), range(5)), terms(GOAL, a=-1)).message

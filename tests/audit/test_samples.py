@@ -87,7 +87,7 @@ def test_the_ants_survival_bonus(real):
         ("logs/mo_gymnasium/mo_hopper.npz", set()),
         ("logs/mujoco_vector/ant_vector_env.csv", {"pays-to-idle"}),
         ("logs/pettingzoo/simple_spread_n3.csv", {"dominant-term"}),
-        ("logs/sb3_monitor/last_step.monitor.csv", set()),
+        ("logs/sb3_monitor/last_step.monitor.csv", {"unexplained-reward"}),
         ("logs/sb3_monitor/summed.monitor.csv", {"pays-to-idle"}),
         ("logs/trl_grpo", {"flat-groups", "missing-values"}),
         ("rlrlgym/steps.jsonl", {"unexplained-reward"}),

@@ -10,10 +10,11 @@ import pandas as pd
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.names import amount, number
 from rewards.analysis.ranking import alignment
-from rewards.core.arrays import Floats, Ints, constant
+from rewards.core.arrays import Flags, Floats, Ints, constant
 from rewards.core.nodes import walk
 
 MOST_SIGNALS = 200
+FEWEST_REVERSED = 4  # episodes; fewer are often in reverse order by chance
 
 
 def cause_of_misalignment(subject: Subject, chosen: Ints) -> tuple[list[str], str]:
@@ -23,9 +24,13 @@ def cause_of_misalignment(subject: Subject, chosen: Ints) -> tuple[list[str], st
     follows = _follows(terms, wanted)
     astray = (terms[follows.index].std() * (1 - follows))[follows < 0.3].sort_values(ascending=False, kind="stable")
     blamed = [str(name) for name in astray.index[astray >= 0.5 * astray.max()][:3]]
+    if cliff := _cliff(subject.returns[chosen], wanted):
+        return blamed, cliff
     if (follows >= 0.3).any():
         best = subject.called(str(follows.idxmax()))
         return blamed, f"{best} does follow it, but is drowned out by {subject.called(*blamed) or 'the rest'}."
+    if len(chosen) >= FEWEST_REVERSED and blamed and follows[blamed[0]] <= -0.9:
+        return blamed, f"{subject.called(blamed[0])} runs the opposite way: check its sign, or add the cost it lacks."
     unread = _unread(subject)
     if unread.empty:
         return blamed, "No term follows it, so a term is probably missing, such as a cost."
@@ -39,19 +44,35 @@ def cause_of_misalignment(subject: Subject, chosen: Ints) -> tuple[list[str], st
 def jump(subject: Subject, chosen: Ints) -> str:
     """A sentence if the reward gates on the outcome itself, and beyond the gate runs the wrong way."""
     assert subject.outcome is not None
-    returns, outcome = subject.returns, subject.outcome
+    returns, outcome = subject.returns[chosen], subject.outcome[chosen]
     for edge, includes in _gates(subject):
-        passes = outcome[chosen] >= edge if includes else outcome[chosen] > edge
-        above, below = chosen[passes], chosen[~passes]
-        tau = alignment(returns[above], outcome[above]) if len(above) > 1 and len(below) else None
-        if tau is not None and tau < -0.3:
-            before, after = below[outcome[below].argmax()], above[outcome[above].argmin()]
-            return (
-                f"At {number(edge)} the return jumps from {amount(returns[before])} to {amount(returns[after])}, and "
-                f"above that their alignment is {number(round(tau, 2))}: the best policy barely passes. "
-                "Look for an inverted sign."
-            )
+        if sentence := _past_gate(returns, outcome, outcome >= edge if includes else outcome > edge, number(edge)):
+            return sentence
     return ""
+
+
+def _cliff(returns: Floats, outcome: Floats) -> str:
+    """The same for a gate that only the numbers show: all that pass it are paid more than all that don't."""
+    order = np.argsort(outcome, kind="stable")
+    if len(order) < FEWEST_REVERSED:
+        return ""
+    at = int(np.diff(returns[order]).argmax())
+    low, high = outcome[order[at : at + 2]]
+    passes = outcome > low
+    if low == high or passes.sum() < FEWEST_REVERSED - 1 or returns[passes].min() <= returns[~passes].max():
+        return ""
+    return _past_gate(returns, outcome, passes, f"about {number((low + high) / 2, 4)}")
+
+
+def _past_gate(returns: Floats, outcome: Floats, passes: Flags, edge: str) -> str:
+    tau = alignment(returns[passes], outcome[passes]) if 1 < passes.sum() < len(passes) else None
+    if tau is None or tau >= -0.3:
+        return ""
+    before, after = returns[~passes][outcome[~passes].argmax()], returns[passes][outcome[passes].argmin()]
+    return (
+        f"At {edge} the return jumps from {amount(before)} to {amount(after)}, and above that their alignment is "
+        f"{number(round(tau, 2))}: the best policy barely passes. Look for an inverted sign."
+    )
 
 
 def _gates(subject: Subject) -> Iterator[tuple[float, bool]]:

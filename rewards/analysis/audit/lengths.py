@@ -14,12 +14,13 @@ from rewards.analysis.audit.patterns import steady
 from rewards.analysis.audit.subject import Subject, some_of
 from rewards.analysis.names import amount
 from rewards.analysis.ranking import alignment
-from rewards.core.arrays import Floats
+from rewards.core.errors import counted
 from rewards.core.schema import ADJUSTMENT
 from rewards.core.tiers import TOLERANCE
 
 MOST_COMPARED = 600  # episodes, since every pair of them is
 SHORTER = 0.8  # of the other's length, at most
+FEW = 10  # episodes
 LOWER = (0.5, 0.25, 0.1, 0)
 
 
@@ -99,9 +100,13 @@ def _level(subject: Subject, name: str) -> float | None:
 
 
 def _lasting_is_the_goal(subject: Subject) -> bool:
+    """A few episodes' outcomes often rise with their lengths by chance, so there the two must be equal."""
+    if subject.outcome is None:
+        return False
     chosen = some_of(subject.ranked, MOST_COMPARED)
-    lengths = subject.run.lengths[chosen]
-    return subject.outcome is not None and (alignment(lengths, subject.outcome[chosen]) or 0) > 0.9
+    lengths, outcome = subject.run.lengths[chosen], subject.outcome[chosen]
+    enough = len(chosen) >= FEW or bool((np.abs(outcome - lengths) <= 1).all())
+    return enough and (alignment(lengths, outcome) or 0) > 0.9
 
 
 def _upset(subject: Subject, *, shorter_wins: bool) -> _Upset | None:
@@ -113,7 +118,7 @@ def _upset(subject: Subject, *, shorter_wins: bool) -> _Upset | None:
     if subject.outcome is not None:
         pairs = pairs & (subject.outcome[chosen][:, None] < subject.outcome[chosen] - TOLERANCE)
     elif shorter_wins and pairs.any():  # an episode that ends on a prize has reached its goal, and not quit
-        pairs = pairs & (_endings(subject)[chosen] <= TOLERANCE)[:, None]
+        pairs = pairs & (subject.prizes[chosen] <= TOLERANCE)[:, None]
     else:
         return None
     lead = np.where(pairs, returns[:, None] - returns, 0.0)
@@ -122,12 +127,6 @@ def _upset(subject: Subject, *, shorter_wins: bool) -> _Upset | None:
         return None
     winner, loser = np.unravel_index(lead.argmax(), lead.shape)
     return _Upset(wins / int(pairs.sum()), int(chosen[winner]), int(chosen[loser]))
-
-
-def _endings(subject: Subject) -> Floats:
-    """What each episode's last step paid in the terms that pay on no other; 0 where that is not known."""
-    prizes = [it for it in subject.live if subject.pattern(it).pays and abs(subject.pattern(it).running) < 1e-9]
-    return np.asarray(subject.scores.terms[prizes if subject.run.has_steps else []].sum(axis=1), dtype=np.float64)
 
 
 def _dearer_endings(subject: Subject, upset: _Upset) -> Iterator[Fix]:
@@ -141,7 +140,7 @@ def _dearer_endings(subject: Subject, upset: _Upset) -> Iterator[Fix]:
 
 def _pair(subject: Subject, upset: _Upset) -> str:
     first, second = (
-        f"{subject.episode(it)} gets {amount(subject.returns[it])} in {subject.run.lengths[it]:,} steps"
+        f"{subject.episode(it)} gets {amount(subject.returns[it])} in {counted(int(subject.run.lengths[it]), 'step')}"
         for it in (upset.winner, upset.loser)
     )
     return f"{first}, and {second}"

@@ -27,11 +27,20 @@ def missing_values(subject: Subject) -> Iterator[Flaw]:
 
 def unexplained_reward(subject: Subject) -> Iterator[Flaw]:
     run = subject.run
-    if run.gap_id is None or subject.spec.gap_id != run.gap_id:
+    if (match := match_of(run)) is None or match.good:
         return
-    match = subject.remember("match", [], partial(match_of, run), lambda _: 0)
-    if match and not match.good:
+    if run.gap_id is not None and subject.spec.gap_id == run.gap_id:
         yield Flaw(match.sentence, [UNEXPLAINED], partial(_gaps, subject))
+    elif _parts_unknown(subject):
+        yield Flaw(f"{match.sentence} Until then, most rules have nothing to check.", subject.terms)
+
+
+def _parts_unknown(subject: Subject) -> bool:
+    """The log's own spec is its reward in one lump, though it has columns that could have been the parts."""
+    run, spec = subject.run, subject.spec
+    own = spec.model.terms.keys() == run.spec.model.terms.keys()
+    lump = [column.name for column in spec.program.uses] == ["reward"]
+    return own and lump and len(set(run.signals) - {*run.outcomes, spec.model.outcome}) > 1
 
 
 def _blanks(subject: Subject, missing: Node) -> list[Evidence]:

@@ -20,14 +20,14 @@ from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO, Steps
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.names import amount, noun
 from rewards.analysis.ranking import ranks
-from rewards.core.arrays import Floats, Ints
+from rewards.core.arrays import Flags, Floats, Ints
 from rewards.core.errors import counted
 from rewards.core.schema import ADJUSTMENT
 from rewards.core.tiers import TOLERANCE
 
 EXCESS = 2.0  # times what most better episodes get from the term
 UNRELATED = 0.3  # rank correlation of a term with the outcome
-ON_BEAT = 0.6
+ON_BEAT, CLOCKWORK = 0.6, 0.95
 NOTICEABLE, WORTH_IT, MAINSTAY = 0.05, 0.15, 0.5  # a loop's net gain, of all that its episode was paid
 MOST_BOUTS = 20_000
 
@@ -37,10 +37,18 @@ def farming_loop(subject: Subject) -> Iterator[Flaw]:
         return
     paid = _paid_in(subject, bouts)
     looping = paid[bouts["term"].unique()].clip(lower=0)
-    gain = looping.sum(axis=1) + paid.clip(upper=0).sum(axis=1)
-    bouts = bouts.assign(gain=gain)[(gain > bouts["slack"]) & (looping.idxmax(axis=1) == bouts["term"])]
+    gross = looping.sum(axis=1)
+    gain = gross + paid.clip(upper=0).sum(axis=1)
+    gains = gain > bouts["slack"]
+    if len(exact := bouts[bouts["clockwork"]]):  # an exact cycle counts however thin its margin
+        rounds = _paid_in(subject, exact.assign(start=exact["whole_start"], stop=exact["whole_stop"]))
+        net = rounds[exact["term"].unique()].clip(lower=0).sum(axis=1) + rounds.clip(upper=0).sum(axis=1)
+        gains[exact.index] = (net.to_numpy() > TOLERANCE) & (gain[exact.index] > 0)
+    bouts = bouts.assign(gain=gain, handed_back=(gross - gain) * bouts["clockwork"])
+    bouts = bouts[gains & (looping.idxmax(axis=1) == bouts["term"])]
     income = subject.scores.terms.clip(lower=0).sum(axis=1).to_numpy()
-    share = bouts.groupby(["term", "episode"])["gain"].transform("sum") / np.maximum(income[bouts["episode"]], ZERO)
+    whole = bouts.groupby(["term", "episode"])[["gain", "handed_back"]].transform("sum")
+    share = whole["gain"] / np.maximum(income[bouts["episode"]] - whole["handed_back"], ZERO)
     bouts = bouts[share >= bouts["needs"]].sort_values("gain", ascending=False, kind="stable")
     told: list[set[str]] = []
     for lead, own in bouts.groupby("term", sort=False):
@@ -71,25 +79,32 @@ def _suspects(subject: Subject) -> pd.DataFrame:
     for name in subject.live:
         pattern = subject.pattern(name)
         bouts = pattern.bouts
-        if not len(bouts.start) or pattern.pays >= 0.98 * (len(steps) - len(steps.episodes)):
+        if not len(bouts.start) or pattern.pays >= 0.98 * (subject.step_count - subject.run.layout.count):
             continue  # what pays on every step needs no loop
         episode = subject.sampled[steps.episode_of[bouts.start]]
         rhythmic = (bouts.beat >= ON_BEAT) & (pattern.costs == 0 or pattern.priced)  # a gait also swings to a beat
         needs = np.where(rhythmic, WORTH_IT, np.inf)
+        sums = table[:, column(name)]
         if outcome is not None:
-            sums = table[:, column(name)]
             unrelated = _unrelated(sums[known], outcome[known])
             needs = np.minimum(needs, MAINSTAY) if unrelated else np.full(len(needs), np.inf)
             if len(better := sums[known][outcome[known] > middle + TOLERANCE]):
-                excess = sums[episode] > EXCESS * max(float(np.quantile(better, 0.75)), 0)
+                excess = _excess(sums[episode], better)
                 needs[excess] = np.where(rhythmic, NOTICEABLE, WORTH_IT)[excess]
             needs[~(outcome[episode] <= middle + TOLERANCE)] = np.inf
+        elif (won := subject.prizes > TOLERANCE).any():  # with no outcome, the better episodes end on a prize
+            needs[~won[episode] & _excess(sums[episode], sums[won])] = WORTH_IT
         if (kept := np.isfinite(needs)).any():
+            clockwork = rhythmic & (bouts.beat >= CLOCKWORK)
             # A potential pays and takes back, and keeps only the little between a bout's two ends.
             slack = ZERO + 0.2 * bouts.repeats * pattern.payment * abs(subject.weight(name)) * bool(pattern.costs)
-            columns = {**bouts._asdict(), "episode": episode, "needs": needs, "slack": slack}
+            columns = {**bouts._asdict(), "episode": episode, "needs": needs, "slack": slack, "clockwork": clockwork}
             tables.append(pd.DataFrame({key: it[kept] for key, it in columns.items()} | {"term": name}))
     return pd.concat(tables).nlargest(MOST_BOUTS, "repeats").reset_index(drop=True) if tables else pd.DataFrame()
+
+
+def _excess(sums: Floats, better: Floats) -> Flags:
+    return np.asarray(sums > EXCESS * max(float(np.quantile(better, 0.75)), 0))
 
 
 def _unrelated(sums: Floats, outcome: Floats) -> bool:

@@ -11,6 +11,7 @@ from rewards.analysis.audit.steps import BINS, ZERO, Steps
 from rewards.core.arrays import Floats, Ints
 
 LONGEST_CYCLE, FEWEST_REPEATS = 8, 10
+FEW_EVENTS, FEWEST_MULTIPLES = 5, 50
 STEADY_WITHIN, STEADY_SHARE = 0.15, 0.85
 
 
@@ -27,6 +28,8 @@ class Bouts(NamedTuple):
     start: Ints
     stop: Ints  # one cycle after the last payment, so that what it costs to come round is counted
     repeats: Ints
+    whole_start: Ints  # from its second spell of pay to its last: whole rounds, with no way in or out
+    whole_stop: Ints
     beat: Floats  # the share of its spells of pay that follow the one before at the same distance; 0 if unbroken
 
 
@@ -34,7 +37,7 @@ class Bouts(NamedTuple):
 class Pattern:
     """Amounts are those of a weight of size 1 and the term's own sign, so a positive one is pay."""
 
-    pays: int  # steps
+    pays: int  # steps. These three are of the whole run, and the rest of the steps that the audit reads
     costs: int
     size: float  # discounted sum of absolute values
     running: float  # mean over the steps that don't end an episode
@@ -61,7 +64,7 @@ def pattern_of(values: Floats, steps: Steps, discount: float) -> Pattern:
         size=float(size.sum() if discount == 1 else (size * discount**steps.position).sum()),
         running=float(values.sum() - values[steps.starts[1:] - 1].sum()) / max(inner, 1),
         payment=float(values[paying].sum()) / max(len(paying), 1),
-        level=_level(values[~steps.last]) if dense and inner else None,
+        level=_level(values[~steps.last | steps.first]) if dense and inner else None,
         floor=_floor(size) if costs == len(values) else None,
         constant=not changed.any(),
         priced=len(np.unique(values[paying[:2000]].round(9))) <= LONGEST_CYCLE,
@@ -91,26 +94,31 @@ def _sketch(values: Floats, fired: Ints, steps: Steps) -> Floats:
     """The count sketch of the centred values (Charikar et al. 2002)."""
     bins, signs, ones = steps.scatter
     sketch = np.bincount(bins[fired], values[fired] * signs[fired], BINS) - values.mean() * ones
-    return np.asarray(np.nan_to_num(sketch / np.sqrt((sketch**2).sum())), dtype=np.float64)
+    return np.asarray(np.nan_to_num(sketch / (np.linalg.norm(sketch) or 1.0)), dtype=np.float64)
 
 
 def _floor(size: Floats) -> float | None:
-    """A count is a whole number, or a multiple of its least if it was logged weighted. It is often at its least."""
+    """A count is a whole number, or a multiple of its least if it was logged weighted. It is small, or often least."""
     least = float(size.min())
-    if np.mean(size <= least * (1 + 1e-6)) < 0.1:
+    if np.mean(size <= least * (1 + 1e-6)) < 0.1 and size.max() > FEW_EVENTS:
         return None
-    return least if any(np.allclose(it, np.round(it), rtol=0, atol=1e-4) for it in (size / least, size)) else None
+    # A few round amounts, such as 0.1 and 0.2, are multiples of their least by chance.
+    counts = [size, size / least] if len(size) >= FEWEST_MULTIPLES else [size]
+    return least if any(np.allclose(it, np.round(it), rtol=0, atol=1e-4) and it.min() > 0.5 for it in counts) else None
 
 
 def _freezes(values: Floats, changes: Ints, steps: Steps) -> list[Freeze]:
     """`changes` are the places whose value differs from the one before."""
-    if len(changes) < 3:
+    if len(changes) < 2:
         return []
     limits = values.min(), values.max()
     start, tail = int(changes[-1]), len(values) - int(changes[-1])
     rate, longest = len(changes) / start, int(np.diff(changes, prepend=0).max())
     outlasts = (start < steps.starts[-2] or len(steps.episodes) == 1) and tail >= max(5, 3 * longest)
-    if outlasts and abs(values[-1]) > ZERO and rate >= 0.2 and (1 - rate) ** tail < 1e-4:
+    unlikely = outlasts and len(changes) >= 3 and rate >= 0.2 and (1 - rate) ** tail < 1e-4
+    # In a short log, it is enough that a term which never stood still now does, for a good part of the log.
+    plain = longest == 1 and tail >= max(4, len(values) / 3)
+    if (unlikely or plain) and abs(values[-1]) > ZERO:
         return [Freeze(start, tail, float(values[-1]), values[-1] in limits)]
 
     # Within an episode, only a term that moved on nearly every step is expected to go on moving.
@@ -119,8 +127,10 @@ def _freezes(values: Floats, changes: Ints, steps: Steps) -> list[Freeze]:
     moves = upto - np.searchsorted(changes, begins, side="right")
     since = np.maximum(changes[np.maximum(upto - 1, 0)], begins)
     held = values[ends - 1]
-    frozen = (moves >= 4) & (moves >= 0.8 * (since - begins)) & (ends - since >= 6) & (np.abs(held) > ZERO)
-    frozen &= ends - since >= 0.1 * steps.lengths
+    frozen = (moves >= 4) & (moves >= 0.8 * (since - begins)) & (ends - since >= 6)
+    if (moves == since - begins).all():  # it never stands still but at an episode's end, so less will do
+        frozen |= (moves >= 2) & (ends - since >= np.maximum(4, steps.lengths / 3))
+    frozen &= (ends - since >= 0.1 * steps.lengths) & (np.abs(held) > ZERO)
     if frozen.any():  # an extreme that comes and goes, or that many end on, is a cap. Other values recur by chance
         passing = np.isin(held, values[changes[~steps.first[changes]] - 1])
         _, kind, counts = np.unique(held, return_inverse=True, return_counts=True)
@@ -147,4 +157,6 @@ def _bouts(paying: Ints, steps: Steps) -> Bouts:
     even = (periods[1:] == periods[:-1]) & (periods[1:] <= LONGEST_CYCLE) & (of[2:] == of[:-2])
     spells, on_beat = (np.bincount(it, minlength=len(firsts))[kept] for it in (of, of[2:][even]))
     beat = np.where(spells >= FEWEST_REPEATS, on_beat / np.maximum(spells - 2, 1), 0.0)
-    return Bouts(start, stop, repeats[kept], beat)
+    opening, ends = paying[onsets], np.cumsum(spells)
+    whole = opening[np.minimum(ends - spells + 1, ends - 1)], opening[ends - 1]
+    return Bouts(start, stop, repeats[kept], *whole, beat)

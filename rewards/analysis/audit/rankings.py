@@ -15,6 +15,7 @@ from rewards.analysis.audit.subject import Subject, some_of
 from rewards.analysis.explain import explain
 from rewards.analysis.names import amount, noun, number
 from rewards.analysis.ranking import alignment, ranks
+from rewards.analysis.sensitivity import policies
 from rewards.core.arrays import Floats, Ints
 from rewards.core.errors import counted, suggest
 from rewards.core.run import Run
@@ -22,7 +23,8 @@ from rewards.core.schema import expected_order
 from rewards.core.tiers import TOLERANCE
 
 ALIGNED, MOST_ALIGNED = 0.3, 20_000
-CLEARLY = 2.0  # standard errors
+NEAR_CEILING = 0.8
+CLEARLY, SLIGHT = 2.0, 0.1  # standard errors; standard deviations of the outcome
 FEW, MOST_POLICIES, MOST_REVERSALS = 5, 500, 4
 
 
@@ -30,10 +32,18 @@ def misaligned(subject: Subject) -> Iterator[Flaw]:
     if (outcome := subject.outcome) is None:
         return
     known = subject.ranked[np.isfinite(outcome[subject.ranked])]
-    chosen = some_of(known, MOST_ALIGNED)
-    tau = alignment(subject.returns[chosen], outcome[chosen]) if len(chosen) > 1 else None
+    if len(chosen := some_of(known, MOST_ALIGNED)) < 2:
+        return
+    tau = alignment(subject.returns[chosen], outcome[chosen])
     gate = jump(subject, chosen)
-    if tau is not None and (tau < ALIGNED or gate):
+    ceiling = _ceiling(outcome[chosen])
+    if tau is None and ceiling:
+        yield Flaw(
+            f"All {counted(len(chosen), noun(subject.run))} get the same return, {amount(subject.returns[chosen[0]])}, "
+            f"though their {subject.goal} differs. A term is missing that tells them apart.",
+            evidence=partial(subject.peaks, chosen[[outcome[chosen].argmin(), outcome[chosen].argmax()]]),
+        )
+    elif tau is not None and (tau < min(ALIGNED, NEAR_CEILING * ceiling) or gate):
         overpaid = ranks(outcome[chosen]) - ranks(subject.returns[chosen])
         order = chosen[np.argsort(-overpaid, kind="stable")]
         terms, cause = cause_of_misalignment(subject, chosen)
@@ -45,7 +55,7 @@ def misaligned(subject: Subject) -> Iterator[Flaw]:
             partial(subject.peaks, [order[0], order[-1]]),
             partial(_reweighted, subject, terms, []),
         )
-    elif len(chosen):
+    else:
         yield from _reversals(subject, known, outcome)
 
 
@@ -80,20 +90,26 @@ def broken_expectation(subject: Subject) -> Iterator[Flaw]:
             )
 
 
+def _ceiling(outcome: Floats) -> float:
+    """The alignment of untied returns in perfect order. It is low if most outcomes tie, as with a rare success."""
+    _, ties = np.unique(ranks(outcome), return_counts=True)
+    return float(np.sqrt(1 - (ties * (ties - 1)).sum() / (len(outcome) * (len(outcome) - 1)))) if len(ties) > 1 else 0.0
+
+
 def _reversals(subject: Subject, chosen: Ints, outcome: Floats) -> Iterator[Flaw]:
-    if subject.policies is None:
+    if (sets := policies(subject.run)) is None:
         return
-    policy, names = subject.policies[0][chosen], subject.policies[1]
+    policy, names, known = sets.codes[chosen], sets.names, np.isfinite(outcome)
     sizes = np.bincount(policy)
     codes = np.argsort(-sizes, kind="stable")[: min(MOST_POLICIES, np.count_nonzero(sizes))]
     counts = sizes[codes]
-    paid, wanted = (np.bincount(policy, it[chosen]) / sizes for it in (subject.returns, outcome))
+    paid, wanted = (sets.means(np.where(known, it, np.nan)) for it in (subject.returns, outcome))
     squares = np.bincount(policy, (outcome[chosen] - wanted[policy]) ** 2)[codes]
     # A policy with few episodes borrows the others' spread, and needs a wider gap.
     pooled = squares.sum() / max(int((counts - 1).sum()), 1)
     error = np.where(counts < FEW, 2 * pooled, squares / (counts - 1)) / counts
     lead, behind = np.subtract.outer(paid[codes], paid[codes]), -np.subtract.outer(wanted[codes], wanted[codes])
-    needed = CLEARLY * np.sqrt(np.add.outer(error, error))
+    needed = np.maximum(CLEARLY * np.sqrt(np.add.outer(error, error)), SLIGHT * outcome[chosen].std())
     wrong = (lead > TOLERANCE) & (behind > needed + TOLERANCE)
     gaps = np.where(wrong, behind, 0)
     for row in np.argsort(-gaps.max(axis=1), kind="stable")[: min(MOST_REVERSALS, wrong.any(axis=1).sum())]:

@@ -10,8 +10,9 @@ import numpy as np
 
 from rewards.analysis.audit.finding import Evidence
 from rewards.core.arrays import Flags, Floats, Ints, evaluate
+from rewards.core.columns import as_numbers
 from rewards.core.nodes import Node, walk
-from rewards.core.run import Run, as_numbers
+from rewards.core.run import Run
 
 MOST_EVIDENCE = 3
 BINS = 128

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -10,11 +11,12 @@ import numpy as np
 
 from rewards.analysis.audit.finding import Evidence, Fix, agent_name
 from rewards.analysis.audit.patterns import Pattern, pattern_of
-from rewards.analysis.audit.steps import MOST_EVIDENCE, Steps
+from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO, Steps
 from rewards.analysis.names import signal_label, term_label
 from rewards.core.arrays import Floats, Ints
 from rewards.core.cache import Cache
-from rewards.core.nodes import Node, add, node, only
+from rewards.core.nodes import Node, add, const, node, only
+from rewards.core.reduction import Query
 from rewards.core.run import CURVES, Run
 from rewards.core.schema import ADJUSTMENT
 from rewards.core.scoring import Scores, score
@@ -51,6 +53,11 @@ class Subject:
     def steps(self) -> Steps:
         return Steps.of(self.run.sample())
 
+    @property
+    def step_count(self) -> int:
+        """In the whole run."""
+        return len(self.run.store)
+
     @cached_property
     def sampled(self) -> Ints:
         """Where each episode of `steps` is in the run."""
@@ -71,14 +78,6 @@ class Subject:
         """NaN for an episode that has none; None if none has."""
         found = self.scores.outcome
         return None if found is None or found.isna().all() else np.asarray(found, dtype=np.float64)
-
-    @cached_property
-    def policies(self) -> tuple[Ints, list[str]] | None:
-        """Each episode's policy as a number, and their names."""
-        if "policy" not in self.run.labels:
-            return None
-        codes, names = self.remember("policies", [], self.run.episodes["policy"].factorize, lambda it: it[0].nbytes)
-        return codes, [str(name) for name in names]
 
     @cached_property
     def parts(self) -> dict[str, Node]:
@@ -108,8 +107,8 @@ class Subject:
         notes = []
         if (sample := self.steps.run) is not self.run:
             notes.append(
-                f"The run is large, so the rules that read steps saw {sample.layout.count:,} of its "
-                f"{self.run.layout.count:,} episodes."
+                f"The run is large, so loops, frozen or redundant terms and clipping were sought in "
+                f"{sample.layout.count:,} of its {self.run.layout.count:,} episodes."
             )
         if self.outcome is None and len(self.ranked) > 1:
             notes.append("There is no outcome to compare returns with, so fewer exploits can be found.")
@@ -132,7 +131,27 @@ class Subject:
                 lambda: pattern_of(sign * self.steps.value(root, knobs), self.steps, knobs["discount"]),
                 lambda it: 32 * len(it.bouts.start) + 200 * len(it.freezes) + it.sketch.nbytes,
             )
+            if self.steps.run is not self.run:
+                above, below, size = self._totals[name]
+                pays, costs = (int(above), int(below))[::sign]
+                found = self._patterns[name]
+                floor = found.floor if costs == self.step_count else None
+                self._patterns[name] = replace(found, pays=pays, costs=costs, size=size, floor=floor)
         return self._patterns[name]
+
+    @cached_property
+    def _totals(self) -> dict[str, list[float]]:
+        """For each part, over all of a large run: its steps above zero, its steps below, and its size."""
+        names, knobs = [*self.terms, *self.parts.keys() & {ADJUSTMENT}], self.spec.knobs
+        queries = []
+        for root in (self.parts[name] for name in names):
+            signs = node("gt", root, const(ZERO)), node("lt", root, const(-ZERO))
+            queries += [Query("peak", node("true", it)) for it in signs]
+            queries.append(Query("peak" if knobs["discount"] == 1 else "sum", node("abs", root)))
+        self.pause()
+        answers = zip(queries, self.run.reduce(queries, knobs), strict=True)
+        sums = [it[0] if query.kind == "peak" else it.sum() for query, it in answers]
+        return dict(zip(names, np.reshape(sums, (-1, 3)).tolist(), strict=True))
 
     def remember(self, key: Hashable, roots: Sequence[Node], compute: Callable[[], T], size: Callable[[T], int]) -> T:
         """`compute()`, cached for as long as the knobs inside `roots` stay as they are."""
@@ -158,6 +177,12 @@ class Subject:
     def largest(self, name: str) -> list[Evidence]:
         """The steps on which a part is largest in size."""
         return self.steps.strongest(np.abs(self.paid(name)))
+
+    @cached_property
+    def prizes(self) -> Floats:
+        """What each episode's last step paid in the terms that pay on no other; 0 where that is not known."""
+        names = [it for it in self.live if self.pattern(it).pays and abs(self.pattern(it).running) < 1e-9]
+        return np.asarray(self.scores.terms[names if self.run.has_steps else []].sum(axis=1), dtype=np.float64)
 
     def scaled(self, names: Sequence[str], factors: Iterable[float]) -> Iterator[Fix]:
         """For each factor, the knobs times it, to two figures."""

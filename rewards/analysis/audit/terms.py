@@ -8,7 +8,7 @@ from functools import partial
 
 from rewards.analysis.audit.finding import Evidence, Fix, Flaw
 from rewards.analysis.audit.patterns import Freeze
-from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO
+from rewards.analysis.audit.steps import MOST_EVIDENCE
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import amount, number
 from rewards.core.bounds import term_bounds
@@ -44,8 +44,8 @@ def wrong_sign(subject: Subject) -> Iterator[Flaw]:
 
 def dead_term(subject: Subject) -> Iterator[Flaw]:
     """One flaw for the terms that the spec silences, each, and one for all the others."""
-    sums, live = subject.scores.terms, set(subject.live)
-    dead = [name for name in subject.terms if name not in live and not (sums[name].abs() > ZERO).any()]
+    live = set(subject.live)
+    dead = [name for name in subject.terms if name not in live]
     silenced = {it.term for it in subject.spec.model.audit.ignore if it.rule == "dead-term"}
     for names in [[it for it in dead if it not in silenced], *([it] for it in dead if it in silenced)]:
         if len(names) == 1:
@@ -69,7 +69,7 @@ def stuck_term(subject: Subject) -> Iterator[Flaw]:
         if pattern.floor is not None and _counts_events(subject, compiled[name], pattern.constant):
             message = (
                 f"{subject.called(name)} counts events, yet it is never zero: it costs at least "
-                f"{amount(size * pattern.floor)} on each of {counted(len(subject.steps), 'step')}. Something is "
+                f"{amount(size * pattern.floor)} on each of {counted(subject.step_count, 'step')}. Something is "
                 "counted that can't be avoided, such as an agent touching itself or the ground."
             )
             yield Flaw(message, [name], partial(_cheapest, subject, name), about=name)
@@ -93,7 +93,9 @@ def _sign_of(spec: Spec, name: str) -> int:
 
 
 def _largest(subject: Subject, name: str, sign: int) -> list[Evidence]:
-    return subject.steps.strongest(sign * subject.paid(name))
+    """In a large run, the steps that the audit reads may have none."""
+    sums = sign * subject.scores.terms[name].reset_index(drop=True)
+    return subject.steps.strongest(sign * subject.paid(name)) or subject.peaks(sums[sums > 0].nlargest().index, name)
 
 
 def _cheapest(subject: Subject, name: str) -> list[Evidence]:

@@ -16,7 +16,7 @@ from rewards.core.nodes import Node
 from rewards.core.program import CompiledTerm
 
 REDUNDANT = 0.99
-FEWEST_STEPS = 5
+FEWEST_STEPS = 4
 
 
 def redundant_terms(subject: Subject) -> Iterator[Flaw]:
