@@ -21,7 +21,7 @@ _GROUPED = r"^[-+]?(\d{{1,3}}([{0} '\x{{a0}}\x{{202f}}]\d{{3}})+|\d*)({1}\d*)?(e
 def typed(table: pa.Table, options: Options, separator: str | None, ids: set[str]) -> pa.Table:
     """`table` with each text column that holds only numbers or flags converted. Columns in `ids` stay text."""
     texts = _texts(table)
-    mark = options.get("decimal") or ("point" if separator is None else decimal_mark(table, separator))
+    mark = options.get("decimal") or (separator and decimal_mark(table, separator)) or "point"
     for name, text in texts.items():
         column = pc.if_else(pc.equal(text, ""), None, text)
         if name not in ids:
@@ -52,7 +52,8 @@ def _texts(table: pa.Table) -> dict[str, pa.ChunkedArray]:
     return {name: pc.utf8_trim_whitespace(table[name]) for name in table.column_names if is_text(table[name].type)}
 
 
-def decimal_mark(table: pa.Table, separator: str) -> str:
+def decimal_mark(table: pa.Table, separator: str) -> str | None:
+    """None if no number depends on it."""
     heads = {name: _plain(text) for name, text in _texts(table[:2000]).items()}
     votes = {mark: sum(_first(it, pattern) is not None for it in heads.values()) for mark, pattern in _NEEDS.items()}
     if votes["point"] != votes["comma"]:
@@ -64,7 +65,7 @@ def decimal_mark(table: pa.Table, separator: str) -> str:
                 f"{quoted(value)} in the column {quoted(name)} could be a decimal or have a thousands mark. "
                 "Say which: --read decimal=point or --read decimal=comma."
             )
-    return "point"
+    return None
 
 
 def _converted(text: pa.ChunkedArray, mark: str, fallback: pa.ChunkedArray) -> pa.ChunkedArray:

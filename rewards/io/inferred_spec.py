@@ -18,6 +18,7 @@ from rewards.io.tables import Sheet
 REWARD_NAME = re.compile(r"rew|penalt|bonus|(^|[/.])r_", re.IGNORECASE)
 _WEIGHT_NAME = re.compile(r"(^|[_/.])weights?($|[_/.])", re.IGNORECASE)
 _TOTAL_NAME = re.compile(r"total|sum|orig|raw|env|_column$|(^|/)rew(ards?)?$", re.IGNORECASE)
+SILENT = "Zero throughout"
 SPREAD = ("min_dists", "collisions")  # PettingZoo's simple_spread, whose two weights are tied
 
 
@@ -50,7 +51,7 @@ def infer_spec(
     silent = [name for name in named if not np.nan_to_num(columns[name]).any()]
     if silent:
         notes.append(
-            f"Zero throughout, so no slider can bring it back: {listed(silent)}. "
+            f"{SILENT}, so no slider can bring it back: {listed(silent)}. "
             "If it was recorded at weight 0, record it again with another."
         )
     weights |= dict.fromkeys(silent, 1.0)

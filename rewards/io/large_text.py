@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import zlib
 from collections.abc import Generator
 from contextlib import closing
@@ -21,6 +22,7 @@ from rewards.io.tables import Sheet, decimal_mark_of, is_gzipped, is_json, read_
 
 LARGE_BYTES = 96 * 2**20
 BLOCK_BYTES = 24 * 2**20
+_QUOTED = re.compile(rb'"(?<![^\n,;\t|]")(?:[^"]++|"")*+(?:"|\Z)')
 _PACKED = 4  # about how many times smaller gzip makes a log
 
 
@@ -36,7 +38,7 @@ def head_of_large(path: Path, options: Options) -> Sheet | None:
     except RewardError:
         return None  # reading it whole will work, or say why not
     by_line = not is_json(text) or len(sheet.table) == len(text.strip().split("\n"))
-    return sheet if by_line and b"\0" not in block else None
+    return sheet if by_line and b"\n" in block and b"\0" not in block else None
 
 
 def converted(path: Path, options: Options) -> list[Path]:
@@ -57,15 +59,20 @@ def converted(path: Path, options: Options) -> list[Path]:
 def _convert(path: Path, options: dict[str, str], folder: Path) -> None:
     header, lines, megabytes = "", 0, -(-path.stat().st_size // 2**20)
     for number, (block, read) in enumerate(_blocks(path, BLOCK_BYTES)):
-        text = decode(block)
+        text, skipped = decode(block), lines - header.count("\n")
         if text.strip():
-            table = sheet_of_text(header + text, options, lines - header.count("\n")).table
+            if (
+                (header or not is_json(text))
+                and "decimal" not in options
+                and (mark := decimal_mark_of(header + text, skipped))
+            ):
+                options["decimal"] = mark
+            table = sheet_of_text(header + text, options, skipped).table
             # A column that is blank in this block has whatever type the others give it.
             columns = [pa.nulls(len(it)) if it.null_count == len(it) else it for it in table.columns]
             pq.write_table(pa.table(columns, table.column_names), folder / f"{number:06}.parquet", use_dictionary=False)
         if not number and not is_json(text):
             header = text[: layout_of(text)[2]]
-            options["decimal"] = options.get("decimal") or decimal_mark_of(text)
         lines += text.count("\n")
         progress.report("Converting, in MB", -(-read // 2**20), megabytes)
 
@@ -82,11 +89,7 @@ def _blocks(path: Path, size: int) -> Generator[tuple[bytes, int]]:
             if not data:
                 break
             data = rest + data
-            end = data.rfind(b"\n") + 1
-            inside = quoted and data.count(b'"', 0, end) % 2
-            while inside and end:
-                earlier = data.rfind(b"\n", 0, end - 1) + 1
-                inside, end = inside ^ data.count(b'"', earlier, end) % 2, earlier
+            end = _last_row_end(data) if quoted else data.rfind(b"\n") + 1
             rest = data[end:]
             if len(rest) > 4 * size:
                 raise RewardError(f"a row runs on for over {len(rest):,} bytes. Is a quotation mark not closed?")
@@ -94,3 +97,12 @@ def _blocks(path: Path, size: int) -> Generator[tuple[bytes, int]]:
                 yield data[:end], raw.tell()
         if rest:
             yield rest, raw.tell()
+
+
+def _last_row_end(data: bytes) -> int:
+    """A quotation mark opens a cell only at its start; elsewhere, as in 5" disk, it is a plain character."""
+    end = data.rfind(b"\n") + 1
+    for cell in _QUOTED.finditer(data) if b'"' in data else ():
+        if cell.start() < end <= cell.end():
+            return _last_row_end(data[: cell.start()])
+    return end

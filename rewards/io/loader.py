@@ -45,13 +45,16 @@ def load(
     cluster = Cluster(dask) if dask else None
     if len(paths) == 1:
         return open_path(paths[0], read or {}, str(paths[0]), cluster)
-    from rewards.io.logs import read_parts, together
+    from rewards.io.logs import together
+    from rewards.io.parted_logs import compared_on_disk, read_parts
 
-    name = f"{len(paths)} files"
-    parts = all(path.is_file() for path in paths) and read_parts(
-        {it: str(it) for it in paths}, checked(read or {}), name, name, cluster
-    )
-    return parts or together({path: open_path(path, read or {}, str(path), cluster) for path in paths}, name)
+    name, options, files = f"{len(paths)} files", checked(read or {}), {it: str(it) for it in paths}
+    if all(path.is_file() for path in paths) and (parts := read_parts(files, options, name, name, cluster)):
+        return parts
+    runs = {path: open_path(path, options, shown, cluster) for path, shown in files.items()}
+    if all(run.in_memory for run in runs.values()):
+        return together(runs, name)
+    return compared_on_disk(runs, options, name, cluster)
 
 
 def open_path(path: Path, read: Mapping[str, object], shown: str, cluster: Cluster | None = None) -> Run:

@@ -6,18 +6,16 @@ import pandas as pd
 import pyarrow as pa
 
 from rewards.core.errors import RewardError, listed, located
-from rewards.core.layout import RepeatedStep
 from rewards.core.parts.workers import Cluster
 from rewards.core.run import Run
 from rewards.io import completions
 from rewards.io.combine import combine, file_labels, stacked
 from rewards.io.inferred_spec import REWARD_NAME
 from rewards.io.isaac import read_isaac
-from rewards.io.large_text import converted, head_of_large
 from rewards.io.minari import read_minari
 from rewards.io.monitor import is_monitor, read_monitor
 from rewards.io.options import Options
-from rewards.io.parts import Files, NeedsMemory
+from rewards.io.parted_logs import SEPARATE, read_parts
 from rewards.io.record.parts import is_recording, read_recording
 from rewards.io.sources import files_in, is_parquet, kind_of, trainer_state_near
 from rewards.io.step_table import read_step_table
@@ -42,7 +40,10 @@ def read_logs(path: Path, options: Options, shown: str, cluster: Cluster | None)
     if set(kinds.values()) == {"table"} and (run := read_parts(files, options, name, shown, cluster)):
         return run
     if cluster:
-        raise RewardError(f"{shown}: a Dask cluster reads a run, or step tables in Parquet. First: rewards import")
+        raise RewardError(
+            f"{shown}: a Dask cluster reads a run, or step tables in Parquet. "
+            "Convert this log first, without --dask: rewards import PATH -o DIR"
+        )
     if "replay" in kinds.values():
         from rewards.io.rlrlgym import read_replays
 
@@ -68,43 +69,10 @@ def read_logs(path: Path, options: Options, shown: str, cluster: Cluster | None)
                 runs[file] = _read(sheet, options, name if kinds[file] == "hdf5" else file.name)
         with located(shown):
             run = together(runs, name)
+        if len(runs) > 1 and all(map(is_parquet, runs)) and "parts" not in options:
+            run.notes += (SEPARATE,)
     if strays:
         run.notes = (*run.notes, f"Left out, as no log: {listed(str(it.relative_to(path)) for it in strays)}.")
-    return run
-
-
-def read_parts(files: dict[Path, str], options: Options, name: str, shown: str, cluster: Cluster | None) -> Run | None:
-    """A step table in several parts, or too large to read whole. None for any other log."""
-    first = next(iter(files))
-    if all(map(is_parquet, files)):
-        parts = Files(files)
-        if not parts.rows or not (cluster or parts.is_large or len(files) > 1):
-            return None
-        head = parts.head()
-    else:
-        with located(files[first]):
-            found = head_of_large(first, options) if len(files) == 1 and not cluster else None
-            if found is None or not _is_step_table(found, options):
-                return None
-            paths, head = converted(first, options), found
-        parts = Files(dict.fromkeys(paths, files[first]))
-    if not _is_step_table(head, options):
-        return None
-    separate = not parts.are_parts(options)
-    try:
-        if separate and not (cluster or parts.is_large):
-            return None
-        run = parts.run(head, options, name, cluster, separate=separate)
-    except RewardError as error:
-        if separate and isinstance(error, NeedsMemory) and not cluster:
-            return None
-        if isinstance(error, RepeatedStep) and len(files) > 1 and "parts" not in options and not separate:
-            return read_parts(files, {**options, "parts": "no"}, name, shown, cluster)
-        raise RewardError(
-            str(error) if str(error).startswith((shown, *files.values())) else f"{shown}: {error}"
-        ) from None
-    if len(files) > 1 and not separate and "parts" not in options:
-        run.notes += (f"The {len(files):,} files are read as parts of one log. If they are not: --read parts=no.",)
     return run
 
 
@@ -153,11 +121,6 @@ def _read(sheet: Sheet, options: Options, name: str, trainer_state: Path | None 
     if is_monitor(sheet):
         return _with_fixed_keys(read_monitor(sheet, options, name), sheet)
     return (read_trade_list if is_trade_list(sheet, options) else read_step_table)(sheet, options, name)
-
-
-def _is_step_table(sheet: Sheet, options: Options) -> bool:
-    others = completions.is_trl, completions.is_verl, is_measured, is_unmeasured, is_monitor
-    return not any(test(sheet) for test in others) and not is_trade_list(sheet, options)
 
 
 def _with_fixed_keys(run: Run, sheet: Sheet | None = None) -> Run:

@@ -1,25 +1,39 @@
 """Step tables in Parquet that are parts of one run, or too large for memory."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote
 
 import pyarrow as pa
 
-from rewards.core.columns import GAP, as_ids, flat_columns
+from rewards.core.columns import GAP, flat_columns
 from rewards.core.errors import RewardError, counted, located
+from rewards.core.layout import RepeatedStep
 from rewards.core.parts.pieces import Piece, Shape, is_large, pieces_of
-from rewards.core.parts.steps import PartSteps
+from rewards.core.parts.steps import PartSteps, distinct_rows
 from rewards.core.parts.workers import Cluster, Workers
 from rewards.core.run import Run
+from rewards.core.steps import TableSteps
 from rewards.core.storage import open_parquet, read_parquet
 from rewards.io.combine import file_labels, stacked
 from rewards.io.options import Options, each, number
-from rewards.io.step_table import ROLES, endings_of, named, read_step_table, shaped, step_run
+from rewards.io.step_table import (
+    ROLES,
+    endings_of,
+    id_owners,
+    named,
+    possible_owners,
+    read_step_table,
+    shaped,
+    step_run,
+)
 from rewards.io.tables import Sheet, tidied
 
 MOST_CELLS = 1_000_000_000  # rows × columns of a table that can only be read whole
 HEAD_ROWS = 50_000
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 class NeedsMemory(RewardError):
@@ -29,15 +43,22 @@ class NeedsMemory(RewardError):
 class Files:
     """Parquet files, by what messages call them. Files that are called alike are one that was converted."""
 
-    def __init__(self, files: Mapping[Path, str]) -> None:
-        found = [pieces_of(path, shown) for path, shown in files.items()]
-        self.pieces, self.firsts = list[Piece](), list[Piece]()
-        for label, (pieces, _) in zip(file_labels(files), found, strict=True):
-            resumes = pieces and self.pieces and self.pieces[-1].shown == pieces[0].shown
+    def __init__(self, files: Mapping[Path, str], logs: Sequence[str] | None = None) -> None:
+        """If they are several logs, `logs` has the label of each file's."""
+        self.separate = logs is not None
+        self.pieces, self.firsts, self._empties = list[Piece](), list[Piece](), list[pa.Table]()
+        for (path, shown), place, label in zip(
+            files.items(), file_labels(files), logs or [""] * len(files), strict=True
+        ):
+            pieces, empty = pieces_of(path, shown)
+            resumes = bool(self.pieces) and self.pieces[-1].shown == shown
             before = self.pieces[-1].first_row + self.pieces[-1].rows if resumes else 0
-            own = [replace(it, first_row=before + it.first_row, label=label) for it in pieces]
-            self.pieces, self.firsts = self.pieces + own, self.firsts + ([] if resumes else own[:1])
-        self._empties = [empty for _, empty in found]
+            own = [
+                replace(it, first_row=before + it.first_row, label=label, partition=_partition(place)) for it in pieces
+            ]
+            self.pieces += own
+            self.firsts += [] if resumes else own[:1]
+            self._empties.append(own[0].with_partition(empty) if own else empty)
         self.rows = sum(piece.rows for piece in self.pieces)
         width = max(empty.num_columns for empty in self._empties)
         self.cells, self.is_large = self.rows * width, is_large(self.pieces, width)
@@ -46,53 +67,55 @@ class Files:
         piece = piece or self.firsts[0]
         with located(piece.shown), open_parquet(piece.path) as parquet:
             batch = next(parquet.iter_batches(rows, piece.groups, columns))
-        return tidied(pa.Table.from_batches([batch]))
+        return tidied(piece.with_partition(pa.Table.from_batches([batch])))
 
-    def are_parts(self, options: Options) -> bool:
-        """Parts of one run have episode ids that run on. Separate logs, such as checkpoints', start alike."""
-        if "parts" in options or len(self.firsts) < 2:
-            return options.get("parts", "yes") == "yes"
-        with located(self.firsts[0].shown):
-            sheet = Sheet(self._empties[0])
-            keys = [sheet.column(ROLES[role], options.get(role)) for role in ("episode", "step", "agent")]
-        if keys[0] is None:
-            return all(piece.path.name.startswith("part") for piece in self.firsts)
+    def run_on(self, options: Options) -> bool:
+        """Whether each log's files seem to be parts of it. Separate logs, such as checkpoints', start alike."""
+        sheet = Sheet(self.columns())
+        keys = [sheet.column(ROLES[role], options.get(role)) for role in ("episode", "step", "agent")]
+        if not keys[0] or not keys[1]:
+            named_parts = len({(it.label, it.path.parent) for it in self.firsts}) == len(
+                {it.label for it in self.firsts}
+            )
+            named_parts &= all(is_named_part(it.path) for it in self.firsts)
+            if named_parts or not keys[0]:
+                return named_parts
         columns = [key for key in keys if key]
-        starts = {repr(self.head(piece, 1, columns).table.to_pylist()) for piece in self.firsts}
+        heads = ((it.label, self.head(it, 1, columns + sheet.table.column_names[:1]).table) for it in self.firsts)
+        starts = {(label, *(repr(head[it][0]) for it in columns if it in head.column_names)) for label, head in heads}
         return len(starts) == len(self.firsts)
 
-    def run(self, head: Sheet, options: Options, name: str, cluster: Cluster | None, *, separate: bool = False) -> Run:
+    def run(self, head: Sheet, options: Options, name: str, cluster: Cluster | None) -> Run:
         """A step table's run, left on disk if it is large or for a cluster."""
         notes: list[str] = []
-        if cluster or self.is_large:
+        if cluster or self.is_large or self.separate:
             try:
-                steps, notes = self._logged_steps(options, cluster or Workers(), separate=separate)
-                return step_run(steps, head, options, name, notes)
+                steps, notes = self._logged_steps(options, cluster or Workers())
+                held = steps if cluster or self.is_large else TableSteps(pa.concat_tables(steps.tables()))
+                return step_run(held, head, options, name, notes)
             except NeedsMemory as reason:
                 if cluster or self.cells > MOST_CELLS:
                     raise RewardError(f"its {counted(self.rows, 'row')} can't be read in parts: {reason}.") from None
-                if separate:
+                if self.separate:
                     raise
                 notes = [f"The log is held in memory, since {reason}."]
         run = read_step_table(Sheet(self._whole().table, head.beside), options, name)
         run.notes += tuple(notes)
         return run
 
-    def _logged_steps(self, options: Options, workers: Workers, *, separate: bool) -> tuple[PartSteps, list[str]]:
+    def _logged_steps(self, options: Options, workers: Workers) -> tuple[PartSteps, list[str]]:
         """The steps as `shaped` would give them, and notes. It may rename and scale columns, but not change rows."""
-        head, empty = self.head(), self.columns()
+        head, empty, separate = self.head(), self.columns(), self.separate
         with located(self.firsts[0].shown):
             # A row that holds each column's name shows where the column goes.
             tags = pa.table({name.strip(): [name] for name in empty.column_names if name.strip() and name != GAP})
             renamed, notes = named(Sheet(tags), options)
-            expected, _ = shaped(head, options)
+            expected, _ = shaped(tidied(stacked([empty, head.table])), options)
         sources: dict[str, str] = renamed.table.to_pylist()[0]
         if "episode" not in sources:
             raise NeedsMemory("it has no episode column")
         if len(expected) != len(head.table):
             raise NeedsMemory("its autoreset rows must be left out")
-        if not as_ids(expected["episode"]).equals(as_ids(head.table[sources["episode"].strip()])):
-            raise NeedsMemory("its episode ids are not unique")
         if set(expected.column_names) - {*sources, "finished"}:
             raise NeedsMemory("it has columns of lists or dicts")
         units = {Sheet(tags).column((), name): it for name, it in each(options, "unit").items()}
@@ -103,15 +126,39 @@ class Files:
         added = {"finished": pa.bool_()} if endings else {}
         added |= {"step": pa.int64()} | ({"file": pa.string()} if separate else {})
         schema = pa.schema(kinds | {name: it for name, it in added.items() if name == "file" or name not in kinds})
-        return PartSteps(self.pieces, Shape(schema, sources, factors, endings, separate), workers), notes
+        shape = Shape(schema, sources, factors, endings, separate)
+        candidates = possible_owners(renamed, options)
+        try:
+            if "step" in sources or not candidates:
+                return PartSteps(self.pieces, shape, workers), notes
+        except RepeatedStep:
+            if not candidates:
+                raise
+        ids = distinct_rows(self.pieces, shape, workers, [*shape.keys, *candidates])
+        shape = replace(shape, owners=tuple(id_owners(Sheet(ids), options, notes)))
+        return PartSteps(self.pieces, shape, workers), notes
 
     def _whole(self) -> Sheet:
         tables = []
-        for path, shown in {piece.path: piece.shown for piece in self.pieces}.items():
-            with located(shown):
-                tables.append(flat_columns(read_parquet(path)))
+        for piece in {piece.path: piece for piece in self.pieces}.values():
+            with located(piece.shown):
+                tables.append(piece.with_partition(flat_columns(read_parquet(piece.path))))
         return tidied(stacked(tables) if len(tables) > 1 else tables[0])
 
     def columns(self) -> pa.Table:
         schemas = dict.fromkeys(empty.schema for empty in self._empties)
         return stacked([schema.empty_table() for schema in schemas])
+
+
+def is_named_part(path: Path) -> bool:
+    return path.name.startswith("part")
+
+
+def _partition(place: str) -> tuple[tuple[str, str | int | None], ...]:
+    """The columns that Hive's layout keeps in the names of folders."""
+    pairs = (unquote(folder).partition("=") for folder in Path(place).parent.parts)
+    return tuple(
+        (name, int(value) if re.fullmatch(r"0|[1-9][0-9]{0,17}", value) else None if value == _HIVE_NULL else value)
+        for name, equals, value in pairs
+        if name and equals
+    )

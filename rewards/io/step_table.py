@@ -19,7 +19,7 @@ from rewards.core.steps import Steps, TableSteps
 from rewards.io.arrays_file import split_vector_reward
 from rewards.io.cells import is_mostly_numbers
 from rewards.io.highway import HIGHWAY_TERMS, highway_spec
-from rewards.io.inferred_spec import REWARD_NAME, SPREAD, infer_spec, objectives_spec
+from rewards.io.inferred_spec import REWARD_NAME, SILENT, SPREAD, infer_spec, objectives_spec
 from rewards.io.options import Options
 from rewards.io.spec_writer import MUJOCO
 from rewards.io.tables import Sheet, plain
@@ -106,7 +106,8 @@ def _with_spec(run: Run, infer: Callable[[Run], tuple[Spec, list[str]] | None]) 
         return run
     spec, notes = found
     if len(sample.store) < len(run.store):
-        notes = [f"In the {len(sample.store):,} steps that the spec was inferred from: {it}" for it in notes]
+        kept = [it for it in notes if not it.startswith(SILENT)]  # the audit knows if that holds for all steps
+        notes = [f"In the {len(sample.store):,} steps that the spec was inferred from: {it}" for it in kept]
     return reconciled(run, spec, notes)
 
 
@@ -151,13 +152,8 @@ def _with_unique_episodes(sheet: Sheet, ended: np.ndarray, options: Options, not
     rows = table.select([*keys, *(["step"] if "step" in table.column_names else [])]).to_pandas()
     if rows.isna().any(axis=None):
         return table  # the run will name the row
-    repeats = "step" not in rows or rows.duplicated().any()
-    owners = [*(sheet.column([name]) for name in ("group", "policy", "seed")), env_column(sheet, options)]
-    for column in filter(None, owners if repeats else ()):
-        values = table[column].to_pandas().astype(str)
-        if (values.groupby([rows[key] for key in keys]).nunique() > 1).any():
-            rows["episode"] = values.fillna("") + "/" + rows["episode"].astype(str)
-            notes.append(f"Episode ids start again for each {column}, so its value is put in front of them.")
+    for column in id_owners(sheet, options, notes) if "step" not in rows or rows.duplicated().any() else ():
+        rows["episode"] = table[column].to_pandas().astype(str).fillna("") + "/" + rows["episode"].astype(str)
     # An agent may be flagged dead and be revived.
     if "agent" not in keys and not ("step" in rows and rows.duplicated().any()):
         in_order = (
@@ -170,6 +166,23 @@ def _with_unique_episodes(sheet: Sheet, ended: np.ndarray, options: Options, not
                 "Every episode needs its own id."
             )
     return table.set_column(table.column_names.index("episode"), "episode", pa.array(rows["episode"]))
+
+
+def possible_owners(sheet: Sheet, options: Options) -> list[str]:
+    found = [*(sheet.column([name]) for name in ("group", "policy", "seed")), env_column(sheet, options)]
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def id_owners(sheet: Sheet, options: Options, notes: list[str]) -> list[str]:
+    """The columns that differ within an episode id, even after those before them are put in front of it."""
+    table, owners = sheet.table, list[str]()
+    keys = [table[key].to_pandas() for key in ("episode", "agent") if key in table.column_names]
+    for column in possible_owners(sheet, options):
+        values = table[column].to_pandas().astype(str)
+        if (values.groupby(keys).nunique() > 1).any():
+            owners, keys = [*owners, column], [*keys, values.fillna("")]
+            notes.append(f"Episode ids start again for each {column}, so its value is put in front of them.")
+    return owners
 
 
 def _is_plain(table: pa.Table, keys: list[str], ended: np.ndarray) -> bool:

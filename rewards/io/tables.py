@@ -162,8 +162,8 @@ def sheet_of_text(text: str, options: Options, skipped: int = 0) -> Sheet:
     return Sheet(with_dicts_expanded(table), beside)
 
 
-def decimal_mark_of(text: str) -> str:
-    table, separator = read_delimited(text)
+def decimal_mark_of(text: str, skipped: int) -> str | None:
+    table, separator = read_delimited(text, skipped)
     return decimal_mark(_tidy(table), separator)
 
 

@@ -23,10 +23,18 @@ def small_blocks(monkeypatch, on_disk):
 def cut(tmp_path):
     """A DataFrame as a folder of parts with `size` rows each."""
 
-    def cut(frame, size, name="log"):
-        (folder := tmp_path / name).mkdir()
+    def cut(frame, size, name="log", stem="part"):
+        (folder := tmp_path / name).mkdir(parents=True)
         for at, start in enumerate(range(0, len(frame), size)):
-            frame[start : start + size].to_parquet(folder / f"part-{at}.parquet", index=False)
+            frame[start : start + size].to_parquet(folder / f"{stem}-{at}.parquet", index=False)
         return folder
 
     return cut
+
+
+@pytest.fixture(params=["in memory", "on disk"])
+def large(request):
+    """Runs a test both ways."""
+    if request.param == "on disk":
+        request.getfixturevalue("on_disk")
+    return request.param == "on disk"

@@ -41,7 +41,7 @@ def test_a_worker_that_dies_midway_costs_nothing(cluster, cut, on_disk, monkeypa
         victims = list(client.run(os.getpid).values())[:1]
 
     def kill(stage, done, _):
-        if stage == "Scoring" and done == 5:
+        if stage.startswith("Summing") and done == 5:
             os.kill(victims.pop(), signal.SIGKILL)
 
     monkeypatch.setattr(progress, "_listener", kill)

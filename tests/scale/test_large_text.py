@@ -49,3 +49,16 @@ def test_a_fault_is_placed_in_the_original_file(row, fault, small_blocks, write)
 def test_utf_16_is_still_read_whole(small_blocks, write):
     run = load(write("log.csv", FRAME.to_csv(index=False).encode("utf-16")))
     assert (run.in_memory, run.layout.count) == (True, 6)
+
+
+def test_a_number_that_needs_the_decimal_mark_may_come_late(small_blocks, write):
+    rows = "episode;step;reward\n" + "".join(f"0;{it};1\n" for it in range(60))
+    with pytest.raises(RewardError, match="could be a decimal or have a thousands mark"):
+        load(write("unclear.csv", rows + "0;60;1,125\n"))
+    assert score(load(write("clear.csv", rows + "0;60;0,5\n"))).returns.tolist() == [60.5]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r"])
+def test_an_inch_mark_opens_no_quotation(small_blocks, write, end):
+    rows = ["episode,step,part,reward", '0,0,5" disk,1', *(f"0,{it},bolt,1" for it in range(1, 200)), ""]
+    assert score(load(write("log.csv", end.join(rows)))).returns.tolist() == [200]

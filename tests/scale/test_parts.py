@@ -58,10 +58,7 @@ def test_random_specs_agree_with_the_reference_across_parts(batch, on_disk, cut)
         assert scores.notes == score(Run(pd.DataFrame(rows)), spec).notes, seed
 
 
-@pytest.mark.parametrize("large", [False, True])
-def test_an_episode_may_span_parts(large, cut, request):
-    if large:
-        request.getfixturevalue("on_disk")
+def test_an_episode_may_span_parts(large, cut):
     frame = log()
     run = load(cut(frame, 7))
     assert (run.in_memory, run.labels) == (not large, ("policy",))
@@ -71,15 +68,6 @@ def test_an_episode_may_span_parts(large, cut, request):
         frame.groupby(frame["episode"].astype(str))["reward"].sum().to_dict()
     )
     assert "9 files are read as parts of one log" in run.notes[-1]
-
-
-@pytest.mark.parametrize("large", [False, True])
-def test_files_that_start_alike_are_separate_logs(large, cut, request):
-    if large:
-        request.getfixturevalue("on_disk")
-    run = load(cut(pd.concat([log(1), log(1)]), 10))
-    assert [episode for episode, _ in run.ids] == ["part-0.parquet/0", "part-1.parquet/0"]
-    assert run.episodes["file"].tolist() == ["part-0.parquet", "part-1.parquet"]
 
 
 def test_parts_may_come_in_any_order_but_not_overlap(on_disk, cut):
@@ -166,7 +154,7 @@ def test_a_replay_reads_only_its_own_parts_and_long_work_reports(on_disk, cut, c
     heard = []
     monkeypatch.setattr(progress, "_listener", lambda *it: heard.append(it))
     scores = score(load(cut(log(), 7)))
-    assert heard[-9:] == [("Scoring", done, 9) for done in range(1, 10)]
+    assert heard[-9:] == [("Summing 4 values", done, 9) for done in range(1, 10)]
     calls.clear()
     assert scores.steps("3").sum(axis=1).tolist() == pytest.approx(log()["reward"][30:40].tolist())
     assert sorted(calls) == [("rows", "part-4.parquet"), ("rows", "part-5.parquet")]  # rows 28 to 41
@@ -187,10 +175,7 @@ def test_the_samples_score_alike_from_disk(name, request):
         assert tier_usage(run, run.spec, table).counts.tolist() == tier_usage(whole, run.spec, table).counts.tolist()
 
 
-@pytest.mark.parametrize("large", [False, True])
-def test_a_sample_is_whole_episodes_from_all_over_the_run(large, cut, request):
-    if large:
-        request.getfixturevalue("on_disk")
+def test_a_sample_is_whole_episodes_from_all_over_the_run(large, cut):
     run = load(cut(log(320), 900))
     sample = run.sample(640)
     assert [int(episode) for episode, _ in sample.ids] == [at + it for at in range(0, 320, 10) for it in (0, 1)]

@@ -20,6 +20,14 @@ class Index:
         self.row_starts: Ints = np.cumsum([0, *(piece.rows for piece in pieces)])
         self.bounds: Ints = np.searchsorted(np.append(0, np.cumsum(rows)), self.row_starts)
         self.stretches = self._grouped(table, pieces, keys)
+        if "ended" in table.column_names:
+            ended, resumed = (table[name].to_numpy() for name in ("ended", "resumed"))
+            resumed = resumed | (~self.stretches.first & ended[self.stretches.previous] & ~ended)
+            for at in np.flatnonzero(resumed)[:1]:
+                raise RewardError(
+                    f"episode {table[0][at]} goes on in {_where(pieces[int(self.piece_of(at))])}, after a done flag has "
+                    "ended it. Every episode needs its own id."
+                )
         self.ids = table.select(keys).take(self.stretches.first_rows)
         order = self.stretches.order
         reached = np.append(0, np.cumsum(rows[order]))
@@ -58,7 +66,8 @@ class Index:
             raise (RepeatedStep if repeated else RewardError)(
                 f"episode {ids[0][later]} has steps {first[layout.previous[later]]:g} to "
                 f"{last[layout.previous[later]]:g} in {_where(a)}, and from {first[later]:g} in {_where(b)}. "
-                "Sort the rows by step. If the files are separate logs: --read parts=no."
+                + ("Each row needs its own episode, step and agent." if repeated else "Sort the rows by step.")
+                + " If the files are separate logs: --read parts=no." * (a.shown != b.shown)
             )
         return layout
 

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rewards.core.arrays import Floats
+from rewards.core.arrays import Flags, Floats
 from rewards.core.columns import KEYS, as_ids, as_numbers, check_key, find_column, flat_columns
 from rewards.core.errors import RewardError, located
 from rewards.core.layout import Layout
@@ -36,7 +36,14 @@ class Piece:
     groups: tuple[int, ...]
     first_row: int  # in the file that messages name
     rows: int
-    label: str = ""  # of its file, among separate logs
+    label: str = ""  # of its log, among several
+    partition: tuple[tuple[str, str | int | None], ...] = ()  # columns that its folders give, as in policy=greedy/
+
+    def with_partition(self, table: pa.Table) -> pa.Table:
+        for name, value in self.partition:
+            if name not in table.column_names:
+                table = table.append_column(name, pa.repeat(value, len(table)))
+        return table
 
 
 def pieces_of(path: Path, shown: str) -> tuple[list[Piece], pa.Table]:
@@ -71,7 +78,8 @@ class Shape:
     sources: Mapping[str, str]  # for each column that a file holds, its name there
     factors: Mapping[str, float] = field(default_factory=dict)
     endings: tuple[str, ...] = ()  # the flags of which any makes `finished`
-    separate: bool = False  # each file is a log of its own, whose label marks its episodes and starts their ids
+    separate: bool = False  # there are several logs, and a piece's label marks its episodes and starts their ids
+    owners: tuple[str, ...] = ()  # columns for each of whose values the episode ids start again
 
     @property
     def keys(self) -> list[str]:
@@ -88,7 +96,11 @@ class OpenPiece:
 
     @cached_property
     def stored_keys(self) -> list[pa.ChunkedArray]:
-        return [self._stored(key) for key in self.shape.keys]
+        episodes, *agents = (self._stored(key) for key in self.shape.keys)
+        for owner in self.shape.owners:
+            values = as_ids(self._stored(owner)).fill_null("")
+            episodes = pc.binary_join_element_wise(values, as_ids(episodes), "/")
+        return [episodes, *agents]
 
     @cached_property
     def step(self) -> Floats | None:
@@ -101,6 +113,10 @@ class OpenPiece:
     @cached_property
     def block(self) -> Block:
         return Block(self.numbers, self.layout, self.edges)
+
+    @property
+    def ended(self) -> Flags:
+        return np.asarray(np.any([np.nan_to_num(np.asarray(self.numbers(it))) for it in self.shape.endings], axis=0))
 
     def numbers(self, column: str) -> Floats | None:
         name = find_column(column, self.shape.schema.names)
@@ -130,14 +146,14 @@ class OpenPiece:
         if name == "step" and name not in shape.sources:
             return pa.chunked_array([self.block.position])
         if name == "finished" and name not in shape.sources:
-            flags = [np.nan_to_num(np.asarray(self.numbers(it))) != 0 for it in shape.endings]
-            return pa.chunked_array([np.any(flags, axis=0)])
+            return pa.chunked_array([self.ended])
         source = shape.sources[name]
         with open_parquet(piece.path) as parquet:
             names = parquet.schema_arrow.names
             top = [source] if source in names else [it for it in names if source.startswith(f"{it}/")]
             table = flat_columns(parquet.read_row_groups(piece.groups, top, use_threads=False))
-        values = table[source] if source in table.column_names else pa.chunked_array([pa.nulls(piece.rows)])
+        held = source in table.column_names
+        values = table[source] if held else pa.chunked_array([pa.repeat(dict(piece.partition).get(source), piece.rows)])
         if name in KEYS:
             check_key(values, name, piece.first_row)
         if name in shape.factors:

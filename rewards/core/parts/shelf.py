@@ -14,7 +14,7 @@ from rewards.core.errors import RewardError
 from rewards.core.files import HOME_VARIABLE, atomic
 from rewards.core.nodes import Node, walk
 
-VERSION = 1  # raise it when the same question would get another answer
+VERSION = 2  # raise it when the same question would get another answer
 MAX_BYTES = 8 * 2**30
 
 

@@ -1,7 +1,7 @@
 """`Steps` for files of any size: memory follows the number of episodes and the largest row group."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
@@ -28,11 +28,32 @@ QUIET_SECONDS = 1.0  # quicker work reports no progress
 _Carries = dict[Node, Floats | list[Moments]]  # a `prev`'s argument for each stretch; moments before each piece
 
 
+def distinct_rows(pieces: Sequence[Piece], shape: Shape, workers: Workers, columns: Sequence[str]) -> pa.Table:
+    """Each combination of some columns' values, at least once."""
+    calls = ((tasks.distinct, piece, shape, None, columns) for piece in pieces)
+    return _shelf(pieces, shape).kept(
+        shelf.digest("distinct", list(columns)),
+        lambda: pa.concat_tables(_reported("Reading ids", workers.results(calls), len(pieces))),
+    )
+
+
+def _shelf(pieces: Sequence[Piece], shape: Shape) -> shelf.Shelf:
+    return shelf.Shelf([replace(it, shown="") for it in pieces], replace(shape, schema=list(shape.schema)))
+
+
+def _reported(stage: str, results: Iterator[Any], count: int) -> Iterator[Any]:
+    start = time.monotonic()
+    for done, result in enumerate(results, 1):
+        if time.monotonic() - start >= QUIET_SECONDS:
+            progress.report(stage, done, count)
+        yield result
+
+
 class PartSteps(Steps):
     def __init__(self, pieces: Sequence[Piece], shape: Shape, workers: Workers) -> None:
         super().__init__()
         self.pieces, self.shape, self.workers, self.schema = pieces, shape, workers, shape.schema
-        self._shelf = shelf.Shelf([replace(it, shown="") for it in pieces], replace(shape, schema=list(shape.schema)))
+        self._shelf = _shelf(pieces, shape)
         self._recent = Cache(entries=32, budget=256 * 2**20)
         self._gap = super().gap
         self.index = Index(self._shelf.kept("index", self._stretches), pieces, shape.keys)
@@ -94,7 +115,7 @@ class PartSteps(Steps):
 
     def _stretches(self) -> pa.Table:
         calls = ((tasks.stretches, piece, self.shape, None) for piece in self.pieces)
-        return pa.concat_tables(self._reported("Finding episodes", calls, len(self.pieces)))
+        return pa.concat_tables(_reported("Finding episodes", self.workers.results(calls), len(self.pieces)))
 
     def _reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
         names = {query: shelf.digest(*query, query.settings(knobs)) for query in queries}
@@ -109,8 +130,9 @@ class PartSteps(Steps):
 
     def _pass(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
         index, carries = self.index, self._carries([it.root for it in queries], knobs)
+        stage = "Checking" if all(it.kind == "peak" for it in queries) else f"Summing {counted(len(queries), 'value')}"
         totals = [np.array([0, -np.inf, 0]) if it.kind == "peak" else np.zeros(self.layout.count) for it in queries]
-        for piece, answers in enumerate(self._each("Scoring", tasks.reduce, queries, knobs, carries=carries)):
+        for piece, answers in enumerate(self._each(stage, tasks.reduce, queries, knobs, carries=carries)):
             episodes, closes = index.episodes_in(piece), index.edges(piece).closes
             for query, total, answer in zip(queries, totals, answers, strict=True):
                 if query.kind == "peak":
@@ -181,20 +203,13 @@ class PartSteps(Steps):
     ) -> Iterator[pa.Table]:
         carries = self._carries(list(computed.values()), knobs)
         calls = (self._call(tasks.rows, at, carries, it, columns, computed, dict(knobs)) for at, it in chosen.items())
-        return self._reported(stage, calls, len(chosen))
+        return _reported(stage, self.workers.results(calls), len(chosen))
 
     def _each(self, stage: str, task: Callable[..., Any], *args: Any, carries: _Carries | None = None) -> Iterator[Any]:
         plain = [dict(it) if isinstance(it, Mapping) else it for it in args]  # a read-only view can't be sent
         calls = (self._call(task, at, carries or {}, *plain) for at in range(len(self.pieces)))
-        return self._reported(stage, calls, len(self.pieces))
+        return _reported(stage, self.workers.results(calls), len(self.pieces))
 
     def _call(self, task: Callable[..., Any], at: int, carries: _Carries, *args: Any) -> tuple[Any, ...]:
         carried = {item: it[at] if isinstance(it, list) else self.index.resumed(at, it) for item, it in carries.items()}
         return task, self.pieces[at], self.shape, replace(self.index.edges(at), carried=carried), *args
-
-    def _reported(self, stage: str, calls: Iterable[tuple[Any, ...]], count: int) -> Iterator[Any]:
-        start = time.monotonic()
-        for done, result in enumerate(self.workers.results(calls), 1):
-            if time.monotonic() - start >= QUIET_SECONDS:
-                progress.report(stage, done, count)
-            yield result

@@ -24,7 +24,16 @@ def stretches(piece: OpenPiece) -> pa.Table:
     table = piece.table(piece.shape.keys, layout.first_rows).append_column("rows", pa.array(layout.lengths))
     for name, rows in (("from", layout.first_rows), ("to", layout.last_rows)) if step is not None else ():
         table = table.append_column(name, pa.array(np.asarray(step)[rows]))
+    if piece.shape.endings and "agent" not in piece.shape.keys:  # an agent may be flagged dead and be revived
+        ended = layout.sums(flags := piece.ended)
+        table = table.append_column("ended", pa.array(ended > 0))
+        resumed = (ended > 0) & ~flags[layout.last_rows]
+        table = table.append_column("resumed", pa.array(resumed))
     return table
+
+
+def distinct(piece: OpenPiece, columns: Sequence[str]) -> pa.Table:
+    return piece.table(columns, slice(None)).group_by(columns, use_threads=False).aggregate([])
 
 
 def reduce(piece: OpenPiece, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:

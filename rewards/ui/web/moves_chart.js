@@ -24,11 +24,11 @@ export class MovesChart extends Chart {
     const most = Math.max(1, Math.floor((bottom - top) / 24));
     this.rows = [...bestFirst(moved ? distances : returns).slice(0, Math.min(most, moved || most))];
     const brief = (it) => this.describe(it).replace(/^Episode/, bulk.ids[it][1] === null ? "$&" : "Ep.");
-    const among = bulk.ids.length < bulk.total ? " in the sample" : "";
-    setText(this.title, moved ? "Biggest rank changes" : "Best-paid episodes");
+    const among = bulk.ids.length < bulk.total ? " in a sample" : "";
+    setText(this.title, (moved ? "Biggest rank changes" : "Best-paid episodes") + among);
     setText(
       this.finding,
-      `${moved ? `${whole(moved)} of ${plural(now.length, bulk.noun)}${among} moved.` : `No rank${among} has changed yet.`}${bulk.hasSteps ? " Click one to replay it." : ""}`,
+      `${moved ? `${whole(moved)} of ${plural(now.length, bulk.noun)} moved.` : "No rank has changed yet."}${bulk.hasSteps ? " Click one to replay it." : ""}`,
     );
     const [left, right] = [
       Math.min(6.3 * Math.max(...this.rows.map((it) => brief(it).length)) + 14, this.width * 0.58),
