@@ -48,7 +48,7 @@ def test_the_default_output_is_the_fitted_spec_with_its_comments(cli, fitted):
     knobs = dict(Spec.parse(out).knobs)
     assert code == 0 and "# The first matching row wins." in out
     assert knobs == fitted(*words)["knobs"] and knobs["trim"] == 1
-    assert "Alignment: before 0.00, after 1.00" in err
+    assert "Alignment: before -0.33, after 1.00" in err  # one of the three pairs was in order
 
 
 def test_a_conflict_is_a_result_and_a_typo_is_an_error(cli, fitted):

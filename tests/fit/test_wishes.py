@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import rewards
@@ -155,3 +156,11 @@ def test_pairs_come_from_one_group_and_run_out():
     scores = rewards.score(run, spec_of({"a": 1, "b": 1}))
     assert set(next_pair(scores)) == {0, 1}
     assert next_pair(scores, seen=[(1, 0)]) is None
+
+
+def test_an_order_is_judged_on_all_of_its_pairs():
+    """Of the six pairs in (10, 5, 7, 1), five are in order: tau is 4/6. Among neighbours alone it would be 1/3."""
+    table = pd.DataFrame({"episode": range(4), "policy": list("pqrs"), "a": [10, 5, 7, 1], "b": [0, 1, 0, 0]})
+    spec = Spec.parse('terms.a.formula = "a"\nterms.b = { formula = "b", weight = 0 }')
+    aligned = rewards.fit(rewards.Run(table, labels=["policy"]), spec, prefer=[tuple("pqrs")]).alignment
+    assert (aligned.before, aligned.after) == pytest.approx((4 / 6, 1))

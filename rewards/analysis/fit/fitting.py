@@ -21,6 +21,7 @@ from rewards.core.scoring import Scores, score
 from rewards.core.spec import Spec
 
 MOST_EPISODES = 2 * MOST_COMPARED  # the solver sees a sample of a larger run; alignments use all of it
+MOST_PLACES = 200  # apart in an order, for a pair to count towards its alignment
 
 
 @dataclass(frozen=True)
@@ -47,22 +48,25 @@ def fit(
         raise RewardError(f"fit() takes a run, not {quoted(run)}. Open one with rewards.load().")
     scores = score(run, spec)
     check_fittable(scores)
-    wishes = wishes_of(run, prefer)
+    prefer = list(prefer)
+    # Neighbours are enough to solve for, but an order is judged on all of its pairs.
+    wishes, pairs = wishes_of(run, prefer), wishes_of(run, prefer, MOST_PLACES)
     wanted = outcome_values(scores, outcome) if outcome is not None or not wishes else None
     space = space_for(scores, wishes, [lock] if isinstance(lock, str) else list(lock))
     rows = differences(wishes, scores.matrix)
     wished, kept, conflicts = order.best_effort(space, rows, explain=words.MOST_CONFLICTS)
     if wanted is None:
         values = _rounded(space, wished.values, lambda it: order.granted(space, rows[kept], it).all())
-        found = _Found(values, held_out.of_wishes(space, scores.matrix, wishes))
+        found = _Found(values, held_out.of_wishes(space, scores.matrix, wishes, pairs))
     else:
         found = _follow(scores, space, wanted, rows[kept], wished)
 
     moved = sorted(np.flatnonzero(found.values != space.start), key=lambda it: -_moved(space, found.values)[it])
     changes = {space.names[it]: (float(space.start[it]), float(found.values[it])) for it in moved}
     fitted = score(run, scores.spec.set({name: value for name, (_, value) in changes.items()}))
+    leads = differences(pairs, scores.matrix)
     before, after = (
-        float(held_out.agreement(rows @ it.coefficients)) if wanted is None else alignment(it.returns, wanted)
+        float(held_out.agreement(leads @ it.coefficients)) if wanted is None else alignment(it.returns, wanted)
         for it in (scores, fitted)
     )
     estimate = found.estimate

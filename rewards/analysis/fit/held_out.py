@@ -64,10 +64,14 @@ def of_outcome(
     return Estimate(value, *_wilson(value, trials))
 
 
-def of_wishes(space: Space, matrix: Floats, wishes: Sequence[Wish]) -> Estimate | None:
-    """Policies are judged on episodes that the fit did not see, and pairs of episodes by a fit to other pairs."""
+def of_wishes(space: Space, matrix: Floats, stated: Sequence[Wish], implied: Sequence[Wish]) -> Estimate | None:
+    """Policies are judged on episodes that the fit did not see, and pairs of episodes by a fit to other pairs.
+
+    Implied pairs of episodes don't count, since the stated ones would give them away.
+    """
     random = np.random.default_rng(0)
-    general = np.array([wish.better.is_policy and wish.worse.is_policy for wish in wishes])
+    wishes = list(dict.fromkeys([*stated, *(wish for wish in implied if wish.of_policies)]))
+    general, is_stated = np.array([wish.of_policies for wish in wishes]), np.arange(len(wishes)) < len(stated)
     sides = sides_of([wish for wish, it in zip(wishes, general, strict=True) if it])
     judged = int((~general).sum())
     if any(len(side.positions) < FEWEST for side in sides) or 0 < judged < FEWEST:
@@ -80,7 +84,7 @@ def of_wishes(space: Space, matrix: Floats, wishes: Sequence[Wish]) -> Estimate 
         means = {side: matrix[side.positions[side_fold[side] != number]].mean(axis=0) for side in sides}
         for index in np.flatnonzero(general).tolist():
             rows[index] = means[wishes[index].better] - means[wishes[index].worse]
-        coefficients = space.model.at(best_effort(space, rows[wish_fold != number])[0].values)
+        coefficients = space.model.at(best_effort(space, rows[is_stated & (wish_fold != number)])[0].values)
         leads[wish_fold == number] = rows[wish_fold == number] @ coefficients
         for side in sides:
             held = side_fold[side] == number

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, pairwise, product
+from itertools import chain, islice, product
 
 import numpy as np
 
@@ -37,22 +37,27 @@ class Wish:
     def sides(self) -> tuple[Side, Side]:
         return self.better, self.worse
 
+    @property
+    def of_policies(self) -> bool:
+        return self.better.is_policy and self.worse.is_policy
+
     def __str__(self) -> str:
         return f"{self.better} above {self.worse}"
 
 
-def wishes_of(run: Run, prefer: Iterable[Sequence[Names]]) -> list[Wish]:
-    """Each entry is an order, best first. A place in it is a name or several, and outranks all of the next place."""
+def wishes_of(run: Run, prefer: Iterable[Sequence[Names]], reach: int = 1) -> list[Wish]:
+    """Each entry is an order, best first. A place in it is a name or several, and outranks the next `reach` places."""
     finder, wishes = _Finder(run), []
     for order in prefer:
         if isinstance(order, str | int) or len(order) < 2:
             raise RewardError(f"a preference is two or more names, best first, not {quoted(order)}.")
-        for above, below in pairwise(map(finder.sides, order)):
-            wishes += [Wish(*pair) for pair in product(above, below)]
-    for wish in wishes:
+        places = [finder.sides(names) for names in order]
+        for at, above in enumerate(places, 1):
+            wishes += [Wish(*pair) for pair in product(above, chain(*places[at : at + reach]))]
+    for wish in wishes if reach == 1 else ():  # further apart it is a circle, which a fit reports
         if wish.better == wish.worse:
             raise RewardError(f"{quoted(wish.better.name)} can't be preferred to itself.")
-    return list(dict.fromkeys(wishes))
+    return [wish for wish in dict.fromkeys(wishes) if wish.better != wish.worse]
 
 
 def episode_name(run: Run, position: int) -> str:
