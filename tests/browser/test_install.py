@@ -45,10 +45,12 @@ def test_an_install_opens_the_app_with_its_samples(source, repository, programs,
     run(programs / "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt", target)
     assert "trim_farmer" in run(programs / "rewards", "score", "trading", cwd=tmp_path)
     (tmp_path / "pairs.csv").write_text("original,completion\nOne text.,Another text.\n")
-    refused = subprocess.run(
-        [programs / "rewards", "measure", "pairs.csv", "-o", "new"], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert refused.returncode == 2 and "pip install '.[models]'" in refused.stderr
+    needs = {"models": "measure pairs.csv -o new", "train": "train trading -o new", "dask": "score text --dask here:1"}
+    for extra, words in needs.items():
+        refused = subprocess.run([programs / "rewards", *words.split()], cwd=tmp_path, capture_output=True, text=True)
+        assert refused.returncode == 2 and "pip install" in refused.stderr and f".[{extra}]" in refused.stderr
+    run(programs / "rewards", "report", "grid", "-o", "report.html", cwd=tmp_path)  # its template and story are there
+    assert "farmer" in (tmp_path / "report.html").read_text()
     assert "off_topic" in run(programs / "rewards", "score", "text", cwd=tmp_path)  # a recorded run needs no model
     with serving(command=[str(programs / "rewards")]) as address:
         app = App(page, address)

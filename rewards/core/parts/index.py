@@ -24,8 +24,9 @@ class Index:
             ended, resumed = (table[name].to_numpy() for name in ("ended", "resumed"))
             resumed = resumed | (~self.stretches.first & ended[self.stretches.previous] & ~ended)
             for at in np.flatnonzero(resumed)[:1]:
+                place = _where(pieces[int(self.piece_of(at))])
                 raise RewardError(
-                    f"episode {table[0][at]} goes on in {_where(pieces[int(self.piece_of(at))])}, after a done flag has "
+                    f"episode {table[0][at]} goes on in {place}, after a done flag has "
                     "ended it. Every episode needs its own id."
                 )
         self.ids = table.select(keys).take(self.stretches.first_rows)
