@@ -7,7 +7,7 @@ import threading
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rewards.cli import flags
 
@@ -37,7 +37,7 @@ def run(arguments: Namespace) -> None:
     from rewards.cli import steps
     from rewards.core import storage
     from rewards.training import summary
-    from rewards.training.plan import PREVIEW, check_installed
+    from rewards.training.plan import check_installed
     from rewards.training.trainer import train
 
     check_installed()
@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> None:
         plan = _plan(arguments)
         training = train(plan, lambda it: progress(f"{it.stage}, percent", int(100 * it.done), 100), interrupted)
     steps.save(training.run, arguments)
-    steps.tell([f"{training.run.origin}. {summary.verdict(training.results)}.", PREVIEW])
+    steps.tell([f"{training.run.origin}. {summary.verdict(training.results)}.", summary.caution(training.results)])
     if arguments.format == "json":
         found = {"results": training.results, "curves": training.points, "learner_share": training.learner_share}
         print(json.dumps(found, indent=2, default=dict))
@@ -60,17 +60,20 @@ def _plan(arguments: Namespace) -> "Plan":
     from rewards.core.errors import listed
     from rewards.core.spec import Spec
     from rewards.io.options import pairs
-    from rewards.training.plan import BUILT_IN, DEFAULT_SECONDS, Plan
+    from rewards.training.plan import BUILT_IN, DEFAULT_SECONDS, Plan, settings_from
     from rewards.training.tasks import task_for
 
-    settings = {key: _literal(text) for key, text in pairs(arguments.env_arg).items()}
+    settings = settings_from(pairs(arguments.env_arg))
     original = Spec.load(arguments.spec) if arguments.spec else task_for(arguments.env, settings).default_spec()
     if not arguments.spec and arguments.env not in BUILT_IN:
         steps.tell([f"With no --spec, the reward is the environment's own, as: {listed(original.model.terms)}."])
     baseline = Spec.load(arguments.baseline) if arguments.baseline else original
+    spec = steps.edited(original, arguments)
+    if arguments.baseline is not None and baseline == spec:
+        steps.tell(["The baseline is the same reward, so it will learn the same. Change one with --set or --mute."])
     return Plan(
         arguments.env,
-        steps.edited(original, arguments),
+        spec,
         None if arguments.baseline is None else baseline,
         seeds=arguments.seeds,
         first_seed=arguments.seed,
@@ -79,14 +82,6 @@ def _plan(arguments: Namespace) -> "Plan":
         episodes=arguments.episodes,
         settings=settings,
     )
-
-
-def _literal(text: str) -> Any:
-    """JSON if it is that, and otherwise the text."""
-    try:
-        return json.loads(text.lower() if text in ("True", "False") else text)
-    except ValueError:
-        return text
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rewards.analysis.names import noun
 from rewards.core.arrays import Floats
 from rewards.core.errors import RewardError, counted
 from rewards.core.reconcile import match_of
@@ -21,9 +22,9 @@ RECORDED = "recorded"  # the policy of episodes that had none
 
 def joined(whole: Run, rollouts: Run) -> Run:
     """A new run. It keeps the recording's own spec, so the rollouts' logged reward is what that would have paid."""
-    run = whole.sample()
-    if (run.domain, run.keys) != (rollouts.domain, rollouts.keys) or not run.has_steps or run.groups:
+    if (whole.domain, whole.keys) != (rollouts.domain, rollouts.keys) or not whole.has_steps or whole.groups:
         raise RewardError("it is another kind of log.")
+    run = _held(whole)
     spec = run.own_spec or rollouts.spec
     old, new = run.steps, _named_as(run, rollouts.steps)
     if "policy" not in old.column_names:
@@ -42,10 +43,10 @@ def joined(whole: Run, rollouts: Run) -> Run:
         for name in ("policy", "episode"):
             new = _with(new, name, pc.binary_join_element_wise(new[name], str(turn), "_"))
     frames = dict(zip(_numbered(rollouts.frames, turn), rollouts.frames.values(), strict=True))
-    match = match_of(run)
+    match = match_of(whole)
     notes = [note for note in run.notes if not match or note != match.sentence]
-    if run is not whole:
-        notes.append(f"This holds {run.layout.count:,} of the {counted(whole.layout.count, 'recorded episode')}.")
+    if note := left_out(whole):
+        notes.append(note)
     return Run(
         stacked([old, new]).combine_chunks(),
         spec,
@@ -57,6 +58,29 @@ def joined(whole: Run, rollouts: Run) -> Run:
         origin=". ".join(filter(None, [run.origin, rollouts.origin])),
         notes=list(dict.fromkeys([*notes, *rollouts.notes])),
     )
+
+
+def left_out(whole: Run) -> str | None:
+    """A run that stays on disk is not copied whole for a preview. This says so, if any episode is left behind."""
+    held, count = _held(whole).layout.count, whole.layout.count
+    if held == count:
+        return None
+    return (
+        f"The recording is too large to copy, so the trained episodes join a sample of it: {held:,} of "
+        f"{counted(count, noun(whole))}. The original is unchanged."
+    )
+
+
+def _held(whole: Run) -> Run:
+    """Whole episodes, in memory. A sample may cut a long one or lack some of its agents, which would falsify it."""
+    run = whole.sample()
+    if run is whole:
+        return run
+    held, full = (it.episodes["steps"].groupby(level="episode").sum() for it in (run, whole))
+    uncut = held.index[held == full[held.index]]
+    if uncut.empty:
+        raise RewardError("its episodes are too long to copy.")
+    return run.with_steps(run.steps.filter(pc.is_in(run.steps["episode"], pa.array(uncut))), run.own_spec)
 
 
 def _numbered(names: Iterable[str], turn: int) -> list[str]:

@@ -50,6 +50,12 @@ class Plan:
         """What each policy is trained on."""
         return {TRAINED: self.spec} | ({BASELINE: self.baseline} if self.baseline else {})
 
+    @property
+    def where(self) -> str:
+        """The environment and its settings, as --env-arg takes them."""
+        settings = ", ".join(f"{key}={json.dumps(value)}" for key, value in self.settings.items())
+        return f"{self.env} with {settings}" if settings else self.env
+
     def to_json(self) -> str:
         return json.dumps(vars(self), default=lambda spec: [spec.to_toml(), spec.source])
 
@@ -57,6 +63,18 @@ class Plan:
     def from_json(cls, text: str | bytes) -> "Plan":
         fields = json.loads(text)
         return cls(**fields | {key: Spec.parse(*fields[key]) for key in ("spec", "baseline") if fields[key]})
+
+
+def settings_from(texts: Mapping[str, str]) -> dict[str, Any]:
+    """An environment's settings as they were typed. Each is JSON if it can be, and otherwise text."""
+
+    def literal(text: str) -> Any:
+        try:
+            return json.loads(text.lower() if text in ("True", "False") else text)
+        except ValueError:
+            return text
+
+    return {key: literal(text) for key, text in texts.items()}
 
 
 def check_installed() -> None:

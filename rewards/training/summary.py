@@ -7,10 +7,11 @@ import pandas as pd
 
 from rewards.analysis.names import amount, readable, signal_label
 from rewards.core.errors import counted
-from rewards.training.plan import BASELINE, RANDOM, TRAINED, Plan
+from rewards.training.plan import BASELINE, PREVIEW, RANDOM, TRAINED, Plan
 from rewards.training.progress import Point, Result
 
 BINS = 30
+FEW_STEPS = 20_000  # for each learner: only a handful of updates
 RETURN, OUTCOME, LENGTH = (("episode", name) for name in ("return", "outcome", "length"))
 Measure = tuple[str, str]  # one of those, or ("bucket", name)
 
@@ -57,10 +58,21 @@ def _spread(values: Sequence[float]) -> str:
     return f"{amount(float(np.mean(values)))} ({amount(min(values))} to {amount(max(values))})"
 
 
+def fewest_steps(results: Sequence[Result]) -> int:
+    return min(it.steps for it in results if it.policy != RANDOM)
+
+
+def caution(results: Sequence[Result]) -> str:
+    """Untrained learners beat random actions half of the time."""
+    if fewest_steps(results) >= FEW_STEPS:
+        return PREVIEW
+    return f"After so few steps, a lead over random actions may be luck: give it more time or fewer seeds. {PREVIEW}"
+
+
 def verdict(results: Sequence[Result]) -> str:
     chance = next(it for it in results if it.policy == RANDOM)
     trained = [it for it in results if it.policy == TRAINED]
-    if not all(it.steps for it in results if it is not chance):
+    if not fewest_steps(results):
         return "The time ran out before every learner had begun to learn"
     wins = sum(it.returns[TRAINED] > chance.returns[TRAINED] for it in trained)
     return f"{wins} of {counted(len(trained), 'seed')} beat random actions on this reward"

@@ -74,6 +74,7 @@ def _take_turns(learners: Sequence["Learner"], plan: Plan, report: Report, stop:
     def spent() -> float:
         return time.monotonic() - began
 
+    report(Update(stage="Training", done=0))
     while True:
         before, news = spent(), []
         for learner in learners:
@@ -88,7 +89,6 @@ def _take_turns(learners: Sequence["Learner"], plan: Plan, report: Report, stop:
 
 def _as_one(runs: list[Run], plan: Plan, steps: list[int]) -> Run:
     first = runs[0]
-    settings = "".join(f", {key} {value}" for key, value in plan.settings.items())
     return Run(
         stacked([run.steps for run in runs]).combine_chunks(),
         plan.spec,
@@ -97,7 +97,7 @@ def _as_one(runs: list[Run], plan: Plan, steps: list[int]) -> Run:
         frames={episode: text for run in runs for episode, text in run.frames.items()},
         name=plan.env,
         domain=first.domain,
-        origin=f"Trained with PPO in {plan.env}{settings}: {counted(plan.seeds, 'seed')} from {plan.first_seed}, "
+        origin=f"Trained with PPO in {plan.where}: {counted(plan.seeds, 'seed')} from {plan.first_seed}, "
         f"{counted(min(steps), 'step')} each",
         notes=[PREVIEW],
     )

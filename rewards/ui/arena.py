@@ -1,10 +1,8 @@
 """The grid world's player, as data: one or two episodes, each a film and a track for every agent."""
 
-import json
 from typing import Any
 
 from rewards.analysis.names import readable
-from rewards.core.errors import RewardError
 from rewards.core.run import Run
 from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
@@ -23,7 +21,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, followed: list[int
     run = scores.run
     panes, tracks, positions = [], list[dict[str, Any]](), list[int]()
     for episode, _ in (run.ids[it] for it in followed):
-        film = _film(run, episode)
+        film = player.frames(run, episode)
         members = [at for agent in film["profiles"] if (at := run.position(episode, agent)) is not None]
         panes.append(
             {"title": f"Episode {episode}", "film": film, "tracks": [len(tracks) + it for it in range(len(members))]}
@@ -40,14 +38,6 @@ def payload(scores: Scores, baseline: Scores, original: Spec, followed: list[int
         "heat": next(reversed(view.get("heat", [])), ""),
     }
     return data, {"lanes": [], "legend": {}, "tracks": tracks, "panes": panes}
-
-
-def _film(run: Run, episode: str) -> dict[str, Any]:
-    try:
-        film: dict[str, Any] = json.loads(run.frames[episode])
-    except ValueError:
-        raise RewardError(f"{run.name}: the frames of episode {episode} are damaged.") from None
-    return film
 
 
 def _agent(run: Run, position: int, film: dict[str, Any]) -> dict[str, Any]:

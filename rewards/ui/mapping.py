@@ -3,16 +3,18 @@
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 import streamlit as st
 
-from rewards.core.run import KEYS, leaf
+from rewards.core.run import KEYS, Run, leaf
 from rewards.core.spec import Spec
-from rewards.io.options import each
+from rewards.io.options import Options, each
+from rewards.io.step_table import ROLES, named
+from rewards.io.tables import Sheet
 from rewards.ui import session
 from rewards.ui.desk import Desk
 from rewards.ui.library import RunRef
 
-_ROLES = ("episode", "step", "agent", "group", "policy", "reward", "outcome")
 _AUTOMATIC = ""
 
 
@@ -26,18 +28,7 @@ def show(desk: Desk) -> None:
     key = f"mapping {desk.ref}"
     with st.form(key, border=False):
         with st.container(horizontal=True):
-            roles = {
-                role: st.selectbox(
-                    role.capitalize(),
-                    choices,
-                    choices.index(options.get(role, _AUTOMATIC)),
-                    lambda it: it or "Automatic",
-                    width=148,
-                    key=key + role,
-                )
-                for role in (("outcome",) if run.fixed_keys else _ROLES)
-                if (choices := list(dict.fromkeys([_AUTOMATIC, *run.file_columns, options.get(role, _AUTOMATIC)])))
-            }
+            roles = {role: _role(run, options, role, key) for role in (*([] if run.fixed_keys else ROLES), "outcome")}
         start = _columns(desk, options)
         config: dict[str, Any] = {
             "Recorded weight": st.column_config.NumberColumn(
@@ -64,6 +55,27 @@ def show(desk: Desk) -> None:
         session.attempt(_reuse, desk, reused.getvalue(), reused.name)
         if desk.ref != RunRef(desk.ref.ref, tuple(options.items())):
             st.rerun()
+
+
+def _role(run: Run, options: Options, role: str, key: str) -> str:
+    chosen, unset = options.get(role, _AUTOMATIC), automatic(run, options, role)
+    choices = list(dict.fromkeys([_AUTOMATIC, *run.file_columns, chosen]))
+    return st.selectbox(
+        role.capitalize(), choices, choices.index(chosen), lambda it: it or unset, width=208, key=key + role
+    )
+
+
+def automatic(run: Run, options: Options, role: str) -> str:
+    """Names the choice of leaving a role to the reader, by the column that the reader takes."""
+    if role != "outcome":
+        tags = Sheet(pa.table({name: [name] for name in run.file_columns}))  # its one row shows where each goes
+        others = {key: value for key, value in options.items() if key != role and value in run.file_columns}
+        column = named(tags, others)[0].table.to_pylist()[0].get(role)
+    elif role in options:
+        return "Automatic"  # only reading the log again would tell
+    else:
+        column = run.own_spec.model.outcome if run.own_spec else next(iter(run.outcomes), None)
+    return f"{column or 'No column'} (automatic)"
 
 
 def _columns(desk: Desk, options: dict[str, str]) -> pd.DataFrame:

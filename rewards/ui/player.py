@@ -33,15 +33,15 @@ def payload(
         "clip": [run.name, run.origin, *run.ids[episode], window.start],
         "start": start(view),
     }
-    return data, {"lanes": lanes, "legend": scene.legend, "tracks": tracks, "images": _images(run, episode)[window]}
+    images = frames(run, run.ids[episode][0]).get("images", [])  # the JPEGs that a recorder kept, in base64
+    return data, {"lanes": lanes, "legend": scene.legend, "tracks": tracks, "images": images[window]}
 
 
-def _images(run: Run, episode: int) -> list[str]:
-    """The JPEG frames that a recorder kept, in base64."""
+def frames(run: Run, episode: str) -> dict[str, Any]:
     try:
-        return list(json.loads(run.frames.get(run.ids[episode][0], "{}")).get("images", []))
-    except ValueError:
-        raise RewardError(f"{run.name}: the frames of episode {run.ids[episode][0]} are damaged.") from None
+        return dict(json.loads(run.frames.get(episode, "{}")))
+    except (ValueError, TypeError):
+        raise RewardError(f"{run.name}: the frames of episode {episode} are damaged.") from None
 
 
 def track(scores: Scores, baseline: Scores, episode: int, window: slice = slice(0, None)) -> dict[str, Any]:

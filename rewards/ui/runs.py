@@ -2,9 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -19,12 +17,12 @@ from rewards.core.spec import Spec
 from rewards.domains import DOMAINS, Progress
 from rewards.io import sources
 from rewards.io.options import KNOWN, pairs
-from rewards.ui import library, pickers, session
+from rewards.ui import env_settings, library, pickers, session
 from rewards.ui.desk import Desk
 from rewards.ui.library import RunRef
 from rewards.ui.text import markdown
 
-Simulator = Callable[[int, int, Progress], Run]  # episodes, seed
+_EPISODES = {"trading": 70, "grid": 10}  # to simulate, unless the user says otherwise
 
 
 def summary(desk: Desk) -> None:
@@ -59,7 +57,9 @@ def _terms(scores: Scores) -> None:
     for name in scores.term_buckets:
         term = spec.model.terms.get(name)
         pays = f"{number(spec.knobs[name])} × ({term.formula})".removesuffix(" × (1)") if term else ""
-        pays = re.sub(r"× \((\w+)\)$", r"× \1", pays) + (f" when {term.when}" if term and term.when else "")
+        pays = re.sub(r"× \((\w+(\([^()]*\))?)\)$", r"× \1", pays) + (
+            f" when {term.when}" if term and term.when else ""
+        )
         rows.append((term_label(spec, name), pays, amount(means[name])))
     table = pd.DataFrame(rows, columns=["Term", "Pays", f"Mean per {noun(scores.run)}"]).map(markdown)
     st.table(table, hide_index=True, border="horizontal", height=440 if len(rows) > 12 else "content")
@@ -91,11 +91,16 @@ def open_own(desk: Desk) -> None:
 
 
 def reader_settings() -> tuple[tuple[str, str], ...]:
+    return tuple(typed_pairs(st.session_state.get("open_read", ""), "--read", "the reader settings").items())
+
+
+def typed_pairs(text: str, flag: str, what: str) -> dict[str, str]:
+    """KEY=VALUE words, which may have been pasted from a command with their `flag`."""
     try:
-        words = shlex.split(st.session_state.get("open_read", ""))
+        words = shlex.split(text)
     except ValueError:
-        raise RewardError("a quote in the reader settings is not closed.") from None
-    return tuple(pairs([word for word in words if word != "--read"]).items())
+        raise RewardError(f"a quote in {what} is not closed.") from None
+    return pairs([word for word in words if word != flag])
 
 
 def _open_path(desk: Desk) -> None:
@@ -147,40 +152,32 @@ def samples(desk: Desk) -> None:
 
 
 def simulate(desk: Desk) -> None:
-    titles = {name: DOMAINS[name].title for name in _SIMULATORS}
+    titles = {name: DOMAINS[name].title for name in _EPISODES}
     style: dict[str, Any] = {"widget": st.segmented_control, "required": True, "label_visibility": "collapsed"}
     domain = pickers.one(desk, "simulate", "Domain", titles, desk.run.domain, **style)
     with st.form("simulate", border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            episodes = st.number_input("Episodes", 1, 2000, {"trading": 70, "grid": 10}[domain])
-            seed = st.number_input("Seed", 0, 2**31, 1)
-            record = _SIMULATORS[domain]()
+            episodes = st.number_input("Episodes", 1, 2000, _EPISODES[domain], width=140)
+            seed = st.number_input("Seed", 0, 2**31, 1, width=140)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            env_settings.show(domain, "simulate")
         started = st.form_submit_button("Simulate")
     if started:
         bar = st.progress(0.0, "Starting")
-        run = record(episodes, seed, lambda done, total: bar.progress(done / total, f"Episode {done} of {total}"))
+        run = _simulated(
+            domain, episodes, seed, lambda done, total: bar.progress(done / total, f"Episode {done} of {total}")
+        )
         desk.open(RunRef(library.store_run(f"{domain.capitalize()}, {episodes} episodes, seed {seed}", run)))
         st.rerun()
 
 
-def _trading_form() -> Simulator:
-    spread = st.number_input("Bid-ask spread", 0.0, 1.0, 0.01, 0.01)
-    hard_stop = st.checkbox("Hard stop at −15%")
-
-    def record(episodes: int, seed: int, progress: Progress) -> Run:
+def _simulated(domain: str, episodes: int, seed: int, progress: Progress) -> Run:
+    settings = env_settings.chosen(domain, "simulate")
+    if domain == "trading":
         from rewards.domains.trading import TradingEnv
-        from rewards.domains.trading.simulate import simulate
+        from rewards.domains.trading import simulate as trading
 
-        return simulate(TradingEnv(spread=spread, hard_stop=hard_stop), episodes, seed, progress)
+        return trading.simulate(TradingEnv(**settings), episodes, seed, progress)
+    from rewards.domains.grid import simulate as grid
 
-    return record
-
-
-def _grid_form() -> Simulator:
-    from rewards.domains.grid.simulate import SAMPLE, simulate
-
-    size, steps = st.number_input("Map size", 7, 50, SAMPLE.size), st.number_input("Steps", 1, 2000, SAMPLE.max_steps)
-    return partial(simulate, Spec.load("grid"), replace(SAMPLE, size=size, max_steps=steps))
-
-
-_SIMULATORS = {"trading": _trading_form, "grid": _grid_form}
+    return grid.simulate(Spec.load("grid"), replace(grid.SAMPLE, **settings), episodes, seed, progress)

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 
-import numpy as np
 import pyarrow as pa
 
 from rewards.analysis.names import readable
-from rewards.core.run import Run, as_numbers, leaf
+from rewards.core.run import Run, leaf
 from rewards.core.scoring import Scores
 from rewards.ui import trading_scene
 from rewards.ui.lanes import Lane, Line, Scene
@@ -32,13 +31,14 @@ def scene(run: Run, episode: int, window: slice, signals: list[str]) -> Scene:
 
 
 def default_signals(scores: Scores) -> list[str]:
-    """The outcome, then state that the bucket strip does not show already."""
+    """Of what changes during an episode: the outcome, then state that the bucket strip does not show already."""
     run = scores.run
     terms = {run.find(column.name) for column in scores.spec.program.uses}
-    head = run.store.slice(0, 5000, run.signals)
+    head = run.store.slice(0, 5000, [*run.keys, *run.signals]).to_pandas()
+    varies = head.groupby(list(run.keys)).nunique().max() > 1
 
-    def dullness(name: str) -> tuple[bool, bool, bool]:
-        few = len(np.unique(as_numbers(head[name], name))) <= 2
-        return name != scores.spec.model.outcome, few or name in _COUNTERS, name in terms
+    def dullness(name: str) -> tuple[bool, bool, bool, bool]:
+        few = head[name].nunique() <= 2
+        return not varies[name], name != scores.spec.model.outcome, few or name in _COUNTERS, name in terms
 
     return sorted(run.signals, key=dullness)[:3]

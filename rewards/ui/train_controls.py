@@ -7,8 +7,16 @@ import streamlit as st
 from rewards.core.errors import RewardError
 from rewards.core.run import CURVES
 from rewards.domains import DOMAINS
-from rewards.training.plan import BUILT_IN, DEFAULT_SECONDS, DEFAULT_SEEDS, MOST_SEEDS, Plan, check_installed
-from rewards.ui import library, session, shell, train_jobs
+from rewards.training.plan import (
+    BUILT_IN,
+    DEFAULT_SECONDS,
+    DEFAULT_SEEDS,
+    MOST_SEEDS,
+    Plan,
+    check_installed,
+    settings_from,
+)
+from rewards.ui import env_settings, library, runs, session, shell, train_jobs
 from rewards.ui.desk import Desk
 
 MOST_SECONDS = 3600
@@ -26,9 +34,13 @@ def show(desk: Desk) -> None:
     differs = desk.spec != desk.setting.baseline.spec
     kept: dict[str, Any] = {"persist_state": "session"}
     with st.container(border=True, horizontal=True, vertical_alignment="bottom", gap="small"):
-        if not built_in:
+        if built_in:
+            env_settings.show(str(run.domain), "train")
+        else:
             about = "A registered Gymnasium id, or MODULE:ID. Its `info` must hold this reward's signals."
-            st.text_input("Environment", key="train_env", placeholder="Ant-v5", help=about, width=240, **kept)
+            st.text_input("Environment", key="train_env", placeholder="such as Ant-v5", help=about, width=240, **kept)
+            about = "For `gymnasium.make`, with spaces between: `max_episode_steps=200`."
+            st.text_input("Arguments", key="train_arguments", placeholder="KEY=VALUE", help=about, width=240, **kept)
         seconds, seeds = (MOST_SECONDS, MOST_SEEDS) if private else (train_jobs.SHARED_SECONDS, train_jobs.SHARED_SEEDS)
         about = "Of training, shared by all the learners. Starting and recording add to it."
         st.number_input(
@@ -46,8 +58,12 @@ def show(desk: Desk) -> None:
 
 def _start(desk: Desk) -> None:
     state, baseline = st.session_state, desk.setting.baseline.spec
-    env = desk.run.domain if desk.run.domain in BUILT_IN else state["train_env"].strip()
-    if not env:
+    if (env := desk.run.domain) in BUILT_IN:
+        settings = env_settings.chosen(env, "train")
+    elif env := state["train_env"].strip():
+        settings = settings_from(runs.typed_pairs(state["train_arguments"], "--env-arg", "the arguments"))
+    else:
         raise RewardError("type the id of the Gymnasium environment that this run came from, such as Ant-v5.")
     compared = baseline if state["train_baseline"] and baseline != desk.spec else None
-    train_jobs.start(desk, Plan(env, desk.spec, compared, state["train_seeds"], seconds=state["train_seconds"]))
+    plan = Plan(env, desk.spec, compared, state["train_seeds"], seconds=state["train_seconds"], settings=settings)
+    train_jobs.start(desk, plan)

@@ -9,7 +9,7 @@ import streamlit as st
 from rewards.core.errors import RewardError
 from rewards.core.run import Run
 from rewards.training.jobs import Job, Jobs
-from rewards.training.joining import joined
+from rewards.training.joining import joined, left_out
 from rewards.training.plan import BUILT_IN, Plan
 from rewards.ui import library, session
 from rewards.ui.desk import Desk
@@ -25,7 +25,7 @@ class Stored:
 
     ref: RunRef
     source: RunRef
-    apart: str | None  # why they could not join the source
+    remark: str | None  # if they did not simply join all of the source
 
 
 TrainingJob = Job[Stored]
@@ -40,7 +40,7 @@ def start(desk: Desk, plan: Plan) -> None:
             raise RewardError("this server is shared, so it trains only in the trading environment and the grid world.")
         if not plan.seconds or plan.seconds > SHARED_SECONDS or plan.seeds > SHARED_SEEDS:
             raise RewardError(f"this server is shared: up to {SHARED_SECONDS} seconds and {SHARED_SEEDS} seeds.")
-    job = _JOBS.start(plan, partial(_store, desk.ref, desk.run), most_running=most)
+    job = _JOBS.start(plan, partial(store, desk.ref, desk.run), most_running=most)
     st.session_state["training"] = st.session_state["training_to_open"] = job.id
 
 
@@ -67,9 +67,13 @@ def open_when_finished(desk: Desk) -> None:
             session.attempt(desk.open, job.kept.ref)
 
 
-def _store(source: RunRef, run: Run, rollouts: Run) -> Stored:
+def store(source: RunRef, run: Run, rollouts: Run) -> Stored:
+    """Keep the rollouts in a copy of `run` or, if they can't join it, by themselves."""
     try:
-        result, name, apart = joined(run, rollouts), source.title.removeprefix("Sample: ").removesuffix(SUFFIX), None
+        result, remark = joined(run, rollouts), left_out(run)
+        name = source.title.removeprefix("Sample: ").removesuffix(SUFFIX)[:100].lstrip(".")
+        name += " (a sample)" * bool(remark) + SUFFIX
     except RewardError as error:
-        result, name, apart = rollouts, "Rollouts", str(error)
-    return Stored(RunRef(library.store_run(name[:100].lstrip(".") + SUFFIX, result)), source, apart)
+        result, name = rollouts, "Trained episodes"
+        remark = f"The episodes are a run of their own, as they could not join this one: {error}"
+    return Stored(RunRef(library.store_run(name, result)), source, remark)

@@ -37,7 +37,7 @@ def under_way(job: TrainingJob) -> None:
     if not job.running:
         st.rerun()
     latest, steps = job.latest, max((it.steps for it in job.points), default=0)
-    learners = counted(job.plan.seeds * len(job.plan.rewards), "learner")
+    learners = markdown(f"{counted(job.plan.seeds * len(job.plan.rewards), 'learner')} in {job.plan.where}")
     texts = {
         "Training": f"Training {learners}" + f", {steps:,} steps each" * bool(steps),
         "Recording": "Recording episodes",
@@ -73,18 +73,20 @@ def _results(desk: Desk, job: TrainingJob) -> None:
         hide_index=True,
         border="horizontal",
     )
-    steps = min(it.steps for it in job.results if it.policy != RANDOM)
+    steps = summary.fewest_steps(job.results)
     spread = "Means over seeds, with the lowest and highest," if job.plan.seeds > 1 else "One seed, so no spread,"
-    remarks = [f"{spread} after {steps:,} steps of training.", PREVIEW]
+    remarks = [f"{spread} after {steps:,} steps of training in {job.plan.where}.", summary.caution(job.results)]
     if job.plan.spec.gap_id:
         remarks.append("The learners were not paid the log's unexplained reward.")
-    if job.kept.apart:
-        remarks.append(f"The episodes are a run of their own, as they could not join this one: {job.kept.apart}")
+    if job.plan.settings:
+        remarks.append("The recorded episodes may have had other settings, so compare the policies with care.")
     if desk.ref == job.kept.ref and desk.spec.to_toml() != job.plan.spec.to_toml():
         remarks.append("The reward has changed since this training.")
     if desk.ref not in (job.kept.ref, job.kept.source):
         remarks.insert(0, f"This training was for another run, “{job.kept.source.title}”.")
     st.caption(markdown(" ".join(remarks)))
+    if job.kept.remark:
+        st.warning(markdown(job.kept.remark))
 
 
 def _inspect(desk: Desk, job: TrainingJob, page: str) -> None:

@@ -3,10 +3,10 @@ from playwright.sync_api import expect
 PATIENCE = 240_000
 
 
-def begin(app, **params):
+def begin(app, typed=(), **params):
     page = app.page
     page.goto(f"{app.address}/train?" + "&".join(f"{key}={value}" for key, value in params.items()))
-    for name, value in (("Seconds", "3000"), ("Seeds", "1")):
+    for name, value in (("Seconds", "3000"), ("Seeds", "1"), *typed):
         page.get_by_role("spinbutton", name=name).fill(value)
         page.keyboard.press("Enter")
         app.settle()
@@ -35,7 +35,8 @@ def test_training_survives_a_page_change_and_a_reload_and_its_episodes_join_the_
 
 
 def test_cancelling_leaves_the_run_as_it_was(app):
-    begin(app, run="grid")
+    begin(app, [("Monsters", "0")], run="grid")
+    expect(app.page.get_by_text("Training 1 learner in grid with monster_share=0.0")).to_be_visible(timeout=PATIENCE)
     app.page.get_by_role("button", name="Cancel").click()
     expect(app.page.get_by_text("was cancelled")).to_be_visible()
     assert app.params["run"] == ["grid"]

@@ -5,10 +5,13 @@ import pytest
 import rewards
 from rewards import Run, Spec, score
 from rewards.core.errors import RewardError
+from rewards.core.parts import pieces
 from rewards.core.reconcile import match_of
 from rewards.training import rollouts
 from rewards.training.joining import joined
 from rewards.training.tasks import task_for
+from rewards.ui import library, train_jobs
+from tests.training.lever import LEVER
 
 
 def played(env, spec):
@@ -80,6 +83,59 @@ def test_the_environments_count_steps_as_their_recordings_do(domain):
     scores = score(played(domain, Spec.parse('[terms.late]\nformula = "step"')))
     last = scores.run.lengths - (domain == "trading")  # the grid counts from 1
     assert scores.logged.tolist() == scores.returns.tolist() == (last * (last + 1) / 2).tolist()
+
+
+@pytest.fixture
+def on_disk(monkeypatch, tmp_path):
+    """A log that stays on disk, with `room` steps for a sample. Each step of episode N pays N, and one 0.5 more."""
+    monkeypatch.setenv("REWARD_DESK_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(pieces, "MEMORY_CELLS", 0)
+    monkeypatch.setattr(pieces, "PIECE_ROWS", 1)
+    monkeypatch.setattr("rewards.core.steps.SAMPLE_STRETCHES", 4)
+
+    def opened(lengths, room):
+        monkeypatch.setattr("rewards.core.run.SAMPLE_STEPS", room)
+        rows = [
+            {"episode": it, "step": step, "right": it, "reward": float(it)}
+            for it, length in enumerate(lengths)
+            for step in range(length)
+        ]
+        rows[5]["reward"] += 0.5
+        pd.DataFrame(rows).to_parquet(tmp_path / "log.parquet", row_group_size=64)
+        log = rewards.load(tmp_path / "log.parquet", {"terms": "right"})
+        assert not log.in_memory
+        return library.RunRef(str(tmp_path / "log.parquet")), log
+
+    return opened
+
+
+@pytest.mark.parametrize(
+    ("lengths", "room", "kept"), [([10] * 40, 10_000, 40), ([10] * 40, 120, 12), ([10, 10, 370, 10], 120, 3)]
+)
+def test_a_run_on_disk_is_joined_whole_or_says_what_is_left_out(lengths, room, kept, on_disk):
+    ref, log = on_disk(lengths, room)
+    new = played(LEVER, log.spec)
+
+    stored = train_jobs.store(ref, log, new)
+    run = rewards.load(library.path_of(stored.ref.ref))
+    scores = score(run)
+    assert run.episodes["policy"].tolist() == ["recorded"] * kept + ["trained"] * 2
+    wanted = [10 * int(it) + 0.5 * (it == "0") for it in run.index[:kept]]
+    assert scores.returns.tolist() == pytest.approx([*wanted, *score(new).returns])
+    assert not any("400 steps" in note for note in run.notes)
+    if kept == 40:
+        assert (stored.remark, stored.ref.title) == (None, "log.parquet + trained")
+    else:
+        assert f"{kept} of {len(lengths)} episodes" in stored.remark
+        assert stored.remark in run.notes
+        assert stored.ref.title == "log.parquet (a sample) + trained"
+
+
+def test_rollouts_stay_apart_from_a_run_whose_episodes_would_all_be_cut(on_disk):
+    ref, log = on_disk([100] * 4, 120)
+    stored = train_jobs.store(ref, log, played(LEVER, log.spec))
+    assert "too long to copy" in stored.remark
+    assert rewards.load(library.path_of(stored.ref.ref)).episodes["policy"].tolist() == ["trained"] * 2
 
 
 def test_another_kind_of_run_is_refused(sample):

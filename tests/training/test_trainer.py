@@ -109,6 +109,7 @@ def test_mujoco_needs_no_spec(cli, tmp_path):
     [
         (["Hoper-v5"], "Did you mean 'Hopper-v5'"),
         (["tradng"], "Did you mean 'trading'"),
+        ([__file__], "needs the environment that it came from"),
         (["text"], "no environment to train in"),
         (["no_such_module:Thing-v0"], "No module named 'no_such_module'"),
         (["CartPole-v1", "--spec", "trading"], "there is no signal"),
@@ -128,6 +129,14 @@ def test_bad_input_is_named_and_nothing_is_written(words, message, cli, tmp_path
     assert (code, out) == (2, "")
     assert message in err
     assert not (tmp_path / "r").exists()
+
+
+def test_a_result_that_may_mean_little_says_so(cli, write, tmp_path):
+    _, _, err = cli("train", LEVER, *ONE_TURN, "--spec", write("s.toml", SPEC), "--baseline", "-o", tmp_path / "r")
+    assert "The baseline is the same reward" in err
+    assert "may be luck" in err
+    longer = Result(policy="trained", seed=0, steps=80_000, returns={}, outcome=None, length=1)
+    assert "luck" not in summary.caution([longer])
 
 
 def test_an_existing_folder_is_refused_before_training(cli, write, tmp_path):

@@ -64,6 +64,11 @@ class RegisteredTask(Task):
     def _make(self) -> gymnasium.Env[Any, Any]:
         if ":" in self.name and "" not in sys.path:
             sys.path.append("")  # so that MODULE:ID finds a module in the working folder
+        if self.name not in gymnasium.registry and Path(self.name).exists():
+            raise RewardError(
+                f"{self.name} is a file or folder, and training needs the environment that it came from. "
+                "Give its Gymnasium id."
+            )
         with _blamed(self.name):
             try:
                 env = gymnasium.make(self.name, **self.settings)
