@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> None:
     from rewards.core.spec import Spec
     from rewards.ui import library
     from rewards.ui.report import document, privacy
-    from rewards.ui.story import drafting, shelf, slides
+    from rewards.ui.story import drafting, shelf
     from rewards.ui.story.model import Story
 
     output = arguments.output
@@ -52,7 +52,7 @@ def run(arguments: Namespace) -> None:
     story = drafting.draft(run, spec, baseline) if name == shelf.DRAFT else Story.load(name)
     if arguments.story:
         with located(name):
-            slides.check(run, story)
+            document.check(run, story, texts=arguments.texts)
     page = document.html(run, spec, original, baseline, story, texts=arguments.texts).encode()
     with atomic(output, overwrite=arguments.overwrite) as scratch:
         scratch.write_bytes(page)

@@ -112,6 +112,16 @@ def test_a_drafted_story_shows_markup_as_text(present, tmp_path):
     expect(page.locator("img[src=x]")).to_have_count(0)
 
 
+def test_a_later_visit_offers_a_storys_last_version(app, present):
+    page = present(run="trading", edit=1)
+    for title in ("First try", "Second try"):
+        fill(page, "Story title", title)
+        expect(page.get_by_role("combobox", name="Story")).to_have_value(f"Yours: {title}")
+    present(run="trading").get_by_role("combobox", name="Story").click()
+    expect(page.get_by_role("option", name="Earlier: Second try")).to_be_visible()
+    expect(page.get_by_role("option", name="First try")).to_have_count(0)
+
+
 def test_a_scene_that_does_not_fit_leaves_the_others_within_reach(present):
     page = present(run="grid", story="text")
     expect(page.locator(".fault")).to_contain_text("scene 1")

@@ -11,7 +11,7 @@ from rewards.ui.story.model import Scene, Story
 from rewards.ui.story.subjects import Scored
 from scripts.browser import VIEWPORT
 from tests.browser.driver import App
-from tests.present.helpers import MARKUP, driving, marked_up
+from tests.present.helpers import MARKUP, SPEC, driving, marked_up
 
 
 @pytest.fixture
@@ -93,6 +93,29 @@ def test_every_field_of_a_caption_follows_a_slider_as_in_python(report, tmp_path
         pieces = captions.fill(scene.caption, Scored(run, story, scene, {"speeding": value}))
         expect(slide.locator(".words")).to_have_text(captions.plain(pieces))
         expect(slide.locator(".first .bar-name")).to_have_text(winners)
+
+
+def test_a_scenes_arguments_repeat_its_numbers_under_a_spec_file(report, scored, write, tmp_path):
+    driving().save(tmp_path / "run")
+    spec = write("mine.toml", SPEC.replace("> limit", ">= limit"))
+    scene = report(tmp_path / "run", "--spec", spec, "--set", "progress=3").locator("#story .scene").first
+    scene.locator('[data-knob="speeding"] .number').fill("-2")
+    scene.page.keyboard.press("Enter")
+    expect(scene.locator(".settings")).to_contain_text("Use them with --spec mine.toml.")
+    expect(scene.locator(".settings code")).to_contain_text("speeding=-2")
+    again = scored(tmp_path / "run", "--spec", spec, *shlex.split(scene.locator(".settings code").inner_text()))
+    assert [it["return"] for it in again["episodes"]] == [20, 14, 8, 6]  # 3 a metre, less 2 a step from 2 metres up
+    expect(scene.locator(".words")).to_contain_text("earns 12.00")
+
+
+def test_on_a_phone_the_breakdowns_numbers_keep_clear_of_its_names(report):
+    page = report("trading")
+    page.set_viewport_size({"width": 390, "height": 740})
+    page.reload()
+    page.locator("body[data-ready]").wait_for()
+    chart, edges = page.locator(".plotly-figure").first, "all => all.map((it) => it.getBoundingClientRect().toJSON())"
+    names, numbers = (chart.locator(it).evaluate_all(edges) for it in (".ytick text", ".bartext"))
+    assert max(it["right"] for it in names) < min(it["left"] for it in numbers)
 
 
 def test_markup_appears_as_text(report, tmp_path):

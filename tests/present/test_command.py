@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import rewards
-from tests.present.helpers import driving, embedded, marked_up
+from tests.present.helpers import SPEC, driving, embedded, marked_up
 
 LOGS = [
     "logs/backtesting/goog_sma_cross_trades.csv",
@@ -108,3 +108,68 @@ def test_a_story_that_does_not_fit_writes_nothing(cli, folder, write, tmp_path):
     code, _, err = cli("report", folder, "--story", story, "-o", tmp_path / "new.html")
     assert code == 2 and "story.toml: scene 1: this run has no episode 'z'" in err
     assert not (tmp_path / "new.html").exists()
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"group": ["secret秘密"] * 2 + ["secret问题"] * 2, "completion": "x"},
+        {"group": ["secret"] * 2 + ["secrets"] * 2, "prompt": ["secret"] * 2 + ["secrets"] * 2},
+        {"group": [1, 1, 2, 2], "question": ["a secret"] * 2 + ["a secret too"] * 2, "model_response": "secret"},
+        {"group": [1, 1, 2, 2], "task": ["a long secret " * 5] * 2 + ["short"] * 2},
+    ],
+)
+@pytest.mark.parametrize("steps", [1, 2])
+def test_texts_that_serve_as_labels_or_name_groups_are_left_out(report, tmp_path, columns, steps):
+    table = pd.DataFrame({"episode": list("abcd"), "x": [1, 1, 2, 0], **columns})
+    labels = [it for it in columns if it not in ("group", "prompt", "completion")]
+    run = rewards.Run(table.loc[table.index.repeat(steps)], rewards.Spec.parse("terms.x.formula = 'x'"), labels=labels)
+    run.save(tmp_path / "run")
+    page = report(tmp_path / "run")
+    assert "secret" not in (page + embedded(page)).lower()
+    assert "Some groups teach nothing" in page
+
+
+def test_a_scene_that_compares_texts_needs_them(cli, report, write, tmp_path):
+    table = pd.DataFrame({"episode": list("ab"), "question": ["why", "how"], "x": [1, 2]})
+    rewards.Run(table, rewards.Spec.parse("terms.x.formula = 'x'"), labels=["question"]).save(tmp_path / "run")
+    story = write("story.toml", "scenes = [{view = 'ranking', by = 'question', title = '{winner}'}]")
+    code, _, err = cli("report", tmp_path / "run", "--story", story, "-o", tmp_path / "new.html")
+    assert code == 2 and "scene 1: it compares by 'question', which holds texts" in err
+    assert "<b>How</b>" in report(tmp_path / "run", "--story", story, "--texts")
+
+
+def test_the_readers_arguments_start_from_the_authors_file_in_scenes_too(report, folder, write):
+    spec = write("other.toml", SPEC.replace("metres > limit", "metres >= limit"))
+    data = json.loads(embedded(report(folder, "--spec", spec, "--set", "progress=3", "--mute", "safety")))
+    for view in (data["scenes"][0], data["mixer"]):
+        assert view["start"]["original"]["progress"] == 1  # so the line has --set progress=3
+        assert view["start"]["flags"] == [["--mute", "safety"]]
+        assert view["start"]["hint"] == "Use them with --spec other.toml."
+
+
+def test_the_mixers_arguments_name_a_preset(report):
+    data = json.loads(embedded(report("trading", "--spec", "trading-as-written")))
+    assert data["mixer"]["start"]["flags"] == [["--spec", "trading-as-written"]]
+
+
+def test_a_storys_labels_hold_throughout_but_not_in_the_spec(report, folder, write):
+    story = write("story.toml", "labels.speeding = 'Fines'\nscenes = [{view = 'parts'}]")
+    page = report(folder, "--story", story, "--set", "speeding=-3")
+    assert "<td>Fines</td><td>−1</td>" in page and "<td>Fines</td><td>37.5%</td>" in page  # 12 of 20 + 12
+    assert "Speeding" not in page + embedded(page)
+    assert "Fines" not in page.partition("<pre>")[2].partition("</pre>")[0]
+
+
+def test_with_every_knob_fixed_it_does_not_invite_a_drag(report, folder, write):
+    page = report(folder, "--spec", write("capped.toml", "total = 'min(sum, 2)'\n" + SPEC))
+    assert "Try it yourself" not in page and "follows the sliders" not in page
+    assert "has 2 parts. “Adjustment” is" in page
+
+
+def test_a_reward_of_penalties_leads_with_its_largest_cost_and_says_whose_it_is(report, tmp_path):
+    table = pd.DataFrame({"episode": list("aabb"), "agent": list("pqpq"), "x": [1, 2, 3, 6]})
+    rewards.Run(table, rewards.Spec.parse("terms.fuel = {formula = 'x', weight = -1}")).save(tmp_path / "run")
+    page = report(tmp_path / "run")
+    assert "<dt>Largest cost</dt><dd><b>Fuel</b>" in page
+    assert "earns <b>−3.00</b> for each agent." in page

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import rewards
@@ -124,3 +125,25 @@ def test_the_draft():
     assert data["figure"]["changes"] == [{"what": "Speeding", "before": "−1", "after": "−3"}]
     assert data["sliders"] == ["speeding", "progress"]
     assert "changes" not in [it.view for it in drafting.draft(run, run.spec, run.spec).scenes]
+
+
+def test_the_best_paid_episode_says_when_a_slider_has_dethroned_it():
+    run = driving()
+    story = drafting.draft(run, run.spec, run.spec)
+    for moved, rank in (({}, "1 of 4"), ({"speeding": -3.5}, "3 of 4")):  # a: 1, b: -1, c: 4, d: 2
+        assert slides.payload(run, story, 3, moved)[0]["caption"][-2]["text"] == rank
+
+
+def test_awkward_names_and_a_behaviour_with_one_episode():
+    steps = pd.DataFrame({"episode": ["a, 1", "b", "c"], "policy": ["lone", "pair", "pair"], "x": [3, 4, 0]})
+    run = rewards.Run(steps, rewards.Spec.parse("terms.'cost of carry'.formula = 'x'"), labels=["policy"])
+    scene = Scene(view="parts")
+    text = "{rank of lone}; {return of episode a, 1}; {term cost of carry}; {term cost of carry of pair}"
+    filled = captions.fill(text, Scored(run, Story(scenes=[scene]), scene))
+    assert captions.plain(filled) == "1 of 2; 3.00; 2.33; 2.00"
+
+
+def test_a_draft_does_not_say_that_training_compares_across_groups():
+    steps = pd.DataFrame({"episode": list("abcd"), "group": [1, 1, 2, 2], "x": [9, 8, 1, 0]})
+    run = rewards.Run(steps, rewards.Spec.parse("terms.x.formula = 'x'"))
+    assert drafting.draft(run, run.spec, run.spec).scenes[1].caption.startswith("Training compares attempts")

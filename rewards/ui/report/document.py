@@ -15,24 +15,33 @@ from rewards.core.scoring import score
 from rewards.core.spec import Spec
 from rewards.ui import components
 from rewards.ui.report import privacy, summary, views
-from rewards.ui.story import findings
+from rewards.ui.story import findings, slides
 from rewards.ui.story.model import Story
+
+
+def check(run: Run, story: Story, *, texts: bool) -> None:
+    """Raise if the story can't be in this run's report."""
+    if not texts:
+        privacy.check(run, story)
+    slides.check(run if texts else privacy.without_texts(run), story)
 
 
 def html(run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, texts: bool) -> str:
     """`original` is `spec` as it was opened, which the reader's --set arguments apply to."""
-    scores, before = score(run, spec), score(run, baseline)
-    found, charts = findings.of(run, spec), summary.breakdown(scores)
-    found = found if texts else privacy.without_texts(run, found)
-    scenes = [views.scene_view(run, story, index, texts=texts) for index in range(len(story.scenes))]
-    replays = {
-        name: views.scene_view(run, Story(scenes=[scene]), 0, texts=texts)
-        for name, scene in views.replay_scenes(scores).items()
-    }
-    mixer = views.mixer_view(scores, before, original)
+    run = run if texts else privacy.without_texts(run)
+    named, named_baseline = story.labelled(spec), story.labelled(baseline)  # one name for a term throughout
+    scores = score(run, named)
+    found, charts = findings.of(run, named), summary.breakdown(scores)
+    picks = views.replay_scenes(score(run, spec))
+    scenes = [views.scene_view(run, story, index, original) for index in range(len(story.scenes))]
+    replays = [views.scene_view(run, story.with_scenes([it]), 0, original) for it in picks.values()]
+    for scene in () if texts else (*scenes, *replays):
+        privacy.blank(scene)
+    start = views.start_of(run, spec, original)
+    mixer = views.mixer_view(scores, score(run, named_baseline), story.labelled(original), start)
     live = {
         "scenes": scenes,
-        "replays": list(replays.values()),
+        "replays": replays,
         "mixer": mixer,
         "figures": [chart["figure"] for chart in charts],
         "styles": components.styles("offline"),
@@ -44,14 +53,14 @@ def html(run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, 
         title=story.title,
         run=Path(run.name).name,
         spec=spec,
-        tiles=summary.tiles(scores, before, found),
-        changes=changes(baseline, spec),
+        tiles=summary.tiles(run, spec, baseline, story, found),
+        changes=changes(named_baseline, named),
         scenes=[it["data"] for it in scenes],
         findings=found,
         charts=charts,
-        replays=list(replays),
+        replays=list(picks),
         all_fixed=all(knob["locked"] for knob in knobs),
-        source=summary.source(scores, baseline),
+        source=summary.source(run, spec, baseline),
         notes=scores.notes,
         style=(components.WEB / "report.css").read_text(encoding="utf-8"),
         font=_font(),

@@ -5,7 +5,6 @@ import streamlit as st
 from rewards.core.errors import RewardError
 from rewards.ui.desk import Desk
 from rewards.ui.report import document, privacy
-from rewards.ui.story import slides
 from rewards.ui.story.model import Story
 from rewards.ui.text import file_name, sentence
 
@@ -20,7 +19,7 @@ def menu(desk: Desk, story: Story) -> None:
         st.caption("One file with this story, the reward as it is now and working sliders. It opens offline.")
         texts = privacy.has_texts(desk.run) and st.checkbox("Include prompts and completion texts")
         try:  # here, since the download itself runs apart from the page and can't show an error
-            slides.check(desk.run, story)
+            document.check(desk.run, story, texts=texts)
         except RewardError as error:
             st.error(sentence(str(error)))
             return

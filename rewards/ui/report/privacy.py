@@ -1,35 +1,68 @@
 """Keep prompts and completions out of a report, unless its author asks for them."""
 
+import re
 from typing import Any
 
-from rewards.core.run import Run
+from rewards.core.errors import RewardError, quoted
+from rewards.core.run import Run, leaf
+from rewards.ui.story.model import Story
 
-_COLUMNS = ("original", "prompt", "completion")
-_LEFT_OUT = "The author left the texts out of this report."
+_SHOWN = ("original", "prompt", "completion")  # the columns that a replay prints
+# A reader takes any other column that repeats for a label, and a replay prints labels too.
+_TEXT_NAME = re.compile(
+    r"(.*[_ ])?(original|prompt|completion|question|query|instruction|answer|response|input|output|text|message)s?"
+)
+_ID = re.compile(r"[\w.:/-]{1,40}", re.ASCII)
+_LONGEST_LABEL = 60
 
 
 def has_texts(run: Run) -> bool:
-    return any(name in run.columns for name in _COLUMNS)
+    return any(name in run.columns for name in _SHOWN) or without_texts(run) is not run
 
 
-def remove_texts(run: Run, figure: dict[str, Any], clip: dict[str, Any]) -> None:
-    """From a scene's data."""
-    if "cards" in clip and has_texts(run):
+def without_texts(run: Run) -> Run:
+    """`run` with no text as a label or a group's name, so that no chart or finding can quote one."""
+
+    def stripped() -> Run:
+        labels, numbered = tuple(it for it in run.labels if not _holds_texts(run, it)), _groups_are_texts(run)
+        if labels == run.labels and not numbered:
+            return run
+        bare = run.with_steps(run.store, run.own_spec)
+        bare.labels, bare.gap_id, bare.own_spec = labels, run.gap_id, run.own_spec
+        if numbered and run.groups:
+            bare.groups = run.groups[0], [f"#{at + 1}" for at in range(len(run.groups[1]))]
+        return bare
+
+    return run.cached("without texts", stripped, lambda it: 0 if it is run else 100 * run.layout.count)
+
+
+def check(run: Run, story: Story) -> None:
+    """Raise if the story can't be told without texts."""
+    for number, scene in enumerate(story.scenes, 1):
+        if scene.by in run.labels and scene.by not in without_texts(run).labels:
+            cause = f"it compares by {quoted(scene.by)}, which holds texts"
+            raise RewardError(f"scene {number}: {cause}. Include the texts (--texts), or remove the scene.")
+
+
+def blank(scene: dict[str, Any]) -> None:
+    """Take what a replay prints out of a scene's data."""
+    figure, clip = scene["data"]["figure"], scene["bulk"]["clip"]
+    if "cards" in clip and (clip["original"] is not None or any(it["words"] is not None for it in clip["cards"])):
         clip |= {"original": None, "cards": [card | {"words": None} for card in clip["cards"]]}
-        figure["caveats"] = [_LEFT_OUT, *figure["caveats"]]
-    if "findings" in figure:
-        figure["findings"] = without_texts(run, figure["findings"])
-    if _groups_are_texts(run):
-        figure["title"] = "One group"
-        if groups := figure.get("groups"):
-            groups["spreads"] = [it | {"name": str(at)} for at, it in enumerate(groups["spreads"], 1)]
+        figure["caveats"] = ["The author left the texts out of this report.", *figure["caveats"]]
 
 
-def without_texts(run: Run, findings: list[dict[str, str]]) -> list[dict[str, str]]:
-    hidden = _groups_are_texts(run)
-    return [it | {"message": _LEFT_OUT} if hidden and it["rule"] == "flat-groups" else it for it in findings]
+def _holds_texts(run: Run, label: str) -> bool:
+    if label in ("policy", "file"):
+        return False
+    named = _TEXT_NAME.fullmatch(leaf(label).lower()) is not None
+    return named or any(len(it) > _LONGEST_LABEL for it in run.episodes[label].unique())
 
 
 def _groups_are_texts(run: Run) -> bool:
-    """A table may name each group by its prompt."""
-    return run.groups is not None and run.one_step and any(" " in name for name in run.groups[1])
+    """A table may name each group by its prompt, even a prompt of one word."""
+    if run.groups is None:
+        return False
+    (first,) = run.last_steps([int((run.groups[0] >= 0).argmax())])
+    prompts = [first.get(name) for name in _SHOWN]
+    return first["group"] in prompts or not all(map(_ID.fullmatch, run.groups[1]))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -10,14 +11,15 @@ from typing import Any
 from rewards.analysis.names import amount, noun, readable, signal_label, term_label
 from rewards.analysis.shares import shares
 from rewards.core.errors import counted
-from rewards.core.run import CURVES
+from rewards.core.run import CURVES, Run
 from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
+from rewards.core.tiers import TOLERANCE
 from rewards.ui import figures
 from rewards.ui.colors import bucket_colors
 from rewards.ui.story import captions
-from rewards.ui.story.drafting import score_scene
-from rewards.ui.story.model import Reward, Scene
+from rewards.ui.story.model import Reward, Scene, Story
+from rewards.ui.story.subjects import Scored
 
 
 @dataclass(frozen=True)
@@ -27,30 +29,28 @@ class Tile:
     remark: str
 
 
-def tiles(scores: Scores, baseline: Scores, findings: list[dict[str, str]]) -> list[Tile]:
-    run, spec = scores.run, scores.spec
-    scored = score_scene(run, Scene(view="parts", reward=Reward.of(spec, run), baseline=Reward.of(baseline.spec, run)))
+def tiles(run: Run, spec: Spec, baseline: Spec, story: Story, findings: list[dict[str, str]]) -> list[Tile]:
+    scored = Scored(run, story, Scene(view="parts", reward=Reward.of(spec, run), baseline=Reward.of(baseline, run)))
 
     def tile(label: str, *texts: str) -> Tile:
         return Tile(label, *(captions.plain(captions.fill(text, scored)) for text in texts))
 
-    before = ", against {baseline} at the baseline" * (baseline.spec != spec)
-    found = [tile("Average reward", "{return}", f"over {counted(int(run.ranked.sum()), _unit(scores))}{before}")]
+    before = ", against {baseline} at the baseline" * (baseline != spec)
+    found = [tile("Average reward", "{return}", f"over {counted(int(run.ranked.sum()), _unit(run))}{before}")]
     if run.ranked.sum() > 1 and run.domain != CURVES:
         found.append(
             tile("Paid most", "{winner}", "earns {return of winner}" + " on average" * (scored.by is not None))
         )
-    if run.ranked.sum() > 1 and scores.outcome is not None:
+    if run.ranked.sum() > 1 and scored.scores.outcome is not None:
         goal = captions.literal(signal_label(spec, str(spec.model.outcome)))
         found.append(tile("Agreement with the goal", "{alignment}", f"1 is perfect. The goal is {goal}"))
+    elif scored.focus.terms(scored.scores).max() <= TOLERANCE:
+        found.append(tile("Largest cost", "{top cost}", "No part is a gain on average"))
     else:
         found.append(tile("Largest gain", "{top gain}", "Largest cost: {top cost}"))
-    errors = sum(it["severity"] == "error" for it in findings)
-    counts = f"{counted(errors, 'error')} and {counted(len(findings) - errors, 'warning')}"
-    return [
-        *found,
-        Tile("Automatic checks", counted(len(findings), "finding"), counts if findings else "no known fault"),
-    ]
+    severities = Counter(it["severity"] for it in findings)
+    counts = " and ".join(counted(count, severity) for severity, count in sorted(severities.items()))
+    return [*found, Tile("Automatic checks", counted(len(findings), "finding"), counts or "no known fault")]
 
 
 def breakdown(scores: Scores) -> list[dict[str, Any]]:
@@ -63,7 +63,7 @@ def breakdown(scores: Scores) -> list[dict[str, Any]]:
     found = [
         {
             "title": "Where does the reward come from?",
-            "about": f"The average {_unit(scores)}. Each part starts where the last one ended.",
+            "about": f"The average {_unit(scores.run)}. Each part starts where the last one ended.",
             "figure": figures.bars(bars, "Average reward"),
             "rows": [(bar.label, amount(bar.value)) for bar in bars if bar.strong],
         }
@@ -86,9 +86,8 @@ def breakdown(scores: Scores) -> list[dict[str, Any]]:
     return found
 
 
-def source(scores: Scores, baseline: Spec) -> dict[str, str]:
-    run, spec = scores.run, scores.spec
-    size = counted(run.layout.count, _unit(scores))
+def source(run: Run, spec: Spec, baseline: Spec) -> dict[str, str]:
+    size = counted(run.layout.count, _unit(run))
     size += f", {counted(int(run.lengths.sum()), 'step')}" * (run.domain != CURVES and not run.one_step)
     fingerprint = hashlib.sha256(spec.to_toml().encode()).hexdigest()[:12]
     file = f"{Path(spec.source).name}, " * spec.source.endswith(".toml")
@@ -101,5 +100,5 @@ def source(scores: Scores, baseline: Spec) -> dict[str, str]:
     }
 
 
-def _unit(scores: Scores) -> str:
-    return "training iteration" if scores.run.domain == CURVES else noun(scores.run)
+def _unit(run: Run) -> str:
+    return "training iteration" if run.domain == CURVES else noun(run)

@@ -1,6 +1,7 @@
 """The report's live parts, as data: the app's own payloads, less whatever needs Python."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,35 +10,30 @@ from rewards.core.run import Run
 from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
 from rewards.ui import lineup, mixer
-from rewards.ui.report import privacy
 from rewards.ui.story import slides
-from rewards.ui.story.model import Reward, Scene, Story
+from rewards.ui.story.model import Reward, Scene, Story, knob_edits
 
 FRAME_BYTES = 400_000  # for one replay's pictures
 View = dict[str, Any]
 
 
-def mixer_view(scores: Scores, baseline: Scores, original: Spec) -> View:
+def mixer_view(scores: Scores, baseline: Scores, original: Spec, start: View) -> View:
     data, bulk = mixer.payload(scores, baseline, original, {})
     # Advantages and intervals come from Python, and would go stale on the first drag.
     data |= {"groups": None, "fairness": None}
     data["byOptions"] = [it for it in data["byOptions"] if it[0] in (data["by"], "episode")]
     data["outcomeOptions"] = [it for it in data["outcomeOptions"] if it[0] == data["outcome"]]
-    return {"data": _offline(data), "bulk": bulk | {"hasSteps": False}, "start": _start(scores.spec, original)}
+    return {"data": _offline(data), "bulk": bulk | {"hasSteps": False}, "start": start}
 
 
-def scene_view(run: Run, story: Story, index: int, *, texts: bool) -> View:
+def scene_view(run: Run, story: Story, index: int, opened: Spec) -> View:
     data, bulk = slides.payload(run, story, index)
     clip, reward = bulk["clip"], story.scenes[index].reward
     data["figure"]["clip"] = index  # in place of the run's path
     if images := clip.get("images"):
         every = -(-sum(map(len, images)) // FRAME_BYTES)
         clip["images"] = [image if at % every == 0 else None for at, image in enumerate(images)]
-    if not texts:
-        privacy.remove_texts(run, data["figure"], clip)
-    original = reward.unedited(run)
-    start = _start(reward.edited(original), original)
-    start["flags"] = [["--spec", reward.preset]] * (reward.preset is not None) + start["flags"]
+    start = start_of(run, reward.edited(reward.unedited(run)), opened)
     return {"data": _offline(data), "bulk": bulk, "start": start}
 
 
@@ -62,12 +58,17 @@ def replay_scenes(scores: Scores) -> dict[str, Scene]:
     return dict(found.values())
 
 
-def _start(spec: Spec, original: Spec) -> dict[str, Any]:
-    """What the reader's --set arguments start from: the author's own edits."""
-    return {
-        "original": dict(original.knobs),
-        "flags": [["--mute", name] for name in spec.model.mute if name not in original.model.mute],
-    }
+def start_of(run: Run, spec: Spec, opened: Spec) -> View:
+    """What the reader's arguments must hold, besides the sliders, for `rewards score` to give `spec`'s numbers."""
+    reward = Reward.of(spec, run)
+    flags = [["--spec", reward.preset]] if reward.preset else []
+    base, hint = opened, f"Use them with --spec {Path(opened.source).name}."
+    if reward.toml is None:
+        base, hint = reward.unedited(run), ""
+    if knob_edits(base, spec) is None or not {*base.model.mute} <= {*spec.model.mute}:
+        base, flags, hint = spec, [], "Use them with --spec and this reward's own spec, which the author has edited."
+    flags += [["--mute", name] for name in spec.model.mute if name not in base.model.mute]
+    return {"original": dict(base.knobs), "flags": flags, "hint": hint}
 
 
 def _offline(data: dict[str, Any]) -> Any:

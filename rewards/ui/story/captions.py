@@ -69,8 +69,16 @@ def _field(words: str, scored: Scored) -> Piece:
                 raise RewardError("this run has no groups.")
             flat = group_health.spreads(scores, scores.grouped)["state"] == "flat"
             return Piece(f"{len(flat) if words == 'groups' else flat.sum():,}", True, needs_python=words != "groups")
-    what, _, whom = f"name of {words}".partition(" of ") if words in PICKS else words.partition(" of ")
+    what, whom = ("name", words) if words in PICKS else _split(words, scores)
     return _of_subject(what, scored.subject(whom or None), scored)
+
+
+def _split(words: str, scores: Scores) -> tuple[str, str]:
+    """At "of", unless it is in a part's name, as in "term cost of carry"."""
+    parts = [*(f"term {it}" for it in scores.term_buckets), *(f"bucket {it}" for it in scores.bucket_names)]
+    named = [it for it in parts if f"{words} of ".startswith(f"{it} of ")]
+    what = max(named, key=len, default=words.partition(" of ")[0])
+    return what, words[len(what) :].removeprefix(" of ")
 
 
 def _alignment(scores: Scores, paid: Scores | None = None) -> str:
@@ -82,33 +90,34 @@ def _alignment(scores: Scores, paid: Scores | None = None) -> str:
 
 
 def _of_subject(what: str, subject: Subject, scored: Scored) -> Piece:
-    scores, rows = scored.scores, subject.rows
-    live: dict[str, Any] = {"show": what, **(subject.pick or {"row": scores.matrix[rows].mean(axis=0).tolist()})}
+    scores = scored.scores
+    live: dict[str, Any] = {"show": what, **(subject.pick or {"row": subject.features(scores).tolist()})}
     if_picked = live if subject.pick else None
     match what.split(" ", 1):
         case ["name"]:
             return Piece(subject.name, True, if_picked)
         case ["return"]:
-            return Piece(amount(scores.returns[rows].mean()), True, live)
+            return Piece(amount(subject.total(scores)), True, live)
         case ["baseline"]:
-            return Piece(amount(scored.baseline.returns[rows].mean()), True, if_picked)
+            return Piece(amount(subject.total(scored.baseline)), True, if_picked)
         case ["outcome"]:
             if scores.outcome is None:
                 raise RewardError("this reward names no outcome.")
-            mean = scores.outcome[rows].mean()
+            mean = subject.mean(np.asarray(scores.outcome, float))
             return Piece(amount(mean) if np.isfinite(mean) else "–", True, if_picked)
         case ["rank"]:
-            grouped = scored.by is not None and (subject.pick or {}).get("grouped", bool(rows.sum() > 1))
-            others = scored.behaviours if grouped else scores.returns[scored.run.ranked]
-            place = 1 + int((others > scores.returns[rows].mean() + TOLERANCE).sum())
-            return Piece(f"{place:,} of {len(others):,}", True, live | {"grouped": grouped})
+            among = None if subject.sets is None else scored.behaviours
+            others = scored.rivals(among)
+            place = 1 + int((others > subject.total(scores) + TOLERANCE).sum())
+            return Piece(f"{place:,} of {len(others):,}", True, live | {"grouped": among is not None})
         case ["top", "gain" | "cost" as side]:
-            paid = scores.terms[rows].mean() * (1 if side == "gain" else -1)
+            paid = subject.terms(scores) * (1 if side == "gain" else -1)
             return Piece(scored.label(str(paid.idxmax())) if paid.max() > TOLERANCE else "none", True, live)
         case ["term" | "bucket" as kind, name]:
-            table = scores.terms if kind == "term" else scores.buckets
-            if name not in table.columns:
-                raise RewardError(f"there is no {kind} {quoted(name)}.{suggest(name, table.columns)}")
-            return Piece(amount(table[name][rows].mean()), True, live | {"show": kind, "name": name})
+            paid = subject.terms(scores)
+            paid = paid if kind == "term" else paid.groupby(list(scores.term_buckets.values())).sum()
+            if name not in paid.index:
+                raise RewardError(f"there is no {kind} {quoted(name)}.{suggest(name, paid.index)}")
+            return Piece(amount(paid[name]), True, live | {"show": kind, "name": name})
     hint = suggest(what, [*_OF_A_SUBJECT, *PICKS, *_OF_THE_RUN])
     raise RewardError(f"there is no such field.{hint} For a plain brace, double it.")

@@ -9,6 +9,7 @@ from rewards.analysis.changes import changes
 from rewards.analysis.names import signal_label
 from rewards.core.errors import counted
 from rewards.core.run import CURVES, Run
+from rewards.core.schema import ADJUSTMENT, UNEXPLAINED
 from rewards.core.spec import Spec
 from rewards.ui import lineup
 from rewards.ui.story.captions import literal
@@ -16,6 +17,10 @@ from rewards.ui.story.model import MAX_SLIDERS, Reward, Scene, Story, View
 from rewards.ui.story.subjects import Scored
 
 _BLANK = Story(scenes=[Scene(view="parts")])
+_EXTRA_PARTS = {
+    ADJUSTMENT: " “Adjustment” is what a last rule, such as a rescaling or a limit, adds to their sum.",
+    UNEXPLAINED: " “Unexplained” is logged reward that none of them accounts for.",
+}
 
 
 def draft(run: Run, spec: Spec, baseline: Spec) -> Story:
@@ -28,9 +33,11 @@ def draft(run: Run, spec: Spec, baseline: Spec) -> Story:
     scenes = [worded(run, scored.scene.model_copy(update={"view": view})) for view in views]
     extremes = {"best": "The best-paid episode", "worst": "The worst-paid episode"} if several else {"best": ""}
     for pick, title in extremes.items() if not curves and (several or run.has_steps) else ():
-        episode, agent = run.ids[int(scored.subject(pick).rows.argmax())]
+        episode, agent = run.ids[scored.subject(pick).at]
         fields = {"view": "replay" if run.has_steps else "parts", "episode": episode, "agent": agent, "title": title}
-        scenes.append(worded(run, scored.scene.model_copy(update=fields)))
+        scene = worded(run, scored.scene.model_copy(update=fields))
+        still = "\n\nIt was picked before any slider moved, and now ranks {rank}." * bool(several and scene.sliders)
+        scenes.append(scene.model_copy(update={"caption": scene.caption + still}))
     if changes(baseline, spec):
         scenes.append(scene_of(run, "changes", spec, baseline))
     return Story(title=title_for(run), scenes=scenes)
@@ -65,7 +72,7 @@ def _sliders(scored: Scored) -> list[str]:
     scores, knobs = scored.scores, scored.scores.spec.knobs
     if scored.scene.view in ("groups", "findings"):
         return []
-    sizes = scores.terms[scored.focus.rows].abs().mean().sort_values(ascending=False, kind="stable")
+    sizes = scores.terms[scored.focus.rows(scored.run)].abs().mean().sort_values(ascending=False, kind="stable")
     changed = [name for name, value in knobs.items() if scored.baseline.spec.knobs.get(name, value) != value]
     paying = [str(name) for name in sizes.index[np.asarray(sizes > 0)] if name in scores.spec.model.terms]
     locked = {knob["name"] for knob in scored.mix[0]["panel"]["knobs"] if knob["locked"]}
@@ -89,12 +96,14 @@ def _words(scored: Scored) -> tuple[str, str]:
             return "What is {name} paid for?", f"It earns {{return}} on average.{parts}"
         case "parts":
             size = counted(len(spec.model.terms), "part")
+            extras = "".join(words for name, words in _EXTRA_PARTS.items() if name in scored.scores.term_buckets)
             one = "training iteration" if run.domain == CURVES else "episode, which is one attempt at the task,"
+            each = " for each agent" * ("agent" in run.keys)
             which = "An average" if run.ranked.sum() > 1 else "The recorded"
             return (
                 "What is rewarded?",
-                f"A reward is the score that training pushes up. This one has {size}. "
-                f"{which} {one} earns {{return}}.{parts}",
+                f"A reward is the score that training pushes up. This one has {size}.{extras} "
+                f"{which} {one} earns {{return}}{each}.{parts}",
             )
         case "ranking" if run.domain == CURVES:
             return "How did the reward change in training?", "It ranges from {return of worst} to {return of best}."
@@ -105,9 +114,14 @@ def _words(scored: Scored) -> tuple[str, str]:
                 if goal
                 else ""
             )
+            lead = (
+                "Training pushes towards whatever is paid most. Here that is"
+                if run.groups is None
+                else "Training compares attempts at the same task. Across all tasks, first comes"
+            )
             return (
                 "{winner} is paid most",
-                f"Training pushes towards whatever is paid most. Here that is {{winner}}, with {{return of winner}}"
+                f"{lead} {{winner}}, with {{return of winner}}"
                 f"{average}. Last comes {{loser}}, with {{return of loser}}.{result}",
             )
         case "goal" if goal:

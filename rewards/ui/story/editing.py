@@ -168,7 +168,7 @@ def _switch(showing: Showing, view: View) -> None:
         fields |= {"episode": None, "agent": None, "policy": None}
     elif view == "replay" and (scene.episode is None or scene.per is not None):
         scored = drafting.score_scene(run, Scene(view=view, reward=scene.reward))
-        episode, agent = run.ids[int(scored.subject("best").rows.argmax())]
+        episode, agent = run.ids[scored.subject("best").at]
         fields |= {"episode": episode, "agent": agent, "policy": None, "per": None}
     before, after = (drafting.worded(run, blank.model_copy(update=it)) for it in ({}, fields))
     fresh = {key: getattr(after, key) for key in ("title", "caption") if getattr(scene, key) == getattr(before, key)}

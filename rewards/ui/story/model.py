@@ -23,6 +23,18 @@ class _Model(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
 
+def knob_edits(start: Spec, spec: Spec) -> dict[str, float] | None:
+    """The knobs that turn `start` into `spec`; None if they differ in more than knobs and muted buckets."""
+    if (start.knobs.keys(), start.program.buckets, start.gap_id) != (
+        spec.knobs.keys(),
+        spec.program.buckets,
+        spec.gap_id,
+    ):
+        return None
+    knobs = {knob: value for knob, value in spec.knobs.items() if start.knobs[knob] != value}
+    return knobs if start.set(knobs).mute(spec.model.mute) == spec else None
+
+
 class Reward(_Model):
     """A spec: the run's own, a preset or one written out, and then its edits."""
 
@@ -37,11 +49,10 @@ class Reward(_Model):
         """The shortest way to write `spec` down."""
         starts = {None: run.own_spec} | {name: Spec.load(name) for name in presets() if name == spec.source}
         for name, start in starts.items():
-            if start and start.knobs.keys() == spec.knobs.keys() and start.program.buckets == spec.program.buckets:
-                knobs = {knob: value for knob, value in spec.knobs.items() if start.knobs[knob] != value}
-                muted = None if spec.model.mute == start.model.mute else spec.model.mute
-                if start.gap_id == spec.gap_id and start.set(knobs).mute(spec.model.mute) == spec:
-                    return cls(preset=name, set=knobs, mute=muted)
+            if start and (knobs := knob_edits(start, spec)) is not None:
+                return cls(
+                    preset=name, set=knobs, mute=None if spec.model.mute == start.model.mute else spec.model.mute
+                )
         return cls(toml=spec.to_toml(), unexplained=spec.gap_id is not None, mute=spec.model.mute or None)
 
     def unedited(self, run: Run) -> Spec:
@@ -120,6 +131,16 @@ class Story(_Model):
 
     def with_scenes(self, scenes: list[Scene]) -> Self:
         return self.checked({**dict(self), "scenes": scenes})
+
+    def labelled(self, spec: Spec) -> Spec:
+        """`spec` with the story's plainer names for its terms and params."""
+        entries = {
+            (section, name): {**fields, "label": self.labels[name]}
+            for section in (("terms", "params") if self.labels else ())
+            for name, fields in spec.entries(section).items()
+            if name in self.labels
+        }
+        return spec.with_entries(entries) if entries else spec
 
     def to_toml(self) -> str:
         fields = {"format": FORMAT, **self.model_dump(exclude_defaults=True)}

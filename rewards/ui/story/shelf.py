@@ -8,10 +8,12 @@ from rewards.core.spec import Spec
 from rewards.ui import library
 from rewards.ui.desk import Desk
 from rewards.ui.drafts import Params
+from rewards.ui.story import versions
 from rewards.ui.story.drafting import draft
 from rewards.ui.story.model import Story, shipped
 
 DRAFT = "draft"
+MOST_EARLIER = 10
 
 
 def default_ref(run_ref: str, run: Run, spec: Spec, baseline: Spec) -> str:
@@ -39,10 +41,7 @@ def choose(desk: Desk, ref: str, scene: int = 0) -> None:
 
 def story_at(desk: Desk, ref: str) -> Story:
     if is_stored(ref):
-        path = library.path_of(ref)
-        if not path.is_file():
-            raise RewardError(f"{quoted(path.name)} is not a story.")
-        return Story.parse(path.read_bytes(), path.name)
+        return versions.load(ref)
     if ref in shipped():
         return Story.load(ref)
     if ref != DRAFT:
@@ -59,7 +58,11 @@ def options(desk: Desk) -> dict[str, str]:
     for ref in dict.fromkeys([desk.ref.ref, chosen(desk)]):
         if ref in shipped():
             found[ref] = Story.load(ref).title
-    return found | {DRAFT: "Drafted for this run and reward"}
+    found[DRAFT] = "Drafted for this run and reward"
+    for ref in versions.latest()[:MOST_EARLIER] if library.is_private() else ():
+        with suppress(RewardError):
+            found.setdefault(ref, f"Earlier: {versions.load(ref).title}")
+    return found
 
 
 def latest_own(desk: Desk) -> str | None:
@@ -68,9 +71,11 @@ def latest_own(desk: Desk) -> str | None:
 
 def keep(desk: Desk, story: Story, scene: int, replacing: str | None = None) -> None:
     """Store `story` as one of the user's own, and turn to one of its scenes."""
-    ref, own = library.store_file("story.toml", story.to_toml().encode()), _own(desk)
+    ref, own = versions.store(story), _own(desk)
     if replacing and replacing != ref:
         _edits(desk)[ref] = [replacing]
+        if is_stored(replacing):
+            versions.retire(replacing)
     own[:] = [it for it in own if it not in (replacing, ref)] + [ref]
     view(desk)["story"] = [ref]
     choose(desk, ref, scene)
@@ -84,6 +89,9 @@ def undo(desk: Desk, scene: int) -> None:
     ref, own = chosen(desk), _own(desk)
     for earlier in _edits(desk).pop(ref, []):
         own.remove(ref)
+        versions.retire(ref)
+        if is_stored(earlier):
+            versions.revive(earlier)
         view(desk)["story"] = [earlier]
         choose(desk, earlier, scene)
 

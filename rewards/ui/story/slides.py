@@ -40,7 +40,7 @@ def payload(run: Run, story: Story, index: int, moved: Mapping[str, float] | Non
         "panel": panel | {"knobs": knobs, "terms": terms, "sections": [], "tables": []},
         "mix": {key: mix[key] for key in ("by", "ceiling", "curves")},
         "outcome": dict(mix["outcomeOptions"]).get(mix["outcome"]),
-        "about": [story.about.get(name) for name in scored.behaviours.index] if scored.by else [],
+        "about": [story.about.get(name) for name in scored.behaviours.names] if scored.behaviours else [],
         "remark": " ".join([*figure.pop("remarks", []), *_remarks(scored)]),
         "figure": figure,
     }
@@ -81,24 +81,25 @@ def _remarks(scored: Scored) -> list[str]:
 
 
 def _figure(scored: Scored) -> Payload:
-    scores, scene = scored.scores, scored.scene
+    scores, scene, labelled = scored.scores, scored.scene, scored.story.labelled
     match scene.view:
         case "replay":
             return _replay(scored)
         case "parts":
-            rows = scored.focus.rows
-            whose = f"{scored.focus.name}: " * (scene.policy is not None or scene.episode is not None)
+            focus = scored.focus
+            whose = f"{focus.name}: " * (scene.policy is not None or scene.episode is not None)
+            several = focus.sets is not None and focus.sets.sizes[focus.at] > 1
             return {
-                "heading": f"{whose}{'Average reward' if rows.sum() > 1 else 'Reward'} by part",
-                "row": scores.matrix[rows].mean(axis=0).tolist(),
-                "before": [(name, float(it)) for name, it in scored.baseline.terms[rows].mean().items()],
+                "heading": f"{whose}{'Average reward' if several else 'Reward'} by part",
+                "row": focus.features(scores).tolist(),
+                "before": [(name, float(it)) for name, it in focus.terms(scored.baseline).items()],
             }, {}
         case "changes":
-            return {"changes": [vars(it) for it in changes(scored.baseline.spec, scores.spec)]}, {}
+            return {"changes": [vars(it) for it in changes(labelled(scored.baseline.spec), labelled(scores.spec))]}, {}
         case "groups":
             return {"groups": scored.mix[0]["groups"] | {"pushes": []}}, {}
         case "findings":
-            return {"findings": findings.of(getattr(scored.run, "whole", scored.run), scores.spec)}, {}
+            return {"findings": findings.of(getattr(scored.run, "whole", scored.run), labelled(scores.spec))}, {}
     return {}, {}
 
 

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rewards.analysis.label_sets import label_sets
+from rewards.analysis.label_sets import LabelSets, label_sets
 from rewards.analysis.names import readable, term_label
-from rewards.core.arrays import Flags
+from rewards.core.arrays import Flags, Floats
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.pooling import pooled, units
 from rewards.core.run import Run
-from rewards.core.scoring import score
+from rewards.core.scoring import Scores, score
 from rewards.core.tiers import TOLERANCE
 from rewards.ui import mixer
 from rewards.ui.story.model import Scene, Story
@@ -27,9 +27,28 @@ PICKS = {"winner": (True, 1), "loser": (True, -1), "best": (False, 1), "worst": 
 
 @dataclass(frozen=True)
 class Subject:
+    """One of some `sets` of episodes, or without them one episode."""
+
     name: str
-    rows: Flags
+    at: int
+    sets: LabelSets | None = None
     pick: dict[str, Any] | None = None  # how the browser finds it again, if a slider can change which it is
+
+    def rows(self, run: Run) -> Flags:
+        return np.asarray((np.arange(run.layout.count) if self.sets is None else self.sets.codes) == self.at)
+
+    def features(self, scores: Scores) -> Floats:
+        return np.asarray((scores.matrix if self.sets is None else self.sets.feature_means(scores))[self.at])
+
+    def terms(self, scores: Scores) -> pd.Series[float]:
+        names, paid = list(scores.term_buckets), self.features(scores) * scores.coefficients
+        return pd.Series(np.bincount(np.asarray(scores.column_terms, np.intp), paid, len(names)), names)
+
+    def total(self, scores: Scores) -> float:
+        return float(self.features(scores) @ scores.coefficients)
+
+    def mean(self, values: Floats) -> float:
+        return float((values if self.sets is None else self.sets.means(values))[self.at])
 
 
 class Scored:
@@ -67,11 +86,14 @@ class Scored:
         return None if (by := self.mix[0]["by"]) == "episode" else str(by)
 
     @cached_property
-    def behaviours(self) -> pd.Series[float]:
-        """The mean return of each, in the mixer's order."""
-        assert self.by is not None
-        sets = label_sets(self.run, self.by)
-        return pd.Series(sets.means(np.asarray(self.scores.returns, float)), sets.names)
+    def behaviours(self) -> LabelSets | None:
+        return None if self.by is None else label_sets(self.run, self.by)
+
+    def rivals(self, sets: LabelSets | None) -> Floats:
+        """The returns that a subject is ranked among."""
+        if sets is None:
+            return np.asarray(self.scores.returns.to_numpy()[self.run.ranked])
+        return sets.feature_means(self.scores) @ self.scores.coefficients
 
     def label(self, term: str) -> str:
         return self.story.labels.get(term) or term_label(self.scores.spec, term)
@@ -89,7 +111,15 @@ class Scored:
         """What the scene is about."""
         if self.scene.episode is not None:
             return self._episode(self.position(self.scene.episode, self.scene.agent))
-        return Subject("All episodes", self.run.ranked) if self.scene.policy is None else self._named(self.scene.policy)
+        if self.scene.policy is not None:
+            return self._named(self.scene.policy)
+        ranked = self.run.ranked
+        everyone = self.run.cached(
+            "one label set",
+            lambda: LabelSets([""], (~ranked).astype(np.intp), np.array([ranked.sum()])),
+            lambda it: it.codes.nbytes,
+        )
+        return Subject("All episodes", 0, everyone)
 
     def subject(self, words: str | None) -> Subject:
         """What follows "of" in a caption."""
@@ -99,29 +129,30 @@ class Scored:
             return self._picked(*PICKS[words])
         if not words.startswith("episode "):
             return self._named(words)
-        episode, _, agent = words.removeprefix("episode ").partition(", ")
+        named = words.removeprefix("episode ")
+        episode, _, agent = named.rpartition(", ") if "agent" in self.run.keys and ", " in named else (named, "", "")
         return self._episode(self.position(episode, agent or None))
 
     def _named(self, name: str) -> Subject:
-        labels = [self.run.groupings[it] for it in dict.fromkeys([self.by, "policy"]) if it in self.run.groupings]
-        for values in labels:
-            if (rows := (values == name).to_numpy() & self.run.ranked).any():
-                return Subject(readable(name), rows)
-        known = [*(it for values in labels for it in values.unique()), *PICKS]
+        splits = [label_sets(self.run, it) for it in (self.by, "policy") if it and it in self.run.groupings]
+        for sets in splits:
+            if name in sets.names:
+                return Subject(readable(name), sets.names.index(name), sets)
+        known = [*(it for sets in splits for it in sets.names), *PICKS]
         raise RewardError(f"this run has no behaviour {quoted(name)}.{suggest(name, known)}")
 
     def _episode(self, position: int) -> Subject:
         episode, agent = self.run.ids[position]
         name = f"Episode {episode}" + ("" if agent is None else f" · {agent.replace('_', ' ')}")
-        return Subject(name, np.arange(self.run.layout.count) == position)
+        return Subject(name, position)
 
     def _picked(self, among_behaviours: bool, sign: int) -> Subject:
-        grouped = among_behaviours and self.by is not None
-        values = sign * (self.behaviours.to_numpy() if grouped else self.scores.returns.to_numpy()[self.run.ranked])
-        leaders = np.flatnonzero(values >= values.max() - TOLERANCE)
-        if grouped:
-            name, rows = self.mix[1]["groups"][leaders[0]]["label"], self._named(self.behaviours.index[leaders[0]]).rows
+        sets = self.behaviours if among_behaviours else None
+        values = sign * self.rivals(sets)
+        first, *tied = np.flatnonzero(values >= values.max() - TOLERANCE)[:2].tolist()
+        if sets is None:
+            found = self._episode(int(np.flatnonzero(self.run.ranked)[first]))
         else:
-            found = self._episode(int(np.flatnonzero(self.run.ranked)[leaders[0]]))
-            name, rows = found.name, found.rows
-        return Subject(name + " (tied)" * (len(leaders) > 1), rows, {"grouped": grouped, "sign": sign})
+            found = Subject(self.mix[1]["groups"][first]["label"], first, sets)
+        pick = {"grouped": sets is not None, "sign": sign}
+        return replace(found, name=found.name + " (tied)" * len(tied), pick=pick)

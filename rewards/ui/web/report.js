@@ -33,6 +33,7 @@ function onEveryMove(store, react) {
 }
 
 function addSettings(host, { store }, start) {
+  if ([...store.knobs.values()].every((knob) => knob.locked)) return;
   const settings = new Settings(store, start);
   host.after(settings.element);
   onEveryMove(store, () => settings.draw());
@@ -87,6 +88,10 @@ async function showFigures({ figures }) {
     const themed = { ...layout, font, paper_bgcolor: clear, plot_bgcolor: clear };
     for (const name of ["xaxis", "yaxis"]) themed[name] = { ...layout[name], ...axis };
     const bars = data.map((trace) => ({ ...trace, cliponaxis: false }));
+    // On a narrow page the bars give up room, or their numbers would run into the names.
+    const [low, high] = layout.xaxis.range;
+    const falls = bars[0].x.some((value) => value < 0);
+    if (falls && element.clientWidth < 620) themed.xaxis.range = [low - 0.35 * (high - low), high];
     await Plotly.newPlot(element, bars, themed, { staticPlot: true, responsive: true });
   });
   await Promise.all(drawn);

@@ -4,7 +4,7 @@ import { h, setText } from "./dom.js";
 const shellWord = (word) => (/^[\w.=+/-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
 export class Settings {
-  /** `start` has the knobs of the spec as it was opened, and the flags that the author's other edits need. */
+  /** `start` has the knobs of the spec as it was opened, the flags that the author's other edits need, and any hint. */
   constructor(store, start) {
     Object.assign(this, { store, start });
     this.text = h("code");
@@ -15,6 +15,7 @@ export class Settings {
     };
     this.reset = h("button", { type: "button", onclick }, "Start again");
     this.element = h("div", { class: "settings" }, h("span", null, "Your settings"), this.text, this.copy, this.reset);
+    if (start.hint) this.element.append(h("small", null, start.hint));
   }
 
   draw() {
