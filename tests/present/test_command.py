@@ -58,6 +58,7 @@ def test_it_holds_the_audits_findings(report):
     page = report("trading", "--spec", "trading-as-written")
     assert "A term has the wrong sign" in page
     assert "A tier can never match" in page
+    assert "A fix: change “Drawdown” from 0.5 to −0.5." in page
 
 
 @pytest.mark.parametrize("log", LOGS)
@@ -173,3 +174,12 @@ def test_a_reward_of_penalties_leads_with_its_largest_cost_and_says_whose_it_is(
     page = report(tmp_path / "run")
     assert "<dt>Largest cost</dt><dd><b>Fuel</b>" in page
     assert "earns <b>−3.00</b> for each agent." in page
+
+
+def test_a_term_that_is_its_own_bucket_takes_the_storys_label(report, folder, write):
+    page = report(folder, "--story", write("story.toml", "labels.progress = 'Distance'\nscenes = [{view = 'parts'}]"))
+    assert "<td>Distance</td><td>5.00</td>" in page
+    assert [it["label"] for it in json.loads(embedded(page))["mixer"]["data"]["panel"]["buckets"]] == [
+        "Distance",
+        "Safety",
+    ]

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -60,6 +60,8 @@ def breakdown(scores: Scores) -> list[dict[str, Any]]:
     means = {str(name): float(value) for name, value in scores.terms[rows].mean().items()}
     opened = list(scores.buckets.columns) if len(buckets) <= figures.MOST_ROWS else []
     bars = figures.waterfall_rows(means, buckets, labels, colors, opened)
+    lone = {readable(name): label for name, label in lone_terms(scores).items()}
+    bars = [replace(bar, label=lone.get(bar.label, bar.label)) if bar.strong else bar for bar in bars]
     found = [
         {
             "title": "Where does the reward come from?",
@@ -84,6 +86,14 @@ def breakdown(scores: Scores) -> list[dict[str, Any]]:
     for chart in found:
         chart["figure"] = json.loads(chart["figure"].update_layout(template="none", margin_r=32).to_json())
     return found
+
+
+def lone_terms(scores: Scores) -> dict[str, str]:
+    """The label of each term that is a bucket by itself, and so is shown only as that bucket."""
+    sizes = Counter(scores.term_buckets.values())
+    return {
+        it: term_label(scores.spec, it) for it, bucket in scores.term_buckets.items() if it == bucket and sizes[it] == 1
+    }
 
 
 def source(run: Run, spec: Spec, baseline: Spec) -> dict[str, str]:

@@ -10,6 +10,7 @@ from rewards.core.run import Run
 from rewards.core.scoring import Scores
 from rewards.core.spec import Spec
 from rewards.ui import lineup, mixer
+from rewards.ui.report import summary
 from rewards.ui.story import slides
 from rewards.ui.story.model import Reward, Scene, Story, knob_edits
 
@@ -23,6 +24,8 @@ def mixer_view(scores: Scores, baseline: Scores, original: Spec, start: View) ->
     data |= {"groups": None, "fairness": None}
     data["byOptions"] = [it for it in data["byOptions"] if it[0] in (data["by"], "episode")]
     data["outcomeOptions"] = [it for it in data["outcomeOptions"] if it[0] == data["outcome"]]
+    lone, panel = summary.lone_terms(scores), data["panel"]
+    panel["buckets"] = [it | {"label": lone.get(it["name"], it["label"])} for it in panel["buckets"]]
     return {"data": _offline(data), "bulk": bulk | {"hasSteps": False}, "start": start}
 
 

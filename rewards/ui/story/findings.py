@@ -28,5 +28,5 @@ def of(run: Run, spec: Spec) -> list[dict[str, str]]:
 def _fix(finding: Finding, spec: Spec) -> str:
     if finding.fix is None:
         return ""
-    steps = [f"{it.what} from {it.before} to {it.after}" for it in changes(spec, finding.fix.apply(spec))]
+    steps = [f"“{it.what}” from {it.before} to {it.after}" for it in changes(spec, finding.fix.apply(spec))]
     return f"A fix: change {'; '.join(steps)}."

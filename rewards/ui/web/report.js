@@ -91,7 +91,7 @@ async function showFigures({ figures }) {
     // On a narrow page the bars give up room, or their numbers would run into the names.
     const [low, high] = layout.xaxis.range;
     const falls = bars[0].x.some((value) => value < 0);
-    if (falls && element.clientWidth < 620) themed.xaxis.range = [low - 0.35 * (high - low), high];
+    if (falls && element.clientWidth < 480) themed.xaxis.range = [low - 0.35 * (high - low), high];
     await Plotly.newPlot(element, bars, themed, { staticPlot: true, responsive: true });
   });
   await Promise.all(drawn);
