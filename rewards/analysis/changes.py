@@ -75,5 +75,5 @@ def _row_changes(old: Spec, new: Spec, table: str) -> list[Change]:
     if moved:
         shown = slice(moved[0], moved[-1] + 1)
         orders = (", ".join(row_label(before[key]) for key in keys[shown]) for keys in (was, now))
-        found.append(Change(f"{table_label(new, table)}: row order", *orders))
+        found.append(Change(f"{table_label(new, table)}, order of rows", *orders))
     return found

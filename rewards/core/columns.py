@@ -48,6 +48,8 @@ def find_column(name: str, columns: Sequence[str]) -> str | None:
     """The column that `name` means: itself, or the only one that differs by nesting or letter case."""
     if name in columns:
         return name
+    if name == "logged" and "reward" in columns:  # as results call it, and as the log may have
+        return "reward"
     spellings: list[Callable[[str], str]] = [lambda column: column.replace(".", "/"), leaf]
     for spell in spellings:
         matches = [it for it in columns if spell(it).lower() == name.replace(".", "/").lower()]

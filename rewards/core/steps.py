@@ -131,7 +131,10 @@ class TableSteps(Steps):
             layout = Layout.of(keys, as_numbers(table["step"], "step") if numbered else None)
         self.table = table if numbered else table.append_column("step", pa.array(layout.position))
         self.schema, self.layout = self.table.schema, layout
-        self.rows = Block(self.numbers, layout)
+
+    @property
+    def rows(self) -> Block:
+        return Block(self.numbers, self.layout)
 
     def numbers(self, column: str) -> Floats | None:
         name = self.find(column)

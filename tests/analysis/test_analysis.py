@@ -69,6 +69,6 @@ def test_changes_in_words():
         Change("Entry", "0.02", "−0.5"),
         Change("Bucket: Risk", "on", "muted"),
         Change("Tier < 0", "pays −0.2", "none"),
-        Change("Reward per closed trade: row order", "≥ 2, ≥ 1", "≥ 1, ≥ 2"),
+        Change("Reward per closed trade, order of rows", "≥ 2, ≥ 1", "≥ 1, ≥ 2"),
     ]
     assert Change("Drawdown: formula", "worst_drawdown", "drawdown") in changes(old, Spec.load("trading-as-written"))

@@ -181,3 +181,8 @@ def test_ids_stay_as_written(write):
 def test_bad_files_name_the_place_and_cause(write, content, message):
     with pytest.raises(RewardError, match=f"log.csv: .*{message}"):
         load(write("log.csv", content))
+
+
+def test_a_column_called_logged_keeps_that_name_for_formulas(write):
+    run = load(write("fees.csv", "episode,fee,logged\n0,0.001,0.002\n1,0.005,0.01\n"))
+    assert score(run, Spec.parse('[terms.t]\nformula = "2 * logged"')).returns.tolist() == [0.004, 0.02]

@@ -1,5 +1,6 @@
 """A run on disk gives what the same rows give in memory."""
 
+import gc
 import os
 import random
 
@@ -11,6 +12,7 @@ from rewards import RewardError, Run, Spec, audit, load, score
 from rewards.analysis.tier_usage import tier_usage
 from rewards.core import progress
 from rewards.core.parts import shelf, tasks, workers
+from rewards.core.parts.pieces import OpenPiece
 from rewards.core.pooling import pooled
 from rewards.io import parts
 from tests.core.reference import Reference
@@ -196,3 +198,13 @@ def test_a_rare_term_is_not_lost_to_the_quick_inference():
     frame = log(1200, 100).assign(crash=0.0)
     frame.loc[2950, ["crash", "reward"]] += [1, -7]
     assert load(frame).spec.knobs["crash"] == -7
+
+
+def test_a_piece_is_freed_as_soon_as_it_is_done(on_disk, cut):
+    gc.collect()
+    gc.disable()
+    try:
+        score(load(cut(log(), 7))).steps("3")
+        assert not [it for it in gc.get_objects() if type(it) is OpenPiece]
+    finally:
+        gc.enable()

@@ -110,8 +110,9 @@ class OpenPiece:
     def layout(self) -> Layout:
         return Layout.of(self.stored_keys, self.step, self.piece.first_row)
 
-    @cached_property
+    @property
     def block(self) -> Block:
+        """Not kept: the cycle would hold the piece's arrays until a garbage collection."""
         return Block(self.numbers, self.layout, self.edges)
 
     @property
