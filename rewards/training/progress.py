@@ -40,6 +40,7 @@ class Update(BaseModel):
 
     stage: str
     done: float  # of the stage, from 0 to 1
+    steps: int = 0  # of each learner, while training
     points: list[Point] = []
     results: list[Result] = []
     error: str | None = None

@@ -53,8 +53,8 @@ def results_table(results: Sequence[Result], plan: Plan) -> pd.DataFrame:
 
 
 def _spread(values: Sequence[float]) -> str:
-    if len(values) < 2:
-        return "".join(map(amount, values))
+    if len(set(values)) < 2:
+        return "".join(map(amount, values[:1]))
     return f"{amount(float(np.mean(values)))} ({amount(min(values))} to {amount(max(values))})"
 
 

@@ -82,7 +82,8 @@ def _take_turns(learners: Sequence["Learner"], plan: Plan, report: Report, stop:
             if ended := learner.seats.take_ended():
                 news.append(point_of(ended, learner.spec, learner.policy, learner.seed, learner.steps))
         points += news
-        report(Update(stage="Training", done=min(1, max(spent() / seconds, learners[0].steps / steps)), points=news))
+        done = min(1, max(spent() / seconds, learners[0].steps / steps))
+        report(Update(stage="Training", done=done, steps=learners[0].steps, points=news))
         if stop() or learners[0].steps >= steps or spent() + (spent() - before) / 2 >= seconds:
             return points
 

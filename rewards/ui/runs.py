@@ -138,6 +138,8 @@ def _read_again(desk: Desk) -> None:
 def samples(desk: Desk) -> None:
     earlier = library.stored_runs()[:5] if library.is_private() else []
     for ref in [*map(RunRef, sources.samples()), *earlier]:
+        if earlier and ref is earlier[0]:
+            st.caption("Recently uploaded, simulated or trained")
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             about = f"  \n:gray[{DOMAINS[ref.ref].about}]" if ref.ref in DOMAINS else ""
             st.markdown(markdown(ref.title) + about, width="stretch")

@@ -27,7 +27,12 @@ def scene(run: Run, episode: int, window: slice, signals: list[str]) -> Scene:
         return _SCENES[run.domain][1](run.episode(episode)[window])
     rows = run.rows(episode)
     columns = {name: values for name in signals if (values := rows.numbers(name)) is not None}
-    return Scene([Lane(readable(leaf(name)), [Line("", values[window])]) for name, values in columns.items()])
+    return Scene([Lane(_title(name), [Line("", values[window])]) for name, values in columns.items()])
+
+
+def _title(column: str) -> str:
+    """An environment's own info/reward must not pass for the reward that is being tuned."""
+    return readable(column if leaf(column) == "reward" else leaf(column))
 
 
 def default_signals(scores: Scores) -> list[str]:

@@ -38,7 +38,16 @@ def show(desk: Desk) -> None:
             env_settings.show(str(run.domain), "train")
         else:
             about = "A registered Gymnasium id, or MODULE:ID. Its `info` must hold this reward's signals."
-            st.text_input("Environment", key="train_env", placeholder="such as Ant-v5", help=about, width=240, **kept)
+            known = _recorded_in(desk)
+            st.text_input(
+                "Environment",
+                known,
+                key=f"train_env {known}",
+                placeholder="such as Ant-v5",
+                help=about,
+                width=240,
+                **kept,
+            )
             about = "For `gymnasium.make`, with spaces between: `max_episode_steps=200`."
             st.text_input("Arguments", key="train_arguments", placeholder="KEY=VALUE", help=about, width=240, **kept)
         seconds, seeds = (MOST_SECONDS, MOST_SEEDS) if private else (train_jobs.SHARED_SECONDS, train_jobs.SHARED_SEEDS)
@@ -56,11 +65,17 @@ def show(desk: Desk) -> None:
             )
 
 
+def _recorded_in(desk: Desk) -> str:
+    """The environment that the spec names. One that would import a module is left for the user to type."""
+    env = desk.spec.model.trainer.env or ""
+    return "" if ":" in env else env
+
+
 def _start(desk: Desk) -> None:
     state, baseline = st.session_state, desk.setting.baseline.spec
     if (env := desk.run.domain) in BUILT_IN:
         settings = env_settings.chosen(env, "train")
-    elif env := state["train_env"].strip():
+    elif env := state[f"train_env {_recorded_in(desk)}"].strip():
         settings = settings_from(runs.typed_pairs(state["train_arguments"], "--env-arg", "the arguments"))
     else:
         raise RewardError("type the id of the Gymnasium environment that this run came from, such as Ant-v5.")

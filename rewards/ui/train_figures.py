@@ -18,15 +18,20 @@ from rewards.ui.text import plotly
 ACCENT = "#7766cc"
 MOST_BUCKETS = 12
 _LAYOUT = {
-    "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
-    "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+    "margin": {"l": 8, "r": 8, "t": 32, "b": 8},
+    # Placed on the figure, since one that is placed on the plot slides into it when the data changes.
+    "legend": {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"},
     "hovermode": "x",
 }
+_WAITING = {"text": "Curves begin when the first episodes end.", "showarrow": False, "xref": "paper", "yref": "paper"}
 
 
 def learning(points: Sequence[Point], measure: Measure, title: str, chance: float | None) -> go.Figure:
     traces = _curves(points, measure, ACCENT)
-    last = max((it.steps for it in points), default=1000)
+    if not traces:
+        hidden = {"visible": False}
+        return go.Figure([], {**_LAYOUT, "height": 240, "xaxis": hidden, "yaxis": hidden, "annotations": [_WAITING]})
+    last = max(it.steps for it in points)
     if chance is not None:
         line = {"color": NEUTRAL, "width": 1, "dash": "dot"}
         traces.append(go.Scatter(x=[0, last], y=[chance] * 2, name=readable(RANDOM), mode="lines", line=line))
@@ -49,8 +54,7 @@ def buckets(points: Sequence[Point], colors: Mapping[str, str]) -> go.Figure:
         traces = _curves(points, ("bucket", name), colors.get(name, ACCENT))
         figure.add_traces(traces, rows=index // columns + 1, cols=index % columns + 1)
     figure.update_annotations(font_size=13).update_xaxes(rangemode="tozero", nticks=4)
-    margin = {"l": 8, "r": 8, "t": 28, "b": 8}
-    return figure.update_layout({**_LAYOUT, "margin": margin, "height": 190 * rows, "showlegend": False})
+    return figure.update_layout({**_LAYOUT, "height": 190 * rows, "showlegend": False})
 
 
 def _curves(points: Sequence[Point], measure: Measure, color: str) -> list[Any]:
@@ -81,5 +85,8 @@ def _curves(points: Sequence[Point], measure: Measure, color: str) -> list[Any]:
             hovertemplate="%{y:.3g} (%{customdata[0]:.3g} to %{customdata[1]:.3g})",
             legendgroup=policy,
         )
+        if len(steps) == 1:  # a band would have no width
+            above, below = table["max"] - table["mean"], table["mean"] - table["min"]
+            line.update(error_y={"array": above, "arrayminus": below, "color": ink, "thickness": 1})
         traces += [band, line]
     return traces

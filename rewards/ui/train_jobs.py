@@ -25,6 +25,7 @@ class Stored:
 
     ref: RunRef
     source: RunRef
+    policy: str  # the name that the learners of the plan's spec got there
     remark: str | None  # if they did not simply join all of the source
 
 
@@ -76,4 +77,5 @@ def store(source: RunRef, run: Run, rollouts: Run) -> Stored:
     except RewardError as error:
         result, name = rollouts, "Trained episodes"
         remark = f"The episodes are a run of their own, as they could not join this one: {error}"
-    return Stored(RunRef(library.store_run(name, result)), source, remark)
+    policy = result.episodes["policy"].iloc[-rollouts.layout.count]
+    return Stored(RunRef(library.store_run(name, result)), source, policy, remark)

@@ -1,10 +1,12 @@
 """The Train page's progress, results and curves."""
 
+import numpy as np
 import streamlit as st
 
+from rewards.analysis.names import readable
 from rewards.core.errors import counted
 from rewards.training import summary
-from rewards.training.plan import BASELINE, PREVIEW, RANDOM, TRAINED
+from rewards.training.plan import PREVIEW, RANDOM, TRAINED
 from rewards.ui import session, train_figures
 from rewards.ui.breakdown import chart, heading
 from rewards.ui.colors import bucket_colors
@@ -36,10 +38,10 @@ def introduction() -> None:
 def under_way(job: TrainingJob) -> None:
     if not job.running:
         st.rerun()
-    latest, steps = job.latest, max((it.steps for it in job.points), default=0)
+    latest = job.latest
     learners = markdown(f"{counted(job.plan.seeds * len(job.plan.rewards), 'learner')} in {job.plan.where}")
     texts = {
-        "Training": f"Training {learners}" + f", {steps:,} steps each" * bool(steps),
+        "Training": f"Training {learners}" + f": {latest.steps:,} steps each" * bool(latest.steps),
         "Recording": "Recording episodes",
     }
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
@@ -76,6 +78,8 @@ def _results(desk: Desk, job: TrainingJob) -> None:
     steps = summary.fewest_steps(job.results)
     spread = "Means over seeds, with the lowest and highest," if job.plan.seeds > 1 else "One seed, so no spread,"
     remarks = [f"{spread} after {steps:,} steps of training in {job.plan.where}.", summary.caution(job.results)]
+    if job.kept.policy != TRAINED:
+        remarks.insert(0, f"On the other pages, this training is “{readable(job.kept.policy)}”.")
     if job.plan.spec.gap_id:
         remarks.append("The learners were not paid the log's unexplained reward.")
     if job.plan.settings:
@@ -96,19 +100,21 @@ def _inspect(desk: Desk, job: TrainingJob, page: str) -> None:
     if page != "replay":
         session.goto(page)
         return
-    policies = desk.run.episodes["policy"]
-    newest = [it for it in policies.unique() if it.startswith(TRAINED) and not it.startswith(BASELINE)][-1]
-    best = desk.scores(per_agent=True).returns.reset_index(drop=True)[(policies == newest).to_numpy()].idxmax()
-    session.open_replay(*desk.run.ids[int(best)])
+    theirs = np.flatnonzero(desk.run.episodes["policy"] == job.kept.policy)
+    best = theirs[desk.scores(per_agent=True).returns.to_numpy()[theirs].argmax()]
+    session.open_replay(*desk.run.ids[best])
 
 
 def _curves(job: TrainingJob) -> None:
     plan, points, desk = job.plan, job.points, session.desk()
     chance = next((it for it in job.results if it.policy == RANDOM), None)
-    spread = "The line is the mean over seeds, and the band their range."
+    about = "The line is the mean over seeds, and the band their range."
     left, right = st.columns(2, border=True)
     with left:
-        heading("Is it learning its reward?", spread + " Each learner is paid its own reward." * bool(plan.baseline))
+        heading(
+            "Is it learning its reward?",
+            about + " The baseline's learners are paid the baseline." * bool(plan.baseline),
+        )
         reference = chance.returns[TRAINED] if chance else None
         chart(train_figures.learning(points, summary.RETURN, "Return", reference), "train_return")
     with right:

@@ -1,4 +1,9 @@
+from contextlib import closing
+
+import gymnasium
 from playwright.sync_api import expect
+
+import rewards
 
 PATIENCE = 240_000
 
@@ -32,6 +37,11 @@ def test_training_survives_a_page_change_and_a_reload_and_its_episodes_join_the_
     assert app.value("trim") == 0.5
     assert len(app.returns) == sample.layout.count + 28
     expect(page.locator(".paid")).to_contain_text("Trained")
+    best = max(range(28), key=app.returns[-28:].__getitem__)
+    app.go("Train")
+    app.click("Replay the best paid")
+    page.locator(".timeline .cursor").wait_for(state="attached")
+    assert app.params["episode"] == [f"trained-0-{best}"]
 
 
 def test_cancelling_leaves_the_run_as_it_was(app):
@@ -40,6 +50,21 @@ def test_cancelling_leaves_the_run_as_it_was(app):
     app.page.get_by_role("button", name="Cancel").click()
     expect(app.page.get_by_text("was cancelled")).to_be_visible()
     assert app.params["run"] == ["grid"]
+
+
+def test_a_recording_names_its_environment_and_arguments_reach_it(app, tmp_path):
+    with closing(rewards.Recorder(tmp_path / "hop").wrap(gymnasium.make("Hopper-v5"))) as env:
+        env.reset(seed=0)
+        env.action_space.seed(0)
+        for _ in range(60):
+            if any(env.step(env.action_space.sample())[2:4]):
+                env.reset()
+    app.page.goto(f"{app.address}/train?run={tmp_path / 'hop'}")
+    expect(app.page.get_by_role("textbox", name="Environment")).to_have_value("Hopper-v5")
+    app.page.get_by_role("textbox", name="Arguments").fill("legs=2")
+    app.page.keyboard.press("Enter")
+    app.click("Train")
+    expect(app.page.get_by_text("unexpected keyword argument 'legs'")).to_be_visible(timeout=PATIENCE)
 
 
 def test_text_has_no_environment(app):

@@ -131,6 +131,12 @@ def test_a_run_on_disk_is_joined_whole_or_says_what_is_left_out(lengths, room, k
         assert stored.ref.title == "log.parquet (a sample) + trained"
 
 
+def test_a_second_training_knows_the_name_that_it_got(sample, monkeypatch, tmp_path):
+    monkeypatch.setenv("REWARD_DESK_HOME", str(tmp_path))
+    new = played("trading", sample.spec)
+    assert train_jobs.store(library.RunRef("trading"), joined(sample, new), new).policy == "trained_2"
+
+
 def test_rollouts_stay_apart_from_a_run_whose_episodes_would_all_be_cut(on_disk):
     ref, log = on_disk([100] * 4, 120)
     stored = train_jobs.store(ref, log, played(LEVER, log.spec))

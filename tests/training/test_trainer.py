@@ -14,6 +14,7 @@ from rewards.training.progress import Point, Result
 from rewards.training.rollouts import random_policy
 from rewards.training.tasks import task_for
 from rewards.training.trainer import train
+from rewards.ui import train_figures
 from tests.training.lever import LEVER, SPEC
 
 ONE_TURN = ("--steps", 1, "--seeds", 1, "--episodes", 1)
@@ -163,6 +164,18 @@ def test_a_plan_needs_a_budget_and_survives_the_trip_to_the_worker():
     assert Plan.from_json(plan.to_json()) == plan
     with pytest.raises(RewardError, match="budget"):
         Plan("trading", spec, seconds=None)
+
+
+def test_a_curve_says_when_it_has_no_points_and_shows_the_spread_of_its_first():
+    empty = train_figures.learning([], summary.RETURN, "Return", 1.0)
+    assert (empty.data, empty.layout.yaxis.visible) == ((), False)
+    assert "first episodes" in empty.layout.annotations[0].text
+    points = [
+        Point(policy="trained", seed=seed, steps=10, episodes=1, buckets={"a": paid}, outcome=None, length=1)
+        for seed, paid in enumerate([1.0, 2.0, 6.0])
+    ]
+    line = train_figures.learning(points, summary.RETURN, "Return", None).data[-1]
+    assert [*line.y, *line.error_y.array, *line.error_y.arrayminus] == [3, 3, 2]
 
 
 def test_the_spread_is_over_the_seeds_means():

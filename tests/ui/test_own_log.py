@@ -33,6 +33,12 @@ def test_the_mapping_names_the_column_that_the_reader_takes(path, read, role, sh
     assert mapping.automatic(rewards.load(path, read), read, role) == shown
 
 
+def test_an_environments_own_reward_is_not_titled_as_the_tuned_one():
+    run = rewards.Run(pd.DataFrame({"episode": "a", "info/reward": [1.0, 2.0], "info/x": [0.0, 1.0]}))
+    lanes = scenes.scene(run, 0, slice(0, 2), ["info/reward", "info/x"]).lanes
+    assert [lane.label for lane in lanes] == ["Info/reward", "X"]
+
+
 def test_a_replay_draws_what_moves_before_an_outcome_that_is_flat(path):
     assert scenes.default_signals(rewards.score(rewards.load(path, {"step": "tick"}))) == [
         "battery",
