@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -100,9 +99,8 @@ def as_ids(values: pa.ChunkedArray) -> pa.ChunkedArray:
     )
 
 
-def with_keys(steps: pa.Table | pd.DataFrame) -> pa.Table:
-    """`steps` as an Arrow table with an `episode` column, and ids as text."""
-    table = pa.Table.from_pandas(steps, preserve_index=False) if isinstance(steps, pd.DataFrame) else steps
+def with_keys(table: pa.Table) -> pa.Table:
+    """`table` with an `episode` column, and ids as text."""
     if not len(table):
         raise RewardError("there are no rows.")
     if "episode" not in table.column_names:

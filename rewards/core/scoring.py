@@ -144,18 +144,19 @@ class Scores:
 
     def buckets_of(self, features: Floats) -> Floats:
         """What each bucket pays for some rows of `matrix`, or for their means."""
-        return self._bucketed(self._termed(features))
+        return self._bucketed(self.terms_of(features))
 
     def _bucketed(self, terms: Floats) -> Floats:
         groups = [self.bucket_names.index(bucket) for bucket in self.term_buckets.values()]
         return _grouped(terms.T, groups, (len(self.bucket_names), len(terms)))
 
-    def _termed(self, features: Floats) -> Floats:
+    def terms_of(self, features: Floats) -> Floats:
+        """What each term pays for some rows of `matrix`, or for their means."""
         paid = (column * weight for column, weight in zip(features.T, self.coefficients, strict=True))
         return _grouped(paid, self.column_terms, (len(self.term_buckets), len(features)))
 
     def _by_term(self, matrix: Floats, index: pd.Index[str]) -> pd.DataFrame:
-        return pd.DataFrame(self._termed(matrix), index=index, columns=list(self.term_buckets), copy=False)
+        return pd.DataFrame(self.terms_of(matrix), index=index, columns=list(self.term_buckets), copy=False)
 
     @cached_property
     def _outcome_fault(self) -> str | None:

@@ -1,9 +1,12 @@
 """Where a run's steps are kept. `TableSteps` holds them in memory, and `parts.PartSteps` leaves them on disk."""
 
 import hashlib
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -17,6 +20,8 @@ from rewards.core.nodes import Node, signal, walk
 from rewards.core.reduction import Block, Query
 
 SAMPLE_STRETCHES = 32
+THREADS = min(os.cpu_count() or 1, 4)  # each needs memory of its own
+_WORTH_THREADS = 20_000_000  # steps × queries
 _STORED_GAP = signal(GAP)
 
 
@@ -124,10 +129,14 @@ class Steps(ABC):
 class TableSteps(Steps):
     def __init__(self, steps: pa.Table | pd.DataFrame, layout: Layout | None = None) -> None:
         super().__init__()
-        table = with_keys(steps)
+        given = pa.Table.from_pandas(steps, preserve_index=False) if isinstance(steps, pd.DataFrame) else steps
+        table = with_keys(given)
         numbered = "step" in table.column_names
         if layout is None:
-            keys = [table[key] for key in ("episode", "agent") if key in table.column_names]
+            whole = {
+                it.name: given[it.name] for it in given.schema if pa.types.is_integer(it.type)
+            }  # quicker than text
+            keys = [whole.get(key, table[key]) for key in ("episode", "agent") if key in table.column_names]
             layout = Layout.of(keys, as_numbers(table["step"], "step") if numbered else None)
         self.table = table if numbered else table.append_column("step", pa.array(layout.position))
         self.schema, self.layout = self.table.schema, layout
@@ -170,7 +179,13 @@ class TableSteps(Steps):
         yield self.table
 
     def _reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
-        return self.rows.reduce(queries, knobs)
+        if len(self) * len(queries) < _WORTH_THREADS:
+            return self.rows.reduce(queries, knobs)
+        # Neighbours share their signals, so they stay together.
+        size = -(-len(queries) // THREADS)
+        shares = [queries[start : start + size] for start in range(0, len(queries), size)]
+        with ThreadPoolExecutor(THREADS) as pool:
+            return [it for answers in pool.map(self.rows.reduce, shares, repeat(knobs)) for it in answers]
 
     def _extract(self, positions: Ints, longest: int) -> pa.Table:
         return self.table.take(np.sort(np.concatenate([self.layout.rows(it)[:longest] for it in positions])))

@@ -27,7 +27,7 @@ def with_env_found(sheet: Sheet, ended: Flags, options: Options, notes: list[str
         return options
     clocks = [it for it in (sheet.column(_CLOCKS), sheet.column(["step"])) if it and is_numeric(table[it].type)]
     ticks = [as_numbers(table[it], it) for it in clocks]
-    if not clocks or not all(((np.diff(it) == 0) & ~ended[:-1]).any() for it in ticks):
+    if not clocks or not all(((it[1:] == it[:-1]) & ~ended[:-1]).any() for it in ticks):
         return options
     if "episode" in names and not table.select(["episode", clocks[-1]]).to_pandas().duplicated().any():
         return options

@@ -192,7 +192,7 @@ def over_steps(focus: Focus) -> None:
     titles = "Step", "Reward" if size == 1 else f"Reward per {size} steps"
     line = "Step total", buckets.sum(axis=1).tolist()
     figure = figures.stacked(buckets, steps, [f"Step {it}" for it in steps], focus.colors, titles, line)
-    chart(figure.update_traces(visible="legendonly", selector={"type": "scatter"}), "steps")
+    chart(figure.update_traces(visible="legendonly", selector=-1), "steps")
 
 
 def against_baseline(focus: Focus) -> None:

@@ -11,10 +11,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from rewards.analysis.names import amount, readable
+from rewards.core.arrays import Floats
 from rewards.ui.colors import NEUTRAL
 from rewards.ui.text import plotly
 
 MOST_ROWS = 20
+MOST_BARS = 60
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,15 @@ class Bar:
 
 
 def figure(traces: list[Any], height: int, **layout: Any) -> go.Figure:
-    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": None, "maxheight": 48}
+    legend = {
+        "orientation": "h",
+        "x": 0,
+        "y": 1,
+        "yanchor": "bottom",
+        "title": None,
+        "maxheight": 48,
+        "traceorder": "normal",
+    }
     margin = {"l": 8, "r": 8, "t": 8, "b": 8}
     return go.Figure(traces, {"height": height, "margin": margin, "legend": legend, **layout})
 
@@ -168,10 +178,7 @@ def stacked(
         "text": np.array([plotly(it, 80) for it in names]),
         "hovertemplate": "%{text}<br>%{y:.4g}",
     }
-    traces = [
-        go.Bar(name=name, y=values, marker={"color": color, "line_width": 0}, textposition="none", **common)
-        for name, values, color in parts
-    ]
+    traces = [it for name, values, color in parts for it in _stack(name, values.to_numpy(), color, common)]
     mode = "lines" if len(x) > 1 else "markers"
     traces.append(
         go.Scatter(name=line[0], y=np.asarray(line[1]), mode=mode, line={"color": NEUTRAL, "width": 2}, **common)
@@ -179,7 +186,23 @@ def stacked(
     axes: dict[str, Any] = {"xaxis": {"title": titles[0]}, "yaxis": {"title": titles[1]}}
     if len(x) < 8:
         axes["xaxis"] |= {"tickvals": list(x)}
-    return figure(traces, 340, barmode="relative", bargap=0.15 if len(x) < 80 else 0, **axes)
+    return figure(traces, 340, barmode="relative", bargap=0.15, **axes)
+
+
+def _stack(name: str, values: Floats, color: str, common: dict[str, Any]) -> list[Any]:
+    """Bars, or for many a stepped area on each side of zero: thousands of bars take a browser seconds."""
+    if len(values) <= MOST_BARS:
+        return [go.Bar(name=name, y=values, marker={"color": color, "line_width": 0}, textposition="none", **common)]
+    sides = [(side, it) for side, it in (("up", values.clip(min=0)), ("down", values.clip(max=0))) if it.any()]
+    style = {
+        "name": name,
+        "legendgroup": name,
+        "fillcolor": color,
+        "line": {"width": 0, "shape": "hvh", "color": color},
+    }
+    return [
+        go.Scatter(y=it, stackgroup=side, showlegend=not at, **style, **common) for at, (side, it) in enumerate(sides)
+    ]
 
 
 def before_and_after(table: pd.DataFrame, colors: Sequence[str], title: str) -> go.Figure:

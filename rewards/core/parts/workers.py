@@ -1,6 +1,5 @@
 """Who does the pieces: this machine's threads, or a Dask cluster."""
 
-import os
 import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -9,8 +8,8 @@ from typing import Any
 
 from rewards.core.errors import RewardError, quoted
 from rewards.core.parts.tasks import perform
+from rewards.core.steps import THREADS
 
-_THREADS = min(os.cpu_count() or 1, 4)  # each holds a piece in memory
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 120
 
 
@@ -18,8 +17,8 @@ class Workers:
     """Results come back in the order of their calls, so sums don't depend on who did which."""
 
     def results(self, calls: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
-        with ThreadPoolExecutor(_THREADS) as pool:
-            yield from self._in_order((pool.submit(perform, *call) for call in calls), _THREADS + 1)
+        with ThreadPoolExecutor(THREADS) as pool:
+            yield from self._in_order((pool.submit(perform, *call) for call in calls), THREADS + 1)
 
     def _in_order(self, futures: Iterator[Any], ahead: int) -> Iterator[Any]:
         waiting: deque[Any] = deque()
