@@ -105,7 +105,7 @@ class Subject:
         if not self.recorded:
             return ["With no run, only the tier tables and the declared signs were checked."]
         notes = []
-        if (sample := self.steps.run) is not self.run:
+        if len((sample := self.steps.run).store) < len(self.run.store):
             notes.append(
                 f"The run is large, so loops, frozen or redundant terms and clipping were sought in "
                 f"{sample.layout.count:,} of its {self.run.layout.count:,} episodes."

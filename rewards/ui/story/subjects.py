@@ -41,8 +41,7 @@ class Subject:
         return np.asarray((scores.matrix if self.sets is None else self.sets.feature_means(scores))[self.at])
 
     def terms(self, scores: Scores) -> pd.Series[float]:
-        names, paid = list(scores.term_buckets), self.features(scores) * scores.coefficients
-        return pd.Series(np.bincount(np.asarray(scores.column_terms, np.intp), paid, len(names)), names)
+        return pd.Series(scores.terms_of(self.features(scores)[None])[0], list(scores.term_buckets))
 
     def total(self, scores: Scores) -> float:
         return float(self.features(scores) @ scores.coefficients)
