@@ -4,13 +4,14 @@ import streamlit as st
 
 from rewards.core.run import CURVES
 from rewards.ui import breakdown, episode_table, group_sections, groups_view, session, shell, toolbar
+from rewards.ui.focus import choose_focus
 from rewards.ui.text import markdown
 
 desk = session.desk()
 toolbar.show(desk)
 if desk.run.domain == CURVES:
     raise shell.NothingToShow("This log has training iterations, not episodes. Its curves are on Tune.")
-focus = breakdown.choose_focus(desk)
+focus = choose_focus(desk)
 if caveats := groups_view.caveats(desk.run):
     st.caption(markdown(" ".join(caveats)))
 

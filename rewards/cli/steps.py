@@ -64,8 +64,10 @@ class Progress:
 
     last: tuple[str, int] | None = None
 
-    def __call__(self, stage: str, done: int, total: int) -> None:
-        line, tenth = f"{stage}: {done:,} of {total:,}", (stage, done * 10 // total)
+    def __call__(self, stage: str, done: int, count: int | None = None) -> None:
+        """With no `count`, `done` is a percentage."""
+        total = count or 100
+        line, tenth = f"{stage}: {done:,}" + (f" of {count:,}" if count else "%"), (stage, done * 10 // total)
         if sys.stderr.isatty():
             print(f"\r{line}\x1b[K", end="\n" if done == total else "", file=sys.stderr)
         elif tenth != self.last:

@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> None:
     progress = steps.Progress()
     with redirect_stdout(sys.stderr), _interruption() as interrupted:  # an environment may print
         plan = _plan(arguments)
-        training = train(plan, lambda it: progress(f"{it.stage}, percent", int(100 * it.done), 100), interrupted)
+        training = train(plan, lambda it: progress(it.stage, int(100 * it.done)), interrupted)
     steps.save(training.run, arguments)
     steps.tell([f"{training.run.origin}. {summary.verdict(training.results)}.", summary.caution(training.results)])
     if arguments.format == "json":

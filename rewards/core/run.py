@@ -17,12 +17,7 @@ import pyarrow.compute as pc
 from rewards.core import storage
 from rewards.core.arrays import Flags, Floats, Ints
 from rewards.core.cache import Cache
-from rewards.core.columns import GAP as GAP
-from rewards.core.columns import KEYS as KEYS
-from rewards.core.columns import LENGTH as LENGTH
-from rewards.core.columns import as_numbers as as_numbers
-from rewards.core.columns import is_numeric as is_numeric
-from rewards.core.columns import leaf as leaf
+from rewards.core.columns import GAP, KEYS, LENGTH, as_numbers, is_numeric
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.reduction import Block, Query
 from rewards.core.spec import Spec

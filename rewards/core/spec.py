@@ -80,7 +80,8 @@ class Spec:
 
     @property
     def name(self) -> str:
-        return self.model.name or Path(self.source).stem
+        path = Path(self.source)  # a run's own is always spec.toml, so its folder says more
+        return self.model.name or (path.name == "spec.toml" and path.parent.name) or path.stem
 
     @property
     def knobs(self) -> Mapping[str, float]:

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rewards.core.columns import leaf
 from rewards.core.errors import RewardError, counted, quoted
-from rewards.core.run import leaf
 
 MAX_WIDTH = 32  # wider arrays, such as observations of pixels, are left out
 MAX_BYTES = 4 * 2**30

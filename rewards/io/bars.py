@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from rewards.core.columns import as_numbers
 from rewards.core.errors import RewardError, listed, located, quoted
-from rewards.core.run import as_numbers
 from rewards.domains.trading.market import BARS, DEFAULT_VIX, Day
 from rewards.io.options import Options
 from rewards.io.tables import read_sheet

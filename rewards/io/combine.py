@@ -8,9 +8,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rewards.core.columns import GAP, is_numeric
 from rewards.core.errors import RewardError, counted, listed
 from rewards.core.reconcile import match_of, reconciled
-from rewards.core.run import GAP, Run, is_numeric
+from rewards.core.run import Run
 from rewards.core.spec import Spec
 
 

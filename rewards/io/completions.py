@@ -10,9 +10,10 @@ import pandas as pd
 import pyarrow as pa
 
 from rewards.core.arrays import Floats, Ints
+from rewards.core.columns import as_numbers, is_numeric
 from rewards.core.errors import RewardError, counted, listed
 from rewards.core.reconcile import LOGGED_ADVANTAGE, reconciled
-from rewards.core.run import Run, as_numbers, is_numeric
+from rewards.core.run import Run
 from rewards.core.scoring import score
 from rewards.core.spec import Spec
 from rewards.io.advantage_fit import Recovered, recover

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from rewards.core.columns import leaf
 from rewards.core.reconcile import rounding_unit
-from rewards.core.run import Run, leaf
+from rewards.core.run import Run
 from rewards.core.spec import Spec
 from rewards.io.options import Options
 from rewards.io.regression import Regression

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from rewards.core.arrays import Floats
+from rewards.core.columns import leaf
 from rewards.core.errors import RewardError, listed, quoted
-from rewards.core.run import Run, leaf
+from rewards.core.run import Run
 from rewards.core.spec import Spec
 from rewards.io.options import Options, number, term_columns
 from rewards.io.regression import Fit, Regression

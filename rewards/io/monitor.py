@@ -3,9 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
+from rewards.core.columns import KEYS, LENGTH, as_numbers
 from rewards.core.errors import counted
 from rewards.core.reconcile import reconciled
-from rewards.core.run import KEYS, LENGTH, Run, as_numbers
+from rewards.core.run import Run
 from rewards.io.inferred_spec import REWARD_NAME, infer_spec
 from rewards.io.options import Options
 from rewards.io.spec_writer import SpecWriter

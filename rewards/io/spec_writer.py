@@ -6,8 +6,8 @@ from typing import Any
 
 import tomlkit
 
+from rewards.core.columns import leaf
 from rewards.core.errors import RewardError, quoted, suggest
-from rewards.core.run import leaf
 from rewards.core.schema import ADJUSTMENT, UNEXPLAINED, usable_name
 from rewards.core.spec import Spec
 from rewards.io.options import Options, each, number

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.analysis.sharing import shared_reward_notes
-from rewards.core.columns import is_text
+from rewards.core.columns import KEYS, as_numbers, is_numeric, is_text, leaf
 from rewards.core.errors import RewardError, counted
 from rewards.core.layout import Layout
 from rewards.core.reconcile import reconciled
-from rewards.core.run import KEYS, Run, as_numbers, is_numeric, leaf
+from rewards.core.run import Run
 from rewards.core.spec import Spec
 from rewards.core.steps import Steps, TableSteps
 from rewards.io.arrays_file import split_vector_reward

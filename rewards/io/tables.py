@@ -14,10 +14,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rewards.core.columns import flat_columns
+from rewards.core.columns import GAP, as_numbers, flat_columns
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.files import decode
-from rewards.core.run import GAP, as_numbers
 from rewards.core.storage import read_parquet
 from rewards.io.arrays_file import read_npz
 from rewards.io.cells import decimal_mark, typed

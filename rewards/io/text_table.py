@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rewards.core.columns import as_numbers, is_numeric
 from rewards.core.errors import RewardError, counted, listed, located, quoted
 from rewards.core.reconcile import reconciled
-from rewards.core.run import Run, as_numbers, is_numeric
+from rewards.core.run import Run
 from rewards.core.spec import Spec
 from rewards.domains.text.batches import Report
 from rewards.domains.text.choices import Choices

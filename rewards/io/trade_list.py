@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from rewards.core.arrays import Floats
+from rewards.core.columns import as_numbers, leaf
 from rewards.core.errors import RewardError, counted, quoted
-from rewards.core.run import Run, as_numbers, leaf
+from rewards.core.run import Run
 from rewards.core.spec import Spec
 from rewards.io.options import Options, number
 from rewards.io.tables import Sheet, plain

@@ -5,8 +5,8 @@ import pandas as pd
 import pyarrow as pa
 
 from rewards.core.arrays import Flags
+from rewards.core.columns import as_numbers, is_numeric
 from rewards.core.errors import RewardError, counted, listed, quoted
-from rewards.core.run import as_numbers, is_numeric
 from rewards.io.inferred_spec import REWARD_NAME
 from rewards.io.options import Options
 from rewards.io.tables import Sheet

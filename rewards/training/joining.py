@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 
 from rewards.analysis.names import noun
 from rewards.core.arrays import Floats
+from rewards.core.columns import GAP
 from rewards.core.errors import RewardError, counted
 from rewards.core.reconcile import match_of
-from rewards.core.run import GAP, Run
+from rewards.core.run import Run
 from rewards.core.scoring import score
 from rewards.core.spec import Spec
 from rewards.io.combine import stacked

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from rewards.core.run import KEYS, Run
+from rewards.core.columns import KEYS
+from rewards.core.run import Run
 from rewards.core.scoring import score
 from rewards.core.spec import Spec
 

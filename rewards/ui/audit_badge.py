@@ -76,7 +76,7 @@ def _badge(count: Count) -> None:
         label, about = ":gray[:material/troubleshoot: Audit]", "Checking the reward…" if not done else "Open the audit"
     else:
         icon, color = ("error", "red") if found["error"] else ("warning", "orange") if found else ("check", "green")
-        label = f":{color if done else 'gray'}[:material/{icon}: Audit: {found.total()}]"
+        label = f":{color if done else 'gray'}[:material/{icon}: Audit: {found.total() or 'clear'}]"
         about = f"{counted(found['error'], 'error')} and {counted(found['warning'], 'warning')}"
     if st.button(label, type="tertiary", help=about, key="audit_link"):
         st.switch_page("pages/audit.py")

@@ -8,8 +8,8 @@ import streamlit as st
 
 from rewards.analysis.names import amount
 from rewards.core.arrays import evaluate
+from rewards.core.columns import leaf
 from rewards.core.errors import RewardError, counted
-from rewards.core.run import leaf
 from rewards.core.schema import COMPARISONS, usable_name
 from rewards.core.scoring import score
 from rewards.core.spec import Spec

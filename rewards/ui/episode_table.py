@@ -14,7 +14,7 @@ from rewards.analysis.ranking import standing
 from rewards.core.arrays import Ints
 from rewards.io import results
 from rewards.ui import session
-from rewards.ui.breakdown import Focus
+from rewards.ui.focus import Focus
 
 MOST_ROWS = 10_000
 

@@ -14,7 +14,7 @@ from rewards.analysis.sensitivity import policies
 from rewards.core.errors import RewardError, counted
 from rewards.core.scoring import Scores, score
 from rewards.ui import fit_figures, session
-from rewards.ui.breakdown import chart
+from rewards.ui.cards import chart
 from rewards.ui.desk import Desk
 from rewards.ui.fit_wishes import Request, describe, knob_names
 from rewards.ui.text import markdown, sentence

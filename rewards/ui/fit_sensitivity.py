@@ -13,7 +13,7 @@ from rewards.analysis.names import number, readable
 from rewards.analysis.sensitivity import MOST_POLICIES, Edge, deciding_knobs, order_ranges, policies, winners
 from rewards.core.scoring import Scores
 from rewards.ui import fit_figures, pickers
-from rewards.ui.breakdown import chart, heading
+from rewards.ui.cards import chart, heading
 from rewards.ui.desk import Desk
 from rewards.ui.fit_wishes import knob_names
 from rewards.ui.ranges import slider_ranges

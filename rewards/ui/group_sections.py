@@ -6,7 +6,8 @@ import streamlit as st
 from rewards.analysis import group_health
 from rewards.core.errors import counted
 from rewards.ui import figures
-from rewards.ui.breakdown import Focus, chart, heading
+from rewards.ui.cards import chart, heading
+from rewards.ui.focus import Focus
 from rewards.ui.groups_view import RULES
 from rewards.ui.text import markdown
 

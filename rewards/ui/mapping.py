@@ -6,7 +6,8 @@ import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
-from rewards.core.run import KEYS, Run, leaf
+from rewards.core.columns import KEYS, leaf
+from rewards.core.run import Run
 from rewards.core.spec import Spec
 from rewards.io.options import Options, each
 from rewards.io.step_table import ROLES, named

@@ -12,9 +12,9 @@ from rewards.analysis.names import knob_labels, readable, signal_label, table_la
 from rewards.analysis.sensitivity import Edge, Holds, order_ranges
 from rewards.analysis.shares import activities
 from rewards.core.arrays import Floats
+from rewards.core.columns import leaf
 from rewards.core.nodes import walk
 from rewards.core.program import CompiledTerm, otherwise_knob
-from rewards.core.run import leaf
 from rewards.core.schema import ADJUSTMENT, UNEXPLAINED, Param, Term
 from rewards.core.scoring import Scores
 from rewards.core.signal_ranges import range_notes

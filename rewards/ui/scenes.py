@@ -5,7 +5,8 @@ from collections.abc import Callable
 import pyarrow as pa
 
 from rewards.analysis.names import readable
-from rewards.core.run import Run, leaf
+from rewards.core.columns import leaf
+from rewards.core.run import Run
 from rewards.core.scoring import Scores
 from rewards.ui import trading_scene
 from rewards.ui.lanes import Lane, Line, Scene

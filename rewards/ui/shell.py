@@ -33,6 +33,10 @@ def show(pages: list[st.Page]) -> None:
     except RewardError as error:
         st.error(sentence(str(error)))
     capture.button(session.desk())
+    if "training_to_open" in st.session_state and page.title != "Train":
+        from rewards.ui import train_jobs  # with the environments, which a viewer who never trains does without
+
+        train_jobs.announce_end()
     for problem in session.take_problems():
         messages.error(sentence(problem))
     session.end()

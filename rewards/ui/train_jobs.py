@@ -79,3 +79,11 @@ def store(source: RunRef, run: Run, rollouts: Run) -> Stored:
         remark = f"The episodes are a run of their own, as they could not join this one: {error}"
     policy = result.episodes["policy"].iloc[-rollouts.layout.count]
     return Stored(RunRef(library.store_run(name, result)), source, policy, remark)
+
+
+def announce_end() -> None:
+    """Tell a user who is on another page, once, that the training has ended."""
+    job = _JOBS.get(st.session_state.get("training_to_open", ""))
+    if job and not job.running and st.session_state.get("training_announced") != job.id:
+        st.session_state["training_announced"] = job.id
+        st.toast("The training has ended. Its results are on Train.")

@@ -8,7 +8,7 @@ from rewards.core.errors import counted
 from rewards.training import summary
 from rewards.training.plan import PREVIEW, RANDOM, TRAINED
 from rewards.ui import session, train_figures
-from rewards.ui.breakdown import chart, heading
+from rewards.ui.cards import chart, heading
 from rewards.ui.colors import bucket_colors
 from rewards.ui.desk import Desk
 from rewards.ui.text import markdown, sentence

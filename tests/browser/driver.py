@@ -30,7 +30,7 @@ class App:
             if self.page.locator(".desk").count():
                 self.page.wait_for_function(
                     "root => root.view.settled && !root.view.store.local.size || !root.isConnected",
-                    arg=self.page.locator(".desk").element_handle(),
+                    arg=self.page.locator(".desk").first.element_handle(),
                 )
 
     def view(self, expression):

@@ -69,3 +69,8 @@ def test_a_damaged_run_names_its_file(saved, name, damage, message):
     (saved / name).write_bytes(damage((saved / name).read_bytes()))
     with pytest.raises(RewardError, match=f"{name}: .*{message}"):
         load(saved)
+
+
+def test_a_stored_spec_with_no_name_takes_its_runs(tmp_path):
+    Run(pd.DataFrame({"x": [1]}), Spec.parse('[terms.t]\nformula = "x"')).save(tmp_path / "robot")
+    assert load(tmp_path / "robot").spec.name == "robot"

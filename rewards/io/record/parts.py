@@ -7,10 +7,11 @@ import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from rewards.core.columns import leaf
 from rewards.core.errors import RewardError, counted, located
 from rewards.core.parts.workers import Cluster
 from rewards.core.reconcile import reconciled
-from rewards.core.run import Run, leaf
+from rewards.core.run import Run
 from rewards.core.spec import Spec
 from rewards.core.storage import SPEC
 from rewards.io.options import Options

@@ -5,10 +5,10 @@ from typing import Any
 
 import gymnasium
 
+from rewards.core.columns import leaf
 from rewards.core.errors import RewardError
 from rewards.core.nodes import walk
 from rewards.core.online import OnlineReward
-from rewards.core.run import leaf
 from rewards.core.spec import Spec
 from rewards.io.record.recorder import flatten
 

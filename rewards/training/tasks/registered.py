@@ -13,8 +13,9 @@ import pyarrow as pa
 from gymnasium import spaces
 from gymnasium.wrappers import FlattenObservation, TimeLimit
 
+from rewards.core.columns import KEYS
 from rewards.core.errors import RewardError, suggest
-from rewards.core.run import KEYS, Run
+from rewards.core.run import Run
 from rewards.core.spec import Spec
 from rewards.io.combine import stacked
 from rewards.io.loader import load

@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
+from rewards.core.columns import leaf
 from rewards.core.errors import RewardError, quoted
-from rewards.core.run import Run, leaf
+from rewards.core.run import Run
 from rewards.ui.story.model import Story
 
 _SHOWN = ("original", "prompt", "completion")  # the columns that a replay prints

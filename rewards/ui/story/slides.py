@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from rewards.analysis.changes import changes
+from rewards.core.columns import leaf
 from rewards.core.errors import RewardError, located, quoted, suggest
-from rewards.core.run import Run, leaf
+from rewards.core.run import Run
 from rewards.ui import arena, lineup, player, scenes
 from rewards.ui.player import Payload
 from rewards.ui.story import captions, findings

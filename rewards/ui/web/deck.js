@@ -24,7 +24,7 @@ export class Deck {
       h(
         "span",
         { class: "small-print" },
-        h("span", null, "Recorded behaviour, re-scored. Nothing was retrained."),
+        h("span", null, "Recorded behaviour, re-scored. A slider retrains nothing."),
         document.fullscreenEnabled && iconButton("expand", "Full screen", whole),
       ),
     );

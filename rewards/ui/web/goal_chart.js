@@ -17,7 +17,19 @@ import { amount, clamp, h, plural, range, setOptions, setText, svg, swatch, whol
 import { alignment } from "./ranking.js";
 
 // Not the buckets' colours, and each with a shape of its own.
-const GROUP_COLORS = ["#5b67e0", "#14a3a3", "#9a9a32", "#8b8f99", "#b06a3b", "#e0457b", "#a05fd0", "#4c9a52"];
+const GROUP_COLORS = [
+  "#5b67e0",
+  "#14a3a3",
+  "#9a9a32",
+  "#8b8f99",
+  "#b06a3b",
+  "#e0457b",
+  "#a05fd0",
+  "#4c9a52",
+  "#e8820c",
+  "#2fa8e8",
+  "#b8324a",
+];
 const LEGEND_GROUPS = 10;
 const groupColor = (group) => GROUP_COLORS[group % GROUP_COLORS.length];
 const CROWD = 1000; // more points than this are too small to have a shape, and plain dots are far quicker to draw
