@@ -117,10 +117,6 @@ class Layout:
                 return np.add.reduceat(ordered.view(np.uint8), self.starts[:-1], dtype=np.uint16).astype(np.float64)
             return np.add.reduceat(ordered, self.starts[:-1], dtype=np.float64)
 
-    def counts(self, flags: Flags) -> Floats:
-        """How many of each episode's rows are flagged."""
-        return self.sums(flags)
-
     def ends(self, values: Floats) -> Floats:
         """Each episode's last value."""
         return values[self.last_rows]

@@ -14,7 +14,7 @@ from rewards.io.combine import file_labels
 from rewards.io.large_text import converted, head_of_large
 from rewards.io.monitor import is_monitor
 from rewards.io.options import Options
-from rewards.io.parts import Files, NeedsMemory, is_named_part
+from rewards.io.parts import Files, NeedsMemory
 from rewards.io.sources import files_in, is_parquet
 from rewards.io.tables import Sheet
 from rewards.io.text_table import is_measured, is_unmeasured
@@ -55,7 +55,7 @@ def _parquet(files: dict[Path, str], options: Options, name: str, cluster: Clust
         except NeedsMemory:
             pass
         except RepeatedStep:
-            if all(map(is_named_part, files)) and len({it.parent for it in files}) == 1:
+            if parts.are_named_parts:
                 raise
     try:
         run = Files(files, by_file).run(head, options, name, cluster) if on_disk else None

@@ -47,9 +47,8 @@ class Files:
         """If they are several logs, `logs` has the label of each file's."""
         self.separate = logs is not None
         self.pieces, self.firsts, self._empties = list[Piece](), list[Piece](), list[pa.Table]()
-        for (path, shown), place, label in zip(
-            files.items(), file_labels(files), logs or [""] * len(files), strict=True
-        ):
+        labels = logs or [""] * len(files)
+        for (path, shown), place, label in zip(files.items(), file_labels(files), labels, strict=True):
             pieces, empty = pieces_of(path, shown)
             resumes = bool(self.pieces) and self.pieces[-1].shown == shown
             before = self.pieces[-1].first_row + self.pieces[-1].rows if resumes else 0
@@ -69,17 +68,18 @@ class Files:
             batch = next(parquet.iter_batches(rows, piece.groups, columns))
         return tidied(piece.with_partition(pa.Table.from_batches([batch])))
 
+    @property
+    def are_named_parts(self) -> bool:
+        """Whether each log is one folder of files called part-something."""
+        folders = {(it.label, it.path.parent) for it in self.firsts}
+        return len(folders) == len(dict(folders)) and all(it.path.name.startswith("part") for it in self.firsts)
+
     def run_on(self, options: Options) -> bool:
         """Whether each log's files seem to be parts of it. Separate logs, such as checkpoints', start alike."""
         sheet = Sheet(self.columns())
         keys = [sheet.column(ROLES[role], options.get(role)) for role in ("episode", "step", "agent")]
-        if not keys[0] or not keys[1]:
-            named_parts = len({(it.label, it.path.parent) for it in self.firsts}) == len(
-                {it.label for it in self.firsts}
-            )
-            named_parts &= all(is_named_part(it.path) for it in self.firsts)
-            if named_parts or not keys[0]:
-                return named_parts
+        if self.are_named_parts or not keys[0]:
+            return self.are_named_parts
         columns = [key for key in keys if key]
         heads = ((it.label, self.head(it, 1, columns + sheet.table.column_names[:1]).table) for it in self.firsts)
         starts = {(label, *(repr(head[it][0]) for it in columns if it in head.column_names)) for label, head in heads}
@@ -148,10 +148,6 @@ class Files:
     def columns(self) -> pa.Table:
         schemas = dict.fromkeys(empty.schema for empty in self._empties)
         return stacked([schema.empty_table() for schema in schemas])
-
-
-def is_named_part(path: Path) -> bool:
-    return path.name.startswith("part")
 
 
 def _partition(place: str) -> tuple[tuple[str, str | int | None], ...]:

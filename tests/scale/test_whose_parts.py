@@ -28,10 +28,11 @@ def test_folders_of_parts_are_compared(large, cut, tmp_path):
     assert score(mixed).returns.tolist() == pytest.approx(log(2).groupby("episode")["reward"].sum().tolist() * 2)
 
 
+@pytest.mark.parametrize("size", [7, 10])
 @pytest.mark.parametrize("dropped", [[], ["step"]])
-def test_ids_that_start_again_for_each_policy(large, cut, dropped):
+def test_ids_that_start_again_for_each_policy(large, cut, dropped, size):
     frame = pd.concat([log(2).assign(policy=name) for name in "pq"]).drop(columns=dropped)
-    assert lengths(load(cut(frame, 7))) == {"p/0": 10, "p/1": 10, "q/0": 10, "q/1": 10}
+    assert lengths(load(cut(frame, size))) == {"p/0": 10, "p/1": 10, "q/0": 10, "q/1": 10}
 
 
 @pytest.mark.parametrize("size", [10, 13])
