@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pyarrow.parquet as pq
@@ -21,7 +22,13 @@ IMPORTS = "import pandas, pyarrow.parquet"
 
 def parquet(work: Workload) -> Iterator[Result]:
     """The process is warm. The run is not: each round opens the file anew, with no stored features."""
-    path = work.parquet
+    yield _first_score(work, "first score from Parquet", work.parquet)
+    logged = sum(KNOBS[name] * work.table[name].to_numpy() for name in SIGNALS)
+    pq.write_table(work.table.append_column("reward", [logged]), path := work.folder / "logged.parquet")
+    yield _first_score(work, "the same with a logged reward, whose spec is inferred and checked too", path)
+
+
+def _first_score(work: Workload, what: str, path: Path) -> Result:
     expected = with_pandas(pq.read_table(path))(KNOBS)
 
     def first_score(number: int) -> tuple[float, Any]:
@@ -34,7 +41,7 @@ def parquet(work: Workload) -> Iterator[Result]:
 
     read = timed(lambda _: pq.read_table(path, columns=SIGNALS).shape)
     times = race({"ours": first_score, "pyarrow": read}, work.size.rounds, check)
-    yield within("first score from Parquet", times["ours"], "pyarrow reading the 40 columns", times["pyarrow"], 2)
+    return within(what, times["ours"], "pyarrow reading the 40 columns", times["pyarrow"], 2)
 
 
 def command(work: Workload) -> Iterator[Result]:

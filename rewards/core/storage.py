@@ -86,7 +86,7 @@ def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
     with path.open("rb"):  # for the usual words if it can't be opened
         try:
             with pa.OSFile(os.fsencode(path)) as file:
-                yield pq.ParquetFile(file)
+                yield pq.ParquetFile(file, pre_buffer=False, buffer_size=2**18)  # a buffer that stays in the cache
         except (pa.ArrowException, OSError) as error:
             raise RewardError(f"the Parquet file is cut short or damaged ({str(error).strip()})") from None
 

@@ -94,7 +94,7 @@ def step_run(steps: Steps, source: Sheet, options: Options, name: str, notes: li
 
 
 def _with_spec(run: Run, infer: Callable[[Run], tuple[Spec, list[str]] | None]) -> Run:
-    if run.in_memory and len(run.store) > 10 * QUICK_STEPS:
+    if run.in_memory and len(run.store) > 10 * QUICK_STEPS and "reward" in run.columns:
         # Most logs give their spec away in a few steps. It stands if it is exact on all, with no term unseen.
         with suppress(RewardError):
             found = infer(few := run.sample(QUICK_STEPS))
@@ -212,7 +212,7 @@ def _labels(run: Run) -> list[str]:
             if (
                 longest <= 60
                 and name not in ("completion", "prompt")
-                and (indices == indices[run.layout.previous]).all()
+                and (indices == run.layout.spread(indices[run.layout.first_rows])).all()
             ):
                 labels.append(name)
     return [name for name in labels if name not in ("reward", "finished", "steps")]

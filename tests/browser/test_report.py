@@ -130,7 +130,8 @@ def test_markup_appears_as_text(report, tmp_path):
 def test_it_fits_a_phone_and_prints_the_views_on_a_light_page(report):
     page = report("grid")
     page.set_viewport_size({"width": 360, "height": 740})
-    page.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
+    # Not wait_for_function, which polls with eval, and the report allows none.
+    expect(page.locator("html")).to_have_js_property("scrollWidth", 360)
     page.emulate_media(color_scheme="dark")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")

@@ -89,8 +89,6 @@ export function marksPath(shape, points, radius) {
   return points.map(([x, y]) => `M${Math.round(10 * x) / 10} ${Math.round(10 * y) / 10}${outline}`).join("");
 }
 
-export const dotsPath = (points) => points.map(([x, y]) => `M${(x | 0) - 1} ${(y | 0) - 1}h3v3h-3z`).join("");
-
 export const mark = (shape, x, y, radius, attributes) =>
   svg("path", { d: marksPath(shape, [[x, y]], radius), ...attributes });
 

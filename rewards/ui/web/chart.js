@@ -1,5 +1,5 @@
 // The frame that the mixer's charts share: a title, a finding, a legend, and a plot with hover and click.
-import { h, keepOrReplace, svg } from "./dom.js";
+import { h, patch, svg } from "./dom.js";
 
 export const episodeName = ([episode, agent]) =>
   `Episode ${episode}${agent === null ? "" : ` · ${agent.replaceAll("_", " ")}`}`;
@@ -81,8 +81,9 @@ export class Chart {
 
   draw(state) {
     this.state = state;
-    this.plot.setAttribute("viewBox", `0 0 ${this.width} ${this.height}`); // so that it also fits a printed page
-    keepOrReplace(this.plot, this.render(state));
+    const box = `0 0 ${this.width} ${this.height}`; // so that it also fits a printed page
+    if (box !== this.plot.getAttribute("viewBox")) this.plot.setAttribute("viewBox", box);
+    patch(this.plot, this.render(state).flat(Infinity).filter(Boolean));
     this.plot.ariaLabel = `${this.title.textContent} ${this.finding.textContent}`;
   }
 }

@@ -14,15 +14,25 @@ export const h = (tag, attributes, ...children) => fill(document.createElement(t
 export const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-/** Give `parent` these children, keeping those that it has already: a new text costs a style and a layout. */
-export function keepOrReplace(parent, children) {
-  const wanted = children.flat(Infinity).filter(Boolean);
+/** Make `parent`'s children like these, changing what it has: a new node costs a style, a layout and new layers. */
+export function patch(parent, children) {
   const present = [...parent.childNodes];
-  wanted.forEach((child, at) => {
-    if (!present[at]) parent.append(child);
-    else if (!present[at].isEqualNode(child)) present[at].replaceWith(child);
+  children.forEach((child, at) => {
+    const old = present[at];
+    if (!old) parent.append(child);
+    else if (old.isEqualNode(child)) return;
+    else if (old.nodeName !== child.nodeName) old.replaceWith(child);
+    else if (old.nodeType === Node.TEXT_NODE) old.data = child.data;
+    else {
+      for (const name of old.getAttributeNames()) if (!child.hasAttribute(name)) old.removeAttribute(name);
+      for (const name of child.getAttributeNames()) {
+        const value = child.getAttribute(name);
+        if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+      }
+      patch(old, [...child.childNodes]);
+    }
   });
-  for (const extra of present.slice(wanted.length)) extra.remove();
+  for (const extra of present.slice(children.length)) extra.remove();
 }
 
 const ICONS = {

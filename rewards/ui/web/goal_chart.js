@@ -3,7 +3,6 @@ import {
   SHAPE_NAMES,
   SteadyRange,
   bottomAxis,
-  dotsPath,
   extent,
   leftAxis,
   linear,
@@ -32,7 +31,7 @@ const GROUP_COLORS = [
 ];
 const LEGEND_GROUPS = 10;
 const groupColor = (group) => GROUP_COLORS[group % GROUP_COLORS.length];
-const CROWD = 1000; // more points than this are too small to have a shape, and plain dots are far quicker to draw
+const CROWD = 1000; // more points than this are too small to have a shape, and dots on a canvas are far quicker to draw
 const twoPlaces = (value) => (value === null ? "undefined" : value.toFixed(2).replace("-", "−"));
 
 export class GoalChart extends Chart {
@@ -40,6 +39,7 @@ export class GoalChart extends Chart {
     super("goal", store, tooltip);
     this.outcome = this.select("Outcome", (name) => store.send({ type: "outcome", name }));
     this.span = new SteadyRange();
+    this.canvas = this.plot.parentElement.appendChild(h("canvas", { hidden: true }));
     this.finding.title =
       "Kendall's tau-b: 1 if the reward orders every pair of episodes as the outcome does, −1 if it reverses them all.";
   }
@@ -51,6 +51,7 @@ export class GoalChart extends Chart {
 
   render(state) {
     setText(this.title, state.outcomeLabel ? "Does reward track the goal?" : "How are returns spread?");
+    this.canvas.hidden = !state.outcomeLabel || state.returns.length <= CROWD;
     const box = { left: 56, right: this.width - 8, top: 6, bottom: this.height - 36 };
     const span = this.span.next(padded(extent(state.returns)), this.store.held);
     return state.outcomeLabel ? this.scatter(state, box, span) : this.histogram(state, box, span);
@@ -71,7 +72,8 @@ export class GoalChart extends Chart {
     this.points = Array.from(returns, (value, index) => [x(bulk.outcome[index]), y(value)]);
     const members = range(bulk.groups.length || 1).map(() => []);
     this.points.forEach((point, index) => Number.isFinite(point[0]) && members[bulk.group?.[index] ?? 0].push(point));
-    const crowded = returns.length > CROWD;
+    const crowded = !this.canvas.hidden;
+    if (crowded) this.paint(members);
     const groupShape = (group) => (crowded ? "square" : SHAPE_NAMES[group % SHAPE_NAMES.length]);
     this.setLegend(JSON.stringify(bulk.groups), () => [
       ...bulk.groups
@@ -84,15 +86,25 @@ export class GoalChart extends Chart {
     return [
       bottomAxis(x, top, bottom, outcomeLabel),
       leftAxis(y, left, right, this.store.returnName),
-      members.map((points, group) =>
-        svg("path", {
-          class: "points",
-          fill: groupColor(group),
-          "shape-rendering": crowded && "crispEdges",
-          d: crowded ? dotsPath(points) : marksPath(groupShape(group), points, radius),
-        }),
-      ),
+      !crowded &&
+        members.map((points, group) =>
+          svg("path", { class: "points", fill: groupColor(group), d: marksPath(groupShape(group), points, radius) }),
+        ),
     ];
+  }
+
+  paint(members) {
+    const { canvas } = this;
+    const scale = this.zoom * devicePixelRatio;
+    const [width, height, size] = [this.width, this.height, 3].map((it) => Math.round(it * scale));
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    const pen = canvas.getContext("2d");
+    pen.clearRect(0, 0, width, height);
+    pen.globalAlpha = 0.8;
+    members.forEach((points, group) => {
+      pen.fillStyle = groupColor(group);
+      for (const [x, y] of points) pen.fillRect(((x - 1) * scale) | 0, ((y - 1) * scale) | 0, size, size);
+    });
   }
 
   histogram({ bulk, returns, changed }, { left, right, top, bottom }, span) {

@@ -88,7 +88,8 @@ export class Mixer {
   draw() {
     const { data, bulk, store } = this;
     if (!data) return;
-    for (const chart of this.shown) chart.measure();
+    // Measuring forces a layout, and nothing changes size during a drag.
+    if (!store.held) for (const chart of this.shown) chart.measure();
     const coefficients = store.coefficients();
     const returns = (this.returns = store.totals(bulk.matrix, bulk.ids.length, coefficients));
     const changed = returns.some((value, index) => Math.abs(value - bulk.baseReturns[index]) > TOLERANCE);

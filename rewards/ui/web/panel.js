@@ -264,7 +264,10 @@ export class Panel {
     const { store } = this;
     const { terms, buckets, tables, steps, bounds, partial, outOfRange } = store.panel;
     for (const editor of this.editors) editor.draw(tables.find((it) => it.name === editor.name));
-    for (const knob of this.knobs) knob.draw();
+    const dragging = store.held !== null && store.panel === this.drawn;
+    this.drawn = store.panel;
+    this.list.classList.toggle("dragging", store.held !== null);
+    for (const knob of this.knobs) if (!dragging || knob.name === store.held) knob.draw();
     // A range is worked out with the other knobs where Python last saw them.
     const moved = [...store.local].filter(([name, value]) => value !== store.knobs.get(name)?.value).length;
     this.list.classList.toggle("one-moved", moved === 1);

@@ -83,7 +83,7 @@ export class Staircase {
 
   draw(table) {
     const { store } = this;
-    const width = this.element.clientWidth;
+    const width = (this.width = (store.held && this.width) || this.element.clientWidth);
     const values = [...table.rows, table.otherwise].map((row) => store.value(row.value));
     const state = [width, values, table.rows.map((row) => store.value(row.threshold))].join();
     if (!width || (state === this.shown && table === this.table)) return;
