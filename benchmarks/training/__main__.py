@@ -56,7 +56,7 @@ def by_seed(run: Run, study: Study) -> pd.DataFrame:
     scores = rewards.score(run)
     table = pd.DataFrame({"return": scores.returns, "steps": run.lengths}).join(run.episodes[list(run.outcomes)])
     if study.counted and (signal := run.numbers(study.counted)) is not None:
-        table[study.counted] = run.layout.counts(signal != 0)
+        table[study.counted] = run.layout.sums(signal != 0)
     return table.groupby(run.episodes["training_seed"]).mean()
 
 
