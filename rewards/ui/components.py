@@ -91,13 +91,21 @@ def keep_history_clean() -> None:
 
 
 def _receive(slot: str, apply: Callable[[dict[str, Any]], None]) -> None:
-    """Apply each action once. The browser sends a batch again if it sees no answer."""
-    batch = (st.session_state.get(slot) or {}).get("actions")  # it is gone if the page has just changed
-    if not batch or batch["id"] == st.session_state.get(f"{slot}_applied"):
+    """Apply each action once. The browser sends a batch again if it sees no answer.
+
+    A rerun can interrupt long work at its progress bar, so the batch is answered only when all of it is done.
+    """
+    state = st.session_state
+    batch = (state.get(slot) or {}).get("actions")  # it is gone if the page has just changed
+    if not batch:
         return
-    st.session_state[f"{slot}_applied"] = batch["id"]
-    for action in batch["actions"]:
-        session.attempt(apply, action)
+    if state.get(f"{slot}_left", (None,))[0] != batch["id"]:
+        state[f"{slot}_left"] = batch["id"], list(batch["actions"])
+    left = state[f"{slot}_left"][1]
+    while left:
+        session.attempt(apply, left[0])
+        del left[:1]
+    state[f"{slot}_applied"] = batch["id"]
 
 
 def _apply_to_desk(action: dict[str, Any]) -> None:

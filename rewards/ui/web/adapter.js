@@ -4,6 +4,7 @@
 // `settled` means that `data` reflects every action sent so far.
 
 const RESEND_MS = 3000;
+const AT_WORK = "[data-test-script-state=running]";
 const MIN_HEIGHT = 600;
 
 class Link {
@@ -35,7 +36,8 @@ class Link {
     this.inFlight = { id: Math.random().toString(36).slice(2), actions: this.queue.splice(0) };
     const post = () => this.trigger("actions", this.inFlight);
     post();
-    this.resend = setInterval(post, RESEND_MS);
+    // Not while Python is at work: that would interrupt it, and work that takes longer than this would never end.
+    this.resend = setInterval(() => document.querySelector(AT_WORK) || post(), RESEND_MS);
   }
 
   deliver() {
