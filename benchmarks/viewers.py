@@ -16,8 +16,10 @@ import psutil
 from benchmarks.harness import Result, agree
 from benchmarks.terms import KNOBS, SIGNALS, TERMS, pandas_dialect, pay
 from benchmarks.workload import Workload
-from rewards.ui import actions, components, library, mixer
-from rewards.ui.desk import Desk
+from rewards.ui import components
+from rewards.views import mixer
+from rewards.workspace import actions, library
+from rewards.workspace.desk import Desk
 
 VIEWERS = 10
 THRESHOLD_EVERY = 3  # commits; the others move a weight

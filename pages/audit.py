@@ -2,7 +2,10 @@
 
 import streamlit as st
 
-from rewards.ui import audit_cards, audit_lists, session, toolbar
+from rewards.ui import session
+from rewards.ui.audit import cards as audit_cards
+from rewards.ui.audit import lists as audit_lists
+from rewards.ui.toolbar import toolbar
 
 desk = session.desk()
 toolbar.show(desk, per_agent=True)

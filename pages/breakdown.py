@@ -2,10 +2,15 @@
 
 import streamlit as st
 
-from rewards.core.run import CURVES
-from rewards.ui import breakdown, episode_table, group_sections, groups_view, session, shell, toolbar
-from rewards.ui.focus import choose_focus
-from rewards.ui.text import markdown
+from rewards.core.run.run import CURVES
+from rewards.ui import session, shell
+from rewards.ui.breakdown import episode_table
+from rewards.ui.breakdown import groups as group_sections
+from rewards.ui.breakdown import sections as breakdown
+from rewards.ui.breakdown.focus import choose_focus
+from rewards.ui.toolbar import toolbar
+from rewards.views import groups as groups_view
+from rewards.views.text import markdown
 
 desk = session.desk()
 toolbar.show(desk)

@@ -4,8 +4,13 @@ import streamlit as st
 
 from rewards.analysis.fit.fitting import check_fittable
 from rewards.core.errors import RewardError
-from rewards.ui import fit_pairs, fit_result, fit_sensitivity, fit_wishes, session, shell, toolbar
-from rewards.ui.text import sentence
+from rewards.ui import session, shell
+from rewards.ui.fit import pairs as fit_pairs
+from rewards.ui.fit import preferences as fit_wishes
+from rewards.ui.fit import result as fit_result
+from rewards.ui.fit import sensitivity as fit_sensitivity
+from rewards.ui.toolbar import toolbar
+from rewards.views.text import sentence
 
 desk = session.desk()
 toolbar.show(desk, per_agent=True)

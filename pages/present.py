@@ -3,8 +3,7 @@
 import streamlit as st
 
 from rewards.ui import session
-from rewards.ui.report import download
-from rewards.ui.story import editing, presenting
+from rewards.ui.present import download, editing, presenting
 
 showing = presenting.Showing.on(session.desk())
 with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="story_bar"):

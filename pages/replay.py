@@ -2,7 +2,10 @@
 
 import streamlit as st
 
-from rewards.ui import arena, components, lineup, pickers, player, scenes, session, shell, toolbar
+from rewards.domains.grid import scene as arena
+from rewards.ui import components, pickers, session, shell
+from rewards.ui.toolbar import toolbar
+from rewards.views import lineup, player, scenes
 
 desk = session.desk()
 toolbar.show(desk, per_agent=True)

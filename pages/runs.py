@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from rewards.ui import mapping, measuring, runs, session
+from rewards.ui import session
+from rewards.ui.runs import mapping, measuring
+from rewards.ui.runs import sections as runs
 
 desk = session.desk()
 left, right = st.columns(2, gap="medium")

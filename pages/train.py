@@ -1,6 +1,10 @@
 """What does an agent learn from this reward?"""
 
-from rewards.ui import session, toolbar, train_controls, train_jobs, train_view
+from rewards.ui import session
+from rewards.ui.toolbar import toolbar
+from rewards.ui.train import controls as train_controls
+from rewards.ui.train import jobs as train_jobs
+from rewards.ui.train import results as train_view
 
 desk = session.desk()
 train_jobs.open_when_finished(desk)

@@ -1,6 +1,8 @@
 """What happens if I change this?"""
 
-from rewards.ui import components, mixer, session, toolbar
+from rewards.ui import components, session
+from rewards.ui.toolbar import toolbar
+from rewards.views import mixer
 
 desk = session.desk()
 toolbar.show(desk)

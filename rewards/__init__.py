@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from rewards.analysis.audit import audit
     from rewards.analysis.fit import fit
     from rewards.core.errors import RewardError
-    from rewards.core.run import Run
-    from rewards.core.scoring import Scores, score
-    from rewards.core.spec import Spec
+    from rewards.core.run.run import Run
+    from rewards.core.scoring.scoring import Scores, score
+    from rewards.core.spec.spec import Spec
     from rewards.io.loader import load
     from rewards.io.record.pay import SpecReward
     from rewards.io.record.recorder import Recorder
@@ -26,13 +26,13 @@ _HOMES = {
     "RewardError": "core.errors",
     "Recorder": "io.record.recorder",
     "SpecReward": "io.record.pay",
-    "Run": "core.run",
-    "Scores": "core.scoring",
-    "Spec": "core.spec",
+    "Run": "core.run.run",
+    "Scores": "core.scoring.scoring",
+    "Spec": "core.spec.spec",
     "audit": "analysis.audit",
     "fit": "analysis.fit",
     "load": "io.loader",
-    "score": "core.scoring",
+    "score": "core.scoring.scoring",
 }
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.stats import binomtest, mannwhitneyu
 
 from rewards.domains.text.choices import Choices
-from rewards.io.text_table import measure_file
+from rewards.domains.text.reader import measure_file
 
 run = measure_file(Path(sys.argv[1]), Choices(), {}, lambda *_: None, sys.argv[1])
 essays: pd.DataFrame = run.steps.to_pandas()

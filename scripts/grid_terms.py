@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rewards.core.spec import Spec
+from rewards.core.spec.spec import Spec
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "grid-terms.md"
 

@@ -12,7 +12,7 @@ import numpy as np
 import rewards
 from benchmarks.audit.cases import DOMAINS, Case, sound_case
 from benchmarks.audit.faults import FAULTS, Fault
-from rewards.core.schema import AUDIT_RULES
+from rewards.core.spec.schema import AUDIT_RULES
 
 # Look only at the first while changing a rule. The second is for the figures in the docs.
 TUNING, HELD_OUT = range(6), range(100, 120)

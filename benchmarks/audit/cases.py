@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 
 import rewards
 from rewards import Run, Spec
-from rewards.core.arrays import Floats, Ints, evaluate
-from rewards.core.nodes import add
-from rewards.core.reconcile import reconciled
+from rewards.core.formula.arrays import Floats, Ints, evaluate
+from rewards.core.formula.nodes import add
+from rewards.core.scoring.reconcile import reconciled
 from rewards.domains.grid import simulate as grid
 from rewards.domains.trading import simulate as trading
 from rewards.domains.trading.env import TradingEnv

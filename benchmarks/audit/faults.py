@@ -12,7 +12,7 @@ from benchmarks.audit.cases import DOMAINS, Case
 from rewards import Spec
 from rewards.analysis.audit.section import expecting
 from rewards.analysis.shares import shares
-from rewards.core.schema import TierRow
+from rewards.core.spec.schema import TierRow
 
 STEPPED = ("trading", "grid")
 

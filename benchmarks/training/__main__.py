@@ -16,7 +16,7 @@ import rewards
 from benchmarks.training.speed import step_costs
 from rewards.analysis.audit import audit
 from rewards.cli.main import main as command
-from rewards.core.run import Run
+from rewards.core.run.run import Run
 from rewards.training.joining import joined
 
 EQUITY = shlex.quote(str(Path(__file__).parent / "equity.toml"))

@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pandas as pd
 
-from rewards.core.online import OnlineReward
+from rewards.core.scoring.online import OnlineReward
 from rewards.training.rollouts import random_policy
 from rewards.training.tasks import task_for
 

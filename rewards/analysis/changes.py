@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from rewards.analysis.names import SIGNS, knob_labels, number, readable, row_label, table_label, term_label
-from rewards.core.groups import DEFAULT_RULE
-from rewards.core.spec import Spec
+from rewards.core.scoring.advantages import DEFAULT_RULE
+from rewards.core.spec.spec import Spec
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rewards.core.arrays import ZSCORE_EPSILON, Flags, Floats, Ints, evaluate
-from rewards.core.nodes import Column, Node, add, const, node, walk
-from rewards.core.program import CompiledTerm
-from rewards.core.run import CHART_STEPS, Run
-from rewards.core.spec import Spec
+from rewards.core.formula.arrays import ZSCORE_EPSILON, Flags, Floats, Ints, evaluate
+from rewards.core.formula.nodes import Column, Node, add, const, node, walk
+from rewards.core.run.run import CHART_STEPS, Run
+from rewards.core.spec.program import CompiledTerm
+from rewards.core.spec.spec import Spec
 
 BINS, POINTS = 40, 121
 

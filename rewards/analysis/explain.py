@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from rewards.core.tiers import TOLERANCE
+from rewards.core.formula.tiers import TOLERANCE
 
 
 @dataclass(frozen=True)

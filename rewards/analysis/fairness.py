@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rewards.core.arrays import Flags, Floats, Ints
+from rewards.core.formula.arrays import Flags, Floats, Ints
 
 
 class Estimate(NamedTuple):

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from rewards.core.arrays import Ints
-from rewards.core.groups import Advantages, batches
-from rewards.core.scoring import Scores
-from rewards.core.tiers import TOLERANCE
+from rewards.core.formula.arrays import Ints
+from rewards.core.formula.tiers import TOLERANCE
+from rewards.core.scoring.advantages import Advantages, batches
+from rewards.core.scoring.scoring import Scores
 
 NEARLY_FLAT = 0.25  # of the median spread of the groups that have one
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rewards.core.arrays import Floats, Ints
-from rewards.core.run import Run
-from rewards.core.scoring import Scores
+from rewards.core.formula.arrays import Floats, Ints
+from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import Scores
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rewards.core.arrays import Floats
-from rewards.core.scoring import Scores
+from rewards.core.formula.arrays import Floats
+from rewards.core.scoring.scoring import Scores
 
 
 def live_knobs(scores: Scores) -> list[str]:

@@ -1,10 +1,10 @@
 """Readable names for the things in a spec."""
 
-from rewards.core.pooling import PooledRun
-from rewards.core.program import otherwise_knob, row_knob
-from rewards.core.run import Run
-from rewards.core.schema import TierRow
-from rewards.core.spec import Spec
+from rewards.core.run.pooling import PooledRun
+from rewards.core.run.run import Run
+from rewards.core.spec.program import otherwise_knob, row_knob
+from rewards.core.spec.schema import TierRow
+from rewards.core.spec.spec import Spec
 
 SIGNS = {">=": "≥", ">": ">", "<=": "≤", "<": "<", "==": "="}
 

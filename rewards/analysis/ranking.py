@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rewards.core.arrays import Floats, Ints
-from rewards.core.scoring import Scores
-from rewards.core.tiers import TOLERANCE
+from rewards.core.formula.arrays import Floats, Ints
+from rewards.core.formula.tiers import TOLERANCE
+from rewards.core.scoring.scoring import Scores
 
 MOST_COMPARED = 2000  # up to here, comparing every pair takes less time than importing scipy.stats
 

@@ -13,10 +13,10 @@ from numpy.polynomial import polynomial
 from rewards.analysis.label_sets import LabelSets, label_sets
 from rewards.analysis.live import Polynomials, live_knobs
 from rewards.analysis.ranking import ranks
-from rewards.core.arrays import Floats, Ints
-from rewards.core.run import Run
-from rewards.core.scoring import Scores
-from rewards.core.tiers import TOLERANCE
+from rewards.core.formula.arrays import Floats, Ints
+from rewards.core.formula.tiers import TOLERANCE
+from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import Scores
 
 MOST_POLICIES = 200
 TIE = -1

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rewards.core.arrays import Flags, Floats
-from rewards.core.nodes import add, const, node, only
-from rewards.core.reduction import Query
-from rewards.core.schema import ADJUSTMENT, UNEXPLAINED
-from rewards.core.scoring import Scores
+from rewards.core.formula.arrays import Flags, Floats
+from rewards.core.formula.nodes import add, const, node, only
+from rewards.core.run.reduction import Query
+from rewards.core.scoring.scoring import Scores
+from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED
 
 _NOTHING = const(1e-12)
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from rewards.analysis.ranking import alignment
 from rewards.core.errors import listed
-from rewards.core.pooling import TEAM, TEAM_MEAN, pooled
-from rewards.core.run import Run
-from rewards.core.scoring import score
+from rewards.core.run.pooling import TEAM, TEAM_MEAN, pooled
+from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import score
 
 
 def shared_reward_notes(run: Run) -> list[str]:

@@ -5,12 +5,12 @@ from typing import cast
 
 import numpy as np
 
-from rewards.core.arrays import Floats, Ints, evaluate
-from rewards.core.nodes import ONE, ZERO, Node, const, every, node, walk
-from rewards.core.program import otherwise_knob
-from rewards.core.reduction import Query
-from rewards.core.run import CHART_STEPS, Run
-from rewards.core.spec import Spec
+from rewards.core.formula.arrays import Floats, Ints, evaluate
+from rewards.core.formula.nodes import ONE, ZERO, Node, const, every, node, walk
+from rewards.core.run.reduction import Query
+from rewards.core.run.run import CHART_STEPS, Run
+from rewards.core.spec.program import otherwise_knob
+from rewards.core.spec.spec import Spec
 
 
 @dataclass(frozen=True)

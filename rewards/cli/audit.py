@@ -14,8 +14,8 @@ from rewards.core.errors import RewardError, counted
 
 if TYPE_CHECKING:
     from rewards.analysis.audit import Finding
-    from rewards.core.run import Run
-    from rewards.core.spec import Spec
+    from rewards.core.run.run import Run
+    from rewards.core.spec.spec import Spec
 
 ABOUT = "find bugs and exploits in a reward; exits with 1 if there is an error"
 
@@ -51,7 +51,7 @@ def run(arguments: Namespace) -> int:
 
 def _inputs(arguments: Namespace) -> tuple[Run | None, Spec]:
     from rewards.cli import steps
-    from rewards.core.spec import Spec, presets
+    from rewards.core.spec.spec import Spec, presets
     from rewards.io.sources import samples
 
     source, paths = arguments.spec, arguments.paths

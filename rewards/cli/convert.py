@@ -17,8 +17,8 @@ def describe(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from rewards.cli import steps
-    from rewards.core import storage
-    from rewards.core.spec import Spec
+    from rewards.core.run import storage
+    from rewards.core.spec.spec import Spec
 
     storage.check_destination(arguments.output, overwrite=arguments.overwrite)
     run = steps.open_run(arguments.paths, Spec.load(arguments.spec) if arguments.spec else None, arguments)

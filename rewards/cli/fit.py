@@ -36,7 +36,7 @@ def describe(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from rewards.analysis.fit import fit
     from rewards.cli import steps
-    from rewards.core.scoring import score
+    from rewards.core.scoring.scoring import score
 
     run, reward = steps.run_and_spec(arguments.paths, arguments)
     prefer = [*arguments.prefer, *arguments.order]

@@ -25,9 +25,9 @@ def describe(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from rewards.cli import steps
-    from rewards.core import storage
     from rewards.core.errors import RewardError
-    from rewards.io import text_table
+    from rewards.core.run import storage
+    from rewards.domains.text import reader as text_table
     from rewards.io.options import checked, pairs
 
     storage.check_destination(arguments.output, overwrite=arguments.overwrite)

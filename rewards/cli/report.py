@@ -27,12 +27,13 @@ def run(arguments: Namespace) -> None:
     from rewards.cli import steps
     from rewards.core.errors import RewardError, located
     from rewards.core.files import atomic
-    from rewards.core.scoring import score
-    from rewards.core.spec import Spec
-    from rewards.ui import library
-    from rewards.ui.report import document, privacy
-    from rewards.ui.story import drafting, shelf
-    from rewards.ui.story.model import Story
+    from rewards.core.scoring.scoring import score
+    from rewards.core.spec.spec import Spec
+    from rewards.reports.offline import document, privacy
+    from rewards.reports.story import catalog as shelf
+    from rewards.reports.story import drafting
+    from rewards.reports.story.model import Story
+    from rewards.workspace import library
 
     output = arguments.output
     if output.is_dir():

@@ -22,7 +22,7 @@ def describe(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from rewards.cli import steps
     from rewards.core.errors import RewardError
-    from rewards.core.scoring import score
+    from rewards.core.scoring.scoring import score
     from rewards.io import results
 
     run, reward = steps.run_and_spec(arguments.paths, arguments)

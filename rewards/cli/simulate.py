@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from rewards.cli import flags
 
 if TYPE_CHECKING:
-    from rewards.core.run import Run
-    from rewards.core.spec import Spec
+    from rewards.core.run.run import Run
+    from rewards.core.spec.spec import Spec
 
 ABOUT = "record scripted policies in a built-in environment"
 
@@ -35,8 +35,8 @@ def describe(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from rewards.cli import steps
-    from rewards.core import storage
-    from rewards.core.spec import Spec
+    from rewards.core.run import storage
+    from rewards.core.spec.spec import Spec
 
     storage.check_destination(arguments.output, overwrite=arguments.overwrite)
     reward = steps.edited(Spec.load(arguments.spec or arguments.domain), arguments)
@@ -46,8 +46,8 @@ def run(arguments: Namespace) -> None:
 def _trading(reward: "Spec", arguments: Namespace) -> "Run":
     from rewards.cli import steps
     from rewards.domains.trading import TradingEnv
+    from rewards.domains.trading.bars import read_bars
     from rewards.domains.trading.simulate import DEFAULT_EPISODES, simulate
-    from rewards.io.bars import read_bars
     from rewards.io.options import checked, pairs
 
     days, notes = read_bars(arguments.bars, checked(pairs(arguments.read))) if arguments.bars else ([], [])

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from rewards.core import progress
 from rewards.core.errors import RewardError, counted, suggest
-from rewards.core.run import Run
-from rewards.core.spec import Spec, presets
+from rewards.core.run.run import Run
+from rewards.core.spec.spec import Spec, presets
 from rewards.io.loader import load
 from rewards.io.options import checked, number, pairs
 from rewards.io.sources import locate, samples
@@ -31,7 +31,7 @@ def run_and_spec(paths: str | Sequence[str], arguments: Namespace) -> tuple[Run,
 
 def source_spec(arguments: Namespace) -> Spec:
     """The reward of an S|PATH argument."""
-    from rewards.io.spec_writer import with_recorded_weights
+    from rewards.io.infer.spec_writer import with_recorded_weights
 
     read = checked(pairs(arguments.read))
     if not _is_spec(arguments.source):

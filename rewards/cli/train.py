@@ -35,7 +35,7 @@ def describe(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from rewards.cli import steps
-    from rewards.core import storage
+    from rewards.core.run import storage
     from rewards.training import summary
     from rewards.training.plan import check_installed
     from rewards.training.trainer import train
@@ -58,7 +58,7 @@ def run(arguments: Namespace) -> None:
 def _plan(arguments: Namespace) -> "Plan":
     from rewards.cli import steps
     from rewards.core.errors import listed
-    from rewards.core.spec import Spec
+    from rewards.core.spec.spec import Spec
     from rewards.io.options import pairs
     from rewards.training.plan import BUILT_IN, DEFAULT_SECONDS, Plan, settings_from
     from rewards.training.tasks import task_for

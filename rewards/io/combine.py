@@ -8,11 +8,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rewards.core.columns import GAP, is_numeric
 from rewards.core.errors import RewardError, counted, listed
-from rewards.core.reconcile import match_of, reconciled
-from rewards.core.run import Run
-from rewards.core.spec import Spec
+from rewards.core.run.columns import GAP, is_numeric
+from rewards.core.run.run import Run
+from rewards.core.scoring.reconcile import match_of, reconciled
+from rewards.core.spec.spec import Spec
 
 
 def combine(runs: dict[str, Run], name: str) -> Run:

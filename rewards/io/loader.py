@@ -10,12 +10,12 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from rewards.core import storage
 from rewards.core.errors import RewardError, located
-from rewards.core.parts import pieces
-from rewards.core.parts.workers import Cluster, Workers
-from rewards.core.run import Run
-from rewards.core.steps import Steps
+from rewards.core.run import storage
+from rewards.core.run.parts import pieces
+from rewards.core.run.parts.workers import Cluster, Workers
+from rewards.core.run.run import Run
+from rewards.core.run.steps import Steps
 from rewards.io.options import checked
 from rewards.io.sources import locate
 
@@ -45,8 +45,8 @@ def load(
     cluster = Cluster(dask) if dask else None
     if len(paths) == 1:
         return open_path(paths[0], read or {}, str(paths[0]), cluster)
+    from rewards.io.large.parted_logs import compared_on_disk, read_parts
     from rewards.io.logs import together
-    from rewards.io.parted_logs import compared_on_disk, read_parts
 
     name, options, files = f"{len(paths)} files", checked(read or {}), {it: str(it) for it in paths}
     if all(path.is_file() for path in paths) and (parts := read_parts(files, options, name, name, cluster)):
@@ -74,7 +74,7 @@ def open_path(path: Path, read: Mapping[str, object], shown: str, cluster: Clust
 def _stored_steps(file: Path, cluster: Cluster | None) -> Steps | pa.Table:
     found, empty = pieces.pieces_of(file, str(file))
     if found and (cluster or pieces.is_large(found, empty.num_columns)):
-        from rewards.core.parts.steps import PartSteps
+        from rewards.core.run.parts.steps import PartSteps
 
         shape = pieces.Shape(empty.schema, {name: name for name in empty.column_names})
         return PartSteps(found, shape, cluster or Workers())

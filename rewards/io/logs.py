@@ -6,22 +6,22 @@ import pandas as pd
 import pyarrow as pa
 
 from rewards.core.errors import RewardError, listed, located
-from rewards.core.parts.workers import Cluster
-from rewards.core.run import Run
-from rewards.io import completions
+from rewards.core.run.parts.workers import Cluster
+from rewards.core.run.run import Run
+from rewards.domains.text.reader import is_measured, is_unmeasured, read_measured
+from rewards.domains.trading.trade_list import is_trade_list, read_trade_list
 from rewards.io.combine import combine, file_labels, stacked
-from rewards.io.inferred_spec import REWARD_NAME
-from rewards.io.isaac import read_isaac
-from rewards.io.minari import read_minari
-from rewards.io.monitor import is_monitor, read_monitor
+from rewards.io.infer.inferred_spec import REWARD_NAME
+from rewards.io.large.parted_logs import SEPARATE, read_parts
 from rewards.io.options import Options
-from rewards.io.parted_logs import SEPARATE, read_parts
+from rewards.io.readers import completions
+from rewards.io.readers.isaac import read_isaac
+from rewards.io.readers.minari import read_minari
+from rewards.io.readers.monitor import is_monitor, read_monitor
+from rewards.io.readers.step_table import read_step_table
 from rewards.io.record.parts import is_recording, read_recording
 from rewards.io.sources import files_in, is_parquet, kind_of, trainer_state_near
-from rewards.io.step_table import read_step_table
-from rewards.io.tables import Sheet, read_sheet, sheet_of
-from rewards.io.text_table import is_measured, is_unmeasured, read_measured
-from rewards.io.trade_list import is_trade_list, read_trade_list
+from rewards.io.tables.sheet import Sheet, read_sheet, sheet_of
 
 
 def read_frame(frame: pd.DataFrame, options: Options) -> Run:
@@ -45,7 +45,7 @@ def read_logs(path: Path, options: Options, shown: str, cluster: Cluster | None)
             "Convert this log first, without --dask: rewards import PATH -o DIR"
         )
     if "replay" in kinds.values():
-        from rewards.io.rlrlgym import read_replays
+        from rewards.domains.grid.rlrlgym.reader import read_replays
 
         return read_replays(files, name)
     sheets, runs = {}, {}

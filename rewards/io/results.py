@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api.types import is_any_real_numeric_dtype
 
-from rewards.core.run import Run
-from rewards.core.scoring import Scores
+from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import Scores
 
 BATCH = 20_000
 _FORMULA = r"(?:[\s\v\xa0]*[=+\-@]|[\t\r])"

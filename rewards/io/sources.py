@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from rewards.core import storage
 from rewards.core.errors import RewardError, located, suggest
 from rewards.core.files import APP_ROOT
+from rewards.core.run import storage
 from rewards.domains import DOMAINS
 
 MAX_FILES = 10_000
@@ -38,7 +38,7 @@ def locate(source: str | os.PathLike[str]) -> Path:
 
 def kind_of(path: Path) -> str:
     """One of "replay", "hdf5", "events" and "table"."""
-    from rewards.io.tables import read_text  # with the readers, which a stored run does without
+    from rewards.io.tables.sheet import read_text  # with the readers, which a stored run does without
 
     with path.open("rb") as file:
         start = file.read(64)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from rewards.core.errors import RewardError
-from rewards.core.run import Run
+from rewards.core.run.run import Run
 from rewards.io.loader import load
 from rewards.training.plan import Plan, check_installed
 from rewards.training.progress import Point, Result, Update

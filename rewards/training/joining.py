@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.analysis.names import noun
-from rewards.core.arrays import Floats
-from rewards.core.columns import GAP
 from rewards.core.errors import RewardError, counted
-from rewards.core.reconcile import match_of
-from rewards.core.run import Run
-from rewards.core.scoring import score
-from rewards.core.spec import Spec
+from rewards.core.formula.arrays import Floats
+from rewards.core.run.columns import GAP
+from rewards.core.run.run import Run
+from rewards.core.scoring.reconcile import match_of
+from rewards.core.scoring.scoring import score
+from rewards.core.spec.spec import Spec
 from rewards.io.combine import stacked
 from rewards.training.tasks.registered import OWN_REWARD, reads_reward
 

@@ -12,7 +12,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecNormalize
 
-from rewards.core.spec import Spec
+from rewards.core.spec.spec import Spec
 from rewards.training.seats import Seats
 from rewards.training.tasks.base import Task
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from rewards.core.errors import RewardError
-from rewards.core.spec import Spec
+from rewards.core.spec.spec import Spec
 
 BUILT_IN = ("trading", "grid")
 TRAINED, BASELINE, RANDOM = "trained", "trained_on_baseline", "random_actions"  # the policies' names

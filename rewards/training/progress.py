@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from rewards.core.columns import KEYS
-from rewards.core.run import Run
-from rewards.core.scoring import score
-from rewards.core.spec import Spec
+from rewards.core.run.columns import KEYS
+from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import score
+from rewards.core.spec.spec import Spec
 
 
 class Point(BaseModel):

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 
 from rewards.core.errors import RewardError
-from rewards.core.online import episode_buckets
-from rewards.core.spec import Spec
+from rewards.core.scoring.online import episode_buckets
+from rewards.core.spec.spec import Spec
 from rewards.training.progress import Ended
 from rewards.training.tasks.base import Stage
 

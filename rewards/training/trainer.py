@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rewards.core.errors import counted
-from rewards.core.run import Run
+from rewards.core.run.run import Run
 from rewards.io.combine import stacked
 from rewards.training import rollouts
 from rewards.training.plan import PREVIEW, RANDOM, Plan, check_installed

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from rewards.ui.text import markdown
+from rewards.views.text import markdown
 
 
 def chart(figure: Any, key: str) -> None:

@@ -13,7 +13,8 @@ import numpy as np
 import streamlit as st
 from numpy.typing import ArrayLike
 
-from rewards.ui import actions, session
+from rewards.ui import session
+from rewards.workspace import actions
 
 WEB = Path(__file__).parent / "web"
 _SLIDE = ("mixer", "player", "arena", "lineup", "slide", "bars")

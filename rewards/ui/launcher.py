@@ -9,7 +9,7 @@ import webbrowser
 
 from rewards.core.errors import RewardError
 from rewards.core.files import APP_ROOT
-from rewards.ui import library
+from rewards.workspace import library
 
 FIRST_PORT = 8501
 

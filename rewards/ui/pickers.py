@@ -9,12 +9,12 @@ import streamlit as st
 from rewards.analysis.group_health import spreads
 from rewards.analysis.names import amount, readable, signal_label
 from rewards.analysis.ranking import standing
-from rewards.core.arrays import Flags, Ints
-from rewards.core.run import Run
-from rewards.core.scoring import Scores
+from rewards.core.formula.arrays import Flags, Ints
+from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import Scores
 from rewards.ui import session
-from rewards.ui.desk import Desk
-from rewards.ui.text import markdown
+from rewards.views.text import markdown
+from rewards.workspace.desk import Desk
 
 MAX_OPTIONS = 2000
 

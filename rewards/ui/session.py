@@ -6,10 +6,10 @@ from typing import Any
 import streamlit as st
 
 from rewards.core.errors import RewardError
-from rewards.core.pooling import members_of, pooled
-from rewards.ui.desk import SHARED_KEYS, Desk, run_ref
-from rewards.ui.drafts import Params
-from rewards.ui.library import RunRef
+from rewards.core.run.pooling import members_of, pooled
+from rewards.workspace.desk import SHARED_KEYS, Desk, run_ref
+from rewards.workspace.drafts import Params
+from rewards.workspace.library import RunRef
 
 
 def desk() -> Desk:

@@ -6,8 +6,8 @@ import streamlit as st
 
 from rewards.core.errors import RewardError
 from rewards.ui import components, session
-from rewards.ui.story import capture
-from rewards.ui.text import sentence
+from rewards.ui.present import capture
+from rewards.views.text import sentence
 
 WEB = Path(__file__).parent / "web"
 
@@ -34,7 +34,7 @@ def show(pages: list[st.Page]) -> None:
         st.error(sentence(str(error)))
     capture.button(session.desk())
     if "training_to_open" in st.session_state and page.title != "Train":
-        from rewards.ui import train_jobs  # with the environments, which a viewer who never trains does without
+        from rewards.ui.train import jobs as train_jobs
 
         train_jobs.announce_end()
     for problem in session.take_problems():

@@ -12,8 +12,8 @@ from benchmarks.audit.__main__ import measure
 from rewards import Run, Spec
 from rewards.analysis.audit.engine import RULES
 from rewards.analysis.audit.subject import Subject
-from rewards.core.schema import AUDIT_RULES
-from rewards.ui import audit_badge
+from rewards.core.spec.schema import AUDIT_RULES
+from rewards.ui.toolbar import audit_badge
 from tests.audit.helpers import found, places, terms
 from tests.core.test_three_paths import NUMBERS, random_spec
 
@@ -77,8 +77,8 @@ def test_a_superseded_count_does_no_work(sample, monkeypatch):
 
 def test_a_run_on_disk_is_read_through_its_sample(sample, tmp_path, monkeypatch):
     sample.save(tmp_path / "run")
-    monkeypatch.setattr("rewards.core.parts.pieces.MEMORY_CELLS", 0)
-    monkeypatch.setattr("rewards.core.run.SAMPLE_STEPS", 39_000)
+    monkeypatch.setattr("rewards.core.run.parts.pieces.MEMORY_CELLS", 0)
+    monkeypatch.setattr("rewards.core.run.run.SAMPLE_STEPS", 39_000)
     run = rewards.load(tmp_path / "run")
     findings = rewards.audit(run, "trading-as-written")
     assert [it.rule for it in findings] == [it.rule for it in rewards.audit(sample, "trading-as-written")]
@@ -91,8 +91,8 @@ def test_counts_and_sizes_on_disk_are_of_the_whole_run(tmp_path, monkeypatch):
     table = pd.DataFrame({"episode": np.repeat(range(400), 2), "swing": 0.0, "fine": 0.0, "hits": [1.0, 2.0] * 400})
     table.loc[246:247, ["swing", "fine", "hits"]] = [[5000, 3, 0], [-5000, 0, 1]]
     Run(table).save(tmp_path / "run")
-    monkeypatch.setattr("rewards.core.parts.pieces.MEMORY_CELLS", 0)
-    monkeypatch.setattr("rewards.core.run.SAMPLE_STEPS", 40)
+    monkeypatch.setattr("rewards.core.run.parts.pieces.MEMORY_CELLS", 0)
+    monkeypatch.setattr("rewards.core.run.run.SAMPLE_STEPS", 40)
     run = rewards.load(tmp_path / "run")
     assert "123" not in run.sample().index
     spec = terms('terms.fine = { formula = "fine", kind = "penalty" }', swing=1, hits=-1)

@@ -2,7 +2,7 @@ import pytest
 
 from rewards import RewardError
 from rewards.analysis.audit.section import with_audit
-from rewards.ui.desk import Desk
+from rewards.workspace.desk import Desk
 
 
 def test_expectations_and_silenced_findings_survive_a_reload():

@@ -12,7 +12,7 @@ from tests.browser.driver import App
 SLOW = """
 import sys, time
 from rewards.cli.main import main
-from rewards.core.parts import pieces, tasks, workers
+from rewards.core.run.parts import pieces, tasks, workers
 pieces.MEMORY_CELLS, reduce = 0, tasks.reduce
 tasks.reduce = lambda piece, queries, knobs: time.sleep(knobs.get("discount", 1) < 1) or reduce(piece, queries, knobs)
 workers.THREADS = 1

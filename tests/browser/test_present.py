@@ -3,7 +3,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from rewards.ui.story.model import Story
+from rewards.reports.story.model import Story
 from tests.present.helpers import MARKUP, embedded, marked_up
 
 

@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 import rewards
-from rewards.ui.story import captions
-from rewards.ui.story.model import Scene, Story
-from rewards.ui.story.subjects import Scored
+from rewards.reports.story import captions
+from rewards.reports.story.model import Scene, Story
+from rewards.reports.story.subjects import Scored
 from scripts.browser import VIEWPORT
 from tests.browser.driver import App
 from tests.present.helpers import MARKUP, SPEC, driving, marked_up

@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from rewards import score
-from rewards.ui import library
-from rewards.ui.desk import Desk
+from rewards.workspace import library
+from rewards.workspace.desk import Desk
 from scripts.browser import VIEWPORT
 from tests.browser.driver import App
 

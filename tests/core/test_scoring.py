@@ -3,8 +3,8 @@ import math
 import pytest
 
 from rewards import RewardError, Spec, score
-from rewards.core.reduction import Block
-from rewards.core.tiers import first_match, staircase
+from rewards.core.formula.tiers import first_match, staircase
+from rewards.core.run.reduction import Block
 from tests.helpers import run_of
 
 NAN = math.nan

@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 from rewards import RewardError, Spec
-from rewards.core.schema import TierRow
+from rewards.core.spec.schema import TierRow
 
 EXAMPLE = """\
 # Why this reward exists.

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from rewards import RewardError, Run, Spec, load, score
-from rewards.core import storage
+from rewards.core.run import storage
 
 
 @pytest.fixture

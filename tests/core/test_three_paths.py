@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from rewards import Run, Spec, score
-from rewards.core.online import OnlineReward
+from rewards.core.scoring.online import OnlineReward
 from tests.core.reference import Reference
 
 # Eighths, so that sums are exact and a comparison cannot fall differently from rounding alone.

@@ -4,7 +4,7 @@ from dataclasses import replace
 from random import Random
 
 from rewards import Spec
-from rewards.core.online import OnlineReward
+from rewards.core.scoring.online import OnlineReward
 from rewards.domains.grid import Settings, senses
 from rewards.domains.grid.mapgen import new_agent
 from rewards.domains.grid.referee import Referee

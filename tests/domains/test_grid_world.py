@@ -6,7 +6,7 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 from rewards import RewardError, Spec, load, score
 from rewards.analysis.shares import shares
 from rewards.core.files import APP_ROOT
-from rewards.core.pooling import pooled
+from rewards.core.run.pooling import pooled
 from rewards.domains.grid import GridEnv, Settings, combat
 from rewards.domains.grid.geometry import neighbours
 from rewards.domains.grid.mapgen import new_world

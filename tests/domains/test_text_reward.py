@@ -5,7 +5,7 @@ import pytest
 
 from rewards import Spec, load, score
 from rewards.analysis.group_health import spreads
-from rewards.ui.lineup import word_diff
+from rewards.views.lineup import word_diff
 
 WEIGHTS = {"detector": 1, "semantic": 1, "perplexity": 0.5, "fairness": -0.2}
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from rewards import Spec, load, score
-from rewards.core.online import OnlineReward
+from rewards.core.scoring.online import OnlineReward
 from rewards.domains.trading.ledger import QUIET, Ledger, sharpe
 
 FIXED, WRITTEN = "trading", "trading-as-written"

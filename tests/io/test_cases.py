@@ -3,7 +3,7 @@
 import pytest
 
 from rewards import Spec, load, score
-from rewards.core.pooling import TEAM, TEAM_MEAN, pooled
+from rewards.core.run.pooling import TEAM, TEAM_MEAN, pooled
 from rewards.io.export import trainers
 
 

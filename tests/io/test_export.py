@@ -13,7 +13,7 @@ import pytest
 
 import rewards
 from rewards import Recorder, RewardError, Run, Spec, SpecReward, score
-from rewards.core.spec import presets
+from rewards.core.spec.spec import presets
 from rewards.io.export import python, trainers
 from tests.core.test_three_paths import random_rows, random_spec
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from rewards import RewardError, load, score
-from rewards.core.reconcile import match_of
+from rewards.core.scoring.reconcile import match_of
 
 
 def close(values):

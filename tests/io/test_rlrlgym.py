@@ -5,7 +5,7 @@ import pytest
 
 from rewards import RewardError, load, score
 from rewards.domains.grid.events import Event
-from rewards.io.rlrlgym_events import translate
+from rewards.domains.grid.rlrlgym.events import translate
 
 
 def truth(folder):

@@ -13,7 +13,9 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
 from rewards import RewardError, load, score
-from rewards.io import arrays_file, sources, tables
+from rewards.io import sources
+from rewards.io.tables import arrays_file
+from rewards.io.tables import sheet as tables
 
 
 def weights(run):

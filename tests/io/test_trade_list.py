@@ -1,7 +1,7 @@
 import pytest
 
 from rewards import RewardError, load, score
-from rewards.io.bars import read_bars
+from rewards.domains.trading.bars import read_bars
 
 OVERLAPPING = """entry_time,exit_time,cost,pnl,pnl_pct
 2025-01-02 10:30,2025-01-02 11:00,200,100,50

@@ -5,8 +5,8 @@ from scipy.stats import kendalltau
 
 import rewards
 from rewards.domains import DOMAINS
-from rewards.ui.story import slides
-from rewards.ui.story.model import Story, shipped
+from rewards.reports.story import slides
+from rewards.reports.story.model import Story, shipped
 
 
 def scored(name, number, **moved):

@@ -3,9 +3,9 @@ import pytest
 
 import rewards
 from rewards.core.errors import RewardError
-from rewards.ui.story import captions, drafting, slides
-from rewards.ui.story.model import Reward, Scene, Story
-from rewards.ui.story.subjects import Scored
+from rewards.reports.story import captions, drafting, slides
+from rewards.reports.story.model import Reward, Scene, Story
+from rewards.reports.story.subjects import Scored
 from tests.present.helpers import MARKUP, SPEC, driving
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from rewards.core.errors import RewardError
 from rewards.core.files import HOME_VARIABLE
-from rewards.ui.story import versions
-from rewards.ui.story.model import Scene, Story
+from rewards.reports.story import versions
+from rewards.reports.story.model import Scene, Story
 
 
 def titled(title):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from rewards import Spec, load, score
-from rewards.ui.story.model import Story
+from rewards.reports.story.model import Story
 
 FILES = Path(__file__).parent / "files"
 

@@ -9,7 +9,7 @@ import pytest
 
 import rewards
 from rewards.cli.main import COMMANDS
-from rewards.ui.desk import Desk
+from rewards.workspace.desk import Desk
 from scripts.browser import ROOT
 
 KNOBS = "--set --mute"

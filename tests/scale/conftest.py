@@ -1,7 +1,7 @@
 import pytest
 
-from rewards.core.parts import pieces, steps
-from rewards.io import large_text
+from rewards.core.run.parts import pieces, steps
+from rewards.io.large import text_file as large_text
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from distributed import Client, LocalCluster
 
 from rewards import Run, Spec, load, score
 from rewards.core import progress
-from rewards.core.parts import workers
+from rewards.core.run.parts import workers
 from tests.scale.test_parts import log
 
 SPEC = (

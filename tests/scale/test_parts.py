@@ -11,10 +11,11 @@ import pytest
 from rewards import RewardError, Run, Spec, audit, load, score
 from rewards.analysis.tier_usage import tier_usage
 from rewards.core import progress
-from rewards.core.parts import shelf, tasks, workers
-from rewards.core.parts.pieces import OpenPiece
-from rewards.core.pooling import pooled
-from rewards.io import parts
+from rewards.core.run.parts import disk_cache as shelf
+from rewards.core.run.parts import tasks, workers
+from rewards.core.run.parts.pieces import OpenPiece
+from rewards.core.run.pooling import pooled
+from rewards.io.large import parts
 from tests.core.reference import Reference
 from tests.core.test_three_paths import random_rows, random_spec
 

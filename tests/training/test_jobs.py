@@ -10,8 +10,9 @@ from rewards import Spec
 from rewards.core.errors import RewardError
 from rewards.training.jobs import Job, Jobs
 from rewards.training.plan import Plan
-from rewards.ui import library, train_jobs
-from rewards.ui.desk import Desk
+from rewards.ui.train import jobs as train_jobs
+from rewards.workspace import library
+from rewards.workspace.desk import Desk
 from tests.training.lever import LEVER, SPEC
 
 ENDLESS = Plan(LEVER, Spec.parse(SPEC), seeds=1, seconds=3600)

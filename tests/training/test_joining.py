@@ -5,12 +5,13 @@ import pytest
 import rewards
 from rewards import Run, Spec, score
 from rewards.core.errors import RewardError
-from rewards.core.parts import pieces
-from rewards.core.reconcile import match_of
+from rewards.core.run.parts import pieces
+from rewards.core.scoring.reconcile import match_of
 from rewards.training import rollouts
 from rewards.training.joining import joined
 from rewards.training.tasks import task_for
-from rewards.ui import library, train_jobs
+from rewards.ui.train import jobs as train_jobs
+from rewards.workspace import library
 from tests.training.lever import LEVER
 
 
@@ -91,10 +92,10 @@ def on_disk(monkeypatch, tmp_path):
     monkeypatch.setenv("REWARD_DESK_HOME", str(tmp_path / "home"))
     monkeypatch.setattr(pieces, "MEMORY_CELLS", 0)
     monkeypatch.setattr(pieces, "PIECE_ROWS", 1)
-    monkeypatch.setattr("rewards.core.steps.SAMPLE_STRETCHES", 4)
+    monkeypatch.setattr("rewards.core.run.steps.SAMPLE_STRETCHES", 4)
 
     def opened(lengths, room):
-        monkeypatch.setattr("rewards.core.run.SAMPLE_STEPS", room)
+        monkeypatch.setattr("rewards.core.run.run.SAMPLE_STEPS", room)
         rows = [
             {"episode": it, "step": step, "right": it, "reward": float(it)}
             for it, length in enumerate(lengths)

@@ -5,7 +5,7 @@ import pytest
 
 from rewards import Spec
 from rewards.core.errors import RewardError
-from rewards.core.online import OnlineReward
+from rewards.core.scoring.online import OnlineReward
 
 
 def paying(formula):

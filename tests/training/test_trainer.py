@@ -14,7 +14,7 @@ from rewards.training.progress import Point, Result
 from rewards.training.rollouts import random_policy
 from rewards.training.tasks import task_for
 from rewards.training.trainer import train
-from rewards.ui import train_figures
+from rewards.views.figures import train as train_figures
 from tests.training.lever import LEVER, SPEC
 
 ONE_TURN = ("--steps", 1, "--seeds", 1, "--episodes", 1)

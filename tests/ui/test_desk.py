@@ -1,10 +1,11 @@
 import pytest
 
 from rewards import RewardError, Spec, score
-from rewards.ui import actions, library, lineup, mixer, panel, player, scenes
-from rewards.ui.desk import Desk
-from rewards.ui.library import RunRef
-from rewards.ui.ranges import slider_ranges
+from rewards.views import lineup, mixer, panel, player, scenes
+from rewards.views.ranges import slider_ranges
+from rewards.workspace import actions, library
+from rewards.workspace.desk import Desk
+from rewards.workspace.library import RunRef
 
 LOG = "episode,reward_a,reward_b,reward\n0,1,2,3.5\n1,3,1,4\n"
 

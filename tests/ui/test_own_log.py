@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 import rewards
-from rewards.ui import mapping, scenes
+from rewards.ui.runs import mapping
+from rewards.views import scenes
 
 
 @pytest.fixture

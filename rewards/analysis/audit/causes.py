@@ -10,8 +10,8 @@ import pandas as pd
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.names import amount, number
 from rewards.analysis.ranking import alignment
-from rewards.core.arrays import Flags, Floats, Ints, constant
-from rewards.core.nodes import walk
+from rewards.core.formula.arrays import Flags, Floats, Ints, constant
+from rewards.core.formula.nodes import walk
 
 MOST_SIGNALS = 200
 FEWEST_REVERSED = 4  # episodes; fewer are often in reverse order by chance

@@ -9,9 +9,9 @@ from functools import partial
 from rewards.analysis.audit.finding import Evidence, Flaw
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import number
-from rewards.core.arrays import constant
-from rewards.core.nodes import Node, const, node, walk
-from rewards.core.program import CompiledTerm
+from rewards.core.formula.arrays import constant
+from rewards.core.formula.nodes import Node, const, node, walk
+from rewards.core.spec.program import CompiledTerm
 
 
 def formula_gaps(subject: Subject) -> Iterator[Flaw]:

@@ -12,9 +12,9 @@ from rewards.analysis.audit import groups, lengths, logs, loops, rankings, scale
 from rewards.analysis.audit.finding import Finding, Fix, Flaw, Severity
 from rewards.analysis.audit.subject import Subject
 from rewards.core.errors import RewardError, quoted
-from rewards.core.run import Run
-from rewards.core.schema import Ignored
-from rewards.core.spec import Spec
+from rewards.core.run.run import Run
+from rewards.core.spec.schema import Ignored
+from rewards.core.spec.spec import Spec
 
 MOST_TRIES = 12  # remedies for one flaw
 

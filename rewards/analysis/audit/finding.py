@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from rewards.core.spec import Spec
+from rewards.core.spec.spec import Spec
 
 Severity = Literal["error", "warning"]
 

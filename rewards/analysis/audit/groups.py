@@ -13,8 +13,8 @@ from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.group_health import spreads
 from rewards.analysis.names import amount
 from rewards.core.errors import counted
-from rewards.core.groups import Advantages
-from rewards.core.tiers import TOLERANCE
+from rewards.core.formula.tiers import TOLERANCE
+from rewards.core.scoring.advantages import Advantages
 
 
 def flat_groups(subject: Subject) -> Iterator[Flaw]:

@@ -15,8 +15,8 @@ from rewards.analysis.audit.subject import Subject, some_of
 from rewards.analysis.names import amount
 from rewards.analysis.ranking import alignment
 from rewards.core.errors import counted
-from rewards.core.schema import ADJUSTMENT
-from rewards.core.tiers import TOLERANCE
+from rewards.core.formula.tiers import TOLERANCE
+from rewards.core.spec.schema import ADJUSTMENT
 
 MOST_COMPARED = 600  # episodes, since every pair of them is
 SHORTER = 0.8  # of the other's length, at most

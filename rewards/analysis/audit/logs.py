@@ -9,10 +9,10 @@ import numpy as np
 
 from rewards.analysis.audit.finding import Evidence, Flaw
 from rewards.analysis.audit.subject import Subject
-from rewards.core.features import episode_sums
-from rewards.core.nodes import Node
-from rewards.core.reconcile import match_of
-from rewards.core.schema import ADJUSTMENT, UNEXPLAINED
+from rewards.core.formula.nodes import Node
+from rewards.core.scoring.features import episode_sums
+from rewards.core.scoring.reconcile import match_of
+from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED
 
 
 def missing_values(subject: Subject) -> Iterator[Flaw]:

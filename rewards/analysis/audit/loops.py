@@ -20,10 +20,10 @@ from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO, Steps
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.names import amount, noun
 from rewards.analysis.ranking import ranks
-from rewards.core.arrays import Flags, Floats, Ints
 from rewards.core.errors import counted
-from rewards.core.schema import ADJUSTMENT
-from rewards.core.tiers import TOLERANCE
+from rewards.core.formula.arrays import Flags, Floats, Ints
+from rewards.core.formula.tiers import TOLERANCE
+from rewards.core.spec.schema import ADJUSTMENT
 
 EXCESS = 2.0  # times what most better episodes get from the term
 UNRELATED = 0.3  # rank correlation of a term with the outcome

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rewards.analysis.audit.steps import BINS, ZERO, Steps
-from rewards.core.arrays import Floats, Ints
+from rewards.core.formula.arrays import Floats, Ints
 
 LONGEST_CYCLE, FEWEST_REPEATS = 8, 10
 FEW_EVENTS, FEWEST_MULTIPLES = 5, 50

@@ -16,11 +16,11 @@ from rewards.analysis.explain import explain
 from rewards.analysis.names import amount, noun, number
 from rewards.analysis.ranking import alignment, ranks
 from rewards.analysis.sensitivity import policies
-from rewards.core.arrays import Floats, Ints
 from rewards.core.errors import counted, suggest
-from rewards.core.run import Run
-from rewards.core.schema import expected_order
-from rewards.core.tiers import TOLERANCE
+from rewards.core.formula.arrays import Floats, Ints
+from rewards.core.formula.tiers import TOLERANCE
+from rewards.core.run.run import Run
+from rewards.core.spec.schema import expected_order
 
 ALIGNED, MOST_ALIGNED = 0.3, 20_000
 NEAR_CEILING = 0.8

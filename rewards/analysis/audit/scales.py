@@ -13,9 +13,9 @@ from rewards.analysis.audit.finding import Fix, Flaw
 from rewards.analysis.audit.steps import ZERO, Steps
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import amount, noun
-from rewards.core.arrays import Flags, Floats, Ints
 from rewards.core.errors import counted
-from rewards.core.nodes import Node, add, const, node, walk
+from rewards.core.formula.arrays import Flags, Floats, Ints
+from rewards.core.formula.nodes import Node, add, const, node, walk
 
 DOMINANT, OUTLIER, CLIPPED = 0.8, 10, 0.25
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from rewards.analysis.audit.engine import Verdict
-from rewards.core import document
-from rewards.core.schema import Audit, Ignored, Key, validate_audit
-from rewards.core.spec import Spec
+from rewards.core.spec import document
+from rewards.core.spec.schema import Audit, Ignored, Key, validate_audit
+from rewards.core.spec.spec import Spec
 
 
 def with_audit(spec: Spec, fields: Mapping[str, Any]) -> Spec:

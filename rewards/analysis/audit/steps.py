@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from rewards.analysis.audit.finding import Evidence
-from rewards.core.arrays import Flags, Floats, Ints, evaluate
-from rewards.core.columns import as_numbers
-from rewards.core.nodes import Node, walk
-from rewards.core.run import Run
+from rewards.core.formula.arrays import Flags, Floats, Ints, evaluate
+from rewards.core.formula.nodes import Node, walk
+from rewards.core.run.columns import as_numbers
+from rewards.core.run.run import Run
 
 MOST_EVIDENCE = 3
 BINS = 128

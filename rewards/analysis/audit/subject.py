@@ -13,14 +13,14 @@ from rewards.analysis.audit.finding import Evidence, Fix, agent_name
 from rewards.analysis.audit.patterns import Pattern, pattern_of
 from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO, Steps
 from rewards.analysis.names import signal_label, term_label
-from rewards.core.arrays import Floats, Ints
 from rewards.core.cache import Cache
-from rewards.core.nodes import Node, add, const, node, only
-from rewards.core.reduction import Query
-from rewards.core.run import CURVES, Run
-from rewards.core.schema import ADJUSTMENT
-from rewards.core.scoring import Scores, score
-from rewards.core.spec import Spec
+from rewards.core.formula.arrays import Floats, Ints
+from rewards.core.formula.nodes import Node, add, const, node, only
+from rewards.core.run.reduction import Query
+from rewards.core.run.run import CURVES, Run
+from rewards.core.scoring.scoring import Scores, score
+from rewards.core.spec.schema import ADJUSTMENT
+from rewards.core.spec.spec import Spec
 
 CACHE_BYTES = 32 * 2**20
 T = TypeVar("T")

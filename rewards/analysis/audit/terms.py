@@ -11,11 +11,11 @@ from rewards.analysis.audit.patterns import Freeze
 from rewards.analysis.audit.steps import MOST_EVIDENCE
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import amount, number
-from rewards.core.bounds import term_bounds
 from rewards.core.errors import counted
-from rewards.core.nodes import walk
-from rewards.core.program import CompiledTerm
-from rewards.core.spec import Spec
+from rewards.core.formula.bounds import term_bounds
+from rewards.core.formula.nodes import walk
+from rewards.core.spec.program import CompiledTerm
+from rewards.core.spec.spec import Spec
 
 
 def wrong_sign(subject: Subject) -> Iterator[Flaw]:

@@ -15,11 +15,11 @@ from rewards.analysis.audit.finding import Evidence, Fix, Flaw
 from rewards.analysis.audit.steps import MOST_EVIDENCE
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.names import number, row_label, table_label
-from rewards.core.arrays import Flags, Floats
-from rewards.core.nodes import Node, only, walk
-from rewards.core.program import CompiledTerm, otherwise_knob, row_knob
-from rewards.core.schema import TierRow
-from rewards.core.tiers import MATCHES, TOLERANCE, Stair, staircase
+from rewards.core.formula.arrays import Flags, Floats
+from rewards.core.formula.nodes import Node, only, walk
+from rewards.core.formula.tiers import MATCHES, TOLERANCE, Stair, staircase
+from rewards.core.spec.program import CompiledTerm, otherwise_knob, row_knob
+from rewards.core.spec.schema import TierRow
 
 
 def shadowed_tier(subject: Subject) -> Iterator[Flaw]:

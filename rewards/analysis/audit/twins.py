@@ -12,8 +12,8 @@ from rewards.analysis.audit.patterns import correlation
 from rewards.analysis.audit.steps import ZERO
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import number
-from rewards.core.nodes import Node
-from rewards.core.program import CompiledTerm
+from rewards.core.formula.nodes import Node
+from rewards.core.spec.program import CompiledTerm
 
 REDUNDANT = 0.99
 FEWEST_STEPS = 4

@@ -17,7 +17,7 @@ import numpy as np
 from rewards.analysis.fit.order import Solution
 from rewards.analysis.fit.space import Hold, Space
 from rewards.analysis.ranking import ranks
-from rewards.core.arrays import Floats, Ints
+from rewards.core.formula.arrays import Floats, Ints
 
 MOST_PAIRS = 5000
 MOST_KNOBS = 200  # those that spread the returns most; a step's work grows with the cube of their number

@@ -9,16 +9,16 @@ import numpy as np
 
 from rewards.analysis.fit import held_out, order, words
 from rewards.analysis.fit.outcome import FEW, Goal
+from rewards.analysis.fit.preferences import Names, Wish, differences, sides_of, wishes_of
 from rewards.analysis.fit.result import Alignment, Fit
 from rewards.analysis.fit.space import Space
-from rewards.analysis.fit.wishes import Names, Wish, differences, sides_of, wishes_of
 from rewards.analysis.live import live_knobs
 from rewards.analysis.ranking import MOST_COMPARED, alignment, ranks
-from rewards.core.arrays import Flags, Floats, Ints
 from rewards.core.errors import RewardError, quoted, suggest
-from rewards.core.run import CURVES, Run
-from rewards.core.scoring import Scores, score
-from rewards.core.spec import Spec
+from rewards.core.formula.arrays import Flags, Floats, Ints
+from rewards.core.run.run import CURVES, Run
+from rewards.core.scoring.scoring import Scores, score
+from rewards.core.spec.spec import Spec
 
 MOST_EPISODES = 2 * MOST_COMPARED  # the solver sees a sample of a larger run; alignments use all of it
 MOST_PLACES = 200  # apart in an order, for a pair to count towards its alignment

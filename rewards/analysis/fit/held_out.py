@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from rewards.analysis.fit.order import best_effort
+from rewards.analysis.fit.preferences import Wish, differences, sides_of
 from rewards.analysis.fit.space import Space
-from rewards.analysis.fit.wishes import Wish, differences, sides_of
 from rewards.analysis.ranking import alignment, concordance, ranks
-from rewards.core.arrays import Flags, Floats, Ints
-from rewards.core.run import Run
-from rewards.core.tiers import TOLERANCE
+from rewards.core.formula.arrays import Flags, Floats, Ints
+from rewards.core.formula.tiers import TOLERANCE
+from rewards.core.run.run import Run
 
 FOLDS = 5
 FEWEST = 4  # episodes of a policy, or judged pairs, below which none are held out

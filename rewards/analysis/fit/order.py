@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rewards.analysis.fit.space import Hold, Space
-from rewards.core.arrays import Flags, Floats
-from rewards.core.tiers import TOLERANCE
+from rewards.core.formula.arrays import Flags, Floats
+from rewards.core.formula.tiers import TOLERANCE
 
 MARGIN = 0.05  # the lead that a wish is given, in standard deviations of the returns
 _PENALTY = 1e6  # on a missing margin or a broken hold: more than any change costs

@@ -11,7 +11,7 @@ from rewards.analysis.fit import order
 from rewards.analysis.fit.descent import follow
 from rewards.analysis.fit.space import SCALE_SLACK, Hold, Space
 from rewards.analysis.ranking import alignment, ranks
-from rewards.core.arrays import Floats
+from rewards.core.formula.arrays import Floats
 
 FEW = 40  # up to this many episodes, an order that can be had exactly is
 _WORTH_CHANGING = 0.002  # the least gain in alignment, short of a perfect one, for which knobs move

@@ -13,10 +13,10 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from rewards.analysis.fit.fitting import space_for
-from rewards.analysis.fit.wishes import Names, differences, wishes_of
-from rewards.core.arrays import Ints
-from rewards.core.run import Run
-from rewards.core.scoring import Scores
+from rewards.analysis.fit.preferences import Names, differences, wishes_of
+from rewards.core.formula.arrays import Ints
+from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import Scores
 
 CANDIDATES = 3000
 _NOISE = 0.1  # of a verdict, in standard deviations of the returns

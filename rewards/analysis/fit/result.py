@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from rewards.core.spec import Spec
+from rewards.core.spec.spec import Spec
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from itertools import pairwise
 import numpy as np
 
 from rewards.analysis.live import Polynomials, live_knobs
-from rewards.core.arrays import Floats
 from rewards.core.errors import RewardError, quoted, suggest
-from rewards.core.program import otherwise_knob, row_knob
-from rewards.core.schema import Param, Term
-from rewards.core.scoring import Scores
-from rewards.core.spec import Spec
-from rewards.core.tiers import staircase
+from rewards.core.formula.arrays import Floats
+from rewards.core.formula.tiers import staircase
+from rewards.core.scoring.scoring import Scores
+from rewards.core.spec.program import otherwise_knob, row_knob
+from rewards.core.spec.schema import Param, Term
+from rewards.core.spec.spec import Spec
 
 SCALE_SLACK = 1.04  # within this factor the scale counts as held
 

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rewards.analysis.fit.preferences import Wish, episode_name, is_circle
 from rewards.analysis.fit.result import Alignment
 from rewards.analysis.fit.space import SCALE_SLACK, Space
-from rewards.analysis.fit.wishes import Wish, episode_name, is_circle
 from rewards.analysis.ranking import ranks
-from rewards.core.arrays import Floats
 from rewards.core.errors import counted, listed, quoted
-from rewards.core.scoring import Scores
-from rewards.core.spec import Spec
+from rewards.core.formula.arrays import Floats
+from rewards.core.scoring.scoring import Scores
+from rewards.core.spec.spec import Spec
 
 MOST_CONFLICTS = 5
 _POOR = 0.5  # an alignment at which one pair in four is the wrong way round

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from rewards.core.errors import RewardError, quoted, suggest
-from rewards.core.online import OnlineReward
-from rewards.core.spec import Spec
+from rewards.core.scoring.online import OnlineReward
+from rewards.core.spec.spec import Spec
 from rewards.domains.grid import observation
 from rewards.domains.grid.mapgen import new_world
 from rewards.domains.grid.referee import Referee

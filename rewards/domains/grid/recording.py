@@ -7,8 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from rewards.core.run import Run
-from rewards.core.spec import Spec
+from rewards.core.run.run import Run
+from rewards.core.spec.spec import Spec
 from rewards.domains.grid.film import Film
 from rewards.domains.grid.signals import OUTCOMES
 

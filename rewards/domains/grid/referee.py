@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rewards.core.online import OnlineReward, Payment
+from rewards.core.scoring.online import OnlineReward, Payment
 from rewards.domains.grid import rules
 from rewards.domains.grid.film import standings
 from rewards.domains.grid.signals import Measurer

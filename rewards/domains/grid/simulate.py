@@ -3,9 +3,9 @@
 from dataclasses import replace
 from random import Random
 
-from rewards.core.online import OnlineReward
-from rewards.core.run import Run
-from rewards.core.spec import Spec
+from rewards.core.run.run import Run
+from rewards.core.scoring.online import OnlineReward
+from rewards.core.spec.spec import Spec
 from rewards.domains import Progress, check_simulation
 from rewards.domains.grid.film import film_of, snapshot_of
 from rewards.domains.grid.mapgen import new_world

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from platformdirs import user_cache_path
 
-from rewards.core.arrays import Floats
 from rewards.core.errors import RewardError, located
+from rewards.core.formula.arrays import Floats
 
 METHOD = 2  # raise it when a measurement's definition changes
 

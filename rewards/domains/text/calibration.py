@@ -4,8 +4,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from rewards.core.arrays import Flags, Floats
 from rewards.core.errors import RewardError
+from rewards.core.formula.arrays import Flags, Floats
 
 FEWEST = 5  # of each kind
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from rewards.core.arrays import Floats
-from rewards.core.columns import as_numbers
 from rewards.core.errors import RewardError, counted, quoted, suggest
+from rewards.core.formula.arrays import Floats
+from rewards.core.run.columns import as_numbers
 from rewards.domains.text import calibration
 from rewards.domains.text.batches import Report, Results, run_model
 from rewards.domains.text.choices import ALIASES, CALIBRATIONS, CURVATURE, GPT2, Choices, Detector

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rewards.core.errors import RewardError, suggest
-from rewards.core.online import OnlineReward
-from rewards.core.spec import Spec
-from rewards.core.tiers import MATCHES
+from rewards.core.formula.tiers import MATCHES
+from rewards.core.scoring.online import OnlineReward
+from rewards.core.spec.spec import Spec
 from rewards.domains.trading import market
 from rewards.domains.trading.ledger import MULTIPLIER, QUIET, Action, Ledger
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rewards.core.arrays import Floats
+from rewards.core.formula.arrays import Floats
 
 BARS = 390  # one-minute bars in a trading day
 MINUTES_A_YEAR = BARS * 252

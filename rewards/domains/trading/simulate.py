@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rewards.core.run import Run
-from rewards.core.spec import Spec
+from rewards.core.run.run import Run
+from rewards.core.spec.spec import Spec
 from rewards.domains import Progress, check_simulation
 from rewards.domains.trading.env import TradingEnv, View
 from rewards.domains.trading.ledger import OUTCOMES

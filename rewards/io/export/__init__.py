@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from rewards.core.spec import Spec
+from rewards.core.spec.spec import Spec
 from rewards.io.export import python, trainers
 
 TARGETS: dict[str, Callable[[Spec], str]] = {

@@ -6,9 +6,9 @@ from itertools import count, pairwise
 from pathlib import Path
 from typing import Any
 
-from rewards.core.program import otherwise_knob
-from rewards.core.schema import Signal
-from rewards.core.spec import Spec
+from rewards.core.spec.program import otherwise_knob
+from rewards.core.spec.schema import Signal
+from rewards.core.spec.spec import Spec
 
 _RUNTIME = (Path(__file__).parent / "runtime.py.txt").read_text(encoding="utf-8")
 _TAKEN = {

@@ -3,10 +3,10 @@
 from collections.abc import Container
 
 from rewards.core.errors import RewardError, listed
-from rewards.core.program import CompiledTerm
-from rewards.core.schema import usable_name
-from rewards.core.spec import Spec
-from rewards.io.spec_writer import ARM_CONTROL, definition
+from rewards.core.spec.program import CompiledTerm
+from rewards.core.spec.schema import usable_name
+from rewards.core.spec.spec import Spec
+from rewards.io.infer.spec_writer import ARM_CONTROL, definition
 
 _INSTEAD = "Export it as Python, or pay the spec itself with rewards.SpecReward(env, spec)."
 _COSTS = ("ctrl_cost_weight", "contact_cost_weight", ARM_CONTROL)

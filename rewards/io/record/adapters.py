@@ -8,9 +8,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from rewards.core.errors import RewardError
-from rewards.io.highway import HIGHWAY_TERMS
+from rewards.io.infer.spec_writer import ARM_CONTROL, MUJOCO
+from rewards.io.libraries.highway import HIGHWAY_TERMS
 from rewards.io.record.recorder import Recorder
-from rewards.io.spec_writer import ARM_CONTROL, MUJOCO
 
 
 def wrap(env: Any, recorder: Recorder) -> Any:

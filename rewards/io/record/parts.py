@@ -7,16 +7,16 @@ import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from rewards.core.columns import leaf
 from rewards.core.errors import RewardError, counted, located
-from rewards.core.parts.workers import Cluster
-from rewards.core.reconcile import reconciled
-from rewards.core.run import Run
-from rewards.core.spec import Spec
-from rewards.core.storage import SPEC
+from rewards.core.run.columns import leaf
+from rewards.core.run.parts.workers import Cluster
+from rewards.core.run.run import Run
+from rewards.core.run.storage import SPEC
+from rewards.core.scoring.reconcile import reconciled
+from rewards.core.spec.spec import Spec
+from rewards.io.large.parts import Files
 from rewards.io.options import Options
-from rewards.io.parts import Files
-from rewards.io.tables import Sheet
+from rewards.io.tables.sheet import Sheet
 
 FORMAT = 1
 MANIFEST, PARTS, FRAMES = "recording.json", "parts", "frames"

@@ -5,11 +5,11 @@ from typing import Any
 
 import gymnasium
 
-from rewards.core.columns import leaf
 from rewards.core.errors import RewardError
-from rewards.core.nodes import walk
-from rewards.core.online import OnlineReward
-from rewards.core.spec import Spec
+from rewards.core.formula.nodes import walk
+from rewards.core.run.columns import leaf
+from rewards.core.scoring.online import OnlineReward
+from rewards.core.spec.spec import Spec
 from rewards.io.record.recorder import flatten
 
 

@@ -21,10 +21,10 @@ import pyarrow.parquet as pq
 
 from rewards.core.errors import RewardError, quoted
 from rewards.core.files import atomic
-from rewards.core.spec import Spec
-from rewards.core.storage import SPEC
-from rewards.io.arrays_file import MAX_WIDTH
+from rewards.core.run.storage import SPEC
+from rewards.core.spec.spec import Spec
 from rewards.io.record import parts
+from rewards.io.tables.arrays_file import MAX_WIDTH
 
 _OWN_COLUMNS = ("episode", "step", "reward", "finished", "terminated", "truncated", "done")
 _FRAME_PIXELS = 480

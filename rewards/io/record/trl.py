@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rewards.core.errors import RewardError, quoted
-from rewards.core.storage import SPEC
-from rewards.io.completions import chat_text
+from rewards.core.run.storage import SPEC
+from rewards.io.infer.spec_writer import SpecWriter
+from rewards.io.readers.completions import chat_text
 from rewards.io.record.recorder import Recorder
-from rewards.io.spec_writer import SpecWriter
 
 
 def wrap_rewards(

@@ -5,10 +5,10 @@ from typing import Any
 
 from rewards.core.errors import RewardError
 from rewards.domains import DOMAINS
+from rewards.domains.grid.task import GridTask
+from rewards.domains.trading.task import TradingTask
 from rewards.training.tasks.base import Task
-from rewards.training.tasks.grid import GridTask
 from rewards.training.tasks.registered import RegisteredTask
-from rewards.training.tasks.trading import TradingTask
 
 _BUILT_IN: dict[str, type[Task]] = {"trading": TradingTask, "grid": GridTask}
 

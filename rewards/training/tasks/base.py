@@ -9,8 +9,8 @@ import gymnasium
 from numpy.typing import NDArray
 
 from rewards.core.errors import RewardError, quoted, suggest
-from rewards.core.run import Run
-from rewards.core.spec import Spec
+from rewards.core.run.run import Run
+from rewards.core.spec.spec import Spec
 
 Observations = Sequence[NDArray[Any]]
 Labels = Mapping[str, Any]

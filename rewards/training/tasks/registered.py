@@ -13,10 +13,10 @@ import pyarrow as pa
 from gymnasium import spaces
 from gymnasium.wrappers import FlattenObservation, TimeLimit
 
-from rewards.core.columns import KEYS
 from rewards.core.errors import RewardError, suggest
-from rewards.core.run import Run
-from rewards.core.spec import Spec
+from rewards.core.run.columns import KEYS
+from rewards.core.run.run import Run
+from rewards.core.spec.spec import Spec
 from rewards.io.combine import stacked
 from rewards.io.loader import load
 from rewards.io.record.pay import SpecReward

@@ -1,0 +1,1 @@
+"""Recorded episodes, in memory or on disk, and per-episode sums over them."""

@@ -1,0 +1,156 @@
+"""How a run's rows group into episodes. With several agents, each agent's episode counts as one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from rewards.core.errors import RewardError
+from rewards.core.formula.arrays import Flags, Floats, Ints
+
+T = TypeVar("T", bound=np.generic)
+
+
+class RepeatedStep(RewardError):
+    """Two rows claim one step."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Episodes are numbered in order of first appearance."""
+
+    starts: Ints  # where each episode begins in `order`, and then its length
+    shuffled: Ints | None = None  # `order`, unless the rows stand in it already
+
+    @classmethod
+    def of(cls, keys: list[pa.ChunkedArray], step: Floats | None, first_row: int = 0) -> "Layout":
+        """Group rows by `keys`, and order each group by `step` or else as it stands."""
+        starts = _stretches(keys)
+        codes = _codes([key.take(starts[:-1]) for key in keys])
+        if codes[-1] == len(codes) - 1 and _ascends(step, starts):
+            return cls(starts)
+        codes = np.repeat(codes, np.diff(starts))
+        order, starts = np.argsort(codes, kind="stable"), np.append(0, np.cumsum(np.bincount(codes)))
+        if step is not None and not _ascends(step[order], starts):
+            order = np.lexsort((step, codes))
+            for at in np.flatnonzero((np.diff(codes[order]) == 0) & (np.diff(step[order]) == 0))[:1]:
+                a, b = order[at], order[at + 1]
+                raise RepeatedStep(
+                    f"data rows {first_row + a + 1} and {first_row + b + 1} are both step {step[a]:g} of episode "
+                    f"{keys[0][a]}. Each row needs its own episode, step and agent. Name such a column with --read "
+                    "episode=COLUMN, step=COLUMN or agent=COLUMN."
+                )
+        return cls(starts, order)
+
+    @cached_property
+    def order(self) -> Ints:
+        """The rows by episode, then by step."""
+        return np.arange(self.starts[-1]) if self.shuffled is None else self.shuffled
+
+    @cached_property
+    def episode_of(self) -> Ints:
+        return self.spread(np.arange(self.count))
+
+    @property
+    def count(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.diff(self.starts)
+
+    @cached_property
+    def first_rows(self) -> Ints:
+        return self._rows_at(self.starts[:-1])
+
+    @cached_property
+    def last_rows(self) -> Ints:
+        return self._rows_at(self.starts[1:] - 1)
+
+    @cached_property
+    def position(self) -> Ints:
+        """How many steps of its episode come before each row."""
+        return self._by_row(np.arange(self.starts[-1]) - np.repeat(self.starts[:-1], self.lengths))
+
+    @cached_property
+    def previous(self) -> Ints:
+        """The row of the step before; on a first step, the row itself."""
+        result = self._by_row(np.roll(self.order, 1))
+        result[self.first_rows] = self.first_rows
+        return result
+
+    @cached_property
+    def first(self) -> Flags:
+        return self.flags(self.first_rows)
+
+    @cached_property
+    def last(self) -> Flags:
+        return self.flags(self.last_rows)
+
+    def flags(self, rows: Ints) -> Flags:
+        result = np.zeros(self.starts[-1], dtype=bool)
+        result[rows] = True
+        return result
+
+    def rows(self, episode: int) -> Ints:
+        """One episode's rows, in step order."""
+        return self._rows_at(np.arange(self.starts[episode], self.starts[episode + 1]))
+
+    def spread(self, values: NDArray[T]) -> NDArray[T]:
+        """A value for each episode, on each of its rows."""
+        return self._by_row(np.repeat(values, self.lengths))
+
+    def discounts(self, discount: float) -> Floats | None:
+        """Each row's discount factor; None where all are 1."""
+        return None if discount == 1 else (discount ** np.arange(self.lengths.max()))[self.position]
+
+    def sums(self, values: Floats | Flags, discounts: Floats | None = None) -> Floats:
+        """Each episode's sum of `values`."""
+        with np.errstate(all="ignore"):
+            weighted = values if discounts is None else values * discounts
+            ordered = weighted if self.shuffled is None else weighted[self.shuffled]
+            if ordered.dtype == bool and self.lengths.max() < 2**16:  # several times faster than as floats
+                return np.add.reduceat(ordered.view(np.uint8), self.starts[:-1], dtype=np.uint16).astype(np.float64)
+            return np.add.reduceat(ordered, self.starts[:-1], dtype=np.float64)
+
+    def ends(self, values: Floats) -> Floats:
+        """Each episode's last value."""
+        return values[self.last_rows]
+
+    def _rows_at(self, places: Ints) -> Ints:
+        return places if self.shuffled is None else self.shuffled[places]
+
+    def _by_row(self, ordered: NDArray[T]) -> NDArray[T]:
+        if self.shuffled is None:
+            return ordered
+        result = np.empty_like(ordered)
+        result[self.shuffled] = ordered
+        return result
+
+
+def _stretches(keys: list[pa.ChunkedArray]) -> Ints:
+    """The rows on which a key changes, the first included, and then the number of rows."""
+    changes = np.zeros(len(keys[0]) + 1, dtype=bool)
+    changes[[0, -1]] = True
+    for key in keys if len(keys[0]) > 1 else ():
+        changes[1:-1] |= pc.not_equal(key[1:], key[:-1]).to_numpy()
+    return np.flatnonzero(changes)
+
+
+def _ascends(step: Floats | None, starts: Ints) -> bool:
+    if step is None:
+        return True
+    rises = step[1:] > step[:-1]
+    rises[starts[1:-1] - 1] = True
+    return bool(rises.all())
+
+
+def _codes(keys: list[pa.ChunkedArray]) -> Ints:
+    """A number for each combination of keys, in order of first appearance."""
+    encoded = pc.dictionary_encode(keys[-1]).combine_chunks()
+    own: Ints = encoded.indices.to_numpy().astype(np.intp)
+    return _codes([pa.chunked_array([_codes(keys[:-1]) * len(encoded.dictionary) + own])]) if keys[1:] else own

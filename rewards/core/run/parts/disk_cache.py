@@ -1,0 +1,83 @@
+"""What was worked out from large files, kept on disk. Any of it may be deleted at any time."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+from platformdirs import user_cache_path
+
+from rewards.core.errors import RewardError
+from rewards.core.files import HOME_VARIABLE, atomic
+from rewards.core.formula.nodes import Node, walk
+
+VERSION = 2  # raise it when the same question would get another answer
+MAX_BYTES = 8 * 2**30
+
+
+def root() -> Path:
+    home = os.environ.get(HOME_VARIABLE)
+    return Path(home) / ".cache" if home else user_cache_path("reward-desk")
+
+
+def digest(*parts: object) -> str:
+    """The same in every process. A node stands for its whole expression."""
+    texts = [_expression(it) if isinstance(it, Node) else repr(it) for it in parts]
+    return hashlib.sha256(repr([VERSION, *texts]).encode()).hexdigest()[:32]
+
+
+def _expression(root: Node) -> str:
+    numbers = {item: at for at, item in enumerate(walk([root]))}
+    return repr([(item.op, item.data, [numbers[arg] for arg in item.args]) for item in numbers])
+
+
+class Shelf:
+    """Tables by name, for one state of some files. A table that can't be read or written is worked out again."""
+
+    def __init__(self, *identity: object) -> None:
+        self.name = digest(*identity)
+
+    def path(self, name: str) -> Path:
+        return root() / f"{self.name}-{name}"
+
+    def get(self, name: str) -> pa.Table | None:
+        with suppress(OSError, pa.ArrowException), pa.OSFile(os.fsencode(self.path(name))) as file:
+            table = pa.ipc.open_file(file).read_all()
+            table.validate(full=True)
+            os.utime(self.path(name))
+            return table
+        return None
+
+    def put(self, name: str, table: pa.Table) -> None:
+        with (
+            suppress(RewardError),
+            atomic(self.path(name), overwrite=True) as scratch,
+            pa.ipc.new_file(os.fspath(scratch), table.schema) as writer,
+        ):
+            writer.write_table(table)
+
+    def kept(self, name: str, compute: Callable[[], pa.Table]) -> pa.Table:
+        table = self.get(name)
+        if table is None:
+            self.put(name, table := compute())
+            prune()
+        return table
+
+
+def prune() -> None:
+    """Drop the longest unused tables beyond the budget. A folder holds a converted log, and counts apart."""
+    with suppress(OSError):
+        entries = sorted(root().glob("[0-9a-f]" * 32 + "-*"), key=lambda it: -it.stat().st_mtime)
+        used = 0
+        for file in (it for it in entries if it.is_file()):
+            used += file.stat().st_size
+            if used > MAX_BYTES:
+                file.unlink()
+        used = 0
+        for at, folder in enumerate(it for it in entries if it.is_dir()):
+            used += sum(it.stat().st_size for it in folder.iterdir())
+            if used > MAX_BYTES and at >= 2:
+                shutil.rmtree(folder)

@@ -1,0 +1,194 @@
+"""Where a run's steps are kept. `TableSteps` holds them in memory, and `parts.PartSteps` leaves them on disk."""
+
+import hashlib
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from itertools import repeat
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rewards.core.cache import Cache
+from rewards.core.formula.arrays import Floats, Ints, evaluate
+from rewards.core.formula.nodes import Node, signal, walk
+from rewards.core.run.columns import GAP, as_numbers, find_column, is_numeric, with_keys
+from rewards.core.run.layout import Layout
+from rewards.core.run.reduction import Block, Query
+
+SAMPLE_STRETCHES = 32
+THREADS = min(os.cpu_count() or 1, 4)  # each needs memory of its own
+_WORTH_THREADS = 20_000_000  # steps × queries
+_STORED_GAP = signal(GAP)
+
+
+class Steps(ABC):
+    schema: pa.Schema
+    layout: Layout  # on disk, only its `count` and `lengths` hold
+
+    def __init__(self) -> None:
+        self._answers = Cache(entries=2048, budget=512 * 2**20)
+        self._found: dict[str, str | None] = {}
+
+    def __len__(self) -> int:
+        return int(self.layout.starts[-1])
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.schema.names)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [key for key in ("episode", "agent") if key in self.names]
+
+    @property
+    def gap(self) -> Node | None:
+        """What the run's own spec leaves of the logged reward, if anything."""
+        return _STORED_GAP if GAP in self.names else None
+
+    def find(self, name: str) -> str | None:
+        if name not in self._found:
+            self._found[name] = find_column(name, self.names)
+        return self._found[name]
+
+    def reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
+        """The answers, from one pass over the steps for those that are not known yet."""
+        keys = {query: query.key(knobs) for query in queries}
+        found = {query: self._answers.get(key) for query, key in keys.items()}
+        if wanted := [query for query, answer in found.items() if answer is None]:
+            for query, answer in zip(wanted, self._reduce(wanted, knobs), strict=True):
+                self._answers.put(keys[query], answer, answer.nbytes)
+                found[query] = answer
+        return [found[query] for query in queries]
+
+    def episode_rows(self, position: int) -> Block:
+        def read(column: str) -> Floats | None:
+            name = self.find(column)
+            return None if name is None else as_numbers(self.episode(position, [name])[0], name)
+
+        return Block(read, Layout(np.array([0, self.layout.lengths[position]])))
+
+    def episode_values(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]:
+        """The roots on each step of one episode."""
+        if any(item.op == "zscore" for item in walk(roots)):
+            return self._values_in_run(roots, knobs, position)
+        return list(evaluate(roots, knobs, self.episode_rows(position)))
+
+    def sample(self, most: int) -> pa.Table:
+        """About `most` steps: stretches of neighbouring episodes, spread over the run. Only a long one is cut."""
+        if len(self) <= most:
+            return self._extract(np.arange(self.layout.count), most)
+        each, starts = max(1, most // SAMPLE_STRETCHES), self.layout.starts
+        firsts = np.unique(np.arange(SAMPLE_STRETCHES) * self.layout.count // SAMPLE_STRETCHES)
+        ends = np.maximum(np.searchsorted(starts, starts[firsts] + each, side="right") - 1, firsts + 1)
+        positions = np.unique(np.concatenate([np.arange(a, b) for a, b in zip(firsts, ends, strict=True)]))
+        return self._extract(positions, most // len(firsts))
+
+    @abstractmethod
+    def with_gap(self, gap: Node | None) -> "Steps":
+        """The same steps with another unexplained reward, which names no knob."""
+
+    @property
+    @abstractmethod
+    def gap_id(self) -> str | None: ...
+
+    @abstractmethod
+    def ends(self, columns: Sequence[str]) -> pa.Table:
+        """Each episode's last row."""
+
+    @abstractmethod
+    def episode(self, position: int, columns: Sequence[str]) -> pa.Table:
+        """One episode's rows, in step order."""
+
+    @abstractmethod
+    def slice(self, row: int, count: int, columns: Sequence[str]) -> pa.Table:
+        """Up to `count` rows from `row`, in run order."""
+
+    @abstractmethod
+    def check_numbers(self, column: str) -> None:
+        """Raise if the column holds something else."""
+
+    @abstractmethod
+    def tables(self) -> Iterator[pa.Table]:
+        """Every row, in run order and with one schema."""
+
+    @abstractmethod
+    def _reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]: ...
+
+    @abstractmethod
+    def _extract(self, positions: Ints, longest: int) -> pa.Table:
+        """The first `longest` steps of some episodes, in run order."""
+
+    @abstractmethod
+    def _values_in_run(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]: ...
+
+
+class TableSteps(Steps):
+    def __init__(self, steps: pa.Table | pd.DataFrame, layout: Layout | None = None) -> None:
+        super().__init__()
+        given = pa.Table.from_pandas(steps, preserve_index=False) if isinstance(steps, pd.DataFrame) else steps
+        table = with_keys(given)
+        numbered = "step" in table.column_names
+        if layout is None:
+            whole = {
+                it.name: given[it.name] for it in given.schema if pa.types.is_integer(it.type)
+            }  # quicker than text
+            keys = [whole.get(key, table[key]) for key in ("episode", "agent") if key in table.column_names]
+            layout = Layout.of(keys, as_numbers(table["step"], "step") if numbered else None)
+        self.table = table if numbered else table.append_column("step", pa.array(layout.position))
+        self.schema, self.layout = self.table.schema, layout
+
+    @property
+    def rows(self) -> Block:
+        return Block(self.numbers, self.layout)
+
+    def numbers(self, column: str) -> Floats | None:
+        name = self.find(column)
+        return None if name is None else as_numbers(self.table[name], name)
+
+    def with_gap(self, gap: Node | None) -> "TableSteps":
+        if gap is None and self.gap is None:
+            return self
+        table = self.table.drop_columns([GAP] if self.gap else [])
+        values = gap and pa.array(next(evaluate([gap], {}, self.rows)))
+        return TableSteps(table.append_column(GAP, values) if gap else table, self.layout)
+
+    @cached_property
+    def gap_id(self) -> str | None:
+        values = self.numbers(GAP) if self.gap else None
+        return None if values is None else hashlib.sha256(values.tobytes()).hexdigest()
+
+    def ends(self, columns: Sequence[str]) -> pa.Table:
+        return self.table.select(columns).take(self.layout.last_rows)
+
+    def episode(self, position: int, columns: Sequence[str]) -> pa.Table:
+        rows, table = self.layout.rows(position), self.table.select(columns)
+        return table.slice(rows[0], len(rows)) if self.layout.shuffled is None else table.take(rows)
+
+    def slice(self, row: int, count: int, columns: Sequence[str]) -> pa.Table:
+        return self.table.select(columns).slice(row, count)
+
+    def check_numbers(self, column: str) -> None:
+        if not is_numeric(self.schema.field(column).type):
+            self.numbers(column)
+
+    def tables(self) -> Iterator[pa.Table]:
+        yield self.table
+
+    def _reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
+        if len(self) * len(queries) < _WORTH_THREADS:
+            return self.rows.reduce(queries, knobs)
+        # Neighbours share their signals, so they stay together.
+        size = -(-len(queries) // THREADS)
+        shares = [queries[start : start + size] for start in range(0, len(queries), size)]
+        with ThreadPoolExecutor(THREADS) as pool:
+            return [it for answers in pool.map(self.rows.reduce, shares, repeat(knobs)) for it in answers]
+
+    def _extract(self, positions: Ints, longest: int) -> pa.Table:
+        return self.table.take(np.sort(np.concatenate([self.layout.rows(it)[:longest] for it in positions])))
+
+    def _values_in_run(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]:
+        return [values[self.layout.rows(position)] for values in evaluate(roots, knobs, self.rows)]

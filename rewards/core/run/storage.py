@@ -1,0 +1,133 @@
+"""A run on disk: a folder with `run.json` and `steps.parquet`, and if it has them `spec.toml` and `frames.parquet`."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import BaseModel, ValidationError
+
+from rewards.core.errors import RewardError, located
+from rewards.core.files import atomic, refuse_existing
+from rewards.core.spec.spec import Spec
+
+FORMAT = 1
+ROW_GROUP = 2**19  # a replay of a large run reads one
+MANIFEST, STEPS, SPEC, FRAMES = "run.json", "steps.parquet", "spec.toml", "frames.parquet"
+
+
+class _Details(BaseModel):
+    labels: list[str] = []
+    outcomes: list[str] = []
+    domain: str | None = None
+    origin: str = ""
+    notes: list[str] = []
+
+
+def is_run(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file()
+
+
+def check_destination(folder: Path, *, overwrite: bool) -> None:
+    """Raise if writing a run to `folder` would lose something that the user did not offer up."""
+    with located(str(folder)):
+        for parent in folder.parents:
+            if parent.is_file():
+                raise RewardError(f"'{parent}' is a file, not a folder.")
+        if not overwrite or not is_run(folder):
+            if overwrite and folder.exists() and (folder.is_file() or any(folder.iterdir())):
+                raise RewardError("it exists and is not a run, so it is not replaced.")
+            refuse_existing(folder)
+            return
+        for path in folder.iterdir():
+            if path.name not in (MANIFEST, STEPS, SPEC, FRAMES):
+                raise RewardError(f"it also holds '{path.name}', so it is not replaced.")
+
+
+def write(
+    folder: Path, steps: Iterator[pa.Table], spec: str | None, details: dict[str, Any], *, overwrite: bool
+) -> None:
+    check_destination(folder, overwrite=overwrite)
+    with atomic(folder, overwrite=overwrite) as scratch:
+        scratch.mkdir()
+        first = next(steps).replace_schema_metadata()
+        # A dictionary would cost a column of measurements more time than it saves space.
+        coded = [it.name for it in first.schema if len(first) < 100_000 or not pa.types.is_floating(it.type)]
+        with pq.ParquetWriter(scratch / STEPS, first.schema, compression="zstd", use_dictionary=coded) as writer:
+            for table in chain([first], steps):
+                writer.write_table(table, ROW_GROUP)
+        if frames := details.pop("frames"):
+            table = pa.table({"episode": list(frames), "json": pa.array(frames.values(), pa.large_string())})
+            # A row group for each episode, so that a replay reads only its own.
+            options = {"row_group_size": 1, "write_statistics": False, "use_dictionary": False}
+            pq.write_table(table, scratch / FRAMES, compression="zstd", compression_level=15, **options)
+        manifest = json.dumps({"format": FORMAT, **details}, indent=2, ensure_ascii=False)
+        (scratch / MANIFEST).write_text(manifest + "\n", encoding="utf-8")
+        if spec is not None:
+            (scratch / SPEC).write_text(spec, encoding="utf-8")
+
+
+def read_details(folder: Path) -> tuple[Spec | None, dict[str, Any]]:
+    """What a stored run holds beside its steps."""
+    with located(str(folder / MANIFEST)):
+        details = _read_manifest((folder / MANIFEST).read_bytes())
+    if (folder / FRAMES).exists():
+        details["frames"] = _StoredFrames(folder / FRAMES)
+    return Spec.load(folder / SPEC) if (folder / SPEC).exists() else None, details
+
+
+@contextmanager
+def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
+    with path.open("rb"):  # for the usual words if it can't be opened
+        try:
+            with pa.OSFile(os.fsencode(path)) as file:
+                yield pq.ParquetFile(file, pre_buffer=False, buffer_size=2**18)  # a buffer that stays in the cache
+        except (pa.ArrowException, OSError) as error:
+            raise RewardError(f"the Parquet file is cut short or damaged ({str(error).strip()})") from None
+
+
+def read_parquet(path: Path, columns: list[str] | None = None, row_group: int | None = None) -> pa.Table:
+    with open_parquet(path) as parquet:
+        return parquet.read(columns) if row_group is None else parquet.read_row_group(row_group, columns)
+
+
+class _StoredFrames(Mapping[str, str]):
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        with located(str(path)):
+            episodes = read_parquet(path, ["episode"])["episode"].to_pylist()
+        self.groups = {episode: group for group, episode in enumerate(episodes)}
+
+    def __getitem__(self, episode: str) -> str:
+        with located(str(self.path)):
+            return str(read_parquet(self.path, ["json"], self.groups[episode])["json"][0].as_py())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.groups)
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+
+def _read_manifest(data: bytes) -> dict[str, Any]:
+    try:
+        manifest = json.loads(data)
+    except ValueError as error:
+        raise RewardError(f"the file is cut short or damaged ({error}).") from None
+    version = manifest.get("format") if isinstance(manifest, dict) else None
+    if not isinstance(version, int) or version < 1:
+        raise RewardError("it has no format version, so this is not a Reward Desk run.")
+    if version > FORMAT:
+        raise RewardError(
+            f"this run is in format {version}, and this version reads up to {FORMAT}. Upgrade Reward Desk."
+        )
+    try:
+        return _Details.model_validate(manifest).model_dump()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise RewardError(f"'{fault['loc'][0]}' is damaged: {fault['msg']}.") from None

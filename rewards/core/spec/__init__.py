@@ -1,0 +1,1 @@
+"""A reward as data: its schema, its TOML document, and the graph that it compiles to."""

@@ -1,0 +1,273 @@
+"""The shape of a spec file, and its errors in plain words."""
+
+import keyword
+import math
+import re
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from rewards.core.errors import RewardError, quoted, suggest
+from rewards.core.formula.parse import FUNCTIONS
+
+FORMAT = 1
+MAX_TERMS = 2000
+MAX_TIER_ROWS = 200
+ADJUSTMENT, UNEXPLAINED = "adjustment", "unexplained"
+RESERVED = frozenset({"first", "last", "sum", "discount", "weights", "buckets"})
+AUDIT_RULES = (
+    *("shadowed-tier", "non-monotone-tiers", "tier-gap", "wrong-sign", "dead-term", "stuck-term", "dominant-term"),
+    *("redundant-terms", "outlier-term", "missing-values", "unexplained-reward", "clipped-away", "farming-loop"),
+    *("pays-to-quit", "pays-to-idle", "misaligned", "flat-groups", "weight-cancels", "broken-expectation"),
+)
+
+Comparison = Literal[">=", ">", "<=", "<", "=="]
+Key = tuple[str | int, ...]
+
+
+class SpecError(RewardError):
+    """A fault at one key of a spec. `Spec` adds the file and line."""
+
+    def __init__(self, key: Key, cause: str) -> None:
+        super().__init__(cause)
+        self.key = key
+
+
+def usable_name(name: str) -> bool:
+    """Whether a formula can refer to `name`."""
+    return name.isascii() and name.isidentifier() and not keyword.iskeyword(name) and name not in RESERVED
+
+
+def _identifier(name: str) -> str:
+    if not usable_name(name):
+        raise ValueError("a name must be letters, digits and underscores, and not a reserved word")
+    return name
+
+
+def _part_name(name: str) -> str:
+    if name in (ADJUSTMENT, UNEXPLAINED) or not name.strip():
+        raise ValueError(f"a name can't be empty, '{ADJUSTMENT}' or '{UNEXPLAINED}'")
+    return name
+
+
+def expected_order(line: str) -> list[str]:
+    """The policies of an `expect` line, from the one that should be paid most."""
+    text = re.sub(r"\soutranks\s", " > ", line)
+    names = [name.strip() for name in re.split("[<>]", text)]
+    if re.search("[<>]=|=[<>]", text) or len(names) < 2 or not all(names):
+        raise ValueError(f"write policies joined by > or by <, as in 'careful > reckless', not {quoted(line)}")
+    if "<" in text and ">" in text:
+        raise ValueError(f"{quoted(line)} mixes > and <. Write it as two expectations")
+    if len(set(names)) < len(names):
+        raise ValueError(f"{quoted(line)} names a policy twice, so it can never hold")
+    return names[::-1] if "<" in text else names
+
+
+def _expectation(line: str) -> str:
+    expected_order(line)
+    return line
+
+
+def _rule(name: str) -> str:
+    if name not in AUDIT_RULES:
+        raise ValueError(f"there is no audit rule {quoted(name)}.{suggest(name, AUDIT_RULES)}")
+    return name
+
+
+def _reason(text: str) -> str:
+    if not text.strip():
+        raise ValueError("say why the finding may be ignored")
+    return text
+
+
+Identifier = Annotated[str, AfterValidator(_identifier)]
+PartName = Annotated[str, AfterValidator(_part_name)]
+Formula = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+class _Described(_Model):
+    label: str | None = None
+    about: str | None = None
+
+
+class _Ranged(_Described):
+    min: float | None = None
+    max: float | None = None
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError(f"min ({self.min:g}) is above max ({self.max:g})")
+        return self
+
+
+class Signal(_Ranged):
+    default: float | None = None
+    formula: Formula | None = None
+    column: str | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.formula is not None and (self.column is not None or self.default is not None):
+            raise ValueError("a signal with a formula can't also have a column or a default")
+        return self
+
+
+class Param(_Ranged):
+    value: float
+    locked: bool = False
+    export: str | None = None
+
+
+class TierRow(_Model):
+    id: Annotated[str, Field(pattern=r"^[\w-]+$")]
+    op: Comparison
+    threshold: float
+    value: float
+
+
+class TierTable(_Described):
+    otherwise: float = 0.0
+    rows: Annotated[list[TierRow], Field(max_length=MAX_TIER_ROWS)]
+
+
+class Term(_Ranged):
+    bucket: PartName | None = None
+    weight: float = 1.0
+    formula: Formula = "1"
+    when: Formula | None = None
+    kind: Literal["bonus", "penalty"] | None = None
+    recorded_with: float | Literal["unknown"] | None = None  # the trainer's weight, if the column already holds it
+    locked: bool = False
+    export: str | None = None
+
+
+class Trainer(_Model):
+    kind: Literal["highway", "vector", "simple_spread", "trl", "isaaclab"] | None = None
+    env: str | None = None
+    terms: dict[str, str] = {}  # what the trainer computes, in its order and under its names: FORMULA [when CONDITION]
+
+
+class Ignored(_Model):
+    rule: Annotated[str, AfterValidator(_rule)]
+    term: str | None = None  # or a tier table, or one of its rows as TABLE.ID
+    why: Annotated[str, AfterValidator(_reason)]
+
+
+class Audit(_Model):
+    expect: list[Annotated[str, AfterValidator(_expectation)]] = []
+    ignore: list[Ignored] = []
+
+
+_ParamOrNumber = Annotated[Param, BeforeValidator(lambda it: it if isinstance(it, dict) else {"value": it})]
+
+
+class SpecFile(_Model):
+    format: Literal[1] = 1
+    name: str | None = None
+    about: str | None = None
+    outcome: str | None = None
+    discount: Annotated[float, Field(ge=0, le=1)] = 1.0
+    total: Formula = "sum"
+    advantage: Literal["none", "group", "batch", "gdpo"] | None = None
+    mute: list[str] = []
+    read: dict[str, Annotated[str, BeforeValidator(str)]] = {}
+    trainer: Trainer = Trainer()
+    signals: dict[Identifier, Signal] = {}
+    params: dict[Identifier, _ParamOrNumber] = {}
+    tiers: dict[Identifier, TierTable] = {}
+    terms: Annotated[dict[PartName, Term], Field(max_length=MAX_TERMS)] = {}
+    bands: dict[str, Annotated[float, Field(allow_inf_nan=True, lt=math.inf)]] = {}
+    audit: Audit = Audit()
+
+
+def validate(data: dict[str, Any]) -> SpecFile:
+    """Check parsed TOML against the format, and raise `SpecError` for its first fault."""
+    version = data.get("format", FORMAT)
+    if isinstance(version, int) and version > FORMAT:
+        cause = f"this spec is in format {version}, and this version reads up to {FORMAT}. Upgrade Reward Desk."
+        raise SpecError(("format",), cause)
+    try:
+        model = SpecFile.model_validate(data)
+    except ValidationError as error:
+        raise _first_fault(error) from None
+    if not model.terms:
+        raise SpecError((), "the spec has no terms. Add one as a [terms.NAME] table.")
+    for name in model.params.keys() & model.signals.keys():
+        raise SpecError(("params", name), f"'{name}' is both a param and a signal.")
+    for name in model.tiers.keys() & FUNCTIONS.keys():
+        raise SpecError(("tiers", name), f"'{name}' is a built-in function. Give the table another name.")
+    _check_ignored(model)
+    return model
+
+
+def validate_audit(data: dict[str, Any]) -> Audit:
+    """Check an [audit] table that does not come from a file, all but the terms that it names."""
+    try:
+        return Audit.model_validate(data)
+    except ValidationError as error:
+        raise _first_fault(error, ("audit",)) from None
+
+
+def _first_fault(error: ValidationError, within: Key = ()) -> SpecError:
+    # A misspelt key is also a missing one, and the misspelling is the better message.
+    fault = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
+    key = (*within, *(part for part in fault["loc"] if part != "[key]"))
+    return SpecError(key, _explain(key, fault["type"], fault["msg"], fault["input"]))
+
+
+def _check_ignored(model: SpecFile) -> None:
+    """A row's id is not checked, so that a row can be removed while its table is being edited."""
+    known = [*model.terms, *model.tiers, ADJUSTMENT, UNEXPLAINED]
+    for index, entry in enumerate(model.audit.ignore):
+        if entry.term is not None and entry.term not in known and entry.term.partition(".")[0] not in model.tiers:
+            cause = f"there is no term or tier table {quoted(entry.term)} to ignore.{suggest(entry.term, known)}"
+            raise SpecError(("audit", "ignore", index, "term"), cause)
+
+
+def _explain(key: Key, kind: str, message: str, value: Any) -> str:
+    if kind == "extra_forbidden":
+        return f"unknown key.{suggest(str(key[-1]), _model_at(key).model_fields)}"
+    if kind == "missing":
+        return "this key is required."
+    if kind == "value_error":
+        return message.removeprefix("Value error, ") + "." * (message[-1] not in ".?")
+    if kind == "too_long":
+        return f"it has {len(value):,} entries; the limit is {MAX_TERMS if key == ('terms',) else MAX_TIER_ROWS:,}."
+    wanted = {
+        "float_type": "a number",
+        "string_type": "text in quotes",
+        "bool_type": "true or false",
+        "model_type": "a table",
+        "dict_type": "a table",
+        "list_type": "a list in square brackets",
+        "string_pattern_mismatch": "letters, digits, '_' and '-'",
+    }.get(kind, message.removeprefix("Input should be "))
+    return f"it should be {wanted}, not {quoted(value)}."
+
+
+def _model_at(key: Key) -> type[BaseModel]:
+    sections: dict[str | int, list[type[BaseModel]]] = {
+        "signals": [Signal],
+        "params": [Param],
+        "terms": [Term],
+        "trainer": [Trainer],
+        "tiers": [TierTable, TierRow],
+        "audit": [Audit, Ignored],
+    }
+    return sections[key[0]][-1 if len(key) > 3 else 0] if len(key) > 1 else SpecFile
+
+
+COMPARISONS: tuple[str, ...] = get_args(Comparison)

@@ -1,0 +1,194 @@
+"""A reward as data."""
+
+from __future__ import annotations
+
+import math
+import os
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from numbers import Real
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from rewards.core.errors import RewardError, located, quoted, suggest
+from rewards.core.files import atomic, decode
+from rewards.core.formula.bounds import step_bounds
+from rewards.core.spec import document
+from rewards.core.spec.program import Program, compile_spec, knob_keys, row_knob
+from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED, Key, SpecError, SpecFile, TierRow, validate
+
+MAX_BYTES = 1_000_000
+
+
+@cache
+def presets() -> dict[str, Path]:
+    """The built-in specs by name: every TOML file in a domain's `presets` folder."""
+    files = (Path(__file__).parents[2] / "domains").glob("*/presets/*.toml")
+    return {path.stem: path for path in sorted(files, key=lambda path: path.stem)}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Spec:
+    """An immutable reward. Get one from `Spec.load`, `Spec.parse` or `run.spec`; edits return a new one."""
+
+    source: str  # what messages call it
+    program: Program
+    _text: str
+    _values: dict[str, float]
+    # Marks a log's own spec, and its edits, as the one that carries that log's unexplained reward.
+    gap_id: str | None = field(default=None)
+
+    @classmethod
+    def load(cls, source: str | os.PathLike[str]) -> Spec:
+        """Read a preset by name, or a TOML file."""
+        name = os.fspath(source)
+        path = presets().get(name) or Path(name).expanduser()
+        with located(name):
+            if not path.exists():
+                raise RewardError(f"there is no such file or preset.{suggest(name, presets())}")
+            if path.stat().st_size > MAX_BYTES:
+                raise RewardError(f"a spec may have up to {MAX_BYTES:,} bytes. Is this a log?")
+            data = path.read_bytes()
+        return cls.parse(data, name)
+
+    @classmethod
+    def parse(cls, text: str | bytes, source: str = "spec") -> Spec:
+        """Read TOML text. `source` names it in messages."""
+        if isinstance(text, bytes):
+            with located(source):
+                text = decode(text)
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if not text.strip():
+            raise RewardError(f"{source}: the spec is empty.")
+        try:
+            model = validate(tomllib.loads(text))
+            values = {name: value for name, (_, value) in knob_keys(model).items()}
+            return cls(source, compile_spec(model), text, values)
+        except SpecError as error:
+            raise RewardError(f"{_place(source, text, error.key)}: {error}") from None
+        except (ValueError, RecursionError) as error:
+            cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+            raise RewardError(f"{source}: this is not valid TOML: {cause}.") from None
+
+    @property
+    def model(self) -> SpecFile:
+        """The file as it was parsed. Current numbers are in `knobs`."""
+        return self.program.model
+
+    @property
+    def name(self) -> str:
+        path = Path(self.source)  # a run's own is always spec.toml, so its folder says more
+        return self.model.name or (path.name == "spec.toml" and path.parent.name) or path.stem
+
+    @property
+    def knobs(self) -> Mapping[str, float]:
+        """Every number that a slider moves, by name."""
+        return MappingProxyType(self._values)
+
+    @property
+    def bounds(self) -> tuple[float | None, float | None]:
+        """Safe limits on one step's reward; None where there is none."""
+        return step_bounds(self.program, self._values)
+
+    def set(self, knobs: Mapping[str, float]) -> Spec:
+        """A copy with some knobs changed."""
+        for name, value in knobs.items():
+            if name not in self._values:
+                cause = f"there is no knob {quoted(name)}.{suggest(str(name), self._values)}"
+                raise RewardError(f"{self.source}: {cause}")
+            if not isinstance(value, Real) or not math.isfinite(value):
+                raise RewardError(f"the knob '{name}' needs a finite number, not {quoted(value)}.")
+            if name == "discount" and not 0 <= value <= 1:
+                raise RewardError(f"the discount must be from 0 to 1, not {value:g}.")
+        return replace(self, _values=self._values | {name: float(value) for name, value in knobs.items()})
+
+    def mute(self, buckets: Iterable[str]) -> Spec:
+        """A copy in which exactly these buckets pay nothing."""
+        names = [buckets] if isinstance(buckets, str) else list(buckets)
+        known = [*self.program.buckets, *([UNEXPLAINED] if self.gap_id else [])]
+        for name in names:
+            if name == ADJUSTMENT:
+                raise RewardError(f"{self.source}: '{name}' is what 'total' changes, and can't be muted.")
+            if name not in known:
+                raise RewardError(f"{self.source}: there is no bucket {quoted(name)}.{suggest(name, known)}")
+        muted = [name for name in known if name in names]
+        return self if muted == self.model.mute else self._with_values({("mute",): muted or None})
+
+    def with_choice(self, key: str, value: str | None) -> Spec:
+        """A copy with another `outcome` or `advantage` rule."""
+        return self if value == getattr(self.model, key) else self._with_values({(key,): value})
+
+    def entries(self, section: str) -> dict[str, dict[str, Any]]:
+        """The `terms`, `params`, `tiers` or `signals` as they would be written now."""
+        model = self.model if self._current_text is self._text else validate(tomllib.loads(self._current_text))
+        return {name: it.model_dump(exclude_unset=True) for name, it in getattr(model, section).items()}
+
+    def with_entries(self, entries: Mapping[tuple[str, str], Mapping[str, Any] | None]) -> Spec:
+        """A copy with each (section, name) set to new fields, or removed by None."""
+        return self._with_text(document.with_entries(self._current_text, entries))
+
+    def rows(self, table: str) -> list[TierRow]:
+        """A tier table's rows, with their current numbers."""
+        if table not in self.model.tiers:
+            cause = f"there is no tier table {quoted(table)}.{suggest(table, self.model.tiers)}"
+            raise RewardError(f"{self.source}: {cause}")
+        parts = ("threshold", "value")
+        return [
+            row.model_copy(update={part: self._values[row_knob(table, row.id, part)] for part in parts})
+            for row in self.model.tiers[table].rows
+        ]
+
+    def with_rows(self, table: str, rows: Sequence[TierRow]) -> Spec:
+        """A copy with a tier table's rows added to, removed or reordered."""
+        if list(rows) == self.rows(table):
+            return self
+        if len({row.id for row in rows}) < len(rows):
+            raise RewardError(f"{self.source}: two rows of '{table}' have the same id.")
+        return self._with_text(document.with_rows(self._current_text, table, rows))
+
+    def to_toml(self) -> str:
+        """The spec's file with its current numbers, comments and all."""
+        if UNEXPLAINED not in self.model.mute:
+            return self._current_text
+        muted = [name for name in self.model.mute if name != UNEXPLAINED]
+        return document.with_values(self._current_text, {("mute",): muted or None})
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        with atomic(Path(path), overwrite=overwrite) as scratch:
+            scratch.write_text(self.to_toml(), encoding="utf-8")
+
+    def place(self, key: Key) -> str:
+        """Where `key` is, for a message."""
+        return _place(self.source, self._text, key)
+
+    @cached_property
+    def _current_text(self) -> str:
+        written = knob_keys(self.model)
+        moved = {key: self._values[name] for name, (key, was) in written.items() if self._values[name] != was}
+        return document.with_values(self._text, moved) if moved else self._text
+
+    def _with_values(self, values: Mapping[Key, Any]) -> Spec:
+        return self._with_text(document.with_values(self._current_text, values))
+
+    def _with_text(self, text: str) -> Spec:
+        return replace(Spec.parse(text, self.source), gap_id=self.gap_id)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Spec) or (self._values, self.gap_id) != (other._values, other.gap_id):
+            return False
+        return self._text == other._text or self._current_text == other._current_text
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._values.items()))
+
+    def __repr__(self) -> str:
+        return f"<Spec {self.name!r}: {len(self.model.terms)} terms in {len(self.program.buckets)} buckets>"
+
+
+def _place(source: str, text: str, key: Key) -> str:
+    line = document.line_of(text, key)
+    path = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in key).removeprefix(".")
+    return ", ".join(filter(None, [source, f"line {line}" if line else "", path]))

@@ -1,0 +1,1 @@
+"""Read RLRLGym's replay files."""

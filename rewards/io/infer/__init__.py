@@ -1,0 +1,1 @@
+"""Work out a spec from a log."""

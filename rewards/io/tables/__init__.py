@@ -1,0 +1,1 @@
+"""Bytes to a flat table, whatever the file's type."""

@@ -1,0 +1,96 @@
+"""Turn columns of text into numbers and flags, without guessing where they are ambiguous."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rewards.core.errors import RewardError, quoted
+from rewards.core.run.columns import is_text
+from rewards.io.options import Options
+
+_BLANK = pa.array(["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>", "-", "–", "—"])
+_TRUE, _FALSE = pa.array(["true", "yes"]), pa.array(["false", "no"])
+# A number that only one choice of decimal mark can explain.
+_NEEDS = {
+    "point": r"^[-+]?(\d*\.(\d{1,2}|\d{4,})|(0|\d{4,})?\.\d{3}|\d{1,3}(,\d{3})+\.\d+|\d*\.\d+e[-+]?\d+)$",
+    "comma": r"^[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,})?,\d{3}|\d{1,3}(\.\d{3})+,\d+|\d*,\d+e[-+]?\d+)$",
+}
+_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_GROUPED = r"^[-+]?(\d{{1,3}}([{0} '\x{{a0}}\x{{202f}}]\d{{3}})+|\d*)({1}\d*)?(e[-+]?\d+)?$|^[-+]?inf(inity)?$"
+
+
+def typed(table: pa.Table, options: Options, separator: str | None, ids: set[str]) -> pa.Table:
+    """`table` with each text column that holds only numbers or flags converted. Columns in `ids` stay text."""
+    texts = _texts(table)
+    mark = options.get("decimal") or (separator and decimal_mark(table, separator)) or "point"
+    for name, text in texts.items():
+        column = pc.if_else(pc.equal(text, ""), None, text)
+        if name not in ids:
+            column = _converted(column, mark, table[name] if separator is None else column)
+        table = table.set_column(table.column_names.index(name), name, column)
+    return table
+
+
+def is_mostly_numbers(values: pa.ChunkedArray) -> bool:
+    """Whether a column of text is one of numbers that a few cells spoil."""
+    number = r"^[-+]?[\d.,]*\d([eE][-+]?\d+)?$"
+    return is_text(values.type) and (pc.mean(pc.match_substring_regex(values, number)).as_py() or 0) > 0.5
+
+
+def _plain(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Lower case, without currency signs, and with any way of writing a minus as '-'."""
+    text = pc.replace_substring_regex(pc.utf8_lower(text), r"\s?[$€£]\s?", "")
+    text = pc.replace_substring_regex(text, r"^\((.*\d)\)$|^(.*\d)-$", r"-\1\2")
+    return pc.replace_substring_regex(text, r"^−", "-")
+
+
+def _first(text: pa.ChunkedArray, pattern: str) -> str | None:
+    found = text.filter(pc.match_substring_regex(text, pattern))
+    return str(found[0]) if len(found) else None
+
+
+def _texts(table: pa.Table) -> dict[str, pa.ChunkedArray]:
+    return {name: pc.utf8_trim_whitespace(table[name]) for name in table.column_names if is_text(table[name].type)}
+
+
+def decimal_mark(table: pa.Table, separator: str) -> str | None:
+    """None if no number depends on it."""
+    heads = {name: _plain(text) for name, text in _texts(table[:2000]).items()}
+    votes = {mark: sum(_first(it, pattern) is not None for it in heads.values()) for mark, pattern in _NEEDS.items()}
+    if votes["point"] != votes["comma"]:
+        return max(votes, key=lambda mark: votes[mark])
+    for name, text in heads.items():
+        value = _first(text, _EITHER)
+        if value and ("," in value or separator == ";"):
+            raise RewardError(
+                f"{quoted(value)} in the column {quoted(name)} could be a decimal or have a thousands mark. "
+                "Say which: --read decimal=point or --read decimal=comma."
+            )
+    return None
+
+
+def _converted(text: pa.ChunkedArray, mark: str, fallback: pa.ChunkedArray) -> pa.ChunkedArray:
+    if mark == "point" and (quick := _cast(text)) is not None:
+        return quick
+    words = pc.utf8_lower(text)
+    blank = pc.or_(pc.is_null(text), pc.is_in(words, _BLANK))
+    true, false = pc.is_in(words, _TRUE), pc.is_in(words, _FALSE)
+    if pc.all(pc.or_(blank, pc.or_(true, false))).as_py():
+        return pc.if_else(blank, None, true)
+    digits = pc.if_else(blank, None, pc.if_else(true, "1", pc.if_else(false, "0", _plain(text))))
+    thousands, point = (",", r"\.") if mark == "point" else (".", ",")
+    if not pc.all(pc.match_substring_regex(digits, _GROUPED.format(thousands, point))).as_py():
+        # A comma file can still hold a column written with points, if none could be a thousands mark.
+        return fallback if _first(digits, _EITHER) or (other := _cast(digits)) is None else other
+    digits = pc.replace_substring_regex(digits, rf"[{thousands} '\x{{a0}}\x{{202f}}]|^\+", "")
+    numbers = _cast(pc.replace_substring(digits, ",", "."))
+    return fallback if numbers is None else numbers
+
+
+def _cast(text: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    for kind in (pa.int64(), pa.float64()):
+        try:
+            text[:100].cast(kind)
+            return text.cast(kind)
+        except pa.ArrowInvalid:
+            continue
+    return None

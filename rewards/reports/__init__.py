@@ -1,0 +1,1 @@
+"""Stories and the offline report. Nothing here imports Streamlit."""

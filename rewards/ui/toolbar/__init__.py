@@ -1,0 +1,1 @@
+"""The row above every page, and its dialogs."""

@@ -1,0 +1,176 @@
+"""The row above a page: the run, the reward, and what has been done to it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+import pandas as pd
+import streamlit as st
+
+from rewards.analysis.changes import Change, changes
+from rewards.core.errors import RewardError, counted
+from rewards.core.run.pooling import TEAM, TEAM_MEAN, units
+from rewards.core.run.run import Run
+from rewards.core.scoring.features import check_signals
+from rewards.core.scoring.reconcile import match_of
+from rewards.core.spec.spec import Spec, presets
+from rewards.ui import session
+from rewards.ui.toolbar import audit_badge, editor, exporting
+from rewards.views.text import file_name, markdown
+from rewards.workspace import library
+from rewards.workspace.desk import Desk
+from rewards.workspace.drafts import OWN, Draft
+
+T = TypeVar("T")
+
+
+def show(desk: Desk, *, per_agent: bool = False) -> None:
+    setting = desk.bench.setting
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="toolbar"):
+        runs = {ref: ref.title for ref in (*library.offered(), *desk.benches)}
+        select("Run", ":material/database:", runs, desk.ref, desk.open)
+        select("Reward", ":material/function:", _rewards(desk), setting.current.ref if setting else None, desk.use)
+        if len(choices := units(desk.run)) > 1 and not per_agent:
+            names = {it: f"Mean per {it}" for it in choices} | {
+                "agent": "Per agent",
+                TEAM: "Team total",
+                TEAM_MEAN: "Team mean",
+            }
+            per = desk.per if desk.per in choices else "agent"
+            select("Add up agents", None, names, per, lambda unit: setattr(desk, "per", unit), width=158)
+        if desk.is_stale:
+            st.button(
+                "Refresh",
+                icon=":material/refresh:",
+                type="primary",
+                help="The files have changed",
+                on_click=session.attempt,
+                args=(desk.open, desk.ref),
+            )
+        if setting:
+            _status(desk)
+            audit_badge.show(desk)
+            st.space("stretch")
+            _history(desk, changes(setting.baseline.spec, desk.spec), setting.baseline != setting.current)
+        _spec_file(desk)
+
+
+def select(
+    label: str,
+    icon: str | None,
+    options: Mapping[T, str],
+    value: T | None,
+    choose: Callable[[T], None],
+    width: int = 224,
+) -> None:
+    key, items, titles = f"toolbar_{label}", list(options), list(options.values())
+    # Two files may share a name, and a selectbox tells its options apart by their text.
+    shown = [f"{it} ({titles[:at].count(it) + 1})" if it in titles[:at] else it for at, it in enumerate(titles)]
+    st.session_state[key] = None if value is None else shown[items.index(value)]
+    st.selectbox(
+        label,
+        shown,
+        key=key,
+        icon=icon,
+        width=width,
+        label_visibility="collapsed",
+        placeholder="Choose a reward",
+        on_change=lambda: session.attempt(choose, items[shown.index(st.session_state[key])]),
+    )
+
+
+def _rewards(desk: Desk) -> dict[str, str]:
+    """The specs that can score this run."""
+    setting = desk.bench.setting
+    refs = OWN, *presets(), *desk.spec_refs
+    options = desk.run.cached(("rewards", *refs), lambda: _fitting(desk.run, refs), lambda _: 0)
+    return options | {it.ref: _title(it) for it in ([setting.baseline, setting.current] if setting else [])}
+
+
+def _fitting(run: Run, refs: Sequence[str]) -> dict[str, str]:
+    options = {}
+    for ref in refs:
+        with suppress(RewardError):
+            check_signals(run, (draft := Draft.open(ref, run)).spec)
+            options[draft.ref] = _title(draft)
+    return options
+
+
+def _title(draft: Draft) -> str:
+    return draft.spec.name if draft.ref in (OWN, *presets()) else draft.spec.source
+
+
+def _status(desk: Desk) -> None:
+    match = match_of(desk.run)
+    notes = [note for note in desk.scores(per_agent=True).notes if not match or note != match.sentence]
+    if not match and not notes:
+        return
+    good = match is None or match.good
+    own = desk.setting.current.ref == OWN
+    as_opened = "" if desk.spec == desk.run.own_spec else "As opened: " if own else "Own reward: "
+    parts = [markdown(as_opened + match.brief if as_opened else match.headline)] if match else []
+    parts += [counted(len(notes), "note")] * bool(notes)
+    icon = ":material/info:" if not match else ":material/check_circle:" if good else ":material/warning:"
+    color = "orange" if not good else "gray" if not own else "green" if match and not notes else "blue"
+    with st.popover(f":{color}[{icon} {' · '.join(parts)}]", type="tertiary"):
+        if match:
+            st.markdown(markdown(match.sentence))
+            st.caption("This is about the run's own reward, before any change of yours.")
+        for note in notes:
+            st.markdown(f"- {markdown(note)}")
+
+
+def _history(desk: Desk, changed: list[Change], differs: bool) -> None:
+    with st.popover(f"{len(changed)} changed", disabled=not changed, key="changes"):
+        rows = [(it.what, it.before, it.after) for it in changed]
+        table = pd.DataFrame(rows, columns=["What", "Baseline", "Now"]).map(markdown)
+        st.table(table, hide_index=True, border="horizontal")
+    bench = desk.bench
+    st.button("Undo", on_click=desk.undo, disabled=not bench.past)
+    st.button("Redo", on_click=desk.redo, disabled=not bench.future)
+    st.button("Reset", on_click=desk.reset, disabled=not differs, help="Go back to the baseline")
+    st.button("Pin", on_click=desk.pin, disabled=not differs, help="Pin as baseline: compare further changes with this")
+
+
+def _spec_file(desk: Desk) -> None:
+    if desk.bench.setting and st.button("Edit", help="Add, change or remove a term, parameter or tier table"):
+        editor.show(desk)
+    if st.session_state.pop("exporting", False):
+        exporting.show(desk)
+    with st.popover("Export", key="export_menu", on_change="rerun"):
+        if desk.bench.setting:
+            opened = {"exporting": True, "export_menu": False}  # or the menu would stay on top of the dialog
+            st.button(
+                "To a trainer, as code",
+                icon=":material/code:",
+                width="stretch",
+                on_click=st.session_state.update,
+                args=(opened,),
+            )
+            st.button("As a report to send", icon=":material/co_present:", width="stretch", on_click=_to_report)
+            st.download_button(
+                "Download this spec",
+                desk.spec.to_toml,
+                f"{file_name(desk.spec.name)}.toml",
+                "application/toml",
+                icon=":material/download:",
+                on_click="ignore",
+                width="stretch",
+            )
+        # A new key after each upload empties the widget, so that a mended file can be sent again.
+        key = f"spec_upload_{st.session_state.setdefault('spec_uploads', 0)}"
+        st.file_uploader("Upload a spec", key=key, max_upload_size=1, on_change=session.attempt, args=(_use, desk, key))
+
+
+def _to_report() -> None:
+    st.session_state.update(export_menu=False, wants_report=True)
+    session.goto("present")
+
+
+def _use(desk: Desk, key: str) -> None:
+    upload = st.session_state[key]
+    if upload is not None:
+        st.session_state["spec_uploads"] += 1
+        spec = Spec.parse(upload.getvalue(), upload.name)
+        check_signals(desk.run, spec)
+        desk.use(library.store_file(upload.name.removesuffix(".toml") + ".toml", spec.to_toml().encode()))

@@ -1,0 +1,1 @@
+"""What the browser is sent, and Plotly figures. Nothing here imports Streamlit."""

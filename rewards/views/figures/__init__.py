@@ -1,0 +1,1 @@
+"""Plotly figures, one module for each page that has them."""

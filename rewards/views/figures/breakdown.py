@@ -1,0 +1,240 @@
+"""Plotly figures for the Breakdown page. They take tables and know nothing of Streamlit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from rewards.analysis.names import amount, readable
+from rewards.core.formula.arrays import Floats
+from rewards.views.colors import NEUTRAL
+from rewards.views.text import plotly
+
+MOST_ROWS = 20
+MOST_BARS = 60
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    value: float
+    color: str
+    start: float = 0.0
+    strong: bool = True
+
+
+def figure(traces: list[Any], height: int, **layout: Any) -> go.Figure:
+    legend = {
+        "orientation": "h",
+        "x": 0,
+        "y": 1,
+        "yanchor": "bottom",
+        "title": None,
+        "maxheight": 48,
+        "traceorder": "normal",
+    }
+    margin = {"l": 8, "r": 8, "t": 8, "b": 8}
+    return go.Figure(traces, {"height": height, "margin": margin, "legend": legend, **layout})
+
+
+def row_axis(labels: Sequence[str]) -> dict[str, Any]:
+    """A y axis with a row for each label, top down. Rows go by number, since two labels may be equal."""
+    return {
+        "tickvals": list(range(len(labels))),
+        "ticktext": labels,
+        "range": [len(labels) - 0.5, -0.5],
+        "showgrid": False,
+        "zeroline": False,
+    }
+
+
+def _height(rows: int) -> int:
+    return max(300, 24 * rows + 70)
+
+
+def _padded(values: Sequence[float]) -> list[float]:
+    """An axis range with room for the labels beside the bars."""
+    low, high = min(0.0, *values), max(0.0, *values)
+    room = 0.14 * (high - low) or 1.0
+    return [low - room, high + room]
+
+
+def _percent(share: float) -> str:
+    return f"{round(share, 3) + 0.0:.1%}".replace("-", "−")
+
+
+def bars(rows: Sequence[Bar], title: str, *, as_shares: bool = False) -> go.Figure:
+    """Horizontal bars, each from its own start: a waterfall if they follow on from one another."""
+    shown = _percent if as_shares else amount
+    labels = [f"<b>{plotly(row.label)}</b>" if row.strong and not as_shares else plotly(row.label) for row in rows]
+    trace = go.Bar(
+        orientation="h",
+        y=list(range(len(rows))),
+        x=[row.value for row in rows],
+        base=[row.start for row in rows],
+        width=[0.78 if row.strong else 0.5 for row in rows],
+        marker={"color": [row.color for row in rows], "opacity": [1 if row.strong else 0.6 for row in rows]},
+        text=[shown(row.value) for row in rows],
+        textposition="outside",
+        constraintext="none",
+        hovertext=[f"{plotly(row.label, 200)}: {shown(row.value)}" for row in rows],
+        hoverinfo="text",
+    )
+    ends = [end for row in rows for end in (row.start, row.start + row.value)]
+    axis = {"title": plotly(title, 80), "range": _padded(ends), "showgrid": True, "zeroline": True}
+    axis |= {"tickformat": "~%"} if as_shares else {}
+    return figure([trace], _height(len(rows)), xaxis=axis, yaxis=row_axis(labels), showlegend=False)
+
+
+def waterfall_rows(
+    terms: Mapping[str, float],
+    buckets: Mapping[str, str],
+    labels: Mapping[str, str],
+    colors: Mapping[str, str],
+    opened: Sequence[str],
+) -> list[Bar]:
+    """Each bucket, with its terms under it if it is `opened`, and then the total."""
+    members: dict[str, list[str]] = {}
+    for name, bucket in buckets.items():
+        members.setdefault(bucket, []).append(name)
+    sums = {bucket: sum(terms[name] for name in names) for bucket, names in members.items()}
+    rows, level = [], 0.0
+    kept = largest(sums)
+    for bucket in kept:
+        rows.append(Bar(readable(bucket), sums[bucket], colors[bucket], level))
+        if bucket in opened and members[bucket] != [bucket]:
+            shown, inner = largest({name: terms[name] for name in members[bucket]}), level
+            for name in shown:
+                rows.append(Bar(labels[name], terms[name], colors[bucket], inner, strong=False))
+                inner += terms[name]
+            if rest := len(members[bucket]) - len(shown):
+                rows.append(Bar(f"{rest} smaller terms", level + sums[bucket] - inner, colors[bucket], inner, False))
+        level += sums[bucket]
+    total = sum(sums.values())
+    if rest := len(sums) - len(kept):
+        rows.append(Bar(f"{rest} smaller buckets", total - level, NEUTRAL, level))
+    return [*rows, Bar("Return", total, NEUTRAL)]
+
+
+def largest(values: Mapping[str, float], most: int = MOST_ROWS) -> list[str]:
+    """The names of the `most` largest by size, in their own order."""
+    keep = set(sorted(values, key=lambda name: -abs(values[name]))[:most])
+    return [name for name in values if name in keep]
+
+
+def shares(table: pd.DataFrame, labels: Sequence[str], colors: Sequence[str]) -> go.Figure:
+    """Two panels side by side, one for each kind of share."""
+    titles = {"absolute": "Share of absolute reward", "variance": "Share of variance in returns"}
+    present = [name for name in titles if table[name].notna().any()]
+    traces, axes = [], {}
+    for index, name in enumerate(present):
+        suffix, width = "2" * index, 1 / len(present)
+        traces.append(
+            go.Bar(
+                orientation="h",
+                y=list(range(len(table))),
+                x=table[name],
+                xaxis=f"x{suffix}",
+                marker_color=colors,
+                text=[_percent(it) for it in table[name]],
+                textposition="outside",
+                cliponaxis=False,
+                hovertext=[f"{plotly(label, 200)}: {it:.2%}" for label, it in zip(labels, table[name], strict=True)],
+                hoverinfo="text",
+            )
+        )
+        low, high = min(0.0, table[name].min()), table[name].max()
+        room = 0.3 * (high - low)
+        domain = [index * width + 0.02, (index + 1) * width - 0.02]
+        axes[f"xaxis{suffix}"] = {
+            "title": titles[name],
+            "domain": domain,
+            "tickformat": "~%",
+            "range": [low - room * (low < -5e-4), high + room],
+        }
+    return figure(traces, _height(len(table)), yaxis=row_axis([plotly(it) for it in labels]), showlegend=False, **axes)
+
+
+def stacked(
+    buckets: pd.DataFrame,
+    x: Sequence[float],
+    names: Sequence[str],
+    colors: Mapping[str, str],
+    titles: tuple[str, str],
+    line: tuple[str, Sequence[float]],
+) -> go.Figure:
+    """A column for each row of `buckets`, with negative parts below zero, and a line over them."""
+    shown = largest(dict(zip(buckets.columns, buckets.abs().sum(), strict=True)), 11)
+    parts = [(plotly(readable(name)), buckets[name], colors[name]) for name in shown]
+    if len(shown) < buckets.shape[1]:
+        parts.append((f"{buckets.shape[1] - len(shown)} others", buckets.drop(columns=shown).sum(axis=1), NEUTRAL))
+    common = {
+        "x": np.asarray(x),
+        "text": np.array([plotly(it, 80) for it in names]),
+        "hovertemplate": "%{text}<br>%{y:.4g}",
+    }
+    traces = [it for name, values, color in parts for it in _stack(name, values.to_numpy(), color, common)]
+    mode = "lines" if len(x) > 1 else "markers"
+    traces.append(
+        go.Scatter(name=line[0], y=np.asarray(line[1]), mode=mode, line={"color": NEUTRAL, "width": 2}, **common)
+    )
+    axes: dict[str, Any] = {"xaxis": {"title": titles[0]}, "yaxis": {"title": titles[1]}}
+    if len(x) < 8:
+        axes["xaxis"] |= {"tickvals": list(x)}
+    return figure(traces, 340, barmode="relative", bargap=0.15, **axes)
+
+
+def _stack(name: str, values: Floats, color: str, common: dict[str, Any]) -> list[Any]:
+    """Bars, or for many a stepped area on each side of zero: thousands of bars take a browser seconds."""
+    if len(values) <= MOST_BARS:
+        return [go.Bar(name=name, y=values, marker={"color": color, "line_width": 0}, textposition="none", **common)]
+    sides = [(side, it) for side, it in (("up", values.clip(min=0)), ("down", values.clip(max=0))) if it.any()]
+    style = {
+        "name": name,
+        "legendgroup": name,
+        "fillcolor": color,
+        "line": {"width": 0, "shape": "hvh", "color": color},
+    }
+    return [
+        go.Scatter(y=it, stackgroup=side, showlegend=not at, **style, **common) for at, (side, it) in enumerate(sides)
+    ]
+
+
+def before_and_after(table: pd.DataFrame, colors: Sequence[str], title: str) -> go.Figure:
+    """The `baseline` and `now` columns of `table` as pairs of bars."""
+    styles = {
+        "baseline": {"color": "rgba(0,0,0,0)", "line": {"color": NEUTRAL, "width": 1.5}},
+        "now": {"color": colors},
+    }
+    traces = [
+        go.Bar(
+            name=name.capitalize(),
+            orientation="h",
+            y=list(range(len(table))),
+            x=table[name],
+            marker=marker,
+            text=[amount(it) for it in table[name]],
+            textposition="outside",
+            constraintext="none",
+            hoverinfo="text+name",
+        )
+        for name, marker in styles.items()
+    ]
+    axis = {"title": title, "range": _padded(np.ravel(table).tolist()), "showgrid": True, "zeroline": True}
+    rows = row_axis([plotly(it) for it in table.index])
+    return figure(traces, _height(2 * len(table)), xaxis=axis, yaxis=rows, barmode="group")
+
+
+def histogram(counts: Any, edges: Any) -> go.Figure:
+    bar = go.Bar(
+        x=(edges[:-1] + edges[1:]) / 2,
+        y=counts,
+        marker_color=NEUTRAL,
+        hovertemplate="%{x:.3g}: %{y} steps<extra></extra>",
+    )
+    return figure([bar], 190, xaxis={"title": "Paid on a step"}, yaxis={"title": "Steps"}, bargap=0.05)

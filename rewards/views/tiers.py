@@ -1,0 +1,68 @@
+"""A tier table as a staircase over the histogram of its inputs. The browser draws it and knows no rule."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rewards.analysis.tier_usage import tier_usage
+from rewards.core.formula.tiers import staircase
+from rewards.core.run.run import Run
+from rewards.core.spec.program import otherwise_knob, row_knob
+from rewards.core.spec.spec import Spec
+from rewards.views.ranges import table_spans
+
+BINS = 60
+
+
+def table_view(
+    run: Run, spec: Spec, baseline: Spec, original: Spec, table: str, episodes: list[int] | None
+) -> dict[str, Any]:
+    usage, rows, stairs = tier_usage(run, spec, table, episodes), spec.rows(table), _stairs(spec, table)
+    reached = {stair["value"] for stair in stairs}
+    original = original if table in original.model.tiers else spec
+    (low, high), _ = table_spans(original, table)
+    for threshold in (row.threshold for row in rows):  # one that was typed in may lie outside
+        if not low <= threshold <= high:
+            room = (max(high, threshold) - min(low, threshold)) / 20
+            low, high = min(low, threshold - room), max(high, threshold + room)
+    # Thresholds tend to crowd near zero, so the axis is linear there and logarithmic further out.
+    sizes = [abs(row.threshold) for row in original.rows(table) if row.threshold]
+    bend = float(np.median(sizes)) if sizes else 1.0
+    edges = bend * np.sinh(np.linspace(math.asinh(low / bend), math.asinh(high / bend), BINS + 1))
+    below = [0, *np.searchsorted(usage.inputs, edges[1:-1]), len(usage.inputs)]
+    ghost = _stairs(baseline, table) if table in baseline.model.tiers else []
+    return {
+        "about": spec.model.tiers[table].about,
+        "axis": {"low": low, "high": high, "bend": bend},
+        "histogram": np.diff(below).tolist(),
+        "stairs": stairs,
+        "ghost": [{key: name and baseline.knobs[name] for key, name in stair.items()} for stair in ghost],
+        "rows": [
+            {
+                "id": row.id,
+                "op": row.op,
+                "threshold": row_knob(table, row.id, "threshold"),
+                "value": row_knob(table, row.id, "value"),
+                "count": int(count),
+                "reachable": row_knob(table, row.id, "value") in reached,
+            }
+            for row, count in zip(rows, usage.counts, strict=False)
+        ],
+        "otherwise": {"value": otherwise_knob(table), "count": int(usage.counts[-1])},
+    }
+
+
+def _stairs(spec: Spec, table: str) -> list[dict[str, str | None]]:
+    """Each stair as the knobs that set its left edge, its right edge and its height."""
+    rows = spec.rows(table)
+    stairs = staircase([row.op for row in rows], [row.threshold for row in rows])
+    values = [*(row_knob(table, row.id, "value") for row in rows), otherwise_knob(table)]
+
+    def edge(at: float) -> str | None:
+        beside = {stair.row for stair in stairs if at in (stair.low, stair.high)}
+        owners = [index for index, row in enumerate(rows) if row.threshold == at]
+        owners.sort(key=lambda index: index not in beside)
+        return row_knob(table, rows[owners[0]].id, "threshold") if owners else None
+
+    return [{"from": edge(stair.low), "to": edge(stair.high), "value": values[stair.row]} for stair in stairs]
