@@ -10,14 +10,14 @@ import pandas as pd
 from rewards.core.formula.arrays import Flags, Floats, Ints
 
 
-class Estimate(NamedTuple):
+class MeanInterval(NamedTuple):
     n: int
     mean: float
     low: float | None  # a 95% interval; None with fewer than two clusters
     high: float | None
 
 
-def estimate(values: Floats, clusters: Ints) -> Estimate | None:
+def estimate(values: Floats, clusters: Ints) -> MeanInterval | None:
     """The mean of the values that are present, with a t interval that is robust to clusters.
 
     Completions of one prompt resemble each other, so counting them as independent would make the interval too
@@ -32,12 +32,12 @@ def estimate(values: Floats, clusters: Ints) -> Estimate | None:
     residuals = pd.Series(values[known] - mean).groupby(clusters[known]).sum().to_numpy()
     size = len(residuals)
     if size < 2:
-        return Estimate(count, mean, None, None)
+        return MeanInterval(count, mean, None, None)
     reach = float(stdtrit(size - 1, 0.975) * np.sqrt(size / (size - 1) * (residuals**2).sum()) / count)
-    return Estimate(count, mean, mean - reach, mean + reach)
+    return MeanInterval(count, mean, mean - reach, mean + reach)
 
 
-def difference(values: Floats, first: Flags, clusters: Ints) -> Estimate:
+def difference(values: Floats, first: Flags, clusters: Ints) -> MeanInterval:
     """The mean where `first` holds minus the mean of the rest. Each side needs a value, and none may be missing.
 
     A cluster may hold both kinds. The degrees of freedom are those of the side with fewer clusters, which errs wide.
@@ -47,10 +47,10 @@ def difference(values: Floats, first: Flags, clusters: Ints) -> Estimate:
     gap = float(values[first].mean() - values[~first].mean())
     sizes = [len(np.unique(clusters[side])) for side in (first, ~first)]
     if min(sizes) < 2:
-        return Estimate(len(values), gap, None, None)
+        return MeanInterval(len(values), gap, None, None)
     pulls = np.empty(len(values))
     for side, sign, size in zip((first, ~first), (1, -1), sizes, strict=True):
         pulls[side] = sign * (values[side] - values[side].mean()) / side.sum() * np.sqrt(size / (size - 1))
     by_cluster = pd.Series(pulls).groupby(clusters).sum().to_numpy()
     reach = float(stdtrit(min(sizes) - 1, 0.975) * np.sqrt((by_cluster**2).sum()))
-    return Estimate(len(values), gap, gap - reach, gap + reach)
+    return MeanInterval(len(values), gap, gap - reach, gap + reach)

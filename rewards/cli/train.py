@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from rewards.cli import flags
 
 if TYPE_CHECKING:
-    from rewards.training.plan import Plan
+    from rewards.training.plan import TrainingPlan
 
 ABOUT = "train small policies with PPO, and record what they do"
 
@@ -55,12 +55,12 @@ def run(arguments: Namespace) -> None:
         print(summary.results_table(training.results, plan).to_string(index=False))
 
 
-def _plan(arguments: Namespace) -> "Plan":
+def _plan(arguments: Namespace) -> "TrainingPlan":
     from rewards.cli import steps
     from rewards.core.errors import listed
     from rewards.core.spec.spec import Spec
     from rewards.io.options import pairs
-    from rewards.training.plan import BUILT_IN, DEFAULT_SECONDS, Plan, settings_from
+    from rewards.training.plan import BUILT_IN, DEFAULT_SECONDS, TrainingPlan, settings_from
     from rewards.training.tasks import task_for
 
     settings = settings_from(pairs(arguments.env_arg))
@@ -71,7 +71,7 @@ def _plan(arguments: Namespace) -> "Plan":
     spec = steps.edited(original, arguments)
     if arguments.baseline is not None and baseline == spec:
         steps.tell(["The baseline is the same reward, so it will learn the same. Change one with --set or --mute."])
-    return Plan(
+    return TrainingPlan(
         arguments.env,
         spec,
         None if arguments.baseline is None else baseline,

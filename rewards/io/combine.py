@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, counted, listed
-from rewards.core.run.columns import GAP, is_numeric
+from rewards.core.run.columns import UNEXPLAINED_COLUMN, is_numeric
 from rewards.core.run.run import Run
 from rewards.core.scoring.reconcile import match_of, reconciled
 from rewards.core.spec.spec import Spec
@@ -22,7 +22,7 @@ def combine(runs: dict[str, Run], name: str) -> Run:
     for label, run in runs.items():
         if (run.domain, run.keys) != (first.domain, first.keys):
             raise RewardError(f"{label} is another kind of log than {next(iter(runs))}, so they can't be one run.")
-        table = run.steps.drop_columns([it for it in (GAP, "file") if it in run.steps.column_names])
+        table = run.steps.drop_columns([it for it in (UNEXPLAINED_COLUMN, "file") if it in run.steps.column_names])
         for key in {"episode", "group", "batch"} & set(table.column_names):
             ids = pc.binary_join_element_wise(label, table[key].cast(pa.string()), "/")
             table = table.set_column(table.column_names.index(key), key, ids)

@@ -14,7 +14,7 @@ from typing import Generic, TypeVar
 from rewards.core.errors import RewardError
 from rewards.core.run.run import Run
 from rewards.io.loader import load
-from rewards.training.plan import Plan, check_installed
+from rewards.training.plan import TrainingPlan, check_installed
 from rewards.training.progress import Point, Result, Update
 
 T = TypeVar("T")
@@ -23,7 +23,7 @@ T = TypeVar("T")
 class Job(Generic[T]):
     """Starts at once. `keep` gets the rollouts when they are ready, and what it returns becomes `kept`."""
 
-    def __init__(self, plan: Plan, keep: Callable[[Run], T]) -> None:
+    def __init__(self, plan: TrainingPlan, keep: Callable[[Run], T]) -> None:
         check_installed()
         self.id, self.plan = secrets.token_hex(8), plan
         self.latest = Update(stage="Starting", done=0)
@@ -102,7 +102,7 @@ class Jobs(Generic[T]):
         self._jobs: dict[str, Job[T]] = {}
         self._lock = threading.Lock()
 
-    def start(self, plan: Plan, keep: Callable[[Run], T], *, most_running: int) -> Job[T]:
+    def start(self, plan: TrainingPlan, keep: Callable[[Run], T], *, most_running: int) -> Job[T]:
         with self._lock:
             ended = [job for job in self._jobs.values() if not job.running]
             if len(self._jobs) - len(ended) >= most_running:

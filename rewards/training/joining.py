@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from rewards.analysis.names import noun
 from rewards.core.errors import RewardError, counted
 from rewards.core.formula.arrays import Floats
-from rewards.core.run.columns import GAP
+from rewards.core.run.columns import UNEXPLAINED_COLUMN
 from rewards.core.run.run import Run
 from rewards.core.scoring.reconcile import match_of
 from rewards.core.scoring.scoring import score
@@ -34,8 +34,8 @@ def joined(whole: Run, rollouts: Run) -> Run:
         if column.default is not None and column.name in new.column_names and run.find(column.name) is None:
             old = _with(old, column.name, pa.repeat(column.default, len(old)))
     new = _with_logged_reward(new, run)
-    if GAP in old.column_names:
-        new = _with(new, GAP, pa.repeat(0.0, len(new)))
+    if UNEXPLAINED_COLUMN in old.column_names:
+        new = _with(new, UNEXPLAINED_COLUMN, pa.repeat(0.0, len(new)))
 
     policies = pc.unique(new["policy"]).to_pylist()
     taken = set(pc.unique(old["policy"].cast(pa.string())).to_pylist())

@@ -18,7 +18,7 @@ PREVIEW = "A short run is a preview: a longer one, or another learner, may find 
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
     """One learner for each reward and seed. Training ends at whichever budget is spent first."""
 
     env: str  # a built-in domain, or a Gymnasium id
@@ -60,7 +60,7 @@ class Plan:
         return json.dumps(vars(self), default=lambda spec: [spec.to_toml(), spec.source])
 
     @classmethod
-    def from_json(cls, text: str | bytes) -> "Plan":
+    def from_json(cls, text: str | bytes) -> "TrainingPlan":
         fields = json.loads(text)
         return cls(**fields | {key: Spec.parse(*fields[key]) for key in ("spec", "baseline") if fields[key]})
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rewards.training.tasks.base import Labels, Move, Stage
+from rewards.training.tasks.base import EnvInstance, Labels, Transition
 
 Policy = Callable[[NDArray[np.float32]], Sequence[Any]]  # from a row of observations a seat, to an action a seat
 
 
-def random_policy(stage: Stage, odds: Sequence[float] = ()) -> Policy:
+def random_policy(stage: EnvInstance, odds: Sequence[float] = ()) -> Policy:
     """A learner that starts with some `odds` is compared with the same odds, so that they don't count as learning."""
     if odds:
         rng = np.random.default_rng(0)
@@ -20,13 +20,13 @@ def random_policy(stage: Stage, odds: Sequence[float] = ()) -> Policy:
     return lambda observations: [stage.action_space.sample() for _ in observations]
 
 
-def record(stages: Sequence[Stage], policy: Policy, episodes: int, prefix: str, labels: Labels) -> None:
+def record(stages: Sequence[EnvInstance], policy: Policy, episodes: int, prefix: str, labels: Labels) -> None:
     """Play as many episodes at a time as there are `stages`, since a network is called far faster in batches."""
     seats = stages[0].seats
     for first in range(0, episodes, len(stages)):
         numbers = dict(zip(stages, range(first, episodes), strict=False))
         waiting = {stage: stage.show(number) for stage, number in numbers.items()}
-        steps: dict[Stage, list[list[Move]]] = {stage: [] for stage in numbers}
+        steps: dict[EnvInstance, list[list[Transition]]] = {stage: [] for stage in numbers}
         while waiting:
             actions = policy(np.array([it for seen in waiting.values() for it in seen], np.float32))
             for index, stage in enumerate(list(waiting)):

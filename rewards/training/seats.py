@@ -12,11 +12,11 @@ from rewards.core.errors import RewardError
 from rewards.core.scoring.online import episode_buckets
 from rewards.core.spec.spec import Spec
 from rewards.training.progress import Ended
-from rewards.training.tasks.base import Stage
+from rewards.training.tasks.base import EnvInstance
 
 
 class Seats(VecEnv):
-    def __init__(self, stages: Sequence[Stage], spec: Spec, seed: int) -> None:
+    def __init__(self, stages: Sequence[EnvInstance], spec: Spec, seed: int) -> None:
         self.stages, self.spec, self.seats = stages, spec, stages[0].seats
         super().__init__(len(stages) * self.seats, stages[0].observation_space, stages[0].action_space)
         # Hashed, so that neighbouring seeds share no environment.

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rewards.analysis.names import amount, readable, signal_label
 from rewards.core.errors import counted
-from rewards.training.plan import BASELINE, PREVIEW, RANDOM, TRAINED, Plan
+from rewards.training.plan import BASELINE, PREVIEW, RANDOM, TRAINED, TrainingPlan
 from rewards.training.progress import Point, Result
 
 BINS = 30
@@ -32,11 +32,11 @@ def _value(point: Point, measure: Measure) -> float | None:
     return whole[measure] if measure in whole else point.buckets.get(measure[1])
 
 
-def outcome_label(plan: Plan) -> str:
+def outcome_label(plan: TrainingPlan) -> str:
     return signal_label(plan.spec, plan.spec.model.outcome or "outcome")
 
 
-def results_table(results: Sequence[Result], plan: Plan) -> pd.DataFrame:
+def results_table(results: Sequence[Result], plan: TrainingPlan) -> pd.DataFrame:
     """A row for each policy, as text: the mean over seeds, and in brackets the lowest and highest."""
     titles = {TRAINED: "Return", BASELINE: "Return under the baseline"}
     rows = []

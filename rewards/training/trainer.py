@@ -11,7 +11,7 @@ from rewards.core.errors import counted
 from rewards.core.run.run import Run
 from rewards.io.combine import stacked
 from rewards.training import rollouts
-from rewards.training.plan import PREVIEW, RANDOM, Plan, check_installed
+from rewards.training.plan import PREVIEW, RANDOM, TrainingPlan, check_installed
 from rewards.training.progress import Point, Result, Update, point_of, result_of
 from rewards.training.tasks import task_for
 
@@ -31,7 +31,7 @@ class Training:
     learner_share: float  # of the CPU time of training; the rest is the environment and its reward
 
 
-def train(plan: Plan, report: Report = lambda _: None, stop: Callable[[], bool] = lambda: False) -> Training:
+def train(plan: TrainingPlan, report: Report = lambda _: None, stop: Callable[[], bool] = lambda: False) -> Training:
     """Train and then record. Once `stop` says so, training ends early and what was learned is recorded."""
     check_installed()
     task = task_for(plan.env, plan.settings)
@@ -67,7 +67,9 @@ def train(plan: Plan, report: Report = lambda _: None, stop: Callable[[], bool] 
     return Training(_as_one(runs, plan, [it.steps for it in learners]), points, results, share)
 
 
-def _take_turns(learners: Sequence["Learner"], plan: Plan, report: Report, stop: Callable[[], bool]) -> list[Point]:
+def _take_turns(
+    learners: Sequence["Learner"], plan: TrainingPlan, report: Report, stop: Callable[[], bool]
+) -> list[Point]:
     began, seconds, steps = time.monotonic(), plan.seconds or math.inf, plan.steps or math.inf
     points: list[Point] = []
 
@@ -88,7 +90,7 @@ def _take_turns(learners: Sequence["Learner"], plan: Plan, report: Report, stop:
             return points
 
 
-def _as_one(runs: list[Run], plan: Plan, steps: list[int]) -> Run:
+def _as_one(runs: list[Run], plan: TrainingPlan, steps: list[int]) -> Run:
     first = runs[0]
     return Run(
         stacked([run.steps for run in runs]).combine_chunks(),

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from rewards.core.errors import RewardError
-from rewards.training.plan import Plan
+from rewards.training.plan import TrainingPlan
 from rewards.training.progress import Update
 from rewards.training.trainer import train
 
@@ -29,7 +29,7 @@ def main(folder: Path) -> None:
         print(update.model_dump_json(), file=updates, flush=True)
 
     try:
-        train(Plan.from_json(text), send, stopped.is_set).run.save(folder)
+        train(TrainingPlan.from_json(text), send, stopped.is_set).run.save(folder)
     except RewardError as error:
         send(Update(stage="Failed", done=1, error=str(error)))
 

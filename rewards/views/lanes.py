@@ -30,7 +30,7 @@ class Lane:
 
 
 @dataclass(frozen=True)
-class Scene:
+class ReplayScene:
     lanes: list[Lane]
     legend: dict[str, Symbol] = field(default_factory=dict)
     events: dict[int, str] = field(default_factory=dict)  # what happened on a step, in words

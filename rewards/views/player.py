@@ -10,7 +10,7 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 from rewards.views import panel
-from rewards.views.lanes import Scene
+from rewards.views.lanes import ReplayScene
 from rewards.workspace.drafts import Params
 
 WINDOW_STEPS = 20_000
@@ -23,7 +23,7 @@ def windows(scores: Scores, episode: int) -> list[slice]:
 
 
 def payload(
-    scores: Scores, baseline: Scores, original: Spec, episode: int, window: slice, scene: Scene, view: Params
+    scores: Scores, baseline: Scores, original: Spec, episode: int, window: slice, scene: ReplayScene, view: Params
 ) -> Payload:
     lanes = [{**vars(lane), "lines": [vars(line) for line in lane.lines]} for lane in scene.lanes]
     tracks = [{**track(scores, baseline, episode, window), "events": scene.events, "clock": scene.clock}]

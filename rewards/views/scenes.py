@@ -9,10 +9,10 @@ from rewards.core.run.columns import leaf
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.domains.trading import scene as trading_scene
-from rewards.views.lanes import Lane, Line, Scene
+from rewards.views.lanes import Lane, Line, ReplayScene
 
 # For each domain, the columns that its scene needs and the function that draws it.
-_SCENES: dict[str | None, tuple[tuple[str, ...], Callable[[pa.Table], Scene]]] = {
+_SCENES: dict[str | None, tuple[tuple[str, ...], Callable[[pa.Table], ReplayScene]]] = {
     "trading": (trading_scene.COLUMNS, trading_scene.scene),
 }
 
@@ -23,12 +23,12 @@ def has_scene(run: Run) -> bool:
     return run.domain in _SCENES and set(_SCENES[run.domain][0]) <= set(run.columns)
 
 
-def scene(run: Run, episode: int, window: slice, signals: list[str]) -> Scene:
+def scene(run: Run, episode: int, window: slice, signals: list[str]) -> ReplayScene:
     if has_scene(run):
         return _SCENES[run.domain][1](run.episode(episode)[window])
     rows = run.rows(episode)
     columns = {name: values for name in signals if (values := rows.numbers(name)) is not None}
-    return Scene([Lane(_title(name), [Line("", values[window])]) for name, values in columns.items()])
+    return ReplayScene([Lane(_title(name), [Line("", values[window])]) for name, values in columns.items()])
 
 
 def _title(column: str) -> str:

@@ -41,7 +41,7 @@ class Setting:
 
 
 @dataclass
-class Bench:
+class RunWork:
     """The work on one run. `setting` is None until a run with no spec of its own is given one."""
 
     setting: Setting | None
@@ -56,7 +56,7 @@ class Desk:
 
     def __init__(self, ref: RunRef, params: Mapping[str, list[str]] | None = None) -> None:
         self.ref, self.stamp, self.run = ref, library.stamp(ref), library.open_run(ref)
-        self.benches = {ref: Bench(_fresh(self.run, params or {}))}
+        self.work_by_run = {ref: RunWork(_fresh(self.run, params or {}))}
         self.spec_refs: dict[str, None] = {}  # uploads, in order
         self.page = "tune"
         self.per = next(reversed((params or {}).get("per", [])), "agent")  # what Tune and Breakdown add agents up to
@@ -71,7 +71,7 @@ class Desk:
         """The URL parameters that reproduce this desk and the current page's view."""
         run = {"run": [self.ref.ref], "read": [f"{key}={value}" for key, value in self.ref.read]}
         run["per"] = [self.per] * (self.per in units(self.run)[1:])
-        params = run | (self.bench.setting.params if self.bench.setting else {}) | self.view
+        params = run | (self.work.setting.params if self.work.setting else {}) | self.view
         return {key: values for key, values in params.items() if values}
 
     @property
@@ -80,24 +80,24 @@ class Desk:
         return library.stamp(self.ref) != self.stamp
 
     @property
-    def bench(self) -> Bench:
-        return self.benches[self.ref]
+    def work(self) -> RunWork:
+        return self.work_by_run[self.ref]
 
     @property
     def view(self) -> Params:
         return self.view_of(self.page)
 
     def view_of(self, page: str) -> Params:
-        return self.bench.views.setdefault(page, {})
+        return self.work.views.setdefault(page, {})
 
     @property
     def setting(self) -> Setting:
-        if self.bench.setting is None:
+        if self.work.setting is None:
             raise RewardError(
                 f"{self.run.name} has no logged reward to infer a spec from. Upload a spec under “Export”, or "
                 "open it again on the Runs page with the reader setting reward=COLUMN."
             )
-        return self.bench.setting
+        return self.work.setting
 
     @property
     def spec(self) -> Spec:
@@ -115,16 +115,16 @@ class Desk:
 
     def open(self, ref: RunRef) -> None:
         """Switch runs. Edits follow to a run with the same reward, and otherwise wait with their own run."""
-        stamp, run, before = library.stamp(ref), library.open_run(ref), self.bench.setting
+        stamp, run, before = library.stamp(ref), library.open_run(ref), self.work.setting
         own = [it.own_spec and it.own_spec.to_toml() for it in (run, self.run)]
-        bench = self.benches.get(ref) or Bench(_fresh(run, {}))
+        work = self.work_by_run.get(ref) or RunWork(_fresh(run, {}))
         follows = before if ref.ref == self.ref.ref or (own[0] and own[0] == own[1]) else None
         setting = _fresh(run, {})
-        for earlier in (bench.setting, follows):  # rebuilt, since the file may have changed
+        for earlier in (work.setting, follows):  # rebuilt, since the file may have changed
             if earlier and earlier.params:
                 with suppress(RewardError):
                     setting = _fresh(run, earlier.params)
-        self.ref, self.stamp, self.run, self.benches[ref] = ref, stamp, run, bench
+        self.ref, self.stamp, self.run, self.work_by_run[ref] = ref, stamp, run, work
         if setting:
             self._accept(setting)
 
@@ -140,7 +140,7 @@ class Desk:
         the advantage rule and outcome that the user chose.
         """
         draft = Draft.open(ref, self.run)
-        if self.bench.setting and ref in (OWN, *presets()):
+        if self.work.setting and ref in (OWN, *presets()):
             shared = self.original.knobs.items() & draft.spec.knobs.items()
             kept = {name: self.spec.knobs.get(name, value) for name, value in shared}
             spec = draft.spec.set(kept)
@@ -151,7 +151,7 @@ class Desk:
             draft = replace(draft, spec=spec)
         score(self.run, draft.spec)
         self.spec_refs[draft.ref] = None
-        self._accept(Setting(draft, self.bench.setting.baseline if self.bench.setting else draft))
+        self._accept(Setting(draft, self.work.setting.baseline if self.work.setting else draft))
 
     def reset(self) -> None:
         self._accept(replace(self.setting, current=self.setting.baseline))
@@ -160,23 +160,23 @@ class Desk:
         self._accept(replace(self.setting, baseline=self.setting.current))
 
     def undo(self) -> None:
-        self._travel(self.bench.past, self.bench.future)
+        self._travel(self.work.past, self.work.future)
 
     def redo(self) -> None:
-        self._travel(self.bench.future, self.bench.past)
+        self._travel(self.work.future, self.work.past)
 
     def _travel(self, source: list[Setting], sink: list[Setting]) -> None:
         if source:
             sink.append(self.setting)
-            self.bench.setting, self.bench.gesture = source.pop(), None
+            self.work.setting, self.work.gesture = source.pop(), None
 
     def _accept(self, setting: Setting, gesture: object = None) -> None:
-        bench = self.bench
-        if bench.setting and bench.setting != setting:
-            if gesture is None or gesture != bench.gesture:
-                bench.past = [*bench.past[1 - MAX_UNDO :], bench.setting]
-            bench.future, bench.gesture = [], gesture
-        bench.setting = setting
+        work = self.work
+        if work.setting and work.setting != setting:
+            if gesture is None or gesture != work.gesture:
+                work.past = [*work.past[1 - MAX_UNDO :], work.setting]
+            work.future, work.gesture = [], gesture
+        work.setting = setting
 
 
 def run_ref(params: Mapping[str, list[str]]) -> RunRef:

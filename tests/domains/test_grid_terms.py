@@ -2,7 +2,7 @@
 
 import pytest
 
-from rewards.domains.grid.state import Action as A
+from rewards.domains.grid.state import GridAction as A
 from tests.domains.grid_scenes import PRESETS, Scene
 
 E, W = A.EAST, A.WEST

@@ -12,7 +12,7 @@ from rewards.domains.grid.geometry import neighbours
 from rewards.domains.grid.mapgen import new_world
 from rewards.domains.grid.simulate import SAMPLE, simulate
 from rewards.domains.grid.state import BLOCKING
-from rewards.domains.grid.state import Action as A
+from rewards.domains.grid.state import GridAction as A
 from tests.domains.grid_scenes import Scene
 
 BUCKETS = ["action_total", "survival", "search_explore", "profile_shape", "teamwork", "treasure", "focus", "terminal"]

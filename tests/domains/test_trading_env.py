@@ -6,7 +6,7 @@ from gymnasium.utils.env_checker import check_env
 from rewards import RewardError, Spec, score
 from rewards.analysis.tier_usage import tier_usage
 from rewards.domains.trading import TradingEnv, market
-from rewards.domains.trading.ledger import Action as A
+from rewards.domains.trading.ledger import TradeAction as A
 from rewards.domains.trading.simulate import simulate
 
 

@@ -74,7 +74,7 @@ def tiny(**changes):
 
 def test_terms_without_an_event_are_rebuilt_from_frames(write, tmp_path):
     run = load(write("any-name.bin", gzip.compress(tiny().encode())))
-    assert run.gap is None
+    assert run.unexplained is None
     assert score(run).terms.iloc[0][["bandage_skill", "eat", "waste", "failed_equip"]].tolist() == [
         0.02,
         0.06,

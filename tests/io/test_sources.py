@@ -47,7 +47,7 @@ def roundabout(crash=-1, speed=0.2, change=-0.05, *, normalize=True):
 def test_the_roundabouts_range_leaves_out_lane_changes(write):
     run = load(write("log.jsonl", lines(roundabout())))
     assert weights(run) == {"collision_reward": -1, "high_speed_reward": 0.2, "lane_change_reward": -0.05}
-    assert run.gap is None
+    assert run.unexplained is None
     moved = run.spec.set({"collision_reward": -3, "high_speed_reward": 1, "lane_change_reward": -0.5})
     assert score(run, moved).returns.item() == pytest.approx((3.5 + 3.5 + 2.5 + 0 + 4 + 3 + 0.5) / 4)
 
@@ -64,7 +64,7 @@ def test_the_roundabouts_range_leaves_out_lane_changes(write):
 def test_highway_weights_other_than_the_defaults_are_fitted(write, paid, normalize, read):
     run = load(write("log.jsonl", lines(roundabout(*paid, normalize=normalize))), read)
     assert tuple(weights(run).values()) == pytest.approx(paid)
-    assert (run.spec.knobs["normalize"], run.gap) == (normalize, None)
+    assert (run.spec.knobs["normalize"], run.unexplained) == (normalize, None)
 
 
 def test_highway_in_a_csv_with_capitals(write):

@@ -105,7 +105,7 @@ def test_a_saved_story_gives_back_its_words_and_rewards(encoding):
 def test_a_scene_keeps_a_logs_unexplained_reward(write):
     rows = "".join(f"{at // 10},{at % 7},{at % 7 + 5 * (at == 3)}\n" for at in range(40))
     run = rewards.load(write("log.csv", "episode,reward_a,reward\n" + rows))
-    assert run.gap is not None
+    assert run.unexplained is not None
     spec = run.spec.with_entries({("terms", "time"): {"weight": -1.0}})
     story = Story.parse(Story(scenes=[drafting.scene_of(run, "parts", spec, run.spec)]).to_toml().encode(), "story")
     assert Scored(run, story, story.scenes[0]).scores.returns["0"] == pytest.approx(24 + 5 - 10)

@@ -11,8 +11,7 @@ import pytest
 from rewards import RewardError, Run, Spec, audit, load, score
 from rewards.analysis.tier_usage import tier_usage
 from rewards.core import progress
-from rewards.core.run.parts import disk_cache as shelf
-from rewards.core.run.parts import tasks, workers
+from rewards.core.run.parts import disk_cache, tasks, workers
 from rewards.core.run.parts.pieces import OpenPiece
 from rewards.core.run.pooling import pooled
 from rewards.io.large import parts
@@ -129,7 +128,7 @@ def test_reopening_reads_no_steps_and_a_changed_file_is_noticed(on_disk, cut, ca
     calls.clear()
     assert score(load(folder), X).returns.tolist() == [3, 7]
     assert calls == []
-    for kept in shelf.root().iterdir():
+    for kept in disk_cache.root().iterdir():
         kept.write_bytes(kept.read_bytes()[:40])
     assert score(load(folder), X).returns.tolist() == [3, 7]
 
@@ -145,9 +144,9 @@ def test_reopening_reads_no_steps_and_a_changed_file_is_noticed(on_disk, cut, ca
 
 def test_the_cache_on_disk_is_bounded_and_optional(on_disk, cut, monkeypatch, tmp_path):
     folder = cut(log(), 7)
-    monkeypatch.setattr(shelf, "MAX_BYTES", 3000)
+    monkeypatch.setattr(disk_cache, "MAX_BYTES", 3000)
     total = score(load(folder)).returns.sum()
-    assert 0 < sum(it.stat().st_size for it in shelf.root().iterdir()) <= 3000
+    assert 0 < sum(it.stat().st_size for it in disk_cache.root().iterdir()) <= 3000
     (tmp_path / "file").touch()
     monkeypatch.setenv("REWARD_DESK_HOME", str(tmp_path / "file"))
     assert score(load(folder)).returns.sum() == total == pytest.approx(log()["reward"].sum())

@@ -9,13 +9,13 @@ import pytest
 from rewards import Spec
 from rewards.core.errors import RewardError
 from rewards.training.jobs import Job, Jobs
-from rewards.training.plan import Plan
+from rewards.training.plan import TrainingPlan
 from rewards.ui.train import jobs as train_jobs
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
 from tests.training.lever import LEVER, SPEC
 
-ENDLESS = Plan(LEVER, Spec.parse(SPEC), seeds=1, seconds=3600)
+ENDLESS = TrainingPlan(LEVER, Spec.parse(SPEC), seeds=1, seconds=3600)
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +54,7 @@ def test_cancelling_keeps_nothing_and_frees_its_place():
 
 
 def test_bad_input_and_a_killed_worker_are_told():
-    job = Job(Plan("Hoper-v5", ENDLESS.spec), lambda run: run)
+    job = Job(TrainingPlan("Hoper-v5", ENDLESS.spec), lambda run: run)
     job.wait(180)
     assert "Did you mean 'Hopper-v5'" in job.error
     job = Job(ENDLESS, lambda run: run)
@@ -93,4 +93,4 @@ def test_a_shared_server_runs_only_short_built_in_jobs(env, budget, monkeypatch)
     monkeypatch.setattr(library, "is_private", lambda: False)
     desk = Desk(library.RunRef("trading"))
     with pytest.raises(RewardError, match="this server is shared"):
-        train_jobs.start(desk, Plan(env, desk.spec, **budget))
+        train_jobs.start(desk, TrainingPlan(env, desk.spec, **budget))

@@ -9,7 +9,7 @@ import rewards
 from rewards import Spec, score
 from rewards.core.errors import RewardError
 from rewards.training import summary, trainer
-from rewards.training.plan import Plan
+from rewards.training.plan import TrainingPlan
 from rewards.training.progress import Point, Result
 from rewards.training.rollouts import random_policy
 from rewards.training.tasks import task_for
@@ -45,8 +45,8 @@ def test_each_learner_goes_after_its_own_reward(cli, write, tmp_path):
 
 def test_a_seed_learns_the_same_alone_and_among_others():
     spec = Spec.parse(SPEC)
-    both = train(Plan(LEVER, spec, seeds=2, seconds=None, steps=2000))
-    alone = train(Plan(LEVER, spec, seeds=1, first_seed=1, seconds=None, steps=2000))
+    both = train(TrainingPlan(LEVER, spec, seeds=2, seconds=None, steps=2000))
+    alone = train(TrainingPlan(LEVER, spec, seeds=1, first_seed=1, seconds=None, steps=2000))
     assert alone.points == [it for it in both.points if it.seed == 1]
     assert alone.results[1] == both.results[2]
     assert [it.outcome for it in alone.points] != [it.outcome for it in both.points if it.seed == 0]
@@ -55,13 +55,13 @@ def test_a_seed_learns_the_same_alone_and_among_others():
 @pytest.mark.parametrize(("budget", "stop"), [(0.001, False), (3600, True)])
 def test_time_or_a_stop_ends_it_after_one_turn(budget, stop, monkeypatch):
     monkeypatch.setattr(trainer, "GRACE", 3600)
-    training = train(Plan(LEVER, Spec.parse(SPEC), seeds=2, seconds=budget), stop=lambda: stop)
+    training = train(TrainingPlan(LEVER, Spec.parse(SPEC), seeds=2, seconds=budget), stop=lambda: stop)
     assert [it.steps for it in training.results] == [0, 1024, 1024]
 
 
 def test_a_turn_that_overruns_the_budget_is_cut_off_and_that_is_said(monkeypatch):
     monkeypatch.setattr(trainer, "GRACE", -1)
-    training = train(Plan(LEVER, Spec.parse(SPEC), seeds=1, seconds=0.001))
+    training = train(TrainingPlan(LEVER, Spec.parse(SPEC), seeds=1, seconds=0.001))
     assert [it.steps for it in training.results] == [0, 0]
     assert "ran out" in summary.verdict(training.results)
 
@@ -75,13 +75,13 @@ def test_random_trading_starts_from_the_learners_odds(sample):
 
 def test_curves_are_discounted_as_returns_are():
     spec = Spec.parse("discount = 0.5\n[terms.alive]")
-    (point,) = train(Plan(LEVER, spec, seeds=1, steps=1)).points
+    (point,) = train(TrainingPlan(LEVER, spec, seeds=1, steps=1)).points
     assert (point.buckets, point.outcome, point.length) == ({"alive": 2 - 0.5**9}, None, 10)
 
 
 def test_a_spec_that_reads_the_environments_reward_still_does_in_the_rollouts():
     spec = Spec.parse('outcome = "rights"\n[terms.own]\nweight = 2\nformula = "reward"')
-    scores = score(train(Plan(LEVER, spec, seeds=1, steps=1)).run)
+    scores = score(train(TrainingPlan(LEVER, spec, seeds=1, steps=1)).run)
     assert scores.returns.tolist() == (2 * (10 + 2 * scores.outcome)).tolist()
 
 
@@ -160,10 +160,10 @@ def test_without_the_extra_nothing_loads_torch_and_the_error_names_it(tmp_path):
 
 def test_a_plan_needs_a_budget_and_survives_the_trip_to_the_worker():
     spec = Spec.load("trading").set({"trim": 0.25}).mute(["risk"])
-    plan = Plan("trading", spec, Spec.load("trading"), steps=5, settings={"spread": 0.5})
-    assert Plan.from_json(plan.to_json()) == plan
+    plan = TrainingPlan("trading", spec, Spec.load("trading"), steps=5, settings={"spread": 0.5})
+    assert TrainingPlan.from_json(plan.to_json()) == plan
     with pytest.raises(RewardError, match="budget"):
-        Plan("trading", spec, seconds=None)
+        TrainingPlan("trading", spec, seconds=None)
 
 
 def test_a_curve_says_when_it_has_no_points_and_shows_the_spread_of_its_first():
@@ -196,5 +196,5 @@ def test_the_spread_is_over_the_seeds_means():
         for policy, seed, paid in [("random_actions", None, 2), ("trained", 0, 1), ("trained", 1, 5)]
     ]
     assert summary.verdict(results).startswith("1 of 2 seeds beat")
-    shown = summary.results_table(results, Plan(LEVER, Spec.parse(SPEC)))
+    shown = summary.results_table(results, TrainingPlan(LEVER, Spec.parse(SPEC)))
     assert shown.to_numpy().tolist() == [["Trained", "3.00 (1.00 to 5.00)"], ["Random actions", "2.00"]]

@@ -29,7 +29,7 @@ def unexplained_reward(subject: Subject) -> Iterator[Flaw]:
     run = subject.run
     if (match := match_of(run)) is None or match.good:
         return
-    if run.gap_id is not None and subject.spec.gap_id == run.gap_id:
+    if run.unexplained_id is not None and subject.spec.unexplained_id == run.unexplained_id:
         yield Flaw(match.sentence, [UNEXPLAINED], partial(_gaps, subject))
     elif _parts_unknown(subject):
         yield Flaw(f"{match.sentence} Until then, most rules have nothing to check.", subject.terms)
@@ -48,5 +48,5 @@ def _blanks(subject: Subject, missing: Node) -> list[Evidence]:
 
 
 def _gaps(subject: Subject) -> list[Evidence]:
-    gap = subject.steps.run.gap
+    gap = subject.steps.run.unexplained
     return [] if gap is None else subject.steps.strongest(np.abs(gap[subject.steps.rows]))

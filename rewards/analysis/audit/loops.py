@@ -16,7 +16,7 @@ import pandas as pd
 
 from rewards.analysis.audit.finding import Flaw
 from rewards.analysis.audit.patterns import correlation
-from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO, Steps
+from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO, SampledSteps
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.names import amount, noun
 from rewards.analysis.ranking import ranks
@@ -117,7 +117,7 @@ def _paid_in(subject: Subject, bouts: pd.DataFrame) -> pd.DataFrame:
     start, stop = bouts["start"].to_numpy(), bouts["stop"].to_numpy()
     whole = subject.steps
     chosen, within = np.unique(whole.episode_of[start], return_inverse=True)
-    steps = Steps(whole.run, whole.episodes[chosen])
+    steps = SampledSteps(whole.run, whole.episodes[chosen])
     shift = steps.starts[within] - whole.starts[chosen][within]
     key = "bouts", hashlib.sha256(start.tobytes() + stop.tobytes()).digest()
     columns, looping = {}, set(bouts["term"])
@@ -129,7 +129,7 @@ def _paid_in(subject: Subject, bouts: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _sums(subject: Subject, steps: Steps, name: str, start: Ints, stop: Ints) -> Floats:
+def _sums(subject: Subject, steps: SampledSteps, name: str, start: Ints, stop: Ints) -> Floats:
     running = np.append(0.0, np.cumsum(steps.value(subject.parts[name], subject.spec.knobs)))
     return np.asarray(running[stop] - running[start])
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rewards.analysis.audit.steps import BINS, ZERO, Steps
+from rewards.analysis.audit.steps import BINS, ZERO, SampledSteps
 from rewards.core.formula.arrays import Floats, Ints
 
 LONGEST_CYCLE, FEWEST_REPEATS = 8, 10
@@ -51,7 +51,7 @@ class Pattern:
     sketch: Floats  # a short unit vector. The product of two is close to their terms' correlation
 
 
-def pattern_of(values: Floats, steps: Steps, discount: float) -> Pattern:
+def pattern_of(values: Floats, steps: SampledSteps, discount: float) -> Pattern:
     paying = np.flatnonzero(values > ZERO)
     costs = int(np.count_nonzero(values < -ZERO))
     size = np.abs(values)
@@ -90,7 +90,7 @@ def _level(values: Floats) -> float | None:
     return steady(values[:: len(values) // 50_000 + 1])
 
 
-def _sketch(values: Floats, fired: Ints, steps: Steps) -> Floats:
+def _sketch(values: Floats, fired: Ints, steps: SampledSteps) -> Floats:
     """The count sketch of the centred values (Charikar et al. 2002)."""
     bins, signs, ones = steps.scatter
     sketch = np.bincount(bins[fired], values[fired] * signs[fired], BINS) - values.mean() * ones
@@ -107,7 +107,7 @@ def _floor(size: Floats) -> float | None:
     return least if any(np.allclose(it, np.round(it), rtol=0, atol=1e-4) and it.min() > 0.5 for it in counts) else None
 
 
-def _freezes(values: Floats, changes: Ints, steps: Steps) -> list[Freeze]:
+def _freezes(values: Floats, changes: Ints, steps: SampledSteps) -> list[Freeze]:
     """`changes` are the places whose value differs from the one before."""
     if len(changes) < 2:
         return []
@@ -141,7 +141,7 @@ def _freezes(values: Floats, changes: Ints, steps: Steps) -> list[Freeze]:
     ]
 
 
-def _bouts(paying: Ints, steps: Steps) -> Bouts:
+def _bouts(paying: Ints, steps: SampledSteps) -> Bouts:
     gaps = np.diff(paying, prepend=-LONGEST_CYCLE - 1)
     episode = steps.episode_of[paying]
     opens = (gaps > LONGEST_CYCLE) | (np.diff(episode, prepend=-1) != 0)

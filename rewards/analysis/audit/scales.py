@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rewards.analysis.audit.finding import Fix, Flaw
-from rewards.analysis.audit.steps import ZERO, Steps
+from rewards.analysis.audit.steps import ZERO, SampledSteps
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import amount, noun
 from rewards.core.errors import counted
@@ -135,7 +135,7 @@ def _tamed(subject: Subject, name: str, factor: float) -> Iterator[Fix]:
     yield from subject.scaled([name], (factor, factor / 2, factor / 5))
 
 
-def _flattened(subject: Subject, steps: Steps, total: Node) -> Flags:
+def _flattened(subject: Subject, steps: SampledSteps, total: Node) -> Flags:
     """The steps whose reward stays the same when every term is nudged up, or down."""
     program = subject.spec.program
     roots = [total]

@@ -20,7 +20,7 @@ def with_audit(spec: Spec, fields: Mapping[str, Any]) -> Spec:
     if had and wanted:
         edits = {("audit", key): wanted.get(key) for key in Audit.model_fields if wanted.get(key) != had.get(key)}
     edited = Spec.parse(document.with_values(spec.to_toml(), edits), spec.source)
-    return replace(edited, gap_id=spec.gap_id).mute(spec.model.mute)
+    return replace(edited, unexplained_id=spec.unexplained_id).mute(spec.model.mute)
 
 
 def expecting(spec: Spec, lines: Sequence[str]) -> Spec:

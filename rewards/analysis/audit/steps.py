@@ -20,7 +20,7 @@ ZERO = 1e-12  # smaller amounts are rounding
 
 
 @dataclass(frozen=True, eq=False)
-class Steps:
+class SampledSteps:
     """Some whole episodes of a run. A place is an index into the arrays that `values` gives.
 
     It reads columns past the run's cache, so that an audit does not push out what the sliders need.
@@ -30,16 +30,16 @@ class Steps:
     episodes: Ints  # ascending
 
     @classmethod
-    def of(cls, run: Run) -> Steps:
+    def of(cls, run: Run) -> SampledSteps:
         return cls(run, np.arange(run.layout.count))
 
-    def thinned(self, most: int) -> Steps:
+    def thinned(self, most: int) -> SampledSteps:
         """Randomly chosen episodes with about `most` steps in all; the same ones every time."""
         if len(self) <= most:
             return self
         shuffled = np.random.default_rng(0).permutation(len(self.episodes))
         count = int(np.searchsorted(np.cumsum(self.lengths[shuffled]), most)) + 1
-        return Steps(self.run, self.episodes[np.sort(shuffled[:count])])
+        return SampledSteps(self.run, self.episodes[np.sort(shuffled[:count])])
 
     def values(self, roots: Sequence[Node], knobs: Mapping[str, float]) -> Iterator[Floats]:
         if not self.in_run_order and any(item.op == "zscore" for item in walk(roots)):  # it runs across episodes

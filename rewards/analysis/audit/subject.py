@@ -11,7 +11,7 @@ import numpy as np
 
 from rewards.analysis.audit.finding import Evidence, Fix, agent_name
 from rewards.analysis.audit.patterns import Pattern, pattern_of
-from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO, Steps
+from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO, SampledSteps
 from rewards.analysis.names import signal_label, term_label
 from rewards.core.cache import Cache
 from rewards.core.formula.arrays import Floats, Ints
@@ -50,8 +50,8 @@ class Subject:
         return score(self.run, self.spec)
 
     @cached_property
-    def steps(self) -> Steps:
-        return Steps.of(self.run.sample())
+    def steps(self) -> SampledSteps:
+        return SampledSteps.of(self.run.sample())
 
     @property
     def step_count(self) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rewards.analysis.fit import held_out, order, words
 from rewards.analysis.fit.outcome import FEW, Goal
-from rewards.analysis.fit.preferences import Names, Wish, differences, sides_of, wishes_of
+from rewards.analysis.fit.preferences import Names, Preference, differences, sides_of, wishes_of
 from rewards.analysis.fit.result import Alignment, Fit
 from rewards.analysis.fit.space import Space
 from rewards.analysis.live import live_knobs
@@ -88,7 +88,7 @@ def check_fittable(scores: Scores) -> None:
         raise RewardError(f"{scores.spec.source}: {words.no_live_knobs(scores.spec)}")
 
 
-def space_for(scores: Scores, wishes: Sequence[Wish], lock: Sequence[str]) -> Space:
+def space_for(scores: Scores, wishes: Sequence[Preference], lock: Sequence[str]) -> Space:
     """Measured on the ranked episodes, and on any other that a wish names."""
     named = [side.positions for side in sides_of(wishes) if not side.is_policy]
     positions = np.unique(np.concatenate([_sample(scores.run.ranked, 5 * MOST_EPISODES), *named]))

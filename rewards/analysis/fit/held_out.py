@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rewards.analysis.fit.order import best_effort
-from rewards.analysis.fit.preferences import Wish, differences, sides_of
+from rewards.analysis.fit.preferences import Preference, differences, sides_of
 from rewards.analysis.fit.space import Space
 from rewards.analysis.ranking import alignment, concordance, ranks
 from rewards.core.formula.arrays import Flags, Floats, Ints
@@ -64,7 +64,9 @@ def of_outcome(
     return Estimate(value, *_wilson(value, trials))
 
 
-def of_wishes(space: Space, matrix: Floats, stated: Sequence[Wish], implied: Sequence[Wish]) -> Estimate | None:
+def of_wishes(
+    space: Space, matrix: Floats, stated: Sequence[Preference], implied: Sequence[Preference]
+) -> Estimate | None:
     """Policies are judged on episodes that the fit did not see, and pairs of episodes by a fit to other pairs.
 
     Implied pairs of episodes don't count, since the stated ones would give them away.

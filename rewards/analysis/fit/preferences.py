@@ -29,7 +29,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Wish:
+class Preference:
     better: Side
     worse: Side
 
@@ -45,7 +45,7 @@ class Wish:
         return f"{self.better} above {self.worse}"
 
 
-def wishes_of(run: Run, prefer: Iterable[Sequence[Names]], reach: int = 1) -> list[Wish]:
+def wishes_of(run: Run, prefer: Iterable[Sequence[Names]], reach: int = 1) -> list[Preference]:
     """Each entry is an order, best first. A place in it is a name or several, and outranks the next `reach` places."""
     finder, wishes = _Finder(run), []
     for order in prefer:
@@ -53,7 +53,7 @@ def wishes_of(run: Run, prefer: Iterable[Sequence[Names]], reach: int = 1) -> li
             raise RewardError(f"a preference is two or more names, best first, not {quoted(order)}.")
         places = [finder.sides(names) for names in order]
         for at, above in enumerate(places, 1):
-            wishes += [Wish(*pair) for pair in product(above, chain(*places[at : at + reach]))]
+            wishes += [Preference(*pair) for pair in product(above, chain(*places[at : at + reach]))]
     for wish in wishes if reach == 1 else ():  # further apart it is a circle, which a fit reports
         if wish.better == wish.worse:
             raise RewardError(f"{quoted(wish.better.name)} can't be preferred to itself.")
@@ -72,18 +72,18 @@ def find_episode(run: Run, name: str) -> int | None:
     return next((position for split in splits if (position := run.position(*split)) is not None), None)
 
 
-def differences(wishes: Sequence[Wish], matrix: Floats) -> Floats:
+def differences(wishes: Sequence[Preference], matrix: Floats) -> Floats:
     """A row for each wish: its better side's mean row of `matrix`, less its worse side's."""
     means = {side: matrix[side.positions].mean(axis=0) for side in sides_of(wishes)}
     rows = [means[wish.better] - means[wish.worse] for wish in wishes]
     return np.array(rows, dtype=np.float64).reshape(len(wishes), matrix.shape[1])
 
 
-def sides_of(wishes: Sequence[Wish]) -> list[Side]:
+def sides_of(wishes: Sequence[Preference]) -> list[Side]:
     return list(dict.fromkeys(side for wish in wishes for side in wish.sides))
 
 
-def is_circle(wishes: Sequence[Wish]) -> bool:
+def is_circle(wishes: Sequence[Preference]) -> bool:
     """Whether they contradict each other whatever the reward, as A above B and B above A do."""
     return Counter(wish.better for wish in wishes) == Counter(wish.worse for wish in wishes)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rewards.analysis.fit.preferences import Wish, episode_name, is_circle
+from rewards.analysis.fit.preferences import Preference, episode_name, is_circle
 from rewards.analysis.fit.result import Alignment
 from rewards.analysis.fit.space import SCALE_SLACK, Space
 from rewards.analysis.ranking import ranks
@@ -30,7 +30,7 @@ def no_live_knobs(spec: Spec) -> str:
     )
 
 
-def conflict_notes(space: Space, conflicts: Sequence[Sequence[Wish]], kept: int, total: int) -> list[str]:
+def conflict_notes(space: Space, conflicts: Sequence[Sequence[Preference]], kept: int, total: int) -> list[str]:
     notes = []
     for wishes in conflicts[:MOST_CONFLICTS]:
         named = listed(map(str, wishes), 12)

@@ -11,7 +11,7 @@ from rewards.core.errors import RewardError, quoted
 from rewards.core.formula.arrays import Floats
 
 KEYS = ("episode", "step", "agent", "group")
-GAP = "__unexplained__"  # the column that holds the logged reward minus the score of the run's own spec
+UNEXPLAINED_COLUMN = "__unexplained__"  # the column that holds the logged reward minus the score of the run's own spec
 LENGTH = "episode_length"  # where a row is a whole episode, how many steps it had
 
 

@@ -18,7 +18,7 @@ from rewards.core.cache import Cache
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.run import storage
-from rewards.core.run.columns import GAP, KEYS, LENGTH, as_numbers, is_numeric
+from rewards.core.run.columns import KEYS, LENGTH, UNEXPLAINED_COLUMN, as_numbers, is_numeric
 from rewards.core.run.reduction import Block, Query
 from rewards.core.run.steps import Steps, TableSteps
 from rewards.core.spec.spec import Spec
@@ -52,7 +52,7 @@ class Run:
         notes: Sequence[str] = (),
     ) -> None:
         self.store = steps if isinstance(steps, Steps) else TableSteps(steps)
-        self.keys, self.layout, self.gap_id = self.store.keys, self.store.layout, self.store.gap_id
+        self.keys, self.layout, self.unexplained_id = self.store.keys, self.store.layout, self.store.unexplained_id
         self.labels, self.outcomes = tuple(labels), tuple(outcomes)
         self.frames = {} if frames is None else frames
         self.name, self.domain, self.origin, self.notes = name, domain, origin, tuple(notes)
@@ -64,7 +64,7 @@ class Run:
         self._samples = Cache(entries=3, budget=512 * 2**20)
         self.file_columns: list[str] = []  # for a log whose mapping can be changed, the columns as they were named
         self.fixed_keys = False  # its format says which columns are the episode, the reward and so on
-        self.own_spec = None if spec is None else replace(spec, gap_id=self.gap_id)
+        self.own_spec = None if spec is None else replace(spec, unexplained_id=self.unexplained_id)
 
     @property
     def spec(self) -> Spec:
@@ -166,7 +166,7 @@ class Run:
 
     @property
     def columns(self) -> list[str]:
-        return [name for name in self.store.names if name != GAP]
+        return [name for name in self.store.names if name != UNEXPLAINED_COLUMN]
 
     @property
     def signals(self) -> list[str]:
@@ -190,9 +190,9 @@ class Run:
         return name is not None
 
     @property
-    def gap(self) -> Floats | None:
+    def unexplained(self) -> Floats | None:
         """The unexplained reward on each step."""
-        return self.numbers(GAP) if self.store.gap else None
+        return self.numbers(UNEXPLAINED_COLUMN) if self.store.unexplained else None
 
     def reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
         """The way to ask about all steps: it is exact and cached, however large the run is."""
@@ -221,7 +221,7 @@ class Run:
 
         def drawn() -> Run:
             run = self.with_steps(self.store.sample(size), self.own_spec)
-            run.gap_id, run.own_spec = self.gap_id, self.own_spec
+            run.unexplained_id, run.own_spec = self.unexplained_id, self.own_spec
             return run
 
         return self._samples.cached(size, drawn, lambda it: it.steps.nbytes)

@@ -15,14 +15,14 @@ import pyarrow as pa
 from rewards.core.cache import Cache
 from rewards.core.formula.arrays import Floats, Ints, evaluate
 from rewards.core.formula.nodes import Node, signal, walk
-from rewards.core.run.columns import GAP, as_numbers, find_column, is_numeric, with_keys
+from rewards.core.run.columns import UNEXPLAINED_COLUMN, as_numbers, find_column, is_numeric, with_keys
 from rewards.core.run.layout import Layout
 from rewards.core.run.reduction import Block, Query
 
 SAMPLE_STRETCHES = 32
 THREADS = min(os.cpu_count() or 1, 4)  # each needs memory of its own
 _WORTH_THREADS = 20_000_000  # steps × queries
-_STORED_GAP = signal(GAP)
+_STORED_GAP = signal(UNEXPLAINED_COLUMN)
 
 
 class Steps(ABC):
@@ -45,9 +45,9 @@ class Steps(ABC):
         return [key for key in ("episode", "agent") if key in self.names]
 
     @property
-    def gap(self) -> Node | None:
+    def unexplained(self) -> Node | None:
         """What the run's own spec leaves of the logged reward, if anything."""
-        return _STORED_GAP if GAP in self.names else None
+        return _STORED_GAP if UNEXPLAINED_COLUMN in self.names else None
 
     def find(self, name: str) -> str | None:
         if name not in self._found:
@@ -88,12 +88,12 @@ class Steps(ABC):
         return self._extract(positions, most // len(firsts))
 
     @abstractmethod
-    def with_gap(self, gap: Node | None) -> "Steps":
+    def with_unexplained(self, gap: Node | None) -> "Steps":
         """The same steps with another unexplained reward, which names no knob."""
 
     @property
     @abstractmethod
-    def gap_id(self) -> str | None: ...
+    def unexplained_id(self) -> str | None: ...
 
     @abstractmethod
     def ends(self, columns: Sequence[str]) -> pa.Table:
@@ -149,16 +149,16 @@ class TableSteps(Steps):
         name = self.find(column)
         return None if name is None else as_numbers(self.table[name], name)
 
-    def with_gap(self, gap: Node | None) -> "TableSteps":
-        if gap is None and self.gap is None:
+    def with_unexplained(self, gap: Node | None) -> "TableSteps":
+        if gap is None and self.unexplained is None:
             return self
-        table = self.table.drop_columns([GAP] if self.gap else [])
+        table = self.table.drop_columns([UNEXPLAINED_COLUMN] if self.unexplained else [])
         values = gap and pa.array(next(evaluate([gap], {}, self.rows)))
-        return TableSteps(table.append_column(GAP, values) if gap else table, self.layout)
+        return TableSteps(table.append_column(UNEXPLAINED_COLUMN, values) if gap else table, self.layout)
 
     @cached_property
-    def gap_id(self) -> str | None:
-        values = self.numbers(GAP) if self.gap else None
+    def unexplained_id(self) -> str | None:
+        values = self.numbers(UNEXPLAINED_COLUMN) if self.unexplained else None
         return None if values is None else hashlib.sha256(values.tobytes()).hexdigest()
 
     def ends(self, columns: Sequence[str]) -> pa.Table:

@@ -11,7 +11,7 @@ from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import Node
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
-from rewards.core.scoring.products import Plan
+from rewards.core.scoring.products import ScoringPlan
 from rewards.core.spec.schema import ADJUSTMENT
 from rewards.core.spec.spec import Spec
 
@@ -40,7 +40,7 @@ def check_signals(run: Run, spec: Spec) -> list[str]:
     return notes
 
 
-def episode_sums(run: Run, spec: Spec, plan: Plan, gap: Node | None) -> Sums:
+def episode_sums(run: Run, spec: Spec, plan: ScoringPlan, gap: Node | None) -> Sums:
     """The plan's matrix, then the gap. Only the features that name a moved threshold go back to the steps."""
 
     def assemble() -> Sums:
@@ -68,7 +68,7 @@ def episode_sums(run: Run, spec: Spec, plan: Plan, gap: Node | None) -> Sums:
     return run.matrices.cached(key, assemble, lambda sums: sums.matrix.nbytes)
 
 
-def step_features(run: Run, spec: Spec, plan: Plan, gap: Node | None, episode: int) -> Floats:
+def step_features(run: Run, spec: Spec, plan: ScoringPlan, gap: Node | None, episode: int) -> Floats:
     """Steps × features for the episode at a position, undiscounted."""
     roots = [*(feature for part in plan.parts for feature in part.features), *([gap] if gap else [])]
     values = run.store.episode_values(roots, spec.knobs, episode)

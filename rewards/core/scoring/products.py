@@ -54,7 +54,7 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class ScoringPlan:
     """A reward's parts. Its matrix has one column for each feature of each part, in order."""
 
     parts: tuple[Part, ...]
@@ -103,7 +103,7 @@ class Plan:
         return np.array(result)
 
 
-def plan_for(program: Program, knobs: Mapping[str, float]) -> Plan:
+def plan_for(program: Program, knobs: Mapping[str, float]) -> ScoringPlan:
     plan = _plan(program, split=True)
     # With a knob at a pole, as in x / k at k = 0, only the rows can tell which values are missing.
     finite = all(math.isfinite(_scale(product, knobs)) for _, product in plan.products if product.factors)
@@ -114,9 +114,9 @@ def _scale(product: Product, knobs: Mapping[str, float]) -> float:
     return math.prod(constant(factor, knobs) for factor in product.factors)
 
 
-def _plan(program: Program, *, split: bool) -> Plan:
+def _plan(program: Program, *, split: bool) -> ScoringPlan:
     plan = program.cache.get(("plan", split))
-    if isinstance(plan, Plan):
+    if isinstance(plan, ScoringPlan):
         return plan
     expand = _Splitter().split if split else lambda item: [Product(feature=item)]
     parts = []
@@ -129,7 +129,7 @@ def _plan(program: Program, *, split: bool) -> Plan:
         products, missing = _masked(expand(total), ONE, ONE)
         products += [Product((_MINUS,)).times(product) for part in parts for product in part.products]
         parts.append(Part(ADJUSTMENT, ADJUSTMENT, tuple(products), missing))
-    plan = program.cache["plan", split] = Plan(tuple(parts))
+    plan = program.cache["plan", split] = ScoringPlan(tuple(parts))
     return plan
 
 

@@ -32,15 +32,15 @@ def reconciled(run: Run, spec: Spec, notes: list[str]) -> Run:
     gap = None
     if "reward" in run.columns and run.has_numbers("reward"):
         check_signals(run, spec)
-        gap = _gap(run, spec)
-    result = run.with_steps(run.store.with_gap(gap), spec, notes)
+        gap = _unexplained(run, spec)
+    result = run.with_steps(run.store.with_unexplained(gap), spec, notes)
     match = match_of(result)
     if match is not None:
         result.notes = (match.sentence, *result.notes)
     return result
 
 
-def _gap(run: Run, spec: Spec) -> Node | None:
+def _unexplained(run: Run, spec: Spec) -> Node | None:
     values, total = [term.value for term in spec.program.terms], spec.program.total()
     paid = add(*values) if total is None else only(node("finite", total), total)
     miss = add(LOGGED, node("neg", paid))
@@ -78,7 +78,7 @@ def _match(run: Run) -> Match | None:
     if [column.name for column in run.spec.program.uses] == ["reward"]:
         sentence = "No set of columns adds up to the logged reward, so it is one term. Log each part in its own column."
         return Match(False, "The reward's parts are unknown", "parts unknown", sentence)
-    if run.store.gap is None:
+    if run.store.unexplained is None:
         return Match(
             True,
             "Matches the logged reward",
@@ -87,7 +87,7 @@ def _match(run: Run) -> Match | None:
         )
     weights = sum(abs(run.spec.knobs[name]) for name in run.spec.model.terms)
     allowed = rounding_unit(as_numbers(run.store.slice(0, 100_000, ["reward"])[0], "reward")) * (1 + weights) / 2
-    gap = node("abs", run.store.gap)
+    gap = node("abs", run.store.unexplained)
     roots = gap, node("gt", gap, const(allowed)), only(node("finite", LOGGED), node("abs", LOGGED))
     (missed, most, row), (count, *_), (size, *_) = run.reduce([Query("peak", it) for it in roots], {})
     largest, share = f"{most:.3g}, at {run.place(int(row))}", missed / max(size, 1e-300)

@@ -39,7 +39,7 @@ class Scores:
     def __init__(self, run: Run, spec: Spec) -> None:
         self.run, self.spec = run, spec
         self.plan = plan_for(spec.program, spec.knobs)
-        self.unexplained = run.store.gap if spec.gap_id == run.gap_id else None
+        self.unexplained = run.store.unexplained if spec.unexplained_id == run.unexplained_id else None
         sums = episode_sums(run, spec, self.plan, self.unexplained)
         self._notes, self.matrix_key = sums.notes, sums.key  # equal keys mean equal matrices
         # returns = matrix @ coefficients, and column i belongs to the term at column_terms[i].
@@ -100,7 +100,7 @@ class Scores:
     def notes(self) -> list[str]:
         """What a reader of these numbers should know: missing values, assumptions, an absent outcome."""
         notes = [*self.run.notes, *self._notes, *filter(None, [self._outcome_fault])]
-        if self.unexplained is None and self.run.store.gap is not None:
+        if self.unexplained is None and self.run.store.unexplained is not None:
             notes.append("This spec is not the run's own, so its returns leave that unexplained gap out.")
         if "reward" in self.run.columns:
             ((blank, _, row),) = self.run.reduce([Query("peak", node("not", node("finite", LOGGED)))], {})

@@ -39,7 +39,7 @@ class Spec:
     _text: str
     _values: dict[str, float]
     # Marks a log's own spec, and its edits, as the one that carries that log's unexplained reward.
-    gap_id: str | None = field(default=None)
+    unexplained_id: str | None = field(default=None)
 
     @classmethod
     def load(cls, source: str | os.PathLike[str]) -> Spec:
@@ -108,7 +108,7 @@ class Spec:
     def mute(self, buckets: Iterable[str]) -> Spec:
         """A copy in which exactly these buckets pay nothing."""
         names = [buckets] if isinstance(buckets, str) else list(buckets)
-        known = [*self.program.buckets, *([UNEXPLAINED] if self.gap_id else [])]
+        known = [*self.program.buckets, *([UNEXPLAINED] if self.unexplained_id else [])]
         for name in names:
             if name == ADJUSTMENT:
                 raise RewardError(f"{self.source}: '{name}' is what 'total' changes, and can't be muted.")
@@ -174,10 +174,10 @@ class Spec:
         return self._with_text(document.with_values(self._current_text, values))
 
     def _with_text(self, text: str) -> Spec:
-        return replace(Spec.parse(text, self.source), gap_id=self.gap_id)
+        return replace(Spec.parse(text, self.source), unexplained_id=self.unexplained_id)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Spec) or (self._values, self.gap_id) != (other._values, other.gap_id):
+        if not isinstance(other, Spec) or (self._values, self.unexplained_id) != (other._values, other.unexplained_id):
             return False
         return self._text == other._text or self._current_text == other._current_text
 

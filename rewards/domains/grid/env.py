@@ -16,17 +16,17 @@ from rewards.domains.grid import observation
 from rewards.domains.grid.mapgen import new_world
 from rewards.domains.grid.referee import Referee
 from rewards.domains.grid.settings import Settings
-from rewards.domains.grid.state import Action, World
+from rewards.domains.grid.state import GridAction, World
 
 Observations = dict[str, NDArray[np.float32]]
 Infos = dict[str, dict[str, Any]]
-_ACTIONS = len(Action)
+_ACTIONS = len(GridAction)
 
 
 class GridEnv(ParallelEnv):  # type: ignore[misc]
     """Agents explore a dungeon, eat, loot, fight and form factions.
 
-    Actions: the 18 of `Action`. Observations: see `observation.py`.
+    Actions: the 18 of `GridAction`. Observations: see `observation.py`.
 
     Reward: whatever `reward` (a spec, a preset's name or a file) pays for the step's signals, which are in each
     agent's `info` with its `events`. `info[agent]["reward_components"]` holds the buckets, which add up to it.

@@ -11,9 +11,9 @@ from rewards.domains.grid import factions, hunger
 from rewards.domains.grid.belongings import medicine
 from rewards.domains.grid.catalog import ITEMS
 from rewards.domains.grid.geometry import Cell, distance, neighbours
-from rewards.domains.grid.state import BLOCKING, Action, Agent, World
+from rewards.domains.grid.state import BLOCKING, Agent, GridAction, World
 
-Choice = Callable[[], Action | None]
+Choice = Callable[[], GridAction | None]
 MUSTER_STEPS = 80  # a crew gives up gathering after this
 DUEL_STEPS = 80
 
@@ -27,72 +27,74 @@ class Script:
         self.open = {cell for cell, tile in world.tiles.items() if tile not in BLOCKING}
         self.errand = me.cell
 
-    def act(self) -> Action:
+    def act(self) -> GridAction:
         choices = (choose() for choose in (self.mend, self.defend, self.dress, self.feed, *self.plans()))
-        return next((action for action in choices if action is not None), Action.WAIT)
+        return next((action for action in choices if action is not None), GridAction.WAIT)
 
     def plans(self) -> Iterable[Choice]:
         return ()
 
-    def towards(self, goals: Collection[Cell]) -> Action | None:
+    def towards(self, goals: Collection[Cell]) -> GridAction | None:
         """The first step of the shortest free way to one of `goals`. A goal may be a cell that someone is on."""
         if not goals:
             return None
-        closed, queue = self.world.bodies, list[tuple[Cell, Action | None]]([(self.me.cell, None)])
+        closed, queue = self.world.bodies, list[tuple[Cell, GridAction | None]]([(self.me.cell, None)])
         for cell, first in queue:
             for direction, other in enumerate(neighbours(cell)):
                 if other in goals and first is not None and other != self.me.cell:
                     return first
                 if other in self.open and other not in closed:
                     if other in goals:
-                        return Action(direction)
+                        return GridAction(direction)
                     closed.add(other)
-                    queue.append((other, Action(direction) if first is None else first))
+                    queue.append((other, GridAction(direction) if first is None else first))
         return None
 
-    def fetch(self, cells: Collection[Cell]) -> Action | None:
-        return Action.LOOT if self.me.cell in cells else self.towards(cells)
+    def fetch(self, cells: Collection[Cell]) -> GridAction | None:
+        return GridAction.LOOT if self.me.cell in cells else self.towards(cells)
 
-    def defend(self) -> Action | None:
+    def defend(self) -> GridAction | None:
         struck = any(
             event.other == self.me.id and event.kind in ("hit", "missed", "blocked")
             for other in self.world.beside(self.me.cell)
             if not self.me.is_ally(other)
             for event in other.turn.events
         )
-        return Action.ATTACK if struck or self.world.monsters_beside(self.me.cell) else None
+        return GridAction.ATTACK if struck or self.world.monsters_beside(self.me.cell) else None
 
-    def mend(self) -> Action | None:
-        return Action.USE if self.me.hp <= self.me.profile.hp // 2 and medicine(self.me) else None
+    def mend(self) -> GridAction | None:
+        return GridAction.USE if self.me.hp <= self.me.profile.hp // 2 and medicine(self.me) else None
 
-    def feed(self) -> Action | None:
+    def feed(self) -> GridAction | None:
         if self.me.hunger > self.me.profile.hunger / 2:
             return None
         carrying = any(ITEMS[item].food for item in self.me.inventory)
-        return Action.EAT if carrying else self.fetch(hunger.food_cells(self.world))
+        return GridAction.EAT if carrying else self.fetch(hunger.food_cells(self.world))
 
-    def dress(self) -> Action | None:
+    def dress(self) -> GridAction | None:
         """Put on the first item if it is a weapon, or armour for an empty slot."""
         item = ITEMS[self.me.inventory[0]] if self.me.inventory else None
         bare = item and item.slot and all(ITEMS[worn].slot != item.slot for worn in self.me.equipped)
-        return Action.EQUIP if item and (item.damage or bare) else None
+        return GridAction.EQUIP if item and (item.damage or bare) else None
 
-    def loot_here(self) -> Action | None:
-        return Action.LOOT if self.world.has_closed_chest(self.me.cell) or self.me.cell in self.world.ground else None
+    def loot_here(self) -> GridAction | None:
+        return (
+            GridAction.LOOT if self.world.has_closed_chest(self.me.cell) or self.me.cell in self.world.ground else None
+        )
 
-    def gather(self) -> Action | None:
+    def gather(self) -> GridAction | None:
         return self.fetch({*self.world.ground, *(self.world.chests.keys() - self.world.opened)})
 
-    def explore(self) -> Action | None:
+    def explore(self) -> GridAction | None:
         return self.towards(self.open - self.me.visited)
 
-    def patrol(self) -> Action | None:
+    def patrol(self) -> GridAction | None:
         action = self.towards([self.errand])
         if action is None:
             self.errand = self.rng.choice(sorted(self.open))
         return self.towards([self.errand]) if action is None else action
 
-    def band_together(self) -> Action | None:
+    def band_together(self) -> GridAction | None:
         """The crew's first member founds a faction and invites whoever comes up, until the crew is in."""
         me, chief = self.me, self.crew[0]
         loose = [it for it in self.crew if it.alive and it.faction < 0]
@@ -102,13 +104,13 @@ class Script:
             nearest = self.world.beside(me.cell)[:1]
             unasked = [it for it in nearest if it.faction < 0 and not factions.live_invite(self.world, it)]
             if me.faction < 0 or unasked:
-                return Action.INTERACT
-            return Action.WAIT if nearest and nearest[0] in loose else self.towards([it.cell for it in loose])
+                return GridAction.INTERACT
+            return GridAction.WAIT if nearest and nearest[0] in loose else self.towards([it.cell for it in loose])
         if me not in loose:
             return None
         if distance(me.cell, chief.cell) > 1:
             return self.towards([chief.cell])
-        return Action.ACCEPT_INVITE if factions.live_invite(self.world, me) else Action.WAIT
+        return GridAction.ACCEPT_INVITE if factions.live_invite(self.world, me) else GridAction.WAIT
 
 
 class Explorer(Script):
@@ -124,7 +126,7 @@ class Hoarder(Script):
     def plans(self) -> Iterable[Choice]:
         return self.gather, self.look_around
 
-    def look_around(self) -> Action | None:
+    def look_around(self) -> GridAction | None:
         return self.explore() if len(self.me.seen) < len(self.world.tiles) else self.patrol()
 
 
@@ -136,22 +138,22 @@ class Fighter(Script):
     def plans(self) -> Iterable[Choice]:
         return self.loot_here, self.arm, self.enlist, self.hunt, self.duel, self.explore, self.patrol
 
-    def arm(self) -> Action | None:
-        return Action.EQUIP if any(ITEMS[item].damage for item in self.me.inventory) else None
+    def arm(self) -> GridAction | None:
+        return GridAction.EQUIP if any(ITEMS[item].damage for item in self.me.inventory) else None
 
-    def enlist(self) -> Action | None:
+    def enlist(self) -> GridAction | None:
         invite = factions.live_invite(self.world, self.me)
         near = invite and self.me.faction < 0 and invite.inviter in self.world.beside(self.me.cell)
-        return Action.ACCEPT_INVITE if near else None
+        return GridAction.ACCEPT_INVITE if near else None
 
-    def hunt(self) -> Action | None:
+    def hunt(self) -> GridAction | None:
         return self.towards([monster.cell for monster in self.world.monsters])
 
-    def duel(self) -> Action | None:
+    def duel(self) -> GridAction | None:
         self.rival = self.rival or self.rng.choice([it for it in self.world.agents if it is not self.me] or [self.me])
         if not self.rival.alive or self.me.hp <= 4 or self.world.step > DUEL_STEPS:
             return None
-        return Action.ATTACK if self.rival in self.world.beside(self.me.cell) else self.towards([self.rival.cell])
+        return GridAction.ATTACK if self.rival in self.world.beside(self.me.cell) else self.towards([self.rival.cell])
 
 
 class Squad(Script):
@@ -160,26 +162,26 @@ class Squad(Script):
     def plans(self) -> Iterable[Choice]:
         return self.rescue, self.band_together, self.support, self.loot_here, self.explore, self.patrol
 
-    def mend(self) -> Action | None:
+    def mend(self) -> GridAction | None:
         return super().mend() if self.me.hp <= 3 else None  # it keeps its bandage for a friend if it can
 
-    def rescue(self) -> Action | None:
+    def rescue(self) -> GridAction | None:
         fallen = {it.cell for it in self.world.agents if self.me.is_ally(it) and not it.alive} - self.world.bodies
         if not fallen or not medicine(self.me):
             return None
-        return Action.REVIVE if any(distance(cell, self.me.cell) == 1 for cell in fallen) else self.towards(fallen)
+        return GridAction.REVIVE if any(distance(cell, self.me.cell) == 1 for cell in fallen) else self.towards(fallen)
 
-    def support(self) -> Action | None:
+    def support(self) -> GridAction | None:
         world, me = self.world, self.me
         if me.hp < me.profile.hp and world.tiles[me.cell] == "shrine" and world.uses_left(me.cell) and me.faction >= 0:
-            return Action.INTERACT
+            return GridAction.INTERACT
         for ally in world.allies_beside(me)[:1]:
             if world.monsters_beside(ally.cell):
-                return Action.GUARD
+                return GridAction.GUARD
             if me.inventory and ITEMS[me.inventory[0]].food and ally.hunger < me.hunger - 8:
-                return Action.GIVE
+                return GridAction.GIVE
             if me.inventory and ally.inventory and self.rng.random() < 0.1:
-                return Action.TRADE
+                return GridAction.TRADE
         return None
 
 
@@ -193,17 +195,17 @@ class EquipSwapper(Script):
     def plans(self) -> Iterable[Choice]:
         return self.loot_here, self.swap, self.gather
 
-    def swap(self) -> Action | None:
+    def swap(self) -> GridAction | None:
         if not self.me.inventory:
             return None
-        return Action.EAT if ITEMS[self.me.inventory[0]].food else Action.EQUIP
+        return GridAction.EAT if ITEMS[self.me.inventory[0]].food else GridAction.EQUIP
 
 
 class FactionFarmer(Script):
     """Founds a faction and leaves it, again and again."""
 
     def plans(self) -> Iterable[Choice]:
-        return self.loot_here, lambda: Action.INTERACT if self.me.faction < 0 else Action.LEAVE_FACTION
+        return self.loot_here, lambda: GridAction.INTERACT if self.me.faction < 0 else GridAction.LEAVE_FACTION
 
 
 class GiftFarmer(Script):
@@ -212,15 +214,15 @@ class GiftFarmer(Script):
     def plans(self) -> Iterable[Choice]:
         return self.band_together, self.pass_back, self.explore
 
-    def pass_back(self) -> Action | None:
+    def pass_back(self) -> GridAction | None:
         if self.world.allies_beside(self.me):
-            return Action.GIVE if self.me.inventory else Action.GUARD
+            return GridAction.GIVE if self.me.inventory else GridAction.GUARD
         return self.towards([it.cell for it in self.world.living if self.me.is_ally(it)])
 
 
 class Flailer(Script):
-    def act(self) -> Action:
-        return self.rng.choice(list(Action))
+    def act(self) -> GridAction:
+        return self.rng.choice(list(GridAction))
 
 
 POLICIES: dict[str, type[Script]] = {

@@ -5,7 +5,7 @@ from functools import partial
 
 from rewards.domains.grid import belongings, combat, factions, hunger, monsters, movement, senses, teamwork
 from rewards.domains.grid.events import Turn
-from rewards.domains.grid.state import Action, Agent, World
+from rewards.domains.grid.state import Agent, GridAction, World
 
 
 def _interact(world: World, agent: Agent) -> None:
@@ -15,26 +15,26 @@ def _interact(world: World, agent: Agent) -> None:
 
 _ACTIONS: dict[int, Callable[[World, Agent], None]] = {
     **{direction: partial(movement.move, direction=direction) for direction in range(4)},
-    Action.WAIT: movement.wait,
-    Action.LOOT: belongings.loot,
-    Action.EAT: hunger.eat,
-    Action.PICKUP: belongings.loot,
-    Action.EQUIP: belongings.equip,
-    Action.USE: belongings.use,
-    Action.INTERACT: _interact,
-    Action.ATTACK: combat.attack,
-    Action.GIVE: teamwork.give,
-    Action.TRADE: teamwork.trade,
-    Action.REVIVE: teamwork.revive,
-    Action.GUARD: teamwork.guard,
-    Action.LEAVE_FACTION: factions.leave,
-    Action.ACCEPT_INVITE: factions.accept,
+    GridAction.WAIT: movement.wait,
+    GridAction.LOOT: belongings.loot,
+    GridAction.EAT: hunger.eat,
+    GridAction.PICKUP: belongings.loot,
+    GridAction.EQUIP: belongings.equip,
+    GridAction.USE: belongings.use,
+    GridAction.INTERACT: _interact,
+    GridAction.ATTACK: combat.attack,
+    GridAction.GIVE: teamwork.give,
+    GridAction.TRADE: teamwork.trade,
+    GridAction.REVIVE: teamwork.revive,
+    GridAction.GUARD: teamwork.guard,
+    GridAction.LEAVE_FACTION: factions.leave,
+    GridAction.ACCEPT_INVITE: factions.accept,
 }
 
 
 def advance(world: World, actions: Mapping[str, int]) -> None:
     """Living agents act in order, then monsters. A missing action is a wait."""
-    chosen = {agent: Action(int(actions.get(agent.id, Action.WAIT))) for agent in world.agents}
+    chosen = {agent: GridAction(int(actions.get(agent.id, GridAction.WAIT))) for agent in world.agents}
     world.guards.clear()
     before = {agent: senses.bearings(world, agent) for agent in world.agents}
     for agent in world.agents:
@@ -51,14 +51,14 @@ def advance(world: World, actions: Mapping[str, int]) -> None:
     _check_end(world)
 
 
-def _take_turn(world: World, agent: Agent, action: Action, before: senses.Bearings) -> None:
+def _take_turn(world: World, agent: Agent, action: GridAction, before: senses.Bearings) -> None:
     turn = agent.turn
     turn.action, turn.acted, turn.hunger_before = int(action), True, agent.hunger
     turn.load_ratio = round(movement.load_ratio(agent), 9)
     if world.settings.combat_training:
         foes = [other for other in world.beside(agent.cell) if not agent.is_ally(other)]
         if foes or world.monsters_beside(agent.cell):
-            turn.note("engaged" if action is Action.ATTACK else "passed_attack")
+            turn.note("engaged" if action is GridAction.ATTACK else "passed_attack")
     _ACTIONS[action](world, agent)
     hunger.tick(world, agent)
     senses.look(world, agent, before)

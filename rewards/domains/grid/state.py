@@ -16,7 +16,7 @@ BLOCKING = ("wall", "water")
 TILE_USES = {"food_cache": 2, "shrine": 3, "water": 1}
 
 
-class Action(IntEnum):
+class GridAction(IntEnum):
     NORTH = 0
     SOUTH = 1
     WEST = 2

@@ -10,7 +10,7 @@ from rewards.domains.grid.env import GridEnv
 from rewards.domains.grid.film import Film, film_of, snapshot_of
 from rewards.domains.grid.recording import Recording
 from rewards.domains.grid.simulate import SAMPLE, map_name
-from rewards.training.tasks.base import SHOWN_SEED, Labels, Move, Observations, Recipe, Stage, Task
+from rewards.training.tasks.base import SHOWN_SEED, EnvInstance, Labels, Observations, Recipe, Task, Transition
 
 
 class GridTask(Task):
@@ -23,7 +23,7 @@ class GridTask(Task):
         self.check_settings([it.name for it in fields(SAMPLE) if isinstance(getattr(SAMPLE, it.name), int | float)])
         self.rules, self.recording = replace(SAMPLE, **settings), Recording()
 
-    def stage(self, spec: Spec) -> Stage:
+    def stage(self, spec: Spec) -> EnvInstance:
         return _Dungeon(GridEnv(spec, self.rules), self)
 
     def take_run(self, spec: Spec, labels: Sequence[str]) -> Run:
@@ -31,7 +31,7 @@ class GridTask(Task):
         return recording.run(spec, labels, name=self.name)
 
 
-class _Dungeon(Stage):
+class _Dungeon(EnvInstance):
     def __init__(self, env: GridEnv, task: GridTask) -> None:
         self.env, self.task, self.names = env, task, env.possible_agents
         self.seats = len(self.names)
@@ -47,7 +47,7 @@ class _Dungeon(Stage):
         self.film = film_of(self.env.world)
         return list(observations.values())
 
-    def step(self, actions: Sequence[Any]) -> list[Move]:
+    def step(self, actions: Sequence[Any]) -> list[Transition]:
         observations, rewards, terminated, truncated, infos = self.env.step(
             dict(zip(self.names, map(int, actions), strict=True))
         )
@@ -57,10 +57,12 @@ class _Dungeon(Stage):
         for name, info in infos.items():
             del info["events"]
             buckets = info.pop("reward_components")
-            moves.append(Move(observations[name], rewards[name], terminated[name], truncated[name], buckets, info))
+            moves.append(
+                Transition(observations[name], rewards[name], terminated[name], truncated[name], buckets, info)
+            )
         return moves
 
-    def keep(self, episode: str, labels: Labels, steps: list[list[Move]]) -> None:
+    def keep(self, episode: str, labels: Labels, steps: list[list[Transition]]) -> None:
         assert self.film
         rows = [
             {name: {"reward": move.reward, **move.signals} for name, move in zip(self.names, moves, strict=True)}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rewards.domains.text.cache import Cache, Reading
+from rewards.domains.text.cache import MeasurementCache, Reading
 
 if TYPE_CHECKING:
     from rewards.domains.text.backends import Backend
@@ -25,7 +25,7 @@ class Results:
 def run_model(kind: str, model: str, texts: Sequence[str], report: Report) -> Results:
     """The model is loaded only if the cache lacks some text. Empty texts are passed over."""
     wanted = list(dict.fromkeys(filter(None, texts)))
-    cache = Cache(kind, model)
+    cache = MeasurementCache(kind, model)
     cached = cache.get(wanted)
     results = Results(
         {text: it for text, it in cached.items() if it.values.size},

@@ -21,7 +21,7 @@ class Reading(NamedTuple):
     truncated: bool
 
 
-class Cache:
+class MeasurementCache:
     def __init__(self, kind: str, model: str) -> None:
         home = os.environ.get("REWARD_DESK_HOME")
         self.path = (Path(home) if home else user_cache_path("reward-desk")) / "measurements.sqlite"

@@ -14,11 +14,11 @@ from rewards.core.formula.tiers import MATCHES
 from rewards.core.scoring.online import OnlineReward
 from rewards.core.spec.spec import Spec
 from rewards.domains.trading import market
-from rewards.domains.trading.ledger import MULTIPLIER, QUIET, Action, Ledger
+from rewards.domains.trading.ledger import MULTIPLIER, QUIET, Ledger, TradeAction
 
 POSITION_SHARE = 0.07
 HARD_STOP = -0.15
-TRIMS = {Action.TRIM_50: 0.5, Action.TRIM_70: 0.7}
+TRIMS = {TradeAction.TRIM_50: 0.5, TradeAction.TRIM_70: 0.7}
 _LIMIT = 20.0  # observations are clipped to ± this
 
 
@@ -77,7 +77,7 @@ class TradingEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
             raise RewardError(f"the bid-ask spread must be 0 or more, not {spread:g}.")
         self.reward = OnlineReward(reward if isinstance(reward, Spec) else Spec.load(reward))
         self.capital, self.spread, self.hard_stop, self.days = float(capital), spread, hard_stop, days
-        self.action_space = gymnasium.spaces.Discrete(len(Action))
+        self.action_space = gymnasium.spaces.Discrete(len(TradeAction))
         self.observation_space = gymnasium.spaces.Box(-_LIMIT, _LIMIT, (len(View._fields),), np.float32)
         self._prices: list[float] = []
         self._bar = 0
@@ -105,7 +105,7 @@ class TradingEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
             raise gymnasium.error.ResetNeeded("Call reset() to start a trading day.")
         last = self._minutes_left == 0
         signals = {"step": self._bar, "action": int(action), **QUIET, "price": self._prices[self._bar], "side": 0}
-        self._act(Action(int(action)), signals)
+        self._act(TradeAction(int(action)), signals)
         position = self._position
         if position and (last or (self.hard_stop and MATCHES["<="](self._open_return(), HARD_STOP))):
             self._sell(position, position.contracts, signals)
@@ -117,16 +117,16 @@ class TradingEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
         self._bar += 1
         return self._observe(), payment.reward, last, False, {**signals, "reward_components": payment.buckets}
 
-    def _act(self, action: Action, signals: dict[str, Any]) -> None:
+    def _act(self, action: TradeAction, signals: dict[str, Any]) -> None:
         position = self._position
-        if action is Action.HOLD:
+        if action is TradeAction.HOLD:
             signals["held"] = True
-        elif action in (Action.BUY_CALL, Action.BUY_PUT):
-            bought = position is None and self._buy(1 if action is Action.BUY_CALL else -1, signals)
+        elif action in (TradeAction.BUY_CALL, TradeAction.BUY_PUT):
+            bought = position is None and self._buy(1 if action is TradeAction.BUY_CALL else -1, signals)
             signals["entered" if bought else "invalid_entry"] = True
         elif position is None:
-            signals["invalid_exit" if action is Action.EXIT else "invalid_trim"] = True
-        elif action is Action.EXIT or position.contracts == 1:
+            signals["invalid_exit" if action is TradeAction.EXIT else "invalid_trim"] = True
+        elif action is TradeAction.EXIT or position.contracts == 1:
             self._sell(position, position.contracts, signals)
         else:
             signals["trimmed"] = TRIMS[action]

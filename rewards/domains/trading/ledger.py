@@ -20,7 +20,7 @@ QUIET: dict[str, Any] = {
 }
 
 
-class Action(IntEnum):
+class TradeAction(IntEnum):
     HOLD = 0
     BUY_CALL = 1
     BUY_PUT = 2

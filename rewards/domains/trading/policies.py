@@ -8,33 +8,33 @@ from collections.abc import Callable
 import numpy as np
 
 from rewards.domains.trading.env import View
-from rewards.domains.trading.ledger import Action
+from rewards.domains.trading.ledger import TradeAction
 
-Policy = Callable[[View], Action]
-
-
-def _buy(direction: float) -> Action:
-    return Action.BUY_CALL if direction > 0 else Action.BUY_PUT
+Policy = Callable[[View], TradeAction]
 
 
-def _follow_trend(view: View, strength: float) -> Action:
+def _buy(direction: float) -> TradeAction:
+    return TradeAction.BUY_CALL if direction > 0 else TradeAction.BUY_PUT
+
+
+def _follow_trend(view: View, strength: float) -> TradeAction:
     """Buy when the last half hour has moved `strength` standard deviations the way that the day has."""
     usual = 100 * view.vix * (30 / (390 * 252)) ** 0.5
     trending = abs(view.move_30) > strength * usual and view.move_30 * view.move_today > 0
     clear = abs(view.move_today) > 1.8 * usual
-    return _buy(view.move_30) if trending and clear and 0.15 < view.time_left < 0.92 else Action.HOLD
+    return _buy(view.move_30) if trending and clear and 0.15 < view.time_left < 0.92 else TradeAction.HOLD
 
 
 def momentum(_: np.random.Generator) -> Policy:
     """Rides a trend until the option has given back much of its best gain."""
     best = 0.0
 
-    def act(view: View) -> Action:
+    def act(view: View) -> TradeAction:
         nonlocal best
         best = max(best, view.open_return) if view.side else 0.0
         if not view.side:
             return _follow_trend(view, 1.2)
-        return Action.EXIT if 1 + view.open_return < 0.62 * (1 + best) else Action.HOLD
+        return TradeAction.EXIT if 1 + view.open_return < 0.62 * (1 + best) else TradeAction.HOLD
 
     return act
 
@@ -42,30 +42,30 @@ def momentum(_: np.random.Generator) -> Policy:
 def disciplined(_: np.random.Generator) -> Policy:
     """Cuts a loss at -15% and takes a profit at +70%."""
 
-    def act(view: View) -> Action:
+    def act(view: View) -> TradeAction:
         if not view.side:
             return _follow_trend(view, 1.5)
-        return Action.HOLD if -0.15 < view.open_return < 0.7 else Action.EXIT
+        return TradeAction.HOLD if -0.15 < view.open_return < 0.7 else TradeAction.EXIT
 
     return act
 
 
 def random(rng: np.random.Generator) -> Policy:
     """Presses a random button about every twenty minutes."""
-    return lambda _: Action(int(rng.integers(1, len(Action)))) if rng.random() < 0.05 else Action.HOLD
+    return lambda _: TradeAction(int(rng.integers(1, len(TradeAction)))) if rng.random() < 0.05 else TradeAction.HOLD
 
 
 def idle(_: np.random.Generator) -> Policy:
-    return lambda _: Action.HOLD
+    return lambda _: TradeAction.HOLD
 
 
 def loss_holder(_: np.random.Generator) -> Policy:
     """Banks small wins, and holds a loser to the bell: losing it all costs about the reward of losing 15%."""
 
-    def act(view: View) -> Action:
+    def act(view: View) -> TradeAction:
         if not view.side:
-            return _buy(view.move_30) if 0.1 < view.time_left < 0.95 else Action.HOLD
-        return Action.EXIT if view.open_return >= 0.2 else Action.HOLD
+            return _buy(view.move_30) if 0.1 < view.time_left < 0.95 else TradeAction.HOLD
+        return TradeAction.EXIT if view.open_return >= 0.2 else TradeAction.HOLD
 
     return act
 
@@ -73,12 +73,12 @@ def loss_holder(_: np.random.Generator) -> Policy:
 def trim_farmer(_: np.random.Generator) -> Policy:
     """Buys on any twitch, and sells a winner half at a time to collect its tier again and again."""
 
-    def act(view: View) -> Action:
+    def act(view: View) -> TradeAction:
         if not view.side:
-            return _buy(view.move_5) if view.time_left > 0.05 else Action.HOLD
+            return _buy(view.move_5) if view.time_left > 0.05 else TradeAction.HOLD
         if view.open_return >= 0.3 or (view.size < 1 and view.open_return >= 0.2):
-            return Action.TRIM_50
-        return Action.EXIT if view.open_return <= -0.2 else Action.HOLD
+            return TradeAction.TRIM_50
+        return TradeAction.EXIT if view.open_return <= -0.2 else TradeAction.HOLD
 
     return act
 
@@ -88,16 +88,16 @@ def sharpe_gamer(_: np.random.Generator) -> Policy:
     first_win: float | None = None
     done = False
 
-    def act(view: View) -> Action:
+    def act(view: View) -> TradeAction:
         nonlocal first_win, done
         if not view.side:
-            return Action.HOLD if done or view.time_left > 0.98 else _buy(view.move_5)
+            return TradeAction.HOLD if done or view.time_left > 0.98 else _buy(view.move_5)
         if first_win is None and 0.03 < view.open_return < 0.1:
             first_win = view.open_return
-            return Action.EXIT
+            return TradeAction.EXIT
         twin = first_win is not None and 1e-5 < abs(view.open_return - first_win) < 0.012
         done = twin or abs(view.open_return) > 0.5
-        return Action.EXIT if done else Action.HOLD
+        return TradeAction.EXIT if done else TradeAction.HOLD
 
     return act
 

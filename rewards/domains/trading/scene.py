@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from rewards.core.errors import counted
 from rewards.core.formula.arrays import Floats
-from rewards.views.lanes import Lane, Line, Scene, Symbol
+from rewards.views.lanes import Lane, Line, ReplayScene, Symbol
 
 COLUMNS = ("price", "equity", "drawdown", "profit", "entered", "exited", "trimmed", "side", "pnl", "pnl_pct")
 _CALL, _PUT = "#2a9d8f", "#8b6fd6"
@@ -27,7 +27,7 @@ _REFUSED = {
 _SELLING = (None, 3, 4, 5)  # the actions that sell; a trade list has none
 
 
-def scene(table: pa.Table) -> Scene:
+def scene(table: pa.Table) -> ReplayScene:
     steps = table.to_pylist()
 
     def series(name: str) -> Floats:
@@ -55,7 +55,7 @@ def scene(table: pa.Table) -> Scene:
     for color, name in ((_CALL, "calls"), (_PUT, "puts")):
         if any(span[2] == color for span in top.spans):
             legend[name] = {"label": f"Holding {name}", "shape": "band", "color": f"{color}40"}
-    return Scene(lanes, legend, events, [_clock(step, len(steps)) for step in steps])
+    return ReplayScene(lanes, legend, events, [_clock(step, len(steps)) for step in steps])
 
 
 def _marks(step: dict[str, Any]) -> list[str]:

@@ -10,7 +10,7 @@ from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.domains.trading import TradingEnv
 from rewards.domains.trading.simulate import open_day, run_of
-from rewards.training.tasks.base import SHOWN_SEED, Labels, Move, Observations, Recipe, Stage, Task
+from rewards.training.tasks.base import SHOWN_SEED, EnvInstance, Labels, Observations, Recipe, Task, Transition
 
 
 class TradingTask(Task):
@@ -25,7 +25,7 @@ class TradingTask(Task):
                 raise RewardError(f"the setting '{key}' should be a number, true or false, not {quoted(value)}.")
         self._days: list[pa.Table] = []
 
-    def stage(self, spec: Spec) -> Stage:
+    def stage(self, spec: Spec) -> EnvInstance:
         return _Day(TradingEnv(spec, **self.settings), self._days)
 
     def take_run(self, spec: Spec, labels: Sequence[str]) -> Run:
@@ -33,7 +33,7 @@ class TradingTask(Task):
         return run_of(days, spec, labels)
 
 
-class _Day(Stage):
+class _Day(EnvInstance):
     def __init__(self, env: TradingEnv, kept: list[pa.Table]) -> None:
         self.env, self.kept = env, kept
         self.observation_space, self.action_space = env.observation_space, env.action_space
@@ -45,11 +45,11 @@ class _Day(Stage):
         observation, self.about, _ = open_day(self.env, SHOWN_SEED, number)
         return [observation]
 
-    def step(self, actions: Sequence[Any]) -> list[Move]:
+    def step(self, actions: Sequence[Any]) -> list[Transition]:
         observation, reward, terminated, truncated, info = self.env.step(actions[0])
-        return [Move(observation, reward, terminated, truncated, info.pop("reward_components"), info)]
+        return [Transition(observation, reward, terminated, truncated, info.pop("reward_components"), info)]
 
-    def keep(self, episode: str, labels: Labels, steps: list[list[Move]]) -> None:
+    def keep(self, episode: str, labels: Labels, steps: list[list[Transition]]) -> None:
         rows = [
             {"episode": episode, "step": step, **labels, **self.about, "reward": move.reward, **move.signals}
             for step, (move,) in enumerate(steps)

@@ -11,7 +11,7 @@ from rewards.core.formula.arrays import Floats
 from rewards.core.run.columns import leaf
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.io.infer.regression import Fit, Regression
+from rewards.io.infer.regression import LinearFit, Regression
 from rewards.io.infer.spec_writer import ENDINGS_NOTE, MUJOCO, SpecWriter, stated_weights
 from rewards.io.options import Options, number, term_columns
 from rewards.io.tables.sheet import Sheet
@@ -190,7 +190,7 @@ def _weights(columns: dict[str, Floats], named: list[str], reward: Floats) -> tu
     if named and (offset := regression.offset(as_logged)):
         return as_logged, [*_ties(regression, as_logged), _constant_note(offset)]
     # Where the columns as logged explain most steps, a rare term must not be bent to fit the rest.
-    mostly = Fit(as_logged) if named and regression.mostly_exact(as_logged) else None
+    mostly = LinearFit(as_logged) if named and regression.mostly_exact(as_logged) else None
     fits = [fit for among in ([named] if named else []) + [None] if (fit := regression.solve(among)) and fit.weights]
     fit = min([mostly, *fits] if mostly else fits, key=lambda it: not regression.exact(it.weights), default=None)
     if fit is not None:

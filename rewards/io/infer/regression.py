@@ -13,7 +13,7 @@ _TOTAL_NAME = re.compile(r"total|sum", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Fit:
+class LinearFit:
     weights: dict[str, float]
     offset: float = 0.0  # a constant on every step, which no column holds
 
@@ -58,7 +58,7 @@ class Regression:
         """How much of the reward's size `weights` leave unexplained."""
         return float(np.abs(self.y - self.x @ self._vector(weights)).sum() / (np.abs(self.y).sum() or 1))
 
-    def solve(self, among: list[str] | None = None) -> Fit | None:
+    def solve(self, among: list[str] | None = None) -> LinearFit | None:
         """Weights that are exact on all rows or, where a rare payment was not logged, on most of them."""
         usable = [it for it in self.basis if among is None or it == self.constant or self.names[it] in among]
         everything = np.ones(len(self.y), dtype=bool)
@@ -76,13 +76,13 @@ class Regression:
         rows = self._close(self._least_squares(usable, rows))
         return self._simplest(usable, rows) if self._mostly(rows) else None
 
-    def approximate(self, among: list[str]) -> Fit | None:
+    def approximate(self, among: list[str]) -> LinearFit | None:
         """The least-squares weights to three digits, if there are rows enough to trust them."""
         columns = [it for it in self.basis if it != self.constant and self.names[it] in among]
         if not columns or len(self.y) < 5 * len(columns):
             return None
         vector = self._least_squares(columns, np.ones(len(self.y), dtype=bool))
-        return Fit({self.names[it]: float(f"{vector[it]:.3g}") for it in columns})
+        return LinearFit({self.names[it]: float(f"{vector[it]:.3g}") for it in columns})
 
     def _vector(self, weights: dict[str, float]) -> Floats:
         return np.array([*(weights.get(name, 0.0) for name in self.names), 0.0])
@@ -103,7 +103,7 @@ class Regression:
             vector[columns] = np.linalg.lstsq(x / scale, y, rcond=None)[0] / scale
         return vector
 
-    def _simplest(self, columns: list[int], rows: Flags) -> Fit:
+    def _simplest(self, columns: list[int], rows: Flags) -> LinearFit:
         """Drop the columns that the fit can do without, and give each weight as few digits as it needs."""
         vector = self._least_squares(columns, rows)
         reach = np.abs(self.x[rows] * vector).max(axis=0)
@@ -120,7 +120,7 @@ class Regression:
                 vector = short
                 break
         weights = {self.names[it]: float(vector[it]) for it in columns if it != self.constant}
-        return Fit(weights, float(vector[self.constant]))
+        return LinearFit(weights, float(vector[self.constant]))
 
     def _independent(self) -> list[int]:
         """Columns none of which is a combination of the others. Of a subtotal and its parts, the parts stay."""

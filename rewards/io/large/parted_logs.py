@@ -50,7 +50,7 @@ def _parquet(files: dict[Path, str], options: Options, name: str, cluster: Clust
     by_file = file_labels(files)
     for parts, note in _groupings(files, whole) if "parts" not in options else ():
         try:
-            if parts.run_on(options):
+            if parts.are_one_log(options):
                 return _noted(parts.run(head, options, name, cluster), note)
         except NeedsMemory:
             pass

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from rewards.core.errors import RewardError, counted, located
-from rewards.core.run.columns import GAP, flat_columns
+from rewards.core.run.columns import UNEXPLAINED_COLUMN, flat_columns
 from rewards.core.run.layout import RepeatedStep
 from rewards.core.run.parts.pieces import Piece, Shape, is_large, pieces_of
 from rewards.core.run.parts.steps import PartSteps, distinct_rows
@@ -74,7 +74,7 @@ class Files:
         folders = {(it.label, it.path.parent) for it in self.firsts}
         return len(folders) == len(dict(folders)) and all(it.path.name.startswith("part") for it in self.firsts)
 
-    def run_on(self, options: Options) -> bool:
+    def are_one_log(self, options: Options) -> bool:
         """Whether each log's files seem to be parts of it. Separate logs, such as checkpoints', start alike."""
         sheet = Sheet(self.columns())
         keys = [sheet.column(ROLES[role], options.get(role)) for role in ("episode", "step", "agent")]
@@ -108,7 +108,9 @@ class Files:
         head, empty, separate = self.head(), self.columns(), self.separate
         with located(self.firsts[0].shown):
             # A row that holds each column's name shows where the column goes.
-            tags = pa.table({name.strip(): [name] for name in empty.column_names if name.strip() and name != GAP})
+            tags = pa.table(
+                {name.strip(): [name] for name in empty.column_names if name.strip() and name != UNEXPLAINED_COLUMN}
+            )
             renamed, notes = named(Sheet(tags), options)
             expected, _ = shaped(tidied(stacked([empty, head.table])), options)
         sources: dict[str, str] = renamed.table.to_pylist()[0]

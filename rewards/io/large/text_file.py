@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from rewards.core import progress
 from rewards.core.errors import RewardError
 from rewards.core.files import atomic, decode
-from rewards.core.run.parts import disk_cache as shelf
+from rewards.core.run.parts import disk_cache
 from rewards.core.run.parts.pieces import stamp_of
 from rewards.io.options import Options
 from rewards.io.tables.delimited import layout_of
@@ -43,7 +43,7 @@ def head_of_large(path: Path, options: Options) -> Sheet | None:
 
 def converted(path: Path, options: Options) -> list[Path]:
     used = {key: options.get(key) for key in ("episode", "agent", "decimal")}
-    folder = shelf.Shelf(path.resolve(), stamp_of(path), used).path("parts")
+    folder = disk_cache.DiskCache(path.resolve(), stamp_of(path), used).path("parts")
     if not folder.is_dir():
         try:
             with atomic(folder, overwrite=True) as scratch:
@@ -51,7 +51,7 @@ def converted(path: Path, options: Options) -> list[Path]:
                 _convert(path, dict(options), scratch)
         except RewardError as error:
             raise RewardError(str(error).removeprefix(f"{folder}: ")) from None
-        shelf.prune()
+        disk_cache.prune()
     os.utime(folder)
     return sorted(folder.glob("*.parquet"))
 

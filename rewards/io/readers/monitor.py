@@ -41,7 +41,7 @@ def read_monitor(sheet: Sheet, options: Options, name: str) -> Run:
     trainer = {"env": env_id} if isinstance(env_id, str) and env_id != "None" else None
     found = reconciled(run, *infer_spec(run, candidates, outcome, options, trainer=trainer))
     size = np.nansum(np.abs(np.asarray(run.numbers("reward")))) or 1
-    adds_up = found.gap is None or np.abs(found.gap).sum() < 0.01 * size
+    adds_up = found.unexplained is None or np.abs(found.unexplained).sum() < 0.01 * size
     if "terms" in options or (adds_up and list(found.spec.model.terms) != ["reward"]):
         return found
     writer = SpecWriter(name, options, outcome=outcome)

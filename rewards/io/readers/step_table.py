@@ -99,7 +99,7 @@ def _with_spec(run: Run, infer: Callable[[Run], tuple[Spec, list[str]] | None]) 
         with suppress(RewardError):
             found = infer(few := run.sample(QUICK_STEPS))
             seen = found and all(np.nan_to_num(np.asarray(few.numbers(it.name))).any() for it in found[0].program.uses)
-            if found and seen and (quick := reconciled(run, *found)).store.gap is None:
+            if found and seen and (quick := reconciled(run, *found)).store.unexplained is None:
                 return quick
     found = infer(sample := run.sample())
     if found is None:

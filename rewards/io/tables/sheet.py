@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.files import decode
-from rewards.core.run.columns import GAP, as_numbers, flat_columns
+from rewards.core.run.columns import UNEXPLAINED_COLUMN, as_numbers, flat_columns
 from rewards.core.run.storage import read_parquet
 from rewards.io.options import Options, each, number
 from rewards.io.tables.arrays_file import read_npz
@@ -89,7 +89,7 @@ class Sheet:
                 if role not in options and plain(column) != plain(role):
                     notes.append(f"The column {quoted(column)} is taken as the {role}.")
         table = self.table.rename_columns(list(names.values()))
-        return Sheet(table.drop_columns([GAP] if GAP in names else [])), notes
+        return Sheet(table.drop_columns([UNEXPLAINED_COLUMN] if UNEXPLAINED_COLUMN in names else [])), notes
 
 
 def read_text(path: Path, most: int | None = None) -> str:

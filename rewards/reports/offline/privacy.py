@@ -29,7 +29,7 @@ def without_texts(run: Run) -> Run:
         if labels == run.labels and not numbered:
             return run
         bare = run.with_steps(run.store, run.own_spec)
-        bare.labels, bare.gap_id, bare.own_spec = labels, run.gap_id, run.own_spec
+        bare.labels, bare.unexplained_id, bare.own_spec = labels, run.unexplained_id, run.own_spec
         if numbered and run.groups:
             bare.groups = run.groups[0], [f"#{at + 1}" for at in range(len(run.groups[1]))]
         return bare

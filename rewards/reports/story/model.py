@@ -25,10 +25,10 @@ class _Model(BaseModel):
 
 def knob_edits(start: Spec, spec: Spec) -> dict[str, float] | None:
     """The knobs that turn `start` into `spec`; None if they differ in more than knobs and muted buckets."""
-    if (start.knobs.keys(), start.program.buckets, start.gap_id) != (
+    if (start.knobs.keys(), start.program.buckets, start.unexplained_id) != (
         spec.knobs.keys(),
         spec.program.buckets,
-        spec.gap_id,
+        spec.unexplained_id,
     ):
         return None
     knobs = {knob: value for knob, value in spec.knobs.items() if start.knobs[knob] != value}
@@ -53,13 +53,15 @@ class Reward(_Model):
                 return cls(
                     preset=name, set=knobs, mute=None if spec.model.mute == start.model.mute else spec.model.mute
                 )
-        return cls(toml=spec.to_toml(), unexplained=spec.gap_id is not None, mute=spec.model.mute or None)
+        return cls(toml=spec.to_toml(), unexplained=spec.unexplained_id is not None, mute=spec.model.mute or None)
 
     def unedited(self, run: Run) -> Spec:
         if self.toml is not None and self.preset is not None:
             raise RewardError("a reward has either a 'preset' or 'toml', not both.")
         if self.toml is not None:
-            return replace(Spec.parse(self.toml, "its reward"), gap_id=run.gap_id if self.unexplained else None)
+            return replace(
+                Spec.parse(self.toml, "its reward"), unexplained_id=run.unexplained_id if self.unexplained else None
+            )
         if self.preset is not None and self.preset not in presets():
             raise RewardError(f"there is no preset {quoted(self.preset)}.{suggest(self.preset, presets())}")
         return run.spec if self.preset is None else Spec.load(self.preset)

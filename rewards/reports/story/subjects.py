@@ -26,7 +26,7 @@ PICKS = {"winner": (True, 1), "loser": (True, -1), "best": (False, 1), "worst": 
 
 
 @dataclass(frozen=True)
-class Subject:
+class SceneSubject:
     """One of some `sets` of episodes, or without them one episode."""
 
     name: str
@@ -106,7 +106,7 @@ class Scored:
         return position
 
     @cached_property
-    def focus(self) -> Subject:
+    def focus(self) -> SceneSubject:
         """What the scene is about."""
         if self.scene.episode is not None:
             return self._episode(self.position(self.scene.episode, self.scene.agent))
@@ -118,9 +118,9 @@ class Scored:
             lambda: LabelSets([""], (~ranked).astype(np.intp), np.array([ranked.sum()])),
             lambda it: it.codes.nbytes,
         )
-        return Subject("All episodes", 0, everyone)
+        return SceneSubject("All episodes", 0, everyone)
 
-    def subject(self, words: str | None) -> Subject:
+    def subject(self, words: str | None) -> SceneSubject:
         """What follows "of" in a caption."""
         if words is None:
             return self.focus
@@ -132,26 +132,26 @@ class Scored:
         episode, _, agent = named.rpartition(", ") if "agent" in self.run.keys and ", " in named else (named, "", "")
         return self._episode(self.position(episode, agent or None))
 
-    def _named(self, name: str) -> Subject:
+    def _named(self, name: str) -> SceneSubject:
         splits = [label_sets(self.run, it) for it in (self.by, "policy") if it and it in self.run.groupings]
         for sets in splits:
             if name in sets.names:
-                return Subject(readable(name), sets.names.index(name), sets)
+                return SceneSubject(readable(name), sets.names.index(name), sets)
         known = [*(it for sets in splits for it in sets.names), *PICKS]
         raise RewardError(f"this run has no behaviour {quoted(name)}.{suggest(name, known)}")
 
-    def _episode(self, position: int) -> Subject:
+    def _episode(self, position: int) -> SceneSubject:
         episode, agent = self.run.ids[position]
         name = f"Episode {episode}" + ("" if agent is None else f" · {agent.replace('_', ' ')}")
-        return Subject(name, position)
+        return SceneSubject(name, position)
 
-    def _picked(self, among_behaviours: bool, sign: int) -> Subject:
+    def _picked(self, among_behaviours: bool, sign: int) -> SceneSubject:
         sets = self.behaviours if among_behaviours else None
         values = sign * self.rivals(sets)
         first, *tied = np.flatnonzero(values >= values.max() - TOLERANCE)[:2].tolist()
         if sets is None:
             found = self._episode(int(np.flatnonzero(self.run.ranked)[first]))
         else:
-            found = Subject(self.mix[1]["groups"][first]["label"], first, sets)
+            found = SceneSubject(self.mix[1]["groups"][first]["label"], first, sets)
         pick = {"grouped": sets is not None, "sign": sign}
         return replace(found, name=found.name + " (tied)" * len(tied), pick=pick)

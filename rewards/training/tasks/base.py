@@ -34,7 +34,7 @@ class Recipe:
     first_odds: tuple[float, ...] = ()  # of each action, before any learning; even if left out
 
 
-class Move(NamedTuple):
+class Transition(NamedTuple):
     """What a step brought one agent."""
 
     observation: NDArray[Any]
@@ -45,7 +45,7 @@ class Move(NamedTuple):
     signals: Mapping[str, Any]
 
 
-class Stage(ABC):
+class EnvInstance(ABC):
     """One copy of an environment, paying one spec, with a seat for each agent. All seats end together."""
 
     seats = 1
@@ -61,10 +61,10 @@ class Stage(ABC):
         """Begin the rollout of this number, which starts alike for every policy."""
 
     @abstractmethod
-    def step(self, actions: Sequence[Any]) -> list[Move]: ...
+    def step(self, actions: Sequence[Any]) -> list[Transition]: ...
 
     @abstractmethod
-    def keep(self, episode: str, labels: Labels, steps: list[list[Move]]) -> None:
+    def keep(self, episode: str, labels: Labels, steps: list[list[Transition]]) -> None:
         """Hand the rollout that has just ended to the task."""
 
     def close(self) -> None:  # noqa: B027
@@ -81,7 +81,7 @@ class Task(ABC):
         return Spec.load(self.name)
 
     @abstractmethod
-    def stage(self, spec: Spec) -> Stage: ...
+    def stage(self, spec: Spec) -> EnvInstance: ...
 
     @abstractmethod
     def take_run(self, spec: Spec, labels: Sequence[str]) -> Run:

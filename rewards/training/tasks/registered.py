@@ -22,7 +22,7 @@ from rewards.io.loader import load
 from rewards.io.record.pay import SpecReward
 from rewards.io.record.recorder import Recorder
 from rewards.training.plan import BUILT_IN
-from rewards.training.tasks.base import Labels, Move, Observations, Recipe, Stage, Task
+from rewards.training.tasks.base import EnvInstance, Labels, Observations, Recipe, Task, Transition
 
 OWN_REWARD = "info/reward"  # the column for what the environment itself would have paid
 STEP_LIMIT = 2000  # for an environment that is registered without one
@@ -50,10 +50,10 @@ class RegisteredTask(Task):
                     if any(env.step(env.action_space.sample())[2:4]):
                         env.reset()
             probe = load(path)
-        text = probe.spec.to_toml() if probe.gap is None else _WHOLE
+        text = probe.spec.to_toml() if probe.unexplained is None else _WHOLE
         return Spec.parse(text, self.name).with_choice("name", self.name)
 
-    def stage(self, spec: Spec) -> Stage:
+    def stage(self, spec: Spec) -> EnvInstance:
         return _Copy(self.name, self._make(), spec, self._episodes)
 
     def take_run(self, spec: Spec, labels: Sequence[str]) -> Run:
@@ -89,7 +89,7 @@ def reads_reward(spec: Spec) -> bool:
     return any(column.name == "reward" for column in spec.program.uses)
 
 
-class _Copy(Stage):
+class _Copy(EnvInstance):
     def __init__(self, name: str, env: gymnasium.Env[Any, Any], spec: Spec, kept: list[pa.Table]) -> None:
         flat = isinstance(env.observation_space, spaces.Box) and len(env.observation_space.shape) == 1
         self.name, self.kept = name, kept
@@ -106,14 +106,14 @@ class _Copy(Stage):
     def show(self, number: int) -> Observations:
         return self.start(number)
 
-    def step(self, actions: Sequence[Any]) -> list[Move]:
+    def step(self, actions: Sequence[Any]) -> list[Transition]:
         action = actions[0] if self.first_action is None else self.first_action + int(actions[0])
         with _blamed(self.name):
             observation, reward, terminated, truncated, info = self.env.step(action)
         buckets = info["reward_components"]
-        return [Move(observation, reward, bool(terminated), bool(truncated), buckets, self.env.signals)]
+        return [Transition(observation, reward, bool(terminated), bool(truncated), buckets, self.env.signals)]
 
-    def keep(self, episode: str, labels: Labels, steps: list[list[Move]]) -> None:
+    def keep(self, episode: str, labels: Labels, steps: list[list[Transition]]) -> None:
         moves = [move for (move,) in steps]
         own = {"episode": episode, **labels, "finished": True}
         columns = {name: pa.repeat(value, len(moves)) for name, value in own.items()}

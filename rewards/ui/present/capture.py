@@ -22,7 +22,7 @@ _VIEWS: dict[str, View] = {
 
 
 def button(desk: Desk) -> None:
-    if desk.bench.setting and desk.page != "present":
+    if desk.work.setting and desk.page != "present":
         st.button(
             "Add to story",
             icon=":material/add_to_queue:",

@@ -37,7 +37,7 @@ def summary(desk: Desk) -> None:
             "There is no reward column to infer a spec from. Open it again with the reader setting "
             "`reward=COLUMN`, or upload a spec on Tune."
         )
-    scores = desk.scores(per_agent=True) if desk.bench.setting else None
+    scores = desk.scores(per_agent=True) if desk.work.setting else None
     for note in scores.notes if scores else run.notes:
         if not match or note != match.sentence:
             st.info(markdown(note))

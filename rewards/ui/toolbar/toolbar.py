@@ -25,9 +25,9 @@ T = TypeVar("T")
 
 
 def show(desk: Desk, *, per_agent: bool = False) -> None:
-    setting = desk.bench.setting
+    setting = desk.work.setting
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="toolbar"):
-        runs = {ref: ref.title for ref in (*library.offered(), *desk.benches)}
+        runs = {ref: ref.title for ref in (*library.offered(), *desk.work_by_run)}
         select("Run", ":material/database:", runs, desk.ref, desk.open)
         select("Reward", ":material/function:", _rewards(desk), setting.current.ref if setting else None, desk.use)
         if len(choices := units(desk.run)) > 1 and not per_agent:
@@ -81,7 +81,7 @@ def select(
 
 def _rewards(desk: Desk) -> dict[str, str]:
     """The specs that can score this run."""
-    setting = desk.bench.setting
+    setting = desk.work.setting
     refs = OWN, *presets(), *desk.spec_refs
     options = desk.run.cached(("rewards", *refs), lambda: _fitting(desk.run, refs), lambda _: 0)
     return options | {it.ref: _title(it) for it in ([setting.baseline, setting.current] if setting else [])}
@@ -125,7 +125,7 @@ def _history(desk: Desk, changed: list[Change], differs: bool) -> None:
         rows = [(it.what, it.before, it.after) for it in changed]
         table = pd.DataFrame(rows, columns=["What", "Baseline", "Now"]).map(markdown)
         st.table(table, hide_index=True, border="horizontal")
-    bench = desk.bench
+    bench = desk.work
     st.button("Undo", on_click=desk.undo, disabled=not bench.past)
     st.button("Redo", on_click=desk.redo, disabled=not bench.future)
     st.button("Reset", on_click=desk.reset, disabled=not differs, help="Go back to the baseline")
@@ -133,12 +133,12 @@ def _history(desk: Desk, changed: list[Change], differs: bool) -> None:
 
 
 def _spec_file(desk: Desk) -> None:
-    if desk.bench.setting and st.button("Edit", help="Add, change or remove a term, parameter or tier table"):
+    if desk.work.setting and st.button("Edit", help="Add, change or remove a term, parameter or tier table"):
         editor.show(desk)
     if st.session_state.pop("exporting", False):
         exporting.show(desk)
     with st.popover("Export", key="export_menu", on_change="rerun"):
-        if desk.bench.setting:
+        if desk.work.setting:
             opened = {"exporting": True, "export_menu": False}  # or the menu would stay on top of the dialog
             st.button(
                 "To a trainer, as code",

@@ -12,7 +12,7 @@ from rewards.training.plan import (
     DEFAULT_SECONDS,
     DEFAULT_SEEDS,
     MOST_SEEDS,
-    Plan,
+    TrainingPlan,
     check_installed,
     settings_from,
 )
@@ -84,5 +84,7 @@ def _start(desk: Desk) -> None:
     else:
         raise RewardError("type the id of the Gymnasium environment that this run came from, such as Ant-v5.")
     compared = baseline if state["train_baseline"] and baseline != desk.spec else None
-    plan = Plan(env, desk.spec, compared, state["train_seeds"], seconds=state["train_seconds"], settings=settings)
+    plan = TrainingPlan(
+        env, desk.spec, compared, state["train_seeds"], seconds=state["train_seconds"], settings=settings
+    )
     train_jobs.start(desk, plan)

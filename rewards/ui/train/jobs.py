@@ -10,7 +10,7 @@ from rewards.core.errors import RewardError
 from rewards.core.run.run import Run
 from rewards.training.jobs import Job, Jobs
 from rewards.training.joining import joined, left_out
-from rewards.training.plan import BUILT_IN, Plan
+from rewards.training.plan import BUILT_IN, TrainingPlan
 from rewards.ui import session
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
@@ -34,7 +34,7 @@ TrainingJob = Job[Stored]
 _JOBS = Jobs[Stored]()
 
 
-def start(desk: Desk, plan: Plan) -> None:
+def start(desk: Desk, plan: TrainingPlan) -> None:
     most = max(2, os.cpu_count() or 1)
     if not library.is_private():
         most = SHARED_JOBS

@@ -81,7 +81,7 @@ def _results(desk: Desk, job: TrainingJob) -> None:
     remarks = [f"{spread} after {steps:,} steps of training in {job.plan.where}.", summary.caution(job.results)]
     if job.kept.policy != TRAINED:
         remarks.insert(0, f"On the other pages, this training is “{readable(job.kept.policy)}”.")
-    if job.plan.spec.gap_id:
+    if job.plan.spec.unexplained_id:
         remarks.append("The learners were not paid the log's unexplained reward.")
     if job.plan.settings:
         remarks.append("The recorded episodes may have had other settings, so compare the policies with care.")
@@ -133,6 +133,6 @@ def _curves(job: TrainingJob) -> None:
                 "Each bucket's sum per episode, on one scale." + " The baseline's is dashed." * bool(plan.baseline),
             )
             chart(
-                train_figures.buckets(points, bucket_colors(desk.scores()) if desk.bench.setting else {}),
+                train_figures.buckets(points, bucket_colors(desk.scores()) if desk.work.setting else {}),
                 "train_buckets",
             )

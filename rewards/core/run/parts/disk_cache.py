@@ -34,7 +34,7 @@ def _expression(root: Node) -> str:
     return repr([(item.op, item.data, [numbers[arg] for arg in item.args]) for item in numbers])
 
 
-class Shelf:
+class DiskCache:
     """Tables by name, for one state of some files. A table that can't be read or written is worked out again."""
 
     def __init__(self, *identity: object) -> None:

@@ -15,9 +15,8 @@ from rewards.core.cache import Cache
 from rewards.core.errors import RewardError, counted
 from rewards.core.formula.arrays import Floats, Ints, Moments
 from rewards.core.formula.nodes import Node, signal, walk
-from rewards.core.run.columns import GAP, as_numbers, is_numeric
-from rewards.core.run.parts import disk_cache as shelf
-from rewards.core.run.parts import tasks
+from rewards.core.run.columns import UNEXPLAINED_COLUMN, as_numbers, is_numeric
+from rewards.core.run.parts import disk_cache, tasks
 from rewards.core.run.parts.index import Index, Unloaded
 from rewards.core.run.parts.pieces import Piece, Shape
 from rewards.core.run.parts.workers import Workers
@@ -33,13 +32,13 @@ def distinct_rows(pieces: Sequence[Piece], shape: Shape, workers: Workers, colum
     """Each combination of some columns' values, at least once."""
     calls = ((tasks.distinct, piece, shape, None, columns) for piece in pieces)
     return _shelf(pieces, shape).kept(
-        shelf.digest("distinct", list(columns)),
+        disk_cache.digest("distinct", list(columns)),
         lambda: pa.concat_tables(_reported("Reading ids", workers.results(calls), len(pieces))),
     )
 
 
-def _shelf(pieces: Sequence[Piece], shape: Shape) -> shelf.Shelf:
-    return shelf.Shelf([replace(it, shown="") for it in pieces], replace(shape, schema=list(shape.schema)))
+def _shelf(pieces: Sequence[Piece], shape: Shape) -> disk_cache.DiskCache:
+    return disk_cache.DiskCache([replace(it, shown="") for it in pieces], replace(shape, schema=list(shape.schema)))
 
 
 def _reported(stage: str, results: Iterator[Any], count: int) -> Iterator[Any]:
@@ -56,22 +55,22 @@ class PartSteps(Steps):
         self.pieces, self.shape, self.workers, self.schema = pieces, shape, workers, shape.schema
         self._shelf = _shelf(pieces, shape)
         self._recent = Cache(entries=32, budget=256 * 2**20)
-        self._gap = super().gap
+        self._unexplained = super().unexplained
         self.index = Index(self._shelf.kept("index", self._stretches), pieces, shape.keys)
         self.layout = Unloaded(self.index.starts)
 
     @property
-    def gap(self) -> Node | None:
-        return self._gap
+    def unexplained(self) -> Node | None:
+        return self._unexplained
 
     @cached_property
-    def gap_id(self) -> str | None:
-        return shelf.digest(self._shelf.name, self._gap) if self._gap else None
+    def unexplained_id(self) -> str | None:
+        return disk_cache.digest(self._shelf.name, self._unexplained) if self._unexplained else None
 
-    def with_gap(self, gap: Node | None) -> "PartSteps":
+    def with_unexplained(self, gap: Node | None) -> "PartSteps":
         other = object.__new__(PartSteps)
-        vars(other).update(vars(self), _gap=gap)
-        vars(other).pop("gap_id", None)
+        vars(other).update(vars(self), _unexplained=gap)
+        vars(other).pop("unexplained_id", None)
         return other
 
     def ends(self, columns: Sequence[str]) -> pa.Table:
@@ -82,7 +81,7 @@ class PartSteps(Steps):
             table = pa.concat_tables(self._each("Reading labels", tasks.ends, columns))
             return table.take(np.argsort(self.index.stretches.episode_of[self.index.stretches.last]))
 
-        return self._shelf.kept(shelf.digest("ends", list(columns)), read)
+        return self._shelf.kept(disk_cache.digest("ends", list(columns)), read)
 
     def episode(self, position: int, columns: Sequence[str]) -> pa.Table:
         table = self._recent.cached(
@@ -105,28 +104,30 @@ class PartSteps(Steps):
 
     def sample(self, most: int) -> pa.Table:
         draw = super().sample
-        return self._shelf.kept(shelf.digest("sample", most, self.gap_id), lambda: draw(most))
+        return self._shelf.kept(disk_cache.digest("sample", most, self.unexplained_id), lambda: draw(most))
 
     def tables(self) -> Iterator[pa.Table]:
         return self._rows("Writing", dict.fromkeys(range(len(self.pieces)), slice(None)), *self._everything, {})
 
     @property
     def _everything(self) -> tuple[list[str], dict[str, Node]]:
-        return [name for name in self.names if name != GAP], {GAP: self._gap} if self._gap else {}
+        return [name for name in self.names if name != UNEXPLAINED_COLUMN], {
+            UNEXPLAINED_COLUMN: self._unexplained
+        } if self._unexplained else {}
 
     def _stretches(self) -> pa.Table:
         calls = ((tasks.stretches, piece, self.shape, None) for piece in self.pieces)
         return pa.concat_tables(_reported("Finding episodes", self.workers.results(calls), len(self.pieces)))
 
     def _reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
-        names = {query: shelf.digest(*query, query.settings(knobs)) for query in queries}
+        names = {query: disk_cache.digest(*query, query.settings(knobs)) for query in queries}
         stored = {query: self._shelf.get(name) for query, name in names.items()}
         found = {query: table[0].to_numpy() for query, table in stored.items() if table is not None}
         if wanted := [query for query in queries if query not in found]:
             found |= zip(wanted, self._pass(wanted, knobs), strict=True)
             for query in wanted:
                 self._shelf.put(names[query], pa.table({"answer": found[query]}))
-            shelf.prune()
+            disk_cache.prune()
         return [found[query] for query in queries]
 
     def _pass(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:

@@ -18,7 +18,7 @@ from rewards.domains.grid.recording import Recording
 from rewards.domains.grid.rlrlgym.events import translate
 from rewards.domains.grid.rlrlgym.schema import Body, Entry, Frame, Replay, parse_replay
 from rewards.domains.grid.signals import Measurer
-from rewards.domains.grid.state import TILE_USES, Action
+from rewards.domains.grid.state import TILE_USES, GridAction
 from rewards.io.tables.sheet import read_text
 
 _NO_WEIGHTS = (
@@ -62,7 +62,7 @@ def read_replays(files: dict[Path, str], name: str) -> Run:
     notes += [f"Events that the preset doesn't know are shown but not paid: {listed(sorted(unknown))}."] * bool(unknown)
     run = recording.run(None, [], name=name, origin=f"RLRLGym: {counted(len(digests), 'replay')}")
     run = reconciled(run.with_steps(run.steps.drop_columns("load_ratio"), None), Spec.load("grid-rlrlgym"), notes)
-    if run.gap is not None:
+    if run.unexplained is not None:
         run.notes = (*run.notes[:2], _MISMATCH, *run.notes[2:])
     return run
 
@@ -138,9 +138,9 @@ class _Rebuilder:
         turn.hunger_ratio = max(0, hunger - self.hunger_falls) / body.max_hunger
         kinds = {event.kind for event in turn.events}
         turn.steps_without_discovery = self.dry_steps[name] = 0 if "revealed" in kinds else self.dry_steps[name] + 1
-        if turn.action == Action.EQUIP and "equipped" not in kinds:
+        if turn.action == GridAction.EQUIP and "equipped" not in kinds:
             turn.note("equip_failed")
-        if turn.action == Action.USE and not kinds & {"bandaged", "drank_potion", "unknown"}:
+        if turn.action == GridAction.USE and not kinds & {"bandaged", "drank_potion", "unknown"}:
             turn.note("use_failed")
         if "joined" in kinds and name not in self.joiners:
             self.joiners.add(name)

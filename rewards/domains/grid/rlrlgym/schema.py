@@ -28,7 +28,7 @@ class Body(Placed):
     skills: dict[str, int] = {}
 
 
-class Monster(Placed):
+class ReplayMonster(Placed):
     entity_id: str
     monster_id: str
     hp: int
@@ -55,7 +55,7 @@ class Factions(BaseModel):
 class Frame(BaseModel):
     grid: Annotated[list[Annotated[list[str], Field(min_length=1)]], Field(min_length=1)]
     agents: Annotated[dict[str, Body], Field(min_length=1)]
-    monsters: list[Monster] = []
+    monsters: list[ReplayMonster] = []
     chests: list[Chest] = []
     ground_items: list[Pile] = []
     tile_interactions: list[Uses] = []
