@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from rewards.core.run.run import CURVES
 from rewards.ui import session, shell
 from rewards.ui.breakdown import episode_table
 from rewards.ui.breakdown import groups as group_sections
@@ -14,7 +13,7 @@ from rewards.views.text import markdown
 
 desk = session.desk()
 toolbar.show(desk)
-if desk.run.domain == CURVES:
+if desk.run.row_kind == "iteration":
     raise shell.NothingToShow("This log has training iterations, not episodes. Its curves are on Tune.")
 focus = choose_focus(desk)
 if caveats := groups_view.caveats(desk.run):

@@ -1,7 +1,10 @@
 """Reward Desk: score recorded episodes under any reward.
 
+>>> import rewards
 >>> run = rewards.load("trading")
->>> rewards.score(run, run.spec.set({"entry": 0.0})).returns
+>>> scores = rewards.score(run, run.spec.set({"entry": 0.0}))
+>>> float(scores.terms["entry"].sum())
+0.0
 
 The names below are the public API. They load on first use, so importing the package costs nothing.
 """

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from rewards.cli import app, audit, convert, export, fit, measure, report, score, simulate, spec, train
-from rewards.core.errors import RewardError, suggest
+from rewards.core.errors import RewardError, did_you_mean
 
 BAD_INPUT = 2
 COMMANDS = {
@@ -44,8 +44,8 @@ def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     parser, names = build_parser(), list(COMMANDS)
     if not words or words[0] not in (*names, "-h", "--help", "--version"):
-        hint = suggest(words[0], names) if words and words[0].isalpha() and not Path(words[0]).exists() else ""
-        if "Did you" in hint:
+        hint = did_you_mean(words[0], names) if words and words[0].isalpha() and not Path(words[0]).exists() else ""
+        if hint:
             parser.error(f"there is no command '{words[0]}'.{hint}")
         words = ["app", *words]
     arguments = parser.parse_args(words)

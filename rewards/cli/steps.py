@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from rewards.core import progress
-from rewards.core.errors import RewardError, counted, suggest
+from rewards.core.errors import RewardError, counted, did_you_mean
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec, presets
 from rewards.io.loader import load
@@ -79,7 +79,7 @@ def _is_spec(source: str) -> bool:
     path = Path(source).expanduser()
     if source in presets() or path.suffix.lower() == ".toml":
         return True
-    if source not in samples() and not path.exists() and "Did you" in (hint := suggest(source, presets())):
+    if source not in samples() and not path.exists() and (hint := did_you_mean(source, presets())):
         raise RewardError(f"{source}: there is no such file or preset.{hint}")
     found = locate(source)
     if found.is_dir():

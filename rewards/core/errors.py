@@ -3,10 +3,50 @@
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Literal
+
+ErrorCode = Literal[
+    "bad-input",  # none of the others
+    "bad-spec",  # a spec or a story breaks the rules of its format
+    "bad-formula",
+    "bad-value",  # an argument, a setting or a cell holds something that can't be used
+    "unknown-name",  # of a column, knob, term, episode or the like
+    "missing-data",  # the run or file lacks something that this needs
+    "ambiguous",  # it could be read in two ways, and the user has to choose
+    "unreadable",  # a file is damaged, cut short or of no known kind
+    "newer-format",
+    "not-found",  # a file, folder, preset or model
+    "already-exists",
+    "file-system",
+    "too-large",
+    "missing-extra",  # an optional package is not installed
+    "not-allowed",  # on a shared server
+    "unsupported",  # well formed, but this can't be done with it
+]
 
 
 class RewardError(ValueError):
-    """Bad input. The message names the file, the place and the cause, and is fit to show as it is."""
+    """Bad input. The message names the file, the place and the cause, and is fit to show as it is.
+
+    `code` tells the kind of fault, for programs. The wording of the message may change between releases.
+
+    >>> error = RewardError("there is no such file.", code="not-found", place="steps.csv")
+    >>> str(error), error.code
+    ('steps.csv: there is no such file.', 'not-found')
+    """
+
+    def __init__(self, *args: object, code: ErrorCode = "bad-input", place: str | None = None) -> None:
+        super().__init__(*args)
+        self.code = code
+        self.place: str | None = None  # what the message starts with
+        self.cause = str(self)  # the rest of the message
+        if place is not None:
+            self.put_in(place)
+
+    def put_in(self, place: str) -> None:
+        """Start the message with `place`. A place that it had before becomes part of the cause."""
+        self.place, self.cause = place, str(self)
+        self.args = (f"{place}: {self.cause}",)
 
 
 @contextmanager
@@ -15,19 +55,26 @@ def located(place: str) -> Iterator[None]:
     try:
         yield
     except RewardError as error:
-        error.args = (f"{place}: {error}",)
+        error.put_in(place)
         raise error from None
     except OSError as error:
-        raise RewardError(f"{place}: {error.strerror or error}") from None
+        code: ErrorCode = "not-found" if isinstance(error, FileNotFoundError) else "file-system"
+        raise RewardError(error.strerror or str(error), code=code, place=place) from None
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence to append to an unknown-name message: the nearest known name, or else the first few."""
+    options = list({option.lower(): option for option in known}.values())
+    if not options:
+        return ""
+    return did_you_mean(name, options) or f" Known: {listed(options)}."
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known name nearest to `name`; empty if none is near."""
     by_lower = {option.lower(): option for option in known}
     close = difflib.get_close_matches(name.lower(), by_lower, n=1)
-    if close:
-        return f" Did you mean '{by_lower[close[0]]}'?"
-    return f" Known: {listed(by_lower.values())}." if by_lower else ""
+    return f" Did you mean '{by_lower[close[0]]}'?" if close else ""
 
 
 def listed(names: Iterable[str], most: int = 10) -> str:

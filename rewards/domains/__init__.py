@@ -1,24 +1,50 @@
-"""The built-in domains. Each is a folder with presets and a simulator, and one line in `DOMAINS`."""
+"""The built-in domains. Each is a folder here, and one entry in `DOMAINS` that names its parts.
+
+The entries stand here and not in the folders, since importing a folder may import Gymnasium.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from pathlib import Path
 
+from rewards.core.domains import Domain
 from rewards.core.errors import RewardError
 
 Progress = Callable[[int, int], object]  # done, of how many
 
+_HERE = Path(__file__).parent
 
-@dataclass(frozen=True)
-class Domain:
-    title: str
-    about: str
-
-
-DOMAINS = {
-    "trading": Domain("Options trading", "Simulated days of same-day options, traded by seven scripted policies."),
-    "grid": Domain("Grid world", "Four agents explore, ally and fight in a dungeon. Some of them farm the reward."),
-    "text": Domain("Text rewrites", "Model-written rewrites for 40 prompts, in groups, measured with real models."),
-}
+DOMAINS = (
+    Domain(
+        name="trading",
+        title="Options trading",
+        about="Simulated days of same-day options, traded by seven scripted policies.",
+        folder=_HERE / "trading",
+        readers=("rewards.domains.trading.trade_list:READER",),
+        scene="rewards.domains.trading.scene:SCENE",
+        simulator="rewards.domains.trading.simulator:SIMULATOR",
+        task="rewards.domains.trading.task:TradingTask",
+    ),
+    Domain(
+        name="grid",
+        title="Grid world",
+        about="Four agents explore, ally and fight in a dungeon. Some of them farm the reward.",
+        folder=_HERE / "grid",
+        readers=("rewards.domains.grid.rlrlgym.reader:READER",),
+        scene="rewards.domains.grid.scene:SCENE",
+        simulator="rewards.domains.grid.simulator:SIMULATOR",
+        task="rewards.domains.grid.task:GridTask",
+        agent_kinds=("profile",),
+        agent_alliances=("faction",),
+    ),
+    Domain(
+        name="text",
+        title="Text rewrites",
+        about="Model-written rewrites for 40 prompts, in groups, measured with real models.",
+        folder=_HERE / "text",
+        readers=("rewards.domains.text.reader:READER",),
+        scores_texts=True,
+    ),
+)
 
 
 def check_simulation(episodes: int, seed: int, *, most: int) -> None:

@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, counted, listed
+from rewards.core.notes import MATCH
 from rewards.core.run.columns import UNEXPLAINED_COLUMN, is_numeric
 from rewards.core.run.run import Run
-from rewards.core.scoring.reconcile import match_of, reconciled
+from rewards.core.scoring.reconcile import reconciled
 from rewards.core.spec.spec import Spec
 
 
@@ -20,7 +21,11 @@ def combine(runs: dict[str, Run], name: str) -> Run:
     first = next(iter(runs.values()))
     tables, frames = [], dict[str, str]()
     for label, run in runs.items():
-        if (run.domain, run.keys) != (first.domain, first.keys):
+        if (run.domain, run.keys, run.row_kind == "iteration") != (
+            first.domain,
+            first.keys,
+            first.row_kind == "iteration",
+        ):
             raise RewardError(f"{label} is another kind of log than {next(iter(runs))}, so they can't be one run.")
         table = run.steps.drop_columns([it for it in (UNEXPLAINED_COLUMN, "file") if it in run.steps.column_names])
         for key in {"episode", "group", "batch"} & set(table.column_names):
@@ -38,6 +43,7 @@ def combine(runs: dict[str, Run], name: str) -> Run:
         frames=frames,
         name=name,
         domain=first.domain,
+        iterations=first.row_kind == "iteration",
         origin=counted(len(runs), "file"),
     )
     whole.file_columns, whole.fixed_keys = first.file_columns, first.fixed_keys
@@ -107,8 +113,7 @@ def _notes(runs: dict[str, Run]) -> list[str]:
     """What holds for every file is said once. The match is left out, as the whole run gets its own."""
     files: dict[str, list[str]] = {}
     for label, run in runs.items():
-        match = match_of(run)
-        for note in dict.fromkeys(run.notes):
-            if match is None or note != match.sentence:
-                files.setdefault(note, []).append(label)
+        for note in dict.fromkeys(run.coded_notes):
+            if note.code != MATCH:
+                files.setdefault(note.text, []).append(label)
     return [note if len(labels) == len(runs) else f"{listed(labels)}: {note}" for note, labels in files.items()]

@@ -70,9 +70,11 @@ def read_logs(path: Path, options: Options, shown: str, cluster: Cluster | None)
         with located(shown):
             run = together(runs, name)
         if len(runs) > 1 and all(map(is_parquet, runs)) and "parts" not in options:
-            run.notes += (SEPARATE,)
+            run = run.with_notes([*run.coded_notes, SEPARATE])
     if strays:
-        run.notes = (*run.notes, f"Left out, as no log: {listed(str(it.relative_to(path)) for it in strays)}.")
+        run = run.with_notes(
+            [*run.coded_notes, f"Left out, as no log: {listed(str(it.relative_to(path)) for it in strays)}."]
+        )
     return run
 
 

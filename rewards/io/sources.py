@@ -4,10 +4,10 @@ import os
 import re
 from pathlib import Path
 
-from rewards.core.errors import RewardError, located, suggest
+from rewards.core.domains import domains
+from rewards.core.errors import RewardError, did_you_mean, located
 from rewards.core.files import APP_ROOT
 from rewards.core.run import storage
-from rewards.domains import DOMAINS
 
 MAX_FILES = 10_000
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".npz", ".gz", ".hdf5", ".h5")
@@ -19,7 +19,7 @@ _REPLAY_START = re.compile(
 
 
 def samples() -> dict[str, Path]:
-    return {name: path for name in DOMAINS if storage.is_run(path := APP_ROOT / "sample_runs" / name)}
+    return {name: path for name in domains() if storage.is_run(path := APP_ROOT / "sample_runs" / name)}
 
 
 def locate(source: str | os.PathLike[str]) -> Path:
@@ -31,8 +31,8 @@ def locate(source: str | os.PathLike[str]) -> Path:
             return samples()[name]
         if not name or not path.exists():
             nearby = [it.name for it in path.parent.glob("*")] if path.parent.is_dir() else []
-            hint = suggest(path.name, [*samples(), *nearby])
-            raise RewardError(f"there is no such file, folder or sample.{hint * ('Did you' in hint)}")
+            hint = did_you_mean(path.name, [*samples(), *nearby])
+            raise RewardError(f"there is no such file, folder or sample.{hint}")
         return path.parent if path.name in (storage.MANIFEST, storage.STEPS) and storage.is_run(path.parent) else path
 
 

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from rewards.analysis.names import noun
 from rewards.core.errors import RewardError, counted
 from rewards.core.formula.arrays import Floats
+from rewards.core.notes import MATCH, Note
 from rewards.core.run.columns import UNEXPLAINED_COLUMN
 from rewards.core.run.run import Run
-from rewards.core.scoring.reconcile import match_of
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.io.combine import stacked
@@ -44,10 +44,9 @@ def joined(whole: Run, rollouts: Run) -> Run:
         for name in ("policy", "episode"):
             new = _with(new, name, pc.binary_join_element_wise(new[name], str(turn), "_"))
     frames = dict(zip(_numbered(rollouts.frames, turn), rollouts.frames.values(), strict=True))
-    match = match_of(whole)
-    notes = [note for note in run.notes if not match or note != match.sentence]
+    notes = [note for note in run.coded_notes if note.code != MATCH]
     if note := left_out(whole):
-        notes.append(note)
+        notes.append(Note("left-out", note))
     return Run(
         stacked([old, new]).combine_chunks(),
         spec,
@@ -57,7 +56,7 @@ def joined(whole: Run, rollouts: Run) -> Run:
         name=run.name,
         domain=run.domain,
         origin=". ".join(filter(None, [run.origin, rollouts.origin])),
-        notes=list(dict.fromkeys([*notes, *rollouts.notes])),
+        notes=list(dict.fromkeys([*notes, *rollouts.coded_notes])),
     )
 
 

@@ -12,6 +12,7 @@ from rewards.analysis.fairness import difference, estimate
 from rewards.analysis.names import readable
 from rewards.core.formula.bounds import term_bounds
 from rewards.core.formula.nodes import signal
+from rewards.core.notes import CAVEAT
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
@@ -23,7 +24,7 @@ MOST_GROUPS, MOST_FLIPS = 300, 30
 
 def caveats(run: Run) -> list[str]:
     """What must stand beside a run's texts and detector scores."""
-    return [note for note in run.notes if "no evidence of who" in note or "model-written" in note]
+    return [note.text for note in run.coded_notes if note.code == CAVEAT]
 
 
 def bands(scores: Scores) -> list[tuple[str, float | None]]:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from rewards.analysis.label_sets import label_sets
 from rewards.analysis.names import noun, readable, signal_label
 from rewards.core.formula.arrays import Ints
-from rewards.core.run.run import CHART_STEPS, CURVES, Run
+from rewards.core.run.run import CHART_STEPS, Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 from rewards.views import groups as groups_view
@@ -84,7 +84,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> t
         "groups": groups_view.groups(scores, baseline),
         "fairness": groups_view.fairness(scores, baseline),
         "caveats": [*groups_view.caveats(run), *caveats],
-        "curves": run.domain == CURVES,
+        "curves": run.row_kind == "iteration",
         "by": by,
         "byOptions": [(name, readable(name)) for name in [*labels, "episode"]],
         "outcome": None if scores.outcome is None else spec.model.outcome,

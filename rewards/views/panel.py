@@ -98,7 +98,7 @@ def payload(
         "steps": int(scores.run.layout.lengths[chosen].sum()),
         "partial": episodes is not None,
         "bounds": spec.bounds,
-        "outOfRange": range_notes(scores.run, spec),
+        "outOfRange": [note.text for note in range_notes(scores.run, spec)],
         # Advantages and intervals come from Python, so even a live knob is sent during its drag.
         "eager": scores.grouped is not None or scores.run.domain == "text",
     }

@@ -20,12 +20,12 @@ import streamlit as st
 from cachetools import LRUCache, cached
 from platformdirs import user_data_path
 
+from rewards.core.domains import domains
 from rewards.core.errors import RewardError, quoted
 from rewards.core.files import HOME_VARIABLE, atomic
 from rewards.core.run.parts.pieces import stamp_of
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec, presets
-from rewards.domains import DOMAINS
 from rewards.io.loader import open_path
 from rewards.io.sources import locate, samples
 
@@ -40,7 +40,7 @@ class RunRef:
 
     @property
     def title(self) -> str:
-        return f"Sample: {DOMAINS[self.ref].title}" if self.ref in DOMAINS else Path(self.ref).name
+        return f"Sample: {domains()[self.ref].title}" if self.ref in domains() else Path(self.ref).name
 
 
 def home() -> Path:

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import kendalltau
 
 import rewards
-from rewards.domains import DOMAINS
+from rewards.core.domains import domains
 from rewards.reports.story import slides
 from rewards.reports.story.model import Story, shipped
 
@@ -20,7 +20,7 @@ def by_policy(scores, values=None):
     return values.groupby(scores.run.episodes["policy"]).mean().sort_values(ascending=False)
 
 
-@pytest.mark.parametrize("name", DOMAINS)
+@pytest.mark.parametrize("name", domains())
 def test_each_domain_has_a_story_that_fits_its_sample_and_whose_sliders_work_offline(name):
     assert name in shipped()
     run, story = rewards.load(name), Story.load(name)

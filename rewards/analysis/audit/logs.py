@@ -10,19 +10,19 @@ import numpy as np
 from rewards.analysis.audit.finding import Evidence, Flaw
 from rewards.analysis.audit.subject import Subject
 from rewards.core.formula.nodes import Node
+from rewards.core.notes import MISSING_VALUES
 from rewards.core.scoring.features import episode_sums
 from rewards.core.scoring.reconcile import match_of
-from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED
+from rewards.core.spec.schema import UNEXPLAINED
 
 
 def missing_values(subject: Subject) -> Iterator[Flaw]:
     plan = subject.scores.plan
     notes = episode_sums(subject.run, subject.spec, plan, subject.scores.unexplained).notes
     for part in plan.parts:
-        start = "'total' is missing" if part.name == ADJUSTMENT else f"The term '{part.name}' is missing"
         for note in notes:
-            if note.startswith(start) and subject.weight(part.name):
-                yield Flaw(note, [part.name], partial(_blanks, subject, part.missing), about=part.name)
+            if note.code == MISSING_VALUES and note.term == part.name and subject.weight(part.name):
+                yield Flaw(note.text, [part.name], partial(_blanks, subject, part.missing), about=part.name)
 
 
 def unexplained_reward(subject: Subject) -> Iterator[Flaw]:

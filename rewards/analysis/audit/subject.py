@@ -17,7 +17,7 @@ from rewards.core.cache import Cache
 from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.formula.nodes import Node, add, const, node, only
 from rewards.core.run.reduction import Query
-from rewards.core.run.run import CURVES, Run
+from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
 from rewards.core.spec.schema import ADJUSTMENT
 from rewards.core.spec.spec import Spec
@@ -67,7 +67,7 @@ class Subject:
     @cached_property
     def ranked(self) -> Ints:
         """The episodes that can be compared. Training iterations can't."""
-        return np.flatnonzero(self.run.ranked & (self.run.domain != CURVES))
+        return np.flatnonzero(self.run.ranked & (self.run.row_kind != "iteration"))
 
     @cached_property
     def returns(self) -> Floats:

@@ -16,7 +16,7 @@ from rewards.analysis.live import live_knobs
 from rewards.analysis.ranking import MOST_COMPARED, alignment, ranks
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.formula.arrays import Flags, Floats, Ints
-from rewards.core.run.run import CURVES, Run
+from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
 from rewards.core.spec.spec import Spec
 
@@ -82,7 +82,7 @@ def fit(
 
 
 def check_fittable(scores: Scores) -> None:
-    if scores.run.domain == CURVES:
+    if scores.run.row_kind == "iteration":
         raise RewardError(f"{scores.run.name} has training iterations, not episodes, so there is nothing to rank.")
     if not live_knobs(scores):
         raise RewardError(f"{scores.spec.source}: {words.no_live_knobs(scores.spec)}")

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,13 +18,14 @@ import pyarrow.compute as pc
 from rewards.core.cache import Cache
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.formula.arrays import Flags, Floats, Ints
+from rewards.core.notes import Note, as_note
 from rewards.core.run import storage
 from rewards.core.run.columns import KEYS, LENGTH, UNEXPLAINED_COLUMN, as_numbers, is_numeric
 from rewards.core.run.reduction import Block, Query
 from rewards.core.run.steps import Steps, TableSteps
 from rewards.core.spec.spec import Spec
 
-CURVES = "curves"  # the domain of a log whose rows are training iterations, not episodes
+RowKind = Literal["step", "episode", "iteration"]  # an iteration is one of training, with many episodes averaged
 SAMPLE_STEPS = 500_000  # of a run on disk, for what needs steps side by side
 CHART_STEPS = 200_000  # of any run, for a histogram
 T = TypeVar("T")
@@ -49,13 +51,16 @@ class Run:
         name: str = "run",
         domain: str | None = None,
         origin: str = "",
-        notes: Sequence[str] = (),
+        notes: Sequence[Note | str] = (),
+        iterations: bool = False,
     ) -> None:
         self.store = steps if isinstance(steps, Steps) else TableSteps(steps)
         self.keys, self.layout, self.unexplained_id = self.store.keys, self.store.layout, self.store.unexplained_id
         self.labels, self.outcomes = tuple(labels), tuple(outcomes)
         self.frames = {} if frames is None else frames
-        self.name, self.domain, self.origin, self.notes = name, domain, origin, tuple(notes)
+        self.name, self.domain, self.origin = name, domain, origin
+        self.coded_notes = tuple(as_note(note) for note in notes)
+        self.row_kind: RowKind = "iteration" if iterations else "episode" if LENGTH in self.store.names else "step"
         for column in (*labels, *outcomes):
             if column not in self.store.names:
                 raise RewardError(f"there is no column {quoted(column)}.{suggest(column, self.columns)}")
@@ -65,6 +70,17 @@ class Run:
         self.file_columns: list[str] = []  # for a log whose mapping can be changed, the columns as they were named
         self.fixed_keys = False  # its format says which columns are the episode, the reward and so on
         self.own_spec = None if spec is None else replace(spec, unexplained_id=self.unexplained_id)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was assumed or left out in making the run, as sentences."""
+        return tuple(note.text for note in self.coded_notes)
+
+    def with_notes(self, notes: Iterable[Note | str]) -> Run:
+        """The same run with `notes` in place of its own."""
+        run = copy(self)
+        run.coded_notes = tuple(as_note(note) for note in notes)
+        return run
 
     @property
     def spec(self) -> Spec:
@@ -135,7 +151,7 @@ class Run:
     @property
     def has_steps(self) -> bool:
         """False if a row is a whole episode or a training iteration."""
-        return self.domain != CURVES and LENGTH not in self.columns
+        return self.row_kind == "step"
 
     @cached_property
     def ranked(self) -> Flags:
@@ -231,9 +247,9 @@ class Run:
         (found,) = self.store.slice(row, 1, [*self.store.keys, "step"]).to_pylist()
         return ", ".join(f"{key} {value}" for key, value in found.items())
 
-    def with_steps(self, steps: pa.Table | Steps, spec: Spec | None, notes: Sequence[str] = ()) -> Run:
+    def with_steps(self, steps: pa.Table | Steps, spec: Spec | None, notes: Sequence[Note | str] = ()) -> Run:
         """The same recording with other columns, another spec and more notes."""
-        run = Run(steps, spec, **{**self._details(), "name": self.name, "notes": [*self.notes, *notes]})
+        run = Run(steps, spec, **{**self._details(), "name": self.name, "notes": [*self.coded_notes, *notes]})
         run.file_columns, run.fixed_keys = self.file_columns, self.fixed_keys
         return run
 
@@ -243,7 +259,8 @@ class Run:
         storage.write(Path(folder), self.store.tables(), spec, self._details(), overwrite=overwrite)
 
     def _details(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in ("labels", "outcomes", "frames", "domain", "origin", "notes")}
+        details = {key: getattr(self, key) for key in ("labels", "outcomes", "frames", "domain", "origin")}
+        return {**details, "notes": self.coded_notes, "iterations": self.row_kind == "iteration"}
 
     def __repr__(self) -> str:
         return f"<Run {self.name!r}: {self.layout.count:,} episodes, {len(self.store):,} steps>"

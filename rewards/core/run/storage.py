@@ -14,11 +14,17 @@ from pydantic import BaseModel, ValidationError
 
 from rewards.core.errors import RewardError, located
 from rewards.core.files import atomic, refuse_existing
+from rewards.core.notes import CAVEAT, MATCH, REMARK, Note
 from rewards.core.spec.spec import Spec
 
 FORMAT = 1
 ROW_GROUP = 2**19  # a replay of a large run reads one
 MANIFEST, STEPS, SPEC, FRAMES = "run.json", "steps.parquet", "spec.toml", "frames.parquet"
+_ITERATIONS = "curves"  # stands in place of the domain when the rows are training iterations
+
+# How the notes that code acts on are worded in files without `note_codes`. Those files don't change, so nor do these.
+_UNCODED_MATCHES = ("The run's own spec reproduces", "The run's own spec misses", "No set of columns adds up to the")
+_UNCODED_CAVEATS = ("no evidence of who", "model-written")
 
 
 class _Details(BaseModel):
@@ -27,6 +33,7 @@ class _Details(BaseModel):
     domain: str | None = None
     origin: str = ""
     notes: list[str] = []
+    note_codes: list[str] = []  # one for each note. Older files have none
 
 
 def is_run(folder: Path) -> bool:
@@ -66,7 +73,7 @@ def write(
             # A row group for each episode, so that a replay reads only its own.
             options = {"row_group_size": 1, "write_statistics": False, "use_dictionary": False}
             pq.write_table(table, scratch / FRAMES, compression="zstd", compression_level=15, **options)
-        manifest = json.dumps({"format": FORMAT, **details}, indent=2, ensure_ascii=False)
+        manifest = json.dumps({"format": FORMAT, **_as_stored(details).model_dump()}, indent=2, ensure_ascii=False)
         (scratch / MANIFEST).write_text(manifest + "\n", encoding="utf-8")
         if spec is not None:
             (scratch / SPEC).write_text(spec, encoding="utf-8")
@@ -114,6 +121,40 @@ class _StoredFrames(Mapping[str, str]):
         return len(self.groups)
 
 
+def _as_stored(details: dict[str, Any]) -> _Details:
+    """The arguments of `Run` as the manifest holds them."""
+    return _Details(
+        labels=details["labels"],
+        outcomes=details["outcomes"],
+        domain=_ITERATIONS if details["iterations"] else details["domain"],
+        origin=details["origin"],
+        notes=[note.text for note in details["notes"]],
+        note_codes=[note.code for note in details["notes"]],
+    )
+
+
+def _as_arguments(stored: _Details) -> dict[str, Any]:
+    """The reverse of `_as_stored`."""
+    codes = stored.note_codes
+    if len(codes) != len(stored.notes):
+        codes = [_code_of_uncoded(text) for text in stored.notes]
+    iterations = stored.domain == _ITERATIONS
+    return {
+        "labels": stored.labels,
+        "outcomes": stored.outcomes,
+        "domain": None if iterations else stored.domain,
+        "origin": stored.origin,
+        "notes": [Note(code, text) for code, text in zip(codes, stored.notes, strict=True)],
+        "iterations": iterations,
+    }
+
+
+def _code_of_uncoded(text: str) -> str:
+    if text.startswith(_UNCODED_MATCHES):
+        return MATCH
+    return CAVEAT if any(phrase in text for phrase in _UNCODED_CAVEATS) else REMARK
+
+
 def _read_manifest(data: bytes) -> dict[str, Any]:
     try:
         manifest = json.loads(data)
@@ -127,7 +168,7 @@ def _read_manifest(data: bytes) -> dict[str, Any]:
             f"this run is in format {version}, and this version reads up to {FORMAT}. Upgrade Reward Desk."
         )
     try:
-        return _Details.model_validate(manifest).model_dump()
+        return _as_arguments(_Details.model_validate(manifest))
     except ValidationError as error:
         fault = error.errors()[0]
         raise RewardError(f"'{fault['loc'][0]}' is damaged: {fault['msg']}.") from None

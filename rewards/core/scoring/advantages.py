@@ -22,6 +22,7 @@ from rewards.core.errors import counted
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.formula.nodes import every, node
 from rewards.core.formula.tiers import TOLERANCE
+from rewards.core.notes import Note
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.spec.program import CompiledTerm
@@ -90,13 +91,14 @@ def batches(run: Run) -> Ints:
     return np.asarray(codes, dtype=np.intp)
 
 
-def ungrouped_notes(run: Run) -> list[str]:
+def ungrouped_notes(run: Run) -> list[Note]:
     if run.groups is None or not len(blank := np.flatnonzero(run.groups[0] < 0)):
         return []
-    return [
+    text = (
         f"The group is blank in {counted(len(blank), 'episode')}, first in episode {run.ids[blank[0]][0]}. "
         "An episode without a group has no advantage."
-    ]
+    )
+    return [Note("blank-group", text)]
 
 
 def _presence(scores: Scores, terms: list[CompiledTerm]) -> tuple[Flags, Flags]:

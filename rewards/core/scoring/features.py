@@ -9,6 +9,7 @@ import numpy as np
 from rewards.core.errors import RewardError, counted, suggest
 from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import Node
+from rewards.core.notes import MISSING_VALUES, Note
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.products import ScoringPlan
@@ -19,11 +20,11 @@ from rewards.core.spec.spec import Spec
 @dataclass(frozen=True)
 class Sums:
     matrix: Floats  # episodes × features, discounted
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     key: Hashable
 
 
-def check_signals(run: Run, spec: Spec) -> list[str]:
+def check_signals(run: Run, spec: Spec) -> list[Note]:
     """Raise if `spec` reads something that `run` lacks. Returns notes on the columns it can do without."""
     notes = []
     for column, key in spec.program.uses.items():
@@ -36,7 +37,8 @@ def check_signals(run: Run, spec: Spec) -> list[str]:
             hint = suggest(column.name, (name for name in known if name != column.name))
             if column not in spec.program.optional:
                 raise RewardError(f"{spec.place(key)}: {run.name} has no signal '{column.name}'.{hint}")
-            notes.append(f"The run has no signal '{column.name}', so has() is false for it on every step.")
+            text = f"The run has no signal '{column.name}', so has() is false for it on every step."
+            notes.append(Note("absent-signal", text))
     return notes
 
 
@@ -58,10 +60,11 @@ def episode_sums(run: Run, spec: Spec, plan: ScoringPlan, gap: Node | None) -> S
             missing, _, row = next(answers)
             if missing:
                 subject = "'total'" if part.name == ADJUSTMENT else f"The term '{part.name}'"
-                notes.append(
+                text = (
                     f"{subject} is missing or not finite on {counted(int(missing), 'step')}, "
                     f"first at {run.place(int(row))}. It counts as 0 there."
                 )
+                notes.append(Note(MISSING_VALUES, text, part.name))
         return Sums(np.array([*columns, *answers]).reshape(-1, run.layout.count).T, tuple(notes), key)
 
     key = plan, gap, run.layout, tuple(spec.knobs[name] for name in plan.feature_knobs)

@@ -1,5 +1,6 @@
 """Compare a logged reward with what a spec pays, step by step."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from rewards.core.errors import counted
 from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import LOGGED, Node, add, const, mul, node, only, signal, with_knobs
+from rewards.core.notes import MATCH, Note
 from rewards.core.run.columns import as_numbers
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
@@ -27,7 +29,7 @@ def rounding_unit(values: Floats) -> float:
     return 0.0
 
 
-def reconciled(run: Run, spec: Spec, notes: list[str]) -> Run:
+def reconciled(run: Run, spec: Spec, notes: Sequence[Note | str]) -> Run:
     """`run` with `spec` as its own, and what the spec leaves of the logged reward fixed as unexplained."""
     gap = None
     if "reward" in run.columns and run.has_numbers("reward"):
@@ -36,7 +38,7 @@ def reconciled(run: Run, spec: Spec, notes: list[str]) -> Run:
     result = run.with_steps(run.store.with_unexplained(gap), spec, notes)
     match = match_of(result)
     if match is not None:
-        result.notes = (match.sentence, *result.notes)
+        return result.with_notes([Note(MATCH, match.sentence), *result.coded_notes])
     return result
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from rewards.core.errors import RewardError, counted, quoted, suggest
 from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import LOGGED, MISSING, node, only, walk
+from rewards.core.notes import Note
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.advantages import Advantages, advantages_of, ungrouped_notes
@@ -99,20 +100,28 @@ class Scores:
     @cached_property
     def notes(self) -> list[str]:
         """What a reader of these numbers should know: missing values, assumptions, an absent outcome."""
-        notes = [*self.run.notes, *self._notes, *filter(None, [self._outcome_fault])]
+        return [note.text for note in self.coded_notes]
+
+    @cached_property
+    def coded_notes(self) -> list[Note]:
+        """`notes`, each with its code."""
+        notes = [*self.run.coded_notes, *self._notes]
+        if self._outcome_fault:
+            notes.append(Note("no-outcome", self._outcome_fault))
         if self.unexplained is None and self.run.store.unexplained is not None:
-            notes.append("This spec is not the run's own, so its returns leave that unexplained gap out.")
+            text = "This spec is not the run's own, so its returns leave that unexplained gap out."
+            notes.append(Note("other-spec", text))
         if "reward" in self.run.columns:
             ((blank, _, row),) = self.run.reduce([Query("peak", node("not", node("finite", LOGGED)))], {})
             if blank:
-                notes.append(
+                text = (
                     f"The logged reward is missing or not finite on {counted(int(blank), 'step')}, "
                     f"first at {self.run.place(int(row))}. It counts as 0 there."
                 )
+                notes.append(Note("missing-reward", text))
         if self.grouped and (left_out := int((~self.grouped.counted & (self.grouped.group_of >= 0)).sum())):
-            notes.append(
-                f"Every term is missing in {counted(left_out, 'episode')}. Each is left out of its group and gets 0."
-            )
+            text = f"Every term is missing in {counted(left_out, 'episode')}. Each is left out of its group and gets 0."
+            notes.append(Note("unscored-episodes", text))
         return [*notes, *range_notes(self.run, self.spec), *ungrouped_notes(self.run)]
 
     def steps(self, episode: str, agent: str | None = None) -> pd.DataFrame:

@@ -2,12 +2,13 @@
 
 from rewards.core.errors import counted
 from rewards.core.formula.nodes import Node, const, every, node, signal
+from rewards.core.notes import Note
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 
 
-def range_notes(run: Run, spec: Spec) -> list[str]:
+def range_notes(run: Run, spec: Spec) -> list[Note]:
     """A note for each recorded column that the reward reads and that is out of range. `spec` must fit `run`."""
     read = {column.name for column in spec.program.uses}
     declared = [
@@ -18,18 +19,19 @@ def range_notes(run: Run, spec: Spec) -> list[str]:
     return run.cached(("ranges", *declared), lambda: _notes(run, declared), lambda _: 0)
 
 
-def _notes(run: Run, declared: list[tuple[str, float | None, float | None]]) -> list[str]:
+def _notes(run: Run, declared: list[tuple[str, float | None, float | None]]) -> list[Note]:
     notes = []
     found = run.reduce([Query("peak", _beyond(*it)) for it in declared], {})
     for (column, low, high), (count, _, row) in zip(declared, found, strict=True):
         if count:
             value = run.store.slice(int(row), 1, [str(run.find(column))])[0][0].as_py()
             span = f"up to {high:g}" if low is None else f"from {low:g}" if high is None else f"{low:g} to {high:g}"
-            notes.append(
+            text = (
                 f"The signal '{column}' is outside its declared range ({span}) on {counted(int(count), 'step')}, "
                 f"first at {run.place(int(row))}, where it is {float(value):.7g}. "
                 "It is used as it is, so a step can pay beyond the bounds."
             )
+            notes.append(Note("out-of-range", text))
     return notes
 
 

@@ -74,8 +74,7 @@ def _groupings(files: dict[Path, str], whole: Files) -> Iterator[tuple[Files, st
 
 
 def _noted(run: Run, note: str) -> Run:
-    run.notes += (note,)
-    return run
+    return run.with_notes([*run.coded_notes, note])
 
 
 def compared_on_disk(runs: dict[Path, Run], options: Options, name: str, cluster: Cluster | None) -> Run:

@@ -100,8 +100,7 @@ class Files:
                     raise
                 notes = [f"The log is held in memory, since {reason}."]
         run = read_step_table(Sheet(self._whole().table, head.beside), options, name)
-        run.notes += tuple(notes)
-        return run
+        return run.with_notes([*run.coded_notes, *notes])
 
     def _logged_steps(self, options: Options, workers: Workers) -> tuple[PartSteps, list[str]]:
         """The steps as `shaped` would give them, and notes. It may rename and scale columns, but not change rows."""

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rewards.core.errors import RewardError, counted
-from rewards.core.run.run import CURVES, Run
+from rewards.core.run.run import Run
 from rewards.core.scoring.reconcile import reconciled
 from rewards.io.infer.spec_writer import SpecWriter
 from rewards.io.options import Options, number, term_columns
@@ -40,7 +40,7 @@ def read_isaac(path: Path, options: Options, name: str) -> Run:
     if silent := [tag.split("/", 1)[-1] for tag in terms if not table[tag].any()]:
         notes.append(f"Zero throughout, as a term at weight 0 is, so no slider brings it back: {', '.join(silent)}.")
     run = Run(
-        table, name=name, domain=CURVES, origin=f"Isaac Lab's TensorBoard log: {counted(len(table), 'iteration')}"
+        table, name=name, iterations=True, origin=f"Isaac Lab's TensorBoard log: {counted(len(table), 'iteration')}"
     )
     return reconciled(run, writer.spec(), notes)
 

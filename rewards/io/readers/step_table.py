@@ -84,11 +84,11 @@ def step_run(steps: Steps, source: Sheet, options: Options, name: str, notes: li
         run.has_numbers("reward")
         others = [it for it in run.columns if it not in (*KEYS, *run.labels) and is_text(steps.schema.field(it).type)]
         notes += filter(None, (_stray_text(run, bare.sample(), it) for it in others))
-    run.notes = tuple(notes)
+    run = run.with_notes(notes)
     endings = endings_of(columns)
     signals = [it for it in run.signals if it not in endings]
     run = _with_spec(run, lambda sample: _spec(sample, signals, outcome, options, source.beside))
-    run.notes = (*run.notes, *shared_reward_notes(run))
+    run = run.with_notes([*run.coded_notes, *shared_reward_notes(run)])
     run.file_columns = source.table.column_names
     return run
 

@@ -12,7 +12,7 @@ from rewards.analysis.names import amount, noun, readable, signal_label, term_la
 from rewards.analysis.shares import shares
 from rewards.core.errors import counted
 from rewards.core.formula.tiers import TOLERANCE
-from rewards.core.run.run import CURVES, Run
+from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 from rewards.reports.story import captions
@@ -37,7 +37,7 @@ def tiles(run: Run, spec: Spec, baseline: Spec, story: Story, findings: list[dic
 
     before = ", against {baseline} at the baseline" * (baseline != spec)
     found = [tile("Average reward", "{return}", f"over {counted(int(run.ranked.sum()), _unit(run))}{before}")]
-    if run.ranked.sum() > 1 and run.domain != CURVES:
+    if run.ranked.sum() > 1 and run.row_kind != "iteration":
         found.append(
             tile("Paid most", "{winner}", "earns {return of winner}" + " on average" * (scored.by is not None))
         )
@@ -98,7 +98,7 @@ def lone_terms(scores: Scores) -> dict[str, str]:
 
 def source(run: Run, spec: Spec, baseline: Spec) -> dict[str, str]:
     size = counted(run.layout.count, _unit(run))
-    size += f", {counted(int(run.lengths.sum()), 'step')}" * (run.domain != CURVES and not run.one_step)
+    size += f", {counted(int(run.lengths.sum()), 'step')}" * (run.row_kind != "iteration" and not run.one_step)
     fingerprint = hashlib.sha256(spec.to_toml().encode()).hexdigest()[:12]
     file = f"{Path(spec.source).name}, " * spec.source.endswith(".toml")
     return {
@@ -111,4 +111,4 @@ def source(run: Run, spec: Spec, baseline: Spec) -> dict[str, str]:
 
 
 def _unit(run: Run) -> str:
-    return "training iteration" if run.domain == CURVES else noun(run)
+    return "training iteration" if run.row_kind == "iteration" else noun(run)

@@ -8,7 +8,7 @@ import numpy as np
 from rewards.analysis.changes import changes
 from rewards.analysis.names import signal_label
 from rewards.core.errors import counted
-from rewards.core.run.run import CURVES, Run
+from rewards.core.run.run import Run
 from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED
 from rewards.core.spec.spec import Spec
 from rewards.reports.story.captions import literal
@@ -26,7 +26,7 @@ _EXTRA_PARTS = {
 def draft(run: Run, spec: Spec, baseline: Spec) -> Story:
     """What is rewarded, which behaviour wins, the best and the worst episode, and what changed."""
     scored = score_scene(run, Scene(view="parts", reward=Reward.of(spec, run)))
-    several, curves = run.ranked.sum() > 1, run.domain == CURVES
+    several, curves = run.ranked.sum() > 1, run.row_kind == "iteration"
     views: list[View] = ["parts"]
     views += ["ranking"] if several else []
     views += ["goal"] if several and scored.scores.outcome is not None and not curves else []
@@ -97,7 +97,7 @@ def _words(scored: Scored) -> tuple[str, str]:
         case "parts":
             size = counted(len(spec.model.terms), "part")
             extras = "".join(words for name, words in _EXTRA_PARTS.items() if name in scored.scores.term_buckets)
-            one = "training iteration" if run.domain == CURVES else "episode, which is one attempt at the task,"
+            one = "training iteration" if run.row_kind == "iteration" else "episode, which is one attempt at the task,"
             each = " for each agent" * ("agent" in run.keys)
             which = "An average" if run.ranked.sum() > 1 else "The recorded"
             return (
@@ -105,7 +105,7 @@ def _words(scored: Scored) -> tuple[str, str]:
                 f"A reward is the score that training pushes up. This one has {size}.{extras} "
                 f"{which} {one} earns {{return}}{each}.{parts}",
             )
-        case "ranking" if run.domain == CURVES:
+        case "ranking" if run.row_kind == "iteration":
             return "How did the reward change in training?", "It ranges from {return of worst} to {return of best}."
         case "ranking":
             average = " on average" * (scored.by is not None)
@@ -133,7 +133,7 @@ def _words(scored: Scored) -> tuple[str, str]:
         case "goal":
             return "How are rewards spread?", "Episodes earn from {return of worst} to {return of best}."
         case "changes":
-            first = "" if run.domain == CURVES or run.ranked.sum() < 2 else " {winner} is now paid most."
+            first = "" if run.row_kind == "iteration" or run.ranked.sum() < 2 else " {winner} is now paid most."
             return "What changed?", f"The average reward was {{baseline}} and is now {{return}}.{first}"
         case "ceiling":
             return (

@@ -9,12 +9,14 @@ import pandas as pd
 import streamlit as st
 
 from rewards.analysis.names import amount, noun, number, term_label
+from rewards.core.domains import domains
 from rewards.core.errors import RewardError
+from rewards.core.notes import MATCH
 from rewards.core.run.run import Run
 from rewards.core.scoring.reconcile import match_of
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
-from rewards.domains import DOMAINS, Progress
+from rewards.domains import Progress
 from rewards.io import sources
 from rewards.io.options import KNOWN, pairs
 from rewards.ui import pickers, session
@@ -38,9 +40,9 @@ def summary(desk: Desk) -> None:
             "`reward=COLUMN`, or upload a spec on Tune."
         )
     scores = desk.scores(per_agent=True) if desk.work.setting else None
-    for note in scores.notes if scores else run.notes:
-        if not match or note != match.sentence:
-            st.info(markdown(note))
+    for note in scores.coded_notes if scores else run.coded_notes:
+        if not match or note.code != MATCH:
+            st.info(markdown(note.text))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.metric("Episodes", f"{run.index.get_level_values('episode').nunique():,}")
         st.metric("Steps", f"{len(run.store):,}")
@@ -143,7 +145,7 @@ def samples(desk: Desk) -> None:
         if earlier and ref is earlier[0]:
             st.caption("Recently uploaded, simulated or trained")
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            about = f"  \n:gray[{DOMAINS[ref.ref].about}]" if ref.ref in DOMAINS else ""
+            about = f"  \n:gray[{domains()[ref.ref].about}]" if ref.ref in domains() else ""
             st.markdown(markdown(ref.title) + about, width="stretch")
             is_open = ref.ref == desk.ref.ref
             st.button(
@@ -156,7 +158,7 @@ def samples(desk: Desk) -> None:
 
 
 def simulate(desk: Desk) -> None:
-    titles = {name: DOMAINS[name].title for name in _EPISODES}
+    titles = {name: domains()[name].title for name in _EPISODES}
     style: dict[str, Any] = {"widget": st.segmented_control, "required": True, "label_visibility": "collapsed"}
     domain = pickers.one(desk, "simulate", "Domain", titles, desk.run.domain, **style)
     with st.form("simulate", border=False):

@@ -152,7 +152,7 @@ def _preview(desk: Desk, spec: Spec, name: str, subject: str) -> None:
     sample = desk.run.sample()
     values = spec.knobs[name] * next(evaluate([term.unweighted], spec.knobs, sample.rows()))
     paid, scores = values[values != 0], score(desk.run, spec)
-    notes = " ".join(note for note in scores.notes if note.startswith(f"The term '{name}'"))
+    notes = " ".join(note.text for note in scores.coded_notes if note.term == name)
     if not len(paid):
         st.info(
             markdown(

@@ -9,6 +9,7 @@ import streamlit as st
 
 from rewards.analysis.changes import Change, changes
 from rewards.core.errors import RewardError, counted
+from rewards.core.notes import MATCH
 from rewards.core.run.pooling import TEAM, TEAM_MEAN, units
 from rewards.core.run.run import Run
 from rewards.core.scoring.features import check_signals
@@ -102,7 +103,7 @@ def _title(draft: Draft) -> str:
 
 def _status(desk: Desk) -> None:
     match = match_of(desk.run)
-    notes = [note for note in desk.scores(per_agent=True).notes if not match or note != match.sentence]
+    notes = [note.text for note in desk.scores(per_agent=True).coded_notes if not match or note.code != MATCH]
     if not match and not notes:
         return
     good = match is None or match.good

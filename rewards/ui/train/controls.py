@@ -4,9 +4,8 @@ from typing import Any
 
 import streamlit as st
 
+from rewards.core.domains import domains
 from rewards.core.errors import RewardError
-from rewards.core.run.run import CURVES
-from rewards.domains import DOMAINS
 from rewards.training.plan import (
     BUILT_IN,
     DEFAULT_SECONDS,
@@ -30,7 +29,7 @@ _ELSEWHERE = "Choose the trading or grid sample to try training, or export this 
 def show(desk: Desk) -> None:
     run, private = desk.run, library.is_private()
     built_in = run.domain in BUILT_IN
-    if not built_in and (run.domain in (*DOMAINS, CURVES) or run.groups or "agent" in run.keys):
+    if not built_in and (run.domain in domains() or run.row_kind == "iteration" or run.groups or "agent" in run.keys):
         raise shell.NothingToShow(f"This kind of run has no environment to train in here. {_ELSEWHERE}")
     if not built_in and not private:
         raise shell.NothingToShow(f"This server is shared, so it runs only the built-in environments. {_ELSEWHERE}")

@@ -63,7 +63,7 @@ def read_replays(files: dict[Path, str], name: str) -> Run:
     run = recording.run(None, [], name=name, origin=f"RLRLGym: {counted(len(digests), 'replay')}")
     run = reconciled(run.with_steps(run.steps.drop_columns("load_ratio"), None), Spec.load("grid-rlrlgym"), notes)
     if run.unexplained is not None:
-        run.notes = (*run.notes[:2], _MISMATCH, *run.notes[2:])
+        run = run.with_notes([*run.coded_notes[:2], _MISMATCH, *run.coded_notes[2:]])
     return run
 
 

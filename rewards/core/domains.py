@@ -1,0 +1,35 @@
+"""What a domain is, and how general code finds the built-in ones without naming or importing any."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from pkgutil import resolve_name
+
+
+@dataclass(frozen=True)
+class Domain:
+    """A built-in kind of run. It has a sample of the same name in `sample_runs`.
+
+    The parts that hold code are given as "module:name", for `pkgutil.resolve_name`, so that each is imported only
+    by the layer that uses it, and only when it does.
+    """
+
+    name: str
+    title: str
+    about: str
+    folder: Path  # holds `presets/*.toml`, and perhaps `story.toml`
+    readers: tuple[str, ...] = ()  # each an `io.reader.Reader`
+    scene: str | None = None  # how `views.scenes` replays an episode
+    simulator: str | None = None  # its settings, and how to record its scripted policies
+    task: str | None = None  # a `training.tasks.base.Task`
+    agent_kinds: tuple[str, ...] = ()  # labels that an agent keeps for a whole episode, by which agents can be pooled
+    agent_alliances: tuple[str, ...] = ()  # the same, for labels whose values mean something only within one episode
+    scores_texts: bool = False  # whether an episode is one completion
+
+
+@cache
+def domains() -> Mapping[str, Domain]:
+    """The built-in domains by name, in the order in which they are offered."""
+    registered: tuple[Domain, ...] = resolve_name("rewards.domains:DOMAINS")
+    return {domain.name: domain for domain in registered}

@@ -1,0 +1,26 @@
+"""What a reader of a run or its scores should know. People read a note's text; code reads only its `code`."""
+
+from typing import NamedTuple
+
+# The codes that some code acts on. Every other note's code is written where the note is.
+MATCH = "match"  # how well the run's own spec reproduces its logged reward
+CAVEAT = "caveat"  # must stand beside the run's texts wherever they are shown
+MISSING_VALUES = "missing-values"  # `term` is missing or not finite on some steps
+REMARK = "remark"  # given as plain text, by a user or an older file
+
+
+class Note(NamedTuple):
+    """One or more whole sentences. `term` names the term that they are about, if there is one."""
+
+    code: str
+    text: str
+    term: str | None = None
+
+
+def as_note(note: Note | str) -> Note:
+    """A note as it is, and plain text as a remark.
+
+    >>> as_note("Recorded on a Friday.")
+    Note(code='remark', text='Recorded on a Friday.', term=None)
+    """
+    return note if isinstance(note, Note) else Note(REMARK, note)
