@@ -93,11 +93,13 @@ PartName = Annotated[str, AfterValidator(_part_name)]
 Formula = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
 
 
-class _Model(BaseModel):
+class StrictModel(BaseModel):
+    """A table of a TOML file: it can't be changed, and refuses unknown keys, wrong types, NaN and infinity."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
 
-class _Described(_Model):
+class _Described(StrictModel):
     label: str | None = None
     about: str | None = None
 
@@ -131,7 +133,7 @@ class Param(_Ranged):
     export: str | None = None
 
 
-class TierRow(_Model):
+class TierRow(StrictModel):
     id: Annotated[str, Field(pattern=r"^[\w-]+$")]
     op: Comparison
     threshold: float
@@ -154,19 +156,19 @@ class Term(_Ranged):
     export: str | None = None
 
 
-class Trainer(_Model):
+class Trainer(StrictModel):
     kind: Literal["highway", "vector", "simple_spread", "trl", "isaaclab"] | None = None
     env: str | None = None
     terms: dict[str, str] = {}  # what the trainer computes, in its order and under its names: FORMULA [when CONDITION]
 
 
-class Ignored(_Model):
+class Ignored(StrictModel):
     rule: Annotated[str, AfterValidator(_rule)]
     term: str | None = None  # or a tier table, or one of its rows as TABLE.ID
     why: Annotated[str, AfterValidator(_reason)]
 
 
-class Audit(_Model):
+class Audit(StrictModel):
     expect: list[Annotated[str, AfterValidator(_expectation)]] = []
     ignore: list[Ignored] = []
 
@@ -174,7 +176,7 @@ class Audit(_Model):
 _ParamOrNumber = Annotated[Param, BeforeValidator(lambda it: it if isinstance(it, dict) else {"value": it})]
 
 
-class SpecFile(_Model):
+class SpecFile(StrictModel):
     format: Literal[1] = 1
     name: str | None = None
     about: str | None = None
