@@ -12,7 +12,7 @@ import numpy as np
 import rewards
 from benchmarks.audit.cases import DOMAINS, Case, sound_case
 from benchmarks.audit.faults import FAULTS, Fault
-from rewards.core.spec.schema import AUDIT_RULES
+from rewards.analysis.audit.engine import RULES
 
 # Look only at the first while changing a rule. The second is for the figures in the docs.
 TUNING, HELD_OUT = range(6), range(100, 120)
@@ -46,10 +46,11 @@ class Tally:
         self.mistakes += [f"missed, {name}: {fault.rule}, {fault.plant.__name__}"] * (not hits)
 
     def table(self) -> str:
-        rows = [(f"`{it}`", self.planted[it], self.found[it], self.fixed[it], self.alarms[it]) for it in AUDIT_RULES]
-        rows.append(("**all**", self.planted.total(), self.found.total(), self.fixed.total(), self.alarms.total()))
+        columns = self.planted, self.found, self.fixed, self.alarms
+        rows = {f"`{rule.id}`": [column[rule.id] for column in columns] for rule in RULES}
+        rows["**all**"] = [column.total() for column in columns]
         lines = ["| rule | planted | found | recall | with a fix | false alarms |", "|---|--:|--:|--:|--:|--:|"]
-        for rule, planted, found, fixed, alarms in rows:
+        for rule, (planted, found, fixed, alarms) in rows.items():
             lines.append(f"| {rule} | {planted} | {found} | {found / max(planted, 1):.1%} | {fixed} | {alarms} |")
         errors, warnings = self.severities["error"], self.severities["warning"]
         each = f"{warnings / self.sound:.2f} a reward"

@@ -12,16 +12,17 @@ from benchmarks.audit.__main__ import measure
 from rewards import Run, Spec
 from rewards.analysis.audit.engine import RULES
 from rewards.analysis.audit.subject import Subject
-from rewards.core.spec.schema import AUDIT_RULES
+from rewards.core.spec.schema import validate_audit
 from rewards.ui.toolbar import audit_badge
 from tests.audit.helpers import found, places, terms
 from tests.core.test_three_paths import NUMBERS, random_spec
 
 
 def test_the_format_the_engine_and_the_docs_know_the_same_rules():
-    assert sorted(rule.id for rule in RULES) == sorted(AUDIT_RULES)
+    ignore = [{"rule": rule.id, "why": "It is meant."} for rule in RULES]
+    assert [entry.rule for entry in validate_audit({"ignore": ignore}).ignore] == [rule.id for rule in RULES]
     page = (Path(__file__).parents[2] / "docs/audit.md").read_text()
-    assert all(page.count(f"| `{rule}`") == 2 for rule in AUDIT_RULES)
+    assert all(page.count(f"| `{rule.id}`") == 2 for rule in RULES)
 
 
 def random_run(rng):
@@ -60,7 +61,7 @@ def test_random_rewards_on_odd_runs(batch):
 
 def test_the_benchmark_on_one_seed():
     tally = measure([0], ["trading", "text"])
-    assert set(tally.planted) == set(AUDIT_RULES)
+    assert set(tally.planted) == {rule.id for rule in RULES}
     assert tally.mistakes == []
 
 
