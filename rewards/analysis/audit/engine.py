@@ -8,8 +8,8 @@ from itertools import islice
 
 import numpy as np
 
-from rewards.analysis.audit import groups, lengths, logs, loops, rankings, scales, terms, tiers, twins
 from rewards.analysis.audit.finding import Finding, Fix, Flaw, Severity
+from rewards.analysis.audit.rules import groups, lengths, logs, loops, rankings, scales, terms, tiers, twins
 from rewards.analysis.audit.subject import Subject
 from rewards.core.errors import RewardError, quoted
 from rewards.core.run.run import Run

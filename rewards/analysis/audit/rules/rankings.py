@@ -9,8 +9,8 @@ from itertools import chain, pairwise
 import numpy as np
 import pandas as pd
 
-from rewards.analysis.audit.causes import cause_of_misalignment, jump
 from rewards.analysis.audit.finding import Evidence, Fix, Flaw
+from rewards.analysis.audit.rules.causes import cause_of_misalignment, jump
 from rewards.analysis.audit.subject import Subject, some_of
 from rewards.analysis.explain import explain
 from rewards.analysis.names import amount, noun, number

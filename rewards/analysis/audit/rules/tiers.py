@@ -10,8 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from rewards.analysis.audit.edges import formula_gaps
 from rewards.analysis.audit.finding import Evidence, Fix, Flaw
+from rewards.analysis.audit.rules.edges import formula_gaps
 from rewards.analysis.audit.steps import MOST_EVIDENCE
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.names import number, row_label, table_label
