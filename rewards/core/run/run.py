@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 import numpy as np
 import pandas as pd
@@ -29,6 +28,25 @@ RowKind = Literal["step", "episode", "iteration"]  # an iteration is one of trai
 SAMPLE_STEPS = 500_000  # of a run on disk, for what needs steps side by side
 CHART_STEPS = 200_000  # of any run, for a histogram
 T = TypeVar("T")
+
+
+class RunArguments(TypedDict, total=False):
+    """The arguments of `Run`, as `Run.replace` takes them."""
+
+    steps: pa.Table | pd.DataFrame | Steps
+    spec: Spec | None
+    labels: Sequence[str]
+    outcomes: Sequence[str]
+    frames: Mapping[str, str] | None
+    name: str
+    domain: str | None
+    origin: str
+    notes: Sequence[Note | str]
+    iterations: bool
+    file_columns: Sequence[str]
+    fixed_keys: bool
+    group_names: Sequence[str] | None
+    unexplained_id: str | None
 
 
 class Run:
@@ -53,9 +71,15 @@ class Run:
         origin: str = "",
         notes: Sequence[Note | str] = (),
         iterations: bool = False,
+        file_columns: Sequence[str] = (),
+        fixed_keys: bool = False,
+        group_names: Sequence[str] | None = None,
+        unexplained_id: str | None = None,
     ) -> None:
         self.store = steps if isinstance(steps, Steps) else TableSteps(steps)
-        self.keys, self.layout, self.unexplained_id = self.store.keys, self.store.layout, self.store.unexplained_id
+        self.keys, self.layout = self.store.keys, self.store.layout
+        self.unexplained_id = unexplained_id or self.store.unexplained_id
+        self._group_names = None if group_names is None else tuple(group_names)
         self.labels, self.outcomes = tuple(labels), tuple(outcomes)
         self.frames = {} if frames is None else frames
         self.name, self.domain, self.origin = name, domain, origin
@@ -67,8 +91,8 @@ class Run:
         self._cache = Cache(entries=1024, budget=256 * 2**20)
         self.matrices = Cache(entries=24, budget=512 * 2**20)  # a spec and a baseline for a dozen viewers
         self._samples = Cache(entries=3, budget=512 * 2**20)
-        self.file_columns: list[str] = []  # for a log whose mapping can be changed, the columns as they were named
-        self.fixed_keys = False  # its format says which columns are the episode, the reward and so on
+        self.file_columns: Sequence[str] = list(file_columns)
+        self.fixed_keys = fixed_keys
         self.own_spec = None if spec is None else replace(spec, unexplained_id=self.unexplained_id)
 
     @property
@@ -76,11 +100,34 @@ class Run:
         """What was assumed or left out in making the run, as sentences."""
         return tuple(note.text for note in self.coded_notes)
 
+    def replace(self, **changes: Unpack[RunArguments]) -> Run:
+        """A run like this one, with some of the constructor's arguments changed. The steps are not copied."""
+        arguments: RunArguments = {
+            "steps": self.store,
+            "spec": self.own_spec,
+            "labels": self.labels,
+            "outcomes": self.outcomes,
+            "frames": self.frames,
+            "name": self.name,
+            "domain": self.domain,
+            "origin": self.origin,
+            "notes": self.coded_notes,
+            "iterations": self.row_kind == "iteration",
+            "file_columns": self.file_columns,
+            "fixed_keys": self.fixed_keys,
+        }
+        if "steps" not in changes:  # these two describe the steps
+            arguments["group_names"] = self._group_names
+            arguments["unexplained_id"] = self.unexplained_id
+        arguments.update(changes)
+        run = Run(**arguments)
+        if run.store is self.store:
+            run.matrices = self.matrices
+        return run
+
     def with_notes(self, notes: Iterable[Note | str]) -> Run:
         """The same run with `notes` in place of its own."""
-        run = copy(self)
-        run.coded_notes = tuple(as_note(note) for note in notes)
-        return run
+        return self.replace(notes=tuple(notes))
 
     @property
     def spec(self) -> Spec:
@@ -140,7 +187,7 @@ class Run:
         if "group" not in self.store.names:
             return None
         codes, names = pd.factorize(self.store.ends(["group"])[0].to_pandas())
-        return (codes.astype(np.intp), [str(name) for name in names]) if len(names) else None
+        return (codes.astype(np.intp), [str(name) for name in self._group_names or names]) if len(names) else None
 
     @property
     def lengths(self) -> Ints:
@@ -236,9 +283,7 @@ class Run:
         size = most or SAMPLE_STEPS
 
         def drawn() -> Run:
-            run = self.with_steps(self.store.sample(size), self.own_spec)
-            run.unexplained_id, run.own_spec = self.unexplained_id, self.own_spec
-            return run
+            return self.replace(steps=self.store.sample(size), unexplained_id=self.unexplained_id)
 
         return self._samples.cached(size, drawn, lambda it: it.steps.nbytes)
 
@@ -249,9 +294,7 @@ class Run:
 
     def with_steps(self, steps: pa.Table | Steps, spec: Spec | None, notes: Sequence[Note | str] = ()) -> Run:
         """The same recording with other columns, another spec and more notes."""
-        run = Run(steps, spec, **{**self._details(), "name": self.name, "notes": [*self.coded_notes, *notes]})
-        run.file_columns, run.fixed_keys = self.file_columns, self.fixed_keys
-        return run
+        return self.replace(steps=steps, spec=spec, notes=[*self.coded_notes, *notes])
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the run as a folder. With `overwrite`, an earlier run there is replaced; nothing else is."""

@@ -31,12 +31,13 @@ def check_signals(run: Run, spec: Spec) -> list[Note]:
         try:
             absent = not run.has_numbers(column.name)
         except RewardError as error:
-            raise RewardError(f"{spec.place(key)}: in {run.name}, {error}") from None
+            raise RewardError(f"in {run.name}, {error}", code=error.code, place=spec.place(key)) from None
         if absent and column.default is None:
             known = [*run.columns, *spec.model.params, *spec.model.signals, "first", "last", "discount"]
             hint = suggest(column.name, (name for name in known if name != column.name))
             if column not in spec.program.optional:
-                raise RewardError(f"{spec.place(key)}: {run.name} has no signal '{column.name}'.{hint}")
+                cause = f"{run.name} has no signal '{column.name}'.{hint}"
+                raise RewardError(cause, code="unknown-name", place=spec.place(key))
             text = f"The run has no signal '{column.name}', so has() is false for it on every step."
             notes.append(Note("absent-signal", text))
     return notes

@@ -56,7 +56,7 @@ class Scores:
             if not np.isfinite(self._returns).all():
                 column = np.nan_to_num(np.abs(self.matrix * self.coefficients), nan=np.inf).max(axis=0).argmax()
                 name = list(self.term_buckets)[self.column_terms[column]]
-                raise RewardError(f"{spec.source}: the term '{name}' is too large to add up.")
+                raise RewardError(f"the term '{name}' is too large to add up.", code="too-large", place=spec.source)
 
     @cached_property
     def returns(self) -> pd.Series[float]:

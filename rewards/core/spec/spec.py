@@ -13,6 +13,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
+from rewards.core.domains import domains
 from rewards.core.errors import RewardError, located, quoted, suggest
 from rewards.core.files import atomic, decode
 from rewards.core.formula.bounds import step_bounds
@@ -26,7 +27,7 @@ MAX_BYTES = 1_000_000
 @cache
 def presets() -> dict[str, Path]:
     """The built-in specs by name: every TOML file in a domain's `presets` folder."""
-    files = (Path(__file__).parents[2] / "domains").glob("*/presets/*.toml")
+    files = [path for domain in domains().values() for path in domain.folder.glob("presets/*.toml")]
     return {path.stem: path for path in sorted(files, key=lambda path: path.stem)}
 
 
@@ -48,9 +49,9 @@ class Spec:
         path = presets().get(name) or Path(name).expanduser()
         with located(name):
             if not path.exists():
-                raise RewardError(f"there is no such file or preset.{suggest(name, presets())}")
+                raise RewardError(f"there is no such file or preset.{suggest(name, presets())}", code="not-found")
             if path.stat().st_size > MAX_BYTES:
-                raise RewardError(f"a spec may have up to {MAX_BYTES:,} bytes. Is this a log?")
+                raise RewardError(f"a spec may have up to {MAX_BYTES:,} bytes. Is this a log?", code="too-large")
             data = path.read_bytes()
         return cls.parse(data, name)
 
@@ -62,16 +63,16 @@ class Spec:
                 text = decode(text)
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         if not text.strip():
-            raise RewardError(f"{source}: the spec is empty.")
+            raise RewardError("the spec is empty.", code="bad-spec", place=source)
         try:
             model = validate(tomllib.loads(text))
             values = {name: value for name, (_, value) in knob_keys(model).items()}
             return cls(source, compile_spec(model), text, values)
         except SpecError as error:
-            raise RewardError(f"{_place(source, text, error.key)}: {error}") from None
+            raise RewardError(str(error), code="bad-spec", place=_place(source, text, error.key)) from None
         except (ValueError, RecursionError) as error:
             cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
-            raise RewardError(f"{source}: this is not valid TOML: {cause}.") from None
+            raise RewardError(f"this is not valid TOML: {cause}.", code="bad-spec", place=source) from None
 
     @property
     def model(self) -> SpecFile:
@@ -98,11 +99,11 @@ class Spec:
         for name, value in knobs.items():
             if name not in self._values:
                 cause = f"there is no knob {quoted(name)}.{suggest(str(name), self._values)}"
-                raise RewardError(f"{self.source}: {cause}")
+                raise RewardError(cause, code="unknown-name", place=self.source)
             if not isinstance(value, Real) or not math.isfinite(value):
-                raise RewardError(f"the knob '{name}' needs a finite number, not {quoted(value)}.")
+                raise RewardError(f"the knob '{name}' needs a finite number, not {quoted(value)}.", code="bad-value")
             if name == "discount" and not 0 <= value <= 1:
-                raise RewardError(f"the discount must be from 0 to 1, not {value:g}.")
+                raise RewardError(f"the discount must be from 0 to 1, not {value:g}.", code="bad-value")
         return replace(self, _values=self._values | {name: float(value) for name, value in knobs.items()})
 
     def mute(self, buckets: Iterable[str]) -> Spec:
@@ -111,9 +112,11 @@ class Spec:
         known = [*self.program.buckets, *([UNEXPLAINED] if self.unexplained_id else [])]
         for name in names:
             if name == ADJUSTMENT:
-                raise RewardError(f"{self.source}: '{name}' is what 'total' changes, and can't be muted.")
+                cause = f"'{name}' is what 'total' changes, and can't be muted."
+                raise RewardError(cause, code="unsupported", place=self.source)
             if name not in known:
-                raise RewardError(f"{self.source}: there is no bucket {quoted(name)}.{suggest(name, known)}")
+                cause = f"there is no bucket {quoted(name)}.{suggest(name, known)}"
+                raise RewardError(cause, code="unknown-name", place=self.source)
         muted = [name for name in known if name in names]
         return self if muted == self.model.mute else self._with_values({("mute",): muted or None})
 
@@ -134,7 +137,7 @@ class Spec:
         """A tier table's rows, with their current numbers."""
         if table not in self.model.tiers:
             cause = f"there is no tier table {quoted(table)}.{suggest(table, self.model.tiers)}"
-            raise RewardError(f"{self.source}: {cause}")
+            raise RewardError(cause, code="unknown-name", place=self.source)
         parts = ("threshold", "value")
         return [
             row.model_copy(update={part: self._values[row_knob(table, row.id, part)] for part in parts})
@@ -146,7 +149,7 @@ class Spec:
         if list(rows) == self.rows(table):
             return self
         if len({row.id for row in rows}) < len(rows):
-            raise RewardError(f"{self.source}: two rows of '{table}' have the same id.")
+            raise RewardError(f"two rows of '{table}' have the same id.", code="bad-spec", place=self.source)
         return self._with_text(document.with_rows(self._current_text, table, rows))
 
     def to_toml(self) -> str:
