@@ -1,66 +1,93 @@
-"""Run the rules, leave out what the spec silences, and try each fix before it is offered."""
+"""Run the rules, leave out what the spec silences, and try each fix before it is offered.
+
+Reading a spec that silences a rule imports this module for `RULES`. So it loads the checks, and with them pandas
+and Arrow, only when an audit runs.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rewards.analysis.audit.finding import Finding, Fix, Flaw, Severity
-from rewards.analysis.audit.rules import groups, lengths, logs, loops, rankings, scales, terms, tiers, twins
-from rewards.analysis.audit.subject import Subject
 from rewards.core.errors import RewardError, quoted
-from rewards.core.run.run import Run
 from rewards.core.spec.schema import Ignored
 from rewards.core.spec.spec import Spec
+
+if TYPE_CHECKING:
+    from rewards.analysis.audit.subject import Subject
+    from rewards.core.run.run import Run
 
 MOST_TRIES = 12  # remedies for one flaw
 
 
 @dataclass(frozen=True)
 class Rule:
-    check: Callable[[Subject], Iterable[Flaw]]
+    """One kind of fault that the audit looks for."""
+
+    check: str  # "module:function". The function takes a `Subject`, and yields a `Flaw` for each fault
     title: str
     severity: Severity = "warning"
     needs_run: bool = True
+    on_tiers: bool = False  # its flaws are about tier rows, and are silenced by the row or by its table
+    on_expectations: bool = False  # its flaws are about lines of the spec's `expect`
+    lists_terms: bool = False  # one flaw lists terms that are each at fault, so each has to be silenced
+    fit_may_mend: bool = False  # where no simple fix works, a fit of all the weights is worth trying
 
     @property
     def id(self) -> str:
-        return self.check.__name__.replace("_", "-")
-
-    @property
-    def on_tiers(self) -> bool:
-        return self.check.__module__ == tiers.__name__
+        """What specs and findings call the rule: the name of its function, with dashes."""
+        return self.check.partition(":")[2].replace("_", "-")
 
     def flaws(self, subject: Subject) -> list[Flaw]:
+        """What the check finds in `subject`; nothing if it needs a run and there is none."""
         subject.pause()
+        if self.needs_run and not subject.recorded:
+            return []
         with np.errstate(all="ignore"):
-            return list(self.check(subject)) if subject.recorded or not self.needs_run else []
+            return list(self._function(subject))
 
+    @cached_property
+    def _function(self) -> Callable[[Subject], Iterable[Flaw]]:
+        function: Callable[[Subject], Iterable[Flaw]] = resolve_name(self.check)
+        return function
+
+
+_IN = "rewards.analysis.audit.rules"
 
 # In the order of the report: the errors, then what an agent would exploit, then the rest.
 RULES = (
-    Rule(rankings.broken_expectation, "An expectation of the spec fails", "error"),
-    Rule(terms.wrong_sign, "A term has the wrong sign", "error", needs_run=False),
-    Rule(tiers.shadowed_tier, "A tier can never match", "error", needs_run=False),
-    Rule(loops.farming_loop, "A loop can be farmed"),
-    Rule(rankings.misaligned, "Worse behaviour is paid more"),
-    Rule(lengths.pays_to_quit, "It pays to quit"),
-    Rule(lengths.pays_to_idle, "It pays to idle"),
-    Rule(scales.outlier_term, "A few huge payments decide the ranking"),
-    Rule(tiers.non_monotone_tiers, "A tier is out of order", needs_run=False),
-    Rule(tiers.tier_gap, "A value falls between two tiers", needs_run=False),
-    Rule(scales.dominant_term, "One term swamps the rest"),
-    Rule(scales.clipped_away, "The total clips the terms away"),
-    Rule(groups.flat_groups, "Some groups teach nothing"),
-    Rule(groups.weight_cancels, "A weight drops out of the advantage"),
-    Rule(terms.stuck_term, "A term is stuck"),
-    Rule(twins.redundant_terms, "Two terms measure the same thing"),
-    Rule(logs.missing_values, "Values are missing"),
-    Rule(logs.unexplained_reward, "The terms don't add up to the logged reward"),
-    Rule(terms.dead_term, "Some terms never fire"),
+    Rule(
+        f"{_IN}.rankings:broken_expectation",
+        "An expectation of the spec fails",
+        "error",
+        on_expectations=True,
+        fit_may_mend=True,
+    ),
+    Rule(f"{_IN}.terms:wrong_sign", "A term has the wrong sign", "error", needs_run=False),
+    Rule(f"{_IN}.tiers:shadowed_tier", "A tier can never match", "error", needs_run=False, on_tiers=True),
+    Rule(f"{_IN}.loops:farming_loop", "A loop can be farmed"),
+    Rule(f"{_IN}.rankings:misaligned", "Worse behaviour is paid more", fit_may_mend=True),
+    Rule(f"{_IN}.lengths:pays_to_quit", "It pays to quit"),
+    Rule(f"{_IN}.lengths:pays_to_idle", "It pays to idle"),
+    Rule(f"{_IN}.scales:outlier_term", "A few huge payments decide the ranking"),
+    Rule(f"{_IN}.tiers:non_monotone_tiers", "A tier is out of order", needs_run=False, on_tiers=True),
+    Rule(f"{_IN}.tiers:tier_gap", "A value falls between two tiers", needs_run=False, on_tiers=True),
+    Rule(f"{_IN}.scales:dominant_term", "One term swamps the rest"),
+    Rule(f"{_IN}.scales:clipped_away", "The total clips the terms away"),
+    Rule(f"{_IN}.groups:flat_groups", "Some groups teach nothing"),
+    Rule(f"{_IN}.groups:weight_cancels", "A weight drops out of the advantage"),
+    Rule(f"{_IN}.terms:stuck_term", "A term is stuck"),
+    Rule(f"{_IN}.twins:redundant_terms", "Two terms measure the same thing"),
+    Rule(f"{_IN}.logs:missing_values", "Values are missing"),
+    Rule(f"{_IN}.logs:unexplained_reward", "The terms don't add up to the logged reward"),
+    Rule(f"{_IN}.terms:dead_term", "Some terms never fire", lists_terms=True),
 )
 
 
@@ -77,22 +104,42 @@ def audit(run: Run | None, spec: Spec | str | None = None) -> list[Finding]:
     """What is wrong with `spec`, by default the run's own, errors first. Findings that it silences are left out.
 
     With None for the run, only the rules that need no recording are checked.
+
+    A penalty of 2 for each crash, with the sign forgotten:
+
+    >>> import rewards
+    >>> spec = rewards.Spec.parse('terms.crash = { formula = "crashes > 0", kind = "penalty", weight = 2 }')
+    >>> (finding,) = rewards.audit(None, spec)
+    >>> finding.severity, finding.rule, finding.terms
+    ('error', 'wrong-sign', ['crash'])
+    >>> finding.fix.knobs
+    {'crash': -2.0}
+    >>> rewards.audit(None, finding.fix.apply(spec))
+    []
     """
-    if not isinstance(run, Run) and (run is not None or spec is None):
-        raise RewardError(f"audit() takes a run, or None and a spec, not {quoted(run)}. Open one with rewards.load().")
+    from rewards.analysis.audit.subject import Subject
+    from rewards.core.run.run import Run
+
+    spec_alone = run is None and spec is not None
+    if not isinstance(run, Run) and not spec_alone:
+        raise RewardError(
+            f"audit() takes a run, or None and a spec, not {quoted(run)}. Open one with rewards.load().",
+            code="bad-value",
+        )
     if spec is None:
         assert run is not None
         spec = run.spec
     subject = Subject(run, spec if isinstance(spec, Spec) else Spec.load(spec))
     found = verdicts(subject)
-    return [finding_of(subject, it, found) for it in found if not it.silenced]
+    return [finding_of(subject, verdict, found) for verdict in found if not verdict.silenced]
 
 
-def verdicts(subject: Subject, rules: Iterable[Rule] = RULES) -> list[Verdict]:
-    """Every flaw, silenced or not. This is the quick part of an audit."""
-    ignored = subject.spec.model.audit.ignore
+def verdicts(subject: Subject, rules: Iterable[Rule] | None = None) -> list[Verdict]:
+    """Every flaw that `rules` find, silenced or not; by default all the rules. This is the quick part of an audit."""
+    if rules is None:
+        rules = RULES
     return [
-        Verdict(rule, flaw, next((it for it in ignored if _silences(it, rule, flaw)), None))
+        Verdict(rule, flaw, _silencing_entry(subject.spec, rule, flaw))
         for rule in rules
         for flaw in rule.flaws(subject)
     ]
@@ -102,29 +149,35 @@ def finding_of(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Find
     """`verdict` with its evidence and a fix that works. `found` is all the verdicts on `subject`."""
     rule, flaw = verdict.rule, verdict.flaw
     with np.errstate(all="ignore"):
-        fix = next(_working(subject, verdict, found), None)
+        fix = _working_fix(subject, verdict, found)
         return Finding(rule.id, rule.severity, list(flaw.terms), flaw.message, list(flaw.evidence()), fix)
 
 
-def _silences(entry: Ignored, rule: Rule, flaw: Flaw) -> bool:
-    table = (flaw.about or "").partition(".")[0] if rule.on_tiers else None
-    return entry.rule == rule.id and entry.term in (None, flaw.about, table, *flaw.terms)
+def _silencing_entry(spec: Spec, rule: Rule, flaw: Flaw) -> Ignored | None:
+    """The first `ignore` entry for the rule that names no term, or names something that the flaw is about."""
+    names = {None, flaw.about, *flaw.terms}
+    if rule.on_tiers:
+        table = (flaw.about or "").partition(".")[0]
+        names.add(table)
+    return next((entry for entry in spec.model.audit.ignore if entry.rule == rule.id and entry.term in names), None)
 
 
-def _working(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Iterator[Fix]:
-    """The remedies after which the flaw is gone, with no other of its rule in its place and no new error."""
-    known = {(it.rule, it.flaw.about) for it in found} - {(verdict.rule, verdict.flaw.about)}
-    errors = [it for it in RULES if it.severity == "error" and it is not verdict.rule]
+def _working_fix(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Fix | None:
+    """The first remedy after which the flaw is gone, with no other of its rule in its place and no new error."""
+    may_remain = {(other.rule, other.flaw.about) for other in found} - {(verdict.rule, verdict.flaw.about)}
+    error_rules = [rule for rule in RULES if rule.severity == "error" and rule is not verdict.rule]
+    rechecked = [verdict.rule, *error_rules]
     for fix in islice(verdict.flaw.remedies(), MOST_TRIES):
         if not all(_may_set(subject.spec, name, value) for name, value in fix.knobs.items()):
             continue
         try:
             after = subject.under(fix.apply(subject.spec))
-            left = (flaw for rule in (verdict.rule, *errors) for flaw in verdicts(after, [rule]))
-            if after.terms and all((it.rule, it.flaw.about) in known for it in left):
-                yield fix
+            remaining = ((rule, flaw.about) for rule in rechecked for flaw in rule.flaws(after))
+            if after.terms and all(fault in may_remain for fault in remaining):
+                return fix
         except RewardError:
             continue
+    return None
 
 
 def _may_set(spec: Spec, name: str, value: float) -> bool:
@@ -132,6 +185,7 @@ def _may_set(spec: Spec, name: str, value: float) -> bool:
     entry = spec.model.terms.get(name) or spec.model.params.get(name)
     if entry is None:
         return True
-    now = spec.knobs[name]
-    low, high = -np.inf if entry.min is None else entry.min, np.inf if entry.max is None else entry.max
-    return not entry.locked and min(low, now) <= value <= max(high, now)
+    current = spec.knobs[name]
+    low = -np.inf if entry.min is None else min(entry.min, current)
+    high = np.inf if entry.max is None else max(entry.max, current)
+    return not entry.locked and low <= value <= high

@@ -12,6 +12,7 @@ Severity = Literal["error", "warning"]
 
 
 def agent_name(agent: str) -> str:
+    """An agent's id for a sentence: '3' becomes 'agent 3', and 'agent_3' stays as it is."""
     return agent if agent.lower().startswith("agent") else f"agent {agent}"
 
 
@@ -25,7 +26,14 @@ class Evidence:
 
     @property
     def place(self) -> str:
-        return f"episode {self.episode}{f', {agent_name(self.agent)}' if self.agent else ''}, step {self.step}"
+        """Where it is, in words.
+
+        >>> Evidence("7", "red", 12).place
+        'episode 7, agent red, step 12'
+        """
+        if self.agent:
+            return f"episode {self.episode}, {agent_name(self.agent)}, step {self.step}"
+        return f"episode {self.episode}, step {self.step}"
 
 
 @dataclass(frozen=True)
@@ -36,9 +44,15 @@ class Fix:
     order: dict[str, list[str]] = field(default_factory=dict)
 
     def apply(self, spec: Spec) -> Spec:
-        for table, ids in self.order.items():
+        """A copy of `spec` with the fix made.
+
+        >>> spec = Spec.parse('terms.crash = { formula = "crashes", weight = 2 }')
+        >>> Fix({"crash": -2.0}).apply(spec).knobs["crash"]
+        -2.0
+        """
+        for table, row_ids in self.order.items():
             rows = {row.id: row for row in spec.rows(table)}
-            spec = spec.with_rows(table, [rows[it] for it in ids])
+            spec = spec.with_rows(table, [rows[row_id] for row_id in row_ids])
         return spec.set(self.knobs)
 
 
@@ -54,12 +68,18 @@ class Finding:
     fix: Fix | None
 
     def as_json(self) -> dict[str, Any]:
+        """The fields as plain dicts and lists, as `rewards audit --format json` prints them.
+
+        >>> finding = Finding("stuck-term", "warning", ["fee"], "It froze.", [Evidence("7", None, 12)], None)
+        >>> finding.as_json()["evidence"]
+        [{'episode': '7', 'agent': None, 'step': 12}]
+        """
         return asdict(self)
 
 
 @dataclass(frozen=True)
 class Flaw:
-    """A rule's verdict. Evidence and remedies are worked out only if someone asks for them."""
+    """A fault as a rule reports it. Evidence and remedies are functions, called only if someone asks for them."""
 
     message: str
     terms: Sequence[str] = ()
