@@ -3,24 +3,59 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test lint format samples docs bench
+# Node comes from a wheel in .venv, and only the targets that bundle or check the browser code use it.
+WITH_NODE := PATH="$(CURDIR)/$(BIN):$(CURDIR)/node_modules/.bin:$$PATH"
+NODE_READY := node_modules/.ready
+WEB := rewards/ui/web
+ESBUILD := $(WITH_NODE) esbuild $(WEB)/entries/*.js --bundle --format=esm --log-level=warning \
+	--banner:js="// Generated from $(WEB)/entries by: make bundles"
+
+LINTERS := lint-types lint-style lint-imports lint-web lint-bundles
+
+.PHONY: run check test lint $(LINTERS) quick-tests format bundles samples docs bench
 
 run: $(READY)  ## Open the dashboard. Pass arguments with ARGS="--port 8600 my_log.csv"
 	$(BIN)/rewards $(ARGS)
+
+check: $(NODE_READY)  ## Linters, and the tests that need no browser, model or training
+	@$(MAKE) --no-print-directory --jobs $(LINTERS) quick-tests
 
 test: lint  ## Linters, then every test, in Chromium too
 	sh scripts/chromium.sh >/dev/null
 	$(BIN)/pytest $(ARGS)
 
-lint: $(READY)
+quick-tests: $(READY)
+	$(BIN)/pytest --quick --numprocesses=auto --dist=worksteal --quiet $(ARGS)
+
+lint: $(NODE_READY)
+	@$(MAKE) --no-print-directory --jobs $(LINTERS)
+
+lint-types: $(READY)
+	$(BIN)/mypy
+
+lint-style: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+
+lint-imports: $(READY)
 	$(BIN)/lint-imports
+
+lint-web: $(NODE_READY)
+	$(WITH_NODE) eslint $(WEB)
+	$(WITH_NODE) tsc
+
+lint-bundles: $(NODE_READY)
+	rm -rf build/bundles
+	$(ESBUILD) --outdir=build/bundles
+	@diff -rq build/bundles $(WEB)/bundles || { echo "The bundles are stale. Run: make bundles"; exit 1; }
 
 format: $(READY)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+bundles: $(NODE_READY)  ## Bundle the browser code again. Commit the result
+	rm -rf $(WEB)/bundles
+	$(ESBUILD) --outdir=$(WEB)/bundles
 
 samples: $(READY)  ## Record sample_runs/ again
 	$(BIN)/rewards simulate trading --seed 0 --overwrite -o sample_runs/trading
@@ -42,4 +77,8 @@ $(READY): pyproject.toml constraints.txt
 		{ echo "Reward Desk needs Python 3.11 or newer. Name one: make $(MAKECMDGOALS) PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --constraint constraints.txt --editable ".[dev,models,minari,tensorboard,train,dask]"
+	touch $@
+
+$(NODE_READY): package.json package-lock.json | $(READY)
+	$(WITH_NODE) npm ci
 	touch $@

@@ -20,7 +20,9 @@ def run(*words, cwd=None):
 def repository(tmp_path_factory):
     """The working tree as a fresh repository, so that uncommitted work is tested too."""
     folder = tmp_path_factory.mktemp("source") / "reward-desk"
-    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__"))
+    shutil.copytree(
+        ROOT, folder, ignore=shutil.ignore_patterns(".git", ".venv", "node_modules", ".*_cache", "__pycache__")
+    )
     run("git", "init", "-q", cwd=folder)
     run("git", "add", "-A", cwd=folder)
     run("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-qm", "Test", cwd=folder)

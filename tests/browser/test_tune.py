@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from rewards import Spec, score
 from rewards.analysis.ranking import alignment
-from rewards.ui.components import bundle
+from rewards.views.assets import WEB
 
 
 def python_returns(run, knobs=None, spec=None, mute=()):
@@ -194,6 +194,6 @@ def test_the_browsers_alignment_is_scipys(page):
     cases = [
         [[rng.randint(0, top) + rng.random() * 1e-11 for _ in range(size)] for top in (9, 3)] for size in range(40)
     ]
-    script = bundle("ranking.js").replace("export ", "")
+    script = (WEB / "ranking.js").read_text().replace("export ", "")
     found = page.evaluate(f"cases => {{ {script}; return cases.map((it) => alignment(...it)) }}", cases)
     assert found == pytest.approx([alignment(*case) for case in cases])

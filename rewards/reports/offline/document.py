@@ -13,61 +13,71 @@ from rewards.analysis.changes import changes
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
-from rewards.reports.offline import payloads as views
-from rewards.reports.offline import privacy, summary
+from rewards.reports.offline import payloads, privacy, summary
 from rewards.reports.story import findings, slides
 from rewards.reports.story.model import Story
-from rewards.ui import components
+from rewards.views import assets
 
 
 def check(run: Run, story: Story, *, texts: bool) -> None:
-    """Raise if the story can't be in this run's report."""
+    """Raise a `RewardError` if the story can't be in this run's report, with the run's `texts` or without them."""
     if not texts:
         privacy.check(run, story)
-    slides.check(run if texts else privacy.without_texts(run), story)
+        run = privacy.without_texts(run)
+    slides.check(run, story)
 
 
 def html(run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, texts: bool) -> str:
-    """`original` is `spec` as it was opened, which the reader's --set arguments apply to."""
-    run = run if texts else privacy.without_texts(run)
-    named, named_baseline = story.labelled(spec), story.labelled(baseline)  # one name for a term throughout
-    scores = score(run, named)
-    found, charts = findings.of(run, named), summary.breakdown(scores)
-    picks = views.replay_scenes(score(run, spec))
-    scenes = [views.scene_view(run, story, index, original) for index in range(len(story.scenes))]
-    replays = [views.scene_view(run, story.with_scenes([it]), 0, original) for it in picks.values()]
-    for scene in () if texts else (*scenes, *replays):
-        privacy.blank(scene)
-    start = views.start_of(run, spec, original)
-    mixer = views.mixer_view(scores, score(run, named_baseline), story.labelled(original), start)
-    live = {
+    """The report on `run` under `spec`, as one page that needs no network.
+
+    `original` is `spec` as it was opened, which the reader's --set arguments apply to. Changes are listed against
+    `baseline`. With `texts` false, the run's prompts and completions are left out.
+    """
+    if not texts:
+        run = privacy.without_texts(run)
+    # The story's labels, so that a term has one name throughout.
+    labelled = story.labelled(spec)
+    labelled_baseline = story.labelled(baseline)
+    scores = score(run, labelled)
+    found = findings.of(run, labelled)
+    charts = summary.breakdown(scores)
+
+    replay_scenes = payloads.replay_scenes(score(run, spec))
+    scenes = [payloads.scene_view(run, story, index, original) for index in range(len(story.scenes))]
+    replays = [payloads.scene_view(run, story.with_scenes([scene]), 0, original) for scene in replay_scenes.values()]
+    if not texts:
+        for scene in (*scenes, *replays):
+            privacy.blank(scene)
+    start = payloads.start_of(run, spec, original)
+    mixer = payloads.mixer_view(scores, score(run, labelled_baseline), story.labelled(original), start)
+    for_script = {
         "scenes": scenes,
         "replays": replays,
         "mixer": mixer,
         "figures": [chart["figure"] for chart in charts],
-        "styles": components.styles("offline"),
+        "styles": assets.styles("offline"),
     }
-    script = components.bundle("report.js")
+
+    script = assets.bundle("report")
     plotly, plotly_hash = _plotly()
-    knobs = mixer["data"]["panel"]["knobs"]
     return _template().render(
         title=story.title,
         run=Path(run.name).name,
         spec=spec,
         tiles=summary.tiles(run, spec, baseline, story, found),
-        changes=changes(named_baseline, named),
-        scenes=[it["data"] for it in scenes],
+        changes=changes(labelled_baseline, labelled),
+        scenes=[scene["data"] for scene in scenes],
         findings=found,
         charts=charts,
-        replays=list(picks),
-        all_fixed=all(knob["locked"] for knob in knobs),
+        replays=list(replay_scenes),
+        all_fixed=all(knob["locked"] for knob in mixer["data"]["panel"]["knobs"]),
         source=summary.source(run, spec, baseline),
         notes=scores.notes,
-        style=(components.WEB / "report.css").read_text(encoding="utf-8"),
-        font=_font(),
+        style=assets.style_sheet("report"),
+        font=assets.font(),
         script=script,
-        hashes=[_hash(script.encode()), plotly_hash],
-        data=_squeezed(components.pack(live)),
+        hashes=[_script_hash(script.encode()), plotly_hash],
+        data=_gzip_base64(assets.pack(for_script)),
         plotly=plotly,
     )
 
@@ -75,27 +85,23 @@ def html(run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, 
 @cache
 def _template() -> jinja2.Template:
     text = (Path(__file__).parent / "page.html.jinja").read_text(encoding="utf-8")
-    escaping = jinja2.Environment(
+    environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    return escaping.from_string(text)
+    return environment.from_string(text)
 
 
 @cache
 def _plotly() -> tuple[str, str]:
+    """Plotly's script, compressed for the page, and its hash."""
     code = (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
-    return _squeezed(code), _hash(code)
+    return _gzip_base64(code), _script_hash(code)
 
 
-def _font() -> str | None:
-    """The app's typeface, which the charts' labels are measured for."""
-    found = next(Path(str(files("streamlit"))).glob("static/**/SourceSans*Upright*.woff2"), None)
-    return base64.b64encode(found.read_bytes()).decode() if found else None
-
-
-def _squeezed(data: bytes) -> str:
+def _gzip_base64(data: bytes) -> str:
     return base64.b64encode(gzip.compress(data, 6, mtime=0)).decode()
 
 
-def _hash(code: bytes) -> str:
+def _script_hash(code: bytes) -> str:
+    """What the page's Content-Security-Policy names a script by, to let it run."""
     return base64.b64encode(hashlib.sha256(code).digest()).decode()

@@ -3,9 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 
 import streamlit as st
 
@@ -14,28 +12,29 @@ from rewards.analysis.audit.subject import Subject
 from rewards.core.errors import RewardError, counted
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
+from rewards.ui import components
 from rewards.workspace.desk import Desk
 
 REST_SECONDS = 0.8
 _ONE_AT_A_TIME = threading.Lock()  # across viewers, which bounds the memory and leaves a core free
-# `run_every` can't be stopped short of redrawing the page, so the browser asks again only while this is mounted.
-_TIMER = """export default ({ parentElement: root, data, setTriggerValue }) => {
-  clearTimeout(root.timer);
-  root.timer = setTimeout(() => setTriggerValue("tick", data.at), data.wait);
-  return () => clearTimeout(root.timer);
-};"""
 
 
 class _Superseded(Exception):
-    pass
+    """Ends an audit whose answer is of no more use."""
 
 
 class Count:
-    """One spec's findings by severity. Until it is `done`, `found` is the count that it replaces, if any."""
+    """One spec's findings by severity, counted on a thread that starts at once.
+
+    Until it is `done`, `found` is the count that it replaces, if any. Set `dropped` to stop the work.
+    """
 
     def __init__(self, run: Run, spec: Spec, earlier: Counter[str] | None = None) -> None:
-        self.run, self.spec, self.found = run, spec, earlier
-        self.done, self.dropped = threading.Event(), threading.Event()
+        self.run = run
+        self.spec = spec
+        self.found = earlier
+        self.done = threading.Event()
+        self.dropped = threading.Event()
         threading.Thread(target=self._work, name="audit", daemon=True).start()
 
     def _work(self) -> None:
@@ -43,19 +42,20 @@ class Count:
         try:
             self.dropped.wait(REST_SECONDS)
             with suppress(_Superseded, RewardError), _ONE_AT_A_TIME:
-                self._pause()
-                flaws = verdicts(Subject(self.run, self.spec, self._pause))
-                found = Counter[str](it.rule.severity for it in flaws if not it.silenced)
+                self._stop_if_dropped()
+                flaws = verdicts(Subject(self.run, self.spec, self._stop_if_dropped))
+                found = Counter[str](flaw.rule.severity for flaw in flaws if not flaw.silenced)
         finally:
             self.found = found
             self.done.set()
 
-    def _pause(self) -> None:
+    def _stop_if_dropped(self) -> None:
         if self.dropped.is_set():
             raise _Superseded
 
 
 def show(desk: Desk) -> None:
+    """On Tune, show the badge and keep its count up to date. On another page, drop a count that is under way."""
     count: Count | None = st.session_state.get("audit_count")
     on_tune = desk.page == "tune"
     if count and not (on_tune and count.run is desk.run and count.spec == desk.spec):
@@ -71,20 +71,25 @@ def show(desk: Desk) -> None:
 
 @st.fragment
 def _badge(count: Count) -> None:
-    done, found = count.done.is_set(), count.found
-    if found is None:
-        label, about = ":gray[:material/troubleshoot: Audit]", "Checking the reward…" if not done else "Open the audit"
-    else:
-        icon, color = ("error", "red") if found["error"] else ("warning", "orange") if found else ("check", "green")
-        label = f":{color if done else 'gray'}[:material/{icon}: Audit: {found.total() or 'clear'}]"
-        about = f"{counted(found['error'], 'error')} and {counted(found['warning'], 'warning')}"
+    done = count.done.is_set()
+    label, about = _label_and_help(count.found, done)
     if st.button(label, type="tertiary", help=about, key="audit_link"):
         st.switch_page("pages/audit.py")
     if not done:
+        # `run_every` can't be stopped short of redrawing the page. This timer asks again only while it is mounted.
+        timer = components.script("audit_timer")
         data = {"at": time.monotonic(), "wait": 1000 * REST_SECONDS + 300}
-        _timer()(data=data, key="audit_timer", width=1, height=0, on_tick_change=lambda: None)
+        timer(data=data, key="audit_timer", width=1, height=0, on_tick_change=lambda: None)
 
 
-@cache
-def _timer() -> Callable[..., object]:
-    return st.components.v2.component("audit_timer", js=_TIMER)
+def _label_and_help(found: Counter[str] | None, done: bool) -> tuple[str, str]:
+    if found is None:
+        return ":gray[:material/troubleshoot: Audit]", "Open the audit" if done else "Checking the reward…"
+    if found["error"]:
+        icon, color = "error", "red"
+    elif found:
+        icon, color = "warning", "orange"
+    else:
+        icon, color = "check", "green"
+    label = f":{color if done else 'gray'}[:material/{icon}: Audit: {found.total() or 'clear'}]"
+    return label, f"{counted(found['error'], 'error')} and {counted(found['warning'], 'warning')}"

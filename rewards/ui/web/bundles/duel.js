@@ -1,0 +1,1120 @@
+// Generated from rewards/ui/web/entries by: make bundles
+
+// rewards/ui/web/adapter.js
+var RESEND_MS = 3e3;
+var AT_WORK = "[data-test-script-state=running]";
+var MIN_HEIGHT = 600;
+var Link = class {
+  constructor(View, parent) {
+    this.root = parent.appendChild(document.createElement("div"));
+    this.view = this.root.view = new View(this.root, (action) => this.send(action));
+    this.queue = [];
+    this.inFlight = null;
+    this.listeners = new AbortController();
+    const options = { signal: this.listeners.signal };
+    addEventListener("reward-desk-bulk", () => this.deliver(), options);
+    addEventListener("keydown", (event) => this.onKey(event), options);
+    addEventListener("resize", () => this.fit(), options);
+    this.observer = new ResizeObserver(() => this.fit());
+    this.observer.observe((parent.host ?? parent).closest("[data-testid=stMainBlockContainer]") ?? document.body);
+  }
+  /** One batch is in flight at a time, which throttles a drag to the server's pace. */
+  send(action) {
+    const last = this.queue.at(-1);
+    if (action.gesture && last?.gesture === action.gesture) this.queue.pop();
+    this.queue.push(action);
+    this.flush();
+  }
+  flush() {
+    if (this.inFlight || !this.queue.length) return;
+    this.inFlight = { id: Math.random().toString(36).slice(2), actions: this.queue.splice(0) };
+    const post = () => this.trigger("actions", this.inFlight);
+    post();
+    this.resend = setInterval(() => document.querySelector(AT_WORK) || post(), RESEND_MS);
+  }
+  deliver() {
+    const bulk = globalThis.rewardDeskBulks?.get(this.data?.bulk)?.bulk;
+    if (!bulk) return;
+    if (this.inFlight?.id === this.data.applied) {
+      clearInterval(this.resend);
+      this.inFlight = null;
+      this.flush();
+    }
+    this.fit();
+    this.view.update(this.data, bulk, !this.inFlight);
+  }
+  fit() {
+    const scrolled = document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0;
+    const room = innerHeight - this.root.getBoundingClientRect().top - scrolled - 14;
+    this.root.style.setProperty("--height", `${this.data?.height ?? Math.max(MIN_HEIGHT, Math.floor(room))}px`);
+  }
+  onKey(event) {
+    const typing = event.composedPath()[0].matches?.("input:not([type=range]), textarea");
+    if (typing || event.defaultPrevented || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z")
+      return;
+    event.preventDefault();
+    this.send({ type: event.shiftKey ? "redo" : "undo" });
+  }
+  close() {
+    clearInterval(this.resend);
+    this.listeners.abort();
+    this.observer.disconnect();
+    this.view.destroy();
+    this.root.remove();
+  }
+};
+var adapt = (View) => ({ data, parentElement, setTriggerValue }) => {
+  const link = parentElement.link ??= new Link(View, parentElement);
+  Object.assign(link, { data, trigger: setTriggerValue });
+  link.deliver();
+  return () => {
+    link.close();
+    delete parentElement.link;
+  };
+};
+
+// rewards/ui/web/dom.js
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  return element;
+}
+var h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+var svg = (tag, attributes, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+var ICONS = {
+  reset: "M3.5 3v3.5H7M3.8 6.3A4.7 4.7 0 1 1 3.4 9",
+  up: "M4 10l4-4 4 4",
+  down: "M4 6l4 4 4-4",
+  close: "M4.5 4.5l7 7M11.5 4.5l-7 7",
+  response: "M2 12.5h4.5l4-9H14",
+  play: "M5 3l8 5-8 5z",
+  pause: "M5.5 3v10M10.5 3v10",
+  back: "M10 4L6 8l4 4",
+  forward: "M6 4l4 4-4 4",
+  expand: "M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3",
+  jumpBack: "M12 4L8 8l4 4M8 4L4 8l4 4",
+  jumpForward: "M4 4l4 4-4 4M8 4l4 4-4 4"
+};
+var icon = (name) => svg("svg", { class: `icon ${name}`, viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+var iconButton = (name, label2, onclick, attributes) => h(
+  "button",
+  { class: "plain", type: "button", title: label2, "aria-label": label2, onclick, ...attributes },
+  icon(name)
+);
+var swatch = (color) => h("span", { class: "swatch", style: `background:${color}` });
+function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+function setOptions(select, options, value) {
+  select.replaceChildren(...options.map(([key, label2]) => h("option", { value: key }, label2)));
+  select.value = value;
+}
+var minus = (text) => text.replace("-", "\u2212");
+function amount(value) {
+  if (!Number.isFinite(value)) return "\u2013";
+  const size = Math.abs(value);
+  if (size < 1e-12) return "0";
+  if (size >= 1e9 || size < 1e-4) return minus(value.toExponential(2));
+  if (size >= 1e3) return minus(whole(value));
+  return minus(size >= 100 ? value.toFixed(1) : size >= 1 ? value.toFixed(2) : String(+value.toPrecision(3)));
+}
+var signed = (value) => (value >= 1e-12 ? "+" : "") + amount(value);
+var grouped = new Intl.NumberFormat("en-US");
+var whole = (value) => grouped.format(Math.round(value));
+var plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+var clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+var range = (count) => Array.from({ length: count }, (_, index) => index);
+function eachFrame(draw) {
+  let waiting = false;
+  return () => {
+    if (waiting) return;
+    waiting = true;
+    requestAnimationFrame(() => {
+      waiting = false;
+      draw();
+    });
+  };
+}
+var Tooltip = class {
+  constructor(root) {
+    this.root = root;
+    this.element = root.appendChild(h("div", { class: "tooltip", hidden: true }));
+  }
+  /** `rows` are [label, value, colour?]. */
+  show(event, title, rows = [], hint = null) {
+    const lines = rows.map(
+      ([label2, value, color]) => h("div", { class: "line" }, color && swatch(color), h("span", null, label2), h("b", null, value))
+    );
+    this.element.replaceChildren(h("strong", null, title), ...lines, ...hint ? [h("em", null, hint)] : []);
+    this.element.hidden = false;
+    const box = this.root.getBoundingClientRect();
+    const { offsetWidth: width, offsetHeight: height } = this.element;
+    const x = event.clientX - box.left;
+    this.element.style.left = `${Math.max(0, x + width + 24 > box.width ? x - width - 14 : x + 14)}px`;
+    this.element.style.top = `${clamp(event.clientY - box.top + 14, 0, box.height - height)}px`;
+  }
+  hide() {
+    this.element.hidden = true;
+  }
+};
+
+// rewards/ui/web/axes.js
+function linear([low, high], [from, to]) {
+  const scale = (value) => from + (value - low) / (high - low) * (to - from);
+  scale.invert = (position) => low + (position - from) / (to - from) * (high - low);
+  return Object.assign(scale, { low, high, from, to });
+}
+function extent(...lists) {
+  let [low, high] = [Infinity, -Infinity];
+  for (const list of lists) {
+    for (const value of list) {
+      if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+    }
+  }
+  return low > high ? [0, 0] : [low, high];
+}
+function padded([low, high], share = 0.05) {
+  const flat = high - low <= 1e-12 * Math.max(1, Math.abs(high));
+  const room = flat ? Math.abs(high) * 0.1 || 1 : (high - low) * share;
+  return [low - room, high + room];
+}
+var SteadyRange = class {
+  next([low, high], holding) {
+    this.range = holding && this.range ? [Math.min(low, this.range[0]), Math.max(high, this.range[1])] : [low, high];
+    return this.range;
+  }
+};
+function ticks(scale, spacing, smallest = 0) {
+  const [low, high] = [Math.min(scale.low, scale.high), Math.max(scale.low, scale.high)];
+  const rough = Math.max(smallest, (high - low) / Math.max(2, Math.abs(scale.to - scale.from) / spacing));
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = [1, 2, 5, 10].find((it) => it * power >= rough * 0.999) * power;
+  const result = [];
+  for (let at = Math.ceil(low / step); at * step <= high && result.length < 50; at++) {
+    result.push(+(at * step).toPrecision(12));
+  }
+  return result;
+}
+var tickFormat = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 7 });
+function tickText(value) {
+  const size = Math.abs(value);
+  const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
+  return text.replace("-", "\u2212");
+}
+var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
+function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {
+  const lines = values.flatMap((value) => [
+    svg("line", { class: value === 0 ? "zero" : "grid", x1: x(value), x2: x(value), y1: top, y2: bottom }),
+    label(x(value), bottom + 14, format(value), { class: "tick", "text-anchor": "middle" })
+  ]);
+  const middle = (x.from + x.to) / 2;
+  return [...lines, title && label(middle, bottom + 31, title, { class: "axis-title", "text-anchor": "middle" })];
+}
+function leftAxis(y, left, right, title, values = ticks(y, 34), format = tickText) {
+  const lines = values.flatMap((value) => [
+    svg("line", { class: value === 0 ? "zero" : "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
+    label(left - 6, y(value) + 4, format(value), { class: "tick", "text-anchor": "end" })
+  ]);
+  const turned = { class: "axis-title", "text-anchor": "middle", transform: "rotate(-90)" };
+  return [...lines, title && label(-(y.from + y.to) / 2, 11, title, turned)];
+}
+var SHAPES = {
+  circle: (r) => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0z`,
+  square: (r) => `m${-0.9 * r} ${-0.9 * r}h${1.8 * r}v${1.8 * r}h${-1.8 * r}z`,
+  up: (r) => `m0 ${-1.2 * r}l${1.15 * r} ${2 * r}h${-2.3 * r}z`,
+  diamond: (r) => `m0 ${-1.3 * r}l${1.3 * r} ${1.3 * r}l${-1.3 * r} ${1.3 * r}l${-1.3 * r} ${-1.3 * r}z`,
+  down: (r) => `m0 ${1.2 * r}l${1.15 * r} ${-2 * r}h${-2.3 * r}z`
+};
+var SHAPE_NAMES = Object.keys(SHAPES);
+SHAPES.band = (r) => SHAPES.square(1.6 * r);
+function marksPath(shape2, points, radius) {
+  const outline = SHAPES[shape2](radius);
+  return points.map(([x, y]) => `M${Math.round(10 * x) / 10} ${Math.round(10 * y) / 10}${outline}`).join("");
+}
+var mark = (shape2, x, y, radius, attributes) => svg("path", { d: marksPath(shape2, [[x, y]], radius), ...attributes });
+var markKey = (shape2, attributes) => svg("svg", { class: "key", viewBox: "0 0 14 14" }, mark(shape2, 7, 7, 4.2, attributes));
+function stack(values) {
+  let [up, down] = [0, 0];
+  return Array.from(values, (value) => value >= 0 ? [up, up += value] : [down + value, (down += value) - value]);
+}
+
+// rewards/ui/web/film.js
+var BODY = ["row", "column", "hp", "maxHp", "hunger", "maxHunger", "faction", "leader", "alive", "view", "treasure"];
+var Film = class {
+  constructor({ tiles, profiles, tracks, events }) {
+    Object.assign(this, { tiles, profiles, events, rows: tiles.length, columns: tiles[0].length });
+    this.agents = Object.keys(profiles);
+    this.last = events.length;
+    this.layers = {};
+    for (const [layer, entries] of Object.entries(tracks)) {
+      const read = layer === "agents" ? (it) => Object.fromEntries(BODY.map((key, at) => [key, it[at]])) : (it) => it;
+      this.layers[layer] = /* @__PURE__ */ new Map();
+      for (const [key, changes] of Object.entries(entries)) {
+        const values = new Array(this.last + 1).fill(null);
+        changes.forEach(
+          ([frame, value], at) => values.fill(value === null ? null : read(value), frame, changes[at + 1]?.[0])
+        );
+        this.layers[layer].set(key, values);
+      }
+    }
+    this.sightings = /* @__PURE__ */ new Map();
+  }
+  get(layer, key, frame) {
+    return this.layers[layer]?.get(key)?.[Math.min(frame, this.last)] ?? null;
+  }
+  /** Everything in a layer on a frame, as [key, value]. */
+  all(layer, frame) {
+    const keys = [...this.layers[layer]?.keys() ?? []];
+    return keys.map((key) => [key, this.get(layer, key, frame)]).filter(([, value]) => value !== null);
+  }
+  /** Where an agent or monster is on a frame, or was last. */
+  where(id, frame) {
+    const body = this.get("agents", id, frame);
+    if (body) return [body.row, body.column];
+    return (this.get("monsters", id, frame) ?? this.get("monsters", id, frame - 1))?.slice(0, 2) ?? null;
+  }
+  /** [tile name, whether it is used up]. */
+  tile(row, column, frame) {
+    return this.get("tiles", `${row},${column}`, frame) ?? [this.tiles[row][column] ?? "wall", false];
+  }
+  /** An agent's view as [top, left, side]. */
+  window(agent, frame) {
+    const { row, column, view } = this.get("agents", agent, frame);
+    return [row - (view >> 1), column - (view >> 1), view];
+  }
+  /** For each cell, the frame on which an agent first had it in view. */
+  firstSeen(agent) {
+    if (!this.sightings.has(agent)) {
+      const first = new Float64Array(this.rows * this.columns).fill(Infinity);
+      for (let frame = this.last; frame >= 0; frame--) {
+        const [top, left, side] = this.window(agent, frame);
+        const [from, to] = [Math.max(0, left), Math.min(this.columns, left + side)];
+        for (let row = Math.max(0, top); row < Math.min(this.rows, top + side); row++) {
+          first.fill(frame, row * this.columns + from, row * this.columns + to);
+        }
+      }
+      this.sightings.set(agent, first);
+    }
+    return this.sightings.get(agent);
+  }
+  /** The number of the agent that leads a faction, which gives the faction its colour; -1 for none. */
+  banner(faction, frame) {
+    const bodies = this.agents.map((agent) => this.get("agents", agent, frame));
+    const leader = bodies.findIndex((it) => it.faction === faction && it.leader);
+    return faction < 0 ? -1 : leader >= 0 ? leader : bodies.findIndex((it) => it.faction === faction);
+  }
+};
+
+// rewards/ui/web/sprites.js
+var BANNERS = ["#5b67e0", "#e0457b", "#0f9b9b", "#b8751a", "#8a4fc7", "#4c9a52", "#2f8fd8", "#9a9a32"];
+var SOLO = "#39404d";
+var LINKS = {
+  hit: { color: "#e5484d", label: "Hit" },
+  miss: { color: "#e5484d", label: "No damage", dashes: [0.09, 0.09] },
+  gift: { color: "#1f9d55", label: "Gift or revive" },
+  trade: { color: "#d98a00", label: "Trade", both: true },
+  guard: { color: "#2f8fd8", label: "Guard", shield: true }
+};
+var TERRAIN = {
+  light: { floor: "#f6f3ec", wall: "#8b8f99", water: "#b5d6f2", grass: "#e3eed3", other: "#ebe2ee" },
+  dark: { floor: "#242427", wall: "#50535c", water: "#1f4568", grass: "#2a3626", other: "#3a3140" }
+};
+function terrainColor(name, dark) {
+  const kind = ["wall", "water", "grass", "floor"].find((it) => name.includes(it));
+  return TERRAIN[dark ? "dark" : "light"][kind ?? (/cache|shrine/.test(name) ? "floor" : "other")];
+}
+function shape(pen, path, fill2, stroke = "#0006", width = 0.04) {
+  const outline = new Path2D(path);
+  Object.assign(pen, {
+    fillStyle: fill2 ?? "#0000",
+    strokeStyle: stroke ?? "#0000",
+    lineWidth: width,
+    lineJoin: "round",
+    lineCap: "round"
+  });
+  pen.fill(outline);
+  pen.stroke(outline);
+}
+var disc = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0z`;
+function write(pen, text, x, y, size, color, halo) {
+  pen.save();
+  pen.translate(x, y);
+  pen.scale(0.01, 0.01);
+  const font = `600 ${100 * size}px "Source Sans", sans-serif`;
+  Object.assign(pen, { font, textAlign: "center", textBaseline: "middle", fillStyle: color, lineJoin: "round" });
+  if (halo) Object.assign(pen, { strokeStyle: halo, lineWidth: 26 * size }).strokeText(text, 0, 0);
+  pen.fillText(text, 0, 0);
+  pen.restore();
+}
+function meter(pen, y, share, color) {
+  shape(pen, `M-.38 ${y}h.76`, null, "#0007", 0.1);
+  if (share > 0) shape(pen, `M-.38 ${y}h${0.76 * Math.min(1, share)}`, null, color, 0.075);
+}
+var SPRITES = {
+  cache(pen, spent) {
+    const berries = disc(-0.13, 0.08, 0.13) + disc(0.13, 0.08, 0.13) + disc(0, -0.13, 0.13);
+    shape(pen, berries, spent ? null : "#5fae4e", spent ? "#8889" : "#2f6b25");
+  },
+  shrine: (pen, spent) => shape(
+    pen,
+    "M0-.3l.08.22.22.08-.22.08L0 .3l-.08-.22L-.3 0l.22-.08z",
+    spent ? null : "#b794f4",
+    spent ? "#8889" : "#6b46c1"
+  ),
+  chest(pen, opened) {
+    shape(pen, "M-.3-.2h.6v.42h-.6z", opened ? null : "#b9772e", opened ? "#a87a4699" : "#5e3a12");
+    if (!opened) shape(pen, "M-.3-.04h.6M0-.08v.12", null, "#ffd76a", 0.06);
+  },
+  items: (pen) => shape(pen, disc(-0.08, 0.06, 0.12) + disc(0.09, -0.04, 0.12), "#f2c230", "#8a6a00"),
+  thing: (pen) => shape(pen, "M0-.17l.17.3h-.34z", "#9c8f7a"),
+  monster(pen, health = 1) {
+    shape(pen, "M-.3-.34l.16.15h.28l.16-.15v.4L0 .3-.3.06z", "#c2372f", "#6d1612");
+    shape(pen, disc(-0.12, -0.02, 0.05) + disc(0.12, -0.02, 0.05), "#ffe9a8", null);
+    if (health < 1) meter(pen, 0.4, health, "#ff6b6b");
+  },
+  dead(pen, color, text) {
+    shape(pen, "M-.22.3v-.38a.22.22 0 0 1 .44 0v.38z", "#b9bcc4", color, 0.07);
+    if (text) write(pen, text, 0, 0.06, 0.4, "#33363d");
+  },
+  crown: (pen) => shape(pen, "M-.2-.36l-.04-.24.13.1L0-.65l.11.15.13-.1-.04.24z", "#ffcf33", "#7a5a00", 0.035),
+  meters(pen, { hp, maxHp, hunger, maxHunger }) {
+    meter(pen, 0.37, hp / maxHp, "#3ecf6e");
+    meter(pen, 0.49, hunger / maxHunger, "#ffa63d");
+  },
+  agent(pen, { color, orc, text }) {
+    shape(pen, orc ? "M-.31-.39h.62v.62h-.62z" : disc(0, -0.07, 0.35), color, "#fff", 0.06);
+    if (text) write(pen, text, 0, -0.05, 0.48, "#fff");
+  }
+};
+function drawLink(pen, { color, dashes, both, shield }, [x1, y1], [x2, y2], halo) {
+  const [dx, dy] = [x2 - x1, y2 - y1];
+  const length = Math.hypot(dx, dy) || 1;
+  const [ux, uy] = [dx / length, dy / length];
+  pen.save();
+  pen.transform(ux, uy, -uy, ux, x1, y1);
+  const [from, to] = [0.12, length - 0.12];
+  const arc = `M${from}-.3Q${length / 2}-.72 ${to}-.3`;
+  const head = shield ? disc(to, -0.3, 0.11) : `M${to + 0.05}-.24l-.27-.04.19-.22z`;
+  const heads = head + (both ? `M${from - 0.05}-.24l.27-.04-.19-.22z` : "");
+  shape(pen, arc + heads, null, halo, 0.17);
+  pen.setLineDash(dashes ?? []);
+  shape(pen, arc, null, color, dashes ? 0.055 : 0.09);
+  pen.setLineDash([]);
+  shape(pen, heads, color, color, 0.02);
+  pen.restore();
+}
+var heatColor = (share) => `rgb(${share < 0 ? "230 110 20" : "140 70 220"} / ${0.1 + 0.74 * Math.abs(share)})`;
+
+// rewards/ui/web/map_view.js
+var ZOOM_CELLS = 15;
+var TRAIL_STEPS = 24;
+var LINK_OF = {
+  hit: "hit",
+  hit_ally: "hit",
+  missed: "miss",
+  blocked: "miss",
+  gave: "gift",
+  revived: "gift",
+  traded: "trade",
+  guarded: "guard",
+  mauled: "hit",
+  unharmed: "miss"
+};
+var words = (name) => name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+function tally(items) {
+  const counts = /* @__PURE__ */ new Map();
+  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
+  return [...counts].map(([item, count]) => item.replaceAll("_", " ") + (count > 1 ? ` \xD7${count}` : "")).join(", ");
+}
+var bannerColor = (banner) => banner < 0 ? SOLO : BANNERS[banner % BANNERS.length];
+var MapView = class {
+  constructor(tooltip, onPick) {
+    this.canvas = h("canvas", {
+      role: "img",
+      "aria-label": "The map",
+      onpointermove: (event) => this.hover(event, tooltip),
+      onpointerleave: () => tooltip.hide(),
+      onclick: (event) => this.agentsAt(this.cellAt(event)).slice(0, 1).forEach(onPick)
+    });
+    this.element = h("div", { class: "map" }, this.canvas);
+  }
+  /**
+   * `scene` has the film, the frame, how far the step into it has got (`progress`), the followed agent, whether to show
+   * its view and to zoom on it, each agent's reward, the heat by cell, and the theme.
+   */
+  draw(scene) {
+    const { film, frame, progress, followed, theme } = this.scene = scene;
+    const [width, height] = [this.element.clientWidth, this.element.clientHeight].map(
+      (it) => Math.round(it * devicePixelRatio)
+    );
+    if (!width || !height) return;
+    if (this.canvas.width !== width || this.canvas.height !== height) Object.assign(this.canvas, { width, height });
+    const slide = Math.min(1, progress * 2.2);
+    const place = (id) => {
+      const now = film.where(id, frame);
+      const before = now && (film.where(id, frame - 1) ?? now);
+      return now && [1, 0].map((axis) => before[axis] + (now[axis] - before[axis]) * slide + 0.5);
+    };
+    const [across, down] = [film.columns, film.rows].map((count) => scene.zoom ? Math.min(count, ZOOM_CELLS) : count);
+    const size = Math.min(width / across, height / down);
+    const corner = place(followed).map(
+      (at2, axis) => clamp(at2 - [across, down][axis] / 2, 0, [film.columns - across, film.rows - down][axis])
+    );
+    const origin = [(width - size * across) / 2 - corner[0] * size, (height - size * down) / 2 - corner[1] * size];
+    Object.assign(this, { size: size / devicePixelRatio, origin: origin.map((it) => it / devicePixelRatio) });
+    const pen = this.canvas.getContext("2d");
+    pen.reset();
+    pen.setTransform(size, 0, 0, size, ...origin);
+    pen.beginPath();
+    pen.roundRect(...corner, across, down, 0.2);
+    pen.clip();
+    const at = ([x, y], draw, scale = 1) => {
+      pen.save();
+      pen.transform(scale, 0, 0, scale, x, y);
+      draw();
+      pen.restore();
+    };
+    this.drawGround(pen, at);
+    if (scene.showView) this.drawView(pen, place(followed));
+    const large = Math.max(1, 20 / this.size);
+    for (const [id, [, , hp, full]] of film.all("monsters", frame))
+      at(place(id), () => SPRITES.monster(pen, hp / full), Math.sqrt(large));
+    const bodies = film.agents.map((agent) => [agent, film.get("agents", agent, frame)]).sort((a, b) => a[1].alive - b[1].alive);
+    for (const [agent, body] of bodies) at(place(agent), () => this.drawAgent(pen, agent, body), large);
+    for (const [agent, events] of Object.entries(film.events[frame - 1] ?? {})) {
+      for (const [kind, other] of events) {
+        const link = LINKS[LINK_OF[kind.replace("_refused", "")]];
+        const ends = link && other && [place(agent), place(other)];
+        if (ends?.[1]) drawLink(pen, link, .../mauled|unharmed/.test(kind) ? ends.reverse() : ends, theme.page);
+      }
+    }
+    const taken = [];
+    for (const [agent, reward] of scene.rewards.filter(([, it]) => Math.abs(it) >= 5e-4)) {
+      const [x, y] = place(agent);
+      const text = reward.toFixed(Math.abs(reward) < 95e-4 ? 3 : 2).replace("-", "\u2212");
+      const lift = large * (0.78 + 0.22 * progress);
+      const [wide, tall] = [40 / this.size, 14 / this.size];
+      let top = y - lift < corner[1] + 0.3 ? y + lift : y - lift;
+      while (taken.some(([left, row]) => Math.abs(left - x) < wide && Math.abs(row - top) < tall)) top -= tall / 2;
+      taken.push([x, top]);
+      write(pen, reward > 0 ? `+${text}` : text, x, top, tall, reward > 0 ? theme.good : theme.bad, theme.page);
+    }
+  }
+  drawGround(pen, at) {
+    const { film, frame, heat, theme } = this.scene;
+    const marks = [];
+    for (let row = 0; row < film.rows; row++) {
+      for (let column = 0; column < film.columns; column++) {
+        const [name, spent] = film.tile(row, column, frame);
+        pen.fillStyle = terrainColor(name, theme.dark);
+        pen.fillRect(column, row, 1.03, 1.03);
+        const sprite = { food_cache: SPRITES.cache, shrine: SPRITES.shrine }[name];
+        if (typeof sprite === "function") marks.push([[row, column], () => sprite(pen, spent)]);
+      }
+    }
+    for (const [cell, value] of heat?.cells ?? []) {
+      pen.fillStyle = heatColor(value / heat.largest);
+      pen.fillRect(cell % film.columns, Math.floor(cell / film.columns), 1, 1);
+    }
+    const cellOf = (key) => key.split(",").map(Number);
+    for (const [, cell] of film.all("things", frame)) marks.push([cell, () => SPRITES.thing(pen)]);
+    for (const [key, opened] of film.all("chests", frame)) marks.push([cellOf(key), () => SPRITES.chest(pen, opened)]);
+    for (const [key] of film.all("items", frame)) marks.push([cellOf(key), () => SPRITES.items(pen)]);
+    for (const [[row, column], draw] of marks) at([column + 0.5, row + 0.5], draw);
+  }
+  /** The followed agent's trail and window, with what it has never seen faded out. */
+  drawView(pen, here) {
+    const { film, frame, followed, theme } = this.scene;
+    pen.beginPath();
+    film.firstSeen(followed).forEach((seen, cell) => seen > frame && pen.rect(cell % film.columns, Math.floor(cell / film.columns), 1, 1));
+    Object.assign(pen, { fillStyle: "#000", globalAlpha: theme.dark ? 0.55 : 0.3 }).fill();
+    Object.assign(pen, { strokeStyle: theme.accent, lineCap: "round", lineWidth: 0.13 });
+    let last = here;
+    for (let back = 1; back <= Math.min(TRAIL_STEPS, frame); back++) {
+      const [row, column] = film.where(followed, frame - back);
+      pen.globalAlpha = 0.55 * (1 - back / (TRAIL_STEPS + 1));
+      pen.stroke(new Path2D(`M${last}L${last = [column + 0.5, row + 0.5]}`));
+    }
+    pen.globalAlpha = 1;
+    if (!film.get("agents", followed, frame).alive) return;
+    const [top, left, side] = film.window(followed, frame);
+    pen.lineWidth = 1.5 / this.size;
+    pen.setLineDash([5 / this.size, 4 / this.size]);
+    pen.strokeRect(left, top, side, side);
+    pen.setLineDash([]);
+  }
+  drawAgent(pen, agent, body) {
+    const { film, frame, followed, theme } = this.scene;
+    const color = bannerColor(film.banner(body.faction, frame));
+    if (agent === followed) {
+      pen.beginPath();
+      pen.arc(0, -0.03, 0.58, 0, 7);
+      Object.assign(pen, { fillStyle: theme.accent, globalAlpha: 0.3 }).fill();
+      pen.globalAlpha = 1;
+    }
+    if (!body.alive) return SPRITES.dead(pen, color, String(film.agents.indexOf(agent)));
+    SPRITES.agent(pen, { color, orc: film.profiles[agent] === "orc", text: String(film.agents.indexOf(agent)) });
+    SPRITES.meters(pen, body);
+    if (body.leader) SPRITES.crown(pen);
+  }
+  cellAt(event) {
+    const box = this.canvas.getBoundingClientRect();
+    return [event.clientY - box.top - this.origin[1], event.clientX - box.left - this.origin[0]].map(
+      (it) => Math.floor(it / this.size)
+    );
+  }
+  agentsAt([row, column]) {
+    const { film, frame } = this.scene;
+    return film.agents.filter((agent) => film.where(agent, frame).join() === `${row},${column}`);
+  }
+  hover(event, tooltip) {
+    if (!this.origin) return;
+    const { film, frame, heat, roles } = this.scene;
+    const [row, column] = this.cellAt(event);
+    if (!film.tiles[row]?.[column]) return tooltip.hide();
+    const key = `${row},${column}`;
+    const [tile, spent] = film.tile(row, column, frame);
+    const here = (layer) => film.all(layer, frame).map(([, it]) => it).filter((it) => `${it[0]},${it[1]}` === key);
+    const agents = this.agentsAt([row, column]);
+    const [chest, items] = ["chests", "items"].map((layer) => film.get(layer, key, frame));
+    const rows = [
+      ...agents.map((agent) => {
+        const body = film.get("agents", agent, frame);
+        return [
+          `${words(agent)}: ${roles.get(agent)}`,
+          body.alive ? `HP ${body.hp}/${body.maxHp}, fed ${body.hunger}/${body.maxHunger}` : "dead"
+        ];
+      }),
+      ...here("monsters").map(([, , hp, full, kind]) => [words(kind), `HP ${hp}/${full}`]),
+      ...here("things").map((thing) => [words(thing[2]), ""]),
+      chest !== null && ["Chest", chest ? "opened" : "closed"],
+      items && [plural(items.length, "item"), tally(items)],
+      heat && [heat.label, signed(heat.cells.get(row * film.columns + column) ?? 0)]
+    ];
+    this.canvas.style.cursor = agents.length ? "pointer" : "";
+    tooltip.show(
+      event,
+      `${words(tile)}${spent ? ", used up" : ""} (row ${row}, column ${column})`,
+      rows.filter(Boolean),
+      agents.length && "Click to follow"
+    );
+  }
+};
+
+// rewards/ui/web/store.js
+var Store = class {
+  constructor(send, onChange) {
+    this.send = send;
+    this.onChange = onChange;
+    this.local = /* @__PURE__ */ new Map();
+    this.held = null;
+    this.returnName = "Return";
+    this.replays = true;
+  }
+  update(panel, settled) {
+    this.panel = panel;
+    this.knobs = new Map(panel.knobs.map((knob) => [knob.name, knob]));
+    if (!settled) return;
+    for (const name of this.local.keys()) if (name !== this.held) this.local.delete(name);
+  }
+  value(name) {
+    return this.local.get(name) ?? this.knobs.get(name).value;
+  }
+  /** The knobs that are not where Python last saw them. */
+  get moved() {
+    return [...this.local.keys()].filter((name) => this.knobs.get(name)?.value !== this.local.get(name));
+  }
+  /** During a drag. A live knob waits for the release; the others need Python for every change. */
+  move(name, value, gesture) {
+    this.held = name;
+    this.local.set(name, value);
+    if (!this.knobs.get(name).live || this.panel.eager) this.send({ type: "set", knobs: { [name]: value }, gesture });
+    this.onChange();
+  }
+  commit(name, value, gesture = null) {
+    this.held = null;
+    this.local.set(name, value);
+    this.send({ type: "set", knobs: { [name]: value }, gesture });
+    this.onChange();
+  }
+  coefficients() {
+    const { columns, products } = this.panel.model;
+    const result = new Float64Array(columns.length);
+    for (const [column, constant, knobs] of products) {
+      result[column] += knobs.reduce((product, name) => product * this.value(name), constant);
+    }
+    return result;
+  }
+  /** Each row of `matrix` times the coefficients. */
+  totals(matrix, count, coefficients) {
+    const width = coefficients.length;
+    const result = new Float64Array(count);
+    for (let row = 0; row < count; row++) {
+      let sum = 0;
+      for (let column = 0; column < width; column++) sum += matrix[row * width + column] * coefficients[column];
+      result[row] = sum;
+    }
+    return result;
+  }
+  byTerm(matrix, row, coefficients) {
+    const result = new Float64Array(this.panel.terms.length);
+    const start = row * coefficients.length;
+    this.panel.model.columns.forEach((term, column) => result[term] += matrix[start + column] * coefficients[column]);
+    return result;
+  }
+  byBucket(matrix, row, coefficients) {
+    const result = new Float64Array(this.panel.buckets.length);
+    this.byTerm(matrix, row, coefficients).forEach((value, term) => result[this.panel.terms[term].bucket] += value);
+    return result;
+  }
+};
+
+// rewards/ui/web/timeline.js
+var LINE_COLORS = ["currentColor", "#5b67e0", "#b06a3b", "#14a3a3", "#e0457b", "#9a9a32"];
+var LANE_HEAD = 19;
+var BESIDE_LINE = { up: 11, down: -11, square: 11 };
+var cents = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+var UNITS = {
+  "": {
+    tick: tickText,
+    value: (value) => Math.abs(value) >= 10 ? cents.format(value).replace("-", "\u2212") : amount(value)
+  },
+  $: { tick: tickText, value: (value) => `${value < 0 ? "\u2212" : ""}$${cents.format(Math.abs(value))}` },
+  "%": {
+    tick: (value) => `${tickText(100 * value)}%`,
+    value: (value) => `${cents.format(100 * value + 0).replace("-", "\u2212")}%`
+  }
+};
+function linePath(values, x, y) {
+  const size = Math.max(1, Math.floor(values.length / (x.to - x.from)));
+  const points = [];
+  for (let start = 0; start < values.length; start += size) {
+    const known = range(Math.min(size, values.length - start)).map((it) => start + it).filter((at) => Number.isFinite(values[at]));
+    if (size > 2) known.sort((a, b) => values[a] - values[b]).splice(1, known.length - 2);
+    for (const at of known.sort((a, b) => a - b)) points.push(`${x(at).toFixed(1)} ${y(values[at]).toFixed(1)}`);
+  }
+  return points.length ? `M${points.join("L")}` : "";
+}
+var Timeline = class {
+  constructor(store, onSeek, onHover) {
+    this.store = store;
+    this.spans = range(3).map(() => new SteadyRange());
+    const stepAt = (event) => clamp(Math.round(this.x.invert(event.clientX - this.plot.getBoundingClientRect().left)), 0, this.count - 1);
+    this.plot = svg("svg", {
+      role: "img",
+      "aria-label": "The episode's signals and rewards over time",
+      onpointerdown: (event) => {
+        this.plot.setPointerCapture(event.pointerId);
+        onSeek(stepAt(event));
+      },
+      onpointermove: (event) => this.plot.hasPointerCapture(event.pointerId) ? onSeek(stepAt(event)) : this.x && onHover(event, stepAt(event)),
+      onpointerleave: (event) => onHover(event, null)
+    });
+    this.overlay = svg("svg", { class: "overlay" });
+    this.element = h("div", { class: "plot timeline" }, this.plot, this.overlay);
+  }
+  draw(state) {
+    const { bulk, strips, returns } = state;
+    const [width, height] = [this.plot.clientWidth, this.plot.clientHeight];
+    if (!width) return;
+    for (const layer of [this.plot, this.overlay]) layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    this.count = state.steps.length;
+    const x = this.x = linear([-0.5, this.count - 0.5], [58, width - 8]);
+    const lanes = [
+      ...bulk.lanes.map((lane) => ({ ...lane })),
+      ...strips.map(({ label: label2, track }, index) => ({
+        label: label2,
+        track,
+        height: 1.4,
+        unit: "",
+        lines: [{ values: track.rewards }],
+        span: this.spans[index + 1]
+      })),
+      {
+        label: `${this.store.returnName} so far`,
+        height: returns.length > 1 ? 1.6 : 1.2,
+        unit: "",
+        lines: returns.map(({ track, ...line }) => ({ ...line, values: track.running })),
+        ghost: strips[0].track.changed && strips[0].track.baseRunning,
+        span: this.spans[0]
+      }
+    ];
+    const bottom = height - 34;
+    const share = bottom / lanes.reduce((sum, lane) => sum + lane.height, 0);
+    let top = 0;
+    for (const lane of lanes) [lane.top, lane.bottom] = [top + LANE_HEAD, (top += lane.height * share) - 3];
+    const [first] = state.steps;
+    const marks = ticks(linear([first, first + (this.count - 1 || 1)], [x.from, x.to]), 80, 1);
+    const steps = marks.map((mark2) => Math.round(mark2 - first)).filter((at) => at < this.count);
+    const axis = bottomAxis(x, bottom - 3, bottom, "Step", steps, (at) => tickText(state.steps[at]));
+    const drawn = lanes.map((lane) => lane.track ? this.strip(lane, state) : this.lane(lane, bulk));
+    this.veils = lanes.map((lane) => svg("rect", { class: "veil", y: lane.top, height: lane.bottom - lane.top + 2 }));
+    this.cursor = svg("line", { class: "cursor", y1: LANE_HEAD, y2: bottom });
+    const heads = lanes.map((lane) => {
+      lane.readouts = lane.lines.map(
+        (line, index) => svg("tspan", { class: "readout", dx: 10, style: `fill:${line.color ?? LINE_COLORS[index]}` })
+      );
+      const remark = lane.ghost ? "dashed: baseline" : lane.remark;
+      const ghost = remark && svg("tspan", { class: "tick", dx: 10 }, remark);
+      return label(x.from, lane.top - 5, [lane.label, lane.readouts, ghost], { class: "axis-title lane-head" });
+    });
+    this.lanes = lanes;
+    this.plot.replaceChildren(svg("g", null, axis, drawn));
+    this.overlay.replaceChildren(...this.veils, this.cursor, ...heads);
+  }
+  frame(lane, span) {
+    const y = linear(span, [lane.bottom, lane.top]);
+    const box = { x: this.x.from, width: this.x.to - this.x.from, y: lane.top, height: lane.bottom - lane.top };
+    return [
+      y,
+      [
+        svg("rect", { class: "lane", ...box }),
+        leftAxis(y, this.x.from, this.x.to, null, ticks(y, 22), UNITS[lane.unit].tick)
+      ]
+    ];
+  }
+  lane(lane, bulk) {
+    const { x } = this;
+    const wanted = padded(
+      extent(...lane.lines.map((line) => line.values), lane.ghost || [], lane.filled ? [0] : []),
+      0.1
+    );
+    const [y, frame] = this.frame(lane, lane.span ? lane.span.next(wanted, this.store.held) : wanted);
+    const spans = (lane.spans ?? []).map(
+      ([from, to, fill2]) => svg("rect", {
+        class: "held",
+        x: x(from),
+        width: Math.max(1, x(to) - x(from)),
+        y: lane.top,
+        height: lane.bottom - lane.top,
+        fill: fill2
+      })
+    );
+    const lines = lane.lines.map(({ values, color }, index) => {
+      const d = linePath(values, x, y);
+      return [
+        lane.filled && d && svg("path", { class: "area", d: `${d}V${y(0)}H${x(0)}z` }),
+        svg("path", { class: "line", d, stroke: color ?? LINE_COLORS[index] }),
+        this.count === 1 && d && mark("circle", x(0), y(values[0]), 3, { fill: LINE_COLORS[index] })
+      ];
+    });
+    const marks = Object.entries(bulk.legend).map(([key, { shape: shape2, color }]) => {
+      const points = (lane.marks ?? []).filter((it) => it[2] === key).map(([at, line]) => [x(at), y(lane.lines[line].values[at]) + (BESIDE_LINE[shape2] ?? 0)]);
+      return svg("path", {
+        class: "event",
+        fill: color,
+        d: marksPath(
+          shape2,
+          points.filter((it) => Number.isFinite(it[1])),
+          4.4
+        )
+      });
+    });
+    return [
+      frame,
+      spans,
+      lane.ghost && svg("path", { class: "ghost-line", d: linePath(lane.ghost, x, y) }),
+      lines,
+      marks
+    ];
+  }
+  /** Where steps outnumber pixels, each column shows the one with the largest reward. */
+  strip(lane, { coefficients }) {
+    const { x, store } = this;
+    const { rewards, matrix } = lane.track;
+    const size = Math.ceil(this.count / (x.to - x.from));
+    const columns = range(Math.ceil(rewards.length / size)).map((column) => {
+      let at = column * size;
+      for (let next = at + 1; next < Math.min((column + 1) * size, rewards.length); next++) {
+        if (Math.abs(rewards[next]) > Math.abs(rewards[at])) at = next;
+      }
+      return { at, parts: stack(store.byBucket(matrix, at, coefficients)) };
+    });
+    const sizes = columns.map((it) => Math.max(...it.parts.flat().map(Math.abs))).filter(Boolean).sort((a, b) => b - a);
+    const most = sizes.length > 50 ? 1.5 * sizes[Math.floor(sizes.length / 50)] : Infinity;
+    const ends = extent([0], ...columns.map((it) => it.parts.flat())).map((end) => clamp(end, -most, most));
+    const [scale, frame] = this.frame(lane, lane.span.next(padded(ends), store.held));
+    const y = (value) => clamp(scale(value), lane.top, lane.bottom);
+    lane.remark = sizes[0] > most && "tallest bars cut off";
+    const pitch = (x(1) - x(0)) * size;
+    const width = clamp(pitch > 6 ? 0.8 * pitch : pitch, 2, 40);
+    const bars = store.panel.buckets.map((bucket, index) => {
+      const boxes = columns.map(({ at, parts }) => {
+        const [from, to] = parts[index];
+        return to - from > 1e-12 ? `M${(x(at) - width / 2).toFixed(1)} ${y(from).toFixed(1)}h${width.toFixed(1)}v${Math.min(y(to) - y(from), -0.6).toFixed(1)}h${-width.toFixed(1)}z` : "";
+      });
+      return svg("path", { class: "strip", "data-bucket": bucket.name, fill: bucket.color, d: boxes.join("") });
+    });
+    return [frame, bars];
+  }
+  /** What each lane reads at a step, as [label, text]. A sparse line keeps its last value. */
+  readings(step) {
+    return this.lanes.map(
+      (lane) => lane.lines.map(({ values, label: name }) => {
+        let at = lane.track ? step : Math.min(step, values.length - 1);
+        while (lane.marks?.length && at > 0 && !Number.isFinite(values[at])) at--;
+        return [name, Number.isFinite(values[at]) ? UNITS[lane.unit].value(values[at]) : "\u2013"];
+      })
+    );
+  }
+  point(step) {
+    if (!this.lanes) return;
+    const { x } = this;
+    for (const end of ["x1", "x2"]) this.cursor.setAttribute(end, x(step));
+    for (const veil of this.veils) {
+      veil.setAttribute("x", x(step + 0.5));
+      veil.setAttribute("width", Math.max(0, x.to - x(step + 0.5)));
+    }
+    this.readings(step).forEach((lines, lane) => {
+      lines.forEach((reading, line) => setText(this.lanes[lane].readouts[line], reading.filter(Boolean).join(": ")));
+    });
+  }
+};
+
+// rewards/ui/web/transport.js
+var SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
+var REST_MS = 350;
+var Transport = class {
+  /** `onMove()` draws the step; `onRest()` is for telling the host; `large()` lists the steps to jump to. */
+  constructor({ onMove, onRest, large }) {
+    Object.assign(this, { onMove, onRest, large, step: 0, count: 1, playing: false, progress: 1 });
+    this.pace = () => clamp(this.count / 20, 2, 60);
+    this.onFrame = () => {
+    };
+    this.takes = () => true;
+    this.button = h("button", { class: "play", type: "button", onclick: () => this.play(!this.playing) });
+    this.scrubber = h("input", {
+      type: "range",
+      min: 0,
+      "aria-label": "Step",
+      oninput: () => this.seek(+this.scrubber.value)
+    });
+    this.speed = h("select", { "aria-label": "Speed", title: "Speed (+ and \u2212)" });
+    setOptions(
+      this.speed,
+      SPEEDS.map((speed) => [speed, `${speed}\xD7`]),
+      1
+    );
+    this.position = h("span", { class: "position" });
+    this.element = h(
+      "div",
+      { class: "transport" },
+      iconButton("jumpBack", "Previous large reward (P)", () => this.jump(-1)),
+      iconButton("back", "Step back (\u2190)", () => this.nudge(-1)),
+      this.button,
+      iconButton("forward", "Step forward (\u2192)", () => this.nudge(1)),
+      iconButton("jumpForward", "Next large reward (N)", () => this.jump(1)),
+      this.speed,
+      h("span", { class: "track" }, this.scrubber),
+      this.position
+    );
+    this.listeners = new AbortController();
+    addEventListener("keydown", (event) => this.onKey(event), { signal: this.listeners.signal });
+    this.showButton();
+  }
+  load(count, step) {
+    Object.assign(this, { step, playing: false, progress: 1 });
+    clearTimeout(this.rest);
+    this.resize(count);
+    this.showButton();
+  }
+  resize(count) {
+    this.count = count;
+    this.scrubber.max = count - 1;
+    this.step = this.scrubber.value = clamp(this.step, 0, count - 1);
+  }
+  seek(step) {
+    this.step = this.scrubber.value = clamp(step, 0, this.count - 1);
+    this.onMove();
+    clearTimeout(this.rest);
+    this.rest = setTimeout(() => this.playing || this.onRest(), REST_MS);
+  }
+  nudge(steps) {
+    this.play(false);
+    this.seek(this.step + steps);
+  }
+  jump(direction) {
+    const steps = this.large();
+    const target = direction > 0 ? steps.find((it) => it > this.step) : steps.findLast((it) => it < this.step);
+    this.nudge((target ?? (direction > 0 ? this.count : 0)) - this.step);
+  }
+  play(playing) {
+    if (playing === this.playing) return;
+    Object.assign(this, { playing, progress: 1 });
+    this.showButton();
+    cancelAnimationFrame(this.frame);
+    this.seek(playing && this.step === this.count - 1 ? 0 : this.step);
+    let [before, owed] = [null, 0];
+    const advance = (now) => {
+      if (!this.playing) return;
+      owed += Math.min(now - (before ?? now), 250) / 1e3 * this.pace() * this.speed.value;
+      before = now;
+      const steps = Math.floor(owed);
+      owed %= 1;
+      if (steps || this.progress < 1) this.progress = owed;
+      if (steps) this.seek(this.step + steps);
+      else this.onFrame();
+      if (this.step === this.count - 1) this.play(false);
+      else this.frame = requestAnimationFrame(advance);
+    };
+    if (playing) this.frame = requestAnimationFrame(advance);
+  }
+  showButton() {
+    this.button.replaceChildren(icon(this.playing ? "pause" : "play"));
+    this.button.title = this.button.ariaLabel = `${this.playing ? "Pause" : "Play"} (space)`;
+  }
+  showPosition(text) {
+    setText(this.position, text);
+    this.scrubber.ariaValueText = text;
+  }
+  onKey(event) {
+    const target = event.composedPath()[0];
+    const typing = target.matches?.("input:not([type=range]), textarea, select, [role=option], [role=menuitem]");
+    const onKnob = target.matches?.("input") && target !== this.scrubber && /Arrow|Home|End/.test(event.key);
+    const pressing = event.key === " " && target.matches?.("button, a") && !this.element.contains(target);
+    if (typing || onKnob || pressing || !this.takes(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    const faster = (by) => this.speed.selectedIndex = clamp(this.speed.selectedIndex + by, 0, SPEEDS.length - 1);
+    const stride = event.shiftKey ? 10 : 1;
+    const action = {
+      " ": () => this.play(!this.playing),
+      arrowright: () => this.nudge(stride),
+      arrowleft: () => this.nudge(-stride),
+      home: () => this.nudge(-this.count),
+      end: () => this.nudge(this.count),
+      n: () => this.jump(1),
+      p: () => this.jump(-1),
+      "+": () => faster(1),
+      "=": () => faster(1),
+      "-": () => faster(-1)
+    }[event.key.toLowerCase()];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+  destroy() {
+    this.playing = false;
+    clearTimeout(this.rest);
+    this.listeners.abort();
+  }
+};
+
+// rewards/ui/web/duel.js
+var MAP_STEPS_A_SECOND = 10;
+var Duel = class {
+  constructor(root, send) {
+    root.className = "desk duel";
+    Object.assign(this, { root, sides: [], store: new Store(send, () => {
+    }), tooltip: new Tooltip(root) });
+    this.transport = new Transport({ onMove: () => this.showStep(), onRest: () => {
+    }, large: () => this.eventful() });
+    this.transport.onFrame = () => this.drawMaps();
+    this.plainPace = this.transport.pace;
+    this.sheet = h("style");
+    this.pair = h("div", { class: "pair" });
+    this.legend = h("div", { class: "legend" });
+    root.append(this.sheet, this.transport.element, this.pair, this.legend);
+    this.observer = new ResizeObserver(eachFrame(() => this.draw()));
+    this.observer.observe(this.pair);
+  }
+  update(data, bulk, settled) {
+    this.settled = settled;
+    this.store.update(data.panel, settled);
+    if (bulk !== this.bulk) this.build(bulk);
+    const clip = JSON.stringify(data.clip);
+    if (clip !== this.clip) this.transport.load(this.steps.length, bulk.sides[0].film ? 0 : this.steps.length - 1);
+    this.clip = clip;
+    const entries = [
+      ...Object.values({ ...bulk.sides[0].legend, ...bulk.sides[1].legend }).map(({ shape: shape2, color, label: label2 }) => [
+        markKey(shape2, { fill: color }),
+        label2
+      ]),
+      ...data.panel.buckets.slice(0, 10).map(({ color, label: label2 }) => [swatch(color), label2])
+    ];
+    this.legend.replaceChildren(...entries.map((entry) => h("span", null, entry)));
+    this.draw();
+  }
+  build(bulk) {
+    this.bulk = bulk;
+    setText(this.sheet, bulk.styles);
+    this.sides = bulk.sides.map((side) => {
+      const seek = (step) => this.transport.nudge(step - this.transport.step);
+      const parts = {
+        map: side.film && new MapView(this.tooltip, () => {
+        }),
+        picture: side.images.length > 0 && h("img", { class: "picture", alt: "The environment on this step" }),
+        timeline: new Timeline(this.store, seek, () => {
+        }),
+        event: h("p", { class: "finding" })
+      };
+      const title = h("h3", { title: side.title }, side.title);
+      const children = [title, parts.map?.element, parts.picture, parts.event, parts.timeline.element];
+      return { ...side, ...parts, film: side.film && new Film(side.film), element: h("section", null, children) };
+    });
+    this.steps = this.sides.map((side) => side.track.steps).reduce((a, b) => b.length > a.length ? b : a);
+    this.transport.pace = bulk.sides[0].film ? () => MAP_STEPS_A_SECOND : this.plainPace;
+    this.pair.replaceChildren(...this.sides.map((side) => side.element));
+  }
+  /** The steps on which something is told of either episode. */
+  eventful() {
+    return [...this.steps.keys()].filter((step) => this.sides.some((side) => side.track.events[step]));
+  }
+  draw() {
+    if (!this.bulk) return;
+    const coefficients = this.store.coefficients();
+    for (const side of this.sides) {
+      const { matrix, steps, discounts } = side.track;
+      const rewards = this.store.totals(matrix, steps.length, coefficients);
+      let sum = 0;
+      const track = { ...side.track, rewards, running: rewards.map((it, step) => sum += it * discounts[step]) };
+      const strips = [{ track, label: "Reward on this step" }];
+      side.timeline.draw({ bulk: side, steps, coefficients, strips, returns: [{ track }] });
+    }
+    const probe = this.root.appendChild(h("span"));
+    const colors = ["page", "accent", "good", "bad"].map((name) => {
+      probe.style.color = `var(--${name})`;
+      return [name, getComputedStyle(probe).color];
+    });
+    probe.remove();
+    this.theme = { ...Object.fromEntries(colors), dark: colors[0][1].match(/[\d.]+/g)[1] < 128 };
+    this.showStep();
+  }
+  showStep() {
+    const { step } = this.transport;
+    this.transport.showPosition(`Step ${whole(this.steps[step])}`);
+    for (const { track, timeline, event, picture, images } of this.sides) {
+      timeline.point(Math.min(step, track.steps.length - 1));
+      setText(event, step < track.steps.length ? track.events[step] ?? "" : "This episode is over.");
+      if (picture) picture.src = `data:image/jpeg;base64,${images[step] ?? images.at(-1)}`;
+    }
+    this.drawMaps();
+  }
+  drawMaps() {
+    const { step, progress } = this.transport;
+    for (const { map, film, track, roles } of this.sides.filter((side) => side.film)) {
+      map.draw({
+        film,
+        frame: Math.min(step + 1, film.last),
+        progress: step >= film.last ? 1 : progress,
+        followed: track.agent,
+        showView: true,
+        zoom: false,
+        rewards: [],
+        roles: new Map(roles),
+        theme: this.theme
+      });
+    }
+  }
+  destroy() {
+    this.transport.destroy();
+    this.observer.disconnect();
+  }
+};
+
+// rewards/ui/web/entries/duel.js
+var duel_default = adapt(Duel);
+export {
+  duel_default as default
+};

@@ -1,0 +1,1166 @@
+// Generated from rewards/ui/web/entries by: make bundles
+
+// rewards/ui/web/adapter.js
+var RESEND_MS = 3e3;
+var AT_WORK = "[data-test-script-state=running]";
+var MIN_HEIGHT = 600;
+var Link = class {
+  constructor(View, parent) {
+    this.root = parent.appendChild(document.createElement("div"));
+    this.view = this.root.view = new View(this.root, (action) => this.send(action));
+    this.queue = [];
+    this.inFlight = null;
+    this.listeners = new AbortController();
+    const options = { signal: this.listeners.signal };
+    addEventListener("reward-desk-bulk", () => this.deliver(), options);
+    addEventListener("keydown", (event) => this.onKey(event), options);
+    addEventListener("resize", () => this.fit(), options);
+    this.observer = new ResizeObserver(() => this.fit());
+    this.observer.observe((parent.host ?? parent).closest("[data-testid=stMainBlockContainer]") ?? document.body);
+  }
+  /** One batch is in flight at a time, which throttles a drag to the server's pace. */
+  send(action) {
+    const last = this.queue.at(-1);
+    if (action.gesture && last?.gesture === action.gesture) this.queue.pop();
+    this.queue.push(action);
+    this.flush();
+  }
+  flush() {
+    if (this.inFlight || !this.queue.length) return;
+    this.inFlight = { id: Math.random().toString(36).slice(2), actions: this.queue.splice(0) };
+    const post = () => this.trigger("actions", this.inFlight);
+    post();
+    this.resend = setInterval(() => document.querySelector(AT_WORK) || post(), RESEND_MS);
+  }
+  deliver() {
+    const bulk = globalThis.rewardDeskBulks?.get(this.data?.bulk)?.bulk;
+    if (!bulk) return;
+    if (this.inFlight?.id === this.data.applied) {
+      clearInterval(this.resend);
+      this.inFlight = null;
+      this.flush();
+    }
+    this.fit();
+    this.view.update(this.data, bulk, !this.inFlight);
+  }
+  fit() {
+    const scrolled = document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0;
+    const room = innerHeight - this.root.getBoundingClientRect().top - scrolled - 14;
+    this.root.style.setProperty("--height", `${this.data?.height ?? Math.max(MIN_HEIGHT, Math.floor(room))}px`);
+  }
+  onKey(event) {
+    const typing = event.composedPath()[0].matches?.("input:not([type=range]), textarea");
+    if (typing || event.defaultPrevented || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z")
+      return;
+    event.preventDefault();
+    this.send({ type: event.shiftKey ? "redo" : "undo" });
+  }
+  close() {
+    clearInterval(this.resend);
+    this.listeners.abort();
+    this.observer.disconnect();
+    this.view.destroy();
+    this.root.remove();
+  }
+};
+var adapt = (View) => ({ data, parentElement, setTriggerValue }) => {
+  const link = parentElement.link ??= new Link(View, parentElement);
+  Object.assign(link, { data, trigger: setTriggerValue });
+  link.deliver();
+  return () => {
+    link.close();
+    delete parentElement.link;
+  };
+};
+
+// rewards/ui/web/dom.js
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  return element;
+}
+var h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+var svg = (tag, attributes, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+var ICONS = {
+  reset: "M3.5 3v3.5H7M3.8 6.3A4.7 4.7 0 1 1 3.4 9",
+  up: "M4 10l4-4 4 4",
+  down: "M4 6l4 4 4-4",
+  close: "M4.5 4.5l7 7M11.5 4.5l-7 7",
+  response: "M2 12.5h4.5l4-9H14",
+  play: "M5 3l8 5-8 5z",
+  pause: "M5.5 3v10M10.5 3v10",
+  back: "M10 4L6 8l4 4",
+  forward: "M6 4l4 4-4 4",
+  expand: "M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3",
+  jumpBack: "M12 4L8 8l4 4M8 4L4 8l4 4",
+  jumpForward: "M4 4l4 4-4 4M8 4l4 4-4 4"
+};
+var icon = (name) => svg("svg", { class: `icon ${name}`, viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+var iconButton = (name, label2, onclick, attributes) => h(
+  "button",
+  { class: "plain", type: "button", title: label2, "aria-label": label2, onclick, ...attributes },
+  icon(name)
+);
+var swatch = (color) => h("span", { class: "swatch", style: `background:${color}` });
+function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+function setOptions(select, options, value) {
+  select.replaceChildren(...options.map(([key, label2]) => h("option", { value: key }, label2)));
+  select.value = value;
+}
+var minus = (text) => text.replace("-", "\u2212");
+function amount(value) {
+  if (!Number.isFinite(value)) return "\u2013";
+  const size = Math.abs(value);
+  if (size < 1e-12) return "0";
+  if (size >= 1e9 || size < 1e-4) return minus(value.toExponential(2));
+  if (size >= 1e3) return minus(whole(value));
+  return minus(size >= 100 ? value.toFixed(1) : size >= 1 ? value.toFixed(2) : String(+value.toPrecision(3)));
+}
+var signed = (value) => (value >= 1e-12 ? "+" : "") + amount(value);
+var exact = (value) => String(+value.toPrecision(10));
+var grouped = new Intl.NumberFormat("en-US");
+var whole = (value) => grouped.format(Math.round(value));
+var plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+var percent = (share) => share > 0 && share < 5e-3 ? "<1%" : `${Math.round(100 * share)}%`;
+var clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+var range = (count) => Array.from({ length: count }, (_, index) => index);
+function eachFrame(draw) {
+  let waiting = false;
+  return () => {
+    if (waiting) return;
+    waiting = true;
+    requestAnimationFrame(() => {
+      waiting = false;
+      draw();
+    });
+  };
+}
+var Tooltip = class {
+  constructor(root) {
+    this.root = root;
+    this.element = root.appendChild(h("div", { class: "tooltip", hidden: true }));
+  }
+  /** `rows` are [label, value, colour?]. */
+  show(event, title, rows = [], hint = null) {
+    const lines = rows.map(
+      ([label2, value, color]) => h("div", { class: "line" }, color && swatch(color), h("span", null, label2), h("b", null, value))
+    );
+    this.element.replaceChildren(h("strong", null, title), ...lines, ...hint ? [h("em", null, hint)] : []);
+    this.element.hidden = false;
+    const box = this.root.getBoundingClientRect();
+    const { offsetWidth: width, offsetHeight: height } = this.element;
+    const x = event.clientX - box.left;
+    this.element.style.left = `${Math.max(0, x + width + 24 > box.width ? x - width - 14 : x + 14)}px`;
+    this.element.style.top = `${clamp(event.clientY - box.top + 14, 0, box.height - height)}px`;
+  }
+  hide() {
+    this.element.hidden = true;
+  }
+};
+
+// rewards/ui/web/axes.js
+function linear([low, high], [from, to]) {
+  const scale = (value) => from + (value - low) / (high - low) * (to - from);
+  scale.invert = (position) => low + (position - from) / (to - from) * (high - low);
+  return Object.assign(scale, { low, high, from, to });
+}
+function extent(...lists) {
+  let [low, high] = [Infinity, -Infinity];
+  for (const list of lists) {
+    for (const value of list) {
+      if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+    }
+  }
+  return low > high ? [0, 0] : [low, high];
+}
+function padded([low, high], share = 0.05) {
+  const flat = high - low <= 1e-12 * Math.max(1, Math.abs(high));
+  const room = flat ? Math.abs(high) * 0.1 || 1 : (high - low) * share;
+  return [low - room, high + room];
+}
+function ticks(scale, spacing, smallest = 0) {
+  const [low, high] = [Math.min(scale.low, scale.high), Math.max(scale.low, scale.high)];
+  const rough = Math.max(smallest, (high - low) / Math.max(2, Math.abs(scale.to - scale.from) / spacing));
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = [1, 2, 5, 10].find((it) => it * power >= rough * 0.999) * power;
+  const result = [];
+  for (let at = Math.ceil(low / step); at * step <= high && result.length < 50; at++) {
+    result.push(+(at * step).toPrecision(12));
+  }
+  return result;
+}
+var tickFormat = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 7 });
+function tickText(value) {
+  const size = Math.abs(value);
+  const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
+  return text.replace("-", "\u2212");
+}
+var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
+function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {
+  const lines = values.flatMap((value) => [
+    svg("line", { class: value === 0 ? "zero" : "grid", x1: x(value), x2: x(value), y1: top, y2: bottom }),
+    label(x(value), bottom + 14, format(value), { class: "tick", "text-anchor": "middle" })
+  ]);
+  const middle = (x.from + x.to) / 2;
+  return [...lines, title && label(middle, bottom + 31, title, { class: "axis-title", "text-anchor": "middle" })];
+}
+function leftAxis(y, left, right, title, values = ticks(y, 34), format = tickText) {
+  const lines = values.flatMap((value) => [
+    svg("line", { class: value === 0 ? "zero" : "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
+    label(left - 6, y(value) + 4, format(value), { class: "tick", "text-anchor": "end" })
+  ]);
+  const turned = { class: "axis-title", "text-anchor": "middle", transform: "rotate(-90)" };
+  return [...lines, title && label(-(y.from + y.to) / 2, 11, title, turned)];
+}
+var SHAPES = {
+  circle: (r) => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0z`,
+  square: (r) => `m${-0.9 * r} ${-0.9 * r}h${1.8 * r}v${1.8 * r}h${-1.8 * r}z`,
+  up: (r) => `m0 ${-1.2 * r}l${1.15 * r} ${2 * r}h${-2.3 * r}z`,
+  diamond: (r) => `m0 ${-1.3 * r}l${1.3 * r} ${1.3 * r}l${-1.3 * r} ${1.3 * r}l${-1.3 * r} ${-1.3 * r}z`,
+  down: (r) => `m0 ${1.2 * r}l${1.15 * r} ${-2 * r}h${-2.3 * r}z`
+};
+var SHAPE_NAMES = Object.keys(SHAPES);
+SHAPES.band = (r) => SHAPES.square(1.6 * r);
+var shortened = (text, pixels) => {
+  const most = Math.max(4, Math.floor(pixels / 6.3));
+  return text.length > most ? `${text.slice(0, most - 1)}\u2026` : text;
+};
+
+// rewards/ui/web/ranking.js
+var TOLERANCE = 1e-9;
+var knownOrders = /* @__PURE__ */ new WeakMap();
+function bestFirst(values) {
+  if (knownOrders.has(values)) return knownOrders.get(values);
+  const count = values.length;
+  const sorted = Float64Array.from(values).sort();
+  const [order, taken] = [new Uint32Array(count), new Uint32Array(count + 1)];
+  for (let index = 0; index < count; index++) {
+    let [low, high] = [0, count];
+    while (low < high) {
+      const middle = low + high >> 1;
+      if (sorted[middle] <= values[index]) low = middle + 1;
+      else high = middle;
+    }
+    order[count - low + taken[low]++] = index;
+  }
+  knownOrders.set(values, order);
+  return order;
+}
+function ranksOf(values) {
+  const order = bestFirst(values);
+  const ranks = new Uint32Array(values.length);
+  for (let place = 0; place < order.length; place++) {
+    const tied = place > 0 && values[order[place - 1]] - values[order[place]] <= TOLERANCE;
+    ranks[order[place]] = tied ? ranks[order[place - 1]] : place + 1;
+  }
+  return ranks;
+}
+
+// rewards/ui/web/ceiling_chart.js
+var bandOf = (bands, value) => bands.findLast(([, start]) => start === null || value >= start - 1e-9)?.[0];
+function bandedAmount(bands, value) {
+  const agrees = (text) => bandOf(bands, +text.replace("\u2212", "-").replaceAll(",", "")) === bandOf(bands, value);
+  const longer = range(12).map((more) => String(+value.toPrecision(4 + more)).replace("-", "\u2212"));
+  return [amount(value), ...longer].find(agrees) ?? amount(value);
+}
+
+// rewards/ui/web/curve.js
+var CURVE_HEIGHT = 78;
+var Curve = class {
+  constructor(tooltip, color) {
+    this.color = color;
+    const onpointermove = (event) => this.curve && this.hover(event, tooltip);
+    this.element = svg("svg", {
+      class: "curve",
+      height: CURVE_HEIGHT,
+      role: "img",
+      onpointermove,
+      onpointerleave: () => tooltip.hide()
+    });
+  }
+  draw(curve, weight, baseWeight) {
+    if (!curve || curve === this.curve && weight === this.weight) return;
+    Object.assign(this, { curve, weight });
+    const width = this.element.clientWidth || 420;
+    this.element.setAttribute("viewBox", `0 0 ${width} ${CURVE_HEIGHT}`);
+    const [left, right, top, bottom] = [40, width - 8, 4, CURVE_HEIGHT - 17];
+    const [now, was] = [
+      [curve.y, weight],
+      [curve.base ?? [], baseWeight]
+    ].map(([ys, by]) => ys.map((it) => it === null ? NaN : it * by));
+    const x = this.x = linear([curve.low, curve.high], [left, right]);
+    const y = linear(padded(extent([0], now, was), 0.04), [bottom, top]);
+    const along = (at, count) => left + (right - left) * at / count;
+    const line = (values) => values.map(
+      (it, at) => Number.isFinite(it) ? `${Number.isFinite(values[at - 1]) ? "L" : "M"}${along(at, values.length - 1).toFixed(1)} ${y(it).toFixed(1)}` : ""
+    ).join("");
+    const tallest = Math.max(...curve.histogram);
+    const bars = curve.histogram.map((count, at) => {
+      const height = count && Math.max(1, 0.9 * (bottom - top) * count / tallest);
+      return `M${along(at, curve.histogram.length)} ${bottom}v${-height}H${along(at + 0.9, curve.histogram.length)}v${height}z`;
+    });
+    const [least, most] = extent([0], now);
+    const ends = y(least) - y(most) > 14 ? [least, most] : [most > -least ? most : least];
+    const title = right - 6.2 * curve.label.length;
+    this.element.ariaLabel = `What the term pays against ${curve.label}`;
+    this.element.replaceChildren(
+      svg("path", { class: "histogram", d: bars.join("") }),
+      svg("line", { class: "zero", x1: left, x2: right, y1: y(0), y2: y(0) }),
+      ...ends.map(
+        (it) => label(left - 4, clamp(y(it) + 4, top + 7, bottom), amount(it), { class: "tick", "text-anchor": "end" })
+      ),
+      ...ticks(x, 50).filter((it) => x(it) < title - 18).map((it) => label(x(it), bottom + 13, tickText(it), { class: "tick", "text-anchor": "middle" })),
+      label(right, bottom + 13, curve.label, { class: "axis-title", "text-anchor": "end" }),
+      svg("path", { class: "ghost-line", d: line(was) }),
+      svg("path", { class: "stairs", stroke: this.color, d: line(now) })
+    );
+  }
+  hover(event, tooltip) {
+    const { curve, x } = this;
+    const share = clamp(
+      (event.clientX - this.element.getBoundingClientRect().left - x.from) / (x.to - x.from),
+      0,
+      0.9999
+    );
+    const value = curve.y[Math.round(share * (curve.y.length - 1))];
+    const rows = [
+      ["Pays", amount((value ?? NaN) * this.weight)],
+      ["Steps near here", whole(curve.histogram[Math.floor(share * curve.histogram.length)])]
+    ];
+    tooltip.show(event, `${curve.label}: ${amount(curve.low + share * (curve.high - curve.low))}`, rows, curve.about);
+  }
+};
+
+// rewards/ui/web/store.js
+var Store = class {
+  constructor(send, onChange) {
+    this.send = send;
+    this.onChange = onChange;
+    this.local = /* @__PURE__ */ new Map();
+    this.held = null;
+    this.returnName = "Return";
+    this.replays = true;
+  }
+  update(panel, settled) {
+    this.panel = panel;
+    this.knobs = new Map(panel.knobs.map((knob) => [knob.name, knob]));
+    if (!settled) return;
+    for (const name of this.local.keys()) if (name !== this.held) this.local.delete(name);
+  }
+  value(name) {
+    return this.local.get(name) ?? this.knobs.get(name).value;
+  }
+  /** The knobs that are not where Python last saw them. */
+  get moved() {
+    return [...this.local.keys()].filter((name) => this.knobs.get(name)?.value !== this.local.get(name));
+  }
+  /** During a drag. A live knob waits for the release; the others need Python for every change. */
+  move(name, value, gesture) {
+    this.held = name;
+    this.local.set(name, value);
+    if (!this.knobs.get(name).live || this.panel.eager) this.send({ type: "set", knobs: { [name]: value }, gesture });
+    this.onChange();
+  }
+  commit(name, value, gesture = null) {
+    this.held = null;
+    this.local.set(name, value);
+    this.send({ type: "set", knobs: { [name]: value }, gesture });
+    this.onChange();
+  }
+  coefficients() {
+    const { columns, products } = this.panel.model;
+    const result = new Float64Array(columns.length);
+    for (const [column, constant, knobs] of products) {
+      result[column] += knobs.reduce((product, name) => product * this.value(name), constant);
+    }
+    return result;
+  }
+  /** Each row of `matrix` times the coefficients. */
+  totals(matrix, count, coefficients) {
+    const width = coefficients.length;
+    const result = new Float64Array(count);
+    for (let row = 0; row < count; row++) {
+      let sum = 0;
+      for (let column = 0; column < width; column++) sum += matrix[row * width + column] * coefficients[column];
+      result[row] = sum;
+    }
+    return result;
+  }
+  byTerm(matrix, row, coefficients) {
+    const result = new Float64Array(this.panel.terms.length);
+    const start = row * coefficients.length;
+    this.panel.model.columns.forEach((term, column) => result[term] += matrix[start + column] * coefficients[column]);
+    return result;
+  }
+  byBucket(matrix, row, coefficients) {
+    const result = new Float64Array(this.panel.buckets.length);
+    this.byTerm(matrix, row, coefficients).forEach((value, term) => result[this.panel.terms[term].bucket] += value);
+    return result;
+  }
+};
+var newGesture = () => Math.random().toString(36).slice(2);
+
+// rewards/ui/web/knob.js
+var PAUSE_MS = 1e3;
+var Gesture = class {
+  start() {
+    this.id = newGesture();
+  }
+  key() {
+    if (!(performance.now() - this.lastKey < PAUSE_MS)) this.start();
+    this.lastKey = performance.now();
+  }
+};
+function keyedValue(event, knob, value) {
+  const notches = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, PageUp: 10, PageDown: -10 }[event.key];
+  if (!notches) return { Home: knob.min, End: knob.max }[event.key] ?? null;
+  const next = +(value + notches * (event.shiftKey ? 10 : 1) * knob.step).toFixed(
+    Math.max(12, 3 - Math.log10(knob.step))
+  );
+  return clamp(next, Math.min(knob.min, value), Math.max(knob.max, value));
+}
+var Knob = class {
+  constructor(store, name) {
+    Object.assign(this, { store, name, gesture: new Gesture() });
+    this.slider = h("input", {
+      type: "range",
+      "data-focus": `slider ${name}`,
+      onpointerdown: () => this.gesture.start(),
+      oninput: () => store.move(name, +this.slider.value, this.gesture.id),
+      // Not `change` alone: it does not fire when a drag ends where it began.
+      onchange: () => this.release(),
+      onpointerup: () => this.release(),
+      onblur: () => this.release(),
+      onkeydown: (event) => this.onKey(event)
+    });
+    this.field = h("input", {
+      class: "number",
+      inputmode: "decimal",
+      "data-focus": `field ${name}`,
+      oninput: () => this.typing = true,
+      onchange: () => this.onTyped(),
+      onblur: () => this.abandon(),
+      onkeydown: (event) => event.key === "Escape" ? this.abandon() : /Up|Down/.test(event.key) && this.onKey(event)
+    });
+    this.mark = h("span", { class: "base-mark" });
+    this.reset = iconButton("reset", "", () => {
+      store.commit(name, store.knobs.get(name).base);
+      this.slider.focus();
+    });
+    this.band = h("span", { class: "holds", hidden: true });
+    const track = h("span", { class: "track" }, this.band, this.mark, this.slider);
+    this.element = h("div", { class: "knob", "data-knob": name }, track, this.field, this.reset);
+  }
+  release() {
+    if (this.store.held === this.name) this.store.commit(this.name, this.store.value(this.name), this.gesture.id);
+  }
+  onKey(event) {
+    const value = keyedValue(event, this.store.knobs.get(this.name), this.store.value(this.name));
+    if (value === null) return;
+    event.preventDefault();
+    this.gesture.key();
+    this.typing = false;
+    this.store.commit(this.name, value, this.gesture.id);
+  }
+  onTyped() {
+    const text = this.field.value.trim().replace("\u2212", "-");
+    const valid = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text) && Number.isFinite(+text);
+    this.field.setCustomValidity(valid ? "" : "Type a number with a decimal point, such as -0.25");
+    if (!valid) return this.field.reportValidity();
+    this.typing = false;
+    this.store.commit(this.name, +text);
+  }
+  abandon() {
+    this.field.setCustomValidity("");
+    this.typing = false;
+    this.shown = null;
+    this.draw();
+  }
+  draw() {
+    const knob = this.store.knobs.get(this.name);
+    if (!knob) return;
+    const value = this.store.value(this.name);
+    const state = [
+      value,
+      knob.value,
+      knob.base,
+      knob.min,
+      knob.max,
+      knob.label,
+      knob.locked,
+      this.typing,
+      knob.holds
+    ].join();
+    if (state === this.shown) return;
+    this.shown = state;
+    const changed = knob.base !== null && value !== knob.base;
+    const share = (at) => clamp((at - knob.min) / (knob.max - knob.min), 0, 1);
+    Object.assign(this.slider, { min: knob.min, max: knob.max, step: knob.step, value, ariaLabel: knob.label });
+    this.slider.ariaValueText = exact(value);
+    if (!this.typing) this.field.value = exact(value);
+    this.field.ariaLabel = `${knob.label}, typed`;
+    this.slider.disabled = this.field.disabled = knob.locked;
+    this.reset.disabled = !changed || knob.locked;
+    this.reset.title = this.reset.ariaLabel = `Reset ${knob.label} to ${exact(knob.base ?? 0)}`;
+    this.mark.hidden = knob.base === null;
+    this.mark.style.setProperty("--at", share(knob.base));
+    const name = knob.locked ? "Locked in the spec" : `Knob name: ${this.name}`;
+    this.element.title = [name, this.drawHolds(knob, value, share)].filter(Boolean).join("\n");
+    this.element.classList.toggle("changed", changed);
+    this.element.classList.toggle("moved", value !== knob.value);
+    this.element.classList.toggle("beyond", value < knob.min || value > knob.max);
+  }
+  /** Marks the range in which the order of policies holds, and gives it in words. */
+  drawHolds({ holds, min, max }, value, share) {
+    this.band.hidden = !holds;
+    this.slider.ariaDescription = null;
+    if (!holds) return null;
+    const [low, high] = [holds[0]?.[0] ?? -Infinity, holds[1]?.[0] ?? Infinity];
+    this.band.style.cssText = `--from:${share(low)};--to:${share(high)}`;
+    this.band.classList.toggle("from", low >= min);
+    this.band.classList.toggle("to", high <= max);
+    this.band.classList.toggle("left", value < low || value > high);
+    const ends = holds.map((end, side) => end && `${["Below", "Above"][side]} ${amount(end[0])}, ${end[1]}.`);
+    const opening = `The order of policies holds ${ends.some(Boolean) ? "within the shaded range" : "at any value"}.`;
+    return this.slider.ariaDescription = [opening, ...ends].filter(Boolean).join("\n");
+  }
+};
+
+// rewards/ui/web/staircase.js
+var STAIR_HEIGHT = 200;
+function bentScale({ low, high, bend }, pixels) {
+  const inner = linear([Math.asinh(low / bend), Math.asinh(high / bend)], pixels);
+  const scale = (value) => clamp(inner(Math.asinh(value / bend)), ...pixels);
+  scale.invert = (position) => bend * Math.sinh(inner.invert(position));
+  return Object.assign(scale, { low, high, from: pixels[0], to: pixels[1] });
+}
+function roomyTicks(x) {
+  const kept = [];
+  for (const value of [200, 80, 30, 12].flatMap((spacing) => ticks(x, spacing))) {
+    if (kept.every((other) => Math.abs(x(other) - x(value)) > 36)) kept.push(value);
+  }
+  return kept;
+}
+var Staircase = class {
+  constructor(store, tooltip, color) {
+    Object.assign(this, { store, tooltip, color, gesture: new Gesture() });
+    this.element = svg("svg", {
+      class: "staircase",
+      height: STAIR_HEIGHT,
+      role: "img",
+      onpointerdown: (event) => this.grab(event),
+      onpointermove: (event) => this.drag ? this.pull(event) : this.hover(event),
+      onlostpointercapture: () => this.drop(),
+      onpointerleave: () => tooltip.hide()
+    });
+  }
+  grab(event) {
+    const { knob, kind } = event.target.dataset;
+    if (!knob || event.button) return;
+    event.preventDefault();
+    this.element.setPointerCapture(event.pointerId);
+    this.gesture.start();
+    const scale = kind === "riser" ? this.x : this.y;
+    this.drag = { knob, kind, scale, offset: scale(this.store.value(knob)) - this.along(event, kind) };
+  }
+  along(event, kind) {
+    const box = this.element.getBoundingClientRect();
+    return kind === "riser" ? event.clientX - box.left : event.clientY - box.top;
+  }
+  pull(event) {
+    const { knob, kind, scale, offset } = this.drag;
+    const { step } = this.store.knobs.get(knob);
+    const wanted = clamp(scale.invert(this.along(event, kind) + offset), scale.low, scale.high);
+    const value = +(Math.round(wanted / step) * step).toPrecision(12);
+    if (value !== this.store.value(knob)) this.store.move(knob, value, this.gesture.id);
+    this.tooltip.show(event, `${kind === "riser" ? "Threshold" : "Value"} ${exact(value)}`);
+  }
+  drop() {
+    const knob = this.drag?.knob;
+    this.drag = null;
+    if (knob && this.store.held === knob) this.store.commit(knob, this.store.value(knob), this.gesture.id);
+  }
+  hover(event) {
+    const { knob, kind } = event.target.dataset;
+    if (!knob) return this.tooltip.hide();
+    const row = [...this.table.rows, this.table.otherwise].find((it) => it.value === knob || it.threshold === knob);
+    const rows = [
+      ["Now", exact(this.store.value(knob))],
+      ["Times matched", whole(row.count)]
+    ];
+    this.tooltip.show(
+      event,
+      this.store.knobs.get(knob).label,
+      rows,
+      kind === "riser" ? "Drag sideways" : "Drag up or down"
+    );
+  }
+  draw(table) {
+    const { store } = this;
+    const width = this.width = store.held && this.width || this.element.clientWidth;
+    const values = [...table.rows, table.otherwise].map((row) => store.value(row.value));
+    const state = [width, values, table.rows.map((row) => store.value(row.threshold))].join();
+    if (!width || state === this.shown && table === this.table) return;
+    Object.assign(this, { table, shown: state });
+    const [left, right, top, bottom] = [44, width - 6, 6, STAIR_HEIGHT - 36];
+    const { min, max } = store.knobs.get(table.otherwise.value);
+    const x = this.x = bentScale(table.axis, [left, right]);
+    const y = this.y = this.drag ? this.y : linear(extent([min, max], values), [bottom, top]);
+    const tallest = Math.max(1, ...table.histogram);
+    const bin = (right - left) / table.histogram.length;
+    const bars = table.histogram.map((count, index) => {
+      const height = count && Math.max(1.5, 0.8 * (bottom - top) * count / tallest);
+      return `M${left + index * bin} ${bottom}v${-height}h${bin - 0.6}v${height}z`;
+    });
+    const place = (stair, read) => ({
+      from: stair.from === null ? left : x(read(stair.from)),
+      to: stair.to === null ? right : x(read(stair.to)),
+      level: y(read(stair.value))
+    });
+    const outline = (stairs2) => stairs2.map((it, index) => `${index ? "L" : "M"}${it.from} ${it.level}H${it.to}`).join("");
+    const stairs = table.stairs.map((stair) => place(stair, (name) => store.value(name)));
+    const handle = (kind, knob, d) => !store.knobs.get(knob)?.locked && svg("path", { class: `handle ${kind}`, "data-kind": kind, "data-knob": knob, d });
+    const risers = stairs.slice(1).map((stair, index) => {
+      const [high, low] = extent([stair.level, stairs[index].level]);
+      const reach = Math.max(0, 22 - (low - high)) / 2;
+      return handle("riser", table.stairs[index + 1].from, `M${stair.from} ${high - reach}V${low + reach}`);
+    });
+    const treads = stairs.map((stair, index) => {
+      const inset = Math.min(3, (stair.to - stair.from) / 2 - 3);
+      return handle("tread", table.stairs[index].value, `M${stair.from + inset} ${stair.level}H${stair.to - inset}`);
+    });
+    const grips = stairs.map(
+      (it) => svg("circle", { class: "grip", cx: (it.from + it.to) / 2, cy: it.level, r: 3.2, stroke: this.color })
+    );
+    const counts = stairs.map((it, index) => {
+      const text = whole([...table.rows, table.otherwise].find((row) => row.value === table.stairs[index].value).count);
+      const fits = it.to - it.from > 5.4 * text.length + 5;
+      return fits && label((it.from + it.to) / 2, it.level - 7, text, { class: "tally", "text-anchor": "middle" });
+    });
+    this.element.ariaLabel = `${table.label}, as a staircase. The rows below set the same numbers.`;
+    this.element.replaceChildren(
+      svg(
+        "g",
+        null,
+        leftAxis(y, left, right, "Value", ticks(y, 32)),
+        bottomAxis(x, top, bottom, table.about ?? "Input", roomyTicks(x))
+      ),
+      svg("path", { class: "histogram", d: bars.join("") }),
+      svg("path", { class: "ghost-line", d: outline(table.ghost.map((stair) => place(stair, (number) => number))) }),
+      svg("path", { class: "stairs", d: outline(stairs), stroke: this.color }),
+      ...grips,
+      ...counts.filter(Boolean),
+      ...[...risers, ...treads].filter(Boolean)
+    );
+  }
+};
+
+// rewards/ui/web/tiers.js
+var COMPARISONS = [
+  [">=", "\u2265"],
+  [">", ">"],
+  ["<=", "\u2264"],
+  ["<", "<"],
+  ["==", "="]
+];
+var TierEditor = class {
+  /** `knob(name)` makes a control that the panel keeps drawn. */
+  constructor(store, tooltip, table, color, knob, open) {
+    this.name = table.name;
+    this.edit = (edit, more) => store.send({ type: "rows", table: table.name, edit, ...more });
+    this.staircase = new Staircase(store, tooltip, color);
+    this.lines = table.rows.map((row, index) => this.line(row, index, table.rows.length, knob));
+    const otherwise = h("span", { class: "otherwise" }, "Otherwise");
+    this.lines.push(h("div", { class: "tier" }, otherwise, knob(table.otherwise.value), h("span", { class: "count" })));
+    const heads = ["First match wins", "Value", "Count"].map((text) => h("span", null, text));
+    this.warning = h("span", { class: "warning" });
+    const add = h(
+      "button",
+      { class: "small", type: "button", "data-focus": `add ${table.name}`, onclick: () => this.edit("add") },
+      "Add a row"
+    );
+    const summary = h("summary", null, `Edit the ${plural(table.rows.length, "row")}`, this.warning);
+    this.rows = h("details", { open }, summary, h("div", { class: "tier heads" }, heads), this.lines, add);
+    this.tally = h("span", {
+      class: "facts",
+      title: "The grey bars show where they fall, and each step has its count"
+    });
+    const caption = h("div", { class: "caption" }, h("span", { class: "term-name" }, table.label), this.tally);
+    this.element = h("div", { class: "table" }, caption, this.staircase.element, this.rows);
+  }
+  line(row, index, count, knob) {
+    const focus = (part) => ({ "data-focus": `${part} ${this.name} ${row.id}` });
+    const move = (to) => to >= 0 && to < count && this.edit("move", { row: row.id, to });
+    const onchange = () => this.edit("compare", { row: row.id, op: comparison.value });
+    const comparison = h("select", { "aria-label": `Comparison of row ${index + 1}`, onchange, ...focus("op") });
+    setOptions(comparison, COMPARISONS, row.op);
+    return h(
+      "div",
+      { class: "tier", "data-row": row.id },
+      comparison,
+      knob(row.threshold),
+      knob(row.value),
+      h("span", { class: "count" }),
+      h(
+        "span",
+        { class: "tools" },
+        iconButton("up", `Move row ${index + 1} up`, () => move(index - 1), focus("up")),
+        iconButton("down", `Move row ${index + 1} down`, () => move(index + 1), focus("down")),
+        iconButton("close", `Remove row ${index + 1}`, () => this.edit("remove", { row: row.id }))
+      ),
+      h("span", { class: "never", hidden: true }, "Can never match: the rows above take everything that it would.")
+    );
+  }
+  draw(table) {
+    this.staircase.draw(table);
+    if (table === this.table) return;
+    const never = table.rows.filter((row) => !row.reachable).length;
+    if (never && !this.warning.textContent) this.rows.open = true;
+    setText(this.warning, never ? `${never} can never match` : "");
+    setText(
+      this.tally,
+      `used ${whole(table.rows.reduce((sum, row) => sum + row.count, table.otherwise.count))}\xD7 \xB7 drag the steps`
+    );
+    this.table = table;
+    [...table.rows, table.otherwise].forEach((row, index) => {
+      const line = this.lines[index];
+      setText(line.querySelector(".count"), whole(row.count));
+      line.classList.toggle("unreachable", row.reachable === false);
+      line.querySelector(".never")?.toggleAttribute("hidden", row.reachable);
+    });
+  }
+};
+
+// rewards/ui/web/panel.js
+var LONG_SPEC = 24;
+var LARGEST = 3;
+var SHORT_SPEC = 8;
+var Panel = class {
+  constructor(store, tooltip, withCurves = false) {
+    Object.assign(this, { store, tooltip, withCurves, folded: /* @__PURE__ */ new Map(), inFull: /* @__PURE__ */ new Set(), curves: /* @__PURE__ */ new Map() });
+    this.search = h("input", {
+      type: "search",
+      placeholder: "Find a term\u2026",
+      "aria-label": "Find a term",
+      oninput: () => this.filter()
+    });
+    const foldAll = () => {
+      const fold = this.sections.some((section) => !this.isFolded(section));
+      for (const section of this.sections) this.folded.set(section.key, fold);
+      this.filter();
+    };
+    this.foldButton = h("button", { class: "small", type: "button", onclick: foldAll });
+    this.list = h("div", { class: "list" });
+    this.nothing = h("p", { class: "quiet", hidden: true }, "No term matches.");
+    const band = h("span", { class: "holds from to" });
+    this.holdsKey = h("p", { class: "holds-key", hidden: true }, band, "The order of policies holds in this range");
+    this.element = h(
+      "section",
+      { class: "panel card", "aria-label": "Knobs" },
+      h("div", { class: "find" }, this.search, this.foldButton),
+      this.holdsKey,
+      this.list
+    );
+  }
+  /** Rebuilds only when the spec's structure changes, so that a drag is never interrupted. */
+  update() {
+    const { sections, buckets, terms, tables } = this.store.panel;
+    if (!this.store.held) this.holdsKey.hidden = !this.store.panel.knobs.some((knob) => knob.holds);
+    const structure = JSON.stringify([
+      sections,
+      buckets.map((it) => [it.name, it.color]),
+      terms.map((it) => [it.name, it.label, it.formula, it.when, it.about, Boolean(it.curve)]),
+      tables.map((it) => [it.label, it.rows.map((row) => [row.id, row.op])])
+    ]);
+    if (structure === this.structure || this.store.held) return;
+    this.structure = structure;
+    const focused = this.element.getRootNode().activeElement?.dataset.focus;
+    const scrolled = this.list.scrollTop;
+    this.opened = new Set(this.editors?.filter((it) => it.rows.open).map((it) => it.name));
+    Object.assign(this, { knobs: [], editors: [], rows: [] });
+    this.bounds = h("p", { class: "quiet" });
+    this.sections = sections.map((section) => this.section(section));
+    this.list.replaceChildren(...this.sections.map((it) => it.element), this.nothing);
+    this.filter();
+    this.list.scrollTop = scrolled;
+    [...this.list.querySelectorAll("[data-focus]")].find((it) => it.dataset.focus === focused)?.focus();
+  }
+  knob(name) {
+    this.knobs.push(new Knob(this.store, name));
+    return this.knobs.at(-1).element;
+  }
+  section({ bucket: index, terms, params = [], tables }) {
+    const { panel } = this.store;
+    const bucket = panel.buckets[index];
+    const section = { key: bucket ? `bucket ${bucket.name}` : "whole", index, label: bucket?.label ?? "Whole reward" };
+    section.alone = terms.length === 1 && panel.terms[terms[0].term].name === bucket.name;
+    section.items = [
+      ...terms.map((entry) => this.term(entry, section)),
+      ...params.map((name) => ({
+        text: `${name} ${this.store.knobs.get(name).label}`,
+        element: h("div", { class: "term" }, this.param(name))
+      })),
+      ...tables.map((name) => {
+        const table = panel.tables.find((it) => it.name === name);
+        const editor = new TierEditor(
+          this.store,
+          this.tooltip,
+          table,
+          bucket?.color ?? "currentColor",
+          (it) => this.knob(it),
+          this.opened.has(name)
+        );
+        this.editors.push(editor);
+        return { text: `${name} ${table.label} tiers`, element: editor.element };
+      })
+    ];
+    const onclick = () => {
+      this.folded.set(section.key, !this.isFolded(section));
+      this.filter();
+    };
+    section.toggle = h(
+      "button",
+      { class: "plain fold", type: "button", title: section.label, onclick },
+      icon("down"),
+      bucket && swatch(bucket.color),
+      h("span", null, section.label)
+    );
+    section.share = h("span", { class: "share", title: "Share of the absolute reward" });
+    const switches = bucket?.mutable ? ["Mute", "Solo"] : [];
+    [section.mute, section.solo] = switches.map(
+      (text) => h(
+        "button",
+        {
+          class: "small",
+          type: "button",
+          "aria-label": `${text} ${bucket.label}`,
+          onclick: () => this.silence(text, index)
+        },
+        text
+      )
+    );
+    const toggleRest = () => {
+      if (!this.inFull.delete(section.key)) this.inFull.add(section.key);
+      this.filter();
+    };
+    section.more = h("button", { class: "plain more", type: "button", onclick: toggleRest });
+    this.markMinor(section.items.filter((item) => item.term));
+    section.body = h(
+      "div",
+      { class: "body" },
+      section.items.map((item) => item.element),
+      section.more,
+      !bucket && this.bounds
+    );
+    const head = h("header", null, section.toggle, section.share, section.mute, section.solo);
+    section.element = h("div", { class: "bucket", "data-bucket": bucket?.name }, head, section.body);
+    return section;
+  }
+  markMinor(items) {
+    const { knobs, panel } = this.store;
+    if (panel.sections.flatMap((it) => it.terms).length <= LONG_SPEC || items.length <= LARGEST + 1) return;
+    const size = ({ term }) => term.size * Math.abs(knobs.get(term.name).base ?? knobs.get(term.name).value);
+    for (const item of items.toSorted((a, b) => size(b) - size(a)).slice(LARGEST)) item.minor = true;
+  }
+  term({ term: index, params }, section) {
+    const term = this.store.panel.terms[index];
+    const row = { index, facts: h("span", { class: "facts" }) };
+    const formula = [term.formula === "1" && term.when ? null : term.formula, term.when && `when ${term.when}`].filter(Boolean).join("  ");
+    const name = h("span", { class: "term-name", title: term.about ?? term.label }, term.label);
+    const code = h(
+      formula ? "code" : "span",
+      { class: "formula", title: formula || term.about },
+      formula || term.about
+    );
+    row.caution = h("p", { class: "caution" });
+    const toggle = () => {
+      this.curves.set(term.name, row.holder.hidden);
+      row.holder.hidden = !row.holder.hidden;
+      this.draw();
+    };
+    if (term.curve) {
+      row.curve = new Curve(this.tooltip, this.store.panel.buckets[term.bucket].color);
+      const telling = this.withCurves && !term.curve.straight && this.store.panel.terms.length <= SHORT_SPEC;
+      const open = this.curves.get(term.name) ?? telling;
+      row.holder = h("div", { hidden: !open }, row.curve.element);
+    }
+    row.element = h(
+      "div",
+      { class: "term", "data-term": term.name },
+      h(
+        "div",
+        { class: "caption" },
+        !section.alone && name,
+        code,
+        row.facts,
+        term.curve && iconButton("response", `Response curve of ${term.label}`, toggle)
+      ),
+      term.weighted && h("div", { class: "weight" }, h("span", null, "Weight"), this.knob(term.name)),
+      row.caution,
+      row.holder,
+      params.map((param) => h("div", { class: "nested" }, this.param(param)))
+    );
+    this.rows.push(row);
+    const labels = params.map((param) => `${param} ${this.store.knobs.get(param).label}`);
+    return {
+      text: [term.name, term.label, formula, ...labels].join(" "),
+      element: row.element,
+      term,
+      knobs: [term.name, ...params]
+    };
+  }
+  param(name) {
+    const { label: label2, about } = this.store.knobs.get(name);
+    return h("div", { class: "param" }, h("span", { title: about ?? label2 }, label2), this.knob(name));
+  }
+  isSolo(index) {
+    const mutable = this.store.panel.buckets.filter((it) => it.mutable);
+    const on = mutable.filter((it) => !it.muted);
+    return mutable.length > 1 && on.length === 1 && on[0] === this.store.panel.buckets[index];
+  }
+  silence(kind, index) {
+    const { buckets } = this.store.panel;
+    const wasSolo = this.isSolo(index);
+    if (kind === "Mute") this.beforeSolo = null;
+    else if (!buckets.some((_, at) => this.isSolo(at))) this.beforeSolo = buckets.map((it) => it.muted && it.name);
+    buckets.forEach((bucket, at) => {
+      if (kind === "Solo" && wasSolo) bucket.muted = Boolean(this.beforeSolo?.includes(bucket.name));
+      else if (kind === "Solo") bucket.muted = bucket.mutable && at !== index;
+      else if (at === index) bucket.muted = !bucket.muted;
+    });
+    this.store.send({ type: "mute", buckets: buckets.filter((it) => it.muted).map((it) => it.name) });
+    this.draw();
+  }
+  isFolded(section) {
+    return this.folded.get(section.key) ?? false;
+  }
+  filter() {
+    const words = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    for (const section of this.sections) {
+      const brief = !words.length && !this.inFull.has(section.key);
+      const changed = (name) => this.store.value(name) !== this.store.knobs.get(name).base;
+      for (const item of section.items) {
+        const text = `${section.label} ${item.text}`.toLowerCase();
+        const skipped = brief && item.minor && !item.knobs.some(changed);
+        item.element.hidden = skipped || !words.every((word) => text.includes(word));
+      }
+      const left = section.items.filter((item) => item.element.hidden).length;
+      section.more.hidden = words.length || (brief ? !left : !section.items.some((item) => item.minor));
+      setText(section.more, brief ? `Show ${plural(left, "smaller term")}` : "Show only the largest");
+      const hasBounds = section.index === null && this.store.panel.bounds.some((it) => it !== null);
+      section.element.hidden = left === section.items.length && !(hasBounds && !words.length);
+      section.body.hidden = !words.length && this.isFolded(section);
+      section.toggle.ariaExpanded = !section.body.hidden;
+    }
+    this.nothing.hidden = this.sections.some((section) => !section.element.hidden);
+    setText(this.foldButton, this.sections.every((section) => this.isFolded(section)) ? "Unfold all" : "Fold all");
+    this.draw();
+  }
+  /** Bring a term's slider into view and give it the keyboard. */
+  reveal(index) {
+    const { element } = this.rows.find((row) => row.index === index) ?? {};
+    const section = this.sections.find((it) => it.element.contains(element));
+    if (!section) return;
+    this.search.value = "";
+    this.folded.set(section.key, false);
+    if (element.hidden) this.inFull.add(section.key);
+    this.filter();
+    element.querySelector("input")?.focus({ preventScroll: true });
+    this.list.scrollTop += element.getBoundingClientRect().top - this.list.getBoundingClientRect().top - 40;
+  }
+  highlight(isPaying) {
+    for (const row of this.rows) row.element.classList.toggle("paying", isPaying(row.index));
+  }
+  draw() {
+    const { store } = this;
+    const { terms, buckets, tables, steps, bounds, partial, outOfRange } = store.panel;
+    for (const editor of this.editors) editor.draw(tables.find((it) => it.name === editor.name));
+    const dragging = store.held !== null && store.panel === this.drawn;
+    this.drawn = store.panel;
+    this.list.classList.toggle("dragging", store.held !== null);
+    for (const knob of this.knobs) if (!dragging || knob.name === store.held) knob.draw();
+    const moved = [...store.local].filter(([name, value]) => value !== store.knobs.get(name)?.value).length;
+    this.list.classList.toggle("one-moved", moved === 1);
+    this.list.classList.toggle("more-moved", moved > 1);
+    const sizes = terms.map(
+      (it) => buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1)
+    );
+    const total = sizes.reduce((sum, size) => sum + size, 0) || 1;
+    for (const { index, facts, caution, curve, holder } of this.rows) {
+      const { fired, name } = terms[index];
+      if (curve && !holder.hidden) curve.draw(terms[index].curve, store.value(name), store.knobs.get(name).base);
+      if (!store.held) setText(caution, terms[index].caution ?? "");
+      setText(
+        facts,
+        fired ? `${whole(fired)}\xD7 \xB7 ${percent(sizes[index] / total)}` : partial ? "not paid here" : "never fires"
+      );
+      if (store.held) continue;
+      facts.title = `Fired on ${whole(fired)} of ${plural(steps, "step")}, and is this share of the absolute reward`;
+    }
+    const shares = new Float64Array(buckets.length);
+    terms.forEach((term, index) => shares[term.bucket] += sizes[index] / total);
+    for (const { index, share, mute, solo, element } of this.sections.filter((it) => it.index !== null)) {
+      setText(share, percent(shares[index]));
+      element.classList.toggle("muted", buckets[index].muted);
+      if (mute && !store.held) [mute.ariaPressed, solo.ariaPressed] = [buckets[index].muted, this.isSolo(index)];
+    }
+    const [low, high] = bounds.map((bound) => bound !== null && amount(bound));
+    const limits = [low && `at least ${low}`, high && `at most ${high}`].filter(Boolean);
+    const proviso = outOfRange.length ? ` if its signals are in range. ${outOfRange.join(" ")}` : ".";
+    setText(this.bounds, limits.length ? `One step pays ${limits.join(" and ")}${proviso}` : "");
+  }
+};
+
+// rewards/ui/web/lineup.js
+var FALL = { width: 270, row: 18, names: 84, most: 8 };
+var STATES = {
+  flat: "This group is flat: every completion is paid the same, so it teaches nothing.",
+  "nearly flat": "This group is nearly flat: its rewards spread far less than other groups' do."
+};
+var Lineup = class {
+  constructor(root, send) {
+    root.className = "desk lineup";
+    this.store = new Store(
+      send,
+      eachFrame(() => this.draw())
+    );
+    this.panel = new Panel(this.store, new Tooltip(root));
+    this.title = h("h3");
+    this.state = h("p", { class: "finding warning" });
+    this.original = h("p", { class: "text original" });
+    this.list = h("div", { class: "completions" });
+    this.caveat = h("p", { class: "quiet" });
+    const removed = h("input", {
+      type: "checkbox",
+      checked: true,
+      onchange: () => root.classList.toggle("kept-only", !removed.checked)
+    });
+    this.key = h("label", { class: "controls" }, h("ins", null, "added"), removed, h("del", null, "removed"));
+    root.append(
+      this.panel.element,
+      h(
+        "section",
+        { class: "card" },
+        h("header", null, this.title, this.key),
+        this.state,
+        this.original,
+        this.list,
+        this.caveat
+      )
+    );
+  }
+  update(data, bulk, settled) {
+    const fresh = JSON.stringify(bulk.cards) !== JSON.stringify(this.bulk?.cards);
+    const moved = fresh || data.chosen !== this.data?.chosen;
+    Object.assign(this, { data, bulk, settled });
+    this.store.update(data.panel, settled);
+    this.panel.update();
+    setText(this.title, data.title);
+    setText(this.caveat, data.caveats.join(" "));
+    this.original.replaceChildren(h("b", null, `${bulk.sourceName} `), h("bdi", null, bulk.original ?? ""));
+    this.original.hidden = bulk.original === null;
+    this.key.hidden = !bulk.cards.some((card) => card.words?.some(([kind]) => kind !== "same"));
+    if (fresh)
+      this.list.replaceChildren(...(this.cards = bulk.cards.map((card) => this.card(card))).map((it) => it.element));
+    this.draw();
+    this.cards.forEach(
+      (card, at) => card.element.classList.toggle("chosen", at === data.chosen && this.cards.length > 1)
+    );
+    if (!moved) return;
+    const [chosen, list] = [this.cards[data.chosen].element, this.list].map((it) => it.getBoundingClientRect());
+    if (chosen.bottom > list.bottom || chosen.top < list.top) this.list.scrollTop += chosen.top - list.top;
+  }
+  card({ name, words, signals, cut }) {
+    const [rank, push, band] = [h("b", { class: "rank" }), h("b", { class: "push" }), h("span", { class: "quiet" })];
+    const fall = svg("svg", { width: FALL.width, role: "img", "aria-label": "Its terms, adding up to its reward" });
+    const runs = words?.flatMap(([kind, text2]) => [h({ same: "bdi", new: "ins", gone: "del" }[kind], null, text2), " "]);
+    const text = words && h("p", { class: "text" }, words.length ? runs : h("i", null, "Empty."));
+    const facts = signals.map(([signal, value]) => h("span", null, `${signal} `, h("b", null, value)));
+    const left = h(
+      "div",
+      null,
+      h("header", null, rank, h("span", null, name), band),
+      text,
+      h("div", { class: "legend" }, facts, cut && h("span", null, "Only its start was measured"))
+    );
+    return { rank, push, band, fall, element: h("article", null, left, h("div", null, push, fall)) };
+  }
+  draw() {
+    const { data, bulk, store } = this;
+    if (!data) return;
+    const coefficients = store.coefficients();
+    const returns = this.returns = store.totals(bulk.matrix, this.cards.length, coefficients);
+    const ranks = ranksOf(returns);
+    const outdated = data.panel.offline && store.moved.length > 0;
+    setText(this.state, !outdated && STATES[data.state] || "");
+    const falls = this.cards.map((_, at) => this.steps(store.byTerm(bulk.matrix, at, coefficients), returns[at]));
+    const x = linear(
+      extent(
+        [0, 1e-9],
+        falls.flat().flatMap((it) => [it.from, it.from + it.value])
+      ),
+      [FALL.names, FALL.width - 52]
+    );
+    this.cards.forEach(({ rank, push, band, fall, element }, at) => {
+      element.style.order = ranks[at];
+      setText(rank, `#${ranks[at]}`);
+      setText(band, bandOf(data.bands, returns[at]) ?? "");
+      fall.setAttribute("height", FALL.row * falls[at].length);
+      fall.replaceChildren(...falls[at].flatMap((step, row) => this.bar(step, row, x)));
+      if (!data.pushes || outdated) return setText(push, "");
+      const [now, was, counted] = data.pushes[at];
+      const way = now > 0 ? "\u2191 Pushed up" : now < 0 ? "\u2193 Pushed down" : "Not pushed";
+      setText(
+        push,
+        counted ? `${way}: ${signed(now)}${now * was < 0 ? `, was ${signed(was)}` : ""}` : "Left out: every term is missing"
+      );
+      Object.assign(push, {
+        className: `push ${now > 0 ? "rose" : now < 0 ? "fell" : ""}`,
+        title: `Its advantage (${data.rule})`
+      });
+    });
+    this.panel.draw();
+  }
+  /** A waterfall of the terms that paid, with the smallest together, and then the total. */
+  steps(values, total) {
+    const { terms, buckets } = this.store.panel;
+    const paid = terms.map((term, at) => ({ name: term.label, color: buckets[term.bucket].color, value: values[at] })).filter((it) => Math.abs(it.value) > 1e-12);
+    const largest = new Set(paid.toSorted((a, b) => Math.abs(b.value) - Math.abs(a.value)).slice(0, FALL.most));
+    let level = 0;
+    const steps = paid.filter((it) => largest.has(it)).map((it) => ({ ...it, from: (level += it.value) - it.value }));
+    const rest = paid.length > FALL.most ? [{ name: "Others", color: "var(--edge)", from: level, value: total - level }] : [];
+    return [...steps, ...rest, { name: "Reward", color: "var(--soft)", from: 0, value: total, strong: true }];
+  }
+  bar({ name, color, from, value, strong }, row, x) {
+    const y = row * FALL.row;
+    const [start, end] = extent([x(from), x(from + value)]);
+    return [
+      label(0, y + 13, shortened(name, FALL.names), { class: strong ? "value" : "tick" }),
+      svg("line", { class: "zero", x1: x(0), x2: x(0), y1: y, y2: y + FALL.row }),
+      svg("rect", {
+        x: start,
+        y: y + 3,
+        width: Math.max(1, end - start),
+        height: FALL.row - 6,
+        style: `fill:${color}`
+      }),
+      label(FALL.width, y + 13, strong ? bandedAmount(this.data.bands, value) : amount(value), {
+        class: strong ? "value" : "tick",
+        "text-anchor": "end"
+      })
+    ];
+  }
+  destroy() {
+  }
+};
+
+// rewards/ui/web/entries/lineup.js
+var lineup_default = adapt(Lineup);
+export {
+  lineup_default as default
+};

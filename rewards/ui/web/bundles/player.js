@@ -1,0 +1,1476 @@
+// Generated from rewards/ui/web/entries by: make bundles
+
+// rewards/ui/web/adapter.js
+var RESEND_MS = 3e3;
+var AT_WORK = "[data-test-script-state=running]";
+var MIN_HEIGHT = 600;
+var Link = class {
+  constructor(View, parent) {
+    this.root = parent.appendChild(document.createElement("div"));
+    this.view = this.root.view = new View(this.root, (action) => this.send(action));
+    this.queue = [];
+    this.inFlight = null;
+    this.listeners = new AbortController();
+    const options = { signal: this.listeners.signal };
+    addEventListener("reward-desk-bulk", () => this.deliver(), options);
+    addEventListener("keydown", (event) => this.onKey(event), options);
+    addEventListener("resize", () => this.fit(), options);
+    this.observer = new ResizeObserver(() => this.fit());
+    this.observer.observe((parent.host ?? parent).closest("[data-testid=stMainBlockContainer]") ?? document.body);
+  }
+  /** One batch is in flight at a time, which throttles a drag to the server's pace. */
+  send(action) {
+    const last = this.queue.at(-1);
+    if (action.gesture && last?.gesture === action.gesture) this.queue.pop();
+    this.queue.push(action);
+    this.flush();
+  }
+  flush() {
+    if (this.inFlight || !this.queue.length) return;
+    this.inFlight = { id: Math.random().toString(36).slice(2), actions: this.queue.splice(0) };
+    const post = () => this.trigger("actions", this.inFlight);
+    post();
+    this.resend = setInterval(() => document.querySelector(AT_WORK) || post(), RESEND_MS);
+  }
+  deliver() {
+    const bulk = globalThis.rewardDeskBulks?.get(this.data?.bulk)?.bulk;
+    if (!bulk) return;
+    if (this.inFlight?.id === this.data.applied) {
+      clearInterval(this.resend);
+      this.inFlight = null;
+      this.flush();
+    }
+    this.fit();
+    this.view.update(this.data, bulk, !this.inFlight);
+  }
+  fit() {
+    const scrolled = document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0;
+    const room = innerHeight - this.root.getBoundingClientRect().top - scrolled - 14;
+    this.root.style.setProperty("--height", `${this.data?.height ?? Math.max(MIN_HEIGHT, Math.floor(room))}px`);
+  }
+  onKey(event) {
+    const typing = event.composedPath()[0].matches?.("input:not([type=range]), textarea");
+    if (typing || event.defaultPrevented || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z")
+      return;
+    event.preventDefault();
+    this.send({ type: event.shiftKey ? "redo" : "undo" });
+  }
+  close() {
+    clearInterval(this.resend);
+    this.listeners.abort();
+    this.observer.disconnect();
+    this.view.destroy();
+    this.root.remove();
+  }
+};
+var adapt = (View) => ({ data, parentElement, setTriggerValue }) => {
+  const link = parentElement.link ??= new Link(View, parentElement);
+  Object.assign(link, { data, trigger: setTriggerValue });
+  link.deliver();
+  return () => {
+    link.close();
+    delete parentElement.link;
+  };
+};
+
+// rewards/ui/web/dom.js
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  return element;
+}
+var h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+var svg = (tag, attributes, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+var ICONS = {
+  reset: "M3.5 3v3.5H7M3.8 6.3A4.7 4.7 0 1 1 3.4 9",
+  up: "M4 10l4-4 4 4",
+  down: "M4 6l4 4 4-4",
+  close: "M4.5 4.5l7 7M11.5 4.5l-7 7",
+  response: "M2 12.5h4.5l4-9H14",
+  play: "M5 3l8 5-8 5z",
+  pause: "M5.5 3v10M10.5 3v10",
+  back: "M10 4L6 8l4 4",
+  forward: "M6 4l4 4-4 4",
+  expand: "M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3",
+  jumpBack: "M12 4L8 8l4 4M8 4L4 8l4 4",
+  jumpForward: "M4 4l4 4-4 4M8 4l4 4-4 4"
+};
+var icon = (name) => svg("svg", { class: `icon ${name}`, viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+var iconButton = (name, label2, onclick, attributes) => h(
+  "button",
+  { class: "plain", type: "button", title: label2, "aria-label": label2, onclick, ...attributes },
+  icon(name)
+);
+var swatch = (color) => h("span", { class: "swatch", style: `background:${color}` });
+function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+function setOptions(select, options, value) {
+  select.replaceChildren(...options.map(([key, label2]) => h("option", { value: key }, label2)));
+  select.value = value;
+}
+var minus = (text) => text.replace("-", "\u2212");
+function amount(value) {
+  if (!Number.isFinite(value)) return "\u2013";
+  const size = Math.abs(value);
+  if (size < 1e-12) return "0";
+  if (size >= 1e9 || size < 1e-4) return minus(value.toExponential(2));
+  if (size >= 1e3) return minus(whole(value));
+  return minus(size >= 100 ? value.toFixed(1) : size >= 1 ? value.toFixed(2) : String(+value.toPrecision(3)));
+}
+var signed = (value) => (value >= 1e-12 ? "+" : "") + amount(value);
+var exact = (value) => String(+value.toPrecision(10));
+var grouped = new Intl.NumberFormat("en-US");
+var whole = (value) => grouped.format(Math.round(value));
+var plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+var percent = (share) => share > 0 && share < 5e-3 ? "<1%" : `${Math.round(100 * share)}%`;
+var clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+var range = (count) => Array.from({ length: count }, (_, index) => index);
+function eachFrame(draw) {
+  let waiting = false;
+  return () => {
+    if (waiting) return;
+    waiting = true;
+    requestAnimationFrame(() => {
+      waiting = false;
+      draw();
+    });
+  };
+}
+var Tooltip = class {
+  constructor(root) {
+    this.root = root;
+    this.element = root.appendChild(h("div", { class: "tooltip", hidden: true }));
+  }
+  /** `rows` are [label, value, colour?]. */
+  show(event, title, rows = [], hint = null) {
+    const lines = rows.map(
+      ([label2, value, color]) => h("div", { class: "line" }, color && swatch(color), h("span", null, label2), h("b", null, value))
+    );
+    this.element.replaceChildren(h("strong", null, title), ...lines, ...hint ? [h("em", null, hint)] : []);
+    this.element.hidden = false;
+    const box = this.root.getBoundingClientRect();
+    const { offsetWidth: width, offsetHeight: height } = this.element;
+    const x = event.clientX - box.left;
+    this.element.style.left = `${Math.max(0, x + width + 24 > box.width ? x - width - 14 : x + 14)}px`;
+    this.element.style.top = `${clamp(event.clientY - box.top + 14, 0, box.height - height)}px`;
+  }
+  hide() {
+    this.element.hidden = true;
+  }
+};
+
+// rewards/ui/web/axes.js
+function linear([low, high], [from, to]) {
+  const scale = (value) => from + (value - low) / (high - low) * (to - from);
+  scale.invert = (position) => low + (position - from) / (to - from) * (high - low);
+  return Object.assign(scale, { low, high, from, to });
+}
+function extent(...lists) {
+  let [low, high] = [Infinity, -Infinity];
+  for (const list of lists) {
+    for (const value of list) {
+      if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+    }
+  }
+  return low > high ? [0, 0] : [low, high];
+}
+function padded([low, high], share = 0.05) {
+  const flat = high - low <= 1e-12 * Math.max(1, Math.abs(high));
+  const room = flat ? Math.abs(high) * 0.1 || 1 : (high - low) * share;
+  return [low - room, high + room];
+}
+var SteadyRange = class {
+  next([low, high], holding) {
+    this.range = holding && this.range ? [Math.min(low, this.range[0]), Math.max(high, this.range[1])] : [low, high];
+    return this.range;
+  }
+};
+function ticks(scale, spacing, smallest = 0) {
+  const [low, high] = [Math.min(scale.low, scale.high), Math.max(scale.low, scale.high)];
+  const rough = Math.max(smallest, (high - low) / Math.max(2, Math.abs(scale.to - scale.from) / spacing));
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = [1, 2, 5, 10].find((it) => it * power >= rough * 0.999) * power;
+  const result = [];
+  for (let at = Math.ceil(low / step); at * step <= high && result.length < 50; at++) {
+    result.push(+(at * step).toPrecision(12));
+  }
+  return result;
+}
+var tickFormat = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 7 });
+function tickText(value) {
+  const size = Math.abs(value);
+  const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
+  return text.replace("-", "\u2212");
+}
+var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
+function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {
+  const lines = values.flatMap((value) => [
+    svg("line", { class: value === 0 ? "zero" : "grid", x1: x(value), x2: x(value), y1: top, y2: bottom }),
+    label(x(value), bottom + 14, format(value), { class: "tick", "text-anchor": "middle" })
+  ]);
+  const middle = (x.from + x.to) / 2;
+  return [...lines, title && label(middle, bottom + 31, title, { class: "axis-title", "text-anchor": "middle" })];
+}
+function leftAxis(y, left, right, title, values = ticks(y, 34), format = tickText) {
+  const lines = values.flatMap((value) => [
+    svg("line", { class: value === 0 ? "zero" : "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
+    label(left - 6, y(value) + 4, format(value), { class: "tick", "text-anchor": "end" })
+  ]);
+  const turned = { class: "axis-title", "text-anchor": "middle", transform: "rotate(-90)" };
+  return [...lines, title && label(-(y.from + y.to) / 2, 11, title, turned)];
+}
+var SHAPES = {
+  circle: (r) => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0z`,
+  square: (r) => `m${-0.9 * r} ${-0.9 * r}h${1.8 * r}v${1.8 * r}h${-1.8 * r}z`,
+  up: (r) => `m0 ${-1.2 * r}l${1.15 * r} ${2 * r}h${-2.3 * r}z`,
+  diamond: (r) => `m0 ${-1.3 * r}l${1.3 * r} ${1.3 * r}l${-1.3 * r} ${1.3 * r}l${-1.3 * r} ${-1.3 * r}z`,
+  down: (r) => `m0 ${1.2 * r}l${1.15 * r} ${-2 * r}h${-2.3 * r}z`
+};
+var SHAPE_NAMES = Object.keys(SHAPES);
+SHAPES.band = (r) => SHAPES.square(1.6 * r);
+function marksPath(shape, points, radius) {
+  const outline = SHAPES[shape](radius);
+  return points.map(([x, y]) => `M${Math.round(10 * x) / 10} ${Math.round(10 * y) / 10}${outline}`).join("");
+}
+var mark = (shape, x, y, radius, attributes) => svg("path", { d: marksPath(shape, [[x, y]], radius), ...attributes });
+var markKey = (shape, attributes) => svg("svg", { class: "key", viewBox: "0 0 14 14" }, mark(shape, 7, 7, 4.2, attributes));
+function stack(values) {
+  let [up, down] = [0, 0];
+  return Array.from(values, (value) => value >= 0 ? [up, up += value] : [down + value, (down += value) - value]);
+}
+
+// rewards/ui/web/curve.js
+var CURVE_HEIGHT = 78;
+var Curve = class {
+  constructor(tooltip, color) {
+    this.color = color;
+    const onpointermove = (event) => this.curve && this.hover(event, tooltip);
+    this.element = svg("svg", {
+      class: "curve",
+      height: CURVE_HEIGHT,
+      role: "img",
+      onpointermove,
+      onpointerleave: () => tooltip.hide()
+    });
+  }
+  draw(curve, weight, baseWeight) {
+    if (!curve || curve === this.curve && weight === this.weight) return;
+    Object.assign(this, { curve, weight });
+    const width = this.element.clientWidth || 420;
+    this.element.setAttribute("viewBox", `0 0 ${width} ${CURVE_HEIGHT}`);
+    const [left, right, top, bottom] = [40, width - 8, 4, CURVE_HEIGHT - 17];
+    const [now, was] = [
+      [curve.y, weight],
+      [curve.base ?? [], baseWeight]
+    ].map(([ys, by]) => ys.map((it) => it === null ? NaN : it * by));
+    const x = this.x = linear([curve.low, curve.high], [left, right]);
+    const y = linear(padded(extent([0], now, was), 0.04), [bottom, top]);
+    const along = (at, count) => left + (right - left) * at / count;
+    const line = (values) => values.map(
+      (it, at) => Number.isFinite(it) ? `${Number.isFinite(values[at - 1]) ? "L" : "M"}${along(at, values.length - 1).toFixed(1)} ${y(it).toFixed(1)}` : ""
+    ).join("");
+    const tallest = Math.max(...curve.histogram);
+    const bars = curve.histogram.map((count, at) => {
+      const height = count && Math.max(1, 0.9 * (bottom - top) * count / tallest);
+      return `M${along(at, curve.histogram.length)} ${bottom}v${-height}H${along(at + 0.9, curve.histogram.length)}v${height}z`;
+    });
+    const [least, most] = extent([0], now);
+    const ends = y(least) - y(most) > 14 ? [least, most] : [most > -least ? most : least];
+    const title = right - 6.2 * curve.label.length;
+    this.element.ariaLabel = `What the term pays against ${curve.label}`;
+    this.element.replaceChildren(
+      svg("path", { class: "histogram", d: bars.join("") }),
+      svg("line", { class: "zero", x1: left, x2: right, y1: y(0), y2: y(0) }),
+      ...ends.map(
+        (it) => label(left - 4, clamp(y(it) + 4, top + 7, bottom), amount(it), { class: "tick", "text-anchor": "end" })
+      ),
+      ...ticks(x, 50).filter((it) => x(it) < title - 18).map((it) => label(x(it), bottom + 13, tickText(it), { class: "tick", "text-anchor": "middle" })),
+      label(right, bottom + 13, curve.label, { class: "axis-title", "text-anchor": "end" }),
+      svg("path", { class: "ghost-line", d: line(was) }),
+      svg("path", { class: "stairs", stroke: this.color, d: line(now) })
+    );
+  }
+  hover(event, tooltip) {
+    const { curve, x } = this;
+    const share = clamp(
+      (event.clientX - this.element.getBoundingClientRect().left - x.from) / (x.to - x.from),
+      0,
+      0.9999
+    );
+    const value = curve.y[Math.round(share * (curve.y.length - 1))];
+    const rows = [
+      ["Pays", amount((value ?? NaN) * this.weight)],
+      ["Steps near here", whole(curve.histogram[Math.floor(share * curve.histogram.length)])]
+    ];
+    tooltip.show(event, `${curve.label}: ${amount(curve.low + share * (curve.high - curve.low))}`, rows, curve.about);
+  }
+};
+
+// rewards/ui/web/store.js
+var Store = class {
+  constructor(send, onChange) {
+    this.send = send;
+    this.onChange = onChange;
+    this.local = /* @__PURE__ */ new Map();
+    this.held = null;
+    this.returnName = "Return";
+    this.replays = true;
+  }
+  update(panel, settled) {
+    this.panel = panel;
+    this.knobs = new Map(panel.knobs.map((knob) => [knob.name, knob]));
+    if (!settled) return;
+    for (const name of this.local.keys()) if (name !== this.held) this.local.delete(name);
+  }
+  value(name) {
+    return this.local.get(name) ?? this.knobs.get(name).value;
+  }
+  /** The knobs that are not where Python last saw them. */
+  get moved() {
+    return [...this.local.keys()].filter((name) => this.knobs.get(name)?.value !== this.local.get(name));
+  }
+  /** During a drag. A live knob waits for the release; the others need Python for every change. */
+  move(name, value, gesture) {
+    this.held = name;
+    this.local.set(name, value);
+    if (!this.knobs.get(name).live || this.panel.eager) this.send({ type: "set", knobs: { [name]: value }, gesture });
+    this.onChange();
+  }
+  commit(name, value, gesture = null) {
+    this.held = null;
+    this.local.set(name, value);
+    this.send({ type: "set", knobs: { [name]: value }, gesture });
+    this.onChange();
+  }
+  coefficients() {
+    const { columns, products } = this.panel.model;
+    const result = new Float64Array(columns.length);
+    for (const [column, constant, knobs] of products) {
+      result[column] += knobs.reduce((product, name) => product * this.value(name), constant);
+    }
+    return result;
+  }
+  /** Each row of `matrix` times the coefficients. */
+  totals(matrix, count, coefficients) {
+    const width = coefficients.length;
+    const result = new Float64Array(count);
+    for (let row = 0; row < count; row++) {
+      let sum = 0;
+      for (let column = 0; column < width; column++) sum += matrix[row * width + column] * coefficients[column];
+      result[row] = sum;
+    }
+    return result;
+  }
+  byTerm(matrix, row, coefficients) {
+    const result = new Float64Array(this.panel.terms.length);
+    const start = row * coefficients.length;
+    this.panel.model.columns.forEach((term, column) => result[term] += matrix[start + column] * coefficients[column]);
+    return result;
+  }
+  byBucket(matrix, row, coefficients) {
+    const result = new Float64Array(this.panel.buckets.length);
+    this.byTerm(matrix, row, coefficients).forEach((value, term) => result[this.panel.terms[term].bucket] += value);
+    return result;
+  }
+};
+var newGesture = () => Math.random().toString(36).slice(2);
+
+// rewards/ui/web/knob.js
+var PAUSE_MS = 1e3;
+var Gesture = class {
+  start() {
+    this.id = newGesture();
+  }
+  key() {
+    if (!(performance.now() - this.lastKey < PAUSE_MS)) this.start();
+    this.lastKey = performance.now();
+  }
+};
+function keyedValue(event, knob, value) {
+  const notches = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, PageUp: 10, PageDown: -10 }[event.key];
+  if (!notches) return { Home: knob.min, End: knob.max }[event.key] ?? null;
+  const next = +(value + notches * (event.shiftKey ? 10 : 1) * knob.step).toFixed(
+    Math.max(12, 3 - Math.log10(knob.step))
+  );
+  return clamp(next, Math.min(knob.min, value), Math.max(knob.max, value));
+}
+var Knob = class {
+  constructor(store, name) {
+    Object.assign(this, { store, name, gesture: new Gesture() });
+    this.slider = h("input", {
+      type: "range",
+      "data-focus": `slider ${name}`,
+      onpointerdown: () => this.gesture.start(),
+      oninput: () => store.move(name, +this.slider.value, this.gesture.id),
+      // Not `change` alone: it does not fire when a drag ends where it began.
+      onchange: () => this.release(),
+      onpointerup: () => this.release(),
+      onblur: () => this.release(),
+      onkeydown: (event) => this.onKey(event)
+    });
+    this.field = h("input", {
+      class: "number",
+      inputmode: "decimal",
+      "data-focus": `field ${name}`,
+      oninput: () => this.typing = true,
+      onchange: () => this.onTyped(),
+      onblur: () => this.abandon(),
+      onkeydown: (event) => event.key === "Escape" ? this.abandon() : /Up|Down/.test(event.key) && this.onKey(event)
+    });
+    this.mark = h("span", { class: "base-mark" });
+    this.reset = iconButton("reset", "", () => {
+      store.commit(name, store.knobs.get(name).base);
+      this.slider.focus();
+    });
+    this.band = h("span", { class: "holds", hidden: true });
+    const track = h("span", { class: "track" }, this.band, this.mark, this.slider);
+    this.element = h("div", { class: "knob", "data-knob": name }, track, this.field, this.reset);
+  }
+  release() {
+    if (this.store.held === this.name) this.store.commit(this.name, this.store.value(this.name), this.gesture.id);
+  }
+  onKey(event) {
+    const value = keyedValue(event, this.store.knobs.get(this.name), this.store.value(this.name));
+    if (value === null) return;
+    event.preventDefault();
+    this.gesture.key();
+    this.typing = false;
+    this.store.commit(this.name, value, this.gesture.id);
+  }
+  onTyped() {
+    const text = this.field.value.trim().replace("\u2212", "-");
+    const valid = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text) && Number.isFinite(+text);
+    this.field.setCustomValidity(valid ? "" : "Type a number with a decimal point, such as -0.25");
+    if (!valid) return this.field.reportValidity();
+    this.typing = false;
+    this.store.commit(this.name, +text);
+  }
+  abandon() {
+    this.field.setCustomValidity("");
+    this.typing = false;
+    this.shown = null;
+    this.draw();
+  }
+  draw() {
+    const knob = this.store.knobs.get(this.name);
+    if (!knob) return;
+    const value = this.store.value(this.name);
+    const state = [
+      value,
+      knob.value,
+      knob.base,
+      knob.min,
+      knob.max,
+      knob.label,
+      knob.locked,
+      this.typing,
+      knob.holds
+    ].join();
+    if (state === this.shown) return;
+    this.shown = state;
+    const changed = knob.base !== null && value !== knob.base;
+    const share = (at) => clamp((at - knob.min) / (knob.max - knob.min), 0, 1);
+    Object.assign(this.slider, { min: knob.min, max: knob.max, step: knob.step, value, ariaLabel: knob.label });
+    this.slider.ariaValueText = exact(value);
+    if (!this.typing) this.field.value = exact(value);
+    this.field.ariaLabel = `${knob.label}, typed`;
+    this.slider.disabled = this.field.disabled = knob.locked;
+    this.reset.disabled = !changed || knob.locked;
+    this.reset.title = this.reset.ariaLabel = `Reset ${knob.label} to ${exact(knob.base ?? 0)}`;
+    this.mark.hidden = knob.base === null;
+    this.mark.style.setProperty("--at", share(knob.base));
+    const name = knob.locked ? "Locked in the spec" : `Knob name: ${this.name}`;
+    this.element.title = [name, this.drawHolds(knob, value, share)].filter(Boolean).join("\n");
+    this.element.classList.toggle("changed", changed);
+    this.element.classList.toggle("moved", value !== knob.value);
+    this.element.classList.toggle("beyond", value < knob.min || value > knob.max);
+  }
+  /** Marks the range in which the order of policies holds, and gives it in words. */
+  drawHolds({ holds, min, max }, value, share) {
+    this.band.hidden = !holds;
+    this.slider.ariaDescription = null;
+    if (!holds) return null;
+    const [low, high] = [holds[0]?.[0] ?? -Infinity, holds[1]?.[0] ?? Infinity];
+    this.band.style.cssText = `--from:${share(low)};--to:${share(high)}`;
+    this.band.classList.toggle("from", low >= min);
+    this.band.classList.toggle("to", high <= max);
+    this.band.classList.toggle("left", value < low || value > high);
+    const ends = holds.map((end, side) => end && `${["Below", "Above"][side]} ${amount(end[0])}, ${end[1]}.`);
+    const opening = `The order of policies holds ${ends.some(Boolean) ? "within the shaded range" : "at any value"}.`;
+    return this.slider.ariaDescription = [opening, ...ends].filter(Boolean).join("\n");
+  }
+};
+
+// rewards/ui/web/staircase.js
+var STAIR_HEIGHT = 200;
+function bentScale({ low, high, bend }, pixels) {
+  const inner = linear([Math.asinh(low / bend), Math.asinh(high / bend)], pixels);
+  const scale = (value) => clamp(inner(Math.asinh(value / bend)), ...pixels);
+  scale.invert = (position) => bend * Math.sinh(inner.invert(position));
+  return Object.assign(scale, { low, high, from: pixels[0], to: pixels[1] });
+}
+function roomyTicks(x) {
+  const kept = [];
+  for (const value of [200, 80, 30, 12].flatMap((spacing) => ticks(x, spacing))) {
+    if (kept.every((other) => Math.abs(x(other) - x(value)) > 36)) kept.push(value);
+  }
+  return kept;
+}
+var Staircase = class {
+  constructor(store, tooltip, color) {
+    Object.assign(this, { store, tooltip, color, gesture: new Gesture() });
+    this.element = svg("svg", {
+      class: "staircase",
+      height: STAIR_HEIGHT,
+      role: "img",
+      onpointerdown: (event) => this.grab(event),
+      onpointermove: (event) => this.drag ? this.pull(event) : this.hover(event),
+      onlostpointercapture: () => this.drop(),
+      onpointerleave: () => tooltip.hide()
+    });
+  }
+  grab(event) {
+    const { knob, kind } = event.target.dataset;
+    if (!knob || event.button) return;
+    event.preventDefault();
+    this.element.setPointerCapture(event.pointerId);
+    this.gesture.start();
+    const scale = kind === "riser" ? this.x : this.y;
+    this.drag = { knob, kind, scale, offset: scale(this.store.value(knob)) - this.along(event, kind) };
+  }
+  along(event, kind) {
+    const box = this.element.getBoundingClientRect();
+    return kind === "riser" ? event.clientX - box.left : event.clientY - box.top;
+  }
+  pull(event) {
+    const { knob, kind, scale, offset } = this.drag;
+    const { step } = this.store.knobs.get(knob);
+    const wanted = clamp(scale.invert(this.along(event, kind) + offset), scale.low, scale.high);
+    const value = +(Math.round(wanted / step) * step).toPrecision(12);
+    if (value !== this.store.value(knob)) this.store.move(knob, value, this.gesture.id);
+    this.tooltip.show(event, `${kind === "riser" ? "Threshold" : "Value"} ${exact(value)}`);
+  }
+  drop() {
+    const knob = this.drag?.knob;
+    this.drag = null;
+    if (knob && this.store.held === knob) this.store.commit(knob, this.store.value(knob), this.gesture.id);
+  }
+  hover(event) {
+    const { knob, kind } = event.target.dataset;
+    if (!knob) return this.tooltip.hide();
+    const row = [...this.table.rows, this.table.otherwise].find((it) => it.value === knob || it.threshold === knob);
+    const rows = [
+      ["Now", exact(this.store.value(knob))],
+      ["Times matched", whole(row.count)]
+    ];
+    this.tooltip.show(
+      event,
+      this.store.knobs.get(knob).label,
+      rows,
+      kind === "riser" ? "Drag sideways" : "Drag up or down"
+    );
+  }
+  draw(table) {
+    const { store } = this;
+    const width = this.width = store.held && this.width || this.element.clientWidth;
+    const values = [...table.rows, table.otherwise].map((row) => store.value(row.value));
+    const state = [width, values, table.rows.map((row) => store.value(row.threshold))].join();
+    if (!width || state === this.shown && table === this.table) return;
+    Object.assign(this, { table, shown: state });
+    const [left, right, top, bottom] = [44, width - 6, 6, STAIR_HEIGHT - 36];
+    const { min, max } = store.knobs.get(table.otherwise.value);
+    const x = this.x = bentScale(table.axis, [left, right]);
+    const y = this.y = this.drag ? this.y : linear(extent([min, max], values), [bottom, top]);
+    const tallest = Math.max(1, ...table.histogram);
+    const bin = (right - left) / table.histogram.length;
+    const bars = table.histogram.map((count, index) => {
+      const height = count && Math.max(1.5, 0.8 * (bottom - top) * count / tallest);
+      return `M${left + index * bin} ${bottom}v${-height}h${bin - 0.6}v${height}z`;
+    });
+    const place = (stair, read) => ({
+      from: stair.from === null ? left : x(read(stair.from)),
+      to: stair.to === null ? right : x(read(stair.to)),
+      level: y(read(stair.value))
+    });
+    const outline = (stairs2) => stairs2.map((it, index) => `${index ? "L" : "M"}${it.from} ${it.level}H${it.to}`).join("");
+    const stairs = table.stairs.map((stair) => place(stair, (name) => store.value(name)));
+    const handle = (kind, knob, d) => !store.knobs.get(knob)?.locked && svg("path", { class: `handle ${kind}`, "data-kind": kind, "data-knob": knob, d });
+    const risers = stairs.slice(1).map((stair, index) => {
+      const [high, low] = extent([stair.level, stairs[index].level]);
+      const reach = Math.max(0, 22 - (low - high)) / 2;
+      return handle("riser", table.stairs[index + 1].from, `M${stair.from} ${high - reach}V${low + reach}`);
+    });
+    const treads = stairs.map((stair, index) => {
+      const inset = Math.min(3, (stair.to - stair.from) / 2 - 3);
+      return handle("tread", table.stairs[index].value, `M${stair.from + inset} ${stair.level}H${stair.to - inset}`);
+    });
+    const grips = stairs.map(
+      (it) => svg("circle", { class: "grip", cx: (it.from + it.to) / 2, cy: it.level, r: 3.2, stroke: this.color })
+    );
+    const counts = stairs.map((it, index) => {
+      const text = whole([...table.rows, table.otherwise].find((row) => row.value === table.stairs[index].value).count);
+      const fits = it.to - it.from > 5.4 * text.length + 5;
+      return fits && label((it.from + it.to) / 2, it.level - 7, text, { class: "tally", "text-anchor": "middle" });
+    });
+    this.element.ariaLabel = `${table.label}, as a staircase. The rows below set the same numbers.`;
+    this.element.replaceChildren(
+      svg(
+        "g",
+        null,
+        leftAxis(y, left, right, "Value", ticks(y, 32)),
+        bottomAxis(x, top, bottom, table.about ?? "Input", roomyTicks(x))
+      ),
+      svg("path", { class: "histogram", d: bars.join("") }),
+      svg("path", { class: "ghost-line", d: outline(table.ghost.map((stair) => place(stair, (number) => number))) }),
+      svg("path", { class: "stairs", d: outline(stairs), stroke: this.color }),
+      ...grips,
+      ...counts.filter(Boolean),
+      ...[...risers, ...treads].filter(Boolean)
+    );
+  }
+};
+
+// rewards/ui/web/tiers.js
+var COMPARISONS = [
+  [">=", "\u2265"],
+  [">", ">"],
+  ["<=", "\u2264"],
+  ["<", "<"],
+  ["==", "="]
+];
+var TierEditor = class {
+  /** `knob(name)` makes a control that the panel keeps drawn. */
+  constructor(store, tooltip, table, color, knob, open) {
+    this.name = table.name;
+    this.edit = (edit, more) => store.send({ type: "rows", table: table.name, edit, ...more });
+    this.staircase = new Staircase(store, tooltip, color);
+    this.lines = table.rows.map((row, index) => this.line(row, index, table.rows.length, knob));
+    const otherwise = h("span", { class: "otherwise" }, "Otherwise");
+    this.lines.push(h("div", { class: "tier" }, otherwise, knob(table.otherwise.value), h("span", { class: "count" })));
+    const heads = ["First match wins", "Value", "Count"].map((text) => h("span", null, text));
+    this.warning = h("span", { class: "warning" });
+    const add = h(
+      "button",
+      { class: "small", type: "button", "data-focus": `add ${table.name}`, onclick: () => this.edit("add") },
+      "Add a row"
+    );
+    const summary = h("summary", null, `Edit the ${plural(table.rows.length, "row")}`, this.warning);
+    this.rows = h("details", { open }, summary, h("div", { class: "tier heads" }, heads), this.lines, add);
+    this.tally = h("span", {
+      class: "facts",
+      title: "The grey bars show where they fall, and each step has its count"
+    });
+    const caption = h("div", { class: "caption" }, h("span", { class: "term-name" }, table.label), this.tally);
+    this.element = h("div", { class: "table" }, caption, this.staircase.element, this.rows);
+  }
+  line(row, index, count, knob) {
+    const focus = (part) => ({ "data-focus": `${part} ${this.name} ${row.id}` });
+    const move = (to) => to >= 0 && to < count && this.edit("move", { row: row.id, to });
+    const onchange = () => this.edit("compare", { row: row.id, op: comparison.value });
+    const comparison = h("select", { "aria-label": `Comparison of row ${index + 1}`, onchange, ...focus("op") });
+    setOptions(comparison, COMPARISONS, row.op);
+    return h(
+      "div",
+      { class: "tier", "data-row": row.id },
+      comparison,
+      knob(row.threshold),
+      knob(row.value),
+      h("span", { class: "count" }),
+      h(
+        "span",
+        { class: "tools" },
+        iconButton("up", `Move row ${index + 1} up`, () => move(index - 1), focus("up")),
+        iconButton("down", `Move row ${index + 1} down`, () => move(index + 1), focus("down")),
+        iconButton("close", `Remove row ${index + 1}`, () => this.edit("remove", { row: row.id }))
+      ),
+      h("span", { class: "never", hidden: true }, "Can never match: the rows above take everything that it would.")
+    );
+  }
+  draw(table) {
+    this.staircase.draw(table);
+    if (table === this.table) return;
+    const never = table.rows.filter((row) => !row.reachable).length;
+    if (never && !this.warning.textContent) this.rows.open = true;
+    setText(this.warning, never ? `${never} can never match` : "");
+    setText(
+      this.tally,
+      `used ${whole(table.rows.reduce((sum, row) => sum + row.count, table.otherwise.count))}\xD7 \xB7 drag the steps`
+    );
+    this.table = table;
+    [...table.rows, table.otherwise].forEach((row, index) => {
+      const line = this.lines[index];
+      setText(line.querySelector(".count"), whole(row.count));
+      line.classList.toggle("unreachable", row.reachable === false);
+      line.querySelector(".never")?.toggleAttribute("hidden", row.reachable);
+    });
+  }
+};
+
+// rewards/ui/web/panel.js
+var LONG_SPEC = 24;
+var LARGEST = 3;
+var SHORT_SPEC = 8;
+var Panel = class {
+  constructor(store, tooltip, withCurves = false) {
+    Object.assign(this, { store, tooltip, withCurves, folded: /* @__PURE__ */ new Map(), inFull: /* @__PURE__ */ new Set(), curves: /* @__PURE__ */ new Map() });
+    this.search = h("input", {
+      type: "search",
+      placeholder: "Find a term\u2026",
+      "aria-label": "Find a term",
+      oninput: () => this.filter()
+    });
+    const foldAll = () => {
+      const fold = this.sections.some((section) => !this.isFolded(section));
+      for (const section of this.sections) this.folded.set(section.key, fold);
+      this.filter();
+    };
+    this.foldButton = h("button", { class: "small", type: "button", onclick: foldAll });
+    this.list = h("div", { class: "list" });
+    this.nothing = h("p", { class: "quiet", hidden: true }, "No term matches.");
+    const band = h("span", { class: "holds from to" });
+    this.holdsKey = h("p", { class: "holds-key", hidden: true }, band, "The order of policies holds in this range");
+    this.element = h(
+      "section",
+      { class: "panel card", "aria-label": "Knobs" },
+      h("div", { class: "find" }, this.search, this.foldButton),
+      this.holdsKey,
+      this.list
+    );
+  }
+  /** Rebuilds only when the spec's structure changes, so that a drag is never interrupted. */
+  update() {
+    const { sections, buckets, terms, tables } = this.store.panel;
+    if (!this.store.held) this.holdsKey.hidden = !this.store.panel.knobs.some((knob) => knob.holds);
+    const structure = JSON.stringify([
+      sections,
+      buckets.map((it) => [it.name, it.color]),
+      terms.map((it) => [it.name, it.label, it.formula, it.when, it.about, Boolean(it.curve)]),
+      tables.map((it) => [it.label, it.rows.map((row) => [row.id, row.op])])
+    ]);
+    if (structure === this.structure || this.store.held) return;
+    this.structure = structure;
+    const focused = this.element.getRootNode().activeElement?.dataset.focus;
+    const scrolled = this.list.scrollTop;
+    this.opened = new Set(this.editors?.filter((it) => it.rows.open).map((it) => it.name));
+    Object.assign(this, { knobs: [], editors: [], rows: [] });
+    this.bounds = h("p", { class: "quiet" });
+    this.sections = sections.map((section) => this.section(section));
+    this.list.replaceChildren(...this.sections.map((it) => it.element), this.nothing);
+    this.filter();
+    this.list.scrollTop = scrolled;
+    [...this.list.querySelectorAll("[data-focus]")].find((it) => it.dataset.focus === focused)?.focus();
+  }
+  knob(name) {
+    this.knobs.push(new Knob(this.store, name));
+    return this.knobs.at(-1).element;
+  }
+  section({ bucket: index, terms, params = [], tables }) {
+    const { panel } = this.store;
+    const bucket = panel.buckets[index];
+    const section = { key: bucket ? `bucket ${bucket.name}` : "whole", index, label: bucket?.label ?? "Whole reward" };
+    section.alone = terms.length === 1 && panel.terms[terms[0].term].name === bucket.name;
+    section.items = [
+      ...terms.map((entry) => this.term(entry, section)),
+      ...params.map((name) => ({
+        text: `${name} ${this.store.knobs.get(name).label}`,
+        element: h("div", { class: "term" }, this.param(name))
+      })),
+      ...tables.map((name) => {
+        const table = panel.tables.find((it) => it.name === name);
+        const editor = new TierEditor(
+          this.store,
+          this.tooltip,
+          table,
+          bucket?.color ?? "currentColor",
+          (it) => this.knob(it),
+          this.opened.has(name)
+        );
+        this.editors.push(editor);
+        return { text: `${name} ${table.label} tiers`, element: editor.element };
+      })
+    ];
+    const onclick = () => {
+      this.folded.set(section.key, !this.isFolded(section));
+      this.filter();
+    };
+    section.toggle = h(
+      "button",
+      { class: "plain fold", type: "button", title: section.label, onclick },
+      icon("down"),
+      bucket && swatch(bucket.color),
+      h("span", null, section.label)
+    );
+    section.share = h("span", { class: "share", title: "Share of the absolute reward" });
+    const switches = bucket?.mutable ? ["Mute", "Solo"] : [];
+    [section.mute, section.solo] = switches.map(
+      (text) => h(
+        "button",
+        {
+          class: "small",
+          type: "button",
+          "aria-label": `${text} ${bucket.label}`,
+          onclick: () => this.silence(text, index)
+        },
+        text
+      )
+    );
+    const toggleRest = () => {
+      if (!this.inFull.delete(section.key)) this.inFull.add(section.key);
+      this.filter();
+    };
+    section.more = h("button", { class: "plain more", type: "button", onclick: toggleRest });
+    this.markMinor(section.items.filter((item) => item.term));
+    section.body = h(
+      "div",
+      { class: "body" },
+      section.items.map((item) => item.element),
+      section.more,
+      !bucket && this.bounds
+    );
+    const head = h("header", null, section.toggle, section.share, section.mute, section.solo);
+    section.element = h("div", { class: "bucket", "data-bucket": bucket?.name }, head, section.body);
+    return section;
+  }
+  markMinor(items) {
+    const { knobs, panel } = this.store;
+    if (panel.sections.flatMap((it) => it.terms).length <= LONG_SPEC || items.length <= LARGEST + 1) return;
+    const size = ({ term }) => term.size * Math.abs(knobs.get(term.name).base ?? knobs.get(term.name).value);
+    for (const item of items.toSorted((a, b) => size(b) - size(a)).slice(LARGEST)) item.minor = true;
+  }
+  term({ term: index, params }, section) {
+    const term = this.store.panel.terms[index];
+    const row = { index, facts: h("span", { class: "facts" }) };
+    const formula = [term.formula === "1" && term.when ? null : term.formula, term.when && `when ${term.when}`].filter(Boolean).join("  ");
+    const name = h("span", { class: "term-name", title: term.about ?? term.label }, term.label);
+    const code = h(
+      formula ? "code" : "span",
+      { class: "formula", title: formula || term.about },
+      formula || term.about
+    );
+    row.caution = h("p", { class: "caution" });
+    const toggle = () => {
+      this.curves.set(term.name, row.holder.hidden);
+      row.holder.hidden = !row.holder.hidden;
+      this.draw();
+    };
+    if (term.curve) {
+      row.curve = new Curve(this.tooltip, this.store.panel.buckets[term.bucket].color);
+      const telling = this.withCurves && !term.curve.straight && this.store.panel.terms.length <= SHORT_SPEC;
+      const open = this.curves.get(term.name) ?? telling;
+      row.holder = h("div", { hidden: !open }, row.curve.element);
+    }
+    row.element = h(
+      "div",
+      { class: "term", "data-term": term.name },
+      h(
+        "div",
+        { class: "caption" },
+        !section.alone && name,
+        code,
+        row.facts,
+        term.curve && iconButton("response", `Response curve of ${term.label}`, toggle)
+      ),
+      term.weighted && h("div", { class: "weight" }, h("span", null, "Weight"), this.knob(term.name)),
+      row.caution,
+      row.holder,
+      params.map((param) => h("div", { class: "nested" }, this.param(param)))
+    );
+    this.rows.push(row);
+    const labels = params.map((param) => `${param} ${this.store.knobs.get(param).label}`);
+    return {
+      text: [term.name, term.label, formula, ...labels].join(" "),
+      element: row.element,
+      term,
+      knobs: [term.name, ...params]
+    };
+  }
+  param(name) {
+    const { label: label2, about } = this.store.knobs.get(name);
+    return h("div", { class: "param" }, h("span", { title: about ?? label2 }, label2), this.knob(name));
+  }
+  isSolo(index) {
+    const mutable = this.store.panel.buckets.filter((it) => it.mutable);
+    const on = mutable.filter((it) => !it.muted);
+    return mutable.length > 1 && on.length === 1 && on[0] === this.store.panel.buckets[index];
+  }
+  silence(kind, index) {
+    const { buckets } = this.store.panel;
+    const wasSolo = this.isSolo(index);
+    if (kind === "Mute") this.beforeSolo = null;
+    else if (!buckets.some((_, at) => this.isSolo(at))) this.beforeSolo = buckets.map((it) => it.muted && it.name);
+    buckets.forEach((bucket, at) => {
+      if (kind === "Solo" && wasSolo) bucket.muted = Boolean(this.beforeSolo?.includes(bucket.name));
+      else if (kind === "Solo") bucket.muted = bucket.mutable && at !== index;
+      else if (at === index) bucket.muted = !bucket.muted;
+    });
+    this.store.send({ type: "mute", buckets: buckets.filter((it) => it.muted).map((it) => it.name) });
+    this.draw();
+  }
+  isFolded(section) {
+    return this.folded.get(section.key) ?? false;
+  }
+  filter() {
+    const words = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    for (const section of this.sections) {
+      const brief = !words.length && !this.inFull.has(section.key);
+      const changed = (name) => this.store.value(name) !== this.store.knobs.get(name).base;
+      for (const item of section.items) {
+        const text = `${section.label} ${item.text}`.toLowerCase();
+        const skipped = brief && item.minor && !item.knobs.some(changed);
+        item.element.hidden = skipped || !words.every((word) => text.includes(word));
+      }
+      const left = section.items.filter((item) => item.element.hidden).length;
+      section.more.hidden = words.length || (brief ? !left : !section.items.some((item) => item.minor));
+      setText(section.more, brief ? `Show ${plural(left, "smaller term")}` : "Show only the largest");
+      const hasBounds = section.index === null && this.store.panel.bounds.some((it) => it !== null);
+      section.element.hidden = left === section.items.length && !(hasBounds && !words.length);
+      section.body.hidden = !words.length && this.isFolded(section);
+      section.toggle.ariaExpanded = !section.body.hidden;
+    }
+    this.nothing.hidden = this.sections.some((section) => !section.element.hidden);
+    setText(this.foldButton, this.sections.every((section) => this.isFolded(section)) ? "Unfold all" : "Fold all");
+    this.draw();
+  }
+  /** Bring a term's slider into view and give it the keyboard. */
+  reveal(index) {
+    const { element } = this.rows.find((row) => row.index === index) ?? {};
+    const section = this.sections.find((it) => it.element.contains(element));
+    if (!section) return;
+    this.search.value = "";
+    this.folded.set(section.key, false);
+    if (element.hidden) this.inFull.add(section.key);
+    this.filter();
+    element.querySelector("input")?.focus({ preventScroll: true });
+    this.list.scrollTop += element.getBoundingClientRect().top - this.list.getBoundingClientRect().top - 40;
+  }
+  highlight(isPaying) {
+    for (const row of this.rows) row.element.classList.toggle("paying", isPaying(row.index));
+  }
+  draw() {
+    const { store } = this;
+    const { terms, buckets, tables, steps, bounds, partial, outOfRange } = store.panel;
+    for (const editor of this.editors) editor.draw(tables.find((it) => it.name === editor.name));
+    const dragging = store.held !== null && store.panel === this.drawn;
+    this.drawn = store.panel;
+    this.list.classList.toggle("dragging", store.held !== null);
+    for (const knob of this.knobs) if (!dragging || knob.name === store.held) knob.draw();
+    const moved = [...store.local].filter(([name, value]) => value !== store.knobs.get(name)?.value).length;
+    this.list.classList.toggle("one-moved", moved === 1);
+    this.list.classList.toggle("more-moved", moved > 1);
+    const sizes = terms.map(
+      (it) => buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1)
+    );
+    const total = sizes.reduce((sum, size) => sum + size, 0) || 1;
+    for (const { index, facts, caution, curve, holder } of this.rows) {
+      const { fired, name } = terms[index];
+      if (curve && !holder.hidden) curve.draw(terms[index].curve, store.value(name), store.knobs.get(name).base);
+      if (!store.held) setText(caution, terms[index].caution ?? "");
+      setText(
+        facts,
+        fired ? `${whole(fired)}\xD7 \xB7 ${percent(sizes[index] / total)}` : partial ? "not paid here" : "never fires"
+      );
+      if (store.held) continue;
+      facts.title = `Fired on ${whole(fired)} of ${plural(steps, "step")}, and is this share of the absolute reward`;
+    }
+    const shares = new Float64Array(buckets.length);
+    terms.forEach((term, index) => shares[term.bucket] += sizes[index] / total);
+    for (const { index, share, mute, solo, element } of this.sections.filter((it) => it.index !== null)) {
+      setText(share, percent(shares[index]));
+      element.classList.toggle("muted", buckets[index].muted);
+      if (mute && !store.held) [mute.ariaPressed, solo.ariaPressed] = [buckets[index].muted, this.isSolo(index)];
+    }
+    const [low, high] = bounds.map((bound) => bound !== null && amount(bound));
+    const limits = [low && `at least ${low}`, high && `at most ${high}`].filter(Boolean);
+    const proviso = outOfRange.length ? ` if its signals are in range. ${outOfRange.join(" ")}` : ".";
+    setText(this.bounds, limits.length ? `One step pays ${limits.join(" and ")}${proviso}` : "");
+  }
+};
+
+// rewards/ui/web/ranking.js
+var TOLERANCE = 1e-9;
+var knownOrders = /* @__PURE__ */ new WeakMap();
+function bestFirst(values) {
+  if (knownOrders.has(values)) return knownOrders.get(values);
+  const count = values.length;
+  const sorted = Float64Array.from(values).sort();
+  const [order, taken] = [new Uint32Array(count), new Uint32Array(count + 1)];
+  for (let index = 0; index < count; index++) {
+    let [low, high] = [0, count];
+    while (low < high) {
+      const middle = low + high >> 1;
+      if (sorted[middle] <= values[index]) low = middle + 1;
+      else high = middle;
+    }
+    order[count - low + taken[low]++] = index;
+  }
+  knownOrders.set(values, order);
+  return order;
+}
+
+// rewards/ui/web/timeline.js
+var LINE_COLORS = ["currentColor", "#5b67e0", "#b06a3b", "#14a3a3", "#e0457b", "#9a9a32"];
+var LANE_HEAD = 19;
+var BESIDE_LINE = { up: 11, down: -11, square: 11 };
+var cents = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+var UNITS = {
+  "": {
+    tick: tickText,
+    value: (value) => Math.abs(value) >= 10 ? cents.format(value).replace("-", "\u2212") : amount(value)
+  },
+  $: { tick: tickText, value: (value) => `${value < 0 ? "\u2212" : ""}$${cents.format(Math.abs(value))}` },
+  "%": {
+    tick: (value) => `${tickText(100 * value)}%`,
+    value: (value) => `${cents.format(100 * value + 0).replace("-", "\u2212")}%`
+  }
+};
+function linePath(values, x, y) {
+  const size = Math.max(1, Math.floor(values.length / (x.to - x.from)));
+  const points = [];
+  for (let start = 0; start < values.length; start += size) {
+    const known = range(Math.min(size, values.length - start)).map((it) => start + it).filter((at) => Number.isFinite(values[at]));
+    if (size > 2) known.sort((a, b) => values[a] - values[b]).splice(1, known.length - 2);
+    for (const at of known.sort((a, b) => a - b)) points.push(`${x(at).toFixed(1)} ${y(values[at]).toFixed(1)}`);
+  }
+  return points.length ? `M${points.join("L")}` : "";
+}
+var Timeline = class {
+  constructor(store, onSeek, onHover) {
+    this.store = store;
+    this.spans = range(3).map(() => new SteadyRange());
+    const stepAt = (event) => clamp(Math.round(this.x.invert(event.clientX - this.plot.getBoundingClientRect().left)), 0, this.count - 1);
+    this.plot = svg("svg", {
+      role: "img",
+      "aria-label": "The episode's signals and rewards over time",
+      onpointerdown: (event) => {
+        this.plot.setPointerCapture(event.pointerId);
+        onSeek(stepAt(event));
+      },
+      onpointermove: (event) => this.plot.hasPointerCapture(event.pointerId) ? onSeek(stepAt(event)) : this.x && onHover(event, stepAt(event)),
+      onpointerleave: (event) => onHover(event, null)
+    });
+    this.overlay = svg("svg", { class: "overlay" });
+    this.element = h("div", { class: "plot timeline" }, this.plot, this.overlay);
+  }
+  draw(state) {
+    const { bulk, strips, returns } = state;
+    const [width, height] = [this.plot.clientWidth, this.plot.clientHeight];
+    if (!width) return;
+    for (const layer of [this.plot, this.overlay]) layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    this.count = state.steps.length;
+    const x = this.x = linear([-0.5, this.count - 0.5], [58, width - 8]);
+    const lanes = [
+      ...bulk.lanes.map((lane) => ({ ...lane })),
+      ...strips.map(({ label: label2, track }, index) => ({
+        label: label2,
+        track,
+        height: 1.4,
+        unit: "",
+        lines: [{ values: track.rewards }],
+        span: this.spans[index + 1]
+      })),
+      {
+        label: `${this.store.returnName} so far`,
+        height: returns.length > 1 ? 1.6 : 1.2,
+        unit: "",
+        lines: returns.map(({ track, ...line }) => ({ ...line, values: track.running })),
+        ghost: strips[0].track.changed && strips[0].track.baseRunning,
+        span: this.spans[0]
+      }
+    ];
+    const bottom = height - 34;
+    const share = bottom / lanes.reduce((sum, lane) => sum + lane.height, 0);
+    let top = 0;
+    for (const lane of lanes) [lane.top, lane.bottom] = [top + LANE_HEAD, (top += lane.height * share) - 3];
+    const [first] = state.steps;
+    const marks = ticks(linear([first, first + (this.count - 1 || 1)], [x.from, x.to]), 80, 1);
+    const steps = marks.map((mark2) => Math.round(mark2 - first)).filter((at) => at < this.count);
+    const axis = bottomAxis(x, bottom - 3, bottom, "Step", steps, (at) => tickText(state.steps[at]));
+    const drawn = lanes.map((lane) => lane.track ? this.strip(lane, state) : this.lane(lane, bulk));
+    this.veils = lanes.map((lane) => svg("rect", { class: "veil", y: lane.top, height: lane.bottom - lane.top + 2 }));
+    this.cursor = svg("line", { class: "cursor", y1: LANE_HEAD, y2: bottom });
+    const heads = lanes.map((lane) => {
+      lane.readouts = lane.lines.map(
+        (line, index) => svg("tspan", { class: "readout", dx: 10, style: `fill:${line.color ?? LINE_COLORS[index]}` })
+      );
+      const remark = lane.ghost ? "dashed: baseline" : lane.remark;
+      const ghost = remark && svg("tspan", { class: "tick", dx: 10 }, remark);
+      return label(x.from, lane.top - 5, [lane.label, lane.readouts, ghost], { class: "axis-title lane-head" });
+    });
+    this.lanes = lanes;
+    this.plot.replaceChildren(svg("g", null, axis, drawn));
+    this.overlay.replaceChildren(...this.veils, this.cursor, ...heads);
+  }
+  frame(lane, span) {
+    const y = linear(span, [lane.bottom, lane.top]);
+    const box = { x: this.x.from, width: this.x.to - this.x.from, y: lane.top, height: lane.bottom - lane.top };
+    return [
+      y,
+      [
+        svg("rect", { class: "lane", ...box }),
+        leftAxis(y, this.x.from, this.x.to, null, ticks(y, 22), UNITS[lane.unit].tick)
+      ]
+    ];
+  }
+  lane(lane, bulk) {
+    const { x } = this;
+    const wanted = padded(
+      extent(...lane.lines.map((line) => line.values), lane.ghost || [], lane.filled ? [0] : []),
+      0.1
+    );
+    const [y, frame] = this.frame(lane, lane.span ? lane.span.next(wanted, this.store.held) : wanted);
+    const spans = (lane.spans ?? []).map(
+      ([from, to, fill2]) => svg("rect", {
+        class: "held",
+        x: x(from),
+        width: Math.max(1, x(to) - x(from)),
+        y: lane.top,
+        height: lane.bottom - lane.top,
+        fill: fill2
+      })
+    );
+    const lines = lane.lines.map(({ values, color }, index) => {
+      const d = linePath(values, x, y);
+      return [
+        lane.filled && d && svg("path", { class: "area", d: `${d}V${y(0)}H${x(0)}z` }),
+        svg("path", { class: "line", d, stroke: color ?? LINE_COLORS[index] }),
+        this.count === 1 && d && mark("circle", x(0), y(values[0]), 3, { fill: LINE_COLORS[index] })
+      ];
+    });
+    const marks = Object.entries(bulk.legend).map(([key, { shape, color }]) => {
+      const points = (lane.marks ?? []).filter((it) => it[2] === key).map(([at, line]) => [x(at), y(lane.lines[line].values[at]) + (BESIDE_LINE[shape] ?? 0)]);
+      return svg("path", {
+        class: "event",
+        fill: color,
+        d: marksPath(
+          shape,
+          points.filter((it) => Number.isFinite(it[1])),
+          4.4
+        )
+      });
+    });
+    return [
+      frame,
+      spans,
+      lane.ghost && svg("path", { class: "ghost-line", d: linePath(lane.ghost, x, y) }),
+      lines,
+      marks
+    ];
+  }
+  /** Where steps outnumber pixels, each column shows the one with the largest reward. */
+  strip(lane, { coefficients }) {
+    const { x, store } = this;
+    const { rewards, matrix } = lane.track;
+    const size = Math.ceil(this.count / (x.to - x.from));
+    const columns = range(Math.ceil(rewards.length / size)).map((column) => {
+      let at = column * size;
+      for (let next = at + 1; next < Math.min((column + 1) * size, rewards.length); next++) {
+        if (Math.abs(rewards[next]) > Math.abs(rewards[at])) at = next;
+      }
+      return { at, parts: stack(store.byBucket(matrix, at, coefficients)) };
+    });
+    const sizes = columns.map((it) => Math.max(...it.parts.flat().map(Math.abs))).filter(Boolean).sort((a, b) => b - a);
+    const most = sizes.length > 50 ? 1.5 * sizes[Math.floor(sizes.length / 50)] : Infinity;
+    const ends = extent([0], ...columns.map((it) => it.parts.flat())).map((end) => clamp(end, -most, most));
+    const [scale, frame] = this.frame(lane, lane.span.next(padded(ends), store.held));
+    const y = (value) => clamp(scale(value), lane.top, lane.bottom);
+    lane.remark = sizes[0] > most && "tallest bars cut off";
+    const pitch = (x(1) - x(0)) * size;
+    const width = clamp(pitch > 6 ? 0.8 * pitch : pitch, 2, 40);
+    const bars = store.panel.buckets.map((bucket, index) => {
+      const boxes = columns.map(({ at, parts }) => {
+        const [from, to] = parts[index];
+        return to - from > 1e-12 ? `M${(x(at) - width / 2).toFixed(1)} ${y(from).toFixed(1)}h${width.toFixed(1)}v${Math.min(y(to) - y(from), -0.6).toFixed(1)}h${-width.toFixed(1)}z` : "";
+      });
+      return svg("path", { class: "strip", "data-bucket": bucket.name, fill: bucket.color, d: boxes.join("") });
+    });
+    return [frame, bars];
+  }
+  /** What each lane reads at a step, as [label, text]. A sparse line keeps its last value. */
+  readings(step) {
+    return this.lanes.map(
+      (lane) => lane.lines.map(({ values, label: name }) => {
+        let at = lane.track ? step : Math.min(step, values.length - 1);
+        while (lane.marks?.length && at > 0 && !Number.isFinite(values[at])) at--;
+        return [name, Number.isFinite(values[at]) ? UNITS[lane.unit].value(values[at]) : "\u2013"];
+      })
+    );
+  }
+  point(step) {
+    if (!this.lanes) return;
+    const { x } = this;
+    for (const end of ["x1", "x2"]) this.cursor.setAttribute(end, x(step));
+    for (const veil of this.veils) {
+      veil.setAttribute("x", x(step + 0.5));
+      veil.setAttribute("width", Math.max(0, x.to - x(step + 0.5)));
+    }
+    this.readings(step).forEach((lines, lane) => {
+      lines.forEach((reading, line) => setText(this.lanes[lane].readouts[line], reading.filter(Boolean).join(": ")));
+    });
+  }
+};
+
+// rewards/ui/web/transport.js
+var SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
+var REST_MS = 350;
+var Transport = class {
+  /** `onMove()` draws the step; `onRest()` is for telling the host; `large()` lists the steps to jump to. */
+  constructor({ onMove, onRest, large }) {
+    Object.assign(this, { onMove, onRest, large, step: 0, count: 1, playing: false, progress: 1 });
+    this.pace = () => clamp(this.count / 20, 2, 60);
+    this.onFrame = () => {
+    };
+    this.takes = () => true;
+    this.button = h("button", { class: "play", type: "button", onclick: () => this.play(!this.playing) });
+    this.scrubber = h("input", {
+      type: "range",
+      min: 0,
+      "aria-label": "Step",
+      oninput: () => this.seek(+this.scrubber.value)
+    });
+    this.speed = h("select", { "aria-label": "Speed", title: "Speed (+ and \u2212)" });
+    setOptions(
+      this.speed,
+      SPEEDS.map((speed) => [speed, `${speed}\xD7`]),
+      1
+    );
+    this.position = h("span", { class: "position" });
+    this.element = h(
+      "div",
+      { class: "transport" },
+      iconButton("jumpBack", "Previous large reward (P)", () => this.jump(-1)),
+      iconButton("back", "Step back (\u2190)", () => this.nudge(-1)),
+      this.button,
+      iconButton("forward", "Step forward (\u2192)", () => this.nudge(1)),
+      iconButton("jumpForward", "Next large reward (N)", () => this.jump(1)),
+      this.speed,
+      h("span", { class: "track" }, this.scrubber),
+      this.position
+    );
+    this.listeners = new AbortController();
+    addEventListener("keydown", (event) => this.onKey(event), { signal: this.listeners.signal });
+    this.showButton();
+  }
+  load(count, step) {
+    Object.assign(this, { step, playing: false, progress: 1 });
+    clearTimeout(this.rest);
+    this.resize(count);
+    this.showButton();
+  }
+  resize(count) {
+    this.count = count;
+    this.scrubber.max = count - 1;
+    this.step = this.scrubber.value = clamp(this.step, 0, count - 1);
+  }
+  seek(step) {
+    this.step = this.scrubber.value = clamp(step, 0, this.count - 1);
+    this.onMove();
+    clearTimeout(this.rest);
+    this.rest = setTimeout(() => this.playing || this.onRest(), REST_MS);
+  }
+  nudge(steps) {
+    this.play(false);
+    this.seek(this.step + steps);
+  }
+  jump(direction) {
+    const steps = this.large();
+    const target = direction > 0 ? steps.find((it) => it > this.step) : steps.findLast((it) => it < this.step);
+    this.nudge((target ?? (direction > 0 ? this.count : 0)) - this.step);
+  }
+  play(playing) {
+    if (playing === this.playing) return;
+    Object.assign(this, { playing, progress: 1 });
+    this.showButton();
+    cancelAnimationFrame(this.frame);
+    this.seek(playing && this.step === this.count - 1 ? 0 : this.step);
+    let [before, owed] = [null, 0];
+    const advance = (now) => {
+      if (!this.playing) return;
+      owed += Math.min(now - (before ?? now), 250) / 1e3 * this.pace() * this.speed.value;
+      before = now;
+      const steps = Math.floor(owed);
+      owed %= 1;
+      if (steps || this.progress < 1) this.progress = owed;
+      if (steps) this.seek(this.step + steps);
+      else this.onFrame();
+      if (this.step === this.count - 1) this.play(false);
+      else this.frame = requestAnimationFrame(advance);
+    };
+    if (playing) this.frame = requestAnimationFrame(advance);
+  }
+  showButton() {
+    this.button.replaceChildren(icon(this.playing ? "pause" : "play"));
+    this.button.title = this.button.ariaLabel = `${this.playing ? "Pause" : "Play"} (space)`;
+  }
+  showPosition(text) {
+    setText(this.position, text);
+    this.scrubber.ariaValueText = text;
+  }
+  onKey(event) {
+    const target = event.composedPath()[0];
+    const typing = target.matches?.("input:not([type=range]), textarea, select, [role=option], [role=menuitem]");
+    const onKnob = target.matches?.("input") && target !== this.scrubber && /Arrow|Home|End/.test(event.key);
+    const pressing = event.key === " " && target.matches?.("button, a") && !this.element.contains(target);
+    if (typing || onKnob || pressing || !this.takes(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    const faster = (by) => this.speed.selectedIndex = clamp(this.speed.selectedIndex + by, 0, SPEEDS.length - 1);
+    const stride = event.shiftKey ? 10 : 1;
+    const action = {
+      " ": () => this.play(!this.playing),
+      arrowright: () => this.nudge(stride),
+      arrowleft: () => this.nudge(-stride),
+      home: () => this.nudge(-this.count),
+      end: () => this.nudge(this.count),
+      n: () => this.jump(1),
+      p: () => this.jump(-1),
+      "+": () => faster(1),
+      "=": () => faster(1),
+      "-": () => faster(-1)
+    }[event.key.toLowerCase()];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+  destroy() {
+    this.playing = false;
+    clearTimeout(this.rest);
+    this.listeners.abort();
+  }
+};
+
+// rewards/ui/web/player.js
+function largeRewards(rewards) {
+  const usual = rewards.toSorted()[rewards.length >> 1];
+  const distances = rewards.map((reward) => Math.abs(reward - usual));
+  const order = [...bestFirst(distances)];
+  const last = order[Math.min(order.length, Math.max(12, Math.ceil(order.length / 20))) - 1];
+  const least = Math.max(distances[order[0]] / 10, distances[last], 2 * TOLERANCE) - TOLERANCE;
+  return range(rewards.length).filter((step) => distances[step] >= least);
+}
+var Player = class {
+  constructor(root, send) {
+    root.className = "desk player";
+    const redraw = eachFrame(() => this.draw());
+    this.tooltip = new Tooltip(root);
+    this.store = new Store(send, redraw);
+    this.panel = new Panel(this.store, this.tooltip);
+    this.transport = new Transport({
+      onMove: () => this.showStep(),
+      onRest: () => send({ type: "view", key: "step", value: this.steps[this.transport.step] }),
+      large: () => largeRewards(this.track.rewards)
+    });
+    const seek = (step) => {
+      this.tooltip.hide();
+      this.transport.nudge(step - this.transport.step);
+    };
+    this.timeline = new Timeline(this.store, seek, (event, step) => this.hover(event, step));
+    this.idleText = "Nothing. Press N for the next large reward.";
+    this.heading = h("h3", null, "Paid on this step");
+    this.total = h("b", { class: "total", title: "Paid on this step" });
+    this.event = h("p", { class: "finding" });
+    this.paid = h("div", { class: "paid-terms" });
+    this.picture = h("img", { class: "picture", alt: "The environment on this step", hidden: true });
+    this.legend = h("div", { class: "legend" });
+    const now = h("section", { class: "card now" }, h("header", null, this.heading, this.total), this.event, this.paid);
+    root.append(
+      h("div", { class: "side" }, now, this.panel.element),
+      h("section", { class: "card stage" }, this.transport.element, this.picture, this.timeline.element, this.legend)
+    );
+    this.observer = new ResizeObserver(redraw);
+    this.observer.observe(this.timeline.element);
+  }
+  /** The track whose step is spelt out beside the timeline. */
+  get track() {
+    return this.tracks[0];
+  }
+  /** Which tracks get a bucket strip, and which a line of their return so far. */
+  charted() {
+    return { strips: [{ track: this.track, label: "Reward on this step" }], returns: [{ track: this.track }] };
+  }
+  update(data, bulk, settled) {
+    Object.assign(this, { bulk, settled });
+    this.store.update(data.panel, settled);
+    this.panel.update();
+    this.steps = bulk.tracks.map((track) => track.steps).reduce((a, b) => b.length > a.length ? b : a);
+    const clip = JSON.stringify(data.clip);
+    if (clip === this.clip)
+      this.transport.resize(this.steps.length);
+    else this.transport.load(this.steps.length, data.start === null ? 0 : this.steps.indexOf(+data.start));
+    this.clip = clip;
+    const { buckets } = data.panel;
+    const entries = [
+      ...Object.values(bulk.legend).map(({ shape, color, label: label2 }) => [markKey(shape, { fill: color }), label2]),
+      ...buckets.slice(0, 10).map(({ color, label: label2 }) => [swatch(color), label2]),
+      ...buckets.length > 10 ? [[`and ${buckets.length - 10} more`]] : []
+    ];
+    this.legend.replaceChildren(...entries.map((entry) => h("span", null, entry)));
+    this.draw();
+  }
+  draw() {
+    const { bulk, store, steps } = this;
+    if (!bulk) return;
+    const coefficients = this.coefficients = store.coefficients();
+    this.tracks = bulk.tracks.map((track) => {
+      const rewards = store.totals(track.matrix, track.steps.length, coefficients);
+      let [sum] = store.totals(track.earlier, 1, coefficients);
+      const running = rewards.map((reward, step) => sum += reward * track.discounts[step]);
+      const changed = running.some((value, step) => Math.abs(value - track.baseRunning[step]) > TOLERANCE);
+      return { ...track, rewards, running, changed };
+    });
+    this.timeline.draw({ bulk, steps, coefficients, ...this.charted() });
+    this.panel.draw();
+    this.showStep();
+  }
+  /** The terms that paid on a step, largest first. */
+  payments(step) {
+    const { terms, buckets } = this.store.panel;
+    return [...this.store.byTerm(this.track.matrix, step, this.coefficients)].map((value, index) => ({ index, value, label: terms[index].label, color: buckets[terms[index].bucket].color })).filter(({ value }) => Math.abs(value) > 1e-12).sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
+  }
+  stepName(step) {
+    return [`Step ${whole(this.steps[step])}`, this.track.clock[step]].filter(Boolean).join(" \xB7 ");
+  }
+  showStep() {
+    const { step } = this.transport;
+    const { rewards, events } = this.track;
+    const payments = this.payments(step);
+    const nothing = step < rewards.length ? this.idleText : "This episode is over.";
+    this.timeline.point(step);
+    const image = this.bulk.images?.findLast((it, at) => it && at <= step);
+    this.picture.hidden = !image;
+    if (image) this.picture.src = `data:image/jpeg;base64,${image}`;
+    this.transport.showPosition(this.stepName(step));
+    setText(this.total, signed(rewards[step]));
+    setText(this.event, events[step] || (payments.length ? "" : nothing));
+    const line = ({ index, value, label: label2, color }) => {
+      const attributes = { class: "plain line", type: "button", title: "Go to its slider" };
+      const onclick = () => this.panel.reveal(index);
+      return h(
+        "button",
+        { ...attributes, onclick },
+        swatch(color),
+        h("span", null, label2),
+        h("b", null, signed(value))
+      );
+    };
+    this.paid.replaceChildren(...payments.map(line));
+    this.panel.highlight((index) => payments.some((payment) => payment.index === index));
+  }
+  hover(event, step) {
+    if (step === null) return this.tooltip.hide();
+    const paid = this.payments(step).map(({ label: label2, value, color }) => [label2, signed(value), color]);
+    const readings = this.timeline.readings(step).flatMap((lines, lane) => lines.map(([name, value]) => [name || this.timeline.lanes[lane].label, value]));
+    this.tooltip.show(event, this.stepName(step), [...readings, ...paid.slice(0, 8)], this.track.events[step]);
+  }
+  destroy() {
+    this.transport.destroy();
+    this.observer.disconnect();
+  }
+};
+
+// rewards/ui/web/entries/player.js
+var player_default = adapt(Player);
+export {
+  player_default as default
+};

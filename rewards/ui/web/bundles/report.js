@@ -1,0 +1,3539 @@
+// Generated from rewards/ui/web/entries by: make bundles
+
+// rewards/ui/web/dom.js
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  return element;
+}
+var h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+var svg = (tag, attributes, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+function patch(parent, children) {
+  const present = [...parent.childNodes];
+  children.forEach((child, at) => {
+    const old = present[at];
+    if (!old) parent.append(child);
+    else if (old.isEqualNode(child)) return;
+    else if (old.nodeName !== child.nodeName) old.replaceWith(child);
+    else if (old.nodeType === Node.TEXT_NODE) old.data = child.data;
+    else {
+      for (const name of old.getAttributeNames()) if (!child.hasAttribute(name)) old.removeAttribute(name);
+      for (const name of child.getAttributeNames()) {
+        const value = child.getAttribute(name);
+        if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+      }
+      patch(old, [...child.childNodes]);
+    }
+  });
+  for (const extra of present.slice(children.length)) extra.remove();
+}
+var ICONS = {
+  reset: "M3.5 3v3.5H7M3.8 6.3A4.7 4.7 0 1 1 3.4 9",
+  up: "M4 10l4-4 4 4",
+  down: "M4 6l4 4 4-4",
+  close: "M4.5 4.5l7 7M11.5 4.5l-7 7",
+  response: "M2 12.5h4.5l4-9H14",
+  play: "M5 3l8 5-8 5z",
+  pause: "M5.5 3v10M10.5 3v10",
+  back: "M10 4L6 8l4 4",
+  forward: "M6 4l4 4-4 4",
+  expand: "M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3",
+  jumpBack: "M12 4L8 8l4 4M8 4L4 8l4 4",
+  jumpForward: "M4 4l4 4-4 4M8 4l4 4-4 4"
+};
+var icon = (name) => svg("svg", { class: `icon ${name}`, viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+var iconButton = (name, label2, onclick, attributes) => h(
+  "button",
+  { class: "plain", type: "button", title: label2, "aria-label": label2, onclick, ...attributes },
+  icon(name)
+);
+var swatch = (color) => h("span", { class: "swatch", style: `background:${color}` });
+function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+function setOptions(select, options, value) {
+  select.replaceChildren(...options.map(([key2, label2]) => h("option", { value: key2 }, label2)));
+  select.value = value;
+}
+var minus = (text) => text.replace("-", "\u2212");
+function amount(value) {
+  if (!Number.isFinite(value)) return "\u2013";
+  const size = Math.abs(value);
+  if (size < 1e-12) return "0";
+  if (size >= 1e9 || size < 1e-4) return minus(value.toExponential(2));
+  if (size >= 1e3) return minus(whole(value));
+  return minus(size >= 100 ? value.toFixed(1) : size >= 1 ? value.toFixed(2) : String(+value.toPrecision(3)));
+}
+var signed = (value) => (value >= 1e-12 ? "+" : "") + amount(value);
+var exact = (value) => String(+value.toPrecision(10));
+var grouped = new Intl.NumberFormat("en-US");
+var whole = (value) => grouped.format(Math.round(value));
+var plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+var percent = (share) => share > 0 && share < 5e-3 ? "<1%" : `${Math.round(100 * share)}%`;
+var clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+var range = (count) => Array.from({ length: count }, (_, index) => index);
+function eachFrame(draw) {
+  let waiting = false;
+  return () => {
+    if (waiting) return;
+    waiting = true;
+    requestAnimationFrame(() => {
+      waiting = false;
+      draw();
+    });
+  };
+}
+var Tooltip = class {
+  constructor(root) {
+    this.root = root;
+    this.element = root.appendChild(h("div", { class: "tooltip", hidden: true }));
+  }
+  /** `rows` are [label, value, colour?]. */
+  show(event, title, rows = [], hint = null) {
+    const lines = rows.map(
+      ([label2, value, color]) => h("div", { class: "line" }, color && swatch(color), h("span", null, label2), h("b", null, value))
+    );
+    this.element.replaceChildren(h("strong", null, title), ...lines, ...hint ? [h("em", null, hint)] : []);
+    this.element.hidden = false;
+    const box = this.root.getBoundingClientRect();
+    const { offsetWidth: width, offsetHeight: height } = this.element;
+    const x = event.clientX - box.left;
+    this.element.style.left = `${Math.max(0, x + width + 24 > box.width ? x - width - 14 : x + 14)}px`;
+    this.element.style.top = `${clamp(event.clientY - box.top + 14, 0, box.height - height)}px`;
+  }
+  hide() {
+    this.element.hidden = true;
+  }
+};
+
+// rewards/ui/web/axes.js
+function linear([low, high], [from, to]) {
+  const scale = (value) => from + (value - low) / (high - low) * (to - from);
+  scale.invert = (position) => low + (position - from) / (to - from) * (high - low);
+  return Object.assign(scale, { low, high, from, to });
+}
+function extent(...lists) {
+  let [low, high] = [Infinity, -Infinity];
+  for (const list of lists) {
+    for (const value of list) {
+      if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+    }
+  }
+  return low > high ? [0, 0] : [low, high];
+}
+function padded([low, high], share = 0.05) {
+  const flat = high - low <= 1e-12 * Math.max(1, Math.abs(high));
+  const room = flat ? Math.abs(high) * 0.1 || 1 : (high - low) * share;
+  return [low - room, high + room];
+}
+var SteadyRange = class {
+  next([low, high], holding) {
+    this.range = holding && this.range ? [Math.min(low, this.range[0]), Math.max(high, this.range[1])] : [low, high];
+    return this.range;
+  }
+};
+function ticks(scale, spacing, smallest = 0) {
+  const [low, high] = [Math.min(scale.low, scale.high), Math.max(scale.low, scale.high)];
+  const rough = Math.max(smallest, (high - low) / Math.max(2, Math.abs(scale.to - scale.from) / spacing));
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = [1, 2, 5, 10].find((it) => it * power >= rough * 0.999) * power;
+  const result = [];
+  for (let at = Math.ceil(low / step); at * step <= high && result.length < 50; at++) {
+    result.push(+(at * step).toPrecision(12));
+  }
+  return result;
+}
+var tickFormat = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 7 });
+function tickText(value) {
+  const size = Math.abs(value);
+  const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
+  return text.replace("-", "\u2212");
+}
+var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
+function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {
+  const lines = values.flatMap((value) => [
+    svg("line", { class: value === 0 ? "zero" : "grid", x1: x(value), x2: x(value), y1: top, y2: bottom }),
+    label(x(value), bottom + 14, format(value), { class: "tick", "text-anchor": "middle" })
+  ]);
+  const middle = (x.from + x.to) / 2;
+  return [...lines, title && label(middle, bottom + 31, title, { class: "axis-title", "text-anchor": "middle" })];
+}
+function leftAxis(y, left, right, title, values = ticks(y, 34), format = tickText) {
+  const lines = values.flatMap((value) => [
+    svg("line", { class: value === 0 ? "zero" : "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
+    label(left - 6, y(value) + 4, format(value), { class: "tick", "text-anchor": "end" })
+  ]);
+  const turned = { class: "axis-title", "text-anchor": "middle", transform: "rotate(-90)" };
+  return [...lines, title && label(-(y.from + y.to) / 2, 11, title, turned)];
+}
+var SHAPES = {
+  circle: (r) => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0z`,
+  square: (r) => `m${-0.9 * r} ${-0.9 * r}h${1.8 * r}v${1.8 * r}h${-1.8 * r}z`,
+  up: (r) => `m0 ${-1.2 * r}l${1.15 * r} ${2 * r}h${-2.3 * r}z`,
+  diamond: (r) => `m0 ${-1.3 * r}l${1.3 * r} ${1.3 * r}l${-1.3 * r} ${1.3 * r}l${-1.3 * r} ${-1.3 * r}z`,
+  down: (r) => `m0 ${1.2 * r}l${1.15 * r} ${-2 * r}h${-2.3 * r}z`
+};
+var SHAPE_NAMES = Object.keys(SHAPES);
+SHAPES.band = (r) => SHAPES.square(1.6 * r);
+function marksPath(shape2, points, radius) {
+  const outline = SHAPES[shape2](radius);
+  return points.map(([x, y]) => `M${Math.round(10 * x) / 10} ${Math.round(10 * y) / 10}${outline}`).join("");
+}
+var mark = (shape2, x, y, radius, attributes) => svg("path", { d: marksPath(shape2, [[x, y]], radius), ...attributes });
+var markKey = (shape2, attributes) => svg("svg", { class: "key", viewBox: "0 0 14 14" }, mark(shape2, 7, 7, 4.2, attributes));
+var shortened = (text, pixels) => {
+  const most = Math.max(4, Math.floor(pixels / 6.3));
+  return text.length > most ? `${text.slice(0, most - 1)}\u2026` : text;
+};
+function stack(values) {
+  let [up, down] = [0, 0];
+  return Array.from(values, (value) => value >= 0 ? [up, up += value] : [down + value, (down += value) - value]);
+}
+
+// rewards/ui/web/chart.js
+var episodeName = ([episode, agent]) => `Episode ${episode}${agent === null ? "" : ` \xB7 ${agent.replaceAll("_", " ")}`}`;
+var Chart = class {
+  /** A subclass supplies `render(state)`, which returns the plot's elements, and `find(x, y)`. */
+  constructor(name, store, tooltip) {
+    Object.assign(this, { store, tooltip, zoom: 1 });
+    this.title = h("h3");
+    this.controls = h("div", { class: "controls" });
+    this.finding = h("p", { class: "finding" });
+    this.legend = h("div", { class: "legend" });
+    this.plot = svg("svg", {
+      role: "img",
+      onpointermove: (event) => this.hover(event),
+      onpointerleave: () => tooltip.hide(),
+      onclick: (event) => this.replay(this.target(event))
+    });
+    const head = h("header", null, this.title, this.controls);
+    this.element = h(
+      "section",
+      { class: `card chart ${name}` },
+      head,
+      this.finding,
+      h("div", { class: "plot" }, this.plot),
+      this.legend
+    );
+  }
+  select(label2, onchange) {
+    const select = h("select", { onchange: () => onchange(select.value) });
+    this.controls.append(h("label", null, label2, select));
+    return select;
+  }
+  /** `entries()` is called only when `key` changes. */
+  setLegend(key2, entries) {
+    if (key2 === this.legendKey) return;
+    this.legendKey = key2;
+    this.legend.replaceChildren(...entries().map(([symbol, text]) => h("span", null, symbol, text)));
+  }
+  target(event) {
+    const box = this.plot.getBoundingClientRect();
+    return this.state ? this.find((event.clientX - box.left) / this.zoom, (event.clientY - box.top) / this.zoom) : null;
+  }
+  hover(event) {
+    const found = this.target(event);
+    const opens = Boolean(this.idOf(found));
+    this.plot.style.cursor = opens ? "pointer" : "";
+    if (found) this.tooltip.show(event, found.title, found.rows, opens && (found.hint ?? "Click to replay"));
+    else this.tooltip.hide();
+  }
+  update() {
+  }
+  /** What `find` returned names an episode by its `id`, or by its place in the matrix. */
+  idOf(found) {
+    return this.store.replays ? found?.id ?? this.state?.bulk.ids[found?.episode] : null;
+  }
+  replay(found) {
+    if (!this.idOf(found)) return;
+    const [episode, agent] = this.idOf(found);
+    this.store.send({ type: "replay", episode, agent });
+  }
+  /** An episode's name with its policy. */
+  describe(index) {
+    const { ids, groups, group } = this.state.bulk;
+    const [name, tag] = [episodeName(ids[index]), group && groups[group[index]].label];
+    return tag && !name.toLowerCase().endsWith(` \xB7 ${tag.toLowerCase()}`) ? `${name} \xB7 ${tag}` : name;
+  }
+  measure() {
+    [this.width, this.height] = [this.plot.clientWidth / this.zoom, this.plot.clientHeight / this.zoom];
+  }
+  draw(state) {
+    this.state = state;
+    const box = `0 0 ${this.width} ${this.height}`;
+    if (box !== this.plot.getAttribute("viewBox")) this.plot.setAttribute("viewBox", box);
+    patch(this.plot, this.render(state).flat(Infinity).filter(Boolean));
+    this.plot.ariaLabel = `${this.title.textContent} ${this.finding.textContent}`;
+  }
+};
+
+// rewards/ui/web/ranking.js
+var TOLERANCE = 1e-9;
+var knownOrders = /* @__PURE__ */ new WeakMap();
+function bestFirst(values) {
+  if (knownOrders.has(values)) return knownOrders.get(values);
+  const count = values.length;
+  const sorted = Float64Array.from(values).sort();
+  const [order, taken] = [new Uint32Array(count), new Uint32Array(count + 1)];
+  for (let index = 0; index < count; index++) {
+    let [low, high] = [0, count];
+    while (low < high) {
+      const middle = low + high >> 1;
+      if (sorted[middle] <= values[index]) low = middle + 1;
+      else high = middle;
+    }
+    order[count - low + taken[low]++] = index;
+  }
+  knownOrders.set(values, order);
+  return order;
+}
+function ranksOf(values) {
+  const order = bestFirst(values);
+  const ranks = new Uint32Array(values.length);
+  for (let place = 0; place < order.length; place++) {
+    const tied = place > 0 && values[order[place - 1]] - values[order[place]] <= TOLERANCE;
+    ranks[order[place]] = tied ? ranks[order[place - 1]] : place + 1;
+  }
+  return ranks;
+}
+function tiedPairs(keys) {
+  const sorted = keys.slice().sort();
+  let [pairs, run] = [0, 0];
+  for (let at = 1; at < sorted.length; at++) pairs += run = sorted[at] === sorted[at - 1] ? run + 1 : 0;
+  return pairs;
+}
+function alignment(returns, outcomes) {
+  const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
+  const [x, y] = [returns, outcomes].map((values) => ranksOf(outcomes.every(Number.isFinite) ? values : known(values)));
+  const count = x.length;
+  const keys = new Float64Array(count);
+  for (let index = 0; index < count; index++) keys[index] = x[index] * (count + 1) + y[index];
+  keys.sort();
+  const tree = new Uint32Array(count + 1);
+  let discordant = 0;
+  for (let seen = 0; seen < count; seen++) {
+    const rank = keys[seen] % (count + 1) | 0;
+    discordant += seen;
+    for (let at = rank; at > 0; at -= at & -at) discordant -= tree[at];
+    for (let at = rank; at <= count; at += at & -at) tree[at]++;
+  }
+  const [pairs, tiedX, tiedY] = [count * (count - 1) / 2, tiedPairs(x), tiedPairs(y)];
+  if (pairs <= tiedX || pairs <= tiedY) return null;
+  const untied = pairs - tiedX - tiedY + tiedPairs(keys);
+  return (untied - 2 * discordant) / Math.sqrt((pairs - tiedX) * (pairs - tiedY));
+}
+
+// rewards/ui/web/ceiling_chart.js
+var bandOf = (bands, value) => bands.findLast(([, start2]) => start2 === null || value >= start2 - 1e-9)?.[0];
+function bandedAmount(bands, value) {
+  const agrees = (text) => bandOf(bands, +text.replace("\u2212", "-").replaceAll(",", "")) === bandOf(bands, value);
+  const longer = range(12).map((more) => String(+value.toPrecision(4 + more)).replace("-", "\u2212"));
+  return [amount(value), ...longer].find(agrees) ?? amount(value);
+}
+var bestPay = (weight, low, high) => weight && weight * ((weight > 0 ? high : low) ?? weight * Infinity);
+function ceilingOf(store, { top, terms }) {
+  if (store.panel.offline && store.moved.some((knob) => !terms.some(([name]) => name === knob))) return NaN;
+  const moves = terms.map(
+    ([name, ...ends]) => bestPay(store.value(name), ...ends) - bestPay(store.knobs.get(name).value, ...ends)
+  );
+  return moves.reduce((sum2, move) => sum2 + move, top ?? Infinity);
+}
+var CeilingChart = class extends Chart {
+  constructor(store, tooltip) {
+    super("ceiling", store, tooltip);
+    this.span = new SteadyRange();
+    this.title.after(this.finding);
+    this.legend.remove();
+  }
+  render({ data, bulk, returns }) {
+    const { bands } = data.ceiling;
+    const ceiling = this.top = ceilingOf(this.store, data.ceiling);
+    const [lowest, best] = extent(returns);
+    const capped = Number.isFinite(ceiling);
+    setText(this.title, capped ? "How high can it go?" : "How good are the returns?");
+    const band = bandOf(bands, best);
+    const sample = bulk.ids.length < bulk.total ? " in a sample" : "";
+    this.finding.replaceChildren(
+      ...capped ? ["Ceiling ", h("b", null, amount(ceiling)), ". "] : [],
+      `Best seen${sample} `,
+      h("b", null, bandedAmount(bands, best)),
+      band ? `, which is ${band.toLowerCase()}.` : "."
+    );
+    const [top, bottom] = [0, this.height - 18];
+    const x = this.x = linear(this.span.next(padded(extent([lowest, best, ceiling]), 0.03), this.store.held), [
+      8,
+      this.width - 8
+    ]);
+    const within = (value) => clamp(x(value), x.from, x.to);
+    const shades = bands.map(([name, start2], at) => {
+      const [from, to] = [start2 ?? -Infinity, bands[at + 1]?.[1] ?? (capped ? ceiling : Infinity)].map(within);
+      const room = Math.min(to, capped ? x(ceiling) - 50 : to) - from;
+      const text = room > 30 && label(from + 5, 13, shortened(name, room - 6), { class: "tick" });
+      return to > from && [
+        svg("rect", {
+          class: "band",
+          x: from,
+          y: top,
+          width: to - from,
+          height: bottom,
+          "fill-opacity": 0.04 + 0.22 * at / bands.length
+        }),
+        text
+      ];
+    });
+    const rug = Array.from(returns, (value) => `M${x(value).toFixed(1)} ${bottom}v-14`).join("");
+    const cap = capped && [
+      svg("line", { class: "cap", x1: x(ceiling), x2: x(ceiling), y1: top, y2: bottom }),
+      label(x(ceiling) - 5, 13, "Ceiling", { class: "value", "text-anchor": "end" })
+    ];
+    return [bottomAxis(x, bottom - 2, bottom), shades, svg("path", { class: "rug", d: rug }), cap];
+  }
+  find(position) {
+    const { returns, data } = this.state;
+    const [episode] = bestFirst(returns.map((value) => -Math.abs(this.x(value) - position)));
+    if (Math.abs(this.x(returns[episode]) - position) > 8) return null;
+    const band = bandOf(data.ceiling.bands, returns[episode]);
+    return {
+      title: this.describe(episode),
+      rows: [["Return", bandedAmount(data.ceiling.bands, returns[episode])], ...band ? [["Band", band]] : []],
+      episode
+    };
+  }
+};
+
+// rewards/ui/web/curves_chart.js
+var CurvesChart = class extends Chart {
+  constructor(store, tooltip) {
+    super("curves", store, tooltip);
+    this.span = new SteadyRange();
+  }
+  render({ bulk, returns, coefficients, changed }) {
+    const { buckets } = this.store.panel;
+    setText(this.title, "How would this training run have been paid?");
+    setText(
+      this.finding,
+      `Its last iteration gets ${amount(returns.at(-1))}, against ${amount(bulk.baseReturns.at(-1))} at the baseline.`
+    );
+    this.parts = range(returns.length).map((row) => this.store.byBucket(bulk.matrix, row, coefficients));
+    this.iterations = bulk.ids.map(([id]) => +id.split("/").at(-1));
+    const [left, right, top, bottom] = [56, this.width - 12, 8, this.height - 36];
+    const x = this.x = linear(padded(extent(this.iterations), 0), [left, right]);
+    const y = linear(
+      this.span.next(
+        padded(
+          extent(
+            [0],
+            returns,
+            bulk.baseReturns,
+            this.parts.flatMap((it) => [...it])
+          )
+        ),
+        this.store.held
+      ),
+      [bottom, top]
+    );
+    const line = (values) => Array.from(
+      values,
+      (value, at) => `${this.iterations[at] > this.iterations[at - 1] ? "L" : "M"}${x(this.iterations[at]).toFixed(1)} ${y(value).toFixed(1)}`
+    ).join("");
+    this.setLegend(JSON.stringify(buckets), () => [
+      [swatch("var(--ink)"), "Mean reward"],
+      [h("span", { class: "dashes" }), "Baseline"],
+      ...buckets.slice(0, 24).map((it) => [swatch(it.color), it.label])
+    ]);
+    return [
+      bottomAxis(x, top, bottom, "Iteration"),
+      leftAxis(y, left, right, "Mean reward an episode"),
+      buckets.map(
+        (it, at) => svg("path", { fill: "none", stroke: it.color, "stroke-width": 1.5, d: line(this.parts.map((row) => row[at])) })
+      ),
+      changed && svg("path", { class: "ghost-line", d: line(bulk.baseReturns) }),
+      svg("path", { class: "total-line", d: line(returns) })
+    ];
+  }
+  find(position) {
+    const gaps = this.iterations.map((it) => Math.abs(this.x(it) - position));
+    const at = gaps.indexOf(extent(gaps)[0]);
+    const parts = this.store.panel.buckets.map((it, bucket) => [it.label, amount(this.parts[at][bucket]), it.color]);
+    return {
+      title: `Iteration ${this.state.bulk.ids[at][0]}`,
+      rows: [["Mean reward", amount(this.state.returns[at])], ...parts.slice(0, 16)]
+    };
+  }
+};
+
+// rewards/ui/web/goal_chart.js
+var GROUP_COLORS = [
+  "#5b67e0",
+  "#14a3a3",
+  "#9a9a32",
+  "#8b8f99",
+  "#b06a3b",
+  "#e0457b",
+  "#a05fd0",
+  "#4c9a52",
+  "#e8820c",
+  "#2fa8e8",
+  "#b8324a"
+];
+var LEGEND_GROUPS = 10;
+var groupColor = (group) => GROUP_COLORS[group % GROUP_COLORS.length];
+var CROWD = 1e3;
+var twoPlaces = (value) => value === null ? "undefined" : value.toFixed(2).replace("-", "\u2212");
+var GoalChart = class extends Chart {
+  constructor(store, tooltip) {
+    super("goal", store, tooltip);
+    this.outcome = this.select("Outcome", (name) => store.send({ type: "outcome", name }));
+    this.span = new SteadyRange();
+    this.canvas = this.plot.parentElement.appendChild(h("canvas", { hidden: true }));
+    this.finding.title = "Kendall's tau-b: 1 if the reward orders every pair of episodes as the outcome does, \u22121 if it reverses them all.";
+  }
+  update(data, bulk) {
+    setOptions(this.outcome, [["", "None"], ...data.outcomeOptions], data.outcome ?? "");
+    this.baseAlignment = alignment(bulk.baseReturns, bulk.outcome);
+  }
+  render(state) {
+    setText(this.title, state.outcomeLabel ? "Does reward track the goal?" : "How are returns spread?");
+    this.canvas.hidden = !state.outcomeLabel || state.returns.length <= CROWD;
+    const box = { left: 56, right: this.width - 8, top: 6, bottom: this.height - 36 };
+    const span = this.span.next(padded(extent(state.returns)), this.store.held);
+    return state.outcomeLabel ? this.scatter(state, box, span) : this.histogram(state, box, span);
+  }
+  scatter({ bulk, returns, outcomeLabel }, { left, right, top, bottom }, span) {
+    const now = this.alignment = alignment(returns, bulk.outcome);
+    const sample = bulk.ids.length < bulk.total ? `, on a sample of ${whole(bulk.ids.length)}` : "";
+    if (bulk.total < 2) setText(this.finding, "Alignment needs two episodes or more.");
+    else
+      this.finding.replaceChildren(
+        "Alignment ",
+        h("b", null, twoPlaces(now)),
+        ` now, ${twoPlaces(this.baseAlignment)} at the baseline${sample}. 1 is perfect.`
+      );
+    const x = linear(padded(extent(bulk.outcome)), [left, right]);
+    const y = linear(span, [bottom, top]);
+    this.points = Array.from(returns, (value, index) => [x(bulk.outcome[index]), y(value)]);
+    const members = range(bulk.groups.length || 1).map(() => []);
+    this.points.forEach((point, index) => Number.isFinite(point[0]) && members[bulk.group?.[index] ?? 0].push(point));
+    const crowded = !this.canvas.hidden;
+    if (crowded) this.paint(members);
+    const groupShape = (group) => crowded ? "square" : SHAPE_NAMES[group % SHAPE_NAMES.length];
+    this.setLegend(JSON.stringify(bulk.groups), () => [
+      ...bulk.groups.slice(0, LEGEND_GROUPS).map((it, group) => [markKey(groupShape(group), { fill: groupColor(group) }), it.label]),
+      ...bulk.groups.length > LEGEND_GROUPS ? [[null, `and ${bulk.groups.length - LEGEND_GROUPS} more`]] : [],
+      ...bulk.groups.length ? [] : [[markKey(groupShape(0), { fill: groupColor(0) }), "One episode"]]
+    ]);
+    const radius = returns.length > 40 ? 3.2 : 4.5;
+    return [
+      bottomAxis(x, top, bottom, outcomeLabel),
+      leftAxis(y, left, right, this.store.returnName),
+      !crowded && members.map(
+        (points, group) => svg("path", { class: "points", fill: groupColor(group), d: marksPath(groupShape(group), points, radius) })
+      )
+    ];
+  }
+  paint(members) {
+    const { canvas } = this;
+    const scale = this.zoom * devicePixelRatio;
+    const [width, height, size] = [this.width, this.height, 3].map((it) => Math.round(it * scale));
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    const pen = canvas.getContext("2d");
+    pen.clearRect(0, 0, width, height);
+    pen.globalAlpha = 0.8;
+    members.forEach((points, group) => {
+      pen.fillStyle = groupColor(group);
+      for (const [x, y] of points) pen.fillRect((x - 1) * scale | 0, (y - 1) * scale | 0, size, size);
+    });
+  }
+  histogram({ bulk, returns, changed }, { left, right, top, bottom }, span) {
+    const sample = bulk.ids.length < bulk.total ? `A sample of ${whole(bulk.ids.length)}. ` : "";
+    const advice = this.store.panel.offline ? "" : "Choose an outcome to see whether the reward tracks it.";
+    setText(this.finding, sample + advice);
+    const x = linear(changed ? extent(span, padded(extent(bulk.baseReturns))) : span, [left, right]);
+    const count = clamp(Math.round(2 * Math.sqrt(returns.length)), 8, 40);
+    const width = (right - left) / count;
+    const binned = (values) => {
+      const bins = range(count).map(() => []);
+      values.forEach((value, index) => bins[clamp(Math.floor((x(value) - left) / width), 0, count - 1)].push(index));
+      return bins;
+    };
+    const [now, before] = [returns, bulk.baseReturns].map(binned);
+    Object.assign(this, { points: null, bins: now, x, binWidth: width });
+    const y = linear([0, 1.05 * Math.max(...[...now, ...before].map((bin) => bin.length))], [bottom, top]);
+    const outline = before.map((bin, at) => `V${y(bin.length)}H${left + (at + 1) * width}`).join("");
+    this.setLegend("histogram", () => [
+      [swatch(groupColor(0)), "Now"],
+      [h("span", { class: "dashes" }), "Baseline"]
+    ]);
+    return [
+      bottomAxis(x, top, bottom, this.store.returnName),
+      leftAxis(y, left, right, "Episodes", ticks(y, 44, 1)),
+      now.map(
+        (bin, at) => svg("rect", {
+          class: "points",
+          x: left + at * width + 1,
+          width: width - 2,
+          y: y(bin.length),
+          height: bottom - y(bin.length),
+          fill: groupColor(0)
+        })
+      ),
+      changed && svg("path", { class: "ghost-line", d: `M${left} ${bottom}${outline}V${bottom}` })
+    ];
+  }
+  find(x, y) {
+    const { bulk, returns, outcomeLabel } = this.state;
+    if (!this.points) {
+      const at = Math.floor((x - this.x.from) / this.binWidth);
+      if (!this.bins[at]?.length) return null;
+      const [from, to] = [at, at + 1].map((edge) => amount(this.x.invert(this.x.from + edge * this.binWidth)));
+      const [episode2] = this.bins[at];
+      return {
+        title: plural(this.bins[at].length, bulk.noun),
+        rows: [["Return", `${from} to ${to}`]],
+        episode: episode2,
+        hint: `Click to replay ${this.describe(episode2)}`
+      };
+    }
+    let [episode, nearest] = [null, 14];
+    this.points.forEach((point, index) => {
+      const distance = Math.hypot(point[0] - x, point[1] - y);
+      if (distance < nearest) [episode, nearest] = [index, distance];
+    });
+    if (episode === null) return null;
+    const rows = [
+      ["Return", returns],
+      ["Baseline", bulk.baseReturns],
+      [outcomeLabel, bulk.outcome]
+    ];
+    return {
+      title: this.describe(episode),
+      rows: rows.map(([name, values]) => [name, amount(values[episode])]),
+      episode
+    };
+  }
+};
+
+// rewards/ui/web/group_charts.js
+var DOTS = () => [
+  [markKey("circle", { class: "was" }), "Baseline"],
+  [markKey("circle", { class: "net" }), "Now"]
+];
+var SpreadChart = class extends Chart {
+  constructor(store, tooltip) {
+    super("spread", store, tooltip);
+    this.span = new SteadyRange();
+  }
+  render({ data: { groups } }) {
+    const { spreads, flat, nearlyFlat, count } = groups;
+    setText(this.title, "Which groups teach little?");
+    const found = flat + nearlyFlat ? `${whole(flat)} flat and ${whole(nearlyFlat)} nearly flat` : "none is flat or nearly flat";
+    setText(this.finding, `Of ${plural(count, "group")}, ${found}. Click one to read it.`);
+    const [left, right, top, bottom] = [50, this.width - 6, 6, this.height - 22];
+    const y = linear(this.span.next(padded(extent(spreads.flatMap((it) => [it.low, it.high]))), this.store.held), [
+      bottom,
+      top
+    ]);
+    const pitch = (right - left) / (spreads.length || 1);
+    Object.assign(this, { left, pitch });
+    const width = Math.min(14, Math.max(1, pitch * 0.6));
+    const bars = spreads.map(({ low, high, state }, at) => {
+      const height = Math.max(3, y(low) - y(high));
+      return svg("rect", {
+        class: state ? "dull" : "lively",
+        x: left + (at + 0.5) * pitch - width / 2,
+        y: y((low + high) / 2) - height / 2,
+        width,
+        height,
+        rx: 1.5
+      });
+    });
+    this.setLegend("spread", () => [
+      [swatch("var(--soft)"), `Lowest to highest ${this.store.returnName.toLowerCase()}`],
+      [swatch("var(--bad)"), "Flat or nearly flat"]
+    ]);
+    const title = `Groups, narrowest first${spreads.length < count - flat ? ` (a sample of ${spreads.length})` : ""}`;
+    return [
+      leftAxis(y, left, right, this.store.returnName),
+      bars,
+      label((left + right) / 2, bottom + 16, title, { class: "axis-title", "text-anchor": "middle" })
+    ];
+  }
+  find(x) {
+    const group = this.state.data.groups.spreads[Math.floor((x - this.left) / this.pitch)];
+    if (!group) return null;
+    const rows = [
+      ["Episodes", whole(group.size)],
+      ...["high", "mean", "low"].map((key2, at) => [["Highest", "Mean", "Lowest"][at], amount(group[key2])])
+    ];
+    return { title: `Group ${group.name}${group.state && `: ${group.state}`}`, rows, id: group.id };
+  }
+};
+var PushChart = class extends Chart {
+  constructor(store, tooltip) {
+    super("moves pushes", store, tooltip);
+    this.rule = this.select("", (name) => store.send({ type: "advantage", name }));
+    this.rule.ariaLabel = this.rule.title = "Advantage rule";
+  }
+  update({ groups }) {
+    if (groups) setOptions(this.rule, groups.rules, groups.rule);
+  }
+  render({ data: { groups } }) {
+    const { flips, episodes, ungrouped } = groups;
+    setText(this.title, flips ? "Pushed the other way" : "Pushed up most");
+    setText(
+      this.finding,
+      (flips ? `${whole(flips)} of ${plural(episodes, "advantage")} changed sign since the baseline.` : "No advantage has changed sign yet.") + (ungrouped ? ` ${whole(ungrouped)} in no group.` : "")
+    );
+    const [top, bottom] = [2, this.height - 36];
+    const rows = this.rows = groups.pushes.slice(0, Math.max(1, Math.floor((bottom - top) / 21)));
+    const left = Math.min(6.3 * Math.max(0, ...rows.map((it) => it.name.length)) + 14, this.width * 0.5);
+    const x = linear(
+      padded(
+        extent(
+          [0],
+          rows.flatMap((it) => [it.was, it.now])
+        )
+      ),
+      [left, this.width - 56]
+    );
+    Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / (rows.length || 1)) });
+    this.setLegend("dots", DOTS);
+    const drawn = rows.map(({ name, was, now }, at) => {
+      const y = top + (at + 0.5) * this.pitch;
+      return svg(
+        "g",
+        { class: `row ${now > 0 ? "rose" : now < 0 ? "fell" : "level"}` },
+        label(4, y + 4, shortened(name, left - 4), { class: "name" }),
+        svg("line", { x1: x(was), x2: x(now), y1: y, y2: y }),
+        mark("circle", x(was), y, 3.6, { class: "was" }),
+        mark("circle", x(now), y, 4, { class: "net" }),
+        label(this.width - 4, y + 4, signed(now), { class: "value", "text-anchor": "end" })
+      );
+    });
+    return [bottomAxis(x, top, top + this.pitch * rows.length, "Advantage", ticks(x, 34)), drawn];
+  }
+  find(_, y) {
+    const row = this.rows[Math.floor((y - this.top) / this.pitch)];
+    return row && { title: row.name, rows: [["Advantage", `${signed(row.was)} \u2192 ${signed(row.now)}`]], id: row.id };
+  }
+};
+var FairnessChart = class extends Chart {
+  constructor(store, tooltip) {
+    super("fairness", store, tooltip);
+    this.spans = [new SteadyRange(), new SteadyRange()];
+  }
+  render({ data: { fairness } }) {
+    const { gap, means } = fairness;
+    const interval = gap.low === null ? "too few prompts for an interval" : `95% interval ${signed(gap.low)} to ${signed(gap.high)}`;
+    const was = Math.abs(gap.was - gap.mean) > 1e-9 ? ` Baseline ${signed(gap.was)}.` : "";
+    setText(this.title, "Is it fair to ESL texts?");
+    setText(this.finding, `Reward, ESL minus other: ${signed(gap.mean)} (${interval}).${was}`);
+    this.setLegend("dots", () => [DOTS()[0], [DOTS()[1][0], "Mean, with a 95% interval"]]);
+    this.rows = [];
+    const measures = [...new Set(means.map((it) => it.measure))];
+    return measures.map((measure, panel) => {
+      const sides = means.filter((it) => it.measure === measure);
+      const [top, bottom] = [
+        panel * this.height / measures.length + 6,
+        (panel + 1) * this.height / measures.length - 38
+      ];
+      const span = padded(extent(sides.flatMap((it) => [it.low ?? it.mean, it.high ?? it.mean, it.was])), 0.15);
+      const x = linear(this.spans[panel].next(span, this.store.held), [104, this.width - 52]);
+      const rows = sides.map((side, at) => {
+        const y = top + (at + 0.5) * (bottom - top) / sides.length;
+        this.rows.push({ ...side, y });
+        return [
+          label(4, y + 4, `${side.side} (${whole(side.n)})`, { class: "name" }),
+          side.low !== null && svg("line", { class: "interval", x1: x(side.low), x2: x(side.high), y1: y, y2: y }),
+          mark("circle", x(side.was), y, 3.6, { class: "was" }),
+          mark("circle", x(side.mean), y, 4.4, { class: "net" }),
+          label(this.width - 4, y + 4, amount(side.mean), { class: "value", "text-anchor": "end" })
+        ];
+      });
+      return [bottomAxis(x, top, bottom, measure), rows];
+    });
+  }
+  find(_, y) {
+    const row = this.rows.find((it) => Math.abs(it.y - y) < 16);
+    if (!row) return null;
+    const interval = row.low === null ? "needs more prompts" : `${amount(row.low)} to ${amount(row.high)}`;
+    return {
+      title: `${row.measure}: ${row.side}`,
+      rows: [
+        ["Texts", whole(row.n)],
+        ["Mean", amount(row.mean)],
+        ["95% interval", interval],
+        ["Baseline", amount(row.was)]
+      ]
+    };
+  }
+};
+
+// rewards/ui/web/moves_chart.js
+var MovesChart = class extends Chart {
+  constructor(store, tooltip) {
+    super("moves", store, tooltip);
+    this.plot.setAttribute("role", "group");
+    this.plot.addEventListener("keydown", (event) => event.key === "Enter" && this.replay(event.target.dataset));
+  }
+  update(_, bulk) {
+    this.before = ranksOf(bulk.baseReturns);
+  }
+  render({ bulk, returns }) {
+    const { before } = this;
+    const now = this.now = ranksOf(returns);
+    const distances = Float64Array.from(now, (rank, index) => Math.abs(rank - before[index]));
+    const moved = distances.filter(Boolean).length;
+    const [top, bottom] = [4, this.height - 36];
+    const most = Math.max(1, Math.floor((bottom - top) / 24));
+    this.rows = [...bestFirst(moved ? distances : returns).slice(0, Math.min(most, moved || most))];
+    const brief = (it) => this.describe(it).replace(/^Episode/, bulk.ids[it][1] === null ? "$&" : "Ep.");
+    const among = bulk.ids.length < bulk.total ? " in a sample" : "";
+    setText(this.title, (moved ? "Biggest rank changes" : "Best-paid episodes") + among);
+    setText(
+      this.finding,
+      `${moved ? `${whole(moved)} of ${plural(now.length, bulk.noun)} moved.` : "No rank has changed yet."}${bulk.hasSteps ? " Click one to replay it." : ""}`
+    );
+    const [left, right] = [
+      Math.min(6.3 * Math.max(...this.rows.map((it) => brief(it).length)) + 14, this.width * 0.58),
+      this.width - 46
+    ];
+    const x = linear([0.5, now.length + 0.5], [left + 6, right]);
+    Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / this.rows.length) });
+    this.setLegend("moves", () => [
+      [markKey("circle", { class: "was" }), "Baseline"],
+      [markKey("circle", { class: "net" }), "Now"]
+    ]);
+    const rows = this.rows.map((episode, index) => {
+      const y = top + (index + 0.5) * this.pitch;
+      const gain = before[episode] - now[episode];
+      const kind = gain > 0 ? "rose" : gain < 0 ? "fell" : "level";
+      return svg(
+        "g",
+        {
+          class: `row ${kind}`,
+          tabindex: 0,
+          role: "button",
+          "data-episode": episode,
+          "aria-label": `Replay ${this.describe(episode)}`
+        },
+        svg("rect", { class: "hover", x: 0, y: y - this.pitch / 2, width: this.width, height: this.pitch, rx: 4 }),
+        label(4, y + 4, shortened(brief(episode), left - 4), { class: "name" }),
+        svg("line", { x1: x(before[episode]), x2: x(now[episode]), y1: y, y2: y }),
+        mark("circle", x(before[episode]), y, 3.6, { class: "was" }),
+        mark("circle", x(now[episode]), y, 4, { class: "net" }),
+        label(this.width - 4, y + 4, gain ? `${gain > 0 ? "\u2191" : "\u2193"} ${whole(Math.abs(gain))}` : `#${now[episode]}`, {
+          class: "value",
+          "text-anchor": "end"
+        })
+      );
+    });
+    const marks = [1, ...ticks(x, 50, 1).filter((rank) => x(rank) - x(1) > 24)];
+    return [bottomAxis(x, top, top + this.pitch * rows.length, "Rank (1 is paid most)", marks), rows];
+  }
+  find(_, y) {
+    const episode = this.rows[Math.floor((y - this.top) / this.pitch)];
+    if (episode === void 0) return null;
+    const { bulk, returns } = this.state;
+    const rows = [
+      ["Rank", `${whole(this.before[episode])} \u2192 ${whole(this.now[episode])}`],
+      ["Return", `${amount(bulk.baseReturns[episode])} \u2192 ${amount(returns[episode])}`]
+    ];
+    return { title: this.describe(episode), rows, episode };
+  }
+};
+
+// rewards/ui/web/paid_chart.js
+var LEGEND_BUCKETS = 11;
+var NARROW = 400;
+var sum = (values) => values.reduce((total, value) => total + value, 0);
+var PaidChart = class extends Chart {
+  constructor(store, tooltip) {
+    super("paid", store, tooltip);
+    this.by = this.select("Compare", (value) => store.send({ type: "view", key: "by", value }));
+    this.span = new SteadyRange();
+  }
+  update(data) {
+    setOptions(this.by, data.byOptions, data.by);
+    this.controls.hidden = data.byOptions.length < 2;
+  }
+  /** The bars, best first. If they don't all fit, the best and the worst. */
+  bars({ data, bulk, returns, coefficients }, most) {
+    const grouped2 = data.by !== "episode";
+    const [matrix, base, outcome] = ["matrix", "base", "outcome"].map((name) => bulk[grouped2 ? `${name}Means` : name]);
+    const totals = grouped2 ? this.store.totals(matrix, bulk.groups.length, coefficients) : returns;
+    let order = [...bestFirst(totals)];
+    const skipped = Math.max(0, order.length - most);
+    if (skipped)
+      order = [...order.slice(0, Math.ceil((most - 1) / 2)), null, ...order.slice(-Math.floor((most - 1) / 2))];
+    const width = bulk.baseColors.length;
+    const bar = (index) => ({
+      name: grouped2 ? bulk.groups[index].label : this.describe(index),
+      total: totals[index],
+      parts: this.store.byBucket(matrix, index, coefficients),
+      base: base.subarray(index * width, (index + 1) * width),
+      outcome: outcome[index],
+      [grouped2 ? "group" : "episode"]: index
+    });
+    this.named = (index) => grouped2 ? bulk.groups[index].label : this.describe(index);
+    this.outcomes = outcome;
+    this.leaders = range(totals.length).filter((it) => totals[order[0]] - totals[it] <= TOLERANCE);
+    return order.map((index) => index === null ? { name: `${whole(skipped + 1)} more`, gap: true } : bar(index));
+  }
+  /** A run of one episode has nothing to rank, so its terms get a bar each. */
+  termBars({ bulk, coefficients }, most) {
+    const { terms, buckets } = this.store.panel;
+    const before = new Map(bulk.baseTerms);
+    const bars = [...this.store.byTerm(bulk.matrix, 0, coefficients)].map((total, index) => ({
+      name: terms[index].label,
+      total,
+      parts: buckets.map((_, bucket) => bucket === terms[index].bucket ? total : 0),
+      baseTotal: before.get(terms[index].name) ?? 0,
+      detail: true,
+      size: terms[index].fired && 1 + Math.abs(before.get(terms[index].name) ?? 0)
+    }));
+    const kept = new Set([...bars].sort((a, b) => b.size - a.size).slice(0, most));
+    return bars.filter((bar) => bar.size && kept.has(bar));
+  }
+  render(state) {
+    const { data, bulk, changed } = state;
+    const outcomeLabel = this.width > NARROW && state.outcomeLabel;
+    const { buckets } = this.store.panel;
+    const [top, bottom] = [18, this.height - 36];
+    const most = Math.max(3, Math.floor((bottom - top) / 14.5));
+    const single = bulk.total === 1;
+    const bars = this.rows = [...this.bars(state, most), ...single ? this.termBars(state, most - 1) : []];
+    const real = bars.filter((bar) => !bar.gap);
+    for (const bar of real) bar.baseTotal ??= sum(bar.base);
+    this.describeWinner(state, real);
+    const left = clamp(
+      6.3 * Math.max(...bars.map((bar) => bar.name.length)) + 14,
+      70,
+      Math.max(120, this.width * 0.26)
+    );
+    const right = this.width - (outcomeLabel ? 190 : 70);
+    const ends = real.flatMap((bar) => [bar.baseTotal, ...stack(bar.parts).flat(), ...stack(bar.base ?? []).flat()]);
+    const x = linear(this.span.next(padded(extent([0], ends), 0.03), this.store.held), [left, right]);
+    const pitch = this.pitch = Math.min(46, (bottom - top) / bars.length);
+    this.top = top;
+    const thick = Math.min(22, pitch * 0.56);
+    const paths = { ghost: /* @__PURE__ */ new Map(), part: /* @__PURE__ */ new Map() };
+    const boxes = (values, colors2, y, height, kind) => stack(values).forEach(([from, to], index) => {
+      const box = `M${x(from).toFixed(1)} ${y}H${x(to).toFixed(1)}v${height}H${x(from).toFixed(1)}z`;
+      if (to > from) paths[kind].set(colors2[index], (paths[kind].get(colors2[index]) ?? "") + box);
+    });
+    const colors = buckets.map((it) => it.color);
+    const end = { "text-anchor": "end" };
+    const drawn = bars.map((bar, index) => {
+      const y = top + (index + 0.45) * pitch;
+      const name = label(left - 10, y + 4, shortened(bar.name, left - 10), {
+        class: bar.gap || bar.detail ? "tick" : "name",
+        ...end
+      });
+      if (bar.gap) return name;
+      if (changed) boxes(bar.base ?? [], bulk.baseColors, y + thick / 2 + 1.5, Math.max(3, thick / 4), "ghost");
+      boxes(bar.parts, colors, y - thick / 2, thick, "part");
+      return [
+        name,
+        changed && mark("diamond", x(bar.baseTotal), y, 4.4, { class: "was" }),
+        mark("diamond", x(bar.total), y, 4.4, { class: "net" }),
+        label(right + 62, y + 4, amount(bar.total), { class: bar.detail ? "tick" : "value", ...end }),
+        outcomeLabel && !bar.detail && label(this.width - 4, y + 4, amount(bar.outcome), { class: "name", ...end })
+      ];
+    });
+    const measure = data.by === "episode" ? "Return" : "Mean return";
+    this.setLegend(JSON.stringify([buckets.map((it) => [it.label, it.color]), measure]), () => [
+      ...buckets.slice(0, LEGEND_BUCKETS).map((it) => [swatch(it.color), it.label]),
+      ...buckets.length > LEGEND_BUCKETS ? [[null, `and ${buckets.length - LEGEND_BUCKETS} more: hover a bar`]] : [],
+      [markKey("diamond", { class: "net" }), measure],
+      [markKey("diamond", { class: "was" }), "Baseline"]
+    ]);
+    return [
+      bottomAxis(x, top, top + pitch * bars.length, `${measure}, by bucket`),
+      label(right + 62, 11, "Return", { class: "tick", ...end }),
+      outcomeLabel && label(this.width - 4, 11, shortened(outcomeLabel, 122), { class: "tick", ...end }),
+      Object.entries(paths).map(
+        ([kind, fills]) => [...fills].map(([fill2, d]) => svg("path", { class: kind, fill: fill2, d }))
+      ),
+      drawn
+    ];
+  }
+  describeWinner({ data, bulk, outcomeLabel }, [best]) {
+    const question = bulk.total === 1 ? "What is this episode paid for?" : `Which ${data.by === "episode" ? "episode" : "behaviour"} is paid most?`;
+    setText(this.title, question);
+    if (bulk.total === 1) return setText(this.finding, `Its return is ${amount(best.total)}.`);
+    const known = [...this.outcomes].map((value) => Number.isFinite(value) ? value : -Infinity);
+    const wanted = bestFirst(known)[0];
+    const misses = outcomeLabel && this.leaders.every((it) => known[wanted] - this.outcomes[it] > TOLERANCE);
+    const sample = data.by === "episode" && bulk.ids.length < bulk.total ? ` From a sample of ${whole(bulk.ids.length)}.` : "";
+    const count = this.leaders.length;
+    const names = this.leaders.slice(0, count > 3 ? 2 : 3).map(this.named);
+    if (count > 3) names.push(`${whole(count - 2)} more`);
+    const lead = count > 1 ? `${names.slice(0, -1).join(", ")} and ${names.at(-1)} tie for first` : `${best.name} is paid most`;
+    setText(this.finding, `${lead}${misses ? `, but ${this.named(wanted)} has the best outcome` : ""}.${sample}`);
+  }
+  find(_, y) {
+    const bar = this.rows[Math.floor((y - this.top) / this.pitch)];
+    if (!bar || bar.gap) return null;
+    const { bulk, returns } = this.state;
+    const { buckets } = this.store.panel;
+    const parts = range(bar.detail ? 0 : buckets.length).sort(
+      (a, b) => Math.abs(bar.parts[b]) - Math.abs(bar.parts[a])
+    );
+    const rows = [
+      ...parts.slice(0, 10).map((at) => [buckets[at].label, amount(bar.parts[at]), buckets[at].color]),
+      [bar.detail ? "Now" : "Return", amount(bar.total)],
+      ["Baseline", amount(bar.baseTotal)]
+    ];
+    if (bar.group === void 0) return { title: bar.name, rows, episode: bar.episode };
+    const episode = bestFirst(returns).find((index) => bulk.group[index] === bar.group);
+    return {
+      title: `${bar.name}: mean of ${plural(bulk.groups[bar.group].count, bulk.noun)}`,
+      rows,
+      episode,
+      hint: "Click to replay its best episode"
+    };
+  }
+};
+
+// rewards/ui/web/curve.js
+var CURVE_HEIGHT = 78;
+var Curve = class {
+  constructor(tooltip, color) {
+    this.color = color;
+    const onpointermove = (event) => this.curve && this.hover(event, tooltip);
+    this.element = svg("svg", {
+      class: "curve",
+      height: CURVE_HEIGHT,
+      role: "img",
+      onpointermove,
+      onpointerleave: () => tooltip.hide()
+    });
+  }
+  draw(curve, weight, baseWeight) {
+    if (!curve || curve === this.curve && weight === this.weight) return;
+    Object.assign(this, { curve, weight });
+    const width = this.element.clientWidth || 420;
+    this.element.setAttribute("viewBox", `0 0 ${width} ${CURVE_HEIGHT}`);
+    const [left, right, top, bottom] = [40, width - 8, 4, CURVE_HEIGHT - 17];
+    const [now, was] = [
+      [curve.y, weight],
+      [curve.base ?? [], baseWeight]
+    ].map(([ys, by]) => ys.map((it) => it === null ? NaN : it * by));
+    const x = this.x = linear([curve.low, curve.high], [left, right]);
+    const y = linear(padded(extent([0], now, was), 0.04), [bottom, top]);
+    const along = (at, count) => left + (right - left) * at / count;
+    const line = (values) => values.map(
+      (it, at) => Number.isFinite(it) ? `${Number.isFinite(values[at - 1]) ? "L" : "M"}${along(at, values.length - 1).toFixed(1)} ${y(it).toFixed(1)}` : ""
+    ).join("");
+    const tallest = Math.max(...curve.histogram);
+    const bars = curve.histogram.map((count, at) => {
+      const height = count && Math.max(1, 0.9 * (bottom - top) * count / tallest);
+      return `M${along(at, curve.histogram.length)} ${bottom}v${-height}H${along(at + 0.9, curve.histogram.length)}v${height}z`;
+    });
+    const [least, most] = extent([0], now);
+    const ends = y(least) - y(most) > 14 ? [least, most] : [most > -least ? most : least];
+    const title = right - 6.2 * curve.label.length;
+    this.element.ariaLabel = `What the term pays against ${curve.label}`;
+    this.element.replaceChildren(
+      svg("path", { class: "histogram", d: bars.join("") }),
+      svg("line", { class: "zero", x1: left, x2: right, y1: y(0), y2: y(0) }),
+      ...ends.map(
+        (it) => label(left - 4, clamp(y(it) + 4, top + 7, bottom), amount(it), { class: "tick", "text-anchor": "end" })
+      ),
+      ...ticks(x, 50).filter((it) => x(it) < title - 18).map((it) => label(x(it), bottom + 13, tickText(it), { class: "tick", "text-anchor": "middle" })),
+      label(right, bottom + 13, curve.label, { class: "axis-title", "text-anchor": "end" }),
+      svg("path", { class: "ghost-line", d: line(was) }),
+      svg("path", { class: "stairs", stroke: this.color, d: line(now) })
+    );
+  }
+  hover(event, tooltip) {
+    const { curve, x } = this;
+    const share = clamp(
+      (event.clientX - this.element.getBoundingClientRect().left - x.from) / (x.to - x.from),
+      0,
+      0.9999
+    );
+    const value = curve.y[Math.round(share * (curve.y.length - 1))];
+    const rows = [
+      ["Pays", amount((value ?? NaN) * this.weight)],
+      ["Steps near here", whole(curve.histogram[Math.floor(share * curve.histogram.length)])]
+    ];
+    tooltip.show(event, `${curve.label}: ${amount(curve.low + share * (curve.high - curve.low))}`, rows, curve.about);
+  }
+};
+
+// rewards/ui/web/store.js
+var Store = class {
+  constructor(send, onChange) {
+    this.send = send;
+    this.onChange = onChange;
+    this.local = /* @__PURE__ */ new Map();
+    this.held = null;
+    this.returnName = "Return";
+    this.replays = true;
+  }
+  update(panel, settled) {
+    this.panel = panel;
+    this.knobs = new Map(panel.knobs.map((knob) => [knob.name, knob]));
+    if (!settled) return;
+    for (const name of this.local.keys()) if (name !== this.held) this.local.delete(name);
+  }
+  value(name) {
+    return this.local.get(name) ?? this.knobs.get(name).value;
+  }
+  /** The knobs that are not where Python last saw them. */
+  get moved() {
+    return [...this.local.keys()].filter((name) => this.knobs.get(name)?.value !== this.local.get(name));
+  }
+  /** During a drag. A live knob waits for the release; the others need Python for every change. */
+  move(name, value, gesture) {
+    this.held = name;
+    this.local.set(name, value);
+    if (!this.knobs.get(name).live || this.panel.eager) this.send({ type: "set", knobs: { [name]: value }, gesture });
+    this.onChange();
+  }
+  commit(name, value, gesture = null) {
+    this.held = null;
+    this.local.set(name, value);
+    this.send({ type: "set", knobs: { [name]: value }, gesture });
+    this.onChange();
+  }
+  coefficients() {
+    const { columns, products } = this.panel.model;
+    const result = new Float64Array(columns.length);
+    for (const [column, constant, knobs] of products) {
+      result[column] += knobs.reduce((product, name) => product * this.value(name), constant);
+    }
+    return result;
+  }
+  /** Each row of `matrix` times the coefficients. */
+  totals(matrix, count, coefficients) {
+    const width = coefficients.length;
+    const result = new Float64Array(count);
+    for (let row = 0; row < count; row++) {
+      let sum2 = 0;
+      for (let column = 0; column < width; column++) sum2 += matrix[row * width + column] * coefficients[column];
+      result[row] = sum2;
+    }
+    return result;
+  }
+  byTerm(matrix, row, coefficients) {
+    const result = new Float64Array(this.panel.terms.length);
+    const start2 = row * coefficients.length;
+    this.panel.model.columns.forEach((term, column) => result[term] += matrix[start2 + column] * coefficients[column]);
+    return result;
+  }
+  byBucket(matrix, row, coefficients) {
+    const result = new Float64Array(this.panel.buckets.length);
+    this.byTerm(matrix, row, coefficients).forEach((value, term) => result[this.panel.terms[term].bucket] += value);
+    return result;
+  }
+};
+var newGesture = () => Math.random().toString(36).slice(2);
+
+// rewards/ui/web/knob.js
+var PAUSE_MS = 1e3;
+var Gesture = class {
+  start() {
+    this.id = newGesture();
+  }
+  key() {
+    if (!(performance.now() - this.lastKey < PAUSE_MS)) this.start();
+    this.lastKey = performance.now();
+  }
+};
+function keyedValue(event, knob, value) {
+  const notches = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, PageUp: 10, PageDown: -10 }[event.key];
+  if (!notches) return { Home: knob.min, End: knob.max }[event.key] ?? null;
+  const next = +(value + notches * (event.shiftKey ? 10 : 1) * knob.step).toFixed(
+    Math.max(12, 3 - Math.log10(knob.step))
+  );
+  return clamp(next, Math.min(knob.min, value), Math.max(knob.max, value));
+}
+var Knob = class {
+  constructor(store, name) {
+    Object.assign(this, { store, name, gesture: new Gesture() });
+    this.slider = h("input", {
+      type: "range",
+      "data-focus": `slider ${name}`,
+      onpointerdown: () => this.gesture.start(),
+      oninput: () => store.move(name, +this.slider.value, this.gesture.id),
+      // Not `change` alone: it does not fire when a drag ends where it began.
+      onchange: () => this.release(),
+      onpointerup: () => this.release(),
+      onblur: () => this.release(),
+      onkeydown: (event) => this.onKey(event)
+    });
+    this.field = h("input", {
+      class: "number",
+      inputmode: "decimal",
+      "data-focus": `field ${name}`,
+      oninput: () => this.typing = true,
+      onchange: () => this.onTyped(),
+      onblur: () => this.abandon(),
+      onkeydown: (event) => event.key === "Escape" ? this.abandon() : /Up|Down/.test(event.key) && this.onKey(event)
+    });
+    this.mark = h("span", { class: "base-mark" });
+    this.reset = iconButton("reset", "", () => {
+      store.commit(name, store.knobs.get(name).base);
+      this.slider.focus();
+    });
+    this.band = h("span", { class: "holds", hidden: true });
+    const track = h("span", { class: "track" }, this.band, this.mark, this.slider);
+    this.element = h("div", { class: "knob", "data-knob": name }, track, this.field, this.reset);
+  }
+  release() {
+    if (this.store.held === this.name) this.store.commit(this.name, this.store.value(this.name), this.gesture.id);
+  }
+  onKey(event) {
+    const value = keyedValue(event, this.store.knobs.get(this.name), this.store.value(this.name));
+    if (value === null) return;
+    event.preventDefault();
+    this.gesture.key();
+    this.typing = false;
+    this.store.commit(this.name, value, this.gesture.id);
+  }
+  onTyped() {
+    const text = this.field.value.trim().replace("\u2212", "-");
+    const valid = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text) && Number.isFinite(+text);
+    this.field.setCustomValidity(valid ? "" : "Type a number with a decimal point, such as -0.25");
+    if (!valid) return this.field.reportValidity();
+    this.typing = false;
+    this.store.commit(this.name, +text);
+  }
+  abandon() {
+    this.field.setCustomValidity("");
+    this.typing = false;
+    this.shown = null;
+    this.draw();
+  }
+  draw() {
+    const knob = this.store.knobs.get(this.name);
+    if (!knob) return;
+    const value = this.store.value(this.name);
+    const state = [
+      value,
+      knob.value,
+      knob.base,
+      knob.min,
+      knob.max,
+      knob.label,
+      knob.locked,
+      this.typing,
+      knob.holds
+    ].join();
+    if (state === this.shown) return;
+    this.shown = state;
+    const changed = knob.base !== null && value !== knob.base;
+    const share = (at) => clamp((at - knob.min) / (knob.max - knob.min), 0, 1);
+    Object.assign(this.slider, { min: knob.min, max: knob.max, step: knob.step, value, ariaLabel: knob.label });
+    this.slider.ariaValueText = exact(value);
+    if (!this.typing) this.field.value = exact(value);
+    this.field.ariaLabel = `${knob.label}, typed`;
+    this.slider.disabled = this.field.disabled = knob.locked;
+    this.reset.disabled = !changed || knob.locked;
+    this.reset.title = this.reset.ariaLabel = `Reset ${knob.label} to ${exact(knob.base ?? 0)}`;
+    this.mark.hidden = knob.base === null;
+    this.mark.style.setProperty("--at", share(knob.base));
+    const name = knob.locked ? "Locked in the spec" : `Knob name: ${this.name}`;
+    this.element.title = [name, this.drawHolds(knob, value, share)].filter(Boolean).join("\n");
+    this.element.classList.toggle("changed", changed);
+    this.element.classList.toggle("moved", value !== knob.value);
+    this.element.classList.toggle("beyond", value < knob.min || value > knob.max);
+  }
+  /** Marks the range in which the order of policies holds, and gives it in words. */
+  drawHolds({ holds, min, max }, value, share) {
+    this.band.hidden = !holds;
+    this.slider.ariaDescription = null;
+    if (!holds) return null;
+    const [low, high] = [holds[0]?.[0] ?? -Infinity, holds[1]?.[0] ?? Infinity];
+    this.band.style.cssText = `--from:${share(low)};--to:${share(high)}`;
+    this.band.classList.toggle("from", low >= min);
+    this.band.classList.toggle("to", high <= max);
+    this.band.classList.toggle("left", value < low || value > high);
+    const ends = holds.map((end, side) => end && `${["Below", "Above"][side]} ${amount(end[0])}, ${end[1]}.`);
+    const opening = `The order of policies holds ${ends.some(Boolean) ? "within the shaded range" : "at any value"}.`;
+    return this.slider.ariaDescription = [opening, ...ends].filter(Boolean).join("\n");
+  }
+};
+
+// rewards/ui/web/staircase.js
+var STAIR_HEIGHT = 200;
+function bentScale({ low, high, bend }, pixels) {
+  const inner = linear([Math.asinh(low / bend), Math.asinh(high / bend)], pixels);
+  const scale = (value) => clamp(inner(Math.asinh(value / bend)), ...pixels);
+  scale.invert = (position) => bend * Math.sinh(inner.invert(position));
+  return Object.assign(scale, { low, high, from: pixels[0], to: pixels[1] });
+}
+function roomyTicks(x) {
+  const kept = [];
+  for (const value of [200, 80, 30, 12].flatMap((spacing) => ticks(x, spacing))) {
+    if (kept.every((other) => Math.abs(x(other) - x(value)) > 36)) kept.push(value);
+  }
+  return kept;
+}
+var Staircase = class {
+  constructor(store, tooltip, color) {
+    Object.assign(this, { store, tooltip, color, gesture: new Gesture() });
+    this.element = svg("svg", {
+      class: "staircase",
+      height: STAIR_HEIGHT,
+      role: "img",
+      onpointerdown: (event) => this.grab(event),
+      onpointermove: (event) => this.drag ? this.pull(event) : this.hover(event),
+      onlostpointercapture: () => this.drop(),
+      onpointerleave: () => tooltip.hide()
+    });
+  }
+  grab(event) {
+    const { knob, kind } = event.target.dataset;
+    if (!knob || event.button) return;
+    event.preventDefault();
+    this.element.setPointerCapture(event.pointerId);
+    this.gesture.start();
+    const scale = kind === "riser" ? this.x : this.y;
+    this.drag = { knob, kind, scale, offset: scale(this.store.value(knob)) - this.along(event, kind) };
+  }
+  along(event, kind) {
+    const box = this.element.getBoundingClientRect();
+    return kind === "riser" ? event.clientX - box.left : event.clientY - box.top;
+  }
+  pull(event) {
+    const { knob, kind, scale, offset } = this.drag;
+    const { step } = this.store.knobs.get(knob);
+    const wanted = clamp(scale.invert(this.along(event, kind) + offset), scale.low, scale.high);
+    const value = +(Math.round(wanted / step) * step).toPrecision(12);
+    if (value !== this.store.value(knob)) this.store.move(knob, value, this.gesture.id);
+    this.tooltip.show(event, `${kind === "riser" ? "Threshold" : "Value"} ${exact(value)}`);
+  }
+  drop() {
+    const knob = this.drag?.knob;
+    this.drag = null;
+    if (knob && this.store.held === knob) this.store.commit(knob, this.store.value(knob), this.gesture.id);
+  }
+  hover(event) {
+    const { knob, kind } = event.target.dataset;
+    if (!knob) return this.tooltip.hide();
+    const row = [...this.table.rows, this.table.otherwise].find((it) => it.value === knob || it.threshold === knob);
+    const rows = [
+      ["Now", exact(this.store.value(knob))],
+      ["Times matched", whole(row.count)]
+    ];
+    this.tooltip.show(
+      event,
+      this.store.knobs.get(knob).label,
+      rows,
+      kind === "riser" ? "Drag sideways" : "Drag up or down"
+    );
+  }
+  draw(table) {
+    const { store } = this;
+    const width = this.width = store.held && this.width || this.element.clientWidth;
+    const values = [...table.rows, table.otherwise].map((row) => store.value(row.value));
+    const state = [width, values, table.rows.map((row) => store.value(row.threshold))].join();
+    if (!width || state === this.shown && table === this.table) return;
+    Object.assign(this, { table, shown: state });
+    const [left, right, top, bottom] = [44, width - 6, 6, STAIR_HEIGHT - 36];
+    const { min, max } = store.knobs.get(table.otherwise.value);
+    const x = this.x = bentScale(table.axis, [left, right]);
+    const y = this.y = this.drag ? this.y : linear(extent([min, max], values), [bottom, top]);
+    const tallest = Math.max(1, ...table.histogram);
+    const bin = (right - left) / table.histogram.length;
+    const bars = table.histogram.map((count, index) => {
+      const height = count && Math.max(1.5, 0.8 * (bottom - top) * count / tallest);
+      return `M${left + index * bin} ${bottom}v${-height}h${bin - 0.6}v${height}z`;
+    });
+    const place = (stair, read) => ({
+      from: stair.from === null ? left : x(read(stair.from)),
+      to: stair.to === null ? right : x(read(stair.to)),
+      level: y(read(stair.value))
+    });
+    const outline = (stairs2) => stairs2.map((it, index) => `${index ? "L" : "M"}${it.from} ${it.level}H${it.to}`).join("");
+    const stairs = table.stairs.map((stair) => place(stair, (name) => store.value(name)));
+    const handle = (kind, knob, d) => !store.knobs.get(knob)?.locked && svg("path", { class: `handle ${kind}`, "data-kind": kind, "data-knob": knob, d });
+    const risers = stairs.slice(1).map((stair, index) => {
+      const [high, low] = extent([stair.level, stairs[index].level]);
+      const reach = Math.max(0, 22 - (low - high)) / 2;
+      return handle("riser", table.stairs[index + 1].from, `M${stair.from} ${high - reach}V${low + reach}`);
+    });
+    const treads = stairs.map((stair, index) => {
+      const inset = Math.min(3, (stair.to - stair.from) / 2 - 3);
+      return handle("tread", table.stairs[index].value, `M${stair.from + inset} ${stair.level}H${stair.to - inset}`);
+    });
+    const grips = stairs.map(
+      (it) => svg("circle", { class: "grip", cx: (it.from + it.to) / 2, cy: it.level, r: 3.2, stroke: this.color })
+    );
+    const counts = stairs.map((it, index) => {
+      const text = whole([...table.rows, table.otherwise].find((row) => row.value === table.stairs[index].value).count);
+      const fits = it.to - it.from > 5.4 * text.length + 5;
+      return fits && label((it.from + it.to) / 2, it.level - 7, text, { class: "tally", "text-anchor": "middle" });
+    });
+    this.element.ariaLabel = `${table.label}, as a staircase. The rows below set the same numbers.`;
+    this.element.replaceChildren(
+      svg(
+        "g",
+        null,
+        leftAxis(y, left, right, "Value", ticks(y, 32)),
+        bottomAxis(x, top, bottom, table.about ?? "Input", roomyTicks(x))
+      ),
+      svg("path", { class: "histogram", d: bars.join("") }),
+      svg("path", { class: "ghost-line", d: outline(table.ghost.map((stair) => place(stair, (number) => number))) }),
+      svg("path", { class: "stairs", d: outline(stairs), stroke: this.color }),
+      ...grips,
+      ...counts.filter(Boolean),
+      ...[...risers, ...treads].filter(Boolean)
+    );
+  }
+};
+
+// rewards/ui/web/tiers.js
+var COMPARISONS = [
+  [">=", "\u2265"],
+  [">", ">"],
+  ["<=", "\u2264"],
+  ["<", "<"],
+  ["==", "="]
+];
+var TierEditor = class {
+  /** `knob(name)` makes a control that the panel keeps drawn. */
+  constructor(store, tooltip, table, color, knob, open) {
+    this.name = table.name;
+    this.edit = (edit, more) => store.send({ type: "rows", table: table.name, edit, ...more });
+    this.staircase = new Staircase(store, tooltip, color);
+    this.lines = table.rows.map((row, index) => this.line(row, index, table.rows.length, knob));
+    const otherwise = h("span", { class: "otherwise" }, "Otherwise");
+    this.lines.push(h("div", { class: "tier" }, otherwise, knob(table.otherwise.value), h("span", { class: "count" })));
+    const heads = ["First match wins", "Value", "Count"].map((text) => h("span", null, text));
+    this.warning = h("span", { class: "warning" });
+    const add = h(
+      "button",
+      { class: "small", type: "button", "data-focus": `add ${table.name}`, onclick: () => this.edit("add") },
+      "Add a row"
+    );
+    const summary = h("summary", null, `Edit the ${plural(table.rows.length, "row")}`, this.warning);
+    this.rows = h("details", { open }, summary, h("div", { class: "tier heads" }, heads), this.lines, add);
+    this.tally = h("span", {
+      class: "facts",
+      title: "The grey bars show where they fall, and each step has its count"
+    });
+    const caption = h("div", { class: "caption" }, h("span", { class: "term-name" }, table.label), this.tally);
+    this.element = h("div", { class: "table" }, caption, this.staircase.element, this.rows);
+  }
+  line(row, index, count, knob) {
+    const focus = (part) => ({ "data-focus": `${part} ${this.name} ${row.id}` });
+    const move = (to) => to >= 0 && to < count && this.edit("move", { row: row.id, to });
+    const onchange = () => this.edit("compare", { row: row.id, op: comparison.value });
+    const comparison = h("select", { "aria-label": `Comparison of row ${index + 1}`, onchange, ...focus("op") });
+    setOptions(comparison, COMPARISONS, row.op);
+    return h(
+      "div",
+      { class: "tier", "data-row": row.id },
+      comparison,
+      knob(row.threshold),
+      knob(row.value),
+      h("span", { class: "count" }),
+      h(
+        "span",
+        { class: "tools" },
+        iconButton("up", `Move row ${index + 1} up`, () => move(index - 1), focus("up")),
+        iconButton("down", `Move row ${index + 1} down`, () => move(index + 1), focus("down")),
+        iconButton("close", `Remove row ${index + 1}`, () => this.edit("remove", { row: row.id }))
+      ),
+      h("span", { class: "never", hidden: true }, "Can never match: the rows above take everything that it would.")
+    );
+  }
+  draw(table) {
+    this.staircase.draw(table);
+    if (table === this.table) return;
+    const never = table.rows.filter((row) => !row.reachable).length;
+    if (never && !this.warning.textContent) this.rows.open = true;
+    setText(this.warning, never ? `${never} can never match` : "");
+    setText(
+      this.tally,
+      `used ${whole(table.rows.reduce((sum2, row) => sum2 + row.count, table.otherwise.count))}\xD7 \xB7 drag the steps`
+    );
+    this.table = table;
+    [...table.rows, table.otherwise].forEach((row, index) => {
+      const line = this.lines[index];
+      setText(line.querySelector(".count"), whole(row.count));
+      line.classList.toggle("unreachable", row.reachable === false);
+      line.querySelector(".never")?.toggleAttribute("hidden", row.reachable);
+    });
+  }
+};
+
+// rewards/ui/web/panel.js
+var LONG_SPEC = 24;
+var LARGEST = 3;
+var SHORT_SPEC = 8;
+var Panel = class {
+  constructor(store, tooltip, withCurves = false) {
+    Object.assign(this, { store, tooltip, withCurves, folded: /* @__PURE__ */ new Map(), inFull: /* @__PURE__ */ new Set(), curves: /* @__PURE__ */ new Map() });
+    this.search = h("input", {
+      type: "search",
+      placeholder: "Find a term\u2026",
+      "aria-label": "Find a term",
+      oninput: () => this.filter()
+    });
+    const foldAll = () => {
+      const fold = this.sections.some((section) => !this.isFolded(section));
+      for (const section of this.sections) this.folded.set(section.key, fold);
+      this.filter();
+    };
+    this.foldButton = h("button", { class: "small", type: "button", onclick: foldAll });
+    this.list = h("div", { class: "list" });
+    this.nothing = h("p", { class: "quiet", hidden: true }, "No term matches.");
+    const band = h("span", { class: "holds from to" });
+    this.holdsKey = h("p", { class: "holds-key", hidden: true }, band, "The order of policies holds in this range");
+    this.element = h(
+      "section",
+      { class: "panel card", "aria-label": "Knobs" },
+      h("div", { class: "find" }, this.search, this.foldButton),
+      this.holdsKey,
+      this.list
+    );
+  }
+  /** Rebuilds only when the spec's structure changes, so that a drag is never interrupted. */
+  update() {
+    const { sections, buckets, terms, tables } = this.store.panel;
+    if (!this.store.held) this.holdsKey.hidden = !this.store.panel.knobs.some((knob) => knob.holds);
+    const structure = JSON.stringify([
+      sections,
+      buckets.map((it) => [it.name, it.color]),
+      terms.map((it) => [it.name, it.label, it.formula, it.when, it.about, Boolean(it.curve)]),
+      tables.map((it) => [it.label, it.rows.map((row) => [row.id, row.op])])
+    ]);
+    if (structure === this.structure || this.store.held) return;
+    this.structure = structure;
+    const focused = this.element.getRootNode().activeElement?.dataset.focus;
+    const scrolled = this.list.scrollTop;
+    this.opened = new Set(this.editors?.filter((it) => it.rows.open).map((it) => it.name));
+    Object.assign(this, { knobs: [], editors: [], rows: [] });
+    this.bounds = h("p", { class: "quiet" });
+    this.sections = sections.map((section) => this.section(section));
+    this.list.replaceChildren(...this.sections.map((it) => it.element), this.nothing);
+    this.filter();
+    this.list.scrollTop = scrolled;
+    [...this.list.querySelectorAll("[data-focus]")].find((it) => it.dataset.focus === focused)?.focus();
+  }
+  knob(name) {
+    this.knobs.push(new Knob(this.store, name));
+    return this.knobs.at(-1).element;
+  }
+  section({ bucket: index, terms, params = [], tables }) {
+    const { panel } = this.store;
+    const bucket = panel.buckets[index];
+    const section = { key: bucket ? `bucket ${bucket.name}` : "whole", index, label: bucket?.label ?? "Whole reward" };
+    section.alone = terms.length === 1 && panel.terms[terms[0].term].name === bucket.name;
+    section.items = [
+      ...terms.map((entry) => this.term(entry, section)),
+      ...params.map((name) => ({
+        text: `${name} ${this.store.knobs.get(name).label}`,
+        element: h("div", { class: "term" }, this.param(name))
+      })),
+      ...tables.map((name) => {
+        const table = panel.tables.find((it) => it.name === name);
+        const editor = new TierEditor(
+          this.store,
+          this.tooltip,
+          table,
+          bucket?.color ?? "currentColor",
+          (it) => this.knob(it),
+          this.opened.has(name)
+        );
+        this.editors.push(editor);
+        return { text: `${name} ${table.label} tiers`, element: editor.element };
+      })
+    ];
+    const onclick = () => {
+      this.folded.set(section.key, !this.isFolded(section));
+      this.filter();
+    };
+    section.toggle = h(
+      "button",
+      { class: "plain fold", type: "button", title: section.label, onclick },
+      icon("down"),
+      bucket && swatch(bucket.color),
+      h("span", null, section.label)
+    );
+    section.share = h("span", { class: "share", title: "Share of the absolute reward" });
+    const switches = bucket?.mutable ? ["Mute", "Solo"] : [];
+    [section.mute, section.solo] = switches.map(
+      (text) => h(
+        "button",
+        {
+          class: "small",
+          type: "button",
+          "aria-label": `${text} ${bucket.label}`,
+          onclick: () => this.silence(text, index)
+        },
+        text
+      )
+    );
+    const toggleRest = () => {
+      if (!this.inFull.delete(section.key)) this.inFull.add(section.key);
+      this.filter();
+    };
+    section.more = h("button", { class: "plain more", type: "button", onclick: toggleRest });
+    this.markMinor(section.items.filter((item) => item.term));
+    section.body = h(
+      "div",
+      { class: "body" },
+      section.items.map((item) => item.element),
+      section.more,
+      !bucket && this.bounds
+    );
+    const head = h("header", null, section.toggle, section.share, section.mute, section.solo);
+    section.element = h("div", { class: "bucket", "data-bucket": bucket?.name }, head, section.body);
+    return section;
+  }
+  markMinor(items) {
+    const { knobs, panel } = this.store;
+    if (panel.sections.flatMap((it) => it.terms).length <= LONG_SPEC || items.length <= LARGEST + 1) return;
+    const size = ({ term }) => term.size * Math.abs(knobs.get(term.name).base ?? knobs.get(term.name).value);
+    for (const item of items.toSorted((a, b) => size(b) - size(a)).slice(LARGEST)) item.minor = true;
+  }
+  term({ term: index, params }, section) {
+    const term = this.store.panel.terms[index];
+    const row = { index, facts: h("span", { class: "facts" }) };
+    const formula = [term.formula === "1" && term.when ? null : term.formula, term.when && `when ${term.when}`].filter(Boolean).join("  ");
+    const name = h("span", { class: "term-name", title: term.about ?? term.label }, term.label);
+    const code = h(
+      formula ? "code" : "span",
+      { class: "formula", title: formula || term.about },
+      formula || term.about
+    );
+    row.caution = h("p", { class: "caution" });
+    const toggle = () => {
+      this.curves.set(term.name, row.holder.hidden);
+      row.holder.hidden = !row.holder.hidden;
+      this.draw();
+    };
+    if (term.curve) {
+      row.curve = new Curve(this.tooltip, this.store.panel.buckets[term.bucket].color);
+      const telling = this.withCurves && !term.curve.straight && this.store.panel.terms.length <= SHORT_SPEC;
+      const open = this.curves.get(term.name) ?? telling;
+      row.holder = h("div", { hidden: !open }, row.curve.element);
+    }
+    row.element = h(
+      "div",
+      { class: "term", "data-term": term.name },
+      h(
+        "div",
+        { class: "caption" },
+        !section.alone && name,
+        code,
+        row.facts,
+        term.curve && iconButton("response", `Response curve of ${term.label}`, toggle)
+      ),
+      term.weighted && h("div", { class: "weight" }, h("span", null, "Weight"), this.knob(term.name)),
+      row.caution,
+      row.holder,
+      params.map((param) => h("div", { class: "nested" }, this.param(param)))
+    );
+    this.rows.push(row);
+    const labels = params.map((param) => `${param} ${this.store.knobs.get(param).label}`);
+    return {
+      text: [term.name, term.label, formula, ...labels].join(" "),
+      element: row.element,
+      term,
+      knobs: [term.name, ...params]
+    };
+  }
+  param(name) {
+    const { label: label2, about } = this.store.knobs.get(name);
+    return h("div", { class: "param" }, h("span", { title: about ?? label2 }, label2), this.knob(name));
+  }
+  isSolo(index) {
+    const mutable = this.store.panel.buckets.filter((it) => it.mutable);
+    const on = mutable.filter((it) => !it.muted);
+    return mutable.length > 1 && on.length === 1 && on[0] === this.store.panel.buckets[index];
+  }
+  silence(kind, index) {
+    const { buckets } = this.store.panel;
+    const wasSolo = this.isSolo(index);
+    if (kind === "Mute") this.beforeSolo = null;
+    else if (!buckets.some((_, at) => this.isSolo(at))) this.beforeSolo = buckets.map((it) => it.muted && it.name);
+    buckets.forEach((bucket, at) => {
+      if (kind === "Solo" && wasSolo) bucket.muted = Boolean(this.beforeSolo?.includes(bucket.name));
+      else if (kind === "Solo") bucket.muted = bucket.mutable && at !== index;
+      else if (at === index) bucket.muted = !bucket.muted;
+    });
+    this.store.send({ type: "mute", buckets: buckets.filter((it) => it.muted).map((it) => it.name) });
+    this.draw();
+  }
+  isFolded(section) {
+    return this.folded.get(section.key) ?? false;
+  }
+  filter() {
+    const words2 = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    for (const section of this.sections) {
+      const brief = !words2.length && !this.inFull.has(section.key);
+      const changed = (name) => this.store.value(name) !== this.store.knobs.get(name).base;
+      for (const item of section.items) {
+        const text = `${section.label} ${item.text}`.toLowerCase();
+        const skipped = brief && item.minor && !item.knobs.some(changed);
+        item.element.hidden = skipped || !words2.every((word) => text.includes(word));
+      }
+      const left = section.items.filter((item) => item.element.hidden).length;
+      section.more.hidden = words2.length || (brief ? !left : !section.items.some((item) => item.minor));
+      setText(section.more, brief ? `Show ${plural(left, "smaller term")}` : "Show only the largest");
+      const hasBounds = section.index === null && this.store.panel.bounds.some((it) => it !== null);
+      section.element.hidden = left === section.items.length && !(hasBounds && !words2.length);
+      section.body.hidden = !words2.length && this.isFolded(section);
+      section.toggle.ariaExpanded = !section.body.hidden;
+    }
+    this.nothing.hidden = this.sections.some((section) => !section.element.hidden);
+    setText(this.foldButton, this.sections.every((section) => this.isFolded(section)) ? "Unfold all" : "Fold all");
+    this.draw();
+  }
+  /** Bring a term's slider into view and give it the keyboard. */
+  reveal(index) {
+    const { element } = this.rows.find((row) => row.index === index) ?? {};
+    const section = this.sections.find((it) => it.element.contains(element));
+    if (!section) return;
+    this.search.value = "";
+    this.folded.set(section.key, false);
+    if (element.hidden) this.inFull.add(section.key);
+    this.filter();
+    element.querySelector("input")?.focus({ preventScroll: true });
+    this.list.scrollTop += element.getBoundingClientRect().top - this.list.getBoundingClientRect().top - 40;
+  }
+  highlight(isPaying) {
+    for (const row of this.rows) row.element.classList.toggle("paying", isPaying(row.index));
+  }
+  draw() {
+    const { store } = this;
+    const { terms, buckets, tables, steps, bounds, partial, outOfRange } = store.panel;
+    for (const editor of this.editors) editor.draw(tables.find((it) => it.name === editor.name));
+    const dragging = store.held !== null && store.panel === this.drawn;
+    this.drawn = store.panel;
+    this.list.classList.toggle("dragging", store.held !== null);
+    for (const knob of this.knobs) if (!dragging || knob.name === store.held) knob.draw();
+    const moved = [...store.local].filter(([name, value]) => value !== store.knobs.get(name)?.value).length;
+    this.list.classList.toggle("one-moved", moved === 1);
+    this.list.classList.toggle("more-moved", moved > 1);
+    const sizes = terms.map(
+      (it) => buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1)
+    );
+    const total = sizes.reduce((sum2, size) => sum2 + size, 0) || 1;
+    for (const { index, facts, caution, curve, holder } of this.rows) {
+      const { fired, name } = terms[index];
+      if (curve && !holder.hidden) curve.draw(terms[index].curve, store.value(name), store.knobs.get(name).base);
+      if (!store.held) setText(caution, terms[index].caution ?? "");
+      setText(
+        facts,
+        fired ? `${whole(fired)}\xD7 \xB7 ${percent(sizes[index] / total)}` : partial ? "not paid here" : "never fires"
+      );
+      if (store.held) continue;
+      facts.title = `Fired on ${whole(fired)} of ${plural(steps, "step")}, and is this share of the absolute reward`;
+    }
+    const shares = new Float64Array(buckets.length);
+    terms.forEach((term, index) => shares[term.bucket] += sizes[index] / total);
+    for (const { index, share, mute, solo, element } of this.sections.filter((it) => it.index !== null)) {
+      setText(share, percent(shares[index]));
+      element.classList.toggle("muted", buckets[index].muted);
+      if (mute && !store.held) [mute.ariaPressed, solo.ariaPressed] = [buckets[index].muted, this.isSolo(index)];
+    }
+    const [low, high] = bounds.map((bound) => bound !== null && amount(bound));
+    const limits = [low && `at least ${low}`, high && `at most ${high}`].filter(Boolean);
+    const proviso = outOfRange.length ? ` if its signals are in range. ${outOfRange.join(" ")}` : ".";
+    setText(this.bounds, limits.length ? `One step pays ${limits.join(" and ")}${proviso}` : "");
+  }
+};
+
+// rewards/ui/web/mixer.js
+var RESCORED = "These are recorded episodes, re-scored. An agent trained on the new reward may behave differently.";
+var Mixer = class {
+  constructor(root, send) {
+    root.className = "desk mixer";
+    const redraw = eachFrame(() => this.draw());
+    const tooltip = new Tooltip(root);
+    this.store = new Store(send, redraw);
+    this.panel = new Panel(this.store, tooltip, true);
+    const kinds = [PaidChart, GoalChart, MovesChart, CeilingChart, SpreadChart, PushChart, FairnessChart, CurvesChart];
+    this.charts = kinds.map((Kind) => new Kind(this.store, tooltip));
+    const [, goal, moves, , , pushes, fairness] = this.charts;
+    this.behind = /* @__PURE__ */ new Set([goal, moves]);
+    this.switches = [
+      [goal, fairness, "Fairness"],
+      [fairness, goal, "Returns"],
+      [moves, pushes, "Advantages"],
+      [pushes, moves, "Ranks"]
+    ].map(([chart, other, text]) => {
+      const onclick = () => {
+        this.behind.add(chart).delete(other);
+        this.arrange();
+        this.draw();
+      };
+      return chart.controls.appendChild(h("button", { class: "small", type: "button", onclick }, text));
+    });
+    this.caveat = h("p", { class: "quiet caveat" });
+    this.area = h("div", { class: "charts" });
+    root.append(this.panel.element, this.area);
+    this.observer = new ResizeObserver(redraw);
+    for (const chart of this.charts) this.observer.observe(chart.plot.parentElement);
+  }
+  arrange() {
+    const { data } = this;
+    const [paid, goal, moves, ceiling, spread, pushes, fairness, curves] = this.charts;
+    const second = data.fairness && !this.behind.has(fairness) ? fairness : goal;
+    const third = data.groups && !this.behind.has(pushes) ? pushes : moves;
+    const rows = data.curves ? [[curves]] : [
+      ...data.ceiling ? [[ceiling]] : [],
+      ...data.groups ? [
+        [paid, second],
+        [spread, third]
+      ] : [[paid], [second, third]]
+    ];
+    this.switches.forEach((button, at) => button.hidden = !(at < 2 ? data.fairness : data.groups));
+    if (rows.flat().length === this.shown?.length && rows.flat().every((chart, at) => chart === this.shown[at])) return;
+    this.shown = rows.flat();
+    this.area.replaceChildren(
+      ...rows.map(
+        (row) => h(
+          "div",
+          { class: "chart-row" },
+          row.map((it) => it.element)
+        )
+      ),
+      this.caveat
+    );
+  }
+  update(data, bulk, settled) {
+    Object.assign(this, { data, bulk, settled });
+    this.store.update(data.panel, settled);
+    this.panel.update();
+    this.arrange();
+    setText(this.caveat, [...data.caveats, RESCORED].join(" "));
+    for (const chart of this.charts) chart.update(data, bulk);
+    this.draw();
+  }
+  draw() {
+    const { data, bulk, store } = this;
+    if (!data) return;
+    if (!store.held) for (const chart of this.shown) chart.measure();
+    const coefficients = store.coefficients();
+    const returns = this.returns = store.totals(bulk.matrix, bulk.ids.length, coefficients);
+    const changed = returns.some((value, index) => Math.abs(value - bulk.baseReturns[index]) > TOLERANCE);
+    const outcomeLabel = data.outcomeOptions.find(([name]) => name === data.outcome)?.[1];
+    this.panel.draw();
+    for (const chart of this.shown) {
+      if (chart.width) chart.draw({ data, bulk, coefficients, returns, changed, outcomeLabel });
+    }
+  }
+  destroy() {
+    this.observer.disconnect();
+  }
+};
+
+// rewards/ui/web/settings.js
+var shellWord = (word) => /^[\w.=+/-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+var Settings = class {
+  /** `start` has the knobs of the spec as it was opened, the flags that the author's other edits need, and any hint. */
+  constructor(store, start2) {
+    Object.assign(this, { store, start: start2 });
+    this.text = h("code");
+    this.copy = h("button", { type: "button", onclick: () => this.toClipboard() });
+    const onclick = () => {
+      store.local.clear();
+      store.onChange();
+    };
+    this.reset = h("button", { type: "button", onclick }, "Start again");
+    this.element = h("div", { class: "settings" }, h("span", null, "Your settings"), this.text, this.copy, this.reset);
+    if (start2.hint) this.element.append(h("small", null, start2.hint));
+  }
+  draw() {
+    const { store, start: start2 } = this;
+    const changed = [...store.knobs.keys()].filter((name) => store.value(name) !== start2.original[name]);
+    const flags = [...start2.flags, ...changed.map((name) => ["--set", `${name}=${store.value(name)}`])];
+    const words2 = flags.flatMap((pair) => pair[1].startsWith("-") ? pair.join("=") : pair);
+    setText(this.text, words2.map(shellWord).join(" "));
+    setText(this.copy, "Copy");
+    this.copy.disabled = !words2.length;
+    this.reset.disabled = !store.moved.length;
+    this.element.classList.toggle("untouched", !store.moved.length);
+  }
+  async toClipboard() {
+    try {
+      await navigator.clipboard.writeText(this.text.textContent);
+      setText(this.copy, "Copied");
+    } catch {
+      getSelection().selectAllChildren(this.text);
+      setText(this.copy, document.execCommand("copy") ? "Copied" : "Selected: now copy it");
+    }
+  }
+};
+
+// rewards/ui/web/film.js
+var BODY = ["row", "column", "hp", "maxHp", "hunger", "maxHunger", "faction", "leader", "alive", "view", "treasure"];
+var Film = class {
+  constructor({ tiles, profiles, tracks, events }) {
+    Object.assign(this, { tiles, profiles, events, rows: tiles.length, columns: tiles[0].length });
+    this.agents = Object.keys(profiles);
+    this.last = events.length;
+    this.layers = {};
+    for (const [layer, entries] of Object.entries(tracks)) {
+      const read = layer === "agents" ? (it) => Object.fromEntries(BODY.map((key2, at) => [key2, it[at]])) : (it) => it;
+      this.layers[layer] = /* @__PURE__ */ new Map();
+      for (const [key2, changes] of Object.entries(entries)) {
+        const values = new Array(this.last + 1).fill(null);
+        changes.forEach(
+          ([frame, value], at) => values.fill(value === null ? null : read(value), frame, changes[at + 1]?.[0])
+        );
+        this.layers[layer].set(key2, values);
+      }
+    }
+    this.sightings = /* @__PURE__ */ new Map();
+  }
+  get(layer, key2, frame) {
+    return this.layers[layer]?.get(key2)?.[Math.min(frame, this.last)] ?? null;
+  }
+  /** Everything in a layer on a frame, as [key, value]. */
+  all(layer, frame) {
+    const keys = [...this.layers[layer]?.keys() ?? []];
+    return keys.map((key2) => [key2, this.get(layer, key2, frame)]).filter(([, value]) => value !== null);
+  }
+  /** Where an agent or monster is on a frame, or was last. */
+  where(id, frame) {
+    const body = this.get("agents", id, frame);
+    if (body) return [body.row, body.column];
+    return (this.get("monsters", id, frame) ?? this.get("monsters", id, frame - 1))?.slice(0, 2) ?? null;
+  }
+  /** [tile name, whether it is used up]. */
+  tile(row, column, frame) {
+    return this.get("tiles", `${row},${column}`, frame) ?? [this.tiles[row][column] ?? "wall", false];
+  }
+  /** An agent's view as [top, left, side]. */
+  window(agent, frame) {
+    const { row, column, view } = this.get("agents", agent, frame);
+    return [row - (view >> 1), column - (view >> 1), view];
+  }
+  /** For each cell, the frame on which an agent first had it in view. */
+  firstSeen(agent) {
+    if (!this.sightings.has(agent)) {
+      const first = new Float64Array(this.rows * this.columns).fill(Infinity);
+      for (let frame = this.last; frame >= 0; frame--) {
+        const [top, left, side] = this.window(agent, frame);
+        const [from, to] = [Math.max(0, left), Math.min(this.columns, left + side)];
+        for (let row = Math.max(0, top); row < Math.min(this.rows, top + side); row++) {
+          first.fill(frame, row * this.columns + from, row * this.columns + to);
+        }
+      }
+      this.sightings.set(agent, first);
+    }
+    return this.sightings.get(agent);
+  }
+  /** The number of the agent that leads a faction, which gives the faction its colour; -1 for none. */
+  banner(faction, frame) {
+    const bodies = this.agents.map((agent) => this.get("agents", agent, frame));
+    const leader = bodies.findIndex((it) => it.faction === faction && it.leader);
+    return faction < 0 ? -1 : leader >= 0 ? leader : bodies.findIndex((it) => it.faction === faction);
+  }
+};
+
+// rewards/ui/web/sprites.js
+var BANNERS = ["#5b67e0", "#e0457b", "#0f9b9b", "#b8751a", "#8a4fc7", "#4c9a52", "#2f8fd8", "#9a9a32"];
+var SOLO = "#39404d";
+var LINKS = {
+  hit: { color: "#e5484d", label: "Hit" },
+  miss: { color: "#e5484d", label: "No damage", dashes: [0.09, 0.09] },
+  gift: { color: "#1f9d55", label: "Gift or revive" },
+  trade: { color: "#d98a00", label: "Trade", both: true },
+  guard: { color: "#2f8fd8", label: "Guard", shield: true }
+};
+var TERRAIN = {
+  light: { floor: "#f6f3ec", wall: "#8b8f99", water: "#b5d6f2", grass: "#e3eed3", other: "#ebe2ee" },
+  dark: { floor: "#242427", wall: "#50535c", water: "#1f4568", grass: "#2a3626", other: "#3a3140" }
+};
+function terrainColor(name, dark) {
+  const kind = ["wall", "water", "grass", "floor"].find((it) => name.includes(it));
+  return TERRAIN[dark ? "dark" : "light"][kind ?? (/cache|shrine/.test(name) ? "floor" : "other")];
+}
+function shape(pen, path, fill2, stroke = "#0006", width = 0.04) {
+  const outline = new Path2D(path);
+  Object.assign(pen, {
+    fillStyle: fill2 ?? "#0000",
+    strokeStyle: stroke ?? "#0000",
+    lineWidth: width,
+    lineJoin: "round",
+    lineCap: "round"
+  });
+  pen.fill(outline);
+  pen.stroke(outline);
+}
+var disc = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0z`;
+function write(pen, text, x, y, size, color, halo) {
+  pen.save();
+  pen.translate(x, y);
+  pen.scale(0.01, 0.01);
+  const font = `600 ${100 * size}px "Source Sans", sans-serif`;
+  Object.assign(pen, { font, textAlign: "center", textBaseline: "middle", fillStyle: color, lineJoin: "round" });
+  if (halo) Object.assign(pen, { strokeStyle: halo, lineWidth: 26 * size }).strokeText(text, 0, 0);
+  pen.fillText(text, 0, 0);
+  pen.restore();
+}
+function meter(pen, y, share, color) {
+  shape(pen, `M-.38 ${y}h.76`, null, "#0007", 0.1);
+  if (share > 0) shape(pen, `M-.38 ${y}h${0.76 * Math.min(1, share)}`, null, color, 0.075);
+}
+var SPRITES = {
+  cache(pen, spent) {
+    const berries = disc(-0.13, 0.08, 0.13) + disc(0.13, 0.08, 0.13) + disc(0, -0.13, 0.13);
+    shape(pen, berries, spent ? null : "#5fae4e", spent ? "#8889" : "#2f6b25");
+  },
+  shrine: (pen, spent) => shape(
+    pen,
+    "M0-.3l.08.22.22.08-.22.08L0 .3l-.08-.22L-.3 0l.22-.08z",
+    spent ? null : "#b794f4",
+    spent ? "#8889" : "#6b46c1"
+  ),
+  chest(pen, opened) {
+    shape(pen, "M-.3-.2h.6v.42h-.6z", opened ? null : "#b9772e", opened ? "#a87a4699" : "#5e3a12");
+    if (!opened) shape(pen, "M-.3-.04h.6M0-.08v.12", null, "#ffd76a", 0.06);
+  },
+  items: (pen) => shape(pen, disc(-0.08, 0.06, 0.12) + disc(0.09, -0.04, 0.12), "#f2c230", "#8a6a00"),
+  thing: (pen) => shape(pen, "M0-.17l.17.3h-.34z", "#9c8f7a"),
+  monster(pen, health = 1) {
+    shape(pen, "M-.3-.34l.16.15h.28l.16-.15v.4L0 .3-.3.06z", "#c2372f", "#6d1612");
+    shape(pen, disc(-0.12, -0.02, 0.05) + disc(0.12, -0.02, 0.05), "#ffe9a8", null);
+    if (health < 1) meter(pen, 0.4, health, "#ff6b6b");
+  },
+  dead(pen, color, text) {
+    shape(pen, "M-.22.3v-.38a.22.22 0 0 1 .44 0v.38z", "#b9bcc4", color, 0.07);
+    if (text) write(pen, text, 0, 0.06, 0.4, "#33363d");
+  },
+  crown: (pen) => shape(pen, "M-.2-.36l-.04-.24.13.1L0-.65l.11.15.13-.1-.04.24z", "#ffcf33", "#7a5a00", 0.035),
+  meters(pen, { hp, maxHp, hunger, maxHunger }) {
+    meter(pen, 0.37, hp / maxHp, "#3ecf6e");
+    meter(pen, 0.49, hunger / maxHunger, "#ffa63d");
+  },
+  agent(pen, { color, orc, text }) {
+    shape(pen, orc ? "M-.31-.39h.62v.62h-.62z" : disc(0, -0.07, 0.35), color, "#fff", 0.06);
+    if (text) write(pen, text, 0, -0.05, 0.48, "#fff");
+  }
+};
+function drawLink(pen, { color, dashes, both, shield }, [x1, y1], [x2, y2], halo) {
+  const [dx, dy] = [x2 - x1, y2 - y1];
+  const length = Math.hypot(dx, dy) || 1;
+  const [ux, uy] = [dx / length, dy / length];
+  pen.save();
+  pen.transform(ux, uy, -uy, ux, x1, y1);
+  const [from, to] = [0.12, length - 0.12];
+  const arc = `M${from}-.3Q${length / 2}-.72 ${to}-.3`;
+  const head = shield ? disc(to, -0.3, 0.11) : `M${to + 0.05}-.24l-.27-.04.19-.22z`;
+  const heads = head + (both ? `M${from - 0.05}-.24l.27-.04-.19-.22z` : "");
+  shape(pen, arc + heads, null, halo, 0.17);
+  pen.setLineDash(dashes ?? []);
+  shape(pen, arc, null, color, dashes ? 0.055 : 0.09);
+  pen.setLineDash([]);
+  shape(pen, heads, color, color, 0.02);
+  pen.restore();
+}
+var heatColor = (share) => `rgb(${share < 0 ? "230 110 20" : "140 70 220"} / ${0.1 + 0.74 * Math.abs(share)})`;
+
+// rewards/ui/web/map_legend.js
+var KEY_PIXELS = 19;
+function key(label2, draw) {
+  const pixels = Math.round(KEY_PIXELS * devicePixelRatio);
+  const canvas = h("canvas", { width: pixels, height: pixels });
+  const pen = canvas.getContext("2d");
+  pen.setTransform(pixels, 0, 0, pixels, pixels / 2, pixels / 2);
+  draw(pen);
+  return h("span", null, canvas, label2);
+}
+function mapLegend(theme, films) {
+  const terrain = (name) => (pen) => {
+    Object.assign(pen, { fillStyle: terrainColor(name, theme.dark), strokeStyle: "#8888", lineWidth: 0.05 });
+    pen.fillRect(-0.36, -0.36, 0.72, 0.72);
+    pen.strokeRect(-0.36, -0.36, 0.72, 0.72);
+  };
+  const moved = (y, draw) => (pen) => draw(pen, pen.translate(0, y));
+  const outline = (pen) => {
+    Object.assign(pen, { strokeStyle: theme.accent, lineWidth: 0.08 }).setLineDash([0.16, 0.12]);
+    pen.strokeRect(-0.36, -0.36, 0.72, 0.72);
+  };
+  return [
+    key("Agent, alone", (pen) => SPRITES.agent(pen, { color: SOLO })),
+    key("In a faction", (pen) => SPRITES.agent(pen, { color: BANNERS[0] })),
+    key("Orc", (pen) => SPRITES.agent(pen, { color: SOLO, orc: true })),
+    key("Leader", (pen) => SPRITES.crown(pen, pen.transform(1.6, 0, 0, 1.6, 0, 0.8))),
+    key(
+      "Health, food",
+      moved(-0.43, (pen) => SPRITES.meters(pen, { hp: 1, maxHp: 1, hunger: 2, maxHunger: 3 }))
+    ),
+    key("Dead", (pen) => SPRITES.dead(pen, SOLO)),
+    key("Monster", (pen) => SPRITES.monster(pen)),
+    key("Chest", (pen) => SPRITES.chest(pen, false)),
+    key("Items", SPRITES.items),
+    key("Food", (pen) => SPRITES.cache(pen, false)),
+    key("Shrine", (pen) => SPRITES.shrine(pen, false)),
+    key("Used up", (pen) => SPRITES.cache(pen, true)),
+    key("Wall", terrain("wall")),
+    key("Water", terrain("water")),
+    films.some((film) => film.layers.things?.size) && key("Other things", SPRITES.thing),
+    key("In its view", outline),
+    key("Never seen", (pen) => {
+      terrain("floor")(pen);
+      Object.assign(pen, { fillStyle: "#000", globalAlpha: theme.dark ? 0.55 : 0.3 }).fillRect(
+        -0.36,
+        -0.36,
+        0.72,
+        0.72
+      );
+    }),
+    ...Object.values(LINKS).map(
+      (link) => key(link.label, (pen) => drawLink(pen, link, [-0.5, 0.4], [0.5, 0.4], "#0000"))
+    )
+  ].filter(Boolean);
+}
+
+// rewards/ui/web/map_view.js
+var ZOOM_CELLS = 15;
+var TRAIL_STEPS = 24;
+var LINK_OF = {
+  hit: "hit",
+  hit_ally: "hit",
+  missed: "miss",
+  blocked: "miss",
+  gave: "gift",
+  revived: "gift",
+  traded: "trade",
+  guarded: "guard",
+  mauled: "hit",
+  unharmed: "miss"
+};
+var words = (name) => name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+function tally(items) {
+  const counts = /* @__PURE__ */ new Map();
+  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
+  return [...counts].map(([item, count]) => item.replaceAll("_", " ") + (count > 1 ? ` \xD7${count}` : "")).join(", ");
+}
+var bannerColor = (banner) => banner < 0 ? SOLO : BANNERS[banner % BANNERS.length];
+var MapView = class {
+  constructor(tooltip, onPick) {
+    this.canvas = h("canvas", {
+      role: "img",
+      "aria-label": "The map",
+      onpointermove: (event) => this.hover(event, tooltip),
+      onpointerleave: () => tooltip.hide(),
+      onclick: (event) => this.agentsAt(this.cellAt(event)).slice(0, 1).forEach(onPick)
+    });
+    this.element = h("div", { class: "map" }, this.canvas);
+  }
+  /**
+   * `scene` has the film, the frame, how far the step into it has got (`progress`), the followed agent, whether to show
+   * its view and to zoom on it, each agent's reward, the heat by cell, and the theme.
+   */
+  draw(scene) {
+    const { film, frame, progress, followed, theme } = this.scene = scene;
+    const [width, height] = [this.element.clientWidth, this.element.clientHeight].map(
+      (it) => Math.round(it * devicePixelRatio)
+    );
+    if (!width || !height) return;
+    if (this.canvas.width !== width || this.canvas.height !== height) Object.assign(this.canvas, { width, height });
+    const slide = Math.min(1, progress * 2.2);
+    const place = (id) => {
+      const now = film.where(id, frame);
+      const before = now && (film.where(id, frame - 1) ?? now);
+      return now && [1, 0].map((axis) => before[axis] + (now[axis] - before[axis]) * slide + 0.5);
+    };
+    const [across, down] = [film.columns, film.rows].map((count) => scene.zoom ? Math.min(count, ZOOM_CELLS) : count);
+    const size = Math.min(width / across, height / down);
+    const corner = place(followed).map(
+      (at2, axis) => clamp(at2 - [across, down][axis] / 2, 0, [film.columns - across, film.rows - down][axis])
+    );
+    const origin = [(width - size * across) / 2 - corner[0] * size, (height - size * down) / 2 - corner[1] * size];
+    Object.assign(this, { size: size / devicePixelRatio, origin: origin.map((it) => it / devicePixelRatio) });
+    const pen = this.canvas.getContext("2d");
+    pen.reset();
+    pen.setTransform(size, 0, 0, size, ...origin);
+    pen.beginPath();
+    pen.roundRect(...corner, across, down, 0.2);
+    pen.clip();
+    const at = ([x, y], draw, scale = 1) => {
+      pen.save();
+      pen.transform(scale, 0, 0, scale, x, y);
+      draw();
+      pen.restore();
+    };
+    this.drawGround(pen, at);
+    if (scene.showView) this.drawView(pen, place(followed));
+    const large = Math.max(1, 20 / this.size);
+    for (const [id, [, , hp, full]] of film.all("monsters", frame))
+      at(place(id), () => SPRITES.monster(pen, hp / full), Math.sqrt(large));
+    const bodies = film.agents.map((agent) => [agent, film.get("agents", agent, frame)]).sort((a, b) => a[1].alive - b[1].alive);
+    for (const [agent, body] of bodies) at(place(agent), () => this.drawAgent(pen, agent, body), large);
+    for (const [agent, events] of Object.entries(film.events[frame - 1] ?? {})) {
+      for (const [kind, other] of events) {
+        const link = LINKS[LINK_OF[kind.replace("_refused", "")]];
+        const ends = link && other && [place(agent), place(other)];
+        if (ends?.[1]) drawLink(pen, link, .../mauled|unharmed/.test(kind) ? ends.reverse() : ends, theme.page);
+      }
+    }
+    const taken = [];
+    for (const [agent, reward] of scene.rewards.filter(([, it]) => Math.abs(it) >= 5e-4)) {
+      const [x, y] = place(agent);
+      const text = reward.toFixed(Math.abs(reward) < 95e-4 ? 3 : 2).replace("-", "\u2212");
+      const lift = large * (0.78 + 0.22 * progress);
+      const [wide, tall] = [40 / this.size, 14 / this.size];
+      let top = y - lift < corner[1] + 0.3 ? y + lift : y - lift;
+      while (taken.some(([left, row]) => Math.abs(left - x) < wide && Math.abs(row - top) < tall)) top -= tall / 2;
+      taken.push([x, top]);
+      write(pen, reward > 0 ? `+${text}` : text, x, top, tall, reward > 0 ? theme.good : theme.bad, theme.page);
+    }
+  }
+  drawGround(pen, at) {
+    const { film, frame, heat, theme } = this.scene;
+    const marks = [];
+    for (let row = 0; row < film.rows; row++) {
+      for (let column = 0; column < film.columns; column++) {
+        const [name, spent] = film.tile(row, column, frame);
+        pen.fillStyle = terrainColor(name, theme.dark);
+        pen.fillRect(column, row, 1.03, 1.03);
+        const sprite = { food_cache: SPRITES.cache, shrine: SPRITES.shrine }[name];
+        if (typeof sprite === "function") marks.push([[row, column], () => sprite(pen, spent)]);
+      }
+    }
+    for (const [cell, value] of heat?.cells ?? []) {
+      pen.fillStyle = heatColor(value / heat.largest);
+      pen.fillRect(cell % film.columns, Math.floor(cell / film.columns), 1, 1);
+    }
+    const cellOf = (key2) => key2.split(",").map(Number);
+    for (const [, cell] of film.all("things", frame)) marks.push([cell, () => SPRITES.thing(pen)]);
+    for (const [key2, opened] of film.all("chests", frame)) marks.push([cellOf(key2), () => SPRITES.chest(pen, opened)]);
+    for (const [key2] of film.all("items", frame)) marks.push([cellOf(key2), () => SPRITES.items(pen)]);
+    for (const [[row, column], draw] of marks) at([column + 0.5, row + 0.5], draw);
+  }
+  /** The followed agent's trail and window, with what it has never seen faded out. */
+  drawView(pen, here) {
+    const { film, frame, followed, theme } = this.scene;
+    pen.beginPath();
+    film.firstSeen(followed).forEach((seen, cell) => seen > frame && pen.rect(cell % film.columns, Math.floor(cell / film.columns), 1, 1));
+    Object.assign(pen, { fillStyle: "#000", globalAlpha: theme.dark ? 0.55 : 0.3 }).fill();
+    Object.assign(pen, { strokeStyle: theme.accent, lineCap: "round", lineWidth: 0.13 });
+    let last = here;
+    for (let back = 1; back <= Math.min(TRAIL_STEPS, frame); back++) {
+      const [row, column] = film.where(followed, frame - back);
+      pen.globalAlpha = 0.55 * (1 - back / (TRAIL_STEPS + 1));
+      pen.stroke(new Path2D(`M${last}L${last = [column + 0.5, row + 0.5]}`));
+    }
+    pen.globalAlpha = 1;
+    if (!film.get("agents", followed, frame).alive) return;
+    const [top, left, side] = film.window(followed, frame);
+    pen.lineWidth = 1.5 / this.size;
+    pen.setLineDash([5 / this.size, 4 / this.size]);
+    pen.strokeRect(left, top, side, side);
+    pen.setLineDash([]);
+  }
+  drawAgent(pen, agent, body) {
+    const { film, frame, followed, theme } = this.scene;
+    const color = bannerColor(film.banner(body.faction, frame));
+    if (agent === followed) {
+      pen.beginPath();
+      pen.arc(0, -0.03, 0.58, 0, 7);
+      Object.assign(pen, { fillStyle: theme.accent, globalAlpha: 0.3 }).fill();
+      pen.globalAlpha = 1;
+    }
+    if (!body.alive) return SPRITES.dead(pen, color, String(film.agents.indexOf(agent)));
+    SPRITES.agent(pen, { color, orc: film.profiles[agent] === "orc", text: String(film.agents.indexOf(agent)) });
+    SPRITES.meters(pen, body);
+    if (body.leader) SPRITES.crown(pen);
+  }
+  cellAt(event) {
+    const box = this.canvas.getBoundingClientRect();
+    return [event.clientY - box.top - this.origin[1], event.clientX - box.left - this.origin[0]].map(
+      (it) => Math.floor(it / this.size)
+    );
+  }
+  agentsAt([row, column]) {
+    const { film, frame } = this.scene;
+    return film.agents.filter((agent) => film.where(agent, frame).join() === `${row},${column}`);
+  }
+  hover(event, tooltip) {
+    if (!this.origin) return;
+    const { film, frame, heat, roles } = this.scene;
+    const [row, column] = this.cellAt(event);
+    if (!film.tiles[row]?.[column]) return tooltip.hide();
+    const key2 = `${row},${column}`;
+    const [tile, spent] = film.tile(row, column, frame);
+    const here = (layer) => film.all(layer, frame).map(([, it]) => it).filter((it) => `${it[0]},${it[1]}` === key2);
+    const agents = this.agentsAt([row, column]);
+    const [chest, items] = ["chests", "items"].map((layer) => film.get(layer, key2, frame));
+    const rows = [
+      ...agents.map((agent) => {
+        const body = film.get("agents", agent, frame);
+        return [
+          `${words(agent)}: ${roles.get(agent)}`,
+          body.alive ? `HP ${body.hp}/${body.maxHp}, fed ${body.hunger}/${body.maxHunger}` : "dead"
+        ];
+      }),
+      ...here("monsters").map(([, , hp, full, kind]) => [words(kind), `HP ${hp}/${full}`]),
+      ...here("things").map((thing) => [words(thing[2]), ""]),
+      chest !== null && ["Chest", chest ? "opened" : "closed"],
+      items && [plural(items.length, "item"), tally(items)],
+      heat && [heat.label, signed(heat.cells.get(row * film.columns + column) ?? 0)]
+    ];
+    this.canvas.style.cursor = agents.length ? "pointer" : "";
+    tooltip.show(
+      event,
+      `${words(tile)}${spent ? ", used up" : ""} (row ${row}, column ${column})`,
+      rows.filter(Boolean),
+      agents.length && "Click to follow"
+    );
+  }
+};
+
+// rewards/ui/web/timeline.js
+var LINE_COLORS = ["currentColor", "#5b67e0", "#b06a3b", "#14a3a3", "#e0457b", "#9a9a32"];
+var LANE_HEAD = 19;
+var BESIDE_LINE = { up: 11, down: -11, square: 11 };
+var cents = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+var UNITS = {
+  "": {
+    tick: tickText,
+    value: (value) => Math.abs(value) >= 10 ? cents.format(value).replace("-", "\u2212") : amount(value)
+  },
+  $: { tick: tickText, value: (value) => `${value < 0 ? "\u2212" : ""}$${cents.format(Math.abs(value))}` },
+  "%": {
+    tick: (value) => `${tickText(100 * value)}%`,
+    value: (value) => `${cents.format(100 * value + 0).replace("-", "\u2212")}%`
+  }
+};
+function linePath(values, x, y) {
+  const size = Math.max(1, Math.floor(values.length / (x.to - x.from)));
+  const points = [];
+  for (let start2 = 0; start2 < values.length; start2 += size) {
+    const known = range(Math.min(size, values.length - start2)).map((it) => start2 + it).filter((at) => Number.isFinite(values[at]));
+    if (size > 2) known.sort((a, b) => values[a] - values[b]).splice(1, known.length - 2);
+    for (const at of known.sort((a, b) => a - b)) points.push(`${x(at).toFixed(1)} ${y(values[at]).toFixed(1)}`);
+  }
+  return points.length ? `M${points.join("L")}` : "";
+}
+var Timeline = class {
+  constructor(store, onSeek, onHover) {
+    this.store = store;
+    this.spans = range(3).map(() => new SteadyRange());
+    const stepAt = (event) => clamp(Math.round(this.x.invert(event.clientX - this.plot.getBoundingClientRect().left)), 0, this.count - 1);
+    this.plot = svg("svg", {
+      role: "img",
+      "aria-label": "The episode's signals and rewards over time",
+      onpointerdown: (event) => {
+        this.plot.setPointerCapture(event.pointerId);
+        onSeek(stepAt(event));
+      },
+      onpointermove: (event) => this.plot.hasPointerCapture(event.pointerId) ? onSeek(stepAt(event)) : this.x && onHover(event, stepAt(event)),
+      onpointerleave: (event) => onHover(event, null)
+    });
+    this.overlay = svg("svg", { class: "overlay" });
+    this.element = h("div", { class: "plot timeline" }, this.plot, this.overlay);
+  }
+  draw(state) {
+    const { bulk, strips, returns } = state;
+    const [width, height] = [this.plot.clientWidth, this.plot.clientHeight];
+    if (!width) return;
+    for (const layer of [this.plot, this.overlay]) layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    this.count = state.steps.length;
+    const x = this.x = linear([-0.5, this.count - 0.5], [58, width - 8]);
+    const lanes = [
+      ...bulk.lanes.map((lane) => ({ ...lane })),
+      ...strips.map(({ label: label2, track }, index) => ({
+        label: label2,
+        track,
+        height: 1.4,
+        unit: "",
+        lines: [{ values: track.rewards }],
+        span: this.spans[index + 1]
+      })),
+      {
+        label: `${this.store.returnName} so far`,
+        height: returns.length > 1 ? 1.6 : 1.2,
+        unit: "",
+        lines: returns.map(({ track, ...line }) => ({ ...line, values: track.running })),
+        ghost: strips[0].track.changed && strips[0].track.baseRunning,
+        span: this.spans[0]
+      }
+    ];
+    const bottom = height - 34;
+    const share = bottom / lanes.reduce((sum2, lane) => sum2 + lane.height, 0);
+    let top = 0;
+    for (const lane of lanes) [lane.top, lane.bottom] = [top + LANE_HEAD, (top += lane.height * share) - 3];
+    const [first] = state.steps;
+    const marks = ticks(linear([first, first + (this.count - 1 || 1)], [x.from, x.to]), 80, 1);
+    const steps = marks.map((mark2) => Math.round(mark2 - first)).filter((at) => at < this.count);
+    const axis = bottomAxis(x, bottom - 3, bottom, "Step", steps, (at) => tickText(state.steps[at]));
+    const drawn = lanes.map((lane) => lane.track ? this.strip(lane, state) : this.lane(lane, bulk));
+    this.veils = lanes.map((lane) => svg("rect", { class: "veil", y: lane.top, height: lane.bottom - lane.top + 2 }));
+    this.cursor = svg("line", { class: "cursor", y1: LANE_HEAD, y2: bottom });
+    const heads = lanes.map((lane) => {
+      lane.readouts = lane.lines.map(
+        (line, index) => svg("tspan", { class: "readout", dx: 10, style: `fill:${line.color ?? LINE_COLORS[index]}` })
+      );
+      const remark = lane.ghost ? "dashed: baseline" : lane.remark;
+      const ghost = remark && svg("tspan", { class: "tick", dx: 10 }, remark);
+      return label(x.from, lane.top - 5, [lane.label, lane.readouts, ghost], { class: "axis-title lane-head" });
+    });
+    this.lanes = lanes;
+    this.plot.replaceChildren(svg("g", null, axis, drawn));
+    this.overlay.replaceChildren(...this.veils, this.cursor, ...heads);
+  }
+  frame(lane, span) {
+    const y = linear(span, [lane.bottom, lane.top]);
+    const box = { x: this.x.from, width: this.x.to - this.x.from, y: lane.top, height: lane.bottom - lane.top };
+    return [
+      y,
+      [
+        svg("rect", { class: "lane", ...box }),
+        leftAxis(y, this.x.from, this.x.to, null, ticks(y, 22), UNITS[lane.unit].tick)
+      ]
+    ];
+  }
+  lane(lane, bulk) {
+    const { x } = this;
+    const wanted = padded(
+      extent(...lane.lines.map((line) => line.values), lane.ghost || [], lane.filled ? [0] : []),
+      0.1
+    );
+    const [y, frame] = this.frame(lane, lane.span ? lane.span.next(wanted, this.store.held) : wanted);
+    const spans = (lane.spans ?? []).map(
+      ([from, to, fill2]) => svg("rect", {
+        class: "held",
+        x: x(from),
+        width: Math.max(1, x(to) - x(from)),
+        y: lane.top,
+        height: lane.bottom - lane.top,
+        fill: fill2
+      })
+    );
+    const lines = lane.lines.map(({ values, color }, index) => {
+      const d = linePath(values, x, y);
+      return [
+        lane.filled && d && svg("path", { class: "area", d: `${d}V${y(0)}H${x(0)}z` }),
+        svg("path", { class: "line", d, stroke: color ?? LINE_COLORS[index] }),
+        this.count === 1 && d && mark("circle", x(0), y(values[0]), 3, { fill: LINE_COLORS[index] })
+      ];
+    });
+    const marks = Object.entries(bulk.legend).map(([key2, { shape: shape2, color }]) => {
+      const points = (lane.marks ?? []).filter((it) => it[2] === key2).map(([at, line]) => [x(at), y(lane.lines[line].values[at]) + (BESIDE_LINE[shape2] ?? 0)]);
+      return svg("path", {
+        class: "event",
+        fill: color,
+        d: marksPath(
+          shape2,
+          points.filter((it) => Number.isFinite(it[1])),
+          4.4
+        )
+      });
+    });
+    return [
+      frame,
+      spans,
+      lane.ghost && svg("path", { class: "ghost-line", d: linePath(lane.ghost, x, y) }),
+      lines,
+      marks
+    ];
+  }
+  /** Where steps outnumber pixels, each column shows the one with the largest reward. */
+  strip(lane, { coefficients }) {
+    const { x, store } = this;
+    const { rewards, matrix } = lane.track;
+    const size = Math.ceil(this.count / (x.to - x.from));
+    const columns = range(Math.ceil(rewards.length / size)).map((column) => {
+      let at = column * size;
+      for (let next = at + 1; next < Math.min((column + 1) * size, rewards.length); next++) {
+        if (Math.abs(rewards[next]) > Math.abs(rewards[at])) at = next;
+      }
+      return { at, parts: stack(store.byBucket(matrix, at, coefficients)) };
+    });
+    const sizes = columns.map((it) => Math.max(...it.parts.flat().map(Math.abs))).filter(Boolean).sort((a, b) => b - a);
+    const most = sizes.length > 50 ? 1.5 * sizes[Math.floor(sizes.length / 50)] : Infinity;
+    const ends = extent([0], ...columns.map((it) => it.parts.flat())).map((end) => clamp(end, -most, most));
+    const [scale, frame] = this.frame(lane, lane.span.next(padded(ends), store.held));
+    const y = (value) => clamp(scale(value), lane.top, lane.bottom);
+    lane.remark = sizes[0] > most && "tallest bars cut off";
+    const pitch = (x(1) - x(0)) * size;
+    const width = clamp(pitch > 6 ? 0.8 * pitch : pitch, 2, 40);
+    const bars = store.panel.buckets.map((bucket, index) => {
+      const boxes = columns.map(({ at, parts }) => {
+        const [from, to] = parts[index];
+        return to - from > 1e-12 ? `M${(x(at) - width / 2).toFixed(1)} ${y(from).toFixed(1)}h${width.toFixed(1)}v${Math.min(y(to) - y(from), -0.6).toFixed(1)}h${-width.toFixed(1)}z` : "";
+      });
+      return svg("path", { class: "strip", "data-bucket": bucket.name, fill: bucket.color, d: boxes.join("") });
+    });
+    return [frame, bars];
+  }
+  /** What each lane reads at a step, as [label, text]. A sparse line keeps its last value. */
+  readings(step) {
+    return this.lanes.map(
+      (lane) => lane.lines.map(({ values, label: name }) => {
+        let at = lane.track ? step : Math.min(step, values.length - 1);
+        while (lane.marks?.length && at > 0 && !Number.isFinite(values[at])) at--;
+        return [name, Number.isFinite(values[at]) ? UNITS[lane.unit].value(values[at]) : "\u2013"];
+      })
+    );
+  }
+  point(step) {
+    if (!this.lanes) return;
+    const { x } = this;
+    for (const end of ["x1", "x2"]) this.cursor.setAttribute(end, x(step));
+    for (const veil of this.veils) {
+      veil.setAttribute("x", x(step + 0.5));
+      veil.setAttribute("width", Math.max(0, x.to - x(step + 0.5)));
+    }
+    this.readings(step).forEach((lines, lane) => {
+      lines.forEach((reading, line) => setText(this.lanes[lane].readouts[line], reading.filter(Boolean).join(": ")));
+    });
+  }
+};
+
+// rewards/ui/web/transport.js
+var SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
+var REST_MS = 350;
+var Transport = class {
+  /** `onMove()` draws the step; `onRest()` is for telling the host; `large()` lists the steps to jump to. */
+  constructor({ onMove, onRest, large }) {
+    Object.assign(this, { onMove, onRest, large, step: 0, count: 1, playing: false, progress: 1 });
+    this.pace = () => clamp(this.count / 20, 2, 60);
+    this.onFrame = () => {
+    };
+    this.takes = () => true;
+    this.button = h("button", { class: "play", type: "button", onclick: () => this.play(!this.playing) });
+    this.scrubber = h("input", {
+      type: "range",
+      min: 0,
+      "aria-label": "Step",
+      oninput: () => this.seek(+this.scrubber.value)
+    });
+    this.speed = h("select", { "aria-label": "Speed", title: "Speed (+ and \u2212)" });
+    setOptions(
+      this.speed,
+      SPEEDS.map((speed) => [speed, `${speed}\xD7`]),
+      1
+    );
+    this.position = h("span", { class: "position" });
+    this.element = h(
+      "div",
+      { class: "transport" },
+      iconButton("jumpBack", "Previous large reward (P)", () => this.jump(-1)),
+      iconButton("back", "Step back (\u2190)", () => this.nudge(-1)),
+      this.button,
+      iconButton("forward", "Step forward (\u2192)", () => this.nudge(1)),
+      iconButton("jumpForward", "Next large reward (N)", () => this.jump(1)),
+      this.speed,
+      h("span", { class: "track" }, this.scrubber),
+      this.position
+    );
+    this.listeners = new AbortController();
+    addEventListener("keydown", (event) => this.onKey(event), { signal: this.listeners.signal });
+    this.showButton();
+  }
+  load(count, step) {
+    Object.assign(this, { step, playing: false, progress: 1 });
+    clearTimeout(this.rest);
+    this.resize(count);
+    this.showButton();
+  }
+  resize(count) {
+    this.count = count;
+    this.scrubber.max = count - 1;
+    this.step = this.scrubber.value = clamp(this.step, 0, count - 1);
+  }
+  seek(step) {
+    this.step = this.scrubber.value = clamp(step, 0, this.count - 1);
+    this.onMove();
+    clearTimeout(this.rest);
+    this.rest = setTimeout(() => this.playing || this.onRest(), REST_MS);
+  }
+  nudge(steps) {
+    this.play(false);
+    this.seek(this.step + steps);
+  }
+  jump(direction) {
+    const steps = this.large();
+    const target = direction > 0 ? steps.find((it) => it > this.step) : steps.findLast((it) => it < this.step);
+    this.nudge((target ?? (direction > 0 ? this.count : 0)) - this.step);
+  }
+  play(playing) {
+    if (playing === this.playing) return;
+    Object.assign(this, { playing, progress: 1 });
+    this.showButton();
+    cancelAnimationFrame(this.frame);
+    this.seek(playing && this.step === this.count - 1 ? 0 : this.step);
+    let [before, owed] = [null, 0];
+    const advance = (now) => {
+      if (!this.playing) return;
+      owed += Math.min(now - (before ?? now), 250) / 1e3 * this.pace() * this.speed.value;
+      before = now;
+      const steps = Math.floor(owed);
+      owed %= 1;
+      if (steps || this.progress < 1) this.progress = owed;
+      if (steps) this.seek(this.step + steps);
+      else this.onFrame();
+      if (this.step === this.count - 1) this.play(false);
+      else this.frame = requestAnimationFrame(advance);
+    };
+    if (playing) this.frame = requestAnimationFrame(advance);
+  }
+  showButton() {
+    this.button.replaceChildren(icon(this.playing ? "pause" : "play"));
+    this.button.title = this.button.ariaLabel = `${this.playing ? "Pause" : "Play"} (space)`;
+  }
+  showPosition(text) {
+    setText(this.position, text);
+    this.scrubber.ariaValueText = text;
+  }
+  onKey(event) {
+    const target = event.composedPath()[0];
+    const typing = target.matches?.("input:not([type=range]), textarea, select, [role=option], [role=menuitem]");
+    const onKnob = target.matches?.("input") && target !== this.scrubber && /Arrow|Home|End/.test(event.key);
+    const pressing = event.key === " " && target.matches?.("button, a") && !this.element.contains(target);
+    if (typing || onKnob || pressing || !this.takes(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    const faster = (by) => this.speed.selectedIndex = clamp(this.speed.selectedIndex + by, 0, SPEEDS.length - 1);
+    const stride = event.shiftKey ? 10 : 1;
+    const action = {
+      " ": () => this.play(!this.playing),
+      arrowright: () => this.nudge(stride),
+      arrowleft: () => this.nudge(-stride),
+      home: () => this.nudge(-this.count),
+      end: () => this.nudge(this.count),
+      n: () => this.jump(1),
+      p: () => this.jump(-1),
+      "+": () => faster(1),
+      "=": () => faster(1),
+      "-": () => faster(-1)
+    }[event.key.toLowerCase()];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+  destroy() {
+    this.playing = false;
+    clearTimeout(this.rest);
+    this.listeners.abort();
+  }
+};
+
+// rewards/ui/web/player.js
+function largeRewards(rewards) {
+  const usual = rewards.toSorted()[rewards.length >> 1];
+  const distances = rewards.map((reward) => Math.abs(reward - usual));
+  const order = [...bestFirst(distances)];
+  const last = order[Math.min(order.length, Math.max(12, Math.ceil(order.length / 20))) - 1];
+  const least = Math.max(distances[order[0]] / 10, distances[last], 2 * TOLERANCE) - TOLERANCE;
+  return range(rewards.length).filter((step) => distances[step] >= least);
+}
+var Player = class {
+  constructor(root, send) {
+    root.className = "desk player";
+    const redraw = eachFrame(() => this.draw());
+    this.tooltip = new Tooltip(root);
+    this.store = new Store(send, redraw);
+    this.panel = new Panel(this.store, this.tooltip);
+    this.transport = new Transport({
+      onMove: () => this.showStep(),
+      onRest: () => send({ type: "view", key: "step", value: this.steps[this.transport.step] }),
+      large: () => largeRewards(this.track.rewards)
+    });
+    const seek = (step) => {
+      this.tooltip.hide();
+      this.transport.nudge(step - this.transport.step);
+    };
+    this.timeline = new Timeline(this.store, seek, (event, step) => this.hover(event, step));
+    this.idleText = "Nothing. Press N for the next large reward.";
+    this.heading = h("h3", null, "Paid on this step");
+    this.total = h("b", { class: "total", title: "Paid on this step" });
+    this.event = h("p", { class: "finding" });
+    this.paid = h("div", { class: "paid-terms" });
+    this.picture = h("img", { class: "picture", alt: "The environment on this step", hidden: true });
+    this.legend = h("div", { class: "legend" });
+    const now = h("section", { class: "card now" }, h("header", null, this.heading, this.total), this.event, this.paid);
+    root.append(
+      h("div", { class: "side" }, now, this.panel.element),
+      h("section", { class: "card stage" }, this.transport.element, this.picture, this.timeline.element, this.legend)
+    );
+    this.observer = new ResizeObserver(redraw);
+    this.observer.observe(this.timeline.element);
+  }
+  /** The track whose step is spelt out beside the timeline. */
+  get track() {
+    return this.tracks[0];
+  }
+  /** Which tracks get a bucket strip, and which a line of their return so far. */
+  charted() {
+    return { strips: [{ track: this.track, label: "Reward on this step" }], returns: [{ track: this.track }] };
+  }
+  update(data, bulk, settled) {
+    Object.assign(this, { bulk, settled });
+    this.store.update(data.panel, settled);
+    this.panel.update();
+    this.steps = bulk.tracks.map((track) => track.steps).reduce((a, b) => b.length > a.length ? b : a);
+    const clip = JSON.stringify(data.clip);
+    if (clip === this.clip)
+      this.transport.resize(this.steps.length);
+    else this.transport.load(this.steps.length, data.start === null ? 0 : this.steps.indexOf(+data.start));
+    this.clip = clip;
+    const { buckets } = data.panel;
+    const entries = [
+      ...Object.values(bulk.legend).map(({ shape: shape2, color, label: label2 }) => [markKey(shape2, { fill: color }), label2]),
+      ...buckets.slice(0, 10).map(({ color, label: label2 }) => [swatch(color), label2]),
+      ...buckets.length > 10 ? [[`and ${buckets.length - 10} more`]] : []
+    ];
+    this.legend.replaceChildren(...entries.map((entry) => h("span", null, entry)));
+    this.draw();
+  }
+  draw() {
+    const { bulk, store, steps } = this;
+    if (!bulk) return;
+    const coefficients = this.coefficients = store.coefficients();
+    this.tracks = bulk.tracks.map((track) => {
+      const rewards = store.totals(track.matrix, track.steps.length, coefficients);
+      let [sum2] = store.totals(track.earlier, 1, coefficients);
+      const running = rewards.map((reward, step) => sum2 += reward * track.discounts[step]);
+      const changed = running.some((value, step) => Math.abs(value - track.baseRunning[step]) > TOLERANCE);
+      return { ...track, rewards, running, changed };
+    });
+    this.timeline.draw({ bulk, steps, coefficients, ...this.charted() });
+    this.panel.draw();
+    this.showStep();
+  }
+  /** The terms that paid on a step, largest first. */
+  payments(step) {
+    const { terms, buckets } = this.store.panel;
+    return [...this.store.byTerm(this.track.matrix, step, this.coefficients)].map((value, index) => ({ index, value, label: terms[index].label, color: buckets[terms[index].bucket].color })).filter(({ value }) => Math.abs(value) > 1e-12).sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
+  }
+  stepName(step) {
+    return [`Step ${whole(this.steps[step])}`, this.track.clock[step]].filter(Boolean).join(" \xB7 ");
+  }
+  showStep() {
+    const { step } = this.transport;
+    const { rewards, events } = this.track;
+    const payments = this.payments(step);
+    const nothing = step < rewards.length ? this.idleText : "This episode is over.";
+    this.timeline.point(step);
+    const image = this.bulk.images?.findLast((it, at) => it && at <= step);
+    this.picture.hidden = !image;
+    if (image) this.picture.src = `data:image/jpeg;base64,${image}`;
+    this.transport.showPosition(this.stepName(step));
+    setText(this.total, signed(rewards[step]));
+    setText(this.event, events[step] || (payments.length ? "" : nothing));
+    const line = ({ index, value, label: label2, color }) => {
+      const attributes = { class: "plain line", type: "button", title: "Go to its slider" };
+      const onclick = () => this.panel.reveal(index);
+      return h(
+        "button",
+        { ...attributes, onclick },
+        swatch(color),
+        h("span", null, label2),
+        h("b", null, signed(value))
+      );
+    };
+    this.paid.replaceChildren(...payments.map(line));
+    this.panel.highlight((index) => payments.some((payment) => payment.index === index));
+  }
+  hover(event, step) {
+    if (step === null) return this.tooltip.hide();
+    const paid = this.payments(step).map(({ label: label2, value, color }) => [label2, signed(value), color]);
+    const readings = this.timeline.readings(step).flatMap((lines, lane) => lines.map(([name, value]) => [name || this.timeline.lanes[lane].label, value]));
+    this.tooltip.show(event, this.stepName(step), [...readings, ...paid.slice(0, 8)], this.track.events[step]);
+  }
+  destroy() {
+    this.transport.destroy();
+    this.observer.disconnect();
+  }
+};
+
+// rewards/ui/web/arena.js
+var STEPS_A_SECOND = 5;
+var AGENT_KEYS = ["agent", "beside_agent"];
+var Arena = class extends Player {
+  constructor(root, send) {
+    super(root, send);
+    root.classList.add("arena");
+    Object.assign(this, { root, send, panes: [], followed: [], active: 0 });
+    Object.assign(this.transport, { pace: () => STEPS_A_SECOND, onFrame: () => this.drawMaps() });
+    const toggle = (checked) => h("input", { type: "checkbox", checked, onchange: () => this.draw() });
+    [this.showView, this.zoom, this.heatOwn] = [true, false, false].map(toggle);
+    this.heat = h("select", {
+      onchange: () => {
+        send({ type: "view", key: "heat", value: this.heat.value });
+        this.draw();
+      }
+    });
+    this.heatScale = h("span", { class: "heat-scale" });
+    this.zoomLabel = h("label", null, this.zoom, "Zoom in");
+    this.heatOwnLabel = h("label", null, this.heatOwn, "Followed agent only");
+    this.maps = h("div", { class: "maps" });
+    this.mapKey = h("div", { class: "legend map-key" });
+    this.bag = h("p", { class: "bag" });
+    this.event.before(this.bag);
+    const heat = h("label", null, "Heat map", this.heat);
+    const options = h(
+      "div",
+      { class: "options" },
+      h("label", null, this.showView, "View and trail"),
+      this.zoomLabel,
+      heat,
+      this.heatOwnLabel,
+      this.heatScale
+    );
+    this.timeline.element.before(h("div", { class: "board" }, options, this.maps, this.mapKey));
+    this.observer.observe(this.maps);
+  }
+  update(data, bulk, settled) {
+    if (bulk !== this.bulk) this.buildPanes(bulk);
+    if (settled || this.followed.length !== bulk.panes.length) this.followed = [...data.followed];
+    this.active = Math.min(this.active, bulk.panes.length - 1);
+    const { buckets, terms } = data.panel;
+    const choices = [
+      ["", "None"],
+      ["total", "All reward"],
+      ...buckets.flatMap((bucket, index) => [
+        [`bucket:${bucket.name}`, bucket.label],
+        ...terms.filter((it) => it.bucket === index && it.fired).map((it) => [`term:${it.name}`, `\u2003${it.label}`])
+      ])
+    ];
+    const wanted = settled ? data.heat : this.heat.value;
+    setOptions(this.heat, choices, choices.some(([value]) => value === wanted) ? wanted : "");
+    super.update(data, bulk, settled);
+  }
+  buildPanes(bulk) {
+    this.panes = bulk.panes.map((pane, index) => {
+      const follow = (agent) => this.follow(index, agent);
+      const view = new MapView(this.tooltip, follow);
+      const rows = pane.tracks.map((at) => {
+        const { agent, name, role, about } = bulk.tracks[at];
+        const badge = h("span", { class: "badge" }, String(pane.tracks.indexOf(at)));
+        const [total, bar] = [h("b"), h("i")];
+        const attributes = {
+          class: "plain score",
+          type: "button",
+          title: `Follow ${name}: ${about}`,
+          "data-agent": agent
+        };
+        return {
+          at,
+          badge,
+          total,
+          bar,
+          element: h(
+            "button",
+            { ...attributes, onclick: () => follow(agent) },
+            badge,
+            h("span", null, role),
+            total,
+            bar
+          )
+        };
+      });
+      const scores = h(
+        "div",
+        { class: "scores" },
+        h("h4", null, `${pane.title}: ${this.store.returnName.toLowerCase()} so far`),
+        rows.map((row) => row.element)
+      );
+      return {
+        ...pane,
+        film: new Film(pane.film),
+        view,
+        rows,
+        element: h("div", { class: "pane" }, view.element, scores)
+      };
+    });
+    this.maps.replaceChildren(...this.panes.map((pane) => pane.element));
+    this.root.classList.toggle("two", this.panes.length > 1);
+    this.zoomLabel.hidden = this.panes.every(({ film }) => Math.max(film.rows, film.columns) <= 16);
+    this.theme = null;
+  }
+  follow(pane, agent) {
+    this.active = pane;
+    this.followed[pane] = agent;
+    this.send({ type: "view", key: AGENT_KEYS[pane], value: agent });
+    this.draw();
+  }
+  trackOf(pane) {
+    const tracks = this.panes[pane].tracks.map((at) => this.tracks[at]);
+    return tracks.find((track) => track.agent === this.followed[pane]) ?? tracks[0];
+  }
+  get track() {
+    return this.trackOf(this.active);
+  }
+  /** With one episode, the followed agent's strip and everyone's return. With two, one of each for both. */
+  charted() {
+    const two = this.panes.length > 1;
+    const name = (track) => `${two ? `${this.panes[track.pane].title} \xB7 ` : ""}${track.name} \xB7 ${track.about}`;
+    const followed = this.panes.map((_, pane) => this.trackOf(pane));
+    return {
+      strips: followed.map((track) => ({ track, label: `Reward on this step: ${name(track)}` })),
+      returns: (two ? followed : this.tracks).map((track, index) => ({
+        track,
+        label: two ? name(track) : track.name,
+        color: BANNERS[index % BANNERS.length]
+      }))
+    };
+  }
+  draw() {
+    if (!this.bulk) return;
+    this.readTheme();
+    this.heats = null;
+    this.tooltip.hide();
+    super.draw();
+  }
+  readTheme() {
+    const probe = this.root.appendChild(h("span"));
+    const read = (name) => (probe.style.color = `var(--${name})`, getComputedStyle(probe).color);
+    const theme = Object.fromEntries(["page", "accent", "good", "bad"].map((name) => [name, read(name)]));
+    probe.remove();
+    if (theme.page === this.theme?.page) return;
+    this.theme = { ...theme, dark: theme.page.match(/[\d.]+/g)[1] < 128 };
+    this.mapKey.replaceChildren(
+      ...mapLegend(
+        this.theme,
+        this.panes.map((pane) => pane.film)
+      )
+    );
+  }
+  /** For each pane, what the chosen part paid in each cell over the whole episode, on one scale. */
+  measureHeat() {
+    const choice = this.heat.value;
+    this.heatOwnLabel.hidden = this.heatScale.hidden = !choice;
+    if (!choice) return [];
+    const { terms, buckets, model } = this.store.panel;
+    const chosen = (term) => ["total", `term:${term.name}`, `bucket:${buckets[term.bucket].name}`].includes(choice);
+    const masked = this.coefficients.map((value, column) => chosen(terms[model.columns[column]]) ? value : 0);
+    const maps = this.panes.map(({ film, tracks }, pane) => {
+      const cells = /* @__PURE__ */ new Map();
+      for (const track of this.heatOwn.checked ? [this.trackOf(pane)] : tracks.map((at) => this.tracks[at])) {
+        this.store.totals(track.matrix, track.steps.length, masked).forEach((value, step) => {
+          const [row, column] = film.where(track.agent, step + 1);
+          const cell = row * film.columns + column;
+          if (Math.abs(value) > 1e-12) cells.set(cell, (cells.get(cell) ?? 0) + value);
+        });
+      }
+      return cells;
+    });
+    const largest = Math.max(0, ...maps.flatMap((cells) => [...cells.values()].map(Math.abs)));
+    this.heatScale.replaceChildren(
+      ...largest ? [amount(-largest), h("i"), `+${amount(largest)}`] : ["nothing was paid"]
+    );
+    const label2 = `${this.heat.selectedOptions[0].text.trim()}, whole episode`;
+    return maps.map((cells) => ({ cells, largest: largest || 1, label: label2 }));
+  }
+  drawMaps() {
+    const { step, progress } = this.transport;
+    this.heats ??= this.measureHeat();
+    this.panes.forEach(({ film, view, tracks: own }, pane) => {
+      const tracks = own.map((at) => this.tracks[at]);
+      const ended = step >= film.last;
+      view.draw({
+        film,
+        frame: Math.min(step + 1, film.last),
+        progress: ended ? 1 : progress,
+        followed: this.trackOf(pane).agent,
+        showView: this.showView.checked,
+        zoom: this.zoom.checked && !this.zoomLabel.hidden,
+        rewards: ended ? [] : tracks.map((track) => [track.agent, track.rewards[step]]),
+        roles: new Map(tracks.map((track) => [track.agent, track.about])),
+        heat: this.heats[pane],
+        theme: this.theme
+      });
+    });
+  }
+  showStep() {
+    super.showStep();
+    const { step } = this.transport;
+    const reach = Math.max(1e-9, ...this.tracks.map((track2) => Math.abs(track2.running.at(-1))));
+    this.panes.forEach(({ film: film2, rows }, pane) => {
+      for (const { at, badge, total, bar, element } of rows) {
+        const track2 = this.tracks[at];
+        const body2 = film2.get("agents", track2.agent, step + 1);
+        const value = track2.running[Math.min(step, track2.running.length - 1)];
+        badge.style.background = bannerColor(film2.banner(body2.faction, step + 1));
+        bar.style.cssText = `width:${Math.min(100, 100 * Math.max(0, value) / reach)}%;background:${this.panes.length > 1 ? "var(--soft)" : BANNERS[at % BANNERS.length]}`;
+        setText(total, amount(value));
+        element.classList.toggle("dead", !body2.alive);
+        element.ariaPressed = track2 === this.trackOf(pane);
+      }
+    });
+    const { track } = this;
+    const { film } = this.panes[this.active];
+    const body = film.get("agents", track.agent, step + 1);
+    const [carried, worn] = film.get("bags", track.agent, step + 1);
+    const banner = film.banner(body.faction, step + 1);
+    const side = banner < 0 ? "alone" : body.leader ? "leads a faction" : `follows ${words(film.agents[banner])}`;
+    const state = body.alive ? `HP ${body.hp}/${body.maxHp} \xB7 fed ${body.hunger}/${body.maxHunger} \xB7 ${side}` : "Dead";
+    setText(this.heading, `${track.name} \xB7 ${track.about}`);
+    setText(this.bag, `${state}
+Carries: ${tally(carried) || "nothing"}
+Equipped: ${tally(worn) || "nothing"}`);
+    this.bag.title = this.bag.textContent;
+    this.drawMaps();
+  }
+};
+
+// rewards/ui/web/caption.js
+function contenders({ store, bulk, coefficients, returns }, grouped2) {
+  const [matrix, base, outcome] = ["matrix", "base", "outcome"].map((name) => bulk[grouped2 ? `${name}Means` : name]);
+  const width = bulk.baseColors.length;
+  return {
+    matrix,
+    outcome,
+    totals: grouped2 ? store.totals(matrix, bulk.groups.length, coefficients) : returns,
+    name: (at) => grouped2 ? bulk.groups[at].label : episodeName(bulk.ids[at]),
+    before: (at) => base.subarray(at * width, (at + 1) * width).reduce((sum2, part) => sum2 + part, 0)
+  };
+}
+function subjectOf(field, state) {
+  if (field.row) return { matrix: field.row, at: 0 };
+  const list = contenders(state, field.grouped);
+  const values = list.totals.map((total) => field.sign * total);
+  const top = values[bestFirst(values)[0]];
+  const [at, tied] = range(values.length).filter((it) => values[it] >= top - TOLERANCE);
+  const name = list.name(at) + (tied === void 0 ? "" : " (tied)");
+  return { matrix: list.matrix, at, name, outcome: list.outcome[at], baseline: list.before(at) };
+}
+function fieldText(field, state) {
+  const { store, coefficients } = state;
+  const { show } = field;
+  if (show === "knob") return exact(store.value(field.name)).replace("-", "\u2212");
+  if (show === "ceiling") return amount(ceilingOf(store, state.data.ceiling));
+  if (show === "alignment")
+    return alignment(state.returns, state.bulk.outcome)?.toFixed(2).replace("-", "\u2212") ?? "undefined";
+  const subject = subjectOf(field, state);
+  if (show === "name") return subject.name;
+  if (show === "outcome" || show === "baseline") return amount(subject[show]);
+  const { terms, buckets } = store.panel;
+  const paid = store.byTerm(subject.matrix, subject.at, coefficients);
+  if (show === "top gain" || show === "top cost") {
+    const sizes = paid.map((value) => show === "top gain" ? value : -value);
+    const [top] = bestFirst(sizes);
+    return sizes[top] > TOLERANCE ? terms[top].label : "none";
+  }
+  const counts = (term) => !field.name || field.name === (show === "term" ? term : buckets[term.bucket]).name;
+  const total = paid.reduce((sum2, value, at) => sum2 + (counts(terms[at]) ? value : 0), 0);
+  if (show !== "rank") return amount(total);
+  const { totals } = contenders(state, field.grouped);
+  return `${whole(1 + totals.filter((it) => it > total + TOLERANCE).length)} of ${whole(totals.length)}`;
+}
+var Caption = class {
+  constructor(tag, name) {
+    this.element = h(tag, { class: name });
+  }
+  update(pieces) {
+    this.pieces = pieces.map((piece) => ({ ...piece, element: h(piece.field ? "b" : "span", null, piece.text) }));
+    this.element.replaceChildren(...this.pieces.map((piece) => piece.element));
+  }
+  draw(state) {
+    const moved = state.store.moved.length > 0;
+    for (const { text, live, element } of this.pieces) setText(element, live && moved ? fieldText(live, state) : text);
+  }
+};
+
+// rewards/ui/web/bars.js
+var MOST_BARS = 11;
+var MOST_PARTS = 8;
+var PLAIN_BAR = "color-mix(in srgb, var(--ink) 24%, var(--page))";
+var GOAL_BAR = "#009e73";
+var addUp = (values) => values.reduce((total, value) => total + value, 0);
+function columnFormat(largest) {
+  if (!(largest >= 1e-3 && largest < 1e9)) return amount;
+  const digits = largest >= 1e3 ? 0 : largest >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest)));
+  const style = { minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay: "negative" };
+  return (value) => Number.isFinite(value) ? value.toLocaleString("en-US", style).replace("-", "\u2212") : "\u2013";
+}
+var Bars = class {
+  constructor() {
+    this.spans = [new SteadyRange(), new SteadyRange()];
+    this.rows = /* @__PURE__ */ new Map();
+    this.heads = h("div", { class: "bar-row bar-heads" });
+    this.body = h("div", { class: "bar-rows", role: "list" });
+    this.key = h("p", { class: "bar-key" }, h("i"), "Before");
+    this.element = h("div", { class: "bars" }, this.heads, this.body, this.key);
+  }
+  row({ key: key2, name, about, hint, cells, kind = "" }) {
+    if (!this.rows.has(key2)) {
+      const parts = cells.map(() => ({
+        bar: h("i", { class: "bar" }),
+        was: h("i", { class: "bar-was" }),
+        text: h("b")
+      }));
+      const label2 = h("span");
+      const element = h(
+        "div",
+        { class: `bar-row ${kind}`, role: "listitem" },
+        h("div", { class: "bar-name", title: hint ?? name }, label2, about && h("small", null, about)),
+        parts.map(({ bar, was, text }) => h("div", { class: "bar-cell" }, h("span", null, bar, was), text))
+      );
+      this.rows.set(key2, { element: this.body.appendChild(element), label: label2, parts });
+    }
+    return this.rows.get(key2);
+  }
+  draw(state) {
+    const { headings, rows } = this.table(state);
+    this.heads.replaceChildren(h("span"), ...headings.map((text) => h("span", null, text)));
+    this.element.style.cssText = `--columns:${headings.length};--count:${rows.length}`;
+    const scales = headings.map((_, column) => {
+      const ends = rows.flatMap(({ cells: { [column]: it } }) => it ? [(it.from ?? 0) + it.value, it.was] : []);
+      const [low, high] = this.spans[column].next(extent([0], ends), state.store.held);
+      const scale = (value) => 100 * (value - low) / (high - low || 1);
+      return Object.assign(scale, { text: columnFormat(Math.max(-low, high)) });
+    });
+    for (const [key2, { element }] of this.rows) {
+      if (!rows.some((row) => row.key === key2) && this.rows.delete(key2)) element.remove();
+    }
+    const differs = (cell, column) => Math.abs(scales[column](cell.was) - scales[column](cell.value)) > 1;
+    rows.forEach((row, place) => {
+      const { element, label: label2, parts } = this.row(row);
+      setText(label2, row.name);
+      element.style.setProperty("--place", place);
+      element.ariaPosInSet = place + 1;
+      element.classList.toggle("first", Boolean(row.first));
+      row.cells.forEach((cell, column) => {
+        const { bar, was, text } = parts[column];
+        const span = (from, to) => {
+          const [left, right] = extent([from, to].map(scales[column]));
+          return `left:${left}%;width:${right - left}%`;
+        };
+        bar.style.cssText = `${span(cell.from ?? 0, (cell.from ?? 0) + cell.value)};background:${cell.color}`;
+        bar.parentElement.style.setProperty("--zero", `${scales[column](0)}%`);
+        was.hidden = !differs(cell, column);
+        was.style.cssText = span(0, cell.was);
+        setText(text, scales[column].text(cell.value));
+      });
+    });
+    this.key.style.visibility = rows.some((row) => row.cells.some(differs)) ? "" : "hidden";
+  }
+};
+var RankingBars = class extends Bars {
+  table(state) {
+    const { data, bulk, outcomeLabel, about } = state;
+    const grouped2 = data.by !== "episode";
+    const { totals, outcome, name, before } = contenders(state, grouped2);
+    const order = [...bestFirst(totals)];
+    const [, bestOutcome] = extent(outcome);
+    const row = (at) => {
+      const first = totals[order[0]] - totals[at] <= TOLERANCE;
+      const paid = { value: totals[at], was: before(at), color: first ? "var(--accent)" : PLAIN_BAR };
+      const result = { value: outcome[at], color: bestOutcome - outcome[at] <= TOLERANCE ? GOAL_BAR : PLAIN_BAR };
+      const remark = grouped2 ? about[at] : bulk.group && bulk.groups[bulk.group[at]].label;
+      return { key: at, name: name(at), about: remark, first, cells: outcomeLabel ? [paid, result] : [paid] };
+    };
+    const half = (MOST_BARS - 1) / 2;
+    const gap = { key: "gap", kind: "bar-gap", name: `${whole(order.length - 2 * half)} more`, cells: [] };
+    return {
+      headings: [grouped2 ? "Average reward" : "Reward", ...outcomeLabel ? [`The goal: ${outcomeLabel}`] : []],
+      rows: order.length > MOST_BARS ? [...order.slice(0, half).map(row), gap, ...order.slice(-half).map(row)] : order.map(row)
+    };
+  }
+};
+var PartsBars = class extends Bars {
+  table({ store, coefficients, figure, sliders }) {
+    const { terms, buckets } = store.panel;
+    const paid = store.byTerm(figure.row, 0, coefficients);
+    const before = new Map(figure.before);
+    const was = terms.map((term) => before.get(term.name) ?? 0);
+    const size = (at) => sliders.includes(terms[at].name) ? Infinity : Math.max(Math.abs(paid[at]), Math.abs(was[at]));
+    this.shown ??= [...bestFirst(Float64Array.from(terms, (_, at) => size(at)))].filter((at) => size(at) > 1e-12).slice(0, MOST_PARTS);
+    const rows = this.shown.toSorted((a, b) => paid[b] - paid[a]).map((at) => ({
+      key: at,
+      name: terms[at].label,
+      hint: terms[at].about,
+      cells: [{ value: paid[at], was: was[at], color: buckets[terms[at].bucket].color }]
+    }));
+    const rest = range(terms.length).filter((at) => !this.shown.includes(at) && Math.abs(paid[at]) > 1e-12);
+    const others = { value: addUp(rest.map((at) => paid[at])), color: PLAIN_BAR };
+    const total = { value: addUp(paid), was: addUp([...before.values()]), color: "var(--soft)" };
+    return {
+      headings: [figure.heading],
+      rows: [
+        ...rows,
+        ...rest.length ? [{ key: "rest", name: plural(rest.length, "smaller part"), cells: [others] }] : [],
+        { key: "total", name: "Total", kind: "bar-total", cells: [total] }
+      ]
+    };
+  }
+};
+var CeilingBars = class extends Bars {
+  table({ store, data, returns, sliders }) {
+    const { terms, buckets } = store.panel;
+    let level = 0;
+    const rows = data.ceiling.terms.flatMap(([name, ...ends]) => {
+      const term = terms.find((it) => it.name === name);
+      const value = bestPay(store.value(name), ...ends);
+      const cell = { value, from: (level += value) - value, color: buckets[term.bucket].color };
+      return value || sliders.includes(name) ? [{ key: name, name: term.label, cells: [cell] }] : [];
+    });
+    const top = { value: ceilingOf(store, data.ceiling), color: "var(--accent)" };
+    return {
+      headings: ["The most that each part can pay"],
+      rows: [
+        ...rows,
+        { key: 0, name: "Ceiling", kind: "bar-total", cells: [top] },
+        { key: 1, name: "Best recorded", cells: [{ value: extent(returns)[1], color: PLAIN_BAR }] }
+      ]
+    };
+  }
+};
+
+// rewards/ui/web/lineup.js
+var FALL = { width: 270, row: 18, names: 84, most: 8 };
+var STATES = {
+  flat: "This group is flat: every completion is paid the same, so it teaches nothing.",
+  "nearly flat": "This group is nearly flat: its rewards spread far less than other groups' do."
+};
+var Lineup = class {
+  constructor(root, send) {
+    root.className = "desk lineup";
+    this.store = new Store(
+      send,
+      eachFrame(() => this.draw())
+    );
+    this.panel = new Panel(this.store, new Tooltip(root));
+    this.title = h("h3");
+    this.state = h("p", { class: "finding warning" });
+    this.original = h("p", { class: "text original" });
+    this.list = h("div", { class: "completions" });
+    this.caveat = h("p", { class: "quiet" });
+    const removed = h("input", {
+      type: "checkbox",
+      checked: true,
+      onchange: () => root.classList.toggle("kept-only", !removed.checked)
+    });
+    this.key = h("label", { class: "controls" }, h("ins", null, "added"), removed, h("del", null, "removed"));
+    root.append(
+      this.panel.element,
+      h(
+        "section",
+        { class: "card" },
+        h("header", null, this.title, this.key),
+        this.state,
+        this.original,
+        this.list,
+        this.caveat
+      )
+    );
+  }
+  update(data, bulk, settled) {
+    const fresh = JSON.stringify(bulk.cards) !== JSON.stringify(this.bulk?.cards);
+    const moved = fresh || data.chosen !== this.data?.chosen;
+    Object.assign(this, { data, bulk, settled });
+    this.store.update(data.panel, settled);
+    this.panel.update();
+    setText(this.title, data.title);
+    setText(this.caveat, data.caveats.join(" "));
+    this.original.replaceChildren(h("b", null, `${bulk.sourceName} `), h("bdi", null, bulk.original ?? ""));
+    this.original.hidden = bulk.original === null;
+    this.key.hidden = !bulk.cards.some((card) => card.words?.some(([kind]) => kind !== "same"));
+    if (fresh)
+      this.list.replaceChildren(...(this.cards = bulk.cards.map((card) => this.card(card))).map((it) => it.element));
+    this.draw();
+    this.cards.forEach(
+      (card, at) => card.element.classList.toggle("chosen", at === data.chosen && this.cards.length > 1)
+    );
+    if (!moved) return;
+    const [chosen, list] = [this.cards[data.chosen].element, this.list].map((it) => it.getBoundingClientRect());
+    if (chosen.bottom > list.bottom || chosen.top < list.top) this.list.scrollTop += chosen.top - list.top;
+  }
+  card({ name, words: words2, signals, cut }) {
+    const [rank, push, band] = [h("b", { class: "rank" }), h("b", { class: "push" }), h("span", { class: "quiet" })];
+    const fall = svg("svg", { width: FALL.width, role: "img", "aria-label": "Its terms, adding up to its reward" });
+    const runs = words2?.flatMap(([kind, text2]) => [h({ same: "bdi", new: "ins", gone: "del" }[kind], null, text2), " "]);
+    const text = words2 && h("p", { class: "text" }, words2.length ? runs : h("i", null, "Empty."));
+    const facts = signals.map(([signal, value]) => h("span", null, `${signal} `, h("b", null, value)));
+    const left = h(
+      "div",
+      null,
+      h("header", null, rank, h("span", null, name), band),
+      text,
+      h("div", { class: "legend" }, facts, cut && h("span", null, "Only its start was measured"))
+    );
+    return { rank, push, band, fall, element: h("article", null, left, h("div", null, push, fall)) };
+  }
+  draw() {
+    const { data, bulk, store } = this;
+    if (!data) return;
+    const coefficients = store.coefficients();
+    const returns = this.returns = store.totals(bulk.matrix, this.cards.length, coefficients);
+    const ranks = ranksOf(returns);
+    const outdated = data.panel.offline && store.moved.length > 0;
+    setText(this.state, !outdated && STATES[data.state] || "");
+    const falls = this.cards.map((_, at) => this.steps(store.byTerm(bulk.matrix, at, coefficients), returns[at]));
+    const x = linear(
+      extent(
+        [0, 1e-9],
+        falls.flat().flatMap((it) => [it.from, it.from + it.value])
+      ),
+      [FALL.names, FALL.width - 52]
+    );
+    this.cards.forEach(({ rank, push, band, fall, element }, at) => {
+      element.style.order = ranks[at];
+      setText(rank, `#${ranks[at]}`);
+      setText(band, bandOf(data.bands, returns[at]) ?? "");
+      fall.setAttribute("height", FALL.row * falls[at].length);
+      fall.replaceChildren(...falls[at].flatMap((step, row) => this.bar(step, row, x)));
+      if (!data.pushes || outdated) return setText(push, "");
+      const [now, was, counted] = data.pushes[at];
+      const way = now > 0 ? "\u2191 Pushed up" : now < 0 ? "\u2193 Pushed down" : "Not pushed";
+      setText(
+        push,
+        counted ? `${way}: ${signed(now)}${now * was < 0 ? `, was ${signed(was)}` : ""}` : "Left out: every term is missing"
+      );
+      Object.assign(push, {
+        className: `push ${now > 0 ? "rose" : now < 0 ? "fell" : ""}`,
+        title: `Its advantage (${data.rule})`
+      });
+    });
+    this.panel.draw();
+  }
+  /** A waterfall of the terms that paid, with the smallest together, and then the total. */
+  steps(values, total) {
+    const { terms, buckets } = this.store.panel;
+    const paid = terms.map((term, at) => ({ name: term.label, color: buckets[term.bucket].color, value: values[at] })).filter((it) => Math.abs(it.value) > 1e-12);
+    const largest = new Set(paid.toSorted((a, b) => Math.abs(b.value) - Math.abs(a.value)).slice(0, FALL.most));
+    let level = 0;
+    const steps = paid.filter((it) => largest.has(it)).map((it) => ({ ...it, from: (level += it.value) - it.value }));
+    const rest = paid.length > FALL.most ? [{ name: "Others", color: "var(--edge)", from: level, value: total - level }] : [];
+    return [...steps, ...rest, { name: "Reward", color: "var(--soft)", from: 0, value: total, strong: true }];
+  }
+  bar({ name, color, from, value, strong }, row, x) {
+    const y = row * FALL.row;
+    const [start2, end] = extent([x(from), x(from + value)]);
+    return [
+      label(0, y + 13, shortened(name, FALL.names), { class: strong ? "value" : "tick" }),
+      svg("line", { class: "zero", x1: x(0), x2: x(0), y1: y, y2: y + FALL.row }),
+      svg("rect", {
+        x: start2,
+        y: y + 3,
+        width: Math.max(1, end - start2),
+        height: FALL.row - 6,
+        style: `fill:${color}`
+      }),
+      label(FALL.width, y + 13, strong ? bandedAmount(this.data.bands, value) : amount(value), {
+        class: strong ? "value" : "tick",
+        "text-anchor": "end"
+      })
+    ];
+  }
+  destroy() {
+  }
+};
+
+// rewards/ui/web/slide.js
+var PLAYERS = { arena: Arena, lineup: Lineup, player: Player };
+var BAR_VIEWS = { ranking: RankingBars, changes: RankingBars, parts: PartsBars, ceiling: CeilingBars };
+var CHART_VIEWS = { goal: GoalChart, groups: SpreadChart, ranking: CurvesChart, changes: CurvesChart };
+var MOST_LISTED = 5;
+function shortList(items, line) {
+  const more = items.length - MOST_LISTED;
+  return [
+    ...items.slice(0, MOST_LISTED).map(line),
+    ...more > 0 ? [h("li", { class: "rest" }, `and ${more} more`)] : []
+  ];
+}
+var Slide = class {
+  /** It shows one scene for as long as it lives. */
+  constructor(root, send, data) {
+    root.className = `desk slide of-${data.view}`;
+    Object.assign(this, { root, title: new Caption("h2", "headline"), caption: new Caption("p", "words") });
+    const redraw = eachFrame(() => this.draw());
+    this.figure = h("div", { class: "figure" });
+    this.listing = h("ul", { class: "listing" });
+    this.remark = h("p", { class: "quiet remark" });
+    if (data.view === "replay") this.addPlayer(PLAYERS[data.figure.player], send, redraw);
+    else this.addChart(data, this.store = new Store(send, redraw));
+    Object.assign(this.store, { replays: false, returnName: "Reward" });
+    this.knobs = data.sliders.map((name) => new Knob(this.store, name));
+    const sliders = this.knobs.map((knob) => {
+      const { label: label2 } = data.panel.knobs.find((it) => it.name === knob.name);
+      return h("div", { class: "slider" }, h("span", { title: label2 }, label2), knob.element);
+    });
+    this.sliders = h("div", { class: "sliders", hidden: !sliders.length }, sliders);
+    const telling = this.telling = h("div", { class: "telling" }, this.title.element, this.caption.element);
+    (data.view === "findings" ? this.figure : telling).append(this.listing);
+    root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark));
+    this.observer = new ResizeObserver(redraw);
+    this.observer.observe(this.figure);
+  }
+  addPlayer(Kind, send, redraw) {
+    const player = this.player = new Kind(this.figure.appendChild(h("div")), send);
+    player.panel.element.remove();
+    player.idleText = "Nothing.";
+    const drawPlayer = (this.store = player.store).onChange;
+    this.store.onChange = () => (drawPlayer(), redraw());
+  }
+  addChart({ view, mix }, store) {
+    const curves = mix.curves && BAR_VIEWS[view] === RankingBars;
+    if (BAR_VIEWS[view] && !curves) this.bars = new BAR_VIEWS[view]();
+    else if (CHART_VIEWS[view]) this.chart = new CHART_VIEWS[view](store, new Tooltip(this.root));
+    if (this.bars ?? this.chart) this.figure.append((this.bars ?? this.chart).element);
+  }
+  update(data, bulk, settled) {
+    Object.assign(this, { data, bulk, settled });
+    if (this.player) this.player.update({ ...data.figure, panel: data.panel }, bulk.clip, settled);
+    else this.store.update(data.panel, settled);
+    this.chart?.update({ outcomeOptions: [] }, bulk.mix);
+    this.title.update(data.title);
+    this.caption.update(data.caption);
+    setText(this.remark, data.remark);
+    if (!this.store.held) this.listing.replaceChildren(...this.listed(data.figure));
+    this.draw();
+  }
+  listed({ changes, findings }) {
+    const change = ({ what, before, after }) => h("li", null, h("span", null, what), h("b", null, `${before} \u2192 ${after}`));
+    const finding = ({ severity, title, message }) => h("li", { class: `found ${severity}` }, h("b", null, title), h("span", null, message));
+    if (!findings) return shortList(changes ?? [], change);
+    return findings.length ? shortList(findings, finding) : [h("li", { class: "found" }, "The checks found nothing.")];
+  }
+  draw() {
+    const { data, store, chart } = this;
+    if (!data) return;
+    const bulk = this.bulk.mix;
+    const coefficients = store.coefficients();
+    const returns = this.returns = store.totals(bulk.matrix, bulk.ids.length, coefficients);
+    const state = {
+      ...data,
+      data: { ...data.mix, ...data.figure },
+      outcomeLabel: data.outcome,
+      changed: returns.some((value, index) => Math.abs(value - bulk.baseReturns[index]) > TOLERANCE),
+      store,
+      bulk,
+      coefficients,
+      returns
+    };
+    if (!store.held) this.telling.style.cssText = "";
+    else if (!this.telling.style.height)
+      this.telling.style.cssText = `height:${this.telling.offsetHeight}px;overflow:visible`;
+    const outdated = data.panel.offline && store.moved.length;
+    this.listing.style.visibility = outdated ? "hidden" : "";
+    for (const part of [this.title, this.caption, this.bars, ...this.knobs]) part?.draw(state);
+    if (!chart) return;
+    chart.zoom = Math.max(1, this.figure.clientWidth / 680);
+    chart.measure();
+    if (chart.width) chart.draw(state);
+  }
+  destroy() {
+    this.observer.disconnect();
+    this.player?.destroy();
+  }
+};
+
+// rewards/ui/web/unpack.js
+function unpack(bytes) {
+  const end = 4 + new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
+  const numbers = new Float64Array(bytes.slice(end).buffer);
+  const withArrays = (_, it) => Array.isArray(it?.$floats) ? numbers.subarray(...it.$floats) : it;
+  return JSON.parse(new TextDecoder().decode(bytes.subarray(4, end)), withArrays);
+}
+
+// rewards/ui/web/report.js
+var everyOf = (selector) => [...document.querySelectorAll(selector)];
+function inflated(id) {
+  const text = atob(document.getElementById(id).textContent);
+  const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
+}
+function embed(host, styles, { data, bulk }, build) {
+  const root = h("div", { tabindex: -1 });
+  host.replaceChildren();
+  host.attachShadow({ mode: "open" }).append(h("style", null, styles), root);
+  const view = root.view = build(root);
+  view.update(data, bulk, true);
+  for (const knob of root.querySelectorAll(".knob:has([type=range]:disabled)")) knob.title = "Fixed in this report";
+  const transport = view.player?.transport;
+  if (transport) transport.takes = (event) => event.composedPath().includes(root);
+  return view;
+}
+function onEveryMove(store, react) {
+  const { onChange } = store;
+  store.onChange = () => (onChange(), react());
+  react();
+}
+function addSettings(host, { store }, start2) {
+  if ([...store.knobs.values()].every((knob) => knob.locked)) return;
+  const settings = new Settings(store, start2);
+  host.after(settings.element);
+  onEveryMove(store, () => settings.draw());
+}
+var embedScene = (host, styles, scene) => embed(host, styles, scene, (root) => new Slide(root, () => {
+}, scene.data));
+function showMixer({ styles, mixer: payload }) {
+  const host = document.querySelector("#mixer .view");
+  const send = ({ type, key: key2, value }) => {
+    if (type === "view" && key2 === "by") mixer.update({ ...payload.data, by: value }, payload.bulk, false);
+  };
+  const mixer = embed(host, styles, payload, (root) => {
+    const view = new Mixer(root, send);
+    view.store.replays = false;
+    return view;
+  });
+  addSettings(host, mixer, payload.start);
+  const weights = new Set(payload.data.panel.terms.map((term) => term.name));
+  const outdated = () => mixer.store.moved.some((name) => !weights.has(name));
+  onEveryMove(mixer.store, () => mixer.panel.element.classList.toggle("outdated", outdated()));
+  return mixer;
+}
+function showReplays({ styles, replays }, mixer) {
+  const tabs = everyOf("#replays .tabs button");
+  let slide;
+  const open = (index) => {
+    slide?.destroy();
+    const host = h("div", { class: "view alone" });
+    document.querySelector("#replays .replay").replaceChildren(host);
+    slide = embedScene(host, styles, replays[index]);
+    slide.store.local = mixer.store.local;
+    slide.store.onChange();
+    tabs.forEach((tab, at) => tab.ariaPressed = at === index);
+  };
+  tabs.forEach((tab, index) => tab.addEventListener("click", () => open(index)));
+  open(0);
+  onEveryMove(mixer.store, () => slide.store.onChange());
+}
+async function showFigures({ figures }) {
+  document.body.append(h("script", null, await inflated("report-plotly").text()));
+  const ink = "#7b8090";
+  const clear = "rgba(0,0,0,0)";
+  const drawn = everyOf(".plotly-figure").map(async (element, index) => {
+    const { data, layout } = figures[index];
+    const axis = { automargin: true, gridcolor: "#8884", zerolinecolor: "#8888" };
+    element.replaceChildren();
+    const font = { family: getComputedStyle(element).fontFamily, size: 14, color: ink };
+    const themed = { ...layout, font, paper_bgcolor: clear, plot_bgcolor: clear };
+    for (const name of ["xaxis", "yaxis"]) themed[name] = { ...layout[name], ...axis };
+    const bars = data.map((trace) => ({ ...trace, cliponaxis: false }));
+    const [low, high] = layout.xaxis.range;
+    const falls = bars[0].x.some((value) => value < 0);
+    if (falls && element.clientWidth < 480) themed.xaxis.range = [low - 0.35 * (high - low), high];
+    await Plotly.newPlot(element, bars, themed, { staticPlot: true, responsive: true });
+  });
+  await Promise.all(drawn);
+}
+function fitToPaper(printing) {
+  document.body.classList.toggle("paper", printing);
+  for (const host of everyOf(".view")) {
+    const { view } = host.shadowRoot.lastElementChild;
+    host.classList.toggle("paper", printing);
+    view.player?.draw();
+    view.draw();
+  }
+  for (const element of everyOf(".js-plotly-plot"))
+    Plotly.relayout(element, { width: printing ? element.clientWidth : null });
+}
+async function start() {
+  const report = unpack(new Uint8Array(await inflated("report-data").arrayBuffer()));
+  document.body.classList.add("running");
+  everyOf("#story .view").forEach((host, index) => {
+    const scene = report.scenes[index];
+    const slide = embedScene(host, report.styles, scene);
+    if (scene.data.sliders.length) addSettings(host, slide, scene.start);
+  });
+  const mixer = showMixer(report);
+  if (report.replays.length) showReplays(report, mixer);
+  addEventListener("beforeprint", () => fitToPaper(true));
+  addEventListener("afterprint", () => fitToPaper(false));
+  await showFigures(report);
+  document.body.dataset.ready = "true";
+}
+start();

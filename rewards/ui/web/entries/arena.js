@@ -1,0 +1,4 @@
+import { adapt } from "../adapter.js";
+import { Arena } from "../arena.js";
+
+export default adapt(Arena);

@@ -1,0 +1,4 @@
+import { adapt } from "../adapter.js";
+import { Duel } from "../duel.js";
+
+export default adapt(Duel);

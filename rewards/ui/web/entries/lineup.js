@@ -1,0 +1,4 @@
+import { adapt } from "../adapter.js";
+import { Lineup } from "../lineup.js";
+
+export default adapt(Lineup);

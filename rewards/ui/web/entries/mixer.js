@@ -1,0 +1,4 @@
+import { adapt } from "../adapter.js";
+import { Mixer } from "../mixer.js";
+
+export default adapt(Mixer);

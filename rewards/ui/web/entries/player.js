@@ -1,0 +1,4 @@
+import { adapt } from "../adapter.js";
+import { Player } from "../player.js";
+
+export default adapt(Player);
