@@ -8,13 +8,14 @@ signal be shared by many terms without being copied or computed twice.
 | const, knob | | the number, the knob's name |
 | signal, present | | a `Column` |
 | first, last | | |
+| bucket | | a bucket's name, or None for their sum. It holds a place in `total`, and is never evaluated |
 | add, mul, min, max, and, or | two or more | |
 | row | input, then one threshold a row | the rows' comparisons. Gives the index of the first match |
 | pick | index, then the choices | |
 | zscore | input, and the rows that count | |
 | finite, true | one | never missing: whether it is a number, and a non-zero one |
 
-The rest are the operators and functions of the formula language, under their own names.
+The rest are the operators and functions of the formula language, under their own names. `ops.py` defines them all.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
-_ROW_OPS = frozenset({"signal", "present", "first", "last", "prev", "zscore"})
+from rewards.core.formula.ops import OPS, Op, Reach
 
 
 class Column(NamedTuple):
@@ -37,14 +38,23 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """One operation. Build it with `node`, never directly."""
+    """One operation on its arguments. Build it with `node`, never directly.
+
+    `knobs`, `reach`, `varies` and `depth` speak of the whole expression, arguments included.
+    """
 
     op: str
     args: tuple[Node, ...]
     data: Any
     knobs: frozenset[str]
+    reach: Reach
     varies: bool  # from row to row
     depth: int
+
+    @property
+    def definition(self) -> Op:
+        """Ask this what the operation does, in place of comparing `op` with names."""
+        return OPS[self.op]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _intern, (self.op, self.args, self.data)
@@ -62,25 +72,29 @@ def _intern(op: str, args: tuple[Node, ...], data: Any) -> Node:
         found = _interned.get((op, args, data))
         if found is None:
             knobs = frozenset([data]) if op == "knob" else frozenset().union(*(arg.knobs for arg in args))
-            varies = op in _ROW_OPS or any(arg.varies for arg in args)
+            reach = max([OPS[op].reach, *(arg.reach for arg in args)])
             depth = 1 + max((arg.depth for arg in args), default=0)
-            found = _interned[op, args, data] = Node(op, args, data, knobs, varies, depth)
+            found = _interned[op, args, data] = Node(op, args, data, knobs, reach, bool(reach), depth)
         return found
 
 
 def node(op: str, *args: Node, data: Any = None) -> Node:
+    """The one node that applies the operation named `op` to `args`."""
     return _intern(op, args, data)
 
 
 def const(value: float) -> Node:
+    """A fixed number."""
     return node("const", data=float(value))
 
 
 def knob(name: str) -> Node:
+    """A knob's value, which is looked up when the graph is evaluated."""
     return node("knob", data=name)
 
 
 def signal(column: str) -> Node:
+    """A recorded column without a default."""
     return node("signal", data=Column(column))
 
 
@@ -97,10 +111,12 @@ def _fold(op: str, identity: Node, args: Iterable[Node]) -> Node:
 
 
 def add(*args: Node) -> Node:
+    """The sum of any number of nodes, leaving out zeros."""
     return _fold("add", ZERO, args)
 
 
 def mul(*args: Node) -> Node:
+    """The product of any number of nodes, leaving out ones."""
     return _fold("mul", ONE, args)
 
 
@@ -129,10 +145,24 @@ def walk(roots: Iterable[Node]) -> list[Node]:
     return list(seen)
 
 
+def columns_read(root: Node | None) -> list[Column]:
+    """The recorded columns whose values an expression reads, if there is one."""
+    if root is None:
+        return []
+    return [item.data for item in walk([root]) if item.op == "signal"]
+
+
+def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:
+    """`root` with other nodes in place of some of its own."""
+    rebuilt: dict[Node, Node] = {}
+    for item in walk([root]):
+        if item in replacements:
+            rebuilt[item] = replacements[item]
+        else:
+            rebuilt[item] = node(item.op, *(rebuilt[arg] for arg in item.args), data=item.data)
+    return rebuilt[root]
+
+
 def with_knobs(root: Node, knobs: Mapping[str, float]) -> Node:
     """`root` with its knobs fixed at these values."""
-    fixed: dict[Node, Node] = {}
-    for item in walk([root]):
-        args = [fixed[arg] for arg in item.args]
-        fixed[item] = const(knobs[item.data]) if item.op == "knob" else node(item.op, *args, data=item.data)
-    return fixed[root]
+    return substitute(root, {knob(name): const(knobs[name]) for name in root.knobs})

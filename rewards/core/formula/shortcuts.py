@@ -1,7 +1,9 @@
-"""Faster ways to the same values, where no value is missing.
+"""Faster ways to the same values, where no value is missing: `Op.shortcut`.
 
 A flag that is known on every row is kept as booleans, and a tier's row as a small integer. A flag that holds
 everywhere shrinks to one value, so that the checks for missing values cost a complete column one pass.
+
+Each function takes an operation's arguments in any of these forms. It gives None where the general way is needed.
 """
 
 from functools import reduce
@@ -9,44 +11,76 @@ from typing import Any
 
 import numpy as np
 
-from rewards.core.formula.nodes import Node
 from rewards.core.formula.tiers import MATCHES
 
-COMPARISONS = {
-    "lt": np.less,
-    "le": np.less_equal,
-    "gt": np.greater,
-    "ge": np.greater_equal,
-    "eq": np.equal,
-    "ne": np.not_equal,
-}
+_INT8_VALUES = 128  # from 0 up
 
 
-def shortcut(item: Node, args: list[Any]) -> Any:
-    """The value of `item` given those of its arguments, or None if the general way is needed."""
-    match item.op:
-        case "finite":
-            flags = np.True_ if _is_whole(args[0]) else np.isfinite(args[0])
-            return np.True_ if flags.all() else flags
-        case "true":
-            return args[0] if _is_flag(args[0]) else np.isfinite(args[0]) & (args[0] != 0)
-        case "not" if _is_flag(args[0]):
-            return ~args[0]
-        case "and" | "or" if all(map(_is_complete, args)):
-            return _logic(item.op == "or", [it if _is_flag(it) else it != 0 for it in args])
-        case "where" if _is_flag(args[0]):
-            return _where(*args)
-        case "eq" if _is_whole(args[0]) and not args[1].ndim and args[1] in range(128):
-            return args[0] == int(args[1])
-        case op if op in COMPARISONS and all(map(_is_complete, args)):
-            return COMPARISONS[op](*args)
-        case "row" if len(args) < 128 and _is_complete(args[0]):
-            unmatched, index = np.True_, np.int8(0)
-            for op, threshold in zip(item.data, args[1:], strict=True):
-                unmatched = unmatched & ~MATCHES[op](args[0], threshold)
-                index = index + unmatched
-            return index
-    return None
+def finite(x: Any) -> Any:
+    """Whether `x` is a number."""
+    flags = np.True_ if _is_whole(x) else np.isfinite(x)
+    return np.True_ if flags.all() else flags
+
+
+def true(x: Any) -> Any:
+    """Whether `x` is a number other than 0."""
+    return x if _is_flag(x) else np.isfinite(x) & (x != 0)
+
+
+def opposite(x: Any) -> Any:
+    """`not x`."""
+    return ~x if _is_flag(x) else None
+
+
+def logic(decisive: bool, *args: Any) -> Any:
+    """`or` if one true value is `decisive`, and `and` if one false value is."""
+    if not all(map(_is_complete, args)):
+        return None
+    flags = [arg if _is_flag(arg) else arg != 0 for arg in args]
+    if any(not flag.ndim and flag == decisive for flag in flags):
+        return np.bool_(decisive)
+    varying = [flag for flag in flags if flag.ndim]
+    if not varying:
+        return np.bool_(not decisive)
+    return reduce(np.logical_or if decisive else np.logical_and, varying)
+
+
+def where(test: Any, a: Any, b: Any) -> Any:
+    """`a if test else b`."""
+    if not _is_flag(test):
+        return None
+    if not test.ndim:
+        return a if test else b
+    if b.ndim or b != 0:
+        return np.where(test, a, b)
+    if _is_flag(a) or (not a.ndim and a == 1):
+        return test & (a != 0)
+    # Multiplying the bits has no branch to mispredict, and turns NaN and infinity to 0 as well.
+    return (np.asarray(a, dtype=np.float64).view(np.int64) * test).view(np.float64)
+
+
+def compare(test: np.ufunc, a: Any, b: Any) -> Any:
+    """A comparison as NumPy makes it, without the pass that spreads missing values."""
+    return test(a, b) if _is_complete(a) and _is_complete(b) else None
+
+
+def equal(a: Any, b: Any) -> Any:
+    """`a == b`. A tier's row is compared with a row number without being turned into floats."""
+    if _is_whole(a) and not b.ndim and b in range(_INT8_VALUES):
+        return a == int(b)
+    return compare(np.equal, a, b)
+
+
+def row(comparisons: tuple[str, ...], x: Any, *thresholds: Any) -> Any:
+    """The index of the first row of a tier table that `x` matches."""
+    if len(thresholds) + 1 >= _INT8_VALUES or not _is_complete(x):
+        return None
+    unmatched = np.True_
+    index = np.int8(0)
+    for comparison, threshold in zip(comparisons, thresholds, strict=True):
+        unmatched = unmatched & ~MATCHES[comparison](x, threshold)
+        index = index + unmatched
+    return index
 
 
 def _is_flag(values: Any) -> bool:
@@ -59,21 +93,3 @@ def _is_whole(values: Any) -> bool:
 
 def _is_complete(values: Any) -> bool:
     return _is_whole(values) or not np.isnan(values.min())
-
-
-def _logic(decisive: bool, flags: list[Any]) -> Any:
-    if any(not it.ndim and it == decisive for it in flags):
-        return np.bool_(decisive)
-    varying = [it for it in flags if it.ndim]
-    return reduce(np.logical_or if decisive else np.logical_and, varying) if varying else np.bool_(not decisive)
-
-
-def _where(test: Any, a: Any, b: Any) -> Any:
-    if not test.ndim:
-        return a if test else b
-    if b.ndim or b != 0:
-        return np.where(test, a, b)
-    if _is_flag(a) or (not a.ndim and a == 1):
-        return test & (a != 0)
-    # Multiplying the bits has no branch to mispredict, and turns NaN and infinity to 0 as well.
-    return (np.asarray(a, dtype=np.float64).view(np.int64) * test).view(np.float64)

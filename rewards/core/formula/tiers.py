@@ -38,15 +38,19 @@ class Stair:
 def staircase(ops: Sequence[str], thresholds: Sequence[float]) -> list[Stair]:
     """The number line from left to right, cut wherever the matching row changes.
 
-    A row that is in no stair can never match.
+    `ops` and `thresholds` are the rows' comparisons, such as ">=", and their numbers. A row that is in no stair can
+    never match.
     """
-    stairs: list[Stair] = []
+    pieces = []  # the stretches between thresholds, and the thresholds themselves
     for low, high in pairwise([-math.inf, *sorted(set(thresholds)), math.inf]):
-        inside = 0.0 if not thresholds else low / 2 + high / 2
-        pieces = [Stair(low, high, first_match(inside, ops, thresholds))]
+        inside = low / 2 + high / 2 if thresholds else 0.0
+        pieces.append(Stair(low, high, first_match(inside, ops, thresholds)))
         if high != math.inf:
             pieces.append(Stair(high, high, first_match(high, ops, thresholds)))
-        for piece in pieces:
-            joins = bool(stairs) and stairs[-1].row == piece.row
-            stairs.append(Stair(stairs.pop().low, piece.high, piece.row) if joins else piece)
+    stairs: list[Stair] = []
+    for piece in pieces:
+        if stairs and stairs[-1].row == piece.row:
+            stairs[-1] = Stair(stairs[-1].low, piece.high, piece.row)
+        else:
+            stairs.append(piece)
     return stairs

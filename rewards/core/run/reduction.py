@@ -12,11 +12,14 @@ import numpy as np
 
 from rewards.core.formula.arrays import Carried, Flags, Floats, Ints, compact_values
 from rewards.core.formula.nodes import Node
+from rewards.core.formula.stateful import EpisodeState, Resumed
 from rewards.core.run.layout import Layout
 
 
 class Query(NamedTuple):
-    """| kind | gives |
+    """A question about an expression's values on every step.
+
+    | kind | gives |
     |---|---|
     | sum | each episode's discounted sum |
     | count | each episode's plain sum |
@@ -28,11 +31,13 @@ class Query(NamedTuple):
     root: Node
 
     def key(self, knobs: Mapping[str, float]) -> Hashable:
+        """What to cache the answer under."""
         return self, self.settings(knobs)
 
     def settings(self, knobs: Mapping[str, float]) -> tuple[float, ...]:
         """The values of the knobs that the answer depends on."""
-        return *(knobs[name] for name in sorted(self.root.knobs)), knobs["discount"] if self.kind == "sum" else 1.0
+        discount = knobs["discount"] if self.kind == "sum" else 1.0
+        return *(knobs[name] for name in sorted(self.root.knobs)), discount
 
 
 @dataclass(frozen=True)
@@ -41,12 +46,13 @@ class Edges:
 
     offsets: Ints  # for each, how many steps came before
     closes: Flags  # and whether its last step is here
+    # As `Block.carried`, but where that has the rows that resume episodes, this has those episodes' numbers.
     carried: Carried = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Block:
-    """Rows for formulas to read."""
+    """Rows for formulas to read. `read` gives a column by name. Without `edges`, its episodes are whole."""
 
     read: Callable[[str], Floats | None]
     layout: Layout
@@ -74,22 +80,26 @@ class Block:
 
     @cached_property
     def position(self) -> Ints:
+        """How many steps of its episode come before each row, in this block or another."""
         layout = self.layout
         return layout.position if self.edges is None else layout.position + layout.spread(self.edges.offsets)
 
     @property
     def carried(self) -> Carried:
-        """With the rows that resume an episode, where `edges` names the episodes."""
-        return {
-            item: (self.layout.first_rows[it[0]], it[1]) if item.op == "prev" else it  # type: ignore[misc]
-            for item, it in (self.edges.carried if self.edges else {}).items()
-        }
+        """What other blocks pass on to each node with a state."""
+        carried = dict(self.edges.carried) if self.edges else {}
+        for item in carried:
+            if isinstance(item.definition.state, EpisodeState):
+                episodes, values = carried[item]
+                carried[item] = Resumed(self.layout.first_rows[episodes], values)
+        return carried
 
     def reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
-        discount = knobs["discount"] if any(it.kind == "sum" for it in queries) else 1.0
+        """This block's answer to each query. A sum is discounted from its episode's true start."""
+        discount = knobs["discount"] if any(query.kind == "sum" for query in queries) else 1.0
         discounts = self.layout.discounts(discount)
         results = []
-        values = compact_values([it.root for it in queries], knobs, self, self.carried)
+        values = compact_values([query.root for query in queries], knobs, self, self.carried)
         for query, found in zip(queries, values, strict=True):
             result = self._answer(query.kind, found, discounts if query.kind == "sum" else None)
             if query.kind == "sum" and self.edges and discount != 1:
@@ -99,6 +109,7 @@ class Block:
         return results
 
     def _answer(self, kind: str, values: Any, discounts: Floats | None) -> Floats:
+        """`values` is compact: it may be booleans, or one number for every row."""
         if kind == "peak":
             with np.errstate(all="ignore"):
                 total = np.count_nonzero(values) if values.dtype == bool else values.sum(dtype=np.float64)

@@ -1,12 +1,13 @@
-"""Where a run's steps are kept. `TableSteps` holds them in memory, and `parts.PartSteps` leaves them on disk."""
+"""Where a run's steps are kept. `TableSteps` holds them in memory, and `parts.steps.PartSteps` leaves them on disk."""
 
 import hashlib
+import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,8 @@ import pyarrow as pa
 
 from rewards.core.cache import Cache
 from rewards.core.formula.arrays import Floats, Ints, evaluate
-from rewards.core.formula.nodes import Node, signal, walk
+from rewards.core.formula.nodes import Node, signal
+from rewards.core.formula.ops import Reach
 from rewards.core.run.columns import UNEXPLAINED_COLUMN, as_numbers, find_column, is_numeric, with_keys
 from rewards.core.run.layout import Layout
 from rewards.core.run.reduction import Block, Query
@@ -22,10 +24,12 @@ from rewards.core.run.reduction import Block, Query
 SAMPLE_STRETCHES = 32
 THREADS = min(os.cpu_count() or 1, 4)  # each needs memory of its own
 _WORTH_THREADS = 20_000_000  # steps × queries
-_STORED_GAP = signal(UNEXPLAINED_COLUMN)
+_STORED_UNEXPLAINED = signal(UNEXPLAINED_COLUMN)
 
 
 class Steps(ABC):
+    """A run's rows, and the answers to queries about them. An episode's `position` is its number in `layout`."""
+
     schema: pa.Schema
     layout: Layout  # on disk, only its `count` and `lengths` hold
 
@@ -42,14 +46,16 @@ class Steps(ABC):
 
     @cached_property
     def keys(self) -> list[str]:
+        """The columns that tell one episode from another."""
         return [key for key in ("episode", "agent") if key in self.names]
 
     @property
     def unexplained(self) -> Node | None:
         """What the run's own spec leaves of the logged reward, if anything."""
-        return _STORED_GAP if UNEXPLAINED_COLUMN in self.names else None
+        return _STORED_UNEXPLAINED if UNEXPLAINED_COLUMN in self.names else None
 
     def find(self, name: str) -> str | None:
+        """The column that a formula means by `name`, if there is one."""
         if name not in self._found:
             self._found[name] = find_column(name, self.names)
         return self._found[name]
@@ -65,6 +71,8 @@ class Steps(ABC):
         return [found[query] for query in queries]
 
     def episode_rows(self, position: int) -> Block:
+        """One episode for formulas to read, as if it were the whole run."""
+
         def read(column: str) -> Floats | None:
             name = self.find(column)
             return None if name is None else as_numbers(self.episode(position, [name])[0], name)
@@ -73,7 +81,7 @@ class Steps(ABC):
 
     def episode_values(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]:
         """The roots on each step of one episode."""
-        if any(item.op == "zscore" for item in walk(roots)):
+        if any(root.reach is Reach.RUN for root in roots):
             return self._values_in_run(roots, knobs, position)
         return list(evaluate(roots, knobs, self.episode_rows(position)))
 
@@ -81,19 +89,23 @@ class Steps(ABC):
         """About `most` steps: stretches of neighbouring episodes, spread over the run. Only a long one is cut."""
         if len(self) <= most:
             return self._extract(np.arange(self.layout.count), most)
-        each, starts = max(1, most // SAMPLE_STRETCHES), self.layout.starts
+        stretch_steps = max(1, most // SAMPLE_STRETCHES)
+        starts = self.layout.starts
         firsts = np.unique(np.arange(SAMPLE_STRETCHES) * self.layout.count // SAMPLE_STRETCHES)
-        ends = np.maximum(np.searchsorted(starts, starts[firsts] + each, side="right") - 1, firsts + 1)
-        positions = np.unique(np.concatenate([np.arange(a, b) for a, b in zip(firsts, ends, strict=True)]))
+        stops = np.searchsorted(starts, starts[firsts] + stretch_steps, side="right") - 1
+        stops = np.maximum(stops, firsts + 1)  # at least one episode each
+        stretches = [np.arange(first, stop) for first, stop in zip(firsts, stops, strict=True)]
+        positions = np.unique(np.concatenate(stretches))
         return self._extract(positions, most // len(firsts))
 
     @abstractmethod
-    def with_unexplained(self, gap: Node | None) -> "Steps":
+    def with_unexplained(self, unexplained: Node | None) -> "Steps":
         """The same steps with another unexplained reward, which names no knob."""
 
     @property
     @abstractmethod
-    def unexplained_id(self) -> str | None: ...
+    def unexplained_id(self) -> str | None:
+        """A digest of the unexplained reward, if there is one."""
 
     @abstractmethod
     def ends(self, columns: Sequence[str]) -> pa.Table:
@@ -116,45 +128,53 @@ class Steps(ABC):
         """Every row, in run order and with one schema."""
 
     @abstractmethod
-    def _reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]: ...
+    def _reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
+        """The answers, worked out from the steps."""
 
     @abstractmethod
     def _extract(self, positions: Ints, longest: int) -> pa.Table:
         """The first `longest` steps of some episodes, in run order."""
 
     @abstractmethod
-    def _values_in_run(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]: ...
+    def _values_in_run(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]:
+        """`episode_values` for roots that also read other episodes."""
 
 
 class TableSteps(Steps):
+    """Steps in memory. A table without episode ids or step numbers is given them."""
+
     def __init__(self, steps: pa.Table | pd.DataFrame, layout: Layout | None = None) -> None:
         super().__init__()
         given = pa.Table.from_pandas(steps, preserve_index=False) if isinstance(steps, pd.DataFrame) else steps
         table = with_keys(given)
         numbered = "step" in table.column_names
         if layout is None:
-            whole = {
-                it.name: given[it.name] for it in given.schema if pa.types.is_integer(it.type)
-            }  # quicker than text
-            keys = [whole.get(key, table[key]) for key in ("episode", "agent") if key in table.column_names]
+            # Ids that came as whole numbers are quicker to group by than their text.
+            integers = {field.name: given[field.name] for field in given.schema if pa.types.is_integer(field.type)}
+            keys = [integers.get(key, table[key]) for key in ("episode", "agent") if key in table.column_names]
             layout = Layout.of(keys, as_numbers(table["step"], "step") if numbered else None)
         self.table = table if numbered else table.append_column("step", pa.array(layout.position))
-        self.schema, self.layout = self.table.schema, layout
+        self.schema = self.table.schema
+        self.layout = layout
 
     @property
     def rows(self) -> Block:
+        """Every row, for formulas to read."""
         return Block(self.numbers, self.layout)
 
     def numbers(self, column: str) -> Floats | None:
+        """A column as floats, or None if the run lacks it."""
         name = self.find(column)
         return None if name is None else as_numbers(self.table[name], name)
 
-    def with_unexplained(self, gap: Node | None) -> "TableSteps":
-        if gap is None and self.unexplained is None:
+    def with_unexplained(self, unexplained: Node | None) -> "TableSteps":
+        if unexplained is None and self.unexplained is None:
             return self
         table = self.table.drop_columns([UNEXPLAINED_COLUMN] if self.unexplained else [])
-        values = gap and pa.array(next(evaluate([gap], {}, self.rows)))
-        return TableSteps(table.append_column(UNEXPLAINED_COLUMN, values) if gap else table, self.layout)
+        if unexplained is not None:
+            values = next(evaluate([unexplained], {}, self.rows))
+            table = table.append_column(UNEXPLAINED_COLUMN, pa.array(values))
+        return TableSteps(table, self.layout)
 
     @cached_property
     def unexplained_id(self) -> str | None:
@@ -165,7 +185,8 @@ class TableSteps(Steps):
         return self.table.select(columns).take(self.layout.last_rows)
 
     def episode(self, position: int, columns: Sequence[str]) -> pa.Table:
-        rows, table = self.layout.rows(position), self.table.select(columns)
+        rows = self.layout.rows(position)
+        table = self.table.select(columns)
         return table.slice(rows[0], len(rows)) if self.layout.shuffled is None else table.take(rows)
 
     def slice(self, row: int, count: int, columns: Sequence[str]) -> pa.Table:
@@ -173,7 +194,7 @@ class TableSteps(Steps):
 
     def check_numbers(self, column: str) -> None:
         if not is_numeric(self.schema.field(column).type):
-            self.numbers(column)
+            self.numbers(column)  # it raises, unless the column is text that spells numbers
 
     def tables(self) -> Iterator[pa.Table]:
         yield self.table
@@ -182,13 +203,14 @@ class TableSteps(Steps):
         if len(self) * len(queries) < _WORTH_THREADS:
             return self.rows.reduce(queries, knobs)
         # Neighbours share their signals, so they stay together.
-        size = -(-len(queries) // THREADS)
+        size = math.ceil(len(queries) / THREADS)
         shares = [queries[start : start + size] for start in range(0, len(queries), size)]
         with ThreadPoolExecutor(THREADS) as pool:
-            return [it for answers in pool.map(self.rows.reduce, shares, repeat(knobs)) for it in answers]
+            return list(chain.from_iterable(pool.map(self.rows.reduce, shares, repeat(knobs))))
 
     def _extract(self, positions: Ints, longest: int) -> pa.Table:
-        return self.table.take(np.sort(np.concatenate([self.layout.rows(it)[:longest] for it in positions])))
+        rows = np.concatenate([self.layout.rows(position)[:longest] for position in positions])
+        return self.table.take(np.sort(rows))
 
     def _values_in_run(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]:
         return [values[self.layout.rows(position)] for values in evaluate(roots, knobs, self.rows)]

@@ -7,10 +7,9 @@ matrix-vector product, which the browser can do on every frame of a drag.
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product as combinations
 
 import numpy as np
 
@@ -20,11 +19,14 @@ from rewards.core.spec.program import Program
 from rewards.core.spec.schema import ADJUSTMENT
 
 MAX_PRODUCTS = 4096  # a larger expansion stays one feature, which is slower but just as right
+_MAX_MULTIPLIERS = 32  # knobs and factors in one product
 _MINUS = const(-1)
 
 
 @dataclass(frozen=True)
 class Product:
+    """factors × knobs × feature. Only the feature differs from row to row."""
+
     factors: tuple[Node, ...] = ()  # the same on every row, and not polynomial in the knobs they name
     knobs: tuple[str, ...] = ()
     feature: Node = ONE
@@ -32,7 +34,7 @@ class Product:
     def times(self, other: Product) -> Product:
         return Product(self.factors + other.factors, self.knobs + other.knobs, mul(self.feature, other.feature))
 
-    def on(self, feature: Node) -> Product:
+    def with_feature(self, feature: Node) -> Product:
         return Product(self.factors, self.knobs, feature)
 
     def as_node(self) -> Node:
@@ -61,6 +63,7 @@ class ScoringPlan:
 
     @cached_property
     def column_parts(self) -> list[int]:
+        """For each column, the index of its part."""
         return [index for index, part in enumerate(self.parts) for _ in part.features]
 
     @cached_property
@@ -81,22 +84,21 @@ class ScoringPlan:
 
     @cached_property
     def fixed_knobs(self) -> frozenset[str]:
-        """The knobs that are not live."""
+        """The knobs that are not live: the reward is not a polynomial in them, so the browser can't move them alone."""
         factors = (factor for _, product in self.products for factor in product.factors)
         return frozenset(self.feature_knobs).union(*(factor.knobs for factor in factors))
 
     def monomials(self, knobs: Mapping[str, float]) -> list[tuple[int, float, list[str]]]:
         """Each product as its column, a constant and the live knobs to multiply that by."""
-        return [
-            (
-                column,
-                _scale(product, knobs) * math.prod(knobs[it] for it in product.knobs if it in self.fixed_knobs),
-                [name for name in product.knobs if name not in self.fixed_knobs],
-            )
-            for column, product in self.products
-        ]
+        result = []
+        for column, product in self.products:
+            fixed = math.prod(knobs[name] for name in product.knobs if name in self.fixed_knobs)
+            live = [name for name in product.knobs if name not in self.fixed_knobs]
+            result.append((column, _scale(product, knobs) * fixed, live))
+        return result
 
     def coefficients(self, knobs: Mapping[str, float]) -> Floats:
+        """What to multiply each column by, at these knob values."""
         result = [0.0] * len(self.column_parts)
         for column, product in self.products:
             result[column] += _scale(product, knobs) * math.prod(knobs[name] for name in product.knobs)
@@ -104,6 +106,7 @@ class ScoringPlan:
 
 
 def plan_for(program: Program, knobs: Mapping[str, float]) -> ScoringPlan:
+    """The program as parts and products. It is kept on the program, and holds for nearly all knob values."""
     plan = _plan(program, split=True)
     # With a knob at a pole, as in x / k at k = 0, only the rows can tell which values are missing.
     finite = all(math.isfinite(_scale(product, knobs)) for _, product in plan.products if product.factors)
@@ -118,14 +121,18 @@ def _plan(program: Program, *, split: bool) -> ScoringPlan:
     plan = program.cache.get(("plan", split))
     if isinstance(plan, ScoringPlan):
         return plan
-    expand = _Splitter().split if split else lambda item: [Product(feature=item)]
+    expand = _Splitter().split if split else _unsplit
     parts = []
     for term in program.terms:
-        products, missing = ([], ZERO) if term.muted else _masked(expand(term.formula), term.when, term.active)
+        if term.muted:
+            parts.append(Part(term.name, term.bucket, (), ZERO))
+            continue
+        products, missing = _masked(expand(term.formula), term.when, term.active)
         weighted = tuple(Product(knobs=(term.name,)).times(product) for product in products)
         parts.append(Part(term.name, term.bucket, weighted, missing))
-    total = program.total({part.name: add(*(it.as_node() for it in part.products)) for part in parts})
+    total = program.total({part.name: add(*map(Product.as_node, part.products)) for part in parts})
     if total is not None:
+        # The adjustment is the total less every term.
         products, missing = _masked(expand(total), ONE, ONE)
         products += [Product((_MINUS,)).times(product) for part in parts for product in part.products]
         parts.append(Part(ADJUSTMENT, ADJUSTMENT, tuple(products), missing))
@@ -133,63 +140,83 @@ def _plan(program: Program, *, split: bool) -> ScoringPlan:
     return plan
 
 
+def _unsplit(item: Node) -> list[Product]:
+    return [Product(feature=item)]
+
+
 def _masked(products: list[Product], when: Node, active: Node) -> tuple[list[Product], Node]:
-    """Zero the products together wherever the term is inactive or one of them has no value."""
+    """Zero the products together wherever the term is inactive or one of them has no value. Also `Part.missing`."""
     features = dict.fromkeys(product.feature for product in products if product.feature is not ONE)
-    whole = every(*(node("finite", feature) for feature in features))
-    valid = every(active, whole)
-    missing = node("or", node("not", node("finite", when)), every(active, node("not", whole)))
-    return [product.on(only(valid, product.feature)) for product in products], missing
+    complete = every(*(node("finite", feature) for feature in features))
+    valid = every(active, complete)
+    missing = node("or", node("not", node("finite", when)), every(active, node("not", complete)))
+    return [product.with_feature(only(valid, product.feature)) for product in products], missing
 
 
 class _Splitter:
+    """Multiplies expressions out, by the laws of arithmetic and of branches.
+
+    It needs no rule for a function: a call is one feature, or one factor if it reads no row.
+    """
+
     def __init__(self) -> None:
         self.done: dict[Node, list[Product]] = {}
 
     def split(self, item: Node) -> list[Product]:
+        """Products that add up to `item`."""
         if item not in self.done:
             products = self.expand(item) if item.knobs else None
-            if products is None or not self.small(products):
+            if products is None or not _is_small(products):
                 products = [Product(feature=item) if item.varies else Product(factors=(item,))]
             self.done[item] = products
         return self.done[item]
 
-    @staticmethod
-    def small(products: list[Product]) -> bool:
-        return len(products) <= MAX_PRODUCTS and all(len(it.knobs) + len(it.factors) <= 32 for it in products)
-
     def expand(self, item: Node) -> list[Product] | None:
-        args = item.args
-        match item.op:
-            case "knob":
+        """None if no law applies."""
+        match item.op, item.args:
+            case "knob", ():
                 return [Product(knobs=(item.data,))]
-            case "add":
-                return [product for arg in args for product in self.split(arg)]
-            case "neg":
-                return self.multiply([_MINUS, *args])
-            case "mul":
-                return self.multiply(list(args))
-            case "div" if args[1].varies:
-                return [it.on(node("div", it.feature, args[1])) for it in self.split(args[0])]
-            case "div":
-                return [it.times(Product((node("div", ONE, args[1]),))) for it in self.split(args[0])]
+            case "add", operands:
+                return [product for operand in operands for product in self.split(operand)]
+            case "neg", (operand,):
+                return self.multiply([_MINUS, operand])
+            case "mul", operands:
+                return self.multiply(operands)
+            case "div", (dividend, divisor) if divisor.varies:
+                return self.with_features(dividend, lambda feature: node("div", feature, divisor))
+            case "div", (dividend, divisor):
+                inverse = Product(factors=(node("div", ONE, divisor),))
+                return [product.times(inverse) for product in self.split(dividend)]
             # Not (x - k) ** 2: multiplied out, it would lose its precision when x is large and near k.
-            case "pow" if args[1].op == "const" and args[1].data in (1, 2, 3, 4) and not args[0].varies:
-                return self.multiply([args[0]] * int(args[1].data))
-            case "where" if args[1].knobs or args[2].knobs:
-                taken = [it.on(node("where", args[0], it.feature, ZERO)) for it in self.split(args[1])]
-                return taken + [it.on(node("where", args[0], ZERO, it.feature)) for it in self.split(args[2])]
-            case "pick":
-                matched = (node("eq", args[0], const(row)) for row in range(len(args) - 1))
-                return [Product((), (value.data,), it) for value, it in zip(args[1:], matched, strict=True)]
+            case "pow", (base, Node(op="const", data=1 | 2 | 3 | 4 as exponent)) if not base.varies:
+                return self.multiply([base for _ in range(int(exponent))])
+            case "where", (test, a, b) if a.knobs or b.knobs:
+                if_true = self.with_features(a, lambda feature: node("where", test, feature, ZERO))
+                if_false = self.with_features(b, lambda feature: node("where", test, ZERO, feature))
+                return if_true + if_false
+            case "pick", (index, *values):
+                return [
+                    Product(knobs=(value.data,), feature=node("eq", index, const(row)))
+                    for row, value in enumerate(values)
+                ]
         return None
 
-    def multiply(self, factors: list[Node]) -> list[Product] | None:
+    def with_features(self, item: Node, change: Callable[[Node], Node]) -> list[Product]:
+        return [product.with_feature(change(product.feature)) for product in self.split(item)]
+
+    def multiply(self, factors: Sequence[Node]) -> list[Product] | None:
+        """None if the result would be too large."""
         result = [Product()]
         for factor in map(self.split, factors):
             if len(result) * len(factor) > MAX_PRODUCTS:
                 return None
-            result = [left.times(right) for left, right in combinations(result, factor)]
-            if not self.small(result):
+            result = [left.times(right) for left in result for right in factor]
+            if not _is_small(result):
                 return None
         return result
+
+
+def _is_small(products: list[Product]) -> bool:
+    if len(products) > MAX_PRODUCTS:
+        return False
+    return all(len(product.knobs) + len(product.factors) <= _MAX_MULTIPLIERS for product in products)

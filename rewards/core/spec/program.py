@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from rewards.core.errors import RewardError, suggest
-from rewards.core.formula import parse as formula
-from rewards.core.formula.nodes import ONE, ZERO, Column, Node, add, every, knob, mul, node, only, walk
+from rewards.core.formula.bounds import Limits, limits
+from rewards.core.formula.nodes import ONE, ZERO, Column, Node, add, every, knob, mul, node, only, substitute, walk
+from rewards.core.formula.parse import parse
 from rewards.core.spec.schema import UNEXPLAINED, Key, SpecError, SpecFile
 
 MAX_SIGNAL_CHAIN = 20  # derived signals built on one another
 MAX_DEPTH = 100  # of a formula with its derived signals written out
+_ALL_BUCKETS = node("bucket")  # `sum`
 
 
 @dataclass(frozen=True, eq=False)
 class CompiledTerm:
+    """A term's formulas as graphs. Without a condition, `when` is the constant 1."""
+
     name: str
     bucket: str
     when: Node
@@ -25,6 +29,7 @@ class CompiledTerm:
 
     @cached_property
     def active(self) -> Node:
+        """1 on the rows where `when` has a value other than 0, and 0 elsewhere."""
         return _holds(self.when)
 
     @cached_property
@@ -34,16 +39,19 @@ class CompiledTerm:
 
     @cached_property
     def value(self) -> Node:
+        """What the term pays."""
         return ZERO if self.muted else mul(knob(self.name), self.unweighted)
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """What `Spec.set` shares between a spec and its re-weighted copies."""
+    """A compiled spec: what `Spec.set` shares between a spec and its re-weighted copies."""
 
     model: SpecFile
     terms: tuple[CompiledTerm, ...]
-    ranges: Mapping[Node, tuple[float | None, float | None]]
+    total_formula: Node | None  # with a `bucket` node for each bucket that it names; None if it is just `sum`
+    signals: Mapping[str, Node]  # those under [signals]
+    mentions: Mapping[Key, Collection[str]]  # for each formula's key, which of `signals` its own text names
     outcome: Node | None
     uses: Mapping[Column, Key]  # each column that the reward reads, and the first key that reads it
     optional: frozenset[Column]  # those tested with has(), which a run may lack
@@ -51,21 +59,50 @@ class Program:
 
     @cached_property
     def buckets(self) -> tuple[str, ...]:
+        """Their names, in the order of their first terms."""
         return tuple(dict.fromkeys(term.bucket for term in self.terms))
 
+    @cached_property
+    def ranges(self) -> Mapping[Node, Limits]:
+        """The `min` and `max` of each signal under [signals]."""
+        return {self.signals[name]: (signal.min, signal.max) for name, signal in self.model.signals.items()}
+
     def total(self, values: Mapping[str, Node] | None = None) -> Node | None:
-        """A step's reward given its terms' `values`, or None when it is their plain sum."""
-        if self.model.total.strip() == "sum":
+        """A step's reward, or None when it is the terms' plain sum. `values` stand in for what the terms pay."""
+        if self.total_formula is None:
             return None
-        return _total(self.model, self.terms, values or {term.name: term.value for term in self.terms})
+        members: dict[str, list[Node]] = {bucket: [] for bucket in self.buckets}
+        for term in self.terms:
+            members[term.bucket].append(values[term.name] if values else term.value)
+        sums = {node("bucket", data=bucket): add(*paid) for bucket, paid in members.items()}
+        return substitute(self.total_formula, {**sums, _ALL_BUCKETS: add(*sums.values())})
+
+    def step_bounds(self, knobs: Mapping[str, float]) -> Limits:
+        """Safe limits on one step's reward, while signals are present and inside their ranges."""
+        total = self.total() or add(*(term.value for term in self.terms))
+        return limits([only(node("finite", total), total)], knobs, self.ranges, self.optional)[0]
+
+    def term_bounds(self, knobs: Mapping[str, float]) -> dict[str, Limits]:
+        """Safe limits on each unmuted term before its weight, by the term's name."""
+        terms = {term.name: term.unweighted for term in self.terms if not term.muted}
+        return dict(zip(terms, limits(list(terms.values()), knobs, self.ranges, self.optional), strict=True))
 
 
 def row_knob(table: str, row: str, part: str) -> str:
+    """The name of the knob for a tier row's "threshold" or "value"."""
     return f"{table}.{row}.{part}"
 
 
 def otherwise_knob(table: str) -> str:
+    """The name of the knob for what a tier table gives when no row matches."""
     return f"{table}.otherwise"
+
+
+def tier_table(item: Node) -> str | None:
+    """The name of the tier table that a node looks up, if it does. The input is then `item.args[0].args[0]`."""
+    if item.op != "pick" or item.args[-1].op != "knob":
+        return None
+    return str(item.args[-1].data).removesuffix(".otherwise")
 
 
 def knob_keys(model: SpecFile) -> dict[str, tuple[Key, float]]:
@@ -83,71 +120,91 @@ def knob_keys(model: SpecFile) -> dict[str, tuple[Key, float]]:
     knobs: dict[str, tuple[Key, float]] = {}
     for name, key, value in found:
         if name in knobs:
-            clash = key if len(key) > 1 else knobs[name][0]
-            raise SpecError(clash[:-1], f"two knobs are named '{name}'. Rename one.")
+            to_rename = knobs[name][0] if key == ("discount",) else key
+            raise SpecError(to_rename[:-1], f"two knobs are named '{name}'. Rename one.")
         knobs[name] = key, value
     return knobs
 
 
 def compile_spec(model: SpecFile) -> Program:
     """Parse and link every formula of `model`, and raise `SpecError` for the first fault."""
-    buckets = {name: term.bucket or name for name, term in model.terms.items()}
+    bucket_of = {name: term.bucket or name for name, term in model.terms.items()}
+    buckets = list(dict.fromkeys(bucket_of.values()))
     for bucket in model.mute:
-        if bucket != UNEXPLAINED and bucket not in buckets.values():
-            raise SpecError(("mute",), f"there is no bucket '{bucket}'.{suggest(bucket, buckets.values())}")
-    everywhere = _Scope(model, ONE)
-    ranges = {everywhere.name(name): (signal.min, signal.max) for name, signal in model.signals.items()}
-    terms, roots = [], dict[Key, Node]()
+        if bucket != UNEXPLAINED and bucket not in buckets:
+            raise SpecError(("mute",), f"there is no bucket '{bucket}'.{suggest(bucket, buckets)}")
+
+    mentions: dict[Key, list[str]] = {}
+    every_step = _Scope(model, mentions)
+    signals = {name: every_step.name(name) for name in model.signals}
+    terms = []
+    roots: dict[Key, Node] = {}
     for name, term in model.terms.items():
-        when = ONE if term.when is None else everywhere.parse(("terms", name, "when"), term.when)
-        body = _Scope(model, _holds(when)).parse(("terms", name, "formula"), term.formula)
-        terms.append(CompiledTerm(name, buckets[name], when, body, buckets[name] in model.mute))
-        roots["terms", name, "when"], roots["terms", name, "formula"] = when, body
-    roots["total",] = _total(model, terms, dict.fromkeys(model.terms, ZERO))
-    uses, optional = dict[Column, Key](), set[Column]()
+        when = ONE if term.when is None else every_step.parse(("terms", name, "when"), term.when)
+        formula = _Scope(model, mentions, counted=_holds(when)).parse(("terms", name, "formula"), term.formula)
+        terms.append(CompiledTerm(name, bucket_of[name], when, formula, muted=bucket_of[name] in model.mute))
+        roots["terms", name, "when"] = when
+        roots["terms", name, "formula"] = formula
+    total = roots["total",] = _Scope(model, mentions, buckets=buckets).parse(("total",), model.total)
+
+    outcome = None
+    if model.outcome is not None:
+        outcome = signals.get(model.outcome) or node("signal", data=Column(model.outcome))
+    uses, optional = _columns(roots)
+    total_formula = None if model.total.strip() == "sum" else total
+    return Program(model, tuple(terms), total_formula, signals, mentions, outcome, uses, optional)
+
+
+def _columns(roots: Mapping[Key, Node]) -> tuple[dict[Column, Key], frozenset[Column]]:
+    """`Program.uses` and `Program.optional`, from each formula by its key."""
+    uses: dict[Column, Key] = {}
+    optional = set()
     for key, root in roots.items():
         for item in walk([root]):
             if item.op in ("signal", "present"):
                 uses.setdefault(item.data, key)
             if item.op == "present":
                 optional.add(item.data)
-    outcome = None
-    if model.outcome is not None:
-        declared = model.outcome in model.signals
-        outcome = everywhere.name(model.outcome) if declared else node("signal", data=Column(model.outcome))
-    return Program(model, tuple(terms), ranges, outcome, uses, frozenset(optional))
+    return uses, frozenset(optional)
 
 
 def _holds(when: Node) -> Node:
     return ONE if when is ONE else node("true", when)
 
 
-def _total(model: SpecFile, terms: Collection[CompiledTerm], values: Mapping[str, Node]) -> Node:
-    parts: dict[str, list[Node]] = {}
-    for term in terms:
-        parts.setdefault(term.bucket, []).append(values[term.name])
-    sums = {bucket: add(*members) for bucket, members in parts.items()}
-    return _Scope(model, ONE, sums).parse(("total",), model.total)
-
-
 class _Scope:
-    """The names of one spec. `counted` is the rows that `zscore` runs over."""
+    """The names of one spec, as `parse` asks for them. It fills in `mentions`. Only `total` is given `buckets`."""
 
-    def __init__(self, model: SpecFile, counted: Node, buckets: Mapping[str, Node] | None = None) -> None:
-        self.model, self.counted, self.buckets = model, counted, buckets
+    def __init__(
+        self,
+        model: SpecFile,
+        mentions: dict[Key, list[str]],
+        *,
+        counted: Node = ONE,
+        buckets: Collection[str] | None = None,
+    ) -> None:
+        self.model = model
+        self.mentions = mentions
+        self.counted = counted
+        self.buckets = buckets
         self.tables = model.tiers.keys()
         self.derived: dict[str, Node] = {}
-        self.deriving: list[str] = []
+        self.deriving: list[str] = []  # the derived signals being parsed, outermost first
+        self.mentioned: list[str] = []  # by the formula being parsed
 
     def parse(self, key: Key, text: str) -> Node:
+        outer = self.mentioned
+        self.mentioned = self.mentions[key] = []
         try:
-            result = formula.parse(text, self)
+            result = parse(text, self)
         except SpecError:
             raise
         except RewardError as error:
-            raise SpecError(key, str(error)) from None
+            raise SpecError(key, str(error), code=error.code) from None
+        self.mentioned = outer
         if self.buckets is None and result.depth > MAX_DEPTH:
-            raise SpecError(key, f"with its derived signals it is nested more than {MAX_DEPTH} levels deep.")
+            cause = f"with its derived signals it is nested more than {MAX_DEPTH} levels deep."
+            raise SpecError(key, cause, code="bad-formula")
         return result
 
     def name(self, name: str) -> Node:
@@ -156,14 +213,17 @@ class _Scope:
         if name == "discount" or name in self.model.params:
             return knob(name)
         if name == "sum":
-            return add(*self.step_buckets("sum").values())
+            self.bucket_names("sum")
+            return _ALL_BUCKETS
         if name in ("weights", "buckets"):
-            raise RewardError(f"'{name}' needs a name after it, as in {name}.NAME.")
-        if name in self.tables and name not in self.model.signals:
-            raise RewardError(f"'{name}' is a tier table. Call it on a signal, as in {name}(x).")
+            raise RewardError(f"'{name}' needs a name after it, as in {name}.NAME.", code="bad-formula")
         signal = self.model.signals.get(name)
         if signal is None:
+            if name in self.tables:
+                cause = f"'{name}' is a tier table. Call it on a signal, as in {name}(x)."
+                raise RewardError(cause, code="bad-formula")
             return node("signal", data=Column(name))
+        self.mentioned.append(name)
         if signal.formula is None:
             return node("signal", data=Column(signal.column or name, signal.default))
         return self.derive(name, signal.formula)
@@ -171,41 +231,40 @@ class _Scope:
     def derive(self, name: str, text: str) -> Node:
         if name in self.deriving:
             loop = " → ".join([*self.deriving[self.deriving.index(name) :], name])
-            raise SpecError(("signals", name), f"it depends on itself: {loop}.")
+            raise SpecError(("signals", name), f"it depends on itself: {loop}.", code="bad-formula")
         if name not in self.derived:
             self.deriving.append(name)
             try:
                 if len(self.deriving) > MAX_SIGNAL_CHAIN:
                     raise RecursionError
                 self.derived[name] = self.parse(("signals", name, "formula"), text)
-            except RecursionError:
-                raise SpecError(("signals", name), "derived signals are nested too deeply here.") from None
+            except RecursionError:  # a shorter chain of deep formulas can exhaust Python's stack too
+                cause = "derived signals are nested too deeply here."
+                raise SpecError(("signals", name), cause, code="bad-formula") from None
             self.deriving.pop()
         return self.derived[name]
 
     def member(self, family: str, name: str) -> Node:
-        known: Collection[str] = self.model.terms if family == "weights" else self.step_buckets("buckets")
-        if name not in known:
-            kind = "term" if family == "weights" else "bucket"
-            raise RewardError(f"there is no {kind} '{name}'.{suggest(name, known)}")
-        return knob(name) if family == "weights" else self.step_buckets("buckets")[name]
+        if family == "weights":
+            _check_known("term", name, self.model.terms)
+            return knob(name)
+        _check_known("bucket", name, self.bucket_names("buckets"))
+        return node("bucket", data=name)
 
-    def step_buckets(self, word: str) -> Mapping[str, Node]:
+    def bucket_names(self, word: str) -> Collection[str]:
+        """The buckets, for a formula that says `word`. Only `total` itself may."""
         if self.buckets is None or self.deriving:
-            raise RewardError(f"'{word}' can be used only in 'total'.")
+            raise RewardError(f"'{word}' can be used only in 'total'.", code="bad-formula")
         return self.buckets
 
-    def call(self, name: str, args: list[Node]) -> Node:
-        special: dict[str, Callable[[Node], Node]] = {
-            "zscore": lambda x: node("zscore", x, self.counted),
-            "has": lambda x: node("present", data=x.data) if x.op == "signal" else node("finite", x),
-        }
-        if name in special:
-            return special[name](args[0])
-        if name not in self.tables:
-            return node(name, *args)
-        rows = self.model.tiers[name].rows
-        thresholds = [knob(row_knob(name, row.id, "threshold")) for row in rows]
-        values = [knob(row_knob(name, row.id, "value")) for row in rows]
-        matched = node("row", args[0], *thresholds, data=tuple(row.op for row in rows))
-        return node("pick", matched, *values, knob(otherwise_knob(name)))
+    def look_up(self, table: str, x: Node) -> Node:
+        rows = self.model.tiers[table].rows
+        thresholds = [knob(row_knob(table, row.id, "threshold")) for row in rows]
+        values = [knob(row_knob(table, row.id, "value")) for row in rows]
+        matched = node("row", x, *thresholds, data=tuple(row.op for row in rows))
+        return node("pick", matched, *values, knob(otherwise_knob(table)))
+
+
+def _check_known(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise RewardError(f"there is no {kind} '{name}'.{suggest(name, known)}", code="bad-formula")

@@ -2,6 +2,7 @@
 
 import keyword
 import math
+import pkgutil
 import re
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -15,29 +16,30 @@ from pydantic import (
     model_validator,
 )
 
-from rewards.core.errors import RewardError, quoted, suggest
-from rewards.core.formula.parse import FUNCTIONS
+from rewards.core.errors import ErrorCode, RewardError, quoted, suggest
 
 FORMAT = 1
 MAX_TERMS = 2000
 MAX_TIER_ROWS = 200
 ADJUSTMENT, UNEXPLAINED = "adjustment", "unexplained"
 RESERVED = frozenset({"first", "last", "sum", "discount", "weights", "buckets"})
-AUDIT_RULES = (
-    *("shadowed-tier", "non-monotone-tiers", "tier-gap", "wrong-sign", "dead-term", "stuck-term", "dominant-term"),
-    *("redundant-terms", "outlier-term", "missing-values", "unexplained-reward", "clipped-away", "farming-loop"),
-    *("pays-to-quit", "pays-to-idle", "misaligned", "flat-groups", "weight-cancels", "broken-expectation"),
+# The functions that format 1 began with. This never grows: a tier table may share its name with any later function,
+# and a call then means the table.
+_REFUSED_TABLE_NAMES = frozenset(
+    {"abs", "exp", "log", "sqrt", "tanh", "prev", "zscore", "has", "min", "max", "clip", "where"}
 )
+_AUDIT_RULES = "rewards.analysis.audit.engine:RULES"  # loaded only when a spec names a rule
 
 Comparison = Literal[">=", ">", "<=", "<", "=="]
-Key = tuple[str | int, ...]
+COMPARISONS: tuple[str, ...] = get_args(Comparison)
+Key = tuple[str | int, ...]  # a path into the file, such as ("tiers", "grade", "rows", 0, "value")
 
 
 class SpecError(RewardError):
     """A fault at one key of a spec. `Spec` adds the file and line."""
 
-    def __init__(self, key: Key, cause: str) -> None:
-        super().__init__(cause)
+    def __init__(self, key: Key, cause: str, *, code: ErrorCode = "bad-spec") -> None:
+        super().__init__(cause, code=code)
         self.key = key
 
 
@@ -59,7 +61,7 @@ def _part_name(name: str) -> str:
 
 
 def expected_order(line: str) -> list[str]:
-    """The policies of an `expect` line, from the one that should be paid most."""
+    """The policies of an `expect` line, from the one that should be paid most. A bad line raises `ValueError`."""
     text = re.sub(r"\soutranks\s", " > ", line)
     names = [name.strip() for name in re.split("[<>]", text)]
     if re.search("[<>]=|=[<>]", text) or len(names) < 2 or not all(names):
@@ -77,8 +79,9 @@ def _expectation(line: str) -> str:
 
 
 def _rule(name: str) -> str:
-    if name not in AUDIT_RULES:
-        raise ValueError(f"there is no audit rule {quoted(name)}.{suggest(name, AUDIT_RULES)}")
+    known = [rule.id for rule in pkgutil.resolve_name(_AUDIT_RULES)]
+    if name not in known:
+        raise ValueError(f"there is no audit rule {quoted(name)}.{suggest(name, known)}")
     return name
 
 
@@ -116,6 +119,8 @@ class _Ranged(_Described):
 
 
 class Signal(_Ranged):
+    """An entry under [signals]: a recorded column, or a value derived by a formula."""
+
     default: float | None = None
     formula: Formula | None = None
     column: str | None = None
@@ -128,12 +133,16 @@ class Signal(_Ranged):
 
 
 class Param(_Ranged):
+    """An entry under [params]: a named number that a slider moves."""
+
     value: float
     locked: bool = False
     export: str | None = None
 
 
 class TierRow(StrictModel):
+    """It gives `value` for an input that passes the comparison `op` with `threshold`."""
+
     id: Annotated[str, Field(pattern=r"^[\w-]+$")]
     op: Comparison
     threshold: float
@@ -141,11 +150,15 @@ class TierRow(StrictModel):
 
 
 class TierTable(_Described):
+    """A step function that formulas can call. The first matching row wins."""
+
     otherwise: float = 0.0
     rows: Annotated[list[TierRow], Field(max_length=MAX_TIER_ROWS)]
 
 
 class Term(_Ranged):
+    """It pays weight × formula on the steps where `when` holds."""
+
     bucket: PartName | None = None
     weight: float = 1.0
     formula: Formula = "1"
@@ -157,26 +170,39 @@ class Term(_Ranged):
 
 
 class Trainer(StrictModel):
+    """The [trainer] table: what an export is for."""
+
     kind: Literal["highway", "vector", "simple_spread", "trl", "isaaclab"] | None = None
     env: str | None = None
     terms: dict[str, str] = {}  # what the trainer computes, in its order and under its names: FORMULA [when CONDITION]
 
 
 class Ignored(StrictModel):
+    """An audit finding to silence, with the reason."""
+
     rule: Annotated[str, AfterValidator(_rule)]
     term: str | None = None  # or a tier table, or one of its rows as TABLE.ID
     why: Annotated[str, AfterValidator(_reason)]
 
 
 class Audit(StrictModel):
+    """The [audit] table: orders of policies that must hold, and findings to silence."""
+
     expect: list[Annotated[str, AfterValidator(_expectation)]] = []
     ignore: list[Ignored] = []
 
 
-_ParamOrNumber = Annotated[Param, BeforeValidator(lambda it: it if isinstance(it, dict) else {"value": it})]
+def _as_table(param: object) -> object:
+    """`limit = 25` is short for `limit = { value = 25 }`."""
+    return param if isinstance(param, dict) else {"value": param}
+
+
+_ParamOrNumber = Annotated[Param, BeforeValidator(_as_table)]
 
 
 class SpecFile(StrictModel):
+    """A whole spec as it is written. `docs/spec.md` describes each key."""
+
     format: Literal[1] = 1
     name: str | None = None
     about: str | None = None
@@ -200,17 +226,19 @@ def validate(data: dict[str, Any]) -> SpecFile:
     version = data.get("format", FORMAT)
     if isinstance(version, int) and version > FORMAT:
         cause = f"this spec is in format {version}, and this version reads up to {FORMAT}. Upgrade Reward Desk."
-        raise SpecError(("format",), cause)
+        raise SpecError(("format",), cause, code="newer-format")
     try:
         model = SpecFile.model_validate(data)
     except ValidationError as error:
         raise _first_fault(error) from None
     if not model.terms:
         raise SpecError((), "the spec has no terms. Add one as a [terms.NAME] table.")
-    for name in model.params.keys() & model.signals.keys():
-        raise SpecError(("params", name), f"'{name}' is both a param and a signal.")
-    for name in model.tiers.keys() & FUNCTIONS.keys():
-        raise SpecError(("tiers", name), f"'{name}' is a built-in function. Give the table another name.")
+    for name in model.params:
+        if name in model.signals:
+            raise SpecError(("params", name), f"'{name}' is both a param and a signal.")
+    for name in model.tiers:
+        if name in _REFUSED_TABLE_NAMES:
+            raise SpecError(("tiers", name), f"'{name}' is a built-in function. Give the table another name.")
     _check_ignored(model)
     return model
 
@@ -240,12 +268,14 @@ def _check_ignored(model: SpecFile) -> None:
 
 
 def _explain(key: Key, kind: str, message: str, value: Any) -> str:
+    """One of pydantic's errors, given its type and its message, in our words."""
     if kind == "extra_forbidden":
         return f"unknown key.{suggest(str(key[-1]), _model_at(key).model_fields)}"
     if kind == "missing":
         return "this key is required."
     if kind == "value_error":
-        return message.removeprefix("Value error, ") + "." * (message[-1] not in ".?")
+        cause = message.removeprefix("Value error, ")
+        return cause if cause.endswith((".", "?")) else f"{cause}."
     if kind == "too_long":
         return f"it has {len(value):,} entries; the limit is {MAX_TERMS if key == ('terms',) else MAX_TIER_ROWS:,}."
     wanted = {
@@ -261,6 +291,10 @@ def _explain(key: Key, kind: str, message: str, value: Any) -> str:
 
 
 def _model_at(key: Key) -> type[BaseModel]:
+    """The model of the table that holds `key`."""
+    if len(key) == 1:
+        return SpecFile
+    # Each section's model, and then that of the rows listed inside it.
     sections: dict[str | int, list[type[BaseModel]]] = {
         "signals": [Signal],
         "params": [Param],
@@ -269,7 +303,5 @@ def _model_at(key: Key) -> type[BaseModel]:
         "tiers": [TierTable, TierRow],
         "audit": [Audit, Ignored],
     }
-    return sections[key[0]][-1 if len(key) > 3 else 0] if len(key) > 1 else SpecFile
-
-
-COMPARISONS: tuple[str, ...] = get_args(Comparison)
+    in_a_row = len(key) > 3
+    return sections[key[0]][-1 if in_a_row else 0]

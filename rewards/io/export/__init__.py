@@ -14,6 +14,9 @@ TARGETS: dict[str, Callable[[Spec], str]] = {
 
 
 def exported(spec: Spec, target: str) -> str:
+    """Python code that gives the spec's reward to one of `TARGETS`. One that can't take it raises `RewardError`."""
+    code = TARGETS[target](spec)
     discount = spec.knobs["discount"]
-    remark = f"\n# The discount is not part of a step's reward. Set the trainer's gamma to {discount:g}.\n"
-    return TARGETS[target](spec) + remark * (discount != 1)
+    if discount != 1:
+        code += f"\n# The discount is not part of a step's reward. Set the trainer's gamma to {discount:g}.\n"
+    return code

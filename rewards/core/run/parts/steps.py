@@ -1,10 +1,10 @@
 """`Steps` for files of any size: memory follows the number of episodes and the largest row group."""
 
+import copy
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import accumulate
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,9 @@ import pyarrow as pa
 from rewards.core import progress
 from rewards.core.cache import Cache
 from rewards.core.errors import RewardError, counted
-from rewards.core.formula.arrays import Floats, Ints, Moments
+from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.formula.nodes import Node, signal, walk
+from rewards.core.formula.stateful import RunState
 from rewards.core.run.columns import UNEXPLAINED_COLUMN, as_numbers, is_numeric
 from rewards.core.run.parts import disk_cache, tasks
 from rewards.core.run.parts.index import Index, Unloaded
@@ -25,23 +26,29 @@ from rewards.core.run.steps import Steps
 
 MAX_EPISODE_STEPS = 2_000_000  # in one replay
 QUIET_SECONDS = 1.0  # quicker work reports no progress
-_Carries = dict[Node, Floats | list[Moments]]  # a `prev`'s argument for each stretch; moments before each piece
+
+# For each node with a state: along episodes, what each stretch hands on; for the run, the summary before each piece.
+_Carries = dict[Node, Any]
+_table_bytes = attrgetter("nbytes")
 
 
 def distinct_rows(pieces: Sequence[Piece], shape: Shape, workers: Workers, columns: Sequence[str]) -> pa.Table:
     """Each combination of some columns' values, at least once."""
     calls = ((tasks.distinct, piece, shape, None, columns) for piece in pieces)
-    return _shelf(pieces, shape).kept(
+    return _disk_cache(pieces, shape).kept(
         disk_cache.digest("distinct", list(columns)),
         lambda: pa.concat_tables(_reported("Reading ids", workers.results(calls), len(pieces))),
     )
 
 
-def _shelf(pieces: Sequence[Piece], shape: Shape) -> disk_cache.DiskCache:
-    return disk_cache.DiskCache([replace(it, shown="") for it in pieces], replace(shape, schema=list(shape.schema)))
+def _disk_cache(pieces: Sequence[Piece], shape: Shape) -> disk_cache.DiskCache:
+    """The cache for these files as they are, however the user spelt their paths."""
+    unnamed = [replace(piece, shown="") for piece in pieces]
+    return disk_cache.DiskCache(unnamed, replace(shape, schema=list(shape.schema)))
 
 
 def _reported(stage: str, results: Iterator[Any], count: int) -> Iterator[Any]:
+    """`results` as they come, with reports of progress if they take a while."""
     start = time.monotonic()
     for done, result in enumerate(results, 1):
         if time.monotonic() - start >= QUIET_SECONDS:
@@ -50,53 +57,70 @@ def _reported(stage: str, results: Iterator[Any], count: int) -> Iterator[Any]:
 
 
 class PartSteps(Steps):
+    """Steps that stay in their files. `workers` do a task on each piece, and the results are joined here.
+
+    A piece's `number` is its place in `pieces`, which is run order.
+    """
+
     def __init__(self, pieces: Sequence[Piece], shape: Shape, workers: Workers) -> None:
         super().__init__()
-        self.pieces, self.shape, self.workers, self.schema = pieces, shape, workers, shape.schema
-        self._shelf = _shelf(pieces, shape)
+        self.pieces = pieces
+        self.shape = shape
+        self.workers = workers
+        self.schema = shape.schema
+        self._disk_cache = _disk_cache(pieces, shape)
         self._recent = Cache(entries=32, budget=256 * 2**20)
-        self._unexplained = super().unexplained
-        self.index = Index(self._shelf.kept("index", self._stretches), pieces, shape.keys)
+        self._set_unexplained(super().unexplained)
+        self.index = Index(self._disk_cache.kept("index", self._stretches), pieces, shape.keys)
         self.layout = Unloaded(self.index.starts)
 
     @property
     def unexplained(self) -> Node | None:
         return self._unexplained
 
-    @cached_property
+    @property
     def unexplained_id(self) -> str | None:
-        return disk_cache.digest(self._shelf.name, self._unexplained) if self._unexplained else None
+        return self._unexplained_id
 
-    def with_unexplained(self, gap: Node | None) -> "PartSteps":
-        other = object.__new__(PartSteps)
-        vars(other).update(vars(self), _unexplained=gap)
-        vars(other).pop("unexplained_id", None)
+    def with_unexplained(self, unexplained: Node | None) -> "PartSteps":
+        """The copy shares the index and the caches. Its unexplained reward is computed whenever it is read."""
+        other = copy.copy(self)
+        other._set_unexplained(unexplained)
         return other
 
+    def _set_unexplained(self, unexplained: Node | None) -> None:
+        self._unexplained = unexplained
+        self._unexplained_id = disk_cache.digest(self._disk_cache.name, unexplained) if unexplained else None
+
     def ends(self, columns: Sequence[str]) -> pa.Table:
+        """Each episode's last row. Its keys are known without reading the files."""
         if set(columns) <= set(self.keys):
             return self.index.ids.select(columns)
 
         def read() -> pa.Table:
-            table = pa.concat_tables(self._each("Reading labels", tasks.ends, columns))
-            return table.take(np.argsort(self.index.stretches.episode_of[self.index.stretches.last]))
+            table = pa.concat_tables(self._on_each_piece("Reading labels", tasks.ends, columns))
+            stretches = self.index.stretches
+            return table.take(np.argsort(stretches.episode_of[stretches.last]))
 
-        return self._shelf.kept(disk_cache.digest("ends", list(columns)), read)
+        return self._disk_cache.kept(disk_cache.digest("ends", list(columns)), read)
 
     def episode(self, position: int, columns: Sequence[str]) -> pa.Table:
+        """One episode's rows. All its columns are read and kept, since others are likely to be asked for next."""
         table = self._recent.cached(
-            ("episode", position), lambda: self._episode(position, self.names, {}, {}), lambda it: it.nbytes
+            ("episode", position), lambda: self._episode(position, self.names, {}, {}), _table_bytes
         )
         return table.select(columns)
 
     def slice(self, row: int, count: int, columns: Sequence[str]) -> pa.Table:
+        """Up to `count` rows from `row`, read from just the pieces that hold them."""
+
         def read() -> pa.Table:
             starts = self.index.row_starts
-            among = np.flatnonzero((starts[:-1] < row + count) & (starts[1:] > row)).tolist()
-            ranges = {it: slice(max(0, row - starts[it]), row + count - starts[it]) for it in among}
+            numbers = np.flatnonzero((starts[:-1] < row + count) & (starts[1:] > row)).tolist()
+            ranges = {number: slice(max(0, row - starts[number]), row + count - starts[number]) for number in numbers}
             return pa.concat_tables(self._rows("Reading", ranges, columns, {}, {}))
 
-        return self._recent.cached(("slice", row, count, *columns), read, lambda it: it.nbytes)
+        return self._recent.cached(("slice", row, count, *columns), read, _table_bytes)
 
     def check_numbers(self, column: str) -> None:
         if not is_numeric(self.schema.field(column).type):
@@ -104,16 +128,10 @@ class PartSteps(Steps):
 
     def sample(self, most: int) -> pa.Table:
         draw = super().sample
-        return self._shelf.kept(disk_cache.digest("sample", most, self.unexplained_id), lambda: draw(most))
+        return self._disk_cache.kept(disk_cache.digest("sample", most, self.unexplained_id), lambda: draw(most))
 
     def tables(self) -> Iterator[pa.Table]:
-        return self._rows("Writing", dict.fromkeys(range(len(self.pieces)), slice(None)), *self._everything, {})
-
-    @property
-    def _everything(self) -> tuple[list[str], dict[str, Node]]:
-        return [name for name in self.names if name != UNEXPLAINED_COLUMN], {
-            UNEXPLAINED_COLUMN: self._unexplained
-        } if self._unexplained else {}
+        return self._whole_rows("Writing", dict.fromkeys(range(len(self.pieces)), slice(None)))
 
     def _stretches(self) -> pa.Table:
         calls = ((tasks.stretches, piece, self.shape, None) for piece in self.pieces)
@@ -121,26 +139,32 @@ class PartSteps(Steps):
 
     def _reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
         names = {query: disk_cache.digest(*query, query.settings(knobs)) for query in queries}
-        stored = {query: self._shelf.get(name) for query, name in names.items()}
+        stored = {query: self._disk_cache.get(name) for query, name in names.items()}
         found = {query: table[0].to_numpy() for query, table in stored.items() if table is not None}
         if wanted := [query for query in queries if query not in found]:
-            found |= zip(wanted, self._pass(wanted, knobs), strict=True)
+            found |= zip(wanted, self._answers_from_files(wanted, knobs), strict=True)
             for query in wanted:
-                self._shelf.put(names[query], pa.table({"answer": found[query]}))
+                self._disk_cache.put(names[query], pa.table({"answer": found[query]}))
             disk_cache.prune()
         return [found[query] for query in queries]
 
-    def _pass(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
-        index, carries = self.index, self._carries([it.root for it in queries], knobs)
-        stage = "Checking" if all(it.kind == "peak" for it in queries) else f"Summing {counted(len(queries), 'value')}"
-        totals = [np.array([0, -np.inf, 0]) if it.kind == "peak" else np.zeros(self.layout.count) for it in queries]
-        for piece, answers in enumerate(self._each(stage, tasks.reduce, queries, knobs, carries=carries)):
-            episodes, closes = index.episodes_in(piece), index.edges(piece).closes
+    def _answers_from_files(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
+        """One pass over the pieces, adding up their shares of each answer."""
+        carries = self._carries([query.root for query in queries], knobs)
+        only_peaks = all(query.kind == "peak" for query in queries)
+        stage = "Checking" if only_peaks else f"Summing {counted(len(queries), 'value')}"
+        totals = [
+            np.array([0, -np.inf, 0]) if query.kind == "peak" else np.zeros(self.layout.count) for query in queries
+        ]
+        for number, answers in enumerate(self._on_each_piece(stage, tasks.reduce, queries, knobs, carries=carries)):
+            episodes = self.index.episodes_in(number)
+            closes = self.index.edges(number).closes
             for query, total, answer in zip(queries, totals, answers, strict=True):
                 if query.kind == "peak":
-                    total[0] += answer[0]
-                    if answer[1] > total[1]:
-                        total[1:] = answer[1], index.row_starts[piece] + answer[2]
+                    added, largest, row = answer
+                    total[0] += added
+                    if largest > total[1]:
+                        total[1:] = largest, self.index.row_starts[number] + row
                 elif query.kind == "end":
                     total[episodes[closes]] = answer[closes]
                 else:
@@ -149,31 +173,37 @@ class PartSteps(Steps):
         return totals
 
     def _carries(self, roots: Sequence[Node], knobs: Mapping[str, float]) -> _Carries:
-        """What `prev` and `zscore` need from other pieces. It takes a pass for each level that they are nested."""
+        """What the nodes with a state need from other pieces. It takes a pass for each level that they are nested."""
         levels: dict[Node, int] = {}
         for item in walk(roots):
-            levels[item] = (item.op in ("prev", "zscore")) + max((levels[arg] for arg in item.args), default=0)
-        spans = self.index.stretches.count < len(self.index.offsets)
-        needed = [item for item in levels if item.op == "zscore" or (item.op == "prev" and spans)]
+            below = max((levels[arg] for arg in item.args), default=0)
+            levels[item] = below + 1 if item.definition.state else below
+        needed = [item for item in levels if item.definition.state]
+        episodes_span_pieces = self.index.stretches.count < len(self.index.offsets)
+        if not episodes_span_pieces:
+            needed = [item for item in needed if isinstance(item.definition.state, RunState)]
+        if not needed:
+            return {}
 
         def compute() -> _Carries:
             carries: _Carries = {}
             for level in sorted({levels[item] for item in needed}):
                 items = [item for item in needed if levels[item] == level]
-                found = list(self._each("Joining parts", tasks.passed_on, items, knobs, carries=dict(carries)))
-                for item, each in zip(items, zip(*found, strict=True), strict=True):
-                    moments = item.op == "zscore"
-                    carries[item] = [*accumulate(each, Moments.then, initial=Moments())] if moments else np.hstack(each)
+                results = self._on_each_piece("Joining parts", tasks.passed_on, items, knobs, carries=dict(carries))
+                for item, by_piece in zip(items, zip(*results, strict=True), strict=True):
+                    state = item.definition.state
+                    carries[item] = state.running(by_piece) if isinstance(state, RunState) else np.hstack(by_piece)
             return carries
 
         key = "carries", *(Query("count", item).key(knobs) for item in needed)
-        return self._recent.cached(key, compute, lambda it: 8 * len(it) * len(self.index.offsets)) if needed else {}
+        return self._recent.cached(key, compute, lambda carries: 8 * len(carries) * len(self.index.offsets))
 
     def _extract(self, positions: Ints, longest: int) -> pa.Table:
-        return pa.concat_tables(self._rows("Sampling", self._holding(positions, longest), *self._everything, {}))
+        return pa.concat_tables(self._whole_rows("Sampling", self._holding(positions, longest)))
 
     def _values_in_run(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]:
-        table = self._episode(position, ["step"], {str(at): root for at, root in enumerate(roots)}, knobs)
+        computed = {str(index): root for index, root in enumerate(roots)}
+        table = self._episode(position, ["step"], computed, knobs)
         return [as_numbers(values, "") for values in table.columns[1:]]
 
     def _episode(
@@ -183,7 +213,8 @@ class PartSteps(Steps):
         if length > MAX_EPISODE_STEPS:
             raise RewardError(
                 f"episode {self.index.ids[0][position]} has {counted(length, 'step')}, and one of up to "
-                f"{MAX_EPISODE_STEPS:,} can be shown step by step."
+                f"{MAX_EPISODE_STEPS:,} can be shown step by step.",
+                code="too-large",
             )
         chosen = self._holding(np.array([position]), length)
         return pa.concat_tables(self._rows("Reading", chosen, columns, computed, knobs)).sort_by("step")
@@ -192,8 +223,14 @@ class PartSteps(Steps):
         """The pieces with the first `longest` steps of some episodes, and what to take of each."""
         index = self.index
         wanted = np.isin(index.stretches.episode_of, positions) & (index.offsets < longest)
-        among = np.unique(index.piece_of(np.flatnonzero(wanted))).tolist()
-        return {piece: (wanted[index.span(piece)], longest) for piece in among}
+        numbers = np.unique(index.piece_of(np.flatnonzero(wanted))).tolist()
+        return {number: (wanted[index.span(number)], longest) for number in numbers}
+
+    def _whole_rows(self, stage: str, chosen: Mapping[int, Any]) -> Iterator[pa.Table]:
+        """`_rows` with every column, and this run's unexplained reward in place of a stored one."""
+        columns = [name for name in self.names if name != UNEXPLAINED_COLUMN]
+        computed = {UNEXPLAINED_COLUMN: self._unexplained} if self._unexplained else {}
+        return self._rows(stage, chosen, columns, computed, {})
 
     def _rows(
         self,
@@ -203,15 +240,25 @@ class PartSteps(Steps):
         computed: Mapping[str, Node],
         knobs: Mapping[str, float],
     ) -> Iterator[pa.Table]:
+        """A table from each piece in `chosen`, which says what `tasks.rows` is to take of it."""
         carries = self._carries(list(computed.values()), knobs)
-        calls = (self._call(tasks.rows, at, carries, it, columns, computed, dict(knobs)) for at, it in chosen.items())
+        calls = (
+            self._call(tasks.rows, number, carries, rows, columns, computed, dict(knobs))
+            for number, rows in chosen.items()
+        )
         return _reported(stage, self.workers.results(calls), len(chosen))
 
-    def _each(self, stage: str, task: Callable[..., Any], *args: Any, carries: _Carries | None = None) -> Iterator[Any]:
-        plain = [dict(it) if isinstance(it, Mapping) else it for it in args]  # a read-only view can't be sent
-        calls = (self._call(task, at, carries or {}, *plain) for at in range(len(self.pieces)))
+    def _on_each_piece(
+        self, stage: str, task: Callable[..., Any], *args: Any, carries: _Carries | None = None
+    ) -> Iterator[Any]:
+        sendable = [dict(arg) if isinstance(arg, Mapping) else arg for arg in args]  # a read-only view can't be sent
+        calls = (self._call(task, number, carries or {}, *sendable) for number in range(len(self.pieces)))
         return _reported(stage, self.workers.results(calls), len(self.pieces))
 
-    def _call(self, task: Callable[..., Any], at: int, carries: _Carries, *args: Any) -> tuple[Any, ...]:
-        carried = {item: it[at] if isinstance(it, list) else self.index.resumed(at, it) for item, it in carries.items()}
-        return task, self.pieces[at], self.shape, replace(self.index.edges(at), carried=carried), *args
+    def _call(self, task: Callable[..., Any], number: int, carries: _Carries, *args: Any) -> tuple[Any, ...]:
+        """The arguments of `tasks.perform` for one piece, with its own share of `carries`."""
+        carried = {
+            item: carry[number] if isinstance(item.definition.state, RunState) else self.index.resumed(number, carry)
+            for item, carry in carries.items()
+        }
+        return task, self.pieces[number], self.shape, replace(self.index.edges(number), carried=carried), *args

@@ -1,54 +1,71 @@
 """The work on one piece. Each is a pure function, so a worker that is lost costs only time."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from rewards.core.errors import located
-from rewards.core.formula.arrays import Flags, Floats, Moments, evaluate
+from rewards.core.formula.arrays import Flags, Floats, evaluate
 from rewards.core.formula.nodes import Node
+from rewards.core.formula.stateful import EpisodeState
 from rewards.core.run.parts.pieces import OpenPiece, Piece, Shape
 from rewards.core.run.reduction import Edges, Query
 
 
 def perform(task: Callable[..., Any], piece: Piece, shape: Shape, edges: Edges | None, *args: Any) -> Any:
+    """Open a piece and do one of this module's tasks on it. An error names the piece's file."""
     with located(piece.shown):
         return task(OpenPiece(piece, shape, edges), *args)
 
 
 def stretches(piece: OpenPiece) -> pa.Table:
-    """A row for each episode that the piece has steps of: its keys, their number, and the first and last."""
-    layout, step = piece.layout, piece.step
+    """A row for each episode that the piece has steps of.
+
+    It holds the episode's keys and the number of `rows`. Where steps are numbered, it has the first and last as `from`
+    and `to`. Where done flags are logged, it says whether one `ended` the episode, and whether it then `resumed`.
+    """
+    layout = piece.layout
     table = piece.table(piece.shape.keys, layout.first_rows).append_column("rows", pa.array(layout.lengths))
-    for name, rows in (("from", layout.first_rows), ("to", layout.last_rows)) if step is not None else ():
-        table = table.append_column(name, pa.array(np.asarray(step)[rows]))
+    if piece.step is not None:
+        table = table.append_column("from", pa.array(piece.step[layout.first_rows]))
+        table = table.append_column("to", pa.array(piece.step[layout.last_rows]))
     if piece.shape.endings and "agent" not in piece.shape.keys:  # an agent may be flagged dead and be revived
-        ended = layout.sums(flags := piece.ended)
-        table = table.append_column("ended", pa.array(ended > 0))
-        resumed = (ended > 0) & ~flags[layout.last_rows]
-        table = table.append_column("resumed", pa.array(resumed))
+        done = piece.ended
+        ended = layout.sums(done) > 0
+        table = table.append_column("ended", pa.array(ended))
+        table = table.append_column("resumed", pa.array(ended & ~done[layout.last_rows]))
     return table
 
 
 def distinct(piece: OpenPiece, columns: Sequence[str]) -> pa.Table:
+    """Each combination of the columns' values in the piece, once."""
     return piece.table(columns, slice(None)).group_by(columns, use_threads=False).aggregate([])
 
 
 def reduce(piece: OpenPiece, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
+    """The piece's share of each answer."""
     return piece.block.reduce(queries, knobs)
 
 
-def passed_on(piece: OpenPiece, items: Sequence[Node], knobs: Mapping[str, float]) -> list[Floats | Moments]:
-    """For each `prev`, its argument on each episode's last row here. For each `zscore`, its moments."""
-    block, results = piece.block, list[Floats | Moments]()
-    values = evaluate([arg for item in items for arg in item.args], knobs, block, block.carried)
-    for item in items:
-        x = next(values)
-        results.append(
-            block.layout.ends(x) if item.op == "prev" else Moments.of(x[(next(values) != 0) & np.isfinite(x)])
-        )
+def passed_on(piece: OpenPiece, stateful: Sequence[Node], knobs: Mapping[str, float]) -> list[Any]:
+    """What later pieces need of this one, for each node with a state.
+
+    That is what each episode's last row here hands on, or for a statistic of the run, its summary of the piece.
+    """
+    block = piece.block
+    values = evaluate([arg for item in stateful for arg in item.args], knobs, block, block.carried)
+    results = []
+    for item in stateful:
+        state = item.definition.state
+        assert state is not None
+        args = islice(values, len(item.args))
+        if isinstance(state, EpisodeState):
+            results.append(block.layout.ends(state.handed_on(*args)))
+        else:
+            results.append(state.summary(*args))
     return results
 
 
@@ -65,12 +82,16 @@ def rows(
     computed: Mapping[str, Node],
     knobs: Mapping[str, float],
 ) -> pa.Table:
-    """A range of rows, or for some of the piece's episodes the steps before a given one."""
+    """Some rows' `columns`, and a column for each `computed` expression.
+
+    `chosen` is a range of rows, or a flag for each of the piece's episodes and how many of their first steps to keep.
+    """
     kept: slice | np.ndarray
     if isinstance(chosen, slice):
         kept = chosen
     else:
-        kept = np.flatnonzero(piece.layout.spread(chosen[0]) & (piece.block.position < chosen[1]))
+        episodes, longest = chosen
+        kept = np.flatnonzero(piece.layout.spread(episodes) & (piece.block.position < longest))
     table = piece.table(columns, kept)
     if computed:
         values = evaluate(list(computed.values()), knobs, piece.block, piece.block.carried)

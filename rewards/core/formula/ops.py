@@ -1,0 +1,388 @@
+"""Every function and operator of the formula language, each defined once.
+
+Parsing, arrays, online pay, bounds, the Python export and the editor's help all follow from an `Op`. To add a
+function, add an `Op` to `_FUNCTIONS`. A plain one needs only a name, its array form and a line of help.
+
+Missing is NaN. It spreads through everything except a decided `and` or `or`, the branch that `where` does not take,
+and `has`. Arithmetic is IEEE, so `min(1 / x, 5)` is 5 at zero.
+"""
+
+import ast
+import math
+import operator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rewards.core.formula import intervals, shortcuts
+from rewards.core.formula.intervals import Interval
+from rewards.core.formula.stateful import EpisodeState, Previous, RunningZScore, RunState
+from rewards.core.formula.tiers import MATCHES, first_match
+
+
+class Reach(IntEnum):
+    """How much of a run a value on one step depends on."""
+
+    NOTHING = 0  # numbers and knobs: it is the same on every step
+    STEP = 1  # that step's signals
+    EPISODE = 2  # other steps of the same episode and agent, or the step's place among them
+    RUN = 3  # other episodes, so it can't be computed on one episode alone
+
+
+class Ordering(NamedTuple):
+    """Which of <, <=, > and >= a comparison is."""
+
+    less: bool
+    strict: bool
+
+
+class Exported(NamedTuple):
+    """What an exported module calls an operation, and the code that defines that name there.
+
+    The code may use `math`, `operator`, `np` and the names in `io/export/runtime.py.txt`. Python's own functions
+    need none.
+    """
+
+    name: str
+    code: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Op:
+    """One operation. Every field after `doc` has a default that is right for a plain function of one argument.
+
+    A plain function works on one step's values, and is missing where one of them is.
+    """
+
+    name: str  # `Node.op`. Answers cached on disk are filed under it, so it keeps its meaning for good
+    array: Callable[..., Any] | None = None  # on NumPy floats, arrays or scalars. None for a leaf and with `state`
+    doc: str = ""  # a line for the editor's help
+
+    # How it is written.
+    arity: tuple[int, int | None] = (1, 1)  # the fewest arguments, and the most or None
+    syntax: type[ast.AST] | None = None  # the Python operator that spells it
+    called: str | None = None  # its name in a formula, if that is not `name`
+    on_column: str | None = None  # the leaf that it becomes when its argument is a recorded column
+
+    # How it is computed.
+    folds: bool = False  # `array` takes two arguments, and more are joined from left to right
+    takes_data: bool = False  # each form gets `Node.data` before the arguments
+    shortcut: Callable[..., Any] | None = None  # quicker than `array` for some arguments, and None for the rest
+    # On Python floats, for online pay, where `array` takes microseconds. Where it raises, as for 1 / 0 or log(0),
+    # `array` gives the IEEE answer. By default `array` does it all.
+    scalar: Callable[..., float] | None = None
+    scalar_pair: Callable[[float, float], float] | None = None  # quicker still, for just two arguments
+    # An interval from those of the arguments. By default the result may be anything, or missing.
+    bounds: Callable[..., Interval] = intervals.unknown
+    hides_missing: bool = False  # `bounds` alone says whether the result may be missing, whatever the arguments may
+    # By default an operator is written as itself, a NumPy function by its name, and a `def` is copied.
+    export: Exported | None = None
+
+    # What it reads besides its arguments.
+    reach: Reach = Reach.NOTHING
+    state: EpisodeState | RunState | None = None  # what it remembers of earlier steps
+
+    # What analyses ask of it.
+    caps: bool = False  # its constant arguments are limits on the result
+    saturates: bool = False  # the result may stay the same while an argument moves far
+    ordering: Ordering | None = None
+
+    def apply(self, args: Iterable[Any], data: Any = None) -> Any:
+        """The array form on `args`. If it folds, each is drawn only when its turn comes."""
+        assert self.array is not None
+        return reduce(self.array, args) if self.folds else self.with_data(self.array, data)(*args)
+
+    def with_data(self, form: Callable[..., Any], data: Any) -> Callable[..., Any]:
+        """One of this operation's forms as a function of the arguments alone, given a node's `data`."""
+        return partial(form, data) if self.takes_data else form
+
+
+def _array_or_missing(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """For a function that would answer even for NaN, as comparisons and `nan ** 0` do."""
+    return lambda a, b: np.where(np.isnan(a) | np.isnan(b), np.nan, function(a, b))
+
+
+def _scalar_or_missing(function: Callable[..., float]) -> Callable[..., float]:
+    return lambda *args: math.nan if any(map(math.isnan, args)) else float(function(*args))
+
+
+def _comparison(
+    name: str, syntax: type[ast.cmpop], test: np.ufunc, bounds: Callable[..., Interval], ordering: Ordering | None
+) -> Op:
+    """`name` is also its name in the `operator` module."""
+    return Op(
+        name,
+        _array_or_missing(test),
+        arity=(2, 2),
+        syntax=syntax,
+        shortcut=shortcuts.equal if test is np.equal else partial(shortcuts.compare, test),
+        scalar=_scalar_or_missing(getattr(operator, name)),
+        bounds=bounds,
+        ordering=ordering,
+    )
+
+
+def _logic(name: str, syntax: type[ast.boolop], *, decisive: bool, export: Exported) -> Op:
+    """`and` or `or`. One argument whose truth is `decisive` settles it, whatever else is missing."""
+
+    def array(a: Any, b: Any) -> Any:
+        a, b = np.abs(np.sign(a)), np.abs(np.sign(b))
+        return np.where((a == decisive) | (b == decisive), float(decisive), a * b)
+
+    def scalar(*args: float) -> float:
+        result = float(not decisive)
+        for arg in args:
+            if arg != arg:  # NaN, without the cost of a call
+                result = math.nan
+            elif bool(arg) is decisive:
+                return float(decisive)
+        return result
+
+    return Op(
+        name,
+        array,
+        arity=(2, None),
+        syntax=syntax,
+        folds=True,
+        shortcut=partial(shortcuts.logic, decisive),
+        scalar=scalar,
+        bounds=intervals.either if decisive else intervals.both,
+        export=export,
+    )
+
+
+def _clip(x: Any, low: Any, high: Any) -> Any:
+    return np.minimum(np.maximum(x, low), high)
+
+
+def _scalar_where(test: float, a: float, b: float) -> float:
+    if test != test:  # NaN
+        return math.nan
+    return a if test else b
+
+
+def _scalar_finite(x: float) -> float:
+    return float(math.isfinite(x))
+
+
+def _row(comparisons: tuple[str, ...], x: Any, *thresholds: Any) -> Any:
+    index = np.where(np.isnan(x), np.nan, len(thresholds))
+    for row in reversed(range(len(thresholds))):
+        np.putmask(index, MATCHES[comparisons[row]](x, thresholds[row]), row)
+    return index
+
+
+def _scalar_row(comparisons: tuple[str, ...], x: float, *thresholds: float) -> float:
+    return math.nan if x != x else first_match(x, comparisons, thresholds)
+
+
+def _pick(index: Any, *choices: float) -> Any:
+    return np.array([*choices, np.nan])[np.where(np.isnan(index), len(choices), index).astype(np.intp)]
+
+
+_HAS_CODE = """
+def has(x):
+    return Number(math.isfinite(x))
+"""
+_WHERE_CODE = """
+def where(test, a, b):
+    if math.isnan(test):
+        return MISSING
+    return Number(a if test else b)
+"""
+_AND_CODE = """
+def all_of(*values):
+    if not all(values):
+        return Number(0)
+    return MISSING if any(map(math.isnan, values)) else Number(1)
+"""
+_OR_CODE = """
+def any_of(*values):
+    return not_(all_of(*map(not_, values)))
+"""
+
+# What a formula can call, in the order that help and hints list them.
+_FUNCTIONS = (
+    Op("abs", np.abs, "The size of a number.", scalar=abs, bounds=intervals.absolute, export=Exported("abs")),
+    Op("exp", np.exp, "e to the power of a number.", scalar=math.exp, bounds=intervals.rising(np.exp)),
+    Op("log", np.log, "The natural logarithm.", scalar=math.log, bounds=intervals.logarithm),
+    Op("sqrt", np.sqrt, "The square root.", scalar=math.sqrt, bounds=intervals.square_root),
+    Op(
+        "tanh",
+        np.tanh,
+        "The hyperbolic tangent, which squeezes a number to between −1 and 1.",
+        scalar=math.tanh,
+        bounds=intervals.rising(np.tanh),
+        saturates=True,
+    ),
+    Op(
+        "prev",
+        doc="The value on the step before, in this episode and agent. On the first step, the value itself.",
+        bounds=lambda x: x,
+        export=Exported("prev", Previous.CODE),
+        reach=Reach.EPISODE,
+        state=Previous(),
+    ),
+    Op(
+        "zscore",
+        doc="Standard deviations from the mean of the term's active steps so far, across episodes.",
+        bounds=intervals.zscore,
+        export=Exported("zscore", RunningZScore.CODE),
+        reach=Reach.RUN,
+        state=RunningZScore(),
+    ),
+    Op(
+        "finite",
+        lambda x: np.isfinite(x).astype(np.float64),
+        "Whether there is a value on this step.",
+        called="has",
+        on_column="present",
+        shortcut=shortcuts.finite,
+        scalar=_scalar_finite,
+        bounds=intervals.finite,
+        hides_missing=True,
+        export=Exported("has", _HAS_CODE),
+    ),
+    Op(
+        "min",
+        np.minimum,
+        "The least of two or more numbers.",
+        arity=(2, None),
+        folds=True,
+        scalar=_scalar_or_missing(min),
+        bounds=intervals.least,
+        export=Exported("minimum", "minimum = lifted(min)"),
+        caps=True,
+        saturates=True,
+    ),
+    Op(
+        "max",
+        np.maximum,
+        "The greatest of two or more numbers.",
+        arity=(2, None),
+        folds=True,
+        scalar=_scalar_or_missing(max),
+        bounds=intervals.greatest,
+        export=Exported("maximum", "maximum = lifted(max)"),
+        caps=True,
+        saturates=True,
+    ),
+    Op(
+        "clip",
+        _clip,
+        "The first number, kept between the second and the third.",
+        arity=(3, 3),
+        scalar=_scalar_or_missing(lambda x, low, high: min(max(x, low), high)),
+        bounds=intervals.rising(_clip),
+        export=Exported("clip", "clip = lifted(lambda x, low, high: min(max(x, low), high))"),
+        caps=True,
+        saturates=True,
+    ),
+    Op(
+        "where",
+        lambda test, a, b: np.where(np.isnan(test), np.nan, np.where(test != 0, a, b)),
+        "The second argument where the first holds, and the third elsewhere.",
+        arity=(3, 3),
+        syntax=ast.IfExp,
+        shortcut=shortcuts.where,
+        scalar=_scalar_where,
+        bounds=intervals.where,
+        hides_missing=True,
+        export=Exported("where", _WHERE_CODE),
+    ),
+)
+
+# `a - b` is the sum of `a` and `-b`.
+_OPERATORS = (
+    Op(
+        "add",
+        np.add,
+        arity=(2, None),
+        syntax=ast.Add,
+        folds=True,
+        scalar=lambda *args: sum(args),
+        scalar_pair=operator.add,
+        bounds=intervals.rising(lambda *ends: reduce(np.add, ends)),
+    ),
+    Op(
+        "mul",
+        np.multiply,
+        arity=(2, None),
+        syntax=ast.Mult,
+        folds=True,
+        scalar=lambda *args: math.prod(args),
+        scalar_pair=operator.mul,
+        bounds=intervals.product,
+    ),
+    Op("neg", np.negative, syntax=ast.USub, scalar=operator.neg, bounds=intervals.negative),
+    Op("div", np.divide, arity=(2, 2), syntax=ast.Div, scalar=operator.truediv, bounds=intervals.quotient),
+    Op(
+        "floordiv",
+        np.floor_divide,
+        arity=(2, 2),
+        syntax=ast.FloorDiv,
+        scalar=operator.floordiv,
+        bounds=intervals.floored_quotient,
+    ),
+    Op("mod", np.mod, arity=(2, 2), syntax=ast.Mod, scalar=operator.mod, bounds=intervals.remainder),
+    Op(
+        "pow",
+        _array_or_missing(np.power),
+        arity=(2, 2),
+        syntax=ast.Pow,
+        scalar=_scalar_or_missing(math.pow),
+        bounds=intervals.power,
+    ),
+    _comparison("lt", ast.Lt, np.less, intervals.less, Ordering(less=True, strict=True)),
+    _comparison("le", ast.LtE, np.less_equal, intervals.at_most, Ordering(less=True, strict=False)),
+    _comparison("gt", ast.Gt, np.greater, intervals.greater, Ordering(less=False, strict=True)),
+    _comparison("ge", ast.GtE, np.greater_equal, intervals.at_least, Ordering(less=False, strict=False)),
+    _comparison("eq", ast.Eq, np.equal, intervals.equal, None),
+    _comparison("ne", ast.NotEq, np.not_equal, intervals.unequal, None),
+    _logic("and", ast.And, decisive=False, export=Exported("all_of", _AND_CODE)),
+    _logic("or", ast.Or, decisive=True, export=Exported("any_of", _OR_CODE)),
+    Op(
+        "not",
+        lambda x: 1.0 - np.abs(np.sign(x)),
+        syntax=ast.Not,
+        shortcut=shortcuts.opposite,
+        scalar=lambda x: math.nan if x != x else float(not x),
+        bounds=intervals.opposite,
+        export=Exported("not_", "not_ = lifted(operator.not_)"),
+    ),
+)
+
+# What the compiler builds with. `nodes.py` lists their arguments and data.
+_INTERNAL = (
+    Op("const"),
+    Op("knob"),
+    Op("signal", bounds=lambda: intervals.ANY, reach=Reach.STEP),
+    Op("present", scalar=_scalar_finite, bounds=lambda: intervals.FLAG, reach=Reach.STEP),
+    Op("first", bounds=lambda: intervals.FLAG, reach=Reach.EPISODE),
+    Op("last", bounds=lambda: intervals.FLAG, reach=Reach.EPISODE),
+    Op("bucket", reach=Reach.STEP),
+    Op(
+        "true",
+        lambda x: (np.isfinite(x) & (x != 0)).astype(np.float64),
+        shortcut=shortcuts.true,
+        scalar=lambda x: float(math.isfinite(x) and x != 0),
+        bounds=intervals.true,
+        hides_missing=True,
+    ),
+    Op("row", _row, takes_data=True, shortcut=shortcuts.row, scalar=_scalar_row, bounds=intervals.row),
+    Op(
+        "pick",
+        _pick,
+        scalar=lambda index, *choices: math.nan if index != index else choices[int(index)],
+        bounds=intervals.pick,
+        saturates=True,
+    ),
+)
+
+OPS = {op.name: op for op in (*_FUNCTIONS, *_OPERATORS, *_INTERNAL)}
+FUNCTIONS = {op.called or op.name: op for op in _FUNCTIONS}  # by the name that a formula calls
+OPERATORS = {op.syntax: op for op in OPS.values() if op.syntax}
