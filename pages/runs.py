@@ -3,26 +3,26 @@
 import streamlit as st
 
 from rewards.ui import session
-from rewards.ui.runs import mapping, measuring
-from rewards.ui.runs import sections as runs
+from rewards.ui.runs import mapping, measuring, opening, simulating, summary
+
+TABS = {
+    "Samples": opening.samples,
+    "Simulate": simulating.show,
+    "Measure texts": measuring.measure_table,
+    "Score a pair": measuring.score_pair,
+}
 
 desk = session.desk()
 left, right = st.columns(2, gap="medium")
 with left:
     with st.container(border=True):
-        runs.summary(desk)
+        summary.show(desk)
     with st.container(border=True):
         mapping.show(desk)
 with right:
     with st.container(border=True):
-        runs.open_own(desk)
+        opening.own_files(desk)
     with st.container(border=True):
-        tabs = {
-            "Samples": runs.samples,
-            "Simulate": runs.simulate,
-            "Measure texts": measuring.measure_table,
-            "Score a pair": measuring.score_pair,
-        }
-        for tab, section in zip(st.tabs(list(tabs), key="make"), tabs.values(), strict=True):
+        for tab, show_section in zip(st.tabs(list(TABS), key="make"), TABS.values(), strict=True):
             with tab:
-                section(desk)
+                show_section(desk)

@@ -2,19 +2,17 @@
 
 from rewards.ui import session
 from rewards.ui.toolbar import toolbar
-from rewards.ui.train import controls as train_controls
-from rewards.ui.train import jobs as train_jobs
-from rewards.ui.train import results as train_view
+from rewards.ui.train import controls, jobs, results
 
 desk = session.desk()
-train_jobs.open_when_finished(desk)
+jobs.open_when_finished(desk)
 toolbar.show(desk, per_agent=True)
-job = train_jobs.current(desk)
+job = jobs.current(desk)
 if job and job.running:
-    train_view.under_way(job)
+    results.under_way(job)
 else:
-    train_controls.show(desk)
+    controls.show(desk)
     if job:
-        train_view.ended(desk, job)
+        results.ended(desk, job)
     else:
-        train_view.introduction()
+        results.introduction()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rewards.core.scoring.online import OnlineReward
-from rewards.training.rollouts import random_policy
+from rewards.training.rollouts import random_actions
 from rewards.training.tasks import task_for
 
 STEPS = 8000  # of agents
@@ -20,17 +20,24 @@ def step_costs() -> pd.DataFrame:
 def _costs(env: str) -> dict[str, float]:
     task = task_for(env, {})
     spec = task.default_spec()
-    stage = task.stage(spec)
-    actions = random_policy(stage, task.recipe.first_odds)(np.zeros((STEPS, 1), np.float32))
-    stage.start(0)
-    began, steps = time.process_time(), []
-    for first in range(0, STEPS, stage.seats):
-        steps.append(moves := stage.step(actions[first : first + stage.seats]))
-        if moves[0].terminated or moves[0].truncated:
-            stage.start(None)
-    whole = time.process_time() - began
-    reward, began = OnlineReward(spec), time.process_time()
-    for moves in steps:
-        for seat, move in enumerate(moves):
-            reward.pay(move.signals, agent=seat)
-    return {"step, µs": 1e6 * whole / STEPS, "of which reward": 1e6 * (time.process_time() - began) / STEPS}
+    instance = task.new_instance(spec)
+    act = random_actions(instance.action_space, task.recipe.initial_probabilities)
+    actions = act(np.zeros((STEPS, 1), np.float32))
+    instance.reset(0)
+
+    steps = []
+    began = time.process_time()
+    for first in range(0, STEPS, instance.agent_count):
+        transitions = instance.step(actions[first : first + instance.agent_count])
+        steps.append(transitions)
+        if transitions[0].ends_episode:
+            instance.reset(None)
+    step_seconds = time.process_time() - began
+
+    reward = OnlineReward(spec)
+    began = time.process_time()
+    for transitions in steps:
+        for agent, transition in enumerate(transitions):
+            reward.pay(transition.signals, agent=agent)
+    reward_seconds = time.process_time() - began
+    return {"step, µs": 1e6 * step_seconds / STEPS, "of which reward": 1e6 * reward_seconds / STEPS}

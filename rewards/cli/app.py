@@ -16,10 +16,10 @@ def describe(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from rewards.cli.steps import Progress
+    from rewards.cli.steps import ProgressPrinter
     from rewards.core import progress
     from rewards.io.options import pairs
     from rewards.ui.launcher import launch
 
-    progress.listen(Progress())
+    progress.listen(ProgressPrinter())
     launch(arguments.paths, pairs(arguments.read), arguments.host, arguments.port, browser=not arguments.no_browser)

@@ -10,6 +10,7 @@ from rewards.cli import app, audit, convert, export, fit, measure, report, score
 from rewards.core.errors import RewardError, did_you_mean
 
 BAD_INPUT = 2
+INTERRUPTED = 130
 COMMANDS = {
     "app": app,
     "score": score,
@@ -23,32 +24,14 @@ COMMANDS = {
     "measure": measure,
     "train": train,
 }
-
-
-def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="rewards",
-        description="Shape rewards on recorded episodes. With no command, opens the dashboard.",
-    )
-    parser.add_argument("--version", action="version", version=f"Reward Desk {version('reward-desk')}")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, module in COMMANDS.items():
-        about = module.ABOUT
-        module.describe(commands.add_parser(name, help=about, description=f"{about[0].upper()}{about[1:]}."))
-    return parser
+_OWN_FLAGS = ("-h", "--help", "--version")
 
 
 def main(argv: list[str] | None = None) -> int:
+    """Run the command in `argv`, or else in the program's own arguments. Gives the exit code."""
     # Our matrices are thin. On a busy machine, waiting for BLAS threads makes them several times slower.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    words = sys.argv[1:] if argv is None else argv
-    parser, names = build_parser(), list(COMMANDS)
-    if not words or words[0] not in (*names, "-h", "--help", "--version"):
-        hint = did_you_mean(words[0], names) if words and words[0].isalpha() and not Path(words[0]).exists() else ""
-        if hint:
-            parser.error(f"there is no command '{words[0]}'.{hint}")
-        words = ["app", *words]
-    arguments = parser.parse_args(words)
+    arguments = _parse(sys.argv[1:] if argv is None else argv)
     try:
         status: int = COMMANDS[arguments.command].run(arguments) or 0
         sys.stdout.flush()
@@ -56,8 +39,36 @@ def main(argv: list[str] | None = None) -> int:
         print(f"rewards: {error}", file=sys.stderr)
         return BAD_INPUT
     except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python flushes again at exit, which must not fail too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
     return status
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    """Words that name no command are for `app`, unless the first looks like a misspelt command."""
+    first = words[0] if words else ""
+    if first in COMMANDS or first in _OWN_FLAGS:
+        return _parser_for(first).parse_args(words)
+    parser = _parser_for("app")
+    if first.isalpha() and not Path(first).exists() and (hint := did_you_mean(first, COMMANDS)):
+        parser.error(f"there is no command '{first}'.{hint}")
+    return parser.parse_args(["app", *words])
+
+
+def _parser_for(command: str) -> argparse.ArgumentParser:
+    """A parser that lists every command, and knows the arguments of this one alone: some take time to find."""
+    parser = argparse.ArgumentParser(
+        prog="rewards",
+        description="Shape rewards on recorded episodes. With no command, opens the dashboard.",
+    )
+    parser.add_argument("--version", action="version", version=f"Reward Desk {version('reward-desk')}")
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, module in COMMANDS.items():
+        about = module.ABOUT
+        subparser = subparsers.add_parser(name, help=about, description=f"{about[0].upper()}{about[1:]}.")
+        if name == command:
+            module.describe(subparser)
+    return parser

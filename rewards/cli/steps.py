@@ -1,4 +1,4 @@
-"""The steps that several commands share: open, edit, tell and save."""
+"""The steps that several commands share: open, edit, tell and save. They act on the arguments that `flags` adds."""
 
 import sys
 from argparse import Namespace
@@ -15,11 +15,10 @@ from rewards.io.sources import locate, samples
 
 
 def open_run(paths: str | Sequence[str], spec: Spec | None, arguments: Namespace) -> Run:
-    """A spec's saved mapping is the default for --read."""
-    progress.listen(Progress())
-    return load(
-        paths, {**(spec.model.read if spec else {}), **pairs(arguments.read)}, dask=getattr(arguments, "dask", None)
-    )
+    """The run at `paths`, read as --read and --dask say. The mapping saved in `spec` is the default for --read."""
+    progress.listen(ProgressPrinter())
+    saved_mapping = spec.model.read if spec else {}
+    return load(paths, {**saved_mapping, **pairs(arguments.read)}, dask=getattr(arguments, "dask", None))
 
 
 def run_and_spec(paths: str | Sequence[str], arguments: Namespace) -> tuple[Run, Spec]:
@@ -30,57 +29,63 @@ def run_and_spec(paths: str | Sequence[str], arguments: Namespace) -> tuple[Run,
 
 
 def source_spec(arguments: Namespace) -> Spec:
-    """The reward of an S|PATH argument."""
+    """The reward of an S|PATH argument: a preset, a spec file or a run's own spec, after --read, --set and --mute."""
     from rewards.io.infer.spec_writer import with_recorded_weights
 
     read = checked(pairs(arguments.read))
-    if not _is_spec(arguments.source):
+    if _is_spec(arguments.source):
+        spec = Spec.load(arguments.source)
+    else:
         run = open_run(arguments.source, None, arguments)
         tell(run.notes)
-        found = run.spec
-    else:
-        found = Spec.load(arguments.source)
-    return edited(with_recorded_weights(found, read), arguments)
+        spec = run.spec
+    return edited(with_recorded_weights(spec, read), arguments)
 
 
 def edited(original: Spec, arguments: Namespace) -> Spec:
+    """`original` after --set and --mute. The buckets that it mutes itself stay muted."""
     knobs = {name: number(value, f"--set {name}") for name, value in pairs(arguments.set, "KNOB=VALUE").items()}
     return original.set(knobs).mute([*original.model.mute, *arguments.mute])
 
 
 def save(run: Run, arguments: Namespace) -> None:
+    """Write the run to --output, and say how to open it."""
     run.save(arguments.output, overwrite=arguments.overwrite)
     count = counted(run.index.get_level_values("episode").nunique(), "episode")
     print(f"Wrote {count}. Open them with: rewards {arguments.output}", file=sys.stderr)
 
 
 def tell(notes: Iterable[str]) -> None:
+    """Print each note on standard error."""
     for note in notes:
         print(f"note: {note}", file=sys.stderr)
 
 
-class Progress:
-    """On a terminal, one line that is rewritten. Elsewhere, a line for each tenth."""
+class ProgressPrinter:
+    """Shows progress on standard error. On a terminal, one line that is rewritten. Elsewhere, a line for each tenth."""
 
-    last: tuple[str, int] | None = None
+    def __init__(self) -> None:
+        self._last_tenth: tuple[str, int] | None = None
 
-    def __call__(self, stage: str, done: int, count: int | None = None) -> None:
+    def __call__(self, activity: str, done: int, count: int | None = None) -> None:
         """With no `count`, `done` is a percentage."""
         total = count or 100
-        line, tenth = f"{stage}: {done:,}" + (f" of {count:,}" if count else "%"), (stage, done * 10 // total)
+        line = f"{activity}: {done:,} of {count:,}" if count else f"{activity}: {done:,}%"
+        tenth = (activity, done * 10 // total)
         if sys.stderr.isatty():
             print(f"\r{line}\x1b[K", end="\n" if done == total else "", file=sys.stderr)
-        elif tenth != self.last:
+        elif tenth != self._last_tenth:
             print(line, file=sys.stderr)
-        self.last = tenth
+        self._last_tenth = tenth
 
 
 def _is_spec(source: str) -> bool:
+    """Whether an S|PATH argument is a spec, and not a run or a log. A file of any name is one if it has terms."""
     path = Path(source).expanduser()
     if source in presets() or path.suffix.lower() == ".toml":
         return True
     if source not in samples() and not path.exists() and (hint := did_you_mean(source, presets())):
-        raise RewardError(f"{source}: there is no such file or preset.{hint}")
+        raise RewardError(f"there is no such file or preset.{hint}", code="not-found", place=source)
     found = locate(source)
     if found.is_dir():
         return False

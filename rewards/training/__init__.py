@@ -1,1 +1,4 @@
-"""The retraining preview: train small policies under a spec, and record what they do. torch loads only to train."""
+"""Record what policies do under a spec: a domain's scripted ones, or small ones trained here.
+
+torch loads only to train.
+"""

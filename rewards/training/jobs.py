@@ -15,23 +15,30 @@ from rewards.core.errors import RewardError
 from rewards.core.run.run import Run
 from rewards.io.loader import load
 from rewards.training.plan import TrainingPlan, check_installed
-from rewards.training.progress import Point, Result, Update
+from rewards.training.progress import Phase, Point, Result, Update
 
-T = TypeVar("T")
+KeptT = TypeVar("KeptT")
+_CRASHED = "the training failed. The details are in the terminal that started Reward Desk."
 
 
-class Job(Generic[T]):
-    """Starts at once. `keep` gets the rollouts when they are ready, and what it returns becomes `kept`."""
+class Job(Generic[KeptT]):
+    """One plan's training, which starts at once. Its attributes follow the worker's updates.
 
-    def __init__(self, plan: TrainingPlan, keep: Callable[[Run], T]) -> None:
+    `keep` gets the rollouts when they are ready, on another thread, and what it returns becomes `kept`. A job that
+    has ended has `kept` or `error`, or neither if it was cancelled.
+    """
+
+    def __init__(self, plan: TrainingPlan, keep: Callable[[Run], KeptT]) -> None:
         check_installed()
-        self.id, self.plan = secrets.token_hex(8), plan
-        self.latest = Update(stage="Starting", done=0)
+        self.id = secrets.token_hex(8)
+        self.plan = plan
+        self.latest = Update(phase=Phase.STARTING, done=0)
         self.points: list[Point] = []
         self.results: list[Result] = []
-        self.kept: T | None = None
+        self.kept: KeptT | None = None
         self.error: str | None = None
-        self.stopping = self.cancelled = False
+        self.stopping = False
+        self.cancelled = False
         folder = Path(tempfile.gettempdir()) / f"reward-desk-{secrets.token_hex(16)}"  # made when there are rollouts
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "rewards.training.worker", folder],
@@ -40,7 +47,7 @@ class Job(Generic[T]):
             start_new_session=True,  # Ctrl-C is for the parent, whose end then ends the child
         )
         self._watcher = threading.Thread(target=self._watch, args=(folder, keep), daemon=True)
-        self._tell(plan.to_json())
+        self._send(plan.to_json())
         self._watcher.start()
 
     @property
@@ -50,37 +57,36 @@ class Job(Generic[T]):
     def stop(self) -> None:
         """End the training early, and record what has been learned."""
         self.stopping = True
-        self._tell("stop")
+        self._send("stop")
 
     def cancel(self) -> None:
-        """End it now, and keep nothing."""
+        """End it at once, and keep nothing."""
         self.cancelled = self.process.poll() is None
         self.process.kill()
         self.wait()
 
     def wait(self, seconds: float | None = None) -> None:
+        """Return when the job has ended, or after `seconds`."""
         self._watcher.join(seconds)
 
-    def _tell(self, line: str) -> None:
+    def _send(self, line: str) -> None:
         assert self.process.stdin
         with suppress(OSError, ValueError):  # it has ended, and the watcher says why
             self.process.stdin.write(f"{line}\n".encode())
             self.process.stdin.flush()
 
-    def _watch(self, folder: Path, keep: Callable[[Run], T]) -> None:
-        assert self.process.stdout
-        fault: str | None = "the training failed. The details are in the terminal that started Reward Desk."
+    def _watch(self, folder: Path, keep: Callable[[Run], KeptT]) -> None:
+        """Follow the worker to its end, and then set `kept` or `error`."""
+        fault: str | None = _CRASHED  # stands unless we get far enough to know better
         try:
-            with suppress(BrokenPipeError), self.process:
-                for line in self.process.stdout:
-                    if line.endswith(b"\n"):
-                        self._take(Update.model_validate_json(line))
-                self.process.wait()
+            self._follow_updates()
+            succeeded = self.process.returncode == 0
             if self.latest.error:
-                raise RewardError(self.latest.error)
-            if self.process.returncode == 0 and not self.cancelled:
+                fault = self.latest.error
+            elif self.cancelled:
+                fault = None
+            elif succeeded:
                 self.kept = keep(load(folder))
-            if self.process.returncode == 0 or self.cancelled:
                 fault = None
         except RewardError as error:
             fault = str(error)
@@ -88,33 +94,48 @@ class Job(Generic[T]):
             self.error = fault
             shutil.rmtree(folder, ignore_errors=True)
 
+    def _follow_updates(self) -> None:
+        assert self.process.stdout
+        with suppress(BrokenPipeError), self.process:
+            for line in self.process.stdout:
+                if line.endswith(b"\n"):  # a worker that is killed may leave half a line
+                    self._take(Update.model_validate_json(line))
+            self.process.wait()
+
     def _take(self, update: Update) -> None:
+        self.latest = update
         # New lists, so that a reader in another thread never sees one grow.
-        self.latest, self.points, self.results = update, self.points + update.points, self.results + update.results
+        self.points = [*self.points, *update.points]
+        self.results = [*self.results, *update.results]
 
 
-class Jobs(Generic[T]):
+class Jobs(Generic[KeptT]):
     """The jobs of one server, oldest first."""
 
-    MOST_KEPT = 20
+    MOST_ENDED = 20  # older ones are forgotten
 
     def __init__(self) -> None:
-        self._jobs: dict[str, Job[T]] = {}
+        self._jobs: dict[str, Job[KeptT]] = {}
         self._lock = threading.Lock()
 
-    def start(self, plan: TrainingPlan, keep: Callable[[Run], T], *, most_running: int) -> Job[T]:
+    def start(self, plan: TrainingPlan, keep: Callable[[Run], KeptT], *, most_running: int) -> Job[KeptT]:
+        """Start a `Job`, unless `most_running` are under way already."""
         with self._lock:
             ended = [job for job in self._jobs.values() if not job.running]
             if len(self._jobs) - len(ended) >= most_running:
-                raise RewardError("this server is training as much as it can at once. Try again in a few minutes.")
-            for job in ended[: -self.MOST_KEPT]:
+                raise RewardError(
+                    "this server is training as much as it can at once. Try again in a few minutes.", code="not-allowed"
+                )
+            for job in ended[: -self.MOST_ENDED]:
                 del self._jobs[job.id]
             job = Job(plan, keep)
             self._jobs[job.id] = job
             return job
 
-    def get(self, job_id: str) -> Job[T] | None:
+    def get(self, job_id: str) -> Job[KeptT] | None:
+        """The job of this id, unless it has been forgotten."""
         return self._jobs.get(job_id)
 
-    def newest_running(self) -> Job[T] | None:
+    def newest_running(self) -> Job[KeptT] | None:
+        """The last to be started of the jobs that are under way."""
         return next((job for job in reversed([*self._jobs.values()]) if job.running), None)

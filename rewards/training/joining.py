@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import count
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -21,96 +22,136 @@ from rewards.training.tasks.registered import OWN_REWARD, reads_reward
 RECORDED = "recorded"  # the policy of episodes that had none
 
 
-def joined(whole: Run, rollouts: Run) -> Run:
-    """A new run. It keeps the recording's own spec, so the rollouts' logged reward is what that would have paid."""
-    if (whole.domain, whole.keys) != (rollouts.domain, rollouts.keys) or not whole.has_steps or whole.groups:
-        raise RewardError("it is another kind of log.")
-    run = _held(whole)
-    spec = run.own_spec or rollouts.spec
-    old, new = run.steps, _named_as(run, rollouts.steps)
-    if "policy" not in old.column_names:
-        old = _with(old, "policy", pa.repeat(RECORDED, len(old)))
-    for column in spec.program.uses:
-        if column.default is not None and column.name in new.column_names and run.find(column.name) is None:
-            old = _with(old, column.name, pa.repeat(column.default, len(old)))
-    new = _with_logged_reward(new, run)
-    if UNEXPLAINED_COLUMN in old.column_names:
-        new = _with(new, UNEXPLAINED_COLUMN, pa.repeat(0.0, len(new)))
+def joined(recording: Run, rollouts: Run) -> Run:
+    """A new run: the episodes of `recording`, and then those of `rollouts`.
 
-    policies = pc.unique(new["policy"]).to_pylist()
-    taken = set(pc.unique(old["policy"].cast(pa.string())).to_pylist())
-    turn = next(it for it in count(1) if taken.isdisjoint(_numbered(policies, it)))
-    if turn > 1:
+    It keeps the recording's own spec, so the rollouts' logged reward is what that would have paid. If the recording
+    has their policies' names already, their policies and episodes get a number: trained_2.
+    """
+    is_same_kind = recording.domain == rollouts.domain and recording.keys == rollouts.keys
+    if not is_same_kind or not recording.has_steps or recording.groups:
+        raise RewardError("it is another kind of log.", code="unsupported")
+    copied = _copied_part(recording)
+    spec = copied.own_spec or rollouts.spec
+
+    new_steps = _with_names_of(copied, rollouts.steps)
+    old_steps = _with_missing_columns(copied, spec, new_steps.column_names)
+    new_steps = _with_logged_reward(new_steps, copied)
+    if UNEXPLAINED_COLUMN in old_steps.column_names:
+        new_steps = _with_constant(new_steps, UNEXPLAINED_COLUMN, 0.0)
+
+    number = _first_free_number(old_steps, new_steps)
+    if number > 1:
         for name in ("policy", "episode"):
-            new = _with(new, name, pc.binary_join_element_wise(new[name], str(turn), "_"))
-    frames = dict(zip(_numbered(rollouts.frames, turn), rollouts.frames.values(), strict=True))
-    notes = [note for note in run.coded_notes if note.code != MATCH]
-    if note := left_out(whole):
-        notes.append(Note("left-out", note))
+            new_steps = _with_column(new_steps, name, pc.binary_join_element_wise(new_steps[name], str(number), "_"))
+    new_frames = dict(zip(_numbered(rollouts.frames, number), rollouts.frames.values(), strict=True))
+
     return Run(
-        stacked([old, new]).combine_chunks(),
+        stacked([old_steps, new_steps]).combine_chunks(),
         spec,
-        labels=list(dict.fromkeys([*run.labels, *rollouts.labels])),
-        outcomes=run.outcomes,
-        frames={**run.frames, **frames},
-        name=run.name,
-        domain=run.domain,
-        origin=". ".join(filter(None, [run.origin, rollouts.origin])),
-        notes=list(dict.fromkeys([*notes, *rollouts.coded_notes])),
+        labels=list(dict.fromkeys([*copied.labels, *rollouts.labels])),
+        outcomes=copied.outcomes,
+        frames={**copied.frames, **new_frames},
+        name=copied.name,
+        domain=copied.domain,
+        origin=". ".join(filter(None, [copied.origin, rollouts.origin])),
+        notes=_joined_notes(copied, left_out(recording), rollouts),
     )
 
 
-def left_out(whole: Run) -> str | None:
+def left_out(recording: Run) -> str | None:
     """A run that stays on disk is not copied whole for a preview. This says so, if any episode is left behind."""
-    held, count = _held(whole).layout.count, whole.layout.count
-    if held == count:
+    copied_count = _copied_part(recording).layout.count
+    full_count = recording.layout.count
+    if copied_count == full_count:
         return None
     return (
-        f"The recording is too large to copy, so the trained episodes join a sample of it: {held:,} of "
-        f"{counted(count, noun(whole))}. The original is unchanged."
+        f"The recording is too large to copy, so the trained episodes join a sample of it: {copied_count:,} of "
+        f"{counted(full_count, noun(recording))}. The original is unchanged."
     )
 
 
-def _held(whole: Run) -> Run:
+def _copied_part(recording: Run) -> Run:
     """Whole episodes, in memory. A sample may cut a long one or lack some of its agents, which would falsify it."""
-    run = whole.sample()
-    if run is whole:
-        return run
-    held, full = (it.episodes["steps"].groupby(level="episode").sum() for it in (run, whole))
-    uncut = held.index[held == full[held.index]]
+    sample = recording.sample()
+    if sample is recording:
+        return sample
+    sampled_steps = _steps_by_episode(sample)
+    full_steps = _steps_by_episode(recording)[sampled_steps.index]
+    uncut = sampled_steps.index[sampled_steps == full_steps]
     if uncut.empty:
-        raise RewardError("its episodes are too long to copy.")
-    return run.with_steps(run.steps.filter(pc.is_in(run.steps["episode"], pa.array(uncut))), run.own_spec)
+        raise RewardError("its episodes are too long to copy.", code="too-large")
+    is_uncut = pc.is_in(sample.steps["episode"], pa.array(uncut))
+    return sample.with_steps(sample.steps.filter(is_uncut), sample.own_spec)
 
 
-def _numbered(names: Iterable[str], turn: int) -> list[str]:
-    return [f"{name}_{turn}" if turn > 1 else name for name in names]
+def _steps_by_episode(run: Run) -> "pd.Series[int]":
+    """Over all the episode's agents."""
+    return run.episodes["steps"].groupby(level="episode").sum()
 
 
-def _named_as(run: Run, steps: pa.Table) -> pa.Table:
-    """A log may hold NAME as info/NAME."""
+def _joined_notes(copied: Run, left_out_text: str | None, rollouts: Run) -> list[Note]:
+    """Each text once. How well the spec matched the recording alone says nothing of the joined run."""
+    notes = [note for note in copied.coded_notes if note.code != MATCH]
+    if left_out_text:
+        notes.append(Note("left-out", left_out_text))
+    notes += rollouts.coded_notes
+    return list({note.text: note for note in notes}.values())
+
+
+def _first_free_number(old_steps: pa.Table, new_steps: pa.Table) -> int:
+    """The lowest number with which none of the new policies' names is taken."""
+    policies = pc.unique(new_steps["policy"]).to_pylist()
+    taken = set(pc.unique(old_steps["policy"].cast(pa.string())).to_pylist())
+    return next(number for number in count(1) if taken.isdisjoint(_numbered(policies, number)))
+
+
+def _numbered(names: Iterable[str], number: int) -> list[str]:
+    return [f"{name}_{number}" if number > 1 else name for name in names]
+
+
+def _with_names_of(run: Run, steps: pa.Table) -> pa.Table:
+    """`steps` with its columns named as they are in `run`: a log may hold NAME as info/NAME."""
     for name in steps.column_names:
-        if (theirs := run.find(name)) and theirs not in steps.column_names:
-            steps = steps.rename_columns({name: theirs})
+        name_in_run = run.find(name)
+        if name_in_run and name_in_run not in steps.column_names:
+            steps = steps.rename_columns({name: name_in_run})
+    return steps
+
+
+def _with_missing_columns(run: Run, spec: Spec, new_columns: list[str]) -> pa.Table:
+    """The run's steps with a policy, and with the spec's default for each signal that only the rollouts have."""
+    steps = run.steps
+    if "policy" not in steps.column_names:
+        steps = _with_constant(steps, "policy", RECORDED)
+    for signal in spec.program.uses:
+        if signal.default is not None and signal.name in new_columns and run.find(signal.name) is None:
+            steps = _with_constant(steps, signal.name, signal.default)
     return steps
 
 
 def _with_logged_reward(steps: pa.Table, run: Run) -> pa.Table:
+    """`steps` with the `reward` that `run` would have logged for them, or with none if it logs none."""
     if "reward" not in run.columns:
         return steps.select([name for name in steps.column_names if name != "reward"])
     if reads_reward(run.spec) and OWN_REWARD in steps.column_names:
-        return _with(steps, "reward", steps[OWN_REWARD])
-    return _with(steps, "reward", pa.array(_paid(Run(steps, name="the environment"), run.spec)))
+        return _with_column(steps, "reward", steps[OWN_REWARD])
+    return _with_column(steps, "reward", pa.array(_step_rewards(Run(steps, name="the environment"), run.spec)))
 
 
-def _paid(run: Run, spec: Spec) -> Floats:
-    scores, paid = score(run, spec), np.zeros(len(run.steps))
+def _step_rewards(run: Run, spec: Spec) -> Floats:
+    scores = score(run, spec)
+    rewards = np.zeros(len(run.steps))
     for position in range(run.layout.count):
-        paid[run.layout.rows(position)] = scores.step_matrix(position) @ scores.coefficients
-    return paid
+        rewards[run.layout.rows(position)] = scores.step_matrix(position) @ scores.coefficients
+    return rewards
 
 
-def _with(steps: pa.Table, name: str, values: pa.Array | pa.ChunkedArray) -> pa.Table:
+def _with_constant(steps: pa.Table, name: str, value: object) -> pa.Table:
+    return _with_column(steps, name, pa.repeat(value, len(steps)))
+
+
+def _with_column(steps: pa.Table, name: str, values: pa.Array | pa.ChunkedArray) -> pa.Table:
     if name in steps.column_names:
         return steps.set_column(steps.column_names.index(name), name, values)
     return steps.append_column(name, values)

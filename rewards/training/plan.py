@@ -10,10 +10,15 @@ from typing import Any
 from rewards.core.errors import RewardError
 from rewards.core.spec.spec import Spec
 
-BUILT_IN = ("trading", "grid")
-TRAINED, BASELINE, RANDOM = "trained", "trained_on_baseline", "random_actions"  # the policies' names
-DEFAULT_SECONDS, DEFAULT_SEEDS = 120.0, 3
-MOST_SEEDS, MOST_EPISODES = 20, 1000
+# The policies' names.
+TRAINED = "trained"
+BASELINE = "trained_on_baseline"
+RANDOM = "random_actions"
+
+DEFAULT_SECONDS = 120.0
+DEFAULT_SEEDS = 3
+MOST_SEEDS = 20
+MOST_EPISODES = 1000
 PREVIEW = "A short run is a preview: a longer one, or another learner, may find behaviour that this one did not."
 
 
@@ -33,22 +38,20 @@ class TrainingPlan:
 
     def __post_init__(self) -> None:
         if self.seconds is None and self.steps is None:
-            raise RewardError("training needs a budget of seconds or of steps.")
+            raise RewardError("training needs a budget of seconds or of steps.", code="bad-value")
         if self.seconds is not None and not 0 < self.seconds < math.inf:
-            raise RewardError(f"the time budget must be above 0 seconds, not {self.seconds:g}.")
-        for name, value, low, high in (
-            ("number of seeds", self.seeds, 1, MOST_SEEDS),
-            ("first seed", self.first_seed, 0, 2**31),
-            ("number of steps", self.steps, 1, 10**10),
-            ("number of episodes", self.episodes, 1, MOST_EPISODES),
-        ):
-            if value is not None and not low <= value <= high:
-                raise RewardError(f"the {name} must be from {low} to {high:,}, not {value:,}.")
+            raise RewardError(f"the time budget must be above 0 seconds, not {self.seconds:g}.", code="bad-value")
+        _check_range("number of seeds", self.seeds, 1, MOST_SEEDS)
+        _check_range("first seed", self.first_seed, 0, 2**31)
+        _check_range("number of steps", self.steps, 1, 10**10)
+        _check_range("number of episodes", self.episodes, 1, MOST_EPISODES)
 
     @property
     def rewards(self) -> dict[str, Spec]:
-        """What each policy is trained on."""
-        return {TRAINED: self.spec} | ({BASELINE: self.baseline} if self.baseline else {})
+        """What each policy is trained on, by the policy's name."""
+        if self.baseline is None:
+            return {TRAINED: self.spec}
+        return {TRAINED: self.spec, BASELINE: self.baseline}
 
     @property
     def where(self) -> str:
@@ -57,28 +60,44 @@ class TrainingPlan:
         return f"{self.env} with {settings}" if settings else self.env
 
     def to_json(self) -> str:
+        """The plan on one line, for the worker. A spec goes as the arguments of `Spec.parse`."""
         return json.dumps(vars(self), default=lambda spec: [spec.to_toml(), spec.source])
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "TrainingPlan":
+        """The plan that `to_json` wrote."""
         fields = json.loads(text)
-        return cls(**fields | {key: Spec.parse(*fields[key]) for key in ("spec", "baseline") if fields[key]})
+        specs = {key: Spec.parse(*fields[key]) for key in ("spec", "baseline") if fields[key]}
+        return cls(**fields | specs)
+
+
+def _check_range(what: str, value: int | None, low: int, high: int) -> None:
+    if value is not None and not low <= value <= high:
+        raise RewardError(f"the {what} must be from {low} to {high:,}, not {value:,}.", code="bad-value")
 
 
 def settings_from(texts: Mapping[str, str]) -> dict[str, Any]:
-    """An environment's settings as they were typed. Each is JSON if it can be, and otherwise text."""
+    """An environment's settings, from what the user typed. Each is JSON if it can be, and otherwise text.
 
-    def literal(text: str) -> Any:
-        try:
-            return json.loads(text.lower() if text in ("True", "False") else text)
-        except ValueError:
-            return text
+    >>> settings_from({"gravity": "-9.8", "windy": "True", "mode": "easy"})
+    {'gravity': -9.8, 'windy': True, 'mode': 'easy'}
+    """
+    return {key: _literal(text) for key, text in texts.items()}
 
-    return {key: literal(text) for key, text in texts.items()}
+
+def _literal(text: str) -> Any:
+    if text in ("True", "False"):
+        return text == "True"
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
 
 
 def check_installed() -> None:
+    """Refuse to go on without the packages that training needs. It imports neither."""
     if not all(map(find_spec, ("torch", "stable_baselines3"))):
         raise RewardError(
-            "training needs torch and Stable-Baselines3. In the Reward Desk folder, run: pip install '.[train]'."
+            "training needs torch and Stable-Baselines3. In the Reward Desk folder, run: pip install '.[train]'.",
+            code="missing-extra",
         )

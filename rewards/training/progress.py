@@ -1,6 +1,7 @@
 """What training reports: learning curves as it goes, and each learner's result at the end."""
 
 from collections.abc import Mapping, Sequence
+from enum import Enum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,8 +19,8 @@ class Point(BaseModel):
 
     policy: str
     seed: int
-    steps: int
-    episodes: int
+    steps: int  # that the learner has learned from so far
+    episodes: int  # that the means are over
     buckets: dict[str, float]
     outcome: float | None
     length: float
@@ -30,24 +31,33 @@ class Result(BaseModel):
 
     policy: str
     seed: int | None
-    steps: int
+    steps: int  # that the learner has learned from
     returns: dict[str, float]  # under the reward of each trained policy
     outcome: float | None
     length: float
 
 
-class Update(BaseModel):
-    """News. `points` and `results` are those since the last update."""
+class Phase(Enum):
+    """How far a training has come. The value is what the user is shown."""
 
-    stage: str
-    done: float  # of the stage, from 0 to 1
+    STARTING = "Starting"
+    TRAINING = "Training"
+    RECORDING = "Recording"
+    FAILED = "Failed"
+
+
+class Update(BaseModel):
+    """One report of progress. `points` and `results` are those since the last update."""
+
+    phase: Phase
+    done: float  # of the phase, from 0 to 1
     steps: int = 0  # of each learner, while training
     points: list[Point] = []
     results: list[Result] = []
     error: str | None = None
 
 
-class Ended(NamedTuple):
+class EndedEpisode(NamedTuple):
     """One agent's finished training episode."""
 
     buckets: dict[str, float]
@@ -55,21 +65,24 @@ class Ended(NamedTuple):
     signals: Mapping[str, Any]  # of its last step
 
 
-def point_of(ended: Sequence[Ended], spec: Spec, policy: str, seed: int, steps: int) -> Point:
+def point_of(episodes: Sequence[EndedEpisode], spec: Spec, policy: str, seed: int, steps: int) -> Point:
+    """A point on a learner's curves, from one or more episodes that `spec` paid."""
+    buckets = {name: float(np.mean([episode.buckets[name] for episode in episodes])) for name in episodes[0].buckets}
     return Point(
         policy=policy,
         seed=seed,
         steps=steps,
-        episodes=len(ended),
-        buckets={name: float(np.mean([it.buckets[name] for it in ended])) for name in ended[0].buckets},
-        outcome=_mean(_outcomes(ended, spec)),
-        length=float(np.mean([it.length for it in ended])),
+        episodes=len(episodes),
+        buckets=buckets,
+        outcome=_mean(_outcomes(episodes, spec)),
+        length=float(np.mean([episode.length for episode in episodes])),
     )
 
 
 def result_of(run: Run, rewards: Mapping[str, Spec], policy: str, seed: int | None, steps: int) -> Result:
+    """The result of a policy whose rollouts are `run`, with its mean return under each of `rewards`."""
     # To a formula, `reward` means the environment's own, and never what one of these specs paid.
-    run = run.with_steps(run.steps.select([it for it in run.columns if it != "reward"]), run.spec)
+    run = run.with_steps(run.steps.select([name for name in run.columns if name != "reward"]), run.spec)
     return Result(
         policy=policy,
         seed=seed,
@@ -80,13 +93,17 @@ def result_of(run: Run, rewards: Mapping[str, Spec], policy: str, seed: int | No
     )
 
 
-def _outcomes(ended: Sequence[Ended], spec: Spec) -> "pd.Series[float] | None":
+def _outcomes(episodes: Sequence[EndedEpisode], spec: Spec) -> "pd.Series[float] | None":
+    """Each episode's outcome, found by scoring a run of the episodes' last steps. None if the spec names none."""
     if spec.program.outcome is None:
         return None
-    ends = pd.DataFrame([it.signals for it in ended]).drop(columns=list(KEYS), errors="ignore")
-    numbers = pd.DataFrame({name: pd.to_numeric(it, errors="coerce").astype(float) for name, it in ends.items()})
-    return score(Run(numbers.assign(episode=ends.index, step=[it.length - 1 for it in ended])), spec).outcome
+    signals = pd.DataFrame([episode.signals for episode in episodes]).drop(columns=list(KEYS), errors="ignore")
+    numbers = {name: pd.to_numeric(values, errors="coerce").astype(float) for name, values in signals.items()}
+    last_steps = pd.DataFrame(numbers).assign(episode=signals.index, step=[episode.length - 1 for episode in episodes])
+    return score(Run(last_steps), spec).outcome
 
 
 def _mean(values: "pd.Series[float] | None") -> float | None:
-    return None if values is None or values.isna().all() else float(values.mean())
+    if values is None or values.isna().all():
+        return None
+    return float(values.mean())

@@ -10,69 +10,90 @@ from rewards.core.errors import counted
 from rewards.training.plan import BASELINE, PREVIEW, RANDOM, TRAINED, TrainingPlan
 from rewards.training.progress import Point, Result
 
-BINS = 30
+BINS = 30  # stretches of training in a curve
 FEW_STEPS = 20_000  # for each learner: only a handful of updates
-RETURN, OUTCOME, LENGTH = (("episode", name) for name in ("return", "outcome", "length"))
-Measure = tuple[str, str]  # one of those, or ("bucket", name)
+
+Measure = tuple[str, str]  # what a curve follows: one of the three below, or ("bucket", name)
+RETURN = ("episode", "return")
+OUTCOME = ("episode", "outcome")
+LENGTH = ("episode", "length")
+
+_RETURN_TITLES = {TRAINED: "Return", BASELINE: "Return under the baseline"}
 
 
 def curve(points: Sequence[Point], policy: str, measure: Measure) -> pd.DataFrame:
-    """By stretch of training: its last step, and the mean, lowest and highest of the seeds' means."""
-    rows = [(it.seed, it.steps, it.episodes, _value(it, measure)) for it in points if it.policy == policy]
+    """A row for each stretch of training: its last `steps`, and the `mean`, `min` and `max` of the seeds' means."""
+    rows = [
+        (point.seed, point.steps, point.episodes, _value(point, measure)) for point in points if point.policy == policy
+    ]
     table = pd.DataFrame(rows, columns=["seed", "steps", "episodes", "value"], dtype=float).dropna()
     table["bin"] = np.ceil(BINS * table["steps"] / max(1, table["steps"].max()))
     table["sum"] = table["value"] * table["episodes"]
     sums = table.groupby(["bin", "seed"])[["sum", "episodes"]].sum()
-    spread = (sums["sum"] / sums["episodes"]).groupby("bin").agg(["mean", "min", "max"])
+    seed_means = sums["sum"] / sums["episodes"]
+    spread = seed_means.groupby("bin").agg(["mean", "min", "max"])
     return spread.assign(steps=table.groupby("bin")["steps"].max())
 
 
 def _value(point: Point, measure: Measure) -> float | None:
-    whole = {RETURN: sum(point.buckets.values()), OUTCOME: point.outcome, LENGTH: point.length}
-    return whole[measure] if measure in whole else point.buckets.get(measure[1])
+    if measure == RETURN:
+        return sum(point.buckets.values())
+    if measure == OUTCOME:
+        return point.outcome
+    if measure == LENGTH:
+        return point.length
+    _, bucket = measure
+    return point.buckets.get(bucket)
 
 
 def outcome_label(plan: TrainingPlan) -> str:
+    """What to call the outcome of the plan's spec, in a table or on an axis."""
     return signal_label(plan.spec, plan.spec.model.outcome or "outcome")
 
 
 def results_table(results: Sequence[Result], plan: TrainingPlan) -> pd.DataFrame:
     """A row for each policy, as text: the mean over seeds, and in brackets the lowest and highest."""
-    titles = {TRAINED: "Return", BASELINE: "Return under the baseline"}
+    has_outcomes = any(result.outcome is not None for result in results)
+    lengths_differ = len({result.length for result in results}) > 1
     rows = []
     for policy in (*plan.rewards, RANDOM):
-        own = [it for it in results if it.policy == policy]
+        by_seed = [result for result in results if result.policy == policy]
         row = {"Policy": readable(policy)}
-        row |= {titles[name]: _spread([it.returns[name] for it in own]) for name in plan.rewards}
-        if any(it.outcome is not None for it in results):
-            row[outcome_label(plan)] = _spread([it.outcome for it in own if it.outcome is not None])
-        if len({it.length for it in results}) > 1:
-            row["Episode length"] = _spread([it.length for it in own])
+        for reward in plan.rewards:
+            row[_RETURN_TITLES[reward]] = _spread([result.returns[reward] for result in by_seed])
+        if has_outcomes:
+            row[outcome_label(plan)] = _spread([result.outcome for result in by_seed if result.outcome is not None])
+        if lengths_differ:
+            row["Episode length"] = _spread([result.length for result in by_seed])
         rows.append(row)
     return pd.DataFrame(rows)
 
 
 def _spread(values: Sequence[float]) -> str:
-    if len(set(values)) < 2:
-        return "".join(map(amount, values[:1]))
+    if not values:
+        return ""
+    if len(set(values)) == 1:
+        return amount(values[0])
     return f"{amount(float(np.mean(values)))} ({amount(min(values))} to {amount(max(values))})"
 
 
 def fewest_steps(results: Sequence[Result]) -> int:
-    return min(it.steps for it in results if it.policy != RANDOM)
+    """The steps that every learner has learned from."""
+    return min(result.steps for result in results if result.policy != RANDOM)
 
 
 def caution(results: Sequence[Result]) -> str:
-    """Untrained learners beat random actions half of the time."""
+    """Sentences on how little the results may mean. Untrained learners beat random actions half of the time."""
     if fewest_steps(results) >= FEW_STEPS:
         return PREVIEW
     return f"After so few steps, a lead over random actions may be luck: give it more time or fewer seeds. {PREVIEW}"
 
 
 def verdict(results: Sequence[Result]) -> str:
-    chance = next(it for it in results if it.policy == RANDOM)
-    trained = [it for it in results if it.policy == TRAINED]
+    """A headline, with no full stop: how many of the learners of the plan's spec beat random actions."""
     if not fewest_steps(results):
         return "The time ran out before every learner had begun to learn"
-    wins = sum(it.returns[TRAINED] > chance.returns[TRAINED] for it in trained)
-    return f"{wins} of {counted(len(trained), 'seed')} beat random actions on this reward"
+    random_return = next(result.returns[TRAINED] for result in results if result.policy == RANDOM)
+    trained_returns = [result.returns[TRAINED] for result in results if result.policy == TRAINED]
+    wins = sum(trained_return > random_return for trained_return in trained_returns)
+    return f"{wins} of {counted(len(trained_returns), 'seed')} beat random actions on this reward"

@@ -5,92 +5,119 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rewards.core.errors import counted
+from rewards.core.notes import Note
 from rewards.core.run.run import Run
 from rewards.io.combine import stacked
-from rewards.training import rollouts
 from rewards.training.plan import PREVIEW, RANDOM, TrainingPlan, check_installed
-from rewards.training.progress import Point, Result, Update, point_of, result_of
+from rewards.training.progress import Phase, Point, Result, Update, point_of, result_of
+from rewards.training.rollouts import Act, Policy, random_actions, rollout
 from rewards.training.tasks import task_for
+from rewards.training.tasks.base import Task
 
 if TYPE_CHECKING:
     from rewards.training.learner import Learner
 
 SEED_LABEL = "training_seed"
 GRACE = 10.0  # seconds past the budget at which a slow environment's turn is cut off
-Report = Callable[[Update], object]
+OnUpdate = Callable[[Update], object]
 
 
 @dataclass(frozen=True)
 class Training:
+    """All that came of a plan."""
+
     run: Run  # the learners' rollouts, all paid by the plan's spec
     points: list[Point]
-    results: list[Result]
+    results: list[Result]  # that of random actions, and then each learner's
     learner_share: float  # of the CPU time of training; the rest is the environment and its reward
 
 
-def train(plan: TrainingPlan, report: Report = lambda _: None, stop: Callable[[], bool] = lambda: False) -> Training:
+def train(plan: TrainingPlan, report: OnUpdate = lambda _: None, stop: Callable[[], bool] = lambda: False) -> Training:
     """Train and then record. Once `stop` says so, training ends early and what was learned is recorded."""
     check_installed()
-    task = task_for(plan.env, plan.settings)
-    episodes = plan.episodes or task.recipe.episodes
     with ExitStack() as stack:
-        shown = [stack.enter_context(closing(task.stage(plan.spec))) for _ in range(min(episodes, task.recipe.copies))]
-
-        def record(policy: rollouts.Policy, name: str, seed: int | None, steps: int) -> tuple[Run, Result]:
-            rollouts.record(shown, policy, episodes, f"{name}-{seed}", {"policy": name, SEED_LABEL: str(seed)})
-            run = task.take_run(plan.spec, ["policy", SEED_LABEL])
-            return run, result_of(run, plan.rewards, name, seed, steps)
-
+        task = stack.enter_context(closing(task_for(plan.env, plan.settings)))
         # Random actions go first: a spec that the environment can't pay then fails before torch has loaded.
-        report(Update(stage="Starting", done=0))
-        _, chance = record(rollouts.random_policy(shown[0], task.recipe.first_odds), RANDOM, None, 0)
-        report(Update(stage="Starting", done=0.5, results=[chance]))
-        from rewards.training.learner import Learner
+        (instance,) = task.rollout_instances(plan.spec, 1)
+        report(Update(phase=Phase.STARTING, done=0))
+        act_at_random = random_actions(instance.action_space, task.recipe.initial_probabilities)
+        _, random_result = _evaluate(task, plan, act_at_random, RANDOM, seed=None, steps=0)
+        report(Update(phase=Phase.STARTING, done=0.5, results=[random_result]))
 
-        learners = []
-        for name, spec in plan.rewards.items():
-            for seed in range(plan.first_seed, plan.first_seed + plan.seeds):
-                learners.append(Learner(task, spec, name, seed))
-                stack.callback(learners[-1].seats.close)
+        learners = _new_learners(task, plan, stack)
         points = _take_turns(learners, plan, report, stop)
-        runs, results = [], [chance]
-        report(Update(stage="Recording", done=0))
+
+        runs = []
+        results = [random_result]
+        report(Update(phase=Phase.RECORDING, done=0))
         for learner in learners:
-            run, result = record(learner.act, learner.policy, learner.seed, learner.steps)
+            run, result = _evaluate(task, plan, learner.act, learner.policy, learner.seed, learner.steps)
             runs.append(run)
             results.append(result)
-            report(Update(stage="Recording", done=len(runs) / len(learners), results=[result]))
-    share = 1 - sum(it.seats.busy for it in learners) / sum(it.busy for it in learners)
-    return Training(_as_one(runs, plan, [it.steps for it in learners]), points, results, share)
+            report(Update(phase=Phase.RECORDING, done=len(runs) / len(learners), results=[result]))
+    env_seconds = sum(learner.env.cpu_seconds for learner in learners)
+    all_seconds = sum(learner.cpu_seconds for learner in learners)
+    fewest_steps = min(learner.steps for learner in learners)
+    return Training(_one_run(runs, plan, fewest_steps), points, results, 1 - env_seconds / all_seconds)
+
+
+def _evaluate(
+    task: Task[Any], plan: TrainingPlan, act: Act, name: str, seed: int | None, steps: int
+) -> tuple[Run, Result]:
+    """The rollouts of the policy called `name`, which was trained for `steps` from `seed`, and their means."""
+    policy = Policy(f"{name}-{seed}", {"policy": name, SEED_LABEL: str(seed)}, act)
+    run = rollout(task, plan.spec, policy, range(plan.episodes or task.recipe.episodes))
+    return run, result_of(run, plan.rewards, name, seed, steps)
+
+
+def _new_learners(task: Task[Any], plan: TrainingPlan, stack: ExitStack) -> list["Learner"]:
+    """A learner for each reward and seed. `stack` closes their environments."""
+    from rewards.training.learner import Learner  # loads torch
+
+    learners = []
+    for name, spec in plan.rewards.items():
+        for seed in range(plan.first_seed, plan.first_seed + plan.seeds):
+            learner = Learner(task, spec, name, seed)
+            stack.callback(learner.env.close)
+            learners.append(learner)
+    return learners
 
 
 def _take_turns(
-    learners: Sequence["Learner"], plan: TrainingPlan, report: Report, stop: Callable[[], bool]
+    learners: Sequence["Learner"], plan: TrainingPlan, report: OnUpdate, stop: Callable[[], bool]
 ) -> list[Point]:
-    began, seconds, steps = time.monotonic(), plan.seconds or math.inf, plan.steps or math.inf
+    """Let each learner learn from one batch, round after round, until a budget is spent. Gives their curves."""
+    seconds_allowed = plan.seconds or math.inf
+    steps_allowed = plan.steps or math.inf
+    began = time.monotonic()
     points: list[Point] = []
 
-    def spent() -> float:
+    def elapsed() -> float:
         return time.monotonic() - began
 
-    report(Update(stage="Training", done=0))
+    report(Update(phase=Phase.TRAINING, done=0))
     while True:
-        before, news = spent(), []
+        round_began = elapsed()
+        new_points = []
         for learner in learners:
-            learner.learn(lambda: spent() < seconds + GRACE)
-            if ended := learner.seats.take_ended():
-                news.append(point_of(ended, learner.spec, learner.policy, learner.seed, learner.steps))
-        points += news
-        done = min(1, max(spent() / seconds, learners[0].steps / steps))
-        report(Update(stage="Training", done=done, steps=learners[0].steps, points=news))
-        if stop() or learners[0].steps >= steps or spent() + (spent() - before) / 2 >= seconds:
+            learner.learn(lambda: elapsed() < seconds_allowed + GRACE)
+            if ended := learner.env.take_ended():
+                new_points.append(point_of(ended, learner.spec, learner.policy, learner.seed, learner.steps))
+        points += new_points
+        steps = learners[0].steps
+        done = min(1, max(elapsed() / seconds_allowed, steps / steps_allowed))
+        report(Update(phase=Phase.TRAINING, done=done, steps=steps, points=new_points))
+        # Training ends with the round whose end is nearest to the budget.
+        middle_of_next_round = elapsed() + (elapsed() - round_began) / 2
+        if stop() or steps >= steps_allowed or middle_of_next_round >= seconds_allowed:
             return points
 
 
-def _as_one(runs: list[Run], plan: TrainingPlan, steps: list[int]) -> Run:
+def _one_run(runs: list[Run], plan: TrainingPlan, steps: int) -> Run:
+    """The rollouts of all the learners, who each learned from at least `steps`."""
     first = runs[0]
     return Run(
         stacked([run.steps for run in runs]).combine_chunks(),
@@ -101,6 +128,6 @@ def _as_one(runs: list[Run], plan: TrainingPlan, steps: list[int]) -> Run:
         name=plan.env,
         domain=first.domain,
         origin=f"Trained with PPO in {plan.where}: {counted(plan.seeds, 'seed')} from {plan.first_seed}, "
-        f"{counted(min(steps), 'step')} each",
-        notes=[PREVIEW],
+        f"{counted(steps, 'step')} each",
+        notes=[Note("preview", PREVIEW)],
     )

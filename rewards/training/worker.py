@@ -12,30 +12,34 @@ from typing import BinaryIO
 
 from rewards.core.errors import RewardError
 from rewards.training.plan import TrainingPlan
-from rewards.training.progress import Update
+from rewards.training.progress import Phase, Update
 from rewards.training.trainer import train
 
 
 def main(folder: Path) -> None:
+    """Carry out the plan on standard input. Bad input is sent as a last update, and then nothing is saved."""
+    from_parent = os.fdopen(os.dup(0), "rb")
     # An environment may print, so the updates get a descriptor of their own.
-    orders, updates = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", encoding="utf-8")
+    to_parent = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
-    text, stopped = orders.readline(), threading.Event()
-    threading.Thread(target=_listen, args=(orders, stopped), daemon=True).start()
+    plan_json = from_parent.readline()
+    stopped = threading.Event()
+    threading.Thread(target=_listen, args=(from_parent, stopped), daemon=True).start()
     if sys.platform != "win32":
         os.nice(5)  # the dashboard comes first
 
     def send(update: Update) -> None:
-        print(update.model_dump_json(), file=updates, flush=True)
+        print(update.model_dump_json(), file=to_parent, flush=True)
 
     try:
-        train(TrainingPlan.from_json(text), send, stopped.is_set).run.save(folder)
+        training = train(TrainingPlan.from_json(plan_json), send, stopped.is_set)
+        training.run.save(folder)
     except RewardError as error:
-        send(Update(stage="Failed", done=1, error=str(error)))
+        send(Update(phase=Phase.FAILED, done=1, error=str(error)))
 
 
-def _listen(orders: BinaryIO, stopped: threading.Event) -> None:
-    for _ in orders:
+def _listen(from_parent: BinaryIO, stopped: threading.Event) -> None:
+    for _line in from_parent:
         stopped.set()
     os._exit(1)
 

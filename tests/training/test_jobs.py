@@ -65,8 +65,9 @@ def test_bad_input_and_a_killed_worker_are_told():
 
 def test_the_worker_does_not_outlive_a_killed_parent():
     script = (
-        "from rewards.training.jobs import Job; from rewards.training.plan import Plan; from rewards import Spec\n"
-        "job = Job(Plan('trading', Spec.load('trading'), seconds=3600), print)\n"
+        "from rewards.training.jobs import Job; from rewards.training.plan import TrainingPlan\n"
+        "from rewards import Spec\n"
+        "job = Job(TrainingPlan('trading', Spec.load('trading'), seconds=3600), print)\n"
         "print(job.process.pid, flush=True); job.wait()"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:

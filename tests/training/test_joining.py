@@ -7,8 +7,8 @@ from rewards import Run, Spec, score
 from rewards.core.errors import RewardError
 from rewards.core.run.parts import pieces
 from rewards.core.scoring.reconcile import match_of
-from rewards.training import rollouts
 from rewards.training.joining import joined
+from rewards.training.rollouts import Policy, random_actions, rollout
 from rewards.training.tasks import task_for
 from rewards.ui.train import jobs as train_jobs
 from rewards.workspace import library
@@ -18,9 +18,8 @@ from tests.training.lever import LEVER
 def played(env, spec):
     """Two episodes of random actions, as training would record them."""
     task = task_for(env, {})
-    stage = task.stage(spec)
-    rollouts.record([stage], rollouts.random_policy(stage), 2, "trained-0", {"policy": "trained"})
-    return task.take_run(spec, ["policy"])
+    act = random_actions(task.new_instance(spec).action_space)
+    return rollout(task, spec, Policy("trained-0", {"policy": "trained"}, act), range(2))
 
 
 @pytest.mark.parametrize(("domain", "knobs"), [("trading", {"entry": 1.0}), ("grid", {"bump": 1.0})])
@@ -40,7 +39,7 @@ def test_rollouts_join_as_a_new_policy_each_time(domain, knobs, tmp_path):
     assert domain != "grid" or run.frames["trained-0-1_2"] == new.frames["trained-0-1"]
 
 
-def test_a_log_keeps_its_column_names_and_its_unexplained_gap(tmp_path):
+def test_a_log_keeps_its_column_names_and_its_unexplained_reward(tmp_path):
     env, rows = gymnasium.make("Hopper-v5"), []
     env.action_space.seed(0)
     for episode in range(4):

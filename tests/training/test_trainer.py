@@ -11,7 +11,7 @@ from rewards.core.errors import RewardError
 from rewards.training import summary, trainer
 from rewards.training.plan import TrainingPlan
 from rewards.training.progress import Point, Result
-from rewards.training.rollouts import random_policy
+from rewards.training.rollouts import random_actions
 from rewards.training.tasks import task_for
 from rewards.training.trainer import train
 from rewards.views.figures import train as train_figures
@@ -69,7 +69,8 @@ def test_a_turn_that_overruns_the_budget_is_cut_off_and_that_is_said(monkeypatch
 def test_random_trading_starts_from_the_learners_odds(sample):
     """It holds on nine bars in ten. At even odds it would be one in six, and any learner would seem to beat it."""
     task = task_for("trading", {})
-    actions = random_policy(task.stage(sample.spec), task.recipe.first_odds)(np.zeros((2000, 1)))
+    act = random_actions(task.new_instance(sample.spec).action_space, task.recipe.initial_probabilities)
+    actions = act(np.zeros((2000, 1)))
     assert actions.count(0) == pytest.approx(1800, abs=50)
 
 

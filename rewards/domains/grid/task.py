@@ -1,71 +1,97 @@
 """Training in the grid world, where one policy plays every agent."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.domains.grid.env import GridEnv
 from rewards.domains.grid.film import Film, film_of, snapshot_of
-from rewards.domains.grid.recording import Recording
-from rewards.domains.grid.simulate import SAMPLE, map_name
-from rewards.training.tasks.base import SHOWN_SEED, EnvInstance, Labels, Observations, Recipe, Task, Transition
+from rewards.domains.grid.recording import Recording, Rows
+from rewards.domains.grid.settings import SAMPLE
+from rewards.domains.grid.simulate import map_name
+from rewards.training.tasks.base import SAMPLE_SEED, EnvInstance, Labels, Observations, Recipe, Task, Transition
 
 
-class GridTask(Task):
+class _GridEpisode(NamedTuple):
+    id: str
+    steps: list[Rows]
+    film: Film
+    labels: Rows  # by agent
+
+
+class GridTask(Task[_GridEpisode]):
+    """The world of the sample. A setting may change any number or switch of `Settings`."""
+
     recipe = Recipe(
-        4, 100, 8, 6, gamma=0.95, episodes=8, learning_rate=1e-3, entropy=0.01, width=128, scale_observations=False
+        instances=4,
+        horizon=100,
+        batches=8,
+        epochs=6,
+        gamma=0.95,
+        episodes=8,
+        learning_rate=1e-3,
+        entropy=0.01,
+        width=128,
+        scale_observations=False,
     )
+    described_as = "the grid world"
 
     def __init__(self, name: str, settings: Mapping[str, Any]) -> None:
         super().__init__(name, settings)
-        self.check_settings([it.name for it in fields(SAMPLE) if isinstance(getattr(SAMPLE, it.name), int | float)])
-        self.rules, self.recording = replace(SAMPLE, **settings), Recording()
+        self.check_setting_names(vars(SAMPLE))
+        self._world_settings = replace(SAMPLE, **settings)
 
-    def stage(self, spec: Spec) -> EnvInstance:
-        return _Dungeon(GridEnv(spec, self.rules), self)
+    def new_instance(self, spec: Spec) -> EnvInstance[_GridEpisode]:
+        return _GridInstance(GridEnv(spec, self._world_settings))
 
-    def take_run(self, spec: Spec, labels: Sequence[str]) -> Run:
-        recording, self.recording = self.recording, Recording()
+    def run_of(self, episodes: Sequence[_GridEpisode], spec: Spec, labels: Sequence[str]) -> Run:
+        recording = Recording()
+        for episode in episodes:
+            recording.add(episode.id, episode.steps, episode.film, episode.labels)
         return recording.run(spec, labels, name=self.name)
 
 
-class _Dungeon(EnvInstance):
-    def __init__(self, env: GridEnv, task: GridTask) -> None:
-        self.env, self.task, self.names = env, task, env.possible_agents
-        self.seats = len(self.names)
-        self.observation_space = env.observation_space(self.names[0])
-        self.action_space = env.action_space(self.names[0])
-        self.film: Film | None = None
+class _GridInstance(EnvInstance[_GridEpisode]):
+    def __init__(self, env: GridEnv) -> None:
+        self.env = env
+        self.agents = env.possible_agents
+        self.agent_count = len(self.agents)
+        self.observation_space = env.observation_space(self.agents[0])
+        self.action_space = env.action_space(self.agents[0])
+        self.film: Film | None = None  # only a rollout is filmed
 
-    def start(self, seed: int | None) -> Observations:
-        return list(self.env.reset(seed)[0].values())
+    def reset(self, seed: int | None) -> Observations:
+        observations, _ = self.env.reset(seed)
+        return list(observations.values())
 
-    def show(self, number: int) -> Observations:
-        observations, _ = self.env.reset(options={"map": map_name(SHOWN_SEED, number)})
+    def reset_for_rollout(self, seed: int) -> Observations:
+        observations, _ = self.env.reset(options={"map": map_name(SAMPLE_SEED, seed)})
         self.film = film_of(self.env.world)
         return list(observations.values())
 
     def step(self, actions: Sequence[Any]) -> list[Transition]:
-        observations, rewards, terminated, truncated, infos = self.env.step(
-            dict(zip(self.names, map(int, actions), strict=True))
-        )
+        action_of = dict(zip(self.agents, map(int, actions), strict=True))
+        observations, rewards, terminated, truncated, infos = self.env.step(action_of)
         if self.film:
             self.film.add({agent.id: agent.turn for agent in self.env.world.agents}, snapshot_of(self.env.world))
-        moves = []
-        for name, info in infos.items():
-            del info["events"]
-            buckets = info.pop("reward_components")
-            moves.append(
-                Transition(observations[name], rewards[name], terminated[name], truncated[name], buckets, info)
+        transitions = []
+        for name, signals in infos.items():
+            del signals["events"]
+            buckets = signals.pop("reward_components")
+            transitions.append(
+                Transition(observations[name], rewards[name], terminated[name], truncated[name], buckets, signals)
             )
-        return moves
+        return transitions
 
-    def keep(self, episode: str, labels: Labels, steps: list[list[Transition]]) -> None:
+    def recorded_episode(self, episode: str, labels: Labels, steps: list[list[Transition]]) -> _GridEpisode:
         assert self.film
-        rows = [
-            {name: {"reward": move.reward, **move.signals} for name, move in zip(self.names, moves, strict=True)}
-            for moves in steps
-        ]
-        self.task.recording.add(episode, rows, self.film, dict.fromkeys(self.names, labels))
+        rows = [self._rows(transitions) for transitions in steps]
+        return _GridEpisode(episode, rows, self.film, dict.fromkeys(self.agents, labels))
+
+    def _rows(self, transitions: list[Transition]) -> Rows:
+        return {
+            name: {"reward": transition.reward, **transition.signals}
+            for name, transition in zip(self.agents, transitions, strict=True)
+        }

@@ -8,50 +8,68 @@ import pyarrow as pa
 from rewards.core.errors import RewardError, quoted
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.domains.trading import TradingEnv
-from rewards.domains.trading.simulate import open_day, run_of
-from rewards.training.tasks.base import SHOWN_SEED, EnvInstance, Labels, Observations, Recipe, Task, Transition
+from rewards.domains.trading.env import TradingEnv
+from rewards.domains.trading.simulate import open_day, run_of_days
+from rewards.domains.trading_simulator import TradingOptions
+from rewards.training.tasks.base import SAMPLE_SEED, EnvInstance, Labels, Observations, Recipe, Task, Transition
 
 
-class TradingTask(Task):
-    # With even odds a position lasts two bars, and all that there is to learn is that trading costs the spread.
-    recipe = Recipe(32, 130, 8, 6, gamma=0.99, episodes=28, first_odds=(0.9, 0.03, 0.03, 0.015, 0.01, 0.015))
+class TradingTask(Task[pa.Table]):
+    """Random trading days. A setting may change any number or switch of `TradingOptions`."""
+
+    recipe = Recipe(
+        instances=32,
+        horizon=130,
+        batches=8,
+        epochs=6,
+        gamma=0.99,
+        episodes=28,
+        # With even odds a position lasts two bars, and all that there is to learn is that trading costs the spread.
+        initial_probabilities=(0.9, 0.03, 0.03, 0.015, 0.01, 0.015),
+    )
+    described_as = "the trading environment"
 
     def __init__(self, name: str, settings: Mapping[str, Any]) -> None:
         super().__init__(name, settings)
-        self.check_settings(("capital", "spread", "hard_stop"))
+        self.check_setting_names(TradingOptions().model_dump())
         for key, value in settings.items():
             if not isinstance(value, int | float):
-                raise RewardError(f"the setting '{key}' should be a number, true or false, not {quoted(value)}.")
-        self._days: list[pa.Table] = []
+                raise RewardError(
+                    f"the setting '{key}' should be a number, true or false, not {quoted(value)}.", code="bad-value"
+                )
 
-    def stage(self, spec: Spec) -> EnvInstance:
-        return _Day(TradingEnv(spec, **self.settings), self._days)
+    def new_instance(self, spec: Spec) -> EnvInstance[pa.Table]:
+        return _TradingInstance(TradingEnv(spec, **self.settings))
 
-    def take_run(self, spec: Spec, labels: Sequence[str]) -> Run:
-        days, self._days[:] = list(self._days), []
-        return run_of(days, spec, labels)
+    def run_of(self, episodes: Sequence[pa.Table], spec: Spec, labels: Sequence[str]) -> Run:
+        return run_of_days(episodes, spec, labels)
 
 
-class _Day(EnvInstance):
-    def __init__(self, env: TradingEnv, kept: list[pa.Table]) -> None:
-        self.env, self.kept = env, kept
-        self.observation_space, self.action_space = env.observation_space, env.action_space
+class _TradingInstance(EnvInstance[pa.Table]):
+    def __init__(self, env: TradingEnv) -> None:
+        self.env = env
+        self.observation_space = env.observation_space
+        self.action_space = env.action_space
+        self.day_labels: Labels = {}  # of the rollout under way
 
-    def start(self, seed: int | None) -> Observations:
-        return [self.env.reset(seed=seed)[0]]
-
-    def show(self, number: int) -> Observations:
-        observation, self.about, _ = open_day(self.env, SHOWN_SEED, number)
+    def reset(self, seed: int | None) -> Observations:
+        observation, _ = self.env.reset(seed=seed)
         return [observation]
 
-    def step(self, actions: Sequence[Any]) -> list[Transition]:
-        observation, reward, terminated, truncated, info = self.env.step(actions[0])
-        return [Transition(observation, reward, terminated, truncated, info.pop("reward_components"), info)]
+    def reset_for_rollout(self, seed: int) -> Observations:
+        start = open_day(self.env, SAMPLE_SEED, day=seed)
+        self.day_labels = start.labels
+        return [start.observation]
 
-    def keep(self, episode: str, labels: Labels, steps: list[list[Transition]]) -> None:
+    def step(self, actions: Sequence[Any]) -> list[Transition]:
+        observation, reward, terminated, truncated, signals = self.env.step(actions[0])
+        buckets = signals.pop("reward_components")
+        return [Transition(observation, reward, terminated, truncated, buckets, signals)]
+
+    def recorded_episode(self, episode: str, labels: Labels, steps: list[list[Transition]]) -> pa.Table:
+        all_labels = {**labels, **self.day_labels}
         rows = [
-            {"episode": episode, "step": step, **labels, **self.about, "reward": move.reward, **move.signals}
-            for step, (move,) in enumerate(steps)
+            {"episode": episode, "step": step, **all_labels, "reward": transition.reward, **transition.signals}
+            for step, (transition,) in enumerate(steps)
         ]
-        self.kept.append(pa.Table.from_pylist(rows))
+        return pa.Table.from_pylist(rows)

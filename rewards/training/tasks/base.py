@@ -1,9 +1,9 @@
 """What training needs of an environment."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import gymnasium
 from numpy.typing import NDArray
@@ -12,16 +12,17 @@ from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 
-Observations = Sequence[NDArray[Any]]
-Labels = Mapping[str, Any]
-SHOWN_SEED = 0  # rollouts are on the days and maps of the samples, which no learner trains on
+Observations = Sequence[NDArray[Any]]  # one for each agent
+Labels = Mapping[str, Any]  # columns that hold one value for a whole episode
+EpisodeT = TypeVar("EpisodeT")  # a recorded episode, in whatever form its task makes a run from
+SAMPLE_SEED = 0  # rollouts start as the episodes of the domain's sample do, which no learner trains on
 
 
 @dataclass(frozen=True)
 class Recipe:
     """PPO's settings for a task, chosen to learn something in a minute or two on one core."""
 
-    copies: int  # of the environment, stepped side by side
+    instances: int  # of the environment, stepped side by side
     horizon: int  # steps of each between two updates
     batches: int  # that those steps are split into
     epochs: int
@@ -29,9 +30,9 @@ class Recipe:
     episodes: int  # recorded of each learner, unless the plan says otherwise
     learning_rate: float = 5e-4
     entropy: float = 0.0
-    width: int = 64
+    width: int = 64  # of each of the two hidden layers
     scale_observations: bool = True
-    first_odds: tuple[float, ...] = ()  # of each action, before any learning; even if left out
+    initial_probabilities: tuple[float, ...] = ()  # of each action, before any learning; equal if left out
 
 
 class Transition(NamedTuple):
@@ -44,50 +45,84 @@ class Transition(NamedTuple):
     buckets: Mapping[str, float]
     signals: Mapping[str, Any]
 
+    @property
+    def ends_episode(self) -> bool:
+        return self.terminated or self.truncated
 
-class EnvInstance(ABC):
-    """One copy of an environment, paying one spec, with a seat for each agent. All seats end together."""
 
-    seats = 1
+class EnvInstance(ABC, Generic[EpisodeT]):
+    """One copy of an environment, paying one spec. Its agents share the spaces, and their episodes end together."""
+
+    agent_count = 1
     observation_space: gymnasium.Space[Any]
     action_space: gymnasium.Space[Any]
 
     @abstractmethod
-    def start(self, seed: int | None) -> Observations:
-        """Begin a training episode."""
+    def reset(self, seed: int | None) -> Observations:
+        """Begin a training episode. With no seed, the instance's random numbers go on from where they were."""
 
     @abstractmethod
-    def show(self, number: int) -> Observations:
-        """Begin the rollout of this number, which starts alike for every policy."""
+    def reset_for_rollout(self, seed: int) -> Observations:
+        """Begin an episode that will be recorded. One seed starts alike for every policy."""
 
     @abstractmethod
-    def step(self, actions: Sequence[Any]) -> list[Transition]: ...
+    def step(self, actions: Sequence[Any]) -> list[Transition]:
+        """Take an action for each agent, and give a transition for each, in the same order."""
 
     @abstractmethod
-    def keep(self, episode: str, labels: Labels, steps: list[list[Transition]]) -> None:
-        """Hand the rollout that has just ended to the task."""
+    def recorded_episode(self, episode: str, labels: Labels, steps: list[list[Transition]]) -> EpisodeT:
+        """The rollout that has just ended, for `Task.run_of`. `steps` holds what each call of `step` gave."""
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Free what the environment holds, if anything."""
 
 
-class Task(ABC):
-    recipe: Recipe
+class Task(ABC, Generic[EpisodeT]):
+    """An environment with its settings: it makes instances, and a run of their episodes. `Domain.task` names one.
+
+    `name` is the domain's name or the Gymnasium id. Close a task that has been used for rollouts.
+    """
+
+    recipe: ClassVar[Recipe]
+    described_as: ClassVar[str]  # in a sentence, after "it trains in"
 
     def __init__(self, name: str, settings: Mapping[str, Any]) -> None:
-        self.name, self.settings = name, settings
+        self.name = name
+        self.settings = settings
+        self._rollout_spec: Spec | None = None
+        self._rollout_instances: list[EnvInstance[EpisodeT]] = []
 
     def default_spec(self) -> Spec:
+        """The reward to train on when the user names none: the preset that is named after the domain."""
         return Spec.load(self.name)
 
     @abstractmethod
-    def stage(self, spec: Spec) -> EnvInstance: ...
+    def new_instance(self, spec: Spec) -> EnvInstance[EpisodeT]:
+        """A fresh copy of the environment that pays `spec`. The caller closes it."""
 
     @abstractmethod
-    def take_run(self, spec: Spec, labels: Sequence[str]) -> Run:
-        """The rollouts kept since the last call."""
+    def run_of(self, episodes: Sequence[EpisodeT], spec: Spec, labels: Sequence[str]) -> Run:
+        """Recorded episodes as a run whose own spec is `spec`. `labels` names the labels that they were given."""
 
-    def check_settings(self, known: Collection[str]) -> None:
-        for key in self.settings:
-            if key not in known:
-                raise RewardError(f"{self.name} has no setting {quoted(key)}.{suggest(key, known)}")
+    def rollout_instances(self, spec: Spec, count: int) -> list[EnvInstance[EpisodeT]]:
+        """`count` instances that pay `spec`. They serve again until the spec changes, as one can be slow to make."""
+        if spec is not self._rollout_spec:
+            self.close()
+            self._rollout_spec = spec
+        while len(self._rollout_instances) < count:
+            self._rollout_instances.append(self.new_instance(spec))
+        return self._rollout_instances[:count]
+
+    def close(self) -> None:
+        """Close the instances that were made for rollouts."""
+        while self._rollout_instances:
+            self._rollout_instances.pop().close()
+
+    def check_setting_names(self, defaults: Mapping[str, Any]) -> None:
+        """Refuse any setting but those of `defaults` that are numbers or switches."""
+        known = [name for name, default in defaults.items() if isinstance(default, int | float)]
+        for name in self.settings:
+            if name not in known:
+                raise RewardError(
+                    f"{self.name} has no setting {quoted(name)}.{suggest(name, known)}", code="unknown-name"
+                )

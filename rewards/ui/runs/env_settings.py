@@ -1,50 +1,42 @@
-"""Controls for a built-in environment's settings, for simulating and for training."""
+"""Controls for a domain's settings, for simulating and for training. They are drawn from its simulator's settings."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import streamlit as st
 
-
-class _Control(NamedTuple):
-    label: str
-    default: Any  # the sample's
-    low: Any = None
-    high: Any = None
-    step: Any = None
-    about: str | None = None
+from rewards.training.catalog import simulated_domains, simulator_of
+from rewards.training.simulator import FormField, OfferedSetting
 
 
-def _controls(domain: str) -> dict[str, _Control]:
-    if domain == "trading":
-        return {
-            "spread": _Control("Bid-ask spread", 0.01, 0.0, 1.0, 0.01),
-            "hard_stop": _Control("Hard stop at −15%", False),
-        }
-    from rewards.domains.grid.simulate import SAMPLE
-
-    return {
-        "size": _Control("Map size", SAMPLE.size, 7, 50),
-        "max_steps": _Control("Step limit", SAMPLE.max_steps, 1, 2000, 50),
-        "monster_share": _Control(
-            "Monsters", SAMPLE.monster_share, 0.0, 0.4, 0.01, "The share of walkable cells that start with one."
-        ),
-    }
-
-
-def show(domain: str, key: str) -> None:
-    for name, it in _controls(domain).items():
-        style: dict[str, Any] = {"key": f"{key}_{name}", "help": it.about, "persist_state": "session"}
-        if isinstance(it.default, bool):
+def show(domain: str, form: str) -> None:
+    """Draw a control for each setting. `form` starts the widgets' keys, so that two forms keep their own values."""
+    for setting in _form_settings(domain):
+        field = setting.offer
+        common: dict[str, Any] = {"key": _key(form, setting.name), "help": field.help, "persist_state": "session"}
+        if setting.annotation is bool:
             with st.container(height=40, width="content", border=False, vertical_alignment="center"):
-                st.checkbox(it.label, it.default, **style)
+                st.checkbox(field.label, setting.default, **common)
         else:
-            st.number_input(it.label, it.low, it.high, it.default, it.step, width=140, **style)
+            st.number_input(field.label, field.low, field.high, setting.default, field.step, width=140, **common)
 
 
-def chosen(domain: str, key: str) -> dict[str, Any]:
-    """The settings that differ from the sample's."""
-    controls = _controls(domain)
-    values = {name: st.session_state[f"{key}_{name}"] for name in controls}
-    # A number's − and + buttons leave rounding errors.
-    values = {name: round(it, 9) if isinstance(it, float) else it for name, it in values.items()}
-    return {name: it for name, it in values.items() if it != controls[name].default}
+def chosen(domain: str, form: str) -> dict[str, Any]:
+    """The values in the controls that `show` drew, by the setting's name, where they differ from the sample's."""
+    changed = {}
+    for setting in _form_settings(domain):
+        value = st.session_state[_key(form, setting.name)]
+        if isinstance(value, float):
+            value = round(value, 9)  # a number's − and + buttons leave rounding errors
+        if value != setting.default:
+            changed[setting.name] = value
+    return changed
+
+
+def _form_settings(domain: str) -> list[OfferedSetting[FormField]]:
+    if domain not in simulated_domains():  # it can be trained in, but has no scripted policies
+        return []
+    return simulator_of(domain).offered(FormField)
+
+
+def _key(form: str, setting: str) -> str:
+    return f"{form}_{setting}"

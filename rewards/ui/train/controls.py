@@ -6,8 +6,9 @@ import streamlit as st
 
 from rewards.core.domains import domains
 from rewards.core.errors import RewardError
+from rewards.core.run.run import Run
+from rewards.training.catalog import trainable_domains
 from rewards.training.plan import (
-    BUILT_IN,
     DEFAULT_SECONDS,
     DEFAULT_SEEDS,
     MOST_SEEDS,
@@ -17,73 +18,129 @@ from rewards.training.plan import (
 )
 from rewards.ui import session, shell
 from rewards.ui.runs import env_settings
-from rewards.ui.runs import sections as runs
-from rewards.ui.train import jobs as train_jobs
+from rewards.ui.runs.opening import typed_pairs
+from rewards.ui.train import jobs
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
 
 MOST_SECONDS = 3600
-_ELSEWHERE = "Choose the trading or grid sample to try training, or export this reward to your own trainer."
+_KEPT: dict[str, Any] = {"persist_state": "session"}  # a widget's value outlives a visit to another page
 
 
 def show(desk: Desk) -> None:
-    run, private = desk.run, library.is_private()
-    built_in = run.domain in BUILT_IN
-    if not built_in and (run.domain in domains() or run.row_kind == "iteration" or run.groups or "agent" in run.keys):
-        raise shell.NothingToShow(f"This kind of run has no environment to train in here. {_ELSEWHERE}")
-    if not built_in and not private:
-        raise shell.NothingToShow(f"This server is shared, so it runs only the built-in environments. {_ELSEWHERE}")
+    """Draw the form, or raise `NothingToShow` if the open run can't be trained for on this server."""
+    domain = _trainable_domain(desk.run)
+    if domain is None:
+        _check_gymnasium_is_an_option(desk.run)
     check_installed()
-    differs = desk.spec != desk.setting.baseline.spec
-    kept: dict[str, Any] = {"persist_state": "session"}
+    is_edited = desk.spec != desk.setting.baseline.spec
     with st.container(border=True, horizontal=True, vertical_alignment="bottom", gap="small"):
-        if built_in:
-            env_settings.show(str(run.domain), "train")
+        if domain:
+            env_settings.show(domain, "train")
         else:
-            about = "A registered Gymnasium id, or MODULE:ID. Its `info` must hold this reward's signals."
-            known = _recorded_in(desk)
-            st.text_input(
-                "Environment",
-                known,
-                key=f"train_env {known}",
-                placeholder="such as Ant-v5",
-                help=about,
-                width=240,
-                **kept,
-            )
-            about = "For `gymnasium.make`, with spaces between: `max_episode_steps=200`."
-            st.text_input("Arguments", key="train_arguments", placeholder="KEY=VALUE", help=about, width=240, **kept)
-        seconds, seeds = (MOST_SECONDS, MOST_SEEDS) if private else (train_jobs.SHARED_SECONDS, train_jobs.SHARED_SEEDS)
-        about = "Of training, shared by all the learners. Starting and recording add to it."
-        st.number_input(
-            "Seconds", 1, seconds, int(DEFAULT_SECONDS), 30, key="train_seconds", help=about, width=150, **kept
-        )
-        about = "One learner for each. Their spread shows how much is luck."
-        st.number_input("Seeds", 1, seeds, DEFAULT_SEEDS, key="train_seeds", help=about, width=130, **kept)
+            _gymnasium_inputs(desk)
+        _budget_inputs()
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-            about = "With the same seeds." if differs else "The reward is the baseline. Change it on Tune to compare."
-            st.checkbox("Also under the baseline", key="train_baseline", disabled=not differs, help=about, **kept)
+            about = "With the same seeds." if is_edited else "The reward is the baseline. Change it on Tune to compare."
+            st.checkbox("Also under the baseline", key="train_baseline", disabled=not is_edited, help=about, **_KEPT)
             st.button(
                 "Train", type="primary", icon=":material/play_arrow:", on_click=session.attempt, args=(_start, desk)
             )
 
 
-def _recorded_in(desk: Desk) -> str:
+def _trainable_domain(run: Run) -> str | None:
+    return run.domain if run.domain in trainable_domains() else None
+
+
+def _check_gymnasium_is_an_option(run: Run) -> None:
+    """The run must be one that a Gymnasium environment could have made, and the server the user's own."""
+    samples = " or ".join(trainable_domains())
+    advice = f"Choose the {samples} sample to try training, or export this reward to your own trainer."
+    if run.domain in domains() or run.row_kind == "iteration" or run.groups or "agent" in run.keys:
+        raise shell.NothingToShow(f"This kind of run has no environment to train in here. {advice}")
+    if not library.is_private():
+        raise shell.NothingToShow(f"This server is shared, so it runs only the built-in environments. {advice}")
+
+
+def _gymnasium_inputs(desk: Desk) -> None:
+    st.text_input(
+        "Environment",
+        _recorded_env(desk),
+        key=_env_key(desk),
+        placeholder="such as Ant-v5",
+        help="A registered Gymnasium id, or MODULE:ID. Its `info` must hold this reward's signals.",
+        width=240,
+        **_KEPT,
+    )
+    st.text_input(
+        "Arguments",
+        key="train_arguments",
+        placeholder="KEY=VALUE",
+        help="For `gymnasium.make`, with spaces between: `max_episode_steps=200`.",
+        width=240,
+        **_KEPT,
+    )
+
+
+def _budget_inputs() -> None:
+    is_private = library.is_private()
+    st.number_input(
+        "Seconds",
+        min_value=1,
+        max_value=MOST_SECONDS if is_private else jobs.SHARED_SECONDS,
+        value=int(DEFAULT_SECONDS),
+        step=30,
+        key="train_seconds",
+        help="Of training, shared by all the learners. Starting and recording add to it.",
+        width=150,
+        **_KEPT,
+    )
+    st.number_input(
+        "Seeds",
+        min_value=1,
+        max_value=MOST_SEEDS if is_private else jobs.SHARED_SEEDS,
+        value=DEFAULT_SEEDS,
+        key="train_seeds",
+        help="One learner for each. Their spread shows how much is luck.",
+        width=130,
+        **_KEPT,
+    )
+
+
+def _recorded_env(desk: Desk) -> str:
     """The environment that the spec names. One that would import a module is left for the user to type."""
     env = desk.spec.model.trainer.env or ""
     return "" if ":" in env else env
 
 
+def _env_key(desk: Desk) -> str:
+    """A spec that names another environment gets a fresh input."""
+    return f"train_env {_recorded_env(desk)}"
+
+
 def _start(desk: Desk) -> None:
-    state, baseline = st.session_state, desk.setting.baseline.spec
-    if (env := desk.run.domain) in BUILT_IN:
-        settings = env_settings.chosen(env, "train")
-    elif env := state[f"train_env {_recorded_in(desk)}"].strip():
-        settings = settings_from(runs.typed_pairs(state["train_arguments"], "--env-arg", "the arguments"))
-    else:
-        raise RewardError("type the id of the Gymnasium environment that this run came from, such as Ant-v5.")
-    compared = baseline if state["train_baseline"] and baseline != desk.spec else None
+    state = st.session_state
+    baseline = desk.setting.baseline.spec
+    env, settings = _chosen_env(desk)
+    compares = state["train_baseline"] and baseline != desk.spec
     plan = TrainingPlan(
-        env, desk.spec, compared, state["train_seeds"], seconds=state["train_seconds"], settings=settings
+        env,
+        desk.spec,
+        baseline if compares else None,
+        seeds=state["train_seeds"],
+        seconds=state["train_seconds"],
+        settings=settings,
     )
-    train_jobs.start(desk, plan)
+    jobs.start(desk, plan)
+
+
+def _chosen_env(desk: Desk) -> tuple[str, dict[str, Any]]:
+    """The domain or Gymnasium id in the form, and its settings."""
+    if domain := _trainable_domain(desk.run):
+        return domain, env_settings.chosen(domain, "train")
+    env = st.session_state[_env_key(desk)].strip()
+    if not env:
+        raise RewardError(
+            "type the id of the Gymnasium environment that this run came from, such as Ant-v5.", code="bad-value"
+        )
+    return env, settings_from(typed_pairs(st.session_state["train_arguments"], "--env-arg", "the arguments"))

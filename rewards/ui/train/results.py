@@ -7,19 +7,21 @@ from rewards.analysis.names import readable
 from rewards.core.errors import counted
 from rewards.training import summary
 from rewards.training.plan import PREVIEW, RANDOM, TRAINED
+from rewards.training.progress import Phase, Result
 from rewards.ui import session
 from rewards.ui.cards import chart, heading
-from rewards.ui.train.jobs import TrainingJob
+from rewards.ui.train.jobs import StoredRollouts, TrainingJob
 from rewards.views.colors import bucket_colors
 from rewards.views.figures import train as train_figures
 from rewards.views.text import markdown, sentence
 from rewards.workspace.desk import Desk
 
 REFRESH_SECONDS = 2
-_NEXT = {"tune": "Compare on Tune", "replay": "Replay the best paid", "audit": "Audit them"}
+_NEXT_PAGES = {"tune": "Compare on Tune", "replay": "Replay the best paid", "audit": "Audit them"}
 
 
 def introduction() -> None:
+    """What the page is for, while there is no job to show."""
     st.subheader("What does an agent learn from this reward?", anchor=False)
     st.markdown(
         "Tune ranks behaviour that was already recorded. A learner finds behaviour that nobody recorded, "
@@ -37,102 +39,122 @@ def introduction() -> None:
 
 @st.fragment(run_every=REFRESH_SECONDS)
 def under_way(job: TrainingJob) -> None:
+    """A running job's progress and curves. They refresh themselves, and rerun the page when the job ends."""
     if not job.running:
         st.rerun()
-    latest = job.latest
-    learners = markdown(f"{counted(job.plan.seeds * len(job.plan.rewards), 'learner')} in {job.plan.where}")
-    texts = {
-        "Training": f"Training {learners}" + f": {latest.steps:,} steps each" * bool(latest.steps),
-        "Recording": "Recording episodes",
-    }
+    latest = job.latest  # read once, as another thread replaces it
+    activity = latest.phase.value
+    if latest.phase is Phase.TRAINING:
+        learners = counted(job.plan.seeds * len(job.plan.rewards), "learner")
+        activity = "Training " + markdown(f"{learners} in {job.plan.where}")
+        if latest.steps:
+            activity += f": {latest.steps:,} steps each"
+    elif latest.phase is Phase.RECORDING:
+        activity = "Recording episodes"
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.progress(latest.done, f"{texts.get(latest.stage, latest.stage)}. You can leave this page.")
-        can_stop = latest.stage == "Training" and not job.stopping
+        st.progress(latest.done, f"{activity}. You can leave this page.")
+        can_stop = latest.phase is Phase.TRAINING and not job.stopping
         st.button("Stop and keep", on_click=job.stop, disabled=not can_stop, help="Record what it has learned so far")
         st.button("Cancel", on_click=job.cancel, help="Stop now and keep nothing")
     _curves(job)
 
 
 def ended(desk: Desk, job: TrainingJob) -> None:
+    """A job's results, or why it has none, and its curves if it got that far."""
     if job.error:
         st.error(sentence(job.error))
     elif job.kept:
         with st.container(border=True):
-            _results(desk, job)
+            _results(desk, job, job.kept)
     else:
         st.info("The training was cancelled, and no episodes were kept.")
     if job.points:
         _curves(job)
 
 
-def _results(desk: Desk, job: TrainingJob) -> None:
-    assert job.kept
+def _results(desk: Desk, job: TrainingJob, stored: StoredRollouts) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(summary.verdict(job.results), anchor=False, width="stretch")
-        for page, label in _NEXT.items():
-            st.button(label, on_click=session.attempt, args=(_inspect, desk, job, page))
-    st.table(
-        summary.results_table(job.results, job.plan).map(markdown).rename(columns=markdown),
-        hide_index=True,
-        border="horizontal",
-    )
-    steps = summary.fewest_steps(job.results)
-    spread = "Means over seeds, with the lowest and highest," if job.plan.seeds > 1 else "One seed, so no spread,"
-    remarks = [f"{spread} after {steps:,} steps of training in {job.plan.where}.", summary.caution(job.results)]
-    if job.kept.policy != TRAINED:
-        remarks.insert(0, f"On the other pages, this training is “{readable(job.kept.policy)}”.")
-    if job.plan.spec.unexplained_id:
+        for page, label in _NEXT_PAGES.items():
+            st.button(label, on_click=session.attempt, args=(_inspect, desk, stored, page))
+    table = summary.results_table(job.results, job.plan)
+    st.table(table.map(markdown).rename(columns=markdown), hide_index=True, border="horizontal")
+    st.caption(markdown(" ".join(_remarks(desk, job, stored))))
+    if stored.remark:
+        st.warning(markdown(stored.remark))
+
+
+def _remarks(desk: Desk, job: TrainingJob, stored: StoredRollouts) -> list[str]:
+    """Sentences on how to read the table of results."""
+    plan = job.plan
+    remarks = []
+    if desk.ref not in (stored.ref, stored.source):
+        remarks.append(f"This training was for another run, “{stored.source.title}”.")
+    if stored.policy != TRAINED:
+        remarks.append(f"On the other pages, this training is “{readable(stored.policy)}”.")
+    spread = "Means over seeds, with the lowest and highest," if plan.seeds > 1 else "One seed, so no spread,"
+    remarks.append(f"{spread} after {summary.fewest_steps(job.results):,} steps of training in {plan.where}.")
+    remarks.append(summary.caution(job.results))
+    if plan.spec.unexplained_id:
         remarks.append("The learners were not paid the log's unexplained reward.")
-    if job.plan.settings:
+    if plan.settings:
         remarks.append("The recorded episodes may have had other settings, so compare the policies with care.")
-    if desk.ref == job.kept.ref and desk.spec.to_toml() != job.plan.spec.to_toml():
+    if desk.ref == stored.ref and desk.spec.to_toml() != plan.spec.to_toml():
         remarks.append("The reward has changed since this training.")
-    if desk.ref not in (job.kept.ref, job.kept.source):
-        remarks.insert(0, f"This training was for another run, “{job.kept.source.title}”.")
-    st.caption(markdown(" ".join(remarks)))
-    if job.kept.remark:
-        st.warning(markdown(job.kept.remark))
+    return remarks
 
 
-def _inspect(desk: Desk, job: TrainingJob, page: str) -> None:
-    assert job.kept
-    if desk.ref != job.kept.ref:
-        desk.open(job.kept.ref)
+def _inspect(desk: Desk, stored: StoredRollouts, page: str) -> None:
+    """Go to `page` with the rollouts' run open. Replay opens at the best paid of them."""
+    if desk.ref != stored.ref:
+        desk.open(stored.ref)
     if page != "replay":
         session.goto(page)
         return
-    theirs = np.flatnonzero(desk.run.episodes["policy"] == job.kept.policy)
-    best = theirs[desk.scores(per_agent=True).returns.to_numpy()[theirs].argmax()]
+    trained_positions = np.flatnonzero(desk.run.episodes["policy"] == stored.policy)
+    returns = desk.scores(per_agent=True).returns.to_numpy()
+    best = trained_positions[returns[trained_positions].argmax()]
     session.open_replay(*desk.run.ids[best])
 
 
 def _curves(job: TrainingJob) -> None:
-    plan, points, desk = job.plan, job.points, session.desk()
-    chance = next((it for it in job.results if it.policy == RANDOM), None)
-    about = "The line is the mean over seeds, and the band their range."
+    random_result = next((result for result in job.results if result.policy == RANDOM), None)
     left, right = st.columns(2, border=True)
     with left:
-        heading(
-            "Is it learning its reward?",
-            about + " The baseline's learners are paid the baseline." * bool(plan.baseline),
-        )
-        reference = chance.returns[TRAINED] if chance else None
-        chart(train_figures.learning(points, summary.RETURN, "Return", reference), "train_return")
+        _return_curve(job, random_result)
     with right:
-        if chance and chance.outcome is None:
-            heading("How long do its episodes last?", "This reward names no outcome to follow. Choose one on Tune.")
-            chart(train_figures.learning(points, summary.LENGTH, "Episode length", chance.length), "train_outcome")
-        else:
-            heading("Does the outcome follow?", "A return that rises while the outcome does not suggests a loophole.")
-            label, reference = summary.outcome_label(plan), chance.outcome if chance else None
-            chart(train_figures.learning(points, summary.OUTCOME, label, reference), "train_outcome")
-    if points:
+        _outcome_curve(job, random_result)
+    if job.points:
         with st.container(border=True):
-            heading(
-                "Which buckets is it going after?",
-                "Each bucket's sum per episode, on one scale." + " The baseline's is dashed." * bool(plan.baseline),
-            )
-            chart(
-                train_figures.buckets(points, bucket_colors(desk.scores()) if desk.work.setting else {}),
-                "train_buckets",
-            )
+            _bucket_curves(job)
+
+
+def _return_curve(job: TrainingJob, random_result: Result | None) -> None:
+    about = "The line is the mean over seeds, and the band their range."
+    if job.plan.baseline:
+        about += " The baseline's learners are paid the baseline."
+    heading("Is it learning its reward?", about)
+    reference = random_result.returns[TRAINED] if random_result else None
+    chart(train_figures.learning(job.points, summary.RETURN, "Return", reference), "train_return")
+
+
+def _outcome_curve(job: TrainingJob, random_result: Result | None) -> None:
+    """The outcome or, if the reward has none, the episodes' length."""
+    if random_result and random_result.outcome is None:
+        heading("How long do its episodes last?", "This reward names no outcome to follow. Choose one on Tune.")
+        figure = train_figures.learning(job.points, summary.LENGTH, "Episode length", random_result.length)
+    else:
+        heading("Does the outcome follow?", "A return that rises while the outcome does not suggests a loophole.")
+        reference = random_result.outcome if random_result else None
+        figure = train_figures.learning(job.points, summary.OUTCOME, summary.outcome_label(job.plan), reference)
+    chart(figure, "train_outcome")
+
+
+def _bucket_curves(job: TrainingJob) -> None:
+    about = "Each bucket's sum per episode, on one scale."
+    if job.plan.baseline:
+        about += " The baseline's is dashed."
+    heading("Which buckets is it going after?", about)
+    desk = session.desk()
+    colors = bucket_colors(desk.scores()) if desk.work.setting else {}
+    chart(train_figures.buckets(job.points, colors), "train_buckets")

@@ -1,0 +1,118 @@
+"""The Runs page's ways to open a run: the user's own files, the samples, and runs that were stored earlier."""
+
+import shlex
+
+import streamlit as st
+
+from rewards.core.domains import domains
+from rewards.core.errors import RewardError
+from rewards.io import sources
+from rewards.io.options import KNOWN, pairs
+from rewards.ui import session
+from rewards.views.text import markdown
+from rewards.workspace import library
+from rewards.workspace.desk import Desk
+from rewards.workspace.library import RunRef
+
+MOST_RECENT = 5  # stored runs to offer
+
+
+def own_files(desk: Desk) -> None:
+    """A path, on one's own machine, or an upload, with the reader settings for either."""
+    is_private = library.is_private()
+    st.subheader("Open your own", anchor=False)
+    st.caption("Step tables, trade lists, recordings, and the logs of TRL, verl, SB3, Minari, Isaac Lab and RLRLGym.")
+    if is_private:
+        with st.form("path", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+            st.text_input("Path to a file or a run folder", key="open_path", placeholder="~/logs/steps.csv")
+            st.form_submit_button("Open", on_click=session.attempt, args=(_open_path, desk))
+    st.file_uploader(
+        "Or upload one or more files" if is_private else "Upload one or more files",
+        key="open_upload",
+        accept_multiple_files=True,
+        on_change=session.attempt,
+        args=(_open_upload, desk),
+    )
+    with st.expander("Reader settings"):
+        st.text_input(
+            "Only for what a file leaves unclear. Press Enter to read it again.",
+            key="open_read",
+            placeholder="capital=25000 reward=r",
+            on_change=session.attempt,
+            args=(_read_again, desk),
+        )
+        st.caption("  \n".join(f"`{key}=` {meaning}" for key, meaning in KNOWN.items()))
+
+
+def reader_settings() -> tuple[tuple[str, str], ...]:
+    """What is typed under "Reader settings", as `RunRef.read` takes it."""
+    return tuple(typed_pairs(st.session_state.get("open_read", ""), "--read", "the reader settings").items())
+
+
+def typed_pairs(text: str, flag: str, what: str) -> dict[str, str]:
+    """KEY=VALUE words, which may have been pasted from a command with their `flag`. `what` names them in an error."""
+    try:
+        words = shlex.split(text)
+    except ValueError:
+        raise RewardError(f"a quote in {what} is not closed.", code="bad-value") from None
+    return pairs([word for word in words if word != flag])
+
+
+def _open_path(desk: Desk) -> None:
+    st.session_state["open_again"] = _open_path
+    path = st.session_state["open_path"].strip().strip("\"'")
+    if not path:
+        raise RewardError("type the path of a file or a run folder.", code="bad-value")
+    library.check_allowed(path)
+    desk.open(RunRef(library.ref_for(path), reader_settings()))
+
+
+def _open_upload(desk: Desk) -> None:
+    """Store the upload and open it. One that can't be opened is not kept, unless it was stored before."""
+    uploads = st.session_state.get("open_upload")
+    if not uploads:
+        return
+    st.session_state["open_again"] = _open_upload
+    stored_before = {stored.ref for stored in library.stored_runs()}
+    ref = library.store_files({upload.name: upload.getvalue() for upload in uploads})
+    try:
+        desk.open(RunRef(ref, reader_settings()))
+    except RewardError:
+        if ref not in stored_before:
+            library.discard(ref)
+        raise
+
+
+def _read_again(desk: Desk) -> None:
+    """Retry the last file that was asked for, or else the one that is open."""
+    if "open_again" in st.session_state:
+        st.session_state["open_again"](desk)
+    else:
+        desk.open(RunRef(desk.ref.ref, reader_settings()))
+
+
+def samples(desk: Desk) -> None:
+    """A row for each sample and, on one's own machine, for the runs that were stored last."""
+    for name in sources.samples():
+        _row(desk, RunRef(name))
+    recent = library.stored_runs()[:MOST_RECENT] if library.is_private() else []
+    if recent:
+        st.caption("Recently uploaded, simulated or trained")
+    for ref in recent:
+        _row(desk, ref)
+
+
+def _row(desk: Desk, ref: RunRef) -> None:
+    text = markdown(ref.title)
+    if domain := domains().get(ref.ref):
+        text += f"  \n:gray[{domain.about}]"
+    is_open = ref.ref == desk.ref.ref
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.markdown(text, width="stretch")
+        st.button(
+            "Showing" if is_open else "Show",
+            key=f"show_{ref.ref}",
+            disabled=is_open,
+            on_click=session.attempt,
+            args=(desk.open, ref),
+        )

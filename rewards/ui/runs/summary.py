@@ -1,0 +1,76 @@
+"""The Runs page's account of the run that is open."""
+
+import re
+
+import pandas as pd
+import streamlit as st
+
+from rewards.analysis.names import amount, noun, number, term_label
+from rewards.core.notes import MATCH
+from rewards.core.scoring.reconcile import match_of
+from rewards.core.scoring.scoring import Scores
+from rewards.core.spec.spec import Spec
+from rewards.ui import session
+from rewards.views.text import markdown
+from rewards.workspace import library
+from rewards.workspace.desk import Desk
+
+MOST_ROWS_UNSCROLLED = 12
+_NEEDS_NO_BRACKETS = re.compile(r"\w+(\([^()]*\))?")  # a name, a number or one plain call
+
+
+def show(desk: Desk) -> None:
+    """How well its spec matches its logged reward, its notes, its size, its terms and where it came from."""
+    run = desk.run
+    match = match_of(run)
+    st.subheader(markdown(desk.ref.title), anchor=False)
+    if match:
+        alert = st.success if match.good else st.warning
+        alert(markdown(match.sentence), title=markdown(match.headline))
+    if run.own_spec is None:
+        st.warning(
+            "There is no reward column to infer a spec from. Open it again with the reader setting "
+            "`reward=COLUMN`, or upload a spec on Tune."
+        )
+    scores = desk.scores(per_agent=True) if desk.work.setting else None
+    for note in scores.coded_notes if scores else run.coded_notes:
+        is_shown_above = match is not None and note.code == MATCH
+        if not is_shown_above:
+            st.info(markdown(note.text))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.metric("Episodes", f"{run.index.get_level_values('episode').nunique():,}")
+        st.metric("Steps", f"{len(run.store):,}")
+        st.metric("Signals", len(run.signals))
+        st.button(
+            "Refresh", help="Read it again, if it has grown", on_click=session.attempt, args=(desk.open, desk.ref)
+        )
+        st.button("Tune this run", type="primary", icon=":material/tune:", on_click=session.goto, args=("tune",))
+    if scores:
+        _terms_table(scores)
+    origin = run.origin
+    if library.is_private():
+        origin += f". From {library.path_of(desk.ref.ref)}"
+    st.caption(markdown(origin))
+
+
+def _terms_table(scores: Scores) -> None:
+    spec = scores.spec
+    means = scores.terms[scores.run.ranked].mean()
+    rows = [(term_label(spec, name), _what_it_pays(spec, name), amount(means[name])) for name in scores.term_buckets]
+    table = pd.DataFrame(rows, columns=["Term", "Pays", f"Mean per {noun(scores.run)}"]).map(markdown)
+    st.table(table, hide_index=True, border="horizontal", height=440 if len(rows) > MOST_ROWS_UNSCROLLED else "content")
+
+
+def _what_it_pays(spec: Spec, name: str) -> str:
+    """Such as "0.5 × (a + b) when c". Empty for a part of the reward that is not one of the spec's terms."""
+    term = spec.model.terms.get(name)
+    if term is None:
+        return ""
+    weight = number(spec.knobs[name])
+    if term.formula == "1":
+        pays = weight
+    elif _NEEDS_NO_BRACKETS.fullmatch(term.formula):
+        pays = f"{weight} × {term.formula}"
+    else:
+        pays = f"{weight} × ({term.formula})"
+    return f"{pays} when {term.when}" if term.when else pays
