@@ -37,6 +37,8 @@ def run(arguments: Namespace) -> None:
         raise RewardError("--calibrate fits the curvature detector, which is not among the detectors.")
     labelled = text_table.read_labelled(arguments.calibrate, {}) if arguments.calibrate else ()
     choices = Choices(arguments.language_model, arguments.encoder, detectors, arguments.rescale_similarity, labelled)
-    run = text_table.measure_file(arguments.file, choices, read, steps.ProgressPrinter(), str(arguments.file), arguments.note)
+    run = text_table.measure_file(
+        arguments.file, choices, read, steps.ProgressPrinter(), str(arguments.file), arguments.note
+    )
     steps.tell(run.notes)
     steps.save(run, arguments)

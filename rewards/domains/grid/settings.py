@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
-from typing import Any
 
 from rewards.core.errors import RewardError, suggest
 from rewards.domains.grid.catalog import ITEMS
@@ -19,7 +18,8 @@ _WHOLE_NUMBER_RANGES = {
     "proximity_cap": (0, 10_000),
     "proximity_gap": (0, 10_000),
 }
-_SHARE_RANGES = {"chest_share": (0, 0.4), "monster_share": (0, 0.4)}
+_SHARES = ("chest_share", "monster_share")
+_LARGEST_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,13 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, (low, high) in _WHOLE_NUMBER_RANGES.items():
-            self._check_number(name, Integral, low, high)
-        for name, (low_share, high_share) in _SHARE_RANGES.items():
-            self._check_number(name, Real, low_share, high_share)
+            value = getattr(self, name)
+            if not isinstance(value, Integral) or not low <= int(value) <= high:
+                raise _out_of_range(name, f"a whole number from {low} to {high:,}", value)
+        for name in _SHARES:
+            value = getattr(self, name)
+            if not isinstance(value, Real) or not 0 <= float(value) <= _LARGEST_SHARE:
+                raise _out_of_range(name, f"from 0 to {_LARGEST_SHARE}", value)
         for skill in self.skills:
             if skill not in SKILLS:
                 raise RewardError(f"there is no skill '{skill}'.{suggest(skill, SKILLS)}", code="unknown-name")
@@ -62,14 +66,9 @@ class Settings:
             if item not in ITEMS:
                 raise RewardError(f"there is no item '{item}'.{suggest(item, ITEMS)}", code="unknown-name")
 
-    def _check_number(self, name: str, kind: type, low: float, high: float) -> None:
-        value: Any = getattr(self, name)
-        if isinstance(value, kind) and low <= float(value) <= high:
-            return
-        allowed = f"from {low} to {high:,}"
-        if kind is Integral:
-            allowed = f"a whole number {allowed}"
-        raise RewardError(f"the grid's {name} must be {allowed}, not {value!r}.", code="bad-value")
+
+def _out_of_range(name: str, allowed: str, value: object) -> RewardError:
+    return RewardError(f"the grid's {name} must be {allowed}, not {value!r}.", code="bad-value")
 
 
 # What the sample was recorded with. A loop beats honest play only once the map is used up, so the map is small and
