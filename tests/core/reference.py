@@ -5,21 +5,37 @@ import math
 import operator
 import statistics
 import tomllib
+from functools import partial
 
 import numpy as np
 
 NAN = math.nan
 BINARY = {ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide, ast.Pow: np.power}
+BINARY |= {ast.FloorDiv: np.floor_divide, ast.Mod: np.mod}
 COMPARE = {ast.Lt: operator.lt, ast.GtE: operator.ge, ast.Gt: operator.gt, ast.Eq: operator.eq}
+COMPARE |= {ast.LtE: operator.le, ast.NotEq: operator.ne}
 PLAIN = {"abs": abs, "min": min, "max": max, "exp": np.exp, "log": np.log, "sqrt": np.sqrt, "tanh": np.tanh}
 PLAIN["clip"] = lambda x, low, high: min(max(x, low), high)
 
 
+def tier(table, x):
+    for row in table["rows"]:
+        sign = ">" if x > row["threshold"] else "<"
+        if abs(x - row["threshold"]) <= 1e-9:
+            sign = "="
+        if sign in row["op"]:
+            return row["value"]
+    return table["otherwise"]
+
+
 class Reference:
+    """A spec's text, and the rows of a run as dicts. `at` is a row's index."""
+
     def __init__(self, text, rows):
         self.spec, self.rows = tomllib.loads(text), rows
 
     def mates(self, at):
+        """The rows of the same episode and agent."""
         key = self.rows[at]["episode"], self.rows[at]["agent"]
         return [i for i, row in enumerate(self.rows) if (row["episode"], row["agent"]) == key]
 
@@ -45,8 +61,9 @@ class Reference:
             case ast.UnaryOp(op=ast.USub()):
                 return -of(tree.operand)
             case ast.BoolOp():
-                values, decisive = [of(it) for it in tree.values], isinstance(tree.op, ast.Or)
-                if any(not math.isnan(it) and bool(it) == decisive for it in values):
+                values = [of(operand) for operand in tree.values]
+                decisive = isinstance(tree.op, ast.Or)
+                if any(not math.isnan(value) and bool(value) == decisive for value in values):
                     return float(decisive)
                 return NAN if any(map(math.isnan, values)) else float(not decisive)
             case ast.Call(func=ast.Name(id="has")):
@@ -70,18 +87,11 @@ class Reference:
             case ast.Compare():
                 function, children = COMPARE[type(tree.ops[0])], [tree.left, *tree.comparators]
             case ast.Call(func=ast.Name(id=name)):
-                function, children = PLAIN.get(name, self.tier), tree.args
+                table = self.spec.get("tiers", {}).get(name)
+                function, children = partial(tier, table) if table else PLAIN[name], tree.args
         values = [of(child) for child in children]
         with np.errstate(all="ignore"):
             return NAN if any(map(math.isnan, values)) else float(function(*values))
-
-    def tier(self, x):
-        table = self.spec["tiers"]["grade"]
-        for row in table["rows"]:
-            equal = abs(x - row["threshold"]) <= 1e-9
-            if "=" in row["op"] if equal else row["op"][0] == (">" if x > row["threshold"] else "<"):
-                return row["value"]
-        return table["otherwise"]
 
     def active(self, when, at):
         holds = 1.0 if when is None else self.value(when, at)

@@ -1,5 +1,6 @@
 """The fast path, the online path and a row-by-row reference agree on random specs, inside the bounds."""
 
+import ast
 import math
 import random
 
@@ -8,16 +9,39 @@ import pandas as pd
 import pytest
 
 from rewards import Run, Spec, score
+from rewards.core.formula.ops import FUNCTIONS, OPERATORS
 from rewards.core.scoring.online import OnlineReward
 from tests.core.reference import Reference
 
+
+def templates():
+    """Each function and operator of the registry, with {} for each argument. The reference must know them all."""
+    found = {op.name: f"{name}({', '.join('{}' for _ in range(op.arity[0]))})" for name, op in FUNCTIONS.items()}
+    blank = ast.Name("{}")
+    for syntax, op in OPERATORS.items():
+        if issubclass(syntax, ast.operator):
+            found[op.name] = ast.unparse(ast.BinOp(blank, syntax(), blank))
+        elif issubclass(syntax, ast.unaryop):
+            found[op.name] = ast.unparse(ast.UnaryOp(syntax(), blank))
+        elif issubclass(syntax, ast.cmpop):
+            found[op.name] = ast.unparse(ast.Compare(blank, [syntax()], [blank]))
+        elif issubclass(syntax, ast.boolop):
+            found[op.name] = ast.unparse(ast.BoolOp(syntax(), [blank, blank]))
+        else:
+            assert op.name in found, f"no way to write {op.name}"
+    return found
+
+
+TEMPLATES = templates()
 # Eighths, so that sums are exact and a comparison cannot fall differently from rounding alone.
 NUMBERS = [-2.0, -0.5, 0.0, 0.25, 0.5, 1.0, 1.5, 3.0]
+# These keep numbers exact, so they may be nested.
 SMOOTH = ["({} + {})", "({} - {})", "({} * {})", "({} * {})", "(-{})", "({} ** 2)", "abs({})", "min({}, {})"]
 SMOOTH += ["max({}, {})", "clip({}, {}, {})", "where({}, {}, {})", "prev({})", "grade({})", "has({})", "(not {})"]
 SMOOTH += ["({} < {})", "({} >= {})", "({} == {})", "({} and {})", "({} or {})"]
 OUTER = ["{}", "{}", "{} / {}", "k * zscore({})", "tanh({}) * {}", "log({}) + {}", "sqrt({})", "exp(min({}, 2))"]
 OUTER += ["clip({} / {}, -4, 4)", "{} / (1 - k)"]
+REGISTERED = sorted(TEMPLATES.values())
 TOTALS = ["sum", "sum", "max(-1, sum)", "sum * y + k", "(sum - weights.t0) / (1 + j)", "buckets.b0 * 2 - tanh(sum)"]
 
 
@@ -44,20 +68,23 @@ signals = {{ x = {{ min = -2, max = 3 }}, y = {{ min = 0, max = 3 }}, d = {{ for
 tiers.grade = {{ otherwise = {number()}, rows = [{", ".join(map(row, range(rng.randrange(4))))}] }}
 """
     for at in range(rng.randint(1, 3)):
-        body = rng.choice(OUTER).format(formula(rng, 3, ["d"]), formula(rng, 1, ["d"]))
+        outer = rng.choice(OUTER if rng.random() < 0.7 else REGISTERED)
+        body = outer.format(*(formula(rng, depth, ["d"]) for depth in (3, 1, 1)))
         text += f'[terms.t{at}]\nbucket = "b{at % 2}"\nweight = {number()}\nformula = "{body}"\n'
         text += f'when = "{formula(rng, 2, ["d"])}"\n' if rng.random() < 0.5 else ""
     return text
 
 
 def random_rows(rng, gaps):
-    """Two episodes of two agents, whose rows interleave."""
+    """Two episodes of two agents, whose rows interleave. With `gaps`, some values are missing or infinite."""
+    xs = [*NUMBERS, math.nan, math.inf] if gaps else NUMBERS
+    ys = [*NUMBERS, math.nan] if gaps else NUMBERS
     return [
         {
             "episode": episode,
             "agent": agent,
-            "x": rng.choice([*NUMBERS, *[math.nan, math.inf] * gaps]),
-            "y": abs(rng.choice([*NUMBERS, *[math.nan] * gaps])),
+            "x": rng.choice(xs),
+            "y": abs(rng.choice(ys)),
         }
         for episode in "ab"
         for _ in range(rng.randint(1, 4))

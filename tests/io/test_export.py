@@ -69,7 +69,7 @@ def assert_pays_as_the_core(run, spec, why=None):
     paid = pd.DataFrame(
         pay(row, state, ends, row.get("agent")) for row, ends in zip(table.to_dict("records"), last, strict=True)
     )
-    for key, own in paid.groupby([table[it] for it in keys]):
+    for key, own in paid.groupby([table[key] for key in keys]):
         wanted = scores.steps(*key)
         assert own[wanted.columns].to_numpy() == pytest.approx(wanted.to_numpy(), abs=1e-7), why
 
@@ -90,10 +90,58 @@ def test_exported_python_equals_the_core_on_random_specs():
         assert_pays_as_the_core(Run(pd.DataFrame(random_rows(rng, seed % 2))), Spec.parse(random_spec(rng)), seed)
 
 
+def test_exported_formulas_read_as_the_specs_do():
+    spec = Spec.parse("""
+total = "max(-1, sum - buckets.t)"
+params.limit = 25
+signals.lane.column = "info/Lane (index)"
+signals.over.formula = "speed - limit"
+signals.surprise.formula = "zscore(over)"
+tiers.grade.rows = []
+terms.t = { formula = "grade(over) - (lane - 1) + surprise", when = "has(lane)" }
+terms.u.formula = "speed - limit"
+""")
+    lines = [line.strip() for line in python.source(spec).splitlines()]
+    for wanted in (
+        "lane = read(signals, 'info/Lane (index)', MISSING)",
+        "over = Number(speed - limit)",
+        "active = holds(has(lane))",
+        "terms['t'] = paid(WEIGHTS['t'], tier('grade', over) - (lane - 1) + zscore(state, 0, over, active), active)",
+        "terms['u'] = paid(WEIGHTS['u'], speed - limit)",
+        "terms['adjustment'] = paid(1, maximum(-1, total - buckets['t'])) - float(total)",
+    ):
+        assert wanted in lines
+
+
+@pytest.mark.parametrize(
+    ("formula", "paid"),
+    [
+        ("min(1 / 0, 5)", 5),
+        ("max(1 / -0.0, -5)", -5),
+        ("min(abs(-1) / 0, 5)", 5),
+        ("min(10 ** 400, 5)", 5),
+        ("(1 < 2) + (2 < 3)", 2),
+        ("2 - -3 - (4 - 1)", 2),
+        ("(-2) ** 2 - 2 ** -1", 3.5),
+    ],
+)
+def test_bare_numbers_in_an_export_follow_the_same_arithmetic(formula, paid):
+    assert executed(python.source(Spec.parse(f'terms.t.formula = "{formula}"')))["reward"]({}) == paid
+
+
 @pytest.mark.parametrize("name", ["float", "read", "terms", "state", "tier", "Number", "total", "np"])
 def test_a_signal_may_be_named_as_anything_in_the_exported_module(name):
     spec = Spec.parse(f'total = "sum + {name}"\n[terms.t]\nweight = 2\nformula = "{name} + 1"')
     assert executed(python.source(spec))["reward"]({name: 3}) == 2 * 4 + 3
+
+
+def test_an_exported_reward_and_its_state_can_be_pickled(write):
+    module = write("paying.py", python.source(Spec.parse('terms.t.formula = "x - prev(x) + 0 * zscore(x)"')))
+    check = (
+        "import pickle, paying\nstate = {}\npaying.reward({'x': 1}, state)\n"
+        "reward, state = pickle.loads(pickle.dumps((paying.reward, state)))\nassert reward({'x': 4}, state) == 4 - 1"
+    )
+    assert subprocess.run([sys.executable, "-c", check], cwd=module.parent).returncode == 0
 
 
 def test_exported_python_stands_alone_and_keeps_text_as_text(write):
@@ -133,7 +181,7 @@ def test_isaac_lab_lines_keep_the_sign_of_a_penalty():
 
 
 def test_highway_gets_its_own_config_names(real, expected):
-    name = next(it for it in expected if it.startswith("highway/") and expected[it].get("reweighted"))
+    name = next(log for log in expected if log.startswith("highway/") and expected[log].get("reweighted"))
     spec = rewards.load(real / "logs" / name).spec.set({"collision_reward": -5, "normalize": 0})
     made = {}
     code = trainers.gymnasium(spec).replace("import gymnasium as gym", "")
