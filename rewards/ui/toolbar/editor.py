@@ -9,6 +9,7 @@ import streamlit as st
 from rewards.analysis.names import amount
 from rewards.core.errors import RewardError, counted
 from rewards.core.formula.arrays import evaluate
+from rewards.core.formula.ops import FUNCTIONS
 from rewards.core.run.columns import leaf
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.schema import COMPARISONS, usable_name
@@ -24,36 +25,35 @@ _NEW = ""
 
 @st.dialog("Edit the reward", width="large")
 def show(desk: Desk) -> None:
+    """Open the dialog. An edit is previewed on the desk's run, and reaches the desk only with Apply or Remove."""
     spec = desk.spec
     with st.container(horizontal=True, vertical_alignment="bottom"):
         section = st.segmented_control(
             "Kind", list(_SECTIONS), default="terms", format_func=_SECTIONS.__getitem__, required=True
         )
-        entries, kind = spec.entries(section), _SECTIONS[section].lower()
-        chosen = st.selectbox("Which", [_NEW, *entries], format_func=lambda it: it or f"A new {kind}")
+        entries = spec.entries(section)
+        kind = _SECTIONS[section].lower()
+        chosen = st.selectbox("Which", [_NEW, *entries], format_func=lambda entry: entry or f"A new {kind}")
         name = st.text_input("Name", chosen, disabled=bool(chosen), key=f"edit {section} {chosen}").strip()
     fields = _FORMS[section](entries.get(chosen, {}), f"edit {section} {chosen} ")
+
     edited = None
-    try:
-        if not chosen and name in entries:
-            raise RewardError(f"there is already a {kind} '{name}'. Choose it above to change it.")
-        if name and fields.get("formula", "1"):
-            edited = _with_aliases(desk, spec, {(section, name): fields})
-            score(desk.run, edited)
-    except RewardError as error:
-        edited = None
-        st.error(sentence(str(error).split(": ", 1)[-1] if str(error).startswith(spec.source) else str(error)))
-    if edited:
-        users = [name] if section == "terms" else _terms_using(edited, name)
-        if users:
-            _preview(desk, edited, users[0], "It" if section == "terms" else f"With it, the term '{users[0]}'")
-        else:
-            st.caption(f"No term uses this {kind} yet.")
+    if not chosen and name in entries:
+        st.error(sentence(f"there is already a {kind} '{name}'. Choose it above to change it."))
+    elif name and fields.get("formula") != "":
+        edited = _checked_edit(desk, {(section, name): fields})
+    if edited and section == "terms":
+        _preview(desk, edited, name, "It")
+    elif edited and (terms := _terms_using(edited, name)):
+        _preview(desk, edited, terms[0], f"With it, the term '{terms[0]}'")
+    elif edited:
+        st.caption(f"No term uses this {kind} yet.")
+
     with st.container(horizontal=True):
         if st.button("Apply", type="primary", disabled=edited is None or edited == spec) and edited:
             desk.edit(edited)
             st.rerun()
-        remove = chosen and st.button(f"Remove this {kind}")
+        remove = st.button(f"Remove this {kind}") if chosen else False
     if remove:
         try:
             desk.edit(spec.with_entries({(section, chosen): None}))
@@ -61,39 +61,52 @@ def show(desk: Desk) -> None:
             st.error(sentence(f"it can't be removed, because then: {error}"))
         else:
             st.rerun()
+    _usable_names(desk)
+
+
+def _checked_edit(desk: Desk, entries: dict[tuple[str, str], Any]) -> Spec | None:
+    """The desk's spec with these entries. If it can't score the run, this shows why and gives None."""
+    try:
+        edited = _with_aliases(desk, desk.spec.with_entries(entries))
+        score(desk.run, edited)
+    except RewardError as error:
+        # The user sees the form, so a line of the spec's file would tell them nothing.
+        in_spec = error.place is not None and error.place.startswith(desk.spec.source)
+        st.error(sentence(error.cause if in_spec else str(error)))
+        return None
+    return edited
+
+
+def _usable_names(desk: Desk) -> None:
+    model = desk.spec.model
+    names = [*_aliases(desk), *model.signals, *model.params, *(f"{table}(x)" for table in model.tiers)]
     with st.expander("Names that formulas can use"):
-        st.text(
-            ", ".join(
-                dict.fromkeys(
-                    [*_aliases(desk), *spec.model.signals, *spec.model.params, *(f"{it}(x)" for it in spec.model.tiers)]
-                )
-            )
-        )
+        st.text(", ".join(dict.fromkeys(names)))
         st.caption(
-            "Also: `abs min max clip where exp log sqrt tanh prev has zscore first last and or not`, and comparisons."
+            f"Also: `{' '.join(FUNCTIONS)} first last and or not`, and comparisons.",
+            help="\n".join(f"- `{name}`: {function.doc}" for name, function in FUNCTIONS.items()),
         )
 
 
 def _aliases(desk: Desk) -> dict[str, str]:
-    """A usable name for each recorded column."""
+    """Each recorded column, by a name that formulas can use."""
     writer = SpecWriter("", {})
-    return {
-        writer.signal(column): column
-        for column in [*desk.run.signals, *(it for it in ("reward", "step") if it in desk.run.columns)]
+    columns = [*desk.run.signals, *(column for column in ("reward", "step") if column in desk.run.columns)]
+    return {writer.signal(column): column for column in columns}
+
+
+def _with_aliases(desk: Desk, spec: Spec) -> Spec:
+    """`spec`, declaring the columns that it reads under a name which is not their own."""
+    undeclared = {column.name for column in spec.program.uses} - spec.model.signals.keys()
+    declarations = {
+        ("signals", name): {"column": column}
+        for name, column in _aliases(desk).items()
+        if name in undeclared and not usable_name(leaf(column))
     }
+    return spec.with_entries(declarations) if declarations else spec
 
 
-def _with_aliases(desk: Desk, spec: Spec, entries: dict[tuple[str, str], Any]) -> Spec:
-    """Declares the columns that the edit reads under a name which is not their own."""
-    edited = spec.with_entries(entries)
-    used = {column.name for column in edited.program.uses} - spec.model.signals.keys()
-    odd = {name: column for name, column in _aliases(desk).items() if name in used and not usable_name(leaf(column))}
-    return (
-        edited.with_entries({("signals", name): {"column": column} for name, column in odd.items()}) if odd else edited
-    )
-
-
-def _term(old: dict[str, Any], key: str) -> dict[str, Any]:
+def _term_form(old: dict[str, Any], key: str) -> dict[str, Any]:
     with st.container(horizontal=True):
         formula = st.text_input(
             "Formula", old.get("formula", "1" if old else ""), key=key + "formula", placeholder="max(0, speed - 25)"
@@ -114,17 +127,16 @@ def _term(old: dict[str, Any], key: str) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value != "" or name == "formula"}
 
 
-def _param(old: dict[str, Any], key: str) -> dict[str, Any]:
-    labels = {"value": "Value", "min": "Slider from", "max": "Slider to"}
+def _param_form(old: dict[str, Any], key: str) -> dict[str, Any]:
+    fields = dict(old)
     with st.container(horizontal=True):
-        numbers = {
-            it: st.number_input(label, value=old.get(it, 1.0 if it == "value" else None), format="%g", key=key + it)
-            for it, label in labels.items()
-        }
-    return {name: value for name, value in {**old, **numbers}.items() if value is not None}
+        fields["value"] = st.number_input("Value", value=old.get("value", 1.0), format="%g", key=key + "value")
+        fields["min"] = st.number_input("Slider from", value=old.get("min"), format="%g", key=key + "min")
+        fields["max"] = st.number_input("Slider to", value=old.get("max"), format="%g", key=key + "max")
+    return {name: value for name, value in fields.items() if value is not None}
 
 
-def _tiers(old: dict[str, Any], key: str) -> dict[str, Any]:
+def _tiers_form(old: dict[str, Any], key: str) -> dict[str, Any]:
     st.caption("The first matching row wins. Use the table in a term's formula, as name(signal).")
     start = pd.DataFrame(old.get("rows") or [{"id": "high", "op": ">=", "threshold": 1.0, "value": 1.0}])
     config: dict[str, Any] = {
@@ -139,31 +151,33 @@ def _tiers(old: dict[str, Any], key: str) -> dict[str, Any]:
     return {**old, "otherwise": otherwise, "rows": [row for row in filled if row]}
 
 
-_FORMS = {"terms": _term, "params": _param, "tiers": _tiers}
+# Each takes an entry's fields and the start of its widgets' keys, draws its inputs, and gives the fields as edited.
+_FORMS = {"terms": _term_form, "params": _param_form, "tiers": _tiers_form}
 
 
 def _terms_using(spec: Spec, name: str) -> list[str]:
-    """A tier table's knobs start with its name."""
-    return [it.name for it in spec.program.terms if name in {knob.split(".")[0] for knob in it.unweighted.knobs}]
+    """The terms that read a param or a tier table. A table's knobs start with its name."""
+    return [
+        term.name for term in spec.program.terms if any(knob.split(".")[0] == name for knob in term.unweighted.knobs)
+    ]
 
 
 def _preview(desk: Desk, spec: Spec, name: str, subject: str) -> None:
-    term = next(it for it in spec.program.terms if it.name == name)
+    """What the term `name` pays under `spec`, as a sentence that starts with `subject`, and a histogram."""
+    term = next(term for term in spec.program.terms if term.name == name)
     sample = desk.run.sample()
+    whole_run = sample is desk.run
     values = spec.knobs[name] * next(evaluate([term.unweighted], spec.knobs, sample.rows()))
-    paid, scores = values[values != 0], score(desk.run, spec)
+    paid = values[values != 0]
+    scores = score(desk.run, spec)
     notes = " ".join(note.text for note in scores.coded_notes if note.term == name)
     if not len(paid):
-        st.info(
-            markdown(
-                f"{subject} pays nothing on any step of {'this run' if sample is desk.run else 'a sample'}. {notes}"
-            )
-        )
+        st.info(markdown(f"{subject} pays nothing on any step of {'this run' if whole_run else 'a sample'}. {notes}"))
         return
     span = f"from {amount(paid.min())} to {amount(paid.max())}"
     mean = amount(scores.terms[name].mean())
-    steps = f"{len(paid):,} of {counted(len(values), 'step' if sample is desk.run else 'sampled step')}"
+    steps = f"{len(paid):,} of {counted(len(values), 'step' if whole_run else 'sampled step')}"
     st.caption(markdown(f"{subject} pays on {steps}, {span}, and {mean} an episode on average. {notes}"))
-    room = float(np.ptp(paid)) / 100 + 1e-3 * float(abs(paid).max())
-    counts, edges = np.histogram(paid, 40, (paid.min() - room, paid.max() + room))
+    margin = float(np.ptp(paid)) / 100 + 1e-3 * float(abs(paid).max())
+    counts, edges = np.histogram(paid, 40, (paid.min() - margin, paid.max() + margin))
     st.plotly_chart(figures.histogram(counts, edges), config={"displayModeBar": False})
