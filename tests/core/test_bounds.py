@@ -29,6 +29,8 @@ def spec_of(term, top=""):
         ('formula = "1 / x"', (None, None)),
         ('formula = "abs(undeclared)"', (0, None)),
         ('formula = "undeclared"\nweight = 0', (0, 0)),
+        ('formula = "2 + sin(x)"', (1, 3)),
+        ('formula = "2 + cos(1 / x)"', (0, 3)),  # missing at 0
         ('formula = "clip(zscore(x), -3, 3)"', (-3, 3)),
     ],
 )

@@ -145,6 +145,35 @@ def test_a_tier_table_may_not_be_named_as_one_of_the_first_functions(name):
         Spec.parse(f"tiers.{name}.rows = []\n[terms.t]")
 
 
+@pytest.mark.parametrize("name", sorted(FUNCTIONS.keys() - FIRST_FUNCTIONS))
+@pytest.mark.parametrize(
+    ("declared", "formula", "paid"),
+    [
+        ('tiers.NAME.rows = [{ id = "a", op = ">", threshold = 0, value = 7 }]', "NAME(x)", 7),
+        ("params.NAME = 5", "NAME * x", 5 * 2),
+        ('signals.NAME.formula = "x + 1"', "NAME", 2 + 1),
+        ('signals.NAME.column = "x"', "NAME", 2),
+        ("", "NAME", 9),
+    ],
+    ids=["tier table", "param", "derived signal", "alias", "column"],
+)
+def test_a_later_function_takes_no_name_from_a_spec(name, declared, formula, paid):
+    spec = Spec.parse(f'{declared}\nterms.t.formula = "{formula}"'.replace("NAME", name))
+    assert paid_in_each_path(spec, {"x": 2, name: 9}) == [paid] * 3
+
+
+def test_a_column_does_not_hide_a_function():
+    spec = Spec.parse('terms.t.formula = "cos * cos(sin) + sin(sin)"')
+    assert paid_in_each_path(spec, {"sin": 0, "cos": 3}) == [3 * 1 + 0] * 3
+
+
+def paid_in_each_path(spec, step):
+    module = {}
+    exec(python.source(spec), module)
+    scored = score(Run(pd.DataFrame([step])), spec).returns.item()
+    return [scored, OnlineReward(spec).pay(step).reward, module["reward"](step)]
+
+
 def test_audit_rules_are_loaded_only_for_a_spec_that_names_one():
     check = """
 import sys

@@ -294,6 +294,8 @@ _FUNCTIONS = (
         hides_missing=True,
         export=Exported("where", _WHERE_CODE),
     ),
+    Op("sin", np.sin, "The sine of an angle in radians.", scalar=math.sin, bounds=intervals.within(-1, 1)),
+    Op("cos", np.cos, "The cosine of an angle in radians.", scalar=math.cos, bounds=intervals.within(-1, 1)),
 )
 
 # `a - b` is the sum of `a` and `-b`.
