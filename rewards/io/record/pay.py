@@ -1,4 +1,4 @@
-"""A Gymnasium wrapper that pays a spec."""
+"""A Gymnasium wrapper that pays a spec. Users' pickles name this module and its `_restored`."""
 
 from functools import lru_cache
 from typing import Any
@@ -10,7 +10,7 @@ from rewards.core.formula.nodes import walk
 from rewards.core.run.columns import leaf
 from rewards.core.scoring.online import OnlineReward
 from rewards.core.spec.spec import Spec
-from rewards.io.record.recorder import flatten
+from rewards.io.record.info import flatten
 
 
 class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
@@ -18,20 +18,34 @@ class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCo
 
     Formulas can also read `reward`, `step`, `terminated` and `truncated`. The buckets go in
     `info["reward_components"]`, and the environment's own reward in `info["original_reward"]`.
+
+    CartPole pays 1 a step. This doubles that, and charges 0.5 for each step gone by:
+
+    >>> spec = Spec.parse('''
+    ...     [terms]
+    ...     upright = { weight = 2, formula = "reward" }
+    ...     time = { weight = -0.5, formula = "step" }
+    ... ''')
+    >>> env = SpecReward(gymnasium.make("CartPole-v1"), spec)
+    >>> _ = env.reset(seed=0)
+    >>> _ = env.step(0)
+    >>> observation, reward, terminated, truncated, info = env.step(1)
+    >>> reward, info["reward_components"], info["original_reward"]
+    (1.5, {'upright': 2.0, 'time': -0.5}, 1.0)
     """
 
     def __init__(self, env: gymnasium.Env[Any, Any], spec: Spec | str) -> None:
         if not isinstance(env, gymnasium.Env):
             raise RewardError(
                 f"SpecReward wraps one Gymnasium environment, not a {type(env).__name__}. For a vector, wrap each: "
-                "make_vec(..., wrappers=[lambda env: SpecReward(env, spec)])."
+                "make_vec(..., wrappers=[lambda env: SpecReward(env, spec)]).",
+                code="unsupported",
             )
         gymnasium.utils.RecordConstructorArgs.__init__(self, spec=spec, _disable_deepcopy=True)
         super().__init__(env)
-        self._reward, self._step = OnlineReward(spec if isinstance(spec, Spec) else Spec.load(spec)), 0
-        program = self._reward.spec.program
-        outcome = [it.data for it in walk([program.outcome] if program.outcome else []) if it.op == "signal"]
-        self._columns = tuple(column.name for column in (*program.uses, *outcome))
+        self._reward = OnlineReward(spec if isinstance(spec, Spec) else Spec.load(spec))
+        self._columns = _columns_read(self._reward.spec)
+        self._step = 0
         self.signals: dict[str, Any] = {}  # of the last step, as the spec read them
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -44,24 +58,34 @@ class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCo
         return self.env.reset(**arguments)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """The environment's step, with the spec's reward and two more keys in `info`."""
         observation, reward, terminated, truncated, info = self.env.step(action)
         signals = self.signals = flatten(
             {**info, "reward": reward, "step": self._step, "terminated": terminated, "truncated": truncated}
         )
-        for name, key in _aliases(self._columns, tuple(signals)):
-            signals[name] = signals[key]
+        for column, key in _aliases(self._columns, tuple(signals)):
+            signals[column] = signals[key]
         payment = self._reward.pay(signals, last=terminated or truncated)
         self._step += 1
         info = {**info, "reward_components": payment.buckets, "original_reward": reward}
         return observation, payment.reward, terminated, truncated, info
 
 
+def _columns_read(spec: Spec) -> tuple[str, ...]:
+    """The columns that the spec's reward and its outcome read."""
+    program = spec.program
+    columns = list(program.uses)
+    if program.outcome:
+        columns += [node.data for node in walk([program.outcome]) if node.op == "signal"]
+    return tuple(column.name for column in columns)
+
+
 @lru_cache(64)
 def _aliases(columns: tuple[str, ...], keys: tuple[str, ...]) -> list[tuple[str, str]]:
-    """The key for each column that goes by another name here. A log may have held NAME as info/NAME."""
-    known = {leaf(key): key for key in keys} | {key: key for key in keys}
-    found = {name: known.get(name) or known.get(leaf(name)) for name in columns}
-    return [(name, key) for name, key in found.items() if key and key != name]
+    """Each of a spec's columns that goes by another of `keys`, with that key. A log may have held NAME as info/NAME."""
+    key_by_name = {leaf(key): key for key in keys} | {key: key for key in keys}
+    found = {column: key_by_name.get(column) or key_by_name.get(leaf(column)) for column in columns}
+    return [(column, key) for column, key in found.items() if key and key != column]
 
 
 def _restored(env: gymnasium.Env[Any, Any], spec: str) -> SpecReward:
