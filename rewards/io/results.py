@@ -1,8 +1,9 @@
-"""Scores as JSON and CSV."""
+"""Scores as JSON, CSV and aligned text."""
 
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,16 +16,31 @@ from pandas.api.types import is_any_real_numeric_dtype
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 
-BATCH = 20_000
-_FORMULA = r"(?:[\s\v\xa0]*[=+\-@]|[\t\r])"
+BATCH = 20_000  # rows that are turned into text at once
+_FORMULA_START = r"(?:[\s\v\xa0]*[=+\-@]|[\t\r])"  # to a spreadsheet
 _NUMBER = r"[-+]?\d+(?:\.\d+)?"
+_SCORE_COLUMNS = ("return", "logged", "advantage", "outcome")
 
 
 def json_lines(scores: Scores) -> Iterator[str]:
-    """One JSON document, an episode a line, so that a million of them need not be in memory."""
-    run, count = scores.run, scores.run.layout.count
+    """The lines of one JSON document, an episode a line, so that a million of them need not be in memory."""
+    fields = _json_fields(scores)
+    count = scores.run.layout.count
+    yield '{"episodes": ['
+    for start in range(0, count, BATCH):
+        stop = min(start + BATCH, count)
+        columns = [_json_values(field, start, stop) for field in fields.values()]
+        for number, row in enumerate(zip(*columns, strict=True), start + 1):
+            comma = "," if number < count else ""
+            yield "  " + json.dumps(dict(zip(fields, row, strict=True))) + comma
+    yield f'], "notes": {json.dumps(scores.notes, indent=2)}}}'
+
+
+def _json_fields(scores: Scores) -> dict[str, pd.Series[Any] | pd.DataFrame | None]:
+    """Each key of an episode's object, with its values for all episodes; None if the run has no such thing."""
+    run = scores.run
     ids = run.index.to_frame(index=False)
-    plain = {
+    return {
         "episode": ids["episode"],
         "agent": ids.get("agent"),
         "steps": run.episodes["steps"],
@@ -34,89 +50,108 @@ def json_lines(scores: Scores) -> Iterator[str]:
         "advantage": scores.advantages,
         "buckets": scores.buckets,
         "terms": scores.terms,
-        "group": _groups(run),
+        "group": _group_names(run),
         "labels": run.episodes[list(run.labels)],
         "outcome": scores.outcome,
     }
-    yield '{"episodes": ['
-    for start in range(0, count, BATCH):
-        size = min(BATCH, count - start)
-        columns = [[None] * size if it is None else _cells(it.iloc[start : start + size]) for it in plain.values()]
-        for at, row in enumerate(zip(*columns, strict=True), start + 1):
-            yield "  " + json.dumps(dict(zip(plain, row, strict=True))) + "," * (at < count)
-    yield f'], "notes": {json.dumps(scores.notes, indent=2)}}}'
 
 
-def _cells(values: pd.Series[Any] | pd.DataFrame) -> list[Any]:
-    if isinstance(values, pd.DataFrame):
-        names = list(values.columns)
-        return [dict(zip(names, row, strict=True)) for row in values.to_numpy().tolist()]
+def _json_values(field: pd.Series[Any] | pd.DataFrame | None, start: int, stop: int) -> list[Any]:
+    """A field's plain value for each episode from `start` to before `stop`. A table's row becomes a dict."""
+    if field is None:
+        return [None] * (stop - start)
+    if isinstance(field, pd.DataFrame):
+        names = list(field.columns)
+        return [dict(zip(names, row, strict=True)) for row in field.iloc[start:stop].to_numpy().tolist()]
+    values = field.iloc[start:stop]
     return list(values.astype(object).where(values.notna(), None))
 
 
 def as_table(scores: Scores) -> pd.DataFrame:
-    """One row per episode: ids, labels, return, outcome, then `bucket:NAME` and `term:NAME` columns."""
+    """One row per episode: ids, labels, return, outcome, then `bucket:NAME` and `term:NAME` columns.
+
+    A label that is named like one of the scores becomes `label:NAME`.
+    """
     run = scores.run
-    outcome = None if scores.outcome is None else scores.outcome.rename("outcome")
-    taken = {"return", "logged", "advantage", "outcome"}
-    labels = run.episodes[list(run.labels)].rename(columns=lambda it: f"label:{it}" if it in taken else it)
     parts: list[Any] = [
-        _groups(run),
-        labels,
+        _group_names(run),
+        run.episodes[list(run.labels)].rename(columns={name: f"label:{name}" for name in _SCORE_COLUMNS}),
         run.episodes[["steps", "finished"]],
         scores.returns,
         scores.logged,
         scores.advantages,
-        outcome,
+        None if scores.outcome is None else scores.outcome.rename("outcome"),
+        scores.buckets.add_prefix("bucket:"),
+        scores.terms.add_prefix("term:"),
     ]
-    parts += [scores.buckets.add_prefix("bucket:"), scores.terms.add_prefix("term:")]
     table: pd.DataFrame = pd.concat([part for part in parts if part is not None], axis=1)
     return table.reset_index()
 
 
-def _groups(run: Run) -> pd.Series[str] | None:
+def _group_names(run: Run) -> pd.Series[str] | None:
     if run.groups is None:
         return None
-    return pd.Series([run.groups[1][it] if it >= 0 else None for it in run.groups[0]], run.index, name="group")
+    numbers, names = run.groups
+    return pd.Series([names[number] if number >= 0 else None for number in numbers], run.index, name="group")
 
 
 def csv_lines(table: pd.DataFrame) -> Iterator[str]:
-    """CSV in which no text can run as a spreadsheet formula: such cells get a leading apostrophe."""
-    yield ",".join(_inert(table.columns.to_series()).to_pylist()) + "\n"
+    """`table` as pieces of CSV text, each of whole lines.
+
+    No text in it can run as a spreadsheet formula: such cells get a leading apostrophe.
+
+    >>> table = pd.DataFrame({"policy": ["=1+1", "a, b"], "return": [1.0, -2.5]})
+    >>> print("".join(csv_lines(table)))
+    policy,return
+    '=1+1,1.0
+    "a, b",-2.5
+    <BLANKLINE>
+    """
+    yield ",".join(_text_cells(table.columns.to_series()).to_pylist()) + "\n"
     for start in range(0, len(table), BATCH):
         yield _csv_rows(table.iloc[start : start + BATCH])
 
 
 def _csv_rows(table: pd.DataFrame) -> str:
-    cells = [_digits(column) if is_any_real_numeric_dtype(column) else _inert(column) for _, column in table.items()]
-    return "\n".join(pc.binary_join_element_wise(*cells, ",", null_handling="replace").to_pylist()) + "\n"
+    cells = [
+        _number_cells(column) if is_any_real_numeric_dtype(column) else _text_cells(column)
+        for _, column in table.items()
+    ]
+    lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
+    return "\n".join(lines.to_pylist()) + "\n"
 
 
-def _digits(column: pd.Series[Any]) -> pa.Array:
+def _number_cells(column: pd.Series[Any]) -> pa.Array:
+    """Numbers as text. A whole float gets the ".0" that Arrow leaves off."""
     texts = pa.array(column, from_pandas=True).cast(pa.string())
     if column.dtype.kind != "f":
         return texts
-    return pc.if_else(
-        pc.ascii_is_decimal(pc.ascii_ltrim(texts, "-")), pc.binary_join_element_wise(texts, ".0", ""), texts
-    )
+    is_whole = pc.ascii_is_decimal(pc.ascii_ltrim(texts, "-"))
+    return pc.if_else(is_whole, pc.binary_join_element_wise(texts, ".0", ""), texts)
 
 
-def _inert(column: pd.Series[Any]) -> pa.Array:
+def _text_cells(column: pd.Series[Any]) -> pa.Array:
+    """Texts with an apostrophe before any that could run as a formula, and quotes where CSV needs them."""
     texts = column.astype(str)
-    risky = texts.str.match(_FORMULA) & ~texts.str.fullmatch(_NUMBER)
-    texts = texts.mask(risky, "'" + texts)
-    texts = texts.mask(texts.str.contains('[",\r\n]'), '"' + texts.str.replace('"', '""') + '"')
+    could_run = texts.str.match(_FORMULA_START) & ~texts.str.fullmatch(_NUMBER)
+    texts = texts.mask(could_run, "'" + texts)
+    needs_quotes = texts.str.contains('[",\r\n]')
+    texts = texts.mask(needs_quotes, '"' + texts.str.replace('"', '""') + '"')
     return pa.array(texts, from_pandas=True).cast(pa.string())
 
 
 def as_text(table: pd.DataFrame) -> str:
-    """Columns to read, with four decimals."""
+    """`table` for a terminal: right-aligned columns under their names, with floats to four decimals."""
     columns = []
     for name, column in table.items():
-        if column.dtype == np.float64:
-            texts = ["" if it != it else f"{it:z.4f}" for it in column.tolist()]
-        else:
-            texts = column.astype(str).fillna("").str.replace(r"[\x00-\x1f]", " ", regex=True).tolist()
-        width = max(map(len, texts := [str(name), *texts]))
+        texts = [str(name), *_terminal_cells(column)]
+        width = max(map(len, texts))
         columns.append([text.rjust(width) for text in texts])
     return "\n".join(map(" ".join, zip(*columns, strict=True)))
+
+
+def _terminal_cells(column: pd.Series[Any]) -> list[str]:
+    """A missing value is blank, and a control character becomes a space."""
+    if column.dtype == np.float64:
+        return ["" if math.isnan(value) else f"{value:z.4f}" for value in column.tolist()]
+    return column.astype(str).fillna("").str.replace(r"[\x00-\x1f]", " ", regex=True).tolist()
