@@ -7,11 +7,12 @@ _listener: Listener | None = None
 
 
 def listen(listener: Listener | None) -> None:
-    """One for the process. It is called on the thread that asked for the work."""
+    """Set the process's one listener, or remove it with None. It is called on the thread that asked for the work."""
     global _listener
     _listener = listener
 
 
 def report(stage: str, done: int, total: int) -> None:
+    """Tell the listener, if there is one, that `done` of `total` units of a stage of work are finished."""
     if _listener is not None:
         _listener(stage, done, total)

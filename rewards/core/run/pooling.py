@@ -1,35 +1,46 @@
-"""Add up the agents of each episode: by a label such as the faction, or as one team."""
+"""Add up the agents of each episode: by a label such as their policy, or as one team.
+
+A unit is what a result is per: "agent", one of those labels, `TEAM` or `TEAM_MEAN`. A pool is the agents of one
+episode that make up one result.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from types import MappingProxyType
+from typing import Any, Final, TypeVar, Unpack
 
 import numpy as np
 import pandas as pd
 
+from rewards.core.domains import domains
 from rewards.core.formula.arrays import Floats
 from rewards.core.run.layout import Layout
 from rewards.core.run.reduction import Query
-from rewards.core.run.run import Run
+from rewards.core.run.run import Run, RunArguments
 
 TEAM, TEAM_MEAN = "team", "team_mean"
-_UNIT_LABELS = ("profile", "faction", "policy")
+T = TypeVar("T")
 
 
 def units(run: Run) -> list[str]:
-    """What a run's results can be per. The first is the run as it stands."""
+    """What a run's results can be per. The first is the run as it stands.
+
+    A label that any domain pools by serves every run that has it, whatever the run's own domain.
+    """
     if "agent" not in run.keys:
         return ["agent"]
-    return ["agent", *(label for label in _UNIT_LABELS if label in run.labels), TEAM, TEAM_MEAN]
+    kinds = [label for domain in domains().values() for label in domain.agent_kinds]
+    labels = dict.fromkeys([*kinds, *_alliances(), "policy"])
+    return ["agent", *(label for label in labels if label in run.labels), TEAM, TEAM_MEAN]
 
 
 def pooled(run: Run, unit: str) -> Run:
     """`run` with one result for each `unit` in each episode; the run itself if it has no such unit."""
     if unit not in units(run)[1:]:
         return run
-    return run.cached(("pooled", unit), lambda: PooledRun(run, unit), lambda it: it.pool_of.nbytes)
+    return run.cached(("pooled", unit), lambda: PooledRun(run, unit), lambda view: view.pool_of.nbytes)
 
 
 def members_of(run: Run, position: int) -> list[int]:
@@ -37,48 +48,81 @@ def members_of(run: Run, position: int) -> list[int]:
     return np.flatnonzero(run.pool_of == position).tolist() if isinstance(run, PooledRun) else [position]
 
 
+def _alliances() -> list[str]:
+    return [label for domain in domains().values() for label in domain.agent_alliances]
+
+
 class PooledRun(Run):
-    """A view for scoring; replays use the run itself.
+    """A view of `whole` for scoring, whose episodes are its pools. Replays use `whole` itself.
 
     A team's return and outcome are sums. The other units differ in size, so theirs are means over the members.
     """
 
-    def __init__(self, run: Run, unit: str) -> None:
-        derived = ("episodes", "index", "ids", "groupings", "groups", "ranked", "_positions")
-        vars(self).update({name: value for name, value in vars(run).items() if name not in derived})
-        self.whole, self.unit, self.groups = run, unit, None
-        episodes = run.index.get_level_values("episode")
-        keys = episodes if unit in (TEAM, TEAM_MEAN) else pd.MultiIndex.from_arrays([episodes, run.episodes[unit]])
-        self.pool_of, pools = keys.factorize()[0], keys.unique()
-        self.keys = run.keys[: pools.nlevels]
-        self.index = pools.set_names(self.keys)
-        # Only its count and lengths hold: formulas and the discount still run along each agent's own steps.
-        self.layout = Layout(np.append(0, np.cumsum(np.bincount(self.pool_of, run.layout.lengths).astype(np.intp))))
-        self._divisor = np.ones(len(pools)) if unit == TEAM else np.bincount(self.pool_of)
-        self.labels = tuple(label for label in run.labels if label != "faction" or unit == "faction")
+    def __init__(self, whole: Run, unit: str) -> None:
+        pool_ids = whole.index.get_level_values("episode")
+        if unit not in (TEAM, TEAM_MEAN):
+            pool_ids = pd.MultiIndex.from_arrays([pool_ids, whole.episodes[unit]])
+        self.whole: Final = whole
+        self.unit: Final = unit
+        self.pool_of: Final = pool_ids.factorize()[0]  # for each position in `whole`, its position here
+        self.pool_of.flags.writeable = False
+        self._pools = pool_ids.unique()
+        self._divisor = np.ones(len(self._pools)) if unit == TEAM else np.bincount(self.pool_of)
+        arguments = whole._arguments()
+        # A list of the alliances in a pool would tell nothing, since their names hold only within one episode.
+        arguments["labels"] = [label for label in whole.labels if label == unit or label not in _alliances()]
+        super().__init__(**arguments)
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        return self.whole.keys[: self._pools.nlevels]
+
+    @cached_property
+    def index(self) -> pd.Index[Any]:
+        return self._pools.set_names(self.keys)
+
+    @cached_property
+    def layout(self) -> Layout:
+        """Only its count and lengths hold: formulas and the discount still run along each agent's own steps."""
+        lengths = np.bincount(self.pool_of, self.whole.layout.lengths).astype(np.intp)
+        return Layout(np.append(0, np.cumsum(lengths)))
+
+    @cached_property
+    def groups(self) -> None:
+        return None
+
+    @cached_property
+    def groupings(self) -> Mapping[str, pd.Series[str]]:
+        return MappingProxyType({name: self._episodes[name] for name in self.labels})
+
+    @cached_property
+    def _episodes(self) -> pd.DataFrame:
+        pools = self.whole.episodes.groupby(self.pool_of)
+        table = pools[["steps"]].sum().assign(finished=pools["finished"].first())
+        for label in self.labels:
+            table[label] = pools[label].agg(lambda values: " + ".join(sorted(set(values))))
+        return table.set_axis(self.index)
 
     def reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
-        return [
-            found if kind == "peak" else np.bincount(self.pool_of, found) / (1 if kind == "count" else self._divisor)
-            for (kind, _), found in zip(queries, self.whole.reduce(queries, knobs), strict=True)
-        ]
+        """The whole run's answers, with those that have a value for each agent pooled."""
+        answers = self.whole.reduce(queries, knobs)
+        return [self._pool(query, answer) for query, answer in zip(queries, answers, strict=True)]
 
-    def cached(self, key: Any, compute: Any, size: Any) -> Any:
+    def _pool(self, query: Query, answer: Floats) -> Floats:
+        if query.kind == "peak":  # it is about the run as a whole
+            return answer
+        divisor = 1 if query.kind == "count" else self._divisor
+        return np.bincount(self.pool_of, answer) / divisor
+
+    def cached(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
         """It shares the run's cache, and with it the bound on memory."""
         return self.whole.cached((self.unit, key), compute, size)
 
+    def replace(self, **changes: Unpack[RunArguments]) -> Run:
+        """The changed run, pooled in the same way."""
+        return pooled(self.whole.replace(**changes), self.unit)
+
     def sample(self, most: int | None = None) -> Run:
+        """The whole run's sample, pooled in the same way."""
         drawn = self.whole.sample(most)
         return self if drawn is self.whole else pooled(drawn, self.unit)
-
-    @cached_property
-    def groupings(self) -> dict[str, pd.Series[str]]:
-        return {name: self.episodes[name] for name in self.labels}
-
-    @cached_property
-    def episodes(self) -> pd.DataFrame:
-        groups = self.whole.episodes.groupby(self.pool_of)
-        table = groups[["steps"]].sum().assign(finished=groups["finished"].first())
-        for label in self.labels:
-            table[label] = groups[label].agg(lambda values: " + ".join(sorted(set(values))))
-        return table.set_axis(self.index)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Iterable, Mapping, MutableMapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 import numpy as np
@@ -20,6 +21,7 @@ from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.notes import Note, as_note
 from rewards.core.run import storage
 from rewards.core.run.columns import KEYS, LENGTH, UNEXPLAINED_COLUMN, as_numbers, is_numeric
+from rewards.core.run.layout import Layout
 from rewards.core.run.reduction import Block, Query
 from rewards.core.run.steps import Steps, TableSteps
 from rewards.core.spec.spec import Spec
@@ -37,26 +39,32 @@ class RunArguments(TypedDict, total=False):
     spec: Spec | None
     labels: Sequence[str]
     outcomes: Sequence[str]
-    frames: Mapping[str, str] | None
-    name: str
-    domain: str | None
-    origin: str
+    frames: Mapping[str, str] | None  # what a replay's scene needs, as JSON text by episode id
+    name: str  # what messages call the run
+    domain: str | None  # the name of its `Domain`
+    origin: str  # where it came from, in a few words
     notes: Sequence[Note | str]
-    iterations: bool
-    file_columns: Sequence[str]
-    fixed_keys: bool
-    group_names: Sequence[str] | None
-    unexplained_id: str | None
+    iterations: bool  # whether a row is a training iteration
+    file_columns: Sequence[str]  # for a log whose mapping can be changed, the columns as the file names them
+    fixed_keys: bool  # whether the log's format says which columns are the episode, the reward and so on
+    group_names: Sequence[str] | None  # shown in place of the values of `group`, in order of first appearance
+    unexplained_id: str | None  # for a sample, that of the run it was drawn from, whose specs apply to it too
 
 
 class Run:
-    """One row per episode, agent and step.
+    """One row per episode, agent and step. A run can't be changed, so threads and viewers may share it.
 
     `steps` is a pyarrow table or a DataFrame. Its key columns are `episode`, `step`, `agent` and `group`,
     all optional; `reward` is the logged reward, `finished` tells whether an episode ran to its end, and the
     rest are signals. `labels` and `outcomes` name the columns whose last value describes an episode.
-    `frames` holds what a domain's replay scene needs, as JSON text for each episode.
+    The other keywords are for readers of logs, and `RunArguments` describes them.
+
+    >>> steps = pd.DataFrame({"episode": ["a", "a", "b"], "speed": [1.0, 2.0, 5.0]})
+    >>> Run(steps, outcomes=["speed"])
+    <Run 'run': 2 episodes, 3 steps>
     """
+
+    _built = False
 
     def __init__(
         self,
@@ -77,32 +85,76 @@ class Run:
         unexplained_id: str | None = None,
     ) -> None:
         self.store = steps if isinstance(steps, Steps) else TableSteps(steps)
-        self.keys, self.layout = self.store.keys, self.store.layout
-        self.unexplained_id = unexplained_id or self.store.unexplained_id
-        self._group_names = None if group_names is None else tuple(group_names)
-        self.labels, self.outcomes = tuple(labels), tuple(outcomes)
-        self.frames = {} if frames is None else frames
-        self.name, self.domain, self.origin = name, domain, origin
-        self.coded_notes = tuple(as_note(note) for note in notes)
-        self.row_kind: RowKind = "iteration" if iterations else "episode" if LENGTH in self.store.names else "step"
         for column in (*labels, *outcomes):
             if column not in self.store.names:
-                raise RewardError(f"there is no column {quoted(column)}.{suggest(column, self.columns)}")
-        self._cache = Cache(entries=1024, budget=256 * 2**20)
-        self.matrices = Cache(entries=24, budget=512 * 2**20)  # a spec and a baseline for a dozen viewers
-        self._samples = Cache(entries=3, budget=512 * 2**20)
-        self.file_columns: Sequence[str] = list(file_columns)
+                hint = suggest(column, self.columns)
+                raise RewardError(f"there is no column {quoted(column)}.{hint}", code="unknown-name")
+        self.unexplained_id = unexplained_id or self.store.unexplained_id
+        self.own_spec = None if spec is None else dataclasses.replace(spec, unexplained_id=self.unexplained_id)
+        self.labels = tuple(labels)
+        self.outcomes = tuple(outcomes)
+        self.frames = _read_only(frames)
+        self.name = name
+        self.domain = domain
+        self.origin = origin
+        self.coded_notes = tuple(as_note(note) for note in notes)
+        self.row_kind = _row_kind(self.store, iterations)
+        self.file_columns = tuple(file_columns)
         self.fixed_keys = fixed_keys
-        self.own_spec = None if spec is None else replace(spec, unexplained_id=self.unexplained_id)
+        self._group_names = None if group_names is None else tuple(group_names)
+        self._cache = Cache(entries=1024, budget=256 * 2**20)
+        self._samples = Cache(entries=3, budget=512 * 2**20)
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What was assumed or left out in making the run, as sentences."""
-        return tuple(note.text for note in self.coded_notes)
+    def __setattr__(self, name: str, value: object) -> None:
+        if self._built:
+            raise AttributeError(f"a run can't be changed. Make another with run.replace(), not by setting '{name}'.")
+        super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError(f"a run can't be changed. Make another with run.replace(), not by deleting '{name}'.")
+
+    def __repr__(self) -> str:
+        return f"<Run {self.name!r}: {self.layout.count:,} episodes, {len(self.store):,} steps>"
+
+    # Other runs made from this one
 
     def replace(self, **changes: Unpack[RunArguments]) -> Run:
-        """A run like this one, with some of the constructor's arguments changed. The steps are not copied."""
-        arguments: RunArguments = {
+        """A run like this one, with some of the constructor's arguments changed.
+
+        Unless `steps` is among them, the two share their steps and every sum that was taken over those.
+
+        >>> run = Run(pd.DataFrame({"speed": [1.0, 2.0]}))
+        >>> run.replace(name="walk").name, run.name
+        ('walk', 'run')
+        """
+        arguments = self._arguments()
+        if "steps" in changes:  # these two describe the old steps
+            del arguments["group_names"], arguments["unexplained_id"]
+        arguments.update(changes)
+        return Run(**arguments)
+
+    def with_notes(self, notes: Iterable[Note | str]) -> Run:
+        """The same run with `notes` in place of its own."""
+        return self.replace(notes=tuple(notes))
+
+    def with_steps(self, steps: pa.Table | Steps, spec: Spec | None, notes: Sequence[Note | str] = ()) -> Run:
+        """The same recording with other columns, another spec and more notes."""
+        return self.replace(steps=steps, spec=spec, notes=[*self.coded_notes, *notes])
+
+    def sample(self, most: int | None = None) -> Run:
+        """A run in memory: this one, or some of its episodes if it is on disk or has over `most` steps."""
+        if self.in_memory and (most is None or len(self.store) <= most):
+            return self
+        size = most or SAMPLE_STEPS
+
+        def draw() -> Run:
+            return self.replace(steps=self.store.sample(size), unexplained_id=self.unexplained_id)
+
+        return self._samples.cached(size, draw, lambda drawn: drawn.steps.nbytes)
+
+    def _arguments(self) -> RunArguments:
+        """What would build this run again."""
+        return {
             "steps": self.store,
             "spec": self.own_spec,
             "labels": self.labels,
@@ -115,49 +167,93 @@ class Run:
             "iterations": self.row_kind == "iteration",
             "file_columns": self.file_columns,
             "fixed_keys": self.fixed_keys,
+            "group_names": self._group_names,
+            "unexplained_id": self.unexplained_id,
         }
-        if "steps" not in changes:  # these two describe the steps
-            arguments["group_names"] = self._group_names
-            arguments["unexplained_id"] = self.unexplained_id
-        arguments.update(changes)
-        run = Run(**arguments)
-        if run.store is self.store:
-            run.matrices = self.matrices
-        return run
 
-    def with_notes(self, notes: Iterable[Note | str]) -> Run:
-        """The same run with `notes` in place of its own."""
-        return self.replace(notes=tuple(notes))
+    # The run as a whole
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was assumed or left out in making the run, as sentences.
+
+        >>> Run(pd.DataFrame({"speed": [1.0]}), notes=["Recorded indoors."]).notes
+        ('Recorded indoors.',)
+        """
+        return tuple(note.text for note in self.coded_notes)
 
     @property
     def spec(self) -> Spec:
-        """The spec that the run was recorded under, or the one inferred from its log."""
-        if self.own_spec is None and "reward" in self.columns:
-            raise RewardError(f"{self.name} has no spec. Give one, or let rewards.load(table) infer it.")
-        if self.own_spec is None:
-            raise RewardError(
-                f"{self.name}: there is no 'reward' column to infer a spec from. "
-                "Give a spec, or name the column: --read reward=COLUMN."
-            )
-        return self.own_spec
+        """The spec that the run was recorded under, or the one inferred from its log. Raises if it has none.
+
+        >>> spec = Spec.parse('terms.pace = { formula = "speed", weight = 2 }')
+        >>> Run(pd.DataFrame({"speed": [1.0]}), spec).spec.knobs["pace"]
+        2.0
+        """
+        if self.own_spec is not None:
+            return self.own_spec
+        if "reward" in self.columns:
+            message = f"{self.name} has no spec. Give one, or let rewards.load(table) infer it."
+            raise RewardError(message, code="missing-data")
+        raise RewardError(
+            "there is no 'reward' column to infer a spec from. Give a spec, or name the column: --read reward=COLUMN.",
+            code="missing-data",
+            place=self.name,
+        )
 
     @property
     def in_memory(self) -> bool:
+        """False if the steps stay on disk, and are read in parts."""
         return isinstance(self.store, TableSteps)
 
     @property
-    def steps(self) -> pa.Table:
-        return self._whole.table
+    def has_steps(self) -> bool:
+        """False if a row is a whole episode or a training iteration."""
+        return self.row_kind == "step"
 
     @property
-    def _whole(self) -> TableSteps:
-        if not isinstance(self.store, TableSteps):
-            raise RewardError(f"{self.name} is read in parts, so its steps are never in memory at once.")
-        return self.store
+    def one_step(self) -> bool:
+        """Whether every episode is a single step, as a completion is."""
+        return self.layout.count == len(self.store)
+
+    def cached(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
+        """`compute()`, kept with the run in a bounded cache that threads may share. `size` gives a value's bytes."""
+        return self._cache.cached(key, compute, size)
+
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the run as a folder. With `overwrite`, an earlier run there is replaced; nothing else is.
+
+        >>> Run(pd.DataFrame({"speed": [1.0, 2.0]})).save("walk")
+        >>> sorted(os.listdir("walk"))
+        ['run.json', 'steps.parquet']
+        """
+        spec = self.own_spec.to_toml() if self.own_spec else None
+        storage.write(Path(folder), self.store.tables(), spec, self._arguments(), overwrite=overwrite)
+
+    # Its episodes. With several agents, each agent's episode counts as one, and a position is a row of `episodes`.
 
     @cached_property
+    def keys(self) -> tuple[str, ...]:
+        """The columns that tell episodes apart: `episode`, and `agent` if there is one."""
+        return tuple(self.store.keys)
+
+    @cached_property
+    def layout(self) -> Layout:
+        """Which rows belong to which episode."""
+        return self.store.layout
+
+    @property
     def episodes(self) -> pd.DataFrame:
-        """One row per episode and agent, in order of first appearance: steps, finished, labels, outcomes."""
+        """One row per episode and agent, in order of first appearance: steps, finished, labels, outcomes.
+
+        >>> steps = pd.DataFrame({"episode": ["a", "a", "b"], "speed": [1.0, 2.0, 5.0]})
+        >>> Run(steps, outcomes=["speed"]).episodes.loc["a"].to_dict()
+        {'steps': 2, 'finished': None, 'speed': 2.0}
+        """
+        return self._episodes.copy(deep=False)  # pandas copies the data only if the caller writes to it
+
+    @cached_property
+    def _episodes(self) -> pd.DataFrame:
         wanted = dict.fromkeys(["finished", *self.labels, *self.outcomes])
         ends = self.store.ends([name for name in wanted if name in self.store.names])
         finished = ends["finished"].to_pylist() if "finished" in ends.column_names else None
@@ -169,55 +265,51 @@ class Run:
 
     @cached_property
     def index(self) -> pd.Index[Any]:
-        ids = [
-            pd.Index(column.to_pandas(), name=key)
-            for key, column in zip(self.keys, self.store.ends(self.keys).columns, strict=True)
-        ]
-        return pd.MultiIndex.from_arrays(ids) if ids[1:] else ids[0]
+        """The index of every table with a row per episode. It has a level for each of `keys`."""
+        ends = self.store.ends(self.store.keys)
+        levels = [pd.Index(ends[key].to_pandas(), name=key) for key in self.keys]
+        return pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
 
     @cached_property
-    def ids(self) -> list[tuple[str, str | None]]:
+    def ids(self) -> tuple[tuple[str, str | None], ...]:
         """Each episode's id and agent."""
         ids = self.index.tolist()
-        return ids if len(self.keys) > 1 else [(episode, None) for episode in ids]
-
-    @cached_property
-    def groups(self) -> tuple[Ints, list[str]] | None:
-        """Each episode's group as a number, -1 for none, and the groups' names. None if the run has no groups."""
-        if "group" not in self.store.names:
-            return None
-        codes, names = pd.factorize(self.store.ends(["group"])[0].to_pandas())
-        return (codes.astype(np.intp), [str(name) for name in self._group_names or names]) if len(names) else None
+        return tuple(ids if len(self.keys) > 1 else [(episode, None) for episode in ids])
 
     @property
     def lengths(self) -> Ints:
+        """How many steps each episode had, even if it is logged as one row."""
         if self.one_step and LENGTH in self.store.names:
             return np.nan_to_num(as_numbers(self.store.ends([LENGTH])[0], LENGTH)).astype(np.intp)
         return self.layout.lengths
 
-    @property
-    def has_steps(self) -> bool:
-        """False if a row is a whole episode or a training iteration."""
-        return self.row_kind == "step"
+    @cached_property
+    def groups(self) -> tuple[Ints, tuple[str, ...]] | None:
+        """Each episode's group as a number, -1 for none, and the groups' names. None if the run has no groups."""
+        if "group" not in self.store.names:
+            return None
+        codes, names = pd.factorize(self.store.ends(["group"])[0].to_pandas())
+        if not len(names):
+            return None
+        group_of = codes.astype(np.intp)
+        group_of.flags.writeable = False
+        return group_of, self._group_names or tuple(str(name) for name in names)
 
     @cached_property
     def ranked(self) -> Flags:
         """The episodes that may be ranked. One that was cut off is not comparable, unless they all were."""
-        cut = self.episodes["finished"].eq(False).to_numpy(dtype=bool, na_value=False)
-        return np.asarray(~cut | cut.all())
-
-    @property
-    def one_step(self) -> bool:
-        """Whether every episode is a single step, as a completion is."""
-        return self.layout.count == len(self.store)
+        cut_off = self._episodes["finished"].eq(False).to_numpy(dtype=bool, na_value=False)
+        ranked = np.asarray(~cut_off | cut_off.all())
+        ranked.flags.writeable = False
+        return ranked
 
     @cached_property
-    def groupings(self) -> dict[str, pd.Series[str]]:
+    def groupings(self) -> Mapping[str, pd.Series[str]]:
         """What episodes can be grouped or filtered by: the labels, and the agent."""
-        found = {name: self.episodes[name] for name in self.labels}
+        groupings = {name: self._episodes[name] for name in self.labels}
         if "agent" in self.keys:
-            found["agent"] = pd.Series(self.index.get_level_values("agent"), index=self.index, dtype=str)
-        return found
+            groupings["agent"] = pd.Series(self.index.get_level_values("agent"), index=self.index, dtype=str)
+        return MappingProxyType(groupings)
 
     def position(self, episode: str | None, agent: str | None = None) -> int | None:
         """Where an episode is in `ids`; None if the run has no such episode."""
@@ -227,8 +319,37 @@ class Run:
     def _positions(self) -> dict[tuple[str | None, str | None], int]:
         return {key: position for position, key in enumerate(self.ids)}
 
+    def episode(self, position: int, columns: Sequence[str] | None = None) -> pa.Table:
+        """The steps of the episode at a position, in order."""
+        return self.store.episode(position, self.columns if columns is None else columns)
+
+    def last_steps(self, positions: Sequence[int]) -> list[dict[str, Any]]:
+        """The last row of the episode at each position, by column."""
+        return [self.episode(position)[-1:].to_pylist()[0] for position in positions]
+
+    # Its columns and steps
+
+    @property
+    def steps(self) -> pa.Table:
+        """Every row, with ids as text. An `episode` or `step` column that was not given is filled in.
+
+        Raises if the run is too large for memory.
+
+        >>> Run(pd.DataFrame({"speed": [1.0, 2.0]})).steps.to_pydict()
+        {'episode': ['0', '0'], 'speed': [1.0, 2.0], 'step': [0, 1]}
+        """
+        return self._loaded.table
+
+    @property
+    def _loaded(self) -> TableSteps:
+        if not isinstance(self.store, TableSteps):
+            message = f"{self.name} is read in parts, so its steps are never in memory at once."
+            raise RewardError(message, code="too-large")
+        return self.store
+
     @property
     def columns(self) -> list[str]:
+        """The names of the recorded columns, keys included."""
         return [name for name in self.store.names if name != UNEXPLAINED_COLUMN]
 
     @property
@@ -243,7 +364,7 @@ class Run:
 
     def numbers(self, column: str) -> Floats | None:
         """A column as floats, with NaN where it is missing; None if the run has no such column."""
-        return self._whole.numbers(column)
+        return self._loaded.numbers(column)
 
     def has_numbers(self, column: str) -> bool:
         """Whether there is such a column. If it holds anything but numbers, that is an error."""
@@ -254,62 +375,39 @@ class Run:
 
     @property
     def unexplained(self) -> Floats | None:
-        """The unexplained reward on each step."""
+        """On each step, the logged reward minus what the run's own spec pays; None if the two agree."""
         return self.numbers(UNEXPLAINED_COLUMN) if self.store.unexplained else None
 
     def reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
-        """The way to ask about all steps: it is exact and cached, however large the run is."""
+        """An answer for each query. The way to ask about all steps: exact and cached, however large the run is."""
         return self.store.reduce(queries, knobs)
-
-    def cached(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
-        """`compute()`, kept with the run in a bounded cache that threads may share."""
-        return self._cache.cached(key, compute, size)
 
     def rows(self, episode: int | None = None) -> Block:
         """The rows of the episode at a position, or of the whole run, for formulas to read."""
-        return self._whole.rows if episode is None else self.store.episode_rows(episode)
-
-    def episode(self, position: int, columns: Sequence[str] | None = None) -> pa.Table:
-        """The steps of the episode at a position, in order."""
-        return self.store.episode(position, self.columns if columns is None else columns)
-
-    def last_steps(self, positions: Sequence[int]) -> list[dict[str, Any]]:
-        return [self.episode(position)[-1:].to_pylist()[0] for position in positions]
-
-    def sample(self, most: int | None = None) -> Run:
-        """A run in memory: this one, or some of its episodes if it is on disk or has over `most` steps."""
-        if self.in_memory and (most is None or len(self.store) <= most):
-            return self
-        size = most or SAMPLE_STEPS
-
-        def drawn() -> Run:
-            return self.replace(steps=self.store.sample(size), unexplained_id=self.unexplained_id)
-
-        return self._samples.cached(size, drawn, lambda it: it.steps.nbytes)
+        return self._loaded.rows if episode is None else self.store.episode_rows(episode)
 
     def place(self, row: int) -> str:
-        """Where a row is, for a message."""
-        (found,) = self.store.slice(row, 1, [*self.store.keys, "step"]).to_pylist()
-        return ", ".join(f"{key} {value}" for key, value in found.items())
+        """Where a row is, for a message: 'episode 3, step 17'."""
+        (keys,) = self.store.slice(row, 1, [*self.store.keys, "step"]).to_pylist()
+        return ", ".join(f"{key} {value}" for key, value in keys.items())
 
-    def with_steps(self, steps: pa.Table | Steps, spec: Spec | None, notes: Sequence[Note | str] = ()) -> Run:
-        """The same recording with other columns, another spec and more notes."""
-        return self.replace(steps=steps, spec=spec, notes=[*self.coded_notes, *notes])
 
-    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the run as a folder. With `overwrite`, an earlier run there is replaced; nothing else is."""
-        spec = self.own_spec.to_toml() if self.own_spec else None
-        storage.write(Path(folder), self.store.tables(), spec, self._details(), overwrite=overwrite)
+def _read_only(frames: Mapping[str, str] | None) -> Mapping[str, str]:
+    if frames is None:
+        return MappingProxyType({})
+    if isinstance(frames, MutableMapping):
+        return MappingProxyType(dict(frames))
+    return frames  # not copied, since it may read each episode's from disk on demand
 
-    def _details(self) -> dict[str, Any]:
-        details = {key: getattr(self, key) for key in ("labels", "outcomes", "frames", "domain", "origin")}
-        return {**details, "notes": self.coded_notes, "iterations": self.row_kind == "iteration"}
 
-    def __repr__(self) -> str:
-        return f"<Run {self.name!r}: {self.layout.count:,} episodes, {len(self.store):,} steps>"
+def _row_kind(store: Steps, iterations: bool) -> RowKind:
+    if iterations:
+        return "iteration"
+    return "episode" if LENGTH in store.names else "step"
 
 
 def _as_labels(values: pa.ChunkedArray) -> Any:
+    """A column of pandas text, with "(none)" for a blank."""
     if pa.types.is_string(values.type) or pa.types.is_integer(values.type):
         return pc.fill_null(values.cast(pa.string()), "(none)").to_pandas().array
     return ["(none)" if value is None else str(value) for value in values.to_pylist()]

@@ -19,7 +19,10 @@ from rewards.core.spec.spec import Spec
 
 FORMAT = 1
 ROW_GROUP = 2**19  # a replay of a large run reads one
-MANIFEST, STEPS, SPEC, FRAMES = "run.json", "steps.parquet", "spec.toml", "frames.parquet"
+MANIFEST = "run.json"
+STEPS = "steps.parquet"
+SPEC = "spec.toml"
+FRAMES = "frames.parquet"
 _ITERATIONS = "curves"  # stands in place of the domain when the rows are training iterations
 
 # How the notes that code acts on are worded in files without `note_codes`. Those files don't change, so nor do these.
@@ -28,6 +31,8 @@ _UNCODED_CAVEATS = ("no evidence of who", "model-written")
 
 
 class _Details(BaseModel):
+    """What `run.json` holds besides its format."""
+
     labels: list[str] = []
     outcomes: list[str] = []
     domain: str | None = None
@@ -37,6 +42,7 @@ class _Details(BaseModel):
 
 
 def is_run(folder: Path) -> bool:
+    """Whether `folder` holds a stored run, sound or not."""
     return (folder / MANIFEST).is_file()
 
 
@@ -45,83 +51,98 @@ def check_destination(folder: Path, *, overwrite: bool) -> None:
     with located(str(folder)):
         for parent in folder.parents:
             if parent.is_file():
-                raise RewardError(f"'{parent}' is a file, not a folder.")
+                raise RewardError(f"'{parent}' is a file, not a folder.", code="file-system")
         if not overwrite or not is_run(folder):
             if overwrite and folder.exists() and (folder.is_file() or any(folder.iterdir())):
-                raise RewardError("it exists and is not a run, so it is not replaced.")
+                raise RewardError("it exists and is not a run, so it is not replaced.", code="already-exists")
             refuse_existing(folder)
             return
         for path in folder.iterdir():
             if path.name not in (MANIFEST, STEPS, SPEC, FRAMES):
-                raise RewardError(f"it also holds '{path.name}', so it is not replaced.")
+                raise RewardError(f"it also holds '{path.name}', so it is not replaced.", code="already-exists")
 
 
 def write(
-    folder: Path, steps: Iterator[pa.Table], spec: str | None, details: dict[str, Any], *, overwrite: bool
+    folder: Path, steps: Iterator[pa.Table], spec: str | None, details: Mapping[str, Any], *, overwrite: bool
 ) -> None:
+    """Store a run, whole or not at all. `spec` is TOML text, and `details` are the keywords of `Run`."""
     check_destination(folder, overwrite=overwrite)
     with atomic(folder, overwrite=overwrite) as scratch:
         scratch.mkdir()
-        first = next(steps).replace_schema_metadata()
-        # A dictionary would cost a column of measurements more time than it saves space.
-        coded = [it.name for it in first.schema if len(first) < 100_000 or not pa.types.is_floating(it.type)]
-        with pq.ParquetWriter(scratch / STEPS, first.schema, compression="zstd", use_dictionary=coded) as writer:
-            for table in chain([first], steps):
-                writer.write_table(table, ROW_GROUP)
-        if frames := details.pop("frames"):
-            table = pa.table({"episode": list(frames), "json": pa.array(frames.values(), pa.large_string())})
-            # A row group for each episode, so that a replay reads only its own.
-            options = {"row_group_size": 1, "write_statistics": False, "use_dictionary": False}
-            pq.write_table(table, scratch / FRAMES, compression="zstd", compression_level=15, **options)
+        _write_steps(scratch / STEPS, steps)
+        if details["frames"]:
+            _write_frames(scratch / FRAMES, details["frames"])
         manifest = json.dumps({"format": FORMAT, **_as_stored(details).model_dump()}, indent=2, ensure_ascii=False)
         (scratch / MANIFEST).write_text(manifest + "\n", encoding="utf-8")
         if spec is not None:
             (scratch / SPEC).write_text(spec, encoding="utf-8")
 
 
+def _write_steps(path: Path, steps: Iterator[pa.Table]) -> None:
+    first = next(steps).replace_schema_metadata()
+    # A dictionary would cost a column of measurements more time than it saves space.
+    coded = [field.name for field in first.schema if len(first) < 100_000 or not pa.types.is_floating(field.type)]
+    with pq.ParquetWriter(path, first.schema, compression="zstd", use_dictionary=coded) as writer:
+        for table in chain([first], steps):
+            writer.write_table(table, ROW_GROUP)
+
+
+def _write_frames(path: Path, frames: Mapping[str, str]) -> None:
+    table = pa.table({"episode": list(frames), "json": pa.array(frames.values(), pa.large_string())})
+    # A row group for each episode, so that a replay reads only its own.
+    options = {"row_group_size": 1, "write_statistics": False, "use_dictionary": False}
+    pq.write_table(table, path, compression="zstd", compression_level=15, **options)
+
+
 def read_details(folder: Path) -> tuple[Spec | None, dict[str, Any]]:
-    """What a stored run holds beside its steps."""
+    """What a stored run holds beside its steps: its spec, and keywords for `Run`."""
     with located(str(folder / MANIFEST)):
         details = _read_manifest((folder / MANIFEST).read_bytes())
     if (folder / FRAMES).exists():
         details["frames"] = _StoredFrames(folder / FRAMES)
-    return Spec.load(folder / SPEC) if (folder / SPEC).exists() else None, details
+    spec = Spec.load(folder / SPEC) if (folder / SPEC).exists() else None
+    return spec, details
 
 
 @contextmanager
 def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
+    """Yield the open file. Any failure to read it inside the block is reported as damage."""
     with path.open("rb"):  # for the usual words if it can't be opened
         try:
             with pa.OSFile(os.fsencode(path)) as file:
                 yield pq.ParquetFile(file, pre_buffer=False, buffer_size=2**18)  # a buffer that stays in the cache
         except (pa.ArrowException, OSError) as error:
-            raise RewardError(f"the Parquet file is cut short or damaged ({str(error).strip()})") from None
+            cause = f"the Parquet file is cut short or damaged ({str(error).strip()})"
+            raise RewardError(cause, code="unreadable") from None
 
 
 def read_parquet(path: Path, columns: list[str] | None = None, row_group: int | None = None) -> pa.Table:
+    """Some columns of one row group; by default, all of all."""
     with open_parquet(path) as parquet:
         return parquet.read(columns) if row_group is None else parquet.read_row_group(row_group, columns)
 
 
 class _StoredFrames(Mapping[str, str]):
+    """Each episode's frames, read from the file when they are asked for."""
+
     def __init__(self, path: Path) -> None:
-        self.path = path.resolve()
+        self._path = path.resolve()
         with located(str(path)):
             episodes = read_parquet(path, ["episode"])["episode"].to_pylist()
-        self.groups = {episode: group for group, episode in enumerate(episodes)}
+        self._row_groups = {episode: group for group, episode in enumerate(episodes)}
 
     def __getitem__(self, episode: str) -> str:
-        with located(str(self.path)):
-            return str(read_parquet(self.path, ["json"], self.groups[episode])["json"][0].as_py())
+        with located(str(self._path)):
+            return str(read_parquet(self._path, ["json"], self._row_groups[episode])["json"][0].as_py())
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.groups)
+        return iter(self._row_groups)
 
     def __len__(self) -> int:
-        return len(self.groups)
+        return len(self._row_groups)
 
 
-def _as_stored(details: dict[str, Any]) -> _Details:
+def _as_stored(details: Mapping[str, Any]) -> _Details:
     """The arguments of `Run` as the manifest holds them."""
     return _Details(
         labels=details["labels"],
@@ -159,16 +180,17 @@ def _read_manifest(data: bytes) -> dict[str, Any]:
     try:
         manifest = json.loads(data)
     except ValueError as error:
-        raise RewardError(f"the file is cut short or damaged ({error}).") from None
+        raise RewardError(f"the file is cut short or damaged ({error}).", code="unreadable") from None
     version = manifest.get("format") if isinstance(manifest, dict) else None
     if not isinstance(version, int) or version < 1:
-        raise RewardError("it has no format version, so this is not a Reward Desk run.")
+        raise RewardError("it has no format version, so this is not a Reward Desk run.", code="unreadable")
     if version > FORMAT:
         raise RewardError(
-            f"this run is in format {version}, and this version reads up to {FORMAT}. Upgrade Reward Desk."
+            f"this run is in format {version}, and this version reads up to {FORMAT}. Upgrade Reward Desk.",
+            code="newer-format",
         )
     try:
         return _as_arguments(_Details.model_validate(manifest))
     except ValidationError as error:
         fault = error.errors()[0]
-        raise RewardError(f"'{fault['loc'][0]}' is damaged: {fault['msg']}.") from None
+        raise RewardError(f"'{fault['loc'][0]}' is damaged: {fault['msg']}.", code="unreadable") from None

@@ -37,6 +37,8 @@ DEFAULT_RULE = "group"
 
 @dataclass(frozen=True)
 class Advantages:
+    """How much better each episode of a run did than the others in its group, term by term."""
+
     rule: str
     group_of: Ints  # for each episode; -1 for one that is in no group
     names: list[str]  # of the groups
@@ -45,54 +47,80 @@ class Advantages:
 
     @property
     def values(self) -> Floats:
+        """Each episode's advantage; NaN for one that is in no group."""
         total = self.parts.sum(axis=1)
         return np.where(self.group_of < 0, np.nan, np.where(np.abs(total) <= TOLERANCE, 0.0, total))
 
 
 def advantages_of(scores: Scores) -> Advantages | None:
-    """None for a run without groups."""
-    groups = scores.run.groups
-    if groups is None:
+    """The advantages by the rule of the scores' spec; None for a run without groups."""
+    if scores.run.groups is None:
         return None
-    group_of, names = groups
+    group_of, names = scores.run.groups
     rule = scores.spec.model.advantage or DEFAULT_RULE
     terms = [term for term in scores.spec.program.terms if not term.muted]
     present, absent = _presence(scores, terms)
     scored = (group_of >= 0) & (present.any(axis=1) | ~absent.any(axis=1))
     if not scored.any():
-        return Advantages(rule, group_of, names, scored, np.zeros(scores.terms.shape))
-    inside = np.where(scored, group_of, np.nan)
+        return Advantages(rule, group_of, list(names), scored, np.zeros(scores.terms.shape))
+    # pandas leaves a row whose key is NaN out of every group.
+    group = np.where(scored, group_of, np.nan)
     batch = np.where(scored, batches(scores.run), np.nan)
     if rule == "gdpo":
-        sums = scores.run.reduce([Query("sum", term.unweighted) for term in terms], scores.spec.knobs)
-        raw = pd.DataFrame(dict(zip((term.name for term in terms), sums, strict=True)), range(len(inside)))
-        by_group = (raw := raw.mask(absent)).groupby(inside)
-        normal = (raw - by_group.transform("mean")) / (by_group.transform("std") + EPSILON)
-        table = (normal * [scores.spec.knobs[term.name] for term in terms]).reindex(columns=scores.terms.columns)
-        table = table.fillna(0.0)
-        centred = table - table.groupby(batch).transform("mean")
-        parts = centred.div(table.sum(axis=1).groupby(batch).transform("std") + EPSILON, axis=0)
+        parts = _gdpo_parts(scores, terms, absent, group, batch)
     else:
-        table = scores.terms.reset_index(drop=True)
-        returns = table.sum(axis=1)
-        parts = table - table.groupby(inside).transform("mean")
-        if rule == "group":
-            parts = parts.div(returns.groupby(inside).transform("std") + EPSILON, axis=0)
-        elif rule == "batch":
-            parts = parts.div(returns.groupby(batch).transform("std") + EPSILON, axis=0)
-    return Advantages(rule, group_of, names, scored, parts.fillna(0.0).to_numpy(dtype=np.float64))
+        parts = _centred_parts(scores, rule, group, batch)
+    return Advantages(rule, group_of, list(names), scored, parts.fillna(0.0).to_numpy(dtype=np.float64))
+
+
+def _centred_parts(scores: Scores, rule: str, group: Floats, batch: Floats) -> pd.DataFrame:
+    """Each term's share of the advantage, by a rule that scales whole returns."""
+    paid = scores.terms.reset_index(drop=True)
+    centred = paid - paid.groupby(group).transform("mean")
+    if rule == "none":
+        return centred
+    spread = paid.sum(axis=1).groupby(group if rule == "group" else batch).transform("std")
+    return centred.div(spread + EPSILON, axis=0)
+
+
+def _gdpo_parts(scores: Scores, terms: list[CompiledTerm], absent: Flags, group: Floats, batch: Floats) -> pd.DataFrame:
+    """Each term's share of the advantage, when each is normalised in its group before it is weighted."""
+    sums = scores.run.reduce([Query("sum", term.unweighted) for term in terms], scores.spec.knobs)
+    names = [term.name for term in terms]
+    unweighted = pd.DataFrame(dict(zip(names, sums, strict=True)), range(len(group))).mask(absent)
+    by_group = unweighted.groupby(group)
+    normalised = (unweighted - by_group.transform("mean")) / (by_group.transform("std") + EPSILON)
+    weights = [scores.spec.knobs[name] for name in names]
+    weighted = (normalised * weights).reindex(columns=scores.terms.columns).fillna(0.0)
+    centred = weighted - weighted.groupby(batch).transform("mean")
+    spread = weighted.sum(axis=1).groupby(batch).transform("std")
+    return centred.div(spread + EPSILON, axis=0)
 
 
 def batches(run: Run) -> Ints:
-    """The column `batch`, such as a trainer's step; without one the run is a single batch."""
+    """A number for each episode's `batch`, such as a trainer's step. Without that column there is one batch."""
     if "batch" not in run.columns:
         return np.zeros(run.layout.count, dtype=np.intp)
     codes, _ = pd.factorize(run.store.ends(["batch"])[0].to_pandas())
     return np.asarray(codes, dtype=np.intp)
 
 
+def unscored_notes(advantages: Advantages) -> list[Note]:
+    """A note on the episodes that are in a group but have no term to score, if there are any."""
+    left_out = int((~advantages.counted & (advantages.group_of >= 0)).sum())
+    if not left_out:
+        return []
+    text = f"Every term is missing in {counted(left_out, 'episode')}. Each is left out of its group and gets 0."
+    return [Note("unscored-episodes", text)]
+
+
 def ungrouped_notes(run: Run) -> list[Note]:
-    if run.groups is None or not len(blank := np.flatnonzero(run.groups[0] < 0)):
+    """A note on the episodes whose group is blank, if the run has groups and there are any."""
+    if run.groups is None:
+        return []
+    group_of, _ = run.groups
+    blank = np.flatnonzero(group_of < 0)
+    if not len(blank):
         return []
     text = (
         f"The group is blank in {counted(len(blank), 'episode')}, first in episode {run.ids[blank[0]][0]}. "
@@ -104,7 +132,9 @@ def ungrouped_notes(run: Run) -> list[Note]:
 def _presence(scores: Scores, terms: list[CompiledTerm]) -> tuple[Flags, Flags]:
     """Episodes × terms, twice: where a term has a value, and where it should have had one and never did."""
     missing = {part.name: part.missing for part in scores.plan.parts}
-    roots = [it for term in terms for it in (every(term.active, node("finite", term.formula)), missing[term.name])]
+    roots = []
+    for term in terms:
+        roots += [every(term.active, node("finite", term.formula)), missing[term.name]]
     counts = scores.run.reduce([Query("count", root) for root in roots], scores.spec.knobs)
     has, lacks = (np.array(counts).reshape(len(terms), 2, len(scores.returns)) > 0).transpose(1, 2, 0)
     return has, lacks & ~has

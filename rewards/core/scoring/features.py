@@ -3,25 +3,33 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import islice
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from rewards.core.cache import Cache
 from rewards.core.errors import RewardError, counted, suggest
 from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import Node
 from rewards.core.notes import MISSING_VALUES, Note
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
+from rewards.core.run.steps import Steps
 from rewards.core.scoring.products import ScoringPlan
 from rewards.core.spec.schema import ADJUSTMENT
 from rewards.core.spec.spec import Spec
 
+# Runs that share their steps share these too, and they go when the steps do.
+_matrices: WeakKeyDictionary[Steps, Cache] = WeakKeyDictionary()
+
 
 @dataclass(frozen=True)
 class Sums:
+    """A plan's features summed over each episode of a run."""
+
     matrix: Floats  # episodes × features, discounted
-    notes: tuple[Note, ...]
-    key: Hashable
+    notes: tuple[Note, ...]  # on absent signals and missing values
+    key: Hashable  # equal keys mean equal matrices
 
 
 def check_signals(run: Run, spec: Spec) -> list[Note]:
@@ -29,51 +37,62 @@ def check_signals(run: Run, spec: Spec) -> list[Note]:
     notes = []
     for column, key in spec.program.uses.items():
         try:
-            absent = not run.has_numbers(column.name)
+            present = run.has_numbers(column.name)
         except RewardError as error:
             raise RewardError(f"in {run.name}, {error}", code=error.code, place=spec.place(key)) from None
-        if absent and column.default is None:
+        if present or column.default is not None:
+            continue
+        if column not in spec.program.optional:
             known = [*run.columns, *spec.model.params, *spec.model.signals, "first", "last", "discount"]
             hint = suggest(column.name, (name for name in known if name != column.name))
-            if column not in spec.program.optional:
-                cause = f"{run.name} has no signal '{column.name}'.{hint}"
-                raise RewardError(cause, code="unknown-name", place=spec.place(key))
-            text = f"The run has no signal '{column.name}', so has() is false for it on every step."
-            notes.append(Note("absent-signal", text))
+            cause = f"{run.name} has no signal '{column.name}'.{hint}"
+            raise RewardError(cause, code="unknown-name", place=spec.place(key))
+        text = f"The run has no signal '{column.name}', so has() is false for it on every step."
+        notes.append(Note("absent-signal", text))
     return notes
 
 
-def episode_sums(run: Run, spec: Spec, plan: ScoringPlan, gap: Node | None) -> Sums:
-    """The plan's matrix, then the gap. Only the features that name a moved threshold go back to the steps."""
+def episode_sums(run: Run, spec: Spec, plan: ScoringPlan, unexplained: Node | None) -> Sums:
+    """The plan's features summed per episode, with `unexplained` as a last column if it is given.
 
-    def assemble() -> Sums:
-        notes = check_signals(run, spec)
-        # Part by part, so that a signal's readers follow one another and it need not be kept.
-        queries = [
-            query
-            for part in plan.parts
-            for query in (*(Query("sum", it) for it in part.features), Query("peak", part.missing))
-        ]
-        answers = iter(run.reduce([*queries, *([Query("sum", gap)] if gap else [])], spec.knobs))
-        columns: list[Floats] = []
-        for part in plan.parts:
-            columns += islice(answers, len(part.features))
-            missing, _, row = next(answers)
-            if missing:
-                subject = "'total'" if part.name == ADJUSTMENT else f"The term '{part.name}'"
-                text = (
-                    f"{subject} is missing or not finite on {counted(int(missing), 'step')}, "
-                    f"first at {run.place(int(row))}. It counts as 0 there."
-                )
-                notes.append(Note(MISSING_VALUES, text, part.name))
-        return Sums(np.array([*columns, *answers]).reshape(-1, run.layout.count).T, tuple(notes), key)
-
-    key = plan, gap, run.layout, tuple(spec.knobs[name] for name in plan.feature_knobs)
-    return run.matrices.cached(key, assemble, lambda sums: sums.matrix.nbytes)
+    The result is cached, and only the features that name a moved threshold go back to the steps.
+    """
+    key = plan, unexplained, run.layout, tuple(spec.knobs[name] for name in plan.feature_knobs)
+    cache = _matrices.get(run.store)
+    if cache is None:  # room for a spec and a baseline for a dozen viewers
+        cache = _matrices.setdefault(run.store, Cache(entries=24, budget=512 * 2**20))
+    return cache.cached(key, lambda: _summed(run, spec, plan, unexplained, key), lambda sums: sums.matrix.nbytes)
 
 
-def step_features(run: Run, spec: Spec, plan: ScoringPlan, gap: Node | None, episode: int) -> Floats:
-    """Steps × features for the episode at a position, undiscounted."""
-    roots = [*(feature for part in plan.parts for feature in part.features), *([gap] if gap else [])]
-    values = run.store.episode_values(roots, spec.knobs, episode)
-    return np.array(values).reshape(-1, run.layout.lengths[episode]).T
+def _summed(run: Run, spec: Spec, plan: ScoringPlan, unexplained: Node | None, key: Hashable) -> Sums:
+    notes = check_signals(run, spec)
+    queries = []
+    for part in plan.parts:  # part by part, so that a signal's readers follow one another and it need not be kept
+        queries += [Query("sum", feature) for feature in part.features]
+        queries.append(Query("peak", part.missing))
+    if unexplained is not None:
+        queries.append(Query("sum", unexplained))
+    answers = iter(run.reduce(queries, spec.knobs))
+    columns: list[Floats] = []
+    for part in plan.parts:
+        columns += islice(answers, len(part.features))
+        missing_steps, _, first_row = next(answers)
+        if missing_steps:
+            notes.append(_missing_note(part.name, int(missing_steps), run.place(int(first_row))))
+    columns += answers  # the unexplained reward, if it was asked for
+    return Sums(np.array(columns).reshape(-1, run.layout.count).T, tuple(notes), key)
+
+
+def _missing_note(term: str, steps: int, place: str) -> Note:
+    subject = "'total'" if term == ADJUSTMENT else f"The term '{term}'"
+    text = f"{subject} is missing or not finite on {counted(steps, 'step')}, first at {place}. It counts as 0 there."
+    return Note(MISSING_VALUES, text, term)
+
+
+def step_features(run: Run, spec: Spec, plan: ScoringPlan, unexplained: Node | None, position: int) -> Floats:
+    """Steps × features for the episode at a position, undiscounted. Its columns are those of `episode_sums`."""
+    roots = [feature for part in plan.parts for feature in part.features]
+    if unexplained is not None:
+        roots.append(unexplained)
+    values = run.store.episode_values(roots, spec.knobs, position)
+    return np.array(values).reshape(-1, run.layout.lengths[position]).T

@@ -10,11 +10,11 @@ import pandas as pd
 
 from rewards.core.errors import RewardError, counted, quoted, suggest
 from rewards.core.formula.arrays import Floats
-from rewards.core.formula.nodes import LOGGED, MISSING, node, only, walk
+from rewards.core.formula.nodes import LOGGED, MISSING, columns_read, node, only
 from rewards.core.notes import Note
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
-from rewards.core.scoring.advantages import Advantages, advantages_of, ungrouped_notes
+from rewards.core.scoring.advantages import Advantages, advantages_of, ungrouped_notes, unscored_notes
 from rewards.core.scoring.features import episode_sums, step_features
 from rewards.core.scoring.products import plan_for
 from rewards.core.scoring.signal_ranges import range_notes
@@ -25,54 +25,106 @@ from rewards.core.spec.spec import Spec
 def score(run: Run, spec: Spec | str | None = None, *, mute: Iterable[str] = ()) -> Scores:
     """What `spec`, by default the run's own, would have paid each episode of `run`.
 
-    `mute` names buckets to zero besides those that the spec mutes.
+    `spec` may be a preset's name or a file. `mute` names buckets to zero besides those that the spec mutes.
+
+    >>> run = Run(pd.DataFrame({"episode": ["a", "a", "b"], "speed": [1.0, 2.0, 5.0]}))
+    >>> spec = Spec.parse('terms.pace = { formula = "speed", weight = 2 }')
+    >>> score(run, spec).returns.to_dict()  # 2 × (1 + 2), and 2 × 5
+    {'a': 6.0, 'b': 10.0}
     """
     if not isinstance(run, Run):
-        raise RewardError(f"score() takes a run, not {quoted(run)}. Open one with rewards.load().")
-    spec = run.spec if spec is None else spec if isinstance(spec, Spec) else Spec.load(spec)
-    extra = [mute] if isinstance(mute, str) else list(mute)
-    return Scores(run, spec.mute([*spec.model.mute, *extra]) if extra else spec)
+        raise RewardError(f"score() takes a run, not {quoted(run)}. Open one with rewards.load().", code="bad-value")
+    if spec is None:
+        spec = run.spec
+    elif not isinstance(spec, Spec):
+        spec = Spec.load(spec)
+    also_muted = [mute] if isinstance(mute, str) else list(mute)
+    if also_muted:
+        spec = spec.mute([*spec.model.mute, *also_muted])
+    return Scores(run, spec)
 
 
 class Scores:
-    """Discounted sums per episode and agent. Terms add up to buckets, and buckets to the return."""
+    """Discounted sums per episode and agent, from `score`. Terms add up to buckets, and buckets to the return.
+
+    >>> run = Run(pd.DataFrame({"speed": [4.0, 4.0, 4.0]}))
+    >>> scores = score(run, Spec.parse('terms.pace.formula = "speed"').set({"discount": 0.5}))
+    >>> scores.returns.tolist()  # 4 + 2 + 1
+    [7.0]
+    """
 
     def __init__(self, run: Run, spec: Spec) -> None:
-        self.run, self.spec = run, spec
+        self.run = run
+        self.spec = spec
         self.plan = plan_for(spec.program, spec.knobs)
+        # Only the run's own spec, and edits of it, carry what it leaves of the logged reward.
         self.unexplained = run.store.unexplained if spec.unexplained_id == run.unexplained_id else None
         sums = episode_sums(run, spec, self.plan, self.unexplained)
-        self._notes, self.matrix_key = sums.notes, sums.key  # equal keys mean equal matrices
+        self._feature_notes = sums.notes
+        self.matrix_key = sums.key  # equal keys mean equal matrices
         # returns = matrix @ coefficients, and column i belongs to the term at column_terms[i].
-        self.matrix, self.coefficients = sums.matrix, self.plan.coefficients(spec.knobs)
+        self.matrix = sums.matrix
+        self.coefficients = self.plan.coefficients(spec.knobs)
         self.column_terms = self.plan.column_parts
         self.term_buckets = {part.name: part.bucket for part in self.plan.parts}
         if self.unexplained is not None:
-            self.coefficients = np.append(self.coefficients, float(UNEXPLAINED not in spec.model.mute))
+            self.coefficients = np.append(self.coefficients, 0.0 if UNEXPLAINED in spec.model.mute else 1.0)
             self.column_terms = [*self.column_terms, len(self.term_buckets)]
             self.term_buckets[UNEXPLAINED] = UNEXPLAINED
         with np.errstate(all="ignore"):
-            self._returns = self.matrix @ self.coefficients + 0.0
+            self._returns = self.matrix @ self.coefficients + 0.0  # adding 0 turns -0 into 0
             if not np.isfinite(self._returns).all():
-                column = np.nan_to_num(np.abs(self.matrix * self.coefficients), nan=np.inf).max(axis=0).argmax()
-                name = list(self.term_buckets)[self.column_terms[column]]
-                raise RewardError(f"the term '{name}' is too large to add up.", code="too-large", place=spec.source)
+                cause = f"the term '{self._largest_term()}' is too large to add up."
+                raise RewardError(cause, code="too-large", place=spec.source)
+
+    def _largest_term(self) -> str:
+        sizes = np.nan_to_num(np.abs(self.matrix * self.coefficients), nan=np.inf)
+        column = int(sizes.max(axis=0).argmax())
+        return list(self.term_buckets)[self.column_terms[column]]
 
     @cached_property
     def returns(self) -> pd.Series[float]:
+        """Each episode's return.
+
+        >>> run = Run(pd.DataFrame({"episode": ["a", "a", "b"], "speed": [1.0, 2.0, 5.0]}))
+        >>> score(run, Spec.parse('terms.pace.formula = "speed"')).returns.to_dict()
+        {'a': 3.0, 'b': 5.0}
+        """
         return pd.Series(self._returns, index=self.run.index, name="return")
 
     @cached_property
     def terms(self) -> pd.DataFrame:
+        """What each term paid each episode, with a column for each term.
+
+        >>> run = Run(pd.DataFrame({"speed": [1.0, 2.0]}))
+        >>> spec = Spec.parse('terms = { pace.formula = "speed", drag.formula = "-speed**2" }')
+        >>> score(run, spec).terms.to_dict("list")
+        {'pace': [3.0], 'drag': [-5.0]}
+        """
         return self._by_term(self.matrix, self.run.index)
 
     @cached_property
     def buckets(self) -> pd.DataFrame:
+        """What each bucket paid each episode, with a column for each bucket.
+
+        >>> run = Run(pd.DataFrame({"speed": [1.0, 2.0]}))
+        >>> spec = Spec.parse('''
+        ... terms.pace = { formula = "speed", bucket = "motion" }
+        ... terms.drag = { formula = "-speed**2", bucket = "motion" }
+        ... ''')
+        >>> score(run, spec).buckets.to_dict("list")  # (1 + 2) - (1 + 4)
+        {'motion': [-2.0]}
+        """
         return self.by_bucket(self.terms)
 
     @cached_property
     def logged(self) -> pd.Series[float] | None:
-        """The logged reward's return, under the spec's discount; None if the run logged none."""
+        """The logged reward's return, under the spec's discount; None if the run logged none.
+
+        >>> run = Run(pd.DataFrame({"speed": [1.0, 2.0], "reward": [10.0, 20.0]}))
+        >>> score(run, Spec.parse('terms.pace.formula = "speed"')).logged.tolist()
+        [30.0]
+        """
         if "reward" not in self.run.columns:
             return None
         (sums,) = self.run.reduce([Query("sum", only(node("finite", LOGGED), LOGGED))], self.spec.knobs)
@@ -80,7 +132,16 @@ class Scores:
 
     @cached_property
     def outcome(self) -> pd.Series[float] | None:
-        """The last value of the spec's outcome in each episode; None if there is none."""
+        """The last value of the spec's outcome in each episode; None if there is none.
+
+        >>> run = Run(pd.DataFrame({"speed": [1.0, 2.0], "distance": [1.0, 3.0]}))
+        >>> spec = Spec.parse('''
+        ... outcome = "distance"
+        ... terms.pace.formula = "speed"
+        ... ''')
+        >>> score(run, spec).outcome.tolist()
+        [3.0]
+        """
         root = self.spec.program.outcome
         if root is None or self._outcome_fault:
             return None
@@ -90,47 +151,59 @@ class Scores:
 
     @cached_property
     def grouped(self) -> Advantages | None:
+        """`advantages` with the groups, and each term's share; None if the run has no groups."""
         return advantages_of(self)
 
     @cached_property
     def advantages(self) -> pd.Series[float] | None:
-        """Each episode's advantage within its group, by the spec's rule; None if the run has no groups."""
+        """Each episode's advantage within its group, by the spec's rule; None if the run has no groups.
+
+        >>> run = Run(pd.DataFrame({"episode": ["a", "b"], "group": ["g", "g"], "speed": [1.0, 5.0]}))
+        >>> spec = Spec.parse('''
+        ... advantage = "none"
+        ... terms.pace.formula = "speed"
+        ... ''')
+        >>> score(run, spec).advantages.to_dict()  # the group's mean is 3
+        {'a': -2.0, 'b': 2.0}
+        """
         return None if self.grouped is None else pd.Series(self.grouped.values, self.run.index, name="advantage")
 
     @cached_property
     def notes(self) -> list[str]:
-        """What a reader of these numbers should know: missing values, assumptions, an absent outcome."""
+        """What a reader of these numbers should know: missing values, assumptions, an absent outcome.
+
+        >>> run = Run(pd.DataFrame({"speed": [1.0, None]}))
+        >>> score(run, Spec.parse('terms.pace.formula = "speed"')).notes
+        ["The term 'pace' is missing or not finite on 1 step, first at episode 0, step 1. It counts as 0 there."]
+        """
         return [note.text for note in self.coded_notes]
 
     @cached_property
     def coded_notes(self) -> list[Note]:
         """`notes`, each with its code."""
-        notes = [*self.run.coded_notes, *self._notes]
+        notes = [*self.run.coded_notes, *self._feature_notes]
         if self._outcome_fault:
             notes.append(Note("no-outcome", self._outcome_fault))
         if self.unexplained is None and self.run.store.unexplained is not None:
             text = "This spec is not the run's own, so its returns leave that unexplained gap out."
             notes.append(Note("other-spec", text))
-        if "reward" in self.run.columns:
-            ((blank, _, row),) = self.run.reduce([Query("peak", node("not", node("finite", LOGGED)))], {})
-            if blank:
-                text = (
-                    f"The logged reward is missing or not finite on {counted(int(blank), 'step')}, "
-                    f"first at {self.run.place(int(row))}. It counts as 0 there."
-                )
-                notes.append(Note("missing-reward", text))
-        if self.grouped and (left_out := int((~self.grouped.counted & (self.grouped.group_of >= 0)).sum())):
-            text = f"Every term is missing in {counted(left_out, 'episode')}. Each is left out of its group and gets 0."
-            notes.append(Note("unscored-episodes", text))
+        notes += _missing_reward_notes(self.run)
+        if self.grouped is not None:
+            notes += unscored_notes(self.grouped)
         return [*notes, *range_notes(self.run, self.spec), *ungrouped_notes(self.run)]
 
     def steps(self, episode: str, agent: str | None = None) -> pd.DataFrame:
-        """What each term paid on each step of one episode, undiscounted."""
+        """What each term paid on each step of one episode, undiscounted.
+
+        >>> run = Run(pd.DataFrame({"episode": ["a", "a", "b"], "speed": [1.0, 2.0, 5.0]}))
+        >>> score(run, Spec.parse('terms.pace = { formula = "speed", weight = 2 }')).steps("a").to_dict()
+        {'pace': {0: 2.0, 1: 4.0}}
+        """
         position = self.run.position(str(episode), None if agent is None else str(agent))
         if position is None:
             of_agent = "" if agent is None else f" of agent '{agent}'"
-            needs = " Name the agent too." if agent is None and "agent" in self.run.keys else ""
-            raise RewardError(f"{self.run.name} has no episode '{episode}'{of_agent}.{needs}")
+            hint = " Name the agent too." if agent is None and "agent" in self.run.keys else ""
+            raise RewardError(f"{self.run.name} has no episode '{episode}'{of_agent}.{hint}", code="unknown-name")
         steps = self.run.episode(position, ["step"])["step"].to_numpy()
         return self._by_term(self.step_matrix(position), pd.Index(steps, name="step"))
 
@@ -140,11 +213,14 @@ class Scores:
 
     def monomials(self) -> list[tuple[int, float, list[str]]]:
         """`coefficients` as sums of (column, constant, live knobs to multiply it by)."""
-        gap = [(len(self.coefficients) - 1, float(self.coefficients[-1]), list[str]())] if self.unexplained else []
-        return [*self.plan.monomials(self.spec.knobs), *gap]
+        monomials = list(self.plan.monomials(self.spec.knobs))
+        if self.unexplained is not None:
+            monomials.append((len(self.coefficients) - 1, float(self.coefficients[-1]), []))
+        return monomials
 
     @cached_property
     def bucket_names(self) -> list[str]:
+        """The columns of `buckets`, in order."""
         return list(dict.fromkeys(self.term_buckets.values()))
 
     def by_bucket(self, terms: pd.DataFrame) -> pd.DataFrame:
@@ -156,21 +232,21 @@ class Scores:
         return self._bucketed(self.terms_of(features))
 
     def _bucketed(self, terms: Floats) -> Floats:
-        groups = [self.bucket_names.index(bucket) for bucket in self.term_buckets.values()]
-        return _grouped(terms.T, groups, (len(self.bucket_names), len(terms)))
+        bucket_of = [self.bucket_names.index(bucket) for bucket in self.term_buckets.values()]
+        return _added_into(terms.T, bucket_of, width=len(self.bucket_names), rows=len(terms))
 
     def terms_of(self, features: Floats) -> Floats:
         """What each term pays for some rows of `matrix`, or for their means."""
         paid = (column * weight for column, weight in zip(features.T, self.coefficients, strict=True))
-        return _grouped(paid, self.column_terms, (len(self.term_buckets), len(features)))
+        return _added_into(paid, self.column_terms, width=len(self.term_buckets), rows=len(features))
 
     def _by_term(self, matrix: Floats, index: pd.Index[str]) -> pd.DataFrame:
         return pd.DataFrame(self.terms_of(matrix), index=index, columns=list(self.term_buckets), copy=False)
 
     @cached_property
     def _outcome_fault(self) -> str | None:
-        root = self.spec.program.outcome
-        for column in (item.data for item in walk([root] if root else []) if item.op == "signal"):
+        """Why the run can't give the outcome that the spec names; None if it can."""
+        for column in columns_read(self.spec.program.outcome):
             try:
                 if not self.run.has_numbers(column.name) and column.default is None:
                     hint = suggest(column.name, self.run.signals)
@@ -183,8 +259,22 @@ class Scores:
         return f"<Scores of {self.run.name!r} under {self.spec.name!r}: {len(self._returns):,} episodes>"
 
 
-def _grouped(columns: Iterable[Floats], groups: list[int], shape: tuple[int, int]) -> Floats:
-    result = np.zeros(shape)
-    for column, group in zip(columns, groups, strict=True):
-        result[group] += column
+def _missing_reward_notes(run: Run) -> list[Note]:
+    if "reward" not in run.columns:
+        return []
+    ((missing_steps, _, first_row),) = run.reduce([Query("peak", node("not", node("finite", LOGGED)))], {})
+    if not missing_steps:
+        return []
+    text = (
+        f"The logged reward is missing or not finite on {counted(int(missing_steps), 'step')}, "
+        f"first at {run.place(int(first_row))}. It counts as 0 there."
+    )
+    return [Note("missing-reward", text)]
+
+
+def _added_into(columns: Iterable[Floats], targets: list[int], *, width: int, rows: int) -> Floats:
+    """A matrix of `rows` × `width`, in which each of `columns` is added to the column that `targets` gives for it."""
+    result = np.zeros((width, rows))
+    for column, target in zip(columns, targets, strict=True):
+        result[target] += column
     return result.T

@@ -2,7 +2,9 @@
 
 import re
 import tomllib
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -40,7 +42,7 @@ def with_entries(text: str, entries: Mapping[tuple[str, str], Mapping[str, Any] 
         if fields is None:
             document.get(section, {}).pop(name, None)
         elif isinstance(old, Mapping):
-            for key in [it for it in old if it not in fields]:
+            for key in [key for key in old if key not in fields]:
                 del document[section][name][key]
             document[section][name].update({key: value for key, value in fields.items() if old.get(key) != value})
         else:
@@ -67,25 +69,36 @@ def with_rows(text: str, table: str, rows: Sequence[TierRow]) -> str:
 
 
 def _inline_rows(old: Array | AoT, items: list[Any]) -> Array:
-    above: dict[str | None, list[str]] = {}
-    beside: dict[str | None, str] = {}
-    lines = ["["]
-    if isinstance(old, Array):
-        source, position, previous = old.as_string(), 1, None
-        for item in [*old, None]:
-            between = _BETWEEN_ITEMS.match(source, position)
-            assert between is not None
-            same_line, _, later = between.group().partition("\n")
-            beside[previous] = "".join(f"  {comment}" for comment in _COMMENT.findall(same_line))
-            previous = None if item is None else str(item["id"])
-            above[previous] = _COMMENT.findall(later)
-            position = between.end() + (0 if item is None else len(item.as_string()))
-        lines[0] += beside[None]
+    """`items` as an array with one to a line, each with the comments that it had in `old`."""
+    above, beside = _comments_in(old) if isinstance(old, Array) else ({}, {})
+    lines = [f"[{beside.get(None, '')}"]
     for item in items:
         lines += [f"  {comment}" for comment in above.get(item["id"], [])]
         lines.append(f"  {item.as_string()},{beside.get(item['id'], '')}")
     lines += [f"  {comment}" for comment in above.get(None, [])]
     return tomlkit.array("\n".join([*lines, "]"]))
+
+
+def _comments_in(rows: Array) -> tuple[dict[str | None, list[str]], dict[str | None, str]]:
+    """By row id, the comments above each row and those beside it.
+
+    Under None are those above the closing bracket, and those beside the opening one.
+    """
+    above: dict[str | None, list[str]] = {}
+    beside: dict[str | None, str] = {}
+    source = rows.as_string()
+    position = 1  # past the opening bracket
+    previous_id = None
+    for row in [*rows, None]:
+        row_id = None if row is None else str(row["id"])
+        between = _BETWEEN_ITEMS.match(source, position)
+        assert between is not None
+        same_line, _, later_lines = between.group().partition("\n")
+        beside[previous_id] = "".join(f"  {comment}" for comment in _COMMENT.findall(same_line))
+        above[row_id] = _COMMENT.findall(later_lines)
+        previous_id = row_id
+        position = between.end() + (0 if row is None else len(row.as_string()))
+    return above, beside
 
 
 @lru_cache(maxsize=256)
@@ -95,24 +108,27 @@ def line_of(text: str, key: Key) -> int | None:
     TOML parsers keep no positions, so this looks for the shortest run of lines that holds the key.
     """
     lines = text.split("\n")
+    wanted = _depth_held(lines, key)
+    if not wanted:
+        return None
+    return bisect_left(range(len(lines)), wanted, lo=1, key=lambda count: _depth_held(lines[:count], key))
 
-    def depth(count: int) -> int:
-        for end in range(count, max(count - 20, 0), -1):  # step back out of a multi-line string
-            for closing in ("", "]"):
-                try:
-                    value: Any = tomllib.loads("\n".join([*lines[:end], closing]))
-                except tomllib.TOMLDecodeError:
-                    continue
-                for found, part in enumerate(key):
-                    try:
-                        value = value[part]
-                    except (LookupError, TypeError):
-                        return found
-                return len(key)
-        return 0
 
-    wanted, low, high = depth(len(lines)), 1, len(lines)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if depth(middle) >= wanted else (middle + 1, high)
-    return low if wanted else None
+def _depth_held(lines: list[str], key: Key) -> int:
+    """How many leading parts of `key` these first lines of a file hold."""
+    value: Any = _parsed_start(lines)
+    for depth, part in enumerate(key):
+        try:
+            value = value[part]
+        except (LookupError, TypeError):
+            return depth
+    return len(key)
+
+
+def _parsed_start(lines: list[str]) -> dict[str, Any]:
+    """The first lines of a file as TOML, though they may end inside an array or a string."""
+    for end in range(len(lines), max(len(lines) - 20, 0), -1):  # step back out of a multi-line string
+        for closing in ("", "]"):
+            with suppress(tomllib.TOMLDecodeError):
+                return tomllib.loads("\n".join([*lines[:end], closing]))
+    return {}

@@ -6,7 +6,7 @@ import math
 import os
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from numbers import Real
 from pathlib import Path
@@ -16,7 +16,6 @@ from typing import Any
 from rewards.core.domains import domains
 from rewards.core.errors import RewardError, located, quoted, suggest
 from rewards.core.files import atomic, decode
-from rewards.core.formula.bounds import step_bounds
 from rewards.core.spec import document
 from rewards.core.spec.program import Program, compile_spec, knob_keys, row_knob
 from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED, Key, SpecError, SpecFile, TierRow, validate
@@ -33,18 +32,27 @@ def presets() -> dict[str, Path]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Spec:
-    """An immutable reward. Get one from `Spec.load`, `Spec.parse` or `run.spec`; edits return a new one."""
+    """An immutable reward. Get one from `Spec.load`, `Spec.parse` or `run.spec`; edits return a new one.
+
+    >>> Spec.parse('terms.pace = { formula = "speed", weight = 2 }', "walk.toml")
+    <Spec 'walk': 1 terms in 1 buckets>
+    """
 
     source: str  # what messages call it
     program: Program
-    _text: str
-    _values: dict[str, float]
+    _text: str  # as it was parsed
+    _values: dict[str, float]  # the knobs, which may have moved since
     # Marks a log's own spec, and its edits, as the one that carries that log's unexplained reward.
-    unexplained_id: str | None = field(default=None)
+    unexplained_id: str | None = None
 
     @classmethod
     def load(cls, source: str | os.PathLike[str]) -> Spec:
-        """Read a preset by name, or a TOML file."""
+        """Read a preset by name, or a TOML file.
+
+        >>> _ = Path("walk.toml").write_text('terms.pace = { formula = "speed", weight = 2 }')
+        >>> Spec.load("walk.toml").knobs["pace"]
+        2.0
+        """
         name = os.fspath(source)
         path = presets().get(name) or Path(name).expanduser()
         with located(name):
@@ -57,7 +65,11 @@ class Spec:
 
     @classmethod
     def parse(cls, text: str | bytes, source: str = "spec") -> Spec:
-        """Read TOML text. `source` names it in messages."""
+        """Read TOML text. `source` names it in messages.
+
+        >>> Spec.parse('terms.pace = { formula = "speed", weight = 2 }').knobs["pace"]
+        2.0
+        """
         if isinstance(text, bytes):
             with located(source):
                 text = decode(text)
@@ -69,7 +81,7 @@ class Spec:
             values = {name: value for name, (_, value) in knob_keys(model).items()}
             return cls(source, compile_spec(model), text, values)
         except SpecError as error:
-            raise RewardError(str(error), code="bad-spec", place=_place(source, text, error.key)) from None
+            raise RewardError(str(error), code=error.code, place=_place(source, text, error.key)) from None
         except (ValueError, RecursionError) as error:
             cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
             raise RewardError(f"this is not valid TOML: {cause}.", code="bad-spec", place=source) from None
@@ -81,21 +93,43 @@ class Spec:
 
     @property
     def name(self) -> str:
-        path = Path(self.source)  # a run's own is always spec.toml, so its folder says more
-        return self.model.name or (path.name == "spec.toml" and path.parent.name) or path.stem
+        """The `name` in its file, or else the file's own.
+
+        >>> Spec.parse('terms.pace.formula = "speed"', "specs/walk.toml").name
+        'walk'
+        """
+        if self.model.name:
+            return self.model.name
+        path = Path(self.source)
+        if path.name == "spec.toml" and path.parent.name:  # a run's own is always spec.toml, so its folder says more
+            return path.parent.name
+        return path.stem
 
     @property
     def knobs(self) -> Mapping[str, float]:
-        """Every number that a slider moves, by name."""
+        """Every number that a slider moves, by name. A term's name stands for its weight.
+
+        >>> dict(Spec.parse('terms.pace = { formula = "speed", weight = 2 }').knobs)
+        {'pace': 2.0, 'discount': 1.0}
+        """
         return MappingProxyType(self._values)
 
     @property
     def bounds(self) -> tuple[float | None, float | None]:
-        """Safe limits on one step's reward; None where there is none."""
-        return step_bounds(self.program, self._values)
+        """Safe limits on one step's reward; None where there is none.
+
+        >>> Spec.parse('terms.pace = { formula = "clip(speed, -1, 3)", weight = 2 }').bounds
+        (-2.0, 6.0)
+        """
+        return self.program.step_bounds(self._values)
 
     def set(self, knobs: Mapping[str, float]) -> Spec:
-        """A copy with some knobs changed."""
+        """A copy with some knobs changed.
+
+        >>> spec = Spec.parse('terms.pace = { formula = "speed", weight = 2 }')
+        >>> spec.set({"pace": 5}).knobs["pace"], spec.knobs["pace"]
+        (5.0, 2.0)
+        """
         for name, value in knobs.items():
             if name not in self._values:
                 cause = f"there is no knob {quoted(name)}.{suggest(str(name), self._values)}"
@@ -107,9 +141,16 @@ class Spec:
         return replace(self, _values=self._values | {name: float(value) for name, value in knobs.items()})
 
     def mute(self, buckets: Iterable[str]) -> Spec:
-        """A copy in which exactly these buckets pay nothing."""
+        """A copy in which exactly these buckets pay nothing.
+
+        >>> spec = Spec.parse('terms.pace = { formula = "clip(speed, -1, 3)", bucket = "motion" }')
+        >>> spec.mute(["motion"]).bounds
+        (0.0, 0.0)
+        """
         names = [buckets] if isinstance(buckets, str) else list(buckets)
-        known = [*self.program.buckets, *([UNEXPLAINED] if self.unexplained_id else [])]
+        known = list(self.program.buckets)
+        if self.unexplained_id:
+            known.append(UNEXPLAINED)
         for name in names:
             if name == ADJUSTMENT:
                 cause = f"'{name}' is what 'total' changes, and can't be muted."
@@ -125,9 +166,9 @@ class Spec:
         return self if value == getattr(self.model, key) else self._with_values({(key,): value})
 
     def entries(self, section: str) -> dict[str, dict[str, Any]]:
-        """The `terms`, `params`, `tiers` or `signals` as they would be written now."""
+        """The `terms`, `params`, `tiers` or `signals` as they would be written, with their current numbers."""
         model = self.model if self._current_text is self._text else validate(tomllib.loads(self._current_text))
-        return {name: it.model_dump(exclude_unset=True) for name, it in getattr(model, section).items()}
+        return {name: entry.model_dump(exclude_unset=True) for name, entry in getattr(model, section).items()}
 
     def with_entries(self, entries: Mapping[tuple[str, str], Mapping[str, Any] | None]) -> Spec:
         """A copy with each (section, name) set to new fields, or removed by None."""
@@ -153,13 +194,25 @@ class Spec:
         return self._with_text(document.with_rows(self._current_text, table, rows))
 
     def to_toml(self) -> str:
-        """The spec's file with its current numbers, comments and all."""
+        """The spec's file with its current numbers, comments and all.
+
+        >>> spec = Spec.parse('terms.pace = { formula = "speed", weight = 2 }  # per m/s')
+        >>> spec.set({"pace": 0.5}).to_toml()
+        'terms.pace = { formula = "speed", weight = 0.5 }  # per m/s'
+        """
         if UNEXPLAINED not in self.model.mute:
             return self._current_text
+        # That bucket belongs to a log, and a file has none.
         muted = [name for name in self.model.mute if name != UNEXPLAINED]
         return document.with_values(self._current_text, {("mute",): muted or None})
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write `to_toml()` to a file. One that exists is replaced only with `overwrite`.
+
+        >>> Spec.parse('terms.pace.formula = "speed"').save("pace.toml")
+        >>> Path("pace.toml").read_text()
+        'terms.pace.formula = "speed"'
+        """
         with atomic(Path(path), overwrite=overwrite) as scratch:
             scratch.write_text(self.to_toml(), encoding="utf-8")
 
@@ -169,6 +222,7 @@ class Spec:
 
     @cached_property
     def _current_text(self) -> str:
+        """`_text` with the knobs' current numbers."""
         written = knob_keys(self.model)
         moved = {key: self._values[name] for name, (key, was) in written.items() if self._values[name] != was}
         return document.with_values(self._text, moved) if moved else self._text
@@ -180,18 +234,32 @@ class Spec:
         return replace(Spec.parse(text, self.source), unexplained_id=self.unexplained_id)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Spec) or (self._values, self.unexplained_id) != (other._values, other.unexplained_id):
+        if not isinstance(other, Spec):
+            return False
+        if self._values != other._values or self.unexplained_id != other.unexplained_id:
             return False
         return self._text == other._text or self._current_text == other._current_text
 
     def __hash__(self) -> int:
         return hash(frozenset(self._values.items()))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickles end up in users' checkpoints, so they hold the text, and none of the classes that it compiles to."""
+        return {"source": self.source, "_text": self._text, "_values": self._values, "gap_id": self.unexplained_id}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        program = Spec.parse(state["_text"], state["source"]).program
+        Spec.__init__(self, state["source"], program, state["_text"], state["_values"], state["gap_id"])
+
+    def __deepcopy__(self, memo: object) -> Spec:
+        return self  # Gymnasium copies a wrapper's arguments each time that `env.spec` is built
+
     def __repr__(self) -> str:
         return f"<Spec {self.name!r}: {len(self.model.terms)} terms in {len(self.program.buckets)} buckets>"
 
 
 def _place(source: str, text: str, key: Key) -> str:
+    """As in 'walk.toml, line 9, tiers.pace.rows[2].value'. Rows count from 1."""
     line = document.line_of(text, key)
     path = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in key).removeprefix(".")
     return ", ".join(filter(None, [source, f"line {line}" if line else "", path]))
