@@ -9,15 +9,17 @@ import webbrowser
 
 from rewards.core.errors import RewardError
 from rewards.core.files import APP_ROOT
+from rewards.ui import streamlit_hooks
 from rewards.workspace import library
 
 FIRST_PORT = 8501
 
 
 def launch(paths: list[str], read: dict[str, str], host: str, port: int | None, *, browser: bool) -> None:
-    """Serve until interrupted. `paths` are offered in the app, and the first one opens."""
-    from streamlit.web import cli
+    """Serve until interrupted, on `port` or else the first free one, and open a `browser` if asked.
 
+    `paths` are offered in the app, and the first one opens. `read` holds the options for reading them.
+    """
     port = _free_port(host, port)
     refs = [library.ref_for(path) for path in paths]
     os.environ[library.START_VARIABLE] = json.dumps({"refs": refs, "read": read})
@@ -30,21 +32,24 @@ def launch(paths: list[str], read: dict[str, str], host: str, port: int | None, 
     if browser:
         reachable = "127.0.0.1" if host in ("0.0.0.0", "::") else host
         threading.Thread(target=_open_when_ready, args=(reachable, port), daemon=True).start()
-    cli.main(["run", str(APP_ROOT / "app.py"), *flags], prog_name="rewards", standalone_mode=False)
+    streamlit_hooks.serve(APP_ROOT / "app.py", flags)
 
 
 def _free_port(host: str, wanted: int | None) -> int:
     if wanted is not None and not 0 < wanted < 65536:
-        raise RewardError(f"the port must be from 1 to 65535, not {wanted}.")
+        raise RewardError(f"the port must be from 1 to 65535, not {wanted}.", code="bad-value")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    for port in range(FIRST_PORT, FIRST_PORT + 100) if wanted is None else [wanted]:
+    candidates = range(FIRST_PORT, FIRST_PORT + 100) if wanted is None else [wanted]
+    for port in candidates:
         try:
             socket.create_server((host, port), family=family).close()
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown address"
         else:
             return port
-    raise RewardError(f"can't listen on {host}, port {wanted or FIRST_PORT}: {cause}. Try another --port or --host.")
+    raise RewardError(
+        f"can't listen on {host}, port {wanted or FIRST_PORT}: {cause}. Try another --port or --host.", code="bad-value"
+    )
 
 
 def _open_when_ready(host: str, port: int) -> None:

@@ -3,16 +3,19 @@
 import threading
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from rewards.ui import streamlit_hooks
 
 _shown = threading.local()
 
 
 def show(stage: str, done: int, total: int) -> None:
-    if get_script_run_ctx(suppress_warning=True) is None:  # work in the background
+    """Show that `done` of a stage's `total` parts are finished. The bar goes when all are."""
+    if not streamlit_hooks.is_drawing_a_page():  # work in the background
         return
-    # At the bottom, since a new element among the page's own would remount the mixer.
-    if done <= getattr(_shown, "done", done):
+    is_new_work = not hasattr(_shown, "done") or done <= _shown.done
+    if is_new_work:
+        # At the bottom, since a new element among the page's own would remount the mixer.
         _shown.bar = st.bottom.empty()
     _shown.done = done
     _shown.bar.progress(done / total, f"{stage}: {done:,} of {total:,}")
