@@ -25,7 +25,7 @@ test: lint  ## Linters, then every test, in Chromium too
 	$(BIN)/pytest $(ARGS)
 
 quick-tests: $(READY)
-	$(BIN)/pytest --quick --numprocesses=auto --dist=worksteal --quiet $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --quick --numprocesses=auto --dist=worksteal --quiet $(ARGS)
 
 lint: $(NODE_READY)
 	@$(MAKE) --no-print-directory --jobs $(LINTERS)
