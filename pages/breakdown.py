@@ -1,32 +1,39 @@
 """Where does the reward come from?"""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from rewards.ui import session, shell
-from rewards.ui.breakdown import episode_table
-from rewards.ui.breakdown import groups as group_sections
-from rewards.ui.breakdown import sections as breakdown
-from rewards.ui.breakdown.focus import choose_focus
+from rewards.ui.breakdown import episode_table, groups, sections
+from rewards.ui.breakdown.focus import Focus, choose_focus
 from rewards.ui.toolbar import toolbar
-from rewards.views import groups as groups_view
+from rewards.views.groups import caveats
 from rewards.views.text import markdown
+
+
+def side_by_side(focus: Focus, *cards: Callable[[Focus], None]) -> None:
+    """Show one row of the page, with each of `cards` in a bordered column."""
+    for column, card in zip(st.columns(len(cards), border=True), cards, strict=True):
+        with column:
+            card(focus)
+
 
 desk = session.desk()
 toolbar.show(desk)
 if desk.run.row_kind == "iteration":
     raise shell.NothingToShow("This log has training iterations, not episodes. Its curves are on Tune.")
 focus = choose_focus(desk)
-if caveats := groups_view.caveats(desk.run):
-    st.caption(markdown(" ".join(caveats)))
+if sentences := caveats(desk.run):
+    st.caption(markdown(" ".join(sentences)))
 
-for sections in (
-    (breakdown.waterfall, breakdown.term_shares),
-    *[(group_sections.influence, group_sections.flat_groups)] * (focus.scores.grouped is not None),
-    (breakdown.across_episodes, *[breakdown.over_steps] * (not desk.run.one_step)),
-    (breakdown.against_baseline, breakdown.why_outranks),
-):
-    for column, section in zip(st.columns(len(sections), border=True), sections, strict=True):
-        with column:
-            section(focus)
+side_by_side(focus, sections.waterfall, sections.term_shares)
+if focus.scores.grouped is not None:
+    side_by_side(focus, groups.influence, groups.flat_groups)
+if desk.run.one_step:
+    side_by_side(focus, sections.across_episodes)
+else:
+    side_by_side(focus, sections.across_episodes, sections.over_steps)
+side_by_side(focus, sections.against_baseline, sections.why_outranks)
 
 episode_table.show(focus)

@@ -9,15 +9,15 @@ showing = presenting.Showing.on(session.desk())
 with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="story_bar"):
     presenting.chooser(showing)
     st.space("stretch")
-    edits = presenting.edit_switch(showing)
+    is_editing = presenting.edit_switch(showing)
     presenting.file_menu(showing)
     download.menu(showing.desk, showing.story)
 
-if edits:
-    form, stage = st.columns([2, 5])
-    with form, st.container(border=True, gap="xsmall", key="story_form"):
+if is_editing:
+    form_column, deck_column = st.columns([2, 5])
+    with form_column, st.container(border=True, gap="xsmall", key="story_form"):
         editing.show(showing)
-    with stage:
+    with deck_column:
         presenting.deck(showing)
 else:
     presenting.deck(showing)

@@ -6,7 +6,9 @@ from PIL import Image
 
 from scripts.browser import ROOT, chromium, serving
 
-KNOB, START, END, FRAMES = "trim", 1.0, 0.1, 18
+KNOB = "trim"
+START, END = 1.0, 0.1
+FRAMES = 18
 SCENE = "/present?run=trading&scene=3"
 MOVING_MS, RESTING_MS = 140, 1800
 POINTER = """() => {
@@ -25,15 +27,17 @@ with serving() as address, chromium() as browser:
     slider.wait_for()
     page.wait_for_timeout(1500)
     page.evaluate(POINTER)
-    track, scene = slider.bounding_box(), page.locator(".scene").bounding_box()
+    track = slider.bounding_box()
+    scene = page.locator(".scene").bounding_box()
     assert track is not None and scene is not None
     scene.update({"x": scene["x"] - 20, "width": scene["width"] + 40})
-    low, high = slider.evaluate("it => [+it.min, +it.max]")
-    frames, winners = [], []
-    for at in range(FRAMES + 1):
-        share = (START + (END - START) * at / FRAMES - low) / (high - low)
+    low, high = slider.evaluate("input => [+input.min, +input.max]")
+    frames = []
+    winners = []
+    for frame_number in range(FRAMES + 1):
+        share = (START + (END - START) * frame_number / FRAMES - low) / (high - low)
         page.mouse.move(track["x"] + 7 + share * (track["width"] - 14), track["y"] + track["height"] / 2)
-        if at == 0:
+        if frame_number == 0:
             page.mouse.down()
         page.wait_for_timeout(200)
         frames.append(Image.open(BytesIO(page.screenshot(clip=scene))).convert("RGB"))

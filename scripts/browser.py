@@ -51,6 +51,7 @@ def _listening(port: int) -> bool:
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
+    """Start the machine's own Chromium, headless. `chromium.sh` finds it."""
     found = subprocess.run(["sh", ROOT / "scripts" / "chromium.sh"], capture_output=True, text=True)
     if found.returncode:
         raise RuntimeError(found.stderr)

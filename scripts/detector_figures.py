@@ -14,8 +14,10 @@ from rewards.domains.text.reader import measure_file
 
 run = measure_file(Path(sys.argv[1]), Choices(), {}, lambda *_: None, sys.argv[1])
 essays: pd.DataFrame = run.steps.to_pandas()
-human, rewritten = essays[essays["author"] == "human"], essays["is_rewrite"].astype(bool)
-drafts, rewrites = essays[(essays["author"] != "human") & ~rewritten], essays[rewritten]
+rewritten = essays["is_rewrite"].astype(bool)
+human = essays[essays["author"] == "human"]
+drafts = essays[(essays["author"] != "human") & ~rewritten]
+rewrites = essays[rewritten]
 for name, others in (("AI drafts", drafts), ("GPT rewrites", rewrites)):
     area = mannwhitneyu(others["p_ai"], human["p_ai"]).statistic / (len(others) * len(human))
     print(f"AUROC, {len(others)} {name} against {len(human)} human texts: {area:.3f}")

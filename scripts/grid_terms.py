@@ -8,6 +8,7 @@ PAGE = Path(__file__).resolve().parent.parent / "docs" / "grid-terms.md"
 
 
 def page() -> str:
+    """The page as Markdown: a table of terms for each bucket, then the params and derived signals."""
     spec = Spec.load("grid")
     lines = [
         "# The grid world's terms",
@@ -24,9 +25,9 @@ def page() -> str:
                 lines.append(f"| `{name}` | {term.label}{about} | {term.weight:g} | `{term.formula}`{when} |")
     lines += ["", "## Params and derived signals", "", "| name | is |", "|---|---|"]
     lines += [f"| `{name}` | {param.value:g} |" for name, param in spec.model.params.items()]
-    lines += [
-        f"| `{name}` | `{' '.join(it.formula.split())}` |" for name, it in spec.model.signals.items() if it.formula
-    ]
+    for name, signal in spec.model.signals.items():
+        if signal.formula:
+            lines.append(f"| `{name}` | `{' '.join(signal.formula.split())}` |")
     return "\n".join(lines) + "\n"
 
 

@@ -24,6 +24,7 @@ PLANTED = ("copy", "off_topic", "too_short", "copy", "empty", "off_topic", "copy
 
 
 def rewrite(texts: list[str], instruction: str, temperature: float, tokenizer: Any, model: Any) -> list[str]:
+    """The model's answer to `instruction` for each text."""
     chats = [[{"role": "user", "content": f"{instruction} Reply with the new text only.\n\n{text}"}] for text in texts]
     batch = tokenizer.apply_chat_template(
         chats, add_generation_prompt=True, padding=True, return_tensors="pt", return_dict=True
@@ -36,29 +37,33 @@ def rewrite(texts: list[str], instruction: str, temperature: float, tokenizer: A
 
 
 def corrupted(passage: str, tokenizer: Any, model: Any) -> list[tuple[str, str]]:
+    """A damaged passage, paired with each of six rewrites of it."""
     torch.manual_seed(0)
     return [(passage, text) for text in rewrite([passage] * 6, *STYLES["faithful"], tokenizer, model)]
 
 
 def main() -> None:
+    """Write a group for each passage: a rewrite in each style, and one planted fault."""
     torch.manual_seed(0)
     passages = tomllib.loads((HERE / "passages.toml").read_text(encoding="utf-8"))
     sound = [*passages["other"], *passages["esl"]]
     tokenizer = AutoTokenizer.from_pretrained(MODEL, padding_side="left")
     model = AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32)
-    made = {style: rewrite(sound, *recipe, tokenizer, model) for style, recipe in STYLES.items()}
+    rewrites = {style: rewrite(sound, *recipe, tokenizer, model) for style, recipe in STYLES.items()}
     rows = []
     for group, original in enumerate(sound):
-        own = {style: texts[group] for style, texts in made.items()}
+        completions = {style: texts[group] for style, texts in rewrites.items()}
         kind = PLANTED[group % len(PLANTED)]
-        own[kind] = {
+        completions[kind] = {
             "copy": original,
-            "off_topic": made["faithful"][(group + 7) % len(sound)],
-            "too_short": " ".join(own["faithful"].split()[:6]),
+            "off_topic": rewrites["faithful"][(group + 7) % len(sound)],
+            "too_short": " ".join(completions["faithful"].split()[:6]),
             "empty": "",
-            "rambling": " ".join(own.values()),
+            "rambling": " ".join(completions.values()),
         }[kind]
-        rows += [(group + 1, style, int(original in passages["esl"]), original, text) for style, text in own.items()]
+        rows += [
+            (group + 1, style, int(original in passages["esl"]), original, text) for style, text in completions.items()
+        ]
     rows += [
         (len(sound) + 1, "corrupted_prompt", 0, *pair) for pair in corrupted(passages["corrupted"], tokenizer, model)
     ]

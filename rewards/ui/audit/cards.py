@@ -22,6 +22,8 @@ MOST_CARDS = 60
 
 @dataclass(frozen=True)
 class Card:
+    """One finding, with the spec after its fix (None if it has no fix) and what that fix changes."""
+
     verdict: Verdict
     finding: Finding
     mended: Spec | None
@@ -30,6 +32,8 @@ class Card:
 
 @dataclass(frozen=True)
 class Review:
+    """The audit of `spec` on `run`: every verdict, silenced or not, and cards for the first of those that are not."""
+
     run: Run
     spec: Spec
     verdicts: list[Verdict]
@@ -44,40 +48,46 @@ def review(desk: Desk) -> Review:
         with st.spinner("Checking the reward, and trying fixes…"):
             subject = Subject(desk.run, desk.spec)
             found = verdicts(subject)
-            cards = [_card(subject, it, found) for it in [it for it in found if not it.silenced][:MOST_CARDS]]
-            kept = st.session_state["audit_review"] = Review(desk.run, desk.spec, found, cards, subject.notes)
+            unsilenced = [verdict for verdict in found if not verdict.silenced]
+            cards = [_card(subject, verdict, found) for verdict in unsilenced[:MOST_CARDS]]
+            kept = Review(desk.run, desk.spec, found, cards, subject.notes)
+            st.session_state["audit_review"] = kept
     return kept
 
 
 def summary(desk: Desk, review: Review) -> None:
-    severities = [it.rule.severity for it in review.verdicts if not it.silenced]
-    counts = [counted(severities.count(it), it) for it in ("error", "warning") if it in severities]
+    """Show the count of findings, the audit's limits, and an offer to take back the page's last edit."""
+    severities = [verdict.rule.severity for verdict in review.verdicts if not verdict.silenced]
+    counts = [counted(severities.count(level), level) for level in ("error", "warning") if level in severities]
     title = f"This reward has {' and '.join(counts)}" if counts else "The audit finds nothing wrong with this reward"
     st.subheader(title, anchor=False)
-    cut = [f"The first {MOST_CARDS} are shown."] * (len(severities) > MOST_CARDS)
-    st.caption(markdown(" ".join(["It sees only the behaviour recorded in this run.", *review.notes, *cut])))
+    limits = ["It sees only the behaviour recorded in this run.", *review.notes]
+    if len(severities) > MOST_CARDS:
+        limits.append(f"The first {MOST_CARDS} are shown.")
+    st.caption(markdown(" ".join(limits)))
     # The slot is always there, so that the cards below keep their place.
     with st.container(horizontal=True, vertical_alignment="center"):
-        setting, done = st.session_state.get("audit_done", (None, ""))
-        if setting is desk.setting:
-            st.markdown(f":green[:material/check_circle:] {markdown(done)}", width="content")
+        setting_after_edit, confirmation = st.session_state.get("audit_done", (None, ""))
+        if setting_after_edit is desk.setting:
+            st.markdown(f":green[:material/check_circle:] {markdown(confirmation)}", width="content")
             st.button("Take it back", icon=":material/undo:", type="tertiary", on_click=desk.undo)
 
 
-def cards(desk: Desk, review: Review) -> None:
+def show(desk: Desk, review: Review) -> None:
+    """Show each card: the finding on the left, and what can be done about it on the right."""
     for index, card in enumerate(review.cards):
         with st.container(border=True, key=f"finding_{index}"):
-            told, mend = st.columns([5, 2], gap="medium")
-            with told:
-                _told(desk, card, index)
-            with mend:
-                _mend(desk, card, index)
+            left, right = st.columns([5, 2], gap="medium")
+            with left:
+                _show_finding(desk, card, index)
+            with right:
+                _show_remedies(desk, card, index)
 
 
-def edit(desk: Desk, spec: Spec, done: str) -> None:
-    """Make an edit that the page offers to take back."""
+def edit(desk: Desk, spec: Spec, confirmation: str) -> None:
+    """Put `spec` on the desk. The page shows `confirmation`, and offers to take the edit back."""
     desk.edit(spec)
-    st.session_state["audit_done"] = desk.setting, done
+    st.session_state["audit_done"] = desk.setting, confirmation
 
 
 def _card(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Card:
@@ -86,7 +96,7 @@ def _card(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Card:
     return Card(verdict, finding, mended, changes(subject.spec, mended) if mended else [])
 
 
-def _told(desk: Desk, card: Card, index: int) -> None:
+def _show_finding(desk: Desk, card: Card, index: int) -> None:
     finding = card.finding
     badge = ":red-badge[:material/error: Error]" if finding.severity == "error" else ":orange-badge[Warning]"
     with st.container(gap="xsmall"):
@@ -94,51 +104,61 @@ def _told(desk: Desk, card: Card, index: int) -> None:
         st.markdown(markdown(finding.message))
         if finding.evidence and desk.run.has_steps:
             with st.container(horizontal=True, gap="small"):
-                for at, it in enumerate(finding.evidence):
-                    parts = [
-                        f"Episode {it.episode}",
-                        agent_name(it.agent).replace("_", " ") if it.agent else "",
-                        f"step {it.step}" * (not desk.run.one_step),
-                    ]
+                for number, evidence in enumerate(finding.evidence):
                     st.button(
-                        f":primary[:material/play_circle: {markdown(', '.join(filter(None, parts)))}]",
+                        f":primary[:material/play_circle: {markdown(_evidence_label(desk.run, evidence))}]",
                         type="tertiary",
-                        key=f"evidence_{index}_{at}",
+                        key=f"evidence_{index}_{number}",
                         on_click=_replay,
-                        args=(desk, it),
+                        args=(desk, evidence),
                     )
 
 
-def _mend(desk: Desk, card: Card, index: int) -> None:
+def _evidence_label(run: Run, evidence: Evidence) -> str:
+    parts = [f"Episode {evidence.episode}"]
+    if evidence.agent:
+        parts.append(agent_name(evidence.agent).replace("_", " "))
+    if not run.one_step:
+        parts.append(f"step {evidence.step}")
+    return ", ".join(parts)
+
+
+def _show_remedies(desk: Desk, card: Card, index: int) -> None:
     with st.container(gap="xsmall"):
-        for it in card.changes:
-            was = "  \n" if len(it.before) > 20 else f":gray[{markdown(it.before)}] → "
-            st.markdown(f"{markdown(it.what)}: {was}**{markdown(it.after)}**")
-        by_fit = not card.mended and card.finding.rule in ("misaligned", "broken-expectation") and card.finding.terms
+        for change in card.changes:
+            before = "  \n" if len(change.before) > 20 else f":gray[{markdown(change.before)}] → "
+            st.markdown(f"{markdown(change.what)}: {before}**{markdown(change.after)}**")
+        try_fit = card.verdict.rule.fit_may_mend and bool(card.finding.terms)
         if not card.mended:
-            st.caption("No simple change mends this. Fit tries all the weights." if by_fit else "No knob mends this.")
+            st.caption("No simple change mends this. Fit tries all the weights." if try_fit else "No knob mends this.")
         with st.container(horizontal=True, gap="xsmall"):
             if card.mended:
-                done = "Applied: " + "; ".join(f"{it.what} is now {it.after}" for it in card.changes) + "."
-                args = edit, desk, card.mended, done
+                applied = "; ".join(f"{change.what} is now {change.after}" for change in card.changes)
+                args = edit, desk, card.mended, f"Applied: {applied}."
                 st.button("Apply fix", type="primary", key=f"fix_{index}", on_click=session.attempt, args=args)
-            elif by_fit:
+            elif try_fit:
                 st.button("Open Fit", key=f"fit_{index}", on_click=session.goto, args=("fit",))
-            # New keys after each silencing close the menu and empty it, or it would pass to the next finding.
-            key = f"silence_{index}_{st.session_state.get('audit_silenced', 0)}"
-            with st.popover("Silence", key=key), st.form(f"{key}_form", border=False, width=340):
-                st.text_input("Why is this acceptable?", key=f"{key}_why", max_chars=300)
-                st.caption("The reason is kept in the spec, under \\[audit\\].")
-                st.form_submit_button("Silence it", on_click=session.attempt, args=(_silence, desk, card, f"{key}_why"))
+            _silence_menu(desk, card, index)
 
 
-def _silence(desk: Desk, card: Card, key: str) -> None:
-    edit(desk, silencing(desk.spec, card.verdict, st.session_state[key]), f"Silenced: {card.verdict.rule.title}.")
+def _silence_menu(desk: Desk, card: Card, index: int) -> None:
+    # New keys after each silencing close the menu and empty it, or it would pass to the next finding.
+    key = f"silence_{index}_{st.session_state.get('audit_silenced', 0)}"
+    with st.popover("Silence", key=key), st.form(f"{key}_form", border=False, width=340):
+        st.text_input("Why is this acceptable?", key=f"{key}_why", max_chars=300)
+        st.caption("The reason is kept in the spec, under \\[audit\\].")
+        st.form_submit_button("Silence it", on_click=session.attempt, args=(_silence, desk, card, f"{key}_why"))
+
+
+def _silence(desk: Desk, card: Card, reason_key: str) -> None:
+    spec = silencing(desk.spec, card.verdict, st.session_state[reason_key])
+    edit(desk, spec, f"Silenced: {card.verdict.rule.title}.")
     st.session_state["audit_silenced"] = st.session_state.get("audit_silenced", 0) + 1
 
 
 def _replay(desk: Desk, evidence: Evidence) -> None:
+    """Open Replay at the evidence's step, in the window of a long episode that holds it."""
     session.open_replay(evidence.episode, evidence.agent)
     steps = desk.scores(per_agent=True).steps(evidence.episode, evidence.agent).index
-    part = int((steps < evidence.step).sum()) // player.WINDOW_STEPS
-    desk.view_of("replay").update(step=[str(evidence.step)], part=[str(part + 1)] * bool(part))
+    window = int((steps < evidence.step).sum()) // player.WINDOW_STEPS
+    desk.view_of("replay").update(step=[str(evidence.step)], part=[str(window + 1)] if window else [])

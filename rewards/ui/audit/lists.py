@@ -12,17 +12,18 @@ from rewards.workspace.desk import Desk
 
 
 def expectations(desk: Desk, review: Review) -> None:
+    """List the orders of policies that the spec expects and whether each holds, with a form to add one."""
     st.subheader("What should this reward prefer?", anchor=False)
     st.caption("State an order of policies. If a change breaks it, that is an error, here and in `rewards audit`.")
     lines = desk.spec.model.audit.expect
-    broken = {it.flaw.about for it in review.verdicts if it.rule.id == "broken-expectation"}
+    broken = {verdict.flaw.about for verdict in review.verdicts if verdict.rule.on_expectations}
     for index, line in enumerate(lines):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"{':red-badge[Fails]' if line in broken else ':green-badge[Holds]'} {markdown(line)}")
-            rest = [it for it in lines if it != line]
-            st.button("Remove", type="tertiary", key=f"unexpect_{index}", on_click=_expect, args=(desk, rest))
-    names = desk.run.episodes["policy"].unique()[:2] if "policy" in desk.run.labels else []
-    example = " > ".join(names) if len(names) == 2 else "success > idle > crash"
+            others = [other for other in lines if other != line]
+            st.button("Remove", type="tertiary", key=f"unexpect_{index}", on_click=_expect, args=(desk, others))
+    policies = desk.run.episodes["policy"].unique()[:2] if "policy" in desk.run.labels else []
+    example = " > ".join(policies) if len(policies) == 2 else "success > idle > crash"
     with (
         st.form("expect", clear_on_submit=True, border=False),
         st.container(horizontal=True, vertical_alignment="bottom"),
@@ -32,34 +33,39 @@ def expectations(desk: Desk, review: Review) -> None:
 
 
 def silenced(desk: Desk, review: Review) -> None:
+    """List what the spec silences, one row for each rule and reason, with the findings that the row hides."""
     st.subheader("What is silenced?", anchor=False)
-    alike: dict[tuple[str, str], list[Ignored]] = {}
+    by_rule_and_reason: dict[tuple[str, str], list[Ignored]] = {}
     for entry in desk.spec.model.audit.ignore:
-        alike.setdefault((entry.rule, entry.why), []).append(entry)
-    if not alike:
+        by_rule_and_reason.setdefault((entry.rule, entry.why), []).append(entry)
+    if not by_rule_and_reason:
         st.caption("Nothing. A finding that you silence is listed here, with your reason.")
     titles = {rule.id: rule.title for rule in RULES}
-    for index, ((rule, why), entries) in enumerate(alike.items()):
-        hidden = [it.flaw.message for it in review.verdicts if it.silenced in entries]
-        more = [f"And {len(hidden) - 2} more."] * (len(hidden) > 2)
+    for index, ((rule, why), entries) in enumerate(by_rule_and_reason.items()):
+        hidden = [verdict.flaw.message for verdict in review.verdicts if verdict.silenced in entries]
+        sentences = hidden[:2]
+        if len(hidden) > 2:
+            sentences.append(f"And {len(hidden) - 2} more.")
         with st.container(gap=None):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{markdown(titles[rule])}**: “{markdown(why)}”")
-                st.button("Restore", type="tertiary", key=f"heed_{index}", on_click=_heed, args=(desk, entries))
-            st.caption(markdown(" ".join([*hidden[:2], *more]) or "It hides nothing in this run."))
+                st.button("Restore", type="tertiary", key=f"heed_{index}", on_click=_restore, args=(desk, entries))
+            st.caption(markdown(" ".join(sentences) or "It hides nothing in this run."))
 
 
 def checked(review: Review) -> None:
-    raised = {it.rule for it in review.verdicts}
+    """List the rules that raised nothing, folded away."""
+    raised = {verdict.rule for verdict in review.verdicts}
     quiet = [rule for rule in RULES if rule not in raised]
     with st.expander(f"{len(quiet)} of the {len(RULES)} rules found nothing, or don't apply to this run"):
-        for column, start in zip(st.columns(3), range(3), strict=True):
-            column.markdown("  \n".join(f"{it.title} :gray[:small[{markdown(it.id)}]]" for it in quiet[start::3]))
+        for start, column in enumerate(st.columns(3)):
+            lines = [f"{rule.title} :gray[:small[{markdown(rule.id)}]]" for rule in quiet[start::3]]
+            column.markdown("  \n".join(lines))
 
 
 def _expect(desk: Desk, lines: list[str]) -> None:
     session.attempt(lambda: desk.edit(expecting(desk.spec, [line.strip() for line in lines])))
 
 
-def _heed(desk: Desk, entries: list[Ignored]) -> None:
+def _restore(desk: Desk, entries: list[Ignored]) -> None:
     session.attempt(lambda: edit(desk, heeding(desk.spec, entries), "The finding is no longer silenced."))

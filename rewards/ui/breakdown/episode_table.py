@@ -20,14 +20,19 @@ MOST_ROWS = 10_000
 
 
 def show(focus: Focus) -> None:
-    scores, order = focus.scores, standing(focus.scores)[0]
-    order = order[focus.filtered[order]]
-    cut = len(order) > MOST_ROWS
-    shown = np.r_[order[: MOST_ROWS // 2], order[-MOST_ROWS // 2 :]] if cut else order
+    """Show the episodes that pass the filters, best paid first. Of too many, it shows the best and the worst."""
+    scores = focus.scores
+    best_first = standing(scores)[0]
+    shown = best_first[focus.filtered[best_first]]
+    title = "Every episode"
+    caption = "Click a heading to sort. Tick a row to replay it."
+    if len(shown) > MOST_ROWS:
+        title = f"The best and worst {MOST_ROWS // 2:,} of {len(shown):,}"
+        caption += " The download has them all."
+        shown = np.concatenate([shown[: MOST_ROWS // 2], shown[-MOST_ROWS // 2 :]])
     with st.container(horizontal=True, vertical_alignment="center"):
-        title = f"The best and worst {MOST_ROWS // 2:,} of {len(order):,}" if cut else "Every episode"
         st.subheader(title, anchor=False, width="content")
-        st.caption("Click a heading to sort. Tick a row to replay it." + " The download has them all." * cut)
+        st.caption(caption)
         st.download_button(
             "Download CSV",
             lambda: "".join(results.csv_lines(results.as_table(scores)[focus.filtered])),
@@ -36,14 +41,11 @@ def show(focus: Focus) -> None:
             icon=":material/download:",
             on_click="ignore",
         )
-    columns = list(_columns(focus, shown))
-    table = pd.DataFrame({str(at): np.asarray(values) for at, (_, values) in enumerate(columns)})
-    config = {
-        key: st.column_config.NumberColumn(title, format="%.4f")
-        if table[key].dtype == float
-        else st.column_config.Column(title)
-        for key, (title, _) in zip(table.columns, columns, strict=True)
-    }
+
+    # Columns go by their numbers, since two may have one title.
+    columns = {str(number): column for number, column in enumerate(_columns(focus, shown))}
+    table = pd.DataFrame({key: np.asarray(values) for key, (_, values) in columns.items()})
+    config = {key: _column_config(column_title, table[key]) for key, (column_title, _) in columns.items()}
 
     def replay() -> None:
         for row in st.session_state["episodes"].selection.rows:
@@ -55,7 +57,9 @@ def show(focus: Focus) -> None:
 
 
 def _columns(focus: Focus, shown: Ints) -> Iterator[tuple[str, Any]]:
-    scores, run = focus.scores, focus.scores.run
+    """Each column's title, and its values for the episodes at the positions `shown`."""
+    scores = focus.scores
+    run = scores.run
     yield "Rank", standing(scores)[1][shown]
     for key in run.keys:
         yield readable(key), _sortable(run.index[shown].get_level_values(key))
@@ -65,12 +69,19 @@ def _columns(focus: Focus, shown: Ints) -> Iterator[tuple[str, Any]]:
     yield "Return", scores.returns.iloc[shown]
     yield "Baseline", focus.baseline.returns.iloc[shown]
     if scores.advantages is not None and run.groups is not None:
-        yield "Group", _sortable(pd.Index([*run.groups[1], ""])[run.groups[0][shown]])
+        group_numbers, group_names = run.groups
+        yield "Group", _sortable(pd.Index([*group_names, ""])[group_numbers[shown]])  # −1, for no group, takes ""
         yield "Advantage", scores.advantages.iloc[shown]
     if scores.outcome is not None:
         yield signal_label(scores.spec, str(scores.outcome.name)), scores.outcome.iloc[shown]
     for name, paid in zip(scores.bucket_names, scores.buckets_of(scores.matrix[shown]).T, strict=True):
         yield readable(name), paid
+
+
+def _column_config(title: str, values: pd.Series[Any]) -> Any:
+    if values.dtype == float:
+        return st.column_config.NumberColumn(title, format="%.4f")
+    return st.column_config.Column(title)
 
 
 def _sortable(ids: pd.Index[str] | pd.Series[str]) -> Any:

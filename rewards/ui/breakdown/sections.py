@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,105 +21,107 @@ from rewards.ui import pickers, session
 from rewards.ui.breakdown.focus import Focus
 from rewards.ui.cards import chart, heading
 from rewards.views.colors import NEUTRAL
-from rewards.views.figures import breakdown as figures
+from rewards.views.figures import breakdown
 from rewards.views.text import markdown
 
 MOST_COLUMNS = 400
+_MOST_TERMS_IN_A_SENTENCE = 4
 
 
-def _means(table: pd.DataFrame, rows: Flags) -> dict[str, float]:
-    return dict(zip(table.columns, (rows @ table.to_numpy() / rows.sum()).tolist(), strict=True))
+class _Rival(NamedTuple):
+    """A policy or an episode that is compared with another."""
+
+    name: str
+    episodes: Flags
 
 
 def waterfall(focus: Focus) -> None:
+    """Chart the chosen episodes' mean return, by bucket and by term. Of too many terms, the user opens some buckets."""
     scores = focus.scores
-    heading(
-        "Where does the reward come from?",
-        f"{focus.name}. Each bucket, then its terms, adding up to the return.",
-    )
-    buckets = scores.term_buckets
+    heading("Where does the reward come from?", f"{focus.name}. Each bucket, then its terms, adding up to the return.")
+    term_buckets = scores.term_buckets
     opened = list(scores.buckets.columns)
-    splittable = [name for name in opened if list(buckets.values()).count(name) > 1]
-    if len(buckets) > figures.MOST_ROWS and splittable:
-        options = pickers.distinct(splittable)
+    splittable = [bucket for bucket in opened if list(term_buckets.values()).count(bucket) > 1]
+    if len(term_buckets) > breakdown.MOST_ROWS and splittable:
         opened = pickers.many(
             focus.desk,
             "open",
             "Show terms of",
-            options,
+            pickers.distinct(splittable),
             placeholder="Show the terms of…",
             label_visibility="collapsed",
         )
-    labels = {name: focus.label(name) for name in buckets}
-    rows = figures.waterfall_rows(_means(scores.terms, focus.chosen), buckets, labels, focus.colors, opened)
-    chart(figures.bars(rows, focus.measure), "waterfall")
+    labels = {term: focus.label(term) for term in term_buckets}
+    rows = breakdown.waterfall_rows(_means(scores.terms, focus.chosen), term_buckets, labels, focus.colors, opened)
+    chart(breakdown.bars(rows, focus.measure), "waterfall")
 
 
 def term_shares(focus: Focus) -> None:
+    """Chart each term's share of all that the chosen episodes were paid, and of the variance in their returns."""
     table = shares(focus.scores, focus.chosen).sort_values("absolute", ascending=False)
-    cut = f" The {figures.MOST_ROWS} largest of {len(table)} terms." if len(table) > figures.MOST_ROWS else ""
-    varies = table["variance"].notna().any()
-    second = (
-        "The share of variance shows which terms decide the ranking."
-        if varies
-        else "There is no variance in returns to share out."
-    )
-    heading("Which terms matter?", f"A term can be large and still change nothing. {second}{cut}")
+    sentences = ["A term can be large and still change nothing."]
+    if table["variance"].notna().any():
+        sentences.append("The share of variance shows which terms decide the ranking.")
+    else:
+        sentences.append("There is no variance in returns to share out.")
+    if len(table) > breakdown.MOST_ROWS:
+        sentences.append(f"The {breakdown.MOST_ROWS} largest of {len(table)} terms.")
+    heading("Which terms matter?", " ".join(sentences))
     if table["absolute"].isna().all():
         st.info("Nothing was paid here.")
         return
-    table = table.head(figures.MOST_ROWS)
-    chart(
-        figures.shares(table, [focus.label(it) for it in table.index], [focus.color(it) for it in table.index]),
-        "shares",
-    )
+    table = table.head(breakdown.MOST_ROWS)
+    labels = [focus.label(term) for term in table.index]
+    colors = [focus.color(term) for term in table.index]
+    chart(breakdown.shares(table, labels, colors), "shares")
 
 
 def across_episodes(focus: Focus) -> None:
+    """Chart the chosen episodes' buckets, best paid first. If one is chosen, chart all that pass the filters."""
     scores = focus.scores
-    order = standing(scores)[0]
-    order = order[(focus.filtered if focus.single else focus.chosen)[order]]
-    places = np.unique(np.linspace(0, len(order) - 1, min(len(order), MOST_COLUMNS)).round().astype(int))
-    sample = f" A sample of {len(places)}, evenly spaced by rank." if len(places) < len(order) else ""
-    heading("How do the episodes differ?", f"{counted(len(order), noun(scores.run))}, best paid first.{sample}")
-    shown = order[places]
+    included = focus.filtered if focus.single else focus.chosen
+    best_first = standing(scores)[0]
+    best_first = best_first[included[best_first]]
+    count = len(best_first)
+    places = np.unique(np.linspace(0, count - 1, min(count, MOST_COLUMNS)).round().astype(int))
+    caption = f"{counted(count, noun(scores.run))}, best paid first."
+    if len(places) < count:
+        caption += f" A sample of {len(places)}, evenly spaced by rank."
+    heading("How do the episodes differ?", caption)
+    shown = best_first[places]
     names = pickers.episode_names(scores.run, shown)
-    x = np.linspace(1, len(order), len(places)).tolist()
+    ranks = np.linspace(1, count, len(places)).tolist()
     line = "Return", scores.returns.iloc[shown].tolist()
-    chart(
-        figures.stacked(scores.buckets.iloc[shown], x, names, focus.colors, ("Rank", "Return"), line),
-        "across",
-    )
+    chart(breakdown.stacked(scores.buckets.iloc[shown], ranks, names, focus.colors, ("Rank", "Return"), line), "across")
 
 
 def over_steps(focus: Focus) -> None:
-    scores, run = focus.scores, focus.scores.run
+    """Chart one episode's buckets along its steps. In a long episode, each column adds up several steps."""
+    run = focus.scores.run
     st.subheader("When was it paid?", anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
         if focus.single:
             position = int(focus.chosen.argmax())
             st.caption(markdown(pickers.episode_name(run, position)))
         else:
-            position = pickers.episode(focus.desk, scores, focus.chosen, prefix="steps_")
+            position = pickers.episode(focus.desk, focus.scores, focus.chosen, prefix="steps_")
         st.button("Replay", icon=":material/play_arrow:", on_click=session.open_replay, args=run.ids[position])
-    whole = focus.desk.scores(per_agent=True)
-    members = [whole.steps(*whole.run.ids[it]) for it in members_of(run, position)]
-    buckets = whole.by_bucket(pd.concat(members).groupby("step").sum()) / (
-        1 if focus.desk.per == TEAM else len(members)
-    )
+    buckets = _buckets_by_step(focus, position)
     if not buckets.to_numpy().any():
         st.info("This episode was paid nothing on any step.")
         return
-    size = -(-len(buckets) // MOST_COLUMNS)
-    steps = buckets.index[::size].tolist()
-    buckets = buckets.groupby(np.arange(len(buckets)) // size).sum()
-    titles = "Step", "Reward" if size == 1 else f"Reward per {size} steps"
+    steps_per_column = math.ceil(len(buckets) / MOST_COLUMNS)
+    steps = buckets.index[::steps_per_column].tolist()
+    buckets = buckets.groupby(np.arange(len(buckets)) // steps_per_column).sum()
+    pay_title = "Reward" if steps_per_column == 1 else f"Reward per {steps_per_column} steps"
+    names = [f"Step {step}" for step in steps]
     line = "Step total", buckets.sum(axis=1).tolist()
-    figure = figures.stacked(buckets, steps, [f"Step {it}" for it in steps], focus.colors, titles, line)
+    figure = breakdown.stacked(buckets, steps, names, focus.colors, ("Step", pay_title), line)
     chart(figure.update_traces(visible="legendonly", selector=-1), "steps")
 
 
 def against_baseline(focus: Focus) -> None:
+    """Chart the buckets that moved most since the baseline, and the return, for the chosen episodes."""
     table = pd.DataFrame(
         {
             "baseline": _means(focus.baseline.buckets, focus.chosen),
@@ -132,64 +135,96 @@ def against_baseline(focus: Focus) -> None:
     else:
         caption = f"{focus.name}. {focus.measure} went from {amount(before)} to {amount(after)}."
     heading("What changed since the baseline?", caption)
-    table = table.loc[figures.largest(dict(zip(table.index, moved + 1e-12 * table["now"].abs(), strict=True)), 10)]
-    colors = [*(focus.colors[name] for name in table.index), NEUTRAL]
+    importance = moved + 1e-12 * table["now"].abs()  # a bucket's size breaks ties
+    table = table.loc[breakdown.largest(dict(zip(table.index, importance, strict=True)), 10)]
+    colors = [*(focus.colors[bucket] for bucket in table.index), NEUTRAL]
     table = pd.concat([table.rename(index=readable), pd.DataFrame({"baseline": before, "now": after}, ["Return"])])
-    chart(figures.before_and_after(table, colors, focus.measure), "baseline")
+    chart(breakdown.before_and_after(table, colors, focus.measure), "baseline")
 
 
 def why_outranks(focus: Focus) -> None:
+    """Ask for two policies or episodes. Say and chart which terms put the better paid one ahead."""
     st.subheader("Why does A outrank B?", anchor=False)
     if focus.filtered.sum() < 2:
         st.info("This needs two episodes to compare, and there is only one.")
         return
-    sides = _two_sides(focus)
-    sides.sort(key=lambda side: -float(focus.scores.returns.to_numpy()[side[1]].mean()))
-    (winner, won), (loser, lost) = ((name, _means(focus.scores.terms, rows)) for name, rows in sides)
-    differences = {name: won[name] - lost[name] for name in won}
-    found = explain(differences)
+    returns = focus.scores.returns.to_numpy()
+    winner, loser = sorted(_choose_rivals(focus), key=lambda rival: -float(returns[rival.episodes].mean()))
+    winner_paid = _means(focus.scores.terms, winner.episodes)
+    loser_paid = _means(focus.scores.terms, loser.episodes)
+    differences = {term: winner_paid[term] - loser_paid[term] for term in winner_paid}
+    explanation = explain(differences)
 
-    def terms(names: list[str]) -> str:
-        shown = [f"**{markdown(focus.label(it))}** ({amount(differences[it])})" for it in names[:4]]
-        shown += [f"{len(names) - 4} more"] * (len(names) > 4)
-        return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
-
-    if found.lead <= TOLERANCE:
+    if explanation.lead <= TOLERANCE:
         st.markdown("Neither does: they are paid the same.")
     else:
-        despite = f", despite {terms(found.against)}" if found.against else ""
-        lead = markdown(f"{winner} leads {loser} by {amount(found.lead)}")
-        st.markdown(f"{lead} because of {terms(found.reasons)}{despite}.")
-    decisive = {*found.reasons, *found.against}
-    names = [it for it in figures.largest(differences, 12) if abs(differences[it]) > TOLERANCE]
-    rows = [figures.Bar(focus.label(it), differences[it], focus.color(it), strong=it in decisive) for it in names]
+        text = markdown(f"{winner.name} leads {loser.name} by {amount(explanation.lead)}")
+        text += f" because of {_list_terms(focus, explanation.reasons, differences)}"
+        if explanation.against:
+            text += f", despite {_list_terms(focus, explanation.against, differences)}"
+        st.markdown(f"{text}.")
+
+    decisive = {*explanation.reasons, *explanation.against}
+    rows = [
+        breakdown.Bar(focus.label(term), differences[term], focus.color(term), strong=term in decisive)
+        for term in breakdown.largest(differences, 12)
+        if abs(differences[term]) > TOLERANCE
+    ]
     if rows:
-        chart(figures.bars(sorted(rows, key=lambda row: -row.value), f"Lead of {winner}"), "why")
+        chart(breakdown.bars(sorted(rows, key=lambda row: -row.value), f"Lead of {winner.name}"), "why")
 
 
-def _two_sides(focus: Focus) -> list[tuple[str, Flags]]:
+def _means(table: pd.DataFrame, rows: Flags) -> dict[str, float]:
+    """Each column's mean over `rows`."""
+    return dict(zip(table.columns, (rows @ table.to_numpy() / rows.sum()).tolist(), strict=True))
+
+
+def _buckets_by_step(focus: Focus, position: int) -> pd.DataFrame:
+    """What each bucket paid on each step of an episode. Pooled agents give their mean, or for a team their total."""
+    per_agent = focus.desk.scores(per_agent=True)
+    members = [per_agent.steps(*per_agent.run.ids[member]) for member in members_of(focus.scores.run, position)]
+    total = per_agent.by_bucket(pd.concat(members).groupby("step").sum())
+    return total if focus.desk.per == TEAM else total / len(members)
+
+
+def _list_terms(focus: Focus, terms: list[str], differences: dict[str, float]) -> str:
+    """Markdown such as "**Speed** (3), **Fuel** (2) and **Time** (1)"."""
+    named = terms[:_MOST_TERMS_IN_A_SENTENCE]
+    items = [f"**{markdown(focus.label(term))}** ({amount(differences[term])})" for term in named]
+    if len(terms) > len(named):
+        items.append(f"{len(terms) - len(named)} more")
+    if len(items) == 1:
+        return items[0]
+    return f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def _choose_rivals(focus: Focus) -> list[_Rival]:
     """Two policies or two episodes: at first, the best paid and the runner-up."""
-    desk, scores, run = focus.desk, focus.scores, focus.scores.run
-    policies = run.episodes["policy"] if "policy" in run.labels else None
-    kinds = {"policies": "Policies", "episodes": "Episodes"}
-    style: dict[str, Any] = {"label_visibility": "collapsed"}
+    run = focus.scores.run
     with st.container(horizontal=True, vertical_alignment="center"):
-        if (
-            policies is not None
-            and policies[focus.filtered].nunique() > 1
-            and (
-                pickers.one(desk, "compare", "Compare", kinds, widget=st.segmented_control, required=True, **style)
-                == "policies"
-            )
-        ):
-            means = scores.returns[focus.filtered].groupby(policies[focus.filtered]).mean()
-            options = pickers.distinct(means.sort_values(ascending=False).index.tolist())
-            picked = [
-                pickers.one(desk, side, side.upper(), options, list(options)[at], **style)
-                for at, side in enumerate("ab")
-            ]
-            return [(options[it], focus.filtered & (policies == it).to_numpy()) for it in picked]
-        positions = [
-            pickers.episode(desk, scores, focus.filtered, prefix=f"{side}_", start=at) for at, side in enumerate("ab")
-        ]
-    return [(pickers.episode_name(run, it), np.arange(run.layout.count) == it) for it in positions]
+        if "policy" in run.labels and run.episodes["policy"][focus.filtered].nunique() > 1:
+            kinds = {"policies": "Policies", "episodes": "Episodes"}
+            style: dict[str, Any] = {"widget": st.segmented_control, "required": True, "label_visibility": "collapsed"}
+            if pickers.one(focus.desk, "compare", "Compare", kinds, **style) == "policies":
+                return _choose_policies(focus)
+        return _choose_episodes(focus)
+
+
+def _choose_policies(focus: Focus) -> list[_Rival]:
+    policies = focus.scores.run.episodes["policy"]
+    means = focus.scores.returns[focus.filtered].groupby(policies[focus.filtered]).mean()
+    options = pickers.distinct(means.sort_values(ascending=False).index.tolist())
+    rivals = []
+    for rank, key in enumerate(("a", "b")):
+        policy = pickers.one(focus.desk, key, key.upper(), options, list(options)[rank], label_visibility="collapsed")
+        rivals.append(_Rival(options[policy], focus.filtered & (policies == policy).to_numpy()))
+    return rivals
+
+
+def _choose_episodes(focus: Focus) -> list[_Rival]:
+    run = focus.scores.run
+    rivals = []
+    for rank, prefix in enumerate(("a_", "b_")):
+        position = pickers.episode(focus.desk, focus.scores, focus.filtered, prefix=prefix, start=rank)
+        rivals.append(_Rival(pickers.episode_name(run, position), np.arange(run.layout.count) == position))
+    return rivals

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,13 +20,15 @@ from rewards.ui import pickers
 from rewards.views.text import markdown
 from rewards.workspace.desk import Desk
 
-OUTCOME, POLICIES, PAIRS = "outcome", "policies", "pairs"
-_PLACE = "place"
+OUTCOME = "outcome"
+POLICIES = "policies"
+PAIRS = "pairs"
+_PLACE = "place"  # the view's keys for an order of policies are place1, place2 and so on
 
 
 @dataclass(frozen=True)
 class Request:
-    """The arguments of `fit`."""
+    """The arguments of `fit`. `prefer` holds orders. An order holds places, best first, and a place holds names."""
 
     outcome: str | None = None
     prefer: tuple[tuple[tuple[str, ...], ...], ...] = ()
@@ -33,13 +36,15 @@ class Request:
 
     @property
     def is_empty(self) -> bool:
+        """Whether there is nothing yet to fit to."""
         return self.outcome is None and not self.prefer
 
 
 def choose_mode(desk: Desk, scores: Scores) -> str:
-    found = policies(scores.run)
+    """Ask what to fit to. Gives `OUTCOME`, `PAIRS` or, for a run with a few policies, `POLICIES`."""
+    policy_sets = policies(scores.run)
     modes = {OUTCOME: "An outcome", POLICIES: "An order of policies", PAIRS: "Pairs that I judge"}
-    if found is None or len(found.names) > MOST_POLICIES:
+    if policy_sets is None or len(policy_sets.names) > MOST_POLICIES:
         del modes[POLICIES]
     default = OUTCOME if scores.outcome is not None or POLICIES not in modes else POLICIES
     style = {"widget": st.segmented_control, "required": True, "label_visibility": "collapsed"}
@@ -48,6 +53,7 @@ def choose_mode(desk: Desk, scores: Scores) -> str:
 
 
 def choose_locks(desk: Desk, scores: Scores) -> Request:
+    """Ask which knobs must not move. Gives a request with only those in it."""
     options = knob_names(scores.spec, unlocked_knobs(scores))
     style: dict[str, Any] = {
         "placeholder": "Lock knobs that must not move",
@@ -58,72 +64,91 @@ def choose_locks(desk: Desk, scores: Scores) -> Request:
 
 
 def knob_names(spec: Spec, names: list[str]) -> dict[str, str]:
-    """Their labels, with the name added to any that two share."""
+    """The label of each knob in `names`, with the name added to any label that two of them share."""
     labels = knob_labels(spec)
     shown = [labels[name] for name in names]
-    return {name: f"{it} ({name})" if shown.count(it) > 1 else it for name, it in zip(names, shown, strict=True)}
+    return {name: f"{labels[name]} ({name})" if shown.count(labels[name]) > 1 else labels[name] for name in names}
 
 
 def choose_outcome(desk: Desk, scores: Scores, request: Request) -> Request:
+    """Ask which column returns should follow, and give `request` with it. The spec's own outcome is offered first."""
     run, spec = scores.run, scores.spec
     st.subheader("What should returns follow?", anchor=False)
-    own = [] if scores.outcome is None else [str(spec.model.outcome)]
-    names = list(dict.fromkeys([*own, *run.outcomes, *run.signals]))
+    spec_outcome = [] if scores.outcome is None else [str(spec.model.outcome)]
+    names = list(dict.fromkeys([*spec_outcome, *run.outcomes, *run.signals]))
     labels = [signal_label(spec, name) for name in names]
-    options = dict(zip(names, labels if len(set(labels)) == len(labels) else names, strict=True))
-    options = options if own or run.outcomes else {"": "Choose a column", **options}
+    if len(set(labels)) < len(labels):
+        labels = names
+    options = dict(zip(names, labels, strict=True))
+    if not spec_outcome and not run.outcomes:
+        options = {"": "Choose a column", **options}
     chosen = pickers.one(desk, "goal", "Outcome", options, label_visibility="collapsed")
     st.caption("An episode that ends with more of this should be paid more. Only the order counts.")
     return replace(request, outcome=chosen or None)
 
 
 def choose_order(desk: Desk, scores: Scores, request: Request) -> Request:
-    """A row for each place in the order, and always an empty one below."""
-    found = policies(scores.run)
-    assert found is not None
+    """Ask for an order of policies, and give `request` with it once it has two places.
+
+    There is a row for each place, and an empty one below while any policy has no place.
+    """
+    policy_sets = policies(scores.run)
+    assert policy_sets is not None
     st.subheader("Which should be paid most?", anchor=False)
     st.caption("Best first. Each policy is paid more than all in the next row.")
-    left, saved = pickers.distinct(found.names), _places(desk)
-    places: list[tuple[str, ...]] = []
-    for names in saved:
-        taken = {name for place in places for name in place}
-        places += filter(None, [tuple(it for it in dict.fromkeys(names) if it in left and it not in taken)])
-    _set_places(desk, places)
-    unplaced = [name for name in left if not any(name in place for place in places)]
+    labels = pickers.distinct(policy_sets.names)
+    places = _tidied(_saved_places(desk), labels)
+    _save_places(desk, places)
+    unplaced = [name for name in labels if not any(name in place for place in places)]
+    empty_rows = min(len(unplaced), 1 if places else 2)
     with st.container(gap="xsmall"):
-        for number, place in enumerate([*places, *[()] * min(len(unplaced), max(1, 2 - len(places)))], 1):
-            options = {name: left[name] for name in (*place, *unplaced)}
+        for number, place in enumerate([*places, *(() for _ in range(empty_rows))], 1):
+            options = {name: labels[name] for name in (*place, *unplaced)}
             style = {"placeholder": "Paid most" if number == 1 else "Then", "label_visibility": "collapsed"}
             pickers.many(desk, f"{_PLACE}{number}", f"Place {number}", options, **style)
     with st.container(horizontal=True):
-        if by_outcome := _by_outcome(scores, found):
+        if by_outcome := _places_by_outcome(scores, policy_sets):
             label = markdown(f"Order by {signal_label(scores.spec, str(scores.spec.model.outcome)).lower()}")
-            st.button(label, on_click=_set_places, args=(desk, by_outcome))
-        st.button("Clear", on_click=_set_places, args=(desk, []), disabled=not places)
+            st.button(label, on_click=_save_places, args=(desk, by_outcome))
+        st.button("Clear", on_click=_save_places, args=(desk, []), disabled=not places)
     return replace(request, prefer=(tuple(places),) if len(places) > 1 else ())
 
 
 def describe(request: Request, spec: Spec) -> str:
-    """What alignment is measured against."""
+    """What alignment is measured against, to follow "Alignment with"."""
     return "your wishes" if request.outcome is None else readable(signal_label(spec, request.outcome)).lower()
 
 
-def _places(desk: Desk) -> list[list[str]]:
+def _saved_places(desk: Desk) -> list[list[str]]:
     keys = (f"{_PLACE}{number}" for number in range(1, MOST_POLICIES + 2))
     return [desk.view[key] for key in keys if key in desk.view]
 
 
-def _set_places(desk: Desk, places: list[tuple[str, ...]]) -> None:
+def _save_places(desk: Desk, places: list[tuple[str, ...]]) -> None:
     for key in [key for key in desk.view if key.startswith(_PLACE)]:
         del desk.view[key]
     desk.view.update({f"{_PLACE}{number}": list(place) for number, place in enumerate(places, 1)})
 
 
-def _by_outcome(scores: Scores, found: LabelSets) -> list[tuple[str, ...]]:
+def _tidied(saved: list[list[str]], known: Container[str]) -> list[tuple[str, ...]]:
+    """The places with each known policy in the first that names it, and no place left empty."""
+    places = []
+    placed: set[str] = set()
+    for names in saved:
+        place = tuple(name for name in dict.fromkeys(names) if name in known and name not in placed)
+        if place:
+            places.append(place)
+            placed.update(place)
+    return places
+
+
+def _places_by_outcome(scores: Scores, policy_sets: LabelSets) -> list[tuple[str, ...]]:
+    """The policies in the order of their mean outcomes. Empty if that tells none of them apart."""
     if scores.outcome is None:
         return []
-    means = found.means(np.asarray(scores.outcome, dtype=np.float64))
-    names = np.array(found.names)[np.isfinite(means)]
-    rank = ranks(means[np.isfinite(means)])
-    places = [tuple(names[rank == level].tolist()) for level in np.unique(rank)]
+    means = policy_sets.means(np.asarray(scores.outcome, dtype=np.float64))
+    known = np.isfinite(means)
+    names = np.array(policy_sets.names)[known]
+    policy_ranks = ranks(means[known])
+    places = [tuple(names[policy_ranks == rank].tolist()) for rank in np.unique(policy_ranks)]
     return places if len(places) > 1 else []

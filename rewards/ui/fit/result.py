@@ -1,4 +1,7 @@
-"""A fit's result on the page: how well it ranks, and the change to accept."""
+"""A fit's result on the page: how well it ranks, and the change to accept.
+
+Each section takes what `propose` gives: a `Proposal`, or the sentence that says why there is none.
+"""
 
 from __future__ import annotations
 
@@ -16,11 +19,11 @@ from rewards.core.scoring.scoring import Scores, score
 from rewards.ui import session
 from rewards.ui.cards import chart
 from rewards.ui.fit.preferences import Request, describe, knob_names
-from rewards.views.figures import fit as fit_figures
+from rewards.views.figures.fit import against_outcome, policy_moves
 from rewards.views.text import markdown, sentence
 from rewards.workspace.desk import Desk
 
-_MOST_ROWS = 30
+_MOST_POLICIES_CHARTED = 30
 _ALIGNMENT = "Kendall's tau-b: 1 if every pair is in the wanted order, 0 for chance, −1 if all are reversed."
 _HELD_OUT = (
     "On what the fit did not see, by five-fold cross-validation. "
@@ -30,9 +33,20 @@ _HELD_OUT = (
 
 @dataclass(frozen=True)
 class Proposal:
+    """The fit that was `found` for a `request`, and the scores that it started from."""
+
     request: Request
     before: Scores
     found: Fit
+
+    def scores_after(self) -> Scores:
+        """The run's scores under the fitted spec."""
+        return score(self.before.run, self.found.spec)
+
+    def answers(self, request: Request, scores: Scores) -> bool:
+        """Whether this is the fit for `request` on `scores`, which may be from before it was accepted or after."""
+        same_question = self.request == request and self.before.run is scores.run
+        return same_question and scores.spec in (self.before.spec, self.found.spec)
 
 
 def propose(scores: Scores, request: Request) -> Proposal | str:
@@ -40,76 +54,80 @@ def propose(scores: Scores, request: Request) -> Proposal | str:
     if request.is_empty:
         return "Say what the reward should prefer, and the smallest change that does it appears here."
     last: Proposal | None = st.session_state.get("fit_proposal")
-    same = last and last.request == request and last.before.run is scores.run
-    if last and same and scores.spec in (last.before.spec, last.found.spec):
+    if last and last.answers(request, scores):
         return last
     try:
         found = fit(scores.run, scores.spec, outcome=request.outcome, prefer=request.prefer, lock=request.lock)
     except RewardError as error:
         return sentence(str(error))
-    st.session_state["fit_proposal"] = proposal = Proposal(request, scores, found)
+    proposal = Proposal(request, scores, found)
+    st.session_state["fit_proposal"] = proposal
     return proposal
 
 
 def alignment(proposal: Proposal | str) -> None:
+    """Show the alignment before the fit, after it, and on data that it did not see."""
     st.subheader("Does the fit rank better?", anchor=False)
     if isinstance(proposal, str):
         st.caption(proposal)
         return
     aligned = proposal.found.alignment
     against = describe(proposal.request, proposal.before.spec)
-    interval = aligned.interval and "95%: {} to {}".format(*map(_figure, aligned.interval))
+    interval = None
+    if aligned.interval:
+        low, high = aligned.interval
+        interval = f"95%: {_two_decimals(low)} to {_two_decimals(high)}"
     st.caption(markdown(f"Alignment with {against}, from −1 to 1."), help=_ALIGNMENT)
     before, after, held_out = st.columns([1, 1, 1.7], gap="xsmall")
-    before.metric("Before", _figure(aligned.before))
-    after.metric("After", _figure(aligned.after))
+    before.metric("Before", _two_decimals(aligned.before))
+    after.metric("After", _two_decimals(aligned.after))
     held_out.metric(
-        "Held out", _figure(aligned.held_out), interval, delta_color="off", delta_arrow="off", help=_HELD_OUT
+        "Held out", _two_decimals(aligned.held_out), interval, delta_color="off", delta_arrow="off", help=_HELD_OUT
     )
 
 
 def outcome_chart(proposal: Proposal | str) -> None:
-    if isinstance(proposal, Proposal) and (outcome := proposal.request.outcome) is not None:
-        before = proposal.before
-        was, now = (it.matrix @ it.coefficients for it in (before, score(before.run, proposal.found.spec)))
-        title = signal_label(before.spec, outcome)
-        chart(fit_figures.against_outcome(outcome_values(before, outcome), was, now, title), "fit_outcome")
+    """For a fit to an outcome, chart the returns against it, before and after."""
+    if isinstance(proposal, str) or proposal.request.outcome is None:
+        return
+    outcome = proposal.request.outcome
+    before = proposal.before
+    after = proposal.scores_after()
+    figure = against_outcome(
+        outcome_values(before, outcome),
+        before.matrix @ before.coefficients,
+        after.matrix @ after.coefficients,
+        signal_label(before.spec, outcome),
+    )
+    chart(figure, "fit_outcome")
 
 
 def policy_chart(proposal: Proposal | str) -> None:
-    if isinstance(proposal, Proposal) and (found := policies(proposal.before.run)) and len(found.names) <= _MOST_ROWS:
-        both = proposal.before, score(proposal.before.run, proposal.found.spec)
-        means = [found.feature_means(it) @ it.coefficients for it in both]
-        chart(fit_figures.policy_moves([readable(name) for name in found.names], *means), "fit_policies")
+    """For a run with a few policies, chart each one's mean return before and after."""
+    if isinstance(proposal, str):
+        return
+    policy_sets = policies(proposal.before.run)
+    if not policy_sets or len(policy_sets.names) > _MOST_POLICIES_CHARTED:
+        return
+    before_and_after = proposal.before, proposal.scores_after()
+    means = [policy_sets.feature_means(scores) @ scores.coefficients for scores in before_and_after]
+    chart(policy_moves([readable(name) for name in policy_sets.names], *means), "fit_policies")
 
 
 def change(desk: Desk, proposal: Proposal | str) -> None:
+    """Show the knobs that would move and the fit's notes, with a button to accept the change or put it back."""
     if isinstance(proposal, str):
         st.subheader("What would change?", anchor=False)
         st.caption("Locks, ranges and signs are kept, and the overall scale is held. Nothing changes until you accept.")
         return
     found = proposal.found
-    accepted = bool(found.changes) and desk.spec == found.spec
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        nothing = "No weights can do it" if found.conflicts else "Nothing to change"
-        count = counted(len(found.changes), "knob")
-        st.subheader(f"{count} {'changed' if accepted else 'to change'}" if found.changes else nothing, False)
-        if accepted:
-            st.badge("Accepted", icon=":material/check:", color="green")
-            st.button("Put back", on_click=session.attempt, args=(desk.edit, proposal.before.spec))
-        elif found.changes:
-            st.button("Accept", type="primary", on_click=session.attempt, args=(desk.edit, found.spec))
+        _change_heading(desk, proposal)
     notes = found.notes
     if found.conflicts:
         st.warning("\n\n".join(markdown(note) for note in notes))
     if found.changes:
-        labels = knob_names(found.spec, list(found.changes))
-        rows = [
-            (labels[name], number(was), number(now), _ratio(was, now)) for name, (was, now) in found.changes.items()
-        ]
-        numbers = {name: st.column_config.TextColumn(alignment="right") for name in ("From", "To", "Change")}
-        table = pd.DataFrame(rows, columns=["Knob", *numbers])
-        st.dataframe(table, hide_index=True, column_config=numbers, row_height=28, height=min(len(rows) * 28, 266) + 37)
+        _change_table(found)
     elif not notes:
         st.caption("No change to the unlocked knobs would rank them better.")
     if not found.conflicts and notes:
@@ -118,12 +136,45 @@ def change(desk: Desk, proposal: Proposal | str) -> None:
         st.caption("These are recorded episodes, re-scored. An agent trained on the new reward may find another way.")
 
 
-def _figure(value: float | None) -> str:
-    return "–" if value is None else f"{round(value, 2) + 0.0:.2f}".replace("-", "−")
+def _change_heading(desk: Desk, proposal: Proposal) -> None:
+    found = proposal.found
+    knobs = counted(len(found.changes), "knob")
+    if not found.changes:
+        st.subheader("No weights can do it" if found.conflicts else "Nothing to change", anchor=False)
+    elif desk.spec == found.spec:
+        st.subheader(f"{knobs} changed", anchor=False)
+        st.badge("Accepted", icon=":material/check:", color="green")
+        st.button("Put back", on_click=session.attempt, args=(desk.edit, proposal.before.spec))
+    else:
+        st.subheader(f"{knobs} to change", anchor=False)
+        st.button("Accept", type="primary", on_click=session.attempt, args=(desk.edit, found.spec))
 
 
-def _ratio(was: float, now: float) -> str:
-    if not was or not now:
-        return "turned on" if now else "turned off"
-    ratio = now / was
-    return f"× {ratio:,.{int(ratio < 10)}f}" if ratio >= 2 else f"{ratio - 1:+.0%}".replace("-", "−")
+def _change_table(found: Fit) -> None:
+    labels = knob_names(found.spec, list(found.changes))
+    rows = [
+        (labels[name], number(before), number(after), _relative_change(before, after))
+        for name, (before, after) in found.changes.items()
+    ]
+    numbers = {name: st.column_config.TextColumn(alignment="right") for name in ("From", "To", "Change")}
+    table = pd.DataFrame(rows, columns=["Knob", *numbers])
+    st.dataframe(table, hide_index=True, column_config=numbers, row_height=28, height=min(len(rows) * 28, 266) + 37)
+
+
+def _two_decimals(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"{round(value, 2):z.2f}".replace("-", "−")
+
+
+def _relative_change(before: float, after: float) -> str:
+    if not after:
+        return "turned off"
+    if not before:
+        return "turned on"
+    ratio = after / before
+    if ratio >= 10:
+        return f"× {ratio:,.0f}"
+    if ratio >= 2:
+        return f"× {ratio:.1f}"
+    return f"{ratio - 1:+.0%}".replace("-", "−")

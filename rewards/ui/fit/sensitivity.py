@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from rewards.analysis.label_sets import LabelSets
 from rewards.analysis.live import live_knobs
 from rewards.analysis.names import number, readable
 from rewards.analysis.sensitivity import MOST_POLICIES, Edge, deciding_knobs, order_ranges, policies, winners
@@ -15,7 +16,7 @@ from rewards.core.scoring.scoring import Scores
 from rewards.ui import pickers
 from rewards.ui.cards import chart, heading
 from rewards.ui.fit.preferences import knob_names
-from rewards.views.figures import fit as fit_figures
+from rewards.views.figures.fit import winner_map
 from rewards.views.ranges import slider_ranges
 from rewards.workspace.desk import Desk
 
@@ -23,41 +24,23 @@ _CELLS = 120  # a side of the map
 
 
 def show(desk: Desk, scores: Scores) -> None:
-    found = policies(scores.run)
-    if found is None or len(found.names) > MOST_POLICIES:
+    """Show the ranges and the map side by side, or say that they need a run with a few policies."""
+    policy_sets = policies(scores.run)
+    if policy_sets is None or len(policy_sets.names) > MOST_POLICIES:
         st.caption(
             f"With 2 to {MOST_POLICIES} policies in a run, this page also shows how far each knob can move before "
             "their order changes. Give the log a `policy` column, or open one file for each."
         )
         return
-    spec, spans = scores.spec, slider_ranges(scores.spec, desk.original)
-    labels = knob_names(spec, live_knobs(scores))
-    tried = {
-        name: np.linspace(min(spans[name]["min"], value), max(spans[name]["max"], value), _CELLS)
-        for name, value in spec.knobs.items()
-        if name in labels
-    }
+    labels = knob_names(scores.spec, live_knobs(scores))
     left, right = st.columns(2, border=True)
     with left:
-        _ranges(scores, labels)
+        _show_ranges(scores, labels)
     with right:
-        heading(
-            "Which policy wins?", "The best-paid policy over two sliders' ranges, with the other knobs as they are."
-        )
-        if len(labels) < 2:
-            st.info("The map needs two live knobs, and this reward has one.")
-            return
-        options = {name: labels[name] for name in deciding_knobs(scores, found, tried)}
-        with st.container(horizontal=True):
-            across = pickers.one(desk, "x", "Across", options)
-            up = pickers.one(desk, "y", "Up", {name: it for name, it in options.items() if name != across})
-        best = winners(scores, found, (across, up), tried[across], tried[up])
-        names, now = [readable(name) for name in found.names], (spec.knobs[across], spec.knobs[up])
-        figure = fit_figures.winner_map(best, names, tried[across], tried[up], now, (labels[across], labels[up]))
-        chart(figure, "fit_map")
+        _show_winner_map(desk, scores, policy_sets, labels)
 
 
-def _ranges(scores: Scores, labels: dict[str, str]) -> None:
+def _show_ranges(scores: Scores, labels: dict[str, str]) -> None:
     heading(
         "How far can each knob move?",
         "The order of policies holds while one knob stays in its range, tightest first. Tune marks them too.",
@@ -66,11 +49,11 @@ def _ranges(scores: Scores, labels: dict[str, str]) -> None:
     for name, holds in order_ranges(scores).items():
         value = scores.spec.knobs[name]
         if edges := [edge for edge in (holds.low, holds.high) if edge]:
-            first = min(edges, key=lambda edge: abs(edge.at - value))
-            side = "Below" if first.at < value else "Above"
-            swap = f"{side}: {readable(first.rises)} overtakes {readable(first.falls)}"
-            tightness = abs(first.at / value - 1) if value else math.inf
-            rows.append((tightness, labels[name], number(value), _span(holds.low, holds.high), swap))
+            nearest = min(edges, key=lambda edge: abs(edge.at - value))
+            side = "Below" if nearest.at < value else "Above"
+            swap = f"{side}: {readable(nearest.rises)} overtakes {readable(nearest.falls)}"
+            relative_room = abs(nearest.at / value - 1) if value else math.inf
+            rows.append((relative_room, labels[name], number(value), _range_in_words(holds.low, holds.high), swap))
     if not rows:
         st.info("No single knob changes the order of policies.")
         return
@@ -78,7 +61,32 @@ def _ranges(scores: Scores, labels: dict[str, str]) -> None:
     st.dataframe(table, hide_index=True, row_height=28, height=min(len(rows) * 28, 378) + 37)
 
 
-def _span(low: Edge | None, high: Edge | None) -> str:
+def _range_in_words(low: Edge | None, high: Edge | None) -> str:
     if low and high:
         return f"{number(low.at, 3)} to {number(high.at, 3)}"
-    return " ".join(f"{word} {number(edge.at, 3)}" for word, edge in (("above", low), ("below", high)) if edge)
+    if low:
+        return f"above {number(low.at, 3)}"
+    assert high is not None
+    return f"below {number(high.at, 3)}"
+
+
+def _show_winner_map(desk: Desk, scores: Scores, policy_sets: LabelSets, labels: dict[str, str]) -> None:
+    heading("Which policy wins?", "The best-paid policy over two sliders' ranges, with the other knobs as they are.")
+    if len(labels) < 2:
+        st.info("The map needs two live knobs, and this reward has one.")
+        return
+    knobs = scores.spec.knobs
+    sliders = slider_ranges(scores.spec, desk.original)
+    tried = {
+        name: np.linspace(min(sliders[name]["min"], value), max(sliders[name]["max"], value), _CELLS)
+        for name, value in knobs.items()
+        if name in labels
+    }
+    options = {name: labels[name] for name in deciding_knobs(scores, policy_sets, tried)}
+    with st.container(horizontal=True):
+        across = pickers.one(desk, "x", "Across", options)
+        up = pickers.one(desk, "y", "Up", {name: label for name, label in options.items() if name != across})
+    best = winners(scores, policy_sets, (across, up), tried[across], tried[up])
+    names = [readable(name) for name in policy_sets.names]
+    current = knobs[across], knobs[up]
+    chart(winner_map(best, names, tried[across], tried[up], current, (labels[across], labels[up])), "fit_map")

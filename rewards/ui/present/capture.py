@@ -6,22 +6,23 @@ from typing import Any
 import streamlit as st
 
 from rewards.core.run.pooling import pooled, units
-from rewards.reports.story import catalog as shelf
-from rewards.reports.story import drafting
+from rewards.reports.story import catalog, drafting
 from rewards.reports.story.model import Scene, Story, View
 from rewards.ui import session
 from rewards.workspace.desk import Desk
 
-_VIEWS: dict[str, View] = {
+_VIEW_OF_PAGE: dict[str, View] = {
     "breakdown": "parts",
     "replay": "replay",
     "audit": "findings",
     "fit": "goal",
     "runs": "parts",
 }
+_MOST_SIGNALS = 6
 
 
 def button(desk: Desk) -> None:
+    """Show "Add to story" on every page but Present, and a toast after it was pressed."""
     if desk.work.setting and desk.page != "present":
         st.button(
             "Add to story",
@@ -36,36 +37,47 @@ def button(desk: Desk) -> None:
 
 
 def add(desk: Desk) -> None:
-    scene, ref = scene_on(desk), shelf.latest_own(desk)
-    earlier = shelf.story_at(desk, ref) if ref else None
-    story = (
-        earlier.with_scenes([*earlier.scenes, scene])
-        if earlier
-        else Story(title=drafting.title_for(desk.run), scenes=[scene])
-    )
-    shelf.keep(desk, story, len(story.scenes) - 1, ref)
+    """Add what the page shows to the end of the user's latest story, or start a story with it."""
+    scene = scene_on(desk)
+    ref = catalog.latest_own(desk)
+    if ref:
+        earlier = catalog.story_at(desk, ref)
+        story = earlier.with_scenes([*earlier.scenes, scene])
+    else:
+        story = Story(title=drafting.title_for(desk.run), scenes=[scene])
+    catalog.keep(desk, story, len(story.scenes) - 1, ref)
     st.session_state["captured"] = len(story.scenes)
 
 
 def scene_on(desk: Desk) -> Scene:
-    asked = {key: values[-1] for key, values in desk.view.items() if values}
-    view = _VIEWS.get(desk.page, "ranking")
-    shown: dict[str, Any] = {}
+    """The scene nearest to what the desk's page shows, with a drafted title and caption."""
+    picked = {key: values[-1] for key, values in desk.view.items() if values}
+    view = _VIEW_OF_PAGE.get(desk.page, "ranking")
     if view == "replay" and not desk.run.has_steps:
         view = "ranking"
-    if view == "replay":
-        shown = {key: asked.get(key) for key in ("episode", "agent", "beside_episode", "beside_agent", "heat")}
-        if shown["episode"] is None:  # the first group, which the page shows unasked
-            shown["episode"], shown["agent"] = desk.run.ids[0]
-        shown["signals"] = [it for it in desk.view.get("signal", []) if it in desk.run.signals][:6]
-        with suppress(KeyError, ValueError, OverflowError):
-            shown["step"] = int(float(asked["step"]))
-    else:
-        shown["per"] = desk.per if desk.per in units(desk.run)[1:] else None
-        if asked.get("by") in [*pooled(desk.run, desk.per).groupings, "episode"]:
-            shown["by"] = asked["by"]
-    if view == "parts" and asked.get("of") == "episode":
-        shown |= {key: asked.get(key) for key in ("episode", "agent")}
-    if view == "parts" and asked.get("of") == "policy" and "policy" in desk.run.labels:
-        shown["policy"] = st.session_state.get("breakdown_policy") or asked.get("policy")
-    return drafting.scene_of(desk.run, view, desk.spec, desk.setting.baseline.spec, **shown)
+    fields = _replay_fields(desk, picked) if view == "replay" else _grouping_fields(desk, picked)
+    if view == "parts" and picked.get("of") == "episode":
+        fields |= {key: picked.get(key) for key in ("episode", "agent")}
+    if view == "parts" and picked.get("of") == "policy" and "policy" in desk.run.labels:
+        fields["policy"] = st.session_state.get("breakdown_policy") or picked.get("policy")
+    return drafting.scene_of(desk.run, view, desk.spec, desk.setting.baseline.spec, **fields)
+
+
+def _replay_fields(desk: Desk, picked: dict[str, str]) -> dict[str, Any]:
+    keys = "episode", "agent", "beside_episode", "beside_agent", "heat"
+    fields: dict[str, Any] = {key: picked.get(key) for key in keys}
+    if fields["episode"] is None:  # the first group, which the page shows unasked
+        fields["episode"], fields["agent"] = desk.run.ids[0]
+    signals = [name for name in desk.view.get("signal", []) if name in desk.run.signals]
+    fields["signals"] = signals[:_MOST_SIGNALS]
+    with suppress(KeyError, ValueError, OverflowError):
+        fields["step"] = int(float(picked["step"]))
+    return fields
+
+
+def _grouping_fields(desk: Desk, picked: dict[str, str]) -> dict[str, Any]:
+    """How the page pools agents, and the label that it groups episodes by."""
+    fields = {"per": desk.per if desk.per in units(desk.run)[1:] else None}
+    if picked.get("by") in [*pooled(desk.run, desk.per).groupings, "episode"]:
+        fields["by"] = picked["by"]
+    return fields

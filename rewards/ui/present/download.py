@@ -10,20 +10,24 @@ from rewards.workspace.desk import Desk
 
 
 def menu(desk: Desk, story: Story) -> None:
+    """Show the menu that downloads a report on the desk's run and reward, told by `story`."""
     if st.session_state.pop("wants_report", False):
         st.session_state["report_menu"] = True
-    menu = st.popover("Report", icon=":material/download:", key="report_menu", on_change="rerun")
-    if not menu.open:
+    popover = st.popover("Report", icon=":material/download:", key="report_menu", on_change="rerun")
+    if not popover.open:
         return
-    with menu, st.container(width=340):
+    with popover, st.container(width=340):
         st.caption("One file with this story, the reward as it is now and working sliders. It opens offline.")
-        texts = privacy.has_texts(desk.run) and st.checkbox("Include prompts and completion texts")
+        texts = False
+        if privacy.has_texts(desk.run):
+            texts = st.checkbox("Include prompts and completion texts")
         try:  # here, since the download itself runs apart from the page and can't show an error
             document.check(desk.run, story, texts=texts)
         except RewardError as error:
             st.error(sentence(str(error)))
             return
-        run, setting = desk.run, desk.setting
+        run = desk.run
+        setting = desk.setting
         specs = setting.current.spec, setting.current.original, setting.baseline.spec
         st.download_button(
             "Download the report",

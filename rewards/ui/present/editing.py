@@ -9,8 +9,7 @@ import streamlit as st
 
 from rewards.analysis.names import knob_labels
 from rewards.core.errors import RewardError
-from rewards.reports.story import catalog as shelf
-from rewards.reports.story import drafting, slides
+from rewards.reports.story import catalog, drafting, slides
 from rewards.reports.story.model import MAX_SLIDERS, Scene, View
 from rewards.ui import session
 from rewards.ui.present.presenting import Showing
@@ -41,54 +40,70 @@ A field in braces is filled in from the scores, and follows the sliders.
 
 
 def show(showing: Showing) -> None:
-    story, scene = showing.story, showing.story.scenes[showing.index]
-    _bound(showing, st.text_input, "Story title", story.title, lambda it: _retitle(showing, it))
+    """Show the form for the story's title, its list of scenes and the current scene."""
+    scene = showing.scene
+    _field(showing, st.text_input, "Story title", showing.story.title, lambda title: _retitle(showing, title))
     _scene_list(showing)
-    _bound(showing, st.text_input, "Scene title", scene.title, lambda it: _change(showing, title=it))
-    _bound(
+    _field(showing, st.text_input, "Scene title", scene.title, lambda title: _change(showing, title=title))
+    _field(
         showing,
         st.text_area,
         "Caption",
         scene.caption,
-        lambda it: _change(showing, caption=it),
+        lambda caption: _change(showing, caption=caption),
         height=150,
         help=FIELDS,
     )
-    views, knobs = [scene.view], {name: name for name in scene.sliders}
-    with suppress(RewardError):  # the scene itself says what is wrong
-        scored = drafting.score_scene(showing.desk.run, scene.model_copy(update={"sliders": []}))
-        views = [it for it in VIEWS if it == scene.view or not slides.lacks(scored, it)]
-        labels = knob_labels(scored.scores.spec)
-        shared = Counter(labels.values())
-        knobs |= {name: label if shared[label] == 1 else f"{label} ({name})" for name, label in labels.items()}
-    _bound(
-        showing, st.selectbox, "View", scene.view, lambda it: _switch(showing, it), options=views, format_func=VIEWS.get
+    views, knobs = _choices(showing)
+    _field(
+        showing,
+        st.selectbox,
+        "View",
+        scene.view,
+        lambda view: _switch_view(showing, view),
+        options=views,
+        format_func=VIEWS.get,
     )
-    _bound(
+    _field(
         showing,
         st.multiselect,
         "Sliders",
         scene.sliders,
-        lambda it: _change(showing, sliders=it),
+        lambda sliders: _change(showing, sliders=sliders),
         options=list(knobs),
         format_func=knobs.get,
         max_selections=MAX_SLIDERS,
         select_all=False,
     )
-    undoable = shelf.can_undo(showing.desk)
     st.button(
         "Undo",
         type="tertiary",
         icon=":material/undo:",
-        disabled=not undoable,
-        on_click=shelf.undo,
+        disabled=not catalog.can_undo(showing.desk),
+        on_click=catalog.undo,
         args=(showing.desk, showing.index),
     )
-    if shelf.view(showing.desk).get("slider"):
-        st.button("Start the scene with the sliders as they are now", on_click=session.attempt, args=(_settle, showing))
+    if catalog.view(showing.desk).get("slider"):
+        st.button(
+            "Start the scene with the sliders as they are now", on_click=session.attempt, args=(_keep_sliders, showing)
+        )
 
 
-def _bound(
+def _choices(showing: Showing) -> tuple[list[View], dict[str, str]]:
+    """The views that the current scene could have, and the label of each knob that could be one of its sliders."""
+    scene = showing.scene
+    views = [scene.view]
+    knobs = {name: name for name in scene.sliders}
+    with suppress(RewardError):  # the scene itself says what is wrong
+        scored = drafting.score_scene(showing.desk.run, scene.model_copy(update={"sliders": []}))
+        views = [view for view in VIEWS if view == scene.view or not slides.lacks(scored, view)]
+        labels = knob_labels(scored.scores.spec)
+        uses = Counter(labels.values())
+        knobs |= {name: label if uses[label] == 1 else f"{label} ({name})" for name, label in labels.items()}
+    return views, knobs
+
+
+def _field(
     showing: Showing,
     widget: Callable[..., object],
     label: str,
@@ -96,74 +111,87 @@ def _bound(
     accept: Callable[[Any], None],
     **style: Any,
 ) -> None:
-    """A refused edit leaves the story as it was, and the user's text in the widget to be mended."""
-    key, shown = f"story_{label}", st.session_state.setdefault("story_fields", {})
-    if key not in st.session_state or shown.get(key) != (showing.index, value):
-        st.session_state[key], shown[key] = value, (showing.index, value)
+    """Show `value` in a widget, and pass each edit of it to `accept`.
+
+    A refused edit leaves the story as it was, and the user's text in the widget to be mended.
+    """
+    key = f"story_{label}"
+    last_filled = st.session_state.setdefault("story_fields", {})
+    if key not in st.session_state or last_filled.get(key) != (showing.index, value):
+        st.session_state[key] = value
+        last_filled[key] = showing.index, value
     widget(label, key=key, on_change=lambda: session.attempt(accept, st.session_state[key]), **style)
 
 
 def _scene_list(showing: Showing) -> None:
-    scenes, last = showing.story.scenes, len(showing.story.scenes) - 1
     with st.container(gap=None, key="scene_list"):
-        for at, scene in enumerate(scenes):
+        for index, scene in enumerate(showing.story.scenes):
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-                text = markdown(f"{at + 1}. {scene.title or VIEWS[scene.view]}")
-                st.button(
-                    f":primary[**{text}**]" if at == showing.index else text,
-                    key=f"scene_{at}",
-                    type="tertiary",
-                    width="stretch",
-                    on_click=shelf.choose,
-                    args=(showing.desk, showing.ref, at),
-                )
-                for name, icon, tip, to, possible in (
-                    ("up", "arrow_upward", "Move up", at - 1, at > 0),
-                    ("down", "arrow_downward", "Move down", at + 1, at < last),
-                    ("remove", "close", "Remove", None, last > 0),
-                ):
-                    st.button(
-                        "",
-                        icon=f":material/{icon}:",
-                        help=tip,
-                        key=f"scene_{name}_{at}",
-                        type="tertiary",
-                        disabled=not possible,
-                        on_click=session.attempt,
-                        args=(_move, showing, at, to),
-                    )
+                _scene_row(showing, index, scene)
+
+
+def _scene_row(showing: Showing, index: int, scene: Scene) -> None:
+    text = markdown(f"{index + 1}. {scene.title or VIEWS[scene.view]}")
+    st.button(
+        f":primary[**{text}**]" if index == showing.index else text,
+        key=f"scene_{index}",
+        type="tertiary",
+        width="stretch",
+        on_click=catalog.choose,
+        args=(showing.desk, showing.ref, index),
+    )
+    last = len(showing.story.scenes) - 1
+    for name, icon, tip, destination, possible in (
+        ("up", "arrow_upward", "Move up", index - 1, index > 0),
+        ("down", "arrow_downward", "Move down", index + 1, index < last),
+        ("remove", "close", "Remove", None, last > 0),
+    ):
+        st.button(
+            "",
+            icon=f":material/{icon}:",
+            help=tip,
+            key=f"scene_{name}_{index}",
+            type="tertiary",
+            disabled=not possible,
+            on_click=session.attempt,
+            args=(_move, showing, index, destination),
+        )
 
 
 def _save(showing: Showing, scenes: list[Scene], index: int) -> None:
-    shelf.keep(showing.desk, showing.story.with_scenes(scenes), index, showing.ref)
+    catalog.keep(showing.desk, showing.story.with_scenes(scenes), index, showing.ref)
 
 
 def _retitle(showing: Showing, title: str) -> None:
-    now = Showing.on(showing.desk)
-    shelf.keep(now.desk, now.story.checked({**dict(now.story), "title": title}), now.index, now.ref)
+    latest = Showing.on(showing.desk)
+    catalog.keep(latest.desk, latest.story.checked({**dict(latest.story), "title": title}), latest.index, latest.ref)
 
 
-def _move(showing: Showing, at: int, to: int | None) -> None:
-    now = Showing.on(showing.desk)  # a text field may have been committed by the same click
-    scenes = list(now.story.scenes)
-    scene = scenes.pop(at)
-    if to is not None:
-        scenes.insert(to, scene)
-    _save(now, scenes, min(at, len(scenes) - 1) if to is None else to)
+def _move(showing: Showing, index: int, destination: int | None) -> None:
+    """Move the scene at `index`. With no destination, remove it."""
+    latest = Showing.on(showing.desk)  # a text field may have been committed by the same click
+    scenes = list(latest.story.scenes)
+    scene = scenes.pop(index)
+    if destination is None:
+        _save(latest, scenes, min(index, len(scenes) - 1))
+    else:
+        scenes.insert(destination, scene)
+        _save(latest, scenes, destination)
 
 
 def _change(showing: Showing, **fields: Any) -> None:
-    now = Showing.on(showing.desk)
-    scenes: list[Any] = list(now.story.scenes)
+    """Set fields of the current scene."""
+    latest = Showing.on(showing.desk)
+    scenes: list[Any] = list(latest.story.scenes)
     scenes[showing.index] = {**dict(scenes[showing.index]), **fields}
-    slides.payload(now.desk.run, now.story.with_scenes(scenes), showing.index)
-    _save(now, scenes, showing.index)
+    slides.payload(latest.desk.run, latest.story.with_scenes(scenes), showing.index)  # refuses what can't be shown
+    _save(latest, scenes, showing.index)
 
 
-def _switch(showing: Showing, view: View) -> None:
-    """Words that the user has not touched are written again for the new view."""
-    run, scene = showing.desk.run, showing.story.scenes[showing.index]
-    blank = scene.model_copy(update={"title": "", "caption": ""})
+def _switch_view(showing: Showing, view: View) -> None:
+    """Give the current scene another view. Words that the user has not touched are written again for it."""
+    run = showing.desk.run
+    scene = showing.scene
     fields: dict[str, Any] = {"view": view}
     if view not in ("replay", "parts"):
         fields |= {"episode": None, "agent": None, "policy": None}
@@ -171,11 +199,15 @@ def _switch(showing: Showing, view: View) -> None:
         scored = drafting.score_scene(run, Scene(view=view, reward=scene.reward))
         episode, agent = run.ids[scored.subject("best").at]
         fields |= {"episode": episode, "agent": agent, "policy": None, "per": None}
-    before, after = (drafting.worded(run, blank.model_copy(update=it)) for it in ({}, fields))
-    fresh = {key: getattr(after, key) for key in ("title", "caption") if getattr(scene, key) == getattr(before, key)}
-    _change(showing, **fields, **fresh)
+    wordless = scene.model_copy(update={"title": "", "caption": ""})
+    old_draft = drafting.worded(run, wordless)
+    new_draft = drafting.worded(run, wordless.model_copy(update=fields))
+    for key in ("title", "caption"):
+        if getattr(scene, key) == getattr(old_draft, key):
+            fields[key] = getattr(new_draft, key)
+    _change(showing, **fields)
 
 
-def _settle(showing: Showing) -> None:
-    reward = showing.story.scenes[showing.index].reward
+def _keep_sliders(showing: Showing) -> None:
+    reward = showing.scene.reward
     _change(showing, reward=reward.model_copy(update={"set": reward.set | showing.moved}))

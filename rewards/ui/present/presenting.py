@@ -8,9 +8,8 @@ import streamlit as st
 
 from rewards.core.errors import RewardError, located
 from rewards.io.options import number, pairs
-from rewards.reports.story import catalog as shelf
-from rewards.reports.story import slides
-from rewards.reports.story.model import MAX_BYTES, Story
+from rewards.reports.story import catalog, slides
+from rewards.reports.story.model import MAX_BYTES, Scene, Story
 from rewards.ui import components, session
 from rewards.ui.toolbar import toolbar
 from rewards.views.text import file_name
@@ -19,6 +18,8 @@ from rewards.workspace.desk import Desk
 
 @dataclass(frozen=True)
 class Showing:
+    """The story on the page, the `ref` that names it in the URL, and the `index` of its current scene."""
+
     desk: Desk
     ref: str
     story: Story
@@ -26,43 +27,54 @@ class Showing:
 
     @classmethod
     def on(cls, desk: Desk) -> "Showing":
-        ref = shelf.chosen(desk)
+        """What the desk's view asks for. A story that can't be opened is reported, and the draft takes its place."""
+        ref = catalog.chosen(desk)
         try:
-            story = shelf.story_at(desk, ref)
+            story = catalog.story_at(desk, ref)
         except RewardError as error:
             session.report(str(error))
-            shelf.choose(desk, ref := shelf.DRAFT)
-            story = shelf.story_at(desk, ref)
-        asked = next(reversed(shelf.view(desk).get("scene", [])), "1")
+            ref = catalog.DRAFT
+            catalog.choose(desk, ref)
+            story = catalog.story_at(desk, ref)
+        asked = next(reversed(catalog.view(desk).get("scene", [])), "1")
         index = int(asked[:9]) - 1 if asked.isdecimal() else 0
         return cls(desk, ref, story, min(max(index, 0), len(story.scenes) - 1))
 
     @property
+    def scene(self) -> Scene:
+        """The current scene."""
+        return self.story.scenes[self.index]
+
+    @property
     def moved(self) -> dict[str, float]:
         """The viewer's sliders. They belong to the scene, and leave the desk's reward alone."""
-        given = pairs(shelf.view(self.desk).get("slider", []), "KNOB=VALUE")
+        given = pairs(catalog.view(self.desk).get("slider", []), "KNOB=VALUE")
         return {name: number(value, f"the slider '{name}'") for name, value in given.items()}
 
     @property
     def version(self) -> str:
+        """A short text that changes whenever the run or the story does."""
         return hashlib.sha256(repr((self.desk.ref, self.story)).encode()).hexdigest()[:16]
 
 
 def chooser(showing: Showing) -> None:
+    """Show the list of stories to choose from."""
     desk = showing.desk
-    toolbar.select(
-        "Story", ":material/co_present:", shelf.options(desk), showing.ref, lambda it: shelf.choose(desk, it), 380
-    )
+    stories = catalog.options(desk)
+    toolbar.select("Story", ":material/co_present:", stories, showing.ref, lambda ref: catalog.choose(desk, ref), 380)
 
 
 def edit_switch(showing: Showing) -> bool:
-    view = shelf.view(showing.desk)
-    editing = st.session_state["editing_story"] = bool(view.get("edit"))
+    """Show the switch for the editing form, and give whether it is on."""
+    view = catalog.view(showing.desk)
+    editing = bool(view.get("edit"))
+    st.session_state["editing_story"] = editing
     st.toggle("Edit story", key="editing_story", on_change=lambda: view.update(edit=[] if editing else ["1"]))
     return editing
 
 
 def file_menu(showing: Showing) -> None:
+    """Show the menu that saves the story, starts a new one or opens a file."""
     with st.popover("Story file", type="tertiary"):
         st.download_button(
             "Save this story",
@@ -78,7 +90,7 @@ def file_menu(showing: Showing) -> None:
             icon=":material/add:",
             width="stretch",
             on_click=session.attempt,
-            args=(_start, showing.desk),
+            args=(_start_story, showing.desk),
         )
         # A new key after each upload empties the widget, so that a mended file can be sent again.
         key = f"story_upload_{st.session_state.setdefault('story_uploads', 0)}"
@@ -87,39 +99,42 @@ def file_menu(showing: Showing) -> None:
             key=key,
             max_upload_size=MAX_BYTES // 1_000_000,
             on_change=session.attempt,
-            args=(_open, showing.desk, key),
+            args=(_open_upload, showing.desk, key),
         )
 
 
 def deck(showing: Showing) -> None:
+    """Show the current scene, with the controls that lead to the others."""
     story, index = showing.story, showing.index
     data: dict[str, Any] = {"story": showing.version, "index": index, "count": len(story.scenes)}
     try:
         data["scene"], bulk = slides.payload(showing.desk.run, story, index, showing.moved)
     except RewardError as error:  # the other scenes stay within reach
-        data["fault"], bulk = f"This can't be shown: {error}", {}
+        data["fault"] = f"This can't be shown: {error}"
+        bulk = {}
     components.mount("deck", data, bulk, apply=lambda action: _apply(Showing.on(showing.desk), action))
 
 
-def _apply(showing: Showing, action: dict[str, Any]) -> None:
+def _apply(showing: Showing, action: components.Action) -> None:
+    """Turn to a scene, or move the viewer's sliders. A move that was meant for another scene is dropped."""
     match action:
         case {"type": "scene", "index": int(index)}:
-            shelf.view(showing.desk).update(scene=[str(index + 1)], slider=[])
+            catalog.view(showing.desk).update(scene=[str(index + 1)], slider=[])
         case {"type": "set", "knobs": dict(knobs), "scene": showing.index}:
             moved = showing.moved | knobs
             slides.payload(showing.desk.run, showing.story, showing.index, moved)  # so that a bad value is refused
-            shelf.view(showing.desk)["slider"] = [f"{name}={value!r}" for name, value in moved.items()]
+            catalog.view(showing.desk)["slider"] = [f"{name}={value!r}" for name, value in moved.items()]
 
 
-def _start(desk: Desk) -> None:
-    shelf.keep(desk, Story(scenes=shelf.story_at(desk, shelf.DRAFT).scenes[:1]), 0)
-    shelf.view(desk)["edit"] = ["1"]
+def _start_story(desk: Desk) -> None:
+    catalog.keep(desk, Story(scenes=catalog.story_at(desk, catalog.DRAFT).scenes[:1]), 0)
+    catalog.view(desk)["edit"] = ["1"]
 
 
-def _open(desk: Desk, key: str) -> None:
+def _open_upload(desk: Desk, key: str) -> None:
     if (upload := st.session_state[key]) is not None:
         st.session_state["story_uploads"] += 1
         story = Story.parse(upload.getvalue(), upload.name)
         with located(f"{upload.name} does not fit the open run"):
             slides.check(desk.run, story)
-        shelf.keep(desk, story, 0)
+        catalog.keep(desk, story, 0)

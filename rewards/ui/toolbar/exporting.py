@@ -3,6 +3,7 @@
 import streamlit as st
 
 from rewards.core.errors import RewardError
+from rewards.core.spec.spec import Spec
 from rewards.io.export import TARGETS, exported
 from rewards.io.export.trainers import UnknownWeights
 from rewards.views.text import markdown, sentence
@@ -13,39 +14,54 @@ _TITLES = {"gymnasium": "Gymnasium", "trl": "TRL", "isaaclab": "Isaac Lab", "pyt
 
 @st.dialog("Export to a trainer", width="large")
 def show(desk: Desk) -> None:
-    spec, model = desk.spec, desk.spec.model
-    named = model.trainer.kind or any(term.recorded_with is not None and term.export for term in model.terms.values())
-    usual = model.trainer.kind if model.trainer.kind in TARGETS else "gymnasium" if named else "python"
+    """Open the dialog, with the desk's spec as code for the trainer that the user picks."""
     target = st.segmented_control(
         "Export to",
         list(_TITLES),
-        default=usual,
+        default=_likely_target(desk.spec),
         format_func=_TITLES.__getitem__,
         required=True,
         label_visibility="collapsed",
     )
     try:
-        try:
-            code = exported(spec, str(target))
-        except UnknownWeights as unknown:
-            st.markdown(
-                "These columns were logged already weighted, so their sliders are multipliers. What were the weights? "
-                ":gray[To keep them with the spec, enter them in the mapping on Runs.]"
-            )
-            with st.container(horizontal=True):
-                given = {
-                    name: st.number_input(
-                        markdown(known_as), value=None, format="%g", key=f"recorded {name}", width=220
-                    )
-                    for name, known_as in unknown.terms.items()
-                }
-            if None in given.values():
-                return
-            terms = spec.entries("terms")
-            told = {("terms", name): {**terms[name], "recorded_with": it} for name, it in given.items()}
-            code = exported(spec.with_entries(told), str(target))
+        code = _code(desk.spec, str(target))
     except RewardError as error:
         st.warning(sentence(str(error)))
         return
+    if code is None:
+        return
     st.code(code, height=420 if code.count("\n") > 20 else "content")
     st.download_button("Download", code, "reward.py", "text/x-python", icon=":material/download:", on_click="ignore")
+
+
+def _likely_target(spec: Spec) -> str:
+    trainer = spec.model.trainer.kind
+    if trainer in TARGETS:
+        return trainer
+    has_named_weights = any(term.recorded_with is not None and term.export for term in spec.model.terms.values())
+    return "gymnasium" if trainer or has_named_weights else "python"
+
+
+def _code(spec: Spec, target: str) -> str | None:
+    """The export, or None while it waits for weights that only the user knows."""
+    try:
+        return exported(spec, target)
+    except UnknownWeights as unknown:
+        weights = _ask_for_weights(unknown)
+    if None in weights.values():
+        return None
+    terms = spec.entries("terms")
+    entries = {("terms", name): {**terms[name], "recorded_with": weight} for name, weight in weights.items()}
+    return exported(spec.with_entries(entries), target)
+
+
+def _ask_for_weights(unknown: UnknownWeights) -> dict[str, float | None]:
+    st.markdown(
+        "These columns were logged already weighted, so their sliders are multipliers. What were the weights? "
+        ":gray[To keep them with the spec, enter them in the mapping on Runs.]"
+    )
+    with st.container(horizontal=True):
+        return {
+            name: st.number_input(markdown(known_as), value=None, format="%g", key=f"recorded {name}", width=220)
+            for name, known_as in unknown.terms.items()
+        }

@@ -1,6 +1,7 @@
 """The row above a page: the run, the reward, and what has been done to it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
@@ -13,7 +14,7 @@ from rewards.core.notes import MATCH
 from rewards.core.run.pooling import TEAM, TEAM_MEAN, units
 from rewards.core.run.run import Run
 from rewards.core.scoring.features import check_signals
-from rewards.core.scoring.reconcile import match_of
+from rewards.core.scoring.reconcile import Match, match_of
 from rewards.core.spec.spec import Spec, presets
 from rewards.ui import session
 from rewards.ui.toolbar import audit_badge, editor, exporting
@@ -26,19 +27,14 @@ T = TypeVar("T")
 
 
 def show(desk: Desk, *, per_agent: bool = False) -> None:
+    """Show the toolbar. A page that always scores `per_agent` gets no choice of how to add agents up."""
     setting = desk.work.setting
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="toolbar"):
         runs = {ref: ref.title for ref in (*library.offered(), *desk.work_by_run)}
         select("Run", ":material/database:", runs, desk.ref, desk.open)
         select("Reward", ":material/function:", _rewards(desk), setting.current.ref if setting else None, desk.use)
-        if len(choices := units(desk.run)) > 1 and not per_agent:
-            names = {it: f"Mean per {it}" for it in choices} | {
-                "agent": "Per agent",
-                TEAM: "Team total",
-                TEAM_MEAN: "Team mean",
-            }
-            per = desk.per if desk.per in choices else "agent"
-            select("Add up agents", None, names, per, lambda unit: setattr(desk, "per", unit), width=158)
+        if not per_agent:
+            _choose_pooling(desk)
         if desk.is_stale:
             st.button(
                 "Refresh",
@@ -53,7 +49,7 @@ def show(desk: Desk, *, per_agent: bool = False) -> None:
             audit_badge.show(desk)
             st.space("stretch")
             _history(desk, changes(setting.baseline.spec, desk.spec), setting.baseline != setting.current)
-        _spec_file(desk)
+        _edit_and_export(desk)
 
 
 def select(
@@ -64,10 +60,12 @@ def select(
     choose: Callable[[T], None],
     width: int = 224,
 ) -> None:
-    key, items, titles = f"toolbar_{label}", list(options), list(options.values())
+    """Show `options`, from each value to its title, with `value` selected. `choose` gets the one that is picked."""
+    key = f"toolbar_{label}"
+    values = list(options)
     # Two files may share a name, and a selectbox tells its options apart by their text.
-    shown = [f"{it} ({titles[:at].count(it) + 1})" if it in titles[:at] else it for at, it in enumerate(titles)]
-    st.session_state[key] = None if value is None else shown[items.index(value)]
+    shown = _numbered_where_repeated(options.values())
+    st.session_state[key] = None if value is None else shown[values.index(value)]
     st.selectbox(
         label,
         shown,
@@ -76,23 +74,45 @@ def select(
         width=width,
         label_visibility="collapsed",
         placeholder="Choose a reward",
-        on_change=lambda: session.attempt(choose, items[shown.index(st.session_state[key])]),
+        on_change=lambda: session.attempt(choose, values[shown.index(st.session_state[key])]),
     )
 
 
+def _numbered_where_repeated(titles: Iterable[str]) -> list[str]:
+    """a, b, a gives a, b, a (2)."""
+    seen: Counter[str] = Counter()
+    numbered = []
+    for title in titles:
+        seen[title] += 1
+        numbered.append(title if seen[title] == 1 else f"{title} ({seen[title]})")
+    return numbered
+
+
+def _choose_pooling(desk: Desk) -> None:
+    choices = units(desk.run)
+    if len(choices) > 1:
+        titles = {unit: f"Mean per {unit}" for unit in choices}
+        titles |= {"agent": "Per agent", TEAM: "Team total", TEAM_MEAN: "Team mean"}
+        current = desk.per if desk.per in choices else "agent"
+        select("Add up agents", None, titles, current, lambda unit: setattr(desk, "per", unit), width=158)
+
+
 def _rewards(desk: Desk) -> dict[str, str]:
-    """The specs that can score this run."""
-    setting = desk.work.setting
+    """The title of each spec that can score this run, by its ref."""
     refs = OWN, *presets(), *desk.spec_refs
-    options = desk.run.cached(("rewards", *refs), lambda: _fitting(desk.run, refs), lambda _: 0)
-    return options | {it.ref: _title(it) for it in ([setting.baseline, setting.current] if setting else [])}
+    options = desk.run.cached(("rewards", *refs), lambda: _usable_rewards(desk.run, refs), lambda _: 0)
+    setting = desk.work.setting
+    if not setting:
+        return options
+    return options | {draft.ref: _title(draft) for draft in (setting.baseline, setting.current)}
 
 
-def _fitting(run: Run, refs: Sequence[str]) -> dict[str, str]:
+def _usable_rewards(run: Run, refs: Sequence[str]) -> dict[str, str]:
     options = {}
     for ref in refs:
         with suppress(RewardError):
-            check_signals(run, (draft := Draft.open(ref, run)).spec)
+            draft = Draft.open(ref, run)
+            check_signals(run, draft.spec)
             options[draft.ref] = _title(draft)
     return options
 
@@ -102,18 +122,18 @@ def _title(draft: Draft) -> str:
 
 
 def _status(desk: Desk) -> None:
+    """Show how well the run's own spec matches its logged reward, and the notes on the scores."""
     match = match_of(desk.run)
     notes = [note.text for note in desk.scores(per_agent=True).coded_notes if not match or note.code != MATCH]
     if not match and not notes:
         return
-    good = match is None or match.good
-    own = desk.setting.current.ref == OWN
-    as_opened = "" if desk.spec == desk.run.own_spec else "As opened: " if own else "Own reward: "
-    parts = [markdown(as_opened + match.brief if as_opened else match.headline)] if match else []
-    parts += [counted(len(notes), "note")] * bool(notes)
-    icon = ":material/info:" if not match else ":material/check_circle:" if good else ":material/warning:"
-    color = "orange" if not good else "gray" if not own else "green" if match and not notes else "blue"
-    with st.popover(f":{color}[{icon} {' · '.join(parts)}]", type="tertiary"):
+    parts = []
+    if match:
+        parts.append(markdown(_match_in_brief(desk, match)))
+    if notes:
+        parts.append(counted(len(notes), "note"))
+    icon, color = _status_icon_and_color(desk, match, has_notes=bool(notes))
+    with st.popover(f":{color}[:material/{icon}: {' · '.join(parts)}]", type="tertiary"):
         if match:
             st.markdown(markdown(match.sentence))
             st.caption("This is about the run's own reward, before any change of yours.")
@@ -121,19 +141,36 @@ def _status(desk: Desk) -> None:
             st.markdown(f"- {markdown(note)}")
 
 
+def _match_in_brief(desk: Desk, match: Match) -> str:
+    if desk.spec == desk.run.own_spec:
+        return match.headline
+    if desk.setting.current.ref == OWN:
+        return f"As opened: {match.brief}"
+    return f"Own reward: {match.brief}"
+
+
+def _status_icon_and_color(desk: Desk, match: Match | None, *, has_notes: bool) -> tuple[str, str]:
+    if match and not match.good:
+        return "warning", "orange"
+    icon = "check_circle" if match else "info"
+    if desk.setting.current.ref != OWN:
+        return icon, "gray"
+    return icon, "blue" if has_notes else "green"
+
+
 def _history(desk: Desk, changed: list[Change], differs: bool) -> None:
+    """Show the changes from the baseline, and the buttons that undo, redo, reset and pin them."""
     with st.popover(f"{len(changed)} changed", disabled=not changed, key="changes"):
-        rows = [(it.what, it.before, it.after) for it in changed]
+        rows = [(change.what, change.before, change.after) for change in changed]
         table = pd.DataFrame(rows, columns=["What", "Baseline", "Now"]).map(markdown)
         st.table(table, hide_index=True, border="horizontal")
-    bench = desk.work
-    st.button("Undo", on_click=desk.undo, disabled=not bench.past)
-    st.button("Redo", on_click=desk.redo, disabled=not bench.future)
+    st.button("Undo", on_click=desk.undo, disabled=not desk.work.past)
+    st.button("Redo", on_click=desk.redo, disabled=not desk.work.future)
     st.button("Reset", on_click=desk.reset, disabled=not differs, help="Go back to the baseline")
     st.button("Pin", on_click=desk.pin, disabled=not differs, help="Pin as baseline: compare further changes with this")
 
 
-def _spec_file(desk: Desk) -> None:
+def _edit_and_export(desk: Desk) -> None:
     if desk.work.setting and st.button("Edit", help="Add, change or remove a term, parameter or tier table"):
         editor.show(desk)
     if st.session_state.pop("exporting", False):
@@ -160,7 +197,9 @@ def _spec_file(desk: Desk) -> None:
             )
         # A new key after each upload empties the widget, so that a mended file can be sent again.
         key = f"spec_upload_{st.session_state.setdefault('spec_uploads', 0)}"
-        st.file_uploader("Upload a spec", key=key, max_upload_size=1, on_change=session.attempt, args=(_use, desk, key))
+        st.file_uploader(
+            "Upload a spec", key=key, max_upload_size=1, on_change=session.attempt, args=(_use_upload, desk, key)
+        )
 
 
 def _to_report() -> None:
@@ -168,7 +207,7 @@ def _to_report() -> None:
     session.goto("present")
 
 
-def _use(desk: Desk, key: str) -> None:
+def _use_upload(desk: Desk, key: str) -> None:
     upload = st.session_state[key]
     if upload is not None:
         st.session_state["spec_uploads"] += 1
