@@ -47,7 +47,7 @@ def private_imports(code):
             found |= {f"streamlit.{alias.name}" for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
             found.add(node.module or "")
-    public = ("streamlit.components.v", "streamlit.testing.v1")
+    public = ("streamlit.components.v", "streamlit.testing.v1", "streamlit.typing")
     return {name for name in found if name.startswith("streamlit.") and not name.startswith(public)}
 
 
