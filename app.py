@@ -11,6 +11,7 @@ PAGES = Path(__file__).parent / "pages"
 
 
 def main() -> None:
+    """Streamlit calls this each time that it draws a page."""
     progress.listen(waiting.show)
     # No page icons: Streamlit would fetch one from the web as the favicon.
     shell.show(

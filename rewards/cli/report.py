@@ -10,6 +10,7 @@ ABOUT = "write one HTML file that explains a reward and works offline"
 
 
 def describe(parser: ArgumentParser) -> None:
+    """Add the command's arguments."""
     parser.add_argument("paths", nargs="+", metavar="PATH", help=f"{flags.PATH}. Several become one run")
     flags.spec(parser)
     flags.knobs(parser)
@@ -24,24 +25,19 @@ def describe(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    """Write the report. The output and a story that was named are checked before the work of making it."""
     from rewards.cli import steps
-    from rewards.core.errors import RewardError, located
+    from rewards.core.errors import located
     from rewards.core.files import atomic
     from rewards.core.scoring.scoring import score
     from rewards.core.spec.spec import Spec
     from rewards.reports.offline import document, privacy
-    from rewards.reports.story import catalog as shelf
-    from rewards.reports.story import drafting
+    from rewards.reports.story import catalog, drafting
     from rewards.reports.story.model import Story
     from rewards.workspace import library
 
     output = arguments.output
-    if output.is_dir():
-        raise RewardError(f"{output}: this is a folder. Name the file to write, as in -o report.html.")
-    if output.exists() and not arguments.overwrite:
-        raise RewardError(f"{output}: it already exists. Choose another name, or add --overwrite.")
-    if output.exists() and output.suffix.lower() not in (".html", ".htm"):
-        raise RewardError(f"{output}: --overwrite replaces only an HTML file. Choose another name.")
+    _check_output(output, overwrite=arguments.overwrite)
     chosen = Spec.load(arguments.spec) if arguments.spec else None
     run = steps.open_run(arguments.paths, chosen, arguments)
     original = run.spec if chosen is None or chosen == run.own_spec else chosen
@@ -49,10 +45,10 @@ def run(arguments: Namespace) -> None:
     baseline = Spec.load(arguments.baseline) if arguments.baseline else run.own_spec or original
     steps.tell(score(run, spec).notes)
     sample = library.ref_for(arguments.paths[0]) if len(arguments.paths) == 1 else ""
-    name = arguments.story or shelf.default_ref(sample, run, spec, baseline)
-    story = drafting.draft(run, spec, baseline) if name == shelf.DRAFT else Story.load(name)
+    story_ref = arguments.story or catalog.default_ref(sample, run, spec, baseline)
+    story = drafting.draft(run, spec, baseline) if story_ref == catalog.DRAFT else Story.load(story_ref)
     if arguments.story:
-        with located(name):
+        with located(story_ref):
             document.check(run, story, texts=arguments.texts)
     page = document.html(run, spec, original, baseline, story, texts=arguments.texts).encode()
     with atomic(output, overwrite=arguments.overwrite) as scratch:
@@ -60,3 +56,18 @@ def run(arguments: Namespace) -> None:
     if privacy.has_texts(run) and not arguments.texts:
         steps.tell(["Prompts and completions were left out. To include them, add --texts."])
     print(f"Wrote {output} ({len(page) / 1e6:.1f} MB).", file=sys.stderr)
+
+
+def _check_output(output: Path, *, overwrite: bool) -> None:
+    from rewards.core.errors import RewardError
+
+    place = str(output)
+    if output.is_dir():
+        cause = "this is a folder. Name the file to write, as in -o report.html."
+        raise RewardError(cause, code="bad-value", place=place)
+    if output.exists() and not overwrite:
+        cause = "it already exists. Choose another name, or add --overwrite."
+        raise RewardError(cause, code="already-exists", place=place)
+    if output.exists() and output.suffix.lower() not in (".html", ".htm"):
+        cause = "--overwrite replaces only an HTML file. Choose another name."
+        raise RewardError(cause, code="already-exists", place=place)

@@ -6,46 +6,43 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from rewards.analysis.group_health import spreads
-from rewards.analysis.names import amount, readable, signal_label
+from rewards.analysis.names import amount, readable
 from rewards.analysis.ranking import standing
 from rewards.core.formula.arrays import Flags, Ints
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.ui import session
+from rewards.views.data import Params, last_value
+from rewards.views.episode_names import episode_name as episode_name
+from rewards.views.episode_names import episode_names as episode_names
 from rewards.views.text import markdown
 from rewards.workspace.desk import Desk
 
 MAX_OPTIONS = 2000
-
-
-def episode_name(run: Run, position: int) -> str:
-    return episode_names(run, [position])[0]
-
-
-def episode_names(run: Run, positions: Sequence[int] | Ints) -> list[str]:
-    policies = run.episodes["policy"].array[positions].tolist() if "policy" in run.labels else [None] * len(positions)
-    names = []
-    for position, policy in zip(positions, policies, strict=True):
-        episode, agent = run.ids[position]
-        parts = [f"Episode {episode}", *([readable(agent)] if agent is not None else [])]
-        if run.groups is not None and run.groups[0][position] >= 0:
-            parts.append(f"group {run.groups[1][run.groups[0][position]]}")
-        names.append(" · ".join([*parts, *([] if policy is None else [readable(policy)])]))
-    return names
+_EPISODE_LABELS = {"a_": "A", "b_": "B", "beside_": "Second episode"}  # by the prefix of their parameters
 
 
 def distinct(names: Sequence[str]) -> dict[str, str]:
-    """Each name in readable form, or all as they are if two would then look the same."""
-    shown = {name: readable(name) for name in names}
-    return shown if len(set(shown.values())) == len(shown) else {name: name for name in names}
+    """Options for `names`: each in readable form, or all as they are if two would then look the same."""
+    return unless_alike({name: readable(name) for name in names})
+
+
+def unless_alike(options: dict[str, str]) -> dict[str, str]:
+    """`options`, or if two have the same text, the values as their own texts."""
+    if len(set(options.values())) == len(options):
+        return options
+    return {value: value for value in options}
 
 
 def one(
     desk: Desk, param: str, label: str, options: Mapping[str, str], default: str | None = None, **style: Any
 ) -> str:
-    """A selectbox over `options`, from value to text."""
-    value = next((it for it in [*desk.view.get(param, []), default] if it in options), None) or next(iter(options))
+    """A selectbox over `options`, from value to text, that gives the chosen value and keeps it as the view's `param`.
+
+    It starts at the URL's value, or `default`, or the first. `style` goes to Streamlit, and may name another `widget`.
+    """
+    candidates = [*desk.view.get(param, []), default]
+    value = next((candidate for candidate in candidates if candidate in options), None) or next(iter(options))
     _show(desk, param, label, options, value, **style)
     return value
 
@@ -53,41 +50,17 @@ def one(
 def many(
     desk: Desk, param: str, label: str, options: Mapping[str, str], default: Sequence[str] = (), **style: Any
 ) -> list[str]:
-    values = [it for it in desk.view.get(param) or default if it in options]
+    """As `one`, for any number of values."""
+    values = [value for value in desk.view.get(param) or default if value in options]
     _show(desk, param, label, options, values, st.multiselect, **style)
     return values
 
 
-def _show(
-    desk: Desk,
-    param: str,
-    label: str,
-    options: Mapping[str, str],
-    value: object,
-    widget: Callable[..., object] = st.selectbox,
-    **style: Any,
-) -> None:
-    key = _bind(desk, param, value)
-    widget(
-        markdown(label),
-        list(options),
-        format_func=options.get,
-        key=key,
-        on_change=_store,
-        args=(desk, param, key),
-        **style,
-    )
-
-
-def _bind(desk: Desk, param: str, value: object) -> str:
+def bind(desk: Desk, param: str, value: object) -> str:
+    """A key for the widget of one of this page's parameters, under which it will show `value`."""
     key = f"{desk.page}_{param}"
     st.session_state[key] = value
     return key
-
-
-def _store(desk: Desk, param: str, key: str) -> None:
-    value = st.session_state[key]
-    desk.view[param] = value if isinstance(value, list) else [value]
 
 
 def episode(
@@ -99,35 +72,36 @@ def episode(
     start: int = 0,
     step_buttons: bool = False,
 ) -> int:
-    """The position of an episode, chosen from a list that starts with the best paid."""
-    run, view, returns = scores.run, desk.view, scores.returns.to_numpy()
+    """The position of an episode, chosen from a list that starts with the best paid.
+
+    `among` limits the list, and `start` is the place in it to show if the URL names no episode. A page with several
+    lists gives each a `prefix` for its parameters. `step_buttons` adds buttons that go up and down the list.
+    """
+    run, returns = scores.run, scores.returns.to_numpy()
     order, rank = standing(scores)
-    order = order if among is None else order[among[order]]
-    wanted = [next(reversed(view.get(prefix + name, [])), None) for name in ("episode", "agent")]
-    position = run.position(*wanted)
-    if position is None:  # no agent was named, or not one of this episode's: take its best paid
-        own = order[(run.index.get_level_values("episode") == wanted[0])[order]] if wanted[0] else order[:0]
-        position = int(own[0]) if len(own) else None
-    if position is None and wanted[0] is not None:
-        session.report(f"{run.name} has no episode '{wanted[0]}', so another is shown.")
+    if among is not None:
+        order = order[among[order]]
+    position = _wanted_position(desk, run, order, prefix)
     if position is None or (among is not None and not among[position]):
         position = int(order[start])
 
     def choose(chosen: int) -> None:
-        episode_id, agent = run.ids[chosen]
-        if not prefix and episode_id != run.ids[position][0]:
-            view.update(step=[], part=[])
-        view.update({prefix + "episode": [episode_id], prefix + "agent": [] if agent is None else [agent]})
+        is_another_episode = run.ids[chosen][0] != run.ids[position][0]
+        if is_another_episode and not prefix:
+            desk.view.update(step=[], part=[])
+        desk.view.update(episode_params(run, chosen, prefix))
 
     choose(position)  # so that it stays on screen when a slider changes the order
-    shown = (
-        order if len(order) <= MAX_OPTIONS else np.r_[order[: MAX_OPTIONS // 2], position, order[-MAX_OPTIONS // 2 :]]
-    )
-    named = zip(shown, episode_names(run, shown), strict=True)
-    names = {int(it): f"#{rank[it]:,} · {name} · return {amount(returns[it])}" for it, name in named}
-    key = _bind(desk, prefix + "episode", position)
+    listed = order
+    if len(order) > MAX_OPTIONS:
+        listed = np.r_[order[: MAX_OPTIONS // 2], position, order[-MAX_OPTIONS // 2 :]]
+    names = {
+        int(option): f"#{rank[option]:,} · {name} · return {amount(returns[option])}"
+        for option, name in zip(listed, episode_names(run, listed), strict=True)
+    }
+    key = bind(desk, prefix + "episode", position)
     st.selectbox(
-        {"a_": "A", "b_": "B", "beside_": "Second episode"}.get(prefix, "Episode"),
+        _EPISODE_LABELS.get(prefix, "Episode"),
         list(names),
         format_func=names.__getitem__,
         key=key,
@@ -136,74 +110,71 @@ def episode(
         width="stretch" if prefix else 440,
     )
     if step_buttons:
-        at = int(np.flatnonzero(order == position)[0])
-        for text, icon, to in (
-            ("Better paid", "arrow_upward", at - 1),
-            ("Worse paid", "arrow_downward", at + 1),
-        ):
-            inside = 0 <= to < len(order)
-            target = int(order[to]) if inside else position
-            st.button(text, icon=f":material/{icon}:", disabled=not inside, on_click=choose, args=(target,))
+        _step_buttons(order, position, choose)
     return position
 
 
-def group(desk: Desk, scores: Scores) -> int:
-    """The position of an episode whose group to show. The URL names the episode, so that a link to one works."""
-    run, found = scores.run, scores.grouped
-    assert found is not None
-    wanted = [next(reversed(desk.view.get(name, [])), None) for name in ("episode", "agent")]
-    position = run.position(*wanted)
-    if position is None and wanted[0] is not None:
-        session.report(f"{run.name} has no episode '{wanted[0]}', so another is shown.")
+def wanted_episode(desk: Desk, prefix: str = "") -> tuple[str | None, str | None]:
+    """The episode's id and the agent that the page's view names."""
+    return last_value(desk.view, prefix + "episode"), last_value(desk.view, prefix + "agent")
 
-    def best_of(number: int) -> int:
-        return int(np.where(found.group_of == number, scores.returns, -np.inf).argmax())
 
-    def choose(number: int) -> None:
-        episode_id, agent = run.ids[best_of(number)]
-        desk.view.update(episode=[episode_id], agent=[] if agent is None else [agent])
+def episode_params(run: Run, position: int, prefix: str = "") -> Params:
+    """The parameters that name the episode at a position."""
+    episode_id, agent = run.ids[position]
+    return {prefix + "episode": [episode_id], prefix + "agent": [] if agent is None else [agent]}
 
-    position = best_of(0) if position is None else position
-    number, states = int(found.group_of[position]), spreads(scores, found)["state"].tolist()
-    near = range(max(0, number - MAX_OPTIONS // 2), min(len(states), number + MAX_OPTIONS // 2))
-    names = {it: " · ".join(filter(None, [f"Group {found.names[it]}", states[it]])) for it in near}
-    key = _bind(desk, "group", number if number >= 0 else None)
-    style: dict[str, Any] = {"label_visibility": "collapsed", "width": 440, "placeholder": "In no group"}
-    st.selectbox(
-        "Group",
-        list(names),
-        format_func=names.__getitem__,
+
+def report_absent(run: Run, episode_id: str) -> None:
+    """Tell the viewer that the URL names an episode that is not there."""
+    session.report(f"{run.name} has no episode '{episode_id}', so another is shown.")
+
+
+def _wanted_position(desk: Desk, run: Run, order: Ints, prefix: str) -> int | None:
+    """The position that the view names. If it names no agent of its episode, that of the first one in `order`."""
+    episode_id, agent = wanted_episode(desk, prefix)
+    position = run.position(episode_id, agent)
+    if position is None and episode_id:
+        in_episode = order[(run.index.get_level_values("episode") == episode_id)[order]]
+        if len(in_episode):
+            position = int(in_episode[0])
+    if position is None and episode_id is not None:
+        report_absent(run, episode_id)
+    return position
+
+
+def _step_buttons(order: Ints, position: int, choose: Callable[[int], None]) -> None:
+    place = int(np.flatnonzero(order == position)[0])
+    for text, icon, new_place in (
+        ("Better paid", "arrow_upward", place - 1),
+        ("Worse paid", "arrow_downward", place + 1),
+    ):
+        exists = 0 <= new_place < len(order)
+        target = int(order[new_place]) if exists else position
+        st.button(text, icon=f":material/{icon}:", disabled=not exists, on_click=choose, args=(target,))
+
+
+def _show(
+    desk: Desk,
+    param: str,
+    label: str,
+    options: Mapping[str, str],
+    value: object,
+    widget: Callable[..., object] = st.selectbox,
+    **style: Any,
+) -> None:
+    key = bind(desk, param, value)
+    widget(
+        markdown(label),
+        list(options),
+        format_func=options.get,
         key=key,
-        on_change=lambda: choose(st.session_state[key]),
+        on_change=_store,
+        args=(desk, param, key),
         **style,
     )
-    for text, to in (("Previous", number - 1), ("Next", number + 1)):
-        st.button(text, disabled=not 0 <= to < len(states), on_click=choose, args=(to,))
-    return position
 
 
-def beside(desk: Desk, scores: Scores) -> list[int]:
-    """The position of a second episode to play next to the first, if the user wants one."""
-    on = bool(desk.view.get("beside_episode"))
-
-    def switch() -> None:
-        second, agent = scores.run.ids[np.where(others, scores.returns, -np.inf).argmax()]
-        desk.view.update(beside_episode=[] if on else [second], beside_agent=[] if on else [str(agent)])
-
-    others = np.asarray(scores.run.index.get_level_values("episode") != desk.view["episode"][-1])
-    st.toggle("Side by side", key=_bind(desk, "beside", on), on_change=switch, disabled=not others.any() and not on)
-    return [episode(desk, scores, prefix="beside_")] if on else []
-
-
-def window(desk: Desk, windows: list[slice]) -> slice:
-    """Which part of a very long episode to play."""
-    if len(windows) == 1:
-        return windows[0]
-    options = {str(at + 1): f"Steps {it.start + 1:,} to {it.stop:,}" for at, it in enumerate(windows)}
-    return windows[int(one(desk, "part", "Part", options, label_visibility="collapsed", width=240)) - 1]
-
-
-def signals(desk: Desk, default: list[str]) -> list[str]:
-    options = {name: signal_label(desk.spec, name) for name in desk.run.signals}
-    options = options if len(set(options.values())) == len(options) else {name: name for name in options}
-    return many(desk, "signal", "Signals to draw", options, default, max_selections=6, label_visibility="collapsed")[:6]
+def _store(desk: Desk, param: str, key: str) -> None:
+    value = st.session_state[key]
+    desk.view[param] = value if isinstance(value, list) else [value]

@@ -1,15 +1,12 @@
 """What surrounds every page: navigation, the session, and errors in place of tracebacks."""
 
-from pathlib import Path
-
 import streamlit as st
 
 from rewards.core.errors import RewardError
 from rewards.ui import components, session
 from rewards.ui.present import capture
+from rewards.views.assets import WEB
 from rewards.views.text import sentence
-
-WEB = Path(__file__).parent / "web"
 
 
 class NothingToShow(Exception):
@@ -17,6 +14,7 @@ class NothingToShow(Exception):
 
 
 def show(pages: list[st.Page]) -> None:
+    """Run whichever of `pages` the URL names, under the navigation bar and with this tab's desk."""
     page = st.navigation(pages, position="top")
     st.set_page_config(f"{page.title} · Reward Desk", str(WEB / "icon.svg"), layout="wide")
     st.logo(str(WEB / "icon.svg"), size="medium")
@@ -43,6 +41,7 @@ def show(pages: list[st.Page]) -> None:
 
 
 def on_error(error: Exception) -> bool:
+    """For a fault of our own: save the edits in the URL, and say so. True hides Streamlit's own message."""
     if "desk" in st.session_state:
         session.end()
     st.error(

@@ -6,20 +6,29 @@ import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rewards.analysis import group_health
 from rewards.analysis.fairness import difference, estimate
 from rewards.analysis.names import readable
+from rewards.core.domains import domains
+from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.formula.bounds import term_bounds
 from rewards.core.formula.nodes import signal
 from rewards.core.notes import CAVEAT
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
-from rewards.ui.pickers import episode_name
+from rewards.views.episode_names import episode_name
 
 RULES = {"none": "Minus the group's mean", "group": "Scaled by group", "batch": "Scaled by batch", "gdpo": "GDPO"}
 MOST_GROUPS, MOST_FLIPS = 300, 30
+
+
+def domain_scores_texts(run: Run) -> bool:
+    """Whether the run is of a domain in which an episode is one completion."""
+    domain = domains().get(run.domain or "")
+    return domain is not None and domain.scores_texts
 
 
 def caveats(run: Run) -> list[str]:
@@ -28,13 +37,16 @@ def caveats(run: Run) -> list[str]:
 
 
 def bands(scores: Scores) -> list[tuple[str, float | None]]:
-    """From the lowest up, each with the return at which it starts."""
+    """The spec's named bands of returns, from the lowest up, each with the return at which it starts."""
     ordered = sorted(scores.spec.model.bands.items(), key=lambda band: band[1])
     return [(readable(name), start if math.isfinite(start) else None) for name, start in ordered]
 
 
 def ceiling(scores: Scores) -> dict[str, Any] | None:
-    """Bounds are per step, so they bound a return only where an episode is one step."""
+    """The highest return that the spec can pay, each term's bounds, and the bands. None if there is none of them.
+
+    Bounds are per step, so they bound a return only where an episode is one step.
+    """
     spec = scores.spec
     top = spec.bounds[1] if scores.run.one_step else None
     if top is None and not spec.model.bands:
@@ -45,70 +57,84 @@ def ceiling(scores: Scores) -> dict[str, Any] | None:
 
 
 def groups(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
-    found, before = scores.grouped, baseline.grouped
-    if found is None or before is None:
+    """How returns spread within each group, and which episodes are pushed. None if the run has no groups.
+
+    It lists the episodes whose advantage has changed sign since the baseline, or if there are none, the most pushed.
+    """
+    now, before = scores.grouped, baseline.grouped
+    if now is None or before is None:
         return None
     run = scores.run
-    table = group_health.spreads(scores, found).assign(number=range(len(found.names))).dropna(subset="low")
-    table = table.iloc[np.argsort(table["high"] - table["low"], kind="stable")]
-    shown = table.iloc[np.unique(np.linspace(0, len(table) - 1, min(len(table), MOST_GROUPS)).astype(int))]
-    member = dict(zip(found.group_of.tolist(), run.ids, strict=True))
-    flips, was, now = (
-        group_health.sign_changes(before, found),
-        np.nan_to_num(before.values),
-        np.nan_to_num(found.values),
-    )
-    order = np.argsort(-now, kind="stable")
-    listed = flips if len(flips) else order[found.counted[order]]
+    spreads = group_health.spreads(scores, now).assign(number=range(len(now.names))).dropna(subset="low")
+    member_of_group = dict(zip(now.group_of.tolist(), run.ids, strict=True))
+    flips = group_health.sign_changes(before, now)
+    advantages, baseline_advantages = np.nan_to_num(now.values), np.nan_to_num(before.values)
+    most_pushed_first = np.argsort(-advantages, kind="stable")
+    listed = flips if len(flips) else most_pushed_first[now.counted[most_pushed_first]]
     return {
-        "rule": found.rule,
+        "rule": now.rule,
         "rules": list(RULES.items()),
-        "count": len(found.names),
-        "flat": len(found.names) - int((table["state"] != "flat").sum()),
-        "nearlyFlat": int((table["state"] == "nearly flat").sum()),
+        "count": len(now.names),
+        "flat": len(now.names) - int((spreads["state"] != "flat").sum()),
+        "nearlyFlat": int((spreads["state"] == "nearly flat").sum()),
         "spreads": [
             {
                 "name": name,
-                "id": member[row["number"]],
+                "id": member_of_group[row["number"]],
                 **{key: row[key] for key in ("size", "low", "high", "mean", "state")},
             }
-            for name, row in shown.to_dict("index").items()
+            for name, row in _narrowest_to_widest(spreads).to_dict("index").items()
         ],
         "flips": len(flips),
-        "episodes": int(found.counted.sum()),
-        "ungrouped": int((found.group_of < 0).sum()),
+        "episodes": int(now.counted.sum()),
+        "ungrouped": int((now.group_of < 0).sum()),
         "pushes": [
             {
-                "id": run.ids[it],
-                "name": episode_name(run, it).replace("Episode", "Ep.", 1),
-                "was": was[it],
-                "now": now[it],
+                "id": run.ids[position],
+                "name": episode_name(run, position).replace("Episode", "Ep.", 1),
+                "was": baseline_advantages[position],
+                "now": advantages[position],
             }
-            for it in listed[:MOST_FLIPS]
+            for position in listed[:MOST_FLIPS]
         ],
     }
 
 
 def fairness(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
-    """Detector scores and rewards for ESL texts against the rest, where a run has both kinds."""
+    """Detector scores and rewards for ESL texts against the rest. None unless the run has both kinds."""
     run = scores.run
     if not {"is_esl", "p_ai"} <= set(run.signals):
         return None
-    flags, detector = run.reduce([Query("end", signal(name)) for name in ("is_esl", "p_ai")], {})
-    sides = {"ESL": flags == 1, "Other": flags != 1}
+    is_esl, detector = run.reduce([Query("end", signal(name)) for name in ("is_esl", "p_ai")], {})
+    sides = {"ESL": is_esl == 1, "Other": is_esl != 1}
     if not all(side.any() for side in sides.values()):
         return None
-    own = np.arange(len(flags))
-    clusters = own if run.groups is None else np.where(run.groups[0] < 0, -1 - own, run.groups[0])
-    measures = {
-        "Detector score": (detector, detector),
-        "Reward": (scores.returns.to_numpy(), baseline.returns.to_numpy()),
-    }
+    clusters = _clusters(run)
+    returns: Floats = np.asarray(scores.returns, float)
+    baseline_returns: Floats = np.asarray(baseline.returns, float)
+    measures = {"Detector score": (detector, detector), "Reward": (returns, baseline_returns)}
     means = [
-        {"measure": measure, "side": side, **found._asdict(), "was": float(np.nanmean(was[rows]))}
+        {"measure": measure, "side": side, **mean._asdict(), "was": float(np.nanmean(was[rows]))}
         for measure, (now, was) in measures.items()
         for side, rows in sides.items()
-        if (found := estimate(now[rows], clusters[rows]))
+        if (mean := estimate(now[rows], clusters[rows]))
     ]
-    gap, earlier = (difference(np.asarray(it.returns, float), sides["ESL"], clusters) for it in (scores, baseline))
-    return {"means": means, "gap": {**gap._asdict(), "was": earlier.mean}}
+    lead = difference(returns, sides["ESL"], clusters)
+    baseline_lead = difference(baseline_returns, sides["ESL"], clusters)
+    return {"means": means, "gap": {**lead._asdict(), "was": baseline_lead.mean}}
+
+
+def _narrowest_to_widest(spreads: pd.DataFrame) -> pd.DataFrame:
+    """The groups in order of their spread. Past `MOST_GROUPS`, that many at even steps along the order."""
+    ordered = spreads.iloc[np.argsort(spreads["high"] - spreads["low"], kind="stable")]
+    evenly_spaced = np.linspace(0, len(ordered) - 1, min(len(ordered), MOST_GROUPS)).astype(int)
+    return ordered.iloc[np.unique(evenly_spaced)]
+
+
+def _clusters(run: Run) -> Ints:
+    """For each episode, a number that it shares with those that are not independent of it: its group's."""
+    positions = np.arange(run.layout.count)
+    if run.groups is None:
+        return positions
+    group_of, _ = run.groups
+    return np.where(group_of < 0, -1 - positions, group_of)

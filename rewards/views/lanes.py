@@ -1,4 +1,4 @@
-"""What a replay's scene is made of: charts stacked on the player's timeline."""
+"""What the player draws of an episode: charts stacked on a timeline. Steps count from the first one that is shown."""
 
 from dataclasses import dataclass, field
 from typing import Literal, TypedDict
@@ -7,6 +7,8 @@ from rewards.core.formula.arrays import Floats
 
 
 class Symbol(TypedDict):
+    """An entry of the legend."""
+
     label: str
     shape: Literal["up", "down", "circle", "diamond", "square", "band"]
     color: str
@@ -14,12 +16,16 @@ class Symbol(TypedDict):
 
 @dataclass(frozen=True)
 class Line:
+    """A value for each step. NaN leaves a break in the line."""
+
     label: str
     values: Floats
 
 
 @dataclass(frozen=True)
 class Lane:
+    """One chart. Its `height` is relative to that of the others."""
+
     label: str
     lines: list[Line]
     unit: Literal["", "$", "%"] = ""
@@ -30,7 +36,9 @@ class Lane:
 
 
 @dataclass(frozen=True)
-class ReplayScene:
+class Timeline:
+    """The lanes from the top down, with their legend and the words that go with each step."""
+
     lanes: list[Lane]
     legend: dict[str, Symbol] = field(default_factory=dict)
     events: dict[int, str] = field(default_factory=dict)  # what happened on a step, in words

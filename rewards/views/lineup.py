@@ -10,81 +10,125 @@ from rewards.analysis.names import amount, readable, signal_label
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
-from rewards.views import groups as groups_view
-from rewards.views import panel
-from rewards.views.player import Payload
+from rewards.views import groups, panel
+from rewards.views.data import Payload
+from rewards.views.scenes import ReplayRequest, ReplayScene
 
 MOST_MEMBERS, MOST_WORDS, MOST_SIGNALS = 64, 3000, 8
 
+MarkedWords = list[tuple[str, str]]  # runs of words, each after its mark: "same", "gone" or "new"
+
+
+class Lineup(ReplayScene):
+    """The scene for completions: a card for each member of the episode's group."""
+
+    component = "lineup"
+    plays_steps = False
+
+    def can_show(self, run: Run, episode: int) -> bool:
+        return applies(run)
+
+    def payload(self, request: ReplayRequest) -> Payload:
+        return payload(request.scores, request.baseline, request.original, request.episode)
+
 
 def applies(run: Run) -> bool:
-    return run.one_step and (run.groups is not None or run.domain == "text")
+    """Whether the run's episodes are single steps that come in groups, or are texts."""
+    return run.one_step and (run.groups is not None or groups.domain_scores_texts(run))
 
 
 def members_beside(run: Run, episode: int) -> list[int]:
-    """The episode's group, or itself alone."""
-    if run.groups is None or run.groups[0][episode] < 0:
+    """The positions of the episode's group, or of itself alone."""
+    if run.groups is None:
         return [episode]
-    return np.flatnonzero(run.groups[0] == run.groups[0][episode]).tolist()
+    group_of, _ = run.groups
+    if group_of[episode] < 0:
+        return [episode]
+    return np.flatnonzero(group_of == group_of[episode]).tolist()
 
 
 def payload(scores: Scores, baseline: Scores, original: Spec, episode: int) -> Payload:
-    run, found, before = scores.run, scores.grouped, baseline.grouped
-    everyone = members_beside(run, episode)
-    members = list(dict.fromkeys([episode, *everyone]))[:MOST_MEMBERS] if len(everyone) > MOST_MEMBERS else everyone
+    """The data for web/lineup.js. A large group is cut short, and always keeps the episode at the given position."""
+    run = scores.run
+    whole_group = members_beside(run, episode)
+    members = whole_group
+    if len(whole_group) > MOST_MEMBERS:
+        members = list(dict.fromkeys([episode, *whole_group]))[:MOST_MEMBERS]
     rows = run.last_steps(members)
-    source = next((str(rows[0][name]) for name in ("original", "prompt") if rows[0].get(name)), None)
-    kind = "Original" if rows[0].get("original") else "Prompt"
-    used = [name for column in scores.spec.program.uses if (name := run.find(column.name))]
-    cards = [
-        {
-            "name": " · ".join([f"Episode {run.ids[at][0]}", *(_tag(it, row[it]) for it in run.labels[:2] if row[it])]),
-            "words": _words(row, source if "original" in row else None),
-            "signals": [
-                (signal_label(scores.spec, it), _shown(row[it])) for it in list(dict.fromkeys(used))[:MOST_SIGNALS]
-            ],
-            "cut": bool(row.get("cut_short")),
-        }
-        for at, row in zip(members, rows, strict=True)
-    ]
+    source_column = "original" if rows[0].get("original") else "prompt"
+    source = str(rows[0][source_column]) if rows[0].get(source_column) else None
+    cards = [_card(scores, position, row, source) for position, row in zip(members, rows, strict=True)]
     data: dict[str, Any] = {
         "panel": panel.payload(scores, baseline, original, members, every_term=True),
         "chosen": members.index(episode),
-        "bands": groups_view.bands(scores),
-        "caveats": groups_view.caveats(run),
+        "bands": groups.bands(scores),
+        "caveats": groups.caveats(run),
         "title": f"Episode {run.ids[episode][0]}",
         "pushes": None,
     }
-    if found and before and found.group_of[episode] >= 0:
-        spread = group_health.spreads(scores, found).iloc[found.group_of[episode]]
-        some = f", the first {len(members)} of {len(everyone):,}" if len(members) < len(everyone) else ""
-        pushes = [(found.values[at], before.values[at], bool(found.counted[at])) for at in members]
-        data |= {"title": f"Group {spread.name}{some}", "state": spread["state"], "pushes": pushes}
-        data["rule"] = groups_view.RULES[found.rule]
-    return data, {"matrix": scores.matrix[members], "original": source, "sourceName": kind, "cards": cards}
+    now, before = scores.grouped, baseline.grouped
+    if now and before and now.group_of[episode] >= 0:
+        spread = group_health.spreads(scores, now).iloc[now.group_of[episode]]
+        data["title"] = f"Group {spread.name}"
+        if len(members) < len(whole_group):
+            data["title"] += f", the first {len(members)} of {len(whole_group):,}"
+        data["state"] = spread["state"]
+        data["pushes"] = [(now.values[member], before.values[member], bool(now.counted[member])) for member in members]
+        data["rule"] = groups.RULES[now.rule]
+    source_name = source_column.capitalize()
+    return data, {"matrix": scores.matrix[members], "original": source, "sourceName": source_name, "cards": cards}
 
 
 def push_sentence(scores: Scores, baseline: Scores, episode: int) -> str | None:
-    """The advantage of an episode that plays alone; None if the run has no groups."""
-    found, before = scores.grouped, baseline.grouped
-    if found is None or before is None:
+    """The advantage of an episode that plays alone, in words; None if the run has no groups."""
+    advantages, baseline_advantages = scores.grouped, baseline.grouped
+    if advantages is None or baseline_advantages is None:
         return None
-    if not found.counted[episode]:
-        return "In no group" if found.group_of[episode] < 0 else "Left out: every term is missing"
-    now, was = found.values[episode], before.values[episode]
-    way = "↑ Pushed up" if now > 0 else "↓ Pushed down" if now < 0 else "Not pushed"
-    shown = ["+" * bool(it > 0) + amount(it) for it in (now, was)]
-    return f"{way}: {shown[0]}" + f", was {shown[1]}" * bool(now * was < 0)
+    if not advantages.counted[episode]:
+        return "In no group" if advantages.group_of[episode] < 0 else "Left out: every term is missing"
+    now, was = advantages.values[episode], baseline_advantages.values[episode]
+    if now > 0:
+        direction = "↑ Pushed up"
+    elif now < 0:
+        direction = "↓ Pushed down"
+    else:
+        direction = "Not pushed"
+    sentence = f"{direction}: {_signed(now)}"
+    if now * was < 0:
+        sentence += f", was {_signed(was)}"
+    return sentence
 
 
-def word_diff(original: str, completion: str) -> list[tuple[str, str]]:
-    """Runs of words, each marked "same", "gone" or "new"."""
+def word_diff(original: str, completion: str) -> MarkedWords:
+    """How `completion` differs from `original`, word by word. Only the first `MOST_WORDS` of each are compared.
+
+    >>> word_diff("a big dog", "a small dog")
+    [('same', 'a'), ('gone', 'big'), ('new', 'small'), ('same', 'dog')]
+    """
     old, new = original.split()[:MOST_WORDS], completion.split()
+    matcher = SequenceMatcher(None, old, new[:MOST_WORDS], autojunk=False)
     runs = []
-    for tag, a, b, c, d in SequenceMatcher(None, old, new[:MOST_WORDS], autojunk=False).get_opcodes():
-        runs += [("same", new[c:d])] if tag == "equal" else [("gone", old[a:b]), ("new", new[c:d])]
-    runs.append(("same", [f"[and {len(new) - MOST_WORDS:,} more words]"] * (len(new) > MOST_WORDS)))
-    return [(kind, " ".join(words)) for kind, words in runs if words]
+    for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if operation == "equal":
+            runs.append(("same", new[new_start:new_end]))
+        else:
+            runs += [("gone", old[old_start:old_end]), ("new", new[new_start:new_end])]
+    if len(new) > MOST_WORDS:
+        runs.append(("same", [f"[and {len(new) - MOST_WORDS:,} more words]"]))
+    return [(mark, " ".join(words)) for mark, words in runs if words]
+
+
+def _card(scores: Scores, position: int, row: dict[str, Any], source: str | None) -> dict[str, Any]:
+    """One member of the group. `row` is its step, and `source` the text that it answers or rewrites."""
+    run, spec = scores.run, scores.spec
+    tags = [_tag(label, row[label]) for label in run.labels[:2] if row[label]]
+    used_signals = dict.fromkeys(name for column in spec.program.uses if (name := run.find(column.name)))
+    return {
+        "name": " · ".join([f"Episode {run.ids[position][0]}", *tags]),
+        "words": _words(row, source if "original" in row else None),
+        "signals": [(signal_label(spec, name), _shown(row[name])) for name in list(used_signals)[:MOST_SIGNALS]],
+        "cut": bool(row.get("cut_short")),
+    }
 
 
 def _tag(label: str, value: Any) -> str:
@@ -92,15 +136,24 @@ def _tag(label: str, value: Any) -> str:
     return readable(f"{label} {value}" if str(value).isdigit() else str(value))
 
 
-def _words(row: dict[str, Any], original: str | None) -> list[tuple[str, str]] | None:
+def _words(row: dict[str, Any], original: str | None) -> MarkedWords | None:
+    """The completion, compared with the original if there is one. None if the run keeps no completions."""
     if "completion" not in row:
         return None
     text = str(row["completion"] or "")
-    return [] if not text.strip() else word_diff(original, text) if original else [("same", text[: 10 * MOST_WORDS])]
+    if not text.strip():
+        return []
+    if original:
+        return word_diff(original, text)
+    return [("same", text[: 10 * MOST_WORDS])]
+
+
+def _signed(value: float) -> str:
+    return f"+{amount(value)}" if value > 0 else amount(value)
 
 
 def _shown(value: Any) -> str:
-    if value is None or value != value:
+    if value is None or value != value:  # only NaN differs from itself
         return "missing"
     if isinstance(value, bool):
         return "yes" if value else "no"

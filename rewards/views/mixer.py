@@ -8,43 +8,78 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rewards.analysis.label_sets import label_sets
+from rewards.analysis.label_sets import LabelSets, label_sets
 from rewards.analysis.names import noun, readable, signal_label
 from rewards.core.formula.arrays import Ints
+from rewards.core.run.pooling import PooledRun
 from rewards.core.run.run import CHART_STEPS, Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
-from rewards.views import groups as groups_view
-from rewards.views import panel
+from rewards.views import groups, panel
 from rewards.views.colors import bucket_colors
-from rewards.workspace.drafts import Params
+from rewards.views.data import Params, Payload
 
 MAX_EPISODES = 5000  # past this the scatter is a sample; the means per policy stay exact
 MAX_GROUPS = 200
 
 
 @dataclass(frozen=True)
-class _Cast:
-    """Which episodes the charts show, and in which groups. No knob changes it."""
+class _ChartedEpisodes:
+    """Which episodes the charts show, and how they can be grouped. No knob changes it."""
 
-    ranked: Ints
-    shown: Ints
+    ranked: Ints  # the positions of those that count
+    shown: Ints  # the same, or a sample of them
     labels: list[str]  # that episodes can be compared by
 
     @classmethod
-    def of(cls, run: Run) -> _Cast:
+    def of(cls, run: Run) -> _ChartedEpisodes:
         ranked = shown = np.flatnonzero(run.ranked)
         if len(ranked) > MAX_EPISODES:
             shown = np.sort(np.random.default_rng(0).choice(ranked, MAX_EPISODES, replace=False))
-        return cls(ranked, shown, [name for name, it in run.groupings.items() if 1 < it.nunique() <= MAX_GROUPS])
+        labels = [name for name, values in run.groupings.items() if 1 < values.nunique() <= MAX_GROUPS]
+        return cls(ranked, shown, labels)
 
 
-def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> tuple[dict[str, Any], dict[str, Any]]:
+def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> Payload:
+    """The data for web/mixer.js.
+
+    `original` is the spec as it was opened, which sets the sliders' ranges. `view` may name a label to compare "by".
+    """
     run, spec = scores.run, scores.spec
-    cast = run.cached("cast", lambda: _Cast.of(run), lambda it: it.ranked.nbytes)
-    shown, labels = cast.shown, cast.labels
-    wishes = [*view.get("by", []), getattr(run, "unit", None), "file", "policy"]
-    by = next((it for it in wishes if it in labels or it == "episode"), "episode")
+    charted = run.cached("charted episodes", lambda: _ChartedEpisodes.of(run), lambda found: found.ranked.nbytes)
+    by = _compared_by(run, view, charted.labels)
+    bulk = _bulk(scores, baseline, charted, by)
+    caveats = groups.caveats(run)
+    if len(run.store) > CHART_STEPS:
+        caveats.append("Histograms are of a sample of the steps; counts and returns are exact.")
+    outcomes = dict.fromkeys([*filter(None, [spec.model.outcome]), *run.outcomes, *run.signals])
+    data = {
+        "panel": panel.payload(scores, baseline, original),
+        "ceiling": groups.ceiling(scores),
+        "groups": groups.groups(scores, baseline),
+        "fairness": groups.fairness(scores, baseline),
+        "caveats": caveats,
+        "curves": run.row_kind == "iteration",
+        "by": by,
+        "byOptions": [(name, readable(name)) for name in [*charted.labels, "episode"]],
+        "outcome": None if scores.outcome is None else spec.model.outcome,
+        "outcomeOptions": [(name, signal_label(spec, name)) for name in outcomes],
+    }
+    return data, bulk
+
+
+def _compared_by(run: Run, view: Params, labels: list[str]) -> str:
+    """The label whose values the bars compare, or "episode" to compare episodes one by one."""
+    preferred = list(view.get("by", []))
+    if isinstance(run, PooledRun):
+        preferred.append(run.unit)
+    preferred += ["file", "policy"]
+    return next((name for name in preferred if name in labels or name == "episode"), "episode")
+
+
+def _bulk(scores: Scores, baseline: Scores, charted: _ChartedEpisodes, by: str) -> dict[str, Any]:
+    """What no live knob changes: each shown episode's features, baseline and outcome, and their means by label."""
+    run, shown = scores.run, charted.shown
     outcome = np.full(run.layout.count, np.nan) if scores.outcome is None else np.asarray(scores.outcome, float)
     arrays: dict[str, ArrayLike] = {
         "matrix": scores.matrix[shown],
@@ -55,39 +90,32 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> t
     colors = bucket_colors(scores, baseline)
     facts: dict[str, Any] = {
         "ids": [run.ids[position] for position in shown.tolist()],
-        "total": len(cast.ranked),
+        "total": len(charted.ranked),
         "noun": noun(run),
         "hasSteps": run.has_steps,
         "groups": [],
         "baseColors": [colors[name] for name in baseline.bucket_names],
         "baseTerms": list(baseline.terms.iloc[shown[0]].items()) if len(shown) == 1 else [],
     }
-    # Episodes are coloured by policy even when the bars compare something else.
-    tag = by if by != "episode" else "policy" if "policy" in labels else None
-    if tag:
-        sets = label_sets(run, tag)
-        named = readable if not all(it.isdigit() for it in sets.names) else lambda name: f"{readable(tag)} {name}"
-        named = str if tag == "file" else named
-        facts["groups"] = [{"label": named(it), "count": int(n)} for it, n in zip(sets.names, sets.sizes, strict=True)]
+    # Episodes are coloured by policy even when the bars compare them one by one.
+    colored_by = "policy" if by == "episode" else by
+    if colored_by in charted.labels:
+        sets = label_sets(run, colored_by)
+        names = _set_names(sets, colored_by)
+        facts["groups"] = [{"label": name, "count": int(size)} for name, size in zip(names, sets.sizes, strict=True)]
         arrays |= {
             "group": sets.codes[shown],
             "matrixMeans": sets.feature_means(scores),
             "baseMeans": baseline.buckets_of(sets.feature_means(baseline)),
             "outcomeMeans": sets.means(outcome),
         }
-    sampled = len(run.store) > CHART_STEPS
-    caveats = ["Histograms are of a sample of the steps; counts and returns are exact."] * sampled
-    outcomes = dict.fromkeys([*filter(None, [spec.model.outcome]), *run.outcomes, *run.signals])
-    data = {
-        "panel": panel.payload(scores, baseline, original),
-        "ceiling": groups_view.ceiling(scores),
-        "groups": groups_view.groups(scores, baseline),
-        "fairness": groups_view.fairness(scores, baseline),
-        "caveats": [*groups_view.caveats(run), *caveats],
-        "curves": run.row_kind == "iteration",
-        "by": by,
-        "byOptions": [(name, readable(name)) for name in [*labels, "episode"]],
-        "outcome": None if scores.outcome is None else spec.model.outcome,
-        "outcomeOptions": [(name, signal_label(spec, name)) for name in outcomes],
-    }
-    return data, facts | arrays
+    return facts | arrays
+
+
+def _set_names(sets: LabelSets, label: str) -> list[str]:
+    """A file keeps its name as it is, and bare numbers say what they count."""
+    if label == "file":
+        return list(sets.names)
+    if all(name.isdigit() for name in sets.names):
+        return [f"{readable(label)} {name}" for name in sets.names]
+    return [readable(name) for name in sets.names]

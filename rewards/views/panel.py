@@ -20,6 +20,7 @@ from rewards.core.spec.program import CompiledTerm, otherwise_knob
 from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED, Param, Term
 from rewards.core.spec.spec import Spec
 from rewards.views.colors import bucket_colors
+from rewards.views.groups import domain_scores_texts
 from rewards.views.ranges import slider_ranges
 from rewards.views.tiers import table_view
 
@@ -32,46 +33,21 @@ _FIXED_PARTS = {
 def payload(
     scores: Scores, baseline: Scores, original: Spec, episodes: list[int] | None = None, *, every_term: bool = False
 ) -> dict[str, Any]:
-    """With `episodes`, the panel counts those alone and, unless `every_term`, leaves out the terms that never fire."""
+    """The data for web/panel.js. `original` is the spec as it was opened, which sets the sliders' ranges.
+
+    With the positions of some `episodes`, the panel counts those alone and, unless `every_term`, leaves out the terms
+    that never fire in them.
+    """
     spec, colors = scores.spec, bucket_colors(scores, baseline)
     buckets = list(dict.fromkeys(scores.term_buckets.values()))
-    chosen = slice(None) if episodes is None else episodes
-    found, cautions = activities(scores), cancellations(scores, scores.grouped) if scores.grouped else {}
-    terms = [
-        {
-            "name": name,
-            "label": term_label(spec, name),
-            "bucket": buckets.index(bucket),
-            "fired": int(found[name].fired[chosen].sum()),
-            "size": float(np.nan_to_num(found[name].size[chosen].sum())),
-            **_definition(spec, name),
-        }
-        for name, bucket in scores.term_buckets.items()
-    ]
-    for term, compiled in zip(terms, spec.program.terms, strict=False):
-        term["curve"] = _curve(scores, baseline, compiled)
-        term["caution"] = cautions.get(compiled.name)
-    earlier = {name for name, it in activities(baseline).items() if it.fired[chosen].any()}
-    every_term = every_term or episodes is None
-    shown = [term["name"] for term in terms if every_term or term["fired"] or term["name"] in earlier]
-    ranges, labels = slider_ranges(spec, original), knob_labels(spec)
-    shared = Counter(labels[name] for name in spec.model.params)
-    labels |= {name: readable(name) for name in spec.model.params if shared[labels[name]] > 1}
-    described: dict[str, Term | Param] = {**spec.model.terms, **spec.model.params}
-    holds = order_ranges(scores) if episodes is None else {}
-    knobs = {
-        name: {
-            "label": labels[name],
-            "about": described[name].about if name in described else None,
-            "value": value,
-            "base": baseline.spec.knobs.get(name),
-            "live": name not in scores.plan.fixed_knobs,
-            "locked": name in described and described[name].locked,
-            "holds": _holds(holds[name]) if name in holds else None,
-            **ranges[name],
-        }
-        for name, value in spec.knobs.items()
-    }
+    counted = slice(None) if episodes is None else episodes
+    terms = _terms(scores, baseline, buckets, counted)
+    if every_term or episodes is None:
+        shown = [term["name"] for term in terms]
+    else:
+        fired_before = {name for name, activity in activities(baseline).items() if activity.fired[counted].any()}
+        shown = [term["name"] for term in terms if term["fired"] or term["name"] in fired_before]
+    order_holds = order_ranges(scores) if episodes is None else {}
     return {
         "model": {"columns": scores.column_terms, "products": scores.monomials()},
         "buckets": [
@@ -85,7 +61,7 @@ def payload(
             for name in buckets
         ],
         "terms": terms,
-        "knobs": [{"name": name, **knob} for name, knob in knobs.items()],
+        "knobs": _knobs(scores, baseline, original, order_holds),
         "sections": _sections(scores, buckets, shown),
         "tables": [
             {
@@ -95,16 +71,67 @@ def payload(
             }
             for name in spec.model.tiers
         ],
-        "steps": int(scores.run.layout.lengths[chosen].sum()),
+        "steps": int(scores.run.layout.lengths[counted].sum()),
         "partial": episodes is not None,
         "bounds": spec.bounds,
         "outOfRange": [note.text for note in range_notes(scores.run, spec)],
         # Advantages and intervals come from Python, so even a live knob is sent during its drag.
-        "eager": scores.grouped is not None or scores.run.domain == "text",
+        "eager": scores.grouped is not None or domain_scores_texts(scores.run),
     }
 
 
-def _holds(holds: Holds) -> list[tuple[float, str] | None]:
+def _terms(scores: Scores, baseline: Scores, buckets: list[str], counted: slice | list[int]) -> list[dict[str, Any]]:
+    """Each term, with how often and how much it pays in the `counted` episodes."""
+    spec = scores.spec
+    activity = activities(scores)
+    cautions = cancellations(scores, scores.grouped) if scores.grouped else {}
+    terms = [
+        {
+            "name": name,
+            "label": term_label(spec, name),
+            "bucket": buckets.index(bucket),
+            "fired": int(activity[name].fired[counted].sum()),
+            "size": float(np.nan_to_num(activity[name].size[counted].sum())),
+            **_definition(spec, name),
+        }
+        for name, bucket in scores.term_buckets.items()
+    ]
+    # The spec's own terms come first. The adjustment and the unexplained reward follow, and have neither of these.
+    for term, compiled in zip(terms, spec.program.terms, strict=False):
+        term["curve"] = _curve(scores, baseline, compiled)
+        term["caution"] = cautions.get(compiled.name)
+    return terms
+
+
+def _knobs(scores: Scores, baseline: Scores, original: Spec, order_holds: dict[str, Holds]) -> list[dict[str, Any]]:
+    """A slider for each knob."""
+    spec = scores.spec
+    ranges, labels = slider_ranges(spec, original), _distinct_labels(spec)
+    definitions: dict[str, Term | Param] = {**spec.model.terms, **spec.model.params}
+    return [
+        {
+            "name": name,
+            "label": labels[name],
+            "about": definitions[name].about if name in definitions else None,
+            "value": value,
+            "base": baseline.spec.knobs.get(name),
+            "live": name not in scores.plan.fixed_knobs,
+            "locked": name in definitions and definitions[name].locked,
+            "holds": _ends(order_holds[name]) if name in order_holds else None,
+            **ranges[name],
+        }
+        for name, value in spec.knobs.items()
+    ]
+
+
+def _distinct_labels(spec: Spec) -> dict[str, str]:
+    """Each knob's label. Params that would share one go by their names."""
+    labels = knob_labels(spec)
+    uses = Counter(labels[name] for name in spec.model.params)
+    return labels | {name: readable(name) for name in spec.model.params if uses[labels[name]] > 1}
+
+
+def _ends(holds: Holds) -> list[tuple[float, str] | None]:
     """The two ends of the range in which the order of policies holds, each with what happens past it."""
 
     def end(edge: Edge | None) -> tuple[float, str] | None:
@@ -114,28 +141,31 @@ def _holds(holds: Holds) -> list[tuple[float, str] | None]:
 
 
 def _curve(scores: Scores, baseline: Scores, term: CompiledTerm) -> dict[str, Any] | None:
+    """What the term pays across the range of its signal, now and at the baseline. None if it has no such curve."""
     curve = response_curve(scores.run, scores.spec, term)
     if curve is None:
         return None
-    earlier = next((it for it in baseline.spec.program.terms if it.name == term.name), None)
-    base = earlier and response_curve(scores.run, baseline.spec, earlier, curve.x)
+    baseline_term = next((other for other in baseline.spec.program.terms if other.name == term.name), None)
+    before = None if baseline_term is None else response_curve(scores.run, baseline.spec, baseline_term, curve.x)
     about = [f"With {signal_label(scores.spec, name)} at 1." for name in curve.held]
-    about += ["The z-score as it stands at the end of the run."] * curve.settled
-    rise = curve.y[-1] - curve.y[0]
-
-    def points(values: Floats) -> list[float | None]:
-        return [float(f"{it:.6g}") if math.isfinite(it) else None for it in values.tolist()]
-
+    if curve.settled:
+        about.append("The z-score as it stands at the end of the run.")
+    width, rise = curve.x[-1] - curve.x[0], curve.y[-1] - curve.y[0]
     return {
         "label": signal_label(scores.spec, leaf(curve.signal)),
         "about": " ".join(about),
         "low": curve.x[0],
         "high": curve.x[-1],
-        "y": points(curve.y),
-        "base": points(base.y) if base and base.signal == curve.signal else None,
+        "y": _points(curve.y),
+        "base": _points(before.y) if before and before.signal == curve.signal else None,
         "histogram": curve.histogram.tolist(),
-        "straight": bool(np.allclose(np.diff(curve.y) * (curve.x[-1] - curve.x[0]), np.diff(curve.x) * rise)),
+        "straight": bool(np.allclose(np.diff(curve.y) * width, np.diff(curve.x) * rise)),
     }
+
+
+def _points(values: Floats) -> list[float | None]:
+    """Rounded, so that they are short as JSON, which has no NaN or infinity either."""
+    return [float(f"{value:.6g}") if math.isfinite(value) else None for value in values.tolist()]
 
 
 def _definition(spec: Spec, name: str) -> dict[str, Any]:
@@ -147,38 +177,51 @@ def _definition(spec: Spec, name: str) -> dict[str, Any]:
 
 
 def _sections(scores: Scores, buckets: list[str], shown: list[str]) -> list[dict[str, Any]]:
-    """A section for each bucket. A param or table stands with the first term that uses it, or else last."""
+    """A section for each bucket with a `shown` term, then one for the rest.
+
+    A param stands with its home term, and a table with the first term that uses it. Those that no term uses stand last.
+    """
     spec = scores.spec
-    params, tables = dict.fromkeys(spec.model.params), dict.fromkeys(spec.model.tiers)
-    uses = {term.name: term.formula.knobs | term.when.knobs for term in spec.program.terms}
-    # A guard's threshold is in every term's `when`, and belongs with the guard: the term with the simplest one.
-    written = {term.name: _formula_knobs(term) for term in spec.program.terms}
-    home = {
-        param: min(users, key=lambda it: (param not in written[it.name], len(it.when.knobs), it.formula.varies)).name
-        for param in params
-        if (users := [term for term in spec.program.terms if param in uses[term.name]])
-    }
+    knobs_of = {term.name: term.formula.knobs | term.when.knobs for term in spec.program.terms}
+    homes = _param_homes(spec, knobs_of)
+    unplaced_tables = list(spec.model.tiers)
     sections: dict[str, dict[str, Any]] = {}
     for index, (name, bucket) in enumerate(scores.term_buckets.items()):
-        if name in shown:
-            section = sections.setdefault(bucket, {"bucket": buckets.index(bucket), "terms": [], "tables": []})
-            used = uses.get(name, frozenset())
-            own = [param for param in params if home.get(param) == name]
-            section["terms"].append({"term": index, "params": own})
-            section["tables"] += [table for table in tables if otherwise_knob(table) in used]
-            params = {param: None for param in params if param not in own}
-            tables = {table: None for table in tables if table not in section["tables"]}
-    discounts = not scores.run.one_step or any("discount" in it for it in uses.values())
-    rest = {
-        "bucket": None,
-        "terms": [],
-        "params": [*(it for it in params if it not in home), *["discount"] * discounts],
-        "tables": list(tables),
-    }
-    return [*sections.values(), rest]
+        if name not in shown:
+            continue
+        section = sections.setdefault(bucket, {"bucket": buckets.index(bucket), "terms": [], "tables": []})
+        section["terms"].append({"term": index, "params": [param for param, home in homes.items() if home == name]})
+        section["tables"] += [table for table in unplaced_tables if otherwise_knob(table) in knobs_of.get(name, ())]
+        unplaced_tables = [table for table in unplaced_tables if table not in section["tables"]]
+    other_params = [param for param in spec.model.params if param not in homes]
+    if not scores.run.one_step or any("discount" in knobs for knobs in knobs_of.values()):
+        other_params.append("discount")
+    return [*sections.values(), {"bucket": None, "terms": [], "params": other_params, "tables": unplaced_tables}]
+
+
+def _param_homes(spec: Spec, knobs_of: dict[str, frozenset[str]]) -> dict[str, str]:
+    """For each param that some term uses, the term under which its slider stands.
+
+    That is the first one with the param in its formula. A guard's threshold is in every term's `when`, and belongs with
+    the guard: the term with the simplest one.
+    """
+    in_formula = {term.name: _formula_knobs(term) for term in spec.program.terms}
+
+    def home_of(param: str, users: list[CompiledTerm]) -> str:
+        def distance(term: CompiledTerm) -> tuple[bool, int, bool]:
+            return param not in in_formula[term.name], len(term.when.knobs), term.formula.varies
+
+        return min(users, key=distance).name
+
+    homes = {}
+    for param in spec.model.params:
+        users = [term for term in spec.program.terms if param in knobs_of[term.name]]
+        if users:
+            homes[param] = home_of(param, users)
+    return homes
 
 
 def _formula_knobs(term: CompiledTerm) -> frozenset[str]:
     """Without those that a running z-score takes from the term's `when`, to know which steps to count."""
-    counts = any(item.op == "zscore" for item in walk([term.formula]))
-    return term.formula.knobs - term.when.knobs if counts else term.formula.knobs
+    has_zscore = any(node.op == "zscore" for node in walk([term.formula]))
+    return term.formula.knobs - term.when.knobs if has_zscore else term.formula.knobs

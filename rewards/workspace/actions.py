@@ -5,12 +5,13 @@ from typing import Any
 
 from rewards.core.formula.tiers import staircase
 from rewards.core.spec.program import otherwise_knob
-from rewards.core.spec.schema import TierRow
+from rewards.core.spec.schema import Comparison, TierRow
 from rewards.core.spec.spec import Spec
 from rewards.workspace.desk import Desk
 
 
 def apply(desk: Desk, action: dict[str, Any]) -> None:
+    """Carry out one action, as the browser sent it. One of no known kind is ignored, and a bad value raises."""
     match action:
         case {"type": "set", "knobs": dict(knobs)}:
             desk.edit(desk.spec.set(knobs), action.get("gesture"))
@@ -30,16 +31,16 @@ def apply(desk: Desk, action: dict[str, Any]) -> None:
 
 def _edited_rows(spec: Spec, table: str, action: dict[str, Any]) -> list[TierRow]:
     rows = spec.rows(table)
-    at = next((index for index, row in enumerate(rows) if row.id == action.get("row")), None)
+    index = next((index for index, row in enumerate(rows) if row.id == action.get("row")), None)
     match action:
         case {"edit": "add"}:
             return _with_new_row(rows, spec.knobs[otherwise_knob(table)])
-        case {"edit": "remove"} if at is not None:
-            del rows[at]
-        case {"edit": "move", "to": int(to)} if at is not None:
-            rows.insert(max(to, 0), rows.pop(at))
-        case {"edit": "compare", "op": op} if at is not None:
-            rows[at] = TierRow.model_validate({**rows[at].model_dump(), "op": op})
+        case {"edit": "remove"} if index is not None:
+            del rows[index]
+        case {"edit": "move", "to": int(new_index)} if index is not None:
+            rows.insert(max(new_index, 0), rows.pop(index))
+        case {"edit": "compare", "op": op} if index is not None:
+            rows[index] = TierRow.model_validate({**rows[index].model_dump(), "op": op})
     return rows
 
 
@@ -48,13 +49,18 @@ def _with_new_row(rows: list[TierRow], otherwise: float) -> list[TierRow]:
     taken = {row.id for row in rows}
     name = next(f"tier_{number}" for number in count(1) if f"tier_{number}" not in taken)
     stairs = staircase([row.op for row in rows], [row.threshold for row in rows])
-    inner = [stair for stair in stairs[1:-1] if stair.high > stair.low]
-    if inner:
-        stair = max(inner, key=lambda it: it.high - it.low)
-        threshold = float(f"{(stair.low + stair.high) / 2:.10g}")
-    else:
-        stair, threshold = stairs[-1], max((row.threshold + 1 for row in rows), default=0.0)
-    split = rows[stair.row] if stair.row < len(rows) else None
-    falling = split is not None and split.op in ("<", "<=") and bool(inner)
-    new = TierRow(id=name, op="<=" if falling else ">=", threshold=threshold, value=split.value if split else otherwise)
-    return [*rows[: stair.row], new, *rows[stair.row :]]
+    bounded = [stair for stair in stairs[1:-1] if stair.high > stair.low]
+    if bounded:
+        widest = max(bounded, key=lambda stair: stair.high - stair.low)
+        threshold = float(f"{(widest.low + widest.high) / 2:.10g}")
+    else:  # the highest step has no end
+        widest = stairs[-1]
+        threshold = max((row.threshold + 1 for row in rows), default=0.0)
+    op: Comparison = ">="
+    value = otherwise
+    if widest.row < len(rows):
+        split_row = rows[widest.row]
+        value = split_row.value
+        if bounded and split_row.op in ("<", "<="):
+            op = "<="
+    return [*rows[: widest.row], TierRow(id=name, op=op, threshold=threshold, value=value), *rows[widest.row :]]

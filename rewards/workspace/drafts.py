@@ -16,43 +16,44 @@ from rewards.core.spec.program import row_knob
 from rewards.core.spec.schema import TierRow
 from rewards.core.spec.spec import Spec
 from rewards.io.options import number, pairs
+from rewards.views.data import Params
 from rewards.workspace import library
 
 OWN = "own"  # the reference of a run's own spec
 CHOICES = ("outcome", "advantage")
 SECTIONS = ("signals", "params", "tiers", "terms")
 KEYS = ("spec", "define", "rows", "set", "mute", "audit", *CHOICES)
-Params = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
 class Draft:
+    """A spec under edit: its reference in the library, the spec as it was opened, and as it stands."""
+
     ref: str
     original: Spec
     spec: Spec
 
     @classmethod
     def open(cls, ref: str, run: Run) -> "Draft":
+        """An unedited draft. A preset or file that equals the run's own spec is taken for that."""
         spec = run.spec if ref == OWN else library.open_spec(ref)
         if run.own_spec == spec:
-            ref, spec = OWN, run.spec
+            return cls(OWN, run.spec, run.spec)
         return cls(ref, spec, spec)
 
 
 def to_params(draft: Draft, prefix: str = "") -> Params:
+    """The parameters that `from_params` makes `draft` from, each key after `prefix`. Nothing unchanged is written."""
     spec, original = draft.spec, draft.original
-    params: Params = {key: [] for key in KEYS}
-    params["spec"] = [draft.ref] * (draft.ref != OWN)
-    for section in SECTIONS:
-        now_there, was_there = (getattr(it.model, section) for it in (spec, original))
-        for name in was_there | now_there:
-            if _shape(now_there.get(name)) != _shape(was_there.get(name)):
-                params["define"].append(
-                    json.dumps([section, name, spec.entries(section).get(name)], separators=(",", ":"))
-                )
-    for table in spec.model.tiers.keys() & original.model.tiers.keys():
-        now, before = (",".join(f"{row.id}:{row.op}" for row in it.rows(table)) for it in (spec, original))
-        params["rows"] += [f"{table}:{now}"] * (now != before)
+    params: Params = {}
+    if draft.ref != OWN:
+        params["spec"] = [draft.ref]
+    params["define"] = _changed_definitions(spec, original)
+    params["rows"] = [
+        f"{table}:{_row_listing(spec, table)}"
+        for table in spec.model.tiers.keys() & original.model.tiers.keys()
+        if _row_listing(spec, table) != _row_listing(original, table)
+    ]
     params["set"] = [f"{name}={value!r}" for name, value in spec.knobs.items() if original.knobs.get(name) != value]
     if spec.model.mute != original.model.mute:
         params["mute"] = spec.model.mute or [""]
@@ -65,58 +66,85 @@ def to_params(draft: Draft, prefix: str = "") -> Params:
 
 
 def from_params(params: Mapping[str, list[str]], run: Run, prefix: str = "") -> Draft:
+    """The draft that the keys after `prefix` describe. With none of them, that is the run's own spec, unedited."""
     given = {key: params.get(prefix + key, []) for key in KEYS}
     draft = Draft.open(given["spec"][-1] if given["spec"] else OWN, run)
-    spec = draft.spec
     knobs = {name: number(value, f"the knob '{name}'") for name, value in pairs(given["set"], "KNOB=VALUE").items()}
-    audits = [_audit_table(text) for text in given["audit"][-1:]]
-    if audits:  # the file's own entries may name a term that the edits remove
+    audit = _audit_table(given["audit"][-1]) if given["audit"] else None
+
+    spec = draft.spec
+    if audit is not None:  # the file's own entries may name a term that the edits remove
         spec = with_audit(spec, {})
     if given["define"]:
         spec = spec.with_entries(dict(map(_definition, given["define"])))
     for text in given["rows"]:
         table, _, listing = text.partition(":")
-        spec = spec.with_rows(table, [_row(spec, table, it, knobs) for it in listing.split(",") if it])
-    for table_fields in audits:
-        spec = with_audit(spec, table_fields)
+        spec = spec.with_rows(table, [_row(spec, table, row, knobs) for row in listing.split(",") if row])
+    if audit is not None:
+        spec = with_audit(spec, audit)
     spec = spec.set(knobs)
     if given["mute"]:
         spec = spec.mute(filter(None, given["mute"]))
-    for rule in given["advantage"][-1:]:
-        if rule and rule not in RULES:
-            raise RewardError(f"there is no advantage rule {quoted(rule)}.{suggest(rule, RULES)}")
+    if given["advantage"]:
+        _check_advantage(given["advantage"][-1])
     for key in CHOICES:
-        spec = spec.with_choice(key, given[key][-1] or None) if given[key] else spec
+        if given[key]:
+            spec = spec.with_choice(key, given[key][-1] or None)
     return Draft(draft.ref, draft.original, spec)
 
 
-def _shape(entry: BaseModel | None) -> object:
+def _changed_definitions(spec: Spec, original: Spec) -> list[str]:
+    """As JSON, [section, name, fields] for each entry that was added or rewritten. A removed one has null fields."""
+    changed = []
+    for section in SECTIONS:
+        entries, original_entries = getattr(spec.model, section), getattr(original.model, section)
+        for name in original_entries | entries:
+            if _shape(entries.get(name)) != _shape(original_entries.get(name)):
+                changed.append(json.dumps([section, name, spec.entries(section).get(name)], separators=(",", ":")))
+    return changed
+
+
+def _shape(entry: BaseModel | None) -> dict[str, Any] | None:
     """An entry without the numbers and rows that other parameters carry."""
-    return entry and entry.model_dump(exclude={"weight", "value", "rows", "otherwise"})
+    if entry is None:
+        return None
+    return entry.model_dump(exclude={"weight", "value", "rows", "otherwise"})
+
+
+def _row_listing(spec: Spec, table: str) -> str:
+    """The order and comparisons of a tier table's rows. Their numbers are knobs."""
+    return ",".join(f"{row.id}:{row.op}" for row in spec.rows(table))
 
 
 def _definition(text: str) -> tuple[tuple[str, str], dict[str, Any] | None]:
+    """Read one of `_changed_definitions`."""
     with suppress(ValueError):
-        match json.loads(text, parse_constant=int):
-            case [str(section), str(name), dict() | None as fields] if (
-                section in SECTIONS and None not in (fields or {}).values()
-            ):
+        match json.loads(text, parse_constant=int):  # `int` refuses NaN and Infinity
+            case [str(section), str(name), None] if section in SECTIONS:
+                return (section, name), None
+            case [str(section), str(name), dict(fields)] if section in SECTIONS and None not in fields.values():
                 return (section, name), fields
-    raise RewardError(f"{quoted(text)} is not a definition.")
+    raise RewardError(f"{quoted(text)} is not a definition.", code="bad-value")
 
 
 def _audit_table(text: str) -> dict[str, Any]:
     with suppress(ValueError):
         if isinstance(fields := json.loads(text), dict):
             return fields
-    raise RewardError(f"{quoted(text)} is not an [audit] table.")
+    raise RewardError(f"{quoted(text)} is not an [audit] table.", code="bad-value")
 
 
 def _row(spec: Spec, table: str, text: str, knobs: Mapping[str, float]) -> TierRow:
+    """Read one row of a `_row_listing`. Its numbers come from `knobs`, or else from the spec."""
     name, _, op = text.partition(":")
     known = {**spec.knobs, **knobs}
     numbers = {part: known.get(row_knob(table, name, part)) for part in ("threshold", "value")}
     try:
         return TierRow.model_validate({"id": name, "op": op, **numbers})
     except ValidationError:
-        raise RewardError(f"{quoted(text)} is not a whole tier row.") from None
+        raise RewardError(f"{quoted(text)} is not a whole tier row.", code="bad-value") from None
+
+
+def _check_advantage(rule: str) -> None:
+    if rule and rule not in RULES:
+        raise RewardError(f"there is no advantage rule {quoted(rule)}.{suggest(rule, RULES)}", code="unknown-name")

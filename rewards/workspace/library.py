@@ -16,7 +16,6 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-import streamlit as st
 from cachetools import LRUCache, cached
 from platformdirs import user_data_path
 
@@ -29,12 +28,17 @@ from rewards.core.spec.spec import Spec, presets
 from rewards.io.loader import open_path
 from rewards.io.sources import locate, samples
 
-START_VARIABLE = "REWARD_DESK_START"
-_STORED = re.compile(r"stored:([0-9a-f]{20})/([^/\\\0]+)")
+START_VARIABLE = "REWARD_DESK_START"  # JSON: the "refs" named on the command line, and their "read" settings
+_STORED = re.compile(r"stored:(?P<folder>[0-9a-f]{20})/(?P<name>[^/\\\0]+)")
+_MOST_STAMPED_FILES = 20_000
+
+_server_address: str | None = None
 
 
 @dataclass(frozen=True)
 class RunRef:
+    """A reference to a run, with the reader settings under which it is opened."""
+
     ref: str
     read: tuple[tuple[str, str], ...] = ()
 
@@ -44,24 +48,41 @@ class RunRef:
 
 
 def home() -> Path:
+    """The user's data folder. Each upload, simulation and story has a folder of its own there."""
     return Path(os.environ.get(HOME_VARIABLE) or user_data_path("reward-desk"))
 
 
 def is_loopback(host: str) -> bool:
+    """Whether a server that listens on `host` can be reached only from its own machine."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
 
 
+def set_server_address(address: str | None) -> None:
+    """Say where the app listens; None for every address. It holds for the whole process, on every thread."""
+    global _server_address
+    _server_address = address
+
+
 def is_private() -> bool:
-    """Whether only this machine can reach the app. If others can, they may not browse its disk."""
-    return is_loopback(st.get_option("server.address") or "")
+    """Whether only this machine can reach the app. If others can, they may not browse its disk.
+
+    Until `set_server_address` has said otherwise, the app is taken to be shared.
+    """
+    return _server_address is not None and is_loopback(_server_address)
 
 
 def ref_for(path: str) -> str:
+    """The reference for a sample's name or a path that the user gave."""
     found = locate(path)
     return path if found == samples().get(path) else str(found.resolve())
+
+
+def first_sample() -> RunRef:
+    """The run to show when no other can be opened."""
+    return RunRef(next(iter(domains())))
 
 
 def offered() -> list[RunRef]:
@@ -76,34 +97,38 @@ def stored_runs() -> list[RunRef]:
     """Earlier uploads and simulations, newest first."""
     paths = [path for path in home().glob("*/*") if path.suffix != ".toml" and not path.name.startswith(".")]
     paths.sort(key=lambda path: -path.stat().st_mtime)
-    return [RunRef(ref) for path in paths if _STORED.fullmatch(ref := _stored_ref(path))]
+    return [RunRef(ref) for ref in map(_stored_ref, paths) if _STORED.fullmatch(ref)]
 
 
 def check_allowed(ref: str) -> None:
-    if ref not in [item.ref for item in offered()] and not is_private():
+    """Raise if `ref` is a path that a viewer of this server may not open."""
+    if ref not in [offer.ref for offer in offered()] and not is_private():
         raise RewardError(
             f"{quoted(ref)} can't be opened: this server is shared, so it opens only the samples, uploads and "
-            "the paths named when it was started."
+            "the paths named when it was started.",
+            code="not-allowed",
         )
 
 
 def open_run(ref: RunRef) -> Run:
     """The run, shared by every viewer, and read again if its files have changed."""
-    path = samples().get(ref.ref) or _path(ref.ref, locate_log=True)
-    return _load(path, ref.read, ref.title if _STORED.fullmatch(ref.ref) else str(path), stamp(ref))
+    path = _run_path(ref)
+    shown_name = ref.title if _STORED.fullmatch(ref.ref) else str(path)
+    return _load(path, ref.read, shown_name, stamp(ref))
 
 
 def stamp(ref: RunRef) -> tuple[tuple[int, ...], ...]:
-    """Changes when the run's files do. It is empty if they are gone."""
+    """A value that changes when the run's files do. It is empty if they are gone."""
     try:
-        path = samples().get(ref.ref) or _path(ref.ref, locate_log=True)
-        files = sorted(islice(path.rglob("[!.]*"), 20_000)) if path.is_dir() else [path]
+        path = _run_path(ref)
+        files = sorted(islice(path.rglob("[!.]*"), _MOST_STAMPED_FILES)) if path.is_dir() else [path]
         return tuple(stamp_of(file) for file in files if file.is_file())
     except (RewardError, OSError):
         return ()
 
 
 def open_spec(ref: str) -> Spec:
+    """A preset, or the spec in an uploaded or allowed file. Messages name that file without its folder."""
     if ref in presets():
         return _preset(ref)
     path = _path(ref, locate_log=False)
@@ -111,26 +136,31 @@ def open_spec(ref: str) -> Spec:
 
 
 def store_file(name: str, data: bytes) -> str:
+    """Keep one uploaded file, and give its reference."""
     return store_files({name: data})
 
 
 def store_files(files: dict[str, bytes]) -> str:
-    """Keep an upload; several files become a folder. The same files get the same reference."""
-    safe = {
-        re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).lstrip(".")[-100:] or "upload": it for name, it in files.items()
-    }
-    digest = hashlib.sha256(b"".join(name.encode() + hashlib.sha256(it).digest() for name, it in safe.items()))
-    path = home() / digest.hexdigest()[:20] / (next(iter(safe)) if len(safe) == 1 else f"{len(safe)} files")
+    """Keep an upload, and give its reference. Several files become a folder. The same files get the same reference."""
+    contents = {_safe_name(name): data for name, data in files.items()}
+    digest = hashlib.sha256()
+    for name, data in contents.items():
+        digest.update(name.encode() + hashlib.sha256(data).digest())
+    title = next(iter(contents)) if len(contents) == 1 else f"{len(contents)} files"
+    path = home() / digest.hexdigest()[:20] / title
     if not path.exists():
         with atomic(path) as scratch:
-            if len(safe) > 1:
+            if len(contents) == 1:
+                scratch.write_bytes(contents[title])
+            else:
                 scratch.mkdir()
-            for name, data in safe.items():
-                (scratch / name if len(safe) > 1 else scratch).write_bytes(data)
+                for name, data in contents.items():
+                    (scratch / name).write_bytes(data)
     return _stored_ref(path)
 
 
 def store_run(name: str, run: Run) -> str:
+    """Keep a run that the app has made, and give its reference, which is new each time."""
     path = home() / secrets.token_hex(10) / name
     run.save(path)
     return _stored_ref(path)
@@ -138,31 +168,43 @@ def store_run(name: str, run: Run) -> str:
 
 def discard(ref: str) -> None:
     """Delete the app's copy of an upload."""
-    if match := _STORED.fullmatch(ref):
-        shutil.rmtree(home() / match[1], ignore_errors=True)
+    if stored := _STORED.fullmatch(ref):
+        shutil.rmtree(home() / stored["folder"], ignore_errors=True)
 
 
 def path_of(ref: str) -> Path:
+    """Where a sample, something stored or an allowed path is on the disk."""
     return samples().get(ref) or _path(ref, locate_log=False)
+
+
+def _safe_name(name: str) -> str:
+    """An upload's name as one that any file system takes, that names no other folder, and that is not hidden."""
+    return re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).lstrip(".")[-100:] or "upload"
 
 
 def _stored_ref(path: Path) -> str:
     return f"stored:{path.parent.name}/{path.name}"
 
 
+def _run_path(ref: RunRef) -> Path:
+    return samples().get(ref.ref) or _path(ref.ref, locate_log=True)
+
+
 def _path(ref: str, *, locate_log: bool) -> Path:
-    if match := _STORED.fullmatch(ref):
-        path = home() / match[1] / match[2]
-        if match[2].startswith(".") or not path.exists():
-            raise RewardError(f"{quoted(match[2])} is not stored on this machine. Upload it again.")
+    if stored := _STORED.fullmatch(ref):
+        name = stored["name"]
+        path = home() / stored["folder"] / name
+        if name.startswith(".") or not path.exists():
+            raise RewardError(f"{quoted(name)} is not stored on this machine. Upload it again.", code="not-found")
         return path
     check_allowed(ref)
     return locate(ref) if locate_log else Path(ref)
 
 
 @cached(LRUCache(8), condition=threading.Condition())
-def _load(path: Path, read: tuple[tuple[str, str], ...], shown: str, _stamp: object) -> Run:
-    return open_path(path, dict(read), shown)
+def _load(path: Path, read: tuple[tuple[str, str], ...], shown_name: str, _stamp: object) -> Run:
+    """The stamp is only part of the cache's key. Viewers who ask at once wait for one reading."""
+    return open_path(path, dict(read), shown_name)
 
 
 @cached(LRUCache(32), lock=threading.Lock())

@@ -1,7 +1,8 @@
 import pytest
 
 from rewards import RewardError, Spec, score
-from rewards.views import lineup, mixer, panel, player, scenes
+from rewards.views import lineup, mixer, panel, player
+from rewards.views.lanes import Timeline
 from rewards.views.ranges import slider_ranges
 from rewards.workspace import actions, library
 from rewards.workspace.desk import Desk
@@ -125,7 +126,7 @@ def test_a_later_part_of_a_long_episode_carries_the_return_so_far(write, monkeyp
     monkeypatch.setattr(player, "WINDOW_STEPS", 2)
     scores = Desk(RunRef(str(write("log.csv", "reward\n1\n2\n4\n")))).scores()
     window = player.windows(scores, 0)[1]
-    _, bulk = player.payload(scores, scores, scores.spec, 0, window, scenes.scene(scores.run, 0, window, []), {})
+    _, bulk = player.payload(scores, scores, scores.spec, 0, window, Timeline([]), {})
     assert (bulk["tracks"][0]["earlier"].tolist(), bulk["tracks"][0]["matrix"].tolist()) == ([3], [[4]])
 
 

@@ -69,13 +69,23 @@ _WORDS = {
 
 
 def narrate(events: list[Event], monsters: Mapping[str, str]) -> str:
-    """`monsters` gives each monster's kind."""
+    """A sentence or two for each of one agent's events on one step. `monsters` gives each monster's kind."""
     sentences = []
     for kind, other, item, amount in events:
-        words = _WORDS.get(kind.removesuffix("_refused"))
-        if words and kind != "near_ally_refused":
-            name = other or "a monster"
-            name = readable(name) if name.startswith("agent") else f"the {monsters.get(name, name)}" if other else name
-            text = words.format(other=name, item=item or "", amount=f"{amount:g}").replace("_", " ").replace(" .", ".")
-            sentences += [text, *["The pair's limit is reached, so it is not paid."] * kind.endswith("_refused")]
+        template = _WORDS.get(kind.removesuffix("_refused"))
+        if template is None or kind == "near_ally_refused":
+            continue
+        sentence = template.format(other=_name(other, monsters), item=item or "", amount=f"{amount:g}")
+        sentences.append(sentence.replace("_", " ").replace(" .", "."))
+        if kind.endswith("_refused"):
+            sentences.append("The pair's limit is reached, so it is not paid.")
     return " ".join(sentences)
+
+
+def _name(other: str | None, monsters: Mapping[str, str]) -> str:
+    """What to call the other party to an event."""
+    if not other:
+        return "a monster"
+    if other.startswith("agent"):
+        return readable(other)
+    return f"the {monsters.get(other, other)}"

@@ -1,50 +1,76 @@
-"""The grid world's player, as data: one or two episodes, each a film and a track for every agent."""
+"""The grid world's replay, as data: one or two episodes, each a film and a track for every agent."""
 
 from typing import Any
 
 from rewards.analysis.names import readable
 from rewards.core.run.run import Run
-from rewards.core.scoring.scoring import Scores
-from rewards.core.spec.spec import Spec
 from rewards.domains.grid.events import Event
 from rewards.domains.grid.narration import narrate
 from rewards.views import panel, player
-from rewards.workspace.drafts import Params
+from rewards.views.data import Payload, last_value
+from rewards.views.scenes import ReplayRequest, ReplayScene
+
+_KIND = 4  # where a monster's kind stands among the values that a film keeps of it
 
 
-def has_map(run: Run, episode: int) -> bool:
-    return run.domain == "grid" and run.ids[episode][0] in run.frames
+class GridScene(ReplayScene):
+    """The map, with every agent on it. Each episode on screen has a pane, which follows one agent."""
+
+    component = "arena"
+    takes_beside = True
+
+    def can_show(self, run: Run, episode: int) -> bool:
+        """Only an episode that was filmed has a map."""
+        return run.ids[episode][0] in run.frames
+
+    def payload(self, request: ReplayRequest) -> Payload:
+        """The data for web/arena.js."""
+        run, scores, baseline = request.run, request.scores, request.baseline
+        followed = [run.ids[position] for position in (request.episode, request.beside) if position is not None]
+        panes: list[dict[str, Any]] = []
+        tracks: list[dict[str, Any]] = []
+        on_screen: set[int] = set()
+        for pane, (episode, _) in enumerate(followed):
+            film = player.frames(run, episode)
+            positions = [run.position(episode, agent) for agent in film["profiles"]]
+            members = [position for position in positions if position is not None]
+            track_numbers = list(range(len(tracks), len(tracks) + len(members)))
+            panes.append({"title": f"Episode {episode}", "film": film, "tracks": track_numbers})
+            for member in members:
+                tracks.append({**player.track(scores, baseline, member), **_agent(run, member, film), "pane": pane})
+            on_screen.update(members)
+        data = {
+            "panel": panel.payload(scores, baseline, request.original, sorted(on_screen)),
+            "clip": [run.name, run.origin, run.ids[request.episode][0]],
+            "start": last_value(request.view, "step"),
+            "followed": [agent for _, agent in followed],
+            "heat": last_value(request.view, "heat") or "",
+        }
+        return data, {"lanes": [], "legend": {}, "tracks": tracks, "panes": panes}
+
+    def duel_side(self, bulk: dict[str, Any], agent: str | None) -> dict[str, Any]:
+        """The film and everyone's role in it, with the track of `agent` alone."""
+        tracks = bulk["tracks"]
+        return {
+            "film": bulk["panes"][0]["film"],
+            "roles": [(track["agent"], track["about"]) for track in tracks],
+            "images": [],
+            "track": next(track for track in tracks if track["agent"] == agent),
+        }
 
 
-def payload(scores: Scores, baseline: Scores, original: Spec, followed: list[int], view: Params) -> player.Payload:
-    """`followed` has the position of one agent for each episode on screen."""
-    run = scores.run
-    panes, tracks, positions = [], list[dict[str, Any]](), list[int]()
-    for episode, _ in (run.ids[it] for it in followed):
-        film = player.frames(run, episode)
-        members = [at for agent in film["profiles"] if (at := run.position(episode, agent)) is not None]
-        panes.append(
-            {"title": f"Episode {episode}", "film": film, "tracks": [len(tracks) + it for it in range(len(members))]}
-        )
-        tracks += [
-            {**player.track(scores, baseline, at), **_agent(run, at, film), "pane": len(panes) - 1} for at in members
-        ]
-        positions += members
-    data = {
-        "panel": panel.payload(scores, baseline, original, sorted(set(positions))),
-        "clip": [run.name, run.origin, run.ids[followed[0]][0]],
-        "start": player.start(view),
-        "followed": [run.ids[it][1] for it in followed],
-        "heat": next(reversed(view.get("heat", [])), ""),
-    }
-    return data, {"lanes": [], "legend": {}, "tracks": tracks, "panes": panes}
+SCENE = GridScene()
 
 
 def _agent(run: Run, position: int, film: dict[str, Any]) -> dict[str, Any]:
+    """What to call the agent at a position, and what it did on each step, in words."""
     agent = str(run.ids[position][1])
     labels = [readable(run.episodes[name].iloc[position]) for name in ("policy", "profile") if name in run.labels]
-    kinds = {name: values[0][1][4] for name, values in film["tracks"].get("monsters", {}).items()}
-    events = [narrate([Event(*event) for event in step.get(agent, [])], kinds) for step in film["events"]]
+    monster_kinds = {}
+    for monster, changes in film["tracks"].get("monsters", {}).items():
+        _, first_values = changes[0]
+        monster_kinds[monster] = first_values[_KIND]
+    events = [narrate([Event(*event) for event in step.get(agent, [])], monster_kinds) for step in film["events"]]
     return {
         "agent": agent,
         "name": readable(agent),

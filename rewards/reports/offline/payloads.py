@@ -1,6 +1,7 @@
 """The report's live parts, as data: the app's own payloads, less whatever needs Python."""
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -15,66 +16,97 @@ from rewards.reports.story.model import Reward, Scene, Story, knob_edits
 from rewards.views import lineup, mixer
 
 FRAME_BYTES = 400_000  # for one replay's pictures
-View = dict[str, Any]
+LivePart = dict[str, Any]  # a payload's "data" and "bulk", and the "start" that `start_of` gives
 
 
-def mixer_view(scores: Scores, baseline: Scores, original: Spec, start: View) -> View:
+def mixer_view(scores: Scores, baseline: Scores, original: Spec, start: dict[str, Any]) -> LivePart:
+    """The mixer, with only the choices that the browser can follow by itself."""
     data, bulk = mixer.payload(scores, baseline, original, {})
     # Advantages and intervals come from Python, and would go stale on the first drag.
     data |= {"groups": None, "fairness": None}
-    data["byOptions"] = [it for it in data["byOptions"] if it[0] in (data["by"], "episode")]
-    data["outcomeOptions"] = [it for it in data["outcomeOptions"] if it[0] == data["outcome"]]
-    lone, panel = summary.lone_terms(scores), data["panel"]
-    panel["buckets"] = [it | {"label": lone.get(it["name"], it["label"])} for it in panel["buckets"]]
+    data["byOptions"] = [(name, label) for name, label in data["byOptions"] if name in (data["by"], "episode")]
+    data["outcomeOptions"] = [(name, label) for name, label in data["outcomeOptions"] if name == data["outcome"]]
+    term_labels = summary.lone_terms(scores)
+    for bucket in data["panel"]["buckets"]:
+        bucket["label"] = term_labels.get(bucket["name"], bucket["label"])
     return {"data": _offline(data), "bulk": bulk | {"hasSteps": False}, "start": start}
 
 
-def scene_view(run: Run, story: Story, index: int, opened: Spec) -> View:
+def scene_view(run: Run, story: Story, index: int, opened: Spec) -> LivePart:
+    """The story's scene at `index`. `opened` is the report's spec as it was before any edit."""
     data, bulk = slides.payload(run, story, index)
-    clip, reward = bulk["clip"], story.scenes[index].reward
     data["figure"]["clip"] = index  # in place of the run's path
-    if images := clip.get("images"):
-        every = -(-sum(map(len, images)) // FRAME_BYTES)
-        clip["images"] = [image if at % every == 0 else None for at, image in enumerate(images)]
+    clip = bulk["clip"]
+    if clip.get("images"):
+        clip["images"] = _thinned(clip["images"])
+    reward = story.scenes[index].reward
     start = start_of(run, reward.edited(reward.unedited(run)), opened)
     return {"data": _offline(data), "bulk": bulk, "start": start}
 
 
 def replay_scenes(scores: Scores) -> dict[str, Scene]:
-    """A few episodes to replay, by what makes each worth it."""
+    """A few episodes to replay, by what makes each worth it. No two are the same replay."""
     run = scores.run
     if not run.has_steps:
         return {}
-    ranked = np.flatnonzero(run.ranked)
-    order = ranked[np.argsort(-scores.returns.to_numpy()[ranked], kind="stable")]
-    eventful = order[np.count_nonzero(scores.buckets.to_numpy(), axis=1)[order] > 0]
-    picks = {"Typical": eventful[len(eventful) // 2]} if len(eventful) > 2 else {}
-    picks |= {"Best paid": order[0], "Worst paid": order[-1]}
-    if scores.outcome is not None and (known := scores.outcome.to_numpy()[order]).size > np.isnan(known).sum():
-        picks["Best at the goal"] = order[np.nanargmax(known)]
-    reward, found = Reward.of(scores.spec, run), dict[int, tuple[str, Scene]]()
-    for name, position in picks.items():
-        episode, agent = run.ids[position]
-        scene = Scene(view="replay", title="{name} earns {return}", episode=episode, agent=agent, reward=reward)
-        same = lineup.members_beside(run, position)[0] if lineup.applies(run) else position
-        found.setdefault(int(same), (name, scene))
-    return dict(found.values())
+    reward = Reward.of(scores.spec, run)
+    scenes = {}
+    replayed = set()
+    for reason, position in _worth_replaying(scores).items():
+        # A line-up shows a whole group, so its first member stands for all.
+        identity = lineup.members_beside(run, position)[0] if lineup.applies(run) else position
+        if identity not in replayed:
+            replayed.add(identity)
+            episode, agent = run.ids[position]
+            title = "{name} earns {return}"
+            scenes[reason] = Scene(view="replay", title=title, episode=episode, agent=agent, reward=reward)
+    return scenes
 
 
-def start_of(run: Run, spec: Spec, opened: Spec) -> View:
-    """What the reader's arguments must hold, besides the sliders, for `rewards score` to give `spec`'s numbers."""
+def start_of(run: Run, spec: Spec, opened: Spec) -> dict[str, Any]:
+    """What the reader's arguments must hold, besides the sliders, for `rewards score` to give `spec`'s numbers.
+
+    That is the knobs that --set starts from, the other flags, and a hint if the reader needs a file too.
+    """
     reward = Reward.of(spec, run)
     flags = [["--spec", reward.preset]] if reward.preset else []
-    base, hint = opened, f"Use them with --spec {Path(opened.source).name}."
     if reward.toml is None:
         base, hint = reward.unedited(run), ""
-    if knob_edits(base, spec) is None or not {*base.model.mute} <= {*spec.model.mute}:
-        base, flags, hint = spec, [], "Use them with --spec and this reward's own spec, which the author has edited."
+    else:
+        base, hint = opened, f"Use them with --spec {Path(opened.source).name}."
+    flags_can_say_it = knob_edits(base, spec) is not None and set(base.model.mute) <= set(spec.model.mute)
+    if not flags_can_say_it:
+        hint = "Use them with --spec and this reward's own spec, which the author has edited."
+        return {"original": dict(spec.knobs), "flags": [], "hint": hint}
     flags += [["--mute", name] for name in spec.model.mute if name not in base.model.mute]
     return {"original": dict(base.knobs), "flags": flags, "hint": hint}
 
 
+def _worth_replaying(scores: Scores) -> dict[str, int]:
+    """Positions of episodes, by the reason. The typical one is the median of those that were paid or charged at all."""
+    ranked = np.flatnonzero(scores.run.ranked)
+    best_first = ranked[np.argsort(-scores.returns.to_numpy()[ranked], kind="stable")]
+    eventful = best_first[np.count_nonzero(scores.buckets.to_numpy(), axis=1)[best_first] > 0]
+    picks = {}
+    if len(eventful) > 2:
+        picks["Typical"] = int(eventful[len(eventful) // 2])
+    picks["Best paid"] = int(best_first[0])
+    picks["Worst paid"] = int(best_first[-1])
+    if scores.outcome is not None:
+        outcomes = scores.outcome.to_numpy()[best_first]
+        if not np.isnan(outcomes).all():
+            picks["Best at the goal"] = int(best_first[np.nanargmax(outcomes)])
+    return picks
+
+
+def _thinned(images: list[str]) -> list[str | None]:
+    """As many of a replay's pictures as fit in about `FRAME_BYTES`, evenly spaced, with None for the rest."""
+    stride = math.ceil(sum(map(len, images)) / FRAME_BYTES)
+    return [image if step % stride == 0 else None for step, image in enumerate(images)]
+
+
 def _offline(data: dict[str, Any]) -> Any:
+    """`data` with its panel's controls that need Python locked or gone, and None for NaN and infinity."""
     panel = data["panel"]
     data["panel"] = panel | {
         "offline": True,

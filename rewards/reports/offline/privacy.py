@@ -1,9 +1,11 @@
 """Keep prompts and completions out of a report, unless its author asks for them."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from rewards.core.errors import RewardError, quoted
+from rewards.core.formula.arrays import Ints
 from rewards.core.run.columns import leaf
 from rewards.core.run.run import Run
 from rewards.reports.story.model import Story
@@ -18,6 +20,7 @@ _LONGEST_LABEL = 60
 
 
 def has_texts(run: Run) -> bool:
+    """Whether a report could show any of the run's prompts or completions."""
     return any(name in run.columns for name in _SHOWN) or without_texts(run) is not run
 
 
@@ -25,45 +28,50 @@ def without_texts(run: Run) -> Run:
     """`run` with no text as a label or a group's name, so that no chart or finding can quote one."""
 
     def stripped() -> Run:
-        labels, numbered = tuple(it for it in run.labels if not _holds_texts(run, it)), _groups_are_texts(run)
-        if labels == run.labels and not numbered:
+        labels = tuple(label for label in run.labels if not _holds_texts(run, label))
+        group_names = None
+        if run.groups is not None and _groups_are_texts(run, *run.groups):
+            group_names = [f"#{index + 1}" for index in range(len(run.groups[1]))]
+        if labels == run.labels and group_names is None:
             return run
-        bare = run.with_steps(run.store, run.own_spec)
-        bare.labels, bare.unexplained_id, bare.own_spec = labels, run.unexplained_id, run.own_spec
-        if numbered and run.groups:
-            bare.groups = run.groups[0], [f"#{at + 1}" for at in range(len(run.groups[1]))]
-        return bare
+        return run.replace(labels=labels, group_names=group_names)
 
-    return run.cached("without texts", stripped, lambda it: 0 if it is run else 100 * run.layout.count)
+    return run.cached("without texts", stripped, lambda bare: 0 if bare is run else 100 * run.layout.count)
 
 
 def check(run: Run, story: Story) -> None:
     """Raise if the story can't be told without texts."""
     for number, scene in enumerate(story.scenes, 1):
         if scene.by in run.labels and scene.by not in without_texts(run).labels:
-            cause = f"it compares by {quoted(scene.by)}, which holds texts"
-            raise RewardError(f"scene {number}: {cause}. Include the texts (--texts), or remove the scene.")
+            raise RewardError(
+                f"it compares by {quoted(scene.by)}, which holds texts. "
+                "Include the texts (--texts), or remove the scene.",
+                code="unsupported",
+                place=f"scene {number}",
+            )
 
 
 def blank(scene: dict[str, Any]) -> None:
-    """Take what a replay prints out of a scene's data."""
+    """Take the texts that a line-up prints out of a `payloads.scene_view`, in place, and say so on its slide."""
     figure, clip = scene["data"]["figure"], scene["bulk"]["clip"]
-    if "cards" in clip and (clip["original"] is not None or any(it["words"] is not None for it in clip["cards"])):
-        clip |= {"original": None, "cards": [card | {"words": None} for card in clip["cards"]]}
+    if "cards" not in clip:
+        return
+    if clip["original"] is not None or any(card["words"] is not None for card in clip["cards"]):
+        clip["original"] = None
+        clip["cards"] = [card | {"words": None} for card in clip["cards"]]
         figure["caveats"] = ["The author left the texts out of this report.", *figure["caveats"]]
 
 
 def _holds_texts(run: Run, label: str) -> bool:
     if label in ("policy", "file"):
         return False
-    named = _TEXT_NAME.fullmatch(leaf(label).lower()) is not None
-    return named or any(len(it) > _LONGEST_LABEL for it in run.episodes[label].unique())
+    is_named_as_text = _TEXT_NAME.fullmatch(leaf(label).lower()) is not None
+    return is_named_as_text or any(len(value) > _LONGEST_LABEL for value in run.episodes[label].unique())
 
 
-def _groups_are_texts(run: Run) -> bool:
+def _groups_are_texts(run: Run, group_of: Ints, names: Sequence[str]) -> bool:
     """A table may name each group by its prompt, even a prompt of one word."""
-    if run.groups is None:
-        return False
-    (first,) = run.last_steps([int((run.groups[0] >= 0).argmax())])
-    prompts = [first.get(name) for name in _SHOWN]
-    return first["group"] in prompts or not all(map(_ID.fullmatch, run.groups[1]))
+    first_in_a_group = int((group_of >= 0).argmax())
+    (row,) = run.last_steps([first_in_a_group])
+    texts = [row.get(column) for column in _SHOWN]
+    return row["group"] in texts or not all(map(_ID.fullmatch, names))

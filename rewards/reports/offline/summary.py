@@ -8,6 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import plotly.graph_objects as go
+
 from rewards.analysis.names import amount, noun, readable, signal_label, term_label
 from rewards.analysis.shares import shares
 from rewards.core.errors import counted
@@ -24,83 +26,62 @@ from rewards.views.figures import breakdown as figures
 
 @dataclass(frozen=True)
 class Tile:
+    """One headline figure."""
+
     label: str
     value: str
     remark: str
 
 
 def tiles(run: Run, spec: Spec, baseline: Spec, story: Story, findings: list[dict[str, str]]) -> list[Tile]:
+    """The figures at the top of the report: the average, the winner, agreement or the largest part, and the audit."""
     scored = Scored(run, story, Scene(view="parts", reward=Reward.of(spec, run), baseline=Reward.of(baseline, run)))
+    episodes = int(run.ranked.sum())
 
-    def tile(label: str, *texts: str) -> Tile:
-        return Tile(label, *(captions.plain(captions.fill(text, scored)) for text in texts))
+    def tile(label: str, value: str, remark: str) -> Tile:
+        """`value` and `remark` may have a caption's fields."""
+        return Tile(label, captions.plain(captions.fill(value, scored)), captions.plain(captions.fill(remark, scored)))
 
-    before = ", against {baseline} at the baseline" * (baseline != spec)
-    found = [tile("Average reward", "{return}", f"over {counted(int(run.ranked.sum()), _unit(run))}{before}")]
-    if run.ranked.sum() > 1 and run.row_kind != "iteration":
-        found.append(
-            tile("Paid most", "{winner}", "earns {return of winner}" + " on average" * (scored.by is not None))
-        )
-    if run.ranked.sum() > 1 and scored.scores.outcome is not None:
+    against = ", against {baseline} at the baseline" if baseline != spec else ""
+    shown = [tile("Average reward", "{return}", f"over {counted(episodes, _unit(run))}{against}")]
+    if episodes > 1 and run.row_kind != "iteration":
+        average = "" if scored.by is None else " on average"
+        shown.append(tile("Paid most", "{winner}", "earns {return of winner}" + average))
+    if episodes > 1 and scored.scores.outcome is not None:
         goal = captions.literal(signal_label(spec, str(spec.model.outcome)))
-        found.append(tile("Agreement with the goal", "{alignment}", f"1 is perfect. The goal is {goal}"))
+        shown.append(tile("Agreement with the goal", "{alignment}", f"1 is perfect. The goal is {goal}"))
     elif scored.focus.terms(scored.scores).max() <= TOLERANCE:
-        found.append(tile("Largest cost", "{top cost}", "No part is a gain on average"))
+        shown.append(tile("Largest cost", "{top cost}", "No part is a gain on average"))
     else:
-        found.append(tile("Largest gain", "{top gain}", "Largest cost: {top cost}"))
-    severities = Counter(it["severity"] for it in findings)
+        shown.append(tile("Largest gain", "{top gain}", "Largest cost: {top cost}"))
+    severities = Counter(finding["severity"] for finding in findings)
     counts = " and ".join(counted(count, severity) for severity, count in sorted(severities.items()))
-    return [*found, Tile("Automatic checks", counted(len(findings), "finding"), counts or "no known fault")]
+    return [*shown, Tile("Automatic checks", counted(len(findings), "finding"), counts or "no known fault")]
 
 
 def breakdown(scores: Scores) -> list[dict[str, Any]]:
     """The Breakdown page's first two figures, each with its numbers for a reader whose viewer runs no scripts."""
-    rows, buckets, colors = scores.run.ranked, scores.term_buckets, bucket_colors(scores)
-    labels = {name: term_label(scores.spec, name) for name in buckets}
-    means = {str(name): float(value) for name, value in scores.terms[rows].mean().items()}
-    opened = list(scores.buckets.columns) if len(buckets) <= figures.MOST_ROWS else []
-    bars = figures.waterfall_rows(means, buckets, labels, colors, opened)
-    lone = {readable(name): label for name, label in lone_terms(scores).items()}
-    bars = [replace(bar, label=lone.get(bar.label, bar.label)) if bar.strong else bar for bar in bars]
-    found = [
-        {
-            "title": "Where does the reward come from?",
-            "about": f"The average {_unit(scores.run)}. Each part starts where the last one ended.",
-            "figure": figures.bars(bars, "Average reward"),
-            "rows": [(bar.label, amount(bar.value)) for bar in bars if bar.strong],
-        }
-    ]
-    table = shares(scores, rows).sort_values("absolute", ascending=False).head(figures.MOST_ROWS)
-    if table["absolute"].notna().any():
-        names = [str(it) for it in table.index]
-        bars = [figures.Bar(labels[it], table["absolute"][it], colors[buckets[it]]) for it in names]
-        cut = f" The {len(bars)} largest of {len(buckets)}." * (len(bars) < len(buckets))
-        found.append(
-            {
-                "title": "Which parts are largest?",
-                "about": f"Each one's share of everything that was paid or charged.{cut}",
-                "figure": figures.bars(bars, "Share of absolute reward", as_shares=True),
-                "rows": [(bar.label, f"{bar.value:.1%}") for bar in bars],
-            }
-        )
-    for chart in found:
-        chart["figure"] = json.loads(chart["figure"].update_layout(template="none", margin_r=32).to_json())
-    return found
+    charts = [_waterfall(scores), _largest_shares(scores)]
+    return [chart for chart in charts if chart is not None]
 
 
 def lone_terms(scores: Scores) -> dict[str, str]:
     """The label of each term that is a bucket by itself, and so is shown only as that bucket."""
     sizes = Counter(scores.term_buckets.values())
     return {
-        it: term_label(scores.spec, it) for it, bucket in scores.term_buckets.items() if it == bucket and sizes[it] == 1
+        name: term_label(scores.spec, name)
+        for name, bucket in scores.term_buckets.items()
+        if name == bucket and sizes[bucket] == 1
     }
 
 
 def source(run: Run, spec: Spec, baseline: Spec) -> dict[str, str]:
+    """The lines that say what the report was made from, by their headings. They name files, and no folders."""
     size = counted(run.layout.count, _unit(run))
-    size += f", {counted(int(run.lengths.sum()), 'step')}" * (run.row_kind != "iteration" and not run.one_step)
+    if run.row_kind != "iteration" and not run.one_step:
+        size += f", {counted(int(run.lengths.sum()), 'step')}"
     fingerprint = hashlib.sha256(spec.to_toml().encode()).hexdigest()[:12]
-    file = f"{Path(spec.source).name}, " * spec.source.endswith(".toml")
+    file = f"{Path(spec.source).name}, " if spec.source.endswith(".toml") else ""
     return {
         "Run": f"{Path(run.name).name}: {size}",
         "Recorded by": run.origin or readable(run.domain or "unknown"),
@@ -108,6 +89,47 @@ def source(run: Run, spec: Spec, baseline: Spec) -> dict[str, str]:
         "Baseline": baseline.name,
         "Made with": f"Reward Desk {version('reward-desk')}",
     }
+
+
+def _waterfall(scores: Scores) -> dict[str, Any]:
+    buckets = scores.term_buckets
+    labels = {name: term_label(scores.spec, name) for name in buckets}
+    means = {str(name): float(mean) for name, mean in scores.terms[scores.run.ranked].mean().items()}
+    opened = list(scores.buckets.columns) if len(buckets) <= figures.MOST_ROWS else []
+    bars = figures.waterfall_rows(means, buckets, labels, bucket_colors(scores), opened)
+    term_labels = {readable(name): label for name, label in lone_terms(scores).items()}
+    bars = [replace(bar, label=term_labels.get(bar.label, bar.label)) if bar.strong else bar for bar in bars]
+    return {
+        "title": "Where does the reward come from?",
+        "about": f"The average {_unit(scores.run)}. Each part starts where the last one ended.",
+        "figure": _as_data(figures.bars(bars, "Average reward")),
+        "rows": [(bar.label, amount(bar.value)) for bar in bars if bar.strong],
+    }
+
+
+def _largest_shares(scores: Scores) -> dict[str, Any] | None:
+    """None if nothing was paid or charged."""
+    buckets, colors = scores.term_buckets, bucket_colors(scores)
+    largest = shares(scores, scores.run.ranked)["absolute"].sort_values(ascending=False).head(figures.MOST_ROWS)
+    if largest.isna().all():
+        return None
+    bars = [
+        figures.Bar(term_label(scores.spec, name), largest[name], colors[buckets[name]])
+        for name in map(str, largest.index)
+    ]
+    about = "Each one's share of everything that was paid or charged."
+    if len(bars) < len(buckets):
+        about += f" The {len(bars)} largest of {len(buckets)}."
+    return {
+        "title": "Which parts are largest?",
+        "about": about,
+        "figure": _as_data(figures.bars(bars, "Share of absolute reward", as_shares=True)),
+        "rows": [(bar.label, f"{bar.value:.1%}") for bar in bars],
+    }
+
+
+def _as_data(figure: go.Figure) -> Any:
+    return json.loads(figure.update_layout(template="none", margin_r=32).to_json())
 
 
 def _unit(run: Run) -> str:

@@ -14,112 +14,138 @@ from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.scoring.scoring import Scores
 from rewards.reports.story.subjects import PICKS, SceneSubject, Scored
 
-_FIELD = re.compile(r"(\{\{|\}\}|\{[^{}]*\})")
+_FIELD = re.compile(r"(\{\{|\}\}|\{[^{}]*\})")  # or a doubled brace
 _OF_A_SUBJECT = ("name", "return", "baseline", "outcome", "rank", "top gain", "top cost", "term NAME", "bucket NAME")
 _OF_THE_RUN = ("episodes", "alignment", "baseline alignment", "ceiling", "groups", "flat groups", "knob NAME")
 
 
 @dataclass(frozen=True)
 class CaptionPart:
+    """A stretch of plain text, or the present value of a field."""
+
     text: str
     field: bool = False
-    live: dict[str, Any] | None = None  # for web/caption.js
+    live: dict[str, Any] | None = None  # how web/caption.js works it out again
     needs_python: bool = False  # a slider can change it, and the browser can't tell how
 
 
 def literal(text: str) -> str:
-    """`text` for a caption, where a brace would start a field."""
+    """`text` for a caption, where a brace would start a field.
+
+    >>> literal("{a}")
+    '{{a}}'
+    """
     return text.replace("{", "{{").replace("}", "}}")
 
 
 def fill(template: str, scored: Scored) -> list[CaptionPart]:
-    pieces = []
-    for at, part in enumerate(_FIELD.split(template)):
-        if at % 2 and part not in ("{{", "}}"):
-            with located(quoted(part)):
-                pieces.append(_field(" ".join(part[1:-1].split()), scored))
-        elif part:
-            pieces.append(CaptionPart(part[0] if at % 2 else part))
-    return pieces
+    """A title or caption in parts, with its fields worked out. Raises, quoting the field, if one can't be."""
+    parts = []
+    for index, text in enumerate(_FIELD.split(template)):
+        is_between_fields = index % 2 == 0
+        if is_between_fields:
+            if text:
+                parts.append(CaptionPart(text))
+        elif text in ("{{", "}}"):
+            parts.append(CaptionPart(text[0]))
+        else:
+            with located(quoted(text)):
+                parts.append(_field(" ".join(text[1:-1].split()), scored))
+    return parts
 
 
-def plain(pieces: list[CaptionPart]) -> str:
-    return "".join(piece.text for piece in pieces)
+def plain(parts: list[CaptionPart]) -> str:
+    """A filled caption as one text."""
+    return "".join(part.text for part in parts)
+
+
+def _value(text: str, live: dict[str, Any] | None = None, *, needs_python: bool = False) -> CaptionPart:
+    return CaptionPart(text, field=True, live=live, needs_python=needs_python)
 
 
 def _field(words: str, scored: Scored) -> CaptionPart:
+    """`words` are what stood between the braces."""
     scores = scored.scores
     match words.split(" ", 1):
         case ["knob", name]:
-            if name not in scores.spec.knobs:
-                raise RewardError(f"there is no knob {quoted(name)}.{suggest(name, scores.spec.knobs)}")
-            return CaptionPart(number(scores.spec.knobs[name], 10), True, {"show": "knob", "name": name})
+            knobs = scores.spec.knobs
+            if name not in knobs:
+                raise RewardError(f"there is no knob {quoted(name)}.{suggest(name, knobs)}", code="unknown-name")
+            return _value(number(knobs[name], 10), {"show": "knob", "name": name})
         case ["episodes"]:
-            return CaptionPart(f"{int(scored.run.ranked.sum()):,}", True)
+            return _value(f"{int(scored.run.ranked.sum()):,}")
         case ["alignment"]:
-            return CaptionPart(_alignment(scores), True, {"show": "alignment"})
+            return _value(_alignment(scores, paid_by=scores), {"show": "alignment"})
         case ["baseline", "alignment"]:
-            return CaptionPart(_alignment(scores, scored.baseline), True)
+            return _value(_alignment(scores, paid_by=scored.baseline))
         case ["ceiling"]:
-            if (top := (scored.mix[0]["ceiling"] or {}).get("top")) is None:
-                raise RewardError("a ceiling needs one-step episodes, and a range for each signal in the spec.")
-            return CaptionPart(amount(top), True, {"show": "ceiling"})
-        case ["groups"] | ["flat", "groups"]:
-            if scores.grouped is None:
-                raise RewardError("this run has no groups.")
-            flat = group_health.spreads(scores, scores.grouped)["state"] == "flat"
-            return CaptionPart(
-                f"{len(flat) if words == 'groups' else flat.sum():,}", True, needs_python=words != "groups"
-            )
-    what, whom = ("name", words) if words in PICKS else _split(words, scores)
+            top = scored.ceiling.get("top")
+            if top is None:
+                raise RewardError(
+                    "a ceiling needs one-step episodes, and a range for each signal in the spec.", code="missing-data"
+                )
+            return _value(amount(top), {"show": "ceiling"})
+        case ["groups"]:
+            return _value(f"{len(_group_states(scores)):,}")
+        case ["flat", "groups"]:
+            return _value(f"{_group_states(scores).count('flat'):,}", needs_python=True)
+    what, whom = ("name", words) if words in PICKS else _what_and_whom(words, scores)
     return _of_subject(what, scored.subject(whom or None), scored)
 
 
-def _split(words: str, scores: Scores) -> tuple[str, str]:
-    """At "of", unless it is in a part's name, as in "term cost of carry"."""
-    parts = [*(f"term {it}" for it in scores.term_buckets), *(f"bucket {it}" for it in scores.bucket_names)]
-    named = [it for it in parts if f"{words} of ".startswith(f"{it} of ")]
-    what = max(named, key=len, default=words.partition(" of ")[0])
+def _what_and_whom(words: str, scores: Scores) -> tuple[str, str]:
+    """Split at "of", unless it is in a part's name, as in "term cost of carry"."""
+    parts = [f"term {name}" for name in scores.term_buckets] + [f"bucket {name}" for name in scores.bucket_names]
+    leading = [part for part in parts if f"{words} of ".startswith(f"{part} of ")]
+    what = max(leading, key=len, default=words.partition(" of ")[0])
     return what, words[len(what) :].removeprefix(" of ")
 
 
-def _alignment(scores: Scores, paid: Scores | None = None) -> str:
+def _group_states(scores: Scores) -> list[str]:
+    if scores.grouped is None:
+        raise RewardError("this run has no groups.", code="missing-data")
+    return group_health.spreads(scores, scores.grouped)["state"].tolist()
+
+
+def _alignment(scores: Scores, paid_by: Scores) -> str:
+    """How well the returns of `paid_by` agree with the outcome of `scores`."""
     if scores.outcome is None:
-        raise RewardError("this reward names no outcome to compare with.")
+        raise RewardError("this reward names no outcome to compare with.", code="missing-data")
     ranked = scores.run.ranked
-    found = alignment((paid or scores).returns[ranked], scores.outcome[ranked])
-    return "undefined" if found is None else f"{found:.2f}".replace("-", "−")
+    agreement = alignment(paid_by.returns[ranked], scores.outcome[ranked])
+    return "undefined" if agreement is None else f"{agreement:.2f}".replace("-", "−")
 
 
 def _of_subject(what: str, subject: SceneSubject, scored: Scored) -> CaptionPart:
     scores = scored.scores
     live: dict[str, Any] = {"show": what, **(subject.pick or {"row": subject.features(scores).tolist()})}
-    if_picked = live if subject.pick else None
+    live_if_picked = live if subject.pick else None  # for what changes only when a slider picks another subject
     match what.split(" ", 1):
         case ["name"]:
-            return CaptionPart(subject.name, True, if_picked)
+            return _value(subject.name, live_if_picked)
         case ["return"]:
-            return CaptionPart(amount(subject.total(scores)), True, live)
+            return _value(amount(subject.total(scores)), live)
         case ["baseline"]:
-            return CaptionPart(amount(subject.total(scored.baseline)), True, if_picked)
+            return _value(amount(subject.total(scored.baseline)), live_if_picked)
         case ["outcome"]:
             if scores.outcome is None:
-                raise RewardError("this reward names no outcome.")
+                raise RewardError("this reward names no outcome.", code="missing-data")
             mean = subject.mean(np.asarray(scores.outcome, float))
-            return CaptionPart(amount(mean) if np.isfinite(mean) else "–", True, if_picked)
+            return _value(amount(mean) if np.isfinite(mean) else "–", live_if_picked)
         case ["rank"]:
             among = None if subject.sets is None else scored.behaviours
-            others = scored.rivals(among)
-            place = 1 + int((others > subject.total(scores) + TOLERANCE).sum())
-            return CaptionPart(f"{place:,} of {len(others):,}", True, live | {"grouped": among is not None})
+            rivals = scored.rivals(among)
+            place = 1 + int((rivals > subject.total(scores) + TOLERANCE).sum())
+            return _value(f"{place:,} of {len(rivals):,}", live | {"grouped": among is not None})
         case ["top", "gain" | "cost" as side]:
-            paid = subject.terms(scores) * (1 if side == "gain" else -1)
-            return CaptionPart(scored.label(str(paid.idxmax())) if paid.max() > TOLERANCE else "none", True, live)
+            sizes = subject.terms(scores) if side == "gain" else -subject.terms(scores)
+            return _value(scored.label(str(sizes.idxmax())) if sizes.max() > TOLERANCE else "none", live)
         case ["term" | "bucket" as kind, name]:
             paid = subject.terms(scores)
-            paid = paid if kind == "term" else paid.groupby(list(scores.term_buckets.values())).sum()
+            if kind == "bucket":
+                paid = paid.groupby(list(scores.term_buckets.values())).sum()
             if name not in paid.index:
-                raise RewardError(f"there is no {kind} {quoted(name)}.{suggest(name, paid.index)}")
-            return CaptionPart(amount(paid[name]), True, live | {"show": kind, "name": name})
+                raise RewardError(f"there is no {kind} {quoted(name)}.{suggest(name, paid.index)}", code="unknown-name")
+            return _value(amount(paid[name]), live | {"show": kind, "name": name})
     hint = suggest(what, [*_OF_A_SUBJECT, *PICKS, *_OF_THE_RUN])
-    raise RewardError(f"there is no such field.{hint} For a plain brace, double it.")
+    raise RewardError(f"there is no such field.{hint} For a plain brace, double it.", code="unknown-name")

@@ -16,44 +16,49 @@ from rewards.reports.story.model import MAX_SLIDERS, Reward, Scene, Story, View
 from rewards.reports.story.subjects import Scored
 from rewards.views import lineup
 
+Words = tuple[str, str]  # a title and a caption
+
 _BLANK = Story(scenes=[Scene(view="parts")])
 _EXTRA_PARTS = {
     ADJUSTMENT: " “Adjustment” is what a last rule, such as a rescaling or a limit, adds to their sum.",
     UNEXPLAINED: " “Unexplained” is logged reward that none of them accounts for.",
 }
+_LARGEST_PARTS = "\n\nLargest gain: {top gain}\nLargest cost: {top cost}"
 
 
 def draft(run: Run, spec: Spec, baseline: Spec) -> Story:
-    """What is rewarded, which behaviour wins, the best and the worst episode, and what changed."""
+    """A story of what is rewarded, which behaviour wins, the best and the worst episode, and what changed."""
     scored = score_scene(run, Scene(view="parts", reward=Reward.of(spec, run)))
-    several, curves = run.ranked.sum() > 1, run.row_kind == "iteration"
+    has_episodes = run.row_kind != "iteration"
     views: list[View] = ["parts"]
-    views += ["ranking"] if several else []
-    views += ["goal"] if several and scored.scores.outcome is not None and not curves else []
+    if _has_several(run):
+        views.append("ranking")
+        if has_episodes and scored.scores.outcome is not None:
+            views.append("goal")
     scenes = [worded(run, scored.scene.model_copy(update={"view": view})) for view in views]
-    extremes = {"best": "The best-paid episode", "worst": "The worst-paid episode"} if several else {"best": ""}
-    for pick, title in extremes.items() if not curves and (several or run.has_steps) else ():
-        episode, agent = run.ids[scored.subject(pick).at]
-        fields = {"view": "replay" if run.has_steps else "parts", "episode": episode, "agent": agent, "title": title}
-        scene = worded(run, scored.scene.model_copy(update=fields))
-        still = "\n\nIt was picked before any slider moved, and now ranks {rank}." * bool(several and scene.sliders)
-        scenes.append(scene.model_copy(update={"caption": scene.caption + still}))
+    if has_episodes and _has_several(run):
+        scenes.append(_extreme_episode(scored, "best", "The best-paid episode"))
+        scenes.append(_extreme_episode(scored, "worst", "The worst-paid episode"))
+    elif run.has_steps:
+        scenes.append(_extreme_episode(scored, "best", ""))
     if changes(baseline, spec):
         scenes.append(scene_of(run, "changes", spec, baseline))
     return Story(title=title_for(run), scenes=scenes)
 
 
 def title_for(run: Run) -> str:
+    """The first title of a story about `run`."""
     return f"What does the reward pay for in {Path(run.name).name[:120]}?"
 
 
 def scene_of(run: Run, view: View, spec: Spec, baseline: Spec, **shown: Any) -> Scene:
-    """A view under `spec`, with first words and sliders."""
+    """A view under `spec`, with first words and sliders. `shown` are more of the scene's fields."""
     before = Reward.of(baseline, run) if baseline != spec else None
     return worded(run, Scene(view=view, reward=Reward.of(spec, run), baseline=before, **shown))
 
 
 def score_scene(run: Run, scene: Scene) -> Scored:
+    """Score a scene that is in no story yet."""
     return Scored(run, _BLANK, scene)
 
 
@@ -67,6 +72,23 @@ def worded(run: Run, scene: Scene) -> Scene:
     )
 
 
+def _has_several(run: Run) -> bool:
+    """Whether there are episodes to compare."""
+    return bool(run.ranked.sum() > 1)
+
+
+def _extreme_episode(scored: Scored, pick: str, title: str) -> Scene:
+    """A scene about the "best" or the "worst" episode. It stays with that episode when a slider moves."""
+    run = scored.run
+    episode, agent = run.ids[scored.subject(pick).at]
+    fields = {"view": "replay" if run.has_steps else "parts", "episode": episode, "agent": agent, "title": title}
+    scene = worded(run, scored.scene.model_copy(update=fields))
+    if _has_several(run) and scene.sliders:
+        caption = scene.caption + "\n\nIt was picked before any slider moved, and now ranks {rank}."
+        return scene.model_copy(update={"caption": caption})
+    return scene
+
+
 def _sliders(scored: Scored) -> list[str]:
     """The knobs that differ from the baseline, then the weights of the largest terms; live ones first."""
     scores, knobs = scored.scores, scored.scores.spec.knobs
@@ -75,55 +97,27 @@ def _sliders(scored: Scored) -> list[str]:
     sizes = scores.terms[scored.focus.rows(scored.run)].abs().mean().sort_values(ascending=False, kind="stable")
     changed = [name for name, value in knobs.items() if scored.baseline.spec.knobs.get(name, value) != value]
     paying = [str(name) for name in sizes.index[np.asarray(sizes > 0)] if name in scores.spec.model.terms]
-    locked = {knob["name"] for knob in scored.mix[0]["panel"]["knobs"] if knob["locked"]}
+    mixer_data, _ = scored.mixer_payload
+    locked = {knob["name"] for knob in mixer_data["panel"]["knobs"] if knob["locked"]}
     names = [name for name in dict.fromkeys([*changed, *paying]) if name not in locked]
     return sorted(names, key=lambda name: name in scores.plan.fixed_knobs)[:MAX_SLIDERS]
 
 
-def _words(scored: Scored) -> tuple[str, str]:
+def _words(scored: Scored) -> Words:
     """Every number and name in them is a field, so that they stay true when a slider moves."""
-    run, scene, spec = scored.run, scored.scene, scored.scores.spec
-    goal = None if scored.scores.outcome is None else literal(signal_label(spec, str(spec.model.outcome))[:80])
-    parts = "\n\nLargest gain: {top gain}\nLargest cost: {top cost}"
+    run, scene = scored.run, scored.scene
+    goal = _goal(scored)
     match scene.view:
         case "replay" | "parts" if scene.episode is not None:
-            beside = " It is listed with the other answers to its prompt." * (
-                scene.view == "replay" and lineup.applies(run) and run.groups is not None
-            )
-            result = f"\n{goal}: {{outcome}}" if goal else ""
-            return "One episode, up close", f"{{name}} earns {{return}} in all.{beside}{parts}{result}"
+            return _episode_words(scored, goal)
         case "parts" if scene.policy is not None:
-            return "What is {name} paid for?", f"It earns {{return}} on average.{parts}"
+            return "What is {name} paid for?", "It earns {return} on average." + _LARGEST_PARTS
         case "parts":
-            size = counted(len(spec.model.terms), "part")
-            extras = "".join(words for name, words in _EXTRA_PARTS.items() if name in scored.scores.term_buckets)
-            one = "training iteration" if run.row_kind == "iteration" else "episode, which is one attempt at the task,"
-            each = " for each agent" * ("agent" in run.keys)
-            which = "An average" if run.ranked.sum() > 1 else "The recorded"
-            return (
-                "What is rewarded?",
-                f"A reward is the score that training pushes up. This one has {size}.{extras} "
-                f"{which} {one} earns {{return}}{each}.{parts}",
-            )
+            return _reward_words(scored)
         case "ranking" if run.row_kind == "iteration":
             return "How did the reward change in training?", "It ranges from {return of worst} to {return of best}."
         case "ranking":
-            average = " on average" * (scored.by is not None)
-            result = (
-                f"\n\nThe goal is {goal}. There, the winner gets {{outcome of winner}}, and the average is {{outcome}}."
-                if goal
-                else ""
-            )
-            lead = (
-                "Training pushes towards whatever is paid most. Here that is"
-                if run.groups is None
-                else "Training compares attempts at the same task. Across all tasks, first comes"
-            )
-            return (
-                "{winner} is paid most",
-                f"{lead} {{winner}}, with {{return of winner}}"
-                f"{average}. Last comes {{loser}}, with {{return of loser}}.{result}",
-            )
+            return _ranking_words(scored, goal)
         case "goal" if goal:
             return (
                 "Does the reward track the goal?",
@@ -133,8 +127,10 @@ def _words(scored: Scored) -> tuple[str, str]:
         case "goal":
             return "How are rewards spread?", "Episodes earn from {return of worst} to {return of best}."
         case "changes":
-            first = "" if run.row_kind == "iteration" or run.ranked.sum() < 2 else " {winner} is now paid most."
-            return "What changed?", f"The average reward was {{baseline}} and is now {{return}}.{first}"
+            caption = "The average reward was {baseline} and is now {return}."
+            if run.row_kind != "iteration" and _has_several(run):
+                caption += " {winner} is now paid most."
+            return "What changed?", caption
         case "ceiling":
             return (
                 "The reward can reach {ceiling}",
@@ -147,3 +143,50 @@ def _words(scored: Scored) -> tuple[str, str]:
                 "nothing. That holds for {flat groups} of {groups}.",
             )
     return "What is wrong with this reward?", "Automatic checks look for known faults in the recorded episodes."
+
+
+def _goal(scored: Scored) -> str | None:
+    """The outcome's label, fit to stand in a caption; None if there is no outcome."""
+    if scored.scores.outcome is None:
+        return None
+    spec = scored.scores.spec
+    return literal(signal_label(spec, str(spec.model.outcome))[:80])
+
+
+def _episode_words(scored: Scored, goal: str | None) -> Words:
+    caption = "{name} earns {return} in all."
+    if scored.scene.view == "replay" and lineup.applies(scored.run) and scored.run.groups is not None:
+        caption += " It is listed with the other answers to its prompt."
+    caption += _LARGEST_PARTS
+    if goal:
+        caption += f"\n{goal}: {{outcome}}"
+    return "One episode, up close", caption
+
+
+def _reward_words(scored: Scored) -> Words:
+    run = scored.run
+    size = counted(len(scored.scores.spec.model.terms), "part")
+    extras = "".join(words for name, words in _EXTRA_PARTS.items() if name in scored.scores.term_buckets)
+    which = "An average" if _has_several(run) else "The recorded"
+    unit = "training iteration" if run.row_kind == "iteration" else "episode, which is one attempt at the task,"
+    each = " for each agent" if "agent" in run.keys else ""
+    return (
+        "What is rewarded?",
+        f"A reward is the score that training pushes up. This one has {size}.{extras} "
+        f"{which} {unit} earns {{return}}{each}.{_LARGEST_PARTS}",
+    )
+
+
+def _ranking_words(scored: Scored, goal: str | None) -> Words:
+    if scored.run.groups is None:
+        caption = "Training pushes towards whatever is paid most. Here that is"
+    else:
+        caption = "Training compares attempts at the same task. Across all tasks, first comes"
+    caption += " {winner}, with {return of winner}"
+    if scored.by is not None:
+        caption += " on average"
+    caption += ". Last comes {loser}, with {return of loser}."
+    if goal:
+        caption += f"\n\nThe goal is {goal}. "
+        caption += "There, the winner gets {outcome of winner}, and the average is {outcome}."
+    return "{winner} is paid most", caption

@@ -10,16 +10,18 @@ _TITLES = {rule.id: rule.title for rule in RULES}
 
 
 def of(run: Run, spec: Spec) -> list[dict[str, str]]:
+    """Each finding's rule, severity, title, message and fix, as plain texts. The fix is empty if there is none."""
+
     def worded() -> list[dict[str, str]]:
         return [
             {
-                "rule": it.rule,
-                "severity": it.severity,
-                "title": _TITLES[it.rule],
-                "message": it.message,
-                "fix": _fix(it, spec),
+                "rule": finding.rule,
+                "severity": finding.severity,
+                "title": _TITLES[finding.rule],
+                "message": finding.message,
+                "fix": _fix(finding, spec),
             }
-            for it in audit(run, spec)
+            for finding in audit(run, spec)
         ]
 
     return run.cached(("worded findings", spec), worded, lambda found: 1000 * len(found))
@@ -28,5 +30,6 @@ def of(run: Run, spec: Spec) -> list[dict[str, str]]:
 def _fix(finding: Finding, spec: Spec) -> str:
     if finding.fix is None:
         return ""
-    steps = [f"“{it.what}” from {it.before} to {it.after}" for it in changes(spec, finding.fix.apply(spec))]
+    fixed = finding.fix.apply(spec)
+    steps = [f"“{change.what}” from {change.before} to {change.after}" for change in changes(spec, fixed)]
     return f"A fix: change {'; '.join(steps)}."

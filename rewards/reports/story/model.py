@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import tomlkit
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 
+from rewards.core.domains import domains
 from rewards.core.errors import RewardError, located, quoted, suggest
 from rewards.core.files import decode
 from rewards.core.run.run import Run
+from rewards.core.spec.schema import StrictModel
 from rewards.core.spec.spec import Spec, presets
 
 FORMAT = 1
@@ -19,69 +21,72 @@ MAX_BYTES, MAX_SCENES, MAX_SLIDERS = 5_000_000, 50, 3
 View = Literal["ranking", "parts", "goal", "replay", "changes", "ceiling", "groups", "findings"]
 
 
-class _Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
-
-
 def knob_edits(start: Spec, spec: Spec) -> dict[str, float] | None:
     """The knobs that turn `start` into `spec`; None if they differ in more than knobs and muted buckets."""
-    if (start.knobs.keys(), start.program.buckets, start.unexplained_id) != (
-        spec.knobs.keys(),
-        spec.program.buckets,
-        spec.unexplained_id,
+    if (
+        start.knobs.keys() != spec.knobs.keys()
+        or start.program.buckets != spec.program.buckets
+        or start.unexplained_id != spec.unexplained_id
     ):
         return None
     knobs = {knob: value for knob, value in spec.knobs.items() if start.knobs[knob] != value}
     return knobs if start.set(knobs).mute(spec.model.mute) == spec else None
 
 
-class Reward(_Model):
+class Reward(StrictModel):
     """A spec: the run's own, a preset or one written out, and then its edits."""
 
     preset: str | None = None
     toml: str | None = None
     unexplained: bool = False  # `toml` is an edit of a log's own spec, and keeps that log's unexplained reward
-    set: dict[str, float] = {}
+    set: dict[str, float] = Field(default={})
     mute: list[str] | None = None
 
     @classmethod
     def of(cls, spec: Spec, run: Run) -> Self:
         """The shortest way to write `spec` down."""
-        starts = {None: run.own_spec} | {name: Spec.load(name) for name in presets() if name == spec.source}
-        for name, start in starts.items():
+        starts: dict[str | None, Spec | None] = {None: run.own_spec}
+        if spec.source in presets():
+            starts[spec.source] = Spec.load(spec.source)
+        for preset, start in starts.items():
             if start and (knobs := knob_edits(start, spec)) is not None:
-                return cls(
-                    preset=name, set=knobs, mute=None if spec.model.mute == start.model.mute else spec.model.mute
-                )
+                mute = None if spec.model.mute == start.model.mute else spec.model.mute
+                return cls(preset=preset, set=knobs, mute=mute)
         return cls(toml=spec.to_toml(), unexplained=spec.unexplained_id is not None, mute=spec.model.mute or None)
 
     def unedited(self, run: Run) -> Spec:
+        """The spec that the edits start from."""
         if self.toml is not None and self.preset is not None:
-            raise RewardError("a reward has either a 'preset' or 'toml', not both.")
+            raise RewardError("a reward has either a 'preset' or 'toml', not both.", code="bad-spec")
         if self.toml is not None:
-            return replace(
-                Spec.parse(self.toml, "its reward"), unexplained_id=run.unexplained_id if self.unexplained else None
-            )
-        if self.preset is not None and self.preset not in presets():
-            raise RewardError(f"there is no preset {quoted(self.preset)}.{suggest(self.preset, presets())}")
-        return run.spec if self.preset is None else Spec.load(self.preset)
+            unexplained_id = run.unexplained_id if self.unexplained else None
+            return replace(Spec.parse(self.toml, "its reward"), unexplained_id=unexplained_id)
+        if self.preset is None:
+            return run.spec
+        if self.preset not in presets():
+            hint = suggest(self.preset, presets())
+            raise RewardError(f"there is no preset {quoted(self.preset)}.{hint}", code="not-found")
+        return Spec.load(self.preset)
 
     def edited(self, spec: Spec) -> Spec:
+        """`spec` with these knobs set and these buckets muted."""
         return spec.set(self.set).mute(spec.model.mute if self.mute is None else self.mute)
 
 
-class Scene(_Model):
+class Scene(StrictModel):
+    """One slide: a view of the run under a reward, with its words and sliders. docs/present.md has the fields."""
+
     view: View
     title: Annotated[str, Field(max_length=200)] = ""
     caption: Annotated[str, Field(max_length=2000)] = ""
-    sliders: Annotated[list[str], Field(max_length=MAX_SLIDERS)] = []
+    sliders: list[str] = Field(default=[], max_length=MAX_SLIDERS)
     episode: str | None = None
     agent: str | None = None
     step: int | None = None
     beside_episode: str | None = None
     beside_agent: str | None = None
     heat: str | None = None
-    signals: Annotated[list[str], Field(max_length=6)] = []
+    signals: list[str] = Field(default=[], max_length=6)
     policy: str | None = None
     by: str | None = None
     per: str | None = None
@@ -89,11 +94,13 @@ class Scene(_Model):
     baseline: Reward | None = None  # default: `reward`, so that a slider shows what it has changed
 
 
-class Story(_Model):
+class Story(StrictModel):
+    """Scenes in order. A story holds no run, and can be shown on any that has what its scenes name."""
+
     format: Literal[1] = 1
     title: Annotated[str, Field(max_length=200)] = "Untitled story"
-    labels: dict[str, str] = {}  # plainer names for terms and knobs
-    about: dict[str, str] = {}  # what each behaviour does
+    labels: dict[str, str] = Field(default={})  # plainer names for terms and knobs
+    about: dict[str, str] = Field(default={})  # what each behaviour does
     scenes: Annotated[list[Scene], Field(min_length=1, max_length=MAX_SCENES)]
 
     @classmethod
@@ -102,49 +109,56 @@ class Story(_Model):
         path = shipped().get(str(source)) or Path(source).expanduser()
         with located(str(source)):
             if not path.exists():
-                raise RewardError(f"there is no such file or shipped story.{suggest(str(source), shipped())}")
+                hint = suggest(str(source), shipped())
+                raise RewardError(f"there is no such file or shipped story.{hint}", code="not-found")
             with path.open("rb") as file:
                 data = file.read(MAX_BYTES + 1)
         return cls.parse(data, str(source))
 
     @classmethod
     def parse(cls, data: bytes, source: str) -> Self:
+        """Read the bytes of a story's file. `source` is what messages call it."""
         with located(source):
             if len(data) > MAX_BYTES:
-                raise RewardError(f"a story may have up to {MAX_BYTES:,} bytes. Is this a log?")
+                raise RewardError(f"a story may have up to {MAX_BYTES:,} bytes. Is this a log?", code="too-large")
             text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
             try:
                 fields = tomllib.loads(text)
             except (ValueError, RecursionError) as error:
-                raise RewardError(f"this is not valid TOML: {error}.") from None
+                raise RewardError(f"this is not valid TOML: {error}.", code="bad-spec") from None
             if isinstance(version := fields.get("format"), int) and version > FORMAT:
                 cause = f"this story is in format {version}, and this version reads up to {FORMAT}."
-                raise RewardError(f"{cause} Upgrade Reward Desk.")
+                raise RewardError(f"{cause} Upgrade Reward Desk.", code="newer-format")
             if "terms" in fields:
-                raise RewardError("this is a spec, not a story. A story has [[scenes]].")
+                raise RewardError("this is a spec, not a story. A story has [[scenes]].", code="bad-spec")
             return cls.checked(fields)
 
     @classmethod
     def checked(cls, fields: dict[str, Any]) -> Self:
+        """A story with these fields. Raises with the first fault, in plain words."""
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
-            raise RewardError(_explain(error)) from None
+            raise _explained(error) from None
 
     def with_scenes(self, scenes: list[Scene]) -> Self:
+        """The same story with other scenes. Raises if there are too many, or none."""
         return self.checked({**dict(self), "scenes": scenes})
 
     def labelled(self, spec: Spec) -> Spec:
         """`spec` with the story's plainer names for its terms and params."""
+        if not self.labels:
+            return spec
         entries = {
             (section, name): {**fields, "label": self.labels[name]}
-            for section in (("terms", "params") if self.labels else ())
+            for section in ("terms", "params")
             for name, fields in spec.entries(section).items()
             if name in self.labels
         }
         return spec.with_entries(entries) if entries else spec
 
     def to_toml(self) -> str:
+        """The story's file, without the fields that are at their defaults."""
         fields = {"format": FORMAT, **self.model_dump(exclude_defaults=True)}
         for reward in (scene.get(key, {}) for scene in fields["scenes"] for key in ("reward", "baseline")):
             if "toml" in reward:
@@ -154,26 +168,34 @@ class Story(_Model):
 
 @cache
 def shipped() -> dict[str, Path]:
-    """Each domain's story about its sample run."""
-    files = (Path(__file__).parents[2] / "domains").glob("*/story.toml")
-    return {path.parent.name: path for path in sorted(files)}
+    """The file of each domain's story about its sample run, by the domain's name, in alphabetical order."""
+    files = {name: domains()[name].folder / "story.toml" for name in sorted(domains())}
+    return {name: file for name, file in files.items() if file.exists()}
 
 
-def _explain(error: ValidationError) -> str:
-    fault = min(error.errors(), key=lambda it: it["type"] != "extra_forbidden")  # a misspelt key is also missing
+def _explained(error: ValidationError) -> RewardError:
+    """One of pydantic's faults, with its place in the story."""
+    # A misspelt key is also a missing one, and the misspelling says more.
+    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     keys = list(fault["loc"])
-    in_scene = keys[0] == "scenes" and len(keys) > 1
-    place = [f"scene {int(keys[1]) + 1}"] if in_scene else []
-    place += [".".join(map(str, rest))] if (rest := keys[2 * in_scene :]) else []
-    limits = fault.get("ctx", {})
-    model = Story if not in_scene else Scene if len(keys) == 3 else Reward
+    last_key = str(keys[-1])
+    place = []
+    model: type[StrictModel] = Story
+    if keys[0] == "scenes" and len(keys) > 1:
+        place.append(f"scene {int(keys[1]) + 1}")
+        keys = keys[2:]
+        model = Scene if len(keys) == 1 else Reward
+    if keys:
+        place.append(".".join(map(str, keys)))
+    max_length = fault.get("ctx", {}).get("max_length")
     causes = {
-        "extra_forbidden": f"unknown key.{suggest(str(keys[-1]), model.model_fields)}",
+        "extra_forbidden": f"unknown key.{suggest(last_key, model.model_fields)}",
         "missing": "this key is required.",
         "too_short": "a story needs at least one.",
-        "too_long": f"there may be at most {limits.get('max_length')}.",
-        "string_too_long": f"it may have up to {limits.get('max_length')} characters.",
+        "too_long": f"there may be at most {max_length}.",
+        "string_too_long": f"it may have up to {max_length} characters.",
     }
-    wanted = {"string_type": "text in quotes", "model_type": "a table"}.get(fault["type"])
-    other = f"it should be {wanted or fault['msg'].removeprefix('Input should be ')}, not {quoted(fault['input'])}."
-    return f"{', '.join(place)}: {causes.get(fault['type'], other)}"
+    plainer_types = {"string_type": "text in quotes", "model_type": "a table"}
+    wanted = plainer_types.get(fault["type"], fault["msg"].removeprefix("Input should be "))
+    cause = causes.get(fault["type"], f"it should be {wanted}, not {quoted(fault['input'])}.")
+    return RewardError(cause, code="bad-spec", place=", ".join(place))

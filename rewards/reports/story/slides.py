@@ -1,52 +1,61 @@
 """A scene as data for web/slide.js."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rewards.analysis.changes import changes
 from rewards.core.errors import RewardError, located, quoted, suggest
+from rewards.core.formula.arrays import Ints
 from rewards.core.run.columns import leaf
+from rewards.core.run.pooling import PooledRun
 from rewards.core.run.run import Run
-from rewards.domains.grid import scene as arena
 from rewards.reports.story import captions, findings
 from rewards.reports.story.model import Story, View
 from rewards.reports.story.subjects import Scored
-from rewards.views import lineup, player, scenes
-from rewards.views.player import Payload
+from rewards.views import replay
+from rewards.views.data import Payload
+from rewards.views.scenes import ReplayRequest, default_signals
 
 CLIP_STEPS = 2000
 _FROM_PYTHON = ("groups", "findings")  # views that the browser can't redraw by itself
 
 
 def payload(run: Run, story: Story, index: int, moved: Mapping[str, float] | None = None) -> Payload:
+    """The story's scene at `index`, on `run`. `moved` holds the sliders that the viewer has moved.
+
+    Raises, naming the scene, if it asks for something that the run lacks.
+    """
     scene = story.scenes[index]
     with located(f"scene {index + 1}"):
         scored = Scored(run, story, scene, moved)
-        if lack := lacks(scored, scene.view):
-            raise RewardError(lack)
-        mix, bulk = scored.mix
-        title, caption = (captions.fill(text, scored) for text in (scene.title, scene.caption))
+        if reason := lacks(scored, scene.view):
+            raise RewardError(reason, code="missing-data")
+        mixer_data, mixer_bulk = scored.mixer_payload
+        title = captions.fill(scene.title, scored)
+        caption = captions.fill(scene.caption, scored)
         figure, clip = _figure(scored)
-    panel = figure.pop("panel", mix["panel"])
-    fixed = scene.view in _FROM_PYTHON or any(piece.needs_python for piece in (*title, *caption))
-    knobs = [knob | {"live": knob["live"] and not fixed, "holds": None} for knob in _relabelled(panel["knobs"], story)]
-    terms = [term | {"curve": None} for term in _relabelled(panel["terms"], story)]
+    panel = figure.pop("panel", mixer_data["panel"])
+    needs_python = scene.view in _FROM_PYTHON or any(part.needs_python for part in (*title, *caption))
+    reward_name = scored.scores.spec.name
+    if scene.reward.set or scene.reward.mute:
+        reward_name += ", adjusted"
     data = {
         "view": scene.view,
-        "reward": scored.scores.spec.name + ", adjusted" * bool(scene.reward.set or scene.reward.mute),
-        "title": [vars(piece) for piece in title],
-        "caption": [vars(piece) for piece in caption],
+        "reward": reward_name,
+        "title": [vars(part) for part in title],
+        "caption": [vars(part) for part in caption],
         "sliders": list(dict.fromkeys(scene.sliders)),
-        "panel": panel | {"knobs": knobs, "terms": terms, "sections": [], "tables": []},
-        "mix": {key: mix[key] for key in ("by", "ceiling", "curves")},
-        "outcome": dict(mix["outcomeOptions"]).get(mix["outcome"]),
+        "panel": _slide_panel(panel, story, needs_python=needs_python),
+        "mix": {key: mixer_data[key] for key in ("by", "ceiling", "curves")},
+        "outcome": dict(mixer_data["outcomeOptions"]).get(mixer_data["outcome"]),
         "about": [story.about.get(name) for name in scored.behaviours.names] if scored.behaviours else [],
         "remark": " ".join([*figure.pop("remarks", []), *_remarks(scored)]),
         "figure": figure,
     }
-    return data, {"mix": bulk, "clip": clip}
+    return data, {"mix": mixer_bulk, "clip": clip}
 
 
 def check(run: Run, story: Story) -> None:
@@ -61,78 +70,106 @@ def lacks(scored: Scored, view: View) -> str | None:
         return "this run has no steps to replay."
     if view == "groups" and scored.scores.grouped is None:
         return "this run has no groups."
-    if view == "ceiling" and not (scored.mix[0]["ceiling"] or {}).get("terms"):
+    if view == "ceiling" and not scored.ceiling.get("terms"):
         return "a ceiling needs one-step episodes, and a plain sum of terms whose signals have ranges."
     return None
 
 
-def _relabelled(items: list[dict[str, Any]], story: Story) -> list[dict[str, Any]]:
+def _slide_panel(panel: dict[str, Any], story: Story, *, needs_python: bool) -> dict[str, Any]:
+    """The knob panel with the story's labels, less all that a slide has no room for."""
+    knobs = [
+        knob | {"live": knob["live"] and not needs_python, "holds": None} for knob in _relabelled(panel["knobs"], story)
+    ]
+    terms = [term | {"curve": None} for term in _relabelled(panel["terms"], story)]
+    return panel | {"knobs": knobs, "terms": terms, "sections": [], "tables": []}
+
+
+def _relabelled(entries: list[dict[str, Any]], story: Story) -> list[dict[str, Any]]:
     return [
-        it | {"label": story.labels[it["name"]], "about": None} if it["name"] in story.labels else it for it in items
+        entry | {"label": story.labels[entry["name"]], "about": None} if entry["name"] in story.labels else entry
+        for entry in entries
     ]
 
 
 def _remarks(scored: Scored) -> list[str]:
-    run, bulk = scored.run, scored.mix[1]
-    found = []
-    if len(bulk["ids"]) < bulk["total"]:
-        found.append(f"Charts of single episodes use a sample of {len(bulk['ids']):,}, as do numbers that follow them.")
-    if (cut := int((~run.ranked).sum())) and scored.scene.episode is None:
-        found.append(f"Left out, because the recording cut them short: {cut:,} of {len(run.ranked):,}.")
-    return found
+    """Which episodes the slide leaves out."""
+    ranked = scored.run.ranked
+    _, mixer_bulk = scored.mixer_payload
+    charted, cut_short = len(mixer_bulk["ids"]), int((~ranked).sum())
+    remarks = []
+    if charted < mixer_bulk["total"]:
+        remarks.append(f"Charts of single episodes use a sample of {charted:,}, as do numbers that follow them.")
+    if cut_short and scored.scene.episode is None:
+        remarks.append(f"Left out, because the recording cut them short: {cut_short:,} of {len(ranked):,}.")
+    return remarks
 
 
 def _figure(scored: Scored) -> Payload:
-    scores, scene, labelled = scored.scores, scored.scene, scored.story.labelled
-    match scene.view:
+    """What the scene's view needs besides the mixer's payload. Only a replay has any bulk."""
+    spec, labelled = scored.scores.spec, scored.story.labelled
+    match scored.scene.view:
         case "replay":
             return _replay(scored)
         case "parts":
-            focus = scored.focus
-            whose = f"{focus.name}: " * (scene.policy is not None or scene.episode is not None)
-            several = focus.sets is not None and focus.sets.sizes[focus.at] > 1
-            return {
-                "heading": f"{whose}{'Average reward' if several else 'Reward'} by part",
-                "row": focus.features(scores).tolist(),
-                "before": [(name, float(it)) for name, it in focus.terms(scored.baseline).items()],
-            }, {}
+            return _parts(scored), {}
         case "changes":
-            return {"changes": [vars(it) for it in changes(labelled(scored.baseline.spec), labelled(scores.spec))]}, {}
+            return {"changes": [vars(change) for change in changes(labelled(scored.baseline.spec), labelled(spec))]}, {}
         case "groups":
-            return {"groups": scored.mix[0]["groups"] | {"pushes": []}}, {}
+            mixer_data, _ = scored.mixer_payload
+            return {"groups": mixer_data["groups"] | {"pushes": []}}, {}
         case "findings":
-            return {"findings": findings.of(getattr(scored.run, "whole", scored.run), labelled(scores.spec))}, {}
+            per_agent = scored.run.whole if isinstance(scored.run, PooledRun) else scored.run
+            return {"findings": findings.of(per_agent, labelled(spec))}, {}
     return {}, {}
 
 
+def _parts(scored: Scored) -> dict[str, Any]:
+    scene, focus = scored.scene, scored.focus
+    is_average = focus.sets is not None and focus.sets.sizes[focus.at] > 1
+    heading = "Average reward by part" if is_average else "Reward by part"
+    if scene.policy is not None or scene.episode is not None:
+        heading = f"{focus.name}: {heading}"
+    return {
+        "heading": heading,
+        "row": focus.features(scored.scores).tolist(),
+        "before": [(name, float(paid)) for name, paid in focus.terms(scored.baseline).items()],
+    }
+
+
 def _replay(scored: Scored) -> Payload:
-    run, scene = scored.run, scored.scene
+    scene = scored.scene
     if scene.episode is None:
-        raise RewardError("a replay needs an 'episode'.")
+        raise RewardError("a replay needs an 'episode'.", code="bad-spec")
     position = scored.position(scene.episode, scene.agent)
-    sides = scored.scores, scored.baseline, scored.original
-    view = {key: [str(value)] for key in ("step", "heat") if (value := getattr(scene, key)) is not None}
+    view = {key: [str(value)] for key, value in (("step", scene.step), ("heat", scene.heat)) if value is not None}
+    request = ReplayRequest(scored.scores, scored.baseline, scored.original, position, view=view)
+    replay_scene = replay.choose(scored.run, position)
     remarks = []
-    if arena.has_map(run, position):
-        beside = [] if scene.beside_episode is None else [scored.position(scene.beside_episode, scene.beside_agent)]
-        name, (data, bulk) = "arena", arena.payload(*sides, [position, *beside], view)
-    elif lineup.applies(run):
-        name, (data, bulk) = "lineup", lineup.payload(*sides, position)
-    else:
-        steps = scored.scores.steps(scene.episode, scene.agent).index
-        first = 0 if scene.step is None else min(int(np.searchsorted(steps, scene.step)), len(steps) - 1)
-        window = slice(first - first % CLIP_STEPS, first - first % CLIP_STEPS + CLIP_STEPS)
-        drawn = scenes.scene(run, position, window, _signals(scored))
-        name, (data, bulk) = "player", player.payload(*sides, position, window, drawn, view)
+    if replay_scene.takes_beside and scene.beside_episode is not None:
+        request = replace(request, beside=scored.position(scene.beside_episode, scene.beside_agent))
+    if replay_scene.takes_window:
+        steps = scored.scores.steps(scene.episode, scene.agent).index.to_numpy()
+        window = _clip_around(steps, scene.step)
+        request = replace(request, window=window, signals=_signals(scored))
         if len(steps) > CLIP_STEPS:
             remarks.append(f"The replay shows {len(steps[window]):,} of this episode's {len(steps):,} steps.")
-    if name != "lineup" and data["start"] is None:  # at the end, where the totals are those of the caption
+    component, data, bulk = replay.build(request)
+    if replay_scene.plays_steps and data["start"] is None:  # at the end, where the totals are those of the caption
         data["start"] = float(max(track["steps"][-1] for track in bulk["tracks"]))
-    return data | {"player": name, "remarks": remarks}, bulk
+    return data | {"player": component, "remarks": remarks}, bulk
+
+
+def _clip_around(steps: Ints, step: int | None) -> slice:
+    """Of an episode cut into clips, the one that holds `step`, or else the first. `steps` are its steps' numbers."""
+    row = 0 if step is None else min(int(np.searchsorted(steps, step)), len(steps) - 1)
+    start = row - row % CLIP_STEPS
+    return slice(start, start + CLIP_STEPS)
 
 
 def _signals(scored: Scored) -> list[str]:
+    """Those that the scene names, or else the default ones, of which no two have the same title."""
+    known = scored.run.signals
     for name in scored.scene.signals:
-        if name not in scored.run.signals:
-            raise RewardError(f"this run has no signal {quoted(name)}.{suggest(name, scored.run.signals)}")
-    return scored.scene.signals or list({leaf(it): it for it in scenes.default_signals(scored.scores)}.values())
+        if name not in known:
+            raise RewardError(f"this run has no signal {quoted(name)}.{suggest(name, known)}", code="unknown-name")
+    return scored.scene.signals or list({leaf(name): name for name in default_signals(scored.scores)}.values())

@@ -20,38 +20,52 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
 from rewards.reports.story.model import Scene, Story
 from rewards.views import mixer
+from rewards.views.data import Payload
 
-# Each is the top or the bottom of a list. Without behaviours to compare, the winner is the best episode.
+# For each: whether it is picked among behaviours or among episodes, and 1 for the top of that list or -1 for the
+# bottom. Without behaviours to compare, the winner is the best episode.
 PICKS = {"winner": (True, 1), "loser": (True, -1), "best": (False, 1), "worst": (False, -1)}
 
 
 @dataclass(frozen=True)
 class SceneSubject:
-    """One of some `sets` of episodes, or without them one episode."""
+    """One of some `sets` of episodes, or without them one episode. A set's figures are means over its episodes."""
 
     name: str
-    at: int
+    at: int  # which of the sets, or the episode's position
     sets: LabelSets | None = None
     pick: dict[str, Any] | None = None  # how the browser finds it again, if a slider can change which it is
 
     def rows(self, run: Run) -> Flags:
-        return np.asarray((np.arange(run.layout.count) if self.sets is None else self.sets.codes) == self.at)
+        """For each episode of the run, whether it belongs to the subject."""
+        numbers = np.arange(run.layout.count) if self.sets is None else self.sets.codes
+        return np.asarray(numbers == self.at)
 
     def features(self, scores: Scores) -> Floats:
-        return np.asarray((scores.matrix if self.sets is None else self.sets.feature_means(scores))[self.at])
+        """Its row of the matrix that the coefficients multiply."""
+        matrix = scores.matrix if self.sets is None else self.sets.feature_means(scores)
+        return np.asarray(matrix[self.at])
 
     def terms(self, scores: Scores) -> pd.Series[float]:
+        """What each term pays it."""
         return pd.Series(scores.terms_of(self.features(scores)[None])[0], list(scores.term_buckets))
 
     def total(self, scores: Scores) -> float:
+        """Its return."""
         return float(self.features(scores) @ scores.coefficients)
 
     def mean(self, values: Floats) -> float:
-        return float((values if self.sets is None else self.sets.means(values))[self.at])
+        """Its value, of one for each episode."""
+        means = values if self.sets is None else self.sets.means(values)
+        return float(means[self.at])
 
 
 class Scored:
-    """`moved` holds the sliders that the viewer has moved from where the scene starts."""
+    """A scene on a run, scored under the scene's reward and its baseline.
+
+    `moved` holds the sliders that the viewer has moved from where the scene starts. `run` has its agents added up as
+    the scene says, except for a replay. Raises if the scene names a knob or a label that is not there.
+    """
 
     def __init__(self, run: Run, story: Story, scene: Scene, moved: Mapping[str, float] | None = None) -> None:
         self.story, self.scene = story, scene
@@ -59,99 +73,122 @@ class Scored:
         start = scene.reward.edited(self.original)
         for name in scene.sliders:
             if name not in start.knobs:
-                raise RewardError(f"its reward has no knob {quoted(name)} for a slider.{suggest(name, start.knobs)}")
+                hint = suggest(name, start.knobs)
+                raise RewardError(f"its reward has no knob {quoted(name)} for a slider.{hint}", code="unknown-name")
         if scene.per is not None and scene.per not in units(run):
-            raise RewardError(f"this run has no results per {quoted(scene.per)}.{suggest(scene.per, units(run))}")
+            hint = suggest(scene.per, units(run))
+            raise RewardError(f"this run has no results per {quoted(scene.per)}.{hint}", code="unknown-name")
         self.run = run if scene.view == "replay" else pooled(run, scene.per or "agent")
-        if scene.by is not None and scene.by not in (known := [*self.run.groupings, "episode"]):
-            raise RewardError(f"this run has no label {quoted(scene.by)} to compare by.{suggest(scene.by, known)}")
-        self.scores = score(self.run, start.set({it: to for it, to in (moved or {}).items() if it in scene.sliders}))
-        before = scene.baseline.edited(scene.baseline.unedited(run)) if scene.baseline else start
-        self.baseline = score(self.run, before)
+        if scene.by is not None and scene.by not in (labels := [*self.run.groupings, "episode"]):
+            hint = suggest(scene.by, labels)
+            raise RewardError(f"this run has no label {quoted(scene.by)} to compare by.{hint}", code="unknown-name")
+        knobs = {name: value for name, value in (moved or {}).items() if name in scene.sliders}
+        self.scores = score(self.run, start.set(knobs))
+        baseline = scene.baseline.edited(scene.baseline.unedited(run)) if scene.baseline else start
+        self.baseline = score(self.run, baseline)
 
     @cached_property
-    def mix(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The mixer's payload, which a scene's charts and numbers are drawn from. Scenes share it."""
+    def mixer_payload(self) -> Payload:
+        """What a scene's charts and numbers are drawn from. Scenes share it, so it must not be changed."""
         by = self.scene.by or ""
         return self.run.cached(
             ("scene", self.scores.spec, self.baseline.spec, self.original, by),
             lambda: mixer.payload(self.scores, self.baseline, self.original, {"by": [by]}),
-            lambda it: 2_000_000 + 2 * it[1]["matrix"].nbytes,
+            lambda payload: 2_000_000 + 2 * payload[1]["matrix"].nbytes,
         )
+
+    @property
+    def ceiling(self) -> dict[str, Any]:
+        """As `views.groups.ceiling` gives it; empty if there is none."""
+        data, _ = self.mixer_payload
+        return data["ceiling"] or {}
 
     @property
     def by(self) -> str | None:
         """The label whose values are the behaviours; None if episodes are compared one by one."""
-        return None if (by := self.mix[0]["by"]) == "episode" else str(by)
+        data, _ = self.mixer_payload
+        return None if data["by"] == "episode" else str(data["by"])
 
     @cached_property
     def behaviours(self) -> LabelSets | None:
+        """The episodes for each value of `by`."""
         return None if self.by is None else label_sets(self.run, self.by)
 
     def rivals(self, sets: LabelSets | None) -> Floats:
-        """The returns that a subject is ranked among."""
+        """The returns that a subject is ranked among: the means of `sets`, or without them the episodes' own."""
         if sets is None:
             return np.asarray(self.scores.returns.to_numpy()[self.run.ranked])
         return sets.feature_means(self.scores) @ self.scores.coefficients
 
     def label(self, term: str) -> str:
+        """The story's name for a term, or else the spec's."""
         return self.story.labels.get(term) or term_label(self.scores.spec, term)
 
     def position(self, episode: str, agent: str | None) -> int:
+        """As `Run.position`, but it raises if there is no such episode."""
         position = self.run.position(episode, agent)
         if position is None:
             whose = "" if agent is None else f" of {quoted(agent)}"
-            needs = " Name the agent too." * (agent is None and "agent" in self.run.keys)
-            raise RewardError(f"this run has no episode {quoted(episode)}{whose}.{needs}")
+            hint = " Name the agent too." if agent is None and "agent" in self.run.keys else ""
+            raise RewardError(f"this run has no episode {quoted(episode)}{whose}.{hint}", code="unknown-name")
         return position
 
     @cached_property
     def focus(self) -> SceneSubject:
-        """What the scene is about."""
+        """What the scene is about: its episode, its behaviour, or else all the episodes that may be ranked."""
         if self.scene.episode is not None:
             return self._episode(self.position(self.scene.episode, self.scene.agent))
         if self.scene.policy is not None:
-            return self._named(self.scene.policy)
+            return self._behaviour(self.scene.policy)
         ranked = self.run.ranked
         everyone = self.run.cached(
             "one label set",
             lambda: LabelSets([""], (~ranked).astype(np.intp), np.array([ranked.sum()])),
-            lambda it: it.codes.nbytes,
+            lambda sets: sets.codes.nbytes,
         )
         return SceneSubject("All episodes", 0, everyone)
 
     def subject(self, words: str | None) -> SceneSubject:
-        """What follows "of" in a caption."""
+        """The subject for what follows "of" in a caption: a pick, a behaviour, "episode ID" or "episode ID, AGENT"."""
         if words is None:
             return self.focus
         if words in PICKS:
             return self._picked(*PICKS[words])
         if not words.startswith("episode "):
-            return self._named(words)
-        named = words.removeprefix("episode ")
-        episode, _, agent = named.rpartition(", ") if "agent" in self.run.keys and ", " in named else (named, "", "")
+            return self._behaviour(words)
+        episode, agent = words.removeprefix("episode "), ""
+        if "agent" in self.run.keys and ", " in episode:
+            episode, _, agent = episode.rpartition(", ")
         return self._episode(self.position(episode, agent or None))
 
-    def _named(self, name: str) -> SceneSubject:
-        splits = [label_sets(self.run, it) for it in (self.by, "policy") if it and it in self.run.groupings]
-        for sets in splits:
+    def _behaviour(self, name: str) -> SceneSubject:
+        """A value of the label that the scene compares by, or a policy."""
+        labels = [label for label in (self.by, "policy") if label and label in self.run.groupings]
+        known = []
+        for label in labels:
+            sets = label_sets(self.run, label)
             if name in sets.names:
                 return SceneSubject(readable(name), sets.names.index(name), sets)
-        known = [*(it for sets in splits for it in sets.names), *PICKS]
-        raise RewardError(f"this run has no behaviour {quoted(name)}.{suggest(name, known)}")
+            known += sets.names
+        hint = suggest(name, [*known, *PICKS])
+        raise RewardError(f"this run has no behaviour {quoted(name)}.{hint}", code="unknown-name")
 
     def _episode(self, position: int) -> SceneSubject:
         episode, agent = self.run.ids[position]
-        name = f"Episode {episode}" + ("" if agent is None else f" · {agent.replace('_', ' ')}")
+        name = f"Episode {episode}"
+        if agent is not None:
+            name += f" · {agent.replace('_', ' ')}"
         return SceneSubject(name, position)
 
     def _picked(self, among_behaviours: bool, sign: int) -> SceneSubject:
         sets = self.behaviours if among_behaviours else None
         values = sign * self.rivals(sets)
-        first, *tied = np.flatnonzero(values >= values.max() - TOLERANCE)[:2].tolist()
+        leaders = np.flatnonzero(values >= values.max() - TOLERANCE)
+        first = int(leaders[0])
         if sets is None:
-            found = self._episode(int(np.flatnonzero(self.run.ranked)[first]))
+            subject = self._episode(int(np.flatnonzero(self.run.ranked)[first]))
         else:
-            found = SceneSubject(self.mix[1]["groups"][first]["label"], first, sets)
-        pick = {"grouped": sets is not None, "sign": sign}
-        return replace(found, name=found.name + " (tied)" * len(tied), pick=pick)
+            _, bulk = self.mixer_payload
+            subject = SceneSubject(bulk["groups"][first]["label"], first, sets)
+        name = f"{subject.name} (tied)" if len(leaders) > 1 else subject.name
+        return replace(subject, name=name, pick={"grouped": sets is not None, "sign": sign})

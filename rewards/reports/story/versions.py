@@ -14,6 +14,7 @@ _FILE, _MARK = "story.toml", ".replaced"  # the mark's date is when its version 
 
 
 def store(story: Story) -> str:
+    """Keep a version, and give its reference. Replaced versions that nobody has used for a while are deleted."""
     ref = library.store_file(_FILE, story.to_toml().encode())
     revive(ref)
     for mark in library.home().glob(f"*/{_MARK}"):
@@ -24,9 +25,10 @@ def store(story: Story) -> str:
 
 
 def load(ref: str) -> Story:
+    """Read a version. If it is a replaced one, that counts as a use of it."""
     path = library.path_of(ref)
     if not path.is_file():
-        raise RewardError(f"{quoted(path.name)} is not a story.")
+        raise RewardError(f"{quoted(path.name)} is not a story.", code="unreadable")
     with suppress(OSError):
         os.utime(path.with_name(_MARK))
     return Story.parse(path.read_bytes(), path.name)
@@ -40,14 +42,16 @@ def retire(ref: str) -> None:
 
 
 def revive(ref: str) -> None:
+    """Undo `retire`."""
     with suppress(RewardError):
         library.path_of(ref).with_name(_MARK).unlink(missing_ok=True)
 
 
 def latest() -> list[str]:
-    """The last version of each story, newest first."""
-    files = [it for it in library.home().glob(f"*/{_FILE}") if not it.with_name(_MARK).exists()]
-    return [_ref(it) for it in sorted(files, key=lambda it: -it.stat().st_mtime)]
+    """The reference of the last version of each story, newest first."""
+    files = [file for file in library.home().glob(f"*/{_FILE}") if not file.with_name(_MARK).exists()]
+    files.sort(key=lambda file: -file.stat().st_mtime)
+    return [_ref(file) for file in files]
 
 
 def _ref(file: Path) -> str:

@@ -1,0 +1,10 @@
+"""The mixer on the page: the sliders, and the charts that follow them."""
+
+from rewards.ui import components
+from rewards.views import mixer
+from rewards.workspace.desk import Desk
+
+
+def show(desk: Desk) -> None:
+    """Fill the rest of the window with the mixer of the desk's run and reward."""
+    components.mount("mixer", *mixer.payload(desk.scores(), desk.baseline_scores(), desk.original, desk.view))

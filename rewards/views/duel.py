@@ -1,0 +1,35 @@
+"""Two replays side by side, as data, for the user to say which did better."""
+
+from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import Scores
+from rewards.core.spec.spec import Spec
+from rewards.views import replay
+from rewards.views.data import Payload
+from rewards.views.episode_names import episode_name
+from rewards.views.scenes import ReplayRequest, default_signals
+
+LETTERS = "AB"
+
+
+def applies(run: Run) -> bool:
+    """Whether the run's episodes have steps to play."""
+    return run.has_steps and not run.one_step
+
+
+def title(run: Run, letter: str, position: int) -> str:
+    """The heading of one side."""
+    return f"{letter}: {episode_name(run, position)}"
+
+
+def payload(scores: Scores, original: Spec, pair: tuple[int, int]) -> Payload:
+    """The episodes at two positions. Each side is cut from what the Replay page would send for it."""
+    run = scores.run
+    sides = []
+    for letter, position in zip(LETTERS, pair, strict=True):
+        scene = replay.choose(run, position)
+        signals = default_signals(scores) if scene.takes_signals else []
+        data, bulk = scene.payload(ReplayRequest(scores, scores, original, position, signals=signals))
+        _, agent = run.ids[position]
+        side = scene.duel_side(bulk, agent)
+        sides.append({**side, "title": title(run, letter, position), "lanes": bulk["lanes"], "legend": bulk["legend"]})
+    return {"panel": data["panel"], "clip": [run.name, run.origin, *pair]}, {"sides": sides}
