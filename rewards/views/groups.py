@@ -13,7 +13,6 @@ from rewards.analysis.fairness import difference, estimate
 from rewards.analysis.names import readable
 from rewards.core.domains import domains
 from rewards.core.formula.arrays import Floats, Ints
-from rewards.core.formula.bounds import term_bounds
 from rewards.core.formula.nodes import signal
 from rewards.core.notes import CAVEAT
 from rewards.core.run.reduction import Query
@@ -52,7 +51,7 @@ def ceiling(scores: Scores) -> dict[str, Any] | None:
     if top is None and not spec.model.bands:
         return None
     # With these, the browser can move the ceiling with a weight. A `total` leaves that to Python.
-    limits = term_bounds(spec.program, spec.knobs) if top is not None and spec.program.total() is None else {}
+    limits = spec.program.term_bounds(spec.knobs) if top is not None and spec.program.total() is None else {}
     return {"top": top, "terms": [(name, *ends) for name, ends in limits.items()], "bands": bands(scores)}
 
 

@@ -12,7 +12,7 @@ from rewards.analysis.names import knob_labels, readable, signal_label, table_la
 from rewards.analysis.sensitivity import Edge, Holds, order_ranges
 from rewards.analysis.shares import activities
 from rewards.core.formula.arrays import Floats
-from rewards.core.formula.nodes import walk
+from rewards.core.formula.ops import Reach
 from rewards.core.run.columns import leaf
 from rewards.core.scoring.scoring import Scores
 from rewards.core.scoring.signal_ranges import range_notes
@@ -223,5 +223,6 @@ def _param_homes(spec: Spec, knobs_of: dict[str, frozenset[str]]) -> dict[str, s
 
 def _formula_knobs(term: CompiledTerm) -> frozenset[str]:
     """Without those that a running z-score takes from the term's `when`, to know which steps to count."""
-    has_zscore = any(node.op == "zscore" for node in walk([term.formula]))
-    return term.formula.knobs - term.when.knobs if has_zscore else term.formula.knobs
+    if term.formula.reach is Reach.RUN:
+        return term.formula.knobs - term.when.knobs
+    return term.formula.knobs
