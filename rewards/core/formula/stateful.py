@@ -81,6 +81,7 @@ def prev(memory, key, x):
 """
 
     def array(self, rows: Rows, resumed: Resumed | None, *args: Floats) -> Floats:
+        """The argument on the row before, which for a resumed episode lies in another piece."""
         result = args[0][rows.previous]
         if resumed is not None:
             result[resumed.rows] = resumed.values

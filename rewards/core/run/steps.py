@@ -168,6 +168,7 @@ class TableSteps(Steps):
         return None if name is None else as_numbers(self.table[name], name)
 
     def with_unexplained(self, unexplained: Node | None) -> "TableSteps":
+        """It is computed once, and stored as a column."""
         if unexplained is None and self.unexplained is None:
             return self
         table = self.table.drop_columns([UNEXPLAINED_COLUMN] if self.unexplained else [])
