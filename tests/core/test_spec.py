@@ -103,7 +103,7 @@ def test_comments_travel_with_reordered_rows(spec):
 
 
 def test_rows_written_as_tables_can_be_edited():
-    rows = "".join(f'[[tiers.g.rows]]\nid = "{it}"  # {it}!\nop = ">"\nthreshold = 0\nvalue = 1\n' for it in "ab")
+    rows = "".join(f'[[tiers.g.rows]]\nid = "{row}"  # {row}!\nop = ">"\nthreshold = 0\nvalue = 1\n' for row in "ab")
     spec = Spec.parse(rows + "[terms.t]")
     swapped = spec.with_rows("g", spec.rows("g")[::-1])
     assert [row.id for row in swapped.rows("g")] == ["b", "a"]
