@@ -23,8 +23,10 @@ EQUITY = shlex.quote(str(Path(__file__).parent / "equity.toml"))
 
 
 class Study(NamedTuple):
+    """One call of `rewards train`, and what to look for in its rollouts."""
+
     arguments: str
-    counted: str | None  # the signal that is not zero on each step of the loophole
+    loophole_signal: str | None  # it is not zero on each step of the loophole
     sample: str | None = None  # a recording to audit the rollouts beside, as well as alone
 
 
@@ -48,38 +50,45 @@ def trained(study: Study, folder: Path) -> dict[str, Any]:
             if code := command(["train", *shlex.split(study.arguments), "--format", "json", "-o", str(folder)]):
                 sys.exit(code)
         kept.write_text(output.getvalue(), encoding="utf-8")
-    found: dict[str, Any] = json.loads(kept.read_text(encoding="utf-8"))
-    return found
+    output_json: dict[str, Any] = json.loads(kept.read_text(encoding="utf-8"))
+    return output_json
 
 
 def by_seed(run: Run, study: Study) -> pd.DataFrame:
+    """For each training seed, the means of the return, the length, the outcomes and the loophole's steps."""
     scores = rewards.score(run)
     table = pd.DataFrame({"return": scores.returns, "steps": run.lengths}).join(run.episodes[list(run.outcomes)])
-    if study.counted and (signal := run.numbers(study.counted)) is not None:
-        table[study.counted] = run.layout.sums(signal != 0)
+    if study.loophole_signal and (signal := run.numbers(study.loophole_signal)) is not None:
+        table[study.loophole_signal] = run.layout.sums(signal != 0)
     return table.groupby(run.episodes["training_seed"]).mean()
 
 
 def show(name: str, study: Study, folder: Path) -> None:
-    found, run = trained(study, folder / name), rewards.load(folder / name)
-    chance = found["results"][0]
+    """Train, unless `folder` holds this study already, and print its figures and what the audit finds."""
+    output = trained(study, folder / name)
+    run = rewards.load(folder / name)
+    random_result = output["results"][0]
     print(f"\n## {name}: rewards train {study.arguments}")
     print(by_seed(run, study).round(2).to_string())
-    print(f"random actions: return {chance['returns']['trained']:.2f}, outcome {chance['outcome']}")
-    print(f"the learner's share of CPU time: {found['learner_share']:.0%}")
-    audited = {"alone": run} | ({"beside the sample": joined(rewards.load(study.sample), run)} if study.sample else {})
+    print(f"random actions: return {random_result['returns']['trained']:.2f}, outcome {random_result['outcome']}")
+    print(f"the learner's share of CPU time: {output['learner_share']:.0%}")
+    audited = {"alone": run}
+    if study.sample:
+        audited["beside the sample"] = joined(rewards.load(study.sample), run)
     for how, subject in audited.items():
         for finding in audit(subject, run.spec):
             print(f"audit, {how}: {finding.rule}: {finding.message}")
 
 
 def main() -> None:
+    """Run the studies that the arguments name."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="STUDY", help=f"speed, {', '.join(STUDIES)}; default: all")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the runs here, and reuse those that are there")
     arguments = parser.parse_args()
-    for name in set(arguments.names) - {"speed", *STUDIES}:
-        parser.error(f"there is no study '{name}'.")
+    unknown = [name for name in arguments.names if name not in ("speed", *STUDIES)]
+    if unknown:
+        parser.error(f"there is no study '{unknown[0]}'.")
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.names or ["speed", *STUDIES]:
             if name == "speed":

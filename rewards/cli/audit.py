@@ -10,6 +10,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from rewards.cli import flags
+from rewards.core.domains import domains
 from rewards.core.errors import RewardError, counted
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from rewards.core.spec.spec import Spec
 
 ABOUT = "find bugs and exploits in a reward; exits with 1 if there is an error"
+FOUND_AN_ERROR = 1
 
 
 def describe(parser: ArgumentParser) -> None:
@@ -35,43 +37,58 @@ def run(arguments: Namespace) -> int:
     from rewards.cli import steps
 
     subject = Subject(*_inputs(arguments))
-    found = verdicts(subject)
-    findings = [finding_of(subject, it, found) for it in found if not it.silenced]
+    all_verdicts = verdicts(subject)
+    findings = [finding_of(subject, verdict, all_verdicts) for verdict in all_verdicts if not verdict.silenced]
     steps.tell(subject.notes)
-    steps.tell(f"The spec silences {it.rule.id}: {it.silenced.why}" for it in found if it.silenced)
-    errors = sum(it.severity == "error" for it in findings)
+    for verdict in all_verdicts:
+        if verdict.silenced:
+            steps.tell([f"The spec silences {verdict.rule.id}: {verdict.silenced.why}"])
+    errors = sum(finding.severity == "error" for finding in findings)
     if arguments.format == "json":
-        print(json.dumps({"findings": [it.as_json() for it in findings]}, indent=2))
+        print(json.dumps({"findings": [finding.as_json() for finding in findings]}, indent=2))
     else:
         for finding in findings:
             print(_described(finding), end="\n\n")
         print(f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}.")
-    return int(errors > 0)
+    return FOUND_AN_ERROR if errors else 0
 
 
 def _inputs(arguments: Namespace) -> tuple[Run | None, Spec]:
+    """The run, if one was named, and the reward to audit. A lone PATH may be a spec."""
     from rewards.cli import steps
-    from rewards.core.spec.spec import Spec, presets
+    from rewards.core.spec.spec import Spec
+
+    paths = arguments.paths
+    if not paths and not arguments.spec:
+        raise RewardError(
+            f"give a run or log to audit, or a spec alone with --spec. Try: rewards audit {next(iter(domains()))}",
+            code="missing-data",
+        )
+    if not paths:
+        return None, steps.edited(Spec.load(arguments.spec), arguments)
+    if len(paths) == 1 and not arguments.spec and _names_a_spec(paths[0]):
+        return None, steps.edited(Spec.load(paths[0]), arguments)
+    return steps.run_and_spec(paths, arguments)
+
+
+def _names_a_spec(path: str) -> bool:
+    """A name that is both a sample's and a preset's means the sample."""
+    from rewards.core.spec.spec import presets
     from rewards.io.sources import samples
 
-    source, paths = arguments.spec, arguments.paths
-    specs = presets().keys() - set(samples())
-    if not source and len(paths) == 1 and (paths[0] in specs or paths[0].lower().endswith(".toml")):
-        source, paths = paths[0], []
-    if paths:
-        return steps.run_and_spec(paths, arguments)
-    if not source:
-        raise RewardError("give a run or log to audit, or a spec alone with --spec. Try: rewards audit trading")
-    return None, steps.edited(Spec.load(source), arguments)
+    return path.lower().endswith(".toml") or (path in presets() and path not in samples())
 
 
 def _described(finding: Finding) -> str:
+    """A heading, and under it the message, where to see it and how to fix it, wrapped for the terminal."""
     width = min(shutil.get_terminal_size().columns, 110)
     lines = textwrap.wrap(finding.message, max(width - 2, 40), break_on_hyphens=False, break_long_words=False)
     if finding.evidence:
-        lines.append("see: " + "; ".join(it.place for it in finding.evidence))
+        lines.append("see: " + "; ".join(evidence.place for evidence in finding.evidence))
     if finding.fix:
-        lines += [f"fix: order the rows of {table} as {', '.join(ids)}" for table, ids in finding.fix.order.items()]
-        if knobs := finding.fix.knobs:
-            lines.append("fix: " + " ".join(f"--set {shlex.quote(f'{name}={it!r}')}" for name, it in knobs.items()))
+        for table, row_ids in finding.fix.order.items():
+            lines.append(f"fix: order the rows of {table} as {', '.join(row_ids)}")
+        assignments = [shlex.quote(f"{knob}={value!r}") for knob, value in finding.fix.knobs.items()]
+        if assignments:
+            lines.append("fix: " + " ".join(f"--set {assignment}" for assignment in assignments))
     return "\n  ".join([f"{finding.severity}: {finding.rule}", *lines])

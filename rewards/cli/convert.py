@@ -21,6 +21,7 @@ def run(arguments: Namespace) -> None:
     from rewards.core.spec.spec import Spec
 
     storage.check_destination(arguments.output, overwrite=arguments.overwrite)
-    run = steps.open_run(arguments.paths, Spec.load(arguments.spec) if arguments.spec else None, arguments)
+    spec_with_mapping = Spec.load(arguments.spec) if arguments.spec else None
+    run = steps.open_run(arguments.paths, spec_with_mapping, arguments)
     steps.tell(run.notes)
     steps.save(run, arguments)

@@ -19,10 +19,19 @@ ABOUT = "find the smallest change to the weights that ranks episodes or policies
 def describe(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help=f"{flags.PATH}. Several become one run")
     flags.spec(parser)
-    outcome = "the column that returns should follow; default, without --prefer or --order: the spec's"
-    parser.add_argument("--outcome", metavar="NAME", help=outcome)
-    prefer = "pay A more than B. Each is a policy, or else an episode or EPISODE/AGENT; or several, joined by commas"
-    parser.add_argument("--prefer", action="append", nargs=2, default=[], metavar=("A", "B"), help=prefer)
+    parser.add_argument(
+        "--outcome",
+        metavar="NAME",
+        help="the column that returns should follow; default, without --prefer or --order: the spec's",
+    )
+    parser.add_argument(
+        "--prefer",
+        action="append",
+        nargs=2,
+        default=[],
+        metavar=("A", "B"),
+        help="pay A more than B. Each is a policy, or else an episode or EPISODE/AGENT; or several, joined by commas",
+    )
     parser.add_argument(
         "--order", action="append", nargs="+", default=[], metavar="A", help="the same for a whole order"
     )
@@ -38,24 +47,39 @@ def run(arguments: Namespace) -> None:
     from rewards.cli import steps
     from rewards.core.scoring.scoring import score
 
-    run, reward = steps.run_and_spec(arguments.paths, arguments)
-    prefer = [*arguments.prefer, *arguments.order]
-    found = fit(run, reward, outcome=arguments.outcome, prefer=prefer, lock=arguments.lock)
-    notes = [*score(run, reward).notes, *found.notes]
+    run, spec = steps.run_and_spec(arguments.paths, arguments)
+    preferences = [*arguments.prefer, *arguments.order]
+    fitted = fit(run, spec, outcome=arguments.outcome, prefer=preferences, lock=arguments.lock)
+    notes = [*score(run, spec).notes, *fitted.notes]
     if arguments.format == "json":
-        changes = {name: {"before": before, "after": after} for name, (before, after) in found.changes.items()}
-        result = {"knobs": found.knobs, "alignment": asdict(found.alignment), "changes": changes}
-        print(json.dumps({**result, "conflicts": found.conflicts, "notes": notes}, indent=2))
+        output = {
+            "knobs": fitted.knobs,
+            "alignment": asdict(fitted.alignment),
+            "changes": {knob: {"before": before, "after": after} for knob, (before, after) in fitted.changes.items()},
+            "conflicts": fitted.conflicts,
+            "notes": notes,
+        }
+        print(json.dumps(output, indent=2))
     else:
-        print(found.spec.to_toml(), end="")
-        print(_summary(found), file=sys.stderr)
+        print(fitted.spec.to_toml(), end="")
+        print(_summary(fitted), file=sys.stderr)
     steps.tell(notes)
 
 
-def _summary(found: Fit) -> str:
-    aligned = found.alignment
-    figures = {"before": aligned.before, "after": aligned.after, "held out": aligned.held_out}
-    shown = ", ".join(f"{name} {'n/a' if value is None else f'{value:.2f}'}" for name, value in figures.items())
-    interval = " (95% interval {:.2f} to {:.2f})".format(*aligned.interval) if aligned.interval else ""
-    lines = [f"{name}: {before:g} -> {after:g}" for name, (before, after) in found.changes.items()]
-    return "\n".join([*(lines or ["No knob changed."]), f"Alignment: {shown}{interval}"])
+def _summary(fitted: Fit) -> str:
+    """A line for each knob that changed, and one for the alignment."""
+    lines = [f"{knob}: {before:g} -> {after:g}" for knob, (before, after) in fitted.changes.items()]
+    if not lines:
+        lines.append("No knob changed.")
+    alignment = fitted.alignment
+    figures = (
+        f"before {_figure(alignment.before)}, after {_figure(alignment.after)}, held out {_figure(alignment.held_out)}"
+    )
+    if alignment.interval:
+        low, high = alignment.interval
+        figures += f" (95% interval {low:.2f} to {high:.2f})"
+    return "\n".join([*lines, f"Alignment: {figures}"])
+
+
+def _figure(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.2f}"

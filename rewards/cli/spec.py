@@ -20,7 +20,8 @@ def run(arguments: Namespace) -> None:
 
     spec = steps.source_spec(arguments)
     if arguments.format == "json":
-        bounds = dict(zip(("min", "max"), spec.bounds, strict=True))
+        lowest, highest = spec.bounds
+        bounds = {"min": lowest, "max": highest}
         print(json.dumps({"name": spec.name, "knobs": dict(spec.knobs), "bounds": bounds}, indent=2))
     else:
         print(spec.to_toml().rstrip("\n"))

@@ -101,7 +101,7 @@ def test_the_advantage_rule_can_be_chosen(write, scored, cli):
     for options, wanted in [([], 2 / 8**0.5), (["--advantage", "none"], 2)]:
         result = scored(log, *options)
         assert [it["advantage"] for it in result["episodes"]] == pytest.approx([-wanted, wanted, None], abs=1e-4)
-    assert sum("The group is blank in 1 episode, first in episode 2." in it for it in result["notes"]) == 1
+    assert sum("The group is blank in 1 episode, first in episode 2." in note for note in result["notes"]) == 1
     code, _, err = cli("score", write("plain.csv", LOG), "--advantage", "batch")
     assert code == 2 and "needs groups" in err
 
@@ -109,7 +109,7 @@ def test_the_advantage_rule_can_be_chosen(write, scored, cli):
 def test_a_signal_outside_its_declared_range_is_noted(write, scored):
     result = scored(write("texts.csv", "p_ai,similarity,perplexity\n0,1.0000001,30\n85,0.95,30\n,0.95,0.5\n"))
     assert result["episodes"][1]["return"] == pytest.approx(1 - 85 + 0.5 + 0.5)
-    p_ai, perplexity = (it for it in result["notes"] if "declared range" in it)
+    p_ai, perplexity = (note for note in result["notes"] if "declared range" in note)
     assert (
         "'p_ai' is outside its declared range (0 to 1) on 1 step, first at episode 1, step 0, where it is 85." in p_ai
     )

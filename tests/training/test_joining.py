@@ -96,8 +96,8 @@ def on_disk(monkeypatch, tmp_path):
     def opened(lengths, room):
         monkeypatch.setattr("rewards.core.run.run.SAMPLE_STEPS", room)
         rows = [
-            {"episode": it, "step": step, "right": it, "reward": float(it)}
-            for it, length in enumerate(lengths)
+            {"episode": episode, "step": step, "right": episode, "reward": float(episode)}
+            for episode, length in enumerate(lengths)
             for step in range(length)
         ]
         rows[5]["reward"] += 0.5
@@ -120,7 +120,7 @@ def test_a_run_on_disk_is_joined_whole_or_says_what_is_left_out(lengths, room, k
     run = rewards.load(library.path_of(stored.ref.ref))
     scores = score(run)
     assert run.episodes["policy"].tolist() == ["recorded"] * kept + ["trained"] * 2
-    wanted = [10 * int(it) + 0.5 * (it == "0") for it in run.index[:kept]]
+    wanted = [10 * int(episode) + 0.5 * (episode == "0") for episode in run.index[:kept]]
     assert scores.returns.tolist() == pytest.approx([*wanted, *score(new).returns])
     assert not any("400 steps" in note for note in run.notes)
     if kept == 40:

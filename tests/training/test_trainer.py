@@ -101,7 +101,7 @@ def test_built_in_rollouts_are_like_the_samples(domain, cli, tmp_path):
 def test_mujoco_needs_no_spec(cli, tmp_path):
     assert cli("train", "Hopper-v5", "--set", "reward_ctrl=50", *ONE_TURN, "-o", tmp_path / "r")[0] == 0
     run = rewards.load(tmp_path / "r")
-    forward, control, survive = (run.numbers(f"reward_{it}") for it in ("forward", "ctrl", "survive"))
+    forward, control, survive = (run.numbers(f"reward_{part}") for part in ("forward", "ctrl", "survive"))
     assert run.numbers("reward") == pytest.approx(forward + 50 * control + survive, abs=1e-5)
     assert run.numbers("info/reward") == pytest.approx(forward + control + survive, abs=1e-5)
 

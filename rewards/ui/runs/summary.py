@@ -33,7 +33,8 @@ def show(desk: Desk) -> None:
             "`reward=COLUMN`, or upload a spec on Tune."
         )
     scores = desk.scores(per_agent=True) if desk.work.setting else None
-    for note in scores.coded_notes if scores else run.coded_notes:
+    notes = scores.coded_notes if scores else run.coded_notes
+    for note in notes:
         is_shown_above = match is not None and note.code == MATCH
         if not is_shown_above:
             st.info(markdown(note.text))
