@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 import pyarrow as pa
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from rewards.analysis.names import amount, signal_label, term_label
 from rewards.core.errors import RewardError
