@@ -1,1 +1,1 @@
-"""Readers: one module a format, and `loader` to choose among them."""
+"""Logs in, and rewards out: `loader.load` opens a run, `record` makes a log, and `export` writes a trainer's code."""

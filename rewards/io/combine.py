@@ -9,50 +9,45 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, counted, listed
-from rewards.core.notes import MATCH
+from rewards.core.notes import MATCH, Note
 from rewards.core.run.columns import UNEXPLAINED_COLUMN, is_numeric
 from rewards.core.run.run import Run
-from rewards.core.scoring.reconcile import reconciled
 from rewards.core.spec.spec import Spec
+from rewards.io.building import Log, build_run
+
+
+def as_one_run(runs: dict[Path, Run], name: str) -> Run:
+    """The only run as it is, or several combined under `name`. `runs` is by the path that each was read from."""
+    if len(runs) == 1:
+        return next(iter(runs.values()))
+    return combine(dict(zip(file_labels(runs), runs.values(), strict=True)), name)
 
 
 def combine(runs: dict[str, Run], name: str) -> Run:
     """`runs` is by label. The first run's spec serves them all, and what it misses of another is unexplained."""
-    first = next(iter(runs.values()))
-    tables, frames = [], dict[str, str]()
+    first_label, first = next(iter(runs.items()))
     for label, run in runs.items():
-        if (run.domain, run.keys, run.row_kind == "iteration") != (
-            first.domain,
-            first.keys,
-            first.row_kind == "iteration",
-        ):
-            raise RewardError(f"{label} is another kind of log than {next(iter(runs))}, so they can't be one run.")
-        table = run.steps.drop_columns([it for it in (UNEXPLAINED_COLUMN, "file") if it in run.steps.column_names])
-        for key in {"episode", "group", "batch"} & set(table.column_names):
-            ids = pc.binary_join_element_wise(label, table[key].cast(pa.string()), "/")
-            table = table.set_column(table.column_names.index(key), key, ids)
-        tables.append(table.append_column("file", pa.repeat(label, len(table))))
-        frames |= {f"{label}/{episode}": text for episode, text in run.frames.items()}
-    steps = stacked(tables)
-    labels = dict.fromkeys(["file", *(label for run in runs.values() for label in run.labels)])
-    notes = _notes(runs)
-    whole = Run(
-        steps,
-        labels=list(labels),
-        outcomes=first.outcomes,
-        frames=frames,
-        name=name,
-        domain=first.domain,
-        iterations=first.row_kind == "iteration",
-        origin=counted(len(runs), "file"),
-    )
-    whole.file_columns, whole.fixed_keys = first.file_columns, first.fixed_keys
+        if _kind_of(run) != _kind_of(first):
+            raise RewardError(
+                f"{label} is another kind of log than {first_label}, so they can't be one run.", code="unsupported"
+            )
     spec = first.own_spec
-    if spec is None:
-        return whole.with_steps(steps, None, notes)
-    if any(run.own_spec is None or run.spec.knobs != spec.knobs for run in runs.values()):
-        notes.insert(0, f"The files were not all paid alike. The spec is that of {next(iter(runs))}.")
-    return reconciled(whole, _without_disputed_weights(spec, runs, notes), notes)
+    notes = _merged_notes(runs)
+    if spec is not None:
+        if any(run.own_spec is None or run.spec.knobs != spec.knobs for run in runs.values()):
+            text = f"The files were not all paid alike. The spec is that of {first_label}."
+            notes = [Note("files-paid-differently", text), *notes]
+        spec = _without_disputed_weights(spec, runs, notes)
+    recorded = first.replace(
+        steps=stacked([_labelled_steps(run, label) for label, run in runs.items()]),
+        spec=None,
+        labels=list(dict.fromkeys(["file", *(column for run in runs.values() for column in run.labels)])),
+        frames={f"{label}/{episode}": text for label, run in runs.items() for episode, text in run.frames.items()},
+        name=name,
+        origin=counted(len(runs), "file"),
+        notes=notes,
+    )
+    return build_run(Log(recorded, spec))
 
 
 def file_labels(paths: Collection[Path]) -> list[str]:
@@ -61,29 +56,13 @@ def file_labels(paths: Collection[Path]) -> list[str]:
     return [str(path.resolve().relative_to(shared)) for path in paths]
 
 
-def _without_disputed_weights(spec: Spec, runs: dict[str, Run], notes: list[str]) -> Spec:
-    """A multiplier stands for no single weight of the trainer's if the files were recorded with different ones."""
-    for name, entry in spec.entries("terms").items():
-        weights = {
-            label: term.recorded_with
-            for label, run in runs.items()
-            if run.own_spec and (term := run.own_spec.model.terms.get(name)) and term.recorded_with is not None
-        }
-        if "recorded_with" in entry and len(set(weights.values())) > 1:
-            each = listed(f"{it if isinstance(it, str) else format(it, 'g')} in {at}" for at, it in weights.items())
-            notes.append(
-                f"The files differ in the weight that {name} was recorded with: {each}. Their returns are not on "
-                "one scale, and the weight counts as unknown."
-            )
-            spec = spec.with_entries({("terms", name): {**entry, "recorded_with": "unknown"}})
-    return spec
-
-
 def stacked(tables: list[pa.Table]) -> pa.Table:
     """One table under another. A column whose type differs becomes floats if it is always numeric, or else text."""
     kinds: dict[str, set[pa.DataType]] = {}
-    for field in (field for table in tables for field in table.schema if not pa.types.is_null(field.type)):
-        kinds.setdefault(field.name, set()).add(field.type)
+    for table in tables:
+        for field in table.schema:
+            if not pa.types.is_null(field.type):
+                kinds.setdefault(field.name, set()).add(field.type)
 
     def agreed(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
         if len(kinds.get(name, ())) < 2 or _promotable(name, kinds[name]):
@@ -91,14 +70,14 @@ def stacked(tables: list[pa.Table]) -> pa.Table:
         if all(map(is_numeric, kinds[name])):
             return column.cast(pa.float64(), safe=False)
         cells = column.to_pylist()
-        texts = [it if it is None or isinstance(it, str) else json.dumps(it, default=str) for it in cells]
+        texts = [cell if cell is None or isinstance(cell, str) else json.dumps(cell, default=str) for cell in cells]
         return pa.array(texts, pa.string())
 
     alike = [pa.table({name: agreed(name, table[name]) for name in table.column_names}) for table in tables]
     try:
         return pa.concat_tables(alike, promote_options="permissive")
     except pa.ArrowException as error:
-        raise RewardError(f"the files' columns don't agree: {error}.") from None
+        raise RewardError(f"the files' columns don't agree: {error}.", code="unsupported") from None
 
 
 def _promotable(name: str, kinds: set[pa.DataType]) -> bool:
@@ -109,11 +88,52 @@ def _promotable(name: str, kinds: set[pa.DataType]) -> bool:
     return True
 
 
-def _notes(runs: dict[str, Run]) -> list[str]:
+def _kind_of(run: Run) -> tuple[object, ...]:
+    """What runs must share to be one."""
+    return run.domain, run.keys, run.row_kind == "iteration"
+
+
+def _labelled_steps(run: Run, label: str) -> pa.Table:
+    """The run's steps with `label` in the column `file`, and in front of their ids."""
+    table = run.steps.drop_columns([name for name in (UNEXPLAINED_COLUMN, "file") if name in run.steps.column_names])
+    for key in {"episode", "group", "batch"} & set(table.column_names):
+        ids = pc.binary_join_element_wise(label, table[key].cast(pa.string()), "/")
+        table = table.set_column(table.column_names.index(key), key, ids)
+    return table.append_column("file", pa.repeat(label, len(table)))
+
+
+def _without_disputed_weights(spec: Spec, runs: dict[str, Run], notes: list[Note]) -> Spec:
+    """A multiplier stands for no single weight of the trainer's if the files were recorded with different ones."""
+    for name, entry in spec.entries("terms").items():
+        weights = {
+            label: term.recorded_with
+            for label, run in runs.items()
+            if run.own_spec and (term := run.own_spec.model.terms.get(name)) and term.recorded_with is not None
+        }
+        if "recorded_with" in entry and len(set(weights.values())) > 1:
+            by_file = listed(f"{_written(weight)} in {label}" for label, weight in weights.items())
+            text = (
+                f"The files differ in the weight that {name} was recorded with: {by_file}. Their returns are not on "
+                "one scale, and the weight counts as unknown."
+            )
+            notes.append(Note("recorded-weights-differ", text))
+            spec = spec.with_entries({("terms", name): {**entry, "recorded_with": "unknown"}})
+    return spec
+
+
+def _written(weight: float | str) -> str:
+    return weight if isinstance(weight, str) else f"{weight:g}"
+
+
+def _merged_notes(runs: dict[str, Run]) -> list[Note]:
     """What holds for every file is said once. The match is left out, as the whole run gets its own."""
-    files: dict[str, list[str]] = {}
+    holders: dict[str, dict[str, Note]] = {}  # for each text, the runs that say it
     for label, run in runs.items():
-        for note in dict.fromkeys(run.coded_notes):
+        for note in run.coded_notes:
             if note.code != MATCH:
-                files.setdefault(note.text, []).append(label)
-    return [note if len(labels) == len(runs) else f"{listed(labels)}: {note}" for note, labels in files.items()]
+                holders.setdefault(note.text, {})[label] = note
+    merged = []
+    for text, by_label in holders.items():
+        note = next(iter(by_label.values()))
+        merged.append(note if len(by_label) == len(runs) else note._replace(text=f"{listed(by_label)}: {text}"))
+    return merged

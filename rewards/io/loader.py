@@ -11,19 +11,22 @@ import pandas as pd
 import pyarrow as pa
 
 from rewards.core.errors import RewardError, located
+from rewards.core.notes import Note
 from rewards.core.run import storage
 from rewards.core.run.parts import pieces
 from rewards.core.run.parts.workers import Cluster, Workers
 from rewards.core.run.run import Run
 from rewards.core.run.steps import Steps
-from rewards.io.options import checked
+from rewards.io.options import Options, checked
 from rewards.io.sources import locate
 
-Source = str | os.PathLike[str]
+PathName = str | os.PathLike[str]
+
+_SETTINGS_UNUSED = Note("settings-unused", "Reader settings don't apply to a stored run, and were not used.")
 
 
 def load(
-    source: Source | Sequence[Source] | pd.DataFrame,
+    source: PathName | Sequence[PathName] | pd.DataFrame,
     read: Mapping[str, object] | None = None,
     *,
     dask: str | None = None,
@@ -32,29 +35,31 @@ def load(
 
     `read` settles what a reader can't work out, as `--read` does: `{"capital": 25_000}`. With `dask`, the address
     of a scheduler, that cluster reads the steps whenever the run is scored.
+
+    >>> import pandas as pd, rewards
+    >>> log = pd.DataFrame({"episode": [0, 0, 1], "reward_speed": [1, 2, 4], "reward_ctrl": [-1, 0, -3]})
+    >>> run = rewards.load(log.assign(paid=[0, 2, 1]), {"reward": "paid"})
+    >>> list(run.spec.model.terms)
+    ['reward_speed', 'reward_ctrl']
+    >>> rewards.score(run).returns.tolist()  # (1 - 1) + (2 + 0), and 4 - 3
+    [2.0, 1.0]
     """
     if isinstance(source, pd.DataFrame):
         if dask:
-            raise RewardError("a Dask cluster reads files, not a table in memory. Save it as Parquet.")
+            raise RewardError(
+                "a Dask cluster reads files, not a table in memory. Save it as Parquet.", code="unsupported"
+            )
         from rewards.io.logs import read_frame
 
         return read_frame(source, checked(read or {}))
-    paths = [locate(it) for it in ([source] if isinstance(source, str | os.PathLike) else source)]
+    names = [source] if isinstance(source, str | os.PathLike) else source
+    paths = [locate(name) for name in names]
     if not paths:
-        raise RewardError("there is nothing to open.")
+        raise RewardError("there is nothing to open.", code="missing-data")
     cluster = Cluster(dask) if dask else None
     if len(paths) == 1:
         return open_path(paths[0], read or {}, str(paths[0]), cluster)
-    from rewards.io.large.parted_logs import compared_on_disk, read_parts
-    from rewards.io.logs import together
-
-    name, options, files = f"{len(paths)} files", checked(read or {}), {it: str(it) for it in paths}
-    if all(path.is_file() for path in paths) and (parts := read_parts(files, options, name, name, cluster)):
-        return parts
-    runs = {path: open_path(path, options, shown, cluster) for path, shown in files.items()}
-    if all(run.in_memory for run in runs.values()):
-        return together(runs, name)
-    return compared_on_disk(runs, options, name, cluster)
+    return _open_several(paths, checked(read or {}), cluster)
 
 
 def open_path(path: Path, read: Mapping[str, object], shown: str, cluster: Cluster | None = None) -> Run:
@@ -65,18 +70,35 @@ def open_path(path: Path, read: Mapping[str, object], shown: str, cluster: Clust
 
         return read_logs(path, options, shown, cluster)
     spec, details = storage.read_details(path)
-    details["notes"] += ["Reader settings don't apply to a stored run, and were not used."] * bool(options)
+    if options:
+        details["notes"] = [*details["notes"], _SETTINGS_UNUSED]
     steps = _stored_steps(path / storage.STEPS, cluster)
     with located(shown):
         return Run(steps, spec, name=path.resolve().name, **details)
 
 
+def _open_several(paths: list[Path], options: Options, cluster: Cluster | None) -> Run:
+    """Parts of one log, or else runs to compare."""
+    from rewards.io.combine import as_one_run
+    from rewards.io.large.parted_logs import compared_on_disk, read_parts
+
+    name = f"{len(paths)} files"
+    files = {path: str(path) for path in paths}
+    if all(path.is_file() for path in paths) and (run := read_parts(files, options, name, name, cluster)):
+        return run
+    runs = {path: open_path(path, options, shown, cluster) for path, shown in files.items()}
+    if all(run.in_memory for run in runs.values()):
+        return as_one_run(runs, name)
+    return compared_on_disk(runs, options, name, cluster)
+
+
 def _stored_steps(file: Path, cluster: Cluster | None) -> Steps | pa.Table:
-    found, empty = pieces.pieces_of(file, str(file))
-    if found and (cluster or pieces.is_large(found, empty.num_columns)):
+    """The steps in memory, or left on disk if they are many or for a cluster."""
+    file_pieces, empty = pieces.pieces_of(file, str(file))
+    if file_pieces and (cluster or pieces.is_large(file_pieces, empty.num_columns)):
         from rewards.core.run.parts.steps import PartSteps
 
         shape = pieces.Shape(empty.schema, {name: name for name in empty.column_names})
-        return PartSteps(found, shape, cluster or Workers())
+        return PartSteps(file_pieces, shape, cluster or Workers())
     with located(str(file)):
         return storage.read_parquet(file)

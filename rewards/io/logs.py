@@ -1,132 +1,105 @@
-"""Choose the reader for a log, or for a folder of them."""
+"""Hand a log, or each log in a folder, to its reader, and make one run of what comes back."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
 from rewards.core.errors import RewardError, listed, located
+from rewards.core.notes import Note
 from rewards.core.run.parts.workers import Cluster
 from rewards.core.run.run import Run
-from rewards.domains.text.reader import is_measured, is_unmeasured, read_measured
-from rewards.domains.trading.trade_list import is_trade_list, read_trade_list
-from rewards.io.combine import combine, file_labels, stacked
-from rewards.io.infer.inferred_spec import REWARD_NAME
+from rewards.io.building import build_run
+from rewards.io.combine import as_one_run, stacked
+from rewards.io.folders import files_in, is_stray
 from rewards.io.large.parted_logs import SEPARATE, read_parts
 from rewards.io.options import Options
-from rewards.io.readers import completions
-from rewards.io.readers.isaac import read_isaac
-from rewards.io.readers.minari import read_minari
-from rewards.io.readers.monitor import is_monitor, read_monitor
-from rewards.io.readers.step_table import read_step_table
-from rewards.io.record.parts import is_recording, read_recording
-from rewards.io.sources import files_in, is_parquet, kind_of, trainer_state_near
-from rewards.io.tables.sheet import Sheet, read_sheet, sheet_of
+from rewards.io.reader import Reader, Source, reader_of_path, reader_of_table, readers
+from rewards.io.tables.formats import is_parquet, read_sheet
+from rewards.io.tables.sheet import Sheet, sheet_of
 
 
 def read_frame(frame: pd.DataFrame, options: Options) -> Run:
+    """The run of a DataFrame, which is read as a file's table would be."""
     with located("the table"):
-        return _read(sheet_of(frame), options, "the table")
+        return _table_run(Source(name="the table", parsed=sheet_of(frame)), options)
 
 
 def read_logs(path: Path, options: Options, shown: str, cluster: Cluster | None) -> Run:
+    """The run of a log, or of all the logs in a folder. Messages call the path `shown`."""
     name = path.resolve().name
-    if is_recording(path):
+    if reader := reader_of_path(path, "folder"):
         with located(shown):
-            return read_recording(path, options, name, cluster)
+            return build_run(reader.read(Source({path: shown}, name, cluster=cluster), options))
     with located(shown):
-        files = {it: shown if it == path else str(it) for it in files_in(path)}
-        kinds = {it: kind_of(it) for it in files}
-    if set(kinds.values()) == {"table"} and (run := read_parts(files, options, name, shown, cluster)):
+        files = {file: shown if file == path else str(file) for file in files_in(path)}
+        file_readers = {file: reader for file in files if (reader := reader_of_path(file, "file"))}
+    if not file_readers and (run := read_parts(files, options, name, shown, cluster)):
         return run
     if cluster:
         raise RewardError(
-            f"{shown}: a Dask cluster reads a run, or step tables in Parquet. "
-            "Convert this log first, without --dask: rewards import PATH -o DIR"
+            "a Dask cluster reads a run, or step tables in Parquet. "
+            "Convert this log first, without --dask: rewards import PATH -o DIR",
+            code="unsupported",
+            place=shown,
         )
-    if "replay" in kinds.values():
-        from rewards.domains.grid.rlrlgym.reader import read_replays
+    for reader in file_readers.values():
+        if reader.joins_files:  # it says itself which file an error is in
+            return build_run(reader.read(Source(files, name), options))
+    return _read_each(Source(files, name), file_readers, options, path, shown)
 
-        return read_replays(files, name)
-    sheets, runs = {}, {}
-    for file, called in files.items():
+
+def _read_each(whole: Source, file_readers: dict[Path, Reader], options: Options, path: Path, shown: str) -> Run:
+    """The files of `whole`, which `path` stands for. Those that are not in `file_readers` are tables."""
+    runs: dict[Path, Run] = {}
+    tables: dict[Path, Source] = {}
+    for file, called in whole.files.items():
         with located(called):
-            if kinds[file] == "events":
-                runs[file] = _with_fixed_keys(read_isaac(file, options, name))
+            if file in file_readers:
+                runs[file] = build_run(file_readers[file].read(Source({file: called}, whole.name), options))
             else:
-                sheets[file] = read_minari(file) if kinds[file] == "hdf5" else read_sheet(file, options)
-    strays = [file for file, sheet in sheets.items() if file.suffix.lower() == ".json" and _is_stray(sheet, options)]
-    if len(strays) == len(files):
+                tables[file] = Source({file: called}, file.name, read_sheet(file, options))
+
+    strays = [file for file, table in tables.items() if is_stray(table, options)]
+    if len(strays) == len(whole.files):
         strays = []
-    sheets = {file: sheet for file, sheet in sheets.items() if file not in strays}
-    if not runs and any(all(map(test, sheets.values())) for test in (completions.is_trl, completions.is_verl)):
-        # A trainer writes a file for each step, and they are one log.
+    for file in strays:
+        del tables[file]
+
+    notes = []
+    if not runs and _are_one_log(list(tables.values())):
         with located(shown):
-            run = _read(_stacked(list(sheets.values())), options, name, trainer_state_near(next(iter(sheets))))
+            run = _table_run(_joined(list(tables.values()), whole.name), options)
     else:
-        for file, sheet in sheets.items():
-            with located(files[file]):
-                runs[file] = _read(sheet, options, name if kinds[file] == "hdf5" else file.name)
+        for file, table in tables.items():
+            with located(whole.files[file]):
+                runs[file] = _table_run(table, options)
         with located(shown):
-            run = together(runs, name)
+            run = as_one_run({file: runs[file] for file in whole.files if file in runs}, whole.name)
         if len(runs) > 1 and all(map(is_parquet, runs)) and "parts" not in options:
-            run = run.with_notes([*run.coded_notes, SEPARATE])
+            notes.append(SEPARATE)
     if strays:
-        run = run.with_notes(
-            [*run.coded_notes, f"Left out, as no log: {listed(str(it.relative_to(path)) for it in strays)}."]
-        )
-    return run
+        names = listed(str(file.relative_to(path)) for file in strays)
+        notes.append(Note("files-left-out", f"Left out, as no log: {names}."))
+    return run.with_notes([*run.coded_notes, *notes]) if notes else run
 
 
-def _is_stray(sheet: Sheet, options: Options) -> bool:
-    """Settings or a summary, saved beside the logs."""
-    names = sheet.table.column_names
-    if sheet.column(["reward", "rewards", "rew", "completion", "output"]) or options.get("reward") in names:
-        return False
-    if is_measured(sheet) or is_trade_list(sheet, {}):
-        return False
-    return len(sheet.table) == 1 or not (sheet.column(["episode", "step"]) or any(map(REWARD_NAME.search, names)))
+def _table_run(source: Source, options: Options) -> Run:
+    return build_run(reader_of_table(source, options).read(source, options))
 
 
-def _stacked(sheets: list[Sheet]) -> Sheet:
-    tables = [
-        it.table if it.column(["step"]) else it.table.append_column("step", pa.repeat(at, len(it.table)))
-        for at, it in enumerate(sheets)
-    ]
-    return Sheet(stacked(tables))
+def _are_one_log(tables: Sequence[Source]) -> bool:
+    return any(reader.joins_files and all(map(reader.matches, tables)) for reader in readers("table"))
 
 
-def together(runs: dict[Path, Run], name: str) -> Run:
-    if len(runs) == 1:
-        return next(iter(runs.values()))
-    return combine(dict(zip(file_labels(runs), runs.values(), strict=True)), name)
-
-
-def _read(sheet: Sheet, options: Options, name: str, trainer_state: Path | None = None) -> Run:
-    if "global_step" in sheet.beside and "max_steps" in sheet.beside:
-        raise RewardError(
-            "a trainer's state has only means for each step, so nothing can be re-weighted. Open the folder of "
-            "completions beside it, which TRL writes with log_completions=True."
-        )
-    if sheet.column(["minari_version"]) and sheet.column(["total_episodes"]):
-        raise RewardError("this only describes a Minari dataset. Open its folder, or the main_data.hdf5 beside it.")
-    if completions.is_trl(sheet):
-        return _with_fixed_keys(completions.read_trl(sheet, options, name, trainer_state), sheet)
-    if completions.is_verl(sheet):
-        return _with_fixed_keys(completions.read_verl(sheet, options, name), sheet)
-    if is_measured(sheet):
-        return read_measured(sheet, options, name)
-    if is_unmeasured(sheet) and "reward" not in options:
-        raise RewardError(
-            "these texts are not measured yet. Use “Measure texts” on the Runs page, or: rewards measure FILE -o DIR"
-        )
-    if is_monitor(sheet):
-        return _with_fixed_keys(read_monitor(sheet, options, name), sheet)
-    return (read_trade_list if is_trade_list(sheet, options) else read_step_table)(sheet, options, name)
-
-
-def _with_fixed_keys(run: Run, sheet: Sheet | None = None) -> Run:
-    """Offers the file's other columns for mapping."""
-    run.file_columns = [it for it in run.signals if sheet is None or it in sheet.table.column_names]
-    run.fixed_keys = True
-    return run
+def _joined(tables: Sequence[Source], name: str) -> Source:
+    """A trainer writes a file for each of its steps. One that doesn't say which is numbered by its position."""
+    numbered = []
+    for position, source in enumerate(tables):
+        table = source.sheet.table
+        if not source.sheet.column(["step"]):
+            table = table.append_column("step", pa.repeat(position, len(table)))
+        numbered.append(table)
+    files = {file: called for source in tables for file, called in source.files.items()}
+    return Source(files, name, Sheet(stacked(numbered)))

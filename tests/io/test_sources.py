@@ -13,9 +13,8 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
 from rewards import RewardError, load, score
-from rewards.io import sources
-from rewards.io.tables import arrays_file
-from rewards.io.tables import sheet as tables
+from rewards.io import folders
+from rewards.io.tables import arrays_file, file_bytes
 
 
 def weights(run):
@@ -296,9 +295,9 @@ def test_a_text_file_past_the_limit_is_refused_unread(tmp_path):
 
 
 def test_limits_on_what_a_file_unpacks_to_and_on_a_folder(write, tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_TEXT_BYTES", 1000)
+    monkeypatch.setattr(file_bytes, "MAX_TEXT_BYTES", 1000)
     monkeypatch.setattr(arrays_file, "MAX_BYTES", 1000)
-    monkeypatch.setattr(sources, "MAX_FILES", 1)
+    monkeypatch.setattr(folders, "MAX_FILES", 1)
     write("log.gz", gzip.compress(b"reward\n" + b"1\n" * 1000))
     np.savez_compressed(tmp_path / "log.npz", rewards=np.zeros(1000))
     for name, message in (("log.gz", "up to 1 GiB"), ("log.npz", "4 GiB at most"), (".", "over 1 files")):

@@ -142,7 +142,7 @@ def test_ids_that_start_again_in_each_group_keep_their_groups(write):
 
 def test_the_files_own_column_names_outlast_reconciling(write):
     run = load(write("log.csv", "Ep,rew\n0,1\n"))
-    assert run.with_steps(run.steps, None).file_columns == ["Ep", "rew"]
+    assert list(run.with_steps(run.steps, None).file_columns) == ["Ep", "rew"]
 
 
 def test_a_dataframe_opens_like_a_file(noise):

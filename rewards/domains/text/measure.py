@@ -10,132 +10,168 @@ import pyarrow as pa
 
 from rewards.core.errors import RewardError, counted, quoted, suggest
 from rewards.core.formula.arrays import Floats
+from rewards.core.notes import CAVEAT, Note
 from rewards.core.run.columns import as_numbers
 from rewards.domains.text import calibration
 from rewards.domains.text.batches import Report, Results, run_model
 from rewards.domains.text.choices import ALIASES, CALIBRATIONS, CURVATURE, GPT2, Choices, Detector
+from rewards.io.tables.sheet import without_columns
 
-DETECTOR_CAVEAT = (
+_DEFAULT_DETECTOR_CAVEAT = Note(
+    CAVEAT,
     "The default detector is small: AUROC 0.86 on held-out essays, and at chance on GPT rewrites of human text. "
-    "It is no evidence of who wrote a text."
+    "It is no evidence of who wrote a text.",
 )
-_OTHER_CAVEAT = "A detector's score is no evidence of who wrote a text."
+_OTHER_DETECTOR_CAVEAT = Note(CAVEAT, "A detector's score is no evidence of who wrote a text.")
+_PERPLEXITY_INDEX, _CURVATURE_INDEX = 0, 1  # in what a language model gives for a text
+_DETECTOR_SCORE = "The detector's score"
 
 
-def measure(table: pa.Table, choices: Choices, report: Report) -> tuple[pa.Table, list[str]]:
+def measure(table: pa.Table, choices: Choices, report: Report) -> tuple[pa.Table, list[Note]]:
     """`table` has `completion` and perhaps `original`. Gives it with the signals added, and notes on them."""
-    job = _Job(table, choices, report)
+    job = _MeasuringJob(table, choices, report)
     # First whatever can be wrong with the user's choices, so that it shows before the slow part.
-    ready = {it: job.prepare(it) for it in choices.detectors}
-    signals = {"perplexity": job.column("language", job.language, job.completions, "Perplexity", 0)}
-    scores = [job.detect(detector, prepared) for detector, prepared in ready.items()]
-    signals["p_ai"] = np.average(scores, axis=0, weights=[it.weight for it in ready])
+    detectors = {detector: job.prepare(detector) for detector in choices.detectors}
+    signals = {"perplexity": job.perplexity()}
+    scores = [job.detect(detector, prepared) for detector, prepared in detectors.items()]
+    signals["p_ai"] = np.average(scores, axis=0, weights=[detector.weight for detector in detectors])
     signals["similarity"] = job.similarity()
     signals["words"] = np.array([len(text.split()) for text in job.completions])
     signals["original_words"] = np.array([len(text.split()) or np.nan for text in job.originals])
     signals["cut_short"] = job.truncated
-    signals |= job.extra
+    if job.curvatures is not None:
+        signals[CURVATURE] = job.curvatures
+    table = without_columns(table, signals)
+    for name, values in signals.items():
+        table = table.append_column(name, pa.array(values, from_pandas=True))
+
+    kinds = [detector.kind for detector in detectors]
+    is_default = kinds == [CURVATURE] and not choices.labelled and job.curvature_model == GPT2
+    notes = [_DEFAULT_DETECTOR_CAVEAT if is_default else _OTHER_DETECTOR_CAVEAT, *job.notes]
     if job.truncated.any():
-        job.notes.append(
+        text = (
             f"Texts were truncated to 512 tokens, or a model's limit, in {counted(int(job.truncated.sum()), 'row')}, "
             f"first in data row {job.truncated.argmax() + 1}. The column cut_short marks them."
         )
-    stock = [it.kind for it in ready] == [CURVATURE] and not choices.labelled and job.detecting == GPT2
-    table = table.drop_columns([name for name in signals if name in table.column_names])
-    for name, values in signals.items():
-        table = table.append_column(name, pa.array(values, from_pandas=True))
-    return table, [DETECTOR_CAVEAT if stock else _OTHER_CAVEAT, *job.notes]
+        notes.append(Note("texts-truncated", text))
+    return table, notes
 
 
-class _Job:
+class _MeasuringJob:
+    """The models' passes over one table, and what they showed on the way: notes, and which rows were truncated."""
+
     def __init__(self, table: pa.Table, choices: Choices, report: Report) -> None:
-        self.table, self.choices, self.report = table, choices, report
-        self.completions, self.originals = (
-            [(text or "").strip() for text in table[name].to_pylist()]
-            if name in table.column_names
-            else [""] * len(table)
-            for name in ("completion", "original")
-        )
-        self.language = ALIASES.get(choices.language_model, choices.language_model)
-        self.detecting = self.language if choices.labelled or self.language in CALIBRATIONS else GPT2
+        self.table = table
+        self.choices = choices
+        self.report = report
+        self.completions = _texts(table, "completion")
+        self.originals = _texts(table, "original")
+        self.language_model = ALIASES.get(choices.language_model, choices.language_model)
+        is_calibrated = choices.labelled or self.language_model in CALIBRATIONS
+        self.curvature_model = self.language_model if is_calibrated else GPT2
         self.truncated = np.zeros(len(table), dtype=bool)
-        self.notes: list[str] = []
-        self.extra: dict[str, Floats] = {}
-        self.passes: dict[tuple[str, str, tuple[str, ...]], Results] = {}
-
-    def results(self, kind: str, model: str, texts: Sequence[str], signal: str) -> Results:
-        """`texts` is one or more columns of the table, end to end."""
-        key = kind, model, tuple(texts)
-        if key not in self.passes:
-            self.passes[key] = run_model(kind, model, texts, self.report)
-        found = self.passes[key]
-        cut = [text in found.readings and found.readings[text].truncated for text in texts]
-        self.truncated |= np.reshape(cut, (-1, len(self.table))).any(axis=0)
-        failed = [at for at, text in enumerate(texts) if text in found.failures]
-        if failed:
-            self.notes.append(
-                f"{signal} could not be measured for {counted(len(failed), 'text')}, first in data row "
-                f"{failed[0] % len(self.table) + 1}: {found.failures[texts[failed[0]]]}. It is missing there."
-            )
-        return found
-
-    def column(self, kind: str, model: str, texts: Sequence[str], signal: str, index: int) -> Floats:
-        return _picked(self.results(kind, model, texts, signal), texts, index)
+        self.curvatures: Floats | None = None
+        self.notes: list[Note] = []
+        self._passes: dict[tuple[str, str, tuple[str, ...]], Results] = {}
 
     def prepare(self, detector: Detector) -> Floats | int | None:
-        """A column's scores, or the index of a classifier's label."""
+        """What `detect` needs: a column's scores, the index of a classifier's label, or None for the curvature."""
         if detector.kind == "classifier":
             from rewards.domains.text.backends import label_index
 
             return label_index(detector.name, detector.label)
         if detector.kind == CURVATURE:
             return None
-        if detector.name not in self.table.column_names:
-            raise RewardError(
-                f"there is no column {quoted(detector.name)}.{suggest(detector.name, self.table.column_names)}"
-            )
-        scores = as_numbers(self.table[detector.name], detector.name)
-        for row in np.flatnonzero((scores < 0) | (scores > 1))[:1]:
-            raise RewardError(
-                f"the column {quoted(detector.name)} should be from 0 to 1, but data row {row + 1} has {scores[row]:g}."
-            )
-        return scores
+        return _column_scores(self.table, detector.name)
+
+    def perplexity(self) -> Floats:
+        return self._of_completions("language", self.language_model, "Perplexity", _PERPLEXITY_INDEX)
 
     def detect(self, detector: Detector, prepared: Floats | int | None) -> Floats:
+        """One detector's probability that a model wrote each completion."""
         if isinstance(prepared, np.ndarray):
             return prepared
         if prepared is not None:
-            return self.column("classifier", detector.name, self.completions, "The detector's score", prepared)
-        line = CALIBRATIONS.get(self.detecting, (0.0, 0.0))
-        if self.choices.labelled:
-            texts = [text.strip() for text, _ in self.choices.labelled]
-            curvatures = _picked(run_model("language", self.detecting, texts, self.report), texts, 1)
-            line = calibration.fit(curvatures, np.array([is_ai for _, is_ai in self.choices.labelled]))
-            self.notes.append(
-                f"Calibrated on {len(texts):,} texts: p_ai = sigmoid({line[0]:.4f} × curvature {line[1]:+.4f})."
-            )
-        elif self.detecting != self.language:
-            self.notes.append(
-                f"The detector uses gpt2, since {self.language} has no calibration. Fit one with --calibrate."
-            )
+            return self._of_completions("classifier", detector.name, _DETECTOR_SCORE, prepared)
+        line = self._calibration()
         # With one model for both, this is the pass that gave the perplexity.
-        self.extra[CURVATURE] = self.column("language", self.detecting, self.completions, "The detector's score", 1)
-        return calibration.probability(self.extra[CURVATURE], line)
+        self.curvatures = self._of_completions("language", self.curvature_model, _DETECTOR_SCORE, _CURVATURE_INDEX)
+        return calibration.probability(self.curvatures, line)
 
     def similarity(self) -> Floats:
-        if not any(self.originals):
-            self.notes.append("There are no originals, so similarity is missing.")
-            return np.full(len(self.table), np.nan)
-        found = self.results(
-            "encoder", self.choices.encoder, [*self.originals, *self.completions], "Similarity"
-        ).readings
+        """The cosine between each completion's embedding and its original's."""
         cosines = np.full(len(self.table), np.nan)
+        if not any(self.originals):
+            self.notes.append(Note("no-originals", "There are no originals, so similarity is missing."))
+            return cosines
+        texts = [*self.originals, *self.completions]
+        embeddings = self._results("encoder", self.choices.encoder, texts, "Similarity").readings
         for row, pair in enumerate(zip(self.originals, self.completions, strict=True)):
-            if all(text in found for text in pair):
-                a, b = (found[text].values for text in pair)
-                cosines[row] = np.clip(a @ b / (np.linalg.norm(a) * np.linalg.norm(b)), -1, 1)
+            if all(text in embeddings for text in pair):
+                original, completion = (embeddings[text].values for text in pair)
+                lengths = np.linalg.norm(original) * np.linalg.norm(completion)
+                cosines[row] = np.clip(original @ completion / lengths, -1, 1)
         return (cosines + 1) / 2 if self.choices.rescale_similarity else cosines
+
+    def _calibration(self) -> tuple[float, float]:
+        """The slope and the intercept that turn a curvature into log-odds."""
+        if not self.choices.labelled:
+            if self.curvature_model != self.language_model:
+                text = (
+                    f"The detector uses gpt2, since {self.language_model} has no calibration. Fit one with --calibrate."
+                )
+                self.notes.append(Note("no-calibration", text))
+            return CALIBRATIONS[self.curvature_model]
+        texts = [text.strip() for text, _ in self.choices.labelled]
+        curvatures = _picked(run_model("language", self.curvature_model, texts, self.report), texts, _CURVATURE_INDEX)
+        slope, intercept = calibration.fit(curvatures, np.array([is_ai for _, is_ai in self.choices.labelled]))
+        text = f"Calibrated on {len(texts):,} texts: p_ai = sigmoid({slope:.4f} × curvature {intercept:+.4f})."
+        self.notes.append(Note("calibrated", text))
+        return slope, intercept
+
+    def _of_completions(self, kind: str, model: str, signal: str, index: int) -> Floats:
+        return _picked(self._results(kind, model, self.completions, signal), self.completions, index)
+
+    def _results(self, kind: str, model: str, texts: Sequence[str], signal: str) -> Results:
+        """`texts` is one or more columns of the table, end to end. `signal` is what a note calls the measurement."""
+        key = kind, model, tuple(texts)
+        if key not in self._passes:
+            self._passes[key] = run_model(kind, model, texts, self.report)
+        results = self._passes[key]
+        is_cut = [text in results.readings and results.readings[text].truncated for text in texts]
+        self.truncated |= np.reshape(is_cut, (-1, len(self.table))).any(axis=0)
+        if failed := [position for position, text in enumerate(texts) if text in results.failures]:
+            text = (
+                f"{signal} could not be measured for {counted(len(failed), 'text')}, first in data row "
+                f"{failed[0] % len(self.table) + 1}: {results.failures[texts[failed[0]]]}. It is missing there."
+            )
+            self.notes.append(Note("not-measured", text))
+        return results
+
+
+def _texts(table: pa.Table, column: str) -> list[str]:
+    """A column's texts, which are empty where it is blank or the table lacks it."""
+    if column not in table.column_names:
+        return ["" for _ in range(len(table))]
+    return [(text or "").strip() for text in table[column].to_pylist()]
+
+
+def _column_scores(table: pa.Table, column: str) -> Floats:
+    """The probabilities that the user brings from a detector of their own."""
+    if column not in table.column_names:
+        hint = suggest(column, table.column_names)
+        raise RewardError(f"there is no column {quoted(column)}.{hint}", code="unknown-name")
+    scores = as_numbers(table[column], column)
+    is_wrong = (scores < 0) | (scores > 1)
+    if is_wrong.any():
+        row = int(is_wrong.argmax())
+        raise RewardError(
+            f"the column {quoted(column)} should be from 0 to 1, but data row {row + 1} has {scores[row]:g}.",
+            code="bad-value",
+        )
+    return scores
 
 
 def _picked(results: Results, texts: Sequence[str], index: int) -> Floats:
+    """One value of each text's reading, with NaN where there is none."""
     return np.array([results.readings[text].values[index] if text in results.readings else np.nan for text in texts])

@@ -10,30 +10,27 @@ from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.run.columns import leaf
 from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED, usable_name
 from rewards.core.spec.spec import Spec
+from rewards.io.libraries import libraries, weight_arguments
 from rewards.io.options import Options, each, number
-
-# Gymnasium's MuJoCo environments: the info key, and the argument of gym.make that scales it.
-MUJOCO = {
-    "reward_forward": "forward_reward_weight",
-    "reward_ctrl": "ctrl_cost_weight",
-    "reward_contact": "contact_cost_weight",
-    "reward_survive": "healthy_reward",
-    "reward_dist": "reward_dist_weight",
-    "reward_near": "reward_near_weight",
-}
-ARM_CONTROL = "reward_control_weight"  # Reacher's and Pusher's name for the weight of reward_ctrl
-ENDINGS_NOTE = (
-    "Settings that change when an episode ends, such as healthy_z_range, can't be recomputed from a log. "
-    "Record again with each setting."
-)
 
 
 class SpecWriter:
-    """Terms are added by column. `known` has the weights that the log records, and `more` other keys of the spec."""
+    """Gathers a spec's terms, which are added by column, and then gives the `spec()`.
+
+    `name` is the log's. `known` has the weights that the log records, and `more` other keys of the spec.
+
+    >>> writer = SpecWriter("steps.csv", {})
+    >>> writer.add("info/speed", 2.0)
+    'speed'
+    >>> writer.spec().knobs["speed"]
+    2.0
+    """
 
     def __init__(self, name: str, options: Options, known: Mapping[str, float] | None = None, **more: Any) -> None:
+        self.name = name
+        self.options = options
         self.known = known or {}
-        self.name, self.options, self.more = name, options, more
+        self.more = more
         self.terms: dict[str, dict[str, Any]] = {}
         self.signals: dict[str, dict[str, str]] = {}
         self.params: dict[str, dict[str, Any]] = {}
@@ -43,89 +40,105 @@ class SpecWriter:
         if usable_name(column) and column not in self.params:
             return column
         name = re.sub(r"[^0-9A-Za-z]+", "_", leaf(column)).strip("_")
-        while (
-            not usable_name(name) or name in self.params or self.signals.get(name, {}).get("column", column) != column
-        ):
+        while not self._may_name(name, column):
             name = f"x_{name}"
         self.signals[name] = {"column": column}
         return name
 
     def add(self, column: str, weight: float, *, factor: str = "", **fields: Any) -> str:
-        """A term named as its column is, which pays weight × column × factor."""
+        """Add a term that pays weight × column × factor, and give its name, which follows the column's."""
         name = column if leaf(column) in self.terms else leaf(column)
-        name += "_column" * (name in (ADJUSTMENT, UNEXPLAINED, "discount", *self.params))
-        self.terms[name] = {
-            "weight": weight,
-            "formula": " * ".join(filter(None, [self.signal(column), factor])),
-            **fields,
-        }
+        if name in (ADJUSTMENT, UNEXPLAINED, "discount", *self.params):
+            name += "_column"
+        signal = self.signal(column)
+        self.terms[name] = {"weight": weight, "formula": f"{signal} * {factor}" if factor else signal, **fields}
         return name
 
     def add_logged(self, column: str, *, factor: str = "", **fields: Any) -> str:
-        """A column that was logged with its weight in it. Its knob is a multiplier on the trainer's own weight."""
-        names = {"export": MUJOCO[known]} if (known := leaf(column).removeprefix("ep_")) in MUJOCO else {}
-        return self.add(column, 1.0, factor=factor, **{"recorded_with": "unknown", **names, **fields})
-
-    def _settle_exports(self) -> None:
-        """An argument's name depends on the environment, which the other terms tell."""
-        exports = [term.get("export") for term in self.terms.values()]
-        stated = {**self.known, **stated_weights(self.options)}
-        for name, term in self.terms.items():
-            if term.get("export") == "ctrl_cost_weight" and "reward_dist_weight" in exports:
-                term["export"] = ARM_CONTROL
-            elif exports == ["healthy_reward"]:  # InvertedPendulum has no such argument
-                del term["export"]
-            for key in (term.get("export"), name):
-                if key in stated and "recorded_with" in term:
-                    term["recorded_with"] = stated[key]
+        """`add` for a column that was logged with its weight in it. Its knob multiplies the trainer's own weight."""
+        defaults = {"recorded_with": "unknown"}
+        if argument := weight_arguments().get(leaf(column).removeprefix("ep_")):  # ep_ marks a sum over an episode
+            defaults["export"] = argument
+        return self.add(column, 1.0, factor=factor, **{**defaults, **fields})
 
     def spec(self) -> Spec:
+        """The spec of all that was added. A `bucket.` or `weight.` setting that names no term is an error."""
         self._settle_exports()
+        self._settle_recorded_weights()
         exports = [term["export"] for term in self.terms.values() if "export" in term]
         _check_names(self.options, "bucket", [*self.terms])
         _check_names(self.options, "weight", [*self.terms, *exports])
         for name, bucket in each(self.options, "bucket").items():
             self.terms[name]["bucket"] = bucket
-        document = tomlkit.document()
-        document.add(tomlkit.comment("Inferred from a log. A term with `recorded_with` was logged already weighted."))
-        plain = {key: value for key, value in self.more.items() if value and not isinstance(value, Mapping)}
-        document.update({"format": 1, "name": f"Inferred from {self.name}", **plain})
+
+        values = {key: value for key, value in self.more.items() if value and not isinstance(value, Mapping)}
         tables = {key: value for key, value in self.more.items() if isinstance(value, Mapping)}
         if exports or tables.get("trainer") or self.params:
-            paid = {
-                it.get("export", name): definition(it["formula"], it.get("when")) for name, it in self.terms.items()
-            }
-            tables["trainer"] = {**tables.get("trainer", {}), "terms": paid}
+            tables["trainer"] = {**tables.get("trainer", {}), "terms": self._definitions()}
+        document = tomlkit.document()
+        document.add(tomlkit.comment("Inferred from a log. A term with `recorded_with` was logged already weighted."))
+        document.update({"format": 1, "name": f"Inferred from {self.name}", **values})
         for key, entries in {"read": self.options, **tables, "signals": self.signals, "params": self.params}.items():
             if entries:
                 document[key] = {name: _inline(value) for name, value in entries.items()}
         document["terms"] = self.terms
         return Spec.parse(tomlkit.dumps(document), f"the spec inferred from {self.name}")
 
+    def _may_name(self, name: str, column: str) -> bool:
+        is_taken = name in self.signals and self.signals[name]["column"] != column
+        return usable_name(name) and name not in self.params and not is_taken
+
+    def _settle_exports(self) -> None:
+        """An argument's name depends on the environment, which the other terms tell."""
+        for library in libraries():
+            renamed = library.renamed_arguments([term.get("export") for term in self.terms.values()])
+            for term in self.terms.values():
+                if term.get("export") in renamed:
+                    term["export"] = renamed[term["export"]]
+                    if term["export"] is None:
+                        del term["export"]
+
+    def _settle_recorded_weights(self) -> None:
+        """The user outranks the log, and a term's own name the trainer's."""
+        weights = {**self.known, **stated_weights(self.options)}
+        for name, term in self.terms.items():
+            for key in (term.get("export"), name):
+                if key in weights and "recorded_with" in term:
+                    term["recorded_with"] = weights[key]
+
+    def _definitions(self) -> dict[str, str]:
+        return {
+            term.get("export", name): definition(term["formula"], term.get("when")) for name, term in self.terms.items()
+        }
+
 
 def definition(formula: str, when: str | None) -> str:
+    """A term without its weight, as a spec's `trainer.terms` holds it."""
     return f"{formula} when {when}" if when else formula
 
 
 def stated_weights(options: Options) -> dict[str, float]:
+    """The weights that the user gave as `weight.TERM`, by term."""
     return {name: number(value, f"the weight of {quoted(name)}") for name, value in each(options, "weight").items()}
 
 
 def with_recorded_weights(spec: Spec, options: Options) -> Spec:
     """A saved spec or a stored run's, told the weights that its columns were logged with."""
-    terms, stated = spec.entries("terms"), stated_weights(options)
-    _check_names(options, "weight", [*terms, *(it["export"] for it in terms.values() if "export" in it)])
-    told = {
-        name: stated.get(name, stated.get(it.get("export", ""))) for name, it in terms.items() if "recorded_with" in it
-    }
-    entries = {("terms", name): {**terms[name], "recorded_with": it} for name, it in told.items() if it is not None}
+    terms = spec.entries("terms")
+    stated = stated_weights(options)
+    _check_names(options, "weight", [*terms, *(term["export"] for term in terms.values() if "export" in term)])
+    entries = {}
+    for name, term in terms.items():
+        weight = stated.get(name, stated.get(term.get("export", "")))
+        if "recorded_with" in term and weight is not None:
+            entries["terms", name] = {**term, "recorded_with": weight}
     return spec.with_entries(entries) if entries else spec
 
 
 def _check_names(options: Options, family: str, known: list[str]) -> None:
     for name in each(options, family):
         if name not in known:
-            raise RewardError(f"the setting {family}.{name} names no term.{suggest(name, known)}")
+            raise RewardError(f"the setting {family}.{name} names no term.{suggest(name, known)}", code="unknown-name")
 
 
 def _inline(value: Any) -> Any:

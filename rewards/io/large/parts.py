@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -9,26 +10,19 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from rewards.core.errors import RewardError, counted, located
+from rewards.core.notes import Note
 from rewards.core.run.columns import UNEXPLAINED_COLUMN, flat_columns
 from rewards.core.run.layout import RepeatedStep
 from rewards.core.run.parts.pieces import Piece, Shape, is_large, pieces_of
 from rewards.core.run.parts.steps import PartSteps, distinct_rows
 from rewards.core.run.parts.workers import Cluster, Workers
-from rewards.core.run.run import Run
 from rewards.core.run.steps import TableSteps
 from rewards.core.run.storage import open_parquet, read_parquet
+from rewards.io.building import Log
 from rewards.io.combine import file_labels, stacked
 from rewards.io.options import Options, each, number
-from rewards.io.readers.step_table import (
-    ROLES,
-    endings_of,
-    id_owners,
-    named,
-    possible_owners,
-    read_step_table,
-    shaped,
-    step_run,
-)
+from rewards.io.readers.episode_ids import id_owners, possible_owners
+from rewards.io.readers.step_table import ROLES, endings_of, read_step_table, shaped, step_log, with_usual_names
 from rewards.io.tables.sheet import Sheet, tidied
 
 MOST_CELLS = 1_000_000_000  # rows × columns of a table that can only be read whole
@@ -41,121 +35,166 @@ class NeedsMemory(RewardError):
 
 
 class Files:
-    """Parquet files, by what messages call them. Files that are called alike are one that was converted."""
+    """Parquet files that hold a step table, by what messages call them.
+
+    Files that are called alike are one that was converted. If they are several logs, `logs` has the label of each
+    file's.
+    """
 
     def __init__(self, files: Mapping[Path, str], logs: Sequence[str] | None = None) -> None:
-        """If they are several logs, `logs` has the label of each file's."""
-        self.separate = logs is not None
-        self.pieces, self.firsts, self._empties = list[Piece](), list[Piece](), list[pa.Table]()
-        labels = logs or [""] * len(files)
+        self.are_separate_logs = logs is not None
+        self.pieces: list[Piece] = []
+        self.first_pieces: list[Piece] = []  # of each file that messages name
+        self._headers: list[pa.Table] = []  # each file's columns, with no rows
+        labels = logs or ["" for _ in files]
         for (path, shown), place, label in zip(files.items(), file_labels(files), labels, strict=True):
-            pieces, empty = pieces_of(path, shown)
-            resumes = bool(self.pieces) and self.pieces[-1].shown == shown
-            before = self.pieces[-1].first_row + self.pieces[-1].rows if resumes else 0
-            own = [
-                replace(it, first_row=before + it.first_row, label=label, partition=_partition(place)) for it in pieces
-            ]
-            self.pieces += own
-            self.firsts += [] if resumes else own[:1]
-            self._empties.append(own[0].with_partition(empty) if own else empty)
+            self._add(path, shown, place, label)
         self.rows = sum(piece.rows for piece in self.pieces)
-        width = max(empty.num_columns for empty in self._empties)
-        self.cells, self.is_large = self.rows * width, is_large(self.pieces, width)
+        width = max(header.num_columns for header in self._headers)
+        self.cells = self.rows * width
+        self.is_large = is_large(self.pieces, width)
 
     def head(self, piece: Piece | None = None, rows: int = HEAD_ROWS, columns: list[str] | None = None) -> Sheet:
-        piece = piece or self.firsts[0]
+        """The first rows of a piece, by default of the first file."""
+        piece = piece or self.first_pieces[0]
         with located(piece.shown), open_parquet(piece.path) as parquet:
             batch = next(parquet.iter_batches(rows, piece.groups, columns))
         return tidied(piece.with_partition(pa.Table.from_batches([batch])))
 
+    def columns(self) -> pa.Table:
+        """A table with the columns of all the files, and no rows."""
+        schemas = dict.fromkeys(header.schema for header in self._headers)
+        return stacked([schema.empty_table() for schema in schemas])
+
     @property
     def are_named_parts(self) -> bool:
         """Whether each log is one folder of files called part-something."""
-        folders = {(it.label, it.path.parent) for it in self.firsts}
-        return len(folders) == len(dict(folders)) and all(it.path.name.startswith("part") for it in self.firsts)
+        logs = {piece.label for piece in self.first_pieces}
+        folders = {(piece.label, piece.path.parent) for piece in self.first_pieces}
+        return len(folders) == len(logs) and all(piece.path.name.startswith("part") for piece in self.first_pieces)
 
     def are_one_log(self, options: Options) -> bool:
         """Whether each log's files seem to be parts of it. Separate logs, such as checkpoints', start alike."""
-        sheet = Sheet(self.columns())
-        keys = [sheet.column(ROLES[role], options.get(role)) for role in ("episode", "step", "agent")]
-        if self.are_named_parts or not keys[0]:
-            return self.are_named_parts
-        columns = [key for key in keys if key]
-        heads = ((it.label, self.head(it, 1, columns + sheet.table.column_names[:1]).table) for it in self.firsts)
-        starts = {(label, *(repr(head[it][0]) for it in columns if it in head.column_names)) for label, head in heads}
-        return len(starts) == len(self.firsts)
+        header = Sheet(self.columns())
+        episode, step, agent = (header.column(ROLES[role], options.get(role)) for role in ("episode", "step", "agent"))
+        if self.are_named_parts:
+            return True
+        if not episode:
+            return False
+        keys = [key for key in (episode, step, agent) if key]
+        starts = set()
+        for piece in self.first_pieces:
+            first_row = self.head(piece, 1, [*keys, header.table.column_names[0]]).table
+            starts.add((piece.label, *(repr(first_row[key][0]) for key in keys if key in first_row.column_names)))
+        return len(starts) == len(self.first_pieces)
 
-    def run(self, head: Sheet, options: Options, name: str, cluster: Cluster | None) -> Run:
-        """A step table's run, left on disk if it is large or for a cluster."""
-        notes: list[str] = []
-        if cluster or self.is_large or self.separate:
-            try:
-                steps, notes = self._logged_steps(options, cluster or Workers())
-                held = steps if cluster or self.is_large else TableSteps(pa.concat_tables(steps.tables()))
-                return step_run(held, head, options, name, notes)
-            except NeedsMemory as reason:
-                if cluster or self.cells > MOST_CELLS:
-                    raise RewardError(f"its {counted(self.rows, 'row')} can't be read in parts: {reason}.") from None
-                if self.separate:
-                    raise
-                notes = [f"The log is held in memory, since {reason}."]
-        run = read_step_table(Sheet(self._whole().table, head.beside), options, name)
-        return run.with_notes([*run.coded_notes, *notes])
+    def log(self, head: Sheet, options: Options, name: str, cluster: Cluster | None) -> Log:
+        """The step table's log, left on disk if it is large or for a cluster. `head` is how the user's file starts.
 
-    def _logged_steps(self, options: Options, workers: Workers) -> tuple[PartSteps, list[str]]:
-        """The steps as `shaped` would give them, and notes. It may rename and scale columns, but not change rows."""
-        head, empty, separate = self.head(), self.columns(), self.separate
-        with located(self.firsts[0].shown):
-            # A row that holds each column's name shows where the column goes.
-            tags = pa.table(
-                {name.strip(): [name] for name in empty.column_names if name.strip() and name != UNEXPLAINED_COLUMN}
-            )
-            renamed, notes = named(Sheet(tags), options)
-            expected, _ = shaped(tidied(stacked([empty, head.table])), options)
-        sources: dict[str, str] = renamed.table.to_pylist()[0]
-        if "episode" not in sources:
-            raise NeedsMemory("it has no episode column")
-        if len(expected) != len(head.table):
-            raise NeedsMemory("its autoreset rows must be left out")
-        if set(expected.column_names) - {*sources, "finished"}:
-            raise NeedsMemory("it has columns of lists or dicts")
-        units = {Sheet(tags).column((), name): it for name, it in each(options, "unit").items()}
-        factors = {name: number(units[it], f"the unit of {it!r}") for name, it in sources.items() if it in units}
-        endings = tuple(endings_of(renamed))
-        kinds = {name: pa.float64() if name in factors else empty.schema.field(it).type for name, it in sources.items()}
-        kinds |= {name: pa.string() for name in ("episode", "agent", "group", *["batch"] * separate) if name in kinds}
-        added = {"finished": pa.bool_()} if endings else {}
-        added |= {"step": pa.int64()} | ({"file": pa.string()} if separate else {})
-        schema = pa.schema(kinds | {name: it for name, it in added.items() if name == "file" or name not in kinds})
-        shape = Shape(schema, sources, factors, endings, separate)
-        candidates = possible_owners(renamed, options)
+        Raises `NeedsMemory` for separate logs that have to be read one by one.
+        """
+        on_disk = cluster is not None or self.is_large
+        if not on_disk and not self.are_separate_logs:
+            return self._log_in_memory(head, options, name)
         try:
-            if "step" in sources or not candidates:
-                return PartSteps(self.pieces, shape, workers), notes
-        except RepeatedStep:
-            if not candidates:
+            steps, notes = self._steps_on_disk(options, cluster or Workers())
+        except NeedsMemory as reason:
+            if cluster or self.cells > MOST_CELLS:
+                raise RewardError(
+                    f"its {counted(self.rows, 'row')} can't be read in parts: {reason}.", code="too-large"
+                ) from None
+            if self.are_separate_logs:
                 raise
-        ids = distinct_rows(self.pieces, shape, workers, [*shape.keys, *candidates])
-        shape = replace(shape, owners=tuple(id_owners(Sheet(ids), options, notes)))
-        return PartSteps(self.pieces, shape, workers), notes
+            in_memory = Note("held-in-memory", f"The log is held in memory, since {reason}.")
+        else:
+            held = steps if on_disk else TableSteps(pa.concat_tables(steps.tables()))
+            return step_log(held, head, options, name, notes)
+        return self._log_in_memory(head, options, name).with_closing_note(in_memory)
 
-    def _whole(self) -> Sheet:
+    def _add(self, path: Path, shown: str, place: str, label: str) -> None:
+        pieces, header = pieces_of(path, shown)
+        continues_last = bool(self.pieces) and self.pieces[-1].shown == shown
+        rows_before = self.pieces[-1].first_row + self.pieces[-1].rows if continues_last else 0
+        partition = _partition(place)
+        pieces = [
+            replace(piece, first_row=rows_before + piece.first_row, label=label, partition=partition)
+            for piece in pieces
+        ]
+        self.pieces += pieces
+        if pieces and not continues_last:
+            self.first_pieces.append(pieces[0])
+        self._headers.append(pieces[0].with_partition(header) if pieces else header)
+
+    def _log_in_memory(self, head: Sheet, options: Options, name: str) -> Log:
         tables = []
         for piece in {piece.path: piece for piece in self.pieces}.values():
             with located(piece.shown):
                 tables.append(piece.with_partition(flat_columns(read_parquet(piece.path))))
-        return tidied(stacked(tables) if len(tables) > 1 else tables[0])
+        whole = tidied(stacked(tables) if len(tables) > 1 else tables[0])
+        return read_step_table(replace(head, table=whole.table), options, name)
 
-    def columns(self) -> pa.Table:
-        schemas = dict.fromkeys(empty.schema for empty in self._empties)
-        return stacked([schema.empty_table() for schema in schemas])
+    def _steps_on_disk(self, options: Options, workers: Workers) -> tuple[PartSteps, list[Note]]:
+        """The steps as `shaped` would give them, and notes. It may rename and scale columns, but not change rows."""
+        head = self.head()
+        header = self.columns()
+        with located(self.first_pieces[0].shown):
+            # A row that holds each column's name shows where the column goes.
+            names = [name for name in header.column_names if name.strip() and name != UNEXPLAINED_COLUMN]
+            tags = Sheet(pa.table({name.strip(): [name] for name in names}))
+            renamed, notes = with_usual_names(tags, options)
+            expected, _ = shaped(tidied(stacked([header, head.table])), options)
+        if "episode" not in renamed.table.column_names:
+            raise NeedsMemory("it has no episode column", code="unsupported")
+        if len(expected) != len(head.table):
+            raise NeedsMemory("its autoreset rows must be left out", code="unsupported")
+        if set(expected.column_names) - {*renamed.table.column_names, "finished"}:
+            raise NeedsMemory("it has columns of lists or dicts", code="unsupported")
+
+        units = {tags.column((), name): unit for name, unit in each(options, "unit").items()}
+        shape = self._shape(header.schema, renamed, units)
+        owners = possible_owners(renamed, options)
+        if not owners:
+            return PartSteps(self.pieces, shape, workers), notes
+        if "step" in shape.sources:
+            with suppress(RepeatedStep):  # a step that comes twice shows that the ids start again
+                return PartSteps(self.pieces, shape, workers), notes
+        ids = distinct_rows(self.pieces, shape, workers, [*shape.keys, *owners])
+        shape = replace(shape, owners=tuple(id_owners(Sheet(ids), options, notes)))
+        return PartSteps(self.pieces, shape, workers), notes
+
+    def _shape(self, file_schema: pa.Schema, renamed: Sheet, units: Mapping[str | None, str]) -> Shape:
+        """`renamed` has a column for each of the run's, which holds its name in the files. `units` goes by that."""
+        sources: dict[str, str] = renamed.table.to_pylist()[0]
+        factors = {
+            name: number(units[source], f"the unit of {source!r}")
+            for name, source in sources.items()
+            if source in units
+        }
+        ids = {"episode", "agent", "group"}
+        if self.are_separate_logs:
+            ids.add("batch")  # it gets its log's label in front, as the others do
+        kinds = {}
+        for name, source in sources.items():
+            if name in ids:
+                kinds[name] = pa.string()
+            else:
+                kinds[name] = pa.float64() if name in factors else file_schema.field(source).type
+        endings = tuple(endings_of(renamed))
+        if endings:
+            kinds.setdefault("finished", pa.bool_())
+        kinds.setdefault("step", pa.int64())
+        if self.are_separate_logs:
+            kinds["file"] = pa.string()
+        return Shape(pa.schema(kinds), sources, factors, endings, self.are_separate_logs)
 
 
 def _partition(place: str) -> tuple[tuple[str, str | int | None], ...]:
-    """The columns that Hive's layout keeps in the names of folders."""
+    """The columns that Hive's layout keeps in the names of folders, as in policy=greedy/."""
     pairs = (unquote(folder).partition("=") for folder in Path(place).parent.parts)
-    return tuple(
-        (name, int(value) if re.fullmatch(r"0|[1-9][0-9]{0,17}", value) else None if value == _HIVE_NULL else value)
-        for name, equals, value in pairs
-        if name and equals
-    )
+    return tuple((name, _partition_value(text)) for name, equals, text in pairs if name and equals)
+
+
+def _partition_value(text: str) -> str | int | None:
+    if re.fullmatch(r"0|[1-9][0-9]{0,17}", text):
+        return int(text)
+    return None if text == _HIVE_NULL else text

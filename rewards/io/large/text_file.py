@@ -1,9 +1,9 @@
 """A large CSV or JSON Lines file as Parquet parts, converted a block at a time and kept for the next opening."""
 
 import gzip
+import math
 import os
 import re
-import zlib
 from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
@@ -18,30 +18,37 @@ from rewards.core.run.parts import disk_cache
 from rewards.core.run.parts.pieces import stamp_of
 from rewards.io.options import Options
 from rewards.io.tables.delimited import layout_of
-from rewards.io.tables.sheet import Sheet, decimal_mark_of, is_gzipped, is_json, read_text, sheet_of_text
+from rewards.io.tables.file_bytes import first_text, gzip_errors, is_gzipped
+from rewards.io.tables.formats import TEXT, format_of
+from rewards.io.tables.sheet import Sheet
+from rewards.io.tables.text import decimal_mark_of, is_json, sheet_of_text
 
-LARGE_BYTES = 96 * 2**20
-BLOCK_BYTES = 24 * 2**20
-_QUOTED = re.compile(rb'"(?<![^\n,;\t|]")(?:[^"]++|"")*+(?:"|\Z)')
-_PACKED = 4  # about how many times smaller gzip makes a log
+_MB = 2**20
+LARGE_BYTES = 96 * _MB
+BLOCK_BYTES = 24 * _MB
+_QUOTED_CELL = re.compile(rb'"(?<![^\n,;\t|]")(?:[^"]++|"")*+(?:"|\Z)')
+_GZIP_RATIO = 4  # about how many times smaller gzip makes a log
 
 
 def head_of_large(path: Path, options: Options) -> Sheet | None:
     """The first rows of a large text file that has a row a line; None for any other file."""
-    if path.stat().st_size * (_PACKED if is_gzipped(path) else 1) <= LARGE_BYTES:
+    if path.stat().st_size * (_GZIP_RATIO if is_gzipped(path) else 1) <= LARGE_BYTES:
         return None
     try:
-        with closing(_blocks(path, min(BLOCK_BYTES, 2**20))) as blocks:
+        if format_of(path) is not TEXT:
+            return None
+        with closing(_blocks(path, min(BLOCK_BYTES, _MB))) as blocks:
             block, _ = next(blocks)
         text = decode(block)
         sheet = sheet_of_text(text, options)
     except RewardError:
         return None  # reading it whole will work, or say why not
-    by_line = not is_json(text) or len(sheet.table) == len(text.strip().split("\n"))
-    return sheet if by_line and b"\n" in block and b"\0" not in block else None
+    has_a_row_a_line = not is_json(text) or len(sheet.table) == len(text.strip().split("\n"))
+    return sheet if has_a_row_a_line and b"\n" in block and b"\0" not in block else None
 
 
 def converted(path: Path, options: Options) -> list[Path]:
+    """The Parquet parts of a text file, in order. They are written to the cache unless they are there."""
     used = {key: options.get(key) for key in ("episode", "agent", "decimal")}
     folder = disk_cache.DiskCache(path.resolve(), stamp_of(path), used).path("parts")
     if not folder.is_dir():
@@ -50,49 +57,53 @@ def converted(path: Path, options: Options) -> list[Path]:
                 scratch.mkdir()
                 _convert(path, dict(options), scratch)
         except RewardError as error:
-            raise RewardError(str(error).removeprefix(f"{folder}: ")) from None
+            if error.place != str(folder):
+                raise
+            raise RewardError(error.cause, code=error.code) from None  # the user knows the file, not the cache
         disk_cache.prune()
     os.utime(folder)
     return sorted(folder.glob("*.parquet"))
 
 
 def _convert(path: Path, options: dict[str, str], folder: Path) -> None:
-    header, lines, megabytes = "", 0, -(-path.stat().st_size // 2**20)
-    for number, (block, read) in enumerate(_blocks(path, BLOCK_BYTES)):
-        text, skipped = decode(block), lines - header.count("\n")
+    """Write a part for each block. The first block that shows the decimal mark sets it in `options`."""
+    header = ""  # a CSV's first lines, which are put before each later block
+    lines = 0
+    megabytes = math.ceil(path.stat().st_size / _MB)
+    for index, (block, bytes_read) in enumerate(_blocks(path, BLOCK_BYTES)):
+        text = decode(block)
+        skipped = lines - header.count("\n")
+        is_delimited = bool(header) or not is_json(text)
         if text.strip():
-            if (
-                (header or not is_json(text))
-                and "decimal" not in options
-                and (mark := decimal_mark_of(header + text, skipped))
-            ):
+            if is_delimited and "decimal" not in options and (mark := decimal_mark_of(header + text, skipped)):
                 options["decimal"] = mark
-            table = sheet_of_text(header + text, options, skipped).table
-            # A column that is blank in this block has whatever type the others give it.
-            columns = [pa.nulls(len(it)) if it.null_count == len(it) else it for it in table.columns]
-            pq.write_table(pa.table(columns, table.column_names), folder / f"{number:06}.parquet", use_dictionary=False)
-        if not number and not is_json(text):
-            header = text[: layout_of(text)[2]]
+            _write_part(sheet_of_text(header + text, options, skipped).table, folder / f"{index:06}.parquet")
+        if index == 0 and is_delimited:
+            _, _, header_end = layout_of(text)
+            header = text[:header_end]
         lines += text.count("\n")
-        progress.report("Converting, in MB", -(-read // 2**20), megabytes)
+        progress.report("Converting, in MB", math.ceil(bytes_read / _MB), megabytes)
+
+
+def _write_part(table: pa.Table, path: Path) -> None:
+    """A column that is blank in this part has whatever type the others give it."""
+    columns = [pa.nulls(len(column)) if column.null_count == len(column) else column for column in table.columns]
+    pq.write_table(pa.table(columns, table.column_names), path, use_dictionary=False)
 
 
 def _blocks(path: Path, size: int) -> Generator[tuple[bytes, int]]:
     """Whole rows, and how much of the file is read. In a CSV, a line end between quotes ends no row."""
-    quoted, rest = not is_json(read_text(path, 4096)), b""
-    with path.open("rb") as raw, gzip.open(raw) if is_gzipped(path) else raw as file:
-        while True:
-            try:
-                data = file.read(size)
-            except (EOFError, zlib.error, gzip.BadGzipFile):
-                raise RewardError("the gzip file is cut short or damaged.") from None
-            if not data:
-                break
+    has_quoted_cells = not is_json(first_text(path))
+    rest = b""
+    with gzip_errors(), path.open("rb") as raw, gzip.open(raw) if is_gzipped(path) else raw as file:
+        while data := file.read(size):
             data = rest + data
-            end = _last_row_end(data) if quoted else data.rfind(b"\n") + 1
+            end = _last_row_end(data) if has_quoted_cells else data.rfind(b"\n") + 1
             rest = data[end:]
             if len(rest) > 4 * size:
-                raise RewardError(f"a row runs on for over {len(rest):,} bytes. Is a quotation mark not closed?")
+                raise RewardError(
+                    f"a row runs on for over {len(rest):,} bytes. Is a quotation mark not closed?", code="unreadable"
+                )
             if end:
                 yield data[:end], raw.tell()
         if rest:
@@ -102,7 +113,8 @@ def _blocks(path: Path, size: int) -> Generator[tuple[bytes, int]]:
 def _last_row_end(data: bytes) -> int:
     """A quotation mark opens a cell only at its start; elsewhere, as in 5" disk, it is a plain character."""
     end = data.rfind(b"\n") + 1
-    for cell in _QUOTED.finditer(data) if b'"' in data else ():
-        if cell.start() < end <= cell.end():
-            return _last_row_end(data[: cell.start()])
+    if b'"' in data:
+        for cell in _QUOTED_CELL.finditer(data):
+            if cell.start() < end <= cell.end():
+                return _last_row_end(data[: cell.start()])
     return end

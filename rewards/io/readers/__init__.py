@@ -1,1 +1,1 @@
-"""One module for each format of log."""
+"""The readers of logs that belong to no domain. `io.reader` lists them."""

@@ -1,8 +1,6 @@
-"""A table with one row per step, as a run whose spec is inferred from its logged reward."""
+"""A table with one row per step, whose spec is inferred from its logged reward. It takes any table that is left."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -10,21 +8,24 @@ import pyarrow.compute as pc
 
 from rewards.analysis.sharing import shared_reward_notes
 from rewards.core.errors import RewardError, counted
+from rewards.core.notes import Note
 from rewards.core.run.columns import KEYS, as_numbers, is_numeric, is_text, leaf
-from rewards.core.run.layout import Layout
 from rewards.core.run.run import Run
 from rewards.core.run.steps import Steps, TableSteps
-from rewards.core.scoring.reconcile import reconciled
 from rewards.core.spec.spec import Spec
-from rewards.io.infer.inferred_spec import REWARD_NAME, SILENT, SPREAD, infer_spec, objectives_spec
-from rewards.io.infer.spec_writer import MUJOCO
-from rewards.io.libraries.highway import HIGHWAY_TERMS, highway_spec
+from rewards.io.building import Inferred, Log
+from rewards.io.infer.inferred_spec import REWARD_NAME, infer_spec, objectives_spec
+from rewards.io.libraries import libraries
 from rewards.io.options import Options
-from rewards.io.readers.vector_steps import autoreset_rows, env_column, with_env_found, with_episodes
+from rewards.io.reader import Reader, ReaderSetting, Source
+from rewards.io.readers.episode_ids import with_unique_episodes
+from rewards.io.readers.monitor import env_id_in_header
+from rewards.io.readers.vector_steps import autoreset_rows, with_env_found, with_episodes
 from rewards.io.tables.arrays_file import split_vector_reward
 from rewards.io.tables.cells import is_mostly_numbers
 from rewards.io.tables.sheet import Sheet, plain
 
+# The names that a column of each role may have.
 ROLES = {
     "episode": ("episode", "episode_id", "ep", "episode_index", "episode_idx", "episode_number"),
     "step": ("step", "timestep", "step_id", "step_index", "step_idx"),
@@ -34,101 +35,130 @@ ROLES = {
     "reward": ("reward", "rewards", "rew", "step_reward", "total_reward", "reward_total", "logged"),
 }
 _ENDINGS = ("terminated", "truncated", "done", "terminations", "truncations", "dones")
-QUICK_STEPS = 10_000
 _OUTCOMES = ("outcome", "success", "is_success", "info/success", "info/is_success")
+_NEVER_LABELS = ("completion", "prompt", "reward", "finished", "steps")
+_LONGEST_LABEL = 60
+
+# Other readers take some of these too.
+_SETTINGS = {
+    "episode": ReaderSetting("the column that names the episode", topic="column"),
+    "step": ReaderSetting("the column that orders the steps", topic="column"),
+    "agent": ReaderSetting("the column that names the agent", topic="column"),
+    "policy": ReaderSetting("the column that names the policy", topic="column"),
+    "reward": ReaderSetting("the column with the logged reward", topic="column"),
+    "outcome": ReaderSetting("the column that returns should track", topic="column"),
+    "group": ReaderSetting("the column that names the group", topic="column"),
+    "terms": ReaderSetting("the columns that make up the reward, with commas between"),
+    "weight.TERM": ReaderSetting("the weight that a term was recorded with"),
+    "bucket.TERM": ReaderSetting("a term's bucket"),
+    "unit.COLUMN": ReaderSetting("what to multiply a column by"),
+    "dt": ReaderSetting("the time step that the logged reward is multiplied by"),
+    "env": ReaderSetting("the column that tells parallel environments apart, or none"),
+    "autoreset": ReaderSetting(
+        "next-step if a row after each episode is only the reset, else same-step", ("next-step", "same-step")
+    ),
+    "parts": ReaderSetting(
+        "yes if several Parquet files are parts of one log, no if each is a log of its own", ("yes", "no")
+    ),
+    "decimal": ReaderSetting("the decimal mark, point or comma", ("point", "comma"), "notation"),
+    "dates": ReaderSetting("how dates are written, day-first or month-first", ("day-first", "month-first"), "notation"),
+}
 
 
-def read_step_table(sheet: Sheet, options: Options, name: str) -> Run:
+def read_step_table(sheet: Sheet, options: Options, name: str) -> Log:
+    """The log of a step table that is in memory."""
     table, notes = shaped(sheet, options)
-    return step_run(TableSteps(table), sheet, options, name, notes)
+    return step_log(TableSteps(table), sheet, options, name, notes)
 
 
-def named(sheet: Sheet, options: Options) -> tuple[Sheet, list[str]]:
+def with_usual_names(sheet: Sheet, options: Options) -> tuple[Sheet, list[Note]]:
     """The sheet with its key columns, and libraries' terms, under their usual names."""
     return Sheet(_in_library_case(sheet.table)).with_roles(ROLES, options)
 
 
 def endings_of(sheet: Sheet) -> list[str]:
+    """The columns that flag the end of an episode."""
     return [column for alias in _ENDINGS if (column := sheet.column([alias]))]
 
 
-def shaped(sheet: Sheet, options: Options) -> tuple[pa.Table, list[str]]:
+def shaped(sheet: Sheet, options: Options) -> tuple[pa.Table, list[Note]]:
     """The rows that are steps, each with its episode, and notes on what was assumed."""
-    sheet, notes = named(Sheet(split_vector_reward(sheet.table)).in_units(options), options)
-    table, endings = sheet.table, endings_of(sheet)
-    ended = np.zeros(len(table), dtype=bool)
+    sheet, notes = with_usual_names(Sheet(split_vector_reward(sheet.table)).in_units(options), options)
+    endings = endings_of(sheet)
+    ended = np.zeros(len(sheet.table), dtype=bool)
     for column in endings:
-        ended |= np.nan_to_num(as_numbers(table[column], column)) != 0
-    if endings and "finished" not in table.column_names:
-        table = table.append_column("finished", pa.array(ended))
-    lanes = with_env_found(Sheet(table), ended, options, notes)
-    if "episode" not in table.column_names:
-        return with_episodes(Sheet(table), ended, lanes, notes), notes
-    kept = ~autoreset_rows(Sheet(table), ended, lanes, notes)
-    return _with_unique_episodes(Sheet(table if kept.all() else table.filter(kept)), ended[kept], lanes, notes), notes
+        ended |= np.nan_to_num(as_numbers(sheet.table[column], column)) != 0
+    if endings and "finished" not in sheet.table.column_names:
+        sheet = Sheet(sheet.table.append_column("finished", pa.array(ended)))
+    options = with_env_found(sheet, ended, options, notes)
+    if "episode" not in sheet.table.column_names:
+        return with_episodes(sheet, ended, options, notes), notes
+    is_step = ~autoreset_rows(sheet, ended, options, notes)
+    if not is_step.all():
+        sheet = Sheet(sheet.table.filter(is_step))
+    return with_unique_episodes(sheet, ended[is_step], options, notes), notes
 
 
-def step_run(steps: Steps, source: Sheet, options: Options, name: str, notes: list[str]) -> Run:
-    """Shaped steps with their labels, outcome and spec. `source` is the file's sheet, or its first rows."""
-    bare, columns = Run(steps, name=name), Sheet(steps.schema.empty_table())
-    outcome = columns.column(_OUTCOMES, options.get("outcome"))
-    if outcome and "outcome" not in options and not is_numeric(steps.schema.field(outcome).type):
-        outcome = None
-    elif outcome:
-        bare.has_numbers(outcome)
-    details: dict[str, Any] = {"labels": _labels(bare.sample()), "outcomes": [outcome] if outcome else []}
-    run = Run(steps, **details, name=name, origin=f"Step table: {counted(len(steps), 'row')}")
+def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes: list[Note]) -> Log:
+    """The log of shaped steps, in memory or on disk. `file_sheet` is the file's own table, or its first rows."""
+    bare = Run(steps, name=name)
+    header = Sheet(steps.schema.empty_table())
+    outcome = _outcome(bare, header, options)
+    run = Run(
+        steps,
+        labels=_labels(bare.sample()),
+        outcomes=[outcome] if outcome else [],
+        name=name,
+        origin=f"Step table: {counted(len(steps), 'row')}",
+        file_columns=file_sheet.table.column_names,
+    )
+    notes = list(notes)
     if unfinished := int((~run.ranked).sum()):
-        notes.append(f"Cut off before its end, and so not ranked in the dashboard: {counted(unfinished, 'episode')}.")
+        text = f"Cut off before its end, and so not ranked in the dashboard: {counted(unfinished, 'episode')}."
+        notes.append(Note("cut-off", text))
     if "reward" in run.columns:
         run.has_numbers("reward")
-        others = [it for it in run.columns if it not in (*KEYS, *run.labels) and is_text(steps.schema.field(it).type)]
-        notes += filter(None, (_stray_text(run, bare.sample(), it) for it in others))
-    run = run.with_notes(notes)
-    endings = endings_of(columns)
-    signals = [it for it in run.signals if it not in endings]
-    run = _with_spec(run, lambda sample: _spec(sample, signals, outcome, options, source.beside))
-    run = run.with_notes([*run.coded_notes, *shared_reward_notes(run)])
-    run.file_columns = source.table.column_names
-    return run
+        notes += _notes_on_spoiled_columns(run, bare.sample())
+    endings = endings_of(header)
+    signals = [column for column in run.signals if column not in endings]
+    return Log(
+        run.with_notes(notes),
+        infer=partial(_infer, signals=signals, outcome=outcome, options=options, file_sheet=file_sheet),
+        infers_from_sample=True,
+        review=shared_reward_notes,
+    )
 
 
-def _with_spec(run: Run, infer: Callable[[Run], tuple[Spec, list[str]] | None]) -> Run:
-    if run.in_memory and len(run.store) > 10 * QUICK_STEPS and "reward" in run.columns:
-        # Most logs give their spec away in a few steps. It stands if it is exact on all, with no term unseen.
-        with suppress(RewardError):
-            found = infer(few := run.sample(QUICK_STEPS))
-            seen = found and all(np.nan_to_num(np.asarray(few.numbers(it.name))).any() for it in found[0].program.uses)
-            if found and seen and (quick := reconciled(run, *found)).store.unexplained is None:
-                return quick
-    found = infer(sample := run.sample())
-    if found is None:
-        return run
-    spec, notes = found
-    if len(sample.store) < len(run.store):
-        kept = [it for it in notes if not it.startswith(SILENT)]  # the audit knows if that holds for all steps
-        notes = [f"In the {len(sample.store):,} steps that the spec was inferred from: {it}" for it in kept]
-    return reconciled(run, spec, notes)
+def _outcome(run: Run, header: Sheet, options: Options) -> str | None:
+    """One that the user chose must hold numbers. One that is only named like an outcome is passed over if not."""
+    outcome = header.column(_OUTCOMES, options.get("outcome"))
+    if not outcome or ("outcome" not in options and not is_numeric(header.table[outcome].type)):
+        return None
+    run.has_numbers(outcome)
+    return outcome
 
 
-def _spec(
-    run: Run, signals: list[str], outcome: str | None, options: Options, source: dict[str, Any]
-) -> tuple[Spec, list[str]] | None:
-    """`source` may tell the environment's id and the weights that it had."""
+def _infer(run: Run, signals: list[str], outcome: str | None, options: Options, file_sheet: Sheet) -> Inferred | None:
+    """The file may tell the environment's id, and the weights that it had."""
     if "reward" not in run.columns:
         return objectives_spec(run, outcome, options)
-    if "terms" not in options and (highway := highway_spec(run, options, outcome)):
-        return highway
-    trainer = {"env": source["env_id"]} if isinstance(source.get("env_id"), str) else None
-    spec, notes = infer_spec(run, signals, outcome, options, trainer=trainer, known=source.get("recorded_with"))
-    return _with_defaults(run, spec), notes
+    if "terms" not in options:
+        for library in libraries():
+            if inferred := library.whole_spec(run, options, outcome):
+                return inferred
+    env_id = file_sheet.beside.get("env_id", env_id_in_header(file_sheet))
+    known = file_sheet.beside.get("recorded_with")
+    spec, notes = infer_spec(
+        run, signals, outcome, options, env_id=env_id if isinstance(env_id, str) else None, known=known
+    )
+    return Inferred(_with_defaults(run, spec), notes)
 
 
 def _with_defaults(run: Run, spec: Spec) -> Spec:
     """An environment may leave a key out of `info` on some steps, and the exports must pay 0 there too."""
     signals = spec.entries("signals")
-    names = {it.get("column", name): name for name, it in signals.items()}
-    entries: dict[tuple[str, str], Any] = {}
+    names = {signal.get("column", name): name for name, signal in signals.items()}
+    entries = {}
     for column in spec.program.uses:
         if (values := run.numbers(column.name)) is not None and np.isnan(values).any():
             name = names.get(column.name, column.name)
@@ -138,93 +168,58 @@ def _with_defaults(run: Run, spec: Spec) -> Spec:
 
 def _in_library_case(table: pa.Table) -> pa.Table:
     """Libraries' terms are recognised, and exported, by name. A spreadsheet may have changed its letter case."""
-    known, names = {*HIGHWAY_TERMS, *MUJOCO, *SPREAD}, table.column_names
-    lowered = [it.lower() if leaf(it).lower() in known else it for it in names]
-    return table.rename_columns(lowered) if len(set(lowered)) == len(names) else table
-
-
-def _with_unique_episodes(sheet: Sheet, ended: np.ndarray, options: Options, notes: list[str]) -> pa.Table:
-    """Ids that start again for each group, policy, seed or environment get its name in front."""
-    table = sheet.table
-    keys = [key for key in ("episode", "agent") if key in table.column_names]
-    if _is_plain(table, keys, ended):
-        return table
-    rows = table.select([*keys, *(["step"] if "step" in table.column_names else [])]).to_pandas()
-    if rows.isna().any(axis=None):
-        return table  # the run will name the row
-    for column in id_owners(sheet, options, notes) if "step" not in rows or rows.duplicated().any() else ():
-        rows["episode"] = table[column].to_pandas().astype(str).fillna("") + "/" + rows["episode"].astype(str)
-    # An agent may be flagged dead and be revived.
-    if "agent" not in keys and not ("step" in rows and rows.duplicated().any()):
-        in_order = (
-            rows.assign(ended=ended).sort_values("step", kind="stable") if "step" in rows else rows.assign(ended=ended)
-        )
-        resumed = in_order.groupby("episode")["ended"].cummax() & ~in_order["ended"]
-        for row in resumed.index[resumed][:1]:
-            raise RewardError(
-                f"episode {rows['episode'][row]} goes on in data row {row + 1}, after a done flag has ended it. "
-                "Every episode needs its own id."
-            )
-    return table.set_column(table.column_names.index("episode"), "episode", pa.array(rows["episode"]))
-
-
-def possible_owners(sheet: Sheet, options: Options) -> list[str]:
-    found = [*(sheet.column([name]) for name in ("group", "policy", "seed")), env_column(sheet, options)]
-    return list(dict.fromkeys(filter(None, found)))
-
-
-def id_owners(sheet: Sheet, options: Options, notes: list[str]) -> list[str]:
-    """The columns that differ within an episode id, even after those before them are put in front of it."""
-    table, owners = sheet.table, list[str]()
-    keys = [table[key].to_pandas() for key in ("episode", "agent") if key in table.column_names]
-    for column in possible_owners(sheet, options):
-        values = table[column].to_pandas().astype(str)
-        if (values.groupby(keys).nunique() > 1).any():
-            owners, keys = [*owners, column], [*keys, values.fillna("")]
-            notes.append(f"Episode ids start again for each {column}, so its value is put in front of them.")
-    return owners
-
-
-def _is_plain(table: pa.Table, keys: list[str], ended: np.ndarray) -> bool:
-    """Whether steps are numbered, none twice, and only an episode's last is flagged as its end."""
-    try:
-        with_keys = [
-            table[key] for key in keys if not table[key].null_count and not pa.types.is_nested(table[key].type)
-        ]
-        if "step" not in table.column_names or len(with_keys) < len(keys):
-            return False
-        return not (ended & ~Layout.of(with_keys, as_numbers(table["step"], "step")).last).any()
-    except (RewardError, pa.ArrowException):
-        return False
+    terms = {term for library in libraries() for term in library.terms}
+    names = [name.lower() if leaf(name).lower() in terms else name for name in table.column_names]
+    return table.rename_columns(names) if len(set(names)) == len(names) else table
 
 
 def _labels(run: Run) -> list[str]:
     """The policy, the seed, and any short text that stays the same within each episode."""
-    labels: list[str] = []
+    labels = ["policy"] if "policy" in run.columns else []
     for name in run.columns:
-        column = run.steps[name]
-        if name == "policy":
-            labels.insert(0, name)
-        elif name not in KEYS and (plain(name) == "seed" or pa.types.is_string(column.type)):
-            codes = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
-            longest = pc.max(pc.utf8_length(codes.dictionary.cast(pa.string()))).as_py() or 0
-            indices = codes.indices.to_numpy()
-            if (
-                longest <= 60
-                and name not in ("completion", "prompt")
-                and (indices == run.layout.spread(indices[run.layout.first_rows])).all()
-            ):
-                labels.append(name)
-    return [name for name in labels if name not in ("reward", "finished", "steps")]
+        if name in (*KEYS, "policy", *_NEVER_LABELS):
+            continue
+        if (plain(name) == "seed" or pa.types.is_string(run.steps[name].type)) and _is_label(run, name):
+            labels.append(name)
+    return labels
 
 
-def _stray_text(run: Run, sample: Run, column: str) -> str | None:
-    """A note on a column of numbers that a few cells of text keep from being a signal."""
-    try:
-        if is_mostly_numbers(sample.steps[column][:100_000]):
-            run.has_numbers(column)
-    except RewardError as error:
-        if REWARD_NAME.search(column):
-            raise
-        return f"One column can't be a term: {error}"
-    return None
+def _is_label(run: Run, column: str) -> bool:
+    encoded = pc.dictionary_encode(run.steps[column], null_encoding="encode").combine_chunks()
+    longest = pc.max(pc.utf8_length(encoded.dictionary.cast(pa.string()))).as_py() or 0
+    codes = encoded.indices.to_numpy()
+    return longest <= _LONGEST_LABEL and bool((codes == run.layout.spread(codes[run.layout.first_rows])).all())
+
+
+def _notes_on_spoiled_columns(run: Run, sample: Run) -> list[Note]:
+    """On columns of numbers that a few cells of text keep from being signals. In a reward, that is an error."""
+    notes = []
+    for column in run.columns:
+        if column in (*KEYS, *run.labels) or not is_text(run.store.schema.field(column).type):
+            continue
+        try:
+            if is_mostly_numbers(sample.steps[column][:100_000]):
+                run.has_numbers(column)
+        except RewardError as error:
+            if REWARD_NAME.search(column):
+                raise
+            notes.append(Note("text-in-numbers", f"One column can't be a term: {error}"))
+    return notes
+
+
+def _looks_like_steps(source: Source) -> bool:
+    sheet = source.sheet
+    if sheet.column(["reward", "rewards", "rew", "completion", "output"]):
+        return True
+    has_keys_or_terms = sheet.column(["episode", "step"]) or any(map(REWARD_NAME.search, sheet.table.column_names))
+    return len(sheet.table) > 1 and bool(has_keys_or_terms)
+
+
+STEP_TABLE = Reader(
+    "step table",
+    matches=lambda _: True,
+    read=lambda source, options: read_step_table(source.sheet, options, source.name),
+    settings=_SETTINGS,
+    text_columns=("episode", "episode_id", "agent", "agent_id", "group", "original", "completion", "prompt"),
+    vouches_for=_looks_like_steps,
+)

@@ -5,53 +5,61 @@ Each part holds whole episodes and appears atomically, so a recording can be rea
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from rewards.core.errors import RewardError, counted, located
 from rewards.core.run.columns import leaf
-from rewards.core.run.parts.workers import Cluster
 from rewards.core.run.run import Run
 from rewards.core.run.storage import SPEC
-from rewards.core.scoring.reconcile import reconciled
 from rewards.core.spec.spec import Spec
+from rewards.io.building import Log, build_run
 from rewards.io.large.parts import Files
 from rewards.io.options import Options
+from rewards.io.reader import Reader, Source
 from rewards.io.tables.sheet import Sheet
 
 FORMAT = 1
 MANIFEST, PARTS, FRAMES = "recording.json", "parts", "frames"
 
 
-def is_recording(folder: Path) -> bool:
-    return (folder / MANIFEST).is_file()
-
-
-def read_recording(folder: Path, options: Options, name: str, cluster: Cluster | None) -> Run:
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        version = int(manifest["format"])
-    except (ValueError, KeyError, TypeError):
-        raise RewardError(f"{MANIFEST} is cut short or damaged.") from None
-    if version > FORMAT:
-        raise RewardError(
-            f"this recording is in format {version}, and this version reads up to {FORMAT}. Upgrade Reward Desk."
-        )
+def _read(source: Source, options: Options) -> Log:
+    """A step table, under the spec that was saved with it if there is one."""
+    folder = source.path
+    manifest = _manifest(folder)
     paths = sorted((folder / PARTS).glob("[0-9]*.parquet"))
     if not paths:
-        raise RewardError("no episode has been recorded yet. Try again in a few seconds.")
+        raise RewardError("no episode has been recorded yet. Try again in a few seconds.", code="missing-data")
     files = Files({path: path.name for path in paths})
-    logged = {leaf(it) for it in files.columns().column_names}
-    weights = {f"weight.{term}": str(it) for term, it in manifest.get("config", {}).items() if term in logged}
-    run = files.run(Sheet(files.columns(), manifest), {**weights, **options}, name, cluster)
+    header = Sheet(files.columns(), manifest)
+    logged = {leaf(column) for column in header.table.column_names}
+    weights = {f"weight.{term}": str(weight) for term, weight in manifest.get("config", {}).items() if term in logged}
+    log = files.log(header, {**weights, **options}, source.name, source.cluster)
     if (folder / SPEC).exists():
-        run = reconciled(
-            Run(run.store, labels=run.labels, outcomes=run.outcomes, name=name), Spec.load(folder / SPEC), []
+        run = build_run(log)  # which checks the user's settings against the columns
+        log = Log(Run(run.store, labels=run.labels, outcomes=run.outcomes, name=run.name), Spec.load(folder / SPEC))
+    origin = f"Recording: {counted(len(paths), 'part')} so far"
+    return replace(log, recorded=log.recorded.replace(frames=_FrameFiles(folder / FRAMES), origin=origin))
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
+    try:
+        manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
+        version = int(manifest["format"])
+    except (ValueError, KeyError, TypeError):
+        raise RewardError(f"{MANIFEST} is cut short or damaged.", code="unreadable") from None
+    if version > FORMAT:
+        raise RewardError(
+            f"this recording is in format {version}, and this version reads up to {FORMAT}. Upgrade Reward Desk.",
+            code="newer-format",
         )
-    run.frames, run.origin = _FrameFiles(folder / FRAMES), f"Recording: {counted(len(paths), 'part')} so far"
-    return run
+    return manifest
 
 
 class _FrameFiles(Mapping[str, str]):
+    """Each filmed episode's frames, read when they are asked for."""
+
     def __init__(self, folder: Path) -> None:
         self.files = {path.stem: path.resolve() for path in folder.glob("[0-9]*.json")}
 
@@ -64,3 +72,6 @@ class _FrameFiles(Mapping[str, str]):
 
     def __len__(self) -> int:
         return len(self.files)
+
+
+RECORDING = Reader("recording", lambda source: (source.path / MANIFEST).is_file(), _read, scope="folder")

@@ -10,7 +10,7 @@ from rewards.core.run.columns import KEYS, leaf
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.io.options import Options, each
-from rewards.io.readers.step_table import ROLES, named
+from rewards.io.readers.step_table import ROLES, with_usual_names
 from rewards.io.tables.sheet import Sheet
 from rewards.ui import session
 from rewards.workspace.desk import Desk
@@ -71,7 +71,7 @@ def automatic(run: Run, options: Options, role: str) -> str:
     if role != "outcome":
         tags = Sheet(pa.table({name: [name] for name in run.file_columns}))  # its one row shows where each goes
         others = {key: value for key, value in options.items() if key != role and value in run.file_columns}
-        column = named(tags, others)[0].table.to_pylist()[0].get(role)
+        column = with_usual_names(tags, others)[0].table.to_pylist()[0].get(role)
     elif role in options:
         return "Automatic"  # only reading the log again would tell
     else:

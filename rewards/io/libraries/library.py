@@ -1,0 +1,68 @@
+"""The questions that general code puts to each environment library."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+
+if TYPE_CHECKING:
+    from rewards.core.notes import Note
+    from rewards.core.run.run import Run
+    from rewards.core.spec.spec import Spec
+    from rewards.io.building import Inferred
+    from rewards.io.options import Options
+
+
+class Library:
+    """Every library is asked about every log, and overrides only what it has an answer to."""
+
+    kind: ClassVar[str | None] = None  # the `trainer.kind` of its specs, if they have an export of their own
+    terms: ClassVar[Collection[str]] = ()  # as it names them in `info`
+    weight_arguments: ClassVar[Mapping[str, str]] = {}  # terms that it logs weighted, and gym.make's argument for each
+    untimed_terms: ClassVar[Collection[str]] = ()  # terms whose weights never hold a time step
+    has_total: ClassVar[bool] = False  # whether its reward is more than a sum, and it computes the spec's `total`
+
+    # Recording
+
+    def describe(self, env: Any) -> dict[str, Any]:
+        """What an unwrapped environment tells of its own weights, as entries of a recording's manifest."""
+        return {}
+
+    # Inferring a spec
+
+    def whole_spec(self, run: Run, options: Options, outcome: str | None) -> Inferred | None:
+        """The spec of a log of its own that no weighted sum explains. None for any other log."""
+        return None
+
+    def preferred_columns(self, columns: Collection[str]) -> list[str]:
+        """Those of a log's columns that are its terms, and so are tried before others that fit as well."""
+        return []
+
+    def subtotals(self, columns: Collection[str]) -> list[str]:
+        """Those of a log's columns that are named like terms, but are sums of some."""
+        return []
+
+    def completed_weights(self, columns: Collection[str], weights: dict[str, float]) -> dict[str, float] | None:
+        """The fitted weights with those that follow from them, which makes the spec of its `kind`. Else None."""
+        return None
+
+    def notes_on(self, columns: Collection[str]) -> list[Note]:
+        """What to know of a spec whose terms are these columns."""
+        return []
+
+    def renamed_arguments(self, arguments: list[str | None]) -> dict[str, str | None]:
+        """Given each term's argument of gym.make, those that this environment calls otherwise, or lacks (None)."""
+        return {}
+
+    # Exporting
+
+    def gymnasium_code(self, spec: Spec, weights: dict[str, float], env: str) -> str:
+        """Python that makes the environment with `weights`, for a spec of its `kind`. `env` is the id, as code."""
+        raise NotImplementedError
+
+    def check_arguments(self, spec: Spec) -> None:
+        """Raise if gym.make would not pay what a spec of no `kind` does."""
+
+    def argument_remarks(self, spec: Spec, env: str) -> list[str]:
+        """What else to change, for a spec of no `kind`: comments to stand above the call of gym.make."""
+        return []

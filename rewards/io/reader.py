@@ -1,0 +1,136 @@
+"""What a reader is, and the list of them all.
+
+Readers are named as "module:name" and imported on first use, since a stored run opens in less time than that takes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Literal
+
+from rewards.core.domains import domains
+from rewards.core.errors import RewardError
+
+if TYPE_CHECKING:
+    from rewards.core.run.parts.workers import Cluster
+    from rewards.io.building import Log
+    from rewards.io.options import Options
+    from rewards.io.tables.sheet import Sheet
+
+# The first that matches reads the log. The domains' readers come after these, and the step table last.
+_READERS = (
+    "rewards.io.record.parts:RECORDING",
+    "rewards.io.readers.trl:TRAINER_STATE",
+    "rewards.io.readers.minari:MINARI_METADATA",
+    "rewards.io.readers.trl:TRL",
+    "rewards.io.readers.verl:VERL",
+    "rewards.io.readers.monitor:MONITOR",
+    "rewards.io.readers.minari:MINARI",
+    "rewards.io.readers.isaac:ISAAC_LAB",
+)
+_STEP_TABLE = "rewards.io.readers.step_table:STEP_TABLE"
+
+# What a reader is shown: a folder as a whole, a file's bytes, or the table in a file of any table format.
+Scope = Literal["folder", "file", "table"]
+# The order in which settings are listed: which column plays a part, how the log was made, how cells are written.
+Topic = Literal["column", "log", "notation"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a reader is asked about: a folder, a file or several, and for a reader of tables the table in them."""
+
+    files: Mapping[Path, str] = field(default_factory=dict)  # what messages call each. A DataFrame has none
+    name: str = ""  # for the run
+    parsed: Sheet | None = None
+    cluster: Cluster | None = None
+
+    @property
+    def path(self) -> Path:
+        """The folder or file, or the first of several."""
+        return next(iter(self.files))
+
+    @property
+    def sheet(self) -> Sheet:
+        assert self.parsed is not None, "only a reader whose scope is 'table' is given one"
+        return self.parsed
+
+    def first_bytes(self) -> bytes:
+        """Enough of the file to hold its signature."""
+        with self.path.open("rb") as file:
+            return file.read(64)
+
+
+@dataclass(frozen=True)
+class ReaderSetting:
+    """A key of `--read KEY=VALUE`. One such as "weight.TERM" stands for all that start with "weight."."""
+
+    about: str
+    choices: tuple[str, ...] = ()  # none if it takes any value
+    topic: Topic = "log"
+
+
+@dataclass(frozen=True)
+class Reader:
+    """One format of log: how to tell it, and how to make a `Log` of it. Only the first three fields are needed."""
+
+    name: str
+    matches: Callable[[Source], bool]  # asked of every log that is opened, so it is quick and imports nothing more
+    read: Callable[[Source, Options], Log]
+    scope: Scope = "table"
+    settings: Mapping[str, ReaderSetting] = field(default_factory=dict)
+
+    ahead_of: str | None = None  # the name of an earlier reader that it is tried before
+    declined_by: tuple[str, ...] = ()  # settings that show that the user means another format
+    text_columns: tuple[str, ...] = ()  # stay text in a text file that matches, even where they look like numbers
+
+    # What it makes of a folder:
+    joins_files: bool = False  # its files are one log, and not a log each to compare
+    suffixes: tuple[str, ...] = ()  # files that count as logs even if damaged, besides those of the table formats
+    subfolder: str | None = None  # where its trainer keeps the logs, inside an output folder
+    companions: tuple[str, ...] = ()  # files that its trainer writes beside them, which are no logs
+    vouches_for: Callable[[Source], bool] | None = None  # whether a JSON file is surely a log, if not as `matches`
+
+
+def refusal(name: str, matches: Callable[[Source], bool], advice: str, declined_by: tuple[str, ...] = ()) -> Reader:
+    """A reader for a table that is easily taken for a log, but is none. It raises `advice`."""
+
+    def refuse(source: Source, options: Options) -> Log:
+        raise RewardError(advice, code="unsupported")
+
+    return Reader(name, matches, refuse, declined_by=declined_by, vouches_for=lambda _: False)
+
+
+@cache
+def all_readers() -> tuple[Reader, ...]:
+    """Every reader, in the order in which they are tried. The last takes any table."""
+    of_domains = [entry for domain in domains().values() for entry in domain.readers]
+    ordered: list[Reader] = []
+    for entry in (*_READERS, *of_domains, _STEP_TABLE):
+        reader: Reader = resolve_name(entry)
+        if reader.ahead_of is None:
+            ordered.append(reader)
+        else:
+            ordered.insert([earlier.name for earlier in ordered].index(reader.ahead_of), reader)
+    return tuple(ordered)
+
+
+def readers(scope: Scope) -> list[Reader]:
+    """The readers of one scope, in the order in which they are tried."""
+    return [reader for reader in all_readers() if reader.scope == scope]
+
+
+def reader_of_path(path: Path, scope: Literal["folder", "file"]) -> Reader | None:
+    """The reader that takes a whole folder, or a file that is no table. None if there is none."""
+    source = Source({path: str(path)})
+    return next((reader for reader in readers(scope) if reader.matches(source)), None)
+
+
+def reader_of_table(source: Source, options: Options) -> Reader:
+    """The first reader that matches the source's table, and that no setting rules out."""
+    allowed = (reader for reader in readers("table") if options.keys().isdisjoint(reader.declined_by))
+    return next(reader for reader in allowed if reader.matches(source))

@@ -1,0 +1,76 @@
+"""Episode ids that start again for each group, policy, seed or environment, made unique."""
+
+import pandas as pd
+import pyarrow as pa
+
+from rewards.core.errors import RewardError
+from rewards.core.formula.arrays import Flags
+from rewards.core.notes import Note
+from rewards.core.run.columns import as_numbers
+from rewards.core.run.layout import Layout
+from rewards.io.options import Options
+from rewards.io.readers.vector_steps import env_column
+from rewards.io.tables.sheet import Sheet, with_column
+
+
+def with_unique_episodes(sheet: Sheet, ended: Flags, options: Options, notes: list[Note]) -> pa.Table:
+    """The table with the value of each of `id_owners` in front of its episode ids. `ended` flags episodes' ends."""
+    table = sheet.table
+    keys = [key for key in ("episode", "agent") if key in table.column_names]
+    if _are_ids_unique(table, keys, ended):
+        return table
+    has_steps = "step" in table.column_names
+    rows = table.select([*keys, "step"] if has_steps else keys).to_pandas()
+    if rows.isna().any(axis=None):
+        return table  # the run will name the row
+    if not has_steps or rows.duplicated().any():
+        for column in id_owners(sheet, options, notes):
+            rows["episode"] = table[column].to_pandas().astype(str).fillna("") + "/" + rows["episode"].astype(str)
+    repeats_a_step = has_steps and rows.duplicated().any()
+    if "agent" not in keys and not repeats_a_step:  # an agent may be flagged dead and be revived
+        _refuse_steps_after_end(rows.assign(ended=ended))
+    return with_column(table, "episode", pa.array(rows["episode"]))
+
+
+def possible_owners(sheet: Sheet, options: Options) -> list[str]:
+    """The columns for each of whose values the episode ids might start again."""
+    columns = [*(sheet.column([name]) for name in ("group", "policy", "seed")), env_column(sheet, options)]
+    return list(dict.fromkeys(filter(None, columns)))
+
+
+def id_owners(sheet: Sheet, options: Options, notes: list[Note]) -> list[str]:
+    """The columns that differ within an episode id, even after those before them are put in front of it."""
+    table = sheet.table
+    keys = [table[key].to_pandas() for key in ("episode", "agent") if key in table.column_names]
+    owners = []
+    for column in possible_owners(sheet, options):
+        values = table[column].to_pandas().astype(str)
+        if (values.groupby(keys).nunique() > 1).any():
+            owners.append(column)
+            keys.append(values.fillna(""))
+            text = f"Episode ids start again for each {column}, so its value is put in front of them."
+            notes.append(Note("ids-restart", text))
+    return owners
+
+
+def _are_ids_unique(table: pa.Table, keys: list[str], ended: Flags) -> bool:
+    """A quick test: whether steps are numbered, none twice, and only an episode's last is flagged as its end."""
+    ids = [table[key] for key in keys]
+    if "step" not in table.column_names or any(column.null_count or pa.types.is_nested(column.type) for column in ids):
+        return False
+    try:
+        return not (ended & ~Layout.of(ids, as_numbers(table["step"], "step")).last).any()
+    except (RewardError, pa.ArrowException):
+        return False
+
+
+def _refuse_steps_after_end(rows: pd.DataFrame) -> None:
+    in_order = rows.sort_values("step", kind="stable") if "step" in rows else rows
+    resumed = in_order.groupby("episode")["ended"].cummax() & ~in_order["ended"]
+    if resumed.any():
+        row = resumed.index[resumed][0]
+        raise RewardError(
+            f"episode {rows['episode'][row]} goes on in data row {row + 1}, after a done flag has ended it. "
+            "Every episode needs its own id.",
+            code="bad-value",
+        )

@@ -1,0 +1,59 @@
+"""The table formats, and any file of one as a sheet. A file of any format may be gzipped."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rewards.core.run.storage import read_parquet
+from rewards.io.options import Options
+from rewards.io.tables.arrays_file import read_npz
+from rewards.io.tables.file_bytes import all_bytes, first_bytes, is_gzipped, read_text
+from rewards.io.tables.sheet import Sheet, tidied, without_clutter
+from rewards.io.tables.table_format import TableFormat
+from rewards.io.tables.text import sheet_of_text
+
+PARQUET = TableFormat(b"PAR1", (".parquet",), lambda path, _: tidied(read_parquet(path)))
+NPZ = TableFormat(b"PK\x03\x04", (".npz",), lambda path, _: Sheet(without_clutter(read_npz(path))))
+TEXT = TableFormat(
+    b"", (".csv", ".tsv", ".json", ".jsonl", ".ndjson"), lambda path, options: sheet_of_text(read_text(path), options)
+)
+
+FORMATS = (
+    PARQUET,
+    NPZ,
+    TEXT,  # last, as it has no signature
+)
+
+
+def format_of(path: Path) -> TableFormat:
+    """The format of a file, or of what it unpacks to."""
+    start = first_bytes(path, max(len(known.signature) for known in FORMATS))
+    return next(known for known in FORMATS if start.startswith(known.signature))
+
+
+def read_sheet(path: Path, options: Options) -> Sheet:
+    """The table in a file, whatever the file's name."""
+    table_format = format_of(path)
+    if table_format is TEXT or not is_gzipped(path):
+        return table_format.read(path, options)
+    with TemporaryDirectory() as folder:  # a binary format is not read from start to end
+        unpacked = Path(folder) / path.name
+        unpacked.write_bytes(all_bytes(path))
+        return table_format.read(unpacked, options)
+
+
+def is_table_file(path: Path) -> bool:
+    """Whether a file that was found in a folder is taken for a table."""
+    suffix = path.suffix.lower()
+    if suffix == ".gz" or any(suffix in known.suffixes for known in FORMATS):
+        return True
+    return any(known.any_suffix and _has_signature(path, known) for known in FORMATS)
+
+
+def is_parquet(path: Path) -> bool:
+    """Whether a file is Parquet and not gzipped, so that it can be read a piece at a time."""
+    return _has_signature(path, PARQUET)
+
+
+def _has_signature(path: Path, table_format: TableFormat) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(table_format.signature)) == table_format.signature
