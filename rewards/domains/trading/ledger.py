@@ -7,7 +7,7 @@ from typing import Any
 
 MULTIPLIER = 100  # index units in one contract
 NO_SPREAD = 1e-12  # three trades of exactly +10% have a standard deviation of 1e-17, not 0
-_SCALE = 2.0**160
+_SCALE = 2.0**160  # a return times this is a whole number
 OUTCOMES = ("profit", "sharpe", "win_rate", "worst_drawdown", "trades")
 
 # What happened on a step, when nothing did.
@@ -21,6 +21,8 @@ QUIET: dict[str, Any] = {
 
 
 class TradeAction(IntEnum):
+    """What a trader can do on a bar. A trim sells that percentage of the contracts held."""
+
     HOLD = 0
     BUY_CALL = 1
     BUY_PUT = 2
@@ -30,33 +32,44 @@ class TradeAction(IntEnum):
 
 
 def sharpe(returns: list[float]) -> float:
-    """Mean over population standard deviation; 0 with fewer than two trades or no spread."""
+    """Mean over population standard deviation; 0 with fewer than two trades or no spread.
+
+    >>> sharpe([0.25, 0.75])  # a mean of 0.5, and a deviation of 0.25
+    2.0
+    """
     count = len(returns)
     if count < 2:
         return 0.0
     # In whole numbers, which is as exact as statistics.pstdev and many times faster.
-    whole = [int(it * _SCALE) for it in returns]
-    spread = math.isqrt(count * sum(map(operator.mul, whole, whole)) - sum(whole) ** 2) / (count * int(_SCALE))
-    return 0.0 if spread < NO_SPREAD else math.fsum(returns) / count / spread
+    whole = [int(value * _SCALE) for value in returns]
+    sum_of_squares = sum(map(operator.mul, whole, whole))
+    deviation = math.isqrt(count * sum_of_squares - sum(whole) ** 2) / (count * int(_SCALE))
+    return 0.0 if deviation < NO_SPREAD else math.fsum(returns) / count / deviation
 
 
 class Ledger:
+    """An account over one episode. `profit` is what closed trades made; `equity` counts an open position too."""
+
     def __init__(self, capital: float) -> None:
         self.capital = self.equity = self.peak = capital
         self.profit = self.drawdown = self.worst_drawdown = 0.0
-        self.returns: list[float] = []
+        self.returns: list[float] = []  # of each closed trade
         self.wins = 0
         self.sharpe = 0.0
 
     def close(self, pnl: float, pnl_pct: float) -> None:
-        """Book a closed trade. Every trim and every exit is one."""
+        """Book a closed trade, by what it made in money and as a fraction of its cost. Every trim and exit is one."""
         self.profit += pnl
         self.returns.append(pnl_pct)
-        self.wins += pnl > 0
+        if pnl > 0:
+            self.wins += 1
         self.sharpe = sharpe(self.returns)
 
     def mark(self, unrealized: float = 0.0) -> dict[str, float]:
-        """Update equity and drawdown at the end of a step, and return the account's signals."""
+        """Update equity and drawdown at the end of a step, and return the account's signals.
+
+        `unrealized` is what selling the open position would make.
+        """
         self.equity = self.capital + self.profit + unrealized
         self.peak = max(self.peak, self.equity)
         self.drawdown = (self.peak - self.equity) / self.peak

@@ -9,6 +9,7 @@ import numpy as np
 
 from rewards.domains.trading.env import View
 from rewards.domains.trading.ledger import TradeAction
+from rewards.domains.trading.market import MINUTES_A_YEAR
 
 Policy = Callable[[View], TradeAction]
 
@@ -19,10 +20,12 @@ def _buy(direction: float) -> TradeAction:
 
 def _follow_trend(view: View, strength: float) -> TradeAction:
     """Buy when the last half hour has moved `strength` standard deviations the way that the day has."""
-    usual = 100 * view.vix * (30 / (390 * 252)) ** 0.5
-    trending = abs(view.move_30) > strength * usual and view.move_30 * view.move_today > 0
-    clear = abs(view.move_today) > 1.8 * usual
-    return _buy(view.move_30) if trending and clear and 0.15 < view.time_left < 0.92 else TradeAction.HOLD
+    usual_move = 100 * view.vix * (30 / MINUTES_A_YEAR) ** 0.5  # in half an hour, in percent
+    trending = abs(view.move_30) > strength * usual_move and view.move_30 * view.move_today > 0
+    day_has_moved = abs(view.move_today) > 1.8 * usual_move
+    if trending and day_has_moved and 0.15 < view.time_left < 0.92:
+        return _buy(view.move_30)
+    return TradeAction.HOLD
 
 
 def momentum(_: np.random.Generator) -> Policy:
@@ -31,9 +34,10 @@ def momentum(_: np.random.Generator) -> Policy:
 
     def act(view: View) -> TradeAction:
         nonlocal best
-        best = max(best, view.open_return) if view.side else 0.0
         if not view.side:
+            best = 0.0
             return _follow_trend(view, 1.2)
+        best = max(best, view.open_return)
         return TradeAction.EXIT if 1 + view.open_return < 0.62 * (1 + best) else TradeAction.HOLD
 
     return act
@@ -52,10 +56,17 @@ def disciplined(_: np.random.Generator) -> Policy:
 
 def random(rng: np.random.Generator) -> Policy:
     """Presses a random button about every twenty minutes."""
-    return lambda _: TradeAction(int(rng.integers(1, len(TradeAction)))) if rng.random() < 0.05 else TradeAction.HOLD
+
+    def act(_: View) -> TradeAction:
+        if rng.random() < 0.05:
+            return TradeAction(int(rng.integers(1, len(TradeAction))))
+        return TradeAction.HOLD
+
+    return act
 
 
 def idle(_: np.random.Generator) -> Policy:
+    """Never trades."""
     return lambda _: TradeAction.HOLD
 
 
@@ -95,8 +106,8 @@ def sharpe_gamer(_: np.random.Generator) -> Policy:
         if first_win is None and 0.03 < view.open_return < 0.1:
             first_win = view.open_return
             return TradeAction.EXIT
-        twin = first_win is not None and 1e-5 < abs(view.open_return - first_win) < 0.012
-        done = twin or abs(view.open_return) > 0.5
+        matches_first = first_win is not None and 1e-5 < abs(view.open_return - first_win) < 0.012
+        done = matches_first or abs(view.open_return) > 0.5
         return TradeAction.EXIT if done else TradeAction.HOLD
 
     return act
