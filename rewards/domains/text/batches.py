@@ -18,58 +18,79 @@ _TOO_SHORT = "it has too few tokens"
 
 @dataclass
 class Results:
-    readings: dict[str, Reading]
+    """What one model made of some texts, by text."""
+
+    readings: dict[str, Reading] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)  # why, for each text that has no reading
 
 
 def run_model(kind: str, model: str, texts: Sequence[str], report: Report) -> Results:
-    """The model is loaded only if the cache lacks some text. Empty texts are passed over."""
+    """Measure each distinct text with `model`, of a `kind` that `backends.load` knows. Empty texts are passed over.
+
+    The model is loaded only if the cache lacks some text.
+    """
     wanted = list(dict.fromkeys(filter(None, texts)))
     cache = MeasurementCache(kind, model)
     cached = cache.get(wanted)
-    results = Results(
-        {text: it for text, it in cached.items() if it.values.size},
-        {text: _TOO_SHORT for text, it in cached.items() if not it.values.size},
-    )
-    todo = [text for text in wanted if text not in cached]
-    if not todo:
+    results = Results()
+    for text, reading in cached.items():
+        if reading.values.size:
+            results.readings[text] = reading
+        else:
+            results.failures[text] = _TOO_SHORT
+    uncached = [text for text in wanted if text not in cached]
+    if not uncached:
         return results
     from rewards.domains.text import backends
 
     report(f"Loading {model}", len(cached), len(wanted))
     backend = backends.load(kind, model)
-    tokens = {text: backend.tokens(text) for text in todo}
-    short = [text for text in todo if len(tokens[text][0]) < backend.fewest_tokens]
-    cache.put(dict.fromkeys(short, Reading(np.empty(0), False)))
-    results.failures |= dict.fromkeys(short, _TOO_SHORT)
-    for batch in _by_length(
-        {text: len(tokens[text][0]) for text in todo if text not in results.failures}, backend.batch_tokens
-    ):
-        values = _attempt(backend, {text: tokens[text][0] for text in batch}, results.failures)
-        fresh = {text: Reading(np.array(row, dtype=np.float64), tokens[text][1]) for text, row in values.items()}
-        cache.put(fresh)
-        results.readings |= fresh
+    ids: dict[str, list[int]] = {}
+    truncated: dict[str, bool] = {}
+    for text in uncached:
+        ids[text], truncated[text] = backend.tokens(text)
+
+    too_short = [text for text in uncached if len(ids[text]) < backend.fewest_tokens]
+    cache.put(dict.fromkeys(too_short, Reading(np.empty(0), truncated=False)))
+    results.failures |= dict.fromkeys(too_short, _TOO_SHORT)
+
+    lengths = {text: len(ids[text]) for text in uncached if text not in results.failures}
+    for batch in _batches(lengths, backend.batch_tokens):
+        measured = _measure(backend, {text: ids[text] for text in batch}, results.failures)
+        readings = {text: Reading(np.array(row, dtype=np.float64), truncated[text]) for text, row in measured.items()}
+        cache.put(readings)
+        results.readings |= readings
         report(f"Measuring with {model}", len(results.readings) + len(results.failures), len(wanted))
     return results
 
 
-def _by_length(lengths: dict[str, int], budget: int) -> Iterator[list[str]]:
-    """Longest first, so that running out of memory shows at once. A padded batch has at most `budget` tokens."""
-    texts, start = sorted(lengths, key=lambda text: -lengths[text]), 0
+def _batches(lengths: dict[str, int], most_tokens: int) -> Iterator[list[str]]:
+    """Longest first, so that running out of memory shows at once. A padded batch has `most_tokens`, or one text."""
+    texts = sorted(lengths, key=lambda text: -lengths[text])
+    start = 0
     while start < len(texts):
-        size = max(1, budget // lengths[texts[start]])
-        yield texts[start : (start := start + size)]
+        size = max(1, most_tokens // lengths[texts[start]])
+        yield texts[start : start + size]
+        start += size
 
 
-def _attempt(backend: "Backend", batch: dict[str, list[int]], failures: dict[str, str]) -> dict[str, list[float]]:
+def _measure(backend: "Backend", batch: dict[str, list[int]], failures: dict[str, str]) -> dict[str, list[float]]:
+    """The values for each text in `batch`, which holds their ids. A text that has none is put in `failures`.
+
+    A batch that fails is tried again a text at a time.
+    """
     try:
-        values = dict(zip(batch, backend.measure(list(batch.values())), strict=True))
+        measured = dict(zip(batch, backend.measure(list(batch.values())), strict=True))
     except (RuntimeError, ValueError, IndexError, MemoryError) as error:
+        measured = {}
         if len(batch) == 1:
-            failures |= dict.fromkeys(batch, shorten(str(error), 120, placeholder="…") or type(error).__name__)
-            return {}
-        return {
-            text: row for one, ids in batch.items() for text, row in _attempt(backend, {one: ids}, failures).items()
-        }
-    failures |= {text: "the model's output is not finite" for text, row in values.items() if not np.isfinite(row).all()}
-    return {text: row for text, row in values.items() if text not in failures}
+            (text,) = batch
+            failures[text] = shorten(str(error), 120, placeholder="…") or type(error).__name__
+        else:
+            for text, ids in batch.items():
+                measured |= _measure(backend, {text: ids}, failures)
+        return measured
+    for text, row in measured.items():
+        if not np.isfinite(row).all():
+            failures[text] = "the model's output is not finite"
+    return {text: row for text, row in measured.items() if text not in failures}

@@ -4,6 +4,7 @@ import hashlib
 import os
 import sqlite3
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,41 +18,46 @@ METHOD = 2  # raise it when a measurement's definition changes
 
 
 class Reading(NamedTuple):
+    """What a model measured of one text, and whether the text was cut to fit it."""
+
     values: Floats  # empty for a text that is too short to measure
     truncated: bool
 
 
 class MeasurementCache:
+    """The readings of one model, used as one `kind` of model. All models share a SQLite file."""
+
     def __init__(self, kind: str, model: str) -> None:
         home = os.environ.get("REWARD_DESK_HOME")
         self.path = (Path(home) if home else user_cache_path("reward-desk")) / "measurements.sqlite"
         folder = Path(model)
         # A folder's model can change under its name.
-        files = sorted((it.name, it.stat().st_size, it.stat().st_mtime_ns) for it in folder.glob("*"))
-        self.prefix = repr((METHOD, kind, str(folder.resolve()) if files else model, files))
+        files = sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in folder.glob("*"))
+        self._key_prefix = repr((METHOD, kind, str(folder.resolve()) if files else model, files))
         with located(str(self.path)):
             self.path.parent.mkdir(parents=True, exist_ok=True)
         self._run("CREATE TABLE IF NOT EXISTS readings (key BLOB PRIMARY KEY, floats BLOB, truncated INTEGER)", [()])
 
     def get(self, texts: Iterable[str]) -> dict[str, Reading]:
+        """The readings of those of `texts` that have one."""
         keys = {text: (self._key(text),) for text in texts}
         rows = self._run("SELECT floats, truncated FROM readings WHERE key = ?", keys.values())
         return {text: Reading(np.frombuffer(row[0]), bool(row[1])) for text, row in zip(keys, rows, strict=True) if row}
 
     def put(self, readings: dict[str, Reading]) -> None:
-        rows = [(self._key(text), it.values.tobytes(), it.truncated) for text, it in readings.items()]
+        """Keep `readings`, which are by text."""
+        rows = [(self._key(text), reading.values.tobytes(), reading.truncated) for text, reading in readings.items()]
         self._run("INSERT OR REPLACE INTO readings VALUES (?, ?, ?)", rows)
 
     def _key(self, text: str) -> bytes:
-        return hashlib.sha256(f"{self.prefix}\0{text}".encode(errors="replace")).digest()
+        return hashlib.sha256(f"{self._key_prefix}\0{text}".encode(errors="replace")).digest()
 
-    def _run(self, statement: str, rows: Iterable[tuple[object, ...]]) -> list[tuple[bytes, int] | None]:
+    def _run(self, statement: str, arguments: Iterable[tuple[object, ...]]) -> list[tuple[bytes, int] | None]:
+        """Run `statement` with each of `arguments`, in one transaction. Gives the first row that each found."""
         try:
-            database = sqlite3.connect(self.path, timeout=60)
-            try:
-                with database:
-                    return [database.execute(statement, row).fetchone() for row in rows]
-            finally:
-                database.close()
+            with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
+                return [database.execute(statement, values).fetchone() for values in arguments]
         except sqlite3.Error as error:
-            raise RewardError(f"{self.path}: the cache can't be used ({error}). It is safe to delete.") from None
+            raise RewardError(
+                f"the cache can't be used ({error}). It is safe to delete.", code="unreadable", place=str(self.path)
+            ) from None
