@@ -36,16 +36,16 @@ class Scene:
     """Digits are agents (1 is the orc), `m` is a rat with 3 HP, `c` a chest of two coins and `i` a fruit."""
 
     def __init__(self, picture, spec="grid", *, allies=(), roll=0.0, settings=None, **first):
-        cells = {(row, column): it for row, line in enumerate(picture.split()) for column, it in enumerate(line)}
+        cells = {(row, column): mark for row, line in enumerate(picture.split()) for column, mark in enumerate(line)}
         rules = replace(Settings(hunger_every=0), **(settings or {}))
-        agents = [
-            new_agent(int(it), cell, rules) for cell, it in sorted(cells.items(), key=lambda it: it[1]) if it.isdigit()
-        ]
-        self.world = world = World(rules, Dice(), {cell: TILES.get(it, "floor") for cell, it in cells.items()}, agents)
+        starts = sorted((int(mark), cell) for cell, mark in cells.items() if mark.isdigit())
+        agents = [new_agent(number, cell, rules) for number, cell in starts]
+        tiles = {cell: TILES.get(mark, "floor") for cell, mark in cells.items()}
+        self.world = world = World(rules, Dice(), tiles, agents)
         world.rng.roll = roll
-        world.monsters = [Monster("monster_0", "rat", cell, 3) for cell, it in cells.items() if it == "m"]
-        world.chests = {cell: ["coin", "coin"] for cell, it in cells.items() if it == "c"}
-        world.ground = {cell: ["fruit"] for cell, it in cells.items() if it == "i"}
+        world.monsters = [Monster("monster_0", "rat", cell, 3) for cell, mark in cells.items() if mark == "m"]
+        world.chests = {cell: ["coin", "coin"] for cell, mark in cells.items() if mark == "c"}
+        world.ground = {cell: ["fruit"] for cell, mark in cells.items() if mark == "i"}
         self.agents = {int(agent.id[-1]): agent for agent in agents}
         for number in allies:
             self.agents[number].faction = world.factions_founded = 1

@@ -10,7 +10,8 @@ from rewards.core.run.pooling import pooled
 from rewards.domains.grid import GridEnv, Settings, combat
 from rewards.domains.grid.geometry import neighbours
 from rewards.domains.grid.mapgen import new_world
-from rewards.domains.grid.simulate import SAMPLE, simulate
+from rewards.domains.grid.settings import SAMPLE
+from rewards.domains.grid.simulate import simulate
 from rewards.domains.grid.state import BLOCKING
 from rewards.domains.grid.state import GridAction as A
 from tests.domains.grid_scenes import Scene

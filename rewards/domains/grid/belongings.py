@@ -6,11 +6,13 @@ from rewards.domains.grid.state import Agent, World
 
 CACHE_FOOD = ("ration", "ration", "fruit")
 RING_FINGERS = 4
+_TILE_EVENTS = {"shrine": "used_shrine", "water": "used_water"}
 
 
 def loot(world: World, agent: Agent) -> None:
     """One item from the ground, or else the whole chest, or else one from the cache."""
-    cell, note = agent.cell, agent.turn.note
+    cell = agent.cell
+    note = agent.turn.note
     if cell in world.ground:
         agent.inventory.append(world.ground[cell].pop(0))
         note("picked_up", item=agent.inventory[-1])
@@ -37,7 +39,8 @@ def equip(_: World, agent: Agent) -> None:
     item = agent.inventory.pop(0)
     slot = ITEMS[item].slot
     worn = [name for name in agent.equipped if slot and ITEMS[name].slot == slot]
-    if len(worn) >= (RING_FINGERS if slot == "rings" else 1):
+    room = RING_FINGERS if slot == "rings" else 1
+    if len(worn) >= room:
         agent.equipped.remove(worn[0])
         agent.inventory.append(worn[0])
     agent.equipped.append(item)
@@ -45,25 +48,32 @@ def equip(_: World, agent: Agent) -> None:
 
 
 def medicine(agent: Agent) -> str | None:
+    """The healing item that the agent would use next; None if it carries none."""
     if "bandage" in agent.inventory:
         return "bandage"
     return "healing_potion" if "healing_potion" in agent.inventory else None
 
 
 def use(_: World, agent: Agent) -> None:
-    item, medic = medicine(agent), agent.skills["medic"]
+    """A wounded agent heals itself with its medicine, the more the better a medic it is."""
+    item = medicine(agent)
     if item is None or agent.hp >= agent.profile.hp:
         agent.turn.note("use_failed")
         return
     agent.inventory.remove(item)
-    kind, points, practice = ("bandaged", 3 + medic // 2, 2) if item == "bandage" else ("drank_potion", 5 + medic, 3)
-    agent.turn.note(kind, amount=heal(agent, points))
-    practise(agent, "medic", practice)
+    medic = agent.skills["medic"]
+    if item == "bandage":
+        agent.turn.note("bandaged", amount=heal(agent, 3 + medic // 2))
+        practise(agent, "medic", 2)
+    else:
+        agent.turn.note("drank_potion", amount=heal(agent, 5 + medic))
+        practise(agent, "medic", 3)
 
 
 def use_tile(world: World, agent: Agent) -> None:
-    """Using a cache this way spends it and gives no food."""
-    cell, note = agent.cell, agent.turn.note
+    """Open the chest underfoot, or else spend one use of the tile. A shrine heals; a cache used so gives no food."""
+    cell = agent.cell
+    note = agent.turn.note
     if world.has_closed_chest(cell):
         note("chest_handled")
         loot(world, agent)
@@ -72,6 +82,6 @@ def use_tile(world: World, agent: Agent) -> None:
     else:
         world.uses[cell] += 1
         tile = world.tiles[cell]
-        note({"shrine": "used_shrine", "water": "used_water"}.get(tile, "used_tile"))
+        note(_TILE_EVENTS.get(tile, "used_tile"))
         if tile == "shrine":
             heal(agent, 1)

@@ -33,6 +33,14 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
 
     Episode end: when at most one agent is alive, or at the step limit. A dead agent stays in `agents` until
     then, with its actions ignored, because an ally may revive it and PettingZoo lets no agent come back.
+
+    >>> env = GridEnv("grid", Settings(agents=2))
+    >>> observations, infos = env.reset(seed=0)
+    >>> observations, rewards, terminated, truncated, infos = env.step({"agent_0": GridAction.INTERACT})
+    >>> infos["agent_0"]["created"], infos["agent_1"]["waited"]  # one founded a faction, and one had no action
+    (1, 1)
+    >>> abs(sum(infos["agent_0"]["reward_components"].values()) - rewards["agent_0"]) < 1e-12
+    True
     """
 
     metadata: ClassVar[dict[str, Any]] = {"name": "reward_desk_grid_v0", "render_modes": []}
@@ -61,7 +69,14 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
         return self.observation_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observations, Infos]:
-        """`options={"map": text}` gives the map of that name, and seeds its dice."""
+        """Start an episode in a new world. `options={"map": text}` gives the map of that name, and seeds its dice.
+
+        An observation has 7 channels of 7 × 7 cells, 15 numbers of the agent's own, and 4 directions of 2 numbers:
+
+        >>> observations, infos = GridEnv(settings=Settings(agents=2)).reset(options={"map": "0 map 3"})
+        >>> {agent: values.shape for agent, values in observations.items()}  # 343 + 15 + 8
+        {'agent_0': (366,), 'agent_1': (366,)}
+        """
         if options and "map" in options:
             self._rng = Random(str(options["map"]))
         elif seed is not None:
@@ -74,10 +89,19 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
     def step(
         self, actions: Mapping[str, int]
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        """Play one step. An agent with no entry in `actions` waits. Each of the five results is by agent.
+
+        >>> env = GridEnv(settings=Settings(agents=2, max_steps=1))
+        >>> _ = env.reset(seed=0)
+        >>> observations, rewards, terminated, truncated, infos = env.step({})
+        >>> truncated, env.agents  # the step limit is reached
+        ({'agent_0': True, 'agent_1': True}, [])
+        """
         if not self.agents:
             raise gymnasium.error.ResetNeeded("Call reset() to start an episode.")
         self._check(actions)
-        results, world = self._referee.step(actions), self.world
+        results = self._referee.step(actions)
+        world = self.world
         rewards, terminated, truncated, infos = {}, {}, {}, {}
         for agent in world.agents:
             signals, payment = results[agent.id]
@@ -92,12 +116,17 @@ class GridEnv(ParallelEnv):  # type: ignore[misc]
 
     def _check(self, actions: Mapping[str, int]) -> None:
         if not isinstance(actions, Mapping):
-            raise RewardError(f"actions should be a dict by agent, not {quoted(actions)}.")
+            raise RewardError(f"actions should be a dict by agent, not {quoted(actions)}.", code="bad-value")
         for name, action in actions.items():
             if name not in self.action_spaces:
-                raise RewardError(f"there is no agent {name!r}.{suggest(str(name), self.possible_agents)}")
-            if not (type(action) is int and 0 <= action < _ACTIONS) and action not in self.action_spaces[name]:
-                raise RewardError(f"{name}'s action should be a whole number from 0 to 17, not {action!r}.")
+                raise RewardError(
+                    f"there is no agent {name!r}.{suggest(str(name), self.possible_agents)}", code="unknown-name"
+                )
+            plainly_valid = type(action) is int and 0 <= action < _ACTIONS  # far quicker than asking the space
+            if not plainly_valid and action not in self.action_spaces[name]:
+                raise RewardError(
+                    f"{name}'s action should be a whole number from 0 to 17, not {action!r}.", code="bad-value"
+                )
 
     def _observe(self) -> Observations:
         return dict(zip(self.possible_agents, self._observer.observe(), strict=True))

@@ -37,7 +37,7 @@ AMOUNTS = {
 
 
 class Event(NamedTuple):
-    """A `kind` that is not in `KINDS` is shown in a replay and counted nowhere."""
+    """Something that an agent did or met with. A `kind` outside `KINDS` is shown in a replay and counted nowhere."""
 
     kind: str
     other: str | None = None  # the agent or monster on the other end
@@ -47,25 +47,26 @@ class Event(NamedTuple):
 
 @dataclass
 class Turn:
-    """One agent's step: its events, and what was measured as it acted."""
+    """One agent's step: its events, and what was measured as it acted. Each field but `events` is a signal."""
 
-    action: int = -1
+    action: int = -1  # a `GridAction`, or -1 for none
     acted: bool = False
-    athletics: int = 0
+    athletics: int = 0  # this and `medic` are skill levels at the start of the step
     medic: int = 0
-    load_ratio: float = 0.0
+    load_ratio: float = 0.0  # the weight carried, over what the agent can carry
     hunger_before: int = 0
     hunger_ratio: float = 1.0  # after this step's hunger tick; 1 is full
     steps_without_discovery: int = 0
-    flagged_dead: bool = False
+    flagged_dead: bool = False  # dead at the end of the step; in a replay, its `terminated`
     events: list[Event] = field(default_factory=list)
 
     def note(self, kind: str, other: str | None = None, item: str | None = None, amount: float = 0) -> None:
+        """Add an `Event`."""
         self.events.append(Event(kind, other, item, amount))
 
 
 class Standing(NamedTuple):
-    """An agent as it stands after a step."""
+    """An agent as it stands after a step. Each field is a signal."""
 
     row: int
     column: int

@@ -3,20 +3,20 @@
 from rewards.domains.grid.geometry import distance
 from rewards.domains.grid.state import Agent, Invite, World
 
-INVITE_STEPS = 5
+INVITE_STEPS = 5  # for which an invitation stands
 
 
 def interact(world: World, agent: Agent) -> bool:
-    """The faction side of the interact action. False if there is none, so that the tile is used instead."""
+    """The faction side of the interact action. False if there is none, so that the tile is used instead.
+
+    An agent without a faction joins its inviter's or founds one. A leader invites its first neighbour.
+    """
     if agent.faction < 0:
-        invite = live_invite(world, agent)
-        if invite and distance(invite.inviter.cell, agent.cell) == 1:
+        invite = _invite_from_neighbour(world, agent)
+        if invite:
             _join(world, agent, invite)
         else:
-            world.factions_founded += 1
-            agent.faction = world.factions_founded
-            world.leaders[agent.faction] = agent
-            agent.turn.note("created")
+            _found(world, agent)
         return True
     others = world.beside(agent.cell)
     if not world.leads(agent) or not others or agent.is_ally(others[0]):
@@ -27,6 +27,7 @@ def interact(world: World, agent: Agent) -> bool:
 
 
 def live_invite(world: World, agent: Agent) -> Invite | None:
+    """The agent's invitation, unless it has run out, or the inviter has died or left that faction."""
     invite = world.invites.get(agent)
     if invite is None or world.step - invite.step > INVITE_STEPS:
         return None
@@ -34,21 +35,12 @@ def live_invite(world: World, agent: Agent) -> Invite | None:
 
 
 def accept(world: World, agent: Agent) -> None:
-    invite = live_invite(world, agent)
-    if agent.faction < 0 and invite and distance(invite.inviter.cell, agent.cell) == 1:
+    """Join a faction. The agent must have none, and stand beside its inviter."""
+    invite = _invite_from_neighbour(world, agent)
+    if agent.faction < 0 and invite:
         _join(world, agent, invite)
     else:
         agent.turn.note("faction_invalid")
-
-
-def _join(world: World, agent: Agent, invite: Invite) -> None:
-    del world.invites[agent]
-    agent.faction = invite.faction
-    agent.turn.note("joined", invite.inviter.id)
-    if not agent.has_joined:
-        agent.has_joined = True
-        agent.turn.note("first_join")
-        invite.inviter.turn.note("recruited", agent.id)
 
 
 def leave(world: World, agent: Agent) -> None:
@@ -64,3 +56,25 @@ def leave(world: World, agent: Agent) -> None:
             world.leaders[agent.faction] = heir
         agent.turn.note("stepped_down", heir.id if heir else None)
     agent.faction = -1
+
+
+def _invite_from_neighbour(world: World, agent: Agent) -> Invite | None:
+    invite = live_invite(world, agent)
+    return invite if invite and distance(invite.inviter.cell, agent.cell) == 1 else None
+
+
+def _found(world: World, agent: Agent) -> None:
+    world.factions_founded += 1
+    agent.faction = world.factions_founded
+    world.leaders[agent.faction] = agent
+    agent.turn.note("created")
+
+
+def _join(world: World, agent: Agent, invite: Invite) -> None:
+    del world.invites[agent]
+    agent.faction = invite.faction
+    agent.turn.note("joined", invite.inviter.id)
+    if not agent.has_joined:
+        agent.has_joined = True
+        agent.turn.note("first_join")
+        invite.inviter.turn.note("recruited", agent.id)

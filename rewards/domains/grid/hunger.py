@@ -8,8 +8,11 @@ from rewards.domains.grid.state import Agent, World
 def food_cells(world: World) -> list[Cell]:
     """Live caches, food on the ground, and closed chests that hold some."""
     caches = [cell for cell in world.caches if cell not in world.uses or world.uses_left(cell)]
-    piles = [*world.ground.items(), *(it for it in world.chests.items() if it[0] not in world.opened)]
-    return caches + [cell for cell, items in piles if not FOODS.isdisjoint(items)]
+    on_ground = [cell for cell, items in world.ground.items() if not FOODS.isdisjoint(items)]
+    in_chests = [
+        cell for cell, items in world.chests.items() if cell not in world.opened and not FOODS.isdisjoint(items)
+    ]
+    return caches + on_ground + in_chests
 
 
 def eat(_: World, agent: Agent) -> None:
@@ -25,6 +28,7 @@ def eat(_: World, agent: Agent) -> None:
 
 
 def tick(world: World, agent: Agent) -> None:
+    """Every `hunger_every` steps the hunger meter falls by 1. When it is empty, that costs 1 HP."""
     every = world.settings.hunger_every
     if every and (world.step + 1) % every == 0:
         agent.hunger = max(0, agent.hunger - 1)

@@ -5,29 +5,32 @@ from rewards.domains.grid.combat import damage_taken
 from rewards.domains.grid.geometry import distance, neighbours
 from rewards.domains.grid.state import Agent, Monster, World
 
-SIGHT = 7
+SIGHT = 7  # the distance from which a monster gives chase
 
 
 def act(world: World, monster: Monster) -> None:
+    """One monster's turn. Of agents that are equally near, it goes for the lowest-numbered."""
     living = world.living
     if not living:
         return
-    gaps = [distance(agent.cell, monster.cell) for agent in living]
-    gap = min(gaps)
-    prey = living[gaps.index(gap)]
-    if gap == 1:
+    distances = [distance(agent.cell, monster.cell) for agent in living]
+    nearest = min(distances)
+    prey = living[distances.index(nearest)]
+    if nearest == 1:
         _attack(world, monster, prey)
         return
     free = world.free(neighbours(monster.cell))
-    closer = [cell for cell in free if gap <= SIGHT and distance(cell, prey.cell) < gap]
+    closer = [cell for cell in free if nearest <= SIGHT and distance(cell, prey.cell) < nearest]
     monster.cell = world.rng.choice(closer or free or [monster.cell])
 
 
 def _attack(world: World, monster: Monster, agent: Agent) -> None:
     kind = MONSTERS[monster.kind]
     chance = 0.62 + 0.03 * kind.accuracy - 0.02 * (agent.race.dexterity - 5) - 0.01 * agent.skills["athletics"]
-    lands = world.rng.random() <= min(max(chance, 0.1), 0.95)
-    damage = damage_taken(world, agent, world.rng.randint(*kind.damage), "blunt", told=agent) if lands else 0
+    damage = 0
+    if world.rng.random() <= min(max(chance, 0.1), 0.95):
+        force = world.rng.randint(*kind.damage)
+        damage = damage_taken(world, agent, force, "blunt", noted_by=agent)
     agent.hp = max(0, agent.hp - damage)
     agent.turn.note("mauled" if damage else "unharmed", monster.id, amount=damage)
     if not agent.hp:

@@ -6,30 +6,37 @@ from rewards.domains.grid.geometry import distance, neighbours
 from rewards.domains.grid.skills import practise
 from rewards.domains.grid.state import Agent, World
 
-RECENT_LANDINGS = 6
+DIRECTIONS = ("north", "south", "west", "east")
+RECENT_LANDINGS = 6  # the moves over which coming back to a cell is noticed
 PATIENCE = 3  # waits before they count as a loop
 
 
 def load_ratio(agent: Agent) -> float:
+    """The weight that the agent carries and wears, over what it can carry."""
     capacity = 8 + 1.3 * agent.race.strength + 0.8 * agent.skills["athletics"]
     return sum(ITEMS[item].weight for item in (*agent.inventory, *agent.equipped)) / capacity
 
 
 def move(world: World, agent: Agent, direction: int) -> None:
-    note, old, new = agent.turn.note, agent.cell, neighbours(agent.cell)[direction]
+    """Step to the next cell, if it is free. `direction` is an index of `DIRECTIONS`."""
+    note = agent.turn.note
+    old = agent.cell
+    new = neighbours(old)[direction]
     if not world.free([new]):
         note("bumped")
         return
-    agent.cell, agent.waits = new, 0
-    note("moved", item=("north", "south", "west", "east")[direction])
+    agent.cell = new
+    agent.waits = 0
+    note("moved", item=DIRECTIONS[direction])
     if food := hunger.food_cells(world):
-        before, after = (min(distance(cell, source) for source in food) for cell in (old, new))
+        before = min(distance(old, source) for source in food)
+        after = min(distance(new, source) for source in food)
         if before != after:
             note("food_nearer" if after < before else "food_farther")
     if new not in agent.visited:
         agent.visited.add(new)
         note("first_visit")
-    if agent.landings[-2:-1] == [new]:
+    if len(agent.landings) >= 2 and agent.landings[-2] == new:  # straight back to where it came from
         note("stuttered")
     if agent.landings.count(new) >= 2:
         note("revisited")
@@ -39,6 +46,7 @@ def move(world: World, agent: Agent, direction: int) -> None:
 
 
 def wait(world: World, agent: Agent) -> None:
+    """Stay put. That is idling if no enemy is in view and the agent is at least half fed."""
     agent.waits += 1
     agent.turn.note("waited")
     if not senses.sees_enemy(world, agent) and agent.hunger >= agent.profile.hunger / 2:

@@ -15,7 +15,7 @@ REACH = 3  # the 7 × 7 cells around it, which is inside every view
 CHANNELS = ("blocked", "unvisited", "food", "loot", "monster", "enemy", "ally")
 AREA = (2 * REACH + 1) ** 2
 SURROUNDINGS = len(CHANNELS) * AREA
-SIZE = SURROUNDINGS + 15 + 2 * 4
+SIZE = SURROUNDINGS + 15 + 2 * 4  # then its own state, and the way to the nearest food, loot, enemy and ally
 
 
 class Observer:
@@ -26,28 +26,31 @@ class Observer:
         self._terrain: dict[Cell, tuple[dict[Cell, int], bytes]] = {}
 
     def observe(self) -> NDArray[np.float32]:
-        """A row for each agent."""
+        """A row of `SIZE` numbers for each agent."""
         world = self.world
-        food, loot = hunger.food_cells(world), [*world.ground, *(it for it in world.chests if it not in world.opened)]
+        food = hunger.food_cells(world)
+        loot = [*world.ground, *(cell for cell in world.chests if cell not in world.opened)]
         monsters = [monster.cell for monster in world.monsters]
-        flags, numbers = bytearray(), []
+        flags = bytearray()
+        numbers: list[float] = []
         for agent in world.agents:
             enemies = [other.cell for other in world.enemies(agent)]
             allies = [other.cell for other in world.living if agent.is_ally(other)] if agent.faction >= 0 else []
             flags += self._surroundings(agent, (food, loot, monsters, enemies, allies))
-            numbers += self._state(agent)
+            numbers += self._own_state(agent)
             for targets in (food, loot, enemies, allies):
-                numbers += _way(agent.cell, agent.view // 2, targets)
+                numbers += _way_to_nearest(agent.cell, agent.view // 2, targets)
         rows = np.empty((len(world.agents), SIZE), np.float32)
         rows[:, :SURROUNDINGS] = np.frombuffer(flags, np.uint8).reshape(len(rows), -1)
         rows[:, SURROUNDINGS:] = np.array(numbers, np.float32).clip(-1, 1).reshape(len(rows), -1)
         return rows
 
     def _surroundings(self, agent: Agent, things: tuple[list[Cell], ...]) -> bytearray:
+        """A byte for each channel and near cell. `things` has the cells of each channel from "food" on."""
         places, terrain = self._terrain.get(agent.cell) or self._survey(agent.cell)
         flags = bytearray(terrain)
         for cell in places.keys() & agent.visited:
-            flags[AREA + places[cell]] = 0
+            flags[AREA + places[cell]] = 0  # in the channel "unvisited"
         for channel, cells in enumerate(things, 2):
             for cell in cells:
                 if cell in places:
@@ -56,28 +59,44 @@ class Observer:
 
     def _survey(self, centre: Cell) -> tuple[dict[Cell, int], bytes]:
         """Each near cell's place in a channel, and the channels of an empty world in which nothing was visited."""
-        rows, columns = (range(at - REACH, at + REACH + 1) for at in centre)
+        rows = range(centre[0] - REACH, centre[0] + REACH + 1)
+        columns = range(centre[1] - REACH, centre[1] + REACH + 1)
         places = {cell: place for place, cell in enumerate(product(rows, columns))}
         blocked = [self.world.tiles.get(cell, "wall") in BLOCKING for cell in places]
-        self._terrain[centre] = places, bytes([*blocked, *(not it for it in blocked)]).ljust(SURROUNDINGS, b"\0")
+        unvisited = [not is_blocked for is_blocked in blocked]
+        self._terrain[centre] = places, bytes(blocked + unvisited).ljust(SURROUNDINGS, b"\0")
         return self._terrain[centre]
 
-    def _state(self, agent: Agent) -> list[float]:
-        world, first = self.world, ITEMS[agent.inventory[0]] if agent.inventory else None
+    def _own_state(self, agent: Agent) -> list[float]:
+        world = self.world
+        next_item = ITEMS[agent.inventory[0]] if agent.inventory else None  # the one that it would equip
         return [
-            *(agent.alive, agent.hp / agent.profile.hp, agent.hunger / agent.profile.hunger),
-            *(agent.profile_name == "orc", world.step / world.settings.max_steps, movement.load_ratio(agent) / 2),
-            *(len(agent.inventory) / 10, agent.treasure / 10, not FOODS.isdisjoint(agent.inventory)),
-            *(medicine(agent) is not None, bool(first and first.slot), bool(first and first.damage)),
-            *(agent.faction >= 0, world.leads(agent), factions.live_invite(world, agent) is not None),
+            agent.alive,
+            agent.hp / agent.profile.hp,
+            agent.hunger / agent.profile.hunger,
+            agent.profile_name == "orc",
+            world.step / world.settings.max_steps,
+            movement.load_ratio(agent) / 2,
+            len(agent.inventory) / 10,
+            agent.treasure / 10,
+            not FOODS.isdisjoint(agent.inventory),
+            medicine(agent) is not None,
+            next_item is not None and next_item.slot is not None,
+            next_item is not None and next_item.damage is not None,
+            agent.faction >= 0,
+            world.leads(agent),
+            factions.live_invite(world, agent) is not None,
         ]
 
 
-def _way(start: Cell, reach: int, cells: list[Cell]) -> tuple[float, float]:
-    """Down and right to the nearest of `cells` that is in view, as shares of the view; zeros if none is."""
-    (top, left), nearest, way = start, 2 * reach + 1, (0, 0)
+def _way_to_nearest(start: Cell, reach: int, cells: list[Cell]) -> tuple[float, float]:
+    """Down and right to the nearest of `cells` that is in view, as shares of the view's `reach`; zeros if none is."""
+    start_row, start_column = start
+    nearest = 2 * reach + 1  # farther than any cell in view
+    way = (0, 0)
     for row, column in cells:
-        down, right = abs(row - top), abs(column - left)
-        if down + right < nearest and down <= reach and right <= reach:
-            nearest, way = down + right, (row - top, column - left)
+        rows_away, columns_away = abs(row - start_row), abs(column - start_column)
+        if rows_away + columns_away < nearest and rows_away <= reach and columns_away <= reach:
+            nearest = rows_away + columns_away
+            way = (row - start_row, column - start_column)
     return way[0] / reach, way[1] / reach

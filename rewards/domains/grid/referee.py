@@ -11,20 +11,24 @@ from rewards.domains.grid.state import World
 
 
 class Referee:
-    """One episode."""
+    """Runs one episode in `world`: applies the rules, measures the signals, and pays `reward` for them."""
 
     def __init__(self, world: World, reward: OnlineReward) -> None:
-        self.world, self.reward = world, reward
+        self.world = world
+        self.reward = reward
         self.measurer = Measurer({agent.id: agent.profile_name for agent in world.agents})
         reward.reset()
 
     def step(self, actions: Mapping[str, int]) -> dict[str, tuple[dict[str, Any], Payment]]:
-        """Each agent's signals and payment. The dead have a row too, since an ally may revive them."""
+        """Play `actions`, and give each agent's signals and payment.
+
+        The dead have a row too, since an ally may revive them.
+        """
         world = self.world
         rules.advance(world, actions)
         turns = {agent.id: agent.turn for agent in world.agents}
-        seen = {agent.id: len(agent.seen) / len(world.tiles) for agent in world.agents}
-        rows = self.measurer.step(turns, standings(world), seen)
+        map_seen = {agent.id: len(agent.seen) / len(world.tiles) for agent in world.agents}
+        rows = self.measurer.step(turns, standings(world), map_seen)
         for row in rows.values():
             row["step"] = world.step
         return {name: (row, self.reward.pay(row, last=world.over, agent=name)) for name, row in rows.items()}

@@ -36,12 +36,12 @@ def advance(world: World, actions: Mapping[str, int]) -> None:
     """Living agents act in order, then monsters. A missing action is a wait."""
     chosen = {agent: GridAction(int(actions.get(agent.id, GridAction.WAIT))) for agent in world.agents}
     world.guards.clear()
-    before = {agent: senses.bearings(world, agent) for agent in world.agents}
+    bearings = {agent: senses.bearings(world, agent) for agent in world.agents}
     for agent in world.agents:
         agent.turn = Turn(athletics=agent.skills["athletics"], medic=agent.skills["medic"])
     for agent in world.agents:
         if agent.alive:
-            _take_turn(world, agent, chosen[agent], before[agent])
+            _take_turn(world, agent, chosen[agent], bearings[agent])
     for monster in world.monsters:
         monsters.act(world, monster)
     teamwork.note_proximity(world)
@@ -52,8 +52,11 @@ def advance(world: World, actions: Mapping[str, int]) -> None:
 
 
 def _take_turn(world: World, agent: Agent, action: GridAction, before: senses.Bearings) -> None:
+    """Act, grow hungry and look around. `before` is from the start of the step."""
     turn = agent.turn
-    turn.action, turn.acted, turn.hunger_before = int(action), True, agent.hunger
+    turn.action = int(action)
+    turn.acted = True
+    turn.hunger_before = agent.hunger
     turn.load_ratio = round(movement.load_ratio(agent), 9)
     if world.settings.combat_training:
         foes = [other for other in world.beside(agent.cell) if not agent.is_ally(other)]
@@ -69,8 +72,10 @@ def _take_turn(world: World, agent: Agent, action: GridAction, before: senses.Be
 
 
 def _check_end(world: World) -> None:
-    living, timed_out = world.living, world.step >= world.settings.max_steps
-    decided = len(living) <= (len(world.agents) > 1)
+    """End the episode at the step limit or when one agent is left. An agent that started alone plays until it dies."""
+    timed_out = world.step >= world.settings.max_steps
+    survivors_at_end = 1 if len(world.agents) > 1 else 0
+    decided = len(world.living) <= survivors_at_end
     world.over = decided or timed_out
     if not world.over:
         return

@@ -7,23 +7,32 @@ from rewards.domains.grid.state import Agent, World
 
 
 class Bearings(NamedTuple):
-    enemy_distance: int | None
+    """Where an agent's enemies are."""
+
+    enemy_distance: int | None  # to the nearest, in view or not; None if it has none
     sees_enemy: bool
 
 
 def sees_enemy(world: World, agent: Agent) -> bool:
+    """Whether an enemy is in the agent's view."""
     return bearings(world, agent).sees_enemy
 
 
 def bearings(world: World, agent: Agent) -> Bearings:
-    (row, column), reach = agent.cell, agent.view // 2
-    nearest, seen = None, False
-    for enemy in world.enemies(agent) if agent.alive else ():
-        down, right = abs(enemy.cell[0] - row), abs(enemy.cell[1] - column)
-        seen = seen or (down <= reach and right <= reach)
-        if nearest is None or down + right < nearest:
-            nearest = down + right
-    return Bearings(nearest, seen)
+    """The agent's bearings as the world stands. A dead agent knows of no enemy."""
+    if not agent.alive:
+        return Bearings(None, False)
+    row, column = agent.cell
+    reach = agent.view // 2
+    nearest = None
+    in_view = False
+    for enemy in world.enemies(agent):
+        rows_away, columns_away = abs(enemy.cell[0] - row), abs(enemy.cell[1] - column)
+        if rows_away <= reach and columns_away <= reach:
+            in_view = True
+        if nearest is None or rows_away + columns_away < nearest:
+            nearest = rows_away + columns_away
+    return Bearings(nearest, in_view)
 
 
 def open_eyes(world: World) -> None:
@@ -34,17 +43,26 @@ def open_eyes(world: World) -> None:
 
 
 def look(world: World, agent: Agent, before: Bearings) -> None:
-    """Just after the agent's own action. `before` is from the start of the step."""
-    note = agent.turn.note
-    unseen = len(agent.seen) < len(world.tiles)
-    new = window(agent.cell, agent.view, world.shape) - agent.seen if unseen else set()
-    agent.seen |= new
-    agent.steps_without_discovery = 0 if new else agent.steps_without_discovery + 1
-    if new:
-        note("revealed", amount=len(new))
-    moved = unseen and any(event.kind == "moved" for event in agent.turn.events)
+    """Note what the agent sees just after its own action. `before` is from the start of the step."""
+    agent.steps_without_discovery += 1
+    if len(agent.seen) < len(world.tiles):
+        _discover(world, agent)
+    _watch_enemies(world, agent, before)
+
+
+def _discover(world: World, agent: Agent) -> None:
+    revealed = window(agent.cell, agent.view, world.shape) - agent.seen
+    if revealed:
+        agent.seen |= revealed
+        agent.steps_without_discovery = 0
+        agent.turn.note("revealed", amount=len(revealed))
+    moved = any(event.kind == "moved" for event in agent.turn.events)
     if moved and not window(agent.cell, agent.view, world.shape, border=1) <= agent.seen:
-        note("frontier")
+        agent.turn.note("frontier")  # unseen cells border its view
+
+
+def _watch_enemies(world: World, agent: Agent, before: Bearings) -> None:
+    note = agent.turn.note
     now = bearings(world, agent)
     if now.sees_enemy:
         note("enemy_in_view")
@@ -53,5 +71,7 @@ def look(world: World, agent: Agent, before: Bearings) -> None:
             note("first_sighting")
     elif before.sees_enemy:
         note("sight_lost")
-    if before.enemy_distance is not None and now.enemy_distance not in (None, before.enemy_distance):
-        note("closed_in", amount=before.enemy_distance - (now.enemy_distance or 0))
+    if before.enemy_distance is not None and now.enemy_distance is not None:
+        closed = before.enemy_distance - now.enemy_distance  # below 0 if it is farther away
+        if closed:
+            note("closed_in", amount=closed)

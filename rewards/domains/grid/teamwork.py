@@ -6,6 +6,7 @@ from rewards.domains.grid.state import Agent, World
 
 
 def give(world: World, agent: Agent) -> None:
+    """Hand the first item to the first adjacent ally."""
     allies = world.allies_beside(agent)
     if not allies or not agent.inventory:
         agent.turn.note("team_failed", item="give")
@@ -15,6 +16,7 @@ def give(world: World, agent: Agent) -> None:
 
 
 def trade(world: World, agent: Agent) -> None:
+    """Swap first items with the first adjacent ally."""
     allies = world.allies_beside(agent)
     if not allies or not agent.inventory or not allies[0].inventory:
         agent.turn.note("team_failed", item="trade")
@@ -26,6 +28,7 @@ def trade(world: World, agent: Agent) -> None:
 
 
 def guard(world: World, agent: Agent) -> None:
+    """Soften the blows to the first adjacent ally, for the rest of this step."""
     allies = world.allies_beside(agent)
     if not allies:
         agent.turn.note("team_failed", item="guard")
@@ -35,31 +38,48 @@ def guard(world: World, agent: Agent) -> None:
 
 
 def revive(world: World, agent: Agent) -> None:
-    """The ally gets up with half of its HP and a quarter of its hunger meter, if no one stands on it."""
-    fallen = [it for it in world.agents if agent.is_ally(it) and not it.alive and distance(it.cell, agent.cell) == 1]
-    ally, item = next((it for it in fallen if it.cell not in world.bodies), None), medicine(agent)
+    """Spend medicine on an adjacent dead ally that no one stands on.
+
+    It gets up with half of its HP and a quarter of its hunger meter.
+    """
+    fallen = [other for other in world.agents if agent.is_ally(other) and not other.alive]
+    in_reach = (other for other in fallen if distance(other.cell, agent.cell) == 1 and other.cell not in world.bodies)
+    ally = next(in_reach, None)
+    item = medicine(agent)
     if ally is None or item is None:
         agent.turn.note("revive_failed")
         return
     agent.inventory.remove(item)
-    ally.alive, ally.hp, ally.hunger = True, ally.profile.hp // 2, ally.profile.hunger // 4
+    ally.alive = True
+    ally.hp = ally.profile.hp // 2
+    ally.hunger = ally.profile.hunger // 4
     ally.turn.note("was_revived", agent.id)
     _record(world, "revived", agent, ally, item)
 
 
 def note_proximity(world: World) -> None:
-    """A pair shares one payout a step, so the lower-numbered agent gets it and the other is refused."""
+    """Note who stands beside an ally.
+
+    A pair shares one payout a step, so the lower-numbered agent gets it and the other is refused.
+    """
     for agent in world.living:
-        for ally in world.allies_beside(agent)[:1]:
-            _record(world, "near_ally", agent, ally)
+        allies = world.allies_beside(agent)
+        if allies:
+            _record(world, "near_ally", agent, allies[0])
 
 
 def _record(world: World, kind: str, agent: Agent, ally: Agent, item: str | None = None) -> None:
-    rules = world.settings
-    cap, gap = (rules.proximity_cap, rules.proximity_gap) if kind == "near_ally" else (rules.pair_cap, rules.pair_gap)
-    steps = world.payouts.setdefault((kind, frozenset((agent, ally))), [])
-    if (cap and len(steps) >= cap) or (steps and world.step - steps[-1] < gap):
+    """Note an event of `kind`, or its refusal if this pair has been paid for it too often or too lately."""
+    settings = world.settings
+    if kind == "near_ally":
+        cap, interval = settings.proximity_cap, settings.proximity_gap
+    else:
+        cap, interval = settings.pair_cap, settings.pair_gap
+    paid_steps = world.payouts.setdefault((kind, frozenset((agent, ally))), [])
+    too_often = cap > 0 and len(paid_steps) >= cap
+    too_soon = len(paid_steps) > 0 and world.step - paid_steps[-1] < interval
+    if too_often or too_soon:
         agent.turn.note(f"{kind}_refused", ally.id, item)
     else:
-        steps.append(world.step)
+        paid_steps.append(world.step)
         agent.turn.note(kind, ally.id, item)

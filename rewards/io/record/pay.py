@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 
 from rewards.core.errors import RewardError
-from rewards.core.formula.nodes import walk
+from rewards.core.formula.nodes import columns_read
 from rewards.core.run.columns import leaf
 from rewards.core.scoring.online import OnlineReward
 from rewards.core.spec.spec import Spec
@@ -44,7 +44,7 @@ class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCo
         gymnasium.utils.RecordConstructorArgs.__init__(self, spec=spec, _disable_deepcopy=True)
         super().__init__(env)
         self._reward = OnlineReward(spec if isinstance(spec, Spec) else Spec.load(spec))
-        self._columns = _columns_read(self._reward.spec)
+        self._columns = _column_names(self._reward.spec)
         self._step = 0
         self.signals: dict[str, Any] = {}  # of the last step, as the spec read them
 
@@ -71,13 +71,10 @@ class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCo
         return observation, payment.reward, terminated, truncated, info
 
 
-def _columns_read(spec: Spec) -> tuple[str, ...]:
+def _column_names(spec: Spec) -> tuple[str, ...]:
     """The columns that the spec's reward and its outcome read."""
     program = spec.program
-    columns = list(program.uses)
-    if program.outcome:
-        columns += [node.data for node in walk([program.outcome]) if node.op == "signal"]
-    return tuple(column.name for column in columns)
+    return tuple(column.name for column in (*program.uses, *columns_read(program.outcome)))
 
 
 @lru_cache(64)

@@ -2,6 +2,7 @@
 
 from rewards.domains.grid.events import Event
 
+# Their name, to our kind of event.
 _PLAIN = {
     "food_progress": "food_nearer",
     "food_regress": "food_farther",
@@ -40,6 +41,7 @@ _PLAIN = {
 }
 _PAIR = {"team_give": "gave", "team_trade": "traded", "team_revive": "revived", "team_guard": "guarded"}
 _TILES = {"shrine": "used_shrine", "water": "used_water", "chest": "chest_handled"}
+_WITH_ITEM = {"pickup": "picked_up", "eat": "ate", "equip": "equipped"}
 _MEDICINE = {"bandage": "bandaged", "healing_potion": "drank_potion"}
 # Detail of another event, or a payout that the spec works out again from measurements.
 _IMPLIED = {
@@ -51,18 +53,26 @@ _IMPLIED = {
 
 
 def translate(strings: list[str]) -> list[Event]:
-    """One agent's events on one step. Those that a newer version added come out as `unknown`."""
+    """One agent's events on one step, from their strings. Those that a newer version added come out as `unknown`.
+
+    >>> translate(["eat:fruit"])
+    [Event(kind='ate', other=None, item='fruit', amount=0)]
+    """
     split = [text.split(":") for text in strings]
     names = {parts[0] for parts in split}
     events: list[Event] = []
-    damage, monster = 0.0, None  # of the last roll, and the last monster to attack or be attacked
+    damage = 0.0  # of the last roll
+    monster = None  # the last to attack or be hit
     for parts in split:
         match parts:
             case ["agent_interact", "attack_roll" | "attack_roll_monster", *_, final]:
                 damage = float(final)
             case ["agent_interact", verb, target, *_]:
-                monster = target if verb == "hit_monster" else monster
-                events += _blow(verb, monster or target if verb == "kill_monster" else target, damage, names)
+                if verb == "hit_monster":
+                    monster = target
+                elif verb == "kill_monster" and monster:
+                    target = monster
+                events += _blow(verb, target, damage, friendly="ally_damage_penalty" in names)
             case ["monster_attack", _, attacker, *_]:
                 monster = attacker
             case ["monster_hit", _, points]:
@@ -71,34 +81,38 @@ def translate(strings: list[str]) -> list[Event]:
                 events.append(Event("unharmed", monster))
             case ["death"]:
                 events.append(Event("slain_by_monster", monster) if "death_by_monster" in names else Event("starved"))
-            case [name, ally, *item] if name in _PAIR:
-                kind = _PAIR[name] + "_refused" * (f"{name}_reward_guard" in names)
-                events.append(Event(kind, ally, item[0].replace("<->", " for ") if item else None))
+            case [name, ally, *details] if name in _PAIR:
+                kind = f"{_PAIR[name]}_refused" if f"{name}_reward_guard" in names else _PAIR[name]
+                item = details[0].replace("<->", " for ") if details else None
+                events.append(Event(kind, ally, item))
             case _:
-                events += _simple(parts)
-    found = [parts[1] for parts in split if parts[0] == "chest_open"]
-    if found:
-        events.append(
-            Event("chest_empty") if found == ["empty"] else Event("chest_opened", None, ", ".join(found), len(found))
-        )
+                events += _standalone(parts)
+    from_chest = [parts[1] for parts in split if parts[0] == "chest_open"]
+    if from_chest == ["empty"]:
+        events.append(Event("chest_empty"))
+    elif from_chest:
+        events.append(Event("chest_opened", item=", ".join(from_chest), amount=len(from_chest)))
     return events
 
 
-def _blow(verb: str, target: str, damage: float, names: set[str]) -> list[Event]:
-    friendly = "ally_damage_penalty" in names
-    match verb.removesuffix("_monster"):
-        case "hit":
+def _blow(verb: str, target: str, damage: float, *, friendly: bool) -> list[Event]:
+    """What came of the agent's attack; nothing for any other `verb`."""
+    match verb:
+        case "hit" | "hit_monster":
             return [Event("hit_ally" if friendly else "hit", target, amount=damage)]
         case "kill":
-            return [
-                Event("killed_monster" if verb != "kill" else "killed_ally" if friendly else "killed_agent", target)
-            ]
-        case "miss" | "blocked" as outcome:
-            return [Event("missed" if outcome == "miss" else "blocked", target)]
+            return [Event("killed_ally" if friendly else "killed_agent", target)]
+        case "kill_monster":
+            return [Event("killed_monster", target)]
+        case "miss" | "miss_monster":
+            return [Event("missed", target)]
+        case "blocked" | "blocked_monster":
+            return [Event("blocked", target)]
     return []
 
 
-def _simple(parts: list[str]) -> list[Event]:
+def _standalone(parts: list[str]) -> list[Event]:
+    """The events for a string, split at its colons, that means the same whatever else happened on the step."""
     match parts:
         case [name, *_] if name in _IMPLIED:
             return []
@@ -106,8 +120,8 @@ def _simple(parts: list[str]) -> list[Event]:
             return [Event(_PLAIN[name])]
         case ["move", *_]:
             return [Event("moved")]
-        case ["pickup" | "eat" | "equip" as name, item]:
-            return [Event({"pickup": "picked_up", "eat": "ate", "equip": "equipped"}[name], item=item)]
+        case [name, item] if name in _WITH_ITEM:
+            return [Event(_WITH_ITEM[name], item=item)]
         case ["loot", *_, item]:
             return [Event("cache_looted", item=item)]
         case ["use", item] if item in _MEDICINE:
@@ -130,6 +144,7 @@ def _simple(parts: list[str]) -> list[Event]:
             return [Event("team_failed", item=name.split("_")[1])]
         case ["winner", who]:
             return [] if who == "none" else [Event("won")]
-    # Team focus pays for any event with one of these prefixes.
-    focus = [Event("team_other")] if parts[0].startswith(("faction_", "team_")) else []
-    return [Event("cooling_down") if parts[0].endswith("_cooldown") else Event("unknown", item=" ".join(parts)), *focus]
+    events = [Event("cooling_down") if parts[0].endswith("_cooldown") else Event("unknown", item=" ".join(parts))]
+    if parts[0].startswith(("faction_", "team_")):  # team focus pays for any event with one of these prefixes
+        events.append(Event("team_other"))
+    return events
