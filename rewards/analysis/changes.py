@@ -1,39 +1,61 @@
 """What differs between two specs."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rewards.analysis.names import SIGNS, knob_labels, number, readable, row_label, table_label, term_label
 from rewards.core.scoring.advantages import DEFAULT_RULE
+from rewards.core.spec.schema import TierRow
 from rewards.core.spec.spec import Spec
+
+_ABSENT = "none"
 
 
 @dataclass(frozen=True)
 class Change:
+    """One difference in words, such as ("Crash", "−1", "−2"). A side that lacks the thing reads "none"."""
+
     what: str
     before: str
     after: str
 
 
+class _LabelledText(NamedTuple):
+    label: str
+    text: str
+
+
 def changes(old: Spec, new: Spec) -> list[Change]:
-    """Every difference that can change a score, in words."""
-    labels = knob_labels(old)
-    found = [
-        Change(labels[name], number(old.knobs[name], 10), number(value, 10))
-        for name, value in new.knobs.items()
-        if old.knobs.get(name, value) != value
-    ]
-    before, after = _structure(old, new), _structure(new, old)
-    for key in before | after:
-        (label, was), (_, now) = before.get(key) or (after[key][0], "none"), after.get(key, ("", "none"))
-        if was != now:
-            found.append(Change(label, was, now))
+    """Every difference that can change a score, in words: the knobs, then the structure, then the tiers' rows."""
+    found = [*_knob_changes(old, new), *_structure_changes(old, new)]
     for table in new.model.tiers.keys() & old.model.tiers.keys():
         found += _row_changes(old, new, table)
     return found
 
 
-def _structure(spec: Spec, other: Spec) -> dict[tuple[str, str], tuple[str, str]]:
-    """Everything in `spec` but its numbers, as labelled text. What `other` lacks is one entry."""
+def _knob_changes(old: Spec, new: Spec) -> list[Change]:
+    labels = knob_labels(old)
+    return [
+        Change(labels[name], number(old.knobs[name], 10), number(value, 10))
+        for name, value in new.knobs.items()
+        if name in old.knobs and old.knobs[name] != value
+    ]
+
+
+def _structure_changes(old: Spec, new: Spec) -> list[Change]:
+    before, after = _structure(old, new), _structure(new, old)
+    found = []
+    for key in before | after:
+        label = before[key].label if key in before else after[key].label
+        old_text = before[key].text if key in before else _ABSENT
+        new_text = after[key].text if key in after else _ABSENT
+        if old_text != new_text:
+            found.append(Change(label, old_text, new_text))
+    return found
+
+
+def _structure(spec: Spec, other: Spec) -> dict[tuple[str, str], _LabelledText]:
+    """Everything in `spec` but its numbers, by kind and name. A term or table that `other` lacks is one entry."""
     model = spec.model
     found = {
         ("total", ""): ("Total", model.total),
@@ -57,23 +79,31 @@ def _structure(spec: Spec, other: Spec) -> dict[tuple[str, str], tuple[str, str]
             found["signal", name] = f"Signal: {name}", (signal.formula or signal.column or name) + default
     for bucket in (*model.mute, *other.model.mute):
         found["mute", bucket] = f"Bucket: {readable(bucket)}", "muted" if bucket in model.mute else "on"
-    return found
+    return {key: _LabelledText(*entry) for key, entry in found.items()}
 
 
 def _row_changes(old: Spec, new: Spec, table: str) -> list[Change]:
-    before, after = ({row.id: row for row in spec.rows(table)} for spec in (old, new))
+    """Rows that were added or removed, comparisons that changed, and a new order. Thresholds and values are knobs."""
+    before = {row.id: row for row in old.rows(table)}
+    after = {row.id: row for row in new.rows(table)}
     found = []
-    for key, row in (after | before).items():
+    for row_id, row in (after | before).items():
         what = f"Tier {row_label(row)}"
-        if key not in before or key not in after:
-            pays = f"pays {number(row.value)}"
-            found.append(Change(what, *(("none", pays) if key in after else (pays, "none"))))
-        elif row.op != after[key].op:
-            found.append(Change(f"{what}: comparison", SIGNS[row.op], SIGNS[after[key].op]))
-    was, now = [key for key in before if key in after], [key for key in after if key in before]
-    moved = [index for index, key in enumerate(was) if now[index] != key]
+        if row_id not in before:
+            found.append(Change(what, _ABSENT, f"pays {number(row.value)}"))
+        elif row_id not in after:
+            found.append(Change(what, f"pays {number(row.value)}", _ABSENT))
+        elif row.op != after[row_id].op:
+            found.append(Change(f"{what}: comparison", SIGNS[row.op], SIGNS[after[row_id].op]))
+    old_order = [before[row_id] for row_id in before if row_id in after]
+    new_order = [before[row_id] for row_id in after if row_id in before]
+    moved = [index for index, row in enumerate(old_order) if new_order[index].id != row.id]
     if moved:
         shown = slice(moved[0], moved[-1] + 1)
-        orders = (", ".join(row_label(before[key]) for key in keys[shown]) for keys in (was, now))
-        found.append(Change(f"{table_label(new, table)}, order of rows", *orders))
+        what = f"{table_label(new, table)}, order of rows"
+        found.append(Change(what, _row_labels(old_order[shown]), _row_labels(new_order[shown])))
     return found
+
+
+def _row_labels(rows: list[TierRow]) -> str:
+    return ", ".join(map(row_label, rows))

@@ -5,17 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rewards.core.formula.arrays import ZSCORE_EPSILON, Flags, Floats, Ints, evaluate
-from rewards.core.formula.nodes import Column, Node, add, const, node, walk
+from rewards.core.formula.arrays import Flags, Floats, Ints, evaluate, settled
+from rewards.core.formula.nodes import Column, Node, walk
+from rewards.core.formula.ops import Reach
 from rewards.core.run.run import CHART_STEPS, Run
-from rewards.core.spec.program import CompiledTerm
+from rewards.core.spec.program import CompiledTerm, tier_table
 from rewards.core.spec.spec import Spec
 
-BINS, POINTS = 40, 121
+BINS = 40  # of the histogram
+POINTS = 121  # of the curve
 
 
 @dataclass(frozen=True)
 class Curve:
+    """What a term gives, `y`, for each value `x` of a signal."""
+
     signal: str
     held: tuple[str, ...]  # flags that the term also reads, taken as 1
     settled: bool  # a running z-score is drawn as it stands at the end of the run
@@ -25,80 +29,90 @@ class Curve:
 
 
 def response_curve(run: Run, spec: Spec, term: CompiledTerm, x: Floats | None = None) -> Curve | None:
-    """None unless the formula is a function of one signal with more than two values. A tier has its staircase."""
+    """The curve of `term` over the range of `x`, by default that of the run's values. It is cached on the run.
+
+    None unless the formula is a function of one signal with more than two values. A tier has its staircase instead.
+    """
     knobs = tuple(spec.knobs[name] for name in sorted(term.formula.knobs | term.when.knobs))
-    key = "curve", term.formula, term.when, knobs, None if x is None else (x[0], x[-1])
-    return run.cached(key, lambda: _curve(run.sample(CHART_STEPS), spec, term, x), lambda _: 4096)
+    span = None if x is None else (x[0], x[-1])
+    key = "curve", term.formula, term.when, knobs, span
+    return run.cached(key, lambda: _curve(run.sample(CHART_STEPS), spec, term, span), lambda _: 4096)
 
 
-def _curve(run: Run, spec: Spec, term: CompiledTerm, x: Floats | None) -> Curve | None:
-    body, settled = _settle(term.formula, run, spec.knobs)
-    parts = walk([body])
-    if any(item.op in ("prev", "first", "last", "pick") for item in parts):
+def _curve(run: Run, spec: Spec, term: CompiledTerm, span: tuple[float, float] | None) -> Curve | None:
+    formula = settled(term.formula, spec.knobs, run.rows())
+    items = walk([formula])
+    if formula.reach > Reach.STEP or any(tier_table(item) for item in items):
         return None
-    signals = [item for item in parts if item.op == "signal"]
-    active, *columns = evaluate([term.active, *signals], spec.knobs, run.rows())
-    seen = {it.data: values[(active != 0) & np.isfinite(values)] for it, values in zip(signals, columns, strict=True)}
-    graded = [column for column, values in seen.items() if ((values != 0) & (values != 1)).any()]
-    if len(graded) != 1 or not (((values := seen[graded[0]]) > values.min()) & (values < values.max())).any():
+    seen = _values_seen([item for item in items if item.op == "signal"], term.active, run, spec.knobs)
+    graded = [column for column, values in seen.items() if ((values != 0) & (values != 1)).any()]  # not flags
+    if len(graded) != 1:
         return None
-    low, high = _span(values)
+    (swept,) = graded
+    values = seen[swept]
+    has_third_value = ((values > values.min()) & (values < values.max())).any()
+    if not has_third_value:
+        return None
 
-    def response(at: Floats) -> Floats:
-        found = next(evaluate([body], spec.knobs, _Sweep(graded[0], at)))
-        return np.where(np.isfinite(found), found, np.nan)
+    def response(inputs: Floats) -> Floats:
+        outputs = next(evaluate([formula], spec.knobs, _Sweep(swept, inputs)))
+        return np.where(np.isfinite(outputs), outputs, np.nan)
 
-    start, stop = (low, high) if x is None else (x[0], x[-1])
+    low, high = _range_without_outliers(values)
+    start, stop = span or (low, high)
     x = _through_peaks(np.linspace(start, stop, POINTS), response)
-    histogram = np.histogram(np.clip(values, low, high), BINS, (low, high))[0]
-    held = tuple(column.name for column in seen if column != graded[0])
-    return Curve(graded[0].name, held, settled, x, response(x), histogram)
+    histogram, _ = np.histogram(np.clip(values, low, high), BINS, (low, high))
+    held = tuple(column.name for column in seen if column != swept)
+    return Curve(swept.name, held, formula is not term.formula, x, response(x), histogram)
+
+
+def _values_seen(signals: list[Node], active: Node, run: Run, knobs: Mapping[str, float]) -> dict[Column, Floats]:
+    """Each signal's finite values on the steps where `active` holds."""
+    is_active, *columns = evaluate([active, *signals], knobs, run.rows())
+    return {
+        signal.data: values[(is_active != 0) & np.isfinite(values)]
+        for signal, values in zip(signals, columns, strict=True)
+    }
 
 
 def _through_peaks(x: Floats, response: Callable[[Floats], Floats]) -> Floats:
     """`x` with its highest and lowest points moved onto the extremes beside them, which even steps would miss."""
-    x, sampled = x.copy(), response(x)
+    sampled = response(x)
+    x = x.copy()
     for sign in (1, -1):
-        y = np.where(np.isnan(sampled), -np.inf, sign * sampled)
-        at = int(y.argmax())
-        if not 0 < at < len(x) - 1 or not np.isfinite(y[at - 1 : at + 2]).all():
+        heights = np.where(np.isnan(sampled), -np.inf, sign * sampled)
+        top = int(heights.argmax())
+        if not 0 < top < len(x) - 1 or not np.isfinite(heights[top - 1 : top + 2]).all():
             continue
-        best, reach = x[at], x[at + 1] - x[at]
-        for _ in range(5):
-            near = np.linspace(best - reach, best + reach, 101)
-            heights = np.nan_to_num(sign * response(near), nan=-np.inf)
-            best, reach = near[heights.argmax()], reach / 50
-        if 0 < heights.max() - y[at] <= y[at] - min(y[at - 1], y[at + 1]):  # a steeper one is a pole
-            x[at] = best
+        peak, peak_height = _zoom_in(response, sign, x[top], x[top + 1] - x[top])
+        last_rise = heights[top] - min(heights[top - 1], heights[top + 1])
+        if 0 < peak_height - heights[top] <= last_rise:  # a steeper one is a pole
+            x[top] = peak
     return x
 
 
-def _span(values: Floats) -> tuple[float, float]:
-    """The values' range, without outliers that would squeeze the rest into one bin."""
-    low, first, third, high = np.quantile(values, [0, 0.1, 0.9, 1]).tolist()
-    reach = (third - first) or high - low
-    low, high = max(low, first - reach), min(high, third + reach)
+def _zoom_in(response: Callable[[Floats], Floats], sign: int, centre: float, radius: float) -> tuple[float, float]:
+    """Where `sign * response` is highest within about `radius` of `centre`, and its height there."""
+    for _ in range(5):
+        near = np.linspace(centre - radius, centre + radius, 101)
+        heights = np.nan_to_num(sign * response(near), nan=-np.inf)
+        centre = near[heights.argmax()]
+        radius /= 50
+    return centre, heights.max()
+
+
+def _range_without_outliers(values: Floats) -> tuple[float, float]:
+    """The values' range, without outliers that would squeeze the rest into one bin. It is never empty."""
+    lowest, first_decile, last_decile, highest = np.quantile(values, [0, 0.1, 0.9, 1]).tolist()
+    reach = (last_decile - first_decile) or highest - lowest
+    low = max(lowest, first_decile - reach)
+    high = min(highest, last_decile + reach)
     return low, max(high, low + 1e-9 * max(1, abs(low)))
-
-
-def _settle(root: Node, run: Run, knobs: Mapping[str, float]) -> tuple[Node, bool]:
-    """`root` with each running z-score replaced by its final mean and spread."""
-    replaced: dict[Node, Node] = {}
-    for item in walk([root]):
-        args = [replaced[arg] for arg in item.args]
-        replaced[item] = node(item.op, *args, data=item.data)
-        if item.op == "zscore":
-            x, counted = evaluate(item.args, knobs, run.rows())
-            x = x[(counted != 0) & np.isfinite(x)]
-            std = float(x.std()) if len(x) else 0.0
-            scaled = std > ZSCORE_EPSILON and node("div", add(args[0], const(-x.mean())), const(std + ZSCORE_EPSILON))
-            replaced[item] = scaled or args[0]
-    return replaced[root], replaced[root] is not root
 
 
 @dataclass(frozen=True)
 class _Sweep:
-    """Rows on which one signal runs over `x` and every other is 1."""
+    """Rows on which one signal runs over `x` and every other is 1. Each row is an episode of its own."""
 
     column: Column
     x: Floats

@@ -11,30 +11,33 @@ from rewards.core.formula.arrays import Flags, Floats, Ints
 
 
 class MeanInterval(NamedTuple):
+    """A mean of `n` values, or a difference of two means, with its 95% interval."""
+
     n: int
     mean: float
-    low: float | None  # a 95% interval; None with fewer than two clusters
+    low: float | None  # None with fewer than two clusters
     high: float | None
 
 
 def estimate(values: Floats, clusters: Ints) -> MeanInterval | None:
-    """The mean of the values that are present, with a t interval that is robust to clusters.
+    """The mean of the values that are present, with a t interval that is robust to clusters. None if none is.
 
-    Completions of one prompt resemble each other, so counting them as independent would make the interval too
-    narrow. With every value in a cluster of its own, this is the ordinary interval.
+    With G clusters and n values, the standard error is sqrt(G / (G - 1) · Σ r²) / n, where r is a cluster's sum of
+    residuals. Completions of one prompt resemble each other, so counting them as independent would make the interval
+    too narrow. With every value in a cluster of its own, this is the ordinary interval.
     """
-    from scipy.special import stdtrit
-
     known = np.isfinite(values)
     if not known.any():
         return None
-    count, mean = int(known.sum()), float(values[known].mean())
-    residuals = pd.Series(values[known] - mean).groupby(clusters[known]).sum().to_numpy()
-    size = len(residuals)
-    if size < 2:
+    count = int(known.sum())
+    mean = float(values[known].mean())
+    residuals = _cluster_sums(values[known] - mean, clusters[known])
+    cluster_count = len(residuals)
+    if cluster_count < 2:
         return MeanInterval(count, mean, None, None)
-    reach = float(stdtrit(size - 1, 0.975) * np.sqrt(size / (size - 1) * (residuals**2).sum()) / count)
-    return MeanInterval(count, mean, mean - reach, mean + reach)
+    squares = cluster_count / (cluster_count - 1) * (residuals**2).sum()
+    half_width = float(_critical_t(cluster_count - 1) * np.sqrt(squares) / count)
+    return MeanInterval(count, mean, mean - half_width, mean + half_width)
 
 
 def difference(values: Floats, first: Flags, clusters: Ints) -> MeanInterval:
@@ -42,15 +45,27 @@ def difference(values: Floats, first: Flags, clusters: Ints) -> MeanInterval:
 
     A cluster may hold both kinds. The degrees of freedom are those of the side with fewer clusters, which errs wide.
     """
+    sides = first, ~first
+    lead = float(values[first].mean() - values[~first].mean())
+    cluster_counts = [len(np.unique(clusters[side])) for side in sides]
+    if min(cluster_counts) < 2:
+        return MeanInterval(len(values), lead, None, None)
+    # What each value's residual adds to the difference, corrected for a small number of clusters.
+    influences = np.empty(len(values))
+    for side, sign, count in zip(sides, (1, -1), cluster_counts, strict=True):
+        residuals = values[side] - values[side].mean()
+        influences[side] = sign * residuals / side.sum() * np.sqrt(count / (count - 1))
+    standard_error = np.sqrt((_cluster_sums(influences, clusters) ** 2).sum())
+    half_width = float(_critical_t(min(cluster_counts) - 1) * standard_error)
+    return MeanInterval(len(values), lead, lead - half_width, lead + half_width)
+
+
+def _cluster_sums(values: Floats, clusters: Ints) -> Floats:
+    return np.asarray(pd.Series(values).groupby(clusters).sum())
+
+
+def _critical_t(degrees_of_freedom: int) -> float:
+    """How many standard errors a 95% interval reaches to either side."""
     from scipy.special import stdtrit
 
-    gap = float(values[first].mean() - values[~first].mean())
-    sizes = [len(np.unique(clusters[side])) for side in (first, ~first)]
-    if min(sizes) < 2:
-        return MeanInterval(len(values), gap, None, None)
-    pulls = np.empty(len(values))
-    for side, sign, size in zip((first, ~first), (1, -1), sizes, strict=True):
-        pulls[side] = sign * (values[side] - values[side].mean()) / side.sum() * np.sqrt(size / (size - 1))
-    by_cluster = pd.Series(pulls).groupby(clusters).sum().to_numpy()
-    reach = float(stdtrit(min(sizes) - 1, 0.975) * np.sqrt((by_cluster**2).sum()))
-    return MeanInterval(len(values), gap, gap - reach, gap + reach)
+    return float(stdtrit(degrees_of_freedom, 0.975))

@@ -12,32 +12,37 @@ from rewards.core.scoring.scoring import Scores
 
 @dataclass(frozen=True, eq=False)
 class LabelSets:
-    names: list[str]  # in order of first appearance
-    codes: Ints  # for each episode; one that is not ranked is in a set after the last
-    sizes: Ints
+    """A set of episodes for each value of a label, such as one for each policy."""
+
+    names: list[str]  # the label's values, in order of first appearance
+    codes: Ints  # for each episode, an index into `names`; one that is not ranked is in a set after the last
+    sizes: Ints  # episodes in each set
 
     def means(self, values: Floats) -> Floats:
-        """Of the values that are present."""
-        known, count = np.isfinite(values), len(self.names)
+        """Each set's mean of `values`, which has one for each episode. Missing values are left out."""
+        known = np.isfinite(values)
+        sums = np.bincount(self.codes, np.where(known, values, 0))
+        counts = np.bincount(self.codes, known)
         with np.errstate(invalid="ignore"):
-            means = np.bincount(self.codes, np.where(known, values, 0)) / np.bincount(self.codes, known)
-        return means[:count]
+            return (sums / counts)[: len(self.names)]
 
     def feature_means(self, scores: Scores) -> Floats:
         """Sets × features. Times `scores.coefficients`, it gives each set's mean return."""
 
         def compute() -> Floats:
-            sums = [np.bincount(self.codes, column)[: len(self.names)] for column in scores.matrix.T]
+            sums = [np.bincount(self.codes, feature)[: len(self.names)] for feature in scores.matrix.T]
             return np.reshape(sums, (-1, len(self.names))).T / self.sizes[:, None]
 
-        return scores.run.cached(("feature means", self, scores.matrix_key), compute, lambda it: it.nbytes)
+        return scores.run.cached(("feature means", self, scores.matrix_key), compute, lambda means: means.nbytes)
 
 
 def label_sets(run: Run, label: str) -> LabelSets:
-    def split() -> LabelSets:
-        found, names = pd.factorize(run.groupings[label][run.ranked])
-        codes = np.full(run.layout.count, len(names))
-        codes[run.ranked] = found
-        return LabelSets(names.tolist(), codes, np.bincount(found))
+    """The run's ranked episodes split by the values of `label`. It is cached on the run."""
 
-    return run.cached(("label sets", label), split, lambda it: it.codes.nbytes)
+    def split() -> LabelSets:
+        ranked_codes, names = pd.factorize(run.groupings[label][run.ranked])
+        codes = np.full(run.layout.count, len(names))
+        codes[run.ranked] = ranked_codes
+        return LabelSets(names.tolist(), codes, np.bincount(ranked_codes))
+
+    return run.cached(("label sets", label), split, lambda sets: sets.codes.nbytes)

@@ -1,4 +1,4 @@
-"""Readable names for the things in a spec."""
+"""Readable names for the things in a spec, and numbers as they are written in a sentence."""
 
 from rewards.core.run.pooling import PooledRun
 from rewards.core.run.run import Run
@@ -16,23 +16,31 @@ def readable(name: str) -> str:
 
 
 def number(value: float, digits: int = 6) -> str:
-    return f"{value + 0.0:,.{digits}g}".replace("-", "−")
+    """A knob's value or a threshold, to `digits` significant figures and with a true minus sign.
+
+    >>> number(-1234.5), number(2 / 3, 2)
+    ('−1,234.5', '0.67')
+    """
+    return f"{value + 0.0:,.{digits}g}".replace("-", "−")  # adding 0.0 turns -0.0 into 0.0
 
 
 def amount(value: float) -> str:
-    """A reward to about three figures, without an exponent unless it is tiny."""
+    """A reward to about three figures, without an exponent unless it is tiny.
+
+    >>> amount(12345.6), amount(-2.5), amount(1 / 30)
+    ('12,346', '−2.50', '0.0333')
+    """
     size = abs(value)
     if size < 1e-12:
         return "0"
-    text = (
-        f"{value:,.0f}"
-        if size >= 1000
-        else f"{value:.1f}"
-        if size >= 100
-        else f"{value:.2f}"
-        if size >= 1
-        else f"{value:.3g}"
-    )
+    if size >= 1000:
+        text = f"{value:,.0f}"
+    elif size >= 100:
+        text = f"{value:.1f}"
+    elif size >= 1:
+        text = f"{value:.2f}"
+    else:
+        text = f"{value:.3g}"
     return text.replace("-", "−")
 
 
@@ -44,24 +52,29 @@ def noun(run: Run) -> str:
 
 
 def term_label(spec: Spec, name: str) -> str:
+    """The label that the spec gives a term, or else `name` made readable. The spec need not have the term."""
     term = spec.model.terms.get(name)
-    return (term and term.label) or readable(name)
+    return term.label if term and term.label else readable(name)
 
 
 def signal_label(spec: Spec, name: str) -> str:
+    """The label that the spec gives a signal, or else `name` made readable. The spec need not declare the signal."""
     signal = spec.model.signals.get(name)
-    return (signal and signal.label) or readable(name)
+    return signal.label if signal and signal.label else readable(name)
 
 
 def table_label(spec: Spec, name: str) -> str:
+    """The label that the spec gives one of its tier tables, or else `name` made readable."""
     return spec.model.tiers[name].label or readable(name)
 
 
 def row_label(row: TierRow) -> str:
+    """A tier row by its condition, such as '≥ 0.5'."""
     return f"{SIGNS[row.op]} {number(row.threshold)}"
 
 
 def knob_labels(spec: Spec) -> dict[str, str]:
+    """What to call each of the spec's knobs, by the knob's name."""
     labels = {name: term_label(spec, name) for name in spec.model.terms}
     labels |= {name: param.label or readable(name) for name, param in spec.model.params.items()}
     for table in spec.model.tiers:

@@ -1,7 +1,7 @@
 """Rank episodes, and measure how well one ordering follows another."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.formula.tiers import TOLERANCE
@@ -11,13 +11,17 @@ MOST_COMPARED = 2000  # up to here, comparing every pair takes less time than im
 
 
 def ranks(values: ArrayLike) -> Ints:
-    """1 for the largest. Values within 1e-9 of their neighbour share the better rank."""
+    """Each value's rank, 1 for the largest. Values within 1e-9 of their neighbour share the better rank.
+
+    >>> ranks([5, 9, 5, 1]).tolist()
+    [2, 1, 2, 4]
+    """
     numbers = np.asarray(values, dtype=np.float64)
     return _ranks(numbers, np.argsort(-numbers, kind="stable"))
 
 
 def standing(scores: Scores) -> tuple[Ints, Ints]:
-    """The episodes' positions, best paid first, and each one's rank."""
+    """The episodes' positions, best paid first, and the rank of the episode at each position. It is cached."""
 
     def compute() -> tuple[Ints, Ints]:
         returns = np.asarray(scores.returns, dtype=np.float64)
@@ -25,32 +29,32 @@ def standing(scores: Scores) -> tuple[Ints, Ints]:
         return order, _ranks(returns, order)
 
     key = "standing", scores.matrix_key, scores.coefficients.tobytes()
-    return scores.run.cached(key, compute, lambda it: 2 * it[0].nbytes)
-
-
-def _ranks(numbers: Floats, order: Ints) -> Ints:
-    apart = np.diff(numbers[order], prepend=np.inf) < -TOLERANCE
-    result = np.empty_like(order)
-    result[order] = np.maximum.accumulate(np.where(apart, np.arange(1, len(order) + 1), 0))
-    return result
+    return scores.run.cached(key, compute, lambda arrays: 2 * arrays[0].nbytes)
 
 
 def alignment(returns: ArrayLike, outcomes: ArrayLike) -> float | None:
     """Kendall's tau-b, (P - Q) / sqrt((P + Q + X0)(P + Q + Y0)), over the episodes that have an outcome.
 
-    This is the Trajectory Alignment Coefficient (Muslimani et al. 2025) with the outcome as the preference.
-    None when either side is all ties.
+    P pairs are in the same order on both sides and Q in the opposite; X0 and Y0 are tied on one side only. This is
+    the Trajectory Alignment Coefficient (Muslimani et al. 2025) with the outcome as the preference. None when either
+    side is all ties.
+
+    Two pairs of three are in order, and one is not:
+
+    >>> round(alignment([1, 2, 3], [10, 30, 20]), 3)
+    0.333
     """
-    paid, wanted = np.asarray(returns, dtype=np.float64), np.asarray(outcomes, dtype=np.float64)
+    paid = np.asarray(returns, dtype=np.float64)
+    wanted = np.asarray(outcomes, dtype=np.float64)
     known = np.isfinite(wanted)
-    sides = ranks(paid[known]), ranks(wanted[known])
-    if any(len(np.unique(side)) < 2 for side in sides):
+    rankings = ranks(paid[known]), ranks(wanted[known])
+    if any(len(np.unique(ranking)) < 2 for ranking in rankings):
         return None
     if known.sum() <= MOST_COMPARED:
-        return round(float(concordance(*sides).mean()), 14)
+        return round(float(concordance(*rankings).mean()), 14)
     from scipy.stats import kendalltau
 
-    return float(kendalltau(*sides, variant="b").statistic)
+    return float(kendalltau(*rankings, variant="b").statistic)
 
 
 def concordance(first: Ints, second: Ints) -> Floats:
@@ -58,11 +62,28 @@ def concordance(first: Ints, second: Ints) -> Floats:
 
     It compares every pair, so it is for at most `MOST_COMPARED` items. All 0 if either ranking is all ties.
     """
-    x, y = (np.sign(it[:, None] - it) for it in (first.astype(np.int16), second.astype(np.int16)))
-    untied = np.array([np.count_nonzero(it, axis=1) for it in (x, y)], dtype=np.float64)
+    first_signs, second_signs = _pair_signs(first), _pair_signs(second)
+    # For each ranking and item: how many other items it is not tied with.
+    untied = np.array([np.count_nonzero(signs, axis=1) for signs in (first_signs, second_signs)], dtype=np.float64)
     if not untied.any(axis=1).all():
         return np.zeros(len(first))
-    usual = untied.mean(axis=1)
-    agreeing = (x * y).sum(axis=1) / np.sqrt(usual.prod())
+    mean_untied = untied.mean(axis=1)
+    agreement = (first_signs * second_signs).sum(axis=1) / np.sqrt(mean_untied.prod())
     # An item with many ties takes as much from the denominator as it fails to add to the numerator.
-    return np.asarray(agreeing + agreeing.mean() * (1 - (untied / usual[:, None]).mean(axis=0)))
+    extra_ties = 1 - (untied / mean_untied[:, None]).mean(axis=0)
+    return np.asarray(agreement + agreement.mean() * extra_ties)
+
+
+def _ranks(numbers: Floats, order: Ints) -> Ints:
+    """`ranks`, given the order that sorts `numbers` from the largest."""
+    below_previous = np.diff(numbers[order], prepend=np.inf) < -TOLERANCE
+    places = np.arange(1, len(order) + 1)
+    result = np.empty_like(order)
+    result[order] = np.maximum.accumulate(np.where(below_previous, places, 0))
+    return result
+
+
+def _pair_signs(ranking: Ints) -> NDArray[np.int16]:
+    """Items × items: the sign of the difference in rank."""
+    narrow = ranking.astype(np.int16)
+    return np.asarray(np.sign(narrow[:, None] - narrow))

@@ -24,7 +24,7 @@ TIE = -1
 
 @dataclass(frozen=True)
 class Edge:
-    """Past the value `at`, `rises` is paid more than `falls`."""
+    """When a knob passes the value `at`, the policy `rises` overtakes the policy `falls`."""
 
     at: float
     rises: str
@@ -33,79 +33,100 @@ class Edge:
 
 @dataclass(frozen=True)
 class Holds:
-    """The ends of the range of one knob. None where the order holds all the way."""
+    """The ends of the range of one knob in which the order of policies holds. None where it holds all the way."""
 
     low: Edge | None
     high: Edge | None
 
 
 def policies(run: Run) -> LabelSets | None:
-    """By the label `policy`, or else by file where several were opened as one. None unless there are two."""
-    found = (label_sets(run, label) for label in ("policy", "file") if label in run.labels)
-    return next((sets for sets in found if len(sets.names) > 1), None)
+    """The episodes by `policy`, or else by file where several were opened as one. None unless there are two."""
+    candidates = (label_sets(run, label) for label in ("policy", "file") if label in run.labels)
+    return next((sets for sets in candidates if len(sets.names) > 1), None)
 
 
 def order_ranges(scores: Scores) -> dict[str, Holds]:
-    """For each live knob, moved alone: where no policy is overtaken by one that it now outranks.
+    """For each live knob, moved alone: the range in which no policy is overtaken by one that it outranks.
 
-    Policies that are tied now may come apart either way. Empty for a run without policies.
+    One policy's lead over the next is a polynomial in the knob, and the range ends at the nearest roots. Policies
+    that are tied may come apart either way. Empty for a run without policies.
     """
-    found = policies(scores.run)
-    if found is None or len(found.names) > MOST_POLICIES:
+    sets = policies(scores.run)
+    if sets is None or len(sets.names) > MOST_POLICIES:
         return {}
-    means = found.feature_means(scores)
-    rank = ranks(means @ scores.coefficients)
-    levels = [np.flatnonzero(rank == level).tolist() for level in np.unique(rank)]
-    neighbours = [pair for above, below in pairwise(levels) for pair in product(above, below)]
+    features = sets.feature_means(scores)
+    neighbours = _neighbours(features @ scores.coefficients)
     if not neighbours:
         return {}
     upper, lower = np.array(neighbours).T
     names = live_knobs(scores)
-    model, result = Polynomials(scores, names), {}
+    model = Polynomials(scores, names)
+    ranges = {}
     for index, name in enumerate(names):
-        paid = means @ model.along(index)
-        gaps = paid[upper] - paid[lower]
-        gaps[np.abs(gaps) <= 1e-12 * np.abs(paid).max(axis=0)] = 0.0  # rounding error would make a far-off edge
-        edges = [Edge(at, found.names[lower[pair]], found.names[upper[pair]]) for pair, at in _roots(gaps)]
+        returns = features @ model.along(index)  # policies × powers of the knob
+        leads = returns[upper] - returns[lower]
+        leads[np.abs(leads) <= 1e-12 * np.abs(returns).max(axis=0)] = 0.0  # rounding error would make a far-off edge
+        edges = [Edge(root, sets.names[lower[pair]], sets.names[upper[pair]]) for pair, root in _real_roots(leads)]
         value = model.start[index]
-        result[name] = Holds(
-            max((it for it in edges if it.at < value), key=lambda it: it.at, default=None),
-            min((it for it in edges if it.at > value), key=lambda it: it.at, default=None),
+        ranges[name] = Holds(
+            low=max((edge for edge in edges if edge.at < value), key=lambda edge: edge.at, default=None),
+            high=min((edge for edge in edges if edge.at > value), key=lambda edge: edge.at, default=None),
         )
-    return result
+    return ranges
 
 
-def _roots(gaps: Floats) -> list[tuple[int, float]]:
-    """The real roots of each row, a polynomial from its constant up, as (row, root)."""
-    if gaps.shape[1] == 2:
-        roots = [(row, -constant / slope) for row, (constant, slope) in enumerate(gaps.tolist()) if slope]
-        return [(row, root + 0.0) for row, root in roots if math.isfinite(root)]
-    found = [(row, root) for row, gap in enumerate(gaps) for root in polynomial.polyroots(gap)]
-    return [(row, float(root.real)) for row, root in found if not root.imag]
+def deciding_knobs(scores: Scores, sets: LabelSets, tried: Mapping[str, Floats]) -> list[str]:
+    """The live knobs in `tried`, each moved alone over its values there, from the one that decides most.
 
-
-def deciding_knobs(scores: Scores, found: LabelSets, tried: Mapping[str, Floats]) -> list[str]:
-    """The live knobs, each tried at some values: first those that change the winner soonest, weights before others."""
+    Weights come before other knobs, and first those that change the winner soonest. Those that never do follow, by
+    how much they move the winner's lead.
+    """
     names = list(tried)
-    model, means = Polynomials(scores, names), found.feature_means(scores)
-    now, second = np.argsort(-(means @ scores.coefficients))[:2]
+    model = Polynomials(scores, names)
+    features = sets.feature_means(scores)
+    winner, runner_up = np.argsort(-(features @ scores.coefficients))[:2]
 
-    def reach(index: int) -> tuple[float, float]:
+    def priority(index: int) -> tuple[float, float]:
         values = tried[names[index]]
-        paid = np.asarray(polynomial.polyval(values, (means @ model.along(index)).T))
-        distances = np.abs(values - model.start[index])[paid.argmax(axis=0) != now] / (np.ptp(values) or 1.0)
-        nearest = distances.min(initial=math.inf) + (names[index] not in scores.spec.model.terms)
-        return nearest, -np.ptp(paid[now] - paid[second])
+        returns = np.asarray(polynomial.polyval(values, (features @ model.along(index)).T))  # policies × values
+        upset = returns.argmax(axis=0) != winner
+        distances = np.abs(values - model.start[index])[upset] / (np.ptp(values) or 1.0)  # as shares of the range
+        nearest = distances.min(initial=math.inf)
+        if names[index] not in scores.spec.model.terms:
+            nearest += 1
+        return nearest, -np.ptp(returns[winner] - returns[runner_up])
 
-    return [names[index] for index in sorted(range(len(names)), key=reach)]
+    return [names[index] for index in sorted(range(len(names)), key=priority)]
 
 
-def winners(scores: Scores, found: LabelSets, knobs: Sequence[str], xs: Floats, ys: Floats) -> Ints:
-    """The best-paid policy, or `TIE`, with a row for each of `ys` and a column for each of `xs`."""
-    model, means = Polynomials(scores, knobs), found.feature_means(scores)
-    across, up = ((model.factors == knob).sum(axis=1) for knob in (0, 1))
-    table = np.zeros((model.degree + 1, model.degree + 1, len(means)))
-    np.add.at(table, (up, across), (means[:, model.columns] * model.constants).T)
-    paid = np.asarray(polynomial.polygrid2d(ys, xs, table))
-    second, best = np.partition(paid, -2, axis=0)[-2:]
-    return np.where(best - second > TOLERANCE, paid.argmax(axis=0), TIE)
+def winners(scores: Scores, sets: LabelSets, knobs: Sequence[str], xs: Floats, ys: Floats) -> Ints:
+    """The index of the best-paid policy, or `TIE`, with the first of two `knobs` at `xs` and the second at `ys`.
+
+    It has a row for each of `ys` and a column for each of `xs`.
+    """
+    model = Polynomials(scores, knobs)
+    features = sets.feature_means(scores)
+    x_powers = (model.factors == 0).sum(axis=1)
+    y_powers = (model.factors == 1).sum(axis=1)
+    # Each policy's mean return as a polynomial in both knobs: powers of y × powers of x × policies.
+    polynomials = np.zeros((model.degree + 1, model.degree + 1, len(features)))
+    np.add.at(polynomials, (y_powers, x_powers), (features[:, model.columns] * model.constants).T)
+    returns = np.asarray(polynomial.polygrid2d(ys, xs, polynomials))
+    second, best = np.partition(returns, -2, axis=0)[-2:]
+    return np.where(best - second > TOLERANCE, returns.argmax(axis=0), TIE)
+
+
+def _neighbours(returns: Floats) -> list[tuple[int, int]]:
+    """Each pair (upper, lower) of indices whose returns differ, with no other return between them."""
+    rank = ranks(returns)
+    levels = [np.flatnonzero(rank == level).tolist() for level in np.unique(rank)]
+    return [pair for above, below in pairwise(levels) for pair in product(above, below)]
+
+
+def _real_roots(polynomials: Floats) -> list[tuple[int, float]]:
+    """The real roots of each row, a polynomial from its constant up, as (row, root)."""
+    if polynomials.shape[1] == 2:
+        linear = [(row, -constant / slope) for row, (constant, slope) in enumerate(polynomials.tolist()) if slope]
+        return [(row, root + 0.0) for row, root in linear if math.isfinite(root)]  # adding 0.0 turns -0.0 into 0.0
+    roots = [(row, root) for row, terms in enumerate(polynomials) for root in polynomial.polyroots(terms)]
+    return [(row, float(root.real)) for row, root in roots if not root.imag]

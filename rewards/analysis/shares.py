@@ -8,35 +8,46 @@ import numpy as np
 import pandas as pd
 
 from rewards.core.formula.arrays import Flags, Floats
-from rewards.core.formula.nodes import add, const, node, only
+from rewards.core.formula.nodes import Node, add, const, node, only
 from rewards.core.run.reduction import Query
 from rewards.core.scoring.scoring import Scores
+from rewards.core.spec.program import Program
 from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED
 
-_NOTHING = const(1e-12)
+_ROUNDING = const(1e-12)  # a smaller amount counts as zero
 
 
 @dataclass(frozen=True)
 class Activity:
-    """A term's doings in each episode, before its weight."""
+    """How often and how much a term pays or costs in each episode, before its weight."""
 
     fired: Floats  # steps on which it is not zero
     size: Floats  # discounted sum of its absolute value
 
 
+def adjustment_of(program: Program) -> Node | None:
+    """What `total` adds on each step to the plain sum of the terms. None if the total is that sum."""
+    total = program.total()
+    if total is None:
+        return None
+    plain_sum = add(*(term.value for term in program.terms))
+    return add(only(node("finite", total), total), node("neg", plain_sum))
+
+
 def activities(scores: Scores) -> dict[str, Activity]:
+    """The activity of each term by name, and of the adjustment and the unexplained reward where there are any."""
     program = scores.spec.program
     roots = {term.name: term.unweighted for term in program.terms}
-    total = program.total()
-    if total is not None:
-        plain = add(*(term.value for term in program.terms))
-        roots[ADJUSTMENT] = add(only(node("finite", total), total), node("neg", plain))
+    if (adjustment := adjustment_of(program)) is not None:
+        roots[ADJUSTMENT] = adjustment
     if scores.unexplained is not None:
         roots[UNEXPLAINED] = scores.unexplained
-    sizes = [node("abs", root) for root in roots.values()]
-    queries = [it for size in sizes for it in (Query("count", node("gt", size, _NOTHING)), Query("sum", size))]
-    found = scores.run.reduce(queries, scores.spec.knobs)
-    return dict(zip(roots, map(Activity, found[::2], found[1::2]), strict=True))
+    queries = []
+    for root in roots.values():
+        size = node("abs", root)
+        queries += [Query("count", node("gt", size, _ROUNDING)), Query("sum", size)]
+    answers = scores.run.reduce(queries, scores.spec.knobs)
+    return dict(zip(roots, map(Activity, answers[::2], answers[1::2]), strict=True))
 
 
 def shares(scores: Scores, chosen: Flags | None = None) -> pd.DataFrame:
@@ -45,20 +56,27 @@ def shares(scores: Scores, chosen: Flags | None = None) -> pd.DataFrame:
     The variance share is cov(term, return) / var(return). These add up to 1, and a term that works against
     the others has a negative one. A share is NaN where there is nothing to share out.
     """
-    keep = np.ones(len(scores.returns), dtype=bool) if chosen is None else chosen
-    spec, found = scores.spec, activities(scores)
+    if chosen is None:
+        chosen = np.ones(len(scores.returns), dtype=bool)
+    spec = scores.spec
+    activity = activities(scores)
     weights = {
         name: 0.0 if bucket in spec.model.mute else abs(spec.knobs.get(name, 1.0))
         for name, bucket in scores.term_buckets.items()
     }
-    absolute = np.array([weight * found[name].size[keep].sum() for name, weight in weights.items()])
-    terms = scores.terms.to_numpy()[keep]
-    centred = terms - terms.mean(axis=0)
-    spread = centred.sum(axis=1)
-    flat = float(np.ptp(spread)) <= 1e-9
+    absolute = np.array([weight * activity[name].size[chosen].sum() for name, weight in weights.items()])
     columns = {
-        "fired": [int(found[name].fired[keep].sum()) for name in weights],
+        "fired": [int(activity[name].fired[chosen].sum()) for name in weights],
         "absolute": absolute / absolute.sum() if absolute.any() else np.nan,
-        "variance": np.nan if flat else centred.T @ spread / (spread @ spread),
+        "variance": _variance_shares(scores.terms.to_numpy()[chosen]),
     }
     return pd.DataFrame(columns, index=list(weights))
+
+
+def _variance_shares(terms: Floats) -> Floats | float:
+    """cov(term, return) / var(return) for each column of episodes × terms. NaN if all returns are equal."""
+    centred_terms = terms - terms.mean(axis=0)
+    centred_returns = centred_terms.sum(axis=1)
+    if float(np.ptp(centred_returns)) <= 1e-9:
+        return np.nan
+    return np.asarray(centred_terms.T @ centred_returns / (centred_returns @ centred_returns))

@@ -1,7 +1,7 @@
 """What a run feeds into a tier table, and where it lands."""
 
 from dataclasses import dataclass
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -9,54 +9,79 @@ from rewards.core.formula.arrays import Floats, Ints, evaluate
 from rewards.core.formula.nodes import ONE, ZERO, Node, const, every, node, walk
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import CHART_STEPS, Run
-from rewards.core.spec.program import otherwise_knob
+from rewards.core.spec.program import tier_table
 from rewards.core.spec.spec import Spec
 
 
 @dataclass(frozen=True)
 class TierUsage:
+    """The inputs that a tier table is given in a run, and how many of them land in each row."""
+
     inputs: Floats  # sorted, one for each step on which a term looks the table up; of a large run, a sample
     counts: Ints  # for each row, then for `otherwise`
 
 
+class _TierLookup(NamedTuple):
+    """One distinct input of a table."""
+
+    input: Node
+    row: Node  # the index of the row that it matches
+    used: Node  # whether a term looks it up on this step
+
+
 def tier_usage(run: Run, spec: Spec, table: str, episodes: list[int] | None = None) -> TierUsage:
-    """A step counts once for each distinct input, however many terms look that input up."""
+    """How `table` is used in the episodes at these positions, by default in all.
+
+    A step counts once for each distinct input, however many terms look that input up.
+    """
     lookups = _lookups(spec, table)
     rows = range(len(spec.model.tiers[table].rows) + 1)
-    landed = [every(used, node("eq", matched, const(row))) for matched, used in lookups for row in rows]
-    pairs = [it for matched, used in lookups for it in (matched.args[0], used)]
+    landings = [every(lookup.used, node("eq", lookup.row, const(row))) for lookup in lookups for row in rows]
+    inputs_and_uses = [root for lookup in lookups for root in (lookup.input, lookup.used)]
     if episodes is None:
-        counts = [it[0] for it in run.reduce([Query("peak", it) for it in landed], spec.knobs)]
+        answers = run.reduce([Query("peak", landing) for landing in landings], spec.knobs)
+        counts = [answer[0] for answer in answers]  # each one's sum over the run
         sample = run.sample(CHART_STEPS)
         inputs = run.cached(
-            ("tier inputs", *(Query("count", it).key(spec.knobs) for it in pairs)),
-            lambda: _inputs(list(evaluate(pairs, spec.knobs, sample.rows()))),
-            lambda it: it.nbytes,
+            ("tier inputs", *(Query("count", root).key(spec.knobs) for root in inputs_and_uses)),
+            lambda: _used_inputs(list(evaluate(inputs_and_uses, spec.knobs, sample.rows()))),
+            lambda inputs: inputs.nbytes,
         )
     else:
-        found = [run.store.episode_values([*landed, *pairs], spec.knobs, it) for it in episodes]
-        values = [np.concatenate(each) for each in zip(*found, strict=True)]
-        counts, inputs = [it.sum() for it in values[: len(landed)]], _inputs(values[len(landed) :])
+        roots = [*landings, *inputs_and_uses]
+        by_episode = [run.store.episode_values(roots, spec.knobs, position) for position in episodes]
+        by_root = [np.concatenate(values) for values in zip(*by_episode, strict=True)]
+        counts = [landed.sum() for landed in by_root[: len(landings)]]
+        inputs = _used_inputs(by_root[len(landings) :])
     return TierUsage(inputs, np.reshape(counts, (-1, len(rows))).sum(axis=0).astype(np.intp))
 
 
-def _inputs(pairs: list[Floats]) -> Floats:
-    return np.sort(np.concatenate([[], *(x[used != 0] for x, used in zip(pairs[::2], pairs[1::2], strict=True))]))
+def _used_inputs(inputs_and_uses: list[Floats]) -> Floats:
+    """The inputs that were looked up, sorted. The arrays alternate: an input, then whether each step uses it."""
+    pairs = zip(inputs_and_uses[::2], inputs_and_uses[1::2], strict=True)
+    return np.sort(np.concatenate([[], *(inputs[used != 0] for inputs, used in pairs)]))
 
 
-def _lookups(spec: Spec, table: str) -> list[tuple[Node, Node]]:
-    """For each distinct input, the row that it matches, and whether a term looks it up on this step."""
-    if ("lookups", table) not in spec.program.cache:
-        users = [(term.formula, term.active) for term in spec.program.terms]
-        users += [(term.when, ONE) for term in spec.program.terms]
-        total = spec.program.total(dict.fromkeys(spec.model.terms, ONE))
-        lookups: dict[Node, list[Node]] = {}
-        for root, active in [*users, *([(total, ONE)] if total else [])]:
-            for item in walk([root]):
-                if item.op == "pick" and item.args[-1].data == otherwise_knob(table):
-                    lookups.setdefault(item.args[0], []).append(active)
-        spec.program.cache["lookups", table] = [
-            (matched, every(node("or", ZERO, *actives), node("finite", matched.args[0])))
-            for matched, actives in lookups.items()
-        ]
-    return cast("list[tuple[Node, Node]]", spec.program.cache["lookups", table])
+def _lookups(spec: Spec, table: str) -> list[_TierLookup]:
+    cache = spec.program.cache
+    if ("lookups", table) not in cache:
+        cache["lookups", table] = _find_lookups(spec, table)
+    return cast("list[_TierLookup]", cache["lookups", table])
+
+
+def _find_lookups(spec: Spec, table: str) -> list[_TierLookup]:
+    # Each formula that may call the table, with the steps on which it is worked out.
+    callers = [(term.formula, term.active) for term in spec.program.terms]
+    callers += [(term.when, ONE) for term in spec.program.terms]
+    if (total := spec.program.total(dict.fromkeys(spec.model.terms, ONE))) is not None:
+        callers.append((total, ONE))
+    active_by_row: dict[Node, list[Node]] = {}
+    for formula, active in callers:
+        for item in walk([formula]):
+            if tier_table(item) == table:
+                active_by_row.setdefault(item.args[0], []).append(active)
+    lookups = []
+    for row, actives in active_by_row.items():
+        value = row.args[0]
+        lookups.append(_TierLookup(value, row, every(node("or", ZERO, *actives), node("finite", value))))
+    return lookups
