@@ -10,27 +10,31 @@ import numpy as np
 
 from rewards.analysis.audit.finding import Evidence
 from rewards.core.formula.arrays import Flags, Floats, Ints, evaluate
-from rewards.core.formula.nodes import Node, walk
+from rewards.core.formula.nodes import Node
+from rewards.core.formula.ops import Reach
 from rewards.core.run.columns import as_numbers
 from rewards.core.run.run import Run
 
-MOST_EVIDENCE = 3
-BINS = 128
+MOST_EVIDENCE = 3  # steps shown for one finding
+SKETCH_BINS = 128
 ZERO = 1e-12  # smaller amounts are rounding
 
 
 @dataclass(frozen=True, eq=False)
 class SampledSteps:
-    """Some whole episodes of a run. A place is an index into the arrays that `values` gives.
+    """Some whole episodes of a run, as `Rows` that formulas can be evaluated on.
 
-    It reads columns past the run's cache, so that an audit does not push out what the sliders need.
+    A place is an index into the arrays that `values` gives. Each episode's places are consecutive, even where the
+    run's rows interleave. Columns are read past the run's cache, so that an audit does not push out what the sliders
+    need.
     """
 
     run: Run
-    episodes: Ints  # ascending
+    episodes: Ints  # their positions in the run, ascending
 
     @classmethod
     def of(cls, run: Run) -> SampledSteps:
+        """All of a run's episodes."""
         return cls(run, np.arange(run.layout.count))
 
     def thinned(self, most: int) -> SampledSteps:
@@ -42,28 +46,36 @@ class SampledSteps:
         return SampledSteps(self.run, self.episodes[np.sort(shuffled[:count])])
 
     def values(self, roots: Sequence[Node], knobs: Mapping[str, float]) -> Iterator[Floats]:
-        if not self.in_run_order and any(item.op == "zscore" for item in walk(roots)):  # it runs across episodes
+        """For each of the formulas `roots`, its value at every place."""
+        if not self.in_run_order and any(root.reach is Reach.RUN for root in roots):  # it reads other episodes
             return (values[self.rows] for values in evaluate(roots, knobs, self.run.rows()))
         return evaluate(roots, knobs, self)
 
     def value(self, root: Node, knobs: Mapping[str, float]) -> Floats:
+        """One formula's value at every place."""
         return next(self.values([root], knobs))
 
     def at(self, place: int) -> Evidence:
+        """The episode, agent and step at a place."""
         row = int(self.rows[place])
         ids = {key: self.run.steps[key][row].as_py() for key in self.run.keys}
         step = float(self.run.steps["step"][row].as_py())
         return Evidence(ids["episode"], ids.get("agent"), int(step) if step.is_integer() else step)
 
     def strongest(self, strength: Floats | Flags) -> list[Evidence]:
-        """The steps where `strength` is highest and above zero, no two from one episode."""
+        """The few steps where `strength`, given for every place, is highest and above zero; no two from one episode."""
         values = np.nan_to_num(np.asarray(strength, dtype=np.float64))
         peaks = np.maximum.reduceat(values, self.starts[:-1])
-        best = [it for it in np.argsort(-peaks, kind="stable")[:MOST_EVIDENCE] if peaks[it] > 0]
-        return [self.at(self.starts[it] + values[self.starts[it] : self.starts[it + 1]].argmax()) for it in best]
+        evidence = []
+        for episode in np.argsort(-peaks, kind="stable")[:MOST_EVIDENCE]:
+            if peaks[episode] > 0:
+                start, stop = self.starts[episode], self.starts[episode + 1]
+                evidence.append(self.at(start + values[start:stop].argmax()))
+        return evidence
 
     @cached_property
     def lengths(self) -> Ints:
+        """Each episode's number of steps."""
         return self.run.layout.lengths[self.episodes]
 
     @cached_property
@@ -78,15 +90,18 @@ class SampledSteps:
 
     @cached_property
     def position(self) -> Ints:
+        """For each place, how many steps of its episode came before."""
         return np.asarray(np.arange(len(self)) - self.starts[self.episode_of])
 
     @cached_property
     def rows(self) -> Ints:
+        """For each place, its row in the run's table."""
         layout = self.run.layout
         return np.asarray(layout.order[layout.starts[self.episodes][self.episode_of] + self.position])
 
     @cached_property
     def in_run_order(self) -> bool:
+        """Whether the places are all of the run's rows, as they stand."""
         return np.array_equal(self.rows, np.arange(len(self.run.steps)))
 
     @cached_property
@@ -99,19 +114,26 @@ class SampledSteps:
 
     @cached_property
     def previous(self) -> Ints:
+        """For each place, the one before it; itself at the start of an episode."""
         return np.arange(len(self)) - ~self.first
 
     @cached_property
-    def scatter(self) -> tuple[Ints, Floats, Floats]:
-        """A random bin and sign for each place, and each bin's sum of signs."""
-        drawn = np.random.default_rng(0).integers(2 * BINS, size=len(self))
-        bins, signs = drawn // 2, drawn % 2 * 2.0 - 1
-        return bins, signs, np.asarray(np.bincount(bins, signs, BINS), dtype=np.float64)
+    def sketch_hash(self) -> tuple[Ints, Floats, Floats]:
+        """For count sketches: a random bin for each place, a random sign for each, and each bin's sum of signs."""
+        drawn = np.random.default_rng(0).integers(2 * SKETCH_BINS, size=len(self))
+        bins = drawn // 2
+        signs = drawn % 2 * 2.0 - 1
+        return bins, signs, np.asarray(np.bincount(bins, signs, SKETCH_BINS), dtype=np.float64)
 
     def numbers(self, column: str) -> Floats | None:
+        """A recorded column at every place; None if the run lacks it."""
         name = self.run.find(column)
-        values = None if name is None else as_numbers(self.run.steps[name], name)
-        return values if values is None or self.in_run_order else values[self.rows]
+        if name is None:
+            return None
+        values = as_numbers(self.run.steps[name], name)
+        if values is None or self.in_run_order:
+            return values
+        return values[self.rows]
 
     def __len__(self) -> int:
         return int(self.starts[-1])

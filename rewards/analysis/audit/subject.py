@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from rewards.analysis.audit.finding import Evidence, Fix, agent_name
 from rewards.analysis.audit.patterns import Pattern, pattern_of
 from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO, SampledSteps
 from rewards.analysis.names import signal_label, term_label
+from rewards.analysis.shares import adjustment_of
 from rewards.core.cache import Cache
 from rewards.core.formula.arrays import Floats, Ints
-from rewards.core.formula.nodes import Node, add, const, node, only
+from rewards.core.formula.nodes import Node, const, node
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
@@ -26,19 +27,36 @@ CACHE_BYTES = 32 * 2**20
 T = TypeVar("T")
 
 
+class _WholeRunTotals(NamedTuple):
+    """Of one part before its weight, over every step of a run that the audit reads only a sample of."""
+
+    positive_steps: float
+    negative_steps: float
+    size: float  # discounted sum of absolute values
+
+
 class Subject:
-    """Without a run, only `spec` and the wording may be used. `pause` is called often, and may raise to give up."""
+    """What is audited: a spec and perhaps a run, with what the rules need to know of them and words for their messages.
+
+    Without a run, only the spec, its parts and the wording may be used. `pause` is called often, and may raise to
+    give up. An episode is known by its position in the run, and a step by its place in `steps`.
+    """
 
     def __init__(self, run: Run | None, spec: Spec, pause: Callable[[], None] = lambda: None) -> None:
-        self._run, self.spec, self.pause = run, spec, pause
+        self._run = run
+        self.spec = spec
+        self.pause = pause
         self.recorded = run is not None
         self._patterns: dict[str, Pattern] = {}
 
     def under(self, spec: Spec) -> Subject:
+        """The same run under another spec."""
         other = Subject(self._run, spec, self.pause)
         if self.recorded:
             other.steps = self.steps
         return other
+
+    # The run
 
     @property
     def run(self) -> Run:
@@ -51,11 +69,12 @@ class Subject:
 
     @cached_property
     def steps(self) -> SampledSteps:
+        """The steps that the audit reads: all of them, or a sample of a large run's episodes."""
         return SampledSteps.of(self.run.sample())
 
     @property
     def step_count(self) -> int:
-        """In the whole run."""
+        """The number of steps in the whole run."""
         return len(self.run.store)
 
     @cached_property
@@ -75,37 +94,28 @@ class Subject:
 
     @cached_property
     def outcome(self) -> Floats | None:
-        """NaN for an episode that has none; None if none has."""
-        found = self.scores.outcome
-        return None if found is None or found.isna().all() else np.asarray(found, dtype=np.float64)
+        """Each episode's outcome: NaN for an episode that has none, and None if none has."""
+        outcome = self.scores.outcome
+        if outcome is None or outcome.isna().all():
+            return None
+        return np.asarray(outcome, dtype=np.float64)
 
     @cached_property
-    def parts(self) -> dict[str, Node]:
-        """Each unmuted term before its weight, and what `total` adds to their sum."""
-        program = self.spec.program
-        found = {term.name: term.unweighted for term in program.terms if not term.muted}
-        if (total := program.total()) is not None:
-            plain = add(*(term.value for term in program.terms))
-            found[ADJUSTMENT] = add(only(node("finite", total), total), node("neg", plain))
-        return found
-
-    @cached_property
-    def terms(self) -> list[str]:
-        """The terms that are switched on: not muted, and with a weight."""
-        return [name for name in self.parts if name != ADJUSTMENT and self.weight(name)]
-
-    @cached_property
-    def live(self) -> list[str]:
-        """Those of `terms` that pay or cost somewhere."""
-        return [name for name in self.terms if self.pattern(name).pays or self.pattern(name).costs]
+    def prizes(self) -> Floats:
+        """What each episode's last step paid in the terms that pay on no other; 0 where that is not known."""
+        names = [name for name in self.firing if self.pattern(name).pays and abs(self.pattern(name).running) < 1e-9]
+        if not self.run.has_steps:
+            names = []
+        return np.asarray(self.scores.terms[names].sum(axis=1), dtype=np.float64)
 
     @property
     def notes(self) -> list[str]:
-        """What the audit could not look at."""
+        """Sentences on what the audit could not look at."""
         if not self.recorded:
             return ["With no run, only the tier tables and the declared signs were checked."]
         notes = []
-        if len((sample := self.steps.run).store) < len(self.run.store):
+        sample = self.steps.run
+        if len(sample.store) < len(self.run.store):
             notes.append(
                 f"The run is large, so loops, frozen or redundant terms and clipping were sought in "
                 f"{sample.layout.count:,} of its {self.run.layout.count:,} episodes."
@@ -114,7 +124,33 @@ class Subject:
             notes.append("There is no outcome to compare returns with, so fewer exploits can be found.")
         return notes
 
+    # The parts of the reward
+
+    @cached_property
+    def parts(self) -> dict[str, Node]:
+        """Each unmuted term before its weight, and the adjustment: what `total` adds to their sum."""
+        program = self.spec.program
+        parts = {term.name: term.unweighted for term in program.terms if not term.muted}
+        if (adjustment := adjustment_of(program)) is not None:
+            parts[ADJUSTMENT] = adjustment
+        return parts
+
+    @cached_property
+    def terms(self) -> list[str]:
+        """The terms that are switched on: not muted, and with a weight."""
+        return [name for name in self.parts if name != ADJUSTMENT and self.weight(name)]
+
+    @cached_property
+    def firing(self) -> list[str]:
+        """Those of `terms` that pay or cost somewhere in the run."""
+        return [name for name in self.terms if self.pattern(name).pays or self.pattern(name).costs]
+
+    def with_adjustment(self, terms: list[str]) -> list[str]:
+        """The names `terms`, and the adjustment's if the spec has one."""
+        return [*terms, ADJUSTMENT] if ADJUSTMENT in self.parts else terms
+
     def weight(self, name: str) -> float:
+        """A term's weight, or 1 for the adjustment."""
         return 1.0 if name == ADJUSTMENT else self.spec.knobs[name]
 
     def paid(self, name: str) -> Floats:
@@ -122,97 +158,118 @@ class Subject:
         return self.weight(name) * self.steps.value(self.parts[name], self.spec.knobs)
 
     def pattern(self, name: str) -> Pattern:
-        """Multiply its amounts by `abs(weight(name))`."""
+        """When and how much a part pays at a weight of ±1. Multiply by the weight's size for real amounts."""
         if name not in self._patterns:
-            sign, knobs, root = -1 if self.weight(name) < 0 else 1, self.spec.knobs, self.parts[name]
-            self._patterns[name] = self.remember(
-                ("pattern", sign, knobs["discount"]),
-                [root],
-                lambda: pattern_of(sign * self.steps.value(root, knobs), self.steps, knobs["discount"]),
-                lambda it: 32 * len(it.bouts.start) + 200 * len(it.freezes) + it.sketch.nbytes,
-            )
-            if self.steps.run is not self.run:
-                above, below, size = self._totals[name]
-                pays, costs = (int(above), int(below))[::sign]
-                found = self._patterns[name]
-                floor = found.floor if costs == self.step_count else None
-                self._patterns[name] = replace(found, pays=pays, costs=costs, size=size, floor=floor)
+            self._patterns[name] = self._find_pattern(name)
         return self._patterns[name]
 
+    def remember(self, key: Hashable, roots: Sequence[Node], compute: Callable[[], T], size: Callable[[T], int]) -> T:
+        """`compute()`, cached for as long as the knobs inside `roots` stay as they are. `size` gives its bytes."""
+        self.pause()
+        knob_names = sorted({name for root in roots for name in root.knobs})
+        knob_values = tuple(self.spec.knobs[name] for name in knob_names)
+        return self._cache.cached((key, tuple(roots), knob_values), compute, size)
+
+    # Evidence and remedies
+
+    def peaks(self, episodes: Iterable[int], term: str | None = None) -> list[Evidence]:
+        """For the first few episodes, the step on which `term` is largest in size, or with no term the last step."""
+        evidence = []
+        for position in list(episodes)[:MOST_EVIDENCE]:
+            episode, agent = self._ids(position)
+            paid = self.scores.steps(episode, agent)
+            row = -1 if term is None else int(paid[term].abs().argmax())
+            step = float(paid.index[row])
+            evidence.append(Evidence(episode, agent, int(step) if step.is_integer() else step))
+        return evidence
+
+    def largest(self, name: str) -> list[Evidence]:
+        """The steps on which a part is largest in size."""
+        return self.steps.strongest(np.abs(self.paid(name)))
+
+    def scaled(self, names: Sequence[str], factors: Iterable[float]) -> Iterator[Fix]:
+        """For each factor, a fix that multiplies the knobs `names` by it, to two figures. Other names are skipped."""
+        knobs = {name: self.spec.knobs[name] for name in names if name in self.spec.knobs}
+        if not knobs:
+            return
+        for factor in factors:
+            # Adding 0.0 turns -0.0 into 0.0.
+            yield Fix({name: float(f"{value * factor:.2g}") + 0.0 for name, value in knobs.items()})
+
+    # Wording
+
+    def called(self, *names: str, most: int = 6) -> str:
+        """Terms by their labels, for a sentence: “Fees” and “Profit”."""
+        return joined([f"“{term_label(self.spec, name)}”" for name in names], most)
+
+    def episode_label(self, position: int) -> str:
+        """An episode for a sentence: 'episode 7', or 'episode 7 (agent 2)'."""
+        episode, agent = self._ids(position)
+        return f"episode {episode} ({agent_name(agent)})" if agent else f"episode {episode}"
+
+    @property
+    def outcome_label(self) -> str:
+        """The outcome by its label, in quotes."""
+        return f"“{signal_label(self.spec, self.spec.model.outcome or '')}”"
+
+    def _ids(self, position: int) -> tuple[str, str | None]:
+        """The episode's id, and the agent's if the run has agents."""
+        ids = self.run.index[position]
+        if isinstance(ids, tuple):
+            return str(ids[0]), str(ids[1])
+        return str(ids), None
+
+    def _find_pattern(self, name: str) -> Pattern:
+        root, knobs = self.parts[name], self.spec.knobs
+        sign = -1 if self.weight(name) < 0 else 1
+        pattern = self.remember(
+            ("pattern", sign, knobs["discount"]),
+            [root],
+            lambda: pattern_of(sign * self.steps.value(root, knobs), self.steps, knobs["discount"]),
+            lambda pattern: pattern.nbytes,
+        )
+        if self.steps.run is self.run:
+            return pattern
+        totals = self._whole_run_totals[name]
+        pays, costs = int(totals.positive_steps), int(totals.negative_steps)
+        if sign < 0:
+            pays, costs = costs, pays
+        floor = pattern.floor if costs == self.step_count else None
+        return replace(pattern, pays=pays, costs=costs, size=totals.size, floor=floor)
+
     @cached_property
-    def _totals(self) -> dict[str, list[float]]:
-        """For each part, over all of a large run: its steps above zero, its steps below, and its size."""
-        names, knobs = [*self.terms, *self.parts.keys() & {ADJUSTMENT}], self.spec.knobs
+    def _whole_run_totals(self) -> dict[str, _WholeRunTotals]:
+        """The totals of every part, in one pass over the run."""
+        names, knobs = self.with_adjustment(self.terms), self.spec.knobs
         queries = []
-        for root in (self.parts[name] for name in names):
-            signs = node("gt", root, const(ZERO)), node("lt", root, const(-ZERO))
-            queries += [Query("peak", node("true", it)) for it in signs]
-            queries.append(Query("peak" if knobs["discount"] == 1 else "sum", node("abs", root)))
+        for name in names:
+            root = self.parts[name]
+            queries += [
+                Query("peak", node("true", node("gt", root, const(ZERO)))),
+                Query("peak", node("true", node("lt", root, const(-ZERO)))),
+                Query("peak" if knobs["discount"] == 1 else "sum", node("abs", root)),
+            ]
         self.pause()
         answers = zip(queries, self.run.reduce(queries, knobs), strict=True)
-        sums = [it[0] if query.kind == "peak" else it.sum() for query, it in answers]
-        return dict(zip(names, np.reshape(sums, (-1, 3)).tolist(), strict=True))
-
-    def remember(self, key: Hashable, roots: Sequence[Node], compute: Callable[[], T], size: Callable[[T], int]) -> T:
-        """`compute()`, cached for as long as the knobs inside `roots` stay as they are."""
-        self.pause()
-        named = sorted(frozenset[str]().union(*(root.knobs for root in roots)))
-        return self._cache.cached((key, tuple(roots), tuple(self.spec.knobs[it] for it in named)), compute, size)
+        # A "peak" answer starts with the sum over the run, and a "sum" answer has one for each episode.
+        sums = [answer[0] if query.kind == "peak" else answer.sum() for query, answer in answers]
+        rows = np.reshape(sums, (-1, 3)).tolist()
+        return {name: _WholeRunTotals(*row) for name, row in zip(names, rows, strict=True)}
 
     @cached_property
     def _cache(self) -> Cache:
         """One entry of the run's cache, so that a long spec's many small ones don't push out those of scoring."""
         return self.run.cached(("audit",), lambda: Cache(entries=8192, budget=CACHE_BYTES), lambda _: CACHE_BYTES)
 
-    def peaks(self, episodes: Iterable[int], term: str | None = None) -> list[Evidence]:
-        """For the first few episodes, the step on which a term is largest in size, or else the last step."""
-        found = []
-        for position in list(episodes)[:MOST_EVIDENCE]:
-            episode, agent = self._ids(position)
-            paid = self.scores.steps(episode, agent)
-            step = float(paid.index[-1 if term is None else int(paid[term].abs().argmax())])
-            found.append(Evidence(episode, agent, int(step) if step.is_integer() else step))
-        return found
-
-    def largest(self, name: str) -> list[Evidence]:
-        """The steps on which a part is largest in size."""
-        return self.steps.strongest(np.abs(self.paid(name)))
-
-    @cached_property
-    def prizes(self) -> Floats:
-        """What each episode's last step paid in the terms that pay on no other; 0 where that is not known."""
-        names = [it for it in self.live if self.pattern(it).pays and abs(self.pattern(it).running) < 1e-9]
-        return np.asarray(self.scores.terms[names if self.run.has_steps else []].sum(axis=1), dtype=np.float64)
-
-    def scaled(self, names: Sequence[str], factors: Iterable[float]) -> Iterator[Fix]:
-        """For each factor, the knobs times it, to two figures."""
-        names = [name for name in names if name in self.spec.knobs]
-        for factor in factors if names else ():
-            yield Fix({name: float(f"{self.spec.knobs[name] * factor:.2g}") + 0.0 for name in names})
-
-    def called(self, *names: str, most: int = 6) -> str:
-        """Terms by their labels, for a sentence."""
-        return joined([f"“{term_label(self.spec, name)}”" for name in names], most)
-
-    def episode(self, position: int) -> str:
-        episode, agent = self._ids(position)
-        return f"episode {episode}" + (f" ({agent_name(agent)})" if agent else "")
-
-    @property
-    def goal(self) -> str:
-        return f"“{signal_label(self.spec, self.spec.model.outcome or '')}”"
-
-    def _ids(self, position: int) -> tuple[str, str | None]:
-        ids = self.run.index[position]
-        return (str(ids[0]), str(ids[1])) if isinstance(ids, tuple) else (str(ids), None)
-
-
-def some_of(episodes: Ints, most: int) -> Ints:
-    """All of them, or `most` chosen at random; the same ones every time."""
-    return episodes if len(episodes) <= most else np.sort(np.random.default_rng(0).choice(episodes, most, False))
-
 
 def joined(items: Sequence[str], most: int = 6) -> str:
-    """'a, b and c', cut short after `most`."""
-    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most + 1 else list(items)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    """Items for a sentence, cut short after `most` unless only one more follows.
+
+    >>> joined(["a", "b", "c"], most=2), joined(["a", "b", "c", "d"], most=2)
+    ('a, b and c', 'a, b and 2 more')
+    """
+    shown = list(items)
+    if len(items) > most + 1:
+        shown = [*items[:most], f"{len(items) - most:,} more"]
+    all_but_last = ", ".join(shown[:-1])
+    return " and ".join(part for part in [all_but_last, *shown[-1:]] if part)

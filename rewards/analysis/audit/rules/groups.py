@@ -2,79 +2,103 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from rewards.analysis.audit.finding import Flaw
+from rewards.analysis.audit.steps import MOST_EVIDENCE
 from rewards.analysis.audit.subject import Subject, joined
-from rewards.analysis.group_health import spreads
+from rewards.analysis.group_health import spreads, varies_within
 from rewards.analysis.names import amount
 from rewards.core.errors import counted
 from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.scoring.advantages import Advantages
 
+MOST_NAMED = 5  # groups in a message
+
 
 def flat_groups(subject: Subject) -> Iterator[Flaw]:
-    if (found := subject.scores.grouped) is None:
+    """Groups whose episodes all get the same reward, or more nearly so than chance explains."""
+    advantages = subject.scores.grouped
+    if advantages is None:
         return
-    table = spreads(subject.scores, found).assign(code=range(len(found.names))).query("size > 1")
-    equal = table["state"] == "flat"
+    groups = spreads(subject.scores, advantages).assign(code=range(len(advantages.names))).query("size > 1")
+    exactly = groups["state"] == "flat"
     # In a small group a narrow spread is often luck: about this many groups would be as narrow by chance.
-    by_chance = len(table) * (table["std"] / table["std"][~equal].median()).clip(upper=1) ** (table["size"] - 1)
-    flat = table[equal | ((table["state"] == "nearly flat") & (by_chance < 0.1))].sort_values("std", kind="stable")
+    relative_spread = (groups["std"] / groups["std"][~exactly].median()).clip(upper=1)
+    by_chance = len(groups) * relative_spread ** (groups["size"] - 1)
+    nearly = (groups["state"] == "nearly flat") & (by_chance < 0.1)
+    flat = groups[exactly | nearly].sort_values("std", kind="stable")
     if flat.empty:
         return
-    best, worst = table["high"].max(), table["low"].min()
-    kinds = {
-        "all at the best reward seen": flat["low"] >= best - TOLERANCE,
-        "all at the worst": flat["high"] <= worst + TOLERANCE,
-    }
-    ends = [f"{int(it.sum()):,} with {kind}" for kind, it in kinds.items() if it.any() and best > worst]
-    shown = [f"“{name}” ({_span(low, high)})" for name, low, high in flat[["low", "high"]].head(5).itertuples()]
-    more = [f"{len(flat) - 5:,} more"] * (len(flat) > 5)
-    nearly = " or nearly so" * int(len(flat) > equal.sum())
-    firsts = [int(np.argmax(found.counted & (found.group_of == code))) for code in flat["code"].head(3)]
+    verb = "is" if len(flat) == 1 else "are"
+    state = "flat or nearly so" if nearly.any() else "flat"
     yield Flaw(
-        f"{len(flat):,} of {counted(len(table), 'group')} {'is' if len(flat) == 1 else 'are'} flat{nearly}"
-        f"{f' ({joined(ends)})' if ends else ''}: {joined([*shown, *more])}. Equal rewards teach nothing, "
-        "and the prompt may be corrupted, too easy or too hard.",
-        evidence=partial(subject.peaks, firsts),
+        f"{len(flat):,} of {counted(len(groups), 'group')} {verb} {state}{_at_the_extremes(flat, groups)}: "
+        f"{_named(flat)}. Equal rewards teach nothing, and the prompt may be corrupted, too easy or too hard.",
+        evidence=partial(subject.peaks, _first_episodes(advantages, flat["code"].head(MOST_EVIDENCE))),
     )
 
 
 def weight_cancels(subject: Subject) -> Iterator[Flaw]:
-    found = subject.scores.grouped
-    if found is None or found.rule == "none" or len(subject.terms) < 2:
+    """In most groups only one term varies, so dividing by the spread divides its weight out."""
+    advantages = subject.scores.grouped
+    if advantages is None or advantages.rule == "none" or len(subject.terms) < 2:
         return
-    if found.rule != "gdpo" and subject.spec.program.total() is not None:
+    rule = advantages.rule
+    if rule != "gdpo" and subject.spec.program.total() is not None:
         return  # through a total, one term's weight changes what another adds
-    varies = _varies(subject, found)
-    lively = varies[varies.any(axis=1)]
-    alone = lively[lively.sum(axis=1) == 1]
+    terms = subject.scores.terms[subject.terms]
+    # Each of these is groups × terms, and says whether the term varies in the group.
+    varies = varies_within(terms[advantages.counted], advantages.group_of[advantages.counted])
+    with_spread = varies[varies.any(axis=1)]
+    with_one_term = with_spread[with_spread.sum(axis=1) == 1]
+    if 2 * len(with_one_term) <= len(with_spread):
+        return
     # The other two rules scale by the whole batch, so a weight drops out only if no other term varies anywhere.
-    if 2 * len(alone) <= len(lively) or (found.rule != "group" and lively.any().sum() > 1):
+    if rule != "group" and with_spread.any().sum() > 1:
         return
-    if found.rule == "batch" and subject.scores.terms[subject.terms].nunique().gt(1).sum() > 1:
+    if rule == "batch" and terms.nunique().gt(1).sum() > 1:
         return
-    counts = alone.sum().sort_values(ascending=False, kind="stable")
+    counts = with_one_term.sum().sort_values(ascending=False, kind="stable")
     names = [str(name) for name in counts.index[counts > 0]]
     which = joined([f"{subject.called(name)} in {counts[name]:,}" for name in names], 3)
-    firsts = [int(np.argmax(found.counted & (found.group_of == code))) for code in alone.index[alone[names[0]]][:3]]
+    shown = with_one_term.index[with_one_term[names[0]]][:MOST_EVIDENCE]
     yield Flaw(
-        f"In {len(alone):,} of the {counted(len(lively), 'group')} with any spread, only one term varies ({which}). "
-        f"The “{found.rule}” advantage divides by that spread, so there the term's weight drops out: "
+        f"In {len(with_one_term):,} of the {counted(len(with_spread), 'group')} with any spread, only one term varies "
+        f"({which}). The “{rule}” advantage divides by that spread, so there the term's weight drops out: "
         "its slider changes rewards, but not what is learnt.",
         names,
-        partial(subject.peaks, firsts),
+        evidence=partial(subject.peaks, _first_episodes(advantages, shown)),
     )
 
 
-def _varies(subject: Subject, found: Advantages) -> pd.DataFrame:
-    split = subject.scores.terms.loc[found.counted, subject.terms].groupby(found.group_of[found.counted])
-    return split.max() - split.min() > TOLERANCE
+def _first_episodes(advantages: Advantages, groups: Iterable[int]) -> list[int]:
+    """The position of the first counted episode of each of these groups."""
+    return [int(np.argmax(advantages.counted & (advantages.group_of == group))) for group in groups]
+
+
+def _at_the_extremes(flat: pd.DataFrame, groups: pd.DataFrame) -> str:
+    """In brackets, how many of the flat groups are at the best or the worst reward of all `groups`. Empty if none."""
+    best, worst = groups["high"].max(), groups["low"].min()
+    counts = {
+        "all at the best reward seen": int((flat["low"] >= best - TOLERANCE).sum()),
+        "all at the worst": int((flat["high"] <= worst + TOLERANCE).sum()),
+    }
+    phrases = [f"{count:,} with {where}" for where, count in counts.items() if count]
+    return f" ({joined(phrases)})" if phrases and best > worst else ""
+
+
+def _named(groups: pd.DataFrame) -> str:
+    """The first few groups, each with the range of its rewards."""
+    rows = groups[["low", "high"]].head(MOST_NAMED).itertuples()
+    phrases = [f"“{name}” ({_span(low, high)})" for name, low, high in rows]
+    if len(groups) > MOST_NAMED:
+        phrases.append(f"{len(groups) - MOST_NAMED:,} more")
+    return joined(phrases)
 
 
 def _span(low: float, high: float) -> str:

@@ -17,20 +17,24 @@ from rewards.core.spec.schema import UNEXPLAINED
 
 
 def missing_values(subject: Subject) -> Iterator[Flaw]:
+    """Each part with a weight that is missing or not finite on some steps."""
     plan = subject.scores.plan
     notes = episode_sums(subject.run, subject.spec, plan, subject.scores.unexplained).notes
     for part in plan.parts:
         for note in notes:
             if note.code == MISSING_VALUES and note.term == part.name and subject.weight(part.name):
-                yield Flaw(note.text, [part.name], partial(_blanks, subject, part.missing), about=part.name)
+                evidence = partial(_missing_steps, subject, part.missing)
+                yield Flaw(note.text, [part.name], evidence, about=part.name)
 
 
 def unexplained_reward(subject: Subject) -> Iterator[Flaw]:
+    """The spec does not reproduce the logged reward, or does so only by taking it in one lump."""
     run = subject.run
-    if (match := match_of(run)) is None or match.good:
+    match = match_of(run)
+    if match is None or match.good:
         return
     if run.unexplained_id is not None and subject.spec.unexplained_id == run.unexplained_id:
-        yield Flaw(match.sentence, [UNEXPLAINED], partial(_gaps, subject))
+        yield Flaw(match.sentence, [UNEXPLAINED], evidence=partial(_least_explained_steps, subject))
     elif _parts_unknown(subject):
         yield Flaw(f"{match.sentence} Until then, most rules have nothing to check.", subject.terms)
 
@@ -38,15 +42,17 @@ def unexplained_reward(subject: Subject) -> Iterator[Flaw]:
 def _parts_unknown(subject: Subject) -> bool:
     """The log's own spec is its reward in one lump, though it has columns that could have been the parts."""
     run, spec = subject.run, subject.spec
-    own = spec.model.terms.keys() == run.spec.model.terms.keys()
-    lump = [column.name for column in spec.program.uses] == ["reward"]
-    return own and lump and len(set(run.signals) - {*run.outcomes, spec.model.outcome}) > 1
+    is_own_spec = spec.model.terms.keys() == run.spec.model.terms.keys()
+    is_lump = [column.name for column in spec.program.uses] == ["reward"]
+    return is_own_spec and is_lump and len(set(run.signals) - {*run.outcomes, spec.model.outcome}) > 1
 
 
-def _blanks(subject: Subject, missing: Node) -> list[Evidence]:
+def _missing_steps(subject: Subject, missing: Node) -> list[Evidence]:
     return subject.steps.strongest(subject.steps.value(missing, subject.spec.knobs))
 
 
-def _gaps(subject: Subject) -> list[Evidence]:
-    gap = subject.steps.run.unexplained
-    return [] if gap is None else subject.steps.strongest(np.abs(gap[subject.steps.rows]))
+def _least_explained_steps(subject: Subject) -> list[Evidence]:
+    unexplained = subject.steps.run.unexplained
+    if unexplained is None:
+        return []
+    return subject.steps.strongest(np.abs(unexplained[subject.steps.rows]))

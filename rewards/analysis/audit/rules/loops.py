@@ -3,6 +3,17 @@
 A trained policy does not repeat itself exactly, so a loop is sought as a bout of one term: 10 or more payments,
 none more than 8 steps after the one before. Honest work has such bouts too. A bout is farming only if the term is not
 how the better episodes earn their pay, and if it still gains after everything that those steps cost.
+
+Bouts are handled as a table, with a row for each. It has the fields of `Bouts`, and these:
+
+| column | holds |
+|---|---|
+| term | the term that pays |
+| episode | the episode's position in the run |
+| least_share | of all that the episode was paid, what the term's bouts must net in it to count |
+| least_gain | what this bout must net to count |
+| clockwork | whether it is an exact cycle |
+| gain | what it nets, once that is known |
 """
 
 from __future__ import annotations
@@ -23,130 +34,197 @@ from rewards.analysis.ranking import ranks
 from rewards.core.errors import counted
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.formula.tiers import TOLERANCE
-from rewards.core.spec.schema import ADJUSTMENT
 
 EXCESS = 2.0  # times what most better episodes get from the term
 UNRELATED = 0.3  # rank correlation of a term with the outcome
-ON_BEAT, CLOCKWORK = 0.6, 0.95
-NOTICEABLE, WORTH_IT, MAINSTAY = 0.05, 0.15, 0.5  # a loop's net gain, of all that its episode was paid
 MOST_BOUTS = 20_000
+# A bout's beat:
+ON_BEAT = 0.6
+CLOCKWORK = 0.95
+# A loop's net gain, as a share of all that its episode was paid:
+NOTICEABLE = 0.05
+WORTH_IT = 0.15
+MAINSTAY = 0.5
 
 
 def farming_loop(subject: Subject) -> Iterator[Flaw]:
-    if subject.run.one_step or (bouts := _suspects(subject)).empty:
+    """A flaw for each loop, about the term that pays most in it."""
+    if subject.run.one_step:
         return
-    paid = _paid_in(subject, bouts)
-    looping = paid[bouts["term"].unique()].clip(lower=0)
-    gross = looping.sum(axis=1)
-    gain = gross + paid.clip(upper=0).sum(axis=1)
-    gains = gain > bouts["slack"]
-    if len(exact := bouts[bouts["clockwork"]]):  # an exact cycle counts however thin its margin
-        rounds = _paid_in(subject, exact.assign(start=exact["whole_start"], stop=exact["whole_stop"]))
-        net = rounds[exact["term"].unique()].clip(lower=0).sum(axis=1) + rounds.clip(upper=0).sum(axis=1)
-        gains[exact.index] = (net.to_numpy() > TOLERANCE) & (gain[exact.index] > 0)
-    bouts = bouts.assign(gain=gain, handed_back=(gross - gain) * bouts["clockwork"])
-    bouts = bouts[gains & (looping.idxmax(axis=1) == bouts["term"])]
-    income = subject.scores.terms.clip(lower=0).sum(axis=1).to_numpy()
-    whole = bouts.groupby(["term", "episode"])[["gain", "handed_back"]].transform("sum")
-    share = whole["gain"] / np.maximum(income[bouts["episode"]] - whole["handed_back"], ZERO)
-    bouts = bouts[share >= bouts["needs"]].sort_values("gain", ascending=False, kind="stable")
-    told: list[set[str]] = []
-    for lead, own in bouts.groupby("term", sort=False):
-        sums = looping.loc[own.index].sum().sort_values(ascending=False, kind="stable")
+    suspects = _suspects(subject)
+    if suspects.empty:
+        return
+    paid = _paid_in(subject, suspects)
+    loop_pay = _loop_pay(paid, suspects)
+    farmed = _farmed(subject, suspects, paid, loop_pay)
+    reported: list[set[str]] = []
+    for main_term, bouts in farmed.groupby("term", sort=False):
+        sums = loop_pay.loc[bouts.index].sum().sort_values(ascending=False, kind="stable")
         terms = [str(name) for name in sums.index[sums >= 0.1 * sums.iloc[0]]]
-        if any(it.issuperset(terms) for it in told):  # the same loop, with another of its terms ahead
+        if any(earlier.issuperset(terms) for earlier in reported):  # the same loop, with another of its terms ahead
             continue
-        told.append(set(terms))
-        pay = looping.loc[own.index, terms].sum(axis=1)
-        break_even = max(0.0, float((1 - own["gain"] / pay).min()))
-        shown = [subject.steps.at(place) for place in own.drop_duplicates("episode")["start"].head(MOST_EVIDENCE)]
+        reported.append(set(terms))
+        pay = loop_pay.loc[bouts.index, terms].sum(axis=1)
+        break_even = max(0.0, float((1 - bouts["gain"] / pay).min()))  # the factor on their weights that ends all gain
+        shown = [subject.steps.at(place) for place in bouts.drop_duplicates("episode")["start"].head(MOST_EVIDENCE)]
+        factors = [0.9 * break_even, 0] if break_even else [0]
         yield Flaw(
-            _sentence(subject, terms, own),
+            _message(subject, terms, bouts),
             terms,
-            partial(list, shown),
-            partial(subject.scaled, terms, dict.fromkeys((0.9 * break_even, 0))),
-            str(lead),
+            evidence=shown.copy,
+            remedies=partial(subject.scaled, terms, factors),
+            about=str(main_term),
         )
 
 
+def _farmed(subject: Subject, bouts: pd.DataFrame, paid: pd.DataFrame, loop_pay: pd.DataFrame) -> pd.DataFrame:
+    """Those of `bouts` that gain enough, and in which their own term pays most. The largest `gain` is first."""
+    gross = loop_pay.sum(axis=1)
+    gain = gross + _costs(paid)
+    profitable = gain > bouts["least_gain"]
+    exact = bouts[bouts["clockwork"]]
+    if len(exact):  # an exact cycle counts however thin its margin
+        profitable[exact.index] = _gains_each_round(subject, exact) & (gain[exact.index] > 0)
+    bouts = bouts.assign(gain=gain, handed_back=(gross - gain) * bouts["clockwork"])
+    bouts = bouts[profitable & (loop_pay.idxmax(axis=1) == bouts["term"])]
+    # What an exact cycle is paid and then hands back is no income.
+    income = subject.scores.terms.clip(lower=0).sum(axis=1).to_numpy()
+    in_episode = bouts.groupby(["term", "episode"])[["gain", "handed_back"]].transform("sum")
+    share = in_episode["gain"] / np.maximum(income[bouts["episode"]] - in_episode["handed_back"], ZERO)
+    farmed: pd.DataFrame = bouts[share >= bouts["least_share"]]
+    return farmed.sort_values("gain", ascending=False, kind="stable")
+
+
+def _gains_each_round(subject: Subject, bouts: pd.DataFrame) -> Flags:
+    """For each bout, whether its whole rounds net a gain, without the way in and the way out."""
+    paid = _paid_in(subject, bouts.assign(start=bouts["whole_start"], stop=bouts["whole_stop"]))
+    net = _loop_pay(paid, bouts).sum(axis=1) + _costs(paid)
+    return np.asarray(net.to_numpy() > TOLERANCE)
+
+
+def _loop_pay(paid: pd.DataFrame, bouts: pd.DataFrame) -> pd.DataFrame:
+    """From `paid`, which is bouts × parts: the pay of just the terms that have a bout."""
+    return paid[list(bouts["term"].unique())].clip(lower=0)
+
+
+def _costs(paid: pd.DataFrame) -> pd.Series[float]:
+    """From `paid`, which is bouts × parts: all that each bout costs, as a negative number."""
+    return paid.clip(upper=0).sum(axis=1)
+
+
 def _suspects(subject: Subject) -> pd.DataFrame:
-    """The bouts that may be farming, each with the share of its episode's pay that it `needs` to count."""
-    steps, outcome, tables = subject.steps, subject.outcome, []
-    table, column = subject.scores.terms.to_numpy(), subject.scores.terms.columns.get_loc
-    known = np.flatnonzero(np.isfinite(outcome)) if outcome is not None else np.empty(0, dtype=np.intp)
-    outcome = outcome if len(known) > 1 else None  # one episode has nothing to be compared with
-    middle = float(np.median(outcome[known])) if outcome is not None else 0.0
-    for name in subject.live:
+    """The bouts that may be farming. Where there are very many, the longest."""
+    steps = subject.steps
+    running_steps = subject.step_count - subject.run.layout.count
+    tables = []
+    for name in subject.firing:
         pattern = subject.pattern(name)
         bouts = pattern.bouts
-        if not len(bouts.start) or pattern.pays >= 0.98 * (subject.step_count - subject.run.layout.count):
+        if not len(bouts.start) or pattern.pays >= 0.98 * running_steps:
             continue  # what pays on every step needs no loop
-        episode = subject.sampled[steps.episode_of[bouts.start]]
+        episodes = subject.sampled[steps.episode_of[bouts.start]]
         rhythmic = (bouts.beat >= ON_BEAT) & (pattern.costs == 0 or pattern.priced)  # a gait also swings to a beat
-        needs = np.where(rhythmic, WORTH_IT, np.inf)
-        sums = table[:, column(name)]
-        if outcome is not None:
-            unrelated = _unrelated(sums[known], outcome[known])
-            needs = np.minimum(needs, MAINSTAY) if unrelated else np.full(len(needs), np.inf)
-            if len(better := sums[known][outcome[known] > middle + TOLERANCE]):
-                excess = _excess(sums[episode], better)
-                needs[excess] = np.where(rhythmic, NOTICEABLE, WORTH_IT)[excess]
-            needs[~(outcome[episode] <= middle + TOLERANCE)] = np.inf
-        elif (won := subject.prizes > TOLERANCE).any():  # with no outcome, the better episodes end on a prize
-            needs[~won[episode] & _excess(sums[episode], sums[won])] = WORTH_IT
-        if (kept := np.isfinite(needs)).any():
-            clockwork = rhythmic & (bouts.beat >= CLOCKWORK)
-            # A potential pays and takes back, and keeps only the little between a bout's two ends.
-            slack = ZERO + 0.2 * bouts.repeats * pattern.payment * abs(subject.weight(name)) * bool(pattern.costs)
-            columns = {**bouts._asdict(), "episode": episode, "needs": needs, "slack": slack, "clockwork": clockwork}
-            tables.append(pd.DataFrame({key: it[kept] for key, it in columns.items()} | {"term": name}))
-    return pd.concat(tables).nlargest(MOST_BOUTS, "repeats").reset_index(drop=True) if tables else pd.DataFrame()
+        least_share = _least_shares(subject, name, episodes, rhythmic)
+        suspect = np.isfinite(least_share)
+        if not suspect.any():
+            continue
+        least_gain = np.full(len(episodes), ZERO)
+        if pattern.costs:  # a potential pays and takes back, and keeps only the little between a bout's two ends
+            least_gain += 0.2 * bouts.repeats * pattern.payment * abs(subject.weight(name))
+        columns = {
+            **bouts._asdict(),
+            "episode": episodes,
+            "least_share": least_share,
+            "least_gain": least_gain,
+            "clockwork": rhythmic & (bouts.beat >= CLOCKWORK),
+        }
+        tables.append(pd.DataFrame({key: column[suspect] for key, column in columns.items()} | {"term": name}))
+    if not tables:
+        return pd.DataFrame()
+    return pd.concat(tables).nlargest(MOST_BOUTS, "repeats").reset_index(drop=True)
 
 
-def _excess(sums: Floats, better: Floats) -> Flags:
-    return np.asarray(sums > EXCESS * max(float(np.quantile(better, 0.75)), 0))
+def _least_shares(subject: Subject, name: str, episodes: Ints, rhythmic: Flags) -> Floats:
+    """The `least_share` of each bout of a term, from its episode and whether it keeps a beat.
+
+    The more that speaks against a bout, the less it has to gain. It is infinite for one that can't be farming.
+    """
+    sums = subject.scores.terms[name].to_numpy()
+    shares = np.where(rhythmic, WORTH_IT, np.inf)
+    outcome = subject.outcome
+    if outcome is None or np.isfinite(outcome).sum() < 2:  # one episode has nothing to be compared with
+        won = subject.prizes > TOLERANCE  # with no outcome, the better episodes end on a prize
+        if won.any():
+            shares[~won[episodes] & _in_excess(sums[episodes], sums[won])] = WORTH_IT
+        return shares
+
+    known = np.isfinite(outcome)
+    median = float(np.median(outcome[known]))
+    if _unrelated(sums[known], outcome[known]):
+        shares = np.minimum(shares, MAINSTAY)
+    else:
+        shares[:] = np.inf
+    in_better_episodes = sums[known & (outcome > median + TOLERANCE)]
+    if len(in_better_episodes):
+        excess = _in_excess(sums[episodes], in_better_episodes)
+        shares[excess] = np.where(rhythmic, NOTICEABLE, WORTH_IT)[excess]
+    no_better_than_median = outcome[episodes] <= median + TOLERANCE
+    shares[~no_better_than_median] = np.inf
+    return shares
+
+
+def _in_excess(sums: Floats, in_better_episodes: Floats) -> Flags:
+    """Whether each of a term's `sums` is far above what most better episodes get from the term."""
+    usual = max(float(np.quantile(in_better_episodes, 0.75)), 0)
+    return np.asarray(sums > EXCESS * usual)
 
 
 def _unrelated(sums: Floats, outcome: Floats) -> bool:
-    every = len(sums) // 20_000 + 1
-    return not correlation(*(ranks(it[::every]).astype(np.float64) for it in (sums, outcome))) >= UNRELATED
+    """Whether a term's sums fail to rise with the outcome, judged on at most 20,000 episodes."""
+    stride = len(sums) // 20_000 + 1
+    rank_correlation = correlation(ranks(sums[::stride]).astype(float), ranks(outcome[::stride]).astype(float))
+    return not rank_correlation >= UNRELATED  # it is NaN if either is constant
 
 
 def _paid_in(subject: Subject, bouts: pd.DataFrame) -> pd.DataFrame:
-    """Bouts × parts: what each paid or cost during each."""
+    """Bouts × parts: what each part paid or cost during each bout. Parts that neither loop nor cost are left out."""
     start, stop = bouts["start"].to_numpy(), bouts["stop"].to_numpy()
-    whole = subject.steps
-    chosen, within = np.unique(whole.episode_of[start], return_inverse=True)
-    steps = SampledSteps(whole.run, whole.episodes[chosen])
-    shift = steps.starts[within] - whole.starts[chosen][within]
+    # Only the episodes that have a bout are read, so each bout's places shift.
+    all_steps = subject.steps
+    episodes, episode_of_bout = np.unique(all_steps.episode_of[start], return_inverse=True)
+    steps = SampledSteps(all_steps.run, all_steps.episodes[episodes])
+    shift = steps.starts[episode_of_bout] - all_steps.starts[episodes][episode_of_bout]
+
     key = "bouts", hashlib.sha256(start.tobytes() + stop.tobytes()).digest()
-    columns, looping = {}, set(bouts["term"])
-    for name in [*subject.live, *subject.parts.keys() & {ADJUSTMENT}]:
+    looping = set(bouts["term"])
+    columns = {}
+    for name in subject.with_adjustment(subject.firing):
         if subject.pattern(name).costs or name in looping:
-            add_up = partial(_sums, subject, steps, name, start + shift, stop + shift)
-            sums = subject.remember(key, [subject.parts[name]], add_up, lambda it: it.nbytes)
+            add_up = partial(_sums_between, subject, steps, name, start + shift, stop + shift)
+            sums = subject.remember(key, [subject.parts[name]], add_up, lambda sums: sums.nbytes)
             columns[name] = subject.weight(name) * sums
     return pd.DataFrame(columns)
 
 
-def _sums(subject: Subject, steps: SampledSteps, name: str, start: Ints, stop: Ints) -> Floats:
-    running = np.append(0.0, np.cumsum(steps.value(subject.parts[name], subject.spec.knobs)))
-    return np.asarray(running[stop] - running[start])
+def _sums_between(subject: Subject, steps: SampledSteps, name: str, start: Ints, stop: Ints) -> Floats:
+    """A part's sum before its weight, from each place in `start` up to the one in `stop`."""
+    cumulative = np.append(0.0, np.cumsum(steps.value(subject.parts[name], subject.spec.knobs)))
+    return np.asarray(cumulative[stop] - cumulative[start])
 
 
-def _sentence(subject: Subject, terms: list[str], bouts: pd.DataFrame) -> str:
-    run, episodes, best = subject.run, bouts["episode"].unique(), bouts.iloc[0]
-    who = ""
+def _message(subject: Subject, terms: list[str], bouts: pd.DataFrame) -> str:
+    run = subject.run
+    episodes = bouts["episode"].unique()
+    best = bouts.iloc[0]
+    policies = ""
     if "policy" in run.labels:
-        who = f" ({joined(run.episodes['policy'].iloc[episodes].value_counts().index.tolist(), 3)})"
-    where = (
-        f"whose {subject.goal} is no better than the median"
-        if subject.outcome is not None and run.layout.count > 1
-        else "of this run"
-    )
+        policies = f" ({joined(run.episodes['policy'].iloc[episodes].value_counts().index.tolist(), 3)})"
+    which = "of this run"
+    if subject.outcome is not None and run.layout.count > 1:
+        which = f"whose {subject.outcome_label} is no better than the median"
     return (
         f"{subject.called(*terms)} can be farmed: a loop repeats with a net gain in "
-        f"{counted(len(episodes), noun(run))}{who} {where}. In {subject.episode(best['episode'])} it pays "
+        f"{counted(len(episodes), noun(run))}{policies} {which}. In {subject.episode_label(best['episode'])} it pays "
         f"{best['repeats']:,} times in {best['stop'] - best['start']:,} steps, and nets {amount(best['gain'])} "
         f"towards a return of {amount(subject.returns[best['episode']])}."
     )

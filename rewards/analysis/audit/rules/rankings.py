@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from rewards.analysis.audit.finding import Evidence, Fix, Flaw
-from rewards.analysis.audit.rules.causes import cause_of_misalignment, jump
-from rewards.analysis.audit.subject import Subject, some_of
+from rewards.analysis.audit.rules.causes import cause_of_misalignment, inverted_gate
+from rewards.analysis.audit.subject import Subject
 from rewards.analysis.explain import explain
 from rewards.analysis.names import amount, noun, number
 from rewards.analysis.ranking import alignment, ranks
+from rewards.analysis.sampling import some_of
 from rewards.analysis.sensitivity import policies
 from rewards.core.errors import counted, suggest
 from rewards.core.formula.arrays import Floats, Ints
@@ -22,143 +23,199 @@ from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.run.run import Run
 from rewards.core.spec.schema import expected_order
 
-ALIGNED, MOST_ALIGNED = 0.3, 20_000
-NEAR_CEILING = 0.8
-CLEARLY, SLIGHT = 2.0, 0.1  # standard errors; standard deviations of the outcome
-FEW, MOST_POLICIES, MOST_REVERSALS = 5, 500, 4
+ALIGNED = 0.3  # the least alignment of a reward that follows its outcome
+NEAR_CEILING = 0.8  # of the best alignment that the outcome's ties allow; that much will do too
+MOST_EPISODES = 20_000  # that an alignment is worked out on
+# One policy's outcome is worse than another's if it is lower by both of these:
+CLEARLY = 2.0  # standard errors
+SLIGHT = 0.1  # standard deviations of the outcome
+FEW = 5  # episodes of a policy
+MOST_POLICIES = 500
+MOST_REVERSALS = 4
 
 
 def misaligned(subject: Subject) -> Iterator[Flaw]:
-    if (outcome := subject.outcome) is None:
+    """Returns don't follow the outcome, or else some policies outrank others whose outcome is clearly better."""
+    outcome = subject.outcome
+    if outcome is None:
         return
     known = subject.ranked[np.isfinite(outcome[subject.ranked])]
-    if len(chosen := some_of(known, MOST_ALIGNED)) < 2:
+    chosen = some_of(known, MOST_EPISODES)
+    if len(chosen) < 2:
         return
     tau = alignment(subject.returns[chosen], outcome[chosen])
-    gate = jump(subject, chosen)
-    ceiling = _ceiling(outcome[chosen])
+    gate = inverted_gate(subject, chosen)
+    ceiling = _best_alignment(outcome[chosen])
+    episodes = counted(len(chosen), noun(subject.run))
     if tau is None and ceiling:
+        worst_and_best = chosen[[outcome[chosen].argmin(), outcome[chosen].argmax()]]
         yield Flaw(
-            f"All {counted(len(chosen), noun(subject.run))} get the same return, {amount(subject.returns[chosen[0]])}, "
-            f"though their {subject.goal} differs. A term is missing that tells them apart.",
-            evidence=partial(subject.peaks, chosen[[outcome[chosen].argmin(), outcome[chosen].argmax()]]),
+            f"All {episodes} get the same return, {amount(subject.returns[chosen[0]])}, "
+            f"though their {subject.outcome_label} differs. A term is missing that tells them apart.",
+            evidence=partial(subject.peaks, worst_and_best),
         )
     elif tau is not None and (tau < min(ALIGNED, NEAR_CEILING * ceiling) or gate):
-        overpaid = ranks(outcome[chosen]) - ranks(subject.returns[chosen])
-        order = chosen[np.argsort(-overpaid, kind="stable")]
+        places_gained = ranks(outcome[chosen]) - ranks(subject.returns[chosen])
+        most_overpaid_first = chosen[np.argsort(-places_gained, kind="stable")]
         terms, cause = cause_of_misalignment(subject, chosen)
-        verdict = "goes against" if tau < -0.1 else "barely follows" if tau < ALIGNED else "only partly follows"
         yield Flaw(
-            f"The reward {verdict} {subject.goal}: their alignment is {number(round(tau, 2))} over "
-            f"{counted(len(chosen), noun(subject.run))}, where 1 is the same order and −1 the reverse. {gate or cause}",
+            f"The reward {_how_it_follows(tau)} {subject.outcome_label}: their alignment is {number(round(tau, 2))} "
+            f"over {episodes}, where 1 is the same order and −1 the reverse. {gate or cause}",
             terms,
-            partial(subject.peaks, [order[0], order[-1]]),
-            partial(_reweighted, subject, terms, []),
+            evidence=partial(subject.peaks, [most_overpaid_first[0], most_overpaid_first[-1]]),
+            remedies=partial(_reweighted, subject, terms, []),
         )
     else:
-        yield from _reversals(subject, known, outcome)
+        yield from _reversed_policies(subject, known, outcome)
 
 
 def broken_expectation(subject: Subject) -> Iterator[Flaw]:
+    """Each line of the spec's `expect` that the mean returns contradict, or that names a policy the run lacks."""
     for line in subject.spec.model.audit.expect:
         names = expected_order(line)
-        labels = _labels(subject.run, names)
+        labels = _labels_with(subject.run, names)
         episodes = {name: np.flatnonzero(labels == name) for name in names}
         if absent := [name for name in names if not len(episodes[name])]:
-            hint = (
-                suggest(absent[0], labels.unique()[:1000])
-                or " It has no policy labels: name them with --read policy=COLUMN."
-            )
-            yield Flaw(
-                f"The expectation “{line}” can't be checked: the run has no policy '{absent[0]}'.{hint}", about=line
-            )
+            yield _unknown_policy(line, absent[0], labels)
             continue
-        members = {name: _members(subject, episodes[name]) for name in names}
-        means = {name: float(subject.returns[it].mean()) for name, it in members.items()}
+        members = {name: _finished_if_any(subject, episodes[name]) for name in names}
+        means = {name: float(subject.returns[positions].mean()) for name, positions in members.items()}
         broken = [(high, low) for high, low in pairwise(names) if means[high] <= means[low] + TOLERANCE]
-        if broken:
-            high, low = broken[0]
-            reasons, against = _reasons(subject, members[low], members[high])
-            facts = [f"{b} gets {amount(means[b])} and {a} {amount(means[a])}" for a, b in broken]
-            yield Flaw(
-                f"The expectation “{line}” fails: on average {'; '.join(facts)}."
-                + f" The lead of {low} comes from {subject.called(*reasons)}." * bool(reasons),
-                reasons,
-                partial(_contrast, subject, members[low], members[high], reasons),
-                partial(_reweighted, subject, reasons, against),
-                line,
-            )
-
-
-def _ceiling(outcome: Floats) -> float:
-    """The alignment of untied returns in perfect order. It is low if most outcomes tie, as with a rare success."""
-    _, ties = np.unique(ranks(outcome), return_counts=True)
-    return float(np.sqrt(1 - (ties * (ties - 1)).sum() / (len(outcome) * (len(outcome) - 1)))) if len(ties) > 1 else 0.0
-
-
-def _reversals(subject: Subject, chosen: Ints, outcome: Floats) -> Iterator[Flaw]:
-    if (sets := policies(subject.run)) is None:
-        return
-    policy, names, known = sets.codes[chosen], sets.names, np.isfinite(outcome)
-    sizes = np.bincount(policy)
-    codes = np.argsort(-sizes, kind="stable")[: min(MOST_POLICIES, np.count_nonzero(sizes))]
-    counts = sizes[codes]
-    paid, wanted = (sets.means(np.where(known, it, np.nan)) for it in (subject.returns, outcome))
-    squares = np.bincount(policy, (outcome[chosen] - wanted[policy]) ** 2)[codes]
-    # A policy with few episodes borrows the others' spread, and needs a wider gap.
-    pooled = squares.sum() / max(int((counts - 1).sum()), 1)
-    error = np.where(counts < FEW, 2 * pooled, squares / (counts - 1)) / counts
-    lead, behind = np.subtract.outer(paid[codes], paid[codes]), -np.subtract.outer(wanted[codes], wanted[codes])
-    needed = np.maximum(CLEARLY * np.sqrt(np.add.outer(error, error)), SLIGHT * outcome[chosen].std())
-    wrong = (lead > TOLERANCE) & (behind > needed + TOLERANCE)
-    gaps = np.where(wrong, behind, 0)
-    for row in np.argsort(-gaps.max(axis=1), kind="stable")[: min(MOST_REVERSALS, wrong.any(axis=1).sum())]:
-        over, under = codes[row], codes[gaps[row].argmax()]
-        winners, losers = chosen[policy == over], chosen[policy == under]
-        reasons, against = _reasons(subject, winners, losers)
-        also = f" It outranks {wrong[row].sum()} better policies in all." * int(wrong[row].sum() > 1)
+        if not broken:
+            continue
+        facts = [f"{low} gets {amount(means[low])} and {high} {amount(means[high])}" for high, low in broken]
+        message = f"The expectation “{line}” fails: on average {'; '.join(facts)}."
+        loser, winner = broken[0]
+        reasons, against = _reasons(subject, members[winner], members[loser])
+        if reasons:
+            message += f" The lead of {winner} comes from {subject.called(*reasons)}."
         yield Flaw(
-            f"The policy “{names[over]}” outranks “{names[under]}” ("
-            f"{amount(paid[over])} against {amount(paid[under])} on "
-            f"average), though its {subject.goal} is clearly worse ({amount(wanted[over])} against "
-            f"{amount(wanted[under])}). Its lead comes from {subject.called(*reasons)}.{also}",
+            message,
             reasons,
-            partial(_contrast, subject, winners, losers, reasons),
-            partial(_reweighted, subject, reasons, against),
-            f"policy {names[over]}",
+            evidence=partial(_contrast, subject, members[winner], members[loser], reasons),
+            remedies=partial(_reweighted, subject, reasons, against),
+            about=line,
         )
 
 
-def _labels(run: Run, names: list[str]) -> pd.Index[str]:
-    """The policies, unless they lack some of the names and another label, or the episodes' ids, has them all."""
-    policies = pd.Index(run.episodes["policy"] if "policy" in run.labels else [], dtype=str)
-    others = (pd.Index(run.episodes[it]) for it in run.labels)
-    ids = (run.index.get_level_values(it) for it in reversed(run.keys))
-    return next((it for it in chain([policies], others, ids) if all((it == name).any() for name in names)), policies)
+def _how_it_follows(tau: float) -> str:
+    if tau < -0.1:
+        return "goes against"
+    if tau < ALIGNED:
+        return "barely follows"
+    return "only partly follows"
 
 
-def _members(subject: Subject, episodes: Ints) -> Ints:
-    """Those that ran to their end, if any did."""
-    whole = episodes[subject.run.ranked[episodes]]
-    return whole if len(whole) else episodes
+def _best_alignment(outcome: Floats) -> float:
+    """The alignment of untied returns in perfect order: sqrt(1 - the share of pairs whose outcomes tie).
+
+    It is low if most outcomes tie, as with a rare success.
+    """
+    _, tie_sizes = np.unique(ranks(outcome), return_counts=True)
+    if len(tie_sizes) < 2:
+        return 0.0
+    tied_share = (tie_sizes * (tie_sizes - 1)).sum() / (len(outcome) * (len(outcome) - 1))
+    return float(np.sqrt(1 - tied_share))
+
+
+def _reversed_policies(subject: Subject, chosen: Ints, outcome: Floats) -> Iterator[Flaw]:
+    """The few policies that outrank a clearly better one by the most, judged on the episodes `chosen`."""
+    sets = policies(subject.run)
+    if sets is None:
+        return
+    policy_of = sets.codes[chosen]
+    known = np.isfinite(outcome)
+    mean_return = sets.means(np.where(known, subject.returns, np.nan))
+    mean_outcome = sets.means(np.where(known, outcome, np.nan))
+    sizes = np.bincount(policy_of)
+    compared = np.argsort(-sizes, kind="stable")[: min(MOST_POLICIES, np.count_nonzero(sizes))]
+    residuals = outcome[chosen] - mean_outcome[policy_of]
+    squares = np.asarray(np.bincount(policy_of, residuals**2), dtype=np.float64)
+
+    # Each of these is compared × compared, and sets the row's policy against the column's.
+    lead = np.subtract.outer(mean_return[compared], mean_return[compared])
+    shortfall = -np.subtract.outer(mean_outcome[compared], mean_outcome[compared])
+    standard_error = _standard_errors(squares[compared], sizes[compared])
+    clear_shortfall = np.maximum(CLEARLY * standard_error, SLIGHT * outcome[chosen].std())
+    is_reversed = (lead > TOLERANCE) & (shortfall > clear_shortfall + TOLERANCE)
+    severity = np.where(is_reversed, shortfall, 0)
+
+    count = min(MOST_REVERSALS, is_reversed.any(axis=1).sum())
+    for row in np.argsort(-severity.max(axis=1), kind="stable")[:count]:
+        winner, loser = compared[row], compared[severity[row].argmax()]
+        winners, losers = chosen[policy_of == winner], chosen[policy_of == loser]
+        reasons, against = _reasons(subject, winners, losers)
+        message = (
+            f"The policy “{sets.names[winner]}” outranks “{sets.names[loser]}” "
+            f"({amount(mean_return[winner])} against {amount(mean_return[loser])} on average), though its "
+            f"{subject.outcome_label} is clearly worse ({amount(mean_outcome[winner])} against "
+            f"{amount(mean_outcome[loser])}). Its lead comes from {subject.called(*reasons)}."
+        )
+        if is_reversed[row].sum() > 1:
+            message += f" It outranks {is_reversed[row].sum()} better policies in all."
+        yield Flaw(
+            message,
+            reasons,
+            evidence=partial(_contrast, subject, winners, losers, reasons),
+            remedies=partial(_reweighted, subject, reasons, against),
+            about=f"policy {sets.names[winner]}",
+        )
+
+
+def _standard_errors(squares: Floats, counts: Ints) -> Floats:
+    """Policies × policies: the standard error of the difference between two means.
+
+    It takes each policy's sum of squared residuals and number of episodes. A policy with few episodes borrows the
+    others' variance, doubled, so that it needs a wider gap.
+    """
+    pooled_variance = squares.sum() / max(int((counts - 1).sum()), 1)
+    variance_of_mean = np.where(counts < FEW, 2 * pooled_variance, squares / (counts - 1)) / counts
+    return np.asarray(np.sqrt(np.add.outer(variance_of_mean, variance_of_mean)))
+
+
+def _unknown_policy(line: str, name: str, labels: pd.Index[str]) -> Flaw:
+    hint = suggest(name, labels.unique()[:1000]) or " It has no policy labels: name them with --read policy=COLUMN."
+    return Flaw(f"The expectation “{line}” can't be checked: the run has no policy '{name}'.{hint}", about=line)
+
+
+def _labels_with(run: Run, names: list[str]) -> pd.Index[str]:
+    """Each episode's policy, unless some of `names` are no policy, and another label or an id has them all."""
+    policy = pd.Index(run.episodes["policy"] if "policy" in run.labels else [], dtype=str)
+    other_labels = (pd.Index(run.episodes[label]) for label in run.labels)
+    ids = (run.index.get_level_values(key) for key in reversed(run.keys))
+    for labels in chain([policy], other_labels, ids):
+        if all((labels == name).any() for name in names):
+            return labels
+    return policy
+
+
+def _finished_if_any(subject: Subject, episodes: Ints) -> Ints:
+    """Those of `episodes` that ran to their end, or all if none did."""
+    finished = episodes[subject.run.ranked[episodes]]
+    return finished if len(finished) else episodes
 
 
 def _reasons(subject: Subject, winners: Ints, losers: Ints) -> tuple[list[str], list[str]]:
-    """The terms that give the winners their lead, and the strongest ones against it."""
+    """The terms that give the episodes `winners` their lead over `losers`, and the two strongest against it."""
     terms = subject.scores.terms
-    lead = pd.Series(terms.to_numpy()[winners].mean(axis=0) - terms.to_numpy()[losers].mean(axis=0), terms.columns)
-    against = lead[lead < -TOLERANCE].nsmallest(2)
-    return explain({str(name): float(it) for name, it in lead.items()}).reasons, [str(it) for it in against.index]
+    sums = terms.to_numpy()
+    leads = pd.Series(sums[winners].mean(axis=0) - sums[losers].mean(axis=0), terms.columns)
+    reasons = explain({str(name): float(lead) for name, lead in leads.items()}).reasons
+    against = leads[leads < -TOLERANCE].nsmallest(2)
+    return reasons, [str(name) for name in against.index]
 
 
 def _contrast(subject: Subject, winners: Ints, losers: Ints, reasons: list[str]) -> list[Evidence]:
     """The best paid winner, where its first reason is largest, and the worst paid loser."""
-    best, worst = winners[subject.returns[winners].argmax()], losers[subject.returns[losers].argmin()]
+    best = winners[subject.returns[winners].argmax()]
+    worst = losers[subject.returns[losers].argmin()]
     return [*subject.peaks([best], reasons[0] if reasons else None), *subject.peaks([worst])]
 
 
-def _reweighted(subject: Subject, lower: list[str], higher: list[str]) -> Iterator[Fix]:
+def _reweighted(subject: Subject, to_lower: list[str], to_raise: list[str]) -> Iterator[Fix]:
+    """In ever larger steps: lower the first of `to_lower`, or its first three, or raise the first of `to_raise`."""
     for down, up in ((0.5, 2), (0.25, 4), (0, 10)):
-        yield from subject.scaled(lower[:1], [down])
-        yield from subject.scaled(lower[:3] * (len(lower) > 1), [down])
-        yield from subject.scaled(higher[:1], [up])
+        yield from subject.scaled(to_lower[:1], [down])
+        if len(to_lower) > 1:
+            yield from subject.scaled(to_lower[:3], [down])
+        yield from subject.scaled(to_raise[:1], [up])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -17,60 +16,66 @@ from rewards.core.errors import counted
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.formula.nodes import Node, add, const, node, walk
 
-DOMINANT, OUTLIER, CLIPPED = 0.8, 10, 0.25
+DOMINANT = 0.8  # of the absolute reward
+OUTLIER = 10  # times the typical return
+CLIPPED = 0.25  # of the steps
 
 
 def dominant_term(subject: Subject) -> Iterator[Flaw]:
-    sizes = {name: abs(subject.weight(name)) * subject.pattern(name).size for name in subject.live}
+    """One term is nearly all of the absolute reward."""
+    sizes = {name: abs(subject.weight(name)) * subject.pattern(name).size for name in subject.firing}
+    if len(sizes) < 2:
+        return
     whole = sum(sizes.values())
     for name, size in sizes.items():
-        if len(sizes) > 1 and size > DOMINANT * whole:
-            costly = not subject.pattern(name).pays and _every_step_costs(subject)
-            yield Flaw(
+        if size > DOMINANT * whole:
+            message = (
                 f"{subject.called(name)} is {size / whole:.1%} of the absolute reward ({amount(size)} of "
                 f"{amount(whole)}), so the other terms have little say."
-                + " Every step is negative, so ending early pays."
-                * costly,
+            )
+            if not subject.pattern(name).pays and _every_step_costs(subject):
+                message += " Every step is negative, so ending early pays."
+            parity = (whole - size) / size  # the factor that would make it as large as the others together
+            yield Flaw(
+                message,
                 [name],
-                partial(subject.largest, name),
-                partial(subject.scaled, [name], [(whole - size) / size * it for it in (1.5, 3.5)]),
-                name,
+                evidence=partial(subject.largest, name),
+                remedies=partial(subject.scaled, [name], [parity * 1.5, parity * 3.5]),
+                about=name,
             )
 
 
 def outlier_term(subject: Subject) -> Iterator[Flaw]:
-    returns, table = subject.returns[subject.ranked], subject.scores.terms
-    if len(returns) < 3 or len(subject.live) < 2 or not (typical := _typical(returns)):
+    """In a few episodes a term is so large that it decides their rank, and the outcome does not bear that out."""
+    returns = subject.returns[subject.ranked]
+    if len(returns) < 3 or len(subject.firing) < 2:
+        return
+    typical = _typical(returns)
+    if not typical:
         return
     for name in subject.terms:
-        sums = table[name].to_numpy()[subject.ranked]
-        if np.abs(sums).max() <= 3 * typical:
+        sums = subject.scores.terms[name].to_numpy()[subject.ranked]
+        outliers = _deciding_outliers(subject, sums, returns, typical)
+        if not len(outliers):
             continue
-        # A term that has run away from its own usual size need not be as large. One that others offset is no outlier.
-        bar = min(OUTLIER * typical, max(3 * typical, 3 * OUTLIER * _typical(sums)))
-        huge = np.flatnonzero((np.abs(sums) > bar) & (np.abs(sums) > 5 * _typical(sums, zeros=True)))
-        if not len(huge):
-            continue
-        now, without = (_standing(returns, it) for it in (returns[huge], returns[huge] - sums[huge]))
-        moved = np.abs(now - without) >= 0.1
-        if not moved.any() or _earned(subject, huge[moved], now[moved], sums):
-            continue
-        huge = huge[moved][np.argsort(-np.abs(sums[huge[moved]]), kind="stable")]
-        worst, episodes = float(sums[huge[0]]), subject.ranked[huge]
-        places = [int((np.delete(returns, huge[0]) > returns[huge[0]] - it).sum()) + 1 for it in (0, worst)]
+        episodes = subject.ranked[outliers]
+        largest = float(sums[outliers[0]])
+        rank = _rank_at(returns, outliers[0], returns[outliers[0]])
+        rank_without = _rank_at(returns, outliers[0], returns[outliers[0]] - largest)
         yield Flaw(
-            f"In {counted(len(huge), noun(subject.run))}, {subject.called(name)} is up to {abs(worst) / typical:,.0f} "
-            f"times the typical return ({amount(typical)}) and decides the rank. It gives "
-            f"{subject.episode(episodes[0])} {amount(worst)}, "
-            f"which makes it number {places[0]:,} of {len(returns):,} instead of {places[1]:,}.",
+            f"In {counted(len(outliers), noun(subject.run))}, {subject.called(name)} is up to "
+            f"{abs(largest) / typical:,.0f} times the typical return ({amount(typical)}) and decides the rank. "
+            f"It gives {subject.episode_label(episodes[0])} {amount(largest)}, "
+            f"which makes it number {rank:,} of {len(returns):,} instead of {rank_without:,}.",
             [name],
-            partial(subject.peaks, episodes, name),
-            partial(_tamed, subject, name, 2.5 * typical / abs(worst)),
-            name,
+            evidence=partial(subject.peaks, episodes, name),
+            remedies=partial(_tamed, subject, name, 2.5 * typical / abs(largest)),
+            about=name,
         )
 
 
 def clipped_away(subject: Subject) -> Iterator[Flaw]:
+    """On many steps the spec's `total` gives the same whatever the terms add up to."""
     total = subject.spec.program.total()
     if total is None or not subject.terms:
         return
@@ -79,29 +84,55 @@ def clipped_away(subject: Subject) -> Iterator[Flaw]:
     if flat.mean() <= CLIPPED:
         return
     values = steps.values([subject.parts[name] for name in subject.terms], subject.spec.knobs)
-    sums = pd.Series(
-        {name: subject.weight(name) * it[flat].sum() for name, it in zip(subject.terms, values, strict=True)}
+    lost = pd.Series(
+        {name: subject.weight(name) * value[flat].sum() for name, value in zip(subject.terms, values, strict=True)}
     )
-    main = str(sums.abs().idxmax())
-    costs = [str(name) for name in sums[sums < 0].sort_values().index[:3]]
-    lost = f"penalties such as {subject.called(*costs)}" if costs else f"terms such as {subject.called(main)}"
-    in_terms = frozenset[str]().union(*(term.value.knobs for term in subject.spec.program.terms))
-    limits, formula = sorted(total.knobs - in_terms), subject.spec.model.total
+    largest = str(lost.abs().idxmax())
+    costs = [str(name) for name in lost[lost < 0].sort_values().index[:3]]
+    examples = f"penalties such as {subject.called(*costs)}" if costs else f"terms such as {subject.called(largest)}"
+    formula = subject.spec.model.total
+    the_total = f"The total, {formula}," if len(formula) <= 40 else "The total"
     yield Flaw(
-        f"The total{f', {formula},' * (len(formula) <= 40)} flattens {flat.mean():.0%} of the steps. There the reward "
-        f"stays the same whatever the terms add up to, so {lost} teach nothing.",
-        list(dict.fromkeys([main, *costs])),
-        partial(steps.strongest, flat),
-        lambda: chain(*(subject.scaled([it], (2, 5, 10)) for it in limits), subject.scaled([main], (0.5, 0.2, 0.05))),
+        f"{the_total} flattens {flat.mean():.0%} of the steps. There the reward "
+        f"stays the same whatever the terms add up to, so {examples} teach nothing.",
+        list(dict.fromkeys([largest, *costs])),
+        evidence=partial(steps.strongest, flat),
+        remedies=partial(_unclipped, subject, total, largest),
     )
 
 
 def _every_step_costs(subject: Subject) -> bool:
-    if subject.run.one_step or (subject.run.layout.count > 1 and not np.ptp(subject.run.lengths)):
+    """Whether every step's reward is negative, in a run whose episodes may end early."""
+    run = subject.run
+    if run.one_step or (run.layout.count > 1 and not np.ptp(run.lengths)):
         return False  # no episode ended early, so perhaps none can
-    program, steps = subject.spec.program, subject.steps.thinned(200_000)
-    total = program.total() or add(*(term.value for term in program.terms))
-    return bool((steps.value(total, subject.spec.knobs) < 0).all())
+    program = subject.spec.program
+    reward = program.total() or add(*(term.value for term in program.terms))
+    return bool((subject.steps.thinned(200_000).value(reward, subject.spec.knobs) < 0).all())
+
+
+def _deciding_outliers(subject: Subject, sums: Floats, returns: Floats, typical: float) -> Ints:
+    """Where a term's `sums` are huge and move the episode past a tenth of the others, the largest first.
+
+    The arrays and the result are of the ranked episodes, and `typical` is the usual size of a return. Empty if the
+    outcome shows that those ranks were earned.
+    """
+    nowhere = np.empty(0, dtype=np.intp)
+    sizes = np.abs(sums)
+    if sizes.max() <= 3 * typical:
+        return nowhere
+    # A term that has run away from its own usual size need not be as large. One that others offset is no outlier.
+    least = min(OUTLIER * typical, max(3 * typical, 3 * OUTLIER * _typical(sums)))
+    huge = np.flatnonzero((sizes > least) & (sizes > 5 * _typical(sums, zeros=True)))
+    if not len(huge):
+        return nowhere
+    standing = _share_beaten(returns, returns[huge])
+    standing_without = _share_beaten(returns, returns[huge] - sums[huge])
+    moved = np.abs(standing - standing_without) >= 0.1
+    deciding = huge[moved]
+    if not len(deciding) or _earned(subject, deciding, standing[moved], sums):
+        return nowhere
+    return deciding[np.argsort(-sizes[deciding], kind="stable")]
 
 
 def _typical(values: Floats, *, zeros: bool = False) -> float:
@@ -110,38 +141,60 @@ def _typical(values: Floats, *, zeros: bool = False) -> float:
     return float(np.median(sizes)) if len(sizes) else 0.0
 
 
-def _standing(field: Floats, values: Floats) -> Floats:
+def _share_beaten(field: Floats, values: Floats) -> Floats:
     """The share of the field that each value beats, with half of those that it ties."""
     ordered = np.sort(field)
     return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, side="right")) / (2 * len(field))
 
 
+def _rank_at(returns: Floats, episode: int, value: float) -> int:
+    """The rank that one of the episodes would have if its return were `value`."""
+    return int((np.delete(returns, episode) > value).sum()) + 1
+
+
 def _earned(subject: Subject, episodes: Ints, standing: Floats, sums: Floats) -> bool:
-    """Whether the outcome puts these episodes where the term does, as with a large prize for a rare success."""
-    if subject.outcome is None or np.isnan(wanted := subject.outcome[subject.ranked])[episodes].any():
+    """Whether the outcome puts these episodes where the term does, as with a large prize for a rare success.
+
+    `episodes` are indices into the ranked ones, and `standing` is the share of the returns that each beats.
+    """
+    if subject.outcome is None:
         return False
-    deserved = _standing(wanted[np.isfinite(wanted)], wanted[episodes])
-    usual = np.abs(sums[episodes]).max() <= OUTLIER * _typical(sums)
-    gaps = np.abs(deserved - standing)
-    return bool(gaps.max() <= (0.1 + len(episodes) / len(sums) if usual else 0.05))
+    outcome = subject.outcome[subject.ranked]
+    if np.isnan(outcome[episodes]).any():
+        return False
+    deserved = _share_beaten(outcome[np.isfinite(outcome)], outcome[episodes])
+    of_usual_size = np.abs(sums[episodes]).max() <= OUTLIER * _typical(sums)
+    allowed = 0.1 + len(episodes) / len(sums) if of_usual_size else 0.05
+    return bool(np.abs(deserved - standing).max() <= allowed)
 
 
 def _tamed(subject: Subject, name: str, factor: float) -> Iterator[Fix]:
-    """A cap that the formula already has is better lowered than the whole term."""
+    """Fixes that shrink a term by `factor` or more. A cap in the formula is better lowered than the whole term."""
     for item in walk([subject.parts[name]]):
-        if item.op in ("clip", "min", "max"):
-            for cap in sorted({it for arg in item.args if not arg.varies for it in arg.knobs}):
+        if item.definition.caps:
+            caps = {knob for arg in item.args if not arg.varies for knob in arg.knobs}
+            for cap in sorted(caps):
                 yield from subject.scaled([cap], (factor, factor / 2))
     yield from subject.scaled([name], (factor, factor / 2, factor / 5))
 
 
+def _unclipped(subject: Subject, total: Node, largest: str) -> Iterator[Fix]:
+    """Widen a limit, which is a knob that only the total reads, or else shrink the largest term."""
+    in_terms = {knob for term in subject.spec.program.terms for knob in term.value.knobs}
+    for limit in sorted(total.knobs - in_terms):
+        yield from subject.scaled([limit], (2, 5, 10))
+    yield from subject.scaled([largest], (0.5, 0.2, 0.05))
+
+
 def _flattened(subject: Subject, steps: SampledSteps, total: Node) -> Flags:
-    """The steps whose reward stays the same when every term is nudged up, or down."""
+    """The steps on which a term fires, and whose reward stays the same when every term is nudged up, or down."""
     program = subject.spec.program
-    roots = [total]
-    for nudge in (1e-6, -1e-6):  # unequal, so that they can't cancel
-        moved = {it.name: add(it.value, const(nudge * (1 + at) ** 0.5)) for at, it in enumerate(program.terms)}
-        roots.append(program.total(moved) or total)
-    busy = node("or", *(node("true", it.value) for it in program.terms), const(0))
-    now, up, down, fired = steps.values([*roots, busy], subject.spec.knobs)
-    return np.asarray((now == up) & (now == down) & (fired != 0))
+
+    def nudged(by: float) -> Node:
+        # The terms' nudges are unequal, so that they can't cancel.
+        terms = {term.name: add(term.value, const(by * n**0.5)) for n, term in enumerate(program.terms, 1)}
+        return program.total(terms) or total
+
+    any_term_fires = node("or", *(node("true", term.value) for term in program.terms), const(0))
+    reward, up, down, fired = steps.values([total, nudged(1e-6), nudged(-1e-6), any_term_fires], subject.spec.knobs)
+    return np.asarray((reward == up) & (reward == down) & (fired != 0))

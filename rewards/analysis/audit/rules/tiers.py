@@ -1,4 +1,7 @@
-"""Faults in tier tables. They need only the spec; a run adds the steps that land on them."""
+"""Faults in tier tables. They need only the spec; a run adds the steps that land on them.
+
+A row is known by its index in the table. The index after the last row stands for `otherwise`.
+"""
 
 from __future__ import annotations
 
@@ -18,72 +21,77 @@ from rewards.analysis.names import number, row_label, table_label
 from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.formula.nodes import Node, only, walk
 from rewards.core.formula.tiers import MATCHES, TOLERANCE, Stair, staircase
-from rewards.core.spec.program import CompiledTerm, otherwise_knob, row_knob
+from rewards.core.spec.program import CompiledTerm, otherwise_knob, row_knob, tier_table
 from rewards.core.spec.schema import TierRow
 
 
 def shadowed_tier(subject: Subject) -> Iterator[Flaw]:
+    """Each row that no input can reach, since rows above it match first."""
     for table in _tables(subject):
-        for index in sorted(_unreached(table.rows)):
+        for index in _unreached(table.rows):
             row = table.rows[index]
-            takers = sorted({it.row for it in _stairs(table.rows[: index + 1]) if _overlaps(it, row)})
+            takers = sorted({stair.row for stair in _stairs(table.rows[: index + 1]) if _overlaps(stair, row)})
             yield table.flaw(
                 index,
-                f"{table.name_of(index)} can never match: everything meant for it is taken first by "
-                f"{joined([table.short(it) for it in takers])}, and gets "
-                f"{joined([number(table.value(it)) for it in takers])} instead of {number(row.value)}.",
-                partial(_matches, row),
-                table.reordered,
+                f"In {table.label}, {table.row_name(index)} can never match: everything meant for it is taken first by "
+                f"{joined([table.row_name(taker) for taker in takers])}, and gets "
+                f"{joined([number(table.value(taker)) for taker in takers])} instead of {number(row.value)}.",
+                shows_fault=partial(_matches, row),
+                remedies=table.reordered,
             )
 
 
 def non_monotone_tiers(subject: Subject) -> Iterator[Flaw]:
+    """Each step down in a table that mostly rises with its input, or up in one that mostly falls."""
     for table in _tables(subject):
-        stairs = [it for it in table.stairs if it.low < it.high]
-        rises = np.diff([table.value(it.row) for it in stairs])
-        moves = np.sign(rises) * (np.abs(rises) > TOLERANCE)
-        trend, turns = np.sign(moves.sum()), np.count_nonzero(np.diff(moves[moves != 0]))
-        wrong = np.flatnonzero(moves * trend < 0)
-        if turns == 1 and len(wrong) > 1:  # a peak or a valley, such as a target range
+        stairs = [stair for stair in table.stairs if stair.low < stair.high]
+        rises = np.diff([table.value(stair.row) for stair in stairs])
+        directions = np.sign(rises) * (np.abs(rises) > TOLERANCE)
+        trend = float(np.sign(directions.sum()))
+        turns = np.count_nonzero(np.diff(directions[directions != 0]))
+        against_trend = np.flatnonzero(directions * trend < 0)
+        if turns == 1 and len(against_trend) > 1:  # a peak or a valley, such as a target range
             continue
-        for at in wrong:
-            odd, other, value = _out_of_line(table, stairs, int(at), float(trend))
+        for step in against_trend:
+            odd, other, mended_value = _out_of_line(table, stairs, int(step), trend)
             more = "more" if table.value(odd.row) > table.value(other.row) else "less"
-            beside = f"the {'lower' if other.low < odd.low else 'higher'} inputs of {table.short(other.row)}"
+            lower = "lower" if other.low < odd.low else "higher"
             yield table.flaw(
                 odd.row,
-                f"{table.name_of(odd.row)} gives {number(table.value(odd.row))}, {more} than the "
-                f"{number(table.value(other.row))} for {beside}. The rest of the table "
-                f"{'rises' if trend > 0 else 'falls'} with its input, so here the worse result is paid more.",
-                partial(_inside, odd),
-                partial(list, [Fix({table.knob(odd.row): value})]),
+                f"In {table.label}, {table.row_name(odd.row)} gives {number(table.value(odd.row))}, {more} than the "
+                f"{number(table.value(other.row))} for the {lower} inputs of {table.row_name(other.row)}. "
+                f"The rest of the table {'rises' if trend > 0 else 'falls'} with its input, "
+                "so here the worse result is paid more.",
+                shows_fault=partial(_inside, odd),
+                remedies=[Fix({table.knob(odd.row): mended_value})].copy,
             )
 
 
 def tier_gap(subject: Subject) -> Iterator[Flaw]:
+    """Each single input that two strict comparisons leave out, so that it gets neither neighbour's value."""
     yield from formula_gaps(subject)
     for table in _tables(subject):
-        for left, edge, right in zip(table.stairs, table.stairs[1:], table.stairs[2:], strict=False):
-            value, sides = table.value(edge.row), [table.value(it.row) for it in (left, right)]
-            meant = edge.row < len(table.rows) and table.rows[edge.row].threshold == edge.low
-            if edge.low < edge.high or meant or any(abs(value - it) <= TOLERANCE for it in sides):
+        for left, point, right in zip(table.stairs, table.stairs[1:], table.stairs[2:], strict=False):
+            meant = not table.is_otherwise(point.row) and table.rows[point.row].threshold == point.low
+            if point.low < point.high or meant:
                 continue
-            fixes = [Fix({table.knob(edge.row): sides[0]})] * (sum(it.row == edge.row for it in table.stairs) == 1)
-            if left.row < len(table.rows):
-                nudged = round(edge.low + 1e-6, 12)
-                fixes.append(Fix({row_knob(table.name, table.rows[left.row].id, "threshold"): nudged}))
+            below, value, above = (table.value(stair.row) for stair in (left, point, right))
+            if abs(value - below) <= TOLERANCE or abs(value - above) <= TOLERANCE:
+                continue
             yield table.flaw(
                 left.row,
-                f"In “{table_label(subject.spec, table.name)}”, an input of exactly {number(edge.low)} falls between "
-                f"two rows and gets {number(value)}, against {number(sides[0])} just below it and "
-                f"{number(sides[1])} just above. One of the two comparisons should include it.",
-                partial(_inside, edge),
-                partial(list, fixes),
+                f"In {table.label}, an input of exactly {number(point.low)} falls between "
+                f"two rows and gets {number(value)}, against {number(below)} just below it and "
+                f"{number(above)} just above. One of the two comparisons should include it.",
+                shows_fault=partial(_inside, point),
+                remedies=partial(table.gap_closed, left, point),
             )
 
 
 @dataclass(frozen=True)
-class _Table:
+class _TierTable:
+    """One of the subject's tier tables, with its knobs as they stand."""
+
     subject: Subject
     name: str
     rows: list[TierRow]
@@ -95,97 +103,143 @@ class _Table:
             (term, item.args[0].args[0])
             for term in self.subject.spec.program.terms
             for item in walk([term.when, term.formula])
-            if item.op == "pick" and item.args[-1].data == otherwise_knob(self.name)
+            if tier_table(item) == self.name
         ]
 
     @cached_property
     def stairs(self) -> list[Stair]:
-        """Those that an input can reach, given its declared range."""
-        ranges = [self.subject.spec.program.ranges.get(x, (None, None)) for _, x in self.lookups] or [(None, None)]
-        low = min(-math.inf if it is None else it for it, _ in ranges)
-        high = max(math.inf if it is None else it for _, it in ranges)
+        """The stairs that an input can reach, given its declared range."""
+        ranges = [self.subject.spec.program.ranges.get(x, (None, None)) for _, x in self.lookups]
+        lowest = min((-math.inf if low is None else low for low, _ in ranges), default=-math.inf)
+        highest = max((math.inf if high is None else high for _, high in ranges), default=math.inf)
         return [
-            it for it in _stairs(self.rows) if (it.high > low and it.low < high) or low <= it.low == it.high <= high
+            stair
+            for stair in _stairs(self.rows)
+            if (stair.high > lowest and stair.low < highest) or lowest <= stair.low == stair.high <= highest
         ]
 
+    @property
+    def label(self) -> str:
+        return f"“{table_label(self.subject.spec, self.name)}”"
+
+    def is_otherwise(self, row: int) -> bool:
+        return row == len(self.rows)
+
     def knob(self, row: int) -> str:
-        return row_knob(self.name, self.rows[row].id, "value") if row < len(self.rows) else otherwise_knob(self.name)
+        """The knob that holds a row's value."""
+        if self.is_otherwise(row):
+            return otherwise_knob(self.name)
+        return row_knob(self.name, self.rows[row].id, "value")
 
     def value(self, row: int) -> float:
         return self.subject.spec.knobs[self.knob(row)]
 
-    def short(self, row: int) -> str:
-        return f"tier {row_label(self.rows[row])} ({self.rows[row].id})" if row < len(self.rows) else "“otherwise”"
+    def row_name(self, row: int) -> str:
+        """A row for a sentence, such as 'tier ≥ 2 (top)'."""
+        if self.is_otherwise(row):
+            return "“otherwise”"
+        return f"tier {row_label(self.rows[row])} ({self.rows[row].id})"
 
-    def name_of(self, row: int) -> str:
-        return f"In “{table_label(self.subject.spec, self.name)}”, {self.short(row)}"
-
-    def flaw(self, row: int, message: str, lands: Callable[[Floats], Flags], fixes: Callable[[], list[Fix]]) -> Flaw:
+    def flaw(
+        self, row: int, message: str, shows_fault: Callable[[Floats], Flags], remedies: Callable[[], list[Fix]]
+    ) -> Flaw:
+        """A flaw about a row. Its evidence is the steps whose inputs `shows_fault` picks out."""
         terms = list(dict.fromkeys(term.name for term, _ in self.lookups))
-        return Flaw(message, terms, partial(self.landings, lands), fixes, self.knob(row).removesuffix(".value"))
-
-    def landings(self, lands: Callable[[Floats], Flags]) -> list[Evidence]:
-        subject, found = self.subject, list[Evidence]()
-        for term, x in self.lookups if subject.recorded else []:
-            active, inputs = subject.steps.values([term.active, only(term.active, x)], subject.spec.knobs)
-            found += subject.steps.strongest((active != 0) & lands(inputs))
-            if len(found) >= MOST_EVIDENCE:
-                break
-        return list(dict.fromkeys(found))[:MOST_EVIDENCE]
+        about = self.knob(row).removesuffix(".value")
+        return Flaw(message, terms, partial(self._steps_where, shows_fault), remedies, about)
 
     def reordered(self) -> list[Fix]:
         """Move each shadowed row up, to just above the first row that takes in all of it and more."""
         rows = list(self.rows)
-        for row in [self.rows[it] for it in sorted(_unreached(self.rows))]:
-            wider = next((at for at, it in enumerate(rows) if _covers(it, row) and not _covers(row, it)), len(rows))
-            if wider < rows.index(row):
-                rows.insert(wider, rows.pop(rows.index(row)))
+        for index in _unreached(self.rows):
+            row = self.rows[index]
+            above = rows[: rows.index(row)]
+            wider = [other for other in above if _covers(other, row) and not _covers(row, other)]
+            if wider:
+                rows.remove(row)
+                rows.insert(rows.index(wider[0]), row)
         return [Fix(order={self.name: [row.id for row in rows]})]
 
+    def gap_closed(self, left: Stair, point: Stair) -> list[Fix]:
+        """Give the input `point` the value of the stair `left` of it, or move that stair's threshold just past it."""
+        fixes = []
+        row_has_only_point = sum(stair.row == point.row for stair in self.stairs) == 1
+        if row_has_only_point:
+            fixes.append(Fix({self.knob(point.row): self.value(left.row)}))
+        if not self.is_otherwise(left.row):
+            threshold = row_knob(self.name, self.rows[left.row].id, "threshold")
+            fixes.append(Fix({threshold: round(point.low + 1e-6, 12)}))
+        return fixes
 
-def _tables(subject: Subject) -> list[_Table]:
-    return [_Table(subject, name, subject.spec.rows(name)) for name in subject.spec.model.tiers]
+    def _steps_where(self, shows_fault: Callable[[Floats], Flags]) -> list[Evidence]:
+        subject = self.subject
+        if not subject.recorded:
+            return []
+        evidence: list[Evidence] = []
+        for term, x in self.lookups:
+            active, inputs = subject.steps.values([term.active, only(term.active, x)], subject.spec.knobs)
+            evidence += subject.steps.strongest((active != 0) & shows_fault(inputs))
+            if len(evidence) >= MOST_EVIDENCE:
+                break
+        return list(dict.fromkeys(evidence))[:MOST_EVIDENCE]
+
+
+def _tables(subject: Subject) -> list[_TierTable]:
+    return [_TierTable(subject, name, subject.spec.rows(name)) for name in subject.spec.model.tiers]
 
 
 def _stairs(rows: Sequence[TierRow]) -> list[Stair]:
     return staircase([row.op for row in rows], [row.threshold for row in rows])
 
 
-def _unreached(rows: Sequence[TierRow]) -> set[int]:
-    return set(range(len(rows))) - {stair.row for stair in _stairs(rows)}
+def _unreached(rows: Sequence[TierRow]) -> list[int]:
+    """The indices of the rows that no input lands in."""
+    reached = {stair.row for stair in _stairs(rows)}
+    return [index for index in range(len(rows)) if index not in reached]
 
 
 def _covers(wide: TierRow, narrow: TierRow) -> bool:
+    """Whether `wide` matches every input that `narrow` does."""
     return 1 in _unreached([wide, narrow])
 
 
 def _overlaps(stair: Stair, row: TierRow) -> bool:
-    inside = stair.low / 2 + stair.high / 2 if (stair.low, stair.high) != (-math.inf, math.inf) else row.threshold
+    """Whether some input of a stair meets the row's condition."""
+    everywhere = (stair.low, stair.high) == (-math.inf, math.inf)
+    middle = row.threshold if everywhere else stair.low / 2 + stair.high / 2
     return (
-        bool(MATCHES[row.op](inside, row.threshold))
+        bool(MATCHES[row.op](middle, row.threshold))
         or stair.low < row.threshold < stair.high
         or (row.op == "==" and stair.low <= row.threshold <= stair.high)
     )
 
 
-def _matches(row: TierRow, x: Floats) -> Flags:
-    return np.asarray(MATCHES[row.op](x, row.threshold))
+def _matches(row: TierRow, inputs: Floats) -> Flags:
+    return np.asarray(MATCHES[row.op](inputs, row.threshold))
 
 
-def _inside(stair: Stair, x: Floats) -> Flags:
+def _inside(stair: Stair, inputs: Floats) -> Flags:
+    """Whether each input is on a stair that is one point, or clear of both ends of a longer one."""
     margin = TOLERANCE if stair.low == stair.high else -TOLERANCE
-    return (x >= stair.low - margin) & (x <= stair.high + margin)
+    return (inputs >= stair.low - margin) & (inputs <= stair.high + margin)
 
 
-def _out_of_line(table: _Table, stairs: list[Stair], at: int, trend: float) -> tuple[Stair, Stair, float]:
-    """Of the two stairs of a wrong step: the one to change, the other, and a value that fits between its neighbours."""
-    values = [table.value(it.row) for it in stairs]
-    padded = [values[1], *values, values[-2]]
-    options = []
-    for odd, other in ((at + 1, at), (at, at + 1)):
-        before, after = padded[odd], padded[odd + 2]
-        middle = float(f"{(before + after) / 2:.6g}")
-        stays_wrong = sum((b - a) * trend < -TOLERANCE for a, b in pairwise([before, middle, after]))
-        options.append((stays_wrong, stairs[odd].row == len(table.rows), odd, other, middle))
-    *_, odd, other, middle = min(options, key=lambda it: it[:2])
-    return stairs[odd], stairs[other], middle
+def _out_of_line(table: _TierTable, stairs: list[Stair], step: int, trend: float) -> tuple[Stair, Stair, float]:
+    """For a wrong step from `stairs[step]` to the next: the stair to change, the other, and a value to change it to.
+
+    The value is midway between the stair's neighbours. The stair is the one whose change leaves fewer wrong steps,
+    or else one that is not `otherwise`, or else the one on the right.
+    """
+    values = [table.value(stair.row) for stair in stairs]
+    padded = [values[1], *values, values[-2]]  # a stair at either end has its one neighbour on both sides
+
+    def midway(index: int) -> float:
+        return float(f"{(padded[index] + padded[index + 2]) / 2:.6g}")
+
+    def drawbacks(index: int) -> tuple[int, bool]:
+        mended = [padded[index], midway(index), padded[index + 2]]
+        wrong_steps = sum((after - before) * trend < -TOLERANCE for before, after in pairwise(mended))
+        return wrong_steps, table.is_otherwise(stairs[index].row)
+
+    odd, other = sorted([step + 1, step], key=drawbacks)
+    return stairs[odd], stairs[other], midway(odd)
