@@ -27,7 +27,7 @@ def judged(seed, count=25):
         offered.append(next_pair(scores, verdicts(offered), offered))
     at_random = np.random.default_rng(seed).permutation(200)[: 2 * count].reshape(-1, 2).tolist()
     fitted = (rewards.fit(run, spec, prefer=verdicts(pairs)).spec for pairs in (offered, at_random))
-    return [alignment(rewards.score(run, it).returns, goal) for it in fitted]
+    return [alignment(rewards.score(run, reward).returns, goal) for reward in fitted]
 
 
 def cpu_seconds(work, *arguments, **options):

@@ -18,7 +18,7 @@ def spec_of(weights, extra="", **settings):
 def one_step_run(**columns):
     """An episode for each row, named 0, 1, 2…"""
     table = pd.DataFrame(columns)
-    labels = ["policy"] * ("policy" in table)
+    labels = ["policy"] if "policy" in table else []
     return Run(table.assign(episode=table.get("episode", range(len(table)))), labels=labels)
 
 

@@ -27,7 +27,7 @@ def fitted(cli):
         ["--prefer", ",".join(HONEST), ",".join(FARMERS)],
         [word for honest in HONEST for farmer in FARMERS for word in ("--prefer", honest, farmer)],
     ],
-    ids=["by the outcome", "by one wish", "by twelve"],
+    ids=["by the outcome", "by one preference", "by twelve"],
 )
 def test_on_the_grid_every_honest_policy_ends_above_every_farmer(fitted, words):
     result, run = fitted("grid", *words), rewards.load("grid")

@@ -114,7 +114,7 @@ def test_a_few_episodes_are_put_exactly_in_order_if_they_can_be():
     assert found.alignment.after == 1 < found.knobs["a"] / found.knobs["b"] < 1.01
 
 
-def test_wishes_bind_a_fit_to_an_outcome():
+def test_preferences_bind_a_fit_to_an_outcome():
     a, b = np.random.default_rng(6).uniform(size=(2, 100))
     a[:2], b[:2] = [0, 1], [1, 0]
     run = one_step_run(a=a, b=b, goal=3 * a + b)
@@ -169,6 +169,8 @@ def test_held_out_is_never_above_the_fit_itself():
     signals = rng.normal(size=(200, 10)) * rng.uniform(0.2, 5, 10)
     hidden = rng.uniform(0.1, 3, 10) * rng.choice([-1, 1], 10)
     table = pd.DataFrame(signals).add_prefix("x").assign(episode=range(200), goal=signals @ hidden)
-    text = "".join(f'terms.x{at} = {{ formula = "x{at}", weight = {np.sign(it)} }}\n' for at, it in enumerate(hidden))
+    text = "".join(
+        f'terms.x{at} = {{ formula = "x{at}", weight = {np.sign(weight)} }}\n' for at, weight in enumerate(hidden)
+    )
     aligned = rewards.fit(rewards.Run(table), rewards.Spec.parse(text), outcome="goal").alignment
     assert 0.9 < aligned.held_out <= aligned.after

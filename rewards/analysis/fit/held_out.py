@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rewards.analysis.fit.order import best_effort
-from rewards.analysis.fit.preferences import Preference, differences, sides_of
+from rewards.analysis.fit.preferences import Preference, Side, differences, sides_of
 from rewards.analysis.fit.space import Space
 from rewards.analysis.ranking import alignment, concordance, ranks
 from rewards.core.formula.arrays import Flags, Floats, Ints
@@ -19,21 +19,27 @@ from rewards.core.run.run import Run
 
 FOLDS = 5
 FEWEST = 4  # episodes of a policy, or judged pairs, below which none are held out
-_Z = 1.96
+_Z = 1.96  # standard errors to either end of a 95% interval
 _DRAWS = 2000
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """A held-out alignment, with the ends of its 95% interval."""
+
     value: float
     low: float
     high: float
 
 
 def agreement(leads: Floats) -> Floats:
-    """Tau-b between wishes and returns, from each wish's lead on the last axis. It is 0 if all are tied."""
+    """Tau-b between preferences and returns, from each preference's lead on the last axis.
+
+    It is (granted - reversed) / sqrt(untied · all), and 0 if all are tied.
+    """
     signs = np.where(np.abs(leads) > TOLERANCE, np.sign(leads), 0.0)
-    return np.asarray(signs.sum(axis=-1) / np.sqrt(np.maximum(np.abs(signs).sum(axis=-1), 1) * signs.shape[-1]))
+    untied = np.maximum(np.abs(signs).sum(axis=-1), 1)
+    return np.asarray(signs.sum(axis=-1) / np.sqrt(untied * signs.shape[-1]))
 
 
 def of_outcome(
@@ -42,81 +48,128 @@ def of_outcome(
     """The alignment of the fitted `returns`, less what is lost within each fold under a fit to the other folds.
 
     That is steadier than the folds' own alignments, which rest on a fifth of the pairs. None with too few episodes.
+    The arrays are of the episodes at `positions`. `returns_without(held)` gives all their returns under a fit to
+    those that are not `held`.
     """
-    fold, unit = _folds(run, positions)
-    parts, units, pairs, seen = [], [], 0, 0.0
-    for held in (fold == number for number in range(FOLDS)):
+    fold_of, unit_of = _folds(run, positions)
+    unseen_parts, unit_parts = [], []
+    seen_sum = 0.0
+    untied_pairs = 0
+    for fold in range(FOLDS):
+        held = fold_of == fold
         wanted = ranks(outcome[held])
         if len(np.unique(wanted)) > 1 and len(np.unique(outcome[~held])) > 1:
-            parts.append(concordance(ranks(returns_without(held)[held]), wanted))
-            seen += concordance(ranks(returns[held]), wanted).sum()
-            units.append(unit[held])
-            pairs += int((wanted - 1).sum())
-    if pairs < FEWEST:
+            unseen_parts.append(concordance(ranks(returns_without(held)[held]), wanted))
+            seen_sum += concordance(ranks(returns[held]), wanted).sum()
+            unit_parts.append(unit_of[held])
+            untied_pairs += int((wanted - 1).sum())
+    if untied_pairs < FEWEST:
         return None
-    shares = np.concatenate(parts)
-    value = float(np.clip(shares.mean(), -1, 1))
-    # Tau is a mean over pairs, so its variance is four times that of a mean over episodes.
-    variance = 4 * float((np.bincount(np.concatenate(units), shares - value) ** 2).sum()) / len(shares) ** 2
-    trials = min((1 - value**2) / variance, pairs) if variance > 1e-12 and abs(value) < 1 else len(shares) / 2
-    whole = alignment(returns, outcome) or 0.0
-    value = float(np.clip(whole - max(seen / len(shares) - value, 0), -1, 1))
+    unseen = np.concatenate(unseen_parts)  # each held-out episode's concordance
+    unseen_tau = float(np.clip(unseen.mean(), -1, 1))
+    optimism = max(seen_sum / len(unseen) - unseen_tau, 0)
+    value = float(np.clip((alignment(returns, outcome) or 0.0) - optimism, -1, 1))
+    trials = _effective_trials(unseen, unseen_tau, np.concatenate(unit_parts), untied_pairs)
     return Estimate(value, *_wilson(value, trials))
 
 
-def of_wishes(
+def of_preferences(
     space: Space, matrix: Floats, stated: Sequence[Preference], implied: Sequence[Preference]
 ) -> Estimate | None:
-    """Policies are judged on episodes that the fit did not see, and pairs of episodes by a fit to other pairs.
+    """The alignment with preferences, for the run whose features are `matrix`. None with too few episodes or pairs.
 
-    Implied pairs of episodes don't count, since the stated ones would give them away.
+    Policies are judged on episodes that the fit did not see, and pairs of episodes by a fit to other pairs.
+    `implied` pairs of episodes don't count, since the `stated` ones would give them away.
     """
-    random = np.random.default_rng(0)
-    wishes = list(dict.fromkeys([*stated, *(wish for wish in implied if wish.of_policies)]))
-    general, is_stated = np.array([wish.of_policies for wish in wishes]), np.arange(len(wishes)) < len(stated)
-    sides = sides_of([wish for wish, it in zip(wishes, general, strict=True) if it])
-    judged = int((~general).sum())
-    if any(len(side.positions) < FEWEST for side in sides) or 0 < judged < FEWEST:
+    preferences = list(dict.fromkeys([*stated, *(pair for pair in implied if pair.of_policies)]))
+    policy_pairs = {index: pair for index, pair in enumerate(preferences) if pair.of_policies}
+    episode_pairs = [index for index in range(len(preferences)) if index not in policy_pairs]
+    policies = sides_of(list(policy_pairs.values()))
+    if any(len(policy.positions) < FEWEST for policy in policies) or 0 < len(episode_pairs) < FEWEST:
         return None
-    rows = differences(wishes, matrix)
-    wish_fold = np.where(general, -1, random.permutation(len(wishes)) % FOLDS)
-    side_fold = {side: random.permutation(len(side.positions)) % FOLDS for side in sides}
-    leads, unseen = np.zeros(len(wishes)), {side: np.zeros(len(side.positions)) for side in sides}
-    for number in range(FOLDS):
-        means = {side: matrix[side.positions[side_fold[side] != number]].mean(axis=0) for side in sides}
-        for index in np.flatnonzero(general).tolist():
-            rows[index] = means[wishes[index].better] - means[wishes[index].worse]
-        coefficients = space.model.at(best_effort(space, rows[is_stated & (wish_fold != number)])[0].values)
-        leads[wish_fold == number] = rows[wish_fold == number] @ coefficients
-        for side in sides:
-            held = side_fold[side] == number
-            unseen[side][held] = matrix[side.positions[held]] @ coefficients
-    # The interval is by simulation: each policy's mean within its standard error, and the share of pairs right.
-    drawn = {side: random.normal(it.mean(), it.std(ddof=1) / len(it) ** 0.5, _DRAWS) for side, it in unseen.items()}
-    right = float((np.sign(leads[~general]) + 1).sum() / 2)
-    draws = judged * (2 * random.beta(right + 0.5, judged - right + 0.5, _DRAWS) - 1)
-    for index in np.flatnonzero(general).tolist():
-        better, worse = wishes[index].sides
-        leads[index] = unseen[better].mean() - unseen[worse].mean()
-        draws += agreement((drawn[better] - drawn[worse])[:, None])
-    value, (low, high) = float(agreement(leads)), np.quantile(draws / len(wishes), [0.025, 0.975])
+    random = np.random.default_rng(0)
+    fold_of_pair = random.permutation(len(preferences)) % FOLDS
+    fold_of_pair[list(policy_pairs)] = -1  # never held out; some of their episodes are
+    fold_of_episode = {policy: random.permutation(len(policy.positions)) % FOLDS for policy in policies}
+    is_stated = np.arange(len(preferences)) < len(stated)
+
+    rows = differences(preferences, matrix)
+    leads = np.zeros(len(preferences))
+    unseen_returns = {policy: np.zeros(len(policy.positions)) for policy in policies}
+    for fold in range(FOLDS):
+        held = {policy: fold_of_episode[policy] == fold for policy in policies}
+        seen_means = {policy: matrix[policy.positions[~held[policy]]].mean(axis=0) for policy in policies}
+        for index, pair in policy_pairs.items():
+            rows[index] = seen_means[pair.better] - seen_means[pair.worse]
+        held_pairs = fold_of_pair == fold
+        solution, _, _ = best_effort(space, rows[is_stated & ~held_pairs])
+        coefficients = space.model.at(solution.values)
+        leads[held_pairs] = rows[held_pairs] @ coefficients
+        for policy in policies:
+            unseen_returns[policy][held[policy]] = matrix[policy.positions[held[policy]]] @ coefficients
+    for index, pair in policy_pairs.items():
+        leads[index] = unseen_returns[pair.better].mean() - unseen_returns[pair.worse].mean()
+
+    value = float(agreement(leads))
+    simulated = _simulated_agreement(random, list(policy_pairs.values()), unseen_returns, leads[episode_pairs])
+    low, high = np.quantile(simulated, [0.025, 0.975])
     return Estimate(value, min(float(low), value), max(float(high), value))
 
 
+def _simulated_agreement(
+    random: np.random.Generator, policy_pairs: list[Preference], returns: dict[Side, Floats], episode_leads: Floats
+) -> Floats:
+    """Draws of what the agreement might have been, given each policy's `returns` and the leads of pairs of episodes.
+
+    Each policy's mean is drawn within its standard error. The share of pairs of episodes that are right is drawn
+    from its posterior under Jeffreys' prior.
+    """
+    means = {
+        policy: random.normal(paid.mean(), paid.std(ddof=1) / len(paid) ** 0.5, _DRAWS)
+        for policy, paid in returns.items()
+    }
+    judged = len(episode_leads)
+    right = float((np.sign(episode_leads) + 1).sum() / 2)  # a tie counts half
+    right_less_wrong = judged * (2 * random.beta(right + 0.5, judged - right + 0.5, _DRAWS) - 1)
+    for pair in policy_pairs:
+        right_less_wrong += agreement((means[pair.better] - means[pair.worse])[:, None])
+    return right_less_wrong / (judged + len(policy_pairs))
+
+
 def _folds(run: Run, positions: Ints) -> tuple[Ints, Ints]:
-    """Each result's fold, and its unit: the group or episode whose results are held out together."""
-    unit = np.arange(len(positions))
-    together = [run.groups[0][positions]] if run.groups else []
-    together += [np.asarray(run.index[positions].get_level_values("episode"))] * ("agent" in run.keys)
-    for key in reversed(together):
-        codes = pd.factorize(key)[0]
-        unit = codes if codes.max() + 1 >= FOLDS else unit
-    count = int(unit.max()) + 1
-    return np.random.default_rng(0).permutation(count)[unit] % max(1, min(FOLDS, len(positions) // 3)), unit
+    """For each of the results at `positions`: its fold, and its unit, whose results are held out together.
+
+    A unit is a group if there are enough to fill the folds, or else an episode with all its agents, or else one result.
+    """
+    keys = []
+    if run.groups:
+        keys.append(run.groups[0][positions])
+    if "agent" in run.keys:
+        keys.append(np.asarray(run.index[positions].get_level_values("episode")))
+    codes = (pd.factorize(key)[0] for key in keys)
+    unit_of = next((units for units in codes if units.max() + 1 >= FOLDS), np.arange(len(positions)))
+    fold_count = max(1, min(FOLDS, len(positions) // 3))
+    fold_of_unit = np.random.default_rng(0).permutation(int(unit_of.max()) + 1) % fold_count
+    return fold_of_unit[unit_of], unit_of
+
+
+def _effective_trials(concordances: Floats, tau: float, unit_of: Ints, pairs: int) -> float:
+    """How many independent pairs would give `tau` the variance that it has: (1 - tau²) / variance, up to `pairs`.
+
+    The variance is that of the mean of the episodes' `concordances`, with each unit taken as one draw.
+    """
+    residuals = np.bincount(unit_of, concordances - tau)
+    # Tau is a mean over pairs, so its variance is four times that of a mean over episodes.
+    variance = 4 * float((residuals**2).sum()) / len(concordances) ** 2
+    if variance > 1e-12 and abs(tau) < 1:
+        return min((1 - tau**2) / variance, pairs)
+    return len(concordances) / 2
 
 
 def _wilson(tau: float, trials: float) -> tuple[float, float]:
-    """Wilson's interval for the share of pairs in order, as alignments."""
+    """Wilson's interval for the share of `trials` pairs that are in order, as alignments."""
     shrink = 1 + _Z**2 / trials
-    reach = _Z * math.sqrt((1 - tau**2) / trials + (_Z / trials) ** 2)
-    return min(tau, max(-1.0, (tau - reach) / shrink)), max(tau, min(1.0, (tau + reach) / shrink))
+    half_width = _Z * math.sqrt((1 - tau**2) / trials + (_Z / trials) ** 2)
+    low = max(-1.0, (tau - half_width) / shrink)
+    high = min(1.0, (tau + half_width) / shrink)
+    return min(tau, low), max(tau, high)

@@ -1,13 +1,19 @@
-"""The smallest change that grants some wishes, by linear programming (SciPy's HiGHS).
+"""The smallest change that grants some preferences, by linear programming (SciPy's HiGHS).
 
-The cost is the sum of the knobs' relative changes, which tends to move few of them. Where knobs multiply
-each other, the program is solved again around its own answer until that stands still.
+A preference is one of `rows`: its better side's features less its worse side's. Times the coefficients, that is
+its lead, and it is granted if the lead is positive. The problem is
+
+    minimise Σ |value - start| / unit    subject to    each lead >= its margin, the knobs' limits, and the hold.
+
+That cost tends to move few knobs. Where knobs multiply each other, the program is solved again around its own
+answer until that stands still.
 """
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +21,7 @@ from rewards.analysis.fit.space import Hold, Space
 from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.formula.tiers import TOLERANCE
 
-MARGIN = 0.05  # the lead that a wish is given, in standard deviations of the returns
+MARGIN = 0.05  # the lead that a preference is given, in standard deviations of the returns
 _PENALTY = 1e6  # on a missing margin or a broken hold: more than any change costs
 _LEAST_SHARE = 1e-5  # of its margin; a smaller lead is the solver's rounding
 _ROUNDS = 30
@@ -24,141 +30,215 @@ _RESTARTS = 3
 
 @dataclass(frozen=True)
 class Solution:
+    """Knobs that grant some preferences, and the hold under which they were found."""
+
     values: Floats
-    margins: Floats  # the least lead of each wish
+    margins: Floats  # the least lead of each preference
     hold: Hold
 
 
+class Approach(NamedTuple):
+    """Knobs that come as near as they can to giving each preference its margin."""
+
+    values: Floats
+    share: float  # of its margin, that every preference gets; negative if one is reversed or the hold is broken
+    prices: Floats  # for each preference, how much it stands in the way
+
+
+class _Constraints(NamedTuple):
+    """Some inequalities around the present knobs: level + slope @ (their change) + slack >= 0."""
+
+    levels: Floats
+    slopes: Floats  # inequalities × knobs
+    slack: tuple[float, float]  # how much of the missing share, and of the scale's slip, makes up their slack
+
+
 def granted(space: Space, rows: Floats, values: Floats) -> Flags:
+    """For each of `rows`, whether its lead is positive under the knobs `values`."""
     return np.asarray(rows @ space.model.at(values) > TOLERANCE)
 
 
+def grants_all(space: Space, rows: Floats, values: Floats) -> bool:
+    """Whether every one of `rows` is `granted`."""
+    return bool(granted(space, rows, values).all())
+
+
 def smallest_change(space: Space, rows: Floats) -> Solution | None:
-    """Knobs under which every one of `rows`, times the coefficients, is positive; None if there are none."""
-    leads, margin = rows @ space.model.at(space.start), max(MARGIN * space.spread, 1e3 * TOLERANCE)
+    """The knobs nearest the start that grant all of `rows`, under the strictest hold that allows it, or None."""
+    leads = rows @ space.model.at(space.start)
+    margin = max(MARGIN * space.spread, 1e3 * TOLERANCE)
     if (leads > TOLERANCE).all():
         return Solution(space.start, np.minimum(leads, margin), Hold())
-    # A wish that is granted narrowly already need not be granted by more.
+    # A preference that is granted narrowly already need not be granted by more.
     margins = np.where(leads > TOLERANCE, np.clip(leads, margin / 100, margin), margin)
     for hold in space.holds(math.inf):
-        values, share, _ = _search(space, rows, margins, hold)
+        values, share, _ = _nearest_with_restarts(space, rows, margins, hold)
         if share < _LEAST_SHARE:
             continue
         if share < 1 - 1e-6:  # the widest lead that can be had is at the very limits, so settle for half of it
             margins = margins * share / 2
-            values = nearest(space, rows, margins, hold, space.start, values)[0]
-        if granted(space, rows, values).all():
+            values = nearest(space, rows, margins, hold, centre=space.start, first=values).values
+        if grants_all(space, rows, values):
             return Solution(values, margins, hold)
     return None
 
 
 def best_effort(space: Space, rows: Floats, *, explain: int = 0) -> tuple[Solution, list[int], list[list[int]]]:
-    """Give up one wish of each conflict until the rest can be granted.
+    """Give up one preference of each conflict until the rest can be granted.
 
-    Gives their solution, the wishes kept, and the conflicts. The first `explain` of those are cut down until
-    every wish in them is needed.
+    Gives their solution, the preferences kept, and the conflicts, all as indices into `rows`. The first `explain`
+    conflicts are cut down until every preference in them is needed.
     """
-    kept, conflicts = list(range(len(rows))), list[list[int]]()
-    already = granted(space, rows, space.start)
+    kept = list(range(len(rows)))
+    conflicts: list[list[int]] = []
+    already_granted = granted(space, rows, space.start)
     solution = smallest_change(space, rows)
     while solution is None:
-        conflict = _blamed(space, rows, kept) or kept
+        conflict = _conflict_among(space, rows, kept) or kept
         if len(conflicts) < explain:
-            for wish in conflict:
-                fewer = [it for it in conflict if it != wish]
-                conflict = fewer if fewer and _blamed(space, rows, fewer) else conflict
+            conflict = _cut_down(space, rows, conflict)
         conflicts.append(conflict)
-        given_up = max(conflict, key=lambda wish: (not already[wish], wish))
-        kept = [wish for wish in kept if wish != given_up]
-        solution = None if kept and _blamed(space, rows, kept) else smallest_change(space, rows[kept])
+        # The last one stated, of those that the reward does not grant as it is, if there are any.
+        given_up = max(conflict, key=lambda index: (not already_granted[index], index))
+        kept = [index for index in kept if index != given_up]
+        if not kept or not _conflict_among(space, rows, kept):
+            solution = smallest_change(space, rows[kept])
     return solution, kept, conflicts
-
-
-def _blamed(space: Space, rows: Floats, wishes: list[int]) -> list[int]:
-    """Some of `wishes` that can't be granted together even at another scale, or none if all can."""
-    margins = np.full(len(wishes), MARGIN * space.spread)
-    _, share, prices = _search(space, rows[wishes], margins, Hold(False, math.inf))
-    if share >= _LEAST_SHARE:
-        return []
-    return [wish for wish, price in zip(wishes, prices, strict=True) if price > 1e-6 * prices.max()] or wishes
-
-
-def _search(space: Space, rows: Floats, margins: Floats, hold: Hold) -> tuple[Floats, float, Floats]:
-    """`nearest` to the start. With products of knobs it can stall where both are zero, so it starts afresh."""
-    best = nearest(space, rows, margins, hold, space.start, space.start)
-    random = np.random.default_rng(0)
-    for _ in range(_RESTARTS * (space.model.degree > 1 and hold.scale > 1 and not hold.tiers)):
-        if best[1] >= _LEAST_SHARE:
-            break
-        first = np.clip(space.start + space.units * random.uniform(-0.9, 1, len(space.start)), space.low, space.high)
-        best = max(best, nearest(space, rows, margins, hold, space.start, first), key=lambda it: it[1] >= _LEAST_SHARE)
-    return best
 
 
 def nearest(
     space: Space, rows: Floats, margins: Floats, hold: Hold, centre: Floats, first: Floats, units: Floats | None = None
-) -> tuple[Floats, float, Floats]:
+) -> Approach:
     """The knobs closest to `centre` that give each row its margin, or else as large a share of it as can be had.
 
-    Gives them, that share, and each row's price: how much it stands in the way. The search begins at `first`.
+    The search begins at the knobs `first`. Distance is in `units`, by default the space's.
     """
-    units = space.units if units is None else units
+    if units is None:
+        units = space.units
 
-    def merit(values: Floats) -> tuple[float, float]:
+    def cost_and_share(values: Floats) -> tuple[float, float]:
         share = float((rows @ space.model.at(values) / margins).min(initial=1.0))
-        slip = _slip(space, hold, values)
-        cost = float(np.abs((values - centre) / units).sum())
-        return cost + _PENALTY * (max(0.0, 1 - 1e-4 - share) + 100 * slip), -1.0 if slip else share
+        violation = _hold_violation(space, hold, values)
+        distance = float(np.abs((values - centre) / units).sum())
+        cost = distance + _PENALTY * (max(0.0, 1 - 1e-4 - share) + 100 * violation)
+        return cost, -1.0 if violation else share
 
-    values, radius = first, math.inf
-    best = (*merit(first), first, (~granted(space, rows, first)).astype(np.float64))
-    for turn in range(_ROUNDS * bool(space.names)):
-        step = _step(space, rows / margins[:, None], hold, centre, values, radius, units)
-        if step is None:
+    best_cost, share = cost_and_share(first)
+    best = Approach(first, share, (~granted(space, rows, first)).astype(np.float64))
+    values = first
+    radius = math.inf  # of the trust region
+    rounds = _ROUNDS if space.names else 0
+    for turn in range(rounds):
+        proposed = _linear_step(space, rows / margins[:, None], hold, centre, values, radius, units)
+        if proposed is None:
             break
-        moved, promised, prices = step
-        worth, share = merit(moved)
-        best = min(best, (worth + 1e-9 * turn - 1e-6, share, moved, prices), key=lambda it: it[0])
-        distance = float(np.abs((moved - values) / units).max())
-        exact = abs(share - promised) < 1e-7 and (space.model.degree == 1 or share >= 1 - 1e-7)
-        if exact or distance < 1e-7:
+        cost, share = cost_and_share(proposed.values)
+        cost = cost + 1e-9 * turn - 1e-6  # a tie goes to the earliest round, but to any round before `first`
+        if cost < best_cost:
+            best_cost = cost
+            best = proposed._replace(share=share)
+        step_size = float(np.abs((proposed.values - values) / units).max())
+        as_foreseen = abs(share - proposed.share) < 1e-7 and (space.model.degree == 1 or share >= 1 - 1e-7)
+        if as_foreseen or step_size < 1e-7:
             break
-        values, radius = moved, min(radius, distance) / 2 if turn >= 3 else radius
-    return best[2], 1.0 if best[1] > 1 - 2e-4 else best[1], best[3]
+        values = proposed.values
+        if turn >= 3:
+            radius = min(radius, step_size) / 2
+    return best._replace(share=1.0) if best.share > 1 - 2e-4 else best
 
 
-def _slip(space: Space, hold: Hold, values: Floats) -> float:
-    """How far `values` are from what is held, beyond a thousandth."""
-    drop = max(0.0, -space.rises(values).min(initial=0.0) - 1e-6) if hold.tiers else 0.0
+def _conflict_among(space: Space, rows: Floats, indices: list[int]) -> list[int]:
+    """Some of the preferences `indices` that can't be granted together under any hold. Empty if all can."""
+    margins = np.full(len(indices), MARGIN * space.spread)
+    _, share, prices = _nearest_with_restarts(space, rows[indices], margins, Hold(tiers=False, scale=math.inf))
+    if share >= _LEAST_SHARE:
+        return []
+    in_the_way = [index for index, price in zip(indices, prices, strict=True) if price > 1e-6 * prices.max()]
+    return in_the_way or indices
+
+
+def _cut_down(space: Space, rows: Floats, conflict: list[int]) -> list[int]:
+    """`conflict` without each preference in turn that the others conflict without."""
+    needed = conflict
+    for candidate in conflict:
+        others = [index for index in needed if index != candidate]
+        if others and _conflict_among(space, rows, others):
+            needed = others
+    return needed
+
+
+def _nearest_with_restarts(space: Space, rows: Floats, margins: Floats, hold: Hold) -> Approach:
+    """`nearest` to the start.
+
+    With products of knobs it can stall where both are zero. So under the loosest hold it starts afresh a few times.
+    """
+    from_start = nearest(space, rows, margins, hold, centre=space.start, first=space.start)
+    may_have_stalled = space.model.degree > 1 and hold.scale > 1 and not hold.tiers
+    if from_start.share >= _LEAST_SHARE or not may_have_stalled:
+        return from_start
+    random = np.random.default_rng(0)
+    for _ in range(_RESTARTS):
+        first = np.clip(space.start + space.units * random.uniform(-0.9, 1, len(space.start)), space.low, space.high)
+        afresh = nearest(space, rows, margins, hold, centre=space.start, first=first)
+        if afresh.share >= _LEAST_SHARE:
+            return afresh
+    return from_start
+
+
+def _hold_violation(space: Space, hold: Hold, values: Floats) -> float:
+    """How far `values` break the hold, beyond a millionth in the tiers' order and a thousandth in the scale."""
+    tier_drop = max(0.0, -space.rises(values).min(initial=0.0) - 1e-6) if hold.tiers else 0.0
     if not space.start_scale or hold.scale == math.inf:
-        return drop
-    ratio = space.scale(values) / space.start_scale
-    return max(drop, ratio - hold.scale - 1e-3, 1 / hold.scale - ratio - 1e-3)
+        return tier_drop
+    ratio = space.scale_ratio(values)
+    return max(tier_drop, ratio - hold.scale - 1e-3, 1 / hold.scale - ratio - 1e-3)
 
 
-def _step(
+def _linear_step(
     space: Space, rows: Floats, hold: Hold, centre: Floats, values: Floats, radius: float, units: Floats
-) -> tuple[Floats, float, Floats] | None:
-    """One linear program around `values`. Its variables are rises, falls, the missing share and the scale's slip."""
+) -> Approach | None:
+    """Solve the problem as it is in a linear view from `values`, within `radius` of them. None if the solver fails.
+
+    `rows` are divided by their margins, so each lead should be 1. The share is the one that the linear view foresees.
+    No variable is negative. They are how far each knob is above `centre`, how far each is below it, the share of the
+    margins that is missing, and the scale's slip.
+    """
     from scipy.optimize import linprog
 
-    count = len(values)
-    size = (space.start_scale or space.spread) / space.effects  # so that every variable does about as much
-    # Each condition is: level + slope @ (knobs - values) + its slack >= 0.
-    conditions = [(rows @ space.model.at(values) - 1, rows @ space.model.slopes(values), (1.0, 0.0))]
-    if hold.tiers:
-        conditions.append((space.rises(values), space.stairs, (0.0, 0.0)))
-    if space.start_scale and hold.scale < math.inf:
-        ratio, slope = space.scale(values) / space.start_scale, space.scale_gradient(values) / space.start_scale
-        conditions.append((np.array([ratio - 1 / hold.scale, hold.scale - ratio]), np.array([slope, -slope]), (0, 1)))
-    levels = np.concatenate([level + slopes @ (centre - values) for level, slopes, _ in conditions])
-    table = np.vstack([np.hstack([it * size, -it * size, np.tile(slack, (len(it), 1))]) for _, it, slack in conditions])
-    low = (np.maximum(space.low, values - radius * units) - centre) / size
-    high = (np.minimum(space.high, values + radius * units) - centre) / size
+    stride = (space.start_scale or space.spread) / space.effects  # of each knob, so that all variables do about as much
+    constraints = _constraints(space, rows, hold, values)
+    levels_at_centre = np.concatenate([levels + slopes @ (centre - values) for levels, slopes, _ in constraints])
+    slopes_by_variable = np.vstack(
+        [
+            np.hstack([slopes * stride, -slopes * stride, np.tile(slack, (len(slopes), 1))])
+            for _, slopes, slack in constraints
+        ]
+    )
+    low = (np.maximum(space.low, values - radius * units) - centre) / stride
+    high = (np.minimum(space.high, values + radius * units) - centre) / stride
     bounds = np.maximum(0, np.column_stack([np.r_[low, -high, 0, 0], np.r_[high, -low, np.inf, np.inf]]))
-    costs = np.clip(size / units, 1e-3, 1e4)
-    found = linprog(np.r_[costs, costs, _PENALTY, 100 * _PENALTY], -table, levels, bounds=bounds)
-    if found.x is None:
+    knob_costs = np.clip(stride / units, 1e-3, 1e4)
+    costs = np.r_[knob_costs, knob_costs, _PENALTY, 100 * _PENALTY]
+    result = linprog(costs, -slopes_by_variable, levels_at_centre, bounds=bounds)
+    if result.x is None:
         return None
-    moved = np.clip(centre + (found.x[:count] - found.x[count:-2]) * size, space.low, space.high)
-    return moved, 1 - float(found.x[-2]), -np.asarray(found["ineqlin"].marginals[: len(rows)])
+    above, below = result.x[: len(values)], result.x[len(values) : -2]
+    missing_share = float(result.x[-2])
+    return Approach(
+        values=np.clip(centre + (above - below) * stride, space.low, space.high),
+        share=1 - missing_share,
+        prices=-np.asarray(result["ineqlin"].marginals[: len(rows)]),
+    )
+
+
+def _constraints(space: Space, rows: Floats, hold: Hold, values: Floats) -> list[_Constraints]:
+    """Around `values`: first that each lead is at least 1, then that what is held stays."""
+    constraints = [_Constraints(rows @ space.model.at(values) - 1, rows @ space.model.slopes(values), slack=(1, 0))]
+    if hold.tiers:
+        constraints.append(_Constraints(space.rises(values), space.stairs, slack=(0, 0)))
+    if space.start_scale and hold.scale < math.inf:
+        ratio = space.scale_ratio(values)
+        slope = space.scale_gradient(values) / space.start_scale
+        room = np.array([ratio - 1 / hold.scale, hold.scale - ratio])
+        constraints.append(_Constraints(room, np.array([slope, -slope]), slack=(0, 1)))
+    return constraints

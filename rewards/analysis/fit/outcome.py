@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -11,7 +11,7 @@ from rewards.analysis.fit import order
 from rewards.analysis.fit.descent import follow
 from rewards.analysis.fit.space import SCALE_SLACK, Hold, Space
 from rewards.analysis.ranking import alignment, ranks
-from rewards.core.formula.arrays import Floats
+from rewards.core.formula.arrays import Flags, Floats
 
 FEW = 40  # up to this many episodes, an order that can be had exactly is
 _WORTH_CHANGING = 0.002  # the least gain in alignment, short of a perfect one, for which knobs move
@@ -20,49 +20,67 @@ _LOOSEST_SCALE = 2.0
 
 
 @dataclass(frozen=True)
-class Goal:
+class OutcomeProblem:
+    """Find knobs in `space` under which the returns of some episodes follow their outcomes."""
+
     space: Space
-    matrix: Floats
-    outcome: Floats
-    rows: Floats  # wishes that must be granted meanwhile
-    wished: order.Solution  # the smallest change that grants them
+    matrix: Floats  # episodes × features
+    outcome: Floats  # for each episode
+    rows: Floats  # preferences that must be granted meanwhile
+    granting: order.Solution  # the smallest change that grants them
 
     def returns(self, values: Floats) -> Floats:
+        """Each episode's return under the knobs `values`."""
         return self.matrix @ self.space.model.at(values)
 
     def alignment(self, values: Floats) -> float:
+        """Tau-b between those returns and the outcome; 0 if either is all ties."""
         return alignment(self.returns(values), self.outcome) or 0.0
 
+    def without(self, episodes: Flags) -> OutcomeProblem:
+        """The same problem on the other episodes."""
+        return replace(self, matrix=self.matrix[~episodes], outcome=self.outcome[~episodes])
+
     def best(self) -> tuple[Hold, Floats]:
-        """The fit under the strictest hold that does not cost much."""
-        hold, values = self.wished.hold, self.solve(self.wished.hold)
+        """The strictest hold that does not cost much alignment, and the knobs fitted under it."""
+        hold = self.granting.hold
+        values = self.solve(hold)
         for looser in self.space.holds(_LOOSEST_SCALE, values):
             needed = self.alignment(values) + _WORTH_LOOSENING
             if needed < 1 and looser.scale >= hold.scale and looser != hold:
-                other = self.solve(looser)
-                hold, values = (looser, other) if self.alignment(other) > needed else (hold, values)
+                looser_values = self.solve(looser)
+                if self.alignment(looser_values) > needed:
+                    hold, values = looser, looser_values
         return hold, values
 
     def solve(self, hold: Hold) -> Floats:
-        space, wished = self.space, self.wished
-        already = self.alignment(wished.values)
+        """The knobs fitted under one hold, or those of `granting` if the fit gains next to nothing on them."""
+        unfitted = self.granting.values
+        already = self.alignment(unfitted)
         if already >= 1:
-            return wished.values
-        rough = follow(space, self.matrix, self.outcome, hold, self.rows, wished)
-        # The margins and the scale may have drifted. Mend them, preferably with knobs that have moved anyway.
-        near = Hold(hold.tiers, max(hold.scale, SCALE_SLACK))
-        units = np.where((rough == space.start) | (rough == 0), 0.01, 1.0) * space.spread / space.spreads
-        values, share, _ = order.nearest(space, self.rows, wished.margins, near, rough, rough, units)
+            return unfitted
+        rough = follow(self.space, self.matrix, self.outcome, hold, self.rows, self.granting)
+        values, share, _ = self._mended(rough, hold)
         if share <= 0 or self.alignment(values) <= min(already + _WORTH_CHANGING, 1 - 1e-9):
-            values = wished.values
-        return self.exact(values) if len(self.matrix) <= FEW else values
+            values = unfitted
+        return self._exact(values) if len(self.matrix) <= FEW else values
 
-    def exact(self, values: Floats) -> Floats:
-        """The smallest change that puts every pair in order, if `values` don't and there is one."""
+    def _mended(self, rough: Floats, hold: Hold) -> order.Approach:
+        """The margins and the scale may drift in a descent. Mend them, preferably with knobs that have moved anyway."""
+        space = self.space
+        leave_alone = (rough == space.start) | (rough == 0)
+        units = np.where(leave_alone, 0.01, 1.0) * space.spread / space.spreads
+        near = Hold(hold.tiers, max(hold.scale, SCALE_SLACK))
+        return order.nearest(space, self.rows, self.granting.margins, near, centre=rough, first=rough, units=units)
+
+    def _exact(self, values: Floats) -> Floats:
+        """The smallest change that puts every pair in order, if `values` don't and there is one. Else `values`."""
         rank = ranks(self.outcome)
         levels = [self.matrix[rank == level] for level in np.unique(rank)]
-        rows = np.array([high - low for pair in pairwise(levels) for high, low in product(*pair)])
-        if order.granted(self.space, rows, values).all():
+        neighbours = np.array([better - worse for pair in pairwise(levels) for better, worse in product(*pair)])
+        if order.grants_all(self.space, neighbours, values):
             return values
-        found = order.smallest_change(self.space, np.vstack([self.rows, rows]))
-        return found.values if found and (found.hold.scale == 1 or self.space.anchored) else values
+        exact = order.smallest_change(self.space, np.vstack([self.rows, neighbours]))
+        if exact is not None and (exact.hold.scale == 1 or self.space.anchored):
+            return exact.values
+        return values

@@ -13,12 +13,14 @@ class Alignment:
 
     before: float | None
     after: float | None
-    held_out: float | None
+    held_out: float | None  # on episodes or pairs that the fit did not see
     interval: tuple[float, float] | None  # 95%, of `held_out`
 
 
 @dataclass(frozen=True)
 class Fit:
+    """The result of `rewards.fit`: the fitted reward, what changed in it, and how well it ranks."""
+
     spec: Spec  # the fitted reward
     changes: dict[str, tuple[float, float]]  # each knob that moved, from and to, by how much it changes returns
     alignment: Alignment

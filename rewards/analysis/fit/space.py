@@ -29,33 +29,54 @@ class Hold:
 
 
 class Space:
-    """The live knobs that are unlocked and can tell the episodes in `matrix` apart."""
+    """The knobs that a fit may move: those that are live, unlocked, and can tell the episodes in `matrix` apart.
+
+    `matrix` is episodes × features. Throughout the fit, `values` is an array with a number for each of these knobs.
+
+    | for each knob | holds |
+    |---|---|
+    | `names`, `is_weight` | its name, and whether it is a term's weight |
+    | `start`, `low`, `high` | its value in the spec, and its limits |
+    | `effects`, `spreads` | the mean size and the standard deviation of what one more of it adds to a return |
+    | `units` | the size of a change that costs 1 |
+
+    | of the whole | holds |
+    |---|---|
+    | `model` | the coefficients as a function of these knobs |
+    | `start_scale`, `spread` | at the start: the `scale`, and the standard deviation of the returns |
+    | `anchored` | whether a part that no knob reaches tells episodes apart, so that the scale affects the order |
+    | `stairs` | pairs of neighbouring tiers × knobs: the slopes of `rises` |
+    """
 
     def __init__(self, scores: Scores, matrix: Floats, lock: Collection[str] = ()) -> None:
         spec = scores.spec
-        self.sizes = np.abs(matrix).mean(axis=0)
         unlocked = unlocked_knobs(scores, lock)
         sizes, spreads, means = _effects(Polynomials(scores, unlocked), matrix)
-        limits = np.array([_limits(spec, *it) for it in zip(unlocked, means, strict=True)]).reshape(-1, 2)
-        free = (spreads > 1e-12 * sizes) & (limits[:, 0] < limits[:, 1])
-        self.names = [name for name, kept in zip(unlocked, free, strict=True) if kept]
+        limits = [_limits(spec, name, mean) for name, mean in zip(unlocked, means, strict=True)]
+        low, high = np.array(limits).reshape(-1, 2).T
+        free = (spreads > 1e-12 * sizes) & (low < high)
+
+        self.names = [name for name, is_free in zip(unlocked, free, strict=True) if is_free]
         self.is_weight = np.array([name in spec.model.terms for name in self.names], dtype=bool)
         self.model = Polynomials(scores, self.names)
-        self.start, self.low, self.high = self.model.start, limits[free, 0], limits[free, 1]
-        self.effects, self.spreads = sizes[free], spreads[free]
+        self.start = self.model.start
+        self.low, self.high = low[free], high[free]
+        self.effects = sizes[free]
+        self.spreads = spreads[free]
+
+        self._feature_sizes = np.abs(matrix).mean(axis=0)
         self.start_scale = self.scale(self.start)
-        # A change costs its size in these units: the knob's own value, or at zero what makes it a typical term.
-        paid = np.abs(self.start) * self.effects
-        typical = float(np.median(paid[paid > 0])) if paid.any() else self.start_scale or 1.0
-        self.units = np.where(self.start != 0, np.abs(self.start), typical / self.effects)
-        self.spread = float((matrix @ scores.coefficients).std())  # of the returns
-        if self.spread <= 1e-9 * self.start_scale:
+        self.units = self._units()
+        self.spread = float((matrix @ scores.coefficients).std())
+        if self.spread <= 1e-9 * self.start_scale:  # all returns are equal, so take the spread that the knobs can make
             self.spread = float(np.linalg.norm(self.units * self.spreads)) or 1.0
-        # Whether a part that no free knob reaches tells episodes apart, so that the scale itself affects the order.
-        self.anchored = bool((matrix @ self.model.at(0 * self.start)).std() > 0.01 * self.spread)
+        out_of_reach = matrix @ self.model.at(0 * self.start)
+        self.anchored = bool(out_of_reach.std() > 0.01 * self.spread)
+
         stairs, offsets = _stairs(spec, self.names)
         heights = np.abs(stairs) @ self.units
-        self.stairs, self._stair_offsets = stairs / heights[:, None], offsets / heights
+        self.stairs = stairs / heights[:, None]
+        self._stair_offsets = offsets / heights
 
     def rises(self, values: Floats) -> Floats:
         """How much more each tier pays than the neighbour that it paid more than, relative to their sizes."""
@@ -63,69 +84,112 @@ class Space:
 
     def scale(self, values: Floats) -> float:
         """The absolute reward of a mean episode: the sizes of its parts, added up."""
-        return float(self.sizes @ np.abs(self.model.at(values)))
+        return float(self._feature_sizes @ np.abs(self.model.at(values)))
+
+    def scale_ratio(self, values: Floats) -> float:
+        """The scale as a multiple of what it was at the start; 1 if that was zero."""
+        return self.scale(values) / self.start_scale if self.start_scale else 1.0
 
     def scale_gradient(self, values: Floats) -> Floats:
-        """A knob that has stopped at zero counts as just inside its range."""
-        inside = np.where(values == 0, 1e-6 * self.units * np.sign(np.sign(self.low) + np.sign(self.high)), values)
-        return self.model.gradient(values, self.sizes * np.sign(self.model.at(inside)))
+        """How fast the scale changes with each knob. One that has stopped at zero counts as just inside its range."""
+        inward = np.sign(np.sign(self.low) + np.sign(self.high))
+        inside = np.where(values == 0, 1e-6 * self.units * inward, values)
+        return self.model.gradient(values, self._feature_sizes * np.sign(self.model.at(inside)))
 
     def holds(self, loosest: float, values: Floats | None = None) -> list[Hold]:
-        """From the strictest to the loosest, in which the scale may change by the factor `loosest`.
+        """The holds to try, from the strictest to the loosest, in which the scale may change by the factor `loosest`.
 
         With `values`, only those that let go of something that may be in their way.
         """
-        tiers, scale = bool(len(self.stairs)), True
-        if values is not None:
-            tiers = bool((self.rises(values) < 1e-3).any())
-            scale = self.anchored
-        return [Hold(kept, factor) for factor in [1.0, loosest][: 1 + scale] for kept in [True, False][: 1 + tiers]]
+        if values is None:
+            tiers_in_the_way = len(self.stairs) > 0
+            scale_in_the_way = True
+        else:
+            tiers_in_the_way = bool((self.rises(values) < 1e-3).any())
+            scale_in_the_way = self.anchored
+        scales = [1.0, loosest] if scale_in_the_way else [1.0]
+        keep_tiers = [True, False] if tiers_in_the_way else [True]
+        return [Hold(tiers, scale) for scale in scales for tiers in keep_tiers]
+
+    def _units(self) -> Floats:
+        """Each knob's own size, or for one at zero the value that would make it a typical term."""
+        paid = np.abs(self.start) * self.effects
+        typical = float(np.median(paid[paid > 0])) if paid.any() else (self.start_scale or 1.0)
+        return np.where(self.start != 0, np.abs(self.start), typical / self.effects)
 
 
 def unlocked_knobs(scores: Scores, lock: Collection[str] = ()) -> list[str]:
+    """The live knobs that neither the spec nor `lock` locks. A name in `lock` that is no knob is an error."""
     spec = scores.spec
     for name in lock:
         if name not in spec.knobs:
-            raise RewardError(f"{spec.source}: there is no knob {quoted(name)} to lock.{suggest(name, spec.knobs)}")
-    locked = {name for name, it in _described(spec).items() if it.locked}.union(lock)
+            raise RewardError(
+                f"there is no knob {quoted(name)} to lock.{suggest(name, spec.knobs)}",
+                code="unknown-name",
+                place=spec.source,
+            )
+    entries: dict[str, Term | Param] = {**spec.model.terms, **spec.model.params}
+    locked = {name for name, entry in entries.items() if entry.locked}.union(lock)
     return [name for name in live_knobs(scores) if name not in locked]
 
 
-def _described(spec: Spec) -> dict[str, Term | Param]:
-    return {**spec.model.terms, **spec.model.params}
-
-
 def _effects(model: Polynomials, matrix: Floats) -> tuple[Floats, Floats, Floats]:
-    """What one unit of each knob adds to an episode's return: its mean size, its spread and its mean."""
+    """What one more of each knob adds to an episode's return: its mean size, its standard deviation and its mean."""
     # A tier's value counts even while the weight in front of it is zero, since that may move too.
     effects = matrix @ model.slopes(np.where(model.start == 0, 1.0, model.start))
     return np.abs(effects).mean(axis=0), effects.std(axis=0), effects.mean(axis=0)
 
 
-def _limits(spec: Spec, name: str, effect: float) -> tuple[float, float]:
-    """The spec's range, widened to take in the present value, on that value's side of zero."""
-    value, item = spec.knobs[name], spec.model.terms.get(name) or spec.model.params.get(name)
-    low = -np.inf if item is None or item.min is None else min(item.min, value)
-    high = np.inf if item is None or item.max is None else max(item.max, value)
-    intent = {"bonus": effect, "penalty": -effect}.get(getattr(item, "kind", None) or "", 0.0)
-    side = value or intent
-    return max(low, 0.0) if side > 0 else low, min(high, 0.0) if side < 0 else high
+def _limits(spec: Spec, name: str, mean_effect: float) -> tuple[float, float]:
+    """The spec's range for a knob, widened to take in its value, and on that value's side of zero.
+
+    A weight of zero keeps to the side on which its term does what its `kind` declares.
+    """
+    value = spec.knobs[name]
+    entry = spec.model.terms.get(name) or spec.model.params.get(name)
+    low = -np.inf if entry is None or entry.min is None else min(entry.min, value)
+    high = np.inf if entry is None or entry.max is None else max(entry.max, value)
+    side = value
+    if value == 0 and isinstance(entry, Term) and entry.kind is not None:
+        side = mean_effect if entry.kind == "bonus" else -mean_effect
+    if side > 0:
+        low = max(low, 0.0)
+    elif side < 0:
+        high = min(high, 0.0)
+    return low, high
 
 
 def _stairs(spec: Spec, names: list[str]) -> tuple[Floats, Floats]:
-    """Rows and offsets with `rows @ values + offsets >= 0` while neighbouring tiers keep their order."""
-    place, knobs = {name: index for index, name in enumerate(names)}, spec.knobs
+    """Rows and offsets with `rows @ values + offsets >= 0` while neighbouring tiers keep their order.
+
+    A row has a column for each of the knobs `names`. A tier whose value is not among them goes into the offset.
+    """
+    column_of = {name: index for index, name in enumerate(names)}
     rows, offsets = [], []
+    for lower, upper in _unequal_neighbours(spec):
+        if lower not in column_of and upper not in column_of:
+            continue
+        row = np.zeros(len(names))
+        offset = 0.0
+        for name, sign in ((upper, 1.0), (lower, -1.0)):
+            if name in column_of:
+                row[column_of[name]] = sign
+            else:
+                offset += sign * spec.knobs[name]
+        rows.append(row)
+        offsets.append(offset)
+    return np.array(rows).reshape(len(rows), len(names)), np.array(offsets, dtype=np.float64)
+
+
+def _unequal_neighbours(spec: Spec) -> list[tuple[str, str]]:
+    """The value knobs of each two tiers whose inputs adjoin and that pay differently, the one that pays less first."""
+    pairs = []
     for table in spec.model.tiers:
         tiers = spec.rows(table)
-        values = [*(row_knob(table, row.id, "value") for row in tiers), otherwise_knob(table)]
+        value_knobs = [*(row_knob(table, row.id, "value") for row in tiers), otherwise_knob(table)]
         stairs = staircase([row.op for row in tiers], [row.threshold for row in tiers])
-        for pair in pairwise(values[stair.row] for stair in stairs):
-            lower, upper = sorted(pair, key=knobs.__getitem__)
-            if knobs[lower] < knobs[upper] and (lower in place or upper in place):
-                row = np.zeros(len(names) + 1)
-                for name, sign in ((upper, 1.0), (lower, -1.0)):
-                    row[place.get(name, -1)] += sign if name in place else sign * knobs[name]
-                rows.append(row[:-1])
-                offsets.append(row[-1])
-    return np.array(rows).reshape(len(rows), len(names)), np.array(offsets, dtype=np.float64)
+        for neighbours in pairwise(value_knobs[stair.row] for stair in stairs):
+            lower, upper = sorted(neighbours, key=spec.knobs.__getitem__)
+            if spec.knobs[lower] < spec.knobs[upper]:
+                pairs.append((lower, upper))
+    return pairs

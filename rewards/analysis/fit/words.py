@@ -20,6 +20,7 @@ _POOR = 0.5  # an alignment at which one pair in four is the wrong way round
 
 
 def no_live_knobs(spec: Spec) -> str:
+    """Why a spec has no live knob, for an error's message."""
     if all(term.muted for term in spec.program.terms):
         return "every bucket is muted, so there is no live knob to fit."
     if spec.model.total == "sum":
@@ -31,22 +32,8 @@ def no_live_knobs(spec: Spec) -> str:
 
 
 def conflict_notes(space: Space, conflicts: Sequence[Sequence[Preference]], kept: int, total: int) -> list[str]:
-    notes = []
-    for wishes in conflicts[:MOST_CONFLICTS]:
-        named = listed(map(str, wishes), 12)
-        if is_circle(wishes):
-            notes.append(
-                f"These wishes conflict, since they go round in a circle: {named}. "
-                "No weights grant them all, and no missing term would. Take one back."
-            )
-            continue
-        start = (
-            f"No weights put {named}" if len(wishes) == 1 else f"These wishes conflict: {named}. No weights grant all"
-        )
-        if space.names:
-            notes.append(f"{start}, with locks, ranges and signs kept. A term is missing that tells them apart.")
-        else:
-            notes.append(f"{start}: each live knob is locked or pays them alike. Unlock one, or a term is missing.")
+    """A note on each of the first few conflicts, and one on how many of `total` preferences were `kept`."""
+    notes = [_conflict_note(space, conflict) for conflict in conflicts[:MOST_CONFLICTS]]
     if len(conflicts) > MOST_CONFLICTS:
         notes.append(f"The rest of the wishes have {counted(len(conflicts) - MOST_CONFLICTS, 'more conflict')}.")
     if conflicts and total > 1:
@@ -55,14 +42,14 @@ def conflict_notes(space: Space, conflicts: Sequence[Sequence[Preference]], kept
 
 
 def outcome_notes(fitted: Scores, space: Space, outcome: Floats, aligned: Alignment, most: int) -> list[str]:
-    run, known, notes = fitted.run, np.flatnonzero(np.isfinite(outcome)), []
+    """Notes on a fit to `outcome`: why it is poor, and which episodes it left out. It used at most `most` of them."""
+    known = np.flatnonzero(np.isfinite(outcome))
+    notes = []
     if not space.names:
         notes.append("Nothing can move: each live knob is locked, or pays every episode alike.")
     if (aligned.after or 0.0) < _POOR:
-        paid, wanted = fitted.returns.to_numpy()[known], ranks(outcome[known])
-        slighted = int((ranks(paid) - wanted + 1e-9 * -wanted).argmax())
-        flattered = int(np.where(wanted > wanted[slighted], paid, -np.inf).argmax())
-        better, worse = (episode_name(run, known[it]) for it in (slighted, flattered))
+        pair = _worst_pair(np.asarray(fitted.returns)[known], outcome[known])
+        better, worse = (episode_name(fitted.run, known[index]) for index in pair)
         notes.append(
             "No weights were found that follow the outcome well, with locks, ranges and signs kept, so a term is "
             f"missing. Episode {better} has a better outcome than episode {worse} and is still paid no more: "
@@ -76,13 +63,14 @@ def outcome_notes(fitted: Scores, space: Space, outcome: Floats, aligned: Alignm
 
 
 def change_notes(space: Space, values: Floats, aligned: Alignment) -> list[str]:
+    """Notes on the fitted knobs `values`: terms turned off, holds that gave way, and signs of overfitting."""
     notes = []
-    if off := int((space.is_weight & (space.start != 0) & (values == 0)).sum()):
+    if turned_off := int((space.is_weight & (space.start != 0) & (values == 0)).sum()):
         notes.append(
-            f"The fit turns off {counted(off, 'term')}: a weight keeps its sign, so it stops at 0. "
+            f"The fit turns off {counted(turned_off, 'term')}: a weight keeps its sign, so it stops at 0. "
             "If you doubt a sign, set that weight to 0 and fit again."
         )
-    ratio = space.scale(values) / space.start_scale if space.start_scale else 1.0
+    ratio = space.scale_ratio(values)
     if abs(ratio - 1) > SCALE_SLACK - 0.99:
         notes.append(
             f"Locks and ranges left no way to hold the scale: the absolute reward is {ratio:.2f} times as large."
@@ -95,3 +83,25 @@ def change_notes(space: Space, values: Floats, aligned: Alignment) -> list[str]:
         elif aligned.held_out <= (aligned.before or 0.0):
             notes.append("On held-out episodes this does no better than the reward as it is. It may be fitting noise.")
     return notes
+
+
+def _conflict_note(space: Space, conflict: Sequence[Preference]) -> str:
+    named = listed(map(str, conflict), 12)
+    if is_circle(conflict):
+        return (
+            f"These wishes conflict, since they go round in a circle: {named}. "
+            "No weights grant them all, and no missing term would. Take one back."
+        )
+    start = f"No weights put {named}" if len(conflict) == 1 else f"These wishes conflict: {named}. No weights grant all"
+    if space.names:
+        return f"{start}, with locks, ranges and signs kept. A term is missing that tells them apart."
+    return f"{start}: each live knob is locked or pays them alike. Unlock one, or a term is missing."
+
+
+def _worst_pair(returns: Floats, outcome: Floats) -> tuple[int, int]:
+    """The episode that is ranked furthest below what it deserves, and the best paid of those with a worse outcome."""
+    deserved = ranks(outcome)
+    places_lost = ranks(returns) - deserved
+    underpaid = int((places_lost - 1e-9 * deserved).argmax())  # a tie goes to the better outcome
+    overpaid = int(np.where(deserved > deserved[underpaid], returns, -np.inf).argmax())
+    return underpaid, overpaid

@@ -46,14 +46,14 @@ def test_the_scale_gives_way_only_when_locks_leave_no_other():
     [([1, 0], [0, 1], {"a": "max = 2", "b": "min = 2"}), ([0, 1], [1, 1], {}), ([1, 1], [2, 2], {})],
     ids=["ranges", "signs", "alike"],
 )
-def test_a_wish_that_no_weights_grant_says_that_a_term_is_missing(a, b, settings):
+def test_a_preference_that_no_weights_grant_says_that_a_term_is_missing(a, b, settings):
     found = rewards.fit(one_step_run(a=a, b=b), spec_of({"a": 1, "b": 3}, **settings), prefer=[(0, 1)])
     assert (found.changes, found.conflicts) == ({}, [[("0", "1")]])
     assert "No weights put episode 0 above episode 1" in found.notes[0]
     assert "term is missing" in found.notes[0]
 
 
-def test_only_the_wishes_that_conflict_are_named_and_the_rest_are_granted():
+def test_only_the_preferences_that_conflict_are_named_and_the_rest_are_granted():
     run = one_step_run(policy=list("pqrstu"), a=[1, 0, 0, 2, 0, 0], b=[0, 1, 1, 0, 0, 1], c=[0, 0, 0, 0, 1, 0])
     found = rewards.fit(run, spec_of({"a": 2, "b": 1, "c": 0.5}), prefer=[("t", "u"), ("p", "q"), ("r", "s")])
     assert found.conflicts == [[("p", "q"), ("r", "s")]]
@@ -94,7 +94,7 @@ def test_products_of_knobs_move_together_where_neither_is_enough():
     assert max(knobs["a"], knobs["share"]) <= 2
 
 
-def test_tiers_keep_their_order_unless_the_wish_is_against_it():
+def test_tiers_keep_their_order_unless_the_preference_is_against_it():
     spec = Spec.parse("""
         [tiers.t]
         rows = [{id = "top", op = ">=", threshold = 2, value = 2}, {id = "mid", op = ">=", threshold = 1, value = 1}]
@@ -133,7 +133,7 @@ def test_names_are_policies_or_else_episodes_or_their_agents():
         ({"prefer": [("explorer", "idle")], "lock": ["aa"]}, "no knob 'aa' to lock"),
     ],
 )
-def test_bad_wishes_say_why(asked, message):
+def test_bad_preferences_say_why(asked, message):
     run = one_step_run(policy=["explorer", "idle", "cut"], a=[1, 2, 3], finished=[True, True, False])
     with pytest.raises(RewardError, match=message):
         rewards.fit(run, spec_of({"a": 1}), **asked)
