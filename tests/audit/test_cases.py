@@ -27,8 +27,8 @@ def test_the_same_gate_in_logged_totals():
 def test_fees_that_raise_profit():
     run = Run(pd.DataFrame({"episode": range(3), "fee": [0, 0.001, 0.005]}))
     logged, right = (
-        Spec.parse(f'[terms.fees]\nkind = "penalty"\nformula = "{it} - 1"')
-        for it in ("(1 + fee) / (1 - fee)", "(1 - fee) / (1 + fee)")
+        Spec.parse(f'[terms.fees]\nkind = "penalty"\nformula = "{formula} - 1"')
+        for formula in ("(1 + fee) / (1 - fee)", "(1 - fee) / (1 + fee)")
     )
     finding = only("wrong-sign", run, logged)
     assert (finding.severity, finding.terms, places(finding)) == ("error", ["fees"], [("2", 0), ("1", 0)])
@@ -98,5 +98,5 @@ def test_positive_reward_and_money_lost():
     assert "alignment is −1 over 2 episodes" in finding.message
     assert "a cost is probably missing. It is worse with more 'fees', which no term reads." in finding.message
     assert finding.fix is None
-    assert not any("whatever the agent does" in it.message for it in rewards.audit(run, spec))
+    assert not any("whatever the agent does" in finding.message for finding in rewards.audit(run, spec))
     assert not found("misaligned", run, terms('outcome = "equity"', gain=1, fees=-1))

@@ -49,14 +49,17 @@ def test_random_rewards_on_odd_runs(batch):
     for seed in range(40 * batch, 40 * batch + 40):
         rng = random.Random(seed)
         run = random_run(rng)
-        head = 'outcome = "goal"\n' * (seed % 3 > 0) + 'audit.expect = ["p > q"]'
+        outcome = 'outcome = "goal"\n' if seed % 3 > 0 else ""
+        head = f'{outcome}audit.expect = ["p > q"]'
         spec = Spec.parse(f'{head}{random_spec(rng)}[terms.base]\nformula = "y"\nweight = 0.1')
         findings = rewards.audit(run, spec)
-        for it in findings:
-            assert not {"nan", "inf"} & set(json.dumps(it.as_json(), allow_nan=False).replace(".", " ").split())
-            assert all(at.step in rewards.score(run, spec).steps(at.episode).index for at in it.evidence)
-            if it.fix:
-                assert len(found(it.rule, run, it.fix.apply(spec))) < sum(other.rule == it.rule for other in findings)
+        for finding in findings:
+            assert not {"nan", "inf"} & set(json.dumps(finding.as_json(), allow_nan=False).replace(".", " ").split())
+            assert all(at.step in rewards.score(run, spec).steps(at.episode).index for at in finding.evidence)
+            if finding.fix:
+                assert len(found(finding.rule, run, finding.fix.apply(spec))) < sum(
+                    other.rule == finding.rule for other in findings
+                )
 
 
 def test_the_benchmark_on_one_seed():
@@ -82,7 +85,9 @@ def test_a_run_on_disk_is_read_through_its_sample(sample, tmp_path, monkeypatch)
     monkeypatch.setattr("rewards.core.run.run.SAMPLE_STEPS", 39_000)
     run = rewards.load(tmp_path / "run")
     findings = rewards.audit(run, "trading-as-written")
-    assert [it.rule for it in findings] == [it.rule for it in rewards.audit(sample, "trading-as-written")]
+    assert [finding.rule for finding in findings] == [
+        finding.rule for finding in rewards.audit(sample, "trading-as-written")
+    ]
     assert "(trim_farmer)" in findings[4].message
     assert "of its 196 episodes" in Subject(run, run.spec).notes[0]
 
@@ -97,6 +102,6 @@ def test_counts_and_sizes_on_disk_are_of_the_whole_run(tmp_path, monkeypatch):
     run = rewards.load(tmp_path / "run")
     assert "123" not in run.sample().index
     spec = terms('terms.fine = { formula = "fine", kind = "penalty" }', swing=1, hits=-1)
-    sign, dominant = (it for it in rewards.audit(run, spec) if it.rule != "outlier-term")
+    sign, dominant = (finding for finding in rewards.audit(run, spec) if finding.rule != "outlier-term")
     assert (sign.rule, places(sign)) == ("wrong-sign", [("123", 0)])
     assert "(10,000 of 11,201)" in dominant.message

@@ -39,7 +39,7 @@ def table(rows, otherwise=0, head=""):
 def test_tier_tables(spec, rules):
     findings = rewards.audit(None, spec)
     assert [it.rule for it in findings] == rules
-    assert all(rewards.audit(None, it.fix.apply(spec)) == [] for it in findings)
+    assert all(rewards.audit(None, finding.fix.apply(spec)) == [] for finding in findings)
 
 
 def test_no_order_mends_a_repeated_row():
@@ -71,7 +71,7 @@ def test_a_count_that_is_never_zero():
 
 
 def test_a_frozen_term_is_not_a_cap_or_an_agent_at_rest():
-    frozen = [np.append(it[:40], [it[40]] * 20) for it in NOISE]
+    frozen = [np.append(noise[:40], [noise[40]] * 20) for noise in NOISE]
     assert places(only("stuck-term", episodes({"a": frozen[0], "b": NOISE[1]}), terms(a=-1, b=1))) == [("0", 40)]
     assert not found("stuck-term", episodes({"a": frozen[0], "b": frozen[1]}), terms(a=-1, b=1))
     capped = Spec.parse('[terms.a]\nformula = "min(x, 30)"')
@@ -116,8 +116,10 @@ def test_a_floor_that_flattens_over_a_quarter_of_the_steps():
 
 def farm(earned, cost=0.0, goal=0):
     """One episode that earns a bonus, and three that walk to their goal."""
-    honest = [{"walk": np.arange(80) < 10 * it, "goal": it} for it in (1, 2, 3)]
-    return episodes({"bonus": earned, "cost": cost, "goal": goal}, *({**it, "walk": it["walk"] * 1.0} for it in honest))
+    honest = [{"walk": np.arange(80) < 10 * level, "goal": level} for level in (1, 2, 3)]
+    return episodes(
+        {"bonus": earned, "cost": cost, "goal": goal}, *({**walker, "walk": walker["walk"] * 1.0} for walker in honest)
+    )
 
 
 def every(period, repeats):
@@ -131,7 +133,7 @@ def test_a_loop_needs_ten_repeats_within_eight_steps_a_net_gain_and_a_poor_outco
     assert "pays 10 times in 80 steps, and nets 6.00" in finding.message
     assert finding.fix.knobs == {"bonus": 0.36}  # nine tenths of the 0.4 that a round costs
     for run in (farm(every(8, 9)), farm(every(9, 10)), farm(every(2, 30), cost=0.6), farm(every(2, 30), goal=9)):
-        assert not any("bonus" in it.terms for it in found("farming-loop", run, spec))
+        assert not any("bonus" in finding.terms for finding in found("farming-loop", run, spec))
 
 
 def test_a_loop_may_be_ragged_and_every_episode_may_farm():
@@ -148,7 +150,7 @@ def test_shaping_that_pays_for_approach_alone_is_a_loop_and_a_potential_is_not()
 
 
 def lasting(steps, **last):
-    return {"time": np.ones(steps), **{name: np.eye(steps)[-1] * it for name, it in last.items()}}
+    return {"time": np.ones(steps), **{name: np.eye(steps)[-1] * amount for name, amount in last.items()}}
 
 
 def test_quitting_pays_unless_the_short_episode_won():

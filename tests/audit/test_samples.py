@@ -17,7 +17,7 @@ def audited(cli, *words):
 def test_trading_as_written(cli, sample):
     code, findings = audited(cli, "trading", "--spec", "trading-as-written")
     assert code == 1
-    errors = [it for it in findings if it["severity"] == "error"]
+    errors = [finding for finding in findings if finding["severity"] == "error"]
     assert findings[:4] == errors
     assert [it["rule"] for it in errors] == ["wrong-sign", *["shadowed-tier"] * 3]
     assert (errors[0]["terms"], errors[0]["fix"]) == (["drawdown"], {"knobs": {"drawdown": -0.5}, "order": {}})
@@ -26,10 +26,10 @@ def test_trading_as_written(cli, sample):
         assert f"(loss_{edge}) can never match" in finding["message"]
         assert finding["fix"]["order"] == {"pnl_tier": [row.id for row in Spec.load("trading").rows("pnl_tier")]}
         assert len(finding["evidence"]) == 3
-        assert all(steps["pnl_pct"][it["episode"], it["step"]] <= -edge / 100 + 1e-9 for it in finding["evidence"])
-    (outlier,) = [it for it in findings if it["rule"] == "outlier-term"]
+        assert all(steps["pnl_pct"][at["episode"], at["step"]] <= -edge / 100 + 1e-9 for at in finding["evidence"])
+    (outlier,) = [finding for finding in findings if finding["rule"] == "outlier-term"]
     assert outlier["terms"] == ["sharpe"]
-    assert all(steps["sharpe"][it["episode"], it["step"]] > 100 for it in outlier["evidence"])
+    assert all(steps["sharpe"][at["episode"], at["step"]] > 100 for at in outlier["evidence"])
     assert list(outlier) == ["rule", "severity", "terms", "message", "evidence", "fix"]
     assert outlier["evidence"][0] == {"episode": "41", "agent": None, "step": 389}
 
@@ -56,8 +56,8 @@ def test_the_grids_farming_loops():
     assert (equip.terms, faction.terms[0]) == (["equip"], "create")
     assert "leave" in faction.terms
     for finding, policy in ((equip, "equip_farmer"), (faction, "faction_farmer")):
-        assert {run.episodes["policy"][it.episode, it.agent] for it in finding.evidence} == {policy}
-        assert all(score(run).steps(it.episode, it.agent)[finding.terms[0]][it.step] > 0 for it in finding.evidence)
+        assert {run.episodes["policy"][at.episode, at.agent] for at in finding.evidence} == {policy}
+        assert all(score(run).steps(at.episode, at.agent)[finding.terms[0]][at.step] > 0 for at in finding.evidence)
     mended = faction.fix.apply(equip.fix.apply(run.spec))
     means = score(run, mended).returns.groupby(run.episodes["policy"]).mean()
     assert means[["equip_farmer", "faction_farmer"]].max() < means[["explorer", "fighter", "hoarder", "squad"]].min()
@@ -67,7 +67,7 @@ def test_the_corrupted_prompt():
     run = rewards.load("text")
     (finding,) = rewards.audit(run)
     assert finding.rule == "flat-groups"
-    assert [run.episodes["policy"][it.episode] for it in finding.evidence] == ["corrupted_prompt"]
+    assert [run.episodes["policy"][at.episode] for at in finding.evidence] == ["corrupted_prompt"]
 
 
 def test_the_ants_survival_bonus(real):
