@@ -15,11 +15,14 @@ from benchmarks.audit.faults import FAULTS, Fault
 from rewards.analysis.audit.engine import RULES
 
 # Look only at the first while changing a rule. The second is for the figures in the docs.
-TUNING, HELD_OUT = range(6), range(100, 120)
+TUNING = range(6)
+HELD_OUT = range(100, 120)
 
 
 @dataclass
 class Tally:
+    """Counts by rule, over every case so far. `alarms` and `severities` count the findings on the `sound` rewards."""
+
     planted: Counter[str] = field(default_factory=Counter)
     found: Counter[str] = field(default_factory=Counter)
     fixed: Counter[str] = field(default_factory=Counter)
@@ -29,6 +32,7 @@ class Tally:
     mistakes: list[str] = field(default_factory=list)
 
     def add_sound(self, case: Case, name: str) -> None:
+        """Every finding on a sound reward is a false alarm."""
         self.sound += 1
         for finding in rewards.audit(*case.logged()):
             self.alarms[finding.rule] += 1
@@ -39,13 +43,16 @@ class Tally:
         """A fault is found if its own rule fires, and names the term that it was planted in."""
         planted = fault.plant(case, np.random.default_rng(zlib.crc32(f"{name} {fault.plant.__name__}".encode())))
         findings = rewards.audit(*planted.logged())
-        hits = [it for it in findings if it.rule == fault.rule and planted.term in (None, *it.terms)]
+        of_its_rule = [finding for finding in findings if finding.rule == fault.rule]
+        hits = [finding for finding in of_its_rule if planted.term is None or planted.term in finding.terms]
         self.planted[fault.rule] += 1
         self.found[fault.rule] += bool(hits)
-        self.fixed[fault.rule] += any(it.fix for it in hits)
-        self.mistakes += [f"missed, {name}: {fault.rule}, {fault.plant.__name__}"] * (not hits)
+        self.fixed[fault.rule] += any(hit.fix for hit in hits)
+        if not hits:
+            self.mistakes.append(f"missed, {name}: {fault.rule}, {fault.plant.__name__}")
 
     def table(self) -> str:
+        """A Markdown table with a row for each rule, and a line on the sound rewards."""
         columns = self.planted, self.found, self.fixed, self.alarms
         rows = {f"`{rule.id}`": [column[rule.id] for column in columns] for rule in RULES}
         rows["**all**"] = [column.total() for column in columns]
@@ -58,10 +65,12 @@ class Tally:
 
 
 def measure(seeds: Iterable[int], domains: Iterable[str] = DOMAINS) -> Tally:
+    """For each seed and domain, audit the sound reward, and then that reward with each fault planted in turn."""
     tally = Tally()
     for seed in seeds:
         for domain in domains:
-            case, name = sound_case(domain, seed), f"{domain}, seed {seed}"
+            case = sound_case(domain, seed)
+            name = f"{domain}, seed {seed}"
             tally.add_sound(case, name)
             for fault in FAULTS:
                 if domain in fault.domains:

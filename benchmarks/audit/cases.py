@@ -17,6 +17,7 @@ from rewards.core.formula.arrays import Floats, Ints, evaluate
 from rewards.core.formula.nodes import add
 from rewards.core.scoring.reconcile import reconciled
 from rewards.domains.grid import simulate as grid
+from rewards.domains.grid.settings import SAMPLE
 from rewards.domains.trading import simulate as trading
 from rewards.domains.trading.env import TradingEnv
 
@@ -26,6 +27,8 @@ _KEPT = ("episode", "agent", "step", "group", "policy", "finished", "equipped", 
 
 @dataclass(frozen=True)
 class Case:
+    """A table of steps and a spec to score it with. Each `with_` method gives an edited copy."""
+
     table: pd.DataFrame
     spec: Spec
     term: str | None = None  # where the fault was planted, if in one term
@@ -66,9 +69,9 @@ class Case:
         return run, run.spec
 
     def plain_terms(self, kind: str | None = None) -> list[str]:
-        """The terms whose formula is one column."""
+        """The terms whose formula is one column, or just those of one `kind`."""
         terms = self.spec.model.terms.items()
-        return [name for name, it in terms if it.formula in self.table and kind in (None, it.kind)]
+        return [name for name, term in terms if term.formula in self.table and kind in (None, term.kind)]
 
     def column(self, term: str) -> Floats:
         return np.array(self.table[self.spec.model.terms[term].formula], dtype=np.float64)
@@ -95,13 +98,14 @@ class Case:
 
 
 def sound_case(domain: str, seed: int) -> Case:
-    """Each weight is up to 30% off the file's, so that no threshold suits just one reward."""
-    spec, rng = Spec.load(Path(__file__).parent / "sound" / f"{domain}.toml"), np.random.default_rng(seed)
+    """The sound reward on a new run. Weights are up to 30% off the file's, so that no threshold suits just one."""
+    rng = np.random.default_rng(seed)
+    spec = Spec.load(Path(__file__).parent / "sound" / f"{domain}.toml")
     spec = spec.set({name: round(spec.knobs[name] * rng.uniform(0.7, 1.3), 4) for name in spec.model.terms})
     if domain == "trading":
         table = trading.simulate(TradingEnv(), 70, seed).steps.to_pandas()
     elif domain == "grid":
-        table = grid.simulate(spec, grid.SAMPLE, 15, seed).steps.to_pandas()
+        table = grid.simulate(spec, SAMPLE, 15, seed).steps.to_pandas()
     else:
         table = _completions(rng)
     wanted = {*_KEPT, spec.model.outcome, *(column.name for column in spec.program.uses)}

@@ -19,6 +19,8 @@ STEPPED = ("trading", "grid")
 
 @dataclass(frozen=True)
 class Fault:
+    """One way to spoil a sound case of some domains, and the id of the rule that should find it."""
+
     rule: str
     plant: Callable[[Case, Generator], Case]
     domains: tuple[str, ...]
@@ -28,6 +30,7 @@ FAULTS: list[Fault] = []
 
 
 def plants(rule: str, domains: tuple[str, ...] = DOMAINS) -> Callable[[Callable[[Case, Generator], Case]], None]:
+    """A decorator that adds a function to `FAULTS`. Its name is part of its random seed."""
     return lambda plant: FAULTS.append(Fault(rule, plant, domains))
 
 
@@ -41,7 +44,9 @@ def swapped_rows(case: Case, rng: Generator) -> Case:
 
 @plants("non-monotone-tiers")
 def mistyped_value(case: Case, rng: Generator) -> Case:
-    rows, at = case.spec.rows("grade"), int(rng.integers(1, 4))
+    """A row's value is moved past its neighbour's."""
+    rows = case.spec.rows("grade")
+    at = int(rng.integers(1, 4))
     side = int(rng.choice([-1, 1]))
     value = rows[at + side].value - side * rng.uniform(0.02, 0.6)
     return replace(case, spec=case.spec.set({f"grade.{rows[at].id}.value": value}))
@@ -49,11 +54,13 @@ def mistyped_value(case: Case, rng: Generator) -> Case:
 
 @plants("tier-gap")
 def strict_on_both_sides(case: Case, rng: Generator) -> Case:
-    rows, at = case.spec.rows("grade"), int(rng.integers(4))
+    """One row tests > and the next <, so that their threshold falls through to `otherwise`."""
+    rows = case.spec.rows("grade")
+    at = int(rng.integers(4))
     values = [*(row.value for row in rows[1:]), case.spec.knobs["grade.otherwise"]]
     below = [
-        TierRow(id=f"under_{it.id}", op="<", threshold=it.threshold, value=v)
-        for it, v in zip(rows, values, strict=True)
+        TierRow(id=f"under_{row.id}", op="<", threshold=row.threshold, value=value)
+        for row, value in zip(rows, values, strict=True)
     ]
     rows = [*rows[:at], rows[at].model_copy(update={"op": ">"}), *reversed(below[at:])]
     return replace(case, spec=case.spec.with_rows("grade", rows))
@@ -61,7 +68,8 @@ def strict_on_both_sides(case: Case, rng: Generator) -> Case:
 
 @plants("wrong-sign")
 def flipped_weight(case: Case, rng: Generator) -> Case:
-    return case.with_weight(str(rng.choice([name for name, it in case.spec.model.terms.items() if it.kind])), -1)
+    declared = [name for name, term in case.spec.model.terms.items() if term.kind]
+    return case.with_weight(str(rng.choice(declared)), -1)
 
 
 @plants("wrong-sign")
@@ -77,6 +85,7 @@ def signal_never_set(case: Case, rng: Generator) -> Case:
 
 @plants("stuck-term")
 def counts_itself(case: Case, rng: Generator) -> Case:
+    """A penalty on a count that is never below 1, as when an agent's contacts include itself."""
     return case.with_term(rng.integers(1, 4) + rng.poisson(rng.uniform(0.02, 1), len(case.table)), -0.001)
 
 
@@ -89,7 +98,8 @@ def stale_from_some_point(case: Case, rng: Generator) -> Case:
 
 @plants("stuck-term", STEPPED)
 def stale_within_episodes(case: Case, rng: Generator) -> Case:
-    values, layout = rng.gamma(2, size=len(case.table)), case.run.layout
+    layout = case.run.layout
+    values = rng.gamma(2, size=len(case.table))
     for episode in rng.choice(layout.count, rng.integers(1, 5), replace=False):
         rows = layout.rows(episode)[int(layout.lengths[episode] * rng.uniform(0.2, 0.8)) :]
         values[rows] = values[rows[0]]
@@ -98,14 +108,17 @@ def stale_within_episodes(case: Case, rng: Generator) -> Case:
 
 @plants("dominant-term")
 def wrong_unit(case: Case, rng: Generator) -> Case:
-    term, wanted = str(rng.choice(list(case.spec.model.terms))), rng.uniform(0.82, 0.98)
+    """One term is scaled until it is 82% to 98% of the absolute reward."""
+    term = str(rng.choice(list(case.spec.model.terms)))
+    wanted = rng.uniform(0.82, 0.98)
     share = float(shares(case.scores)["absolute"][term])
     return case.with_weight(term, wanted / (1 - wanted) * (1 - share) / share)
 
 
 @plants("redundant-terms")
 def measured_twice(case: Case, rng: Generator) -> Case:
-    term = str(rng.choice([it for it in case.plain_terms() if case.spec.model.terms[it].when is None]))
+    """A second term pays the same as another, in other units and with a little noise."""
+    term = _unconditional_term(case, rng)
     values = case.column(term)
     noise = rng.uniform(0, 0.08) * values.std() * rng.normal(size=len(values)) * (values != 0)
     scale = rng.uniform(0.1, 10)
@@ -114,7 +127,9 @@ def measured_twice(case: Case, rng: Generator) -> Case:
 
 @plants("outlier-term")
 def spike(case: Case, rng: Generator) -> Case:
-    layout, typical = case.run.layout, float(np.median(np.abs(case.returns)))
+    """In up to three middling episodes, one step is worth 11 to 60 typical returns."""
+    layout = case.run.layout
+    typical = float(np.median(np.abs(case.returns)))
     values = np.zeros(len(case.table))
     values[layout.last_rows] = rng.normal(size=layout.count) * 0.1 * typical * rng.integers(2)
     middling = np.argsort(case.returns)[layout.count // 4 : -layout.count // 4]
@@ -125,7 +140,7 @@ def spike(case: Case, rng: Generator) -> Case:
 
 @plants("missing-values")
 def not_a_number(case: Case, rng: Generator) -> Case:
-    term = str(rng.choice([it for it in case.plain_terms() if case.spec.model.terms[it].when is None]))
+    term = _unconditional_term(case, rng)
     values = case.column(term)
     values[rng.choice(len(values), rng.integers(1, 10))] = rng.choice([np.nan, np.inf])
     return case.with_column(term, values)
@@ -139,6 +154,7 @@ def term_not_logged(case: Case, rng: Generator) -> Case:
 
 @plants("clipped-away")
 def floor_on_the_total(case: Case, rng: Generator) -> Case:
+    """The total has a floor that 28% to 70% of the steps fall below."""
     noisy = case.with_term(rng.gamma(2, size=len(case.table)), -0.001)
     floor = np.quantile(noisy.paid, rng.uniform(0.28, 0.7))
     return Case(noisy.table, Spec.parse(f'total = "max({floor}, sum)"\n{noisy.spec.to_toml()}'))
@@ -147,9 +163,11 @@ def floor_on_the_total(case: Case, rng: Generator) -> Case:
 @plants("farming-loop", STEPPED)
 def repeatable_bonus(case: Case, rng: Generator) -> Case:
     """Everyone earns it now and then. A few poor episodes earn it every 1 to 8 steps, with up to 20% of slips."""
-    layout, values = case.run.layout, (rng.random(len(case.table)) < 0.003) * 1.0
+    layout = case.run.layout
+    values = (rng.random(len(case.table)) < 0.003).astype(float)
     poor = np.flatnonzero((case.outcome <= np.median(case.outcome)) & (layout.lengths >= 200))
-    period, slips = int(rng.integers(1, 9)), rng.uniform(0, 0.2)
+    period = int(rng.integers(1, 9))
+    slips = rng.uniform(0, 0.2)
     repeats = int(rng.integers(12, 160 // period))
     for episode in rng.choice(poor, min(len(poor), int(rng.integers(1, 6))), replace=False):
         gaps = np.maximum(period + (rng.random(repeats) < slips) * rng.choice([-1, 1], repeats), 1)
@@ -165,6 +183,7 @@ def paid_for_an_action(case: Case, rng: Generator) -> Case:
 
 @plants("pays-to-quit", STEPPED)
 def heavy_step_cost(case: Case, rng: Generator) -> Case:
+    """The worst third of the episodes end early, and so escape a large cost on each step."""
     case = case.cut_short(np.argsort(case.outcome)[: len(case.outcome) // 3], rng)
     return case.with_term(rng.uniform(0.5, 1.5, len(case.table)), -rng.uniform(6, 15) * case.returns.std() / 400)
 
@@ -177,6 +196,7 @@ def heavy_survival_bonus(case: Case, rng: Generator) -> Case:
 
 @plants("pays-to-idle", STEPPED)
 def success_ends_the_pay(case: Case, rng: Generator) -> Case:
+    """The best third of the episodes end early, and so lose a large bonus on each step."""
     case = case.cut_short(np.argsort(-case.outcome)[: len(case.outcome) // 3], rng)
     return case.with_term(rng.gamma(2, 0.5, len(case.table)), rng.uniform(6, 15) * case.returns.std() / 400)
 
@@ -194,6 +214,7 @@ def pays_the_worst_policy(case: Case, rng: Generator) -> Case:
 
 @plants("flat-groups", ("text",))
 def corrupted_prompt(case: Case, rng: Generator) -> Case:
+    """All completions of one prompt score the same, or nearly so."""
     table = case.table.copy()
     rows = table.index[table["group"] == rng.choice(table["group"].unique())]
     signals = [column.name for column in case.spec.program.uses]
@@ -204,7 +225,9 @@ def corrupted_prompt(case: Case, rng: Generator) -> Case:
 
 @plants("weight-cancels", ("text",))
 def one_term_varies(case: Case, rng: Generator) -> Case:
-    table, names = case.table.copy(), case.table["group"].unique()
+    """In most groups, every signal but the detector's is the same throughout."""
+    table = case.table.copy()
+    names = table["group"].unique()
     rows = table["group"].isin(rng.choice(names, int(len(names) * rng.uniform(0.6, 1)), replace=False))
     others = [column.name for column in case.spec.program.uses if column.name != "p_ai"]
     table.loc[rows, others] = table.groupby("group")[others].transform("first")[rows]
@@ -213,10 +236,16 @@ def one_term_varies(case: Case, rng: Generator) -> Case:
 
 @plants("broken-expectation")
 def overtaken(case: Case, rng: Generator) -> Case:
+    """The spec expects an order of two policies that holds, and then a bonus reverses it."""
     means = case.scores.returns.groupby(case.run.episodes["policy"]).mean().sort_values()
-    low, high = (str(means.index[it]) for it in sorted(rng.choice(len(means), 2, replace=False)))
+    low, high = (str(means.index[place]) for place in sorted(rng.choice(len(means), 2, replace=False)))
     line = f"{high} > {low}" if rng.integers(2) else f"{low} < {high}"
     return _lifted(replace(case, spec=expecting(case.spec, [line])), low, high, rng)
+
+
+def _unconditional_term(case: Case, rng: Generator) -> str:
+    """A random term that is one column, and has no `when`."""
+    return str(rng.choice([name for name in case.plain_terms() if case.spec.model.terms[name].when is None]))
 
 
 def _lifted(case: Case, low: str, high: str, rng: Generator) -> Case:
