@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rewards.core.formula.nodes import Node, add, const, node, walk
-from rewards.core.formula.stateful import ZSCORE_EPSILON as ZSCORE_EPSILON
 from rewards.core.formula.stateful import EpisodeState, RunState
 
 Floats = NDArray[np.float64]

@@ -6,7 +6,6 @@ They assume that recorded signals are present and inside their declared ranges.
 import math
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -31,14 +30,6 @@ def limits(
                 interval = _when_absent(interval, item.data, optional)
             found[item] = interval
     return [(_limit(found[root].low), _limit(found[root].high)) for root in roots]
-
-
-def step_bounds(program: Any, knobs: Mapping[str, float]) -> Limits:
-    return program.step_bounds(knobs)  # type: ignore[no-any-return]
-
-
-def term_bounds(program: Any, knobs: Mapping[str, float]) -> dict[str, Limits]:
-    return program.term_bounds(knobs)  # type: ignore[no-any-return]
 
 
 def _point(value: float) -> Interval:
