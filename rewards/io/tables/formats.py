@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 from rewards.core.run.storage import read_parquet
 from rewards.io.options import Options
 from rewards.io.tables.arrays_file import read_npz
+from rewards.io.tables.feather import FEATHER
 from rewards.io.tables.file_bytes import all_bytes, first_bytes, is_gzipped, read_text
 from rewards.io.tables.sheet import Sheet, tidied, without_clutter
 from rewards.io.tables.table_format import TableFormat
@@ -20,6 +21,7 @@ TEXT = TableFormat(
 FORMATS = (
     PARQUET,
     NPZ,
+    FEATHER,
     TEXT,  # last, as it has no signature
 )
 

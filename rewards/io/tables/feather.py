@@ -1,0 +1,44 @@
+"""Feather, which is Arrow's IPC file format, as pandas, pyarrow and Polars write it. It is read whole."""
+
+import os
+from pathlib import Path
+
+import pyarrow as pa
+
+from rewards.core.errors import RewardError
+from rewards.io.options import Options
+from rewards.io.tables.sheet import Sheet, tidied
+from rewards.io.tables.table_format import TableFormat
+
+
+def _read(path: Path, options: Options) -> Sheet:
+    try:
+        with pa.OSFile(os.fsencode(path)) as file:
+            table = pa.ipc.open_file(file).read_all()
+        table.validate(full=True)  # the format has no checksum, and reading checks none of its offsets
+        columns = [column.cast(_plain_type(column.type)) for column in table.columns]
+        names = table.column_names
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise RewardError(
+            f"the Feather file is cut short or damaged ({str(error).strip()}).", code="unreadable"
+        ) from None
+    return tidied(pa.table(columns, names))
+
+
+def _plain_type(kind: pa.DataType) -> pa.DataType:
+    """Polars writes text and bytes as views, which few of Arrow's functions take."""
+    if pa.types.is_string_view(kind):
+        return pa.string()
+    if pa.types.is_binary_view(kind):
+        return pa.binary()
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _plain_type(kind.value_type), kind.ordered)
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_plain_type(field.type)) for field in kind])
+    if pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        return pa.large_list(_plain_type(kind.value_type))
+    return kind
+
+
+# .arrow and .ipc are not among the suffixes, as Arrow's streams go by them too.
+FEATHER = TableFormat(b"ARROW1\0\0", (".feather",), _read, any_suffix=True)
