@@ -52,7 +52,7 @@ def test_perplexity_matches_stealthrls(real, measured):
 def test_real_pairs_need_no_settings(real, measured, scored, tmp_path):
     run = measured(pd.read_csv(real / "text/pairs.csv").head(4))
     assert min(run.steps["similarity"].to_pylist()) > 0.85
-    assert [it["advantage"] for it in scored(tmp_path / "run")["episodes"]] == [None] * 4
+    assert [episode["advantage"] for episode in scored(tmp_path / "run")["episodes"]] == [None] * 4
 
 
 @pytest.mark.parametrize(("kind", "model"), [("language", GPT2), ("encoder", E5)])
@@ -107,7 +107,7 @@ def test_a_failure_is_missing_and_reported_and_spares_its_batch(measured, monkey
 
     monkeypatch.setattr(backend, "measure", flaky)
     run = measured({"original": TEXTS[0], "completion": [*TEXTS, "", "No"]})
-    assert [it is None for it in run.steps["p_ai"].to_pylist()] == [False, False, True, True, True]
+    assert [value is None for value in run.steps["p_ai"].to_pylist()] == [False, False, True, True, True]
     assert any("2 texts, first in data row 3: out of memory" in note for note in run.notes)
     assert run.steps["group"].to_pylist() == ["1"] * 5
 
@@ -127,7 +127,7 @@ def test_an_ensemble_of_a_classifier_and_a_column(measured, classifier):
     table = {"original": TEXTS[0], "completion": TEXTS[1:], "mine": [0.2, 1.0]}
     run = measured(table, "--detector", f"{classifier}:ai=3", "--detector", "column:mine", "--rescale-similarity")
     library = transformers.pipeline("text-classification", str(classifier), top_k=None, device="cpu")
-    ai = [next(it["score"] for it in labels if it["label"] == "AI") for labels in library(TEXTS[1:])]
+    ai = [next(entry["score"] for entry in labels if entry["label"] == "AI") for labels in library(TEXTS[1:])]
     assert run.steps["p_ai"].to_pylist() == pytest.approx([(3 * ai[0] + 0.2) / 4, (3 * ai[1] + 1) / 4], abs=1e-5)
     raw = measured(table).steps["similarity"].to_numpy()
     assert run.steps["similarity"].to_numpy() == pytest.approx((raw + 1) / 2)

@@ -20,7 +20,7 @@ def trl_step(step, size, paid, scale="group"):
     table = pd.DataFrame(
         {
             "step": step,
-            "prompt": [[{"role": "user", "content": it}] for it in np.repeat(["a", "b", "b", "c"], size)],
+            "prompt": [[{"role": "user", "content": prompt}] for prompt in np.repeat(["a", "b", "b", "c"], size)],
             "completion": [[{"role": "assistant", "content": f"answer {at}"}] for at in range(4 * size)],
             "correct": rng.integers(0, 2, 4 * size).astype("float32"),
             "brevity": 1 - words / 64,

@@ -8,7 +8,7 @@ from rewards import RewardError, load, score
 # With reward_b halved, episode 0 returns 1 + 2 - 0.5 and episode 1 returns 4 - 1.5.
 LOG = pd.DataFrame({"episode": [0, 0, 1], "reward_a": [1, 2, 4], "reward_b": [-1, 0, -3], "reward": [0, 2, 1]})
 PARTS = [rows.drop(columns="episode") for _, rows in LOG.groupby("episode")]
-NESTED = [{"total_reward": 9, "steps": it.to_dict("records")} for it in PARTS]
+NESTED = [{"total_reward": 9, "steps": part.to_dict("records")} for part in PARTS]
 
 
 def halved(run, term="reward_b"):
@@ -23,7 +23,7 @@ def written(folder, text, name="log.json"):
 @pytest.mark.parametrize(
     "text",
     [
-        *(LOG.to_json(orient=it) for it in ("columns", "index", "split", "table")),
+        *(LOG.to_json(orient=orient) for orient in ("columns", "index", "split", "table")),
         json.dumps(LOG.to_dict("list")),
         json.dumps({"episodes": NESTED}),
         "\n".join(map(json.dumps, NESTED)),
@@ -85,7 +85,7 @@ def test_files_recorded_with_different_weights(tmp_path):
     for name, weight in (("a", 0.1), ("b", 0.5)):
         load(LOG, {"weight.reward_a": 2, "weight.reward_b": weight}).save(tmp_path / name)
     run = load([tmp_path / "a", tmp_path / "b"])
-    assert [it.recorded_with for it in run.spec.model.terms.values()] == [2, "unknown"]
+    assert [term.recorded_with for term in run.spec.model.terms.values()] == [2, "unknown"]
     assert "0.5 in b" in " ".join(run.notes)
 
 
@@ -97,7 +97,7 @@ def test_files_recorded_with_different_weights(tmp_path):
     ],
 )
 def test_dicts_in_cells(tmp_path, cell):
-    info = [cell % it for it in zip(LOG.reward_a, LOG.reward_b, strict=True)]
+    info = [cell % pair for pair in zip(LOG.reward_a, LOG.reward_b, strict=True)]
     text = LOG[["episode", "reward"]].assign(info=info).to_csv(index=False)
     assert halved(load(written(tmp_path, text, "log.csv"))) == [2.5, 2.5]
 

@@ -30,7 +30,7 @@ KINDS = {
     "minari": lambda it: "minari" in it.get("library", {}),
     "objectives": lambda it: "episode_vector_returns" in it,
     "agents": lambda it: "agent_episode_returns" in it,
-    "monitor": lambda it: "stable_baselines3" in it.get("library", {}),
+    "monitor": lambda truth: "stable_baselines3" in truth.get("library", {}),
     "trl": lambda it: "advantages" in it,
     "trainer_state": lambda it: "mean_reward_by_step" in it,
     "trades": lambda it: "trade_pnl" in it,
@@ -70,7 +70,7 @@ def test_mujoco(logs, scored):
         assert "can't be recomputed" in " ".join(run.notes)
         for rerun in truth["reweighted"]:
             knobs = [f"--set={name}={value}" for name, value in rerun["multipliers_on_logged_columns"].items()]
-            assert np.array([it["return"] for it in scored(copy, *knobs)["episodes"]]) == close(
+            assert np.array([episode["return"] for episode in scored(copy, *knobs)["episodes"]]) == close(
                 rerun["episode_returns"]
             )
 
@@ -84,8 +84,10 @@ def test_vector_environments(logs):
         cut = table[~table["ranked"]].sort_values("env_id")
         assert whole["paid"].to_numpy() == close(truth["episode_returns"])
         assert whole["steps"].tolist() == truth["episode_lengths"]
-        assert cut["paid"].to_numpy() == close([it["partial_return"] for it in truth["unfinished"] if it["steps"]])
-        assert cut["steps"].tolist() == [it["steps"] for it in truth["unfinished"] if it["steps"]]
+        assert cut["paid"].to_numpy() == close(
+            [episode["partial_return"] for episode in truth["unfinished"] if episode["steps"]]
+        )
+        assert cut["steps"].tolist() == [episode["steps"] for episode in truth["unfinished"] if episode["steps"]]
         assert len(run.steps) == truth["n_rows"] - truth["n_autoreset_rows"]
         for term, sums in truth["episode_component_sums"].items():
             assert score(run).terms[term].to_numpy()[whole.index] == close(sums)
@@ -107,7 +109,7 @@ def test_highway(logs):
 def test_highway_files_with_discrete_and_continuous_actions_are_one_run(logs):
     found = [(path, truth) for path, _, truth in logs("highway")]
     run = load([path for path, _ in found])
-    assert returns(run) == close([it for _, truth in found for it in truth["episode_returns"]])
+    assert returns(run) == close([total for _, truth in found for total in truth["episode_returns"]])
     assert run.episodes["file"].unique().tolist() == [path.name for path, _ in found]
 
 
@@ -129,10 +131,10 @@ def test_minari(logs):
         for run in map(load, (copy, path.parent.parent, path)):
             assert_as_logged(run, truth)
         terms = run.spec.entries("terms")
-        assert {it["export"]: it["recorded_with"] for it in terms.values()} == truth["weights"]
-        assert {it["recorded_with"] for it in load(copy).spec.entries("terms").values()} == {"unknown"}
+        assert {term["export"]: term["recorded_with"] for term in terms.values()} == truth["weights"]
+        assert {term["recorded_with"] for term in load(copy).spec.entries("terms").values()} == {"unknown"}
         for rerun in truth["reweighted"]:
-            knobs = {name: rerun["weights"][it["export"]] / it["recorded_with"] for name, it in terms.items()}
+            knobs = {name: rerun["weights"][term["export"]] / term["recorded_with"] for name, term in terms.items()}
             assert returns(run, knobs) == close(rerun["episode_returns"])
         with pytest.raises(RewardError, match="only describes a Minari dataset"):
             load(path.with_name("metadata.json"))
@@ -190,7 +192,7 @@ def assert_advantages(run, truths):
     assert score(run).advantages.to_numpy() == close(np.concatenate([it["advantages"] for it in truths]))
     for at, rerun in enumerate(first["reweighted"]):
         spec = run.spec.set(dict(zip(first["components"], rerun["reward_weights"], strict=True)))
-        wanted = np.concatenate([it["reweighted"][at]["advantages"] for it in truths])
+        wanted = np.concatenate([truth["reweighted"][at]["advantages"] for truth in truths])
         assert score(run, spec).advantages.to_numpy() == close(wanted)
 
 

@@ -80,7 +80,7 @@ def test_frames_are_kept_for_the_chosen_episodes(tmp_path):
     env.close()
     frames = rewards.load(tmp_path / "run").frames
     assert list(frames) == ["1"]
-    images = [Image.open(io.BytesIO(base64.b64decode(it))) for it in json.loads(frames["1"])["images"]]
+    images = [Image.open(io.BytesIO(base64.b64decode(data))) for data in json.loads(frames["1"])["images"]]
     assert [it.getpixel((0, 0))[0] for it in images] == pytest.approx([50, 100, 150], abs=2)
 
 
@@ -97,7 +97,7 @@ def test_pettingzoo(tmp_path):
     for agent in env.agents:
         env.action_space(agent).seed(0)
     while env.agents:
-        for agent, reward in env.step({it: env.action_space(it).sample() for it in env.agents})[1].items():
+        for agent, reward in env.step({name: env.action_space(name).sample() for name in env.agents})[1].items():
             paid["0", agent] = paid.get(("0", agent), 0) + reward
     env.close()
     assert score(rewards.load(tmp_path / "run")).returns.to_dict() == pytest.approx(paid)
@@ -114,7 +114,7 @@ def test_trl_reward_functions(tmp_path):
         first, second = recorder.wrap_rewards([length, correct], weights=[0.5, 2], group_size=2)
         batch = {
             "prompts": [[{"role": "user", "content": "Say it"}]] * 4,
-            "completions": [[{"role": "assistant", "content": it}] for it in ("ab", "abcd", "a", "abc")],
+            "completions": [[{"role": "assistant", "content": text}] for text in ("ab", "abcd", "a", "abc")],
             "answer": [1, 0, None, 1],
         }
         assert first(**batch) == [2, 4, 1, 3]

@@ -10,12 +10,14 @@ from rewards.domains.grid.rlrlgym.events import translate
 
 def truth(folder):
     episodes = json.loads((folder / "expected.json").read_text())["episodes"]
-    return {(str(it["episode"]), agent): totals for it in episodes for agent, totals in it["agents"].items()}
+    return {
+        (str(episode["episode"]), agent): totals for episode in episodes for agent, totals in episode["agents"].items()
+    }
 
 
 def test_replays_give_every_return_and_bucket(real, scored):
     result, wanted = scored(real / "rlrlgym/replays"), truth(real / "rlrlgym")
-    assert [(it["episode"], it["agent"]) for it in result["episodes"]] == list(wanted)
+    assert [(row["episode"], row["agent"]) for row in result["episodes"]] == list(wanted)
     for found, totals in zip(result["episodes"], wanted.values(), strict=True):
         assert (found["return"], found["steps"]) == pytest.approx((totals["total_return"], totals["steps"]), abs=1e-9)
         assert found["buckets"] == pytest.approx({**totals["buckets"], "unbucketed": totals["unbucketed"]}, abs=1e-9)
@@ -40,7 +42,7 @@ def test_step_logs_get_a_slider_for_each_bucket(real):
 def test_other_weights_leave_a_gap_that_is_kept_and_sized(real, folder, note):
     run, wanted = load(real / "rlrlgym" / folder), truth(real / "rlrlgym" / folder)
     scores = score(run)
-    assert scores.returns.to_dict() == pytest.approx({key: it["total_return"] for key, it in wanted.items()})
+    assert scores.returns.to_dict() == pytest.approx({key: totals["total_return"] for key, totals in wanted.items()})
     assert "misses the logged reward" in scores.notes[0] and "% of its size" in scores.notes[0]
     assert note in scores.notes[-1]
     assert score(run, run.spec.set({"reveal": 1})).buckets["unexplained"].equals(scores.buckets["unexplained"])

@@ -219,7 +219,7 @@ def test_minari_skips_the_resets_info_and_knows_the_weights_passed_to_make(write
     write("metadata.json", json.dumps({"env_spec": json.dumps(made)}))
     run = load(tmp_path)
     assert score(run).terms.to_dict("list") == {"reward_ctrl": [-3, -3], "reward_forward": [6, 14]}
-    assert [it["recorded_with"] for it in run.spec.entries("terms").values()] == ["unknown", 1.5]
+    assert [term["recorded_with"] for term in run.spec.entries("terms").values()] == ["unknown", 1.5]
 
 
 def test_an_hdf5_file_that_is_not_minaris(tmp_path):

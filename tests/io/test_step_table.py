@@ -150,7 +150,7 @@ def test_a_dataframe_opens_like_a_file(noise):
 
 
 def test_ids_stay_as_written(write):
-    assert [it[0] for it in load(write("log.csv", "episode,reward\n007,1\n7,1\nNA,1\n")).ids] == ["007", "7", "NA"]
+    assert [key[0] for key in load(write("log.csv", "episode,reward\n007,1\n7,1\nNA,1\n")).ids] == ["007", "7", "NA"]
 
 
 @pytest.mark.parametrize(

@@ -53,6 +53,6 @@ def test_a_row_in_two_parts_is_refused(large, cut):
 
 def test_hive_folders_give_their_column(large, tmp_path):
     log().to_parquet(tmp_path / "log", partition_cols=["policy"])
-    assert load(tmp_path / "log").episodes["policy"].to_dict() == {str(it): ("even", "odd")[it % 2] for it in range(6)}
+    assert load(tmp_path / "log").episodes["policy"].to_dict() == {str(n): ("even", "odd")[n % 2] for n in range(6)}
     pd.concat([log(1).assign(agent=name) for name in "pq"]).to_parquet(tmp_path / "team", partition_cols=["agent"])
     assert lengths(load(tmp_path / "team")) == {("0", "p"): 10, ("0", "q"): 10}

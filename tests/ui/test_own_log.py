@@ -36,7 +36,7 @@ def test_the_mapping_names_the_column_that_the_reader_takes(path, read, role, sh
 
 def test_an_environments_own_reward_is_not_titled_as_the_tuned_one():
     run = rewards.Run(pd.DataFrame({"episode": "a", "info/reward": [1.0, 2.0], "info/x": [0.0, 1.0]}))
-    lanes = scenes.scene(run, 0, slice(0, 2), ["info/reward", "info/x"]).lanes
+    lanes = scenes.signal_lines(run, 0, slice(0, 2), ["info/reward", "info/x"]).lanes
     assert [lane.label for lane in lanes] == ["Info/reward", "X"]
 
 

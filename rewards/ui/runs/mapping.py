@@ -16,11 +16,14 @@ from rewards.ui import session
 from rewards.workspace.desk import Desk
 from rewards.workspace.library import RunRef
 
-_AUTOMATIC = ""
+_AUTOMATIC = ""  # the choice that leaves a role to the reader
+_HEADINGS = ["Column", "Term", "Bucket", "Recorded weight", "Unit"]
 
 
 def show(desk: Desk) -> None:
-    run, options = desk.run, dict(desk.ref.read)
+    """Draw the preview and the form. Submitting it opens the log again with the settings that it describes."""
+    run = desk.run
+    options = dict(desk.ref.read)
     st.subheader("Preview and mapping", anchor=False)
     st.dataframe(run.store.slice(0, 50, run.columns).to_pandas(), hide_index=True, height=180)
     if not run.file_columns:
@@ -28,28 +31,14 @@ def show(desk: Desk) -> None:
         return
     key = f"mapping {desk.ref}"
     with st.form(key, border=False):
+        roles = ["outcome"] if run.fixed_keys else [*ROLES, "outcome"]
         with st.container(horizontal=True):
-            roles = {role: _role(run, options, role, key) for role in (*([] if run.fixed_keys else ROLES), "outcome")}
-        start = _columns(desk, options)
-        config: dict[str, Any] = {
-            "Recorded weight": st.column_config.NumberColumn(
-                help="The weight that the trainer had. Exports need it for a column that was logged already weighted."
-            ),
-            "Unit": st.column_config.NumberColumn(
-                help="Multiplies the column as it is read: 0.01 turns percent into a fraction."
-            ),
-        }
-        table = st.data_editor(
-            start,
-            hide_index=True,
-            disabled=["Column"],
-            column_config=config,
-            placeholder="",
-            height=min(len(start), 7) * 35 + 38,
-            key=key + "columns",
-        )
+            chosen = {role: _choose_column(run, options, role, key) for role in roles}
+        before = _column_table(run, options)
+        after = _edit_columns(before, key)
         if st.form_submit_button("Read again with this mapping"):
-            session.attempt(desk.open, RunRef(desk.ref.ref, tuple(_settings(options, roles, start, table).items())))
+            settings = _settings(options, chosen, before, after)
+            session.attempt(desk.open, RunRef(desk.ref.ref, tuple(settings.items())))
             st.rerun()
     reused = st.file_uploader("Or reuse the mapping in a spec that you saved from an earlier log", key=key + "spec")
     if reused:
@@ -58,20 +47,13 @@ def show(desk: Desk) -> None:
             st.rerun()
 
 
-def _role(run: Run, options: Options, role: str, key: str) -> str:
-    chosen, unset = options.get(role, _AUTOMATIC), automatic(run, options, role)
-    choices = list(dict.fromkeys([_AUTOMATIC, *run.file_columns, chosen]))
-    return st.selectbox(
-        role.capitalize(), choices, choices.index(chosen), lambda it: it or unset, width=208, key=key + role
-    )
-
-
 def automatic(run: Run, options: Options, role: str) -> str:
     """Names the choice of leaving a role to the reader, by the column that the reader takes."""
     if role != "outcome":
         tags = Sheet(pa.table({name: [name] for name in run.file_columns}))  # its one row shows where each goes
         others = {key: value for key, value in options.items() if key != role and value in run.file_columns}
-        column = with_usual_names(tags, others)[0].table.to_pylist()[0].get(role)
+        renamed, _ = with_usual_names(tags, others)
+        column = renamed.table.to_pylist()[0].get(role)
     elif role in options:
         return "Automatic"  # only reading the log again would tell
     else:
@@ -79,9 +61,18 @@ def automatic(run: Run, options: Options, role: str) -> str:
     return f"{column or 'No column'} (automatic)"
 
 
-def _columns(desk: Desk, options: dict[str, str]) -> pd.DataFrame:
-    run, spec = desk.run, desk.run.own_spec
-    terms = spec.model.terms if spec else {}
+def _choose_column(run: Run, options: Options, role: str, key: str) -> str:
+    chosen = options.get(role, _AUTOMATIC)
+    unset = automatic(run, options, role)
+    choices = list(dict.fromkeys([_AUTOMATIC, *run.file_columns, chosen]))
+    return st.selectbox(
+        role.capitalize(), choices, choices.index(chosen), lambda column: column or unset, width=208, key=key + role
+    )
+
+
+def _column_table(run: Run, options: Options) -> pd.DataFrame:
+    """A row for each of the file's signals, the terms first."""
+    terms = run.own_spec.model.terms if run.own_spec else {}
     buckets, weights, units = (each(options, family) for family in ("bucket", "weight", "unit"))
     rows = [
         {
@@ -94,25 +85,39 @@ def _columns(desk: Desk, options: dict[str, str]) -> pd.DataFrame:
         for column in run.signals
         if column not in KEYS and column in run.file_columns
     ]
-    return pd.DataFrame(rows, columns=["Column", "Term", "Bucket", "Recorded weight", "Unit"]).sort_values(
-        "Term", ascending=False, kind="stable"
+    return pd.DataFrame(rows, columns=_HEADINGS).sort_values("Term", ascending=False, kind="stable")
+
+
+def _edit_columns(table: pd.DataFrame, key: str) -> pd.DataFrame:
+    config: dict[str, Any] = {
+        "Recorded weight": st.column_config.NumberColumn(
+            help="The weight that the trainer had. Exports need it for a column that was logged already weighted."
+        ),
+        "Unit": st.column_config.NumberColumn(
+            help="Multiplies the column as it is read: 0.01 turns percent into a fraction."
+        ),
+    }
+    return st.data_editor(
+        table,
+        hide_index=True,
+        disabled=["Column"],
+        column_config=config,
+        placeholder="",
+        height=min(len(table), 7) * 35 + 38,
+        key=key + "columns",
     )
 
 
-def _settings(old: dict[str, str], roles: dict[str, str], start: pd.DataFrame, table: pd.DataFrame) -> dict[str, str]:
-    settings = {key: value for key, value in old.items() if key not in roles and "." not in key}
+def _settings(options: Options, roles: dict[str, str], before: pd.DataFrame, after: pd.DataFrame) -> dict[str, str]:
+    """The form as reader settings, with those of `options` that it has no field for."""
+    settings = {key: value for key, value in options.items() if key not in roles and "." not in key}
     settings |= {role: column for role, column in roles.items() if column}
-    if not table["Term"].equals(start["Term"]):
-        settings["terms"] = ",".join(table["Column"][table["Term"]])
-    for column, is_term, bucket, weight, unit in table.itertuples(index=False):
-        wanted = {
-            f"bucket.{leaf(column)}": is_term and bucket,
-            f"weight.{leaf(column)}": is_term and weight,
-            f"unit.{column}": unit,
-        }
-        settings |= {
-            key: str(value) for key, value in wanted.items() if value is not False and value != "" and pd.notna(value)
-        }
+    if not after["Term"].equals(before["Term"]):
+        settings["terms"] = ",".join(after["Column"][after["Term"]])
+    for column, is_term, bucket, weight, unit in after.itertuples(index=False):
+        cells = {f"bucket.{leaf(column)}": bucket, f"weight.{leaf(column)}": weight} if is_term else {}
+        cells[f"unit.{column}"] = unit
+        settings |= {key: str(value) for key, value in cells.items() if pd.notna(value) and value != ""}
     return {key: value for key, value in settings.items() if value}
 
 
