@@ -34,9 +34,10 @@ def decode(data: bytes) -> str:
 
     # The library reads the bytes in each encoding in which they are valid. Its verdict on how much a reading looks
     # like prose (`threshold`, `best`) is not used: on logs with code or emoji it refuses or garbles valid UTF-8.
-    readings = from_bytes(data, cp_isolation=_ENCODINGS, steps=1, threshold=math.inf, preemptive_behaviour=False)
-    preferred = sorted(readings, key=lambda reading: _ENCODINGS.index(reading.encoding))
-    chosen = next(filter(_is_text, preferred), None)
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, steps=1, threshold=math.inf, preemptive_behaviour=False)
+    readings = [reading for match in matches for reading in (match, *match.submatch)]
+    readings.sort(key=lambda reading: _ENCODINGS.index(reading.encoding))
+    chosen = next(filter(_is_text, readings), None)
     if chosen is None:
         cause = "it has NUL bytes" if b"\0" in data else "it is not UTF-8 or Windows-1252"
         raise RewardError(f"this is not text: {cause}.", code="unreadable")

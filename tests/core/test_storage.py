@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from rewards import RewardError, Run, Spec, load, score
+from rewards.core.notes import CAVEAT, MATCH, REMARK, Note
 from rewards.core.run import storage
 
 
@@ -74,3 +75,43 @@ def test_a_damaged_run_names_its_file(saved, name, damage, message):
 def test_a_stored_spec_with_no_name_takes_its_runs(tmp_path):
     Run(pd.DataFrame({"x": [1]}), Spec.parse('[terms.t]\nformula = "x"')).save(tmp_path / "robot")
     assert load(tmp_path / "robot").spec.name == "robot"
+
+
+def with_manifest(folder, **fields):
+    (folder / "run.json").write_text(json.dumps({"format": 1, **fields}))
+    return load(folder)
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("The run's own spec reproduces the logged reward on all 3 steps.", MATCH),
+        ("The run's own spec misses the stored advantages of 2 of 8 completions, by up to 0.5.", MATCH),
+        ("No set of columns adds up to the logged reward, so it is one term. Log each part in its own column.", MATCH),
+        ("A detector's score is no evidence of who wrote a text.", CAVEAT),
+        ("This sample's texts are model-written, and its ESL flags are illustrative.", CAVEAT),
+        ("The column 'Ep' is taken as the episode.", REMARK),
+    ],
+)
+def test_a_note_that_was_stored_without_a_code_gets_one(saved, text, code):
+    assert with_manifest(saved, notes=[text]).coded_notes == (Note(code, text),)
+
+
+def test_a_stored_code_holds_whatever_the_wording(saved, tmp_path):
+    notes = (Note(MATCH, "All is well."), Note("mine", "The run's own spec misses nothing."))
+    load(saved).with_notes(notes).save(tmp_path / "coded")
+    manifest = json.loads((tmp_path / "coded" / "run.json").read_text())
+    assert (manifest["format"], manifest["notes"]) == (1, ["All is well.", "The run's own spec misses nothing."])
+    assert load(tmp_path / "coded").coded_notes == notes
+
+
+def test_codes_that_no_longer_line_up_with_edited_notes_are_not_used(saved):
+    run = with_manifest(saved, notes=["Added by hand.", "Also."], note_codes=[MATCH])
+    assert [note.code for note in run.coded_notes] == [REMARK, REMARK]
+
+
+def test_training_iterations_are_stored_as_the_domain_curves(saved, tmp_path):
+    run = with_manifest(saved, domain="curves")
+    assert (run.domain, run.row_kind, run.has_steps) == (None, "iteration", False)
+    run.save(tmp_path / "again")
+    assert json.loads((tmp_path / "again" / "run.json").read_text())["domain"] == "curves"

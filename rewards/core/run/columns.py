@@ -16,26 +16,30 @@ LENGTH = "episode_length"  # where a row is a whole episode, how many steps it h
 
 
 def is_numeric(kind: pa.DataType) -> bool:
+    """Whether formulas can read a column of this type. Flags count, and so does a column that is all blank."""
     tests = (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal)
     return any(test(kind) for test in tests) or pa.types.is_null(kind)
 
 
 def is_text(kind: pa.DataType) -> bool:
+    """Whether it is either of Arrow's string types."""
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
 def flat_columns(table: pa.Table) -> pa.Table:
     """A struct's fields as columns 'outer/inner', with plain types and without pandas' index."""
-    columns = list(zip(table.column_names, table.columns, strict=True))
-    flat = []
-    while columns:
-        name, column = columns.pop(0)
+    waiting = list(zip(table.column_names, table.columns, strict=True))
+    names, columns = [], []
+    while waiting:
+        name, column = waiting.pop(0)
         if pa.types.is_struct(column.type):
-            columns[:0] = [(f"{name}/{it.name}", part) for it, part in zip(column.type, column.flatten(), strict=True)]
+            inner_names = [f"{name}/{field.name}" for field in column.type]
+            waiting[:0] = zip(inner_names, column.flatten(), strict=True)
         elif not name.startswith("__index_level_"):
             kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-            flat.append((name, column.cast(kind).cast(pa.string()) if is_text(kind) else column.cast(kind)))
-    return pa.Table.from_arrays([column for _, column in flat], [name for name, _ in flat])
+            names.append(name)
+            columns.append(column.cast(kind).cast(pa.string()) if is_text(kind) else column.cast(kind))
+    return pa.Table.from_arrays(columns, names)
 
 
 def leaf(column: str) -> str:
@@ -51,11 +55,12 @@ def find_column(name: str, columns: Sequence[str]) -> str | None:
         return "reward"
     spellings: list[Callable[[str], str]] = [lambda column: column.replace(".", "/"), leaf]
     for spell in spellings:
-        matches = [it for it in columns if spell(it).lower() == name.replace(".", "/").lower()]
+        matches = [column for column in columns if spell(column).lower() == name.replace(".", "/").lower()]
         if len(matches) > 1:
             raise RewardError(
                 f"'{name}' could be the column {' or '.join(map(quoted, matches))}. "
-                f'Say which under [signals], as in {name} = {{ column = "{matches[0]}" }}.'
+                f'Say which under [signals], as in {name} = {{ column = "{matches[0]}" }}.',
+                code="ambiguous",
             )
         if matches:
             return matches[0]
@@ -63,29 +68,36 @@ def find_column(name: str, columns: Sequence[str]) -> str | None:
 
 
 def as_numbers(values: pa.ChunkedArray, column: str, first_row: int = 0) -> Floats:
-    """`values` as floats with NaN for blanks, or an error that shows the first that is not a number."""
+    """`values` as floats with NaN for blanks, or an error that shows the first that is not a number.
+
+    `column` and `first_row`, the number of rows in the file before these, are for that message.
+    """
     if is_numeric(values.type):
         if not pa.types.is_decimal(values.type) and not values.null_count:
             return np.asarray(values.to_numpy(), dtype=np.float64)  # floats in one chunk are not copied
         return np.asarray(pc.cast(values, pa.float64(), safe=False).to_numpy(), dtype=np.float64)
+    cause = _why_not_numbers(values, first_row)
+    raise RewardError(f"the column {quoted(column)} should hold numbers, but {cause}.", code="bad-value")
+
+
+def _why_not_numbers(values: pa.ChunkedArray, first_row: int) -> str:
     for row, value in enumerate(values.to_pylist()):
         try:
             float(str(value or 0).replace(",", "."))
         except ValueError:
-            cause = f"data row {first_row + row + 1} has {quoted(value)}"
-            break
-    else:
-        cause = f"holds text such as {quoted(values.drop_null()[0] if values.drop_null() else '')}"
-    raise RewardError(f"the column {quoted(column)} should hold numbers, but {cause}.")
+            return f"data row {first_row + row + 1} has {quoted(value)}"
+    filled = values.drop_null()
+    return f"holds text such as {quoted(filled[0] if len(filled) else '')}"
 
 
 def check_key(values: pa.ChunkedArray, name: str, first_row: int = 0) -> None:
+    """Raise unless `values` can be the key column `name`. Only a group may be blank."""
     if pa.types.is_nested(values.type) and name != "step":
-        raise RewardError(f"the column '{name}' should hold ids, but holds lists.")
+        raise RewardError(f"the column '{name}' should hold ids, but holds lists.", code="bad-value")
     if name != "group" and (values.null_count or pa.types.is_floating(values.type)):
-        blank = pc.index(pc.is_null(values, nan_is_null=True), True).as_py()
-        if blank >= 0:
-            raise RewardError(f"data row {first_row + blank + 1} has no {name}.")
+        first_blank = pc.index(pc.is_null(values, nan_is_null=True), True).as_py()
+        if first_blank >= 0:
+            raise RewardError(f"data row {first_row + first_blank + 1} has no {name}.", code="missing-data")
 
 
 def as_ids(values: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -94,19 +106,19 @@ def as_ids(values: pa.ChunkedArray) -> pa.ChunkedArray:
         return values.cast(pa.string())
     # Writing a number takes longer than copying one that is written.
     runs = pc.run_end_encode(values.combine_chunks())
-    return pa.chunked_array(
-        [pc.run_end_decode(pa.RunEndEncodedArray.from_arrays(runs.run_ends, runs.values.cast(pa.string())))]
-    )
+    written = pa.RunEndEncodedArray.from_arrays(runs.run_ends, runs.values.cast(pa.string()))
+    return pa.chunked_array([pc.run_end_decode(written)])
 
 
 def with_keys(table: pa.Table) -> pa.Table:
     """`table` with an `episode` column, and ids as text."""
     if not len(table):
-        raise RewardError("there are no rows.")
+        raise RewardError("there are no rows.", code="missing-data")
     if "episode" not in table.column_names:
         table = table.add_column(0, "episode", pa.repeat("0", len(table)))
     for index, name in enumerate(table.column_names):
         if name in KEYS:
             check_key(table[name], name)
-            table = table if name == "step" else table.set_column(index, name, as_ids(table[name]))
+            if name != "step":
+                table = table.set_column(index, name, as_ids(table[name]))
     return table

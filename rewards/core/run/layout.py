@@ -18,6 +18,9 @@ T = TypeVar("T", bound=np.generic)
 class RepeatedStep(RewardError):
     """Two rows claim one step."""
 
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args, code="ambiguous")
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:
@@ -28,21 +31,28 @@ class Layout:
 
     @classmethod
     def of(cls, keys: list[pa.ChunkedArray], step: Floats | None, first_row: int = 0) -> "Layout":
-        """Group rows by `keys`, and order each group by `step` or else as it stands."""
+        """Group rows by `keys`, and order each group by `step` or else as it stands.
+
+        Raises `RepeatedStep` if a group has a step twice. `first_row`, the number of rows in the file before these, is
+        for that message.
+        """
         starts = _stretches(keys)
         codes = _codes([key.take(starts[:-1]) for key in keys])
-        if codes[-1] == len(codes) - 1 and _ascends(step, starts):
+        each_in_one_stretch = codes[-1] == len(codes) - 1
+        if each_in_one_stretch and _ascends(step, starts):
             return cls(starts)
         codes = np.repeat(codes, np.diff(starts))
-        order, starts = np.argsort(codes, kind="stable"), np.append(0, np.cumsum(np.bincount(codes)))
+        order = np.argsort(codes, kind="stable")
+        starts = np.append(0, np.cumsum(np.bincount(codes)))
         if step is not None and not _ascends(step[order], starts):
             order = np.lexsort((step, codes))
-            for at in np.flatnonzero((np.diff(codes[order]) == 0) & (np.diff(step[order]) == 0))[:1]:
-                a, b = order[at], order[at + 1]
+            repeats = np.flatnonzero((np.diff(codes[order]) == 0) & (np.diff(step[order]) == 0))
+            if len(repeats):
+                row, repeat = order[repeats[0]], order[repeats[0] + 1]
                 raise RepeatedStep(
-                    f"data rows {first_row + a + 1} and {first_row + b + 1} are both step {step[a]:g} of episode "
-                    f"{keys[0][a]}. Each row needs its own episode, step and agent. Name such a column with --read "
-                    "episode=COLUMN, step=COLUMN or agent=COLUMN."
+                    f"data rows {first_row + row + 1} and {first_row + repeat + 1} are both step {step[row]:g} of "
+                    f"episode {keys[0][row]}. Each row needs its own episode, step and agent. Name such a column with "
+                    "--read episode=COLUMN, step=COLUMN or agent=COLUMN."
                 )
         return cls(starts, order)
 
@@ -53,22 +63,27 @@ class Layout:
 
     @cached_property
     def episode_of(self) -> Ints:
+        """Each row's episode."""
         return self.spread(np.arange(self.count))
 
     @property
     def count(self) -> int:
+        """The number of episodes."""
         return len(self.starts) - 1
 
     @cached_property
     def lengths(self) -> Ints:
+        """Each episode's number of rows."""
         return np.diff(self.starts)
 
     @cached_property
     def first_rows(self) -> Ints:
+        """The row of each episode's first step."""
         return self._rows_at(self.starts[:-1])
 
     @cached_property
     def last_rows(self) -> Ints:
+        """The row of each episode's last step."""
         return self._rows_at(self.starts[1:] - 1)
 
     @cached_property
@@ -85,13 +100,16 @@ class Layout:
 
     @cached_property
     def first(self) -> Flags:
+        """Whether each row starts its episode."""
         return self.flags(self.first_rows)
 
     @cached_property
     def last(self) -> Flags:
+        """Whether each row ends its episode."""
         return self.flags(self.last_rows)
 
     def flags(self, rows: Ints) -> Flags:
+        """A flag for each row, which is set on `rows`."""
         result = np.zeros(self.starts[-1], dtype=bool)
         result[rows] = True
         return result
@@ -122,9 +140,11 @@ class Layout:
         return values[self.last_rows]
 
     def _rows_at(self, places: Ints) -> Ints:
+        """The rows at some places in `order`."""
         return places if self.shuffled is None else self.shuffled[places]
 
     def _by_row(self, ordered: NDArray[T]) -> NDArray[T]:
+        """Values that stand in `order`, moved to their rows."""
         if self.shuffled is None:
             return ordered
         result = np.empty_like(ordered)
@@ -136,12 +156,14 @@ def _stretches(keys: list[pa.ChunkedArray]) -> Ints:
     """The rows on which a key changes, the first included, and then the number of rows."""
     changes = np.zeros(len(keys[0]) + 1, dtype=bool)
     changes[[0, -1]] = True
-    for key in keys if len(keys[0]) > 1 else ():
-        changes[1:-1] |= pc.not_equal(key[1:], key[:-1]).to_numpy()
+    if len(keys[0]) > 1:
+        for key in keys:
+            changes[1:-1] |= pc.not_equal(key[1:], key[:-1]).to_numpy()
     return np.flatnonzero(changes)
 
 
 def _ascends(step: Floats | None, starts: Ints) -> bool:
+    """Whether `step` rises within each stretch of rows."""
     if step is None:
         return True
     rises = step[1:] > step[:-1]
@@ -152,5 +174,8 @@ def _ascends(step: Floats | None, starts: Ints) -> bool:
 def _codes(keys: list[pa.ChunkedArray]) -> Ints:
     """A number for each combination of keys, in order of first appearance."""
     encoded = pc.dictionary_encode(keys[-1]).combine_chunks()
-    own: Ints = encoded.indices.to_numpy().astype(np.intp)
-    return _codes([pa.chunked_array([_codes(keys[:-1]) * len(encoded.dictionary) + own])]) if keys[1:] else own
+    last_codes: Ints = encoded.indices.to_numpy().astype(np.intp)
+    if len(keys) == 1:
+        return last_codes
+    combined = _codes(keys[:-1]) * len(encoded.dictionary) + last_codes
+    return _codes([pa.chunked_array([combined])])

@@ -20,49 +20,70 @@ _REWARDS = ("reward", "rewards")
 
 
 def read_npz(path: Path) -> pa.Table:
+    """An npz file's arrays as a table, as `table_of` lays them out."""
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
         if not all(member.filename.endswith(".npy") for member in members):
-            raise RewardError("this is a zip archive, such as .xlsx, but not a NumPy one. Save it as CSV or Parquet.")
+            raise RewardError(
+                "this is a zip archive, such as .xlsx, but not a NumPy one. Save it as CSV or Parquet.",
+                code="unsupported",
+            )
         if sum(member.file_size for member in members) > MAX_BYTES:
-            raise RewardError("an npz file may unpack to 4 GiB at most. Save it as Parquet.")
+            raise RewardError("an npz file may unpack to 4 GiB at most. Save it as Parquet.", code="too-large")
         with np.load(path, allow_pickle=False) as arrays:
             return table_of(dict(arrays))
     except RewardError:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError):
-        raise RewardError("the npz file is cut short or damaged.") from None
+        raise RewardError("the npz file is cut short or damaged.", code="unreadable") from None
     except ValueError:
         raise RewardError(
-            "it holds pickled objects, which are never opened. Save each field as its own array."
+            "it holds pickled objects, which are never opened. Save each field as its own array.", code="unsupported"
         ) from None
 
 
 def table_of(arrays: Mapping[str, Any]) -> pa.Table:
-    """One row for each reward. Arrays shaped (steps, environments) throughout are a vector environment's."""
-    arrays = {name: np.asarray(it) for name, it in arrays.items() if np.ndim(it)}
+    """One row for each reward. Arrays shaped (steps, environments) throughout are a vector environment's.
+
+    An array with several values a row gives the columns NAME_0, NAME_1 and so on. One that is wider than `MAX_WIDTH`,
+    or of another length than the rewards, is left out.
+    """
+    arrays = {name: np.asarray(values) for name, values in arrays.items() if np.ndim(values)}
     if not arrays:
-        raise RewardError("there are no arrays.")
-    main = next((it for name, it in arrays.items() if name.lower() in _REWARDS), next(iter(arrays.values())))
+        raise RewardError("there are no arrays.", code="missing-data")
+    rewards = [values for name, values in arrays.items() if name.lower() in _REWARDS]
+    main = rewards[0] if rewards else next(iter(arrays.values()))
     if not main.size:
-        raise RewardError("there are no rows.")
-    flags = [it for name, it in arrays.items() if name.lower().startswith(("done", "termina"))]
+        raise RewardError("there are no rows.", code="missing-data")
+    flags = [values for name, values in arrays.items() if name.lower().startswith(("done", "termina"))]
     if flags and flags[0].ndim == 2 and flags[0].shape[1] > 1:
-        shape = flags[0].shape
-        if flags[0][:, -1].all() and not flags[0][:, :-1].any():  # each row is one whole episode
-            keys = {"episode": np.repeat(np.arange(shape[0]), shape[1])}
-        else:
-            keys = {"env_id": np.tile(np.arange(shape[1]), shape[0])}
-        arrays = {name: it.reshape(-1, *it.shape[2:]) for name, it in arrays.items() if it.shape[:2] == shape}
-        return table_of(keys | arrays)
+        return table_of(_unrolled(arrays, flags[0]))
     columns: dict[str, Any] = {}
     for name, values in arrays.items():
         if len(values) == len(main) and values.dtype.kind in "biufU" and 0 < values[:1].size <= MAX_WIDTH:
-            flat = values.reshape(len(values), -1)
-            stem = "reward" if name.lower() in _REWARDS else name
-            columns |= {name if flat.shape[1] == 1 else f"{stem}_{at}": flat[:, at] for at in range(flat.shape[1])}
+            columns |= _columns_of(name, values.reshape(len(values), -1))
     return pa.table(columns)
+
+
+def _unrolled(arrays: Mapping[str, Any], done: Any) -> dict[str, Any]:
+    """The arrays that share the two axes of `done`, with those joined into one, and a key that tells them apart."""
+    rows, width = done.shape
+    if done[:, -1].all() and not done[:, :-1].any():  # each row is one whole episode
+        unrolled = {"episode": np.repeat(np.arange(rows), width)}
+    else:
+        unrolled = {"env_id": np.tile(np.arange(width), rows)}
+    for name, values in arrays.items():
+        if values.shape[:2] == done.shape:
+            unrolled[name] = values.reshape(-1, *values.shape[2:])
+    return unrolled
+
+
+def _columns_of(name: str, matrix: Any) -> dict[str, Any]:
+    if matrix.shape[1] == 1:
+        return {name: matrix[:, 0]}
+    stem = "reward" if name.lower() in _REWARDS else name
+    return {f"{stem}_{number}": column for number, column in enumerate(matrix.T)}
 
 
 def split_vector_reward(table: pa.Table) -> pa.Table:
@@ -76,23 +97,25 @@ def split_vector_reward(table: pa.Table) -> pa.Table:
 
 
 def _split(table: pa.Table, name: str, stem: str) -> pa.Table:
+    """`table` with the column `name`, if it holds vectors, replaced by one for each of their elements."""
     column = table[name]
     if pa.types.is_string(column.type) and pc.all(pc.starts_with(column, "[")).as_py():
         rows = [(text or "").strip("[]").replace(",", " ").split() for text in column.to_pylist()]
     elif pa.types.is_nested(column.type):
-        rows = [it or [] for it in column.to_pylist()]
+        rows = [vector or [] for vector in column.to_pylist()]
     else:
         return table
     width = Counter(map(len, rows)).most_common(1)[0][0] or 1
     values = np.empty((len(rows), width))
-    for at, row in enumerate(rows):
+    for row, vector in enumerate(rows):
         try:
-            values[at] = np.array(row, dtype=np.float64).reshape(width)
+            values[row] = np.array(vector, dtype=np.float64).reshape(width)
         except (ValueError, TypeError):
             raise RewardError(
-                f"the reward in data row {at + 1} should be {counted(width, 'number')}, not {quoted(column[at])}."
+                f"the reward in data row {row + 1} should be {counted(width, 'number')}, not {quoted(column[row])}.",
+                code="bad-value",
             ) from None
     table = table.drop_columns(name)
-    for at in range(values.shape[1]):
-        table = table.append_column(f"{stem}_{at}" if width > 1 else stem, pa.array(values[:, at]))
+    for number in range(width):
+        table = table.append_column(f"{stem}_{number}" if width > 1 else stem, pa.array(values[:, number]))
     return table

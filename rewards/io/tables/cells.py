@@ -8,24 +8,34 @@ from rewards.core.run.columns import is_text
 from rewards.io.options import Options
 
 _BLANK = pa.array(["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>", "-", "–", "—"])
-_TRUE, _FALSE = pa.array(["true", "yes"]), pa.array(["false", "no"])
+_TRUE = pa.array(["true", "yes"])
+_FALSE = pa.array(["false", "no"])
 # A number that only one choice of decimal mark can explain.
 _NEEDS = {
     "point": r"^[-+]?(\d*\.(\d{1,2}|\d{4,})|(0|\d{4,})?\.\d{3}|\d{1,3}(,\d{3})+\.\d+|\d*\.\d+e[-+]?\d+)$",
     "comma": r"^[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,})?,\d{3}|\d{1,3}(\.\d{3})+,\d+|\d*,\d+e[-+]?\d+)$",
 }
+# One that both can: 1,234 may be a little over 1, or over a thousand.
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+# Any number, once it is formatted with the thousands mark and the decimal mark.
 _GROUPED = r"^[-+]?(\d{{1,3}}([{0} '\x{{a0}}\x{{202f}}]\d{{3}})+|\d*)({1}\d*)?(e[-+]?\d+)?$|^[-+]?inf(inity)?$"
 
 
 def typed(table: pa.Table, options: Options, separator: str | None, ids: set[str]) -> pa.Table:
-    """`table` with each text column that holds only numbers or flags converted. Columns in `ids` stay text."""
-    texts = _texts(table)
-    mark = options.get("decimal") or (separator and decimal_mark(table, separator)) or "point"
-    for name, text in texts.items():
+    """`table` with each text column that holds only numbers or flags converted. Columns in `ids` stay text.
+
+    `separator` is that of a delimited file, or None for a format such as JSON, which has a decimal point and in which
+    the spaces around a text count.
+    """
+    mark = options.get("decimal")
+    if not mark and separator:
+        mark = decimal_mark(table, separator)
+    for name, text in _trimmed_texts(table).items():
         column = pc.if_else(pc.equal(text, ""), None, text)
         if name not in ids:
-            column = _converted(column, mark, table[name] if separator is None else column)
+            as_text = table[name] if separator is None else column
+            converted = _converted(column, mark or "point")
+            column = as_text if converted is None else converted
         table = table.set_column(table.column_names.index(name), name, column)
     return table
 
@@ -43,32 +53,40 @@ def _plain(text: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.replace_substring_regex(text, r"^−", "-")
 
 
-def _first(text: pa.ChunkedArray, pattern: str) -> str | None:
+def _first_match(text: pa.ChunkedArray, pattern: str) -> str | None:
     found = text.filter(pc.match_substring_regex(text, pattern))
     return str(found[0]) if len(found) else None
 
 
-def _texts(table: pa.Table) -> dict[str, pa.ChunkedArray]:
+def _trimmed_texts(table: pa.Table) -> dict[str, pa.ChunkedArray]:
     return {name: pc.utf8_trim_whitespace(table[name]) for name in table.column_names if is_text(table[name].type)}
 
 
 def decimal_mark(table: pa.Table, separator: str) -> str | None:
-    """None if no number depends on it."""
-    heads = {name: _plain(text) for name, text in _texts(table[:2000]).items()}
-    votes = {mark: sum(_first(it, pattern) is not None for it in heads.values()) for mark, pattern in _NEEDS.items()}
+    """The file's decimal mark, "point" or "comma", judged by its first rows. None if no number depends on it.
+
+    Raises if a number does, and nothing in the file settles it.
+    """
+    heads = {name: _plain(text) for name, text in _trimmed_texts(table[:2000]).items()}
+    votes = {
+        mark: sum(_first_match(text, pattern) is not None for text in heads.values())
+        for mark, pattern in _NEEDS.items()
+    }
     if votes["point"] != votes["comma"]:
         return max(votes, key=lambda mark: votes[mark])
     for name, text in heads.items():
-        value = _first(text, _EITHER)
+        value = _first_match(text, _EITHER)
         if value and ("," in value or separator == ";"):
             raise RewardError(
                 f"{quoted(value)} in the column {quoted(name)} could be a decimal or have a thousands mark. "
-                "Say which: --read decimal=point or --read decimal=comma."
+                "Say which: --read decimal=point or --read decimal=comma.",
+                code="ambiguous",
             )
     return None
 
 
-def _converted(text: pa.ChunkedArray, mark: str, fallback: pa.ChunkedArray) -> pa.ChunkedArray:
+def _converted(text: pa.ChunkedArray, mark: str) -> pa.ChunkedArray | None:
+    """The cells as flags or numbers; None if any is neither, nor blank."""
     if mark == "point" and (quick := _cast(text)) is not None:
         return quick
     words = pc.utf8_lower(text)
@@ -80,16 +98,16 @@ def _converted(text: pa.ChunkedArray, mark: str, fallback: pa.ChunkedArray) -> p
     thousands, point = (",", r"\.") if mark == "point" else (".", ",")
     if not pc.all(pc.match_substring_regex(digits, _GROUPED.format(thousands, point))).as_py():
         # A comma file can still hold a column written with points, if none could be a thousands mark.
-        return fallback if _first(digits, _EITHER) or (other := _cast(digits)) is None else other
+        return None if _first_match(digits, _EITHER) else _cast(digits)
     digits = pc.replace_substring_regex(digits, rf"[{thousands} '\x{{a0}}\x{{202f}}]|^\+", "")
-    numbers = _cast(pc.replace_substring(digits, ",", "."))
-    return fallback if numbers is None else numbers
+    return _cast(pc.replace_substring(digits, ",", "."))
 
 
 def _cast(text: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """The cells as whole numbers, or else as floats; None if Arrow reads them as neither."""
     for kind in (pa.int64(), pa.float64()):
         try:
-            text[:100].cast(kind)
+            text[:100].cast(kind)  # most failures show here, at little cost
             return text.cast(kind)
         except pa.ArrowInvalid:
             continue

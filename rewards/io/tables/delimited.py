@@ -17,13 +17,16 @@ _HEAD_LINES = 60
 def layout_of(text: str) -> tuple[str, list[str], int]:
     """The separator, the columns' names, and where in `text` the header ends."""
     head = list(islice(io.StringIO(text[:1_000_000], newline="\n"), _HEAD_LINES))
-    separator = max(_SEPARATORS, key=lambda it: _fit(head, it))
-    skip, names = _header(head, separator)
-    return separator, names, sum(map(len, head[:skip]))
+    separator = max(_SEPARATORS, key=lambda candidate: _fit(head, candidate))
+    header_lines, names = _header(head, separator)
+    return separator, names, sum(map(len, head[:header_lines]))
 
 
 def read_delimited(text: str, skipped: int = 0) -> tuple[pa.Table, str]:
-    """The cells as text, and the separator. Title lines, comments and blank rows are left out."""
+    """The cells as text, and the separator. Title lines, comments and blank rows are left out.
+
+    `skipped` lines of the file came before `text`, which matters only to messages.
+    """
     if "\n" not in text:
         text = text.replace("\r", "\n")
     separator, names, start = layout_of(text)
@@ -37,11 +40,10 @@ def read_delimited(text: str, skipped: int = 0) -> tuple[pa.Table, str]:
 
     body = text[start:]
     if not body.strip():
-        raise RewardError("the file has a header but no rows.")
+        raise RewardError("the file has a header but no rows.", code="missing-data")
     if body.count('"') % 2 and not body.endswith("\n") and body.rsplit("\n", 1)[-1].count('"') % 2:
-        raise RewardError(
-            f"line {skipped + text.count(chr(10)) + 1} ends inside quotes. The file seems to be cut short."
-        )
+        line = skipped + text.count("\n") + 1
+        raise RewardError(f"line {line} ends inside quotes. The file seems to be cut short.", code="unreadable")
     keys = [str(index) for index in range(len(names))]
     try:
         table = pyarrow.csv.read_csv(
@@ -52,20 +54,19 @@ def read_delimited(text: str, skipped: int = 0) -> tuple[pa.Table, str]:
         )
     except pa.ArrowInvalid as error:
         if not ragged:
-            raise RewardError(f"this can't be read as a table: {error}") from None
-        row = ragged[0]
-        is_last = text.rstrip().endswith(row.text.rstrip())
-        at = text.rfind(row.text) if is_last else text.find("\n" + row.text) + 1
-        cut = (
-            " The file seems to be cut short."
-            if is_last and row.actual_columns < len(names) and not text.endswith("\n")
-            else ""
-        )
-        raise RewardError(
-            f"line {skipped + text.count(chr(10), 0, at) + 1} has {row.actual_columns} fields where the header has "
-            f"{len(names)}: {quoted(row.text)}.{cut}"
-        ) from None
+            raise RewardError(f"this can't be read as a table: {error}", code="unreadable") from None
+        raise RewardError(_ragged_message(ragged[0], text, len(names), skipped), code="unreadable") from None
     return table.rename_columns(names), separator
+
+
+def _ragged_message(row: pyarrow.csv.InvalidRow, text: str, width: int, skipped: int) -> str:
+    is_last = text.rstrip().endswith(row.text.rstrip())
+    start = text.rfind(row.text) if is_last else text.find("\n" + row.text) + 1
+    line = skipped + text.count("\n", 0, start) + 1
+    message = f"line {line} has {row.actual_columns} fields where the header has {width}: {quoted(row.text)}."
+    if is_last and row.actual_columns < width and not text.endswith("\n"):
+        message += " The file seems to be cut short."
+    return message
 
 
 def _cells(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
@@ -75,15 +76,19 @@ def _cells(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except csv.Error:
         return []
-    return [(line, row) for line, row in rows if any(row) and not (row[0].startswith("#") and not _hashed(row))]
+    return [(line, row) for line, row in rows if any(row) and not _is_comment(row)]
 
 
-def _hashed(row: list[str]) -> bool:
-    """Whether a line that starts with '#' is a header, as numpy's savetxt writes one, and not a comment."""
-    return len(row) > 1 and all(cell.lstrip("# ").replace("/", "_").isidentifier() for cell in row[1:])
+def _is_comment(row: list[str]) -> bool:
+    """A line that starts with '#' is one, unless it is a header as numpy's savetxt writes them."""
+    if not row[0].startswith("#"):
+        return False
+    is_header = len(row) > 1 and all(cell.lstrip("# ").replace("/", "_").isidentifier() for cell in row[1:])
+    return not is_header
 
 
 def _width(rows: list[tuple[int, list[str]]]) -> int:
+    """The commonest number of cells in a row; of several, the largest."""
     widths = Counter(len(row) for _, row in rows)
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
@@ -104,9 +109,11 @@ def _header(lines: list[str], separator: str) -> tuple[int, list[str]]:
         if len(row) < width - 1 or len(named) < min(2, width) or len(named) < len(row) / 2:
             continue  # a title
         if sum(map(_is_number, named)) > len(named) / 2:
-            raise RewardError(f"line {line} should be a header that names the columns, but holds numbers.")
+            raise RewardError(
+                f"line {line} should be a header that names the columns, but holds numbers.", code="unreadable"
+            )
         return line, [row[0].removeprefix("#").strip() or row[0], *row[1:]]
-    raise RewardError("there is no header line that names the columns.")
+    raise RewardError("there is no header line that names the columns.", code="unreadable")
 
 
 def _is_number(cell: str) -> bool:

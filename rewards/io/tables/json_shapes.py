@@ -12,12 +12,17 @@ _STEP_LISTS = ("steps", "transitions", "timesteps")
 _EPISODE = re.compile(r"ep|episode_?(id|index|idx|number)?", re.IGNORECASE)
 _STEP = re.compile(r"timestep|(global_?)?step(_?(id|index|idx))?", re.IGNORECASE)
 _ENDING = re.compile(r"terminated|truncated|dones?|terminations|truncations", re.IGNORECASE)
-_PAID = re.compile(r"rew|penalt|bonus|(^|[/.])r_", re.IGNORECASE)
+_REWARD = re.compile(r"rew|penalt|bonus|(^|[/.])r_", re.IGNORECASE)
 _INDEX = re.compile(r"[-(\[]?\d|\(")  # a number, a date or a tuple, as pandas writes an index
-_WIDEST_VECTOR = 32
+_WIDEST_VECTOR = 32  # a longer list of rewards is taken for an episode's
 
 
 def flat(record: Record, prefix: str = "") -> Record:
+    """`record` with nested objects' fields as 'outer/inner', to a depth of 20, and `prefix` before every key.
+
+    >>> flat({"step": 3, "info": {"speed": 1.5}})
+    {'step': 3, 'info/speed': 1.5}
+    """
     fields: Record = {}
     for key, value in record.items():
         if isinstance(value, dict) and prefix.count("/") < 20:
@@ -35,118 +40,162 @@ def rows_of(values: list[Any]) -> tuple[list[Record], Record]:
     elif len(values) == 1 and isinstance(values[0], dict):
         values, beside = _unwrapped(values[0])
     if not values:
-        raise RewardError("there are no rows.")
-    records = [_record(it, f"record {at + 1}") for at, it in enumerate(values)]
-    return (_steps_of(records) if _are_episodes(records) else records), beside
+        raise RewardError("there are no rows.", code="missing-data")
+    records = [_record(value, number) for number, value in enumerate(values, 1)]
+    rows = _steps_of(records) if _are_episodes(records) else records
+    return rows, beside
 
 
-def _record(value: Any, place: str) -> Record:
+def _record(value: Any, number: int) -> Record:
     if not isinstance(value, dict):
-        raise RewardError(f"{place} should be an object with named fields, not {quoted(value)}.")
+        message = f"record {number} should be an object with named fields, not {quoted(value)}."
+        raise RewardError(message, code="unreadable")
     return flat(value)
 
 
 def _unwrapped(whole: Record) -> tuple[list[Any], Record]:
-    if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list) and not _objects(whole["data"]):
-        names = [str(it) for it in whole["columns"]]
-        for name in (it for at, it in enumerate(names) if it in names[:at]):
-            raise RewardError(f"two columns are named {quoted(name)}. Rename one.")
-        for at, row in enumerate(whole["data"]):
-            if not isinstance(row, list) or len(row) != len(names):
-                raise RewardError(f"row {at + 1} of 'data' should be a list of {len(names)} values, as 'columns' is.")
-        return [dict(zip(names, row, strict=True)) for row in whole["data"]], {}
-    if whole and all(isinstance(it, dict) for it in whole.values()):
+    """The records in a file that is one object, and its other fields."""
+    from_pandas = _pandas_records(whole)
+    if from_pandas is not None:
+        return from_pandas, {}
+    outer = flat(whole)
+    record_lists = [key for key, value in outer.items() if _is_list_of_objects(value)]
+    named_as_rows = [key for key in record_lists if key.lower().rsplit("/", 1)[-1] in _ROW_KEYS]
+    if not named_as_rows and not _has_single(outer, _STEP) and (rewards := _reward_lists(outer)):
+        return _zipped(outer, rewards[0], "the object"), {}  # one episode
+    if not record_lists and len(outer) > 1 and all(isinstance(value, list) for value in outer.values()):
+        return _zipped(outer, next(iter(outer)), "the object", all_needed=True), {}  # a list for each column
+    candidates = named_as_rows or [key for key in record_lists if outer[key]]
+    if not candidates:
+        return [whole], {}
+    if len(candidates) > 1:
+        message = f"both {quoted(candidates[0])} and {quoted(candidates[1])} could be the rows. Keep one."
+        raise RewardError(message, code="ambiguous")
+    records = outer.pop(candidates[0])
+    return records, outer
+
+
+def _pandas_records(whole: Record) -> list[Record] | None:
+    """The rows of what `DataFrame.to_json` writes with orient "split", "index" or "columns"; None for other objects."""
+    names, data = whole.get("columns"), whole.get("data")
+    if isinstance(names, list) and isinstance(data, list) and not _is_list_of_objects(data):
+        return _named_rows([str(name) for name in names], data)
+    if whole and all(isinstance(value, dict) for value in whole.values()):
         if all(map(_INDEX.match, whole)):
-            return list(whole.values()), {}
+            return list(whole.values())
         index = dict.fromkeys(key for column in whole.values() for key in column)
         if index and all(map(_INDEX.match, index)):
-            return [{name: column.get(key) for name, column in whole.items()} for key in index], {}
-    outer = flat(whole)
-    lists = [key for key, it in outer.items() if _objects(it)]
-    named = [key for key in lists if key.lower().rsplit("/", 1)[-1] in _ROW_KEYS]
-    if not named and not _has_one(outer, _STEP) and _paid_lists(outer):
-        return _zipped(outer, _paid_lists(outer)[0], "the object"), {}
-    if not lists and len(outer) > 1 and all(isinstance(it, list) for it in outer.values()):
-        return _zipped(outer, next(iter(outer)), "the object", every=True), {}
-    filled = named or [key for key in lists if outer[key]]
-    if len(filled) > 1:
-        raise RewardError(f"both {quoted(filled[0])} and {quoted(filled[1])} could be the rows. Keep one.")
-    return (outer.pop(filled[0]), outer) if filled else ([whole], {})
+            return [{name: column.get(key) for name, column in whole.items()} for key in index]
+    return None
 
 
-def _objects(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(it, dict) for it in value)
+def _named_rows(names: list[str], rows: list[Any]) -> list[Record]:
+    for position, name in enumerate(names):
+        if name in names[:position]:
+            raise RewardError(f"two columns are named {quoted(name)}. Rename one.", code="ambiguous")
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, list) or len(row) != len(names):
+            message = f"row {number} of 'data' should be a list of {len(names)} values, as 'columns' is."
+            raise RewardError(message, code="unreadable")
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
-def _has_one(record: Record, name: re.Pattern[str]) -> bool:
-    return any(name.fullmatch(key) and not isinstance(it, list) for key, it in record.items())
+def _is_list_of_objects(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
-def _paid_lists(record: Record) -> list[str]:
+def _has_single(record: Record, name: re.Pattern[str]) -> bool:
+    """Whether a field of such a name holds one value, and not a list."""
+    return any(name.fullmatch(key) and not isinstance(value, list) for key, value in record.items())
+
+
+def _reward_lists(record: Record) -> list[str]:
     """The fields that list rewards, with the total, which has the shortest name, first."""
-    lists = (key for key, it in record.items() if isinstance(it, list) and _PAID.search(key))
-    return sorted((key for key in lists if not any(isinstance(it, str) for it in record[key])), key=len)
+    keys = (key for key, value in record.items() if isinstance(value, list) and _REWARD.search(key))
+    return sorted((key for key in keys if not any(isinstance(item, str) for item in record[key])), key=len)
 
 
 def _step_list(record: Record) -> str | None:
-    return next((key for key in _STEP_LISTS if record.get(key) and _objects(record[key])), None)
+    """The field that lists an object for each step, if there is one."""
+    return next((key for key in _STEP_LISTS if record.get(key) and _is_list_of_objects(record[key])), None)
 
 
 def _are_episodes(records: list[Record]) -> bool:
     """A list of rewards is one step's vector, unless the records show that it runs along an episode."""
-    first = records[0]
     if any(map(_step_list, records)):
         return True
-    paid = _paid_lists(first)
-    if not paid or _has_one(first, _STEP) or paid[0].lower().endswith("vector_reward"):
+    first = records[0]
+    rewards = _reward_lists(first)
+    if not rewards or _has_single(first, _STEP):
         return False
-    if any(isinstance(it, list) and (_STEP.fullmatch(key) or _ENDING.fullmatch(key)) for key, it in first.items()):
+    total = rewards[0]
+    if total.lower().endswith("vector_reward"):
+        return False
+    listed = [key for key, value in first.items() if isinstance(value, list)]
+    if any(_STEP.fullmatch(key) or _ENDING.fullmatch(key) for key in listed):
         return True
-    if "reward" in first and "reward" not in paid:
+    if "reward" in first and "reward" not in rewards:
         return False
-    lengths = {len(it) for record in records if isinstance(it := record.get(paid[0]), list)}
-    parts = sum(len(first[key]) == len(first[paid[0]]) for key in paid)
-    if key := next(filter(_EPISODE.fullmatch, first), None):
-        return parts > 1 or len({str(it.get(key)) for it in records}) == len(records)
-    return not _has_one(first, _ENDING) and (parts > 1 or len(lengths) > 1 or max(lengths) > _WIDEST_VECTOR)
+    has_parts = any(len(first[key]) == len(first[total]) for key in rewards[1:])
+    episode_key = next(filter(_EPISODE.fullmatch, first), None)
+    if episode_key:
+        episode_ids = {str(record.get(episode_key)) for record in records}
+        return has_parts or len(episode_ids) == len(records)
+    if _has_single(first, _ENDING):
+        return False
+    lengths = {len(record[total]) for record in records if isinstance(record.get(total), list)}
+    return has_parts or len(lengths) > 1 or max(lengths) > _WIDEST_VECTOR
 
 
 def _steps_of(episodes: list[Record]) -> list[Record]:
+    """The steps of records that are whole episodes, with an `episode` and a `step` where they have none."""
+    ids = {str(episode["id"]) for episode in episodes if episode.get("id") is not None}
+    has_own_ids = len(ids) == len(episodes)
     rows = []
-    own_ids = len({str(it["id"]) for it in episodes if it.get("id") is not None}) == len(episodes)
-    for at, episode in enumerate(episodes):
-        place = f"record {at + 1}"
-        if key := _step_list(episode):
-            steps = [flat(it) for it in episode[key]]
-            steps = _with_shared(steps, episode)
-        elif paid := _paid_lists(episode):
-            steps = _zipped(episode, paid[0], place)
-        else:
-            raise RewardError(f"{place} has no steps, where other records are whole episodes.")
+    for position, episode in enumerate(episodes):
+        steps = _steps_in(episode, f"record {position + 1}")
         names = {name for step in steps for name in step}
-        named = any(map(_EPISODE.fullmatch, names))
-        counted = any(_STEP.fullmatch(it) or it.lower().startswith("agent") for it in names)
-        identity = {} if named else {"episode": episode["id"] if own_ids else at}
-        rows += [identity | ({} if counted else {"step": count}) | step for count, step in enumerate(steps)]
+        keys: Record = {}
+        if not any(map(_EPISODE.fullmatch, names)):
+            keys["episode"] = episode["id"] if has_own_ids else position
+        # With agents, several rows may be one step.
+        if any(_STEP.fullmatch(name) or name.lower().startswith("agent") for name in names):
+            rows += [keys | step for step in steps]
+        else:
+            rows += [keys | {"step": number} | step for number, step in enumerate(steps)]
     return rows
 
 
-def _zipped(record: Record, lead: str, place: str, *, every: bool = False) -> list[Record]:
-    """Lists of another length than `lead`, such as observations, are left out unless the run depends on them."""
-    length, lists = len(record[lead]), {key: it for key, it in record.items() if isinstance(it, list)}
+def _steps_in(episode: Record, place: str) -> list[Record]:
+    if key := _step_list(episode):
+        return _with_shared([flat(step) for step in episode[key]], episode)
+    if rewards := _reward_lists(episode):
+        return _zipped(episode, rewards[0], place)
+    raise RewardError(f"{place} has no steps, where other records are whole episodes.", code="missing-data")
+
+
+def _zipped(record: Record, lead: str, place: str, *, all_needed: bool = False) -> list[Record]:
+    """A step for each item in the list `lead`, with the items of the record's other lists.
+
+    Lists of another length, such as observations, are left out unless the run depends on them.
+    """
+    length = len(record[lead])
+    lists = {key: value for key, value in record.items() if isinstance(value, list)}
     for key, values in lists.items():
-        needed = every or _PAID.search(key) or any(it.fullmatch(key) for it in (_EPISODE, _STEP, _ENDING))
+        needed = all_needed or _REWARD.search(key) or any(name.fullmatch(key) for name in (_EPISODE, _STEP, _ENDING))
         if needed and len(values) != length:
             raise RewardError(
                 f"in {place}, {quoted(key)} is {len(values):,} long, but {quoted(lead)} is {length:,}. "
-                "Each needs one value a step."
+                "Each needs one value a step.",
+                code="unreadable",
             )
-    columns = {key: it for key, it in lists.items() if len(it) == length}
-    return _with_shared([flat({key: it[at] for key, it in columns.items()}) for at in range(length)], record)
+    columns = {key: values for key, values in lists.items() if len(values) == length}
+    steps = [flat({key: values[step] for key, values in columns.items()}) for step in range(length)]
+    return _with_shared(steps, record)
 
 
 def _with_shared(steps: list[Record], episode: Record) -> list[Record]:
     """An episode's fields go on each step, and its ending on the last. Its totals are no step's reward."""
-    own = {key: it for key, it in episode.items() if not isinstance(it, list) and not _PAID.search(key)}
-    before = own | {key: False for key in own if _ENDING.fullmatch(key)}
-    return [(before if at < len(steps) else own) | step for at, step in enumerate(steps, 1)]
+    on_last = {key: value for key, value in episode.items() if not isinstance(value, list) and not _REWARD.search(key)}
+    on_others = on_last | {key: False for key in on_last if _ENDING.fullmatch(key)}
+    return [(on_others if number < len(steps) else on_last) | step for number, step in enumerate(steps, 1)]

@@ -1,6 +1,7 @@
 """JSON and JSON Lines as a flat table."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -12,53 +13,68 @@ MAX_COLUMNS = 2_000
 
 
 def read_records(text: str, skipped: int = 0) -> tuple[pa.Table, dict[str, Any]]:
-    """The rows, with nested keys joined by '/', and the fields that stand beside them in an outer object."""
+    """The rows, with nested keys joined by '/', and the fields that stand beside them in an outer object.
+
+    `skipped` lines of the file came before `text`, which matters only to messages.
+    """
     rows, beside = rows_of(parse_json(text, skipped))
     return table_of(rows), beside
 
 
 def table_of(rows: list[dict[str, Any]]) -> pa.Table:
+    """Flat records as a table, with a column for each key that any of them has."""
     names = dict.fromkeys(key for row in rows for key in row)
     check_width(len(names))
     return pa.table({name: _column([row.get(name) for row in rows]) for name in names})
 
 
 def check_width(columns: int) -> None:
+    """Raise if a text file has more columns than can be read in reasonable time."""
     if columns > MAX_COLUMNS:
         raise RewardError(
             f"it has {columns:,} columns, and a text file may have {MAX_COLUMNS:,}. "
-            "Write one row a step, and leave out wide observations."
+            "Write one row a step, and leave out wide observations.",
+            code="too-large",
         )
 
 
 def parse_json(text: str, skipped: int = 0) -> list[Any]:
     """Every top-level value: one for JSON, one a line for JSON Lines."""
-    decoder, values, at = json.JSONDecoder(), list[Any](), 0
+    decoder = json.JSONDecoder()
+    values: list[Any] = []
+    position = 0
     try:
         while True:
-            while at < len(text) and text[at].isspace():
-                at += 1
-            if at == len(text):
+            while position < len(text) and text[position].isspace():
+                position += 1
+            if position == len(text):
                 return values
-            value, at = decoder.raw_decode(text, at)
+            value, position = decoder.raw_decode(text, position)
             values.append(value)
     except json.JSONDecodeError as error:
-        at_end = error.pos >= len(text.rstrip()) or "\n" not in text[error.pos :]
-        cut = " The file seems to be cut short." if at_end and not text.rstrip().endswith(("]", "}")) else ""
-        cause = error.msg.removesuffix(" at").removesuffix(" starting")
-        raise RewardError(
-            f"line {skipped + error.lineno}, column {error.colno} is not valid JSON: {cause}.{cut}"
-        ) from None
+        raise RewardError(_described(error, text, skipped), code="unreadable") from None
     except (RecursionError, ValueError):
-        raise RewardError("the JSON is nested too deeply, or has a number that is too long.") from None
+        message = "the JSON is nested too deeply, or has a number that is too long."
+        raise RewardError(message, code="unreadable") from None
+
+
+def _described(error: json.JSONDecodeError, text: str, skipped: int) -> str:
+    cause = error.msg.removesuffix(" at").removesuffix(" starting")
+    message = f"line {skipped + error.lineno}, column {error.colno} is not valid JSON: {cause}."
+    on_last_line = error.pos >= len(text.rstrip()) or "\n" not in text[error.pos :]
+    if on_last_line and not text.rstrip().endswith(("]", "}")):
+        message += " The file seems to be cut short."
+    return message
 
 
 def _column(cells: list[Any]) -> pa.Array:
+    """Numbers or flags if all cells are, as floats if their kinds are mixed. Else text, with the others as JSON."""
     kinds = set(map(type, cells)) - {type(None)}
-    try:
-        if kinds <= {bool, int, float}:
-            return pa.array(cells if len(kinds) < 2 else [None if it is None else float(it) for it in cells])
-    except OverflowError:
-        pass
-    texts = (it if it is None or isinstance(it, str) else json.dumps(it) for it in cells)
-    return pa.array([it and it.encode(errors="replace") for it in texts], pa.string())
+    if kinds <= {bool, int, float}:
+        with suppress(OverflowError):
+            if len(kinds) < 2:
+                return pa.array(cells)
+            return pa.array([None if cell is None else float(cell) for cell in cells])
+    texts = (cell if cell is None or isinstance(cell, str) else json.dumps(cell) for cell in cells)
+    # JSON can hold half of a surrogate pair, and UTF-8 can't.
+    return pa.array([None if text is None else text.encode(errors="replace") for text in texts], pa.string())

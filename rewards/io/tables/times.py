@@ -19,35 +19,47 @@ def times(table: pa.Table, columns: list[str], options: Options) -> list[pd.Seri
     """Columns of times in UTC, with NaT for blanks. A date in one may show how the others' are written."""
     texts = {name: table[name].to_pandas() for name in columns if is_text(table[name].type)}
     day_first = options["dates"] == "day-first" if "dates" in options else _day_first(texts)
-    return [_parsed(texts[it], it, day_first) if it in texts else _converted(table[it], it) for it in columns]
+    return [
+        _parsed(texts[name], name, day_first) if name in texts else _converted(table[name], name) for name in columns
+    ]
 
 
 def _day_first(texts: dict[str, pd.Series[str]]) -> bool:
+    """Whether dates such as 01/02/2025 start with the day. A number over 12 tells; without one, this may raise."""
     dates = [
         (match, name, row)
         for name, series in texts.items()
         for row, text in enumerate(series.fillna(""))
         if (match := _NUMERIC_DATE.match(text))
     ]
-    days, months = (any(int(match[part]) > 12 for match, _, _ in dates) for part in (1, 2))
-    for match, name, row in dates:
-        if days == months and int(match[1]) != int(match[2]):
-            raise RewardError(
-                f"{quoted(match.string)} in the column {quoted(name)}, data row {row + 1}, could be day-first or "
-                "month-first. Say which: --read dates=day-first or --read dates=month-first."
-            )
-    return days
+    first_is_day = any(int(match[1]) > 12 for match, _, _ in dates)
+    second_is_day = any(int(match[2]) > 12 for match, _, _ in dates)
+    if first_is_day == second_is_day:
+        for match, name, row in dates:
+            if int(match[1]) != int(match[2]):
+                raise RewardError(
+                    f"{quoted(match.string)} in the column {quoted(name)}, data row {row + 1}, could be day-first or "
+                    "month-first. Say which: --read dates=day-first or --read dates=month-first.",
+                    code="ambiguous",
+                )
+    return first_is_day
 
 
 def _parsed(series: pd.Series[str], name: str, day_first: bool) -> pd.Series[pd.Timestamp]:
+    """Texts as times: ISO 8601 all at once, and the rest one by one."""
     with warnings.catch_warnings(action="ignore"):
         parsed = pd.to_datetime(series, utc=True, format="ISO8601", errors="coerce").dt.as_unit("us")
         rest = parsed.isna() & series.notna()
         if rest.any():
             others = pd.to_datetime(series[rest], utc=True, format="mixed", dayfirst=day_first, errors="coerce")
             parsed = parsed.where(~rest, others.dt.as_unit("us"))
-    for row in parsed.index[(parsed.isna() & series.notna()) | ~parsed.dt.year.fillna(2000).between(1700, 2200)][:1]:
-        raise RewardError(f"{quoted(series[row])} in the column {quoted(name)}, data row {row + 1}, is not a time.")
+    unparsed = parsed.isna() & series.notna()
+    implausible = ~parsed.dt.year.fillna(2000).between(1700, 2200)
+    bad_rows = parsed.index[unparsed | implausible]
+    if len(bad_rows):
+        row = bad_rows[0]
+        message = f"{quoted(series[row])} in the column {quoted(name)}, data row {row + 1}, is not a time."
+        raise RewardError(message, code="bad-value")
     return parsed
 
 
@@ -56,8 +68,16 @@ def _converted(values: pa.ChunkedArray, name: str) -> pd.Series[pd.Timestamp]:
     series = values.to_pandas()
     try:
         if pd.api.types.is_numeric_dtype(series):
-            largest = series.abs().max()
-            series = series * (1e9 if largest < 4e9 else 1e6 if largest < 4e12 else 1)
+            series = series * _nanoseconds_per_unit(series.abs().max())
         return pd.Series(pd.to_datetime(series, utc=True))
     except (ValueError, TypeError, OverflowError):
-        raise RewardError(f"the column {quoted(name)} does not hold times.") from None
+        raise RewardError(f"the column {quoted(name)} does not hold times.", code="bad-value") from None
+
+
+def _nanoseconds_per_unit(largest: float) -> float:
+    """The unit is the longest that keeps the times before about 2100."""
+    if largest < 4e9:
+        return 1e9
+    if largest < 4e12:
+        return 1e6
+    return 1  # an int, since a float can't hold every nanosecond

@@ -16,21 +16,24 @@ from rewards.core.formula.nodes import Node, walk
 
 VERSION = 2  # raise it when the same question would get another answer
 MAX_BYTES = 8 * 2**30
+_FOLDERS_ALWAYS_KEPT = 2  # the last used, however large
+_ENTRY_NAMES = "[0-9a-f]" * 32 + "-*"  # a digest and a name
 
 
 def root() -> Path:
+    """The folder that holds it all."""
     home = os.environ.get(HOME_VARIABLE)
     return Path(home) / ".cache" if home else user_cache_path("reward-desk")
 
 
 def digest(*parts: object) -> str:
-    """The same in every process. A node stands for its whole expression."""
-    texts = [_expression(it) if isinstance(it, Node) else repr(it) for it in parts]
+    """A file name for `parts` that is the same in every process. A node stands for its whole expression."""
+    texts = [_expression(part) if isinstance(part, Node) else repr(part) for part in parts]
     return hashlib.sha256(repr([VERSION, *texts]).encode()).hexdigest()[:32]
 
 
 def _expression(root: Node) -> str:
-    numbers = {item: at for at, item in enumerate(walk([root]))}
+    numbers = {item: number for number, item in enumerate(walk([root]))}
     return repr([(item.op, item.data, [numbers[arg] for arg in item.args]) for item in numbers])
 
 
@@ -41,9 +44,11 @@ class DiskCache:
         self.name = digest(*identity)
 
     def path(self, name: str) -> Path:
+        """Where the table or folder of this name is, or would be."""
         return root() / f"{self.name}-{name}"
 
     def get(self, name: str) -> pa.Table | None:
+        """The table, marked as just used; None if it is absent or damaged."""
         with suppress(OSError, pa.ArrowException), pa.OSFile(os.fsencode(self.path(name))) as file:
             table = pa.ipc.open_file(file).read_all()
             table.validate(full=True)
@@ -52,6 +57,7 @@ class DiskCache:
         return None
 
     def put(self, name: str, table: pa.Table) -> None:
+        """Keep the table, if the disk allows."""
         with (
             suppress(RewardError),
             atomic(self.path(name), overwrite=True) as scratch,
@@ -60,9 +66,11 @@ class DiskCache:
             writer.write_table(table)
 
     def kept(self, name: str, compute: Callable[[], pa.Table]) -> pa.Table:
+        """The table of this name, or else `compute()`, which is then kept."""
         table = self.get(name)
         if table is None:
-            self.put(name, table := compute())
+            table = compute()
+            self.put(name, table)
             prune()
         return table
 
@@ -70,14 +78,14 @@ class DiskCache:
 def prune() -> None:
     """Drop the longest unused tables beyond the budget. A folder holds a converted log, and counts apart."""
     with suppress(OSError):
-        entries = sorted(root().glob("[0-9a-f]" * 32 + "-*"), key=lambda it: -it.stat().st_mtime)
+        entries = sorted(root().glob(_ENTRY_NAMES), key=lambda entry: -entry.stat().st_mtime)
         used = 0
-        for file in (it for it in entries if it.is_file()):
+        for file in filter(Path.is_file, entries):
             used += file.stat().st_size
             if used > MAX_BYTES:
                 file.unlink()
         used = 0
-        for at, folder in enumerate(it for it in entries if it.is_dir()):
-            used += sum(it.stat().st_size for it in folder.iterdir())
-            if used > MAX_BYTES and at >= 2:
+        for rank, folder in enumerate(filter(Path.is_dir, entries)):
+            used += sum(file.stat().st_size for file in folder.iterdir())
+            if used > MAX_BYTES and rank >= _FOLDERS_ALWAYS_KEPT:
                 shutil.rmtree(folder)

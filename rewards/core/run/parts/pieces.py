@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -30,16 +30,19 @@ def stamp_of(path: Path) -> tuple[int, int, int]:
 
 @dataclass(frozen=True)
 class Piece:
+    """Where some consecutive rows are on disk. It is small enough to send to a worker."""
+
     path: Path
     shown: str  # what messages call the file
-    stamp: tuple[int, int, int]
-    groups: tuple[int, ...]
+    stamp: tuple[int, int, int]  # `stamp_of` the file, when the run was opened
+    groups: tuple[int, ...]  # the file's row groups
     first_row: int  # in the file that messages name
     rows: int
     label: str = ""  # of its log, among several
     partition: tuple[tuple[str, str | int | None], ...] = ()  # columns that its folders give, as in policy=greedy/
 
     def with_partition(self, table: pa.Table) -> pa.Table:
+        """`table` with the columns that the piece's folders give, unless it has its own of that name."""
         for name, value in self.partition:
             if name not in table.column_names:
                 table = table.append_column(name, pa.repeat(value, len(table)))
@@ -51,22 +54,32 @@ def pieces_of(path: Path, shown: str) -> tuple[list[Piece], pa.Table]:
     with located(shown):
         stamp = stamp_of(path)
         with open_parquet(path) as parquet:
-            sizes = [parquet.metadata.row_group(it).num_rows for it in range(parquet.num_row_groups)]
+            sizes = [parquet.metadata.row_group(group).num_rows for group in range(parquet.num_row_groups)]
             empty = flat_columns(parquet.schema_arrow.empty_table())
-    runs: list[list[int]] = []
-    rows = PIECE_ROWS
-    for group in np.flatnonzero(sizes).tolist():
-        if rows + sizes[group] > PIECE_ROWS:
-            runs.append([])
-            rows = 0
-        runs[-1].append(group)
-        rows += sizes[group]
     starts = np.cumsum([0, *sizes]).tolist()
-    spans = [(starts[it[0]], starts[it[-1] + 1] - starts[it[0]]) for it in runs]
-    return [Piece(path.resolve(), shown, stamp, tuple(it), *span) for it, span in zip(runs, spans, strict=True)], empty
+    pieces = []
+    for groups in _packed(sizes):
+        first_row = starts[groups[0]]
+        rows = starts[groups[-1] + 1] - first_row
+        pieces.append(Piece(path.resolve(), shown, stamp, tuple(groups), first_row, rows))
+    return pieces, empty
+
+
+def _packed(sizes: list[int]) -> list[list[int]]:
+    """The row groups that have rows, in batches of up to `PIECE_ROWS`. A larger one stands alone."""
+    batches: list[list[int]] = []
+    rows = 0
+    for group in np.flatnonzero(sizes).tolist():
+        if not batches or rows + sizes[group] > PIECE_ROWS:
+            batches.append([])
+            rows = 0
+        batches[-1].append(group)
+        rows += sizes[group]
+    return batches
 
 
 def is_large(pieces: Sequence[Piece], columns: int) -> bool:
+    """Whether a table of these pieces, with so many columns, should stay on disk."""
     return sum(piece.rows for piece in pieces) * columns > MEMORY_CELLS
 
 
@@ -74,28 +87,32 @@ def is_large(pieces: Sequence[Piece], columns: int) -> bool:
 class Shape:
     """How the files' columns become the run's."""
 
-    schema: pa.Schema
+    schema: pa.Schema  # the run's
     sources: Mapping[str, str]  # for each column that a file holds, its name there
-    factors: Mapping[str, float] = field(default_factory=dict)
+    factors: Mapping[str, float] = field(default_factory=dict)  # the units by which some columns are multiplied
     endings: tuple[str, ...] = ()  # the flags of which any makes `finished`
     separate: bool = False  # there are several logs, and a piece's label marks its episodes and starts their ids
     owners: tuple[str, ...] = ()  # columns for each of whose values the episode ids start again
 
     @property
     def keys(self) -> list[str]:
+        """The columns that tell episodes apart."""
         return [key for key in ("episode", "agent") if key in self.sources]
 
 
 class OpenPiece:
-    """Columns are read one at a time, and not kept."""
+    """A piece as the run sees it, for a task to read. Columns are read one at a time, and not kept."""
 
     def __init__(self, piece: Piece, shape: Shape, edges: Edges | None = None) -> None:
-        self.piece, self.shape, self.edges = piece, shape, edges
+        self.piece = piece
+        self.shape = shape
+        self.edges = edges
         if stamp_of(piece.path)[:2] != piece.stamp[:2]:  # on a worker's mount, the third may differ
-            raise RewardError("it has changed since the run was opened. Open the run again.")
+            raise RewardError("it has changed since the run was opened. Open the run again.", code="unreadable")
 
     @cached_property
     def stored_keys(self) -> list[pa.ChunkedArray]:
+        """The columns of `shape.keys`, with each episode's owners before its id."""
         episodes, *agents = (self._stored(key) for key in self.shape.keys)
         for owner in self.shape.owners:
             values = as_ids(self._stored(owner)).fill_null("")
@@ -104,43 +121,45 @@ class OpenPiece:
 
     @cached_property
     def step(self) -> Floats | None:
+        """The files' own step numbers; None if they have none."""
         return self.numbers("step") if "step" in self.shape.sources else None
 
     @cached_property
     def layout(self) -> Layout:
+        """How the piece's rows group into its stretches of episodes."""
         return Layout.of(self.stored_keys, self.step, self.piece.first_row)
 
     @property
     def block(self) -> Block:
-        """Not kept: the cycle would hold the piece's arrays until a garbage collection."""
+        """Its rows, for formulas. Not kept: the cycle would hold the piece's arrays until a garbage collection."""
         return Block(self.numbers, self.layout, self.edges)
 
     @property
     def ended(self) -> Flags:
-        return np.asarray(np.any([np.nan_to_num(np.asarray(self.numbers(it))) for it in self.shape.endings], axis=0))
+        """Whether any done flag is set on each row."""
+        flags = [np.nan_to_num(np.asarray(self.numbers(name))) for name in self.shape.endings]
+        return np.asarray(np.any(flags, axis=0))
 
     def numbers(self, column: str) -> Floats | None:
+        """A column as floats, with NaN where it is missing; None if the run has no such column."""
         name = find_column(column, self.shape.schema.names)
         return None if name is None else as_numbers(self._stored(name), name, self.piece.first_row)
 
     def table(self, columns: Sequence[str], rows: np.ndarray | slice) -> pa.Table:
         """Some rows, with the run's types."""
-        return pa.table(dict(self._typed(columns, rows)))
+        return pa.table({name: self._typed(name, rows) for name in columns})
 
-    def _typed(self, columns: Sequence[str], rows: np.ndarray | slice) -> Iterator[tuple[str, pa.ChunkedArray]]:
-        for name in columns:
-            whole = self.stored_keys[self.shape.keys.index(name)] if name in self.shape.keys else self._stored(name)
-            values, kind = (
-                whole[rows] if isinstance(rows, slice) else whole.take(rows),
-                self.shape.schema.field(name).type,
-            )
-            if name in ("episode", "agent", "group"):
-                values = as_ids(values)
-            if self.shape.separate and name in ("episode", "group", "batch"):
-                values = pc.binary_join_element_wise(self.piece.label, values.cast(pa.string()), "/")
-            yield name, values.cast(kind, safe=False)
+    def _typed(self, name: str, rows: np.ndarray | slice) -> pa.ChunkedArray:
+        whole = self.stored_keys[self.shape.keys.index(name)] if name in self.shape.keys else self._stored(name)
+        values = whole[rows] if isinstance(rows, slice) else whole.take(rows)
+        if name in ("episode", "agent", "group"):
+            values = as_ids(values)
+        if self.shape.separate and name in ("episode", "group", "batch"):
+            values = pc.binary_join_element_wise(self.piece.label, values.cast(pa.string()), "/")
+        return values.cast(self.shape.schema.field(name).type, safe=False)
 
     def _stored(self, name: str) -> pa.ChunkedArray:
+        """A whole column of the run, with the file's type. Those that the file lacks are worked out."""
         shape, piece = self.shape, self.piece
         if name == "file" and shape.separate:
             return pa.chunked_array([pa.repeat(piece.label, piece.rows)])
@@ -148,15 +167,19 @@ class OpenPiece:
             return pa.chunked_array([self.block.position])
         if name == "finished" and name not in shape.sources:
             return pa.chunked_array([self.ended])
-        source = shape.sources[name]
-        with open_parquet(piece.path) as parquet:
-            names = parquet.schema_arrow.names
-            top = [source] if source in names else [it for it in names if source.startswith(f"{it}/")]
-            table = flat_columns(parquet.read_row_groups(piece.groups, top, use_threads=False))
-        held = source in table.column_names
-        values = table[source] if held else pa.chunked_array([pa.repeat(dict(piece.partition).get(source), piece.rows)])
+        values = self._read(shape.sources[name])
         if name in KEYS:
             check_key(values, name, piece.first_row)
         if name in shape.factors:
             return pa.chunked_array([as_numbers(values, name, piece.first_row) * shape.factors[name]])
         return values
+
+    def _read(self, source: str) -> pa.ChunkedArray:
+        """A column by its name in the file, where it may be a struct's field. Failing that, its folders give it."""
+        with open_parquet(self.piece.path) as parquet:
+            names = parquet.schema_arrow.names
+            wanted = [source] if source in names else [name for name in names if source.startswith(f"{name}/")]
+            table = flat_columns(parquet.read_row_groups(self.piece.groups, wanted, use_threads=False))
+        if source in table.column_names:
+            return table[source]
+        return pa.chunked_array([pa.repeat(dict(self.piece.partition).get(source), self.piece.rows)])

@@ -10,17 +10,21 @@ from rewards.core.errors import RewardError, quoted
 from rewards.core.run.parts.tasks import perform
 from rewards.core.run.steps import THREADS
 
-_CONNECT_SECONDS, _WORKER_SECONDS = 10, 120
+_CONNECT_SECONDS = 10
+_WORKER_SECONDS = 120  # how long to wait while a cluster has no worker
+_POLL_SECONDS = 5
 
 
 class Workers:
-    """Results come back in the order of their calls, so sums don't depend on who did which."""
+    """This machine's threads."""
 
     def results(self, calls: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+        """`tasks.perform(*call)` for each call, in the order of the calls, so sums don't depend on who did which."""
         with ThreadPoolExecutor(THREADS) as pool:
             yield from self._in_order((pool.submit(perform, *call) for call in calls), THREADS + 1)
 
     def _in_order(self, futures: Iterator[Any], ahead: int) -> Iterator[Any]:
+        """The results, with at most `ahead` tasks submitted and not yet taken, which bounds their memory."""
         waiting: deque[Any] = deque()
         for future in futures:
             waiting.append(future)
@@ -34,21 +38,26 @@ class Workers:
 
 
 class Cluster(Workers):
-    """Its workers need Reward Desk, and the files under the same paths."""
+    """The Dask cluster whose scheduler is at `address`.
+
+    Its workers need Reward Desk, and the files under the same paths.
+    """
 
     def __init__(self, address: str) -> None:
         try:
             from distributed import Client
         except ImportError:
-            raise RewardError('a Dask cluster needs the extra "dask": pip install ".[dask]"') from None
+            message = 'a Dask cluster needs the extra "dask": pip install ".[dask]"'
+            raise RewardError(message, code="missing-extra") from None
         self.name = f"the Dask cluster at {quoted(address)}"
         try:
             self.client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
-            raise RewardError(f"{self.name} can't be reached: {error}") from None
+            raise RewardError(f"{self.name} can't be reached: {error}", code="not-found") from None
         weakref.finalize(self, self.client.close)
 
     def results(self, calls: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+        """As `Workers.results`, with two calls in flight for each of the cluster's threads."""
         try:
             futures = (self.client.submit(perform, *call, pure=False) for call in calls)
             yield from self._in_order(futures, 2 * max(2, sum(self.client.nthreads().values())))
@@ -56,15 +65,16 @@ class Cluster(Workers):
             raise
         except (Exception, CancelledError) as error:  # whatever a worker or the network raised
             raise RewardError(
-                f"{self.name} failed ({type(error).__name__}: {error}). Its workers need this version of Reward Desk."
+                f"{self.name} failed ({type(error).__name__}: {error}). Its workers need this version of Reward Desk.",
+                code="unsupported",
             ) from None
 
     def _result(self, future: Any) -> Any:
         """Dask gives a lost worker's piece to another. With none left, it would wait for ever."""
-        idle = 0
-        while idle < _WORKER_SECONDS:
+        idle_seconds = 0
+        while idle_seconds < _WORKER_SECONDS:
             try:
-                return future.result(timeout=5)
+                return future.result(timeout=_POLL_SECONDS)
             except TimeoutError:
-                idle = 0 if self.client.nthreads() else idle + 5
-        raise RewardError(f"{self.name} has had no worker for {_WORKER_SECONDS} seconds.")
+                idle_seconds = 0 if self.client.nthreads() else idle_seconds + _POLL_SECONDS
+        raise RewardError(f"{self.name} has had no worker for {_WORKER_SECONDS} seconds.", code="not-found")
