@@ -27,6 +27,16 @@ def run():
     return Run(steps, SPEC, labels=labels, frames={"1": "{}"}, file_columns=["X"], fixed_keys=True, notes=["One."])
 
 
+@pytest.mark.parametrize("unit", ["agent", TEAM])
+@pytest.mark.parametrize("name", ["name", "labels", "own_spec", "index", "groups", "layout", "_built", "brand_new"])
+def test_no_attribute_of_a_run_can_be_set_or_deleted(run, unit, name):
+    run = pooled(run, unit)
+    with pytest.raises(AttributeError, match="can't be changed"):
+        setattr(run, name, None)
+    with pytest.raises(AttributeError, match="can't be changed"):
+        delattr(run, name)
+
+
 def test_what_a_run_holds_is_read_only(run):
     held = [run.keys, run.labels, run.outcomes, run.notes, run.ids, run.file_columns, run.groups[1]]
     assert {type(value) for value in held} == {tuple}

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, MutableMappin
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Literal, TypedDict, TypeVar, Unpack
+from typing import Any, Final, Literal, TypedDict, TypeVar, Unpack
 
 import numpy as np
 import pandas as pd
@@ -84,26 +84,27 @@ class Run:
         group_names: Sequence[str] | None = None,
         unexplained_id: str | None = None,
     ) -> None:
-        self.store = steps if isinstance(steps, Steps) else TableSteps(steps)
+        self.store: Final = steps if isinstance(steps, Steps) else TableSteps(steps)
         for column in (*labels, *outcomes):
             if column not in self.store.names:
                 hint = suggest(column, self.columns)
                 raise RewardError(f"there is no column {quoted(column)}.{hint}", code="unknown-name")
-        self.unexplained_id = unexplained_id or self.store.unexplained_id
-        self.own_spec = None if spec is None else dataclasses.replace(spec, unexplained_id=self.unexplained_id)
-        self.labels = tuple(labels)
-        self.outcomes = tuple(outcomes)
-        self.frames = _read_only(frames)
-        self.name = name
-        self.domain = domain
-        self.origin = origin
-        self.coded_notes = tuple(as_note(note) for note in notes)
-        self.row_kind = _row_kind(self.store, iterations)
-        self.file_columns = tuple(file_columns)
-        self.fixed_keys = fixed_keys
+        self.unexplained_id: Final = unexplained_id or self.store.unexplained_id
+        self.own_spec: Final = None if spec is None else dataclasses.replace(spec, unexplained_id=self.unexplained_id)
+        self.labels: Final = tuple(labels)
+        self.outcomes: Final = tuple(outcomes)
+        self.frames: Final = _read_only(frames)
+        self.name: Final = name
+        self.domain: Final = domain
+        self.origin: Final = origin
+        self.coded_notes: Final = tuple(as_note(note) for note in notes)
+        self.row_kind: Final = _row_kind(self.store, iterations)
+        self.file_columns: Final = tuple(file_columns)
+        self.fixed_keys: Final = fixed_keys
         self._group_names = None if group_names is None else tuple(group_names)
         self._cache = Cache(entries=1024, budget=256 * 2**20)
         self._samples = Cache(entries=3, budget=512 * 2**20)
+        self._built = True
 
     def __setattr__(self, name: str, value: object) -> None:
         if self._built:
