@@ -13,7 +13,10 @@ NEUTRAL = "#7f8796"
 
 
 def bucket_colors(*scores: Scores) -> dict[str, str]:
-    """By order in the run's own spec first, so that switching specs does not repaint a bucket."""
-    specs = [scores[0].run.own_spec, *(it.spec for it in reversed(scores))]
+    """A colour for each bucket of some scores of one run: the current ones, and perhaps then the baseline's.
+
+    Colours go by order in the run's own spec first, so that switching specs does not repaint a bucket.
+    """
+    specs = [scores[0].run.own_spec, *(scored.spec for scored in reversed(scores))]
     names = dict.fromkeys(bucket for spec in specs if spec for bucket in spec.program.buckets)
     return {name: PALETTE[index % len(PALETTE)] for index, name in enumerate(names)} | GREYS

@@ -18,10 +18,17 @@ def sentence(text: str) -> str:
 
 
 def file_name(title: str) -> str:
+    """A name for a download, without its extension.
+
+    >>> file_name("Options trading, as written")
+    'options-trading-as-written'
+    """
     return re.sub(r"[\W_]+", "-", title.lower()).strip("-")[:100] or "reward"
 
 
 def plotly(text: object, most: int = 34) -> str:
-    """`text` for a Plotly label, which reads a subset of HTML and %{…} templates."""
+    """`text` for a Plotly label, which reads a subset of HTML and %{…} templates. It is cut to `most` characters."""
     shown = str(text)
-    return html.escape(shown if len(shown) <= most else shown[: most - 1] + "…", quote=False).replace("%{", "%&#123;")
+    if len(shown) > most:
+        shown = shown[: most - 1] + "…"
+    return html.escape(shown, quote=False).replace("%{", "%&#123;")

@@ -18,26 +18,19 @@ BINS = 60
 def table_view(
     run: Run, spec: Spec, baseline: Spec, original: Spec, table: str, episodes: list[int] | None
 ) -> dict[str, Any]:
-    usage, rows, stairs = tier_usage(run, spec, table, episodes), spec.rows(table), _stairs(spec, table)
+    """The data for one table in web/tiers.js. With the positions of some `episodes`, it counts only their inputs."""
+    usage = tier_usage(run, spec, table, episodes)
+    rows, stairs = spec.rows(table), _stairs(spec, table)
     reached = {stair["value"] for stair in stairs}
-    original = original if table in original.model.tiers else spec
-    (low, high), _ = table_spans(original, table)
-    for threshold in (row.threshold for row in rows):  # one that was typed in may lie outside
-        if not low <= threshold <= high:
-            room = (max(high, threshold) - min(low, threshold)) / 20
-            low, high = min(low, threshold - room), max(high, threshold + room)
-    # Thresholds tend to crowd near zero, so the axis is linear there and logarithmic further out.
-    sizes = [abs(row.threshold) for row in original.rows(table) if row.threshold]
-    bend = float(np.median(sizes)) if sizes else 1.0
+    low, high, bend = _axis(spec, original if table in original.model.tiers else spec, table)
     edges = bend * np.sinh(np.linspace(math.asinh(low / bend), math.asinh(high / bend), BINS + 1))
-    below = [0, *np.searchsorted(usage.inputs, edges[1:-1]), len(usage.inputs)]
-    ghost = _stairs(baseline, table) if table in baseline.model.tiers else []
+    inputs_below = [0, *np.searchsorted(usage.inputs, edges[1:-1]), len(usage.inputs)]
     return {
         "about": spec.model.tiers[table].about,
         "axis": {"low": low, "high": high, "bend": bend},
-        "histogram": np.diff(below).tolist(),
+        "histogram": np.diff(inputs_below).tolist(),
         "stairs": stairs,
-        "ghost": [{key: name and baseline.knobs[name] for key, name in stair.items()} for stair in ghost],
+        "ghost": _stairs_as_numbers(baseline, table) if table in baseline.model.tiers else [],
         "rows": [
             {
                 "id": row.id,
@@ -53,15 +46,39 @@ def table_view(
     }
 
 
+def _axis(spec: Spec, original: Spec, table: str) -> tuple[float, float, float]:
+    """The input axis: its two ends, and the size at which it bends.
+
+    Thresholds tend to crowd near zero, so the axis is linear there and logarithmic further out.
+    """
+    (low, high), _ = table_spans(original, table)
+    for row in spec.rows(table):
+        if not low <= row.threshold <= high:  # one that was typed in may lie outside
+            room = (max(high, row.threshold) - min(low, row.threshold)) / 20
+            low = min(low, row.threshold - room)
+            high = max(high, row.threshold + room)
+    sizes = [abs(row.threshold) for row in original.rows(table) if row.threshold]
+    bend = float(np.median(sizes)) if sizes else 1.0
+    return low, high, bend
+
+
+def _stairs_as_numbers(spec: Spec, table: str) -> list[dict[str, float | None]]:
+    return [
+        {part: None if knob is None else spec.knobs[knob] for part, knob in stair.items()}
+        for stair in _stairs(spec, table)
+    ]
+
+
 def _stairs(spec: Spec, table: str) -> list[dict[str, str | None]]:
-    """Each stair as the knobs that set its left edge, its right edge and its height."""
+    """Each stair as the knobs that set its left edge, its right edge and its height. An edge at infinity has none."""
     rows = spec.rows(table)
     stairs = staircase([row.op for row in rows], [row.threshold for row in rows])
     values = [*(row_knob(table, row.id, "value") for row in rows), otherwise_knob(table)]
 
-    def edge(at: float) -> str | None:
-        beside = {stair.row for stair in stairs if at in (stair.low, stair.high)}
-        owners = [index for index, row in enumerate(rows) if row.threshold == at]
+    def edge(threshold: float) -> str | None:
+        """Of several rows with this threshold, one whose own stair ends there has the edge."""
+        beside = {stair.row for stair in stairs if threshold in (stair.low, stair.high)}
+        owners = [index for index, row in enumerate(rows) if row.threshold == threshold]
         owners.sort(key=lambda index: index not in beside)
         return row_knob(table, rows[owners[0]].id, "threshold") if owners else None
 

@@ -17,10 +17,13 @@ from rewards.views.text import plotly
 
 MOST_ROWS = 20
 MOST_BARS = 60
+_MOST_STACKED = 11
 
 
 @dataclass(frozen=True)
 class Bar:
+    """One row of `bars`. It runs from `start` to `start + value`. One that is not `strong` is a part of another."""
+
     label: str
     value: float
     color: str
@@ -29,6 +32,7 @@ class Bar:
 
 
 def figure(traces: list[Any], height: int, **layout: Any) -> go.Figure:
+    """A figure with narrow margins, and its legend in a row above it. `layout` goes to Plotly."""
     legend = {
         "orientation": "h",
         "x": 0,
@@ -65,6 +69,7 @@ def _padded(values: Sequence[float]) -> list[float]:
 
 
 def _percent(share: float) -> str:
+    """Adding zero turns −0 into 0."""
     return f"{round(share, 3) + 0.0:.1%}".replace("-", "−")
 
 
@@ -87,7 +92,8 @@ def bars(rows: Sequence[Bar], title: str, *, as_shares: bool = False) -> go.Figu
     )
     ends = [end for row in rows for end in (row.start, row.start + row.value)]
     axis = {"title": plotly(title, 80), "range": _padded(ends), "showgrid": True, "zeroline": True}
-    axis |= {"tickformat": "~%"} if as_shares else {}
+    if as_shares:
+        axis["tickformat"] = "~%"
     return figure([trace], _height(len(rows)), xaxis=axis, yaxis=row_axis(labels), showlegend=False)
 
 
@@ -98,22 +104,28 @@ def waterfall_rows(
     colors: Mapping[str, str],
     opened: Sequence[str],
 ) -> list[Bar]:
-    """Each bucket, with its terms under it if it is `opened`, and then the total."""
+    """Each bucket, with its terms under it if it is `opened`, and then the total.
+
+    `terms`, `buckets` and `labels` have each term's amount, bucket and label. `colors` is by bucket.
+    """
     members: dict[str, list[str]] = {}
     for name, bucket in buckets.items():
         members.setdefault(bucket, []).append(name)
     sums = {bucket: sum(terms[name] for name in names) for bucket, names in members.items()}
-    rows, level = [], 0.0
+    rows = []
+    level = 0.0
     kept = largest(sums)
     for bucket in kept:
         rows.append(Bar(readable(bucket), sums[bucket], colors[bucket], level))
         if bucket in opened and members[bucket] != [bucket]:
-            shown, inner = largest({name: terms[name] for name in members[bucket]}), level
+            shown = largest({name: terms[name] for name in members[bucket]})
+            term_level = level
             for name in shown:
-                rows.append(Bar(labels[name], terms[name], colors[bucket], inner, strong=False))
-                inner += terms[name]
+                rows.append(Bar(labels[name], terms[name], colors[bucket], term_level, strong=False))
+                term_level += terms[name]
             if rest := len(members[bucket]) - len(shown):
-                rows.append(Bar(f"{rest} smaller terms", level + sums[bucket] - inner, colors[bucket], inner, False))
+                remainder = level + sums[bucket] - term_level
+                rows.append(Bar(f"{rest} smaller terms", remainder, colors[bucket], term_level, strong=False))
         level += sums[bucket]
     total = sum(sums.values())
     if rest := len(sums) - len(kept):
@@ -128,12 +140,14 @@ def largest(values: Mapping[str, float], most: int = MOST_ROWS) -> list[str]:
 
 
 def shares(table: pd.DataFrame, labels: Sequence[str], colors: Sequence[str]) -> go.Figure:
-    """Two panels side by side, one for each kind of share."""
+    """A panel for each of the columns "absolute" and "variance" that has any values, with a bar for each row."""
     titles = {"absolute": "Share of absolute reward", "variance": "Share of variance in returns"}
     present = [name for name in titles if table[name].notna().any()]
-    traces, axes = [], {}
+    traces = []
+    axes = {}
     for index, name in enumerate(present):
-        suffix, width = "2" * index, 1 / len(present)
+        suffix = "" if index == 0 else "2"  # as Plotly names its axes
+        width = 1 / len(present)
         traces.append(
             go.Bar(
                 orientation="h",
@@ -141,23 +155,27 @@ def shares(table: pd.DataFrame, labels: Sequence[str], colors: Sequence[str]) ->
                 x=table[name],
                 xaxis=f"x{suffix}",
                 marker_color=colors,
-                text=[_percent(it) for it in table[name]],
+                text=[_percent(share) for share in table[name]],
                 textposition="outside",
                 cliponaxis=False,
-                hovertext=[f"{plotly(label, 200)}: {it:.2%}" for label, it in zip(labels, table[name], strict=True)],
+                hovertext=[
+                    f"{plotly(label, 200)}: {share:.2%}" for label, share in zip(labels, table[name], strict=True)
+                ],
                 hoverinfo="text",
             )
         )
         low, high = min(0.0, table[name].min()), table[name].max()
         room = 0.3 * (high - low)
+        room_below = room if low < -5e-4 else 0.0  # for a label that shows as negative
         domain = [index * width + 0.02, (index + 1) * width - 0.02]
         axes[f"xaxis{suffix}"] = {
             "title": titles[name],
             "domain": domain,
             "tickformat": "~%",
-            "range": [low - room * (low < -5e-4), high + room],
+            "range": [low - room_below, high + room],
         }
-    return figure(traces, _height(len(table)), yaxis=row_axis([plotly(it) for it in labels]), showlegend=False, **axes)
+    rows = row_axis([plotly(label) for label in labels])
+    return figure(traces, _height(len(table)), yaxis=rows, showlegend=False, **axes)
 
 
 def stacked(
@@ -168,22 +186,27 @@ def stacked(
     titles: tuple[str, str],
     line: tuple[str, Sequence[float]],
 ) -> go.Figure:
-    """A column for each row of `buckets`, with negative parts below zero, and a line over them."""
-    shown = largest(dict(zip(buckets.columns, buckets.abs().sum(), strict=True)), 11)
+    """A column for each row of `buckets`, with negative parts below zero, and a line over them.
+
+    `x` and `names` have each column's place and hover text. `titles` are the axes'. `line` is a name and its values.
+    """
+    shown = largest(dict(zip(buckets.columns, buckets.abs().sum(), strict=True)), _MOST_STACKED)
     parts = [(plotly(readable(name)), buckets[name], colors[name]) for name in shown]
     if len(shown) < buckets.shape[1]:
         parts.append((f"{buckets.shape[1] - len(shown)} others", buckets.drop(columns=shown).sum(axis=1), NEUTRAL))
     common = {
         "x": np.asarray(x),
-        "text": np.array([plotly(it, 80) for it in names]),
+        "text": np.array([plotly(name, 80) for name in names]),
         "hovertemplate": "%{text}<br>%{y:.4g}",
     }
-    traces = [it for name, values, color in parts for it in _stack(name, values.to_numpy(), color, common)]
+    traces = [trace for name, values, color in parts for trace in _stack(name, values.to_numpy(), color, common)]
+    line_name, line_values = line
+    x_title, y_title = titles
     mode = "lines" if len(x) > 1 else "markers"
     traces.append(
-        go.Scatter(name=line[0], y=np.asarray(line[1]), mode=mode, line={"color": NEUTRAL, "width": 2}, **common)
+        go.Scatter(name=line_name, y=np.asarray(line_values), mode=mode, line={"color": NEUTRAL, "width": 2}, **common)
     )
-    axes: dict[str, Any] = {"xaxis": {"title": titles[0]}, "yaxis": {"title": titles[1]}}
+    axes: dict[str, Any] = {"xaxis": {"title": x_title}, "yaxis": {"title": y_title}}
     if len(x) < 8:
         axes["xaxis"] |= {"tickvals": list(x)}
     return figure(traces, 340, barmode="relative", bargap=0.15, **axes)
@@ -193,7 +216,8 @@ def _stack(name: str, values: Floats, color: str, common: dict[str, Any]) -> lis
     """Bars, or for many a stepped area on each side of zero: thousands of bars take a browser seconds."""
     if len(values) <= MOST_BARS:
         return [go.Bar(name=name, y=values, marker={"color": color, "line_width": 0}, textposition="none", **common)]
-    sides = [(side, it) for side, it in (("up", values.clip(min=0)), ("down", values.clip(max=0))) if it.any()]
+    sides = {"up": values.clip(min=0), "down": values.clip(max=0)}
+    drawn = [side for side, heights in sides.items() if heights.any()]
     style = {
         "name": name,
         "legendgroup": name,
@@ -201,7 +225,7 @@ def _stack(name: str, values: Floats, color: str, common: dict[str, Any]) -> lis
         "line": {"width": 0, "shape": "hvh", "color": color},
     }
     return [
-        go.Scatter(y=it, stackgroup=side, showlegend=not at, **style, **common) for at, (side, it) in enumerate(sides)
+        go.Scatter(y=sides[side], stackgroup=side, showlegend=side == drawn[0], **style, **common) for side in drawn
     ]
 
 
@@ -218,7 +242,7 @@ def before_and_after(table: pd.DataFrame, colors: Sequence[str], title: str) -> 
             y=list(range(len(table))),
             x=table[name],
             marker=marker,
-            text=[amount(it) for it in table[name]],
+            text=[amount(value) for value in table[name]],
             textposition="outside",
             constraintext="none",
             hoverinfo="text+name",
@@ -226,11 +250,12 @@ def before_and_after(table: pd.DataFrame, colors: Sequence[str], title: str) -> 
         for name, marker in styles.items()
     ]
     axis = {"title": title, "range": _padded(np.ravel(table).tolist()), "showgrid": True, "zeroline": True}
-    rows = row_axis([plotly(it) for it in table.index])
+    rows = row_axis([plotly(label) for label in table.index])
     return figure(traces, _height(2 * len(table)), xaxis=axis, yaxis=rows, barmode="group")
 
 
 def histogram(counts: Any, edges: Any) -> go.Figure:
+    """What a term pays on a step, from the two arrays of `np.histogram`."""
     bar = go.Bar(
         x=(edges[:-1] + edges[1:]) / 2,
         y=counts,

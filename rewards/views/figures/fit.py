@@ -22,6 +22,7 @@ _HEIGHT = 250
 
 
 def against_outcome(outcome: Floats, before: Floats, after: Floats, title: str) -> go.Figure:
+    """Each episode's return before and after the fit, over its outcome, which `title` names."""
     known = np.flatnonzero(np.isfinite(outcome))
     shown = np.random.default_rng(0).permutation(known)[:MOST_POINTS]
     traces = [
@@ -38,17 +39,19 @@ def against_outcome(outcome: Floats, before: Floats, after: Floats, title: str) 
             ("After", after, _AFTER, "circle"),
         )
     ]
-    sample = f" ({MOST_POINTS:,} of {len(known):,} episodes)" * (len(known) > MOST_POINTS)
-    return figure(traces, _HEIGHT, xaxis={"title": plotly(title, 60) + sample}, yaxis={"title": "Return"})
+    x_title = plotly(title, 60)
+    if len(known) > MOST_POINTS:
+        x_title += f" ({MOST_POINTS:,} of {len(known):,} episodes)"
+    return figure(traces, _HEIGHT, xaxis={"title": x_title}, yaxis={"title": "Return"})
 
 
 def policy_moves(names: Sequence[str], before: Floats, after: Floats) -> go.Figure:
     """A row for each policy, the best paid after the fit first, with a line from where it was."""
     order = np.argsort(-after, kind="stable")
     rows = np.arange(len(order))
-    gaps = np.full(len(order), np.nan)
+    breaks = np.full(len(order), np.nan)  # in the line, between one policy and the next
     links = go.Scatter(
-        x=np.column_stack([before[order], after[order], gaps]).ravel(),
+        x=np.column_stack([before[order], after[order], breaks]).ravel(),
         y=np.repeat(rows, 3),
         mode="lines",
         line={"color": NEUTRAL, "width": 1},
@@ -62,7 +65,7 @@ def policy_moves(names: Sequence[str], before: Floats, after: Floats) -> go.Figu
             y=rows,
             mode="markers",
             marker={"color": color, "size": 10, "symbol": symbol},
-            hovertext=[amount(it) for it in means[order]],
+            hovertext=[amount(mean) for mean in means[order]],
             hoverinfo="text+name",
         )
         for name, means, color, symbol in (
@@ -70,15 +73,20 @@ def policy_moves(names: Sequence[str], before: Floats, after: Floats) -> go.Figu
             ("After", after, _AFTER, "circle"),
         )
     ]
-    axes = {"xaxis": {"title": "Mean return", "showgrid": True}, "yaxis": row_axis([plotly(names[it]) for it in order])}
+    labels = [plotly(names[policy]) for policy in order]
+    axes = {"xaxis": {"title": "Mean return", "showgrid": True}, "yaxis": row_axis(labels)}
     return figure([links, *dots], max(_HEIGHT, 22 * len(order) + 90), **axes)
 
 
 def winner_map(
     winners: Ints, names: Sequence[str], xs: Floats, ys: Floats, now: tuple[float, float], titles: Sequence[str]
 ) -> go.Figure:
-    """A region for each policy that wins somewhere, named on the map where there is room, and the present values."""
-    traces, labels = [], []
+    """A region for each policy that wins somewhere, named on the map where there is room, and the present values.
+
+    `winners` has a row for each of `ys` and a column for each of `xs`. Each cell is an index of `names`, or `TIE`.
+    """
+    traces = []
+    labels = []
     for policy in np.unique(winners).tolist():
         name = "Tie" if policy == TIE else plotly(names[policy])
         color = NEUTRAL if policy == TIE else _POLICY_COLORS[policy % len(_POLICY_COLORS)]
@@ -99,7 +107,8 @@ def winner_map(
         )
         if region.mean() > 0.06:
             cells = np.argwhere(region)
-            row, column = cells[np.abs(cells - cells.mean(axis=0)).sum(axis=1).argmin()]
+            distances_from_middle = np.abs(cells - cells.mean(axis=0)).sum(axis=1)
+            row, column = cells[distances_from_middle.argmin()]
             labels.append({"x": xs[column], "y": ys[row], "text": f"<b>{name}</b>", "showarrow": False})
     marker = {"color": "white", "size": 11, "line": {"color": "#262730", "width": 2.5}}
     traces.append(go.Scatter(name="Now", x=now[:1], y=now[1:], mode="markers", marker=marker, cliponaxis=False))

@@ -27,11 +27,12 @@ _WAITING = {"text": "Curves begin when the first episodes end.", "showarrow": Fa
 
 
 def learning(points: Sequence[Point], measure: Measure, title: str, chance: float | None) -> go.Figure:
+    """One measure over training, for each learner. `chance` is what random play gets, if that is known."""
     traces = _curves(points, measure, ACCENT)
     if not traces:
         hidden = {"visible": False}
         return go.Figure([], {**_LAYOUT, "height": 240, "xaxis": hidden, "yaxis": hidden, "annotations": [_WAITING]})
-    last = max(it.steps for it in points)
+    last = max(point.steps for point in points)
     if chance is not None:
         line = {"color": NEUTRAL, "width": 1, "dash": "dot"}
         traces.append(go.Scatter(x=[0, last], y=[chance] * 2, name=readable(RANDOM), mode="lines", line=line))
@@ -40,7 +41,7 @@ def learning(points: Sequence[Point], measure: Measure, title: str, chance: floa
 
 
 def buckets(points: Sequence[Point], colors: Mapping[str, str]) -> go.Figure:
-    """A panel for each bucket."""
+    """A panel of learning curves for each of the largest buckets."""
     sizes: dict[str, float] = {}
     for point in points:
         for name, value in point.buckets.items():
@@ -58,6 +59,7 @@ def buckets(points: Sequence[Point], colors: Mapping[str, str]) -> go.Figure:
 
 
 def _curves(points: Sequence[Point], measure: Measure, color: str) -> list[Any]:
+    """For each learner, the mean over seeds as a line, in a band from their lowest to their highest."""
     traces = []
     for policy, ink, dash in ((BASELINE, NEUTRAL, "dash"), (TRAINED, color, "solid")):
         table = curve(points, policy, measure)
