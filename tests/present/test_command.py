@@ -123,7 +123,7 @@ def test_a_story_that_does_not_fit_writes_nothing(cli, folder, write, tmp_path):
 @pytest.mark.parametrize("steps", [1, 2])
 def test_texts_that_serve_as_labels_or_name_groups_are_left_out(report, tmp_path, columns, steps):
     table = pd.DataFrame({"episode": list("abcd"), "x": [1, 1, 2, 0], **columns})
-    labels = [it for it in columns if it not in ("group", "prompt", "completion")]
+    labels = [name for name in columns if name not in ("group", "prompt", "completion")]
     run = rewards.Run(table.loc[table.index.repeat(steps)], rewards.Spec.parse("terms.x.formula = 'x'"), labels=labels)
     run.save(tmp_path / "run")
     page = report(tmp_path / "run")
@@ -179,7 +179,7 @@ def test_a_reward_of_penalties_leads_with_its_largest_cost_and_says_whose_it_is(
 def test_a_term_that_is_its_own_bucket_takes_the_storys_label(report, folder, write):
     page = report(folder, "--story", write("story.toml", "labels.progress = 'Distance'\nscenes = [{view = 'parts'}]"))
     assert "<td>Distance</td><td>5.00</td>" in page
-    assert [it["label"] for it in json.loads(embedded(page))["mixer"]["data"]["panel"]["buckets"]] == [
+    assert [bucket["label"] for bucket in json.loads(embedded(page))["mixer"]["data"]["panel"]["buckets"]] == [
         "Distance",
         "Safety",
     ]

@@ -62,7 +62,7 @@ def test_the_mended_trading_reward_pays_the_best_trader_most_and_follows_profit(
     assert by_policy(mended).index[0] == by_policy(mended, mended.outcome).index[0] == "momentum"
     assert by_policy(mended)["trim_farmer"] < 0
     assert last.spec == mended.spec
-    before, after = (kendalltau(it.returns, it.outcome).statistic for it in (written, mended))
+    before, after = (kendalltau(scores.returns, scores.outcome).statistic for scores in (written, mended))
     assert before < 0.7 and after > 0.9
 
 
@@ -107,7 +107,7 @@ def test_the_three_ceilings(number, ceiling, parts):
 def test_a_lively_group_is_pushed_both_ways_and_the_one_flat_group_not_at_all():
     (lively, scores), (flat, _) = scored("text", 4), scored("text", 5)
     steps = scores.run.steps.to_pandas().set_index("episode")
-    lively_rows, flat_rows = (steps["group"] == steps["group"][it.episode] for it in (lively, flat))
+    lively_rows, flat_rows = (steps["group"] == steps["group"][scene.episode] for scene in (lively, flat))
     assert lively_rows.sum() == 6
     assert scores.advantages[lively_rows].min() < 0 < scores.advantages[lively_rows].max()
     assert scores.advantages[flat_rows].tolist() == [0] * 6

@@ -124,7 +124,7 @@ def test_the_draft():
     )
     assert data["figure"]["changes"] == [{"what": "Speeding", "before": "−1", "after": "−3"}]
     assert data["sliders"] == ["speeding", "progress"]
-    assert "changes" not in [it.view for it in drafting.draft(run, run.spec, run.spec).scenes]
+    assert "changes" not in [scene.view for scene in drafting.draft(run, run.spec, run.spec).scenes]
 
 
 def test_the_best_paid_episode_says_when_a_slider_has_dethroned_it():

@@ -157,8 +157,13 @@ def test_a_chosen_advantage_rule_follows_to_another_preset():
 def test_the_text_panel_has_guards_with_guards_and_no_two_labels_alike():
     desk = Desk.at({"run": ["text"], "spec": ["text-zscore"]})
     data = panel.payload(desk.scores(), desk.baseline_scores(), desk.original)
-    homes = {data["terms"][it["term"]]["name"]: it["params"] for part in data["sections"] for it in part["terms"]}
-    assert [homes[it] for it in ("detector", "too_short", "too_long")] == [["z_clip"], ["min_words"], ["max_growth"]]
+    entries = [entry for section in data["sections"] for entry in section["terms"]]
+    homes = {data["terms"][entry["term"]]["name"]: entry["params"] for entry in entries}
+    assert [homes[term] for term in ("detector", "too_short", "too_long")] == [
+        ["z_clip"],
+        ["min_words"],
+        ["max_growth"],
+    ]
     assert len({it["label"] for it in data["knobs"]}) == len(data["knobs"])
     assert data["sections"][-1]["params"] == []  # one step has nothing to discount
     assert max(data["terms"][2]["curve"]["y"]) == 1
@@ -167,12 +172,12 @@ def test_the_text_panel_has_guards_with_guards_and_no_two_labels_alike():
 def test_a_group_keeps_the_sliders_of_terms_that_it_was_not_paid():
     desk = Desk(RunRef("text"))
     data, _ = lineup.payload(desk.scores(), desk.baseline_scores(), desk.original, 239)
-    assert sum(len(it["terms"]) for it in data["panel"]["sections"]) == 7
+    assert sum(len(section["terms"]) for section in data["panel"]["sections"]) == 7
 
 
 def test_a_long_episode_says_how_it_is_pushed(write):
     rows = "0,g,1,0,1\n0,g,2,0,2\n1,g,0,1,1\n1,g,0,0,0\n2,,1,1,2\n"
     log = write("log.csv", f"episode,group,reward_a,reward_b,reward\n{rows}")
     desk = Desk.at({"run": [str(log)], "advantage": ["none"], "base_advantage": ["none"], "set": ["reward_b=7"]})
-    said = [lineup.push_sentence(desk.scores(), desk.baseline_scores(), it) for it in range(3)]
+    said = [lineup.push_sentence(desk.scores(), desk.baseline_scores(), episode) for episode in range(3)]
     assert said == ["↓ Pushed down: −2.00, was +1.00", "↑ Pushed up: +2.00, was −1.00", "In no group"]

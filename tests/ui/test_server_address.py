@@ -3,8 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import streamlit as st
 from streamlit.testing.v1 import AppTest
-from streamlit.testing.v1.util import patch_config_options
 
 from rewards import RewardError
 from rewards.workspace import library
@@ -31,11 +31,11 @@ def test_a_workspace_that_was_told_nothing_is_shared(log):
     ("address", "private"),
     [("127.0.0.1", True), ("localhost", True), ("::1", True), ("0.0.0.0", False), ("", False), (None, False)],
 )
-def test_a_page_tells_the_workspace_before_it_opens_a_link_and_every_thread_knows(address, private, log):
+def test_a_page_tells_the_workspace_before_it_opens_a_link_and_every_thread_knows(address, private, log, monkeypatch):
     app = AppTest.from_string("from rewards.ui import session\nsession.begin('tune')", default_timeout=60)
     app.query_params["run"] = log
-    with patch_config_options({"server.address": address}):
-        app.run()
+    monkeypatch.setattr(st, "get_option", {"server.address": address}.__getitem__)
+    app.run()
     assert not app.exception
     assert app.session_state["desk"].ref.ref == (log if private else "trading")
     with ThreadPoolExecutor(1) as pool:

@@ -18,7 +18,7 @@ from rewards.workspace import actions, library
 from rewards.workspace.desk import Desk
 
 log = library.store_file("log.csv", b"episode,speed,reward\\n0,1,1\\n0,2,2\\n1,3,3\\n1,5,5\\n")
-for ref in (log, "text", "grid", "trading"):
+for ref in ("text", "grid", log, "trading"):
     desk = Desk.at({"run": [ref]})
     knob = next(iter(desk.spec.model.terms))
     actions.apply(desk, {"type": "set", "knobs": {knob: 7}})
