@@ -43,5 +43,5 @@ def test_a_desk_its_payloads_and_a_report_work_where_streamlit_cannot_be_importe
     done = subprocess.run([sys.executable, "-c", SESSION, report], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     # Only the trading domain's own package brings Gymnasium.
-    assert done.stdout.splitlines() == ["player False", "lineup False", "arena False", "player True"]
+    assert done.stdout.splitlines() == ["lineup False", "arena False", "player False", "player True"]
     assert 'id="report-data"' in report.read_text(encoding="utf-8")
