@@ -21,8 +21,13 @@ def page(browser):
     """A tab that must end with no script error, no fault shown and no request beyond this machine."""
     page = browser.new_page(viewport=VIEWPORT)
     faults = []
+
+    def note_outside_request(request):
+        if not request.url.startswith(("http://127.0.0.1", "blob:", "data:")):
+            faults.append(request.url)
+
     page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on("request", lambda it: it.url.startswith(("http://127.0.0.1", "blob:", "data:")) or faults.append(it.url))
+    page.on("request", note_outside_request)
     yield page
     faults += page.get_by_text("a fault of its own").all_inner_texts()
     faults += page.get_by_test_id("stException").all_inner_texts()

@@ -18,10 +18,23 @@ from tests.present.helpers import MARKUP, SPEC, driving, marked_up
 def report(browser, cli, tmp_path):
     """Writes and opens one. It must end with no request but for its own file, and no error or dialog."""
     page, path, faults = browser.new_page(viewport=VIEWPORT), tmp_path / "report.html", []
-    page.on("request", lambda it: it.url == path.as_uri() or it.url.startswith("data:") or faults.append(it.url))
+
+    def note_outside_request(request):
+        if request.url != path.as_uri() and not request.url.startswith("data:"):
+            faults.append(request.url)
+
+    def note_error(message):
+        if message.type == "error":  # a blocked request is one
+            faults.append(message.text)
+
+    def note_dialog(dialog):
+        faults.append(dialog.message)
+        dialog.dismiss()
+
+    page.on("request", note_outside_request)
     page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on("console", lambda it: it.type == "error" and faults.append(it.text))  # a blocked request is one
-    page.on("dialog", lambda it: (faults.append(it.message), it.dismiss()))
+    page.on("console", note_error)
+    page.on("dialog", note_dialog)
 
     def open_report(*words):
         code, _, err = cli("report", *words, "-o", path)
@@ -78,7 +91,7 @@ def test_every_field_of_a_caption_follows_a_slider_as_in_python(report, tmp_path
     run.save(tmp_path / "run")
     shows = ["name", "return", "baseline", "outcome", "rank", "top gain", "top cost", "term speeding", "bucket safety"]
     subjects = ["winner", "loser", "best", "worst", "fast", "episode d"]
-    fields = [f"{{{show} of {it}}}" for it in subjects for show in shows] + [
+    fields = [f"{{{show} of {subject}}}" for subject in subjects for show in shows] + [
         "{alignment}",
         "{knob speeding}",
         "{return}",
@@ -114,7 +127,7 @@ def test_on_a_phone_the_breakdowns_numbers_keep_clear_of_its_names(report):
     page.reload()
     page.locator("body[data-ready]").wait_for()
     chart, edges = page.locator(".plotly-figure").first, "all => all.map((it) => it.getBoundingClientRect().toJSON())"
-    names, numbers = (chart.locator(it).evaluate_all(edges) for it in (".ytick text", ".bartext"))
+    names, numbers = (chart.locator(selector).evaluate_all(edges) for selector in (".ytick text", ".bartext"))
     assert max(it["right"] for it in names) < min(it["left"] for it in numbers)
 
 

@@ -15,6 +15,7 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.ui import pickers
 from rewards.views.colors import bucket_colors
+from rewards.views.episode_names import episode_name
 from rewards.workspace.desk import Desk
 
 MOST_FILTER_VALUES = 500
@@ -101,5 +102,5 @@ def _choose_scope(desk: Desk, scores: Scores, filtered: Flags) -> tuple[Flags, s
         return chosen, f"{options[policy]}, {counted(int(chosen.sum()), noun(run))}"
     if scope == "episode":
         position = pickers.episode(desk, scores, filtered)
-        return np.arange(len(filtered)) == position, pickers.episode_name(run, position)
+        return np.arange(len(filtered)) == position, episode_name(run, position)
     return filtered, counted(int(filtered.sum()), noun(run))

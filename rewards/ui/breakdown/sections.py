@@ -21,6 +21,7 @@ from rewards.ui import pickers, session
 from rewards.ui.breakdown.focus import Focus
 from rewards.ui.cards import chart, heading
 from rewards.views.colors import NEUTRAL
+from rewards.views.episode_names import episode_name, episode_names
 from rewards.views.figures import breakdown
 from rewards.views.text import markdown
 
@@ -89,7 +90,7 @@ def across_episodes(focus: Focus) -> None:
         caption += f" A sample of {len(places)}, evenly spaced by rank."
     heading("How do the episodes differ?", caption)
     shown = best_first[places]
-    names = pickers.episode_names(scores.run, shown)
+    names = episode_names(scores.run, shown)
     ranks = np.linspace(1, count, len(places)).tolist()
     line = "Return", scores.returns.iloc[shown].tolist()
     chart(breakdown.stacked(scores.buckets.iloc[shown], ranks, names, focus.colors, ("Rank", "Return"), line), "across")
@@ -102,7 +103,7 @@ def over_steps(focus: Focus) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if focus.single:
             position = int(focus.chosen.argmax())
-            st.caption(markdown(pickers.episode_name(run, position)))
+            st.caption(markdown(episode_name(run, position)))
         else:
             position = pickers.episode(focus.desk, focus.scores, focus.chosen, prefix="steps_")
         st.button("Replay", icon=":material/play_arrow:", on_click=session.open_replay, args=run.ids[position])
@@ -226,5 +227,5 @@ def _choose_episodes(focus: Focus) -> list[_Rival]:
     rivals = []
     for rank, prefix in enumerate(("a_", "b_")):
         position = pickers.episode(focus.desk, focus.scores, focus.filtered, prefix=prefix, start=rank)
-        rivals.append(_Rival(pickers.episode_name(run, position), np.arange(run.layout.count) == position))
+        rivals.append(_Rival(episode_name(run, position), np.arange(run.layout.count) == position))
     return rivals

@@ -12,6 +12,7 @@ from rewards.reports.story import catalog, slides
 from rewards.reports.story.model import MAX_BYTES, Scene, Story
 from rewards.ui import components, session
 from rewards.ui.toolbar import toolbar
+from rewards.views.data import last_value
 from rewards.views.text import file_name
 from rewards.workspace.desk import Desk
 
@@ -36,7 +37,7 @@ class Showing:
             ref = catalog.DRAFT
             catalog.choose(desk, ref)
             story = catalog.story_at(desk, ref)
-        asked = next(reversed(catalog.view(desk).get("scene", [])), "1")
+        asked = last_value(catalog.view(desk), "scene") or "1"
         index = int(asked[:9]) - 1 if asked.isdecimal() else 0
         return cls(desk, ref, story, min(max(index, 0), len(story.scenes) - 1))
 
