@@ -100,7 +100,7 @@ BOTH = [
         [A.ATTACK],
         {"block": -0.01, "hit": 0},
         equipped=["dagger"],
-        prepare=lambda it: it.agents[3].equipped.append("steel_plate"),
+        prepare=lambda scene: scene.agents[3].equipped.append("steel_plate"),
     ),
     case("0", [A.ATTACK], {"no_target": -0.01}),
     # A club does 5, less 1 for the race and 1 for standing beside an ally.
@@ -165,7 +165,7 @@ def test_terms(preset, setup, prepare, steps, who, pays):
 
 
 def test_every_term_has_a_scene_in_which_it_pays():
-    paying = {name for it in BOTH for name, value in it.values[-1].items() if value}
+    paying = {name for example in BOTH for name, value in example.values[-1].items() if value}
     assert paying == set(PRESETS["grid"].model.terms) == set(PRESETS["grid-rlrlgym"].model.terms) - {"monster_death"}
 
 
@@ -183,7 +183,10 @@ def both(picture, steps, read, prepare=None, **setup):
 def test_how_the_presets_differ():
     assert both("0", [A.INTERACT], lambda it: it[0].buckets["teamwork"]) == [0.009, 0.069]
     assert both("0m", [A.WAIT], lambda it: it[0].buckets.get("unbucketed", 0), hp=1) == [-1.03, 0]
-    assert both("0m", [A.WAIT], lambda it: it[0].buckets["terminal"] + it[0].buckets["survival"], hp=1) == [0, -1.03]
+    assert both("0m", [A.WAIT], lambda paid: paid[0].buckets["terminal"] + paid[0].buckets["survival"], hp=1) == [
+        0,
+        -1.03,
+    ]
     assert both("02.3", [A.ATTACK], lambda it: it[2].terms["death"], wound(2, 1)) == [0, -1]
     assert both("02.3", [A.ATTACK, A.WAIT], lambda it: it[2].reward, wound(2, 1)) == [-1, 0]
     assert both("0", [A.GUARD], lambda it: it[0].terms["team_focus"]) == [0.015, 0]

@@ -49,7 +49,7 @@ def test_maps_are_connected(size):
         world = new_world(Settings(size=size), Random(seed))
         walkable, reached = {cell for cell, tile in world.tiles.items() if tile not in BLOCKING}, [world.agents[0].cell]
         for cell in reached:
-            reached += [it for it in neighbours(cell) if it in walkable and it not in reached]
+            reached += [other for other in neighbours(cell) if other in walkable and other not in reached]
         assert set(reached) == walkable >= world.bodies
 
 
@@ -115,7 +115,7 @@ def test_an_ending_without_contact_is_recorded():
 
 
 def test_the_sample_is_small_and_what_the_simulator_records(grid):
-    assert sum(it.stat().st_size for it in (APP_ROOT / "sample_runs/grid").iterdir()) < 3_000_000
+    assert sum(file.stat().st_size for file in (APP_ROOT / "sample_runs/grid").iterdir()) < 3_000_000
     assert grid.spec == Spec.load("grid")
     fresh = simulate(grid.spec, SAMPLE, 2, seed=0)
     assert score(fresh).logged.tolist() == pytest.approx(score(grid).returns.tolist()[:8])

@@ -15,7 +15,7 @@ WEIGHTS = {"detector": 1, "semantic": 1, "perplexity": 0.5, "fairness": -0.2}
     [
         ("raw", "text-raw"),
         ("normalized", "text"),
-        *[(f"z_{it}", "text-zscore") for it in ("mixed", "clip_high", "clip_low")],
+        *[(f"z_{case}", "text-zscore") for case in ("mixed", "clip_high", "clip_low")],
     ],
 )
 def test_stealthrls_own_outputs(real, scored, name, preset):

@@ -60,7 +60,7 @@ def test_tiers(pnl_pct, fixed, written):
 
 
 def test_both_presets_name_their_rows_alike():
-    gains = [f"gain_{it}" for it in (200, 100, 70, 50, 30, 20)]
+    gains = [f"gain_{percent}" for percent in (200, 100, 70, 50, 30, 20)]
     ids = {preset: [row.id for row in Spec.load(preset).rows("pnl_tier")] for preset in (FIXED, WRITTEN)}
     assert ids[FIXED] == [*gains, "loss_40", "loss_30", "loss_20", "loss_15", "loss_any"]
     assert ids[WRITTEN] == [*gains, "loss_15", "loss_40", "loss_30", "loss_20", "loss_any"]

@@ -10,7 +10,8 @@ from rewards.core.notes import Note
 from rewards.core.run.columns import as_numbers
 from rewards.domains.trading.market import BARS, DEFAULT_VIX, Day
 from rewards.io.options import Options
-from rewards.io.tables.sheet import Sheet, read_sheet
+from rewards.io.tables.formats import read_sheet
+from rewards.io.tables.sheet import Sheet
 from rewards.io.tables.times import times
 
 _FEWEST_BARS = 30  # in a day
