@@ -4,7 +4,6 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from rewards.core.domains import domains
-from rewards.io.options import KNOWN
 
 # Each domain has a sample and a preset of its own name.
 *_EARLIER_DOMAINS, _LAST_DOMAIN = domains()
@@ -12,10 +11,21 @@ PATH = f"a run folder, a sample's name ({', '.join(domains())}), or a log or a f
 SPEC = f"a preset's name (such as {', '.join(_EARLIER_DOMAINS)} or {_LAST_DOMAIN}) or a TOML file"
 
 
+class _ReaderSettingsHelp:
+    """Lists the reader settings only when help is printed, since finding them imports every reader."""
+
+    def __str__(self) -> str:
+        from rewards.io.options import known_settings
+
+        return "; ".join(f"{key}: {setting.about}" for key, setting in known_settings().items())
+
+
 def read(parser: ArgumentParser) -> None:
     """--read KEY=VALUE, any number of times."""
-    settings = "; ".join(f"{key}: {meaning}" for key, meaning in KNOWN.items())
-    parser.add_argument("--read", action="append", default=[], metavar="KEY=VALUE", help=f"for a reader. {settings}")
+    action = parser.add_argument(
+        "--read", action="append", default=[], metavar="KEY=VALUE", help="for a reader. %(settings)s"
+    )
+    vars(action)["settings"] = _ReaderSettingsHelp()  # argparse fills a help text in from the action's attributes
 
 
 def spec(parser: ArgumentParser, default: str = "the run's own") -> None:

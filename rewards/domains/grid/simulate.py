@@ -11,7 +11,6 @@ from rewards.domains.grid.mapgen import new_world
 from rewards.domains.grid.policies import POLICIES
 from rewards.domains.grid.recording import Recording, Rows
 from rewards.domains.grid.referee import Referee
-from rewards.domains.grid.settings import SAMPLE as SAMPLE
 from rewards.domains.grid.settings import Settings
 from rewards.domains.grid.state import Agent, World
 from rewards.training.simulator import OnEpisode, check_simulation

@@ -7,7 +7,7 @@ import streamlit as st
 from rewards.core.domains import domains
 from rewards.core.errors import RewardError
 from rewards.io import sources
-from rewards.io.options import KNOWN, pairs
+from rewards.io.options import known_settings, pairs
 from rewards.ui import session
 from rewards.views.text import markdown
 from rewards.workspace import library
@@ -41,7 +41,7 @@ def own_files(desk: Desk) -> None:
             on_change=session.attempt,
             args=(_read_again, desk),
         )
-        st.caption("  \n".join(f"`{key}=` {meaning}" for key, meaning in KNOWN.items()))
+        st.caption("  \n".join(f"`{key}=` {setting.about}" for key, setting in known_settings().items()))
 
 
 def reader_settings() -> tuple[tuple[str, str], ...]:
