@@ -89,7 +89,7 @@ def tier_gap(subject: Subject) -> Iterator[Flaw]:
 
 
 @dataclass(frozen=True)
-class _TierTable:
+class _AuditedTable:
     """One of the subject's tier tables, with its knobs as they stand."""
 
     subject: Subject
@@ -184,8 +184,8 @@ class _TierTable:
         return list(dict.fromkeys(evidence))[:MOST_EVIDENCE]
 
 
-def _tables(subject: Subject) -> list[_TierTable]:
-    return [_TierTable(subject, name, subject.spec.rows(name)) for name in subject.spec.model.tiers]
+def _tables(subject: Subject) -> list[_AuditedTable]:
+    return [_AuditedTable(subject, name, subject.spec.rows(name)) for name in subject.spec.model.tiers]
 
 
 def _stairs(rows: Sequence[TierRow]) -> list[Stair]:
@@ -224,7 +224,7 @@ def _inside(stair: Stair, inputs: Floats) -> Flags:
     return (inputs >= stair.low - margin) & (inputs <= stair.high + margin)
 
 
-def _out_of_line(table: _TierTable, stairs: list[Stair], step: int, trend: float) -> tuple[Stair, Stair, float]:
+def _out_of_line(table: _AuditedTable, stairs: list[Stair], step: int, trend: float) -> tuple[Stair, Stair, float]:
     """For a wrong step from `stairs[step]` to the next: the stair to change, the other, and a value to change it to.
 
     The value is midway between the stair's neighbours. The stair is the one whose change leaves fewer wrong steps,
