@@ -9,7 +9,8 @@ import numpy as np
 from rewards.io.tables.arrays_file import MAX_WIDTH
 
 # The usual types of value that are kept as they are. Looking a type up here is faster than `isinstance`.
-SCALAR_TYPES = frozenset({float, int, bool, str, type(None), np.float64, np.float32, np.int64, np.int32, np.bool_})
+_SCALAR_TYPES = frozenset({float, int, bool, str, type(None), np.float64, np.float32, np.int64, np.int32, np.bool_})
+are_scalar_types = _SCALAR_TYPES.issuperset  # true of the types of a dict's values if it needs no flattening
 
 
 def flatten(info: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
@@ -22,7 +23,7 @@ def flatten(info: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
     """
     flat: dict[str, Any] = {}
     for key, value in info.items():
-        if type(value) in SCALAR_TYPES or isinstance(value, np.number | np.bool_ | int | float | str):
+        if type(value) in _SCALAR_TYPES or isinstance(value, np.number | np.bool_ | int | float | str):
             flat[f"{prefix}{key}"] = value
         elif isinstance(value, Mapping):
             flat |= flatten(value, f"{prefix}{key}/")

@@ -21,7 +21,7 @@ from rewards.core.run.storage import SPEC
 from rewards.core.spec.spec import Spec
 from rewards.io.record import parts
 from rewards.io.record.episodes import BufferedEpisode, step_table
-from rewards.io.record.info import SCALAR_TYPES, flatten
+from rewards.io.record.info import are_scalar_types, flatten
 
 _FRAME_PIXELS = 480  # the most on a side
 
@@ -89,7 +89,7 @@ class Recorder:
             reward = _as_floats(reward)
         episode = self._open.get(env) or self._begin(env)
         signals = dict(info or ())
-        if not SCALAR_TYPES.issuperset(map(type, signals.values())):
+        if not are_scalar_types(map(type, signals.values())):
             signals = flatten(signals)
         if "agent" in signals:
             if signals["agent"] in episode.done and episode.all_done:  # so this step starts the next episode
