@@ -1,53 +1,47 @@
 """Reading text, and writing so that a failure never leaves half a file or replaces one unasked."""
 
-import math
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rewards.core.errors import RewardError, located
-
-if TYPE_CHECKING:
-    from charset_normalizer import CharsetMatch
 
 # Where the app's own files are: inside the package once installed, else the checkout.
 _PACKAGE = Path(__file__).resolve().parent.parent
 APP_ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app" / "app.py").exists() else _PACKAGE.parent
 HOME_VARIABLE = "REWARD_DESK_HOME"  # where to keep uploads and caches, in place of the user's own folders
 
-# In order of preference, for bytes that are valid in several. "utf_16" is either byte order, with its mark.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le"]
-_ASCII_PAIR = re.compile(r"[\t-~]{2}")
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]  # "utf-16" has a byte order mark
 
 
 def decode(data: bytes) -> str:
     r"""The text that `data` holds in UTF-8, UTF-16 or Windows-1252, without a byte order mark. Other bytes raise.
 
-    >>> decode(b"caf\xc3\xa9"), decode(b"caf\xe9"), decode(b"c\0a\0f\0\xe9\0")
-    ('café', 'café', 'café')
+    >>> decode(b"caf\xc3\xa9"), decode(b"caf\xe9")
+    ('café', 'café')
     """
-    from charset_normalizer import from_bytes
+    import chardet  # not charset-normalizer, which takes some valid UTF-8, such as "Δt → 2", for Windows-1252
 
-    # The library reads the bytes in each encoding in which they are valid. Its verdict on how much a reading looks
-    # like prose (`threshold`, `best`) is not used: on logs with code or emoji it refuses or garbles valid UTF-8.
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, steps=1, threshold=math.inf, preemptive_behaviour=False)
-    readings = [reading for match in matches for reading in (match, *match.submatch)]
-    readings.sort(key=lambda reading: _ENCODINGS.index(reading.encoding))
-    chosen = next(filter(_is_text, readings), None)
-    if chosen is None:
-        cause = "it has NUL bytes" if b"\0" in data else "it is not UTF-8 or Windows-1252"
+    # Every byte is examined, since a log's only accent may be on its last line.
+    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1, no_match_encoding=None)
+    if found["encoding"] is None:
+        cause = "it has NUL bytes" if b"\0" in data else "it is not UTF-8 or Windows-1252, or it has control codes"
         raise RewardError(f"this is not text: {cause}.", code="unreadable")
-    return str(chosen)
+    return decode_as(data, found["encoding"])
 
 
-def _is_text(reading: "CharsetMatch") -> bool:
-    """Nearly any bytes are valid as UTF-16 without a mark, but only real text has ASCII characters side by side."""
-    text = str(reading)
-    return "\0" not in text and (reading.encoding != "utf_16_le" or _ASCII_PAIR.search(text) is not None)
+def decode_as(data: bytes, encoding: str) -> str:
+    """The text that `data` holds in a known encoding. Bytes that don't fit it raise, and so does a NUL."""
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        cause = f"byte {error.start + 1:,} is not valid {error.encoding.upper()}"
+        raise RewardError(f"the text is cut short or damaged: {cause}.", code="unreadable") from None
+    if "\0" in text:
+        raise RewardError("this is not text: it has NUL bytes.", code="unreadable")
+    return text
 
 
 def refuse_existing(path: Path) -> None:

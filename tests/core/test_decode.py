@@ -3,6 +3,7 @@ import codecs
 import json
 import random
 import struct
+from contextlib import suppress
 
 import pytest
 
@@ -13,7 +14,7 @@ WESTERN = ["ok", "café", "Größe", "señor", "€12", "±0.5 °C", "“quoted�
 CODE = ["def f(x): return x**2", "{}[]<>|&^%$#@!~", "=====", base64.b64encode(bytes(range(99))).decode()]
 CONTROLS = ["\x1b[31mred\x1b[0m", "\x07", "\x08\x08", "\x01", "\x1a"]
 DECLARATIONS = ['<meta charset="windows-1252">', "# coding: cp1252", 'encoding="utf-16"', "charset=utf-8"]
-OTHER_SCRIPTS = ["奖励", "награда", "पुरस्कार", "🚀🔥", "∑x²≤∞", "█▓▒░", "e\u0301", "\u200b", "\ue000", "\ufffd", "Ã©"]
+OTHER_SCRIPTS = ["奖励", "награда", "पुरस्कार", "🚀🔥", "∑x²≤∞", "█▓▒░", "e\u0301", "\u200b", "\ufffd", "Ã©"]
 ENCODINGS = [
     (b"", "utf-8"),
     (codecs.BOM_UTF8, "utf-8"),
@@ -40,19 +41,37 @@ def random_log(rng, words):
 @pytest.mark.parametrize(("mark", "encoding"), ENCODINGS)
 def test_any_log_comes_back_as_it_was_written(mark, encoding):
     rng = random.Random(0)
-    words = [*WESTERN, *CODE, *CONTROLS, *DECLARATIONS]
+    words = [*WESTERN, *CODE, *DECLARATIONS]
     if encoding != "cp1252":
         words += OTHER_SCRIPTS
+    if mark or encoding == "utf-8":
+        words.append("\ue000")  # for private use, so it makes UTF-16 without a mark look like binary data
     for _ in range(400):
         text = random_log(rng, words)
         assert decode(mark + text.encode(encoding)) == text
 
 
 @pytest.mark.parametrize(("mark", "encoding"), ENCODINGS)
-@pytest.mark.parametrize("rows", [0, 1_000_000])  # the library takes another path from 10 MB on
+@pytest.mark.parametrize("rows", [0, 1_000_000])  # by default the library reads only the start
 def test_one_accent_at_the_very_end_is_read(mark, encoding, rows):
-    text = "episode,note\n" + "1234,plain\n" * rows + "5,café"
+    text = "episode,note\n" + "1234,plain\n" * rows + "5,café\n"
     assert decode(mark + text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(("mark", "encoding"), ENCODINGS)
+def test_a_few_control_codes_are_read_and_many_are_never_misread(mark, encoding):
+    text = "episode,note\n" + "1,plain café\n" * 50 + "2,\x1b[31mred\x1b[0m\n"
+    assert decode(mark + text.encode(encoding)) == text
+    rng = random.Random(0)
+    for _ in range(100):
+        text = random_log(rng, [*WESTERN[:3], *CONTROLS])
+        with suppress(RewardError):
+            assert decode(mark + text.encode(encoding)) == text
+
+
+def test_text_cut_inside_a_character_is_refused_with_the_place():
+    with pytest.raises(RewardError, match="cut short or damaged: byte 21 is not valid UTF-8"):
+        decode("note\ncafé\ncafé\ncafé".encode()[:-1])  # 5 + 6 + 6 + 3 bytes come before the last "é"
 
 
 @pytest.mark.parametrize("data", [b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE])

@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel, ValidationError
 
 from rewards.core.errors import RewardError, located
-from rewards.core.files import atomic, refuse_existing
+from rewards.core.files import atomic, decode_as, refuse_existing
 from rewards.core.notes import CAVEAT, MATCH, REMARK, Note
-from rewards.core.spec.spec import Spec
+from rewards.core.spec.spec import Spec, spec_bytes
 
 FORMAT = 1
 ROW_GROUP = 2**19  # a replay of a large run reads one
@@ -100,8 +100,16 @@ def read_details(folder: Path) -> tuple[Spec | None, dict[str, Any]]:
         details = _read_manifest((folder / MANIFEST).read_bytes())
     if (folder / FRAMES).exists():
         details["frames"] = _StoredFrames(folder / FRAMES)
-    spec = Spec.load(folder / SPEC) if (folder / SPEC).exists() else None
-    return spec, details
+    return _read_spec(folder / SPEC), details
+
+
+def _read_spec(path: Path) -> Spec | None:
+    """We wrote it in UTF-8. Detecting that would add a tenth to a command's start-up."""
+    if not path.exists():
+        return None
+    with located(str(path)):
+        text = decode_as(spec_bytes(path), "utf-8-sig")
+    return Spec.parse(text, str(path))
 
 
 @contextmanager

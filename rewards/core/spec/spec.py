@@ -30,6 +30,13 @@ def presets() -> dict[str, Path]:
     return {path.stem: path for path in sorted(files, key=lambda path: path.stem)}
 
 
+def spec_bytes(path: Path) -> bytes:
+    """The contents of a spec's file. One that is too large for a spec is refused unread."""
+    if path.stat().st_size > MAX_BYTES:
+        raise RewardError(f"a spec may have up to {MAX_BYTES:,} bytes. Is this a log?", code="too-large")
+    return path.read_bytes()
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Spec:
     """An immutable reward. Get one from `Spec.load`, `Spec.parse` or `run.spec`; edits return a new one.
@@ -58,9 +65,7 @@ class Spec:
         with located(name):
             if not path.exists():
                 raise RewardError(f"there is no such file or preset.{suggest(name, presets())}", code="not-found")
-            if path.stat().st_size > MAX_BYTES:
-                raise RewardError(f"a spec may have up to {MAX_BYTES:,} bytes. Is this a log?", code="too-large")
-            data = path.read_bytes()
+            data = spec_bytes(path)
         return cls.parse(data, name)
 
     @classmethod
