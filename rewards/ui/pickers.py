@@ -13,8 +13,7 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.ui import session
 from rewards.views.data import Params, last_value
-from rewards.views.episode_names import episode_name as episode_name
-from rewards.views.episode_names import episode_names as episode_names
+from rewards.views.episode_names import episode_names
 from rewards.views.text import markdown
 from rewards.workspace.desk import Desk
 

@@ -96,9 +96,6 @@ def signal_lines(run: Run, episode: int, window: slice, signals: Sequence[str]) 
     return Timeline([Lane(_title(name), [Line("", values[window])]) for name, values in columns.items()])
 
 
-scene = signal_lines
-
-
 def _title(column: str) -> str:
     """An environment's own info/reward must not pass for the reward that is being tuned."""
     return readable(column if leaf(column) == "reward" else leaf(column))
