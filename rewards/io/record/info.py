@@ -32,10 +32,8 @@ def flatten(info: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
                 flat |= {f"{prefix}{key}_{index}": item for index, item in enumerate(value)}
         elif hasattr(value, "shape") and np.prod(value.shape) == 1:
             flat[f"{prefix}{key}"] = value.item()
-        elif _is_short_vector(value):
-            flat |= {f"{prefix}{key}_{index}": item for index, item in enumerate(value.tolist())}
+        elif isinstance(value, np.ndarray) and value.ndim == 1:
+            is_short_and_numeric = len(value) <= MAX_WIDTH and value.dtype.kind in "biuf"
+            if is_short_and_numeric:
+                flat |= {f"{prefix}{key}_{index}": item for index, item in enumerate(value.tolist())}
     return flat
-
-
-def _is_short_vector(value: Any) -> bool:
-    return isinstance(value, np.ndarray) and value.ndim == 1 and len(value) <= MAX_WIDTH and value.dtype.kind in "biuf"
