@@ -7,31 +7,6 @@ from typing import get_args
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.io.reader import ReaderSetting, Topic, all_readers
 
-KNOWN = {
-    "episode": "the column that names the episode",
-    "step": "the column that orders the steps",
-    "agent": "the column that names the agent",
-    "policy": "the column that names the policy",
-    "reward": "the column with the logged reward",
-    "outcome": "the column that returns should track",
-    "group": "the column that names the group",
-    "original": "the column with the original texts",
-    "completion": "the column with the completions",
-    "terms": "the columns that make up the reward, with commas between",
-    "weight.TERM": "the weight that a term was recorded with",
-    "bucket.TERM": "a term's bucket",
-    "unit.COLUMN": "what to multiply a column by",
-    "dt": "the time step that the logged reward is multiplied by",
-    "env": "the column that tells parallel environments apart, or none",
-    "autoreset": "next-step if a row after each episode is only the reset, else same-step",
-    "parts": "yes if several Parquet files are parts of one log, no if each is a log of its own",
-    "group_size": "TRL's num_generations",
-    "seconds": "Isaac Lab's max_episode_length_s",
-    "capital": "a trade list's starting capital",
-    "decimal": "the decimal mark, point or comma",
-    "dates": "how dates are written, day-first or month-first",
-}
-
 Options = Mapping[str, str]
 
 

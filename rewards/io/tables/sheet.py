@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -83,13 +82,6 @@ class Sheet:
                 notes.append(Note("column-assumed", f"The column {quoted(column)} is taken as the {role}."))
         table = self.table.rename_columns(list(new_names.values()))
         return Sheet(without_columns(table, [UNEXPLAINED_COLUMN])), notes
-
-
-def read_sheet(path: Path, options: Options) -> Sheet:
-    """See `formats.read_sheet`."""
-    from rewards.io.tables import formats
-
-    return formats.read_sheet(path, options)
 
 
 def with_column(table: pa.Table, name: str, values: pa.Array | pa.ChunkedArray) -> pa.Table:
