@@ -76,13 +76,11 @@ def test_a_trainers_files_are_one_log(feather, tmp_path):
     assert score(run).returns.tolist() == [1, 0, 2, 0]
 
 
-def test_a_folder_takes_them_under_any_suffix_and_passes_over_streams(feather, tmp_path):
-    feather(STEPS, "1.feather")
-    feather(STEPS, "2.arrow")
-    with pa.ipc.new_stream(str(tmp_path / "3.arrow"), pa.table(STEPS).schema) as stream:
-        stream.write_table(pa.table(STEPS))
+def test_a_folder_takes_those_named_feather(feather, tmp_path):
+    for name in ("1.feather", "2.feather", "3.arrow"):
+        feather(STEPS, name)
     returns = score(load(tmp_path)).returns.to_dict()
-    assert returns == {"1.feather/a": 2, "1.feather/b": 1, "2.arrow/a": 2, "2.arrow/b": 1}
+    assert returns == {"1.feather/a": 2, "1.feather/b": 1, "2.feather/a": 2, "2.feather/b": 1}
 
 
 def test_uploads(feather):

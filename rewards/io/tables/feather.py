@@ -40,5 +40,5 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
     return kind
 
 
-# .arrow and .ipc are not among the suffixes, as Arrow's streams go by them too.
-FEATHER = TableFormat(b"ARROW1\0\0", (".feather",), _read, any_suffix=True)
+# Not .arrow: Arrow's streams go by it too, and so do Minari's episodes, which have a row more than they have steps.
+FEATHER = TableFormat(b"ARROW1\0\0", (".feather",), _read)

@@ -46,16 +46,10 @@ def read_sheet(path: Path, options: Options) -> Sheet:
 def is_table_file(path: Path) -> bool:
     """Whether a file that was found in a folder is taken for a table."""
     suffix = path.suffix.lower()
-    if suffix == ".gz" or any(suffix in known.suffixes for known in FORMATS):
-        return True
-    return any(known.any_suffix and _has_signature(path, known) for known in FORMATS)
+    return suffix == ".gz" or any(suffix in known.suffixes for known in FORMATS)
 
 
 def is_parquet(path: Path) -> bool:
     """Whether a file is Parquet and not gzipped, so that it can be read a piece at a time."""
-    return _has_signature(path, PARQUET)
-
-
-def _has_signature(path: Path, table_format: TableFormat) -> bool:
     with path.open("rb") as file:
-        return file.read(len(table_format.signature)) == table_format.signature
+        return file.read(len(PARQUET.signature)) == PARQUET.signature

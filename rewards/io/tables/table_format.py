@@ -15,4 +15,3 @@ class TableFormat:
     signature: bytes  # what its files start with
     suffixes: tuple[str, ...]
     read: Callable[[Path, Options], Sheet]
-    any_suffix: bool = False  # whether the signature is enough in a folder too
