@@ -59,6 +59,7 @@ def page():
         st.plotly_chart(go.Figure(go.Bar(y=[1])))
         st.dataframe({"number": [1]})
     st.container(height=1000, border=False).text("Tall")
+    st.text("The end")
 
 
 st.navigation([st.Page(page), st.Page(lambda: None, title="Other", url_path="other")], position="top").run()

@@ -65,7 +65,7 @@ def test_without_our_hidden_settings_their_trials_fail(page, tmp_path):
 
 def opened(app, query=""):
     app.page.goto(app.address + query)
-    app.page.get_by_text("Tall").wait_for()
+    app.page.get_by_text("The end").wait_for()
     app.settle()
     return app.page
 
@@ -168,7 +168,7 @@ def a_component_keeps_its_element_until_it_leaves(app):
 def the_main_element_scrolls(app):
     page = opened(app)
     expect(page.locator("[data-testid=stMain] h3")).to_have_text("Heading")
-    page.get_by_text("Tall").scroll_into_view_if_needed()
+    page.get_by_text("The end").scroll_into_view_if_needed()
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollTop") > 0
 
 
