@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 import rewards
 from rewards.reports.story import captions
 from rewards.reports.story.model import Scene, Story
-from rewards.reports.story.subjects import Scored
+from rewards.reports.story.subjects import ScoredScene
 from scripts.browser import VIEWPORT
 from tests.browser.driver import App
 from tests.present.helpers import MARKUP, SPEC, driving, marked_up
@@ -103,7 +103,7 @@ def test_every_field_of_a_caption_follows_a_slider_as_in_python(report, tmp_path
     for value, winners in ((-2, ["Fast", "Slow"]), (-3, ["Slow"]), (2, ["Fast"])):
         slide.locator(".number").fill(str(value))
         slide.locator(".number").press("Enter")
-        pieces = captions.fill(scene.caption, Scored(run, story, scene, {"speeding": value}))
+        pieces = captions.fill(scene.caption, ScoredScene(run, story, scene, {"speeding": value}))
         expect(slide.locator(".words")).to_have_text(captions.plain(pieces))
         expect(slide.locator(".first .bar-name")).to_have_text(winners)
 

@@ -5,13 +5,13 @@ import rewards
 from rewards.core.errors import RewardError
 from rewards.reports.story import captions, drafting, slides
 from rewards.reports.story.model import Reward, Scene, Story
-from rewards.reports.story.subjects import Scored
+from rewards.reports.story.subjects import ScoredScene
 from tests.present.helpers import MARKUP, SPEC, driving
 
 
 def said(template, moved=None, **fields):
     scene = Scene(view="parts", sliders=["speeding"], **fields)
-    return captions.plain(captions.fill(template, Scored(driving(), Story(scenes=[scene]), scene, moved)))
+    return captions.plain(captions.fill(template, ScoredScene(driving(), Story(scenes=[scene]), scene, moved)))
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_a_saved_story_gives_back_its_words_and_rewards(encoding):
     assert scenes[0].reward == Reward(set={"speeding": -3}, mute=["progress"])
     opened = Story.parse(story.to_toml().replace("\n", "\r\n").encode(encoding), "story")
     assert opened == story
-    returns = [Scored(run, opened, scene).scores.returns.tolist() for scene in opened.scenes]
+    returns = [ScoredScene(run, opened, scene).scores.returns.tolist() for scene in opened.scenes]
     assert returns == [[-6, -6, 0, 0], [-7, -7, -1, -1]]
 
 
@@ -108,7 +108,7 @@ def test_a_scene_keeps_a_logs_unexplained_reward(write):
     assert run.unexplained is not None
     spec = run.spec.with_entries({("terms", "time"): {"weight": -1.0}})
     story = Story.parse(Story(scenes=[drafting.scene_of(run, "parts", spec, run.spec)]).to_toml().encode(), "story")
-    assert Scored(run, story, story.scenes[0]).scores.returns["0"] == pytest.approx(24 + 5 - 10)
+    assert ScoredScene(run, story, story.scenes[0]).scores.returns["0"] == pytest.approx(24 + 5 - 10)
 
 
 def test_the_draft():
@@ -139,7 +139,7 @@ def test_awkward_names_and_a_behaviour_with_one_episode():
     run = rewards.Run(steps, rewards.Spec.parse("terms.'cost of carry'.formula = 'x'"), labels=["policy"])
     scene = Scene(view="parts")
     text = "{rank of lone}; {return of episode a, 1}; {term cost of carry}; {term cost of carry of pair}"
-    filled = captions.fill(text, Scored(run, Story(scenes=[scene]), scene))
+    filled = captions.fill(text, ScoredScene(run, Story(scenes=[scene]), scene))
     assert captions.plain(filled) == "1 of 2; 3.00; 2.33; 2.00"
 
 

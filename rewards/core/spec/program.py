@@ -135,17 +135,17 @@ def compile_spec(model: SpecFile) -> Program:
             raise SpecError(("mute",), f"there is no bucket '{bucket}'.{suggest(bucket, buckets)}")
 
     mentions: dict[Key, list[str]] = {}
-    every_step = _Scope(model, mentions)
+    every_step = _SpecScope(model, mentions)
     signals = {name: every_step.name(name) for name in model.signals}
     terms = []
     roots: dict[Key, Node] = {}
     for name, term in model.terms.items():
         when = ONE if term.when is None else every_step.parse(("terms", name, "when"), term.when)
-        formula = _Scope(model, mentions, counted=_holds(when)).parse(("terms", name, "formula"), term.formula)
+        formula = _SpecScope(model, mentions, counted=_holds(when)).parse(("terms", name, "formula"), term.formula)
         terms.append(CompiledTerm(name, bucket_of[name], when, formula, muted=bucket_of[name] in model.mute))
         roots["terms", name, "when"] = when
         roots["terms", name, "formula"] = formula
-    total = roots["total",] = _Scope(model, mentions, buckets=buckets).parse(("total",), model.total)
+    total = roots["total",] = _SpecScope(model, mentions, buckets=buckets).parse(("total",), model.total)
 
     outcome = None
     if model.outcome is not None:
@@ -172,7 +172,7 @@ def _holds(when: Node) -> Node:
     return ONE if when is ONE else node("true", when)
 
 
-class _Scope:
+class _SpecScope:
     """The names of one spec, as `parse` asks for them. It fills in `mentions`. Only `total` is given `buckets`."""
 
     def __init__(

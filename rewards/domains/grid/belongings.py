@@ -12,29 +12,29 @@ _TILE_EVENTS = {"shrine": "used_shrine", "water": "used_water"}
 def loot(world: World, agent: Agent) -> None:
     """One item from the ground, or else the whole chest, or else one from the cache."""
     cell = agent.cell
-    note = agent.turn.note
+    add_event = agent.turn.add_event
     if cell in world.ground:
         agent.inventory.append(world.ground[cell].pop(0))
-        note("picked_up", item=agent.inventory[-1])
+        add_event("picked_up", item=agent.inventory[-1])
         if not world.ground[cell]:
             del world.ground[cell]
     elif world.has_closed_chest(cell):
         items = world.chests[cell]
         world.opened.add(cell)
         agent.inventory += items
-        note("chest_opened" if items else "chest_empty", item=", ".join(items), amount=len(items))
+        add_event("chest_opened" if items else "chest_empty", item=", ".join(items), amount=len(items))
     elif world.tiles[cell] == "food_cache" and world.uses_left(cell):
         world.uses[cell] += 1
         agent.inventory.append(world.rng.choice(CACHE_FOOD))
-        note("cache_looted", item=agent.inventory[-1])
+        add_event("cache_looted", item=agent.inventory[-1])
     else:
-        note("loot_failed")
+        add_event("loot_failed")
 
 
 def equip(_: World, agent: Agent) -> None:
     """The first item, whatever it is. Armour that it displaces goes to the back of the inventory."""
     if not agent.inventory:
-        agent.turn.note("equip_failed")
+        agent.turn.add_event("equip_failed")
         return
     item = agent.inventory.pop(0)
     slot = ITEMS[item].slot
@@ -44,7 +44,7 @@ def equip(_: World, agent: Agent) -> None:
         agent.equipped.remove(worn[0])
         agent.inventory.append(worn[0])
     agent.equipped.append(item)
-    agent.turn.note("equipped", item=item)
+    agent.turn.add_event("equipped", item=item)
 
 
 def medicine(agent: Agent) -> str | None:
@@ -58,30 +58,30 @@ def use(_: World, agent: Agent) -> None:
     """A wounded agent heals itself with its medicine, the more the better a medic it is."""
     item = medicine(agent)
     if item is None or agent.hp >= agent.profile.hp:
-        agent.turn.note("use_failed")
+        agent.turn.add_event("use_failed")
         return
     agent.inventory.remove(item)
     medic = agent.skills["medic"]
     if item == "bandage":
-        agent.turn.note("bandaged", amount=heal(agent, 3 + medic // 2))
+        agent.turn.add_event("bandaged", amount=heal(agent, 3 + medic // 2))
         practise(agent, "medic", 2)
     else:
-        agent.turn.note("drank_potion", amount=heal(agent, 5 + medic))
+        agent.turn.add_event("drank_potion", amount=heal(agent, 5 + medic))
         practise(agent, "medic", 3)
 
 
 def use_tile(world: World, agent: Agent) -> None:
     """Open the chest underfoot, or else spend one use of the tile. A shrine heals; a cache used so gives no food."""
     cell = agent.cell
-    note = agent.turn.note
+    add_event = agent.turn.add_event
     if world.has_closed_chest(cell):
-        note("chest_handled")
+        add_event("chest_handled")
         loot(world, agent)
     elif not world.uses_left(cell):
-        note("tile_spent")
+        add_event("tile_spent")
     else:
         world.uses[cell] += 1
         tile = world.tiles[cell]
-        note(_TILE_EVENTS.get(tile, "used_tile"))
+        add_event(_TILE_EVENTS.get(tile, "used_tile"))
         if tile == "shrine":
             heal(agent, 1)

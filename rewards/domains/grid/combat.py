@@ -15,23 +15,23 @@ GUARD_SHARE = 0.5  # of a blow, stopped by a guard
 
 def attack(world: World, agent: Agent) -> None:
     """Strike the first adjacent monster, or else the first adjacent agent, ally or not."""
-    note = agent.turn.note
+    add_event = agent.turn.add_event
     targets: list[Monster | Agent] = [*world.monsters_beside(agent.cell), *world.beside(agent.cell)]
     if not targets:
-        note("no_target")
+        add_event("no_target")
         return
     target = targets[0]
     world.fought = True
     if world.rng.random() > hit_chance(world, agent, target):
-        note("missed", target.id)
+        add_event("missed", target.id)
         return
     damage = _damage_dealt(world, agent, target)
     if not damage:
-        note("blocked", target.id)
+        add_event("blocked", target.id)
         return
     friendly = isinstance(target, Agent) and agent.is_ally(target)
     target.hp = max(0, target.hp - damage)
-    note("hit_ally" if friendly else "hit", target.id, amount=damage)
+    add_event("hit_ally" if friendly else "hit", target.id, amount=damage)
     if not target.hp:
         _kill(world, agent, target, friendly)
     if not friendly:
@@ -68,7 +68,7 @@ def damage_taken(world: World, target: Agent, force: int, damage_type: str, note
     guard = world.guards.get(target)
     if damage and guard is not None and guard in allies:
         stopped = max(1, round(GUARD_SHARE * damage))
-        noted_by.turn.note("guard_blocked", guard.id, amount=stopped)
+        noted_by.turn.add_event("guard_blocked", guard.id, amount=stopped)
         damage -= stopped
     if armour > 0 and damage < target.hp:
         practise(target, f"armour_{part}", max(1, armour // 2))
@@ -99,12 +99,12 @@ def _armour(agent: Agent, part: str, damage_type: str) -> int:
 def _kill(world: World, agent: Agent, target: Monster | Agent, friendly: bool) -> None:
     if isinstance(target, Agent):
         target.alive = False
-        agent.turn.note("killed_ally" if friendly else "killed_agent", target.id)
-        target.turn.note("slain_by_agent", agent.id)
+        agent.turn.add_event("killed_ally" if friendly else "killed_agent", target.id)
+        target.turn.add_event("slain_by_agent", agent.id)
         return
     kind = MONSTERS[target.kind]
     count = world.rng.randint(1, kind.most)
     world.monsters.remove(target)
     world.ground.setdefault(target.cell, []).extend([kind.drop] * count)
-    agent.turn.note("killed_monster", target.id)
-    agent.turn.note("loot_dropped", item=kind.drop, amount=count)
+    agent.turn.add_event("killed_monster", target.id)
+    agent.turn.add_event("loot_dropped", item=kind.drop, amount=count)

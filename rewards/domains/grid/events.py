@@ -60,7 +60,7 @@ class Turn:
     flagged_dead: bool = False  # dead at the end of the step; in a replay, its `terminated`
     events: list[Event] = field(default_factory=list)
 
-    def note(self, kind: str, other: str | None = None, item: str | None = None, amount: float = 0) -> None:
+    def add_event(self, kind: str, other: str | None = None, item: str | None = None, amount: float = 0) -> None:
         """Add an `Event`."""
         self.events.append(Event(kind, other, item, amount))
 

@@ -22,7 +22,7 @@ def interact(world: World, agent: Agent) -> bool:
     if not world.leads(agent) or not others or agent.is_ally(others[0]):
         return False
     world.invites[others[0]] = Invite(agent.faction, agent, world.step)
-    agent.turn.note("invited", others[0].id)
+    agent.turn.add_event("invited", others[0].id)
     return True
 
 
@@ -40,21 +40,21 @@ def accept(world: World, agent: Agent) -> None:
     if agent.faction < 0 and invite:
         _join(world, agent, invite)
     else:
-        agent.turn.note("faction_invalid")
+        agent.turn.add_event("faction_invalid")
 
 
 def leave(world: World, agent: Agent) -> None:
     """A leader hands over to the lowest-numbered living member. A dead leader is never replaced."""
     if agent.faction < 0:
-        agent.turn.note("faction_invalid")
+        agent.turn.add_event("faction_invalid")
         return
-    agent.turn.note("left")
+    agent.turn.add_event("left")
     if world.leads(agent):
         heir = next((other for other in world.living if agent.is_ally(other)), None)
         del world.leaders[agent.faction]
         if heir:
             world.leaders[agent.faction] = heir
-        agent.turn.note("stepped_down", heir.id if heir else None)
+        agent.turn.add_event("stepped_down", heir.id if heir else None)
     agent.faction = -1
 
 
@@ -67,14 +67,14 @@ def _found(world: World, agent: Agent) -> None:
     world.factions_founded += 1
     agent.faction = world.factions_founded
     world.leaders[agent.faction] = agent
-    agent.turn.note("created")
+    agent.turn.add_event("created")
 
 
 def _join(world: World, agent: Agent, invite: Invite) -> None:
     del world.invites[agent]
     agent.faction = invite.faction
-    agent.turn.note("joined", invite.inviter.id)
+    agent.turn.add_event("joined", invite.inviter.id)
     if not agent.has_joined:
         agent.has_joined = True
-        agent.turn.note("first_join")
-        invite.inviter.turn.note("recruited", agent.id)
+        agent.turn.add_event("first_join")
+        invite.inviter.turn.add_event("recruited", agent.id)

@@ -19,12 +19,12 @@ def eat(_: World, agent: Agent) -> None:
     """The most filling food goes first."""
     item = max(agent.inventory, key=lambda name: ITEMS[name].food, default=None)
     if item is None or not ITEMS[item].food:
-        agent.turn.note("eat_failed")
+        agent.turn.add_event("eat_failed")
         return
     agent.inventory.remove(item)
     gained = min(ITEMS[item].food, agent.profile.hunger - agent.hunger)
     agent.hunger += gained
-    agent.turn.note("ate", item=item, amount=gained)
+    agent.turn.add_event("ate", item=item, amount=gained)
 
 
 def tick(world: World, agent: Agent) -> None:
@@ -34,5 +34,5 @@ def tick(world: World, agent: Agent) -> None:
         agent.hunger = max(0, agent.hunger - 1)
         if agent.hunger == 0:
             agent.hp -= 1
-            agent.turn.note("starving")
+            agent.turn.add_event("starving")
     agent.turn.hunger_ratio = agent.hunger / agent.profile.hunger

@@ -32,7 +32,7 @@ def _attack(world: World, monster: Monster, agent: Agent) -> None:
         force = world.rng.randint(*kind.damage)
         damage = damage_taken(world, agent, force, "blunt", noted_by=agent)
     agent.hp = max(0, agent.hp - damage)
-    agent.turn.note("mauled" if damage else "unharmed", monster.id, amount=damage)
+    agent.turn.add_event("mauled" if damage else "unharmed", monster.id, amount=damage)
     if not agent.hp:
         agent.alive = False
-        agent.turn.note("slain_by_monster", monster.id)
+        agent.turn.add_event("slain_by_monster", monster.id)

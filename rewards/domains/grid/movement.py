@@ -19,27 +19,27 @@ def load_ratio(agent: Agent) -> float:
 
 def move(world: World, agent: Agent, direction: int) -> None:
     """Step to the next cell, if it is free. `direction` is an index of `DIRECTIONS`."""
-    note = agent.turn.note
+    add_event = agent.turn.add_event
     old = agent.cell
     new = neighbours(old)[direction]
     if not world.free([new]):
-        note("bumped")
+        add_event("bumped")
         return
     agent.cell = new
     agent.waits = 0
-    note("moved", item=DIRECTIONS[direction])
+    add_event("moved", item=DIRECTIONS[direction])
     if food := hunger.food_cells(world):
         before = min(distance(old, source) for source in food)
         after = min(distance(new, source) for source in food)
         if before != after:
-            note("food_nearer" if after < before else "food_farther")
+            add_event("food_nearer" if after < before else "food_farther")
     if new not in agent.visited:
         agent.visited.add(new)
-        note("first_visit")
+        add_event("first_visit")
     if len(agent.landings) >= 2 and agent.landings[-2] == new:  # straight back to where it came from
-        note("stuttered")
+        add_event("stuttered")
     if agent.landings.count(new) >= 2:
-        note("revisited")
+        add_event("revisited")
     agent.landings = [*agent.landings, new][-RECENT_LANDINGS:]
     practise(agent, "athletics", 1)
     practise(agent, "exploration", 1)
@@ -48,8 +48,8 @@ def move(world: World, agent: Agent, direction: int) -> None:
 def wait(world: World, agent: Agent) -> None:
     """Stay put. That is idling if no enemy is in view and the agent is at least half fed."""
     agent.waits += 1
-    agent.turn.note("waited")
+    agent.turn.add_event("waited")
     if not senses.sees_enemy(world, agent) and agent.hunger >= agent.profile.hunger / 2:
-        agent.turn.note("idled")
+        agent.turn.add_event("idled")
     if agent.waits > PATIENCE:
-        agent.turn.note("wait_looped")
+        agent.turn.add_event("wait_looped")

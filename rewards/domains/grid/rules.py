@@ -61,14 +61,14 @@ def _take_turn(world: World, agent: Agent, action: GridAction, before: senses.Be
     if world.settings.combat_training:
         foes = [other for other in world.beside(agent.cell) if not agent.is_ally(other)]
         if foes or world.monsters_beside(agent.cell):
-            turn.note("engaged" if action is GridAction.ATTACK else "passed_attack")
+            turn.add_event("engaged" if action is GridAction.ATTACK else "passed_attack")
     _ACTIONS[action](world, agent)
     hunger.tick(world, agent)
     senses.look(world, agent, before)
     turn.steps_without_discovery = agent.steps_without_discovery
     if agent.hp <= 0:
         agent.alive = False
-        turn.note("starved")
+        turn.add_event("starved")
 
 
 def _check_end(world: World) -> None:
@@ -82,9 +82,9 @@ def _check_end(world: World) -> None:
     contact = world.fought or any(agent.has_sighted for agent in world.agents)
     for agent in world.agents:
         if decided and agent.alive:
-            agent.turn.note("won")
-        agent.turn.note("fought" if world.fought else "no_combat")
+            agent.turn.add_event("won")
+        agent.turn.add_event("fought" if world.fought else "no_combat")
         if timed_out:
-            agent.turn.note("timed_out")
+            agent.turn.add_event("timed_out")
         if timed_out and not contact:
-            agent.turn.note("no_contact")
+            agent.turn.add_event("no_contact")

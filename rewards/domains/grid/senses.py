@@ -55,23 +55,23 @@ def _discover(world: World, agent: Agent) -> None:
     if revealed:
         agent.seen |= revealed
         agent.steps_without_discovery = 0
-        agent.turn.note("revealed", amount=len(revealed))
+        agent.turn.add_event("revealed", amount=len(revealed))
     moved = any(event.kind == "moved" for event in agent.turn.events)
     if moved and not window(agent.cell, agent.view, world.shape, border=1) <= agent.seen:
-        agent.turn.note("frontier")  # unseen cells border its view
+        agent.turn.add_event("frontier")  # unseen cells border its view
 
 
 def _watch_enemies(world: World, agent: Agent, before: Bearings) -> None:
-    note = agent.turn.note
+    add_event = agent.turn.add_event
     now = bearings(world, agent)
     if now.sees_enemy:
-        note("enemy_in_view")
+        add_event("enemy_in_view")
         if not agent.has_sighted:
             agent.has_sighted = True
-            note("first_sighting")
+            add_event("first_sighting")
     elif before.sees_enemy:
-        note("sight_lost")
+        add_event("sight_lost")
     if before.enemy_distance is not None and now.enemy_distance is not None:
         closed = before.enemy_distance - now.enemy_distance  # below 0 if it is farther away
         if closed:
-            note("closed_in", amount=closed)
+            add_event("closed_in", amount=closed)

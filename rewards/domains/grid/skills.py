@@ -17,4 +17,4 @@ def practise(agent: Agent, skill: str, points: int) -> None:
         agent.experience[skill] -= cost
         agent.skills[skill] += 1
         heal(agent, agent.profile.hp // 2)
-        agent.turn.note("levelled_up", item=skill, amount=agent.skills[skill])
+        agent.turn.add_event("levelled_up", item=skill, amount=agent.skills[skill])

@@ -9,7 +9,7 @@ def give(world: World, agent: Agent) -> None:
     """Hand the first item to the first adjacent ally."""
     allies = world.allies_beside(agent)
     if not allies or not agent.inventory:
-        agent.turn.note("team_failed", item="give")
+        agent.turn.add_event("team_failed", item="give")
         return
     allies[0].inventory.append(agent.inventory.pop(0))
     _record(world, "gave", agent, allies[0], allies[0].inventory[-1])
@@ -19,7 +19,7 @@ def trade(world: World, agent: Agent) -> None:
     """Swap first items with the first adjacent ally."""
     allies = world.allies_beside(agent)
     if not allies or not agent.inventory or not allies[0].inventory:
-        agent.turn.note("team_failed", item="trade")
+        agent.turn.add_event("team_failed", item="trade")
         return
     mine, theirs = agent.inventory.pop(0), allies[0].inventory.pop(0)
     agent.inventory.append(theirs)
@@ -31,7 +31,7 @@ def guard(world: World, agent: Agent) -> None:
     """Soften the blows to the first adjacent ally, for the rest of this step."""
     allies = world.allies_beside(agent)
     if not allies:
-        agent.turn.note("team_failed", item="guard")
+        agent.turn.add_event("team_failed", item="guard")
         return
     world.guards[allies[0]] = agent
     _record(world, "guarded", agent, allies[0])
@@ -47,13 +47,13 @@ def revive(world: World, agent: Agent) -> None:
     ally = next(in_reach, None)
     item = medicine(agent)
     if ally is None or item is None:
-        agent.turn.note("revive_failed")
+        agent.turn.add_event("revive_failed")
         return
     agent.inventory.remove(item)
     ally.alive = True
     ally.hp = ally.profile.hp // 2
     ally.hunger = ally.profile.hunger // 4
-    ally.turn.note("was_revived", agent.id)
+    ally.turn.add_event("was_revived", agent.id)
     _record(world, "revived", agent, ally, item)
 
 
@@ -79,7 +79,7 @@ def _record(world: World, kind: str, agent: Agent, ally: Agent, item: str | None
     too_often = cap > 0 and len(paid_steps) >= cap
     too_soon = len(paid_steps) > 0 and world.step - paid_steps[-1] < interval
     if too_often or too_soon:
-        agent.turn.note(f"{kind}_refused", ally.id, item)
+        agent.turn.add_event(f"{kind}_refused", ally.id, item)
     else:
         paid_steps.append(world.step)
-        agent.turn.note(kind, ally.id, item)
+        agent.turn.add_event(kind, ally.id, item)

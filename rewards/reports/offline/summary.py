@@ -19,7 +19,7 @@ from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 from rewards.reports.story import captions
 from rewards.reports.story.model import Reward, Scene, Story
-from rewards.reports.story.subjects import Scored
+from rewards.reports.story.subjects import ScoredScene
 from rewards.views.colors import bucket_colors
 from rewards.views.figures import breakdown as figures
 
@@ -35,7 +35,9 @@ class Tile:
 
 def tiles(run: Run, spec: Spec, baseline: Spec, story: Story, findings: list[dict[str, str]]) -> list[Tile]:
     """The figures at the top of the report: the average, the winner, agreement or the largest part, and the audit."""
-    scored = Scored(run, story, Scene(view="parts", reward=Reward.of(spec, run), baseline=Reward.of(baseline, run)))
+    scored = ScoredScene(
+        run, story, Scene(view="parts", reward=Reward.of(spec, run), baseline=Reward.of(baseline, run))
+    )
     episodes = int(run.ranked.sum())
 
     def tile(label: str, value: str, remark: str) -> Tile:

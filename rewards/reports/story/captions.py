@@ -12,7 +12,7 @@ from rewards.analysis.ranking import alignment
 from rewards.core.errors import RewardError, located, quoted, suggest
 from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.scoring.scoring import Scores
-from rewards.reports.story.subjects import PICKS, SceneSubject, Scored
+from rewards.reports.story.subjects import PICKS, SceneSubject, ScoredScene
 
 _FIELD = re.compile(r"(\{\{|\}\}|\{[^{}]*\})")  # or a doubled brace
 _OF_A_SUBJECT = ("name", "return", "baseline", "outcome", "rank", "top gain", "top cost", "term NAME", "bucket NAME")
@@ -38,7 +38,7 @@ def literal(text: str) -> str:
     return text.replace("{", "{{").replace("}", "}}")
 
 
-def fill(template: str, scored: Scored) -> list[CaptionPart]:
+def fill(template: str, scored: ScoredScene) -> list[CaptionPart]:
     """A title or caption in parts, with its fields worked out. Raises, quoting the field, if one can't be."""
     parts = []
     for index, text in enumerate(_FIELD.split(template)):
@@ -63,7 +63,7 @@ def _value(text: str, live: dict[str, Any] | None = None, *, needs_python: bool 
     return CaptionPart(text, field=True, live=live, needs_python=needs_python)
 
 
-def _field(words: str, scored: Scored) -> CaptionPart:
+def _field(words: str, scored: ScoredScene) -> CaptionPart:
     """`words` are what stood between the braces."""
     scores = scored.scores
     match words.split(" ", 1):
@@ -116,7 +116,7 @@ def _alignment(scores: Scores, paid_by: Scores) -> str:
     return "undefined" if agreement is None else f"{agreement:.2f}".replace("-", "−")
 
 
-def _of_subject(what: str, subject: SceneSubject, scored: Scored) -> CaptionPart:
+def _of_subject(what: str, subject: SceneSubject, scored: ScoredScene) -> CaptionPart:
     scores = scored.scores
     live: dict[str, Any] = {"show": what, **(subject.pick or {"row": subject.features(scores).tolist()})}
     live_if_picked = live if subject.pick else None  # for what changes only when a slider picks another subject

@@ -13,7 +13,7 @@ from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED
 from rewards.core.spec.spec import Spec
 from rewards.reports.story.captions import literal
 from rewards.reports.story.model import MAX_SLIDERS, Reward, Scene, Story, View
-from rewards.reports.story.subjects import Scored
+from rewards.reports.story.subjects import ScoredScene
 from rewards.views import lineup
 
 Words = tuple[str, str]  # a title and a caption
@@ -57,9 +57,9 @@ def scene_of(run: Run, view: View, spec: Spec, baseline: Spec, **shown: Any) -> 
     return worded(run, Scene(view=view, reward=Reward.of(spec, run), baseline=before, **shown))
 
 
-def score_scene(run: Run, scene: Scene) -> Scored:
+def score_scene(run: Run, scene: Scene) -> ScoredScene:
     """Score a scene that is in no story yet."""
-    return Scored(run, _BLANK, scene)
+    return ScoredScene(run, _BLANK, scene)
 
 
 def worded(run: Run, scene: Scene) -> Scene:
@@ -77,7 +77,7 @@ def _has_several(run: Run) -> bool:
     return bool(run.ranked.sum() > 1)
 
 
-def _extreme_episode(scored: Scored, pick: str, title: str) -> Scene:
+def _extreme_episode(scored: ScoredScene, pick: str, title: str) -> Scene:
     """A scene about the "best" or the "worst" episode. It stays with that episode when a slider moves."""
     run = scored.run
     episode, agent = run.ids[scored.subject(pick).at]
@@ -89,7 +89,7 @@ def _extreme_episode(scored: Scored, pick: str, title: str) -> Scene:
     return scene
 
 
-def _sliders(scored: Scored) -> list[str]:
+def _sliders(scored: ScoredScene) -> list[str]:
     """The knobs that differ from the baseline, then the weights of the largest terms; live ones first."""
     scores, knobs = scored.scores, scored.scores.spec.knobs
     if scored.scene.view in ("groups", "findings"):
@@ -103,7 +103,7 @@ def _sliders(scored: Scored) -> list[str]:
     return sorted(names, key=lambda name: name in scores.plan.fixed_knobs)[:MAX_SLIDERS]
 
 
-def _words(scored: Scored) -> Words:
+def _words(scored: ScoredScene) -> Words:
     """Every number and name in them is a field, so that they stay true when a slider moves."""
     run, scene = scored.run, scored.scene
     goal = _goal(scored)
@@ -145,7 +145,7 @@ def _words(scored: Scored) -> Words:
     return "What is wrong with this reward?", "Automatic checks look for known faults in the recorded episodes."
 
 
-def _goal(scored: Scored) -> str | None:
+def _goal(scored: ScoredScene) -> str | None:
     """The outcome's label, fit to stand in a caption; None if there is no outcome."""
     if scored.scores.outcome is None:
         return None
@@ -153,7 +153,7 @@ def _goal(scored: Scored) -> str | None:
     return literal(signal_label(spec, str(spec.model.outcome))[:80])
 
 
-def _episode_words(scored: Scored, goal: str | None) -> Words:
+def _episode_words(scored: ScoredScene, goal: str | None) -> Words:
     caption = "{name} earns {return} in all."
     if scored.scene.view == "replay" and lineup.applies(scored.run) and scored.run.groups is not None:
         caption += " It is listed with the other answers to its prompt."
@@ -163,7 +163,7 @@ def _episode_words(scored: Scored, goal: str | None) -> Words:
     return "One episode, up close", caption
 
 
-def _reward_words(scored: Scored) -> Words:
+def _reward_words(scored: ScoredScene) -> Words:
     run = scored.run
     size = counted(len(scored.scores.spec.model.terms), "part")
     extras = "".join(words for name, words in _EXTRA_PARTS.items() if name in scored.scores.term_buckets)
@@ -177,7 +177,7 @@ def _reward_words(scored: Scored) -> Words:
     )
 
 
-def _ranking_words(scored: Scored, goal: str | None) -> Words:
+def _ranking_words(scored: ScoredScene, goal: str | None) -> Words:
     if scored.run.groups is None:
         caption = "Training pushes towards whatever is paid most. Here that is"
     else:

@@ -14,7 +14,7 @@ from rewards.core.run.pooling import PooledRun
 from rewards.core.run.run import Run
 from rewards.reports.story import captions, findings
 from rewards.reports.story.model import Story, View
-from rewards.reports.story.subjects import Scored
+from rewards.reports.story.subjects import ScoredScene
 from rewards.views import replay
 from rewards.views.data import Payload
 from rewards.views.scenes import ReplayRequest, default_signals
@@ -30,7 +30,7 @@ def payload(run: Run, story: Story, index: int, moved: Mapping[str, float] | Non
     """
     scene = story.scenes[index]
     with located(f"scene {index + 1}"):
-        scored = Scored(run, story, scene, moved)
+        scored = ScoredScene(run, story, scene, moved)
         if reason := lacks(scored, scene.view):
             raise RewardError(reason, code="missing-data")
         mixer_data, mixer_bulk = scored.mixer_payload
@@ -64,7 +64,7 @@ def check(run: Run, story: Story) -> None:
         payload(run, story, index)
 
 
-def lacks(scored: Scored, view: View) -> str | None:
+def lacks(scored: ScoredScene, view: View) -> str | None:
     """Why a view can't be shown, if it can't."""
     if view == "replay" and not scored.run.has_steps:
         return "this run has no steps to replay."
@@ -91,7 +91,7 @@ def _relabelled(entries: list[dict[str, Any]], story: Story) -> list[dict[str, A
     ]
 
 
-def _remarks(scored: Scored) -> list[str]:
+def _remarks(scored: ScoredScene) -> list[str]:
     """Which episodes the slide leaves out."""
     ranked = scored.run.ranked
     _, mixer_bulk = scored.mixer_payload
@@ -104,7 +104,7 @@ def _remarks(scored: Scored) -> list[str]:
     return remarks
 
 
-def _figure(scored: Scored) -> Payload:
+def _figure(scored: ScoredScene) -> Payload:
     """What the scene's view needs besides the mixer's payload. Only a replay has any bulk."""
     spec, labelled = scored.scores.spec, scored.story.labelled
     match scored.scene.view:
@@ -123,7 +123,7 @@ def _figure(scored: Scored) -> Payload:
     return {}, {}
 
 
-def _parts(scored: Scored) -> dict[str, Any]:
+def _parts(scored: ScoredScene) -> dict[str, Any]:
     scene, focus = scored.scene, scored.focus
     is_average = focus.sets is not None and focus.sets.sizes[focus.at] > 1
     heading = "Average reward by part" if is_average else "Reward by part"
@@ -136,7 +136,7 @@ def _parts(scored: Scored) -> dict[str, Any]:
     }
 
 
-def _replay(scored: Scored) -> Payload:
+def _replay(scored: ScoredScene) -> Payload:
     scene = scored.scene
     if scene.episode is None:
         raise RewardError("a replay needs an 'episode'.", code="bad-spec")
@@ -166,7 +166,7 @@ def _clip_around(steps: Ints, step: int | None) -> slice:
     return slice(start, start + CLIP_STEPS)
 
 
-def _signals(scored: Scored) -> list[str]:
+def _signals(scored: ScoredScene) -> list[str]:
     """Those that the scene names, or else the default ones, of which no two have the same title."""
     known = scored.run.signals
     for name in scored.scene.signals:

@@ -60,7 +60,7 @@ class SceneSubject:
         return float(means[self.at])
 
 
-class Scored:
+class ScoredScene:
     """A scene on a run, scored under the scene's reward and its baseline.
 
     `moved` holds the sliders that the viewer has moved from where the scene starts. `run` has its agents added up as

@@ -159,7 +159,7 @@ class _TurnRebuilder:
                     continue
                 if event.kind in ("killed_agent", "killed_ally"):
                     hunger_of_living.pop(event.other, None)
-                    turns[event.other].note("slain_by_agent", name)
+                    turns[event.other].add_event("slain_by_agent", name)
                 elif event.kind.startswith("revived"):
                     hunger_of_living[event.other] = before.agents[event.other].max_hunger // 4
         return turns
@@ -180,12 +180,12 @@ class _TurnRebuilder:
         self.steps_without_discovery[name] = 0 if "revealed" in kinds else self.steps_without_discovery[name] + 1
         turn.steps_without_discovery = self.steps_without_discovery[name]
         if turn.action == GridAction.EQUIP and "equipped" not in kinds:
-            turn.note("equip_failed")
+            turn.add_event("equip_failed")
         if turn.action == GridAction.USE and not kinds & {"bandaged", "drank_potion", "unknown"}:
-            turn.note("use_failed")
+            turn.add_event("use_failed")
         if "joined" in kinds and name not in self.have_joined:
             self.have_joined.add(name)
-            turn.note("first_join")
+            turn.add_event("first_join")
 
 
 def _logged_turn(entry: Entry, body: Body) -> Turn:
