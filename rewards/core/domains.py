@@ -8,6 +8,16 @@ from pkgutil import resolve_name
 
 
 @dataclass(frozen=True)
+class FairnessCheck:
+    """Two columns for Tune to compare: a signal and the reward, in episodes that have a flag and in the rest."""
+
+    flag: str
+    flagged: str  # what to call the episodes whose flag is 1
+    signal: str
+    signal_title: str
+
+
+@dataclass(frozen=True)
 class Domain:
     """A built-in kind of run. It has a sample of the same name in `sample_runs`.
 
@@ -20,12 +30,13 @@ class Domain:
     about: str
     folder: Path  # holds `presets/*.toml`, and perhaps `story.toml`
     readers: tuple[str, ...] = ()  # each an `io.reader.Reader`
-    scene: str | None = None  # how `views.scenes` replays an episode
-    simulator: str | None = None  # its settings, and how to record its scripted policies
+    scene: str | None = None  # a `views.scenes.ReplayScene`
+    simulator: str | None = None  # a `training.simulator.Simulator`
     task: str | None = None  # a `training.tasks.base.Task`
     agent_kinds: tuple[str, ...] = ()  # labels that an agent keeps for a whole episode, by which agents can be pooled
     agent_alliances: tuple[str, ...] = ()  # the same, for labels whose values mean something only within one episode
     scores_texts: bool = False  # whether an episode is one completion
+    fairness: FairnessCheck | None = None  # for any run that has its columns
 
 
 @cache

@@ -5,7 +5,7 @@ The entries stand here and not in the folders, since importing a folder may impo
 
 from pathlib import Path
 
-from rewards.core.domains import Domain
+from rewards.core.domains import Domain, FairnessCheck
 
 _HERE = Path(__file__).parent
 
@@ -15,7 +15,7 @@ DOMAINS = (
         title="Options trading",
         about="Simulated days of same-day options, traded by seven scripted policies.",
         folder=_HERE / "trading",
-        readers=("rewards.domains.readers:TRADE_LIST",),
+        readers=("rewards.domains.trading_reader:TRADE_LIST",),
         scene="rewards.domains.trading.scene:SCENE",
         simulator="rewards.domains.trading_simulator:SIMULATOR",
         task="rewards.domains.trading.task:TradingTask",
@@ -25,7 +25,7 @@ DOMAINS = (
         title="Grid world",
         about="Four agents explore, ally and fight in a dungeon. Some of them farm the reward.",
         folder=_HERE / "grid",
-        readers=("rewards.domains.readers:RLRLGYM_REPLAYS",),
+        readers=("rewards.domains.grid.rlrlgym.matching:RLRLGYM_REPLAYS",),
         scene="rewards.domains.grid.scene:SCENE",
         simulator="rewards.domains.grid.simulator:SIMULATOR",
         task="rewards.domains.grid.task:GridTask",
@@ -39,5 +39,6 @@ DOMAINS = (
         folder=_HERE / "text",
         readers=("rewards.domains.text.reader:MEASURED_TEXTS", "rewards.domains.text.reader:UNMEASURED_TEXTS"),
         scores_texts=True,
+        fairness=FairnessCheck(flag="is_esl", flagged="ESL", signal="p_ai", signal_title="Detector score"),
     ),
 )

@@ -1,17 +1,10 @@
-"""How to tell the logs of the trading and grid domains. Each domain's folder has the code that reads them.
+"""How to tell a trade list. `trading/trade_list.py` reads it.
 
-These stand here since every reader is asked about every log, and importing those folders brings their simulators.
+This stands beside the `trading` folder because importing anything in there imports Gymnasium, to register the
+environment, and every reader is asked about every log.
 """
 
-import re
-from collections.abc import Callable
-from pkgutil import resolve_name
-
-from rewards.core.errors import RewardError
-from rewards.io.building import Log
-from rewards.io.options import Options
-from rewards.io.reader import Reader, ReaderSetting, Source
-from rewards.io.tables.file_bytes import first_text
+from rewards.io.reader import Reader, ReaderSetting, Source, on_first_use
 
 # The names that each of a trade's numbers and times may have.
 TRADE_FIELDS = {
@@ -28,14 +21,6 @@ TRADE_TIMES = {
     "entry": ("entry_time", "entry_date", "open_time", "opened", "opened_at"),
     "exit": ("exit_time", "exit_date", "close_time", "closed", "closed_at"),
 }
-_REPLAY_START = re.compile(
-    r'(?s)\W*\{(?=.*"(frames|step_logs|actions)"\s*:)(?=.*"(schema_version|frame_count|agent_0)"\s*:)'
-)
-
-
-def _on_first_use(function: str) -> Callable[[Source, Options], Log]:
-    """A reader's `read`, given as "module:name"."""
-    return lambda source, options: resolve_name(function)(source, options)
 
 
 def _is_trade_list(source: Source) -> bool:
@@ -49,25 +34,10 @@ def _is_trade_list(source: Source) -> bool:
     return "pnl" in fields and ("cost" in fields or is_timed or sheet.has("pnl_pct"))
 
 
-def _is_replay(source: Source) -> bool:
-    try:
-        return ".replay." in source.path.name or bool(_REPLAY_START.match(first_text(source.path)))
-    except RewardError:
-        return False  # reading it as a table will say what is wrong
-
-
 TRADE_LIST = Reader(
     "trade list",
     _is_trade_list,
-    _on_first_use("rewards.domains.trading.trade_list:read_trade_list"),
+    on_first_use("rewards.domains.trading.trade_list:read_trade_list"),
     settings={"capital": ReaderSetting("a trade list's starting capital")},
     declined_by=("reward",),
-)
-RLRLGYM_REPLAYS = Reader(
-    "RLRLGym replays",
-    _is_replay,
-    _on_first_use("rewards.domains.grid.rlrlgym.reader:read_replays"),
-    scope="file",
-    joins_files=True,
-    subfolder="replays",
 )

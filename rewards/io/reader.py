@@ -96,6 +96,11 @@ class Reader:
     vouches_for: Callable[[Source], bool] | None = None  # whether a JSON file is surely a log, if not as `matches`
 
 
+def on_first_use(function: str) -> Callable[[Source, Options], Log]:
+    """A reader's `read`, given as "module:name", for one whose module is slow to import."""
+    return lambda source, options: resolve_name(function)(source, options)
+
+
 def refusal(name: str, matches: Callable[[Source], bool], advice: str, declined_by: tuple[str, ...] = ()) -> Reader:
     """A reader for a table that is easily taken for a log, but is none. It raises `advice`."""
 

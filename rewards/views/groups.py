@@ -100,26 +100,29 @@ def groups(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
 
 
 def fairness(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
-    """Detector scores and rewards for ESL texts against the rest. None unless the run has both kinds."""
+    """The means that a domain's `FairnessCheck` compares. None unless the run has its columns, and both sides."""
     run = scores.run
-    if not {"is_esl", "p_ai"} <= set(run.signals):
+    checks = [domain.fairness for domain in domains().values() if domain.fairness]
+    signals = set(run.signals)
+    check = next((check for check in checks if {check.flag, check.signal} <= signals), None)
+    if check is None:
         return None
-    is_esl, detector = run.reduce([Query("end", signal(name)) for name in ("is_esl", "p_ai")], {})
-    sides = {"ESL": is_esl == 1, "Other": is_esl != 1}
+    flag, measured = run.reduce([Query("end", signal(name)) for name in (check.flag, check.signal)], {})
+    sides = {check.flagged: flag == 1, "Other": flag != 1}
     if not all(side.any() for side in sides.values()):
         return None
     clusters = _clusters(run)
     returns: Floats = np.asarray(scores.returns, float)
     baseline_returns: Floats = np.asarray(baseline.returns, float)
-    measures = {"Detector score": (detector, detector), "Reward": (returns, baseline_returns)}
+    measures = {check.signal_title: (measured, measured), "Reward": (returns, baseline_returns)}
     means = [
         {"measure": measure, "side": side, **mean._asdict(), "was": float(np.nanmean(was[rows]))}
         for measure, (now, was) in measures.items()
         for side, rows in sides.items()
         if (mean := estimate(now[rows], clusters[rows]))
     ]
-    lead = difference(returns, sides["ESL"], clusters)
-    baseline_lead = difference(baseline_returns, sides["ESL"], clusters)
+    lead = difference(returns, sides[check.flagged], clusters)
+    baseline_lead = difference(baseline_returns, sides[check.flagged], clusters)
     return {"means": means, "gap": {**lead._asdict(), "was": baseline_lead.mean}}
 
 

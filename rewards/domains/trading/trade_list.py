@@ -14,8 +14,8 @@ from rewards.core.notes import Note
 from rewards.core.run.columns import as_numbers, leaf
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.domains.readers import TRADE_FIELDS, TRADE_TIMES
 from rewards.domains.trading.ledger import MULTIPLIER, OUTCOMES, QUIET, Ledger
+from rewards.domains.trading_reader import TRADE_FIELDS, TRADE_TIMES
 from rewards.io.building import Log
 from rewards.io.options import Options, number
 from rewards.io.reader import Source
