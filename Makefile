@@ -17,15 +17,16 @@ LINTERS := lint-types lint-style lint-imports lint-web lint-bundles
 run: $(READY)  ## Open the dashboard. Pass arguments with ARGS="--port 8600 my_log.csv"
 	$(BIN)/rewards $(ARGS)
 
-check: $(NODE_READY)  ## Linters, and the tests that need no browser, model or training
+check: $(NODE_READY)  ## Linters, and the tests that need no browser, model or training, less a few slow ones
 	@$(MAKE) --no-print-directory --jobs $(LINTERS) quick-tests
 
 test: lint  ## Linters, then every test, in Chromium too
 	sh scripts/chromium.sh >/dev/null
 	$(BIN)/pytest $(ARGS)
 
+# Many tests start Python again, which is quicker with bytecode kept. Each worker has a core, and so needs one thread.
 quick-tests: $(READY)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --quick --numprocesses=auto --dist=worksteal --quiet $(ARGS)
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --quick --numprocesses=auto --dist=worksteal --quiet $(ARGS)
 
 lint: $(NODE_READY)
 	@$(MAKE) --no-print-directory --jobs $(LINTERS)

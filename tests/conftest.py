@@ -17,27 +17,35 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 # What `--quick` leaves out: each test with one of these markers. A test can carry its own, or get it here, by its
 # folder, its file or the start of its id.
-NEEDS = {
+LEFT_OUT = {
     "browser": ["tests/browser"],
     "model": [
         "tests/domains/test_measuring.py",
         "tests/test_benchmarks.py::test_a_row_runs_and_agrees_with_its_baseline[measure-",
     ],
     "training": ["tests/training/test_trainer.py", "tests/training/test_jobs.py"],
+    # These need none of the above, and are left out only for time.
+    "slow": [
+        "tests/scale/test_dask.py",
+        "tests/test_benchmarks.py::test_a_row_runs_and_agrees_with_its_baseline[scale-",
+        "tests/test_benchmarks.py::test_the_command_prints_what_the_api_gives",
+        "tests/audit/test_engine.py::test_random_rewards_on_odd_runs[1]",
+        *(f"tests/core/test_three_paths.py::test_the_three_paths_agree[{seed}]" for seed in range(2, 8)),
+    ],
 }
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="leave out tests that need a browser, a model or training")
+    parser.addoption("--quick", action="store_true", help="leave out browser, model, training and slow tests")
 
 
-def needs_of(test_id):
-    return [marker for marker, starts in NEEDS.items() if test_id.startswith(tuple(starts))]
+def markers_of(test_id):
+    return [marker for marker, starts in LEFT_OUT.items() if test_id.startswith(tuple(starts))]
 
 
 def pytest_ignore_collect(collection_path, config):
     """A file that is left out whole is not even imported, which for torch takes seconds."""
-    if config.getoption("quick") and needs_of(collection_path.relative_to(config.rootpath).as_posix()):
+    if config.getoption("quick") and markers_of(collection_path.relative_to(config.rootpath).as_posix()):
         return True
     return None
 
@@ -45,10 +53,10 @@ def pytest_ignore_collect(collection_path, config):
 @pytest.hookimpl(tryfirst=True)  # before -m selects by marker
 def pytest_collection_modifyitems(config, items):
     for item in items:
-        for marker in needs_of(item.nodeid):
+        for marker in markers_of(item.nodeid):
             item.add_marker(marker)
     if config.getoption("quick"):
-        items[:] = [item for item in items if not any(item.get_closest_marker(marker) for marker in NEEDS)]
+        items[:] = [item for item in items if not any(item.get_closest_marker(marker) for marker in LEFT_OUT)]
 
 
 @pytest.fixture(autouse=True)
