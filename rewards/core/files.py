@@ -14,6 +14,9 @@ APP_ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app" / "app.py").exists() else _PA
 HOME_VARIABLE = "REWARD_DESK_HOME"  # where to keep uploads and caches, in place of the user's own folders
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]  # "utf-16" has a byte order mark
+# Control codes that logs hold, as in a terminal's colours. chardet is shown spaces, or it would call them binary.
+_CONTROL_CODES = b"\a\b\v\f\x1a\x1b\x1c\x1d\x1e\x1f\x7f"
+_AS_SPACES = bytes.maketrans(_CONTROL_CODES, b" " * len(_CONTROL_CODES))
 
 
 def decode(data: bytes) -> str:
@@ -25,9 +28,11 @@ def decode(data: bytes) -> str:
     import chardet  # not charset-normalizer, which takes some valid UTF-8, such as "Δt → 2", for Windows-1252
 
     # Every byte is examined, since a log's only accent may be on its last line.
-    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1, no_match_encoding=None)
+    found = chardet.detect(
+        data.translate(_AS_SPACES), include_encodings=_ENCODINGS, max_bytes=len(data) + 1, no_match_encoding=None
+    )
     if found["encoding"] is None:
-        cause = "it has NUL bytes" if b"\0" in data else "it is not UTF-8 or Windows-1252, or it has control codes"
+        cause = "it has NUL bytes" if b"\0" in data else "it is not UTF-8 or Windows-1252"
         raise RewardError(f"this is not text: {cause}.", code="unreadable")
     return decode_as(data, found["encoding"])
 
