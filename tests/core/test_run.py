@@ -105,3 +105,16 @@ def test_a_run_of_no_domain_pools_by_every_domains_labels(run):
 def test_a_changed_pooled_run_is_still_pooled(run):
     team = pooled(run, TEAM).replace(name="other")
     assert (team.name, team.ids) == ("other", (("1", None), ("2", None)))
+
+
+@pytest.mark.parametrize("derived", [lambda run: run, lambda run: run.with_notes(["Kept."])])
+def test_a_later_write_to_the_callers_frame_leaves_the_run_alone(derived):
+    frame = pd.DataFrame({"x": [1.0, 2.0]})
+    run = derived(Run(frame, SPEC))
+    frame.loc[0, "x"] = 50.0
+    assert run.steps["x"].to_pylist() == [1, 2]
+
+
+def test_lengths_are_read_only(run):
+    with pytest.raises(ValueError, match="read-only"):
+        run.lengths[0] = 99

@@ -74,7 +74,9 @@ class Layout:
     @cached_property
     def lengths(self) -> Ints:
         """Each episode's number of rows."""
-        return np.diff(self.starts)
+        lengths = np.diff(self.starts)
+        lengths.flags.writeable = False
+        return lengths
 
     @cached_property
     def first_rows(self) -> Ints:

@@ -41,8 +41,8 @@ class Steps(ABC):
         return int(self.layout.starts[-1])
 
     @cached_property
-    def names(self) -> list[str]:
-        return list(self.schema.names)
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.schema.names)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -145,7 +145,12 @@ class TableSteps(Steps):
 
     def __init__(self, steps: pa.Table | pd.DataFrame, layout: Layout | None = None) -> None:
         super().__init__()
-        given = pa.Table.from_pandas(steps, preserve_index=False) if isinstance(steps, pd.DataFrame) else steps
+        if isinstance(steps, pd.DataFrame):
+            # Arrow shares the frame's memory. While we hold this view, pandas copies it before the caller writes to it.
+            self._frame = steps.copy(deep=False)
+            given = pa.Table.from_pandas(steps, preserve_index=False)
+        else:
+            given = steps
         table = with_keys(given)
         numbered = "step" in table.column_names
         if layout is None:
