@@ -12,7 +12,7 @@ class FairnessCheck:
     """Two columns for Tune to compare: a signal and the reward, in episodes that have a flag and in the rest."""
 
     flag: str
-    flagged: str  # what to call the episodes whose flag is 1
+    flagged: str  # what to call the episodes whose flag is 1. The chart's summary in group_charts.js says "ESL"
     signal: str
     signal_title: str
 

@@ -25,6 +25,11 @@ FINITE = [-2.0, -0.5, 0.0, 1.0, 3.0]
 EXTREME = [math.inf, -math.inf, math.nan]
 
 
+def test_a_function_that_could_not_be_exported_is_refused_where_it_is_defined():
+    with pytest.raises(TypeError, match=r"sigmoid\(\) can't be exported"):
+        Op("sigmoid", lambda x: 1 / (1 + np.exp(-x)), "The logistic function.")
+
+
 def spec_for(formula):
     """Two terms, so that an infinite result is told from a missing one, and both from 0."""
     return Spec.parse(f"""

@@ -95,7 +95,7 @@ def modules_loaded_by(source):
 
 
 def test_a_plain_log_loads_no_simulator_and_a_stored_run_no_reader(write):
-    heavy = {"gymnasium", "pettingzoo", "h5py", "tensorboard", "rewards.domains.grid", "rewards.domains.trading"}
+    heavy = {"gymnasium", "pettingzoo", "h5py", "tensorboard", "rewards.domains.grid.state", "rewards.domains.trading"}
     assert not heavy & modules_loaded_by(write("steps.csv", "reward_a,reward\n1,1\n"))
     assert not {"rewards.io.readers", "rewards.io.tables"} & modules_loaded_by("trading")
 

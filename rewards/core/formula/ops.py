@@ -91,6 +91,11 @@ class Op:
     saturates: bool = False  # the result may stay the same while an argument moves far
     ordering: Ordering | None = None
 
+    def __post_init__(self) -> None:
+        is_lambda = getattr(self.array, "__name__", None) == "<lambda>"
+        if self.doc and self.export is None and (is_lambda or self.folds):
+            raise TypeError(f"{self.name}() can't be exported: give it `export`, or a `def` that doesn't fold.")
+
     def apply(self, args: Iterable[Any], data: Any = None) -> Any:
         """The array form on `args`. If it folds, each is drawn only when its turn comes."""
         assert self.array is not None
