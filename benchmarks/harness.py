@@ -76,7 +76,7 @@ def race(
 
 def agree(answers: Mapping[str, ArrayLike], tolerance: float = 1e-9) -> None:
     """Raise unless all the answers are the same finite numbers."""
-    (first, expected), *others = ((name, np.asarray(it, dtype=float)) for name, it in answers.items())
+    (first, expected), *others = ((name, np.asarray(answer, dtype=float)) for name, answer in answers.items())
     for name, found in others:
         if not expected.size or found.shape != expected.shape:
             raise AssertionError(f"{first} gives {expected.size:,} numbers, and {name} {found.size:,}")

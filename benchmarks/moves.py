@@ -29,7 +29,7 @@ def threshold(work: Workload) -> Iterator[Result]:
 
 
 def _against_engines(work: Workload, what: str, knob: str, target: float) -> Result:
-    others = {name: timed(partial(_recompute, it, knob)) for name, it in engines(work.table).items()}
+    others = {name: timed(partial(_recompute, engine, knob)) for name, engine in engines(work.table).items()}
     times = race({"ours": _ours(Run(work.table, work.spec), knob), **others}, work.size.rounds, agree)
     best = min(others, key=times.__getitem__)
     return faster(what, times["ours"], f"the fastest of pandas, Polars and DuckDB: {best}", times[best], target)

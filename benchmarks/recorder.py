@@ -45,7 +45,7 @@ def _overhead(work: Workload, name: str) -> Result:
         "played": timed(lambda _: _play(Played(played), actions)),
         "real": timed(lambda _: _play(real, actions)),
     }
-    times = {it: seconds / len(actions) for it, seconds in race(trials, min(3, work.size.rounds)).items()}
+    times = {trial: seconds / len(actions) for trial, seconds in race(trials, min(3, work.size.rounds)).items()}
     logged = rewards.load(work.folder / f"{name}-0").steps["reward"]
     agree({"the recording": logged, name: [result[1] for result in played]})
     added = times["recorded"] - times["played"]

@@ -18,8 +18,8 @@ LIBRARIES = ("numpy", "pandas", "pyarrow", "polars", "duckdb", "streamlit")
 def table(results: Iterable[Result]) -> str:
     rows = [("what", "ours", "against", "baseline", "ratio", "target", "result"), ("---",) * 7]
     rows += [
-        (it.what, it.ours, it.against, it.baseline, it.ratio, it.target, "met" if it.met else "**missed**")
-        for it in results
+        (row.what, row.ours, row.against, row.baseline, row.ratio, row.target, "met" if row.met else "**missed**")
+        for row in results
     ]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 

@@ -50,7 +50,7 @@ def command(work: Workload) -> Iterator[Result]:
 
     commands = {sample: ["-m", "rewards", "score", sample] for sample in SAMPLES}
     for sample, words in commands.items():
-        printed = [it["return"] for it in json.loads(python([*words, "--format", "json"]))["episodes"]]
+        printed = [episode["return"] for episode in json.loads(python([*words, "--format", "json"]))["episodes"]]
         agree({"the command": printed, "the API": rewards.score(rewards.load(sample)).returns})
     commands["imports"] = ["-c", IMPORTS]
     times = race({name: timed(partial(python, words)) for name, words in commands.items()}, min(5, work.size.rounds))

@@ -56,8 +56,8 @@ class Dialect(NamedTuple):
 
 def _knobs() -> dict[str, float]:
     sizes = np.random.default_rng(0).uniform(0.1, 0.9, len(TERMS)).round(2).tolist()
-    knobs = {it.signal: size if it.bucket in _BONUSES else -size for it, size in zip(TERMS, sizes, strict=True)}
-    knobs |= {f"{it.signal}_limit": 0.8 for it in TERMS if it.shape == "excess"}
+    knobs = {term.signal: size if term.bucket in _BONUSES else -size for term, size in zip(TERMS, sizes, strict=True)}
+    knobs |= {f"{term.signal}_limit": 0.8 for term in TERMS if term.shape == "excess"}
     for signal in _TIERED:
         for at, (threshold, value) in enumerate(_TIER_ROWS):
             knobs |= {f"{signal}_tier.row_{at}.threshold": threshold, f"{signal}_tier.row_{at}.value": value}
@@ -70,25 +70,27 @@ KNOBS = _knobs()
 
 def spec_text() -> str:
     low, high = THRESHOLD_RANGE
-    rows = [{"id": f"row_{at}", "op": ">=", "threshold": it[0], "value": it[1]} for at, it in enumerate(_TIER_ROWS)]
+    rows = [{"id": f"row_{at}", "op": ">=", "threshold": row[0], "value": row[1]} for at, row in enumerate(_TIER_ROWS)]
     formulas = {"linear": "{0}", "square": "{0} * {0}", "absolute": "abs({0})", "tiered": "{0}_tier({0})"}
     terms = {
-        it.signal: {"bucket": it.bucket, "weight": KNOBS[it.signal]}
+        term.signal: {"bucket": term.bucket, "weight": KNOBS[term.signal]}
         | (
-            {"formula": f"{it.signal} - {it.signal}_limit", "when": f"{it.signal} > {it.signal}_limit"}
-            if it.shape == "excess"
-            else {"formula": formulas[it.shape].format(it.signal)}
+            {"formula": f"{term.signal} - {term.signal}_limit", "when": f"{term.signal} > {term.signal}_limit"}
+            if term.shape == "excess"
+            else {"formula": formulas[term.shape].format(term.signal)}
         )
-        for it in TERMS
+        for term in TERMS
     }
-    params = {name: {"value": it, "min": low, "max": high} for name, it in KNOBS.items() if name.endswith("_limit")}
+    params = {
+        name: {"value": value, "min": low, "max": high} for name, value in KNOBS.items() if name.endswith("_limit")
+    }
     tiers = {f"{signal}_tier": {"otherwise": KNOBS[f"{signal}_tier.otherwise"], "rows": rows} for signal in _TIERED}
     return tomlkit.dumps({"name": "Walker", "outcome": OUTCOME, "params": params, "tiers": tiers, "terms": terms})
 
 
 def pay(terms: Iterable[Term], knobs: Mapping[str, float], dialect: Dialect) -> Any:
     """What `terms` pay together on each step, as a column or an expression of the dialect's library."""
-    return reduce(operator.add, (_unweighted(it, knobs, dialect) * knobs[it.signal] for it in terms))
+    return reduce(operator.add, (_unweighted(term, knobs, dialect) * knobs[term.signal] for term in terms))
 
 
 def _unweighted(term: Term, knobs: Mapping[str, float], dialect: Dialect) -> Any:

@@ -54,8 +54,12 @@ class OneAtATime:
 
         with torch.inference_mode():
             return [
-                [self.perplexity(it), self.p_ai(it), float(torch.cosine_similarity(embedding(it), embedding(original)))]
-                for original, it in zip(table["original"], table["completion"], strict=True)
+                [
+                    self.perplexity(text),
+                    self.p_ai(text),
+                    float(torch.cosine_similarity(embedding(text), embedding(original))),
+                ]
+                for original, text in zip(table["original"], table["completion"], strict=True)
             ]
 
 

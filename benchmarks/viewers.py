@@ -16,8 +16,7 @@ import psutil
 from benchmarks.harness import Result, agree
 from benchmarks.terms import KNOBS, SIGNALS, TERMS, pandas_dialect, pay
 from benchmarks.workload import Workload
-from rewards.ui import components
-from rewards.views import mixer
+from rewards.views import assets, mixer
 from rewards.workspace import actions, library
 from rewards.workspace.desk import Desk
 
@@ -53,7 +52,7 @@ def memory(work: Workload) -> Iterator[Result]:
 
 
 def _result(what: str, ours: int, against: str, baseline: int) -> Result:
-    sizes, ratio = [f"{it / 2**20:,.0f} MB" for it in (ours, baseline)], ours / baseline
+    sizes, ratio = [f"{size / 2**20:,.0f} MB" for size in (ours, baseline)], ours / baseline
     return Result(what, sizes[0], against, sizes[1], f"{ratio:.2f}×", f"within {TARGET}×", ratio <= TARGET)
 
 
@@ -63,7 +62,7 @@ def _watch(path: Path, commits: int) -> Watched:
     process, random = psutil.Process(), np.random.default_rng(0)
 
     def show(desk: Desk) -> int:
-        components.pack(mixer.payload(desk.scores(), desk.baseline_scores(), desk.original, desk.view)[1])
+        assets.pack(mixer.payload(desk.scores(), desk.baseline_scores(), desk.original, desk.view)[1])
         return int(process.memory_info().rss)
 
     desks, arrivals = [], []

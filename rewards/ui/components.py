@@ -9,7 +9,6 @@ import streamlit as st
 
 from rewards.ui import session
 from rewards.views import assets
-from rewards.views.assets import pack as pack
 from rewards.workspace import actions
 
 Action = dict[str, Any]
