@@ -72,7 +72,8 @@ def write(
         _write_steps(scratch / STEPS, steps)
         if details["frames"]:
             _write_frames(scratch / FRAMES, details["frames"])
-        manifest = json.dumps({"format": FORMAT, **_as_stored(details).model_dump()}, indent=2, ensure_ascii=False)
+        stored = _as_stored(details).model_dump(exclude=None if details["notes"] else {"note_codes"})
+        manifest = json.dumps({"format": FORMAT, **stored}, indent=2, ensure_ascii=False)
         (scratch / MANIFEST).write_text(manifest + "\n", encoding="utf-8")
         if spec is not None:
             (scratch / SPEC).write_text(spec, encoding="utf-8")
