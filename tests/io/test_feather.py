@@ -1,6 +1,9 @@
 """Feather files, as pandas, pyarrow and Polars write them, under every reader of tables."""
 
 import gzip
+import json
+import subprocess
+import sys
 
 import pandas as pd
 import polars as pl
@@ -115,3 +118,15 @@ def test_the_shared_files(real):
     assert len(totals) == 6
     for name in ("steps.feather", "folder_with_feather"):
         assert score(load(tables / name)).returns.tolist() == pytest.approx(totals)
+
+
+def test_categories_that_are_intervals(tmp_path):
+    frame = pd.DataFrame({"reward": [1.0, 2.0, 3.0]})
+    frame["bin"] = pd.cut(frame["reward"], 2)
+    assert score(load(frame)).returns.tolist() == [6]
+    frame.to_feather(path := tmp_path / "steps.feather")
+    command = [sys.executable, "-m", "rewards", "score", path, "--format", "json"]
+    (episode,) = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["episodes"]
+    assert episode["return"] == 6
+    with pytest.raises(RewardError, match=r"steps\.feather: .* as from pd\.cut"):  # in the process that wrote it
+        load(path)

@@ -32,13 +32,14 @@ def flat_columns(table: pa.Table) -> pa.Table:
     names, columns = [], []
     while waiting:
         name, column = waiting.pop(0)
+        if pa.types.is_dictionary(column.type):  # a cast would fail on categories such as the intervals of pd.cut
+            column = pa.chunked_array([chunk.dictionary_decode() for chunk in column.chunks], column.type.value_type)
         if pa.types.is_struct(column.type):
             inner_names = [f"{name}/{field.name}" for field in column.type]
             waiting[:0] = zip(inner_names, column.flatten(), strict=True)
         elif not name.startswith("__index_level_"):
-            kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
             names.append(name)
-            columns.append(column.cast(kind).cast(pa.string()) if is_text(kind) else column.cast(kind))
+            columns.append(column.cast(pa.string()) if is_text(column.type) else column)
     return pa.Table.from_arrays(columns, names)
 
 

@@ -22,6 +22,11 @@ def _read(path: Path, options: Options) -> Sheet:
         raise RewardError(
             f"the Feather file is cut short or damaged ({str(error).strip()}).", code="unreadable"
         ) from None
+    except TypeError:  # from pandas' interval type, once the process has loaded it
+        raise RewardError(
+            "Arrow can't read back a column of categories that are intervals, as from pd.cut. Save it as text.",
+            code="unsupported",
+        ) from None
     return tidied(pa.table(columns, names))
 
 
