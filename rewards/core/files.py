@@ -15,7 +15,8 @@ HOME_VARIABLE = "REWARD_DESK_HOME"  # where to keep uploads and caches, in place
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]  # "utf-16" has a byte order mark
 # Control codes that logs hold, as in a terminal's colours. chardet is shown spaces, or it would call them binary.
-_CONTROL_CODES = b"\a\b\v\f\x1a\x1b\x1c\x1d\x1e\x1f\x7f"
+# The other codes stay: by those it knows scripts such as Arabic and Devanagari in UTF-16.
+_CONTROL_CODES = b"\x01\x02\x03\a\b\v\f\x0f\x18\x1a\x1b\x1c\x1d\x1e\x1f\x7f"
 _AS_SPACES = bytes.maketrans(_CONTROL_CODES, b" " * len(_CONTROL_CODES))
 
 

@@ -11,7 +11,7 @@ from rewards.core.files import decode
 
 WESTERN = ["ok", "café", "Größe", "señor", "€12", "±0.5 °C", "“quoted”", "ÉTÉ £5", "récompense élevée"]
 CODE = ["def f(x): return x**2", "{}[]<>|&^%$#@!~", "=====", base64.b64encode(bytes(range(99))).decode()]
-CONTROLS = ["\x1b[31mred\x1b[0m", "\x07", "\x08\x08", "\x1f", "\x1a"]
+CONTROLS = ["\x1b[31mred\x1b[0m", "\x07", "\x08\x08", "\x01", "\x1b[m\x0f", "\x1f", "\x1a"]
 DECLARATIONS = ['<meta charset="windows-1252">', "# coding: cp1252", 'encoding="utf-16"', "charset=utf-8"]
 OTHER_SCRIPTS = ["奖励", "награда", "पुरस्कार", "🚀🔥", "∑x²≤∞", "█▓▒░", "e\u0301", "\ufffd", "Ã©"]
 ENCODINGS = [
