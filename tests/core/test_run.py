@@ -4,7 +4,7 @@ import weakref
 import pandas as pd
 import pytest
 
-from rewards import Run, Spec, load, score
+from rewards import RewardError, Run, Spec, load, score
 from rewards.core.run.pooling import TEAM, pooled, units
 
 SPEC = Spec.parse('terms.t.formula = "x"')
@@ -118,3 +118,15 @@ def test_a_later_write_to_the_callers_frame_leaves_the_run_alone(derived):
 def test_lengths_are_read_only(run):
     with pytest.raises(ValueError, match="read-only"):
         run.lengths[0] = 99
+
+
+def test_a_later_write_to_a_loaded_frame_leaves_the_run_alone():
+    frame = pd.DataFrame({"reward": [1.0, 2.0]})
+    run = load(frame)
+    frame.loc[0, "reward"] = 50.0
+    assert run.steps["reward"].to_pylist() == [1, 2]
+
+
+def test_ids_that_have_no_text_are_refused():
+    with pytest.raises(RewardError, match="ids must be numbers or text"):
+        load(pd.DataFrame({"episode": pd.cut([1.0, 2.0], 2), "reward": [1.0, 2.0]}))

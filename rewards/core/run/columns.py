@@ -104,7 +104,10 @@ def check_key(values: pa.ChunkedArray, name: str, first_row: int = 0) -> None:
 def as_ids(values: pa.ChunkedArray) -> pa.ChunkedArray:
     """Ids as text."""
     if not pa.types.is_integer(values.type):
-        return values.cast(pa.string())
+        try:
+            return values.cast(pa.string())
+        except pa.ArrowNotImplementedError:
+            raise RewardError(f"ids must be numbers or text, not {values.type}.", code="bad-value") from None
     # Writing a number takes longer than copying one that is written.
     runs = pc.run_end_encode(values.combine_chunks())
     written = pa.RunEndEncodedArray.from_arrays(runs.run_ends, runs.values.cast(pa.string()))

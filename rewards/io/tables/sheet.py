@@ -97,7 +97,8 @@ def without_columns(table: pa.Table, names: Iterable[str]) -> pa.Table:
 def sheet_of(frame: pd.DataFrame) -> Sheet:
     """A DataFrame's sheet. An index that has a name becomes a column."""
     try:
-        table = pa.Table.from_pandas(frame.reset_index(drop=not any(frame.index.names)), preserve_index=False)
+        own = frame.reset_index(drop=not any(frame.index.names)).copy()  # Arrow would share the caller's memory
+        table = pa.Table.from_pandas(own, preserve_index=False)
     except (pa.ArrowException, ValueError) as error:
         raise RewardError(f"its columns can't be read ({error}).", code="unreadable") from None
     return tidied(table)
