@@ -25,7 +25,7 @@ from rewards.io.tables.text import decimal_mark_of, is_json, sheet_of_text
 
 _MB = 2**20
 LARGE_BYTES = 96 * _MB
-BLOCK_BYTES = 24 * _MB
+BLOCK_BYTES = 16 * _MB
 _QUOTED_CELL = re.compile(rb'"(?<![^\n,;\t|]")(?:[^"]++|"")*+(?:"|\Z)')
 _GZIP_RATIO = 4  # about how many times smaller gzip makes a log
 
