@@ -33,6 +33,12 @@ def spec(parser: ArgumentParser, default: str = "the run's own") -> None:
     parser.add_argument("--spec", metavar="S", help=f"{SPEC}; default: {default}")
 
 
+def code(parser: ArgumentParser) -> None:
+    """--code FILE.py."""
+    about = "run the functions in this file: each is a term, or with --spec, its formulas may call them"
+    parser.add_argument("--code", metavar="FILE.py", help=about)
+
+
 def dask(parser: ArgumentParser) -> None:
     """--dask ADDRESS."""
     parser.add_argument("--dask", metavar="ADDRESS", help="a Dask scheduler whose workers read the steps")
