@@ -11,15 +11,18 @@ import textwrap
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
 from rewards.core.formula.nodes import ONE, ZERO, Column, Node, node
 from rewards.core.formula.ops import FUNCTIONS, OPS, Exported, Op, Reach
 from rewards.core.formula.stateful import EpisodeState, RunState
+from rewards.core.run.run import Run
 from rewards.core.spec.program import CompiledTerm, otherwise_knob, tier_table
 from rewards.core.spec.schema import Key
 from rewards.core.spec.spec import Spec
+from rewards.io.export.target import Written
 
 _RUNTIME = (Path(__file__).parent / "runtime.py.txt").read_text(encoding="utf-8")
 # What `reward_terms` uses besides the operations, so that a signal or param of that name needs another.
@@ -69,6 +72,18 @@ def reward_terms(signals, state=None, last=False, agent=None):
 
 {operations}
 '''
+
+
+def write(spec: Spec, run: Run | None) -> Written:
+    """The module, and how to run it."""
+    return Written(source(spec), _pay)
+
+
+def _pay(module: ModuleType, sample: Run) -> dict[str, list[float]]:
+    state: dict[object, object] = {}
+    rows = zip(sample.steps.to_pylist(), sample.layout.last, strict=True)
+    paid = [module.reward_terms(signals, state, last) for signals, last in rows]
+    return {term: [step[term] for step in paid] for term in paid[0]}
 
 
 def source(spec: Spec) -> str:

@@ -3,13 +3,12 @@
 import streamlit as st
 
 from rewards.core.errors import RewardError
+from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.io.export import TARGETS, exported
+from rewards.io.export import TARGETS, Export, export
 from rewards.io.export.trainers import UnknownWeights
 from rewards.views.text import markdown, sentence
 from rewards.workspace.desk import Desk
-
-_TITLES = {"gymnasium": "Gymnasium", "trl": "TRL", "isaaclab": "Isaac Lab", "python": "Python function"}
 
 
 @st.dialog("Export to a trainer", width="large")
@@ -17,19 +16,25 @@ def show(desk: Desk) -> None:
     """Open the dialog, with the desk's spec as code for the trainer that the user picks."""
     target = st.segmented_control(
         "Export to",
-        list(_TITLES),
+        list(TARGETS),
         default=_likely_target(desk.spec),
-        format_func=_TITLES.__getitem__,
+        format_func=lambda name: TARGETS[name].title,
         required=True,
         label_visibility="collapsed",
     )
     try:
-        code = _code(desk.spec, str(target))
+        with st.spinner("Checking the export against the scores"):
+            result = _export(desk.spec, str(target), desk.run)
     except RewardError as error:
         st.warning(sentence(str(error)))
         return
-    if code is None:
+    if result is None:
         return
+    icon = ":green[:material/check_circle:]" if result.check.passed else ":gray[:material/info:]"
+    st.markdown(f"{icon} {markdown(result.check.text)}")
+    for note in result.notes:
+        st.caption(markdown(note))
+    code = result.code
     st.code(code, height=420 if code.count("\n") > 20 else "content")
     st.download_button("Download", code, "reward.py", "text/x-python", icon=":material/download:", on_click="ignore")
 
@@ -42,17 +47,17 @@ def _likely_target(spec: Spec) -> str:
     return "gymnasium" if trainer or has_named_weights else "python"
 
 
-def _code(spec: Spec, target: str) -> str | None:
+def _export(spec: Spec, target: str, run: Run) -> Export | None:
     """The export, or None while it waits for weights that only the user knows."""
     try:
-        return exported(spec, target)
+        return export(spec, target, run)
     except UnknownWeights as unknown:
         weights = _ask_for_weights(unknown)
     if None in weights.values():
         return None
     terms = spec.entries("terms")
     entries = {("terms", name): {**terms[name], "recorded_with": weight} for name, weight in weights.items()}
-    return exported(spec.with_entries(entries), target)
+    return export(spec.with_entries(entries), target, run)
 
 
 def _ask_for_weights(unknown: UnknownWeights) -> dict[str, float | None]:

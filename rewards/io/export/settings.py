@@ -1,0 +1,22 @@
+"""The targets that only set a trainer's weights. Their code computes no reward, so there is nothing to run."""
+
+from rewards.core.run.run import Run
+from rewards.core.spec.spec import Spec
+from rewards.io.export import trainers
+from rewards.io.export.target import Written
+
+
+def gymnasium(spec: Spec, run: Run | None) -> Written:
+    """Arguments for an environment's constructor."""
+    reason = "it makes an environment, which can't be run on recorded steps"
+    return Written(trainers.gymnasium(spec), reason, weights_only=True)
+
+
+def trl(spec: Spec, run: Run | None) -> Written:
+    """Weights for the reward functions that the trainer has."""
+    return Written(trainers.trl(spec), "it sets the weights of functions that only the trainer has", weights_only=True)
+
+
+def isaaclab(spec: Spec, run: Run | None) -> Written:
+    """Lines for an environment's configuration."""
+    return Written(trainers.isaaclab(spec), "it sets the weights of terms that only Isaac Lab has", weights_only=True)
