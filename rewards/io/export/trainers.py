@@ -8,8 +8,15 @@ from rewards.core.spec.schema import usable_name
 from rewards.core.spec.spec import Spec
 from rewards.io.infer.spec_writer import definition
 from rewards.io.libraries import libraries
+from rewards.io.libraries.library import BEYOND_WEIGHTS
 
-_INSTEAD = "Export it as Python, or pay the spec itself with rewards.SpecReward(env, spec)."
+_NO_ID = "env_id"
+_ISAAC_LAB = """\
+# In the environment configuration's __post_init__. In mjlab, where a function builds it, set self = cfg first.
+# A curriculum that sets one of these weights (modify_reward_weight; in mjlab, reward_weight) overwrites it during
+# training, so change it there too.
+# A direct task has no `rewards`. Give these weights to the scales that its _get_rewards reads from the configuration.
+"""
 
 
 class UnknownWeights(RewardError):
@@ -31,21 +38,26 @@ class UnknownWeights(RewardError):
 def gymnasium(spec: Spec) -> str:
     """Python that makes the spec's environment with its weights."""
     trainer = spec.model.trainer
-    env = repr(trainer.env) if trainer.env else "env_id"
+    env = repr(trainer.env) if trainer.env else _NO_ID
     if trainer.kind == "vector":
-        weights = list(_weights(spec).values())
+        weights = list(weights_of(spec).values())
         imports = "import numpy as np\nfrom mo_gymnasium.wrappers import LinearReward"
         return f"{imports}\n\nenv = LinearReward(env, weight=np.array({weights!r}))\n"
     for library in libraries():
         if trainer.kind and library.kind == trainer.kind:
-            return library.gymnasium_code(spec, _weights(spec, has_total=library.has_total), env)
-    return _call_with_arguments(spec, env)
+            code = library.gymnasium_code(spec, weights_of(spec, has_total=library.has_total), env)
+            break
+    else:
+        code = _call_with_arguments(spec, env)
+    return code.replace(
+        f"    {_NO_ID},\n", f"    {_NO_ID},  # the log doesn't say which environment: put its id here\n"
+    )
 
 
 def trl(spec: Spec) -> str:
     """Python that gives TRL's GRPO trainer the spec's weights and advantage rule."""
-    _check_trainer(spec, "trl")
-    weights = _weights(spec)
+    check_trainer(spec, "trl")
+    weights = weights_of(spec)
     if spec.model.advantage == "gdpo":
         setting = 'multi_objective_aggregation="normalize_then_sum"'
     else:
@@ -57,28 +69,32 @@ def trl(spec: Spec) -> str:
 
 
 def isaaclab(spec: Spec) -> str:
-    """Python that sets the weights in an Isaac Lab environment's configuration."""
-    _check_trainer(spec, "isaaclab")
-    weights = _weights(spec, changes_only=True)
-    lines = ""
+    """Python that sets the weights in the configuration of an Isaac Lab or mjlab environment, whose logs look alike."""
+    check_trainer(spec, "isaaclab")
+    weights = weights_of(spec, changes_only=True)
+    by_key = by_attribute = ""
     for name, weight in weights.items():
         term = f"self.rewards.{name}" if usable_name(name) else f"getattr(self.rewards, {name!r})"
-        lines += f"{term}.weight = {weight!r}\n"
-    return f"# In the environment configuration's __post_init__:\n{_unchanged(spec, weights)}{lines}"
+        by_attribute += f"    {term}.weight = {weight!r}\n"
+        by_key += f"    self.rewards[{name!r}].weight = {weight!r}\n"
+    lines = f"if not isinstance(self.rewards, dict):  # Isaac Lab\n{by_attribute}else:  # mjlab\n{by_key}"
+    return f"{_ISAAC_LAB}{_unchanged(spec, weights)}{lines if weights else ''}"
 
 
 def _call_with_arguments(spec: Spec, env: str) -> str:
     """A call of gym.make in which each weight is an argument."""
     try:
-        arguments = _weights(spec, changes_only=True)
+        arguments = weights_of(spec, changes_only=True)
     except UnknownWeights as unknown:
         _check_named(spec, unknown.terms)  # or the answer would be of no use
+        for library in libraries():
+            library.settled_arguments(spec, dict.fromkeys(unknown.terms.values(), 1.0))
         raise
     _check_named(spec, arguments)
     remarks = _unchanged(spec, arguments)
     for library in libraries():
-        library.check_arguments(spec)
-        remarks += "".join(f"# {remark}\n" for remark in library.argument_remarks(spec, env))
+        arguments = library.settled_arguments(spec, arguments)
+        remarks += "".join(f"# {remark}\n" for remark in library.argument_remarks(spec))
     lines = "".join(
         f"    {key}={value!r},\n" if usable_name(key) else f"    **{{{key!r}: {value!r}}},\n"
         for key, value in arguments.items()
@@ -89,14 +105,15 @@ def _call_with_arguments(spec: Spec, env: str) -> str:
 
 def _check_named(spec: Spec, exported: Container[str]) -> None:
     if unnamed := [name for name, term in spec.model.terms.items() if not term.export and name in exported]:
+        place = f" in {spec.model.trainer.env}" if spec.model.trainer.env else ""
         raise RewardError(
-            f"no argument of gym.make is known for {listed(unnamed)}. If there is one, give it as the term's `export` "
-            f"name. {_INSTEAD}",
+            f"no argument of gym.make is known for {listed(unnamed)}{place}. If there is one, give it as the term's "
+            f"`export` name. {BEYOND_WEIGHTS}",
             code="missing-data",
         )
 
 
-def _check_trainer(spec: Spec, target: str) -> None:
+def check_trainer(spec: Spec, target: str) -> None:
     """A spec that names no trainer may go to any."""
     trainer = spec.model.trainer
     if not trainer.kind and not trainer.env:
@@ -104,7 +121,7 @@ def _check_trainer(spec: Spec, target: str) -> None:
     own = trainer.kind if trainer.kind in ("trl", "isaaclab") else "gymnasium"
     if own != target:
         raise RewardError(
-            f"this reward comes from another trainer. Export it to {own}, or as Python.", code="unsupported"
+            f"this reward comes from another trainer. Export it to {own}, python or torch.", code="unsupported"
         )
 
 
@@ -114,7 +131,7 @@ def _unchanged(spec: Spec, exported: dict[str, float]) -> str:
     return f"# Unchanged, so keep what you had: {left!r}\n" if left else ""
 
 
-def _weights(spec: Spec, *, changes_only: bool = False, has_total: bool = False) -> dict[str, float]:
+def weights_of(spec: Spec, *, changes_only: bool = False, has_total: bool = False) -> dict[str, float]:
     """Each term's weight in the trainer, by the trainer's name for it.
 
     With `changes_only`, an untouched one of unknown size is left out. `has_total` says that the trainer computes the
@@ -122,7 +139,7 @@ def _weights(spec: Spec, *, changes_only: bool = False, has_total: bool = False)
     """
     if spec.program.total() is not None and not has_total:
         raise RewardError(
-            f"this reward has a `total`, which weights alone can't express. {_INSTEAD}", code="unsupported"
+            f"this reward has a `total`, which weights alone can't express. {BEYOND_WEIGHTS}", code="unsupported"
         )
     if has_total and spec.model.mute:
         raise RewardError(
@@ -164,12 +181,18 @@ def _check_computed(spec: Spec, compiled: CompiledTerm, computed: dict[str, str]
     """The trainer must compute the term as the spec does, up to its weight."""
     name = compiled.name
     term = spec.model.terms[name]
-    if computed and computed.get(term.export or name) != definition(term.formula, term.when):
+    # A column that was logged weighted can't be a derived signal, unless one has taken its name since.
+    mentioned = spec.program.mentions.get(("terms", name, "formula"), ())
+    is_logged = term.recorded_with is not None or spec.model.trainer.kind == "highway"
+    is_redefined = is_logged and any(spec.model.signals[signal].formula for signal in mentioned)
+    if computed and (is_redefined or computed.get(term.export or name) != definition(term.formula, term.when)):
         raise RewardError(
-            f"the term '{name}' is new or changed, so the trainer has no weight for it. {_INSTEAD}", code="unsupported"
+            f"the term '{name}' is new or changed, so the trainer has no weight for it. {BEYOND_WEIGHTS}",
+            code="unsupported",
         )
     if not computed and (term.when or compiled.formula.op != "signal"):
         raise RewardError(
-            f"the term '{name}' is more than a weight on one column, so weights alone can't express it. {_INSTEAD}",
+            f"the term '{name}' is more than a weight on one column, so weights alone can't express it. "
+            f"{BEYOND_WEIGHTS}",
             code="unsupported",
         )

@@ -1,9 +1,11 @@
 """highway-env's reward: raw terms, a normalisation that moves with the weights, and a road term that is a gate."""
 
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rewards.core.errors import RewardError
 from rewards.core.notes import Note
 from rewards.core.run.columns import leaf
 from rewards.core.run.run import Run
@@ -12,16 +14,23 @@ from rewards.core.spec.spec import Spec
 from rewards.io.building import Inferred
 from rewards.io.infer.regression import Regression
 from rewards.io.infer.spec_writer import SpecWriter, stated_weights
-from rewards.io.libraries.library import Library
+from rewards.io.libraries.library import BEYOND_WEIGHTS, Library
 from rewards.io.options import Options
 
-_GATE, _CRASH = "on_road_reward", "collision_reward"
+_GATE, _CRASH, _MERGING = "on_road_reward", "collision_reward", "merging_speed_reward"
 
 
 class _Scenario(NamedTuple):
     defaults: dict[str, float]  # each term's weight
     worst: tuple[str, ...]  # the terms whose weights add up to the bottom of its range
     best: tuple[str, ...]  # and to the top
+
+    @property
+    def total(self) -> str:
+        """A step's reward as a formula, before any gate."""
+        low = " + ".join(f"weights.{name}" for name in self.worst)
+        high = " + ".join(f"weights.{name}" for name in self.best)
+        return f"where(normalize, (sum - ({low})) / ({high} - ({low})), sum)"
 
 
 _SCENARIOS = (
@@ -41,9 +50,9 @@ _SCENARIOS = (
             "right_lane_reward": 0.1,
             "high_speed_reward": 0.2,
             "lane_change_reward": -0.05,
-            "merging_speed_reward": -0.5,
+            _MERGING: -0.5,
         },
-        worst=(_CRASH, "merging_speed_reward"),
+        worst=(_CRASH, _MERGING),
         best=("high_speed_reward", "right_lane_reward"),
     ),
 )
@@ -75,23 +84,23 @@ class Highway(Library):
         config = getattr(env, "config", {})
         return {"config": {name: float(weight) for name, weight in config.items() if name in self.terms}}
 
-    def whole_spec(self, run: Run, options: Options, outcome: str | None) -> Inferred | None:
+    def whole_spec(
+        self, run: Run, options: Options, outcome: str | None, facts: Mapping[str, Any] = {}
+    ) -> Inferred | None:
         """None unless the run has just the reward terms of one scenario."""
         columns = {leaf(name): name for name in run.signals if leaf(name).endswith("_reward")}
-        weighted = columns.keys() - {_GATE}
-        scenario = next((scenario for scenario in _SCENARIOS if scenario.defaults.keys() == weighted), None)
+        scenario = _scenario_with(columns.keys() - {_GATE})
         if scenario is None:
             return None
         found = _configuration(run, columns, scenario, {**scenario.defaults, **stated_weights(options)})
 
-        writer = SpecWriter(run.name, options, outcome=outcome, trainer={"kind": self.kind})
+        trainer = {"kind": self.kind} | ({"env": facts["env_id"]} if facts.get("env_id") else {})
+        writer = SpecWriter(run.name, options, outcome=outcome, trainer=trainer)
         writer.params["normalize"] = {"value": int(found.normalized), "min": 0, "max": 1, "label": "Normalize (1 or 0)"}
         writer.params["normalize"] |= {"export": "normalize_reward"} if _GATE in columns else {"locked": True}
         for name in scenario.defaults:
             writer.add(columns[name], float(found.weights[name]))
-        low = " + ".join(f"weights.{name}" for name in scenario.worst)
-        high = " + ".join(f"weights.{name}" for name in scenario.best)
-        total = f"where(normalize, (sum - ({low})) / ({high} - ({low})), sum)"
+        total = scenario.total
         if _GATE in columns:
             total += f" * {writer.signal(columns[_GATE])}"
         writer.more["total"] = total
@@ -104,9 +113,31 @@ class Highway(Library):
 
     def gymnasium_code(self, spec: Spec, weights: dict[str, float], env: str) -> str:
         """The weights go in `config`, and so does whether to normalise."""
+        _check_total(spec, weights)
         switches = {param.export: bool(spec.knobs[name]) for name, param in spec.model.params.items() if param.export}
         entries = "".join(f"        {key!r}: {value!r},\n" for key, value in {**weights, **switches}.items())
-        return f"import gymnasium as gym\n\nenv = gym.make(\n    {env},\n    config={{\n{entries}    }},\n)\n"
+        entries += "        # Keep any other settings that you had.\n"
+        imports = "import gymnasium as gym\nimport highway_env  # it registers the scenarios"
+        return f"{imports}\n\nenv = gym.make(\n    {env},\n    config={{\n{entries}    }},\n)\n"
+
+
+def _scenario_with(terms: Collection[str]) -> _Scenario | None:
+    return next((scenario for scenario in _SCENARIOS if scenario.defaults.keys() == set(terms)), None)
+
+
+def _check_total(spec: Spec, terms: Collection[str]) -> None:
+    """The environment has its own way to join the terms, and the spec's must still be that."""
+    scenario = _scenario_with(terms)
+    if scenario is None:
+        return
+    has_switch = any(param.export for param in spec.model.params.values())  # merge has no gate, and always normalises
+    own = f"{scenario.total} * {_GATE}" if has_switch else scenario.total
+    is_own = "".join(spec.model.total.split()) == "".join(own.split())
+    if not is_own or (_MERGING in terms and not spec.knobs["normalize"]):
+        raise RewardError(
+            f"this reward's `total` is not the scenario's own, which `config` can't change. {BEYOND_WEIGHTS}",
+            code="unsupported",
+        )
 
 
 def _configuration(run: Run, columns: dict[str, str], scenario: _Scenario, guess: dict[str, float]) -> _Configuration:

@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from rewards.io.building import Inferred
     from rewards.io.options import Options
 
+BEYOND_WEIGHTS = (
+    "Export the whole reward with --to python, or --to torch for a batched simulator, or pay the spec itself with "
+    "rewards.SpecReward(env, spec)."
+)
+
 
 class Library:
     """Every library is asked about every log, and overrides only what it has an answer to."""
@@ -30,8 +35,13 @@ class Library:
 
     # Inferring a spec
 
-    def whole_spec(self, run: Run, options: Options, outcome: str | None) -> Inferred | None:
-        """The spec of a log of its own that no weighted sum explains. None for any other log."""
+    def whole_spec(
+        self, run: Run, options: Options, outcome: str | None, facts: Mapping[str, Any] = {}
+    ) -> Inferred | None:
+        """The spec of a log of its own that general inference would get wrong. None for any other log.
+
+        `facts` are what the file tells besides its steps: `env_id`, which may be None, and what `describe` gave.
+        """
         return None
 
     def preferred_columns(self, columns: Collection[str]) -> list[str]:
@@ -60,9 +70,10 @@ class Library:
         """Python that makes the environment with `weights`, for a spec of its `kind`. `env` is the id, as code."""
         raise NotImplementedError
 
-    def check_arguments(self, spec: Spec) -> None:
-        """Raise if gym.make would not pay what a spec of no `kind` does."""
+    def settled_arguments(self, spec: Spec, arguments: dict[str, float]) -> dict[str, float]:
+        """What to give gym.make, given the weights of a spec of no `kind`. Raise if it would not pay the spec."""
+        return dict(arguments)
 
-    def argument_remarks(self, spec: Spec, env: str) -> list[str]:
+    def argument_remarks(self, spec: Spec) -> list[str]:
         """What else to change, for a spec of no `kind`: comments to stand above the call of gym.make."""
         return []

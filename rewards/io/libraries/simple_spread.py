@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from rewards.core.errors import RewardError
 from rewards.core.spec.spec import Spec
-from rewards.io.libraries.library import Library
+from rewards.io.libraries.library import BEYOND_WEIGHTS, Library
 
 _DISTANCES, _COLLISIONS = "min_dists", "collisions"
 
@@ -34,7 +34,7 @@ class SimpleSpread(Library):
         if abs(sum(weights.values()) + 1) > 1e-9 or not 0 <= ratio <= 1 or len(weights) != 2:
             raise RewardError(
                 "simple_spread has one setting, local_ratio: collisions must weigh -local_ratio and min_dists "
-                "-(1 - local_ratio), so the two must add up to -1. Export it as Python instead.",
+                f"-(1 - local_ratio), so the two must add up to -1. {BEYOND_WEIGHTS}",
                 code="unsupported",
             )
         call = f"env = simple_spread.parallel_env(local_ratio={ratio + 0.0!r})"  # adding 0 turns -0.0 into 0.0
