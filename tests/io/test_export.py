@@ -104,7 +104,7 @@ terms.u.formula = "speed - limit"
     lines = [line.strip() for line in python.source(spec).splitlines()]
     for wanted in (
         "lane = read(signals, 'info/Lane (index)', MISSING)",
-        "over = Number(speed - limit)",
+        "over = speed - limit",
         "active = holds(has(lane))",
         "terms['t'] = paid(WEIGHTS['t'], tier('grade', over) - (lane - 1) + zscore(state, 0, over, active), active)",
         "terms['u'] = paid(WEIGHTS['u'], speed - limit)",
