@@ -1,4 +1,4 @@
-"""Advantages within groups of episodes, by TRL's four rules.
+"""Advantages within groups of episodes, by the rules of TRL's GRPO and RLOO trainers.
 
 | rule | advantage |
 |---|---|
@@ -6,6 +6,8 @@
 | group | (R - group mean) / (group std + 1e-4) |
 | batch | (R - group mean) / (std of the batch's R + 1e-4) |
 | gdpo | each term is normalised in its group, then weighted and summed, then normalised over the batch |
+| rloo | R - the mean of the others in its group |
+| rloo-batch | the same, then normalised over the batch |
 
 Standard deviations have ddof 1. An episode with every term missing stays out of the statistics and gets 0.
 """
@@ -31,8 +33,11 @@ if TYPE_CHECKING:
     from rewards.core.scoring.scoring import Scores
 
 EPSILON = 1e-4
-RULES = ("none", "group", "batch", "gdpo")
+RULES = ("none", "group", "batch", "gdpo", "rloo", "rloo-batch")
+UNSCALED = ("none", "rloo")  # the rules that divide by no spread
 DEFAULT_RULE = "group"
+_LEAST_ERROR = 2e-4  # that is allowed in a stored advantage
+_SINGLE_PRECISION = 5e-7  # of the numbers being added
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,8 @@ def advantages_of(scores: Scores) -> Advantages | None:
     batch = np.where(scored, batches(scores.run), np.nan)
     if rule == "gdpo":
         parts = _gdpo_parts(scores, terms, absent, group, batch)
+    elif rule in ("rloo", "rloo-batch"):
+        parts = _leave_one_out_parts(scores, rule, group, batch)
     else:
         parts = _centred_parts(scores, rule, group, batch)
     return Advantages(rule, group_of, list(names), scored, parts.fillna(0.0).to_numpy(dtype=np.float64))
@@ -83,18 +90,63 @@ def _centred_parts(scores: Scores, rule: str, group: Floats, batch: Floats) -> p
     return centred.div(spread + EPSILON, axis=0)
 
 
+def _leave_one_out_parts(scores: Scores, rule: str, group: Floats, batch: Floats) -> pd.DataFrame:
+    """Each term's share of the lead over the others in the group. An episode with no others stays out of the batch."""
+    centred = _centred_parts(scores, "none", group, batch)
+    sizes = pd.Series(group).groupby(group).transform("count")
+    leads = centred.mul(sizes / (sizes - 1).replace(0, np.nan), axis=0)
+    if rule == "rloo":
+        return leads
+    spread = leads.sum(axis=1, min_count=1).groupby(batch).transform("std")  # their mean is 0 already
+    return leads.div(spread + EPSILON, axis=0)
+
+
 def _gdpo_parts(scores: Scores, terms: list[CompiledTerm], absent: Flags, group: Floats, batch: Floats) -> pd.DataFrame:
     """Each term's share of the advantage, when each is normalised in its group before it is weighted."""
-    sums = scores.run.reduce([Query("sum", term.unweighted) for term in terms], scores.spec.knobs)
-    names = [term.name for term in terms]
-    unweighted = pd.DataFrame(dict(zip(names, sums, strict=True)), range(len(group))).mask(absent)
+    unweighted = _unweighted(scores, terms).mask(absent)
     by_group = unweighted.groupby(group)
     normalised = (unweighted - by_group.transform("mean")) / (by_group.transform("std") + EPSILON)
-    weights = [scores.spec.knobs[name] for name in names]
+    weights = [scores.spec.knobs[term.name] for term in terms]
     weighted = (normalised * weights).reindex(columns=scores.terms.columns).fillna(0.0)
     centred = weighted - weighted.groupby(batch).transform("mean")
     spread = weighted.sum(axis=1).groupby(batch).transform("std")
     return centred.div(spread + EPSILON, axis=0)
+
+
+def _unweighted(scores: Scores, terms: list[CompiledTerm]) -> pd.DataFrame:
+    """Episodes × terms: each term's sum before its weight."""
+    sums = scores.run.reduce([Query("sum", term.unweighted) for term in terms], scores.spec.knobs)
+    return pd.DataFrame({term.name: values for term, values in zip(terms, sums, strict=True)}, range(len(scores.terms)))
+
+
+def allowed_error(scores: Scores) -> Floats:
+    """For each episode, how far an advantage that a trainer worked out in single precision may be from ours.
+
+    In a flat group, the trainer divides its own rounding of the mean by `EPSILON`, which makes it visible.
+    """
+    advantages = scores.grouped
+    if advantages is None or not advantages.counted.any():
+        return np.full(len(scores.returns), _LEAST_ERROR)
+    group = np.where(advantages.counted, advantages.group_of, np.nan)
+    batch = np.where(advantages.counted, batches(scores.run), np.nan)
+    paid = scores.terms.reset_index(drop=True)
+    size = paid.abs().sum(axis=1).groupby(group).transform("max")
+    if advantages.rule == "gdpo":
+        terms = [term for term in scores.spec.program.terms if not term.muted]
+        values = _unweighted(scores, terms).mask(_presence(scores, terms)[1])
+        by_group = values.groupby(group)
+        magnified = values.abs().groupby(group).transform("max") / (by_group.transform("std") + EPSILON)
+        weights = np.array([scores.spec.knobs[term.name] for term in terms])
+        normalised = (values - by_group.transform("mean")) / (by_group.transform("std") + EPSILON)
+        size = (magnified * np.abs(weights)).sum(axis=1).groupby(batch).transform("max")
+        spread = (normalised * weights).sum(axis=1).groupby(batch).transform("std")
+    elif advantages.rule == "rloo-batch":
+        spread = _leave_one_out_parts(scores, "rloo", group, batch).sum(axis=1).groupby(batch).transform("std")
+    else:
+        spread = paid.sum(axis=1).groupby(group if advantages.rule == "group" else batch).transform("std")
+    if advantages.rule not in UNSCALED:
+        size = size / (spread + EPSILON)
+    return _LEAST_ERROR + _SINGLE_PRECISION * size.fillna(0.0).to_numpy(dtype=np.float64)
 
 
 def batches(run: Run) -> Ints:
