@@ -43,8 +43,7 @@ def export(spec: Spec, target: str, run: Run | None = None) -> Export:
 
     A target that can't take the reward, and code that disagrees with the scores, raise `RewardError`.
     """
-    write: Callable[[Spec, Run | None], Written] = resolve_name(TARGETS[target].write)
-    written = write(spec, run)
+    written = written_for(spec, target, run)
     code, notes = written.code, tuple(written.notes)
     if spec.unexplained_id and UNEXPLAINED not in spec.model.mute and not written.weights_only:
         code = f"# {_LEAVES_OUT}\n{code}"
@@ -53,3 +52,9 @@ def export(spec: Spec, target: str, run: Run | None = None) -> Export:
     if discount != 1:
         code += f"\n# The discount is not part of a step's reward. Set the trainer's gamma to {discount:g}.\n"
     return Export(code, check(written, spec, run), notes)
+
+
+def written_for(spec: Spec, target: str, run: Run | None) -> Written:
+    """A target's code before any check."""
+    write: Callable[[Spec, Run | None], Written] = resolve_name(TARGETS[target].write)
+    return write(spec, run)

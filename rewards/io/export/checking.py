@@ -6,22 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from rewards.core.errors import RewardError, counted, listed, quoted
-from rewards.core.formula.nodes import walk
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
-from rewards.core.spec.schema import UNEXPLAINED
+from rewards.core.spec.schema import ADJUSTMENT
 from rewards.core.spec.spec import Spec
+from rewards.io.export.sampling import some_steps
 from rewards.io.export.target import Pay, Written
 from rewards.io.export.units import as_logged
-
-MOST_STEPS = 2000
-_FEWEST_STEPS = 100
-_MOST_WORK = 150_000  # steps × the nodes of the spec's graph, which keeps a check to about a second
-_MOST_ONE_STEP_EPISODES = 256
-_PLACES = 8  # in the run, that episodes are taken from
 
 
 class Check(NamedTuple):
@@ -40,15 +33,15 @@ def check(written: Written, spec: Spec, run: Run | None) -> Check:
     if absent := [package for package in written.needs if find_spec(package) is None]:
         return Check(False, f"Not checked: running it needs {listed(absent)}, which is not installed.")
 
-    steps = _some_steps(run, spec)
+    steps = some_steps(run, spec)
     sample = run.replace(steps=steps, spec=None)
-    wanted = _scored(sample, spec)
+    wanted, sizes = _scored(sample, spec)
     paid = _paid(written.code, written.pay, sample.replace(steps=as_logged(steps, spec, run)))
     # A term that is left out must pay nothing.
     for term in dict.fromkeys([*wanted, *paid]):
         scored = wanted[term].to_numpy() if term in wanted else np.zeros(len(steps))
         found = paid[term].to_numpy() if term in paid else np.zeros(len(steps))
-        allowed = written.tolerance * (np.abs(scored).max() or 1.0)
+        allowed = written.tolerance * (sizes.get(term) or 1.0)
         if (differs := ~(np.abs(found - scored) <= allowed)).any():
             row = int(differs.argmax())
             raise _withheld(
@@ -58,42 +51,18 @@ def check(written: Written, spec: Spec, run: Run | None) -> Check:
     return Check(True, _summary(sample, spec, wanted))
 
 
-def _some_steps(run: Run, spec: Spec) -> pa.Table:
-    """Episodes from all over the run, one after another. Of a long one, its end."""
-    size = len(walk(term.value for term in spec.program.terms))
-    most = int(np.clip(_MOST_WORK // size, _FEWEST_STEPS, MOST_STEPS))
-    run = run.sample()
-    if run.one_step:
-        return run.steps.select(run.columns).take(_whole_groups(run, min(most, _MOST_ONE_STEP_EPISODES)))
-    positions = _spread(run.layout.count, _PLACES) if len(run.store) > most else range(run.layout.count)
-    episodes = sorted((run.episode(position) for position in positions[:_MOST_ONE_STEP_EPISODES]), key=len)
-    kept: list[pa.Table] = []
-    for index, episode in enumerate(episodes):  # the shortest first, so that what they leave goes to the longer
-        share = (most - sum(map(len, kept))) // (len(episodes) - index)
-        kept.append(episode[-share:])
-    return pa.concat_tables(kept)
-
-
-def _whole_groups(run: Run, most: int) -> list[int]:
-    """About `most` rows of a run of one-step episodes, with each group's together."""
-    if run.groups is None:
-        return _spread(run.layout.count, most)
-    group_of, _ = run.groups
-    groups = np.unique(group_of)
-    chosen = groups[_spread(len(groups), max(1, most * len(groups) // len(group_of)))]
-    return [int(row) for group in chosen for row in run.layout.first_rows[group_of == group][:MOST_STEPS]]
-
-
-def _spread(count: int, most: int) -> list[int]:
-    """Up to `most` of the numbers below `count`, evenly spaced."""
-    return list(dict.fromkeys(np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()))
-
-
-def _scored(sample: Run, spec: Spec) -> pd.DataFrame:
-    """What each term pays on each row, undiscounted."""
+def _scored(sample: Run, spec: Spec) -> tuple[pd.DataFrame, dict[str, float]]:
+    """What each term pays on each row, undiscounted, and the largest number that goes into any of its payments."""
     scores = score(sample, spec)
-    terms = scores.terms if sample.one_step else pd.concat(scores.steps(*key) for key in sample.ids)
-    return terms.drop(columns=UNEXPLAINED, errors="ignore")
+    if sample.one_step:
+        features = scores.matrix
+    else:
+        features = np.concatenate([scores.step_matrix(position) for position in range(sample.layout.count)])
+    names = list(scores.term_buckets)
+    parts = scores.terms_of(np.abs(features) * np.sign(scores.coefficients))
+    sizes = dict(zip(names, parts.max(axis=0).tolist(), strict=True))
+    sizes[ADJUSTMENT] = sum(sizes.values())  # it is a difference from the sum of the others
+    return pd.DataFrame(scores.terms_of(features), columns=names), sizes
 
 
 def _paid(code: str, pay: Pay, sample: Run) -> pd.DataFrame:

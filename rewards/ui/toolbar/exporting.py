@@ -5,7 +5,7 @@ import streamlit as st
 from rewards.core.errors import RewardError
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.io.export import TARGETS, Export, export
+from rewards.io.export import TARGETS, Export, export, written_for
 from rewards.io.export.trainers import UnknownWeights
 from rewards.views.text import markdown, sentence
 from rewards.workspace.desk import Desk
@@ -13,18 +13,17 @@ from rewards.workspace.desk import Desk
 
 @st.dialog("Export to a trainer", width="large")
 def show(desk: Desk) -> None:
-    """Open the dialog, with the desk's spec as code for the trainer that the user picks."""
+    """Open the dialog, with the desk's spec as code for the trainer that the user picks, and how it was checked."""
     target = st.segmented_control(
         "Export to",
         list(TARGETS),
-        default=_likely_target(desk.spec),
+        default=_likely_target(desk.spec, desk.run),
         format_func=lambda name: TARGETS[name].title,
         required=True,
         label_visibility="collapsed",
     )
     try:
-        with st.spinner("Checking the export against the scores"):
-            result = _export(desk.spec, str(target), desk.run)
+        result = _export(desk.spec, str(target), desk.run)
     except RewardError as error:
         st.warning(sentence(str(error)))
         return
@@ -32,25 +31,34 @@ def show(desk: Desk) -> None:
         return
     icon = ":green[:material/check_circle:]" if result.check.passed else ":gray[:material/info:]"
     st.markdown(f"{icon} {markdown(result.check.text)}")
-    for note in result.notes:
-        st.caption(markdown(note))
+    if result.notes:
+        st.caption(markdown(" ".join(result.notes)))
     code = result.code
     st.code(code, height=420 if code.count("\n") > 20 else "content")
     st.download_button("Download", code, "reward.py", "text/x-python", icon=":material/download:", on_click="ignore")
 
 
-def _likely_target(spec: Spec) -> str:
+def _likely_target(spec: Spec, run: Run) -> str:
+    """The trainer that the run came from, or Python if that trainer can't take the reward."""
     trainer = spec.model.trainer.kind
-    if trainer in TARGETS:
-        return trainer
     has_named_weights = any(term.recorded_with is not None and term.export for term in spec.model.terms.values())
-    return "gymnasium" if trainer or has_named_weights else "python"
+    if not trainer and not has_named_weights:
+        return "python"
+    target = trainer if trainer in TARGETS else "gymnasium"
+    try:
+        written_for(spec, target, run)
+    except UnknownWeights:
+        return target  # they are asked for
+    except RewardError:
+        return "torch" if target == "isaaclab" else "python"
+    return target
 
 
 def _export(spec: Spec, target: str, run: Run) -> Export | None:
     """The export, or None while it waits for weights that only the user knows."""
     try:
-        return export(spec, target, run)
+        with st.spinner("Checking the export against the scores"):
+            return export(spec, target, run)
     except UnknownWeights as unknown:
         weights = _ask_for_weights(unknown)
     if None in weights.values():
