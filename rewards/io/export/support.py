@@ -9,6 +9,7 @@ import builtins
 import inspect
 import sys
 import textwrap
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +19,8 @@ import numpy as np
 from rewards.core.formula.ops import FUNCTIONS, OPS, Op
 
 _FOLDER = Path(__file__).parent / "runtime"
-_FILES = ("values", "reading", "functions")  # each may run only what those before it define
+# Each may run only what those before it define, and outranks them. The plain functions go with "functions".
+_NUMPY_FILES = ("values", "reading", "functions")
 _HEADING = "# What follows gives the formulas the meaning that they have in Reward Desk."
 
 
@@ -47,14 +49,14 @@ def function_name(op: Op) -> str | None:
     return f"{called}_" if hasattr(builtins, called) else called  # the runtime needs Python's own `sum` and `any`
 
 
-def defined_names() -> set[str]:
+def defined_names(files: Sequence[str] = _NUMPY_FILES) -> set[str]:
     """Every name that `support_for` may define."""
-    return set(_library())
+    return set(_library(files))
 
 
-def support_for(code: str) -> Support:
-    """The imports and the definitions that `code` uses, directly or not."""
-    library = _library()
+def support_for(code: str, files: Sequence[str] = _NUMPY_FILES) -> Support:
+    """The imports and the definitions that `code` uses, directly or not, from some files of the runtime."""
+    library = _library(files)
     needed: set[str] = set()
     waiting = set(_names_in(ast.parse(code)))
     while waiting := (waiting & library.keys()) - needed:
@@ -82,12 +84,12 @@ def _definitions(statements: list[_Statement]) -> str:
     return text
 
 
-def _library() -> dict[str, _Statement]:
+def _library(files: Sequence[str]) -> dict[str, _Statement]:
     """Every statement that a module may need, by the name that it defines."""
     library = {}
-    for file in _FILES:
+    for file in files:
         library |= _statements((_FOLDER / f"{file}.py.txt").read_text(encoding="utf-8"))
-    for op in OPS.values():
+    for op in OPS.values() if "functions" in files else ():
         if op.export is None and (name := function_name(op)):
             library |= _statements(_plain_function(op, name))
     return library
