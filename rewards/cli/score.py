@@ -18,7 +18,7 @@ def describe(parser: ArgumentParser) -> None:
     flags.knobs(parser)
     parser.add_argument(
         "--advantage",
-        choices=("none", "group", "batch", "gdpo"),
+        choices=("none", "group", "batch", "gdpo", "rloo", "rloo-batch"),
         help="the rule for advantages within groups; default: the spec's, or else group",
     )
     parser.add_argument("--format", choices=("table", "csv", "json"), default="table")

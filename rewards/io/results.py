@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from pandas.api.types import is_any_real_numeric_dtype
 
 from rewards.core.run.run import Run
+from rewards.core.scoring.match.in_use import match_under
 from rewards.core.scoring.scoring import Scores
 
 BATCH = 20_000  # rows that are turned into text at once
@@ -33,7 +34,8 @@ def json_lines(scores: Scores) -> Iterator[str]:
         for number, row in enumerate(zip(*columns, strict=True), start + 1):
             comma = "," if number < count else ""
             yield "  " + json.dumps(dict(zip(fields, row, strict=True))) + comma
-    yield f'], "notes": {json.dumps(scores.notes, indent=2)}}}'
+    yield f'], "rows": "{scores.run.row_kind}s", "match": "{match_under(scores).level}",'
+    yield f'"notes": {json.dumps(scores.notes, indent=2)}}}'
 
 
 def _json_fields(scores: Scores) -> dict[str, pd.Series[Any] | pd.DataFrame | None]:

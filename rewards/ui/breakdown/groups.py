@@ -5,6 +5,7 @@ import streamlit as st
 
 from rewards.analysis import group_health
 from rewards.core.errors import counted
+from rewards.core.scoring.advantages import UNSCALED
 from rewards.ui.breakdown.focus import Focus
 from rewards.ui.cards import chart, heading
 from rewards.views.figures import breakdown
@@ -19,7 +20,7 @@ def influence(focus: Focus) -> None:
     assert grouped is not None
     caption = f"The trainer learns from advantages ({RULES[grouped.rule]})."
     all_weighted = grouped.rule == "gdpo" or set(scores.terms.columns) <= set(scores.spec.model.terms)
-    if grouped.rule != "none" and all_weighted:
+    if grouped.rule not in UNSCALED and all_weighted:
         caption += " Scaling every weight together changes nothing."
     heading("Which terms decide within a group?", caption)
     shares = group_health.influence(scores, grouped).dropna().sort_values(ascending=False)

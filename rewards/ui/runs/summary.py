@@ -7,10 +7,12 @@ import streamlit as st
 
 from rewards.analysis.names import amount, noun, number, term_label
 from rewards.core.notes import MATCH
-from rewards.core.scoring.reconcile import match_of
+from rewards.core.scoring.match.in_use import match_under
+from rewards.core.scoring.match.verdict import Match
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 from rewards.ui import session
+from rewards.ui.toolbar import status
 from rewards.views.text import markdown
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
@@ -20,23 +22,19 @@ _NEEDS_NO_BRACKETS = re.compile(r"\w+(\([^()]*\))?")  # a name, a number or one 
 
 
 def show(desk: Desk) -> None:
-    """How well its spec matches its logged reward, its notes, its size, its terms and where it came from."""
+    """How well the reward in use matches the logged one, and the run's notes, size, terms and origin."""
     run = desk.run
-    match = match_of(run)
     st.subheader(markdown(desk.ref.title), anchor=False)
-    if match:
-        alert = st.success if match.good else st.warning
-        alert(markdown(match.sentence), title=markdown(match.headline))
-    if run.own_spec is None:
+    scores = desk.scores(per_agent=True) if desk.work.setting else None
+    if scores is None:
         st.warning(
             "There is no reward column to infer a spec from. Open it again with the reader setting "
-            "`reward=COLUMN`, or upload a spec on Tune."
+            "`reward=COLUMN`, upload a spec on Tune, or start Reward Desk with `--code FILE.py`."
         )
-    scores = desk.scores(per_agent=True) if desk.work.setting else None
-    notes = scores.coded_notes if scores else run.coded_notes
-    for note in notes:
-        is_shown_above = match is not None and note.code == MATCH
-        if not is_shown_above:
+    else:
+        _match(match_under(scores))
+    for note in scores.coded_notes if scores else run.coded_notes:
+        if note.code != MATCH:
             st.info(markdown(note.text))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.metric("Episodes", f"{run.index.get_level_values('episode').nunique():,}")
@@ -52,6 +50,13 @@ def show(desk: Desk) -> None:
     if library.is_private():
         origin += f". From {library.path_of(desk.ref.ref)}"
     st.caption(markdown(origin))
+
+
+def _match(match: Match) -> None:
+    if match.level != "unchecked":
+        alert = st.success if match.good else st.warning
+        alert(markdown(match.sentence), title=markdown(match.headline))
+    status.terms_table(match)
 
 
 def _terms_table(scores: Scores) -> None:

@@ -9,15 +9,13 @@ import pandas as pd
 import streamlit as st
 
 from rewards.analysis.changes import Change, changes
-from rewards.core.errors import RewardError, counted
-from rewards.core.notes import MATCH
+from rewards.core.errors import RewardError
 from rewards.core.run.pooling import TEAM, TEAM_MEAN, units
 from rewards.core.run.run import Run
 from rewards.core.scoring.features import check_signals
-from rewards.core.scoring.reconcile import Match, match_of
 from rewards.core.spec.spec import Spec, presets
 from rewards.ui import session
-from rewards.ui.toolbar import audit_badge, editor, exporting
+from rewards.ui.toolbar import audit_badge, editor, exporting, status
 from rewards.views.text import file_name, markdown
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
@@ -45,7 +43,7 @@ def show(desk: Desk, *, per_agent: bool = False) -> None:
                 args=(desk.open, desk.ref),
             )
         if setting:
-            _status(desk)
+            status.show(desk)
             audit_badge.show(desk)
             st.space("stretch")
             _history(desk, changes(setting.baseline.spec, desk.spec), setting.baseline != setting.current)
@@ -119,43 +117,6 @@ def _usable_rewards(run: Run, refs: Sequence[str]) -> dict[str, str]:
 
 def _title(draft: Draft) -> str:
     return draft.spec.name if draft.ref in (OWN, *presets()) else draft.spec.source
-
-
-def _status(desk: Desk) -> None:
-    """Show how well the run's own spec matches its logged reward, and the notes on the scores."""
-    match = match_of(desk.run)
-    notes = [note.text for note in desk.scores(per_agent=True).coded_notes if not match or note.code != MATCH]
-    if not match and not notes:
-        return
-    parts = []
-    if match:
-        parts.append(markdown(_match_in_brief(desk, match)))
-    if notes:
-        parts.append(counted(len(notes), "note"))
-    icon, color = _status_icon_and_color(desk, match, has_notes=bool(notes))
-    with st.popover(f":{color}[:material/{icon}: {' · '.join(parts)}]", type="tertiary"):
-        if match:
-            st.markdown(markdown(match.sentence))
-            st.caption("This is about the run's own reward, before any change of yours.")
-        for note in notes:
-            st.markdown(f"- {markdown(note)}")
-
-
-def _match_in_brief(desk: Desk, match: Match) -> str:
-    if desk.spec == desk.run.own_spec:
-        return match.headline
-    if desk.setting.current.ref == OWN:
-        return f"As opened: {match.brief}"
-    return f"Own reward: {match.brief}"
-
-
-def _status_icon_and_color(desk: Desk, match: Match | None, *, has_notes: bool) -> tuple[str, str]:
-    if match and not match.good:
-        return "warning", "orange"
-    icon = "check_circle" if match else "info"
-    if desk.setting.current.ref != OWN:
-        return icon, "gray"
-    return icon, "blue" if has_notes else "green"
 
 
 def _history(desk: Desk, changed: list[Change], differs: bool) -> None:

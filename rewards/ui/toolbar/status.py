@@ -1,0 +1,66 @@
+"""How far the reward in use is from the logged one, and the notes on its scores."""
+
+import pandas as pd
+import streamlit as st
+
+from rewards.core.errors import counted
+from rewards.core.notes import MATCH
+from rewards.core.scoring.match.in_use import match_under
+from rewards.core.scoring.match.verdict import Match, TermMatch
+from rewards.views.text import markdown
+from rewards.workspace.desk import Desk
+from rewards.workspace.drafts import OWN
+
+_MOST_ROWS = 30
+
+
+def show(desk: Desk) -> None:
+    """Show the toolbar's badge, which opens on the details."""
+    scores = desk.scores(per_agent=True)
+    match = match_under(scores)
+    is_compared = match.level != "unchecked" or bool(match.terms)
+    notes = [note.text for note in scores.coded_notes if note.code != MATCH]
+    if not is_compared and not notes:
+        return
+    parts = []
+    if is_compared:
+        parts.append(markdown(match.headline))
+    if notes:
+        parts.append(counted(len(notes), "note"))
+    icon, color = _icon_and_color(desk, match, has_notes=bool(notes))
+    with st.popover(f":{color}[:material/{icon}: {' · '.join(parts)}]", type="tertiary", key="match"):
+        if is_compared:
+            st.markdown(markdown(match.sentence))
+            terms_table(match)
+        for note in notes:
+            st.markdown(f"- {markdown(note)}")
+
+
+def terms_table(match: Match) -> None:
+    """Show each term beside its logged part, those that differ first. Nothing if no terms were compared."""
+    if not match.terms:
+        return
+    pairs = sorted(match.terms, key=lambda pair: (not pair.difference, pair.agrees))
+    rows = [(markdown(pair.term or ""), markdown(pair.part or ""), _verdict(pair)) for pair in pairs[:_MOST_ROWS]]
+    st.table(pd.DataFrame(rows, columns=["Term", "Logged part", "Compared"]), hide_index=True, border="horizontal")
+    if rest := pairs[_MOST_ROWS:]:
+        st.caption(f"Of the other {len(rest):,}, {sum(pair.agrees for pair in rest):,} agree.")
+
+
+def _verdict(pair: TermMatch) -> str:
+    if pair.agrees:
+        return ":green[:material/check:] Equal on every step"
+    if pair.difference:
+        return f":orange[:material/warning:] {markdown(pair.difference[0].upper() + pair.difference[1:])}"
+    return ":gray[No term pays this]" if pair.term is None else ":gray[Not in the log]"
+
+
+def _icon_and_color(desk: Desk, match: Match, *, has_notes: bool) -> tuple[str, str]:
+    """Green only where nothing differs. To move away from the run's own reward is no cause for a warning."""
+    if match.good:
+        return "check_circle", "blue" if has_notes else "green"
+    if desk.setting.current.ref == OWN and desk.spec != desk.original and match.terms:
+        return "difference", "gray"
+    if match.level == "unchecked" and not match.differing:
+        return "info", "blue"
+    return "warning", "orange"
