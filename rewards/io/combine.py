@@ -14,6 +14,7 @@ from rewards.core.run.columns import UNEXPLAINED_COLUMN, is_numeric
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.io.building import Log, build_run
+from rewards.io.tables.array_notes import array_dimensions, column_notes
 
 
 def as_one_run(runs: dict[Path, Run], name: str) -> Run:
@@ -38,8 +39,10 @@ def combine(runs: dict[str, Run], name: str) -> Run:
             text = f"The files were not all paid alike. The spec is that of {first_label}."
             notes = [Note("files-paid-differently", text), *notes]
         spec = _without_disputed_weights(spec, runs, notes)
+    steps = stacked([_labelled_steps(run, label) for label, run in runs.items()])
+    notes += [note for note in column_notes(steps) if not any(note.text in known.text for known in notes)]
     recorded = first.replace(
-        steps=stacked([_labelled_steps(run, label) for label, run in runs.items()]),
+        steps=steps,
         spec=None,
         labels=list(dict.fromkeys(["file", *(column for run in runs.values() for column in run.labels)])),
         frames={f"{label}/{episode}": text for label, run in runs.items() for episode, text in run.frames.items()},
@@ -57,7 +60,7 @@ def file_labels(paths: Collection[Path]) -> list[str]:
 
 
 def stacked(tables: list[pa.Table]) -> pa.Table:
-    """One table under another. A column whose type differs becomes floats if it is always numeric, or else text."""
+    """One table under another. A column whose type differs becomes floats, arrays of floats, or else text."""
     kinds: dict[str, set[pa.DataType]] = {}
     for table in tables:
         for field in table.schema:
@@ -69,6 +72,8 @@ def stacked(tables: list[pa.Table]) -> pa.Table:
             return column
         if all(map(is_numeric, kinds[name])):
             return column.cast(pa.float64(), safe=False)
+        if lists := _common_lists(kinds[name]):
+            return column.cast(lists, safe=False)
         cells = column.to_pylist()
         texts = [cell if cell is None or isinstance(cell, str) else json.dumps(cell, default=str) for cell in cells]
         return pa.array(texts, pa.string())
@@ -78,6 +83,14 @@ def stacked(tables: list[pa.Table]) -> pa.Table:
         return pa.concat_tables(alike, promote_options="permissive")
     except pa.ArrowException as error:
         raise RewardError(f"the files' columns don't agree: {error}.", code="unsupported") from None
+
+
+def _common_lists(kinds: set[pa.DataType]) -> pa.DataType | None:
+    """The type of lists of floats, if all of `kinds` are arrays of as many dimensions."""
+    dimensions = set(map(array_dimensions, kinds))
+    if dimensions == {1}:
+        return pa.list_(pa.float64())
+    return pa.list_(pa.list_(pa.float64())) if dimensions == {2} else None
 
 
 def _promotable(name: str, kinds: set[pa.DataType]) -> bool:

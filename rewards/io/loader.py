@@ -17,7 +17,7 @@ from rewards.core.run.parts import pieces
 from rewards.core.run.parts.workers import Cluster, Workers
 from rewards.core.run.run import Run
 from rewards.core.run.steps import Steps
-from rewards.io.options import Options, checked
+from rewards.io.options import Options, checked, refuse_join
 from rewards.io.sources import locate
 
 PathName = str | os.PathLike[str]
@@ -44,6 +44,37 @@ def load(
     >>> rewards.score(run).returns.tolist()  # (1 - 1) + (2 + 0), and 4 - 3
     [2.0, 1.0]
     """
+    options = checked(read or {})
+    join = options.pop("join", None)
+    return _with_joined(_open(source, options, dask), join, options)
+
+
+def open_path(
+    path: Path, read: Mapping[str, object], shown: str, cluster: Cluster | None = None, *, may_join: bool = False
+) -> Run:
+    """`load` for a located path, which messages call `shown`.
+
+    `may_join` says that the settings are the user's own, and not a link's or a spec's, so that they may name a file.
+    """
+    if not may_join:
+        refuse_join(read, "a link or a spec")
+    options = checked(read)
+    join = options.pop("join", None)
+    return _with_joined(_open_one(path, options, shown, cluster), join, options)
+
+
+def _with_joined(run: Run, file: str | None, options: Options) -> Run:
+    if file is None:
+        return run
+    if not file:
+        raise RewardError("the setting 'join' needs a file, as in join=answers.csv.", code="bad-value")
+    from rewards.io.joining import joined
+
+    path = Path(file)
+    return joined(run, path.expanduser() if file.startswith("~/") else path, options)
+
+
+def _open(source: PathName | Sequence[PathName] | pd.DataFrame, options: Options, dask: str | None) -> Run:
     if isinstance(source, pd.DataFrame):
         if dask:
             raise RewardError(
@@ -51,20 +82,18 @@ def load(
             )
         from rewards.io.logs import read_frame
 
-        return read_frame(source, checked(read or {}))
+        return read_frame(source, options)
     names = [source] if isinstance(source, str | os.PathLike) else source
     paths = [locate(name) for name in names]
     if not paths:
         raise RewardError("there is nothing to open.", code="missing-data")
     cluster = Cluster(dask) if dask else None
     if len(paths) == 1:
-        return open_path(paths[0], read or {}, str(paths[0]), cluster)
-    return _open_several(paths, checked(read or {}), cluster)
+        return _open_one(paths[0], options, str(paths[0]), cluster)
+    return _open_several(paths, options, cluster)
 
 
-def open_path(path: Path, read: Mapping[str, object], shown: str, cluster: Cluster | None = None) -> Run:
-    """`load` for a located path, which messages call `shown`."""
-    options = checked(read)
+def _open_one(path: Path, options: Options, shown: str, cluster: Cluster | None) -> Run:
     if not storage.is_run(path):
         from rewards.io.logs import read_logs
 
@@ -86,7 +115,7 @@ def _open_several(paths: list[Path], options: Options, cluster: Cluster | None) 
     files = {path: str(path) for path in paths}
     if all(path.is_file() for path in paths) and (run := read_parts(files, options, name, name, cluster)):
         return run
-    runs = {path: open_path(path, options, shown, cluster) for path, shown in files.items()}
+    runs = {path: _open_one(path, options, shown, cluster) for path, shown in files.items()}
     if all(run.in_memory for run in runs.values()):
         return as_one_run(runs, name)
     return compared_on_disk(runs, options, name, cluster)

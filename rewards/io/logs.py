@@ -17,7 +17,8 @@ from rewards.io.large.parted_logs import SEPARATE, read_parts
 from rewards.io.options import Options
 from rewards.io.reader import Reader, Source, reader_of_path, reader_of_table, readers
 from rewards.io.tables.formats import is_parquet, read_sheet
-from rewards.io.tables.sheet import Sheet, sheet_of
+from rewards.io.tables.frames import sheet_of
+from rewards.io.tables.sheet import Sheet
 
 
 def read_frame(frame: pd.DataFrame, options: Options) -> Run:

@@ -37,6 +37,14 @@ def checked(options: Mapping[str, object]) -> dict[str, str]:
     return texts
 
 
+def refuse_join(options: Mapping[str, object], origin: str) -> None:
+    """Raise if settings that came with `origin`, such as "a link", name a file to read."""
+    if any(key.strip() == "join" for key in options):
+        raise RewardError(
+            f"{origin} can't join a file. Give it on the command line: --read join=FILE.", code="unsupported"
+        )
+
+
 def each(options: Options, family: str) -> dict[str, str]:
     """The settings written FAMILY.NAME, by name.
 

@@ -20,6 +20,7 @@ from rewards.io.reader import Reader, ReaderSetting, Source, refusal
 from rewards.io.readers.monitor import MONITOR
 from rewards.io.tables.formats import read_sheet
 from rewards.io.tables.sheet import Sheet, with_column, without_columns
+from rewards.io.tables.texts import with_chats_as_text
 
 MEASURED = ("p_ai", "similarity", "perplexity")
 _ROLES = {
@@ -111,7 +112,7 @@ def _read_measured(source: Source, options: Options) -> Log:
 
 def _standard(sheet: Sheet, options: Options) -> tuple[pa.Table, list[Note]]:
     """Standard column names, an episode for each row, and a group for each original that has several."""
-    sheet, notes = sheet.with_roles(_ROLES, options)
+    sheet, notes = Sheet(with_chats_as_text(sheet.table)).with_roles(_ROLES, options)
     table = sheet.table
     for name in ("original", "completion"):
         if name not in table.column_names:
@@ -142,9 +143,10 @@ def _esl_flags(column: pa.ChunkedArray, notes: list[Note]) -> pa.Array:
 
 def _grouped_by_original(table: pa.Table, notes: list[Note]) -> pa.Table:
     """With a `group` column, if originals have two completions or more on average."""
-    originals = pc.dictionary_encode(table["original"]).combine_chunks()
+    texts = pc.utf8_trim_whitespace(table["original"])
+    originals = pc.dictionary_encode(pc.if_else(pc.equal(texts, ""), None, texts)).combine_chunks()
     groups = len(originals.dictionary)
-    if not 0 < groups <= (len(table) - table["original"].null_count) / 2:
+    if not 0 < groups <= (len(table) - originals.null_count) / 2:
         return table
     text = f"Completions of the same original are a group, which makes {counted(groups, 'group')}."
     notes.append(Note("groups-derived", text))
@@ -163,7 +165,7 @@ def _labels(table: pa.Table) -> list[str]:
     labels = ["policy"] if "policy" in table.column_names else []
     most_values = min(_MOST_LABEL_VALUES, len(table) - 1)
     for name in table.column_names:
-        is_other_text = name not in (*_ROLES, "agent") and pa.types.is_string(table[name].type)
+        is_other_text = name not in (*_ROLES, "agent", "prompt") and pa.types.is_string(table[name].type)
         if is_other_text and pc.count_distinct(table[name]).as_py() <= most_values:
             labels.append(name)
     return labels

@@ -90,9 +90,9 @@ def infer_spec(
     return Inferred(writer.spec(), notes)
 
 
-def objectives_spec(run: Run, outcome: str | None, options: Options) -> Inferred | None:
-    """For a log with parts but no total: each at weight 1. None if no column is named like a reward."""
-    named = [name for name in run.signals if REWARD_NAME.search(name) and not _is_mask(name, run.signals)]
+def objectives_spec(run: Run, candidates: list[str], outcome: str | None, options: Options) -> Inferred | None:
+    """For a log with parts but no total: each at weight 1. None if none of `candidates` is named like a reward."""
+    named = [name for name in candidates if REWARD_NAME.search(name) and not _is_mask(name, candidates)]
     objectives = list(takewhile(named.__contains__, (f"reward_{index}" for index in count())))
     chosen = chosen_terms(run, options)
     columns = chosen or (objectives if len(objectives) > 1 else named)

@@ -4,7 +4,7 @@ import gzip
 import math
 import os
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -17,16 +17,19 @@ from rewards.core.files import atomic, decode
 from rewards.core.run.parts import disk_cache
 from rewards.core.run.parts.pieces import stamp_of
 from rewards.io.options import Options
+from rewards.io.tables.array_notes import array_dimensions
 from rewards.io.tables.delimited import layout_of
 from rewards.io.tables.file_bytes import first_text, gzip_errors, is_gzipped
 from rewards.io.tables.formats import TEXT, format_of
 from rewards.io.tables.sheet import Sheet
 from rewards.io.tables.text import decimal_mark_of, is_json, sheet_of_text
+from rewards.io.tables.texts import with_chats_as_text
 
 _MB = 2**20
 LARGE_BYTES = 96 * _MB
 BLOCK_BYTES = 16 * _MB
 _QUOTED_CELL = re.compile(rb'"(?<![^\n,;\t|]")(?:[^"]++|"")*+(?:"|\Z)')
+_CONVERSION = 2  # raise it when the same file would give other parts
 _GZIP_RATIO = 4  # about how many times smaller gzip makes a log
 
 
@@ -50,12 +53,14 @@ def head_of_large(path: Path, options: Options) -> Sheet | None:
 def converted(path: Path, options: Options) -> list[Path]:
     """The Parquet parts of a text file, in order. They are written to the cache unless they are there."""
     used = {key: options.get(key) for key in ("episode", "agent", "decimal")}
-    folder = disk_cache.DiskCache(path.resolve(), stamp_of(path), used).path("parts")
+    folder = disk_cache.DiskCache(path.resolve(), stamp_of(path), used).path(f"parts-{_CONVERSION}")
     if not folder.is_dir():
         try:
             with atomic(folder, overwrite=True) as scratch:
                 scratch.mkdir()
-                _convert(path, dict(options), scratch)
+                _convert(path, dict(options), scratch, ())
+                if spoiled := _partly_lists(scratch):  # read whole, they would be text throughout
+                    _convert(path, dict(options), scratch, spoiled)
         except RewardError as error:
             if error.place != str(folder):
                 raise
@@ -65,7 +70,17 @@ def converted(path: Path, options: Options) -> list[Path]:
     return sorted(folder.glob("*.parquet"))
 
 
-def _convert(path: Path, options: dict[str, str], folder: Path) -> None:
+def _partly_lists(folder: Path) -> list[str]:
+    """The columns whose cells are arrays of some dimensions in one part, and something else in another."""
+    dimensions: dict[str, set[int]] = {}
+    for part in folder.iterdir():
+        for field in pq.read_schema(part):
+            if not pa.types.is_null(field.type):
+                dimensions.setdefault(field.name, set()).add(array_dimensions(field.type))
+    return [name for name, found in dimensions.items() if len(found) > 1]
+
+
+def _convert(path: Path, options: dict[str, str], folder: Path, as_text: Sequence[str]) -> None:
     """Write a part for each block. The first block that shows the decimal mark sets it in `options`."""
     header = ""  # a CSV's first lines, which are put before each later block
     lines = 0
@@ -77,7 +92,8 @@ def _convert(path: Path, options: dict[str, str], folder: Path) -> None:
         if text.strip():
             if is_delimited and "decimal" not in options and (mark := decimal_mark_of(header + text, skipped)):
                 options["decimal"] = mark
-            _write_part(sheet_of_text(header + text, options, skipped).table, folder / f"{index:06}.parquet")
+            sheet = sheet_of_text(header + text, options, skipped, as_text=as_text)
+            _write_part(with_chats_as_text(sheet.table), folder / f"{index:06}.parquet")
         if index == 0 and is_delimited:
             _, _, header_end = layout_of(text)
             header = text[:header_end]

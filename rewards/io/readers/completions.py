@@ -1,14 +1,12 @@
 """What the logs of language-model trainers share: a completion a row, each an episode, in groups."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from rewards.core.errors import RewardError, counted
 from rewards.core.formula.arrays import Ints
-from rewards.core.run.columns import as_numbers, is_numeric
+from rewards.core.run.columns import as_numbers, is_numeric, is_text
 from rewards.core.run.run import Run
 from rewards.io.building import with_fixed_keys
 from rewards.io.infer.inferred_spec import REWARD_NAME
@@ -16,10 +14,11 @@ from rewards.io.options import Options
 from rewards.io.reader import Source
 from rewards.io.tables.cells import is_mostly_numbers
 from rewards.io.tables.sheet import Sheet, with_column, without_columns
+from rewards.io.tables.texts import chat_text
 
 
 def completions_table(sheet: Sheet, roles: dict[str, list[str]], options: Options) -> pa.Table:
-    """The sheet's numbers and texts under the names of `roles`, with a batch column, and chats as plain text."""
+    """The sheet's numbers, texts and lists under the names of `roles`, with a batch column, and chats as plain text."""
     renamed, _ = sheet.in_units(options).with_roles(roles, {})
     table = renamed.table
     if "batch" not in table.column_names:
@@ -31,8 +30,14 @@ def completions_table(sheet: Sheet, roles: dict[str, list[str]], options: Option
         raise RewardError(f"data row {blank[0] + 1} has no step.", code="missing-data")
     for name in ("prompt", "completion"):
         table = with_column(table, name, pa.array([chat_text(cell) for cell in table[name].to_pylist()], pa.string()))
-    usable = [field.name for field in table.schema if is_numeric(field.type) or pa.types.is_string(field.type)]
-    return table.select(usable)
+    return table.select([field.name for field in table.schema if _is_usable(field.type)])
+
+
+def _is_usable(kind: pa.DataType) -> bool:
+    """Whether a reward could read it, as it can't a picture's bytes."""
+    if pa.types.is_nested(kind):
+        return all(_is_usable(kind.field(index).type) for index in range(kind.num_fields))
+    return is_numeric(kind) or is_text(kind)
 
 
 def prompt_numbers(table: pa.Table) -> Ints:
@@ -47,25 +52,3 @@ def completions_run(table: pa.Table, groups: Ints, source: Source, trainer: str)
     table = table.append_column("episode", pa.array(np.arange(len(table)))).append_column("group", pa.array(groups))
     run = Run(table, labels=["batch"], name=source.name, origin=f"{trainer}: {counted(len(table), 'completion')}")
     return with_fixed_keys(run, source.sheet.table.column_names)
-
-
-def chat_text(value: Any) -> str:
-    """A prompt or a completion as text. A chat of several messages gets a line for each, after its role.
-
-    >>> chat_text([{"role": "system", "content": "Be brief."}, {"role": "user", "content": "2 + 2?"}]).splitlines()
-    ['system: Be brief.', 'user: 2 + 2?']
-    """
-    if value is None:
-        return ""
-    if not isinstance(value, list) or not all(isinstance(message, dict) for message in value):
-        return str(value)
-    if len(value) == 1:
-        return _content(value[0])
-    return "\n".join(f"{message.get('role')}: {_content(message)}" for message in value)
-
-
-def _content(message: dict[str, Any]) -> str:
-    content = message.get("content") or ""
-    if isinstance(content, list):  # a multimodal message's parts
-        return "".join(str(part.get("text") or "") if isinstance(part, dict) else str(part) for part in content)
-    return str(content)

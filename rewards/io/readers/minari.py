@@ -1,6 +1,8 @@
 """A Minari dataset in its HDF5 layout: a group of arrays for each episode."""
 
 import json
+import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,54 +16,95 @@ from rewards.io.libraries import weight_arguments
 from rewards.io.options import Options
 from rewards.io.reader import Reader, Source, refusal
 from rewards.io.readers.step_table import read_step_table
-from rewards.io.tables.arrays_file import MAX_WIDTH, table_of
+from rewards.io.tables.array_notes import Shapes, fits, other_lengths_notes, too_large_notes
+from rewards.io.tables.arrays_file import MAX_WIDTH, list_column, sheet_of_arrays
 from rewards.io.tables.sheet import Sheet
 
 _METADATA = "metadata.json"
+_AS_STORED = ("observations", "actions")  # which are also given the names that a recording has for them
 
 
 def _read(source: Source, options: Options) -> Log:
-    sheet = Sheet(_steps(source.path), _environment(source.path.with_name(_METADATA)))
-    return read_step_table(sheet, options, source.name)
+    sheet = replace(_steps(source.path), beside=_environment(source.path.with_name(_METADATA)))
+    copies = tuple(name for name in sheet.table.column_names if name.partition("/")[0] in _AS_STORED)
+    return read_step_table(replace(sheet, never_terms=copies), options, source.name)
 
 
-def _steps(path: Path) -> pa.Table:
+def _steps(path: Path) -> Sheet:
     try:
         import h5py
     except ImportError:
         raise RewardError(
             "reading HDF5 needs h5py. In the Reward Desk folder, run: pip install '.[minari]'.", code="missing-extra"
         ) from None
+    too_large: Shapes = {}
+    other_lengths: list[str] = []
     try:
         with h5py.File(path) as file:
             names = sorted((name for name in file if name.removeprefix("episode_").isdigit()), key=_episode_number)
-            tables = [_episode(_episode_number(name), file[name]) for name in names]
+            tables = [_episode(_episode_number(name), file[name], too_large, other_lengths) for name in names]
     except RewardError:
         raise
     except (OSError, KeyError, ValueError, TypeError) as error:
         raise RewardError(f"the HDF5 file is cut short or damaged ({error}).", code="unreadable") from None
     if not tables:
         raise RewardError("this HDF5 file has no episode_N groups, so it is not a Minari dataset.", code="unreadable")
-    return stacked(tables)
+    return Sheet(stacked(tables), notes=too_large_notes(too_large) + other_lengths_notes(other_lengths))
 
 
 def _episode_number(group_name: str) -> int:
     return int(group_name.removeprefix("episode_"))
 
 
-def _episode(episode: int, group: Any) -> pa.Table:
-    """One episode's rewards, done flags, and those of its infos that have a few values a step."""
+def _episode(episode: int, group: Any, too_large: Shapes, other_lengths: list[str]) -> pa.Table:
+    """One episode's steps. The arrays that can't be columns are added to `too_large` or `other_lengths`."""
     steps = len(group["rewards"])
     arrays = {key: group[key][:] for key in ("rewards", "terminations", "truncations")}
-
-    def take(key: str, item: Any) -> None:
-        if getattr(item, "shape", None) and len(item) in (steps, steps + 1) and item.size <= len(item) * MAX_WIDTH:
-            arrays[f"infos/{key}"] = item[len(item) - steps :]  # an entry more than there are steps is the reset's
-
-    if "infos" in group:
-        group["infos"].visititems(take)
-    table = table_of({"episode": np.full(steps, episode), **arrays})
+    transition = {"terminated": arrays["terminations"], "truncated": arrays["truncations"]}
+    for name, item in _datasets(group).items():
+        field, slash, key = name.partition("/")
+        shape = item.shape[1:]
+        if len(item) not in (steps, steps + 1):
+            other_lengths.append(name)
+        elif math.prod(shape) > MAX_WIDTH and not fits(shape):
+            too_large[name] = shape
+        elif field == "infos":
+            arrays[name] = _values(item)[len(item) - steps :]  # an entry more than there are steps is the reset's
+        elif field == "actions" and len(item) == steps:
+            transition[name] = transition[f"action{slash}{key}"] = _values(item)
+        elif field == "observations" and len(item) > steps:
+            values = _values(item)
+            transition[name] = transition[f"observation{slash}{key}"] = values[:-1]
+            transition[f"next_observation{slash}{key}"] = values[1:]
+        else:
+            other_lengths.append(name)
+    table = sheet_of_arrays({"episode": np.full(steps, episode), **arrays}).table
+    of_infos = {name.removeprefix("infos/") for name in arrays if name.startswith("infos/")}
+    for name, values in transition.items():
+        if name not in of_infos and values.dtype.kind in "biufU":  # as in a recording, a key of `info` outranks them
+            table = table.append_column(name, list_column(values))
     return table.rename_columns(["reward" if name == "rewards" else name for name in table.column_names])
+
+
+def _datasets(group: Any) -> dict[str, Any]:
+    """An episode's infos, actions and observations by their paths. A dict of them has an array for each key."""
+    found = {}
+
+    def take(name: str, item: Any) -> None:
+        if getattr(item, "shape", None) and name.partition("/")[0] in ("infos", *_AS_STORED):
+            found[name] = item
+
+    group.visititems(take)
+    return found
+
+
+def _values(dataset: Any) -> Any:
+    """A dataset's values in memory, with texts decoded."""
+    import h5py
+
+    if h5py.check_string_dtype(dataset.dtype):
+        return dataset.asstr(errors="replace")[:].astype(str)
+    return dataset[:].astype(dataset.dtype.newbyteorder("="), copy=False)
 
 
 def _environment(metadata: Path) -> dict[str, Any]:

@@ -21,9 +21,12 @@ from rewards.io.reader import Reader, ReaderSetting, Source
 from rewards.io.readers.episode_ids import with_unique_episodes
 from rewards.io.readers.monitor import env_id_in_header
 from rewards.io.readers.vector_steps import autoreset_rows, with_env_found, with_episodes
+from rewards.io.tables.array_notes import column_notes
 from rewards.io.tables.arrays_file import split_vector_reward
 from rewards.io.tables.cells import is_mostly_numbers
 from rewards.io.tables.sheet import Sheet, plain
+from rewards.io.tables.texts import with_chats_as_text
+from rewards.io.transitions import is_transition
 
 # The names that a column of each role may have.
 ROLES = {
@@ -38,6 +41,10 @@ _ENDINGS = ("terminated", "truncated", "done", "terminations", "truncations", "d
 _OUTCOMES = ("outcome", "success", "is_success", "info/success", "info/is_success")
 _NEVER_LABELS = ("completion", "prompt", "reward", "finished", "steps")
 _LONGEST_LABEL = 60
+_ONE_CONVERSATION = Note(
+    "one-conversation",
+    "The rows are taken as the steps of one episode. If each is a completion of its own: --read group=prompt.",
+)
 
 # Other readers take some of these too.
 _SETTINGS = {
@@ -60,6 +67,7 @@ _SETTINGS = {
     "parts": ReaderSetting(
         "yes if several Parquet files are parts of one log, no if each is a log of its own", ("yes", "no")
     ),
+    "join": ReaderSetting("a table whose columns are added, by those that it shares with the log"),
     "decimal": ReaderSetting("the decimal mark, point or comma", ("point", "comma"), "notation"),
     "dates": ReaderSetting("how dates are written, day-first or month-first", ("day-first", "month-first"), "notation"),
 }
@@ -83,7 +91,8 @@ def endings_of(sheet: Sheet) -> list[str]:
 
 def shaped(sheet: Sheet, options: Options) -> tuple[pa.Table, list[Note]]:
     """The rows that are steps, each with its episode, and notes on what was assumed."""
-    sheet, notes = with_usual_names(Sheet(split_vector_reward(sheet.table)).in_units(options), options)
+    table = with_chats_as_text(split_vector_reward(sheet.table))
+    sheet, notes = with_usual_names(Sheet(table).in_units(options), options)
     endings = endings_of(sheet)
     ended = np.zeros(len(sheet.table), dtype=bool)
     for column in endings:
@@ -106,13 +115,15 @@ def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes
     outcome = _outcome(bare, header, options)
     run = Run(
         steps,
-        labels=_labels(bare.sample()),
+        labels=_labels(bare.sample(), file_sheet),
         outcomes=[outcome] if outcome else [],
         name=name,
         origin=f"Step table: {counted(len(steps), 'row')}",
         file_columns=file_sheet.table.column_names,
     )
-    notes = list(notes)
+    notes = [*notes, *file_sheet.notes, *column_notes(bare.sample().steps)]
+    if run.layout.count == 1 < len(steps) and header.has("prompt", "completion") and not file_sheet.has("step"):
+        notes.append(_ONE_CONVERSATION)
     if unfinished := int((~run.ranked).sum()):
         text = f"Cut off before its end, and so not ranked in the dashboard: {counted(unfinished, 'episode')}."
         notes.append(Note("cut-off", text))
@@ -120,13 +131,18 @@ def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes
         run.has_numbers("reward")
         notes += _notes_on_spoiled_columns(run, bare.sample())
     endings = endings_of(header)
-    signals = [column for column in run.signals if column not in endings]
+    signals = [column for column in run.signals if column not in endings and _may_be_inferred(column, file_sheet)]
     return Log(
         run.with_notes(notes),
         infer=partial(_infer, signals=signals, outcome=outcome, options=options, file_sheet=file_sheet),
         infers_from_sample=True,
         review=shared_reward_notes,
     )
+
+
+def _may_be_inferred(column: str, file_sheet: Sheet) -> bool:
+    """Whether a column may be taken for a term or a label without the user's word."""
+    return not is_transition(column) and column not in file_sheet.never_terms
 
 
 def _outcome(run: Run, header: Sheet, options: Options) -> str | None:
@@ -141,7 +157,7 @@ def _outcome(run: Run, header: Sheet, options: Options) -> str | None:
 def _infer(run: Run, signals: list[str], outcome: str | None, options: Options, file_sheet: Sheet) -> Inferred | None:
     """The file may tell the environment's id, and the weights that it had."""
     if "reward" not in run.columns:
-        return objectives_spec(run, outcome, options)
+        return objectives_spec(run, signals, outcome, options)
     if "terms" not in options:
         for library in libraries():
             if inferred := library.whole_spec(run, options, outcome):
@@ -173,19 +189,31 @@ def _in_library_case(table: pa.Table) -> pa.Table:
     return table.rename_columns(names) if len(set(names)) == len(names) else table
 
 
-def _labels(run: Run) -> list[str]:
+def _labels(run: Run, file_sheet: Sheet) -> list[str]:
     """The policy, the seed, and any short text that stays the same within each episode."""
     labels = ["policy"] if "policy" in run.columns else []
     for name in run.columns:
-        if name in (*KEYS, "policy", *_NEVER_LABELS):
+        if name in (*KEYS, "policy", *_NEVER_LABELS) or not _may_be_inferred(name, file_sheet):
             continue
-        if (plain(name) == "seed" or pa.types.is_string(run.steps[name].type)) and _is_label(run, name):
+        values = run.steps[name]
+        if name in file_sheet.written_lists and len(str(values[0].as_py())) <= _LONGEST_LABEL:
+            values = _as_written(values, run)
+        if (plain(name) == "seed" or pa.types.is_string(values.type)) and _is_label(run, values):
             labels.append(name)
     return labels
 
 
-def _is_label(run: Run, column: str) -> bool:
-    encoded = pc.dictionary_encode(run.steps[column], null_encoding="encode").combine_chunks()
+def _as_written(lists: pa.ChunkedArray, run: Run) -> pa.ChunkedArray:
+    """Lists as text, to see if they are a label such as [64, 64]. Most change at once, and are left as they are."""
+    if len({str(cell) for cell in lists.take(run.layout.rows(0)[:10]).to_pylist()}) > 1:
+        return lists
+    return pa.chunked_array([[None if cell is None else str(cell) for cell in lists.to_pylist()]], pa.string())
+
+
+def _is_label(run: Run, values: pa.ChunkedArray) -> bool:
+    if pa.types.is_nested(values.type):
+        return False
+    encoded = pc.dictionary_encode(values, null_encoding="encode").combine_chunks()
     longest = pc.max(pc.utf8_length(encoded.dictionary.cast(pa.string()))).as_py() or 0
     codes = encoded.indices.to_numpy()
     return longest <= _LONGEST_LABEL and bool((codes == run.layout.spread(codes[run.layout.first_rows])).all())

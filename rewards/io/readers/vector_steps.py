@@ -15,6 +15,7 @@ from rewards.core.run.columns import as_numbers, is_numeric
 from rewards.io.infer.inferred_spec import REWARD_NAME
 from rewards.io.options import Options
 from rewards.io.tables.sheet import Sheet
+from rewards.io.transitions import is_transition
 
 _CLOCKS = ("global_step", "global_steps", "total_steps", "total_timesteps", "num_timesteps", "env_steps")
 _MAYBE_RESETS = Note(
@@ -133,7 +134,7 @@ def _columns_that_tell_apart(table: pa.Table, ticks: Floats, clocks: list[str]) 
     for name in table.column_names:
         column = table[name]
         holds_ids = (pa.types.is_integer(column.type) or pa.types.is_string(column.type)) and not column.null_count
-        if not holds_ids or name in ("episode", *clocks) or REWARD_NAME.search(name):
+        if not holds_ids or name in ("episode", *clocks) or REWARD_NAME.search(name) or is_transition(name):
             continue
         codes = column.to_pandas().factorize()[0]
         if codes.max() + 1 == count > 1 and len(np.unique(turns * count + codes[: len(ticks)])) == len(ticks):

@@ -10,9 +10,10 @@ from rewards.io.infer.inferred_spec import infer_spec
 from rewards.io.options import Options
 from rewards.io.reader import Reader, Source
 from rewards.io.readers.completions import completions_run, completions_table, prompt_numbers
+from rewards.io.tables.texts import is_dataset_field
 
 _ROLES = {"prompt": ["input"], "completion": ["output"], "reward": ["score"], "batch": ["step"]}
-_NOT_TERMS = ("batch", "gts", "reward_column")  # validation dumps repeat the score as `reward`
+_NOT_TERMS = ("batch", "reward_column")  # validation dumps repeat the score as `reward`
 _EPSILON = Note(
     "advantage-rule", "Advantages follow TRL's group rule. verl's differ slightly: its epsilon is 1e-6, not 1e-4."
 )
@@ -27,7 +28,7 @@ def _read(source: Source, options: Options) -> Log:
 
 
 def _infer(run: Run, options: Options) -> Inferred:
-    candidates = [name for name in run.signals if name not in _NOT_TERMS]
+    candidates = [name for name in run.signals if name not in _NOT_TERMS and not is_dataset_field(name)]
     return infer_spec(run, candidates, options.get("outcome"), options, timed=False)
 
 

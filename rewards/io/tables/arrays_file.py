@@ -1,9 +1,10 @@
-"""Arrays as table columns: NumPy archives, and vectors printed in a cell."""
+"""Arrays as table columns: those of NumPy archives and HDF5 files, and vector rewards."""
 
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,16 @@ import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, counted, quoted
 from rewards.core.run.columns import leaf
+from rewards.io.tables.array_notes import fits, other_lengths_notes, too_large_notes
+from rewards.io.tables.sheet import Sheet, without_clutter
 
-MAX_WIDTH = 32  # wider arrays, such as observations of pixels, are left out
+MAX_WIDTH = 32  # the most values a step that each get a column of their own
 MAX_BYTES = 4 * 2**30
 _REWARDS = ("reward", "rewards")
 
 
-def read_npz(path: Path) -> pa.Table:
-    """An npz file's arrays as a table, as `table_of` lays them out."""
+def read_npz(path: Path) -> Sheet:
+    """An npz file's arrays, as `sheet_of_arrays` lays them out."""
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
@@ -32,7 +35,8 @@ def read_npz(path: Path) -> pa.Table:
         if sum(member.file_size for member in members) > MAX_BYTES:
             raise RewardError("an npz file may unpack to 4 GiB at most. Save it as Parquet.", code="too-large")
         with np.load(path, allow_pickle=False) as arrays:
-            return table_of(dict(arrays))
+            sheet = sheet_of_arrays(dict(arrays))
+        return replace(sheet, table=without_clutter(sheet.table))
     except RewardError:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError):
@@ -43,11 +47,10 @@ def read_npz(path: Path) -> pa.Table:
         ) from None
 
 
-def table_of(arrays: Mapping[str, Any]) -> pa.Table:
+def sheet_of_arrays(arrays: Mapping[str, Any]) -> Sheet:
     """One row for each reward. Arrays shaped (steps, environments) throughout are a vector environment's.
 
-    An array with several values a row gives the columns NAME_0, NAME_1 and so on. One that is wider than `MAX_WIDTH`,
-    or of another length than the rewards, is left out.
+    Those that can't be columns are left out, with a note.
     """
     arrays = {name: np.asarray(values) for name, values in arrays.items() if np.ndim(values)}
     if not arrays:
@@ -58,12 +61,21 @@ def table_of(arrays: Mapping[str, Any]) -> pa.Table:
         raise RewardError("there are no rows.", code="missing-data")
     flags = [values for name, values in arrays.items() if name.lower().startswith(("done", "termina"))]
     if flags and flags[0].ndim == 2 and flags[0].shape[1] > 1:
-        return table_of(_unrolled(arrays, flags[0]))
+        unrolled = _unrolled(arrays, flags[0])
+        sheet = sheet_of_arrays(unrolled)
+        return replace(
+            sheet, notes=sheet.notes + other_lengths_notes([name for name in arrays if name not in unrolled])
+        )
     columns: dict[str, Any] = {}
+    too_large, other_lengths = {}, []
     for name, values in arrays.items():
-        if len(values) == len(main) and values.dtype.kind in "biufU" and 0 < values[:1].size <= MAX_WIDTH:
-            columns |= _columns_of(name, values.reshape(len(values), -1))
-    return pa.table(columns)
+        if len(values) != len(main):
+            other_lengths.append(name)
+        elif found := columns_of(name, values):
+            columns |= found
+        elif values.dtype.kind in "biuf" and values.size:
+            too_large[name] = values.shape[1:]
+    return Sheet(pa.table(columns), notes=too_large_notes(too_large) + other_lengths_notes(other_lengths))
 
 
 def _unrolled(arrays: Mapping[str, Any], done: Any) -> dict[str, Any]:
@@ -79,21 +91,54 @@ def _unrolled(arrays: Mapping[str, Any], done: Any) -> dict[str, Any]:
     return unrolled
 
 
-def _columns_of(name: str, matrix: Any) -> dict[str, Any]:
-    if matrix.shape[1] == 1:
+def columns_of(name: str, values: Any) -> dict[str, Any]:
+    """An array whose first axis is the step, as columns: none if it is too large, or no numbers or texts.
+
+    Up to `MAX_WIDTH` values a step are the columns NAME_0, NAME_1 and so on, among which terms are looked for. More, or
+    a matrix, are a list column.
+    """
+    width = values[:1].size
+    if values.dtype.kind == "S":
+        values = np.char.decode(values, errors="replace")
+    if values.dtype.kind not in "biufU" or not width:
+        return {}
+    values = values.astype(values.dtype.newbyteorder("="), copy=False)
+    matrix = values.reshape(len(values), -1)
+    if width == 1:
         return {name: matrix[:, 0]}
-    stem = "reward" if name.lower() in _REWARDS else name
-    return {f"{stem}_{number}": column for number, column in enumerate(matrix.T)}
+    columns = {}
+    if width <= MAX_WIDTH:
+        stem = "reward" if name.lower() in _REWARDS else name
+        columns = {f"{stem}_{number}": column for number, column in enumerate(matrix.T)}
+    if values.dtype.kind != "U" and name.lower() not in _REWARDS and (values.ndim > 2 or not columns):
+        columns |= {name: list_column(values)} if fits(values.shape[1:]) else {}
+    return columns
+
+
+def list_column(values: Any) -> pa.Array:
+    """An array whose first axis is the step, as a column of fixed-size lists."""
+    column = pa.array(values.reshape(-1))
+    for size in reversed(values.shape[1:]):
+        column = pa.FixedSizeListArray.from_arrays(column, size)
+    return column
 
 
 def split_vector_reward(table: pa.Table) -> pa.Table:
     """A reward column of lists, or of text such as '[ 0.  0. -0.02]', as reward_0, reward_1 and so on."""
-    for name in table.column_names:
-        if leaf(name).lower() == "vector_reward":  # MO-Gymnasium's LinearReward keeps the parts there
-            table = _split(table, name, name)
-        elif name.lower() in _REWARDS:
-            table = _split(table, name, "reward")
+    for name, stem in reward_stems(table.column_names).items():
+        table = _split(table, name, stem)
     return table
+
+
+def reward_stems(columns: list[str]) -> dict[str, str]:
+    """The columns that may hold a vector reward, and what their elements are named after."""
+    stems = {}
+    for name in columns:
+        if leaf(name).lower() == "vector_reward":  # MO-Gymnasium's LinearReward keeps the parts there
+            stems[name] = name
+        elif name.lower() in _REWARDS:
+            stems[name] = "reward"
+    return stems
 
 
 def _split(table: pa.Table, name: str, stem: str) -> pa.Table:

@@ -21,23 +21,38 @@ _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _GROUPED = r"^[-+]?(\d{{1,3}}([{0} '\x{{a0}}\x{{202f}}]\d{{3}})+|\d*)({1}\d*)?(e[-+]?\d+)?$|^[-+]?inf(inity)?$"
 
 
-def typed(table: pa.Table, options: Options, separator: str | None, ids: set[str]) -> pa.Table:
+def typed(table: pa.Table, options: Options, separator: str | None, ids: set[str], exact: set[str]) -> pa.Table:
     """`table` with each text column that holds only numbers or flags converted. Columns in `ids` stay text.
 
     `separator` is that of a delimited file, or None for a format such as JSON, which has a decimal point and in which
-    the spaces around a text count.
+    the spaces around a text count. They also count in the columns `exact`, unless the file pads every cell.
     """
     mark = options.get("decimal")
     if not mark and separator:
         mark = decimal_mark(table, separator)
-    for name, text in _trimmed_texts(table).items():
+    trimmed = _trimmed_texts(table)
+    if separator and any(_is_padded(table[name], text) for name, text in trimmed.items() if name not in exact):
+        exact = set()
+    for name, text in trimmed.items():
         column = pc.if_else(pc.equal(text, ""), None, text)
-        if name not in ids:
-            as_text = table[name] if separator is None else column
-            converted = _converted(column, mark or "point")
-            column = as_text if converted is None else converted
+        converted = None if name in ids else _converted(column, mark or "point")
+        if converted is not None:
+            column = converted
+        elif name in exact or (separator is None and name not in ids):
+            column = table[name]
         table = table.set_column(table.column_names.index(name), name, column)
     return table
+
+
+def are_plain_numbers(text: pa.ChunkedArray) -> bool:
+    """Whether each cell is blank, or a number that loses nothing as one. '007', '1,000' and '$5' would."""
+    return bool(pc.all(pc.match_substring_regex(text, r"^\s*(-?(0|[1-9]\d{0,14})(\.\d+)?)?\s*$")).as_py())
+
+
+def _is_padded(written: pa.ChunkedArray, trimmed: pa.ChunkedArray) -> bool:
+    """Whether a column's first cells are numbers with spaces around each."""
+    has_spaces = pc.all(pc.not_equal(written[:100], trimmed[:100])).as_py()
+    return bool(has_spaces) and is_mostly_numbers(trimmed[:100])
 
 
 def is_mostly_numbers(values: pa.ChunkedArray) -> bool:

@@ -12,7 +12,9 @@ import pyarrow.compute as pc
 from rewards.core.errors import RewardError, quoted
 from rewards.core.run.columns import is_text
 from rewards.io.tables.json_shapes import flat
+from rewards.io.tables.list_cells import with_lists_parsed
 from rewards.io.tables.records import table_of
+from rewards.io.tables.texts import is_dataset_field
 
 _NAMES = re.compile(r"info|rew|terms|components|parts|metrics|extras", re.IGNORECASE)
 _WORDS = {"nan": float("nan"), "inf": float("inf"), "True_": True, "False_": False}
@@ -29,7 +31,8 @@ def with_dicts_expanded(table: pa.Table) -> pa.Table:
         if not _are_mostly_dicts(cells):
             continue
         records = [flat(_parsed(cell, name, row), f"{name}/") for row, cell in enumerate(cells.to_pylist())]
-        expanded = table_of(records)
+        expanded = table_of(records, keeps_lists=is_dataset_field(f"{name}/"))
+        expanded = with_lists_parsed(expanded, list(filter(is_dataset_field, expanded.column_names)))
         for key in expanded.column_names:
             if key in table.column_names:
                 raise RewardError(f"two columns are named {quoted(key)}. Rename one.", code="ambiguous")

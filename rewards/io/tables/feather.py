@@ -40,7 +40,9 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
         return pa.dictionary(kind.index_type, _plain_type(kind.value_type), kind.ordered)
     if pa.types.is_struct(kind):
         return pa.struct([field.with_type(_plain_type(field.type)) for field in kind])
-    if pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+    if pa.types.is_fixed_size_list(kind):
+        return pa.list_(_plain_type(kind.value_type), kind.list_size)
+    if pa.types.is_large_list(kind):
         return pa.large_list(_plain_type(kind.value_type))
     return kind
 

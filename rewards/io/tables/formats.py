@@ -1,5 +1,6 @@
 """The table formats, and any file of one as a sheet. A file of any format may be gzipped."""
 
+from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,12 +9,12 @@ from rewards.io.options import Options
 from rewards.io.tables.arrays_file import read_npz
 from rewards.io.tables.feather import FEATHER
 from rewards.io.tables.file_bytes import all_bytes, first_bytes, is_gzipped, read_text
-from rewards.io.tables.sheet import Sheet, tidied, without_clutter
+from rewards.io.tables.sheet import Sheet, tidied
 from rewards.io.tables.table_format import TableFormat
 from rewards.io.tables.text import sheet_of_text
 
 PARQUET = TableFormat(b"PAR1", (".parquet",), lambda path, _: tidied(read_parquet(path)))
-NPZ = TableFormat(b"PK\x03\x04", (".npz",), lambda path, _: Sheet(without_clutter(read_npz(path))))
+NPZ = TableFormat(b"PK\x03\x04", (".npz",), lambda path, _: read_npz(path))
 TEXT = TableFormat(
     b"", (".csv", ".tsv", ".json", ".jsonl", ".ndjson"), lambda path, options: sheet_of_text(read_text(path), options)
 )
@@ -41,6 +42,13 @@ def read_sheet(path: Path, options: Options) -> Sheet:
         unpacked = Path(folder) / path.name
         unpacked.write_bytes(all_bytes(path))
         return table_format.read(unpacked, options)
+
+
+def read_dataset(path: Path, options: Options, as_text: Collection[str]) -> Sheet:
+    """`read_sheet` for a table that is no log. In a text file, answers and the columns `as_text` stay as written."""
+    if format_of(path) is TEXT:
+        return sheet_of_text(read_text(path), options, as_text=as_text, is_dataset=True)
+    return read_sheet(path, options)
 
 
 def is_table_file(path: Path) -> bool:

@@ -32,18 +32,35 @@ def flat(record: Record, prefix: str = "") -> Record:
     return fields
 
 
-def rows_of(values: list[Any]) -> tuple[list[Record], Record]:
-    """Flat rows from a file's top-level values, and the fields that stand beside them in an outer object."""
+def rows_of(values: list[Any]) -> tuple[list[Record], Record, list[str]]:
+    """Flat rows from a file's top-level values, the fields beside them in an outer object, and the lists left out."""
+    outer: list[Record] = []
     beside: Record = {}
     if len(values) == 1 and isinstance(values[0], list):
         values = values[0]
     elif len(values) == 1 and isinstance(values[0], dict):
-        values, beside = _unwrapped(values[0])
+        whole = values[0]
+        values, beside = _unwrapped(whole)
+        if not beside and _reward_lists(flat(whole)) and _pandas_records(whole) is None:
+            outer = [flat(whole)]  # the object is one episode
     if not values:
         raise RewardError("there are no rows.", code="missing-data")
     records = [_record(value, number) for number, value in enumerate(values, 1)]
-    rows = _steps_of(records) if _are_episodes(records) else records
-    return rows, beside
+    if not _are_episodes(records):
+        return records, beside, _lists_left_out(outer, records)
+    rows = _steps_of(records)
+    return rows, beside, _lists_left_out(records, rows)
+
+
+def _lists_left_out(episodes: list[Record], rows: list[Record]) -> list[str]:
+    """The episodes' lists of numbers or arrays that no row has an entry of."""
+    lists = dict.fromkeys(
+        key
+        for episode in episodes
+        for key, value in episode.items()
+        if isinstance(value, list) and value and isinstance(value[0], int | float | list)
+    )
+    return [key for key in lists if not any(key in row for row in rows)]
 
 
 def _record(value: Any, number: int) -> Record:

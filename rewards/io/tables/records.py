@@ -2,30 +2,41 @@
 
 import json
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from rewards.core.errors import RewardError
 from rewards.io.tables.json_shapes import rows_of
+from rewards.io.tables.texts import holds_completions
 
 MAX_COLUMNS = 2_000
 
 
-def read_records(text: str, skipped: int = 0) -> tuple[pa.Table, dict[str, Any]]:
-    """The rows, with nested keys joined by '/', and the fields that stand beside them in an outer object.
+class Records(NamedTuple):
+    """What a JSON file holds."""
 
-    `skipped` lines of the file came before `text`, which matters only to messages.
+    table: pa.Table  # with nested keys joined by '/'
+    beside: dict[str, Any]  # the fields that stand beside the rows in an outer object
+    left_out: list[str]  # an episode's lists that don't have an entry a step
+
+
+def read_records(text: str, skipped: int = 0, *, is_dataset: bool = False) -> Records:
+    """The records in JSON text. `skipped` lines of the file came before it, which matters only to messages."""
+    rows, beside, left_out = rows_of(parse_json(text, skipped))
+    return Records(
+        table_of(rows, keeps_lists=is_dataset or holds_completions(rows[0] if rows else ())), beside, left_out
+    )
+
+
+def table_of(rows: list[dict[str, Any]], *, keeps_lists: bool = False) -> pa.Table:
+    """Flat records as a table, with a column for each key that any of them has.
+
+    Lists become JSON text, unless `keeps_lists`: a reward function expects a dataset's as they were.
     """
-    rows, beside = rows_of(parse_json(text, skipped))
-    return table_of(rows), beside
-
-
-def table_of(rows: list[dict[str, Any]]) -> pa.Table:
-    """Flat records as a table, with a column for each key that any of them has."""
     names = dict.fromkeys(key for row in rows for key in row)
     check_width(len(names))
-    return pa.table({name: _column([row.get(name) for row in rows]) for name in names})
+    return pa.table({name: _column([row.get(name) for row in rows], keeps_lists) for name in names})
 
 
 def check_width(columns: int) -> None:
@@ -67,9 +78,14 @@ def _described(error: json.JSONDecodeError, text: str, skipped: int) -> str:
     return message
 
 
-def _column(cells: list[Any]) -> pa.Array:
+def _column(cells: list[Any], keeps_lists: bool) -> pa.Array:
     """Numbers or flags if all cells are, as floats if their kinds are mixed. Else text, with the others as JSON."""
     kinds = set(map(type, cells)) - {type(None)}
+    if keeps_lists and kinds == {list}:
+        with suppress(pa.ArrowException, OverflowError, UnicodeError):
+            lists = pa.array(cells)
+            if "struct<>" not in str(lists.type):  # which Parquet can't store
+                return lists
     if kinds <= {bool, int, float}:
         with suppress(OverflowError):
             if len(kinds) < 2:

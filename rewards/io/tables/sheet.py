@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.notes import Note
-from rewards.core.run.columns import UNEXPLAINED_COLUMN, as_numbers, flat_columns
+from rewards.core.run.columns import UNEXPLAINED_COLUMN, flat_columns
+from rewards.core.run.units import Unit, in_unit
 from rewards.io.options import Options, each, number
 from rewards.io.tables.dict_cells import with_dicts_expanded
 
@@ -27,11 +27,14 @@ def plain(name: str) -> str:
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table with no nested or doubly named column, and what else its file says."""
+    """A table with no struct or doubly named column, and what else its file says."""
 
     table: pa.Table
     beside: dict[str, Any] = field(default_factory=dict)  # a JSON file's other fields, or a dataset's metadata
     comment: str = ""  # a CSV file's first line, if it starts with '#'
+    written_lists: tuple[str, ...] = ()  # list columns that the file has as text
+    never_terms: tuple[str, ...] = ()  # columns that the format says are no part of the reward
+    notes: tuple[Note, ...] = ()  # on what the file holds and the table doesn't
 
     def column(self, aliases: Iterable[str], chosen: str | None = None) -> str | None:
         """The column that the user chose, or else the first that goes by one of `aliases`.
@@ -57,11 +60,34 @@ class Sheet:
     def in_units(self, options: Options) -> "Sheet":
         """The sheet with each column that has a `unit.COLUMN` setting multiplied by it."""
         table = self.table
-        for name, factor in each(options, "unit").items():
-            column = str(self.column((), name))
-            values = as_numbers(table[column], column) * number(factor, f"the unit of {quoted(name)}")
-            table = with_column(table, column, pa.array(values))
+        for column, unit in self.units(options).items():
+            table = with_column(table, column, in_unit(table[column], unit, column))
         return replace(self, table=table)
+
+    def units(self, options: Options) -> dict[str, Unit]:
+        """The `unit.NAME` settings by column. NAME is a column, an array of several columns, or an array's element."""
+        units: dict[str, Unit] = {}
+        for name, text in each(options, "unit").items():
+            factor = number(text, f"the unit of {quoted(name)}")
+            for column, element in self._places_of(name):
+                units[column] = (*units.get(column, ()), (element, factor))
+        return units
+
+    def _places_of(self, name: str) -> list[tuple[str, int | None]]:
+        """The columns that hold what is called `name`, each with the element meant, or None for all of it."""
+        column = self.column([name])
+        if column and not pa.types.is_nested(self.table[column].type):
+            stem, _, position = column.rpartition("_")
+            is_copied = stem in self.table.column_names and pa.types.is_nested(self.table[stem].type)
+            return [(column, None), (stem, int(position))] if is_copied and position.isdecimal() else [(column, None)]
+        element = re.compile(rf"{re.escape(column or name)}_\d+", re.IGNORECASE)
+        columns = [other for other in self.table.column_names if other == column or element.fullmatch(other)]
+        if columns:
+            return [(other, None) for other in columns]
+        stem, _, position = name.rpartition("_")
+        if position.isdecimal() and (array := self.column([stem])) and pa.types.is_nested(self.table[array].type):
+            return [(array, int(position))]
+        return [(str(self.column((), name)), None)]  # which raises
 
     def with_roles(self, roles: Mapping[str, Iterable[str]], options: Options) -> tuple["Sheet", list[Note]]:
         """The table with each column that plays one of `roles` under that name, and notes on what was assumed.
@@ -81,6 +107,8 @@ class Sheet:
             if role not in options and plain(column) != plain(role):
                 notes.append(Note("column-assumed", f"The column {quoted(column)} is taken as the {role}."))
         table = self.table.rename_columns(list(new_names.values()))
+        if new_names.get("prompt", "prompt") != "prompt" and "prompt" not in table.column_names:
+            table = table.append_column("prompt", self.table["prompt"])  # rewards read it by this name
         return Sheet(without_columns(table, [UNEXPLAINED_COLUMN])), notes
 
 
@@ -92,16 +120,6 @@ def with_column(table: pa.Table, name: str, values: pa.Array | pa.ChunkedArray) 
 def without_columns(table: pa.Table, names: Iterable[str]) -> pa.Table:
     """`table` without those of `names` that it has."""
     return table.drop_columns([name for name in names if name in table.column_names])
-
-
-def sheet_of(frame: pd.DataFrame) -> Sheet:
-    """A DataFrame's sheet. An index that has a name becomes a column."""
-    try:
-        own = frame.reset_index(drop=not any(frame.index.names)).copy()  # Arrow would share the caller's memory
-        table = pa.Table.from_pandas(own, preserve_index=False)
-    except (pa.ArrowException, ValueError) as error:
-        raise RewardError(f"its columns can't be read ({error}).", code="unreadable") from None
-    return tidied(table)
 
 
 def tidied(table: pa.Table) -> Sheet:

@@ -1,0 +1,95 @@
+"""Which arrays formulas can read, and notes on those that they can't."""
+
+import math
+from collections.abc import Iterable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rewards.core.errors import listed, quoted
+from rewards.core.notes import Note
+from rewards.core.run.columns import is_numeric
+from rewards.io.tables.list_cells import looks_like_lists, parsed_lists
+
+MAX_ELEMENTS = 1024
+Shapes = dict[str, tuple[int, ...]]  # one step's, by the array's name
+
+_LIMIT = f"an array may have two dimensions and {MAX_ELEMENTS:,} values a step"
+
+
+def fits(shape: tuple[int, ...]) -> bool:
+    """Whether a step's value of this shape can be an array."""
+    return len(shape) <= 2 and 0 < math.prod(shape) <= MAX_ELEMENTS
+
+
+def array_dimensions(kind: pa.DataType) -> int:
+    """How deep in lists a column's numbers are. 0 if it holds no lists, or lists of something else."""
+    dimensions = 0
+    while pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        kind = kind.value_type
+        dimensions += 1
+    return dimensions if is_numeric(kind) else 0
+
+
+def too_large_notes(shapes: Shapes) -> tuple[Note, ...]:
+    """A note on the arrays that a reader left out for their size, if there are any."""
+    return (Note("array-too-large", f"Left out, as {_LIMIT}: {_with_shapes(shapes)}."),) if shapes else ()
+
+
+def other_lengths_notes(names: Iterable[str]) -> tuple[Note, ...]:
+    """A note on the arrays that a reader left out for their length, if there are any."""
+    if not (distinct := list(dict.fromkeys(names))):
+        return ()
+    return (Note("array-left-out", f"Left out, for want of one entry a step: {listed(distinct)}."),)
+
+
+def column_notes(table: pa.Table) -> list[Note]:
+    """Notes on the columns that hold lists of numbers, and yet are no arrays."""
+    notes = []
+    too_large: Shapes = {}
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if name not in ("episode", "agent", "group", "policy", "prompt", "completion") and looks_like_lists(column):
+            notes.append(Note("lists-as-text", f"{quoted(name)} is a text and no array: {_why_text(column)}."))
+        lengths = _lengths(column)
+        if uneven := [(least, most) for least, most in lengths if least != most]:
+            least, most = uneven[0]
+            text = f"Formulas can't read {quoted(name)} as an array: its lists have from {least:,} to {most:,} entries."
+            notes.append(Note("ragged-array", text))
+        elif lengths and all(shape := tuple(most for _, most in lengths)) and not fits(shape):
+            too_large[name] = shape
+    if too_large:
+        notes.append(Note("array-too-large", f"Formulas can't read {_with_shapes(too_large)}, as {_LIMIT}."))
+    return notes
+
+
+def _lengths(column: pa.ChunkedArray) -> list[tuple[int, int]]:
+    """For each dimension of a column of arrays, the least and the greatest length. Blanks don't count."""
+    lengths = []
+    for dimensions_left in reversed(range(array_dimensions(column.type))):
+        extremes = pc.min_max(pc.list_value_length(column)).as_py()
+        lengths.append((extremes["min"] or 0, extremes["max"] or 0))
+        if dimensions_left:
+            column = pc.list_flatten(column)
+    return lengths
+
+
+def _why_text(column: pa.ChunkedArray) -> str:
+    """Halving finds the first cell that keeps a column from being read as arrays."""
+    if parsed_lists(column) is not None:
+        return "the file stores it as one"
+    good, bad = 0, len(column)
+    while bad - good > 1:
+        middle = (good + bad) // 2
+        head = column[:middle]
+        if parsed_lists(head) is not None:
+            good = middle
+        else:
+            bad = middle
+    cell = str(column[good])
+    if "..." in cell:
+        return "it was printed with '...' in place of most of its numbers"
+    return f"{quoted(cell)} is not a list of numbers like those before it, in one or two dimensions"
+
+
+def _with_shapes(shapes: Shapes) -> str:
+    return listed(f"{name} ({' × '.join(f'{size:,}' for size in shape)})" for name, shape in shapes.items())

@@ -1,0 +1,67 @@
+"""The columns of a table of completions whose texts a verifier reads, and which so must stay as they are written."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import pyarrow as pa
+
+from rewards.core.run.columns import leaf
+
+COMPLETIONS = ("completion", "output", "response")
+PROMPTS = ("prompt", "input")
+_ANSWER = re.compile(r"gts|(\w+_)?(answers?|solutions?|ground_truth|gold|target|reference)|data_source", re.IGNORECASE)
+_OF_DATASET = ("gts/", "extra_info/", "reward_model/")  # verl's fields
+
+
+def holds_completions(columns: Iterable[str]) -> bool:
+    """Whether a table with these columns is one of a language model's completions."""
+    names = {name.strip().lower() for name in columns}
+    return "completion" in names or {"input", "output"} <= names or {"prompt", "response"} <= names
+
+
+def is_dataset_field(column: str) -> bool:
+    """Whether a column is what verl hands to a reward function, and not what one returned."""
+    return column == "gts" or column.startswith(_OF_DATASET)
+
+
+def is_answer(column: str) -> bool:
+    """Whether a column of a table of completions is named like what they are checked against."""
+    return is_dataset_field(column) or bool(_ANSWER.fullmatch(leaf(column)))
+
+
+def is_chat(kind: pa.DataType) -> bool:
+    """Whether a column of this type holds a list of messages in each cell."""
+    is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind)
+    return bool(is_list and pa.types.is_struct(kind.value_type) and "content" in kind.value_type.names)
+
+
+def with_chats_as_text(table: pa.Table) -> pa.Table:
+    """`table` with prompts and completions that are chats as plain text."""
+    for position, field in enumerate(table.schema):
+        if field.name.lower() in (*PROMPTS, *COMPLETIONS) and is_chat(field.type):
+            texts = [None if cell is None else chat_text(cell) for cell in table[field.name].to_pylist()]
+            table = table.set_column(position, field.name, pa.array(texts, pa.string()))
+    return table
+
+
+def chat_text(value: Any) -> str:
+    """A prompt or a completion as text. A chat of several messages gets a line for each, after its role.
+
+    >>> chat_text([{"role": "system", "content": "Be brief."}, {"role": "user", "content": "2 + 2?"}]).splitlines()
+    ['system: Be brief.', 'user: 2 + 2?']
+    """
+    if value is None:
+        return ""
+    if not isinstance(value, list) or not all(isinstance(message, dict) for message in value):
+        return str(value)
+    if len(value) == 1:
+        return _content(value[0])
+    return "\n".join(f"{message.get('role')}: {_content(message)}" for message in value)
+
+
+def _content(message: dict[str, Any]) -> str:
+    content = message.get("content") or ""
+    if isinstance(content, list):  # a multimodal message's parts
+        return "".join(str(part.get("text") or "") if isinstance(part, dict) else str(part) for part in content)
+    return str(content)
