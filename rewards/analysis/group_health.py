@@ -7,7 +7,7 @@ import pandas as pd
 
 from rewards.core.formula.arrays import Ints
 from rewards.core.formula.tiers import TOLERANCE
-from rewards.core.scoring.advantages import Advantages, batches
+from rewards.core.scoring.advantages import UNSCALED, Advantages, batches
 from rewards.core.scoring.scoring import Scores
 
 NEARLY_FLAT = 0.25  # of the median spread of the groups that have one
@@ -61,7 +61,7 @@ def cancellations(scores: Scores, advantages: Advantages) -> dict[str, str]:
     only_one_varies = varies.sum(axis=1) == 1
     # The batch's std also takes in what differs between groups.
     in_batch_std = set()
-    if rule == "batch" and varied_groups:
+    if rule in ("batch", "rloo-batch") and varied_groups:
         varies_in_batch = varies_within(terms[counted], batches(scores.run)[counted])
         in_batch_std = {name for name in terms.columns if varies_in_batch[name].any()}
     sentences = {}
@@ -74,7 +74,7 @@ def cancellations(scores: Scores, advantages: Advantages) -> dict[str, str]:
                 )
             elif scores.terms[name].abs().max() > TOLERANCE:
                 sentences[name] = "Its weight can't matter: the term is the same throughout each group."
-        elif alone == varied_groups and rule != "none" and in_batch_std <= {name}:
+        elif alone == varied_groups and rule not in UNSCALED and in_batch_std <= {name}:
             sentences[name] = "Only its sign matters: no other term varies within a group, so its size cancels."
         elif alone and rule == "group":
             sentences[name] = f"Its size cancels in {alone:,} of {varied_groups:,} groups, where no other term varies."

@@ -20,7 +20,14 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.views.episode_names import episode_name
 
-RULES = {"none": "Minus the group's mean", "group": "Scaled by group", "batch": "Scaled by batch", "gdpo": "GDPO"}
+RULES = {
+    "none": "Minus the group's mean",
+    "group": "Scaled by group",
+    "batch": "Scaled by batch",
+    "gdpo": "GDPO",
+    "rloo": "RLOO",
+    "rloo-batch": "RLOO, scaled by batch",
+}
 MOST_GROUPS, MOST_FLIPS = 300, 30
 
 

@@ -1,6 +1,7 @@
 """Tables of completions, one a row: to be measured, or with their measurements already."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,9 @@ from rewards.domains.text.batches import Report
 from rewards.domains.text.choices import Choices
 from rewards.io.building import Log, build_run
 from rewards.io.options import Options
-from rewards.io.reader import Reader, ReaderSetting, Source, refusal
+from rewards.io.reader import Reader, ReaderSetting, Source
 from rewards.io.readers.monitor import MONITOR
+from rewards.io.readers.step_table import ROLES, read_step_table
 from rewards.io.tables.formats import read_sheet
 from rewards.io.tables.sheet import Sheet, with_column, without_columns
 from rewards.io.tables.texts import with_chats_as_text
@@ -32,6 +34,12 @@ _ROLES = {
 }
 _IS_AI = {**dict.fromkeys(("1", "1.0", "true", "ai"), True), **dict.fromkeys(("0", "0.0", "false", "human"), False)}
 _MOST_LABEL_VALUES = 50
+_UNSCORED_ROLES = {"prompt": ("prompt",), "completion": ("completion",)}
+_NO_REWARD = Note(
+    "no-reward",
+    "These completions have no reward yet. Score them with --spec or --code, or measure them for the text presets: "
+    "rewards measure FILE -o DIR",
+)
 
 
 def measure_file(
@@ -95,6 +103,24 @@ def _is_measured(source: Source) -> bool:
     return source.sheet.has(*MEASURED) and not source.sheet.has("step")
 
 
+def _read_unmeasured(source: Source, options: Options) -> Log:
+    """Rewrites have to be measured first. A model's completions of prompts open, for a reward that reads texts.
+
+    Each row is an episode, unless the table has ids, and the completions of one prompt are a group.
+    """
+    if not source.sheet.has("prompt", "completion"):
+        raise RewardError(
+            "these texts are not measured yet. Use “Measure texts” on the Runs page, or: rewards measure FILE -o DIR",
+            code="unsupported",
+        )
+    sheet, notes = Sheet(with_chats_as_text(source.sheet.table)).with_roles(_UNSCORED_ROLES, options)
+    table = sheet.table
+    if not sheet.column([*ROLES["episode"], *ROLES["group"]], options.get("episode") or options.get("group")):
+        table = _grouped_by(table, "prompt", notes).add_column(0, "episode", pa.array(np.arange(len(table))))
+    log = read_step_table(replace(source.sheet, table=table, notes=(*source.sheet.notes, *notes)), options, source.name)
+    return log.with_closing_note(_NO_REWARD)
+
+
 def _is_unmeasured(source: Source) -> bool:
     """Texts, and no number that a spec could score."""
     sheet = source.sheet
@@ -123,7 +149,7 @@ def _standard(sheet: Sheet, options: Options) -> tuple[pa.Table, list[Note]]:
     if "is_esl" in table.column_names:
         table = with_column(table, "is_esl", _esl_flags(table["is_esl"], notes))
     if "group" not in table.column_names and "original" in table.column_names:
-        table = _grouped_by_original(table, notes)
+        table = _grouped_by(table, "original", notes)
     if "episode" not in table.column_names:
         table = table.add_column(0, "episode", pa.array(np.arange(len(table))))
     return table, notes
@@ -141,14 +167,14 @@ def _esl_flags(column: pa.ChunkedArray, notes: list[Note]) -> pa.Array:
     return pa.array(values == 1)
 
 
-def _grouped_by_original(table: pa.Table, notes: list[Note]) -> pa.Table:
-    """With a `group` column, if originals have two completions or more on average."""
-    texts = pc.utf8_trim_whitespace(table["original"])
+def _grouped_by(table: pa.Table, column: str, notes: list[Note]) -> pa.Table:
+    """With a `group` column, if the texts in `column` have two completions or more on average."""
+    texts = pc.utf8_trim_whitespace(table[column].cast(pa.string()))
     originals = pc.dictionary_encode(pc.if_else(pc.equal(texts, ""), None, texts)).combine_chunks()
     groups = len(originals.dictionary)
     if not 0 < groups <= (len(table) - originals.null_count) / 2:
         return table
-    text = f"Completions of the same original are a group, which makes {counted(groups, 'group')}."
+    text = f"Completions of the same {column} are a group, which makes {counted(groups, 'group')}."
     notes.append(Note("groups-derived", text))
     return table.append_column("group", pc.add(originals.indices, 1))
 
@@ -181,9 +207,6 @@ MEASURED_TEXTS = Reader(
     },
     ahead_of=MONITOR.name,  # whose three one-letter columns say less than these
 )
-UNMEASURED_TEXTS = refusal(
-    "unmeasured texts",
-    _is_unmeasured,
-    "these texts are not measured yet. Use “Measure texts” on the Runs page, or: rewards measure FILE -o DIR",
-    declined_by=("reward",),
+UNMEASURED_TEXTS = Reader(
+    "unmeasured texts", _is_unmeasured, _read_unmeasured, declined_by=("reward",), vouches_for=lambda _: False
 )

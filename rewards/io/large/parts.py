@@ -24,6 +24,7 @@ from rewards.io.options import Options, each, number
 from rewards.io.readers.episode_ids import id_owners, possible_owners
 from rewards.io.readers.step_table import ROLES, endings_of, read_step_table, shaped, step_log, with_usual_names
 from rewards.io.tables.sheet import Sheet, tidied
+from rewards.io.tables.texts import with_chats_as_text
 
 MOST_CELLS = 1_000_000_000  # rows × columns of a table that can only be read whole
 HEAD_ROWS = 50_000
@@ -149,6 +150,9 @@ class Files:
             raise NeedsMemory("its autoreset rows must be left out", code="unsupported")
         if set(expected.column_names) - {*renamed.table.column_names, "finished"}:
             raise NeedsMemory("it has columns of lists or dicts", code="unsupported")
+
+        if with_chats_as_text(header).schema != header.schema:
+            raise NeedsMemory("it has columns of chat messages", code="unsupported")
 
         units = {tags.column((), name): unit for name, unit in each(options, "unit").items()}
         shape = self._shape(header.schema, renamed, units)

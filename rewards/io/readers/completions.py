@@ -12,6 +12,7 @@ from rewards.io.building import with_fixed_keys
 from rewards.io.infer.inferred_spec import REWARD_NAME
 from rewards.io.options import Options
 from rewards.io.reader import Source
+from rewards.io.tables.array_notes import column_notes
 from rewards.io.tables.cells import is_mostly_numbers
 from rewards.io.tables.sheet import Sheet, with_column, without_columns
 from rewards.io.tables.texts import chat_text
@@ -34,7 +35,7 @@ def completions_table(sheet: Sheet, roles: dict[str, list[str]], options: Option
 
 
 def _is_usable(kind: pa.DataType) -> bool:
-    """Whether a reward could read it, as it can't a picture's bytes."""
+    """Whether a reward could read a column of this type."""
     if pa.types.is_nested(kind):
         return all(_is_usable(kind.field(index).type) for index in range(kind.num_fields))
     return is_numeric(kind) or is_text(kind)
@@ -50,5 +51,6 @@ def completions_run(table: pa.Table, groups: Ints, source: Source, trainer: str)
     """A run with no spec, in which each row of `completions_table` is an episode of its group."""
     table = without_columns(table, ["episode", "group"])
     table = table.append_column("episode", pa.array(np.arange(len(table)))).append_column("group", pa.array(groups))
-    run = Run(table, labels=["batch"], name=source.name, origin=f"{trainer}: {counted(len(table), 'completion')}")
+    origin = f"{trainer}: {counted(len(table), 'completion')}"
+    run = Run(table, labels=["batch"], name=source.name, origin=origin, notes=column_notes(table))
     return with_fixed_keys(run, source.sheet.table.column_names)

@@ -158,11 +158,12 @@ def _infer(run: Run, signals: list[str], outcome: str | None, options: Options, 
     """The file may tell the environment's id, and the weights that it had."""
     if "reward" not in run.columns:
         return objectives_spec(run, signals, outcome, options)
-    if "terms" not in options:
-        for library in libraries():
-            if inferred := library.whole_spec(run, options, outcome):
-                return inferred
     env_id = file_sheet.beside.get("env_id", env_id_in_header(file_sheet))
+    if "terms" not in options:
+        facts = {**file_sheet.beside, "env_id": env_id if isinstance(env_id, str) else None}
+        for library in libraries():
+            if inferred := library.whole_spec(run, options, outcome, facts):
+                return inferred
     known = file_sheet.beside.get("recorded_with")
     spec, notes = infer_spec(
         run, signals, outcome, options, env_id=env_id if isinstance(env_id, str) else None, known=known

@@ -10,6 +10,7 @@ from rewards.core.errors import listed, quoted
 from rewards.core.notes import Note
 from rewards.core.run.columns import is_numeric
 from rewards.io.tables.list_cells import looks_like_lists, parsed_lists
+from rewards.io.tables.texts import meant_as_text
 
 MAX_ELEMENTS = 1024
 Shapes = dict[str, tuple[int, ...]]  # one step's, by the array's name
@@ -47,8 +48,9 @@ def column_notes(table: pa.Table) -> list[Note]:
     """Notes on the columns that hold lists of numbers, and yet are no arrays."""
     notes = []
     too_large: Shapes = {}
+    texts = {"episode", "agent", "group", "policy", *meant_as_text(table.column_names)}
     for name, column in zip(table.column_names, table.columns, strict=True):
-        if name not in ("episode", "agent", "group", "policy", "prompt", "completion") and looks_like_lists(column):
+        if name not in texts and looks_like_lists(column):
             notes.append(Note("lists-as-text", f"{quoted(name)} is a text and no array: {_why_text(column)}."))
         lengths = _lengths(column)
         if uneven := [(least, most) for least, most in lengths if least != most]:

@@ -97,7 +97,9 @@ def _fit(lines: list[str], separator: str) -> tuple[bool, int, int]:
     """How well a separator cuts the lines into rows of one width."""
     rows = _cells(lines, separator)
     width = _width(rows)
-    return width > 1, sum(len(row) == width for _, row in rows), width
+    # It is lines that count, as NumPy prints a matrix over many.
+    lines_fitted = sum(1 + "".join(row).count("\n") for _, row in rows if len(row) == width)
+    return width > 1, lines_fitted, width
 
 
 def _header(lines: list[str], separator: str) -> tuple[int, list[str]]:

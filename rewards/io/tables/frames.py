@@ -10,7 +10,7 @@ from rewards.core.errors import RewardError
 from rewards.io.tables.array_notes import Shapes, fits, too_large_notes
 from rewards.io.tables.list_cells import with_lists_parsed
 from rewards.io.tables.sheet import Sheet, tidied
-from rewards.io.tables.texts import COMPLETIONS, PROMPTS, holds_completions, is_answer
+from rewards.io.tables.texts import meant_as_text
 
 
 def sheet_of(frame: pd.DataFrame) -> Sheet:
@@ -26,8 +26,7 @@ def sheet_of(frame: pd.DataFrame) -> Sheet:
         raise RewardError(f"its columns can't be read ({error}).", code="unreadable") from None
     sheet = tidied(table)
     names = sheet.table.column_names
-    texts = [name for name in names if name.lower() in (*PROMPTS, *COMPLETIONS) or is_answer(name)]
-    parsed = with_lists_parsed(sheet.table, texts if holds_completions(names) else ())
+    parsed = with_lists_parsed(sheet.table, meant_as_text(names))
     written_lists = tuple(name for name in names if parsed[name].type != sheet.table[name].type)
     return replace(sheet, table=parsed, written_lists=written_lists, notes=too_large_notes(too_large))
 

@@ -24,9 +24,8 @@ class Records(NamedTuple):
 def read_records(text: str, skipped: int = 0, *, is_dataset: bool = False) -> Records:
     """The records in JSON text. `skipped` lines of the file came before it, which matters only to messages."""
     rows, beside, left_out = rows_of(parse_json(text, skipped))
-    return Records(
-        table_of(rows, keeps_lists=is_dataset or holds_completions(rows[0] if rows else ())), beside, left_out
-    )
+    keeps_lists = is_dataset or holds_completions(rows[0] if rows else ())
+    return Records(table_of(rows, keeps_lists=keeps_lists), beside, left_out)
 
 
 def table_of(rows: list[dict[str, Any]], *, keeps_lists: bool = False) -> pa.Table:

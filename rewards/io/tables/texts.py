@@ -30,6 +30,13 @@ def is_answer(column: str) -> bool:
     return is_dataset_field(column) or bool(_ANSWER.fullmatch(leaf(column)))
 
 
+def meant_as_text(columns: list[str]) -> list[str]:
+    """In a table of completions, the columns whose texts are no arrays even if they read like some."""
+    if not holds_completions(columns):
+        return []
+    return [name for name in columns if name.lower() in (*PROMPTS, *COMPLETIONS) or is_answer(name)]
+
+
 def is_chat(kind: pa.DataType) -> bool:
     """Whether a column of this type holds a list of messages in each cell."""
     is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind)

@@ -15,7 +15,7 @@ from rewards.analysis.group_health import spreads, varies_within
 from rewards.analysis.names import amount
 from rewards.core.errors import counted
 from rewards.core.formula.tiers import TOLERANCE
-from rewards.core.scoring.advantages import Advantages
+from rewards.core.scoring.advantages import UNSCALED, Advantages
 
 MOST_NAMED = 5  # groups in a message
 
@@ -46,7 +46,7 @@ def flat_groups(subject: Subject) -> Iterator[Flaw]:
 def weight_cancels(subject: Subject) -> Iterator[Flaw]:
     """In most groups only one term varies, so dividing by the spread divides its weight out."""
     advantages = subject.scores.grouped
-    if advantages is None or advantages.rule == "none" or len(subject.terms) < 2:
+    if advantages is None or advantages.rule in UNSCALED or len(subject.terms) < 2:
         return
     rule = advantages.rule
     if rule != "gdpo" and subject.spec.program.total() is not None:
@@ -58,7 +58,7 @@ def weight_cancels(subject: Subject) -> Iterator[Flaw]:
     with_one_term = with_spread[with_spread.sum(axis=1) == 1]
     if 2 * len(with_one_term) <= len(with_spread):
         return
-    # The other two rules scale by the whole batch, so a weight drops out only if no other term varies anywhere.
+    # The other rules scale by the whole batch, so a weight drops out only if no other term varies anywhere.
     if rule != "group" and with_spread.any().sum() > 1:
         return
     if rule == "batch" and terms.nunique().gt(1).sum() > 1:
