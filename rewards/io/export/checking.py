@@ -92,6 +92,7 @@ def _summary(sample: Run, spec: Spec, wanted: pd.DataFrame) -> str:
     else:
         tried = f"{counted(len(sample.store), 'step')} of {counted(count, 'episode')}"
     text = f"Checked on {tried}: every term pays what it scores."
-    if idle := [term.name for term in spec.program.terms if not term.muted and not wanted[term.name].any()]:
+    weighted = [term.name for term in spec.program.terms if not term.muted and spec.knobs[term.name]]
+    if idle := [name for name in weighted if not wanted[name].any()]:
         text += f" These paid only 0 there: {listed(idle, 5)}."
     return text

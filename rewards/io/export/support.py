@@ -86,7 +86,7 @@ def _definitions(statements: list[_Statement]) -> str:
 
 def _library(files: Sequence[str]) -> dict[str, _Statement]:
     """Every statement that a module may need, by the name that it defines."""
-    library = {}
+    library: dict[str, _Statement] = {}
     for file in files:
         library |= _statements((_FOLDER / f"{file}.py.txt").read_text(encoding="utf-8"))
     for op in OPS.values() if "functions" in files else ():
