@@ -7,9 +7,10 @@ from rewards.io.export.target import Written
 
 
 def gymnasium(spec: Spec, run: Run | None) -> Written:
-    """Arguments for an environment's constructor."""
+    """Arguments for an environment's constructor. A spec that doesn't name the environment takes that of its run."""
+    recorded_in = run.own_spec.model.trainer.env if run is not None and run.own_spec is not None else None
     reason = "it makes an environment, which can't be run on recorded steps"
-    return Written(trainers.gymnasium(spec), reason, weights_only=True)
+    return Written(trainers.gymnasium(spec, recorded_in), reason, weights_only=True)
 
 
 def trl(spec: Spec, run: Run | None) -> Written:

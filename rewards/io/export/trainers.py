@@ -10,7 +10,7 @@ from rewards.io.infer.spec_writer import definition
 from rewards.io.libraries import libraries
 from rewards.io.libraries.library import BEYOND_WEIGHTS
 
-_NO_ID = "env_id"
+_NO_ID = "# The log doesn't say which environment it is from. Set env_id to its id.\n"
 _ISAAC_LAB = """\
 # In the environment configuration's __post_init__. In mjlab, where a function builds it, set self = cfg first.
 # A curriculum that sets one of these weights (modify_reward_weight; in mjlab, reward_weight) overwrites it during
@@ -35,23 +35,20 @@ class UnknownWeights(RewardError):
         self.terms = terms
 
 
-def gymnasium(spec: Spec) -> str:
-    """Python that makes the spec's environment with its weights."""
-    trainer = spec.model.trainer
-    env = repr(trainer.env) if trainer.env else _NO_ID
-    if trainer.kind == "vector":
+def gymnasium(spec: Spec, recorded_in: str | None = None) -> str:
+    """Python that makes the spec's environment, or else the one with the id `recorded_in`, with its weights."""
+    kind = spec.model.trainer.kind
+    if kind == "vector":
         weights = list(weights_of(spec).values())
         imports = "import numpy as np\nfrom mo_gymnasium.wrappers import LinearReward"
         return f"{imports}\n\nenv = LinearReward(env, weight=np.array({weights!r}))\n"
-    for library in libraries():
-        if trainer.kind and library.kind == trainer.kind:
-            code = library.gymnasium_code(spec, weights_of(spec, has_total=library.has_total), env)
-            break
+    env_id = spec.model.trainer.env or recorded_in
+    library = next((library for library in libraries() if kind and library.kind == kind), None)
+    if library is None:
+        code = _call_with_arguments(spec, env_id)
     else:
-        code = _call_with_arguments(spec, env)
-    return code.replace(
-        f"    {_NO_ID},\n", f"    {_NO_ID},  # the log doesn't say which environment: put its id here\n"
-    )
+        code = library.gymnasium_code(spec, weights_of(spec, has_total=library.has_total), _as_code(env_id))
+    return code if env_id or "gym.make(" not in code else f"{_NO_ID}{code}"
 
 
 def trl(spec: Spec) -> str:
@@ -81,25 +78,29 @@ def isaaclab(spec: Spec) -> str:
     return f"{_ISAAC_LAB}{_unchanged(spec, weights)}{lines if weights else ''}"
 
 
-def _call_with_arguments(spec: Spec, env: str) -> str:
+def _as_code(env_id: str | None) -> str:
+    return repr(env_id) if env_id else "env_id"
+
+
+def _call_with_arguments(spec: Spec, env_id: str | None) -> str:
     """A call of gym.make in which each weight is an argument."""
     try:
         arguments = weights_of(spec, changes_only=True)
     except UnknownWeights as unknown:
         _check_named(spec, unknown.terms)  # or the answer would be of no use
         for library in libraries():
-            library.settled_arguments(spec, dict.fromkeys(unknown.terms.values(), 1.0))
+            library.settled_arguments(spec, dict.fromkeys(unknown.terms.values(), 1.0), env_id)
         raise
     _check_named(spec, arguments)
     remarks = _unchanged(spec, arguments)
     for library in libraries():
-        arguments = library.settled_arguments(spec, arguments)
-        remarks += "".join(f"# {remark}\n" for remark in library.argument_remarks(spec))
+        arguments = library.settled_arguments(spec, arguments, env_id)
+        remarks += "".join(f"# {remark}\n" for remark in library.argument_remarks(spec, env_id))
     lines = "".join(
         f"    {key}={value!r},\n" if usable_name(key) else f"    **{{{key!r}: {value!r}}},\n"
         for key, value in arguments.items()
     )
-    call = f"env = gym.make(\n    {env},\n{lines}    # Keep any other arguments that you had.\n)\n"
+    call = f"env = gym.make(\n    {_as_code(env_id)},\n{lines}    # Keep any other arguments that you had.\n)\n"
     return f"import gymnasium as gym\n\n{remarks}{call}"
 
 

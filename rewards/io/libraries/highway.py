@@ -84,9 +84,7 @@ class Highway(Library):
         config = getattr(env, "config", {})
         return {"config": {name: float(weight) for name, weight in config.items() if name in self.terms}}
 
-    def whole_spec(
-        self, run: Run, options: Options, outcome: str | None, facts: Mapping[str, Any] = {}
-    ) -> Inferred | None:
+    def whole_spec(self, run: Run, options: Options, outcome: str | None, facts: Mapping[str, Any]) -> Inferred | None:
         """None unless the run has just the reward terms of one scenario."""
         columns = {leaf(name): name for name in run.signals if leaf(name).endswith("_reward")}
         scenario = _scenario_with(columns.keys() - {_GATE})

@@ -35,9 +35,7 @@ class Library:
 
     # Inferring a spec
 
-    def whole_spec(
-        self, run: Run, options: Options, outcome: str | None, facts: Mapping[str, Any] = {}
-    ) -> Inferred | None:
+    def whole_spec(self, run: Run, options: Options, outcome: str | None, facts: Mapping[str, Any]) -> Inferred | None:
         """The spec of a log of its own that general inference would get wrong. None for any other log.
 
         `facts` are what the file tells besides its steps: `env_id`, which may be None, and what `describe` gave.
@@ -70,10 +68,10 @@ class Library:
         """Python that makes the environment with `weights`, for a spec of its `kind`. `env` is the id, as code."""
         raise NotImplementedError
 
-    def settled_arguments(self, spec: Spec, arguments: dict[str, float]) -> dict[str, float]:
+    def settled_arguments(self, spec: Spec, arguments: dict[str, float], env_id: str | None) -> dict[str, float]:
         """What to give gym.make, given the weights of a spec of no `kind`. Raise if it would not pay the spec."""
         return dict(arguments)
 
-    def argument_remarks(self, spec: Spec) -> list[str]:
+    def argument_remarks(self, spec: Spec, env_id: str | None) -> list[str]:
         """What else to change, for a spec of no `kind`: comments to stand above the call of gym.make."""
         return []

@@ -93,9 +93,7 @@ class MuJoCo(Library):
         weights = {name: getattr(env, f"_{name}", None) for name in (*_ARGUMENTS.values(), _ARM_CONTROL, _IMPACT)}
         return {"recorded_with": {name: float(weight) for name, weight in weights.items() if weight is not None}}
 
-    def whole_spec(
-        self, run: Run, options: Options, outcome: str | None, facts: Mapping[str, Any] = {}
-    ) -> Inferred | None:
+    def whole_spec(self, run: Run, options: Options, outcome: str | None, facts: Mapping[str, Any]) -> Inferred | None:
         """For an environment with terms of its own, if they give the logged reward."""
         columns = {leaf(name): name for name in run.signals}
         env_id = facts.get("env_id")
@@ -142,7 +140,7 @@ class MuJoCo(Library):
             return {_HEALTHY: None}
         return {}
 
-    def settled_arguments(self, spec: Spec, arguments: dict[str, float]) -> dict[str, float]:
+    def settled_arguments(self, spec: Spec, arguments: dict[str, float], env_id: str | None) -> dict[str, float]:
         """Only those that the environment takes. A cost's weight is positive, though the logged term is negative."""
         for term in spec.model.terms.values():
             if term.export in _COSTS and isinstance(term.recorded_with, float) and term.recorded_with < 0:
@@ -150,7 +148,7 @@ class MuJoCo(Library):
                     f"the environment subtracts this cost, so give {term.export} as a positive number.",
                     code="bad-value",
                 )
-        name = _own_name(spec.model.trainer.env or "")
+        name = _own_name(env_id or "")
         settled = dict(arguments)
         if _logs_contact_as_control(spec):
             settled["use_contact_forces"] = True
@@ -161,9 +159,8 @@ class MuJoCo(Library):
             )
         return settled
 
-    def argument_remarks(self, spec: Spec) -> list[str]:
+    def argument_remarks(self, spec: Spec, env_id: str | None) -> list[str]:
         """Ant clips the contact forces, and the humanoids their weighted cost."""
-        env_id = spec.model.trainer.env
         remarks = []
         for name, term in spec.model.terms.items():
             if term.export in _RANGES and spec.knobs[name] != 1 and "Ant" not in (env_id or ""):
