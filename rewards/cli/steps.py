@@ -10,7 +10,7 @@ from rewards.core.errors import RewardError, counted, did_you_mean
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec, presets
 from rewards.io.loader import load
-from rewards.io.options import checked, number, pairs
+from rewards.io.options import checked, number, pairs, refuse_join
 from rewards.io.sources import locate, samples
 
 
@@ -18,6 +18,7 @@ def open_run(paths: str | Sequence[str], spec: Spec | None, arguments: Namespace
     """The run at `paths`, read as --read and --dask say. The mapping saved in `spec` is the default for --read."""
     progress.listen(ProgressPrinter())
     saved_mapping = spec.model.read if spec else {}
+    refuse_join(saved_mapping, "a spec")
     return load(paths, {**saved_mapping, **pairs(arguments.read)}, dask=getattr(arguments, "dask", None))
 
 

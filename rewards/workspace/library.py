@@ -33,6 +33,7 @@ _STORED = re.compile(r"stored:(?P<folder>[0-9a-f]{20})/(?P<name>[^/\\\0]+)")
 _MOST_STAMPED_FILES = 20_000
 
 _server_address: str | None = None
+_typed_joins: set[tuple[str, str]] = set()  # a run's reference, and a file that its owner has joined to it
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,11 @@ class RunRef:
     @property
     def title(self) -> str:
         return f"Sample: {domains()[self.ref].title}" if self.ref in domains() else Path(self.ref).name
+
+    @property
+    def join(self) -> str | None:
+        """The file that the reader setting `join` names."""
+        return dict(self.read).get("join")
 
 
 def home() -> Path:
@@ -110,11 +116,22 @@ def check_allowed(ref: str) -> None:
         )
 
 
+def allow_join(ref: RunRef) -> None:
+    """Let `ref` join its file, which was typed into the page. On a shared server this does nothing."""
+    if ref.join is not None and is_private():
+        _typed_joins.add((ref.ref, ref.join))
+
+
+def _may_join(ref: RunRef) -> bool:
+    """A link may repeat a join that the server's owner asked for, and name no other."""
+    return (ref.ref, ref.join) in {*_typed_joins, *((offer.ref, offer.join) for offer in offered() if offer.join)}
+
+
 def open_run(ref: RunRef) -> Run:
     """The run, shared by every viewer, and read again if its files have changed."""
     path = _run_path(ref)
     shown_name = ref.title if _STORED.fullmatch(ref.ref) else str(path)
-    return _load(path, ref.read, shown_name, stamp(ref))
+    return _load(path, ref.read, shown_name, _may_join(ref), stamp(ref))
 
 
 def stamp(ref: RunRef) -> tuple[tuple[int, ...], ...]:
@@ -122,6 +139,8 @@ def stamp(ref: RunRef) -> tuple[tuple[int, ...], ...]:
     try:
         path = _run_path(ref)
         files = sorted(islice(path.rglob("[!.]*"), _MOST_STAMPED_FILES)) if path.is_dir() else [path]
+        if ref.join and _may_join(ref):
+            files.append(Path(ref.join).expanduser())
         return tuple(stamp_of(file) for file in files if file.is_file())
     except (RewardError, OSError):
         return ()
@@ -202,9 +221,9 @@ def _path(ref: str, *, locate_log: bool) -> Path:
 
 
 @cached(LRUCache(8), condition=threading.Condition())
-def _load(path: Path, read: tuple[tuple[str, str], ...], shown_name: str, _stamp: object) -> Run:
+def _load(path: Path, read: tuple[tuple[str, str], ...], shown_name: str, may_join: bool, _stamp: object) -> Run:
     """The stamp is only part of the cache's key. Viewers who ask at once wait for one reading."""
-    return open_path(path, dict(read), shown_name)
+    return open_path(path, dict(read), shown_name, may_join=may_join)
 
 
 @cached(LRUCache(32), lock=threading.Lock())

@@ -9,7 +9,7 @@ import streamlit as st
 from rewards.core.run.columns import KEYS, leaf
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.io.options import Options, each
+from rewards.io.options import Options, each, refuse_join
 from rewards.io.readers.step_table import ROLES, with_usual_names
 from rewards.io.tables.sheet import Sheet
 from rewards.ui import session
@@ -25,7 +25,8 @@ def show(desk: Desk) -> None:
     run = desk.run
     options = dict(desk.ref.read)
     st.subheader("Preview and mapping", anchor=False)
-    st.dataframe(run.store.slice(0, 50, run.columns).to_pandas(), hide_index=True, height=180)
+    shown = [name for name in run.columns if not _is_binary(run.store.schema.field(name).type)]
+    st.dataframe(run.store.slice(0, 50, shown).to_pandas(), hide_index=True, height=180)
     if not run.file_columns:
         st.caption("This run has a fixed layout, so there is nothing to map.")
         return
@@ -45,6 +46,10 @@ def show(desk: Desk) -> None:
         session.attempt(_reuse, desk, reused.getvalue(), reused.name)
         if desk.ref != RunRef(desk.ref.ref, tuple(options.items())):
             st.rerun()
+
+
+def _is_binary(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_binary(kind) or pa.types.is_large_binary(kind))
 
 
 def automatic(run: Run, options: Options, role: str) -> str:
@@ -123,6 +128,7 @@ def _settings(options: Options, roles: dict[str, str], before: pd.DataFrame, aft
 
 def _reuse(desk: Desk, data: bytes, name: str) -> None:
     mapping = Spec.parse(data, name).model.read
+    refuse_join(mapping, "a spec")
     if not mapping:
         session.report(f"{name} has no [read] table, so it holds no mapping.")
     else:

@@ -58,13 +58,20 @@ def typed_pairs(text: str, flag: str, what: str) -> dict[str, str]:
     return pairs([word for word in words if word != flag])
 
 
+def _open_as_typed(desk: Desk, ref: str) -> None:
+    """Open a run with the reader settings in the form."""
+    with_settings = RunRef(ref, reader_settings())
+    library.allow_join(with_settings)
+    desk.open(with_settings)
+
+
 def _open_path(desk: Desk) -> None:
     st.session_state["open_again"] = _open_path
     path = st.session_state["open_path"].strip().strip("\"'")
     if not path:
         raise RewardError("type the path of a file or a run folder.", code="bad-value")
     library.check_allowed(path)
-    desk.open(RunRef(library.ref_for(path), reader_settings()))
+    _open_as_typed(desk, library.ref_for(path))
 
 
 def _open_upload(desk: Desk) -> None:
@@ -76,7 +83,7 @@ def _open_upload(desk: Desk) -> None:
     stored_before = {stored.ref for stored in library.stored_runs()}
     ref = library.store_files({upload.name: upload.getvalue() for upload in uploads})
     try:
-        desk.open(RunRef(ref, reader_settings()))
+        _open_as_typed(desk, ref)
     except RewardError:
         if ref not in stored_before:
             library.discard(ref)
@@ -88,7 +95,7 @@ def _read_again(desk: Desk) -> None:
     if "open_again" in st.session_state:
         st.session_state["open_again"](desk)
     else:
-        desk.open(RunRef(desk.ref.ref, reader_settings()))
+        _open_as_typed(desk, desk.ref.ref)
 
 
 def samples(desk: Desk) -> None:
