@@ -110,7 +110,8 @@ class _Join:
             elif pa.types.is_nested(values.type):
                 keys[name] = pd.Series([_as_key(cell) for cell in values.to_pylist()], dtype=str)
             else:
-                keys[name] = pd.Series(pc.utf8_trim_whitespace(values.cast(pa.string())).to_pandas(), dtype=str)
+                texts = pc.utf8_trim_whitespace(pc.replace_substring(values.cast(pa.string()), "\xa0", " "))
+                keys[name] = pd.Series(pc.if_else(pc.equal(texts, ""), None, texts).to_pandas(), dtype=str)
         return pd.DataFrame(keys)
 
     def _refuse_conflicts(self, keys: pd.DataFrame) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from itertools import islice
 
@@ -12,6 +13,7 @@ from rewards.core.errors import RewardError, quoted
 
 _SEPARATORS = ",;\t|"
 _HEAD_LINES = 60
+_CR_ENDS_FIRST_LINE = re.compile(r"[^\r\n]*\r++(?!\n)")
 
 
 def layout_of(text: str) -> tuple[str, list[str], int]:
@@ -27,8 +29,8 @@ def read_delimited(text: str, skipped: int = 0) -> tuple[pa.Table, str]:
 
     `skipped` lines of the file came before `text`, which matters only to messages.
     """
-    if "\n" not in text:
-        text = text.replace("\r", "\n")
+    if _CR_ENDS_FIRST_LINE.match(text):  # a line break inside a cell may still be \n
+        text = re.sub(r"\r\n?", "\n", text)
     separator, names, start = layout_of(text)
     ragged: list[pyarrow.csv.InvalidRow] = []
 

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from rewards.core.run.columns import is_text
 
+_FIRST_ELEMENT = r"""["']?[-+]?\.?\d|\]|(-?inf|nan|null|none|true|false)\b|np\.|(array|tensor)\("""
 # A tuple needs its comma and space, since (1,5) may be an accountant's -1.5.
-_START = r"(?i)^\s*(\[[\s\[(]*([-+.]?\d|-\.|\]|-?inf|nan|null|none|true|false|np\.|array|tensor)|(array|tensor)\(|\(+[-\w.()]+, )"  # noqa: E501
+_START = rf"^(\[[\s\[(]*({_FIRST_ELEMENT})|(array|tensor)\(|\(+(-?\d[\d.e-]*|np\.[^,]*|true|false), )"
 _BLANKS = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "–", "—"])
 _SCALAR = r"(?:np\.)?(?:float|u?int|bool)\d*_?\(([^()]*)\)"
 _ARRAY = r"(?:array|tensor)\((\[[^()]*\]|[^(),]*)[^()\[\]]*\)"
@@ -44,8 +45,7 @@ def looks_like_lists(column: pa.ChunkedArray) -> bool:
     """Whether it is text, of which most of the first cells that aren't blank start as an array of numbers does."""
     if not is_text(column.type):
         return False
-    first = column.take(pc.indices_nonzero(pc.greater(pc.binary_length(column), 0))[: 100 * _PROBED_ROWS])
-    filled = _tidy(first[:_PROBED_ROWS]).drop_null() or _tidy(first).drop_null()
+    filled = _tidy(column[:_PROBED_ROWS]).drop_null() or _tidy(column).drop_null()[:_PROBED_ROWS]
     return (pc.mean(pc.match_substring_regex(filled, _START)).as_py() or 0) > 0.5
 
 
