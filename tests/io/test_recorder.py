@@ -16,6 +16,8 @@ import rewards
 from rewards import Recorder, RewardError, score
 from rewards.domains.grid import GridEnv, Settings
 
+pytestmark = pytest.mark.filterwarnings("ignore:Recording run")
+
 
 class Corridor(gymnasium.Env):
     """Step k pays k - 0.5. It reuses its info, as real environments do."""
@@ -87,8 +89,10 @@ def test_frames_are_kept_for_the_chosen_episodes(tmp_path):
 def test_frames_need_a_render_mode(tmp_path):
     env = Recorder(tmp_path / "run", frames=[0]).wrap(Corridor(render_mode=None))
     env.reset()
-    with pytest.raises(RewardError, match='render_mode="rgb_array"'):
-        env.step(0)
+    with pytest.warns(UserWarning, match='render_mode="rgb_array"') as warned:
+        [env.step(0) for _ in range(3)]
+    assert len(warned) == 1
+    assert returns(tmp_path / "run") == [4.5]
 
 
 def test_pettingzoo(tmp_path):
@@ -188,12 +192,13 @@ def test_an_episode_of_several_agents_ends_when_all_are_done(tmp_path, steps):
     assert run.episodes["finished"].all()
 
 
-def test_a_reward_that_is_no_number_is_refused_at_once_and_tuples_are_kept(tmp_path):
+def test_a_reward_that_is_no_number_is_left_out_and_tuples_are_kept(tmp_path):
     with Recorder(tmp_path / "run") as recorder:
         recorder.step(3, {"data": (1, 2.0)}, done=True)
-        with pytest.raises(RewardError, match="a number or a vector"):
+        with pytest.warns(UserWarning, match="a number or a vector"):
             recorder.step({"a": 1})
-    assert rewards.load(tmp_path / "run").steps.select(["data_0", "data_1"]).to_pylist() == [{"data_0": 1, "data_1": 2}]
+    steps = rewards.load(tmp_path / "run").steps
+    assert steps.select(["reward", "data_0", "data_1"]).to_pylist()[0] == {"reward": 3, "data_0": 1, "data_1": 2}
 
 
 def test_highways_config_gives_the_scale_that_its_log_lacks(tmp_path):

@@ -1,6 +1,7 @@
 """A recording on disk: `recording.json`, a Parquet part for each flush, and any kept frames.
 
-Each part holds whole episodes and appears atomically, so a recording can be read while it grows.
+Each part appears atomically, so a recording can be read while it grows. It holds whole episodes, unless they were too
+long or too many to be held in memory.
 """
 
 import json
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from rewards.core.errors import RewardError, counted, located
+from rewards.core.notes import Note
 from rewards.core.run.columns import leaf
 from rewards.core.run.run import Run
 from rewards.core.run.storage import SPEC
@@ -22,6 +24,8 @@ from rewards.io.tables.sheet import Sheet
 
 FORMAT = 1
 MANIFEST, PARTS, FRAMES = "recording.json", "parts", "frames"
+# The manifest's lists: what the recorder left out, signals that no inferred spec may use, and columns that are labels.
+NOTES, NOT_TERMS, LABELS = "notes", "not_terms", "label_columns"
 
 
 def _read(source: Source, options: Options) -> Log:
@@ -32,15 +36,26 @@ def _read(source: Source, options: Options) -> Log:
     if not paths:
         raise RewardError("no episode has been recorded yet. Try again in a few seconds.", code="missing-data")
     files = Files({path: path.name for path in paths})
-    header = Sheet(files.columns(), manifest)
+    header = Sheet(files.columns(), manifest, never_terms=frozenset(_texts(manifest, NOT_TERMS)))
     logged = {leaf(column) for column in header.table.column_names}
     weights = {f"weight.{term}": str(weight) for term, weight in manifest.get("config", {}).items() if term in logged}
-    log = files.log(header, {**weights, **options}, source.name, source.cluster)
+    settled = {"env": "none"} if "step" in header.table.column_names else {}  # its episodes and steps are numbered
+    log = files.log(header, {**weights, **settled, **options}, source.name, source.cluster)
     if (folder / SPEC).exists():
         run = build_run(log)  # which checks the user's settings against the columns
         log = Log(Run(run.store, labels=run.labels, outcomes=run.outcomes, name=run.name), Spec.load(folder / SPEC))
     origin = f"Recording: {counted(len(paths), 'part')} so far"
-    return replace(log, recorded=log.recorded.replace(frames=_FrameFiles(folder / FRAMES), origin=origin))
+    labels = [name for name in _texts(manifest, LABELS) if name in log.recorded.columns]
+    recorded = log.recorded.replace(
+        labels=list(dict.fromkeys([*labels, *log.recorded.labels])), frames=_FrameFiles(folder / FRAMES), origin=origin
+    )
+    notes = [Note("recorder", text) for text in _texts(manifest, NOTES)]
+    return replace(log, recorded=recorded, closing_notes=[*log.closing_notes, *notes])
+
+
+def _texts(manifest: Mapping[str, Any], key: str) -> list[str]:
+    entries = manifest.get(key)
+    return [entry for entry in entries if isinstance(entry, str)] if isinstance(entries, list) else []
 
 
 def _manifest(folder: Path) -> dict[str, Any]:

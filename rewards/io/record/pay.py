@@ -10,7 +10,7 @@ from rewards.core.formula.nodes import columns_read
 from rewards.core.run.columns import leaf
 from rewards.core.scoring.online import OnlineReward
 from rewards.core.spec.spec import Spec
-from rewards.io.record.info import flatten
+from rewards.io.record.signals import flatten
 
 
 class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
@@ -61,8 +61,12 @@ class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCo
         """The environment's step, with the spec's reward and two more keys in `info`."""
         observation, reward, terminated, truncated, info = self.env.step(action)
         signals = self.signals = flatten(
-            {**info, "reward": reward, "step": self._step, "terminated": terminated, "truncated": truncated}
+            {**info, "reward": reward, "step": self._step, "terminated": terminated, "truncated": truncated},
+            lambda name, reason: None,
         )
+        for key, value in list(signals.items()):
+            if getattr(value, "ndim", 0):
+                signals |= {f"{key}_{index}": item for index, item in enumerate(signals.pop(key).ravel().tolist())}
         for column, key in _aliases(self._columns, tuple(signals)):
             signals[column] = signals[key]
         payment = self._reward.pay(signals, last=terminated or truncated)

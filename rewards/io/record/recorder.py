@@ -3,27 +3,45 @@
 from __future__ import annotations
 
 import atexit
-import base64
-import io
-import json
+import operator
 import os
 import time
-from collections.abc import Callable, Container, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Hashable, Iterable, Mapping, Sequence
+from multiprocessing.context import get_spawning_popen
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import pyarrow.parquet as pq
+import pyarrow as pa
 
-from rewards.core.errors import RewardError, quoted
-from rewards.core.files import atomic
-from rewards.core.run.storage import SPEC
+from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.spec.spec import Spec
 from rewards.io.record import parts
-from rewards.io.record.episodes import BufferedEpisode, step_table
-from rewards.io.record.info import are_scalar_types, flatten
+from rewards.io.record.batches import Selection
+from rewards.io.record.episodes import NO_TRANSITION, BufferedEpisode, Transition
+from rewards.io.record.folder import RecordingFolder
+from rewards.io.record.frames import MOST_FRAMES, as_jpeg
+from rewards.io.record.reports import Reports
+from rewards.io.record.signals import (
+    ACTION,
+    NEXT_OBSERVATION,
+    OBSERVATION,
+    TRANSITION,
+    are_scalar_types,
+    as_flag,
+    as_reward,
+    flatten,
+    snapshot,
+)
+from rewards.io.record.step_tables import StepTables
 
-_FRAME_PIXELS = 480  # the most on a side
+MOST_HELD_BYTES = 64 * 2**20  # of steps in memory, roughly. Beyond it they are written, even in mid-episode
+_STEPS_BETWEEN_WEIGHINGS = 256
+_RANK_VARIABLES = ("RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK")
+_ONE_PROCESS = (
+    "a recorder works in the process that made it. Wrap the vector environment, as in "
+    "recorder.wrap(make_vec_env(...)), and not its workers, or make a recorder with a folder of its own in each."
+)
 
 
 class Recorder:
@@ -31,7 +49,11 @@ class Recorder:
 
     Finished episodes are written every `flush_seconds`, so a killed process loses only those since then.
     `labels`, such as the policy, go with every episode that ends while they are set. `frames` holds the numbers of
-    the episodes whose `rgb_array` frames are kept. Without a `spec`, one is inferred when the recording is opened.
+    the episodes whose `rgb_array` frames are kept. `keep` names what is recorded beside the reward and `info`, and
+    `envs` has the indices of the environments to record, of a vector or a batch. Without a `spec`, one is inferred
+    when the recording is opened.
+
+    Once it is set up, it raises over no value and no failed write. It warns once of each thing that it leaves out.
 
     >>> import rewards
     >>> with Recorder("my-run", labels={"policy": "careful"}) as recorder:
@@ -52,29 +74,53 @@ class Recorder:
         labels: Mapping[str, Any] | None = None,
         frames: Container[int] = (),
         flush_seconds: float = 5.0,
+        keep: Collection[str] = TRANSITION,
+        envs: Iterable[int] | None = None,
     ) -> None:
         self.path = Path(path).resolve()
         self.labels = dict(labels or {})
         self.frames = frames
         self.flush_seconds = flush_seconds
+        self.keep = _kept_names(keep)
+        self._envs = None if envs is None else _indices(envs)
         if spec is not None and not isinstance(spec, Spec):
             spec = Spec.load(spec)
-        self._manifest: dict[str, Any] = {"format": parts.FORMAT}
-        self._create_folder(spec)
+        self._reports = Reports(self.path.name)
+        self._tables = StepTables(self.keep, self._reports)
+        self._folder = RecordingFolder(self.path, spec, self._reports)
+        # Each process of a distributed run makes a recorder, and the first alone may use it.
+        if all(os.environ.get(variable, "0") == "0" for variable in _RANK_VARIABLES):
+            self._folder.create()
         self._open: dict[Hashable, BufferedEpisode] = {}  # by `env`
         self._ended: list[BufferedEpisode] = []  # and not yet written
         self._episodes_begun = 0
-        self._parts_written = 0
+        self._wrappers: list[bool] = []  # whether each is still open
+        self._selection: Selection | None = None  # of `step_batch`
+        self._steps_to_weighing = _STEPS_BETWEEN_WEIGHINGS
+        self._held_bytes = 0
         self._last_flush = -np.inf  # so that the first episode is written as soon as it ends
         self._pid = os.getpid()
+        self._is_copy = False
+        self._is_closed = False
         atexit.register(self.close)
 
     def step(
-        self, reward: Any, info: Mapping[str, Any] | None = None, *, done: bool = False, env: Hashable = 0
+        self,
+        reward: Any,
+        info: Mapping[str, Any] | None = None,
+        *,
+        done: bool = False,
+        env: Hashable = 0,
+        observation: Any = None,
+        action: Any = None,
+        next_observation: Any = None,
+        terminated: bool | None = None,
+        truncated: bool | None = None,
     ) -> None:
         """One step. `info` holds its signals, and `agent` if there are several. `env` tells parallel episodes apart.
 
-        With agents, `done` is about this one, and the episode ends when all are done.
+        `observation` is the one before the action. `terminated` and `truncated` each imply `done`. With agents,
+        those three are about this one, and the episode ends when all are done.
 
         >>> import rewards
         >>> with Recorder("side-by-side") as recorder:
@@ -85,23 +131,75 @@ class Recorder:
         >>> rewards.score(rewards.load("side-by-side")).returns.tolist()  # 1 + 2, and 10 + 20
         [3.0, 30.0]
         """
-        if not isinstance(reward, float):
-            reward = _as_floats(reward)
-        episode = self._open.get(env) or self._begin(env)
-        signals = dict(info or ())
-        if not are_scalar_types(map(type, signals.values())):
-            signals = flatten(signals)
-        if "agent" in signals:
-            if signals["agent"] in episode.done and episode.all_done:  # so this step starts the next episode
-                self.end(env)
-                episode = self._begin(env)
-            episode.done[signals["agent"]] = bool(done)
-            # On an episode's first step, more agents may be still to come.
-            done = episode.all_done and len(episode.rewards) >= len(episode.done)
-        episode.rewards.append(reward)
-        episode.infos.append(signals)
-        if done:
-            self.end(env)
+        if observation is action is next_observation is terminated is truncated is None and type(done) is bool:
+            self._add(env, reward, info, NO_TRANSITION, done)
+            return
+        seen = dict(zip(TRANSITION, (observation, action, next_observation), strict=False))
+        if any(map(_is_batch, (done, terminated, truncated))):
+            self.step_batch(reward, info, done=done, terminated=terminated, truncated=truncated, **seen)
+            return
+        before, taken, after = (
+            snapshot(name, value, self._reports.drop) if name in self.keep else None for name, value in seen.items()
+        )
+        fell, timed_out = (None if flag is None else as_flag(flag) for flag in (terminated, truncated))
+        done = as_flag(done) or bool(fell or timed_out)
+        if fell is None and timed_out is not None:
+            fell = done and not timed_out
+        elif timed_out is None and fell is not None:
+            timed_out = done and not fell
+        self._add(env, reward, info, (before, taken, after, fell, timed_out), done)
+
+    def step_batch(
+        self,
+        rewards: Any,
+        signals: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
+        *,
+        done: Any = False,
+        observation: Any = None,
+        action: Any = None,
+        next_observation: Any = None,
+        terminated: Any = None,
+        truncated: Any = None,
+    ) -> None:
+        """One step of many environments. Each argument is as in `step`, with the environment as its first axis.
+
+        They may be arrays or tensors, on any device. Only the rows in the recorder's `envs` are copied. A lone number
+        in `signals` goes to every environment, and `signals["time_outs"]` stands in for `truncated`.
+
+        >>> import rewards
+        >>> with Recorder("batched", envs=[0, 2]) as recorder:
+        ...     recorder.step_batch(np.array([1, 2, 3]), {"torques": np.ones((3, 12))})
+        ...     recorder.step_batch(np.array([10, 20, 30]), {"torques": np.ones((3, 12))}, done=np.ones(3))
+        >>> rewards.score(rewards.load("batched")).returns.tolist()  # 1 + 10, and 3 + 30
+        [11.0, 33.0]
+        """
+        selection = self._selection_for([rewards, done, terminated, truncated])
+        if selection is None:
+            return
+        seen = {OBSERVATION: observation, ACTION: action, NEXT_OBSERVATION: next_observation}
+        batches = [("reward", rewards), ("", signals), ("done", done), ("terminated", terminated)]
+        batches += [("truncated", truncated), *((name, seen[name] if name in self.keep else None) for name in seen)]
+        try:
+            rows = selection.rows(batches)
+        except Exception as error:
+            self._reports.warn(f"Some steps are left out: {type(error).__name__}: {error}", topic="failed-step")
+            return
+        self._never_terms(selection.shared - {"reward", "done", "terminated", "truncated"})
+        for env, (reward, info, *flags, before, taken, after) in zip(selection.chosen, rows, strict=True):
+            ended, fell, timed_out = (None if flag is None else as_flag(flag) for flag in flags)
+            if timed_out is None and isinstance(info, dict) and info.get("time_outs") is not None:
+                timed_out = bool(ended or fell) and as_flag(info["time_outs"])  # it is stale between resets
+            self.step(
+                reward,
+                info,
+                done=bool(ended),
+                env=env,
+                observation=before,
+                action=taken,
+                next_observation=after,
+                terminated=fell,
+                truncated=timed_out,
+            )
 
     def end(self, env: Hashable = 0, *, finished: bool = True) -> None:
         """End the episode under way in `env`. One that is cut off, by an early reset or by closing, is not `finished`.
@@ -117,7 +215,8 @@ class Recorder:
         """
         episode = self._open.pop(env, None)
         if episode and episode.rewards:
-            episode.labels = {**self.labels, "finished": finished or episode.all_done}
+            episode.labels = dict(self.labels) if episode.labels is None else episode.labels
+            episode.finished = bool(finished) or episode.all_done
             self._ended.append(episode)
             if time.monotonic() - self._last_flush >= self.flush_seconds:
                 self.flush()
@@ -146,12 +245,10 @@ class Recorder:
         >>> list(rewards.load("filmed").frames)  # the episodes that have pictures
         ['0']
         """
-        image = _as_jpeg(pixels)
-        episode = self._open.get(env) or self._begin(env)
-        episode.images.append(base64.b64encode(image).decode())
+        self._add_frame(env, lambda: pixels)
 
     def wrap(self, env: Any) -> Any:
-        """`env`, recording itself: a Gymnasium environment, single or vector, or a PettingZoo parallel one.
+        """`env`, recording itself: Gymnasium's, single or vector, Stable-Baselines3's, or PettingZoo's parallel one.
 
         >>> import gymnasium, rewards
         >>> env = Recorder("cart-pole").wrap(gymnasium.make("CartPole-v1"))
@@ -164,7 +261,20 @@ class Recorder:
         """
         from rewards.io.record.adapters import wrap
 
+        if self._is_copy or os.getpid() != self._pid:
+            raise RewardError(_ONE_PROCESS, code="unsupported")
         return wrap(env, self)
+
+    def attach(self, trainer: Any) -> None:
+        """Record TRL's GRPOTrainer or RLOOTrainer. Call it before `trainer.train()`, in every process.
+
+        >>> Recorder("grpo").attach("no trainer")
+        Traceback (most recent call last):
+        rewards.core.errors.RewardError: attach() takes TRL's GRPOTrainer or RLOOTrainer, not a str.
+        """
+        from rewards.io.record.trl import attach
+
+        attach(self, trainer)
 
     def wrap_rewards(
         self,
@@ -196,9 +306,9 @@ class Recorder:
         >>> print(Path("described/recording.json").read_text())
         {"format": 1, "env_id": "CartPole-v1"}
         """
-        self._manifest |= facts
-        with atomic(self.path / parts.MANIFEST, overwrite=True) as file:
-            file.write_text(json.dumps(self._manifest), encoding="utf-8")
+        self._folder.create()
+        self._folder.facts |= facts
+        self._write()
 
     def flush(self) -> None:
         """Write the episodes that have ended, without waiting for `flush_seconds`.
@@ -212,17 +322,8 @@ class Recorder:
         ...     rewards.load("growing").steps["reward"].to_pylist()
         [1.0, 2.0]
         """
-        self._last_flush = time.monotonic()
-        if not self._ended:
-            return
-        for episode in self._ended:
-            if episode.images:
-                with atomic(self.path / parts.FRAMES / f"{episode.number}.json", overwrite=True) as file:
-                    file.write_text(json.dumps({"images": episode.images}), encoding="utf-8")
-        with atomic(self.path / parts.PARTS / f"{self._parts_written:08}.parquet") as file:
-            pq.write_table(step_table(self._ended), file, use_dictionary=False, write_statistics=False)
-        self._ended = []
-        self._parts_written += 1
+        self._queue_ended()
+        self._write()
 
     def close(self) -> None:
         """Write everything, with the episodes under way as unfinished. Leaving a `with` block or Python does it too.
@@ -236,9 +337,12 @@ class Recorder:
         """
         atexit.unregister(self.close)
         if os.getpid() == self._pid:  # a forked worker must not write its parent's episodes again
+            self._last_flush = np.inf  # all go in one part
             for env in list(self._open):
                 self.end(env, finished=False)
-            self.flush()
+            self._queue_ended()
+            self._write(closing=True)
+        self._is_closed = True
 
     def __enter__(self) -> Self:
         return self
@@ -246,44 +350,173 @@ class Recorder:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _create_folder(self, spec: Spec | None) -> None:
-        if (self.path / parts.MANIFEST).exists():
-            raise RewardError(
-                "a recording already exists there. Choose another name, or delete it.",
-                code="already-exists",
-                place=str(self.path),
-            )
-        with atomic(self.path) as folder:
-            (folder / parts.PARTS).mkdir(parents=True)
-            (folder / parts.MANIFEST).write_text(json.dumps(self._manifest), encoding="utf-8")
-            if spec:
-                spec.save(folder / SPEC)
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy, as in a copy of a wrapped environment, records nothing. One for a new process is refused."""
+        if get_spawning_popen() is not None:
+            raise RewardError(_ONE_PROCESS, code="unsupported")
+        folder = RecordingFolder(self.path, None, self._reports)
+        return vars(self) | {"_is_copy": True, "_open": {}, "_ended": [], "_selection": None, "_folder": folder}
+
+    # For the wrappers and trainers in this package
+
+    def _add(self, env: Hashable, reward: Any, info: Any, transition: Transition, done: bool) -> None:
+        """Hold one step. All that a wrapper adds to a step's time is here, in `Lane.add`, and in writing."""
+        if not isinstance(reward, float):
+            reward = as_reward(reward, self._reports.drop)
+        episode = self._open.get(env) or self._begin(env)
+        if type(info) is dict and are_scalar_types(map(type, info.values())):
+            signals = info.copy()
+        else:
+            signals = flatten(info, self._reports.drop)
+        if "agent" in signals and isinstance(signals["agent"], Hashable):
+            if signals["agent"] in episode.done and episode.all_done:  # so this step starts the next episode
+                self.end(env)
+                episode = self._begin(env)
+            episode.done[signals["agent"]] = done
+            # On an episode's first step, more agents may be still to come.
+            done = episode.all_done and len(episode.rewards) >= len(episode.done)
+        episode.rewards.append(reward)
+        episode.infos.append(signals)
+        episode.transitions.append(transition)
+        self._steps_to_weighing -= 1
+        if not self._steps_to_weighing:
+            self._weigh(episode.step_bytes)
+        if done:
+            self.end(env)
+
+    def _add_frame(self, env: Hashable, render: Callable[[], Any]) -> None:
+        episode = self._open.get(env) or self._begin(env)
+        if len(episode.images) == MOST_FRAMES:
+            self._reports.warn(f"An episode's frames after its first {MOST_FRAMES:,} are left out.")
+        elif episode.takes_images:
+            try:
+                episode.images.append(as_jpeg(render()))
+            except Exception as error:
+                episode.takes_images = False
+                self._reports.warn(f"A frame could not be made, so its episode has no more: {error}.", topic="no-frame")
+
+    def _write_episodes(self, rows: pa.Table) -> None:
+        """Write each of `rows` at once, as a finished episode of one step."""
+        self._folder.add_part(self._tables.one_step_episodes(rows, self._episodes_begun, self.labels))
+        self._episodes_begun += len(rows)
+        self._write()
+
+    def _chosen(self, count: int) -> list[int]:
+        """The indices to record, of `count` environments."""
+        if self._envs is None:
+            return list(range(count))
+        if max(self._envs) >= count:
+            message = f"envs holds the index {max(self._envs):,}, but there are only {count:,} environments."
+            raise RewardError(message, code="bad-value")
+        return self._envs
+
+    def _never_terms(self, signals: set[str]) -> None:
+        """Keep these signals out of an inferred spec."""
+        if signals:
+            self._folder.facts[parts.NOT_TERMS] = sorted({*self._folder.facts.get(parts.NOT_TERMS, ()), *signals})
+
+    def _open_wrapper(self) -> int:
+        """A number for a new wrapper, from 0."""
+        self._wrappers.append(True)
+        return len(self._wrappers) - 1
+
+    def _close_wrapper(self, number: int) -> None:
+        self._wrappers[number] = False
+        if not any(self._wrappers):
+            self.close()
+        elif os.getpid() == self._pid:
+            self.flush()
+
+    # Holding and writing
 
     def _begin(self, env: Hashable) -> BufferedEpisode:
+        if self._is_closed:  # it is used again, so it must be closed again
+            self._is_closed = False
+            atexit.register(self.close)
         episode = self._open[env] = BufferedEpisode(self._episodes_begun)
         self._episodes_begun += 1
         return episode
 
+    def _selection_for(self, batches: Sequence[Any]) -> Selection | None:
+        """For as many environments as the first of `batches` that has a length. A fault raises only on a first step."""
+        try:
+            count = next((len(batch) for batch in batches if _has_first_axis(batch)), 0)
+            if not count:
+                raise RewardError("step_batch takes a reward for each environment.", code="bad-value")
+            if self._selection is None or self._selection.count != count:
+                self._selection = Selection(count, self._chosen(count), self._reports.drop)
+        except RewardError as error:
+            if not self._episodes_begun:
+                raise
+            self._reports.warn(f"Some steps are left out: {error}", topic="failed-step")
+            return None
+        return self._selection
 
-def _as_floats(reward: Any) -> Any:
-    """A copy of a number, a vector or a tensor as an array. None becomes NaN."""
+    def _weigh(self, step_bytes: int) -> None:
+        """Keep the steps in memory under their limit, by the size of the latest."""
+        self._steps_to_weighing = max(1, min(_STEPS_BETWEEN_WEIGHINGS, MOST_HELD_BYTES // (8 * step_bytes)))
+        self._held_bytes += self._steps_to_weighing * step_bytes
+        if self._held_bytes < MOST_HELD_BYTES:
+            return
+        if step_bytes * sum(len(episode.rewards) for episode in self._open.values()) > MOST_HELD_BYTES / 2:
+            for episode in self._open.values():
+                if episode.labels is None:
+                    episode.labels = dict(self.labels)
+                self._ended.append(episode.split_off())
+        self._held_bytes = step_bytes * sum(len(episode.rewards) for episode in self._open.values())
+        self.flush()
+
+    def _queue_ended(self) -> None:
+        """Hand the episodes that have ended to the folder."""
+        self._last_flush = time.monotonic()
+        episodes = [episode for episode in self._ended if episode.rewards]
+        if episodes and self._is_copy:
+            self._reports.warn("A copy of a recorder, or of an environment that it wraps, records nothing.")
+        elif episodes:
+            self._queue(episodes)
+            for episode in episodes:
+                if episode.images:
+                    self._folder.write_frames(episode.number, episode.images)
+        self._ended = []
+
+    def _queue(self, episodes: list[BufferedEpisode]) -> None:
+        try:
+            self._folder.add_part(self._tables.table(episodes))
+        except Exception as error:
+            if len(episodes) == 1:
+                self._reports.warn(f"Some episodes are left out: {type(error).__name__}: {error}", topic="failed-table")
+                return
+            middle = len(episodes) // 2  # so that only those at fault are lost
+            self._queue(episodes[:middle])
+            self._queue(episodes[middle:])
+
+    def _write(self, *, closing: bool = False) -> None:
+        if not self._is_copy:
+            self._folder.write(closing=closing)
+
+
+def _kept_names(keep: Collection[str]) -> tuple[str, ...]:
+    names = [keep] if isinstance(keep, str) else list(keep)
+    for name in names:
+        if name not in TRANSITION:
+            raise RewardError(f"keep can't hold {quoted(name)}.{suggest(str(name), TRANSITION)}", code="unknown-name")
+    return tuple(name for name in TRANSITION if name in names)
+
+
+def _indices(envs: Iterable[int]) -> list[int]:
     try:
-        return np.array(reward.tolist() if hasattr(reward, "tolist") else reward, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise RewardError(
-            f"a reward should be a number or a vector, not {quoted(reward)}. Put its parts in `info`, and give each "
-            "agent a step of its own.",
-            code="bad-value",
-        ) from None
+        indices = list(dict.fromkeys(map(operator.index, envs)))
+    except TypeError:
+        indices = []
+    if not indices or min(indices) < 0:
+        message = f"envs should hold indices of environments, such as range(8), not {quoted(envs)}."
+        raise RewardError(message, code="bad-value")
+    return indices
 
 
-def _as_jpeg(pixels: Any) -> bytes:
-    from PIL import Image
+def _has_first_axis(value: Any) -> bool:
+    return isinstance(value, list | tuple) or len(getattr(value, "shape", ())) > 0
 
-    if np.ndim(pixels) != 3:
-        raise RewardError('keeping frames needs an environment made with render_mode="rgb_array".', code="bad-value")
-    image = Image.fromarray(np.asarray(pixels, dtype=np.uint8)).convert("RGB")
-    image.thumbnail((_FRAME_PIXELS, _FRAME_PIXELS))
-    data = io.BytesIO()
-    image.save(data, "JPEG", quality=75)
-    return data.getvalue()
+
+def _is_batch(flag: Any) -> bool:
+    return _has_first_axis(flag) and len(flag) > 1

@@ -1,0 +1,113 @@
+"""What each wrapper needs of a recorder: a lane for each of its environments, and a way to close them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from rewards.io.libraries import libraries
+from rewards.io.record.batches import row_of
+from rewards.io.record.signals import ACTION, NEXT_OBSERVATION, OBSERVATION, snapshot
+
+if TYPE_CHECKING:
+    from rewards.io.record.recorder import Recorder
+
+
+class Lane:
+    """The episodes of one environment, one after another. It remembers what each agent saw before its next action."""
+
+    def __init__(self, recorder: Recorder, key: Hashable) -> None:
+        self._recorder = recorder
+        self.key = key  # the `env` of the recorder's methods
+        self._drop = recorder._reports.drop
+        self._keeps_actions = ACTION in recorder.keep
+        self._keeps_observations = _keeps_observations(recorder)
+        self._seen: dict[Hashable, Any] = {}  # by agent
+
+    def end(self, *, finished: bool) -> None:
+        """End the episode under way, if there is one."""
+        self._recorder.end(self.key, finished=finished)
+
+    def see(self, observation: Any, agent: Hashable = None) -> None:
+        """Take the observation that a reset gave."""
+        self._seen[agent] = snapshot(OBSERVATION, observation, self._drop) if self._keeps_observations else None
+
+    def forget(self) -> None:
+        """Forget what each agent saw. One that joins the next episode late has seen nothing before its first step."""
+        self._seen.clear()
+
+    def copy_of(self, action: Any) -> Any:
+        """An action as `add` takes it. Ask before the step, in which an environment may clip it in place."""
+        return snapshot(ACTION, action, self._drop) if self._keeps_actions else None
+
+    def film(self, render: Callable[[], Any]) -> None:
+        """Keep what `render` gives as the picture of the next step."""
+        self._recorder._add_frame(self.key, render)
+
+    def add(
+        self,
+        action: Any,
+        observed: Any,
+        reward: Any,
+        terminated: bool,
+        truncated: bool,
+        info: Any,
+        agent: Hashable = None,
+    ) -> None:
+        """Record a step: the `copy_of` its action, and what the environment gave for it. It ends no episode."""
+        before = self._seen.get(agent)
+        after = self._seen[agent] = snapshot(OBSERVATION, observed, self._drop) if self._keeps_observations else None
+        if type(after) is dict:
+            after = {f"next_{path}": value for path, value in after.items()}
+        self._recorder._add(self.key, reward, info, (before, action, after, terminated, truncated), False)
+
+
+class Lanes:
+    """A wrapper's lanes, by the index of their environment. No other wrapper of the recorder shares them."""
+
+    def __init__(self, recorder: Recorder, indices: Iterable[int]) -> None:
+        self.recorder = recorder
+        self._number = recorder._open_wrapper()
+        # The first wrapper's lanes go by their index, as its user may name them to `end` or `frame`.
+        self._lanes = {at: Lane(recorder, ("wrapper", self._number, at) if self._number else at) for at in indices}
+        self.keeps_observations = _keeps_observations(recorder)
+
+    def __getitem__(self, index: int) -> Lane:
+        return self._lanes[index]
+
+    def __iter__(self) -> Iterator[Lane]:
+        return iter(self._lanes.values())
+
+    def items(self) -> Iterable[tuple[int, Lane]]:
+        """Each index with its lane."""
+        return self._lanes.items()
+
+    def copies_of(self, actions: Any) -> dict[int, Any]:
+        """Each lane's `copy_of` its share of a vector environment's actions."""
+        try:
+            return {index: lane.copy_of(row_of(actions, index)) for index, lane in self._lanes.items()}
+        except Exception:
+            self.recorder._reports.drop(ACTION, "it has no entry for each environment")
+            return dict.fromkeys(self._lanes)
+
+    def failed(self, error: Exception) -> None:
+        """Tell of an error in recording a step, which must not reach the training."""
+        self.recorder._reports.warn(f"Some steps are left out: {type(error).__name__}: {error}", topic="failed-step")
+
+    def close(self) -> None:
+        """Cut off these lanes' episodes. The last wrapper to close also closes the recorder."""
+        for lane in self:
+            lane.end(finished=False)
+        self.recorder._close_wrapper(self._number)
+
+
+def describe(recorder: Recorder, env_id: str | None, unwrapped: Any) -> None:
+    """Keep an environment's id, and whatever a known library tells of its weights."""
+    facts: dict[str, Any] = {"env_id": env_id}
+    for library in libraries():
+        facts |= library.describe(unwrapped)
+    recorder.describe(**facts)
+
+
+def _keeps_observations(recorder: Recorder) -> bool:
+    return OBSERVATION in recorder.keep or NEXT_OBSERVATION in recorder.keep
