@@ -26,9 +26,11 @@ def grouped(rule, weights=(1, 1), **columns):
         ("batch", [1.4639, -0.2091, -1.0457, -0.2091, -0.6274, 0.2091, 0.2091, 0.2091]),
         ("none", [0.875, -0.125, -0.625, -0.125, -0.375, 0.125, 0.125, 0.125]),
         ("gdpo", [1.9740, -0.2820, -1.4100, -0.2820, -0.8460, 0.2820, 0.2820, 0.2820]),
+        ("rloo", [7 / 6, -1 / 6, -5 / 6, -1 / 6, -1 / 2, 1 / 6, 1 / 6, 1 / 6]),
+        ("rloo-batch", [1.9740, -0.2820, -1.4100, -0.2820, -0.8460, 0.2820, 0.2820, 0.2820]),  # over √(88 / 252)
     ],
 )
-def test_the_four_rules(rule, wanted):
+def test_each_rule(rule, wanted):
     assert grouped(rule, (1, 0.5), **GOLDEN).advantages.tolist() == pytest.approx(wanted, abs=1e-4)
 
 
@@ -38,7 +40,7 @@ def test_an_unscorable_completion_is_left_out_and_not_counted_as_zero(write, sco
     assert "left out of its group" in result["notes"][-1]
 
 
-@pytest.mark.parametrize("rule", ["none", "group", "batch", "gdpo"])
+@pytest.mark.parametrize("rule", ["none", "group", "batch", "gdpo", "rloo", "rloo-batch"])
 def test_a_row_with_every_term_missing_changes_nothing_for_the_rest(rule):
     more = {name: [*values, 1 if name == "group" else NAN] for name, values in GOLDEN.items()}
     assert grouped(rule, **more).advantages.tolist() == pytest.approx([*grouped(rule, **GOLDEN).advantages, 0])

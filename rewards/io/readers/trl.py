@@ -1,6 +1,7 @@
 """The completions that TRL's GRPO trainer logs. They hold no total, weight or group: the advantages tell those."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -15,7 +16,7 @@ from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.notes import Note
 from rewards.core.run.columns import as_numbers
 from rewards.core.run.run import Run
-from rewards.core.scoring.reconcile import LOGGED_ADVANTAGE
+from rewards.core.scoring.match.stored_advantages import LOGGED_ADVANTAGE
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.io.building import Inferred, Log
@@ -26,6 +27,9 @@ from rewards.io.infer.spec_writer import SpecWriter, stated_weights
 from rewards.io.options import Options, number
 from rewards.io.reader import Reader, ReaderSetting, Source, refusal
 from rewards.io.readers.completions import completions_run, completions_table, prompt_numbers
+from rewards.io.record.trl_columns import ARGUMENTS
+from rewards.io.tables.sheet import Sheet, with_column
+from rewards.io.tables.texts import chat_text
 
 _ROLES = {"prompt": ["prompt"], "completion": ["completion"], LOGGED_ADVANTAGE: ["advantage"], "batch": ["step"]}
 _STATE = "trainer_state.json"
@@ -35,12 +39,43 @@ History = dict[int, dict[str, Any]]  # the means that trainer_state.json holds, 
 
 
 def _read(source: Source, options: Options) -> Log:
-    table = completions_table(source.sheet, _ROLES, options)
+    sheet, arguments = _with_chats_decoded(source.sheet)
+    table = completions_table(sheet, _ROLES, options)
+    if arguments is not None:
+        table = table.append_column(ARGUMENTS, arguments)
     group_size = _group_size(table, options)
     run = completions_run(table, np.arange(len(table)) // group_size, source, "TRL")
     state = _state_near(source.path) if source.files else None
     history = _history(state) if state else {}
     return Log(run, infer=partial(_infer, group_size=group_size, history=history, options=options))
+
+
+def _with_chats_decoded(sheet: Sheet) -> tuple[Sheet, pa.Array | None]:
+    """The sheet with chats as text, and each row's messages for users' functions; None if there are no chats."""
+    columns = {f"{role}s": str(sheet.column([role])) for role in ("prompt", "completion")}
+    table = sheet.table
+    if not any(pa.types.is_nested(table[column].type) for column in columns.values()):
+        return sheet, None
+    given = {}
+    for keyword, column in columns.items():
+        given[keyword] = [_decoded(cell, table[column].type) for cell in table[column].to_pylist()]
+        table = with_column(table, column, pa.array(map(chat_text, given[keyword]), pa.string()))
+    rows = (dict(zip(given, row, strict=True)) for row in zip(*given.values(), strict=True))
+    return replace(sheet, table=table), pa.array([json.dumps(row, default=str).encode() for row in rows], pa.binary())
+
+
+def _decoded(value: Any, kind: pa.DataType) -> Any:
+    """Where messages differ in shape, as with tool calls or pictures, TRL stores them or their contents as JSON."""
+    if value is None:
+        return None
+    if isinstance(kind, pa.JsonType):
+        with suppress(ValueError):
+            return json.loads(value)
+    if isinstance(value, list):
+        return [_decoded(item, kind.value_type) for item in value]
+    if isinstance(value, dict):
+        return {key: _decoded(item, kind.field(key).type) for key, item in value.items() if item is not None}
+    return value
 
 
 def _group_size(table: pa.Table, options: Options) -> int:
