@@ -65,7 +65,7 @@ class Files:
     def columns(self) -> pa.Table:
         """A table with the columns of all the files, and no rows."""
         schemas = dict.fromkeys(header.schema for header in self._headers)
-        return stacked([schema.empty_table() for schema in schemas])
+        return stacked([pa.Table.from_batches([], schema) for schema in schemas])
 
     @property
     def are_named_parts(self) -> bool:

@@ -111,7 +111,7 @@ def shaped(sheet: Sheet, options: Options) -> tuple[pa.Table, list[Note]]:
 def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes: list[Note]) -> Log:
     """The log of shaped steps, in memory or on disk. `file_sheet` is the file's own table, or its first rows."""
     bare = Run(steps, name=name)
-    header = Sheet(steps.schema.empty_table())
+    header = Sheet(pa.Table.from_batches([], steps.schema))
     outcome = _outcome(bare, header, options)
     run = Run(
         steps,
@@ -214,9 +214,9 @@ def _as_written(lists: pa.ChunkedArray, run: Run) -> pa.ChunkedArray:
 def _is_label(run: Run, values: pa.ChunkedArray) -> bool:
     if pa.types.is_nested(values.type):
         return False
-    encoded = pc.dictionary_encode(values, null_encoding="encode").combine_chunks()
+    encoded = pc.dictionary_encode(values).combine_chunks()
     longest = pc.max(pc.utf8_length(encoded.dictionary.cast(pa.string()))).as_py() or 0
-    codes = encoded.indices.to_numpy()
+    codes = encoded.indices.fill_null(-1).to_numpy()
     return longest <= _LONGEST_LABEL and bool((codes == run.layout.spread(codes[run.layout.first_rows])).all())
 
 
