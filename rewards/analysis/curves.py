@@ -123,6 +123,17 @@ class _Sweep:
     def numbers(self, column: str) -> Floats:
         return self.x if column == self.column.name else np.ones(len(self.x))
 
+    def stored(self, name: str) -> Floats:
+        return self.numbers(name)
+
+    @property
+    def starts(self) -> Ints:
+        return np.arange(len(self.x) + 1)
+
+    @property
+    def shuffled(self) -> None:
+        return None
+
     @property
     def previous(self) -> Ints:
         return np.arange(len(self.x))

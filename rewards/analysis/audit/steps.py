@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -134,6 +135,17 @@ class SampledSteps:
         if values is None or self.in_run_order:
             return values
         return values[self.rows]
+
+    def stored(self, name: str) -> Any:
+        """A signal of any kind at every place; None if the run lacks it."""
+        values = self.run.rows().stored(name)
+        if values is None or self.in_run_order:
+            return values
+        return values[self.rows] if isinstance(values, np.ndarray) else values.take(self.rows)
+
+    @property
+    def shuffled(self) -> None:
+        return None
 
     def __len__(self) -> int:
         return int(self.starts[-1])

@@ -1,17 +1,19 @@
 """Limits on an expression's value on one step, by interval arithmetic: safe, but not always reached.
 
-They assume that recorded signals are present and inside their declared ranges.
+They assume that recorded signals are present and inside their declared ranges. An array's interval holds every element.
 """
 
 import math
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from rewards.core.formula.arrays import constant
-from rewards.core.formula.intervals import ANY_OR_MISSING, Interval, hull
-from rewards.core.formula.nodes import Column, Node, walk
+from rewards.core.formula.arrays import fixed_value
+from rewards.core.formula.intervals import ANY, ANY_OR_MISSING, Interval, hull
+from rewards.core.formula.nodes import PI, Column, Node, walk
+from rewards.core.formula.texts import is_text
 
 Limits = tuple[float | None, float | None]  # low and high; None where there is none
 
@@ -23,17 +25,21 @@ def limits(
     found: dict[Node, Interval] = {}
     with np.errstate(all="ignore"):
         for item in walk(roots):
-            interval = _from_arguments(item, found) if item.varies else _point(constant(item, knobs))
+            interval = _from_arguments(item, found) if item.varies else _of_value(fixed_value(item, knobs))
             if item.varies and item in ranges:
                 interval = _narrowed(interval, *ranges[item])
-            if item.op == "signal":
+            if item is PI:
+                interval = Interval(math.pi, math.pi)
+            elif item.op == "signal":
                 interval = _when_absent(interval, item.data, optional)
             found[item] = interval
     return [(_limit(found[root].low), _limit(found[root].high)) for root in roots]
 
 
-def _point(value: float) -> Interval:
-    return Interval(value, value) if math.isfinite(value) else ANY_OR_MISSING
+def _of_value(value: Any) -> Interval:
+    if is_text(value):
+        return ANY
+    return Interval(float(value.min()), float(value.max())) if np.isfinite(value).all() else ANY_OR_MISSING
 
 
 def _from_arguments(item: Node, found: Mapping[Node, Interval]) -> Interval:

@@ -33,6 +33,7 @@ class Interval:
 ANY = Interval(-INF, INF)
 ANY_OR_MISSING = Interval(-INF, INF, may_be_missing=True)
 FLAG = Interval(0, 1)
+COUNT = Interval(0, INF)
 
 
 def hull(values: Iterable[float], may_be_missing: bool = False) -> Interval:
@@ -170,24 +171,25 @@ def unequal(a: Interval, b: Interval) -> Interval:
     return opposite(equal(a, b))
 
 
-def _truth(x: Interval) -> Interval:
+def truth(x: Interval) -> Interval:
+    """Whether `x` is other than 0."""
     return Interval(float(not x.spans(0)), float(x.low != 0 or x.high != 0))
 
 
 def opposite(x: Interval) -> Interval:
     """`not x`."""
-    truth = _truth(x)
-    return Interval(1 - truth.high, 1 - truth.low)
+    holds = truth(x)
+    return Interval(1 - holds.high, 1 - holds.low)
 
 
 def both(*args: Interval) -> Interval:
     """`a and b and …`."""
-    return least(*map(_truth, args))
+    return least(*map(truth, args))
 
 
 def either(*args: Interval) -> Interval:
     """`a or b or …`."""
-    return greatest(*map(_truth, args))
+    return greatest(*map(truth, args))
 
 
 def finite(x: Interval) -> Interval:
@@ -197,20 +199,50 @@ def finite(x: Interval) -> Interval:
 
 def true(x: Interval) -> Interval:
     """Whether `x` is a number other than 0."""
-    truth = _truth(x)
-    return Interval(0, truth.high) if x.may_be_missing else truth
+    holds = truth(x)
+    return Interval(0, holds.high) if x.may_be_missing else holds
 
 
 def where(test: Interval, a: Interval, b: Interval) -> Interval:
     """`a if test else b`. A branch that can't be taken doesn't count."""
-    truth = FLAG if test.may_be_missing else _truth(test)
+    holds = FLAG if test.may_be_missing else truth(test)
     taken = []
-    if truth.high == 1:
+    if holds.high == 1:
         taken.append(a)
-    if truth.low == 0:
+    if holds.low == 0:
         taken.append(b)
     ends = (end for branch in taken for end in (branch.low, branch.high))
     return hull(ends, any(part.may_be_missing for part in (test, *taken)))
+
+
+def itself(x: Interval, *_: Interval) -> Interval:
+    """The rule for an operation that gives one of its first argument's values, or something between them."""
+    return x
+
+
+def among(*items: Interval) -> Interval:
+    """`[a, b, …]`. An array's interval holds each of its elements."""
+    return hull(end for item in items for end in (item.low, item.high))
+
+
+def total(x: Interval) -> Interval:
+    """The sum of one or more values. A spec doesn't say how many."""
+    return Interval(x.low if x.low >= 0 else -INF, x.high if x.high <= 0 else INF)
+
+
+def norm(x: Interval) -> Interval:
+    """`norm(x)`."""
+    return total(absolute(x))
+
+
+def running_total(x: Interval, *_: Interval) -> Interval:
+    """`cumsum(x)`, to which a missing value adds 0 and an infinite one stays."""
+    return replace(total(hull([x.low, x.high, 0.0])), may_be_missing=True) if x.may_be_missing else total(x)
+
+
+def fixed(interval: Interval) -> Callable[..., Interval]:
+    """The rule for an operation whose limits don't depend on its arguments."""
+    return lambda *_: interval
 
 
 def zscore(x: Interval, counted: Interval) -> Interval:

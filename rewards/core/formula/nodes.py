@@ -5,7 +5,7 @@ signal be shared by many terms without being copied or computed twice.
 
 | op | args | data |
 |---|---|---|
-| const, knob | | the number, the knob's name |
+| const, text, knob | | the number, the text, the knob's name |
 | signal, present | | a `Column` |
 | first, last | | |
 | bucket | | a bucket's name, or None for their sum. It holds a place in `total`, and is never evaluated |
@@ -14,12 +14,18 @@ signal be shared by many terms without being copied or computed twice.
 | pick | index, then the choices | |
 | zscore | input, and the rows that count | |
 | finite, true | one | never missing: whether it is a number, and a non-zero one |
+| index | an array | an `Index` |
+| stack | the items of a list | |
+| contains | a text to look for, and a text | |
+| matches, count, extract | a text | the pattern |
+| amin, amax | an array: `min` and `max` of one argument | |
 
 The rest are the operators and functions of the formula language, under their own names. `ops.py` defines them all.
 """
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -101,6 +107,7 @@ def signal(column: str) -> Node:
 ZERO, ONE = const(0), const(1)
 MISSING = node("div", ZERO, ZERO)
 LOGGED = signal("reward")
+PI = node("signal", data=Column("pi", math.pi))  # a column of that name comes first
 
 
 def _fold(op: str, identity: Node, args: Iterable[Node]) -> Node:

@@ -18,8 +18,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rewards.core.formula import intervals, shortcuts
+from rewards.core.formula import axes, intervals, shapes, shortcuts, texts
 from rewards.core.formula.intervals import Interval
+from rewards.core.formula.running import Running, Since
+from rewards.core.formula.shapes import Shape
 from rewards.core.formula.stateful import EpisodeState, Previous, RunningZScore, RunState
 from rewards.core.formula.tiers import MATCHES, first_match
 
@@ -55,7 +57,7 @@ class Exported(NamedTuple):
 class Op:
     """One operation. Every field after `doc` has a default that is right for a plain function of one argument.
 
-    A plain function works on one step's values, and is missing where one of them is.
+    A plain function works on one step's numbers, element by element, and is missing where one of them is.
     """
 
     name: str  # `Node.op`. Answers cached on disk are filed under it, so it keeps its meaning for good
@@ -67,8 +69,14 @@ class Op:
     syntax: type[ast.AST] | None = None  # the Python operator that spells it
     called: str | None = None  # its name in a formula, if that is not `name`
     on_column: str | None = None  # the leaf that it becomes when its argument is a recorded column
+    alone: str | None = None  # the operation that it is with one argument
+    takes_pattern: bool = False  # a pattern in quotes follows its argument, and becomes `Node.data`
+
+    # What it takes and gives: a rule from `shapes.py`. By default it broadcasts numbers and arrays.
+    shape: Callable[..., Shape] | None = None
 
     # How it is computed.
+    on_texts: Callable[..., Any] | None = None  # in place of `array`, when an argument is a text
     folds: bool = False  # `array` takes two arguments, and more are joined from left to right
     takes_data: bool = False  # each form gets `Node.data` before the arguments
     shortcut: Callable[..., Any] | None = None  # quicker than `array` for some arguments, and None for the rest
@@ -96,10 +104,21 @@ class Op:
         if self.doc and self.export is None and (is_lambda or self.folds):
             raise TypeError(f"{self.name}() can't be exported: give it `export`, or a `def` that doesn't fold.")
 
+    @property
+    def title(self) -> str:
+        """What a message calls it."""
+        if self.doc:
+            return f"{self.called or self.name}()"
+        return _TITLES.get(self.name, "an operator")
+
     def apply(self, args: Iterable[Any], data: Any = None) -> Any:
-        """The array form on `args`. If it folds, each is drawn only when its turn comes."""
+        """The array form on `args`, laid out as `axes.py` says. If it folds, each is drawn only when its turn comes."""
         assert self.array is not None
-        return reduce(self.array, args) if self.folds else self.with_data(self.array, data)(*args)
+        if self.folds:
+            return reduce(self.array, args)
+        given = list(args)
+        form = self.on_texts if self.on_texts and any(map(texts.is_text, given)) else self.array
+        return self.with_data(form, data)(*given)
 
     def with_data(self, form: Callable[..., Any], data: Any) -> Callable[..., Any]:
         """One of this operation's forms as a function of the arguments alone, given a node's `data`."""
@@ -119,11 +138,14 @@ def _comparison(
     name: str, syntax: type[ast.cmpop], test: np.ufunc, bounds: Callable[..., Interval], ordering: Ordering | None
 ) -> Op:
     """`name` is also its name in the `operator` module."""
+    on_texts = {"eq": texts.equal, "ne": lambda a, b: 1 - texts.equal(a, b)}.get(name)
     return Op(
         name,
         _array_or_missing(test),
         arity=(2, 2),
         syntax=syntax,
+        shape=shapes.flags if on_texts else None,
+        on_texts=on_texts,
         shortcut=shortcuts.equal if test is np.equal else partial(shortcuts.compare, test),
         scalar=_scalar_or_missing(getattr(operator, name)),
         bounds=bounds,
@@ -158,6 +180,23 @@ def _logic(name: str, syntax: type[ast.boolop], *, decisive: bool, export: Expor
         bounds=intervals.either if decisive else intervals.both,
         export=export,
     )
+
+
+def _reduction(name: str, array: Callable[[Any], Any], doc: str, bounds: Callable[..., Interval], **more: Any) -> Op:
+    return Op(name, array, doc, shape=shapes.reduced, bounds=bounds, **more)
+
+
+def _running(name: str, state: Running, what: str, bounds: Callable[..., Interval]) -> Op:
+    doc = f"The {what} so far in this episode and agent. It starts afresh where a second argument holds."
+    return Op(name, doc=doc, arity=(1, 2), bounds=bounds, reach=Reach.EPISODE, state=state)
+
+
+def _searching(name: str, array: Callable[..., Any], doc: str, shape: Callable[..., Shape], result: Interval) -> Op:
+    return Op(name, array, doc, takes_pattern=True, takes_data=True, shape=shape, bounds=intervals.fixed(result))
+
+
+def _of_text(pattern: str, shape: Shape) -> Shape:
+    return shapes.of_texts(shape)
 
 
 def _clip(x: Any, low: Any, high: Any) -> Any:
@@ -227,7 +266,8 @@ _FUNCTIONS = (
     Op(
         "prev",
         doc="The value on the step before, in this episode and agent. On the first step, the value itself.",
-        bounds=lambda x: x,
+        shape=shapes.same,
+        bounds=intervals.itself,
         export=Exported("prev", Previous.CODE),
         reach=Reach.EPISODE,
         state=Previous(),
@@ -235,6 +275,7 @@ _FUNCTIONS = (
     Op(
         "zscore",
         doc="Standard deviations from the mean of the term's active steps so far, across episodes.",
+        shape=shapes.one_number,
         bounds=intervals.zscore,
         export=Exported("zscore", RunningZScore.CODE),
         reach=Reach.RUN,
@@ -246,6 +287,8 @@ _FUNCTIONS = (
         "Whether there is a value on this step.",
         called="has",
         on_column="present",
+        shape=shapes.flags,
+        on_texts=lambda text: texts.present(text).astype(np.float64),
         shortcut=shortcuts.finite,
         scalar=_scalar_finite,
         bounds=intervals.finite,
@@ -255,8 +298,9 @@ _FUNCTIONS = (
     Op(
         "min",
         np.minimum,
-        "The least of two or more numbers.",
+        "The least of two or more numbers, or along an array's last axis.",
         arity=(2, None),
+        alone="amin",
         folds=True,
         scalar=_scalar_or_missing(min),
         bounds=intervals.least,
@@ -267,8 +311,9 @@ _FUNCTIONS = (
     Op(
         "max",
         np.maximum,
-        "The greatest of two or more numbers.",
+        "The greatest of two or more numbers, or along an array's last axis.",
         arity=(2, None),
+        alone="amax",
         folds=True,
         scalar=_scalar_or_missing(max),
         bounds=intervals.greatest,
@@ -293,6 +338,8 @@ _FUNCTIONS = (
         "The second argument where the first holds, and the third elsewhere.",
         arity=(3, 3),
         syntax=ast.IfExp,
+        shape=shapes.where,
+        on_texts=texts.where,
         shortcut=shortcuts.where,
         scalar=_scalar_where,
         bounds=intervals.where,
@@ -301,6 +348,56 @@ _FUNCTIONS = (
     ),
     Op("sin", np.sin, "The sine of an angle in radians.", scalar=math.sin, bounds=intervals.within(-1, 1)),
     Op("cos", np.cos, "The cosine of an angle in radians.", scalar=math.cos, bounds=intervals.within(-1, 1)),
+    Op(
+        "atan2",
+        np.arctan2,
+        "The angle in radians of the point (x, y), written atan2(y, x).",
+        arity=(2, 2),
+        scalar=math.atan2,
+        bounds=intervals.fixed(Interval(-math.pi, math.pi)),
+    ),
+    Op("sign", np.sign, "−1, 0 or 1, by a number's sign.", bounds=intervals.rising(np.sign), saturates=True),
+    Op("floor", np.floor, "A number rounded down to a whole one.", bounds=intervals.rising(np.floor)),
+    _reduction("sum", axes.total, "The sum along an array's last axis.", intervals.total),
+    _reduction("mean", axes.mean, "The mean along an array's last axis.", intervals.itself),
+    _reduction("norm", axes.norm, "The Euclidean length along an array's last axis.", intervals.norm),
+    _reduction("any", axes.any_of, "Whether any element along an array's last axis holds.", intervals.truth),
+    _reduction("all", axes.all_of, "Whether every element along an array's last axis holds.", intervals.truth),
+    _running("cumsum", Running(np.add, 0.0), "sum", intervals.running_total),
+    _running("cummin", Running(np.fmin, math.nan), "least value", intervals.itself),
+    _running("cummax", Running(np.fmax, math.nan), "greatest value", intervals.itself),
+    Op(
+        "since",
+        doc="The steps since a flag last held: 0 on that step. Before the first, the steps so far.",
+        bounds=intervals.fixed(intervals.COUNT),
+        hides_missing=True,
+        reach=Reach.EPISODE,
+        state=Since(np.add, 0.0),
+    ),
+    Op(
+        "len",
+        texts.length,
+        "The number of characters in a text, or of entries in an array.",
+        shape=shapes.length,
+        bounds=intervals.fixed(intervals.COUNT),
+    ),
+    Op(
+        "words",
+        texts.words,
+        "The number of words in a text, split at white space.",
+        shape=shapes.of_texts,
+        bounds=intervals.fixed(intervals.COUNT),
+    ),
+    _searching("matches", texts.matches, "Whether a pattern is found anywhere in a text.", _of_text, intervals.FLAG),
+    _searching("count", texts.count, "How often a pattern is found in a text.", _of_text, intervals.COUNT),
+    _searching(
+        "extract",
+        texts.extract,
+        "The first group of a pattern's first match in a text, or missing.",
+        shapes.extracted,
+        intervals.ANY_OR_MISSING,
+    ),
+    Op("number", texts.number, "The number that a text spells, or missing.", shape=shapes.flags),
 )
 
 # `a - b` is the sum of `a` and `-b`.
@@ -341,6 +438,7 @@ _OPERATORS = (
         _array_or_missing(np.power),
         arity=(2, 2),
         syntax=ast.Pow,
+        shortcut=shortcuts.power,
         scalar=_scalar_or_missing(math.pow),
         bounds=intervals.power,
     ),
@@ -366,6 +464,7 @@ _OPERATORS = (
 # What the compiler builds with. `nodes.py` lists their arguments and data.
 _INTERNAL = (
     Op("const"),
+    Op("text", takes_data=True, shape=lambda _: shapes.TEXT),
     Op("knob"),
     Op("signal", bounds=lambda: intervals.ANY, reach=Reach.STEP),
     Op("present", scalar=_scalar_finite, bounds=lambda: intervals.FLAG, reach=Reach.STEP),
@@ -388,7 +487,23 @@ _INTERNAL = (
         bounds=intervals.pick,
         saturates=True,
     ),
+    Op(
+        "index",
+        axes.index,
+        takes_data=True,
+        shape=shapes.indexed,
+        shortcut=axes.index,  # so that only what is picked is turned into double precision
+        bounds=lambda _, x: x,
+    ),
+    Op("stack", axes.stack, arity=(1, None), shape=shapes.stacked, bounds=intervals.among),
+    Op("contains", texts.contains, arity=(2, 2), shape=shapes.of_texts, bounds=intervals.fixed(intervals.FLAG)),
+    _reduction("amin", axes.least, "", intervals.itself),
+    _reduction("amax", axes.greatest, "", intervals.itself),
 )
+_TITLES = {
+    **{"add": "'+' or '-'", "mul": "'*'", "div": "'/'", "pow": "'**'", "contains": "'in'"},
+    **{"index": "an index", "stack": "a list", "row": "a tier table", "amin": "min()", "amax": "max()"},
+}
 
 OPS = {op.name: op for op in (*_FUNCTIONS, *_OPERATORS, *_INTERNAL)}
 FUNCTIONS = {op.called or op.name: op for op in _FUNCTIONS}  # by the name that a formula calls

@@ -24,6 +24,13 @@ class Span(NamedTuple):
     stop: int | None
     step: int | None
 
+    def __eq__(self, other: object) -> bool:
+        """x[1:2:3] is not x[[1, 2, 3]]."""
+        return isinstance(other, Span) and tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(("span", *self))
+
 
 Index = tuple[int | Span | tuple[int, ...], ...]  # an entry for each axis
 

@@ -3,6 +3,8 @@
 A flag that is known on every row is kept as booleans, and a tier's row as a small integer. A flag that holds
 everywhere shrinks to one value, so that the checks for missing values cost a complete column one pass.
 
+Only numbers shrink so: an array has to keep its shape.
+
 Each function takes an operation's arguments in any of these forms. It gives None where the general way is needed.
 """
 
@@ -18,6 +20,8 @@ _INT8_VALUES = 128  # from 0 up
 
 def finite(x: Any) -> Any:
     """Whether `x` is a number."""
+    if x.ndim > 1:
+        return np.isfinite(x)
     flags = np.True_ if _is_whole(x) else np.isfinite(x)
     return np.True_ if flags.all() else flags
 
@@ -34,7 +38,7 @@ def opposite(x: Any) -> Any:
 
 def logic(decisive: bool, *args: Any) -> Any:
     """`or` if one true value is `decisive`, and `and` if one false value is."""
-    if not all(map(_is_complete, args)):
+    if _any_array(*args) or not all(map(_is_complete, args)):
         return None
     flags = [arg if _is_flag(arg) else arg != 0 for arg in args]
     if any(not flag.ndim and flag == decisive for flag in flags):
@@ -47,7 +51,7 @@ def logic(decisive: bool, *args: Any) -> Any:
 
 def where(test: Any, a: Any, b: Any) -> Any:
     """`a if test else b`."""
-    if not _is_flag(test):
+    if not _is_flag(test) or _any_array(test, a, b):
         return None
     if not test.ndim:
         return a if test else b
@@ -71,9 +75,16 @@ def equal(a: Any, b: Any) -> Any:
     return compare(np.equal, a, b)
 
 
+def power(base: Any, exponent: Any) -> Any:
+    """`base ** exponent` for a fixed exponent other than 0, under which a missing base stays missing by itself."""
+    if exponent.ndim or not np.abs(np.float64(exponent)) > 0:
+        return None
+    return np.square(base, dtype=np.float64) if exponent == 2 else np.power(base, exponent, dtype=np.float64)
+
+
 def row(comparisons: tuple[str, ...], x: Any, *thresholds: Any) -> Any:
     """The index of the first row of a tier table that `x` matches."""
-    if len(thresholds) + 1 >= _INT8_VALUES or not _is_complete(x):
+    if len(thresholds) + 1 >= _INT8_VALUES or _any_array(x) or not _is_complete(x):
         return None
     unmatched = np.True_
     index = np.int8(0)
@@ -81,6 +92,10 @@ def row(comparisons: tuple[str, ...], x: Any, *thresholds: Any) -> Any:
         unmatched = unmatched & ~MATCHES[comparison](x, threshold)
         index = index + unmatched
     return index
+
+
+def _any_array(*args: Any) -> bool:
+    return any(arg.ndim > 1 for arg in args)
 
 
 def _is_flag(values: Any) -> bool:

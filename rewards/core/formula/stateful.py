@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 if TYPE_CHECKING:
-    from rewards.core.formula.arrays import Floats, Ints, Rows
+    from rewards.core.formula.arrays import Episodes, Floats, Ints, Rows
 
 ZSCORE_EPSILON = 1e-6
 
@@ -28,19 +28,25 @@ class Resumed(NamedTuple):
 
 
 class EpisodeState(ABC):
-    """Each step hands one number on to the next step of its episode and agent."""
+    """Each step hands one value on to the next step of its episode and agent. Here the rows are the last axis."""
+
+    remembers_result = False  # what is handed on is the function's result, and not its first argument
 
     @abstractmethod
     def array(self, rows: Rows, resumed: Resumed | None, *args: Floats) -> Floats:
         """The function's values on `rows`, given its arguments there."""
 
     @abstractmethod
-    def handed_on(self, *args: Floats) -> Floats:
-        """What each row hands on, given the arguments there."""
+    def handed_on(self, rows: Rows, *args: Floats) -> tuple[Floats, ...]:
+        """What `joined` needs to know of each row, from the rows of one piece alone."""
 
     @abstractmethod
-    def online(self) -> Callable[..., float]:
-        """A function of the arguments of the step before, or on an episode's first step of its own."""
+    def joined(self, stretches: Episodes, *handed_on: Floats) -> Floats:
+        """What each stretch of an episode hands on to the next, given `handed_on` for its last row."""
+
+    @abstractmethod
+    def step(self, first: float, before: Any, *args: Any) -> Any:
+        """The function's value on one step, given what was handed on. A first step gets its own argument."""
 
 
 class RunState(ABC):
@@ -82,16 +88,22 @@ def prev(memory, key, x):
 
     def array(self, rows: Rows, resumed: Resumed | None, *args: Floats) -> Floats:
         """The argument on the row before, which for a resumed episode lies in another piece."""
-        result = args[0][rows.previous]
-        if resumed is not None:
-            result[resumed.rows] = resumed.values
+        (x,) = args
+        result = x.T[rows.previous].T if x.flags.f_contiguous else x.take(rows.previous, axis=-1)
+        if resumed is not None and len(resumed.rows):
+            shape = np.broadcast_shapes(result.shape, (*resumed.values.shape[:-1], 1))  # they may be all missing here
+            result = np.broadcast_to(result, shape).astype(np.result_type(result, resumed.values))
+            result[..., resumed.rows] = resumed.values
         return result
 
-    def handed_on(self, *args: Floats) -> Floats:
-        return args[0]
+    def handed_on(self, rows: Rows, *args: Floats) -> tuple[Floats, ...]:
+        return args
 
-    def online(self) -> Callable[..., float]:
-        return lambda x: x
+    def joined(self, stretches: Episodes, *handed_on: Floats) -> Floats:
+        return handed_on[0]
+
+    def step(self, first: float, before: Any, *args: Any) -> Any:
+        return before
 
 
 class Moments(NamedTuple):

@@ -77,7 +77,7 @@ def as_numbers(values: pa.ChunkedArray, column: str, first_row: int = 0) -> Floa
         if not pa.types.is_decimal(values.type) and not values.null_count:
             return np.asarray(values.to_numpy(), dtype=np.float64)  # floats in one chunk are not copied
         return np.asarray(pc.cast(values, pa.float64(), safe=False).to_numpy(), dtype=np.float64)
-    cause = _why_not_numbers(values, first_row)
+    cause = "it holds lists" if pa.types.is_nested(values.type) else _why_not_numbers(values, first_row)
     raise RewardError(f"the column {quoted(column)} should hold numbers, but {cause}.", code="bad-value")
 
 

@@ -3,17 +3,21 @@
 A run in memory is one block. A run on disk is many, whose answers are added up.
 """
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from rewards.core.errors import RewardError
 from rewards.core.formula.arrays import Carried, Flags, Floats, Ints, compact_values
 from rewards.core.formula.nodes import Node
+from rewards.core.formula.shapes import TEXT, Shape, described, is_number
 from rewards.core.formula.stateful import EpisodeState, Resumed
+from rewards.core.formula.texts import is_text
 from rewards.core.run.layout import Layout
+from rewards.core.run.values import ColumnReader
 
 
 class Query(NamedTuple):
@@ -52,9 +56,9 @@ class Edges:
 
 @dataclass(frozen=True)
 class Block:
-    """Rows for formulas to read. `read` gives a column by name. Without `edges`, its episodes are whole."""
+    """Rows for formulas to read. Without `edges`, its episodes are whole."""
 
-    read: Callable[[str], Floats | None]
+    columns: ColumnReader
     layout: Layout
     edges: Edges | None = None
 
@@ -62,7 +66,23 @@ class Block:
         return int(self.layout.starts[-1])
 
     def numbers(self, column: str) -> Floats | None:
-        return self.read(column)
+        return self.columns.numbers(column)
+
+    def stored(self, name: str) -> Any:
+        return self.columns.stored(name)
+
+    def values(self, name: str) -> Any:
+        """A signal as floats with the row as the first axis, or as an Arrow array of texts; None if there is none."""
+        stored = self.stored(name)
+        return stored.astype(np.float64, copy=False) if isinstance(stored, np.ndarray) else stored
+
+    @property
+    def starts(self) -> Ints:
+        return self.layout.starts
+
+    @property
+    def shuffled(self) -> Ints | None:
+        return self.layout.shuffled
 
     @property
     def previous(self) -> Ints:
@@ -101,12 +121,24 @@ class Block:
         results = []
         values = compact_values([query.root for query in queries], knobs, self, self.carried)
         for query, found in zip(queries, values, strict=True):
-            result = self._answer(query.kind, found, discounts if query.kind == "sum" else None)
+            numbers = self._one_a_row(query.root, found)
+            result = self._answer(query.kind, numbers, discounts if query.kind == "sum" else None)
             if query.kind == "sum" and self.edges and discount != 1:
                 with np.errstate(all="ignore"):
                     result = result * discount**self.edges.offsets
             results.append(result)
         return results
+
+    def _one_a_row(self, root: Node, values: Any) -> Any:
+        """Compact `values` without the axes of an array of one element. Any other array, or a text, is an error."""
+        if is_text(values) and root.op == "signal":
+            return self.numbers(root.data.name)  # which says what is wrong with the column
+        shape: Shape = TEXT if is_text(values) else values.shape[:-1]
+        if not is_number(shape):
+            raise RewardError(f"one number a step is needed here, not {described(shape)}.", code="bad-formula")
+        if not shape:
+            return values
+        return values.reshape(-1) if values.size > 1 else values.reshape(())
 
     def _answer(self, kind: str, values: Any, discounts: Floats | None) -> Floats:
         """`values` is compact: it may be booleans, or one number for every row."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, MutableMapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
@@ -20,7 +21,7 @@ from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.notes import Note, as_note
 from rewards.core.run import storage
-from rewards.core.run.columns import KEYS, LENGTH, UNEXPLAINED_COLUMN, as_numbers, is_numeric
+from rewards.core.run.columns import KEYS, LENGTH, UNEXPLAINED_COLUMN, as_numbers, is_numeric, is_text
 from rewards.core.run.layout import Layout
 from rewards.core.run.reduction import Block, Query
 from rewards.core.run.steps import Steps, TableSteps
@@ -29,6 +30,7 @@ from rewards.core.spec.spec import Spec
 RowKind = Literal["step", "episode", "iteration"]  # an iteration is one of training, with many episodes averaged
 SAMPLE_STEPS = 500_000  # of a run on disk, for what needs steps side by side
 CHART_STEPS = 200_000  # of any run, for a histogram
+_IDS = ("episode", "group")
 T = TypeVar("T")
 
 
@@ -359,6 +361,31 @@ class Run:
         other = {*KEYS, *self.labels, "reward", "finished"}
         return [name for name in self.columns if name not in other and is_numeric(self.store.schema.field(name).type)]
 
+    @cached_property
+    def arrays(self) -> Mapping[str, tuple[int, ...]]:
+        """The shape of each array that formulas can read, by name: columns of lists, and families such as x_0, x_1."""
+        catalog = self.store.catalog
+        shapes = {}
+        for column in catalog.lists:
+            with suppress(RewardError):  # a formula that reads it is told what is wrong
+                if shape := self.store.array_shape(column):
+                    shapes[column] = shape
+        return MappingProxyType(shapes | {name: (len(members),) for name, members in catalog.families.items()})
+
+    @property
+    def texts(self) -> list[str]:
+        """The columns of text that formulas can read, labels and the agent among them."""
+        return [field.name for field in self.store.schema if is_text(field.type) and field.name not in _IDS]
+
+    def columns_of(self, name: str) -> tuple[str, ...]:
+        """The columns that hold a signal: its own, a family's members, or the list that it is an element of."""
+        held = self.store.catalog.held(name)
+        return held.columns if held and self.store.has_signal(name) else ()
+
+    def values(self, name: str) -> Any:
+        """A signal as floats with the row as the first axis, or as an Arrow array of texts; None if there is none."""
+        return self._loaded.rows.values(name)
+
     def find(self, name: str) -> str | None:
         """The column that `name` means: itself, or the only one that differs by nesting or letter case."""
         return self.store.find(name)
@@ -368,11 +395,11 @@ class Run:
         return self._loaded.numbers(column)
 
     def has_numbers(self, column: str) -> bool:
-        """Whether there is such a column. If it holds anything but numbers, that is an error."""
+        """Whether there is such a column or element. If it holds anything but numbers, that is an error."""
         name = self.find(column)
         if name is not None:
             self.store.check_numbers(name)
-        return name is not None
+        return name is not None or self.store.shape_of(column) == ()
 
     @property
     def unexplained(self) -> Floats | None:

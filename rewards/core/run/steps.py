@@ -14,12 +14,14 @@ import pandas as pd
 import pyarrow as pa
 
 from rewards.core.cache import Cache
-from rewards.core.formula.arrays import Floats, Ints, evaluate
+from rewards.core.formula.arrays import Floats, Ints, evaluate_numbers
 from rewards.core.formula.nodes import Node, signal
 from rewards.core.formula.ops import Reach
-from rewards.core.run.columns import UNEXPLAINED_COLUMN, as_numbers, find_column, is_numeric, with_keys
+from rewards.core.formula.shapes import TEXT, Shape
+from rewards.core.run.columns import UNEXPLAINED_COLUMN, as_numbers, find_column, is_numeric, is_text, with_keys
 from rewards.core.run.layout import Layout
 from rewards.core.run.reduction import Block, Query
+from rewards.core.run.values import Catalog, ColumnReader, array_shape, is_array
 
 SAMPLE_STRETCHES = 32
 THREADS = min(os.cpu_count() or 1, 4)  # each needs memory of its own
@@ -36,6 +38,7 @@ class Steps(ABC):
     def __init__(self) -> None:
         self._answers = Cache(entries=2048, budget=512 * 2**20)
         self._found: dict[str, str | None] = {}
+        self._array_shapes: dict[str, tuple[int, ...] | None] = {}
 
     def __len__(self) -> int:
         return int(self.layout.starts[-1])
@@ -60,6 +63,40 @@ class Steps(ABC):
             self._found[name] = find_column(name, self.names)
         return self._found[name]
 
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.schema)
+
+    def has_signal(self, name: str) -> bool:
+        """Whether a formula can read `name`: a column of any kind, a family of them, or an element of an array."""
+        held = self.catalog.held(name)
+        if held is None or held.element is None:
+            return held is not None
+        shape = self.array_shape(held.columns[0])
+        return shape is None or held.element < math.prod(shape)
+
+    def shape_of(self, name: str) -> Shape:
+        """What a signal is on one step; None if it is absent or all blank. Raises if no formula can read it."""
+        held = self.catalog.held(name)
+        if held is None or not self.has_signal(name):
+            return None
+        if held.is_family:
+            return (len(held.columns),)
+        column = held.columns[0]
+        kind = self.schema.field(column).type
+        if is_array(kind):
+            return self.array_shape(column) if held.element is None else ()
+        if is_text(kind):
+            return TEXT
+        self.check_numbers(column)
+        return None if pa.types.is_null(kind) else ()
+
+    def array_shape(self, column: str) -> tuple[int, ...] | None:
+        """The shape that every array in a column of lists has; None if all are blank. Raises if they differ."""
+        if column not in self._array_shapes:
+            self._array_shapes[column] = self._array_shape(column)
+        return self._array_shapes[column]
+
     def reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
         """The answers, from one pass over the steps for those that are not known yet."""
         keys = {query: query.key(knobs) for query in queries}
@@ -72,18 +109,14 @@ class Steps(ABC):
 
     def episode_rows(self, position: int) -> Block:
         """One episode for formulas to read, as if it were the whole run."""
-
-        def read(column: str) -> Floats | None:
-            name = self.find(column)
-            return None if name is None else as_numbers(self.episode(position, [name])[0], name)
-
-        return Block(read, Layout(np.array([0, self.layout.lengths[position]])))
+        columns = ColumnReader(self.catalog, lambda name: self.episode(position, [name])[0])
+        return Block(columns, Layout(np.array([0, self.layout.lengths[position]])))
 
     def episode_values(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]:
-        """The roots on each step of one episode."""
+        """The roots, which are one number a step, on each step of one episode."""
         if any(root.reach is Reach.RUN for root in roots):
             return self._values_in_run(roots, knobs, position)
-        return list(evaluate(roots, knobs, self.episode_rows(position)))
+        return list(evaluate_numbers(roots, knobs, self.episode_rows(position)))
 
     def sample(self, most: int) -> pa.Table:
         """About `most` steps: stretches of neighbouring episodes, spread over the run. Only a long one is cut."""
@@ -128,6 +161,10 @@ class Steps(ABC):
         """Every row, in run order and with one schema."""
 
     @abstractmethod
+    def _array_shape(self, column: str) -> tuple[int, ...] | None:
+        """`array_shape`, worked out from the steps."""
+
+    @abstractmethod
     def _reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
         """The answers, worked out from the steps."""
 
@@ -165,12 +202,11 @@ class TableSteps(Steps):
     @property
     def rows(self) -> Block:
         """Every row, for formulas to read."""
-        return Block(self.numbers, self.layout)
+        return Block(ColumnReader(self.catalog, self.table.column), self.layout)
 
     def numbers(self, column: str) -> Floats | None:
         """A column as floats, or None if the run lacks it."""
-        name = self.find(column)
-        return None if name is None else as_numbers(self.table[name], name)
+        return self.rows.numbers(column)
 
     def with_unexplained(self, unexplained: Node | None) -> "TableSteps":
         """It is computed once, and stored as a column."""
@@ -178,7 +214,7 @@ class TableSteps(Steps):
             return self
         table = self.table.drop_columns([UNEXPLAINED_COLUMN] if self.unexplained else [])
         if unexplained is not None:
-            values = next(evaluate([unexplained], {}, self.rows))
+            values = next(evaluate_numbers([unexplained], {}, self.rows))
             table = table.append_column(UNEXPLAINED_COLUMN, pa.array(values))
         return TableSteps(table, self.layout)
 
@@ -200,10 +236,13 @@ class TableSteps(Steps):
 
     def check_numbers(self, column: str) -> None:
         if not is_numeric(self.schema.field(column).type):
-            self.numbers(column)  # it raises, unless the column is text that spells numbers
+            self.numbers(column)  # its error shows a cell
 
     def tables(self) -> Iterator[pa.Table]:
         yield self.table
+
+    def _array_shape(self, column: str) -> tuple[int, ...] | None:
+        return array_shape(self.table[column], column)
 
     def _reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
         if len(self) * len(queries) < _WORTH_THREADS:
@@ -219,4 +258,4 @@ class TableSteps(Steps):
         return self.table.take(np.sort(rows))
 
     def _values_in_run(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]:
-        return [values[self.layout.rows(position)] for values in evaluate(roots, knobs, self.rows)]
+        return [values[self.layout.rows(position)] for values in evaluate_numbers(roots, knobs, self.rows)]

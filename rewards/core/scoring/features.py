@@ -16,6 +16,7 @@ from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.run.steps import Steps
 from rewards.core.scoring.products import ScoringPlan
+from rewards.core.scoring.shapes import check_shapes
 from rewards.core.spec.schema import ADJUSTMENT
 from rewards.core.spec.spec import Spec
 
@@ -33,22 +34,26 @@ class Sums:
 
 
 def check_signals(run: Run, spec: Spec) -> list[Note]:
-    """Raise if `spec` reads something that `run` lacks. Returns notes on the columns it can do without."""
+    """Raise if `spec` reads something that `run` lacks, or in a shape that doesn't fit.
+
+    Returns notes on the columns it can do without.
+    """
     notes = []
     for column, key in spec.program.uses.items():
         try:
-            present = run.has_numbers(column.name)
+            present = run.store.has_signal(column.name)
         except RewardError as error:
             raise RewardError(f"in {run.name}, {error}", code=error.code, place=spec.place(key)) from None
         if present or column.default is not None:
             continue
         if column not in spec.program.optional:
-            known = [*run.columns, *spec.model.params, *spec.model.signals, "first", "last", "discount"]
+            known = [*run.columns, *run.arrays, *spec.model.params, *spec.model.signals, "first", "last", "discount"]
             hint = suggest(column.name, (name for name in known if name != column.name))
             cause = f"{run.name} has no signal '{column.name}'.{hint}"
             raise RewardError(cause, code="unknown-name", place=spec.place(key))
         text = f"The run has no signal '{column.name}', so has() is false for it on every step."
         notes.append(Note("absent-signal", text))
+    check_shapes(run, spec)
     return notes
 
 

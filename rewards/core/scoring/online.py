@@ -1,7 +1,7 @@
 """Pay a spec one step at a time, as an environment does. It agrees with `score` on the recording.
 
 Most signals are the same from one step to the next, so a step starts from the values of the one before and
-recomputes only what lies above a signal that changed.
+recomputes only what lies above a signal that changed. Numbers are Python floats, and arrays and texts are NumPy's.
 """
 
 import math
@@ -14,14 +14,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rewards.core.errors import RewardError, quoted, suggest
-from rewards.core.formula.arrays import constant
+from rewards.core.errors import RewardError
+from rewards.core.formula.arrays import fixed_value
+from rewards.core.formula.inference import Inference
 from rewards.core.formula.nodes import Node, node, walk
-from rewards.core.formula.stateful import EpisodeState
+from rewards.core.formula.shapes import Shape
+from rewards.core.formula.stateful import EpisodeState, RunState
+from rewards.core.scoring.shapes import paid_formulas
+from rewards.core.scoring.step_signals import StepReader, shape_read
 from rewards.core.spec.schema import ADJUSTMENT
 from rewards.core.spec.spec import Spec
 
-_REQUIRED = object()  # stands in for an absent signal that has no default, and is not a number
 _FIRST_AND_LAST = (node("first"), node("last"))
 _MOST_PLANS = 4096
 
@@ -48,9 +51,9 @@ class _Instruction(NamedTuple):
     """How to compute one node. Every node has a slot in a list of values."""
 
     slot: int
-    operation: Callable[..., float]
-    operands: Callable[[list[float]], Sequence[float]]  # picks them from the values
-    looks_back: bool  # its operands are those of the step before
+    operation: Callable[..., Any]
+    operands: Callable[[list[Any]], Sequence[Any]]  # picks them from the values
+    remembered: int | None  # the slot that it is also given as it was on the step before, after the flag `first`
     item: Node
 
 
@@ -68,19 +71,21 @@ class OnlineReward:
         total = program.total()
         roots = [term.value for term in program.terms]
         graph = walk(roots if total is None else [*roots, total])
-        self._signals = [item for item in graph if item.op in ("signal", "present")]
-        self._names = [item.data.name for item in self._signals]
-        self._absent = [self._when_absent(item) for item in self._signals]
+        self._reader = StepReader(spec, graph)
 
         # The inputs take the first slots.
-        nodes = list(dict.fromkeys([*_FIRST_AND_LAST, *self._signals, *graph]))
-        slots = {item: slot for slot, item in enumerate(nodes)}
-        self._input_count = len(_FIRST_AND_LAST) + len(self._signals)
-        self._constants = [math.nan if item.varies else constant(item, spec.knobs) for item in nodes]
-        self._instructions = [
-            _instruction(item, slots) for item in nodes if item.varies and (item.args or item.op == "present")
-        ]
-        self._dependents, self._always = _dependents(nodes, self._instructions)
+        self._nodes = list(dict.fromkeys([*_FIRST_AND_LAST, *self._reader.leaves, *graph]))
+        slots = self._slots = {item: slot for slot, item in enumerate(self._nodes)}
+        self._input_count = len(_FIRST_AND_LAST) + len(self._reader.leaves)
+        self._constants = [math.nan if item.varies else _held(fixed_value(item, spec.knobs)) for item in self._nodes]
+        self._computed = [item for item in self._nodes if item.varies and (item.args or item.op == "present")]
+        self._dependents, self._always = _dependents(self._nodes, self._computed)
+        states = {item: item.definition.state for item in self._computed}
+        self._statistics = {item: state.online() for item, state in states.items() if isinstance(state, RunState)}
+        self._shapes: dict[str, Shape] = {}  # of the signals that have had a value
+        self._unseen = list(range(len(self._reader.leaves)))  # the others, by their place among the leaves
+        self._has_others = False  # whether any is an array or a text
+        self._instructions: list[_Instruction] | None = None  # they depend on the shapes
         self._plans: dict[bytes, list[_Instruction]] = {}
 
         self._terms = {term.name: slots[term.value] for term in program.terms}
@@ -89,7 +94,9 @@ class OnlineReward:
             for bucket in program.buckets
         ]
         self._total = None if total is None else slots[total]
-        self._before: dict[Hashable, tuple[Any, list[float]]] = {}  # each agent's last inputs, as bits, and values
+        self._paid = [slots[root] for root in (*roots, total) if root is not None]
+        self._paid_as_arrays: list[int] = []  # those of them that are arrays of one element
+        self._before: dict[Hashable, tuple[Any, list[Any]]] = {}  # each agent's last numbers, as bits, and values
 
     def reset(self) -> None:
         """Start an episode."""
@@ -98,30 +105,43 @@ class OnlineReward:
     def pay(self, signals: Mapping[str, Any], *, last: bool = False, agent: Hashable = None) -> Payment:
         """One step's undiscounted reward for `agent`, from its signals by column name.
 
-        `last` says that the step ends the episode. A signal that is absent without a default, or is not a number,
-        raises `RewardError`.
+        `last` says that the step ends the episode. A signal that is absent without a default, or that doesn't fit the
+        formulas, raises `RewardError`.
         """
         earlier = self._before.get(agent)
-        first = earlier is None
-        try:
-            inputs = np.array([first, last, *map(signals.get, self._names, self._absent)], np.float64)
-        except (TypeError, ValueError):  # read them one by one, to name the one at fault
-            inputs = np.array([first, last, *(self._read(item, signals) for item in self._signals)], np.float64)
+        numbers, others = self._reader.read(signals)
+        inputs = np.array([earlier is None, last, *numbers], np.float64)
+        if self._instructions is None or others or self._unseen:
+            self._follow_shapes(inputs[len(_FIRST_AND_LAST) :], others)
+        assert self._instructions is not None
         bits = inputs.view(np.int64)  # so that a NaN equals itself, and 0 differs from -0
         if earlier is None:
-            plan = self._instructions
             values = before = self._constants.copy()  # a first step looks back on itself
         else:
             earlier_bits, before = earlier
-            plan = self._plan((bits != earlier_bits).tobytes())
             values = before.copy()
         values[: self._input_count] = inputs.tolist()
-        for slot, operation, operands, looks_back, item in plan:
+        for place, value in others.items():
+            values[len(_FIRST_AND_LAST) + place] = value
+        if earlier is None or self._has_others:  # arrays and texts are not compared with those of the step before
+            plan = self._instructions
+        else:
+            plan = self._plan((bits != earlier_bits).tobytes())
+        for slot, operation, operands, remembered, item in plan:
+            if remembered is not None:
+                values[slot] = operation(values[0], before[remembered], *operands(values))
+                continue
             try:
-                values[slot] = operation(*operands(before if looks_back else values))
-            except (ArithmeticError, ValueError):  # as for 1 / 0 or log(0), which have IEEE answers
+                values[slot] = operation(*operands(values))
+            except (ArithmeticError, ValueError) as error:  # as for 1 / 0 or log(0), which have IEEE answers
+                if isinstance(error, RewardError):
+                    raise
                 values[slot] = _by_array(item, *operands(values))
         self._before[agent] = bits, values
+        if self._paid_as_arrays:
+            values = values.copy()
+            for slot in self._paid_as_arrays:
+                values[slot] = np.asarray(values[slot]).item()
 
         buckets = {bucket: sum(members(values), 0.0) for bucket, members in self._buckets}
         reward = sum(buckets.values())
@@ -135,32 +155,48 @@ class OnlineReward:
         """What to recompute, in order, given a flag for each input."""
         plan = self._plans.get(changed)
         if plan is None:
+            assert self._instructions is not None
             if len(self._plans) >= _MOST_PLANS:
                 self._plans.clear()
             stale = self._always.union(*compress(self._dependents, changed))
             plan = self._plans[changed] = [self._instructions[index] for index in sorted(stale)]
         return plan
 
-    def _when_absent(self, item: Node) -> object:
-        """What stands in for a signal that a step lacks."""
-        if item.op == "present":
-            return math.nan
-        if item.data.default is not None:
-            return item.data.default
-        return math.nan if item.data in self.spec.program.optional else _REQUIRED
+    def _follow_shapes(self, numbers: Any, others: Mapping[int, Any]) -> None:
+        """Check the formulas and choose the instructions again if a signal has its first value, or another shape."""
+        leaves = self._reader.leaves
+        seen: dict[int, Shape] = {place: shape_read(value) for place, value in others.items()}
+        seen |= {place: () for place in self._unseen if _is_given(leaves[place], numbers[place])}
+        shapes = self._shapes | {leaves[place].data.name: shape for place, shape in seen.items()}
+        if self._instructions is not None and shapes == self._shapes:
+            return
+        inference = Inference(lambda column: shapes.get(column.name))
+        for key, root in paid_formulas(self.spec.program):
+            try:
+                inference.check_number(root)
+            except RewardError as error:
+                raise RewardError(str(error), code=error.code, place=self.spec.place(key)) from None
+        self._shapes = shapes
+        self._unseen = [place for place in self._unseen if leaves[place].data.name not in shapes]
+        self._has_others = any(shapes.values())
+        self._instructions = [self._instruction(item, inference) for item in self._computed]
+        self._paid_as_arrays = [slot for slot in self._paid if inference.shape(self._nodes[slot])]
+        self._plans.clear()
 
-    def _read(self, item: Node, signals: Mapping[str, Any]) -> float:
-        name = item.data.name
-        raw = signals.get(name, self._when_absent(item))
-        try:
-            return math.nan if raw is None else float(raw)
-        except (TypeError, ValueError):
-            place = self.spec.place(self.spec.program.uses[item.data])
-            if raw is _REQUIRED:
-                cause = f"there is no signal '{name}'.{suggest(name, signals)}"
-                raise RewardError(cause, code="missing-data", place=place) from None
-            cause = f"the signal '{name}' should be a number, not {quoted(raw)}."
-            raise RewardError(cause, code="bad-value", place=place) from None
+    def _instruction(self, item: Node, inference: Inference) -> _Instruction:
+        slot = self._slots[item]
+        operands = item.args or [item]  # a `present` node is read as its signal, and then tested in its own slot
+        getter = _getter([self._slots[operand] for operand in operands])
+        state = item.definition.state
+        if isinstance(state, EpisodeState):
+            if state.remembers_result:
+                return _Instruction(slot, partial(_by_state, state), getter, slot, item)
+            return _Instruction(slot, state.step, getter, self._slots[item.args[0]], item)
+        if item.op == "present" and self._shapes.get(item.data.name):
+            return _Instruction(slot, partial(_by_array, node("finite", item)), getter, None, item)
+        if any(map(inference.shape, item.args)):
+            return _Instruction(slot, partial(_by_array, item), getter, None, item)
+        return _Instruction(slot, self._statistics.get(item) or _on_floats(item), getter, None, item)
 
 
 def episode_buckets(steps: Sequence[Mapping[str, float]], spec: Spec) -> dict[str, float]:
@@ -170,17 +206,14 @@ def episode_buckets(steps: Sequence[Mapping[str, float]], spec: Spec) -> dict[st
     return dict(zip(steps[0], (discounts @ paid).tolist(), strict=True))
 
 
-def _instruction(item: Node, slots: Mapping[Node, int]) -> _Instruction:
-    operands = item.args or [item]  # a `present` node is read as its signal, and then tested in its own slot
-    getter = _getter([slots[operand] for operand in operands])
-    return _Instruction(slots[item], _operation(item), getter, isinstance(item.definition.state, EpisodeState), item)
+def _is_given(leaf: Node, number: float) -> bool:
+    """Whether a signal is known to be a number. A missing value or a default may stand for an array too."""
+    return number == number and number != leaf.data.default
 
 
-def _operation(item: Node) -> Callable[..., float]:
+def _on_floats(item: Node) -> Callable[..., Any]:
     """The quickest form of a node's operation on Python floats."""
     op = item.definition
-    if op.state is not None:
-        return op.state.online()
     if op.scalar_pair is not None and len(item.args) == 2:
         return op.scalar_pair
     if op.scalar is not None:
@@ -188,16 +221,26 @@ def _operation(item: Node) -> Callable[..., float]:
     return partial(_by_array, item)
 
 
-def _by_array(item: Node, *operands: float) -> float:
+def _by_array(item: Node, *operands: Any) -> Any:
     with np.errstate(all="ignore"):
-        return float(item.definition.apply(map(np.float64, operands), item.data))
+        return _held(item.definition.apply(map(np.asarray, operands), item.data))
 
 
-def _dependents(nodes: list[Node], instructions: list[_Instruction]) -> tuple[list[set[int]], set[int]]:
+def _by_state(state: EpisodeState, first: float, before: Any, *operands: Any) -> Any:
+    with np.errstate(all="ignore"):
+        return _held(state.step(first, before, *operands))
+
+
+def _held(value: Any) -> Any:
+    """The result of an array form as a slot holds it: a number as a float."""
+    return float(value.item()) if value.ndim < 2 and value.dtype != object else value
+
+
+def _dependents(nodes: list[Node], computed: list[Node]) -> tuple[list[set[int]], set[int]]:
     """For each node the instructions that depend on it, and those to carry out whatever has changed, by index."""
     dependents: dict[Node, set[int]] = {item: set() for item in nodes}
-    for index in reversed(range(len(instructions))):
-        item = instructions[index].item
+    for index in reversed(range(len(computed))):
+        item = computed[index]
         dependents[item].add(index)
         for arg in item.args:
             dependents[arg] |= dependents[item]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -250,6 +250,9 @@ class _SpecScope:
             return knob(name)
         _check_known("bucket", name, self.bucket_names("buckets"))
         return node("bucket", data=name)
+
+    def call(self, name: str, args: Sequence[Node], keywords: Mapping[str, Node]) -> Node | None:
+        return None
 
     def bucket_names(self, word: str) -> Collection[str]:
         """The buckets, for a formula that says `word`. Only `total` itself may."""

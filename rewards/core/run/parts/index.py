@@ -54,7 +54,7 @@ class Index:
         """The piece's episodes that began in another, and for each the value in `ends` of its stretch before."""
         span = self.span(piece)
         resuming = np.flatnonzero(self.offsets[span])
-        return resuming, ends[self.stretches.previous[span][resuming]]
+        return resuming, ends[..., self.stretches.previous[span][resuming]]
 
     def _check_endings(self, table: pa.Table, pieces: Sequence[Piece]) -> None:
         """Raise if an episode has steps after its done flag, in the same piece or a later one."""

@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, located
 from rewards.core.formula.arrays import Flags, Floats
-from rewards.core.run.columns import KEYS, as_ids, as_numbers, check_key, find_column, flat_columns
+from rewards.core.run.columns import KEYS, as_ids, as_numbers, check_key, flat_columns
 from rewards.core.run.layout import Layout
 from rewards.core.run.reduction import Block, Edges
 from rewards.core.run.storage import open_parquet
+from rewards.core.run.values import Catalog, ColumnReader
 
 PIECE_ROWS = 2**19
 MEMORY_CELLS = 50_000_000  # rows × columns. A larger table stays on disk, if it can
@@ -99,6 +100,10 @@ class Shape:
         """The columns that tell episodes apart."""
         return [key for key in ("episode", "agent") if key in self.sources]
 
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.schema)
+
 
 class OpenPiece:
     """A piece as the run sees it, for a task to read. Columns are read one at a time, and not kept."""
@@ -130,9 +135,14 @@ class OpenPiece:
         return Layout.of(self.stored_keys, self.step, self.piece.first_row)
 
     @property
+    def columns(self) -> ColumnReader:
+        """Its signals."""
+        return ColumnReader(self.shape.catalog, self._stored, self.piece.first_row)
+
+    @property
     def block(self) -> Block:
         """Its rows, for formulas. Not kept: the cycle would hold the piece's arrays until a garbage collection."""
-        return Block(self.numbers, self.layout, self.edges)
+        return Block(self.columns, self.layout, self.edges)
 
     @property
     def ended(self) -> Flags:
@@ -142,8 +152,7 @@ class OpenPiece:
 
     def numbers(self, column: str) -> Floats | None:
         """A column as floats, with NaN where it is missing; None if the run has no such column."""
-        name = find_column(column, self.shape.schema.names)
-        return None if name is None else as_numbers(self._stored(name), name, self.piece.first_row)
+        return self.columns.numbers(column)
 
     def table(self, columns: Sequence[str], rows: np.ndarray | slice) -> pa.Table:
         """Some rows, with the run's types."""

@@ -12,14 +12,14 @@ import pyarrow as pa
 
 from rewards.core import progress
 from rewards.core.cache import Cache
-from rewards.core.errors import RewardError, counted
+from rewards.core.errors import RewardError, counted, quoted
 from rewards.core.formula.arrays import Floats, Ints
-from rewards.core.formula.nodes import Node, signal, walk
-from rewards.core.formula.stateful import RunState
+from rewards.core.formula.nodes import Node, walk
+from rewards.core.formula.stateful import EpisodeState, RunState
 from rewards.core.run.columns import UNEXPLAINED_COLUMN, as_numbers, is_numeric
 from rewards.core.run.parts import disk_cache, tasks
 from rewards.core.run.parts.index import Index, Unloaded
-from rewards.core.run.parts.pieces import Piece, Shape
+from rewards.core.run.parts.pieces import OpenPiece, Piece, Shape
 from rewards.core.run.parts.workers import Workers
 from rewards.core.run.reduction import Query
 from rewards.core.run.steps import Steps
@@ -54,6 +54,12 @@ def _reported(stage: str, results: Iterator[Any], count: int) -> Iterator[Any]:
         if time.monotonic() - start >= QUIET_SECONDS:
             progress.report(stage, done, count)
         yield result
+
+
+def _side_by_side(blocks: Sequence[Floats]) -> Floats:
+    """Blocks joined along their rows. Where an array is blank throughout a piece, that block has no shape."""
+    shape = np.broadcast_shapes(*(block.shape[:-1] for block in blocks))
+    return np.concatenate([np.broadcast_to(block, (*shape, block.shape[-1])) for block in blocks], axis=-1)
 
 
 class PartSteps(Steps):
@@ -124,7 +130,7 @@ class PartSteps(Steps):
 
     def check_numbers(self, column: str) -> None:
         if not is_numeric(self.schema.field(column).type):
-            self.reduce([Query("peak", signal(column))], {})  # its error names the file and the row
+            list(self._on_each_piece("Checking", OpenPiece.numbers, column))  # its error names the file and the row
 
     def sample(self, most: int) -> pa.Table:
         draw = super().sample
@@ -132,6 +138,16 @@ class PartSteps(Steps):
 
     def tables(self) -> Iterator[pa.Table]:
         return self._whole_rows("Writing", dict.fromkeys(range(len(self.pieces)), slice(None)))
+
+    def _array_shape(self, column: str) -> tuple[int, ...] | None:
+        def read() -> pa.Table:
+            found = list(filter(None, dict.fromkeys(self._on_each_piece("Checking", tasks.shape_of_arrays, column))))
+            if len(found) > 1:
+                cause = f"the column {quoted(column)} should have one shape, but has both {found[0]} and {found[1]}."
+                raise RewardError(cause, code="bad-value")
+            return pa.table({"size": pa.array(found[0] if found else (), pa.int64())})
+
+        return tuple(self._disk_cache.kept(disk_cache.digest("shape", column), read)[0].to_pylist()) or None
 
     def _stretches(self) -> pa.Table:
         calls = ((tasks.stretches, piece, self.shape, None) for piece in self.pieces)
@@ -191,12 +207,22 @@ class PartSteps(Steps):
                 items = [item for item in needed if levels[item] == level]
                 results = self._on_each_piece("Joining parts", tasks.passed_on, items, knobs, carries=dict(carries))
                 for item, by_piece in zip(items, zip(*results, strict=True), strict=True):
-                    state = item.definition.state
-                    carries[item] = state.running(by_piece) if isinstance(state, RunState) else np.hstack(by_piece)
+                    carries[item] = self._joined(item, by_piece)
             return carries
 
         key = "carries", *(Query("count", item).key(knobs) for item in needed)
-        return self._recent.cached(key, compute, lambda carries: 8 * len(carries) * len(self.index.offsets))
+        return self._recent.cached(
+            key, compute, lambda carries: sum(getattr(one, "nbytes", 0) for one in carries.values())
+        )
+
+    def _joined(self, item: Node, by_piece: Sequence[Any]) -> Any:
+        """A node's entry in `_Carries`, from what `tasks.passed_on` gave for each piece."""
+        state = item.definition.state
+        if isinstance(state, RunState):
+            return state.running(by_piece)
+        assert isinstance(state, EpisodeState)
+        with np.errstate(all="ignore"):
+            return state.joined(self.index.stretches, *map(_side_by_side, zip(*by_piece, strict=True)))
 
     def _extract(self, positions: Ints, longest: int) -> pa.Table:
         return pa.concat_tables(self._whole_rows("Sampling", self._holding(positions, longest)))

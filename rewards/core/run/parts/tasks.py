@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from rewards.core.errors import located
-from rewards.core.formula.arrays import Flags, Floats, evaluate
+from rewards.core.formula.arrays import Flags, Floats, compact_values, evaluate_numbers, on_each_row
 from rewards.core.formula.nodes import Node
 from rewards.core.formula.stateful import EpisodeState
 from rewards.core.run.parts.pieces import OpenPiece, Piece, Shape
 from rewards.core.run.reduction import Edges, Query
+from rewards.core.run.values import array_shape
 
 
 def perform(task: Callable[..., Any], piece: Piece, shape: Shape, edges: Edges | None, *args: Any) -> Any:
@@ -56,17 +57,23 @@ def passed_on(piece: OpenPiece, stateful: Sequence[Node], knobs: Mapping[str, fl
     That is what each episode's last row here hands on, or for a statistic of the run, its summary of the piece.
     """
     block = piece.block
-    values = evaluate([arg for item in stateful for arg in item.args], knobs, block, block.carried)
-    results = []
+    values = compact_values([arg for item in stateful for arg in item.args], knobs, block, block.carried)
+    results: list[Any] = []
     for item in stateful:
         state = item.definition.state
         assert state is not None
-        args = islice(values, len(item.args))
+        args = [on_each_row(arg, len(block)) for arg in islice(values, len(item.args))]
         if isinstance(state, EpisodeState):
-            results.append(block.layout.ends(state.handed_on(*args)))
+            with np.errstate(all="ignore"):
+                results.append([handed[..., block.layout.last_rows] for handed in state.handed_on(block, *args)])
         else:
             results.append(state.summary(*args))
     return results
+
+
+def shape_of_arrays(piece: OpenPiece, column: str) -> tuple[int, ...] | None:
+    """The shape of each array in a column of lists."""
+    return array_shape(piece.table([column], slice(None))[0], column, piece.piece.first_row)
 
 
 def ends(piece: OpenPiece, columns: Sequence[str]) -> pa.Table:
@@ -94,7 +101,7 @@ def rows(
         kept = np.flatnonzero(piece.layout.spread(episodes) & (piece.block.position < longest))
     table = piece.table(columns, kept)
     if computed:
-        values = evaluate(list(computed.values()), knobs, piece.block, piece.block.carried)
+        values = evaluate_numbers(list(computed.values()), knobs, piece.block, piece.block.carried)
         for name, found in zip(computed, values, strict=True):
             table = table.append_column(name, pa.array(found[kept]))
     return table
