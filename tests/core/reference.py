@@ -15,7 +15,7 @@ BINARY |= {ast.FloorDiv: np.floor_divide, ast.Mod: np.mod}
 COMPARE = {ast.Lt: operator.lt, ast.GtE: operator.ge, ast.Gt: operator.gt, ast.Eq: operator.eq}
 COMPARE |= {ast.LtE: operator.le, ast.NotEq: operator.ne}
 PLAIN = {"abs": abs, "min": min, "max": max, "exp": np.exp, "log": np.log, "sqrt": np.sqrt, "tanh": np.tanh}
-PLAIN |= {"sin": np.sin, "cos": np.cos}
+PLAIN |= {"sin": np.sin, "cos": np.cos, "atan2": math.atan2, "sign": np.sign, "floor": np.floor}
 PLAIN["clip"] = lambda x, low, high: min(max(x, low), high)
 
 

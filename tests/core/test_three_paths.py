@@ -15,8 +15,26 @@ from tests.core.reference import Reference
 
 
 def templates():
-    """Each function and operator of the registry, with {} for each argument. The reference must know them all."""
+    """Each function and operator on numbers, with {} for each argument. The reference must know them all."""
     found = {op.name: f"{name}({', '.join('{}' for _ in range(op.arity[0]))})" for name, op in FUNCTIONS.items()}
+    for name in [
+        "sum",
+        "mean",
+        "norm",
+        "any",
+        "all",
+        "cumsum",
+        "cummin",
+        "cummax",
+        "since",
+        "len",
+        "words",
+        "matches",
+        "count",
+        "extract",
+        "number",
+    ]:
+        del found[name]  # test_rich_paths.py has these
     blank = ast.Name("{}")
     for syntax, op in OPERATORS.items():
         if issubclass(syntax, ast.operator):

@@ -1,8 +1,8 @@
 """The array forms of the operations that pick, join or reduce the elements of a step's array.
 
 While a formula is evaluated, the rows are the last axis: a signal of shape (4, 3) is held as (4, 3, rows), a number as
-(rows,), and a constant has 1 in place of the rows, or no axis at all. NumPy's broadcasting then lines up one step's values,
-so that an operation on elements needs to know nothing of arrays.
+(rows,), and a constant has 1 in place of the rows, or no axis at all. NumPy's broadcasting then lines up one step's
+values, so that an operation on elements needs to know nothing of arrays.
 
 A number may stand for a whole array that is missing, or at its default.
 """

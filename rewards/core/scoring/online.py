@@ -83,7 +83,7 @@ class OnlineReward:
         states = {item: item.definition.state for item in self._computed}
         self._statistics = {item: state.online() for item, state in states.items() if isinstance(state, RunState)}
         self._shapes: dict[str, Shape] = {}  # of the signals that have had a value
-        self._unseen = list(range(len(self._reader.leaves)))  # the others, by their place among the leaves
+        self._unseen = self._reader.shaped  # others whose shapes matter, by their place among the leaves
         self._has_others = False  # whether any is an array or a text
         self._instructions: list[_Instruction] | None = None  # they depend on the shapes
         self._plans: dict[bytes, list[_Instruction]] = {}

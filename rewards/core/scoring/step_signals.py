@@ -25,6 +25,7 @@ class StepReader:
         self.leaves = [item for item in graph if item.op in ("signal", "present")]
         self._names = [item.data.name for item in self.leaves]
         self._may_be_texts, may_be_arrays = _beyond_numbers(graph)
+        self.shaped = [place for place, item in enumerate(self.leaves) if item in may_be_arrays]  # a number may not do
         # An absent array may yet be there as its elements, and an element as its array. That takes a closer look.
         self._stand_ins = [
             _ABSENT if item in may_be_arrays or ELEMENT_NAME.fullmatch(name) else self._when_absent(item)
