@@ -75,7 +75,7 @@ class RichReference(Reference):
             case ast.List():
                 return np.array(np.broadcast_arrays(*map(of, tree.elts)))
             case ast.Subscript():
-                return eval(f"x[{ast.unparse(tree.slice)}]", {"x": of(tree.value)})
+                return eval(ast.unparse(ast.Subscript(ast.Name("x"), tree.slice)), {"x": of(tree.value)})
             case ast.UnaryOp(op=ast.USub()):
                 return -of(tree.operand)
             case ast.UnaryOp():
@@ -147,7 +147,7 @@ class RichReference(Reference):
 LEAVES = {
     "N": ["x", "x", "k", "0.5", "first", "last", "v_1", "v[0]", "w[-1]", "m[1, 2]"],
     "V": ["v", "v", "w", "[1, -0.5, k]", "m[0]"],
-    "M": ["m", "m", "[[1], [-2]] * v"],
+    "M": ["m", "m", "([[1], [-2]] * v)"],
     "T": ["t", "t", "u", "'2'"],
 }
 ON_ARRAYS = {
@@ -224,7 +224,9 @@ def random_rich_rows(rng, gaps):
         arrays = {"x": array(), "v": array(3), "w": array(3), "m": array(2, 3)}
         return {"episode": episode, "agent": agent, **arrays, "t": text(), "u": text()}
 
-    return [row(episode, agent) for episode in "ab" for _ in range(rng.randint(1, 5)) for agent in "pq"]
+    rows = [row(episode, agent) for episode in "ab" for _ in range(rng.randint(1, 5)) for agent in "pq"]
+    rows[0]["v"][0] = rows[0]["m"][0][0] = 1.0  # online, an array has no shape until it has had a value
+    return rows
 
 
 def rich_table(rows):

@@ -13,28 +13,15 @@ from rewards.core.formula.ops import FUNCTIONS, OPERATORS
 from rewards.core.scoring.online import OnlineReward
 from tests.core.reference import Reference
 
+# test_rich_paths.py has these.
+BEYOND_NUMBERS = {"sum", "mean", "norm", "any", "all", "cumsum", "cummin", "cummax", "since"}
+BEYOND_NUMBERS |= {"len", "words", "matches", "count", "extract", "number"}
+
 
 def templates():
     """Each function and operator on numbers, with {} for each argument. The reference must know them all."""
     found = {op.name: f"{name}({', '.join('{}' for _ in range(op.arity[0]))})" for name, op in FUNCTIONS.items()}
-    for name in [
-        "sum",
-        "mean",
-        "norm",
-        "any",
-        "all",
-        "cumsum",
-        "cummin",
-        "cummax",
-        "since",
-        "len",
-        "words",
-        "matches",
-        "count",
-        "extract",
-        "number",
-    ]:
-        del found[name]  # test_rich_paths.py has these
+    found = {name: template for name, template in found.items() if name not in BEYOND_NUMBERS}
     blank = ast.Name("{}")
     for syntax, op in OPERATORS.items():
         if issubclass(syntax, ast.operator):

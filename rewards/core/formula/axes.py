@@ -4,7 +4,7 @@ While a formula is evaluated, the rows are the last axis: a signal of shape (4, 
 (rows,), and a constant has 1 in place of the rows, or no axis at all. NumPy's broadcasting then lines up one step's
 values, so that an operation on elements needs to know nothing of arrays.
 
-A number may stand for a whole array that is missing, or at its default.
+A number may stand for a whole array that the run lacks, and so is missing or at its default.
 """
 
 from typing import Any

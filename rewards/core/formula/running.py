@@ -27,8 +27,7 @@ class Running(EpisodeState):
     def array(self, rows: Rows, resumed: Resumed | None, *args: Floats) -> Floats:
         values, restarts = self.inputs(*args)
         if resumed is not None:
-            shape = np.broadcast_shapes(values.shape, (*resumed.values.shape[:-1], 1))
-            values = np.broadcast_to(values, shape).copy()
+            values = values.copy()
             here = values[..., resumed.rows]
             values[..., resumed.rows] = np.where(restarts[..., resumed.rows], here, self.join(resumed.values, here))
         return _accumulated(self.join, values, restarts, rows)

@@ -90,9 +90,7 @@ def prev(memory, key, x):
         """The argument on the row before, which for a resumed episode lies in another piece."""
         (x,) = args
         result = x.T[rows.previous].T if x.flags.f_contiguous else x.take(rows.previous, axis=-1)
-        if resumed is not None and len(resumed.rows):
-            shape = np.broadcast_shapes(result.shape, (*resumed.values.shape[:-1], 1))  # they may be all missing here
-            result = np.broadcast_to(result, shape).astype(np.result_type(result, resumed.values))
+        if resumed is not None:
             result[..., resumed.rows] = resumed.values
         return result
 

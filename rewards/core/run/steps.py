@@ -109,7 +109,7 @@ class Steps(ABC):
 
     def episode_rows(self, position: int) -> Block:
         """One episode for formulas to read, as if it were the whole run."""
-        columns = ColumnReader(self.catalog, lambda name: self.episode(position, [name])[0])
+        columns = ColumnReader(self.catalog, lambda name: self.episode(position, [name])[0], self.array_shape)
         return Block(columns, Layout(np.array([0, self.layout.lengths[position]])))
 
     def episode_values(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]:
@@ -202,7 +202,7 @@ class TableSteps(Steps):
     @property
     def rows(self) -> Block:
         """Every row, for formulas to read."""
-        return Block(ColumnReader(self.catalog, self.table.column), self.layout)
+        return Block(ColumnReader(self.catalog, self.table.column, self.array_shape), self.layout)
 
     def numbers(self, column: str) -> Floats | None:
         """A column as floats, or None if the run lacks it."""

@@ -22,7 +22,7 @@ from rewards.core.run.columns import as_numbers, find_column, is_numeric, is_tex
 
 ELEMENT_NAME = re.compile(r"(?P<array>.+)_(?P<position>0|[1-9][0-9]{0,5})")
 
-__all__ = ["ELEMENT_NAME", "MAX_ELEMENTS", "Catalog", "ColumnReader", "Held", "array_shape", "as_array", "is_array"]
+__all__ = ["ELEMENT_NAME", "MAX_ELEMENTS", "Catalog", "ColumnReader", "Held", "array_shape", "is_array"]
 
 
 class Held(NamedTuple):
@@ -87,10 +87,14 @@ class Catalog:
 
 @dataclass(frozen=True)
 class ColumnReader:
-    """Reads signals from some rows. `column` gives one of their columns, and `first_row` is for messages."""
+    """Reads signals from some rows. `column` gives one of their columns, and `first_row` is for messages.
+
+    `run_shape` gives the shape of a column of lists in the whole run, for rows on which it is blank throughout.
+    """
 
     catalog: Catalog
     column: Callable[[str], pa.ChunkedArray]
+    run_shape: Callable[[str], tuple[int, ...] | None]
     first_row: int = 0
 
     def numbers(self, name: str) -> Floats | None:
@@ -118,7 +122,8 @@ class ColumnReader:
             return values
         if not is_array(values.type):
             return as_numbers(values, column, self.first_row)
-        array = as_array(values, column, self.first_row)
+        shape = array_shape(values, column, self.first_row) or self.run_shape(column)
+        array = np.full(len(values), np.nan) if shape is None else _unpacked(values, shape, column)
         if held.element is None or array.ndim == 1:
             return array
         return array.reshape(len(array), -1)[:, held.element] if held.element < array[0].size else None
@@ -146,13 +151,8 @@ def array_shape(values: pa.ChunkedArray, column: str, first_row: int = 0) -> tup
     return tuple(shape)
 
 
-def as_array(values: pa.ChunkedArray, column: str, first_row: int = 0) -> Any:
-    """A column of lists as floats, with NaN for what is blank. If every row is, there is one NaN for each."""
-    shape = array_shape(values, column, first_row)
-    return np.full(len(values), np.nan) if shape is None else _unpacked(values, shape, column)
-
-
 def _unpacked(values: pa.ChunkedArray, shape: tuple[int, ...], column: str) -> Any:
+    """A column of lists as floats, with NaN for what is blank."""
     if not shape:
         return values.to_numpy() if pa.types.is_float32(values.type) else as_numbers(values, column)
     filled = _unpacked(pc.list_flatten(values), shape[1:], column).reshape(-1, *shape)

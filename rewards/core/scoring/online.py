@@ -18,7 +18,7 @@ from rewards.core.errors import RewardError
 from rewards.core.formula.arrays import fixed_value
 from rewards.core.formula.inference import Inference
 from rewards.core.formula.nodes import Node, node, walk
-from rewards.core.formula.shapes import Shape
+from rewards.core.formula.shapes import TEXT, Shape
 from rewards.core.formula.stateful import EpisodeState, RunState
 from rewards.core.scoring.shapes import paid_formulas
 from rewards.core.scoring.step_signals import StepReader, shape_read
@@ -84,6 +84,7 @@ class OnlineReward:
         self._statistics = {item: state.online() for item, state in states.items() if isinstance(state, RunState)}
         self._shapes: dict[str, Shape] = {}  # of the signals that have had a value
         self._unseen = self._reader.shaped  # others whose shapes matter, by their place among the leaves
+        self._arrays: dict[int, tuple[int, ...]] = {}  # the shapes of those that are arrays, by that place
         self._has_others = False  # whether any is an array or a text
         self._instructions: list[_Instruction] | None = None  # they depend on the shapes
         self._plans: dict[bytes, list[_Instruction]] = {}
@@ -121,6 +122,9 @@ class OnlineReward:
             earlier_bits, before = earlier
             values = before.copy()
         values[: self._input_count] = inputs.tolist()
+        for place, shape in self._arrays.items():  # on a step that lacks one, its stand-in fills it
+            if place not in others:
+                others[place] = np.full((*shape, 1), inputs[len(_FIRST_AND_LAST) + place])
         for place, value in others.items():
             values[len(_FIRST_AND_LAST) + place] = value
         if earlier is None or self._has_others:  # arrays and texts are not compared with those of the step before
@@ -178,6 +182,8 @@ class OnlineReward:
                 raise RewardError(str(error), code=error.code, place=self.spec.place(key)) from None
         self._shapes = shapes
         self._unseen = [place for place in self._unseen if leaves[place].data.name not in shapes]
+        by_place = {place: shapes.get(leaf.data.name) for place, leaf in enumerate(leaves)}
+        self._arrays = {place: shape for place, shape in by_place.items() if shape and shape != TEXT}
         self._has_others = any(shapes.values())
         self._instructions = [self._instruction(item, inference) for item in self._computed]
         self._paid_as_arrays = [slot for slot in self._paid if inference.shape(self._nodes[slot])]
@@ -189,9 +195,11 @@ class OnlineReward:
         getter = _getter([self._slots[operand] for operand in operands])
         state = item.definition.state
         if isinstance(state, EpisodeState):
-            if state.remembers_result:
-                return _Instruction(slot, partial(_by_state, state), getter, slot, item)
-            return _Instruction(slot, state.step, getter, self._slots[item.args[0]], item)
+            remembered = slot if state.remembers_result else self._slots[item.args[0]]
+            needs_numpy = state.remembers_result or inference.shape(item)
+            return _Instruction(
+                slot, partial(_by_state, state) if needs_numpy else state.step, getter, remembered, item
+            )
         if item.op == "present" and self._shapes.get(item.data.name):
             return _Instruction(slot, partial(_by_array, node("finite", item)), getter, None, item)
         if any(map(inference.shape, item.args)):
@@ -228,7 +236,9 @@ def _by_array(item: Node, *operands: Any) -> Any:
 
 def _by_state(state: EpisodeState, first: float, before: Any, *operands: Any) -> Any:
     with np.errstate(all="ignore"):
-        return _held(state.step(first, before, *operands))
+        result = np.asarray(state.step(first, before, *operands))
+    # An array has no shape on the steps before its first value.
+    return _held(np.broadcast_arrays(result, *operands)[0])
 
 
 def _held(value: Any) -> Any:

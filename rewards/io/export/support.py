@@ -90,7 +90,7 @@ def _library(files: Sequence[str]) -> dict[str, _Statement]:
     for file in files:
         library |= _statements((_FOLDER / f"{file}.py.txt").read_text(encoding="utf-8"))
     for op in OPS.values() if "functions" in files else ():
-        if op.export is None and (name := function_name(op)):
+        if op.export is None and op.state is None and op.shape is None and (name := function_name(op)):
             library |= _statements(_plain_function(op, name))
     return library
 

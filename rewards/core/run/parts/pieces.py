@@ -56,7 +56,7 @@ def pieces_of(path: Path, shown: str) -> tuple[list[Piece], pa.Table]:
         stamp = stamp_of(path)
         with open_parquet(path) as parquet:
             sizes = [parquet.metadata.row_group(group).num_rows for group in range(parquet.num_row_groups)]
-            empty = flat_columns(parquet.schema_arrow.empty_table())
+            empty = flat_columns(pa.Table.from_batches([], parquet.schema_arrow))
     starts = np.cumsum([0, *sizes]).tolist()
     pieces = []
     for groups in _packed(sizes):
@@ -94,6 +94,7 @@ class Shape:
     endings: tuple[str, ...] = ()  # the flags of which any makes `finished`
     separate: bool = False  # there are several logs, and a piece's label marks its episodes and starts their ids
     owners: tuple[str, ...] = ()  # columns for each of whose values the episode ids start again
+    arrays: Mapping[str, tuple[int, ...] | None] = field(default_factory=dict, repr=False)  # shapes found so far
 
     @property
     def keys(self) -> list[str]:
@@ -137,7 +138,7 @@ class OpenPiece:
     @property
     def columns(self) -> ColumnReader:
         """Its signals."""
-        return ColumnReader(self.shape.catalog, self._stored, self.piece.first_row)
+        return ColumnReader(self.shape.catalog, self._stored, self.shape.arrays.get, self.piece.first_row)
 
     @property
     def block(self) -> Block:

@@ -56,12 +56,6 @@ def _reported(stage: str, results: Iterator[Any], count: int) -> Iterator[Any]:
         yield result
 
 
-def _side_by_side(blocks: Sequence[Floats]) -> Floats:
-    """Blocks joined along their rows. Where an array is blank throughout a piece, that block has no shape."""
-    shape = np.broadcast_shapes(*(block.shape[:-1] for block in blocks))
-    return np.concatenate([np.broadcast_to(block, (*shape, block.shape[-1])) for block in blocks], axis=-1)
-
-
 class PartSteps(Steps):
     """Steps that stay in their files. `workers` do a task on each piece, and the results are joined here.
 
@@ -222,7 +216,9 @@ class PartSteps(Steps):
             return state.running(by_piece)
         assert isinstance(state, EpisodeState)
         with np.errstate(all="ignore"):
-            return state.joined(self.index.stretches, *map(_side_by_side, zip(*by_piece, strict=True)))
+            return state.joined(
+                self.index.stretches, *(np.concatenate(blocks, -1) for blocks in zip(*by_piece, strict=True))
+            )
 
     def _extract(self, positions: Ints, longest: int) -> pa.Table:
         return pa.concat_tables(self._whole_rows("Sampling", self._holding(positions, longest)))
@@ -287,4 +283,5 @@ class PartSteps(Steps):
             item: carry[number] if isinstance(item.definition.state, RunState) else self.index.resumed(number, carry)
             for item, carry in carries.items()
         }
-        return task, self.pieces[number], self.shape, replace(self.index.edges(number), carried=carried), *args
+        shape = replace(self.shape, arrays=dict(self._array_shapes)) if self._array_shapes else self.shape
+        return task, self.pieces[number], shape, replace(self.index.edges(number), carried=carried), *args
