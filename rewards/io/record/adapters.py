@@ -63,9 +63,11 @@ class _RecordedEnv(gymnasium.Wrapper[Any, Any, Any, Any]):
         self._lane = self._lanes[0]
         self._resets_itself = resets_itself(env)
         self._resetting = False  # whether the next step is only a reset
+        self._filming: bool | None = None  # unknown until an episode's first step gives it a number
 
     def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
         self._lane.end(finished=False)
+        self._filming = None
         self._resetting = False
         result = self.env.reset(**arguments)
         self._lane.see(result[0])
@@ -80,7 +82,9 @@ class _RecordedEnv(gymnasium.Wrapper[Any, Any, Any, Any]):
             self._resetting = False
             lane.see(observation)
             return result
-        if self.recorder.wants_frame(lane.key):
+        if self._filming is None:
+            self._filming = self.recorder.wants_frame(lane.key)
+        if self._filming:
             lane.film(self.env.render)
         if terminated is not False or truncated is not False:
             terminated, truncated = as_flag(terminated), as_flag(truncated)
@@ -88,6 +92,7 @@ class _RecordedEnv(gymnasium.Wrapper[Any, Any, Any, Any]):
         if terminated or truncated:
             lane.end(finished=True)
             self._resetting = self._resets_itself
+            self._filming = None
         return result
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """The values that one signal had on some steps, sorted by their form and made into Arrow arrays."""
 
+import array
 from collections.abc import Sequence
 from operator import attrgetter
 from types import NoneType
@@ -13,21 +14,24 @@ from rewards.io.tables.arrays_file import MAX_WIDTH
 
 # What a column holds. A "vector" has a column for each element, and so may vary in length. A tuple is an array's shape.
 Form = Literal["number", "text", "vector"] | tuple[int, ...]
+Values = Sequence[Any] | NDArray[Any]  # one for each step. An array has a row for each
 _SHAPE = attrgetter("shape")
 
 
-def by_form(values: Sequence[Any], splits_vectors: bool) -> dict[Form, Sequence[Any]]:
+def by_form(values: Values, splits_vectors: bool) -> dict[Form, Values]:
     """For each form among `values`, the commonest first, `values` with None in place of those of other forms.
 
     >>> by_form(["n/a", 1.0, None, 2], splits_vectors=True)
     {'number': [None, 1.0, None, 2], 'text': ['n/a', None, None, None]}
     """
-    kinds = set(map(type, values)) - {NoneType}
-    if not kinds:
+    if isinstance(values, np.ndarray):
+        return {_form_of(values[0], splits_vectors): values}
+    kinds = set(map(type, values))
+    if kinds <= {NoneType}:
         return {}
     if not any(issubclass(kind, str | np.ndarray) for kind in kinds):
         return {"number": values}
-    if set(map(type, values)) == {np.ndarray} and len(set(map(_SHAPE, values))) == 1:
+    if kinds == {np.ndarray} and len(set(map(_SHAPE, values))) == 1:
         return {_form_of(values[0], splits_vectors): values}
     rows: dict[Form, list[int]] = {}
     for row, value in enumerate(values):
@@ -50,17 +54,25 @@ def suffix(form: Form) -> str:
     return f"_shape{'x'.join(map(str, form))}" if isinstance(form, tuple) else f"_{form}"
 
 
-def numbers(values: Sequence[Any]) -> tuple[pa.Array, bool]:
+def numbers(values: Values) -> tuple[pa.Array, bool]:
     """A column of floats with NaN for None, and whether each number was small enough to be one."""
     try:
-        return pa.array(np.array(values, np.float64)), True
+        return pa.array(as_floats(values)), True
     except OverflowError:
         limit = int(np.finfo(np.float64).max)
         fitting = [None if isinstance(value, int) and abs(value) > limit else value for value in values]
         return pa.array(np.array(fitting, np.float64)), False
 
 
-def texts(values: Sequence[Any]) -> tuple[pa.Array, bool]:
+def as_floats(values: Values) -> NDArray[np.float64]:
+    """Numbers as an array, with NaN for None."""
+    try:
+        return np.frombuffer(array.array("d", values))  # several times as fast as NumPy on its own scalars
+    except TypeError:
+        return np.array(values, np.float64)
+
+
+def texts(values: Values) -> tuple[pa.Array, bool]:
     """A column of texts, and whether each was valid Unicode."""
     written = [None if value is None else str(value) for value in values]
     try:
@@ -74,12 +86,12 @@ def valid_text(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def elements(vectors: Sequence[Any]) -> list[pa.Array]:
+def elements(vectors: Values) -> list[pa.Array]:
     """A column for each position in `vectors`, with NaN where one is None or ends sooner."""
     return [pa.array(column) for column in np.ascontiguousarray(_stacked(vectors).T)]
 
 
-def arrays(values: Sequence[Any]) -> pa.Array:
+def arrays(values: Values) -> pa.Array:
     """A column of fixed-size lists, nested for two dimensions. None becomes NaN throughout."""
     stacked = _stacked(values)
     column = pa.array(stacked.reshape(-1))
@@ -88,10 +100,10 @@ def arrays(values: Sequence[Any]) -> pa.Array:
     return column
 
 
-def _stacked(values: Sequence[Any]) -> NDArray[np.floating[Any]]:
+def _stacked(values: Values) -> NDArray[np.floating[Any]]:
     """Arrays that differ at most in their length, as one: in single precision if that holds them exactly."""
-    if NoneType not in set(map(type, values)) and len(set(map(len, values))) == 1:
-        whole = np.array(values)
+    if isinstance(values, np.ndarray) or (NoneType not in set(map(type, values)) and len(set(map(len, values))) == 1):
+        whole = np.asarray(values)
         return whole.astype(_float_type({whole.dtype}), copy=False)
     given = {row: value for row, value in enumerate(values) if value is not None}
     shape = max(map(_SHAPE, given.values()))
@@ -111,7 +123,7 @@ def _form_of(value: Any, splits_vectors: bool) -> Form:
     return "vector" if splits_vectors and value.ndim == 1 and len(value) <= MAX_WIDTH else value.shape
 
 
-def _only(values: Sequence[Any], rows: list[int]) -> list[Any]:
+def _only(values: Values, rows: list[int]) -> list[Any]:
     kept: list[Any] = [None] * len(values)
     for row in rows:
         kept[row] = values[row]

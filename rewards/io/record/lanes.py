@@ -7,21 +7,23 @@ from typing import TYPE_CHECKING, Any
 
 from rewards.io.libraries import libraries
 from rewards.io.record.batches import row_of
-from rewards.io.record.signals import ACTION, NEXT_OBSERVATION, OBSERVATION, snapshot
+from rewards.io.record.signals import ACTION
 
 if TYPE_CHECKING:
     from rewards.io.record.recorder import Recorder
 
 
-class Lane:
-    """The episodes of one environment, one after another. It remembers what each agent saw before its next action."""
+class EnvLane:
+    """The episodes of one environment, one after another. It remembers what each agent saw before its next action.
+
+    `copy_of(action)` gives an action as `add` takes it. Ask before the step, which may clip the action in place.
+    """
 
     def __init__(self, recorder: Recorder, key: Hashable) -> None:
-        self._recorder = recorder
         self.key = key  # the `env` of the recorder's methods
-        self._drop = recorder._reports.drop
-        self._keeps_actions = ACTION in recorder.keep
-        self._keeps_observations = _keeps_observations(recorder)
+        self.copy_of = recorder._tables.actions.pack
+        self._pack = recorder._tables.observations.pack
+        self._recorder = recorder
         self._seen: dict[Hashable, Any] = {}  # by agent
 
     def end(self, *, finished: bool) -> None:
@@ -30,36 +32,23 @@ class Lane:
 
     def see(self, observation: Any, agent: Hashable = None) -> None:
         """Take the observation that a reset gave."""
-        self._seen[agent] = snapshot(OBSERVATION, observation, self._drop) if self._keeps_observations else None
+        self._seen[agent] = self._pack(observation)
 
     def forget(self) -> None:
         """Forget what each agent saw. One that joins the next episode late has seen nothing before its first step."""
         self._seen.clear()
-
-    def copy_of(self, action: Any) -> Any:
-        """An action as `add` takes it. Ask before the step, in which an environment may clip it in place."""
-        return snapshot(ACTION, action, self._drop) if self._keeps_actions else None
 
     def film(self, render: Callable[[], Any]) -> None:
         """Keep what `render` gives as the picture of the next step."""
         self._recorder._add_frame(self.key, render)
 
     def add(
-        self,
-        action: Any,
-        observed: Any,
-        reward: Any,
-        terminated: bool,
-        truncated: bool,
-        info: Any,
-        agent: Hashable = None,
+        self, action: Any, observed: Any, reward: Any, fell: bool, timed_out: bool, info: Any, agent: Hashable = None
     ) -> None:
         """Record a step: the `copy_of` its action, and what the environment gave for it. It ends no episode."""
         before = self._seen.get(agent)
-        after = self._seen[agent] = snapshot(OBSERVATION, observed, self._drop) if self._keeps_observations else None
-        if type(after) is dict:
-            after = {f"next_{path}": value for path, value in after.items()}
-        self._recorder._add(self.key, reward, info, (before, action, after, terminated, truncated), False)
+        after = self._seen[agent] = self._pack(observed)
+        self._recorder._add(self.key, reward, info, (before, action, after, fell, timed_out), False)
 
 
 class Lanes:
@@ -69,16 +58,16 @@ class Lanes:
         self.recorder = recorder
         self._number = recorder._open_wrapper()
         # The first wrapper's lanes go by their index, as its user may name them to `end` or `frame`.
-        self._lanes = {at: Lane(recorder, ("wrapper", self._number, at) if self._number else at) for at in indices}
-        self.keeps_observations = _keeps_observations(recorder)
+        self._lanes = {at: EnvLane(recorder, ("wrapper", self._number, at) if self._number else at) for at in indices}
+        self.keeps_observations = recorder._tables.observations.is_kept
 
-    def __getitem__(self, index: int) -> Lane:
+    def __getitem__(self, index: int) -> EnvLane:
         return self._lanes[index]
 
-    def __iter__(self) -> Iterator[Lane]:
+    def __iter__(self) -> Iterator[EnvLane]:
         return iter(self._lanes.values())
 
-    def items(self) -> Iterable[tuple[int, Lane]]:
+    def items(self) -> Iterable[tuple[int, EnvLane]]:
         """Each index with its lane."""
         return self._lanes.items()
 
@@ -107,7 +96,3 @@ def describe(recorder: Recorder, env_id: str | None, unwrapped: Any) -> None:
     for library in libraries():
         facts |= library.describe(unwrapped)
     recorder.describe(**facts)
-
-
-def _keeps_observations(recorder: Recorder) -> bool:
-    return OBSERVATION in recorder.keep or NEXT_OBSERVATION in recorder.keep

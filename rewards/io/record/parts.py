@@ -36,7 +36,7 @@ def _read(source: Source, options: Options) -> Log:
     if not paths:
         raise RewardError("no episode has been recorded yet. Try again in a few seconds.", code="missing-data")
     files = Files({path: path.name for path in paths})
-    header = Sheet(files.columns(), manifest, never_terms=frozenset(_texts(manifest, NOT_TERMS)))
+    header = Sheet(files.columns(), manifest, never_terms=tuple(_texts(manifest, NOT_TERMS)))
     logged = {leaf(column) for column in header.table.column_names}
     weights = {f"weight.{term}": str(weight) for term, weight in manifest.get("config", {}).items() if term in logged}
     settled = {"env": "none"} if "step" in header.table.column_names else {}  # its episodes and steps are numbered

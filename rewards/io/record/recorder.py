@@ -26,14 +26,13 @@ from rewards.io.record.signals import (
     ACTION,
     NEXT_OBSERVATION,
     OBSERVATION,
-    TRANSITION,
     are_scalar_types,
     as_flag,
     as_reward,
     flatten,
-    snapshot,
 )
 from rewards.io.record.step_tables import StepTables
+from rewards.io.transitions import TRANSITION
 
 MOST_HELD_BYTES = 64 * 2**20  # of steps in memory, roughly. Beyond it they are written, even in mid-episode
 _STEPS_BETWEEN_WEIGHINGS = 256
@@ -134,13 +133,12 @@ class Recorder:
         if observation is action is next_observation is terminated is truncated is None and type(done) is bool:
             self._add(env, reward, info, NO_TRANSITION, done)
             return
-        seen = dict(zip(TRANSITION, (observation, action, next_observation), strict=False))
         if any(map(_is_batch, (done, terminated, truncated))):
+            seen = {OBSERVATION: observation, ACTION: action, NEXT_OBSERVATION: next_observation}
             self.step_batch(reward, info, done=done, terminated=terminated, truncated=truncated, **seen)
             return
-        before, taken, after = (
-            snapshot(name, value, self._reports.drop) if name in self.keep else None for name, value in seen.items()
-        )
+        before, after = map(self._tables.observations.pack, (observation, next_observation))
+        taken = self._tables.actions.pack(action)
         fell, timed_out = (None if flag is None else as_flag(flag) for flag in (terminated, truncated))
         done = as_flag(done) or bool(fell or timed_out)
         if fell is None and timed_out is not None:
@@ -360,7 +358,7 @@ class Recorder:
     # For the wrappers and trainers in this package
 
     def _add(self, env: Hashable, reward: Any, info: Any, transition: Transition, done: bool) -> None:
-        """Hold one step. All that a wrapper adds to a step's time is here, in `Lane.add`, and in writing."""
+        """Hold one step. All that a wrapper adds to a step's time is here, in `EnvLane.add`, and in writing."""
         if not isinstance(reward, float):
             reward = as_reward(reward, self._reports.drop)
         episode = self._open.get(env) or self._begin(env)
@@ -377,7 +375,7 @@ class Recorder:
             done = episode.all_done and len(episode.rewards) >= len(episode.done)
         episode.rewards.append(reward)
         episode.infos.append(signals)
-        episode.transitions.append(transition)
+        episode.transitions += transition
         self._steps_to_weighing -= 1
         if not self._steps_to_weighing:
             self._weigh(episode.step_bytes)
@@ -519,4 +517,4 @@ def _has_first_axis(value: Any) -> bool:
 
 
 def _is_batch(flag: Any) -> bool:
-    return _has_first_axis(flag) and len(flag) > 1
+    return type(flag) is not bool and flag is not None and _has_first_axis(flag) and len(flag) > 1

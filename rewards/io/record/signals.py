@@ -15,11 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rewards.io.tables.arrays_file import MAX_WIDTH
+from rewards.io.transitions import TRANSITION
 
 MAX_ELEMENTS = 1024
-OBSERVATION, ACTION, NEXT_OBSERVATION = "observation", "action", "next_observation"
-FLAGS = ("terminated", "truncated")
-TRANSITION = (OBSERVATION, ACTION, NEXT_OBSERVATION, *FLAGS)  # what is kept of a step beside its reward and `info`
+OBSERVATION, ACTION, NEXT_OBSERVATION, *FLAGS = TRANSITION
 
 Drop = Callable[[str, str], None]
 
@@ -74,10 +73,7 @@ def snapshot(name: str, value: Any, drop: Drop) -> Any:
     >>> snapshot("action", {"arm": [0.5], "grip": 1}, drop=print)
     {'action/arm': array([0.5]), 'action/grip': 1}
     """
-    if type(value) is np.ndarray:
-        if value.ndim == 1 and 0 < value.size <= MAX_ELEMENTS and value.dtype.kind == "f":
-            return value.copy()
-    elif type(value) in _SCALAR_TYPES:
+    if type(value) in _SCALAR_TYPES:
         return value
     flat: dict[str, Any] = {}
     _gather(name, value, flat, drop, keeps_shape=True)

@@ -5,9 +5,10 @@ another form goes in a column of its own, and spoils none of the others.
 """
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -18,11 +19,13 @@ from rewards.core.errors import quoted
 from rewards.core.run.columns import leaf
 from rewards.io.infer.inferred_spec import REWARD_NAME
 from rewards.io.record import cells
-from rewards.io.record.cells import Form
+from rewards.io.record.cells import Form, Values
 from rewards.io.record.episodes import BufferedEpisode
+from rewards.io.record.packing import Packer
 from rewards.io.record.reports import Reports
-from rewards.io.record.signals import FLAGS, TRANSITION
+from rewards.io.record.signals import ACTION, FLAGS, NEXT_OBSERVATION, OBSERVATION
 from rewards.io.tables.sheet import plain
+from rewards.io.transitions import TRANSITION
 
 MOST_COLUMNS = 4096
 _MOST_FORMS = 4  # of one signal
@@ -38,9 +41,14 @@ _Signal = tuple[str, str]  # where a signal comes from ("info", "env" or "label"
 
 
 class StepTables:
-    """Makes the tables of one recording. `keep` has the names in TRANSITION to write."""
+    """Makes the tables of one recording. `keep` has the names in TRANSITION to write.
+
+    Episodes hold their observations and actions as `observations` and `actions` pack them.
+    """
 
     def __init__(self, keep: Sequence[str], reports: Reports) -> None:
+        self.observations = Packer(OBSERVATION, reports.drop, OBSERVATION in keep or NEXT_OBSERVATION in keep)
+        self.actions = Packer(ACTION, reports.drop, ACTION in keep)
         self._keep = keep
         self._reports = reports
         self._names: dict[Hashable, str] = {}  # each column's, by what it holds
@@ -56,7 +64,7 @@ class StepTables:
         lengths = [len(episode.rewards) for episode in episodes]
         episode_of_row = np.repeat(np.arange(len(episodes)), lengths)
         infos = list(chain.from_iterable(episode.infos for episode in episodes))
-        transitions = chain.from_iterable(episode.transitions for episode in episodes)
+        transitions = list(chain.from_iterable(episode.transitions for episode in episodes))
 
         columns = self._rewards(list(chain.from_iterable(episode.rewards for episode in episodes)))
         for name, column in self._labels([episode.labels or {} for episode in episodes]).items():
@@ -65,9 +73,9 @@ class StepTables:
         for key, values in _by_key(infos):
             columns |= self._info_columns(str(key), values)
         self._settle_agent(columns, len(infos))
-        for name, values in zip(TRANSITION, zip(*transitions, strict=True), strict=True):
-            if name in self._keep:
-                columns |= self._transition_columns(name, values, lengths)
+        for name in self._keep:
+            values = transitions[TRANSITION.index(name) :: len(TRANSITION)]
+            columns |= self._transition_columns(name, values, lengths)
         keys = {
             "episode": pa.array(np.repeat([episode.number for episode in episodes], lengths)),
             "step": pa.array(_step_numbers(episodes, columns[self._agent].to_pylist() if self._agent else None)),
@@ -90,7 +98,7 @@ class StepTables:
         if all(self._reward_forms.values()):
             self._reports.warn("Some rewards are numbers and some are vectors. Those of the rarer kind are left out.")
         if self._reward_forms["vector"] <= self._reward_forms["number"]:
-            column = pa.array(np.array(forms.get("number", []), np.float64))
+            column = pa.array(cells.as_floats(forms.get("number", [])))
             return {"reward": column} if pc.any(pc.invert(pc.is_nan(column))).as_py() else {}
         if not vectors:
             return {}
@@ -109,8 +117,6 @@ class StepTables:
         same_name = next((name for name in self._keep if name in (leaf(key), key.partition("/")[0])), None)
         if same_name and any(value is not None for value in values):
             self._outrank(same_name, key)
-        if REWARD_NAME.search(key) and str in set(map(type, values)):  # a term that is spelled out would be refused
-            values = [_as_number(value) for value in values]
         return self._signal_columns(("info", key), values)
 
     def _outrank(self, name: str, key: str) -> None:
@@ -131,20 +137,24 @@ class StepTables:
             self._taken.add(name)
             flags = np.array(values, bool)
             if not self._agent:  # a flag before an episode's last row would get the whole log refused
-                flags &= np.isin(np.arange(1, len(flags) + 1), np.cumsum(lengths))
+                flags[np.delete(np.arange(len(flags)), np.cumsum(lengths) - 1)] = False
             return {name: pa.array(flags)}
+        packer = self.actions if name == ACTION else self.observations
+        snapshots = packer.unpack(values, kinds)
         if dict not in kinds:
-            return self._signal_columns(("env", name), values)
+            return self._signal_columns(("env", name), snapshots)
         columns = {}
-        for path, members in _by_key([value if isinstance(value, dict) else {name: value} for value in values]):
+        for path, members in _by_key([item if isinstance(item, dict) else {packer.name: item} for item in snapshots]):
             if any(member is not None for member in members):
-                columns |= self._signal_columns(("env", path), members)
+                columns |= self._signal_columns(("env", name + path.removeprefix(packer.name)), members)
         return columns
 
-    def _signal_columns(self, signal: _Signal, values: Sequence[Any]) -> _Columns:
+    def _signal_columns(self, signal: _Signal, values: Values) -> _Columns:
         """The columns of one signal: usually one, or one for each element of a short vector in `info`."""
         source, key = signal
         forms = cells.by_form(values, splits_vectors=source == "info")
+        if "text" in forms and REWARD_NAME.search(key):  # a log is refused if it has a term that is spelled out
+            forms = cells.by_form([_as_number(value) for value in values], splits_vectors=source == "info")
         if not forms and signal not in self._forms:  # a spec may read it all the same
             name = self._name((signal, 0), key, source)
             return {name: pa.nulls(len(values))} if name else {}
@@ -159,7 +169,7 @@ class StepTables:
             columns |= self._form_columns(signal, form, of_form)
         return columns
 
-    def _form_columns(self, signal: _Signal, form: Form, values: Sequence[Any]) -> _Columns:
+    def _form_columns(self, signal: _Signal, form: Form, values: Values) -> _Columns:
         source, key = signal
         known = self._forms[signal]
         wanted = key if form == known[0] else key + cells.suffix(form)
@@ -175,20 +185,20 @@ class StepTables:
         name = self._name((signal, known.index(form)), wanted, source)
         if not name:
             return {}
-        makers: dict[Form, Callable[[str, Sequence[Any]], pa.Array]] = {"number": self._numbers, "text": self._texts}
+        makers: dict[Form, Callable[[str, Values], pa.Array]] = {"number": self._numbers, "text": self._texts}
         return {name: makers[form](key, values) if form in makers else cells.arrays(values)}
 
     def _numbered(self, signal: _Signal, stem: str, positions: list[pa.Array]) -> _Columns:
         names = (self._name((signal, "at", index), f"{stem}_{index}", signal[0]) for index in range(len(positions)))
         return {name: column for name, column in zip(names, positions, strict=True) if name}
 
-    def _numbers(self, key: str, values: Sequence[Any]) -> pa.Array:
+    def _numbers(self, key: str, values: Values) -> pa.Array:
         column, is_whole = cells.numbers(values)
         if not is_whole:
             self._reports.drop(key, "it is too large for a float")
         return column
 
-    def _texts(self, key: str, values: Sequence[Any]) -> pa.Array:
+    def _texts(self, key: str, values: Values) -> pa.Array:
         column, is_whole = cells.texts(values)
         if not is_whole:
             self._reports.warn(f"{quoted(key)} holds text that is not valid Unicode. U+FFFD stands in for those parts.")
@@ -225,13 +235,13 @@ class StepTables:
             columns[self._agent] = pc.if_else(is_missing, _NO_AGENT, agents.cast(pa.string()))
 
 
-def _by_key(rows: Sequence[Mapping[Any, Any]]) -> Iterator[tuple[Any, Sequence[Any]]]:
+def _by_key(rows: Sequence[Mapping[Any, Any]]) -> Iterable[tuple[Any, list[Any]]]:
     """Each key of any of `rows`, with its value in each of them or None."""
-    key_lists = dict.fromkeys(map(tuple, rows))
-    if len(key_lists) == 1:  # as is usual
-        return zip(rows[0], zip(*(row.values() for row in rows), strict=True), strict=True)
-    keys = dict.fromkeys(chain.from_iterable(key_lists))
-    return ((key, [row.get(key) for row in rows]) for key in list(keys)[: MOST_COLUMNS + 1])
+    if len(set(map(len, rows))) == 1:
+        with suppress(KeyError):  # as a rule, all have the same keys
+            return [(key, list(map(itemgetter(key), rows))) for key in rows[0]]
+    keys = list(dict.fromkeys(chain.from_iterable(rows)))
+    return ((key, [row.get(key) for row in rows]) for key in keys[: MOST_COLUMNS + 1])
 
 
 def _as_number(value: Any) -> Any:
