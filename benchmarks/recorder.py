@@ -19,9 +19,10 @@ TARGET = 0.1
 class Played(gymnasium.Env[Any, Any]):
     def __init__(self, results: list[Any]) -> None:
         self.results = iter(results)
+        self.first_observation = results[0][0]
 
     def reset(self, **_: Any) -> tuple[Any, dict[str, Any]]:
-        return None, {}
+        return self.first_observation, {}
 
     def step(self, action: Any) -> Any:
         return next(self.results)

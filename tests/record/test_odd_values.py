@@ -211,6 +211,7 @@ def test_long_episodes_are_written_as_they_go_and_read_whole(tmp_path, monkeypat
         for step in range(1000):
             for env, agent in [(env, agent) for env in (1, 2) for agent in agents]:
                 info = {"reward_a": env * step} | ({"agent": agent} if agent else {})
+                info |= {"sometimes": step} if step % 7 < 3 else {}
                 recording.step(env * step, info, env=env, observation=np.full(500, step), truncated=step == 999)
             if step == 900:  # 500 kB hold about 100 steps
                 assert len(rewards.load(tmp_path / "run").steps) > 1800 * len(agents) - 300
@@ -219,6 +220,8 @@ def test_long_episodes_are_written_as_they_go_and_read_whole(tmp_path, monkeypat
     assert rewards.score(run).returns.tolist() == [499_500] * len(agents) + [999_000] * len(agents)
     assert run.episodes.values.tolist() == [[1000, True, "first"]] * 2 * len(agents)
     assert run.episode(0)["step"].to_pylist() == [row[0] for row in run.episode(0)["observation"].to_pylist()]
+    steps = np.arange(1000)
+    np.testing.assert_array_equal(run.episode(0)["sometimes"].to_numpy(), np.where(steps % 7 < 3, steps, np.nan))
 
 
 def test_only_the_first_process_of_a_distributed_run_makes_the_folder(tmp_path, monkeypatch):

@@ -18,6 +18,7 @@ from rewards.io.record import parts
 from rewards.io.record.reports import Reports
 
 MOST_WAITING_BYTES = 256 * 2**20
+_QUICK_WRITING = {"use_dictionary": False, "write_statistics": False, "write_batch_size": 16_384}
 
 
 class RecordingFolder:
@@ -89,10 +90,10 @@ class RecordingFolder:
                 self._reports.warn(text, topic="write-failed", lasting=False)
 
     def _write_part(self, table: pa.Table) -> None:
-        # Floats hardly compress, and trying takes longer than all the rest of writing them.
+        # Arrays of floats hardly compress.
         compression = {field.name: "snappy" for field in table.schema if not pa.types.is_nested(field.type)}
         with atomic(self.path / parts.PARTS / f"{self._parts_written:08}.parquet") as file:
-            pq.write_table(table, file, use_dictionary=False, write_statistics=False, compression=compression or None)
+            pq.write_table(table, file, compression=compression, **_QUICK_WRITING)
         self._parts_written += 1
 
     def _write_manifest(self) -> None:

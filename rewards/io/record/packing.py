@@ -4,6 +4,7 @@ Bytes take a fraction of the time that arrays do, both to copy on each step and 
 """
 
 from collections.abc import Sequence
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,9 @@ class Packer:
 
     def unpack(self, packed: Sequence[Any], kinds: set[type]) -> NDArray[Any] | Sequence[Any]:
         """One array with a row for each of `packed` if all are usual, else their snapshots. `kinds` is their types."""
+        if kinds == {bytes, NoneType} and self._dtype is not None and self._dtype.kind == "f":
+            missing = np.full(self._shape, np.nan, self._dtype).tobytes()
+            packed, kinds = [item or missing for item in packed], {bytes}
         if kinds == {bytes}:
             return np.frombuffer(b"".join(packed), self._dtype).reshape(len(packed), *self._shape)
         if bytes not in kinds:

@@ -18,7 +18,7 @@ from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.spec.spec import Spec
 from rewards.io.record import parts
 from rewards.io.record.batches import Selection
-from rewards.io.record.episodes import NO_TRANSITION, BufferedEpisode, Transition
+from rewards.io.record.episodes import NO_TRANSITION, BufferedEpisode, InfoBlock, Transition
 from rewards.io.record.folder import RecordingFolder
 from rewards.io.record.frames import MOST_FRAMES, as_jpeg
 from rewards.io.record.reports import Reports
@@ -362,10 +362,8 @@ class Recorder:
         if not isinstance(reward, float):
             reward = as_reward(reward, self._reports.drop)
         episode = self._open.get(env) or self._begin(env)
-        if type(info) is dict and are_scalar_types(map(type, info.values())):
-            signals = info.copy()
-        else:
-            signals = flatten(info, self._reports.drop)
+        is_flat = type(info) is dict and are_scalar_types(map(type, info.values()))
+        signals = info if is_flat else flatten(info, self._reports.drop)
         if "agent" in signals and isinstance(signals["agent"], Hashable):
             if signals["agent"] in episode.done and episode.all_done:  # so this step starts the next episode
                 self.end(env)
@@ -373,12 +371,16 @@ class Recorder:
             episode.done[signals["agent"]] = done
             # On an episode's first step, more agents may be still to come.
             done = episode.all_done and len(episode.rewards) >= len(episode.done)
+        block = episode.infos[-1]
+        if tuple(signals) != block.keys:
+            block = InfoBlock(len(episode.rewards), tuple(signals))
+            episode.infos.append(block)
+        block.values += signals.values()
         episode.rewards.append(reward)
-        episode.infos.append(signals)
         episode.transitions += transition
         self._steps_to_weighing -= 1
         if not self._steps_to_weighing:
-            self._weigh(episode.step_bytes)
+            self._weigh(episode.row_bytes)
         if done:
             self.end(env)
 

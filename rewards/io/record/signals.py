@@ -38,9 +38,11 @@ def flatten(info: Mapping[Any, Any] | None, drop: Drop) -> dict[str, Any]:
     """
     flat: dict[str, Any] = {}
     try:
-        for key, value in ({} if info is None else info if isinstance(info, Mapping) else dict(info)).items():
+        for key, value in (info if type(info) is dict else dict(() if info is None else info)).items():
             if type(value) in _SCALAR_TYPES:
                 flat[str(key)] = value
+            elif type(value) is np.ndarray and _is_kept_whole(value):
+                flat[str(key)] = value.copy()
             else:
                 _gather(str(key), value, flat, drop, keeps_shape=False)
     except Exception:
@@ -57,7 +59,7 @@ def as_reward(reward: Any, drop: Drop) -> float | NDArray[np.float64] | None:
     if reward is None:
         return None
     with suppress(Exception):
-        if isinstance(reward, Real):
+        if type(reward) in _SCALAR_TYPES or isinstance(reward, Real):
             return float(reward)
         vector = as_array(reward).reshape(-1)
         if vector.dtype.kind != "c" and 0 < vector.size <= MAX_ELEMENTS:
@@ -97,7 +99,7 @@ def as_array(value: Any) -> NDArray[Any]:
     elif isinstance(value, list | tuple) and any(hasattr(item, "detach") for item in value):
         value = [as_array(item) for item in value]
     array = np.array(value)
-    return array.astype(np.float32) if array.dtype.name == "bfloat16" else array
+    return array.astype(np.float32) if array.dtype.type.__name__ == "bfloat16" else array  # JAX's
 
 
 def as_flag(value: Any) -> bool:
@@ -118,6 +120,8 @@ def _gather(name: str, value: Any, flat: dict[str, Any], drop: Drop, keeps_shape
     try:
         if type(value) in _SCALAR_TYPES or isinstance(value, str | np.bool_):
             flat[name] = value
+        elif type(value) is np.ndarray and _is_kept_whole(value):
+            flat[name] = value.copy()
         elif isinstance(value, Real | Decimal):
             flat[name] = float(value)
         elif depth == _DEEPEST:
@@ -153,6 +157,11 @@ def _gather_array(name: str, value: Any, flat: dict[str, Any], drop: Drop, keeps
         flat[name] = array.item()
     elif array.size:
         flat[name] = array
+
+
+def _is_kept_whole(array: NDArray[Any]) -> bool:
+    """A quick test that the usual array passes."""
+    return 1 < array.size <= MAX_ELEMENTS and array.ndim <= 2 and array.dtype.kind in "biuf"
 
 
 def _is_regular(members: tuple[Any, ...]) -> bool:

@@ -7,8 +7,7 @@ another form goes in a column of its own, and spoils none of the others.
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain
-from operator import itemgetter
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from rewards.core.run.columns import leaf
 from rewards.io.infer.inferred_spec import REWARD_NAME
 from rewards.io.record import cells
 from rewards.io.record.cells import Form, Values
-from rewards.io.record.episodes import BufferedEpisode
+from rewards.io.record.episodes import BufferedEpisode, info_columns
 from rewards.io.record.packing import Packer
 from rewards.io.record.reports import Reports
 from rewards.io.record.signals import ACTION, FLAGS, NEXT_OBSERVATION, OBSERVATION
@@ -63,18 +62,16 @@ class StepTables:
         """A row for each step: its keys, the reward, the episode's labels, the keys of `info`, and the transition."""
         lengths = [len(episode.rewards) for episode in episodes]
         episode_of_row = np.repeat(np.arange(len(episodes)), lengths)
-        infos = list(chain.from_iterable(episode.infos for episode in episodes))
-        transitions = list(chain.from_iterable(episode.transitions for episode in episodes))
 
-        columns = self._rewards(list(chain.from_iterable(episode.rewards for episode in episodes)))
+        columns = self._rewards(_joined(episode.rewards for episode in episodes))
         for name, column in self._labels([episode.labels or {} for episode in episodes]).items():
             columns[name] = column.take(episode_of_row)
         columns["finished"] = pa.array(np.repeat([episode.finished for episode in episodes], lengths))
-        for key, values in _by_key(infos):
+        for key, values in islice(info_columns(episodes), 2 * MOST_COLUMNS):
             columns |= self._info_columns(str(key), values)
-        self._settle_agent(columns, len(infos))
+        self._settle_agent(columns, sum(lengths))
         for name in self._keep:
-            values = transitions[TRANSITION.index(name) :: len(TRANSITION)]
+            values = _joined(episode.member(TRANSITION.index(name)) for episode in episodes)
             columns |= self._transition_columns(name, values, lengths)
         keys = {
             "episode": pa.array(np.repeat([episode.number for episode in episodes], lengths)),
@@ -135,7 +132,7 @@ class StepTables:
             return {}
         if name in FLAGS:
             self._taken.add(name)
-            flags = np.array(values, bool)
+            flags = np.frombuffer(bytearray(values), bool) if kinds == {bool} else np.array(values, bool)
             if not self._agent:  # a flag before an episode's last row would get the whole log refused
                 flags[np.delete(np.arange(len(flags)), np.cumsum(lengths) - 1)] = False
             return {name: pa.array(flags)}
@@ -235,13 +232,16 @@ class StepTables:
             columns[self._agent] = pc.if_else(is_missing, _NO_AGENT, agents.cast(pa.string()))
 
 
+def _joined(lists: Iterable[list[Any]]) -> list[Any]:
+    whole = []
+    for part in lists:
+        whole += part
+    return whole
+
+
 def _by_key(rows: Sequence[Mapping[Any, Any]]) -> Iterable[tuple[Any, list[Any]]]:
     """Each key of any of `rows`, with its value in each of them or None."""
-    if len(set(map(len, rows))) == 1:
-        with suppress(KeyError):  # as a rule, all have the same keys
-            return [(key, list(map(itemgetter(key), rows))) for key in rows[0]]
-    keys = list(dict.fromkeys(chain.from_iterable(rows)))
-    return ((key, [row.get(key) for row in rows]) for key in keys[: MOST_COLUMNS + 1])
+    return ((key, [row.get(key) for row in rows]) for key in dict.fromkeys(chain.from_iterable(rows)))
 
 
 def _as_number(value: Any) -> Any:
