@@ -13,8 +13,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from rewards.core.errors import RewardError
 from rewards.io.record.batches import Selection, row_of
+from rewards.io.record.episodes import RowBlock, Transition
 from rewards.io.record.lanes import Lanes, describe
-from rewards.io.record.signals import ACTION, OBSERVATION, as_array, as_flag
+from rewards.io.record.signals import ACTION, OBSERVATION, are_scalar_types, as_array, as_flag
 
 if TYPE_CHECKING:
     from rewards.io.record.recorder import Recorder
@@ -56,51 +57,65 @@ def resets_itself(env: gymnasium.Env[Any, Any]) -> bool:
 
 
 class _RecordedEnv(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """A step of MuJoCo can take 40 µs, so `step` itself holds the usual one: like the one before, and no ending."""
+
     def __init__(self, env: gymnasium.Env[Any, Any], recorder: Recorder) -> None:
         super().__init__(env)
         self.recorder = recorder
         self._lanes = Lanes(recorder, [0])
         self._lane = self._lanes[0]
+        self._pack_action = recorder._tables.actions.pack
+        self._pack_observation = recorder._tables.observations.pack
+        self._seen: Any = None  # the latest observation, packed
+        self._block = RowBlock(0, ())  # that of the latest step
         self._resets_itself = resets_itself(env)
         self._resetting = False  # whether the next step is only a reset
-        self._filming: bool | None = None  # unknown until an episode's first step gives it a number
 
     def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
         self._lane.end(finished=False)
-        self._filming = None
         self._resetting = False
         result = self.env.reset(**arguments)
-        self._lane.see(result[0])
+        self._seen = self._pack_observation(result[0])
         return result
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        lane = self._lane
-        taken = lane.copy_of(action)
-        result = self.env.step(action)
-        observation, reward, terminated, truncated, info = result
-        if self._resetting:
+        taken = self._pack_action(action)  # before the environment clips it in place
+        observation, reward, terminated, truncated, info = result = self.env.step(action)
+        before = self._seen
+        after = self._seen = self._pack_observation(observation)
+        block = self._block
+        if (
+            block.room
+            and terminated is truncated is False
+            and isinstance(reward, float)
+            and type(info) is dict
+            and tuple(info) == block.keys
+            and are_scalar_types(map(type, info.values()))
+        ):
+            block.values += (reward, before, taken, after, False, False, *info.values())
+            block.room -= 1
+        elif self._resetting:
             self._resetting = False
-            lane.see(observation)
-            return result
-        if self._filming is None:
-            self._filming = self.recorder.wants_frame(lane.key)
-        if self._filming:
-            lane.film(self.env.render)
-        if terminated is not False or truncated is not False:
-            terminated, truncated = as_flag(terminated), as_flag(truncated)
-        lane.add(taken, observation, reward, terminated, truncated, info)
-        if terminated or truncated:
-            lane.end(finished=True)
-            self._resetting = self._resets_itself
-            self._filming = None
+        else:
+            self._record(reward, info, (before, taken, after, as_flag(terminated), as_flag(truncated)))
         return result
 
     def close(self) -> None:
         self._lanes.close()
         self.env.close()
 
+    def _record(self, reward: Any, info: Any, transition: Transition) -> None:
+        is_filmed = self.recorder.wants_frame(self._lane.key)
+        if is_filmed:
+            self._lane.film(self.env.render)
+        lends = not self._block.room and not is_filmed
+        self._block = self.recorder._add(self._lane.key, reward, info, transition, False, lends)
+        if any(transition[-2:]):
+            self._lane.end(finished=True)
+            self._resetting = self._resets_itself
 
-class _RecordedVectorEnv(VectorWrapper):  # type: ignore[type-arg]  # it takes no subscript before Gymnasium 1.4
+
+class _RecordedVectorEnv(VectorWrapper):  # it takes no subscript before Gymnasium 1.4
     def __init__(self, env: VectorEnv[Any, Any, Any], recorder: Recorder) -> None:
         super().__init__(env)
         self.recorder = recorder

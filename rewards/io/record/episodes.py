@@ -1,6 +1,6 @@
 """The episodes that a recorder holds in memory.
 
-Their values are in a few flat lists. A dict or a tuple for each step would take longer than all the rest of recording.
+Their values are in a few flat lists. A dict for each step would take several times the memory, and longer to write.
 """
 
 from collections import Counter
@@ -11,19 +11,26 @@ from typing import Any
 
 import numpy as np
 
+from rewards.io.transitions import TRANSITION
+
 Transition = tuple[Any, Any, Any, bool | None, bool | None]  # a packed value or a flag for each name in TRANSITION
 NO_TRANSITION: Transition = (None, None, None, None, None)
-_MEMBERS = len(NO_TRANSITION)
+_FIXED = 1 + len(NO_TRANSITION)  # the values that each row starts with
 _BYTES_PER_VALUE = 60  # roughly what Python takes for a number or an empty array, with its place in a list
 
 
 @dataclass(slots=True)
-class InfoBlock:
-    """The signals of consecutive rows whose `info` had the same keys."""
+class RowBlock:
+    """Consecutive rows whose `info` had the same keys. A row is a reward, a `Transition`, and those keys' values."""
 
     first_row: int
     keys: tuple[Any, ...]
     values: list[Any] = field(default_factory=list)  # row after row
+    room: int = 0  # how many rows a wrapper may still add by itself
+
+    @property
+    def width(self) -> int:
+        return _FIXED + len(self.keys)
 
 
 @dataclass(slots=True)
@@ -31,15 +38,18 @@ class BufferedEpisode:
     """What is not on disk yet of an episode. It has a row for each step of each agent."""
 
     number: int
-    rewards: list[Any] = field(default_factory=list)
-    infos: list[InfoBlock] = field(default_factory=lambda: [InfoBlock(0, ())])
-    transitions: list[Any] = field(default_factory=list)  # the members of each `Transition`, row after row
+    blocks: list[RowBlock] = field(default_factory=lambda: [RowBlock(0, ())])
     images: list[str] = field(default_factory=list)  # JPEG, in base 64
     takes_images: bool = True  # until one is lacking, since later ones would be shown on the wrong steps
     labels: dict[str, Any] | None = None  # fixed when it ends, or when its first steps are written
     finished: bool = False
     done: dict[Hashable, bool] = field(default_factory=dict)  # by agent
     steps_written: Counter[str | None] = field(default_factory=Counter)  # by agent
+
+    @property
+    def rows(self) -> int:
+        block = self.blocks[-1]
+        return block.first_row + len(block.values) // block.width
 
     @property
     def all_done(self) -> bool:
@@ -49,43 +59,69 @@ class BufferedEpisode:
     @property
     def row_bytes(self) -> int:
         """Roughly the memory that its latest row takes."""
-        block = self.infos[-1]
-        return sum(map(_size, [*block.values[len(block.values) - len(block.keys) :], *self.transitions[-_MEMBERS:]]))
+        block = self.blocks[-1]
+        return sum(map(_size, block.values[-block.width :]))
 
-    def member(self, position: int) -> list[Any]:
-        """One member of each row's transition."""
-        return self.transitions[position::_MEMBERS]
+    def add(self, reward: Any, transition: Transition, signals: dict[Any, Any]) -> RowBlock:
+        """Add a row. Gives the block that it went in."""
+        block = self.blocks[-1]
+        if tuple(signals) != block.keys:
+            block.room = 0
+            block = RowBlock(self.rows, tuple(signals))
+            self.blocks.append(block)
+        block.values += (reward, *transition, *signals.values())
+        return block
 
     def split_off(self) -> "BufferedEpisode":
         """Give up the rows so far, to be written. Each agent's latest stays, to tell how the episode ends."""
-        cut = max(0, len(self.rewards) - max(1, len(self.done)))
-        earlier = replace(self, rewards=self.rewards[:cut], transitions=self.transitions[: cut * _MEMBERS], images=[])
-        del self.rewards[:cut], self.transitions[: cut * _MEMBERS]
-        earlier.infos, blocks, self.infos = [], self.infos, []
+        cut = max(0, self.rows - max(1, len(self.done)))
+        earlier = replace(self, blocks=[RowBlock(0, ())], images=[])
+        blocks, self.blocks = self.blocks, [RowBlock(0, ())]
         for block in blocks:
-            end = max(0, cut - block.first_row) * len(block.keys)
-            if end:
-                earlier.infos.append(InfoBlock(block.first_row, block.keys, block.values[:end]))
-            if end < len(block.values) or block is blocks[-1]:
-                self.infos.append(InfoBlock(max(0, block.first_row - cut), block.keys, block.values[end:]))
+            block.room = 0
+            end = max(0, cut - block.first_row) * block.width
+            if block.values[:end]:
+                earlier.blocks.append(RowBlock(block.first_row, block.keys, block.values[:end]))
+            if block.values[end:]:
+                self.blocks.append(RowBlock(max(0, block.first_row - cut), block.keys, block.values[end:]))
         return earlier
+
+
+def reward_column(episodes: Sequence[BufferedEpisode]) -> list[Any]:
+    """The reward in each of the episodes' rows."""
+    return _fixed_column(episodes, 0)
+
+
+def transition_column(episodes: Sequence[BufferedEpisode], name: str) -> list[Any]:
+    """The value of a name in TRANSITION in each of the episodes' rows."""
+    return _fixed_column(episodes, 1 + TRANSITION.index(name))
 
 
 def info_columns(episodes: Sequence[BufferedEpisode]) -> Iterator[tuple[Any, list[Any]]]:
     """Each key of the episodes' `info`, with its value in each of their rows or None."""
-    places: dict[Any, list[tuple[int, InfoBlock, int]]] = {}  # by key: a first row, its block, and where the key is
+    places: dict[Any, list[tuple[int, RowBlock, int]]] = {}  # by key: a first row, its block, and where the key is
     rows = 0
     for episode in episodes:
-        for block in episode.infos:
-            for position, key in enumerate(block.keys):
+        for block in episode.blocks:
+            for position, key in enumerate(block.keys, _FIXED):
                 places.setdefault(key, []).append((rows + block.first_row, block, position))
-        rows += len(episode.rewards)
+        rows += episode.rows
     for key, of_key in places.items():
         column: list[Any] = []
         for first_row, block, position in of_key:
             column += [None] * (first_row - len(column))
-            column += block.values[position :: len(block.keys)]
-        yield key, column + [None] * (rows - len(column)) if len(column) < rows else column
+            column += block.values[position :: block.width]
+        column += [None] * (rows - len(column))
+        yield key, column
+
+
+def _fixed_column(episodes: Sequence[BufferedEpisode], position: int) -> list[Any]:
+    column = []
+    for episode in episodes:
+        for block in episode.blocks:
+            if block.values:
+                column += block.values[position :: block.width]
+    return column
 
 
 def _size(value: Any) -> int:

@@ -90,8 +90,7 @@ class RecordingFolder:
                 self._reports.warn(text, topic="write-failed", lasting=False)
 
     def _write_part(self, table: pa.Table) -> None:
-        # Arrays of floats hardly compress.
-        compression = {field.name: "snappy" for field in table.schema if not pa.types.is_nested(field.type)}
+        compression = {field.name: "snappy" for field in table.schema if not _hardly_compresses(field.type)}
         with atomic(self.path / parts.PARTS / f"{self._parts_written:08}.parquet") as file:
             pq.write_table(table, file, compression=compression, **_QUICK_WRITING)
         self._parts_written += 1
@@ -106,3 +105,7 @@ class RecordingFolder:
     def _manifest(self) -> str:
         notes = {parts.NOTES: self._reports.notes} if self._reports.notes else {}
         return json.dumps(self.facts | notes, default=str)
+
+
+def _hardly_compresses(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_floating(kind) or pa.types.is_nested(kind))

@@ -18,7 +18,7 @@ from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.spec.spec import Spec
 from rewards.io.record import parts
 from rewards.io.record.batches import Selection
-from rewards.io.record.episodes import NO_TRANSITION, BufferedEpisode, InfoBlock, Transition
+from rewards.io.record.episodes import NO_TRANSITION, BufferedEpisode, RowBlock, Transition
 from rewards.io.record.folder import RecordingFolder
 from rewards.io.record.frames import MOST_FRAMES, as_jpeg
 from rewards.io.record.reports import Reports
@@ -35,7 +35,8 @@ from rewards.io.record.step_tables import StepTables
 from rewards.io.transitions import TRANSITION
 
 MOST_HELD_BYTES = 64 * 2**20  # of steps in memory, roughly. Beyond it they are written, even in mid-episode
-_STEPS_BETWEEN_WEIGHINGS = 256
+_STEPS_BETWEEN_WEIGHINGS = 1024
+_MOST_LENT_ROWS = 128
 _RANK_VARIABLES = ("RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK")
 _ONE_PROCESS = (
     "a recorder works in the process that made it. Wrap the vector environment, as in "
@@ -95,7 +96,7 @@ class Recorder:
         self._episodes_begun = 0
         self._wrappers: list[bool] = []  # whether each is still open
         self._selection: Selection | None = None  # of `step_batch`
-        self._steps_to_weighing = _STEPS_BETWEEN_WEIGHINGS
+        self._steps_to_weighing = 1
         self._held_bytes = 0
         self._last_flush = -np.inf  # so that the first episode is written as soon as it ends
         self._pid = os.getpid()
@@ -212,7 +213,8 @@ class Recorder:
         [True, False]
         """
         episode = self._open.pop(env, None)
-        if episode and episode.rewards:
+        if episode and episode.rows:
+            episode.blocks[-1].room = 0
             episode.labels = dict(self.labels) if episode.labels is None else episode.labels
             episode.finished = bool(finished) or episode.all_done
             self._ended.append(episode)
@@ -357,8 +359,10 @@ class Recorder:
 
     # For the wrappers and trainers in this package
 
-    def _add(self, env: Hashable, reward: Any, info: Any, transition: Transition, done: bool) -> None:
-        """Hold one step. All that a wrapper adds to a step's time is here, in `EnvLane.add`, and in writing."""
+    def _add(
+        self, env: Hashable, reward: Any, info: Any, transition: Transition, done: bool, lends: bool = False
+    ) -> RowBlock:
+        """Hold one step, and give its block. If it `lends`, the block may get `room` for more steps like this one."""
         if not isinstance(reward, float):
             reward = as_reward(reward, self._reports.drop)
         episode = self._open.get(env) or self._begin(env)
@@ -370,19 +374,17 @@ class Recorder:
                 episode = self._begin(env)
             episode.done[signals["agent"]] = done
             # On an episode's first step, more agents may be still to come.
-            done = episode.all_done and len(episode.rewards) >= len(episode.done)
-        block = episode.infos[-1]
-        if tuple(signals) != block.keys:
-            block = InfoBlock(len(episode.rewards), tuple(signals))
-            episode.infos.append(block)
-        block.values += signals.values()
-        episode.rewards.append(reward)
-        episode.transitions += transition
+            done = episode.all_done and episode.rows >= len(episode.done)
+        block = episode.add(reward, transition, signals)
         self._steps_to_weighing -= 1
-        if not self._steps_to_weighing:
+        if self._steps_to_weighing <= 0:
             self._weigh(episode.row_bytes)
+        elif lends and is_flat and not episode.done:
+            block.room = min(_MOST_LENT_ROWS, self._steps_to_weighing)
+            self._steps_to_weighing -= block.room
         if done:
             self.end(env)
+        return block
 
     def _add_frame(self, env: Hashable, render: Callable[[], Any]) -> None:
         episode = self._open.get(env) or self._begin(env)
@@ -458,18 +460,18 @@ class Recorder:
         self._held_bytes += self._steps_to_weighing * step_bytes
         if self._held_bytes < MOST_HELD_BYTES:
             return
-        if step_bytes * sum(len(episode.rewards) for episode in self._open.values()) > MOST_HELD_BYTES / 2:
+        if step_bytes * sum(episode.rows for episode in self._open.values()) > MOST_HELD_BYTES / 2:
             for episode in self._open.values():
                 if episode.labels is None:
                     episode.labels = dict(self.labels)
                 self._ended.append(episode.split_off())
-        self._held_bytes = step_bytes * sum(len(episode.rewards) for episode in self._open.values())
+        self._held_bytes = step_bytes * sum(episode.rows for episode in self._open.values())
         self.flush()
 
     def _queue_ended(self) -> None:
         """Hand the episodes that have ended to the folder."""
         self._last_flush = time.monotonic()
-        episodes = [episode for episode in self._ended if episode.rewards]
+        episodes = [episode for episode in self._ended if episode.rows]
         if episodes and self._is_copy:
             self._reports.warn("A copy of a recorder, or of an environment that it wraps, records nothing.")
         elif episodes:

@@ -19,12 +19,11 @@ from rewards.core.run.columns import leaf
 from rewards.io.infer.inferred_spec import REWARD_NAME
 from rewards.io.record import cells
 from rewards.io.record.cells import Form, Values
-from rewards.io.record.episodes import BufferedEpisode, info_columns
+from rewards.io.record.episodes import BufferedEpisode, info_columns, reward_column, transition_column
 from rewards.io.record.packing import Packer
 from rewards.io.record.reports import Reports
 from rewards.io.record.signals import ACTION, FLAGS, NEXT_OBSERVATION, OBSERVATION
 from rewards.io.tables.sheet import plain
-from rewards.io.transitions import TRANSITION
 
 MOST_COLUMNS = 4096
 _MOST_FORMS = 4  # of one signal
@@ -60,10 +59,10 @@ class StepTables:
 
     def table(self, episodes: Sequence[BufferedEpisode]) -> pa.Table:
         """A row for each step: its keys, the reward, the episode's labels, the keys of `info`, and the transition."""
-        lengths = [len(episode.rewards) for episode in episodes]
+        lengths = [episode.rows for episode in episodes]
         episode_of_row = np.repeat(np.arange(len(episodes)), lengths)
 
-        columns = self._rewards(_joined(episode.rewards for episode in episodes))
+        columns = self._rewards(reward_column(episodes))
         for name, column in self._labels([episode.labels or {} for episode in episodes]).items():
             columns[name] = column.take(episode_of_row)
         columns["finished"] = pa.array(np.repeat([episode.finished for episode in episodes], lengths))
@@ -71,8 +70,7 @@ class StepTables:
             columns |= self._info_columns(str(key), values)
         self._settle_agent(columns, sum(lengths))
         for name in self._keep:
-            values = _joined(episode.member(TRANSITION.index(name)) for episode in episodes)
-            columns |= self._transition_columns(name, values, lengths)
+            columns |= self._transition_columns(name, transition_column(episodes, name), lengths)
         keys = {
             "episode": pa.array(np.repeat([episode.number for episode in episodes], lengths)),
             "step": pa.array(_step_numbers(episodes, columns[self._agent].to_pylist() if self._agent else None)),
@@ -104,7 +102,7 @@ class StepTables:
 
     def _labels(self, labels: Sequence[Mapping[str, Any]]) -> _Columns:
         """A column of text for each label, with a row for each of `labels`."""
-        columns = {}
+        columns: _Columns = {}
         for key, values in _by_key(labels):
             if name := self._name(("label", key), str(key), "label"):
                 columns[name] = self._texts(name, values)
@@ -140,7 +138,7 @@ class StepTables:
         snapshots = packer.unpack(values, kinds)
         if dict not in kinds:
             return self._signal_columns(("env", name), snapshots)
-        columns = {}
+        columns: _Columns = {}
         for path, members in _by_key([item if isinstance(item, dict) else {packer.name: item} for item in snapshots]):
             if any(member is not None for member in members):
                 columns |= self._signal_columns(("env", name + path.removeprefix(packer.name)), members)
@@ -156,7 +154,7 @@ class StepTables:
             name = self._name((signal, 0), key, source)
             return {name: pa.nulls(len(values))} if name else {}
         known = self._forms.setdefault(signal, [])
-        columns = {}
+        columns: _Columns = {}
         for form, of_form in forms.items():
             if form not in known:
                 if len(known) == _MOST_FORMS:
@@ -232,13 +230,6 @@ class StepTables:
             columns[self._agent] = pc.if_else(is_missing, _NO_AGENT, agents.cast(pa.string()))
 
 
-def _joined(lists: Iterable[list[Any]]) -> list[Any]:
-    whole = []
-    for part in lists:
-        whole += part
-    return whole
-
-
 def _by_key(rows: Sequence[Mapping[Any, Any]]) -> Iterable[tuple[Any, list[Any]]]:
     """Each key of any of `rows`, with its value in each of them or None."""
     return ((key, [row.get(key) for row in rows]) for key in dict.fromkeys(chain.from_iterable(rows)))
@@ -259,10 +250,10 @@ def _step_numbers(episodes: Sequence[BufferedEpisode], agents: list[str] | None)
     for episode in episodes:
         written = episode.steps_written
         if agents is None:
-            numbers.append(np.arange(len(episode.rewards)) + written[None])
-            written[None] += len(episode.rewards)
+            numbers.append(np.arange(episode.rows) + written[None])
+            written[None] += episode.rows
             continue
-        steps = np.empty(len(episode.rewards), np.int64)
+        steps = np.empty(episode.rows, np.int64)
         for row in range(len(steps)):
             agent = next(agent_of_row)
             steps[row] = written[agent]
