@@ -93,11 +93,11 @@ class Recorder:
             self._folder.create()
         self._open: dict[Hashable, BufferedEpisode] = {}  # by `env`
         self._ended: list[BufferedEpisode] = []  # and not yet written
+        self._ended_rows = 0
         self._episodes_begun = 0
         self._wrappers: list[bool] = []  # whether each is still open
         self._selection: Selection | None = None  # of `step_batch`
         self._steps_to_weighing = 1
-        self._held_bytes = 0
         self._last_flush = -np.inf  # so that the first episode is written as soon as it ends
         self._pid = os.getpid()
         self._is_copy = False
@@ -218,6 +218,7 @@ class Recorder:
             episode.labels = dict(self.labels) if episode.labels is None else episode.labels
             episode.finished = bool(finished) or episode.all_done
             self._ended.append(episode)
+            self._ended_rows += episode.rows + 2  # an episode itself takes about as much memory as two rows
             if time.monotonic() - self._last_flush >= self.flush_seconds:
                 self.flush()
 
@@ -454,18 +455,18 @@ class Recorder:
             return None
         return self._selection
 
-    def _weigh(self, step_bytes: int) -> None:
+    def _weigh(self, row_bytes: int) -> None:
         """Keep the steps in memory under their limit, by the size of the latest."""
-        self._steps_to_weighing = max(1, min(_STEPS_BETWEEN_WEIGHINGS, MOST_HELD_BYTES // (8 * step_bytes)))
-        self._held_bytes += self._steps_to_weighing * step_bytes
-        if self._held_bytes < MOST_HELD_BYTES:
+        most_rows = MOST_HELD_BYTES // row_bytes
+        self._steps_to_weighing = min(_STEPS_BETWEEN_WEIGHINGS, most_rows // 8)
+        open_rows = sum(episode.rows for episode in self._open.values())
+        if open_rows + self._ended_rows < most_rows:
             return
-        if step_bytes * sum(episode.rows for episode in self._open.values()) > MOST_HELD_BYTES / 2:
+        if open_rows > most_rows / 2:
             for episode in self._open.values():
                 if episode.labels is None:
                     episode.labels = dict(self.labels)
                 self._ended.append(episode.split_off())
-        self._held_bytes = step_bytes * sum(episode.rows for episode in self._open.values())
         self.flush()
 
     def _queue_ended(self) -> None:
@@ -479,7 +480,7 @@ class Recorder:
             for episode in episodes:
                 if episode.images:
                     self._folder.write_frames(episode.number, episode.images)
-        self._ended = []
+        self._ended, self._ended_rows = [], 0
 
     def _queue(self, episodes: list[BufferedEpisode]) -> None:
         try:

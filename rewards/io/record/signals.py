@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rewards.core.run.values import MAX_ELEMENTS
 from rewards.io.tables.arrays_file import MAX_WIDTH
 from rewards.io.transitions import TRANSITION
 
-MAX_ELEMENTS = 1024
 OBSERVATION, ACTION, NEXT_OBSERVATION, *FLAGS = TRANSITION
 
 Drop = Callable[[str, str], None]
