@@ -14,7 +14,7 @@ from rewards.core.run.columns import UNEXPLAINED_COLUMN, is_numeric
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.io.building import Log, build_run
-from rewards.io.tables.array_notes import array_dimensions, column_notes
+from rewards.io.tables.array_notes import array_dimensions, column_notes, float_type
 
 
 def as_one_run(runs: dict[Path, Run], name: str) -> Run:
@@ -72,8 +72,9 @@ def stacked(tables: list[pa.Table]) -> pa.Table:
             return column
         if all(map(is_numeric, kinds[name])):
             return column.cast(pa.float64(), safe=False)
-        if lists := _common_lists(kinds[name]):
-            return column.cast(lists, safe=False)
+        least, *deeper = sorted(set(map(array_dimensions, kinds[name])))
+        if least and not deeper:
+            return column.cast(float_type(least), safe=False)
         cells = column.to_pylist()
         texts = [cell if cell is None or isinstance(cell, str) else json.dumps(cell, default=str) for cell in cells]
         return pa.array(texts, pa.string())
@@ -83,14 +84,6 @@ def stacked(tables: list[pa.Table]) -> pa.Table:
         return pa.concat_tables(alike, promote_options="permissive")
     except pa.ArrowException as error:
         raise RewardError(f"the files' columns don't agree: {error}.", code="unsupported") from None
-
-
-def _common_lists(kinds: set[pa.DataType]) -> pa.DataType | None:
-    """The type of lists of floats, if all of `kinds` are arrays of as many dimensions."""
-    dimensions = set(map(array_dimensions, kinds))
-    if dimensions == {1}:
-        return pa.list_(pa.float64())
-    return pa.list_(pa.list_(pa.float64())) if dimensions == {2} else None
 
 
 def _promotable(name: str, kinds: set[pa.DataType]) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -167,7 +168,7 @@ def _joined_on_disk(steps: PartSteps, join: _Join, identity: object) -> tuple[Pa
             "rewards import PATH --read join=FILE -o DIR",
             code="unsupported",
         )
-    shape = list(steps.schema), steps.shape.sources, steps.shape.factors, steps.shape.owners
+    shape = replace(steps.shape, schema=list(steps.schema))  # a schema's own text is cut short
     folder = disk_cache.DiskCache(steps.pieces, shape, steps.unexplained_id, identity).path("joined")
     if not folder.is_dir():
         with atomic(folder, overwrite=True) as scratch:

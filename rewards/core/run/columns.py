@@ -13,6 +13,7 @@ from rewards.core.formula.arrays import Floats
 KEYS = ("episode", "step", "agent", "group")
 UNEXPLAINED_COLUMN = "__unexplained__"  # the column that holds the logged reward minus the score of the run's own spec
 LENGTH = "episode_length"  # where a row is a whole episode, how many steps it had
+_OF_TRANSITION = re.compile(r"((next_)?observation|action)s?/")  # a key of `info` outranks such a field
 
 
 def is_numeric(kind: pa.DataType) -> bool:
@@ -34,6 +35,8 @@ def flat_columns(table: pa.Table) -> pa.Table:
         name, column = waiting.pop(0)
         if pa.types.is_dictionary(column.type):  # a cast would fail on categories such as the intervals of pd.cut
             column = pa.chunked_array([chunk.dictionary_decode() for chunk in column.chunks], column.type.value_type)
+        if isinstance(column.type, pa.BaseExtensionType):
+            column = _as_lists(column)
         if pa.types.is_struct(column.type):
             inner_names = [f"{name}/{field.name}" for field in column.type]
             waiting[:0] = zip(inner_names, column.flatten(), strict=True)
@@ -41,6 +44,24 @@ def flat_columns(table: pa.Table) -> pa.Table:
             names.append(name)
             columns.append(column.cast(pa.string()) if is_text(column.type) else column)
     return pa.Table.from_arrays(columns, names)
+
+
+def _as_lists(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Arrow's tensors, and the arrays of Hugging Face's datasets, as nested lists. Any other type stays as it is."""
+    kind = column.type
+    if not pa.types.is_nested(kind.storage_type) or pa.types.is_struct(kind.storage_type):
+        return column
+    stored = pa.chunked_array([chunk.storage for chunk in column.chunks], kind.storage_type)
+    if not isinstance(kind, pa.FixedShapeTensorType) or len(kind.shape) < 2:
+        return stored
+    flat = stored.combine_chunks()
+    size = flat.type.list_size
+    order = np.arange(size).reshape(kind.shape).transpose(kind.permutation or range(len(kind.shape)))
+    places = (flat.offset + np.arange(len(flat)))[:, None] * size + order.ravel()
+    lists = flat.values.take(places.ravel())
+    for length in reversed(order.shape[1:]):
+        lists = pa.FixedSizeListArray.from_arrays(lists, length)
+    return pa.chunked_array([pa.FixedSizeListArray.from_arrays(lists, order.shape[0], mask=flat.is_null())])
 
 
 def leaf(column: str) -> str:
@@ -57,6 +78,7 @@ def find_column(name: str, columns: Sequence[str]) -> str | None:
     spellings: list[Callable[[str], str]] = [lambda column: column.replace(".", "/"), leaf]
     for spell in spellings:
         matches = [column for column in columns if spell(column).lower() == name.replace(".", "/").lower()]
+        matches = [column for column in matches if not _OF_TRANSITION.match(column)] or matches
         if len(matches) > 1:
             raise RewardError(
                 f"'{name}' could be the column {' or '.join(map(quoted, matches))}. "

@@ -17,6 +17,8 @@ def in_unit(values: pa.ChunkedArray, unit: Unit, column: str, first_row: int = 0
     >>> in_unit(pa.chunked_array([[[1, 2], None, [3, 4]]]), ((None, 10.0), (1, 0.5)), "speed").to_pylist()
     [[10.0, 10.0], None, [30.0, 20.0]]
     """
+    if values.null_count == len(values):  # as in a part that lacks the column
+        return values
     cells = values.combine_chunks()
     levels = []  # the lists around the numbers, outermost first
     while pa.types.is_list(cells.type) or pa.types.is_large_list(cells.type) or pa.types.is_fixed_size_list(cells.type):

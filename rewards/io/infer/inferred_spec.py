@@ -81,7 +81,7 @@ def infer_spec(
 
     writer = SpecWriter(run.name, options, known, outcome=outcome, trainer=trainer)
     untimed = any(name in library.untimed_terms for library in libraries() for name in weights)
-    in_column_order = {name: weights[name] for name in run.columns if name in weights}
+    in_column_order = {name: weights[name] for name in [*run.columns, *weights] if name in weights}
     terms = _add_terms(writer, in_column_order, named, notes, timed and not untimed and "agent" not in run.keys)
     if frozen:
         writer.terms[terms[frozen.column]]["when"] = f"{writer.signal(frozen.weight_column)} != 0"
@@ -113,7 +113,13 @@ def objectives_spec(run: Run, candidates: list[str], outcome: str | None, option
 
 def chosen_terms(run: Run, options: Options) -> list[str]:
     """The columns that the setting `terms` names, if it was given."""
-    return [run.find(name) or str(Sheet(run.steps).column((), name)) for name in term_columns(options)]
+    chosen = []
+    for name in term_columns(options):
+        if not run.find(name) and run.store.shape_of(name) == ():
+            chosen.append(name)  # an element of an array
+        else:
+            chosen.append(run.find(name) or str(Sheet(run.steps).column((), name)))
+    return chosen
 
 
 def _is_mask(name: str, columns: list[str]) -> bool:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count, takewhile
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -13,16 +15,19 @@ from rewards.core.errors import RewardError, counted, located
 from rewards.core.notes import Note
 from rewards.core.run.columns import UNEXPLAINED_COLUMN, flat_columns
 from rewards.core.run.layout import RepeatedStep
-from rewards.core.run.parts.pieces import Piece, Shape, is_large, pieces_of
+from rewards.core.run.parts.pieces import Piece, Shape, cells_in, is_large, pieces_of, sample_size
 from rewards.core.run.parts.steps import PartSteps, distinct_rows
 from rewards.core.run.parts.workers import Cluster, Workers
 from rewards.core.run.steps import TableSteps
 from rewards.core.run.storage import open_parquet, read_parquet
+from rewards.core.run.units import Unit
 from rewards.io.building import Log
 from rewards.io.combine import file_labels, stacked
-from rewards.io.options import Options, each, number
+from rewards.io.options import Options
 from rewards.io.readers.episode_ids import id_owners, possible_owners
 from rewards.io.readers.step_table import ROLES, endings_of, read_step_table, shaped, step_log, with_usual_names
+from rewards.io.tables.array_notes import array_dimensions, float_type
+from rewards.io.tables.arrays_file import reward_stems, split_vector_reward
 from rewards.io.tables.sheet import Sheet, tidied
 from rewards.io.tables.texts import with_chats_as_text
 
@@ -33,6 +38,13 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 class NeedsMemory(RewardError):
     """This log can only be read whole. The message says why."""
+
+
+class _Origin(NamedTuple):
+    """A column of the files, or one element of its lists."""
+
+    column: str
+    element: int | None = None
 
 
 class Files:
@@ -52,14 +64,14 @@ class Files:
             self._add(path, shown, place, label)
         self.rows = sum(piece.rows for piece in self.pieces)
         width = max(header.num_columns for header in self._headers)
-        self.cells = self.rows * width
+        self.cells = cells_in(self.pieces, width)
         self.is_large = is_large(self.pieces, width)
 
     def head(self, piece: Piece | None = None, rows: int = HEAD_ROWS, columns: list[str] | None = None) -> Sheet:
         """The first rows of a piece, by default of the first file."""
         piece = piece or self.first_pieces[0]
         with located(piece.shown), open_parquet(piece.path) as parquet:
-            batch = next(parquet.iter_batches(rows, piece.groups, columns))
+            batch = next(parquet.iter_batches(sample_size([piece], rows), piece.groups, columns))
         return tidied(piece.with_partition(pa.Table.from_batches([batch])))
 
     def columns(self) -> pa.Table:
@@ -138,24 +150,24 @@ class Files:
         """The steps as `shaped` would give them, and notes. It may rename and scale columns, but not change rows."""
         head = self.head()
         header = self.columns()
+        stored = {name.strip(): name for name in header.column_names if name.strip() and name != UNEXPLAINED_COLUMN}
         with located(self.first_pieces[0].shown):
+            first_rows = tidied(stacked([header, head.table]))
+            split = Sheet(split_vector_reward(first_rows.table))
+            origins = _origins(stored, header.schema, split)
             # A row that holds each column's name shows where the column goes.
-            names = [name for name in header.column_names if name.strip() and name != UNEXPLAINED_COLUMN]
-            tags = Sheet(pa.table({name.strip(): [name] for name in names}))
-            renamed, notes = with_usual_names(tags, options)
-            expected, _ = shaped(tidied(stacked([header, head.table])), options)
+            renamed, notes = with_usual_names(Sheet(pa.table({name: [name] for name in origins})), options)
+            expected, _ = shaped(first_rows, options)
         if "episode" not in renamed.table.column_names:
             raise NeedsMemory("it has no episode column", code="unsupported")
         if len(expected) != len(head.table):
             raise NeedsMemory("its autoreset rows must be left out", code="unsupported")
         if set(expected.column_names) - {*renamed.table.column_names, "finished"}:
-            raise NeedsMemory("it has columns of lists or dicts", code="unsupported")
-
+            raise NeedsMemory("it has columns of printed lists or dicts", code="unsupported")
         if with_chats_as_text(header).schema != header.schema:
             raise NeedsMemory("it has columns of chat messages", code="unsupported")
 
-        units = {tags.column((), name): unit for name, unit in each(options, "unit").items()}
-        shape = self._shape(header.schema, renamed, units)
+        shape = self._shape(header.schema, renamed, origins, split.units(options))
         owners = possible_owners(renamed, options)
         if not owners:
             return PartSteps(self.pieces, shape, workers), notes
@@ -166,14 +178,14 @@ class Files:
         shape = replace(shape, owners=tuple(id_owners(Sheet(ids), options, notes)))
         return PartSteps(self.pieces, shape, workers), notes
 
-    def _shape(self, file_schema: pa.Schema, renamed: Sheet, units: Mapping[str | None, str]) -> Shape:
-        """`renamed` has a column for each of the run's, which holds its name in the files. `units` goes by that."""
-        sources: dict[str, str] = renamed.table.to_pylist()[0]
-        factors = {
-            name: number(units[source], f"the unit of {source!r}")
-            for name, source in sources.items()
-            if source in units
-        }
+    def _shape(
+        self, file_schema: pa.Schema, renamed: Sheet, origins: Mapping[str, _Origin], units: Mapping[str, Unit]
+    ) -> Shape:
+        """`renamed` has a column for each of the run's, which holds its key in `origins` and `units`."""
+        keys: dict[str, str] = renamed.table.to_pylist()[0]
+        sources = {name: origins[key].column for name, key in keys.items()}
+        elements = {name: element for name, key in keys.items() if (element := origins[key].element) is not None}
+        factors = {name: units[key] for name, key in keys.items() if key in units}
         ids = {"episode", "agent", "group"}
         if self.are_separate_logs:
             ids.add("batch")  # it gets its log's label in front, as the others do
@@ -181,15 +193,31 @@ class Files:
         for name, source in sources.items():
             if name in ids:
                 kinds[name] = pa.string()
+            elif name in elements:
+                kinds[name] = pa.float64()
+            elif name in factors:
+                kinds[name] = float_type(array_dimensions(file_schema.field(source).type))
             else:
-                kinds[name] = pa.float64() if name in factors else file_schema.field(source).type
+                kinds[name] = file_schema.field(source).type
         endings = tuple(endings_of(renamed))
         if endings:
             kinds.setdefault("finished", pa.bool_())
         kinds.setdefault("step", pa.int64())
         if self.are_separate_logs:
             kinds["file"] = pa.string()
-        return Shape(pa.schema(kinds), sources, factors, endings, self.are_separate_logs)
+        return Shape(pa.schema(kinds), sources, factors, endings, self.are_separate_logs, elements=elements)
+
+
+def _origins(stored: Mapping[str, str], schema: pa.Schema, split: Sheet) -> dict[str, _Origin]:
+    """Where the files hold each column. `stored` has their names, and `split` the parts of a vector reward."""
+    origins = {name: _Origin(column) for name, column in stored.items()}
+    for name, stem in reward_stems(list(stored)).items():
+        if array_dimensions(schema.field(stored[name]).type) == 1:
+            del origins[name]
+            parts = takewhile(split.table.column_names.__contains__, (f"{stem}_{number}" for number in count()))
+            for position, part in enumerate(list(parts) or [stem]):
+                origins[part] = _Origin(stored[name], position)
+    return origins
 
 
 def _partition(place: str) -> tuple[tuple[str, str | int | None], ...]:

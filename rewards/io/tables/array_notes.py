@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.core.errors import listed, quoted
+from rewards.core.formula.shapes import MAX_DIMENSIONS, MAX_ELEMENTS
 from rewards.core.notes import Note
 from rewards.core.run.columns import is_numeric
 from rewards.io.tables.list_cells import looks_like_lists, parsed_lists
 from rewards.io.tables.texts import meant_as_text
 
-MAX_ELEMENTS = 1024
 Shapes = dict[str, tuple[int, ...]]  # one step's, by the array's name
 
 _LIMIT = f"an array may have two dimensions and {MAX_ELEMENTS:,} values a step"
@@ -20,7 +20,7 @@ _LIMIT = f"an array may have two dimensions and {MAX_ELEMENTS:,} values a step"
 
 def fits(shape: tuple[int, ...]) -> bool:
     """Whether a step's value of this shape can be an array."""
-    return len(shape) <= 2 and 0 < math.prod(shape) <= MAX_ELEMENTS
+    return len(shape) <= MAX_DIMENSIONS and 0 < math.prod(shape) <= MAX_ELEMENTS
 
 
 def array_dimensions(kind: pa.DataType) -> int:
@@ -30,6 +30,11 @@ def array_dimensions(kind: pa.DataType) -> int:
         kind = kind.value_type
         dimensions += 1
     return dimensions if is_numeric(kind) else 0
+
+
+def float_type(dimensions: int) -> pa.DataType:
+    """The type of floats that are so deep in lists."""
+    return pa.list_(float_type(dimensions - 1)) if dimensions else pa.float64()
 
 
 def too_large_notes(shapes: Shapes) -> tuple[Note, ...]:
@@ -65,10 +70,11 @@ def column_notes(table: pa.Table) -> list[Note]:
 
 
 def _lengths(column: pa.ChunkedArray) -> list[tuple[int, int]]:
-    """For each dimension of a column of arrays, the least and the greatest length. Blanks don't count."""
+    """For each dimension of a column of arrays, the least and the greatest length. Empty lists are blanks."""
     lengths = []
     for dimensions_left in reversed(range(array_dimensions(column.type))):
-        extremes = pc.min_max(pc.list_value_length(column)).as_py()
+        counts = pc.list_value_length(column)
+        extremes = pc.min_max(counts.filter(pc.greater(counts, 0))).as_py()
         lengths.append((extremes["min"] or 0, extremes["max"] or 0))
         if dimensions_left:
             column = pc.list_flatten(column)

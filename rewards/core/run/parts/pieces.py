@@ -13,14 +13,17 @@ import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, located
 from rewards.core.formula.arrays import Flags, Floats
-from rewards.core.run.columns import KEYS, as_ids, as_numbers, check_key, flat_columns
+from rewards.core.run.columns import KEYS, as_ids, check_key, flat_columns
 from rewards.core.run.layout import Layout
 from rewards.core.run.reduction import Block, Edges
 from rewards.core.run.storage import open_parquet
+from rewards.core.run.units import Unit, in_unit
 from rewards.core.run.values import Catalog, ColumnReader
 
 PIECE_ROWS = 2**19
-MEMORY_CELLS = 50_000_000  # rows × columns. A larger table stays on disk, if it can
+PIECE_ELEMENTS = 2**24  # of arrays
+SAMPLE_ELEMENTS = 25_000_000
+MEMORY_CELLS = 50_000_000  # as `cells_in` counts them. A larger table stays on disk, if it can
 
 
 def stamp_of(path: Path) -> tuple[int, int, int]:
@@ -41,6 +44,7 @@ class Piece:
     rows: int
     label: str = ""  # of its log, among several
     partition: tuple[tuple[str, str | int | None], ...] = ()  # columns that its folders give, as in policy=greedy/
+    elements: int = field(default=0, repr=False)  # the values in its columns of lists
 
     def with_partition(self, table: pa.Table) -> pa.Table:
         """`table` with the columns that the piece's folders give, unless it has its own of that name."""
@@ -55,33 +59,49 @@ def pieces_of(path: Path, shown: str) -> tuple[list[Piece], pa.Table]:
     with located(shown):
         stamp = stamp_of(path)
         with open_parquet(path) as parquet:
-            sizes = [parquet.metadata.row_group(group).num_rows for group in range(parquet.num_row_groups)]
+            stored = [parquet.metadata.row_group(group) for group in range(parquet.num_row_groups)]
+            sizes = [group.num_rows for group in stored]
+            in_lists = [number for number, column in enumerate(parquet.schema) if column.max_repetition_level]
+            elements = [sum(group.column(number).num_values for number in in_lists) for group in stored]
             empty = flat_columns(pa.Table.from_batches([], parquet.schema_arrow))
     starts = np.cumsum([0, *sizes]).tolist()
     pieces = []
-    for groups in _packed(sizes):
+    for groups in _packed(sizes, elements):
         first_row = starts[groups[0]]
         rows = starts[groups[-1] + 1] - first_row
-        pieces.append(Piece(path.resolve(), shown, stamp, tuple(groups), first_row, rows))
+        held = sum(elements[group] for group in groups)
+        pieces.append(Piece(path.resolve(), shown, stamp, tuple(groups), first_row, rows, elements=held))
     return pieces, empty
 
 
-def _packed(sizes: list[int]) -> list[list[int]]:
-    """The row groups that have rows, in batches of up to `PIECE_ROWS`. A larger one stands alone."""
+def _packed(sizes: list[int], elements: list[int]) -> list[list[int]]:
+    """The row groups that have rows, in batches of up to `PIECE_ROWS` and `PIECE_ELEMENTS`, or else alone."""
     batches: list[list[int]] = []
-    rows = 0
+    rows = held = 0
     for group in np.flatnonzero(sizes).tolist():
-        if not batches or rows + sizes[group] > PIECE_ROWS:
+        if not batches or rows + sizes[group] > PIECE_ROWS or held + elements[group] > PIECE_ELEMENTS:
             batches.append([])
-            rows = 0
+            rows = held = 0
         batches[-1].append(group)
         rows += sizes[group]
+        held += elements[group]
     return batches
 
 
 def is_large(pieces: Sequence[Piece], columns: int) -> bool:
     """Whether a table of these pieces, with so many columns, should stay on disk."""
-    return sum(piece.rows for piece in pieces) * columns > MEMORY_CELLS
+    return cells_in(pieces, columns) > MEMORY_CELLS
+
+
+def cells_in(pieces: Sequence[Piece], columns: int) -> int:
+    """Rows × columns, and one more for each element of an array."""
+    return sum(piece.rows * columns + piece.elements for piece in pieces)
+
+
+def sample_size(pieces: Sequence[Piece], most: int) -> int:
+    """`most` steps, or fewer if that many would have more than `SAMPLE_ELEMENTS` in their arrays."""
+    elements = sum(piece.elements for piece in pieces)
+    return min(most, SAMPLE_ELEMENTS * sum(piece.rows for piece in pieces) // elements + 1) if elements else most
 
 
 @dataclass(frozen=True)
@@ -90,10 +110,11 @@ class Shape:
 
     schema: pa.Schema  # the run's
     sources: Mapping[str, str]  # for each column that a file holds, its name there
-    factors: Mapping[str, float] = field(default_factory=dict)  # the units by which some columns are multiplied
+    factors: Mapping[str, Unit] = field(default_factory=dict)  # the units by which some columns are multiplied
     endings: tuple[str, ...] = ()  # the flags of which any makes `finished`
     separate: bool = False  # there are several logs, and a piece's label marks its episodes and starts their ids
     owners: tuple[str, ...] = ()  # columns for each of whose values the episode ids start again
+    elements: Mapping[str, int] = field(default_factory=dict)  # for the parts of a vector reward, their positions
     arrays: Mapping[str, tuple[int, ...] | None] = field(default_factory=dict, repr=False)  # shapes found so far
 
     @property
@@ -180,9 +201,20 @@ class OpenPiece:
         values = self._read(shape.sources[name])
         if name in KEYS:
             check_key(values, name, piece.first_row)
+        if name in shape.elements:
+            values = self._element(values, shape.sources[name], shape.elements[name])
         if name in shape.factors:
-            return pa.chunked_array([as_numbers(values, name, piece.first_row) * shape.factors[name]])
+            return in_unit(values, shape.factors[name], name, piece.first_row)
         return values
+
+    def _element(self, vectors: pa.ChunkedArray, source: str, position: int) -> pa.ChunkedArray:
+        """One element of each list in the file's column `source`. Where there is none, it is missing."""
+        catalog = Catalog(pa.schema([(source, vectors.type)]))
+        numbers = ColumnReader(catalog, lambda _: vectors, lambda _: None, self.piece.first_row).stored(source)
+        matrix = numbers.reshape(len(numbers), -1)
+        if position >= matrix.shape[1]:
+            return pa.chunked_array([pa.nulls(len(matrix))])
+        return pa.chunked_array([matrix[:, position].astype(np.float64)])
 
     def _read(self, source: str) -> pa.ChunkedArray:
         """A column by its name in the file, where it may be a struct's field. Failing that, its folders give it."""
