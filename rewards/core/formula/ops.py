@@ -8,6 +8,7 @@ and `has`. Arithmetic is IEEE, so `min(1 / x, 5)` is 5 at zero.
 """
 
 import ast
+import builtins
 import math
 import operator
 from collections.abc import Callable, Iterable
@@ -40,17 +41,6 @@ class Ordering(NamedTuple):
 
     less: bool
     strict: bool
-
-
-class Exported(NamedTuple):
-    """What an exported module calls an operation, and the code that defines that name there.
-
-    The code may use `math`, `operator`, `np` and the names in `io/export/runtime.py.txt`. Python's own functions
-    need none.
-    """
-
-    name: str
-    code: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +77,9 @@ class Op:
     # An interval from those of the arguments. By default the result may be anything, or missing.
     bounds: Callable[..., Interval] = intervals.unknown
     hides_missing: bool = False  # `bounds` alone says whether the result may be missing, whatever the arguments may
-    # By default an operator is written as itself, a NumPy function by its name, and a `def` is copied.
-    export: Exported | None = None
+    # The name of its function in `io/export/runtime`. A plain function needs none: a NumPy function is written by
+    # its name, and a `def` is copied. An operator is written as itself.
+    export: str | None = None
 
     # What it reads besides its arguments.
     reach: Reach = Reach.NOTHING
@@ -101,8 +92,8 @@ class Op:
 
     def __post_init__(self) -> None:
         is_lambda = getattr(self.array, "__name__", None) == "<lambda>"
-        if self.doc and self.export is None and (is_lambda or self.folds):
-            raise TypeError(f"{self.name}() can't be exported: give it `export`, or a `def` that doesn't fold.")
+        if self.doc and self.export is None and (is_lambda or self.folds or self.shape or self.state):
+            raise TypeError(f"{self.name}() can't be exported: give it `export`, or make it a plain `def`.")
 
     @property
     def title(self) -> str:
@@ -153,7 +144,7 @@ def _comparison(
     )
 
 
-def _logic(name: str, syntax: type[ast.boolop], *, decisive: bool, export: Exported) -> Op:
+def _logic(name: str, syntax: type[ast.boolop], *, decisive: bool, export: str) -> Op:
     """`and` or `or`. One argument whose truth is `decisive` settles it, whatever else is missing."""
 
     def array(a: Any, b: Any) -> Any:
@@ -182,17 +173,19 @@ def _logic(name: str, syntax: type[ast.boolop], *, decisive: bool, export: Expor
     )
 
 
-def _reduction(name: str, array: Callable[[Any], Any], doc: str, bounds: Callable[..., Interval], **more: Any) -> Op:
-    return Op(name, array, doc, shape=shapes.reduced, bounds=bounds, **more)
+def _reduction(name: str, array: Callable[[Any], Any], doc: str, bounds: Callable[..., Interval]) -> Op:
+    export = f"{name}_" if hasattr(builtins, name) else name
+    return Op(name, array, doc, shape=shapes.reduced, bounds=bounds, export=export)
 
 
 def _running(name: str, state: Running, what: str, bounds: Callable[..., Interval]) -> Op:
     doc = f"The {what} so far in this episode and agent. It starts afresh where a second argument holds."
-    return Op(name, doc=doc, arity=(1, 2), bounds=bounds, reach=Reach.EPISODE, state=state)
+    return Op(name, doc=doc, arity=(1, 2), bounds=bounds, export=name, reach=Reach.EPISODE, state=state)
 
 
 def _searching(name: str, array: Callable[..., Any], doc: str, shape: Callable[..., Shape], result: Interval) -> Op:
-    return Op(name, array, doc, takes_pattern=True, takes_data=True, shape=shape, bounds=intervals.fixed(result))
+    bounds = intervals.fixed(result)
+    return Op(name, array, doc, takes_pattern=True, takes_data=True, shape=shape, bounds=bounds, export=name)
 
 
 def _of_text(pattern: str, shape: Shape) -> Shape:
@@ -228,30 +221,9 @@ def _pick(index: Any, *choices: float) -> Any:
     return np.array([*choices, np.nan])[np.where(np.isnan(index), len(choices), index).astype(np.intp)]
 
 
-_HAS_CODE = """
-def has(x):
-    return Number(math.isfinite(x))
-"""
-_WHERE_CODE = """
-def where(test, a, b):
-    if math.isnan(test):
-        return MISSING
-    return Number(a if test else b)
-"""
-_AND_CODE = """
-def all_of(*values):
-    if not all(values):
-        return Number(0)
-    return MISSING if any(map(math.isnan, values)) else Number(1)
-"""
-_OR_CODE = """
-def any_of(*values):
-    return not_(all_of(*map(not_, values)))
-"""
-
 # What a formula can call, in the order that help and hints list them.
 _FUNCTIONS = (
-    Op("abs", np.abs, "The size of a number.", scalar=abs, bounds=intervals.absolute, export=Exported("abs")),
+    Op("abs", np.abs, "The size of a number.", scalar=abs, bounds=intervals.absolute, export="abs"),
     Op("exp", np.exp, "e to the power of a number.", scalar=math.exp, bounds=intervals.rising(np.exp)),
     Op("log", np.log, "The natural logarithm.", scalar=math.log, bounds=intervals.logarithm),
     Op("sqrt", np.sqrt, "The square root.", scalar=math.sqrt, bounds=intervals.square_root),
@@ -268,7 +240,7 @@ _FUNCTIONS = (
         doc="The value on the step before, in this episode and agent. On the first step, the value itself.",
         shape=shapes.same,
         bounds=intervals.itself,
-        export=Exported("prev", Previous.CODE),
+        export="prev",
         reach=Reach.EPISODE,
         state=Previous(),
     ),
@@ -277,7 +249,7 @@ _FUNCTIONS = (
         doc="Standard deviations from the mean of the term's active steps so far, across episodes.",
         shape=shapes.one_number,
         bounds=intervals.zscore,
-        export=Exported("zscore", RunningZScore.CODE),
+        export="zscore",
         reach=Reach.RUN,
         state=RunningZScore(),
     ),
@@ -293,7 +265,7 @@ _FUNCTIONS = (
         scalar=_scalar_finite,
         bounds=intervals.finite,
         hides_missing=True,
-        export=Exported("has", _HAS_CODE),
+        export="has",
     ),
     Op(
         "min",
@@ -304,7 +276,7 @@ _FUNCTIONS = (
         folds=True,
         scalar=_scalar_or_missing(min),
         bounds=intervals.least,
-        export=Exported("minimum", "minimum = lifted(min)"),
+        export="minimum",
         caps=True,
         saturates=True,
     ),
@@ -317,7 +289,7 @@ _FUNCTIONS = (
         folds=True,
         scalar=_scalar_or_missing(max),
         bounds=intervals.greatest,
-        export=Exported("maximum", "maximum = lifted(max)"),
+        export="maximum",
         caps=True,
         saturates=True,
     ),
@@ -328,7 +300,7 @@ _FUNCTIONS = (
         arity=(3, 3),
         scalar=_scalar_or_missing(lambda x, low, high: min(max(x, low), high)),
         bounds=intervals.rising(_clip),
-        export=Exported("clip", "clip = lifted(lambda x, low, high: min(max(x, low), high))"),
+        export="clip",
         caps=True,
         saturates=True,
     ),
@@ -344,7 +316,7 @@ _FUNCTIONS = (
         scalar=_scalar_where,
         bounds=intervals.where,
         hides_missing=True,
-        export=Exported("where", _WHERE_CODE),
+        export="where",
     ),
     Op("sin", np.sin, "The sine of an angle in radians.", scalar=math.sin, bounds=intervals.within(-1, 1)),
     Op("cos", np.cos, "The cosine of an angle in radians.", scalar=math.cos, bounds=intervals.within(-1, 1)),
@@ -371,6 +343,7 @@ _FUNCTIONS = (
         doc="The steps since a flag last held: 0 on that step. Before the first, the steps so far.",
         bounds=intervals.fixed(intervals.COUNT),
         hides_missing=True,
+        export="since",
         reach=Reach.EPISODE,
         state=Since(np.add, 0.0),
     ),
@@ -380,6 +353,7 @@ _FUNCTIONS = (
         "The number of characters in a text, or of entries in an array.",
         shape=shapes.length,
         bounds=intervals.fixed(intervals.COUNT),
+        export="length",
     ),
     Op(
         "words",
@@ -387,6 +361,7 @@ _FUNCTIONS = (
         "The number of words in a text, split at white space.",
         shape=shapes.of_texts,
         bounds=intervals.fixed(intervals.COUNT),
+        export="words",
     ),
     _searching("matches", texts.matches, "Whether a pattern is found anywhere in a text.", _of_text, intervals.FLAG),
     _searching("count", texts.count, "How often a pattern is found in a text.", _of_text, intervals.COUNT),
@@ -397,7 +372,7 @@ _FUNCTIONS = (
         shapes.extracted,
         intervals.ANY_OR_MISSING,
     ),
-    Op("number", texts.number, "The number that a text spells, or missing.", shape=shapes.flags),
+    Op("number", texts.number, "The number that a text spells, or missing.", shape=shapes.flags, export="number"),
 )
 
 # `a - b` is the sum of `a` and `-b`.
@@ -448,8 +423,8 @@ _OPERATORS = (
     _comparison("ge", ast.GtE, np.greater_equal, intervals.at_least, Ordering(less=False, strict=False)),
     _comparison("eq", ast.Eq, np.equal, intervals.equal, None),
     _comparison("ne", ast.NotEq, np.not_equal, intervals.unequal, None),
-    _logic("and", ast.And, decisive=False, export=Exported("all_of", _AND_CODE)),
-    _logic("or", ast.Or, decisive=True, export=Exported("any_of", _OR_CODE)),
+    _logic("and", ast.And, decisive=False, export="all_of"),
+    _logic("or", ast.Or, decisive=True, export="any_of"),
     Op(
         "not",
         lambda x: 1.0 - np.abs(np.sign(x)),
@@ -457,7 +432,7 @@ _OPERATORS = (
         shortcut=shortcuts.opposite,
         scalar=lambda x: math.nan if x != x else float(not x),
         bounds=intervals.opposite,
-        export=Exported("not_", "not_ = lifted(operator.not_)"),
+        export="not_",
     ),
 )
 
@@ -495,8 +470,15 @@ _INTERNAL = (
         shortcut=axes.index,  # so that only what is picked is turned into double precision
         bounds=lambda _, x: x,
     ),
-    Op("stack", axes.stack, arity=(1, None), shape=shapes.stacked, bounds=intervals.among),
-    Op("contains", texts.contains, arity=(2, 2), shape=shapes.of_texts, bounds=intervals.fixed(intervals.FLAG)),
+    Op("stack", axes.stack, arity=(1, None), shape=shapes.stacked, bounds=intervals.among, export="stack"),
+    Op(
+        "contains",
+        texts.contains,
+        arity=(2, 2),
+        shape=shapes.of_texts,
+        bounds=intervals.fixed(intervals.FLAG),
+        export="contains",
+    ),
     _reduction("amin", axes.least, "", intervals.itself),
     _reduction("amax", axes.greatest, "", intervals.itself),
 )

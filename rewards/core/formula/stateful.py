@@ -77,14 +77,7 @@ class RunState(ABC):
 
 
 class Previous(EpisodeState):
-    """`prev(x)`. `CODE` is the same for an exported module."""
-
-    CODE = """
-def prev(memory, key, x):
-    before = memory.get(key, x)
-    memory[key] = x
-    return Number(before)
-"""
+    """`prev(x)`."""
 
     def array(self, rows: Rows, resumed: Resumed | None, *args: Floats) -> Floats:
         """The argument on the row before, which for a resumed episode lies in another piece."""
@@ -129,25 +122,7 @@ class Moments(NamedTuple):
 
 
 class RunningZScore(RunState):
-    """`zscore(x)`: (x - mean) / (std + 1e-6) over the counted rows so far, this one included; x while std ≤ 1e-6.
-
-    `CODE` is the same for an exported module.
-    """
-
-    CODE = '''
-def zscore(state, key, x, counted=True):
-    """Against every counted value so far, this one included. It runs on across episodes."""
-    if not counted or not math.isfinite(x):
-        return MISSING
-    x = float(x)
-    count, old_mean, squares = state.get(key, (0, 0.0, 0.0))
-    count += 1
-    mean = old_mean + (x - old_mean) / count
-    squares += (x - old_mean) * (x - mean)
-    state[key] = count, mean, squares
-    std = math.sqrt(squares / count)
-    return Number(x if std <= 1e-6 else (x - mean) / (std + 1e-6))
-'''
+    """`zscore(x)`: (x - mean) / (std + 1e-6) over the counted rows so far, this one included; x while std ≤ 1e-6."""
 
     def array(self, before: Moments | None, *args: Floats) -> Floats:
         """Welford's update as two cumulative sums, which stays exact for constant input."""

@@ -12,6 +12,7 @@ from itertools import count
 
 from rewards.core.formula.nodes import ONE, ZERO, Column, Node, node, walk
 from rewards.core.formula.ops import Reach
+from rewards.core.formula.shapes import Index, Shape, Span
 from rewards.core.formula.stateful import EpisodeState, RunState
 from rewards.core.run.run import Run
 from rewards.core.spec.program import CompiledTerm, tier_table
@@ -40,11 +41,19 @@ class FormulaWriter:
     by their nodes.
     """
 
-    def __init__(self, spec: Spec, run: Run | None = None, reserved: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        spec: Spec,
+        run: Run | None = None,
+        reserved: Iterable[str] = (),
+        shapes: Mapping[str, Shape] | None = None,
+    ) -> None:
+        """`reserved` are names to keep clear of. An array that is in `shapes` keeps its shape where it is blank."""
         self.program = program = spec.program
         self.inputs: list[str] = []
         self.lines: list[str] = []
         self._units = units(spec, run)
+        self._shapes = shapes or {}
         self._optional = {column.name for column in program.optional}
         self._taken = {*_OWN_NAMES, *defined_names(), *reserved}
         self._variables: dict[Hashable, str] = {}  # for signals and params by their names, and for parts by their nodes
@@ -75,6 +84,8 @@ class FormulaWriter:
             return self._leaf(item, names)
         if table := tier_table(item):
             result = _call("tier", ast.Constant(table), self.expression(item.args[0].args[0], names))
+        elif item.op == "index":
+            result = ast.Subscript(_as_value(self.expression(item.args[0], names)), _subscript(item.data))
         elif function := function_name(item.definition):
             result = self._function(function, item, names)
         else:
@@ -96,6 +107,8 @@ class FormulaWriter:
         match item.op, item.data:
             case "const", value:
                 return ast.Constant(int(value) if value.is_integer() and value < 1e15 else value)
+            case "text", text:
+                return ast.Constant(text)
             case "knob", name if name in self.program.model.terms:
                 return _call("Number", _entry("WEIGHTS", name))
             case "knob", name:
@@ -105,7 +118,7 @@ class FormulaWriter:
             case "present", column if column.default is None:
                 return _call("has", self.expression(node("signal", data=column), names))
             case "present", column:  # a default stands in, but is not present
-                return _call("has", _call("read", ast.Name("signals"), ast.Constant(column.name), ast.Name("MISSING")))
+                return _call("has", ast.parse(self._reading(Column(column.name)), mode="eval").body)
             case "bucket", None:
                 return ast.Name("total")
             case "bucket", name:
@@ -129,7 +142,8 @@ class FormulaWriter:
             arguments.append(repr(column.default))
         elif column.name in self._optional:
             arguments.append("MISSING")
-        return f"{'read_in_units' if has_unit else 'read'}({', '.join(arguments)})"
+        reading = f"{'read_in_units' if has_unit else 'read'}({', '.join(arguments)})"
+        return f"in_shape({reading}, {self._shapes[column.name]!r})" if column.name in self._shapes else reading
 
     def _input(self, key: Hashable, name: str, value: str) -> ast.expr:
         """The variable for a signal or param, which is defined as `value` on first use."""
@@ -160,6 +174,8 @@ class FormulaWriter:
             active = ast.Constant(True) if counted is ONE else ast.Name("active")
             return _call(function, ast.Name("state"), ast.Constant(next(self._state_keys)), *args, active)
         args = [self.expression(arg, names) for arg in item.args]
+        if item.definition.takes_pattern:
+            return _call(function, *args, ast.Constant(item.data))
         if isinstance(state, EpisodeState):
             return _call(function, ast.Name("memory"), ast.Constant(next(self._state_keys)), *args)
         return _call(function, *args)
@@ -187,6 +203,17 @@ class FormulaWriter:
             result = ast.BinOp(result, ast.Sub() if is_subtracted else syntax, right)
             size += _size(right) + 2
         return self._part(item, result) if is_cut else result
+
+
+def _subscript(index: Index) -> ast.expr:
+    """What goes between the square brackets."""
+
+    def entry(axis: int | Span | tuple[int, ...]) -> ast.expr:
+        if isinstance(axis, Span):
+            return ast.Slice(*(None if end is None else ast.Constant(end) for end in axis))
+        return ast.Constant(axis) if isinstance(axis, int) else ast.List([ast.Constant(place) for place in axis])
+
+    return entry(index[0]) if len(index) == 1 else ast.Tuple([entry(axis) for axis in index])
 
 
 def _is_plain(tree: ast.expr) -> bool:

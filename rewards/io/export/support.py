@@ -20,7 +20,7 @@ from rewards.core.formula.ops import FUNCTIONS, OPS, Op
 
 _FOLDER = Path(__file__).parent / "runtime"
 # Each may run only what those before it define, and outranks them. The plain functions go with "functions".
-_NUMPY_FILES = ("values", "reading", "functions")
+_NUMPY_FILES = ("values", "reading", "functions", "texts")
 _HEADING = "# What follows gives the formulas the meaning that they have in Reward Desk."
 
 
@@ -43,7 +43,7 @@ def function_name(op: Op) -> str | None:
     """What an exported module calls `op`. None for all that is not written as a call."""
     called = op.called or op.name
     if op.export is not None:
-        return op.export.name
+        return op.export
     if called not in FUNCTIONS:
         return None
     return f"{called}_" if hasattr(builtins, called) else called  # the runtime needs Python's own `sum` and `any`
@@ -90,14 +90,14 @@ def _library(files: Sequence[str]) -> dict[str, _Statement]:
     for file in files:
         library |= _statements((_FOLDER / f"{file}.py.txt").read_text(encoding="utf-8"))
     for op in OPS.values() if "functions" in files else ():
-        if op.export is None and op.state is None and op.shape is None and (name := function_name(op)):
+        if op.export is None and (name := function_name(op)):
             library |= _statements(_plain_function(op, name))
     return library
 
 
 def _plain_function(op: Op, name: str) -> str:
     """A NumPy function goes by its name, and a `def` is copied."""
-    assert op.array is not None and not op.folds, f"{op.name}() is not a plain function, so it needs `export`"
+    assert op.array is not None
     function = op.array.__name__
     if getattr(np, function, None) is op.array:
         return f"{name} = lifted(np.{function})"
