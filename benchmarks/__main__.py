@@ -22,6 +22,7 @@ ROWS = {
     "weight": "benchmarks.moves:weight",
     "threshold": "benchmarks.moves:threshold",
     "parquet": "benchmarks.starts:parquet",
+    "arrays": "benchmarks.arrays:first_score",
     "command": "benchmarks.starts:command",
     "pages": "benchmarks.pages:second_opening",
     "measure": "benchmarks.texts:measure",

@@ -150,7 +150,7 @@ def test_a_tier_table_may_not_be_named_as_one_of_the_first_functions(name):
         Spec.parse(f"tiers.{name}.rows = []\n[terms.t]")
 
 
-@pytest.mark.parametrize("name", sorted(FUNCTIONS.keys() - FIRST_FUNCTIONS))
+@pytest.mark.parametrize("name", sorted(FUNCTIONS.keys() - {*FIRST_FUNCTIONS, "sum"}))  # which was always reserved
 @pytest.mark.parametrize(
     ("declared", "formula", "paid"),
     [

@@ -34,6 +34,16 @@ def test_the_command_agrees_with_the_local_one(cluster, cut, write, scored):
     assert json.dumps(there["notes"]) == json.dumps(here["notes"])
 
 
+def test_arrays_running_values_and_texts_reach_the_workers(cluster, cut, on_disk):
+    frame = pd.DataFrame({"episode": "e", "x": [[1, 2], [3, 4], [5, 6]], "said": ["a b", "a b", "c"], "reward": 0.0})
+    spec = Spec.parse("""
+terms.arrays.formula = "sum(cumsum(x, x == 4) * [1, 100])"
+terms.texts.formula = "count(said, '[a-z]') * (said == prev(said))"
+""")
+    terms = score(load(cut(frame, 1), dask=cluster.scheduler_address), spec).terms
+    assert terms.iloc[0].to_dict() == {"arrays": (1 + 4 + 9) + 100 * (2 + 4 + 10), "texts": 2 + 2 + 0}
+
+
 def test_a_worker_that_dies_midway_costs_nothing(cluster, cut, on_disk, monkeypatch):
     frame, spec = log(12), Spec.parse(SPEC)
     run = load(cut(frame, 7), dask=cluster.scheduler_address)
