@@ -197,8 +197,8 @@ def test_an_element_outside_the_declared_range_gets_a_note():
     assert "on 1 step, first at episode 0, step 1, where it is 7." in note
 
 
-def test_formulas_equal_the_terms_that_a_real_hopper_logged(shared):
-    run = load(shared / "real/trials/hopper/run")
+def test_formulas_equal_the_terms_that_a_real_hopper_logged(real):
+    run = load(real / "trials/hopper/run")
     spec = Spec.parse("""
 [terms]
 tracking_lin_vel = { weight = 1.5, formula = "exp(-sum((commands[:2] - base_lin_vel[:2]) ** 2) / 0.25)" }

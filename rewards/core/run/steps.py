@@ -185,7 +185,7 @@ class TableSteps(Steps):
         if isinstance(steps, pd.DataFrame):
             # Arrow shares the frame's memory. While we hold this view, pandas copies it before the caller writes to it.
             self._frame = steps.copy(deep=False)
-            given = pa.Table.from_pandas(steps, preserve_index=False)
+            given = pa.Table.from_pandas(_with_nested_lists(steps), preserve_index=False)
         else:
             given = steps
         table = with_keys(given)
@@ -259,3 +259,13 @@ class TableSteps(Steps):
 
     def _values_in_run(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]:
         return [values[self.layout.rows(position)] for values in evaluate_numbers(roots, knobs, self.rows)]
+
+
+def _with_nested_lists(frame: pd.DataFrame) -> pd.DataFrame:
+    """Arrow takes an array in a cell only if it has one dimension."""
+    result = frame.copy(deep=False)
+    for position in np.flatnonzero(frame.dtypes == np.dtype(object)).tolist():
+        cells = frame.iloc[:, position]
+        if any(getattr(cell, "ndim", 0) > 1 for cell in cells.dropna()[:1]):
+            result.isetitem(position, cells.map(lambda cell: cell.tolist(), na_action="ignore").to_numpy())
+    return result

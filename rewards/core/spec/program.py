@@ -8,6 +8,7 @@ from functools import cached_property
 
 from rewards.core.errors import RewardError, suggest
 from rewards.core.formula.bounds import Limits, limits
+from rewards.core.formula.inference import Inference
 from rewards.core.formula.nodes import ONE, ZERO, Column, Node, add, every, knob, mul, node, only, substitute, walk
 from rewards.core.formula.parse import parse
 from rewards.core.spec.schema import UNEXPLAINED, Key, SpecError, SpecFile
@@ -150,6 +151,7 @@ def compile_spec(model: SpecFile) -> Program:
     outcome = None
     if model.outcome is not None:
         outcome = signals.get(model.outcome) or node("signal", data=Column(model.outcome))
+    _check_constants(roots)
     uses, optional = _columns(roots)
     total_formula = None if model.total.strip() == "sum" else total
     return Program(model, tuple(terms), total_formula, signals, mentions, outcome, uses, optional)
@@ -166,6 +168,16 @@ def _columns(roots: Mapping[Key, Node]) -> tuple[dict[Column, Key], frozenset[Co
             if item.op == "present":
                 optional.add(item.data)
     return uses, frozenset(optional)
+
+
+def _check_constants(roots: Mapping[Key, Node]) -> None:
+    """A formula that reads no signal needs no run to show that it is not a number."""
+    for key, root in roots.items():
+        if not root.varies:
+            try:
+                Inference(lambda _: None).check_number(root)
+            except RewardError as error:
+                raise SpecError(key, str(error), code=error.code) from None
 
 
 def _holds(when: Node) -> Node:
