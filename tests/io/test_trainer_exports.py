@@ -58,6 +58,7 @@ def test_the_listed_arguments_are_those_of_the_installed_environments():
         ("Ant-v5", {}, "reward_forward reward_ctrl reward_contact reward_survive"),
         ("HalfCheetah-v4", {"forward_reward_weight": 2}, "reward_run reward_ctrl"),
         ("HalfCheetah-v5", {}, "reward_forward reward_ctrl"),
+        ("Hopper-v4", {}, ""),
         ("Humanoid-v4", {}, "reward_linvel reward_quadctrl reward_alive"),
         ("Humanoid-v5", {}, "reward_forward reward_ctrl reward_contact reward_survive"),
         ("HumanoidStandup-v4", {}, ""),
@@ -93,6 +94,12 @@ def test_ant_v4_logs_its_contact_cost_as_the_control_cost(tmp_path, real):
     predicted = score(run, run.spec.set({"reward_ctrl": 10})).returns.tolist()
     assert predicted != pytest.approx(score(run).returns.tolist(), abs=1e-3)
     assert play(executed(code)["env"]) == pytest.approx(predicted, abs=1e-4)
+
+
+def test_a_wrappers_cost_is_not_taken_for_contact_forces(tmp_path):
+    taxed = gymnasium.wrappers.TransformReward(gymnasium.make("Ant-v4"), lambda reward: reward - 1)
+    play(Recorder(tmp_path / "run").wrap(taxed))
+    assert rewards.load(tmp_path / "run").spec.model.terms["reward_ctrl"].export == "ctrl_cost_weight"
 
 
 def test_a_v4_log_without_an_id_is_told_by_its_keys(tmp_path):

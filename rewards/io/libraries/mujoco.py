@@ -68,6 +68,7 @@ _ACCEPTED: dict[str, tuple[str, ...]] = {
     "Walker2d-v5": (_FORWARD, _CONTROL, _HEALTHY),
 }
 _RANGES = {_CONTACT: ("Humanoid", "contact_cost_range"), _IMPACT: ("HumanoidStandup", "impact_cost_range")}
+_USES_CONTACT = "use_contact_forces"  # a switch of Ant-v4's
 _V4_FORWARD_COPY = "forward_reward"  # Ant, Humanoid and Swimmer log that term twice in v4
 
 _ENDINGS = Note(
@@ -91,7 +92,9 @@ class MuJoCo(Library):
     def describe(self, env: Any) -> dict[str, Any]:
         """The environment keeps its weights, so they need not be asked for at export."""
         weights = {name: getattr(env, f"_{name}", None) for name in (*_ARGUMENTS.values(), _ARM_CONTROL, _IMPACT)}
-        return {"recorded_with": {name: float(weight) for name, weight in weights.items() if weight is not None}}
+        known = {name: float(weight) for name, weight in weights.items() if weight is not None}
+        switch = getattr(env, f"_{_USES_CONTACT}", None)
+        return {"recorded_with": known} | ({} if switch is None else {_USES_CONTACT: bool(switch)})
 
     def whole_spec(self, run: Run, options: Options, outcome: str | None, facts: Mapping[str, Any]) -> Inferred | None:
         """For an environment with terms of its own, if they give the logged reward."""
@@ -109,11 +112,14 @@ class MuJoCo(Library):
         tolerance = 1e-5 * (1 + np.abs(reward)) + len(arguments) * rounding_unit(reward)
 
         notes = [_ENDINGS] if _HEALTHY in arguments.values() else []
-        if (np.abs(gap) > tolerance).any():
-            if name != "Ant-v4" or (gap > tolerance).any():
-                return None
-            arguments["reward_ctrl"] = _CONTACT  # a further cost is paid, which only use_contact_forces brings about
+        has_gap = (np.abs(gap) > tolerance).any()
+        # Where the log doesn't say, a further cost on top of Ant's three terms can only be the one that was displaced.
+        if name == "Ant-v4" and facts.get(_USES_CONTACT, has_gap and not (gap > tolerance).any()):
+            arguments["reward_ctrl"] = _CONTACT
             notes.append(_CONTACT_AS_CONTROL)
+            has_gap = (gap > tolerance).any()
+        if has_gap:
+            return None
         if silent := [term for term in arguments if not np.nan_to_num(values[term]).any()]:
             notes.append(Note(SILENT_TERM, f"Zero throughout, so no slider can bring it back: {listed(silent)}."))
 
@@ -151,7 +157,7 @@ class MuJoCo(Library):
         name = _own_name(env_id or "")
         settled = dict(arguments)
         if _logs_contact_as_control(spec):
-            settled["use_contact_forces"] = True
+            settled[_USES_CONTACT] = True
         if name in _ACCEPTED and (refused := [key for key in arguments if key not in _ACCEPTED[name]]):
             takes = f"only {listed(_ACCEPTED[name])}" if _ACCEPTED[name] else "no weights"
             raise RewardError(
