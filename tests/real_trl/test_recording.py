@@ -233,11 +233,16 @@ def test_a_log_of_tool_calls_keeps_its_messages(tmp_path):
     chats = [[call, {"role": "tool", "content": "3"}], [{"role": "assistant", "content": "4"}]]
     prompt = [{"role": "system", "content": "12"}, {"role": "user", "content": [{"type": "text", "text": "Add."}]}]
     log = {"step": [1, 1], "prompt": [prompt] * 2, "completion": chats, "right": [1, 0], "advantage": [0.707, -0.707]}
-    pq.write_table(Dataset.from_dict(log, on_mixed_types="use_json").data.table, tmp_path / "log.parquet")
-    steps = rewards.load(tmp_path / "log.parquet").steps.to_pydict()
-    assert steps["prompt"] == ["system: 12\nuser: Add."] * 2
-    assert steps["completion"] == ["assistant: \ntool: 3", "4"]
-    assert list(map(json.loads, steps["trl_arguments"])) == [{"prompts": prompt, "completions": it} for it in chats]
+    without_calls = log | {"step": [2, 2], "completion": [chats[1]] * 2}
+    for step, table in enumerate([log, without_calls], 1):
+        file = tmp_path / f"completions_{step:05}.parquet"
+        pq.write_table(Dataset.from_dict(table, on_mixed_types="use_json").data.table, file)
+    for source, count in ((tmp_path / "completions_00001.parquet", 2), (tmp_path, 4)):
+        steps = rewards.load(source).steps.to_pydict()
+        assert steps["prompt"] == ["system: 12\nuser: Add."] * count
+        assert steps["completion"] == ["assistant: \ntool: 3", "4", "4", "4"][:count]
+        kept = [json.loads(cell) for cell in steps["trl_arguments"][:2]]
+        assert kept == [{"prompts": prompt, "completions": chat} for chat in chats]
 
 
 def test_two_processes_make_one_recording_of_whole_groups(tmp_path):

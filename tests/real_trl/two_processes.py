@@ -6,7 +6,7 @@ import warnings
 from pathlib import Path
 
 import rewards
-from rewards.io.record import trl_processes
+from rewards.io.record.trl import processes
 from tests.real_trl import tiny
 
 folder = Path(sys.argv[1])
@@ -35,7 +35,7 @@ train("attached", trainer)
 
 train("wrapped", trainer_of(rewards.Recorder(folder / "wrapped").wrap_rewards([tiny.length, hedges])))
 
-trl_processes.ROLL_CALL_SECONDS = 0.5
+processes.ROLL_CALL_SECONDS = 0.5
 trainer = trainer_of([tiny.length, hedges])
 if trainer.accelerator.is_main_process:
     rewards.Recorder(folder / "main-only").attach(trainer)

@@ -13,11 +13,6 @@ def gymnasium(spec: Spec, run: Run | None) -> Written:
     return Written(trainers.gymnasium(spec, recorded_in), reason, weights_only=True)
 
 
-def trl(spec: Spec, run: Run | None) -> Written:
-    """Weights for the reward functions that the trainer has."""
-    return Written(trainers.trl(spec), "it sets the weights of functions that only the trainer has", weights_only=True)
-
-
 def isaaclab(spec: Spec, run: Run | None) -> Written:
     """Lines for an environment's configuration."""
     return Written(trainers.isaaclab(spec), "it sets the weights of terms that only Isaac Lab has", weights_only=True)

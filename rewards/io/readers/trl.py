@@ -58,10 +58,18 @@ def _with_chats_decoded(sheet: Sheet) -> tuple[Sheet, pa.Array | None]:
         return sheet, None
     given = {}
     for keyword, column in columns.items():
-        given[keyword] = [_decoded(cell, table[column].type) for cell in table[column].to_pylist()]
+        given[keyword] = [_messages(cell, table[column].type) for cell in table[column].to_pylist()]
         table = with_column(table, column, pa.array(map(chat_text, given[keyword]), pa.string()))
     rows = (dict(zip(given, row, strict=True)) for row in zip(*given.values(), strict=True))
     return replace(sheet, table=table), pa.array([json.dumps(row, default=str).encode() for row in rows], pa.binary())
+
+
+def _messages(cell: Any, kind: pa.DataType) -> Any:
+    """A chat. Where the files of one log store chats in different types, they were joined as JSON text."""
+    if isinstance(cell, str) and cell.startswith("["):
+        with suppress(ValueError):
+            return [json.loads(message) if isinstance(message, str) else message for message in json.loads(cell)]
+    return _decoded(cell, kind)
 
 
 def _decoded(value: Any, kind: pa.DataType) -> Any:
@@ -70,7 +78,8 @@ def _decoded(value: Any, kind: pa.DataType) -> Any:
         return None
     if isinstance(kind, pa.JsonType):
         with suppress(ValueError):
-            return json.loads(value)
+            parsed = json.loads(value)
+            return parsed if isinstance(parsed, str | list | dict) else value  # the text "12" is stored unquoted
     if isinstance(value, list):
         return [_decoded(item, kind.value_type) for item in value]
     if isinstance(value, dict):

@@ -20,7 +20,7 @@ from rewards.core.spec.spec import Spec
 from rewards.io.infer.spec_writer import SpecWriter
 from rewards.io.readers.step_table import ROLES
 from rewards.io.record import trl_columns as names
-from rewards.io.record.trl_processes import TrainerProcesses
+from rewards.io.record.trl.processes import TrainerProcesses
 from rewards.io.tables.sheet import plain
 from rewards.io.tables.texts import chat_text
 

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any
 from rewards.core.errors import RewardError, quoted
 from rewards.core.scoring.match.stored_advantages import LOGGED_ADVANTAGE
 from rewards.io.record import trl_columns as names
-from rewards.io.record.trl_batches import BatchWriter, CompletionRow, TrainerReward, writer_of
-from rewards.io.record.trl_processes import TrainerProcesses
+from rewards.io.record.trl.batches import BatchWriter, CompletionRow, TrainerReward, writer_of
+from rewards.io.record.trl.processes import TrainerProcesses
 
 if TYPE_CHECKING:
     from rewards.io.record.recorder import Recorder
