@@ -9,9 +9,11 @@ ErrorCode = Literal[
     "bad-input",  # none of the others
     "bad-spec",  # a spec or a story breaks the rules of its format
     "bad-formula",
+    "bad-code",  # a user's function or its file raised, or gave what can't be a reward
     "bad-value",  # an argument, a setting or a cell holds something that can't be used
     "unknown-name",  # of a column, knob, term, episode or the like
     "missing-data",  # the run or file lacks something that this needs
+    "missing-code",  # a spec calls a function that was not supplied
     "ambiguous",  # it could be read in two ways, and the user has to choose
     "unreadable",  # a file is damaged, cut short or of no known kind
     "newer-format",

@@ -203,7 +203,9 @@ def _imported(name: str, members: tuple[str, ...], package: str | None) -> Any:
     with suppress(Exception):  # the function will meet the fault itself, if it gets that far
         full_name = importlib.util.resolve_name(name, package)
         found = importlib.util.find_spec(full_name.partition(".")[0])
-        location = found and (found.origin if found.has_location else next(iter(found.submodule_search_locations or ())))
+        location = found and (
+            found.origin if found.has_location else next(iter(found.submodule_search_locations or ()))
+        )
         if not is_library(location):
             module = importlib.import_module(full_name)
             __import__(full_name, fromlist=members)

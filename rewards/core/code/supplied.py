@@ -150,7 +150,9 @@ def _named(functions: Functions) -> dict[str, Target]:
         if not callable(target):
             raise RewardError(f"{quoted(target)} is not a function.", code="bad-value")
         if not isinstance(name, str) or not name.isidentifier() or keyword.iskeyword(name):
-            raise RewardError(f"a function's name must be one that Python allows, not {quoted(name)}.", code="bad-value")
+            raise RewardError(
+                f"a function's name must be one that Python allows, not {quoted(name)}.", code="bad-value"
+            )
         numbered = (f"{name}_{number}" for number in range(2, len(pairs) + 2))
         named[next(free for free in (name, *numbered) if free not in named)] = target
     return named

@@ -19,13 +19,14 @@ from rewards.core.scoring.features import episode_sums, step_features
 from rewards.core.scoring.products import plan_for
 from rewards.core.scoring.signal_ranges import range_notes
 from rewards.core.spec.schema import UNEXPLAINED
-from rewards.core.spec.spec import Spec
+from rewards.core.spec.spec import Reward, Spec, as_spec
 
 
-def score(run: Run, spec: Spec | str | None = None, *, mute: Iterable[str] = ()) -> Scores:
+def score(run: Run, spec: Reward | None = None, *, mute: Iterable[str] = ()) -> Scores:
     """What `spec`, by default the run's own, would have paid each episode of `run`.
 
-    `spec` may be a preset's name or a file. `mute` names buckets to zero besides those that the spec mutes.
+    `spec` may be a preset's name, a TOML file, or one or more Python functions. `mute` names buckets to zero besides
+    those that the spec mutes.
 
     >>> run = Run(pd.DataFrame({"episode": ["a", "a", "b"], "speed": [1.0, 2.0, 5.0]}))
     >>> spec = Spec.parse('terms.pace = { formula = "speed", weight = 2 }')
@@ -34,10 +35,7 @@ def score(run: Run, spec: Spec | str | None = None, *, mute: Iterable[str] = ())
     """
     if not isinstance(run, Run):
         raise RewardError(f"score() takes a run, not {quoted(run)}. Open one with rewards.load().", code="bad-value")
-    if spec is None:
-        spec = run.spec
-    elif not isinstance(spec, Spec):
-        spec = Spec.load(spec)
+    spec = as_spec(run.spec if spec is None else spec)
     also_muted = [mute] if isinstance(mute, str) else list(mute)
     if also_muted:
         spec = spec.mute([*spec.model.mute, *also_muted])

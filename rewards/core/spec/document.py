@@ -3,13 +3,13 @@
 import re
 import tomllib
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 import tomlkit
-from tomlkit.items import AoT, Array
+from tomlkit.items import AoT, Array, InlineTable
 
 from rewards.core.spec.schema import Key, TierRow
 
@@ -31,6 +31,15 @@ def with_values(text: str, values: Mapping[Key, Any]) -> str:
             parent.pop(last, None)
         else:
             parent[last] = value
+    return tomlkit.dumps(document)
+
+
+def with_functions(text: str, names: Iterable[str]) -> str:
+    """`text` with a table under [functions] for each of `names`."""
+    document: Any = tomlkit.parse(text if text.endswith("\n") else text + "\n")
+    section = document.setdefault("functions", tomlkit.table(is_super_table=True))
+    for name in names:
+        section.setdefault(name, tomlkit.inline_table() if isinstance(section, InlineTable) else tomlkit.table())
     return tomlkit.dumps(document)
 
 

@@ -6,11 +6,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from rewards.core.errors import RewardError, suggest
+from rewards.core.code import Call, Code
+from rewards.core.errors import RewardError, did_you_mean, suggest
 from rewards.core.formula.bounds import Limits, limits
 from rewards.core.formula.inference import Inference
 from rewards.core.formula.nodes import ONE, ZERO, Column, Node, add, every, knob, mul, node, only, substitute, walk
+from rewards.core.formula.ops import FUNCTIONS
 from rewards.core.formula.parse import parse
+from rewards.core.spec.calls import absent_call_node, call_node, function_knob
 from rewards.core.spec.schema import UNEXPLAINED, Key, SpecError, SpecFile
 
 MAX_SIGNAL_CHAIN = 20  # derived signals built on one another
@@ -56,6 +59,8 @@ class Program:
     outcome: Node | None
     uses: Mapping[Column, Key]  # each column that the reward reads, and the first key that reads it
     optional: frozenset[Column]  # those tested with has(), which a run may lack
+    code: Code | None  # what was supplied
+    calls: Mapping[Node, Key]  # each call of a user's function, and the first key that has it
     cache: dict[object, object] = field(default_factory=dict)
 
     @cached_property
@@ -117,6 +122,8 @@ def knob_keys(model: SpecFile) -> dict[str, tuple[Key, float]]:
                 key: Key = ("tiers", name, "rows", index, part)
                 found.append((row_knob(name, row.id, part), key, getattr(row, part)))
         found.append((otherwise_knob(name), ("tiers", name, "otherwise"), table.otherwise))
+    for name, arguments in model.functions.items():
+        found += [(function_knob(name, it), ("functions", name, it), value) for it, value in arguments.items()]
     found.append(("discount", ("discount",), model.discount))
     knobs: dict[str, tuple[Key, float]] = {}
     for name, key, value in found:
@@ -127,8 +134,11 @@ def knob_keys(model: SpecFile) -> dict[str, tuple[Key, float]]:
     return knobs
 
 
-def compile_spec(model: SpecFile) -> Program:
-    """Parse and link every formula of `model`, and raise `SpecError` for the first fault."""
+def compile_spec(model: SpecFile, code: Code | None = None) -> Program:
+    """Parse and link every formula of `model`, and raise `SpecError` for the first fault.
+
+    In the program's own model, `functions` holds just the functions that are called, with all of their knobs.
+    """
     bucket_of = {name: term.bucket or name for name, term in model.terms.items()}
     buckets = list(dict.fromkeys(bucket_of.values()))
     for bucket in model.mute:
@@ -136,17 +146,18 @@ def compile_spec(model: SpecFile) -> Program:
             raise SpecError(("mute",), f"there is no bucket '{bucket}'.{suggest(bucket, buckets)}")
 
     mentions: dict[Key, list[str]] = {}
-    every_step = _SpecScope(model, mentions)
+    every_step = _SpecScope(model, code, mentions)
     signals = {name: every_step.name(name) for name in model.signals}
     terms = []
     roots: dict[Key, Node] = {}
     for name, term in model.terms.items():
         when = ONE if term.when is None else every_step.parse(("terms", name, "when"), term.when)
-        formula = _SpecScope(model, mentions, counted=_holds(when)).parse(("terms", name, "formula"), term.formula)
+        scope = _SpecScope(model, code, mentions, counted=_holds(when))
+        formula = scope.parse(("terms", name, "formula"), term.formula)
         terms.append(CompiledTerm(name, bucket_of[name], when, formula, muted=bucket_of[name] in model.mute))
         roots["terms", name, "when"] = when
         roots["terms", name, "formula"] = formula
-    total = roots["total",] = _SpecScope(model, mentions, buckets=buckets).parse(("total",), model.total)
+    total = roots["total",] = _SpecScope(model, code, mentions, buckets=buckets).parse(("total",), model.total)
 
     outcome = None
     if model.outcome is not None:
@@ -154,7 +165,32 @@ def compile_spec(model: SpecFile) -> Program:
     _check_constants(roots)
     uses, optional = _columns(roots)
     total_formula = None if model.total.strip() == "sum" else total
-    return Program(model, tuple(terms), total_formula, signals, mentions, outcome, uses, optional)
+    calls = _calls({**roots, **{("signals", name): root for name, root in signals.items()}})
+    if calls or model.functions:
+        model = model.model_copy(update={"functions": _function_knobs(model, calls)})
+    return Program(model, tuple(terms), total_formula, signals, mentions, outcome, uses, optional, code, calls)
+
+
+def _calls(roots: Mapping[Key, Node]) -> dict[Node, Key]:
+    calls: dict[Node, Key] = {}
+    for key, root in roots.items():
+        calls |= {item: key for item in walk([root]) if item.op == "call" and item not in calls}
+    return calls
+
+
+def _function_knobs(model: SpecFile, calls: Collection[Node]) -> dict[str, dict[str, float]]:
+    """By function, the arguments that are knobs in some call: their values in the file, or else their defaults."""
+    knobs: dict[str, dict[str, float]] = {}
+    for item in calls:
+        call: Call = item.data
+        written = model.functions.get(call.name, {})
+        defaults = call.supplied.defaults if call.supplied else written
+        for name in written.keys() - defaults.keys():
+            cause = f"{call.name}() has no argument '{name}' with a number as its default.{suggest(name, defaults)}"
+            raise SpecError(("functions", call.name, name), cause, code="unknown-name")
+        used = (name for name in defaults if function_knob(call.name, name) in item.knobs)
+        knobs.setdefault(call.name, {}).update({name: written.get(name, defaults[name]) for name in used})
+    return knobs
 
 
 def _columns(roots: Mapping[Key, Node]) -> tuple[dict[Column, Key], frozenset[Column]]:
@@ -190,12 +226,14 @@ class _SpecScope:
     def __init__(
         self,
         model: SpecFile,
+        code: Code | None,
         mentions: dict[Key, list[str]],
         *,
         counted: Node = ONE,
         buckets: Collection[str] | None = None,
     ) -> None:
         self.model = model
+        self.functions = code.functions if code else {}
         self.mentions = mentions
         self.counted = counted
         self.buckets = buckets
@@ -271,6 +309,26 @@ class _SpecScope:
         if self.buckets is None or self.deriving:
             raise RewardError(f"'{word}' can be used only in 'total'.", code="bad-formula")
         return self.buckets
+
+    def call(self, name: str, args: Sequence[Node], keywords: Mapping[str, Node]) -> Node | None:
+        """A call of one of the user's functions; None if the name is that of a built-in one."""
+        if name in self.functions:
+            defined = {*self.model.signals, *self.model.params}.difference(self.deriving)
+            return call_node(self.functions[name], args, keywords, self.argument, defined)
+        if name in self.model.functions:
+            return absent_call_node(name, args, keywords, self.model.functions[name])
+        if name in FUNCTIONS or name in self.tables:
+            return None
+        known = [*self.functions, *self.tables, *FUNCTIONS]
+        supply = " If it is a Python function of yours, name its file with --code FILE.py."
+        hint = suggest(name, known) if self.functions else did_you_mean(name, known) + supply
+        raise RewardError(f"there is no function or tier table '{name}'.{hint}", code="bad-formula")
+
+    def argument(self, name: str) -> Node:
+        """What a function's argument reads by its name alone. Words that only formulas reserve are columns here."""
+        if name in ("sum", "weights", "buckets") or name in self.deriving:
+            return node("signal", data=Column(name))
+        return self.name(name)
 
     def look_up(self, table: str, x: Node) -> Node:
         rows = self.model.tiers[table].rows

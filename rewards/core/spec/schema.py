@@ -209,7 +209,7 @@ class SpecFile(StrictModel):
     outcome: str | None = None
     discount: Annotated[float, Field(ge=0, le=1)] = 1.0
     total: Formula = "sum"
-    advantage: Literal["none", "group", "batch", "gdpo"] | None = None
+    advantage: Literal["none", "group", "batch", "gdpo", "rloo", "rloo-batch"] | None = None
     mute: list[str] = []
     read: dict[str, Annotated[str, BeforeValidator(str)]] = {}
     trainer: Trainer = Trainer()
@@ -217,6 +217,7 @@ class SpecFile(StrictModel):
     params: dict[Identifier, _ParamOrNumber] = {}
     tiers: dict[Identifier, TierTable] = {}
     terms: Annotated[dict[PartName, Term], Field(max_length=MAX_TERMS)] = {}
+    functions: dict[str, dict[str, float]] = {}  # the user's that it calls, each with its knobs
     bands: dict[str, Annotated[float, Field(allow_inf_nan=True, lt=math.inf)]] = {}
     audit: Audit = Audit()
 
@@ -233,6 +234,9 @@ def validate(data: dict[str, Any]) -> SpecFile:
         raise _first_fault(error) from None
     if not model.terms:
         raise SpecError((), "the spec has no terms. Add one as a [terms.NAME] table.")
+    if "join" in model.read:
+        cause = "a spec can't join a file. Give it on the command line: --read join=FILE."
+        raise SpecError(("read", "join"), cause, code="not-allowed")
     for name in model.params:
         if name in model.signals:
             raise SpecError(("params", name), f"'{name}' is both a param and a signal.")

@@ -13,14 +13,19 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
+from rewards.core.code import Code, load_code
+from rewards.core.code.supplied import Functions
 from rewards.core.domains import domains
 from rewards.core.errors import RewardError, located, quoted, suggest
 from rewards.core.files import atomic, decode
 from rewards.core.spec import document
+from rewards.core.spec.calls import spec_text
+from rewards.core.spec.pickled_code import packed, unpacked
 from rewards.core.spec.program import Program, compile_spec, knob_keys, row_knob
 from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED, Key, SpecError, SpecFile, TierRow, validate
 
 MAX_BYTES = 1_000_000
+CodeSource = Code | str | os.PathLike[str] | Functions  # loaded code, a Python file, or functions
 
 
 @cache
@@ -53,8 +58,8 @@ class Spec:
     unexplained_id: str | None = None
 
     @classmethod
-    def load(cls, source: str | os.PathLike[str]) -> Spec:
-        """Read a preset by name, or a TOML file.
+    def load(cls, source: str | os.PathLike[str], code: CodeSource | None = None) -> Spec:
+        """Read a preset by name, or a TOML file. `code` is a Python file, or functions, for its formulas to call.
 
         >>> _ = Path("walk.toml").write_text('terms.pace = { formula = "speed", weight = 2 }')
         >>> Spec.load("walk.toml").knobs["pace"]
@@ -65,12 +70,15 @@ class Spec:
         with located(name):
             if not path.exists():
                 raise RewardError(f"there is no such file or preset.{suggest(name, presets())}", code="not-found")
+            if path.suffix == ".py":
+                cause = "this is code, not a spec. Give it with --code, or in Python to Spec.from_code()."
+                raise RewardError(cause, code="bad-spec")
             data = spec_bytes(path)
-        return cls.parse(data, name)
+        return cls.parse(data, name, code)
 
     @classmethod
-    def parse(cls, text: str | bytes, source: str = "spec") -> Spec:
-        """Read TOML text. `source` names it in messages.
+    def parse(cls, text: str | bytes, source: str = "spec", code: CodeSource | None = None) -> Spec:
+        """Read TOML text. `source` names it in messages, and `code` is as for `load`.
 
         >>> Spec.parse('terms.pace = { formula = "speed", weight = 2 }').knobs["pace"]
         2.0
@@ -81,15 +89,71 @@ class Spec:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         if not text.strip():
             raise RewardError("the spec is empty.", code="bad-spec", place=source)
+        supplied = None if code is None else _as_code(code)
         try:
             model = validate(tomllib.loads(text))
-            values = {name: value for name, (_, value) in knob_keys(model).items()}
-            return cls(source, compile_spec(model), text, values)
+            program = compile_spec(model, supplied)
+            values = {name: value for name, (_, value) in knob_keys(program.model).items()}
+            if unlisted := [name for name in program.model.functions if name not in model.functions]:
+                text = document.with_functions(text, unlisted)  # so that, once saved, it says what it needs
+            return cls(source, program, text, values)
         except SpecError as error:
             raise RewardError(str(error), code=error.code, place=_place(source, text, error.key)) from None
         except (ValueError, RecursionError) as error:
             cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
             raise RewardError(f"this is not valid TOML: {cause}.", code="bad-spec", place=source) from None
+
+    @classmethod
+    def from_functions(cls, functions: Functions, weights: Mapping[str, float] | None = None) -> Spec:
+        """A reward with a term for each function, under its name. Numeric defaults are knobs, and a weight is 1.
+
+        >>> def pace(speed, limit=3):
+        ...     return speed.clip(max=limit)
+        >>> dict(Spec.from_functions([pace], weights={"pace": 2}).knobs)
+        {'pace': 2.0, 'pace.limit': 3.0, 'discount': 1.0}
+        """
+        return cls.from_code(Code.of(functions, weights))
+
+    @classmethod
+    def from_code(cls, code: Code | str | os.PathLike[str]) -> Spec:
+        """The reward that a Python file stands for: a term for each public function, or for each in its `WEIGHTS`.
+
+        >>> _ = Path("walk.py").write_text("def pace(speed, limit=3): return speed.clip(max=limit)")
+        >>> Spec.from_code("walk.py")
+        <Spec 'walk': 1 terms in 1 buckets>
+        """
+        supplied = _as_code(code)
+        return cls.parse(spec_text(supplied), supplied.name, supplied)
+
+    @property
+    def code(self) -> Code | None:
+        """The functions that were supplied for its formulas to call, if any were."""
+        return self.program.code
+
+    @property
+    def absent_functions(self) -> list[str]:
+        """The functions that it calls and whose code was not supplied. Without them it can't be scored."""
+        return list(dict.fromkeys(item.data.name for item in self.program.calls if item.data.supplied is None))
+
+    def with_code(self, code: CodeSource | None) -> Spec:
+        """A copy that calls other code, such as its file after an edit.
+
+        A function's knob keeps its value if that was moved from the old default, and goes if the argument is gone.
+        """
+        supplied = None if code is None else _as_code(code)
+        dropped: dict[Key, None] = {}
+        for name, written in tomllib.loads(self._current_text).get("functions", {}).items():
+            if self.code and supplied and name in self.code.functions and name in supplied.functions:
+                old, new = self.code.functions[name].defaults, supplied.functions[name].defaults
+                outdated = (it for it, value in written.items() if it not in new or old.get(it) == value != new[it])
+                dropped |= {("functions", name, argument): None for argument in outdated}
+        text = document.with_values(self._current_text, dropped) if dropped else self._current_text
+        return replace(Spec.parse(text, self.source, supplied), unexplained_id=self.unexplained_id)
+
+    def current(self) -> Spec:
+        """Itself, unless a function given in Python has come to use other values, as in a notebook."""
+        code = self.code and self.code.current()
+        return self if code is self.code else self.with_code(code)
 
     @property
     def model(self) -> SpecFile:
@@ -170,6 +234,10 @@ class Spec:
         """A copy with another `outcome` or `advantage` rule."""
         return self if value == getattr(self.model, key) else self._with_values({(key,): value})
 
+    def with_read(self, settings: Mapping[str, str]) -> Spec:
+        """A copy whose [read] table also has these settings."""
+        return self._with_values({("read",): {**self.model.read, **settings}}) if settings else self
+
     def entries(self, section: str) -> dict[str, dict[str, Any]]:
         """The `terms`, `params`, `tiers` or `signals` as they would be written, with their current numbers."""
         model = self.model if self._current_text is self._text else validate(tomllib.loads(self._current_text))
@@ -222,7 +290,10 @@ class Spec:
             scratch.write_text(self.to_toml(), encoding="utf-8")
 
     def place(self, key: Key) -> str:
-        """Where `key` is, for a message."""
+        """Where `key` is, for a message. In a spec made from code, a term is where its function is."""
+        if self.code and self.source == self.code.name:
+            function = self.code.functions.get(str(key[1])) if len(key) > 1 else None
+            return function.place if function else self.source
         return _place(self.source, self._text, key)
 
     @cached_property
@@ -236,12 +307,14 @@ class Spec:
         return self._with_text(document.with_values(self._current_text, values))
 
     def _with_text(self, text: str) -> Spec:
-        return replace(Spec.parse(text, self.source), unexplained_id=self.unexplained_id)
+        return replace(Spec.parse(text, self.source, self.code), unexplained_id=self.unexplained_id)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Spec):
             return False
         if self._values != other._values or self.unexplained_id != other.unexplained_id:
+            return False
+        if (self.program.calls or other.program.calls) and self.code != other.code:
             return False
         return self._text == other._text or self._current_text == other._current_text
 
@@ -250,17 +323,46 @@ class Spec:
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickles end up in users' checkpoints, so they hold the text, and none of the classes that it compiles to."""
-        return {"source": self.source, "_text": self._text, "_values": self._values, "gap_id": self.unexplained_id}
+        state = {"source": self.source, "_text": self._text, "_values": self._values, "gap_id": self.unexplained_id}
+        if self.code is None:
+            return state
+        # With every knob written, it keeps its numbers if the file's defaults change, or the file is gone.
+        knobs = {key: self._values[name] for name, (key, _) in knob_keys(self.model).items() if key[0] == "functions"}
+        return state | {"code": packed(self.code), "full_text": document.with_values(self._current_text, knobs)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        program = Spec.parse(state["_text"], state["source"]).program
-        Spec.__init__(self, state["source"], program, state["_text"], state["_values"], state["gap_id"])
+        code = unpacked(state["code"]) if "code" in state else None
+        text = state["_text"] if code else state.get("full_text", state["_text"])
+        parsed = Spec.parse(text, state["source"], code)
+        values = {name: state["_values"].get(name, value) for name, value in parsed.knobs.items()}
+        Spec.__init__(self, state["source"], parsed.program, text, values, state["gap_id"])
 
     def __deepcopy__(self, memo: object) -> Spec:
         return self  # Gymnasium copies a wrapper's arguments each time that `env.spec` is built
 
     def __repr__(self) -> str:
         return f"<Spec {self.name!r}: {len(self.model.terms)} terms in {len(self.program.buckets)} buckets>"
+
+
+Reward = Spec | str | os.PathLike[str] | Functions  # what the Python API takes as a reward
+
+
+def as_spec(reward: Reward) -> Spec:
+    """A spec from itself, a preset's name, a TOML file, or one or more functions. A name never runs code."""
+    if isinstance(reward, Spec):
+        return reward.current()
+    if isinstance(reward, str | os.PathLike):
+        return Spec.load(reward)
+    if callable(reward) or isinstance(reward, Iterable):
+        return Spec.from_functions(reward)
+    cause = f"a reward is a Spec, a preset's name, a TOML file or functions, not {quoted(reward)}."
+    raise RewardError(cause, code="bad-value")
+
+
+def _as_code(code: CodeSource) -> Code:
+    if isinstance(code, Code):
+        return code
+    return load_code(code) if isinstance(code, str | os.PathLike) else Code.of(code)
 
 
 def _place(source: str, text: str, key: Key) -> str:

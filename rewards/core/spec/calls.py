@@ -1,0 +1,83 @@
+"""How a spec calls a user's functions: the arguments of a call, and the spec that code alone stands for."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+import tomlkit
+
+from rewards.core.code import Call, Code, Function
+from rewards.core.code.signature import REQUIRED, Argument
+from rewards.core.errors import RewardError, counted, suggest
+from rewards.core.formula.nodes import Node, knob, node
+
+_TEXTS = {"completions": "completion", "solution_str": "completion"}  # by argument, the signal that fills it
+
+
+def function_knob(function: str, argument: str) -> str:
+    """The name of the knob for an argument with a numeric default."""
+    return f"{function}.{argument}"
+
+
+def call_node(
+    function: Function,
+    args: Sequence[Node],
+    keywords: Mapping[str, Node],
+    signal: Callable[[str], Node],
+    defined: Collection[str],
+) -> Node:
+    """A call as a formula writes it, with the arguments that it leaves out filled in.
+
+    `signal` gives the node for a bare name, and `defined` holds the names of the spec's own signals and params.
+    """
+    given = _given(function, args, keywords)
+    for name, argument in function.arguments.items():
+        if name in given:
+            continue
+        if argument.is_knob:
+            given[name] = knob(function_knob(function.name, name))
+        elif function.convention != "arrays" and name in _TEXTS and name not in defined:
+            given[name] = signal(_TEXTS[name])
+        elif _reads_signal(function, argument, defined):
+            given[name] = signal(name)
+    names = tuple(dict.fromkeys(name for name in (*function.arguments, *given) if name in given))
+    return node("call", *(given[name] for name in names), data=Call.of(function.name, names, function))
+
+
+def absent_call_node(name: str, args: Sequence[Node], keywords: Mapping[str, Node], knobs: Collection[str]) -> Node:
+    """A call of a function whose code was not supplied. It keeps its knobs, so that the spec loses nothing."""
+    given = {str(number): arg for number, arg in enumerate(args)} | dict(keywords)
+    given |= {argument: knob(function_knob(name, argument)) for argument in knobs if argument not in given}
+    return node("call", *given.values(), data=Call.of(name, tuple(given), None))
+
+
+def _reads_signal(function: Function, argument: Argument, defined: Collection[str]) -> bool:
+    """Whether an argument is filled through the formula language. Others get a column as it is, if the run has it."""
+    if argument.name in defined:
+        return argument.default is REQUIRED or argument.default is None
+    return function.convention == "arrays" and argument.default is REQUIRED
+
+
+def _given(function: Function, args: Sequence[Node], keywords: Mapping[str, Node]) -> dict[str, Node]:
+    names = list(function.arguments)
+    if len(args) > len(names):
+        cause = f"{function.name}() takes up to {counted(len(names), 'argument')}, not {len(args)}."
+        raise RewardError(cause, code="bad-formula")
+    given = dict(zip(names, args, strict=False))
+    for name in keywords:
+        if name in given:
+            raise RewardError(f"{function.name}() is given '{name}' twice.", code="bad-formula")
+        if name not in names and not function.signature.takes_any:
+            raise RewardError(f"{function.name}() has no argument '{name}'.{suggest(name, names)}", code="bad-formula")
+    return given | dict(keywords)
+
+
+def spec_text(code: Code) -> str:
+    """The TOML of the spec in which each of the code's terms calls its function."""
+    if not code.weights:
+        cause = "it defines no public function to be a term. Define one, or name imported ones in WEIGHTS = {...}."
+        raise RewardError(cause, code="bad-code", place=code.name)
+    functions = {name: code.functions[name] for name in code.weights}
+    terms = {
+        name: {"weight": code.weights[name], "formula": f"{name}()"} | ({"about": it.about} if it.about else {})
+        for name, it in functions.items()
+    }
+    return tomlkit.dumps({"terms": terms, "functions": {name: it.defaults for name, it in functions.items()}})
