@@ -16,6 +16,7 @@ from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.advantages import Advantages, advantages_of, ungrouped_notes, unscored_notes
 from rewards.core.scoring.features import episode_sums, step_features
+from rewards.core.scoring.match.in_use import run_notes_under
 from rewards.core.scoring.products import plan_for
 from rewards.core.scoring.signal_ranges import range_notes
 from rewards.core.spec.schema import UNEXPLAINED
@@ -179,12 +180,9 @@ class Scores:
     @cached_property
     def coded_notes(self) -> list[Note]:
         """`notes`, each with its code."""
-        notes = [*self.run.coded_notes, *self._feature_notes]
+        notes = [*run_notes_under(self), *self._feature_notes]
         if self._outcome_fault:
             notes.append(Note("no-outcome", self._outcome_fault))
-        if self.unexplained is None and self.run.store.unexplained is not None:
-            text = "This spec is not the run's own, so its returns leave that unexplained gap out."
-            notes.append(Note("other-spec", text))
         notes += _missing_reward_notes(self.run)
         if self.grouped is not None:
             notes += unscored_notes(self.grouped)
