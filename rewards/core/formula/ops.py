@@ -446,6 +446,7 @@ _INTERNAL = (
     Op("first", bounds=lambda: intervals.FLAG, reach=Reach.EPISODE),
     Op("last", bounds=lambda: intervals.FLAG, reach=Reach.EPISODE),
     Op("bucket", reach=Reach.STEP),
+    Op("call", shape=lambda *_: (), reach=Reach.EPISODE),  # of a user's function. The run's steps work it out
     Op(
         "true",
         lambda x: (np.isfinite(x) & (x != 0)).astype(np.float64),

@@ -301,9 +301,6 @@ class _SpecScope:
         _check_known("bucket", name, self.bucket_names("buckets"))
         return node("bucket", data=name)
 
-    def call(self, name: str, args: Sequence[Node], keywords: Mapping[str, Node]) -> Node | None:
-        return None
-
     def bucket_names(self, word: str) -> Collection[str]:
         """The buckets, for a formula that says `word`. Only `total` itself may."""
         if self.buckets is None or self.deriving:
