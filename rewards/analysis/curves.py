@@ -1,14 +1,17 @@
 """A term's response to its one signal, and where the run's values of that signal lie."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from rewards.core.formula.arrays import Flags, Floats, Ints, evaluate, settled
-from rewards.core.formula.nodes import Column, Node, walk
+from rewards.analysis.contents import calls_in
+from rewards.analysis.sampling import charted
+from rewards.core.formula.arrays import Flags, Floats, Ints, evaluate_numbers, settled
+from rewards.core.formula.nodes import PI, Column, Node, const, substitute, walk
 from rewards.core.formula.ops import Reach
-from rewards.core.run.run import CHART_STEPS, Run
+from rewards.core.run.run import Run
 from rewards.core.spec.program import CompiledTerm, tier_table
 from rewards.core.spec.spec import Spec
 
@@ -31,16 +34,24 @@ class Curve:
 def response_curve(run: Run, spec: Spec, term: CompiledTerm, x: Floats | None = None) -> Curve | None:
     """The curve of `term` over the range of `x`, by default that of the run's values. It is cached on the run.
 
-    None unless the formula is a function of one signal with more than two values. A tier has its staircase instead.
+    None unless the formula is a function of one number with more than two values: not of an array or a text, nor one
+    of the user's own. A tier has its staircase instead.
     """
     knobs = tuple(spec.knobs[name] for name in sorted(term.formula.knobs | term.when.knobs))
     span = None if x is None else (x[0], x[-1])
     key = "curve", term.formula, term.when, knobs, span
-    return run.cached(key, lambda: _curve(run.sample(CHART_STEPS), spec, term, span), lambda _: 4096)
+    return run.cached(key, lambda: _curve(run, spec, term, span), lambda _: 4096)
 
 
 def _curve(run: Run, spec: Spec, term: CompiledTerm, span: tuple[float, float] | None) -> Curve | None:
+    columns = [item.data for item in walk([term.formula]) if item.op in ("signal", "present")]
+    if calls_in([term.formula]) or any(run.store.shape_of(column.name) for column in columns):
+        return None
+    run = charted(run, [term.active])
     formula = settled(term.formula, spec.knobs, run.rows())
+    is_settled = formula is not term.formula
+    if not run.store.has_signal(PI.data.name):
+        formula = substitute(formula, {PI: const(math.pi)})
     items = walk([formula])
     if formula.reach > Reach.STEP or any(tier_table(item) for item in items):
         return None
@@ -55,7 +66,7 @@ def _curve(run: Run, spec: Spec, term: CompiledTerm, span: tuple[float, float] |
         return None
 
     def response(inputs: Floats) -> Floats:
-        outputs = next(evaluate([formula], spec.knobs, _Sweep(swept, inputs)))
+        outputs = next(evaluate_numbers([formula], spec.knobs, _Sweep(swept, inputs)))
         return np.where(np.isfinite(outputs), outputs, np.nan)
 
     low, high = _range_without_outliers(values)
@@ -63,12 +74,12 @@ def _curve(run: Run, spec: Spec, term: CompiledTerm, span: tuple[float, float] |
     x = _through_peaks(np.linspace(start, stop, POINTS), response)
     histogram, _ = np.histogram(np.clip(values, low, high), BINS, (low, high))
     held = tuple(column.name for column in seen if column != swept)
-    return Curve(swept.name, held, formula is not term.formula, x, response(x), histogram)
+    return Curve(swept.name, held, is_settled, x, response(x), histogram)
 
 
 def _values_seen(signals: list[Node], active: Node, run: Run, knobs: Mapping[str, float]) -> dict[Column, Floats]:
     """Each signal's finite values on the steps where `active` holds."""
-    is_active, *columns = evaluate([active, *signals], knobs, run.rows())
+    is_active, *columns = evaluate_numbers([active, *signals], knobs, run.rows())
     return {
         signal.data: values[(is_active != 0) & np.isfinite(values)]
         for signal, values in zip(signals, columns, strict=True)

@@ -1,8 +1,23 @@
 """Choose some of a large run's episodes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from rewards.analysis.contents import calls_in, elements_of
 from rewards.core.formula.arrays import Ints
+from rewards.core.formula.nodes import Node
+from rewards.core.run.run import CHART_STEPS, Run
+
+_CHART_ELEMENTS = 16 * CHART_STEPS
+
+
+def charted(run: Run, roots: Sequence[Node]) -> Run:
+    """The steps in memory from which to draw a histogram of some formulas' values."""
+    if calls_in(roots):
+        return run.sample()  # for which the functions' results are kept already
+    widest = max((elements_of(root, run) for root in roots), default=1)
+    return run.sample(min(CHART_STEPS, _CHART_ELEMENTS // max(widest, 1)))
 
 
 def some_of(episodes: Ints, most: int) -> Ints:

@@ -5,10 +5,12 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from rewards.analysis.sampling import charted
 from rewards.core.formula.arrays import Floats, Ints, evaluate
 from rewards.core.formula.nodes import ONE, ZERO, Node, const, every, node, walk
 from rewards.core.run.reduction import Query
-from rewards.core.run.run import CHART_STEPS, Run
+from rewards.core.run.run import Run
+from rewards.core.scoring.shapes import shape_of
 from rewards.core.spec.program import tier_table
 from rewards.core.spec.spec import Spec
 
@@ -32,23 +34,23 @@ class _TierLookup(NamedTuple):
 def tier_usage(run: Run, spec: Spec, table: str, episodes: list[int] | None = None) -> TierUsage:
     """How `table` is used in the episodes at these positions, by default in all.
 
-    A step counts once for each distinct input, however many terms look that input up.
+    A step counts once for each distinct input, however many terms look it up, and once for each element of an array.
     """
     lookups = _lookups(spec, table)
     rows = range(len(spec.model.tiers[table].rows) + 1)
-    landings = [every(lookup.used, node("eq", lookup.row, const(row))) for lookup in lookups for row in rows]
+    landings = [_landings(lookup, row, run) for lookup in lookups for row in rows]
     inputs_and_uses = [root for lookup in lookups for root in (lookup.input, lookup.used)]
     if episodes is None:
         answers = run.reduce([Query("peak", landing) for landing in landings], spec.knobs)
         counts = [answer[0] for answer in answers]  # each one's sum over the run
-        sample = run.sample(CHART_STEPS)
         inputs = run.cached(
             ("tier inputs", *(Query("count", root).key(spec.knobs) for root in inputs_and_uses)),
-            lambda: _used_inputs(list(evaluate(inputs_and_uses, spec.knobs, sample.rows()))),
+            lambda: _used_inputs(list(evaluate(inputs_and_uses, spec.knobs, charted(run, inputs_and_uses).rows()))),
             lambda inputs: inputs.nbytes,
         )
     else:
-        roots = [*landings, *inputs_and_uses]
+        by_element = [root for lookup in lookups for root in _by_element(lookup, run)]
+        roots = [*landings, *by_element]
         by_episode = [run.store.episode_values(roots, spec.knobs, position) for position in episodes]
         by_root = [np.concatenate(values) for values in zip(*by_episode, strict=True)]
         counts = [landed.sum() for landed in by_root[: len(landings)]]
@@ -56,9 +58,31 @@ def tier_usage(run: Run, spec: Spec, table: str, episodes: list[int] | None = No
     return TierUsage(inputs, np.reshape(counts, (-1, len(rows))).sum(axis=0).astype(np.intp))
 
 
+def _landings(lookup: _TierLookup, row: int, run: Run) -> Node:
+    """How many inputs land in a row on a step."""
+    landed = every(lookup.used, node("eq", lookup.row, const(row)))
+    for _ in _shape(landed, run):
+        landed = node("sum", landed)
+    return landed
+
+
+def _by_element(lookup: _TierLookup, run: Run) -> list[Node]:
+    """The input and whether it is used, in turn for each element of an array."""
+    shape = _shape(lookup.input, run)
+    if not shape:
+        return [lookup.input, lookup.used]
+    return [node("index", root, data=place) for place in np.ndindex(shape) for root in (lookup.input, lookup.used)]
+
+
+def _shape(root: Node, run: Run) -> tuple[int, ...]:
+    shape = shape_of(root, run)
+    return shape if isinstance(shape, tuple) else ()
+
+
 def _used_inputs(inputs_and_uses: list[Floats]) -> Floats:
     """The inputs that were looked up, sorted. The arrays alternate: an input, then whether each step uses it."""
-    pairs = zip(inputs_and_uses[::2], inputs_and_uses[1::2], strict=True)
+    by_step = [values.reshape(len(values), -1) for values in inputs_and_uses]
+    pairs = zip(by_step[::2], by_step[1::2], strict=True)
     return np.sort(np.concatenate([[], *(inputs[used != 0] for inputs, used in pairs)]))
 
 

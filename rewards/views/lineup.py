@@ -7,6 +7,7 @@ import numpy as np
 
 from rewards.analysis import group_health
 from rewards.analysis.names import amount, readable, signal_label
+from rewards.core.run.columns import is_numeric
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
@@ -122,13 +123,18 @@ def _card(scores: Scores, position: int, row: dict[str, Any], source: str | None
     """One member of the group. `row` is its step, and `source` the text that it answers or rewrites."""
     run, spec = scores.run, scores.spec
     tags = [_tag(label, row[label]) for label in run.labels[:2] if row[label]]
-    used_signals = dict.fromkeys(name for column in spec.program.uses if (name := run.find(column.name)))
     return {
         "name": " · ".join([f"Episode {run.ids[position][0]}", *tags]),
         "words": _words(row, source if "original" in row else None),
-        "signals": [(signal_label(spec, name), _shown(row[name])) for name in list(used_signals)[:MOST_SIGNALS]],
+        "signals": [(signal_label(spec, name), _shown(row[name])) for name in _numbers_read(run, spec)],
         "cut": bool(row.get("cut_short")),
     }
+
+
+def _numbers_read(run: Run, spec: Spec) -> list[str]:
+    """The first few columns of plain numbers that the spec reads. Reports print these, so none may be a text."""
+    columns = dict.fromkeys(name for column in spec.program.uses if (name := run.find(column.name)))
+    return [name for name in columns if is_numeric(run.store.schema.field(name).type)][:MOST_SIGNALS]
 
 
 def _tag(label: str, value: Any) -> str:

@@ -167,7 +167,10 @@ def _working_fix(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Fi
     may_remain = {(other.rule, other.flaw.about) for other in found} - {(verdict.rule, verdict.flaw.about)}
     error_rules = [rule for rule in RULES if rule.severity == "error" and rule is not verdict.rule]
     rechecked = [verdict.rule, *error_rules]
+    in_calls = subject.knobs_in_calls  # trying another value of one would run a user's function again
     for fix in islice(verdict.flaw.remedies(), MOST_TRIES):
+        if not in_calls.isdisjoint(fix.knobs):
+            continue
         if not all(_may_set(subject.spec, name, value) for name, value in fix.knobs.items()):
             continue
         try:

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from rewards.analysis.audit.finding import Evidence
+from rewards.analysis.contents import calls_in
 from rewards.core.formula.arrays import Flags, Floats, Ints, evaluate
 from rewards.core.formula.nodes import Node
 from rewards.core.formula.ops import Reach
-from rewards.core.run.columns import as_numbers
 from rewards.core.run.run import Run
 
 MOST_EVIDENCE = 3  # steps shown for one finding
@@ -47,10 +47,16 @@ class SampledSteps:
         return SampledSteps(self.run, self.episodes[np.sort(shuffled[:count])])
 
     def values(self, roots: Sequence[Node], knobs: Mapping[str, float]) -> Iterator[Floats]:
-        """For each of the formulas `roots`, its value at every place."""
-        if not self.in_run_order and any(root.reach is Reach.RUN for root in roots):  # it reads other episodes
-            return (values[self.rows] for values in evaluate(roots, knobs, self.run.rows()))
-        return evaluate(roots, knobs, self)
+        """For each of the formulas `roots`, its one number at every place."""
+        return (values.reshape(len(self)) for values in self.elements(roots, knobs))
+
+    def elements(self, roots: Sequence[Node], knobs: Mapping[str, float]) -> Iterator[Floats]:
+        """For each of the formulas `roots`, its number or array at every place, as places × elements."""
+        # A z-score reads other episodes, and a function's results are kept for the run's own rows.
+        if calls_in(roots) or any(root.reach is Reach.RUN for root in roots):
+            rows = slice(None) if self.in_run_order else self.rows
+            return (values[rows].reshape(len(self), -1) for values in evaluate(roots, knobs, self.run.rows()))
+        return (values.reshape(len(self), -1) for values in evaluate(roots, knobs, self))
 
     def value(self, root: Node, knobs: Mapping[str, float]) -> Floats:
         """One formula's value at every place."""
@@ -128,10 +134,7 @@ class SampledSteps:
 
     def numbers(self, column: str) -> Floats | None:
         """A recorded column at every place; None if the run lacks it."""
-        name = self.run.find(column)
-        if name is None:
-            return None
-        values = as_numbers(self.run.steps[name], name)
+        values = self.run.numbers(column)
         if values is None or self.in_run_order:
             return values
         return values[self.rows]

@@ -12,6 +12,7 @@ import numpy as np
 from rewards.analysis.audit.finding import Evidence, Fix, agent_name
 from rewards.analysis.audit.patterns import Pattern, pattern_of
 from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO, SampledSteps
+from rewards.analysis.contents import calls_in
 from rewards.analysis.names import signal_label, term_label
 from rewards.analysis.shares import adjustment_of
 from rewards.core.cache import Cache
@@ -144,6 +145,11 @@ class Subject:
     def firing(self) -> list[str]:
         """Those of `terms` that pay or cost somewhere in the run."""
         return [name for name in self.terms if self.pattern(name).pays or self.pattern(name).costs]
+
+    @cached_property
+    def knobs_in_calls(self) -> frozenset[str]:
+        """The knobs that the results of users' functions depend on."""
+        return frozenset().union(*(call.knobs for call in calls_in(self.parts.values())))
 
     def with_adjustment(self, terms: list[str]) -> list[str]:
         """The names `terms`, and the adjustment's if the spec has one."""

@@ -12,6 +12,7 @@ from rewards.core.notes import Note
 from rewards.core.run.columns import KEYS, as_numbers, is_numeric, is_text, leaf
 from rewards.core.run.run import Run
 from rewards.core.run.steps import Steps, TableSteps
+from rewards.core.run.transitions import is_transition
 from rewards.core.spec.spec import Spec
 from rewards.io.building import Inferred, Log
 from rewards.io.infer.inferred_spec import REWARD_NAME, infer_spec, objectives_spec
@@ -26,7 +27,6 @@ from rewards.io.tables.arrays_file import split_vector_reward
 from rewards.io.tables.cells import is_mostly_numbers
 from rewards.io.tables.sheet import Sheet, plain
 from rewards.io.tables.texts import with_chats_as_text
-from rewards.io.transitions import is_transition
 
 # The names that a column of each role may have.
 ROLES = {

@@ -12,10 +12,10 @@ from rewards.core.errors import RewardError, counted, listed, quoted
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.notes import Note
 from rewards.core.run.columns import as_numbers, is_numeric
+from rewards.core.run.transitions import is_transition
 from rewards.io.infer.inferred_spec import REWARD_NAME
 from rewards.io.options import Options
 from rewards.io.tables.sheet import Sheet
-from rewards.io.transitions import is_transition
 
 _CLOCKS = ("global_step", "global_steps", "total_steps", "total_timesteps", "num_timesteps", "env_steps")
 _MAYBE_RESETS = Note(

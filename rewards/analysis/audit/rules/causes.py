@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from rewards.analysis.audit.subject import Subject, joined
+from rewards.analysis.contents import calls_in, reads_texts
 from rewards.analysis.names import amount, number
 from rewards.analysis.ranking import alignment
 from rewards.core.formula.arrays import Flags, Floats, Ints, constant
 from rewards.core.formula.nodes import columns_read, walk
+from rewards.core.run.transitions import is_transition
 
 MOST_SIGNALS = 200
 FEWEST_REVERSED = 4  # episodes; fewer are often in reverse order by chance
@@ -113,8 +115,13 @@ def _unread_costs(subject: Subject) -> list[str]:
     assert subject.outcome is not None
     steps, program = subject.steps.thinned(50_000), subject.spec.program
     columns = [*program.uses, *columns_read(program.outcome)]
-    read = {steps.run.find(column.name) for column in columns} | set(steps.run.outcomes)
-    unread = [name for name in steps.run.signals if name not in read][:MOST_SIGNALS]
+    if any(reads_texts(call, steps.run) for call in calls_in(subject.parts.values())):
+        return []  # a function of completions is given every column
+    read = {name for column in columns for name in steps.run.columns_of(column.name)} | set(steps.run.outcomes)
+    # A matrix in an npz file has its elements as columns too.
+    lists = read.intersection(steps.run.store.catalog.lists)
+    read |= {name for name in steps.run.signals if name.rpartition("_")[0] in lists}
+    unread = [name for name in steps.run.signals if name not in read and not is_transition(name)][:MOST_SIGNALS]
     sums = {}
     for name in unread:
         values = np.nan_to_num(np.asarray(steps.numbers(name)), posinf=0, neginf=0)

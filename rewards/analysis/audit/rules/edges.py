@@ -9,7 +9,9 @@ from functools import partial
 from rewards.analysis.audit.finding import Evidence, Flaw
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import number
+from rewards.core.errors import RewardError
 from rewards.core.formula.arrays import constant
+from rewards.core.formula.inference import Inference
 from rewards.core.formula.nodes import Node, const, substitute, walk
 from rewards.core.spec.program import CompiledTerm
 
@@ -49,13 +51,22 @@ def _strict_edges(root: Node, knobs: Mapping[str, float]) -> list[tuple[Node, fl
 
 
 def _value_at(root: Node, x: Node, value: float, knobs: Mapping[str, float]) -> float:
-    """What the formula `root` gives when its input `x` is `value`. NaN if it reads more than `x`."""
+    """What the formula `root` gives when its input `x` is `value`. NaN if it reads more than `x`.
+
+    For an array `x`, that is what one element gives. It is NaN too where `x` can't stand for a number, as in len(x).
+    """
     fixed = substitute(root, {x: const(value)})
-    return math.nan if fixed.varies else constant(fixed, knobs)
+    if fixed.varies:
+        return math.nan
+    try:
+        Inference(lambda _: None).check_number(fixed)
+    except RewardError:
+        return math.nan
+    return constant(fixed, knobs)
 
 
 def _steps_on_edge(subject: Subject, term: CompiledTerm, x: Node, edge: float) -> list[Evidence]:
     if not subject.recorded:
         return []
-    active, inputs = subject.steps.values([term.active, x], subject.spec.knobs)
-    return subject.steps.strongest((active != 0) & (inputs == edge))
+    active, inputs = subject.steps.elements([term.active, x], subject.spec.knobs)
+    return subject.steps.strongest(((active != 0) & (inputs == edge)).any(axis=1))

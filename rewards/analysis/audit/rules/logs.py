@@ -11,6 +11,7 @@ from rewards.analysis.audit.finding import Evidence, Flaw
 from rewards.analysis.audit.subject import Subject
 from rewards.core.formula.nodes import Node
 from rewards.core.notes import MISSING_VALUES
+from rewards.core.run.transitions import is_transition
 from rewards.core.scoring.features import episode_sums
 from rewards.core.scoring.reconcile import match_of
 from rewards.core.spec.schema import UNEXPLAINED
@@ -44,7 +45,8 @@ def _parts_unknown(subject: Subject) -> bool:
     run, spec = subject.run, subject.spec
     is_own_spec = spec.model.terms.keys() == run.spec.model.terms.keys()
     is_lump = [column.name for column in spec.program.uses] == ["reward"]
-    return is_own_spec and is_lump and len(set(run.signals) - {*run.outcomes, spec.model.outcome}) > 1
+    possible_parts = {name for name in run.signals if not is_transition(name)} - {*run.outcomes, spec.model.outcome}
+    return is_own_spec and is_lump and len(possible_parts) > 1
 
 
 def _missing_steps(subject: Subject, missing: Node) -> list[Evidence]:

@@ -11,6 +11,7 @@ import pandas as pd
 from rewards.analysis.audit.finding import Fix, Flaw
 from rewards.analysis.audit.steps import ZERO, SampledSteps
 from rewards.analysis.audit.subject import Subject
+from rewards.analysis.contents import calls_in
 from rewards.analysis.names import amount, noun
 from rewards.core.errors import counted
 from rewards.core.formula.arrays import Flags, Floats, Ints
@@ -79,6 +80,8 @@ def clipped_away(subject: Subject) -> Iterator[Flaw]:
     total = subject.spec.program.total()
     if total is None or not subject.terms:
         return
+    if set(calls_in([total])) != set(calls_in([_nudged(subject, 1.0)])):
+        return  # a user's function of the terms would have to be run on numbers that never were
     steps = subject.steps.thinned(50_000)
     flat = subject.remember("flat", [total], partial(_flattened, subject, steps, total), len)
     if flat.mean() <= CLIPPED:
@@ -91,7 +94,8 @@ def clipped_away(subject: Subject) -> Iterator[Flaw]:
     costs = [str(name) for name in lost[lost < 0].sort_values().index[:3]]
     examples = f"penalties such as {subject.called(*costs)}" if costs else f"terms such as {subject.called(largest)}"
     formula = subject.spec.model.total
-    the_total = f"The total, {formula}," if len(formula) <= 40 else "The total"
+    may_be_quoted = len(formula) <= 40 and not {'"', "'"} & set(formula)  # a report may have to keep texts out
+    the_total = f"The total, {formula}," if may_be_quoted else "The total"
     yield Flaw(
         f"{the_total} flattens {flat.mean():.0%} of the steps. There the reward "
         f"stays the same whatever the terms add up to, so {examples} teach nothing.",
@@ -189,12 +193,14 @@ def _unclipped(subject: Subject, total: Node, largest: str) -> Iterator[Fix]:
 def _flattened(subject: Subject, steps: SampledSteps, total: Node) -> Flags:
     """The steps on which a term fires, and whose reward stays the same when every term is nudged up, or down."""
     program = subject.spec.program
-
-    def nudged(by: float) -> Node:
-        # The terms' nudges are unequal, so that they can't cancel.
-        terms = {term.name: add(term.value, const(by * n**0.5)) for n, term in enumerate(program.terms, 1)}
-        return program.total(terms) or total
-
     any_term_fires = node("or", *(node("true", term.value) for term in program.terms), const(0))
-    reward, up, down, fired = steps.values([total, nudged(1e-6), nudged(-1e-6), any_term_fires], subject.spec.knobs)
+    roots = [total, _nudged(subject, 1e-6), _nudged(subject, -1e-6), any_term_fires]
+    reward, up, down, fired = steps.values(roots, subject.spec.knobs)
     return np.asarray((reward == up) & (reward == down) & (fired != 0))
+
+
+def _nudged(subject: Subject, by: float) -> Node:
+    """The spec's total with a little added to each term. The nudges are unequal, so that they can't cancel."""
+    program = subject.spec.program
+    terms = {term.name: add(term.value, const(by * n**0.5)) for n, term in enumerate(program.terms, 1)}
+    return program.total(terms) or add(*terms.values())

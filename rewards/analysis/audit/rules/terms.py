@@ -6,15 +6,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from rewards.analysis.audit.finding import Evidence, Fix, Flaw
 from rewards.analysis.audit.freezes import Freeze
 from rewards.analysis.audit.steps import MOST_EVIDENCE
 from rewards.analysis.audit.subject import Subject
+from rewards.analysis.contents import reads_texts, runs_on
 from rewards.analysis.names import amount, number
 from rewards.core.errors import counted
-from rewards.core.formula.nodes import walk
+from rewards.core.formula.nodes import columns_read, walk
+from rewards.core.run.values import ColumnReader
 from rewards.core.spec.program import CompiledTerm, tier_table
 from rewards.core.spec.spec import Spec
+
+_STEPS_BEFORE = 20  # a freeze, in which its signal must have moved
 
 
 def wrong_sign(subject: Subject) -> Iterator[Flaw]:
@@ -124,8 +130,12 @@ def _cheapest_steps(subject: Subject, name: str) -> list[Evidence]:
 def _counts_events(subject: Subject, term: CompiledTerm, constant: bool) -> bool:
     """Whether a cost in whole amounts is a count of events.
 
-    An unchanging cost is a charge for time, unless it is a declared penalty on a signal.
+    An unchanging cost is a charge for time, unless it is a declared penalty on a signal. A length, a running value
+    and a rounded one come in whole amounts too, and count no events of the step.
     """
+    is_rounded = any(item.op in ("floor", "len") for item in walk([term.formula]))
+    if is_rounded or runs_on(term.formula) or reads_texts(term.formula, subject.run):
+        return False
     declared = subject.spec.model.terms[term.name].kind == "penalty"
     tiered = tier_table(term.formula) is not None
     return term.formula.varies and not tiered and (declared or not constant) and len(subject.steps) >= 3
@@ -134,13 +144,31 @@ def _counts_events(subject: Subject, term: CompiledTerm, constant: bool) -> bool
 def _is_stale(subject: Subject, name: str, freeze: Freeze) -> bool:
     """Whether a term's freeze looks like a stale value.
 
-    Not if the formula has reached its cap, nor if the other terms stopped too, as when the agent comes to rest.
+    Not if the formula has reached its cap or keeps a running value, nor if its signals go on changing, nor if the other
+    terms stopped too, as when the agent comes to rest.
     """
+    if runs_on(subject.parts[name]) or not _a_signal_froze(subject, name, freeze):
+        return False
     if freeze.extreme and any(item.definition.saturates for item in walk([subject.parts[name]])):
         return False
     others = [other for other in subject.firing if other != name and not subject.pattern(other).constant]
     resting = [other for other in others if _freezes_near(subject, other, freeze.place)]
     return not resting or len(resting) < len(others) / 2
+
+
+def _a_signal_froze(subject: Subject, name: str, freeze: Freeze) -> bool:
+    """Whether a signal that the term reads, or an element of one, had moved and then stood still during its freeze."""
+    steps = subject.steps
+    start = max(freeze.place - _STEPS_BEFORE, 0)
+    rows = steps.rows[start : freeze.place + freeze.steps]
+    reader = ColumnReader(steps.run.store.catalog, lambda column: steps.run.steps[column].take(rows), lambda _: None)
+    for column in columns_read(subject.parts[name]):
+        values = reader.stored(column.name)
+        if isinstance(values, np.ndarray):
+            changed = (values != values[-1]).reshape(len(values), -1)
+            if (changed.any(axis=0) & ~changed[freeze.place - start :].any(axis=0)).any():
+                return True
+    return False
 
 
 def _freezes_near(subject: Subject, name: str, place: int) -> bool:

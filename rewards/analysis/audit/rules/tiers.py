@@ -177,8 +177,8 @@ class _AuditedTable:
             return []
         evidence: list[Evidence] = []
         for term, x in self.lookups:
-            active, inputs = subject.steps.values([term.active, only(term.active, x)], subject.spec.knobs)
-            evidence += subject.steps.strongest((active != 0) & shows_fault(inputs))
+            active, inputs = subject.steps.elements([term.active, only(term.active, x)], subject.spec.knobs)
+            evidence += subject.steps.strongest(((active != 0) & shows_fault(inputs)).any(axis=1))
             if len(evidence) >= MOST_EVIDENCE:
                 break
         return list(dict.fromkeys(evidence))[:MOST_EVIDENCE]
