@@ -1,10 +1,15 @@
 """The export to TRL, as far as it can be tried without a trainer. `tests/real_trl` trains with it."""
 
+import random
+
+import numpy as np
+import pyarrow as pa
 import pytest
 
 import rewards
 from rewards import Recorder, RewardError, Spec
 from rewards.io.export import export
+from tests.core import rich
 
 
 def module_of(code):
@@ -99,3 +104,21 @@ def test_the_trainers_own_log_exports_a_new_term(real):
     assert module["config"]["reward_weights"] == [2, 0.5, 0.3, 1]
     chats = [[{"role": "assistant", "content": "word " * count}] for count in (29, 30)]
     assert module["reward_funcs"][-1](prompts=["q", "q"], completions=chats) == [1, 0]
+
+
+def test_random_rewards_give_the_scores_advantages_by_trls_arithmetic():
+    """A completion with no value at all stays out of its group's mean, and any other missing value counts as 0."""
+    for seed in range(40):
+        rng = random.Random(seed)
+        rows = rich.random_rich_rows(rng, gaps=True)
+        table = rich.rich_table(rows).drop_columns(["episode", "agent"])
+        dataset = table.to_pydict()
+        run = rewards.Run(pa.table({**dataset, "episode": range(len(rows)), "group": [0] * len(rows)}))
+        spec = Spec.parse(rich.random_rich_spec(rng)).with_choice("advantage", "none")
+        module = module_of(export(spec, "trl", run).code)
+        completions = [""] * len(rows)
+        values = np.array([it(completions=completions, **dataset) for it in module["reward_funcs"]], dtype=float).T
+        is_scored = ~np.isnan(values).all(axis=1)
+        totals = np.nansum(values * module["config"]["reward_weights"], axis=1)
+        wanted = np.where(is_scored, totals - totals[is_scored].sum() / max(is_scored.sum(), 1), 0)
+        assert rewards.score(run, spec).advantages.tolist() == pytest.approx(wanted, abs=1e-7), seed

@@ -14,7 +14,7 @@ from rewards.io.export.support import _NUMPY_FILES, defined_names, support_for
 from rewards.io.export.trl.plan import TrainerFunction, TrlPlan
 
 _RUNTIME = (*_NUMPY_FILES, "trl")
-_OWN_NAMES = ("config", "reward_funcs", "total_of", "YOURS", "TERMS", "ADJUSTMENTS", "DATASET_COLUMNS", "STATES")
+_OWN_NAMES = ("config", "reward_funcs", "total_of", "YOURS", "TERMS", "ADJUSTMENTS", "DATASET_COLUMNS", "condition")
 _ABOUT = '''\
 """A reward for TRL, exported from Reward Desk. Save it as reward.py, beside your training script:
 
@@ -89,9 +89,12 @@ class _ModuleWriter:
         """Define a term's function, and give the code of its entry in TERMS."""
         name, writer = self._new_name(f"{term.name}_term"), self._formula_writer()
         if term.when is not ONE:
-            writer.lines.append(f"active = holds({writer.code(('terms', term.name, 'when'), term.when)})")
+            condition = writer.code(("terms", term.name, "when"), term.when)
+            writer.lines += [f"condition = {condition}", "active = holds(condition)"]
         value = writer.code(("terms", term.name, "formula"), term.formula)
-        self._define(name, "signals", writer, value if term.when is ONE else f"({value}) if active else INACTIVE")
+        if term.when is not ONE:
+            value = f"({value}) if active else inactive(condition)"
+        self._define(name, "signals", writer, value)
         return f"Term({term.name!r}, {name}{'' if term.when is ONE else ', has_condition=True'})"
 
     def total(self, root: Node) -> None:

@@ -41,6 +41,10 @@ class ModuleTrial:
                 values[term] += function(**arguments)
         weights = zip(terms, module.config["reward_weights"], strict=True)
         paid = {term: weight * np.nan_to_num(np.array(values[term], dtype=np.float64)) for term, weight in weights}
+        if plan.total is not None or plan.ignores_total:
+            # No advantage depends on the total under GDPO, or for a completion that stays out of its group.
+            is_moot = plan.ignores_total or [value is None for value in values[ADJUSTMENT]]
+            paid[ADJUSTMENT] = np.where(is_moot, score(sample, plan.spec).terms[ADJUSTMENT], paid.get(ADJUSTMENT, 0.0))
         return paid | self._left_to_settings(module.config, paid, sample)
 
     def _stand_in(self, column: str) -> Callable[..., list[Any]]:
@@ -69,15 +73,13 @@ class ModuleTrial:
         return keywords
 
     def _left_to_settings(self, config: dict[str, Any], paid: dict[str, Floats], sample: Run) -> dict[str, Floats]:
-        """RLOO clips the sum and takes off the KL itself, and GDPO has no use for a total."""
+        """RLOO clips the sum and takes off the KL itself."""
         parts = {}
         if self.plan.kl_term:
             parts[self.plan.kl_term] = -config.get("beta", 0.0) * np.nan_to_num(np.asarray(sample.numbers(names.KL)))
         if clip := config.get("reward_clip_range"):
             total = np.sum(list(paid.values()), axis=0)
             parts[ADJUSTMENT] = np.clip(total, *clip) - total
-        if self.plan.ignores_total:
-            parts[ADJUSTMENT] = score(sample, self.plan.spec).terms[ADJUSTMENT].to_numpy()
         return parts
 
 
