@@ -151,6 +151,7 @@ def skeleton(code):
 
 
 def spec_full_of(text):
+    pattern = rf"\Q{text}\E"
     described = {"label": text, "about": text}
     document = {
         "name": text,
@@ -163,6 +164,9 @@ def spec_full_of(text):
         "terms": {
             text: {"formula": "k * x + has(y) + grade(y) + zscore(x)", "bucket": text, "export": text, **described},
             "other": {"when": "has(x)"},
+            "texts": {"formula": f"(t == {text!r}) + ({text!r} in t) + len(where(x, {text!r}, t))"},
+            "found": {"formula": f"has(extract(t, {pattern!r}))"},
+            "patterns": {"formula": f"matches(t, {pattern!r}) + count({text!r}, {pattern!r})"},
         },
     }
     return Spec.parse(tomlkit.dumps(document), text)
@@ -170,10 +174,12 @@ def spec_full_of(text):
 
 @pytest.mark.parametrize("text", HOSTILE)
 def test_users_text_stays_text_in_code_that_is_run(text):
-    run = Run(pd.DataFrame({"episode": [text, text], "agent": [text, text], text: [1.0, 2.0]}), name=text)
+    run = Run(
+        pd.DataFrame({"episode": [text, text], "agent": [text, text], text: [1.0, 2.0], "t": [text, "a"]}), name=text
+    )
     spec = spec_full_of(text)
     result = export(spec, "python", run)
-    assert result.check.passed
+    assert result.check == (True, "Checked on 2 steps of 1 episode: every term pays what it scores.")
     assert skeleton(result.code) == skeleton(python.source(spec_full_of("harmless")))
 
 

@@ -1,5 +1,6 @@
 """Run an export on some recorded episodes, and compare what it pays with their scores."""
 
+from contextlib import nullcontext
 from importlib.util import find_spec
 from types import ModuleType
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from rewards.core.code.running import FAULTS, user_code
 from rewards.core.errors import RewardError, counted, listed, quoted
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
@@ -36,7 +38,8 @@ def check(written: Written, spec: Spec, run: Run | None) -> Check:
     steps = some_steps(run, spec)
     sample = run.replace(steps=steps, spec=None)
     wanted, sizes = _scored(sample, spec)
-    paid = _paid(written.code, written.pay, sample.replace(steps=as_logged(steps, spec, run)))
+    with user_code() if spec.program.calls else nullcontext():
+        paid = _paid(written.code, written.pay, as_logged(sample, spec, run))
     # A term that is left out must pay nothing.
     for term in dict.fromkeys([*wanted, *paid]):
         scored = wanted[term].to_numpy() if term in wanted else np.zeros(len(steps))
@@ -74,7 +77,7 @@ def _paid(code: str, pay: Pay, sample: Run) -> pd.DataFrame:
         return pd.DataFrame(terms, index=range(len(sample.store)))
     except RewardError:
         raise
-    except Exception as error:  # it calls the user's own functions, which may raise anything
+    except FAULTS as error:  # it calls the user's own functions, which may raise anything
         place = "".join(f" {note}" for note in getattr(error, "__notes__", ()))
         raise _withheld(f"it raised {type(error).__name__}{place}: {str(error).rstrip('.')}") from error
 

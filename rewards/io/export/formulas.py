@@ -24,7 +24,7 @@ from rewards.io.export.units import units
 # What the code around the formulas provides or uses, so that a signal or param of that name needs another.
 _OWN_NAMES = {
     *("abs", "float", "sum", "signals", "state", "memory", "first", "last", "more", "agent"),
-    *("terms", "active", "buckets", "total", "WEIGHTS", "PARAMS", "TIERS", "BUCKETS", "UNITS"),
+    *("terms", "active", "buckets", "total", "WEIGHTS", "PARAMS", "TIERS", "BUCKETS", "UNITS", "CODE"),
 }
 # Of an expression, in nodes of Python's syntax tree, times the places where it is used. A larger one gets a name, which
 # keeps the code in proportion to the spec, and shallow enough for Python to compile.

@@ -3,8 +3,10 @@
 import textwrap
 from types import ModuleType
 
+from rewards.core.errors import RewardError, located
 from rewards.core.formula.shapes import TEXT, Shape
 from rewards.core.run.run import Run
+from rewards.core.spec.calls import function_knob
 from rewards.core.spec.program import otherwise_knob
 from rewards.core.spec.spec import Spec
 from rewards.io.export.formulas import FormulaWriter
@@ -91,15 +93,16 @@ def constants(spec: Spec, run: Run | None = None) -> str:
     members: dict[str, list[str]] = {bucket: [] for bucket in program.buckets}
     for term in program.terms:
         members[term.bucket].append(term.name)
+    function_knobs = [function_knob(name, knob) for name, knobs in model.functions.items() for knob in knobs]
     dicts = {
         "WEIGHTS": {name: repr(spec.knobs[name]) for name in model.terms},
-        "PARAMS": {name: repr(spec.knobs[name]) for name in (*model.params, "discount")},
+        "PARAMS": {name: repr(spec.knobs[name]) for name in (*model.params, *function_knobs, "discount")},
         "TIERS": {name: _tier_literal(spec, name) for name in model.tiers},
         "BUCKETS": {bucket: repr(names) for bucket, names in members.items()},
     }
     if factors := units(spec, run):
         dicts["UNITS"] = {column: repr(unit) for column, unit in factors.items()}
-    blocks = []
+    blocks = [f"CODE = {_code_file(spec)!r}  # the file with your functions"] if program.calls else []
     for name, entries in dicts.items():
         lines = indented([f"{key!r}: {literal}," for key, literal in entries.items()])
         blocks.append(f"{name} = {{\n{lines}}}" if entries else f"{name} = {{}}")
@@ -109,6 +112,17 @@ def constants(spec: Spec, run: Run | None = None) -> str:
 def indented(lines: list[str]) -> str:
     """The lines one level in, each with its line break."""
     return textwrap.indent("".join(f"{line}\n" for line in lines), "    ")
+
+
+def _code_file(spec: Spec) -> str:
+    """The path of the file that the reward's functions come from."""
+    for item, key in spec.program.calls.items():
+        with located(spec.place(key)):
+            function = item.data.function
+        if function.path is None:
+            cause = f"an export imports {function.name}() from a file. Save it in one, and name that with --code."
+            raise RewardError(cause, code="unsupported", place=spec.place(key))
+    return str(function.path)
 
 
 def _tier_literal(spec: Spec, table: str) -> str:

@@ -20,7 +20,7 @@ from rewards.core.formula.ops import FUNCTIONS, OPS, Op
 
 _FOLDER = Path(__file__).parent / "runtime"
 # Each may run only what those before it define, and outranks them. The plain functions go with "functions".
-_NUMPY_FILES = ("values", "reading", "functions", "texts")
+_NUMPY_FILES = ("values", "reading", "functions", "texts", "code")
 _HEADING = "# What follows gives the formulas the meaning that they have in Reward Desk."
 
 
