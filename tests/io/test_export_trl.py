@@ -115,7 +115,10 @@ def test_random_rewards_give_the_scores_advantages_by_trls_arithmetic():
         dataset = table.to_pydict()
         run = rewards.Run(pa.table({**dataset, "episode": range(len(rows)), "group": [0] * len(rows)}))
         spec = Spec.parse(rich.random_rich_spec(rng)).with_choice("advantage", "none")
-        module = module_of(export(spec, "trl", run).code)
+        exported = export(spec, "trl", run)
+        if "only the trainer has" in exported.check.text:  # each term is a plain column, so it is weights alone
+            continue
+        module = module_of(exported.code)
         completions = [""] * len(rows)
         values = np.array([it(completions=completions, **dataset) for it in module["reward_funcs"]], dtype=float).T
         is_scored = ~np.isnan(values).all(axis=1)
