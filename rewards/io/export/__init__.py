@@ -22,6 +22,7 @@ class Target(NamedTuple):
 # In the order of the dialog.
 TARGETS = {
     "python": Target("Python function", "rewards.io.export.python:write"),
+    "torch": Target("PyTorch", "rewards.io.export.torch:write"),
     "trl": Target("TRL", "rewards.io.export.trl:write"),
     "gymnasium": Target("Gymnasium", "rewards.io.export.settings:gymnasium"),
     "isaaclab": Target("Isaac Lab", "rewards.io.export.settings:isaaclab"),
