@@ -9,15 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.analysis.names import noun
-from rewards.core.errors import RewardError, counted
+from rewards.core.errors import RewardError, counted, listed
 from rewards.core.formula.arrays import Floats
+from rewards.core.formula.nodes import columns_read
 from rewards.core.notes import MATCH, Note
-from rewards.core.run.columns import UNEXPLAINED_COLUMN
+from rewards.core.run.columns import KEYS, UNEXPLAINED_COLUMN, as_numbers, leaf
 from rewards.core.run.run import Run
+from rewards.core.run.values import Catalog
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.io.combine import stacked
+from rewards.io.record.cells import arrays
+from rewards.io.transitions import is_transition
 from rewards.training.tasks.registered import OWN_REWARD, reads_reward
+from rewards.training.tasks.weights import MADE_WITH
 
 RECORDED = "recorded"  # the policy of episodes that had none
 
@@ -26,7 +31,8 @@ def joined(recording: Run, rollouts: Run) -> Run:
     """A new run: the episodes of `recording`, and then those of `rollouts`.
 
     It keeps the recording's own spec, so the rollouts' logged reward is what that would have paid. If the recording
-    has their policies' names already, their policies and episodes get a number: trained_2.
+    has their policies' names already, their policies and episodes get a number: trained_2. Raises if the rollouts were
+    paid for signals that hold other weights than the recording's do, since the same spec would pay the two unlike.
     """
     is_same_kind = recording.domain == rollouts.domain and recording.keys == rollouts.keys
     if not is_same_kind or not recording.has_steps or recording.groups:
@@ -34,7 +40,8 @@ def joined(recording: Run, rollouts: Run) -> Run:
     copied = _copied_part(recording)
     spec = copied.own_spec or rollouts.spec
 
-    new_steps = _with_names_of(copied, rollouts.steps)
+    new_steps, weight_notes = _at_recorded_weights(rollouts, spec)
+    new_steps = _with_arrays_as_in(copied, _with_names_of(copied, new_steps))
     old_steps = _with_missing_columns(copied, spec, new_steps.column_names)
     new_steps = _with_logged_reward(new_steps, copied)
     if UNEXPLAINED_COLUMN in old_steps.column_names:
@@ -55,7 +62,7 @@ def joined(recording: Run, rollouts: Run) -> Run:
         name=copied.name,
         domain=copied.domain,
         origin=". ".join(filter(None, [copied.origin, rollouts.origin])),
-        notes=_joined_notes(copied, left_out(recording), rollouts),
+        notes=[*_joined_notes(copied, left_out(recording), rollouts), *weight_notes],
     )
 
 
@@ -110,10 +117,64 @@ def _numbered(names: Iterable[str], number: int) -> list[str]:
     return [f"{name}_{number}" if number > 1 else name for name in names]
 
 
+def _at_recorded_weights(rollouts: Run, spec: Spec) -> tuple[pa.Table, list[Note]]:
+    """The rollouts' steps, where each signal that holds a weight holds the one of `spec`'s recording, and notes."""
+    steps = rollouts.steps
+    made_with = {
+        name.removeprefix(MADE_WITH): steps[name][0].as_py()
+        for name in steps.column_names
+        if name.startswith(MADE_WITH)
+    }
+    steps = steps.drop_columns([MADE_WITH + name for name in made_with])
+    paid_for = {rollouts.find(leaf(column.name)) for column in rollouts.spec.program.uses}
+    unknown = []
+    for term in spec.program.terms:
+        entry = spec.model.terms[term.name]
+        used = made_with.get(entry.export or "")
+        if used is None or entry.recorded_with in (used, None):
+            continue
+        if not isinstance(entry.recorded_with, float):
+            unknown.append(f"{entry.export}={used:g}")
+            continue
+        signals = [rollouts.find(leaf(column.name)) for column in columns_read(term.value)]
+        if not used or len(signals) != 1 or signals[0] is None or signals[0] in paid_for:
+            raise RewardError(
+                f"it was recorded with {entry.export}={entry.recorded_with:g}, and they were trained with {used:g}.",
+                code="unsupported",
+            )
+        steps = _with_column(steps, signals[0], pc.multiply(steps[signals[0]], entry.recorded_with / used))
+    if not unknown:
+        return steps, []
+    text = (
+        f"The trained episodes are from an environment with {listed(unknown)}. The log doesn't tell its own weights: "
+        "if they were others, the two are not paid alike. Give them with --read weight.TERM=VALUE, and train again."
+    )
+    return steps, [Note("recorded-weights-unknown", text)]
+
+
+def _with_arrays_as_in(run: Run, steps: pa.Table) -> pa.Table:
+    """`steps` with each array held as `run` holds it: in one column of lists, or in a column for each element."""
+    theirs, ours = Catalog(run.steps.schema), Catalog(steps.schema)
+    for name in ours.lists:
+        if (held := theirs.held(name)) and held.is_family:
+            stem = held.columns[0].removesuffix("_0")
+            elements = np.asarray(Run(steps.select([name])).values(name)).reshape(len(steps), -1).T
+            steps = steps.drop_columns([name])
+            for position, values in enumerate(elements):
+                steps = _with_column(steps, f"{stem}_{position}", pa.array(values))
+    for name, members in ours.families.items():
+        if (held := theirs.held(name)) and held.columns[0] in theirs.lists:
+            rows = np.column_stack([as_numbers(steps[member], member) for member in members])
+            steps = _with_column(steps.drop_columns(members), held.columns[0], arrays(rows))
+    return steps
+
+
 def _with_names_of(run: Run, steps: pa.Table) -> pa.Table:
-    """`steps` with its columns named as they are in `run`: a log may hold NAME as info/NAME."""
+    """`steps` with its columns named as they are in `run`: a log may hold NAME as info/NAME, or the reverse."""
     for name in steps.column_names:
         name_in_run = run.find(name)
+        if not name_in_run and leaf(name) in run.columns and leaf(name) not in (*KEYS, "reward"):
+            name_in_run = None if is_transition(name) else leaf(name)
         if name_in_run and name_in_run not in steps.column_names:
             steps = steps.rename_columns({name: name_in_run})
     return steps

@@ -129,5 +129,5 @@ def _one_run(runs: list[Run], plan: TrainingPlan, steps: int) -> Run:
         domain=first.domain,
         origin=f"Trained with PPO in {plan.where}: {counted(plan.seeds, 'seed')} from {plan.first_seed}, "
         f"{counted(steps, 'step')} each",
-        notes=[Note("preview", PREVIEW)],
+        notes=[Note("preview", PREVIEW), *runs[-1].coded_notes],
     )

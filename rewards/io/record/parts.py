@@ -26,6 +26,7 @@ FORMAT = 1
 MANIFEST, PARTS, FRAMES = "recording.json", "parts", "frames"
 # The manifest's lists: what the recorder left out, signals that no inferred spec may use, and columns that are labels.
 NOTES, NOT_TERMS, LABELS = "notes", "not_terms", "label_columns"
+ARGUMENTS = "env_arguments"  # in the manifest: what the environment was made with, beside its weights
 
 
 def _read(source: Source, options: Options) -> Log:
@@ -50,6 +51,10 @@ def _read(source: Source, options: Options) -> Log:
         labels=list(dict.fromkeys([*labels, *log.recorded.labels])), frames=_FrameFiles(folder / FRAMES), origin=origin
     )
     notes = [Note("recorder", text) for text in _texts(manifest, NOTES)]
+    if isinstance(arguments := manifest.get(ARGUMENTS), dict) and arguments:
+        written = ", ".join(f"{name}={json.dumps(value)}" for name, value in arguments.items())
+        text = f"The environment was made with {written}. Give Train and gym.make the same."
+        notes.append(Note("env-arguments", text))
     return replace(log, recorded=recorded, closing_notes=[*log.closing_notes, *notes])
 
 

@@ -1,23 +1,24 @@
 """A Gymnasium wrapper that pays a spec. Users' pickles name this module and its `_restored`."""
 
-from functools import lru_cache
 from typing import Any
 
 import gymnasium
 
 from rewards.core.errors import RewardError
 from rewards.core.formula.nodes import columns_read
-from rewards.core.run.columns import leaf
 from rewards.core.scoring.online import OnlineReward
 from rewards.core.spec.spec import Spec
-from rewards.io.record.signals import flatten
+from rewards.io.record.adapters import resets_itself
+from rewards.io.record.offered import OfferedSignals
+from rewards.io.record.signals import ACTION, NEXT_OBSERVATION, OBSERVATION, as_reward
 
 
 class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
     """Replaces the environment's reward with what `spec` pays for its `info`.
 
-    Formulas can also read `reward`, `step`, `terminated` and `truncated`. The buckets go in
-    `info["reward_components"]`, and the environment's own reward in `info["original_reward"]`.
+    Formulas can also read what a recording has: `observation`, `action`, `next_observation`, `terminated`, `truncated`,
+    `reward` and `step`. The buckets go in `info["reward_components"]`, and the environment's own reward in
+    `info["original_reward"]`.
 
     CartPole pays 1 a step. This doubles that, and charges 0.5 for each step gone by:
 
@@ -44,35 +45,50 @@ class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCo
         gymnasium.utils.RecordConstructorArgs.__init__(self, spec=spec, _disable_deepcopy=True)
         super().__init__(env)
         self._reward = OnlineReward(spec if isinstance(spec, Spec) else Spec.load(spec))
-        self._columns = _column_names(self._reward.spec)
+        self._offered = OfferedSignals(_column_names(self._reward.spec), env)
+        self._seen: dict[str, Any] = {}  # the signals of the latest observation
         self._step = 0
+        self._resets_itself = resets_itself(env)
+        self._unpaid: dict[str, float] | None = None  # the buckets of the next step, if it is only a reset
         self.signals: dict[str, Any] = {}  # of the last step, as the spec read them
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy starts afresh, as a copy of a MuJoCo environment does."""
-        return _restored, (self.env, self._reward.spec.to_toml())
+        return _restored, (self.env, self._reward.spec)
 
     def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
-        self._reward.reset()
-        self._step = 0
-        return self.env.reset(**arguments)
+        result = self.env.reset(**arguments)
+        self._begin(result[0])
+        return result
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """The environment's step, with the spec's reward and two more keys in `info`."""
+        offered = self._offered
+        taken = offered.copy_of(ACTION, action) if offered.reads_transition else None
         observation, reward, terminated, truncated, info = self.env.step(action)
-        signals = self.signals = flatten(
-            {**info, "reward": reward, "step": self._step, "terminated": terminated, "truncated": truncated},
-            lambda name, reason: None,
-        )
-        for key, value in list(signals.items()):
-            if getattr(value, "ndim", 0):
-                signals |= {f"{key}_{index}": item for index, item in enumerate(signals.pop(key).ravel().tolist())}
-        for column, key in _aliases(self._columns, tuple(signals)):
-            signals[column] = signals[key]
-        payment = self._reward.pay(signals, last=terminated or truncated)
+        if self._unpaid is not None:
+            info = {**info, "reward_components": self._unpaid, "original_reward": reward}
+            self._begin(observation)
+            return observation, 0.0, terminated, truncated, info
+        own = {"reward": reward, "step": self._step, "terminated": terminated, "truncated": truncated}
+        if not isinstance(reward, float):
+            own["reward"] = as_reward(reward, lambda name, reason: None)
+        if taken is not None:
+            own |= self._seen | taken | offered.copy_of(NEXT_OBSERVATION, observation)
+            self._seen = offered.copy_of(OBSERVATION, observation)
+        self.signals = offered.of_step(info, own)
+        payment = self._reward.pay(self.signals, last=terminated or truncated)
         self._step += 1
+        if self._resets_itself and (terminated or truncated):
+            self._unpaid = dict.fromkeys(payment.buckets, 0.0)
         info = {**info, "reward_components": payment.buckets, "original_reward": reward}
         return observation, payment.reward, terminated, truncated, info
+
+    def _begin(self, observation: Any) -> None:
+        self._reward.reset()
+        self._step = 0
+        self._unpaid = None
+        self._seen = self._offered.copy_of(OBSERVATION, observation)
 
 
 def _column_names(spec: Spec) -> tuple[str, ...]:
@@ -81,13 +97,6 @@ def _column_names(spec: Spec) -> tuple[str, ...]:
     return tuple(column.name for column in (*program.uses, *columns_read(program.outcome)))
 
 
-@lru_cache(64)
-def _aliases(columns: tuple[str, ...], keys: tuple[str, ...]) -> list[tuple[str, str]]:
-    """Each of a spec's columns that goes by another of `keys`, with that key. A log may have held NAME as info/NAME."""
-    key_by_name = {leaf(key): key for key in keys} | {key: key for key in keys}
-    found = {column: key_by_name.get(column) or key_by_name.get(leaf(column)) for column in columns}
-    return [(column, key) for column, key in found.items() if key and key != column]
-
-
-def _restored(env: gymnasium.Env[Any, Any], spec: str) -> SpecReward:
-    return SpecReward(env, Spec.parse(spec))
+def _restored(env: gymnasium.Env[Any, Any], spec: Spec | str) -> SpecReward:
+    """Earlier releases pickled the spec's text."""
+    return SpecReward(env, spec if isinstance(spec, Spec) else Spec.parse(spec))

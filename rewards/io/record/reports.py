@@ -9,9 +9,9 @@ _MOST_MESSAGES = 50
 
 
 class Reports:
-    """The messages of one recording. `notes` has those that go in its manifest."""
+    """The messages of one recording. `notes` has those that go in its manifest. Without a name, it only notes."""
 
-    def __init__(self, recording: str) -> None:
+    def __init__(self, recording: str | None) -> None:
         self.notes: list[str] = []
         self._recording = recording
         self._told: set[str] = set()
@@ -33,6 +33,8 @@ class Reports:
         self._told.add(topic)
         if lasting:
             self.note(text)
+        if self._recording is None:
+            return
         message = f"Recording {self._recording}: {text}"
         try:
             warnings.warn(message, stacklevel=2)

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rewards.core.run.columns import leaf
 from rewards.core.run.values import MAX_ELEMENTS
 from rewards.io.tables.arrays_file import MAX_WIDTH
 from rewards.io.transitions import TRANSITION
@@ -80,6 +81,15 @@ def snapshot(name: str, value: Any, drop: Drop) -> Any:
     flat: dict[str, Any] = {}
     _gather(name, value, flat, drop, keeps_shape=True)
     return flat.get(name, flat or None)
+
+
+def outranked_by(key: str) -> str | None:
+    """The name in TRANSITION that a key of `info` takes from the environment's own value, if any.
+
+    >>> [outranked_by(key) for key in ("action", "policy/action", "action/arm", "action_cost")]
+    ['action', 'action', 'action', None]
+    """
+    return next((name for name in (leaf(key), key.partition("/")[0]) if name in TRANSITION), None)
 
 
 def why_too_large(shape: tuple[int, ...]) -> str | None:

@@ -15,14 +15,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.core.errors import quoted
-from rewards.core.run.columns import leaf
 from rewards.io.infer.inferred_spec import REWARD_NAME
 from rewards.io.record import cells
 from rewards.io.record.cells import Form, Values
 from rewards.io.record.episodes import BufferedEpisode, info_columns, reward_column, transition_column
 from rewards.io.record.packing import Packer
 from rewards.io.record.reports import Reports
-from rewards.io.record.signals import ACTION, FLAGS, NEXT_OBSERVATION, OBSERVATION
+from rewards.io.record.signals import ACTION, FLAGS, NEXT_OBSERVATION, OBSERVATION, outranked_by
 from rewards.io.tables.sheet import plain
 
 MOST_COLUMNS = 4096
@@ -48,7 +47,7 @@ class StepTables:
         self.observations = Packer(OBSERVATION, reports.drop, OBSERVATION in keep or NEXT_OBSERVATION in keep)
         self.actions = Packer(ACTION, reports.drop, ACTION in keep)
         self._keep = keep
-        self._reports = reports
+        self.reports = reports
         self._names: dict[Hashable, str] = {}  # each column's, by what it holds
         self._taken: set[str] = set()
         self._forms: dict[_Signal, list[Form]] = {}  # in the order in which they came
@@ -91,7 +90,7 @@ class StepTables:
         blanks = sum(reward is None for reward in rewards) if vectors or not forms else 0
         self._reward_forms.update(number=len(rewards) - vectors - blanks, vector=vectors)
         if all(self._reward_forms.values()):
-            self._reports.warn("Some rewards are numbers and some are vectors. Those of the rarer kind are left out.")
+            self.reports.warn("Some rewards are numbers and some are vectors. Those of the rarer kind are left out.")
         if self._reward_forms["vector"] <= self._reward_forms["number"]:
             column = pa.array(cells.as_floats(forms.get("number", [])))
             return {"reward": column} if pc.any(pc.invert(pc.is_nan(column))).as_py() else {}
@@ -109,15 +108,15 @@ class StepTables:
         return columns
 
     def _info_columns(self, key: str, values: Sequence[Any]) -> _Columns:
-        same_name = next((name for name in self._keep if name in (leaf(key), key.partition("/")[0])), None)
-        if same_name and any(value is not None for value in values):
+        same_name = outranked_by(key)
+        if same_name is not None and same_name in self._keep and any(value is not None for value in values):
             self._outrank(same_name, key)
         return self._signal_columns(("info", key), values)
 
     def _outrank(self, name: str, key: str) -> None:
         """Let a key of `info` have a name in TRANSITION, unless earlier parts have given it to the environment's."""
         if any(taken == name or taken.startswith(f"{name}/") for taken in self._taken) and name not in self._outranked:
-            self._reports.warn(f"The key {quoted(key)} came late to `info`, so `{name}` is still the environment's.")
+            self.reports.warn(f"The key {quoted(key)} came late to `info`, so `{name}` is still the environment's.")
         else:
             self._outranked.add(name)
 
@@ -126,7 +125,7 @@ class StepTables:
         if kinds == {type(None)}:
             return {}
         if name in self._outranked:
-            self._reports.note(f"`info` has a key called {name}, which is kept in place of the environment's own.")
+            self.reports.note(f"`info` has a key called {name}, which is kept in place of the environment's own.")
             return {}
         if name in FLAGS:
             self._taken.add(name)
@@ -158,7 +157,7 @@ class StepTables:
         for form, of_form in forms.items():
             if form not in known:
                 if len(known) == _MOST_FORMS:
-                    self._reports.drop(key, "its shape keeps changing")
+                    self.reports.drop(key, "its shape keeps changing")
                     continue
                 known.append(form)
             columns |= self._form_columns(signal, form, of_form)
@@ -169,7 +168,7 @@ class StepTables:
         known = self._forms[signal]
         wanted = key if form == known[0] else key + cells.suffix(form)
         if form != known[0]:
-            self._reports.warn(
+            self.reports.warn(
                 f"{quoted(key)} is {cells.described(known[0])} on some steps and {cells.described(form)} on others, "
                 f"where it is kept as {quoted(wanted)}."
             )
@@ -190,20 +189,20 @@ class StepTables:
     def _numbers(self, key: str, values: Values) -> pa.Array:
         column, is_whole = cells.numbers(values)
         if not is_whole:
-            self._reports.drop(key, "it is too large for a float")
+            self.reports.drop(key, "it is too large for a float")
         return column
 
     def _texts(self, key: str, values: Values) -> pa.Array:
         column, is_whole = cells.texts(values)
         if not is_whole:
-            self._reports.warn(f"{quoted(key)} holds text that is not valid Unicode. U+FFFD stands in for those parts.")
+            self.reports.warn(f"{quoted(key)} holds text that is not valid Unicode. U+FFFD stands in for those parts.")
         return column
 
     def _name(self, content: Hashable, wanted: str, source: str) -> str | None:
         """The name of the column for `content`: `wanted`, or SOURCE/wanted if that is not free. None if it has none."""
         if content not in self._names:
             if len(self._names) == MOST_COLUMNS:
-                self._reports.warn(f"A recording has up to {MOST_COLUMNS:,} columns. Further signals are left out.")
+                self.reports.warn(f"A recording has up to {MOST_COLUMNS:,} columns. Further signals are left out.")
                 return None
             name = cells.valid_text(wanted).strip() or "unnamed"
             while name in self._taken or self._is_reserved(name):
@@ -226,7 +225,7 @@ class StepTables:
             agents = columns.get(self._agent, pa.nulls(rows))
             is_missing = pc.is_null(agents, nan_is_null=True)
             if pc.any(is_missing).as_py():
-                self._reports.warn(f"Some steps name no agent, and are kept under the agent {quoted(_NO_AGENT)}.")
+                self.reports.warn(f"Some steps name no agent, and are kept under the agent {quoted(_NO_AGENT)}.")
             columns[self._agent] = pc.if_else(is_missing, _NO_AGENT, agents.cast(pa.string()))
 
 

@@ -2,7 +2,8 @@
 
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,18 +12,28 @@ import gymnasium
 import numpy as np
 import pyarrow as pa
 from gymnasium import spaces
-from gymnasium.wrappers import FlattenObservation, TimeLimit
+from gymnasium.wrappers import TimeLimit
 
-from rewards.core.errors import RewardError, suggest
-from rewards.core.run.columns import KEYS
+from rewards.core.errors import RewardError, listed, suggest
+from rewards.core.formula.nodes import columns_read
+from rewards.core.notes import Note
+from rewards.core.run.columns import KEYS, leaf
 from rewards.core.run.run import Run
+from rewards.core.run.values import Catalog
 from rewards.core.spec.spec import Spec
 from rewards.io.combine import stacked
 from rewards.io.loader import load
+from rewards.io.record.episodes import BufferedEpisode
 from rewards.io.record.pay import SpecReward
 from rewards.io.record.recorder import Recorder
+from rewards.io.record.reports import Reports
+from rewards.io.record.signals import flatten
+from rewards.io.record.step_tables import StepTables
+from rewards.io.tables.sheet import with_column
+from rewards.io.transitions import TRANSITION
 from rewards.training.catalog import trainable_domains
 from rewards.training.tasks.base import EnvInstance, Labels, Observations, Recipe, Task, Transition
+from rewards.training.tasks.weights import MADE_WITH, arguments_as_recorded, weights_of
 
 OWN_REWARD = "info/reward"  # the column for what the environment itself would have paid
 STEP_LIMIT = 2000  # for an environment that is registered without one
@@ -37,6 +48,11 @@ class RegisteredTask(Task[pa.Table]):
     recipe = Recipe(instances=8, horizon=128, batches=8, epochs=10, gamma=0.99, episodes=8)
     described_as = "a Gymnasium environment"
 
+    def __init__(self, name: str, settings: Mapping[str, Any]) -> None:
+        super().__init__(name, settings)
+        self._tables = StepTables(TRANSITION, Reports(None))  # so that rollouts have the columns of a recording
+        self._as_recorded: dict[str, Any] = {}  # the latest instance's arguments, beside the settings
+
     def default_spec(self) -> Spec:
         """The environment's own reward, split into terms as a log of it would be, if they add up to it."""
         probe = self._random_play()
@@ -44,20 +60,31 @@ class RegisteredTask(Task[pa.Table]):
         return Spec.parse(text, self.name).with_choice("name", self.name)
 
     def new_instance(self, spec: Spec) -> EnvInstance[pa.Table]:
-        return _RegisteredInstance(self.name, self._make_env(), spec)
+        """Made with the weights that the spec's signals were recorded with, unless the settings give others."""
+        env = self._make_env({})
+        self._as_recorded = arguments_as_recorded(spec, env, self.settings)
+        if self._as_recorded:
+            env.close()
+            env = self._make_env(self._as_recorded)
+        return _RegisteredInstance(self.name, env, spec, self._tables)
 
     def run_of(self, episodes: Sequence[pa.Table], spec: Spec, labels: Sequence[str]) -> Run:
-        steps = stacked(list(episodes)).combine_chunks()
+        steps = _with_names_of(spec, stacked(list(episodes)).combine_chunks())
         if reads_reward(spec):  # then `reward` must go on meaning the environment's own
             steps = steps.drop_columns(["reward"])
-        return Run(steps, spec, labels=labels, name=self.name)
+        notes = [Note("recorder", text) for text in self._tables.reports.notes]
+        if self._as_recorded:
+            written = listed(f"{name}={value}" for name, value in self._as_recorded.items())
+            notes.append(Note("made-as-recorded", f"{self.name} was made with {written}, as in the spec's recording."))
+        return Run(steps, spec, labels=labels, name=self.name, notes=notes)
 
     def _random_play(self) -> Run:
         """A short recording of the environment under its own reward."""
-        bare_env = self._make_env()
-        with tempfile.TemporaryDirectory() as folder:
+        bare_env = self._make_env({})
+        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Recording probe")  # the rollouts' notes will tell the same
             path = Path(folder) / "probe"
-            with closing(Recorder(path).wrap(bare_env)) as env, _as_bad_input(self.name):
+            with closing(Recorder(path, keep=()).wrap(bare_env)) as env, _as_bad_input(self.name):
                 env.reset(seed=0)
                 env.action_space.seed(0)
                 for _ in range(PROBE_STEPS):
@@ -66,7 +93,7 @@ class RegisteredTask(Task[pa.Table]):
                         env.reset()
             return load(path)
 
-    def _make_env(self) -> gymnasium.Env[Any, Any]:
+    def _make_env(self, arguments: Mapping[str, Any]) -> gymnasium.Env[Any, Any]:
         """The environment, with a step limit, if PPO can learn in it."""
         if ":" in self.name and "" not in sys.path:
             sys.path.append("")  # so that MODULE:ID finds a module in the working folder
@@ -78,7 +105,7 @@ class RegisteredTask(Task[pa.Table]):
             )
         with _as_bad_input(self.name):
             try:
-                env = gymnasium.make(self.name, **self.settings)
+                env = gymnasium.make(self.name, **arguments, **self.settings)
             except gymnasium.error.UnregisteredEnv:
                 hint = suggest(self.name.rpartition(":")[2], [*trainable_domains(), *gymnasium.registry])
                 message = f"there is no such environment.{hint} If a module registers it, write MODULE:ID."
@@ -99,49 +126,82 @@ def reads_reward(spec: Spec) -> bool:
     return any(column.name == "reward" for column in spec.program.uses)
 
 
+def _with_names_of(spec: Spec, steps: pa.Table) -> pa.Table:
+    """`steps` with each column that the spec reads under its name for it: a log may have held NAME as info/NAME."""
+    for column in (*spec.program.uses, *columns_read(spec.program.outcome)):
+        catalog = Catalog(steps.schema)
+        if catalog.held(column.name) or not (held := catalog.held(leaf(column.name))):
+            continue
+        prefix = column.name.removesuffix(leaf(column.name))
+        for name in held.columns:
+            steps = steps.append_column(prefix + leaf(name), steps[name])
+            if name not in (*KEYS, "reward"):
+                steps = steps.drop_columns([name])
+    return steps
+
+
 class _RegisteredInstance(EnvInstance[pa.Table]):
-    def __init__(self, name: str, env: gymnasium.Env[Any, Any], spec: Spec) -> None:
-        is_flat = isinstance(env.observation_space, spaces.Box) and len(env.observation_space.shape) == 1
+    """The spec reads the environment's own observations, and the learner gets them as one vector."""
+
+    def __init__(self, name: str, env: gymnasium.Env[Any, Any], spec: Spec, tables: StepTables) -> None:
+        space = env.observation_space
         self.name = name
-        self.env = SpecReward(env if is_flat else FlattenObservation(env), spec)
-        self.observation_space = spaces.Box(-np.inf, np.inf, self.env.observation_space.shape, np.float32)
+        self.env = SpecReward(env, spec)
+        self.observation_space = spaces.Box(-np.inf, np.inf, (spaces.flatdim(space),), np.float32)
         self.action_space = env.action_space
         self.first_action: int | None = None
         if isinstance(env.action_space, spaces.Discrete):  # PPO counts from 0
             self.action_space = spaces.Discrete(int(env.action_space.n))
             self.first_action = int(env.action_space.start)
+        self._is_flat = isinstance(space, spaces.Box) and len(space.shape) == 1
+        self._weights = weights_of(env)
+        self._tables = tables
+        self._rollout: BufferedEpisode | None = None  # None in training
+        self._seen: Any = None  # in a rollout, the latest observation, packed
 
     def reset(self, seed: int | None) -> Observations:
-        with _as_bad_input(self.name):
-            observation, _ = self.env.reset(seed=seed)
-        return [observation]
+        return self._begin(seed, None)
 
     def reset_for_rollout(self, seed: int) -> Observations:
-        return self.reset(seed)
+        return self._begin(seed, BufferedEpisode(0, finished=True))
 
     def step(self, actions: Sequence[Any]) -> list[Transition]:
         action = actions[0] if self.first_action is None else self.first_action + int(actions[0])
+        taken = self._tables.actions.pack(action) if self._rollout else None
         with _as_bad_input(self.name):
             observation, reward, terminated, truncated, info = self.env.step(action)
-        buckets = info["reward_components"]
-        return [Transition(observation, reward, bool(terminated), bool(truncated), buckets, self.env.signals)]
+            flags = bool(terminated), bool(truncated)
+            if self._rollout:
+                before, self._seen = self._seen, self._tables.observations.pack(observation)
+                self._rollout.add(reward, (before, taken, self._seen, *flags), self._signals_in(info))
+            return [Transition(self._vector(observation), reward, *flags, info["reward_components"], self.env.signals)]
 
     def recorded_episode(self, episode: str, labels: Labels, steps: list[list[Transition]]) -> pa.Table:
-        """A row for each step. Signals that hold text are left out, and one whose name is taken goes under info/."""
-        transitions = [transition for (transition,) in steps]
-        constants = {"episode": episode, **labels, "finished": True}
-        columns = {name: pa.repeat(value, len(transitions)) for name, value in constants.items()}
-        columns["step"] = pa.array(range(len(transitions)))
-        columns["reward"] = pa.array([transition.reward for transition in transitions])
-        signal_names = dict.fromkeys(name for transition in transitions for name in transition.signals)
-        signal_names.pop("step", None)
-        for name in signal_names:
-            values = [transition.signals.get(name) for transition in transitions]
-            if any(isinstance(value, str) for value in values):
-                continue
-            is_taken = name in columns or name in KEYS
-            columns[f"info/{name}" if is_taken else name] = pa.array(np.array(values, float))
-        return pa.table(columns)
+        """A row for each step, as a recording has it. `reward` is what the spec paid."""
+        assert self._rollout is not None
+        self._rollout.labels = dict(labels)
+        table = self._tables.table([self._rollout])
+        table = with_column(table, "episode", pa.repeat(episode, len(table)))
+        table = with_column(table, "step", pa.array(range(len(table))))
+        for name, weight in self._weights.items():
+            table = table.append_column(MADE_WITH + name, pa.repeat(weight, len(table)))
+        return table
+
+    def _begin(self, seed: int | None, rollout: BufferedEpisode | None) -> Observations:
+        self._rollout = rollout
+        with _as_bad_input(self.name):
+            observation, _ = self.env.reset(seed=seed)
+            self._seen = self._tables.observations.pack(observation) if rollout else None
+            return [self._vector(observation)]
+
+    def _vector(self, observation: Any) -> Any:
+        return observation if self._is_flat else spaces.flatten(self.env.observation_space, observation)
+
+    def _signals_in(self, info: dict[str, Any]) -> dict[str, Any]:
+        """Those of the environment's own `info`, and its own reward. A key column's name goes under info/."""
+        own = {f"info/{key}" if key in (*KEYS, "reward") else key: value for key, value in info.items()}
+        del own["reward_components"]
+        return flatten({OWN_REWARD: own.pop("original_reward")} | own, self._tables.reports.drop)
 
     def close(self) -> None:
         self.env.close()
