@@ -14,8 +14,9 @@ import torch
 import transformers
 
 from rewards import RewardError, load
-from rewards.domains.text import backends, calibration
-from rewards.domains.text.batches import run_model
+from rewards.core.models import backends
+from rewards.core.models.batches import run_model
+from rewards.domains.text import calibration
 from rewards.domains.text.choices import E5, GPT2
 
 TEXTS = [

@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from rewards.core.errors import RewardError, counted, quoted, suggest
 from rewards.core.formula.arrays import Floats
+from rewards.core.models.batches import Report, Results, run_model
 from rewards.core.notes import CAVEAT, Note
 from rewards.core.run.columns import as_numbers
 from rewards.domains.text import calibration
-from rewards.domains.text.batches import Report, Results, run_model
 from rewards.domains.text.choices import ALIASES, CALIBRATIONS, CURVATURE, GPT2, Choices, Detector
 from rewards.io.tables.sheet import without_columns
 
@@ -77,7 +77,7 @@ class _MeasuringJob:
     def prepare(self, detector: Detector) -> Floats | int | None:
         """What `detect` needs: a column's scores, the index of a classifier's label, or None for the curvature."""
         if detector.kind == "classifier":
-            from rewards.domains.text.backends import label_index
+            from rewards.core.models.backends import label_index
 
             return label_index(detector.name, detector.label)
         if detector.kind == CURVATURE:

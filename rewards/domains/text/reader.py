@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, counted, listed, located, quoted
+from rewards.core.models.batches import Report
 from rewards.core.notes import CAVEAT, Note
 from rewards.core.run.columns import as_numbers
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.domains.text.batches import Report
 from rewards.domains.text.choices import Choices
 from rewards.io.building import Log, build_run
 from rewards.io.options import Options

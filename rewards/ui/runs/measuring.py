@@ -10,10 +10,10 @@ from streamlit.typing import UploadedFile
 
 from rewards.analysis.names import amount, signal_label, term_label
 from rewards.core.errors import RewardError
+from rewards.core.models.batches import Report
 from rewards.core.scoring.scoring import Scores, score
 from rewards.core.spec.spec import Spec
 from rewards.domains.text import reader as text_table
-from rewards.domains.text.batches import Report
 from rewards.domains.text.choices import CURVATURE, Choices, Detector
 from rewards.io.tables.sheet import Sheet
 from rewards.ui.runs.opening import reader_settings

@@ -4,24 +4,33 @@ import hashlib
 import os
 import sqlite3
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from rewards.core.errors import RewardError, located
-from rewards.core.formula.arrays import Floats
 
-METHOD = 2  # raise it when a measurement's definition changes
+METHOD = 3  # raise it when a measurement's definition changes
 
 
 class Reading(NamedTuple):
     """What a model measured of one text, and whether the text was cut to fit it."""
 
-    values: Floats  # empty for a text that is too short to measure
+    values: NDArray[np.float64]  # empty for a text that could not be measured
     truncated: bool
+
+
+def identity(model: str) -> str:
+    """What tells a model from any other: its name on the hub, or the state of its folder, which can change."""
+    with suppress(OSError, ValueError, RuntimeError):  # it is no folder
+        folder = Path(model).expanduser()
+        files = sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in folder.iterdir())
+        return repr((str(folder.resolve()), files))
+    return model
 
 
 class MeasurementCache:
@@ -30,10 +39,7 @@ class MeasurementCache:
     def __init__(self, kind: str, model: str) -> None:
         home = os.environ.get("REWARD_DESK_HOME")
         self.path = (Path(home) if home else user_cache_path("reward-desk")) / "measurements.sqlite"
-        folder = Path(model)
-        # A folder's model can change under its name.
-        files = sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in folder.glob("*"))
-        self._key_prefix = repr((METHOD, kind, str(folder.resolve()) if files else model, files))
+        self._key_prefix = repr((METHOD, kind, identity(model)))
         with located(str(self.path)):
             self.path.parent.mkdir(parents=True, exist_ok=True)
         self._run("CREATE TABLE IF NOT EXISTS readings (key BLOB PRIMARY KEY, floats BLOB, truncated INTEGER)", [()])

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from textwrap import shorten
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rewards.domains.text.cache import MeasurementCache, Reading
+from rewards.core.models.cache import MeasurementCache, Reading
 
 if TYPE_CHECKING:
-    from rewards.domains.text.backends import Backend
+    from rewards.core.models.backends import Backend
 
 Report = Callable[[str, int, int], object]  # what is being done; texts done, of how many
 _TOO_SHORT = "it has too few tokens"
@@ -41,11 +41,11 @@ def run_model(kind: str, model: str, texts: Sequence[str], report: Report) -> Re
     uncached = [text for text in wanted if text not in cached]
     if not uncached:
         return results
-    from rewards.domains.text import backends
+    from rewards.core.models import backends
 
     report(f"Loading {model}", len(cached), len(wanted))
     backend = backends.load(kind, model)
-    ids: dict[str, list[int]] = {}
+    ids: dict[str, list[Any]] = {}
     truncated: dict[str, bool] = {}
     for text in uncached:
         ids[text], truncated[text] = backend.tokens(text)
@@ -74,7 +74,7 @@ def _batches(lengths: dict[str, int], most_tokens: int) -> Iterator[list[str]]:
         start += size
 
 
-def _measure(backend: "Backend", batch: dict[str, list[int]], failures: dict[str, str]) -> dict[str, list[float]]:
+def _measure(backend: "Backend", batch: dict[str, list[Any]], failures: dict[str, str]) -> dict[str, list[float]]:
     """The values for each text in `batch`, which holds their ids. A text that has none is put in `failures`.
 
     A batch that fails is tried again a text at a time.

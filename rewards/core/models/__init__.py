@@ -1,0 +1,1 @@
+"""Pretrained models that measure texts. Only `backends` loads torch."""
