@@ -14,6 +14,7 @@ ErrorCode = Literal[
     "unknown-name",  # of a column, knob, term, episode or the like
     "missing-data",  # the run or file lacks something that this needs
     "missing-code",  # a spec calls a function that was not supplied
+    "model-not-run",  # in the app, a reward model waits for its button
     "ambiguous",  # it could be read in two ways, and the user has to choose
     "unreadable",  # a file is damaged, cut short or of no known kind
     "newer-format",

@@ -18,6 +18,7 @@ signal be shared by many terms without being copied or computed twice.
 | stack | the items of a list | |
 | contains | a text to look for, and a text | |
 | matches, count, extract | a text | the pattern |
+| model, model_cut | a text, and perhaps its prompt | a `RewardModel` |
 | amin, amax | an array: `min` and `max` of one argument | |
 
 The rest are the operators and functions of the formula language, under their own names. `ops.py` defines them all.

@@ -188,8 +188,8 @@ def _searching(name: str, array: Callable[..., Any], doc: str, shape: Callable[.
     return Op(name, array, doc, takes_pattern=True, takes_data=True, shape=shape, bounds=bounds, export=name)
 
 
-def _of_text(pattern: str, shape: Shape) -> Shape:
-    return shapes.of_texts(shape)
+def _of_text(_data: Any, *args: Shape) -> Shape:
+    return shapes.of_texts(*args)
 
 
 def _clip(x: Any, low: Any, high: Any) -> Any:
@@ -480,12 +480,22 @@ _INTERNAL = (
         bounds=intervals.fixed(intervals.FLAG),
         export="contains",
     ),
+    Op(
+        "model",
+        lambda model, *texts: model.scores(*texts),
+        takes_data=True,
+        shape=_of_text,
+        bounds=lambda model, *_: intervals.FLAG if model.label else intervals.ANY,
+        reach=Reach.STEP,  # even on a constant text, it doesn't run before there is a run to score
+    ),
+    Op("model_cut", lambda model, *texts: model.cuts(*texts), takes_data=True, shape=_of_text, reach=Reach.STEP),
     _reduction("amin", axes.least, "", intervals.itself),
     _reduction("amax", axes.greatest, "", intervals.itself),
 )
 _TITLES = {
     **{"add": "'+' or '-'", "mul": "'*'", "div": "'/'", "pow": "'**'", "contains": "'in'"},
     **{"index": "an index", "stack": "a list", "row": "a tier table", "amin": "min()", "amax": "max()"},
+    "model": "a reward model",
 }
 
 OPS = {op.name: op for op in (*_FUNCTIONS, *_OPERATORS, *_INTERNAL)}

@@ -7,6 +7,7 @@ someone presses its button. Nothing here downloads but `download`.
 import json
 import math
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from rewards.core.models.cache import MeasurementCache, identity
 
 _waits_for_request = False
 _requested: list[str] = []  # the models whose button is at work
+_failed: defaultdict["RewardModel", set[str]] = defaultdict(set)  # the cache keeps no failure, and they need no button
 _one_at_a_time = threading.Lock()  # a model uses every core, or the whole GPU
 
 
@@ -86,10 +88,11 @@ class RewardModel:
         inputs = [json.dumps(row) if all(isinstance(text, str) for text in row) else "" for row in rows]
         kind = f"reward:{self.label or ''}"
         if _waits_for_request and self.name not in _requested:
-            results = self._from_cache(kind, set(inputs) - {""})
+            results = self._from_cache(kind, set(inputs) - {"", *_failed[self]})
         else:
             with _one_at_a_time:
                 results = run_model(kind, self.name, inputs, progress.report)
+                _failed[self].update(results.failures)
         if results.failures and not results.readings and len(inputs) > 1:
             cause = next(iter(results.failures.values()))
             raise RewardError(f"the model {quoted(self.name, 200)} failed on every text: {cause}.", code="unsupported")

@@ -15,6 +15,7 @@ from rewards.core.notes import MISSING_VALUES, Note
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.run.steps import Steps
+from rewards.core.scoring.model_signals import model_notes
 from rewards.core.scoring.products import ScoringPlan
 from rewards.core.scoring.shapes import check_shapes
 from rewards.core.spec.schema import ADJUSTMENT
@@ -70,7 +71,7 @@ def episode_sums(run: Run, spec: Spec, plan: ScoringPlan, unexplained: Node | No
 
 
 def _summed(run: Run, spec: Spec, plan: ScoringPlan, unexplained: Node | None, key: Hashable) -> Sums:
-    notes = check_signals(run, spec)
+    notes = [*check_signals(run, spec), *model_notes(run, spec)]
     queries = []
     for part in plan.parts:  # part by part, so that a signal's readers follow one another and it need not be kept
         queries += [Query("sum", feature) for feature in part.features]

@@ -59,7 +59,7 @@ def range_notes(run: Run, spec: Spec) -> list[Note]:
     for name, declared in spec.model.signals.items():
         column = declared.column or name
         has_limit = declared.min is not None or declared.max is not None
-        if declared.formula is None and column in read and has_limit:
+        if declared.is_recorded and column in read and has_limit:
             shape = run.store.shape_of(column)
             if isinstance(shape, tuple):
                 ranges.append(_DeclaredRange(column, declared.min, declared.max, len(shape)))

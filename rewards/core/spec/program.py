@@ -13,8 +13,9 @@ from rewards.core.formula.inference import Inference
 from rewards.core.formula.nodes import ONE, ZERO, Column, Node, add, every, knob, mul, node, only, substitute, walk
 from rewards.core.formula.ops import FUNCTIONS
 from rewards.core.formula.parse import parse
+from rewards.core.models.reward_models import RewardModel
 from rewards.core.spec.calls import absent_call_node, call_node, function_knob
-from rewards.core.spec.schema import UNEXPLAINED, Key, SpecError, SpecFile
+from rewards.core.spec.schema import UNEXPLAINED, Key, Signal, SpecError, SpecFile
 
 MAX_SIGNAL_CHAIN = 20  # derived signals built on one another
 MAX_DEPTH = 100  # of a formula with its derived signals written out
@@ -274,11 +275,11 @@ class _SpecScope:
                 raise RewardError(cause, code="bad-formula")
             return node("signal", data=Column(name))
         self.mentioned.append(name)
-        if signal.formula is None:
+        if signal.is_recorded:
             return node("signal", data=Column(signal.column or name, signal.default))
-        return self.derive(name, signal.formula)
+        return self.derive(name, signal)
 
-    def derive(self, name: str, text: str) -> Node:
+    def derive(self, name: str, signal: Signal) -> Node:
         if name in self.deriving:
             loop = " → ".join([*self.deriving[self.deriving.index(name) :], name])
             raise SpecError(("signals", name), f"it depends on itself: {loop}.", code="bad-formula")
@@ -287,12 +288,19 @@ class _SpecScope:
             try:
                 if len(self.deriving) > MAX_SIGNAL_CHAIN:
                     raise RecursionError
-                self.derived[name] = self.parse(("signals", name, "formula"), text)
+                self.derived[name] = self.parse_signal(name, signal)
             except RecursionError:  # a shorter chain of deep formulas can exhaust Python's stack too
                 cause = "derived signals are nested too deeply here."
                 raise SpecError(("signals", name), cause, code="bad-formula") from None
             self.deriving.pop()
         return self.derived[name]
+
+    def parse_signal(self, name: str, signal: Signal) -> Node:
+        if signal.model is None:
+            return self.parse(("signals", name, "formula"), str(signal.formula))
+        inputs = {"text": signal.text, "pair": signal.pair}
+        texts = [self.parse(("signals", name, key), text) for key, text in inputs.items() if text is not None]
+        return node("model", *texts, data=RewardModel(signal.model, signal.label))
 
     def member(self, family: str, name: str) -> Node:
         if family == "weights":

@@ -119,16 +119,28 @@ class _Ranged(_Described):
 
 
 class Signal(_Ranged):
-    """An entry under [signals]: a recorded column, or a value derived by a formula."""
+    """An entry under [signals]: a recorded column, a value derived by a formula, or a reward model's score."""
 
     default: float | None = None
     formula: Formula | None = None
     column: str | None = None
+    model: Annotated[str, Field(min_length=1)] | None = None  # a sequence classifier's id on the hub, or its folder
+    text: Formula = "completion"  # what the model reads
+    pair: Formula | None = None  # the prompt that goes before it
+
+    @property
+    def is_recorded(self) -> bool:
+        """Whether it is a column of the run."""
+        return self.formula is None and self.model is None
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if self.formula is not None and (self.column is not None or self.default is not None):
             raise ValueError("a signal with a formula can't also have a column or a default")
+        if self.model is not None and self.model_fields_set & {"formula", "column", "default"}:
+            raise ValueError("a signal with a model can't also have a formula, a column or a default")
+        if self.model is None and self.model_fields_set & {"text", "pair"}:
+            raise ValueError("'text' and 'pair' are for a signal with a model")
         return self
 
 
