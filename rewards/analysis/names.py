@@ -1,7 +1,10 @@
 """Readable names for the things in a spec, and numbers as they are written in a sentence."""
 
+from typing import NamedTuple
+
 from rewards.core.run.pooling import PooledRun
 from rewards.core.run.run import Run
+from rewards.core.spec.calls import function_knob
 from rewards.core.spec.program import otherwise_knob, row_knob
 from rewards.core.spec.schema import TierRow
 from rewards.core.spec.spec import Spec
@@ -73,10 +76,39 @@ def row_label(row: TierRow) -> str:
     return f"{SIGNS[row.op]} {number(row.threshold)}"
 
 
+class FunctionKnob(NamedTuple):
+    """An argument of a user's function that has a number as its default."""
+
+    function: str
+    argument: str
+    default: float
+    is_count: bool  # its slider should stop only at whole numbers
+
+
+def function_knobs(spec: Spec) -> dict[str, FunctionKnob]:
+    """The knobs of the functions that a spec calls, by name.
+
+    An int is taken for a count unless it is 0, 1 or −1, as a target or a scale is often written.
+    """
+    knobs = {}
+    for name, values in spec.model.functions.items():
+        function = spec.code.functions.get(name) if spec.code else None
+        for argument, value in values.items():
+            default, is_count = value, False
+            if function is not None:
+                written = function.arguments[argument]
+                default = function.defaults[argument]
+                is_count = written.annotation == "int" or (written.is_whole and abs(default) > 1)
+            knobs[function_knob(name, argument)] = FunctionKnob(name, argument, default, is_count)
+    return knobs
+
+
 def knob_labels(spec: Spec) -> dict[str, str]:
     """What to call each of the spec's knobs, by the knob's name."""
     labels = {name: term_label(spec, name) for name in spec.model.terms}
     labels |= {name: param.label or readable(name) for name, param in spec.model.params.items()}
+    for name, knob in function_knobs(spec).items():
+        labels[name] = f"{term_label(spec, knob.function)}: {knob.argument.replace('_', ' ')}"
     for table in spec.model.tiers:
         for row in spec.rows(table):
             labels[row_knob(table, row.id, "threshold")] = f"Threshold of tier {row_label(row)}"

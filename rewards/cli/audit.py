@@ -25,6 +25,7 @@ FOUND_AN_ERROR = 1
 def describe(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help=f"{flags.PATH}. Without one, only --spec is checked")
     flags.spec(parser)
+    flags.code(parser)
     flags.knobs(parser)
     parser.add_argument("--format", choices=("table", "json"), default="table")
     flags.read(parser)
@@ -35,10 +36,15 @@ def run(arguments: Namespace) -> int:
     from rewards.analysis.audit.engine import finding_of, verdicts
     from rewards.analysis.audit.subject import Subject
     from rewards.cli import steps
+    from rewards.core.notes import MATCH
+    from rewards.core.scoring.match.in_use import run_notes_under
 
-    subject = Subject(*_inputs(arguments))
+    recorded, spec = _inputs(arguments)
+    subject = Subject(recorded, spec)
     all_verdicts = verdicts(subject)
     findings = [finding_of(subject, verdict, all_verdicts) for verdict in all_verdicts if not verdict.silenced]
+    if recorded is not None and spec != recorded.own_spec:
+        steps.tell(note.text for note in run_notes_under(subject.scores) if note.code == MATCH)
     steps.tell(subject.notes)
     for verdict in all_verdicts:
         if verdict.silenced:
@@ -56,18 +62,18 @@ def run(arguments: Namespace) -> int:
 def _inputs(arguments: Namespace) -> tuple[Run | None, Spec]:
     """The run, if one was named, and the reward to audit. A lone PATH may be a spec."""
     from rewards.cli import steps
-    from rewards.core.spec.spec import Spec
 
     paths = arguments.paths
-    if not paths and not arguments.spec:
-        raise RewardError(
-            f"give a run or log to audit, or a spec alone with --spec. Try: rewards audit {next(iter(domains()))}",
-            code="missing-data",
-        )
     if not paths:
-        return None, steps.edited(Spec.load(arguments.spec), arguments)
+        chosen = steps.chosen_spec(arguments)
+        if chosen is None:
+            raise RewardError(
+                f"give a run or log to audit, or a spec alone with --spec. Try: rewards audit {next(iter(domains()))}",
+                code="missing-data",
+            )
+        return None, steps.edited(chosen, arguments)
     if len(paths) == 1 and not arguments.spec and _names_a_spec(paths[0]):
-        return None, steps.edited(Spec.load(paths[0]), arguments)
+        return None, steps.edited(steps.load_spec(paths[0], arguments), arguments)
     return steps.run_and_spec(paths, arguments)
 
 

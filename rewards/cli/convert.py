@@ -10,6 +10,7 @@ ABOUT = "read logs once, and store them as a run"
 def describe(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help=flags.PATH)
     parser.add_argument("--spec", metavar="S", help="a spec whose [read] table holds a mapping to reuse")
+    flags.code(parser)
     flags.output_run(parser)
     flags.read(parser)
     flags.dask(parser)
@@ -18,10 +19,12 @@ def describe(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from rewards.cli import steps
     from rewards.core.run import storage
-    from rewards.core.spec.spec import Spec
 
     storage.check_destination(arguments.output, overwrite=arguments.overwrite)
-    spec_with_mapping = Spec.load(arguments.spec) if arguments.spec else None
-    run = steps.open_run(arguments.paths, spec_with_mapping, arguments)
-    steps.tell(run.notes)
+    chosen = steps.chosen_spec(arguments)
+    run = steps.open_run(arguments.paths, chosen, arguments)
+    if chosen is not None and arguments.code:
+        steps.tell([*steps.run_notes(run, chosen), "A run holds no code, so name --code again when you open it."])
+    else:
+        steps.tell(run.notes)
     steps.save(run, arguments)

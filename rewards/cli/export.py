@@ -44,7 +44,7 @@ def _run_and_spec(arguments: Namespace) -> tuple[Run | None, Spec]:
     from rewards.io.infer.spec_writer import with_recorded_weights
     from rewards.io.options import checked, pairs
 
-    if not arguments.spec and steps._is_spec(arguments.source):
+    if not arguments.spec and steps.is_spec(arguments.source):
         return None, steps.source_spec(arguments)
     if arguments.source.lower().endswith(".toml"):
         raise RewardError("this is a spec, and --spec goes with a run.", code="bad-value", place=arguments.source)

@@ -19,6 +19,7 @@ ABOUT = "find the smallest change to the weights that ranks episodes or policies
 def describe(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help=f"{flags.PATH}. Several become one run")
     flags.spec(parser)
+    flags.code(parser)
     parser.add_argument(
         "--outcome",
         metavar="NAME",

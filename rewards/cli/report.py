@@ -13,6 +13,7 @@ def describe(parser: ArgumentParser) -> None:
     """Add the command's arguments."""
     parser.add_argument("paths", nargs="+", metavar="PATH", help=f"{flags.PATH}. Several become one run")
     flags.spec(parser)
+    flags.code(parser)
     flags.knobs(parser)
     parser.add_argument("--baseline", metavar="S", help="the spec to show changes from; default: the run's own")
     stories = "a story's file, or 'draft'; default: an unchanged sample's own story, or else a draft"
@@ -30,23 +31,25 @@ def run(arguments: Namespace) -> None:
     from rewards.core.errors import located
     from rewards.core.files import atomic
     from rewards.core.scoring.scoring import score
-    from rewards.core.spec.spec import Spec
     from rewards.reports.offline import document, privacy
     from rewards.reports.story import catalog, drafting
     from rewards.reports.story.model import Story
     from rewards.workspace import library
+    from rewards.workspace.drafts import supplied
 
     output = arguments.output
     _check_output(output, overwrite=arguments.overwrite)
-    chosen = Spec.load(arguments.spec) if arguments.spec else None
+    chosen = steps.chosen_spec(arguments)
     run = steps.open_run(arguments.paths, chosen, arguments)
     original = run.spec if chosen is None or chosen == run.own_spec else chosen
     spec = steps.edited(original, arguments)
-    baseline = Spec.load(arguments.baseline) if arguments.baseline else run.own_spec or original
+    own = run.own_spec and supplied(run.own_spec, steps.code_of(arguments))
+    baseline = steps.load_spec(arguments.baseline, arguments) if arguments.baseline else own or original
     steps.tell(score(run, spec).notes)
     sample = library.ref_for(arguments.paths[0]) if len(arguments.paths) == 1 else ""
     story_ref = arguments.story or catalog.default_ref(sample, run, spec, baseline)
     story = drafting.draft(run, spec, baseline) if story_ref == catalog.DRAFT else Story.load(story_ref)
+    story = story.with_code(steps.code_of(arguments))
     if arguments.story:
         with located(story_ref):
             document.check(run, story, texts=arguments.texts)

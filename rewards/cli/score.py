@@ -15,6 +15,7 @@ ABOUT = "print each episode's return, buckets and terms"
 def describe(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help=f"{flags.PATH}. Several become one run")
     flags.spec(parser)
+    flags.code(parser)
     flags.knobs(parser)
     parser.add_argument(
         "--advantage",

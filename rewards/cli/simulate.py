@@ -24,6 +24,7 @@ def describe(parser: ArgumentParser) -> None:
     parser.add_argument("--episodes", type=int, metavar="N", help="default: as many as the sample")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
     flags.spec(parser, "the domain's")
+    flags.code(parser)
     flags.knobs(parser)
     flags.output_run(parser)
     flags.read(parser)
@@ -49,7 +50,7 @@ def run(arguments: Namespace) -> None:
     values = {setting.name: getattr(arguments, _dest(domain, setting.name)) for setting in simulator.offered(Flag)}
     reads_a_file = any(isinstance(value, Path) for value in values.values())
     simulation = Simulation(
-        spec=steps.edited(Spec.load(arguments.spec or domain), arguments),
+        spec=steps.edited(steps.chosen_spec(arguments) or Spec.load(domain), arguments),
         episodes=simulator.sample_episodes if arguments.episodes is None else arguments.episodes,
         seed=arguments.seed,
         on_episode=partial(steps.ProgressPrinter(), "Simulating"),

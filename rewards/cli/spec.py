@@ -5,11 +5,12 @@ from argparse import ArgumentParser, Namespace
 
 from rewards.cli import flags
 
-ABOUT = "print a preset, a spec file, or the spec of a run or log"
+ABOUT = "print a preset, a spec file, or the spec of a run, a log or a file of functions"
 
 
 def describe(parser: ArgumentParser) -> None:
-    parser.add_argument("source", metavar="S|PATH", help=f"{flags.SPEC}; or {flags.PATH}")
+    parser.add_argument("source", nargs="?", metavar="S|PATH", help=f"{flags.SPEC}; or {flags.PATH}")
+    flags.code(parser)
     flags.knobs(parser)
     parser.add_argument("--format", choices=("toml", "json"), default="toml")
     flags.read(parser)

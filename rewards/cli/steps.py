@@ -1,16 +1,22 @@
 """The steps that several commands share: open, edit, tell and save. They act on the arguments that `flags` adds."""
 
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from rewards.core import progress
+from rewards.core.code import Code, load_code
 from rewards.core.errors import RewardError, counted, did_you_mean
+from rewards.core.progress import ProgressPrinter as ProgressPrinter
+from rewards.core.run import storage
 from rewards.core.run.run import Run
+from rewards.core.scoring.match.in_use import run_notes_under
+from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec, presets
 from rewards.io.loader import load
-from rewards.io.options import checked, number, pairs, refuse_join
+from rewards.io.options import checked, number, pairs
 from rewards.io.sources import locate, samples
 
 
@@ -18,29 +24,79 @@ def open_run(paths: str | Sequence[str], spec: Spec | None, arguments: Namespace
     """The run at `paths`, read as --read and --dask say. The mapping saved in `spec` is the default for --read."""
     progress.listen(ProgressPrinter())
     saved_mapping = spec.model.read if spec else {}
-    refuse_join(saved_mapping, "a spec")
     return load(paths, {**saved_mapping, **pairs(arguments.read)}, dask=getattr(arguments, "dask", None))
 
 
+def code_of(arguments: Namespace) -> Code | None:
+    """The functions in the file that --code names. It is run once, however often this is called."""
+    if getattr(arguments, "code", None) is None:
+        return None
+    if "loaded_code" not in arguments:
+        arguments.loaded_code = load_code(arguments.code)
+    code: Code = arguments.loaded_code
+    return code
+
+
+def load_spec(source: str, arguments: Namespace) -> Spec:
+    """A preset or a file, whose formulas may call the functions of --code."""
+    return Spec.load(source, code=code_of(arguments))
+
+
+def chosen_spec(arguments: Namespace) -> Spec | None:
+    """The reward that --spec and --code name, before any edit; None if neither was given."""
+    if getattr(arguments, "spec", None):
+        return load_spec(arguments.spec, arguments)
+    code = code_of(arguments)
+    return None if code is None else Spec.from_code(code)
+
+
 def run_and_spec(paths: str | Sequence[str], arguments: Namespace) -> tuple[Run, Spec]:
-    """The run at `paths`, and the reward that --spec, --set and --mute describe."""
-    chosen = Spec.load(arguments.spec) if arguments.spec else None
+    """The run at `paths`, and the reward that --spec, --code, --set and --mute describe."""
+    chosen = chosen_spec(arguments)
     run = open_run(paths, chosen, arguments)
+    if not getattr(arguments, "spec", None) and chosen and run.own_spec and run.own_spec.absent_functions:
+        tell([f"This uses the code's own weights. For the run's, add --spec {run.own_spec.source}."])
     return run, edited(chosen or run.spec, arguments)
 
 
-def source_spec(arguments: Namespace) -> Spec:
-    """The reward of an S|PATH argument: a preset, a spec file or a run's own spec, after --read, --set and --mute."""
+def source_run_and_spec(arguments: Namespace) -> tuple[Run | None, Spec]:
+    """For an S|PATH argument, the run if it is one, and the reward after every flag. It tells the run's notes.
+
+    With --code, the argument may be left out.
+    """
     from rewards.io.infer.spec_writer import with_recorded_weights
 
     read = checked(pairs(arguments.read))
-    if _is_spec(arguments.source):
-        spec = Spec.load(arguments.source)
+    source, has_spec = arguments.source, bool(getattr(arguments, "spec", None))
+    if has_spec and source is not None and source.lower().endswith(".toml"):
+        raise RewardError("this is a spec, and --spec goes with a run.", code="bad-value", place=source)
+    run = None
+    if source is None:
+        original = chosen_spec(arguments)
+        if original is None:
+            raise RewardError("name a spec, a run or a log, or a file of functions with --code.", code="missing-data")
+    elif not has_spec and is_spec(source):
+        original = load_spec(source, arguments)
     else:
-        run = open_run(arguments.source, None, arguments)
-        tell(run.notes)
-        spec = run.spec
-    return edited(with_recorded_weights(spec, read), arguments)
+        chosen = chosen_spec(arguments)
+        run = open_run(source, chosen, arguments)
+        original = chosen or run.spec
+    spec = edited(with_recorded_weights(original, read), arguments)
+    if run is not None:
+        tell(run_notes(run, spec))
+    return run, spec
+
+
+def source_spec(arguments: Namespace) -> Spec:
+    """The reward alone of `source_run_and_spec`."""
+    return source_run_and_spec(arguments)[1]
+
+
+def run_notes(run: Run, spec: Spec) -> list[str]:
+    """The run's notes, with how far `spec` is from the logged reward in place of how far the run's own is."""
+    if spec == run.own_spec:
+        return list(run.notes)
+    return [note.text for note in run_notes_under(score(run, spec))]
 
 
 def edited(original: Spec, arguments: Namespace) -> Spec:
@@ -53,7 +109,14 @@ def save(run: Run, arguments: Namespace) -> None:
     """Write the run to --output, and say how to open it."""
     run.save(arguments.output, overwrite=arguments.overwrite)
     count = counted(run.index.get_level_values("episode").nunique(), "episode")
-    print(f"Wrote {count}. Open them with: rewards {arguments.output}", file=sys.stderr)
+    words = ["rewards", str(arguments.output)]
+    if getattr(arguments, "code", None):
+        if run.own_spec is not None and run.own_spec.program.calls:
+            words += ["--spec", str(arguments.output / storage.SPEC)]
+        elif arguments.spec:
+            words += ["--spec", arguments.spec]
+        words += ["--code", arguments.code]
+    print(f"Wrote {count}. Open them with: {shlex.join(words)}", file=sys.stderr)
 
 
 def tell(notes: Iterable[str]) -> None:
@@ -62,28 +125,10 @@ def tell(notes: Iterable[str]) -> None:
         print(f"note: {note}", file=sys.stderr)
 
 
-class ProgressPrinter:
-    """Shows progress on standard error. On a terminal, one line that is rewritten. Elsewhere, a line for each tenth."""
-
-    def __init__(self) -> None:
-        self._last_tenth: tuple[str, int] | None = None
-
-    def __call__(self, activity: str, done: int, count: int | None = None) -> None:
-        """With no `count`, `done` is a percentage."""
-        total = count or 100
-        line = f"{activity}: {done:,} of {count:,}" if count else f"{activity}: {done:,}%"
-        tenth = (activity, done * 10 // total)
-        if sys.stderr.isatty():
-            print(f"\r{line}\x1b[K", end="\n" if done == total else "", file=sys.stderr)
-        elif tenth != self._last_tenth:
-            print(line, file=sys.stderr)
-        self._last_tenth = tenth
-
-
-def _is_spec(source: str) -> bool:
+def is_spec(source: str) -> bool:
     """Whether an S|PATH argument is a spec, and not a run or a log. A file of any name is one if it has terms."""
     path = Path(source).expanduser()
-    if source in presets() or path.suffix.lower() == ".toml":
+    if source in presets() or path.suffix.lower() in (".toml", ".py"):
         return True
     if source not in samples() and not path.exists() and (hint := did_you_mean(source, presets())):
         raise RewardError(f"there is no such file or preset.{hint}", code="not-found", place=source)

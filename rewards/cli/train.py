@@ -23,6 +23,7 @@ def describe(parser: ArgumentParser) -> None:
     environments = "|".join([*trainable_domains(), "ENV_ID"])
     parser.add_argument("env", metavar=environments, help="MODULE:ID imports a module that registers ID")
     flags.spec(parser, "the domain's, or the environment's own reward")
+    flags.code(parser)
     flags.knobs(parser)
     parser.add_argument(
         "--baseline",
@@ -69,23 +70,21 @@ def _plan(arguments: Namespace) -> "TrainingPlan":
     """The plan that the arguments describe. It prints a note on anything that may surprise the user."""
     from rewards.cli import steps
     from rewards.core.errors import listed
-    from rewards.core.spec.spec import Spec
     from rewards.io.options import pairs
     from rewards.training.catalog import trainable_domains
     from rewards.training.plan import DEFAULT_SECONDS, TrainingPlan, settings_from
     from rewards.training.tasks import task_for
 
     settings = settings_from(pairs(arguments.env_arg))
-    if arguments.spec:
-        original = Spec.load(arguments.spec)
-    else:
+    original = steps.chosen_spec(arguments)
+    if original is None:
         original = task_for(arguments.env, settings).default_spec()
         if arguments.env not in trainable_domains():
             steps.tell([f"With no --spec, the reward is the environment's own, as: {listed(original.model.terms)}."])
 
     baseline = None
     if arguments.baseline is not None:  # it is empty when the flag stands alone
-        baseline = Spec.load(arguments.baseline) if arguments.baseline else original
+        baseline = steps.load_spec(arguments.baseline, arguments) if arguments.baseline else original
     spec = steps.edited(original, arguments)
     if baseline == spec:
         steps.tell(["The baseline is the same reward, so it will learn the same. Change one with --set or --mute."])

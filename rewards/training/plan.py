@@ -2,11 +2,14 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
+from rewards.core.code import Code, load_code
 from rewards.core.errors import RewardError
 from rewards.core.spec.spec import Spec
 
@@ -60,15 +63,33 @@ class TrainingPlan:
         return f"{self.env} with {settings}" if settings else self.env
 
     def to_json(self) -> str:
-        """The plan on one line, for the worker. A spec goes as the arguments of `Spec.parse`."""
-        return json.dumps(vars(self), default=lambda spec: [spec.to_toml(), spec.source])
+        """The plan on one line, for the worker."""
+        return json.dumps(vars(self), default=_packed)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "TrainingPlan":
-        """The plan that `to_json` wrote."""
+        """The plan that `to_json` wrote. It runs the code file that a reward calls, so the text must be our own."""
         fields = json.loads(text)
-        specs = {key: Spec.parse(*fields[key]) for key in ("spec", "baseline") if fields[key]}
+        load = cache(load_code)
+        specs = {key: _unpacked(load, **fields[key]) for key in ("spec", "baseline") if fields[key]}
         return cls(**fields | specs)
+
+
+def _packed(spec: Spec) -> dict[str, Any]:
+    """A spec's text, with the file of any functions that it calls and what they were when it was scored."""
+    digests = {call.data.name: call.data.function.digest for call in spec.program.calls}
+    path = spec.code.path if digests and spec.code else None
+    return {"text": spec.to_toml(), "source": spec.source, "path": path and str(path), "digests": digests}
+
+
+def _unpacked(load: Callable[[str], Code], text: str, source: str, path: str | None, digests: dict[str, str]) -> Spec:
+    if path is None:
+        return Spec.parse(text, source)
+    code = load(path)
+    if not digests.items() <= {name: function.digest for name, function in code.functions.items()}.items():
+        cause = "its functions are not the ones that the page shows. Save a version that works, and train again."
+        raise RewardError(cause, code="bad-code", place=Path(path).name)
+    return Spec.parse(text, source, code=code)
 
 
 def _check_range(what: str, value: int | None, low: int, high: int) -> None:

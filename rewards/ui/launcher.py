@@ -1,30 +1,53 @@
 """Start the dashboard's server."""
 
-import json
 import os
 import socket
 import threading
 import time
 import webbrowser
+from dataclasses import replace
+from pathlib import Path
 
 from rewards.core.errors import RewardError
 from rewards.core.files import APP_ROOT
+from rewards.core.scoring.features import check_signals
+from rewards.core.spec.spec import Spec, presets
 from rewards.ui import streamlit_hooks
-from rewards.workspace import library
+from rewards.workspace import code_file, library
 
 FIRST_PORT = 8501
 
 
-def launch(paths: list[str], read: dict[str, str], host: str, port: int | None, *, browser: bool) -> None:
+def launch(
+    paths: list[str],
+    read: dict[str, str],
+    host: str,
+    port: int | None,
+    *,
+    browser: bool,
+    spec: str | None = None,
+    code: str | None = None,
+) -> None:
     """Serve until interrupted, on `port` or else the first free one, and open a `browser` if asked.
 
     `paths` are offered in the app, and the first one opens. `read` holds the options for reading them.
+    They open under `spec`, a preset or a file, or else under the functions in the file `code`, which is watched.
     """
     port = _free_port(host, port)
     refs = [library.ref_for(path) for path in paths]
-    os.environ[library.START_VARIABLE] = json.dumps({"refs": refs, "read": read})
+    if spec is not None:
+        spec = spec if spec in presets() else str(Path(spec).expanduser().resolve())
+    if code is not None:
+        code = str(Path(code).expanduser().resolve())
+    start = library.CommandLine(refs, read, spec, code)
+    library.start_with(start)
+    reward = _named_reward(spec)
+    if reward is not None:  # its saved mapping is the default for --read
+        library.start_with(replace(start, read={**reward.model.read, **read}))
     for ref in library.offered()[: len(set(refs))]:
-        library.open_run(ref)  # so that a bad file is an error here, not a page
+        run = library.open_run(ref)  # so that a bad file is an error here, not a page
+        if reward is not None and code is None:
+            check_signals(run, reward)
     flags = [f"--server.address={host}", f"--server.port={port}"]
     if library.is_loopback(host):
         # The app can read local files, so a web page must not reach it through a name that points here.
@@ -33,6 +56,15 @@ def launch(paths: list[str], read: dict[str, str], host: str, port: int | None, 
         reachable = "127.0.0.1" if host in ("0.0.0.0", "::") else host
         threading.Thread(target=_open_when_ready, args=(reachable, port), daemon=True).start()
     streamlit_hooks.serve(APP_ROOT / "app.py", flags)
+
+
+def _named_reward(spec: str | None) -> Spec | None:
+    """Load the code file, which the pages then find loaded, and the spec. Raises if either is bad."""
+    file = code_file.named()
+    save = file.latest() if file else None
+    if save and save.problem:
+        raise RewardError(save.problem, code="bad-code")
+    return None if spec is None else library.open_spec(spec, save.code if save else None)
 
 
 def _free_port(host: str, wanted: int | None) -> int:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from rewards.core.errors import RewardError
-from rewards.ui import components, session
+from rewards.ui import code_watch, components, session
 from rewards.ui.present import capture
 from rewards.views.assets import WEB
 from rewards.views.text import sentence
@@ -23,13 +23,15 @@ def show(pages: list[st.Page]) -> None:
     session.begin(page.title.lower())
     # Always there, so that a message does not shift the page's elements and remount the mixer.
     messages = st.container(key="messages")
+    session.desk().follow_code()
     try:
         with st.container():
             page.run()
     except NothingToShow as reason:
         st.info(str(reason))
     except RewardError as error:
-        st.error(sentence(str(error)))
+        if session.desk().work.waiting is None:  # or else the cause is at the top of the page
+            st.error(sentence(str(error)))
     capture.button(session.desk())
     if "training_to_open" in st.session_state and page.title != "Train":
         from rewards.ui.train import jobs as train_jobs
@@ -38,6 +40,7 @@ def show(pages: list[st.Page]) -> None:
     for problem in session.take_problems():
         messages.error(sentence(problem))
     session.end()
+    code_watch.show(session.desk(), messages)
 
 
 def on_error(error: Exception) -> bool:

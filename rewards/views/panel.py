@@ -8,7 +8,7 @@ import numpy as np
 
 from rewards.analysis.curves import response_curve
 from rewards.analysis.group_health import cancellations
-from rewards.analysis.names import knob_labels, readable, signal_label, table_label, term_label
+from rewards.analysis.names import function_knobs, knob_labels, readable, signal_label, table_label, term_label
 from rewards.analysis.sensitivity import Edge, Holds, order_ranges
 from rewards.analysis.shares import activities
 from rewards.core.formula.arrays import Floats
@@ -125,8 +125,11 @@ def _knobs(scores: Scores, baseline: Scores, original: Spec, order_holds: dict[s
 
 
 def _distinct_labels(spec: Spec) -> dict[str, str]:
-    """Each knob's label. Params that would share one go by their names."""
+    """Each knob's label. Params that would share one go by their names, and an argument by its own if it can."""
     labels = knob_labels(spec)
+    arguments = {name: readable(knob.argument) for name, knob in function_knobs(spec).items()}
+    short_uses = Counter([*arguments.values(), *labels.values()])
+    labels |= {name: label for name, label in arguments.items() if short_uses[label] == 1}
     uses = Counter(labels[name] for name in spec.model.params)
     return labels | {name: readable(name) for name in spec.model.params if uses[labels[name]] > 1}
 
@@ -193,10 +196,15 @@ def _sections(scores: Scores, buckets: list[str], shown: list[str]) -> list[dict
         section["terms"].append({"term": index, "params": [param for param, home in homes.items() if home == name]})
         section["tables"] += [table for table in unplaced_tables if otherwise_knob(table) in knobs_of.get(name, ())]
         unplaced_tables = [table for table in unplaced_tables if table not in section["tables"]]
-    other_params = [param for param in spec.model.params if param not in homes]
+    other_params = [param for param in _params(spec) if param not in homes]
     if not scores.run.one_step or any("discount" in knobs for knobs in knobs_of.values()):
         other_params.append("discount")
     return [*sections.values(), {"bucket": None, "terms": [], "params": other_params, "tables": unplaced_tables}]
+
+
+def _params(spec: Spec) -> list[str]:
+    """The spec's params, and the knobs of the functions that it calls, which stand in the same places."""
+    return [*spec.model.params, *function_knobs(spec)]
 
 
 def _param_homes(spec: Spec, knobs_of: dict[str, frozenset[str]]) -> dict[str, str]:
@@ -214,7 +222,7 @@ def _param_homes(spec: Spec, knobs_of: dict[str, frozenset[str]]) -> dict[str, s
         return min(users, key=distance).name
 
     homes = {}
-    for param in spec.model.params:
+    for param in _params(spec):
         users = [term for term in spec.program.terms if param in knobs_of[term.name]]
         if users:
             homes[param] = home_of(param, users)

@@ -2,6 +2,7 @@
 
 import math
 
+from rewards.analysis.names import function_knobs
 from rewards.core.spec.program import otherwise_knob, row_knob
 from rewards.core.spec.schema import Param, Term
 from rewards.core.spec.spec import Spec
@@ -22,7 +23,22 @@ def slider_ranges(spec: Spec, original: Spec) -> dict[str, dict[str, float]]:
         for row in spec.model.tiers[table].rows:
             spans[row_knob(table, row.id, "threshold")] = thresholds
             spans[row_knob(table, row.id, "value")] = values
-    return {name: _notched(*span) for name, span in spans.items()}
+    ranges = {name: _notched(*span) for name, span in spans.items()}
+    for name, knob in function_knobs(spec).items():
+        ranges[name] = _argument_range(original.knobs.get(name, knob.default), is_count=knob.is_count)
+    return ranges
+
+
+def _argument_range(opened_at: float, *, is_count: bool) -> dict[str, float]:
+    """As a param's, but one notch short of zero, since a function may well divide by its argument."""
+    notched = _notched(*_knob_span(Param(value=opened_at), None))
+    if is_count:
+        notched["step"] = 1.0
+    if opened_at > 0:
+        notched["min"] = notched["step"]
+    elif opened_at < 0:
+        notched["max"] = -notched["step"]
+    return notched
 
 
 def table_spans(spec: Spec, table: str) -> tuple[Span, Span]:

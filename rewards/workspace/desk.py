@@ -4,44 +4,22 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from rewards.core.errors import RewardError
+from rewards.core.code import Code
+from rewards.core.errors import RewardError, listed
 from rewards.core.run.pooling import pooled, units
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
 from rewards.core.spec.spec import Spec, presets
 from rewards.io.options import pairs
 from rewards.views.data import Params, last_value
-from rewards.workspace import drafts, library
+from rewards.workspace import code_file, drafts, library, settings
+from rewards.workspace.code_file import Save
 from rewards.workspace.drafts import OWN, Draft
 from rewards.workspace.library import RunRef
+from rewards.workspace.settings import DeskSetting
 
 MAX_UNDO = 200
-BASE = "base_"  # before the baseline's keys in a URL
-SHARED_KEYS = ("run", "read", "per", *drafts.KEYS, *(BASE + key for key in drafts.KEYS))  # the same on every page
-
-
-@dataclass(frozen=True)
-class DeskSetting:
-    """The reward under edit and the one that it is compared with. Undo goes from one setting to another."""
-
-    current: Draft
-    baseline: Draft
-
-    @classmethod
-    def of(cls, params: Mapping[str, list[str]], run: Run) -> "DeskSetting":
-        """The setting that URL parameters describe. Raises if `run` can't be scored under either reward."""
-        current = drafts.from_params(params, run)
-        if run.own_spec is None and BASE + "spec" not in params:
-            baseline = Draft.open(current.ref, run)
-        else:
-            baseline = drafts.from_params(params, run, BASE)
-        for draft in (current, baseline):
-            score(run, draft.spec)
-        return cls(current, baseline)
-
-    @property
-    def params(self) -> Params:
-        return drafts.to_params(self.current) | drafts.to_params(self.baseline, BASE)
+SHARED_KEYS = ("run", "read", "per", *settings.KEYS)  # the same on every page
 
 
 @dataclass
@@ -53,6 +31,17 @@ class RunWork:
     future: list[DeskSetting] = field(default_factory=list)
     views: dict[str, Params] = field(default_factory=dict)  # what each page shows
     gesture: object = None  # that of the last edit
+    # The rest is for a server that has a code file.
+    code: Code | None = None  # what `setting` was built with
+    save: Save | None = None  # the last that was tried
+    problem: str | None = None  # why that save is not in use
+    waiting: Params | None = None  # in place of `setting`, a reward that no save has yet been able to score
+    set_aside: Params = field(default_factory=dict)  # edits of knobs that have left the file, and may come back
+
+    @property
+    def params(self) -> Params:
+        """The rewards as URL parameters."""
+        return self.setting.params if self.setting else self.waiting or {}
 
 
 class Desk:
@@ -74,7 +63,8 @@ class Desk:
         self.ref = ref
         self.stamp = library.stamp(ref)
         self.run = library.open_run(ref)
-        self.work_by_run = {ref: RunWork(_setting_for(self.run, params))}
+        self.remarks: list[str] = []  # on edits that a save has set aside. They go with the next edit or save
+        self.work_by_run = {ref: self._new_work(ref, self.run, params)}
         self.spec_refs: dict[str, None] = {}  # uploads, in order
         self.page = "tune"
         self.per = last_value(params, "per") or "agent"  # what Tune and Breakdown add agents up to
@@ -90,9 +80,7 @@ class Desk:
         params = {"run": [self.ref.ref], "read": [f"{key}={value}" for key, value in self.ref.read]}
         if self.per in units(self.run)[1:]:  # the first is the default
             params["per"] = [self.per]
-        if self.work.setting:
-            params |= self.work.setting.params
-        params |= self.view
+        params |= self.work.params | self.view
         return {key: values for key, values in params.items() if values}
 
     @property
@@ -115,10 +103,12 @@ class Desk:
     @property
     def setting(self) -> DeskSetting:
         """The two rewards. Raises if the run has no spec yet."""
+        if self.work.waiting is not None:
+            raise RewardError(self.work.problem, code="bad-code")
         if self.work.setting is None:
             raise RewardError(
-                f"{self.run.name} has no logged reward to infer a spec from. Upload a spec under “Export”, or "
-                "open it again on the Runs page with the reader setting reward=COLUMN.",
+                f"{self.run.name} has no logged reward to infer a spec from. Upload a spec under “Export”, start "
+                "Reward Desk with --code FILE.py, or open it again on Runs with the reader setting reward=COLUMN.",
                 code="missing-data",
             )
         return self.work.setting
@@ -133,6 +123,11 @@ class Desk:
         """The reward as it was opened."""
         return self.setting.current.original
 
+    @property
+    def code(self) -> Code | None:
+        """The user's functions, as the last save that could score this run had them."""
+        return self.work.code
+
     def scores(self, *, per_agent: bool = False) -> Scores:
         """The run under the reward as it stands, with its agents added up as `per` says, unless `per_agent`."""
         return score(self.run if per_agent else pooled(self.run, self.per), self.spec)
@@ -145,19 +140,32 @@ class Desk:
         """Switch runs. Edits follow to a run with the same reward, and otherwise wait with their own run."""
         stamp = library.stamp(ref)
         run = library.open_run(ref)
-        setting = _setting_for(run, {})
-        work = self.work_by_run.get(ref) or RunWork(setting)
-        earlier_settings = [work.setting]
-        if ref.ref == self.ref.ref or _have_one_reward(run, self.run):
-            earlier_settings.append(self.work.setting)
-        for earlier in earlier_settings:  # the last that fits the run wins
-            if earlier and earlier.params:
+        fresh = self._new_work(ref, run, {})
+        work = self.work_by_run.get(ref) or fresh
+        setting, code, waiting = fresh.setting, fresh.code, fresh.waiting
+        earlier_works = [work]
+        if ref.ref == self.ref.ref or _have_one_reward(run, self.run) or self._shares_named_reward(fresh):
+            earlier_works.append(self.work)
+        for earlier in earlier_works:  # the last that fits the run wins
+            if earlier.waiting is not None:
+                setting, waiting = None, earlier.waiting
+            elif earlier.params and earlier is not fresh:
                 with suppress(RewardError):
-                    setting = _setting_for(run, earlier.params)  # rebuilt, since the file may have changed
+                    # Rebuilt, since the file may have changed.
+                    setting = settings.setting_for(run, earlier.params, earlier.code)
+                    code, waiting = earlier.code, None
         self.ref, self.stamp, self.run = ref, stamp, run
         self.work_by_run[ref] = work
         if setting:
             self._accept(setting)
+        elif waiting is not None:
+            work.setting, work.waiting = None, work.params or waiting
+        work.code, work.save = code, None
+        self.follow_code()
+
+    def follow_code(self) -> None:
+        """Rebuild the rewards, edits and all, if the code file has been saved. If that fails, only note the problem."""
+        self._follow_code(self.work, self.run)
 
     def edit(self, spec: Spec, gesture: object = None) -> None:
         """Make `spec` the reward. Edits that share a `gesture`, such as the commits of a drag, are undone together."""
@@ -170,7 +178,7 @@ class Desk:
         A preset takes over the user's changes to the knobs on which it agrees with the spec before it, and
         the advantage rule and outcome that the user chose.
         """
-        draft = Draft.open(ref, self.run)
+        draft = Draft.open(ref, self.run, self.code)
         if self.work.setting and ref in (OWN, *presets()):
             draft = replace(draft, spec=self._with_my_changes(draft.spec))
         score(self.run, draft.spec)
@@ -203,10 +211,14 @@ class Desk:
         return spec
 
     def _restore(self, take_from: list[DeskSetting], leave_in: list[DeskSetting]) -> None:
-        if take_from:
-            leave_in.append(self.setting)
-            self.work.setting = take_from.pop()
-            self.work.gesture = None
+        if not take_from:
+            return
+        setting: DeskSetting | None = take_from[-1]
+        if take_from[-1].calls_code:  # a save is no edit, so undo does not go back to older code
+            setting, _ = settings.refitted(self.run, take_from[-1].params, self.code)
+        leave_in.append(self.setting)
+        del take_from[-1]
+        self.work.setting, self.work.gesture = setting, None
 
     def _accept(self, setting: DeskSetting, gesture: object = None) -> None:
         work = self.work
@@ -215,7 +227,56 @@ class Desk:
                 work.past = [*work.past, work.setting][-MAX_UNDO:]
             work.future = []
             work.gesture = gesture
-        work.setting = setting
+        work.setting, work.waiting, self.remarks = setting, None, []
+        if work.problem and work.save and work.save.code:  # the new code may do for this setting
+            work.save = None
+
+    def _new_work(self, ref: RunRef, run: Run, params: Mapping[str, list[str]]) -> RunWork:
+        """Raises for bad parameters, unless a later save of the code file might mend them."""
+        file = code_file.named()
+        code = None if file is None else file.latest().code or file.last_good
+        given = {key: values for key, values in params.items() if key in settings.KEYS}
+        if "spec" not in given:
+            given = settings.opening_params(ref, run, code) | given
+        if file is None or not settings.may_call_code(given, run):
+            return RunWork(settings.setting_for(run, given), code=code)
+        work = RunWork(None, code=code, waiting=given)
+        self._follow_code(work, run)
+        return work
+
+    def _shares_named_reward(self, other: RunWork) -> bool:
+        """Whether both the open run and another are under the reward that the command line names."""
+        return self.work.params.get("spec") == other.params.get("spec") == [settings.named_reward()]
+
+    def _follow_code(self, work: RunWork, run: Run) -> None:
+        file = code_file.named()
+        if file is None or (save := file.latest()) is work.save:
+            return
+        problem = save.problem
+        if save.code is not None:
+            try:
+                self._rebuild(work, run, save.code)
+            except RewardError as error:
+                problem = str(error)
+        if problem is None and work.setting and work.setting.calls_code:
+            file.last_good = save.code
+        if work.waiting is not None and file.last_good not in (None, save.code):
+            with suppress(RewardError):
+                self._rebuild(work, run, file.last_good)
+        work.save, work.problem = save, problem  # last, since a page's rerun may interrupt slow code
+
+    def _rebuild(self, work: RunWork, run: Run, code: Code | None) -> None:
+        keys = dict.fromkeys([*work.params, *work.set_aside])
+        params = {key: [*work.set_aside.get(key, []), *work.params.get(key, [])] for key in keys}
+        setting, stale = settings.refitted(run, params, code)
+        edits = dict.fromkeys(edit for key in stale for edit in stale[key] if edit not in work.set_aside.get(key, ()))
+        self.remarks = []
+        if edits:
+            self.remarks.append(
+                f"The code has no knob or term for these edits of yours: {listed(edits)}. "
+                "They will apply again if it gets them back while this page is open."
+            )
+        work.setting, work.waiting, work.code, work.set_aside = setting, None, code, stale
 
 
 def run_ref(params: Mapping[str, list[str]]) -> RunRef:
@@ -223,12 +284,6 @@ def run_ref(params: Mapping[str, list[str]]) -> RunRef:
     if not params.get("run"):
         return library.offered()[0]
     return RunRef(params["run"][-1], tuple(pairs(params.get("read", [])).items()))
-
-
-def _setting_for(run: Run, params: Mapping[str, list[str]]) -> DeskSetting | None:
-    """None if neither the run nor the parameters give a spec."""
-    has_spec = run.own_spec is not None or params.get("spec", [OWN]) != [OWN]
-    return DeskSetting.of(params, run) if has_spec else None
 
 
 def _have_one_reward(run: Run, other: Run) -> bool:

@@ -3,23 +3,27 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from rewards.analysis.audit.section import with_audit
+from rewards.analysis.names import function_knobs
+from rewards.core.code import Code
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.run.run import Run
 from rewards.core.scoring.advantages import RULES
 from rewards.core.spec.program import row_knob
-from rewards.core.spec.schema import TierRow
+from rewards.core.spec.schema import UNEXPLAINED, TierRow
 from rewards.core.spec.spec import Spec
 from rewards.io.options import number, pairs
 from rewards.views.data import Params
 from rewards.workspace import library
 
 OWN = "own"  # the reference of a run's own spec
+CODE = "code"  # and that of the reward with a term for each function of the server's code file
 CHOICES = ("outcome", "advantage")
 SECTIONS = ("signals", "params", "tiers", "terms")
 KEYS = ("spec", "define", "rows", "set", "mute", "audit", *CHOICES)
@@ -34,12 +38,41 @@ class Draft:
     spec: Spec
 
     @classmethod
-    def open(cls, ref: str, run: Run) -> "Draft":
+    def open(cls, ref: str, run: Run, code: Code | None = None) -> "Draft":
         """An unedited draft. A preset or file that equals the run's own spec is taken for that."""
-        spec = run.spec if ref == OWN else library.open_spec(ref)
-        if run.own_spec == spec:
-            return cls(OWN, run.spec, run.spec)
+        if ref == CODE:
+            if code is None:
+                cause = "this reward is made of Python functions. Start Reward Desk with --code FILE.py to use them."
+                raise RewardError(cause, code="missing-code")
+            spec = Spec.from_code(replace(code, name=Path(code.name).name))
+            return cls(ref, spec, spec)
+        spec = run.spec if ref == OWN else library.open_spec(ref, code)
+        if ref == OWN or run.own_spec == spec:
+            own = supplied(run.spec, code)
+            return cls(OWN, own, own)
         return cls(ref, spec, spec)
+
+
+def supplied(spec: Spec, code: Code | None) -> Spec:
+    """`spec`, with `code` if it needs some, as a stored run's own may."""
+    return spec.with_code(code) if code and spec.absent_functions else spec
+
+
+def with_definitions(spec: Spec, entries: Mapping[tuple[str, str], Any], code: Code | None) -> Spec:
+    """`spec.with_entries`, whose formulas may call `code`.
+
+    A spec gets the code only if it needs it, since a function of the user's hides a built-in one of its name.
+    """
+    if code is None or spec.code is not None:
+        return spec.with_entries(entries)
+    with suppress(RewardError):
+        return spec.with_entries(entries)
+    return spec.with_code(code).with_entries(entries)
+
+
+def calls_code(spec: Spec) -> bool:
+    """Whether a spec calls any function of the user's."""
+    return bool(spec.program.calls)
 
 
 def to_params(draft: Draft, prefix: str = "") -> Params:
@@ -54,7 +87,8 @@ def to_params(draft: Draft, prefix: str = "") -> Params:
         for table in spec.model.tiers.keys() & original.model.tiers.keys()
         if _row_listing(spec, table) != _row_listing(original, table)
     ]
-    params["set"] = [f"{name}={value!r}" for name, value in spec.knobs.items() if original.knobs.get(name) != value]
+    unmoved = {name: knob.default for name, knob in function_knobs(spec).items()} | dict(original.knobs)
+    params["set"] = [f"{name}={value!r}" for name, value in spec.knobs.items() if unmoved.get(name) != value]
     if spec.model.mute != original.model.mute:
         params["mute"] = spec.model.mute or [""]
     if spec.model.audit != original.model.audit:
@@ -65,10 +99,10 @@ def to_params(draft: Draft, prefix: str = "") -> Params:
     return {prefix + key: values for key, values in params.items() if values}
 
 
-def from_params(params: Mapping[str, list[str]], run: Run, prefix: str = "") -> Draft:
+def from_params(params: Mapping[str, list[str]], run: Run, prefix: str = "", code: Code | None = None) -> Draft:
     """The draft that the keys after `prefix` describe. With none of them, that is the run's own spec, unedited."""
     given = {key: params.get(prefix + key, []) for key in KEYS}
-    draft = Draft.open(given["spec"][-1] if given["spec"] else OWN, run)
+    draft = Draft.open(given["spec"][-1] if given["spec"] else OWN, run, code)
     knobs = {name: number(value, f"the knob '{name}'") for name, value in pairs(given["set"], "KNOB=VALUE").items()}
     audit = _audit_table(given["audit"][-1]) if given["audit"] else None
 
@@ -76,7 +110,7 @@ def from_params(params: Mapping[str, list[str]], run: Run, prefix: str = "") -> 
     if audit is not None:  # the file's own entries may name a term that the edits remove
         spec = with_audit(spec, {})
     if given["define"]:
-        spec = spec.with_entries(dict(map(_definition, given["define"])))
+        spec = with_definitions(spec, dict(map(_definition, given["define"])), code)
     for text in given["rows"]:
         table, _, listing = text.partition(":")
         spec = spec.with_rows(table, [_row(spec, table, row, knobs) for row in listing.split(",") if row])
@@ -91,6 +125,26 @@ def from_params(params: Mapping[str, list[str]], run: Run, prefix: str = "") -> 
         if given[key]:
             spec = spec.with_choice(key, given[key][-1] or None)
     return Draft(draft.ref, draft.original, spec)
+
+
+def stale_edits(params: Mapping[str, list[str]], run: Run, prefix: str, code: Code) -> Params:
+    """Those of the parameters that move a knob or mute a bucket that a reward of `code` does not have."""
+    set_key, mute_key = prefix + "set", prefix + "mute"
+    # The rows of a tier table take their numbers from `set`, and make knobs of their own.
+    structure = {key: values for key, values in params.items() if key not in (set_key, mute_key, prefix + "rows")}
+    spec = from_params(structure, run, prefix, code).spec
+    if not calls_code(spec):
+        return {}
+
+    def is_stale(assignment: str) -> bool:
+        name = assignment.rpartition("=")[0]
+        return name not in spec.knobs and name.partition(".")[0] not in spec.model.tiers
+
+    buckets = ("", UNEXPLAINED, *spec.program.buckets)
+    return {
+        set_key: list(filter(is_stale, params.get(set_key, []))),
+        mute_key: [bucket for bucket in params.get(mute_key, []) if bucket not in buckets],
+    }
 
 
 def _changed_definitions(spec: Spec, original: Spec) -> list[str]:

@@ -12,13 +12,14 @@ import re
 import secrets
 import shutil
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
 from cachetools import LRUCache, cached
 from platformdirs import user_data_path
 
+from rewards.core.code import Code
 from rewards.core.domains import domains
 from rewards.core.errors import RewardError, quoted
 from rewards.core.files import HOME_VARIABLE, atomic
@@ -28,7 +29,7 @@ from rewards.core.spec.spec import Spec, presets
 from rewards.io.loader import open_path
 from rewards.io.sources import locate, samples
 
-START_VARIABLE = "REWARD_DESK_START"  # JSON: the "refs" named on the command line, and their "read" settings
+START_VARIABLE = "REWARD_DESK_START"  # a `CommandLine`, as JSON
 _STORED = re.compile(r"stored:(?P<folder>[0-9a-f]{20})/(?P<name>[^/\\\0]+)")
 _MOST_STAMPED_FILES = 20_000
 
@@ -51,6 +52,26 @@ class RunRef:
     def join(self) -> str | None:
         """The file that the reader setting `join` names."""
         return dict(self.read).get("join")
+
+
+@dataclass(frozen=True)
+class CommandLine:
+    """What the server was started with. Nothing that a viewer does changes it."""
+
+    refs: list[str] = field(default_factory=list)
+    read: dict[str, str] = field(default_factory=dict)
+    spec: str | None = None  # a reference
+    code: str | None = None  # a path
+
+
+def start_with(command_line: CommandLine) -> None:
+    """Keep the command line where every page finds it."""
+    os.environ[START_VARIABLE] = json.dumps(asdict(command_line))
+
+
+def started_with() -> CommandLine:
+    """What the launcher left in the environment. Under a plain `streamlit run`, nothing."""
+    return CommandLine(**json.loads(os.environ.get(START_VARIABLE, "{}")))
 
 
 def home() -> Path:
@@ -93,9 +114,8 @@ def first_sample() -> RunRef:
 
 def offered() -> list[RunRef]:
     """The paths named at the start, then the samples."""
-    start = json.loads(os.environ.get(START_VARIABLE, "{}"))
-    read = tuple(start.get("read", {}).items())
-    named = [RunRef(ref, () if ref in samples() else read) for ref in start.get("refs", [])]
+    start = started_with()
+    named = [RunRef(ref, () if ref in samples() else tuple(start.read.items())) for ref in start.refs]
     return list(dict.fromkeys([*named, *map(RunRef, samples())]))
 
 
@@ -146,12 +166,12 @@ def stamp(ref: RunRef) -> tuple[tuple[int, ...], ...]:
         return ()
 
 
-def open_spec(ref: str) -> Spec:
-    """A preset, or the spec in an uploaded or allowed file. Messages name that file without its folder."""
+def open_spec(ref: str, code: Code | None = None) -> Spec:
+    """A preset, or the spec in an uploaded or allowed file, which may call `code`. Messages leave out its folder."""
     if ref in presets():
         return _preset(ref)
-    path = _path(ref, locate_log=False)
-    return replace(Spec.load(path), source=path.name)
+    path = Path(ref) if ref == started_with().spec else _path(ref, locate_log=False)
+    return replace(Spec.load(path, code=code), source=path.name)
 
 
 def store_file(name: str, data: bytes) -> str:

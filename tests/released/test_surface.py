@@ -15,18 +15,19 @@ from scripts.browser import ROOT
 KNOBS = "--set --mute"
 OUTPUT = "-o --output --overwrite"
 FLAGS = {
-    "app": "--port --host --no-browser --read",
-    "score": f"--spec {KNOBS} --advantage --format --read --dask",
-    "spec": f"{KNOBS} --format --read",
-    "audit": f"--spec {KNOBS} --format --read --dask",
-    "fit": f"--spec {KNOBS} --outcome --prefer --order --lock --format --read --dask",
-    "export": f"--to {KNOBS} --read",
-    "report": f"--spec {KNOBS} --baseline --story --texts {OUTPUT} --read --dask",
-    "import": f"--spec {OUTPUT} --read --dask",
-    "simulate": f"--spec {KNOBS} --episodes --seed {OUTPUT} --read --size --steps"
+    "app": "--spec --code --port --host --no-browser --read",
+    "score": f"--spec --code {KNOBS} --advantage --format --read --dask",
+    "spec": f"--code {KNOBS} --format --read",
+    "audit": f"--spec --code {KNOBS} --format --read --dask",
+    "fit": f"--spec --code {KNOBS} --outcome --prefer --order --lock --format --read --dask",
+    "export": f"--to --spec --code {KNOBS} --read",
+    "report": f"--spec --code {KNOBS} --baseline --story --texts {OUTPUT} --read --dask",
+    "import": f"--spec --code {OUTPUT} --read --dask",
+    "simulate": f"--spec --code {KNOBS} --episodes --seed {OUTPUT} --read --size --steps"
     " --bars --capital --spread --hard-stop",
     "measure": f"--language-model --encoder --detector --calibrate --rescale-similarity --note {OUTPUT} --read",
-    "train": f"--spec {KNOBS} --baseline --seconds --steps --seeds --seed --episodes --env-arg --format {OUTPUT}",
+    "train": f"--spec --code {KNOBS} --baseline --seconds --steps --seeds --seed --episodes"
+    f" --env-arg --format {OUTPUT}",
 }
 # `name=` has a default, and after `*` an argument goes by name.
 CALLS = {

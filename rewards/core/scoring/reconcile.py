@@ -17,10 +17,11 @@ __all__ = ["LOGGED_ADVANTAGE", "SINGLE_PRECISION", "match_of", "reconciled", "ro
 def reconciled(run: Run, spec: Spec, notes: Sequence[Note | str]) -> Run:
     """`run` with `spec` as its own, and what the spec leaves of the logged reward fixed as unexplained.
 
-    Its notes are one on how well the two match, then the run's own, then `notes`.
+    Its notes are one on how well the two match, then the run's own, then `notes`. A spec whose code is absent
+    is kept unchecked.
     """
     unexplained = None
-    if "reward" in run.columns and run.has_numbers("reward"):
+    if not spec.absent_functions and "reward" in run.columns and run.has_numbers("reward"):
         check_signals(run, spec)
         unexplained = unexplained_by(run, spec)
     result = run.with_steps(run.store.with_unexplained(unexplained), spec, notes)
@@ -31,8 +32,8 @@ def reconciled(run: Run, spec: Spec, notes: Sequence[Note | str]) -> Run:
 
 
 def match_of(run: Run) -> Match | None:
-    """How well the run's own spec matches its log; None if it has none, or logged neither reward nor advantage."""
-    if run.own_spec is None:
+    """How well the run's own spec matches its log; None if there is nothing to compare, or its code is absent."""
+    if run.own_spec is None or run.own_spec.absent_functions:
         return None
     if "reward" in run.columns:
         return own_reward_match(run)

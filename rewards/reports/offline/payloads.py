@@ -70,14 +70,19 @@ def start_of(run: Run, spec: Spec, opened: Spec) -> dict[str, Any]:
     """
     reward = Reward.of(spec, run)
     flags = [["--spec", reward.preset]] if reward.preset else []
+    code_file = spec.code.path if spec.code and spec.program.calls else None
+    code_flags = [["--code", code_file.name]] if code_file else []
     if reward.toml is None:
         base, hint = reward.unedited(run), ""
+    elif code_file and Path(opened.source).name == code_file.name:
+        base, hint = opened, ""
     else:
         base, hint = opened, f"Use them with --spec {Path(opened.source).name}."
     flags_can_say_it = knob_edits(base, spec) is not None and set(base.model.mute) <= set(spec.model.mute)
     if not flags_can_say_it:
         hint = "Use them with --spec and this reward's own spec, which the author has edited."
-        return {"original": dict(spec.knobs), "flags": [], "hint": hint}
+        return {"original": dict(spec.knobs), "flags": code_flags, "hint": hint}
+    flags += code_flags
     flags += [["--mute", name] for name in spec.model.mute if name not in base.model.mute]
     return {"original": dict(base.knobs), "flags": flags, "hint": hint}
 

@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 
 from rewards.analysis.names import amount, noun, readable, signal_label, term_label
 from rewards.analysis.shares import shares
-from rewards.core.errors import counted
+from rewards.core.errors import counted, listed
 from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
@@ -88,9 +88,17 @@ def source(run: Run, spec: Spec, baseline: Spec) -> dict[str, str]:
         "Run": f"{Path(run.name).name}: {size}",
         "Recorded by": run.origin or readable(run.domain or "unknown"),
         "Reward": f"{spec.name} ({file}SHA-256 {fingerprint}…)",
+        **_code_line(spec),
         "Baseline": baseline.name,
         "Made with": f"Reward Desk {version('reward-desk')}",
     }
+
+
+def _code_line(spec: Spec) -> dict[str, str]:
+    """The functions that the reward calls, if any. Their source stays out of the report."""
+    if spec.code is None or not spec.program.calls:
+        return {}
+    return {"Code": f"{Path(spec.code.name).name}: {listed(spec.model.functions)}"}
 
 
 def _waterfall(scores: Scores) -> dict[str, Any]:

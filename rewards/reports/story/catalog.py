@@ -49,7 +49,7 @@ def choose(desk: Desk, ref: str, scene: int = 0) -> None:
 def story_at(desk: Desk, ref: str) -> Story:
     """The story with this reference. The draft is of the desk's run and rewards as they stand."""
     if is_stored(ref):
-        return versions.load(ref)
+        return versions.load(ref).with_code(desk.code)
     if ref in shipped():
         return Story.load(ref)
     if ref != DRAFT:

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import tomlkit
-from pydantic import Field, ValidationError
+from pydantic import Field, PrivateAttr, ValidationError
 
+from rewards.core.code import Code
 from rewards.core.domains import domains
 from rewards.core.errors import RewardError, located, quoted, suggest
 from rewards.core.files import decode
 from rewards.core.run.run import Run
 from rewards.core.spec.schema import StrictModel
 from rewards.core.spec.spec import Spec, presets
+from rewards.workspace.drafts import supplied
 
 FORMAT = 1
 MAX_BYTES, MAX_SCENES, MAX_SLIDERS = 5_000_000, 50, 3
@@ -41,6 +43,7 @@ class Reward(StrictModel):
     unexplained: bool = False  # `toml` is an edit of a log's own spec, and keeps that log's unexplained reward
     set: dict[str, float] = Field(default={})
     mute: list[str] | None = None
+    _code: Code | None = PrivateAttr(default=None)  # for its formulas to call. No file can name any
 
     @classmethod
     def of(cls, spec: Spec, run: Run) -> Self:
@@ -52,7 +55,14 @@ class Reward(StrictModel):
             if start and (knobs := knob_edits(start, spec)) is not None:
                 mute = None if spec.model.mute == start.model.mute else spec.model.mute
                 return cls(preset=preset, set=knobs, mute=mute)
-        return cls(toml=spec.to_toml(), unexplained=spec.unexplained_id is not None, mute=spec.model.mute or None)
+        written = cls(toml=spec.to_toml(), unexplained=spec.unexplained_id is not None, mute=spec.model.mute or None)
+        return written.with_code(spec.code) if spec.program.calls else written
+
+    def with_code(self, code: Code | None) -> Self:
+        """The same reward, whose spec may call `code`."""
+        copy = self.model_copy()
+        copy._code = code
+        return copy
 
     def unedited(self, run: Run) -> Spec:
         """The spec that the edits start from."""
@@ -60,9 +70,12 @@ class Reward(StrictModel):
             raise RewardError("a reward has either a 'preset' or 'toml', not both.", code="bad-spec")
         if self.toml is not None:
             unexplained_id = run.unexplained_id if self.unexplained else None
-            return replace(Spec.parse(self.toml, "its reward"), unexplained_id=unexplained_id)
+            spec = replace(Spec.parse(self.toml, "its reward"), unexplained_id=unexplained_id)
+            if self._code and spec.absent_functions:  # it is named after the file, unless it has a name
+                return replace(spec.with_code(self._code), source=Path(self._code.name).name)
+            return spec
         if self.preset is None:
-            return run.spec
+            return supplied(run.spec, self._code)
         if self.preset not in presets():
             hint = suggest(self.preset, presets())
             raise RewardError(f"there is no preset {quoted(self.preset)}.{hint}", code="not-found")
@@ -144,6 +157,16 @@ class Story(StrictModel):
     def with_scenes(self, scenes: list[Scene]) -> Self:
         """The same story with other scenes. Raises if there are too many, or none."""
         return self.checked({**dict(self), "scenes": scenes})
+
+    def with_code(self, code: Code | None) -> Self:
+        """The same story, whose rewards may call `code`."""
+        if code is None:
+            return self
+        scenes = []
+        for scene in self.scenes:
+            baseline = scene.baseline and scene.baseline.with_code(code)
+            scenes.append(scene.model_copy(update={"reward": scene.reward.with_code(code), "baseline": baseline}))
+        return self.with_scenes(scenes)
 
     def labelled(self, spec: Spec) -> Spec:
         """`spec` with the story's plainer names for its terms and params."""

@@ -70,7 +70,9 @@ def summary(desk: Desk, review: Review) -> None:
         setting_after_edit, confirmation = st.session_state.get("audit_done", (None, ""))
         if setting_after_edit is desk.setting:
             st.markdown(f":green[:material/check_circle:] {markdown(confirmation)}", width="content")
-            st.button("Take it back", icon=":material/undo:", type="tertiary", on_click=desk.undo)
+            st.button(
+                "Take it back", icon=":material/undo:", type="tertiary", on_click=session.attempt, args=(desk.undo,)
+            )
 
 
 def show(desk: Desk, review: Review) -> None:

@@ -135,7 +135,7 @@ def _start_story(desk: Desk) -> None:
 def _open_upload(desk: Desk, key: str) -> None:
     if (upload := st.session_state[key]) is not None:
         st.session_state["story_uploads"] += 1
-        story = Story.parse(upload.getvalue(), upload.name)
+        story = Story.parse(upload.getvalue(), upload.name).with_code(desk.code)
         with located(f"{upload.name} does not fit the open run"):
             slides.check(desk.run, story)
         catalog.keep(desk, story, 0)

@@ -9,7 +9,7 @@ import streamlit as st
 from rewards.core.run.columns import KEYS, leaf
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.io.options import Options, each, refuse_join
+from rewards.io.options import Options, each
 from rewards.io.readers.step_table import ROLES, with_usual_names
 from rewards.io.tables.sheet import Sheet
 from rewards.ui import session
@@ -128,7 +128,6 @@ def _settings(options: Options, roles: dict[str, str], before: pd.DataFrame, aft
 
 def _reuse(desk: Desk, data: bytes, name: str) -> None:
     mapping = Spec.parse(data, name).model.read
-    refuse_join(mapping, "a spec")
     if not mapping:
         session.report(f"{name} has no [read] table, so it holds no mapping.")
     else:

@@ -26,13 +26,13 @@ def show(desk: Desk) -> None:
     run = desk.run
     st.subheader(markdown(desk.ref.title), anchor=False)
     scores = desk.scores(per_agent=True) if desk.work.setting else None
-    if scores is None:
+    if scores is not None:
+        _match(match_under(scores))
+    elif desk.work.waiting is None:
         st.warning(
             "There is no reward column to infer a spec from. Open it again with the reader setting "
             "`reward=COLUMN`, upload a spec on Tune, or start Reward Desk with `--code FILE.py`."
         )
-    else:
-        _match(match_under(scores))
     for note in scores.coded_notes if scores else run.coded_notes:
         if note.code != MATCH:
             st.info(markdown(note.text))

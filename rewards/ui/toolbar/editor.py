@@ -9,21 +9,26 @@ import streamlit as st
 from rewards.analysis.names import amount
 from rewards.core.errors import RewardError, counted
 from rewards.core.formula.arrays import evaluate
-from rewards.core.formula.ops import FUNCTIONS
 from rewards.core.run.columns import leaf
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.schema import COMPARISONS, usable_name
 from rewards.core.spec.spec import Spec
-from rewards.io.infer.spec_writer import SpecWriter
+from rewards.ui.toolbar import reference
 from rewards.views.figures import breakdown as figures
+from rewards.views.reference import aliases
 from rewards.views.text import markdown, sentence
 from rewards.workspace.desk import Desk
+from rewards.workspace.drafts import with_definitions
 
 _SECTIONS = {"terms": "Term", "params": "Parameter", "tiers": "Tier table"}
 _NEW = ""
 
 
-@st.dialog("Edit the reward", width="large")
+def _close() -> None:
+    st.session_state.pop("editing", None)
+
+
+@st.dialog("Edit the reward", width="large", on_dismiss=_close)
 def show(desk: Desk) -> None:
     """Open the dialog. An edit is previewed on the desk's run, and reaches the desk only with Apply or Remove."""
     spec = desk.spec
@@ -52,6 +57,7 @@ def show(desk: Desk) -> None:
     with st.container(horizontal=True):
         if st.button("Apply", type="primary", disabled=edited is None or edited == spec) and edited:
             desk.edit(edited)
+            _close()
             st.rerun()
         remove = st.button(f"Remove this {kind}") if chosen else False
     if remove:
@@ -60,14 +66,15 @@ def show(desk: Desk) -> None:
         except RewardError as error:
             st.error(sentence(f"it can't be removed, because then: {error}"))
         else:
+            _close()
             st.rerun()
-    _usable_names(desk)
+    reference.show(desk)
 
 
 def _checked_edit(desk: Desk, entries: dict[tuple[str, str], Any]) -> Spec | None:
     """The desk's spec with these entries. If it can't score the run, this shows why and gives None."""
     try:
-        edited = _with_aliases(desk, desk.spec.with_entries(entries))
+        edited = _with_aliases(desk, with_definitions(desk.spec, entries, desk.code))
         score(desk.run, edited)
     except RewardError as error:
         # The user sees the form, so a line of the spec's file would tell them nothing.
@@ -77,30 +84,12 @@ def _checked_edit(desk: Desk, entries: dict[tuple[str, str], Any]) -> Spec | Non
     return edited
 
 
-def _usable_names(desk: Desk) -> None:
-    model = desk.spec.model
-    names = [*_aliases(desk), *model.signals, *model.params, *(f"{table}(x)" for table in model.tiers)]
-    with st.expander("Names that formulas can use"):
-        st.text(", ".join(dict.fromkeys(names)))
-        st.caption(
-            f"Also: `{' '.join(FUNCTIONS)} first last and or not`, and comparisons.",
-            help="\n".join(f"- `{name}`: {function.doc}" for name, function in FUNCTIONS.items()),
-        )
-
-
-def _aliases(desk: Desk) -> dict[str, str]:
-    """Each recorded column, by a name that formulas can use."""
-    writer = SpecWriter("", {})
-    columns = [*desk.run.signals, *(column for column in ("reward", "step") if column in desk.run.columns)]
-    return {writer.signal(column): column for column in columns}
-
-
 def _with_aliases(desk: Desk, spec: Spec) -> Spec:
     """`spec`, declaring the columns that it reads under a name which is not their own."""
     undeclared = {column.name for column in spec.program.uses} - spec.model.signals.keys()
     declarations = {
         ("signals", name): {"column": column}
-        for name, column in _aliases(desk).items()
+        for name, column in aliases(desk.run).items()
         if name in undeclared and not usable_name(leaf(column))
     }
     return spec.with_entries(declarations) if declarations else spec

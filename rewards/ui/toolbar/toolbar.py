@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 import pandas as pd
 import streamlit as st
 
 from rewards.analysis.changes import Change, changes
+from rewards.core.code import Code
 from rewards.core.errors import RewardError
 from rewards.core.run.pooling import TEAM, TEAM_MEAN, units
 from rewards.core.run.run import Run
@@ -17,9 +19,9 @@ from rewards.core.spec.spec import Spec, presets
 from rewards.ui import session
 from rewards.ui.toolbar import audit_badge, editor, exporting, status
 from rewards.views.text import file_name, markdown
-from rewards.workspace import library
+from rewards.workspace import library, settings
 from rewards.workspace.desk import Desk
-from rewards.workspace.drafts import OWN, Draft
+from rewards.workspace.drafts import CODE, OWN, Draft
 
 T = TypeVar("T")
 
@@ -97,26 +99,27 @@ def _choose_pooling(desk: Desk) -> None:
 
 def _rewards(desk: Desk) -> dict[str, str]:
     """The title of each spec that can score this run, by its ref."""
-    refs = OWN, *presets(), *desk.spec_refs
-    options = desk.run.cached(("rewards", *refs), lambda: _usable_rewards(desk.run, refs), lambda _: 0)
+    run, code = desk.run, desk.code
+    refs = tuple(dict.fromkeys([settings.named_reward() or OWN, OWN, CODE, *presets(), *desk.spec_refs]))
+    options = run.cached(("rewards", code, *refs), lambda: _usable_rewards(run, refs, code), lambda _: 0)
     setting = desk.work.setting
     if not setting:
         return options
     return options | {draft.ref: _title(draft) for draft in (setting.baseline, setting.current)}
 
 
-def _usable_rewards(run: Run, refs: Sequence[str]) -> dict[str, str]:
+def _usable_rewards(run: Run, refs: Sequence[str], code: Code | None) -> dict[str, str]:
     options = {}
     for ref in refs:
         with suppress(RewardError):
-            draft = Draft.open(ref, run)
+            draft = Draft.open(ref, run, code)
             check_signals(run, draft.spec)
             options[draft.ref] = _title(draft)
     return options
 
 
 def _title(draft: Draft) -> str:
-    return draft.spec.name if draft.ref in (OWN, *presets()) else draft.spec.source
+    return draft.spec.name if draft.ref in (OWN, *presets()) else Path(draft.spec.source).name
 
 
 def _history(desk: Desk, changed: list[Change], differs: bool) -> None:
@@ -125,14 +128,16 @@ def _history(desk: Desk, changed: list[Change], differs: bool) -> None:
         rows = [(change.what, change.before, change.after) for change in changed]
         table = pd.DataFrame(rows, columns=["What", "Baseline", "Now"]).map(markdown)
         st.table(table, hide_index=True, border="horizontal")
-    st.button("Undo", on_click=desk.undo, disabled=not desk.work.past)
-    st.button("Redo", on_click=desk.redo, disabled=not desk.work.future)
+    st.button("Undo", on_click=session.attempt, args=(desk.undo,), disabled=not desk.work.past)
+    st.button("Redo", on_click=session.attempt, args=(desk.redo,), disabled=not desk.work.future)
     st.button("Reset", on_click=desk.reset, disabled=not differs, help="Go back to the baseline")
     st.button("Pin", on_click=desk.pin, disabled=not differs, help="Pin as baseline: compare further changes with this")
 
 
 def _edit_and_export(desk: Desk) -> None:
     if desk.work.setting and st.button("Edit", help="Add, change or remove a term, parameter or tier table"):
+        st.session_state["editing"] = True  # so that the dialog outlasts the rerun that a saved code file brings
+    if desk.work.setting and st.session_state.get("editing"):
         editor.show(desk)
     if st.session_state.pop("exporting", False):
         exporting.show(desk)
@@ -172,6 +177,6 @@ def _use_upload(desk: Desk, key: str) -> None:
     upload = st.session_state[key]
     if upload is not None:
         st.session_state["spec_uploads"] += 1
-        spec = Spec.parse(upload.getvalue(), upload.name)
+        spec = Spec.parse(upload.getvalue(), upload.name, code=desk.code)
         check_signals(desk.run, spec)
         desk.use(library.store_file(upload.name.removesuffix(".toml") + ".toml", spec.to_toml().encode()))

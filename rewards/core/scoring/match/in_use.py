@@ -87,7 +87,9 @@ def _match(scores: Scores) -> Match:
 
 
 def _usable_own_spec(run: Run) -> Spec | None:
-    """A run that was built by hand may have a spec that can't score it."""
+    """A run's spec may call code that is not there, or if the run was built by hand, read what it lacks."""
+    if run.own_spec is None or run.own_spec.absent_functions:
+        return None
     try:
         check_signals(run, run.spec)
     except RewardError:

@@ -1,0 +1,34 @@
+"""Keep a page in step with the code file, and say what is wrong with its last save."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from rewards.views.text import markdown
+from rewards.workspace import code_file
+from rewards.workspace.desk import Desk
+
+_SECONDS = 0.7  # between looks at the file
+
+
+def show(desk: Desk, messages: DeltaGenerator) -> None:
+    """Put the file's problem and the desk's remarks in `messages`, and rerun the page when the file is saved."""
+    file = code_file.named()
+    if file is None:
+        return
+    if desk.work.problem:
+        if desk.work.waiting is None:
+            kept = "The page shows the last version that worked, with your edits. It will follow your next save."
+        else:
+            kept = "The page will follow your next save. Any edits in its address are kept until then."
+        title = markdown(f"{file.path.name} can't be used as it stands")
+        messages.error(f"{markdown(desk.work.problem)}  \n{kept}", title=title, icon=":material/code_off:")
+    for remark in desk.remarks:
+        messages.warning(markdown(remark))
+    with st.container(key="hidden_watch"):
+        _watch(desk)
+
+
+@st.fragment(run_every=_SECONDS)
+def _watch(desk: Desk) -> None:
+    if desk.work.save is None or desk.work.save.is_stale:
+        st.rerun()

@@ -1,0 +1,88 @@
+"""What a formula can name, as tables: a run's signals with their shapes, and the functions with a line of help."""
+
+import math
+import re
+
+import pandas as pd
+
+from rewards.core.code import Code, Function
+from rewards.core.errors import RewardError
+from rewards.core.formula.ops import FUNCTIONS
+from rewards.core.run.run import Run
+from rewards.core.scoring.shapes import shape_of
+from rewards.core.spec.spec import Spec
+from rewards.io.infer.spec_writer import SpecWriter
+
+_ELEMENT = re.compile(r"(.+)_(\d+)")
+_BUILT_IN = {"first": "1 on an episode's first step.", "last": "1 on an episode's last step.", "pi": "3.14159…"}
+
+
+def aliases(run: Run) -> dict[str, str]:
+    """Each recorded column and array, by a name that formulas can use."""
+    writer = SpecWriter("", {})
+    others = [column for column in ("reward", "finished", "step") if column in run.columns]
+    columns = dict.fromkeys([*run.arrays, *run.signals, *run.texts, *others])
+    return {writer.signal(column): column for column in columns}
+
+
+def signals(run: Run, spec: Spec) -> pd.DataFrame:
+    """The Name, Shape and About of each signal, derived signal and parameter. An array stands for its columns."""
+    rows = {}
+    for name, column in aliases(run).items():
+        if not _is_element(run, column):
+            rows[name] = _shape(run, column), "" if name == column else f"The column {column}"
+    for name, signal in spec.model.signals.items():
+        if name not in rows or signal.formula:
+            rows[name] = _derived_shape(run, spec, name), signal.about or signal.formula or signal.column or ""
+        elif signal.about:
+            rows[name] = rows[name][0], signal.about
+    for name, param in spec.model.params.items():
+        rows[name] = "parameter", param.about or f"{spec.knobs[name]:g}"
+    for name, about in _BUILT_IN.items():
+        rows.setdefault(name, ("number", about))
+    return pd.DataFrame([(name, *row) for name, row in rows.items()], columns=["Name", "Shape", "About"])
+
+
+def functions(spec: Spec, code: Code | None) -> pd.DataFrame:
+    """The Function and About of the user's own, the tier tables and the built-in ones. The first of a name counts."""
+    rows = {name: (f"{name}(x)", table.about or "A tier table.") for name, table in spec.model.tiers.items()}
+    for name, function in (code.functions if code else {}).items():
+        rows.setdefault(name, (_call(function), f"{function.about} ({function.place})".strip()))
+    for name, op in FUNCTIONS.items():
+        rows.setdefault(name, (name, op.doc))
+    return pd.DataFrame(rows.values(), columns=["Function", "About"])
+
+
+def found(table: pd.DataFrame, words: str) -> pd.DataFrame:
+    """The rows that have every one of the words somewhere, in any letter case."""
+    wanted = words.lower().split()
+    return table[[all(word in " ".join(row).lower() for word in wanted) for row in table.itertuples(index=False)]]
+
+
+def _call(function: Function) -> str:
+    """It finds its signals by itself, so a call names only its knobs."""
+    return f"{function.name}({', '.join(f'{name}={value:g}' for name, value in function.defaults.items())})"
+
+
+def _is_element(run: Run, column: str) -> bool:
+    """Whether it is one of the columns x_0, x_1, … that make up an array."""
+    parts = _ELEMENT.fullmatch(column)
+    if parts is None or column in run.arrays or parts[1] in run.columns:
+        return False
+    return parts[1] in run.arrays and int(parts[2]) < math.prod(run.arrays[parts[1]])
+
+
+def _shape(run: Run, column: str) -> str:
+    return "text" if column in run.texts else _in_words(run.arrays.get(column, ()))
+
+
+def _derived_shape(run: Run, spec: Spec, name: str) -> str:
+    try:
+        shape = shape_of(spec.program.signals[name], run)
+    except RewardError:
+        return "not in this run"
+    return _in_words(shape) if isinstance(shape, tuple) else "text"
+
+
+def _in_words(shape: tuple[int, ...]) -> str:
+    return f"array of {' × '.join(map(str, shape))}" if shape else "number"

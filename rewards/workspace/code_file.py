@@ -1,0 +1,64 @@
+"""The user's code file, which only the command line can name, followed from save to save."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from rewards.core.code import Code, load_code
+from rewards.core.code.loading import CodeError
+from rewards.core.code.supplied import Stamp, stamp
+from rewards.core.errors import RewardError
+from rewards.workspace import library
+
+
+@dataclass(frozen=True, eq=False)
+class Save:
+    """The file as it was once saved: its functions, or why it did not load."""
+
+    files: Mapping[Path, Stamp]  # it, and the user's modules that it imports
+    code: Code | None = None
+    problem: str | None = None
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether there has been a later save."""
+        return any(stamp(path) != was for path, was in self.files.items())
+
+
+class CodeFile:
+    """Each save is run once, for all viewers. `last_good` is the latest code that has scored a run."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.last_good: Code | None = None
+        self._latest: Save | None = None
+        self._lock = threading.Lock()
+
+    def latest(self) -> Save:
+        """The file as it stands."""
+        with self._lock:
+            if self._latest is None or self._latest.is_stale:
+                self._latest = self._load()
+            return self._latest
+
+    def _load(self) -> Save:
+        files = {self.path: stamp(self.path)}
+        try:
+            code = load_code(self.path)
+        except RewardError as error:
+            files |= error.files if isinstance(error, CodeError) else {}
+            return Save(files, problem=str(error).replace(str(self.path), self.path.name))
+        return Save(files | dict(code.files), code)
+
+
+def named() -> CodeFile | None:
+    """The file that was named when the server started, if any."""
+    path = library.started_with().code
+    return None if path is None else _code_file(path)
+
+
+@cache
+def _code_file(path: str) -> CodeFile:
+    return CodeFile(Path(path))
