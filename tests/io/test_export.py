@@ -14,7 +14,7 @@ import pytest
 import rewards
 from rewards import Recorder, RewardError, Run, Spec, SpecReward, score
 from rewards.core.spec.spec import presets
-from rewards.io.export import python, trainers
+from rewards.io.export import export, python, trainers
 from tests.core.test_three_paths import random_rows, random_spec
 
 
@@ -165,9 +165,9 @@ def test_unknown_weights_are_asked_for_and_never_guessed(real, cli):
 
 def test_trl_weights_come_in_the_order_of_the_functions(real):
     spec = rewards.load(real / "logs/trl_grpo").spec
-    assert "reward_weights=[2.0, 0.5, 1.0]" in trainers.trl(spec)
+    assert "reward_weights=[2.0, 0.5, 1.0]" in export(spec, "trl").code
     second = list(spec.model.terms)[1]
-    assert "reward_weights=[2.0, 4.0, 1.0]" in trainers.trl(spec.set({second: 4}))
+    assert "reward_weights=[2.0, 4.0, 1.0]" in export(spec.set({second: 4}), "trl").code
 
 
 def test_isaac_lab_lines_keep_the_sign_of_a_penalty():
@@ -200,7 +200,7 @@ def test_highway_gets_its_own_config_names(real, expected):
 )
 def test_what_weights_cannot_express_is_refused(text, cause):
     with pytest.raises(RewardError, match=cause):
-        trainers.trl(Spec.parse(text))
+        trainers.isaaclab(Spec.parse(text))
 
 
 def test_the_wrapper_pays_a_spec_and_keeps_the_original_reward():
@@ -222,7 +222,7 @@ def test_a_removed_term_weighs_nothing_and_a_changed_one_is_refused(real):
             trainers.gymnasium(changed)
     grpo = rewards.load(real / "logs/trl_grpo").spec
     first = next(iter(grpo.model.terms))
-    assert "reward_weights=[0.0, 0.5, 1.0]" in trainers.trl(grpo.with_entries({("terms", first): None}))
+    assert "reward_weights=[0.0, 0.5, 1.0]" in export(grpo.with_entries({("terms", first): None}), "trl").code
 
 
 def test_a_monitor_file_names_its_environment(write):

@@ -66,7 +66,7 @@ def write(spec: Spec, run: Run | None) -> Written:
 
 def source(spec: Spec, run: Run | None = None) -> str:
     """The text of a module whose `reward` and `reward_terms` pay what `spec` does, at its current knob values."""
-    writer = FormulaWriter(spec, run, shapes=_array_shapes(spec, run))
+    writer = FormulaWriter(spec, run, shapes=array_shapes(spec, run))
     for term in spec.program.terms:
         payment = "0.0  # muted" if term.muted else writer.payment(term, f"WEIGHTS[{term.name!r}]")
         writer.lines.append(f"terms[{term.name!r}] = {payment}")
@@ -132,7 +132,7 @@ def _tier_literal(spec: Spec, table: str) -> str:
     return f"(\n{parts})"
 
 
-def _array_shapes(spec: Spec, run: Run | None) -> dict[str, Shape]:
+def array_shapes(spec: Spec, run: Run | None) -> dict[str, Shape]:
     """Those of the arrays that the reward reads, as the run has them."""
     shapes = {column.name: run.store.shape_of(column.name) for column in spec.program.uses} if run else {}
     return {name: shape for name, shape in shapes.items() if shape and shape != TEXT}

@@ -20,7 +20,7 @@ from rewards.core.formula.ops import FUNCTIONS, OPS, Op
 
 _FOLDER = Path(__file__).parent / "runtime"
 # Each may run only what those before it define, and outranks them. The plain functions go with "functions".
-_NUMPY_FILES = ("values", "reading", "functions", "texts", "code")
+NUMPY_FILES = ("values", "reading", "functions", "texts", "code")
 _HEADING = "# What follows gives the formulas the meaning that they have in Reward Desk."
 
 
@@ -49,12 +49,12 @@ def function_name(op: Op) -> str | None:
     return f"{called}_" if hasattr(builtins, called) else called  # the runtime needs Python's own `sum` and `any`
 
 
-def defined_names(files: Sequence[str] = _NUMPY_FILES) -> set[str]:
+def defined_names(files: Sequence[str] = NUMPY_FILES) -> set[str]:
     """Every name that `support_for` may define."""
     return set(_library(files))
 
 
-def support_for(code: str, files: Sequence[str] = _NUMPY_FILES) -> Support:
+def support_for(code: str, files: Sequence[str] = NUMPY_FILES) -> Support:
     """The imports and the definitions that `code` uses, directly or not, from some files of the runtime."""
     library = _library(files)
     needed: set[str] = set()

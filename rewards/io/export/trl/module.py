@@ -9,11 +9,11 @@ import re
 from rewards.core.formula.nodes import ONE, Node
 from rewards.core.spec.program import CompiledTerm
 from rewards.io.export.formulas import FormulaWriter
-from rewards.io.export.python import _array_shapes, constants, indented
-from rewards.io.export.support import _NUMPY_FILES, defined_names, support_for
+from rewards.io.export.python import array_shapes, constants, indented
+from rewards.io.export.support import NUMPY_FILES, defined_names, support_for
 from rewards.io.export.trl.plan import TrainerFunction, TrlPlan
 
-_RUNTIME = (*_NUMPY_FILES, "trl")
+_RUNTIME = (*NUMPY_FILES, "trl")
 _OWN_NAMES = ("config", "reward_funcs", "total_of", "YOURS", "TERMS", "ADJUSTMENTS", "DATASET_COLUMNS", "condition")
 _ABOUT = '''\
 """A reward for TRL, exported from Reward Desk. Save it as reward.py, beside your training script:
@@ -81,7 +81,7 @@ class _ModuleWriter:
 
     def __init__(self, plan: TrlPlan) -> None:
         self.plan = plan
-        self._shapes = _array_shapes(plan.spec, plan.run)
+        self._shapes = array_shapes(plan.spec, plan.run)
         self.definitions: list[str] = []
         self._taken = {*_OWN_NAMES, *defined_names(_RUNTIME)}
 
