@@ -21,10 +21,10 @@ def run(arguments: Namespace) -> None:
     from rewards.core.run import storage
 
     storage.check_destination(arguments.output, overwrite=arguments.overwrite)
-    chosen = steps.chosen_spec(arguments)
-    run = steps.open_run(arguments.paths, chosen, arguments)
-    if chosen is not None and arguments.code:
-        steps.tell([*steps.run_notes(run, chosen), "A run holds no code, so name --code again when you open it."])
+    if arguments.code:
+        run, reward = steps.run_and_original(arguments.paths, arguments)
+        steps.tell([*steps.run_notes(run, reward), "A run holds no code, so name --code again when you open it."])
     else:
+        run = steps.open_run(arguments.paths, steps.chosen_spec(arguments), arguments)
         steps.tell(run.notes)
     steps.save(run, arguments)

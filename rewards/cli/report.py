@@ -39,9 +39,8 @@ def run(arguments: Namespace) -> None:
 
     output = arguments.output
     _check_output(output, overwrite=arguments.overwrite)
-    chosen = steps.chosen_spec(arguments)
-    run = steps.open_run(arguments.paths, chosen, arguments)
-    original = run.spec if chosen is None or chosen == run.own_spec else chosen
+    run, chosen = steps.run_and_original(arguments.paths, arguments)
+    original = run.spec if chosen == run.own_spec else chosen
     spec = steps.edited(original, arguments)
     own = run.own_spec and supplied(run.own_spec, steps.code_of(arguments))
     baseline = steps.load_spec(arguments.baseline, arguments) if arguments.baseline else own or original

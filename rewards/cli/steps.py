@@ -18,6 +18,7 @@ from rewards.core.spec.spec import Spec, presets
 from rewards.io.loader import load
 from rewards.io.options import checked, number, pairs
 from rewards.io.sources import locate, samples
+from rewards.workspace.code_reward import with_choices_of
 
 
 def open_run(paths: str | Sequence[str], spec: Spec | None, arguments: Namespace) -> Run:
@@ -50,13 +51,23 @@ def chosen_spec(arguments: Namespace) -> Spec | None:
     return None if code is None else Spec.from_code(code)
 
 
-def run_and_spec(paths: str | Sequence[str], arguments: Namespace) -> tuple[Run, Spec]:
-    """The run at `paths`, and the reward that --spec, --code, --set and --mute describe."""
+def run_and_original(paths: str | Sequence[str], arguments: Namespace) -> tuple[Run, Spec]:
+    """The run at `paths`, and the reward that --spec and --code name for it, or else its own."""
     chosen = chosen_spec(arguments)
     run = open_run(paths, chosen, arguments)
-    if not getattr(arguments, "spec", None) and chosen and run.own_spec and run.own_spec.absent_functions:
+    if chosen is None:
+        return run, run.spec
+    if getattr(arguments, "spec", None):
+        return run, chosen
+    if run.own_spec and run.own_spec.absent_functions:
         tell([f"This uses the code's own weights. For the run's, add --spec {run.own_spec.source}."])
-    return run, edited(chosen or run.spec, arguments)
+    return run, with_choices_of(run, chosen)
+
+
+def run_and_spec(paths: str | Sequence[str], arguments: Namespace) -> tuple[Run, Spec]:
+    """`run_and_original`, after --set and --mute."""
+    run, original = run_and_original(paths, arguments)
+    return run, edited(original, arguments)
 
 
 def source_run_and_spec(arguments: Namespace) -> tuple[Run | None, Spec]:
@@ -78,9 +89,7 @@ def source_run_and_spec(arguments: Namespace) -> tuple[Run | None, Spec]:
     elif not has_spec and is_spec(source):
         original = load_spec(source, arguments)
     else:
-        chosen = chosen_spec(arguments)
-        run = open_run(source, chosen, arguments)
-        original = chosen or run.spec
+        run, original = run_and_original(source, arguments)
     spec = edited(with_recorded_weights(original, read), arguments)
     if run is not None:
         tell(run_notes(run, spec))

@@ -26,7 +26,7 @@ def aliases(run: Run) -> dict[str, str]:
 
 
 def signals(run: Run, spec: Spec) -> pd.DataFrame:
-    """The Name, Shape and About of each signal, derived signal and parameter. An array stands for its columns."""
+    """The Signal, Shape and About of each signal, derived signal and parameter. An array stands for its columns."""
     rows = {}
     for name, column in aliases(run).items():
         if not _is_element(run, column):
@@ -40,7 +40,7 @@ def signals(run: Run, spec: Spec) -> pd.DataFrame:
         rows[name] = "parameter", param.about or f"{spec.knobs[name]:g}"
     for name, about in _BUILT_IN.items():
         rows.setdefault(name, ("number", about))
-    return pd.DataFrame([(name, *row) for name, row in rows.items()], columns=["Name", "Shape", "About"])
+    return pd.DataFrame([(name, *row) for name, row in rows.items()], columns=["Signal", "Shape", "About"])
 
 
 def functions(spec: Spec, code: Code | None) -> pd.DataFrame:

@@ -60,7 +60,7 @@ def test_the_distance_is_that_of_the_returns():
     )
     found = match(run, run.spec.set({"rew_b": 2}))  # 7 and 5, against 5 and 5
     assert found.headline == "20.0% off the log"
-    assert found.sentence.endswith("by 20.0%: 6 an episode against 5, and most in episode 0.")
+    assert found.sentence.endswith("by 20.0%: 6 an episode against 5. The gap is widest in episode 0.")
     assert match(run, "terms.other.weight = 100").level == "none"
 
 

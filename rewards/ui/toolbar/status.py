@@ -1,6 +1,5 @@
 """How far the reward in use is from the logged one, and the notes on its scores."""
 
-import pandas as pd
 import streamlit as st
 
 from rewards.core.errors import counted
@@ -42,7 +41,8 @@ def terms_table(match: Match) -> None:
         return
     pairs = sorted(match.terms, key=lambda pair: (not pair.difference, pair.agrees))
     rows = [(markdown(pair.term or ""), markdown(pair.part or ""), _verdict(pair)) for pair in pairs[:_MOST_ROWS]]
-    st.table(pd.DataFrame(rows, columns=["Term", "Logged part", "Compared"]), hide_index=True, border="horizontal")
+    lines = [("Term", "Logged part", "Compared"), ("-", "-", "-"), *rows]
+    st.markdown("\n".join(f"| {' | '.join(cells)} |" for cells in lines))  # quicker to send than st.table
     if rest := pairs[_MOST_ROWS:]:
         st.caption(f"Of the other {len(rest):,}, {sum(pair.agrees for pair in rest):,} agree.")
 

@@ -162,9 +162,10 @@ def share_missed(paid: Floats, logged: Floats) -> float:
 
 def means(sums: PaymentSums, paid: Floats, logged: Floats) -> str:
     """The two averages, and the episode to look at first."""
-    words = f"{paid.mean():z.6g} an episode against {logged.mean():z.6g}"
+    digits = 4 if abs(paid.mean()) < 1000 and not np.isclose(paid.mean(), logged.mean(), 0.01, 0) else 7
+    words = f"{paid.mean():z.{digits}g} an episode against {logged.mean():z.{digits}g}"
     if len(paid) == 1:
         return words
     worst = int(np.abs(paid - logged).argmax())
     (episode,) = sums.run.index[worst : worst + 1].get_level_values("episode")
-    return f"{words}, and most in episode {episode}"
+    return f"{words}. The gap is widest in episode {episode}"

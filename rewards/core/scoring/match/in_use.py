@@ -145,7 +145,7 @@ def _against_total(sums: PaymentSums, paid: Payment, logged: Payment, terms: tup
     share = share_missed(returns, logged_returns)
     amount = percentage(share)
     sentence = (
-        f"This reward is not the logged one. Its terms' returns differ from the log's by {amount}: "
+        f"This reward is not the logged one. Its terms are off by {amount}: "
         f"{means(sums, returns, logged_returns)}."
     )
     is_near = share < _NEAR or any(pair.factor for pair in terms)
