@@ -1,5 +1,6 @@
 """Pair a reward's terms with the parts that a log holds, by name or by their values, and compare each pair."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -47,7 +48,7 @@ def term_matches(
     factor_of = dict(zip(part_of, factors, strict=True))
     taken = set(part_of.values())
     other_terms = {name: payment for name, payment in terms.items() if name not in part_of}
-    other_parts = {name: payment for name, payment in logged.items() if name not in taken and sums.of(payment).any()}
+    other_parts = {name: payment for name, payment in logged.items() if name not in taken and _pays(sums, payment)}
     for term, part, factor in _paired_by_values(sums, other_terms, other_parts):
         part_of[term], factor_of[term] = part, factor
         del other_parts[part]
@@ -99,28 +100,52 @@ def _paired_by_values(
 
 def _is_varied(sums: PaymentSums, part: Payment) -> bool:
     """Whether it is neither a constant for each step, nor one for each episode in which something happened."""
-    totals = sums.of(part)
-    rates = totals / sums.run.layout.lengths
-    return all(len(np.unique(values.astype(np.float32))) >= _FEWEST_VALUES for values in (totals, rates))
+
+    def check() -> bool:
+        totals = sums.of(part)
+        rates = totals / sums.run.layout.lengths
+        return all(len(np.unique(values.astype(np.float32))) >= _FEWEST_VALUES for values in (totals, rates))
+
+    return sums.findings.cached(("varied", sums.key(part)), check, lambda _: 0)
+
+
+def _pays(sums: PaymentSums, part: Payment) -> bool:
+    return sums.findings.cached(("pays", sums.key(part)), lambda: bool(sums.of(part).any()), lambda _: 0)
 
 
 def _factors(sums: PaymentSums, pairs: list[tuple[Payment, Payment]]) -> list[float | None]:
     """For each (term, part), the multiple of the part that the term pays on every step, if there is one."""
-    factors = [_likely_factor(sums, term, part) for term, part in pairs]
-    # Divided by its factor, a term is the same at any weight, and so is the question to the steps.
-    unweighted = [
-        (scaled(term, 1 / factor), part) if factor else (term, {})
-        for (term, part), factor in zip(pairs, factors, strict=True)
+    # Without its weight, a term is the same wherever its slider stands, and so what was found of it can be kept.
+    weights = [next(iter(term.values()), 1.0) for term, _ in pairs]
+    unweighted = [(scaled(term, 1 / weight), part) for (term, part), weight in zip(pairs, weights, strict=True)]
+    keys = [("ratio", sums.key(*pair)) for pair in unweighted]
+    ratios = {key: sums.findings.get(key) for key in keys}
+    new = {key: pair for key, pair in zip(keys, unweighted, strict=True) if ratios[key] is None}
+    for key, ratio in zip(new, _ratios(sums, [*new.values()]), strict=True):
+        sums.findings.put(key, ratio, 0)
+        ratios[key] = ratio
+
+    def factor(term: Payment, part: Payment, weight: float, ratio: float) -> float | None:
+        if math.isnan(ratio):
+            return None
+        if math.isinf(ratio) or abs(weight * ratio - 1) <= TOLERANCE:
+            return 1.0
+        return 1.0 if _is_within_rounding(sums, term, part, weight * ratio) else weight * ratio
+
+    return [factor(*pair, weight, ratios[key]) for pair, weight, key in zip(pairs, weights, keys, strict=True)]
+
+
+def _ratios(sums: PaymentSums, pairs: list[tuple[Payment, Payment]]) -> list[float]:
+    """For each (term, part), term / part. NaN if that varies, and infinity if both are 0 throughout."""
+    likely = [_likely_ratio(sums, term, part) for term, part in pairs]
+    checks = [
+        (scaled(term, 1 / ratio), part) if ratio else (term, {})
+        for (term, part), ratio in zip(pairs, likely, strict=True)
     ]
-    results: list[float | None] = []
-    for (term, part), factor, holds in zip(pairs, factors, sums.same_on_steps(unweighted), strict=True):
-        if not holds:
-            results.append(None)
-        elif abs(factor - 1) <= TOLERANCE or (factor and _is_within_rounding(sums, term, part, factor)):
-            results.append(1.0)
-        else:
-            results.append(factor)
-    return results
+    holds = sums.same_on_steps(checks)
+    is_silent = sums.same_on_steps([({}, part) for _, part in pairs])
+    ratios = [math.inf if silent else ratio for ratio, silent in zip(likely, is_silent, strict=True)]
+    return [ratio if held else math.nan for ratio, held in zip(ratios, holds, strict=True)]
 
 
 def _is_within_rounding(sums: PaymentSums, term: Payment, part: Payment, factor: float) -> bool:
@@ -128,13 +153,13 @@ def _is_within_rounding(sums: PaymentSums, term: Payment, part: Payment, factor:
     return abs(factor - 1) < 0.01 and term.keys() != part.keys() and sums.same_in_episodes(term, part)
 
 
-def _likely_factor(sums: PaymentSums, term: Payment, part: Payment) -> float:
-    """By least squares over the episodes. 1 if the part pays them nothing."""
-    if term == part:
-        return 1.0
+def _likely_ratio(sums: PaymentSums, term: Payment, part: Payment) -> float:
+    """By least squares over the episodes. If the part adds up to nothing in each, as if their weights were alike."""
+    if term.keys() == part.keys() and len(term) == 1:
+        return sum(term.values()) / sum(part.values())
     paid, logged = sums.of(term), sums.of(part)
     size = float(np.abs(logged).max())
-    return float(paid @ (logged / size) / (logged @ (logged / size))) if size else 1.0
+    return float(paid @ (logged / size) / (logged @ (logged / size))) if size else 1 / next(iter(part.values()), 1.0)
 
 
 def _difference(sums: PaymentSums, term: Payment, part: Payment, factor: float | None, logged_name: str) -> str:
@@ -147,6 +172,11 @@ def _difference(sums: PaymentSums, term: Payment, part: Payment, factor: float |
         return f"has the opposite sign of {logged_name}"
     if factor:
         return f"pays {factor:.5g} times {logged_name}"
+    key = logged_name, sums.key(term, part)
+    return sums.findings.cached(key, lambda: _uneven_difference(sums, term, part, logged_name), lambda _: 0)
+
+
+def _uneven_difference(sums: PaymentSums, term: Payment, part: Payment, logged_name: str) -> str:
     if sums.same_in_episodes(term, part):
         return f"pays each episode the same as {logged_name}, but on other steps"
     paid, logged = sums.of(term), sums.of(part)

@@ -141,12 +141,12 @@ def _against_total(sums: PaymentSums, paid: Payment, logged: Payment, terms: tup
     if sums.same_in_episodes(paid, logged):
         sentence = "This reward pays each episode its logged return, but on other steps."
         return Match("partial", "Same returns, on other steps", sentence, terms)
-    returns, logged_returns = sums.of(paid), sums.of(logged)
+    returns = sums.of(paid)
+    logged_returns = sums.findings.cached(sums.key(logged), lambda: sums.of(logged), lambda values: values.nbytes)
     share = share_missed(returns, logged_returns)
     amount = percentage(share)
     sentence = (
-        f"This reward is not the logged one. Its terms are off by {amount}: "
-        f"{means(sums, returns, logged_returns)}."
+        f"This reward is not the logged one. Its terms are off by {amount}: {means(sums, returns, logged_returns)}."
     )
     is_near = share < _NEAR or any(pair.factor for pair in terms)
     return Match("partial" if is_near else "none", f"{amount.capitalize()} off the log", sentence, terms)

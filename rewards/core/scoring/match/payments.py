@@ -7,12 +7,13 @@ only if it does are the steps read.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rewards.core.cache import Cache
 from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import Node, add, const, mul, node, only, signal, with_knobs
 from rewards.core.run.reduction import Query
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 Payment = dict[Node, float]  # each feature, with a coefficient that is not 0
 # Of the sizes being compared. Signals are often logged in float32, and a difference or an exponent magnifies that.
 TOLERANCE = 1e-5
+_FIRST_EPISODES = 1000  # which settle most comparisons, however many the run has
+_PLAINLY_APART = 100 * TOLERANCE
 _FEWEST_ROUNDED_VALUES = 20  # a reward of fewer distinct values is made of round constants, and was not rounded
 
 
@@ -74,8 +77,14 @@ class PaymentSums:
     def __init__(self, scores: Scores) -> None:
         self.run = scores.run
         self._knobs = scores.spec.knobs
+        self.findings = self.run.cached("match findings", lambda: Cache(entries=8192, budget=64 * 2**20), lambda _: 0)
         features = [feature for part in scores.plan.parts for feature in part.features]
         self._sums: dict[Node, Floats] = dict(zip(features, scores.matrix.T, strict=False))
+
+    def key(self, *payments: Payment) -> Hashable:
+        """What to keep a finding about these payments under, in `findings`."""
+        knobs = {"discount"}.union(*(feature.knobs for payment in payments for feature in payment))
+        return *(tuple(payment.items()) for payment in payments), *(self._knobs[name] for name in sorted(knobs))
 
     def fetch(self, payments: Iterable[Payment]) -> None:
         """Sum all their features in one pass, where `of` would take a pass for each payment."""
@@ -97,8 +106,13 @@ class PaymentSums:
         gap = difference(paid, logged)
         if not gap:
             return True
+        self.fetch([gap])
+        first = np.array([coefficient * self._sums[feature][:_FIRST_EPISODES] for feature, coefficient in gap.items()])
+        rounding = self._rounding(paid, logged) * self.run.layout.lengths
+        if np.abs(first.sum(axis=0)).sum() > _PLAINLY_APART * np.abs(first).sum() + rounding[:_FIRST_EPISODES].sum():
+            return False
         sizes = self._sizes(gap)
-        allowed = TOLERANCE * (sizes + sizes.mean()) + self._rounding(paid, logged) * self.run.layout.lengths
+        allowed = TOLERANCE * (sizes + sizes.mean()) + rounding
         return bool((np.abs(self.of(gap)) <= allowed).all())
 
     def same_on_steps(self, pairs: Sequence[tuple[Payment, Payment]]) -> list[bool]:
