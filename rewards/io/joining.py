@@ -187,8 +187,8 @@ def _write_joined(steps: PartSteps, join: _Join, file: Path) -> None:
     results = map(join.added_to, steps.tables())
     table, unmatched = next(results)
     with pq.ParquetWriter(file, table.schema) as writer:
-        writer.write_table(table, storage.ROW_GROUP)
+        writer.write_table(table, storage.rows_per_group(table))
         for table, without_partner in results:
-            writer.write_table(table, storage.ROW_GROUP)
+            writer.write_table(table, storage.rows_per_group(table))
             unmatched += without_partner
         writer.add_key_value_metadata({"unmatched": str(unmatched)})

@@ -11,6 +11,7 @@ import pytest
 
 import rewards
 from rewards import RewardError, Spec
+from rewards.core.run import storage
 from rewards.core.run.parts import pieces
 from rewards.io.large import text_file
 from tests.scale.conftest import large, on_disk, small_blocks  # noqa: F401
@@ -138,6 +139,12 @@ def test_an_arrays_elements_count_towards_a_logs_size(tmp_path, monkeypatch):
     assert not run.in_memory
     run.save(tmp_path / "run")
     assert not rewards.load(tmp_path / "run").in_memory
+
+
+def test_wide_rows_are_stored_in_smaller_groups(tmp_path, monkeypatch):
+    monkeypatch.setattr(storage, "_ARRAY_BYTES", 20_000)  # a row has 1,024 × 8 bytes, so three fill a group
+    rewards.load(frame_of(list(values_of((1024,))))).save(tmp_path / "run")
+    assert pq.read_metadata(tmp_path / "run" / storage.STEPS).num_row_groups == 2
 
 
 @pytest.mark.parametrize("shape", [(3,), (4, 3)], ids=str)

@@ -19,6 +19,7 @@ from rewards.core.spec.spec import Spec, spec_bytes
 
 FORMAT = 1
 ROW_GROUP = 2**19  # a replay of a large run reads one
+_ARRAY_BYTES = 2**27  # in a row group
 MANIFEST = "run.json"
 STEPS = "steps.parquet"
 SPEC = "spec.toml"
@@ -85,7 +86,13 @@ def _write_steps(path: Path, steps: Iterator[pa.Table]) -> None:
     coded = [field.name for field in first.schema if len(first) < 100_000 or not pa.types.is_floating(field.type)]
     with pq.ParquetWriter(path, first.schema, compression="zstd", use_dictionary=coded) as writer:
         for table in chain([first], steps):
-            writer.write_table(table, ROW_GROUP)
+            writer.write_table(table, rows_per_group(table))
+
+
+def rows_per_group(table: pa.Table) -> int:
+    """`ROW_GROUP`, or fewer where arrays make the rows wide."""
+    in_arrays = sum(column.nbytes for column in table.columns if pa.types.is_nested(column.type))
+    return min(ROW_GROUP, _ARRAY_BYTES * len(table) // in_arrays + 1) if in_arrays else ROW_GROUP
 
 
 def _write_frames(path: Path, frames: Mapping[str, str]) -> None:
