@@ -1,7 +1,5 @@
 """What did the agent do, and what was it paid at each step?"""
 
-import streamlit as st
-
 from rewards.ui import session, shell
 from rewards.ui.replay import controls, player
 from rewards.ui.toolbar import toolbar
@@ -12,6 +10,4 @@ if not desk.run.has_steps:
     raise shell.NothingToShow("This log has no steps to replay. To keep them, record with `rewards.Recorder`.")
 scores, baseline = desk.scores(per_agent=True), desk.baseline_scores(per_agent=True)
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    request = controls.choose(desk, scores, baseline)
-player.show(request)
+player.show(controls.choose(desk, scores, baseline))

@@ -3,10 +3,10 @@
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
-from rewards.views import replay
+from rewards.views import player, replay, signals
 from rewards.views.data import Payload
 from rewards.views.episode_names import episode_name
-from rewards.views.scenes import ReplayRequest, default_signals
+from rewards.views.scenes import ReplayRequest
 
 LETTERS = "AB"
 
@@ -24,11 +24,13 @@ def title(run: Run, letter: str, position: int) -> str:
 def payload(scores: Scores, original: Spec, pair: tuple[int, int]) -> Payload:
     """The episodes at two positions. Each side is cut from what the Replay page would send for it."""
     run = scores.run
+    drawn, path = signals.default_signals(scores), signals.default_path(run)
+    window = slice(0, signals.steps_that_fit(run, drawn, player.WINDOW_STEPS))
     sides = []
     for letter, position in zip(LETTERS, pair, strict=True):
         scene = replay.choose(run, position)
-        signals = default_signals(scores) if scene.takes_signals else []
-        data, bulk = scene.payload(ReplayRequest(scores, scores, original, position, signals=signals))
+        request = ReplayRequest(scores, scores, original, position, window=window, signals=drawn, path=path)
+        data, bulk = scene.payload(request)
         _, agent = run.ids[position]
         side = scene.duel_side(bulk, agent)
         sides.append({**side, "title": title(run, letter, position), "lanes": bulk["lanes"], "legend": bulk["legend"]})

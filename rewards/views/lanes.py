@@ -1,9 +1,12 @@
 """What the player draws of an episode: charts stacked on a timeline. Steps count from the first one that is shown."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypedDict
 
 from rewards.core.formula.arrays import Floats
+
+ArrayStyle = Literal["lines", "heat"]
 
 
 class Symbol(TypedDict):
@@ -36,10 +39,29 @@ class Lane:
 
 
 @dataclass(frozen=True)
+class ArrayLane:
+    """The chart of an array. The first axis of `values` is the step, and the others are `shape`."""
+
+    label: str
+    values: Floats
+    shape: tuple[int, ...]
+    style: ArrayStyle
+
+
+@dataclass(frozen=True)
+class PathChart:
+    """One signal against another. The browser colours each step by what it was paid."""
+
+    x: Line
+    y: Line
+
+
+@dataclass(frozen=True)
 class Timeline:
     """The lanes from the top down, with their legend and the words that go with each step."""
 
-    lanes: list[Lane]
+    lanes: Sequence[Lane | ArrayLane]
     legend: dict[str, Symbol] = field(default_factory=dict)
     events: dict[int, str] = field(default_factory=dict)  # what happened on a step, in words
     clock: list[str] = field(default_factory=list)  # each step's time, if it has one
+    path: PathChart | None = None  # drawn beside the lanes

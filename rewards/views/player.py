@@ -1,7 +1,9 @@
 """The player's data: steps × features for each agent on screen, the timeline's charts, and the knobs."""
 
 import json
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,32 +13,59 @@ from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 from rewards.views import panel
 from rewards.views.data import Params, Payload, last_value
+from rewards.views.episode_names import episode_name
 from rewards.views.lanes import Timeline
 
 WINDOW_STEPS = 20_000
 
 
-def windows(scores: Scores, episode: int) -> list[slice]:
-    """The steps of the episode at a position, cut into parts that are short enough to send."""
-    length = int(scores.run.layout.lengths[episode])
-    return [slice(start, min(start + WINDOW_STEPS, length)) for start in range(0, length, WINDOW_STEPS)]
+class Pane(NamedTuple):
+    """An episode on screen: its position in the run, and its charts."""
+
+    episode: int
+    timeline: Timeline
+
+
+def windows(length: int, size: int) -> list[slice]:
+    """`length` steps, cut into parts of `size`, which are short enough to send.
+
+    >>> windows(5, 3)
+    [slice(0, 3, None), slice(3, 5, None)]
+    """
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
 def payload(
-    scores: Scores, baseline: Scores, original: Spec, episode: int, window: slice, timeline: Timeline, view: Params
+    scores: Scores, baseline: Scores, original: Spec, panes: Sequence[Pane], window: slice, view: Params
 ) -> Payload:
-    """The data for web/player.js: a window of the episode at a position, with `timeline` drawn above its reward."""
+    """The data for web/player.js: a window of one episode, or of two side by side, with charts above their rewards."""
     run = scores.run
-    episode_id, agent = run.ids[episode]
-    lanes = [{**vars(lane), "lines": [vars(line) for line in lane.lines]} for lane in timeline.lanes]
-    tracks = [{**track(scores, baseline, episode, window), "events": timeline.events, "clock": timeline.clock}]
+    first, *others = panes
     data = {
-        "panel": panel.payload(scores, baseline, original, [episode]),
-        "clip": [run.name, run.origin, episode_id, agent, window.start],
+        "panel": panel.payload(scores, baseline, original, sorted({pane.episode for pane in panes})),
+        "clip": [run.name, run.origin, *run.ids[first.episode], window.start],
         "start": last_value(view, "step"),
     }
+    tracks = [
+        {**track(scores, baseline, episode, window), "events": timeline.events, "clock": timeline.clock}
+        for episode, timeline in panes
+    ]
+    beside = _charts(run, others[0], window) if others else None
+    return data, {**_charts(run, first, window), "tracks": tracks, "beside": beside}
+
+
+def _charts(run: Run, pane: Pane, window: slice) -> dict[str, Any]:
+    """What is drawn of one episode whatever the reward is."""
+    timeline = pane.timeline
+    episode_id, _ = run.ids[pane.episode]
     images = frames(run, episode_id).get("images", [])  # the JPEGs that a recorder kept, in base64
-    return data, {"lanes": lanes, "legend": timeline.legend, "tracks": tracks, "images": images[window]}
+    return {
+        "title": episode_name(run, pane.episode),
+        "lanes": [asdict(lane) for lane in timeline.lanes],
+        "legend": timeline.legend,
+        "path": asdict(timeline.path) if timeline.path else None,
+        "images": images[window],
+    }
 
 
 def frames(run: Run, episode: str) -> dict[str, Any]:

@@ -1,24 +1,22 @@
-"""What a way of replaying an episode must provide, and the plainest one: the run's signals as lines.
+"""What a way of replaying an episode must provide, and the plainest one: the run's signals as charts.
 
 A domain's `scene` names an instance of `ReplayScene`. `replay.choose` picks among them.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
-from rewards.analysis.names import readable
-from rewards.core.run.columns import leaf
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
-from rewards.views import player
+from rewards.views import player, signals
 from rewards.views.data import Params, Payload
-from rewards.views.lanes import Lane, Line, Timeline
+from rewards.views.lanes import ArrayLane, ArrayStyle, Lane, Line, PathChart, Timeline
 
-_COUNTERS = ("global_step", "env_id", "env", "env_index", "seed")
-_STEPS_TO_JUDGE_BY, _DEFAULT_SIGNALS = 5000, 3
+_MOST_LINES_BY_DEFAULT = 6
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,8 @@ class ReplayRequest:
     beside: int | None = None  # the position of a second episode
     window: slice = field(default_factory=lambda: slice(0, player.WINDOW_STEPS))
     signals: Sequence[str] = ()
+    arrays: ArrayStyle | None = None  # by default, lines for a small array and heat for a large one
+    path: tuple[str, str] | None = None  # the signals across and up
     view: Params = field(default_factory=dict)  # the URL's parameters, such as the step to start at
 
     @property
@@ -46,7 +46,7 @@ class ReplayScene(ABC):
     plays_steps: ClassVar[bool] = True  # if so, the payload has a "start", and its bulk "tracks", "lanes" and "legend"
     takes_beside: ClassVar[bool] = False
     takes_window: ClassVar[bool] = False
-    takes_signals: ClassVar[bool] = False
+    takes_signals: ClassVar[bool] = False  # and with them, `arrays` and `path`
 
     @abstractmethod
     def can_show(self, run: Run, episode: int) -> bool:
@@ -57,8 +57,8 @@ class ReplayScene(ABC):
         """The data for `component`."""
 
     def duel_side(self, bulk: dict[str, Any], agent: str | None) -> dict[str, Any]:
-        """From a payload's bulk, the pictures and the track of `agent`, to play beside another's on the Fit page."""
-        return {"images": bulk["images"], "track": bulk["tracks"][0]}
+        """From a payload's bulk, what the Fit page plays of `agent` beside another: its pictures, path and track."""
+        return {"images": bulk["images"], "path": bulk["path"], "track": bulk["tracks"][0]}
 
 
 class TimelineScene(ReplayScene):
@@ -73,46 +73,39 @@ class TimelineScene(ReplayScene):
 
     def payload(self, request: ReplayRequest) -> Payload:
         """The timeline, above what each step was paid."""
-        rewards = request.scores, request.baseline, request.original
-        return player.payload(*rewards, request.episode, request.window, self.timeline(request), request.view)
+        episodes = [request.episode]
+        if self.takes_beside and request.beside is not None:
+            episodes.append(request.beside)
+        panes = [player.Pane(episode, self.timeline(replace(request, episode=episode))) for episode in episodes]
+        return player.payload(request.scores, request.baseline, request.original, panes, request.window, request.view)
 
 
 class SignalLines(TimelineScene):
-    """The scene for any run: a lane for each of the chosen signals."""
+    """The scene for any run: a lane for each of the chosen signals, and perhaps a path."""
 
+    takes_beside = True
     takes_signals = True
 
     def can_show(self, run: Run, episode: int) -> bool:
         return True
 
     def timeline(self, request: ReplayRequest) -> Timeline:
-        return signal_lines(request.run, request.episode, request.window, request.signals)
+        lanes = [_lane(request, name) for name in request.signals]
+        if request.path is None:
+            return Timeline(lanes)
+        return Timeline(lanes, path=PathChart(*(_line(request, name) for name in request.path)))
 
 
-def signal_lines(run: Run, episode: int, window: slice, signals: Sequence[str]) -> Timeline:
-    """A lane for each of `signals` that the run has, over a window of the episode at a position."""
-    rows = run.rows(episode)
-    columns = {name: values for name in signals if (values := rows.numbers(name)) is not None}
-    return Timeline([Lane(_title(name), [Line("", values[window])]) for name, values in columns.items()])
+def _line(request: ReplayRequest, name: str) -> Line:
+    """A signal's title, and its values in the request's window."""
+    title = signals.title(request.run, name, request.scores.spec)
+    return Line(title, signals.read(request.run, request.episode, name)[request.window])
 
 
-def _title(column: str) -> str:
-    """An environment's own info/reward must not pass for the reward that is being tuned."""
-    return readable(column if leaf(column) == "reward" else leaf(column))
-
-
-def default_signals(scores: Scores) -> list[str]:
-    """The three signals to draw if the viewer has chosen none.
-
-    Of those that change during an episode: the outcome, then state that the bucket strip does not show already.
-    """
-    run = scores.run
-    used_by_terms = {run.find(column.name) for column in scores.spec.program.uses}
-    head = run.store.slice(0, _STEPS_TO_JUDGE_BY, [*run.keys, *run.signals]).to_pandas()
-    varies = head.groupby(list(run.keys)).nunique().max() > 1
-
-    def dullness(name: str) -> tuple[bool, bool, bool, bool]:
-        is_flag_or_counter = head[name].nunique() <= 2 or name in _COUNTERS
-        return not varies[name], name != scores.spec.model.outcome, is_flag_or_counter, name in used_by_terms
-
-    return sorted(run.signals, key=dullness)[:_DEFAULT_SIGNALS]
+def _lane(request: ReplayRequest, name: str) -> Lane | ArrayLane:
+    line = _line(request, name)
+    shape = line.values.shape[1:]
+    if not shape:
+        return Lane(line.label, [Line("", line.values)])
+    style = request.arrays or ("lines" if math.prod(shape) <= _MOST_LINES_BY_DEFAULT else "heat")
+    return ArrayLane(line.label, line.values, shape, style)

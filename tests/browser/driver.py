@@ -11,7 +11,7 @@ class App:
     def __init__(self, page, address):
         self.page, self.address = page, address
 
-    def open(self, path="", **params):
+    def open(self, path="", /, **params):
         self.page.goto(f"{self.address}/{path}?{urlencode(params, doseq=True)}")
         ready = {"": ".paid .net", "replay": ".timeline .cursor", "breakdown": "[data-testid=stDataFrame]"}
         self.page.locator(ready.get(path, "text=Score a pair")).first.wait_for(state="attached")

@@ -5,7 +5,7 @@ import pytest
 
 import rewards
 from rewards.ui.runs import mapping
-from rewards.views import scenes
+from rewards.views import signals
 
 
 @pytest.fixture
@@ -36,15 +36,14 @@ def test_the_mapping_names_the_column_that_the_reader_takes(path, read, role, sh
 
 def test_an_environments_own_reward_is_not_titled_as_the_tuned_one():
     run = rewards.Run(pd.DataFrame({"episode": "a", "info/reward": [1.0, 2.0], "info/x": [0.0, 1.0]}))
-    lanes = scenes.signal_lines(run, 0, slice(0, 2), ["info/reward", "info/x"]).lanes
-    assert [lane.label for lane in lanes] == ["Info/reward", "X"]
+    assert [signals.title(run, name) for name in ("info/reward", "info/x")] == ["Info/reward", "X"]
 
 
 def test_a_replay_draws_what_moves_before_an_outcome_that_is_flat(path):
-    assert scenes.default_signals(rewards.score(rewards.load(path, {"step": "tick"}))) == [
+    assert signals.default_signals(rewards.score(rewards.load(path, {"step": "tick"}))) == [
         "battery",
         "speed",
         "success",
     ]
     moving = rewards.load(path, {"step": "tick", "outcome": "speed"})
-    assert scenes.default_signals(rewards.score(moving))[0] == "speed"
+    assert signals.default_signals(rewards.score(moving))[0] == "speed"

@@ -100,6 +100,8 @@ class Scene(StrictModel):
     beside_agent: str | None = None
     heat: str | None = None
     signals: list[str] = Field(default=[], max_length=6)
+    arrays: Literal["lines", "heat"] | None = None
+    path: list[str] | None = None  # two signals, or none for no path. By default the run's usual path, if it has one
     policy: str | None = None
     by: str | None = None
     per: str | None = None

@@ -9,15 +9,14 @@ import numpy as np
 from rewards.analysis.changes import changes
 from rewards.core.errors import RewardError, located, quoted, suggest
 from rewards.core.formula.arrays import Ints
-from rewards.core.run.columns import leaf
 from rewards.core.run.pooling import PooledRun
 from rewards.core.run.run import Run
 from rewards.reports.story import captions, findings
 from rewards.reports.story.model import Story, View
 from rewards.reports.story.subjects import ScoredScene
-from rewards.views import replay
+from rewards.views import replay, signals
 from rewards.views.data import Payload
-from rewards.views.scenes import ReplayRequest, default_signals
+from rewards.views.scenes import ReplayRequest
 
 CLIP_STEPS = 2000
 _FROM_PYTHON = ("groups", "findings")  # views that the browser can't redraw by itself
@@ -147,29 +146,62 @@ def _replay(scored: ScoredScene) -> Payload:
     remarks = []
     if replay_scene.takes_beside and scene.beside_episode is not None:
         request = replace(request, beside=scored.position(scene.beside_episode, scene.beside_agent))
+    if replay_scene.takes_signals:
+        request = replace(request, signals=_signals(scored), arrays=scene.arrays, path=_path(scored))
     if replay_scene.takes_window:
-        steps = scored.scores.steps(scene.episode, scene.agent).index.to_numpy()
-        window = _clip_around(steps, scene.step)
-        request = replace(request, window=window, signals=_signals(scored))
-        if len(steps) > CLIP_STEPS:
+        shown = [at for at in (position, request.beside) if at is not None]
+        longest = max(shown, key=lambda at: scored.run.layout.lengths[at])
+        steps = scored.run.episode(longest, ["step"])[0].to_numpy()
+        size = signals.steps_that_fit(scored.run, request.signals, CLIP_STEPS)
+        window = _clip_around(steps, scene.step, size)
+        request = replace(request, window=window)
+        if len(steps) > size:
             remarks.append(f"The replay shows {len(steps[window]):,} of this episode's {len(steps):,} steps.")
     component, data, bulk = replay.build(request)
     if replay_scene.plays_steps and data["start"] is None:  # at the end, where the totals are those of the caption
-        data["start"] = float(max(track["steps"][-1] for track in bulk["tracks"]))
+        data["start"] = float(max(track["steps"][-1] for track in bulk["tracks"] if len(track["steps"])))
     return data | {"player": component, "remarks": remarks}, bulk
 
 
-def _clip_around(steps: Ints, step: int | None) -> slice:
+def _clip_around(steps: Ints, step: int | None, size: int) -> slice:
     """Of an episode cut into clips, the one that holds `step`, or else the first. `steps` are its steps' numbers."""
     row = 0 if step is None else min(int(np.searchsorted(steps, step)), len(steps) - 1)
-    start = row - row % CLIP_STEPS
-    return slice(start, start + CLIP_STEPS)
+    start = row - row % size
+    return slice(start, start + size)
 
 
 def _signals(scored: ScoredScene) -> list[str]:
     """Those that the scene names, or else the default ones, of which no two have the same title."""
-    known = scored.run.signals
+    run = scored.run
     for name in scored.scene.signals:
-        if name not in known:
-            raise RewardError(f"this run has no signal {quoted(name)}.{suggest(name, known)}", code="unknown-name")
-    return scored.scene.signals or list({leaf(name): name for name in default_signals(scored.scores)}.values())
+        _shape(run, name)
+    if scored.scene.signals:
+        return scored.scene.signals
+    return list({signals.title(run, name): name for name in signals.default_signals(scored.scores)}.values())
+
+
+def _path(scored: ScoredScene) -> tuple[str, str] | None:
+    """The two signals that the scene draws against each other, if any."""
+    run = scored.run
+    match scored.scene.path:
+        case None:
+            return signals.default_path(run)
+        case []:
+            return None
+        case [across, up]:
+            for name in (across, up):
+                if sizes := _shape(run, name):
+                    first = f"{name}{[0] * len(sizes)}"
+                    cause = f"a path needs numbers, and {quoted(name)} is an array. Name an element: {quoted(first)}."
+                    raise RewardError(cause, code="bad-spec")
+            return across, up
+    raise RewardError("a 'path' names two signals, or none to have no path.", code="bad-spec")
+
+
+def _shape(run: Run, name: str) -> tuple[int, ...]:
+    """The shape of a signal that a scene names. Raises if the run lacks it."""
+    sizes = signals.shape(run, name)
+    if sizes is None:
+        hint = suggest(name, signals.offered(run))
+        raise RewardError(f"this run has no signal {quoted(name)}.{hint}", code="unknown-name")
+    return sizes

@@ -9,6 +9,7 @@ from rewards.core.run.pooling import pooled, units
 from rewards.reports.story import catalog, drafting
 from rewards.reports.story.model import Scene, Story, View
 from rewards.ui import session
+from rewards.views import signals
 from rewards.workspace.desk import Desk
 
 _VIEW_OF_PAGE: dict[str, View] = {
@@ -18,7 +19,6 @@ _VIEW_OF_PAGE: dict[str, View] = {
     "fit": "goal",
     "runs": "parts",
 }
-_MOST_SIGNALS = 6
 
 
 def button(desk: Desk) -> None:
@@ -68,8 +68,8 @@ def _replay_fields(desk: Desk, picked: dict[str, str]) -> dict[str, Any]:
     fields: dict[str, Any] = {key: picked.get(key) for key in keys}
     if fields["episode"] is None:  # the first group, which the page shows unasked
         fields["episode"], fields["agent"] = desk.run.ids[0]
-    signals = [name for name in desk.view.get("signal", []) if name in desk.run.signals]
-    fields["signals"] = signals[:_MOST_SIGNALS]
+    chosen = signals.chosen_in(desk.run, desk.view)
+    fields |= {"signals": chosen.signals, "arrays": chosen.arrays, "path": chosen.path}
     with suppress(KeyError, ValueError, OverflowError):
         fields["step"] = int(float(picked["step"]))
     return fields

@@ -1,38 +1,41 @@
-"""The row of controls above a replay. Their values live in the page's view, and so in the URL."""
+"""The rows of controls above a replay. Their values live in the page's view, and so in the URL."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import streamlit as st
 
 from rewards.analysis.group_health import spreads
-from rewards.analysis.names import signal_label
 from rewards.core.scoring.scoring import Scores
 from rewards.ui import pickers
-from rewards.views import lineup, player, replay
-from rewards.views.scenes import ReplayRequest, default_signals
+from rewards.ui.replay import drawing
+from rewards.views import lineup, player, replay, signals
+from rewards.views.data import last_value
+from rewards.views.scenes import ReplayRequest
 from rewards.workspace.desk import Desk
-
-_MOST_SIGNALS = 6
 
 
 def choose(desk: Desk, scores: Scores, baseline: Scores) -> ReplayRequest:
     """Offer the episodes, then the choices that the chosen one's scene takes. The scores must be per agent."""
     run = desk.run
-    if lineup.applies(run) and run.groups is not None:
-        episode = _group(desk, scores)
-    else:
-        episode = pickers.episode(desk, scores, step_buttons=True)
-    scene = replay.choose(run, episode)
-    request = ReplayRequest(scores, baseline, desk.original, episode, view=desk.view)
-    if scene.takes_beside:
-        request = replace(request, beside=_beside(desk, scores))
-    if scene.takes_window:
-        request = replace(request, window=_window(desk, player.windows(scores, episode)))
-    if scene.takes_signals:
-        request = replace(request, signals=_signals(desk, default_signals(scores)))
-    if scene.plays_steps and (push := lineup.push_sentence(scores, baseline, episode)):
-        st.markdown(push, width="content", help="Its advantage within its group")
+    episode_row = st.container(horizontal=True, vertical_alignment="center")
+    with episode_row:
+        if lineup.applies(run) and run.groups is not None:
+            episode = _group(desk, scores)
+        else:
+            episode = pickers.episode(desk, scores, step_buttons=True)
+        scene = replay.choose(run, episode)
+        beside = _beside(desk, scores) if scene.takes_beside else None
+        if scene.plays_steps and (push := lineup.push_sentence(scores, baseline, episode)):
+            st.markdown(push, width="content", help="Its advantage within its group")
+    request = ReplayRequest(scores, baseline, desk.original, episode, beside, view=desk.view)
+    last_row = st.container(horizontal=True, vertical_alignment="center") if scene.takes_signals else episode_row
+    with last_row:
+        if scene.takes_signals:
+            request = drawing.choose(desk, request)
+        if scene.takes_window:
+            request = replace(request, window=_window(desk, request))
     return request
 
 
@@ -83,27 +86,27 @@ def _beside(desk: Desk, scores: Scores) -> int | None:
         if is_on:
             desk.view.update(beside_episode=[], beside_agent=[])
         else:
-            episode_id, agent = scores.run.ids[np.where(in_other_episode, scores.returns, -np.inf).argmax()]
-            desk.view.update(beside_episode=[episode_id], beside_agent=[str(agent)])
+            best_other = int(np.where(in_other_episode, scores.returns, -np.inf).argmax())
+            desk.view.update(pickers.episode_params(scores.run, best_other, "beside_"))
 
     key = pickers.bind(desk, "beside", is_on)
     st.toggle("Side by side", key=key, on_change=switch, disabled=not in_other_episode.any() and not is_on)
     return pickers.episode(desk, scores, prefix="beside_") if is_on else None
 
 
-def _window(desk: Desk, windows: list[slice]) -> slice:
-    """Which part of a very long episode to play."""
+def _window(desk: Desk, request: ReplayRequest) -> slice:
+    """Which part of a very long episode to play. It is the one with the URL's step, unless the URL names a part."""
+    run = request.run
+    shown = [position for position in (request.episode, request.beside) if position is not None]
+    longest = max(shown, key=lambda position: run.layout.lengths[position])
+    size = signals.steps_that_fit(run, request.signals, player.WINDOW_STEPS)
+    windows = player.windows(int(run.layout.lengths[longest]), size)
     if len(windows) == 1:
         return windows[0]
+    with_step = None
+    with suppress(ValueError):
+        row = np.searchsorted(run.episode(longest, ["step"])[0].to_numpy(), float(last_value(desk.view, "step") or ""))
+        with_step = str(row // size + 1)
     options = {str(number): f"Steps {part.start + 1:,} to {part.stop:,}" for number, part in enumerate(windows, 1)}
-    chosen = pickers.one(desk, "part", "Part", options, label_visibility="collapsed", width=240)
+    chosen = pickers.one(desk, "part", "Part", options, with_step, label_visibility="collapsed", width=220)
     return windows[int(chosen) - 1]
-
-
-def _signals(desk: Desk, default: list[str]) -> list[str]:
-    """Which signals to draw as lines."""
-    options = pickers.unless_alike({name: signal_label(desk.spec, name) for name in desk.run.signals})
-    chosen = pickers.many(
-        desk, "signal", "Signals to draw", options, default, max_selections=_MOST_SIGNALS, label_visibility="collapsed"
-    )
-    return chosen[:_MOST_SIGNALS]  # a URL may name more

@@ -40,7 +40,7 @@ export class Arena extends Player {
       this.heatOwnLabel,
       this.heatScale,
     );
-    this.timeline.element.before(h("div", { class: "board" }, options, this.maps, this.mapKey));
+    this.row.before(h("div", { class: "board" }, options, this.maps, this.mapKey));
     this.observer.observe(this.maps);
   }
 

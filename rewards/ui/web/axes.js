@@ -1,5 +1,5 @@
 // Scales, axes and marks for the SVG charts.
-import { svg } from "./dom.js";
+import { range, svg } from "./dom.js";
 
 export function linear([low, high], [from, to]) {
   const scale = (value) => from + ((value - low) / (high - low)) * (to - from);
@@ -71,6 +71,20 @@ export function leftAxis(y, left, right, title, values = ticks(y, 34), format = 
   ]);
   const turned = { class: "axis-title", "text-anchor": "middle", transform: "rotate(-90)" };
   return [...lines, title && label(-(y.from + y.to) / 2, 11, title, turned)];
+}
+
+/** A line through `values`, with at most a lowest and a highest point for each pixel. */
+export function linePath(values, x, y) {
+  const size = Math.max(1, Math.floor(values.length / (x.to - x.from)));
+  const points = [];
+  for (let start = 0; start < values.length; start += size) {
+    const known = range(Math.min(size, values.length - start))
+      .map((it) => start + it)
+      .filter((at) => Number.isFinite(values[at]));
+    if (size > 2) known.sort((a, b) => values[a] - values[b]).splice(1, known.length - 2);
+    for (const at of known.sort((a, b) => a - b)) points.push(`${x(at).toFixed(1)} ${y(values[at]).toFixed(1)}`);
+  }
+  return points.length ? `M${points.join("L")}` : "";
 }
 
 const SHAPES = {

@@ -3,8 +3,8 @@ import { Tooltip, eachFrame, h, setText, swatch, whole } from "./dom.js";
 import { markKey } from "./axes.js";
 import { Film } from "./film.js";
 import { MapView } from "./map_view.js";
+import { EpisodeView } from "./signals/episode_view.js";
 import { Store } from "./store.js";
-import { Timeline } from "./timeline.js";
 import { Transport } from "./transport.js";
 
 const MAP_STEPS_A_SECOND = 10;
@@ -49,12 +49,11 @@ export class Duel {
       const seek = (step) => this.transport.nudge(step - this.transport.step);
       const parts = {
         map: side.film && new MapView(this.tooltip, () => {}),
-        picture: side.images.length > 0 && h("img", { class: "picture", alt: "The environment on this step" }),
-        timeline: new Timeline(this.store, seek, () => {}),
+        episode: new EpisodeView(this.store, seek, () => {}),
         event: h("p", { class: "finding" }),
       };
       const title = h("h3", { title: side.title }, side.title);
-      const children = [title, parts.map?.element, parts.picture, parts.event, parts.timeline.element];
+      const children = [title, parts.map?.element, parts.event, parts.episode.element];
       return { ...side, ...parts, film: side.film && new Film(side.film), element: h("section", null, children) };
     });
     this.steps = this.sides.map((side) => side.track.steps).reduce((a, b) => (b.length > a.length ? b : a));
@@ -70,14 +69,20 @@ export class Duel {
   draw() {
     if (!this.bulk) return;
     const coefficients = this.store.coefficients();
-    for (const side of this.sides) {
+    const tracks = this.sides.map((side) => {
       const { matrix, steps, discounts } = side.track;
       const rewards = this.store.totals(matrix, steps.length, coefficients);
       let sum = 0;
-      const track = { ...side.track, rewards, running: rewards.map((it, step) => (sum += it * discounts[step])) };
+      return { ...side.track, rewards, running: rewards.map((it, step) => (sum += it * discounts[step])) };
+    });
+    this.sides.forEach((side, index) => {
+      const [track, other] = [tracks[index], this.sides[1 - index]];
+      const alike = side.lanes.map((lane) => lane.label).join() === other.lanes.map((lane) => lane.label).join();
+      const peer = alike ? { ...other, track: tracks[1 - index] } : null;
       const strips = [{ track, label: "Reward on this step" }];
-      side.timeline.draw({ bulk: side, steps, coefficients, strips, returns: [{ track }] });
-    }
+      const charts = { ...side, title: null }; // the side has its own heading
+      side.episode.draw({ bulk: charts, steps: track.steps, coefficients, peer, strips, returns: [{ track }] });
+    });
     const probe = this.root.appendChild(h("span"));
     const colors = ["page", "accent", "good", "bad"].map((name) => {
       probe.style.color = `var(--${name})`;
@@ -91,10 +96,9 @@ export class Duel {
   showStep() {
     const { step } = this.transport;
     this.transport.showPosition(`Step ${whole(this.steps[step])}`);
-    for (const { track, timeline, event, picture, images } of this.sides) {
-      timeline.point(Math.min(step, track.steps.length - 1));
+    for (const { track, episode, event } of this.sides) {
+      episode.point(Math.min(step, track.steps.length - 1));
       setText(event, step < track.steps.length ? (track.events[step] ?? "") : "This episode is over.");
-      if (picture) picture.src = `data:image/jpeg;base64,${images[step] ?? images.at(-1)}`;
     }
     this.drawMaps();
   }

@@ -1,11 +1,11 @@
 // The player: an episode on a timeline, what each step was paid, and the knobs that paid it.
-// A track is one agent's steps. This view has one; the arena, which extends it, has several.
+// A track is one agent's steps. This view has one, or two side by side; the arena, which extends it, has several.
 import { markKey } from "./axes.js";
 import { Tooltip, eachFrame, h, range, setText, signed, swatch, whole } from "./dom.js";
 import { Panel } from "./panel.js";
 import { TOLERANCE, bestFirst } from "./ranking.js";
+import { EpisodeView } from "./signals/episode_view.js";
 import { Store } from "./store.js";
-import { Timeline } from "./timeline.js";
 import { Transport } from "./transport.js";
 
 /** The steps whose reward stands furthest from the usual one: at most a twentieth of them, or twelve. */
@@ -30,41 +30,57 @@ export class Player {
       onRest: () => send({ type: "view", key: "step", value: this.steps[this.transport.step] }),
       large: () => largeRewards(this.track.rewards),
     });
-    const seek = (step) => {
-      this.tooltip.hide();
-      this.transport.nudge(step - this.transport.step);
-    };
-    this.timeline = new Timeline(this.store, seek, (event, step) => this.hover(event, step));
+    this.chosen = 0; // which of two episodes side by side was last clicked
+    this.episodes = range(2).map((index) => {
+      const seek = (step) => {
+        this.tooltip.hide();
+        this.chosen = index;
+        this.transport.nudge(step - this.transport.step);
+      };
+      return new EpisodeView(this.store, seek, (event, step) => this.hover(event, step, index));
+    });
+    this.timeline = this.episodes[0].timeline;
+    this.row = h("div", { class: "episodes" }, this.episodes[0].element);
     this.idleText = "Nothing. Press N for the next large reward.";
     this.heading = h("h3", null, "Paid on this step");
     this.total = h("b", { class: "total", title: "Paid on this step" });
     this.event = h("p", { class: "finding" });
     this.paid = h("div", { class: "paid-terms" });
-    this.picture = h("img", { class: "picture", alt: "The environment on this step", hidden: true });
     this.legend = h("div", { class: "legend" });
     const now = h("section", { class: "card now" }, h("header", null, this.heading, this.total), this.event, this.paid);
     root.append(
       h("div", { class: "side" }, now, this.panel.element),
-      h("section", { class: "card stage" }, this.transport.element, this.picture, this.timeline.element, this.legend),
+      h("section", { class: "card stage" }, this.transport.element, this.row, this.legend),
     );
     this.observer = new ResizeObserver(redraw);
-    this.observer.observe(this.timeline.element);
+    for (const { timeline } of this.episodes) this.observer.observe(timeline.element);
   }
 
   /** The track whose step is spelt out beside the timeline. */
   get track() {
-    return this.tracks[0];
+    return this.tracks[this.side];
+  }
+
+  /** Of two episodes side by side, the chosen one until it is over, and then the other. */
+  get side() {
+    return this.transport.step < this.bulk.tracks[this.chosen].steps.length ? this.chosen : 1 - this.chosen;
   }
 
   /** Which tracks get a bucket strip, and which a line of their return so far. */
-  charted() {
-    return { strips: [{ track: this.track, label: "Reward on this step" }], returns: [{ track: this.track }] };
+  charted(index) {
+    const track = this.tracks[index];
+    return { strips: [{ track, label: "Reward on this step" }], returns: [{ track }] };
   }
 
   update(data, bulk, settled) {
     Object.assign(this, { bulk, settled });
     this.store.update(data.panel, settled);
     this.panel.update();
+    this.charts = bulk.beside ? [bulk, bulk.beside] : [bulk];
+    this.chosen = Math.min(this.chosen, this.charts.length - 1);
+    this.row.classList.toggle("paired", Boolean(bulk.beside));
+    if (!bulk.beside) this.episodes[1].element.remove();
+    else if (this.row.children.length < 2) this.row.append(this.episodes[1].element);
     this.steps = bulk.tracks.map((track) => track.steps).reduce((a, b) => (b.length > a.length ? b : a));
     const clip = JSON.stringify(data.clip);
     if (clip === this.clip)
@@ -92,15 +108,18 @@ export class Player {
       const changed = running.some((value, step) => Math.abs(value - track.baseRunning[step]) > TOLERANCE);
       return { ...track, rewards, running, changed };
     });
-    this.timeline.draw({ bulk, steps, coefficients, ...this.charted() });
+    this.charts.forEach((charts, index) => {
+      const peer = bulk.beside && { ...this.charts[1 - index], track: this.tracks[1 - index] };
+      this.episodes[index].draw({ bulk: charts, steps, coefficients, peer, ...this.charted(index) });
+    });
     this.panel.draw();
     this.showStep();
   }
 
   /** The terms that paid on a step, largest first. */
-  payments(step) {
+  payments(step, track = this.track) {
     const { terms, buckets } = this.store.panel;
-    return [...this.store.byTerm(this.track.matrix, step, this.coefficients)]
+    return [...this.store.byTerm(track.matrix, step, this.coefficients)]
       .map((value, index) => ({ index, value, label: terms[index].label, color: buckets[terms[index].bucket].color }))
       .filter(({ value }) => Math.abs(value) > 1e-12)
       .sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
@@ -115,10 +134,8 @@ export class Player {
     const { rewards, events } = this.track;
     const payments = this.payments(step);
     const nothing = step < rewards.length ? this.idleText : "This episode is over.";
-    this.timeline.point(step);
-    const image = this.bulk.images?.findLast((it, at) => it && at <= step);
-    this.picture.hidden = !image;
-    if (image) this.picture.src = `data:image/jpeg;base64,${image}`;
+    this.charts.forEach((_, index) => this.episodes[index].point(step));
+    setText(this.heading, this.bulk.beside ? `Paid on the ${["left", "right"][this.side]}` : "Paid on this step");
     this.transport.showPosition(this.stepName(step));
     setText(this.total, signed(rewards[step]));
     setText(this.event, events[step] || (payments.length ? "" : nothing));
@@ -137,13 +154,17 @@ export class Player {
     this.panel.highlight((index) => payments.some((payment) => payment.index === index));
   }
 
-  hover(event, step) {
+  hover(event, step, index) {
     if (step === null) return this.tooltip.hide();
-    const paid = this.payments(step).map(({ label, value, color }) => [label, signed(value), color]);
-    const readings = this.timeline
+    const { timeline } = this.episodes[index];
+    const elements = timeline.readingsUnder(event, step);
+    if (elements) return this.tooltip.show(event, this.stepName(step), elements.rows, elements.hint);
+    const track = this.bulk.beside ? this.tracks[index] : this.track;
+    const paid = this.payments(step, track).map(({ label, value, color }) => [label, signed(value), color]);
+    const readings = timeline
       .readings(step)
-      .flatMap((lines, lane) => lines.map(([name, value]) => [name || this.timeline.lanes[lane].label, value]));
-    this.tooltip.show(event, this.stepName(step), [...readings, ...paid.slice(0, 8)], this.track.events[step]);
+      .flatMap((lines, lane) => lines.map(([name, value]) => [name || timeline.lanes[lane].label, value]));
+    this.tooltip.show(event, this.stepName(step), [...readings, ...paid.slice(0, 8)], track.events[step]);
   }
 
   destroy() {

@@ -6,6 +6,7 @@ import {
   extent,
   label,
   leftAxis,
+  linePath,
   linear,
   mark,
   marksPath,
@@ -15,6 +16,7 @@ import {
   ticks,
 } from "./axes.js";
 import { amount, clamp, h, range, setText, svg } from "./dom.js";
+import { ArrayLane } from "./signals/array_lane.js";
 
 const LINE_COLORS = ["currentColor", "#5b67e0", "#b06a3b", "#14a3a3", "#e0457b", "#9a9a32"];
 const LANE_HEAD = 19;
@@ -32,23 +34,10 @@ const UNITS = {
   },
 };
 
-/** A line through `values`, with at most a lowest and a highest point for each pixel. */
-function linePath(values, x, y) {
-  const size = Math.max(1, Math.floor(values.length / (x.to - x.from)));
-  const points = [];
-  for (let start = 0; start < values.length; start += size) {
-    const known = range(Math.min(size, values.length - start))
-      .map((it) => start + it)
-      .filter((at) => Number.isFinite(values[at]));
-    if (size > 2) known.sort((a, b) => values[a] - values[b]).splice(1, known.length - 2);
-    for (const at of known.sort((a, b) => a - b)) points.push(`${x(at).toFixed(1)} ${y(values[at]).toFixed(1)}`);
-  }
-  return points.length ? `M${points.join("L")}` : "";
-}
-
 export class Timeline {
   constructor(store, onSeek, onHover) {
     this.store = store;
+    this.arrays = new WeakMap(); // each array lane's chart, which no weight changes
     this.spans = range(3).map(() => new SteadyRange());
     const stepAt = (event) =>
       clamp(Math.round(this.x.invert(event.clientX - this.plot.getBoundingClientRect().left)), 0, this.count - 1);
@@ -68,14 +57,20 @@ export class Timeline {
   }
 
   draw(state) {
-    const { bulk, strips, returns } = state;
+    const { bulk, strips, returns, peer } = state; // a peer is an episode beside this one, drawn to the same scales
     const [width, height] = [this.plot.clientWidth, this.plot.clientHeight];
     if (!width) return;
     for (const layer of [this.plot, this.overlay]) layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
     this.count = state.steps.length;
     const x = (this.x = linear([-0.5, this.count - 0.5], [58, width - 8]));
     const lanes = [
-      ...bulk.lanes.map((lane) => ({ ...lane })),
+      ...bulk.lanes.map((lane, index) => {
+        const other = peer?.lanes[index];
+        if (!lane.shape) return { ...lane, alike: other?.lines.map((line) => line.values) };
+        if (!this.arrays.has(lane)) this.arrays.set(lane, new ArrayLane(lane, other));
+        const array = this.arrays.get(lane);
+        return { label: lane.label, unit: "", lines: [], height: array.height, array };
+      }),
       ...strips.map(({ label, track }, index) => ({
         label,
         track,
@@ -90,6 +85,7 @@ export class Timeline {
         unit: "",
         lines: returns.map(({ track, ...line }) => ({ ...line, values: track.running })),
         ghost: strips[0].track.changed && strips[0].track.baseRunning,
+        alike: peer && [peer.track.running],
         span: this.spans[0],
       },
     ];
@@ -101,13 +97,17 @@ export class Timeline {
     const marks = ticks(linear([first, first + (this.count - 1 || 1)], [x.from, x.to]), 80, 1);
     const steps = marks.map((mark) => Math.round(mark - first)).filter((at) => at < this.count);
     const axis = bottomAxis(x, bottom - 3, bottom, "Step", steps, (at) => tickText(state.steps[at]));
-    const drawn = lanes.map((lane) => (lane.track ? this.strip(lane, state) : this.lane(lane, bulk)));
+    const drawn = lanes.map((lane) => {
+      if (lane.array) return lane.array.draw(x, lane.top, lane.bottom, (span) => this.frame(lane, span));
+      return lane.track ? this.strip(lane, state) : this.lane(lane, bulk);
+    });
     this.veils = lanes.map((lane) => svg("rect", { class: "veil", y: lane.top, height: lane.bottom - lane.top + 2 }));
     this.cursor = svg("line", { class: "cursor", y1: LANE_HEAD, y2: bottom });
     const heads = lanes.map((lane) => {
       lane.readouts = lane.lines.map((line, index) =>
         svg("tspan", { class: "readout", dx: 10, style: `fill:${line.color ?? LINE_COLORS[index]}` }),
       );
+      if (lane.array) lane.readouts = lane.array.head;
       const remark = lane.ghost ? "dashed: baseline" : lane.remark;
       const ghost = remark && svg("tspan", { class: "tick", dx: 10 }, remark);
       return label(x.from, lane.top - 5, [lane.label, lane.readouts, ghost], { class: "axis-title lane-head" });
@@ -132,7 +132,7 @@ export class Timeline {
   lane(lane, bulk) {
     const { x } = this;
     const wanted = padded(
-      extent(...lane.lines.map((line) => line.values), lane.ghost || [], lane.filled ? [0] : []),
+      extent(...lane.lines.map((line) => line.values), ...(lane.alike ?? []), lane.ghost || [], lane.filled ? [0] : []),
       0.1,
     );
     const [y, frame] = this.frame(lane, lane.span ? lane.span.next(wanted, this.store.held) : wanted);
@@ -178,27 +178,33 @@ export class Timeline {
   }
 
   /** Where steps outnumber pixels, each column shows the one with the largest reward. */
-  strip(lane, { coefficients }) {
+  columns({ rewards, matrix }, coefficients) {
     const { x, store } = this;
-    const { rewards, matrix } = lane.track;
     const size = Math.ceil(this.count / (x.to - x.from));
-    const columns = range(Math.ceil(rewards.length / size)).map((column) => {
+    return range(Math.ceil(rewards.length / size)).map((column) => {
       let at = column * size;
       for (let next = at + 1; next < Math.min((column + 1) * size, rewards.length); next++) {
         if (Math.abs(rewards[next]) > Math.abs(rewards[at])) at = next;
       }
       return { at, parts: stack(store.byBucket(matrix, at, coefficients)) };
     });
+  }
+
+  strip(lane, { coefficients, peer }) {
+    const { x, store } = this;
+    const size = Math.ceil(this.count / (x.to - x.from));
+    const columns = this.columns(lane.track, coefficients);
+    const scaled = peer ? [...columns, ...this.columns(peer.track, coefficients)] : columns;
     // One closing bonus would flatten every other step, so the few bars far above the rest are cut off.
-    const sizes = columns
+    const sizes = scaled
       .map((it) => Math.max(...it.parts.flat().map(Math.abs)))
       .filter(Boolean)
       .sort((a, b) => b - a);
     const most = sizes.length > 50 ? 1.5 * sizes[Math.floor(sizes.length / 50)] : Infinity;
-    const ends = extent([0], ...columns.map((it) => it.parts.flat())).map((end) => clamp(end, -most, most));
+    const ends = extent([0], ...scaled.map((it) => it.parts.flat())).map((end) => clamp(end, -most, most));
     const [scale, frame] = this.frame(lane, lane.span.next(padded(ends), store.held));
     const y = (value) => clamp(scale(value), lane.top, lane.bottom);
-    lane.remark = sizes[0] > most && "tallest bars cut off";
+    lane.remark = columns.some((it) => it.parts.flat().some((end) => Math.abs(end) > most)) && "tallest bars cut off";
     const pitch = (x(1) - x(0)) * size;
     const width = clamp(pitch > 6 ? 0.8 * pitch : pitch, 2, 40);
     const bars = store.panel.buckets.map((bucket, index) => {
@@ -211,6 +217,13 @@ export class Timeline {
       return svg("path", { class: "strip", "data-bucket": bucket.name, fill: bucket.color, d: boxes.join("") });
     });
     return [frame, bars];
+  }
+
+  /** The readings of the array under the pointer, if there is one. */
+  readingsUnder(event, step) {
+    const y = event.clientY - this.plot.getBoundingClientRect().top;
+    const lane = this.lanes.find((it) => it.array && y >= it.top - LANE_HEAD && y <= it.bottom);
+    return lane?.array.readings(step, y);
   }
 
   /** What each lane reads at a step, as [label, text]. A sparse line keeps its last value. */
@@ -232,6 +245,7 @@ export class Timeline {
       veil.setAttribute("x", x(step + 0.5));
       veil.setAttribute("width", Math.max(0, x.to - x(step + 0.5)));
     }
+    for (const lane of this.lanes) lane.array?.point(step);
     this.readings(step).forEach((lines, lane) => {
       lines.forEach((reading, line) => setText(this.lanes[lane].readouts[line], reading.filter(Boolean).join(": ")));
     });

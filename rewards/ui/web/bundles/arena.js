@@ -642,6 +642,16 @@ function leftAxis(y, left, right, title, values = ticks(y, 34), format = tickTex
   const turned = { class: "axis-title", "text-anchor": "middle", transform: "rotate(-90)" };
   return [...lines, title && label(-(y.from + y.to) / 2, 11, title, turned)];
 }
+function linePath(values, x, y) {
+  const size = Math.max(1, Math.floor(values.length / (x.to - x.from)));
+  const points = [];
+  for (let start = 0; start < values.length; start += size) {
+    const known = range(Math.min(size, values.length - start)).map((it) => start + it).filter((at) => Number.isFinite(values[at]));
+    if (size > 2) known.sort((a, b) => values[a] - values[b]).splice(1, known.length - 2);
+    for (const at of known.sort((a, b) => a - b)) points.push(`${x(at).toFixed(1)} ${y(values[at]).toFixed(1)}`);
+  }
+  return points.length ? `M${points.join("L")}` : "";
+}
 var SHAPES = {
   circle: (r) => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0z`,
   square: (r) => `m${-0.9 * r} ${-0.9 * r}h${1.8 * r}v${1.8 * r}h${-1.8 * r}z`,
@@ -1335,16 +1345,16 @@ var Panel = class {
   filter() {
     const words2 = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
     for (const section of this.sections) {
-      const brief = !words2.length && !this.inFull.has(section.key);
+      const brief2 = !words2.length && !this.inFull.has(section.key);
       const changed = (name) => this.store.value(name) !== this.store.knobs.get(name).base;
       for (const item of section.items) {
         const text = `${section.label} ${item.text}`.toLowerCase();
-        const skipped = brief && item.minor && !item.knobs.some(changed);
+        const skipped = brief2 && item.minor && !item.knobs.some(changed);
         item.element.hidden = skipped || !words2.every((word) => text.includes(word));
       }
       const left = section.items.filter((item) => item.element.hidden).length;
-      section.more.hidden = words2.length || (brief ? !left : !section.items.some((item) => item.minor));
-      setText(section.more, brief ? `Show ${plural(left, "smaller term")}` : "Show only the largest");
+      section.more.hidden = words2.length || (brief2 ? !left : !section.items.some((item) => item.minor));
+      setText(section.more, brief2 ? `Show ${plural(left, "smaller term")}` : "Show only the largest");
       const hasBounds = section.index === null && this.store.panel.bounds.some((it) => it !== null);
       section.element.hidden = left === section.items.length && !(hasBounds && !words2.length);
       section.body.hidden = !words2.length && this.isFolded(section);
@@ -1430,6 +1440,201 @@ function bestFirst(values) {
   return order;
 }
 
+// rewards/ui/web/signals/colors.js
+var LINES = ["#5b67e0", "#e08a1e", "#14a3a3", "#e0457b", "#8a9a22", "#a35bd6"];
+var BELOW = [226, 115, 28];
+var ABOVE = [47, 125, 225];
+var PAY = [
+  [150, 45, 160],
+  [90, 95, 205],
+  [35, 150, 180],
+  [65, 185, 105],
+  [220, 195, 20]
+];
+var HEAT_ENDS = [BELOW, ABOVE].map((color) => `rgb(${color})`);
+var PAY_GRADIENT = `linear-gradient(to right, ${PAY.map((color) => `rgb(${color})`)})`;
+function lineColor(index, count) {
+  return count <= LINES.length ? LINES[index] : `oklch(0.64 0.15 ${Math.round(265 + 320 * index / count) % 360})`;
+}
+function heatColor2(level) {
+  return [...level < 0 ? BELOW : ABOVE, 255 * Math.min(1, Math.abs(level))];
+}
+function payColor(share) {
+  const position = clamp(share, 0, 1) * (PAY.length - 1);
+  const stop = Math.min(Math.floor(position), PAY.length - 2);
+  const [from, to] = [PAY[stop], PAY[stop + 1]];
+  return `rgb(${from.map((channel, at) => Math.round(channel + (to[at] - channel) * (position - stop)))})`;
+}
+
+// rewards/ui/web/signals/heat.js
+var SIMILAR_SIZES = 4;
+var SPIKE = 3;
+var MISSING = [128, 128, 128, 110];
+function ownScale([low, high]) {
+  const size = Math.max(-low, high);
+  return low <= 0 && high >= 0 ? [-size, size] : [low, high];
+}
+function heatScales(extents, series) {
+  const sizes = extents.map(([low, high]) => Math.max(-low, high)).filter((size) => size > 0).sort((a, b) => a - b);
+  const largest = sizes.at(-1) ?? 0;
+  if (largest > SIMILAR_SIZES * sizes[sizes.length - 1 >> 1]) {
+    return { spans: extents.map(ownScale), ends: ["low", "high, by row"] };
+  }
+  const magnitudes = Float64Array.from(series.flatMap((values) => [...values.map(Math.abs).filter((it) => it > 0)]));
+  const usual = magnitudes.sort()[Math.floor(0.95 * magnitudes.length)];
+  const isCut = largest > SPIKE * usual;
+  const reach = isCut ? usual : largest;
+  const ends = isCut ? [`\u2264 ${amount(-reach)}`, `\u2265 ${amount(reach)}`] : [amount(-reach), amount(reach)];
+  return { spans: extents.map(() => [-reach, reach]), ends };
+}
+function heatImage(values, spans, width, height) {
+  const [elements, steps] = [spans.length, values.length / spans.length];
+  const columns = Math.max(1, Math.min(steps, Math.floor(width)));
+  const rows = Math.max(1, Math.min(elements, Math.floor(height)));
+  const levels = new Float32Array(columns * rows).fill(NaN);
+  spans.forEach(([low, high], element) => {
+    const rowStart = Math.floor(element * rows / elements) * columns;
+    for (let step = 0; step < steps; step++) {
+      const value = values[step * elements + element];
+      if (!Number.isFinite(value)) continue;
+      const level = high > low ? 2 * (value - low) / (high - low) - 1 : 0;
+      const pixel = rowStart + Math.floor(step * columns / steps);
+      if (Number.isNaN(levels[pixel]) || Math.abs(level) > Math.abs(levels[pixel])) levels[pixel] = level;
+    }
+  });
+  const image = new ImageData(columns, rows);
+  levels.forEach((level, pixel) => image.data.set(Number.isNaN(level) ? MISSING : heatColor2(level), 4 * pixel));
+  const canvas = Object.assign(document.createElement("canvas"), { width: columns, height: rows });
+  canvas.getContext("2d", { willReadFrequently: true })?.putImageData(image, 0, 0);
+  return canvas.toDataURL();
+}
+
+// rewards/ui/web/signals/array_lane.js
+var MOST_IN_TOOLTIP = 12;
+var LETTER_WIDTH = 6.2;
+var READOUT_WIDTH = 44;
+var ROW_LABEL_HEIGHT = 12;
+function byElement({ values, shape: shape2 }) {
+  const count = shape2.reduce((a, b) => a * b);
+  return Array.from(
+    { length: count },
+    (_, element) => new Float64Array(values.length / count).map((_2, step) => values[step * count + element])
+  );
+}
+function brief(value) {
+  const size = Math.abs(value);
+  if (!(size >= 5e-3 && size < 1e3)) return size > 0 && size < 5e-3 ? "\u22480" : amount(value);
+  return value.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : 2).replace("-", "\u2212");
+}
+var ArrayLane = class {
+  /**
+   * @param {ArrayData} data
+   * @param {ArrayData} [peer]  the same signal in an episode beside this one, which gets the same scales
+   */
+  constructor(data, peer) {
+    this.data = data;
+    this.series = byElement(data);
+    const others = peer ? byElement(peer) : [];
+    this.extents = this.series.map((values, element) => extent(values, others[element] ?? []));
+    this.isHeat = data.style === "heat";
+    this.scales = this.isHeat ? heatScales(this.extents, [...this.series, ...others]) : { spans: [], ends: [] };
+    this.height = clamp(1 + this.series.length / 20, 1.2, 2.4);
+    this.box = { left: 0, right: 0, top: 0, bottom: 0, pitch: 0 };
+    this.chart = null;
+    this.readouts = [];
+    this.head = [];
+  }
+  /**
+   * @param {Scale} x  from a step to a pixel
+   * @param {number} top
+   * @param {number} bottom
+   * @param {Frame} frame
+   */
+  draw(x, top, bottom, frame) {
+    const box = { left: x.from, right: x.to, top, bottom, pitch: x(1) - x(0) };
+    if (this.chart && JSON.stringify(box) === JSON.stringify(this.box)) return this.chart;
+    this.box = box;
+    this.readouts = [];
+    this.chart = svg("g", { class: `array ${this.data.style}` }, this.isHeat ? this.heat() : this.lines(x, frame));
+    this.buildHead();
+    return this.chart;
+  }
+  /**
+   * @param {Scale} x
+   * @param {Frame} frame
+   */
+  lines(x, frame) {
+    const [y, background] = frame(padded(extent(...this.extents), 0.1));
+    const count = this.series.length;
+    const style = count > MOST_IN_TOOLTIP ? "stroke-width:0.8;opacity:0.7" : "stroke-width:1.2";
+    const lines = this.series.map(
+      (values, element) => svg("path", { class: "line", style, d: linePath(values, x, y), stroke: lineColor(element, count) })
+    );
+    return [background, lines];
+  }
+  heat() {
+    const { left, right, top, bottom, pitch } = this.box;
+    const [count, height] = [this.series.length, bottom - top];
+    const width = pitch * this.series[0].length;
+    const href = heatImage(this.data.values, this.scales.spans, width, height);
+    const rowSize = this.data.shape[1] ?? 1;
+    const stride = rowSize * Math.ceil(ROW_LABEL_HEIGHT * count / (height * rowSize));
+    const labels = range(Math.ceil(count / stride)).map((at) => {
+      const y = top + (at * stride + rowSize / 2) * height / count + 4;
+      const index = `[${at * stride / rowSize}]`;
+      if (stride > 1) return label(left - 6, y, index, { class: "tick", "text-anchor": "end" });
+      this.readouts.push(label(left - 4, y, "", { class: "readout row-value", "text-anchor": "end" }));
+      return [label(0, y, index, { class: "tick" }), this.readouts[at]];
+    });
+    return [
+      svg("rect", { class: "lane", x: left, y: top, width: right - left, height }),
+      svg("image", { class: "heat-strip", x: left, y: top, width, height, href, preserveAspectRatio: "none" }),
+      labels
+    ];
+  }
+  buildHead() {
+    const count = this.series.length;
+    const key2 = this.scales.ends;
+    const letters = this.data.label.length + key2.join(" \u25A0  \u25A0 ").length + 3;
+    const room = this.box.right - this.box.left - LETTER_WIDTH * letters;
+    const fitting = this.readouts.length ? 0 : clamp(Math.floor(room / READOUT_WIDTH), 0, count);
+    const inHead = range(fitting).map((element) => {
+      const color = this.isHeat ? "currentColor" : lineColor(element, count);
+      return svg("tspan", { class: "readout", dx: 8, style: `fill:${color}` });
+    });
+    this.readouts.push(...inHead);
+    const keyParts = key2.map((text, end) => [
+      svg("tspan", { dx: end ? 5 : 10, style: `fill:${HEAT_ENDS[end]}` }, "\u25A0"),
+      svg("tspan", { class: "tick", dx: 2 }, text)
+    ]);
+    this.head = [keyParts, inHead, fitting > 0 && fitting < count && svg("tspan", { dx: 4 }, "\u2026")];
+  }
+  /** @param {number} playhead  a step. Past the episode's end, the readouts stay on its last */
+  point(playhead) {
+    const step = Math.min(playhead, this.series[0].length - 1);
+    this.readouts.forEach((readout, element) => setText(readout, brief(this.series[element][step])));
+  }
+  /**
+   * A tooltip's rows: every element on a step, or of a wide array, those around the pointer.
+   * @param {number} step
+   * @param {number} y  the pointer's height in the timeline
+   */
+  readings(step, y) {
+    const { top, bottom } = this.box;
+    const count = this.series.length;
+    const listed = Math.min(count, MOST_IN_TOOLTIP);
+    const first = clamp(Math.floor((y - top) / (bottom - top) * count) - (listed >> 1), 0, count - listed);
+    const [, rowSize] = this.data.shape;
+    const rows = range(listed).map((offset) => {
+      const element = first + offset;
+      const index = rowSize ? `${Math.floor(element / rowSize)}, ${element % rowSize}` : element;
+      const color = this.isHeat ? null : lineColor(element, count);
+      return [`${this.data.label} [${index}]`, amount(this.series[element][step]), color];
+    });
+    return { rows, hint: listed < count ? `Move up or down for the other ${count - listed}.` : null };
+  }
+};
+
 // rewards/ui/web/timeline.js
 var LINE_COLORS = ["currentColor", "#5b67e0", "#b06a3b", "#14a3a3", "#e0457b", "#9a9a32"];
 var LANE_HEAD = 19;
@@ -1446,19 +1651,10 @@ var UNITS = {
     value: (value) => `${cents.format(100 * value + 0).replace("-", "\u2212")}%`
   }
 };
-function linePath(values, x, y) {
-  const size = Math.max(1, Math.floor(values.length / (x.to - x.from)));
-  const points = [];
-  for (let start = 0; start < values.length; start += size) {
-    const known = range(Math.min(size, values.length - start)).map((it) => start + it).filter((at) => Number.isFinite(values[at]));
-    if (size > 2) known.sort((a, b) => values[a] - values[b]).splice(1, known.length - 2);
-    for (const at of known.sort((a, b) => a - b)) points.push(`${x(at).toFixed(1)} ${y(values[at]).toFixed(1)}`);
-  }
-  return points.length ? `M${points.join("L")}` : "";
-}
 var Timeline = class {
   constructor(store, onSeek, onHover) {
     this.store = store;
+    this.arrays = /* @__PURE__ */ new WeakMap();
     this.spans = range(3).map(() => new SteadyRange());
     const stepAt = (event) => clamp(Math.round(this.x.invert(event.clientX - this.plot.getBoundingClientRect().left)), 0, this.count - 1);
     this.plot = svg("svg", {
@@ -1475,14 +1671,20 @@ var Timeline = class {
     this.element = h("div", { class: "plot timeline" }, this.plot, this.overlay);
   }
   draw(state) {
-    const { bulk, strips, returns } = state;
+    const { bulk, strips, returns, peer } = state;
     const [width, height] = [this.plot.clientWidth, this.plot.clientHeight];
     if (!width) return;
     for (const layer of [this.plot, this.overlay]) layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
     this.count = state.steps.length;
     const x = this.x = linear([-0.5, this.count - 0.5], [58, width - 8]);
     const lanes = [
-      ...bulk.lanes.map((lane) => ({ ...lane })),
+      ...bulk.lanes.map((lane, index) => {
+        const other = peer?.lanes[index];
+        if (!lane.shape) return { ...lane, alike: other?.lines.map((line) => line.values) };
+        if (!this.arrays.has(lane)) this.arrays.set(lane, new ArrayLane(lane, other));
+        const array = this.arrays.get(lane);
+        return { label: lane.label, unit: "", lines: [], height: array.height, array };
+      }),
       ...strips.map(({ label: label2, track }, index) => ({
         label: label2,
         track,
@@ -1497,6 +1699,7 @@ var Timeline = class {
         unit: "",
         lines: returns.map(({ track, ...line }) => ({ ...line, values: track.running })),
         ghost: strips[0].track.changed && strips[0].track.baseRunning,
+        alike: peer && [peer.track.running],
         span: this.spans[0]
       }
     ];
@@ -1508,13 +1711,17 @@ var Timeline = class {
     const marks = ticks(linear([first, first + (this.count - 1 || 1)], [x.from, x.to]), 80, 1);
     const steps = marks.map((mark2) => Math.round(mark2 - first)).filter((at) => at < this.count);
     const axis = bottomAxis(x, bottom - 3, bottom, "Step", steps, (at) => tickText(state.steps[at]));
-    const drawn = lanes.map((lane) => lane.track ? this.strip(lane, state) : this.lane(lane, bulk));
+    const drawn = lanes.map((lane) => {
+      if (lane.array) return lane.array.draw(x, lane.top, lane.bottom, (span) => this.frame(lane, span));
+      return lane.track ? this.strip(lane, state) : this.lane(lane, bulk);
+    });
     this.veils = lanes.map((lane) => svg("rect", { class: "veil", y: lane.top, height: lane.bottom - lane.top + 2 }));
     this.cursor = svg("line", { class: "cursor", y1: LANE_HEAD, y2: bottom });
     const heads = lanes.map((lane) => {
       lane.readouts = lane.lines.map(
         (line, index) => svg("tspan", { class: "readout", dx: 10, style: `fill:${line.color ?? LINE_COLORS[index]}` })
       );
+      if (lane.array) lane.readouts = lane.array.head;
       const remark = lane.ghost ? "dashed: baseline" : lane.remark;
       const ghost = remark && svg("tspan", { class: "tick", dx: 10 }, remark);
       return label(x.from, lane.top - 5, [lane.label, lane.readouts, ghost], { class: "axis-title lane-head" });
@@ -1537,7 +1744,7 @@ var Timeline = class {
   lane(lane, bulk) {
     const { x } = this;
     const wanted = padded(
-      extent(...lane.lines.map((line) => line.values), lane.ghost || [], lane.filled ? [0] : []),
+      extent(...lane.lines.map((line) => line.values), ...lane.alike ?? [], lane.ghost || [], lane.filled ? [0] : []),
       0.1
     );
     const [y, frame] = this.frame(lane, lane.span ? lane.span.next(wanted, this.store.held) : wanted);
@@ -1580,23 +1787,28 @@ var Timeline = class {
     ];
   }
   /** Where steps outnumber pixels, each column shows the one with the largest reward. */
-  strip(lane, { coefficients }) {
+  columns({ rewards, matrix }, coefficients) {
     const { x, store } = this;
-    const { rewards, matrix } = lane.track;
     const size = Math.ceil(this.count / (x.to - x.from));
-    const columns = range(Math.ceil(rewards.length / size)).map((column) => {
+    return range(Math.ceil(rewards.length / size)).map((column) => {
       let at = column * size;
       for (let next = at + 1; next < Math.min((column + 1) * size, rewards.length); next++) {
         if (Math.abs(rewards[next]) > Math.abs(rewards[at])) at = next;
       }
       return { at, parts: stack(store.byBucket(matrix, at, coefficients)) };
     });
-    const sizes = columns.map((it) => Math.max(...it.parts.flat().map(Math.abs))).filter(Boolean).sort((a, b) => b - a);
+  }
+  strip(lane, { coefficients, peer }) {
+    const { x, store } = this;
+    const size = Math.ceil(this.count / (x.to - x.from));
+    const columns = this.columns(lane.track, coefficients);
+    const scaled = peer ? [...columns, ...this.columns(peer.track, coefficients)] : columns;
+    const sizes = scaled.map((it) => Math.max(...it.parts.flat().map(Math.abs))).filter(Boolean).sort((a, b) => b - a);
     const most = sizes.length > 50 ? 1.5 * sizes[Math.floor(sizes.length / 50)] : Infinity;
-    const ends = extent([0], ...columns.map((it) => it.parts.flat())).map((end) => clamp(end, -most, most));
+    const ends = extent([0], ...scaled.map((it) => it.parts.flat())).map((end) => clamp(end, -most, most));
     const [scale, frame] = this.frame(lane, lane.span.next(padded(ends), store.held));
     const y = (value) => clamp(scale(value), lane.top, lane.bottom);
-    lane.remark = sizes[0] > most && "tallest bars cut off";
+    lane.remark = columns.some((it) => it.parts.flat().some((end) => Math.abs(end) > most)) && "tallest bars cut off";
     const pitch = (x(1) - x(0)) * size;
     const width = clamp(pitch > 6 ? 0.8 * pitch : pitch, 2, 40);
     const bars = store.panel.buckets.map((bucket, index) => {
@@ -1607,6 +1819,12 @@ var Timeline = class {
       return svg("path", { class: "strip", "data-bucket": bucket.name, fill: bucket.color, d: boxes.join("") });
     });
     return [frame, bars];
+  }
+  /** The readings of the array under the pointer, if there is one. */
+  readingsUnder(event, step) {
+    const y = event.clientY - this.plot.getBoundingClientRect().top;
+    const lane = this.lanes.find((it) => it.array && y >= it.top - LANE_HEAD && y <= it.bottom);
+    return lane?.array.readings(step, y);
   }
   /** What each lane reads at a step, as [label, text]. A sparse line keeps its last value. */
   readings(step) {
@@ -1626,9 +1844,214 @@ var Timeline = class {
       veil.setAttribute("x", x(step + 0.5));
       veil.setAttribute("width", Math.max(0, x.to - x(step + 0.5)));
     }
+    for (const lane of this.lanes) lane.array?.point(step);
     this.readings(step).forEach((lines, lane) => {
       lines.forEach((reading, line) => setText(this.lanes[lane].readouts[line], reading.filter(Boolean).join(": ")));
     });
+  }
+};
+
+// rewards/ui/web/signals/path_chart.js
+var SHADES = 32;
+var OUTLIERS = 0.02;
+var SAME = 1e-9;
+var MARGIN = { left: 58, right: 8, top: 19, bottom: 37 };
+function usualSpan(rewards) {
+  const sorted = rewards.filter(Number.isFinite).sort();
+  if (!sorted.length) return [0, 0];
+  const cut = Math.floor(OUTLIERS * sorted.length);
+  const [low, high] = [sorted[cut], sorted[sorted.length - 1 - cut]];
+  return high - low > SAME ? [low, high] : extent(sorted);
+}
+function stretches(points) {
+  const isKnown = (point) => point?.every(Number.isFinite);
+  return points.map((point, step) => {
+    if (!isKnown(point)) return "";
+    const halfway = (other) => point.map((value, axis) => (isKnown(other) ? (value + other[axis]) / 2 : value).toFixed(1));
+    return `M${halfway(points[step - 1])}L${halfway(point)}L${halfway(points[step + 1])}`;
+  });
+}
+var PathChart = class {
+  /** @param {(step: number) => void} onSeek  is given the step nearest to a click */
+  constructor(onSeek) {
+    const seek = (event) => {
+      const step = this.nearest(event);
+      if (step >= 0) onSeek(step);
+    };
+    this.axes = svg("g");
+    this.whole = svg("g", { class: "trail whole" });
+    this.soFar = svg("g", { class: "trail so-far" });
+    this.origin = svg("circle", { class: "origin", r: 4 });
+    this.playhead = svg("circle", { class: "playhead", r: 5.5 });
+    this.readout = svg("tspan", { class: "readout", dx: 10, style: "fill:currentColor" });
+    const head = label(MARGIN.left, MARGIN.top - 5, ["Path", this.readout], { class: "axis-title" });
+    this.plot = svg(
+      "svg",
+      { role: "img", onpointerdown: seek },
+      this.axes,
+      this.whole,
+      this.soFar,
+      this.origin,
+      this.playhead,
+      head
+    );
+    this.scale = h("div", { class: "path-scale" });
+    this.element = h("div", { class: "path" }, h("div", { class: "plot" }, this.plot), this.scale);
+    this.data = null;
+    this.size = "";
+    this.points = [];
+    this.stretches = [];
+    this.shades = [];
+    this.span = null;
+  }
+  /**
+   * @param {PathData} data
+   * @param {Float64Array} rewards  on each step
+   * @param {{ path?: PathData | null, track: { rewards: Float64Array } } | null | undefined} peer  shares the scales
+   * @param {boolean} held  whether a slider is being dragged. The scale then stays, so that what changes is the path
+   */
+  draw(data, rewards, peer, held) {
+    const [width, height] = [this.plot.clientWidth, this.plot.clientHeight];
+    if (!width || !height) return;
+    if (data !== this.data || !this.fits()) this.place(data, peer?.path, width, height);
+    const paid = Float64Array.from([...rewards, ...peer?.track.rewards ?? []]);
+    if (!held || !this.span || this.span[1] - this.span[0] <= SAME) this.span = usualSpan(paid);
+    const [low, high] = this.span;
+    const share = (reward) => high - low > SAME ? (reward - low) / (high - low) : 0.5;
+    this.shades = Array.from(rewards, (reward) => Math.round(clamp(share(reward) || 0, 0, 1) * (SHADES - 1)));
+    this.whole.replaceChildren(...this.trail(rewards.length));
+    this.showScale(this.span, extent(paid));
+  }
+  /** Whether it was last laid out for the size that it has. */
+  fits() {
+    return this.size === `${this.plot.clientWidth} ${this.plot.clientHeight}`;
+  }
+  /**
+   * Draw the axes, and work out where each step lies.
+   * @param {PathData} data
+   * @param {PathData | null | undefined} other
+   * @param {number} width
+   * @param {number} height
+   */
+  place(data, other, width, height) {
+    Object.assign(this, { data, size: `${width} ${height}` });
+    const [left, right, top, bottom] = [MARGIN.left, width - MARGIN.right, MARGIN.top, height - MARGIN.bottom];
+    const x = linear(padded(extent(data.x.values, other?.x.values ?? []), 0.08), [left, right]);
+    const y = linear(padded(extent(data.y.values, other?.y.values ?? []), 0.08), [bottom, top]);
+    this.plot.setAttribute("viewBox", `0 0 ${this.size}`);
+    this.plot.ariaLabel = `${data.y.label} against ${data.x.label}, coloured by each step's reward`;
+    const box = { x: left, y: top, width: Math.max(0, right - left), height: Math.max(0, bottom - top) };
+    const axes = [bottomAxis(x, top, bottom, data.x.label), leftAxis(y, left, right, data.y.label, ticks(y, 26))];
+    this.axes.replaceChildren(svg("g", null, svg("rect", { class: "lane", ...box }), axes));
+    this.points = Array.from(data.x.values, (value, step) => [x(value), y(data.y.values[step])]);
+    this.stretches = stretches(this.points);
+    this.put(this.origin, this.stretches.findIndex(Boolean));
+  }
+  /**
+   * @param {number} count  how many steps to draw, from the first
+   * @returns {SVGElement[]}  a path for each shade that they have
+   */
+  trail(count) {
+    const outlines = Array.from({ length: SHADES }, () => "");
+    for (let step = 0; step < count; step++) outlines[this.shades[step]] += this.stretches[step];
+    return outlines.flatMap((d, shade) => d ? svg("path", { d, stroke: payColor(shade / (SHADES - 1)) }) : []);
+  }
+  /**
+   * @param {Span} span  of the colours
+   * @param {Span} reached  by the rewards
+   */
+  showScale([low, high], [least, most]) {
+    const isFlat = high - low <= SAME;
+    const bar = h("i", { style: `background:${isFlat ? payColor(0.5) : PAY_GRADIENT}` });
+    if (isFlat) return this.scale.replaceChildren(`Every step is paid ${signed(low)}`, bar);
+    const lowText = `${least < low - SAME ? "\u2264 " : ""}${signed(low)}`;
+    this.scale.replaceChildren(`Reward ${lowText}`, bar, `${most > high + SAME ? "\u2265 " : ""}${signed(high)}`);
+  }
+  /** @param {number} playhead  a step. Past the episode's end, the marker stays on its last */
+  point(playhead) {
+    if (!this.data) return;
+    const step = Math.min(playhead, this.points.length - 1);
+    this.soFar.replaceChildren(...this.trail(step + 1));
+    this.put(this.playhead, step);
+    this.playhead.setAttribute("fill", payColor((this.shades[step] ?? 0) / (SHADES - 1)));
+    setText(this.readout, `${amount(this.data.x.values[step])}, ${amount(this.data.y.values[step])}`);
+  }
+  /**
+   * Move a marker to a step, or hide it if that step has no place.
+   * @param {SVGElement} marker
+   * @param {number} step
+   */
+  put(marker, step) {
+    marker.toggleAttribute("hidden", !this.stretches[step]);
+    if (!this.stretches[step]) return;
+    marker.setAttribute("cx", String(this.points[step][0]));
+    marker.setAttribute("cy", String(this.points[step][1]));
+  }
+  /**
+   * @param {PointerEvent} event
+   * @returns {number}  the step nearest to the pointer; −1 if none has a place
+   */
+  nearest(event) {
+    const { left, top } = this.plot.getBoundingClientRect();
+    let [best, least] = [-1, Infinity];
+    this.points.forEach(([x, y], step) => {
+      const distance = Math.hypot(left + x - event.clientX, top + y - event.clientY);
+      if (distance < least) [best, least] = [step, distance];
+    });
+    return best;
+  }
+};
+
+// rewards/ui/web/signals/episode_view.js
+var EpisodeView = class {
+  /**
+   * @param {{ held: string | null }} store  the knobs
+   * @param {(step: number) => void} onSeek
+   * @param {(event: PointerEvent, step: number | null) => void} onHover
+   */
+  constructor(store, onSeek, onHover) {
+    this.store = store;
+    this.timeline = new Timeline(store, onSeek, onHover);
+    this.path = new PathChart(onSeek);
+    this.title = h("h4", { hidden: true });
+    this.picture = h("img", { class: "picture", alt: "The environment on this step", hidden: true });
+    this.picture.addEventListener("load", () => this.fitPath());
+    this.place = h("div", { class: "episode-place", hidden: true }, this.picture, this.path.element);
+    const charts = h("div", { class: "episode-charts" }, this.place, this.timeline.element);
+    this.element = h("div", { class: "episode" }, this.title, charts);
+    this.charts = {};
+    this.step = 0;
+    this.drawPath = () => {
+    };
+  }
+  /**
+   * @param {{ bulk: Charts, strips: { track: Track }[], peer?: (Charts & { track: Track }) | null }} state
+   *   as the timeline takes it. A peer is the episode beside this one
+   */
+  draw(state) {
+    const { bulk: charts, peer, strips } = state;
+    const { path, title } = this.charts = charts;
+    this.title.hidden = !(peer && title);
+    setText(this.title, title ?? "");
+    this.picture.hidden = !charts.images?.length;
+    this.path.element.hidden = !path;
+    this.place.hidden = !path && !charts.images?.length && !peer?.images?.length;
+    this.timeline.draw(state);
+    this.drawPath = () => void (path && this.path.draw(path, strips[0].track.rewards, peer, Boolean(this.store.held)));
+    this.drawPath();
+  }
+  fitPath() {
+    if (!this.charts.path || this.path.fits()) return;
+    this.drawPath();
+    this.path.point(this.step);
+  }
+  /** @param {number} step  the playhead's */
+  point(step) {
+    this.step = step;
+    this.timeline.point(step);
+    if (this.charts.path) this.path.point(step);
+    const image = this.charts.images?.findLast((picture, at) => picture && at <= step);
+    if (image) this.picture.src = `data:image/jpeg;base64,${image}`;
   }
 };
 
@@ -1780,38 +2203,53 @@ var Player = class {
       onRest: () => send({ type: "view", key: "step", value: this.steps[this.transport.step] }),
       large: () => largeRewards(this.track.rewards)
     });
-    const seek = (step) => {
-      this.tooltip.hide();
-      this.transport.nudge(step - this.transport.step);
-    };
-    this.timeline = new Timeline(this.store, seek, (event, step) => this.hover(event, step));
+    this.chosen = 0;
+    this.episodes = range(2).map((index) => {
+      const seek = (step) => {
+        this.tooltip.hide();
+        this.chosen = index;
+        this.transport.nudge(step - this.transport.step);
+      };
+      return new EpisodeView(this.store, seek, (event, step) => this.hover(event, step, index));
+    });
+    this.timeline = this.episodes[0].timeline;
+    this.row = h("div", { class: "episodes" }, this.episodes[0].element);
     this.idleText = "Nothing. Press N for the next large reward.";
     this.heading = h("h3", null, "Paid on this step");
     this.total = h("b", { class: "total", title: "Paid on this step" });
     this.event = h("p", { class: "finding" });
     this.paid = h("div", { class: "paid-terms" });
-    this.picture = h("img", { class: "picture", alt: "The environment on this step", hidden: true });
     this.legend = h("div", { class: "legend" });
     const now = h("section", { class: "card now" }, h("header", null, this.heading, this.total), this.event, this.paid);
     root.append(
       h("div", { class: "side" }, now, this.panel.element),
-      h("section", { class: "card stage" }, this.transport.element, this.picture, this.timeline.element, this.legend)
+      h("section", { class: "card stage" }, this.transport.element, this.row, this.legend)
     );
     this.observer = new ResizeObserver(redraw);
-    this.observer.observe(this.timeline.element);
+    for (const { timeline } of this.episodes) this.observer.observe(timeline.element);
   }
   /** The track whose step is spelt out beside the timeline. */
   get track() {
-    return this.tracks[0];
+    return this.tracks[this.side];
+  }
+  /** Of two episodes side by side, the chosen one until it is over, and then the other. */
+  get side() {
+    return this.transport.step < this.bulk.tracks[this.chosen].steps.length ? this.chosen : 1 - this.chosen;
   }
   /** Which tracks get a bucket strip, and which a line of their return so far. */
-  charted() {
-    return { strips: [{ track: this.track, label: "Reward on this step" }], returns: [{ track: this.track }] };
+  charted(index) {
+    const track = this.tracks[index];
+    return { strips: [{ track, label: "Reward on this step" }], returns: [{ track }] };
   }
   update(data, bulk, settled) {
     Object.assign(this, { bulk, settled });
     this.store.update(data.panel, settled);
     this.panel.update();
+    this.charts = bulk.beside ? [bulk, bulk.beside] : [bulk];
+    this.chosen = Math.min(this.chosen, this.charts.length - 1);
+    this.row.classList.toggle("paired", Boolean(bulk.beside));
+    if (!bulk.beside) this.episodes[1].element.remove();
+    else if (this.row.children.length < 2) this.row.append(this.episodes[1].element);
     this.steps = bulk.tracks.map((track) => track.steps).reduce((a, b) => b.length > a.length ? b : a);
     const clip = JSON.stringify(data.clip);
     if (clip === this.clip)
@@ -1838,14 +2276,17 @@ var Player = class {
       const changed = running.some((value, step) => Math.abs(value - track.baseRunning[step]) > TOLERANCE);
       return { ...track, rewards, running, changed };
     });
-    this.timeline.draw({ bulk, steps, coefficients, ...this.charted() });
+    this.charts.forEach((charts, index) => {
+      const peer = bulk.beside && { ...this.charts[1 - index], track: this.tracks[1 - index] };
+      this.episodes[index].draw({ bulk: charts, steps, coefficients, peer, ...this.charted(index) });
+    });
     this.panel.draw();
     this.showStep();
   }
   /** The terms that paid on a step, largest first. */
-  payments(step) {
+  payments(step, track = this.track) {
     const { terms, buckets } = this.store.panel;
-    return [...this.store.byTerm(this.track.matrix, step, this.coefficients)].map((value, index) => ({ index, value, label: terms[index].label, color: buckets[terms[index].bucket].color })).filter(({ value }) => Math.abs(value) > 1e-12).sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
+    return [...this.store.byTerm(track.matrix, step, this.coefficients)].map((value, index) => ({ index, value, label: terms[index].label, color: buckets[terms[index].bucket].color })).filter(({ value }) => Math.abs(value) > 1e-12).sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
   }
   stepName(step) {
     return [`Step ${whole(this.steps[step])}`, this.track.clock[step]].filter(Boolean).join(" \xB7 ");
@@ -1855,10 +2296,8 @@ var Player = class {
     const { rewards, events } = this.track;
     const payments = this.payments(step);
     const nothing = step < rewards.length ? this.idleText : "This episode is over.";
-    this.timeline.point(step);
-    const image = this.bulk.images?.findLast((it, at) => it && at <= step);
-    this.picture.hidden = !image;
-    if (image) this.picture.src = `data:image/jpeg;base64,${image}`;
+    this.charts.forEach((_, index) => this.episodes[index].point(step));
+    setText(this.heading, this.bulk.beside ? `Paid on the ${["left", "right"][this.side]}` : "Paid on this step");
     this.transport.showPosition(this.stepName(step));
     setText(this.total, signed(rewards[step]));
     setText(this.event, events[step] || (payments.length ? "" : nothing));
@@ -1876,11 +2315,15 @@ var Player = class {
     this.paid.replaceChildren(...payments.map(line));
     this.panel.highlight((index) => payments.some((payment) => payment.index === index));
   }
-  hover(event, step) {
+  hover(event, step, index) {
     if (step === null) return this.tooltip.hide();
-    const paid = this.payments(step).map(({ label: label2, value, color }) => [label2, signed(value), color]);
-    const readings = this.timeline.readings(step).flatMap((lines, lane) => lines.map(([name, value]) => [name || this.timeline.lanes[lane].label, value]));
-    this.tooltip.show(event, this.stepName(step), [...readings, ...paid.slice(0, 8)], this.track.events[step]);
+    const { timeline } = this.episodes[index];
+    const elements = timeline.readingsUnder(event, step);
+    if (elements) return this.tooltip.show(event, this.stepName(step), elements.rows, elements.hint);
+    const track = this.bulk.beside ? this.tracks[index] : this.track;
+    const paid = this.payments(step, track).map(({ label: label2, value, color }) => [label2, signed(value), color]);
+    const readings = timeline.readings(step).flatMap((lines, lane) => lines.map(([name, value]) => [name || timeline.lanes[lane].label, value]));
+    this.tooltip.show(event, this.stepName(step), [...readings, ...paid.slice(0, 8)], track.events[step]);
   }
   destroy() {
     this.transport.destroy();
@@ -1922,7 +2365,7 @@ var Arena = class extends Player {
       this.heatOwnLabel,
       this.heatScale
     );
-    this.timeline.element.before(h("div", { class: "board" }, options, this.maps, this.mapKey));
+    this.row.before(h("div", { class: "board" }, options, this.maps, this.mapKey));
     this.observer.observe(this.maps);
   }
   update(data, bulk, settled) {
