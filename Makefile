@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+MUJOCO_GL ?= osmesa
 
 # Node comes from a wheel in .venv, and only the targets that bundle or check the browser code use it.
 WITH_NODE := PATH="$(CURDIR)/$(BIN):$(CURDIR)/node_modules/.bin:$$PATH"
@@ -63,6 +64,9 @@ samples: $(READY)  ## Record sample_runs/ again
 	$(BIN)/rewards simulate grid --seed 0 --overwrite -o sample_runs/grid
 	$(BIN)/rewards measure scripts/text_sample/completions.csv --overwrite -o sample_runs/text \
 		--note "This sample's texts are model-written, and its ESL flags are illustrative."
+	@$(BIN)/python -c 'import ctypes.util, sys; sys.exit("$(MUJOCO_GL)" == "osmesa" and not ctypes.util.find_library("OSMesa"))' || \
+		{ echo "The robot's pictures need OSMesa (apt install libosmesa6). Or name another of MuJoCo's renderers: make samples MUJOCO_GL=glfw"; exit 1; }
+	MUJOCO_GL=$(MUJOCO_GL) $(BIN)/python -m scripts.robot_sample sample_runs/robot
 
 docs: $(READY)  ## Make the README's pictures and the table of grid terms again
 	$(BIN)/python -m scripts.grid_terms

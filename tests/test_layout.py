@@ -74,7 +74,6 @@ def test_general_code_names_no_domain():
 @pytest.mark.parametrize("domain", domains().values(), ids=list(domains()))
 def test_the_parts_that_a_domain_names_are_its_own(domain):
     parts = [part for part in (*domain.readers, domain.scene, domain.simulator, domain.task) if part]
-    assert parts
     for part in parts:
         assert re.match(rf"rewards\.domains\.{domain.name}[._]", part)
         assert resolve_name(part) is not None

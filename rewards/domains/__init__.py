@@ -41,4 +41,10 @@ DOMAINS = (
         scores_texts=True,
         fairness=FairnessCheck(flag="is_esl", flagged="ESL", signal="p_ai", signal_title="Detector score"),
     ),
+    Domain(
+        name="robot",
+        title="Legged robot",
+        about="MuJoCo's Ant learns to follow a velocity command, recorded at five checkpoints.",
+        folder=_HERE / "robot",
+    ),
 )

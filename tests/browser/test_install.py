@@ -54,6 +54,7 @@ def test_an_install_opens_the_app_with_its_samples(source, repository, programs,
     run(programs / "rewards", "report", "grid", "-o", "report.html", cwd=tmp_path)  # its template and story are there
     assert "farmer" in (tmp_path / "report.html").read_text()
     assert "off_topic" in run(programs / "rewards", "score", "text", cwd=tmp_path)  # a recorded run needs no model
+    assert "checkpoint_36" in run(programs / "rewards", "score", "robot", cwd=tmp_path)  # nor MuJoCo
     with serving(command=[str(programs / "rewards")]) as address:
         app = App(page, address)
         app.open("breakdown")  # a deep link, on a cold start

@@ -114,3 +114,26 @@ def test_a_lively_group_is_pushed_both_ways_and_the_one_flat_group_not_at_all():
     assert (scores.terms[flat_rows][["too_short", "too_long"]].sum(axis=1) == scores.returns[flat_rows]).all()
     assert set(steps["original"][flat_rows]) == {"{{ passage }}"}
     assert (scores.returns.groupby(steps["group"]).nunique() == 1).sum() == 1
+
+
+def test_the_robots_reward_and_progress_rise_with_each_checkpoint():
+    _, scores = scored("robot", 1)
+    latest_first = [f"checkpoint_{updates}" for updates in (36, 24, 12, 5, 0)]
+    assert by_policy(scores).index.tolist() == by_policy(scores, scores.outcome).index.tolist() == latest_first
+
+
+def test_the_robot_is_replayed_before_and_after_on_one_command():
+    scene, scores = scored("robot", 2)
+    run, episodes = scores.run, [scene.episode, scene.beside_episode]
+    assert run.episodes["policy"][episodes].tolist() == ["checkpoint_0", "checkpoint_36"]
+    before, after = (run.rows(run.position(episode)).values("commands")[0].tolist() for episode in episodes)
+    assert before == after and set(episodes) <= set(run.frames)
+    assert (scores.terms["termination"][episodes] < 0).tolist() == [True, False]
+
+
+def test_bouncing_costs_the_trained_robot_most_and_a_high_charge_makes_a_slower_one_win():
+    scene, scores = scored("robot", 3)
+    assert scores.terms[scores.run.episodes["policy"] == scene.policy].mean().idxmin() == "bounce"
+    scene, charged = scored("robot", 4)
+    assert by_policy(charged).index[0] == "checkpoint_12" and "−3.4" in scene.caption
+    assert by_policy(scored("robot", 4, bounce=-3.4)[1]).index[0] == "checkpoint_36"

@@ -162,7 +162,7 @@ def test_a_replay_reads_only_its_own_parts_and_long_work_reports(on_disk, cut, c
     assert sorted(calls) == [("rows", "part-4.parquet"), ("rows", "part-5.parquet")]  # rows 28 to 41
 
 
-@pytest.mark.parametrize("name", ["trading", "grid", "text"])
+@pytest.mark.parametrize("name", ["trading", "grid", "text", "robot"])
 def test_the_samples_score_alike_from_disk(name, request):
     whole = load(name)
     request.getfixturevalue("on_disk")
