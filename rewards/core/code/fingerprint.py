@@ -18,6 +18,7 @@ import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
@@ -56,6 +57,11 @@ def is_library(filename: str | None) -> bool:
     if filename is None or filename.startswith("<frozen"):
         return True
     return any(Path(filename).is_relative_to(folder) for folder in _library_folders())
+
+
+def is_users(spec: ModuleSpec) -> bool:
+    """Whether a module that is yet to be imported is the user's own."""
+    return not is_library(spec.origin if spec.has_location else next(iter(spec.submodule_search_locations or ()), None))
 
 
 @cache
@@ -203,10 +209,7 @@ def _imported(name: str, members: tuple[str, ...], package: str | None) -> Any:
     with suppress(Exception):  # the function will meet the fault itself, if it gets that far
         full_name = importlib.util.resolve_name(name, package)
         found = importlib.util.find_spec(full_name.partition(".")[0])
-        location = found and (
-            found.origin if found.has_location else next(iter(found.submodule_search_locations or ()))
-        )
-        if not is_library(location):
+        if found is not None and is_users(found):
             module = importlib.import_module(full_name)
             __import__(full_name, fromlist=members)
             return module

@@ -32,7 +32,7 @@ class Function:
 
     @property
     def convention(self) -> Convention:
-        """ "arrays", "trl" or "verl"."""
+        """How it is called: on an episode's arrays, or as TRL or verl does."""
         return self.signature.convention
 
     @property
@@ -80,7 +80,8 @@ class Call:
 
     @classmethod
     def of(cls, name: str, keywords: tuple[str, ...], function: Function | None) -> Call:
-        return cls(name, keywords, function, function and (id(function.target), function.digest, function.place))
+        identity = None if function is None else (id(function.target), function.digest, function.place)
+        return cls(name, keywords, function, identity)
 
     @property
     def function(self) -> Function:
@@ -88,6 +89,15 @@ class Call:
         if self.supplied is None:
             raise RewardError(how_to_supply(self.name), code="missing-code")
         return self.supplied
+
+    @property
+    def optional(self) -> list[str]:
+        """The arguments of a function for arrays that get a signal if there is one, and else their default of None."""
+        if self.function.convention != "arrays":
+            return []
+        return [
+            name for name, it in self.function.arguments.items() if it.default is None and name not in self.keywords
+        ]
 
     def __repr__(self) -> str:
         """Answers on disk are filed under this."""

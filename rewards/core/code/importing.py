@@ -10,7 +10,7 @@ from pathlib import Path
 from types import CodeType, ModuleType, TracebackType
 from typing import Self
 
-from rewards.core.code.fingerprint import is_library
+from rewards.core.code.fingerprint import is_users
 from rewards.core.code.supplied import Stamp, stamp
 
 _PACKAGE = "_reward_code"  # the file's folder, so that it can't hide a module of its name, and `from . import` works
@@ -72,7 +72,7 @@ class FreshImports:
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         """As an entry of `sys.meta_path`. It leaves libraries to the next."""
         spec = PathFinder.find_spec(name, path)
-        if spec is None or is_library(spec.origin or next(iter(spec.submodule_search_locations or ()), None)):
+        if spec is None or not is_users(spec):
             return None
         if isinstance(spec.loader, SourceFileLoader):
             spec.loader = _SourceLoader(name, spec.loader.path, self)

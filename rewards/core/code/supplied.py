@@ -94,6 +94,7 @@ def describe(
     digest, reached = fingerprint(target, sources)
     innermost = next((layer for layer in reversed(layers(target)) if isinstance(layer, FunctionType)), None)
     source = source_of(innermost)
+    loaded_file = None if path is None else str(path)
     return Function(
         name,
         target,
@@ -102,7 +103,7 @@ def describe(
         source,
         tuple(dict.fromkeys([source, *map(source_of, reached)])),
         path,
-        innermost.__code__.co_filename if innermost else path and str(path),
+        innermost.__code__.co_filename if innermost else loaded_file,
         innermost.__code__.co_firstlineno if innermost else None,
         peers,
     )

@@ -20,6 +20,7 @@ Ints = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
 # What other pieces of a run pass on to each node with a state: `Resumed` along episodes, or a summary of earlier rows.
+# A signal that stands in for a call has its values here.
 Carried = Mapping[Node, Any]
 
 
@@ -45,6 +46,9 @@ class Rows(Episodes, Protocol):
 
     def stored(self, name: str) -> Any:
         """A signal of any kind, as `ColumnReader.stored` gives it."""
+
+    def called(self, item: Node, knobs: Mapping[str, float]) -> Floats:
+        """The values of a `call` node. A user's function may need more of the run than these rows."""
 
     @property
     def previous(self) -> Ints:
@@ -144,7 +148,7 @@ class _Evaluation:
 
     def value(self, item: Node) -> Any:
         if item not in self.kept:
-            self.kept[item] = self._computed(item) if item.args else self._leaf(item)
+            self.kept[item] = self._computed(item) if item.args and item.op != "call" else self._leaf(item)
         self.readers[item] -= 1
         return self.kept[item] if self.readers[item] else self.kept.pop(item)
 
@@ -170,6 +174,10 @@ class _Evaluation:
 
     def _leaf(self, item: Node) -> Any:
         match item.op:
+            case "call":
+                return self.rows.called(item, self.knobs)
+            case "signal" if item in self.carried:
+                return self.carried[item]
             case "signal":
                 values = self._signal(item.data.name)
                 if values is not None:

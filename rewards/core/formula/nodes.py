@@ -9,6 +9,7 @@ signal be shared by many terms without being copied or computed twice.
 | signal, present | | a `Column` |
 | first, last | | |
 | bucket | | a bucket's name, or None for their sum. It holds a place in `total`, and is never evaluated |
+| call | what a user's function is given | a `Call`, from `core/code` |
 | add, mul, min, max, and, or | two or more | |
 | row | input, then one threshold a row | the rows' comparisons. Gives the index of the first match |
 | pick | index, then the choices | |

@@ -3,7 +3,7 @@
 A run in memory is one block. A run on disk is many, whose answers are added up.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -61,6 +61,7 @@ class Block:
     columns: ColumnReader
     layout: Layout
     edges: Edges | None = None
+    calls: Callable[[Node, Mapping[str, float]], Floats] | None = None  # a piece on disk is sent their values instead
 
     def __len__(self) -> int:
         return int(self.layout.starts[-1])
@@ -75,6 +76,10 @@ class Block:
         """A signal as floats with the row as the first axis, or as an Arrow array of texts; None if there is none."""
         stored = self.stored(name)
         return stored.astype(np.float64, copy=False) if isinstance(stored, np.ndarray) else stored
+
+    def called(self, item: Node, knobs: Mapping[str, float]) -> Floats:
+        assert self.calls is not None
+        return self.calls(item, knobs)
 
     @property
     def starts(self) -> Ints:

@@ -8,16 +8,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import chain, repeat
+from typing import cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from rewards.core.cache import Cache
+from rewards.core.code.running import user_code
 from rewards.core.formula.arrays import Floats, Ints, evaluate_numbers
-from rewards.core.formula.nodes import Node, signal
+from rewards.core.formula.nodes import Node, signal, walk
 from rewards.core.formula.ops import Reach
 from rewards.core.formula.shapes import TEXT, Shape
+from rewards.core.run.calls import Called, call_key, running
 from rewards.core.run.columns import UNEXPLAINED_COLUMN, as_numbers, find_column, is_numeric, is_text, with_keys
 from rewards.core.run.layout import Layout
 from rewards.core.run.reduction import Block, Query
@@ -37,6 +40,7 @@ class Steps(ABC):
 
     def __init__(self) -> None:
         self._answers = Cache(entries=2048, budget=512 * 2**20)
+        self._called = Cache(entries=256, budget=1024 * 2**20)
         self._found: dict[str, str | None] = {}
         self._array_shapes: dict[str, tuple[int, ...] | None] = {}
 
@@ -107,10 +111,22 @@ class Steps(ABC):
                 found[query] = answer
         return [found[query] for query in queries]
 
+    def called(self, item: Node, knobs: Mapping[str, float]) -> Called:
+        """What a `call` node gives on every row. The user's function runs once for each setting of its knobs."""
+        key = call_key(item, knobs)
+        if found := self._called.get(key):
+            return cast(Called, found)
+        with user_code():  # a thread that waited here finds the other's answer
+            return self._called.cached(key, lambda: self._call_function(item, knobs), lambda it: it.values.nbytes)
+
     def episode_rows(self, position: int) -> Block:
         """One episode for formulas to read, as if it were the whole run."""
         columns = ColumnReader(self.catalog, lambda name: self.episode(position, [name])[0], self.array_shape)
-        return Block(columns, Layout(np.array([0, self.layout.lengths[position]])))
+
+        def calls(item: Node, knobs: Mapping[str, float]) -> Floats:
+            return self.called(item, knobs).values[self._row_numbers(position)]
+
+        return Block(columns, Layout(np.array([0, self.layout.lengths[position]])), calls=calls)
 
     def episode_values(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]:
         """The roots, which are one number a step, on each step of one episode."""
@@ -169,6 +185,14 @@ class Steps(ABC):
         """The answers, worked out from the steps."""
 
     @abstractmethod
+    def _call_function(self, item: Node, knobs: Mapping[str, float]) -> Called:
+        """`called`, worked out from the steps."""
+
+    @abstractmethod
+    def _row_numbers(self, position: int) -> Ints:
+        """Where one episode's steps are among the run's rows."""
+
+    @abstractmethod
     def _extract(self, positions: Ints, longest: int) -> pa.Table:
         """The first `longest` steps of some episodes, in run order."""
 
@@ -202,7 +226,8 @@ class TableSteps(Steps):
     @property
     def rows(self) -> Block:
         """Every row, for formulas to read."""
-        return Block(ColumnReader(self.catalog, self.table.column, self.array_shape), self.layout)
+        columns = ColumnReader(self.catalog, self.table.column, self.array_shape)
+        return Block(columns, self.layout, calls=lambda item, knobs: self.called(item, knobs).values)
 
     def numbers(self, column: str) -> Floats | None:
         """A column as floats, or None if the run lacks it."""
@@ -216,7 +241,9 @@ class TableSteps(Steps):
         if unexplained is not None:
             values = next(evaluate_numbers([unexplained], {}, self.rows))
             table = table.append_column(UNEXPLAINED_COLUMN, pa.array(values))
-        return TableSteps(table, self.layout)
+        other = TableSteps(table, self.layout)
+        other._called = self._called
+        return other
 
     @cached_property
     def unexplained_id(self) -> str | None:
@@ -247,11 +274,23 @@ class TableSteps(Steps):
     def _reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
         if len(self) * len(queries) < _WORTH_THREADS:
             return self.rows.reduce(queries, knobs)
+        for item in walk(query.root for query in queries):
+            if item.op == "call":  # on this thread, where progress is heard
+                self.called(item, knobs)
         # Neighbours share their signals, so they stay together.
         size = math.ceil(len(queries) / THREADS)
         shares = [queries[start : start + size] for start in range(0, len(queries), size)]
         with ThreadPoolExecutor(THREADS) as pool:
             return list(chain.from_iterable(pool.map(self.rows.reduce, shares, repeat(knobs))))
+
+    def _call_function(self, item: Node, knobs: Mapping[str, float]) -> Called:
+        with running(item, knobs, len(self)) as runner:
+            values = runner.values(self.table, self.rows)
+        values.flags.writeable = False
+        return Called(values, tuple(runner.notes))
+
+    def _row_numbers(self, position: int) -> Ints:
+        return self.layout.rows(position)
 
     def _extract(self, positions: Ints, longest: int) -> pa.Table:
         rows = np.concatenate([self.layout.rows(position)[:longest] for position in positions])

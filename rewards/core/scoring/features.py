@@ -15,6 +15,7 @@ from rewards.core.notes import MISSING_VALUES, Note
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.run.steps import Steps
+from rewards.core.scoring.call_checks import argument_hint, call_notes, paid_calls
 from rewards.core.scoring.model_signals import model_notes
 from rewards.core.scoring.products import ScoringPlan
 from rewards.core.scoring.shapes import check_shapes
@@ -40,6 +41,7 @@ def check_signals(run: Run, spec: Spec) -> list[Note]:
     Returns notes on the columns it can do without.
     """
     notes = []
+    paid_calls(spec)  # it raises if one's code is absent
     for column, key in spec.program.uses.items():
         try:
             present = run.store.has_signal(column.name)
@@ -50,7 +52,7 @@ def check_signals(run: Run, spec: Spec) -> list[Note]:
         if column not in spec.program.optional:
             known = [*run.columns, *run.arrays, *spec.model.params, *spec.model.signals, "first", "last", "discount"]
             hint = suggest(column.name, (name for name in known if name != column.name))
-            cause = f"{run.name} has no signal '{column.name}'.{hint}"
+            cause = f"{run.name} has no signal '{column.name}'.{hint}{argument_hint(spec, column)}"
             raise RewardError(cause, code="unknown-name", place=spec.place(key))
         text = f"The run has no signal '{column.name}', so has() is false for it on every step."
         notes.append(Note("absent-signal", text))
@@ -71,7 +73,7 @@ def episode_sums(run: Run, spec: Spec, plan: ScoringPlan, unexplained: Node | No
 
 
 def _summed(run: Run, spec: Spec, plan: ScoringPlan, unexplained: Node | None, key: Hashable) -> Sums:
-    notes = [*check_signals(run, spec), *model_notes(run, spec)]
+    notes = [*check_signals(run, spec), *model_notes(run, spec), *call_notes(run, spec)]
     queries = []
     for part in plan.parts:  # part by part, so that a signal's readers follow one another and it need not be kept
         queries += [Query("sum", feature) for feature in part.features]

@@ -20,6 +20,8 @@ from rewards.core.formula.inference import Inference
 from rewards.core.formula.nodes import Node, node, walk
 from rewards.core.formula.shapes import TEXT, Shape
 from rewards.core.formula.stateful import EpisodeState, RunState
+from rewards.core.scoring.call_checks import paid_calls
+from rewards.core.scoring.online_calls import OnlineCall, OnlineStep
 from rewards.core.scoring.shapes import paid_formulas
 from rewards.core.scoring.step_signals import StepReader, shape_read
 from rewards.core.spec.schema import ADJUSTMENT
@@ -72,13 +74,15 @@ class OnlineReward:
         roots = [term.value for term in program.terms]
         graph = walk(roots if total is None else [*roots, total])
         self._reader = StepReader(spec, graph)
+        self._calls = {item: OnlineCall(item, spec.knobs) for item in paid_calls(spec)}
+        self._step = OnlineStep({}, False, None)  # the one being paid, if there are calls
 
         # The inputs take the first slots.
         self._nodes = list(dict.fromkeys([*_FIRST_AND_LAST, *self._reader.leaves, *graph]))
         slots = self._slots = {item: slot for slot, item in enumerate(self._nodes)}
         self._input_count = len(_FIRST_AND_LAST) + len(self._reader.leaves)
         self._constants = [math.nan if item.varies else _held(fixed_value(item, spec.knobs)) for item in self._nodes]
-        self._computed = [item for item in self._nodes if item.varies and (item.args or item.op == "present")]
+        self._computed = [item for item in self._nodes if item.varies and (item.args or item.op in ("present", "call"))]
         self._dependents, self._always = _dependents(self._nodes, self._computed)
         states = {item: item.definition.state for item in self._computed}
         self._statistics = {item: state.online() for item, state in states.items() if isinstance(state, RunState)}
@@ -102,6 +106,8 @@ class OnlineReward:
     def reset(self) -> None:
         """Start an episode."""
         self._before.clear()
+        for call in self._calls.values():
+            call.reset()
 
     def pay(self, signals: Mapping[str, Any], *, last: bool = False, agent: Hashable = None) -> Payment:
         """One step's undiscounted reward for `agent`, from its signals by column name.
@@ -110,6 +116,8 @@ class OnlineReward:
         formulas, raises `RewardError`.
         """
         earlier = self._before.get(agent)
+        if self._calls:
+            self._step = OnlineStep(signals, last, agent)
         numbers, others = self._reader.read(signals)
         inputs = np.array([earlier is None, last, *numbers], np.float64)
         if self._instructions is None or others or self._unseen:
@@ -193,6 +201,8 @@ class OnlineReward:
         slot = self._slots[item]
         operands = item.args or [item]  # a `present` node is read as its signal, and then tested in its own slot
         getter = _getter([self._slots[operand] for operand in operands])
+        if item.op == "call":
+            return _Instruction(slot, partial(self._called, item), getter, None, item)
         state = item.definition.state
         if isinstance(state, EpisodeState):
             remembered = slot if state.remembers_result else self._slots[item.args[0]]
@@ -205,6 +215,9 @@ class OnlineReward:
         if any(map(inference.shape, item.args)):
             return _Instruction(slot, partial(_by_array, item), getter, None, item)
         return _Instruction(slot, self._statistics.get(item) or _on_floats(item), getter, None, item)
+
+    def _called(self, item: Node, *operands: Any) -> float:
+        return self._calls[item].value(self._step, dict(zip(item.data.keywords, operands, strict=False)))
 
 
 def episode_buckets(steps: Sequence[Mapping[str, float]], spec: Spec) -> dict[str, float]:
@@ -254,8 +267,8 @@ def _dependents(nodes: list[Node], computed: list[Node]) -> tuple[list[set[int]]
         dependents[item].add(index)
         for arg in item.args:
             dependents[arg] |= dependents[item]
-    # A state moves on at every step, and a `present` node's slot is overwritten by its input.
-    never_current = (item for item in nodes if item.definition.state or item.op == "present")
+    # A state and a call move on at every step, and a `present` node's slot is overwritten by its input.
+    never_current = (item for item in nodes if item.definition.state or item.op in ("present", "call"))
     always = set[int]().union(*(dependents[item] for item in never_current))
     return list(dependents.values()), always
 

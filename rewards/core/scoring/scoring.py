@@ -8,9 +8,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from rewards.core.code.function import how_to_supply
 from rewards.core.errors import RewardError, counted, quoted, suggest
 from rewards.core.formula.arrays import Floats
-from rewards.core.formula.nodes import LOGGED, MISSING, columns_read, node, only
+from rewards.core.formula.nodes import LOGGED, MISSING, columns_read, node, only, walk
 from rewards.core.notes import Note
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
@@ -18,6 +19,7 @@ from rewards.core.scoring.advantages import Advantages, advantages_of, ungrouped
 from rewards.core.scoring.features import episode_sums, step_features
 from rewards.core.scoring.match.in_use import run_notes_under
 from rewards.core.scoring.products import plan_for
+from rewards.core.scoring.shapes import check_number
 from rewards.core.scoring.signal_ranges import range_notes
 from rewards.core.spec.schema import UNEXPLAINED
 from rewards.core.spec.spec import Reward, Spec, as_spec
@@ -242,13 +244,20 @@ class Scores:
     @cached_property
     def _outcome_fault(self) -> str | None:
         """Why the run can't give the outcome that the spec names; None if it can."""
-        for column in columns_read(self.spec.program.outcome):
-            try:
-                if not self.run.has_numbers(column.name) and column.default is None:
+        root = self.spec.program.outcome
+        if root is None:
+            return None
+        try:
+            for column in columns_read(root):
+                if not self.run.store.has_signal(column.name) and column.default is None:
                     hint = suggest(column.name, self.run.signals)
                     return f"There is no outcome: the run has no signal '{column.name}'.{hint}"
-            except RewardError as error:
-                return f"There is no outcome: {error}"
+            check_number(root, self.run)
+        except RewardError as error:
+            return f"There is no outcome: {error}"
+        for item in walk([root]):
+            if item.op == "call" and item.data.supplied is None:
+                return f"There is no outcome: {how_to_supply(item.data.name)}"
         return None
 
     def __repr__(self) -> str:

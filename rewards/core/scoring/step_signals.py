@@ -83,6 +83,14 @@ class StepReader:
         return self._spec.place(self._spec.program.uses[item.data])
 
 
+def raw_signal(name: str, signals: Mapping[str, Any]) -> Any:
+    """A signal with its own type, and a tensor as a list; None if the step lacks it."""
+    raw = signals[name] if name in signals else _assembled(name, signals)
+    if raw is _ABSENT:
+        return None
+    return raw.tolist() if hasattr(raw, "detach") else raw
+
+
 def shape_read(value: Any) -> Shape:
     """The shape of one of the arrays or texts that `StepReader.read` gives."""
     shape: Shape = TEXT if value.dtype == object else value.shape[:-1]
@@ -115,7 +123,7 @@ def _assembled(name: str, signals: Mapping[str, Any]) -> Any:
 def _beyond_numbers(graph: Sequence[Node]) -> tuple[set[Node], set[Node]]:
     """The nodes that the formulas could use as texts, and those that they could use as arrays."""
     texts = {item for item in graph if item.op == "present"}
-    arrays = set()
+    arrays: set[Node] = set()
     for item in reversed(graph):
         op = item.definition
         if op.shape is not None:

@@ -14,20 +14,24 @@ from rewards.core import progress
 from rewards.core.cache import Cache
 from rewards.core.errors import RewardError, counted, quoted
 from rewards.core.formula.arrays import Floats, Ints
-from rewards.core.formula.nodes import Node, walk
+from rewards.core.formula.nodes import Node, substitute, walk
 from rewards.core.formula.stateful import EpisodeState, RunState
+from rewards.core.run.call_inputs import batch_columns, codes_of, columns_needed
+from rewards.core.run.calls import Called, call_key, running
 from rewards.core.run.columns import UNEXPLAINED_COLUMN, as_numbers, is_numeric
 from rewards.core.run.parts import disk_cache, tasks
+from rewards.core.run.parts.calls import episode_of_rows, replaced, scratch_column, stand_in, whole_batches
 from rewards.core.run.parts.index import Index, Unloaded
 from rewards.core.run.parts.pieces import OpenPiece, Piece, Shape
 from rewards.core.run.parts.workers import Workers
 from rewards.core.run.reduction import Query
-from rewards.core.run.steps import Steps
+from rewards.core.run.steps import Steps, TableSteps
 
 MAX_EPISODE_STEPS = 2_000_000  # in one replay
 QUIET_SECONDS = 1.0  # quicker work reports no progress
 
 # For each node with a state: along episodes, what each stretch hands on; for the run, the summary before each piece.
+# For a signal that stands in for a call, its value on every row.
 _Carries = dict[Node, Any]
 _table_bytes = attrgetter("nbytes")
 
@@ -160,7 +164,8 @@ class PartSteps(Steps):
 
     def _answers_from_files(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
         """One pass over the pieces, adding up their shares of each answer."""
-        carries = self._carries([query.root for query in queries], knobs)
+        roots, carries = self._prepared([query.root for query in queries], knobs)
+        queries = [query._replace(root=root) for query, root in zip(queries, roots, strict=True)]
         only_peaks = all(query.kind == "peak" for query in queries)
         stage = "Checking" if only_peaks else f"Summing {counted(len(queries), 'value')}"
         totals = [
@@ -182,7 +187,43 @@ class PartSteps(Steps):
                         total[episodes] += answer
         return totals
 
-    def _carries(self, roots: Sequence[Node], knobs: Mapping[str, float]) -> _Carries:
+    def _prepared(self, roots: Sequence[Node], knobs: Mapping[str, float]) -> tuple[list[Node], _Carries]:
+        """The roots as a piece can work them out, and what it must be sent for that. No user's code is sent."""
+        calls = {item: stand_in(call_key(item, knobs)) for item in walk(roots) if item.op == "call"}
+        plain_roots, outermost = replaced(roots, calls)
+        given = {leaf: self.called(item, knobs).values for item, leaf in outermost.items()}
+        return plain_roots, given | self._carries(plain_roots, knobs, given)
+
+    def _call_function(self, item: Node, knobs: Mapping[str, float]) -> Called:
+        """What its arguments take from other calls, or from other episodes, comes with each piece as a column."""
+        inner = [it for it in walk(item.args) if it.op == "call" or isinstance(it.definition.state, RunState)]
+        _, outermost = replaced(item.args, {it: stand_in(str(number)) for number, it in enumerate(inner)})
+        computed = {leaf.data.name: it for it, leaf in outermost.items()}
+        item = substitute(item, outermost)
+        columns = list(dict.fromkeys([*self.keys, "step", *columns_needed(item, self.catalog)]))
+        shared = batch_columns(item, self.names)
+        batch_of = codes_of(self.ends(shared)) if shared else np.arange(self.layout.count)
+        every_row = dict.fromkeys(range(len(self.pieces)), slice(None))
+        tables = self._rows(None, every_row, columns, computed, knobs)
+        values = scratch_column(len(self))
+        with running(item, knobs, len(self)) as runner:
+            for table, rows in whole_batches(tables, self.index, self.keys, batch_of):
+                episodes = TableSteps(table)
+                episodes._array_shapes.update(self._array_shapes)
+                values[rows] = runner.values(episodes.table, episodes.rows)
+        return Called(values, tuple(runner.notes))
+
+    def _row_numbers(self, position: int) -> Ints:
+        numbers = np.unique(self.index.piece_of(self.index.stretches.rows(position))).tolist()
+        tables = self._rows("Reading", dict.fromkeys(numbers, slice(None)), [*self.keys, "step"], {}, {})
+        rows, steps = [], []
+        for number, table in zip(numbers, tables, strict=True):
+            places = np.flatnonzero(episode_of_rows(table, self.keys, self.index, number) == position)
+            rows.append(places + self.index.row_starts[number])
+            steps.append(as_numbers(table["step"], "step")[places])
+        return np.asarray(np.concatenate(rows)[np.argsort(np.concatenate(steps))])
+
+    def _carries(self, roots: Sequence[Node], knobs: Mapping[str, float], given: _Carries) -> _Carries:
         """What the nodes with a state need from other pieces. It takes a pass for each level that they are nested."""
         levels: dict[Node, int] = {}
         for item in walk(roots):
@@ -199,7 +240,7 @@ class PartSteps(Steps):
             carries: _Carries = {}
             for level in sorted({levels[item] for item in needed}):
                 items = [item for item in needed if levels[item] == level]
-                results = self._on_each_piece("Joining parts", tasks.passed_on, items, knobs, carries=dict(carries))
+                results = self._on_each_piece("Joining parts", tasks.passed_on, items, knobs, carries=given | carries)
                 for item, by_piece in zip(items, zip(*results, strict=True), strict=True):
                     carries[item] = self._joined(item, by_piece)
             return carries
@@ -256,19 +297,21 @@ class PartSteps(Steps):
 
     def _rows(
         self,
-        stage: str,
+        stage: str | None,
         chosen: Mapping[int, Any],
         columns: Sequence[str],
         computed: Mapping[str, Node],
         knobs: Mapping[str, float],
     ) -> Iterator[pa.Table]:
         """A table from each piece in `chosen`, which says what `tasks.rows` is to take of it."""
-        carries = self._carries(list(computed.values()), knobs)
+        roots, carries = self._prepared(list(computed.values()), knobs)
+        computed = dict(zip(computed, roots, strict=True))
         calls = (
             self._call(tasks.rows, number, carries, rows, columns, computed, dict(knobs))
             for number, rows in chosen.items()
         )
-        return _reported(stage, self.workers.results(calls), len(chosen))
+        tables = self.workers.results(calls)
+        return _reported(stage, tables, len(chosen)) if stage else tables
 
     def _on_each_piece(
         self, stage: str, task: Callable[..., Any], *args: Any, carries: _Carries | None = None
@@ -279,9 +322,12 @@ class PartSteps(Steps):
 
     def _call(self, task: Callable[..., Any], number: int, carries: _Carries, *args: Any) -> tuple[Any, ...]:
         """The arguments of `tasks.perform` for one piece, with its own share of `carries`."""
-        carried = {
-            item: carry[number] if isinstance(item.definition.state, RunState) else self.index.resumed(number, carry)
-            for item, carry in carries.items()
-        }
+        carried = {item: self._share(item, carry, number) for item, carry in carries.items()}
         shape = replace(self.shape, arrays=dict(self._array_shapes)) if self._array_shapes else self.shape
         return task, self.pieces[number], shape, replace(self.index.edges(number), carried=carried), *args
+
+    def _share(self, item: Node, carry: Any, number: int) -> Any:
+        """What one piece needs of a node's entry in `_Carries`."""
+        if item.op == "signal":
+            return np.array(carry[self.index.row_starts[number] : self.index.row_starts[number + 1]])
+        return carry[number] if isinstance(item.definition.state, RunState) else self.index.resumed(number, carry)
