@@ -68,6 +68,11 @@ def test_a_frame_may_hold_arrays_in_its_cells():
     assert score(Run(frame), spec_of("sum(x) + sum(sum(m))")).returns.item() == 2 * (3 + 12)
 
 
+def test_a_key_of_a_recorded_dict():
+    columns = {"observation/goal": [[1, 2]], "next_observation/goal": [[4, 6]]}
+    assert paid("norm(next_observation.goal - observation.goal)", **columns) == [5]
+
+
 def test_pi_is_a_param_or_a_column_first():
     assert paid("pi", x=[1]) == [math.pi]
     assert paid("pi", pi=[3]) == [3]

@@ -133,6 +133,8 @@ class _Builder:
                 return found if isinstance(syntax, ast.In) else node("not", found)
             case ast.Attribute(value=ast.Name(id="weights" | "buckets" as family), attr=name):
                 return self.scope.member(family, name)
+            case ast.Attribute(value=ast.Name(id="observation" | "next_observation" | "action" | "info" as outer)):
+                return signal(f"{outer}/{tree.attr}")
             case ast.BinOp(op=ast.Add() | ast.Sub()):
                 return node("add", *self.chain(tree, (ast.Add, ast.Sub), depth))
             case ast.BinOp(op=ast.Mult()):

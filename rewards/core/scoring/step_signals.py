@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rewards.core.errors import RewardError, quoted, suggest
+from rewards.core.formula import shapes
 from rewards.core.formula.nodes import Node
 from rewards.core.formula.shapes import MAX_DIMENSIONS, TEXT, Shape
 from rewards.core.run.values import ELEMENT_NAME
@@ -122,12 +123,12 @@ def _assembled(name: str, signals: Mapping[str, Any]) -> Any:
 
 def _beyond_numbers(graph: Sequence[Node]) -> tuple[set[Node], set[Node]]:
     """The nodes that the formulas could use as texts, and those that they could use as arrays."""
-    texts = {item for item in graph if item.op == "present"}
+    numbers: set[Node] = set()
     arrays: set[Node] = set()
     for item in reversed(graph):
         op = item.definition
-        if op.shape is not None:
-            texts.update(item.args)
+        if op.shape is None or (item in numbers and op.shape in (shapes.same, shapes.where)):
+            numbers.update(item.args)
         if item in arrays or (op.shape is not None and op.on_texts is None and op.state is None):
             arrays.update(item.args)
-    return texts, arrays
+    return {item for item in graph if item not in numbers or item.op == "present"}, arrays
