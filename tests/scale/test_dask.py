@@ -68,3 +68,10 @@ def test_what_a_cluster_cannot_do_is_said(cluster, cli, write, monkeypatch):
         closed.bind(("127.0.0.1", 0))
         code, _, err = cli("score", "trading", "--dask", f"127.0.0.1:{closed.getsockname()[1]}")
     assert (code, "can't be reached" in err) == (2, True)
+
+
+def test_a_users_function_runs_in_this_process_on_whole_episodes(cluster, cut, on_disk):
+    frame = pd.DataFrame({"episode": ["a", "a", "a", "b"], "x": [1.0, 2.0, 4.0, 8.0], "reward": 0.0})
+    functions = {"so_far": lambda x: x.cumsum(), "process": lambda x: os.getpid()}
+    terms = score(load(cut(frame, 2), dask=cluster.scheduler_address), functions).terms
+    assert terms.to_dict("list") == {"so_far": [1 + 3 + 7, 8], "process": [os.getpid()] * 2}
