@@ -20,6 +20,7 @@ ROWS = {
     "drag": "benchmarks.sliders:drag",
     "release": "benchmarks.sliders:release",
     "weight": "benchmarks.moves:weight",
+    "function": "benchmarks.functions:weight",
     "threshold": "benchmarks.moves:threshold",
     "parquet": "benchmarks.starts:parquet",
     "arrays": "benchmarks.arrays:first_score",

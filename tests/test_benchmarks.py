@@ -21,7 +21,16 @@ def work(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "lines"),
-    [("weight", 2), ("threshold", 1), ("parquet", 2), ("measure", 1), ("viewers", 2), ("recorder", 3), ("scale", 4)],
+    [
+        ("weight", 2),
+        ("function", 2),
+        ("threshold", 1),
+        ("parquet", 2),
+        ("measure", 1),
+        ("viewers", 2),
+        ("recorder", 3),
+        ("scale", 4),
+    ],
 )
 def test_a_row_runs_and_agrees_with_its_baseline(work, name, lines):
     assert len(list(resolve_name(runner.ROWS[name])(work))) == lines

@@ -137,6 +137,9 @@ class _Sweep:
     def stored(self, name: str) -> Floats:
         return self.numbers(name)
 
+    def called(self, item: Node, knobs: Mapping[str, float]) -> Floats:
+        raise NotImplementedError("a user's function reads whole episodes, so it has no curve")
+
     @property
     def starts(self) -> Ints:
         return np.arange(len(self.x) + 1)

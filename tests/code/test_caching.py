@@ -153,7 +153,8 @@ def test_a_damaged_entry_is_worked_out_again(counted, slow):
 def test_two_processes_share_the_answers(counted, slow, tmp_path):
     counted(run=fresh_run([1.0]))
     script = (
-        "import sys, pandas, rewards; run = rewards.Run(pandas.DataFrame({'episode': [0, 1, 2], 'x': [1.0, 2.0, 3.0]}));"
+        "import sys, pandas as pd, rewards;"
+        "run = rewards.Run(pd.DataFrame({'episode': [0, 1, 2], 'x': [1.0, 2.0, 3.0]}));"
         "print(rewards.score(run, rewards.Spec.from_code(sys.argv[1])).returns.sum())"
     )
     command = [sys.executable, "-c", script, tmp_path / "my_reward.py"]

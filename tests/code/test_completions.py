@@ -86,18 +86,13 @@ def test_chat_messages_go_to_a_function_that_reads_them_with_a_note(function):
 
 def test_what_a_recording_kept_comes_as_it_did_in_training():
     def reward(completions, meta, completion_ids, trainer_state, **_):
-        return [
-            len(completions[0])
-            + meta[0]["n"]
-            + completion_ids[0][1]
-            + trainer_state.max_steps
-            + ("role" in completions[0][0]["role"])
-        ]
+        tool_turns = sum(message["role"] == "tool" for message in completions[0])
+        return [tool_turns + meta[0]["n"] + completion_ids[0][1] + trainer_state.max_steps]
 
     turns = [{"role": "assistant", "content": "a"}, {"role": "tool", "content": "b"}]
     kept = {"completions": turns, "meta": {"n": 10}, "completion_ids": [5, 100], "trainer_state": {"max_steps": 1000}}
     run = run_of(completion=["assistant: a\ntool: b"], trl_arguments=[json.dumps(kept).encode()])
-    assert paid(reward, run) == [1112]
+    assert paid(reward, run) == [1111]
 
 
 @pytest.mark.parametrize(

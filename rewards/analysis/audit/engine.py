@@ -18,7 +18,7 @@ import numpy as np
 from rewards.analysis.audit.finding import Finding, Fix, Flaw, Severity
 from rewards.core.errors import RewardError, quoted
 from rewards.core.spec.schema import Ignored
-from rewards.core.spec.spec import Spec
+from rewards.core.spec.spec import Reward, Spec, as_spec
 
 if TYPE_CHECKING:
     from rewards.analysis.audit.subject import Subject
@@ -100,7 +100,7 @@ class Verdict:
     silenced: Ignored | None
 
 
-def audit(run: Run | None, spec: Spec | str | None = None) -> list[Finding]:
+def audit(run: Run | None, spec: Reward | None = None) -> list[Finding]:
     """What is wrong with `spec`, by default the run's own, errors first. Findings that it silences are left out.
 
     With None for the run, only the rules that need no recording are checked.
@@ -129,7 +129,7 @@ def audit(run: Run | None, spec: Spec | str | None = None) -> list[Finding]:
     if spec is None:
         assert run is not None
         spec = run.spec
-    subject = Subject(run, spec if isinstance(spec, Spec) else Spec.load(spec))
+    subject = Subject(run, as_spec(spec))
     found = verdicts(subject)
     return [finding_of(subject, verdict, found) for verdict in found if not verdict.silenced]
 

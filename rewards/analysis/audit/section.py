@@ -21,7 +21,7 @@ def with_audit(spec: Spec, fields: Mapping[str, Any]) -> Spec:
         edits = {("audit", key): wanted.get(key) for key in Audit.model_fields if wanted.get(key) != current.get(key)}
     else:  # the whole table is added or removed
         edits = {("audit",): wanted or None}
-    edited = Spec.parse(document.with_values(spec.to_toml(), edits), spec.source)
+    edited = Spec.parse(document.with_values(spec.to_toml(), edits), spec.source, spec.code)
     return replace(edited, unexplained_id=spec.unexplained_id).mute(spec.model.mute)
 
 

@@ -146,6 +146,10 @@ class SampledSteps:
             return values
         return values[self.rows] if isinstance(values, np.ndarray) else values.take(self.rows)
 
+    def called(self, item: Node, knobs: Mapping[str, float]) -> Floats:
+        """A call of a user's function at every place."""
+        return self.run.store.called(item, knobs).values[self.rows]
+
     @property
     def shuffled(self) -> None:
         return None

@@ -18,7 +18,7 @@ from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
-from rewards.core.spec.spec import Spec
+from rewards.core.spec.spec import Reward
 
 MOST_EPISODES = 2 * MOST_COMPARED  # the solver sees a sample of a larger run; alignments use all of it
 MOST_PLACES = 200  # apart in an order, for a pair to count towards its alignment
@@ -26,7 +26,7 @@ MOST_PLACES = 200  # apart in an order, for a pair to count towards its alignmen
 
 def fit(
     run: Run,
-    spec: Spec | str | None = None,
+    spec: Reward | None = None,
     *,
     outcome: str | None = None,
     prefer: Iterable[Sequence[Names]] = (),

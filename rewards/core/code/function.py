@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from tokenize import TokenError
 from types import FunctionType
 from typing import Any
 
@@ -117,8 +118,8 @@ def place_in(filename: str, line: int | None) -> str:
     return f"{Path(filename).name}, line {line}" if line else Path(filename).name
 
 
-def source_of(function: object) -> str:
+def source_of(function: FunctionType) -> str:
     """A function's text; empty if Python doesn't know it."""
-    with suppress(OSError, TypeError, SyntaxError):
-        return inspect.getsource(function.__code__)  # type: ignore[attr-defined]
+    with suppress(OSError, TypeError, SyntaxError, TokenError):
+        return inspect.getsource(function.__code__)
     return ""

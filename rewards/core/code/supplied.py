@@ -93,7 +93,7 @@ def describe(
         raise RewardError(cause, code="bad-code")
     digest, reached = fingerprint(target, sources)
     innermost = next((layer for layer in reversed(layers(target)) if isinstance(layer, FunctionType)), None)
-    source = source_of(innermost)
+    source = source_of(innermost) if innermost else ""
     loaded_file = None if path is None else str(path)
     return Function(
         name,

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 import tomlkit
-from tomlkit.items import AoT, Array, InlineTable
+from tomlkit.items import AoT, Array
 
 from rewards.core.spec.schema import Key, TierRow
 
@@ -35,11 +35,18 @@ def with_values(text: str, values: Mapping[Key, Any]) -> str:
 
 
 def with_functions(text: str, names: Iterable[str]) -> str:
-    """`text` with a table under [functions] for each of `names`."""
-    document: Any = tomlkit.parse(text if text.endswith("\n") else text + "\n")
-    section = document.setdefault("functions", tomlkit.table(is_super_table=True))
+    """`text` with an empty table under [functions] for each of `names`."""
     for name in names:
-        section.setdefault(name, tomlkit.inline_table() if isinstance(section, InlineTable) else tomlkit.table())
+        text = _with_new_entry(text, "functions", name, {})
+    return text
+
+
+def _with_new_entry(text: str, section: str, name: str, fields: Mapping[str, Any]) -> str:
+    """After the section's other entries; or at the end, if those are written as `section.name.key = …`."""
+    document = tomlkit.parse(text if text.endswith("\n") else text + "\n")
+    if any(key and key.key == section and key.is_dotted() for key, _ in document.body):
+        return f"{text.rstrip()}\n\n{tomlkit.dumps({section: {name: dict(fields)}})}"
+    document.setdefault(section, tomlkit.table(is_super_table=True))[name] = dict(fields)
     return tomlkit.dumps(document)
 
 
@@ -54,8 +61,10 @@ def with_entries(text: str, entries: Mapping[tuple[str, str], Mapping[str, Any] 
             for key in [key for key in old if key not in fields]:
                 del document[section][name][key]
             document[section][name].update({key: value for key, value in fields.items() if old.get(key) != value})
+        elif old is not None:  # a param that was a bare number
+            document[section][name] = dict(fields)
         else:
-            document.setdefault(section, tomlkit.table(is_super_table=True))[name] = dict(fields)
+            document = tomlkit.parse(_with_new_entry(text, section, name, fields))
         text = tomlkit.dumps(document)
     return text
 

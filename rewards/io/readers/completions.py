@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from rewards.core.code.chats import chat_text
 from rewards.core.errors import RewardError, counted
 from rewards.core.formula.arrays import Ints
 from rewards.core.run.columns import as_numbers, is_numeric, is_text
@@ -15,7 +16,6 @@ from rewards.io.reader import Source
 from rewards.io.tables.array_notes import column_notes
 from rewards.io.tables.cells import is_mostly_numbers
 from rewards.io.tables.sheet import Sheet, with_column, without_columns
-from rewards.io.tables.texts import chat_text
 
 
 def completions_table(sheet: Sheet, roles: dict[str, list[str]], options: Options) -> pa.Table:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from rewards.core.code.chats import chat_text
 from rewards.core.errors import RewardError, listed
 from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.notes import Note
@@ -29,7 +30,6 @@ from rewards.io.reader import Reader, ReaderSetting, Source, refusal
 from rewards.io.readers.completions import completions_run, completions_table, prompt_numbers
 from rewards.io.record.trl_columns import ARGUMENTS
 from rewards.io.tables.sheet import Sheet, with_column
-from rewards.io.tables.texts import chat_text
 
 _ROLES = {"prompt": ["prompt"], "completion": ["completion"], LOGGED_ADVANTAGE: ["advantage"], "batch": ["step"]}
 _STATE = "trainer_state.json"

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 import pyarrow as pa
 
+from rewards.core.code.chats import chat_text
 from rewards.core.run.columns import leaf
 
 COMPLETIONS = ("completion", "output", "response")
@@ -50,25 +50,3 @@ def with_chats_as_text(table: pa.Table) -> pa.Table:
             texts = [None if cell is None else chat_text(cell) for cell in table[field.name].to_pylist()]
             table = table.set_column(position, field.name, pa.array(texts, pa.string()))
     return table
-
-
-def chat_text(value: Any) -> str:
-    """A prompt or a completion as text. A chat of several messages gets a line for each, after its role.
-
-    >>> chat_text([{"role": "system", "content": "Be brief."}, {"role": "user", "content": "2 + 2?"}]).splitlines()
-    ['system: Be brief.', 'user: 2 + 2?']
-    """
-    if value is None:
-        return ""
-    if not isinstance(value, list) or not all(isinstance(message, dict) for message in value):
-        return str(value)
-    if len(value) == 1:
-        return _content(value[0])
-    return "\n".join(f"{message.get('role')}: {_content(message)}" for message in value)
-
-
-def _content(message: dict[str, Any]) -> str:
-    content = message.get("content") or ""
-    if isinstance(content, list):  # a multimodal message's parts
-        return "".join(str(part.get("text") or "") if isinstance(part, dict) else str(part) for part in content)
-    return str(content)

@@ -22,7 +22,7 @@ from rewards.core.run.columns import UNEXPLAINED_COLUMN, as_numbers, is_numeric
 from rewards.core.run.parts import disk_cache, tasks
 from rewards.core.run.parts.calls import episode_of_rows, replaced, scratch_column, stand_in, whole_batches
 from rewards.core.run.parts.index import Index, Unloaded
-from rewards.core.run.parts.pieces import OpenPiece, Piece, Shape
+from rewards.core.run.parts.pieces import OpenPiece, Piece, Shape, sample_size
 from rewards.core.run.parts.workers import Workers
 from rewards.core.run.reduction import Query
 from rewards.core.run.steps import Steps, TableSteps
@@ -131,6 +131,7 @@ class PartSteps(Steps):
             list(self._on_each_piece("Checking", OpenPiece.numbers, column))  # its error names the file and the row
 
     def sample(self, most: int) -> pa.Table:
+        most = sample_size(self.pieces, most)
         draw = super().sample
         return self._disk_cache.kept(disk_cache.digest("sample", most, self.unexplained_id), lambda: draw(most))
 

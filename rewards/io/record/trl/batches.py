@@ -12,6 +12,7 @@ from weakref import WeakSet
 
 import pyarrow as pa
 
+from rewards.core.code.chats import chat_text
 from rewards.core.errors import quoted
 from rewards.core.run.columns import LENGTH
 from rewards.core.run.storage import SPEC
@@ -22,7 +23,6 @@ from rewards.io.readers.step_table import ROLES
 from rewards.io.record import trl_columns as names
 from rewards.io.record.trl.processes import TrainerProcesses
 from rewards.io.tables.sheet import plain
-from rewards.io.tables.texts import chat_text
 
 if TYPE_CHECKING:
     from rewards.io.record.recorder import Recorder
