@@ -79,7 +79,7 @@ def test_exported_python_equals_the_core_on_every_preset(preset):
     table = rewards.load(preset.split("-")[0]).steps.to_pandas()
     ids = table["episode"].unique()
     # Grid steps are many and have over a hundred terms.
-    chosen = ids[:: len(ids) // {"grid": 2, "trading": 8, "text": 100}[preset.split("-")[0]]]
+    chosen = ids[:: len(ids) // {"trading": 8, "text": 100}.get(preset.split("-")[0], 2)]
     table = table[table["episode"].isin(chosen)].groupby("episode", observed=True).head(400)
     assert_pays_as_the_core(Run(table.reset_index(drop=True)), Spec.load(preset))
 

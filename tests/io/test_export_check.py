@@ -109,7 +109,7 @@ def test_rounding_in_a_term_that_cancels_out_withholds_nothing():
     assert export(spec, "python", WALK).check.passed
 
 
-@pytest.mark.parametrize("name", ["trading", "grid", "text"])
+@pytest.mark.parametrize("name", ["trading", "grid", "text", "robot"])
 def test_the_samples_pass(name):
     run = rewards.load(name)
     assert export(run.spec, "python", run).check.passed

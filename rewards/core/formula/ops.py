@@ -486,6 +486,7 @@ _INTERNAL = (
         takes_data=True,
         shape=_of_text,
         bounds=lambda model, *_: intervals.FLAG if model.label else intervals.ANY,
+        export="model_score",
         reach=Reach.STEP,  # even on a constant text, it doesn't run before there is a run to score
     ),
     Op("model_cut", lambda model, *texts: model.cuts(*texts), takes_data=True, shape=_of_text, reach=Reach.STEP),

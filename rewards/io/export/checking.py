@@ -1,5 +1,6 @@
 """Run an export on some recorded episodes, and compare what it pays with their scores."""
 
+import math
 from contextlib import nullcontext
 from importlib.util import find_spec
 from types import ModuleType
@@ -10,7 +11,9 @@ import pandas as pd
 
 from rewards.core.code.running import FAULTS, user_code
 from rewards.core.errors import RewardError, counted, listed, quoted
+from rewards.core.models.reward_models import RewardModel
 from rewards.core.run.run import Run
+from rewards.core.scoring.model_signals import model_signals
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.schema import ADJUSTMENT
 from rewards.core.spec.spec import Spec
@@ -73,6 +76,7 @@ def _paid(code: str, pay: Pay, sample: Run) -> pd.DataFrame:
     module = ModuleType("exported_reward")
     try:
         exec(compile(code, "<the export>", "exec"), vars(module))
+        vars(module)["model_score"] = lambda *given: module.as_value(_known_score(*given))
         terms = {name: np.asarray(values, dtype=np.float64) for name, values in pay(module, sample).items()}
         return pd.DataFrame(terms, index=range(len(sample.store)))
     except RewardError:
@@ -80,6 +84,13 @@ def _paid(code: str, pay: Pay, sample: Run) -> pd.DataFrame:
     except FAULTS as error:  # it calls the user's own functions, which may raise anything
         place = "".join(f" {note}" for note in getattr(error, "__notes__", ()))
         raise _withheld(f"it raised {type(error).__name__}{place}: {str(error).rstrip('.')}") from error
+
+
+def _known_score(name: str, label: str | None, *texts: object) -> float:
+    """In place of the export's own call of a reward model: the check loads none, and takes what was scored."""
+    if not all(isinstance(text, str) for text in texts):
+        return math.nan
+    return float(RewardModel(name, label).scores(*(np.array([str(text)], dtype=object) for text in texts))[0])
 
 
 def _withheld(cause: str) -> RewardError:
@@ -95,6 +106,8 @@ def _summary(sample: Run, spec: Spec, wanted: pd.DataFrame) -> str:
     else:
         tried = f"{counted(len(sample.store), 'step')} of {counted(count, 'episode')}"
     text = f"Checked on {tried}: every term pays what it scores."
+    if models := model_signals(spec):
+        text += f" The export did not run its reward models, but was given their scores: {listed(models)}."
     weighted = [term.name for term in spec.program.terms if not term.muted and spec.knobs[term.name]]
     if idle := [name for name in weighted if not wanted[name].any()]:
         text += f" These paid only 0 there: {listed(idle, 5)}."

@@ -18,13 +18,14 @@ from rewards.core.run.run import Run
 from rewards.core.spec.program import CompiledTerm, tier_table
 from rewards.core.spec.schema import Key
 from rewards.core.spec.spec import Spec
+from rewards.io.export.functions import optional_arguments
 from rewards.io.export.support import defined_names, function_name
 from rewards.io.export.units import units
 
 # What the code around the formulas provides or uses, so that a signal or param of that name needs another.
 _OWN_NAMES = {
     *("abs", "float", "sum", "signals", "state", "memory", "first", "last", "more", "agent"),
-    *("terms", "active", "buckets", "total", "WEIGHTS", "PARAMS", "TIERS", "BUCKETS", "UNITS", "CODE"),
+    *("terms", "active", "buckets", "total", "WEIGHTS", "PARAMS", "TIERS", "BUCKETS", "UNITS", "CODE", "FUNCTIONS"),
 }
 # Of an expression, in nodes of Python's syntax tree, times the places where it is used. A larger one gets a name, which
 # keeps the code in proportion to the spec, and shallow enough for Python to compile.
@@ -53,6 +54,7 @@ class FormulaWriter:
         self.inputs: list[str] = []
         self.lines: list[str] = []
         self._units = units(spec, run)
+        self._run = run
         self._shapes = shapes or {}
         self._optional = {column.name for column in program.optional}
         self._taken = {*_OWN_NAMES, *defined_names(), *reserved}
@@ -84,6 +86,9 @@ class FormulaWriter:
             return self._leaf(item, names)
         if table := tier_table(item):
             result = _call("tier", ast.Constant(table), self.expression(item.args[0].args[0], names))
+        elif item.op == "call":
+            result = self._user_call(item, names)
+            return self._part(item, result) if self._uses[item] > 1 else result  # it may be slow
         elif item.op == "index":
             result = ast.Subscript(_as_value(self.expression(item.args[0], names)), _subscript(item.data))
         elif function := function_name(item.definition):
@@ -98,10 +103,14 @@ class FormulaWriter:
             for name in self.program.mentions.get(key, ()):
                 signal = self.program.signals[name]
                 if signal.reach is Reach.RUN:  # it runs over each term's own steps, so it is written out, not shared
-                    names |= self._names_in(("signals", name, "formula"))
+                    names |= self._names_in_signal(name)
                 else:
                     names[signal] = name
         return self._mentioned[key]
+
+    def _names_in_signal(self, name: str) -> dict[Node, str]:
+        parts = (self._names_in(("signals", name, part)) for part in ("formula", "text", "pair"))
+        return {signal: mentioned for names in parts for signal, mentioned in names.items()}
 
     def _leaf(self, item: Node, names: Mapping[Node, str]) -> ast.expr:
         match item.op, item.data:
@@ -128,10 +137,10 @@ class FormulaWriter:
 
     def _declared_signal(self, name: str) -> ast.expr:
         root = self.program.signals[name]
-        if self.program.model.signals[name].formula is None:
+        if self.program.model.signals[name].is_recorded:
             return self._input(name, name, self._reading(root.data))
         if name not in self._variables:
-            value = _as_value(self.expression(root, self._names_in(("signals", name, "formula"))))
+            value = _as_value(self.expression(root, self._names_in_signal(name)))
             self.lines.append(f"{self._variable(name, name)} = {ast.unparse(value)}")
         return ast.Name(self._variables[name])
 
@@ -174,11 +183,28 @@ class FormulaWriter:
             active = ast.Constant(True) if counted is ONE else ast.Name("active")
             return _call(function, ast.Name("state"), ast.Constant(next(self._state_keys)), *args, active)
         args = [self.expression(arg, names) for arg in item.args]
+        if item.op == "model":
+            return _call(function, ast.Constant(item.data.name), ast.Constant(item.data.label), *args)
         if item.definition.takes_pattern:
             return _call(function, *args, ast.Constant(item.data))
         if isinstance(state, EpisodeState):
             return _call(function, ast.Name("memory"), ast.Constant(next(self._state_keys)), *args)
         return _call(function, *args)
+
+    def _user_call(self, item: Node, names: Mapping[Node, str]) -> ast.expr:
+        """It gets a dict of the arguments that vary from step to step, and one of those that are fixed."""
+        varying: dict[str, ast.expr] = {}
+        fixed: dict[str, ast.expr] = {}
+        for name, arg in zip(item.data.keywords, item.args, strict=True):
+            (varying if arg.varies else fixed)[name] = self.expression(arg, names)
+        for name in optional_arguments(item, self._run):
+            varying[name] = _call("read", ast.Name("signals"), ast.Constant(name), ast.Name("MISSING"))
+        given = [ast.Constant(item.data.name), _dict(varying), _dict(fixed)]
+        convention = item.data.function.convention
+        if convention == "arrays":
+            key = ast.Constant(next(self._state_keys))
+            return _call("on_episode", ast.Name("memory"), key, ast.Name("last"), *given)
+        return _call(f"as_{convention}_does", ast.Name("signals"), *given)
 
     def _operator(self, item: Node, names: Mapping[Node, str]) -> ast.expr:
         """Python's own operators. Its plain numbers raise at 1 / 0 and have no -0, so one operand must be a value."""
@@ -237,6 +263,10 @@ def _size(tree: ast.expr) -> int:
 
 def _call(name: str, *args: ast.expr) -> ast.expr:
     return ast.Call(ast.Name(name), list(args), [])
+
+
+def _dict(entries: Mapping[str, ast.expr]) -> ast.expr:
+    return ast.Dict([ast.Constant(key) for key in entries], list(entries.values()))
 
 
 def _entry(name: str, key: str) -> ast.expr:

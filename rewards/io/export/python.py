@@ -1,19 +1,24 @@
 """Any spec as a stand-alone Python module, which pays one step at a time. Users' text enters it only through repr."""
 
+import json
 import textwrap
-from types import ModuleType
+from collections.abc import Mapping
+from types import ModuleType, SimpleNamespace
+from typing import Any
 
-from rewards.core.errors import RewardError, located
+from rewards.core.code.completions import TRL_ARGUMENTS
 from rewards.core.formula.shapes import TEXT, Shape
 from rewards.core.run.run import Run
 from rewards.core.spec.calls import function_knob
 from rewards.core.spec.program import otherwise_knob
 from rewards.core.spec.spec import Spec
 from rewards.io.export.formulas import FormulaWriter
+from rewards.io.export.functions import code_file, wishes
 from rewards.io.export.support import support_for
 from rewards.io.export.target import Written
 from rewards.io.export.units import units
 
+_TOLERANCE = 1e-5  # a user's function may work in single precision
 # What a recording holds beside `info`, and what the usage example gives for each.
 _BESIDE_INFO = {
     "observation": "observation",
@@ -61,11 +66,14 @@ def reward_terms(signals, state=None, last=False, agent=None, **more):
 
 def write(spec: Spec, run: Run | None) -> Written:
     """The module, and how to run it."""
-    return Written(source(spec, run), _pay)
+    return Written(source(spec, run), _pay, tolerance=_TOLERANCE if spec.program.calls else Written.tolerance)
 
 
 def source(spec: Spec, run: Run | None = None) -> str:
     """The text of a module whose `reward` and `reward_terms` pay what `spec` does, at its current knob values."""
+    numbers = constants(spec, run)
+    if spec.program.calls:
+        numbers += f"\n{_dict_code('FUNCTIONS', wishes(spec, run))}"
     writer = FormulaWriter(spec, run, shapes=array_shapes(spec, run))
     for term in spec.program.terms:
         payment = "0.0  # muted" if term.muted else writer.payment(term, f"WEIGHTS[{term.name!r}]")
@@ -79,7 +87,7 @@ def source(spec: Spec, run: Run | None = None) -> str:
         writer.lines.append(f"terms['adjustment'] = paid(1, {total}) - float(total)")
     body = _BODY.format(
         name=spec.name,
-        constants=constants(spec, run),
+        constants=numbers,
         inputs=indented(writer.inputs),
         payments=indented(writer.lines),
     )
@@ -102,11 +110,8 @@ def constants(spec: Spec, run: Run | None = None) -> str:
     }
     if factors := units(spec, run):
         dicts["UNITS"] = {column: repr(unit) for column, unit in factors.items()}
-    blocks = [f"CODE = {_code_file(spec)!r}  # the file with your functions"] if program.calls else []
-    for name, entries in dicts.items():
-        lines = indented([f"{key!r}: {literal}," for key, literal in entries.items()])
-        blocks.append(f"{name} = {{\n{lines}}}" if entries else f"{name} = {{}}")
-    return "\n".join(blocks)
+    blocks = [f"CODE = {code_file(spec)!r}  # the file with your functions"] if program.calls else []
+    return "\n".join([*blocks, *(_dict_code(name, entries) for name, entries in dicts.items())])
 
 
 def indented(lines: list[str]) -> str:
@@ -114,15 +119,10 @@ def indented(lines: list[str]) -> str:
     return textwrap.indent("".join(f"{line}\n" for line in lines), "    ")
 
 
-def _code_file(spec: Spec) -> str:
-    """The path of the file that the reward's functions come from."""
-    for item, key in spec.program.calls.items():
-        with located(spec.place(key)):
-            function = item.data.function
-        if function.path is None:
-            cause = f"an export imports {function.name}() from a file. Save it in one, and name that with --code."
-            raise RewardError(cause, code="unsupported", place=spec.place(key))
-    return str(function.path)
+def _dict_code(name: str, entries: Mapping[str, str]) -> str:
+    """An assignment of a dict with an entry a line, given the code of each value."""
+    lines = indented([f"{key!r}: {literal}," for key, literal in entries.items()])
+    return f"{name} = {{\n{lines}}}" if entries else f"{name} = {{}}"
 
 
 def _tier_literal(spec: Spec, table: str) -> str:
@@ -149,8 +149,18 @@ def _pay(module: ModuleType, sample: Run) -> dict[str, list[float]]:
     paid = []
     for row, (signals, last) in enumerate(zip(sample.steps.to_pylist(), sample.layout.last, strict=True)):
         try:
-            paid.append(module.reward_terms(signals, state, last))
+            paid.append(module.reward_terms(_with_trl_arguments(signals), state, last))
         except Exception as error:
             error.add_note(f"at {sample.place(row)}")
             raise
     return {term: [step[term] for step in paid] for term in paid[0]}
+
+
+def _with_trl_arguments(row: dict[str, Any]) -> dict[str, Any]:
+    """A row with what else a trainer would give to the user's functions."""
+    arguments = json.loads(row.pop(TRL_ARGUMENTS, None) or "{}")
+    if "trainer_step" in row:
+        arguments["trainer_state"] = SimpleNamespace(global_step=row["trainer_step"])
+    if row.get("completion_tokens") is not None:  # a function that reads more than their number has no score
+        arguments.setdefault("completion_ids", [0] * int(row["completion_tokens"]))
+    return {**arguments, **row}

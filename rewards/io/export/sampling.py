@@ -15,23 +15,28 @@ _FEWEST_STEPS = 100
 _MOST_WORK = 150_000  # steps × the nodes of the spec's graph, which keeps a check to about a second
 _MOST_ONE_STEP_EPISODES = 256
 _EPISODES = 8
+_STEPS_FOR_FUNCTIONS, _COMPLETIONS_FOR_FUNCTIONS = 300, 32  # each is a call, which may be slow
 
 
 def some_steps(run: Run, spec: Spec) -> pa.Table:
     """Episodes from all over the run, and the step where each term pays most, so that a rare one is tried too.
 
     Each episode's rows lie together and in order. A long episode gives only its end, and a group is kept whole.
+    A reward with functions or models, which may be slow, gets a few episodes and nothing else.
     """
     graph = walk(term.value for term in spec.program.terms)
     most = int(np.clip(_MOST_WORK // len(graph), _FEWEST_STEPS, MOST_STEPS))
     run = run.sample(None if run.one_step else CHART_STEPS)
     check_signals(run, spec)
-    # The user's functions may be slow, and are due episodes without gaps.
-    peaks = [] if any(item.op == "call" for item in graph) else _peaks(run, spec)[: most // 2]
+    is_slow = any(item.op in ("call", "model") for item in graph)
+    peaks = [] if is_slow else _peaks(run, spec)[: most // 2]
     layout = run.layout
     is_chosen = layout.flags(np.array(peaks, dtype=np.intp))
     if run.one_step:
-        is_chosen = _with_whole_groups(run, is_chosen, min(most, _MOST_ONE_STEP_EPISODES))
+        count = _COMPLETIONS_FOR_FUNCTIONS if is_slow else min(most, _MOST_ONE_STEP_EPISODES)
+        is_chosen = _with_whole_groups(run, is_chosen, count)
+    elif is_slow:
+        is_chosen[_whole_episodes(run)] = True
     else:
         is_chosen[layout.previous[is_chosen]] = True
         is_chosen[_ends_of_episodes(run, most)] = True
@@ -56,6 +61,13 @@ def _ends_of_episodes(run: Run, most: int) -> Ints:
         share = (most - sum(map(len, kept))) // (len(episodes) - index)
         kept.append(rows[-max(share, 1) :])
     return np.concatenate(kept)
+
+
+def _whole_episodes(run: Run) -> Ints:
+    """The rows of two or more short episodes, since a user's function may not expect a part of one."""
+    episodes = sorted((run.layout.rows(position) for position in _spread(run.layout.count, _EPISODES)), key=len)
+    count = max(2, int((np.cumsum([len(rows) for rows in episodes]) <= _STEPS_FOR_FUNCTIONS).sum()))
+    return np.concatenate([rows[-MOST_STEPS:] for rows in episodes[:count]])
 
 
 def _with_whole_groups(run: Run, is_chosen: Flags, most: int) -> Flags:

@@ -20,7 +20,7 @@ from rewards.core.formula.ops import FUNCTIONS, OPS, Op
 
 _FOLDER = Path(__file__).parent / "runtime"
 # Each may run only what those before it define, and outranks them. The plain functions go with "functions".
-NUMPY_FILES = ("values", "reading", "functions", "texts", "code")
+NUMPY_FILES = ("values", "reading", "functions", "texts", "models", "code", "calls")
 _HEADING = "# What follows gives the formulas the meaning that they have in Reward Desk."
 
 
