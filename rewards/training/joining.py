@@ -15,12 +15,12 @@ from rewards.core.formula.nodes import columns_read
 from rewards.core.notes import MATCH, Note
 from rewards.core.run.columns import KEYS, UNEXPLAINED_COLUMN, as_numbers, leaf
 from rewards.core.run.run import Run
+from rewards.core.run.transitions import is_transition
 from rewards.core.run.values import Catalog
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.io.combine import stacked
 from rewards.io.record.cells import arrays
-from rewards.io.transitions import is_transition
 from rewards.training.tasks.registered import OWN_REWARD, reads_reward
 from rewards.training.tasks.weights import MADE_WITH
 

@@ -209,3 +209,15 @@ def test_pettingzoo_keeps_each_agents_own(tmp_path):
         ["tortoise", 0, [0, 8], 80, [1, 8], False, False],
         ["tortoise", 1, [1, 8], 80, [2, 8], False, True],
     ]
+
+
+@pytest.mark.slow
+def test_a_vector_in_subprocesses_tells_its_weights(tmp_path):
+    envs = gymnasium.make_vec("Hopper-v5", 2, "async", healthy_reward=0.1, reset_noise_scale=0.01)
+    envs = Recorder(tmp_path / "run").wrap(envs)
+    envs.reset(seed=0)
+    [envs.step(np.full((2, 3), push)) for push in (0.1, 0.5, -0.3)]
+    envs.close()
+    run = rewards.load(tmp_path / "run")
+    assert run.spec.model.terms["reward_survive"].recorded_with == 0.1
+    assert "made with reset_noise_scale=0.01." in run.notes[-1]

@@ -14,7 +14,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 from rewards.core.errors import RewardError
 from rewards.io.record.batches import Selection, row_of
 from rewards.io.record.episodes import RowBlock, Transition
-from rewards.io.record.lanes import Lanes, describe
+from rewards.io.record.facts import facts_of
+from rewards.io.record.lanes import Lanes
 from rewards.io.record.signals import ACTION, OBSERVATION, are_scalar_types, as_array, as_flag
 
 if TYPE_CHECKING:
@@ -24,8 +25,7 @@ if TYPE_CHECKING:
 def wrap(env: Any, recorder: Recorder) -> Any:
     """`env` in the wrapper for its kind, which tells `recorder` of each step."""
     if isinstance(env, gymnasium.Env | VectorEnv):
-        single = getattr(env.unwrapped, "envs", [env])[0]
-        describe(recorder, getattr(single.unwrapped.spec, "id", None), single.unwrapped)
+        recorder.describe(**facts_of(env))
         if isinstance(env, VectorEnv):
             return _RecordedVectorEnv(env, recorder)
         return _RecordedBatchEnv(env, recorder) if hasattr(env.unwrapped, "num_envs") else _RecordedEnv(env, recorder)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from rewards.io.transitions import TRANSITION
+from rewards.core.run.transitions import TRANSITION
 
 Transition = tuple[Any, Any, Any, bool | None, bool | None]  # a packed value or a flag for each name in TRANSITION
 NO_TRANSITION: Transition = (None, None, None, None, None)

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
-
-from rewards.io.libraries import libraries
 from rewards.io.record.batches import row_of
-from rewards.io.record.parts import ARGUMENTS
 from rewards.io.record.signals import ACTION
 
 if TYPE_CHECKING:
@@ -91,26 +87,3 @@ class Lanes:
         for lane in self:
             lane.end(finished=False)
         self.recorder._close_wrapper(self._number)
-
-
-def describe(recorder: Recorder, env_id: str | None, unwrapped: Any) -> None:
-    """Keep an environment's id, and whatever a known library tells of its weights."""
-    facts: dict[str, Any] = {"env_id": env_id}
-    for library in libraries():
-        facts |= library.describe(unwrapped)
-    if arguments := _own_arguments(unwrapped, facts.get("recorded_with", ())):
-        facts[ARGUMENTS] = arguments
-    recorder.describe(**facts)
-
-
-def _own_arguments(unwrapped: Any, weights: Collection[str]) -> dict[str, Any]:
-    """The numbers and switches that `gymnasium.make` was given, other than `weights`."""
-    if not isinstance(unwrapped, gymnasium.Env) or unwrapped.spec is None:
-        return {}
-    registered = gymnasium.registry.get(unwrapped.spec.id)
-    defaults = registered.kwargs if registered else {}
-    return {
-        name: value
-        for name, value in unwrapped.spec.kwargs.items()
-        if isinstance(value, int | float) and name not in weights and (name, value) not in defaults.items()
-    }

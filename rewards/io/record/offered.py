@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import gymnasium
 
 from rewards.core.run.columns import find_column, leaf
+from rewards.core.run.transitions import is_transition
 from rewards.core.run.values import ELEMENT_NAME
 from rewards.io.record.signals import (
     ACTION,
@@ -17,7 +18,6 @@ from rewards.io.record.signals import (
     outranked_by,
     snapshot,
 )
-from rewards.io.transitions import is_transition
 
 _OWN = ("reward", "step")  # a key of `info` with one of these names goes by info/NAME
 

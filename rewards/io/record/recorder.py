@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from rewards.core.errors import RewardError, quoted, suggest
+from rewards.core.run.transitions import TRANSITION
 from rewards.core.spec.spec import Spec
 from rewards.io.record import parts
 from rewards.io.record.batches import Selection
@@ -32,7 +33,6 @@ from rewards.io.record.signals import (
     flatten,
 )
 from rewards.io.record.step_tables import StepTables
-from rewards.io.transitions import TRANSITION
 
 MOST_HELD_BYTES = 64 * 2**20  # of steps in memory, roughly. Beyond it they are written, even in mid-episode
 _STEPS_BETWEEN_WEIGHINGS = 1024

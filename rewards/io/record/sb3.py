@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper, VecNormalize
 
 from rewards.io.record.batches import row_of
-from rewards.io.record.lanes import Lanes, describe
+from rewards.io.record.facts import EnvInWorker, facts_of, library_facts
+from rewards.io.record.lanes import Lanes
 
 if TYPE_CHECKING:
     from rewards.io.record.recorder import Recorder
@@ -19,7 +20,7 @@ _LAST_OBSERVATION, _TIMED_OUT = "terminal_observation", "TimeLimit.truncated"  #
 
 def wrap_vec_env(env: VecEnv, recorder: Recorder) -> VecEnv:
     """`env`, recording itself. A VecNormalize stays outermost, so that what is recorded is not normalised."""
-    _describe(env.unwrapped, recorder)
+    recorder.describe(**_facts(env.unwrapped))
     normalizer = None
     layer = env
     while isinstance(layer, VecEnvWrapper):
@@ -31,29 +32,16 @@ def wrap_vec_env(env: VecEnv, recorder: Recorder) -> VecEnv:
     return env
 
 
-def _describe(env: VecEnv, recorder: Recorder) -> None:
+def _facts(env: VecEnv) -> dict[str, Any]:
     if isinstance(env, DummyVecEnv):
-        first = env.envs[0].unwrapped
-        describe(recorder, getattr(first.spec, "id", None), first)
-        return
+        return facts_of(env.envs[0])
     try:
         # A worker dies of an answer that can't be pickled, as a spec may be. Its name, <Class<Id>>, holds the id too.
-        named = re.search(r"<([^<>\s]+)>+$", env.env_method("__str__", indices=0)[0])
-        describe(recorder, named[1] if named else None, _InWorker(env))
+        named = re.search(r"\w<([\w:./-]+)>+$", env.env_method("__str__", indices=0)[0])
+        first = EnvInWorker(env.has_attr, lambda name: env.get_attr(name, 0)[0])
+        return library_facts(named[1] if named else None, first)
     except (NotImplementedError, AttributeError, IndexError, TypeError):  # a simulator's own VecEnv may tell nothing
-        recorder.describe(env_id=None)
-
-
-class _InWorker:
-    """Stands for the first environment of a VecEnv that is in other processes, and fetches its attributes."""
-
-    def __init__(self, env: VecEnv) -> None:
-        self._env = env
-
-    def __getattr__(self, name: str) -> Any:
-        if not self._env.has_attr(name):
-            raise AttributeError(name)
-        return self._env.get_attr(name, 0)[0]
+        return {"env_id": None}
 
 
 class _RecordedVecEnv(VecEnvWrapper):

@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rewards.core.run.columns import leaf
+from rewards.core.run.transitions import TRANSITION
 from rewards.core.run.values import MAX_ELEMENTS
 from rewards.io.tables.arrays_file import MAX_WIDTH
-from rewards.io.transitions import TRANSITION
 
 OBSERVATION, ACTION, NEXT_OBSERVATION, *FLAGS = TRANSITION
 

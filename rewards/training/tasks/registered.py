@@ -19,6 +19,7 @@ from rewards.core.formula.nodes import columns_read
 from rewards.core.notes import Note
 from rewards.core.run.columns import KEYS, leaf
 from rewards.core.run.run import Run
+from rewards.core.run.transitions import TRANSITION
 from rewards.core.run.values import Catalog
 from rewards.core.spec.spec import Spec
 from rewards.io.combine import stacked
@@ -30,7 +31,6 @@ from rewards.io.record.reports import Reports
 from rewards.io.record.signals import flatten
 from rewards.io.record.step_tables import StepTables
 from rewards.io.tables.sheet import with_column
-from rewards.io.transitions import TRANSITION
 from rewards.training.catalog import trainable_domains
 from rewards.training.tasks.base import EnvInstance, Labels, Observations, Recipe, Task, Transition
 from rewards.training.tasks.weights import MADE_WITH, arguments_as_recorded, weights_of
