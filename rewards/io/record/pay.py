@@ -70,7 +70,7 @@ class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCo
             info = {**info, "reward_components": self._unpaid, "original_reward": reward}
             self._begin(observation)
             return observation, 0.0, terminated, truncated, info
-        own = {"reward": reward, "step": self._step, "terminated": terminated, "truncated": truncated}
+        own: dict[str, Any] = {"reward": reward, "step": self._step, "terminated": terminated, "truncated": truncated}
         if not isinstance(reward, float):
             own["reward"] = as_reward(reward, lambda name, reason: None)
         if taken is not None:

@@ -269,7 +269,7 @@ class Recorder:
     def attach(self, trainer: Any) -> None:
         """Record TRL's GRPOTrainer or RLOOTrainer. Call it before `trainer.train()`, in every process.
 
-        >>> Recorder("grpo").attach("no trainer")
+        >>> Recorder("unattached").attach("no trainer")
         Traceback (most recent call last):
         rewards.core.errors.RewardError: attach() takes TRL's GRPOTrainer or RLOOTrainer, not a str.
         """
