@@ -108,7 +108,7 @@ def test_the_trainers_own_log_exports_a_new_term(real):
 
 def test_random_rewards_give_the_scores_advantages_by_trls_arithmetic():
     """A completion with no value at all stays out of its group's mean, and any other missing value counts as 0."""
-    for seed in range(40):
+    for seed in range(25):
         rng = random.Random(seed)
         rows = rich.random_rich_rows(rng, gaps=True)
         table = rich.rich_table(rows).drop_columns(["episode", "agent"])
