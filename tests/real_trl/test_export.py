@@ -9,6 +9,7 @@ import pytest
 
 import rewards
 from rewards import Recorder, RewardError, Spec, score
+from rewards.core.code import load_code
 from rewards.io.export import export
 from tests.real_trl import tiny
 from tests.real_trl.test_recording import RULES, Judge, counter
@@ -22,7 +23,8 @@ import re
 
 def correct(completions, answer, credit=1.0, **_):
     found = [re.search("<answer>(.*?)</answer>", it if isinstance(it, str) else it[0]["content"]) for it in completions]
-    return [None if not gold or not it else credit * (it[1] == str(gold)) for it, gold in zip(found, answer)]
+    pairs = zip(found, answer)
+    return [credit * (int(it[1]) == gold) if it and gold in (1, 2, 3) else None for it, gold in pairs]
 
 
 async def spelled(prompts, completions, spellings, limits, completion_ids):
@@ -82,10 +84,9 @@ def train_again(tmp_path, imported):
         functions = reward.with_yours(list(yours)) if reward.YOURS else reward.reward_funcs
         is_rloo = "RLOOConfig" in reward.__doc__
         again, advantages = record(tmp_path / "again", functions, rloo=is_rloo, seed=1, **reward.config, **settings)
-        steps = again.steps.to_pandas()
-        steps = steps.drop(columns=[it.name for it in again.spec.program.uses if it.name != "trainer_kl"])
-        texts, answers = steps["completion"].tolist(), again.steps["answer"].to_pylist()
-        steps["length"], steps["hedges"] = length(texts), hedges(texts, answers)
+        steps = again.steps.drop_columns([it.name for it in again.spec.program.uses if it.name != "trainer_kl"])
+        texts, answers = steps["completion"].to_pylist(), steps["answer"].to_pylist()
+        steps = steps.append_column("length", [length(texts)]).append_column("hedges", [hedges(texts, answers)])
         scores = score(rewards.Run(steps), spec)
         assert scores.advantages.tolist() == pytest.approx(advantages, abs=2e-4)
         spreads = scores.terms.groupby(again.groups[0]).std().max()
@@ -99,14 +100,42 @@ def with_terms(spec, **terms):
     return spec.with_entries({("terms", name): term for name, term in terms.items()})
 
 
+def right_answers(run):
+    steps = run.steps.to_pydict()
+    firsts = [re.search("<answer>(.)", completion) for completion in steps["completion"]]
+    return [bool(first) and int(first[1]) == answer for first, answer in zip(firsts, steps["answer"], strict=True)]
+
+
 @pytest.mark.parametrize("rule", RULES)
 def test_a_format_check_and_a_verifier_under_each_rule(first_run, train_again, rule):
     spec = with_terms(first_run.spec, format=FORMAT, correct=VERIFIER).with_choice("advantage", rule)
     scores = train_again(spec, first_run, chat=rule in ("group", "gdpo"))
-    steps = scores.run.steps.to_pydict()
-    firsts = [re.search("<answer>(.)", completion) for completion in steps["completion"]]
-    right = [bool(first) and int(first[1]) == answer for first, answer in zip(firsts, steps["answer"], strict=True)]
-    assert scores.terms["correct"].tolist() == [3 * it for it in right]
+    assert scores.terms["correct"].tolist() == [3 * it for it in right_answers(scores.run)]
+
+
+@pytest.mark.parametrize(("rule", "chat"), [("group", False), ("batch", True), ("gdpo", True)])
+def test_a_format_check_and_a_verifier_in_the_users_file(first_run, train_again, write, rule, chat):
+    spec = first_run.spec.with_code(load_code(write("verifiers.py", CODE))).with_choice("advantage", rule)
+    spec = with_terms(spec, format=FORMAT, correct={"formula": "correct()", "weight": 2}).set({"correct.credit": 1.5})
+    scores = train_again(spec, first_run, chat=chat)
+    assert scores.terms["correct"].tolist() == [3 * it for it in right_answers(scores.run)]
+
+
+def test_functions_of_every_convention_inside_formulas(tmp_path, train_again, write):
+    run, _ = record(tmp_path, [length, hedges], chat=True)
+    text = """
+        signals.spelling.formula = "spelled()"
+        [terms]
+        spelled.formula = "clip(spelling, -1, 1) + spelling / 4"
+        next_best.formula = "correct(answer=answer % 3 + 1, credit=1 / 2)"
+        verl.formula = "like_verl(ground_truth=answer)"
+        brevity = { formula = "brevity(scale=8)", when = "length > 1" }
+    """
+    spec = Spec.parse(text, code=load_code(write("verifiers.py", CODE)))
+    assert export(spec, "trl", run).notes == (
+        "The trainer's dataset must have these columns: answer, spellings, limits.",
+    )
+    train_again(spec, run, chat=True)
 
 
 def test_the_commands_alone_take_a_recording_to_a_module(tmp_path, cli, imported):

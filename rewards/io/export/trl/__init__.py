@@ -9,6 +9,8 @@ from rewards.io.export.trl.module import source
 from rewards.io.export.trl.plan import GIVEN, TrlPlan
 from rewards.io.export.trl.trial import ModuleTrial
 
+_SINGLE_PRECISION = 1e-5  # in which a user's function may work
+
 
 def write(spec: Spec, run: Run | None) -> Written:
     """The least that gives a trainer the spec's reward and advantage rule."""
@@ -18,7 +20,8 @@ def write(spec: Spec, run: Run | None) -> Written:
         return _weights_only(plan, weights)
     plan.check()
     if plan.needs_functions:
-        return Written(source(plan), ModuleTrial(plan).pay, notes=_notes(plan))
+        tolerance = _SINGLE_PRECISION if spec.program.calls else Written.tolerance
+        return Written(source(plan), ModuleTrial(plan).pay, tolerance=tolerance, notes=_notes(plan))
     weights = {function.name: spec.knobs[function.term] if function.term else 0.0 for function in plan.functions}
     return _weights_only(plan, weights)
 
@@ -52,9 +55,8 @@ def _weights_only(plan: TrlPlan, weights: dict[str, float]) -> Written:
 
 def _notes(plan: TrlPlan) -> list[str]:
     notes = []
-    if plan.dataset_columns:
-        keywords = dict.fromkeys(map(plan.keyword_of, plan.dataset_columns))
-        notes.append(f"The trainer's dataset must have these columns: {listed(keywords)}.")
+    if plan.dataset_keywords:
+        notes.append(f"The trainer's dataset must have these columns: {listed(plan.dataset_keywords)}.")
     if plan.ignores_total:
         notes.append("The rule gdpo weights each term on its own, so the `total` is left out.")
     if plan.has_running_statistics:

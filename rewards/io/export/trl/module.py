@@ -5,16 +5,23 @@ A formula becomes a function of one completion's signals. `runtime/trl.py.txt` m
 
 import ast
 import re
+from collections.abc import Mapping
+from typing import Any
 
+from rewards.core.code.chats import reads_chats
 from rewards.core.formula.nodes import ONE, Node
 from rewards.core.spec.program import CompiledTerm
 from rewards.io.export.formulas import FormulaWriter
+from rewards.io.export.functions import wishes
 from rewards.io.export.python import array_shapes, constants, indented
 from rewards.io.export.support import NUMPY_FILES, defined_names, support_for
 from rewards.io.export.trl.plan import TrainerFunction, TrlPlan
 
 _RUNTIME = (*NUMPY_FILES, "trl")
-_OWN_NAMES = ("config", "reward_funcs", "total_of", "YOURS", "TERMS", "ADJUSTMENTS", "DATASET_COLUMNS", "condition")
+_OWN_NAMES = (
+    *("config", "reward_funcs", "total_of", "condition"),
+    *("YOURS", "TERMS", "ADJUSTMENTS", "DATASET_COLUMNS"),
+)
 _ABOUT = '''\
 """A reward for TRL, exported from Reward Desk. Save it as reward.py, beside your training script:
 
@@ -37,8 +44,10 @@ def source(plan: TrlPlan) -> str:
     if plan.total is not None:
         writer.total(plan.total)
     yours = plan.functions if any(function.term or function.is_read for function in plan.functions) else []
-    head = "\n".join([constants(plan.spec, plan.run), f"DATASET_COLUMNS = {plan.dataset_columns!r}", _config(plan)])
-    body = "\n\n\n".join([head, *writer.definitions])
+    head = [constants(plan.spec, plan.run), f"DATASET_COLUMNS = {plan.dataset_columns!r}"]
+    if functions := [f"{name!r}: {code}," for name, code in wishes(plan.spec, plan.run).items()]:
+        head.append(f"FUNCTIONS = {{\n{indented(functions)}}}")
+    body = "\n\n\n".join(["\n".join([*head, _config(plan)]), *writer.definitions])
     tail = (
         f"{_listing('YOURS', [_yours(function) for function in yours])}\n{_listing('TERMS', terms)}\n"
         f"ADJUSTMENTS = [{'adjustment' if plan.total is not None else ''}]\n"
@@ -83,6 +92,7 @@ class _ModuleWriter:
         self.plan = plan
         self._shapes = array_shapes(plan.spec, plan.run)
         self.definitions: list[str] = []
+        self._calls: dict[Node, str] = {}
         self._taken = {*_OWN_NAMES, *defined_names(_RUNTIME)}
 
     def term(self, term: CompiledTerm) -> str:
@@ -101,8 +111,22 @@ class _ModuleWriter:
         writer = self._formula_writer()
         self._define("total_of", "signals, buckets, total", writer, writer.code(("total",), root))
 
+    def batch_call(self, item: Node, names: Mapping[Node, str]) -> str:
+        """The name of a function that gives one completion's arguments for a call. It is defined on first use."""
+        if item not in self._calls:
+            function, writer = item.data.function, self._formula_writer()
+            varying: list[str] = []
+            fixed: list[str] = []
+            for keyword, arg in zip(item.data.keywords, item.args, strict=True):
+                (varying if arg.varies else fixed).append(f"{keyword!r}: {ast.unparse(writer.expression(arg, names))}")
+            wants_chats = tuple(reads_chats(function, recorded_as_chats=form) for form in (False, True))
+            result = f"{function.name!r}, {{{', '.join(varying)}}}, {{{', '.join(fixed)}}}, {wants_chats}"
+            self._calls[item] = self._new_name(f"{function.name}_call")
+            self._define(self._calls[item], "signals", writer, result)
+        return self._calls[item]
+
     def _formula_writer(self) -> FormulaWriter:
-        return FormulaWriter(self.plan.spec, self.plan.run, reserved=self._taken, shapes=self._shapes)
+        return _BatchFormulaWriter(self, self.plan.spec, self.plan.run, reserved=self._taken, shapes=self._shapes)
 
     def _define(self, name: str, parameters: str, writer: FormulaWriter, result: str) -> None:
         lines = [*writer.inputs, *writer.lines, ast.unparse(ast.parse(f"return {result}"))]
@@ -117,3 +141,16 @@ class _ModuleWriter:
             name += "_"
         self._taken.add(name)
         return name
+
+
+class _BatchFormulaWriter(FormulaWriter):
+    """Writes a call of a function for TRL as a look-up in what it gave the whole batch."""
+
+    def __init__(self, module: _ModuleWriter, *args: Any, **keywords: Any) -> None:
+        super().__init__(*args, **keywords)
+        self._module = module
+
+    def expression(self, item: Node, names: Mapping[Node, str]) -> ast.expr:
+        if item.op != "call" or item in names or item.data.function.convention != "trl":
+            return super().expression(item, names)
+        return ast.Call(ast.Name("called"), [ast.Name("signals"), ast.Name(self._module.batch_call(item, names))], [])

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from rewards.core.code.signature import REQUIRED
 from rewards.core.errors import RewardError, quoted
-from rewards.core.formula.nodes import ONE, Node, columns_read
+from rewards.core.formula.nodes import ONE, Node, columns_read, walk
 from rewards.core.formula.ops import Reach
 from rewards.core.run.columns import find_column
 from rewards.core.run.run import Run
@@ -20,6 +21,10 @@ from rewards.io.record import trl_columns as names
 # The signals that follow from what TRL gives every reward function, and those that it gives to none.
 GIVEN = ("prompt", "completion", "step", names.COMPLETION_TOKENS, names.TRAINER_STEP)
 _NOT_GIVEN = ("episode", "group", "finished", names.BATCH, names.PROMPT_TOKENS, names.KL, LOGGED_ADVANTAGE)
+_NOT_COLUMNS = (  # of the arguments of functions for TRL and verl
+    *("prompts", "completions", "completion_ids", "trainer_state", "log_extra", "log_metric"),
+    *("data_source", "extra_info"),
+)
 
 
 @dataclass(frozen=True)
@@ -60,13 +65,17 @@ class TrlPlan:
         self.total = spec.program.total_formula if has_total and not self.ignores_total else None
 
         roots = [*(root for term in self.new_terms for root in (term.when, term.formula)), self.total or ONE]
-        read = self._columns_read(roots)
+        taken = self._taken_by_code(roots)
+        read = list(dict.fromkeys([*self._columns_read(roots), *(key for key in taken if key not in self._keywords)]))
         self.has_running_statistics = any(root.reach is Reach.RUN for root in roots)
         self.functions = [
             TrainerFunction(name, column, terms_by_column.get(column), column in read)
             for name, column in self._own_columns.items()
         ]
         self.dataset_columns = [name for name in read if name not in (*GIVEN, *self._own_columns.values())]
+        self.dataset_keywords = list(
+            dict.fromkeys([*map(self.keyword_of, self.dataset_columns), *(it for it in taken if it in self._keywords)])
+        )
 
     @property
     def needs_functions(self) -> bool:
@@ -126,6 +135,18 @@ class TrlPlan:
         if column.default is not None or column.name in units(self.spec, self.run):
             return None
         return self.column_of(column.name)
+
+    def _taken_by_code(self, roots: Iterable[Node]) -> list[str]:
+        """The columns that users' functions read by their arguments' names, and not through a formula."""
+        recorded = {column.split("/")[0] for column in self.run.columns} | self._keywords if self.run else set()
+        taken = []
+        for call in (item.data for item in walk(roots) if item.op == "call"):
+            for name, argument in call.function.arguments.items():
+                if name == "ground_truth" and name not in call.keywords and call.function.convention == "verl":
+                    taken.append(next((it for it in ("gts", name, "reward_model") if it in recorded), name))
+                elif name not in (*call.keywords, *_NOT_COLUMNS) and (name in recorded or argument.default is REQUIRED):
+                    taken.append(name)
+        return taken
 
     def _columns_read(self, roots: Iterable[Node]) -> list[str]:
         return list(dict.fromkeys(self.column_of(column.name) for root in roots for column in columns_read(root)))

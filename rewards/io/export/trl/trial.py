@@ -34,7 +34,7 @@ class ModuleTrial:
         terms = [*(function.term for function in plan.functions if function.term), *(it.name for it in plan.new_terms)]
         terms += [ADJUSTMENT] * (plan.total is not None)
         values: dict[str, list[float | None]] = {term: [] for term in terms}
-        for _, rows in groupby(sample.steps.to_pylist(), lambda row: (row.get(names.BATCH), row.get("group"))):
+        for _, rows in groupby(sample.steps.to_pylist(), lambda row: row.get(names.BATCH, row.get("group"))):
             self._rows = list(rows)
             arguments = self._arguments()
             for term, function in zip(terms, functions, strict=True):
