@@ -38,6 +38,8 @@ def paid_for(column, info, **more):
         ("costs.fuel", {"costs": {"fuel": 7}}),
         ("info/costs/fuel", {"fuel": 1, "costs": {"fuel": 7}}),
         ("info/speed", {"speed": 7}),
+        ("info/speed", {"speed": 7, "Speed": 1}),
+        ("Episode Reward/speed", {"speed": 7}),
         ("infos.speed", {"speed": np.float32(7)}),
         ("speed", {"info/Speed": 7}),
         ("speed", {"body": {"speed": 7}}),

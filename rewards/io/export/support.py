@@ -71,7 +71,12 @@ def _imports(statements: list[_Statement]) -> str:
     blocks: dict[bool, list[str]] = {True: [], False: []}
     for statement in sorted(statements, key=lambda statement: (statement.code.startswith("from"), statement.code)):
         if statement.package:
-            blocks[statement.package in sys.stdlib_module_names].append(statement.code)
+            lines = blocks[statement.package in sys.stdlib_module_names]
+            source, _, name = statement.code.partition(" import ")
+            if lines and lines[-1].startswith(f"{source} import "):
+                lines[-1] += f", {name}"
+            else:
+                lines.append(statement.code)
     return "\n\n".join("\n".join(lines) for lines in blocks.values() if lines)
 
 
