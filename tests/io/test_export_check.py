@@ -183,6 +183,29 @@ def test_users_text_stays_text_in_code_that_is_run(text):
     assert skeleton(result.code) == skeleton(python.source(spec_full_of("harmless")))
 
 
+@pytest.mark.parametrize("text", HOSTILE)
+def test_it_stays_text_in_every_other_target_that_is_run(text):
+    run = Run(pd.DataFrame({"episode": [text, "b"], "group": text, "completion": [text, "a"], text: [1.0, 2.0]}))
+    spec = spec_full_of(text)
+    spec = spec.with_entries({("signals", "t"): {"column": "completion"}})
+    assert export(spec, "trl", run).check.passed
+    numbers = spec.with_entries({("terms", name): None for name in ("texts", "found", "patterns")})
+    assert export(numbers, "torch", run).check.passed
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+def test_it_stays_text_as_a_models_name_and_in_a_call(text, tmp_path):
+    def spec_with(text):
+        folder = tmp_path / text.replace("\x00", "")
+        folder.mkdir()
+        (folder / "mine.py").write_text("def given(x, text): return x * len(text)")
+        signals = {"m": {"model": text, "text": repr(text), "label": text}}
+        document = {"signals": signals, "terms": {"t": {"formula": f"m + given(text={text!r})"}}}
+        return Spec.parse(tomlkit.dumps(document), code=folder / "mine.py")
+
+    assert skeleton(python.source(spec_with(text))) == skeleton(python.source(spec_with("harmless")))
+
+
 @pytest.mark.parametrize(
     "name", ["__builtins__", "__class__", "__debug__", "exit", "größe", "_", "more", "part_1", "flat"]
 )
