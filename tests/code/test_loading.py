@@ -49,6 +49,8 @@ def test_the_terms_are_the_public_functions_that_the_file_defines(code):
         def gained(x: np.ndarray): return Settings().gain * x
         hundredfold = functools.partial(_scaled, by=100)
         squared = lambda x: x**2
+        @np.vectorize
+        def stepped(x): return 7 if x > 1 else 0
         again = tripled
         borrowed = triple
         norm = functools.partial(np.linalg.norm, axis=1)
@@ -56,7 +58,7 @@ def test_the_terms_are_the_public_functions_that_the_file_defines(code):
         if __name__ == "__main__":
             main()
     """)
-    assert paid(path) == {"tripled": 9, "gained": 15, "hundredfold": 300, "squared": 5}
+    assert paid(path) == {"tripled": 9, "gained": 15, "hundredfold": 300, "squared": 5, "stepped": 7}
     assert Spec.from_code(path).knobs["hundredfold.by"] == 100
 
 

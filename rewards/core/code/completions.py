@@ -11,7 +11,7 @@ import numpy as np
 from rewards.core.code.chats import as_chat, chat_text, reads_chats
 from rewards.core.code.function import Function
 from rewards.core.code.results import batch_result, completion_result
-from rewards.core.code.running import FAULTS, failure, invoke
+from rewards.core.code.running import FAULTS, Invoker, failure
 from rewards.core.code.signature import REQUIRED
 from rewards.core.errors import RewardError, suggest
 from rewards.core.formula.arrays import Floats
@@ -27,7 +27,7 @@ _FORM_FAULTS = (TypeError, AttributeError, LookupError, AssertionError, ValueErr
 def nested(row: Mapping[str, Any]) -> Record:
     """A row with its columns 'outer/inner' as dicts, as the dataset had them."""
     record: Record = {name: value for name, value in row.items() if "/" not in name}
-    for name in row.keys() - record.keys():
+    for name in [name for name in row if name not in record]:
         *outer, inner = name.split("/")
         parent = record
         for key in outer:
@@ -74,6 +74,7 @@ class CompletionCaller:
     def __init__(self, function: Function, fixed: Mapping[str, Any]) -> None:
         self.function = function
         self.fixed = {name: it.tolist() if isinstance(it, np.ndarray) else it for name, it in fixed.items()}
+        self.invoke = Invoker(function)
         self.notes: dict[Note, None] = {}
         self._arguments = function.arguments
         self._chats: bool | None = None  # whether the last call that worked was given chat messages
@@ -123,7 +124,7 @@ class CompletionCaller:
 
     def _single(self, keywords: Record, where: str) -> float:
         try:
-            result = invoke(self.function, copy.deepcopy(keywords) | self.fixed)
+            result = self.invoke({name: _copied(value) for name, value in keywords.items()} | self.fixed)
         except FAULTS as error:
             raise failure(self.function, error, where) from error
         return completion_result(self.function, result, where)
@@ -137,7 +138,7 @@ class CompletionCaller:
             chats = reads_chats(self.function, recorded_as_chats=recorded_as_chats)
         try:
             try:
-                result = self._invoke(completions, chats)
+                result = self._in_lists(completions, chats)
             except _FORM_FAULTS as error:
                 if self._chats is not None or isinstance(error, RewardError):
                     raise
@@ -153,7 +154,7 @@ class CompletionCaller:
     def _in_other_form(self, completions: Sequence[Record], chats: bool, first_error: Exception) -> Any:
         """If this form fails too, the error is that of the form which the function did not refuse by its type."""
         try:
-            return self._invoke(completions, chats)
+            return self._in_lists(completions, chats)
         except FAULTS as error:
             refusals = (TypeError, AttributeError)
             if isinstance(first_error, refusals) and not isinstance(error, refusals):
@@ -169,7 +170,7 @@ class CompletionCaller:
 
         def fails(start: int, stop: int) -> bool:
             try:
-                self._invoke(completions[start:stop], chats)
+                self._in_lists(completions[start:stop], chats)
             except FAULTS as other:
                 return type(other) is type(error) and str(other) == str(error)
             return False
@@ -180,7 +181,7 @@ class CompletionCaller:
             start, stop = (start, middle) if fails(start, middle) else (middle, stop)
         return places[start] if len(completions) == 1 or fails(start, stop) else None
 
-    def _invoke(self, completions: Sequence[Record], chats: bool) -> Any:
+    def _in_lists(self, completions: Sequence[Record], chats: bool) -> Any:
         names = dict.fromkeys(name for completion in completions for name in completion)
         keywords: Record = {name: [_copied(completion.get(name)) for completion in completions] for name in names}
         for name, role in (("prompts", "user"), ("completions", "assistant")):
@@ -189,7 +190,7 @@ class CompletionCaller:
         if "trainer_state" in keywords:
             keywords["trainer_state"] = _TrainerState(keywords["trainer_state"][0] or {})
         keywords |= {name: _unlogged for name in ("log_extra", "log_metric") if name in keywords}
-        result = invoke(self.function, keywords | self.fixed)
+        result = self.invoke(keywords | self.fixed)
         return list(result) if hasattr(result, "__next__") else result
 
     def _note(self, code: str, text: str) -> None:
@@ -204,8 +205,10 @@ class CompletionCaller:
 
 
 def _recorded_arguments(record: Record) -> Record:
+    if not record.get(TRL_ARGUMENTS):
+        return {}
     try:
-        arguments = json.loads(record.get(TRL_ARGUMENTS) or "{}")
+        arguments = json.loads(record[TRL_ARGUMENTS])
     except (TypeError, ValueError):
         arguments = None
     if not isinstance(arguments, dict):

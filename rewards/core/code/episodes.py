@@ -11,7 +11,7 @@ import numpy as np
 
 from rewards.core.code.function import Function
 from rewards.core.code.results import episode_result
-from rewards.core.code.running import FAULTS, failure, invoke
+from rewards.core.code.running import FAULTS, Invoker, failure
 from rewards.core.formula.arrays import Floats, Ints
 
 Kind = Literal["bool", "int", "float"]
@@ -60,6 +60,7 @@ class EpisodeCaller:
     def __init__(self, function: Function, fixed: Mapping[str, Any]) -> None:
         self.function = function
         self.fixed = fixed
+        self.invoke = Invoker(function)
         self._types = _Types()  # those that last worked
         self._annotations = {name: argument.annotation for name, argument in function.arguments.items()}
         self._inverted = set(re.findall(r"~\s*(\w+)", function.source))
@@ -72,7 +73,7 @@ class EpisodeCaller:
             try:
                 given = {name: self._argument(name, signal, rows, types) for name, signal in signals.items()}
                 fixed = {name: self._fixed(name, value, types) for name, value in self.fixed.items()}
-                result = invoke(self.function, fixed | given)
+                result = self.invoke(fixed | given)
             except _TYPE_FAULTS as error:
                 errors.append(error)
             except FAULTS as error:

@@ -9,6 +9,8 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
+
 from rewards.core.code.fingerprint import is_library
 from rewards.core.code.importing import FreshImports
 from rewards.core.code.running import FAULTS, in_words, place_of, user_code
@@ -115,7 +117,7 @@ def _is_own(value: Any, path: Path) -> bool:
     """Whether a callable that the file assigns is a reward of its making, and not a model, a tokenizer or an alias."""
     if _takes_completions(value) or type(value).__name__ == "ScriptFunction":
         return True
-    is_function = isinstance(value, FunctionType | partial) or hasattr(value, "__wrapped__")
+    is_function = isinstance(value, FunctionType | partial | np.vectorize) or hasattr(value, "__wrapped__")
     functions = [layer for layer in layers(value) if isinstance(layer, FunctionType)]
     if not is_function or all(is_library(function.__code__.co_filename) for function in functions):
         return False

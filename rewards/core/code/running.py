@@ -5,6 +5,7 @@ import inspect
 import os
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Awaitable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
@@ -29,8 +30,22 @@ def user_code() -> Iterator[None]:
         yield
 
 
-def invoke(function: Function, keywords: Mapping[str, Any]) -> Any:
-    """What the function returns, awaited if it is async."""
+class Invoker:
+    """Calls a function by keywords, and awaits it if it is async. `seconds` is the time spent in it so far."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.seconds = 0.0
+
+    def __call__(self, keywords: Mapping[str, Any]) -> Any:
+        start = time.perf_counter()
+        try:
+            return _result(self.function, keywords)
+        finally:
+            self.seconds += time.perf_counter() - start
+
+
+def _result(function: Function, keywords: Mapping[str, Any]) -> Any:
     named = dict(keywords)
     arguments = function.signature.arguments
     positional = [named.pop(argument.name, argument.default) for argument in arguments if argument.positional_only]

@@ -9,6 +9,8 @@ from numbers import Real
 from types import FunctionType
 from typing import Any, Literal
 
+import numpy as np
+
 Convention = Literal["arrays", "trl", "verl"]
 REQUIRED: Any = inspect.Parameter.empty
 _TRL_ARGUMENTS = frozenset({"completions", "completion_ids", "prompts"})
@@ -69,6 +71,8 @@ def signature_of(target: Callable[..., Any]) -> Signature | None:
         kinds = {parameter.kind for parameter in found.parameters.values()}
         if kinds != {inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD}:  # else it hides another's
             return _plain(found)
+        if inspect.ismethod(layer):  # what is inside it would ask for `self`
+            break
     return None
 
 
@@ -87,6 +91,8 @@ def _wrapped(layer: Any) -> Any:
         return layer.func
     if hasattr(layer, "__wrapped__"):
         return layer.__wrapped__
+    if isinstance(layer, np.vectorize):
+        return layer.pyfunc
     if inspect.ismethod(layer):
         return layer.__func__
     if isinstance(layer, FunctionType):

@@ -32,8 +32,14 @@ class CallInputs(ABC):
         self.table = table
         self.block = block
         ids = table.select([key for key in ("episode", "agent") if key in table.column_names])
-        firsts = ids.take(block.layout.first_rows).to_pylist()
-        self.places = [", ".join(f"{key} {value}" for key, value in first.items()) for first in firsts]
+        firsts = ids.take(block.layout.first_rows).to_pydict()
+        named = ([f"{key} {value}" for value in values] for key, values in firsts.items())
+        self.places = list(map(", ".join, zip(*named, strict=True)))  # of each episode, for a message
+
+    @property
+    @abstractmethod
+    def seconds(self) -> float:
+        """The time spent in the function so far."""
 
     @abstractmethod
     def portions(self) -> Iterator[Ints]:
@@ -89,6 +95,10 @@ class _EpisodeInputs(CallInputs):
         values = stored if isinstance(stored, np.ndarray) else next(evaluate([root], knobs, self.block))
         return StepValues(values, kind_of(root, self.block.columns.catalog))
 
+    @property
+    def seconds(self) -> float:
+        return self.caller.invoke.seconds
+
     def portions(self) -> Iterator[Ints]:
         return map(self.block.layout.rows, range(self.block.layout.count))
 
@@ -124,9 +134,13 @@ class _CompletionInputs(CallInputs):
         held = self.block.columns.catalog.held(root.data.name) if root.op == "signal" else None
         if held and not held.is_family and held.element is None:
             column = self.table.select(held.columns).combine_chunks()[0]
-            return lambda rows: list(column.take(rows).to_pylist())
+            return lambda rows: list(_taken(column, rows).to_pylist())
         values = next(evaluate([root], knobs, self.block))
         return lambda rows: list(values[rows].tolist())
+
+    @property
+    def seconds(self) -> float:
+        return self.caller.invoke.seconds
 
     def portions(self) -> Iterator[Ints]:
         """For TRL a batch, with each group's completions side by side; or else a group."""
@@ -153,8 +167,13 @@ class _CompletionInputs(CallInputs):
         given = {name: cells(rows) for name, cells in self.given.items()}
         return [
             self.caller.keywords(row, {name: values[place] for name, values in given.items()})
-            for place, row in enumerate(self.columns.take(rows).to_pylist())
+            for place, row in enumerate(_taken(self.columns, rows).to_pylist())
         ]
+
+
+def _taken(data: pa.Table | pa.ChunkedArray, rows: Ints) -> Any:
+    """Neighbouring rows are sliced, which is many times quicker."""
+    return data.slice(rows[0], len(rows)) if (np.diff(rows) == 1).all() else data.take(rows)
 
 
 def codes_of(table: pa.Table) -> Ints:

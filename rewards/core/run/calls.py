@@ -76,9 +76,9 @@ class CallRunner:
         return result
 
     def _timed(self, inputs: CallInputs, rows: Ints) -> Answer:
-        start = time.perf_counter()
+        before = inputs.seconds
         answer = inputs.answer(rows)
-        self._spent += time.perf_counter() - start
+        self._spent += inputs.seconds - before
         self._allowed += _SLOW_PER_PORTION + _SLOW_PER_ROW * len(rows)
         return answer
 
