@@ -1,6 +1,5 @@
 """Run a user's code so that it can't spoil a command's output or end the process, and word what it raises."""
 
-import asyncio
 import inspect
 import os
 import sys
@@ -52,6 +51,8 @@ def _result(function: Function, keywords: Mapping[str, Any]) -> Any:
     result = function.target(*positional, **named)
     if not inspect.isawaitable(result):
         return result
+    import asyncio  # slow to load, and seldom needed
+
     result, error = asyncio.run_coroutine_threadsafe(_outcome(result), _event_loop(os.getpid())).result()
     if error is not None:
         raise error
@@ -66,8 +67,10 @@ async def _outcome(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None
 
 
 @cache
-def _event_loop(process: int) -> asyncio.AbstractEventLoop:
+def _event_loop(process: int) -> Any:
     """One loop for each process, as TRL has: a client stays bound to its first, and a notebook's own is busy."""
+    import asyncio
+
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name=f"reward functions of {process}", daemon=True).start()
     return loop
