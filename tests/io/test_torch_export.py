@@ -288,3 +288,69 @@ def test_the_module_stands_alone_and_keeps_text_as_text(write):
     )
     check = "assert reward({NAME: torch.ones(1)}) == 2\nimport sys\nassert 'rewards' not in sys.modules\n"
     assert subprocess.run([sys.executable, write("reward.py", export(spec, "torch").code + check)]).returncode == 0
+
+
+FUNCTIONS_FILE = """
+import torch
+from torch import Tensor
+
+def tracking(v: Tensor, fell: Tensor, sigma=0.5, joints=1):
+    v *= 2
+    return torch.exp(-(v[:, :joints] ** 2).sum(1) / sigma) * ~fell
+
+def smooth(v: Tensor):
+    return v.diff(dim=0, prepend=v[:1]).abs().sum(1)
+
+def after_a_fall(fell: Tensor):
+    return fell.cumsum(0)
+
+def whole_episode(v: Tensor):
+    return v.sum()
+
+def in_numpy(v):
+    return v.sum(1)
+
+def wordy(completions):
+    return [len(text) for text in completions]
+"""
+
+
+@pytest.fixture
+def walk():
+    steps = {"episode": [0, 0, 0, 1, 1], "v_0": [0.5, 1, 0, 2, 0.25], "v_1": [1.0, 2, 3, 4, 5], "fell": [False] * 5}
+    return Run(pd.DataFrame(steps))
+
+
+def calling(write, formula):
+    return Spec.parse(f'params.k = 2\nterms.t.formula = "{formula}"', code=write("mine.py", FUNCTIONS_FILE))
+
+
+def test_a_torch_function_that_pays_each_step_alone_is_given_environments(write, walk):
+    exported, module = export(calling(write, "tracking() + tracking(sigma=2 * k) + v[0]"), "torch", walk), {}
+    assert exported.check.passed
+    exec(exported.code, module)
+    signals = {"v": torch.tensor([[0.5, 9], [3, 9]]), "fell": torch.tensor([False, True])}
+    assert module["reward"](signals).tolist() == pytest.approx([math.exp(-1 / 0.5) + math.exp(-1 / 4) + 0.5, 3])
+    with pytest.raises(RewardError, match="only a run can show"):
+        export(calling(write, "tracking()"), "torch")
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("smooth", "depends on others"),
+        ("after_a_fall", "depends on others"),  # though nothing falls in the run
+        ("whole_episode", "depends on others"),
+        ("in_numpy", "takes NumPy arrays"),
+        ("wordy", "scores completions"),
+    ],
+)
+def test_any_other_function_is_refused(write, walk, name, said):
+    with pytest.raises(RewardError, match=rf"{name}\(\).*{said}"):
+        export(calling(write, f"{name}()"), "torch", walk)
+
+
+def test_a_reward_model_is_refused_by_name():
+    spec = Spec.parse('signals.kind = { model = "some/judge", text = "completion" }\nterms.t.formula = "kind"')
+    with pytest.raises(RewardError, match="the reward model 'some/judge'"):
+        export(spec, "torch")

@@ -51,20 +51,6 @@ def gymnasium(spec: Spec, recorded_in: str | None = None) -> str:
     return code if env_id or "gym.make(" not in code else f"{_NO_ID}{code}"
 
 
-def trl(spec: Spec) -> str:
-    """Python that gives TRL's GRPO trainer the spec's weights and advantage rule."""
-    check_trainer(spec, "trl")
-    weights = weights_of(spec)
-    if spec.model.advantage == "gdpo":
-        setting = 'multi_objective_aggregation="normalize_then_sum"'
-    else:
-        setting = f'scale_rewards="{spec.model.advantage or "group"}"'
-    return (
-        f"from trl import GRPOConfig\n\n# In the order of reward_funcs: {list(weights)!r}\n"
-        f"config = GRPOConfig(\n    reward_weights={list(weights.values())!r},\n    {setting},\n)\n"
-    )
-
-
 def isaaclab(spec: Spec) -> str:
     """Python that sets the weights in the configuration of an Isaac Lab or mjlab environment, whose logs look alike."""
     check_trainer(spec, "isaaclab")

@@ -12,7 +12,7 @@ from rewards.core.errors import RewardError
 from rewards.core.formula.ops import OPS
 from rewards.io.export.support import defined_names, function_name
 
-RUNTIME = ("reading", "torch")
+RUNTIME = ("reading", "code", "torch")
 _COMPARISONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _HOLDERS = {"signals", "memory", "state"}  # what the Python export's functions take first; here all are in `batch`
 _READS = {"read", "read_in_units"}
@@ -64,6 +64,8 @@ class TensorSpelling(ast.NodeTransformer):
     def visit_Call(self, tree: ast.Call) -> ast.expr:
         self.generic_visit(tree)
         name, args = ast.unparse(tree.func), tree.args
+        if not isinstance(tree.func, ast.Name):
+            return tree
         if name == "Number":
             return _call("batch.number", *args)
         if name == "paid":

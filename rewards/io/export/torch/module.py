@@ -1,22 +1,16 @@
-"""A spec as a stand-alone PyTorch module, which pays one step of every environment at once.
-
-Nothing here imports torch. Users' text enters the code only through repr.
-"""
+"""The text of the exported module. Users' text enters it only through repr."""
 
 from rewards.core.errors import RewardError, quoted
 from rewards.core.formula.nodes import ONE, Column, Node, walk
 from rewards.core.formula.shapes import TEXT
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.io.export.formulas import FormulaWriter
 from rewards.io.export.python import constants, indented
 from rewards.io.export.support import defined_names, support_for
-from rewards.io.export.target import Written
-from rewards.io.export.torch_check import pay_in_batches
-from rewards.io.export.torch_spelling import RUNTIME, TensorSpelling
+from rewards.io.export.torch.functions import BatchWriter, arguments_of, check_function
+from rewards.io.export.torch.spelling import RUNTIME, TensorSpelling
 
 _TEXT_FUNCTIONS = {"words", "number", "matches", "count", "extract"}
-_SHARED_STATISTICS = "All environments share a zscore's mean and spread, which take in one step of each in turn."
 _ABOUT = '''\
 """A reward exported from Reward Desk, for a batch of environments.
 
@@ -50,23 +44,12 @@ def reward_terms(signals, state=None, reset=None, last=None):
     return terms"""
 
 
-def write(spec: Spec, run: Run | None) -> Written:
-    """The module, and how to run it."""
-    has_run_state = any(item.op == "zscore" for item in walk(_roots(spec).values()))
-    return Written(
-        source(spec, run),
-        lambda module, sample: pay_in_batches(module, sample, in_run_order=has_run_state),
-        needs=("torch",),
-        notes=[_SHARED_STATISTICS] if has_run_state else [],
-    )
-
-
 def source(spec: Spec, run: Run | None = None) -> str:
     """The text of a module whose `reward` and `reward_terms` pay what `spec` does, at its current knob values."""
-    roots = _roots(spec)
+    roots = roots_of(spec)
     for place, root in roots.items():
         _check_exportable(place, root, run)
-    writer = FormulaWriter(spec, run, reserved={"batch", "reset", "slice", "SIGNALS", *defined_names(RUNTIME)})
+    writer = BatchWriter(spec, run, reserved={"batch", "reset", "slice", "SIGNALS", *defined_names(RUNTIME)})
     for term in spec.program.terms:
         payment = "paid(0, 0)" if term.muted else writer.payment(term, f"WEIGHTS[{term.name!r}]")
         writer.lines.append(f"terms[{term.name!r}] = {payment}")
@@ -78,7 +61,9 @@ def source(spec: Spec, run: Run | None = None) -> str:
         total = writer.code(("total",), spec.program.total_formula)
         writer.lines.append(f"terms['adjustment'] = paid(1, {total}) - total")
 
-    leaves = [item for item in walk(roots.values()) if not item.args]
+    graph = walk(roots.values())
+    given = [arg for item in graph if item.op == "call" for arg in arguments_of(item, run).values()]
+    leaves = [item for item in (*graph, *given) if not item.args]
     columns = {leaf.data.name: leaf.data for leaf in leaves if leaf.op in ("signal", "present")}
     flags = {"first": "first = batch.starts.to(batch.dtype)", "last": "last = ending(batch, last)"}
     used_flags = {leaf.op: flags[leaf.op] for leaf in leaves if leaf.op in flags}
@@ -95,7 +80,7 @@ def source(spec: Spec, run: Run | None = None) -> str:
     return f"{about}\n\n{support.imports}\n\n{body}\n\n\n{support.definitions}\n"
 
 
-def _roots(spec: Spec) -> dict[str, Node]:
+def roots_of(spec: Spec) -> dict[str, Node]:
     """Each graph that the module computes, by the words for it in a message."""
     roots = {}
     for term in spec.program.terms:
@@ -117,7 +102,11 @@ def _listed_signal(column: Column, spec: Spec, run: Run | None) -> str:
 
 def _check_exportable(place: str, root: Node, run: Run | None) -> None:
     for item in reversed(walk([root])):
-        if item.op == "text":
+        if item.op == "call":
+            check_function(item.data.function, run)
+        if item.op == "model":
+            cause = f"the reward model {quoted(item.data.name)}, which works on texts"
+        elif item.op == "text":
             cause = f"the text {quoted(item.data)}"
         elif item.op == "contains":
             cause = "`in`, which works on texts"
