@@ -99,6 +99,11 @@ def test_a_function_with_no_file_to_import_is_refused():
         export(Spec.parse('terms.t.formula = "pace()"\n[functions.pace]'), "python")
 
 
+def test_a_muted_function_needs_no_code():
+    spec = Spec.parse('mute = ["t"]\nterms = { t.formula = "pace()", u.formula = "speed" }\n[functions.pace]')
+    assert paid_on_first_episode(export(spec, "python", Run(WALK)).code) == [1, 2, 4]
+
+
 ANSWERS = pd.DataFrame(
     {
         "episode": ["a", "b"],

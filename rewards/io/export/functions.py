@@ -5,35 +5,33 @@ import re
 from rewards.core.code import Function
 from rewards.core.code.chats import reads_chats
 from rewards.core.code.episodes import FLAG_NAMES
-from rewards.core.errors import RewardError, located
+from rewards.core.errors import RewardError
 from rewards.core.formula.nodes import Node
 from rewards.core.run.call_inputs import FLAG_OPS, kind_of
 from rewards.core.run.run import Run
+from rewards.core.scoring.call_checks import paid_calls
 from rewards.core.spec.spec import Spec
 
 
 def code_file(spec: Spec) -> str:
     """The path of the file that the reward's functions come from. Raises if there is none to import."""
-    for item, key in spec.program.calls.items():
-        with located(spec.place(key)):
-            function = item.data.function
+    for item in paid_calls(spec):
+        function = item.data.function
         if function.path is None:
             cause = f"an export imports {function.name}() from a file. Save it in one, and name that with --code."
-            raise RewardError(cause, code="unsupported", place=spec.place(key))
+            raise RewardError(cause, code="unsupported", place=spec.place(spec.program.calls[item]))
     return str(function.path)
 
 
 def optional_arguments(item: Node, run: Run | None) -> list[str]:
     """Those of a call that default to None, and get the signal of their name where there is one."""
-    if item.data.function.convention != "arrays":
-        return []
     return [name for name in item.data.optional if run is None or run.store.has_signal(name)]
 
 
 def wishes(spec: Spec, run: Run | None) -> dict[str, str]:
     """By function, the code of a dict that says how `runtime/calls.py.txt` is to give it its arguments."""
     calls: dict[str, list[Node]] = {}
-    for item in spec.program.calls:
+    for item in paid_calls(spec):
         calls.setdefault(item.data.name, []).append(item)
     return {name: _wishes(items, run) for name, items in calls.items()}
 

@@ -9,6 +9,7 @@ from typing import Any
 from rewards.core.code.completions import TRL_ARGUMENTS
 from rewards.core.formula.shapes import TEXT, Shape
 from rewards.core.run.run import Run
+from rewards.core.scoring.call_checks import paid_calls
 from rewards.core.spec.calls import function_knob
 from rewards.core.spec.program import otherwise_knob
 from rewards.core.spec.spec import Spec
@@ -72,7 +73,7 @@ def write(spec: Spec, run: Run | None) -> Written:
 def source(spec: Spec, run: Run | None = None) -> str:
     """The text of a module whose `reward` and `reward_terms` pay what `spec` does, at its current knob values."""
     numbers = constants(spec, run)
-    if spec.program.calls:
+    if paid_calls(spec):
         numbers += f"\n{_dict_code('FUNCTIONS', wishes(spec, run))}"
     writer = FormulaWriter(spec, run, shapes=array_shapes(spec, run))
     for term in spec.program.terms:
@@ -110,7 +111,7 @@ def constants(spec: Spec, run: Run | None = None) -> str:
     }
     if factors := units(spec, run):
         dicts["UNITS"] = {column: repr(unit) for column, unit in factors.items()}
-    blocks = [f"CODE = {code_file(spec)!r}  # the file with your functions"] if program.calls else []
+    blocks = [f"CODE = {code_file(spec)!r}  # the file with your functions"] if paid_calls(spec) else []
     return "\n".join([*blocks, *(_dict_code(name, entries) for name, entries in dicts.items())])
 
 
