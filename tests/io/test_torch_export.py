@@ -298,6 +298,9 @@ def tracking(v: Tensor, fell: Tensor, sigma=0.5, joints=1):
     v *= 2
     return torch.exp(-(v[:, :joints] ** 2).sum(1) / sigma) * ~fell
 
+def ahead(v_0: Tensor = None):
+    return v_0
+
 def smooth(v: Tensor):
     return v.diff(dim=0, prepend=v[:1]).abs().sum(1)
 
@@ -326,7 +329,7 @@ def calling(write, formula):
 
 
 def test_a_torch_function_that_pays_each_step_alone_is_given_environments(write, walk):
-    exported, module = export(calling(write, "tracking() + tracking(sigma=2 * k) + v[0]"), "torch", walk), {}
+    exported, module = export(calling(write, "tracking() + tracking(sigma=2 * k) + ahead()"), "torch", walk), {}
     assert exported.check.passed
     exec(exported.code, module)
     signals = {"v": torch.tensor([[0.5, 9], [3, 9]]), "fell": torch.tensor([False, True])}

@@ -40,12 +40,16 @@ def arguments_of(call: Node, run: Run | None) -> dict[str, Node]:
     return dict(zip(call.data.keywords, call.args, strict=True)) | optional
 
 
-class BatchWriter(FormulaWriter):
+class TensorWriter(FormulaWriter):
     """It writes a call of a user's function for every environment at once."""
 
     def __init__(self, spec: Spec, run: Run | None, reserved: set[str]) -> None:
         super().__init__(spec, run, reserved)
         self._knobs = spec.knobs
+
+    def _leaf(self, item: Node, names: Mapping[Node, str]) -> ast.expr:
+        """A function whose signals are all optional has no arguments in the graph."""
+        return self._user_call(item, names) if item.op == "call" else super()._leaf(item, names)
 
     def _user_call(self, item: Node, names: Mapping[Node, str]) -> ast.expr:
         fixed = fixed_arguments(item, self._knobs)

@@ -7,7 +7,7 @@ from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.io.export.python import constants, indented
 from rewards.io.export.support import defined_names, support_for
-from rewards.io.export.torch.functions import BatchWriter, arguments_of, check_function
+from rewards.io.export.torch.functions import TensorWriter, arguments_of, check_function
 from rewards.io.export.torch.spelling import RUNTIME, TensorSpelling
 
 _TEXT_FUNCTIONS = {"words", "number", "matches", "count", "extract"}
@@ -49,7 +49,7 @@ def source(spec: Spec, run: Run | None = None) -> str:
     roots = roots_of(spec)
     for place, root in roots.items():
         _check_exportable(place, root, run)
-    writer = BatchWriter(spec, run, reserved={"batch", "reset", "slice", "SIGNALS", *defined_names(RUNTIME)})
+    writer = TensorWriter(spec, run, reserved={"batch", "reset", "slice", "SIGNALS", *defined_names(RUNTIME)})
     for term in spec.program.terms:
         payment = "paid(0, 0)" if term.muted else writer.payment(term, f"WEIGHTS[{term.name!r}]")
         writer.lines.append(f"terms[{term.name!r}] = {payment}")
