@@ -245,6 +245,18 @@ def test_online_pay_refuses_what_reads_later_steps_and_passes_a_fault_on():
         online(lambda x: 1 / 0, rows)
 
 
+def test_online_steps_after_the_last_start_afresh():
+    reward = OnlineReward(Spec.from_functions(spread))
+    assert [reward.pay({"x": x}, last=x > 4).reward for x in (1, 5, 2, 9)] == [0, 4, 0, 7]
+
+
+def test_spec_reward_offers_an_optional_signal():
+    spec = Spec.from_functions(lambda reward, action=None: reward + 10 * action)
+    env = SpecReward(gymnasium.make("CartPole-v1"), spec)
+    env.reset(seed=0)
+    assert [env.step(action)[1] for action in (0, 1)] == [1, 11]
+
+
 def test_spec_reward_pays_a_function():
     env = SpecReward(gymnasium.make("CartPole-v1"), lambda reward, step: np.cumsum(reward) * 10 + step)
     for _ in range(2):

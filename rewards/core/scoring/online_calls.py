@@ -97,6 +97,8 @@ class OnlineCall:
         values = self._values(caller, signals, position + 1, step.last)
         self._check_unchanged(so_far.paid, values[:-1])
         so_far.paid = np.append(so_far.paid, values[-1])
+        if step.last:
+            del self._episodes[step.agent]
         return float(values[-1])
 
     def _values(self, caller: EpisodeCaller, signals: Mapping[str, StepValues], steps: int, last: bool) -> Floats:
