@@ -42,10 +42,12 @@ def paid_on_first_episode(code, frame=WALK):
         ("def f(gear): return np.array([5, 6, 7])[gear]", [5, 7, 6]),
         ("def f(speed, window=2): return np.convolve(speed, np.ones(window))[: len(speed)]", [1, 3, 6]),
         ("def f(speed, gear=None, absent=None): return speed + gear if absent is None else 0", [1, 4, 5]),
+        ("def f(speed=None): return speed * 2", [2, 4, 8]),
+        ("def f(): return 5", [0, 0, 5]),
         ("def f(mood, /): return mood == 'wild'", [0, 0, 1]),
         ("def f(speed, last):\n    speed[last] = 9\n    return speed", [1, 2, 9]),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_function_is_called_on_the_episode_so_far(write, function, paid):
     spec = Spec.from_code(write("mine.py", f"import numpy as np\n{function}"))

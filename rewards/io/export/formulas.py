@@ -82,13 +82,13 @@ class FormulaWriter:
             return self._declared_signal(names[item])
         if item in self._variables:
             return ast.Name(self._variables[item])
+        if item.op == "call":
+            result = self._user_call(item, names)
+            return self._part(item, result) if self._uses[item] > 1 else result  # it may be slow
         if not item.args:
             return self._leaf(item, names)
         if table := tier_table(item):
             result = _call("tier", ast.Constant(table), self.expression(item.args[0].args[0], names))
-        elif item.op == "call":
-            result = self._user_call(item, names)
-            return self._part(item, result) if self._uses[item] > 1 else result  # it may be slow
         elif item.op == "index":
             result = ast.Subscript(_as_value(self.expression(item.args[0], names)), _subscript(item.data))
         elif function := function_name(item.definition):
