@@ -58,6 +58,7 @@ def first_run(tmp_path_factory):
 @pytest.fixture
 def imported(tmp_path, monkeypatch):
     """Save an export as reward.py, and import it."""
+    monkeypatch.setattr(sys, "path", list(sys.path))  # a user's file leaves its folder there
 
     def load(code):
         (tmp_path / "reward.py").write_text(code)
@@ -136,6 +137,16 @@ def test_functions_of_every_convention_inside_formulas(tmp_path, train_again, wr
         "The trainer's dataset must have these columns: answer, spellings, limits.",
     )
     train_again(spec, run, chat=True)
+
+
+def test_a_reward_model_of_the_spec_is_run_by_the_export(tmp_path, first_run, imported):
+    for part in (tiny.reward_model(), tiny.tokenizer()):
+        part.save_pretrained(tmp_path / "judge")
+    signal = {"model": str(tmp_path / "judge"), "text": "completion"}
+    spec = with_terms(first_run.spec.with_entries({("signals", "judge"): signal}), judged={"formula": "judge"})
+    *_, judged = imported(export(spec, "trl", first_run).code).reward_funcs
+    logit = tiny.reward_model()(**tiny.tokenizer()("so well", return_tensors="pt")).logits.item()
+    assert judged(completions=[[{"role": "assistant", "content": "so well"}]]) == pytest.approx([logit], abs=1e-5)
 
 
 def test_the_commands_alone_take_a_recording_to_a_module(tmp_path, cli, imported):
