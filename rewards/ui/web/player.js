@@ -135,7 +135,7 @@ export class Player {
     const payments = this.payments(step);
     const nothing = step < rewards.length ? this.idleText : "This episode is over.";
     this.charts.forEach((_, index) => this.episodes[index].point(step));
-    setText(this.heading, this.bulk.beside ? `Paid on the ${["left", "right"][this.side]}` : "Paid on this step");
+    setText(this.heading, this.bulk.beside ? this.charts[this.side].title : "Paid on this step");
     this.transport.showPosition(this.stepName(step));
     setText(this.total, signed(rewards[step]));
     setText(this.event, events[step] || (payments.length ? "" : nothing));

@@ -655,7 +655,7 @@ function heatScales(extents, series) {
     return { spans: extents.map(ownScale), ends: ["low", "high, by row"] };
   }
   const magnitudes = Float64Array.from(series.flatMap((values) => [...values.map(Math.abs).filter((it) => it > 0)]));
-  const usual = magnitudes.sort()[Math.floor(0.95 * magnitudes.length)];
+  const usual = magnitudes.sort()[Math.floor(0.9 * magnitudes.length)];
   const isCut = largest > SPIKE * usual;
   const reach = isCut ? usual : largest;
   const ends = isCut ? [`\u2264 ${amount(-reach)}`, `\u2265 ${amount(reach)}`] : [amount(-reach), amount(reach)];

@@ -2339,7 +2339,7 @@ function heatScales(extents, series) {
     return { spans: extents.map(ownScale), ends: ["low", "high, by row"] };
   }
   const magnitudes = Float64Array.from(series.flatMap((values) => [...values.map(Math.abs).filter((it) => it > 0)]));
-  const usual = magnitudes.sort()[Math.floor(0.95 * magnitudes.length)];
+  const usual = magnitudes.sort()[Math.floor(0.9 * magnitudes.length)];
   const isCut = largest > SPIKE * usual;
   const reach = isCut ? usual : largest;
   const ends = isCut ? [`\u2264 ${amount(-reach)}`, `\u2265 ${amount(reach)}`] : [amount(-reach), amount(reach)];
@@ -3155,7 +3155,7 @@ var Player = class {
     const payments = this.payments(step);
     const nothing = step < rewards.length ? this.idleText : "This episode is over.";
     this.charts.forEach((_, index) => this.episodes[index].point(step));
-    setText(this.heading, this.bulk.beside ? `Paid on the ${["left", "right"][this.side]}` : "Paid on this step");
+    setText(this.heading, this.bulk.beside ? this.charts[this.side].title : "Paid on this step");
     this.transport.showPosition(this.stepName(step));
     setText(this.total, signed(rewards[step]));
     setText(this.event, events[step] || (payments.length ? "" : nothing));

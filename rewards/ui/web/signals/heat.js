@@ -5,7 +5,7 @@ import { heatColor } from "./colors.js";
 /** @import { Span } from "./colors.js" */
 
 const SIMILAR_SIZES = 4; // rows share a scale unless the largest is over this many times the median one
-const SPIKE = 3; // a shared scale leaves out values this many times larger than nineteen in twenty
+const SPIKE = 3; // a shared scale leaves out values this many times larger than nine in ten
 const MISSING = [128, 128, 128, 110];
 
 /**
@@ -33,7 +33,7 @@ export function heatScales(extents, series) {
     return { spans: extents.map(ownScale), ends: ["low", "high, by row"] };
   }
   const magnitudes = Float64Array.from(series.flatMap((values) => [...values.map(Math.abs).filter((it) => it > 0)]));
-  const usual = magnitudes.sort()[Math.floor(0.95 * magnitudes.length)];
+  const usual = magnitudes.sort()[Math.floor(0.9 * magnitudes.length)];
   const isCut = largest > SPIKE * usual;
   const reach = isCut ? usual : largest;
   const ends = isCut ? [`≤ ${amount(-reach)}`, `≥ ${amount(reach)}`] : [amount(-reach), amount(reach)];
