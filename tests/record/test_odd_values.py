@@ -233,3 +233,18 @@ def test_only_the_first_process_of_a_distributed_run_makes_the_folder(tmp_path, 
             second.step(2.0)
         first.step(1.0)
     assert (returns(tmp_path / "run"), returns(tmp_path / "own")) == ([1], [2])
+
+
+@pytest.mark.parametrize("on_disk", [False, True])
+def test_flags_and_integers_may_be_fractions_in_another_part(tmp_path, monkeypatch, on_disk):
+    monkeypatch.setenv("REWARD_DESK_HOME", str(tmp_path / "home"))
+    if on_disk:
+        monkeypatch.setattr("rewards.core.run.parts.pieces.MEMORY_CELLS", 0)
+    values = [True, 2**40 + 1, np.float32(0.5), 2**60]
+    with Recorder(tmp_path / "run", flush_seconds=0) as recording:
+        for value in values:
+            recording.step(1.0, {"x": value, "wide": np.full(40, value)}, action=np.full(1, value), done=True)
+    run = rewards.load(tmp_path / "run")
+    assert run.in_memory != on_disk
+    for formula in ("x", "wide[39]", "action[0]"):
+        assert rewards.score(run, rewards.Spec.parse(f'terms.it.formula = "{formula}"')).returns.tolist() == values

@@ -76,8 +76,6 @@ class Telling(gymnasium.Wrapper):
 
 SIGNALS = """
 [signals]
-before.column = "observation/place"
-after.column = "next_observation/place"
 told.column = "info/reward"
 """
 INFO = {
@@ -91,8 +89,8 @@ INFO = {
 @pytest.mark.parametrize(
     ("info", "formula", "wanted"),
     [
-        (INFO, "sum(before) + 10 * action[1]", [20, 23]),  # though the environment clears the action
-        (INFO, "after[1]", [2, 4]),
+        (INFO, "sum(observation.place) + 10 * action[1]", [20, 23]),  # though the environment clears the action
+        (INFO, "next_observation.place[1]", [2, 4]),
         (INFO, 'mood == "fine"', [1, 1]),
         (INFO, "sum(forces[:, 2]) + wide_39", [46, 46]),
         (INFO, "sum(joints) + 10 * joints_1 + 100 * sum(toe)", [723, 723]),
@@ -128,3 +126,27 @@ def test_the_autoreset_wrappers_reset_is_not_paid():
     env = pickle.loads(pickle.dumps(SpecReward(gymnasium.wrappers.Autoreset(Walk(2)), spec)))
     env.reset()
     assert [env.step(pushes())[1] for _ in range(5)] == [1, 12, 0, 1, 12]
+
+
+def test_a_function_gets_flags_and_integers_as_they_were_given(tmp_path):
+    def pay(fallen, touching, foot, action=None):
+        return ~fallen + 10 * (~touching).sum(1) + np.array([0, 100])[foot] + 1000 * action[:, 1]
+
+    def make():
+        return Telling(Walk(2), {"fallen": False, "touching": np.array([True, False, False]), "foot": 1})
+
+    for env in (Recorder(tmp_path / "run").wrap(make()), SpecReward(make(), pay)):
+        env.reset()
+        paid = [env.step(pushes())[1] for _ in range(2)]
+        env.close()
+    assert paid == [2121] * 2
+    assert rewards.score(rewards.load(tmp_path / "run"), pay).returns.tolist() == [4242]
+
+
+def test_a_recording_under_a_function_opens_without_it(tmp_path):
+    def doubled(x):
+        return 2 * x
+
+    with Recorder(tmp_path / "run", spec=doubled) as recorder:
+        recorder.step(6.0, {"x": 3.0}, done=True)
+    assert rewards.score(rewards.load(tmp_path / "run"), doubled).returns.tolist() == [6]

@@ -15,6 +15,7 @@ from rewards.io.tables.arrays_file import MAX_WIDTH
 # What a column holds. A "vector" has a column for each element, and so may vary in length. A tuple is an array's shape.
 Form = Literal["number", "text", "vector"] | tuple[int, ...]
 Values = Sequence[Any] | NDArray[Any]  # one for each step. An array has a row for each
+_WHOLE_TYPES = frozenset({bool, np.bool_, int, np.int64, np.int32})
 _SHAPE = attrgetter("shape")
 
 
@@ -55,8 +56,12 @@ def suffix(form: Form) -> str:
 
 
 def numbers(values: Values) -> tuple[pa.Array, bool]:
-    """A column of floats with NaN for None, and whether each number was small enough to be one."""
+    """A column of flags, of integers, or else of floats with NaN for None, and whether no number was too large."""
     try:
+        if type(values[0]) in _WHOLE_TYPES and _WHOLE_TYPES.issuperset(map(type, values)):
+            whole = np.array(values)
+            if _stays_whole(whole):
+                return pa.array(whole), True
         return pa.array(as_floats(values)), True
     except OverflowError:
         limit = int(np.finfo(np.float64).max)
@@ -100,17 +105,22 @@ def arrays(values: Values) -> pa.Array:
     return column
 
 
-def _stacked(values: Values) -> NDArray[np.floating[Any]]:
-    """Arrays that differ at most in their length, as one: in single precision if that holds them exactly."""
+def _stacked(values: Values) -> NDArray[Any]:
+    """Arrays that differ at most in their length, as one. Floats are in single precision if that holds them exactly."""
     if isinstance(values, np.ndarray) or (NoneType not in set(map(type, values)) and len(set(map(len, values))) == 1):
         whole = np.asarray(values)
-        return whole.astype(_float_type({whole.dtype}), copy=False)
+        return whole if _stays_whole(whole) else whole.astype(_float_type({whole.dtype}), copy=False)
     given = {row: value for row, value in enumerate(values) if value is not None}
     shape = max(map(_SHAPE, given.values()))
     padded = np.full((len(values), *shape), np.nan, _float_type({value.dtype for value in given.values()}))
     for row, value in given.items():
         padded[row, : len(value)] = value
     return padded
+
+
+def _stays_whole(values: NDArray[Any]) -> bool:
+    """Whether they are kept as flags or integers, which users' functions index with. Another part may need floats."""
+    return values.dtype.kind == "b" or (values.dtype.kind == "i" and -(2**53) < values.min() <= values.max() < 2**53)
 
 
 def _float_type(dtypes: set[np.dtype[Any]]) -> type[np.floating[Any]]:

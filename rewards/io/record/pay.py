@@ -7,10 +7,10 @@ import gymnasium
 from rewards.core.errors import RewardError
 from rewards.core.formula.nodes import columns_read
 from rewards.core.scoring.online import OnlineReward
-from rewards.core.spec.spec import Spec
-from rewards.io.record.adapters import resets_itself
+from rewards.core.spec.spec import Reward, Spec, as_spec
 from rewards.io.record.offered import OfferedSignals
 from rewards.io.record.signals import ACTION, NEXT_OBSERVATION, OBSERVATION, as_reward
+from rewards.io.record.wrappers.adapters import resets_itself
 
 
 class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
@@ -35,7 +35,7 @@ class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCo
     (1.5, {'upright': 2.0, 'time': -0.5}, 1.0)
     """
 
-    def __init__(self, env: gymnasium.Env[Any, Any], spec: Spec | str) -> None:
+    def __init__(self, env: gymnasium.Env[Any, Any], spec: Reward) -> None:
         if not isinstance(env, gymnasium.Env):
             raise RewardError(
                 f"SpecReward wraps one Gymnasium environment, not a {type(env).__name__}. For a vector, wrap each: "
@@ -44,7 +44,7 @@ class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCo
             )
         gymnasium.utils.RecordConstructorArgs.__init__(self, spec=spec, _disable_deepcopy=True)
         super().__init__(env)
-        self._reward = OnlineReward(spec if isinstance(spec, Spec) else Spec.load(spec))
+        self._reward = OnlineReward(as_spec(spec))
         self._offered = OfferedSignals(_column_names(self._reward.spec), env)
         self._seen: dict[str, Any] = {}  # the signals of the latest observation
         self._step = 0
@@ -92,9 +92,10 @@ class SpecReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCo
 
 
 def _column_names(spec: Spec) -> tuple[str, ...]:
-    """The columns that the spec's reward and its outcome read."""
+    """The columns that the spec's reward and its outcome read, and those that its functions read if they are there."""
     program = spec.program
-    return tuple(column.name for column in (*program.uses, *columns_read(program.outcome)))
+    optional = [name for item in program.calls if item.data.supplied for name in item.data.optional]
+    return (*(column.name for column in (*program.uses, *columns_read(program.outcome))), *optional)
 
 
 def _restored(env: gymnasium.Env[Any, Any], spec: Spec | str) -> SpecReward:

@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.run.transitions import TRANSITION
-from rewards.core.spec.spec import Spec
+from rewards.core.spec.spec import Reward, as_spec
 from rewards.io.record import parts
 from rewards.io.record.batches import Selection
 from rewards.io.record.episodes import NO_TRANSITION, BufferedEpisode, RowBlock, Transition
@@ -70,7 +70,7 @@ class Recorder:
         self,
         path: str | os.PathLike[str],
         *,
-        spec: Spec | str | None = None,
+        spec: Reward | None = None,
         labels: Mapping[str, Any] | None = None,
         frames: Container[int] = (),
         flush_seconds: float = 5.0,
@@ -83,11 +83,9 @@ class Recorder:
         self.flush_seconds = flush_seconds
         self.keep = _kept_names(keep)
         self._envs = None if envs is None else _indices(envs)
-        if spec is not None and not isinstance(spec, Spec):
-            spec = Spec.load(spec)
         self._reports = Reports(self.path.name)
         self._tables = StepTables(self.keep, self._reports)
-        self._folder = RecordingFolder(self.path, spec, self._reports)
+        self._folder = RecordingFolder(self.path, None if spec is None else as_spec(spec), self._reports)
         # Each process of a distributed run makes a recorder, and the first alone may use it.
         if all(os.environ.get(variable, "0") == "0" for variable in _RANK_VARIABLES):
             self._folder.create()
@@ -260,7 +258,7 @@ class Recorder:
         >>> rewards.load("cart-pole").steps["reward"].to_pylist()  # CartPole pays 1 a step
         [1.0, 1.0, 1.0]
         """
-        from rewards.io.record.adapters import wrap
+        from rewards.io.record.wrappers.adapters import wrap
 
         if self._is_copy or os.getpid() != self._pid:
             raise RewardError(_ONE_PROCESS, code="unsupported")

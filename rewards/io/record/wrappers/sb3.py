@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper, VecNormalize
 
 from rewards.io.record.batches import row_of
-from rewards.io.record.facts import EnvInWorker, facts_of, library_facts
-from rewards.io.record.lanes import Lanes
+from rewards.io.record.wrappers.facts import EnvInWorker, facts_of, library_facts
+from rewards.io.record.wrappers.lanes import Lanes
 
 if TYPE_CHECKING:
     from rewards.io.record.recorder import Recorder

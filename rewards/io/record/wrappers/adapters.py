@@ -14,9 +14,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 from rewards.core.errors import RewardError
 from rewards.io.record.batches import Selection, row_of
 from rewards.io.record.episodes import RowBlock, Transition
-from rewards.io.record.facts import facts_of
-from rewards.io.record.lanes import Lanes
 from rewards.io.record.signals import ACTION, OBSERVATION, are_scalar_types, as_array, as_flag
+from rewards.io.record.wrappers.facts import facts_of
+from rewards.io.record.wrappers.lanes import Lanes
 
 if TYPE_CHECKING:
     from rewards.io.record.recorder import Recorder
@@ -31,12 +31,12 @@ def wrap(env: Any, recorder: Recorder) -> Any:
         return _RecordedBatchEnv(env, recorder) if hasattr(env.unwrapped, "num_envs") else _RecordedEnv(env, recorder)
     sb3 = sys.modules.get("stable_baselines3.common.vec_env")  # loading it takes seconds
     if sb3 and isinstance(env, sb3.VecEnv):
-        from rewards.io.record.sb3 import wrap_vec_env
+        from rewards.io.record.wrappers.sb3 import wrap_vec_env
 
         return wrap_vec_env(env, recorder)
     from pettingzoo import ParallelEnv
 
-    from rewards.io.record.parallel import RecordedParallel
+    from rewards.io.record.wrappers.parallel import RecordedParallel
 
     if isinstance(env, ParallelEnv):
         return RecordedParallel(env, recorder)

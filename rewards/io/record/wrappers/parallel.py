@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from pettingzoo.utils import BaseParallelWrapper
 
-from rewards.io.record.lanes import Lanes
 from rewards.io.record.signals import as_flag
+from rewards.io.record.wrappers.lanes import Lanes
 
 if TYPE_CHECKING:
     from rewards.io.record.recorder import Recorder

@@ -1,0 +1,1 @@
+"""Environments that record themselves: a module for each library."""
