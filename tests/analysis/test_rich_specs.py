@@ -9,6 +9,7 @@ import pytest
 
 import rewards
 from rewards import RewardError, Run, Spec, score
+from rewards.analysis import sampling
 from rewards.analysis.curves import response_curve
 from rewards.analysis.sensitivity import order_ranges
 from rewards.analysis.shares import shares
@@ -163,3 +164,61 @@ def test_wide_arrays_stay_out_of_payloads():
         return np.array([len(json.dumps(mixer.payload(scores, scores, spec, {})[0], default=str)), len(report)])
 
     assert (size(1024) - size(2) < [500, 30_000]).all()
+
+
+class Counted:
+    """Reward functions of each convention, which count how often they are run."""
+
+    def __init__(self):
+        calls = self.calls = []
+
+        def effort(v, limit=1.5):
+            calls.append(1)
+            return np.minimum(np.nan_to_num(v) ** 2, limit).sum(1)
+
+        def capped(value):
+            calls.append(1)
+            return np.minimum(value, 0.5)
+
+        def brevity(completions, **_):
+            calls.append(1)
+            return [-len(text or "") for text in completions]
+
+        def verifier(solution_str, **_):
+            calls.append(1)
+            return float("a" in (solution_str or ""))
+
+        self.functions = [effort, capped, brevity, verifier]
+
+
+ON_STEPS = """
+params.cap = 40
+terms.effort = { formula = "min(effort(limit=cap) ** 3, cap)", weight = -1, kind = "bonus" }
+terms.graded = { formula = "grade(effort()) + sum(grade(v * effort()))", weight = 0.1 }
+terms.twin = { formula = "zscore(effort()) + cumsum(capped(x))" }
+terms.gated = { formula = "tanh(x)", when = "effort() > 1" }
+"""
+ON_TEXTS = 'terms.brevity.formula = "brevity()"\nterms.right = { formula = "grade(verifier())", weight = 30 }\n'
+
+
+@pytest.mark.parametrize("stored", [False, True], ids=["in memory", "on disk"])
+@pytest.mark.parametrize(
+    "text",
+    [ON_STEPS, 'total = "clip(sum, -1, 1)"' + ON_STEPS, 'total = "capped(sum)"' + ON_STEPS, ON_TEXTS],
+    ids=["arrays", "clipped", "in the total", "texts"],
+)
+def test_no_analysis_runs_a_function_again_and_again(text, stored, tmp_path, request, monkeypatch):
+    monkeypatch.setattr(sampling, "CHART_STEPS", 8)
+    run = random_run(random.Random(1), one_step=text is ON_TEXTS)
+    if stored:
+        request.getfixturevalue("on_disk")
+        run.save(tmp_path / "run")
+        run = rewards.load(tmp_path / "run")
+    counted = Counted()
+    spec = Spec.parse(f'outcome = "goal"\n{GRADE}{text}', code=counted.functions)
+    score(run, spec)
+    to_score = len(counted.calls)
+    analyse(run, spec, report=not stored)
+    again = len(counted.calls) - to_score
+    assert to_score > 0
+    assert again <= (to_score if stored else 0)  # a run on disk is sampled once
