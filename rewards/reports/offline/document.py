@@ -13,7 +13,7 @@ from rewards.analysis.changes import changes
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
-from rewards.reports.offline import payloads, privacy, summary
+from rewards.reports.offline import constants, payloads, privacy, summary
 from rewards.reports.story import findings, slides
 from rewards.reports.story.model import Story
 from rewards.views import assets
@@ -31,8 +31,9 @@ def html(run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, 
     """The report on `run` under `spec`, as one page that needs no network.
 
     `original` is `spec` as it was opened, which the reader's --set arguments apply to. Changes are listed against
-    `baseline`. With `texts` false, the run's prompts and completions are left out.
+    `baseline`. With `texts` false, the run's prompts and completions are left out, and the texts in formulas.
     """
+    hides_constants = not texts and privacy.has_texts(run)
     if not texts:
         run = privacy.without_texts(run)
     # The story's labels, so that a term has one name throughout.
@@ -50,6 +51,11 @@ def html(run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, 
             privacy.blank(scene)
     start = payloads.start_of(run, spec, original)
     mixer = payloads.mixer_view(scores, score(run, labelled_baseline), story.labelled(original), start)
+    changed = changes(labelled_baseline, labelled)
+    if hides_constants:
+        changed = constants.blanked_changes(changed)
+        for part in (*scenes, *replays, mixer):
+            constants.blank_part(part["data"])
     for_script = {
         "scenes": scenes,
         "replays": replays,
@@ -65,7 +71,8 @@ def html(run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, 
         run=Path(run.name).name,
         spec=spec,
         tiles=summary.tiles(run, spec, baseline, story, found),
-        changes=changes(labelled_baseline, labelled),
+        spec_text=constants.blanked_toml(spec) if hides_constants else spec.to_toml(),
+        changes=changed,
         scenes=[scene["data"] for scene in scenes],
         findings=found,
         charts=charts,

@@ -36,9 +36,9 @@ def scene_view(run: Run, story: Story, index: int, opened: Spec) -> LivePart:
     """The story's scene at `index`. `opened` is the report's spec as it was before any edit."""
     data, bulk = slides.payload(run, story, index)
     data["figure"]["clip"] = index  # in place of the run's path
-    clip = bulk["clip"]
-    if clip.get("images"):
-        clip["images"] = _thinned(clip["images"])
+    for charts in (bulk["clip"], bulk["clip"].get("beside") or {}):
+        if charts.get("images"):
+            charts["images"] = _thinned(charts["images"])
     reward = story.scenes[index].reward
     start = start_of(run, reward.edited(reward.unedited(run)), opened)
     return {"data": _offline(data), "bulk": bulk, "start": start}

@@ -13,7 +13,8 @@ from rewards.reports.story.model import Story
 _SHOWN = ("original", "prompt", "completion")  # the columns that a replay prints
 # A reader takes any other column that repeats for a label, and a replay prints labels too.
 _TEXT_NAME = re.compile(
-    r"(.*[_ ])?(original|prompt|completion|question|query|instruction|answer|response|input|output|text|message)s?"
+    r"(.*[_ ])?(original|prompt|completion|question|query|instruction|answer|response|input|output|text|message"
+    r"|solution|ground_truth|gt|gold)s?"
 )
 _ID = re.compile(r"[\w.:/-]{1,40}", re.ASCII)
 _LONGEST_LABEL = 60
