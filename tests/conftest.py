@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 import rewards
 from rewards.cli.main import main
 from rewards.core import progress
+from rewards.core.models import reward_models
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -63,6 +64,7 @@ def pytest_collection_modifyitems(config, items):
 def own_data_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("REWARD_DESK_HOME", str(tmp_path / "data"))
     monkeypatch.setattr(progress, "_listener", None)
+    monkeypatch.setattr(reward_models, "_waits_for_request", False)  # a page sets it for its whole process
 
 
 @pytest.fixture(scope="session")

@@ -75,7 +75,11 @@ def _structure(spec: Spec, other: Spec) -> dict[tuple[str, str], _LabelledText]:
         found["table", name] = table_label(spec, name), f"{len(model.tiers[name].rows)} rows"
     for name, signal in model.signals.items():
         default = "" if signal.default is None else f" (default {number(signal.default)})"
-        if signal.formula or signal.column or default:
+        if signal.model:
+            keys = signal.model_dump(include={"text", "pair", "label"}, exclude_none=True)
+            reads = ", ".join(f"{key} = {value}" for key, value in keys.items())
+            found["signal", name] = f"Signal: {name}", f"the model {signal.model} ({reads})"
+        elif signal.formula or signal.column or default:
             found["signal", name] = f"Signal: {name}", (signal.formula or signal.column or name) + default
     for bucket in (*model.mute, *other.model.mute):
         found["mute", bucket] = f"Bucket: {readable(bucket)}", "muted" if bucket in model.mute else "on"

@@ -31,4 +31,5 @@ def run(arguments: Namespace) -> None:
         browser=not arguments.no_browser,
         spec=arguments.spec,
         code=arguments.code,
+        download=arguments.download,
     )

@@ -34,9 +34,10 @@ def spec(parser: ArgumentParser, default: str = "the run's own") -> None:
 
 
 def code(parser: ArgumentParser) -> None:
-    """--code FILE.py."""
+    """--code FILE.py and --download: what a reward may need that no spec can ask for."""
     about = "run the functions in this file: each is a term, or with --spec, its formulas may call them"
     parser.add_argument("--code", metavar="FILE.py", help=about)
+    parser.add_argument("--download", action="store_true", help="fetch the spec's reward models, unless on disk")
 
 
 def dask(parser: ArgumentParser) -> None:

@@ -9,10 +9,12 @@ from pathlib import Path
 from rewards.core import progress
 from rewards.core.code import Code, load_code
 from rewards.core.errors import RewardError, counted, did_you_mean
+from rewards.core.models import reward_models
 from rewards.core.progress import ProgressPrinter as ProgressPrinter
 from rewards.core.run import storage
 from rewards.core.run.run import Run
 from rewards.core.scoring.match.in_use import run_notes_under
+from rewards.core.scoring.model_signals import model_signals
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec, presets
 from rewards.io.loader import load
@@ -40,7 +42,15 @@ def code_of(arguments: Namespace) -> Code | None:
 
 def load_spec(source: str, arguments: Namespace) -> Spec:
     """A preset or a file, whose formulas may call the functions of --code."""
-    return Spec.load(source, code=code_of(arguments))
+    return _with_models(Spec.load(source, code=code_of(arguments)), arguments)
+
+
+def _with_models(spec: Spec, arguments: Namespace) -> Spec:
+    """`spec`, once --download has fetched the reward models that it reads."""
+    if getattr(arguments, "download", False):
+        for item in model_signals(spec).values():
+            reward_models.download(item.data.name)
+    return spec
 
 
 def chosen_spec(arguments: Namespace) -> Spec | None:
@@ -56,7 +66,7 @@ def run_and_original(paths: str | Sequence[str], arguments: Namespace) -> tuple[
     chosen = chosen_spec(arguments)
     run = open_run(paths, chosen, arguments)
     if chosen is None:
-        return run, run.spec
+        return run, _with_models(run.spec, arguments)
     if getattr(arguments, "spec", None):
         return run, chosen
     if run.own_spec and run.own_spec.absent_functions:

@@ -3,6 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from rewards.core.models.reward_models import ModelNotRun
 from rewards.views.text import markdown
 from rewards.workspace import code_file
 from rewards.workspace.desk import Desk
@@ -15,7 +16,7 @@ def show(desk: Desk, messages: DeltaGenerator) -> None:
     file = code_file.named()
     if file is None:
         return
-    if desk.work.problem:
+    if desk.work.problem and not isinstance(desk.work.problem, ModelNotRun):
         if desk.work.waiting is None:
             kept = "The page shows the last version that worked, with your edits. It will follow your next save."
         else:
@@ -30,5 +31,5 @@ def show(desk: Desk, messages: DeltaGenerator) -> None:
 
 @st.fragment(run_every=_SECONDS)
 def _watch(desk: Desk) -> None:
-    if desk.work.save is None or desk.work.save.is_stale:
+    if desk.is_behind:
         st.rerun()

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from rewards.core.errors import RewardError
 from rewards.core.files import APP_ROOT
+from rewards.core.models import reward_models
 from rewards.core.scoring.features import check_signals
 from rewards.core.spec.spec import Spec, presets
 from rewards.ui import streamlit_hooks
-from rewards.workspace import code_file, library
+from rewards.workspace import code_file, library, models
 
 FIRST_PORT = 8501
 
@@ -27,11 +28,13 @@ def launch(
     browser: bool,
     spec: str | None = None,
     code: str | None = None,
+    download: bool = False,
 ) -> None:
     """Serve until interrupted, on `port` or else the first free one, and open a `browser` if asked.
 
     `paths` are offered in the app, and the first one opens. `read` holds the options for reading them.
     They open under `spec`, a preset or a file, or else under the functions in the file `code`, which is watched.
+    With `download`, the reward models that those read are fetched first. They run only on a button's press.
     """
     port = _free_port(host, port)
     refs = [library.ref_for(path) for path in paths]
@@ -44,10 +47,15 @@ def launch(
     reward = _named_reward(spec)
     if reward is not None:  # its saved mapping is the default for --read
         library.start_with(replace(start, read={**reward.model.read, **read}))
+    wanted_models = models.names_in(reward)
     for ref in library.offered()[: len(set(refs))]:
         run = library.open_run(ref)  # so that a bad file is an error here, not a page
+        wanted_models |= models.names_in(run.own_spec)
         if reward is not None and code is None:
             check_signals(run, reward)
+    for model in sorted(wanted_models) if download else ():
+        reward_models.download(model)
+    reward_models.wait_for_request()
     flags = [f"--server.address={host}", f"--server.port={port}"]
     if library.is_loopback(host):
         # The app can read local files, so a web page must not reach it through a name that points here.
@@ -63,7 +71,7 @@ def _named_reward(spec: str | None) -> Spec | None:
     file = code_file.named()
     save = file.latest() if file else None
     if save and save.problem:
-        raise RewardError(save.problem, code="bad-code")
+        raise save.problem
     return None if spec is None else library.open_spec(spec, save.code if save else None)
 
 

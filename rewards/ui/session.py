@@ -1,11 +1,13 @@
 """A desk for each browser tab, mirrored in its URL."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from rewards.core.errors import RewardError
+from rewards.core.models import reward_models
 from rewards.core.run.pooling import members_of, pooled
 from rewards.views.data import Params
 from rewards.workspace import library
@@ -22,6 +24,7 @@ def begin(page: str) -> None:
     """Start a run of `page`. A new tab gets the desk that its URL describes."""
     # A desk, a callback, a fragment or a job can only come after some page has run, so none of them is too early.
     library.set_server_address(st.get_option("server.address"))
+    reward_models.wait_for_request()
     if "desk" not in st.session_state:
         _open_link(page)
     desk().page = page
@@ -68,10 +71,15 @@ def take_problems() -> list[str]:
     return list(dict.fromkeys(st.session_state.pop("problems", [])))
 
 
-def attempt(action: Callable[..., object], *args: Any) -> None:
-    """Do `action`; if its input is bad, say so at the top of the page."""
+def attempt(action: Callable[..., object], *args: Any, again: Callable[[], object] | None = None) -> None:
+    """Do `action`; if its input is bad, say so at the top of the page.
+
+    If it needs a reward model, the page offers to run that and repeat the action, or do `again` in its place.
+    """
     try:
         action(*args)
+    except reward_models.ModelNotRun as waiting:
+        st.session_state["model_request"] = waiting, again or partial(action, *args)
     except RewardError as error:
         report(str(error))
 
@@ -81,7 +89,10 @@ def _open_link(page: str) -> None:
     try:
         st.session_state["desk"] = Desk.at(params)
     except RewardError as error:
-        report(f"This link could not be opened as it is. {error}")
+        if isinstance(error, reward_models.ModelNotRun):  # a recording is checked against its own spec as it opens
+            st.session_state["model_request"] = error, lambda: st.session_state.update(desk=Desk.at(params))
+        else:
+            report(f"This link could not be opened as it is. {error}")
         st.session_state["desk"] = _fallback(params)
         # The link may be the only copy of someone's edits: leave it until they do something.
         st.session_state["untouched"] = True

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from rewards.core.errors import RewardError
-from rewards.ui import code_watch, components, session
+from rewards.ui import code_watch, components, model_button, session
 from rewards.ui.present import capture
 from rewards.views.assets import WEB
 from rewards.views.text import sentence
@@ -23,7 +23,8 @@ def show(pages: list[st.Page]) -> None:
     session.begin(page.title.lower())
     # Always there, so that a message does not shift the page's elements and remount the mixer.
     messages = st.container(key="messages")
-    session.desk().follow_code()
+    if session.desk().is_behind:
+        session.desk().try_again()
     try:
         with st.container():
             page.run()
@@ -39,6 +40,8 @@ def show(pages: list[st.Page]) -> None:
         train_jobs.announce_end()
     for problem in session.take_problems():
         messages.error(sentence(problem))
+    with messages:
+        model_button.show_waiting(session.desk())
     session.end()
     code_watch.show(session.desk(), messages)
 

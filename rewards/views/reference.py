@@ -32,7 +32,9 @@ def signals(run: Run, spec: Spec) -> pd.DataFrame:
         if not _is_element(run, column):
             rows[name] = _shape(run, column), "" if name == column else f"The column {column}"
     for name, signal in spec.model.signals.items():
-        if name not in rows or signal.formula:
+        if signal.model:
+            rows[name] = "number", signal.about or f"The reward model {signal.model}"
+        elif name not in rows or signal.formula:
             rows[name] = _derived_shape(run, spec, name), signal.about or signal.formula or signal.column or ""
         elif signal.about:
             rows[name] = rows[name][0], signal.about

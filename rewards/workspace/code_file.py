@@ -19,7 +19,7 @@ class Save:
 
     files: Mapping[Path, Stamp]  # it, and the user's modules that it imports
     code: Code | None = None
-    problem: str | None = None
+    problem: RewardError | None = None
 
     @property
     def is_stale(self) -> bool:
@@ -49,7 +49,8 @@ class CodeFile:
             code = load_code(self.path)
         except RewardError as error:
             files |= error.files if isinstance(error, CodeError) else {}
-            return Save(files, problem=str(error).replace(str(self.path), self.path.name))
+            message = str(error).replace(str(self.path), self.path.name)  # a visitor need not see its folder
+            return Save(files, problem=RewardError(message, code=error.code))
         return Save(files | dict(code.files), code)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from rewards.core.code import Code
 from rewards.core.errors import RewardError, listed
+from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.pooling import pooled, units
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
@@ -31,11 +32,11 @@ class RunWork:
     future: list[DeskSetting] = field(default_factory=list)
     views: dict[str, Params] = field(default_factory=dict)  # what each page shows
     gesture: object = None  # that of the last edit
-    # The rest is for a server that has a code file.
+    # The rest is for rewards that call code or read a model.
     code: Code | None = None  # what `setting` was built with
     save: Save | None = None  # the last that was tried
-    problem: str | None = None  # why that save is not in use
-    waiting: Params | None = None  # in place of `setting`, a reward that no save has yet been able to score
+    problem: RewardError | None = None  # why that save is not in use, or what `waiting` waits for
+    waiting: Params | None = None  # in place of `setting`, a reward that can't be scored yet
     set_aside: Params = field(default_factory=dict)  # edits of knobs that have left the file, and may come back
 
     @property
@@ -104,7 +105,7 @@ class Desk:
     def setting(self) -> DeskSetting:
         """The two rewards. Raises if the run has no spec yet."""
         if self.work.waiting is not None:
-            raise RewardError(self.work.problem, code="bad-code")
+            raise RewardError(str(self.work.problem), code="missing-data")
         if self.work.setting is None:
             raise RewardError(
                 f"{self.run.name} has no logged reward to infer a spec from. Upload a spec under “Export”, start "
@@ -147,25 +148,32 @@ class Desk:
         if ref.ref == self.ref.ref or _have_one_reward(run, self.run) or self._shares_named_reward(fresh):
             earlier_works.append(self.work)
         for earlier in earlier_works:  # the last that fits the run wins
-            if earlier.waiting is not None:
-                setting, waiting = None, earlier.waiting
-            elif earlier.params and earlier is not fresh:
-                with suppress(RewardError):
-                    # Rebuilt, since the file may have changed.
-                    setting = settings.setting_for(run, earlier.params, earlier.code)
-                    code, waiting = earlier.code, None
+            if earlier is fresh or not earlier.params:
+                continue
+            try:  # rebuilt, since the file may have changed
+                setting = settings.setting_for(run, earlier.params, earlier.code)
+                code, waiting = earlier.code, None
+            except RewardError as error:
+                if isinstance(error, ModelNotRun) or earlier.waiting is not None or waiting is not None:
+                    setting, waiting = None, earlier.params
         self.ref, self.stamp, self.run = ref, stamp, run
         self.work_by_run[ref] = work
+        work.code = code
         if setting:
             self._accept(setting)
         elif waiting is not None:
-            work.setting, work.waiting = None, work.params or waiting
-        work.code, work.save = code, None
-        self.follow_code()
+            work.setting, work.waiting = None, waiting
+        if waiting is not None or code_file.named():
+            self.try_again()
 
-    def follow_code(self) -> None:
-        """Rebuild the rewards, edits and all, if the code file has been saved. If that fails, only note the problem."""
-        self._follow_code(self.work, self.run)
+    @property
+    def is_behind(self) -> bool:
+        """Whether there is a code file, and it has not been tried as it stands."""
+        return code_file.named() is not None and (self.work.save is None or self.work.save.is_stale)
+
+    def try_again(self) -> None:
+        """Rebuild the rewards, edits and all, with the code as it stands. If that fails, only note the problem."""
+        self._try(self.work, self.run)
 
     def edit(self, spec: Spec, gesture: object = None) -> None:
         """Make `spec` the reward. Edits that share a `gesture`, such as the commits of a drag, are undone together."""
@@ -184,10 +192,12 @@ class Desk:
         score(self.run, draft.spec)
         self.spec_refs[draft.ref] = None
         baseline = self.work.setting.baseline if self.work.setting else draft
+        self.work.set_aside = {}
         self._accept(DeskSetting(draft, baseline))
 
     def reset(self) -> None:
         """Go back to the baseline."""
+        self.work.set_aside = {}
         self._accept(replace(self.setting, current=self.setting.baseline))
 
     def pin(self) -> None:
@@ -228,39 +238,40 @@ class Desk:
             work.future = []
             work.gesture = gesture
         work.setting, work.waiting, self.remarks = setting, None, []
-        if work.problem and work.save and work.save.code:  # the new code may do for this setting
-            work.save = None
+        # The problem may have been the last setting's alone. A drag does not wait to find out.
+        if work.problem and gesture is None and not (work.save and work.save.problem):
+            work.problem = work.save = None
 
     def _new_work(self, ref: RunRef, run: Run, params: Mapping[str, list[str]]) -> RunWork:
-        """Raises for bad parameters, unless a later save of the code file might mend them."""
+        """Raises for bad parameters, unless they wait for a model, or a later save of the code might mend them."""
         file = code_file.named()
         code = None if file is None else file.latest().code or file.last_good
         given = {key: values for key, values in params.items() if key in settings.KEYS}
         if "spec" not in given:
             given = settings.opening_params(ref, run, code) | given
         if file is None or not settings.may_call_code(given, run):
-            return RunWork(settings.setting_for(run, given), code=code)
+            with suppress(ModelNotRun):
+                return RunWork(settings.setting_for(run, given), code=code)
         work = RunWork(None, code=code, waiting=given)
-        self._follow_code(work, run)
+        self._try(work, run)
         return work
 
     def _shares_named_reward(self, other: RunWork) -> bool:
         """Whether both the open run and another are under the reward that the command line names."""
         return self.work.params.get("spec") == other.params.get("spec") == [settings.named_reward()]
 
-    def _follow_code(self, work: RunWork, run: Run) -> None:
+    def _try(self, work: RunWork, run: Run) -> None:
         file = code_file.named()
-        if file is None or (save := file.latest()) is work.save:
-            return
-        problem = save.problem
-        if save.code is not None:
+        save = None if file is None else file.latest()
+        code, problem = (None, None) if save is None else (save.code, save.problem)
+        if problem is None:
             try:
-                self._rebuild(work, run, save.code)
+                self._rebuild(work, run, code)
             except RewardError as error:
-                problem = str(error)
-        if problem is None and work.setting and work.setting.calls_code:
-            file.last_good = save.code
-        if work.waiting is not None and file.last_good not in (None, save.code):
+                problem = error
+        if file and problem is None and work.setting and work.setting.calls_code:
+            file.last_good = code
+        if file and work.waiting is not None and file.last_good not in (None, code):
             with suppress(RewardError):
                 self._rebuild(work, run, file.last_good)
         work.save, work.problem = save, problem  # last, since a page's rerun may interrupt slow code
@@ -273,7 +284,7 @@ class Desk:
         self.remarks = []
         if edits:
             self.remarks.append(
-                f"The code has no knob or term for these edits of yours: {listed(edits)}. "
+                f"The reward has no knob or term for these edits of yours: {listed(edits)}. "
                 "They will apply again if it gets them back while this page is open."
             )
         work.setting, work.waiting, work.code, work.set_aside = setting, None, code, stale

@@ -129,13 +129,11 @@ def from_params(params: Mapping[str, list[str]], run: Run, prefix: str = "", cod
 
 
 def stale_edits(params: Mapping[str, list[str]], run: Run, prefix: str, code: Code) -> Params:
-    """Those of the parameters that move a knob or mute a bucket that a reward of `code` does not have."""
+    """Those of the parameters that move a knob or mute a bucket which the reward lacks under `code`."""
     set_key, mute_key = prefix + "set", prefix + "mute"
     # The rows of a tier table take their numbers from `set`, and make knobs of their own.
     structure = {key: values for key, values in params.items() if key not in (set_key, mute_key, prefix + "rows")}
     spec = from_params(structure, run, prefix, code).spec
-    if not calls_code(spec):
-        return {}
 
     def is_stale(assignment: str) -> bool:
         name = assignment.rpartition("=")[0]

@@ -13,20 +13,21 @@ from rewards.workspace.desk import Desk
 from scripts.browser import ROOT
 
 KNOBS = "--set --mute"
+CODE = "--code --download"
 OUTPUT = "-o --output --overwrite"
 FLAGS = {
-    "app": "--spec --code --port --host --no-browser --read",
-    "score": f"--spec --code {KNOBS} --advantage --format --read --dask",
-    "spec": f"--code {KNOBS} --format --read",
-    "audit": f"--spec --code {KNOBS} --format --read --dask",
-    "fit": f"--spec --code {KNOBS} --outcome --prefer --order --lock --format --read --dask",
-    "export": f"--to --spec --code {KNOBS} --read",
-    "report": f"--spec --code {KNOBS} --baseline --story --texts {OUTPUT} --read --dask",
-    "import": f"--spec --code {OUTPUT} --read --dask",
-    "simulate": f"--spec --code {KNOBS} --episodes --seed {OUTPUT} --read --size --steps"
+    "app": f"--spec {CODE} --port --host --no-browser --read",
+    "score": f"--spec {CODE} {KNOBS} --advantage --format --read --dask",
+    "spec": f"{CODE} {KNOBS} --format --read",
+    "audit": f"--spec {CODE} {KNOBS} --format --read --dask",
+    "fit": f"--spec {CODE} {KNOBS} --outcome --prefer --order --lock --format --read --dask",
+    "export": f"--to --spec {CODE} {KNOBS} --read",
+    "report": f"--spec {CODE} {KNOBS} --baseline --story --texts {OUTPUT} --read --dask",
+    "import": f"--spec {CODE} {OUTPUT} --read --dask",
+    "simulate": f"--spec {CODE} {KNOBS} --episodes --seed {OUTPUT} --read --size --steps"
     " --bars --capital --spread --hard-stop",
     "measure": f"--language-model --encoder --detector --calibrate --rescale-similarity --note {OUTPUT} --read",
-    "train": f"--spec --code {KNOBS} --baseline --seconds --steps --seeds --seed --episodes"
+    "train": f"--spec {CODE} {KNOBS} --baseline --seconds --steps --seeds --seed --episodes"
     f" --env-arg --format {OUTPUT}",
 }
 # `name=` has a default, and after `*` an argument goes by name.

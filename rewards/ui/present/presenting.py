@@ -136,6 +136,10 @@ def _open_upload(desk: Desk, key: str) -> None:
     if (upload := st.session_state[key]) is not None:
         st.session_state["story_uploads"] += 1
         story = Story.parse(upload.getvalue(), upload.name).with_code(desk.code)
-        with located(f"{upload.name} does not fit the open run"):
-            slides.check(desk.run, story)
-        catalog.keep(desk, story, 0)
+        session.attempt(_open_story, desk, story, upload.name)  # so that it can be repeated when the widget is gone
+
+
+def _open_story(desk: Desk, story: Story, name: str) -> None:
+    with located(f"{name} does not fit the open run"):
+        slides.check(desk.run, story)
+    catalog.keep(desk, story, 0)

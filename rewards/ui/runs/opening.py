@@ -84,8 +84,8 @@ def _open_upload(desk: Desk) -> None:
     ref = library.store_files({upload.name: upload.getvalue() for upload in uploads})
     try:
         _open_as_typed(desk, ref)
-    except RewardError:
-        if ref not in stored_before:
+    except RewardError as error:
+        if ref not in stored_before and error.code != "model-not-run":
             library.discard(ref)
         raise
 

@@ -1,5 +1,6 @@
 """A dialog for editing the reward itself: its terms, params and tier tables."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,12 @@ import streamlit as st
 from rewards.analysis.names import amount
 from rewards.core.errors import RewardError, counted
 from rewards.core.formula.arrays import evaluate
+from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.columns import leaf
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.schema import COMPARISONS, usable_name
 from rewards.core.spec.spec import Spec
+from rewards.ui import model_button
 from rewards.ui.toolbar import reference
 from rewards.views.figures import breakdown as figures
 from rewards.views.reference import aliases
@@ -76,6 +79,9 @@ def _checked_edit(desk: Desk, entries: dict[tuple[str, str], Any]) -> Spec | Non
     try:
         edited = _with_aliases(desk, with_definitions(desk.spec, entries, desk.code))
         score(desk.run, edited)
+    except ModelNotRun as waiting:
+        model_button.offer(waiting, partial(score, desk.run, edited), key="edit")
+        return None
     except RewardError as error:
         # The user sees the form, so a line of the spec's file would tell them nothing.
         in_spec = error.place is not None and error.place.startswith(desk.spec.source)

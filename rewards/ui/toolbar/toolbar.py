@@ -179,4 +179,5 @@ def _use_upload(desk: Desk, key: str) -> None:
         st.session_state["spec_uploads"] += 1
         spec = Spec.parse(upload.getvalue(), upload.name, code=desk.code)
         check_signals(desk.run, spec)
-        desk.use(library.store_file(upload.name.removesuffix(".toml") + ".toml", spec.to_toml().encode()))
+        ref = library.store_file(upload.name.removesuffix(".toml") + ".toml", spec.to_toml().encode())
+        session.attempt(desk.use, ref)  # by itself, so that it can be repeated when the widget is gone

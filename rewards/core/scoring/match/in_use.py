@@ -16,6 +16,7 @@ from rewards.core.scoring.match.own import MATCHES, is_lump, own_reward_match, u
 from rewards.core.scoring.match.payments import Payment, PaymentSums, added, column_payment, payments_of
 from rewards.core.scoring.match.stored_advantages import advantage_match
 from rewards.core.scoring.match.verdict import Match, TermMatch, percentage, terms_differ
+from rewards.core.scoring.model_signals import model_signals
 from rewards.core.spec.schema import ADJUSTMENT
 from rewards.core.spec.spec import Spec
 
@@ -69,7 +70,7 @@ def _match(scores: Scores) -> Match:
     run, spec = scores.run, scores.spec
     sums = PaymentSums(scores)
     has_total = "reward" in run.columns
-    own = _usable_own_spec(run)
+    own = _usable_own_spec(run, spec)
     if own is not None and has_total and not _stands(sums, own, spec):
         own = None
     if own is not None and _is_own(scores):
@@ -86,9 +87,11 @@ def _match(scores: Scores) -> Match:
     return _against_total(sums, added(paid.values()), logged, terms)
 
 
-def _usable_own_spec(run: Run) -> Spec | None:
-    """A run's spec may call code that is not there, or if the run was built by hand, read what it lacks."""
+def _usable_own_spec(run: Run, spec: Spec) -> Spec | None:
+    """None if it calls code that is not there, needs a model that `spec` does not, or reads what the run lacks."""
     if run.own_spec is None or run.own_spec.absent_functions:
+        return None
+    if not set(model_signals(run.spec).values()) <= set(model_signals(spec).values()):
         return None
     try:
         check_signals(run, run.spec)

@@ -1,0 +1,41 @@
+"""Which reward models a viewer may have run. None runs, or is downloaded, but by `run`."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from rewards.core.errors import RewardError, quoted
+from rewards.core.models import reward_models
+from rewards.core.scoring.model_signals import model_signals
+from rewards.core.spec.spec import Spec
+from rewards.workspace import code_file, library
+
+
+def names_in(spec: Spec | None) -> set[str]:
+    """The models that a spec reads."""
+    return {item.data.name for item in model_signals(spec).values()} if spec else set()
+
+
+def may_run(model: str) -> bool:
+    """On a shared server, only one that the command line's spec, or the own spec of a run named there, reads."""
+    if library.is_private():
+        return True
+    start = library.started_with()
+    file = code_file.named()
+    specs = []
+    with suppress(RewardError):
+        if start.spec:
+            specs.append(library.open_spec(start.spec, file.latest().code if file else None))
+    for ref in library.offered()[: len(set(start.refs))]:
+        with suppress(RewardError):
+            specs.append(library.open_run(ref).spec)
+    return any(model in names_in(spec) for spec in specs)
+
+
+def run(model: str, action: Callable[[], object]) -> None:
+    """Do `action` with leave to run `model`. Only a private server downloads it first, if it is not on disk."""
+    if not may_run(model):
+        raise RewardError(f"this server is shared, so it does not run {quoted(model, 200)}.", code="not-allowed")
+    if library.is_private():
+        reward_models.download(model)
+    with reward_models.requested(model):
+        action()
