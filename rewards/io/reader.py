@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Literal
 
 from rewards.core.domains import domains
 from rewards.core.errors import RewardError
+from rewards.io.readers import curves, datasets, llm
 
 if TYPE_CHECKING:
     from rewards.core.run.parts.workers import Cluster
@@ -22,16 +23,7 @@ if TYPE_CHECKING:
     from rewards.io.tables.sheet import Sheet
 
 # The first that matches reads the log. The domains' readers come after these, and the step table last.
-_READERS = (
-    "rewards.io.record.parts:RECORDING",
-    "rewards.io.readers.trl:TRAINER_STATE",
-    "rewards.io.readers.minari:MINARI_METADATA",
-    "rewards.io.readers.trl:TRL",
-    "rewards.io.readers.verl:VERL",
-    "rewards.io.readers.monitor:MONITOR",
-    "rewards.io.readers.minari:MINARI",
-    "rewards.io.readers.isaac:ISAAC_LAB",
-)
+_READERS = ("rewards.io.record.parts:RECORDING", *llm.READERS, *datasets.READERS, *curves.READERS)
 _STEP_TABLE = "rewards.io.readers.step_table:STEP_TABLE"
 
 # What a reader is shown: a folder as a whole, a file's bytes, or the table in a file of any table format.

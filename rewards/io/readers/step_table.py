@@ -20,7 +20,7 @@ from rewards.io.libraries import libraries
 from rewards.io.options import Options
 from rewards.io.reader import Reader, ReaderSetting, Source
 from rewards.io.readers.episode_ids import with_unique_episodes
-from rewards.io.readers.monitor import env_id_in_header
+from rewards.io.readers.curves.monitor import env_id_in_header
 from rewards.io.readers.vector_steps import autoreset_rows, with_env_found, with_episodes
 from rewards.io.tables.array_notes import column_notes
 from rewards.io.tables.arrays_file import split_vector_reward

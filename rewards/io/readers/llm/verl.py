@@ -9,7 +9,7 @@ from rewards.io.building import Inferred, Log
 from rewards.io.infer.inferred_spec import infer_spec
 from rewards.io.options import Options
 from rewards.io.reader import Reader, Source
-from rewards.io.readers.completions import completions_run, completions_table, prompt_numbers
+from rewards.io.readers.llm.completions import completions_run, completions_table, prompt_numbers
 from rewards.io.tables.texts import is_dataset_field
 
 _ROLES = {"prompt": ["input"], "completion": ["output"], "reward": ["score"], "batch": ["step"]}

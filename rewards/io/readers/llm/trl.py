@@ -27,7 +27,7 @@ from rewards.io.infer.inferred_spec import REWARD_NAME, chosen_terms
 from rewards.io.infer.spec_writer import SpecWriter, stated_weights
 from rewards.io.options import Options, number
 from rewards.io.reader import Reader, ReaderSetting, Source, refusal
-from rewards.io.readers.completions import completions_run, completions_table, prompt_numbers
+from rewards.io.readers.llm.completions import completions_run, completions_table, prompt_numbers
 from rewards.io.record.trl_columns import ARGUMENTS
 from rewards.io.tables.sheet import Sheet, with_column
 
