@@ -12,6 +12,7 @@ import pyarrow as pa
 from rewards.core.errors import RewardError
 from rewards.io.building import Log
 from rewards.io.combine import stacked
+from rewards.io.hdf5 import open_hdf5
 from rewards.io.libraries import weight_arguments
 from rewards.io.options import Options
 from rewards.io.reader import Reader, Source, refusal
@@ -31,22 +32,11 @@ def _read(source: Source, options: Options) -> Log:
 
 
 def _steps(path: Path) -> Sheet:
-    try:
-        import h5py
-    except ImportError:
-        raise RewardError(
-            "reading HDF5 needs h5py. In the Reward Desk folder, run: pip install '.[minari]'.", code="missing-extra"
-        ) from None
     too_large: Shapes = {}
     other_lengths: list[str] = []
-    try:
-        with h5py.File(path) as file:
-            names = sorted((name for name in file if name.removeprefix("episode_").isdigit()), key=_episode_number)
-            tables = [_episode(_episode_number(name), file[name], too_large, other_lengths) for name in names]
-    except RewardError:
-        raise
-    except (OSError, KeyError, ValueError, TypeError) as error:
-        raise RewardError(f"the HDF5 file is cut short or damaged ({error}).", code="unreadable") from None
+    with open_hdf5(path) as file:
+        names = sorted((name for name in file if name.removeprefix("episode_").isdigit()), key=_episode_number)
+        tables = [_episode(_episode_number(name), file[name], too_large, other_lengths) for name in names]
     if not tables:
         raise RewardError("this HDF5 file has no episode_N groups, so it is not a Minari dataset.", code="unreadable")
     return Sheet(stacked(tables), notes=too_large_notes(too_large) + other_lengths_notes(other_lengths))
