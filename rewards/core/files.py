@@ -4,9 +4,9 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
-from rewards.core.errors import RewardError, located
+from rewards.core.errors import RewardError, located, quoted
 
 # Where the app's own files are: inside the package once installed, else the checkout.
 _PACKAGE = Path(__file__).resolve().parent.parent
@@ -48,6 +48,28 @@ def decode_as(data: bytes, encoding: str) -> str:
     if "\0" in text:
         raise RewardError("this is not text: it has NUL bytes.", code="unreadable")
     return text
+
+
+def inside(folder: Path, name: str) -> Path:
+    """The path in `folder` that a file's own contents call `name`. One that would leave the folder raises.
+
+    Only the name is judged: a symbolic link in the folder is its owner's, since uploads and archives bring none.
+
+    >>> inside(Path("run"), "media/table.json").as_posix()
+    'run/media/table.json'
+    >>> inside(Path("run"), "../table.json")
+    Traceback (most recent call last):
+    rewards.core.errors.RewardError: '../table.json' names a file outside the log, which is never read.
+    """
+    written = PureWindowsPath(name)  # which takes either slash, and knows drives
+    if "\0" in name or any(part == ".." or _is_anchor(part) for part in written.parts):
+        raise RewardError(f"{quoted(name, 200)} names a file outside the log, which is never read.", code="not-allowed")
+    return folder.joinpath(*written.parts)
+
+
+def _is_anchor(part: str) -> bool:
+    """Whether joining `part` to a path starts afresh from a root or a drive, on any system."""
+    return bool(PureWindowsPath(part).anchor)
 
 
 def refuse_existing(path: Path) -> None:

@@ -78,6 +78,7 @@ class Reader:
 
     ahead_of: str | None = None  # the name of an earlier reader that it is tried before
     declined_by: tuple[str, ...] = ()  # settings that show that the user means another format
+    claims: Callable[[Source, Options], bool | None] | None = None  # by the settings; None leaves it to `matches`
     text_columns: tuple[str, ...] = ()  # stay text in a text file that matches, even where they look like numbers
 
     # What it makes of a folder:
@@ -128,6 +129,12 @@ def reader_of_path(path: Path, scope: Literal["folder", "file"]) -> Reader | Non
 
 
 def reader_of_table(source: Source, options: Options) -> Reader:
-    """The first reader that matches the source's table, and that no setting rules out."""
-    allowed = (reader for reader in readers("table") if options.keys().isdisjoint(reader.declined_by))
-    return next(reader for reader in allowed if reader.matches(source))
+    """The first reader that the settings choose, or that matches the source's table and is not ruled out by them."""
+    return next(reader for reader in readers("table") if _takes(reader, source, options))
+
+
+def _takes(reader: Reader, source: Source, options: Options) -> bool:
+    claim = reader.claims(source, options) if reader.claims else None
+    if claim is not None:
+        return claim
+    return options.keys().isdisjoint(reader.declined_by) and reader.matches(source)
