@@ -3,7 +3,7 @@
 import streamlit as st
 
 from rewards.ui import session
-from rewards.ui.runs import mapping, measuring, opening, simulating, summary
+from rewards.ui.runs import asking, mapping, measuring, opening, simulating, summary
 
 TABS = {
     "Samples": opening.samples,
@@ -13,6 +13,7 @@ TABS = {
 }
 
 desk = session.desk()
+asking.waiting(desk)
 left, right = st.columns(2, gap="medium")
 with left:
     with st.container(border=True):

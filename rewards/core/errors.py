@@ -3,7 +3,10 @@
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from rewards.core.questions import Question
 
 ErrorCode = Literal[
     "bad-input",  # none of the others
@@ -32,15 +35,19 @@ class RewardError(ValueError):
     """Bad input. The message names the file, the place and the cause, and is fit to show as it is.
 
     `code` tells the kind of fault, for programs. The wording of the message may change between releases.
+    If a reader setting would settle it, `question` has that setting's `key` and `choices`.
 
     >>> error = RewardError("there is no such file.", code="not-found", place="steps.csv")
     >>> str(error), error.code
     ('steps.csv: there is no such file.', 'not-found')
     """
 
-    def __init__(self, *args: object, code: ErrorCode = "bad-input", place: str | None = None) -> None:
+    def __init__(
+        self, *args: object, code: ErrorCode = "bad-input", place: str | None = None, question: "Question | None" = None
+    ) -> None:
         super().__init__(*args)
         self.code = code
+        self.question = question
         self.place: str | None = None  # what the message starts with
         self.cause = str(self)  # the rest of the message
         if place is not None:

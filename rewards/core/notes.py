@@ -1,6 +1,9 @@
 """What a reader of a run or its scores should know. People read a note's text; code reads only its `code`."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from rewards.core.questions import Question
 
 # The codes that some code acts on. Every other note's code is written where the note is.
 MATCH = "match"  # how well the run's own spec reproduces its logged reward
@@ -15,12 +18,13 @@ class Note(NamedTuple):
     code: str
     text: str
     term: str | None = None
+    question: "Question | None" = None  # if a reader setting would answer it
 
 
 def as_note(note: Note | str) -> Note:
     """A note as it is, and plain text as a remark.
 
     >>> as_note("Recorded on a Friday.")
-    Note(code='remark', text='Recorded on a Friday.', term=None)
+    Note(code='remark', text='Recorded on a Friday.', term=None, question=None)
     """
     return note if isinstance(note, Note) else Note(REMARK, note)

@@ -55,6 +55,7 @@ _SETTINGS = {
     "reward": ReaderSetting("the column with the logged reward", topic="column"),
     "outcome": ReaderSetting("the column that returns should track", topic="column"),
     "group": ReaderSetting("the column that names the group", topic="column"),
+    "rows": ReaderSetting("what a row is: steps, episodes or iterations", ("steps", "episodes", "iterations")),
     "terms": ReaderSetting("the columns that make up the reward, with commas between"),
     "weight.TERM": ReaderSetting("the weight that a term was recorded with"),
     "bucket.TERM": ReaderSetting("a term's bucket"),

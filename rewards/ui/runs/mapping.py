@@ -13,6 +13,7 @@ from rewards.io.options import Options, each
 from rewards.io.readers.step_table import ROLES, with_usual_names
 from rewards.io.tables.sheet import Sheet
 from rewards.ui import session
+from rewards.ui.runs import asking
 from rewards.workspace.desk import Desk
 from rewards.workspace.library import RunRef
 
@@ -25,8 +26,7 @@ def show(desk: Desk) -> None:
     run = desk.run
     options = dict(desk.ref.read)
     st.subheader("Preview and mapping", anchor=False)
-    shown = [name for name in run.columns if not _is_binary(run.store.schema.field(name).type)]
-    st.dataframe(run.store.slice(0, 50, shown).to_pandas(), hide_index=True, height=180)
+    asking.preview(run.store.slice(0, 50, run.columns))
     if not run.file_columns:
         st.caption("This run has a fixed layout, so there is nothing to map.")
         return
@@ -39,17 +39,13 @@ def show(desk: Desk) -> None:
         after = _edit_columns(before, key)
         if st.form_submit_button("Read again with this mapping"):
             settings = _settings(options, chosen, before, after)
-            session.attempt(desk.open, RunRef(desk.ref.ref, tuple(settings.items())))
+            session.attempt(asking.open_or_ask, desk, RunRef(desk.ref.ref, tuple(settings.items())))
             st.rerun()
     reused = st.file_uploader("Or reuse the mapping in a spec that you saved from an earlier log", key=key + "spec")
     if reused:
         session.attempt(_reuse, desk, reused.getvalue(), reused.name)
         if desk.ref != RunRef(desk.ref.ref, tuple(options.items())):
             st.rerun()
-
-
-def _is_binary(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_binary(kind) or pa.types.is_large_binary(kind))
 
 
 def automatic(run: Run, options: Options, role: str) -> str:

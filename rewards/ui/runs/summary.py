@@ -12,6 +12,7 @@ from rewards.core.scoring.match.verdict import Match
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 from rewards.ui import session
+from rewards.ui.runs import asking
 from rewards.ui.toolbar import status
 from rewards.views.text import markdown
 from rewards.workspace import library
@@ -33,8 +34,10 @@ def show(desk: Desk) -> None:
             "There is no reward column to infer a spec from. Open it again with the reader setting "
             "`reward=COLUMN`, upload a spec on Tune, or start Reward Desk with `--code FILE.py`."
         )
-    for note in scores.coded_notes if scores else run.coded_notes:
-        if note.code != MATCH:
+    for position, note in enumerate(scores.coded_notes if scores else run.coded_notes):
+        if note.question:
+            asking.suggestion(desk, note.question, str(position))
+        elif note.code != MATCH:
             st.info(markdown(note.text))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.metric("Episodes", f"{run.index.get_level_values('episode').nunique():,}")

@@ -1,0 +1,101 @@
+"""What a column's name says that it holds. Statistics, lengths and running totals are never parts of a reward."""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+REWARD_WORDS = _set("reward rewards rew rews rwd r return returns ret score scores")
+EPISODE_WORDS = _set("episode episodes episodic ep eps epi game games trial rollout")
+_STATISTICS = _set(
+    "mean means avg ave average averages averaged median min minimum max maximum std stdev stddev sd sem stderr var "
+    "variance best worst highest lowest ema ewma ma sma smooth smoothed moving rolling percentile quantile iqm ci"
+)
+# After the reward's name these are as likely to name a part of it, as in reward_smooth.
+_ALSO_PARTS = _set("smooth moving rolling variance var")
+_RUNNING = _set("cumulative cumul cum cumsum cumulated accumulated accum running sofar")
+_LENGTHS = _set("length lengths len l steps timesteps nsteps frames moves duration")
+_FILLERS = _set(
+    "total sum of the per last over all n num number count taken train training eval evaluation test so far to date "
+    "window k w in overall global step env info charts current recent discounted"
+)
+
+
+@lru_cache(maxsize=8192)
+def words(name: str) -> tuple[str, ...]:
+    """A name's words in lower case, however they are joined.
+
+    >>> words("eval/AvgReward_100")
+    ('eval', 'avg', 'reward', '100')
+    """
+    return tuple(word.lower() for word in _WORD.findall(name))
+
+
+def telling_words(name: str) -> list[str]:
+    """A name's words, less numbers and those that only say over what or when it was taken.
+
+    >>> telling_words("Total Episode Reward (last 100)")
+    ['reward']
+    """
+    return [word for word in words(name) if not (word.isdigit() or word in _FILLERS or word in EPISODE_WORDS)]
+
+
+def is_statistic(name: str) -> bool:
+    """Whether it names a mean, an extreme, a spread or a smoothed copy of something.
+
+    >>> [is_statistic(name) for name in ("Average Score", "reward_ctrl_std", "reward_max_speed", "reward/smooth")]
+    [True, True, False, False]
+    """
+    telling = telling_words(name)
+    if not telling:
+        return False
+    if telling[-1] in _STATISTICS - _ALSO_PARTS:
+        return True
+    has_window = any(word.isdigit() for word in words(name))
+    if telling[-1] in _STATISTICS and has_window and set(telling) <= _STATISTICS | REWARD_WORDS:
+        return True
+    of_what = REWARD_WORDS | _LENGTHS
+    leads = telling[0] in _STATISTICS
+    pairs = pairwise(telling)
+    return any(word in _STATISTICS and after in of_what and (leads or word not in _ALSO_PARTS) for word, after in pairs)
+
+
+def is_length(name: str) -> bool:
+    """Whether it names how long an episode was. A reward for length is not one.
+
+    >>> [is_length(name) for name in ("n_steps", "Episode Length", "ep_len_mean", "length_penalty", "reward/length")]
+    [True, True, True, False, False]
+    """
+    own_words = words(name.rpartition("/")[2])
+    of_episode = not EPISODE_WORDS.isdisjoint(own_words)
+    rest = set(telling_words(name.rpartition("/")[2] if of_episode else name)) - _STATISTICS
+    counts_steps = "step" in own_words and not {"count", "num", "n", "total"}.isdisjoint(own_words)
+    return rest <= _LENGTHS and (bool(rest) or counts_steps)
+
+
+def is_running_total(name: str) -> bool:
+    """Whether it names a sum so far.
+
+    >>> [is_running_total(name) for name in ("cum_reward", "reward_so_far", "running_return", "reward_running")]
+    [True, True, True, False]
+    """
+    all_words = words(name)
+    if not (_RUNNING - {"running"}).isdisjoint(all_words) or all_words[-2:] in (("so", "far"), ("to", "date")):
+        return True
+    telling = telling_words(name)
+    return telling[:1] == ["running"] and set(telling) <= {"running", *REWARD_WORDS, *_STATISTICS}
+
+
+def is_never_a_term(name: str) -> bool:
+    """Whether it names a statistic, a length or a running total.
+
+    >>> [is_never_a_term(name) for name in ("episode_reward_min", "episode_len", "cumulative_reward", "reward_ctrl")]
+    [True, True, True, False]
+    """
+    return is_statistic(name) or is_length(name) or is_running_total(name)
