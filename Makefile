@@ -11,9 +11,15 @@ WEB := rewards/ui/web
 ESBUILD := $(WITH_NODE) esbuild $(WEB)/entries/*.js --bundle --format=esm --log-level=warning \
 	--banner:js="// Generated from $(WEB)/entries by: make bundles"
 
+# The extras that need no torch, and the tests that need neither it nor a simulator from the dev extra.
+LIGHT_EXTRAS := minari,tensorboard,dask
+LOWEST := build/lower-bounds
+LOWEST_TESTS := --quick --ignore=tests/domains/test_model_kinds.py --ignore=tests/core/test_reward_models.py \
+	--ignore=tests/io/test_trainer_exports.py
+
 LINTERS := lint-types lint-style lint-imports lint-web lint-bundles
 
-.PHONY: run check test lint $(LINTERS) quick-tests format bundles samples docs bench
+.PHONY: run check test lint $(LINTERS) quick-tests lower-bounds format bundles samples docs bench
 
 run: $(READY)  ## Open the dashboard. Pass arguments with ARGS="--port 8600 my_log.csv"
 	$(BIN)/rewards $(ARGS)
@@ -28,6 +34,14 @@ test: lint  ## Linters, then every test, in Chromium too
 # Many tests start Python again, which is quicker with bytecode kept. Each worker has a core, and so needs one thread.
 quick-tests: $(READY)
 	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --quick --numprocesses=auto --dist=worksteal --quiet $(ARGS)
+
+# uv, since pip can't pick the oldest version that a range allows. The test tools come last, and keep what is installed.
+lower-bounds:  ## Test with the oldest versions that pyproject.toml allows, less the extras that need torch
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet --constraint constraints.txt uv
+	$(LOWEST)/bin/uv pip install --python $(LOWEST) --resolution lowest-direct --editable ".[$(LIGHT_EXTRAS)]"
+	$(LOWEST)/bin/uv pip install --python $(LOWEST) pytest hypothesis duckdb polars psutil
+	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest $(LOWEST_TESTS) --quiet $(ARGS)
 
 lint: $(NODE_READY)
 	@$(MAKE) --no-print-directory --jobs $(LINTERS)
@@ -81,7 +95,7 @@ $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "Reward Desk needs Python 3.11 or newer. Name one: make $(MAKECMDGOALS) PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable ".[dev,models,minari,tensorboard,train,dask]"
+	$(BIN)/pip install --constraint constraints.txt --editable ".[dev,models,train,$(LIGHT_EXTRAS)]"
 	touch $@
 
 $(NODE_READY): package.json package-lock.json | $(READY)
