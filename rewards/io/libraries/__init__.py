@@ -8,6 +8,7 @@ from rewards.io.libraries.library import Library
 # Imported on first use, since a library writes its spec with the general code that asks this list.
 _LIBRARIES = (
     "rewards.io.libraries.highway:Highway",
+    "rewards.io.libraries.mo_gymnasium:MoGymnasium",
     "rewards.io.libraries.mujoco:MuJoCo",
     "rewards.io.libraries.simple_spread:SimpleSpread",
 )

@@ -1,61 +1,25 @@
 """highway-env's reward: raw terms, a normalisation that moves with the weights, and a road term that is a gate."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rewards.core.errors import RewardError
+from rewards.core.errors import RewardError, listed
+from rewards.core.formula.arrays import Floats
 from rewards.core.notes import Note
 from rewards.core.run.columns import leaf
 from rewards.core.run.run import Run
-from rewards.core.scoring.reconcile import rounding_unit
 from rewards.core.spec.spec import Spec
 from rewards.io.building import Inferred
-from rewards.io.infer.regression import Regression
+from rewards.io.infer.regression import LinearFit, Regression
 from rewards.io.infer.spec_writer import SpecWriter, stated_weights
+from rewards.io.libraries.checking import reproduces
+from rewards.io.libraries.highway_scenarios import ARRIVAL, CRASH, GATE, SCENARIOS, Scenario, scenario_with
 from rewards.io.libraries.library import BEYOND_WEIGHTS, Library
 from rewards.io.options import Options
 
-_GATE, _CRASH, _MERGING = "on_road_reward", "collision_reward", "merging_speed_reward"
-
-
-class _Scenario(NamedTuple):
-    defaults: dict[str, float]  # each term's weight
-    worst: tuple[str, ...]  # the terms whose weights add up to the bottom of its range
-    best: tuple[str, ...]  # and to the top
-
-    @property
-    def total(self) -> str:
-        """A step's reward as a formula, before any gate."""
-        low = " + ".join(f"weights.{name}" for name in self.worst)
-        high = " + ".join(f"weights.{name}" for name in self.best)
-        return f"where(normalize, (sum - ({low})) / ({high} - ({low})), sum)"
-
-
-_SCENARIOS = (
-    _Scenario(  # highway
-        {_CRASH: -1, "right_lane_reward": 0.1, "high_speed_reward": 0.4},
-        worst=(_CRASH,),
-        best=("high_speed_reward", "right_lane_reward"),
-    ),
-    _Scenario(  # roundabout
-        {_CRASH: -1, "high_speed_reward": 0.2, "lane_change_reward": -0.05},
-        worst=(_CRASH,),
-        best=("high_speed_reward",),
-    ),
-    _Scenario(  # merge
-        {
-            _CRASH: -1,
-            "right_lane_reward": 0.1,
-            "high_speed_reward": 0.2,
-            "lane_change_reward": -0.05,
-            _MERGING: -0.5,
-        },
-        worst=(_CRASH, _MERGING),
-        best=("high_speed_reward", "right_lane_reward"),
-    ),
-)
+_FITTED = "weights fitted to the log"
 _SPEED_RANGE = Note(
     "not-recomputable",
     "reward_speed_range is applied before logging, so it can't be recomputed. Its raw input is info/speed.",
@@ -63,7 +27,7 @@ _SPEED_RANGE = Note(
 
 
 class _Configuration(NamedTuple):
-    """The configuration that a log seems to have been made with."""
+    """A configuration that a log may have been made with."""
 
     weights: dict[str, float]
     normalized: bool
@@ -71,10 +35,10 @@ class _Configuration(NamedTuple):
 
 
 class Highway(Library):
-    """The highway, roundabout and merge scenarios."""
+    """The scenarios that log their terms. Parking, lane-keeping and random-road log none."""
 
     kind = "highway"
-    terms = frozenset({_GATE, *(name for scenario in _SCENARIOS for name in scenario.defaults)})
+    terms = frozenset({GATE, *(name for scenario in SCENARIOS for name in scenario.defaults)})
     has_total = True
 
     def describe(self, env: Any) -> dict[str, Any]:
@@ -84,30 +48,30 @@ class Highway(Library):
         config = getattr(env, "config", {})
         return {"config": {name: float(weight) for name, weight in config.items() if name in self.terms}}
 
+    def weights_among(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        config = arguments.get("config")
+        return {name: config[name] for name in self.terms & config.keys()} if isinstance(config, dict) else {}
+
     def whole_spec(self, run: Run, options: Options, outcome: str | None, facts: Mapping[str, Any]) -> Inferred | None:
         """None unless the run has just the reward terms of one scenario."""
         columns = {leaf(name): name for name in run.signals if leaf(name).endswith("_reward")}
-        scenario = _scenario_with(columns.keys() - {_GATE})
+        scenario = scenario_with(columns)
         if scenario is None:
             return None
-        found = _configuration(run, columns, scenario, {**scenario.defaults, **stated_weights(options)})
-
+        terms = {name: np.asarray(run.numbers(column)) for name, column in columns.items()}
         trainer = {"kind": self.kind} | ({"env": facts["env_id"]} if facts.get("env_id") else {})
-        writer = SpecWriter(run.name, options, outcome=outcome, trainer=trainer)
-        writer.params["normalize"] = {"value": int(found.normalized), "min": 0, "max": 1, "label": "Normalize (1 or 0)"}
-        writer.params["normalize"] |= {"export": "normalize_reward"} if _GATE in columns else {"locked": True}
-        for name in scenario.defaults:
-            writer.add(columns[name], float(found.weights[name]))
-        total = scenario.total
-        if _GATE in columns:
-            total += f" * {writer.signal(columns[_GATE])}"
-        writer.more["total"] = total
+        given = {**(facts.get("recorded_with") or {}), **stated_weights(options)}
+        guess = {name: given.get(name, default) for name, default in scenario.defaults.items()}
 
-        about = (
-            f"This is highway-env's reward, with {found.provenance}. Normalising adds a constant to every step, a "
-            "hidden bonus for staying alive: it is in the bucket 'adjustment'."
-        )
-        return Inferred(writer.spec(), [Note("known-library", about), _SPEED_RANGE])
+        candidates = []
+        for found in _configurations(scenario, guess, terms, np.asarray(run.numbers("reward"))):
+            writer = SpecWriter(run.name, options, outcome=outcome, trainer=trainer)
+            spec = _spec(writer, scenario, found, columns)
+            candidates.append(Inferred(spec, _notes(scenario, found, terms, given)))
+            if reproduces(run, spec, every_step=True):
+                return candidates[-1]
+        nearly = next((candidate for candidate in candidates if reproduces(run, candidate.spec)), None)
+        return nearly or _without_parts(run, scenario, options, outcome)
 
     def gymnasium_code(self, spec: Spec, weights: dict[str, float], env: str) -> str:
         """The weights go in `config`, and so does whether to normalise."""
@@ -119,52 +83,117 @@ class Highway(Library):
         return f"{imports}\n\nenv = gym.make(\n    {env},\n    config={{\n{entries}    }},\n)\n"
 
 
-def _scenario_with(terms: Collection[str]) -> _Scenario | None:
-    return next((scenario for scenario in _SCENARIOS if scenario.defaults.keys() == set(terms)), None)
+def _spec(writer: SpecWriter, scenario: Scenario, found: _Configuration, columns: dict[str, str]) -> Spec:
+    if scenario.worst:
+        writer.params["normalize"] = {"value": int(found.normalized), "min": 0, "max": 1, "label": "Normalize (1 or 0)"}
+        writer.params["normalize"] |= {"export": "normalize_reward"} if scenario.has_switch else {"locked": True}
+    for name in scenario.defaults:
+        writer.add(columns[name], float(found.weights[name]))
+    if scenario.worst:
+        gate = writer.signal(columns[GATE]) if GATE in columns else None
+        arrived = writer.signal(columns[ARRIVAL]) if ARRIVAL in columns else ARRIVAL
+        writer.more["total"] = scenario.total(gate, arrived)
+    return writer.spec()
+
+
+def _notes(scenario: Scenario, found: _Configuration, terms: dict[str, Floats], given: Collection[str]) -> list[Note]:
+    about = f"This is highway-env's {scenario.name} reward, with {found.provenance}."
+    in_range = (*scenario.worst, *scenario.best) if found.normalized else ()
+    if found.normalized and any(found.weights[name] for name in scenario.worst):
+        about += (
+            " Normalising adds a constant to every step, a hidden bonus for staying alive: it is in the bucket "
+            "'adjustment'."
+        )
+    if ARRIVAL in scenario.defaults:
+        about += f" On arrival it pays {ARRIVAL} alone."
+    notes = [Note("known-library", about)]
+    unseen = [name for name in scenario.defaults if not np.nan_to_num(terms[name]).any()]
+    if assumed := [name for name in unseen if name not in given and name not in in_range]:
+        text = (
+            f"Zero throughout, so the log can't confirm the default weight of {listed(assumed)}. "
+            f"If yours differed: --read weight.{assumed[0]}=W."
+        )
+        notes.append(Note("weight-assumed", text))
+    if scenario.name not in ("racetrack", "two-way"):
+        notes.append(_SPEED_RANGE)
+    return notes
+
+
+def _without_parts(run: Run, scenario: Scenario, options: Options, outcome: str | None) -> Inferred:
+    """The logged reward as the only term. The columns are raw, so adding them up as they are would be wrong."""
+    kept = {key: value for key, value in options.items() if not key.startswith("weight.")}
+    writer = SpecWriter(run.name, kept, outcome=outcome)
+    writer.add("reward", 1.0)
+    text = (
+        f"The columns are those of highway-env's {scenario.name} scenario, but no weights were found with which its "
+        "formula gives the logged reward, as happens with a reward wrapper or several controlled vehicles. So the "
+        "logged reward is the only term. Write terms over the columns in Edit, or give --code."
+    )
+    return Inferred(writer.spec(), [Note("no-parts", text)])
 
 
 def _check_total(spec: Spec, terms: Collection[str]) -> None:
     """The environment has its own way to join the terms, and the spec's must still be that."""
-    scenario = _scenario_with(terms)
+    scenario = scenario_with(terms)
     if scenario is None:
         return
-    has_switch = any(param.export for param in spec.model.params.values())  # merge has no gate, and always normalises
-    own = f"{scenario.total} * {_GATE}" if has_switch else scenario.total
-    is_own = "".join(spec.model.total.split()) == "".join(own.split())
-    if not is_own or (_MERGING in terms and not spec.knobs["normalize"]):
+    is_own = "".join(spec.model.total.split()) == "".join(scenario.total().split())
+    always_normalizes = scenario.normalizes and not scenario.has_switch
+    if not is_own or (always_normalizes and not spec.knobs["normalize"]):
         raise RewardError(
             f"this reward's `total` is not the scenario's own, which `config` can't change. {BEYOND_WEIGHTS}",
             code="unsupported",
         )
 
 
-def _configuration(run: Run, columns: dict[str, str], scenario: _Scenario, guess: dict[str, float]) -> _Configuration:
-    """`guess` if it reproduces the steps on the road, or else weights fitted to them."""
-    terms = {name: np.asarray(run.numbers(column)) for name, column in columns.items()}
-    on_road = terms.pop(_GATE, np.ones(len(run.steps))) == 1
-    terms = {name: values[on_road] for name, values in terms.items()}
-    reward = np.asarray(run.numbers("reward"))[on_road]
-
-    raw_sum = np.sum([guess[name] * values for name, values in terms.items()], axis=0)
-    finite = np.isfinite(raw_sum + reward)
-    low = sum(guess[name] for name in scenario.worst)
-    high = sum(guess[name] for name in scenario.best)
-    for normalized, paid in ((True, (raw_sum - low) / ((high - low) or np.nan)), (False, raw_sum)):
-        if np.allclose(paid[finite], reward[finite], atol=max(1e-5, rounding_unit(reward))):
-            return _Configuration(guess, normalized, "its default weights, or those that you gave")
-
-    fit = Regression(terms, reward).solve()
+def _configurations(
+    scenario: Scenario, guess: dict[str, float], terms: dict[str, Floats], reward: Floats
+) -> Iterator[_Configuration]:
+    """Those worth trying, the likeliest first: `guess`, and then weights fitted to the steps."""
+    switch = (scenario.normalizes, not scenario.normalizes) if scenario.worst else (False,)
+    for normalized in switch:
+        yield _Configuration(guess, normalized, "its default weights, or those that you gave")
+    fit = _linear_fit(scenario, terms, reward)
     if fit is None:
-        return _Configuration(guess, True, "its default weights, which don't reproduce this log")
-    slopes = {name: fit.weights.get(name, 0.0) for name in terms}
-    if not fit.offset:
-        seen = {name: slopes[name] for name, values in terms.items() if values.any()}
-        return _Configuration(guess | seen, False, "weights fitted to the log")
-    # The offset is -low / (high - low), which gives the crash's slope even if there was none.
-    slopes[_CRASH] = -fit.offset - sum(slopes[name] for name in scenario.worst if name != _CRASH)
-    scale = guess[_CRASH] / (slopes[_CRASH] or 1)
-    provenance = (
-        "weights fitted to the log. It fixes only their ratios, so the scale comes from "
-        f"a {_CRASH} of {guess[_CRASH]:g}"
-    )
-    return _Configuration({name: float(f"{slope * scale:.9g}") for name, slope in slopes.items()}, True, provenance)
+        return
+    seen = {name: fit.weights.get(name, 0.0) for name in guess if np.nan_to_num(terms[name]).any()}
+    for normalized in switch:
+        if not normalized and not fit.offset:
+            yield _Configuration(guess | seen, False, _FITTED)
+        elif normalized and (fit.offset or not guess[CRASH]):
+            yield _before_normalizing(scenario, guess, seen, fit.offset)
+
+
+def _linear_fit(scenario: Scenario, terms: dict[str, Floats], reward: Floats) -> LinearFit | None:
+    """The reward against the terms, on the steps where it is linear in them."""
+    is_linear = terms.get(GATE, np.ones(len(reward))) == 1
+    if scenario.clips:
+        is_linear &= (reward != 0) & (reward != 1)
+    columns = {name: terms[name] for name in scenario.defaults}
+    if ARRIVAL in columns:
+        columns = {name: values * (terms[ARRIVAL] == 0) for name, values in columns.items()} | {ARRIVAL: terms[ARRIVAL]}
+    if not is_linear.any():
+        return None
+    return Regression({name: values[is_linear] for name, values in columns.items()}, reward[is_linear]).solve()
+
+
+def _before_normalizing(
+    scenario: Scenario, guess: dict[str, float], seen: dict[str, float], offset: float
+) -> _Configuration:
+    """The weights behind a normalised reward, whose slopes are weight / (high - low) and offset -low / (high - low).
+
+    So the offset gives the slope of one term at each end of the range, even if that term never paid.
+    """
+    slopes = dict(seen)
+    slopes[CRASH] = -offset - sum(seen.get(name, 0.0) for name in scenario.worst if name != CRASH)
+    if len(scenario.best) == 1:
+        slopes[scenario.best[0]] = 1 - offset
+    provenance = _FITTED
+    if scenario.best:
+        anchor = CRASH if slopes[CRASH] and guess[CRASH] else scenario.best[0]
+        scale = guess[anchor] / (slopes.get(anchor) or 1)
+        provenance += f". It fixes only their ratios, so the scale comes from a {anchor} of {guess[anchor]:g}"
+    else:
+        scale = 1 / ((1 - offset) or 1)
+    weights = {name: float(f"{slope * scale:.9g}") + 0.0 for name, slope in slopes.items()}
+    return _Configuration(guess | weights, True, provenance)

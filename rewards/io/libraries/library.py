@@ -33,6 +33,10 @@ class Library:
         """What an unwrapped environment tells of its own weights, as entries of a recording's manifest."""
         return {}
 
+    def weights_among(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Its weights among the arguments that a dataset says were given to gym.make."""
+        return {}
+
     # Inferring a spec
 
     def whole_spec(self, run: Run, options: Options, outcome: str | None, facts: Mapping[str, Any]) -> Inferred | None:

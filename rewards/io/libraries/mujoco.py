@@ -31,6 +31,7 @@ _ARGUMENTS = {
     "reward_dist": _DISTANCE,
     "reward_near": _NEAR,
 }
+_WEIGHTS = (*_ARGUMENTS.values(), _ARM_CONTROL, _IMPACT)
 # The environments that differ from those names: each term in `info`, with its argument or None.
 _OWN_TERMS: dict[str, dict[str, str | None]] = {
     "Ant-v4": {"reward_forward": None, "reward_ctrl": _CONTROL, "reward_survive": _HEALTHY},
@@ -91,10 +92,13 @@ class MuJoCo(Library):
 
     def describe(self, env: Any) -> dict[str, Any]:
         """The environment keeps its weights, so they need not be asked for at export."""
-        weights = {name: getattr(env, f"_{name}", None) for name in (*_ARGUMENTS.values(), _ARM_CONTROL, _IMPACT)}
+        weights = {name: getattr(env, f"_{name}", None) for name in _WEIGHTS}
         known = {name: float(weight) for name, weight in weights.items() if weight is not None}
         switch = getattr(env, f"_{_USES_CONTACT}", None)
         return {"recorded_with": known} | ({} if switch is None else {_USES_CONTACT: bool(switch)})
+
+    def weights_among(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: weight for name, weight in arguments.items() if name in _WEIGHTS}
 
     def whole_spec(self, run: Run, options: Options, outcome: str | None, facts: Mapping[str, Any]) -> Inferred | None:
         """For an environment with terms of its own, if they give the logged reward."""
