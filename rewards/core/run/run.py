@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.core.cache import Cache
-from rewards.core.errors import RewardError, quoted, suggest
+from rewards.core.errors import RewardError, counted, quoted, suggest
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.notes import Note, as_note
 from rewards.core.run import storage
@@ -25,6 +25,7 @@ from rewards.core.run.columns import KEYS, LENGTH, UNEXPLAINED_COLUMN, as_number
 from rewards.core.run.layout import Layout
 from rewards.core.run.reduction import Block, Query
 from rewards.core.run.steps import Steps, TableSteps
+from rewards.core.run.training import Training
 from rewards.core.spec.spec import Spec
 
 RowKind = Literal["step", "episode", "iteration"]  # an iteration is one of training, with many episodes averaged
@@ -47,6 +48,7 @@ class RunArguments(TypedDict, total=False):
     origin: str  # where it came from, in a few words
     notes: Sequence[Note | str]
     iterations: bool  # whether a row is a training iteration
+    training: Training | None  # the training axis, and the curves that the log holds beside its rows
     file_columns: Sequence[str]  # for a log whose mapping can be changed, the columns as the file names them
     fixed_keys: bool  # whether the log's format says which columns are the episode, the reward and so on
     group_names: Sequence[str] | None  # shown in place of the values of `group`, in order of first appearance
@@ -81,6 +83,7 @@ class Run:
         origin: str = "",
         notes: Sequence[Note | str] = (),
         iterations: bool = False,
+        training: Training | None = None,
         file_columns: Sequence[str] = (),
         fixed_keys: bool = False,
         group_names: Sequence[str] | None = None,
@@ -101,6 +104,7 @@ class Run:
         self.origin: Final = origin
         self.coded_notes: Final = tuple(as_note(note) for note in notes)
         self.row_kind: Final = _row_kind(self.store, iterations)
+        self.training: Final = training
         self.file_columns: Final = tuple(file_columns)
         self.fixed_keys: Final = fixed_keys
         self._group_names = None if group_names is None else tuple(group_names)
@@ -117,6 +121,8 @@ class Run:
         raise AttributeError(f"a run can't be changed. Make another with run.replace(), not by deleting '{name}'.")
 
     def __repr__(self) -> str:
+        if self.row_kind == "iteration":
+            return f"<Run {self.name!r}: {counted(self.layout.count, 'iteration')}>"
         return f"<Run {self.name!r}: {self.layout.count:,} episodes, {len(self.store):,} steps>"
 
     # Other runs made from this one
@@ -168,6 +174,7 @@ class Run:
             "origin": self.origin,
             "notes": self.coded_notes,
             "iterations": self.row_kind == "iteration",
+            "training": self.training,
             "file_columns": self.file_columns,
             "fixed_keys": self.fixed_keys,
             "group_names": self._group_names,
