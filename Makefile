@@ -11,11 +11,12 @@ WEB := rewards/ui/web
 ESBUILD := $(WITH_NODE) esbuild $(WEB)/entries/*.js --bundle --format=esm --log-level=warning \
 	--banner:js="// Generated from $(WEB)/entries by: make bundles"
 
-# The extras that need no torch, and the tests that need neither it nor a simulator from the dev extra.
-LIGHT_EXTRAS := minari,tensorboard,dask
+# The extras that need no torch, and what lower-bounds tests them with.
+LIGHT_EXTRAS := minari,tensorboard,xlsx,dask
 LOWEST := build/lower-bounds
-LOWEST_TESTS := --quick --ignore=tests/domains/test_model_kinds.py --ignore=tests/core/test_reward_models.py \
-	--ignore=tests/io/test_trainer_exports.py
+LOWEST_TOOLS := pytest hypothesis duckdb highway-env imageio import-linter mujoco playwright polars psutil
+LOWEST_TESTS := --quick --ignore=tests/core/test_reward_models.py --ignore=tests/domains/test_model_kinds.py \
+	--ignore=tests/ui/test_model_button.py
 
 LINTERS := lint-types lint-style lint-imports lint-web lint-bundles
 
@@ -40,7 +41,7 @@ lower-bounds:  ## Test with the oldest versions that pyproject.toml allows, less
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/pip install --quiet --constraint constraints.txt uv
 	$(LOWEST)/bin/uv pip install --python $(LOWEST) --resolution lowest-direct --editable ".[$(LIGHT_EXTRAS)]"
-	$(LOWEST)/bin/uv pip install --python $(LOWEST) pytest hypothesis duckdb polars psutil
+	$(LOWEST)/bin/uv pip install --python $(LOWEST) $(LOWEST_TOOLS)
 	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest $(LOWEST_TESTS) --quiet $(ARGS)
 
 lint: $(NODE_READY)

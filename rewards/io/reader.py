@@ -40,6 +40,11 @@ class Source:
     name: str = ""  # for the run
     parsed: Sheet | None = None
     cluster: Cluster | None = None
+    boundary: Path | None = None  # the upload or archive that it came in, outside which nothing may be read
+
+    def may_read(self, path: Path) -> bool:
+        """Whether a reader that looks beside or above its log, as for a trainer's settings, may look at `path`."""
+        return self.boundary is None or path.resolve().is_relative_to(self.boundary.resolve())
 
     @property
     def path(self) -> Path:

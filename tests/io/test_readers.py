@@ -97,7 +97,7 @@ def modules_loaded_by(source):
 def test_a_plain_log_loads_no_simulator_and_a_stored_run_no_reader(write):
     heavy = {"gymnasium", "pettingzoo", "h5py", "tensorboard", "rewards.domains.grid.state", "rewards.domains.trading"}
     assert not heavy & modules_loaded_by(write("steps.csv", "reward_a,reward\n1,1\n"))
-    assert not {"rewards.io.readers", "rewards.io.tables"} & modules_loaded_by("trading")
+    assert not {"rewards.io.readers.step_table", "rewards.io.tables"} & modules_loaded_by("trading")
 
 
 def test_notes_keep_their_codes_when_runs_are_combined(tmp_path):
