@@ -25,7 +25,7 @@ from rewards.core.run.columns import KEYS, LENGTH, UNEXPLAINED_COLUMN, as_number
 from rewards.core.run.layout import Layout
 from rewards.core.run.reduction import Block, Query
 from rewards.core.run.steps import Steps, TableSteps
-from rewards.core.run.training import Training
+from rewards.core.run.training import TrainingCurves
 from rewards.core.spec.spec import Spec
 
 RowKind = Literal["step", "episode", "iteration"]  # an iteration is one of training, with many episodes averaged
@@ -48,7 +48,7 @@ class RunArguments(TypedDict, total=False):
     origin: str  # where it came from, in a few words
     notes: Sequence[Note | str]
     iterations: bool  # whether a row is a training iteration
-    training: Training | None  # the training axis, and the curves that the log holds beside its rows
+    training: TrainingCurves | None  # the training axis, and the curves that the log holds beside its rows
     file_columns: Sequence[str]  # for a log whose mapping can be changed, the columns as the file names them
     fixed_keys: bool  # whether the log's format says which columns are the episode, the reward and so on
     group_names: Sequence[str] | None  # shown in place of the values of `group`, in order of first appearance
@@ -83,7 +83,7 @@ class Run:
         origin: str = "",
         notes: Sequence[Note | str] = (),
         iterations: bool = False,
-        training: Training | None = None,
+        training: TrainingCurves | None = None,
         file_columns: Sequence[str] = (),
         fixed_keys: bool = False,
         group_names: Sequence[str] | None = None,

@@ -25,7 +25,7 @@ class LoggedCurve(BaseModel):
         return self
 
 
-class Training(BaseModel):
+class TrainingCurves(BaseModel):
     """In a run of iterations, a row's id is its place on the axis, after the name of its run and a slash."""
 
     model_config = ConfigDict(frozen=True)
@@ -34,7 +34,7 @@ class Training(BaseModel):
     curves: list[LoggedCurve] = []
 
 
-def joined_training(by_label: Mapping[str, Training | None]) -> Training | None:
+def joined_training(by_label: Mapping[str, TrainingCurves | None]) -> TrainingCurves | None:
     """That of several runs which become one, with each run's label in front of its curves' own."""
     known = {label: training for label, training in by_label.items() if training}
     if not known:
@@ -45,4 +45,4 @@ def joined_training(by_label: Mapping[str, Training | None]) -> Training | None:
         for label, training in known.items()
         for curve in training.curves
     ]
-    return Training(axis=axes.pop() if len(axes) == 1 else ANY_AXIS, curves=curves)
+    return TrainingCurves(axis=axes.pop() if len(axes) == 1 else ANY_AXIS, curves=curves)
