@@ -13,7 +13,7 @@ from rewards.core.formula.arrays import Floats
 KEYS = ("episode", "step", "agent", "group")
 UNEXPLAINED_COLUMN = "__unexplained__"  # the column that holds the logged reward minus the score of the run's own spec
 LENGTH = "episode_length"  # where a row is a whole episode, how many steps it had
-_OF_TRANSITION = re.compile(r"((next_)?observation|action)s?/")  # a key of `info` outranks such a field
+_OF_TRANSITION = re.compile(r"((next_)?observation|action|next_ob)s?/")  # a key of `info` outranks such a field
 
 
 def is_numeric(kind: pa.DataType) -> bool:
