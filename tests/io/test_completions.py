@@ -107,8 +107,6 @@ def test_settings_that_do_not_fit(trl, read, message):
 
 def test_a_damaged_file_is_named():
     table = trl_step(1, 4, PAID)[0].astype({"format_reward": str})
-    with pytest.raises(RewardError, match="15 rows don't fall into equal groups"):
-        load(table.drop(columns="format_reward")[:15])
     table.loc[[0, 1], "format_reward"] = "oops"
     with pytest.raises(RewardError, match="'format_reward' should hold numbers, but data row 1 has 'oops'"):
         load(table)

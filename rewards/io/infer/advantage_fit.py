@@ -1,53 +1,125 @@
-"""Recover a GRPO trainer's reward weights and advantage rule from the advantages that it stored."""
+"""Recover a trainer's reward weights and advantage rule from the advantages that it stored."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from rewards.core.formula.arrays import Floats, Ints
-from rewards.core.scoring.advantages import EPSILON
+from rewards.core.scoring.advantages import EPSILON, UNSCALED
 
 TOLERANCE = 1e-4  # advantages are stored in single precision
-Model = Callable[[dict[str, float], str], Floats]  # weights and a rule, to advantages
+_NEAR = 0.02  # weights that differ by a smaller share count as the same
+
+Weights = dict[str, float]  # by column
+Model = Callable[[Weights, str], Floats]  # weights and a rule, to advantages
 
 
 @dataclass(frozen=True)
 class Recovered:
-    """Weights by column, and an advantage rule, that together give the stored advantages."""
+    """Weights, and an advantage rule, that together give the stored advantages."""
 
-    weights: dict[str, float]
+    weights: Weights
     rule: str
-    scaled: bool  # whether their overall size is known too, and not only their ratios
+    scale_from: str | None  # what proves their overall size. None if only their ratios are proved
 
 
-def recover(
-    table: pd.DataFrame, groups: Ints, stored: Floats, model: Model, rescale: Callable[[dict[str, float]], float | None]
-) -> Recovered | None:
-    """The weights and rule with which `model` gives the `stored` advantages; None if there are none.
+@dataclass(frozen=True)
+class AdvantageFit:
+    """The stored advantages of some whole groups, and the columns that may have been paid."""
 
-    `table` has the candidate columns, and `groups` each row's group. `rescale` gives the factor that other evidence
-    puts on some weights, if there is any.
-    """
-    # GDPO normalises each column within its group before weighting it. The other rules weight the columns as they are.
-    for rules, normalised in ((("group", "none", "batch"), False), (("gdpo",), True)):
-        ratios = _ratios(table, groups, stored, normalised=normalised)
-        if not ratios:
-            continue
+    table: pd.DataFrame
+    groups: Ints
+    stored: Floats
+    model: Model
+
+    def confirm(self, weights: Weights, rules: Sequence[str], source: str) -> list[Recovered]:
+        """`weights`, which come from `source`, with each of `rules` under which they give the stored advantages."""
+        return [Recovered(weights, rule, source) for rule in rules if self._fits(weights, rule)]
+
+    def recover(self, rules: Sequence[str], rescale: Callable[[Weights], tuple[float, str] | None]) -> list[Recovered]:
+        """Each of `rules` for which some weights give the stored advantages, those with the plainest weights first.
+
+        `rescale` gives the factor that other evidence puts on some weights, and its name, if there is any.
+        """
+        # GDPO normalises each column in its group before weighting it. The other rules weight the columns as they are.
+        plain = _ratios(self.table, self.groups, self.stored, normalised=False)
+        found: list[Recovered] = []
         for rule in rules:
-            factor = rescale(ratios)
-            if rule == "none":  # these advantages are not divided by anything, so they show the size
-                advantages = model(ratios, rule)
-                factor = float(stored @ advantages / (advantages @ advantages))
-            sizes = [factor] if factor else _likely_sizes(ratios, model, rule, stored)
-            weights = _shortest_weights(ratios, sizes, model, rule, stored)
-            if weights is not None:
-                return Recovered(weights, rule, scaled=factor is not None)
-    return None
+            if rule == "gdpo":
+                ratios = _ratios(self.table, self.groups, self.stored, normalised=True)
+            else:
+                ratios = plain or (self._regressed() if rule in UNSCALED else {})
+            if ratios and (recovered := self._sized(ratios, rule, rescale(ratios))):
+                found.append(recovered)
+        return sorted(found, key=lambda recovered: sum(map(_digits, recovered.weights.values())))
+
+    def _sized(self, ratios: Weights, rule: str, evidence: tuple[float, str] | None) -> Recovered | None:
+        if evidence:
+            factor, source = evidence
+        elif rule in UNSCALED:  # these advantages are not divided by anything, so they show the size
+            advantages = self.model(ratios, rule)
+            factor, source = float(self.stored @ advantages / (advantages @ advantages)), "the advantages"
+        else:
+            return self._traced(ratios, rule)
+        weights = next(self._rounded(ratios, [factor], rule), None)
+        return Recovered(weights, rule, source) if weights else None
+
+    def _traced(self, ratios: Weights, rule: str) -> Recovered | None:
+        """Dividing by the spread hides the size, but for the trace left by the `EPSILON` that is added to the spread.
+
+        Where the file has too few digits to show that, TRL's default of 1 is preferred for one of the weights.
+        """
+        from scipy.optimize import minimize_scalar
+
+        def error(weights: Weights, factor: float = 1) -> float:
+            scaled = {name: weight * factor for name, weight in weights.items()}
+            return float(np.abs(self.model(scaled, rule) - self.stored).sum())
+
+        if min(error(ratios, size) for size in (0.01, 1)) > 0.1 * np.abs(self.stored).sum():
+            return None
+        traced = 10 ** float(minimize_scalar(lambda it: error(ratios, 10**it), bounds=(-3, 3), method="bounded").x)
+        for weights in self._rounded(ratios, [traced], rule):
+            if 2 * error(weights) < min(error(weights, 1 - _NEAR), error(weights, 1 + _NEAR)):
+                return Recovered(weights, rule, "the advantages' last digits")
+        with_a_one = min((1 / abs(ratio) for ratio in ratios.values()), key=lambda size: abs(np.log(size / traced)))
+        closest = next(self._rounded(ratios, [with_a_one, traced], rule), None)
+        return Recovered(closest, rule, None) if closest else None
+
+    def _rounded(self, ratios: Weights, sizes: list[float], rule: str) -> Iterator[Weights]:
+        """`ratios` times one of `sizes`, in each rounding that gives the stored advantages, the shortest first."""
+        for digits in range(1, 7):
+            for size in filter(None, sizes):
+                weights = {name: float(f"{ratio * size:.{digits}g}") for name, ratio in ratios.items()}
+                hardly_rounded = all(abs(weights[name] / (ratios[name] * size) - 1) < _NEAR for name in ratios)
+                if hardly_rounded and self._fits(weights, rule):
+                    yield weights
+
+    def _fits(self, weights: Weights, rule: str) -> bool:
+        # In a flat group the trainer divides its own rounding by `EPSILON`, so there it may be further off.
+        advantages = self.model(weights, rule)
+        allowed = np.where(advantages == 0, 100 * TOLERANCE, TOLERANCE)
+        return bool((np.abs(advantages - self.stored) <= allowed).all())
+
+    def _regressed(self) -> Weights:
+        """Advantages that are divided by nothing are linear in the columns, even in groups of two."""
+        table = _centred(self.table.fillna(0.0), self.groups)
+        table = table.loc[:, table.abs().max() > 1e-9]
+        if table.empty or len(table) - len(set(self.groups)) <= table.shape[1]:
+            return {}
+        weights, _, rank, _ = np.linalg.lstsq(table.to_numpy(), self.stored, rcond=1e-6)
+        if rank < table.shape[1]:
+            return {}
+        return {name: float(weight) for name, weight in zip(table.columns, weights, strict=True) if abs(weight) > 1e-5}
 
 
-def _ratios(table: pd.DataFrame, groups: Ints, stored: Floats, *, normalised: bool) -> dict[str, float]:
+def _digits(weight: float) -> int:
+    """How many significant digits a weight is written with."""
+    return len(f"{abs(weight):.6e}".partition("e")[0].replace(".", "").rstrip("0"))
+
+
+def _ratios(table: pd.DataFrame, groups: Ints, stored: Floats, *, normalised: bool) -> Weights:
     """In each group the weighted sum, less its mean, is a multiple of the advantages. Solve that for the weights.
 
     The largest comes out as 1 or -1. The result is empty unless there is just one solution.
@@ -68,7 +140,7 @@ def _ratios(table: pd.DataFrame, groups: Ints, stored: Floats, *, normalised: bo
     weights = {
         name: value / norms[name] for name, value in zip(table.columns, direction, strict=True) if abs(value) > 1e-4
     }
-    largest = max(map(abs, weights.values()))
+    largest = max(map(abs, weights.values()), default=1)
     return {name: float(value / largest) for name, value in weights.items()}
 
 
@@ -94,33 +166,3 @@ def _null_direction(table: pd.DataFrame) -> Floats | None:
     if nothing_fits or too_much_fits:
         return None
     return np.asarray(directions[-1])
-
-
-def _likely_sizes(ratios: dict[str, float], model: Model, rule: str, stored: Floats) -> list[float]:
-    """Two factors to try on `ratios`, the likelier first.
-
-    Dividing by the spread hides the size, but for the trace left by the `EPSILON` that is added to the spread.
-    TRL's default weight is 1, so first comes the size nearest to that trace at which some weight is 1 or -1.
-    """
-    from scipy.optimize import minimize_scalar
-
-    def error(exponent: float) -> float:
-        weights = {name: ratio * 10**exponent for name, ratio in ratios.items()}
-        return float(np.abs(model(weights, rule) - stored).sum())
-
-    traced = 10 ** float(minimize_scalar(error, bounds=(-3, 3), method="bounded").x)
-    with_a_weight_of_one = [1 / abs(ratio) for ratio in ratios.values()]
-    return [min(with_a_weight_of_one, key=lambda size: abs(np.log(size / traced))), traced]
-
-
-def _shortest_weights(
-    ratios: dict[str, float], sizes: list[float], model: Model, rule: str, stored: Floats
-) -> dict[str, float] | None:
-    """`ratios` times one of `sizes`, with the fewest digits that give the stored advantages; None if none do."""
-    for digits in range(1, 7):
-        for size in sizes:
-            weights = {name: float(f"{ratio * size:.{digits}g}") for name, ratio in ratios.items()}
-            hardly_rounded = all(abs(weights[name] / (ratios[name] * size) - 1) < 0.02 for name in ratios)
-            if hardly_rounded and np.abs(model(weights, rule) - stored).max() <= TOLERANCE:
-                return weights
-    return None

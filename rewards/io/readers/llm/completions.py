@@ -9,8 +9,10 @@ from rewards.core.errors import RewardError, counted
 from rewards.core.formula.arrays import Ints
 from rewards.core.run.columns import as_numbers, is_numeric, is_text
 from rewards.core.run.run import Run
-from rewards.io.building import with_fixed_keys
-from rewards.io.infer.inferred_spec import REWARD_NAME
+from rewards.core.scoring.match.own import is_lump, unexplained_by
+from rewards.core.spec.spec import Spec
+from rewards.io.building import Inferred, with_fixed_keys
+from rewards.io.infer.inferred_spec import REWARD_NAME, infer_spec
 from rewards.io.options import Options
 from rewards.io.reader import Source
 from rewards.io.tables.array_notes import column_notes
@@ -48,9 +50,32 @@ def prompt_numbers(table: pa.Table) -> Ints:
 
 
 def completions_run(table: pa.Table, groups: Ints, source: Source, trainer: str) -> Run:
-    """A run with no spec, in which each row of `completions_table` is an episode of its group."""
+    """A run with no spec, in which each row of `completions_table` is an episode of its group, or of none for -1."""
     table = without_columns(table, ["episode", "group"])
-    table = table.append_column("episode", pa.array(np.arange(len(table)))).append_column("group", pa.array(groups))
+    table = table.append_column("episode", pa.array(np.arange(len(table))))
+    if (groups >= 0).any():
+        table = table.append_column(
+            "group", pa.array([str(group) if group >= 0 else None for group in groups.tolist()])
+        )
     origin = f"{trainer}: {counted(len(table), 'completion')}"
     run = Run(table, labels=["batch"], name=source.name, origin=origin, notes=column_notes(table))
     return with_fixed_keys(run, source.sheet.table.column_names)
+
+
+def is_exact(run: Run, spec: Spec) -> bool:
+    """Whether a spec has parts, and they add up to the run's logged reward."""
+    return not is_lump(spec) and unexplained_by(run, spec) is None
+
+
+def parts_of_total(run: Run, candidates: list[str], options: Options) -> Inferred:
+    """The spec of completions that have a total. What the rows without a blank prove holds for the others too."""
+    inferred = infer_spec(run, candidates, options.get("outcome"), options, timed=False)
+    present = [np.isfinite(np.asarray(run.numbers(name))) for name in candidates]
+    filled = np.all([rows for rows in present if rows.mean() > 0.5], axis=0)
+    if filled.all() or not filled.any() or is_exact(run, inferred.spec):
+        return inferred
+    complete = run.replace(steps=run.steps.filter(filled))
+    if not np.isfinite(np.asarray(complete.numbers("reward"))).any():
+        return inferred
+    on_complete = infer_spec(complete, candidates, options.get("outcome"), options, timed=False)
+    return on_complete if is_exact(complete, on_complete.spec) else inferred
