@@ -1,6 +1,5 @@
 """`--read join=FILE`: add a table's columns, such as a dataset's answers, to a run by the columns that both have."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,6 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from rewards.core.errors import RewardError, listed, located, quoted
-from rewards.core.files import atomic
 from rewards.core.notes import Note
 from rewards.core.run import storage
 from rewards.core.run.columns import KEYS, UNEXPLAINED_COLUMN, as_numbers, is_numeric, is_text
@@ -169,21 +167,14 @@ def _joined_on_disk(steps: PartSteps, join: _Join, identity: object) -> tuple[Pa
             code="unsupported",
         )
     shape = replace(steps.shape, schema=list(steps.schema))  # a schema's own text is cut short
-    folder = disk_cache.DiskCache(steps.pieces, shape, steps.unexplained_id, identity).path("joined")
-    if not folder.is_dir():
-        with atomic(folder, overwrite=True) as scratch:
-            scratch.mkdir()
-            _write_joined(steps, join, scratch / storage.STEPS)
-        disk_cache.prune()
-    os.utime(folder)
-    file = folder / storage.STEPS
+    cache = disk_cache.DiskCache(steps.pieces, shape, steps.unexplained_id, identity)
+    (file,), unmatched = cache.kept_folder("joined", lambda folder: _write_joined(steps, join, folder / storage.STEPS))
     file_pieces, empty = pieces.pieces_of(file, steps.pieces[0].shown)
-    unmatched = int(pq.read_metadata(file).metadata[b"unmatched"])
     same_names = pieces.Shape(empty.schema, {name: name for name in empty.column_names})
     return PartSteps(file_pieces, same_names, steps.workers), unmatched
 
 
-def _write_joined(steps: PartSteps, join: _Join, file: Path) -> None:
+def _write_joined(steps: PartSteps, join: _Join, file: Path) -> int:
     results = map(join.added_to, steps.tables())
     table, unmatched = next(results)
     with pq.ParquetWriter(file, table.schema) as writer:
@@ -191,4 +182,4 @@ def _write_joined(steps: PartSteps, join: _Join, file: Path) -> None:
         for table, without_partner in results:
             writer.write_table(table, storage.rows_per_group(table))
             unmatched += without_partner
-        writer.add_key_value_metadata({"unmatched": str(unmatched)})
+    return unmatched

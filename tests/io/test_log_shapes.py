@@ -40,7 +40,6 @@ def test_json_shapes(tmp_path, text):
         (json.dumps({f"c{at}": 1 for at in range(2001)}), "2,001 columns"),
         ('{"reward": [1, 2], "reward_a": [1]}', "'reward_a' is 1 long"),
         ('{"columns": ["a", "b"], "data": [[1]]}', "row 1 of 'data'"),
-        ("reward,info\n1,{'a': 1}\n2,{'a': \n", "data row 2"),
     ],
 )
 def test_refusals(tmp_path, text, cause):

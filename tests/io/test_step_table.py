@@ -163,7 +163,7 @@ def test_ids_stay_as_written(write):
         (LOG.replace("0,1,slow", "0,0,slow"), "data rows 1 and 2 are both step 0 of episode 0"),
         (LOG.replace("1,0,fast", ",0,fast"), "data row 3 has no episode"),
         (LOG.replace("0.75", "oops"), "'reward' should hold numbers, but data row 1 has 'oops'"),
-        (LOG.replace("1.25", "#DIV/0!"), "'reward_a' should hold numbers, but data row 1 has '#DIV/0!'"),
+        (LOG.replace("1.25", "1.2.5"), "'reward_a' should hold numbers, but data row 1 has '1.2.5'"),
         ('// exported\n{"reward": 1}', "line 1, column 1 is not valid JSON"),
         (LOG.replace("reward_b", "reward_a"), "two columns are named 'reward_a'"),
         ("episode,reward,done\n0,1,1\n0,1,0\n", "episode 0 goes on in data row 2, after a done flag"),

@@ -103,12 +103,19 @@ def as_numbers(values: pa.ChunkedArray, column: str, first_row: int = 0) -> Floa
     raise RewardError(f"the column {quoted(column)} should hold numbers, but {cause}.", code="bad-value")
 
 
-def _why_not_numbers(values: pa.ChunkedArray, first_row: int) -> str:
+def first_non_number(values: pa.ChunkedArray) -> int | None:
+    """The first row whose value is neither blank nor spells a number, if there is one."""
     for row, value in enumerate(values.to_pylist()):
         try:
             float(str(value or 0).replace(",", "."))
         except ValueError:
-            return f"data row {first_row + row + 1} has {quoted(value)}"
+            return row
+    return None
+
+
+def _why_not_numbers(values: pa.ChunkedArray, first_row: int) -> str:
+    if (row := first_non_number(values)) is not None:
+        return f"data row {first_row + row + 1} has {quoted(values[row].as_py())}"
     filled = values.drop_null()
     return f"holds text such as {quoted(filled[0] if len(filled) else '')}"
 

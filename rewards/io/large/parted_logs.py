@@ -4,6 +4,7 @@ Only a step table can be read in parts: one whose first rows no other reader tak
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from rewards.core.errors import RewardError, listed, located
@@ -13,14 +14,15 @@ from rewards.core.run.layout import RepeatedStep
 from rewards.core.run.parts.workers import Cluster
 from rewards.core.run.run import Run
 from rewards.io.building import Log, build_run
-from rewards.io.combine import file_labels
+from rewards.io.combine import file_labels, stacked
 from rewards.io.folders import files_in
 from rewards.io.large.parts import Files, NeedsMemory
 from rewards.io.large.text_file import converted, head_of_large
 from rewards.io.options import Options
 from rewards.io.reader import Source, reader_of_table
-from rewards.io.readers.step_table import STEP_TABLE
-from rewards.io.tables.formats import is_parquet
+from rewards.io.readers.step_table import STEP_TABLE, read_step_table
+from rewards.io.tables.file_bytes import MAX_TEXT_BYTES
+from rewards.io.tables.formats import is_parquet, read_sheet
 from rewards.io.tables.sheet import Sheet
 
 SEPARATE = Note("separate-logs", "Each file is read as a log of its own. If they are parts of one: --read parts=yes.")
@@ -73,7 +75,15 @@ def _text_log(files: dict[Path, str], options: Options, name: str, cluster: Clus
     head = head_of_large(path, options)
     if head is None or not _is_step_table(head, options):
         return None
-    return Files(dict.fromkeys(converted(path, options), shown)).log(head, options, name, None)
+    try:
+        parts, head = converted(path, options)
+    except NeedsMemory as reason:
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise RewardError(f"it can't be read in parts: {reason}.", code="too-large") from None
+        return read_step_table(read_sheet(path, options), options, name).with_closing_note(reason.note)
+    whole = Files(dict.fromkeys(parts, shown))
+    head = replace(head, table=stacked([whole.columns(), whole.head().table]))
+    return whole.log(head, options, name, None) if _is_step_table(head, options) else None
 
 
 def _parquet_log(files: dict[Path, str], options: Options, name: str, cluster: Cluster | None) -> Log | None:

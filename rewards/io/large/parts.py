@@ -39,6 +39,10 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 class NeedsMemory(RewardError):
     """This log can only be read whole. The message says why."""
 
+    @property
+    def note(self) -> Note:
+        return Note("held-in-memory", f"The log is held in memory, since {self}.")
+
 
 class _Origin(NamedTuple):
     """A column of the files, or one element of its lists."""
@@ -72,7 +76,7 @@ class Files:
         piece = piece or self.first_pieces[0]
         with located(piece.shown), open_parquet(piece.path) as parquet:
             batch = next(parquet.iter_batches(sample_size([piece], rows), piece.groups, columns))
-        return tidied(piece.with_partition(pa.Table.from_batches([batch])))
+        return Sheet(tidied(piece.with_partition(pa.Table.from_batches([batch]))).table)
 
     def columns(self) -> pa.Table:
         """A table with the columns of all the files, and no rows."""
@@ -118,7 +122,7 @@ class Files:
                 ) from None
             if self.are_separate_logs:
                 raise
-            in_memory = Note("held-in-memory", f"The log is held in memory, since {reason}.")
+            in_memory = reason.note
         else:
             held = steps if on_disk else TableSteps(pa.concat_tables(steps.tables()))
             return step_log(held, head, options, name, notes)
@@ -144,7 +148,8 @@ class Files:
             with located(piece.shown):
                 tables.append(piece.with_partition(flat_columns(read_parquet(piece.path))))
         whole = tidied(stacked(tables) if len(tables) > 1 else tables[0])
-        return read_step_table(replace(head, table=whole.table), options, name)
+        notes = (*head.notes, *(note for note in whole.notes if note.code not in {it.code for it in head.notes}))
+        return read_step_table(replace(head, table=whole.table, notes=notes), options, name)
 
     def _steps_on_disk(self, options: Options, workers: Workers) -> tuple[PartSteps, list[Note]]:
         """The steps as `shaped` would give them, and notes. It may rename and scale columns, but not change rows."""

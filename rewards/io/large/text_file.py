@@ -1,136 +1,197 @@
 """A large CSV or JSON Lines file as Parquet parts, converted a block at a time and kept for the next opening."""
 
-import gzip
 import math
-import os
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rewards.core import progress
-from rewards.core.errors import RewardError
-from rewards.core.files import atomic, decode
+from rewards.core.errors import RewardError, quoted
+from rewards.core.files import decode
+from rewards.core.notes import Note
+from rewards.core.run.columns import is_numeric, is_text
 from rewards.core.run.parts import disk_cache
 from rewards.core.run.parts.pieces import stamp_of
+from rewards.io.large.parts import NeedsMemory
 from rewards.io.options import Options
 from rewards.io.tables.array_notes import array_dimensions
-from rewards.io.tables.delimited import layout_of
-from rewards.io.tables.file_bytes import first_text, gzip_errors, is_gzipped
+from rewards.io.tables.dict_cells import DICT_NAMES
+from rewards.io.tables.file_bytes import WINDOWS_1252, first_text, is_compressed, is_windows_1252, unpacked
 from rewards.io.tables.formats import TEXT, format_of
+from rewards.io.tables.records import check_width
 from rewards.io.tables.sheet import Sheet
-from rewards.io.tables.text import decimal_mark_of, is_json, sheet_of_text
+from rewards.io.tables.text import TextBlock, TextTable, is_json
 from rewards.io.tables.texts import with_chats_as_text
 
 _MB = 2**20
 LARGE_BYTES = 96 * _MB
 BLOCK_BYTES = 16 * _MB
+_LONGEST_ROW = 64 * _MB
 _QUOTED_CELL = re.compile(rb'"(?<![^\n,;\t|]")(?:[^"]++|"")*+(?:"|\Z)')
-_CONVERSION = 2  # raise it when the same file would give other parts
-_GZIP_RATIO = 4  # about how many times smaller gzip makes a log
+_FILLED = re.compile(rb'[^\s,;|"]')
+_CONVERSION = 3  # raise it when the same file would give other parts
+_PACKING_RATIO = 4  # about how many times smaller compression makes a log
+
+
+class _Rows(NamedTuple):
+    """Whole rows of a file."""
+
+    data: bytes
+    lines_before: int
+    bytes_read: int  # of the file as it is stored
+    is_last: bool
 
 
 def head_of_large(path: Path, options: Options) -> Sheet | None:
     """The first rows of a large text file that has a row a line; None for any other file."""
-    if path.stat().st_size * (_GZIP_RATIO if is_gzipped(path) else 1) <= LARGE_BYTES:
+    if path.stat().st_size * (_PACKING_RATIO if is_compressed(path) else 1) <= LARGE_BYTES:
         return None
     try:
         if format_of(path) is not TEXT:
             return None
         with closing(_blocks(path, min(BLOCK_BYTES, _MB))) as blocks:
-            block, _ = next(blocks)
-        text = decode(block)
-        sheet = sheet_of_text(text, options)
+            block = next(blocks, None)
+        if block is None or b"\n" not in block.data or b"\0" in block.data:
+            return None
+        text = decode(block.data)
+        table, _ = TextTable(options).read(text, is_last=block.is_last)
     except RewardError:
         return None  # reading it whole will work, or say why not
-    has_a_row_a_line = not is_json(text) or len(sheet.table) == len(text.strip().split("\n"))
-    return sheet if has_a_row_a_line and b"\n" in block and b"\0" not in block else None
+    has_a_row_a_line = not is_json(text) or len(table) == sum(1 for line in text.split("\n") if line.strip())
+    return Sheet(table) if has_a_row_a_line and len(table) else None
 
 
-def converted(path: Path, options: Options) -> list[Path]:
-    """The Parquet parts of a text file, in order. They are written to the cache unless they are there."""
-    used = {key: options.get(key) for key in ("episode", "agent", "decimal")}
-    folder = disk_cache.DiskCache(path.resolve(), stamp_of(path), used).path(f"parts-{_CONVERSION}")
-    if not folder.is_dir():
-        try:
-            with atomic(folder, overwrite=True) as scratch:
-                scratch.mkdir()
-                _convert(path, dict(options), scratch, ())
-                if spoiled := _partly_lists(scratch):  # read whole, they would be text throughout
-                    _convert(path, dict(options), scratch, spoiled)
-        except RewardError as error:
-            if error.place != str(folder):
-                raise
-            raise RewardError(error.cause, code=error.code) from None  # the user knows the file, not the cache
-        disk_cache.prune()
-    os.utime(folder)
-    return sorted(folder.glob("*.parquet"))
+def converted(path: Path, options: Options) -> tuple[list[Path], Sheet]:
+    """The Parquet parts of a text file, in order, and its sheet with no table. The parts are kept in the cache.
+
+    Raises `NeedsMemory` if its blocks can't be read apart.
+    """
+    used = {key: options[key] for key in ("episode", "agent", "decimal") if key in options}
+    cache = disk_cache.DiskCache(path.resolve(), stamp_of(path), used)
+    parts, facts = cache.kept_folder(f"parts-{_CONVERSION}", lambda folder: _Conversion(path, used, folder).run())
+    notes = tuple(Note(code, text) for code, text in facts["notes"])
+    return parts, Sheet(pa.table({}), comment=facts["comment"], written_lists=tuple(facts["lists"]), notes=notes)
 
 
-def _partly_lists(folder: Path) -> list[str]:
-    """The columns whose cells are arrays of some dimensions in one part, and something else in another."""
-    dimensions: dict[str, set[int]] = {}
-    for part in folder.iterdir():
-        for field in pq.read_schema(part):
-            if not pa.types.is_null(field.type):
-                dimensions.setdefault(field.name, set()).add(array_dimensions(field.type))
-    return [name for name, found in dimensions.items() if len(found) > 1]
+class _Conversion:
+    """Writes a part for each block, and again for those whose columns turn out to be of another type."""
+
+    def __init__(self, path: Path, options: Options, folder: Path) -> None:
+        self._path = path
+        self._folder = folder
+        self._file = TextTable(options)
+        self._blocks: dict[int, TextBlock] = {}
+        self._schemas: dict[int, pa.Schema] = {}
+        self._dict_columns: set[str] = set()  # that some block has made a column a key of
+        self._is_windows_1252: set[bool] = set()  # of each block that is not ASCII
+
+    def run(self) -> dict[str, Any]:
+        """Convert the file. Gives what its sheet says beside the table."""
+        for number, rows in enumerate(self._reported("Converting, in MB")):
+            self._write(number, rows)
+        while outdated := {number for number, block in self._blocks.items() if self._file.is_outdated(block)}:
+            for number, rows in zip(range(max(outdated) + 1), self._reported("Converting again, in MB"), strict=False):
+                if number in outdated:
+                    self._write(number, rows)
+        kinds = self._agreed_types()
+        sheet = self._file.sheet(pa.schema(kinds).empty_table(), self._blocks.values())
+        if True in self._is_windows_1252:
+            sheet = replace(sheet, notes=(WINDOWS_1252, *sheet.notes))
+        return {"notes": [note[:2] for note in sheet.notes], "comment": sheet.comment, "lists": sheet.written_lists}
+
+    def _reported(self, stage: str) -> Iterator[_Rows]:
+        megabytes = math.ceil(self._path.stat().st_size / _MB)
+        for rows in _blocks(self._path, BLOCK_BYTES):
+            yield rows
+            progress.report(stage, math.ceil(rows.bytes_read / _MB), megabytes)
+
+    def _write(self, number: int, rows: _Rows) -> None:
+        text = decode(rows.data)
+        if not rows.data.isascii():
+            self._is_windows_1252.add(is_windows_1252(rows.data, text))
+        if len(self._is_windows_1252) > 1:
+            raise NeedsMemory("only some of it is UTF-8", code="unsupported")
+        table, block = self._file.read(text, rows.lines_before, is_last=rows.is_last)
+        self._blocks[number] = block
+        self._dict_columns |= block.readings.keys() - set(table.column_names)
+        if len(table):
+            table = with_chats_as_text(_without_blank_dicts(table))
+            self._schemas[number] = table.schema
+            pq.write_table(table, self._folder / f"{number:06}.parquet", use_dictionary=False)
+
+    def _agreed_types(self) -> dict[str, pa.DataType]:
+        """A type for each column. What is inside printed dicts and JSON's lists is typed block by block."""
+        kinds: dict[str, pa.DataType] = {}
+        for schema in dict.fromkeys(self._schemas.values()):
+            for field in schema:
+                known = kinds.get(field.name, pa.null())
+                if pa.types.is_null(known):
+                    kinds[field.name] = known = field.type
+                if field.name in self._dict_columns or not _go_together(known, field.type):
+                    raise NeedsMemory(
+                        f"its column {quoted(field.name)} holds values of several kinds", code="unsupported"
+                    )
+        check_width(len(kinds))
+        return kinds
 
 
-def _convert(path: Path, options: dict[str, str], folder: Path, as_text: Sequence[str]) -> None:
-    """Write a part for each block. The first block that shows the decimal mark sets it in `options`."""
-    header = ""  # a CSV's first lines, which are put before each later block
-    lines = 0
-    megabytes = math.ceil(path.stat().st_size / _MB)
-    for index, (block, bytes_read) in enumerate(_blocks(path, BLOCK_BYTES)):
-        text = decode(block)
-        skipped = lines - header.count("\n")
-        is_delimited = bool(header) or not is_json(text)
-        if text.strip():
-            if is_delimited and "decimal" not in options and (mark := decimal_mark_of(header + text, skipped)):
-                options["decimal"] = mark
-            sheet = sheet_of_text(header + text, options, skipped, as_text=as_text)
-            _write_part(with_chats_as_text(sheet.table), folder / f"{index:06}.parquet")
-        if index == 0 and is_delimited:
-            _, _, header_end = layout_of(text)
-            header = text[:header_end]
-        lines += text.count("\n")
-        progress.report("Converting, in MB", math.ceil(bytes_read / _MB), megabytes)
+def _go_together(one: pa.DataType, other: pa.DataType) -> bool:
+    if one == other or pa.types.is_null(other) or (is_numeric(one) and is_numeric(other)):
+        return True
+    return array_dimensions(one) == array_dimensions(other) > 0
 
 
-def _write_part(table: pa.Table, path: Path) -> None:
-    """A column that is blank in this part has whatever type the others give it."""
-    columns = [pa.nulls(len(column)) if column.null_count == len(column) else column for column in table.columns]
-    pq.write_table(pa.table(columns, table.column_names), path, use_dictionary=False)
+def _without_blank_dicts(table: pa.Table) -> pa.Table:
+    """Other blocks may show that a column which is blank in this one stands for several."""
+    names = [name for name in filter(DICT_NAMES.search, table.column_names) if is_text(table[name].type)]
+    return table.drop_columns([name for name in names if table[name].null_count == len(table)])
 
 
-def _blocks(path: Path, size: int) -> Generator[tuple[bytes, int]]:
-    """Whole rows, and how much of the file is read. In a CSV, a line end between quotes ends no row."""
+def _blocks(path: Path, size: int) -> Generator[_Rows]:
+    """About `size` bytes at a time. Blank rows go with the block before them, so that the last row is known as such."""
+    held = _Rows(b"", 0, 0, is_last=False)
+    for data, bytes_read in _whole_rows(path, size):
+        if held.data and (_FILLED.search(data) or len(held.data) > _LONGEST_ROW):
+            yield held
+            held = _Rows(data, held.lines_before + held.data.count(b"\n"), bytes_read, is_last=False)
+        else:
+            held = held._replace(data=held.data + data, bytes_read=bytes_read)
+    if held.data:
+        yield held._replace(is_last=True)
+
+
+def _whole_rows(path: Path, size: int) -> Iterator[tuple[bytes, int]]:
+    """Rows, and how much of the file is read. In a CSV, a line end between quotes ends no row."""
     has_quoted_cells = not is_json(first_text(path))
     rest = b""
-    with gzip_errors(), path.open("rb") as raw, gzip.open(raw) if is_gzipped(path) else raw as file:
+    with unpacked(path) as file:
         while data := file.read(size):
             data = rest + data
             end = _last_row_end(data) if has_quoted_cells else data.rfind(b"\n") + 1
             rest = data[end:]
-            if len(rest) > 4 * size:
+            if len(rest) > _LONGEST_ROW:
                 raise RewardError(
                     f"a row runs on for over {len(rest):,} bytes. Is a quotation mark not closed?", code="unreadable"
                 )
             if end:
-                yield data[:end], raw.tell()
-        if rest:
-            yield rest, raw.tell()
+                yield data[:end], file.raw.tell()
+    if rest:
+        yield rest, path.stat().st_size
 
 
 def _last_row_end(data: bytes) -> int:
     """A quotation mark opens a cell only at its start; elsewhere, as in 5" disk, it is a plain character."""
     end = data.rfind(b"\n") + 1
-    if b'"' in data:
-        for cell in _QUOTED_CELL.finditer(data):
-            if cell.start() < end <= cell.end():
-                return _last_row_end(data[: cell.start()])
+    cells = list(_QUOTED_CELL.finditer(data)) if b'"' in data else []
+    for cell in reversed(cells):
+        if cell.start() < end <= cell.end():
+            end = data.rfind(b"\n", 0, cell.start()) + 1
+        elif cell.end() < end:
+            break
     return end

@@ -1,7 +1,6 @@
 """Arrays as table columns: those of NumPy archives and HDF5 files, and vector rewards."""
 
-import zipfile
-import zlib
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -15,6 +14,8 @@ import pyarrow.compute as pc
 from rewards.core.errors import RewardError, counted, quoted
 from rewards.core.run.columns import leaf
 from rewards.io.tables.array_notes import fits, other_lengths_notes, too_large_notes
+from rewards.io.tables.file_bytes import zip_members
+from rewards.io.tables.json_shapes import BARE_COLUMN
 from rewards.io.tables.sheet import Sheet, without_clutter
 
 MAX_WIDTH = 32  # the most values a step that each get a column of their own
@@ -22,29 +23,50 @@ MAX_BYTES = 4 * 2**30
 _REWARDS = ("reward", "rewards")
 
 
+def is_npz(path: Path) -> bool:
+    """Whether a zip file holds only NumPy's arrays."""
+    return {Path(member.filename).suffix for member in zip_members(path)} == {".npy"}
+
+
+def read_npy(path: Path) -> Sheet:
+    """One array: of a number a row, or of records."""
+    try:
+        values = np.load(path, mmap_mode="r", allow_pickle=False)
+    except Exception as error:  # NumPy raises whatever the damage leads to
+        raise _unreadable("npy", error) from None
+    if values.ndim != 1 and values.shape[1:] != (1,):
+        raise RewardError(
+            f"it holds one array of shape {values.shape}, with no names. Save named arrays with numpy.savez.",
+            code="unsupported",
+        )
+    fields = {name: values[name] for name in values.dtype.names} if values.dtype.names else {BARE_COLUMN: values}
+    sheet = sheet_of_arrays({name: np.array(field) for name, field in fields.items()})
+    return replace(sheet, table=without_clutter(sheet.table))
+
+
 def read_npz(path: Path) -> Sheet:
     """An npz file's arrays, as `sheet_of_arrays` lays them out."""
+    members = zip_members(path)
+    if not members:
+        raise RewardError("the npz file, workbook or zip archive is cut short or damaged.", code="unreadable")
+    if not is_npz(path):
+        raise RewardError("this zip archive is neither an Excel workbook nor NumPy's.", code="unsupported")
+    if sum(member.file_size for member in members) > MAX_BYTES:
+        raise RewardError("an npz file may unpack to 4 GiB at most. Save it as Parquet.", code="too-large")
     try:
-        with zipfile.ZipFile(path) as archive:
-            members = archive.infolist()
-        if not all(member.filename.endswith(".npy") for member in members):
-            raise RewardError(
-                "this is a zip archive, such as .xlsx, but not a NumPy one. Save it as CSV or Parquet.",
-                code="unsupported",
-            )
-        if sum(member.file_size for member in members) > MAX_BYTES:
-            raise RewardError("an npz file may unpack to 4 GiB at most. Save it as Parquet.", code="too-large")
-        with np.load(path, allow_pickle=False) as arrays:
-            sheet = sheet_of_arrays(dict(arrays))
-        return replace(sheet, table=without_clutter(sheet.table))
-    except RewardError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, EOFError):
-        raise RewardError("the npz file is cut short or damaged.", code="unreadable") from None
-    except ValueError:
-        raise RewardError(
-            "it holds pickled objects, which are never opened. Save each field as its own array.", code="unsupported"
-        ) from None
+        with np.load(path, allow_pickle=False) as file:
+            arrays = dict(file)
+    except Exception as error:  # NumPy and zipfile raise whatever the damage leads to
+        raise _unreadable("npz", error) from None
+    sheet = sheet_of_arrays(arrays)
+    return replace(sheet, table=without_clutter(sheet.table))
+
+
+def _unreadable(kind: str, error: Exception) -> RewardError:
+    if re.search("allow_pickle|Python objects", str(error)):
+        message = "it holds pickled objects, which are never opened. Save each field as its own array."
+        return RewardError(message, code="unsupported")
+    return RewardError(f"the {kind} file is cut short or damaged.", code="unreadable")
 
 
 def sheet_of_arrays(arrays: Mapping[str, Any]) -> Sheet:

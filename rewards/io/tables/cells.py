@@ -1,58 +1,121 @@
-"""Turn columns of text into numbers and flags, without guessing where they are ambiguous."""
+"""The ways to read a column of text as flags, numbers or arrays.
+
+A reading fits a column if it fits each cell on its own. So it fits a large file just when it fits each block of it.
+"""
+
+import re
+from collections.abc import Mapping
+from enum import Enum, auto
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rewards.core.errors import RewardError, quoted
+from rewards.core.errors import listed, quoted
+from rewards.core.notes import Note
 from rewards.core.run.columns import is_text
-from rewards.io.options import Options
-
-_BLANK = pa.array(["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>", "-", "–", "—"])
-_TRUE = pa.array(["true", "yes"])
-_FALSE = pa.array(["false", "no"])
-# A number that only one choice of decimal mark can explain.
-_NEEDS = {
-    "point": r"^[-+]?(\d*\.(\d{1,2}|\d{4,})|(0|\d{4,})?\.\d{3}|\d{1,3}(,\d{3})+\.\d+|\d*\.\d+e[-+]?\d+)$",
-    "comma": r"^[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,})?,\d{3}|\d{1,3}(\.\d{3})+,\d+|\d*,\d+e[-+]?\d+)$",
-}
-# One that both can: 1,234 may be a little over 1, or over a thousand.
-_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
-# Any number, once it is formatted with the thousands mark and the decimal mark.
-_GROUPED = r"^[-+]?(\d{{1,3}}([{0} '\x{{a0}}\x{{202f}}]\d{{3}})+|\d*)({1}\d*)?(e[-+]?\d+)?$|^[-+]?inf(inity)?$"
+from rewards.io.tables.list_cells import BLANKS, may_be_arrays, parsed_lists
 
 
-def typed(table: pa.Table, options: Options, separator: str | None, ids: set[str], exact: set[str]) -> pa.Table:
-    """`table` with each text column that holds only numbers or flags converted. Columns in `ids` stay text.
+class Reading(Enum):
+    """In order of preference."""
 
-    `separator` is that of a delimited file, or None for a format such as JSON, which has a decimal point and in which
-    the spaces around a text count. They also count in the columns `exact`, unless the file pads every cell.
-    """
-    mark = options.get("decimal")
-    if not mark and separator:
-        mark = decimal_mark(table, separator)
-    trimmed = _trimmed_texts(table)
-    if separator and any(_is_padded(table[name], text) for name, text in trimmed.items() if name not in exact):
-        exact = set()
-    for name, text in trimmed.items():
-        column = pc.if_else(pc.equal(text, ""), None, text)
-        converted = None if name in ids else _converted(column, mark or "point")
-        if converted is not None:
-            column = converted
-        elif name in exact or (separator is None and name not in ids):
-            column = table[name]
-        table = table.set_column(table.column_names.index(name), name, column)
-    return table
+    BLANK = auto()
+    YES_NO = auto()  # flags, which may be Y and N
+    TRUE_FALSE = auto()  # or T and F
+    POINT = auto()  # numbers with a decimal point
+    COMMA = auto()
+    VECTORS = auto()
+    MATRICES = auto()
+
+
+class BadCells(NamedTuple):
+    """The cells of a column that were meant to hold a value, and count as missing."""
+
+    row: int  # of the first, from 0
+    text: str
+    number: int
+
+
+_TRUE, _FALSE = ["true", "yes"], ["false", "no"]
+_LETTERS = {Reading.YES_NO: ("y", "n"), Reading.TRUE_FALSE: ("t", "f")}
+_PROBED_ROWS = 50
+# A formula that failed: #DIV/0!, #NAME?, #WERT!, LibreOffice's Err:502, or the ##### of a narrow column.
+_ERROR_VALUE = r"^(#[\pL¡¿][\pL/0_ ]*[!?]|err:\d+|#{3,}|#nv|-?nan\(ind\)|-?1\.#(ind|qnan)0*)$"
+# A number as torch, NumPy, JAX or TensorFlow prints it, in lower case.
+_PRINTED = r"^(?:\w+\.)?(?:tensor|array|(?:float|u?int|bool)\d*_?)\(\s*([-+\w.]+)\s*(?:,.*)?\)$|^np\.(true|false)_$"
+_SPACES = r" '\x{a0}\x{202f}"
+_MARKS = {Reading.POINT: (",", r"\."), Reading.COMMA: (r"\.", ",")}  # of thousands, and of decimals
+_ID_NAME = re.compile(r"seed|hash|entropy|(^|[^a-z])(uu|u)?id$|^(env|policy|run|task|trial)$", re.IGNORECASE)
+
+
+class Cells:
+    """A column of text, or a block of one. `fits` has the readings that explain every cell: none, if it `is_id`."""
+
+    def __init__(self, name: str, written: pa.ChunkedArray, *, is_id: bool = False) -> None:
+        trimmed = pc.utf8_trim_whitespace(written)
+        self.name = name
+        self.text = pc.if_else(pc.equal(trimmed, ""), None, trimmed)
+        self.bad: BadCells | None = None
+        self.fits: dict[Reading, pa.ChunkedArray | pa.Array] = {}
+        if not is_id and not self._read_plain_numbers():
+            self._read_any()
+        if self._has_ids_too_long():
+            self.fits.clear()
+
+    @property
+    def ambiguous_number(self) -> str | None:
+        """The first cell such as 1,234 or 1.234, if both decimal marks fit the column."""
+        if not {Reading.POINT, Reading.COMMA} <= self.fits.keys():
+            return None
+        point, comma = self.fits[Reading.POINT], self.fits[Reading.COMMA]
+        differing = [] if point is comma else self.text.filter(pc.not_equal(_floats(point), _floats(comma)))
+        return str(differing[0]) if len(differing) else None
+
+    def _read_plain_numbers(self) -> bool:
+        """The quick way, for the commonest column: numbers as a program writes them, and empty cells."""
+        numbers = _cast(self.text)
+        if numbers is None or numbers.null_count == len(numbers) or pc.any(pc.is_nan(numbers)).as_py():
+            return False
+        self.fits[Reading.POINT] = numbers
+        if pa.types.is_integer(numbers.type):
+            self.fits[Reading.COMMA] = numbers
+        elif _numbers(_plain(self.text[:_PROBED_ROWS]), Reading.COMMA) is not None:
+            with_commas = _numbers(_plain(self.text), Reading.COMMA)
+            self.fits |= {} if with_commas is None else {Reading.COMMA: with_commas}
+        return True
+
+    def _read_any(self) -> None:
+        if not _readings(_words(self.text[:_PROBED_ROWS])[0]):  # most text shows here, at little cost
+            return
+        words, is_error = _words(self.text)
+        self.fits = _readings(words)
+        if errors := pc.sum(is_error).as_py():
+            row = pc.index(is_error, True).as_py()
+            self.bad = BadCells(row, str(self.text[row]), errors)
+
+    def _has_ids_too_long(self) -> bool:
+        """As floats, seeds past 2**63 would merge with their neighbours."""
+        if not self.fits or not _ID_NAME.search(self.name):
+            return False
+        long = self.text.filter(pc.match_substring_regex(self.text, r"^-?\d{19,}$"))
+        return any(len(cell) > 20 or not -(2**63) <= int(cell) < 2**63 for cell in pc.unique(long).to_pylist())
+
+
+def bad_cell_notes(bad: Mapping[str, BadCells]) -> tuple[Note, ...]:
+    """A note that names the first bad cell of each column, if there are any."""
+    places = [
+        f"{quoted(cells.text)} in data row {cells.row + 1:,} of {quoted(name)}"
+        + (f" (and {cells.number - 1:,} more in that column)" if cells.number > 1 else "")
+        for name, cells in sorted(bad.items())
+    ]
+    return (Note("bad-cells", f"Can't be read, and so left without a value: {listed(places, 5)}."),) if bad else ()
 
 
 def are_plain_numbers(text: pa.ChunkedArray) -> bool:
     """Whether each cell is blank, or a number that loses nothing as one. '007', '1,000' and '$5' would."""
-    return bool(pc.all(pc.match_substring_regex(text, r"^\s*(-?(0|[1-9]\d{0,14})(\.\d+)?)?\s*$")).as_py())
-
-
-def _is_padded(written: pa.ChunkedArray, trimmed: pa.ChunkedArray) -> bool:
-    """Whether a column's first cells are numbers with spaces around each."""
-    has_spaces = pc.all(pc.not_equal(written[:100], trimmed[:100])).as_py()
-    return bool(has_spaces) and is_mostly_numbers(trimmed[:100])
+    is_plain = pc.match_substring_regex(text, r"^\s*(-?(0|[1-9]\d{0,14})(\.\d+)?)?\s*$")
+    return bool(pc.all(is_plain, min_count=0).as_py())
 
 
 def is_mostly_numbers(values: pa.ChunkedArray) -> bool:
@@ -61,69 +124,73 @@ def is_mostly_numbers(values: pa.ChunkedArray) -> bool:
     return is_text(values.type) and (pc.mean(pc.match_substring_regex(values, number)).as_py() or 0) > 0.5
 
 
+def _words(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    """The cells in lower case, with a printed scalar's value alone, and null for blanks and errors. And the errors."""
+    words = pc.utf8_lower(text)
+    is_error = pc.match_substring_regex(words, _ERROR_VALUE).fill_null(False)
+    words = pc.replace_substring_regex(words, _PRINTED, r"\1\2")
+    return pc.if_else(pc.or_(is_error, pc.is_in(words, BLANKS)), None, words), is_error
+
+
+def _readings(words: pa.ChunkedArray) -> dict[Reading, pa.ChunkedArray | pa.Array]:
+    """The values, by each reading that fits."""
+    if words.null_count == len(words):
+        return dict.fromkeys(Reading, pa.nulls(len(words))) | {Reading.BLANK: pa.nulls(len(words), pa.int64())}
+    if may_be_arrays(words):
+        lists = parsed_lists(words)
+        if lists is None:
+            return {}
+        return {Reading.MATRICES if pa.types.is_list(lists.type.value_type) else Reading.VECTORS: lists}
+    found = {reading: _flags(words, *letters) for reading, letters in _LETTERS.items()}
+    as_digits = pc.if_else(
+        pc.is_in(words, pa.array(_TRUE)), "1", pc.if_else(pc.is_in(words, pa.array(_FALSE)), "0", words)
+    )
+    plain = _cast(as_digits)
+    if plain is not None and pa.types.is_integer(plain.type):
+        found |= dict.fromkeys(_MARKS, plain)
+    else:
+        digits = _plain(as_digits)
+        found |= {reading: _numbers(digits, reading) for reading in _MARKS}
+    return {reading: values for reading, values in found.items() if values is not None}
+
+
+def _flags(words: pa.ChunkedArray, true: str, false: str) -> pa.ChunkedArray | None:
+    is_blank = pc.is_null(words)
+    if not pc.all(pc.or_(is_blank, pc.is_in(words, pa.array([true, false, *_TRUE, *_FALSE])))).as_py():
+        return None
+    return pc.if_else(is_blank, None, pc.is_in(words, pa.array([true, *_TRUE])))
+
+
 def _plain(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """Lower case, without currency signs, and with any way of writing a minus as '-'."""
-    text = pc.replace_substring_regex(pc.utf8_lower(text), r"\s?[$€£]\s?", "")
+    text = pc.replace_substring_regex(pc.utf8_lower(text), r"\s?[$€£¥₹]\s?", "")
     text = pc.replace_substring_regex(text, r"^\((.*\d)\)$|^(.*\d)-$", r"-\1\2")
     return pc.replace_substring_regex(text, r"^−", "-")
 
 
-def _first_match(text: pa.ChunkedArray, pattern: str) -> str | None:
-    found = text.filter(pc.match_substring_regex(text, pattern))
-    return str(found[0]) if len(found) else None
-
-
-def _trimmed_texts(table: pa.Table) -> dict[str, pa.ChunkedArray]:
-    return {name: pc.utf8_trim_whitespace(table[name]) for name in table.column_names if is_text(table[name].type)}
-
-
-def decimal_mark(table: pa.Table, separator: str) -> str | None:
-    """The file's decimal mark, "point" or "comma", judged by its first rows. None if no number depends on it.
-
-    Raises if a number does, and nothing in the file settles it.
-    """
-    heads = {name: _plain(text) for name, text in _trimmed_texts(table[:2000]).items()}
-    votes = {
-        mark: sum(_first_match(text, pattern) is not None for text in heads.values())
-        for mark, pattern in _NEEDS.items()
-    }
-    if votes["point"] != votes["comma"]:
-        return max(votes, key=lambda mark: votes[mark])
-    for name, text in heads.items():
-        value = _first_match(text, _EITHER)
-        if value and ("," in value or separator == ";"):
-            raise RewardError(
-                f"{quoted(value)} in the column {quoted(name)} could be a decimal or have a thousands mark. "
-                "Say which: --read decimal=point or --read decimal=comma.",
-                code="ambiguous",
-            )
-    return None
-
-
-def _converted(text: pa.ChunkedArray, mark: str) -> pa.ChunkedArray | None:
-    """The cells as flags or numbers; None if any is neither, nor blank."""
-    if mark == "point" and (quick := _cast(text)) is not None:
-        return quick
-    words = pc.utf8_lower(text)
-    blank = pc.or_(pc.is_null(text), pc.is_in(words, _BLANK))
-    true, false = pc.is_in(words, _TRUE), pc.is_in(words, _FALSE)
-    if pc.all(pc.or_(blank, pc.or_(true, false))).as_py():
-        return pc.if_else(blank, None, true)
-    digits = pc.if_else(blank, None, pc.if_else(true, "1", pc.if_else(false, "0", _plain(text))))
-    thousands, point = (",", r"\.") if mark == "point" else (".", ",")
-    if not pc.all(pc.match_substring_regex(digits, _GROUPED.format(thousands, point))).as_py():
-        # A comma file can still hold a column written with points, if none could be a thousands mark.
-        return None if _first_match(digits, _EITHER) else _cast(digits)
-    digits = pc.replace_substring_regex(digits, rf"[{thousands} '\x{{a0}}\x{{202f}}]|^\+", "")
+def _numbers(digits: pa.ChunkedArray, mark: Reading) -> pa.ChunkedArray | None:
+    """The cells as numbers with this decimal mark; None if any is not one."""
+    thousands, point = _MARKS[mark]
+    whole = rf"[1-9]\d{{0,2}}(({thousands}\d{{3}})+|([{_SPACES}]\d{{3}})+)"
+    number = rf"^[-+]?({whole}({point}\d*)?|\d*({point}\d*)?(e[-+]?\d+)?|inf(inity)?)$"
+    if not pc.all(pc.match_substring_regex(digits, number), min_count=0).as_py():
+        return None
+    digits = pc.replace_substring_regex(digits, rf"[{thousands}{_SPACES}]|^\+", "")
     return _cast(pc.replace_substring(digits, ",", "."))
+
+
+def _floats(numbers: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:
+    return numbers.cast(pa.float64(), safe=False)
 
 
 def _cast(text: pa.ChunkedArray) -> pa.ChunkedArray | None:
     """The cells as whole numbers, or else as floats; None if Arrow reads them as neither."""
     for kind in (pa.int64(), pa.float64()):
         try:
-            text[:100].cast(kind)  # most failures show here, at little cost
-            return text.cast(kind)
+            text[:_PROBED_ROWS].cast(kind)  # most failures show here, at little cost
+            numbers = text.cast(kind)
         except pa.ArrowInvalid:
             continue
+        is_hexadecimal = kind == pa.int64() and any(pc.any(pc.starts_with(text, it)).as_py() for it in ("0x", "0X"))
+        return None if is_hexadecimal else numbers
     return None

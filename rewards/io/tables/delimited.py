@@ -5,33 +5,48 @@ import io
 import re
 from collections import Counter
 from itertools import islice
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.csv
 
 from rewards.core.errors import RewardError, quoted
+from rewards.io.tables.json_shapes import BARE_COLUMN
 
 _SEPARATORS = ",;\t|"
-_HEAD_LINES = 60
+_SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|:])"?[,;\t]*\r?\n', re.IGNORECASE)  # which tells Excel
+HEAD_LINES = 60
 _CR_ENDS_FIRST_LINE = re.compile(r"[^\r\n]*\r++(?!\n)")
 
 
-def layout_of(text: str) -> tuple[str, list[str], int]:
-    """The separator, the columns' names, and where in `text` the header ends."""
-    head = list(islice(io.StringIO(text[:1_000_000], newline="\n"), _HEAD_LINES))
-    separator = max(_SEPARATORS, key=lambda candidate: _fit(head, candidate))
-    header_lines, names = _header(head, separator)
-    return separator, names, sum(map(len, head[:header_lines]))
+class Header(NamedTuple):
+    """How a file's rows are laid out."""
+
+    separator: str
+    names: list[str]
+    end: int  # where in the text the rows start
+    comment: str  # the first line above the names that starts with '#'
 
 
-def read_delimited(text: str, skipped: int = 0) -> tuple[pa.Table, str]:
-    """The cells as text, and the separator. Title lines, comments and blank rows are left out.
+def has_bare_returns(text: str) -> bool:
+    """Whether its lines end in a carriage return alone. A line break inside a cell may still be a line feed."""
+    return bool(_CR_ENDS_FIRST_LINE.match(text))
 
-    `skipped` lines of the file came before `text`, which matters only to messages.
-    """
-    if _CR_ENDS_FIRST_LINE.match(text):  # a line break inside a cell may still be \n
-        text = re.sub(r"\r\n?", "\n", text)
-    separator, names, start = layout_of(text)
+
+def header_of(text: str) -> Header:
+    """The header of a file that starts with `text`. Title lines, comments and blank rows may come before it."""
+    hint = _SEPARATOR_LINE.match(text)
+    head = list(islice(io.StringIO(text[:1_000_000], newline="\n"), HEAD_LINES))
+    lines = ["\n", *head[1:]] if hint else head
+    separator = hint[1] if hint else max(_SEPARATORS, key=lambda candidate: _fit(lines, candidate))
+    last_line, names = header_among(_cells(lines, separator))
+    comment = next((line.rstrip("\r\n") for line in head[:last_line] if line.startswith("#")), "")
+    return Header(separator, names, sum(map(len, head[:last_line])), comment)
+
+
+def read_rows(text: str, header: Header, skipped: int) -> pa.Table:
+    """The cells of some rows, as text. `skipped` lines of the file came before them, which matters only to messages."""
+    separator, names = header.separator, header.names
     ragged: list[pyarrow.csv.InvalidRow] = []
 
     def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
@@ -40,16 +55,13 @@ def read_delimited(text: str, skipped: int = 0) -> tuple[pa.Table, str]:
         ragged.append(row)
         return "error"
 
-    body = text[start:]
-    if not body.strip():
-        raise RewardError("the file has a header but no rows.", code="missing-data")
-    if body.count('"') % 2 and not body.endswith("\n") and body.rsplit("\n", 1)[-1].count('"') % 2:
+    if not text.endswith("\n") and text.count('"') % 2 and text.rsplit("\n", 1)[-1].count('"') % 2:
         line = skipped + text.count("\n") + 1
         raise RewardError(f"line {line} ends inside quotes. The file seems to be cut short.", code="unreadable")
     keys = [str(index) for index in range(len(names))]
     try:
         table = pyarrow.csv.read_csv(
-            pa.py_buffer(body.encode()),
+            pa.py_buffer(text.encode() or b"\n"),
             pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=16 * 2**20),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
@@ -58,12 +70,12 @@ def read_delimited(text: str, skipped: int = 0) -> tuple[pa.Table, str]:
         if not ragged:
             raise RewardError(f"this can't be read as a table: {error}", code="unreadable") from None
         raise RewardError(_ragged_message(ragged[0], text, len(names), skipped), code="unreadable") from None
-    return table.rename_columns(names), separator
+    return table.rename_columns(names)
 
 
 def _ragged_message(row: pyarrow.csv.InvalidRow, text: str, width: int, skipped: int) -> str:
     is_last = text.rstrip().endswith(row.text.rstrip())
-    start = text.rfind(row.text) if is_last else text.find("\n" + row.text) + 1
+    start = text.rfind(row.text) if is_last else f"\n{text}".find(f"\n{row.text}")
     line = skipped + text.count("\n", 0, start) + 1
     message = f"line {line} has {row.actual_columns} fields where the header has {width}: {quoted(row.text)}."
     if is_last and row.actual_columns < width and not text.endswith("\n"):
@@ -78,6 +90,11 @@ def _cells(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except csv.Error:
         return []
+    return filled_rows(rows)
+
+
+def filled_rows(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+    """Numbered rows, less those that are blank or comments."""
     return [(line, row) for line, row in rows if any(row) and not _is_comment(row)]
 
 
@@ -104,11 +121,14 @@ def _fit(lines: list[str], separator: str) -> tuple[bool, int, int]:
     return width > 1, lines_fitted, width
 
 
-def _header(lines: list[str], separator: str) -> tuple[int, list[str]]:
-    """The line that the header ends on, and its names."""
-    rows = _cells(lines, separator)
+def header_among(rows: list[tuple[int, list[str]]]) -> tuple[int, list[str]]:
+    """The line that the header ends on, and its names. `rows` are a file's first, as `filled_rows` gives them."""
     width = _width(rows)
-    for line, row in rows:
+    if width == 1 and _is_number(rows[0][1][0]):
+        return _header_of_numbers(rows), [BARE_COLUMN]
+    for (line, row), (_, below) in zip(rows, [*rows[1:], (0, [""])], strict=False):
+        if len(row) == width and _is_from_pandas(row, below):
+            return line, row
         named = [cell for cell in row if cell]
         if len(row) < width - 1 or len(named) < min(2, width) or len(named) < len(row) / 2:
             continue  # a title
@@ -118,6 +138,20 @@ def _header(lines: list[str], separator: str) -> tuple[int, list[str]]:
             )
         return line, [row[0].removeprefix("#").strip() or row[0], *row[1:]]
     raise RewardError("there is no header line that names the columns.", code="unreadable")
+
+
+def _header_of_numbers(rows: list[tuple[int, list[str]]]) -> int:
+    """The line before a bare column of numbers starts. pandas heads one with "0", which stands out among floats."""
+    line, (first, *_) = rows[0]
+    is_name = first == BARE_COLUMN and len(rows) > 1 and not any(row[0].lstrip("-").isdecimal() for _, row in rows[1:])
+    return line if is_name else line - 1
+
+
+def _is_from_pandas(row: list[str], below: list[str]) -> bool:
+    """Whether it is a header with a blank for the index, and then one name or the columns' numbers."""
+    index, *names = row
+    are_numbered = names == [str(number) for number in range(len(names))]
+    return not index and below[0].isdecimal() and (are_numbered or (len(names) == 1 and not _is_number(names[0])))
 
 
 def _is_number(cell: str) -> bool:

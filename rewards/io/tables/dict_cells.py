@@ -11,26 +11,37 @@ import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, quoted
 from rewards.core.run.columns import is_text
+from rewards.io.tables.cells import BadCells
 from rewards.io.tables.json_shapes import flat
 from rewards.io.tables.list_cells import with_lists_parsed
 from rewards.io.tables.records import table_of
 from rewards.io.tables.texts import is_dataset_field
 
-_NAMES = re.compile(r"info|rew|terms|components|parts|metrics|extras", re.IGNORECASE)
+DICT_NAMES = re.compile(r"info|rew|terms|components|parts|metrics|extras", re.IGNORECASE)
 _WORDS = {"nan": float("nan"), "inf": float("inf"), "True_": True, "False_": False}
-_WRAPPERS = re.compile(r"(float|u?int|bool|str)\d*_?|array|tensor")
+_WRAPPERS = re.compile(r"(float|u?int|bool|str)\d*_?|[aA]rray|[tT]ensor")
 _OBJECT = re.compile(r"<[^<>]*>")
 
 
-def with_dicts_expanded(table: pa.Table) -> pa.Table:
-    """`table` with each such column replaced by one named COLUMN/KEY for each key. Only likely names are tried."""
+def with_dicts_expanded(table: pa.Table) -> tuple[pa.Table, dict[str, BadCells]]:
+    """`table` with each such column replaced by one named COLUMN/KEY for each key, and the cells that hold no dict.
+
+    Only likely names are tried. A column in which no cell can be read stays text.
+    """
+    bad = {}
     for name in table.column_names:
-        if not _NAMES.search(name) or not is_text(table[name].type):
+        if not DICT_NAMES.search(name) or not is_text(table[name].type):
             continue
         cells = pc.utf8_trim_whitespace(table[name])
         if not _are_mostly_dicts(cells):
             continue
-        records = [flat(_parsed(cell, name, row), f"{name}/") for row, cell in enumerate(cells.to_pylist())]
+        dicts = [_parsed(cell) for cell in cells.to_pylist()]
+        if None in dicts:
+            row = dicts.index(None)
+            bad[name] = BadCells(row, str(cells[row]), dicts.count(None))
+            if not any(dicts):
+                continue
+        records = [flat(found or {}, f"{name}/") for found in dicts]
         expanded = table_of(records, keeps_lists=is_dataset_field(f"{name}/"))
         expanded = with_lists_parsed(expanded, list(filter(is_dataset_field, expanded.column_names)))
         for key in expanded.column_names:
@@ -38,7 +49,7 @@ def with_dicts_expanded(table: pa.Table) -> pa.Table:
                 raise RewardError(f"two columns are named {quoted(key)}. Rename one.", code="ambiguous")
             table = table.append_column(key, expanded[key])
         table = table.drop_columns([name])
-    return table
+    return table, bad
 
 
 def _are_mostly_dicts(cells: pa.ChunkedArray) -> bool:
@@ -46,8 +57,8 @@ def _are_mostly_dicts(cells: pa.ChunkedArray) -> bool:
     return (pc.mean(pc.starts_with(filled, "{")).as_py() or 0) > 0.5
 
 
-def _parsed(text: str | None, column: str, row: int) -> dict[str, Any]:
-    """One cell's dict, which is empty for a blank. `column` and `row` are for the message if it holds none."""
+def _parsed(text: str | None) -> dict[str, Any] | None:
+    """One cell's dict, which is empty for a blank. None if it holds something else."""
     if not text or text.lower() in ("nan", "none", "null"):
         return {}
     for parse in (json.loads, _printed, _printed_with_objects):
@@ -56,8 +67,7 @@ def _parsed(text: str | None, column: str, row: int) -> dict[str, Any]:
                 return value
         except (ValueError, SyntaxError, RecursionError, MemoryError):
             continue
-    message = f"{quoted(column)} should hold JSON or a Python dict, but data row {row + 1} has {quoted(text)}."
-    raise RewardError(message, code="bad-value")
+    return None
 
 
 def _printed(text: str) -> Any:

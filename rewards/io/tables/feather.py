@@ -1,7 +1,10 @@
-"""Feather, which is Arrow's IPC file format, as pandas, pyarrow and Polars write it. It is read whole."""
+"""Feather, which is Arrow's IPC file format, and Arrow's stream format. Both are read whole."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -11,23 +14,28 @@ from rewards.io.tables.sheet import Sheet, tidied
 from rewards.io.tables.table_format import TableFormat
 
 
-def _read(path: Path, options: Options) -> Sheet:
+def _read(kind: str, open_reader: Callable[[Any], Any], path: Path, options: Options) -> Sheet:
     try:
         with pa.OSFile(os.fsencode(path)) as file:
-            table = pa.ipc.open_file(file).read_all()
+            table = open_reader(file).read_all()
         table.validate(full=True)  # the format has no checksum, and reading checks none of its offsets
         columns = [column.cast(_plain_type(column.type)) for column in table.columns]
         names = table.column_names
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        raise RewardError(
-            f"the Feather file is cut short or damaged ({str(error).strip()}).", code="unreadable"
-        ) from None
+        raise RewardError(f"the {kind} is cut short or damaged ({str(error).strip()}).", code="unreadable") from None
     except TypeError:  # from pandas' interval type, once the process has loaded it
         raise RewardError(
             "Arrow can't read back a column of categories that are intervals, as from pd.cut. Save it as text.",
             code="unsupported",
         ) from None
     return tidied(pa.table(columns, names))
+
+
+def _refuse_version_1(path: Path, options: Options) -> Sheet:
+    raise RewardError(
+        "this is Feather version 1, which Arrow is giving up. Save it again as version 2, or as Parquet.",
+        code="unsupported",
+    )
 
 
 def _plain_type(kind: pa.DataType) -> pa.DataType:
@@ -48,4 +56,6 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
 
 
 # Not .arrow: Arrow's streams go by it too, and so do Minari's episodes, which have a row more than they have steps.
-FEATHER = TableFormat(b"ARROW1\0\0", (".feather",), _read)
+FEATHER = TableFormat(b"ARROW1\0\0", (".feather",), partial(_read, "Feather file", pa.ipc.open_file))
+FEATHER_1 = TableFormat(b"FEA1\0\0\0\0", (), _refuse_version_1)
+ARROW_STREAM = TableFormat(b"\xff\xff\xff\xff", (".arrows",), partial(_read, "Arrow stream", pa.ipc.open_stream))

@@ -1,38 +1,81 @@
-"""A file's bytes or text, unpacked if it is gzipped, and never more than fits in memory."""
+"""A file's bytes or text, unpacked if it is compressed, and never more than fits in memory."""
 
+import bz2
 import gzip
+import lzma
+import re
+import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase
 from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import pyarrow as pa
 
 from rewards.core.errors import RewardError
 from rewards.core.files import decode
+from rewards.core.notes import Note
 
 MAX_TEXT_BYTES = 2**30
+WINDOWS_1252 = Note(
+    "windows-1252",
+    "The file is not UTF-8, and was read as Windows-1252. If its words look garbled, save it as UTF-8.",
+)
 _CHUNK_BYTES = 2**24
 _PEEK_BYTES = 4096
 
 
-def is_gzipped(path: Path) -> bool:
-    """Whether the file is gzipped, whatever its name."""
-    with path.open("rb") as file:
-        return file.read(2) == b"\x1f\x8b"
+class _Compression(NamedTuple):
+    name: str
+    signature: bytes  # a pattern
+    suffix: str
+    open: Callable[[BinaryIO], Any]
+
+
+_COMPRESSIONS = (
+    _Compression("gzip", rb"\x1f\x8b", ".gz", gzip.open),
+    _Compression("bzip2", rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", ".bz2", bz2.open),
+    _Compression("xz", rb"\xfd7zXZ\x00", ".xz", lzma.open),
+    _Compression("Zstandard", rb"\x28\xb5\x2f\xfd", ".zst", lambda file: pa.CompressedInputStream(file, "zstd")),
+)
+COMPRESSED_SUFFIXES = tuple(compression.suffix for compression in _COMPRESSIONS)
+
+
+def is_compressed(path: Path) -> bool:
+    """Whether the file is compressed by gzip, bzip2, xz or Zstandard, whatever its name."""
+    return _compression_of(path) is not None
+
+
+class Unpacking:
+    """An open file, which gives what it unpacks to if it is compressed. Damage is a `RewardError`."""
+
+    def __init__(self, raw: BinaryIO, compression: _Compression | None) -> None:
+        self.raw = raw
+        self._compression = compression
+        self._stream = compression.open(raw) if compression else raw
+
+    def read(self, count: int) -> bytes:
+        """The next `count` bytes, or fewer at the end."""
+        try:
+            return bytes(self._stream.read(count))
+        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+            if self._compression is None or getattr(error, "errno", None):
+                raise
+            message = f"the {self._compression.name} file is cut short or damaged."
+            raise RewardError(message, code="unreadable") from None
 
 
 @contextmanager
-def gzip_errors() -> Iterator[None]:
-    """Turn what gzip raises for a damaged file into a `RewardError`."""
-    try:
-        yield
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise RewardError("the gzip file is cut short or damaged.", code="unreadable") from None
+def unpacked(path: Path) -> Iterator[Unpacking]:
+    """Open a file, compressed or not, to read it from start to end."""
+    with path.open("rb") as raw:
+        yield Unpacking(raw, _compression_of(path))
 
 
 def first_bytes(path: Path, count: int) -> bytes:
     """The start of a file of any size."""
-    with gzip_errors(), _opened(path) as file:
+    with unpacked(path) as file:
         return file.read(count)
 
 
@@ -40,7 +83,7 @@ def all_bytes(path: Path) -> bytes:
     """The whole file. One that holds or unpacks to over `MAX_TEXT_BYTES` is an error."""
     _check_size(path.stat().st_size)
     data = bytearray()
-    with gzip_errors(), _opened(path) as file:
+    with unpacked(path) as file:
         while chunk := file.read(_CHUNK_BYTES):
             data += chunk
             _check_size(len(data))
@@ -49,19 +92,41 @@ def all_bytes(path: Path) -> bytes:
 
 def read_text(path: Path) -> str:
     """The whole file as text. An empty one is an error."""
-    text = decode(all_bytes(path))
+    return text_and_notes(path)[0]
+
+
+def text_and_notes(path: Path) -> tuple[str, tuple[Note, ...]]:
+    """`read_text`, and a note if the encoding was assumed."""
+    data = all_bytes(path)
+    text = decode(data)
     if not text.strip():
         raise RewardError("the file is empty.", code="missing-data")
-    return text
+    return text, (WINDOWS_1252,) if is_windows_1252(data, text) else ()
+
+
+def is_windows_1252(data: bytes, text: str) -> bool:
+    """Whether `decode` took `data` for that: no other encoding that it knows has one byte for an accent."""
+    return len(text) == len(data) and not text.isascii()
 
 
 def first_text(path: Path) -> str:
     """The start of a file, good only for looking for ASCII in it, whatever its encoding."""
-    return first_bytes(path, _PEEK_BYTES).replace(b"\0", b"").decode(errors="ignore")
+    return first_bytes(path, _PEEK_BYTES).replace(b"\0", b"").decode("ascii", errors="ignore")
 
 
-def _opened(path: Path) -> BufferedIOBase:
-    return gzip.open(path) if is_gzipped(path) else path.open("rb")
+def zip_members(path: Path) -> list[zipfile.ZipInfo]:
+    """What a zip file holds. Nothing, if it is damaged or no zip file."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.infolist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return []
+
+
+def _compression_of(path: Path) -> _Compression | None:
+    with path.open("rb") as file:
+        start = file.read(10)
+    return next((known for known in _COMPRESSIONS if re.match(known.signature, start)), None)
 
 
 def _check_size(size: int) -> None:

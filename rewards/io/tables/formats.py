@@ -1,63 +1,93 @@
-"""The table formats, and any file of one as a sheet. A file of any format may be gzipped."""
+"""The table formats, and any file of one as a sheet. A file of any format may be compressed."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from rewards.core.errors import RewardError
 from rewards.core.run.storage import read_parquet
 from rewards.io.options import Options
-from rewards.io.tables.arrays_file import read_npz
-from rewards.io.tables.feather import FEATHER
-from rewards.io.tables.file_bytes import all_bytes, first_bytes, is_gzipped, read_text
+from rewards.io.tables.arrays_file import is_npz, read_npy, read_npz
+from rewards.io.tables.feather import ARROW_STREAM, FEATHER, FEATHER_1
+from rewards.io.tables.file_bytes import COMPRESSED_SUFFIXES, all_bytes, first_bytes, is_compressed, text_and_notes
 from rewards.io.tables.sheet import Sheet, tidied
 from rewards.io.tables.table_format import TableFormat
 from rewards.io.tables.text import sheet_of_text
+from rewards.io.tables.workbook import is_workbook, read_workbook
 
+
+def _read_text(path: Path, options: Options, as_text: Collection[str] = (), is_dataset: bool = False) -> Sheet:
+    text, notes = text_and_notes(path)
+    sheet = sheet_of_text(text, options, as_text=as_text, is_dataset=is_dataset)
+    return replace(sheet, notes=notes + sheet.notes)
+
+
+def _refuse_old_workbook(path: Path, options: Options) -> Sheet:
+    raise RewardError(
+        "this is an old Office file, such as .xls, or one with a password. Save it as .xlsx or CSV, with none.",
+        code="unsupported",
+    )
+
+
+_ZIP = b"PK\x03\x04"
 PARQUET = TableFormat(b"PAR1", (".parquet",), lambda path, _: tidied(read_parquet(path)))
-NPZ = TableFormat(b"PK\x03\x04", (".npz",), lambda path, _: read_npz(path))
-TEXT = TableFormat(
-    b"", (".csv", ".tsv", ".json", ".jsonl", ".ndjson"), lambda path, options: sheet_of_text(read_text(path), options)
-)
+XLSX = TableFormat(_ZIP, (".xlsx", ".xlsm"), read_workbook, holds=is_workbook)
+NPZ = TableFormat(_ZIP, (".npz",), lambda path, _: read_npz(path))
+TEXT = TableFormat(b"", (".csv", ".tsv", ".json", ".jsonl", ".ndjson"), _read_text)
 
 FORMATS = (
     PARQUET,
+    XLSX,
     NPZ,
+    TableFormat(b"\x93NUMPY", (), lambda path, _: read_npy(path)),  # in a folder, it is more likely to be weights
     FEATHER,
+    FEATHER_1,
+    ARROW_STREAM,
+    TableFormat(b"\xd0\xcf\x11\xe0", (), _refuse_old_workbook),
     TEXT,  # last, as it has no signature
 )
 
 
 def format_of(path: Path) -> TableFormat:
-    """The format of a file, or of what it unpacks to."""
+    """The format of a file, or of what it unpacks to. Any compressed zip file counts as npz."""
     start = first_bytes(path, max(len(known.signature) for known in FORMATS))
-    return next(known for known in FORMATS if start.startswith(known.signature))
+    return next(known for known in FORMATS if start.startswith(known.signature) and known.holds(path))
 
 
 def read_sheet(path: Path, options: Options) -> Sheet:
     """The table in a file, whatever the file's name."""
     table_format = format_of(path)
-    if table_format is TEXT or not is_gzipped(path):
+    if table_format is TEXT or not is_compressed(path):
         return table_format.read(path, options)
     with TemporaryDirectory() as folder:  # a binary format is not read from start to end
         unpacked = Path(folder) / path.name
         unpacked.write_bytes(all_bytes(path))
-        return table_format.read(unpacked, options)
+        return format_of(unpacked).read(unpacked, options)
 
 
 def read_dataset(path: Path, options: Options, as_text: Collection[str]) -> Sheet:
     """`read_sheet` for a table that is no log. In a text file, answers and the columns `as_text` stay as written."""
     if format_of(path) is TEXT:
-        return sheet_of_text(read_text(path), options, as_text=as_text, is_dataset=True)
+        return _read_text(path, options, as_text, is_dataset=True)
+    if format_of(path) is XLSX:
+        return read_workbook(path, options, as_text=as_text, is_dataset=True)
     return read_sheet(path, options)
 
 
 def is_table_file(path: Path) -> bool:
-    """Whether a file that was found in a folder is taken for a table."""
+    """Whether a file that was found in a folder is taken for a table. Excel's ~$ files only say that one is open."""
     suffix = path.suffix.lower()
-    return suffix == ".gz" or any(suffix in known.suffixes for known in FORMATS)
+    is_known = suffix in COMPRESSED_SUFFIXES or any(suffix in known.suffixes for known in FORMATS)
+    return is_known and not path.name.startswith("~$")
+
+
+def is_zipped_table(path: Path) -> bool:
+    """Whether a zip file is one table, a workbook or NumPy's arrays, and so no archive of files."""
+    return is_workbook(path) or is_npz(path)
 
 
 def is_parquet(path: Path) -> bool:
-    """Whether a file is Parquet and not gzipped, so that it can be read a piece at a time."""
+    """Whether a file is Parquet and not compressed, so that it can be read a piece at a time."""
     with path.open("rb") as file:
         return file.read(len(PARQUET.signature)) == PARQUET.signature

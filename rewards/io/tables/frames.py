@@ -28,7 +28,7 @@ def sheet_of(frame: pd.DataFrame) -> Sheet:
     names = sheet.table.column_names
     parsed = with_lists_parsed(sheet.table, meant_as_text(names))
     written_lists = tuple(name for name in names if parsed[name].type != sheet.table[name].type)
-    return replace(sheet, table=parsed, written_lists=written_lists, notes=too_large_notes(too_large))
+    return replace(sheet, table=parsed, written_lists=written_lists, notes=sheet.notes + too_large_notes(too_large))
 
 
 def _with_plain_cells(frame: pd.DataFrame, too_large: Shapes) -> pd.DataFrame:

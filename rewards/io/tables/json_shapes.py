@@ -7,6 +7,7 @@ from rewards.core.errors import RewardError, quoted
 
 Record = dict[str, Any]
 
+BARE_COLUMN = "0"  # the name of numbers that come with none, as in pandas
 _ROW_KEYS = ("trades", "steps", "rows", "records", "data", "episodes")
 _STEP_LISTS = ("steps", "transitions", "timesteps")
 _EPISODE = re.compile(r"ep|episode_?(id|index|idx|number)?", re.IGNORECASE)
@@ -45,11 +46,18 @@ def rows_of(values: list[Any]) -> tuple[list[Record], Record, list[str]]:
             outer = [flat(whole)]  # the object is one episode
     if not values:
         raise RewardError("there are no rows.", code="missing-data")
-    records = [_record(value, number) for number, value in enumerate(values, 1)]
+    if all(value is None or isinstance(value, int | float) for value in values):
+        return [{BARE_COLUMN: value} for value in values], {}, []
+    records = flat_records(values)
     if not _are_episodes(records):
         return records, beside, _lists_left_out(outer, records)
     rows = _steps_of(records)
     return rows, beside, _lists_left_out(records, rows)
+
+
+def flat_records(values: list[Any], before: int = 0) -> list[Record]:
+    """Values that are a row each. So many records came `before` them, which matters only to messages."""
+    return [_record(value, number) for number, value in enumerate(values, before + 1)]
 
 
 def _lists_left_out(episodes: list[Record], rows: list[Record]) -> list[str]:

@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 from rewards.core.run.columns import is_text
 
 _FIRST_ELEMENT = r"""["']?[-+]?\.?\d|\]|(-?inf|nan|null|none|true|false)\b|np\.|(array|tensor)\("""
+_IN_TUPLE = r"(-?\d[\d.e+-]*|-?inf|nan|none|(np\.|tensor)[^,]*|true|false)"
 # A tuple needs its comma and space, since (1,5) may be an accountant's -1.5.
-_START = rf"^(\[[\s\[(]*({_FIRST_ELEMENT})|(array|tensor)\(|\(+(-?\d[\d.e-]*|np\.[^,]*|true|false), )"
-_BLANKS = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "–", "—"])
+_START = rf"^(\[[\s\[(]*({_FIRST_ELEMENT})|(array|tensor)\(|\(+{_IN_TUPLE}(, |,\))|\(\)$)"
+BLANKS = pa.array(["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>", "-", "–", "—"])
 _SCALAR = r"(?:np\.)?(?:float|u?int|bool)\d*_?\(([^()]*)\)"
 _ARRAY = r"(?:array|tensor)\((\[[^()]*\]|[^(),]*)[^()\[\]]*\)"
 _VECTOR = r"^\[[^\[\]]*\]$"
@@ -21,7 +22,7 @@ _FLAGS = pa.array(["true", "false"])
 _MISSING = pa.array(["null", "none"])
 _PROBED_ROWS = 100
 # Ids stay as they are written. A vector reward is split by the step table, which names a row that spoils it.
-_NEVER_ARRAYS = re.compile(
+NEVER_ARRAYS = re.compile(
     r"(ep|episode|agent|group|policy|env)([ _-]?(id|index|idx|number|name))?|seed|rewards?|(.*[/.])?vector_reward",
     re.IGNORECASE,
 )
@@ -34,7 +35,7 @@ def with_lists_parsed(table: pa.Table, as_text: Container[str] = ()) -> pa.Table
     {'torques': [[0.5, -1.0], None, [2.0, 3.0]]}
     """
     for position, name in enumerate(table.column_names):
-        if name in as_text or _NEVER_ARRAYS.fullmatch(name) or not looks_like_lists(table[name]):
+        if name in as_text or NEVER_ARRAYS.fullmatch(name) or not looks_like_lists(table[name]):
             continue
         if (lists := parsed_lists(table[name])) is not None:
             table = table.set_column(position, name, lists)
@@ -47,6 +48,11 @@ def looks_like_lists(column: pa.ChunkedArray) -> bool:
         return False
     filled = _tidy(column[:_PROBED_ROWS]).drop_null() or _tidy(column).drop_null()[:_PROBED_ROWS]
     return (pc.mean(pc.match_substring_regex(filled, _START)).as_py() or 0) > 0.5
+
+
+def may_be_arrays(words: pa.ChunkedArray) -> bool:
+    """Whether every cell that is not null starts as an array of numbers does. They are trimmed and in lower case."""
+    return bool(pc.all(pc.match_substring_regex(words, _START)).as_py())
 
 
 def parsed_lists(column: pa.ChunkedArray) -> pa.Array | None:
@@ -70,7 +76,7 @@ def parsed_lists(column: pa.ChunkedArray) -> pa.Array | None:
 def _tidy(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """In lower case and trimmed, with null for a blank."""
     cells = pc.ascii_lower(pc.utf8_trim_whitespace(column))
-    return pc.if_else(pc.is_in(cells, _BLANKS), None, cells)
+    return pc.if_else(pc.is_in(cells, BLANKS), None, cells)
 
 
 def _has_decimal_commas(cells: pa.Array) -> bool:

@@ -1,41 +1,29 @@
 """JSON and JSON Lines as a flat table."""
 
 import json
+from collections.abc import Container
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
 from rewards.core.errors import RewardError
-from rewards.io.tables.json_shapes import rows_of
-from rewards.io.tables.texts import holds_completions
 
 MAX_COLUMNS = 2_000
 
 
-class Records(NamedTuple):
-    """What a JSON file holds."""
-
-    table: pa.Table  # with nested keys joined by '/'
-    beside: dict[str, Any]  # the fields that stand beside the rows in an outer object
-    left_out: list[str]  # an episode's lists that don't have an entry a step
-
-
-def read_records(text: str, skipped: int = 0, *, is_dataset: bool = False) -> Records:
-    """The records in JSON text. `skipped` lines of the file came before it, which matters only to messages."""
-    rows, beside, left_out = rows_of(parse_json(text, skipped))
-    keeps_lists = is_dataset or holds_completions(rows[0] if rows else ())
-    return Records(table_of(rows, keeps_lists=keeps_lists), beside, left_out)
-
-
-def table_of(rows: list[dict[str, Any]], *, keeps_lists: bool = False) -> pa.Table:
+def table_of(rows: list[dict[str, Any]], *, keeps_lists: bool = False, as_text: Container[str] = ()) -> pa.Table:
     """Flat records as a table, with a column for each key that any of them has.
 
     Lists become JSON text, unless `keeps_lists`: a reward function expects a dataset's as they were.
     """
     names = dict.fromkeys(key for row in rows for key in row)
     check_width(len(names))
-    return pa.table({name: _column([row.get(name) for row in rows], keeps_lists) for name in names})
+    columns = {}
+    for name in names:
+        cells = [row.get(name) for row in rows]
+        columns[_encodable(name).decode()] = _texts(cells) if name in as_text else _column(cells, keeps_lists)
+    return pa.table(columns)
 
 
 def check_width(columns: int) -> None:
@@ -49,7 +37,7 @@ def check_width(columns: int) -> None:
 
 
 def parse_json(text: str, skipped: int = 0) -> list[Any]:
-    """Every top-level value: one for JSON, one a line for JSON Lines."""
+    """Every top-level value: one for JSON, one a line for JSON Lines. `skipped` lines came before, for messages."""
     decoder = json.JSONDecoder()
     values: list[Any] = []
     position = 0
@@ -90,6 +78,14 @@ def _column(cells: list[Any], keeps_lists: bool) -> pa.Array:
             if len(kinds) < 2:
                 return pa.array(cells)
             return pa.array([None if cell is None else float(cell) for cell in cells])
+    return _texts(cells)
+
+
+def _texts(cells: list[Any]) -> pa.Array:
     texts = (cell if cell is None or isinstance(cell, str) else json.dumps(cell) for cell in cells)
-    # JSON can hold half of a surrogate pair, and UTF-8 can't.
-    return pa.array([None if text is None else text.encode(errors="replace") for text in texts], pa.string())
+    return pa.array([None if text is None else _encodable(text) for text in texts], pa.string())
+
+
+def _encodable(text: str) -> bytes:
+    """JSON can hold half of a surrogate pair, and UTF-8 can't."""
+    return text.encode(errors="replace")

@@ -14,9 +14,12 @@ from rewards.core.notes import Note
 from rewards.core.run.columns import UNEXPLAINED_COLUMN, flat_columns
 from rewards.core.run.units import Unit, in_unit
 from rewards.io.options import Options, each, number
+from rewards.io.tables.cells import bad_cell_notes
 from rewards.io.tables.dict_cells import with_dicts_expanded
+from rewards.io.tables.json_shapes import BARE_COLUMN
 
 _FILLERS = pa.array(["", "-", "–", "—"])
+_TWICE = ("time", "price")  # a broker's list has each for the opening and the closing. pandas adds .1 too
 
 
 @lru_cache(maxsize=4096)
@@ -31,7 +34,7 @@ class Sheet:
 
     table: pa.Table
     beside: dict[str, Any] = field(default_factory=dict)  # a JSON file's other fields, or a dataset's metadata
-    comment: str = ""  # a CSV file's first line, if it starts with '#'
+    comment: str = ""  # the first line above a CSV file's header that starts with '#'
     written_lists: tuple[str, ...] = ()  # list columns that the file has as text
     never_terms: tuple[str, ...] = ()  # columns that the format says are no part of the reward
     notes: tuple[Note, ...] = ()  # on what the file holds and the table doesn't
@@ -124,12 +127,29 @@ def without_columns(table: pa.Table, names: Iterable[str]) -> pa.Table:
 
 def tidied(table: pa.Table) -> Sheet:
     """The sheet of a table whose columns have types already. Structs and printed dicts become a column a field."""
-    return Sheet(with_dicts_expanded(without_clutter(flat_columns(table))))
+    expanded, bad = with_dicts_expanded(without_clutter(flat_columns(table)))
+    return Sheet(expanded, notes=bad_cell_notes(bad))
 
 
 def without_clutter(table: pa.Table) -> pa.Table:
     """Without blank or dashed rows, repeated headers, a closing "Total" or unnamed columns. No name is used twice."""
+    table = named_columns(table)
+    if all(pa.types.is_string(column.type) for column in table.columns):
+        table = without_total(data_rows(table))
+    check_rows(len(table))
+    return table
+
+
+def check_rows(count: int) -> None:
+    """Raise if there are none."""
+    if not count:
+        raise RewardError("there are no rows.", code="missing-data")
+
+
+def named_columns(table: pa.Table) -> pa.Table:
+    """The columns that have a name, without the spaces around it. Raises if two have the same, or none has any."""
     names = [name.strip() for name in table.column_names]
+    names = [f"{name}.1" if name.lower() in _TWICE and name in names[:at] else name for at, name in enumerate(names)]
     named = [index for index, name in enumerate(names) if name and not re.fullmatch(r"Unnamed: \d+", name)]
     table = table.rename_columns(names).select(named)
     seen = set()
@@ -137,20 +157,23 @@ def without_clutter(table: pa.Table) -> pa.Table:
         if name in seen:
             raise RewardError(f"two columns are named {quoted(name)}. Rename one.", code="ambiguous")
         seen.add(name)
-    if named and all(pa.types.is_string(column.type) for column in table.columns):
-        table = _data_rows(table)
-    if not named or not len(table):
-        raise RewardError("there are no rows.", code="missing-data")
+    check_rows(len(named))
     return table
 
 
-def _data_rows(texts: pa.Table) -> pa.Table:
-    is_blank = is_header = pa.scalar(True)
+def data_rows(texts: pa.Table) -> pa.Table:
+    """A table of text without its blank or dashed rows, and those that repeat the header."""
+    is_blank, is_header = pa.scalar(True), pa.scalar(texts.column_names != [BARE_COLUMN])
     for name in texts.column_names:
         cells = pc.utf8_trim_whitespace(pc.fill_null(texts[name], ""))
         is_blank = pc.and_(is_blank, pc.is_in(cells, _FILLERS))
         is_header = pc.and_(is_header, pc.equal(cells, name))
-    rows = texts.filter(pc.invert(pc.or_(is_blank, is_header)))
-    if len(rows) > 1 and re.fullmatch(r"(grand )?totals?:?", str(rows[0][-1]).strip().lower()):
-        return rows[:-1]
-    return rows
+        if not pc.any(pc.or_(is_blank, is_header)).as_py():
+            return texts
+    return texts.filter(pc.invert(pc.or_(is_blank, is_header)))
+
+
+def without_total(texts: pa.Table) -> pa.Table:
+    """A table of text without its last row, if that starts with "Total"."""
+    is_total = len(texts) > 0 and re.fullmatch(r"(grand )?totals?:?", str(texts[0][-1]).strip().lower())
+    return texts[:-1] if is_total else texts

@@ -15,3 +15,4 @@ class TableFormat:
     signature: bytes  # what its files start with
     suffixes: tuple[str, ...]
     read: Callable[[Path, Options], Sheet]
+    holds: Callable[[Path], bool] = lambda _: True  # tells its files from others that have the signature

@@ -1,26 +1,140 @@
 """CSV, JSON or JSON Lines as a sheet, with its cells turned into numbers and flags."""
 
 import re
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from rewards.core.errors import RewardError
+from rewards.core.notes import Note
 from rewards.core.run.columns import is_text
 from rewards.io.options import Options
 from rewards.io.reader import Source, readers
 from rewards.io.tables.array_notes import other_lengths_notes
-from rewards.io.tables.cells import are_plain_numbers, decimal_mark, typed
-from rewards.io.tables.delimited import read_delimited
+from rewards.io.tables.cells import BadCells, Reading, are_plain_numbers, bad_cell_notes
+from rewards.io.tables.column_types import ColumnTypes
+from rewards.io.tables.delimited import Header, has_bare_returns, header_of, read_rows
 from rewards.io.tables.dict_cells import with_dicts_expanded
-from rewards.io.tables.list_cells import with_lists_parsed
-from rewards.io.tables.records import check_width, read_records
-from rewards.io.tables.sheet import Sheet, plain, without_clutter
+from rewards.io.tables.json_shapes import flat_records, rows_of
+from rewards.io.tables.records import check_width, parse_json, table_of
+from rewards.io.tables.sheet import Sheet, check_rows, data_rows, named_columns, plain, without_total
 from rewards.io.tables.texts import COMPLETIONS, PROMPTS, holds_completions, is_answer
 
 # Also after a comment or a code fence, so that the message is about JSON.
-_JSON_START = re.compile(r'\s*((//|#|```).*\s*)?^\s*(\{|\[\s*([{\[\]"\d]|$))', re.MULTILINE)
-_COMMENT = re.compile(r"#.*")
+_JSON_START = re.compile(r'\s*+((//|#|```).*+\s*+)?(\{|\[\s*+([{\[\]"\d]|-\d|$))', re.MULTILINE)
+_WANDB_LIMITS = (10_000, 200_000)  # the rows of a table among a run's files, and in an artifact
+
+
+class TextBlock(NamedTuple):
+    """What was made of some rows, apart from the rows themselves."""
+
+    rows: int
+    readings: dict[str, Reading | None]  # of each column that was text
+    as_stored: frozenset[str]  # the others, which JSON gave as numbers or flags
+    bad: dict[str, BadCells]
+
+
+class TextTable:
+    """Reads a text file, as one block or as several that end with a row, the first block first.
+
+    A column's type is that of all its cells, so a block that `is_outdated` by later ones has to be read again.
+    The columns `as_text` are not converted. `is_dataset` says that the file holds what a verifier reads, and is no log.
+    """
+
+    def __init__(self, options: Options, *, as_text: Collection[str] = (), is_dataset: bool = False) -> None:
+        self._options = options
+        self._as_text = [*as_text, *(options[key] for key in ("episode", "agent") if key in options)]
+        self._is_dataset = is_dataset
+        self._header: Header | None = None  # of a delimited file
+        self._has_bare_returns = False
+        self._keeps_lists = is_dataset
+        self._types: ColumnTypes | None = None
+        self._json_texts: set[str] = set()  # the columns in which some record has more than a number or a flag
+        self._beside: dict[str, Any] = {}
+        self._notes: tuple[Note, ...] = ()
+
+    def read(self, text: str, skipped: int = 0, *, is_last: bool = True) -> tuple[pa.Table, TextBlock]:
+        """The rows of the block that starts after `skipped` lines of the file."""
+        if not skipped and not is_json(text):
+            self._has_bare_returns = has_bare_returns(text)
+            text = self._with_line_feeds(text)
+            self._header = header_of(text)
+            check_width(len(self._header.names))
+            skipped, text = text.count("\n", 0, self._header.end), text[self._header.end :]
+            if is_last and not text.strip():
+                raise RewardError("the file has a header but no rows.", code="missing-data")
+        if self._header:
+            table = data_rows(named_columns(read_rows(self._with_line_feeds(text), self._header, skipped)))
+            table = without_total(table) if is_last else table
+        else:
+            table = self._records(text, skipped)
+        return self.typed(table, self._header.separator if self._header else None)
+
+    def typed(self, table: pa.Table, separator: str | None) -> tuple[pa.Table, TextBlock]:
+        """Rows that are in columns already, with their text converted. `separator` is as for `ColumnTypes`."""
+        self._types = self._types or ColumnTypes(separator, self._options.get("decimal"))
+        ids = self._id_columns(table)
+        exact: set[str] = set()
+        if self._is_dataset or holds_completions(table.column_names):
+            ids |= _answers(table, is_delimited=separator is not None)
+            exact = {name for name in table.column_names if name.lower() in (*PROMPTS, *COMPLETIONS)}
+        typed = self._types.typed(table, ids, exact)
+        expanded, bad_dicts = with_dicts_expanded(typed.table)
+        as_stored = frozenset(table.column_names).difference(typed.readings)
+        return expanded, TextBlock(len(table), typed.readings, as_stored, typed.bad | bad_dicts)
+
+    def is_outdated(self, block: TextBlock) -> bool:
+        """Whether the blocks that came after it have changed the type of one of its columns."""
+        assert self._types is not None
+        return self._types.readings(block.readings) != block.readings or bool(block.as_stored & self._json_texts)
+
+    def sheet(self, table: pa.Table, blocks: Iterable[TextBlock]) -> Sheet:
+        """The file's sheet, once all its `blocks` are read. `table` has its columns, and some or all of its rows."""
+        bad: dict[str, BadCells] = {}
+        rows = 0
+        for block in blocks:
+            for name, cells in block.bad.items():
+                first = bad.get(name, BadCells(rows + cells.row, cells.text, 0))
+                bad[name] = first._replace(number=first.number + cells.number)
+            rows += block.rows
+        check_rows(rows)
+        assert self._types is not None
+        self._types.check_mark()
+        return Sheet(
+            table,
+            self._beside,
+            comment=self._header.comment if self._header else "",
+            written_lists=tuple(field.name for field in table.schema if pa.types.is_list(field.type)),
+            notes=self._notes + bad_cell_notes(bad),
+        )
+
+    def _with_line_feeds(self, text: str) -> str:
+        return re.sub(r"\r\n?", "\n", text) if self._has_bare_returns else text
+
+    def _records(self, text: str, skipped: int) -> pa.Table:
+        """The first block shows how the JSON is laid out. A file has more only if it has a row a line."""
+        values = parse_json(text, skipped)
+        if skipped:
+            rows = flat_records(values, skipped)
+        else:
+            rows, self._beside, left_out = rows_of(values)
+            check_rows(len(rows))
+            self._notes = other_lengths_notes(left_out) + _cut_short_notes(values[0])
+            self._keeps_lists |= holds_completions(rows[0])
+        table = table_of(rows, keeps_lists=self._keeps_lists, as_text=self._json_texts)
+        self._json_texts.update(field.name for field in table.schema if is_text(field.type))
+        return named_columns(table) if rows else table
+
+    def _id_columns(self, table: pa.Table) -> set[str]:
+        """The columns that hold ids or texts, in which '007' and '7' differ."""
+        wanted = list(self._as_text)
+        source = Source(parsed=Sheet(table, self._beside, comment=self._header.comment if self._header else ""))
+        for reader in readers("table"):
+            if reader.text_columns and len(table) and reader.matches(source):
+                wanted += reader.text_columns
+        spellings = set(map(plain, wanted))
+        return {name for name in table.column_names if plain(name) in spellings}
 
 
 def is_json(text: str) -> bool:
@@ -28,50 +142,33 @@ def is_json(text: str) -> bool:
     return bool(_JSON_START.match(text))
 
 
-def sheet_of_text(
-    text: str, options: Options, skipped: int = 0, *, as_text: Collection[str] = (), is_dataset: bool = False
-) -> Sheet:
-    """The sheet of a file's text, or of a block of it. `skipped` lines of the file came before its rows.
+def sheet_of_text(text: str, options: Options, *, as_text: Collection[str] = (), is_dataset: bool = False) -> Sheet:
+    """The sheet of a file's whole text. The keywords are those of `TextTable`."""
+    file = TextTable(options, as_text=as_text, is_dataset=is_dataset)
+    table, block = file.read(text)
+    return file.sheet(table, [block])
 
-    The columns `as_text` are not converted. `is_dataset` says that it holds what a verifier reads, and is no log.
-    """
-    separator = None
-    if is_json(text):
-        table, beside, left_out = read_records(text, skipped, is_dataset=is_dataset)
-        untyped = Sheet(without_clutter(table), beside, notes=other_lengths_notes(left_out))
-    else:
-        table, separator = read_delimited(text, skipped)
-        check_width(table.num_columns)
-        comment = _COMMENT.match(text)
-        untyped = Sheet(without_clutter(table), comment=comment[0] if comment else "")
-    table = untyped.table
-    texts = _text_columns(untyped, options, as_text)
-    exact: set[str] = set()
-    if is_dataset or holds_completions(table.column_names):
-        texts |= _answers(table, is_delimited=separator is not None)
-        exact = {name for name in table.column_names if name.lower() in (*PROMPTS, *COMPLETIONS)}
-    table = with_dicts_expanded(typed(with_lists_parsed(table, texts | exact), options, separator, texts, exact))
-    written_lists = tuple(field.name for field in table.schema if pa.types.is_list(field.type))
-    return replace(untyped, table=table, written_lists=written_lists)
+
+def sheet_of_cells(
+    texts: pa.Table, options: Options, *, as_text: Collection[str] = (), is_dataset: bool = False
+) -> Sheet:
+    """The sheet of cells that are all text, as a CSV file's are. The keywords are those of `TextTable`."""
+    file = TextTable(options, as_text=as_text, is_dataset=is_dataset)
+    table, block = file.typed(without_total(data_rows(named_columns(texts))), separator=",")
+    return file.sheet(table, [block])
+
+
+def _cut_short_notes(whole: Any) -> tuple[Note, ...]:
+    """W&B's tables are as pandas writes them with orient="split", but have no index."""
+    is_wandb = isinstance(whole, dict) and "columns" in whole and "index" not in whole
+    if not (is_wandb and isinstance(rows := whole.get("data"), list) and len(rows) in _WANDB_LIMITS):
+        return ()
+    return (
+        Note("maybe-cut-short", f"It has exactly {len(rows):,} rows, where W&B cuts a table. Rows may be missing."),
+    )
 
 
 def _answers(table: pa.Table, is_delimited: bool) -> set[str]:
     """The answers that are texts. JSON tells "42" from 42, and in a CSV file it is taken for a number."""
     names = [name for name in table.column_names if is_answer(name) and is_text(table[name].type)]
     return {name for name in names if not (is_delimited and are_plain_numbers(table[name]))}
-
-
-def decimal_mark_of(text: str, skipped: int) -> str | None:
-    """The decimal mark of delimited text, "point" or "comma". None if no number depends on it."""
-    table, separator = read_delimited(text, skipped)
-    return decimal_mark(without_clutter(table), separator)
-
-
-def _text_columns(untyped: Sheet, options: Options, as_text: Collection[str]) -> set[str]:
-    """The columns that hold ids or texts, in which '007' and '7' differ."""
-    wanted = [*as_text, *(options[key] for key in ("episode", "agent") if key in options)]
-    for reader in readers("table"):
-        if reader.text_columns and reader.matches(Source(parsed=untyped)):
-            wanted += reader.text_columns
-    spellings = set(map(plain, wanted))
-    return {name for name in untyped.table.column_names if plain(name) in spellings}

@@ -1,11 +1,14 @@
-"""What was worked out from large files, kept on disk. Any of it may be deleted at any time."""
+"""What was worked out from large files, kept on disk. Any of it may be deleted or damaged at any time."""
 
 import hashlib
+import json
 import os
 import shutil
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from platformdirs import user_cache_path
@@ -14,10 +17,19 @@ from rewards.core.errors import RewardError
 from rewards.core.files import HOME_VARIABLE, atomic
 from rewards.core.formula.nodes import Node, walk
 
-VERSION = 2  # raise it when the same question would get another answer
+VERSION = 3  # raise it when the same question would get another answer
 MAX_BYTES = 8 * 2**30
 _FOLDERS_ALWAYS_KEPT = 2  # the last used, however large
 _ENTRY_NAMES = "[0-9a-f]" * 32 + "-*"  # a digest and a name
+_CONTENTS = "contents"  # in a folder: each file's checksum, and the writer's facts
+_CHUNK_BYTES = 2**20
+
+
+class KeptFolder(NamedTuple):
+    """A folder in the cache, as it was written."""
+
+    files: list[Path]  # by name
+    facts: Any  # what its writer returned
 
 
 def root() -> Path:
@@ -49,21 +61,19 @@ class DiskCache:
 
     def get(self, name: str) -> pa.Table | None:
         """The table, marked as just used; None if it is absent or damaged."""
-        with suppress(OSError, pa.ArrowException), pa.OSFile(os.fsencode(self.path(name))) as file:
-            table = pa.ipc.open_file(file).read_all()
-            table.validate(full=True)
-            os.utime(self.path(name))
-            return table
-        return None
+        data = _read_checked(self.path(name))
+        if data is None:
+            return None
+        _mark_used(self.path(name))
+        return pa.ipc.open_stream(data).read_all()
 
     def put(self, name: str, table: pa.Table) -> None:
         """Keep the table, if the disk allows."""
-        with (
-            suppress(RewardError),
-            atomic(self.path(name), overwrite=True) as scratch,
-            pa.ipc.new_file(os.fspath(scratch), table.schema) as writer,
-        ):
+        stream = pa.BufferOutputStream()
+        with pa.ipc.new_stream(stream, table.schema) as writer:
             writer.write_table(table)
+        with suppress(RewardError), atomic(self.path(name), overwrite=True) as scratch:
+            _write_checked(scratch, stream.getvalue())
 
     def kept(self, name: str, compute: Callable[[], pa.Table]) -> pa.Table:
         """The table of this name, or else `compute()`, which is then kept."""
@@ -73,6 +83,88 @@ class DiskCache:
             self.put(name, table)
             prune()
         return table
+
+    def kept_folder(self, name: str, write: Callable[[Path], Any]) -> KeptFolder:
+        """The folder of this name if every byte of it is as written, or else the one that `write` fills.
+
+        `write` returns facts that JSON can hold. Of several processes, one writes and the others wait for it.
+        """
+        folder = self.path(name)
+        kept = _sound_folder(folder)
+        if kept is None:
+            from filelock import FileLock
+
+            try:
+                root().mkdir(parents=True, exist_ok=True)
+                with FileLock(folder.with_name(f".{folder.name}.lock")):
+                    kept = _sound_folder(folder) or _written_folder(folder, write)
+            except OSError as error:
+                raise RewardError(
+                    f"it needs a working copy, and the cache folder {root()} can't be written: "
+                    f"{os.strerror(error.errno) if error.errno else error}. Mend that, or set {HOME_VARIABLE} to "
+                    "another folder.",
+                    code="file-system",
+                ) from None
+            prune()
+        _mark_used(folder)
+        return kept
+
+
+def _sound_folder(folder: Path) -> KeptFolder | None:
+    data = _read_checked(folder / _CONTENTS)
+    if data is None:
+        return None
+    checksums, facts = json.loads(data.to_pybytes())
+    with suppress(OSError):
+        if all(_checksum_of(folder / name) == checksum for name, checksum in checksums.items()):
+            return KeptFolder([folder / name for name in checksums], facts)
+    return None
+
+
+def _written_folder(folder: Path, write: Callable[[Path], Any]) -> KeptFolder:
+    """Only for the holder of the lock. Until its list of contents is written, a folder counts as damaged."""
+    shutil.rmtree(folder, ignore_errors=True)
+    try:
+        folder.mkdir()
+        facts = write(folder)
+        files = sorted(folder.iterdir())
+        contents = json.dumps([{file.name: _checksum_of(file) for file in files}, facts])
+        _write_checked(folder / _CONTENTS, contents.encode())
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    return KeptFolder(files, json.loads(contents)[1])
+
+
+def _checksum_of(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum
+
+
+def _write_checked(path: Path, data: bytes | pa.Buffer) -> None:
+    with path.open("wb") as file:
+        file.write(data)
+        file.write(_seal(data))
+
+
+def _read_checked(path: Path) -> pa.Buffer | None:
+    """What `_write_checked` wrote; None if it is absent or damaged."""
+    with suppress(OSError), pa.OSFile(os.fsencode(path)) as file:
+        data = file.read_buffer(max(0, file.size() - len(_seal(b""))))
+        return data if file.read() == _seal(data) else None
+    return None
+
+
+def _seal(data: bytes | pa.Buffer) -> bytes:
+    return b"crc:%08x" % zlib.crc32(data)
+
+
+def _mark_used(path: Path) -> None:
+    with suppress(OSError):
+        os.utime(path)
 
 
 def prune() -> None:

@@ -15,6 +15,7 @@ from rewards.core.errors import RewardError, located
 from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.run.columns import KEYS, as_ids, check_key, flat_columns
 from rewards.core.run.layout import Layout
+from rewards.core.run.parts import disk_cache
 from rewards.core.run.reduction import Block, Edges
 from rewards.core.run.storage import open_parquet
 from rewards.core.run.units import Unit, in_unit
@@ -134,6 +135,8 @@ class OpenPiece:
         self.piece = piece
         self.shape = shape
         self.edges = edges
+        if piece.path.is_relative_to(disk_cache.root()) and not piece.path.exists():
+            raise RewardError("its working copy in the cache was deleted. Open the run again.", code="not-found")
         if stamp_of(piece.path)[:2] != piece.stamp[:2]:  # on a worker's mount, the third may differ
             raise RewardError("it has changed since the run was opened. Open the run again.", code="unreadable")
 

@@ -128,7 +128,8 @@ class PartSteps(Steps):
 
     def check_numbers(self, column: str) -> None:
         if not is_numeric(self.schema.field(column).type):
-            list(self._on_each_piece("Checking", OpenPiece.numbers, column))  # its error names the file and the row
+            for task in (tasks.check_cells, OpenPiece.numbers):  # their errors name the file, and the first the row
+                list(self._on_each_piece("Checking", task, column))
 
     def sample(self, most: int) -> pa.Table:
         most = sample_size(self.pieces, most)

@@ -11,6 +11,7 @@ from rewards.core.errors import located
 from rewards.core.formula.arrays import Flags, Floats, compact_values, evaluate_numbers, on_each_row
 from rewards.core.formula.nodes import Node
 from rewards.core.formula.stateful import EpisodeState
+from rewards.core.run.columns import first_non_number
 from rewards.core.run.parts.pieces import OpenPiece, Piece, Shape
 from rewards.core.run.reduction import Edges, Query
 from rewards.core.run.values import array_shape
@@ -74,6 +75,12 @@ def passed_on(piece: OpenPiece, stateful: Sequence[Node], knobs: Mapping[str, fl
 def shape_of_arrays(piece: OpenPiece, column: str) -> tuple[int, ...] | None:
     """The shape of each array in a column of lists."""
     return array_shape(piece.table([column], slice(None))[0], column, piece.piece.first_row)
+
+
+def check_cells(piece: OpenPiece, column: str) -> None:
+    """Raise if a cell of a column of text spells no number."""
+    if first_non_number(piece.table([column], slice(None))[0]) is not None:
+        piece.numbers(column)
 
 
 def ends(piece: OpenPiece, columns: Sequence[str]) -> pa.Table:

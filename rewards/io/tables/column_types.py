@@ -1,0 +1,105 @@
+"""What each column of text holds, decided on all its cells, whether they come at once or a block at a time."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rewards.core.errors import quoted
+from rewards.core.questions import ask
+from rewards.core.run.columns import is_text
+from rewards.io.tables.cells import BadCells, Cells, Reading, is_mostly_numbers
+from rewards.io.tables.list_cells import NEVER_ARRAYS
+
+_MARKS = {"point": Reading.POINT, "comma": Reading.COMMA}
+_NUMBERS = frozenset(_MARKS.values())
+
+
+class Typed(NamedTuple):
+    """A block with its columns converted."""
+
+    table: pa.Table
+    readings: dict[str, Reading | None]  # of each column that was text. None if it still is
+    bad: dict[str, BadCells]
+
+
+class ColumnTypes:
+    """The readings that fit each column so far. A later block may rule out one that an earlier block was read by.
+
+    `separator` is that of a delimited file, or None for a format such as JSON, which has a decimal point and in which
+    the spaces around a text count. `decimal` is the user's word on the mark, "point" or "comma".
+    """
+
+    def __init__(self, separator: str | None, decimal: str | None) -> None:
+        self._separator = separator
+        self._given_mark = _MARKS.get(decimal or ("" if separator else "point"))
+        self._fitting: dict[str, set[Reading]] = {}
+        self._ambiguous: dict[str, str] = {}  # a column's first number that either mark would explain
+        self._is_padded: bool | None = None
+
+    def typed(self, table: pa.Table, ids: Collection[str], exact: Collection[str]) -> Typed:
+        """`table` with each text column that holds only numbers, flags or arrays converted. Those in `ids` stay text.
+
+        The spaces around a text count in the columns `exact`, unless the file pads every cell.
+        """
+        written = dict(zip(table.column_names, table.columns, strict=True))
+        texts = {name: column for name, column in written.items() if is_text(column.type)}
+        if self._is_padded is None:
+            others = (column for name, column in texts.items() if name not in exact)
+            self._is_padded = bool(self._separator and exact) and any(map(_is_padded, others))
+        surveyed = {name: Cells(name, column, is_id=name in ids) for name, column in texts.items()}
+        for name, cells in surveyed.items():
+            self._narrow(cells, may_be_arrays=name not in exact and not NEVER_ARRAYS.fullmatch(name))
+        readings = self.readings(surveyed)
+        bad = {}
+        for name, cells in surveyed.items():
+            if (reading := readings[name]) is not None:
+                written[name] = cells.fits[reading]
+                bad |= {name: cells.bad} if cells.bad else {}
+            elif not (name in exact and not self._is_padded) and (self._separator or name in ids):
+                written[name] = cells.text
+        return Typed(pa.table(written), readings, bad)
+
+    def readings(self, columns: Collection[str]) -> dict[str, Reading | None]:
+        """The best reading of each of some columns, by all the blocks so far. None is text."""
+        mark = self._mark()
+        return {name: self._best(name, mark) for name in columns}
+
+    def check_mark(self) -> None:
+        """Once all is read, raise if a number depends on the decimal mark and nothing settles it."""
+        if self._mark():
+            return
+        for name, value in self._ambiguous.items():
+            if self._fitting[name] >= _NUMBERS and ("," in value or self._separator == ";"):
+                text = f"{quoted(value)} in the column {quoted(name)} could be a decimal or have a thousands mark."
+                raise ask(text, "decimal", list(_MARKS), pa.table({name: [value]})).error()
+
+    def _narrow(self, cells: Cells, may_be_arrays: bool) -> None:
+        fitting = self._fitting.setdefault(cells.name, set(Reading))
+        fitting.intersection_update(cells.fits)
+        if not may_be_arrays:
+            fitting -= {Reading.VECTORS, Reading.MATRICES}
+        if cells.name not in self._ambiguous and (value := cells.ambiguous_number):
+            self._ambiguous[cells.name] = value
+
+    def _mark(self) -> Reading | None:
+        """The file's decimal mark: the one that more of its columns need."""
+        needs = Counter(frozenset(fitting & _NUMBERS) for fitting in self._fitting.values())
+        point, comma = needs[frozenset([Reading.POINT])], needs[frozenset([Reading.COMMA])]
+        return self._given_mark or (None if point == comma else Reading.POINT if point > comma else Reading.COMMA)
+
+    def _best(self, column: str, mark: Reading | None) -> Reading | None:
+        fitting = self._fitting[column]
+        if mark is Reading.POINT:  # among decimal points, 1,5 may as well be a pair
+            fitting = fitting - {Reading.COMMA}
+        elif mark is Reading.COMMA and Reading.COMMA in fitting:
+            fitting = fitting - {Reading.POINT}
+        return next((reading for reading in Reading if reading in fitting), None)
+
+
+def _is_padded(written: pa.ChunkedArray) -> bool:
+    """Whether a column's first cells are numbers with spaces around each."""
+    trimmed = pc.utf8_trim_whitespace(written[:100])
+    return bool(pc.all(pc.not_equal(written[:100], trimmed)).as_py()) and is_mostly_numbers(trimmed)
