@@ -242,10 +242,9 @@ def test_isaac_labs_terms_are_per_second_of_the_longest_episode(tmp_path):
     terms = {"Episode_Reward/track": [0.5, 1], "Episode_Reward/torque": [-0.25, -0.25], "Metrics/error": [3, 2]}
     run = load(events(tmp_path / "whole", {**terms, "Train/mean_reward": [5, 15]}))
     assert score(run, run.spec.set({"torque": 2})).returns.tolist() == [0, 10]
-    with pytest.raises(RewardError, match="--read seconds=N"):
-        load(events(tmp_path / "terms", terms))
+    assert "--read seconds=N" in " ".join(load(events(tmp_path / "terms", terms)).notes)
     assert score(load(tmp_path / "terms", {"seconds": 4})).returns.tolist() == [1, 3]
-    with pytest.raises(RewardError, match="no Episode_Reward/ scalars"):
+    with pytest.raises(RewardError, match="none of its curves is named as the total reward"):
         load(events(tmp_path / "other", {"loss": [1]}))
 
 
@@ -253,7 +252,7 @@ def test_isaac_labs_terms_are_per_second_of_the_longest_episode(tmp_path):
     ("start", "module", "extra"),
     [
         (b"\x89HDF", "h5py", "minari"),
-        (b"brain.Event:2", "tensorboard.backend.event_processing.event_file_loader", "tensorboard"),
+        (b"brain.Event:2", "tensorboard.compat.proto.event_pb2", "tensorboard"),
     ],
 )
 def test_a_missing_extra_is_named(write, monkeypatch, start, module, extra):

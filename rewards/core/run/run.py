@@ -205,11 +205,13 @@ class Run:
         if "reward" in self.columns:
             message = f"{self.name} has no spec. Give one, or let rewards.load(table) infer it."
             raise RewardError(message, code="missing-data")
-        raise RewardError(
-            "there is no 'reward' column to infer a spec from. Give a spec, or name the column: --read reward=COLUMN.",
-            code="missing-data",
-            place=self.name,
+        message = (
+            "there is no 'reward' column to infer a spec from. Give a spec, or name the column: --read reward=COLUMN."
         )
+        asked = next((note.question for note in self.coded_notes if note.code == "no-reward"), None)
+        if asked:
+            message += f" {asked.sentence}"
+        raise RewardError(message, code="missing-data", place=self.name, question=asked)
 
     @property
     def in_memory(self) -> bool:
@@ -288,9 +290,9 @@ class Run:
 
     @property
     def lengths(self) -> Ints:
-        """How many steps each episode had, even if it is logged as one row."""
+        """How many steps each episode had, even if it is logged as one row. 1 where the log doesn't say."""
         if self.one_step and LENGTH in self.store.names:
-            return np.nan_to_num(as_numbers(self.store.ends([LENGTH])[0], LENGTH)).astype(np.intp)
+            return np.nan_to_num(as_numbers(self.store.ends([LENGTH])[0], LENGTH), nan=1).astype(np.intp)
         return self.layout.lengths
 
     @cached_property
@@ -424,6 +426,9 @@ class Run:
     def place(self, row: int) -> str:
         """Where a row is, for a message: 'episode 3, step 17'."""
         (keys,) = self.store.slice(row, 1, [*self.store.keys, "step"]).to_pylist()
+        if self.row_kind == "iteration":
+            run, _, at = str(keys["episode"]).rpartition("/")
+            return f"training step {at}" + (f" of {run}" if run else "")
         return ", ".join(f"{key} {value}" for key, value in keys.items())
 
 
@@ -438,7 +443,7 @@ def _read_only(frames: Mapping[str, str] | None) -> Mapping[str, str]:
 def _row_kind(store: Steps, iterations: bool) -> RowKind:
     if iterations:
         return "iteration"
-    return "episode" if LENGTH in store.names else "step"
+    return "episode" if LENGTH in store.names and store.layout.count == len(store) else "step"
 
 
 def _as_labels(values: pa.ChunkedArray) -> Any:

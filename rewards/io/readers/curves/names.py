@@ -1,0 +1,183 @@
+"""What a curve's name says that it is: the total reward, a part of it, the training axis, or none of these."""
+
+import re
+from typing import Literal, NamedTuple
+
+from rewards.core.run.columns import leaf
+from rewards.io.infer.names import EPISODE_WORDS, is_length, is_running_total, words
+
+# How a part's name is written. Trainers fix the first four; "grouped" is as in reward/NAME, "loose" as in NAME_reward,
+# and "chosen" is any other that the user named.
+Family = Literal["isaac", "legged_gym", "playground", "trl", "grouped", "loose", "chosen"]
+AxisKind = Literal["iteration", "tracker", "step"]  # only trainers count the first, and only trackers write the second
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_REWARD = _set("reward rewards rew rews return returns ret score scores eprewmean eprew")
+_EVALUATION = _set("eval evals evaluation evaluate evaluator test testing val valid validation")
+_MEAN = _set("mean avg ave average")
+_OF_TOTAL = _REWARD | _EVALUATION | _MEAN | EPISODE_WORDS | _set("total sum train training per all overall last")
+_SPREAD = _set("min max minimum maximum std stdev stddev sd sem stderr var median best worst ci hist histogram")
+_NO_REWARD = _set("loss losses time timer timers timing perf config coef weight weights scale grad lr fps count num")
+_RESTATED = _set(
+    "raw shaped scaled normalized normalised norm unnormalized discounted clipped original true running moving rolling "
+    "smoothed ema instantaneous step iter agent module policy pred predicted chosen rejected margins accuracies"
+)
+_AS_A_PART = _set("reward rewards rew r penalty bonus")
+
+# In order of preference, as written by rsl_rl, skrl, rl_games, SB3, RLlib, Spinning Up, CleanRL, Brax, verl.
+_TRAINERS_TOTALS = [
+    words(name)
+    for name in (
+        "Train/mean_reward",
+        "Training/mean_reward",
+        "Reward / Total reward (mean)",
+        "rewards/iter",
+        "rollout/ep_rew_mean",
+        "eval/mean_reward",
+        "env_runners/episode_return_mean",
+        "env_runners/episode_reward_mean",
+        "episode_reward_mean",
+        "sampler_results/episode_reward_mean",
+        "evaluation/env_runners/episode_return_mean",
+        "evaluation/env_runners/episode_reward_mean",
+        "evaluation/episode_reward_mean",
+        "AverageEpRet",
+        "AverageTestEpRet",
+        "charts/episodic_return",
+        "eval/episode_reward",
+        "critic/rewards/mean",
+    )
+]
+_FAMILIES: dict[Family, re.Pattern[str]] = {
+    "isaac": re.compile(r"(?:^|[/ ])Episode[_ ]Reward/(.+)"),
+    "legged_gym": re.compile(r"(?:^|/)Episode/rew_(.+)"),
+    "playground": re.compile(r"^eval/episode_reward/(.+)"),
+    "trl": re.compile(r"^(?:train/|eval[/_]|train/eval_)?rewards/(.+)/mean$"),
+    "grouped": re.compile(r"(?:^|[/_ ])rew(?:ards?)?(?:[_ ]?(?:terms?|components?|parts?|breakdown))?/(.+)", re.I),
+}
+_MEAN_AFFIX = re.compile(r"^(?:mean|avg|average)[_ ]|[/_ ](?:mean|avg)$", re.IGNORECASE)
+
+_ENVIRONMENT_STEPS = "Environment steps"
+# By `plain` name, in order of preference: what the axis is called, and what it shows of the rows.
+AXES: dict[str, tuple[str, AxisKind]] = {
+    "timetotaltimesteps": (_ENVIRONMENT_STEPS, "iteration"),
+    "numenvstepssampledlifetime": (_ENVIRONMENT_STEPS, "iteration"),
+    "totalenvinteracts": (_ENVIRONMENT_STEPS, "iteration"),
+    **dict.fromkeys(
+        ("timestepstotal", "totaltimesteps", "misctotaltimesteps", "totalenvsteps", "envsteps", "envstep"),
+        (_ENVIRONMENT_STEPS, "step"),
+    ),
+    "trainglobalstep": ("Training step", "iteration"),
+    "globalstep": ("Global step", "step"),
+    **dict.fromkeys(("timesteps", "numtimesteps", "totalsteps", "frames"), (_ENVIRONMENT_STEPS, "step")),
+    **dict.fromkeys(("trainingiteration", "iteration", "iterations", "iter", "itr"), ("Iteration", "iteration")),
+    **dict.fromkeys(("update", "updates", "nupdates", "numupdates"), ("Update", "iteration")),
+    **dict.fromkeys(("step", "steps", "timestep", "trainstep", "trainingstep", "trainingsteps"), ("Step", "step")),
+    "epoch": ("Epoch", "iteration"),
+    "generation": ("Generation", "iteration"),
+}
+
+
+class PartCurve(NamedTuple):
+    """A curve that is named like a part of the reward."""
+
+    series: str
+    term: str
+    family: Family
+    is_evaluation: bool
+
+    @property
+    def column(self) -> str:
+        """What a run calls it: a name that ends in the term's, as rewards/NAME/mean does not."""
+        return self.series if leaf(self.series) == self.term else f"reward/{self.term}"
+
+
+def is_evaluation(name: str) -> bool:
+    """Whether a word of the name says that it was measured in evaluation."""
+    return not _EVALUATION.isdisjoint(words(name))
+
+
+def is_trainers_total(name: str) -> bool:
+    """Whether a known trainer logs its mean return under this name."""
+    return _without_prefix(name) in _TRAINERS_TOTALS
+
+
+def is_mean(name: str) -> bool:
+    """Whether a word of the name says that it is a mean."""
+    return not (_MEAN | {"eprewmean"}).isdisjoint(words(name))
+
+
+def total_rank(name: str) -> int | None:
+    """How surely the name is that of the whole reward: lower is surer. None if it is not.
+
+    >>> names = "rollout/ep_rew_mean", "collection/episode_reward_mean", "reward", "reward_max", "reward/forward"
+    >>> [total_rank(name) for name in names]
+    [4, 100, 102, None, None]
+    """
+    if is_trainers_total(name):
+        return _TRAINERS_TOTALS.index(_without_prefix(name))
+    *outer, last = [set(words(piece)) for piece in name.split("/")]
+    if outer and _REWARD.isdisjoint(last):  # as in reward/mean
+        last |= outer.pop()
+    elif outer and last <= _REWARD - {"reward", "rewards"} and _family_of(name):  # a part, as in reward/score
+        return None
+    has_window = any(word.isdigit() for word in last)
+    if _REWARD.isdisjoint(last) or not all(word in _OF_TOTAL or word.isdigit() for word in last):
+        return None
+    if any(piece & (_SPREAD | _NO_REWARD) for piece in outer):
+        return None
+    of_episode = not (EPISODE_WORDS | {"return", "returns", "total"}).isdisjoint(last)
+    is_score = last & _REWARD <= {"score", "scores"}
+    return 102 - is_mean(name) - of_episode + 3 * has_window + 6 * is_score
+
+
+def as_part(name: str) -> PartCurve | None:
+    """The part that a curve is named as. A statistic, a length, or the total in another form is none.
+
+    >>> [part and part.term for part in map(as_part, ["Episode/rew_lift", "reward/lift_mean", "reward/lift_max"])]
+    ['lift', 'lift', None]
+    """
+    if total_rank(name) is not None:
+        return None
+    if found := _family_of(name):
+        family, start, term = found
+    elif not _AS_A_PART.isdisjoint(words(name.rpartition("/")[2])):
+        family, start, term = "loose", len(name), name.rpartition("/")[2]
+    else:
+        return None
+    if family == "playground" and term.endswith("_std"):
+        return None
+    if family in ("grouped", "loose"):
+        if not may_be_summed(term) or not (_NO_REWARD | _SPREAD).isdisjoint(words(name[:start].rpartition("/")[0])):
+            return None
+        term = _MEAN_AFFIX.sub("", term)
+    return PartCurve(name, term, family, is_evaluation(name[:start]))
+
+
+def may_be_summed(name: str) -> bool:
+    """False for a spread, a length, a running total, a copy of the total, or a figure of the optimiser's."""
+    own = [word for word in words(name) if not word.isdigit()]
+    telling = [word for word in own if word not in _OF_TOTAL]
+    if not telling or is_running_total(name) or set(telling) <= _RESTATED | _NO_REWARD:
+        return False
+    if telling[-1] in _SPREAD | {"loss", "weight", "coef", "scale"} or set(words(name.rpartition("/")[2])) & {"std"}:
+        return False
+    if telling[0] in _SPREAD and own[-1] not in ("penalty", "bonus") and own[0] not in _AS_A_PART:
+        return False
+    return not (is_length(name) and own != ["length"])
+
+
+def _family_of(name: str) -> tuple[Family, int, str] | None:
+    """The family, where in the name the part's own starts, and that."""
+    for family, pattern in _FAMILIES.items():
+        if found := pattern.search(name):
+            return family, found.start(1), found[1]
+    return None
+
+
+def _without_prefix(name: str) -> tuple[str, ...]:
+    return words(name.removeprefix("ray/tune/"))

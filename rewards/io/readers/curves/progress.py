@@ -1,0 +1,312 @@
+"""Tables with a row for each training iteration: trainers' progress files and states, and trackers' exports."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rewards.core.errors import listed
+from rewards.core.formula.arrays import Floats, Ints
+from rewards.core.notes import Note
+from rewards.core.run.columns import as_numbers, is_numeric, is_text
+from rewards.io.building import Log
+from rewards.io.infer.names import words
+from rewards.io.options import Options, term_columns
+from rewards.io.reader import Reader, ReaderSetting, Source
+from rewards.io.readers.curves.iterations import curves_log
+from rewards.io.readers.curves.names import (
+    AXES,
+    AxisKind,
+    as_part,
+    is_evaluation,
+    is_mean,
+    is_trainers_total,
+    total_rank,
+)
+from rewards.io.readers.curves.series import History, Series
+from rewards.io.tables.sheet import Sheet, plain
+
+_RUN_COLUMNS = (
+    "run",
+    "run_name",
+    "run_id",
+    "run_uuid",
+    "trial_id",
+    "experiment",
+    "algorithm",
+    "algo",
+    "method",
+    "seed",
+)
+_SPLIT_COLUMNS = ("split", "phase", "mode")
+_NAME_COLUMNS = ("key", "metric", "tag", "metric_name", "name")
+_OF_STEPS = (
+    "done",
+    "dones",
+    "terminated",
+    "truncated",
+    "action",
+    "obs",
+    "observation",
+    "completion",
+    "prompt",
+    "group",
+)
+_EPISODE_COLUMNS = ("episode", "episode_id", "ep", "episode_index", "episode_idx", "episode_number")
+_DOWNLOAD = ("Wall time", "Step", "Value")  # TensorBoard's, of one curve
+_DOWNLOAD_NAME = re.compile(r"run[-_](.*?)[-_,]tag[-_](.+?)( ?\(\d+\))?\.\w+")
+_CHART_COLUMN = re.compile(r"(.+) - (.+?)(__MIN|__MAX)?")  # in W&B's export of a chart
+
+
+def histories_in(sheet: Sheet, options: Options, file_name: str = "") -> list[History]:
+    """The training runs in a table, whichever way it is laid out."""
+    if sheet.has(*_DOWNLOAD):
+        places, values = (_numbers(sheet, str(sheet.column([name]))) for name in _DOWNLOAD[1:])
+        histories = [downloaded_history(places, values, file_name)]
+    elif _is_chart(sheet):
+        histories = _of_chart(sheet, options)
+    else:
+        histories = _of_rows(sheet, options)
+    return [replace(history, notes=[*history.notes, *sheet.notes]) for history in histories]
+
+
+def downloaded_history(places: Floats, values: Floats, file_name: str) -> History:
+    """One curve from TensorBoard's download link. Only the file's name may tell what it is."""
+    series = Series(places, values, np.arange(len(places))).where(np.isfinite(places))
+    if named := _DOWNLOAD_NAME.fullmatch(file_name):  # in which each slash has become an underscore
+        tag = re.sub(r"^.*(Episode_Reward)_|^(Episode)_(?=rew_)", r"\1\2/", named[2])
+        return History({tag: series}, named[1])
+    text = "The file holds one curve and doesn't say of what. It is taken as the reward."
+    return History({"reward": series}, file_name, notes=[Note("curve-unnamed", text)])
+
+
+def axis_in(names: Iterable[str]) -> list[str]:
+    """Those of `names` that may be the training axis, the best first."""
+    preference = list(AXES)
+    return sorted((name for name in names if plain(name) in AXES), key=lambda name: preference.index(plain(name)))
+
+
+def axis_title(name: str | None) -> str:
+    """What a chart calls the axis that is logged under `name`."""
+    if name is None:
+        return "Row"
+    return AXES[plain(name)][0] if plain(name) in AXES else name
+
+
+def _is_chart(sheet: Sheet) -> bool:
+    names = set(sheet.table.column_names)
+    return any(" - " in name and f"{name}__MIN" in names for name in names)
+
+
+def _of_chart(sheet: Sheet, options: Options) -> list[History]:
+    """W&B writes the x axis, and then the columns 'RUN - METRIC', each with a __MIN and a __MAX."""
+    axis = sheet.column((), options.get("step")) or sheet.table.column_names[0]
+    places = _numbers(sheet, axis)
+    by_run: dict[str, dict[str, Series]] = {}
+    for column in sheet.table.column_names:
+        named = _CHART_COLUMN.fullmatch(column)
+        if named and not named[3] and column != axis and named[2] != "_step":
+            by_run.setdefault(named[1], {})[named[2]] = _series(sheet, column, places, np.arange(len(places)))
+    note = Note("chart-export", "W&B may thin a chart's points. Its __MIN and __MAX columns are left out.")
+    return [History(series, run, axis_title(axis), [note]) for run, series in by_run.items()]
+
+
+def _of_rows(sheet: Sheet, options: Options) -> list[History]:
+    """A row has a place on the axis, and either a column for each series, or one series' name and value."""
+    axis = sheet.column((), options.get("step")) or _axis_of(sheet)
+    places = _numbers(sheet, axis) if axis else np.arange(len(sheet.table), dtype=float)
+    name_column = _name_column(sheet)
+    split = sheet.column(_SPLIT_COLUMNS)
+    run_columns = _run_columns(sheet, places, [split, name_column])
+    notes = []
+    if unplaced := int((~np.isfinite(places)).sum()):
+        notes.append(Note("rows-left-out", f"Left out, as they have no {axis}: {unplaced:,} of {len(places):,} rows."))
+
+    keys = {axis, split, *run_columns}
+    columns = [str(sheet.column(["value"]))] if name_column else _numeric_columns(sheet, keys, options, notes)
+    frame = pd.DataFrame({"run": _run_names(sheet, run_columns), "prefix": "", "name": ""}, index=range(len(places)))
+    if split:
+        frame["prefix"] = ["eval/" if is_evaluation(text) else "" for text in _texts(sheet, split)]
+    if name_column:
+        frame["name"] = _texts(sheet, name_column)
+    by_run: dict[str, dict[str, Series]] = {}
+    for (run, prefix, name), rows in frame.groupby(["run", "prefix", "name"], sort=False):
+        part = Sheet(sheet.table.select(columns).take(rows.index.to_numpy())) if len(rows) < len(frame) else sheet
+        for column in columns:
+            series = _series(part, column, places[rows.index], rows.index.to_numpy())
+            if len(series.at):
+                by_run.setdefault(str(run), {})[f"{prefix}{name or column}"] = series
+    title = "Training step" if _is_trainers_state(sheet) else axis_title(axis)
+    return [History(series, run, title, notes) for run, series in by_run.items()]
+
+
+def _axis_of(sheet: Sheet) -> str | None:
+    """The best axis among those that have a value on most rows of the reward, or failing one the episode's number."""
+    rewards = [name for name in sheet.table.column_names if total_rank(name) is not None or as_part(name)]
+    has_reward = np.zeros(len(sheet.table), dtype=bool)
+    for name in rewards:
+        has_reward |= sheet.table[name].is_valid().to_numpy()
+    candidates = [*axis_in(sheet.table.column_names), *filter(None, [sheet.column(_EPISODE_COLUMNS)])]
+    rising = []
+    for name in candidates:
+        if is_numeric(sheet.table[name].type):
+            places = _numbers(sheet, name)[has_reward if has_reward.any() else slice(None)]
+            if np.isfinite(places).all() and (len(places) < 2 or _rises(places)):
+                return name
+            if _rises(places[np.isfinite(places)]):
+                rising.append(name)
+    return next(iter(rising or axis_in(sheet.table.column_names)), None)
+
+
+def _rises(places: Floats) -> bool:
+    """Whether it goes up more than twice as often as down, which a length or a constant does not."""
+    moves = np.diff(places)
+    return bool((moves > 0).sum() > 2 * (moves < 0).sum())
+
+
+def _name_column(sheet: Sheet) -> str | None:
+    """In a table with a row for each point, as MLflow's export is, the column that names the point's series."""
+    column = sheet.column(_NAME_COLUMNS) if sheet.has("value") else None
+    return column if column and is_text(sheet.table[column].type) else None
+
+
+def _run_columns(sheet: Sheet, places: Floats, others: list[str | None]) -> list[str]:
+    """The columns that tell training runs apart: as many as lessen the number of rows that share a place."""
+    named = [column for alias in _RUN_COLUMNS if (column := sheet.column([alias]))]
+    texts = [field.name for field in sheet.table.schema if is_text(field.type)]
+    rows = pd.DataFrame({" at": places} | {column: _texts(sheet, column) for column in others if column})
+    found: list[str] = []
+    for column in dict.fromkeys([*named, *texts]):
+        repeats = rows.duplicated().sum()
+        if column in others or (not repeats and column not in named):
+            continue
+        wider = rows.assign(**{column: _texts(sheet, column)})
+        kinds = wider[column].nunique()
+        is_a_name = column in named and is_text(sheet.table[column].type) and not found
+        if 1 < kinds <= len(rows) / 2 and (is_a_name or wider.duplicated().sum() < repeats):
+            rows = wider
+            found.append(column)
+    return found
+
+
+def _run_names(sheet: Sheet, columns: list[str]) -> list[str] | str:
+    """For each row. A bare number says what it is, as in 'seed 3'."""
+    cells = [
+        [text if is_text(sheet.table[column].type) else f"{column} {text}" for text in _texts(sheet, column)]
+        for column in columns
+    ]
+    return [", ".join(row) for row in zip(*cells, strict=True)] if columns else ""
+
+
+def _numeric_columns(sheet: Sheet, keys: set[str | None], options: Options, notes: list[Note]) -> list[str]:
+    """Text in a column of the reward is an error. Other columns that are not numbers are named and left out."""
+    chosen = {plain(name) for name in (*term_columns(options), options.get("reward", ""))}
+    columns, left_out = [], []
+    for field in sheet.table.schema:
+        if field.name in keys:
+            continue
+        part = as_part(field.name)
+        is_needed = plain(field.name) in chosen or (part and part.family != "loose" and "terms" not in options)
+        is_needed = is_needed or (total_rank(field.name) is not None and "reward" not in options)
+        if is_numeric(field.type) or (is_needed and _has_numbers(sheet.table[field.name])):
+            columns.append(field.name)
+        else:
+            left_out.append(field.name)
+    if left_out:
+        notes.append(Note("columns-left-out", f"Left out, as they are not curves of numbers: {listed(left_out)}."))
+    return columns
+
+
+def _has_numbers(values: pa.ChunkedArray) -> bool:
+    return is_text(values.type) and bool(pd.to_numeric(values.to_pandas(), errors="coerce").notna().any())
+
+
+def _series(sheet: Sheet, column: str, places: Floats, order: Ints) -> Series:
+    """A blank cell is a step at which it was not logged."""
+    is_logged = sheet.table[column].is_valid().to_numpy() & np.isfinite(places)
+    return Series(places, _numbers(sheet, column), order).where(is_logged)
+
+
+def _numbers(sheet: Sheet, column: str) -> Floats:
+    return as_numbers(sheet.table[column], column)
+
+
+def _texts(sheet: Sheet, column: str) -> list[str]:
+    return ["" if cell is None else str(cell) for cell in sheet.table[column].to_pylist()]
+
+
+def _is_trainers_state(sheet: Sheet) -> bool:
+    return "global_step" in sheet.beside and "max_steps" in sheet.beside
+
+
+def _matches(source: Source) -> bool:
+    """Whether the columns say that a row is an iteration: a training axis, and a reward that is a mean."""
+    sheet = source.sheet
+    if _is_trainers_state(sheet) or sheet.has(*_DOWNLOAD) or _is_chart(sheet):
+        return True
+    axes = axis_in(sheet.table.column_names)
+    if not axes:
+        return False
+    if name_column := _name_column(sheet):
+        return sheet.has("key", "run_id") or _name_means(set(_texts(sheet, name_column)), {"step"})
+    names = sheet.table.column_names
+    kinds: set[AxisKind] = {"tracker" if name == "_step" else AXES[plain(name)][1] for name in axes}
+    if any("/" in name and is_trainers_total(name) for name in names) or sheet.has(
+        "training_iteration", "time_total_s"
+    ):
+        return True
+    episode = sheet.column(_EPISODE_COLUMNS)
+    has_own_total = any(total_rank(name) is not None and not is_mean(name) and "/" not in name for name in names)
+    if sheet.column(_OF_STEPS) or (episode and has_own_total) or not _name_means(names, kinds):
+        return False
+    return _has_a_row_a_place(sheet, episode)
+
+
+def _name_means(names: Iterable[str], kinds: set[AxisKind]) -> bool:
+    """Whether series of such names, over such axes, are means over training and not single steps' rewards."""
+    names = list(names)
+    totals = [name for name in names if total_rank(name) is not None]
+    families = {part.family for name in names if (part := as_part(name))}
+    if families - {"grouped", "loose"} or any(map(is_trainers_total, totals)):
+        return True
+    if "tracker" in kinds or kinds == {"iteration"}:
+        return bool(totals) or "grouped" in families
+    bare = [name for name in totals if not is_mean(name) and not {"train", "eval", "charts"} & set(words(name))]
+    spreads = {plain(name) for name in names}
+    return bool(totals) and all(f"{plain(name)}std" in spreads for name in bare)
+
+
+def _has_a_row_a_place(sheet: Sheet, episode: str | None) -> bool:
+    """False where most rows share their iteration or episode with another, as steps and sampled episodes do."""
+    axis = episode or _axis_of(sheet)
+    if axis is None or not is_numeric(sheet.table[axis].type):
+        return False
+    places, split = _numbers(sheet, axis), sheet.column(_SPLIT_COLUMNS)
+    keys = {column: _texts(sheet, column) for column in [*_run_columns(sheet, places, [split]), split] if column}
+    rewards = [name for name in sheet.table.column_names if total_rank(name) is not None or as_part(name)]
+    lead = min(rewards, key=lambda name: (is_evaluation(name), total_rank(name) is None))
+    rows = pd.DataFrame({" at": places} | keys)[sheet.table[lead].is_valid().to_numpy()]
+    moves = rows.groupby(list(keys))[" at"].diff() if keys else rows[" at"].diff()
+    is_of_means = is_mean(lead) or is_trainers_total(lead)
+    return bool((moves > 0).sum() >= (moves <= 0).sum() * (2 if is_of_means else 10))
+
+
+def _read(source: Source, options: Options) -> Log:
+    sheet = source.sheet
+    origin = "A trainer's state" if _is_trainers_state(sheet) else "Training curves"
+    return curves_log(histories_in(sheet, options, source.name), options, source.name, origin)
+
+
+PROGRESS = Reader(
+    "training curves",
+    _matches,
+    _read,
+    claims=lambda _, options: options["rows"] == "iterations" if "rows" in options else None,
+    settings={
+        "curve": ReaderSetting("which curve gives the rows: training or evaluation", ("training", "evaluation")),
+        "seconds": ReaderSetting("Isaac Lab's max_episode_length_s"),
+    },
+)

@@ -1,0 +1,14 @@
+artifact_uri: /tmp/tmp21hks4nj/artifacts/1b66ab6536fd412b996e2cb56c4e7da5/artifacts
+end_time: 1798594598037
+entry_point_name: ''
+experiment_id: '748799259897739000'
+lifecycle_stage: active
+run_id: 1b66ab6536fd412b996e2cb56c4e7da5
+run_name: first
+source_name: ''
+source_type: 4
+source_version: ''
+start_time: 1798594598018
+status: 3
+tags: []
+user_id: unknown

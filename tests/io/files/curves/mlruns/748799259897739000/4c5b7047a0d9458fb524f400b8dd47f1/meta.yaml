@@ -1,0 +1,14 @@
+artifact_uri: /tmp/tmp21hks4nj/artifacts/4c5b7047a0d9458fb524f400b8dd47f1/artifacts
+end_time: 1798594598068
+entry_point_name: ''
+experiment_id: '748799259897739000'
+lifecycle_stage: active
+run_id: 4c5b7047a0d9458fb524f400b8dd47f1
+run_name: second
+source_name: ''
+source_type: 4
+source_version: ''
+start_time: 1798594598044
+status: 3
+tags: []
+user_id: unknown

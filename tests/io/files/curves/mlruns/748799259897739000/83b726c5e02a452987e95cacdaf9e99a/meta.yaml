@@ -1,0 +1,15 @@
+artifact_uri: /tmp/tmp21hks4nj/artifacts/83b726c5e02a452987e95cacdaf9e99a/artifacts
+deleted_time: 1798594598093
+end_time: 1798594598091
+entry_point_name: ''
+experiment_id: '748799259897739000'
+lifecycle_stage: deleted
+run_id: 83b726c5e02a452987e95cacdaf9e99a
+run_name: deleted
+source_name: ''
+source_type: 4
+source_version: ''
+start_time: 1798594598070
+status: 3
+tags: []
+user_id: unknown

@@ -1,0 +1,9 @@
+artifact_location: /tmp/tmp21hks4nj/artifacts
+creation_time: 1798594598018
+effective_trace_archival_retention: null
+experiment_id: '748799259897739000'
+last_update_time: 1798594598018
+lifecycle_stage: active
+name: walk
+trace_location: null
+workspace: default
