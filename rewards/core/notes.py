@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 MATCH = "match"  # how well the run's own spec reproduces its logged reward
 CAVEAT = "caveat"  # must stand beside the run's texts wherever they are shown
 MISSING_VALUES = "missing-values"  # `term` is missing or not finite on some steps
+NO_REWARD = "no-reward"  # asks which column is the reward. It says nothing once the run has been given one
+UNPROVED = "unproved-weights"  # other weights would give the stored advantages too
 REMARK = "remark"  # given as plain text, by a user or an older file
 
 

@@ -163,7 +163,7 @@ def test_pettingzoo(logs):
             paid = score(run, run.spec.set(knobs)).returns
             for agent, values in result["agent_episode_returns"].items():
                 assert paid.xs(agent, level="agent").to_numpy() == close(values)
-        assert "'benchmark_rew' would fit as well" in " ".join(run.notes)
+        assert "and so no terms: benchmark_rew" in " ".join(run.notes)
 
 
 def test_a_spread_without_collisions_keeps_its_two_terms(logs):

@@ -167,7 +167,6 @@ def test_ids_stay_as_written(write):
         ('// exported\n{"reward": 1}', "line 1, column 1 is not valid JSON"),
         (LOG.replace("reward_b", "reward_a"), "two columns are named 'reward_a'"),
         ("episode,reward,done\n0,1,1\n0,1,0\n", "episode 0 goes on in data row 2, after a done flag"),
-        ("reward_a,reward\n1,1\n2,3\n4,7\n", "a running total"),
         ("1,2\n3,4\n", "line 1 should be a header"),
         ("a;reward\n1,250;2\n", "'1,250' in the column 'a' could be a decimal or have a thousands mark"),
         ('{"reward": 1}\n{"reward": ', "line 2, column 12 is not valid JSON.*cut short"),

@@ -6,7 +6,7 @@ from rewards.core.notes import MATCH, Note
 from rewards.core.run.run import Run
 from rewards.core.scoring.features import check_signals
 from rewards.core.scoring.match.own import SINGLE_PRECISION, own_reward_match, rounding_unit, unexplained_by
-from rewards.core.scoring.match.stored_advantages import LOGGED_ADVANTAGE, advantage_match
+from rewards.core.scoring.match.stored_advantages import LOGGED_ADVANTAGE, OWN_SPEC, advantage_match
 from rewards.core.scoring.match.verdict import Match
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
@@ -39,4 +39,4 @@ def match_of(run: Run) -> Match | None:
         return own_reward_match(run)
     if LOGGED_ADVANTAGE not in run.columns:
         return None
-    return run.cached("own advantage match", lambda: advantage_match(score(run), "The run's own spec"), lambda _: 0)
+    return run.cached("own advantage match", lambda: advantage_match(score(run), OWN_SPEC), lambda _: 0)

@@ -1,7 +1,7 @@
 """Work out the spec that a step table was paid under, as far as its columns show."""
 
-import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from itertools import count, takewhile
 from typing import NamedTuple
 
@@ -13,15 +13,14 @@ from rewards.core.notes import Note
 from rewards.core.run.columns import leaf
 from rewards.core.run.run import Run
 from rewards.io.building import SILENT_TERM, Inferred
+from rewards.io.infer.names import REWARD_NAME, is_never_a_term, is_part, is_setting
 from rewards.io.infer.spec_writer import SpecWriter, stated_weights
-from rewards.io.infer.weights import best_weights
+from rewards.io.infer.weights import Candidates, best_weights
 from rewards.io.libraries import libraries, weight_arguments
 from rewards.io.options import Options, number, term_columns
 from rewards.io.tables.sheet import Sheet
 
-REWARD_NAME = re.compile(r"rew|penalt|bonus|(^|[/.])r_", re.IGNORECASE)
-_WEIGHT_NAME = re.compile(r"(^|[_/.])weights?($|[_/.])", re.IGNORECASE)
-_TOTAL_NAME = re.compile(r"total|sum|orig|raw|env|_column$|(^|/)rew(ards?)?$", re.IGNORECASE)
+__all__ = ["REWARD_NAME", "chosen_terms", "infer_spec", "objectives_spec", "plain_parts"]
 
 
 class _FrozenPart(NamedTuple):
@@ -49,26 +48,23 @@ def infer_spec(
     `known` the weights that it had, if the log tells.
     """
     reward = run.numbers("reward")
-    chosen = chosen_terms(run, options)
-    candidates = chosen or [name for name in candidates if not _is_mask(name, candidates)]
     if reward is None or not np.isfinite(reward).any():
         raise RewardError("the reward column has no values.", code="missing-data")
-    columns = {name: values for name in candidates if (values := run.numbers(name)) is not None}
-    if chosen:
-        named = list(columns)
-    else:
-        columns, named = _possible_terms(columns, reward)
-    _refuse_running_total(run, [columns[name] for name in named], reward)
+    found = _candidates(run, candidates, options)
+    columns, named = found.columns, found.named
 
-    weight_columns = [name for name in candidates if _WEIGHT_NAME.search(name)]
-    frozen = _frozen_part(run, {name: columns[name] for name in named or columns}, reward, weight_columns)
+    parts = {name: columns[name] for name in found.parts or columns}
+    frozen = _frozen_part(run, parts, reward, list(filter(is_setting, candidates)))
     if frozen:
-        weights, notes = dict.fromkeys(named or columns, 1.0), [frozen.note]
+        weights, notes = dict.fromkeys(parts, 1.0), [frozen.note]
     else:
-        weights, notes = best_weights(columns, named, reward)
-    if silent := [name for name in named if not np.nan_to_num(columns[name]).any()]:
+        accept_closest = options.get("fit") == "closest"
+        weights, notes = best_weights(found, reward, accept_closest=accept_closest, sole_copy=run.has_steps)
+    if weights and (silent := [name for name in found.parts if not _pays(columns[name])]):
         weights |= dict.fromkeys(silent, 1.0)
         notes.append(_silent_note(silent))
+    if weights and not found.are_chosen:
+        notes += _notes_on_left_out([name for name in candidates if name not in columns and not is_part(name)])
 
     trainer = None if env_id is None else {"env": env_id}
     for library in libraries():
@@ -76,8 +72,7 @@ def infer_spec(
             weights = completed
             trainer = {"kind": library.kind}
     if not weights:
-        copies = [name for name in candidates if name not in columns and name not in weight_columns]
-        weights = {_stand_in_for_reward(copies): 1.0}
+        weights = {"reward": 1.0}
 
     writer = SpecWriter(run.name, options, known, outcome=outcome, trainer=trainer)
     untimed = any(name in library.untimed_terms for library in libraries() for name in weights)
@@ -92,22 +87,26 @@ def infer_spec(
 
 def objectives_spec(run: Run, candidates: list[str], outcome: str | None, options: Options) -> Inferred | None:
     """For a log with parts but no total: each at weight 1. None if none of `candidates` is named like a reward."""
-    named = [name for name in candidates if REWARD_NAME.search(name) and not _is_mask(name, candidates)]
-    objectives = list(takewhile(named.__contains__, (f"reward_{index}" for index in count())))
+    named = plain_parts(candidates)
+    objectives = list(takewhile(set(named).__contains__, (f"reward_{index}" for index in count())))
     chosen = chosen_terms(run, options)
     columns = chosen or (objectives if len(objectives) > 1 else named)
     if not columns:
         return None
     is_vector = columns == [f"reward_{index}" for index in range(len(columns))]
     writer = SpecWriter(run.name, options, outcome=outcome, trainer={"kind": "vector"} if is_vector else None)
+    stated = stated_weights(options)
     for column in columns:
-        writer.add(column, stated_weights(options).get(leaf(column), 1.0))
+        writer.add(column, stated.get(leaf(column), 1.0))
     about = "There is no total to check against, so each part starts at weight 1."
     if is_vector:
         about += " The file doesn't name its objectives, so they go by position."
     notes = [Note("no-total", about)]
     if not chosen and (others := [name for name in named if name not in columns]):
         notes.append(Note("not-terms", f"The vector is the whole reward, so these are not terms: {listed(others)}."))
+    if not chosen:
+        known, parts = set(candidates), set(named)
+        notes += _notes_on_left_out([name for name in candidates if name not in parts and not _is_mask(name, known)])
     return Inferred(writer.spec(), notes)
 
 
@@ -122,37 +121,68 @@ def chosen_terms(run: Run, options: Options) -> list[str]:
     return chosen
 
 
-def _is_mask(name: str, columns: list[str]) -> bool:
+def plain_parts(columns: list[str]) -> list[str]:
+    """Those of `columns` that are plainly named as parts of the reward.
+
+    Beside l_foot, r_foot is only a foot. Where most fields of a nested reward say that they are rewards, the rest
+    are something else.
+
+    >>> plain_parts(["reward/rew_a", "reward/rew_b", "reward/level", "l_foot", "r_foot", "r_goal"])
+    ['reward/rew_a', 'reward/rew_b', 'r_goal']
+    """
+    known = set(columns)
+    nests = defaultdict(list)
+    for name in columns:
+        if is_part(name) and not _is_mask(name, known) and not (name.startswith("r_") and f"l{name[1:]}" in known):
+            nests[name.removesuffix(leaf(name))].append(name)
+    parts = set()
+    for fields in nests.values():
+        says_so = sum("rew" in leaf(name).lower() for name in fields) > len(fields) / 2
+        parts |= {name for name in fields if not says_so or REWARD_NAME.search(leaf(name))}
+    return [name for name in columns if name in parts]
+
+
+def _is_mask(name: str, columns: Collection[str]) -> bool:
     """Beside each info key, Gymnasium's vector environments put `_key`: whether an environment gave it."""
     key = leaf(name)
     return key.startswith("_") and name.removesuffix(key) + key[1:] in columns
 
 
-def _possible_terms(columns: dict[str, Floats], reward: Floats) -> tuple[dict[str, Floats], list[str]]:
-    """The columns that may be terms, the preferred ones first, and which of them are named like rewards."""
-    copies = _copies_of_reward(columns, reward)
-    kept = [name for name in columns if name not in copies and not _WEIGHT_NAME.search(name)]
+def _candidates(run: Run, names: list[str], options: Options) -> Candidates:
+    """The columns that the user chose, or else those of `names` that may be terms."""
+    if chosen := chosen_terms(run, options):
+        columns = {name: values for name in chosen if (values := run.numbers(name)) is not None}
+        return Candidates(columns, list(columns), list(columns), are_chosen=True)
+    known = set(names)
+    kept = [name for name in names if not (_is_mask(name, known) or is_setting(name) or _is_ruled_out(name, run))]
     preferred = [name for library in libraries() for name in library.preferred_columns(kept)]
-    subtotals = [name for library in libraries() for name in library.subtotals(kept)]
+    subtotals = {name for library in libraries() for name in library.subtotals(kept)}
     named = [name for name in kept if REWARD_NAME.search(name) and name not in subtotals]
-    return {name: columns[name] for name in [*preferred, *kept]}, named
+    parts = [name for name in plain_parts(kept) if name not in subtotals]
+    library_terms = {term for library in libraries() for term in library.terms}
+    if not named and len(bare := [name for name in kept if f"reward_{name.lower()}" in library_terms]) > 1:
+        parts = bare  # a library's terms, without their prefix
+    stated = stated_weights(options)
+    vouched_for = [*preferred, *parts, *(name for name in kept if leaf(name) in stated)]
+    in_order = dict.fromkeys([*parts, *named, *preferred, *kept])
+    columns = {name: values for name in in_order if (values := run.numbers(name)) is not None}
+    return Candidates(columns, named, parts, vouched_for=vouched_for)
 
 
-def _copies_of_reward(columns: dict[str, Floats], reward: Floats) -> list[str]:
-    """A second copy of the reward would hide its parts. Where every other part is zero, it is the part that pays."""
-    copies = [name for name, values in columns.items() if np.allclose(values, reward, 1e-6, 0, equal_nan=True)]
-    other_parts = [values for name, values in columns.items() if name not in copies and REWARD_NAME.search(name)]
-    like_parts = [name for name in copies if REWARD_NAME.search(name) and not _TOTAL_NAME.search(name)]
-    if not like_parts or np.nan_to_num(other_parts).any():
-        return copies
-    if other_parts or leaf(like_parts[0]) in weight_arguments():
-        copies.remove(like_parts[0])
-    return copies
+def _is_ruled_out(name: str, run: Run) -> bool:
+    """On a step, a bare `length` is that of something else than the episode, such as a completion."""
+    return is_never_a_term(name) and not (run.has_steps and leaf(name).lower() == "length")
 
 
-def _stand_in_for_reward(copies: list[str]) -> str:
-    """The only term of a log whose parts are unknown: a copy of the reward, best one named like it, or the reward."""
-    return min(copies, key=lambda name: not REWARD_NAME.search(name), default="reward")
+def _pays(values: Floats) -> bool:
+    return bool(values.any() and (np.abs(values) > 0).any())
+
+
+def _notes_on_left_out(columns: list[str]) -> list[Note]:
+    """On those that a reader might have expected among the terms."""
+    names = [name for name in columns if REWARD_NAME.search(name) and not is_setting(name)]
+    text = f"Not named as parts of the reward, and so kept as signals only: {listed(names)}."
+    return [Note("not-terms", text)] if names else []
 
 
 def _silent_note(columns: list[str]) -> Note:
@@ -167,10 +197,11 @@ def _add_terms(
     writer: SpecWriter, weights: dict[str, float], named: list[str], notes: list[Note], timed: bool
 ) -> dict[str, str]:
     """Add a term for each column, and give its name. A column is either logged with its weight in it, or raw."""
+    logged, arguments = set(named), weight_arguments()
     raw = {
         column: weight
         for column, weight in weights.items()
-        if weight != 1 or not (column in named or leaf(column) in weight_arguments())
+        if weight != 1 or not (column in logged or leaf(column) in arguments)
     }
     time_step = _time_step(raw, writer.options, notes, timed)
     if time_step != 1:
@@ -217,19 +248,10 @@ def _time_step(raw: dict[str, float], options: Options, notes: list[Note], timed
     return time_step
 
 
-def _refuse_running_total(run: Run, parts: list[Floats], reward: Floats) -> None:
-    if not parts or run.layout.first.all():
-        return
-    increments = np.where(run.layout.first, reward, reward - reward[run.layout.previous])
-    paid = np.sum(parts, axis=0)
-    if np.allclose(increments, paid) and not np.allclose(reward, paid):
-        raise RewardError(
-            "the reward column is a running total. It should hold each step's own reward.", code="bad-value"
-        )
-
-
 def _frozen_part(run: Run, parts: dict[str, Floats], reward: Floats, weight_columns: list[str]) -> _FrozenPart | None:
     """The part that the reward leaves out just where one of `weight_columns` is 0, if there is one."""
+    if not weight_columns or not parts:
+        return None
     unexplained = reward - np.sum(list(parts.values()), axis=0)
     for weight_column in weight_columns:
         is_off = run.numbers(weight_column) == 0

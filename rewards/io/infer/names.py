@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
+REWARD_NAME = re.compile(r"reward|(?<![bcd])rew(?![ior])|penalt|bonus|(^|[/.])r_", re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 
 
@@ -25,6 +26,14 @@ _FILLERS = _set(
     "total sum of the per last over all n num number count taken train training eval evaluation test so far to date "
     "window k w in overall global step env info charts current recent discounted"
 )
+# Beside the reward's name, these say that a column is the whole reward in another form, or a guess at it.
+_WHOLE = _set(
+    "scaled rescaled unscaled norm normed normalized normalised unnormalized standardized clipped clip unclipped "
+    "combined aggregate net full summed rate second sec s dt x pct percent scale copy column logged immediate instant "
+    "prev previous next predicted pred expected estimated estimate togo go"
+)
+_WHOLE_OR_PART = _set("raw orig original true env shaped final")
+_SETTINGS = _set("weight weights coef coeff coefficient scale factor multiplier threshold")
 
 
 @lru_cache(maxsize=8192)
@@ -92,6 +101,7 @@ def is_running_total(name: str) -> bool:
     return telling[:1] == ["running"] and set(telling) <= {"running", *REWARD_WORDS, *_STATISTICS}
 
 
+@lru_cache(maxsize=8192)
 def is_never_a_term(name: str) -> bool:
     """Whether it names a statistic, a length or a running total.
 
@@ -99,3 +109,63 @@ def is_never_a_term(name: str) -> bool:
     [True, True, True, False]
     """
     return is_statistic(name) or is_length(name) or is_running_total(name)
+
+
+def is_total(name: str) -> bool:
+    """Whether it names the reward itself, of a step or of an episode, and no part or other form of it.
+
+    >>> [is_total(name) for name in ("Total Reward", "ep_ret", "Score", "reward_0", "reward/step", "avg_reward")]
+    [True, True, True, False, False, False]
+    """
+    telling = telling_words(name)
+    if not telling or not set(telling) <= REWARD_WORDS or is_running_total(name):
+        return False
+    is_numbered = any(word.isdigit() for word in words(name))
+    return not is_numbered and "env" not in words(name.rpartition("/")[2]) and words(name)[-1] != "step"
+
+
+def is_running_reward(name: str) -> bool:
+    """Whether it names the whole reward's sum so far.
+
+    >>> [is_running_reward(name) for name in ("cumulative_reward", "cum_reward_ctrl", "cum_distance")]
+    [True, False, False]
+    """
+    rest = set(telling_words(name)) - _RUNNING
+    return is_running_total(name) and bool(rest) and rest <= REWARD_WORDS
+
+
+def may_be_total(name: str) -> bool:
+    """Whether it could name the reward, as it is or in another form.
+
+    >>> [may_be_total(name) for name in ("total_reward_rate", "reward_x100", "raw_reward", "total", "reward_speed")]
+    [True, True, True, True, False]
+    """
+    telling = set(telling_words(name))
+    says_so = not {"total", "sum"}.isdisjoint(words(name)) or bool(telling - {"x", "s", "raw", "go"})
+    return says_so and telling <= REWARD_WORDS | _WHOLE | _WHOLE_OR_PART
+
+
+def is_setting(name: str) -> bool:
+    """Whether it names a weight or the like, and not an amount that was paid.
+
+    >>> [is_setting(name) for name in ("reward_weights_0", "weight/speed", "reward_scale", "reward_speed")]
+    [True, True, True, False]
+    """
+    telling = telling_words(name)
+    is_of_reward = bool(REWARD_NAME.search(name)) and bool(telling) and telling[-1] in _SETTINGS
+    return is_of_reward or not {"weight", "weights"}.isdisjoint(telling)
+
+
+@lru_cache(maxsize=8192)
+def is_part(name: str) -> bool:
+    """Whether it plainly names a part of the reward.
+
+    >>> [is_part(name) for name in ("rew_speed", "env_reward", "reward_1", "episode_reward", "reward_norm", "crew")]
+    [True, True, True, False, False, False]
+    """
+    if not REWARD_NAME.search(name) or is_never_a_term(name) or is_setting(name) or is_total(name):
+        return False
+    telling = set(telling_words(name))
+    is_other_form = telling <= REWARD_WORDS | _WHOLE and not telling.isdisjoint(_WHOLE - {"x", "s", "rate", "go"})
+    is_of_total = telling <= REWARD_WORDS | _WHOLE and not {"total", "sum", "last"}.isdisjoint(words(name))
+    return not is_other_form and not is_of_total

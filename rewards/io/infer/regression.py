@@ -1,15 +1,18 @@
 """Find the few columns, and the weights, that add up to a logged reward."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.scoring.reconcile import SINGLE_PRECISION, rounding_unit
+from rewards.io.infer.basis import Basis, basis_of
 
 _SAMPLE_ROWS = 4000
 _MOST = 0.6  # the share of rows that a fit must be exact on, if it can't be on all
+_FEW_COLUMNS = 40  # that a search which takes many fits may try
 _TOTAL_NAME = re.compile(r"total|sum", re.IGNORECASE)
 
 
@@ -19,6 +22,7 @@ class LinearFit:
 
     weights: dict[str, float]  # by column
     offset: float = 0.0  # a constant on every step, which no column holds
+    on_all_rows: bool = field(default=True, repr=False)
 
 
 class Regression:
@@ -31,22 +35,26 @@ class Regression:
     >>> Regression({"speed": speed, "fuel": fuel}, 2 * speed - 0.5 * fuel + 1).solve()
     LinearFit(weights={'speed': 2.0, 'fuel': -0.5}, offset=1.0)
 
-    Inside, `x` holds the columns and then one of ones, and `y` the reward. A column goes by its index in `x`, and a
-    `vector` has a weight for each.
+    Inside, `x` has a line for each column and then one of ones, and `y` is the reward. A column goes by its index in
+    `x`, and a `vector` has a weight for each.
     """
 
     def __init__(self, columns: dict[str, Floats], reward: Floats) -> None:
-        rows = _sample(list(columns.values()), reward)
         self.names = list(columns)
-        data = np.column_stack([*(values[rows] for values in columns.values()), np.ones(len(rows)), reward[rows]])
-        # A missing value pays 0. Repeated rows say nothing new, and would pass for evidence.
-        data = np.unique(np.clip(np.nan_to_num(data, posinf=0, neginf=0), -1e100, 1e100), axis=0)
-        self.x, self.y = data[:, :-1], data[:, -1]
-        self.ties: list[tuple[str, list[str]]] = []  # a column left out, and the ones that it repeats
+        self._index = {name: column for column, name in enumerate(columns)}
         self._ones = len(columns)  # the index of the column of ones
-        self._all_rows = np.ones(len(self.y), dtype=bool)
+        data = _distinct_rows([*columns.values(), np.ones(len(reward)), reward], _sample(columns.values(), reward))
+        self.x, self.y = data[:-1], data[-1]
+        self._sizes = np.abs(self.x)
+        self._norms = np.sqrt(np.einsum("ij,ij->i", self.x, self.x))
         self._rounding = rounding_unit(self.y)
-        self._basis = self._independent_columns()
+        self._bases: dict[tuple[int, ...], tuple[list[int], Floats, Basis]] = {}
+
+    @property
+    def digits(self) -> float:
+        """In how many decimal digits the rewards differ."""
+        decimals = next((count for count in range(6) if np.array_equal(np.round(self.y, count), self.y)), 6)
+        return float(np.log10(np.ptp(self.y) * 10**decimals + 1))
 
     def exact(self, weights: dict[str, float]) -> bool:
         """Whether `weights` give the reward on every row."""
@@ -57,58 +65,124 @@ class Regression:
         return self._are_most(self._exact_rows(self._vector(weights)))
 
     def offset(self, weights: dict[str, float]) -> float | None:
-        """The constant that `weights` miss on every row, unless a column that is constant could be paying it."""
-        if len(self.y) <= 2:
-            return None
-        is_constant = (np.ptp(self.x, axis=0) == 0) & self.x.any(axis=0)
-        constants = {name: self.x[0, column] for column, name in enumerate(self.names) if is_constant[column]}
-        if constants.keys() & weights.keys():
+        """The constant that `weights` miss on every row, unless one of their own columns could be paying it."""
+        if len(self.y) <= 2 or any(self.constant(name) for name in weights):
             return None
         vector = self._vector(weights)
-        offset = float(np.median(self.y - self.x @ vector))
-        vector[self._ones] = offset
-        if not self._exact_rows(vector).all() or np.isclose(list(constants.values()), offset).any():
-            return None
-        return offset
+        vector[self._ones] = np.median(self.y - vector @ self.x)
+        return float(vector[self._ones]) if self._exact_rows(vector).all() else None
+
+    def constant(self, name: str) -> float | None:
+        """A column's value, if it has only one."""
+        values = self.x[self._index[name]]
+        return float(values[0]) if values[0] == values[-1] and (values == values[0]).all() else None
 
     def missed(self, weights: dict[str, float]) -> float:
         """The share of the reward's size that `weights` leave unexplained."""
         return float(self._errors(self._vector(weights)).sum() / (np.abs(self.y).sum() or 1))
 
-    def solve(self, among: list[str] | None = None) -> LinearFit | None:
+    def copies(self, *, shifted: bool = False) -> list[str]:
+        """The columns that are a multiple of the reward; with `shifted`, a multiple plus a constant."""
+        y = self.y - self.y.mean() if shifted else self.y
+        if not y.any():
+            return []
+        factors = self.x[:-1] @ y / (y @ y)
+        spreads = self._norms[:-1] ** 2 - (self.x[:-1].sum(axis=1) ** 2 / len(y) if shifted else 0)
+        found = []
+        for column in np.flatnonzero((factors**2 * (y @ y) > 0.99 * spreads) & (factors != 0)).tolist():
+            values, factor = self.x[column], factors[column]
+            errors = np.abs(values - (values.mean() if shifted else 0) - factor * y)
+            rounding = rounding_unit(values[:200]) + abs(factor) * self._rounding
+            size = self._sizes[column]
+            if (errors <= SINGLE_PRECISION * (size + size.mean()) + 0.6 * rounding).all():
+                found.append(self.names[column])
+        return found
+
+    def spare_rows(self, fit: LinearFit) -> int:
+        """How many more rows bear a fit out than it has numbers to choose. None do if it is exact only by leniency.
+
+        Large weights widen what counts as exact. Where a fit holds on only some rows, those that pay alike count once:
+        a flag that is mostly set fits a reward that is mostly the same.
+        """
+        vector = self._vector(fit.weights, fit.offset)
+        rows = self._exact_rows(vector)
+        paid = self.y[rows]
+        allowed = 0.05 * np.abs(paid - np.median(paid)).sum() + SINGLE_PRECISION * np.abs(paid).sum()
+        if self._errors(vector)[rows].sum() > allowed:
+            return 0
+        return (len(paid) if fit.on_all_rows else len(np.unique(paid))) - int(np.count_nonzero(vector))
+
+    def solve(self, among: Sequence[str] | None = None) -> LinearFit | None:
         """Weights that are exact on all rows or, where a rare payment was not logged, on most of them.
 
         Only the columns in `among` are used, if it is given. None if there are no such weights.
         """
-        usable = [
-            column for column in self._basis if among is None or column == self._ones or self.names[column] in among
-        ]
-        without_offset = [column for column in usable if column != self._ones]
-        for columns in (without_offset, usable):
-            if len(self.y) > len(columns) and self._exact_rows(self._least_squares(columns, self._all_rows)).all():
-                return self._simplest(columns, self._all_rows)
-        if len(self.y) < 2 * len(usable) + 4:
-            return None
-        rows = self._exact_rows(self._least_squares(usable, self._best_fitting_rows(usable)))
-        return self._simplest(usable, rows) if self._are_most(rows) else None
+        return self.solve_on_all(among) or self.solve_on_most(among)
 
-    def approximate(self, among: list[str]) -> LinearFit | None:
-        """The least-squares weights of the columns in `among`, to three digits, if there are rows enough to trust."""
-        columns = [column for column in self._basis if column != self._ones and self.names[column] in among]
+    def solve_on_all(self, among: Sequence[str] | None = None) -> LinearFit | None:
+        """Weights that are exact on every row, with a constant only if they need one."""
+        usable = self._independent(among)
+        everywhere = np.ones(len(self.y), dtype=bool)
+        for columns in ([column for column in usable if column != self._ones], usable):
+            if len(self.y) > len(columns) and self._exact_rows(vector := self._least_squares(columns)).all():
+                return self._simplest(vector, everywhere)
+        return None
+
+    def solve_on_most(self, among: Sequence[str] | None = None) -> LinearFit | None:
+        """Weights that are exact on most of the rows that pay. Of many columns, the most telling are tried."""
+        columns = self._independent(among)
+        if len(self.y) < 2 * len(columns) + 4:
+            return None
+        if len(columns) > _FEW_COLUMNS:
+            paid = np.abs(self._least_squares(columns)) * self._norms
+            columns = sorted({*np.argsort(-paid)[:_FEW_COLUMNS].tolist(), self._ones} & set(columns))
+        vector = self._least_squares(columns, self._best_fitting_rows(columns))
+        rows = self._exact_rows(vector)
+        return self._simplest(vector, rows) if self._are_most(rows) else None
+
+    def approximate(self, among: Sequence[str]) -> LinearFit | None:
+        """Least-squares weights to three digits, for those of `among` that pay more than the fit misses.
+
+        None if there are too few rows to trust.
+        """
+        columns = [column for column in self._independent(among) if column != self._ones]
         if not columns or len(self.y) < 5 * len(columns):
             return None
-        vector = self._least_squares(columns, self._all_rows)
-        return LinearFit({self.names[column]: float(f"{vector[column]:.3g}") for column in columns})
+        vector = self._least_squares(columns)
+        paid, missed = np.abs(vector) * self._norms, np.linalg.norm(self._errors(vector))
+        columns = [column for column in columns if paid[column] > missed / 2]
+        vector = self._least_squares(columns)
+        weights = {self.names[column]: float(f"{vector[column]:.3g}") for column in columns}
+        return LinearFit(weights, on_all_rows=False) if weights else None
 
-    def _vector(self, weights: dict[str, float]) -> Floats:
-        return np.array([*(weights.get(name, 0.0) for name in self.names), 0.0])
+    def ties(self, terms: Collection[str], others: Collection[str]) -> dict[str, list[str]]:
+        """Each of `others` that is a combination of some of `terms`, with those. Many terms are not searched."""
+        used = self._columns(terms)
+        rest = self._columns([name for name in others if name not in terms])
+        if not rest or not 0 < len(used) < min(len(self.y), 5 * _FEW_COLUMNS):
+            return {}
+        used, _, basis = self._basis(used)
+        products = self.x[used] @ self.x[rest].T / np.outer(self._norms[used], self._norms[rest])
+        outside = 1 - ((basis.whitening @ products) ** 2).sum(axis=0)
+        shares = basis.solve(products)
+        return {
+            self.names[rest[at]]: [self.names[used[term]] for term in np.flatnonzero(np.abs(shares[:, at]) > 1e-4)]
+            for at in np.flatnonzero(outside <= self._thresholds(rest) ** 2)
+        }
+
+    def _columns(self, names: Collection[str]) -> list[int]:
+        """Their indexes, less those of columns that are all zero."""
+        return sorted(column for name in names if self._norms[column := self._index[name]])
+
+    def _vector(self, weights: dict[str, float], offset: float = 0.0) -> Floats:
+        return np.array([*(weights.get(name, 0.0) for name in self.names), offset])
 
     def _errors(self, vector: Floats) -> Floats:
         """How far each row is from its reward."""
-        return np.asarray(np.abs(self.y - self.x @ vector))
+        return np.asarray(np.abs(self.y - vector @ self.x))
 
     def _exact_rows(self, vector: Floats) -> Flags:
-        size = np.abs(self.x) @ np.abs(vector) + np.abs(self.y)
+        size = np.abs(vector) @ self._sizes + np.abs(self.y)
         rounding = self._rounding * (1 + np.abs(vector[:-1]).sum()) * 0.6
         return np.asarray(self._errors(vector) <= SINGLE_PRECISION * (size + size.mean()) + rounding)
 
@@ -116,123 +190,157 @@ class Regression:
         paying = rows[self.y != 0]  # rows that pay nothing fit too easily
         return bool(len(paying) and paying.mean() >= _MOST)
 
-    def _least_squares(self, columns: list[int], rows: Flags, row_weights: Floats | None = None) -> Floats:
-        """The vector that fits `rows` best with only `columns`."""
-        vector = np.zeros(self.x.shape[1])
-        if columns:
-            x, y = self.x[rows][:, columns], self.y[rows]
-            if row_weights is not None:
-                x, y = x * row_weights[:, None], y * row_weights
-            scale = np.linalg.norm(x, axis=0)
+    def _thresholds(self, columns: list[int]) -> Floats:
+        """The share of each column that may lie outside the others' span while it still repeats them."""
+        norms = self._norms[columns]
+        # In a smaller column, rounding would explain away everything.
+        return np.asarray(1e-6 + np.where(self._rounding < norms / 1e3, self._rounding * len(self.y) ** 0.5 / norms, 0))
+
+    def _basis(self, columns: list[int]) -> tuple[list[int], Floats, Basis]:
+        """Those of `columns` that repeat no earlier ones, the products of them all at length 1, and their basis."""
+        if tuple(columns) not in self._bases:
+            x = self.x[columns] if len(columns) < len(self.x) else self.x
+            products = x @ x.T
+            products /= self._norms[columns]
+            products /= self._norms[columns][:, None]
+            basis = basis_of(products, self._thresholds(columns))
+            kept = [columns[at] for at in basis.kept]
+            self._bases[tuple(columns)] = kept, products, basis
+            for size in (len(kept), len(kept) - 1):  # a basis serves its own columns, with the ones or without
+                start = Basis(basis.kept[:size], basis.whitening[:size, :size])
+                self._bases.setdefault(tuple(kept[:size]), (kept[:size], products, start))
+        return self._bases[tuple(columns)]
+
+    def _least_squares(self, columns: list[int], row_weights: Floats | Flags | None = None) -> Floats:
+        """The vector that fits best with only `columns`."""
+        vector = np.zeros(len(self.x))
+        if not columns:
+            return vector
+        if row_weights is not None:
+            x = self.x[columns] * row_weights
+            scale = np.linalg.norm(x, axis=1)
             scale[scale == 0] = 1
-            vector[columns] = np.linalg.lstsq(x / scale, y, rcond=None)[0] / scale
+            vector[columns] = np.linalg.lstsq(x.T / scale, self.y * row_weights, rcond=None)[0] / scale
+            return vector
+        kept, _, basis = self._basis(columns)
+        for _ in range(3):  # each pass takes out most of the last one's rounding error
+            products = (self.x @ (self.y - vector @ self.x))[kept]
+            vector[kept] += basis.solve(products / self._norms[kept]) / self._norms[kept]
         return vector
 
     def _best_fitting_rows(self, columns: list[int]) -> Flags:
         """Reweighted least squares tends to least absolute error, which ignores a minority of rows."""
-        row_weights = np.ones(len(self.y))
+        x = self.x[columns] / self._norms[columns][:, None]
+        errors = np.ones(len(self.y))
         least_error = 1e-9 * (np.abs(self.y).max() or 1)
         for _ in range(30):
-            errors = self._errors(self._least_squares(columns, self._all_rows, row_weights))
-            row_weights = 1 / np.sqrt(np.maximum(errors, least_error))
+            weighted = x / np.maximum(errors, least_error)
+            errors = np.abs(self.y - np.linalg.lstsq(weighted @ x.T, weighted @ self.y, rcond=1e-15)[0] @ x)
         return np.asarray(errors <= np.quantile(errors, _MOST))
 
-    def _simplest(self, columns: list[int], rows: Flags) -> LinearFit:
-        """The fit that is exact on `rows`, with as few columns and digits as it needs."""
-        columns, vector = self._fewest_columns(columns, rows)
-        vector = self._fewest_digits(vector, rows)
-        weights = {self.names[column]: float(vector[column]) for column in columns if column != self._ones}
-        return LinearFit(weights, float(vector[self._ones]))
+    def _simplest(self, vector: Floats, rows: Flags) -> LinearFit:
+        """A fit that is exact on `rows`, as `vector` is, with as few columns and digits as it needs."""
+        vector = self._fewest_digits(self._fewest_columns(vector, rows), rows)
+        weights = {self.names[column]: float(vector[column]) for column in np.flatnonzero(vector[:-1])}
+        return LinearFit(weights, float(vector[self._ones]), bool(rows.all()))
 
-    def _fewest_columns(self, columns: list[int], rows: Flags) -> tuple[list[int], Floats]:
-        """The columns that the fit needs, and its vector. Those that pay little go together, or else one by one."""
-        vector = self._least_squares(columns, rows)
-        most_paid = np.abs(self.x[rows] * vector).max(axis=0)
+    def _fewest_columns(self, vector: Floats, rows: Flags) -> Floats:
+        """The fit without the columns that it doesn't need. Those that pay little go together, the least first."""
+        row_weights = None if rows.all() else rows
+        columns = np.flatnonzero(vector).tolist()
+        most_paid = np.abs(vector) * self._sizes.max(axis=1, where=rows, initial=0)
         little = 1e-4 * np.abs(self.y).max() + 10 * self._rounding
-        slight = [column for column in columns if most_paid[column] <= little]
-        for dropped in [slight, *([column] for column in reversed(slight))]:
-            fewer = [column for column in columns if column not in dropped]
-            if fewer == columns:
-                continue
-            trial = self._least_squares(fewer, rows)
+        slight = sorted((column for column in columns if most_paid[column] <= little), key=most_paid.__getitem__)
+        fewest, most, count = 0, len(slight), len(slight)  # a search for how many can go, which tries all first
+        while fewest < most:
+            trial = self._least_squares(sorted(set(columns) - set(slight[:count])), row_weights)
             if self._exact_rows(trial)[rows].all():
-                columns, vector = fewer, trial
-        return columns, vector
+                fewest, vector = count, trial
+            else:
+                most = count - 1
+            count = (fewest + most + 1) // 2
+        return vector
 
     def _fewest_digits(self, vector: Floats, rows: Flags) -> Floats:
         """`vector` rounded as far as it stays exact on `rows`, and about as close."""
         noise = float(self._errors(vector)[rows].max())
         allowed = 3 * noise + 1e-13 * float(np.abs(self.y).max())
         for digits in range(1, 16):
-            rounded = np.array([float(f"{weight:.{digits}g}") for weight in vector])
+            rounded = np.array([float(f"{weight:.{digits}g}") for weight in vector.tolist()])
             if self._errors(rounded)[rows].max() <= allowed and self._exact_rows(rounded)[rows].all():
                 return rounded
         return vector
 
-    def _independent_columns(self) -> list[int]:
-        """Columns none of which is a combination of the others, by Gram-Schmidt. The rest go into `ties`.
-
-        Of a subtotal and its parts, the parts stay.
-        """
-        norms = np.linalg.norm(self.x, axis=0)
-        scaled = self.x / np.where(norms > 0, norms, 1)
-        span = np.empty((len(scaled), 0))  # orthonormal
-        basis: list[int] = []
-        for column in np.flatnonzero(norms).tolist():
-            outside = scaled[:, column] - span @ (span.T @ scaled[:, column])
-            outside -= span @ (span.T @ outside)  # a second pass takes out the first one's rounding error
-            if np.linalg.norm(outside) > self._independence_threshold(norms[column]):
-                span = np.column_stack([span, outside / np.linalg.norm(outside)])
-                basis.append(column)
-            elif column != self._ones and len(scaled) > len(basis):
-                relation = _relation(column, basis, scaled, norms)
-                dropped = column if len(relation) < 3 else self._subtotal(relation)
-                basis = sorted({*basis, column} - {dropped})
-                self.ties.append((self.names[dropped], [self.names[kept] for kept in relation if kept != dropped]))
-        return basis
-
-    def _independence_threshold(self, norm: float) -> float:
-        """The share of a column of size `norm` that may lie outside the others' span while it still repeats them."""
-        threshold = 1e-6
-        if self._rounding < norm / 1e3:  # in a smaller column, rounding would explain away everything
-            threshold += self._rounding * len(self.y) ** 0.5 / norm
-        return threshold
+    def _independent(self, among: Sequence[str] | None) -> list[int]:
+        """Columns none of which is a combination of the others, the ones included. Of a subtotal's, the parts stay."""
+        columns = [*self._columns(self.names if among is None else among), self._ones]
+        kept, products, basis = self._basis(columns)
+        places = {column: at for at, column in enumerate(columns)}
+        repeats = sorted(set(columns[:-1]) - set(kept))
+        if not repeats or len(kept) >= len(self.y):
+            return kept
+        shares = basis.solve(products[np.ix_(basis.kept, [places[column] for column in repeats])])
+        kept = list(kept)
+        for at, column in enumerate(repeats):
+            involved = [place for place in np.flatnonzero(np.abs(shares[:, at]) > 1e-4) if kept[place] != self._ones]
+            if len(involved) < 2:
+                continue
+            relation = {kept[place]: shares[place, at] / self._norms[kept[place]] for place in involved}
+            subtotal = self._subtotal({**relation, column: -1 / self._norms[column]})
+            if subtotal != column:  # the two change places, and the later columns are written over the new set
+                place = kept.index(subtotal)
+                taken = shares[place] / shares[place, at]
+                shares -= np.outer(shares[:, at], taken)
+                shares[place], kept[place] = taken, column
+        return sorted(kept)
 
     def _subtotal(self, relation: dict[int, float]) -> int:
         """Which column of a linear relation is the sum of the others: by its name, its weights, and then its size."""
+        weights = np.array(list(relation.values()))
+        signs = np.sign(weights)
+        is_plain_sum = bool(np.allclose(np.abs(weights), abs(weights[0]), rtol=1e-4, atol=0))
 
         def likeness(column: int) -> tuple[bool, bool, float]:
             named_total = bool(_TOTAL_NAME.search(self.names[column]))
-            part_weights = [-weight / relation[column] for other, weight in relation.items() if other != column]
-            size = abs(relation[column]) * float(np.abs(self.x[:, column]).mean())
-            return named_total, bool(np.allclose(part_weights, 1)), size
+            stands_alone = is_plain_sum and (signs == np.sign(relation[column])).sum() == 1
+            return named_total, bool(stands_alone), abs(relation[column]) * self._norms[column]
 
         return max(relation, key=likeness)
 
 
-def _relation(column: int, basis: list[int], scaled: Floats, norms: Floats) -> dict[int, float]:
-    """Weights with which `column` and some of `basis` add up to 0. `scaled` holds each column over its norm."""
-    shares = np.linalg.lstsq(scaled[:, basis], scaled[:, column], rcond=None)[0]
-    relation = {other: share / norms[other] for other, share in zip(basis, shares, strict=True) if abs(share) > 1e-4}
-    relation[column] = -1 / norms[column]
-    return relation
-
-
-def _sample(columns: list[Floats], reward: Floats) -> Ints:
-    """Rows spread over the log, and for each column some on which it is unusual, so that rare events count."""
+def _sample(columns: Collection[Floats], reward: Floats) -> Ints:
+    """Rows spread over the log, and for each column that is rarely unusual some on which it is."""
     known = np.isfinite(reward)
+    fewest = max(known.sum() / 2, 2)
     for values in columns:
         complete = known & np.isfinite(values)
-        if complete.sum() >= 0.9 * known.sum():  # an occasional blank is a fault; a usual one is an absent event
+        # An occasional blank is a fault; a usual one is an absent event.
+        if np.count_nonzero(complete) >= max(min(0.9 * (count := np.count_nonzero(known)), count - 1), fewest):
             known = complete
     rows = np.flatnonzero(known)
-    if len(rows) <= _SAMPLE_ROWS:
+    size = max(_SAMPLE_ROWS, 2 * len(columns) + 10)
+    if len(rows) <= size:
         return rows
-    rng = np.random.default_rng(0)
-    picked = [rng.choice(rows, _SAMPLE_ROWS, replace=False)]
+    drawn = np.random.default_rng(0).choice(rows, size, replace=False)
+    picked = [drawn]
     for values in columns:
-        filled = np.nan_to_num(values[rows])
-        usual = np.median(filled[:: len(rows) // 1000])
-        unusual = rows[filled != usual]
-        picked.append(unusual[:: max(1, len(unusual) // 20)])
+        seen = np.nan_to_num(values[drawn])
+        usual = np.median(seen[:101])
+        if np.count_nonzero(seen != usual) < 100:
+            unusual = rows[np.nan_to_num(values[rows]) != usual]
+            picked.append(unusual[:: max(1, len(unusual) // 20)])
     return np.unique(np.concatenate(picked))
+
+
+def _distinct_rows(columns: list[Floats], rows: Ints) -> Floats:
+    """A line for each column. A missing value pays 0. Repeated rows say nothing new, and would pass for evidence."""
+    data = np.empty((len(columns), len(rows)))
+    digests = np.zeros(len(rows), dtype=np.uint64)
+    for line, values in zip(data, columns, strict=True):
+        line[:] = values[rows] + 0.0  # which turns -0.0 into 0.0
+        if not (np.abs(line) <= 1e100).all():
+            line[:] = np.clip(np.nan_to_num(line, posinf=0, neginf=0), -1e100, 1e100)
+        digests = (digests ^ line.view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        digests ^= digests >> np.uint64(29)
+    firsts = np.unique(digests, return_index=True)[1]
+    return data if len(firsts) == len(rows) else data.take(np.sort(firsts), axis=1)

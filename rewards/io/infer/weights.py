@@ -1,70 +1,222 @@
-"""Choose among the ways in which a log's columns add up to its reward, the plainest first."""
+"""Which columns are a log's terms: those that its total proves, or else those that are plainly named as parts.
+
+Anything looser is only suggested.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from rewards.core.errors import listed, quoted
 from rewards.core.formula.arrays import Floats
 from rewards.core.notes import Note
+from rewards.core.questions import Choice, ask
+from rewards.core.scoring.match.verdict import percentage
+from rewards.io.infer.names import may_be_total
 from rewards.io.infer.regression import LinearFit, Regression
 
-_CLOSEST = Note("inexact-weights", "No weights reproduce the logged reward exactly. These are the closest.")
+SUGGESTED_FIT = "suggested-fit"  # the code of a note that offers weights which are not proved
+_SPARE_ROWS = 3  # that prove a fit of columns which no name vouches for
+_SPARE_VALUES = 8  # likewise, if it holds on only most rows
+_LOOSEST = 0.1  # the share of the reward that a suggestion may miss
+_MOST_TIES = 3  # that get a note each
+_PAID_ALWAYS = re.compile(r"alive|surviv|health|living|upright|cost|const|bias", re.IGNORECASE)
 _AS_LOGGED = Note(
     "inexact-weights", "No weights reproduce the logged reward exactly, so each column is taken as logged."
 )
+_ACCEPTED = Note("inexact-weights", "These weights are the closest fit, as you asked. The log does not prove them.")
 
 
-def best_weights(columns: dict[str, Floats], named: list[str], reward: Floats) -> tuple[dict[str, float], list[Note]]:
-    """A weight for each column that is a term, and notes. There are none if nothing comes close.
+@dataclass(frozen=True)
+class Candidates:
+    """The columns that may be terms, the preferred ones first, and what their names say."""
 
-    `named` are the columns that are named like rewards. They are preferred, and so are earlier columns to later ones.
+    columns: dict[str, Floats]
+    named: list[str]  # named like rewards
+    parts: list[str]  # those that are terms even without proof
+    are_chosen: bool = False  # by the user
+    vouched_for: Sequence[str] = ()  # the parts, and others that the user or a library calls terms
+
+
+def best_weights(
+    candidates: Candidates, reward: Floats, *, accept_closest: bool = False, sole_copy: bool = True
+) -> tuple[dict[str, float], list[Note]]:
+    """A weight for each column that is a term, and notes. There are none if the reward's parts are unknown.
+
+    With `accept_closest`, a fit that would be suggested is used. With `sole_copy`, a column that is a multiple of the
+    reward may be its only term.
     """
-    if not columns:
+    if not candidates.columns:
         return {}, []
-    regression = Regression({name: columns[name] for name in [*named, *columns]}, reward)
-    as_logged = dict.fromkeys(named or columns, 1.0)
-    if regression.exact(as_logged):
-        return as_logged, _ties(regression, as_logged)
-    if named and (offset := regression.offset(as_logged)):
-        return as_logged, [*_ties(regression, as_logged), _constant_note(offset)]
-
-    if (fit := _best_fit(regression, named, as_logged)) is not None:
-        notes = _ties(regression, fit.weights)
-        if fit.offset:
-            notes.append(_constant_note(fit.offset))
-        if unused := [name for name in named if name not in fit.weights and np.nan_to_num(columns[name]).any()]:
-            notes.append(Note("not-terms", f"Not part of the logged reward: {listed(unused)}."))
-        return fit.weights, notes
-
-    closest = regression.approximate(named or list(columns))
-    missed_as_logged = regression.missed(as_logged)
-    # Fitted weights always do a little better than the true ones; they must do far better to be believed.
-    if closest and regression.missed(closest.weights) < min(0.2, missed_as_logged / 4):
-        return closest.weights, [_CLOSEST]
-    if named or missed_as_logged < 0.5:
-        return as_logged, [_AS_LOGGED]
-    return {}, []
+    search = _Search(candidates, reward, sole_copy)
+    if fit := search.proved():
+        return fit.weights, search.notes_on(fit)
+    as_logged = dict.fromkeys(search.parts, 1.0)
+    closest = search.closest(as_logged)
+    if closest and accept_closest:
+        return closest.weights, [_ACCEPTED]
+    notes = [_AS_LOGGED] if as_logged else []
+    if closest:
+        notes.append(search.suggestion(closest))
+    return as_logged, [*notes, *search.notes_on_left_out(as_logged)]
 
 
-def _best_fit(regression: Regression, named: list[str], as_logged: dict[str, float]) -> LinearFit | None:
-    """The first fit that is exact on every step, or else the first that holds on most."""
-    fits: list[LinearFit | None] = []
-    if named:
+class _Search:
+    """One log's candidates, sorted by what their values show, and the fits that were tried."""
+
+    def __init__(self, candidates: Candidates, reward: Floats, sole_copy: bool) -> None:
+        self.candidates = candidates
+        self.regression = regression = Regression(candidates.columns, reward)
+        self.unproved: list[LinearFit] = []
+        self.copies: list[str] = []
+        if not candidates.are_chosen:
+            shifted = filter(may_be_total, regression.copies(shifted=True))
+            self.copies = list(dict.fromkeys([*regression.copies(), *shifted]))
+        copies = set(self.copies)
+        self.others = [name for name in candidates.columns if name not in copies]
+        self.named = [name for name in candidates.named if name not in copies]
+        self.parts = [name for name in candidates.parts if name not in copies]
+        self.trusted = {*candidates.named, *candidates.vouched_for}
+        self.sole_copy = sole_copy
+        # A constant fits any offset, whatever it is: a seed, a learning rate.
+        self.fitted = [
+            name
+            for name in self.others
+            if name in self.trusted or regression.constant(name) is None or _PAID_ALWAYS.search(name)
+        ]
+
+    def proved(self) -> LinearFit | None:
+        """The first fit that the log bears out."""
+        for fit in self._fits():
+            if fit and fit.weights and not self._leans_on_a_total(fit):
+                if self._is_proved(fit):
+                    return self._with_constant_column(fit)
+                self.unproved.append(fit)
+        return None
+
+    def _fits(self) -> Iterator[LinearFit | None]:
+        """Fits in order of preference: the plainest first, and any that holds on all rows before those that don't."""
+        regression = self.regression
+        plain_sums = [dict.fromkeys(names, 1.0) for names in (self.named, self.parts) if names]
+        for as_logged in plain_sums or [dict.fromkeys(self.others, 1.0)]:
+            if regression.exact(as_logged):
+                yield LinearFit(as_logged)
+        for as_logged in plain_sums:
+            offset = regression.offset(as_logged)
+            if offset and not any(regression.constant(name) == offset for name in self.fitted):
+                yield LinearFit(as_logged, offset)
+        sets = [*_vectors(self.named), self.named, self.fitted]
+        sets = [list(names) for names in dict.fromkeys(map(tuple, sets)) if names]
+        yield from map(regression.solve_on_all, sets)
+        yield self._copy_as_term()
         # Where the columns as logged explain most steps, a rare term must not be bent to fit the rest.
-        if regression.mostly_exact(as_logged):
-            fits.append(LinearFit(as_logged))
-        fits.append(regression.solve(named))
-    fits.append(regression.solve(None))
-    found = [fit for fit in fits if fit and fit.weights]
-    return min(found, key=lambda fit: not regression.exact(fit.weights), default=None)
+        for as_logged in plain_sums or [dict.fromkeys(self.fitted, 1.0)]:
+            if regression.mostly_exact(as_logged):
+                yield LinearFit(as_logged, on_all_rows=False)
+        yield from map(regression.solve_on_most, sets[-2:])
+
+    def _copy_as_term(self) -> LinearFit | None:
+        """A multiple of the reward is its only part if nothing else could be, and its name is not a total's."""
+        copies = [name for name in self.copies if not may_be_total(name)]
+        vouched_for = [name for name in copies if name in self.candidates.vouched_for]
+        preferred = vouched_for or copies
+        if not self.sole_copy or len(preferred) != 1 or any(map(self._pays, self.parts)):
+            return None
+        if self.regression.exact(as_logged := {preferred[0]: 1.0}):
+            return LinearFit(as_logged)
+        return self.regression.solve_on_all(preferred)
+
+    def _leans_on_a_total(self, fit: LinearFit) -> bool:
+        """A clipped or shifted total fits too. A column so named is a term only in an exact sum with others."""
+        if self.candidates.are_chosen or (fit.on_all_rows and len(fit.weights) > 1):
+            return False
+        return any(may_be_total(name) and name not in self.candidates.vouched_for for name in fit.weights)
+
+    def _is_proved(self, fit: LinearFit) -> bool:
+        if self.trusted >= fit.weights.keys():
+            return True
+        if not fit.on_all_rows:
+            return self.regression.spare_rows(fit) >= _SPARE_VALUES
+        is_plain_sum = not fit.offset and set(fit.weights.values()) == {1.0}
+        if is_plain_sum and len(fit.weights) in (1, len(self.others)):  # nothing was chosen to make it fit
+            return len(self.regression.y) > 1 or len(fit.weights) > 1
+        return self.regression.spare_rows(fit) >= self._spare_rows_needed(fit)
+
+    def _spare_rows_needed(self, fit: LinearFit) -> int:
+        """Fewer where chance is less likely: if the rewards vary, or if all the columns fit, with round weights."""
+        if len(np.unique(self.regression.y)) < 3:
+            return _SPARE_ROWS
+        are_round = all(weight == float(f"{weight:.2g}") for weight in fit.weights.values())
+        is_unforced = are_round and not fit.offset and len(fit.weights) == len(self.fitted)
+        return 1 if is_unforced or self.regression.digits >= 4 else 2
+
+    def _with_constant_column(self, fit: LinearFit) -> LinearFit:
+        """A column that holds just the offset pays it."""
+        holders = [name for name in self.others if fit.offset and self.regression.constant(name) == fit.offset != 1]
+        if len(holders) != 1 or holders[0] in fit.weights:
+            return fit
+        return LinearFit({**fit.weights, holders[0]: 1.0}, on_all_rows=fit.on_all_rows)
+
+    def closest(self, as_logged: dict[str, float]) -> LinearFit | None:
+        """What to suggest in place of `as_logged`, if anything comes near."""
+        regression = self.regression
+        if exact := [fit for fit in self.unproved if fit.on_all_rows and regression.spare_rows(fit) > 0]:
+            return exact[0]
+        # Fitted weights always do a little better than the true ones; they must do far better to be worth a look.
+        bar = min(_LOOSEST, regression.missed(as_logged) / 4)
+        fitted = regression.approximate(self.parts or [name for name in self.fitted if not may_be_total(name)])
+        for fit in filter(None, [*self.unproved, fitted]):
+            if regression.missed(fit.weights) < bar:
+                return fit
+        plain_sum = dict.fromkeys(self.others, 1.0)
+        is_near = not as_logged and len(plain_sum) > 1 and regression.missed(plain_sum) < 3 * _LOOSEST
+        return LinearFit(plain_sum, on_all_rows=False) if is_near else None
+
+    def suggestion(self, fit: LinearFit) -> Note:
+        weights = listed(f"{name} {weight:g}" for name, weight in fit.weights.items())
+        if fit.on_all_rows:
+            text = f"These weights fit the logged reward, but on too few rows to rule out chance: {weights}."
+        else:
+            missed = percentage(self.regression.missed(fit.weights))
+            text = f"These weights come near the logged reward, and miss {missed} of it: {weights}. That is no proof."
+        return ask(f"{text} Use them anyway?", "fit", [Choice("closest", "use these weights")]).note(SUGGESTED_FIT)
+
+    def notes_on(self, fit: LinearFit) -> list[Note]:
+        notes = []
+        if not fit.on_all_rows and not fit.offset and set(fit.weights.values()) == {1.0}:
+            notes.append(_AS_LOGGED)
+        ties = self.regression.ties(fit.weights, self.others)
+        for dropped, kept in list(ties.items())[:_MOST_TIES]:
+            text = f"{quoted(dropped)} would fit as well as {listed(kept)}, which the spec uses."
+            notes.append(Note("tied-columns", text))
+        if more := list(ties)[_MOST_TIES:]:
+            notes.append(Note("tied-columns", f"These repeat some of the terms too: {listed(more)}."))
+        if fit.offset:
+            text = f"The log also pays a constant {fit.offset:g} a step, which no column holds."
+            notes.append(Note("constant-reward", text))
+        return notes + self.notes_on_left_out({**fit.weights, **dict.fromkeys(ties, 0.0)})
+
+    def notes_on_left_out(self, weights: dict[str, float]) -> list[Note]:
+        notes = []
+        if copies := [name for name in self.copies if name not in weights]:
+            text = f"Copies of the logged reward, rescaled or not, and so no terms: {listed(copies)}."
+            notes.append(Note("not-terms", text))
+        if unused := [name for name in self.named if name not in weights and self._pays(name)]:
+            notes.append(Note("not-terms", f"Not part of the logged reward: {listed(unused)}."))
+        return notes
+
+    def _pays(self, name: str) -> bool:
+        return bool(np.nan_to_num(self.candidates.columns[name]).any())
 
 
-def _ties(regression: Regression, weights: dict[str, float]) -> list[Note]:
-    return [
-        Note("tied-columns", f"{quoted(dropped)} would fit as well as {listed(kept)}, which the spec uses.")
-        for dropped, kept in regression.ties
-        if dropped not in weights and set(kept) <= weights.keys()
-    ]
-
-
-def _constant_note(offset: float) -> Note:
-    return Note("constant-reward", f"The log also pays a constant {offset:g} a step, which no column holds.")
+def _vectors(names: list[str]) -> list[list[str]]:
+    """The sets of columns that are the elements of one vector, as reward_0 and reward_1 are."""
+    by_stem = defaultdict(list)
+    for name in names:
+        stem, _, position = name.rpartition("_")
+        if position.isdecimal():
+            by_stem[stem].append(name)
+    return [members for members in by_stem.values() if len(members) > 1][:3]

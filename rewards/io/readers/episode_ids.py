@@ -9,6 +9,7 @@ from rewards.core.notes import Note
 from rewards.core.run.columns import as_numbers
 from rewards.core.run.layout import Layout
 from rewards.io.options import Options
+from rewards.io.readers.row_kinds import OWNERS, ids_restart, in_runs
 from rewards.io.readers.vector_steps import env_column
 from rewards.io.tables.sheet import Sheet, with_column
 
@@ -26,6 +27,8 @@ def with_unique_episodes(sheet: Sheet, ended: Flags, options: Options, notes: li
     if not has_steps or rows.duplicated().any():
         for column in id_owners(sheet, options, notes):
             rows["episode"] = table[column].to_pandas().astype(str).fillna("") + "/" + rows["episode"].astype(str)
+    if not has_steps or rows.duplicated().any():
+        rows = _with_runs_apart(rows, ended, notes)
     repeats_a_step = has_steps and rows.duplicated().any()
     if "agent" not in keys and not repeats_a_step:  # an agent may be flagged dead and be revived
         _refuse_steps_after_end(rows.assign(ended=ended))
@@ -34,7 +37,7 @@ def with_unique_episodes(sheet: Sheet, ended: Flags, options: Options, notes: li
 
 def possible_owners(sheet: Sheet, options: Options) -> list[str]:
     """The columns for each of whose values the episode ids might start again."""
-    columns = [*(sheet.column([name]) for name in ("group", "policy", "seed")), env_column(sheet, options)]
+    columns = [*(sheet.column([name]) for name in ("group", "policy", "seed", *OWNERS)), env_column(sheet, options)]
     return list(dict.fromkeys(filter(None, columns)))
 
 
@@ -48,9 +51,29 @@ def id_owners(sheet: Sheet, options: Options, notes: list[Note]) -> list[str]:
         if (values.groupby(keys).nunique() > 1).any():
             owners.append(column)
             keys.append(values.fillna(""))
-            text = f"Episode ids start again for each {column}, so its value is put in front of them."
-            notes.append(Note("ids-restart", text))
+            notes.append(ids_restart(column))
     return owners
+
+
+def _with_runs_apart(rows: pd.DataFrame, ended: Flags, notes: list[Note]) -> pd.DataFrame:
+    """Where the first id comes again after whole episodes, another run was appended. Interleaved rows are left."""
+    codes = pd.Series(pd.factorize(rows["episode"])[0])
+    starts = codes.diff() != 0
+    if "step" in rows and "agent" not in rows and pd.api.types.is_numeric_dtype(rows["step"]):
+        starts |= rows["step"].diff() < 0
+    runs = (starts & (codes == 0)).cumsum() - 1
+    stretches = pd.DataFrame({"run": runs, "id": codes})[starts]
+    if not runs.iloc[-1] or starts.mean() > 0.5 or stretches.duplicated().any():
+        return rows
+    if starts[runs > 0].sum() == 1 and ("step" in rows or ended.any()):  # one id used twice, which is refused
+        return rows
+    if "step" in rows and rows.assign(run=runs).duplicated().any():
+        return rows
+    if "agent" in rows and rows["agent"].groupby(runs).first().nunique() > 1:  # one agent's episodes after another's
+        return rows
+    if "step" in rows and rows["step"].groupby(runs).first().nunique() > 1:
+        return rows
+    return rows.assign(episode=in_runs(rows["episode"].astype(str), runs, notes))
 
 
 def _are_ids_unique(table: pa.Table, keys: list[str], ended: Flags) -> bool:

@@ -1,4 +1,4 @@
-"""A table with one row per step, whose spec is inferred from its logged reward. It takes any table that is left."""
+"""A table with a row for each step or episode, whose spec is inferred. It takes any table that is left."""
 
 from functools import partial
 
@@ -15,13 +15,32 @@ from rewards.core.run.steps import Steps, TableSteps
 from rewards.core.run.transitions import is_transition
 from rewards.core.spec.spec import Spec
 from rewards.io.building import Inferred, Log
+from rewards.io.infer import names
 from rewards.io.infer.inferred_spec import REWARD_NAME, infer_spec, objectives_spec
 from rewards.io.libraries import libraries
 from rewards.io.options import Options
 from rewards.io.reader import Reader, ReaderSetting, Source
-from rewards.io.readers.episode_ids import with_unique_episodes
 from rewards.io.readers.curves.monitor import env_id_in_header
-from rewards.io.readers.vector_steps import autoreset_rows, with_env_found, with_episodes
+from rewards.io.readers.episode_ids import with_unique_episodes
+from rewards.io.readers.episode_table import (
+    as_episodes,
+    columns_of_runs,
+    names_several_runs,
+    notes_without_total,
+    return_column,
+)
+from rewards.io.readers.row_kinds import (
+    OWNERS,
+    are_whole_episodes,
+    names_a_return,
+    rows_are_episodes,
+    shows_steps,
+    what_a_row_is,
+    with_an_id_a_row,
+    with_unusual_ids,
+)
+from rewards.io.readers.step_rewards import total_of, with_step_rewards
+from rewards.io.readers.vector_steps import autoreset_rows, env_column, with_env_found, with_episodes
 from rewards.io.tables.array_notes import column_notes
 from rewards.io.tables.arrays_file import split_vector_reward
 from rewards.io.tables.cells import is_mostly_numbers
@@ -30,17 +49,39 @@ from rewards.io.tables.texts import with_chats_as_text
 
 # The names that a column of each role may have.
 ROLES = {
-    "episode": ("episode", "episode_id", "ep", "episode_index", "episode_idx", "episode_number"),
+    "episode": (
+        "episode",
+        "episode_id",
+        "ep",
+        "episode_index",
+        "episode_idx",
+        "episode_number",
+        "episode_num",
+        "episode_no",
+    ),
     "step": ("step", "timestep", "step_id", "step_index", "step_idx"),
     "agent": ("agent", "agent_id"),
     "group": ("group", "group_id"),
     "policy": ("policy", "policy_name", "policy_id"),
-    "reward": ("reward", "rewards", "rew", "step_reward", "total_reward", "reward_total", "logged"),
+    "reward": ("reward", "rewards", "rew", "step_reward", "total_reward", "reward_total", "logged", "immediate_reward"),
 }
-_ENDINGS = ("terminated", "truncated", "done", "terminations", "truncations", "dones")
+_ENDINGS = (
+    "terminated",
+    "truncated",
+    "done",
+    "terminations",
+    "truncations",
+    "dones",
+    "terminals",
+    "timeouts",
+    "is_done",
+)
 _OUTCOMES = ("outcome", "success", "is_success", "info/success", "info/is_success")
 _NEVER_LABELS = ("completion", "prompt", "reward", "finished", "steps")
 _LONGEST_LABEL = 60
+_NUMBERED_LABELS = {plain(name) for name in ("seed", *OWNERS)}
+_UNNAMED = "0"  # the column of a bare list of numbers
+_MOST_CELLS = 200_000_000  # of a log on disk whose rewards have to be worked out in memory
 _ONE_CONVERSATION = Note(
     "one-conversation",
     "The rows are taken as the steps of one episode. If each is a completion of its own: --read group=prompt.",
@@ -52,11 +93,16 @@ _SETTINGS = {
     "step": ReaderSetting("the column that orders the steps", topic="column"),
     "agent": ReaderSetting("the column that names the agent", topic="column"),
     "policy": ReaderSetting("the column that names the policy", topic="column"),
-    "reward": ReaderSetting("the column with the logged reward", topic="column"),
+    "reward": ReaderSetting("the column with the logged reward, or each if every column is a run's", topic="column"),
     "outcome": ReaderSetting("the column that returns should track", topic="column"),
     "group": ReaderSetting("the column that names the group", topic="column"),
     "rows": ReaderSetting("what a row is: steps, episodes or iterations", ("steps", "episodes", "iterations")),
     "terms": ReaderSetting("the columns that make up the reward, with commas between"),
+    "running": ReaderSetting(
+        "whether the reward column is a running total: no, episode, log, or return if it repeats the episode's",
+        ("no", "episode", "log", "return"),
+    ),
+    "fit": ReaderSetting("closest to use weights that fit the logged reward without proof", ("closest",)),
     "weight.TERM": ReaderSetting("the weight that a term was recorded with"),
     "bucket.TERM": ReaderSetting("a term's bucket"),
     "unit.COLUMN": ReaderSetting("what to multiply a column by"),
@@ -69,6 +115,7 @@ _SETTINGS = {
         "yes if several Parquet files are parts of one log, no if each is a log of its own", ("yes", "no")
     ),
     "join": ReaderSetting("a table whose columns are added, by those that it shares with the log"),
+    "sheet": ReaderSetting("the sheet of an Excel workbook, by name or number", topic="notation"),
     "decimal": ReaderSetting("the decimal mark, point or comma", ("point", "comma"), "notation"),
     "dates": ReaderSetting("how dates are written, day-first or month-first", ("day-first", "month-first"), "notation"),
 }
@@ -76,13 +123,34 @@ _SETTINGS = {
 
 def read_step_table(sheet: Sheet, options: Options, name: str) -> Log:
     """The log of a step table that is in memory."""
-    table, notes = shaped(sheet, options)
+    is_named_so = {*names.EPISODE_WORDS, "returns", "scores"} & set(names.words(name))
+    assumed = {"rows": "episodes"} if sheet.table.num_columns == 1 and is_named_so and _is_reward(sheet) else {}
+    table, notes = shaped(sheet, {**assumed, **options})
     return step_log(TableSteps(table), sheet, options, name, notes)
 
 
 def with_usual_names(sheet: Sheet, options: Options) -> tuple[Sheet, list[Note]]:
     """The sheet with its key columns, and libraries' terms, under their usual names."""
-    return Sheet(_in_library_case(sheet.table)).with_roles(ROLES, options)
+    roles = {**ROLES, "reward": _reward_aliases(sheet)}
+    if names_several_runs(sheet, options):
+        del roles["reward"]
+    return Sheet(_in_library_case(sheet.table)).with_roles(roles, options)
+
+
+def _is_reward(sheet: Sheet) -> bool:
+    """Whether a table's only column holds rewards, and no vector of them."""
+    return bool(sheet.column(_reward_aliases(sheet))) and is_numeric(sheet.table.schema.field(0).type)
+
+
+def _reward_aliases(sheet: Sheet) -> tuple[str, ...]:
+    """The usual names, and then the table's only one that can mean nothing else, such as `train/reward`."""
+    columns = sheet.table.column_names
+    if columns == [_UNNAMED]:
+        return (_UNNAMED,)
+    totals = [name for name in columns if names.is_total(name) and not names_a_return(name)]
+    if not sheet.column(["a", "action"]):  # without one, r may be a radius
+        totals = [name for name in totals if REWARD_NAME.search(name) or "rwd" in names.words(name)]
+    return (*ROLES["reward"], *totals) if len(totals) == 1 else ROLES["reward"]
 
 
 def endings_of(sheet: Sheet) -> list[str]:
@@ -93,13 +161,23 @@ def endings_of(sheet: Sheet) -> list[str]:
 def shaped(sheet: Sheet, options: Options) -> tuple[pa.Table, list[Note]]:
     """The rows that are steps, each with its episode, and notes on what was assumed."""
     table = with_chats_as_text(split_vector_reward(sheet.table))
-    sheet, notes = with_usual_names(Sheet(table).in_units(options), options)
+    file_sheet = Sheet(table).in_units(options)
+    sheet, notes = with_usual_names(file_sheet, options)
     endings = endings_of(sheet)
     ended = np.zeros(len(sheet.table), dtype=bool)
     for column in endings:
         ended |= np.nan_to_num(as_numbers(sheet.table[column], column)) != 0
     if endings and "finished" not in sheet.table.column_names:
         sheet = Sheet(sheet.table.append_column("finished", pa.array(ended)))
+    columns = sheet.table.column_names
+    is_bare = not endings and not {"episode", "agent", "group"} & set(columns) and not env_column(sheet, options)
+    if is_bare and not _restarts(sheet):
+        sheet = with_unusual_ids(sheet, notes)
+    holds_runs = names_several_runs(sheet, options) or (is_bare and "step" not in columns)
+    if (holds_runs and columns_of_runs(sheet.table, options)) or rows_are_episodes(
+        sheet, file_sheet, ended if endings else None, options
+    ):
+        return with_an_id_a_row(sheet, notes), notes
     options = with_env_found(sheet, ended, options, notes)
     if "episode" not in sheet.table.column_names:
         return with_episodes(sheet, ended, options, notes), notes
@@ -109,8 +187,16 @@ def shaped(sheet: Sheet, options: Options) -> tuple[pa.Table, list[Note]]:
     return with_unique_episodes(sheet, ended[is_step], options, notes), notes
 
 
+def _restarts(sheet: Sheet) -> bool:
+    """Whether the step numbers show where episodes start."""
+    steps = sheet.table["step"] if "step" in sheet.table.column_names else None
+    return steps is not None and is_numeric(steps.type) and bool((np.diff(as_numbers(steps, "step")) < 0).any())
+
+
 def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes: list[Note]) -> Log:
     """The log of shaped steps, in memory or on disk. `file_sheet` is the file's own table, or its first rows."""
+    notes = list(notes)
+    steps, source = _with_own_rewards(Run(steps, name=name), file_sheet, options, notes)
     bare = Run(steps, name=name)
     header = Sheet(pa.Table.from_batches([], steps.schema))
     outcome = _outcome(bare, header, options)
@@ -119,26 +205,89 @@ def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes
         labels=_labels(bare.sample(), file_sheet),
         outcomes=[outcome] if outcome else [],
         name=name,
-        origin=f"Step table: {counted(len(steps), 'row')}",
+        origin=f"{'Step table' if bare.has_steps else 'Table of episodes'}: {counted(len(steps), 'row')}",
         file_columns=file_sheet.table.column_names,
     )
     notes = [*notes, *file_sheet.notes, *column_notes(bare.sample().steps)]
+    doubts = []
     if run.layout.count == 1 < len(steps) and header.has("prompt", "completion") and not file_sheet.has("step"):
         notes.append(_ONE_CONVERSATION)
+    elif run.layout.count == 1 < len(steps) and "rows" not in options and _may_be_episodes(file_sheet, header):
+        doubt = "Nothing marks where an episode ends, so all the rows are taken as the steps of one."
+        doubts.append(what_a_row_is(doubt).note("one-episode"))
     if unfinished := int((~run.ranked).sum()):
         text = f"Cut off before its end, and so not ranked in the dashboard: {counted(unfinished, 'episode')}."
         notes.append(Note("cut-off", text))
     if "reward" in run.columns:
         run.has_numbers("reward")
-        notes += _notes_on_spoiled_columns(run, bare.sample())
-    endings = endings_of(header)
-    signals = [column for column in run.signals if column not in endings and _may_be_inferred(column, file_sheet)]
+    notes += _notes_on_spoiled_columns(run, bare.sample())
+    signals = [column for column in _possible_terms(run, file_sheet) if column != source]
+    if "reward" not in run.columns and "terms" not in options:
+        notes += notes_without_total(run, signals, file_sheet.table)
     return Log(
         run.with_notes(notes),
         infer=partial(_infer, signals=signals, outcome=outcome, options=options, file_sheet=file_sheet),
         infers_from_sample=True,
         review=shared_reward_notes,
+        closing_notes=doubts,
     )
+
+
+def _with_own_rewards(run: Run, file_sheet: Sheet, options: Options, notes: list[Note]) -> tuple[Steps, str | None]:
+    """The steps with what each row was paid as `reward`, and the column that this was worked out from, if any."""
+    called = None
+    if "reward" in run.columns:
+        chosen = None if names_several_runs(file_sheet, options) else options.get("reward")
+        called = file_sheet.column([chosen] if chosen else _reward_aliases(file_sheet)) or "reward"
+    sample = run.sample()
+    if run.one_step and _are_episodes(sample, file_sheet, options):
+        table = _in_memory(run).steps
+        run = sample = Run(as_episodes(table, called, options, notes), name=run.name)
+        if "reward" in run.columns:
+            return run.store, called or return_column(table)
+    signals = _possible_terms(sample, file_sheet)
+    total = total_of(sample, called, signals, options)
+    if total is None:
+        return run.store, None
+    if not run.in_memory:
+        run = _in_memory(run)
+        total = total_of(run, called, signals, options) or total
+    source = called or total.column
+    _, taken_as_reward = file_sheet.with_roles({"reward": [source]}, {})  # which it is not, after all
+    notes[:] = [note for note in notes if note not in taken_as_reward]
+    return TableSteps(with_step_rewards(run, total, source, notes, signals)), source
+
+
+def _are_episodes(sample: Run, file_sheet: Sheet, options: Options) -> bool:
+    """An episode whose only row is numbered as its first step has just that step."""
+    is_numbered = file_sheet.column(ROLES["step"], options.get("step")) and np.max(sample.steps["step"]) <= 1
+    return ("rows" in options or not is_numbered) and are_whole_episodes(sample.steps, options)
+
+
+def _in_memory(run: Run) -> Run:
+    if run.in_memory:
+        return run
+    if len(run.store) * len(run.columns) > _MOST_CELLS:
+        raise RewardError(
+            f"its {counted(len(run.store), 'row')} are too many for a log of whole episodes or of running totals. "
+            "Log each step's own reward, or take the rows as they are: --read rows=steps --read running=no.",
+            code="too-large",
+        )
+    return Run(pa.concat_tables(run.store.tables()), name=run.name)
+
+
+def _may_be_episodes(file_sheet: Sheet, header: Sheet) -> bool:
+    """For rows that were taken as one episode: whether nothing in the file bears that out."""
+    columns = header.table.column_names
+    if file_sheet.column([*ROLES["episode"], *ROLES["agent"]]) or endings_of(header) or shows_steps(columns):
+        return False
+    is_paid = "reward" in columns or any(map(names.is_part, columns))
+    return is_paid and (not file_sheet.column(ROLES["step"]) or file_sheet.table.num_columns == 2)
+
+
+def _possible_terms(run: Run, file_sheet: Sheet) -> list[str]:
+    endings = endings_of(Sheet(pa.Table.from_batches([], run.store.schema)))
+    return [column for column in run.signals if column not in endings and _may_be_inferred(column, file_sheet)]
 
 
 def _may_be_inferred(column: str, file_sheet: Sheet) -> bool:
@@ -175,11 +324,11 @@ def _infer(run: Run, signals: list[str], outcome: str | None, options: Options, 
 def _with_defaults(run: Run, spec: Spec) -> Spec:
     """An environment may leave a key out of `info` on some steps, and the exports must pay 0 there too."""
     signals = spec.entries("signals")
-    names = {signal.get("column", name): name for name, signal in signals.items()}
+    by_column = {signal.get("column", name): name for name, signal in signals.items()}
     entries = {}
     for column in spec.program.uses:
         if (values := run.numbers(column.name)) is not None and np.isnan(values).any():
-            name = names.get(column.name, column.name)
+            name = by_column.get(column.name, column.name)
             entries["signals", name] = {**signals.get(name, {}), "default": 0.0}
     return spec.with_entries(entries) if entries else spec
 
@@ -187,8 +336,8 @@ def _with_defaults(run: Run, spec: Spec) -> Spec:
 def _in_library_case(table: pa.Table) -> pa.Table:
     """Libraries' terms are recognised, and exported, by name. A spreadsheet may have changed its letter case."""
     terms = {term for library in libraries() for term in library.terms}
-    names = [name.lower() if leaf(name).lower() in terms else name for name in table.column_names]
-    return table.rename_columns(names) if len(set(names)) == len(names) else table
+    renamed = [name.lower() if leaf(name).lower() in terms else name for name in table.column_names]
+    return table.rename_columns(renamed) if len(set(renamed)) == len(renamed) else table
 
 
 def _labels(run: Run, file_sheet: Sheet) -> list[str]:
@@ -200,7 +349,7 @@ def _labels(run: Run, file_sheet: Sheet) -> list[str]:
         values = run.steps[name]
         if name in file_sheet.written_lists and len(str(values[0].as_py())) <= _LONGEST_LABEL:
             values = _as_written(values, run)
-        if (plain(name) == "seed" or pa.types.is_string(values.type)) and _is_label(run, values):
+        if (plain(name) in _NUMBERED_LABELS or pa.types.is_string(values.type)) and _is_label(run, values):
             labels.append(name)
     return labels
 
@@ -231,7 +380,7 @@ def _notes_on_spoiled_columns(run: Run, sample: Run) -> list[Note]:
             if is_mostly_numbers(sample.steps[column][:100_000]):
                 run.has_numbers(column)
         except RewardError as error:
-            if REWARD_NAME.search(column):
+            if names.is_part(column):
                 raise
             notes.append(Note("text-in-numbers", f"One column can't be a term: {error}"))
     return notes

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from rewards.analysis.names import amount, noun, number, term_label
-from rewards.core.notes import MATCH
+from rewards.core.notes import MATCH, UNPROVED
 from rewards.core.scoring.match.in_use import match_under
 from rewards.core.scoring.match.verdict import Match
 from rewards.core.scoring.scoring import Scores
@@ -28,11 +28,11 @@ def show(desk: Desk) -> None:
     st.subheader(markdown(desk.ref.title), anchor=False)
     scores = desk.scores(per_agent=True) if desk.work.setting else None
     if scores is not None:
-        _match(match_under(scores))
+        _match(match_under(scores), is_unproved=any(note.code == UNPROVED for note in run.coded_notes))
     elif desk.work.waiting is None:
         st.warning(
-            "There is no reward column to infer a spec from. Open it again with the reader setting "
-            "`reward=COLUMN`, upload a spec on Tune, or start Reward Desk with `--code FILE.py`."
+            "There is no reward column to infer a spec from. Choose one, upload a spec on Tune, or start Reward Desk "
+            "with `--code FILE.py`."
         )
     for position, note in enumerate(scores.coded_notes if scores else run.coded_notes):
         if note.question:
@@ -55,8 +55,8 @@ def show(desk: Desk) -> None:
     st.caption(markdown(origin))
 
 
-def _match(match: Match) -> None:
-    if match.level != "unchecked":
+def _match(match: Match, *, is_unproved: bool) -> None:
+    if match.level != "unchecked" or is_unproved:
         alert = st.success if match.good else st.warning
         alert(markdown(match.sentence), title=markdown(match.headline))
     status.terms_table(match)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 from rewards.core.errors import RewardError, counted
 from rewards.core.formula.nodes import Node
-from rewards.core.notes import MATCH, Note
+from rewards.core.notes import MATCH, NO_REWARD, Note
 from rewards.core.run.run import Run
 from rewards.core.scoring.features import check_signals
 from rewards.core.scoring.match.by_term import LoggedPart, means, share_missed, term_matches
 from rewards.core.scoring.match.own import MATCHES, is_lump, own_reward_match, unexplained_by
 from rewards.core.scoring.match.payments import Payment, PaymentSums, added, column_payment, payments_of
-from rewards.core.scoring.match.stored_advantages import advantage_match
+from rewards.core.scoring.match.stored_advantages import OWN_SPEC, advantage_match
 from rewards.core.scoring.match.verdict import Match, TermMatch, percentage, terms_differ
 from rewards.core.scoring.model_signals import model_signals
 from rewards.core.spec.schema import ADJUSTMENT
@@ -45,7 +45,7 @@ def run_notes_under(scores: Scores) -> list[Note]:
     is_own = _is_own(scores)
     goes_without_saying = is_own and match.good and all(note.code != MATCH for note in run.coded_notes)
     match_notes = [] if goes_without_saying or match == _UNCHECKED else match.notes
-    notes = [*match_notes, *(note for note in run.coded_notes if note.code != MATCH)]
+    notes = [*match_notes, *(note for note in run.coded_notes if note.code not in (MATCH, NO_REWARD))]
     if run.store.unexplained is None or run.own_spec is None or own_reward_match(run).good:
         return notes
     if not is_own:
@@ -74,7 +74,7 @@ def _match(scores: Scores) -> Match:
     if own is not None and has_total and not _stands(sums, own, spec):
         own = None
     if own is not None and _is_own(scores):
-        return own_reward_match(run) if has_total else advantage_match(scores, "The run's own spec") or _UNCHECKED
+        return own_reward_match(run) if has_total else advantage_match(scores, OWN_SPEC) or _UNCHECKED
 
     paid = payments_of(spec, spec.knobs)
     own_paid = {} if own is None else payments_of(own, spec.knobs)

@@ -61,7 +61,10 @@ def own_reward_match(run: Run) -> Match:
 
 def _match(run: Run) -> Match:
     if is_lump(run.spec):
-        sentence = "No set of columns adds up to the logged reward, so it is one term. Log each part in its own column."
+        sentence = (
+            "No set of columns adds up to the logged reward, so it is the only term. To shape it, write terms over "
+            "the log's other columns: with Edit on the Tune page, or as Python functions with --code FILE.py."
+        )
         return Match("none", "The reward's parts are unknown", sentence)
     steps = counted(len(run.store), "step")
     if run.store.unexplained is None:

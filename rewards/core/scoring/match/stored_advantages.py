@@ -8,6 +8,7 @@ import numpy as np
 
 from rewards.core.errors import counted
 from rewards.core.formula.nodes import signal
+from rewards.core.notes import UNPROVED
 from rewards.core.run.reduction import Query
 from rewards.core.scoring.advantages import allowed_error
 from rewards.core.scoring.match.verdict import Match
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from rewards.core.scoring.scoring import Scores
 
 LOGGED_ADVANTAGE = "logged_advantage"
+OWN_SPEC = "The run's own spec"
 _NEAR = 0.5  # of the stored advantages' size
 
 
@@ -27,6 +29,11 @@ def advantage_match(scores: Scores, subject: str) -> Match | None:
     errors = np.nan_to_num(np.abs(scores.advantages.to_numpy() - stored))
     completions = counted(len(errors), "completion")
     misses = int((errors > allowed_error(scores)).sum())
+    if not misses and subject == OWN_SPEC and any(note.code == UNPROVED for note in scores.run.coded_notes):
+        sentence = (
+            f"{subject} gives the stored advantages of all {completions}, but so would other weights or another rule."
+        )
+        return Match("unchecked", "The weights are not proved", sentence)
     if not misses:
         sentence = f"{subject} reproduces the stored advantages of all {completions}."
         return Match("exact", "Matches the stored advantages", sentence)

@@ -1,0 +1,285 @@
+"""Whether a table's rows are steps or whole episodes, from its names and its counters. Where it can't tell, it asks.
+
+No column of fractions is read here, so that a large log is told by its keys alone.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rewards.core.errors import quoted
+from rewards.core.formula.arrays import Flags
+from rewards.core.notes import Note
+from rewards.core.questions import Question, ask
+from rewards.core.run.columns import as_numbers, is_numeric, is_text
+from rewards.io.infer import names
+from rewards.io.options import Options
+from rewards.io.tables.sheet import Sheet, plain, with_column
+
+# What tells apart the runs in one table, and so may own episode ids.
+OWNERS = (
+    *("run", "run_id", "run_name", "trial", "repeat", "repetition", "fold", "experiment", "variant", "config"),
+    *("algorithm", "algo", "method", "model", "strategy", "team", "player", "worker", "worker_id"),
+)
+_OTHER_OWNERS = ("policy", "seed", "agent", "env", "env_id", "environment", "task", "mode", "phase", "split")
+_HYPERPARAMETERS = ("alpha", "gamma", "lr", "learning_rate")
+_ITERATIONS = ("iteration", "iter", "itr", "epoch", "update", "generation", "gen")
+_CLOCKS = ("step", "steps", "timesteps", "global_step", "total_steps", "total_timesteps", "num_timesteps", "env_steps")
+_COUNTERS = ("t", "steps", "frame", "tick", "turn", "step_count", "step_num", "step_number", "episode_step")
+_ID_WORDS = frozenset({"id", "idx", "index", "num", "number", "no", "nr", "i", "n", "count"})
+_EPISODE_WORDS = names.EPISODE_WORDS - {"eps"} | {"traj", "trajectory", "match"}
+_BOOKKEEPING = frozenset({"epsilon", "eps", "loss", "time", "elapsed", "seconds", "timestamp", "success", "win", "won"})
+_STEP_WORDS = frozenset({"action", "actions", "observation", "observations", "obs", "state", "completion", "prompt"})
+_KINDS = {"episodes": "a whole episode", "steps": "a step"}
+
+
+def what_a_row_is(doubt: str, table: pa.Table | None = None, *, or_iterations: bool = False) -> Question:
+    """The question, after a sentence on why it is asked."""
+    kinds = {**_KINDS, "iterations": "a point on a training curve"} if or_iterations else _KINDS
+    return ask(f"{doubt} What is a row?", "rows", kinds, table)
+
+
+def shows_steps(columns: list[str]) -> bool:
+    """Whether there is a column that only a step or a completion has, such as its action."""
+    firsts = (words[0] for name in columns if (words := names.words(name)) and not names.is_statistic(name))
+    return "group" in columns or not _STEP_WORDS.isdisjoint(firsts)
+
+
+def names_a_return(name: str) -> bool:
+    """Whether a column's name says that it holds whole episodes' rewards.
+
+    >>> [names_a_return(name) for name in ("episodic_return", "Episode Reward", "Score", "total_reward", "reward")]
+    [True, True, True, False, False]
+    """
+    words = set(names.words(name))
+    return names.is_total(name) and bool(words & {*names.EPISODE_WORDS, "return", "returns", "score", "scores"})
+
+
+def rows_are_episodes(sheet: Sheet, file_sheet: Sheet, ended: Flags | None, options: Options) -> bool:
+    """`sheet` has its columns under their usual names. `ended` is None if it has no done flags."""
+    if "rows" in options:
+        return options["rows"] == "episodes"
+    if "group" in sheet.table.column_names or sheet.column(["completion", "prompt"]):
+        return False
+    if "episode" in sheet.table.column_names:
+        return _ids_name_rows(sheet, file_sheet, ended)
+    if shows_steps(sheet.table.column_names) or (ended is not None and not _has_lengths(sheet)):
+        return False
+    return _names_show_episodes(sheet, file_sheet, options)
+
+
+def are_whole_episodes(table: pa.Table, options: Options) -> bool:
+    """For rows that each have an id of their own: whether they sum up episodes, or are episodes of a single step."""
+    if "rows" in options:
+        return options["rows"] == "episodes"
+    sheet = Sheet(table)
+    if "group" in table.column_names or sheet.column(["completion", "prompt"]):
+        return False
+    if any(map(names.is_length, table.column_names)):
+        return True
+    return len(table) > 1 and not shows_steps(table.column_names)
+
+
+def with_an_id_a_row(sheet: Sheet, notes: list[Note]) -> pa.Table:
+    """For rows that are episodes. Ids that come again get their owner's name in front, or else their run's number."""
+    table = sheet.table
+    if "episode" not in table.column_names:
+        return table.add_column(0, "episode", pa.array(np.arange(len(table))))
+    keys = table.select([key for key in ("episode", "agent") if key in table.column_names]).to_pandas()
+    if not keys.duplicated().any() or keys["episode"].isna().any():  # the run will name a row that has no id
+        return table
+    ids = keys["episode"].astype(str)
+    owners = _owners(sheet) or _grid_columns(table)[:1]
+    for owner in owners:
+        if owner != "agent" and keys.assign(episode=ids).duplicated().any():
+            ids = table[owner].to_pandas().astype(str).fillna("") + "/" + ids
+            notes.append(ids_restart(owner))
+    if keys.assign(episode=ids).duplicated().any():
+        streams = _streams(table, owners)
+        runs = (_order(keys["episode"]).groupby(streams, dropna=False).diff() <= 0).groupby(streams, dropna=False)
+        ids = in_runs(ids, runs.cumsum(), notes)
+    return with_column(table, "episode", pa.array(ids))
+
+
+def ids_restart(owner: str) -> Note:
+    """That ids have a column's value put in front."""
+    return Note("ids-restart", f"Episode ids start again for each {owner}, so its value is put in front of them.")
+
+
+def in_runs(ids: "pd.Series[str]", runs: "pd.Series[int]", notes: list[Note]) -> "pd.Series[str]":
+    """Ids with the number of their run in front. `runs` counts from 0."""
+    text = (
+        f"Episode ids start again, as when runs are appended to one file, so each has its run in front: run1 to "
+        f"run{runs.max() + 1}."
+    )
+    notes.append(Note("ids-restart", text))
+    return "run" + (runs + 1).astype(str) + "/" + ids
+
+
+def with_unusual_ids(sheet: Sheet, notes: list[Note]) -> Sheet:
+    """For a table without ids or done flags: episodes from a column such as `game`, `terminal` or a restarting `t`."""
+    table = sheet.table
+    for name in table.column_names:
+        words = set(names.words(name))
+        is_id = bool(words & _EPISODE_WORDS) and words <= _EPISODE_WORDS | _ID_WORDS
+        if not (is_id or plain(name) in map(plain, (*_COUNTERS, "terminal"))) or not _is_whole(table[name]):
+            continue
+        values = as_numbers(table[name], name)
+        if is_id:
+            episodes = table[name]
+        elif plain(name) == "terminal" and values.max() == 1:
+            episodes = pa.array(np.r_[0, np.cumsum(values[:-1] != 0)])
+        elif _counts_steps(table[name]):
+            episodes = pa.array(np.r_[0, np.cumsum(np.diff(values) != 1)])
+        else:
+            continue
+        if len(episodes.unique()) > 1:
+            notes.append(Note("column-assumed", f"The column {quoted(name)} is taken to tell the episodes apart."))
+            return Sheet(table.add_column(0, "episode", episodes))
+    return sheet
+
+
+def _ids_name_rows(sheet: Sheet, file_sheet: Sheet, ended: Flags | None) -> bool:
+    """Whether ids that come more than once do so for different runs, and not for the steps of an episode."""
+    table = sheet.table
+    if pa.types.is_nested(table["episode"].type) or table["episode"].null_count:
+        return False
+    ids = table["episode"].to_pandas()
+    if ids.is_unique:
+        return True
+    says_episodes = _has_lengths(sheet) or any(map(_is_whole_episodes, file_sheet.table.column_names))
+    if _steps_within(table, ids) or shows_steps(table.column_names) or (ended is not None and not says_episodes):
+        return False
+    moves = _order(ids).groupby(_streams(table, _owners(sheet)), dropna=False).diff().dropna()
+    stays, falls = int((moves == 0).sum()), int((moves < 0).sum())
+    if not stays and (says_episodes or falls**2 <= len(moves)):
+        return True
+    if stays >= len(moves) * (0.5 if says_episodes else 0.1):
+        grid = _grid_columns(table) if ended is None and "step" not in table.column_names else []
+        if not grid or says_episodes:
+            return bool(grid)
+        doubt = f"Each episode id has one row for each {quoted(grid[0])}."
+    else:
+        row = int(ids.duplicated().argmax())
+        doubt = f"Most rows have another episode id than the row before, but data row {row + 1} repeats {ids[row]}."
+    raise what_a_row_is(doubt, file_sheet.table).error()
+
+
+def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> bool:
+    """For a table without ids."""
+    table = sheet.table
+    own_names = file_sheet.table.column_names
+    if any(_counts_steps(table[name]) for name in _found(sheet, ("step", *_COUNTERS)) if not _rises(table[name])):
+        return False
+    counted = any(_counts_steps(table[name]) for name in _found(sheet, ("step", "global_step", *_COUNTERS)))
+    returns = [name for name in own_names if names_a_return(name)]
+    is_paid = "reward" in table.column_names or any(map(names.is_part, own_names))
+    if (is_paid or returns) and _has_lengths(sheet) and not counted:
+        return True
+    if returns and not counted and (plain(returns[0]) == plain(options.get("reward", "")) or not is_paid):
+        is_episodic = not names.EPISODE_WORDS.isdisjoint(names.words(returns[0]))
+        return is_episodic or all(_is_bookkeeping(name) for name in own_names if name not in returns)
+    if not is_paid or "reward" in options or len(table) == 1:
+        return False
+    for name in _found(sheet, (*_ITERATIONS, *_CLOCKS)):
+        stride = np.median(np.diff(as_numbers(table[name], name))) if _is_whole(table[name]) else 0
+        if stride > (0.5 if plain(name) in _ITERATIONS else 1):
+            called = file_sheet.column([name, "timestep"]) or name
+            doubt = f"There are no episode ids or done flags, and {quoted(called)} does not count single steps."
+            raise what_a_row_is(doubt, file_sheet.table, or_iterations=True).error()
+    if (
+        not counted
+        and not _found(sheet, _CLOCKS)
+        and all(_is_bookkeeping(name) for name in table.column_names if name != "reward")
+    ):
+        doubt = "There are rewards, but no episode ids, step numbers or done flags."
+        raise what_a_row_is(doubt, file_sheet.table).error()
+    return False
+
+
+def _is_whole_episodes(name: str) -> bool:
+    """A name that a step's reward seldom has."""
+    return names_a_return(name) or (names.is_total(name) and "total" in names.words(name))
+
+
+def _is_bookkeeping(name: str) -> bool:
+    """A column that a training loop writes beside each episode's return."""
+    if names.is_part(name):
+        return False
+    is_key = plain(name) in map(plain, (*OWNERS, *_OTHER_OWNERS, *_HYPERPARAMETERS, *_CLOCKS, "index"))
+    return is_key or names.is_never_a_term(name) or not _BOOKKEEPING.isdisjoint(names.words(name))
+
+
+def _has_lengths(sheet: Sheet) -> bool:
+    """Whether a column is named like episodes' lengths, and neither counts steps nor stands still."""
+    table = sheet.table
+    columns = [table[name] for name in table.column_names if names.is_length(name) and not names.is_statistic(name)]
+    return any(_is_whole(column) and not _counts_steps(column) and not _rises(column) for column in columns)
+
+
+def _found(sheet: Sheet, aliases: tuple[str, ...]) -> list[str]:
+    wanted = set(map(plain, aliases))
+    return [name for name in sheet.table.column_names if plain(name) in wanted]
+
+
+def _is_whole(column: pa.ChunkedArray) -> bool:
+    if not is_numeric(column.type) or column.null_count:
+        return False
+    return not pa.types.is_floating(column.type) or bool((as_numbers(column, "") % 1 == 0).all())
+
+
+def _counts_steps(column: pa.ChunkedArray) -> bool:
+    """Whether it goes up by one from row to row, but for falling back to the start."""
+    if not _is_whole(column) or len(column) < 2:
+        return False
+    values = as_numbers(column, "")
+    is_next = np.diff(values) == 1
+    return bool(is_next.mean() >= 0.5 and (values[1:][~is_next] <= 1).all())
+
+
+def _rises(column: pa.ChunkedArray) -> bool:
+    """Whether it is a clock. A few lengths may rise by chance, but not by one amount."""
+    if not _is_whole(column) or len(column) < 3:
+        return False
+    moves = np.diff(as_numbers(column, ""))
+    return bool((moves > 0).all() and (len(moves) > 5 or not np.ptp(moves)))
+
+
+def _steps_within(table: pa.Table, ids: "pd.Series[Any]") -> bool:
+    """Whether the rows that share an id have step numbers that follow each other, or one step number throughout."""
+    if "step" not in table.column_names or not is_numeric(table["step"].type):
+        return False
+    steps = pd.Series(as_numbers(table["step"], "step"))
+    moves = steps.groupby(ids).diff().dropna()
+    return bool(steps.max() <= 1 or (moves.abs() == 1).mean() >= 0.5)
+
+
+def _owners(sheet: Sheet) -> list[str]:
+    """The columns named like the owner of a run that have several values, though not one for each row."""
+    table = sheet.table
+    found = _found(sheet, (*_OTHER_OWNERS, *OWNERS))
+    found += [name for name in _found(sheet, _HYPERPARAMETERS) if 4 * len(table[name].unique()) <= len(table)]
+    return [name for name in found if not pa.types.is_nested(table[name].type) and len(table[name].unique()) > 1]
+
+
+def _grid_columns(table: pa.Table) -> list[str]:
+    """The columns of text that have each of their values once under every id."""
+    ids = table["episode"].to_pandas()
+    count = ids.nunique()
+    texts = [field.name for field in table.schema if is_text(field.type) and field.name != "episode"]
+    full = [name for name in texts if count > 1 and len(table[name].unique()) * count == len(table)]
+    return [name for name in full if not table.select(["episode", name]).to_pandas().duplicated().any()]
+
+
+def _streams(table: pa.Table, owners: list[str]) -> list[Any]:
+    return [table[name].to_pandas() for name in owners] or [np.zeros(len(table))]
+
+
+def _order(ids: "pd.Series[Any]") -> "pd.Series[float]":
+    """Ids as numbers: their own, or else in order of first appearance."""
+    codes, distinct = pd.factorize(ids)
+    numbers = pd.to_numeric(pd.Series(distinct), errors="coerce").to_numpy(dtype=float)
+    is_faithful = np.isfinite(numbers).all() and len(np.unique(numbers)) == len(numbers)
+    return pd.Series(numbers[codes] if is_faithful else codes.astype(float))
