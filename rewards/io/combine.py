@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from rewards.core.errors import RewardError, counted, listed
 from rewards.core.notes import MATCH, Note
 from rewards.core.run.columns import UNEXPLAINED_COLUMN, is_numeric
 from rewards.core.run.run import Run
+from rewards.core.run.training import joined_training
 from rewards.core.spec.spec import Spec
 from rewards.io.building import Log, build_run
 from rewards.io.tables.array_notes import array_dimensions, column_notes, float_type
@@ -28,39 +31,53 @@ def combine(runs: dict[str, Run], name: str) -> Run:
     """`runs` is by label. The first run's spec serves them all, and what it misses of another is unexplained."""
     first_label, first = next(iter(runs.items()))
     for label, run in runs.items():
-        if _kind_of(run) != _kind_of(first):
+        if kind_of(run) != kind_of(first):
             raise RewardError(
-                f"{label} is another kind of log than {first_label}, so they can't be one run.", code="unsupported"
+                f"{label} is another kind of log than {first_label}, so they can't be one run. Open one of them.",
+                code="unsupported",
             )
     spec = first.own_spec
     notes = _merged_notes(runs)
     if spec is not None:
-        if any(run.own_spec is None or run.spec.knobs != spec.knobs for run in runs.values()):
+        if any(run.own_spec is None or _plain_knobs(run.spec) != _plain_knobs(spec) for run in runs.values()):
             text = f"The files were not all paid alike. The spec is that of {first_label}."
             notes = [Note("files-paid-differently", text), *notes]
         spec = _without_disputed_weights(spec, runs, notes)
-    steps = stacked([_labelled_steps(run, label) for label, run in runs.items()])
+    tables = [_labelled_steps(run, label) for label, run in runs.items()]
+    spelt = _first_spellings(tables)
+    if spelt:
+        pairs = listed((f"{other} as {name}" for other, name in spelt.items()), 4)
+        notes.append(Note("columns-respelt", f"The files spell some columns differently. Read {pairs}."))
+    steps = stacked(tables)
+    labels = [spelt.get(column, column) for run in runs.values() for column in run.labels]
     notes += [note for note in column_notes(steps) if not any(note.text in known.text for known in notes)]
     recorded = first.replace(
         steps=steps,
         spec=None,
-        labels=list(dict.fromkeys(["file", *(column for run in runs.values() for column in run.labels)])),
+        labels=list(dict.fromkeys(["file", *labels])),
         frames={f"{label}/{episode}": text for label, run in runs.items() for episode, text in run.frames.items()},
         name=name,
         origin=counted(len(runs), "file"),
         notes=notes,
+        training=joined_training({label: run.training for label, run in runs.items()}),
     )
     return build_run(Log(recorded, spec))
 
 
 def file_labels(paths: Collection[Path]) -> list[str]:
-    """Each path from the folder that they share."""
-    shared = os.path.commonpath([path.resolve().parent for path in paths])
-    return [str(path.resolve().relative_to(shared)) for path in paths]
+    """Each path from the folder that they share. A link keeps its own name."""
+    full = [path.parent.resolve() / path.name if path.is_symlink() else path.resolve() for path in paths]
+    shared = os.path.commonpath([path.parent for path in full])
+    return [str(path.relative_to(shared)) for path in full]
 
 
 def stacked(tables: list[pa.Table]) -> pa.Table:
-    """One table under another. A column whose type differs becomes floats, arrays of floats, or else text."""
+    """One table under another. A column whose type differs becomes floats, arrays of floats, or else text.
+
+    A column that a later table spells in another case, or with spaces, keeps the first one's spelling.
+    """
+    if spelt := _first_spellings(tables):
+        tables = [table.rename_columns([spelt.get(name, name) for name in table.column_names]) for table in tables]
     kinds: dict[str, set[pa.DataType]] = {}
     for table in tables:
         for field in table.schema:
@@ -86,6 +103,24 @@ def stacked(tables: list[pa.Table]) -> pa.Table:
         raise RewardError(f"the files' columns don't agree: {error}.", code="unsupported") from None
 
 
+def _first_spellings(tables: list[pa.Table]) -> dict[str, str]:
+    """How a column was first spelt, by its other spellings. Two that one table has side by side are two columns."""
+    first: dict[str, str] = {}
+    spellings, distinct = {}, set()
+    for names in dict.fromkeys(tuple(table.column_names) for table in tables):
+        distinct |= {plain for plain, count in Counter(map(_plain, names)).items() if count > 1}
+        spellings |= {name: first.setdefault(_plain(name), name) for name in names}
+    return {name: known for name, known in spellings.items() if name != known and _plain(name) not in distinct}
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip()).casefold()
+
+
+def _plain_knobs(spec: Spec) -> dict[str, float]:
+    return {_plain(name): value for name, value in spec.knobs.items()}
+
+
 def _promotable(name: str, kinds: set[pa.DataType]) -> bool:
     try:
         pa.unify_schemas([pa.schema([(name, kind)]) for kind in kinds], promote_options="permissive")
@@ -94,7 +129,7 @@ def _promotable(name: str, kinds: set[pa.DataType]) -> bool:
     return True
 
 
-def _kind_of(run: Run) -> tuple[object, ...]:
+def kind_of(run: Run) -> tuple[object, ...]:
     """What runs must share to be one."""
     return run.domain, run.keys, run.row_kind == "iteration"
 

@@ -8,21 +8,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
-from rewards.core.errors import RewardError, located
-from rewards.core.notes import Note
+from rewards.core.errors import RewardError
 from rewards.core.run import storage
-from rewards.core.run.parts import pieces
-from rewards.core.run.parts.workers import Cluster, Workers
+from rewards.core.run.parts.workers import Cluster
 from rewards.core.run.run import Run
-from rewards.core.run.steps import Steps
 from rewards.io.options import Options, checked, refuse_join
+from rewards.io.reader import Source
 from rewards.io.sources import locate
+from rewards.io.stored import open_stored
 
 PathName = str | os.PathLike[str]
-
-_SETTINGS_UNUSED = Note("settings-unused", "Reader settings don't apply to a stored run, and were not used.")
 
 
 def load(
@@ -31,7 +27,7 @@ def load(
     *,
     dask: str | None = None,
 ) -> Run:
-    """Open a run, a sample by name, a log or a DataFrame. Several paths, or a folder of logs, become one run.
+    """Open a run, a sample by name, a log or a DataFrame. Several paths, a folder or an archive become one run.
 
     `read` settles what a reader can't work out, as `--read` does: `{"capital": 25_000}`. With `dask`, the address
     of a scheduler, that cluster reads the steps whenever the run is scored.
@@ -50,17 +46,24 @@ def load(
 
 
 def open_path(
-    path: Path, read: Mapping[str, object], shown: str, cluster: Cluster | None = None, *, may_join: bool = False
+    path: Path,
+    read: Mapping[str, object],
+    shown: str,
+    cluster: Cluster | None = None,
+    *,
+    may_join: bool = False,
+    is_upload: bool = False,
 ) -> Run:
     """`load` for a located path, which messages call `shown`.
 
     `may_join` says that the settings are the user's own, and not a link's or a spec's, so that they may name a file.
+    Nothing is read from beside an upload.
     """
     if not may_join:
         refuse_join(read, "a link or a spec")
     options = checked(read)
     join = options.pop("join", None)
-    return _with_joined(_open_one(path, options, shown, cluster), join, options)
+    return _with_joined(_open_one(path, options, shown, cluster, path if is_upload else None), join, options)
 
 
 def _with_joined(run: Run, file: str | None, options: Options) -> Run:
@@ -93,17 +96,12 @@ def _open(source: PathName | Sequence[PathName] | pd.DataFrame, options: Options
     return _open_several(paths, options, cluster)
 
 
-def _open_one(path: Path, options: Options, shown: str, cluster: Cluster | None) -> Run:
-    if not storage.is_run(path):
-        from rewards.io.logs import read_logs
+def _open_one(path: Path, options: Options, shown: str, cluster: Cluster | None, boundary: Path | None = None) -> Run:
+    if storage.is_run(path):
+        return open_stored(path, options, shown, cluster)
+    from rewards.io.folder_logs import read_path
 
-        return read_logs(path, options, shown, cluster)
-    spec, details = storage.read_details(path)
-    if options:
-        details["notes"] = [*details["notes"], _SETTINGS_UNUSED]
-    steps = _stored_steps(path / storage.STEPS, cluster)
-    with located(shown):
-        return Run(steps, spec, name=path.resolve().name, **details)
+    return read_path(Source({path: shown}, path.resolve().name, cluster=cluster, boundary=boundary), options)
 
 
 def _open_several(paths: list[Path], options: Options, cluster: Cluster | None) -> Run:
@@ -119,15 +117,3 @@ def _open_several(paths: list[Path], options: Options, cluster: Cluster | None) 
     if all(run.in_memory for run in runs.values()):
         return as_one_run(runs, name)
     return compared_on_disk(runs, options, name, cluster)
-
-
-def _stored_steps(file: Path, cluster: Cluster | None) -> Steps | pa.Table:
-    """The steps in memory, or left on disk if they are many or for a cluster."""
-    file_pieces, empty = pieces.pieces_of(file, str(file))
-    if file_pieces and (cluster or pieces.is_large(file_pieces, empty.num_columns)):
-        from rewards.core.run.parts.steps import PartSteps
-
-        shape = pieces.Shape(empty.schema, {name: name for name in empty.column_names})
-        return PartSteps(file_pieces, shape, cluster or Workers())
-    with located(str(file)):
-        return storage.read_parquet(file)

@@ -1,22 +1,21 @@
-"""Hand a log, or each log in a folder, to its reader, and make one run of what comes back."""
+"""Hand one log to its reader, and make a run of what comes back."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 
 import pandas as pd
 import pyarrow as pa
 
-from rewards.core.errors import RewardError, listed, located
-from rewards.core.notes import Note
-from rewards.core.run.parts.workers import Cluster
+from rewards.core.errors import RewardError, located
+from rewards.core.run import storage
 from rewards.core.run.run import Run
 from rewards.io.building import build_run
-from rewards.io.combine import as_one_run, stacked
-from rewards.io.folders import files_in, is_stray
-from rewards.io.large.parted_logs import SEPARATE, read_parts
+from rewards.io.combine import stacked
+from rewards.io.large.parted_logs import read_parts
 from rewards.io.options import Options
-from rewards.io.reader import Reader, Source, reader_of_path, reader_of_table, readers
-from rewards.io.tables.formats import is_parquet, read_sheet
+from rewards.io.reader import Reader, Source, reader_of_path, reader_of_table
+from rewards.io.stored import open_stored
+from rewards.io.tables.formats import read_sheet
 from rewards.io.tables.frames import sheet_of
 from rewards.io.tables.sheet import Sheet
 
@@ -27,74 +26,49 @@ def read_frame(frame: pd.DataFrame, options: Options) -> Run:
         return _table_run(Source(name="the table", parsed=sheet_of(frame)), options)
 
 
-def read_logs(path: Path, options: Options, shown: str, cluster: Cluster | None) -> Run:
-    """The run of a log, or of all the logs in a folder. Messages call the path `shown`."""
-    name = path.resolve().name
-    if reader := reader_of_path(path, "folder"):
-        with located(shown):
-            return build_run(reader.read(Source({path: shown}, name, cluster=cluster), options))
-    with located(shown):
-        files = {file: shown if file == path else str(file) for file in files_in(path)}
-        file_readers = {file: reader for file in files if (reader := reader_of_path(file, "file"))}
-    if not file_readers and (run := read_parts(files, options, name, shown, cluster)):
-        return run
-    if cluster:
-        raise RewardError(
-            "a Dask cluster reads a run, or step tables in Parquet. "
-            "Convert this log first, without --dask: rewards import PATH -o DIR",
-            code="unsupported",
-            place=shown,
-        )
-    for reader in file_readers.values():
-        if reader.joins_files:  # it says itself which file an error is in
-            return build_run(reader.read(Source(files, name), options))
-    return _read_each(Source(files, name), file_readers, options, path, shown)
+def read_whole_folder(source: Source, options: Options) -> Run:
+    """The run of a folder for which `is_one_log` holds."""
+    if storage.is_run(source.path):
+        return open_stored(source.path, options, source.shown, source.cluster)
+    with located(source.shown):
+        reader = reader_of_path(source.path, "folder")
+        assert reader is not None
+        return build_run(reader.read(source, options))
 
 
-def _read_each(whole: Source, file_readers: dict[Path, Reader], options: Options, path: Path, shown: str) -> Run:
-    """The files of `whole`, which `path` stands for. Those that are not in `file_readers` are tables."""
-    runs: dict[Path, Run] = {}
-    tables: dict[Path, Source] = {}
-    for file, called in whole.files.items():
-        with located(called):
-            if file in file_readers:
-                runs[file] = build_run(file_readers[file].read(Source({file: called}, whole.name), options))
-            else:
-                tables[file] = Source({file: called}, file.name, read_sheet(file, options))
-
-    strays = [file for file, table in tables.items() if is_stray(table, options)]
-    if len(strays) == len(whole.files):
-        strays = []
-    for file in strays:
-        del tables[file]
-
-    notes = []
-    if not runs and _are_one_log(list(tables.values())):
-        with located(shown):
-            run = _table_run(_joined(list(tables.values()), whole.name), options)
-    else:
-        for file, table in tables.items():
-            with located(whole.files[file]):
-                runs[file] = _table_run(table, options)
-        with located(shown):
-            run = as_one_run({file: runs[file] for file in whole.files if file in runs}, whole.name)
-        if len(runs) > 1 and all(map(is_parquet, runs)) and "parts" not in options:
-            notes.append(SEPARATE)
-    if strays:
-        names = listed(str(file.relative_to(path)) for file in strays)
-        notes.append(Note("files-left-out", f"Left out, as no log: {names}."))
-    return run.with_notes([*run.coded_notes, *notes]) if notes else run
+def read_file(source: Source, options: Options) -> Run:
+    """The run of one file that is no archive."""
+    with located(source.shown):
+        reader = reader_of_path(source.path, "file")
+    if reader:
+        return read_with(reader, source, options)
+    run = read_parts(dict(source.files), options, source.name, source.shown, source.cluster)
+    return run or read_table(with_table(source, options), options)
 
 
-def _table_run(source: Source, options: Options) -> Run:
-    return build_run(reader_of_table(source, options).read(source, options))
+def read_with(reader: Reader, source: Source, options: Options) -> Run:
+    """The run of a file that is no table, or of several if `reader` joins them."""
+    _refuse_cluster(source)
+    if reader.joins_files:  # it says itself which file an error is in
+        return build_run(reader.read(source, options))
+    with located(source.shown):
+        return build_run(reader.read(source, options))
 
 
-def _are_one_log(tables: Sequence[Source]) -> bool:
-    return any(reader.joins_files and all(map(reader.matches, tables)) for reader in readers("table"))
+def with_table(source: Source, options: Options) -> Source:
+    """`source`, which is one file, with the table in it."""
+    _refuse_cluster(source)
+    with located(source.shown):
+        return replace(source, parsed=read_sheet(source.path, options))
 
 
-def _joined(tables: Sequence[Source], name: str) -> Source:
+def read_table(table: Source, options: Options) -> Run:
+    """The run of what `with_table` gave."""
+    with located(table.shown):
+        return _table_run(table, options)
+
+
+def read_joined(tables: Sequence[Source], options: Options, name: str, shown: str) -> Run:
     """A trainer writes a file for each of its steps. One that doesn't say which is numbered by its position."""
     numbered = []
     for position, source in enumerate(tables):
@@ -103,4 +77,19 @@ def _joined(tables: Sequence[Source], name: str) -> Source:
             table = table.append_column("step", pa.repeat(position, len(table)))
         numbered.append(table)
     files = {file: called for source in tables for file, called in source.files.items()}
-    return Source(files, name, Sheet(stacked(numbered)))
+    with located(shown):
+        return _table_run(replace(tables[0], files=files, name=name, parsed=Sheet(stacked(numbered))), options)
+
+
+def _table_run(source: Source, options: Options) -> Run:
+    return build_run(reader_of_table(source, options).read(source, options))
+
+
+def _refuse_cluster(source: Source) -> None:
+    if source.cluster:
+        raise RewardError(
+            "a Dask cluster reads a run, or step tables in Parquet. "
+            "Convert this log first, without --dask: rewards import PATH -o DIR",
+            code="unsupported",
+            place=source.shown,
+        )

@@ -52,6 +52,11 @@ class Source:
         return next(iter(self.files))
 
     @property
+    def shown(self) -> str:
+        """What messages call `path`."""
+        return self.files[self.path]
+
+    @property
     def sheet(self) -> Sheet:
         assert self.parsed is not None, "only a reader whose scope is 'table' is given one"
         return self.parsed

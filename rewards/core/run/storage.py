@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from rewards.core.errors import RewardError, located
 from rewards.core.files import atomic, decode_as, refuse_existing
 from rewards.core.notes import CAVEAT, MATCH, REMARK, Note
+from rewards.core.run.training import Training
 from rewards.core.spec.spec import Spec, spec_bytes
 
 FORMAT = 1
@@ -40,6 +41,7 @@ class _Details(BaseModel):
     origin: str = ""
     notes: list[str] = []
     note_codes: list[str] = []  # one for each note. Older files have none
+    training: Training | None = None  # of a run of training iterations
 
 
 def is_run(folder: Path) -> bool:
@@ -73,7 +75,10 @@ def write(
         _write_steps(scratch / STEPS, steps)
         if details["frames"]:
             _write_frames(scratch / FRAMES, details["frames"])
-        stored = _as_stored(details).model_dump(exclude=None if details["notes"] else {"note_codes"})
+        unused = {
+            key for key, held in (("note_codes", details["notes"]), ("training", details["training"])) if not held
+        }
+        stored = _as_stored(details).model_dump(exclude=unused)
         manifest = json.dumps({"format": FORMAT, **stored}, indent=2, ensure_ascii=False)
         (scratch / MANIFEST).write_text(manifest + "\n", encoding="utf-8")
         if spec is not None:
@@ -102,22 +107,22 @@ def _write_frames(path: Path, frames: Mapping[str, str]) -> None:
     pq.write_table(table, path, compression="zstd", compression_level=15, **options)
 
 
-def read_details(folder: Path) -> tuple[Spec | None, dict[str, Any]]:
-    """What a stored run holds beside its steps: its spec, and keywords for `Run`."""
-    with located(str(folder / MANIFEST)):
+def read_details(folder: Path, shown: str) -> tuple[Spec | None, dict[str, Any]]:
+    """What a stored run holds beside its steps: its spec, and keywords for `Run`. Messages call the folder `shown`."""
+    with located(str(Path(shown, MANIFEST))):
         details = _read_manifest((folder / MANIFEST).read_bytes())
     if (folder / FRAMES).exists():
-        details["frames"] = _StoredFrames(folder / FRAMES)
-    return _read_spec(folder / SPEC), details
+        details["frames"] = _StoredFrames(folder / FRAMES, str(Path(shown, FRAMES)))
+    return _read_spec(folder / SPEC, str(Path(shown, SPEC))), details
 
 
-def _read_spec(path: Path) -> Spec | None:
+def _read_spec(path: Path, shown: str) -> Spec | None:
     """We wrote it in UTF-8. Detecting that would add a tenth to a command's start-up."""
     if not path.exists():
         return None
-    with located(str(path)):
+    with located(shown):
         text = decode_as(spec_bytes(path), "utf-8-sig")
-    return Spec.parse(text, str(path))
+    return Spec.parse(text, shown)
 
 
 @contextmanager
@@ -141,14 +146,14 @@ def read_parquet(path: Path, columns: list[str] | None = None, row_group: int | 
 class _StoredFrames(Mapping[str, str]):
     """Each episode's frames, read from the file when they are asked for."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path.resolve()
-        with located(str(path)):
+    def __init__(self, path: Path, shown: str) -> None:
+        self._path, self._shown = path.resolve(), shown
+        with located(shown):
             episodes = read_parquet(path, ["episode"])["episode"].to_pylist()
         self._row_groups = {episode: group for group, episode in enumerate(episodes)}
 
     def __getitem__(self, episode: str) -> str:
-        with located(str(self._path)):
+        with located(self._shown):
             return str(read_parquet(self._path, ["json"], self._row_groups[episode])["json"][0].as_py())
 
     def __iter__(self) -> Iterator[str]:
@@ -166,6 +171,7 @@ def _as_stored(details: Mapping[str, Any]) -> _Details:
         domain=_ITERATIONS if details["iterations"] else details["domain"],
         origin=details["origin"],
         notes=[note.text for note in details["notes"]],
+        training=details["training"],
         note_codes=[note.code for note in details["notes"]],
     )
 
@@ -183,6 +189,7 @@ def _as_arguments(stored: _Details) -> dict[str, Any]:
         "origin": stored.origin,
         "notes": [Note(code, text) for code, text in zip(codes, stored.notes, strict=True)],
         "iterations": iterations,
+        "training": stored.training,
     }
 
 
@@ -195,7 +202,7 @@ def _code_of_uncoded(text: str) -> str:
 def _read_manifest(data: bytes) -> dict[str, Any]:
     try:
         manifest = json.loads(data)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise RewardError(f"the file is cut short or damaged ({error}).", code="unreadable") from None
     version = manifest.get("format") if isinstance(manifest, dict) else None
     if not isinstance(version, int) or version < 1:

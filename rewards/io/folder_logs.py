@@ -1,0 +1,259 @@
+"""The logs of a folder as one run, with a note on all that is left out.
+
+The logs nearest the top must be readable, and they say what kind of run it is. Deeper ones join them if they can.
+"""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from rewards.core.errors import RewardError, listed, located
+from rewards.core.notes import Note
+from rewards.core.run.run import Run
+from rewards.io import logs
+from rewards.io.archives import is_archive, read_archive
+from rewards.io.combine import as_one_run, kind_of
+from rewards.io.folders import Level, contents_of, is_one_log, is_stray, natural_order, short_names
+from rewards.io.large.parted_logs import SEPARATE, compared_on_disk, read_parts
+from rewards.io.options import Options
+from rewards.io.reader import Reader, Source, readers
+from rewards.io.tables.formats import is_parquet
+
+_NO_LOG, _OTHER_KIND, _UNSEARCHED = "as no log", "as another kind of log", "as not searched"
+_ARCHIVE = "as an archive, which opens by itself"
+_MOST_NAMED = 6  # for each reason
+_MOST_FAILURES = 3
+
+
+def read_path(source: Source, options: Options, *, unpacks: bool = True) -> Run:
+    """The run of a file, a folder or an archive. An archive inside another is not unpacked."""
+    with located(source.shown):
+        is_folder = source.path.is_dir()
+        is_whole = is_folder and is_one_log(source.path)
+        is_packed = not is_folder and is_archive(source.path)
+    if is_whole:
+        return logs.read_whole_folder(source, options)
+    if is_folder:
+        return _FolderReading(source, options, unpacks).run()
+    if not is_packed:
+        return logs.read_file(source, options)
+    if not unpacks:
+        cause = "an archive inside an archive is not opened. Unpack the outer one first."
+        raise RewardError(cause, code="unsupported", place=source.shown)
+    return read_archive(source, lambda unpacked: read_path(unpacked, options, unpacks=False))
+
+
+class _Opened(NamedTuple):
+    """One log of a folder."""
+
+    paths: list[Path]  # its file or folder, or the files that were joined
+    run: Run
+    depth: int
+    reader: Reader | None = None  # if it is known to have one, whose companions it may have read
+
+    @property
+    def path(self) -> Path:
+        return Path(os.path.commonpath(self.paths))
+
+    @property
+    def has_reward(self) -> bool:
+        return self.run.own_spec is not None or "reward" in self.run.columns
+
+
+class _FolderReading:
+    """The reading of one folder: what has opened so far, and what has not and why."""
+
+    def __init__(self, source: Source, options: Options, unpacks: bool) -> None:
+        self.source, self.folder, self.options, self.unpacks = source, source.path, options, unpacks
+        with located(source.shown):
+            self.contents = contents_of(self.folder)
+        self.opened: list[_Opened] = []
+        self.failures: list[tuple[list[Path], RewardError]] = []
+        self.strays: dict[Path, Source] = {}
+        self.left_out: defaultdict[str, list[Path]] = defaultdict(list)  # by reason
+        self.depth = 0
+
+    def run(self) -> Run:
+        for self.depth, level in enumerate(self.contents.levels):
+            self._read_level(level)
+        if self.opened or not self.unpacks:
+            self.left_out[_ARCHIVE] += self.contents.archives
+        else:
+            self._read_archives()
+        if not self.opened:
+            self._read_strays()
+        if not self.opened:
+            raise self.failures[0][1] if self.failures else self._no_log()
+        self._keep_one_kind()
+        run = self._combined()
+        notes = self._left_out_notes()
+        if len(self.opened) > 1 and "parts" not in self.options and all(map(_could_be_part, self.opened)):
+            notes.insert(0, SEPARATE)
+        return run.with_notes([*run.coded_notes, *notes]) if notes else run
+
+    # Reading
+
+    def _read_level(self, level: Level) -> None:
+        for folder in level.folders:
+            with self._reading([folder]):
+                self._add([folder], logs.read_whole_folder(self._source([folder]), self.options))
+        by_reader: defaultdict[str, list[Path]] = defaultdict(list)
+        for file, reader in level.files.items():
+            by_reader[reader.name if reader else ""].append(file)
+        for reader in readers("file"):
+            files = by_reader[reader.name]
+            for log in _joined_logs(files, reader) if reader.joins_files else [[file] for file in files]:
+                with self._reading(log):
+                    self._add(log, logs.read_with(reader, self._source(log), self.options), reader)
+        if tables := by_reader[""]:
+            self._read_tables(tables)
+
+    def _read_tables(self, files: list[Path]) -> None:
+        """Stray JSON goes first, or it would keep a large log from being read in parts."""
+        tables: dict[Path, Source] = {}
+        if len(self.contents.logs) > 1:
+            tables = self._tables([file for file in files if file.suffix.lower() == ".json"])
+            self.strays |= {file: table for file, table in tables.items() if is_stray(table, self.options)}
+            json_logs = tables.keys() - self.strays
+            files = [file for file in files if file.suffix.lower() != ".json" or file in json_logs]
+        if not files:
+            return
+        with self._reading(files):
+            together = self._source(files)
+            shown = together.shown if len(files) == 1 else self.source.shown
+            if run := read_parts(dict(together.files), self.options, self.source.name, shown, self.source.cluster):
+                self._add(files, run)
+                return
+            tables |= self._tables([file for file in files if file not in tables])
+            self._read_each({file: tables[file] for file in files if file in tables})
+
+    def _tables(self, files: list[Path]) -> dict[Path, Source]:
+        tables = {}
+        for file in files:
+            with self._reading([file]):
+                tables[file] = logs.with_table(replace(self._source([file]), name=file.name), self.options)
+        return tables
+
+    def _read_each(self, tables: dict[Path, Source]) -> None:
+        """Each table as a log, but for those that a reader joins."""
+        for reader in readers("table"):
+            if not reader.joins_files:
+                continue
+            for log in _joined_logs([file for file, table in tables.items() if reader.matches(table)], reader):
+                joined = [tables.pop(file) for file in log]
+                with self._reading(log):
+                    self._add(log, logs.read_joined(joined, self.options, self.source.name, self.source.shown), reader)
+        for file, table in tables.items():
+            with self._reading([file]):
+                self._add([file], logs.read_table(table, self.options))
+
+    def _read_archives(self) -> None:
+        for archive in self.contents.archives:
+            with self._reading([archive]):
+                self._add([archive], read_path(replace(self._source([archive]), name=archive.name), self.options))
+
+    def _read_strays(self) -> None:
+        """They are all that there is, so they are read after all, or say why they are no logs."""
+        if not self.failures:
+            strays, self.strays = self.strays, {}
+            self._read_each(strays)
+
+    def _source(self, paths: list[Path]) -> Source:
+        files = {path: str(Path(self.source.shown, path.relative_to(self.folder))) for path in paths}
+        return replace(self.source, files=files)
+
+    def _add(self, paths: list[Path], run: Run, reader: Reader | None = None) -> None:
+        self.opened.append(_Opened(paths, run, self.depth, reader))
+
+    @contextmanager
+    def _reading(self, paths: list[Path]) -> Iterator[None]:
+        """A failure is only noted if the paths hold nothing to score, or lie deeper than a log that has opened."""
+        try:
+            yield
+        except RewardError as error:
+            is_extra = any(log.depth < self.depth and log.has_reward for log in self.opened)
+            if error.code == "model-not-run" or not (is_extra or error.code == "missing-data"):
+                raise
+            self.failures.append((paths, error))
+
+    def _no_log(self) -> RewardError:
+        cause = "this folder holds no run, and no log that can be read."
+        if names := short_names([*self.contents.others, *self.contents.unsearched], self.folder, ()):
+            cause += f" It holds {listed(names, _MOST_NAMED)}."
+        if self.contents.archives:
+            cause += " An archive inside an archive is not opened."
+        return RewardError(cause, code="missing-data", place=self.source.shown)
+
+    # Making one run of it all
+
+    def _keep_one_kind(self) -> None:
+        """The commonest kind among the nearest logs. Between the folder's own files, only the user can choose."""
+        if any(log.has_reward for log in self.opened):
+            self._leave_out([log for log in self.opened if not log.has_reward], "as holding no reward")
+        nearest = [log for log in self.opened if log.depth == self.opened[0].depth]
+        joined = [log for log in nearest if log.reader and log.reader.joins_files]
+        ((kind, _),) = Counter(kind_of(log.run) for log in joined or nearest).most_common(1)
+        others = [log for log in self.opened if kind_of(log.run) != kind]
+        self._leave_out([log for log in others if joined or log.depth or log.path.is_dir()], _OTHER_KIND)
+
+    def _leave_out(self, unwanted: list[_Opened], reason: str) -> None:
+        paths = [path for log in unwanted for path in log.paths]
+        self.left_out[reason] += paths
+        self.opened = [log for log in self.opened if log.paths[0] not in paths]
+
+    def _combined(self) -> Run:
+        """All the logs, or else the nearest."""
+        try:
+            return self._as_one()
+        except RewardError as error:
+            deeper = [log for log in self.opened if log.depth > self.opened[0].depth]
+            if not deeper:
+                raise
+            self._leave_out(deeper, f"as they can't join the rest ({error.cause.rstrip('.')})")
+        return self._as_one()
+
+    def _as_one(self) -> Run:
+        ordered = sorted(self.opened, key=lambda log: (log.depth, natural_order(log.path)))
+        paths = Counter(log.path for log in ordered)
+        runs = {log.path if paths[log.path] == 1 else log.paths[0]: log.run for log in ordered}
+        with located(self.source.shown):
+            if len(runs) == 1 or all(run.in_memory for run in runs.values()):
+                return as_one_run(runs, self.source.name)
+            if any(parent in runs for path in runs for parent in path.parents):
+                raise RewardError("the other logs are too large to be held in memory.", code="too-large")
+            return compared_on_disk(runs, self.options, self.source.name, self.source.cluster)
+
+    def _left_out_notes(self) -> list[Note]:
+        companions = {name for log in self.opened if log.reader for name in log.reader.companions}
+        read_beside = [path for path in self.contents.others if path.name in companions]
+        others = [path for path in self.contents.others if path.name not in companions]
+        reasons = {_NO_LOG: [*others, *self.strays], **self.left_out, _UNSEARCHED: self.contents.unsearched}
+        reasons["as unreadable"] = [path for paths, _ in self.failures[_MOST_FAILURES:] for path in paths]
+
+        not_others = [*read_beside, *(set(self.contents.logs) - self.strays.keys())]
+        sentences = []
+        for reason, paths in reasons.items():
+            if names := short_names(paths, self.folder, not_others if reason == _NO_LOG else paths):
+                sentences.append(f"Left out, {reason}: {listed(names, _MOST_NAMED)}.")
+        for paths, error in self.failures[:_MOST_FAILURES]:
+            names = [path.relative_to(self.folder).as_posix() for path in paths]
+            sentences.append(f"Left out {listed(names, _MOST_NAMED)}: {error.cause.rstrip('.')}.")
+        return [Note("files-left-out", " ".join(sentences))] if sentences else []
+
+
+def _joined_logs(files: Collection[Path], reader: Reader) -> list[list[Path]]:
+    """The files that a reader joins, by log: a folder's are one, unless a trainer gave each file a folder."""
+    by_folder: defaultdict[Path, list[Path]] = defaultdict(list)
+    for file in files:
+        by_folder[file.parent].append(file)
+    if files and len(by_folder) == len(files) and all(folder.name != reader.subfolder for folder in by_folder):
+        return [list(files)]
+    return list(by_folder.values())
+
+
+def _could_be_part(log: _Opened) -> bool:
+    return log.reader is None and log.path.is_file() and is_parquet(log.path)
