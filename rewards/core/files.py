@@ -13,6 +13,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 APP_ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app" / "app.py").exists() else _PACKAGE.parent
 HOME_VARIABLE = "REWARD_DESK_HOME"  # where to keep uploads and caches, in place of the user's own folders
 
+_MAX_DEPTH = 32  # of a path that a file or an upload names
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]  # "utf-16" has a byte order mark
 # Control codes that logs hold, as in a terminal's colours. chardet is shown spaces, or it would call them binary.
 # The other codes stay: by those it knows scripts such as Arabic and Devanagari in UTF-16.
@@ -64,6 +65,8 @@ def inside(folder: Path, name: str) -> Path:
     written = PureWindowsPath(name)  # which takes either slash, and knows drives
     if "\0" in name or any(part == ".." or _is_anchor(part) for part in written.parts):
         raise RewardError(f"{quoted(name, 200)} names a file outside the log, which is never read.", code="not-allowed")
+    if len(written.parts) > _MAX_DEPTH:
+        raise RewardError(f"{quoted(name)} is over {_MAX_DEPTH} folders deep.", code="too-large")
     return folder.joinpath(*written.parts)
 
 

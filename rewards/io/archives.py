@@ -17,7 +17,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from rewards.core.errors import RewardError, listed, located, quoted
 from rewards.core.files import inside
@@ -35,7 +35,6 @@ MAX_MEMBERS = 20_000
 MAX_BYTES = 4 * 2**30  # once unpacked
 MAX_GROWTH = 200  # times the archive's own size, for what unpacks to more than `ALWAYS_UNPACKED_BYTES`
 ALWAYS_UNPACKED_BYTES = 2**28
-_MAX_DEPTH = 32
 _CHUNK_BYTES = 2**14  # small, since zipfile unpacks all that it reads of LZMA, whatever size the member declares
 _MAX_READ_BYTES = 2**20  # of a tar at once
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}(/\w[\w.-]{0,95})?", re.ASCII)
@@ -123,8 +122,6 @@ def _unpack(archive: Path) -> _Unpacked:
 def _write(member: _Member, root: Path, links: list[str]) -> None:
     path = inside(root, member.name)
     parts = path.relative_to(root).parts
-    if len(parts) > _MAX_DEPTH:
-        raise RewardError(f"{quoted(member.name)} is over {_MAX_DEPTH} folders deep.", code="too-large")
     if member.open is None:
         if has_log_suffix(path) or path.name == storage.SPEC:
             cause = f"{quoted(member.name)} is a link, which is never followed. Pack the file itself."
@@ -172,7 +169,7 @@ def _zip_members(path: Path, allowed: int) -> Generator[_Member]:
 
 def _tar_members(path: Path, allowed: int) -> Generator[_Member]:
     with unpacked(path) as file:
-        stream = _TarStream(file, allowed)
+        stream = _TarStream(file.read, allowed)
         with tarfile.open(fileobj=stream, mode="r:") as archive:  # type: ignore[call-overload]
             size = 0
             for count, entry in enumerate(archive, 1):
@@ -186,24 +183,30 @@ def _tar_members(path: Path, allowed: int) -> Generator[_Member]:
 class _TarStream:
     """A tar's bytes, as tarfile reads them. It would trust a header of any length, and end quietly at a damaged one."""
 
-    def __init__(self, file: IO[bytes], allowed: int) -> None:
-        self._file, self._allowed = file, allowed
+    def __init__(self, read: Callable[[int], bytes], allowed: int) -> None:
+        self._read, self._allowed = read, allowed
+        self._position = 0
         self._last_read = b""
-        self.tell = file.tell
+
+    def tell(self) -> int:
+        return self._position
 
     def seekable(self) -> bool:
         return True
 
-    def seek(self, position: int) -> int:
-        if position < self.tell() - 1:
-            raise tarfile.ReadError("a member has a negative size")
-        return self._file.seek(position)
+    def seek(self, position: int) -> None:
+        """Forwards only."""
+        if position < self._position:
+            raise tarfile.ReadError("its members overlap")
+        while self._position < position and self.read(min(position - self._position, _MAX_READ_BYTES)):
+            pass
 
     def read(self, size: int) -> bytes:
         if not 0 <= size <= _MAX_READ_BYTES:
             raise tarfile.ReadError("a header is too long")
-        _check_limits(0, self.tell(), self._allowed)
-        self._last_read = self._file.read(size)
+        _check_limits(0, self._position, self._allowed)
+        self._last_read = self._read(size)
+        self._position += len(self._last_read)
         return self._last_read
 
     def check_end(self) -> None:

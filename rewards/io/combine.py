@@ -66,7 +66,7 @@ def combine(runs: dict[str, Run], name: str) -> Run:
 
 def file_labels(paths: Collection[Path]) -> list[str]:
     """Each path from the folder that they share. A link keeps its own name."""
-    full = [path.parent.resolve() / path.name if path.is_symlink() else path.resolve() for path in paths]
+    full = [Path(os.path.normpath(path.absolute())) for path in paths]
     shared = os.path.commonpath([path.parent for path in full])
     return [str(path.relative_to(shared)) for path in full]
 

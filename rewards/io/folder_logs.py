@@ -78,7 +78,8 @@ class _FolderReading:
         self.depth = 0
 
     def run(self) -> Run:
-        for self.depth, level in enumerate(self.contents.levels):
+        for depth, level in enumerate(self.contents.levels):
+            self.depth = depth
             self._read_level(level)
         if self.opened or not self.unpacks:
             self.left_out[_ARCHIVE] += self.contents.archives

@@ -12,8 +12,9 @@ import re
 import secrets
 import shutil
 import threading
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from itertools import islice
+from itertools import chain, count, islice
 from pathlib import Path
 
 from cachetools import LRUCache, cached
@@ -21,8 +22,8 @@ from platformdirs import user_data_path
 
 from rewards.core.code import Code
 from rewards.core.domains import domains
-from rewards.core.errors import RewardError, quoted
-from rewards.core.files import HOME_VARIABLE, atomic
+from rewards.core.errors import RewardError, counted, quoted
+from rewards.core.files import HOME_VARIABLE, atomic, inside
 from rewards.core.run.parts.pieces import stamp_of
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec, presets
@@ -179,22 +180,36 @@ def store_file(name: str, data: bytes) -> str:
     return store_files({name: data})
 
 
-def store_files(files: dict[str, bytes]) -> str:
+def store_files(files: Mapping[str, bytes] | Iterable[tuple[str, bytes]]) -> str:
     """Keep an upload, and give its reference. Several files become a folder. The same files get the same reference."""
-    contents = {_safe_name(name): data for name, data in files.items()}
+    contents: dict[str, bytes] = {}
+    for name, data in files.items() if isinstance(files, Mapping) else files:
+        contents[_unused_name(_safe_name(name), contents)] = data
+    if len(contents) == 1:
+        return _store(next(iter(contents)), contents, as_folder=False)
+    return _store(f"{len(contents)} files", contents, as_folder=True)
+
+
+def store_folder(files: Mapping[str, bytes]) -> str:
+    """Keep an uploaded folder, and give its reference. A file's name is its path, from the folder's own name on."""
+    paths = {inside(Path(), name): data for name, data in files.items()}
+    tops = {path.parts[0] if len(path.parts) > 1 else "" for path in paths}
+    top = tops.pop() if len(tops) == 1 else ""
+    contents = {path.relative_to(top).as_posix(): data for path, data in paths.items()}
+    return _store(_safe_name(top or counted(len(contents), "file")), contents, as_folder=True)
+
+
+def _store(title: str, contents: Mapping[str, bytes], *, as_folder: bool) -> str:
     digest = hashlib.sha256()
     for name, data in contents.items():
-        digest.update(name.encode() + hashlib.sha256(data).digest())
-    title = next(iter(contents)) if len(contents) == 1 else f"{len(contents)} files"
+        digest.update(name.encode(errors="replace") + hashlib.sha256(data).digest())
     path = home() / digest.hexdigest()[:20] / title
     if not path.exists():
         with atomic(path) as scratch:
-            if len(contents) == 1:
-                scratch.write_bytes(contents[title])
-            else:
-                scratch.mkdir()
-                for name, data in contents.items():
-                    (scratch / name).write_bytes(data)
+            for name, data in contents.items():
+                file = scratch / name if as_folder else scratch
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(data)
     return _stored_ref(path)
 
 
@@ -218,7 +233,14 @@ def path_of(ref: str) -> Path:
 
 def _safe_name(name: str) -> str:
     """An upload's name as one that any file system takes, that names no other folder, and that is not hidden."""
-    return re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).lstrip(".")[-100:] or "upload"
+    return re.sub(r'[\x00-\x1f\ud800-\udfff/\\:*?"<>|]', "_", name)[-100:].lstrip(".") or "upload"
+
+
+def _unused_name(name: str, taken: Iterable[str]) -> str:
+    """Files from different folders may share a name. The mark goes in front, since readers go by how a name ends."""
+    lowered = {other.lower() for other in taken}
+    marked = (f"({number}) {name}" for number in count(2))
+    return next(candidate for candidate in chain([name], marked) if candidate.lower() not in lowered)
 
 
 def _stored_ref(path: Path) -> str:
@@ -243,7 +265,7 @@ def _path(ref: str, *, locate_log: bool) -> Path:
 @cached(LRUCache(8), condition=threading.Condition())
 def _load(path: Path, read: tuple[tuple[str, str], ...], shown_name: str, may_join: bool, _stamp: object) -> Run:
     """The stamp is only part of the cache's key. Viewers who ask at once wait for one reading."""
-    return open_path(path, dict(read), shown_name, may_join=may_join)
+    return open_path(path, dict(read), shown_name, may_join=may_join, is_upload=path.parent.parent == home())
 
 
 @cached(LRUCache(32), lock=threading.Lock())

@@ -75,10 +75,10 @@ def write(
         _write_steps(scratch / STEPS, steps)
         if details["frames"]:
             _write_frames(scratch / FRAMES, details["frames"])
-        unused = {
-            key for key, held in (("note_codes", details["notes"]), ("training", details["training"])) if not held
-        }
-        stored = _as_stored(details).model_dump(exclude=unused)
+        stored = _as_stored(details).model_dump()
+        for key in ("note_codes", "training"):
+            if not stored[key]:
+                del stored[key]
         manifest = json.dumps({"format": FORMAT, **stored}, indent=2, ensure_ascii=False)
         (scratch / MANIFEST).write_text(manifest + "\n", encoding="utf-8")
         if spec is not None:

@@ -1,6 +1,7 @@
 """The Runs page's ways to open a run: the user's own files, the samples, and runs that were stored earlier."""
 
 import shlex
+from typing import Literal
 
 import streamlit as st
 
@@ -9,6 +10,7 @@ from rewards.core.errors import RewardError
 from rewards.io import sources
 from rewards.io.options import known_settings, pairs
 from rewards.ui import session
+from rewards.ui.runs import asking
 from rewards.views.text import markdown
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
@@ -21,18 +23,15 @@ def own_files(desk: Desk) -> None:
     """A path, on one's own machine, or an upload, with the reader settings for either."""
     is_private = library.is_private()
     st.subheader("Open your own", anchor=False)
-    st.caption("Step tables, trade lists, recordings, and the logs of TRL, verl, SB3, Minari, Isaac Lab and RLRLGym.")
+    st.caption(
+        "Step tables, trade lists, recordings, training curves, and the logs of common trainers and datasets: "
+        "as files, a folder or an archive."
+    )
     if is_private:
         with st.form("path", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
             st.text_input("Path to a file or a run folder", key="open_path", placeholder="~/logs/steps.csv")
             st.form_submit_button("Open", on_click=session.attempt, args=(_open_path, desk))
-    st.file_uploader(
-        "Or upload one or more files" if is_private else "Upload one or more files",
-        key="open_upload",
-        accept_multiple_files=True,
-        on_change=session.attempt,
-        args=(_open_upload, desk),
-    )
+    _uploader(desk, "Or upload" if is_private else "Upload")
     with st.expander("Reader settings"):
         st.text_input(
             "Only for what a file leaves unclear. Press Enter to read it again.",
@@ -42,6 +41,20 @@ def own_files(desk: Desk) -> None:
             args=(_read_again, desk),
         )
         st.caption("  \n".join(f"`{key}=` {setting.about}" for key, setting in known_settings().items()))
+
+
+def _uploader(desk: Desk, verb: str) -> None:
+    """A browser's dialog picks either files or a folder, so the user says which."""
+    is_folder = st.session_state.get("open_whole_folder", False)
+    accepts: Literal[True, "directory"] = "directory" if is_folder else True
+    st.file_uploader(
+        f"{verb} a folder" if is_folder else f"{verb} one or more files",
+        key="open_upload_folder" if is_folder else "open_upload",
+        accept_multiple_files=accepts,
+        on_change=session.attempt,
+        args=(_open_upload, desk),
+    )
+    st.toggle("A whole folder", key="open_whole_folder")
 
 
 def reader_settings() -> tuple[tuple[str, str], ...]:
@@ -62,7 +75,7 @@ def _open_as_typed(desk: Desk, ref: str) -> None:
     """Open a run with the reader settings in the form."""
     with_settings = RunRef(ref, reader_settings())
     library.allow_join(with_settings)
-    desk.open(with_settings)
+    asking.open_or_ask(desk, with_settings)
 
 
 def _open_path(desk: Desk) -> None:
@@ -76,12 +89,14 @@ def _open_path(desk: Desk) -> None:
 
 def _open_upload(desk: Desk) -> None:
     """Store the upload and open it. One that can't be opened is not kept, unless it was stored before."""
-    uploads = st.session_state.get("open_upload")
+    is_folder = st.session_state.get("open_whole_folder", False)
+    uploads = st.session_state.get("open_upload_folder" if is_folder else "open_upload")
     if not uploads:
         return
     st.session_state["open_again"] = _open_upload
     stored_before = {stored.ref for stored in library.stored_runs()}
-    ref = library.store_files({upload.name: upload.getvalue() for upload in uploads})
+    files = [(upload.name, upload.getvalue()) for upload in uploads]
+    ref = library.store_folder(dict(files)) if is_folder else library.store_files(files)
     try:
         _open_as_typed(desk, ref)
     except RewardError as error:
