@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 from rewards.core.errors import RewardError, located
 from rewards.core.files import atomic, decode_as, refuse_existing
 from rewards.core.notes import CAVEAT, MATCH, REMARK, Note
-from rewards.core.run.training import Training
+from rewards.core.run.training import TrainingCurves
 from rewards.core.spec.spec import Spec, spec_bytes
 
 FORMAT = 1
@@ -41,7 +41,7 @@ class _Details(BaseModel):
     origin: str = ""
     notes: list[str] = []
     note_codes: list[str] = []  # one for each note. Older files have none
-    training: Training | None = None  # of a run of training iterations
+    training: TrainingCurves | None = None  # of a run of training iterations
 
 
 def is_run(folder: Path) -> bool:
