@@ -1,6 +1,7 @@
 """Arguments and exit codes. Results go to standard output; notes and errors to standard error."""
 
 import argparse
+import errno
 import os
 import sys
 from importlib.metadata import version
@@ -24,6 +25,7 @@ COMMANDS = {
     "measure": measure,
     "train": train,
 }
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _OWN_FLAGS = ("-h", "--help", "--version")
 
 
@@ -39,12 +41,22 @@ def main(argv: list[str] | None = None) -> int:
         print(f"rewards: {error}", file=sys.stderr)
         return BAD_INPUT
     except BrokenPipeError:
-        # The reader has had enough, as `head` does. Python flushes again at exit, which must not fail too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()  # the reader has had enough, as `head` does
         return 0
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        print(f"rewards: {error.filename or 'the output'} could not be written: {error.strerror}.", file=sys.stderr)
+        _drop_output()
+        return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
     return status
+
+
+def _drop_output() -> None:
+    """Python flushes standard output again at exit, which must not fail too."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _parse(words: list[str]) -> argparse.Namespace:

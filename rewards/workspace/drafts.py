@@ -1,6 +1,7 @@
 """A spec being edited, and its spelling as URL parameters: where it came from, then what was changed."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -28,6 +29,7 @@ CODE = "code"  # and that of the reward with a term for each function of the ser
 CHOICES = ("outcome", "advantage")
 SECTIONS = ("signals", "params", "tiers", "terms")
 KEYS = ("spec", "define", "rows", "set", "mute", "audit", *CHOICES)
+_MOST_LEVELS = 3  # of a definition: a tier table, its rows, a row
 
 
 @dataclass(frozen=True)
@@ -171,20 +173,34 @@ def _row_listing(spec: Spec, table: str) -> str:
 
 def _definition(text: str) -> tuple[tuple[str, str], dict[str, Any] | None]:
     """Read one of `_changed_definitions`."""
-    with suppress(ValueError):
-        match json.loads(text, parse_constant=int):  # `int` refuses NaN and Infinity
-            case [str(section), str(name), None] if section in SECTIONS:
-                return (section, name), None
-            case [str(section), str(name), dict(fields)] if section in SECTIONS and None not in fields.values():
+    match _parsed(text):
+        case [str(section), str(name), fields] if section in SECTIONS and _fits_toml(name):
+            if fields is None or (isinstance(fields, dict) and _fits_toml(fields)):
                 return (section, name), fields
     raise RewardError(f"{quoted(text)} is not a definition.", code="bad-value")
 
 
 def _audit_table(text: str) -> dict[str, Any]:
-    with suppress(ValueError):
-        if isinstance(fields := json.loads(text), dict):
-            return fields
+    if isinstance(fields := _parsed(text), dict):
+        return fields
     raise RewardError(f"{quoted(text)} is not an [audit] table.", code="bad-value")
+
+
+def _parsed(text: str) -> Any:
+    """None for what is not JSON."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(text, parse_constant=int)  # `int` refuses NaN and Infinity
+    return None
+
+
+def _fits_toml(value: Any, levels: int = _MOST_LEVELS) -> bool:
+    """Whether JSON can be written into a spec: it is shallow, and has no null and no half of a surrogate pair."""
+    if isinstance(value, list | dict):
+        parts = [*value, *value.values()] if isinstance(value, dict) else value
+        return levels > 0 and all(_fits_toml(part, levels - 1) for part in parts)
+    if isinstance(value, str):
+        return not re.search("[\ud800-\udfff]", value)
+    return value is not None
 
 
 def _row(spec: Spec, table: str, text: str, knobs: Mapping[str, float]) -> TierRow:

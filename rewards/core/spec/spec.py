@@ -23,8 +23,10 @@ from rewards.core.spec.calls import spec_text
 from rewards.core.spec.pickled_code import packed, unpacked
 from rewards.core.spec.program import Program, compile_spec, knob_keys, row_knob
 from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED, Key, SpecError, SpecFile, TierRow, validate
+from rewards.core.toml_text import parse_toml
 
 MAX_BYTES = 1_000_000
+_TOO_LARGE = f"a spec may have up to {MAX_BYTES:,} bytes."
 CodeSource = Code | str | os.PathLike[str] | Functions  # loaded code, a Python file, or functions
 
 
@@ -38,7 +40,7 @@ def presets() -> dict[str, Path]:
 def spec_bytes(path: Path) -> bytes:
     """The contents of a spec's file. One that is too large for a spec is refused unread."""
     if path.stat().st_size > MAX_BYTES:
-        raise RewardError(f"a spec may have up to {MAX_BYTES:,} bytes. Is this a log?", code="too-large")
+        raise RewardError(f"{_TOO_LARGE} Is this a log?", code="too-large")
     return path.read_bytes()
 
 
@@ -83,6 +85,8 @@ class Spec:
         >>> Spec.parse('terms.pace = { formula = "speed", weight = 2 }').knobs["pace"]
         2.0
         """
+        if len(text) > MAX_BYTES:
+            raise RewardError(_TOO_LARGE, code="too-large", place=source)
         if isinstance(text, bytes):
             with located(source):
                 text = decode(text)
@@ -91,7 +95,7 @@ class Spec:
             raise RewardError("the spec is empty.", code="bad-spec", place=source)
         supplied = None if code is None else _as_code(code)
         try:
-            model = validate(tomllib.loads(text))
+            model = validate(parse_toml(text))
             program = compile_spec(model, supplied)
             values = {name: value for name, (_, value) in knob_keys(program.model).items()}
             if unlisted := [name for name in program.model.functions if name not in model.functions]:
