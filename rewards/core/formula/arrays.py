@@ -22,6 +22,7 @@ Flags = NDArray[np.bool_]
 # What other pieces of a run pass on to each node with a state: `Resumed` along episodes, or a summary of earlier rows.
 # A signal that stands in for a call has its values here.
 Carried = Mapping[Node, Any]
+_DEEPEST_RECURSION = 64
 
 
 class Episodes(Protocol):
@@ -93,7 +94,7 @@ def compact_values(roots: Sequence[Node], knobs: Mapping[str, float], rows: Rows
     evaluation = _Evaluation(roots, knobs, rows, carried)
     for root in roots:
         with np.errstate(all="ignore"):
-            result = evaluation.value(root)
+            result = evaluation.root_value(root)
         yield result
 
 
@@ -145,6 +146,21 @@ class _Evaluation:
         self.carried = carried
         self.readers = Counter([*roots, *(arg for item in walk(roots) for arg in item.args)])
         self.kept: dict[Node, Any] = {}
+        self.prepared: set[Node] = set()
+
+    def root_value(self, root: Node) -> Any:
+        """What is very deep is worked out from below, since each level of `value` takes several of Python's frames."""
+        if root.depth > _DEEPEST_RECURSION:
+            self._prepare(root)
+        return self.value(root)
+
+    def _prepare(self, item: Node) -> None:
+        if item.depth <= _DEEPEST_RECURSION or item.op == "call" or item in self.prepared:
+            return
+        self.prepared.add(item)
+        for arg in item.args:
+            self._prepare(arg)
+        self.kept[item] = self._computed(item)
 
     def value(self, item: Node) -> Any:
         if item not in self.kept:

@@ -19,6 +19,8 @@ from rewards.core.spec.program import Program
 from rewards.core.spec.schema import ADJUSTMENT
 
 MAX_PRODUCTS = 4096  # a larger expansion stays one feature, which is slower but just as right
+_MAX_IN_ALL = 50_000  # products made for a whole reward. What comes after them stays whole
+_MAX_FEATURE_DEPTH = 200  # each factor of a product puts its feature a level deeper
 _MAX_MULTIPLIERS = 32  # knobs and factors in one product
 _MINUS = const(-1)
 
@@ -121,7 +123,7 @@ def _plan(program: Program, *, split: bool) -> ScoringPlan:
     plan = program.cache.get(("plan", split))
     if isinstance(plan, ScoringPlan):
         return plan
-    expand = _Splitter().split if split else _unsplit
+    expand = _Splitter().whole if split else _unsplit
     parts = []
     for term in program.terms:
         if term.muted:
@@ -161,13 +163,21 @@ class _Splitter:
 
     def __init__(self) -> None:
         self.done: dict[Node, list[Product]] = {}
+        self.made = 0  # products, counting those on the way to others
+
+    def whole(self, root: Node) -> list[Product]:
+        """`split` for a term or the total, which gets copies of its own of the products that it shares."""
+        products = self.split(root)
+        self.made += len(products)
+        return products if self.made <= _MAX_IN_ALL or len(products) == 1 else _as_one(root)
 
     def split(self, item: Node) -> list[Product]:
         """Products that add up to `item`."""
         if item not in self.done:
-            products = self.expand(item) if item.knobs else None
+            products = self.expand(item) if item.knobs and self.made <= _MAX_IN_ALL else None
+            self.made += len(products or ())
             if products is None or not _is_small(products):
-                products = [Product(feature=item) if item.varies else Product(factors=(item,))]
+                products = _as_one(item)
             self.done[item] = products
         return self.done[item]
 
@@ -208,15 +218,23 @@ class _Splitter:
         """None if the result would be too large."""
         result = [Product()]
         for factor in map(self.split, factors):
-            if len(result) * len(factor) > MAX_PRODUCTS:
+            if len(result) * len(factor) > MAX_PRODUCTS or self.made > _MAX_IN_ALL:
                 return None
             result = [left.times(right) for left in result for right in factor]
+            self.made += len(result) - 1
             if not _is_small(result):
                 return None
         return result
 
 
+def _as_one(item: Node) -> list[Product]:
+    return [Product(feature=item) if item.varies else Product(factors=(item,))]
+
+
 def _is_small(products: list[Product]) -> bool:
     if len(products) > MAX_PRODUCTS:
         return False
-    return all(len(product.knobs) + len(product.factors) <= _MAX_MULTIPLIERS for product in products)
+    return all(
+        len(product.knobs) + len(product.factors) <= _MAX_MULTIPLIERS and product.feature.depth <= _MAX_FEATURE_DEPTH
+        for product in products
+    )

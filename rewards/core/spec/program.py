@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from rewards.core.errors import RewardError, did_you_mean, suggest
 from rewards.core.formula.bounds import Limits, limits
 from rewards.core.formula.inference import Inference
 from rewards.core.formula.nodes import ONE, ZERO, Column, Node, add, every, knob, mul, node, only, substitute, walk
-from rewards.core.formula.ops import FUNCTIONS
+from rewards.core.formula.ops import FUNCTIONS, Reach
 from rewards.core.formula.parse import parse
 from rewards.core.models.reward_models import RewardModel
 from rewards.core.spec.calls import absent_call_node, call_node, function_knob
@@ -19,6 +19,7 @@ from rewards.core.spec.schema import UNEXPLAINED, Key, Signal, SpecError, SpecFi
 
 MAX_SIGNAL_CHAIN = 20  # derived signals built on one another
 MAX_DEPTH = 100  # of a formula with its derived signals written out
+MAX_OPERANDS = 100_000  # in all of a spec's formulas, each with its derived signals and tier tables written out
 _ALL_BUCKETS = node("bucket")  # `sum`
 
 
@@ -149,15 +150,24 @@ def compile_spec(model: SpecFile, code: Code | None = None) -> Program:
     mentions: dict[Key, list[str]] = {}
     every_step = _SpecScope(model, code, mentions)
     signals = {name: every_step.name(name) for name in model.signals}
+    # A running statistic counts only the steps of its term. Any other signal means the same in every term.
+    shared = {name: root for name, root in every_step.derived.items() if root.reach is not Reach.RUN}
+    operands = _operands(signals.values())
     terms = []
     roots: dict[Key, Node] = {}
     for name, term in model.terms.items():
         when = ONE if term.when is None else every_step.parse(("terms", name, "when"), term.when)
-        scope = _SpecScope(model, code, mentions, counted=_holds(when))
+        scope = _SpecScope(model, code, mentions, counted=_holds(when), shared=shared)
         formula = scope.parse(("terms", name, "formula"), term.formula)
         terms.append(CompiledTerm(name, bucket_of[name], when, formula, muted=bucket_of[name] in model.mute))
         roots["terms", name, "when"] = when
         roots["terms", name, "formula"] = formula
+        operands += _operands([when, formula])
+        if operands > MAX_OPERANDS:
+            cause = (
+                f"with their signals and tables written out, the formulas so far have over {MAX_OPERANDS:,} operands."
+            )
+            raise SpecError(("terms", name), cause, code="too-large")
     total = roots["total",] = _SpecScope(model, code, mentions, buckets=buckets).parse(("total",), model.total)
 
     outcome = None
@@ -172,10 +182,15 @@ def compile_spec(model: SpecFile, code: Code | None = None) -> Program:
     return Program(model, tuple(terms), total_formula, signals, mentions, outcome, uses, optional, code, calls)
 
 
+def _operands(roots: Iterable[Node]) -> int:
+    return sum(len(item.args) for item in walk(roots))
+
+
 def _calls(roots: Mapping[Key, Node]) -> dict[Node, Key]:
     calls: dict[Node, Key] = {}
-    for key, root in roots.items():
-        calls |= {item: key for item in walk([root]) if item.op == "call" and item not in calls}
+    if any(item.op == "call" for item in walk(roots.values())):
+        for key, root in roots.items():
+            calls |= {item: key for item in walk([root]) if item.op == "call" and item not in calls}
     return calls
 
 
@@ -232,6 +247,7 @@ class _SpecScope:
         *,
         counted: Node = ONE,
         buckets: Collection[str] | None = None,
+        shared: Mapping[str, Node] | None = None,
     ) -> None:
         self.model = model
         self.functions = code.functions if code else {}
@@ -239,6 +255,7 @@ class _SpecScope:
         self.counted = counted
         self.buckets = buckets
         self.tables = model.tiers.keys()
+        self.shared = shared or {}  # derived signals that need not be parsed again
         self.derived: dict[str, Node] = {}
         self.deriving: list[str] = []  # the derived signals being parsed, outermost first
         self.mentioned: list[str] = []  # by the formula being parsed
@@ -277,7 +294,7 @@ class _SpecScope:
         self.mentioned.append(name)
         if signal.is_recorded:
             return node("signal", data=Column(signal.column or name, signal.default))
-        return self.derive(name, signal)
+        return self.shared.get(name) or self.derive(name, signal)
 
     def derive(self, name: str, signal: Signal) -> Node:
         if name in self.deriving:

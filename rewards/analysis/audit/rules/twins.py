@@ -17,6 +17,7 @@ from rewards.core.spec.program import CompiledTerm
 
 REDUNDANT = 0.99  # correlation over the steps, of either sign
 SHORTLISTED = 0.97  # the same, as sketches estimate it
+MOST_DOUBTFUL = 10  # for each term, partners to read whose sketches fall short of REDUNDANT
 FEWEST_STEPS = 4  # on which a term fires
 
 
@@ -25,10 +26,8 @@ def redundant_terms(subject: Subject) -> Iterator[Flaw]:
     if not subject.run.has_steps:  # sums over episodes move together just because episodes differ in length
         return
     redundant: set[str] = set()
-    for first_term, second_term in _shortlist(subject):
+    for first_term, second_term in _shortlist(subject, redundant):
         first, second = first_term.name, second_term.name
-        if first in redundant or second in redundant or _same_formula(first_term, second_term):
-            continue
         roots = [first_term.unweighted, second_term.unweighted]
         likeness, slope = subject.remember("twins", roots, partial(_likeness, subject, roots), len)
         if abs(likeness) > REDUNDANT:
@@ -44,13 +43,26 @@ def redundant_terms(subject: Subject) -> Iterator[Flaw]:
             )
 
 
-def _shortlist(subject: Subject) -> list[tuple[CompiledTerm, CompiledTerm]]:
-    """The pairs of terms whose sketches are alike, so that not every pair has to be read step by step."""
+def _shortlist(subject: Subject, redundant: set[str]) -> Iterator[tuple[CompiledTerm, CompiledTerm]]:
+    """The pairs of terms whose sketches are alike, so that not every pair has to be read step by step.
+
+    It passes over the terms in `redundant`, which grows meanwhile.
+    """
     varied = {name for name in subject.firing if _varies_enough(subject.pattern(name))}
     terms = [term for term in subject.spec.program.terms if term.name in varied]
     sketches = np.array([subject.pattern(term.name).sketch for term in terms], ndmin=2)
-    alike = np.abs(np.einsum("ik,jk->ij", sketches, sketches)) > SHORTLISTED
-    return [(terms[first], terms[second]) for first, second in np.argwhere(np.triu(alike, 1))]
+    for position, first in enumerate(terms):
+        if first.name in redundant:
+            continue
+        later = terms[position + 1 :]
+        likeness = np.abs(np.einsum("jk,k->j", sketches[position + 1 :], sketches[position]))
+        alike = [
+            index
+            for index in np.flatnonzero(likeness > SHORTLISTED).tolist()
+            if later[index].name not in redundant and not _same_formula(first, later[index])
+        ]
+        likeliest = {alike[rank] for rank in np.argsort(-likeness[alike])[:MOST_DOUBTFUL]}
+        yield from ((first, later[index]) for index in alike if index in likeliest or likeness[index] > REDUNDANT)
 
 
 def _varies_enough(pattern: Pattern) -> bool:
