@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rewards.core.errors import RewardError, listed, located
-from rewards.core.notes import Note
+from rewards.core.notes import MATCH, Note
 from rewards.core.run.run import Run
 from rewards.io import logs
 from rewards.io.archives import is_archive, read_archive
@@ -91,10 +91,11 @@ class _FolderReading:
             raise self.failures[0][1] if self.failures else self._no_log()
         self._keep_one_kind()
         run = self._combined()
-        notes = self._left_out_notes()
+        matches = [note for note in run.coded_notes if note.code == MATCH]
+        notes = [*matches, *self._left_out_notes(), *(note for note in run.coded_notes if note.code != MATCH)]
         if len(self.opened) > 1 and "parts" not in self.options and all(map(_could_be_part, self.opened)):
-            notes.insert(0, SEPARATE)
-        return run.with_notes([*run.coded_notes, *notes]) if notes else run
+            notes.append(SEPARATE)
+        return run.with_notes(notes) if len(notes) > len(run.coded_notes) else run
 
     # Reading
 
