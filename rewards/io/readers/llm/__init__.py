@@ -1,7 +1,6 @@
 """Logs of language models' completions."""
 
 READERS = (
-    "rewards.io.readers.llm.trl:TRAINER_STATE",
     "rewards.io.readers.llm.trl:TRL",
     "rewards.io.readers.llm.verl:VERL",
 )

@@ -20,7 +20,7 @@ from rewards.core.scoring.advantages import RULES
 from rewards.core.scoring.match.stored_advantages import LOGGED_ADVANTAGE
 from rewards.io.building import Log
 from rewards.io.options import Options
-from rewards.io.reader import Reader, ReaderSetting, Source, refusal
+from rewards.io.reader import Reader, ReaderSetting, Source
 from rewards.io.readers.llm.completions import completions_run, completions_table
 from rewards.io.readers.llm.trl_groups import groups_of, without_repeats
 from rewards.io.readers.llm.trl_state import STATE, history_near
@@ -135,10 +135,4 @@ TRL = Reader(
     joins_files=True,
     subfolder="completions",
     companions=(STATE,),
-)
-TRAINER_STATE = refusal(
-    "a trainer's state",
-    lambda source: "global_step" in source.sheet.beside and "max_steps" in source.sheet.beside,
-    "a trainer's state has only means for each step, so nothing can be re-weighted. Open the folder of "
-    "completions beside it, which TRL writes with log_completions=True.",
 )

@@ -5,6 +5,7 @@ is trained on twice is written twice, and an evaluation pushes out some or all o
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -51,7 +52,7 @@ def without_repeats(table: pa.Table, history: TrainerHistory) -> tuple[pa.Table,
     # W&B keeps each table that was logged, and the last step's is logged twice.
     batches = [part for of in of_steps for part in np.split(of, 1 if len(of) % size else len(of) // size)]
     is_repeat = np.zeros(len(table), dtype=bool)
-    for before, batch in zip(batches, batches[1:], strict=False):
+    for before, batch in pairwise(batches):
         step = steps[batch[0]]
         if step <= history.last_step and step != steps[before[0]]:
             may_repeat = step not in history.training
