@@ -15,7 +15,11 @@ DOMAINS = (
         title="Options trading",
         about="Simulated days of same-day options, traded by seven scripted policies.",
         folder=_HERE / "trading",
-        readers=("rewards.domains.trading_reader:TRADE_LIST",),
+        readers=(
+            "rewards.domains.trading_reader:TRADE_LIST",
+            "rewards.domains.trading_reader:FREQTRADE",
+            "rewards.domains.trading_reader:FREQTRADE_FOLDER",
+        ),
         scene="rewards.domains.trading.scene:SCENE",
         simulator="rewards.domains.trading_simulator:SIMULATOR",
         task="rewards.domains.trading.task:TradingTask",

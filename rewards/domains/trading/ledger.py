@@ -37,14 +37,16 @@ def sharpe(returns: list[float]) -> float:
     >>> sharpe([0.25, 0.75])  # a mean of 0.5, and a deviation of 0.25
     2.0
     """
-    count = len(returns)
+    whole = [int(value * _SCALE) for value in returns]
+    return _sharpe_of_sums(len(whole), sum(whole), sum(map(operator.mul, whole, whole)))
+
+
+def _sharpe_of_sums(count: int, total: int, sum_of_squares: int) -> float:
+    """In whole numbers, which is as exact as statistics.pstdev and can be kept up trade by trade."""
     if count < 2:
         return 0.0
-    # In whole numbers, which is as exact as statistics.pstdev and many times faster.
-    whole = [int(value * _SCALE) for value in returns]
-    sum_of_squares = sum(map(operator.mul, whole, whole))
-    deviation = math.isqrt(count * sum_of_squares - sum(whole) ** 2) / (count * int(_SCALE))
-    return 0.0 if deviation < NO_SPREAD else math.fsum(returns) / count / deviation
+    deviation = math.isqrt(count * sum_of_squares - total**2) / (count * int(_SCALE))
+    return 0.0 if deviation < NO_SPREAD else total / int(_SCALE) / count / deviation
 
 
 class Ledger:
@@ -56,6 +58,7 @@ class Ledger:
         self.returns: list[float] = []  # of each closed trade
         self.wins = 0
         self.sharpe = 0.0
+        self._total = self._sum_of_squares = 0  # of the returns, in whole numbers
 
     def close(self, pnl: float, pnl_pct: float) -> None:
         """Book a closed trade, by what it made in money and as a fraction of its cost. Every trim and exit is one."""
@@ -63,7 +66,10 @@ class Ledger:
         self.returns.append(pnl_pct)
         if pnl > 0:
             self.wins += 1
-        self.sharpe = sharpe(self.returns)
+        whole = int(pnl_pct * _SCALE)
+        self._total += whole
+        self._sum_of_squares += whole * whole
+        self.sharpe = _sharpe_of_sums(len(self.returns), self._total, self._sum_of_squares)
 
     def mark(self, unrealized: float = 0.0) -> dict[str, float]:
         """Update equity and drawdown at the end of a step, and return the account's signals.

@@ -135,7 +135,7 @@ def _event(step: Row, *, is_last: bool) -> str:
     """What happened on a step, in words; empty if nothing did."""
     sentences = [text for column, text in _REFUSED.items() if step.get(column)]
     if step["entered"]:
-        verb = "Bought" if "action" in step else "Opened"  # a trade list may hold shorts
+        verb = "Bought" if "action" in step else "Shorted" if step.get("is_short") else "Opened"
         sentences.append(f"{verb} {_traded(step)}.")
     if step["exited"] or step["trimmed"]:
         money = f"{'−' if step['pnl'] < 0 else '+'}${abs(step['pnl']):,.2f}"
@@ -150,7 +150,9 @@ def _traded(step: Row) -> str:
     """Such as "3 SPY calls"."""
     kind = " ".join(filter(None, [step.get("symbol"), _OPTION_OF_SIDE.get(step["side"], "unit")]))
     size = step.get("contracts")
-    return counted(round(size), kind) if size and np.isfinite(size) else f"{kind}s"
+    if not size or not np.isfinite(size):
+        return f"{kind}s"
+    return counted(round(size), kind) if size == round(size) else f"{size:,.6g} {kind}s"
 
 
 def _selling_verb(step: Row, *, is_last: bool) -> str:

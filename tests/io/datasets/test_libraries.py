@@ -9,17 +9,10 @@ import pytest
 import rewards
 from rewards import Recorder, score
 from rewards.io.export import trainers
+from tests.io.datasets.helpers import codes, weights
 from tests.io.test_trainer_exports import executed, play
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*out of date:DeprecationWarning", "ignore:Recording run")
-
-
-def weights(run):
-    return {name: run.spec.knobs[name] for name in run.spec.model.terms}
-
-
-def codes(run):
-    return [note.code for note in run.coded_notes]
 
 
 @pytest.mark.parametrize(

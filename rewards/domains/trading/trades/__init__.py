@@ -1,0 +1,1 @@
+"""Trades that were made elsewhere, as episodes under the `trading` preset."""
