@@ -18,7 +18,7 @@ from rewards.io.tables.times import times
 _CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?", re.IGNORECASE)
 
 
-class Moments(NamedTuple):
+class TradeTimes(NamedTuple):
     """One of each trade's times."""
 
     column: str
@@ -34,7 +34,7 @@ class Fill(NamedTuple):
     time: str | None = None
 
 
-def moments_in(trades: TradeFields, fields: list[str], ignored: Flags | None = None) -> list[Moments]:
+def moments_in(trades: TradeFields, fields: list[str], ignored: Flags | None = None) -> list[TradeTimes]:
     """The times of those of `fields` that have dates. The last field's cells are not read for the trades `ignored`."""
     columns: dict[str, pa.Array] = {}
     for field in fields:
@@ -44,7 +44,7 @@ def moments_in(trades: TradeFields, fields: list[str], ignored: Flags | None = N
             columns[name] = cells.take(pa.array(np.arange(trades.count), mask=ignored)) if is_ignored else cells
     parsed = times(pa.table(columns), list(columns), trades.options)
     return [
-        Moments(
+        TradeTimes(
             name,
             np.where(series.isna(), np.nan, series.dt.as_unit("us").array.asi8),
             [None if cell is None else str(cell) for cell in cells.to_pylist()],
@@ -93,7 +93,7 @@ def fills_of(trades: TradeFields, is_open: Flags) -> list[Fill]:
     return fills
 
 
-def _in_time_order(fills: list[Fill], moments: dict[str, Moments]) -> list[Fill]:
+def _in_time_order(fills: list[Fill], moments: dict[str, TradeTimes]) -> list[Fill]:
     entered = moments["entry"].values
     for trade, kind, _ in fills:
         if np.isnan(moments[kind].values[trade]):
