@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from rewards.core.errors import RewardError, listed
 from rewards.core.formula.arrays import Flags, Floats, Ints
-from rewards.core.notes import Note
+from rewards.core.notes import UNPROVED, Note
 from rewards.core.questions import ask
 from rewards.core.run.columns import leaf
 from rewards.core.run.run import Run
@@ -25,7 +25,6 @@ from rewards.io.options import Options
 from rewards.io.readers.llm.trl_groups import NO_GROUP, TrlGroups
 from rewards.io.readers.llm.trl_state import STATE, TrainerHistory
 
-UNPROVED = "unproved-weights"
 _RULES = {  # the commonest first, and what each is to a user of TRL
     "group": "GRPO's default",
     "none": "GRPO without scale_rewards",
