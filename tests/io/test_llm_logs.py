@@ -107,7 +107,9 @@ def test_results_give_the_rubrics_weights_and_advantages(path):
 
 def test_results_of_early_releases_have_no_metrics_or_example_id(tmp_path):
     kept = ("prompt", "completion", "answer", "task", "reward", "correct_answer", "tagged")
-    run = load(saved(tmp_path / "results.jsonl", [{key: it[key] for key in kept} for it in lines(RESULTS / "results.jsonl")]))
+    run = load(
+        saved(tmp_path / "results.jsonl", [{key: it[key] for key in kept} for it in lines(RESULTS / "results.jsonl")])
+    )
     assert weights(run) == {"correct_answer": 1, "tagged": 0.2}
     assert score(run).advantages.tolist() == pytest.approx(truth("verifiers/results.truth.json"))
 
@@ -214,7 +216,11 @@ def test_an_inspect_log_past_the_limit_is_read_from_its_summaries_or_refused(mon
 
 @pytest.mark.parametrize(
     ("path", "answer", "right"),
-    [(TRACES, "answer", [1, 0, 0, 1, 0, 1, 1]), (RESULTS, "answer", [1, 1, 0, 0, 1, 0, 1, 1, 1, 0, 0, 0]), (EVAL, "target", [1, 1, 0, 1, 1, 0])],
+    [
+        (TRACES, "answer", [1, 0, 0, 1, 0, 1, 1]),
+        (RESULTS, "answer", [1, 1, 0, 0, 1, 0, 1, 1, 1, 0, 0, 0]),
+        (EVAL, "target", [1, 1, 0, 1, 1, 0]),
+    ],
 )
 def test_formulas_and_functions_read_the_texts(path, answer, right):
     def correct(completions, **columns):
@@ -239,7 +245,12 @@ def test_a_file_opens_under_any_name_and_is_stored_as_a_run(path, tmp_path):
 @pytest.mark.parametrize(
     ("path", "old", "new", "message"),
     [
-        (LOGS[0], '"score":0.0', '"score":"no"', r"record 2, 'traces.0.rewards.correct.score' should be a valid number"),
+        (
+            LOGS[0],
+            '"score":0.0',
+            '"score":"no"',
+            r"record 2, 'traces.0.rewards.correct.score' should be a valid number",
+        ),
         (LOGS[0], '"parent":0', '"parent":1', "record 1, the parent of message 1 should be an earlier one"),
         (LOGS[1], '"reward": 0.2,', "", "record 3 has no 'reward'"),
         (LOGS[2], '"traj_idx": 1', '"traj_idx": 0', "train/0/0/0 is in it twice"),

@@ -65,7 +65,9 @@ def wandb_table(path, table):
     return path
 
 
-@pytest.mark.parametrize(("name", "rule", "groups"), [("eval", "batch", 16), ("evalgen", "group", 40), ("evalgen2", "group", 24)])
+@pytest.mark.parametrize(
+    ("name", "rule", "groups"), [("eval", "batch", 16), ("evalgen", "group", 40), ("evalgen2", "group", 24)]
+)
 def test_real_evaluations_are_labelled(real, name, rule, groups):
     run = load(real / "trials" / "trl" / name)
     assert (weights(run), run.spec.model.advantage, len(run.groups[1])) == (PAID, rule, groups)
