@@ -24,6 +24,7 @@ ROWS = {
     "threshold": "benchmarks.moves:threshold",
     "parquet": "benchmarks.starts:parquet",
     "arrays": "benchmarks.arrays:first_score",
+    "wide": "benchmarks.wide:growth",
     "command": "benchmarks.starts:command",
     "pages": "benchmarks.pages:second_opening",
     "measure": "benchmarks.texts:measure",

@@ -75,6 +75,8 @@ class Catalog:
         return self._found[name]
 
     def _look_up(self, name: str) -> Held | None:
+        if self.schema.get_field_index(name) >= 0:  # at once, however many columns there are
+            return Held((name,))
         if column := find_column(name, self.schema.names):
             return Held((column,))
         if family := find_column(name, list(self.families)):

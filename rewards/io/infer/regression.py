@@ -13,6 +13,7 @@ from rewards.io.infer.basis import Basis, basis_of
 _SAMPLE_ROWS = 4000
 _MOST = 0.6  # the share of rows that a fit must be exact on, if it can't be on all
 _FEW_COLUMNS = 40  # that a search which takes many fits may try
+_MANY_COLUMNS = 200  # of which a few are picked out before all are tried together
 _TOTAL_NAME = re.compile(r"total|sum", re.IGNORECASE)
 
 
@@ -45,7 +46,7 @@ class Regression:
         self._ones = len(columns)  # the index of the column of ones
         data = _distinct_rows([*columns.values(), np.ones(len(reward)), reward], _sample(columns.values(), reward))
         self.x, self.y = data[:-1], data[-1]
-        self._sizes = np.abs(self.x)
+        self._sums = self.x.sum(axis=1)
         self._norms = np.sqrt(np.einsum("ij,ij->i", self.x, self.x))
         self._rounding = rounding_unit(self.y)
         self._bases: dict[tuple[int, ...], tuple[list[int], Floats, Basis]] = {}
@@ -87,13 +88,13 @@ class Regression:
         if not y.any():
             return []
         factors = self.x[:-1] @ y / (y @ y)
-        spreads = self._norms[:-1] ** 2 - (self.x[:-1].sum(axis=1) ** 2 / len(y) if shifted else 0)
+        spreads = self._norms[:-1] ** 2 - (self._sums[:-1] ** 2 / len(y) if shifted else 0)
         found = []
         for column in np.flatnonzero((factors**2 * (y @ y) > 0.99 * spreads) & (factors != 0)).tolist():
             values, factor = self.x[column], factors[column]
             errors = np.abs(values - (values.mean() if shifted else 0) - factor * y)
             rounding = rounding_unit(values[:200]) + abs(factor) * self._rounding
-            size = self._sizes[column]
+            size = np.abs(values)
             if (errors <= SINGLE_PRECISION * (size + size.mean()) + 0.6 * rounding).all():
                 found.append(self.names[column])
         return found
@@ -121,7 +122,9 @@ class Regression:
 
     def solve_on_all(self, among: Sequence[str] | None = None) -> LinearFit | None:
         """Weights that are exact on every row, with a constant only if they need one."""
-        usable = self._independent(among)
+        among = self.names if among is None else among
+        is_wide = _MANY_COLUMNS < len(among) < len(self.y)
+        usable = self._independent((is_wide and self._shortlist(among)) or among)
         everywhere = np.ones(len(self.y), dtype=bool)
         for columns in ([column for column in usable if column != self._ones], usable):
             if len(self.y) > len(columns) and self._exact_rows(vector := self._least_squares(columns)).all():
@@ -158,17 +161,33 @@ class Regression:
     def ties(self, terms: Collection[str], others: Collection[str]) -> dict[str, list[str]]:
         """Each of `others` that is a combination of some of `terms`, with those. Many terms are not searched."""
         used = self._columns(terms)
-        rest = self._columns([name for name in others if name not in terms])
-        if not rest or not 0 < len(used) < min(len(self.y), 5 * _FEW_COLUMNS):
+        rest = self._columns(set(others) - set(terms))
+        if not rest or not 0 < len(used) < min(len(self.y), _MANY_COLUMNS):
             return {}
         used, _, basis = self._basis(used)
-        products = self.x[used] @ self.x[rest].T / np.outer(self._norms[used], self._norms[rest])
+        products = (self.x[used] @ self.x.T)[:, rest] / np.outer(self._norms[used], self._norms[rest])
         outside = 1 - ((basis.whitening @ products) ** 2).sum(axis=0)
         shares = basis.solve(products)
         return {
             self.names[rest[at]]: [self.names[used[term]] for term in np.flatnonzero(np.abs(shares[:, at]) > 1e-4)]
             for at in np.flatnonzero(outside <= self._thresholds(rest) ** 2)
         }
+
+    def _shortlist(self, among: Sequence[str]) -> list[str] | None:
+        """A few columns that give the reward, and any that repeat them, picked by how they follow what is missed."""
+        columns = np.array(self._columns(among), dtype=int)
+        spreads = np.sqrt(np.maximum(self._norms**2 - self._sums**2 / len(self.y), 1e-12 * self._norms**2))[columns]
+        picked = {self._ones, *columns[spreads <= 1e-6 * self._norms[columns]].tolist()}  # the constants
+        missed = self.y - self.y.mean()
+        for _ in range(4):
+            following = np.abs(self.x @ missed)[columns] / spreads
+            picked |= set(columns[np.argsort(-following)[: _FEW_COLUMNS // 2]].tolist())
+            vector = self._least_squares(sorted(picked))
+            if self._exact_rows(vector).all():
+                names = [self.names[column] for column in sorted(picked - {self._ones})]
+                return [*names, *self.ties(names, among)]
+            missed = self.y - self._paid(vector)
+        return None
 
     def _columns(self, names: Collection[str]) -> list[int]:
         """Their indexes, less those of columns that are all zero."""
@@ -177,12 +196,18 @@ class Regression:
     def _vector(self, weights: dict[str, float], offset: float = 0.0) -> Floats:
         return np.array([*(weights.get(name, 0.0) for name in self.names), offset])
 
+    def _paid(self, vector: Floats) -> Floats:
+        used = np.flatnonzero(vector)
+        return vector[used] @ self.x[used] if len(used) <= _MANY_COLUMNS else vector @ self.x
+
     def _errors(self, vector: Floats) -> Floats:
         """How far each row is from its reward."""
-        return np.asarray(np.abs(self.y - vector @ self.x))
+        return np.asarray(np.abs(self.y - self._paid(vector)))
 
     def _exact_rows(self, vector: Floats) -> Flags:
-        size = np.abs(vector) @ self._sizes + np.abs(self.y)
+        size = np.abs(self.y)
+        for column in np.flatnonzero(vector):
+            size += np.abs(vector[column] * self.x[column])
         rounding = self._rounding * (1 + np.abs(vector[:-1]).sum()) * 0.6
         return np.asarray(self._errors(vector) <= SINGLE_PRECISION * (size + size.mean()) + rounding)
 
@@ -199,8 +224,11 @@ class Regression:
     def _basis(self, columns: list[int]) -> tuple[list[int], Floats, Basis]:
         """Those of `columns` that repeat no earlier ones, the products of them all at length 1, and their basis."""
         if tuple(columns) not in self._bases:
-            x = self.x[columns] if len(columns) < len(self.x) else self.x
-            products = x @ x.T
+            if len(columns) > 0.9 * len(self.x):  # to copy them would take longer
+                products = (self.x @ self.x.T)[np.ix_(columns, columns)]
+            else:
+                x = self.x[columns]
+                products = x @ x.T
             products /= self._norms[columns]
             products /= self._norms[columns][:, None]
             basis = basis_of(products, self._thresholds(columns))
@@ -224,7 +252,8 @@ class Regression:
             return vector
         kept, _, basis = self._basis(columns)
         for _ in range(3):  # each pass takes out most of the last one's rounding error
-            products = (self.x @ (self.y - vector @ self.x))[kept]
+            missed = self.y - self._paid(vector)
+            products = self.x[kept] @ missed if len(kept) <= _MANY_COLUMNS else (self.x @ missed)[kept]
             vector[kept] += basis.solve(products / self._norms[kept]) / self._norms[kept]
         return vector
 
@@ -248,7 +277,7 @@ class Regression:
         """The fit without the columns that it doesn't need. Those that pay little go together, the least first."""
         row_weights = None if rows.all() else rows
         columns = np.flatnonzero(vector).tolist()
-        most_paid = np.abs(vector) * self._sizes.max(axis=1, where=rows, initial=0)
+        most_paid = {column: np.abs(vector[column] * self.x[column]).max(where=rows, initial=0) for column in columns}
         little = 1e-4 * np.abs(self.y).max() + 10 * self._rounding
         slight = sorted((column for column in columns if most_paid[column] <= little), key=most_paid.__getitem__)
         fewest, most, count = 0, len(slight), len(slight)  # a search for how many can go, which tries all first
@@ -337,7 +366,7 @@ def _distinct_rows(columns: list[Floats], rows: Ints) -> Floats:
     data = np.empty((len(columns), len(rows)))
     digests = np.zeros(len(rows), dtype=np.uint64)
     for line, values in zip(data, columns, strict=True):
-        line[:] = values[rows] + 0.0  # which turns -0.0 into 0.0
+        np.add(values if len(rows) == len(values) else values[rows], 0.0, out=line)  # which turns -0.0 into 0.0
         if not (np.abs(line) <= 1e100).all():
             line[:] = np.clip(np.nan_to_num(line, posinf=0, neginf=0), -1e100, 1e100)
         digests = (digests ^ line.view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
