@@ -86,14 +86,14 @@ def _summed(run: Run, spec: Spec, plan: ScoringPlan, unexplained: Node | None, k
         columns += islice(answers, len(part.features))
         missing_steps, _, first_row = next(answers)
         if missing_steps:
-            notes.append(_missing_note(part.name, int(missing_steps), run.place(int(first_row))))
+            notes.append(_missing_note(part.name, int(missing_steps), run.place(int(first_row)), run.row_kind))
     columns += answers  # the unexplained reward, if it was asked for
     return Sums(np.array(columns).reshape(-1, run.layout.count).T, tuple(notes), key)
 
 
-def _missing_note(term: str, steps: int, place: str) -> Note:
+def _missing_note(term: str, steps: int, place: str, row: str) -> Note:
     subject = "'total'" if term == ADJUSTMENT else f"The term '{term}'"
-    text = f"{subject} is missing or not finite on {counted(steps, 'step')}, first at {place}. It counts as 0 there."
+    text = f"{subject} is missing or not finite on {counted(steps, row)}, first at {place}. It counts as 0 there."
     return Note(MISSING_VALUES, text, term)
 
 

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -57,6 +58,8 @@ def columns_of_runs(table: pa.Table, options: Options) -> list[str]:
 def as_episodes(table: pa.Table, called: str | None, options: Options, notes: list[Note]) -> pa.Table:
     """The table with its returns as `reward` and its lengths as LENGTH. `called` is the file's name for `reward`."""
     notes.append(_WHOLE_EPISODES)
+    if "rows" not in options:
+        notes += _notes_on_skipped_ids(table)
     table = _with_lengths(table, notes)
     if runs := columns_of_runs(table, options):
         return _with_a_row_for_each_run(table, runs, notes)
@@ -92,6 +95,15 @@ def notes_without_total(run: Run, signals: list[str], preview: pa.Table) -> list
     return [ask("No column is named as the reward. Which is it?", "reward", offered).note(NO_REWARD)] if offered else []
 
 
+def _notes_on_skipped_ids(table: pa.Table) -> list[Note]:
+    ids = pd.to_numeric(table["episode"].to_pandas(), errors="coerce")
+    stride = ids.diff().median() if ids.count() > 2 else 0
+    if not stride > 1:
+        return []
+    text = f"There is a row for about one episode in {stride:,.0f}. Is each a mean over several?"
+    return [ask(text, "rows", {"iterations": "yes, a point on a curve", "episodes": "no"}).note("skipped-episodes")]
+
+
 def _names_a_run(name: str) -> bool:
     """As `seed_1`, `PPO` and `dqn_reward` do."""
     words = [word for word in names.words(name) if word not in {*names.REWARD_WORDS, "total", "episode"}]
@@ -104,7 +116,7 @@ def _with_lengths(table: pa.Table, notes: list[Note]) -> pa.Table:
         return table
     table = without_columns(table, [LENGTH])
     columns = [name for name in table.column_names if names.is_length(name) and not names.is_statistic(name)]
-    for name in sorted([*columns, "step"], key=lambda name: names.EPISODE_WORDS.isdisjoint(names.words(name))):
+    for name in [*sorted(columns, key=_doubts_as_length), "step"]:
         words = set(names.words(name))
         if name not in table.column_names or not is_numeric(table[name].type) or words & {"duration", "global"}:
             continue
@@ -116,6 +128,12 @@ def _with_lengths(table: pa.Table, notes: list[Note]) -> pa.Table:
             return table.append_column(LENGTH, table[name])
     notes.append(Note("no-lengths", "The log does not say how long its episodes were."))
     return table.append_column(LENGTH, pa.nulls(len(table), pa.int64()))
+
+
+def _doubts_as_length(name: str) -> tuple[bool, bool]:
+    """Beside `steps`, a bare `length` may be a snake's."""
+    words = names.words(name)
+    return names.EPISODE_WORDS.isdisjoint(words), "steps" not in words
 
 
 def return_column(table: pa.Table) -> str | None:
@@ -174,9 +192,12 @@ def _notes_on_rivals(table: pa.Table, called: str) -> list[Note]:
 
     def differs(name: str) -> bool:
         values = as_numbers(table[name], name)
-        return not np.allclose(values, returns) and not np.allclose(values, np.cumsum(returns), rtol=1e-3, atol=0.1)
+        return not np.allclose(values, returns, equal_nan=True) and not np.allclose(
+            values, np.cumsum(returns), rtol=1e-3, atol=0.1
+        )
 
-    rivals = [name for name in value_columns(table) if name != "reward" and names.is_total(name) and differs(name)]
+    totals = [name for name in value_columns(table) if names.is_total(name) and "score" not in names.words(name)]
+    rivals = [name for name in totals if differs(name)]
     if not rivals:
         return []
     text = f"The return is taken from {quoted(called)}. Is it another column?"

@@ -147,6 +147,9 @@ def _ids_name_rows(sheet: Sheet, file_sheet: Sheet, ended: Flags | None) -> bool
     if pa.types.is_nested(table["episode"].type) or table["episode"].null_count:
         return False
     ids = table["episode"].to_pandas()
+    if _is_written_by_the_clock(sheet, ids):
+        doubt = "Rows are a fixed number of steps apart, and several episodes, as the means of a training curve are."
+        raise what_a_row_is(doubt, file_sheet.table, or_iterations=True).error()
     if ids.is_unique:
         return True
     says_episodes = _has_lengths(sheet) or any(map(_is_whole_episodes, file_sheet.table.column_names))
@@ -165,6 +168,15 @@ def _ids_name_rows(sheet: Sheet, file_sheet: Sheet, ended: Flags | None) -> bool
         row = int(ids.duplicated().argmax())
         doubt = f"Most rows have another episode id than the row before, but data row {row + 1} repeats {ids[row]}."
     raise what_a_row_is(doubt, file_sheet.table).error()
+
+
+def _is_written_by_the_clock(sheet: Sheet, ids: "pd.Series[Any]") -> bool:
+    clocks = [sheet.table[name] for name in _found(sheet, _CLOCKS) if _rises(sheet.table[name])]
+    strides = [np.diff(as_numbers(clock, "")) for clock in clocks]
+    if not any(moves[0] > 1 and not np.ptp(moves) for moves in strides):
+        return False
+    moves = _order(ids).diff().dropna()
+    return bool(moves.median() >= 1 and moves.max() > 1)
 
 
 def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> bool:

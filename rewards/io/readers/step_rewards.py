@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from rewards.core.errors import listed, quoted
-from rewards.core.formula.arrays import Floats
+from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.notes import Note
 from rewards.core.questions import Choice, Question, ask
 from rewards.core.run.columns import is_numeric
@@ -114,7 +114,7 @@ def _own_rewards(run: Run, values: Floats, holds: Holds) -> Floats:
     return values
 
 
-def _agree(rewards: Floats, paid: Floats, source: Floats) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
+def _agree(rewards: Floats, paid: Floats, source: Floats) -> Flags:
     """The steps on which `rewards`, which come from the column `source`, are `paid` to within its rounding."""
     allowed = 3 * rounding_unit(source) + 4 * SINGLE_PRECISION * (np.abs(source) + np.abs(paid))
     return np.asarray(np.abs(rewards - paid) <= allowed)
@@ -171,11 +171,16 @@ def _by_its_look(run: Run, column: str, called: str, signals: list[str], paid: F
     columns = {name: np.asarray(run.numbers(name)) for name in signals if not names.may_be_total(name)}
     columns = {name: other for name, other in columns.items() if not names.is_never_a_term(name)}
     readings: list[Holds] = ["no"] if is_repeated else ["no", *ways]
+    fitting = []
     for holds in readings if columns and not is_named_so else []:
         regression = Regression(columns, _own_rewards(run, values, holds))
         fit = regression.solve_on_all()
-        if fit and any(map(names.is_part, fit.weights)) and regression.spare_rows(fit) >= 3:
-            return Total(column, holds)
+        if fit and fit.weights and regression.spare_rows(fit) >= 3:
+            if any(map(names.is_part, fit.weights)):
+                return Total(column, holds)
+            fitting.append(holds)
+    if fitting == ways[:1]:  # that the values fit proves less: a position fits a running total of speeds
+        return Total(column, ways[0])
     if is_named_so and len(ways) == 1 and not is_repeated:
         return Total(column, ways[0])
     raise _what_it_holds(run, called, ["return"] if is_repeated else ways).error()

@@ -44,7 +44,7 @@ from rewards.io.readers.vector_steps import autoreset_rows, env_column, with_env
 from rewards.io.tables.array_notes import column_notes
 from rewards.io.tables.arrays_file import split_vector_reward
 from rewards.io.tables.cells import is_mostly_numbers
-from rewards.io.tables.sheet import Sheet, plain
+from rewards.io.tables.sheet import Sheet, plain, without_columns
 from rewards.io.tables.texts import with_chats_as_text
 
 # The names that a column of each role may have.
@@ -242,6 +242,8 @@ def _with_own_rewards(run: Run, file_sheet: Sheet, options: Options, notes: list
     sample = run.sample()
     if run.one_step and _are_episodes(sample, file_sheet, options):
         table = _in_memory(run).steps
+        if not file_sheet.has("finished"):  # a flag here tells how an episode ended, and not whether it did
+            table = without_columns(table, ["finished"])
         run = sample = Run(as_episodes(table, called, options, notes), name=run.name)
         if "reward" in run.columns:
             return run.store, called or return_column(table)

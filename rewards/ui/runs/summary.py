@@ -8,6 +8,9 @@ import streamlit as st
 from rewards.analysis.names import amount, noun, number, term_label
 from rewards.core.notes import MATCH, UNPROVED
 from rewards.core.scoring.match.in_use import match_under
+from rewards.core.run.columns import LENGTH
+from rewards.core.run.run import Run
+from rewards.core.scoring.match.own import is_lump
 from rewards.core.scoring.match.verdict import Match
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
@@ -34,25 +37,45 @@ def show(desk: Desk) -> None:
             "There is no reward column to infer a spec from. Choose one, upload a spec on Tune, or start Reward Desk "
             "with `--code FILE.py`."
         )
-    for position, note in enumerate(scores.coded_notes if scores else run.coded_notes):
+    notes = scores.coded_notes if scores else run.coded_notes
+    for position, note in enumerate(notes):
         if note.question:
             asking.suggestion(desk, note.question, str(position))
-        elif note.code != MATCH:
+    for note in notes:
+        if note.code != MATCH and not note.question:
             st.info(markdown(note.text))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.metric("Episodes", f"{run.index.get_level_values('episode').nunique():,}")
-        st.metric("Steps", f"{len(run.store):,}")
-        st.metric("Signals", len(run.signals))
+        for label, count in _counts(run).items():
+            st.metric(label, f"{count:,}")
         st.button(
             "Refresh", help="Read it again, if it has grown", on_click=session.attempt, args=(desk.open, desk.ref)
         )
-        st.button("Tune this run", type="primary", icon=":material/tune:", on_click=session.goto, args=("tune",))
+        if scores and is_lump(scores.spec) and run.row_kind != "iteration":
+            st.button("Write terms", type="primary", icon=":material/edit:", on_click=_open_editor)
+        else:
+            st.button("Tune this run", type="primary", icon=":material/tune:", on_click=session.goto, args=("tune",))
     if scores:
         _terms_table(scores)
     origin = run.origin
     if library.is_private():
         origin += f". From {library.path_of(desk.ref.ref)}"
     st.caption(markdown(origin))
+
+
+def _counts(run: Run) -> dict[str, int]:
+    if run.row_kind == "iteration":
+        return {"Iterations": len(run.store), "Runs": len(run.lines), "Signals": len(run.signals)}
+    counts = {"Episodes": run.index.get_level_values("episode").nunique()}
+    if run.has_steps:
+        counts["Steps"] = len(run.store)
+    elif not run.store.ends([LENGTH])[0].null_count:
+        counts["Steps"] = int(run.lengths.sum())
+    return {**counts, "Signals": len(run.signals)}
+
+
+def _open_editor() -> None:
+    st.session_state["editing"] = True
+    session.goto("tune")
 
 
 def _match(match: Match, *, is_unproved: bool) -> None:
@@ -66,7 +89,8 @@ def _terms_table(scores: Scores) -> None:
     spec = scores.spec
     means = scores.terms[scores.run.ranked].mean()
     rows = [(term_label(spec, name), _what_it_pays(spec, name), amount(means[name])) for name in scores.term_buckets]
-    table = pd.DataFrame(rows, columns=["Term", "Pays", f"Mean per {noun(scores.run)}"]).map(markdown)
+    paid = "At the last iteration" if scores.run.row_kind == "iteration" else f"Mean per {noun(scores.run)}"
+    table = pd.DataFrame(rows, columns=["Term", "Pays", paid]).map(markdown)
     st.table(table, hide_index=True, border="horizontal", height=440 if len(rows) > MOST_ROWS_UNSCROLLED else "content")
 
 

@@ -6,13 +6,13 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from rewards.core.errors import RewardError, counted
+from rewards.core.errors import RewardError
 from rewards.core.formula.nodes import Node
 from rewards.core.notes import MATCH, NO_REWARD, Note
 from rewards.core.run.run import Run
 from rewards.core.scoring.features import check_signals
 from rewards.core.scoring.match.by_term import LoggedPart, means, share_missed, term_matches
-from rewards.core.scoring.match.own import MATCHES, is_lump, own_reward_match, unexplained_by
+from rewards.core.scoring.match.own import MATCHES, counted_rows, is_lump, own_reward_match, unexplained_by
 from rewards.core.scoring.match.payments import Payment, PaymentSums, added, column_payment, payments_of
 from rewards.core.scoring.match.stored_advantages import OWN_SPEC, advantage_match
 from rewards.core.scoring.match.verdict import Match, TermMatch, percentage, terms_differ
@@ -138,7 +138,7 @@ def _terms_of(payments: dict[str, Payment]) -> dict[str, Payment]:
 
 def _against_total(sums: PaymentSums, paid: Payment, logged: Payment, terms: tuple[TermMatch, ...]) -> Match:
     if sums.same_on_steps([(paid, logged)])[0]:
-        sentence = f"This reward reproduces the logged reward on all {counted(len(sums.run.store), 'step')}."
+        sentence = f"This reward reproduces the logged reward on all {counted_rows(sums.run)}."
         match = Match("exact", MATCHES, sentence, terms)
         return match if match.good else replace(match, headline=f"Same total, {terms_differ(len(match.differing))}")
     if sums.same_in_episodes(paid, logged):

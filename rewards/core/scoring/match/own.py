@@ -49,6 +49,11 @@ def unexplained_by(run: Run, spec: Spec) -> Node | None:
     return with_knobs(only(beyond(_DOUBLE_PRECISION, size), difference), spec.knobs)
 
 
+def counted_rows(run: Run) -> str:
+    """'1,200 steps', or as many episodes or iterations if its rows are those."""
+    return counted(len(run.store), run.row_kind)
+
+
 def is_lump(spec: Spec) -> bool:
     """Whether a spec reads nothing but the logged reward itself."""
     return [column.name for column in spec.program.uses] == ["reward"]
@@ -61,12 +66,14 @@ def own_reward_match(run: Run) -> Match:
 
 def _match(run: Run) -> Match:
     if is_lump(run.spec):
-        sentence = (
-            "No set of columns adds up to the logged reward, so it is the only term. To shape it, write terms over "
-            "the log's other columns: with Edit on the Tune page, or as Python functions with --code FILE.py."
-        )
+        sentence = "No set of columns adds up to the logged reward, so it is the only term."
+        if run.row_kind != "iteration":
+            sentence += (
+                " To shape it, write terms over the log's other columns: with Edit on the Tune page, or as Python "
+                "functions with --code FILE.py."
+            )
         return Match("none", "The reward's parts are unknown", sentence)
-    steps = counted(len(run.store), "step")
+    steps = counted_rows(run)
     if run.store.unexplained is None:
         return Match("exact", MATCHES, f"The run's own spec reproduces the logged reward on all {steps}.")
 

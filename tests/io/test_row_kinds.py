@@ -1,0 +1,165 @@
+"""Whether a row is a step or an episode, and what its reward is. Each answer is worked out from the table's text."""
+
+import pytest
+
+from rewards import RewardError, load, score
+
+
+@pytest.fixture
+def log(write):
+    def open_rows(rows, name="log.csv", /, **read):
+        return load(write(name, rows.replace(" | ", "\n") + "\n"), read)
+
+    return open_rows
+
+
+def returns(run):
+    return score(run).returns.to_dict()
+
+
+def answers(question):
+    return [question.settings(choice) for choice in question.choices]
+
+
+def asked_by(run):
+    (question,) = [note.question for note in run.coded_notes if note.question]
+    return question
+
+
+@pytest.mark.parametrize(
+    ("rows", "lengths"),
+    [
+        ("episode,reward,steps,epsilon,avg_reward | 1,5,5,1,5 | 2,7,7,0.9,6 | 3,3,3,0.8,5", [5, 7, 3]),
+        ("Episode,Score,Average Score | 1,5,5 | 2,7,6 | 3,3,5", None),
+        ("return,length | 5,10 | 7,30 | 3,12", [10, 30, 12]),
+        ("Score | 5 | 7 | 3", None),
+        ("episode,step,reward | 1,20,5 | 2,35,7 | 3,12,3", [20, 35, 12]),
+        ("episode,total_steps,Total Reward | 1,20,5 | 2,55,7 | 3,67,3", None),
+        ("global_step,episodic_return,episodic_length | 8,5,8 | 8,7,8 | 30,3,22", [8, 8, 22]),
+        ("episode,score,reward,length,steps | 1,0,5,3,40 | 2,1,7,4,90 | 3,0,3,3,20", [40, 90, 20]),
+        ("episode,cumulative_reward | 1,5 | 2,7 | 3,3", None),
+        ("episode,episode_reward,terminated | 1,5,False | 2,7,True | 3,3,False | 4,,False", None),
+        ("game,reward | 1,5 | 2,7 | 3,3", None),
+    ],
+)
+def test_a_row_for_each_episode(log, rows, lengths):
+    run = log(rows)
+    assert run.row_kind == "episode"
+    assert list(returns(run).values()) == [5, 7, 3]
+    assert list(run.spec.model.terms) == ["reward"]
+    assert run.ranked.all()
+    assert run.steps["episode_length"].to_pylist() == (lengths or [None] * 3)
+
+
+def test_episodes_with_parts_can_be_weighted(log):
+    run = log("episode,steps,reward_a,reward_b,return | 1,9,1,2,3 | 2,4,5,-1,4")
+    assert score(run, run.spec.set({"reward_b": 2})).returns.tolist() == [5, 3]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("episode,seed_0,seed_1 | 0,1,2 | 1,3,", {"seed_0/0": 1, "seed_0/1": 3, "seed_1/0": 2}),
+        ("DQN,PPO_reward | 1,2 | 3,4", {"DQN/0": 1, "DQN/1": 3, "PPO_reward/0": 2, "PPO_reward/1": 4}),
+        ("episode,algorithm,reward | 0,a,1 | 0,b,2 | 1,a,3 | 1,b,4", {"a/0": 1, "b/0": 2, "a/1": 3, "b/1": 4}),
+        ("episode,kind,return | 0,a,1 | 0,b,2 | 1,a,3 | 1,b,4", {"a/0": 1, "b/0": 2, "a/1": 3, "b/1": 4}),
+        ("episode,reward | 1,5 | 2,6 | 1,8 | 2,9", {"run1/1": 5, "run1/2": 6, "run2/1": 8, "run2/2": 9}),
+        ("episode,reward | 0,1 | 0,1 | 1,2 | 1,2 | 0,3 | 0,3", {"run1/0": 2, "run1/1": 4, "run2/0": 6}),
+        ("t,s,a,r | 0,1,1,1 | 1,2,0,2 | 2,1,1,3 | 0,1,1,4 | 1,1,1,5", {"0": 6, "1": 9}),
+        ("game,action,reward | 1,1,1 | 1,1,2 | 2,0,4", {"1": 3, "2": 4}),
+        ("action,reward,terminal | 1,1,0 | 1,2,1 | 0,4,1", {"0": 3, "1": 4}),
+    ],
+)
+def test_episodes_are_never_merged(log, rows, expected):
+    assert returns(log(rows)) == expected
+
+
+def test_teams_and_appended_runs(log):
+    rows = "1,red,1.5,1,0.5 | 1,blue,-0.75,-1,0.25 | 2,red,-0.9,-1,0.1 | 2,blue,1.3,1,0.3 | 1,red,1.2,1,0.2"
+    run = log(f"episode_id,team,total_reward,terminal_reward,shaping_reward | {rows} | 1,blue,-0.6,-1,0.4")
+    assert list(returns(run).values()) == pytest.approx([1.5, -0.75, -0.9, 1.3, 1.2, -0.6])
+    assert run.episodes["team"].tolist() == ["red", "blue"] * 3
+    assert list(run.spec.model.terms) == ["terminal_reward", "shaping_reward"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "by_answer"),
+    [
+        (",0 | 0,-20.5 | 1,31 | 2,4.25", {"rows=episodes": [-20.5, 31, 4.25], "rows=steps": [14.75]}),
+        ("reward,epsilon | 1,1 | 5,0.9", {"rows=episodes": [1, 5], "rows=steps": [6]}),
+        ("timestep,reward | 1000,5 | 2000,6", {"rows=episodes": [5, 6], "rows=iterations": [5, 6]}),
+        ("episode,timestep,reward | 9,400,5 | 16,800,6 | 20,1200,2", {"rows=iterations": [5, 6, 2]}),
+        ("episode,kind,reward | 0,a,1 | 0,b,2 | 1,a,3 | 1,b,4", {"rows=episodes": [1, 2, 3, 4], "rows=steps": [3, 7]}),
+        ("episode,cum_reward | 1,5 | 2,11 | 3,19 | 4,22", {"running=log": [5, 6, 8, 3], "running=no": [5, 11, 19, 22]}),
+        (
+            "episode,step,total_reward | 0,0,1 | 0,1,3 | 0,2,6 | 1,0,2 | 1,1,4",
+            {"running=episode": [6, 4], "running=no": [10, 6]},
+        ),
+        ("episode,step,total_reward | 0,0,6 | 0,1,6 | 0,2,6 | 1,0,4 | 1,1,4", {"running=return": [6, 4]}),
+    ],
+)
+def test_a_table_that_could_be_read_two_ways_is_asked_about(log, rows, by_answer):
+    with pytest.raises(RewardError) as refusal:
+        log(rows)
+    assert refusal.value.code == "ambiguous"
+    assert len(refusal.value.question.preview) == rows.count("|")
+    for answer, expected in by_answer.items():
+        key, value = answer.split("=")
+        assert f"--read {answer}" in str(refusal.value)
+        assert {key: value} in answers(refusal.value.question)
+        assert list(returns(log(rows, **{key: value})).values()) == expected
+
+
+def test_a_files_name_tells_what_a_single_column_holds(log):
+    assert list(returns(log("reward | 1 | 5", "episode_rewards.csv")).values()) == [1, 5]
+
+
+def test_rows_that_are_taken_as_one_episode_say_so(log):
+    run = log(",0 | 0,-20.5 | 1,31 | 2,4.25", reward="0")
+    assert returns(run) == {"0": 14.75}
+    assert {"rows": "episodes"} in answers(asked_by(run))
+
+
+def test_without_a_reward_column_the_columns_are_offered(log):
+    rows = "episode,mine,theirs | 0,1,2 | 1,3,4"
+    with pytest.raises(RewardError, match="--read reward=mine or --read reward=theirs") as refusal:
+        score(log(rows))
+    results = [list(returns(log(rows, **answer)).values()) for answer in answers(refusal.value.question)]
+    assert results == [[1, 3], [2, 4], [1, 3, 2, 4]]
+
+
+def test_columns_that_are_added_up_may_be_runs_instead(log):
+    rows = "episode,reward_mine,reward_theirs | 0,1,2 | 1,3,4"
+    assert list(returns(log(rows)).values()) == [3, 7]
+    assert list(returns(log(rows, **answers(asked_by(log(rows)))[0])).values()) == [1, 3, 2, 4]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "episode,reward_a,reward_b,cumulative_reward | 0,1,2,3 | 0,1,2,6 | 0,1,2,9 | 1,2,1,3 | 1,2,2,7",
+        "episode,reward_a,reward_b,reward | 0,1,2,3 | 0,1,2,6 | 0,1,2,9 | 1,2,1,3 | 1,2,2,7",
+        "episode,reward_a,reward_b,reward_acc | 0,1,2,3 | 0,1,2,6 | 0,1,2,9 | 1,2,1,3 | 1,2,2,7",
+        "episode,reward_a,reward_b,reward_both | 0,1,2,3 | 0,1,2,3 | 0,1,2,3 | 1,2,1,3 | 1,2,2,4",
+        "episode,reward_a,reward_b,total_reward | 0,1,2,3 | 0,1,2,6 | 0,1,2,9 | 1,2,1,12 | 1,2,2,16",
+        "episode,cumulative_reward | 0,3 | 0,6 | 0,9 | 1,3 | 1,7",
+        "episode,reward_so_far | 0,3 | 0,6 | 0,9 | 1,12 | 1,16",
+    ],
+)
+def test_a_running_total_is_never_summed(log, rows):
+    run = log(rows)
+    assert returns(run) == {"0": 9, "1": 7}
+    assert list(run.spec.model.terms) == (["reward_a", "reward_b"] if "reward_a" in rows else ["reward"])
+
+
+def test_a_running_total_that_leaves_out_a_part_is_named(log):
+    run = log(
+        "episode,reward_go,reward_fall,total_reward | 0,1,0,1 | 0,2,0,3 | 0,1,0,4 | 0,1,-20,5 | 1,2,0,2 | 1,2,0,4"
+    )
+    assert returns(run) == {"0": -15, "1": 4}
+    assert "leaves out reward_fall, first at episode 0, step 3: it gives that episode 5," in run.notes[0]
+
+
+def test_a_step_table_may_have_a_column_for_its_episodes_length(log):
+    run = log("episode,step,reward,episode_length | 0,0,1,2 | 0,1,2,2 | 1,0,4,1")
+    assert (run.row_kind, returns(run)) == ("step", {"0": 3, "1": 4})
