@@ -85,7 +85,7 @@ class Regression:
     def copies(self, *, shifted: bool = False) -> list[str]:
         """The columns that are a multiple of the reward; with `shifted`, a multiple plus a constant."""
         y = self.y - self.y.mean() if shifted else self.y
-        if not y.any():
+        if not np.ptp(y):  # any constant is a multiple of another
             return []
         factors = self.x[:-1] @ y / (y @ y)
         spreads = self._norms[:-1] ** 2 - (self._sums[:-1] ** 2 / len(y) if shifted else 0)

@@ -7,9 +7,9 @@ import streamlit as st
 
 from rewards.analysis.names import amount, noun, number, term_label
 from rewards.core.notes import MATCH, UNPROVED
-from rewards.core.scoring.match.in_use import match_under
 from rewards.core.run.columns import LENGTH
 from rewards.core.run.run import Run
+from rewards.core.scoring.match.in_use import match_under
 from rewards.core.scoring.match.own import is_lump
 from rewards.core.scoring.match.verdict import Match
 from rewards.core.scoring.scoring import Scores
@@ -64,7 +64,7 @@ def show(desk: Desk) -> None:
 
 def _counts(run: Run) -> dict[str, int]:
     if run.row_kind == "iteration":
-        return {"Iterations": len(run.store), "Runs": len(run.lines), "Signals": len(run.signals)}
+        return {"Iterations": len(run.store), "Signals": len(run.signals)}
     counts = {"Episodes": run.index.get_level_values("episode").nunique()}
     if run.has_steps:
         counts["Steps"] = len(run.store)
