@@ -34,7 +34,7 @@ def test_blocks_give_the_whole(name, small_blocks, write, cli, tmp_path):
         ("9,40,1", "line 42 has 3 fields where the header has 4"),
         ("9,40,1,x", "the column 'reward' should hold numbers, but data row 41 has 'x'"),
         (",40,1,1", "data row 41 has no episode"),
-        ("9,3,1,1", "episode 9 has steps"),
+        ("9,3,1,1", "data rows 4 and 41 are both step 3 of episode 9"),
     ],
 )
 def test_a_fault_is_placed_in_the_original_file(row, fault, small_blocks, write):

@@ -185,12 +185,12 @@ def test_a_sample_is_whole_episodes_from_all_over_the_run(large, cut):
 
 
 def test_a_log_that_needs_all_its_rows_is_held_in_memory_if_it_can_be(on_disk, cut, monkeypatch):
-    folder = cut(log().drop(columns="episode"), 7)
+    folder = cut(log().assign(info=[None] * 59 + ["{'lives': 2}"]), 7)
     run = load(folder)
-    assert (run.layout.count, run.in_memory) == (6, True)
-    assert "The log is held in memory, since it has no episode column." in run.notes
+    assert (run.steps["info/lives"][-1].as_py(), run.in_memory) == (2, True)
+    assert "The log is held in memory, since it has columns of printed dicts." in run.notes
     monkeypatch.setattr(parts, "MOST_CELLS", 10)
-    with pytest.raises(RewardError, match="60 rows can't be read in parts: it has no episode column"):
+    with pytest.raises(RewardError, match="60 rows can't be read in parts: it has columns of printed dicts"):
         load(folder)
 
 

@@ -16,7 +16,8 @@ from rewards.core.run.run import Run
 from rewards.io.building import Log, build_run
 from rewards.io.combine import file_labels, stacked
 from rewards.io.folders import files_in
-from rewards.io.large.parts import Files, NeedsMemory
+from rewards.io.large.parts import Files
+from rewards.io.large.stored import NeedsMemory
 from rewards.io.large.text_file import converted, head_of_large
 from rewards.io.options import Options
 from rewards.io.reader import Source, reader_of_table

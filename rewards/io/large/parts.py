@@ -2,53 +2,33 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from itertools import count, takewhile
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import unquote
 
 import pyarrow as pa
 
 from rewards.core.errors import RewardError, counted, located
 from rewards.core.notes import Note
-from rewards.core.run.columns import UNEXPLAINED_COLUMN, flat_columns
+from rewards.core.run.columns import flat_columns
 from rewards.core.run.layout import RepeatedStep
-from rewards.core.run.parts.pieces import Piece, Shape, cells_in, is_large, pieces_of, sample_size
-from rewards.core.run.parts.steps import PartSteps, distinct_rows
+from rewards.core.run.parts.pieces import Piece, cells_in, is_large, pieces_of, sample_size
+from rewards.core.run.parts.steps import PartSteps
 from rewards.core.run.parts.workers import Cluster, Workers
 from rewards.core.run.steps import TableSteps
 from rewards.core.run.storage import open_parquet, read_parquet
-from rewards.core.run.units import Unit
 from rewards.io.building import Log
 from rewards.io.combine import file_labels, stacked
+from rewards.io.large.in_place import steps_as_written, steps_in_place
+from rewards.io.large.reshaped import reshaped
+from rewards.io.large.stored import NeedsMemory, StoredTable
 from rewards.io.options import Options
-from rewards.io.readers.episode_ids import id_owners, possible_owners
-from rewards.io.readers.step_table import ROLES, endings_of, read_step_table, shaped, step_log, with_usual_names
-from rewards.io.tables.array_notes import array_dimensions, float_type
-from rewards.io.tables.arrays_file import reward_stems, split_vector_reward
+from rewards.io.readers.step_table import ROLES, read_step_table, step_log
 from rewards.io.tables.sheet import Sheet, tidied
-from rewards.io.tables.texts import with_chats_as_text
 
 MOST_CELLS = 1_000_000_000  # rows × columns of a table that can only be read whole
 HEAD_ROWS = 50_000
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
-
-
-class NeedsMemory(RewardError):
-    """This log can only be read whole. The message says why."""
-
-    @property
-    def note(self) -> Note:
-        return Note("held-in-memory", f"The log is held in memory, since {self}.")
-
-
-class _Origin(NamedTuple):
-    """A column of the files, or one element of its lists."""
-
-    column: str
-    element: int | None = None
 
 
 class Files:
@@ -73,10 +53,7 @@ class Files:
 
     def head(self, piece: Piece | None = None, rows: int = HEAD_ROWS, columns: list[str] | None = None) -> Sheet:
         """The first rows of a piece, by default of the first file."""
-        piece = piece or self.first_pieces[0]
-        with located(piece.shown), open_parquet(piece.path) as parquet:
-            batch = next(parquet.iter_batches(sample_size([piece], rows), piece.groups, columns))
-        return Sheet(tidied(piece.with_partition(pa.Table.from_batches([batch]))).table)
+        return Sheet(tidied(self._first_rows(piece or self.first_pieces[0], rows, columns)).table)
 
     def columns(self) -> pa.Table:
         """A table with the columns of all the files, and no rows."""
@@ -114,7 +91,7 @@ class Files:
         if not on_disk and not self.are_separate_logs:
             return self._log_in_memory(head, options, name)
         try:
-            steps, notes = self._steps_on_disk(options, cluster or Workers())
+            steps, notes = self._steps_on_disk(options, cluster)
         except NeedsMemory as reason:
             if cluster or self.cells > MOST_CELLS:
                 raise RewardError(
@@ -151,78 +128,36 @@ class Files:
         notes = (*head.notes, *(note for note in whole.notes if note.code not in {it.code for it in head.notes}))
         return read_step_table(replace(head, table=whole.table, notes=notes), options, name)
 
-    def _steps_on_disk(self, options: Options, workers: Workers) -> tuple[PartSteps, list[Note]]:
-        """The steps as `shaped` would give them, and notes. It may rename and scale columns, but not change rows."""
-        head = self.head()
-        header = self.columns()
-        stored = {name.strip(): name for name in header.column_names if name.strip() and name != UNEXPLAINED_COLUMN}
-        with located(self.first_pieces[0].shown):
-            first_rows = tidied(stacked([header, head.table]))
-            split = Sheet(split_vector_reward(first_rows.table))
-            origins = _origins(stored, header.schema, split)
-            # A row that holds each column's name shows where the column goes.
-            renamed, notes = with_usual_names(Sheet(pa.table({name: [name] for name in origins})), options)
-            expected, _ = shaped(first_rows, options)
-        if "episode" not in renamed.table.column_names:
-            raise NeedsMemory("it has no episode column", code="unsupported")
-        if len(expected) != len(head.table):
-            raise NeedsMemory("its autoreset rows must be left out", code="unsupported")
-        if set(expected.column_names) - {*renamed.table.column_names, "finished"}:
-            raise NeedsMemory("it has columns of printed lists or dicts", code="unsupported")
-        if with_chats_as_text(header).schema != header.schema:
-            raise NeedsMemory("it has columns of chat messages", code="unsupported")
+    def _stored(self) -> StoredTable:
+        return StoredTable(self.pieces, self.columns().schema, self.are_separate_logs)
 
-        shape = self._shape(header.schema, renamed, origins, split.units(options))
-        owners = possible_owners(renamed, options)
-        if not owners:
-            return PartSteps(self.pieces, shape, workers), notes
-        if "step" in shape.sources:
-            with suppress(RepeatedStep):  # a step that comes twice shows that the ids start again
-                return PartSteps(self.pieces, shape, workers), notes
-        ids = distinct_rows(self.pieces, shape, workers, [*shape.keys, *owners])
-        shape = replace(shape, owners=tuple(id_owners(Sheet(ids), options, notes)))
-        return PartSteps(self.pieces, shape, workers), notes
+    def _steps_on_disk(self, options: Options, cluster: Cluster | None) -> tuple[PartSteps, list[Note]]:
+        """The steps as `shaped` gives them, and notes: from the files themselves if possible, else from a copy."""
+        stored = self._stored()
+        if stored.has_printed_dicts():
+            raise NeedsMemory("it has columns of printed dicts")
+        if len(stored.schema) == 1:  # the file's name may then say what a row is
+            raise NeedsMemory("it has only one column")
+        head = stored.conformed(self._first_rows(self.first_pieces[0], HEAD_ROWS))
+        try:
+            return steps_in_place(stored, head, options, cluster or Workers())
+        except RewardError as error:
+            if cluster or error.code in ("unreadable", "file-system"):  # a cluster's workers don't see the cache
+                raise
+            fault = error
+        try:
+            copies, notes = reshaped(stored, head, options, fault.cause.removesuffix("."))
+        except RewardError as error:
+            names_the_part = len(self.first_pieces) > 1 and (fault.place or isinstance(fault, RepeatedStep))
+            raise (fault if names_the_part and fault.code == error.code else error) from None
+        labels = [piece.label for piece in copies.values()] if self.are_separate_logs else None
+        copy = Files({file: piece.shown for file, piece in copies.items()}, labels)
+        return steps_as_written(copy._stored(), Workers()), notes
 
-    def _shape(
-        self, file_schema: pa.Schema, renamed: Sheet, origins: Mapping[str, _Origin], units: Mapping[str, Unit]
-    ) -> Shape:
-        """`renamed` has a column for each of the run's, which holds its key in `origins` and `units`."""
-        keys: dict[str, str] = renamed.table.to_pylist()[0]
-        sources = {name: origins[key].column for name, key in keys.items()}
-        elements = {name: element for name, key in keys.items() if (element := origins[key].element) is not None}
-        factors = {name: units[key] for name, key in keys.items() if key in units}
-        ids = {"episode", "agent", "group"}
-        if self.are_separate_logs:
-            ids.add("batch")  # it gets its log's label in front, as the others do
-        kinds = {}
-        for name, source in sources.items():
-            if name in ids:
-                kinds[name] = pa.string()
-            elif name in elements:
-                kinds[name] = pa.float64()
-            elif name in factors:
-                kinds[name] = float_type(array_dimensions(file_schema.field(source).type))
-            else:
-                kinds[name] = file_schema.field(source).type
-        endings = tuple(endings_of(renamed))
-        if endings:
-            kinds.setdefault("finished", pa.bool_())
-        kinds.setdefault("step", pa.int64())
-        if self.are_separate_logs:
-            kinds["file"] = pa.string()
-        return Shape(pa.schema(kinds), sources, factors, endings, self.are_separate_logs, elements=elements)
-
-
-def _origins(stored: Mapping[str, str], schema: pa.Schema, split: Sheet) -> dict[str, _Origin]:
-    """Where the files hold each column. `stored` has their names, and `split` the parts of a vector reward."""
-    origins = {name: _Origin(column) for name, column in stored.items()}
-    for name, stem in reward_stems(list(stored)).items():
-        if array_dimensions(schema.field(stored[name]).type) == 1:
-            del origins[name]
-            parts = takewhile(split.table.column_names.__contains__, (f"{stem}_{number}" for number in count()))
-            for position, part in enumerate(list(parts) or [stem]):
-                origins[part] = _Origin(stored[name], position)
-    return origins
+    def _first_rows(self, piece: Piece, rows: int, columns: list[str] | None = None) -> pa.Table:
+        with located(piece.shown), open_parquet(piece.path) as parquet:
+            batch = next(parquet.iter_batches(sample_size([piece], rows), piece.groups, columns))
+        return piece.with_partition(flat_columns(pa.Table.from_batches([batch])))
 
 
 def _partition(place: str) -> tuple[tuple[str, str | int | None], ...]:

@@ -18,7 +18,7 @@ from rewards.core.notes import Note
 from rewards.core.run.columns import is_numeric, is_text
 from rewards.core.run.parts import disk_cache
 from rewards.core.run.parts.pieces import stamp_of
-from rewards.io.large.parts import NeedsMemory
+from rewards.io.large.stored import NeedsMemory
 from rewards.io.options import Options
 from rewards.io.tables.array_notes import array_dimensions
 from rewards.io.tables.dict_cells import DICT_NAMES
@@ -116,7 +116,7 @@ class _Conversion:
         if not rows.data.isascii():
             self._is_windows_1252.add(is_windows_1252(rows.data, text))
         if len(self._is_windows_1252) > 1:
-            raise NeedsMemory("only some of it is UTF-8", code="unsupported")
+            raise NeedsMemory("only some of it is UTF-8")
         table, block = self._file.read(text, rows.lines_before, is_last=rows.is_last)
         self._blocks[number] = block
         self._dict_columns |= block.readings.keys() - set(table.column_names)
@@ -134,9 +134,7 @@ class _Conversion:
                 if pa.types.is_null(known):
                     kinds[field.name] = known = field.type
                 if field.name in self._dict_columns or not _go_together(known, field.type):
-                    raise NeedsMemory(
-                        f"its column {quoted(field.name)} holds values of several kinds", code="unsupported"
-                    )
+                    raise NeedsMemory(f"its column {quoted(field.name)} holds values of several kinds")
         check_width(len(kinds))
         return kinds
 

@@ -17,7 +17,7 @@ from rewards.core.errors import RewardError
 from rewards.core.files import HOME_VARIABLE, atomic
 from rewards.core.formula.nodes import Node, walk
 
-VERSION = 3  # raise it when the same question would get another answer
+VERSION = 4  # raise it when the same question would get another answer
 MAX_BYTES = 8 * 2**30
 _FOLDERS_ALWAYS_KEPT = 2  # the last used, however large
 _ENTRY_NAMES = "[0-9a-f]" * 32 + "-*"  # a digest and a name

@@ -27,6 +27,7 @@ class Index:
         self.stretches = self._grouped(table, pieces, keys)  # a layout whose rows are the stretches
         if "ended" in table.column_names:
             self._check_endings(table, pieces)
+        self.are_episodes_unbroken = self.stretches.shuffled is None and table["in_order"].to_numpy().all()
         self.ids = table.select(keys).take(self.stretches.first_rows)
         order = self.stretches.order
         rows_before = np.append(0, np.cumsum(rows[order]))
@@ -89,7 +90,8 @@ class Index:
             f"and from {first[later]:g} in {_where(later_piece)}."
         )
         hint = "" if earlier_piece.shown == later_piece.shown else " If the files are separate logs: --read parts=no."
-        if first[later] in (first[earlier], last[earlier]):
+        has_every_step = last[earlier] - first[earlier] + 1 == table["rows"][earlier].as_py()
+        if has_every_step or first[later] in (first[earlier], last[earlier]):
             raise RepeatedStep(f"{fault} Each row needs its own episode, step and agent.{hint}")
         raise RewardError(f"{fault} Sort the rows by step.{hint}", code="unsupported")
 

@@ -26,11 +26,13 @@ def perform(task: Callable[..., Any], piece: Piece, shape: Shape, edges: Edges |
 def stretches(piece: OpenPiece) -> pa.Table:
     """A row for each episode that the piece has steps of.
 
-    It holds the episode's keys and the number of `rows`. Where steps are numbered, it has the first and last as `from`
-    and `to`. Where done flags are logged, it says whether one `ended` the episode, and whether it then `resumed`.
+    It holds the episode's keys and the number of `rows`, and whether the piece's rows are `in_order`. Where steps are
+    numbered, it has the first and last as `from` and `to`.
+    Where done flags are logged, it says whether one `ended` the episode, and whether it then `resumed`.
     """
     layout = piece.layout
     table = piece.table(piece.shape.keys, layout.first_rows).append_column("rows", pa.array(layout.lengths))
+    table = table.append_column("in_order", pa.repeat(layout.shuffled is None, len(table)))
     if piece.step is not None:
         table = table.append_column("from", pa.array(piece.step[layout.first_rows]))
         table = table.append_column("to", pa.array(piece.step[layout.last_rows]))
