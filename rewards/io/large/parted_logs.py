@@ -34,6 +34,8 @@ def read_parts(files: dict[Path, str], options: Options, name: str, shown: str, 
 
     `files` has what messages call each file, and `shown` what they call them all.
     """
+    if len(files) == 1:  # as when it is read whole, even if its folder was named
+        name = next(iter(files)).name
     try:
         if all(map(is_parquet, files)):
             log = _parquet_log(files, options, name, cluster)
