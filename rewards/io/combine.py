@@ -44,7 +44,7 @@ def combine(runs: dict[str, Run], name: str) -> Run:
             notes = [Note("files-paid-differently", text), *notes]
         spec = _without_disputed_weights(spec, runs, notes)
     tables = [_labelled_steps(run, label) for label, run in runs.items()]
-    spelt = _first_spellings(tables)
+    spelt = first_spellings(tables)
     if spelt:
         pairs = listed((f"{other} as {name}" for other, name in spelt.items()), 4)
         notes.append(Note("columns-respelt", f"The files spell some columns differently. Read {pairs}."))
@@ -76,7 +76,7 @@ def stacked(tables: list[pa.Table]) -> pa.Table:
 
     A column that a later table spells in another case, or with spaces, keeps the first one's spelling.
     """
-    if spelt := _first_spellings(tables):
+    if spelt := first_spellings(tables):
         tables = [table.rename_columns([spelt.get(name, name) for name in table.column_names]) for table in tables]
     kinds: dict[str, set[pa.DataType]] = {}
     for table in tables:
@@ -103,7 +103,7 @@ def stacked(tables: list[pa.Table]) -> pa.Table:
         raise RewardError(f"the files' columns don't agree: {error}.", code="unsupported") from None
 
 
-def _first_spellings(tables: list[pa.Table]) -> dict[str, str]:
+def first_spellings(tables: list[pa.Table]) -> dict[str, str]:
     """How a column was first spelt, by its other spellings. Two that one table has side by side are two columns."""
     first: dict[str, str] = {}
     spellings, distinct = {}, set()

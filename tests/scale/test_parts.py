@@ -48,7 +48,7 @@ def test_random_specs_agree_with_the_reference_across_parts(batch, on_disk, cut)
     for seed in range(20 * batch, 20 * batch + 20):
         rng = random.Random(seed)
         rows, spec = random_rows(rng, seed % 2), Spec.parse(random_spec(rng))
-        run = load(cut(pd.DataFrame(rows), rng.randint(2, 5), str(seed)), {"parts": "yes"})
+        run = load(cut(pd.DataFrame(rows), rng.randint(2, 5), str(seed)), {"parts": "yes", "rows": "steps"})
         assert not run.in_memory
         reference, scores = Reference(spec.to_toml(), rows), score(run, spec)
         steps = pd.DataFrame([reference.step(at) for at in range(len(rows))])

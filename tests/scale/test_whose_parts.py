@@ -56,3 +56,12 @@ def test_hive_folders_give_their_column(large, tmp_path):
     assert load(tmp_path / "log").episodes["policy"].to_dict() == {str(n): ("even", "odd")[n % 2] for n in range(6)}
     pd.concat([log(1).assign(agent=name) for name in "pq"]).to_parquet(tmp_path / "team", partition_cols=["agent"])
     assert lengths(load(tmp_path / "team")) == {("0", "p"): 10, ("0", "q"): 10}
+
+
+def test_parts_that_spell_their_columns_in_another_case(large, cut):
+    frame = log(2)
+    folder = cut(frame, 7, stem="chunk")
+    frame[7:14].rename(columns=str.title).to_parquet(folder / "chunk-1.parquet", index=False)
+    run = load(folder)
+    assert (run.in_memory, lengths(run)) == (not large, {"0": 10, "1": 10})
+    assert score(run).returns.tolist() == pytest.approx(frame.groupby("episode")["reward"].sum().tolist())

@@ -51,6 +51,8 @@ def steps_in_place(
     renamed, notes = with_usual_names(_names_as_a_row(list(origins)), options)
     if "episode" not in renamed.table.column_names:
         raise NeedsMemory("it has no episode column")
+    if stored.spellings:
+        raise NeedsMemory("its files spell their columns in different ways")
     if with_chats_as_text(head).schema != head.schema:
         raise NeedsMemory("it has columns of chat messages")
     if _may_have_resets(stored, head, renamed, options):

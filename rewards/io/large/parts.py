@@ -18,7 +18,7 @@ from rewards.core.run.parts.workers import Cluster, Workers
 from rewards.core.run.steps import TableSteps
 from rewards.core.run.storage import open_parquet, read_parquet
 from rewards.io.building import Log
-from rewards.io.combine import file_labels, stacked
+from rewards.io.combine import file_labels, first_spellings, stacked
 from rewards.io.large.in_place import steps_as_written, steps_in_place
 from rewards.io.large.reshaped import reshaped
 from rewards.io.large.stored import NeedsMemory, StoredTable
@@ -51,9 +51,9 @@ class Files:
         self.cells = cells_in(self.pieces, width)
         self.is_large = is_large(self.pieces, width)
 
-    def head(self, piece: Piece | None = None, rows: int = HEAD_ROWS, columns: list[str] | None = None) -> Sheet:
-        """The first rows of a piece, by default of the first file."""
-        return Sheet(tidied(self._first_rows(piece or self.first_pieces[0], rows, columns)).table)
+    def head(self) -> Sheet:
+        """The first rows of the first file."""
+        return Sheet(tidied(self._first_rows(self.first_pieces[0], HEAD_ROWS)).table)
 
     def columns(self) -> pa.Table:
         """A table with the columns of all the files, and no rows."""
@@ -76,9 +76,11 @@ class Files:
         if not episode:
             return False
         keys = [key for key in (episode, step, agent) if key]
+        stored = self._stored()
+        wanted = [*keys, *stored.spellings, header.table.column_names[0]]
         starts = set()
         for piece in self.first_pieces:
-            first_row = self.head(piece, 1, [*keys, header.table.column_names[0]]).table
+            first_row = stored.conformed(self._first_rows(piece, 1, wanted))
             starts.add((piece.label, *(repr(first_row[key][0]) for key in keys if key in first_row.column_names)))
         return len(starts) == len(self.first_pieces)
 
@@ -129,7 +131,7 @@ class Files:
         return read_step_table(replace(head, table=whole.table, notes=notes), options, name)
 
     def _stored(self) -> StoredTable:
-        return StoredTable(self.pieces, self.columns().schema, self.are_separate_logs)
+        return StoredTable(self.pieces, self.columns().schema, self.are_separate_logs, first_spellings(self._headers))
 
     def _steps_on_disk(self, options: Options, cluster: Cluster | None) -> tuple[PartSteps, list[Note]]:
         """The steps as `shaped` gives them, and notes: from the files themselves if possible, else from a copy."""

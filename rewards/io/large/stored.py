@@ -1,6 +1,6 @@
 """The Parquet files of a step table, as the two ways to keep it on disk see them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -35,6 +35,7 @@ class StoredTable:
     pieces: Sequence[Piece]
     schema: pa.Schema  # of all the files together, under the names that they use
     separate: bool
+    spellings: Mapping[str, str]  # a column's name in `schema`, by another that some file has for it
 
     @cached_property
     def cache(self) -> DiskCache:
@@ -43,6 +44,7 @@ class StoredTable:
 
     def conformed(self, table: pa.Table) -> pa.Table:
         """Rows of one file with the columns and types of them all, less the columns that have no name."""
+        table = table.rename_columns([self.spellings.get(name, name) for name in table.column_names])
         own = set(table.column_names)
         columns = [
             table[field.name].cast(field.type, safe=False) if field.name in own else pa.nulls(len(table), field.type)
@@ -57,6 +59,7 @@ class StoredTable:
     def has_printed_dicts(self) -> bool:
         """Whether any cell may be one that, read whole, would become columns."""
         names = [field.name for field in self.schema if is_text(field.type) and DICT_NAMES.search(field.name)]
+        names += [other for other, name in self.spellings.items() if name in names]
 
         def search() -> pa.Table:
             tables = (_read(piece, names) for piece in self.pieces)
