@@ -28,4 +28,4 @@ def reads_texts(root: Node, run: Run) -> bool:
 def elements_of(root: Node, run: Run) -> int:
     """How many numbers it has on a step."""
     shape = shape_of(root, run)
-    return 0 if shape == TEXT else math.prod(shape)
+    return math.prod(shape) if isinstance(shape, tuple) else 0

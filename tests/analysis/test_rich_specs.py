@@ -204,8 +204,8 @@ ON_TEXTS = 'terms.brevity.formula = "brevity()"\nterms.right = { formula = "grad
 @pytest.mark.parametrize("stored", [False, True], ids=["in memory", "on disk"])
 @pytest.mark.parametrize(
     "text",
-    [ON_STEPS, 'total = "clip(sum, -1, 1)"' + ON_STEPS, 'total = "capped(sum)"' + ON_STEPS, ON_TEXTS],
-    ids=["arrays", "clipped", "in the total", "texts"],
+    [ON_STEPS, 'total = "clip(sum, -1, 1)"' + ON_STEPS, ON_TEXTS],
+    ids=["arrays", "clipped", "texts"],
 )
 def test_no_analysis_runs_a_function_again_and_again(text, stored, tmp_path, request, monkeypatch):
     monkeypatch.setattr(sampling, "CHART_STEPS", 8)

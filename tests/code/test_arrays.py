@@ -262,3 +262,27 @@ def test_spec_reward_pays_a_function():
     for _ in range(2):
         env.reset(seed=0)
         assert [env.step(0)[1] for _ in range(3)] == [10, 21, 32]
+
+
+def test_a_function_written_for_one_step_is_told_what_it_was_given():
+    run = run_of(v=[[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]])
+
+    def summed(v):
+        return np.sum(v[:2])
+
+    def branching(v):
+        return 1.0 if v[0] > 0 else 0.0
+
+    assert [note.code for note in score(run, summed).coded_notes] == ["paid-once"]
+    with pytest.raises(RewardError, match=r"with the step as the first axis: v \(3, 2\)"):
+        score(run, branching)
+
+
+def test_torch_without_an_annotation_is_told_to_add_one():
+    torch = pytest.importorskip("torch")
+
+    def effort(x):
+        return torch.square(x)
+
+    with pytest.raises(RewardError, match=r"annotate an argument as torch\.Tensor"):
+        score(run_of(x=[1.0, 2.0]), effort)

@@ -164,3 +164,12 @@ def test_online_a_completion_is_scored_alone():
     functions = [by_index, lambda solution_str, ground_truth: solution_str == ground_truth]
     payment = OnlineReward(Spec.from_functions(functions)).pay({"completion": "four", "gts": "four"}, last=True)
     assert payment.terms == {"by_index": 4, "function": 1}
+
+
+def test_texts_in_place_of_the_trainers_chats_are_noted():
+    def polite(completions, **_):
+        return ["please" in it for it in completions]
+
+    arguments = json.dumps({"completions": [{"role": "assistant", "content": "please"}]})
+    scores = score(run_of(completion=["please"], trl_arguments=[arguments]), polite)
+    assert (scores.returns.tolist(), [note.code for note in scores.coded_notes]) == ([1], ["texts-for-chats"])

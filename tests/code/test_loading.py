@@ -147,3 +147,24 @@ def test_a_name_given_as_a_spec_never_runs_code(code, tmp_path):
         with pytest.raises(RewardError):
             Spec.parse(text)
     assert not (tmp_path / "ran").exists()
+
+
+def test_the_helpers_of_a_reward_for_trl_or_verl_are_no_terms(code):
+    run = run_of(episode=[0, 1], completion=["so 4", "so 5"], gts=["4", "4"])
+    verl = """
+        def extract_solution(solution_str, method="strict"): return solution_str.split()[-1]
+        def compute_score(solution_str, ground_truth): return extract_solution(solution_str) == ground_truth
+    """
+    trl = """
+        def last_word(text): return text.split()[-1]
+        def extract(text): return last_word(text)
+        def correct(completions, gts, **_): return [extract(it) == gold for it, gold in zip(completions, gts)]
+        def doubled(completions, gts, **_): return [2 * it for it in correct(completions, gts)]
+        def get_length_reward(cost=1):
+            def length(completions, **_): return [-cost * len(it) for it in completions]
+            return length
+        short = get_length_reward(0.5)
+    """
+    assert score(run, Spec.from_code(code(verl))).terms.to_dict("list") == {"compute_score": [1, 0]}
+    terms = score(run, Spec.from_code(code(trl))).terms.to_dict("list")
+    assert terms == {"correct": [1, 0], "doubled": [2, 0], "short": [-2, -2]}

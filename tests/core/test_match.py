@@ -77,7 +77,7 @@ def test_equal_returns_are_no_match_if_they_are_paid_on_other_steps():
 
 def test_two_slips_that_cancel_are_not_green():
     found = match(rewards.load(walk()), RIGHT.replace('"speed"', '"speed + 0.25"').replace("0.5", "0"))
-    assert (found.level, found.good, found.headline) == ("exact", False, "Same total, 2 terms differ")
+    assert (found.level, found.good, found.headline) == ("partial", False, "Same total, 2 terms differ")
 
 
 @pytest.mark.parametrize("stored", [lambda log: log.astype(np.float32), lambda log: log.round(4)])
@@ -152,3 +152,11 @@ def test_a_trl_log_is_checked_by_its_advantages_and_its_parts(real):
     # A constant leaves every advantage as it was.
     shifted = match(run, run.spec.to_toml().replace('formula = "correctness"', 'formula = "correctness + 1"'))
     assert (shifted.level, shifted.headline) == ("partial", "Same advantages, 1 term differs")
+
+
+def test_equal_advantages_are_no_match_if_the_returns_differ():
+    steps = pd.DataFrame({"episode": [0, 1], "group": 0, "a": [1.0, 3.0], "logged_advantage": [-1.0, 1.0]})
+    run = rewards.Run(steps, rewards.Spec.parse("advantage = 'none'\nterms.a.formula = 'a'"))
+    found = match(run, "advantage = 'none'\nterms.whole.formula = 'a + 100'")
+    assert (found.level, found.headline) == ("partial", "Same advantages, other returns")
+    assert match(run, "advantage = 'none'\nterms.whole.formula = 'sqrt(a * a)'").good

@@ -138,3 +138,13 @@ def test_one_environment_that_steps_many_as_isaac_labs_does(tmp_path, torch):
     assert column(tmp_path / "run", "observation/policy") == [[0], [1], [0], [1]]
     after = np.array(column(tmp_path / "run", "next_observation/policy"))
     np.testing.assert_array_equal(after, [[1], [np.nan], [1], [np.nan]])  # the last one is lost to the reset
+
+
+def test_a_signal_one_wide_keeps_its_axis(tmp_path):
+    with Recorder(tmp_path / "run") as recorder:
+        for step in range(3):
+            recorder.step_batch(np.zeros((2, 1)), {"height": np.array([[2.0], [3.0]])}, done=np.full((2, 1), step == 2))
+    run = rewards.load(tmp_path / "run")
+    assert rewards.score(run, lambda height: 1 / (height**2).sum(-1)).returns.tolist() == pytest.approx([3 / 4, 3 / 9])
+    for formula in ("height", "height[0]"):
+        assert rewards.score(run, rewards.Spec.parse(f"terms.it.formula = '{formula}'")).returns.tolist() == [6, 9]

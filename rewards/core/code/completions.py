@@ -134,8 +134,7 @@ class CompletionCaller:
         where = places[0] if len(places) == 1 else f"the batch from {places[0]} to {places[-1]}"
         chats = self._chats
         if chats is None:
-            recorded_as_chats = isinstance(completions[0].get("completions"), list)
-            chats = reads_chats(self.function, recorded_as_chats=recorded_as_chats)
+            chats = reads_chats(self.function, recorded_as_chats=_recorded_as_chats(completions))
         try:
             try:
                 result = self._in_lists(completions, chats)
@@ -149,6 +148,12 @@ class CompletionCaller:
         self._chats = chats
         if chats:
             self._note("chat-messages", "reads chat messages, so it was given each completion and prompt as those.")
+        elif "completions" in self._arguments and _recorded_as_chats(completions):
+            text = (
+                "was given texts, where this run's trainer gave chat messages. To pay there what it pays here, "
+                'it must read completion[0]["content"], or go through the export to TRL.'
+            )
+            self._note("texts-for-chats", text)
         return batch_result(self.function, result, len(completions), where)
 
     def _in_other_form(self, completions: Sequence[Record], chats: bool, first_error: Exception) -> Any:
@@ -166,7 +171,7 @@ class CompletionCaller:
         """The first completion that raises the same error alone, found by halving the batch."""
         chats = self._chats
         if chats is None:
-            chats = reads_chats(self.function, recorded_as_chats=isinstance(completions[0].get("completions"), list))
+            chats = reads_chats(self.function, recorded_as_chats=_recorded_as_chats(completions))
 
         def fails(start: int, stop: int) -> bool:
             try:
@@ -202,6 +207,10 @@ class CompletionCaller:
             "A dataset's columns are added with --read join=FILE."
         )
         raise RewardError(cause, code="unknown-name", place=self.function.place)
+
+
+def _recorded_as_chats(completions: Sequence[Record]) -> bool:
+    return isinstance(completions[0].get("completions"), list)
 
 
 def _recorded_arguments(record: Record) -> Record:

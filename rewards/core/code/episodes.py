@@ -12,6 +12,7 @@ import numpy as np
 from rewards.core.code.function import Function
 from rewards.core.code.results import episode_result
 from rewards.core.code.running import FAULTS, Invoker, failure
+from rewards.core.errors import listed
 from rewards.core.formula.arrays import Floats, Ints
 
 Kind = Literal["bool", "int", "float"]
@@ -77,11 +78,11 @@ class EpisodeCaller:
             except _TYPE_FAULTS as error:
                 errors.append(error)
             except FAULTS as error:
-                raise failure(self.function, error, where, self._hint(signals)) from error
+                raise failure(self.function, error, where, self._hint(signals, error, steps)) from error
             else:
                 self._types = types
                 return episode_result(self.function, result, steps, where)
-        raise failure(self.function, errors[0], where, self._hint(signals)) from errors[0]
+        raise failure(self.function, errors[0], where, self._hint(signals, errors[0], steps)) from errors[0]
 
     def _attempts(self, signals: Mapping[str, StepValues]) -> Iterator[_Types]:
         yield self._types
@@ -131,8 +132,14 @@ class EpisodeCaller:
         tensor = torch.from_numpy(values)
         return tensor.float() if types.single and tensor.is_floating_point() else tensor
 
-    def _hint(self, signals: Mapping[str, StepValues]) -> str:
+    def _hint(self, signals: Mapping[str, StepValues], error: BaseException, steps: int) -> str:
+        """What the function was given, where its writer may have expected something else."""
         texts = [name for name, signal in signals.items() if signal.is_text and self._annotations.get(name) != "str"]
-        if not texts:
-            return ""
-        return f" '{texts[0]}' is an array with a text for each step. For one text, annotate it as str."
+        if texts:
+            return f" '{texts[0]}' is an array with a text for each step. For one text, annotate it as str."
+        if not self._uses_torch and "numpy.ndarray" in str(error) and "torch" in self.function.source:
+            return " It was given NumPy arrays. For tensors, annotate an argument as torch.Tensor."
+        if signals and isinstance(error, IndexError | TypeError | ValueError):
+            shapes = listed(f"{name} {(steps, *signal.values.shape[1:])}" for name, signal in signals.items())
+            return f" It was given a whole episode, with the step as the first axis: {shapes}."
+        return ""

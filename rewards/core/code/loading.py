@@ -6,18 +6,20 @@ import os
 import sys
 from functools import partial
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from rewards.core.code.fingerprint import is_library
+from rewards.core.code.fingerprint import fingerprint, is_library
 from rewards.core.code.importing import FreshImports
 from rewards.core.code.running import FAULTS, in_words, place_of, user_code
 from rewards.core.code.signature import layers, signature_of
 from rewards.core.code.supplied import Code, Stamp, checked_weights, describe
 from rewards.core.errors import RewardError, located
 from rewards.core.formula.ops import FUNCTIONS
+
+_COMPLETIONS = frozenset({"completions", "completion_ids", "solution_str"})
 
 
 class CodeError(RewardError):
@@ -80,7 +82,9 @@ def _gathered(module: ModuleType, imports: FreshImports, name: str) -> Code:
         weights = checked_weights(module.WEIGHTS, callables, "WEIGHTS")
     else:
         first_names = {id(callables[key]): key for key in reversed(own) if not key.startswith("_")}
-        weights = {key: 1.0 for key in own if key in first_names.values() and not _is_script_part(key)}
+        public = {key: callables[key] for key in own if key in first_names.values() and not _is_script_part(key)}
+        helpers = _helpers({key: callables[key] for key in own})
+        weights = {key: 1.0 for key in public if key not in helpers}
     others = [key for key, value in callables.items() if key not in FUNCTIONS and _may_be_reward(value)]
     names = dict.fromkeys([*weights, *(key for key in (*own, *others) if not key.startswith("_"))])
     sources = hashlib.sha256(repr(list(imports.sources.values())).encode()).hexdigest()
@@ -98,6 +102,29 @@ def _is_callable(name: str, value: object) -> bool:
 
 def _is_script_part(name: str) -> bool:
     return name == "main" or name.startswith("test_")
+
+
+def _helpers(functions: dict[str, Any]) -> set[str]:
+    """The functions that serve a reward for TRL or verl, by being called from it or by making it."""
+    conventions = {name: signature.convention for name, it in functions.items() if (signature := signature_of(it))}
+    rewards = [name for name, convention in conventions.items() if convention != "arrays"]
+    reached = {
+        inner for name in rewards for inner in fingerprint(functions[name]).reached if inner is not functions[name]
+    }
+    called = {
+        name for name, convention in conventions.items() if convention != "trl" and _is_among(functions[name], reached)
+    }
+    return called | {name for name, it in functions.items() if name not in rewards and _defines_a_reward(it)}
+
+
+def _is_among(value: Any, functions: set[FunctionType]) -> bool:
+    return any(isinstance(layer, FunctionType) and layer in functions for layer in layers(value))
+
+
+def _defines_a_reward(value: Any) -> bool:
+    constants = value.__code__.co_consts if isinstance(value, FunctionType) else ()
+    inner = [code for code in constants if isinstance(code, CodeType)]
+    return any(not _COMPLETIONS.isdisjoint(code.co_varnames[: code.co_argcount]) for code in inner)
 
 
 def _assigned_names(tree: ast.AST) -> set[str]:
@@ -128,7 +155,7 @@ def _is_own(value: Any, path: Path) -> bool:
 def _takes_completions(value: Any) -> bool:
     signature = signature_of(value)
     names = {argument.name for argument in signature.arguments} if signature else set()
-    return not names.isdisjoint({"completions", "completion_ids", "solution_str"})
+    return not names.isdisjoint(_COMPLETIONS)
 
 
 def _may_be_reward(value: Any) -> bool:

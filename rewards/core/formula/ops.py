@@ -183,7 +183,12 @@ def _running(name: str, state: Running, what: str, bounds: Callable[..., Interva
     return Op(name, doc=doc, arity=(1, 2), bounds=bounds, export=name, reach=Reach.EPISODE, state=state)
 
 
-def _searching(name: str, array: Callable[..., Any], doc: str, shape: Callable[..., Shape], result: Interval) -> Op:
+def _searching(name: str, doc: str, shape: Callable[..., Shape], result: Interval) -> Op:
+    def array(pattern: str, given: Any) -> Any:
+        from rewards.core.formula import patterns
+
+        return getattr(patterns, name)(pattern, given)
+
     bounds = intervals.fixed(result)
     return Op(name, array, doc, takes_pattern=True, takes_data=True, shape=shape, bounds=bounds, export=name)
 
@@ -363,11 +368,10 @@ _FUNCTIONS = (
         bounds=intervals.fixed(intervals.COUNT),
         export="words",
     ),
-    _searching("matches", texts.matches, "Whether a pattern is found anywhere in a text.", _of_text, intervals.FLAG),
-    _searching("count", texts.count, "How often a pattern is found in a text.", _of_text, intervals.COUNT),
+    _searching("matches", "Whether a pattern is found anywhere in a text.", _of_text, intervals.FLAG),
+    _searching("count", "How often a pattern is found in a text.", _of_text, intervals.COUNT),
     _searching(
         "extract",
-        texts.extract,
         "The first group of a pattern's first match in a text, or missing.",
         shapes.extracted,
         intervals.ANY_OR_MISSING,

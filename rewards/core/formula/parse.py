@@ -14,7 +14,6 @@ from rewards.core.formula.nodes import PI, Node, const, node, signal
 from rewards.core.formula.ops import FUNCTIONS, OPERATORS, OPS
 from rewards.core.formula.shapes import Span
 from rewards.core.formula.stateful import RunState
-from rewards.core.formula.texts import pattern_fault
 
 MAX_LENGTH = 2000
 MAX_NESTING = 40
@@ -224,6 +223,8 @@ def _pattern(function: str, given: Node) -> str:
     if given.op != "text":
         raise _refusal(f"the second argument of {function}() must be a pattern in quotes.")
     pattern = str(given.data).replace("\b", r"\b")  # in plain quotes, a word's edge was read as a backspace
+    from rewards.core.formula.patterns import pattern_fault
+
     if fault := pattern_fault(pattern):
         raise _refusal(
             f"can't read the pattern {quoted(pattern)}: {fault}. "

@@ -181,6 +181,7 @@ class Scorer(Classifier):
     def _encode(self, text: str, most: int) -> list[Any]:
         """The prompt comes first, as a reward model is trained: in its chat template, if it has one."""
         parts = [part.encode(errors="replace").decode() for part in reversed(json.loads(text))]
+        encoded: Any
         if len(parts) > 1 and self.tokenizer.chat_template:
             chat = [{"role": role, "content": part} for role, part in zip(("user", "assistant"), parts, strict=True)]
             encoded = self.tokenizer.apply_chat_template(chat, truncation=True, max_length=most, return_dict=True)

@@ -117,7 +117,13 @@ class _EpisodeInputs(CallInputs):
             result = self.caller(self.signals, chosen, len(rows), self.places[episode])
         else:
             result = self.caller(self.signals, rows, len(rows), self.places[layout.episode_of[rows[0]]])
-        return (result if result.ndim else np.append(np.zeros(len(rows) - 1), result)), ()
+        if result.ndim or len(rows) == 1:
+            return result.reshape(len(rows)), ()
+        text = (
+            f"{self.caller.function.name}() gave one number for a whole episode, which is paid on its last step. "
+            "If it is meant for each step, mind that the first axis of its arguments is the step."
+        )
+        return np.append(np.zeros(len(rows) - 1), result), (Note("paid-once", text),)
 
 
 class _CompletionInputs(CallInputs):

@@ -8,6 +8,8 @@ from rewards.core.run.run import Run
 from rewards.core.spec.calls import function_knob
 from rewards.core.spec.spec import Spec
 
+_WHOLE_OBJECTS = ("env", "info", "self")  # what a reward takes inside a simulator
+
 
 def paid_calls(spec: Spec) -> list[Node]:
     """The calls that the reward needs, which those of muted terms are not. Raises if one's code is absent."""
@@ -33,7 +35,9 @@ def argument_hint(spec: Spec, column: Column) -> str:
         if any(arg.op == "signal" and arg.data == column for arg in item.args):
             name = item.data.name
             hint = f" It is an argument of {name}()."
-            if spec.code and spec.source == spec.code.name and spec.code.path:
+            if column.name in _WHOLE_OBJECTS:
+                hint += " Each argument names one recorded signal, and gets its values on all steps of an episode."
+            elif spec.code and spec.source == spec.code.name and spec.code.path and len(spec.code.weights) > 1:
                 hint += f" If that is only a helper, name it _{name}, or list the terms in WEIGHTS."
             return hint
     return ""
@@ -51,6 +55,6 @@ def call_notes(run: Run, spec: Spec) -> list[Note]:
                     "number as its default. To read the signal, take the default away."
                 )
                 notes.append(Note("knob-or-signal", text))
-        if function.convention != "arrays":
+        if item.varies:
             notes += run.store.called(item, spec.knobs).notes
     return list(dict.fromkeys(notes))

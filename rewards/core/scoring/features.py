@@ -50,7 +50,7 @@ def check_signals(run: Run, spec: Spec) -> list[Note]:
         if present or column.default is not None:
             continue
         if column not in spec.program.optional:
-            known = [*run.columns, *run.arrays, *spec.model.params, *spec.model.signals, "first", "last", "discount"]
+            known = [*run.arrays, *run.columns, *spec.model.params, *spec.model.signals, "first", "last", "discount"]
             hint = suggest(column.name, (name for name in known if name != column.name))
             cause = f"{run.name} has no signal '{column.name}'.{hint}{argument_hint(spec, column)}"
             raise RewardError(cause, code="unknown-name", place=spec.place(key))

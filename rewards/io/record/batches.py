@@ -110,6 +110,23 @@ def row_of(batch: Any, index: int) -> Any:
     return None if batch is None else batch[index]
 
 
+def with_lone_elements(signals: Any) -> Any:
+    """A row's signals, with an array `x` of one element as `x_0`. As `x` it would be a number, and lose its axis.
+
+    >>> with_lone_elements({"height": np.array([0.5]), "speed": 2.0})
+    {'height_0': 0.5, 'speed': 2.0}
+    """
+    if type(signals) is not dict:
+        return signals
+    kept = {}
+    for name, value in signals.items():
+        if type(value) is np.ndarray and value.shape == (1,):
+            kept[f"{name}_0"] = value.item()
+        else:
+            kept[name] = with_lone_elements(value)
+    return kept
+
+
 def _is_tuple_of_batches(value: Any) -> bool:
     """A Tuple space is batched as a tuple of arrays, and a Text space as a tuple of texts."""
     return isinstance(value, tuple) and all(

@@ -18,7 +18,7 @@ from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.run.transitions import TRANSITION
 from rewards.core.spec.spec import Reward, as_spec
 from rewards.io.record import parts
-from rewards.io.record.batches import Selection
+from rewards.io.record.batches import Selection, with_lone_elements
 from rewards.io.record.episodes import NO_TRANSITION, BufferedEpisode, RowBlock, Transition
 from rewards.io.record.folder import RecordingFolder
 from rewards.io.record.frames import MOST_FRAMES, as_jpeg
@@ -188,7 +188,7 @@ class Recorder:
                 timed_out = bool(ended or fell) and as_flag(info["time_outs"])  # it is stale between resets
             self.step(
                 reward,
-                info,
+                with_lone_elements(info),
                 done=bool(ended),
                 env=env,
                 observation=before,

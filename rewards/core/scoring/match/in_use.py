@@ -81,7 +81,8 @@ def _match(scores: Scores) -> Match:
     own_is_exact = own is not None and has_total and own_reward_match(run).good
     terms = term_matches(sums, _terms_of(paid), _logged_parts(run, own, own_paid, own_is_exact=own_is_exact))
     if not has_total:
-        return _without_total(scores, terms)
+        own_total = added(own_paid.values()) if own_paid else None
+        return _without_total(scores, terms, sums, added(paid.values()), own_total)
     # An exact own spec stands in for the logged reward, so that all that an edit has left alone cancels.
     logged = added(own_paid.values()) if own_is_exact else column_payment("reward")
     return _against_total(sums, added(paid.values()), logged, terms)
@@ -140,7 +141,10 @@ def _against_total(sums: PaymentSums, paid: Payment, logged: Payment, terms: tup
     if sums.same_on_steps([(paid, logged)])[0]:
         sentence = f"This reward reproduces the logged reward on all {counted_rows(sums.run)}."
         match = Match("exact", MATCHES, sentence, terms)
-        return match if match.good else replace(match, headline=f"Same total, {terms_differ(len(match.differing))}")
+        if match.good:
+            return match
+        differ = terms_differ(len(match.differing))
+        return Match("partial", f"Same total, {differ}", f"This reward adds up to the logged one, but {differ}.", terms)
     if sums.same_in_episodes(paid, logged):
         sentence = "This reward pays each episode its logged return, but on other steps."
         return Match("partial", "Same returns, on other steps", sentence, terms)
@@ -155,14 +159,20 @@ def _against_total(sums: PaymentSums, paid: Payment, logged: Payment, terms: tup
     return Match("partial" if is_near else "none", f"{amount.capitalize()} off the log", sentence, terms)
 
 
-def _without_total(scores: Scores, terms: tuple[TermMatch, ...]) -> Match:
-    """Advantages are blind to what a whole group shares, so equal ones prove nothing of a term that differs."""
+def _without_total(
+    scores: Scores, terms: tuple[TermMatch, ...], sums: PaymentSums, paid: Payment, own_paid: Payment | None
+) -> Match:
+    """Advantages are blind to what a whole group shares, so equal ones prove nothing of terms or returns."""
     match = advantage_match(scores, "This reward")
     if match is None:
         return replace(_UNCHECKED, terms=terms)
     match = replace(match, terms=terms)
     if match.level == "exact" and match.differing:
         return replace(match, level="partial", headline=f"Same advantages, {terms_differ(len(match.differing))}")
+    if match.level == "exact" and own_paid and not sums.same_in_episodes(paid, own_paid):
+        returns = means(sums, sums.of(paid), sums.of(own_paid))
+        sentence = f"{match.sentence} Its returns are not those of the run's own spec: {returns}."
+        return Match("partial", "Same advantages, other returns", sentence, terms)
     if match.level == "none" and any(pair.factor for pair in terms):
         return replace(match, level="partial")
     return match
