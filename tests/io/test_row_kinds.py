@@ -111,7 +111,10 @@ def test_a_table_that_could_be_read_two_ways_is_asked_about(log, rows, by_answer
 
 
 def test_a_files_name_tells_what_a_single_column_holds(log):
-    assert list(returns(log("reward | 1 | 5", "episode_rewards.csv")).values()) == [1, 5]
+    rows = "reward" + " | 1 | 5" * 15
+    assert list(returns(log(rows, "episode_rewards.csv")).values()) == [1, 5] * 15
+    with pytest.raises(RewardError, match="--read rows=episodes"):
+        log(rows)
 
 
 def test_rows_that_are_taken_as_one_episode_say_so(log):

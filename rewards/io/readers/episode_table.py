@@ -78,7 +78,7 @@ def as_episodes(table: pa.Table, called: str | None, options: Options, notes: li
 
 def notes_without_total(run: Run, signals: list[str], preview: pa.Table) -> list[Note]:
     """For a log with no reward column: which is it? Parts stand in for one, unless they could be runs' returns."""
-    may_be_runs = not run.has_steps and len(value_columns(run.steps)) > 1
+    may_be_runs = run.one_step and len(run.store) > 1 and "group" not in run.columns and len(value_columns(preview)) > 1
     each = [Choice(EACH, "each column is a run's returns")] if may_be_runs else []
     if parts := plain_parts(signals):
         text = f"These are added up as the parts of one reward: {listed(parts)}. Is each a run's returns instead?"

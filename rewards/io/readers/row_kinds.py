@@ -32,6 +32,7 @@ _ID_WORDS = frozenset({"id", "idx", "index", "num", "number", "no", "nr", "i", "
 _EPISODE_WORDS = names.EPISODE_WORDS - {"eps"} | {"traj", "trajectory", "match"}
 _BOOKKEEPING = frozenset({"epsilon", "eps", "loss", "time", "elapsed", "seconds", "timestamp", "success", "win", "won"})
 _STEP_WORDS = frozenset({"action", "actions", "observation", "observations", "obs", "state", "completion", "prompt"})
+_FEW_ROWS = 20  # of a column `reward` alone: too few for a training's episodes, so that a note does the asking
 _KINDS = {"episodes": "a whole episode", "steps": "a step"}
 
 
@@ -74,12 +75,13 @@ def are_whole_episodes(table: pa.Table, options: Options) -> bool:
     """For rows that each have an id of their own: whether they sum up episodes, or are episodes of a single step."""
     if "rows" in options:
         return options["rows"] == "episodes"
-    sheet = Sheet(table)
-    if "group" in table.column_names or sheet.column(["completion", "prompt"]):
+    columns = table.column_names
+    if "group" in columns or Sheet(table).column(["completion", "prompt"]):
         return False
-    if any(map(names.is_length, table.column_names)):
+    if any(map(names.is_length, columns)):
         return True
-    return len(table) > 1 and not shows_steps(table.column_names)
+    is_paid = (names.may_be_total(name) or names.is_part(name) or names.is_running_reward(name) for name in columns)
+    return len(table) > 1 and not shows_steps(columns) and any(is_paid)
 
 
 def with_an_id_a_row(sheet: Sheet, notes: list[Note]) -> pa.Table:
@@ -201,6 +203,8 @@ def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> b
             called = file_sheet.column([name, "timestep"]) or name
             doubt = f"There are no episode ids or done flags, and {quoted(called)} does not count single steps."
             raise what_a_row_is(doubt, file_sheet.table, or_iterations=True).error()
+    if own_names == ["reward"] and len(table) <= _FEW_ROWS:
+        return False
     if (
         not counted
         and not _found(sheet, _CLOCKS)

@@ -86,6 +86,7 @@ _ONE_CONVERSATION = Note(
     "one-conversation",
     "The rows are taken as the steps of one episode. If each is a completion of its own: --read group=prompt.",
 )
+_ONE_STEP_EACH = Note("one-step-each", "The log is too large to hold in memory, so each episode counts as one step.")
 
 # Other readers take some of these too.
 _SETTINGS = {
@@ -240,7 +241,10 @@ def _with_own_rewards(run: Run, file_sheet: Sheet, options: Options, notes: list
         chosen = None if names_several_runs(file_sheet, options) else options.get("reward")
         called = file_sheet.column([chosen] if chosen else _reward_aliases(file_sheet)) or "reward"
     sample = run.sample()
-    if run.one_step and _are_episodes(sample, file_sheet, options):
+    are_episodes = run.one_step and _are_episodes(sample, file_sheet, options)
+    if are_episodes and called and not _fits_in_memory(run):
+        notes.append(_ONE_STEP_EACH)
+    elif are_episodes:
         table = _in_memory(run).steps
         if not file_sheet.has("finished"):  # a flag here tells how an episode ended, and not whether it did
             table = without_columns(table, ["finished"])
@@ -263,13 +267,19 @@ def _with_own_rewards(run: Run, file_sheet: Sheet, options: Options, notes: list
 def _are_episodes(sample: Run, file_sheet: Sheet, options: Options) -> bool:
     """An episode whose only row is numbered as its first step has just that step."""
     is_numbered = file_sheet.column(ROLES["step"], options.get("step")) and np.max(sample.steps["step"]) <= 1
+    if columns_of_runs(sample.steps, options):
+        return True
     return ("rows" in options or not is_numbered) and are_whole_episodes(sample.steps, options)
+
+
+def _fits_in_memory(run: Run) -> bool:
+    return run.in_memory or len(run.store) * len(run.columns) <= _MOST_CELLS
 
 
 def _in_memory(run: Run) -> Run:
     if run.in_memory:
         return run
-    if len(run.store) * len(run.columns) > _MOST_CELLS:
+    if not _fits_in_memory(run):
         raise RewardError(
             f"its {counted(len(run.store), 'row')} are too many for a log of whole episodes or of running totals. "
             "Log each step's own reward, or take the rows as they are: --read rows=steps --read running=no.",

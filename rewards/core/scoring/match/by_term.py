@@ -192,6 +192,9 @@ def share_missed(paid: Floats, logged: Floats) -> float:
 
 def means(sums: PaymentSums, paid: Floats, logged: Floats) -> str:
     """The two averages, and the episode to look at first."""
+    if sums.run.row_kind == "iteration":
+        widest = sums.run.place(int(np.abs(paid - logged).argmax()))
+        return f"{paid[-1]:z.4g} at the last iteration against {logged[-1]:z.4g}. The gap is widest at {widest}"
     digits = 4 if abs(paid.mean()) < 1000 and not np.isclose(paid.mean(), logged.mean(), 0.01, 0) else 7
     words = f"{paid.mean():z.{digits}g} an episode against {logged.mean():z.{digits}g}"
     if len(paid) == 1:
