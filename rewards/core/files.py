@@ -1,5 +1,6 @@
 """Reading text, and writing so that a failure never leaves half a file or replaces one unasked."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -68,6 +69,15 @@ def inside(folder: Path, name: str) -> Path:
     if len(written.parts) > _MAX_DEPTH:
         raise RewardError(f"{quoted(name)} is over {_MAX_DEPTH} folders deep.", code="too-large")
     return folder.joinpath(*written.parts)
+
+
+def legible(name: str) -> str:
+    r"""A file's name as text that can be stored. Bytes that are not UTF-8, as from an older system, become escapes.
+
+    >>> print(legible("caf\udce9.csv"))
+    caf\xe9.csv
+    """
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def _is_anchor(part: str) -> bool:

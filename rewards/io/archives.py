@@ -20,7 +20,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from rewards.core.errors import RewardError, listed, located, quoted
-from rewards.core.files import inside
+from rewards.core.files import inside, legible
 from rewards.core.notes import Note
 from rewards.core.run import storage
 from rewards.core.run.parts.pieces import stamp_of
@@ -39,7 +39,7 @@ _CHUNK_BYTES = 2**14  # small, since zipfile unpacks all that it reads of LZMA, 
 _MAX_READ_BYTES = 2**20  # of a tar at once
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}(/\w[\w.-]{0,95})?", re.ASCII)
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_LZMA)
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError, RecursionError)
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError, RuntimeError)
 
 
 class _Member(NamedTuple):
@@ -78,7 +78,7 @@ def read_archive(source: Source, read: Callable[[Source], Run]) -> Run:
     try:
         _refuse_model_folders(root, source.shown)
         top = _top_of(root)
-        shown = str(Path(source.shown, top.relative_to(root)))
+        shown = legible(str(Path(source.shown, top.relative_to(root))))
         run = read(replace(source, files={top: shown}, boundary=root))
         if (run.frames or not run.in_memory) and held not in _in_use:
             _in_use.append(held)
@@ -127,7 +127,7 @@ def _write(member: _Member, root: Path, links: list[str]) -> None:
             cause = f"{quoted(member.name)} is a link, which is never followed. Pack the file itself."
             raise RewardError(cause, code="not-allowed")
         if not any(map(is_hidden, parts)):
-            links.append("/".join(parts))
+            links.append(legible("/".join(parts)))
         return
     if "__MACOSX" in parts or path.name.startswith("._"):  # macOS's notes on each file, under that file's suffix
         return

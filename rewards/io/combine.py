@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, counted, listed
+from rewards.core.files import legible
 from rewards.core.notes import MATCH, Note
 from rewards.core.run.columns import UNEXPLAINED_COLUMN, is_numeric
 from rewards.core.run.run import Run
@@ -68,7 +69,7 @@ def file_labels(paths: Collection[Path]) -> list[str]:
     """Each path from the folder that they share. A link keeps its own name."""
     full = [Path(os.path.normpath(path.absolute())) for path in paths]
     shared = os.path.commonpath([path.parent for path in full])
-    return [str(path.relative_to(shared)) for path in full]
+    return [legible(str(path.relative_to(shared))) for path in full]
 
 
 def stacked(tables: list[pa.Table]) -> pa.Table:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rewards.core.errors import RewardError, listed, located
+from rewards.core.files import legible
 from rewards.core.notes import MATCH, Note
 from rewards.core.run.run import Run
 from rewards.io import logs
@@ -165,7 +166,7 @@ class _FolderReading:
             self._read_each(strays)
 
     def _source(self, paths: list[Path]) -> Source:
-        files = {path: str(Path(self.source.shown, path.relative_to(self.folder))) for path in paths}
+        files = {path: legible(str(Path(self.source.shown, path.relative_to(self.folder)))) for path in paths}
         return replace(self.source, files=files)
 
     def _add(self, paths: list[Path], run: Run, reader: Reader | None = None) -> None:
@@ -244,7 +245,7 @@ class _FolderReading:
         for paths, error in self.failures[:_MOST_FAILURES]:
             names = [path.relative_to(self.folder).as_posix() for path in paths]
             sentences.append(f"Left out {listed(names, _MOST_NAMED)}: {error.cause.rstrip('.')}.")
-        return [Note("files-left-out", " ".join(sentences))] if sentences else []
+        return [Note("files-left-out", legible(" ".join(sentences)))] if sentences else []
 
 
 def _joined_logs(files: Collection[Path], reader: Reader) -> list[list[Path]]:

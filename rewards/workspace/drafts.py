@@ -29,7 +29,7 @@ CODE = "code"  # and that of the reward with a term for each function of the ser
 CHOICES = ("outcome", "advantage")
 SECTIONS = ("signals", "params", "tiers", "terms")
 KEYS = ("spec", "define", "rows", "set", "mute", "audit", *CHOICES)
-_MOST_LEVELS = 3  # of a definition: a tier table, its rows, a row
+_MOST_LEVELS = 3  # a table, a list in it, and a row of that
 
 
 @dataclass(frozen=True)
@@ -181,7 +181,7 @@ def _definition(text: str) -> tuple[tuple[str, str], dict[str, Any] | None]:
 
 
 def _audit_table(text: str) -> dict[str, Any]:
-    if isinstance(fields := _parsed(text), dict):
+    if isinstance(fields := _parsed(text), dict) and _fits_toml(fields):
         return fields
     raise RewardError(f"{quoted(text)} is not an [audit] table.", code="bad-value")
 

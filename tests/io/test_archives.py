@@ -197,6 +197,23 @@ def test_limits(pack, monkeypatch, limit, value, message):
     assert error.value.code == "too-large"
 
 
+def test_a_zip_of_an_unknown_version(write):
+    packed = io.BytesIO()
+    entry = zipfile.ZipInfo("a.csv")
+    entry.extract_version = 255
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr(entry, LOG)
+    with pytest.raises(RewardError, match="cut short or damaged"):
+        load(write("logs.zip", packed.getvalue()))
+
+
+def test_a_tar_header_of_gigabytes_is_not_read(write):
+    entry = tarfile.TarInfo("name")
+    entry.type, entry.size = tarfile.GNUTYPE_LONGNAME, 2**32
+    with pytest.raises(RewardError, match="a header is too long"):
+        load(write("logs.tar", entry.tobuf(tarfile.GNU_FORMAT)))
+
+
 def test_a_file_and_a_folder_of_one_name(pack):
     with pytest.raises(RewardError, match=r"two members in the place of 'a\.csv/b\.csv'"):
         load(pack({"a.csv": LOG, "a.csv/b.csv": LOG}))

@@ -1,6 +1,7 @@
 """A folder's logs are found at any depth, and whatever is left out is named."""
 
 import json
+import sys
 
 import pandas as pd
 import pytest
@@ -125,6 +126,14 @@ def test_the_users_own_links_are_followed_once(folder, write, tmp_path):
     run = load(path)
     assert returns(run) == {"a.csv/0": 1, "b.csv/0": 2, "cluster/c.csv/0": 3}
     assert left_out(run) == "Left out, as no log: gone.csv."
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems take only names that are text")
+def test_names_that_are_not_utf8(folder, tmp_path):
+    load(folder({"a.csv": steps(1), "caf\udce9.csv": steps(2), "\udcff.md": "x"})).save(tmp_path / "run")
+    run = load(tmp_path / "run")
+    assert returns(run) == {"a.csv/0": 1, r"caf\xe9.csv/0": 2}
+    assert left_out(run) == r"Left out, as no log: \xff.md."
 
 
 def test_a_column_spelt_otherwise_is_the_same_column(folder):

@@ -13,6 +13,7 @@ from tomlkit.items import AoT, Array
 
 from rewards.core.spec.schema import Key, TierRow
 
+_LONGEST_SEARCHED = 300_000  # characters
 _BETWEEN_ITEMS = re.compile(r"(?:[\s,]|#[^\n]*)*")
 _COMMENT = re.compile(r"#[^\r\n]*")
 
@@ -123,8 +124,11 @@ def _comments_in(rows: Array) -> tuple[dict[str | None, list[str]], dict[str | N
 def line_of(text: str, key: Key) -> int | None:
     """The line of `text` on which `key`, or its nearest parent, is written.
 
-    TOML parsers keep no positions, so this looks for the shortest run of lines that holds the key.
+    TOML parsers keep no positions, so this looks for the shortest run of lines that holds the key. That parses the
+    text many times, so a very long one gets no line.
     """
+    if len(text) > _LONGEST_SEARCHED:
+        return None
     lines = text.split("\n")
     wanted = _depth_held(lines, key)
     if not wanted:
@@ -145,7 +149,8 @@ def _depth_held(lines: list[str], key: Key) -> int:
 
 def _parsed_start(lines: list[str]) -> dict[str, Any]:
     """The first lines of a file as TOML, though they may end inside an array or a string."""
-    for end in range(len(lines), max(len(lines) - 20, 0), -1):  # step back out of a multi-line string
+    steps_back = min(20, 1 + _LONGEST_SEARCHED // (1 + sum(map(len, lines))))
+    for end in range(len(lines), max(len(lines) - steps_back, 0), -1):  # step back out of a multi-line string
         for closing in ("", "]"):
             with suppress(tomllib.TOMLDecodeError):
                 return tomllib.loads("\n".join([*lines[:end], closing]))

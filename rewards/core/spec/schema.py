@@ -21,6 +21,7 @@ from rewards.core.errors import ErrorCode, RewardError, quoted, suggest
 FORMAT = 1
 MAX_TERMS = 2000
 MAX_TIER_ROWS = 200
+MAX_EXPECTATIONS = 1000
 ADJUSTMENT, UNEXPLAINED = "adjustment", "unexplained"
 RESERVED = frozenset({"first", "last", "sum", "discount", "weights", "buckets"})
 # The functions that format 1 began with. This never grows: a tier table may share its name with any later function,
@@ -200,7 +201,7 @@ class Ignored(StrictModel):
 class Audit(StrictModel):
     """The [audit] table: orders of policies that must hold, and findings to silence."""
 
-    expect: list[Annotated[str, AfterValidator(_expectation)]] = []
+    expect: Annotated[list[Annotated[str, AfterValidator(_expectation)]], Field(max_length=MAX_EXPECTATIONS)] = []
     ignore: list[Ignored] = []
 
 
@@ -293,7 +294,8 @@ def _explain(key: Key, kind: str, message: str, value: Any) -> str:
         cause = message.removeprefix("Value error, ")
         return cause if cause.endswith((".", "?")) else f"{cause}."
     if kind == "too_long":
-        return f"it has {len(value):,} entries; the limit is {MAX_TERMS if key == ('terms',) else MAX_TIER_ROWS:,}."
+        limit = {"terms": MAX_TERMS, "rows": MAX_TIER_ROWS, "expect": MAX_EXPECTATIONS}[str(key[-1])]
+        return f"it has {len(value):,} entries; the limit is {limit:,}."
     wanted = {
         "float_type": "a number",
         "string_type": "text in quotes",
