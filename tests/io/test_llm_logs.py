@@ -269,3 +269,15 @@ def test_a_damaged_inspect_log_is_refused(damage, tmp_path):
     (tmp_path / "log.eval").write_bytes(damage(EVAL.read_bytes()))
     with pytest.raises(RewardError, match=r"log\.eval: the Inspect log is cut short or damaged"):
         load(tmp_path / "log.eval")
+
+
+def test_traces_of_earlier_releases(tmp_path):
+    """In 0.3 the task and the run are the trace's. In 0.2 a line is a trace, and its rewards are weighted numbers."""
+    traces = [it["traces"][0] | {"run": {"type": "train", "step": 3}} for it in lines(TRACES)[:2]]
+    run = load(saved(tmp_path / "0.3", [{"id": it["id"], "env": {"id": ""}, "traces": [it]} for it in traces]))
+    assert score(run).advantages.tolist() == [1.1875, -1.1875]
+    assert (run.episodes["trainer_step"].tolist(), run.steps["answer"].to_pylist()) == (["3", "3"], ["4", "4"])
+    weighted = [{name: it["score"] * it["weight"] for name, it in trace["rewards"].items()} for trace in traces]
+    run = load(saved(tmp_path / "0.2", [it | {"rewards": paid} for it, paid in zip(traces, weighted, strict=True)]))
+    assert score(run).returns.tolist() == [2.5, 0.125]
+    assert run.spec.model.terms["correct"].recorded_with == "unknown"

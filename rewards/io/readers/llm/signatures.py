@@ -43,14 +43,14 @@ def _first_record(path: Path) -> dict[str, Any]:
 
 def _is_traces(path: Path) -> bool:
     fields = _first_record(path).keys()
-    return {"traces", "task", "id"} <= fields or {"nodes", "rewards", "task"} <= fields
+    return {"traces", "env", "id"} <= fields or {"nodes", "rewards", "task"} <= fields
 
 
 def _is_results(path: Path) -> bool:
     """Early releases have no `example_id` or `metrics`, but every row has its `task`."""
     record = _first_record(path)
     marks = record.keys() & {"example_id", "task", "metrics", "generation_ms", "timing"}
-    is_early = {"task", "answer"} <= record.keys() and isinstance(record.get("completion"), list)
+    is_early = "task" in record and (isinstance(record.get("completion"), list) or {"id", "answer"} <= record.keys())
     return {"prompt", "completion", "reward"} <= record.keys() and (len(marks) > 1 or is_early)
 
 

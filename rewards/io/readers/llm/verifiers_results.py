@@ -90,7 +90,8 @@ def _metadata_beside(file: Path, source: Source) -> VerifiersMetadata:
 
 
 def _example_id(result: VerifiersResult) -> Any:
-    return (result.model_extra or {}).get("example_id")
+    fields = result.model_extra or {}
+    return fields.get("example_id", fields.get("id"))
 
 
 def _scores(result: VerifiersResult) -> Row:

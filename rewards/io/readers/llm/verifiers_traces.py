@@ -45,6 +45,7 @@ _NOT_DATA = re.compile(
 class TraceScore(BaseModel):
     score: float | None
     weight: float = 1.0
+    is_weighted: bool = False  # already
 
 
 class TraceNode(BaseModel):
@@ -59,7 +60,15 @@ class TraceAgent(BaseModel):
     trainable: bool = True
 
 
+class TraceWork(BaseModel):
+    type: str | None = None
+    step: int | None = None
+    work: "TraceWork | None" = None
+
+
 class VerifiersTrace(BaseModel):
+    task: dict[str, Any] = {}  # before 0.4, these two were the trace's alone
+    run: TraceWork | None = None
     agent: TraceAgent = TraceAgent()
     nodes: list[TraceNode] = []
     rewards: dict[str, TraceScore | None]
@@ -76,7 +85,8 @@ class VerifiersTrace(BaseModel):
         """Before 0.3, a reward was a number with its weight in it."""
         if not isinstance(rewards, dict):
             return rewards
-        return {name: {"score": it} if isinstance(it, int | float) else it for name, it in rewards.items()}
+        numbers = {name: it for name, it in rewards.items() if isinstance(it, int | float)}
+        return rewards | {name: {"score": it, "is_weighted": True} for name, it in numbers.items()}
 
     @property
     def failed(self) -> bool:
@@ -90,18 +100,12 @@ class TraceSource(BaseModel):
     name: str | None = None
 
 
-class TraceWork(BaseModel):
-    type: str | None = None
-    step: int | None = None
-    work: "TraceWork | None" = None
-
-
 class VerifiersEpisode(BaseModel):
     id: str
     env: TraceSource = TraceSource()
     task: dict[str, Any] = {}
     group: TraceSource | None = None
-    run: TraceWork = TraceWork()
+    run: TraceWork | None = None
     traces: list[VerifiersTrace]
 
     @field_validator("env", "group", mode="before")
@@ -157,12 +161,12 @@ def read_traces(source: Source, options: Options) -> Log:
 def _traces_of(episode: VerifiersEpisode, file: Path, place: str) -> list[_Trace]:
     by_path = _PRIME_RL_PATH.search(file.resolve().as_posix())
     step, split, subset = (int(by_path[1]), by_path[2], by_path[3]) if by_path else (None, None, None)
-    work = episode.run.work or episode.run
-    data = episode.task.get("data", episode.task)
-    data = data if isinstance(data, dict) else {}
-    task = str(episode.task.get("key") or episode.task.get("hash") or json.dumps(data, sort_keys=True))
     traces = []
     for position, trace in enumerate(episode.traces):
+        run = episode.run or trace.run or TraceWork()
+        work = run.work or run
+        data = _data_of(trace.task or episode.task)
+        task = json.dumps(_data_of(episode.task or episode.traces[0].task), sort_keys=True)
         prompt, completion = _conversation(trace.nodes, place)
         advantages = {advantage for node in trace.nodes for advantage in node.advantages or ()}
         row = {
@@ -186,6 +190,12 @@ def _traces_of(episode: VerifiersEpisode, file: Path, place: str) -> list[_Trace
         learns = trace.agent.trainable and not trace.failed
         traces.append(_Trace(row, trace.rewards, trace.metrics, own_data, task, learns))
     return traces
+
+
+def _data_of(task: Row) -> Row:
+    """The row of the dataset that was to be solved."""
+    data = task.get("data", task)
+    return data if isinstance(data, dict) else {}
 
 
 def _conversation(nodes: list[TraceNode], place: str) -> tuple[list[Row], list[Row]]:
@@ -260,7 +270,11 @@ def _with_spec(run: Run, traces: list[_Trace], names: ColumnNames, options: Opti
         if column not in run.columns:
             unscored.append(column)
             continue
-        weights = np.array([it.weight if (it := trace.rewards.get(name)) else np.nan for trace in traces])
+        scores = [trace.rewards.get(name) for trace in traces]
+        if all(it.is_weighted for it in scores if it):
+            writer.add_logged(column)
+            continue
+        weights = np.array([it.weight if it else np.nan for it in scores])
         distinct = np.unique(weights[np.isfinite(weights)])
         if len(distinct) == 1:
             writer.add(column, given_weight(options, column, float(distinct[0])))
@@ -271,7 +285,7 @@ def _with_spec(run: Run, traces: list[_Trace], names: ColumnNames, options: Opti
         varying.append(column)
     if not writer.terms:
         return run, None
-    notes = [Note("logged-weights", "The log has each reward's score and weight. It stores no total to check against.")]
+    notes = [Note("logged-weights", "The log gives each reward's part, and no total to check their sum against.")]
     if varying:
         text = f"The weight differs between traces for {listed(varying)}. Its slider multiplies each trace's own."
         notes.append(Note("weights-vary", text))
