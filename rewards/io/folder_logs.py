@@ -194,14 +194,15 @@ class _FolderReading:
     # Making one run of it all
 
     def _keep_one_kind(self) -> None:
-        """The commonest kind among the nearest logs. Between the folder's own files, only the user can choose."""
+        """The commonest kind among the nearest logs, curves last. Among the folder's own files, the user chooses."""
         if any(log.has_reward for log in self.opened):
             self._leave_out([log for log in self.opened if not log.has_reward], "as holding no reward")
         nearest = [log for log in self.opened if log.depth == self.opened[0].depth]
         joined = [log for log in nearest if log.reader and log.reader.joins_files]
-        ((kind, _),) = Counter(kind_of(log.run) for log in joined or nearest).most_common(1)
+        episodes = [log for log in nearest if log.run.row_kind != "iteration"]
+        ((kind, _),) = Counter(kind_of(log.run) for log in joined or episodes or nearest).most_common(1)
         others = [log for log in self.opened if kind_of(log.run) != kind]
-        self._leave_out([log for log in others if joined or log.depth or log.path.is_dir()], _OTHER_KIND)
+        self._leave_out([log for log in others if joined or log.depth], _OTHER_KIND)
 
     def _leave_out(self, unwanted: list[_Opened], reason: str) -> None:
         paths = [path for log in unwanted for path in log.paths]
@@ -235,9 +236,12 @@ class _FolderReading:
         read_beside = [path for path in self.contents.others if path.name in companions]
         others = [path for path in self.contents.others if path.name not in companions]
         reasons = {_NO_LOG: [*others, *self.strays], **self.left_out, _UNSEARCHED: self.contents.unsearched}
+        reasons["as other output of the trainer"] = [
+            path for path in self.contents.beside if not any((path / name).is_file() for name in companions)
+        ]
         reasons["as unreadable"] = [path for paths, _ in self.failures[_MOST_FAILURES:] for path in paths]
 
-        not_others = [*read_beside, *(set(self.contents.logs) - self.strays.keys())]
+        not_others = [*read_beside, *self.contents.beside, *(set(self.contents.logs) - self.strays.keys())]
         sentences = []
         for reason, paths in reasons.items():
             if names := short_names(paths, self.folder, not_others if reason == _NO_LOG else paths):

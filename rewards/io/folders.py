@@ -25,16 +25,17 @@ class Level:
     """The logs that are equally deep in a folder."""
 
     files: dict[Path, Reader | None] = field(default_factory=dict)  # with the reader of each that is no table
-    folders: list[Path] = field(default_factory=list)  # each is a stored run, or a reader takes it whole
+    folders: list[Path] = field(default_factory=list)  # read whole, and as deep as the files in them
 
 
 @dataclass
 class FolderContents:
     """Everything in a folder, in natural order."""
 
-    levels: list[Level] = field(default_factory=list)  # the first is the folder's own
+    levels: list[Level] = field(default_factory=lambda: [Level()])  # the first is the folder's own
     archives: list[Path] = field(default_factory=list)
     others: list[Path] = field(default_factory=list)  # files that are no logs, and folders that hold none
+    beside: list[Path] = field(default_factory=list)  # logs in a trainer's output, beside its subfolder of logs
     unsearched: list[Path] = field(default_factory=list)  # folders past a limit, or that can't be listed
 
     @property
@@ -47,8 +48,8 @@ def contents_of(folder: Path) -> FolderContents:
     contents = FolderContents()
     seen = {folder.resolve()}
     folders = [folder]
-    while folders and len(contents.levels) < MAX_LEVELS:
-        entries = _entries(folders, contents) if contents.levels else _visible(folder)
+    for depth in range(MAX_LEVELS):
+        entries = _entries(folders, contents) if depth else _visible(folder)
         if len(seen) + len(entries) > MAX_FILES + 1:
             if not contents.logs:
                 raise RewardError(f"it has over {MAX_FILES:,} files. Name a smaller folder.", code="too-large")
@@ -134,10 +135,10 @@ def _not_seen(entries: list[Path], seen: set[Path]) -> list[Path]:
 def _add_level(entries: list[Path], contents: FolderContents) -> list[Path]:
     """Sort one level's entries into `contents`. Gives the folders that are still to be searched."""
     companions = {name for reader in (*readers("file"), *readers("table")) for name in reader.companions}
-    level, to_search = Level(), []
+    level, below, to_search = contents.levels[-1], Level(), []
     for path in entries:
         if path.is_dir():
-            (level.folders if is_one_log(path) else to_search).append(path)
+            (below.folders if is_one_log(path) else to_search).append(path)
         elif path.name in companions or not path.is_file():
             contents.others.append(path)
         elif reader := _reader_of_file(path):
@@ -148,7 +149,7 @@ def _add_level(entries: list[Path], contents: FolderContents) -> list[Path]:
             level.files[path] = None
         else:
             contents.others.append(path)
-    contents.levels.append(level)
+    contents.levels.append(below)
     return to_search
 
 
@@ -161,16 +162,19 @@ def _reader_of_file(path: Path) -> Reader | None:
 
 
 def _keep_to_subfolders(contents: FolderContents) -> None:
-    """Where a trainer keeps its logs in a subfolder of its output, the other files in that output are no logs."""
+    """Where a trainer keeps its logs in a subfolder of its output, nothing else in that output joins them."""
     names = {reader.subfolder for reader in (*readers("file"), *readers("table"))}
     kept_in: defaultdict[Path, set[Path]] = defaultdict(set)  # by output folder
     for depth, level in enumerate(contents.levels):
         for file in level.files:
             if depth and file.parent.name in names:
                 kept_in[file.parent.parent].add(file.parent)
+
+    def is_beside(path: Path) -> bool:
+        output = next((parent for parent in path.parents if parent in kept_in), None)
+        return output is not None and kept_in[output].isdisjoint(path.parents)
+
+    contents.beside = list(filter(is_beside, contents.logs))
     for level in contents.levels:
-        for file in list(level.files):
-            output = next((parent for parent in file.parents if parent in kept_in), None)
-            if output and kept_in[output].isdisjoint(file.parents):
-                del level.files[file]
-                contents.others.append(file)
+        level.files = {file: reader for file, reader in level.files.items() if not is_beside(file)}
+        level.folders = [folder for folder in level.folders if not is_beside(folder)]
