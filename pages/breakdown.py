@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from rewards.ui import session, shell
-from rewards.ui.breakdown import episode_table, groups, sections
+from rewards.ui import session
+from rewards.ui.breakdown import episode_table, groups, iterations, sections
 from rewards.ui.breakdown.focus import Focus, choose_focus
 from rewards.ui.toolbar import toolbar
 from rewards.views.groups import caveats
 from rewards.views.text import markdown
+from rewards.workspace.desk import Desk
 
 
 def side_by_side(focus: Focus, *cards: Callable[[Focus], None]) -> None:
@@ -19,21 +20,27 @@ def side_by_side(focus: Focus, *cards: Callable[[Focus], None]) -> None:
             card(focus)
 
 
+def show_episodes(desk: Desk) -> None:
+    """The page for a run of steps or episodes."""
+    focus = choose_focus(desk)
+    if sentences := caveats(desk.run):
+        st.caption(markdown(" ".join(sentences)))
+
+    side_by_side(focus, sections.waterfall, sections.term_shares)
+    if focus.scores.grouped is not None:
+        side_by_side(focus, groups.influence, groups.flat_groups)
+    if desk.run.one_step:
+        side_by_side(focus, sections.across_episodes)
+    else:
+        side_by_side(focus, sections.across_episodes, sections.over_steps)
+    side_by_side(focus, sections.against_baseline, sections.why_outranks)
+
+    episode_table.show(focus)
+
+
 desk = session.desk()
 toolbar.show(desk)
 if desk.run.row_kind == "iteration":
-    raise shell.NothingToShow("This log has training iterations, not episodes. Its curves are on Tune.")
-focus = choose_focus(desk)
-if sentences := caveats(desk.run):
-    st.caption(markdown(" ".join(sentences)))
-
-side_by_side(focus, sections.waterfall, sections.term_shares)
-if focus.scores.grouped is not None:
-    side_by_side(focus, groups.influence, groups.flat_groups)
-if desk.run.one_step:
-    side_by_side(focus, sections.across_episodes)
+    iterations.show(desk)
 else:
-    side_by_side(focus, sections.across_episodes, sections.over_steps)
-side_by_side(focus, sections.against_baseline, sections.why_outranks)
-
-episode_table.show(focus)
+    show_episodes(desk)

@@ -51,6 +51,8 @@ def noun(run: Run) -> str:
     """What one of a run's results is called."""
     if isinstance(run, PooledRun):
         return f"{run.unit.removesuffix('_mean')} result"
+    if run.row_kind == "iteration":
+        return "iteration"
     return "agent result" if "agent" in run.keys else "episode"
 
 

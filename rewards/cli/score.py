@@ -9,6 +9,9 @@ from rewards.cli import flags
 if TYPE_CHECKING:
     import pandas as pd
 
+    from rewards.core.run.run import Run
+    from rewards.core.scoring.scoring import Scores
+
 ABOUT = "print each episode's return, buckets and terms"
 
 
@@ -50,8 +53,37 @@ def run(arguments: Namespace) -> None:
         sys.stdout.writelines(results.csv_lines(results.as_table(scores)))
     else:
         table = _for_reading(results.as_table(scores))
+        if run.lines:
+            table = _along_training(table, run)
         for start in range(0, len(table), results.BATCH):
             print(results.as_text(table.iloc[start : start + results.BATCH]))
+        _print_side_curves(scores)
+
+
+def _along_training(table: "pd.DataFrame", run: "Run") -> "pd.DataFrame":
+    """A table of iterations has the training axis in place of an episode's id and length."""
+    from rewards.analysis.training_curves import axis_of
+
+    run_and_place = table["episode"].str.rpartition("/")
+    table = table.drop(columns=["episode", "steps", "run", "file"], errors="ignore")
+    table.insert(0, axis_of(run).lower(), run_and_place[2], allow_duplicates=True)
+    if len(run.lines) > 1:
+        table.insert(0, "run", run_and_place[0])
+    return table
+
+
+def _print_side_curves(scores: "Scores") -> None:
+    """Each curve beside the rows, such as that of evaluation, as a table of its own."""
+    import pandas as pd
+
+    from rewards.analysis.training_curves import axis_of, side_curves
+    from rewards.io import results
+
+    for curve in side_curves(scores):
+        columns = {axis_of(scores.run).lower(): [f"{place:.15g}" for place in curve.at]}
+        scored = {} if curve.matrix is None else {"return": curve.returns(scores)}
+        print(f"\nThe {curve.split} curve" + (f" of {curve.run!r}:" if curve.run else ":"))
+        print(results.as_text(pd.DataFrame({**columns, **scored, "logged": curve.logged})))
 
 
 def _for_reading(table: "pd.DataFrame") -> "pd.DataFrame":

@@ -15,7 +15,7 @@ from rewards.core.run.pooling import PooledRun
 from rewards.core.run.run import CHART_STEPS, Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
-from rewards.views import groups, panel
+from rewards.views import groups, panel, training
 from rewards.views.colors import bucket_colors
 from rewards.views.data import Params, Payload
 
@@ -34,7 +34,9 @@ class _ChartedEpisodes:
     @classmethod
     def of(cls, run: Run) -> _ChartedEpisodes:
         ranked = shown = np.flatnonzero(run.ranked)
-        if len(ranked) > MAX_EPISODES:
+        if run.lines:
+            ranked, shown = np.arange(run.layout.count), training.charted_rows(run, MAX_EPISODES)
+        elif len(ranked) > MAX_EPISODES:
             shown = np.sort(np.random.default_rng(0).choice(ranked, MAX_EPISODES, replace=False))
         labels = [name for name, values in run.groupings.items() if 1 < values.nunique() <= MAX_GROUPS]
         return cls(ranked, shown, labels)
@@ -50,6 +52,8 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> P
     by = _compared_by(run, view, charted.labels)
     bulk = _bulk(scores, baseline, charted, by)
     caveats = groups.caveats(run)
+    if run.lines and len(charted.shown) < len(charted.ranked):
+        caveats.append(f"The lines go through {len(charted.shown):,} of {len(charted.ranked):,} iterations.")
     if len(run.store) > CHART_STEPS:
         caveats.append("Histograms are of a sample of the steps; counts and returns are exact.")
     outcomes = dict.fromkeys([*filter(None, [spec.model.outcome]), *run.outcomes, *run.signals])
@@ -73,7 +77,7 @@ def _compared_by(run: Run, view: Params, labels: list[str]) -> str:
     preferred = list(view.get("by", []))
     if isinstance(run, PooledRun):
         preferred.append(run.unit)
-    preferred += ["file", "policy"]
+    preferred += ["run", "file"] if run.lines else ["file", "policy"]
     return next((name for name in preferred if name in labels or name == "episode"), "episode")
 
 
@@ -94,6 +98,7 @@ def _bulk(scores: Scores, baseline: Scores, charted: _ChartedEpisodes, by: str) 
         "noun": noun(run),
         "hasSteps": run.has_steps,
         "groups": [],
+        "training": training.bulk(scores, shown),
         "baseColors": [colors[name] for name in baseline.bucket_names],
         "baseTerms": list(baseline.terms.iloc[shown[0]].items()) if len(shown) == 1 else [],
     }

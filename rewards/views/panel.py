@@ -47,7 +47,7 @@ def payload(
     else:
         fired_before = {name for name, activity in activities(baseline).items() if activity.fired[counted].any()}
         shown = [term["name"] for term in terms if term["fired"] or term["name"] in fired_before]
-    order_holds = order_ranges(scores) if episodes is None else {}
+    order_holds = order_ranges(scores) if episodes is None and not scores.run.lines else {}
     return {
         "model": {"columns": scores.column_terms, "products": scores.monomials()},
         "buckets": [

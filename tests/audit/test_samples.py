@@ -82,7 +82,7 @@ def test_the_ants_survival_bonus(real):
         ("logs/backtesting/goog_sma_cross_trades.csv", {"non-monotone-tiers", "dead-term"}),
         ("logs/highway/highway_fast.jsonl", {"pays-to-idle"}),
         ("logs/highway/highway_continuous_offroad.jsonl", {"clipped-away", "dominant-term"}),
-        ("logs/isaac_tensorboard", {"dominant-term", "dead-term"}),
+        ("logs/isaac_tensorboard", {"dead-term"}),
         ("logs/minari/halfcheetah/mixed-v0", set()),
         ("logs/mo_gymnasium/mo_hopper.npz", set()),
         ("logs/mujoco_vector/ant_vector_env.csv", {"pays-to-idle"}),

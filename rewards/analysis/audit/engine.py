@@ -35,6 +35,7 @@ class Rule:
     title: str
     severity: Severity = "warning"
     needs_run: bool = True
+    needs_episodes: bool = True  # if it needs a run, one of training iterations won't do
     on_tiers: bool = False  # its flaws are about tier rows, and are silenced by the row or by its table
     on_expectations: bool = False  # its flaws are about lines of the spec's `expect`
     lists_terms: bool = False  # one flaw lists terms that are each at fault, so each has to be silenced
@@ -46,9 +47,11 @@ class Rule:
         return self.check.partition(":")[2].replace("_", "-")
 
     def flaws(self, subject: Subject) -> list[Flaw]:
-        """What the check finds in `subject`; nothing if it needs a run and there is none."""
+        """What the check finds in `subject`; nothing if it needs a run or episodes, and there are none."""
         subject.pause()
         if self.needs_run and not subject.recorded:
+            return []
+        if self.needs_run and self.needs_episodes and subject.of_iterations:
             return []
         with np.errstate(all="ignore"):
             return list(self._function(subject))
@@ -85,9 +88,9 @@ RULES = (
     Rule(f"{_IN}.groups:weight_cancels", "A weight drops out of the advantage"),
     Rule(f"{_IN}.terms:stuck_term", "A term is stuck"),
     Rule(f"{_IN}.twins:redundant_terms", "Two terms measure the same thing"),
-    Rule(f"{_IN}.logs:missing_values", "Values are missing"),
-    Rule(f"{_IN}.logs:unexplained_reward", "The terms don't add up to the logged reward"),
-    Rule(f"{_IN}.terms:dead_term", "Some terms never fire", lists_terms=True),
+    Rule(f"{_IN}.logs:missing_values", "Values are missing", needs_episodes=False),
+    Rule(f"{_IN}.logs:unexplained_reward", "The terms don't add up to the logged reward", needs_episodes=False),
+    Rule(f"{_IN}.terms:dead_term", "Some terms never fire", lists_terms=True, needs_episodes=False),
 )
 
 
@@ -150,7 +153,8 @@ def finding_of(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Find
     rule, flaw = verdict.rule, verdict.flaw
     with np.errstate(all="ignore"):
         fix = _working_fix(subject, verdict, found)
-        return Finding(rule.id, rule.severity, list(flaw.terms), flaw.message, list(flaw.evidence()), fix)
+        evidence = [] if subject.of_iterations else list(flaw.evidence())  # which is steps to replay
+        return Finding(rule.id, rule.severity, list(flaw.terms), flaw.message, evidence, fix)
 
 
 def _silencing_entry(spec: Spec, rule: Rule, flaw: Flaw) -> Ignored | None:

@@ -64,6 +64,11 @@ class Subject:
         assert self._run is not None
         return self._run
 
+    @property
+    def of_iterations(self) -> bool:
+        """Whether there is a run, and its rows are training iterations."""
+        return self._run is not None and self._run.row_kind == "iteration"
+
     @cached_property
     def scores(self) -> Scores:
         return score(self.run, self.spec)
@@ -87,7 +92,7 @@ class Subject:
     @cached_property
     def ranked(self) -> Ints:
         """The episodes that can be compared. Training iterations can't."""
-        return np.flatnonzero(self.run.ranked & (self.run.row_kind != "iteration"))
+        return np.flatnonzero(self.run.ranked & (not self.of_iterations))
 
     @cached_property
     def returns(self) -> Floats:
@@ -114,6 +119,11 @@ class Subject:
         """Sentences on what the audit could not look at."""
         if not self.recorded:
             return ["With no run, only the tier tables and the declared signs were checked."]
+        if self.of_iterations:
+            return [
+                "The rows are training iterations, so only the rules that need no episodes were checked: signs, tier "
+                "tables, missing values, the logged total and terms that never fire."
+            ]
         notes = []
         sample = self.steps.run
         if len(sample.store) < len(self.run.store):

@@ -309,11 +309,26 @@ class Run:
 
     @cached_property
     def ranked(self) -> Flags:
-        """The episodes that may be ranked. One that was cut off is not comparable, unless they all were."""
-        cut_off = self._episodes["finished"].eq(False).to_numpy(dtype=bool, na_value=False)
-        ranked = np.asarray(~cut_off | cut_off.all())
+        """The episodes that may be ranked. One that was cut off is not comparable, unless they all were.
+
+        Iterations are not comparable either: only each training run's last stands for it.
+        """
+        if self.lines:
+            ranked = np.zeros(self.layout.count, dtype=bool)
+            ranked[[rows[-1] for rows in self.lines.values()]] = True
+        else:
+            cut_off = self._episodes["finished"].eq(False).to_numpy(dtype=bool, na_value=False)
+            ranked = np.asarray(~cut_off | cut_off.all())
         ranked.flags.writeable = False
         return ranked
+
+    @cached_property
+    def lines(self) -> Mapping[str, Ints]:
+        """The positions of each training run's iterations, by its name. Empty unless the rows are iterations."""
+        if self.row_kind != "iteration":
+            return MappingProxyType({})
+        codes, names = pd.factorize(pd.Series([episode.rpartition("/")[0] for episode, _ in self.ids]))
+        return MappingProxyType({name: np.flatnonzero(codes == code) for code, name in enumerate(names)})
 
     @cached_property
     def groupings(self) -> Mapping[str, pd.Series[str]]:

@@ -31,6 +31,7 @@ class TrainingCurves(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     axis: str = ANY_AXIS
+    split: Literal["training", "evaluation"] = "training"  # that the rows are of
     curves: list[LoggedCurve] = []
 
 
@@ -45,4 +46,5 @@ def joined_training(by_label: Mapping[str, TrainingCurves | None]) -> TrainingCu
         for label, training in known.items()
         for curve in training.curves
     ]
-    return TrainingCurves(axis=axes.pop() if len(axes) == 1 else ANY_AXIS, curves=curves)
+    split = next(iter(known.values())).split
+    return TrainingCurves(axis=axes.pop() if len(axes) == 1 else ANY_AXIS, split=split, curves=curves)

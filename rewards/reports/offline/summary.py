@@ -45,11 +45,16 @@ def tiles(run: Run, spec: Spec, baseline: Spec, story: Story, findings: list[dic
         return Tile(label, captions.plain(captions.fill(value, scored)), captions.plain(captions.fill(remark, scored)))
 
     against = ", against {baseline} at the baseline" if baseline != spec else ""
-    shown = [tile("Average reward", "{return}", f"over {counted(episodes, _unit(run))}{against}")]
-    if episodes > 1 and run.row_kind != "iteration":
+    if run.lines:
+        of_what = f"the mean of {episodes} runs' last iterations" if episodes > 1 else "the last iteration's mean"
+        shown = [tile("Reward at the end", "{return}", of_what + against)]
+    else:
+        shown = [tile("Average reward", "{return}", f"over {counted(episodes, _unit(run))}{against}")]
+    is_compared = episodes > 1 and not run.lines
+    if is_compared:
         average = "" if scored.by is None else " on average"
         shown.append(tile("Paid most", "{winner}", "earns {return of winner}" + average))
-    if episodes > 1 and scored.scores.outcome is not None:
+    if is_compared and scored.scores.outcome is not None:
         goal = captions.literal(signal_label(spec, str(spec.model.outcome)))
         shown.append(tile("Agreement with the goal", "{alignment}", f"1 is perfect. The goal is {goal}"))
     elif scored.focus.terms(scored.scores).max() <= TOLERANCE:
@@ -109,9 +114,10 @@ def _waterfall(scores: Scores) -> dict[str, Any]:
     bars = figures.waterfall_rows(means, buckets, labels, bucket_colors(scores), opened)
     term_labels = {readable(name): label for name, label in lone_terms(scores).items()}
     bars = [replace(bar, label=term_labels.get(bar.label, bar.label)) if bar.strong else bar for bar in bars]
+    which = "last" if scores.run.lines else "average"
     return {
         "title": "Where does the reward come from?",
-        "about": f"The average {_unit(scores.run)}. Each part starts where the last one ended.",
+        "about": f"The {which} {_unit(scores.run)}. Each part starts where the last one ended.",
         "figure": _as_data(figures.bars(bars, "Average reward")),
         "rows": [(bar.label, amount(bar.value)) for bar in bars if bar.strong],
     }
@@ -127,7 +133,8 @@ def _largest_shares(scores: Scores) -> dict[str, Any] | None:
         figures.Bar(term_label(scores.spec, name), largest[name], colors[buckets[name]])
         for name in map(str, largest.index)
     ]
-    about = "Each one's share of everything that was paid or charged."
+    when = " in the last iteration" if scores.run.lines else ""
+    about = f"Each one's share of everything that was paid or charged{when}."
     if len(bars) < len(buckets):
         about += f" The {len(bars)} largest of {len(buckets)}."
     return {

@@ -31,7 +31,7 @@ def draft(run: Run, spec: Spec, baseline: Spec) -> Story:
     scored = score_scene(run, Scene(view="parts", reward=Reward.of(spec, run)))
     has_episodes = run.row_kind != "iteration"
     views: list[View] = ["parts"]
-    if _has_several(run):
+    if _has_several(run) or not has_episodes:
         views.append("ranking")
         if has_episodes and scored.scores.outcome is not None:
             views.append("goal")
@@ -115,7 +115,7 @@ def _words(scored: ScoredScene) -> Words:
         case "parts":
             return _reward_words(scored)
         case "ranking" if run.row_kind == "iteration":
-            return "How did the reward change in training?", "It ranges from {return of worst} to {return of best}."
+            return "How did the reward change in training?", f"{_last_iterations(run)} {{return}}."
         case "ranking":
             return _ranking_words(scored, goal)
         case "goal" if goal:
@@ -127,7 +127,8 @@ def _words(scored: ScoredScene) -> Words:
         case "goal":
             return "How are rewards spread?", "Episodes earn from {return of worst} to {return of best}."
         case "changes":
-            caption = "The average reward was {baseline} and is now {return}."
+            reward = "The reward at the end of training" if run.lines else "The average reward"
+            caption = reward + " was {baseline} and is now {return}."
             if run.row_kind != "iteration" and _has_several(run):
                 caption += " {winner} is now paid most."
             return "What changed?", caption
@@ -142,7 +143,15 @@ def _words(scored: ScoredScene) -> Words:
                 "A model learns by comparing its answers to one prompt. Where all are paid the same, it learns "
                 "nothing. That holds for {flat groups} of {groups}.",
             )
-    return "What is wrong with this reward?", "Automatic checks look for known faults in the recorded episodes."
+    recorded = "logged curves" if run.lines else "recorded episodes"
+    return "What is wrong with this reward?", f"Automatic checks look for known faults in the {recorded}."
+
+
+def _last_iterations(run: Run) -> str:
+    """The start of a sentence that ends with their return."""
+    if len(run.lines) > 1:
+        return f"The last iterations of the {len(run.lines)} training runs earn on average"
+    return "The last training iteration earns"
 
 
 def _goal(scored: ScoredScene) -> str | None:
@@ -168,12 +177,12 @@ def _reward_words(scored: ScoredScene) -> Words:
     size = counted(len(scored.scores.spec.model.terms), "part")
     extras = "".join(words for name, words in _EXTRA_PARTS.items() if name in scored.scores.term_buckets)
     which = "An average" if _has_several(run) else "The recorded"
-    unit = "training iteration" if run.row_kind == "iteration" else "episode, which is one attempt at the task,"
+    earns = _last_iterations(run) if run.lines else f"{which} episode, which is one attempt at the task, earns"
     each = " for each agent" if "agent" in run.keys else ""
     return (
         "What is rewarded?",
         f"A reward is the score that training pushes up. This one has {size}.{extras} "
-        f"{which} {unit} earns {{return}}{each}.{_LARGEST_PARTS}",
+        f"{earns} {{return}}{each}.{_LARGEST_PARTS}",
     )
 
 

@@ -67,6 +67,8 @@ def lacks(scored: ScoredScene, view: View) -> str | None:
     """Why a view can't be shown, if it can't."""
     if view == "replay" and not scored.run.has_steps:
         return "this run has no steps to replay."
+    if view == "goal" and scored.run.lines:
+        return "this run has training iterations, and no episodes to compare."
     if view == "groups" and scored.scores.grouped is None:
         return "this run has no groups."
     if view == "ceiling" and not scored.ceiling.get("terms"):
@@ -95,6 +97,8 @@ def _remarks(scored: ScoredScene) -> list[str]:
     ranked = scored.run.ranked
     _, mixer_bulk = scored.mixer_payload
     charted, cut_short = len(mixer_bulk["ids"]), int((~ranked).sum())
+    if scored.run.lines:
+        return [f"The lines go through {charted:,} of {len(ranked):,} iterations."] if charted < len(ranked) else []
     remarks = []
     if charted < mixer_bulk["total"]:
         remarks.append(f"Charts of single episodes use a sample of {charted:,}, as do numbers that follow them.")
@@ -128,6 +132,8 @@ def _parts(scored: ScoredScene) -> dict[str, Any]:
     heading = "Average reward by part" if is_average else "Reward by part"
     if scene.policy is not None or scene.episode is not None:
         heading = f"{focus.name}: {heading}"
+    elif scored.run.lines:
+        heading += ", at the end of training"
     return {
         "heading": heading,
         "row": focus.features(scored.scores).tolist(),

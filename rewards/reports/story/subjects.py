@@ -117,8 +117,13 @@ class ScoredScene:
     def rivals(self, sets: LabelSets | None) -> Floats:
         """The returns that a subject is ranked among: the means of `sets`, or without them the episodes' own."""
         if sets is None:
-            return np.asarray(self.scores.returns.to_numpy()[self.run.ranked])
+            return np.asarray(self.scores.returns.to_numpy()[self._pickable])
         return sets.feature_means(self.scores) @ self.scores.coefficients
+
+    @property
+    def _pickable(self) -> Flags:
+        """The episodes among which the best and the worst are found. A curve's highest point may be any."""
+        return np.ones_like(self.run.ranked) if self.run.lines else self.run.ranked
 
     def label(self, term: str) -> str:
         """The story's name for a term, or else the spec's."""
@@ -146,7 +151,7 @@ class ScoredScene:
             lambda: LabelSets([""], (~ranked).astype(np.intp), np.array([ranked.sum()])),
             lambda sets: sets.codes.nbytes,
         )
-        return SceneSubject("All episodes", 0, everyone)
+        return SceneSubject("The last iteration" if self.run.lines else "All episodes", 0, everyone)
 
     def subject(self, words: str | None) -> SceneSubject:
         """The subject for what follows "of" in a caption: a pick, a behaviour, "episode ID" or "episode ID, AGENT"."""
@@ -175,7 +180,7 @@ class ScoredScene:
 
     def _episode(self, position: int) -> SceneSubject:
         episode, agent = self.run.ids[position]
-        name = f"Episode {episode}"
+        name = f"{'Iteration' if self.run.lines else 'Episode'} {episode}"
         if agent is not None:
             name += f" · {agent.replace('_', ' ')}"
         return SceneSubject(name, position)
@@ -186,7 +191,7 @@ class ScoredScene:
         leaders = np.flatnonzero(values >= values.max() - TOLERANCE)
         first = int(leaders[0])
         if sets is None:
-            subject = self._episode(int(np.flatnonzero(self.run.ranked)[first]))
+            subject = self._episode(int(np.flatnonzero(self._pickable)[first]))
         else:
             _, bulk = self.mixer_payload
             subject = SceneSubject(bulk["groups"][first]["label"], first, sets)

@@ -172,7 +172,10 @@ def _preview(desk: Desk, spec: Spec, name: str, subject: str) -> None:
     span = f"from {amount(paid.min())} to {amount(paid.max())}"
     mean = amount(scores.terms[name].mean())
     steps = f"{len(paid):,} of {counted(len(values), 'step' if whole_run else 'sampled step')}"
-    st.caption(markdown(f"{subject} pays on {steps}, {span}, and {mean} an episode on average. {notes}"))
+    if desk.run.lines:
+        st.caption(markdown(f"{subject} pays on {len(paid):,} of {counted(len(values), 'iteration')}, {span}. {notes}"))
+    else:
+        st.caption(markdown(f"{subject} pays on {steps}, {span}, and {mean} an episode on average. {notes}"))
     margin = float(np.ptp(paid)) / 100 + 1e-3 * float(abs(paid).max())
     counts, edges = np.histogram(paid, 40, (paid.min() - margin, paid.max() + margin))
     st.plotly_chart(figures.histogram(counts, edges), config={"displayModeBar": False})

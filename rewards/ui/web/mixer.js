@@ -11,6 +11,7 @@ import { TOLERANCE } from "./ranking.js";
 import { Store } from "./store.js";
 
 const RESCORED = "These are recorded episodes, re-scored. An agent trained on the new reward may behave differently.";
+const REWEIGHTED = "These are logged means, re-weighted. Training on the new reward may go differently.";
 
 export class Mixer {
   constructor(root, send) {
@@ -58,7 +59,7 @@ export class Mixer {
                 [paid, second],
                 [spread, third],
               ]
-            : [[paid], [second, third]]),
+            : [this.bulk.training ? [paid, curves] : [paid], [second, third]]),
         ];
     this.switches.forEach((button, at) => (button.hidden = !(at < 2 ? data.fairness : data.groups)));
     if (rows.flat().length === this.shown?.length && rows.flat().every((chart, at) => chart === this.shown[at])) return;
@@ -80,7 +81,7 @@ export class Mixer {
     this.store.update(data.panel, settled);
     this.panel.update();
     this.arrange();
-    setText(this.caveat, [...data.caveats, RESCORED].join(" "));
+    setText(this.caveat, [...data.caveats, data.curves ? REWEIGHTED : RESCORED].join(" "));
     for (const chart of this.charts) chart.update(data, bulk);
     this.draw();
   }

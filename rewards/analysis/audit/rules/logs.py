@@ -36,7 +36,7 @@ def unexplained_reward(subject: Subject) -> Iterator[Flaw]:
         return
     if run.unexplained_id is not None and subject.spec.unexplained_id == run.unexplained_id:
         yield Flaw(match.sentence, [UNEXPLAINED], evidence=partial(_least_explained_steps, subject))
-    elif _parts_unknown(subject):
+    elif not subject.of_iterations and _parts_unknown(subject):
         yield Flaw(f"{match.sentence} Until then, most rules have nothing to check.", subject.terms)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -69,7 +69,7 @@ def curves_log(
         iterations=True,
         training=training,
         origin=f"{source}: {counted(len(table), 'iteration')}" + (f" of {len(shown)} runs" if len(shown) > 1 else ""),
-        notes=[_ITERATIONS, *spec_notes, *_split_notes(shown[0].roles, training), *dict.fromkeys(notes)],
+        notes=[_ITERATIONS, *spec_notes, *_split_notes(shown, training), *dict.fromkeys(notes)],
     )
     return Log(with_fixed_keys(run, run.columns), spec)
 
@@ -285,7 +285,13 @@ def _training(lines: list[_Line], terms: dict[str, PartCurve]) -> TrainingCurves
         total, parts = roles.main.total, roles.main.named_parts
         if total and parts and not np.isin(history.series[total].at, history.series[parts[0].series].at).any():
             curves.append(_curve(history, RewardCurves(total, []), roles.main_is_evaluation, {}))
-    return TrainingCurves(axis=_axis(lines), curves=list(filter(None, curves)))
+    shown = [line.roles for line in lines if not line.roles.main.is_empty]
+    split = _split(all(roles.main_is_evaluation for roles in shown))
+    return TrainingCurves(axis=_axis(lines), split=split, curves=list(filter(None, curves)))
+
+
+def _split(in_evaluation: bool) -> Literal["training", "evaluation"]:
+    return "evaluation" if in_evaluation else "training"
 
 
 def _axis(lines: list[_Line]) -> str:
@@ -304,14 +310,16 @@ def _curve(
     if table.empty:
         return None
     columns = {column: [None if np.isnan(value) else value for value in table[column].tolist()] for column in names}
-    kind = "evaluation" if in_evaluation else "training"
-    return LoggedCurve(run=history.run, split=kind, at=table.index.tolist(), columns=columns)
+    return LoggedCurve(run=history.run, split=_split(in_evaluation), at=table.index.tolist(), columns=columns)
 
 
-def _split_notes(roles: Roles, training: TrainingCurves) -> list[Note]:
+def _split_notes(lines: list[_Line], training: TrainingCurves) -> list[Note]:
     """Which curve the rows are of, where that is not plain."""
-    main, other = ("evaluation", "training") if roles.main_is_evaluation else ("training", "evaluation")
+    evaluated = [line.history.run for line in lines if line.roles.main_is_evaluation]
+    if 0 < len(evaluated) < len(lines):
+        return [Note("rows-of-evaluation", f"The rows are of training, but of evaluation for: {listed(evaluated)}.")]
+    main, other = _split(bool(evaluated)), _split(not evaluated)
     if any(curve.split == other for curve in training.curves):
         text = f"The rows are of {main}, and {other} is a second curve. Should the rows be of {other}?"
         return [ask(text, "curve", [other]).note("second-curve")]
-    return [Note("rows-of-evaluation", "The rows are of evaluation.")] if roles.main_is_evaluation else []
+    return [Note("rows-of-evaluation", "The rows are of evaluation.")] if evaluated else []

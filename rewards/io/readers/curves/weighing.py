@@ -21,8 +21,8 @@ _SPARE_ROWS = 2  # beyond one for each weight, so that a fit could have failed
 _PER_SECOND = ("isaac", "legged_gym")
 ONLY_A_TOTAL = Note(
     "parts-unknown",
-    "These curves hold only the total reward, so there are no parts to re-weight. Log each part's mean as "
-    "reward/NAME, or write terms over the other curves with Edit or --code.",
+    "These curves hold only the total reward, so there are no parts to re-weight. To get them, log each part's mean "
+    "as reward/NAME.",
 )
 
 
