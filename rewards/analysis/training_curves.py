@@ -1,6 +1,8 @@
 """What a reward pays along training: a run's own lines of iterations, and the curves that its log holds beside them."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,6 +55,24 @@ def side_curves(scores: Scores) -> list[SideCurve]:
         if matrix is not None or np.isfinite(logged).any():
             found.append(SideCurve(curve.run, curve.split, np.array(curve.at), logged, matrix))
     return found
+
+
+def side_curves_as_json(scores: Scores) -> list[dict[str, Any]]:
+    """Each has a list for `at`, `return` and `logged`. `return` is None unless the curve was scored again."""
+
+    def values(numbers: Floats) -> list[float | None]:
+        return [number if math.isfinite(number) else None for number in numbers.tolist()]
+
+    return [
+        {
+            "run": curve.run or None,
+            "split": curve.split,
+            "at": values(curve.at),
+            "return": None if curve.matrix is None else values(curve.returns(scores)),
+            "logged": values(curve.logged),
+        }
+        for curve in side_curves(scores)
+    ]
 
 
 def _matrix(scores: Scores, index: int, curve: LoggedCurve, logged: Floats) -> Floats | None:

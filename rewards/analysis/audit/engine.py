@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from rewards.core.run.run import Run
 
 MOST_TRIES = 12  # remedies for one flaw
+TERMS_TRIED = 4000  # for each rule: its flaws that get a fix, times the terms that each try reads again
 
 
 @dataclass(frozen=True)
@@ -168,6 +169,9 @@ def _silencing_entry(spec: Spec, rule: Rule, flaw: Flaw) -> Ignored | None:
 
 def _working_fix(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Fix | None:
     """The first remedy after which the flaw is gone, with no other of its rule in its place and no new error."""
+    earlier = takewhile(lambda other: other is not verdict, found)
+    if sum(other.rule is verdict.rule for other in earlier) >= TERMS_TRIED // max(len(subject.spec.program.terms), 1):
+        return None
     may_remain = {(other.rule, other.flaw.about) for other in found} - {(verdict.rule, verdict.flaw.about)}
     error_rules = [rule for rule in RULES if rule.severity == "error" and rule is not verdict.rule]
     rechecked = [verdict.rule, *error_rules]

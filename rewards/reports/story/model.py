@@ -1,6 +1,5 @@
 """A story as data, and as a TOML file. It names no path, so opening one reads nothing else from the disk."""
 
-import tomllib
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -16,6 +15,7 @@ from rewards.core.files import decode
 from rewards.core.run.run import Run
 from rewards.core.spec.schema import StrictModel
 from rewards.core.spec.spec import Spec, presets
+from rewards.core.toml_text import parse_toml
 from rewards.workspace.drafts import supplied
 
 FORMAT = 1
@@ -138,7 +138,7 @@ class Story(StrictModel):
                 raise RewardError(f"a story may have up to {MAX_BYTES:,} bytes. Is this a log?", code="too-large")
             text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
             try:
-                fields = tomllib.loads(text)
+                fields = parse_toml(text)
             except (ValueError, RecursionError) as error:
                 raise RewardError(f"this is not valid TOML: {error}.", code="bad-spec") from None
             if isinstance(version := fields.get("format"), int) and version > FORMAT:

@@ -14,6 +14,9 @@ from rewards.workspace.desk import Desk
 def expectations(desk: Desk, review: Review) -> None:
     """List the orders of policies that the spec expects and whether each holds, with a form to add one."""
     st.subheader("What should this reward prefer?", anchor=False)
+    if desk.run.row_kind == "iteration":
+        st.caption("An order of policies needs episodes, so none is checked on training iterations.")
+        return
     st.caption("State an order of policies. If a change breaks it, that is an error, here and in `rewards audit`.")
     lines = desk.spec.model.audit.expect
     broken = {verdict.flaw.about for verdict in review.verdicts if verdict.rule.on_expectations}

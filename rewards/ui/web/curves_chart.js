@@ -62,8 +62,9 @@ export class CurvesChart extends Chart {
       const color = alone ? INK : line.color;
       const isApart = this.isApart(line);
       const hasMarks = line.at.length <= (isApart ? MOST_MARKS : 1);
+      const style = `stroke:${color};${!alone && !isApart ? "stroke-width:1.6" : ""}`;
       return [
-        svg("path", { class: isApart ? "apart-line" : "total-line", style: `stroke:${color}`, d: path(line) }),
+        svg("path", { class: isApart ? "apart-line" : "total-line", style, d: path(line) }),
         hasMarks && svg("path", { fill: color, d: marksPath(isApart ? "diamond" : "circle", points(line), 3.6) }),
       ];
     };

@@ -320,6 +320,6 @@ def _split_notes(lines: list[_Line], training: TrainingCurves) -> list[Note]:
         return [Note("rows-of-evaluation", f"The rows are of training, but of evaluation for: {listed(evaluated)}.")]
     main, other = _split(bool(evaluated)), _split(not evaluated)
     if any(curve.split == other for curve in training.curves):
-        text = f"The rows are of {main}, and {other} is a second curve. Should the rows be of {other}?"
-        return [ask(text, "curve", [other]).note("second-curve")]
+        text = f"The rows are of {main}, and {other} is a second curve. Swap them?"
+        return [ask(text, "curve", {other: f"rows of {other}"}).note("second-curve")]
     return [Note("rows-of-evaluation", "The rows are of evaluation.")] if evaluated else []

@@ -205,9 +205,9 @@ def _episodes_log(
     except RewardError as error:
         notes.append(Note("files-left-out", f"The folder's curves are left out: {error}"))
     else:
-        text = "The rows are episodes, and the folder's curves are drawn beside them. Should the rows be the curves'?"
+        text = "The rows are episodes, and the folder's curves are drawn beside them. Open the curves alone?"
         damage = [note for history in found.histories for note in history.notes if note.code == "file-damaged"]
-        notes = [ask(text, "rows", ["iterations"]).note("curves-beside"), *damage, *found.notes, *notes]
+        notes = [ask(text, "rows", {"iterations": "curves alone"}).note("curves-beside"), *damage, *found.notes, *notes]
     return Log(run, closing_notes=notes)
 
 
