@@ -18,11 +18,11 @@ from rewards.core.run.run import Run
 from rewards.io import logs
 from rewards.io.archives import is_archive, read_archive
 from rewards.io.combine import as_one_run, kind_of
+from rewards.io.feather_parts import could_be_part, read_any_parts
 from rewards.io.folders import Level, contents_of, is_one_log, is_stray, natural_order, short_names
-from rewards.io.large.parted_logs import SEPARATE, compared_on_disk, read_parts
+from rewards.io.large.parted_logs import SEPARATE, compared_on_disk
 from rewards.io.options import Options
 from rewards.io.reader import Reader, Source, readers
-from rewards.io.tables.formats import is_parquet
 
 _NO_LOG, _OTHER_KIND, _UNSEARCHED = "as no log", "as another kind of log", "as not searched"
 _ARCHIVE = "as an archive, which opens by itself"
@@ -94,7 +94,7 @@ class _FolderReading:
         run = self._combined()
         matches = [note for note in run.coded_notes if note.code == MATCH]
         notes = [*matches, *self._left_out_notes(), *(note for note in run.coded_notes if note.code != MATCH)]
-        if len(self.opened) > 1 and "parts" not in self.options and all(map(_could_be_part, self.opened)):
+        if len(self.opened) > 1 and "parts" not in self.options and all(map(_is_possible_part, self.opened)):
             notes.append(SEPARATE)
         return run.with_notes(notes) if len(notes) > len(run.coded_notes) else run
 
@@ -128,7 +128,7 @@ class _FolderReading:
         with self._reading(files):
             together = self._source(files)
             shown = together.shown if len(files) == 1 else self.source.shown
-            if run := read_parts(dict(together.files), self.options, self.source.name, shown, self.source.cluster):
+            if run := read_any_parts(together, self.options, shown):
                 self._add(files, run)
                 return
             tables |= self._tables([file for file in files if file not in tables])
@@ -262,5 +262,5 @@ def _joined_logs(files: Collection[Path], reader: Reader) -> list[list[Path]]:
     return list(by_folder.values())
 
 
-def _could_be_part(log: _Opened) -> bool:
-    return log.reader is None and log.path.is_file() and is_parquet(log.path)
+def _is_possible_part(log: _Opened) -> bool:
+    return log.reader is None and log.path.is_file() and could_be_part(log.path)

@@ -107,11 +107,13 @@ def _open_one(path: Path, options: Options, shown: str, cluster: Cluster | None,
 def _open_several(paths: list[Path], options: Options, cluster: Cluster | None) -> Run:
     """Parts of one log, or else runs to compare."""
     from rewards.io.combine import as_one_run
-    from rewards.io.large.parted_logs import compared_on_disk, read_parts
+    from rewards.io.feather_parts import read_any_parts
+    from rewards.io.large.parted_logs import compared_on_disk
 
     name = f"{len(paths)} files"
     files = {path: str(path) for path in paths}
-    if all(path.is_file() for path in paths) and (run := read_parts(files, options, name, name, cluster)):
+    together = Source(files, name, cluster=cluster)
+    if all(path.is_file() for path in paths) and (run := read_any_parts(together, options, name)):
         return run
     runs = {path: _open_one(path, options, shown, cluster) for path, shown in files.items()}
     if all(run.in_memory for run in runs.values()):

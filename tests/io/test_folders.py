@@ -6,8 +6,9 @@ import sys
 import pandas as pd
 import pytest
 
-from rewards import RewardError, load, score
+from rewards import RewardError, Spec, load, score
 from rewards.io import folders
+from rewards.io.large import parts
 
 
 def steps(*rewards):
@@ -106,12 +107,17 @@ def test_each_trainers_output_folder_is_a_log_of_its_own(folder):
     assert "big/trades.csv" in left_out(run)
 
 
-def test_parts_are_joined_although_settings_lie_beside_them(folder):
+@pytest.mark.parametrize("kind", ["parquet", "feather"])
+@pytest.mark.parametrize("is_large", [False, True])
+def test_parts_are_joined_although_settings_lie_beside_them(folder, monkeypatch, kind, is_large):
+    monkeypatch.setattr(parts, "is_large", lambda *_: is_large)
     path = folder({"config.json": '{"lr": 3}'})
     for part in (0, 1):
-        table = {"episode": [0], "step": [part], "reward_a": [part + 1.0], "reward": [part + 1.0]}
-        pd.DataFrame(table).to_parquet(path / f"part-{part}.parquet")
-    assert returns(load(path)) == {"0": 3}
+        table = pd.DataFrame({"episode": [0], "step": [part], "reward_a": [part + 1.0], "reward": [part + 1.0]})
+        getattr(table, f"to_{kind}")(path / f"part-{part}.{kind}")
+    for run in (load(path), load(sorted(path.glob("part-*")))):
+        assert score(run, Spec.parse('terms.t.formula = "reward_a ** 2"')).returns.to_dict() == {"0": 5}
+    assert list(returns(load(path, {"parts": "no"})).values()) == [1, 2]
 
 
 def test_the_users_own_links_are_followed_once(folder, write, tmp_path):
