@@ -19,7 +19,7 @@ _AXES = {
     "Training/mean_": "Iteration",
     "rewards/iter": "Iteration",
     "rollout/ep_": "Environment steps",
-    "ray/tune/": "Environment steps",
+    "ray/tune/agent_timesteps_total": "Environment steps",
     "charts/episodic_": "Environment steps",
     "eval/episode_reward": "Environment steps",
     "train/global_step": "Training step",

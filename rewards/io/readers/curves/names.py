@@ -28,7 +28,8 @@ _RESTATED = _set(
 )
 _AS_A_PART = _set("reward rewards rew r penalty bonus")
 
-# In order of preference, as written by rsl_rl, skrl, rl_games, SB3, RLlib, Spinning Up, CleanRL, Brax, verl.
+# In order of preference, as written by rsl_rl, skrl, rl_games, SB3, RLlib, Spinning Up, CleanRL, Brax,
+# verl, TRL's PPO, ML-Agents, OmniSafe, Baselines and rlkit.
 _TRAINERS_TOTALS = [
     words(name)
     for name in (
@@ -50,6 +51,12 @@ _TRAINERS_TOTALS = [
         "charts/episodic_return",
         "eval/episode_reward",
         "critic/rewards/mean",
+        "objective/rlhf_reward",
+        "Environment/Cumulative Reward",
+        "Metrics/EpRet",
+        "rollout/return",
+        "exploration/Average Returns",
+        "evaluation/Average Returns",
     )
 ]
 _FAMILIES: dict[Family, re.Pattern[str]] = {

@@ -11,6 +11,7 @@ import pyarrow as pa
 from rewards.core.errors import listed
 from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.notes import Note
+from rewards.core.questions import ask
 from rewards.core.run.columns import as_numbers, is_numeric, is_text
 from rewards.io.building import Log
 from rewards.io.infer.names import words
@@ -27,7 +28,7 @@ from rewards.io.readers.curves.names import (
     total_rank,
 )
 from rewards.io.readers.curves.series import History, Series
-from rewards.io.tables.sheet import Sheet, plain
+from rewards.io.tables.sheet import Sheet, plain, with_column
 
 _RUN_COLUMNS = (
     "run",
@@ -69,7 +70,7 @@ def histories_in(sheet: Sheet, options: Options, file_name: str = "") -> list[Hi
     elif _is_chart(sheet):
         histories = _of_chart(sheet, options)
     else:
-        histories = _of_rows(sheet, options)
+        histories = _of_rows(_with_episodes_counted(sheet), options)
     return [replace(history, notes=[*history.notes, *sheet.notes]) for history in histories]
 
 
@@ -94,6 +95,17 @@ def axis_title(name: str | None) -> str:
     if name is None:
         return "Row"
     return AXES[plain(name)][0] if plain(name) in AXES else name
+
+
+def _with_episodes_counted(sheet: Sheet) -> Sheet:
+    """A text file's episodes are read as ids. Here they are a count of those that were trained on."""
+    column = sheet.column(_EPISODE_COLUMNS)
+    if column is None or not is_text(sheet.table[column].type):
+        return sheet
+    try:
+        return replace(sheet, table=with_column(sheet.table, column, sheet.table[column].cast(pa.float64())))
+    except pa.ArrowInvalid:
+        return sheet
 
 
 def _is_chart(sheet: Sheet) -> bool:
@@ -262,7 +274,7 @@ def _matches(source: Source) -> bool:
     has_own_total = any(total_rank(name) is not None and not is_mean(name) and "/" not in name for name in names)
     if sheet.column(_OF_STEPS) or (episode and has_own_total) or not _name_means(names, kinds):
         return False
-    return _has_a_row_a_place(sheet, episode)
+    return _has_a_row_a_place(_with_episodes_counted(sheet), episode)
 
 
 def _name_means(names: Iterable[str], kinds: set[AxisKind]) -> bool:
@@ -297,7 +309,20 @@ def _has_a_row_a_place(sheet: Sheet, episode: str | None) -> bool:
 def _read(source: Source, options: Options) -> Log:
     sheet = source.sheet
     origin = "A trainer's state" if _is_trainers_state(sheet) else "Training curves"
-    return curves_log(histories_in(sheet, options, source.name), options, source.name, origin)
+    log = curves_log(histories_in(sheet, options, source.name), options, source.name, origin)
+    if "rows" in options or not _could_be_steps(sheet):
+        return log
+    text = "The reward is named as a mean, so a row is taken as a training iteration. Is it one step of an episode?"
+    return log.with_closing_note(ask(text, "rows", {"steps": "steps of an episode"}).note("rows-assumed"))
+
+
+def _could_be_steps(sheet: Sheet) -> bool:
+    """Whether nothing but the reward's name tells it from steps: no trainer's name, and `step` goes up by one."""
+    names, axis = sheet.table.column_names, _axis_of(sheet)
+    if axis is None or axis_title(axis) != "Step" or axis == "_step" or _is_trainers_state(sheet):
+        return False
+    is_of_trainer = sheet.has("value") or _is_chart(sheet) or any("/" in name for name in names)
+    return not is_of_trainer and bool((np.diff(_numbers(sheet, axis)) <= 1).all())
 
 
 PROGRESS = Reader(

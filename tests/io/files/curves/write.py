@@ -1,7 +1,7 @@
-"""Writes the files beside it with the real libraries, offline: `python write.py wandb mlflow rllib`.
+"""Writes the files beside it with the real libraries, offline: `python write.py wandb mlflow rllib sb3 torch`.
 
 At iteration i, `forward` is 1 + i², `control` is -0.5 i, and the total is their sum. Evaluation is 10 higher in
-`forward`. RLlib trains on CartPole instead.
+`forward`. RLlib and SB3 train on CartPole instead.
 """
 
 import os
@@ -100,6 +100,32 @@ def write_rllib(scratch):
         for logger in loggers:
             logger.log_trial_end(trial)
         (folder / "params.pkl").unlink()
+
+
+def write_sb3(scratch):
+    import gymnasium as gym
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.callbacks import EvalCallback
+    from stable_baselines3.common.logger import configure
+    from stable_baselines3.common.monitor import Monitor
+
+    folder = str(HERE / "sb3")
+    logger = configure(folder, ["csv", "json", "tensorboard"])
+    model = PPO("MlpPolicy", Monitor(gym.make("CartPole-v1"), folder), n_steps=64, n_epochs=1, seed=0)
+    model.set_logger(logger)
+    evaluation = EvalCallback(Monitor(gym.make("CartPole-v1")), n_eval_episodes=2, eval_freq=100, log_path=folder)
+    model.learn(256, evaluation)
+    logger.close()
+
+
+def write_torch(scratch):
+    from torch.utils.tensorboard import SummaryWriter
+
+    with SummaryWriter(str(HERE / "tensors")) as writer:
+        for i in range(4):
+            for place, (tag, value) in enumerate(metrics(i).items()):
+                writer.add_scalar(tag, value, i, new_style=True, double_precision=bool(place % 2))
+        writer.add_text("remark", "Hello")
 
 
 if __name__ == "__main__":
