@@ -207,10 +207,12 @@ def test_trl_files_and_their_folder(logs):
         assert list(weights(load(source)).values()) == truth["reward_weights"]
 
 
-def test_a_trainers_state_is_refused(logs):
-    for _, copy, _ in logs("trainer_state"):
-        with pytest.raises(RewardError, match=r"only means for each step.*log_completions=True"):
-            load(copy)
+def test_a_trainers_state_opens_as_curves(logs):
+    for _, copy, truth in logs("trainer_state"):
+        run = load(copy)
+        assert run.row_kind == "iteration"
+        assert score(run).returns.to_dict() == pytest.approx(truth["mean_reward_by_step"])
+        assert list(weights(run)) == truth["components"]
 
 
 def test_trades(logs):
