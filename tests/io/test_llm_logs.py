@@ -281,3 +281,9 @@ def test_traces_of_earlier_releases(tmp_path):
     run = load(saved(tmp_path / "0.2", [it | {"rewards": paid} for it, paid in zip(traces, weighted, strict=True)]))
     assert score(run).returns.tolist() == [2.5, 0.125]
     assert run.spec.model.terms["correct"].recorded_with == "unknown"
+
+
+def test_a_sample_that_the_zips_directory_has_lost_is_missed(tmp_path):
+    before, _, after = EVAL.read_bytes().rpartition(b"samples/a_epoch_2")
+    (tmp_path / "log.eval").write_bytes(before + b"sXmples/a_epoch_2" + after)
+    assert "only 5 of the evaluation's 6 samples" in " ".join(load(tmp_path / "log.eval").notes)

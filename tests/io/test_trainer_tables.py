@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rewards import load, score
+from rewards import RewardError, load, score
 from rewards.core.scoring.reconcile import match_of
 
 PAID = {"accuracy_reward": 2.0, "style_reward": 0.5}
@@ -172,6 +172,14 @@ def test_one_row_a_prompt_has_no_groups_and_proves_nothing(tmp_path):
     assert run.groups is None
     assert "log_unique_prompts" in notes(run)["no-groups"].text
     assert notes(run)["unproved-weights"].question.key == "weight.accuracy_reward"
+
+
+def test_an_infinite_step_and_an_evaluation_of_no_possible_size(tmp_path):
+    with pytest.raises(RewardError, match="data row 1 has no step"):
+        load(batch(1).assign(step=np.inf))
+    history = [means(1, batch(1)), {"step": 2, "eval_runtime": 1.5, "eval_samples_per_second": -1e308}]
+    run = load(output_folder(tmp_path, [batch(1), batch(2)], history))
+    assert run.episodes["split"].tolist() == ["train"] * 16 + ["eval"] * 16
 
 
 def verl_dump(write, rows):

@@ -29,7 +29,7 @@ def completions_table(sheet: Sheet, roles: dict[str, list[str]], options: Option
     for name in filter(REWARD_NAME.search, table.column_names):
         if name != "reward" and is_mostly_numbers(table[name]):
             as_numbers(table[name], name)  # raises at the cell that spoils it
-    if (blank := np.flatnonzero(np.isnan(as_numbers(table["batch"], "step")))).size:
+    if (blank := np.flatnonzero(~np.isfinite(as_numbers(table["batch"], "step")))).size:
         raise RewardError(f"data row {blank[0] + 1} has no step.", code="missing-data")
     for name in ("prompt", "completion"):
         table = with_column(table, name, pa.array([chat_text(cell) for cell in table[name].to_pylist()], pa.string()))

@@ -35,9 +35,14 @@ class InspectTask(BaseModel):
     model: str
 
 
+class InspectResults(BaseModel):
+    total_samples: int = 0  # times the epochs
+
+
 class InspectHeader(BaseModel):
     status: str = "started"
     eval: InspectTask
+    results: InspectResults | None = None
 
 
 class InspectScore(BaseModel):
@@ -127,6 +132,9 @@ def _samples_in(file: Path, label: str, notes: list[Note]) -> list[_Sample]:
     about = f"{label}: " if label else ""
     if header.status != "success":
         text = f"{about}The evaluation's status is {quoted(header.status)}, so samples may be missing."
+        notes.append(Note("unfinished-log", text))
+    elif header.results and len(samples) < (total := header.results.total_samples):
+        text = f"{about}The log has only {len(samples):,} of the evaluation's {total:,} samples. The rest are missing."
         notes.append(Note("unfinished-log", text))
     if log.only_summaries:
         text = f"{about}The samples are too large to unpack, so their summaries are read, which have no completions."

@@ -112,7 +112,8 @@ def _history(entries: list[dict[str, float]]) -> TrainerHistory:
 def _prompts_in(entry: dict[str, float]) -> int:
     """An evaluation's size is logged only as its time and its speed."""
     sets = [key.removesuffix("runtime") for key in entry if key.endswith("_runtime")]
-    return sum(round(entry[f"{name}runtime"] * entry.get(f"{name}samples_per_second", 0)) for name in sets)
+    prompts = sum(entry[f"{name}runtime"] * entry.get(f"{name}samples_per_second", 0) for name in sets)
+    return round(prompts) if 0 < prompts < 2**31 else 0
 
 
 def _mean_of(function: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rewards.core.formula.arrays import Ints
+from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.notes import Note
 from rewards.core.run.columns import as_numbers
 from rewards.core.run.run import Run
@@ -50,7 +50,7 @@ def _read(source: Source, options: Options) -> Log:
     notes = [_NO_PARTS] if "uid" in run.columns and not _candidates(run) else []
     if _OVERLONG not in run.signals or _has_penalty_in_total(run):
         return Log(run, infer=partial(_infer, options=options), closing_notes=[*notes, _EPSILON])
-    total = np.asarray(run.numbers("reward")) + np.nan_to_num(np.asarray(run.numbers(_OVERLONG)))
+    total = np.asarray(run.numbers("reward")) + _penalty(run)
     steps = with_column(run.steps, "reward", pa.array(total)).append_column("score", run.steps["reward"])
     infer = partial(_infer_with_penalty, options=options)
     return Log(run.replace(steps=steps), infer=infer, closing_notes=[_OVERWRITTEN, _EPSILON])
@@ -75,6 +75,10 @@ def _infer(run: Run, options: Options) -> Inferred:
     return parts_of_total(run, _candidates(run), options)
 
 
+def _penalty(run: Run) -> Floats:
+    return np.nan_to_num(np.asarray(run.numbers(_OVERLONG)), posinf=0, neginf=0)
+
+
 def _proves_penalty(run: Run, inferred: Inferred) -> bool:
     """Whether a spec is exact, and pays the length penalty as logged."""
     return inferred.spec.knobs.get(_OVERLONG) == 1 and is_exact(run, inferred.spec)
@@ -82,7 +86,7 @@ def _proves_penalty(run: Run, inferred: Inferred) -> bool:
 
 def _has_penalty_in_total(run: Run) -> bool:
     """A function that gives a dict has its `score` written over the total. A plain number is written as `acc`."""
-    total, penalty = np.asarray(run.numbers("reward")), np.nan_to_num(np.asarray(run.numbers(_OVERLONG)))
+    total, penalty = np.asarray(run.numbers("reward")), _penalty(run)
     if not penalty.any():
         return True
     if "acc" in run.signals and np.allclose(total, np.asarray(run.numbers("acc")) + penalty, atol=1e-5, equal_nan=True):
