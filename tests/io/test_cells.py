@@ -84,9 +84,9 @@ def test_a_dict_that_is_cut_short_blocks_nothing(write):
     assert "in data row 2 of 'info' (and 1 more in that column)" in texts(run, "bad-cells")[0]
 
 
-def test_a_column_with_no_readable_dict_stays_text():
+def test_a_column_with_no_readable_dict_is_left_out_and_named():
     sheet = sheet_of_text('reward,reward_breakdown\n1,"{\\""win\\"":1}"\n', {})
-    assert sheet.table["reward_breakdown"].to_pylist() == ['{\\"win\\":1}']
+    assert sheet.table.to_pydict() == {"reward": [1]}
     assert [note.code for note in sheet.notes] == ["bad-cells"]
 
 

@@ -82,7 +82,7 @@ def sheet_of_arrays(arrays: Mapping[str, Any]) -> Sheet:
     if not main.size:
         raise RewardError("there are no rows.", code="missing-data")
     flags = [values for name, values in arrays.items() if name.lower().startswith(("done", "termina"))]
-    if flags and flags[0].ndim == 2 and flags[0].shape[1] > 1:
+    if flags and flags[0].ndim == 2 and flags[0].shape[1] > 1 and len(flags[0]) and flags[0].dtype.kind in "biuf":
         unrolled = _unrolled(arrays, flags[0])
         sheet = sheet_of_arrays(unrolled)
         return replace(
@@ -109,7 +109,7 @@ def _unrolled(arrays: Mapping[str, Any], done: Any) -> dict[str, Any]:
         unrolled = {"env_id": np.tile(np.arange(width), rows)}
     for name, values in arrays.items():
         if values.shape[:2] == done.shape:
-            unrolled[name] = values.reshape(-1, *values.shape[2:])
+            unrolled[name] = values.reshape(done.size, *values.shape[2:])
     return unrolled
 
 
@@ -124,7 +124,8 @@ def columns_of(name: str, values: Any) -> dict[str, Any]:
         values = np.char.decode(values, errors="replace")
     if values.dtype.kind not in "biufU" or not width:
         return {}
-    values = values.astype(values.dtype.newbyteorder("="), copy=False)
+    is_long_double = values.dtype.kind == "f" and values.itemsize > 8  # which Arrow lacks
+    values = values.astype(np.float64 if is_long_double else values.dtype.newbyteorder("="), copy=False)
     matrix = values.reshape(len(values), -1)
     if width == 1:
         return {name: matrix[:, 0]}

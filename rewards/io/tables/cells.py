@@ -39,6 +39,7 @@ class BadCells(NamedTuple):
 
 _TRUE, _FALSE = ["true", "yes"], ["false", "no"]
 _LETTERS = {Reading.YES_NO: ("y", "n"), Reading.TRUE_FALSE: ("t", "f")}
+_USUAL_BLANKS = pa.array(["nan", "NaN", "None", "null", "NA"])
 _PROBED_ROWS = 50
 # A formula that failed: #DIV/0!, #NAME?, #WERT!, LibreOffice's Err:502, or the ##### of a narrow column.
 _ERROR_VALUE = r"^(#[\pL¡¿][\pL/0_ ]*[!?]|err:\d+|#{3,}|#nv|-?nan\(ind\)|-?1\.#(ind|qnan)0*)$"
@@ -73,16 +74,19 @@ class Cells:
         return str(differing[0]) if len(differing) else None
 
     def _read_plain_numbers(self) -> bool:
-        """The quick way, for the commonest column: numbers as a program writes them, and empty cells."""
-        numbers = _cast(self.text)
+        """The quick way, for the commonest column: numbers as a program writes them, and blanks."""
+        text = self.text
+        if pc.any(is_blank := pc.is_in(text, _USUAL_BLANKS)).as_py():
+            text = pc.if_else(is_blank, None, text)
+        mark, other, numbers = Reading.POINT, Reading.COMMA, _cast(text)
+        if numbers is None and not pc.any(pc.match_substring(text, ".")).as_py():
+            mark, other, numbers = other, mark, _cast(pc.replace_substring(text, ",", "."))
         if numbers is None or numbers.null_count == len(numbers) or pc.any(pc.is_nan(numbers)).as_py():
             return False
-        self.fits[Reading.POINT] = numbers
-        if pa.types.is_integer(numbers.type):
-            self.fits[Reading.COMMA] = numbers
-        elif _numbers(_plain(self.text[:_PROBED_ROWS]), Reading.COMMA) is not None:
-            with_commas = _numbers(_plain(self.text), Reading.COMMA)
-            self.fits |= {} if with_commas is None else {Reading.COMMA: with_commas}
+        self.fits[mark] = numbers
+        by_other = numbers if pa.types.is_integer(numbers.type) else _numbers(text, other)
+        if by_other is not None:
+            self.fits[other] = by_other
         return True
 
     def _read_any(self) -> None:
@@ -173,8 +177,9 @@ def _numbers(digits: pa.ChunkedArray, mark: Reading) -> pa.ChunkedArray | None:
     thousands, point = _MARKS[mark]
     whole = rf"[1-9]\d{{0,2}}(({thousands}\d{{3}})+|([{_SPACES}]\d{{3}})+)"
     number = rf"^[-+]?({whole}({point}\d*)?|\d*({point}\d*)?(e[-+]?\d+)?|inf(inity)?)$"
-    if not pc.all(pc.match_substring_regex(digits, number), min_count=0).as_py():
-        return None
+    for cells in (digits[:_PROBED_ROWS], digits):
+        if not pc.all(pc.match_substring_regex(cells, number, ignore_case=True), min_count=0).as_py():
+            return None
     digits = pc.replace_substring_regex(digits, rf"[{thousands}{_SPACES}]|^\+", "")
     return _cast(pc.replace_substring(digits, ",", "."))
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -86,10 +87,10 @@ def _ragged_message(row: pyarrow.csv.InvalidRow, text: str, width: int, skipped:
 def _cells(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
     """Each record that has something in it, with the line it ends on."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    try:
-        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-    except csv.Error:
-        return []
+    rows = []
+    with suppress(csv.Error):  # at a cell of over 128 KiB, the rows before it have to do
+        for row in reader:
+            rows.append((reader.line_num, [cell.strip() for cell in row]))
     return filled_rows(rows)
 
 

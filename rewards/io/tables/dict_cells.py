@@ -26,7 +26,7 @@ _OBJECT = re.compile(r"<[^<>]*>")
 def with_dicts_expanded(table: pa.Table) -> tuple[pa.Table, dict[str, BadCells]]:
     """`table` with each such column replaced by one named COLUMN/KEY for each key, and the cells that hold no dict.
 
-    Only likely names are tried. A column in which no cell can be read stays text.
+    Only likely names are tried. The reward stays text if none of its cells can be read, so that it is refused.
     """
     bad = {}
     for name in table.column_names:
@@ -39,7 +39,7 @@ def with_dicts_expanded(table: pa.Table) -> tuple[pa.Table, dict[str, BadCells]]
         if None in dicts:
             row = dicts.index(None)
             bad[name] = BadCells(row, str(cells[row]), dicts.count(None))
-            if not any(dicts):
+            if not any(dicts) and (name.lower() in ("reward", "rewards") or table.num_columns == 1):
                 continue
         records = [flat(found or {}, f"{name}/") for found in dicts]
         expanded = table_of(records, keeps_lists=is_dataset_field(f"{name}/"))

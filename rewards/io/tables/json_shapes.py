@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from rewards.core.errors import RewardError, quoted
+from rewards.io.tables.records import check_width
 
 Record = dict[str, Any]
 
@@ -110,11 +111,13 @@ def _pandas_records(whole: Record) -> list[Record] | None:
             return list(whole.values())
         index = dict.fromkeys(key for column in whole.values() for key in column)
         if index and all(map(_INDEX.match, index)):
+            check_width(len(whole))
             return [{name: column.get(key) for name, column in whole.items()} for key in index]
     return None
 
 
 def _named_rows(names: list[str], rows: list[Any]) -> list[Record]:
+    check_width(len(names))
     for position, name in enumerate(names):
         if name in names[:position]:
             raise RewardError(f"two columns are named {quoted(name)}. Rename one.", code="ambiguous")

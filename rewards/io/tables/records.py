@@ -77,7 +77,8 @@ def _column(cells: list[Any], keeps_lists: bool) -> pa.Array:
         with suppress(OverflowError):
             if len(kinds) < 2:
                 return pa.array(cells)
-            return pa.array([None if cell is None else float(cell) for cell in cells])
+            if all(abs(cell) < 2**63 for cell in cells if type(cell) is int):  # else it may be a seed
+                return pa.array([None if cell is None else float(cell) for cell in cells])
     return _texts(cells)
 
 

@@ -68,7 +68,7 @@ def _converted(values: pa.ChunkedArray, name: str) -> pd.Series[pd.Timestamp]:
     series = values.to_pandas()
     try:
         if pd.api.types.is_numeric_dtype(series):
-            series = series * _nanoseconds_per_unit(series.abs().max())
+            series = series * _nanoseconds_per_unit(series.astype(float).abs().max())
         return pd.Series(pd.to_datetime(series, utc=True))
     except (ValueError, TypeError, OverflowError):
         raise RewardError(f"the column {quoted(name)} does not hold times.", code="bad-value") from None
