@@ -4,6 +4,7 @@ The logs nearest the top must be readable, and they say what kind of run it is. 
 """
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -26,6 +27,7 @@ from rewards.io.reader import Reader, Source, readers
 
 _NO_LOG, _OTHER_KIND, _UNSEARCHED = "as no log", "as another kind of log", "as not searched"
 _ARCHIVE = "as an archive, which opens by itself"
+_STEP_FOLDER = re.compile(r"(global_)?(step|iter|iteration|epoch|episode|batch|checkpoint)s?[-_=]?\d+", re.IGNORECASE)
 _MOST_NAMED = 6  # for each reason
 _MOST_FAILURES = 3
 
@@ -109,7 +111,7 @@ class _FolderReading:
             by_reader[reader.name if reader else ""].append(file)
         for reader in readers("file"):
             files = by_reader[reader.name]
-            for log in _joined_logs(files, reader) if reader.joins_files else [[file] for file in files]:
+            for log in _joined_logs(files) if reader.joins_files else [[file] for file in files]:
                 with self._reading(log):
                     self._add(log, logs.read_with(reader, self._source(log), self.options), reader)
         if tables := by_reader[""]:
@@ -146,7 +148,7 @@ class _FolderReading:
         for reader in readers("table"):
             if not reader.joins_files:
                 continue
-            for log in _joined_logs([file for file, table in tables.items() if reader.matches(table)], reader):
+            for log in _joined_logs([file for file, table in tables.items() if reader.matches(table)]):
                 joined = [tables.pop(file) for file in log]
                 with self._reading(log):
                     self._add(log, logs.read_joined(joined, self.options, self.source.name, self.source.shown), reader)
@@ -252,13 +254,11 @@ class _FolderReading:
         return [Note("files-left-out", legible(" ".join(sentences)))] if sentences else []
 
 
-def _joined_logs(files: Collection[Path], reader: Reader) -> list[list[Path]]:
-    """The files that a reader joins, by log: a folder's are one, unless a trainer gave each file a folder."""
+def _joined_logs(files: Collection[Path]) -> list[list[Path]]:
+    """The files that a reader joins, by log: a folder's are one, unless the trainer gave each step a folder."""
     by_folder: defaultdict[Path, list[Path]] = defaultdict(list)
     for file in files:
-        by_folder[file.parent].append(file)
-    if files and len(by_folder) == len(files) and all(folder.name != reader.subfolder for folder in by_folder):
-        return [list(files)]
+        by_folder[Path(*(part for part in file.parent.parts if not _STEP_FOLDER.fullmatch(part)))].append(file)
     return list(by_folder.values())
 
 

@@ -171,7 +171,7 @@ def _keep_to_subfolders(contents: FolderContents) -> None:
                 kept_in[file.parent.parent].add(file.parent)
 
     def is_beside(path: Path) -> bool:
-        output = next((parent for parent in path.parents if parent in kept_in), None)
+        output = next((parent for parent in reversed(path.parents) if parent in kept_in), None)
         return output is not None and kept_in[output].isdisjoint(path.parents)
 
     contents.beside = list(filter(is_beside, contents.logs))

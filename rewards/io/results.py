@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api.types import is_any_real_numeric_dtype
 
+from rewards.analysis.training_curves import axis_of, side_curves_as_json
 from rewards.core.run.run import Run
 from rewards.core.scoring.match.in_use import match_under
 from rewards.core.scoring.scoring import Scores
@@ -35,6 +36,8 @@ def json_lines(scores: Scores) -> Iterator[str]:
             comma = "," if number < count else ""
             yield "  " + json.dumps(dict(zip(fields, row, strict=True))) + comma
     yield f'], "rows": "{scores.run.row_kind}s", "match": "{match_under(scores).level}",'
+    if scores.run.training or scores.run.lines:
+        yield f'"axis": {json.dumps(axis_of(scores.run))}, "curves": {json.dumps(side_curves_as_json(scores))},'
     yield f'"notes": {json.dumps(scores.notes, indent=2)}}}'
 
 

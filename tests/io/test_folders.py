@@ -107,6 +107,14 @@ def test_each_trainers_output_folder_is_a_log_of_its_own(folder):
     assert "big/trades.csv" in left_out(run)
 
 
+@pytest.mark.parametrize(("folders", "by_file"), [(("seed1", "seed2"), True), (("step_1", "step_2"), False)])
+def test_one_dump_in_each_folder_is_a_run_each_unless_the_folders_are_steps(folder, folders, by_file):
+    rows = "".join(json.dumps({"input": "q", "output": f"a{it}", "score": it}) + "\n" for it in (0, 1))
+    run = load(folder({f"{name}/dump.jsonl": rows for name in folders}))
+    assert ("file" in run.labels) == by_file
+    assert len(run.groups[1]) == 2
+
+
 @pytest.mark.parametrize("kind", ["parquet", "feather"])
 @pytest.mark.parametrize("is_large", [False, True])
 def test_parts_are_joined_although_settings_lie_beside_them(folder, monkeypatch, kind, is_large):

@@ -24,8 +24,8 @@ def own_files(desk: Desk) -> None:
     is_private = library.is_private()
     st.subheader("Open your own", anchor=False)
     st.caption(
-        "Step tables, trade lists, recordings, training curves, and the logs of common trainers and datasets: "
-        "as files, a folder or an archive."
+        "Step tables, trade lists, recordings, completions (TRL, verl, verifiers, Tinker, Inspect), training curves "
+        "(TensorBoard, W&B, MLflow, SB3, RLlib) and datasets (Minari, D4RL, LeRobot). Archives open too."
     )
     if is_private:
         with st.form("path", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
