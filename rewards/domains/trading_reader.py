@@ -30,7 +30,7 @@ TRADE_FIELDS = {
     "exit_value": "exit_value proceeds",
     "multiplier": "multiplier contract_size point_value",
     "leverage": "leverage",
-    "symbol": "symbol ticker pair instrument asset item",
+    "symbol": "symbol sym ticker pair instrument asset item",
     "option_type": "option_type type right",
     "status": "status",
     "exit_reason": "exit_reason sell_reason close_reason",
@@ -44,7 +44,7 @@ TRADE_FIELDS = {
     # Of a list with a row for each entry and each exit, and of MetaTrader's.
     "trade": "trade trade_number",
     "price": "price",
-    "time": "date_time date_and_time time date",
+    "time": "date_time date_and_time timestamp time date",
 }
 _UNITS = "usd|usdt|usdc|busd|eur|gbp|jpy|chf|cad|aud|nzd|inr|rs|cny|hkd|sgd|krw|brl|try|btc|eth|utc"
 _FIELD_NAMES = {
@@ -95,6 +95,9 @@ def _is_trade_list(source: Source) -> bool:
     if has_fields(sheet, "buy_price", "sell_price") and (has_fields(sheet, "pnl") or has_fields(sheet, "buy_time")):
         return True
     is_timed = has_fields(sheet, "entry_time", "exit_time") or has_fields(sheet, "buy_time", "sell_time")
+    is_sized = plain(column_for(sheet, "qty") or "volume") != "volume"  # bars of prices have the rest too
+    if is_timed and is_sized and has_fields(sheet, "open_price", "close_price"):
+        return True
     is_priced = has_fields(sheet, "open_price", "close_price") or has_fields(sheet, "entry_price", "qty")
     is_listed = is_timed or is_priced or has_fields(sheet, "cost") or sheet.has("pnl_pct")
     return has_fields(sheet, "pnl") and (is_listed or is_tradingview(sheet) or is_metatrader(sheet))

@@ -29,6 +29,7 @@ class MoGymnasium(Library):
         if not objectives:
             return None
         writer = SpecWriter(run.name, options, outcome=outcome)
+        about: str | None
         if len(logged) == len(objectives):
             about = _add_with_logged_weights(writer, run, dict(zip(objectives, logged, strict=True)))
         else:

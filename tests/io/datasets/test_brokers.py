@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -30,6 +31,13 @@ SPELLINGS = {
     "plain": "Entry Price,Exit Price,Quantity,PNL\n100,125,10,250\n200,240,5,-200\n",
     "one list": "Entry Price,Exit Price,Quantity,PNL\n100,[125.0],10,250\n200,240,5,-200\n",
     "fills": 'Entry Price,Exit Price,Quantity,PNL\n"[90, 110]",125,10,250\n200,"[np.float64(230), 260]",5,-200\n',
+    "a Series": "Entry Price,Exit Price,Quantity,PNL\n"
+    '"Ticker\nA    100.0\nName: 2025-01-02, dtype: float64",125,10,250\n'
+    "200,240,5,-200\n",
+    "short names": "entry_date,exit_date,entry,exit,qty\n"
+    "2025-01-02,2025-01-03,100,125,10\n2025-01-06,2025-01-07,200,240,-5\n",
+    "epoch times": "qty,buyPrice,sellPrice,pnl,boughtTimestamp,soldTimestamp\n"
+    "10,100,125,250,1736950800000,1736961600000\n5,240,200,-200,1736990000000,1736980000000\n",
     "all lists": "Entry Price,Exit Price,Quantity,PNL\n[100],[125],10,250\n[200],[240],5,-200\n",
     "dollars": "Avg Entry Price,Avg Exit Price,Shares,P/L ($)\n"
     '$100.00,$125.00,10,$250.00\n$200.00,$240.00,5,"($200.00)"\n',
@@ -65,7 +73,7 @@ def test_the_same_two_trades(opened, spelling):
     assert exits(run, "is_short") == [False, spelling != "gains"]
     assert score(run).terms.loc["0", ["exit", "pnl"]].tolist() == pytest.approx([0.3 - 0.4, 10 * 50 / 10_000])
     assert ("prices-averaged" in codes(run)) == (spelling == "fills")
-    assert ("multiplier-assumed" in codes(run)) == (spelling in ("no profit", "signed"))
+    assert ("multiplier-assumed" in codes(run)) == (spelling in ("no profit", "signed", "short names"))
     assert ("open-trades" in codes(run)) == ("TradingView" in spelling)
 
 
@@ -113,6 +121,47 @@ def test_the_profits_show_each_symbols_contract_size(opened):
     run = opened(f"Instrument,Qty,Entry price,Exit price,Profit,Commission\n{rows}")
     assert_results(run, [995.7, -202.15, 300, -101], [995.7 / 500_000, -202.15 / 250_000, 0.5, -101 / 5000])
     assert note(run, "contract-size").endswith("50 for ES, 100 for SPY 500C.")
+
+
+def test_futures_with_a_fee_that_the_file_does_not_list(opened):
+    rows = [f"9000,{price},1,{20 * (price - 9000) - 15}\n" for price in (8995, 8990, 8995, 8992, 9005, 8995)]
+    run = opened("Entry Price,Exit Price,Quantity,PNL\n" + "".join(rows))
+    assert exits(run, "pnl_pct")[0] == pytest.approx(-115 / (20 * 9000))
+    assert note(run, "contract-size").endswith(": 20.")
+
+
+def test_a_size_in_dollars_is_not_taken_for_coins(opened):
+    run = opened("Entry Price,Exit Price,Position Size,PnL\n50000,51000,200,4\n50000,49500,200,-2\n")
+    assert exits(run, "pnl_pct") == pytest.approx([0.02, -0.01])
+
+
+@pytest.mark.parametrize(
+    ("rows", "capital"),
+    [("100,25,2025\n100,-10,2015", 2000), ("100,-10,2015\n100,25,2025", 2000), ("100,25,2025\n100,-10,2500", 10_000)],
+)
+def test_a_running_balance_gives_the_capital_if_the_profits_bear_it_out(opened, rows, capital):
+    assert opened(f"cost,pnl,Balance After\n{rows}\n").steps["capital"][0].as_py() == capital
+
+
+def test_times_without_dates_are_not_used(opened):
+    run = opened("qty,buyPrice,sellPrice,pnl,boughtTimestamp,soldTimestamp\n10,100,125,250,2025-01-13 09:31,25:99\n")
+    assert (exits(run, "pnl"), "no-times" in codes(run)) == ([250], True)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_return_is_right_or_said_to_be_before_fees(seed):
+    random = np.random.default_rng(seed)
+    count, size = random.integers(3, 30), random.choice([1, 1, 2, 5, 20, 50, 100, 1000])
+    entry = random.uniform(20, 200, count).round(2)
+    exit_price = (entry * np.exp(random.normal(0, random.choice([0.005, 0.05, 0.3]), count))).round(2)
+    quantity, sign = random.integers(1, 50, count), random.choice([-1, 1], count)
+    stake = entry * quantity * size
+    fees = [0 * stake, 0.001 * stake, 0.02 * quantity, 0 * stake + 1][seed % 4].round(2)
+    pnl = (sign * (exit_price - entry) * quantity * size - fees).round(2)
+    trades = pd.DataFrame({"Entry Price": entry, "Exit Price": exit_price, "Quantity": quantity, "PnL": pnl})
+    run = load(trades.assign(Fees=fees) if random.random() < 0.3 else trades)
+    before_fees = np.sign(pnl) * np.abs(exit_price / entry - 1)
+    assert_results(run, pnl, before_fees if "stake-unknown" in codes(run) else pnl / stake)
 
 
 def test_options_after_fees_that_the_file_does_not_list(opened):

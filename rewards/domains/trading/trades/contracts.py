@@ -80,23 +80,43 @@ def contract_sizes(trades: TradeFields, priced: PricedTrades) -> Floats:
 def _size_shown(trades: PricedTrades, fees: Floats, spreads: Floats) -> float:
     """A whole number that gives the profits to the cent, or a share's or an option's that does but for fees. Else NaN.
 
-    A short may be unmarked, so either sign will do. A price that is a mean may be out by its fills' spread.
+    A short may be unmarked, so either sign will do. A price that is a mean may be out by the spread of its fills.
     """
     moves = np.abs(trades.exit - trades.entry) * trades.quantity
-    values = trades.entry * trades.quantity
     if not moves.any():
         return 1.0
     for gross in (np.abs(trades.pnl), np.abs(trades.pnl + fees)):
-        size = np.round(np.median((gross / moves)[moves > 0]))
-        if size >= 1 and np.mean(np.abs(size * moves - gross) <= _CENT + 1e-4 * gross) >= _MOST:
-            return float(size)
-    for size, most_fees in _MOST_FEES.items():
-        slack = _CENT + (np.minimum(_ROUNDED_PRICES * values, moves / 10) + spreads * trades.quantity) * size
-        charged = np.stack([size * moves - trades.pnl, -size * moves - trades.pnl])
-        fits = ((charged >= -slack) & (charged <= most_fees * size * values + fees + slack)).any(axis=0)
-        if fits.mean() >= _MOST:
-            return float(size)
-    return np.nan
+        size = float(np.round(np.median((gross / moves)[moves > 0])))
+        if size >= 1 and _agree(size * moves, gross):
+            return size
+    for usual in _MOST_FEES:
+        if _fits_but_for_fees(usual, trades, moves, fees + spreads * trades.quantity * usual):
+            return float(usual)
+    return _size_under_a_flat_fee(trades, moves)
+
+
+def _agree(predicted: Floats, stated: Floats) -> bool:
+    return bool(np.mean(np.abs(predicted - stated) <= _CENT + 1e-4 * np.abs(stated)) >= _MOST)
+
+
+def _fits_but_for_fees(size: int, trades: PricedTrades, moves: Floats, known_gaps: Floats) -> bool:
+    """Whether the profits fall short of the moves by what could be fees: little of the stake and of a usual move."""
+    values, moves = size * trades.entry * trades.quantity, size * moves
+    slack = _CENT + np.minimum(_ROUNDED_PRICES * values, moves / 10) + known_gaps
+    charged = np.where(-moves - trades.pnl >= -slack, -moves, moves) - trades.pnl
+    fits = (charged >= -slack) & (charged <= _MOST_FEES[size] * values + slack)
+    return bool(fits.mean() >= _MOST and np.median(charged - slack) <= np.median(moves) / 4)
+
+
+def _size_under_a_flat_fee(trades: PricedTrades, moves: Floats) -> float:
+    """For profit = size × move - a fee for each contract, as futures are charged. NaN if that doesn't hold."""
+    gains = np.sign(trades.pnl) * moves
+    known = np.column_stack([gains, trades.quantity])
+    (slope, _), _, rank, _ = np.linalg.lstsq(known, trades.pnl)
+    size = float(np.round(slope))
+    fee = np.median((size * gains - trades.pnl) / trades.quantity)
+    is_proved = len(moves) > 2 and rank == 2 and _agree(size * gains - fee * trades.quantity, trades.pnl)
+    return size if is_proved and size >= 1 and fee > 0 else np.nan
 
 
 def _ask(trades: TradeFields) -> None:

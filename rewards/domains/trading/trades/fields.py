@@ -24,6 +24,7 @@ _FEES = re.compile(r"(entry|exit|total)?(fees?|commissions?|brokerage|charges)(u
 _NUMBER = re.compile(r"(?<![\w.])[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?(?![\w.])")
 _CURRENCY = re.compile(r"^([A-Z]{3,4}|Rs\.?) (?=[^a-zA-Z]+$)|(?<=[\d)]) [A-Z]{3,4}$")
 _AMOUNT = re.compile(r"(?=\W*\d)[\W\d]+([eE][-+]?\d+)?")  # `retyped` says which number it is, if any
+_SERIES = re.compile(r"\A(?:.*\n)?.*\s(\S+)\s*\n(?:Name: .*)?dtype: \w+\Z")  # as pandas prints one of one price
 _LIST = re.compile(r"(?:(?:np\.)?array\()?\[.*\].*|np\.float\d+\(.*\)|\(.*, .*\)|\(.*,\)", re.DOTALL)
 
 
@@ -90,7 +91,7 @@ class TradeFields:
         """A cell may hold a list of fills. One that holds no price is an error only for the trades `needed`."""
         if column is None or is_numeric(self.sheet.table[column].type):
             return self.numbers_in(column)
-        cells = self.texts_in(column)
+        cells = [_SERIES.sub(r"[\1]", cell) for cell in self.texts_in(column)]
         fills = {row: _NUMBER.findall(cell) for row, cell in enumerate(cells) if _LIST.fullmatch(cell)}
         is_price = np.array(
             [row not in fills and bool(_AMOUNT.fullmatch(_CURRENCY.sub("", cell))) for row, cell in enumerate(cells)]

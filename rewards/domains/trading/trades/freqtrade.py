@@ -3,6 +3,7 @@
 import json
 import math
 import zipfile
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -119,7 +120,7 @@ def _table(trades: list[dict[str, Any]]) -> pa.Table:
     for key, (kind, column_type) in _FIELDS.items():
         cells = [trade.get(key) for trade in trades]
         if any(cell is not None for cell in cells):
-            convert = {str: _text, bool: bool}.get(kind, float)
+            convert: Callable[[Any], Any] = _text if kind is str else bool if kind is bool else float
             columns[key] = pa.array([None if cell is None else convert(cell) for cell in cells], column_type)
     return pa.table(columns)
 

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, counted, listed, quoted
 from rewards.core.notes import Note
+from rewards.core.run.columns import is_numeric
 from rewards.domains.trading.trades.fields import TradeFields, retyped
 from rewards.domains.trading.trades.timing import moments_in
 from rewards.domains.trading_reader import column_for, has_fields, is_metatrader, is_tradingview
@@ -92,14 +93,17 @@ def _bought_and_sold(rows: TradeFields) -> Sheet:
     """A trade that was sold before it was bought is a short one, and its entry is the sale."""
     table = rows.sheet.table
     is_short = np.nan_to_num(rows.signs()) < 0
-    times = [name for field in ("buy_time", "sell_time") if (name := rows.column(field))]
-    if len(times) == 2:
-        bought, sold = moments_in(rows, ["buy_time", "sell_time"])
+    pairs = {}
+    if len(times := moments_in(rows, ["buy_time", "sell_time"])) == 2:
+        bought, sold = times
         is_short = np.where(bought.values == sold.values, is_short, sold.values < bought.values)
         is_short |= np.isnan(bought.values) & ~np.isnan(sold.values)
-        pairs = {"time": (pa.array(bought.texts), pa.array(sold.texts))}
-    else:
-        pairs = {}
+        pairs["time"] = (pa.array(bought.texts, pa.string()), pa.array(sold.texts, pa.string()))
+        if is_numeric(table[bought.column].type) and is_numeric(table[sold.column].type):
+            pairs["time"] = (
+                table[bought.column].cast(pa.float64(), safe=False),
+                table[sold.column].cast(pa.float64(), safe=False),
+            )
     if rows.column("buy_price") and rows.column("sell_price"):
         needed = np.isnan(rows.numbers("pnl"))
         buy, sell = (rows.prices(rows.column(field), needed) for field in ("buy_price", "sell_price"))

@@ -29,58 +29,66 @@ class TradeResults(NamedTuple):
 
 @np.errstate(all="ignore")
 def results_of(trades: TradeFields) -> TradeResults:
-    """The file's own profit outranks what its prices give. A percentage is read only if the user gives its unit."""
-    stated, signs = trades.numbers("pnl"), trades.signs()
-    cost = np.abs(trades.numbers("cost"))
-    has_premiums, marked_open = bool(trades.column("entry_premium")), trades.marked_open()
-    if trades.sheet.has("profit_abs", "profit_ratio"):  # freqtrade's: after fees, on the margin, over all its orders
-        known_returns = trades.numbers_in(trades.sheet.column(["profit_ratio"]))
-    elif "pnl_pct" in trades.options:
-        known_returns = trades.numbers_in(trades.column("pnl_pct"), "%") / (
-            100 if trades.options["pnl_pct"] == "percent" else 1
-        )
-    else:
-        known_returns = np.full(trades.count, np.nan)
-    needs_prices = np.isnan(cost) & np.isnan(known_returns) & ~marked_open & (not has_premiums)
-    entry = trades.prices(trades.column("entry_price") or trades.column("open_price"), needs_prices)
-    exit_ = trades.prices(trades.column("exit_price") or trades.column("close_price"), needs_prices & np.isnan(stated))
+    """The file's own profit outranks what its prices give."""
+    stated, signs, cost = trades.numbers("pnl"), trades.signs(), np.abs(trades.numbers("cost"))
+    stated_returns = _stated_returns(trades)
+    has_premiums = bool(trades.column("entry_premium"))
+    lacks_stake = np.isnan(cost) & np.isnan(stated_returns)
 
+    needs_prices = lacks_stake & ~trades.marked_open() & (not has_premiums)
+    entry_price = trades.prices(trades.column("entry_price") or trades.column("open_price"), needs_prices)
+    exit_column = trades.column("exit_price") or trades.column("close_price")
+    exit_price = trades.prices(exit_column, needs_prices & np.isnan(stated))
     if has_premiums:
         paid, sold = trades.numbers("entry_premium"), trades.numbers("exit_premium")
     else:
-        paid, sold = np.where(entry > 0, entry, np.nan), exit_
+        paid, sold = np.where(entry_price > 0, entry_price, np.nan), exit_price
     quantity = np.abs(trades.numbers("qty"))
-    is_impossible = (cost == 0) | (((paid <= 0) | (sold < 0) | (quantity == 0)) & has_premiums)
-    if trade := first_trade(is_impossible):
+    if trade := first_trade((cost == 0) | (((paid <= 0) | (sold < 0) | (quantity == 0)) & has_premiums)):
         raise RewardError(f"trade {trade} has a premium, cost or quantity that is zero or negative.", code="bad-value")
     quantity = np.where(quantity > 0, quantity, np.nan)  # backtrader gives a closed trade the size 0
-    proceeds = trades.numbers("exit_value")
-    has_exit_time = np.array([bool(time) for time in trades.texts("exit_time")], dtype=bool)
-    shows_exit = (np.nan_to_num(stated) != 0) | ~np.isnan(proceeds) | has_exit_time
-    shows_exit |= ~np.isnan(sold) if has_premiums else np.nan_to_num(sold) != 0
-    shows_exit |= ~np.isnan(stated) & (not trades.column("exit_time"))
-    is_open = marked_open | (~shows_exit & ~np.isnan(first_known(cost, paid)))
 
+    is_sold = ~np.isnan(sold) if has_premiums else np.nan_to_num(sold) != 0  # a price of 0 stands for none
+    is_open = _still_open(trades, stated, is_sold, is_bought=~np.isnan(first_known(cost, paid)))
     sign = np.nan_to_num(signs, nan=1.0)
-    gross = first_known(stated, sign * (proceeds - cost))
-    priced = PricedTrades(paid, sold, quantity, gross, ~is_open & np.isnan(known_returns) & np.isnan(cost))
+    stated = first_known(stated, sign * (trades.numbers("exit_value") - cost))
+    priced = PricedTrades(paid, sold, quantity, stated, lacks_stake & ~is_open)
     sizes = np.nan_to_num(given_sizes(trades), nan=MULTIPLIER) if has_premiums else contract_sizes(trades, priced)
     change = sign * (sold - paid) / paid
-    value = first_known(cost, quantity * paid * sizes)
-    pnl = _after_fees(trades, gross, change * value, is_open)
-    leverage = np.ones(trades.count) if has_premiums else _leverage(trades, priced.wanted)
-    returns = first_known(known_returns, pnl / value * leverage)
+    stake = first_known(cost, quantity * paid * sizes)
+    pnl = _after_fees(trades, stated, change * stake, is_open)
+
     if has_premiums:
-        returns = first_known(returns, change)
+        returns = first_known(stated_returns, pnl / stake, change)
         _note_differing_returns(trades, np.abs(returns - change) > 0.001)
     else:
+        leverage = _leverage(trades, priced.wanted)
+        returns = first_known(stated_returns, pnl / stake * leverage)
         returns = _with_price_changes(trades, returns, np.sign(pnl) * np.abs(change) * leverage, is_open)
-        if (is_assumed := np.isnan(gross) & np.isnan(signs) & ~is_open).any():
+        if (is_assumed := np.isnan(stated) & np.isnan(signs) & ~is_open).any():
             _note_assumed_long(trades, is_assumed)
-
     _check(trades, pnl, returns, is_open)
-    is_short = np.where(np.isnan(signs), (pnl * change < 0) & (np.abs(returns + change) < np.abs(change) / 2), sign < 0)
-    return TradeResults(pnl, returns, is_open, is_short, entry, exit_)
+
+    mirrors_price = (pnl * change < 0) & (np.abs(returns + change) < np.abs(change) / 2)
+    is_short = np.where(np.isnan(signs), mirrors_price, sign < 0)
+    return TradeResults(pnl, returns, is_open, is_short, entry_price, exit_price)
+
+
+def _stated_returns(trades: TradeFields) -> Floats:
+    """A column of returns is read only if the format or the user gives its unit."""
+    if trades.sheet.has("profit_abs", "profit_ratio"):  # freqtrade's: after fees, on the margin, over all its orders
+        return trades.numbers_in(trades.sheet.column(["profit_ratio"]))
+    unit = trades.options.get("pnl_pct")
+    written = trades.numbers_in(trades.column("pnl_pct") if unit else None, "%")
+    return written / 100 if unit == "percent" else written
+
+
+def _still_open(trades: TradeFields, pnl: Floats, is_sold: Flags, is_bought: Flags) -> Flags:
+    """Marked so, or with no sign of an exit. Beside a blank exit time, a profit of 0 is a placeholder."""
+    has_time = np.array([bool(time) for time in trades.texts("exit_time")], dtype=bool)
+    has_pnl = np.nan_to_num(pnl) != 0 if trades.column("exit_time") else ~np.isnan(pnl)
+    has_exit = is_sold | has_time | has_pnl | ~np.isnan(trades.numbers("exit_value"))
+    return np.asarray(trades.marked_open() | (is_bought & ~has_exit))
 
 
 def _leverage(trades: TradeFields, wanted: Flags) -> Floats:

@@ -34,6 +34,7 @@ class Fill(NamedTuple):
     time: str | None = None
 
 
+@np.errstate(invalid="ignore")  # a number too large to be a time is none
 def moments_in(trades: TradeFields, fields: list[str], ignored: Flags | None = None) -> list[TradeTimes]:
     """The times of those of `fields` that have dates. The last field's cells are not read for the trades `ignored`."""
     columns: dict[str, pa.Array] = {}
@@ -46,7 +47,7 @@ def moments_in(trades: TradeFields, fields: list[str], ignored: Flags | None = N
     return [
         TradeTimes(
             name,
-            np.where(series.isna(), np.nan, series.dt.as_unit("us").array.asi8),
+            np.where(series.isna(), np.nan, series.dt.as_unit("us").dt.tz_localize(None).to_numpy().astype(np.int64)),
             [None if cell is None else str(cell) for cell in cells.to_pylist()],
         )
         for (name, cells), series in zip(columns.items(), parsed, strict=True)
@@ -83,7 +84,7 @@ def fills_of(trades: TradeFields, is_open: Flags) -> list[Fill]:
         return _in_time_order(fills, dict(zip(("entry", "exit"), moments, strict=True)))
     if not moments:
         with suppress(RewardError):  # nothing else needs it
-            moments = moments_in(trades, ["date"])
+            moments = moments_in(trades, ["time"]) or moments_in(trades, ["date"])
     order = f"in the order of {quoted(moments[0].column)}" if moments else "in the file's order"
     text = f"The file lacks entry or exit times, so trades are taken one at a time, {order}."
     trades.notes.append(Note("no-times", text))

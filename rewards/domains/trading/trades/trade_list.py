@@ -1,20 +1,22 @@
 """A list of trades as one trading episode: a row for each entry and exit in time order, then a closing row."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from rewards.core.errors import RewardError, counted, located
+from rewards.core.errors import RewardError, counted, located, quoted
+from rewards.core.formula.arrays import Floats
 from rewards.core.notes import Note
-from rewards.core.run.columns import leaf
+from rewards.core.run.columns import as_numbers, is_numeric, leaf
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.domains.trading.ledger import OUTCOMES, QUIET, Ledger
 from rewards.domains.trading.trades.fields import TradeFields
 from rewards.domains.trading.trades.layouts import as_trades
-from rewards.domains.trading.trades.results import results_of
+from rewards.domains.trading.trades.results import TradeResults, results_of
 from rewards.domains.trading.trades.timing import fills_of
 from rewards.io.building import Log
 from rewards.io.options import Options, number
@@ -26,6 +28,7 @@ Row = dict[str, Any]
 DEFAULT_CAPITAL = 10_000.0
 _CAPITAL_COLUMNS = ("initial_capital", "starting_capital", "start_capital", "starting_balance", "initial_balance")
 _CAPITAL_KEYS = (*_CAPITAL_COLUMNS, "capital")  # beside the trades, in JSON
+_BALANCE = re.compile("balance|equity|capital|account", re.IGNORECASE)
 _OPTION_SIDES = {"call": 1, "c": 1, "put": -1, "p": -1}
 _OF_A_TRADE = dict.fromkeys(("time", "trade", "symbol", "side", "price", "is_short", "exit_reason"))
 
@@ -75,7 +78,7 @@ def episode_rows(sheet: Sheet, options: Options, notes: list[Note]) -> list[Row]
     """The steps of one account, whose trades are the sheet's rows."""
     trades = TradeFields(sheet, options, notes)
     results = results_of(trades) if trades.count else None
-    ledger = Ledger(_capital(sheet, options, notes))
+    ledger = Ledger(_capital(trades, results))
     rows = []
     if results:
         symbols, option_types, reasons = map(trades.texts, ("symbol", "option_type", "exit_reason"))
@@ -101,13 +104,16 @@ def episode_rows(sheet: Sheet, options: Options, notes: list[Note]) -> list[Row]
     return [{"step": step, "finished": True, **QUIET, **_OF_A_TRADE, **row} for step, row in enumerate(rows)]
 
 
-def _capital(sheet: Sheet, options: Options, notes: list[Note]) -> float:
-    """The starting capital: the user's, or one beside the trades, or one in a column, or the default."""
+def _capital(trades: TradeFields, results: TradeResults | None) -> float:
+    """The starting capital: the user's, or the file's, or one that a running balance shows, or the default."""
+    sheet, options, notes = trades.sheet, trades.options, trades.notes
     beside = {plain(leaf(key)): value for key, value in sheet.beside.items()}
     candidates = [options.get("capital"), *(beside.get(plain(key)) for key in _CAPITAL_KEYS)]
     if column := sheet.column(_CAPITAL_COLUMNS):
         candidates.append(sheet.table[column][0].as_py())
     stated = next((value for value in candidates if value is not None), None)
+    if stated is None and results:
+        stated = _balance_before(trades, np.where(results.is_open, 0, results.pnl))
     if stated is None:
         text = (
             f"The file gives no starting capital, so {DEFAULT_CAPITAL:,.0f} is assumed. "
@@ -119,3 +125,21 @@ def _capital(sheet: Sheet, options: Options, notes: list[Note]) -> float:
     if capital <= 0:
         raise RewardError(f"the starting capital must be above 0, not {capital:g}.", code="bad-value")
     return capital
+
+
+def _balance_before(trades: TradeFields, pnl: Floats) -> float | None:
+    """Where a balance column starts, if it moves by just each trade's profit, oldest first or newest first."""
+    table = trades.sheet.table
+    if np.count_nonzero(pnl) < 2:
+        return None
+    for name in table.column_names:
+        if not _BALANCE.search(name) or not is_numeric(table[name].type):
+            continue
+        balances = as_numbers(table[name], name)
+        for after, made in ((balances, pnl), (balances[::-1], pnl[::-1])):
+            start = float(after[0] - made[0])
+            if np.isfinite(after).all() and start >= 1 and np.allclose(np.diff(after), made[1:], rtol=1e-6, atol=0.02):
+                text = f"The starting capital is {start:,.2f}: {quoted(name)} before the first trade."
+                trades.notes.append(Note("capital-from-balance", text))
+                return round(start, 6)
+    return None
