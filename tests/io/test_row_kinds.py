@@ -39,6 +39,9 @@ def asked_by(run):
         ("episode,score,reward,length,steps | 1,0,5,3,40 | 2,1,7,4,90 | 3,0,3,3,20", [40, 90, 20]),
         ("episode,cumulative_reward | 1,5 | 2,7 | 3,3", None),
         ("episode,episode_reward,terminated | 1,5,False | 2,7,True | 3,3,False | 4,,False", None),
+        ("episode,episode_reward,total_reward | 1,5,5 | 2,7,12 | 3,3,15", None),
+        ("episode,reward,reward_100,reward_smooth,reward_per_step | 1,5,5,5,1 | 2,7,6,6,2 | 3,3,5,4,2", None),
+        ("episode,state,total_reward | 1,won,5 | 2,lost,7 | 3,won,3", None),
         ("game,reward | 1,5 | 2,7 | 3,3", None),
     ],
 )
@@ -66,11 +69,13 @@ def test_episodes_with_parts_can_be_weighted(log):
         ("episode,reward | 1,5 | 2,6 | 1,8 | 2,9", {"run1/1": 5, "run1/2": 6, "run2/1": 8, "run2/2": 9}),
         ("episode,reward | 0,1 | 0,1 | 1,2 | 1,2 | 0,3 | 0,3", {"run1/0": 2, "run1/1": 4, "run2/0": 6}),
         ("t,s,a,r | 0,1,1,1 | 1,2,0,2 | 2,1,1,3 | 0,1,1,4 | 1,1,1,5", {"0": 6, "1": 9}),
+        ("episode,player,action,reward | 0,0,1,1 | 0,1,1,2 | 1,0,1,4 | 1,1,0,1", {"0": 3, "1": 5}),
+        ("episode,global_reward,local_reward | 0,1,2 | 0,1,3 | 1,2,2", {"0": 7, "1": 4}),
         ("game,action,reward | 1,1,1 | 1,1,2 | 2,0,4", {"1": 3, "2": 4}),
         ("action,reward,terminal | 1,1,0 | 1,2,1 | 0,4,1", {"0": 3, "1": 4}),
     ],
 )
-def test_episodes_are_never_merged(log, rows, expected):
+def test_episodes_are_neither_merged_nor_split(log, rows, expected):
     assert returns(log(rows)) == expected
 
 

@@ -13,7 +13,7 @@ from rewards.core.notes import Note
 from rewards.core.run.columns import leaf
 from rewards.core.run.run import Run
 from rewards.io.building import SILENT_TERM, Inferred
-from rewards.io.infer.names import REWARD_NAME, is_never_a_term, is_part, is_setting
+from rewards.io.infer.names import REWARD_NAME, is_never_a_term, is_part, is_setting, may_be_smoothed
 from rewards.io.infer.spec_writer import SpecWriter, stated_weights
 from rewards.io.infer.weights import Candidates, best_weights
 from rewards.io.libraries import libraries, weight_arguments
@@ -139,7 +139,7 @@ def plain_parts(columns: list[str]) -> list[str]:
     for fields in nests.values():
         says_so = sum("rew" in leaf(name).lower() for name in fields) > len(fields) / 2
         parts |= {name for name in fields if not says_so or REWARD_NAME.search(leaf(name))}
-    return [name for name in columns if name in parts]
+    return [] if all(map(may_be_smoothed, parts)) else [name for name in columns if name in parts]
 
 
 def _is_mask(name: str, columns: Collection[str]) -> bool:

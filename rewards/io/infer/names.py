@@ -32,6 +32,9 @@ _WHOLE = _set(
     "combined aggregate net full summed rate second sec s dt x pct percent scale copy column logged immediate instant "
     "prev previous next predicted pred expected estimated estimate togo go"
 )
+_OF_TOTALS = _set(
+    "total sum of the per overall step current train training eval evaluation test info charts discounted"
+)
 _WHOLE_OR_PART = _set("raw orig original true env shaped final")
 _SETTINGS = _set("weight weights coef coeff coefficient scale factor multiplier threshold")
 
@@ -66,9 +69,11 @@ def is_statistic(name: str) -> bool:
         return False
     if telling[-1] in _STATISTICS - _ALSO_PARTS:
         return True
-    has_window = any(word.isdigit() for word in words(name))
-    if telling[-1] in _STATISTICS and has_window and set(telling) <= _STATISTICS | REWARD_WORDS:
-        return True
+    if set(telling) <= _STATISTICS | REWARD_WORDS:
+        has_window = telling[-1] in _STATISTICS and any(word.isdigit() for word in words(name))
+        is_counted = not {"count", "num", "number"}.isdisjoint(words(name))
+        if has_window or is_counted or words(name)[-2:] == ("per", "step"):
+            return True
     of_what = REWARD_WORDS | _LENGTHS
     leads = telling[0] in _STATISTICS
     pairs = pairwise(telling)
@@ -118,10 +123,10 @@ def is_total(name: str) -> bool:
     [True, True, True, False, False, False]
     """
     telling = telling_words(name)
-    if not telling or not set(telling) <= REWARD_WORDS or is_running_total(name):
+    if len(set(telling)) != 1 or telling[0] not in REWARD_WORDS:
         return False
-    is_numbered = any(word.isdigit() for word in words(name))
-    return not is_numbered and "env" not in words(name.rpartition("/")[2]) and words(name)[-1] != "step"
+    others = set(words(name.removeprefix("env/"))) - {*telling, *EPISODE_WORDS}
+    return others <= _OF_TOTALS and words(name)[-1] != "step"
 
 
 def is_running_reward(name: str) -> bool:
@@ -143,6 +148,17 @@ def may_be_total(name: str) -> bool:
     telling = set(telling_words(name))
     says_so = not {"total", "sum"}.isdisjoint(words(name)) or bool(telling - {"x", "s", "raw", "go"})
     return says_so and telling <= REWARD_WORDS | _WHOLE | _WHOLE_OR_PART
+
+
+def may_be_smoothed(name: str) -> bool:
+    """Whether it could name a moving average of the reward as well as a part. Only other parts beside it tell.
+
+    >>> [may_be_smoothed(name) for name in ("reward_100", "reward_smooth", "running_reward_x", "reward_1")]
+    [True, True, False, False]
+    """
+    has_window = any(word.isdigit() and int(word) >= 5 for word in words(name))
+    rest = set(telling_words(name)) - REWARD_WORDS
+    return rest <= {*_ALSO_PARTS, "running"} and (has_window or bool(rest))
 
 
 def is_setting(name: str) -> bool:

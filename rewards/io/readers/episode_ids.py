@@ -11,7 +11,7 @@ from rewards.core.run.layout import Layout
 from rewards.io.options import Options
 from rewards.io.readers.row_kinds import OWNERS, ids_restart, in_runs
 from rewards.io.readers.vector_steps import env_column
-from rewards.io.tables.sheet import Sheet, with_column
+from rewards.io.tables.sheet import Sheet, plain, with_column
 
 
 def with_unique_episodes(sheet: Sheet, ended: Flags, options: Options, notes: list[Note]) -> pa.Table:
@@ -45,9 +45,12 @@ def id_owners(sheet: Sheet, options: Options, notes: list[Note]) -> list[str]:
     """The columns that differ within an episode id, even after those before them are put in front of it."""
     table = sheet.table
     keys = [table[key].to_pandas() for key in ("episode", "agent") if key in table.column_names]
+    is_one_stretch_each = "step" not in table.column_names and (keys[0] != keys[0].shift()).sum() == keys[0].nunique()
     owners = []
     for column in possible_owners(sheet, options):
         values = table[column].to_pandas().astype(str)
+        if plain(column) in map(plain, OWNERS) and is_one_stretch_each:
+            continue  # it may change within an episode, as the player does
         if (values.groupby(keys).nunique() > 1).any():
             owners.append(column)
             keys.append(values.fillna(""))

@@ -70,6 +70,9 @@ def as_episodes(table: pa.Table, called: str | None, options: Options, notes: li
     if called is None:
         return table
     as_numbers(table["reward"], called)  # raises at a cell that is no number
+    if "reward" not in options and (summed := _summed_by_reward(table)):
+        notes.append(Note("running-total", f"{quoted(called)} is the running total of {quoted(summed)}, the return."))
+        table, called = with_column(table, "reward", table[summed]), summed
     table = _without_running_total(_without_blank_returns(table, notes), called, options, notes)
     if "reward" not in options:
         notes += _notes_on_rivals(table, called)
@@ -167,6 +170,16 @@ def _without_blank_returns(table: pa.Table, notes: list[Note]) -> pa.Table:
     count = counted(len(table) - len(kept), "row")
     notes.append(Note("blank-returns", f"Left out for having no return: {count}, from data row {first + 1} on."))
     return kept
+
+
+def _summed_by_reward(table: pa.Table) -> str | None:
+    """The column named like a return of which `reward` is the sum so far, if there is one."""
+    so_far = as_numbers(table["reward"], "reward")
+    for name in filter(names.is_total, value_columns(table)):
+        values = as_numbers(table[name], name)
+        if not np.allclose(values, so_far) and np.allclose(np.cumsum(values), so_far, rtol=1e-3, atol=0.1):
+            return name
+    return None
 
 
 def _without_running_total(table: pa.Table, called: str, options: Options, notes: list[Note]) -> pa.Table:

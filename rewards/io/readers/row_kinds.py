@@ -28,6 +28,7 @@ _HYPERPARAMETERS = ("alpha", "gamma", "lr", "learning_rate")
 _ITERATIONS = ("iteration", "iter", "itr", "epoch", "update", "generation", "gen")
 _CLOCKS = ("step", "steps", "timesteps", "global_step", "total_steps", "total_timesteps", "num_timesteps", "env_steps")
 _COUNTERS = ("t", "steps", "frame", "tick", "turn", "step_count", "step_num", "step_number", "episode_step")
+_ENDINGS = ("terminal", "is_terminal", "is_last", "game_over", "episode_done", "episode_end", "end")
 _ID_WORDS = frozenset({"id", "idx", "index", "num", "number", "no", "nr", "i", "n", "count"})
 _EPISODE_WORDS = names.EPISODE_WORDS - {"eps"} | {"traj", "trajectory", "match"}
 _BOOKKEEPING = frozenset({"epsilon", "eps", "loss", "time", "elapsed", "seconds", "timestamp", "success", "win", "won"})
@@ -71,14 +72,16 @@ def rows_are_episodes(sheet: Sheet, file_sheet: Sheet, ended: Flags | None, opti
     return _names_show_episodes(sheet, file_sheet, options)
 
 
-def are_whole_episodes(table: pa.Table, options: Options) -> bool:
+def are_whole_episodes(table: pa.Table, file_sheet: Sheet, options: Options) -> bool:
     """For rows that each have an id of their own: whether they sum up episodes, or are episodes of a single step."""
     if "rows" in options:
         return options["rows"] == "episodes"
     columns = table.column_names
     if "group" in columns or Sheet(table).column(["completion", "prompt"]):
         return False
-    if any(map(names.is_length, columns)):
+    if any(map(names.is_length, columns)) or (
+        len(table) > 1 and any(map(_is_whole_episodes, file_sheet.table.column_names))
+    ):
         return True
     is_paid = (names.may_be_total(name) or names.is_part(name) or names.is_running_reward(name) for name in columns)
     return len(table) > 1 and not shows_steps(columns) and any(is_paid)
@@ -126,12 +129,12 @@ def with_unusual_ids(sheet: Sheet, notes: list[Note]) -> Sheet:
     for name in table.column_names:
         words = set(names.words(name))
         is_id = bool(words & _EPISODE_WORDS) and words <= _EPISODE_WORDS | _ID_WORDS
-        if not (is_id or plain(name) in map(plain, (*_COUNTERS, "terminal"))) or not _is_whole(table[name]):
+        if not (is_id or plain(name) in map(plain, (*_COUNTERS, *_ENDINGS))) or not _is_whole(table[name]):
             continue
         values = as_numbers(table[name], name)
         if is_id:
             episodes = table[name]
-        elif plain(name) == "terminal" and values.max() == 1:
+        elif plain(name) in map(plain, _ENDINGS) and values.max() == 1:
             episodes = pa.array(np.r_[0, np.cumsum(values[:-1] != 0)])
         elif _counts_steps(table[name]):
             episodes = pa.array(np.r_[0, np.cumsum(np.diff(values) != 1)])
@@ -141,6 +144,18 @@ def with_unusual_ids(sheet: Sheet, notes: list[Note]) -> Sheet:
             notes.append(Note("column-assumed", f"The column {quoted(name)} is taken to tell the episodes apart."))
             return Sheet(table.add_column(0, "episode", episodes))
     return sheet
+
+
+def notes_on_one_episode(file_sheet: Sheet, columns: list[str], *, is_numbered: bool) -> list[Note]:
+    """For a table without ids or done flags, whose rows were all taken as one episode. Step numbers bear that out."""
+    has_returns = any(map(names_a_return, columns))
+    is_paid = "reward" in columns or any(map(names.is_part, columns))
+    if not is_paid or (is_numbered and not has_returns and file_sheet.table.num_columns > 2):
+        return []
+    doubt = "Nothing marks where an episode ends, so all the rows are taken as the steps of one."
+    if shows_steps(columns) or has_returns:
+        return [Note("one-episode", f"{doubt} If a column tells the episodes apart: --read episode=COLUMN.")]
+    return [what_a_row_is(doubt).note("one-episode")]
 
 
 def _ids_name_rows(sheet: Sheet, file_sheet: Sheet, ended: Flags | None) -> bool:
@@ -163,9 +178,12 @@ def _ids_name_rows(sheet: Sheet, file_sheet: Sheet, ended: Flags | None) -> bool
         return True
     if stays >= len(moves) * (0.5 if says_episodes else 0.1):
         grid = _grid_columns(table) if ended is None and "step" not in table.column_names else []
-        if not grid or says_episodes:
-            return bool(grid)
-        doubt = f"Each episode id has one row for each {quoted(grid[0])}."
+        if grid and says_episodes:
+            return True
+        if not grid and not (_has_lengths(sheet) and ended is None and "step" not in table.column_names):
+            return False
+        has = f"one row for each {quoted(grid[0])}" if grid else "several rows, each with a length"
+        doubt = f"An episode id has {has}."
     else:
         row = int(ids.duplicated().argmax())
         doubt = f"Most rows have another episode id than the row before, but data row {row + 1} repeats {ids[row]}."

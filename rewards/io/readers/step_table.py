@@ -33,9 +33,8 @@ from rewards.io.readers.row_kinds import (
     OWNERS,
     are_whole_episodes,
     names_a_return,
+    notes_on_one_episode,
     rows_are_episodes,
-    shows_steps,
-    what_a_row_is,
     with_an_id_a_row,
     with_unusual_ids,
 )
@@ -148,10 +147,12 @@ def _reward_aliases(sheet: Sheet) -> tuple[str, ...]:
     columns = sheet.table.column_names
     if columns == [_UNNAMED]:
         return (_UNNAMED,)
-    totals = [name for name in columns if names.is_total(name) and not names_a_return(name)]
-    if not sheet.column(["a", "action"]):  # without one, r may be a radius
-        totals = [name for name in totals if REWARD_NAME.search(name) or "rwd" in names.words(name)]
-    return (*ROLES["reward"], *totals) if len(totals) == 1 else ROLES["reward"]
+    totals = [name for name in columns if names.is_total(name)]
+    if len(totals) != 1 or names_a_return(totals[0]):
+        return ROLES["reward"]
+    is_plain = REWARD_NAME.search(totals[0]) or "rwd" in names.words(totals[0])
+    is_by_an_action = sheet.column(["a", "action"])  # without one, r may be a radius
+    return (*ROLES["reward"], *totals) if is_plain or is_by_an_action else ROLES["reward"]
 
 
 def endings_of(sheet: Sheet) -> list[str]:
@@ -213,9 +214,9 @@ def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes
     doubts = []
     if run.layout.count == 1 < len(steps) and header.has("prompt", "completion") and not file_sheet.has("step"):
         notes.append(_ONE_CONVERSATION)
-    elif run.layout.count == 1 < len(steps) and "rows" not in options and _may_be_episodes(file_sheet, header):
-        doubt = "Nothing marks where an episode ends, so all the rows are taken as the steps of one."
-        doubts.append(what_a_row_is(doubt).note("one-episode"))
+    elif run.layout.count == 1 < len(steps) and "rows" not in options and not _marks_episodes(file_sheet, options):
+        is_numbered = "step" in options or bool(file_sheet.column(ROLES["step"]))
+        doubts = notes_on_one_episode(file_sheet, run.columns, is_numbered=is_numbered)
     if unfinished := int((~run.ranked).sum()):
         text = f"Cut off before its end, and so not ranked in the dashboard: {counted(unfinished, 'episode')}."
         notes.append(Note("cut-off", text))
@@ -269,7 +270,7 @@ def _are_episodes(sample: Run, file_sheet: Sheet, options: Options) -> bool:
     is_numbered = file_sheet.column(ROLES["step"], options.get("step")) and np.max(sample.steps["step"]) <= 1
     if columns_of_runs(sample.steps, options):
         return True
-    return ("rows" in options or not is_numbered) and are_whole_episodes(sample.steps, options)
+    return ("rows" in options or not is_numbered) and are_whole_episodes(sample.steps, file_sheet, options)
 
 
 def _fits_in_memory(run: Run) -> bool:
@@ -288,13 +289,9 @@ def _in_memory(run: Run) -> Run:
     return Run(pa.concat_tables(run.store.tables()), name=run.name)
 
 
-def _may_be_episodes(file_sheet: Sheet, header: Sheet) -> bool:
-    """For rows that were taken as one episode: whether nothing in the file bears that out."""
-    columns = header.table.column_names
-    if file_sheet.column([*ROLES["episode"], *ROLES["agent"]]) or endings_of(header) or shows_steps(columns):
-        return False
-    is_paid = "reward" in columns or any(map(names.is_part, columns))
-    return is_paid and (not file_sheet.column(ROLES["step"]) or file_sheet.table.num_columns == 2)
+def _marks_episodes(file_sheet: Sheet, options: Options) -> bool:
+    has_ids = "episode" in options or file_sheet.column([*ROLES["episode"], *ROLES["agent"]])
+    return bool(has_ids or endings_of(file_sheet))
 
 
 def _possible_terms(run: Run, file_sheet: Sheet) -> list[str]:

@@ -1,5 +1,7 @@
 """A reader's questions on the Runs page. One click answers: the log is opened again with that setting."""
 
+from typing import Literal
+
 import pandas as pd
 import pyarrow as pa
 import streamlit as st
@@ -24,27 +26,24 @@ def open_or_ask(desk: Desk, ref: RunRef) -> None:
     except RewardError as error:
         if error.question is None:
             raise
-        keep(ref, error.question)
-
-
-def keep(ref: RunRef, question: Question) -> None:
-    """Have the page ask `question`, without whose answer `ref` can't be opened."""
-    st.session_state[_WAITING] = ref, question
+        st.session_state[_WAITING] = ref, error.question, desk.ref
 
 
 def waiting(desk: Desk) -> None:
     """The question that keeps a log from opening, if there is one, over the log's first rows."""
     if _WAITING not in st.session_state:
         return
-    ref, question = st.session_state[_WAITING]
+    ref, question, open_then = st.session_state[_WAITING]
+    if desk.ref != open_then:  # the viewer has moved on to another run
+        del st.session_state[_WAITING]
+        return
     with st.container(border=True, key="question"):
-        st.subheader(f"One question about {markdown(ref.title)}", anchor=False)
-        st.markdown(markdown(question.text))
+        st.info(markdown(question.text), title=f"Before {markdown(ref.title)} can open", icon=":material/help:")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             _answers(desk, ref, question, "waiting")
             st.button("Not now", type="tertiary", on_click=st.session_state.pop, args=(_WAITING, None))
         if question.preview is not None:
-            preview(question.preview)
+            preview(question.preview, "content")
 
 
 def suggestion(desk: Desk, question: Question, key: str) -> None:
@@ -55,12 +54,12 @@ def suggestion(desk: Desk, question: Question, key: str) -> None:
             _answers(desk, desk.ref, question, key)
 
 
-def preview(table: pa.Table) -> None:
+def preview(table: pa.Table, width: Literal["stretch", "content"] = "stretch") -> None:
     """A table's first rows, less any column of bytes."""
     is_bytes = (pa.types.is_binary, pa.types.is_large_binary)
     shown = [field.name for field in table.schema if not any(test(field.type) for test in is_bytes)]
     frame: pd.DataFrame = table.select(shown).to_pandas()
-    st.dataframe(frame, hide_index=True, height=min(len(frame), 5) * 35 + 38)
+    st.dataframe(frame, hide_index=True, placeholder="", width=width, height=min(len(frame), 5) * 35 + 38)
 
 
 def _answers(desk: Desk, ref: RunRef, question: Question, key: str) -> None:
