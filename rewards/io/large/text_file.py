@@ -39,7 +39,7 @@ _CONVERSION = 3  # raise it when the same file would give other parts
 _PACKING_RATIO = 4  # about how many times smaller compression makes a log
 
 
-class _Rows(NamedTuple):
+class _RawBlock(NamedTuple):
     """Whole rows of a file."""
 
     data: bytes
@@ -105,13 +105,13 @@ class _Conversion:
             sheet = replace(sheet, notes=(WINDOWS_1252, *sheet.notes))
         return {"notes": [note[:2] for note in sheet.notes], "comment": sheet.comment, "lists": sheet.written_lists}
 
-    def _reported(self, stage: str) -> Iterator[_Rows]:
+    def _reported(self, stage: str) -> Iterator[_RawBlock]:
         megabytes = math.ceil(self._path.stat().st_size / _MB)
         for rows in _blocks(self._path, BLOCK_BYTES):
             yield rows
             progress.report(stage, math.ceil(rows.bytes_read / _MB), megabytes)
 
-    def _write(self, number: int, rows: _Rows) -> None:
+    def _write(self, number: int, rows: _RawBlock) -> None:
         text = decode(rows.data)
         if not rows.data.isascii():
             self._is_windows_1252.add(is_windows_1252(rows.data, text))
@@ -151,13 +151,13 @@ def _without_blank_dicts(table: pa.Table) -> pa.Table:
     return table.drop_columns([name for name in names if table[name].null_count == len(table)])
 
 
-def _blocks(path: Path, size: int) -> Generator[_Rows]:
+def _blocks(path: Path, size: int) -> Generator[_RawBlock]:
     """About `size` bytes at a time. Blank rows go with the block before them, so that the last row is known as such."""
-    held = _Rows(b"", 0, 0, is_last=False)
+    held = _RawBlock(b"", 0, 0, is_last=False)
     for data, bytes_read in _whole_rows(path, size):
         if held.data and (_FILLED.search(data) or len(held.data) > _LONGEST_ROW):
             yield held
-            held = _Rows(data, held.lines_before + held.data.count(b"\n"), bytes_read, is_last=False)
+            held = _RawBlock(data, held.lines_before + held.data.count(b"\n"), bytes_read, is_last=False)
         else:
             held = held._replace(data=held.data + data, bytes_read=bytes_read)
     if held.data:

@@ -17,7 +17,7 @@ from rewards.core.run.columns import is_text
 from rewards.io.tables.list_cells import BLANKS, may_be_arrays, parsed_lists
 
 
-class Reading(Enum):
+class CellType(Enum):
     """In order of preference."""
 
     BLANK = auto()
@@ -38,7 +38,7 @@ class BadCells(NamedTuple):
 
 
 _TRUE, _FALSE = ["true", "yes"], ["false", "no"]
-_LETTERS = {Reading.YES_NO: ("y", "n"), Reading.TRUE_FALSE: ("t", "f")}
+_LETTERS = {CellType.YES_NO: ("y", "n"), CellType.TRUE_FALSE: ("t", "f")}
 _USUAL_BLANKS = pa.array(["nan", "NaN", "None", "null", "NA"])
 _PROBED_ROWS = 50
 # A formula that failed: #DIV/0!, #NAME?, #WERT!, LibreOffice's Err:502, or the ##### of a narrow column.
@@ -46,7 +46,7 @@ _ERROR_VALUE = r"^(#[\pL¡¿][\pL/0_ ]*[!?]|err:\d+|#{3,}|#nv|-?nan\(ind\)|-?1\.
 # A number as torch, NumPy, JAX or TensorFlow prints it, in lower case.
 _PRINTED = r"^(?:\w+\.)?(?:tensor|array|(?:float|u?int|bool)\d*_?)\(\s*([-+\w.]+)\s*(?:,.*)?\)$|^np\.(true|false)_$"
 _SPACES = r" '\x{a0}\x{202f}"
-_MARKS = {Reading.POINT: (",", r"\."), Reading.COMMA: (r"\.", ",")}  # of thousands, and of decimals
+_MARKS = {CellType.POINT: (",", r"\."), CellType.COMMA: (r"\.", ",")}  # of thousands, and of decimals
 _ID_NAME = re.compile(r"seed|hash|entropy|(^|[^a-z])(uu|u)?id$|^(env|policy|run|task|trial)$", re.IGNORECASE)
 
 
@@ -58,7 +58,7 @@ class Cells:
         self.name = name
         self.text = pc.if_else(pc.equal(trimmed, ""), None, trimmed)
         self.bad: BadCells | None = None
-        self.fits: dict[Reading, pa.ChunkedArray | pa.Array] = {}
+        self.fits: dict[CellType, pa.ChunkedArray | pa.Array] = {}
         if not is_id and not self._read_plain_numbers():
             self._read_any()
         if self._has_ids_too_long():
@@ -67,9 +67,9 @@ class Cells:
     @property
     def ambiguous_number(self) -> str | None:
         """The first cell such as 1,234 or 1.234, if both decimal marks fit the column."""
-        if not {Reading.POINT, Reading.COMMA} <= self.fits.keys():
+        if not {CellType.POINT, CellType.COMMA} <= self.fits.keys():
             return None
-        point, comma = self.fits[Reading.POINT], self.fits[Reading.COMMA]
+        point, comma = self.fits[CellType.POINT], self.fits[CellType.COMMA]
         differing = [] if point is comma else self.text.filter(pc.not_equal(_floats(point), _floats(comma)))
         return str(differing[0]) if len(differing) else None
 
@@ -78,7 +78,7 @@ class Cells:
         text = self.text
         if pc.any(is_blank := pc.is_in(text, _USUAL_BLANKS)).as_py():
             text = pc.if_else(is_blank, None, text)
-        mark, other, numbers = Reading.POINT, Reading.COMMA, _cast(text)
+        mark, other, numbers = CellType.POINT, CellType.COMMA, _cast(text)
         if numbers is None and not pc.any(pc.match_substring(text, ".")).as_py():
             mark, other, numbers = other, mark, _cast(pc.replace_substring(text, ",", "."))
         if numbers is None or numbers.null_count == len(numbers) or pc.any(pc.is_nan(numbers)).as_py():
@@ -136,15 +136,15 @@ def _words(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
     return pc.if_else(pc.or_(is_error, pc.is_in(words, BLANKS)), None, words), is_error
 
 
-def _readings(words: pa.ChunkedArray) -> dict[Reading, pa.ChunkedArray | pa.Array]:
+def _readings(words: pa.ChunkedArray) -> dict[CellType, pa.ChunkedArray | pa.Array]:
     """The values, by each reading that fits."""
     if words.null_count == len(words):
-        return dict.fromkeys(Reading, pa.nulls(len(words))) | {Reading.BLANK: pa.nulls(len(words), pa.int64())}
+        return dict.fromkeys(CellType, pa.nulls(len(words))) | {CellType.BLANK: pa.nulls(len(words), pa.int64())}
     if may_be_arrays(words):
         lists = parsed_lists(words)
         if lists is None:
             return {}
-        return {Reading.MATRICES if pa.types.is_list(lists.type.value_type) else Reading.VECTORS: lists}
+        return {CellType.MATRICES if pa.types.is_list(lists.type.value_type) else CellType.VECTORS: lists}
     found = {reading: _flags(words, *letters) for reading, letters in _LETTERS.items()}
     as_digits = pc.if_else(
         pc.is_in(words, pa.array(_TRUE)), "1", pc.if_else(pc.is_in(words, pa.array(_FALSE)), "0", words)
@@ -172,7 +172,7 @@ def _plain(text: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.replace_substring_regex(text, r"^−", "-")
 
 
-def _numbers(digits: pa.ChunkedArray, mark: Reading) -> pa.ChunkedArray | None:
+def _numbers(digits: pa.ChunkedArray, mark: CellType) -> pa.ChunkedArray | None:
     """The cells as numbers with this decimal mark; None if any is not one."""
     thousands, point = _MARKS[mark]
     whole = rf"[1-9]\d{{0,2}}(({thousands}\d{{3}})+|([{_SPACES}]\d{{3}})+)"

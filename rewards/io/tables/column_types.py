@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from rewards.core.errors import quoted
 from rewards.core.questions import ask
 from rewards.core.run.columns import is_text
-from rewards.io.tables.cells import BadCells, Cells, Reading, is_mostly_numbers
+from rewards.io.tables.cells import BadCells, Cells, CellType, is_mostly_numbers
 from rewards.io.tables.list_cells import NEVER_ARRAYS
 
-_MARKS = {"point": Reading.POINT, "comma": Reading.COMMA}
+_MARKS = {"point": CellType.POINT, "comma": CellType.COMMA}
 _NUMBERS = frozenset(_MARKS.values())
 
 
@@ -21,7 +21,7 @@ class Typed(NamedTuple):
     """A block with its columns converted."""
 
     table: pa.Table
-    readings: dict[str, Reading | None]  # of each column that was text. None if it still is
+    readings: dict[str, CellType | None]  # of each column that was text. None if it still is
     bad: dict[str, BadCells]
 
 
@@ -35,7 +35,7 @@ class ColumnTypes:
     def __init__(self, separator: str | None, decimal: str | None) -> None:
         self._separator = separator
         self._given_mark = _MARKS.get(decimal or ("" if separator else "point"))
-        self._fitting: dict[str, set[Reading]] = {}
+        self._fitting: dict[str, set[CellType]] = {}
         self._ambiguous: dict[str, str] = {}  # a column's first number that either mark would explain
         self._is_padded: bool | None = None
 
@@ -62,7 +62,7 @@ class ColumnTypes:
                 written[name] = cells.text
         return Typed(pa.table(written), readings, bad)
 
-    def readings(self, columns: Collection[str]) -> dict[str, Reading | None]:
+    def readings(self, columns: Collection[str]) -> dict[str, CellType | None]:
         """The best reading of each of some columns, by all the blocks so far. None is text."""
         mark = self._mark()
         return {name: self._best(name, mark) for name in columns}
@@ -77,26 +77,26 @@ class ColumnTypes:
                 raise ask(text, "decimal", list(_MARKS), pa.table({name: [value]})).error()
 
     def _narrow(self, cells: Cells, may_be_arrays: bool) -> None:
-        fitting = self._fitting.setdefault(cells.name, set(Reading))
+        fitting = self._fitting.setdefault(cells.name, set(CellType))
         fitting.intersection_update(cells.fits)
         if not may_be_arrays:
-            fitting -= {Reading.VECTORS, Reading.MATRICES}
+            fitting -= {CellType.VECTORS, CellType.MATRICES}
         if cells.name not in self._ambiguous and (value := cells.ambiguous_number):
             self._ambiguous[cells.name] = value
 
-    def _mark(self) -> Reading | None:
+    def _mark(self) -> CellType | None:
         """The file's decimal mark: the one that more of its columns need."""
         needs = Counter(frozenset(fitting & _NUMBERS) for fitting in self._fitting.values())
-        point, comma = needs[frozenset([Reading.POINT])], needs[frozenset([Reading.COMMA])]
-        return self._given_mark or (None if point == comma else Reading.POINT if point > comma else Reading.COMMA)
+        point, comma = needs[frozenset([CellType.POINT])], needs[frozenset([CellType.COMMA])]
+        return self._given_mark or (None if point == comma else CellType.POINT if point > comma else CellType.COMMA)
 
-    def _best(self, column: str, mark: Reading | None) -> Reading | None:
+    def _best(self, column: str, mark: CellType | None) -> CellType | None:
         fitting = self._fitting[column]
-        if mark is Reading.POINT:  # among decimal points, 1,5 may as well be a pair
-            fitting = fitting - {Reading.COMMA}
-        elif mark is Reading.COMMA and Reading.COMMA in fitting:
-            fitting = fitting - {Reading.POINT}
-        return next((reading for reading in Reading if reading in fitting), None)
+        if mark is CellType.POINT:  # among decimal points, 1,5 may as well be a pair
+            fitting = fitting - {CellType.COMMA}
+        elif mark is CellType.COMMA and CellType.COMMA in fitting:
+            fitting = fitting - {CellType.POINT}
+        return next((reading for reading in CellType if reading in fitting), None)
 
 
 def _is_padded(written: pa.ChunkedArray) -> bool:

@@ -12,7 +12,7 @@ from rewards.core.run.columns import is_text
 from rewards.io.options import Options
 from rewards.io.reader import Source, readers
 from rewards.io.tables.array_notes import other_lengths_notes
-from rewards.io.tables.cells import BadCells, Reading, are_plain_numbers, bad_cell_notes
+from rewards.io.tables.cells import BadCells, CellType, are_plain_numbers, bad_cell_notes
 from rewards.io.tables.column_types import ColumnTypes
 from rewards.io.tables.delimited import Header, has_bare_returns, header_of, read_rows
 from rewards.io.tables.dict_cells import with_dicts_expanded
@@ -30,7 +30,7 @@ class TextBlock(NamedTuple):
     """What was made of some rows, apart from the rows themselves."""
 
     rows: int
-    readings: dict[str, Reading | None]  # of each column that was text
+    readings: dict[str, CellType | None]  # of each column that was text
     as_stored: frozenset[str]  # the others, which JSON gave as numbers or flags
     bad: dict[str, BadCells]
 
