@@ -67,6 +67,11 @@ def test_event_files_that_go_on_are_one_run_and_others_are_a_line_each(tmp_path)
     assert note(run, "runs-left-out").endswith(": c.")
 
 
+def test_a_half_written_last_iteration_is_left_out(tmp_path):
+    run = load(events(tmp_path, ISAAC | {"Episode_Reward/torque": [-0.25, -0.25, None]}), {"seconds": 4})
+    assert (returns(run), "1 step" in note(run, "rows-left-out")) == ({"0": 1, "1": 3}, True)
+
+
 def test_values_that_share_a_step(tmp_path):
     run = load(events(tmp_path / "a", {"charts/episodic_return": [1, 3, 7]}, [8, 8, 16]))
     assert (returns(run), "mean" in note(run, "steps-repeat")) == ({"8": 2, "16": 7}, True)

@@ -139,6 +139,13 @@ def test_wandbs_export_of_a_chart(write):
     run = load(write("export.csv", ",".join(["Step", *columns]) + "\n0,1,0,2,,,\n5,2,1,3,7,6,8\n"))
     assert returns(run) == {"a - 1/0": 1, "a - 1/5": 2, "b/5": 7}
     assert terms(run) == {"reward": 1}
+    reordered = load(write("reordered.csv", ",".join([*columns[3:], "Step"]) + "\n7,6,8,5\n"))
+    assert returns(reordered) == {"5": 7}
+
+
+def test_rows_without_a_reward_are_counted(write):
+    run = load(write("log.csv", "iteration,mean_reward,loss\n0,,5\n1,2,4\n2,3,3\n"))
+    assert (returns(run), "1 of 3 rows" in note(run, "rows-left-out")) == ({"1": 2, "2": 3}, True)
 
 
 def test_tensorboards_downloads(write, tmp_path):

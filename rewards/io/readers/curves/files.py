@@ -18,7 +18,7 @@ from rewards.io.readers.curves.progress import downloaded_history
 from rewards.io.readers.curves.series import History
 from rewards.io.tables.file_bytes import read_text
 
-_DOWNLOAD = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*\[\s*[12]\d{9}\.\d+\s*,\s*\d+\s*,[^,\]]+(\]|$)")
+_DOWNLOAD = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*\[\s*([12]\d{9}\.\d+|1\.\d+[eE]\+?0?9)\s*,[^,\]]+,[^,\]]+(\]|$)")
 
 
 class CurveFile(NamedTuple):

@@ -19,7 +19,7 @@ from rewards.io.options import Options, each, number, term_columns
 from rewards.io.readers.curves.names import PartCurve, is_evaluation, may_be_summed, total_rank
 from rewards.io.readers.curves.roles import RewardCurves, Roles, check_names, no_reward, roles_in, series_named
 from rewards.io.readers.curves.series import MAX_RUNS, History, attempts, by_place
-from rewards.io.readers.curves.weighing import KnownRows, curves_spec, reproducing, without_copies
+from rewards.io.readers.curves.weighing import KnownRows, curves_spec, weights_of_terms
 from rewards.io.tables.records import MAX_COLUMNS
 
 MAX_CELLS = 100_000_000
@@ -54,7 +54,7 @@ def curves_log(
     table = _stacked(shown, tables, is_labelled=len(lines) > 1)
 
     basis = _basis(table, shown, tables, list(parts.values()), notes)
-    weights = _weights(basis, list(parts.values()), notes)
+    weights = weights_of_terms(basis, list(parts.values()), notes)
     if outcome := options.get("outcome"):
         options = {**options, "outcome": series_named(outcome, table.columns) or outcome}
     spec, spec_notes = curves_spec(basis, weights, name, options, configured or {})
@@ -178,6 +178,8 @@ def _rows(line: _Line, parts: dict[str, PartCurve], notes: list[Note]) -> pd.Dat
     where = f"{line.history.run}: " if line.history.run else ""
     leading = [part.series for part in main.named_parts] or _series_of(main)
     places = np.unique(np.concatenate([series[name].at[np.isfinite(series[name].values)] for name in leading]))
+    if len(places) > 1 and any(series[name].at[-1] == places[-2] for name in leading):
+        places = places[:-1]  # the log ends in the middle of an iteration
     if len(series) > MAX_COLUMNS or len(series) * len(places) > MAX_CELLS:
         size = f"{counted(len(series), 'curve')} over {counted(len(places), 'iteration')}"
         raise RewardError(f"{size} are too many to open. Export fewer.", code="too-large")
@@ -237,44 +239,6 @@ def _basis(
     text = f"The runs' parts relate to their totals in different ways. The spec is that of {lines[first].history.run}."
     notes.append(Note("files-paid-differently", text))
     return tables[first]
-
-
-def _weights(table: pd.DataFrame, parts: list[PartCurve], notes: list[Note]) -> dict[PartCurve, float | None]:
-    """The parts that are terms, each with its weight if the total proves one."""
-    parts = [part for part in parts if part.column in table]
-    is_named = bool(RewardCurves(None, parts).named_parts)
-    if is_named and parts[0].family not in ("grouped", "chosen"):
-        return dict.fromkeys(parts)
-    if parts and parts[0].family == "chosen":
-        proved = reproducing(table, parts) or {}
-        return {part: proved.get(part, 0.0 if proved else None) for part in parts}
-    if "reward" not in table:
-        return dict.fromkeys(parts)
-
-    copied = parts
-    parts = without_copies(table, parts)
-    proved = reproducing(table, copied, any_weights=False) or reproducing(table, parts)
-    if not proved and not is_named:
-        others = [
-            PartCurve(name, leaf(name), "loose", False)
-            for name in table.select_dtypes("number").columns
-            if name != "reward" and total_rank(name) is None and may_be_summed(name) and _is_known(table, name)
-        ]
-        proved = reproducing(table, without_copies(table, others), any_weights=False)
-    if not proved and is_named and len(parts) > 1:
-        proved = dict.fromkeys(parts)
-    if not proved and len(parts) > 1:
-        text = "Some curves are named like rewards, but don't add up to the total. Are they its parts all the same?"
-        notes.append(ask(text, "terms", [",".join(part.series for part in parts)]).note("terms-suggested"))
-    elif proved and (unused := [part.series for part in copied if part.column not in {p.column for p in proved}]):
-        notes.append(Note("not-terms", f"Named like rewards, but no part of the total: {listed(unused)}."))
-    return proved or {}
-
-
-def _is_known(table: pd.DataFrame, name: str) -> bool:
-    """Whether a column varies, and has a value wherever the total has."""
-    values = table.loc[table["reward"].notna(), name]
-    return bool(values.notna().all() and values.nunique() > 1)
 
 
 def _training(lines: list[_Line], terms: dict[str, PartCurve]) -> TrainingCurves:

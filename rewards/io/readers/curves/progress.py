@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rewards.core.errors import listed
-from rewards.core.formula.arrays import Floats, Ints
+from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.notes import Note
 from rewards.core.questions import ask
 from rewards.core.run.columns import as_numbers, is_numeric, is_text
@@ -59,6 +59,7 @@ _OF_STEPS = (
 _EPISODE_COLUMNS = ("episode", "episode_id", "ep", "episode_index", "episode_idx", "episode_number")
 _DOWNLOAD = ("Wall time", "Step", "Value")  # TensorBoard's, of one curve
 _DOWNLOAD_NAME = re.compile(r"run[-_](.*?)[-_,]tag[-_](.+?)( ?\(\d+\))?\.\w+")
+_TELLING_ROWS = 20_000  # that are enough to tell what a row is
 _CHART_COLUMN = re.compile(r"(.+) - (.+?)(__MIN|__MAX)?")  # in W&B's export of a chart
 
 
@@ -115,10 +116,13 @@ def _is_chart(sheet: Sheet) -> bool:
 
 def _of_chart(sheet: Sheet, options: Options) -> list[History]:
     """W&B writes the x axis, and then the columns 'RUN - METRIC', each with a __MIN and a __MAX."""
-    axis = sheet.column((), options.get("step")) or sheet.table.column_names[0]
+    names = sheet.table.column_names
+    axis = sheet.column((), options.get("step")) or next((name for name in names if " - " not in name), None)
+    if axis is None:
+        raise ask("the chart has no column for its x axis. Which is it?", "step", names, sheet.table).error()
     places = _numbers(sheet, axis)
     by_run: dict[str, dict[str, Series]] = {}
-    for column in sheet.table.column_names:
+    for column in names:
         named = _CHART_COLUMN.fullmatch(column)
         if named and not named[3] and column != axis and named[2] != "_step":
             by_run.setdefault(named[1], {})[named[2]] = _series(sheet, column, places, np.arange(len(places)))
@@ -137,6 +141,11 @@ def _of_rows(sheet: Sheet, options: Options) -> list[History]:
     if unplaced := int((~np.isfinite(places)).sum()):
         notes.append(Note("rows-left-out", f"Left out, as they have no {axis}: {unplaced:,} of {len(places):,} rows."))
 
+    has_reward = _rows_with_reward(sheet, options)
+    if has_reward.any() and not has_reward.all():
+        text = f"Left out, as they have no reward: {(~has_reward).sum():,} of {len(places):,} rows."
+        notes.append(Note("rows-left-out", text))
+
     keys = {axis, split, *run_columns}
     columns = [str(sheet.column(["value"]))] if name_column else _numeric_columns(sheet, keys, options, notes)
     frame = pd.DataFrame({"run": _run_names(sheet, run_columns), "prefix": "", "name": ""}, index=range(len(places)))
@@ -148,7 +157,7 @@ def _of_rows(sheet: Sheet, options: Options) -> list[History]:
     for (run, prefix, name), rows in frame.groupby(["run", "prefix", "name"], sort=False):
         part = Sheet(sheet.table.select(columns).take(rows.index.to_numpy())) if len(rows) < len(frame) else sheet
         for column in columns:
-            series = _series(part, column, places[rows.index], rows.index.to_numpy())
+            series = _series(part, column, places[rows.index], rows.index.to_numpy(), keeps_blanks=bool(name_column))
             if len(series.at):
                 by_run.setdefault(str(run), {})[f"{prefix}{name or column}"] = series
     title = "Training step" if _is_trainers_state(sheet) else axis_title(axis)
@@ -157,10 +166,7 @@ def _of_rows(sheet: Sheet, options: Options) -> list[History]:
 
 def _axis_of(sheet: Sheet) -> str | None:
     """The best axis among those that have a value on most rows of the reward, or failing one the episode's number."""
-    rewards = [name for name in sheet.table.column_names if total_rank(name) is not None or as_part(name)]
-    has_reward = np.zeros(len(sheet.table), dtype=bool)
-    for name in rewards:
-        has_reward |= sheet.table[name].is_valid().to_numpy()
+    has_reward = _rows_with_reward(sheet, {})
     candidates = [*axis_in(sheet.table.column_names), *filter(None, [sheet.column(_EPISODE_COLUMNS)])]
     rising = []
     for name in candidates:
@@ -171,6 +177,15 @@ def _axis_of(sheet: Sheet) -> str | None:
             if _rises(places[np.isfinite(places)]):
                 rising.append(name)
     return next(iter(rising or axis_in(sheet.table.column_names)), None)
+
+
+def _rows_with_reward(sheet: Sheet, options: Options) -> Flags:
+    chosen = {plain(name) for name in (*term_columns(options), options.get("reward", ""))}
+    has_reward = np.zeros(len(sheet.table), dtype=bool)
+    for name in sheet.table.column_names:
+        if plain(name) in chosen or total_rank(name) is not None or as_part(name):
+            has_reward |= sheet.table[name].is_valid().to_numpy()
+    return has_reward
 
 
 def _rises(places: Floats) -> bool:
@@ -197,8 +212,9 @@ def _run_columns(sheet: Sheet, places: Floats, others: list[str | None]) -> list
             continue
         wider = rows.assign(**{column: _texts(sheet, column)})
         kinds = wider[column].nunique()
-        is_a_name = column in named and is_text(sheet.table[column].type) and not found
-        if 1 < kinds <= len(rows) / 2 and (is_a_name or wider.duplicated().sum() < repeats):
+        is_a_name = column in named and is_text(sheet.table[column].type) and not found and kinds < len(rows)
+        most = len(rows) if plain(column).startswith("run") else len(rows) / 2
+        if 1 < kinds <= most and (is_a_name or wider.duplicated().sum() < repeats):
             rows = wider
             found.append(column)
     return found
@@ -236,9 +252,9 @@ def _has_numbers(values: pa.ChunkedArray) -> bool:
     return is_text(values.type) and bool(pd.to_numeric(values.to_pandas(), errors="coerce").notna().any())
 
 
-def _series(sheet: Sheet, column: str, places: Floats, order: Ints) -> Series:
-    """A blank cell is a step at which it was not logged."""
-    is_logged = sheet.table[column].is_valid().to_numpy() & np.isfinite(places)
+def _series(sheet: Sheet, column: str, places: Floats, order: Ints, *, keeps_blanks: bool = False) -> Series:
+    """A blank cell is a step at which it was not logged, unless it is kept as a missing value."""
+    is_logged = (sheet.table[column].is_valid().to_numpy() | keeps_blanks) & np.isfinite(places)
     return Series(places, _numbers(sheet, column), order).where(is_logged)
 
 
@@ -274,7 +290,7 @@ def _matches(source: Source) -> bool:
     has_own_total = any(total_rank(name) is not None and not is_mean(name) and "/" not in name for name in names)
     if sheet.column(_OF_STEPS) or (episode and has_own_total) or not _name_means(names, kinds):
         return False
-    return _has_a_row_a_place(_with_episodes_counted(sheet), episode)
+    return _has_a_row_a_place(_with_episodes_counted(Sheet(sheet.table[:_TELLING_ROWS])), episode)
 
 
 def _name_means(names: Iterable[str], kinds: set[AxisKind]) -> bool:

@@ -55,7 +55,7 @@ def series_of(points: Iterable[tuple[str, float, float]]) -> dict[str, Series]:
 
 def attempts(history: History, leading: list[str]) -> list[History]:
     """The history, cut wherever the axis goes back in one of the `leading` series, as when training starts again."""
-    turns = []
+    turns: list[tuple[int, int]] = []
     for name in leading:
         at, _, order = history.series[name]
         back = np.flatnonzero(at[1:] < at[:-1])

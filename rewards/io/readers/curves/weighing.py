@@ -10,11 +10,12 @@ from rewards.core.errors import RewardError, listed
 from rewards.core.formula.arrays import Floats
 from rewards.core.notes import Note
 from rewards.core.questions import ask
+from rewards.core.run.columns import leaf
 from rewards.core.scoring.reconcile import rounding_unit
 from rewards.io.building import Inferred
 from rewards.io.infer.spec_writer import SpecWriter, stated_weights
 from rewards.io.options import Options, number
-from rewards.io.readers.curves.names import PartCurve
+from rewards.io.readers.curves.names import PartCurve, may_be_summed, total_rank
 
 _TOLERANCE = 1e-5  # of the sizes being added: means are taken in single precision
 _SPARE_ROWS = 2  # beyond one for each weight, so that a fit could have failed
@@ -70,14 +71,48 @@ class KnownRows(NamedTuple):
         solved, _, rank, _ = np.linalg.lstsq(self.parts[:, paying] / sizes, self.total, rcond=1e-6)
         solved[np.abs(solved) < _TOLERANCE * np.abs(self.total).max()] = 0
         for figures in (1, 2, 3):
-            weights = np.ones(len(paying))
+            weights = np.ones(self.parts.shape[1])
             weights[paying] = [float(f"{weight:.{figures}g}") for weight in solved / sizes]
             if rank == paying.sum() and self.is_met_by(weights):
                 return weights
         return None
 
 
-def reproducing(
+def weights_of_terms(table: pd.DataFrame, parts: list[PartCurve], notes: list[Note]) -> Mapping[PartCurve, float | None]:
+    """The parts that are terms, each with its weight if the total proves one. It adds to `notes`."""
+    parts = [part for part in parts if part.column in table]
+    family = parts[0].family if parts else "loose"
+    if family == "chosen" and (fitting := _reproducing(table, parts)):
+        return {part: fitting.get(part, 0.0) for part in parts}
+    if family not in ("grouped", "loose") or "reward" not in table:
+        return dict.fromkeys(parts)
+
+    possible = _without_copies(table, parts)
+    found: Mapping[PartCurve, float | None] | None
+    found = _reproducing(table, parts, any_weights=False) or _reproducing(table, possible)
+    if not found and family == "grouped" and len(possible) > 1:
+        found = dict.fromkeys(possible)
+    if not found:
+        found = _reproducing(table, _without_copies(table, _of_any_name(table)), any_weights=False)
+    if found:
+        columns = {part.column for part in found}
+        if unused := [part.series for part in parts if part.column not in columns]:
+            notes.append(Note("not-terms", f"Named like rewards, but no part of the total: {listed(unused)}."))
+    elif len(possible) > 1:
+        text = "Some curves are named like rewards, but don't add up to the total. Are they its parts all the same?"
+        notes.append(ask(text, "terms", [",".join(part.series for part in possible)]).note("terms-suggested"))
+    return found or {}
+
+
+def _of_any_name(table: pd.DataFrame) -> list[PartCurve]:
+    """The columns that vary, have a value wherever the total has, and are not named as what can't be a part."""
+    known = table[table["reward"].notna()].select_dtypes("number")
+    names = [name for name in known.columns if total_rank(name) is None and may_be_summed(name)]
+    usable = [name for name in names if known[name].notna().all() and known[name].nunique() > 1]
+    return [PartCurve(name, leaf(name), "loose", False) for name in usable]
+
+
+def _reproducing(
     table: pd.DataFrame, parts: Sequence[PartCurve], *, any_weights: bool = True
 ) -> dict[PartCurve, float] | None:
     """Those of `parts` that give the total, two or more, with their weights. None if nothing proves any."""
@@ -97,7 +132,7 @@ def reproducing(
     return found if len(paying) > 1 and (any_weights or set(map(abs, paying)) == {1}) else None
 
 
-def without_copies(table: pd.DataFrame, parts: Sequence[PartCurve]) -> list[PartCurve]:
+def _without_copies(table: pd.DataFrame, parts: Sequence[PartCurve]) -> list[PartCurve]:
     """The parts that are not the total rescaled, nor its running sum."""
 
     def is_copy(part: PartCurve) -> bool:
