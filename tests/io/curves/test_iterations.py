@@ -15,8 +15,10 @@ WANDB = FILES / "wandb"  # forward is 1 + i² and control -0.5 i, for i to 5. In
 
 def test_score_prints_a_row_an_iteration_and_the_evaluation_apart(cli, scored):
     result = scored(WANDB, "--set", "control=0")
-    assert result["rows"] == "iterations"
+    assert (result["rows"], result["axis"]) == ("iterations", "Global step")
     assert [row["return"] for row in result["episodes"]] == [1, 2, 5, 10, 17, 26]
+    (curve,) = result["curves"]
+    assert curve == {"run": None, "split": "evaluation", "at": [150, 350], "return": [12, 20], "logged": [11.5, 18.5]}
     lines = [line.split() for line in cli("score", WANDB)[1].splitlines()]
     assert (lines[0][:3], lines[-1]) == (["global", "step", "return"], ["350", "18.5000", "18.5000"])
 

@@ -11,12 +11,12 @@ import pandas as pd
 from rewards.core.errors import RewardError, counted, listed
 from rewards.core.notes import Note
 from rewards.core.questions import ask
-from rewards.core.run.columns import KEYS, LENGTH, UNEXPLAINED_COLUMN, leaf
+from rewards.core.run.columns import KEYS, LENGTH, UNEXPLAINED_COLUMN
 from rewards.core.run.run import Run
 from rewards.core.run.training import ANY_AXIS, LoggedCurve, TrainingCurves
 from rewards.io.building import SILENT_TERM, Log, with_fixed_keys
 from rewards.io.options import Options, each, number, term_columns
-from rewards.io.readers.curves.names import PartCurve, is_evaluation, may_be_summed, total_rank
+from rewards.io.readers.curves.names import PartCurve, is_evaluation
 from rewards.io.readers.curves.roles import RewardCurves, Roles, check_names, no_reward, roles_in, series_named
 from rewards.io.readers.curves.series import MAX_RUNS, History, attempts, by_place
 from rewards.io.readers.curves.weighing import KnownRows, curves_spec, weights_of_terms

@@ -179,7 +179,11 @@ def _configured(homes: list[Path], notes: list[Note]) -> Options:
 
 
 def _episodes_log(
-    source: Source, files: Sequence[tuple[Kind, Path]], logs: list[tuple[Kind, Path]], options: Options, notes: list[Note]
+    source: Source,
+    files: Sequence[tuple[Kind, Path]],
+    logs: list[tuple[Kind, Path]],
+    options: Options,
+    notes: list[Note],
 ) -> Log:
     """Monitor's episodes and those of the evaluations, with the curves beside them."""
     folder = source.path

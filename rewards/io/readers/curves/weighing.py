@@ -78,7 +78,9 @@ class KnownRows(NamedTuple):
         return None
 
 
-def weights_of_terms(table: pd.DataFrame, parts: list[PartCurve], notes: list[Note]) -> Mapping[PartCurve, float | None]:
+def weights_of_terms(
+    table: pd.DataFrame, parts: list[PartCurve], notes: list[Note]
+) -> Mapping[PartCurve, float | None]:
     """The parts that are terms, each with its weight if the total proves one. It adds to `notes`."""
     parts = [part for part in parts if part.column in table]
     family = parts[0].family if parts else "loose"
