@@ -1,6 +1,7 @@
 """What TRL's and verl's tables hold besides whole training batches, and what they can't prove."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -140,14 +141,10 @@ def test_a_small_evaluation_pushes_out_part_of_the_training_batch(tmp_path):
     assert (weights(run), match_of(run).level) == (PAID, "exact")
 
 
-def test_wandbs_tables_repeat_the_last_step_and_keep_chats(tmp_path):
-    for position, step in enumerate((1, 2, 2)):
-        table = batch(step)
-        table["prompt"] = [[{"role": "user", "content": prompt}] for prompt in table["prompt"]]
-        wandb_table(tmp_path / f"media/table/completions_{position}_ab{position}.table.json", table)
-    run = load(tmp_path)
-    assert (len(run.episodes), weights(run), match_of(run).level) == (32, PAID, "exact")
-    assert run.steps["prompt"][0].as_py() == "train 0"
+def test_the_tables_that_wandb_wrote_repeat_the_last_step_and_keep_chats():
+    run = load(Path(__file__).parent / "files" / "trl_wandb" / "table")
+    assert (len(run.episodes), weights(run), match_of(run).level) == (16, PAID, "exact")
+    assert run.steps["prompt"][0].as_py() == "question 0"
 
 
 @pytest.mark.parametrize("written", [json.dumps, str])

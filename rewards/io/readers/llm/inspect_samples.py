@@ -162,7 +162,8 @@ def _kept(sample: InspectSample, task: InspectTask, label: str) -> _Sample:
         "target": target[0] if isinstance(target, list) and len(target) == 1 else target or None,
         COMPLETION_TOKENS: (sample.output.usage or {}).get("output_tokens"),
     }
-    values, remarks = {}, {}
+    values: Row = {}
+    remarks: Row = {}
     for scorer, score in (sample.scores or ({"score": sample.score} if sample.score else {})).items():
         if isinstance(score.value, dict | list):
             parts = score.value.items() if isinstance(score.value, dict) else enumerate(score.value)

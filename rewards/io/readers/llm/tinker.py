@@ -107,7 +107,7 @@ def _rows(trajectory: TinkerTrajectory, prefix: str, names: ColumnNames) -> list
         "tags": ", ".join(trajectory.tags) or None,
         "sampling_client_step": trajectory.sampling_client_step,
     }
-    rows = []
+    rows: list[Row] = []
     for position, step in enumerate(trajectory.steps or [TinkerStep(reward=0)]):
         paid = {"step": position, "reward": step.reward, _STEP_REWARD: step.reward, _FINAL_REWARD: 0.0}
         sizes = step.model_dump(include={"ob_len", "ac_len", "episode_done"})

@@ -63,7 +63,7 @@ def without_repeats(table: pa.Table, history: TrainerHistory) -> tuple[pa.Table,
         return table, []
     text = (
         f"{is_repeat.sum():,} of {counted(len(table), 'row')} are repeats, and are left out. TRL logs a batch again "
-        "until it generates the next, as with num_iterations above 1."
+        "until it generates the next, as with num_iterations above 1, and once more when training ends."
     )
     return table.filter(~is_repeat), [Note("repeated-rows", text)]
 

@@ -52,7 +52,7 @@ class TrlLog:
 
     @property
     def stored(self) -> Floats:
-        return np.nan_to_num(np.asarray(self.run.numbers(LOGGED_ADVANTAGE)), posinf=0, neginf=0)
+        return np.nan_to_num(np.asarray(self.run.numbers(LOGGED_ADVANTAGE), dtype=np.float64), posinf=0, neginf=0)
 
     @property
     def in_training_batches(self) -> Flags:

@@ -70,7 +70,7 @@ def read_results(source: Source, options: Options) -> Log:
     rows = []
     for position, (result, scored) in enumerate(zip(results, scores, strict=True)):
         row = _row(result, names) | scored | {"policy": metadata.model, "env": metadata.env_id or metadata.env}
-        example = json.dumps([result.task, _example_id(result), row["prompt"]])
+        example = json.dumps(_example(result, str(row["prompt"])))
         rows.append({"episode": position, "group": groups.setdefault(example, len(groups))} | row)
     if len(groups) == len(rows):
         rows = [row | {"group": None} for row in rows]
@@ -89,9 +89,12 @@ def _metadata_beside(file: Path, source: Source) -> VerifiersMetadata:
         return checked(VerifiersMetadata, parse_json(read_text(path))[0], "it")
 
 
-def _example_id(result: VerifiersResult) -> Any:
+def _example(result: VerifiersResult, prompt: str) -> list[Any]:
+    """What the rollouts of one example share. prime-rl numbers the examples of each environment apart."""
     fields = result.model_extra or {}
-    return fields.get("example_id", fields.get("id"))
+    if fields.get("example_id") is not None:
+        return [fields["example_id"], fields.get("env_name")]
+    return [fields.get("id"), prompt]
 
 
 def _scores(result: VerifiersResult) -> Row:

@@ -76,7 +76,7 @@ def _infer(run: Run, options: Options) -> Inferred:
 
 
 def _penalty(run: Run) -> Floats:
-    return np.nan_to_num(np.asarray(run.numbers(_OVERLONG)), posinf=0, neginf=0)
+    return np.nan_to_num(np.asarray(run.numbers(_OVERLONG), dtype=np.float64), posinf=0, neginf=0)
 
 
 def _proves_penalty(run: Run, inferred: Inferred) -> bool:
@@ -99,8 +99,8 @@ def _infer_with_penalty(run: Run, options: Options) -> Inferred:
     if "terms" in options or _proves_penalty(run, _infer(run, {})):
         return _infer(run, options)
     writer = SpecWriter(run.name, options, outcome=options.get("outcome"))
-    writer.add_logged("score")
-    writer.add_logged(_OVERLONG)
+    writer.add("score", 1.0)
+    writer.add(_OVERLONG, 1.0)
     return Inferred(writer.spec(), [])
 
 
