@@ -26,11 +26,22 @@ class _LabelledText(NamedTuple):
 
 
 def changes(old: Spec, new: Spec) -> list[Change]:
-    """Every difference that can change a score, in words: the knobs, then the structure, then the tiers' rows."""
-    found = [*_knob_changes(old, new), *_structure_changes(old, new)]
+    """Every difference that can change a score, in words: the knobs, the structure, the code, the tiers' rows."""
+    found = [*_knob_changes(old, new), *_structure_changes(old, new), *code_changes(old, new)]
     for table in new.model.tiers.keys() & old.model.tiers.keys():
         found += _row_changes(old, new, table)
     return found
+
+
+def code_changes(old: Spec, new: Spec) -> list[Change]:
+    """The user's functions that both specs call, in different versions. Their text stays out of reports."""
+    before, after = _called_versions(old), _called_versions(new)
+    edited = [name for name in after if before.get(name, after[name]) != after[name]]
+    return [Change(f"Code: {name}()", "earlier version", "edited") for name in edited]
+
+
+def _called_versions(spec: Spec) -> dict[str, str]:
+    return {item.data.name: item.data.supplied.digest for item in spec.program.calls if item.data.supplied}
 
 
 def _knob_changes(old: Spec, new: Spec) -> list[Change]:

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rewards.core.formula.arrays import Flags, Floats
+from rewards.core.formula.arrays import Flags, Floats, evaluate
 from rewards.core.formula.nodes import Node, add, const, node, only
 from rewards.core.run.reduction import Query
+from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.program import Program
 from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED
+from rewards.core.spec.spec import Spec
 
-_ROUNDING = const(1e-12)  # a smaller amount counts as zero
+_ROUNDING = 1e-12  # a smaller amount counts as zero
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,17 @@ def activities(scores: Scores) -> dict[str, Activity]:
     queries = []
     for root in roots.values():
         size = node("abs", root)
-        queries += [Query("count", node("gt", size, _ROUNDING)), Query("sum", size)]
+        queries += [Query("count", node("gt", size, const(_ROUNDING))), Query("sum", size)]
     answers = scores.run.reduce(queries, scores.spec.knobs)
     return dict(zip(roots, map(Activity, answers[::2], answers[1::2]), strict=True))
+
+
+def payments(run: Run, spec: Spec, name: str) -> Floats:
+    """What a term pays on each step that `activities` counts for it, of a run in memory. At a weight of 0, none."""
+    term = next(term for term in spec.program.terms if term.name == name)
+    amounts = next(evaluate([term.unweighted], spec.knobs, run.rows()))
+    fired = (np.abs(amounts) > _ROUNDING) & (spec.knobs[name] != 0)
+    return np.asarray(spec.knobs[name] * amounts[fired])
 
 
 def shares(scores: Scores, chosen: Flags | None = None) -> pd.DataFrame:

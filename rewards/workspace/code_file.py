@@ -1,16 +1,20 @@
 """The user's code file, which only the command line can name, followed from save to save."""
 
+import hashlib
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from rewards.core.cache import Cache
 from rewards.core.code import Code, load_code
 from rewards.core.code.loading import CodeError
 from rewards.core.code.supplied import Stamp, stamp
 from rewards.core.errors import RewardError
 from rewards.workspace import library
+
+_MOST_VERSIONS = 8  # kept for baselines. Each holds whatever its file loaded
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,7 @@ class CodeFile:
         self.last_good: Code | None = None
         self._latest: Save | None = None
         self._lock = threading.Lock()
+        self._versions = Cache(entries=_MOST_VERSIONS, budget=_MOST_VERSIONS)
 
     def latest(self) -> Save:
         """The file as it stands."""
@@ -42,6 +47,18 @@ class CodeFile:
             if self._latest is None or self._latest.is_stale:
                 self._latest = self._load()
             return self._latest
+
+    def keep(self, code: Code) -> str:
+        """Hold on to one save's functions, and give the name that `version` finds them by, in any process."""
+        digests = sorted((name, function.digest) for name, function in code.functions.items())
+        name = hashlib.sha256(repr((digests, sorted(code.weights.items()))).encode()).hexdigest()[:12]
+        self._versions.put(name, code, 1)
+        return name
+
+    def version(self, name: str) -> Code | None:
+        """The functions that were kept under `name`. None after a restart, or once newer ones have displaced them."""
+        code: Code | None = self._versions.get(name)
+        return code
 
     def _load(self) -> Save:
         files = {self.path: stamp(self.path)}

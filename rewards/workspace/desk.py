@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from rewards.core.code import Code
-from rewards.core.errors import RewardError, listed
+from rewards.core.errors import RewardError
 from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.pooling import pooled, units
 from rewards.core.run.run import Run
@@ -17,6 +17,7 @@ from rewards.workspace import code_file, drafts, library, settings
 from rewards.workspace.code_file import Save
 from rewards.workspace.drafts import OWN, Draft
 from rewards.workspace.library import RunRef
+from rewards.workspace.refitting import refitted
 from rewards.workspace.settings import DeskSetting
 
 MAX_UNDO = 200
@@ -37,7 +38,7 @@ class RunWork:
     save: Save | None = None  # the last that was tried
     problem: RewardError | None = None  # why that save is not in use, or what `waiting` waits for
     waiting: Params | None = None  # in place of `setting`, a reward that can't be scored yet
-    set_aside: Params = field(default_factory=dict)  # edits of knobs that have left the file, and may come back
+    set_aside: Params = field(default_factory=dict)  # edits that don't fit the file as it stands, and may again
 
     @property
     def params(self) -> Params:
@@ -64,7 +65,7 @@ class Desk:
         self.ref = ref
         self.stamp = library.stamp(ref)
         self.run = library.open_run(ref)
-        self.remarks: list[str] = []  # on edits that a save has set aside. They go with the next edit or save
+        self.remarks: list[str] = []  # on what a save has set aside or moved. They go with the next edit or save
         self.work_by_run = {ref: self._new_work(ref, self.run, params)}
         self.spec_refs: dict[str, None] = {}  # uploads, in order
         self.page = "tune"
@@ -128,6 +129,20 @@ class Desk:
     def code(self) -> Code | None:
         """The user's functions, as the last save that could score this run had them."""
         return self.work.code
+
+    @property
+    def baseline_has_earlier_code(self) -> bool:
+        """Whether the baseline calls code, and the file has been changed since it was taken."""
+        baseline = self.setting.baseline.spec
+        return drafts.calls_code(baseline) and baseline.code != self.code
+
+    @property
+    def waiting_draft(self) -> Draft | None:
+        """The reward that can't be scored yet, if it can at least be read."""
+        if self.work.waiting is not None:
+            with suppress(RewardError):
+                return drafts.from_params(self.work.waiting, self.run, code=self.code)
+        return None
 
     def scores(self, *, per_agent: bool = False) -> Scores:
         """The run under the reward as it stands, with its agents added up as `per` says, unless `per_agent`."""
@@ -196,9 +211,17 @@ class Desk:
         self._accept(DeskSetting(draft, baseline))
 
     def reset(self) -> None:
-        """Go back to the baseline."""
+        """Go back to the baseline. No save is taken back: its numbers and edits apply to the code as it stands."""
+        current, remarks = self.setting.baseline, list[str]()
+        if self.baseline_has_earlier_code:
+            setting, _, remarks = refitted(self.run, drafts.to_params(current), self.code, current)
+            assert setting is not None
+            knobs = {name: value for name, value in current.spec.knobs.items() if name in setting.current.spec.knobs}
+            current = replace(setting.current, spec=setting.current.spec.set(knobs))
+            score(self.run, current.spec)
         self.work.set_aside = {}
-        self._accept(replace(self.setting, current=self.setting.baseline))
+        self._accept(replace(self.setting, current=current))
+        self.remarks = remarks
 
     def pin(self) -> None:
         """Make the reward as it stands the baseline."""
@@ -225,7 +248,7 @@ class Desk:
             return
         setting: DeskSetting | None = take_from[-1]
         if take_from[-1].calls_code:  # a save is no edit, so undo does not go back to older code
-            setting, _ = settings.refitted(self.run, take_from[-1].params, self.code)
+            setting = refitted(self.run, take_from[-1].params, self.code, take_from[-1].baseline).setting
         leave_in.append(self.setting)
         del take_from[-1]
         self.work.setting, self.work.gesture = setting, None
@@ -269,7 +292,7 @@ class Desk:
                 self._rebuild(work, run, code)
             except RewardError as error:
                 problem = error
-        if file and problem is None and work.setting and work.setting.calls_code:
+        if file and problem is None and work.setting and work.setting.calls(code):
             file.last_good = code
         if file and work.waiting is not None and file.last_good not in (None, code):
             with suppress(RewardError):
@@ -277,17 +300,9 @@ class Desk:
         work.save, work.problem = save, problem  # last, since a page's rerun may interrupt slow code
 
     def _rebuild(self, work: RunWork, run: Run, code: Code | None) -> None:
-        keys = dict.fromkeys([*work.params, *work.set_aside])
-        params = {key: [*work.set_aside.get(key, []), *work.params.get(key, [])] for key in keys}
-        setting, stale = settings.refitted(run, params, code)
-        edits = dict.fromkeys(edit for key in stale for edit in stale[key] if edit not in work.set_aside.get(key, ()))
-        self.remarks = []
-        if edits:
-            self.remarks.append(
-                f"The reward has no knob or term for these edits of yours: {listed(edits)}. "
-                "They will apply again if it gets them back while this page is open."
-            )
-        work.setting, work.waiting, work.code, work.set_aside = setting, None, code, stale
+        baseline = work.setting.baseline if work.setting else None
+        work.setting, work.set_aside, self.remarks = refitted(run, work.params, code, baseline, work.set_aside)
+        work.waiting, work.code = None, code
 
 
 def run_ref(params: Mapping[str, list[str]]) -> RunRef:

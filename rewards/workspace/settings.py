@@ -11,12 +11,13 @@ from rewards.core.scoring.features import check_signals
 from rewards.core.scoring.scoring import score
 from rewards.io.sources import samples
 from rewards.views.data import Params
-from rewards.workspace import drafts, library
+from rewards.workspace import code_file, drafts, library
 from rewards.workspace.drafts import CODE, OWN, Draft
 from rewards.workspace.library import RunRef
 
 BASE = "base_"  # before the baseline's keys in a URL
-KEYS = (*drafts.KEYS, *(BASE + key for key in drafts.KEYS))
+BASE_CODE = BASE + "code"  # which save of the code file the baseline calls
+KEYS = (*drafts.KEYS, *(BASE + key for key in drafts.KEYS), BASE_CODE)
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,15 @@ class DeskSetting:
     baseline: Draft
 
     @classmethod
-    def of(cls, params: Mapping[str, list[str]], run: Run, code: Code | None = None) -> "DeskSetting":
+    def of(
+        cls, params: Mapping[str, list[str]], run: Run, code: Code | None = None, baseline: Draft | None = None
+    ) -> "DeskSetting":
         """The setting that URL parameters describe. Raises if `run` can't be scored under either reward."""
         current = drafts.from_params(params, run, code=code)
-        if run.own_spec is None and BASE + "spec" not in params:
+        baseline = baseline or held_baseline(params, run)
+        if baseline is None and run.own_spec is None and BASE + "spec" not in params:
             baseline = Draft.open(current.ref, run, code)
-        else:
+        elif baseline is None:
             baseline = drafts.from_params(params, run, BASE, code)
         for draft in (current, baseline):
             score(run, draft.spec)
@@ -42,28 +46,38 @@ class DeskSetting:
     def params(self) -> Params:
         """Where the command line names a reward, that is the default, and so the run's own is spelt out."""
         params = drafts.to_params(self.current) | drafts.to_params(self.baseline, BASE)
+        file, code = code_file.named(), self.baseline.spec.code
+        if file and code and drafts.calls_code(self.baseline.spec):
+            params[BASE_CODE] = [file.keep(code)]
         return params if named_reward() is None else {"spec": [OWN], BASE + "spec": [OWN]} | params
 
     @property
     def calls_code(self) -> bool:
         return drafts.calls_code(self.current.spec) or drafts.calls_code(self.baseline.spec)
 
+    def calls(self, code: Code | None) -> bool:
+        """Whether either reward calls this very version of the code."""
+        return any(drafts.calls_code(draft.spec) and draft.spec.code == code for draft in (self.current, self.baseline))
 
-def setting_for(run: Run, params: Mapping[str, list[str]], code: Code | None = None) -> DeskSetting | None:
-    """None if neither the run nor the parameters give a spec."""
+
+def setting_for(
+    run: Run, params: Mapping[str, list[str]], code: Code | None = None, baseline: Draft | None = None
+) -> DeskSetting | None:
+    """None if neither the run nor the parameters give a spec. A `baseline` outranks theirs."""
     has_spec = run.own_spec is not None or params.get("spec", [OWN]) != [OWN]
-    return DeskSetting.of(params, run, code) if has_spec else None
+    return DeskSetting.of(params, run, code, baseline) if has_spec else None
 
 
-def refitted(run: Run, params: Params, code: Code | None) -> tuple[DeskSetting | None, Params]:
-    """`setting_for`, for parameters that may be older than `code`. Also the edits that no longer apply."""
-    stale: Params = {}
-    for prefix in ("", BASE):
-        has_spec = run.own_spec is not None or params.get(prefix + "spec", [OWN]) != [OWN]
-        if code is not None and has_spec:
-            stale |= drafts.stale_edits(params, run, prefix, code)
-    kept = {key: [value for value in values if value not in stale.get(key, ())] for key, values in params.items()}
-    return setting_for(run, kept, code), {key: values for key, values in stale.items() if values}
+def held_baseline(params: Mapping[str, list[str]], run: Run) -> Draft | None:
+    """The baseline with the version of the code that the parameters name, if the server has it and it scores `run`."""
+    file = code_file.named()
+    code = file.version(params[BASE_CODE][-1]) if file and params.get(BASE_CODE) else None
+    if code is not None:
+        with suppress(RewardError):
+            baseline = drafts.from_params(params, run, BASE, code)
+            score(run, baseline.spec)
+            return baseline
+    return None
 
 
 def named_reward() -> str | None:

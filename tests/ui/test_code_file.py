@@ -4,10 +4,12 @@ import pytest
 
 from rewards import RewardError
 from rewards.analysis.changes import changes
+from rewards.analysis.shares import payments
 from rewards.core.scoring.match.in_use import match_under
 from rewards.reports.story import catalog, drafting, slides
 from rewards.views import panel, reference
-from rewards.workspace import drafts, library
+from rewards.views.colors import bucket_colors
+from rewards.workspace import code_file, drafts, library
 from rewards.workspace.desk import Desk
 from rewards.workspace.library import CommandLine, RunRef
 from tests.code_file import BARE_LOG, CALLING_SPEC, CODE, LOG, RAISES
@@ -100,6 +102,100 @@ def test_a_save_keeps_the_edits_and_a_default_follows_unless_it_was_moved(serve,
     assert returns(desk) == [2 * 2 - 2 * 3, 2 * 1 - 2 * 3]
     desk.undo()  # the slider, and not the save
     assert returns(desk) == [2 * 1 - 2 * 3, 2 * 0.5 - 2 * 3]
+
+
+def baseline_returns(desk):
+    return desk.baseline_scores().returns.tolist()
+
+
+def changed(desk):
+    return [change.what for change in changes(desk.setting.baseline.spec, desk.spec)]
+
+
+TENFOLD = CODE.replace("torque**2", "10 * torque**2")
+
+
+@pytest.mark.parametrize("log", [LOG, BARE_LOG])
+def test_the_baseline_keeps_the_code_that_it_was_taken_with(serve, save, log):
+    desk = serve(log)
+    move(desk, {"pace": 3})
+    desk.pin()
+    save(desk, TENFOLD)
+    for one in (desk, Desk.at(desk.params)):
+        assert (returns(one), baseline_returns(one)) == ([12 - 50, 6 - 90], [12 - 5, 6 - 9])
+        assert (changed(one), one.remarks) == (["Code: effort()"], [])
+    desk.pin()
+    assert (baseline_returns(desk), changed(desk)) == ([12 - 50, 6 - 90], [])
+    desk.undo()
+    assert (returns(desk), baseline_returns(desk)) == ([12 - 50, 6 - 90], [12 - 5, 6 - 9])
+    desk.open(RunRef(library.store_file("more.csv", b"speed,torque\n5,1\n")))
+    assert (returns(desk), baseline_returns(desk)) == ([9 - 10], [9 - 1])
+
+
+def test_reset_takes_the_baselines_numbers_and_leaves_the_code_as_saved(serve, save):
+    desk = serve()
+    move(desk, {"effort": -2})
+    save(desk, TENFOLD.replace('"pace": 2', '"pace": 5'))
+    assert changed(desk) == ["Pace", "Effort", "Code: effort()"]
+    desk.reset()
+    assert (returns(desk), baseline_returns(desk), changed(desk)) == ([8 - 50, 4 - 90], [3, -5], ["Code: effort()"])
+
+
+def test_after_a_restart_a_link_says_if_its_baselines_code_is_gone(serve, save):
+    desk = serve()
+    save(desk, TENFOLD)
+    link = desk.params
+    desk.pin()
+    pinned = desk.params
+    code_file._code_file.cache_clear()
+    moved = Desk.at(link)
+    assert baseline_returns(moved) == [8 - 50, 4 - 90]
+    assert "earlier version of your code" in moved.remarks[0]
+    code_file._code_file.cache_clear()
+    assert Desk.at(pinned).remarks == []
+
+
+def test_a_spec_and_its_code_may_be_rewritten_together(serve, save, write):
+    desk = serve(spec=CALLING_SPEC)
+    write("mine.toml", CALLING_SPEC.replace("pace(", "gait(").replace("1.5", "1.0"))
+    save(desk, CODE.replace("pace", "gait"))
+    assert (desk.work.problem, returns(desk), baseline_returns(desk)) == (None, [20, 10], [25, 15])
+
+
+def test_a_term_that_a_save_adds_repaints_no_other(serve, save):
+    desk = serve(BARE_LOG)
+    before = bucket_colors(desk.scores(), desk.baseline_scores())
+    save(desk, CODE.replace('{"pace"', '{"alive": 1, "pace"') + "def alive(speed):\n    return speed\n")
+    after = bucket_colors(desk.scores(), desk.baseline_scores())
+    assert before.items() < after.items()
+    assert after["alive"] not in before.values()
+
+
+def test_a_term_from_edit_that_calls_a_renamed_function_is_set_aside_and_the_file_is_not_blamed(serve, save):
+    desk = serve()
+    entries = {
+        ("params", "top"): {"value": 1.0},
+        ("terms", "slip"): {"formula": "pace(limit=top)", "weight": 10},
+        ("terms", "more"): {"formula": "top * speed"},
+    }
+    desk.edit(drafts.with_definitions(desk.spec, entries, desk.code))
+    link = desk.params
+    save(desk, CODE.replace("pace", "gait"))
+    for one in (desk, Desk.at(link)):
+        assert (one.work.problem, returns(one)) == (None, [3 + 5, -5 + 2])
+        (remark,) = one.remarks
+        assert "'slip', 'pace(limit=top)', is set aside: there is no function or tier table 'pace'" in remark
+        assert "line" not in remark
+    save(desk, CODE)
+    assert (returns(desk), desk.remarks) == ([3 + 5 + 20, -5 + 2 + 10], [])
+
+
+def test_edits_preview_and_tune_count_the_same_steps(serve):
+    desk = serve(code="import numpy as np\ndef near(speed):\n    return np.exp(-10 * speed)\n")  # e^-40 is rounding
+    move(desk, {"near": 1e6})
+    (term,) = panel.payload(desk.scores(), desk.baseline_scores(), desk.original)["terms"]
+    assert term["fired"] == 2
+    assert payments(desk.run, desk.spec, "near") == pytest.approx([45.39993, 0.002061154])
 
 
 def test_an_edit_of_a_knob_that_is_gone_is_said_and_comes_back_with_it(serve, save):

@@ -34,6 +34,8 @@ def button(desk: Desk) -> None:
         )
     if count := st.session_state.pop("captured", None):
         st.toast(f"Added as scene {count}. Caption and reorder scenes on Present.")
+        if desk.work.setting and desk.baseline_has_earlier_code:
+            st.toast("A story holds no code, so its baseline calls your file as it stands, not the earlier version.")
 
 
 def add(desk: Desk) -> None:

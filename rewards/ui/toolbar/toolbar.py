@@ -9,7 +9,7 @@ from typing import TypeVar
 import pandas as pd
 import streamlit as st
 
-from rewards.analysis.changes import Change, changes
+from rewards.analysis.changes import changes, code_changes
 from rewards.core.code import Code
 from rewards.core.errors import RewardError
 from rewards.core.run.pooling import TEAM, TEAM_MEAN, units
@@ -32,7 +32,8 @@ def show(desk: Desk, *, per_agent: bool = False) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="toolbar"):
         runs = {ref: ref.title for ref in (*library.offered(), *desk.work_by_run)}
         select("Run", ":material/database:", runs, desk.ref, desk.open)
-        select("Reward", ":material/function:", _rewards(desk), setting.current.ref if setting else None, desk.use)
+        chosen = setting.current if setting else desk.waiting_draft
+        select("Reward", ":material/function:", _rewards(desk, chosen), chosen.ref if chosen else None, desk.use)
         if not per_agent:
             _choose_pooling(desk)
         if desk.is_stale:
@@ -48,7 +49,7 @@ def show(desk: Desk, *, per_agent: bool = False) -> None:
             status.show(desk)
             audit_badge.show(desk)
             st.space("stretch")
-            _history(desk, changes(setting.baseline.spec, desk.spec), setting.baseline != setting.current)
+            _history(desk)
         _edit_and_export(desk)
 
 
@@ -97,15 +98,13 @@ def _choose_pooling(desk: Desk) -> None:
         select("Add up agents", None, titles, current, lambda unit: setattr(desk, "per", unit), width=158)
 
 
-def _rewards(desk: Desk) -> dict[str, str]:
-    """The title of each spec that can score this run, by its ref."""
+def _rewards(desk: Desk, chosen: Draft | None) -> dict[str, str]:
+    """The title of each spec that can score this run, and of the `chosen` one, by its ref."""
     run, code = desk.run, desk.code
     refs = tuple(dict.fromkeys([settings.named_reward() or OWN, OWN, CODE, *presets(), *desk.spec_refs]))
     options = run.cached(("rewards", code, *refs), lambda: _usable_rewards(run, refs, code), lambda _: 0)
-    setting = desk.work.setting
-    if not setting:
-        return options
-    return options | {draft.ref: _title(draft) for draft in (setting.baseline, setting.current)}
+    baseline = desk.work.setting.baseline if desk.work.setting else None
+    return options | {draft.ref: _title(draft) for draft in (baseline, chosen) if draft}
 
 
 def _usable_rewards(run: Run, refs: Sequence[str], code: Code | None) -> dict[str, str]:
@@ -122,15 +121,21 @@ def _title(draft: Draft) -> str:
     return draft.spec.name if draft.ref in (OWN, *presets()) else Path(draft.spec.source).name
 
 
-def _history(desk: Desk, changed: list[Change], differs: bool) -> None:
+def _history(desk: Desk) -> None:
     """Show the changes from the baseline, and the buttons that undo, redo, reset and pin them."""
+    baseline = desk.setting.baseline
+    changed, differs = changes(baseline.spec, desk.spec), baseline != desk.setting.current
+    can_reset, about_reset = differs, "Go back to the baseline"
+    if desk.baseline_has_earlier_code:
+        can_reset = changed != code_changes(baseline.spec, desk.spec)
+        about_reset = "Go back to the baseline's numbers. Your code stays as you saved it"
     with st.popover(f"{len(changed)} changed", disabled=not changed, key="changes"):
         rows = [(change.what, change.before, change.after) for change in changed]
         table = pd.DataFrame(rows, columns=["What", "Baseline", "Now"]).map(markdown)
         st.table(table, hide_index=True, border="horizontal")
     st.button("Undo", on_click=session.attempt, args=(desk.undo,), disabled=not desk.work.past)
     st.button("Redo", on_click=session.attempt, args=(desk.redo,), disabled=not desk.work.future)
-    st.button("Reset", on_click=desk.reset, disabled=not differs, help="Go back to the baseline")
+    st.button("Reset", on_click=session.attempt, args=(desk.reset,), disabled=not can_reset, help=about_reset)
     st.button("Pin", on_click=desk.pin, disabled=not differs, help="Pin as baseline: compare further changes with this")
 
 

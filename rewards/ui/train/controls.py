@@ -33,7 +33,7 @@ def show(desk: Desk) -> None:
     if domain is None:
         _check_gymnasium_is_an_option(desk.run)
     check_installed()
-    is_edited = desk.spec != desk.setting.baseline.spec
+    obstacle = _why_not_the_baseline(desk)
     with st.container(border=True, horizontal=True, vertical_alignment="bottom", gap="small"):
         if domain:
             env_settings.show(domain, "train")
@@ -41,11 +41,20 @@ def show(desk: Desk) -> None:
             _gymnasium_inputs(desk)
         _budget_inputs()
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-            about = "With the same seeds." if is_edited else "The reward is the baseline. Change it on Tune to compare."
-            st.checkbox("Also under the baseline", key="train_baseline", disabled=not is_edited, help=about, **_KEPT)
+            about = obstacle or "With the same seeds."
+            st.checkbox("Also under the baseline", key="train_baseline", disabled=bool(obstacle), help=about, **_KEPT)
             st.button(
                 "Train", type="primary", icon=":material/play_arrow:", on_click=session.attempt, args=(_start, desk)
             )
+
+
+def _why_not_the_baseline(desk: Desk) -> str | None:
+    """Why no second set of learners can be trained under the baseline. None if it can."""
+    if desk.spec == desk.setting.baseline.spec:
+        return "The reward is the baseline. Change it on Tune to compare."
+    if desk.baseline_has_earlier_code:
+        return "The baseline calls an earlier version of your code, and training reads the file as it is saved."
+    return None
 
 
 def _trainable_domain(run: Run) -> str | None:
@@ -122,7 +131,7 @@ def _start(desk: Desk) -> None:
     state = st.session_state
     baseline = desk.setting.baseline.spec
     env, settings = _chosen_env(desk)
-    compares = state["train_baseline"] and baseline != desk.spec
+    compares = state["train_baseline"] and not _why_not_the_baseline(desk)
     plan = TrainingPlan(
         env,
         desk.spec,
