@@ -3,21 +3,51 @@
 from collections.abc import Callable
 from functools import partial
 
+import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from rewards.analysis.names import number, term_label
+from rewards.core.errors import quoted
+from rewards.core.models.cache import is_on_disk
 from rewards.core.models.reward_models import ModelNotRun
+from rewards.core.spec.spec import Spec
 from rewards.ui import session
-from rewards.views.text import sentence
+from rewards.views.text import markdown, sentence
 from rewards.workspace import library, models
 from rewards.workspace.desk import Desk
 
+_MOST_TERMS = 12
 
-def show_waiting(desk: Desk) -> None:
-    """Offer to run the model that the user's last action, or else the desk's reward, is waiting for."""
+
+def show_waiting(desk: Desk, page: DeltaGenerator | None = None) -> None:
+    """Offer to run the model that the user's last action, or else the desk's reward, is waiting for.
+
+    `page` is the place of a page that has nothing to show until then. The reward and the offer fill it.
+    """
     if "model_request" in st.session_state:
         offer(*st.session_state["model_request"], key="action", on_cancel=_drop_request)
     elif isinstance(desk.work.problem, ModelNotRun):
-        offer(desk.work.problem, desk.try_again, key="desk")
+        draft = desk.waiting_draft
+        if page is None or draft is None:
+            offer(desk.work.problem, desk.try_again, key="desk")
+            return
+        with page.container(horizontal_alignment="center"):
+            st.space("medium")
+            with st.container(border=True, width=820):
+                st.subheader(markdown(f"The reward {quoted(draft.spec.name)} is waiting for its model"), anchor=False)
+                offer(desk.work.problem, desk.try_again, key="desk")
+                _list_terms(draft.spec)
+
+
+def _list_terms(spec: Spec) -> None:
+    terms = list(spec.model.terms.items())
+    rows = [(term_label(spec, name), number(spec.knobs[name]), term.formula) for name, term in terms[:_MOST_TERMS]]
+    st.table(
+        pd.DataFrame(rows, columns=["Term", "Weight", "Formula"]).map(markdown), hide_index=True, border="horizontal"
+    )
+    more = f"And {len(terms) - _MOST_TERMS:,} more. " if len(terms) > _MOST_TERMS else ""
+    st.caption(f"{more}The sliders and charts appear once the model has run. Its scores are kept for next time.")
 
 
 def offer(
@@ -28,7 +58,9 @@ def offer(
     if not may_run:
         about = "This server is shared, so it runs only the models named when it was started."
     elif library.is_private():
-        about = "If it is not on this machine, it is downloaded first. None of its own code is run."
+        on_disk = is_on_disk(waiting.model)
+        about = "It is on this machine already." if on_disk else "It will first be downloaded from Hugging Face."
+        about += " None of its own code is run."
     else:
         about = ""
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -25,14 +25,17 @@ def show(pages: list[st.Page]) -> None:
     messages = st.container(key="messages")
     if session.desk().is_behind:
         session.desk().try_again()
+    empty_page = None
     try:
         with st.container():
             page.run()
     except NothingToShow as reason:
         st.info(str(reason))
     except RewardError as error:
-        if session.desk().work.waiting is None:  # or else the cause is at the top of the page
+        if session.desk().work.waiting is None:
             st.error(sentence(str(error)))
+        else:  # the cause is told below, by the code's watch or the model's button
+            empty_page = st.container()
     capture.button(session.desk())
     if "training_to_open" in st.session_state and page.title != "Train":
         from rewards.ui.train import jobs as train_jobs
@@ -41,7 +44,7 @@ def show(pages: list[st.Page]) -> None:
     for problem in session.take_problems():
         messages.error(sentence(problem))
     with messages:
-        model_button.show_waiting(session.desk())
+        model_button.show_waiting(session.desk(), empty_page)
     session.end()
     code_watch.show(session.desk(), messages)
 

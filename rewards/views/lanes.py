@@ -34,6 +34,7 @@ class Lane:
     unit: Literal["", "$", "%"] = ""
     height: float = 1.0
     filled: bool = False
+    whole: bool = False  # its values are whole numbers, such as a discrete action, and so hold until they jump
     marks: list[tuple[int, int, str]] = field(default_factory=list)  # step, line, and a key of the legend
     spans: list[tuple[int, int, str]] = field(default_factory=list)  # first step, last step, colour
 

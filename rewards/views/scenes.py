@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
+import numpy as np
+
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
@@ -106,6 +108,7 @@ def _lane(request: ReplayRequest, name: str) -> Lane | ArrayLane:
     line = _line(request, name)
     shape = line.values.shape[1:]
     if not shape:
-        return Lane(line.label, [Line("", line.values)])
+        known = line.values[np.isfinite(line.values)]
+        return Lane(line.label, [Line("", line.values)], whole=bool((known == known.round()).all()))
     style = request.arrays or ("lines" if math.prod(shape) <= _MOST_LINES_BY_DEFAULT else "heat")
     return ArrayLane(line.label, line.values, shape, style)

@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from rewards import Spec
@@ -16,6 +18,7 @@ def test_the_dialog_opens_on_a_target_that_takes_the_reward_and_shows_its_check(
     app.click("To a trainer")
     dialog = app.page.get_by_role("dialog").filter(has_text="Export to a trainer")
     expect(dialog).to_contain_text("Checked on 4 steps of 2 episodes")
+    expect(dialog.locator("code:visible")).to_contain_text(re.compile(r"^NAME = .*WEIGHTS.*return terms$", re.DOTALL))
     with app.page.expect_download() as download:
         dialog.get_by_role("button", name="Download").click()
     module = {}

@@ -34,7 +34,6 @@ def walk(tmp_path):
 
 def test_arrays_are_lines_or_heat_with_their_values_and_the_url_keeps_the_choice(app, walk):
     app.open("replay", run=walk, episode="long", step=2)
-    expect(app.page.get_by_text("Forces · 4 × 3")).to_be_visible()
     expect(app.page.locator(".array.lines .line")).to_have_count(2)
     expect(app.page.locator(".lane-head").first).to_have_text("Observation2.007.00")
     strip = app.page.locator(".heat-strip")
@@ -44,12 +43,14 @@ def test_arrays_are_lines_or_heat_with_their_values_and_the_url_keeps_the_choice
     box = strip.bounding_box()
     app.page.mouse.move(box["x"] + 0.95 * box["width"], box["y"] + 5)
     expect(app.page.locator(".tooltip")).to_contain_text("Forces [3, 2]124.0")
+    app.click("Signals and path")
+    expect(app.page.get_by_text("Forces · 4 × 3")).to_be_visible()
     app.page.get_by_role("radio", name="Lines").click()
     expect(app.page.locator(".array.lines .line")).to_have_count(14)
     app.settle()
     assert app.params["arrays"] == ["lines"]
     app.open("replay", run=walk, episode="long", step=2, signal=["forces_4", "nothing"], path="off")
-    expect(app.page.locator(".lane-head").first).to_have_text("Forces [1, 1]−72.00")
+    expect(app.page.locator(".lane-head").first).to_have_text("Forces [1, 1]−72")
     expect(app.page.get_by_test_id("stAlert")).to_contain_text("nothing to draw as 'nothing'")
     expect(app.page.locator(".path")).to_be_hidden()
 
@@ -71,10 +72,24 @@ def test_the_path_follows_the_playhead_and_is_recoloured_during_a_drag(app, walk
     expect(path).to_contain_text("Every step is paid 0")
     app.page.mouse.click(start["x"] + 5, start["y"] + 5)
     expect(app.page.locator(".position")).to_have_text("Step 0")
+    app.click("Signals and path")
     app.choose("Up", "Forces [0, 1]")
     assert app.params["path_y"] == ["forces[0, 1]"]
     app.page.reload()
     expect(path).to_contain_text("Path0, −105.0")
+
+
+def test_a_discrete_action_is_drawn_in_steps_and_two_bonuses_leave_the_paths_colours_alone(app, tmp_path):
+    time = np.arange(20.0)
+    paid = np.r_[time[:18], 500, 600]
+    steps = pa.table({"episode": [0] * 20, "action": np.arange(20) % 4, "observation": np.c_[time, paid].tolist()})
+    rewards.Run(steps, rewards.Spec.parse(SPEC)).save(tmp_path / "land")
+    app.open("replay", run=tmp_path / "land", signal="action")
+    expect(app.page.locator(".path-scale")).to_have_text("Reward 0≥ +17.00")
+    expect(app.page.locator(".veil").first).to_have_attribute("width", "0")
+    assert set(app.page.locator(".timeline .line").first.get_attribute("d")) - set("0123456789. ") == set("MHV")
+    app.page.keyboard.press("End")
+    expect(app.page.locator(".lane-head").first).to_have_text("Action3")
 
 
 def test_two_episodes_play_side_by_side_and_go_into_a_story(app, walk):
@@ -99,6 +114,7 @@ def test_a_long_episode_of_a_wide_array_opens_at_the_links_step_beside_one_that_
     expect(app.page.locator(".path .readout")).to_have_text(["2,149, 2,149", "–, –"])
     app.page.keyboard.press("ArrowRight")
     expect(app.page.locator(".playhead").first).to_be_hidden()
+    app.click("Signals and path")
     app.page.get_by_role("combobox", name="Signals to draw").fill("observation[375]")
     app.page.keyboard.press("Enter")
     expect(app.page.locator(".timeline").first).to_contain_text("Observation [375]")

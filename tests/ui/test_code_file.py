@@ -276,7 +276,11 @@ def test_edit_lists_each_signal_once_with_its_shape_and_the_functions(serve):
     shapes = dict(reference.signals(desk.run, desk.spec)[["Signal", "Shape"]].to_numpy())
     assert (shapes["joint"], shapes["speed"], shapes["remark"]) == ("array of 3", "number", "text")
     assert "joint_0" not in shapes
+    about = dict(reference.signals(desk.run, desk.spec)[["Signal", "About"]].to_numpy())
+    assert [about[name] for name in ("joint", "speed", "remark")] == [
+        f"First step: {it}" for it in ("0, 0, 0", 1, "'fine'")
+    ]
     functions = reference.functions(desk.spec, desk.code)
-    assert functions.iloc[0].tolist() == ["pace(limit=3)", "Speed, up to a limit. (walk.py, line 6)"]
+    assert functions.iloc[0].tolist() == ["pace(speed, limit=3)", "Speed, up to a limit. (walk.py, line 6)"]
     assert functions["About"].all()
-    assert reference.found(functions, "UP TO a limit.")["Function"].tolist() == ["pace(limit=3)"]
+    assert reference.found(functions, "UP TO a limit.")["Function"].tolist() == ["pace(speed, limit=3)"]

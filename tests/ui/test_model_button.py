@@ -20,6 +20,14 @@ if ref := st.session_state.pop("upload", None):
 model_button.show_waiting(session.desk())
 session.end()
 """
+TOOLBAR_PAGE = """
+import streamlit as st
+from rewards.ui import model_button, session
+from rewards.ui.toolbar import toolbar
+session.begin("tune")
+toolbar.show(session.desk())
+model_button.show_waiting(session.desk(), st.container())
+"""
 
 
 @pytest.fixture(scope="module")
@@ -62,12 +70,25 @@ def test_it_waits_for_the_button_and_loses_nothing(way, scorer, started, refs, m
     app.session_state["upload"] = spec if way == "upload" else None
     app.run().run()
     assert "has not read 3 texts" in app.info[0].value
+    assert "on this machine already" in app.info[0].value
     assert app.session_state["desk"].params == {key: [value] for key, value in link.items()}
     assert started == []
     app.button[0].click().run()
     assert (started, len(app.info)) == (["download", "load"], 0)
     weight = 2 if way == "upload" else 3
     assert app.session_state["desk"].scores().returns.tolist() == pytest.approx([weight * x for x in wanted], abs=1e-4)
+
+
+def test_a_waiting_reward_is_named_and_listed_and_a_download_is_announced(started, refs, monkeypatch):
+    monkeypatch.setattr(library, "is_private", lambda: True)
+    spec = library.store_file("far.toml", spec_of("nobody/absent").to_toml().encode())
+    app = AppTest.from_string(TOOLBAR_PAGE, default_timeout=120)
+    app.query_params.update(run=refs[0], spec=spec, set="helpful=3.0")
+    app.run()
+    assert "will first be downloaded" in app.info[0].value
+    assert app.selectbox(key="toolbar_Reward").value == "far.toml"
+    assert app.table[0].value[["Term", "Weight"]].to_numpy().tolist() == [["Helpful", "3"]]
+    assert started == []
 
 
 def test_a_shared_server_runs_only_a_named_model_and_downloads_none(scorer, started, refs, monkeypatch):

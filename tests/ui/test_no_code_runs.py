@@ -78,7 +78,11 @@ def test_a_link(server, planted):
             assert isinstance(outcome(lambda link={"run": run, **link}: Desk.at(link)), str)
         assert isinstance(outcome(lambda name=name: Desk.at({"run": [name]})), str)
     definition = json.dumps(["terms", "planted", {"formula": "planted()"}])
-    assert "no function" in outcome(lambda: Desk.at({"define": [definition]}))
+    if library.started_with().code:  # a save may have renamed the function, so the term is set aside
+        assert outcome(lambda: Desk.at({"define": [definition]})) == usual
+        assert "no function" in Desk.at({"define": [definition]}).remarks[0]
+    else:
+        assert "no function" in outcome(lambda: Desk.at({"define": [definition]}))
 
 
 def test_an_uploaded_spec_or_story(server, planted):

@@ -9,12 +9,11 @@ from textwrap import shorten
 from typing import Any
 
 from rewards.core.errors import RewardError, listed, quoted
-from rewards.core.models.cache import identity
+from rewards.core.models.cache import identity, is_on_disk
 
 try:
     import torch
     import transformers
-    from huggingface_hub import try_to_load_from_cache
 except ImportError:
     raise RewardError(
         "running a model needs torch and transformers. In the Reward Desk folder, run: pip install '.[models]'. "
@@ -162,7 +161,7 @@ class Scorer(Classifier):
     def __init__(self, name: str, label: str) -> None:
         """Without a `label`, it gives its one logit."""
         folder = str(Path(name).expanduser())
-        if not _is_on_disk(folder):
+        if not is_on_disk(name):
             cause = f"the model {quoted(name, 200)} is not a folder, and has not been downloaded."
             raise RewardError(f"{cause} To fetch it from the hub, give a command --download.", code="not-found")
         super().__init__(folder)
@@ -219,17 +218,8 @@ def _load(kind: str, name: str, _identity: str) -> Backend:
 
 def download(name: str) -> None:
     """Fetch a classifier's config, tokenizer and safetensors weights from the hub, unless it is on disk."""
-    if not _is_on_disk(str(Path(name).expanduser())):
+    if not is_on_disk(name):
         Classifier(name)
-
-
-def _is_on_disk(name: str) -> bool:
-    """Whether it is a folder, or its weights are in the hub's cache."""
-    if Path(name).is_dir():
-        return True
-    with _loading(name):
-        files = "model.safetensors", "model.safetensors.index.json"
-        return any(isinstance(try_to_load_from_cache(name, file), str) for file in files)
 
 
 def label_index(name: str, label: str) -> int:

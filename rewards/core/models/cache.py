@@ -33,6 +33,18 @@ def identity(model: str) -> str:
     return model
 
 
+def is_on_disk(model: str) -> bool:
+    """Whether a model is a folder, or its weights are in the hub's cache. It does not import torch."""
+    with suppress(OSError, ValueError, RuntimeError, ImportError):  # an impossible name, or no hub library
+        if Path(model).expanduser().is_dir():
+            return True
+        from huggingface_hub import try_to_load_from_cache
+
+        files = "model.safetensors", "model.safetensors.index.json"
+        return any(isinstance(try_to_load_from_cache(model, file), str) for file in files)
+    return False
+
+
 class MeasurementCache:
     """The readings of one model, used as one `kind` of model. All models share a SQLite file."""
 

@@ -66,6 +66,15 @@ def support_for(code: str, files: Sequence[str] = NUMPY_FILES) -> Support:
     return Support(_imports(statements), _definitions(statements))
 
 
+def own_part(module: str) -> str | None:
+    """An exported module's weights and terms: what lies between its imports and its support. None without support."""
+    start, heading, _ = module.partition(f"\n{_HEADING}\n")
+    if not heading:
+        return None
+    imports = [part for part in ast.parse(start).body if isinstance(part, ast.Import | ast.ImportFrom)]
+    return "\n".join(start.split("\n")[imports[-1].end_lineno if imports else 0 :]).strip()
+
+
 def _imports(statements: list[_Statement]) -> str:
     """The standard library's, and then the others."""
     blocks: dict[bool, list[str]] = {True: [], False: []}

@@ -1,4 +1,4 @@
-"""The rows of controls above a replay. Their values live in the page's view, and so in the URL."""
+"""The row of controls above a replay. Their values live in the page's view, and so in the URL."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -19,8 +19,7 @@ from rewards.workspace.desk import Desk
 def choose(desk: Desk, scores: Scores, baseline: Scores) -> ReplayRequest:
     """Offer the episodes, then the choices that the chosen one's scene takes. The scores must be per agent."""
     run = desk.run
-    episode_row = st.container(horizontal=True, vertical_alignment="center")
-    with episode_row:
+    with st.container(horizontal=True, vertical_alignment="center"):
         if lineup.applies(run) and run.groups is not None:
             episode = _group(desk, scores)
         else:
@@ -29,11 +28,10 @@ def choose(desk: Desk, scores: Scores, baseline: Scores) -> ReplayRequest:
         beside = _beside(desk, scores) if scene.takes_beside else None
         if scene.plays_steps and (push := lineup.push_sentence(scores, baseline, episode)):
             st.markdown(push, width="content", help="Its advantage within its group")
-    request = ReplayRequest(scores, baseline, desk.original, episode, beside, view=desk.view)
-    last_row = st.container(horizontal=True, vertical_alignment="center") if scene.takes_signals else episode_row
-    with last_row:
+        request = ReplayRequest(scores, baseline, desk.original, episode, beside, view=desk.view)
         if scene.takes_signals:
-            request = drawing.choose(desk, request)
+            with st.popover("Signals and path", icon=":material/show_chart:", key="drawing"), st.container(width=440):
+                request = drawing.choose(desk, request)
         if scene.takes_window:
             request = replace(request, window=_window(desk, request))
     return request

@@ -26,7 +26,6 @@ def choose(desk: Desk, request: ReplayRequest) -> ReplayRequest:
             _ARRAY_STYLES,
             widget=st.segmented_control,
             required=True,
-            label_visibility="collapsed",
         )
     usual_path = list(signals.default_path(run) or ())
     path = _path(desk, usual_path if chosen.path is None else chosen.path)
@@ -54,7 +53,6 @@ def _signals(desk: Desk, drawn: list[str]) -> list[str]:
         on_change=store,
         max_selections=signals.MOST_SIGNALS,
         accept_new_options=bool(run.arrays),
-        label_visibility="collapsed",
     )
     return drawn
 
@@ -71,10 +69,9 @@ def _path(desk: Desk, axes: list[str]) -> tuple[str, str] | None:
     if not axes:
         return None
     options = _titles(desk, [*numbers, *axes])
-    across, up = (
-        pickers.one(desk, param, label, options, name, label_visibility="collapsed", width=190)
-        for param, label, name in zip(("path_x", "path_y"), ("Across", "Up"), axes, strict=True)
-    )
+    with st.container(horizontal=True):
+        across = pickers.one(desk, "path_x", "Across (x)", options, axes[0])
+        up = pickers.one(desk, "path_y", "Up (y)", options, axes[1])
     return across, up
 
 

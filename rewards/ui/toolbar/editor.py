@@ -8,8 +8,8 @@ import pandas as pd
 import streamlit as st
 
 from rewards.analysis.names import amount
+from rewards.analysis.shares import payments
 from rewards.core.errors import RewardError, counted
-from rewards.core.formula.arrays import evaluate
 from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.columns import leaf
 from rewards.core.scoring.scoring import score
@@ -35,29 +35,28 @@ def _close() -> None:
 def show(desk: Desk) -> None:
     """Open the dialog. An edit is previewed on the desk's run, and reaches the desk only with Apply or Remove."""
     spec = desk.spec
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        section = st.segmented_control(
-            "Kind", list(_SECTIONS), default="terms", format_func=_SECTIONS.__getitem__, required=True
-        )
-        entries = spec.entries(section)
-        kind = _SECTIONS[section].lower()
-        chosen = st.selectbox("Which", [_NEW, *entries], format_func=lambda entry: entry or f"A new {kind}")
-        name = st.text_input("Name", chosen, disabled=bool(chosen), key=f"edit {section} {chosen}").strip()
-    fields = _FORMS[section](entries.get(chosen, {}), f"edit {section} {chosen} ")
+    form, preview = st.columns([3, 2], gap="medium")
+    with form:
+        with st.container(horizontal=True, key="edit_entry"):
+            section = st.segmented_control(
+                "Kind", list(_SECTIONS), default="terms", format_func=_SECTIONS.__getitem__, required=True
+            )
+            entries = spec.entries(section)
+            kind = _SECTIONS[section].lower()
+            chosen = st.selectbox("Which", [_NEW, *entries], format_func=lambda entry: entry or f"A new {kind}")
+            name = st.text_input("Name", chosen, disabled=bool(chosen), key=f"edit {section} {chosen}").strip()
+        fields = _FORMS[section](entries.get(chosen, {}), f"edit {section} {chosen} ")
 
     edited = None
-    if not chosen and name in entries:
-        st.error(sentence(f"there is already a {kind} '{name}'. Choose it above to change it."))
-    elif name and fields.get("formula") != "":
-        edited = _checked_edit(desk, {(section, name): fields})
-    if edited and section == "terms":
-        _preview(desk, edited, name, "It")
-    elif edited and (terms := _terms_using(edited, name)):
-        _preview(desk, edited, terms[0], f"With it, the term '{terms[0]}'")
-    elif edited:
-        st.caption(f"No term uses this {kind} yet.")
+    with preview.container(border=True, height="stretch"):
+        if not chosen and name in entries:
+            st.error(sentence(f"there is already a {kind} '{name}'. Choose it under Which to change it."))
+        elif not name or fields.get("formula") == "":
+            st.caption(f"Give it a name{' and a formula' if section == 'terms' else ''} to see what it would pay.")
+        elif edited := _checked_edit(desk, {(section, name): fields}):
+            _preview_entry(desk, edited, section, name)
 
-    with st.container(horizontal=True):
+    with form.container(horizontal=True):
         if st.button("Apply", type="primary", disabled=edited is None or edited == spec) and edited:
             desk.edit(edited)
             _close()
@@ -102,11 +101,11 @@ def _with_aliases(desk: Desk, spec: Spec) -> Spec:
 
 
 def _term_form(old: dict[str, Any], key: str) -> dict[str, Any]:
-    with st.container(horizontal=True):
-        formula = st.text_input(
-            "Formula", old.get("formula", "1" if old else ""), key=key + "formula", placeholder="max(0, speed - 25)"
-        )
-        when = st.text_input("When", old.get("when", ""), key=key + "when", placeholder="always")
+    left, right = st.columns([2, 1])
+    formula = left.text_input(
+        "Formula", old.get("formula", "1" if old else ""), key=key + "formula", placeholder="max(0, speed - 25)"
+    )
+    when = right.text_input("When", old.get("when", ""), key=key + "when", placeholder="always")
     with st.container(horizontal=True):
         weight = st.number_input("Weight", value=old.get("weight", 1.0), format="%g", key=key + "weight")
         bucket = st.text_input("Bucket", old.get("bucket", ""), key=key + "bucket", placeholder="its own")
@@ -157,13 +156,21 @@ def _terms_using(spec: Spec, name: str) -> list[str]:
     ]
 
 
+def _preview_entry(desk: Desk, spec: Spec, section: str, name: str) -> None:
+    """Preview a term, or the first that uses a param or a tier table."""
+    if section == "terms":
+        _preview(desk, spec, name, "It")
+    elif terms := _terms_using(spec, name):
+        _preview(desk, spec, terms[0], f"With it, the term '{terms[0]}'")
+    else:
+        st.caption(f"No term uses this {_SECTIONS[section].lower()} yet.")
+
+
 def _preview(desk: Desk, spec: Spec, name: str, subject: str) -> None:
     """What the term `name` pays under `spec`, as a sentence that starts with `subject`, and a histogram."""
-    term = next(term for term in spec.program.terms if term.name == name)
     sample = desk.run.sample()
     whole_run = sample is desk.run
-    values = spec.knobs[name] * next(evaluate([term.unweighted], spec.knobs, sample.rows()))
-    paid = values[values != 0]
+    paid = payments(sample, spec, name)
     scores = score(desk.run, spec)
     notes = " ".join(note.text for note in scores.coded_notes if note.term == name)
     if not len(paid):
@@ -171,9 +178,10 @@ def _preview(desk: Desk, spec: Spec, name: str, subject: str) -> None:
         return
     span = f"from {amount(paid.min())} to {amount(paid.max())}"
     mean = amount(scores.terms[name].mean())
-    steps = f"{len(paid):,} of {counted(len(values), 'step' if whole_run else 'sampled step')}"
+    steps = f"{len(paid):,} of {counted(len(sample.store), 'step' if whole_run else 'sampled step')}"
     if desk.run.lines:
-        st.caption(markdown(f"{subject} pays on {len(paid):,} of {counted(len(values), 'iteration')}, {span}. {notes}"))
+        iterations = f"{len(paid):,} of {counted(len(sample.store), 'iteration')}"
+        st.caption(markdown(f"{subject} pays on {iterations}, {span}. {notes}"))
     else:
         st.caption(markdown(f"{subject} pays on {steps}, {span}, and {mean} an episode on average. {notes}"))
     margin = float(np.ptp(paid)) / 100 + 1e-3 * float(abs(paid).max())

@@ -6,9 +6,12 @@ from rewards.core.errors import RewardError
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.io.export import TARGETS, Export, export, written_for
+from rewards.io.export.support import own_part
 from rewards.io.export.trainers import UnknownWeights
 from rewards.views.text import markdown, sentence
 from rewards.workspace.desk import Desk
+
+_CODE_HEIGHT = 480
 
 
 @st.dialog("Export to a trainer", width="large")
@@ -34,7 +37,12 @@ def show(desk: Desk) -> None:
     if result.notes:
         st.caption(markdown(" ".join(result.notes)))
     code = result.code
-    st.code(code, height=420 if code.count("\n") > 20 else "content")
+    if excerpt := own_part(code):
+        own, whole = st.tabs(["Weights and terms", "The whole file, with how to call it"])
+        own.code(excerpt, height=_CODE_HEIGHT)
+        whole.code(code, height=_CODE_HEIGHT)
+    else:
+        st.code(code, height=_CODE_HEIGHT if code.count("\n") > 20 else "content")
     st.download_button("Download", code, "reward.py", "text/x-python", icon=":material/download:", on_click="ignore")
 
 

@@ -34,6 +34,15 @@ const UNITS = {
   },
 };
 
+const wholeText = (value) => (value + 0).toLocaleString("en-US").replace("-", "−");
+
+/** A path of `linePath` that holds each value across its step, which is `pitch` pixels wide. */
+const stepped = (d, pitch) =>
+  d.replace(/([ML])(\S+) ([^L]+)/g, (_, move, x, y) => {
+    const [from, to] = [-0.5, 0.5].map((side) => (Number(x) + side * pitch).toFixed(1));
+    return move === "M" ? `M${from} ${y}H${to}` : `H${from}V${y}H${to}`;
+  });
+
 export class Timeline {
   constructor(store, onSeek, onHover) {
     this.store = store;
@@ -124,7 +133,7 @@ export class Timeline {
       y,
       [
         svg("rect", { class: "lane", ...box }),
-        leftAxis(y, this.x.from, this.x.to, null, ticks(y, 22), UNITS[lane.unit].tick),
+        leftAxis(y, this.x.from, this.x.to, null, ticks(y, 22, lane.whole ? 1 : 0), UNITS[lane.unit].tick),
       ],
     ];
   }
@@ -147,7 +156,7 @@ export class Timeline {
       }),
     );
     const lines = lane.lines.map(({ values, color }, index) => {
-      const d = linePath(values, x, y);
+      const d = lane.whole ? stepped(linePath(values, x, y), x(1) - x(0)) : linePath(values, x, y);
       return [
         lane.filled && d && svg("path", { class: "area", d: `${d}V${y(0)}H${x(0)}z` }),
         svg("path", { class: "line", d, stroke: color ?? LINE_COLORS[index] }),
@@ -232,7 +241,8 @@ export class Timeline {
       lane.lines.map(({ values, label: name }) => {
         let at = lane.track ? step : Math.min(step, values.length - 1);
         while (lane.marks?.length && at > 0 && !Number.isFinite(values[at])) at--;
-        return [name, Number.isFinite(values[at]) ? UNITS[lane.unit].value(values[at]) : "–"];
+        const format = lane.whole ? wholeText : UNITS[lane.unit].value;
+        return [name, Number.isFinite(values[at]) ? format(values[at]) : "–"];
       }),
     );
   }
@@ -243,7 +253,7 @@ export class Timeline {
     for (const end of ["x1", "x2"]) this.cursor.setAttribute(end, x(step));
     for (const veil of this.veils) {
       veil.setAttribute("x", x(step + 0.5));
-      veil.setAttribute("width", Math.max(0, x.to - x(step + 0.5)));
+      veil.setAttribute("width", step ? Math.max(0, x.to - x(step + 0.5)) : 0); // an episode opens at full strength
     }
     for (const lane of this.lanes) lane.array?.point(step);
     this.readings(step).forEach((lines, lane) => {

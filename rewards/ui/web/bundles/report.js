@@ -2524,7 +2524,7 @@ var ArrayLane = class {
   buildHead() {
     const count = this.series.length;
     const key2 = this.scales.ends;
-    const letters = this.data.label.length + key2.join(" \u25A0  \u25A0 ").length + 3;
+    const letters = this.data.label.length + key2.join(" \u25A0  \u25A0 ").length + 9;
     const room = this.box.right - this.box.left - LETTER_WIDTH * letters;
     const fitting = this.readouts.length ? 0 : clamp(Math.floor(room / READOUT_WIDTH), 0, count);
     const inHead = range(fitting).map((element) => {
@@ -2533,10 +2533,14 @@ var ArrayLane = class {
     });
     this.readouts.push(...inHead);
     const keyParts = key2.map((text, end) => [
-      svg("tspan", { dx: end ? 5 : 10, style: `fill:${HEAT_ENDS[end]}` }, "\u25A0"),
+      svg("tspan", { dx: 6, style: `fill:${HEAT_ENDS[end]}` }, "\u25A0"),
       svg("tspan", { class: "tick", dx: 2 }, text)
     ]);
-    this.head = [keyParts, inHead, fitting > 0 && fitting < count && svg("tspan", { dx: 4 }, "\u2026")];
+    this.head = [
+      inHead,
+      fitting > 0 && fitting < count && svg("tspan", { dx: 4 }, "\u2026"),
+      key2.length > 0 && svg("tspan", { class: "heat-key", x: this.box.right, "text-anchor": "end" }, keyParts)
+    ];
   }
   /** @param {number} playhead  a step. Past the episode's end, the readouts stay on its last */
   point(playhead) {
@@ -2580,6 +2584,11 @@ var UNITS = {
     value: (value) => `${cents.format(100 * value + 0).replace("-", "\u2212")}%`
   }
 };
+var wholeText = (value) => (value + 0).toLocaleString("en-US").replace("-", "\u2212");
+var stepped = (d, pitch) => d.replace(/([ML])(\S+) ([^L]+)/g, (_, move, x, y) => {
+  const [from, to] = [-0.5, 0.5].map((side) => (Number(x) + side * pitch).toFixed(1));
+  return move === "M" ? `M${from} ${y}H${to}` : `H${from}V${y}H${to}`;
+});
 var Timeline = class {
   constructor(store, onSeek, onHover) {
     this.store = store;
@@ -2666,7 +2675,7 @@ var Timeline = class {
       y,
       [
         svg("rect", { class: "lane", ...box }),
-        leftAxis(y, this.x.from, this.x.to, null, ticks(y, 22), UNITS[lane.unit].tick)
+        leftAxis(y, this.x.from, this.x.to, null, ticks(y, 22, lane.whole ? 1 : 0), UNITS[lane.unit].tick)
       ]
     ];
   }
@@ -2688,7 +2697,7 @@ var Timeline = class {
       })
     );
     const lines = lane.lines.map(({ values, color }, index) => {
-      const d = linePath(values, x, y);
+      const d = lane.whole ? stepped(linePath(values, x, y), x(1) - x(0)) : linePath(values, x, y);
       return [
         lane.filled && d && svg("path", { class: "area", d: `${d}V${y(0)}H${x(0)}z` }),
         svg("path", { class: "line", d, stroke: color ?? LINE_COLORS[index] }),
@@ -2761,7 +2770,8 @@ var Timeline = class {
       (lane) => lane.lines.map(({ values, label: name }) => {
         let at = lane.track ? step : Math.min(step, values.length - 1);
         while (lane.marks?.length && at > 0 && !Number.isFinite(values[at])) at--;
-        return [name, Number.isFinite(values[at]) ? UNITS[lane.unit].value(values[at]) : "\u2013"];
+        const format = lane.whole ? wholeText : UNITS[lane.unit].value;
+        return [name, Number.isFinite(values[at]) ? format(values[at]) : "\u2013"];
       })
     );
   }
@@ -2771,7 +2781,7 @@ var Timeline = class {
     for (const end of ["x1", "x2"]) this.cursor.setAttribute(end, x(step));
     for (const veil of this.veils) {
       veil.setAttribute("x", x(step + 0.5));
-      veil.setAttribute("width", Math.max(0, x.to - x(step + 0.5)));
+      veil.setAttribute("width", step ? Math.max(0, x.to - x(step + 0.5)) : 0);
     }
     for (const lane of this.lanes) lane.array?.point(step);
     this.readings(step).forEach((lines, lane) => {
@@ -2782,14 +2792,16 @@ var Timeline = class {
 
 // rewards/ui/web/signals/path_chart.js
 var SHADES = 32;
-var OUTLIERS = 0.02;
+var FENCE = 1.5;
 var SAME = 1e-9;
 var MARGIN = { left: 58, right: 8, top: 19, bottom: 37 };
 function usualSpan(rewards) {
   const sorted = rewards.filter(Number.isFinite).sort();
   if (!sorted.length) return [0, 0];
-  const cut = Math.floor(OUTLIERS * sorted.length);
-  const [low, high] = [sorted[cut], sorted[sorted.length - 1 - cut]];
+  const cut = Math.floor(sorted.length / 4);
+  const [lower, upper] = [sorted[cut], sorted[sorted.length - 1 - cut]];
+  const reach = FENCE * (upper - lower);
+  const [low, high] = extent(sorted.filter((reward) => reward >= lower - reach && reward <= upper + reach));
   return high - low > SAME ? [low, high] : extent(sorted);
 }
 function stretches(points) {
@@ -2901,6 +2913,7 @@ var PathChart = class {
     if (!this.data) return;
     const step = Math.min(playhead, this.points.length - 1);
     this.soFar.replaceChildren(...this.trail(step + 1));
+    this.whole.classList.toggle("ahead", step > 0);
     this.put(this.playhead, step);
     this.playhead.setAttribute("fill", payColor((this.shades[step] ?? 0) / (SHADES - 1)));
     setText(this.readout, `${amount(this.data.x.values[step])}, ${amount(this.data.y.values[step])}`);

@@ -55,7 +55,7 @@ export class ArrayLane {
     this.chart = null;
     /** @type {SVGElement[]} */
     this.readouts = [];
-    /** @type {unknown[]} What follows the lane's title: the readouts that fit, and a heat strip's key. */
+    /** @type {unknown[]} What follows the lane's title: the readouts that fit, and at the far end a heat strip's key. */
     this.head = [];
   }
 
@@ -114,7 +114,7 @@ export class ArrayLane {
   buildHead() {
     const count = this.series.length;
     const key = this.scales.ends;
-    const letters = this.data.label.length + key.join(" ■  ■ ").length + 3;
+    const letters = this.data.label.length + key.join(" ■  ■ ").length + 9;
     const room = this.box.right - this.box.left - LETTER_WIDTH * letters;
     const fitting = this.readouts.length ? 0 : clamp(Math.floor(room / READOUT_WIDTH), 0, count); // rows may have theirs
     const inHead = range(fitting).map((/** @type {number} */ element) => {
@@ -123,10 +123,14 @@ export class ArrayLane {
     });
     this.readouts.push(...inHead);
     const keyParts = key.map((text, end) => [
-      svg("tspan", { dx: end ? 5 : 10, style: `fill:${HEAT_ENDS[end]}` }, "■"),
+      svg("tspan", { dx: 6, style: `fill:${HEAT_ENDS[end]}` }, "■"),
       svg("tspan", { class: "tick", dx: 2 }, text),
     ]);
-    this.head = [keyParts, inHead, fitting > 0 && fitting < count && svg("tspan", { dx: 4 }, "…")];
+    this.head = [
+      inHead,
+      fitting > 0 && fitting < count && svg("tspan", { dx: 4 }, "…"),
+      key.length > 0 && svg("tspan", { class: "heat-key", x: this.box.right, "text-anchor": "end" }, keyParts),
+    ];
   }
 
   /** @param {number} playhead  a step. Past the episode's end, the readouts stay on its last */

@@ -1,4 +1,4 @@
-// One signal against another, with each step in the colour of its reward. It is bold as far as the playhead.
+// One signal against another, with each step in the colour of its reward. What is still to be played is fainter.
 import { bottomAxis, extent, label, leftAxis, linear, padded, ticks } from "../axes.js";
 import { amount, clamp, h, setText, signed, svg } from "../dom.js";
 import { PAY_GRADIENT, payColor } from "./colors.js";
@@ -8,7 +8,7 @@ import { PAY_GRADIENT, payColor } from "./colors.js";
 /** @typedef {{ x: Axis, y: Axis }} PathData */
 
 const SHADES = 32;
-const OUTLIERS = 0.02; // the share of steps that may lie beyond each end of the colours
+const FENCE = 1.5; // a reward this many interquartile ranges past a quartile lies beyond the colours
 const SAME = 1e-9;
 const MARGIN = { left: 58, right: 8, top: 19, bottom: 37 };
 
@@ -20,8 +20,10 @@ const MARGIN = { left: 58, right: 8, top: 19, bottom: 37 };
 function usualSpan(rewards) {
   const sorted = rewards.filter(Number.isFinite).sort();
   if (!sorted.length) return [0, 0];
-  const cut = Math.floor(OUTLIERS * sorted.length);
-  const [low, high] = [sorted[cut], sorted[sorted.length - 1 - cut]];
+  const cut = Math.floor(sorted.length / 4);
+  const [lower, upper] = [sorted[cut], sorted[sorted.length - 1 - cut]];
+  const reach = FENCE * (upper - lower);
+  const [low, high] = extent(sorted.filter((reward) => reward >= lower - reach && reward <= upper + reach));
   return high - low > SAME ? [low, high] : extent(sorted);
 }
 
@@ -152,6 +154,7 @@ export class PathChart {
     if (!this.data) return;
     const step = Math.min(playhead, this.points.length - 1);
     this.soFar.replaceChildren(...this.trail(step + 1));
+    this.whole.classList.toggle("ahead", step > 0);
     this.put(this.playhead, step);
     this.playhead.setAttribute("fill", payColor((this.shades[step] ?? 0) / (SHADES - 1)));
     setText(this.readout, `${amount(this.data.x.values[step])}, ${amount(this.data.y.values[step])}`);
