@@ -99,9 +99,9 @@ def _examples(run: Run, columns: Iterable[str]) -> dict[str, str]:
 
 
 def _cell(value: object) -> str:
-    if isinstance(value, int | float):
-        return number(value) if math.isfinite(value) else "missing"
-    return "missing" if value is None else quoted(value)
+    if isinstance(value, int | float) and not math.isnan(value):
+        return number(value, 3 if abs(value) < 1000 else 6)
+    return "missing" if value is None or isinstance(value, float) else quoted(value)
 
 
 def _is_element(run: Run, column: str) -> bool:

@@ -48,6 +48,20 @@ def test_a_save_reaches_the_page_and_an_open_dialog_without_a_click(opened):
     assert app.returns == [2 * 5 - 2 * 5, 2 * 2 - 2 * 9]
 
 
+def test_a_save_has_a_before_and_after_that_outlasts_a_reload(opened):
+    app, file = opened
+    toolbar = app.page.locator(".st-key-toolbar")
+    file.write_text(CODE.replace("torque**2", "-(torque**2)"))
+    for _ in ("as it is saved", "after a reload"):
+        expect(toolbar).to_contain_text("1 changed")
+        app.settle()
+        assert app.returns == [8 + 5, 4 + 9]
+        expect(toolbar.get_by_role("button", name="Reset").first).to_be_disabled()
+        app.page.reload()
+    app.click("Pin")
+    expect(toolbar).to_contain_text("0 changed")
+
+
 def test_an_exception_is_shown_costs_no_edit_and_goes_with_the_next_save(opened):
     app, file = opened
     alert = app.page.get_by_test_id("stAlert")

@@ -19,7 +19,7 @@ def show(desk: Desk) -> None:
         label_visibility="collapsed",
         key="edit search",
     )
-    left, right = st.columns([4, 5])
+    left, right = st.columns([2, 3])
     with left:
         _list(reference.signals(desk.run, desk.spec), words, "signal")
     with right:

@@ -1610,7 +1610,7 @@ var ArrayLane = class {
     this.head = [
       inHead,
       fitting > 0 && fitting < count && svg("tspan", { dx: 4 }, "\u2026"),
-      key2.length > 0 && svg("tspan", { class: "heat-key", x: this.box.right, "text-anchor": "end" }, keyParts)
+      key2.length > 0 && svg("tspan", { class: "heat-key", x: this.box.right - 6, "text-anchor": "end" }, keyParts)
     ];
   }
   /** @param {number} playhead  a step. Past the episode's end, the readouts stay on its last */

@@ -55,7 +55,7 @@ export class ArrayLane {
     this.chart = null;
     /** @type {SVGElement[]} */
     this.readouts = [];
-    /** @type {unknown[]} What follows the lane's title: the readouts that fit, and at the far end a heat strip's key. */
+    /** @type {unknown[]} What follows the lane's title: the readouts that fit, and a heat strip's key. */
     this.head = [];
   }
 
@@ -129,7 +129,7 @@ export class ArrayLane {
     this.head = [
       inHead,
       fitting > 0 && fitting < count && svg("tspan", { dx: 4 }, "…"),
-      key.length > 0 && svg("tspan", { class: "heat-key", x: this.box.right, "text-anchor": "end" }, keyParts),
+      key.length > 0 && svg("tspan", { class: "heat-key", x: this.box.right - 6, "text-anchor": "end" }, keyParts),
     ];
   }
 
