@@ -57,7 +57,7 @@ def growth(work: Workload) -> Iterator[Result]:
         for count in (FEW, many):
             path = work.folder / f"wide-{count}.csv"
             weights = _write(path, *make(np.random.default_rng(0).standard_normal((count, rows))))
-            trials[f"read {count}"] = timed(lambda _, path=path: _read(path) and None)  # type: ignore[misc]
+            trials[f"read {count}"] = _reading(path)
             trials[f"infer {count}"] = _inferring(path, weights)
         times = race(trials, min(work.size.rounds, 3))
         ours, reading = (times[f"{part} {many}"] / times[f"{part} {FEW}"] for part in ("infer", "read"))
@@ -81,6 +81,13 @@ def _write(path: Path, columns: dict[str, Any], weights: dict[str, float]) -> di
 
 def _read(path: Path) -> Log:
     return read_step_table(read_sheet(path, {}), {}, path.name)
+
+
+def _reading(path: Path) -> Trial[None]:
+    def read(_: int) -> None:
+        _read(path)
+
+    return timed(read)
 
 
 def _inferring(path: Path, weights: dict[str, float]) -> Trial[None]:

@@ -94,7 +94,7 @@ def notes_without_total(run: Run, signals: list[str], preview: pa.Table) -> list
         mean_as_return = Choice("episodes", f"an episode that returned {of_rewards[0]}", (("reward", of_rewards[0]),))
         choices = [Choice("iterations", "a point on a training curve"), mean_as_return]
         return [ask(text, "rows", choices).note(NO_REWARD)]
-    offered = [*dict.fromkeys([*of_rewards, *columns]), *each]
+    offered = [*map(Choice, dict.fromkeys([*of_rewards, *columns])), *each]
     return [ask("No column is named as the reward. Which is it?", "reward", offered).note(NO_REWARD)] if offered else []
 
 

@@ -103,8 +103,8 @@ def with_an_id_a_row(sheet: Sheet, notes: list[Note]) -> pa.Table:
             notes.append(ids_restart(owner))
     if keys.assign(episode=ids).duplicated().any():
         streams = _streams(table, owners)
-        runs = (_order(keys["episode"]).groupby(streams, dropna=False).diff() <= 0).groupby(streams, dropna=False)
-        ids = in_runs(ids, runs.cumsum(), notes)
+        restarts = _order(keys["episode"]).groupby(streams, dropna=False).diff() <= 0
+        ids = in_runs(ids, restarts.astype(int).groupby(streams, dropna=False).cumsum(), notes)
     return with_column(table, "episode", pa.array(ids))
 
 

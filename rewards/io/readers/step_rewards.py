@@ -196,7 +196,7 @@ def _what_it_holds(run: Run, called: str, likely: list[Holds]) -> Question:
 def _note_on_shortfall(run: Run, gains: Floats, called: str, parts: list[str]) -> Note:
     paid = _sum(run, parts)
     gaps = paid - gains
-    missed = ~_agree(gains, paid, np.round(np.cumsum(gains), 8))
+    missed = ~_agree(gains, paid, np.asarray(np.cumsum(gains).round(8), dtype=np.float64))
     row = int(np.argmax(np.where(missed, np.abs(gaps), 0) > np.abs(gaps).max() / 100))
     rows = next(rows for rows in map(run.layout.rows, range(run.layout.count)) if row in rows)
     left_out = [name for name in parts if np.allclose(_numbers(run, name)[missed], gaps[missed], rtol=1e-2)]

@@ -64,7 +64,7 @@ def show(desk: Desk) -> None:
 
 def _counts(run: Run) -> dict[str, int]:
     if run.row_kind == "iteration":
-        return {"Iterations": len(run.store), "Signals": len(run.signals)}
+        return {"Iterations": len(run.store), "Runs": len(run.lines), "Signals": len(run.signals)}
     counts = {"Episodes": run.index.get_level_values("episode").nunique()}
     if run.has_steps:
         counts["Steps"] = len(run.store)
