@@ -37,6 +37,7 @@ MOST_KEY_CELLS = 1_000_000_000
 _VERSION = 1  # raise it when `shaped` would give other rows
 _ROW = "__row__"
 _LONGEST_KEY = 100  # bytes, on average
+_MOST_SETTINGS = 32  # values of a fraction such as a learning rate, in the first rows
 
 
 def reshaped(
@@ -133,7 +134,7 @@ def _may_be_key(column: pa.ChunkedArray) -> bool:
     if pa.types.is_floating(column.type):
         values = column.cast(pa.float64())
         is_whole = pc.all(pc.equal(values, pc.floor(values))).as_py()
-        return bool(is_whole) or len(values.unique()) <= max(2, len(values) // 4)
+        return bool(is_whole) or len(values.unique()) <= np.clip(len(values) // 4, 2, _MOST_SETTINGS)
     return not pa.types.is_nested(column.type) and not pa.types.is_binary(column.type)
 
 

@@ -53,7 +53,7 @@ class ColumnTypes:
         for name, cells in surveyed.items():
             self._narrow(cells, may_be_arrays=name not in exact and not NEVER_ARRAYS.fullmatch(name))
         readings = self.readings(surveyed)
-        bad = {}
+        bad: dict[str, BadCells] = {}
         for name, cells in surveyed.items():
             if (reading := readings[name]) is not None:
                 written[name] = cells.fits[reading]

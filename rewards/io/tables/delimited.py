@@ -157,7 +157,7 @@ def _is_from_pandas(row: list[str], below: list[str]) -> bool:
 
 def _is_number(cell: str) -> bool:
     try:
-        float(cell.replace(",", "."))
+        float(cell.replace(",", ".").strip("()−-"))
     except ValueError:
         return False
     return True
