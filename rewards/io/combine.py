@@ -107,7 +107,8 @@ def stacked(tables: list[pa.Table]) -> pa.Table:
 def first_spellings(tables: list[pa.Table]) -> dict[str, str]:
     """How a column was first spelt, by its other spellings. Two that one table has side by side are two columns."""
     first: dict[str, str] = {}
-    spellings, distinct = {}, set()
+    spellings: dict[str, str] = {}
+    distinct: set[str] = set()
     for names in dict.fromkeys(tuple(table.column_names) for table in tables):
         distinct |= {plain for plain, count in Counter(map(_plain, names)).items() if count > 1}
         spellings |= {name: first.setdefault(_plain(name), name) for name in names}

@@ -135,7 +135,8 @@ def _not_seen(entries: list[Path], seen: set[Path]) -> list[Path]:
 def _add_level(entries: list[Path], contents: FolderContents) -> list[Path]:
     """Sort one level's entries into `contents`. Gives the folders that are still to be searched."""
     companions = {name for reader in (*readers("file"), *readers("table")) for name in reader.companions}
-    level, below, to_search = contents.levels[-1], Level(), []
+    level, below = contents.levels[-1], Level()
+    to_search: list[Path] = []
     for path in entries:
         if path.is_dir():
             (below.folders if is_one_log(path) else to_search).append(path)

@@ -105,6 +105,8 @@ def to_params(draft: Draft, prefix: str = "") -> Params:
 def from_params(params: Mapping[str, list[str]], run: Run, prefix: str = "", code: Code | None = None) -> Draft:
     """The draft that the keys after `prefix` describe. With none of them, that is the run's own spec, unedited."""
     given = {key: params.get(prefix + key, []) for key in KEYS}
+    if not _fits_toml(given):
+        raise RewardError("the link holds half of a surrogate pair, which is not a text.", code="bad-value")
     draft = Draft.open(given["spec"][-1] if given["spec"] else OWN, run, code)
     knobs = {name: number(value, f"the knob '{name}'") for name, value in pairs(given["set"], "KNOB=VALUE").items()}
     audit = _audit_table(given["audit"][-1]) if given["audit"] else None

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 def sweep(tmp_path):
     for name, paid in (("a", 1), ("b", 2)):
         (tmp_path / "sweep" / name).mkdir(parents=True)
-        (tmp_path / "sweep" / name / "log.csv").write_text(f"episode,reward_a,reward\n0,{paid},{paid}\n")
+        (tmp_path / "sweep" / name / "log.csv").write_text(f"reward_a,reward_b,reward\n{paid + 3},-3,{paid}\n")
     (tmp_path / "sweep" / "notes.md").write_text("Two seeds.")
     return tmp_path / "sweep"
 

@@ -12,8 +12,9 @@ from rewards.io.large import parts
 
 
 def steps(*rewards):
-    """A log with an episode of one step for each reward, of which `reward_a` is all."""
-    return "episode,step,reward_a,reward\n" + "".join(f"{n},0,{paid},{paid}\n" for n, paid in enumerate(rewards))
+    """A log with an episode of one step for each reward, of which `reward_b` is always -1."""
+    rows = (f"{episode},0,{paid + 1},-1,{paid}\n" for episode, paid in enumerate(rewards))
+    return "episode,step,reward_a,reward_b,reward\n" + "".join(rows)
 
 
 @pytest.fixture
@@ -153,7 +154,7 @@ def test_names_that_are_not_utf8(folder, tmp_path):
 def test_a_column_spelt_otherwise_is_the_same_column(folder):
     path = folder({"a.csv": steps(1, 2), "b.csv": steps(3, 5).replace("reward_a", "Reward A")})
     for run in (load(path), load([path / "a.csv", path / "b.csv"])):
-        assert score(run).terms.to_dict("list") == {"reward_a": [1, 2, 3, 5]}
+        assert score(run).terms.to_dict("list") == {"reward_a": [2, 3, 4, 6], "reward_b": [-1, -1, -1, -1]}
         assert "files-paid-differently" not in [note.code for note in run.coded_notes]
 
 

@@ -23,8 +23,9 @@ RUN = Run(pd.DataFrame({"x": [1.0, 2.0]}), Spec.parse('params.k = 2\nterms.a.for
         ("define", '["tiers", "g", {"rows": [null]}]'),
         ("define", '["terms", "\\ud800", {}]'),
         ("audit", '{"ignore": [{"rule": "dead-term", "why": "\\ud800"}]}'),
+        ("outcome", "\ud800"),
     ],
-    ids=["define", "audit", "deep but whole", "null", "half a pair in a name", "half a pair in a reason"],
+    ids=["define", "audit", "deep but whole", "null", "half a pair in a name", "half a pair in a reason", "outcome"],
 )
 def test_json_that_no_spec_can_hold(key, text):
     with pytest.raises(RewardError, match="is not a"):
