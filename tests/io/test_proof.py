@@ -80,6 +80,23 @@ def test_without_a_total_only_plain_parts_are_terms(log):
     assert "reward_mean, reward_a_max, episode_reward, cum_reward" in " ".join(run.notes)
 
 
+def test_without_a_total_equal_parts_are_asked_about():
+    log = steps(40, ["reward_a", "reward_b"])
+    log["reward_a_raw"] = log["reward_a"]
+    (question,) = [note.question for note in load(log).coded_notes if note.question]
+    assert weights(load(log, question.settings(question.choices[0]))) == {"reward_a": 1, "reward_b": 1}
+
+
+def test_penalties_alone_do_not_stand_in_for_a_total():
+    assert load(steps(40, ["red_total", "red_speed", "red_abort_penalty"])).own_spec is None
+
+
+def test_a_fit_of_raw_columns_that_fails_on_many_rows_is_only_suggested(log):
+    run = load(log.assign(reward=2 * log["speed"] + (log.index % 4 == 0) * log["tilt"] ** 2))
+    assert weights(run) == {"reward": 1}
+    assert "about 75% of the rows: speed 2" in suggestions(run)[0].text
+
+
 def test_a_nested_reward_keeps_its_other_fields_as_signals(write):
     cell = "{'rew_height': tensor(-0.25), 'rew_speed': tensor(0.75), 'terrain_level': tensor(3.)}"
     run = load(write("log.csv", f'reward\n"{cell}"\n'))

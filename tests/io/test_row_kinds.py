@@ -42,6 +42,8 @@ def asked_by(run):
         ("episode,episode_reward,total_reward | 1,5,5 | 2,7,12 | 3,3,15", None),
         ("episode,reward,reward_100,reward_smooth,reward_per_step | 1,5,5,5,1 | 2,7,6,6,2 | 3,3,5,4,2", None),
         ("episode,state,total_reward | 1,won,5 | 2,lost,7 | 3,won,3", None),
+        ("episodio,recompensa | 1,5 | 2,7 | 3,3", None),
+        ("episode,reward_observed,reward_true,reward_proxy | 1,5,5,20 | 2,7,7,30 | 3,3,3,9", None),
         ("game,reward | 1,5 | 2,7 | 3,3", None),
     ],
 )
@@ -91,6 +93,8 @@ def test_teams_and_appended_runs(log):
     ("rows", "by_answer"),
     [
         (",0 | 0,-20.5 | 1,31 | 2,4.25", {"rows=episodes": [-20.5, 31, 4.25], "rows=steps": [14.75]}),
+        ('episode,agent,reward | 0,"(1, 0)",1 | 0,"(2, 0)",2 | 1,"(1, 0)",4', {"agent=none": [3, 4]}),
+        ("step,x,reward | 0,3,1 | 1,1,2 | 0,4,3 | 2,1,4 | 1,5,5", {"rows=episodes": [1, 2, 3, 4, 5]}),
         ("reward,epsilon | 1,1 | 5,0.9", {"rows=episodes": [1, 5], "rows=steps": [6]}),
         ("timestep,reward | 1000,5 | 2000,6", {"rows=episodes": [5, 6], "rows=iterations": [5, 6]}),
         ("episode,timestep,reward | 9,400,5 | 16,800,6 | 20,1200,2", {"rows=iterations": [5, 6, 2]}),
@@ -116,10 +120,13 @@ def test_a_table_that_could_be_read_two_ways_is_asked_about(log, rows, by_answer
 
 
 def test_a_files_name_tells_what_a_single_column_holds(log):
-    rows = "reward" + " | 1 | 5" * 15
-    assert list(returns(log(rows, "episode_rewards.csv")).values()) == [1, 5] * 15
-    with pytest.raises(RewardError, match="--read rows=episodes"):
-        log(rows)
+    assert list(returns(log("reward | 1 | 5", "episode_rewards.csv")).values()) == [1, 5]
+
+
+def test_a_long_list_of_rewards_opens_as_episodes_and_asks(log):
+    run = log("rewards" + " | 1 | 5" * 15)
+    assert list(returns(run).values()) == [1, 5] * 15
+    assert {"rows": "steps"} in answers(asked_by(run))
 
 
 def test_rows_that_are_taken_as_one_episode_say_so(log):
@@ -130,7 +137,7 @@ def test_rows_that_are_taken_as_one_episode_say_so(log):
 
 def test_without_a_reward_column_the_columns_are_offered(log):
     rows = "episode,mine,theirs | 0,1,2 | 1,3,4"
-    with pytest.raises(RewardError, match="--read reward=mine or --read reward=theirs") as refusal:
+    with pytest.raises(RewardError, match=r"--read reward=.*mine.*theirs") as refusal:
         score(log(rows))
     results = [list(returns(log(rows, **answer)).values()) for answer in answers(refusal.value.question)]
     assert results == [[1, 3], [2, 4], [1, 3, 2, 4]]

@@ -1,5 +1,6 @@
 """Work out the spec that a step table was paid under, as far as its columns show."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from itertools import count, takewhile
@@ -10,17 +11,18 @@ import numpy as np
 from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.formula.arrays import Floats
 from rewards.core.notes import Note
+from rewards.core.questions import Choice, ask
 from rewards.core.run.columns import leaf
 from rewards.core.run.run import Run
 from rewards.io.building import SILENT_TERM, Inferred
-from rewards.io.infer.names import REWARD_NAME, is_never_a_term, is_part, is_setting, may_be_smoothed
+from rewards.io.infer.names import REWARD_NAME, is_never_a_term, is_part, is_setting, is_total, may_be_smoothed, words
 from rewards.io.infer.spec_writer import SpecWriter, stated_weights
 from rewards.io.infer.weights import Candidates, best_weights
 from rewards.io.libraries import libraries, weight_arguments
 from rewards.io.options import Options, number, term_columns
 from rewards.io.tables.sheet import Sheet
 
-__all__ = ["REWARD_NAME", "chosen_terms", "infer_spec", "objectives_spec", "plain_parts"]
+__all__ = ["REWARD_NAME", "chosen_terms", "infer_spec", "objectives_spec", "parts_without_total", "plain_parts"]
 
 
 class _FrozenPart(NamedTuple):
@@ -87,7 +89,7 @@ def infer_spec(
 
 def objectives_spec(run: Run, candidates: list[str], outcome: str | None, options: Options) -> Inferred | None:
     """For a log with parts but no total: each at weight 1. None if none of `candidates` is named like a reward."""
-    named = plain_parts(candidates)
+    named = parts_without_total(candidates)
     objectives = list(takewhile(set(named).__contains__, (f"reward_{index}" for index in count())))
     chosen = chosen_terms(run, options)
     columns = chosen or (objectives if len(objectives) > 1 else named)
@@ -105,6 +107,7 @@ def objectives_spec(run: Run, candidates: list[str], outcome: str | None, option
     if not chosen and (others := [name for name in named if name not in columns]):
         notes.append(Note("not-terms", f"The vector is the whole reward, so these are not terms: {listed(others)}."))
     if not chosen:
+        notes += _notes_on_twins(run, columns)
         known, parts = set(candidates), set(named)
         notes += _notes_on_left_out([name for name in candidates if name not in parts and not _is_mask(name, known)])
     return Inferred(writer.spec(), notes)
@@ -140,6 +143,28 @@ def plain_parts(columns: list[str]) -> list[str]:
         says_so = sum("rew" in leaf(name).lower() for name in fields) > len(fields) / 2
         parts |= {name for name in fields if not says_so or REWARD_NAME.search(leaf(name))}
     return [] if all(map(may_be_smoothed, parts)) else [name for name in columns if name in parts]
+
+
+def parts_without_total(columns: list[str]) -> list[str]:
+    """The plain parts, unless they are only penalties and bonuses beside a column that may be the total."""
+    parts = plain_parts(columns)
+    has_a_total = any(words(name)[-1:] == ("total",) or is_total(name) for name in columns)
+    return [] if has_a_total and all(re.search("penalt|bonus", name.lower()) for name in parts) else parts
+
+
+def _notes_on_twins(run: Run, parts: list[str]) -> list[Note]:
+    """With no total to tell, two parts that move as one may be a single one, logged twice."""
+    first_with: dict[int, str] = {}
+    twins = {}
+    for name in parts:
+        values = np.asarray(run.numbers(name))
+        if len(np.unique(values[:1000])) > 2 and first_with.setdefault(hash(values.tobytes()), name) != name:
+            twins[name] = first_with[hash(values.tobytes())]
+    if not twins:
+        return []
+    text = f"Equal on every row: {listed(f'{name} and {first}' for name, first in twins.items())}. Count both?"
+    once = Choice(",".join(name for name in parts if name not in twins), "count one of each pair")
+    return [ask(text, "terms", [once]).note("equal-parts")]
 
 
 def _is_mask(name: str, columns: Collection[str]) -> bool:

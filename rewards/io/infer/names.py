@@ -12,7 +12,7 @@ def _set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-REWARD_WORDS = _set("reward rewards rew rews rwd r return returns ret score scores")
+REWARD_WORDS = _set("reward rewards rew rews rwd r return returns ret score scores recompensa ricompensa belohnung")
 EPISODE_WORDS = _set("episode episodes episodic ep eps epi game games trial rollout")
 _STATISTICS = _set(
     "mean means avg ave average averages averaged median min minimum max maximum std stdev stddev sd sem stderr var "
@@ -29,12 +29,13 @@ _FILLERS = _set(
 # Beside the reward's name, these say that a column is the whole reward in another form, or a guess at it.
 _WHOLE = _set(
     "scaled rescaled unscaled norm normed normalized normalised unnormalized standardized clipped clip unclipped "
-    "combined aggregate net full summed rate second sec s dt x pct percent scale copy column logged immediate instant "
+    "full summed rate second sec s dt x pct percent scale copy column logged immediate instant "
     "prev previous next predicted pred expected estimated estimate togo go"
 )
 _OF_TOTALS = _set(
     "total sum of the per overall step current train training eval evaluation test info charts discounted"
 )
+_AS_PAID = _set("scalar observed actual received combined composite aggregate net")
 _WHOLE_OR_PART = _set("raw orig original true env shaped final")
 _SETTINGS = _set("weight weights coef coeff coefficient scale factor multiplier threshold")
 
@@ -122,10 +123,10 @@ def is_total(name: str) -> bool:
     >>> [is_total(name) for name in ("Total Reward", "ep_ret", "Score", "reward_0", "reward/step", "avg_reward")]
     [True, True, True, False, False, False]
     """
-    telling = telling_words(name)
+    telling = [word for word in telling_words(name) if word not in _AS_PAID]
     if len(set(telling)) != 1 or telling[0] not in REWARD_WORDS:
         return False
-    others = set(words(name.removeprefix("env/"))) - {*telling, *EPISODE_WORDS}
+    others = set(words(name.removeprefix("env/"))) - {*telling, *EPISODE_WORDS, *_AS_PAID}
     return others <= _OF_TOTALS and words(name)[-1] != "step"
 
 
@@ -147,7 +148,7 @@ def may_be_total(name: str) -> bool:
     """
     telling = set(telling_words(name))
     says_so = not {"total", "sum"}.isdisjoint(words(name)) or bool(telling - {"x", "s", "raw", "go"})
-    return says_so and telling <= REWARD_WORDS | _WHOLE | _WHOLE_OR_PART
+    return says_so and telling <= REWARD_WORDS | _WHOLE | _WHOLE_OR_PART | _AS_PAID
 
 
 def may_be_smoothed(name: str) -> bool:

@@ -78,6 +78,10 @@ class Regression:
         values = self.x[self._index[name]]
         return float(values[0]) if values[0] == values[-1] and (values == values[0]).all() else None
 
+    def share_exact(self, fit: LinearFit) -> float:
+        """The share of the rows on which a fit gives the reward."""
+        return float(self._exact_rows(self._vector(fit.weights, fit.offset)).mean())
+
     def missed(self, weights: dict[str, float]) -> float:
         """The share of the reward's size that `weights` leave unexplained."""
         return float(self._errors(self._vector(weights)).sum() / (np.abs(self.y).sum() or 1))

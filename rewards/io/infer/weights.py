@@ -21,6 +21,7 @@ from rewards.io.infer.regression import LinearFit, Regression
 SUGGESTED_FIT = "suggested-fit"  # the code of a note that offers weights which are not proved
 _SPARE_ROWS = 3  # that prove a fit of columns which no name vouches for
 _SPARE_VALUES = 8  # likewise, if it holds on only most rows
+_NEARLY_ALL = 0.9  # the share of the rows that it must then hold on
 _LOOSEST = 0.1  # the share of the reward that a suggestion may miss
 _MOST_TIES = 3  # that get a note each
 _PAID_ALWAYS = re.compile(r"alive|surviv|health|living|upright|cost|const|bias", re.IGNORECASE)
@@ -58,6 +59,9 @@ def best_weights(
     closest = search.closest(as_logged)
     if closest and accept_closest:
         return closest.weights, [_ACCEPTED]
+    if as_logged and not closest and not candidates.are_chosen and search.regression.missed(as_logged) > 1:
+        text = f"As logged, these are further from the reward than 0 is: {listed(as_logged)}. Make them terms anyway?"
+        return {}, [ask(text, "terms", [Choice(",".join(as_logged), "use them as terms")]).note("suggested-terms")]
     notes = [_AS_LOGGED] if as_logged else []
     if closest:
         notes.append(search.suggestion(closest))
@@ -139,7 +143,7 @@ class _Search:
         if self.trusted >= fit.weights.keys():
             return True
         if not fit.on_all_rows:
-            return self.regression.spare_rows(fit) >= _SPARE_VALUES
+            return self.regression.spare_rows(fit) >= _SPARE_VALUES and self.regression.share_exact(fit) >= _NEARLY_ALL
         is_plain_sum = not fit.offset and set(fit.weights.values()) == {1.0}
         if is_plain_sum and len(fit.weights) in (1, len(self.others)):  # nothing was chosen to make it fit
             return len(self.regression.y) > 1 or len(fit.weights) > 1
@@ -165,6 +169,8 @@ class _Search:
         regression = self.regression
         if exact := [fit for fit in self.unproved if fit.on_all_rows and regression.spare_rows(fit) > 0]:
             return exact[0]
+        if mostly := [fit for fit in self.unproved if regression.spare_rows(fit) >= _SPARE_VALUES]:
+            return mostly[0]
         # Fitted weights always do a little better than the true ones; they must do far better to be worth a look.
         bar = min(_LOOSEST, regression.missed(as_logged) / 4)
         fitted = regression.approximate(self.parts or [name for name in self.fitted if not may_be_total(name)])
@@ -179,6 +185,8 @@ class _Search:
         weights = listed(f"{name} {weight:g}" for name, weight in fit.weights.items())
         if fit.on_all_rows:
             text = f"These weights fit the logged reward, but on too few rows to rule out chance: {weights}."
+        elif (share := self.regression.share_exact(fit)) > 0.5:
+            text = f"These weights fit the logged reward on only about {share:.0%} of the rows: {weights}."
         else:
             missed = percentage(self.regression.missed(fit.weights))
             text = f"These weights come near the logged reward, and miss {missed} of it: {weights}. That is no proof."

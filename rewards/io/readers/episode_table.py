@@ -13,7 +13,7 @@ from rewards.core.questions import Choice, ask
 from rewards.core.run.columns import KEYS, LENGTH, as_ids, as_numbers, is_numeric
 from rewards.core.run.run import Run
 from rewards.io.infer import names
-from rewards.io.infer.inferred_spec import plain_parts
+from rewards.io.infer.inferred_spec import parts_without_total
 from rewards.io.options import Options
 from rewards.io.tables.cells import is_mostly_numbers
 from rewards.io.tables.sheet import Sheet, with_column, without_columns
@@ -83,19 +83,19 @@ def notes_without_total(run: Run, signals: list[str], preview: pa.Table) -> list
     """For a log with no reward column: which is it? Parts stand in for one, unless they could be runs' returns."""
     may_be_runs = run.one_step and len(run.store) > 1 and "group" not in run.columns and len(value_columns(preview)) > 1
     each = [Choice(EACH, "each column is a run's returns")] if may_be_runs else []
-    if parts := plain_parts(signals):
+    if parts := parts_without_total(signals):
         text = f"These are added up as the parts of one reward: {listed(parts)}. Is each a run's returns instead?"
         choice = Choice(",".join(parts), each[0].label) if each and len(parts) > 1 else None
         return [ask(text, "reward", [choice]).note("parts-or-runs")] if choice else []
     columns = sorted(set(signals) & set(preview.column_names), key=preview.column_names.index)
-    of_rewards = [name for name in columns if not names.REWARD_WORDS.isdisjoint(names.words(name))]
+    of_rewards = [name for name in columns if {*names.REWARD_WORDS, "total"} & set(names.words(name))]
     if of_rewards and all(map(names.is_statistic, of_rewards)) and (run.one_step or run.layout.count == 1):
         text = f"The log has only statistics of the reward: {listed(of_rewards)}. What is a row?"
         mean_as_return = Choice("episodes", f"an episode that returned {of_rewards[0]}", (("reward", of_rewards[0]),))
         choices = [Choice("iterations", "a point on a training curve"), mean_as_return]
         return [ask(text, "rows", choices).note(NO_REWARD)]
     offered = [*map(Choice, dict.fromkeys([*of_rewards, *columns])), *each]
-    return [ask("No column is named as the reward. Which is it?", "reward", offered).note(NO_REWARD)] if offered else []
+    return [ask("Which column is the reward?", "reward", offered).note(NO_REWARD)] if offered else []
 
 
 def _notes_on_skipped_ids(table: pa.Table) -> list[Note]:

@@ -3,6 +3,7 @@
 No column of fractions is read here, so that a large log is told by its keys alone.
 """
 
+import re
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ _EPISODE_WORDS = names.EPISODE_WORDS - {"eps"} | {"traj", "trajectory", "match"}
 _BOOKKEEPING = frozenset({"epsilon", "eps", "loss", "time", "elapsed", "seconds", "timestamp", "success", "win", "won"})
 _STEP_WORDS = frozenset({"action", "actions", "observation", "observations", "obs", "state", "completion", "prompt"})
 _FEW_ROWS = 20  # of a column `reward` alone: too few for a training's episodes, so that a note does the asking
+_NO_MARKS = "There are rewards, but no episode ids, step numbers or done flags."
 _KINDS = {"episodes": "a whole episode", "steps": "a step"}
 
 
@@ -146,6 +148,27 @@ def with_unusual_ids(sheet: Sheet, notes: list[Note]) -> Sheet:
     return sheet
 
 
+def notes_on_bare_rewards(file_sheet: Sheet) -> list[Note]:
+    """For rows that were taken as episodes: a doubt, if no column's name bears that out."""
+    own_words = {word for name in file_sheet.table.column_names for word in names.words(name)}
+    says_so = any(names_a_return(name) or names.is_length(name) for name in file_sheet.table.column_names)
+    is_bare = sum(not _is_bookkeeping(name) for name in file_sheet.table.column_names) == 1
+    if says_so or own_words & _EPISODE_WORDS or not is_bare:
+        return []
+    doubt = f"{_NO_MARKS} Each row is taken as an episode."
+    return [what_a_row_is(doubt, or_iterations=True).note("rows-assumed")]
+
+
+def refuse_positions_as_agents(sheet: Sheet, options: Options) -> None:
+    """A grid world's log may call the agent's place `agent`."""
+    table = sheet.table
+    if "agent" in options or "agent" not in table.column_names or not is_text(table["agent"].type):
+        return
+    if re.fullmatch(r"[(\[][-\d., ]+[)\]]", first := str(table["agent"][0])):
+        text = f"The column 'agent' holds {quoted(first)}, which looks like a position. Does it name the agent?"
+        raise ask(text, "agent", {"none": "no, there is one agent", "agent": "yes"}, table).error()
+
+
 def notes_on_one_episode(file_sheet: Sheet, columns: list[str], *, is_numbered: bool) -> list[Note]:
     """For a table without ids or done flags, whose rows were all taken as one episode. Step numbers bear that out."""
     has_returns = any(map(names_a_return, columns))
@@ -217,7 +240,7 @@ def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> b
         return False
     for name in _found(sheet, (*_ITERATIONS, *_CLOCKS)):
         stride = np.median(np.diff(as_numbers(table[name], name))) if _is_whole(table[name]) else 0
-        if stride > (0.5 if plain(name) in _ITERATIONS else 1):
+        if _is_disordered(table[name]) or stride > (0.5 if plain(name) in _ITERATIONS else 1):
             called = file_sheet.column([name, "timestep"]) or name
             doubt = f"There are no episode ids or done flags, and {quoted(called)} does not count single steps."
             raise what_a_row_is(doubt, file_sheet.table, or_iterations=True).error()
@@ -228,9 +251,16 @@ def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> b
         and not _found(sheet, _CLOCKS)
         and all(_is_bookkeeping(name) for name in table.column_names if name != "reward")
     ):
-        doubt = "There are rewards, but no episode ids, step numbers or done flags."
-        raise what_a_row_is(doubt, file_sheet.table).error()
+        if len(table) > _FEW_ROWS and not any("time" in names.words(name) for name in own_names):
+            return True  # which sums nothing, and `notes_on_bare_rewards` asks
+        raise what_a_row_is(_NO_MARKS, file_sheet.table, or_iterations=True).error()
     return False
+
+
+def _is_disordered(clock: pa.ChunkedArray) -> bool:
+    """Whether it both skips and falls back, as in a tracker's export of several runs."""
+    moves = np.diff(as_numbers(clock, "")) if _is_whole(clock) else np.zeros(1)
+    return bool(moves.all() and (moves < 0).any() and (moves > 1).mean() > 0.1)
 
 
 def _is_whole_episodes(name: str) -> bool:

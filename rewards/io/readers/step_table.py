@@ -33,7 +33,9 @@ from rewards.io.readers.row_kinds import (
     OWNERS,
     are_whole_episodes,
     names_a_return,
+    notes_on_bare_rewards,
     notes_on_one_episode,
+    refuse_positions_as_agents,
     rows_are_episodes,
     with_an_id_a_row,
     with_unusual_ids,
@@ -49,20 +51,17 @@ from rewards.io.tables.texts import with_chats_as_text
 # The names that a column of each role may have.
 ROLES = {
     "episode": (
-        "episode",
-        "episode_id",
-        "ep",
-        "episode_index",
-        "episode_idx",
-        "episode_number",
-        "episode_num",
-        "episode_no",
+        *("episode", "episode_id", "ep", "episode_index", "episode_idx", "episode_number", "episode_num", "episode_no"),
+        *("episodio", "episódio", "épisode", "эпизод", "回合"),
     ),
     "step": ("step", "timestep", "step_id", "step_index", "step_idx"),
     "agent": ("agent", "agent_id"),
     "group": ("group", "group_id"),
     "policy": ("policy", "policy_name", "policy_id"),
-    "reward": ("reward", "rewards", "rew", "step_reward", "total_reward", "reward_total", "logged", "immediate_reward"),
+    "reward": (
+        *("reward", "rewards", "rew", "step_reward", "total_reward", "reward_total", "logged", "immediate_reward"),
+        *("recompensa", "récompense", "recompense", "ricompensa", "belohnung", "награда", "奖励", "報酬", "보상"),
+    ),
 }
 _ENDINGS = (
     "terminated",
@@ -91,7 +90,7 @@ _ONE_STEP_EACH = Note("one-step-each", "The log is too large to hold in memory, 
 _SETTINGS = {
     "episode": ReaderSetting("the column that names the episode", topic="column"),
     "step": ReaderSetting("the column that orders the steps", topic="column"),
-    "agent": ReaderSetting("the column that names the agent", topic="column"),
+    "agent": ReaderSetting("the column that names the agent, or none", topic="column"),
     "policy": ReaderSetting("the column that names the policy", topic="column"),
     "reward": ReaderSetting("the column with the logged reward, or each if every column is a run's", topic="column"),
     "outcome": ReaderSetting("the column that returns should track", topic="column"),
@@ -134,7 +133,11 @@ def with_usual_names(sheet: Sheet, options: Options) -> tuple[Sheet, list[Note]]
     roles = {**ROLES, "reward": _reward_aliases(sheet)}
     if names_several_runs(sheet, options):
         del roles["reward"]
-    return Sheet(_in_library_case(sheet.table)).with_roles(roles, options)
+    table = _in_library_case(sheet.table)
+    if options.get("agent") == "none" and "none" not in table.column_names:
+        del roles["agent"]
+        table = table.rename_columns(["agent_column" if name == "agent" else name for name in table.column_names])
+    return Sheet(table).with_roles(roles, options)
 
 
 def _is_reward(sheet: Sheet) -> bool:
@@ -165,6 +168,7 @@ def shaped(sheet: Sheet, options: Options) -> tuple[pa.Table, list[Note]]:
     table = with_chats_as_text(split_vector_reward(sheet.table))
     file_sheet = Sheet(table).in_units(options)
     sheet, notes = with_usual_names(file_sheet, options)
+    refuse_positions_as_agents(sheet, options)
     endings = endings_of(sheet)
     ended = np.zeros(len(sheet.table), dtype=bool)
     for column in endings:
@@ -217,6 +221,8 @@ def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes
     elif run.layout.count == 1 < len(steps) and "rows" not in options and not _marks_episodes(file_sheet, options):
         is_numbered = "step" in options or bool(file_sheet.column(ROLES["step"]))
         doubts = notes_on_one_episode(file_sheet, run.columns, is_numbered=is_numbered)
+    elif not run.has_steps and "rows" not in options and not _marks_episodes(file_sheet, options):
+        doubts = notes_on_bare_rewards(file_sheet)
     if unfinished := int((~run.ranked).sum()):
         text = f"Cut off before its end, and so not ranked in the dashboard: {counted(unfinished, 'episode')}."
         notes.append(Note("cut-off", text))
