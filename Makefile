@@ -11,12 +11,13 @@ WEB := rewards/ui/web
 ESBUILD := $(WITH_NODE) esbuild $(WEB)/entries/*.js --bundle --format=esm --log-level=warning \
 	--banner:js="// Generated from $(WEB)/entries by: make bundles"
 
-# The extras that need no torch, and what lower-bounds tests them with.
+# The extras that need no torch.
 LIGHT_EXTRAS := minari,tensorboard,xlsx,dask
 LOWEST := build/lower-bounds
-LOWEST_TOOLS := pytest hypothesis duckdb highway-env imageio import-linter mujoco playwright polars psutil
-LOWEST_TESTS := --quick --ignore=tests/core/test_reward_models.py --ignore=tests/domains/test_model_kinds.py \
-	--ignore=tests/ui/test_model_button.py
+LOWEST_TOOLS := pytest hypothesis box2d duckdb highway-env imageio mujoco polars psutil
+# Where the libraries do the work: reading, storing, recording and Dask. For more: make lower-bounds ARGS=tests/audit
+LOWEST_TESTS := tests/io tests/record tests/core/test_spec.py tests/core/test_storage.py tests/scale/test_dask.py \
+	tests/present/test_stories.py tests/ui/test_uploads.py --ignore-glob='*export*'
 
 LINTERS := lint-types lint-style lint-imports lint-web lint-bundles
 
