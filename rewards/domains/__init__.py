@@ -19,6 +19,7 @@ DOMAINS = (
             "rewards.domains.trading_reader:TRADE_LIST",
             "rewards.domains.trading_reader:FREQTRADE",
             "rewards.domains.trading_reader:FREQTRADE_FOLDER",
+            "rewards.domains.trading_reader:FREQTRADE_META",
         ),
         scene="rewards.domains.trading.scene:SCENE",
         simulator="rewards.domains.trading_simulator:SIMULATOR",

@@ -9,20 +9,20 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from rewards.io.reader import Reader, ReaderSetting, Source, on_first_use
+from rewards.io.reader import Reader, ReaderSetting, Source, on_first_use, refusal
 from rewards.io.tables.sheet import Sheet, plain
 
 # The names that each of a trade's fields may have, the most telling first.
 TRADE_FIELDS = {
     "entry_premium": "entry_premium premium_in open_premium buy_premium",
     "exit_premium": "exit_premium premium_out close_premium sell_premium",
-    "entry_price": "entry_price avg_entry_price average_entry_price entry_px price_in open_rate",
-    "exit_price": "exit_price avg_exit_price average_exit_price exit_px price_out close_rate",
+    "entry_price": "entry_price avg_entry_price average_entry_price entry_px price_in open_rate initial_price",
+    "exit_price": "exit_price avg_exit_price average_exit_price exit_px price_out close_rate final_price",
     "open_price": "open_price opening_price price_open entry",  # which bars of prices have too
     "close_price": "close_price closing_price price_close exit",
     "buy_price": "buy_price avg_buy_price purchase_price",
     "sell_price": "sell_price avg_sell_price sale_price",
-    "qty": "qty quantity contracts size shares units lots lot_size position_size_qty size_qty position_size volume",
+    "qty": "qty quantity contracts size shares units lots lot lot_size position_size_qty size_qty position_size volume",
     "pnl": "net_pnl pnl_net net_pl net_profit pnl_comm profit_abs pnl profit realized_pnl realised_pnl realized_pl "
     "realised_pl realized_profit closed_pnl trade_pnl profit_loss pl gain_loss realized_gain_loss gross_pnl gross_pl",
     "pnl_pct": "pnl_pct pl_pct profit_pct profit_loss_pct return_pct pnl_percent return",
@@ -46,6 +46,8 @@ TRADE_FIELDS = {
     "price": "price",
     "time": "date_time date_and_time timestamp time date",
 }
+# The fields whose column a setting of the same name can choose.
+NAMED = {"pnl": "profit", "entry_price": "entry price", "exit_price": "exit price", "qty": "quantity"}
 _UNITS = "usd|usdt|usdc|busd|eur|gbp|jpy|chf|cad|aud|nzd|inr|rs|cny|hkd|sgd|krw|brl|try|btc|eth|utc"
 _FIELD_NAMES = {
     field: [re.compile(f"{plain(name)}({_UNITS})?") for name in names.split()] for field, names in TRADE_FIELDS.items()
@@ -98,7 +100,8 @@ def _is_trade_list(source: Source) -> bool:
     is_sized = plain(column_for(sheet, "qty") or "volume") != "volume"  # bars of prices have the rest too
     if is_timed and is_sized and has_fields(sheet, "open_price", "close_price"):
         return True
-    is_priced = has_fields(sheet, "open_price", "close_price") or has_fields(sheet, "entry_price", "qty")
+    has_one_price = has_fields(sheet, "entry_price") or has_fields(sheet, "exit_price")
+    is_priced = has_one_price or has_fields(sheet, "open_price", "close_price")
     is_listed = is_timed or is_priced or has_fields(sheet, "cost") or sheet.has("pnl_pct")
     return has_fields(sheet, "pnl") and (is_listed or is_tradingview(sheet) or is_metatrader(sheet))
 
@@ -144,7 +147,7 @@ TRADE_LIST = Reader(
     _is_trade_list,
     on_first_use("rewards.domains.trading.trades.trade_list:read_trade_list"),
     settings={
-        "pnl": ReaderSetting("the column with each trade's profit", topic="column"),
+        **{key: ReaderSetting(f"the column with each trade's {what}", topic="column") for key, what in NAMED.items()},
         "capital": ReaderSetting("a trade list's starting capital"),
         "multiplier": ReaderSetting("the units in one of a trade's quantity: 1 for shares, 100 for options"),
         "fees": ReaderSetting("whether a trade list's profits are after fees already", ("included", "subtract")),
@@ -153,9 +156,17 @@ TRADE_LIST = Reader(
         ),
     },
     declined_by=("reward",),
+    claims=lambda _, options: True if "reward" not in options and options.keys() & NAMED else None,
 )
 FREQTRADE = Reader(
     "freqtrade", _is_freqtrade, on_first_use("rewards.domains.trading.trades.freqtrade:read_result"), scope="file"
+)
+FREQTRADE_META = refusal(
+    "freqtrade's metadata",
+    lambda source: (
+        {"run_id", "backtest_start_time"} <= {name.partition("/")[2] for name in source.sheet.table.column_names}
+    ),
+    "this only describes a freqtrade backtest. Open the zip or the JSON file of the same name, or their folder.",
 )
 FREQTRADE_FOLDER = Reader(
     "freqtrade's results",

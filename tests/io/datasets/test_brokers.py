@@ -38,6 +38,8 @@ SPELLINGS = {
     "2025-01-02,2025-01-03,100,125,10\n2025-01-06,2025-01-07,200,240,-5\n",
     "epoch times": "qty,buyPrice,sellPrice,pnl,boughtTimestamp,soldTimestamp\n"
     "10,100,125,250,1736950800000,1736961600000\n5,240,200,-200,1736990000000,1736980000000\n",
+    "plain date": "Date,Initial Price,Lot,Exit Price,PNL,Exit Date\n"
+    "2025-01-06,200,5,240,-200,2025-01-07\n2025-01-02,100,10,125,250,2025-01-03\n",
     "all lists": "Entry Price,Exit Price,Quantity,PNL\n[100],[125],10,250\n[200],[240],5,-200\n",
     "dollars": "Avg Entry Price,Avg Exit Price,Shares,P/L ($)\n"
     '$100.00,$125.00,10,$250.00\n$200.00,$240.00,5,"($200.00)"\n',
@@ -162,6 +164,19 @@ def test_a_return_is_right_or_said_to_be_before_fees(seed):
     run = load(trades.assign(Fees=fees) if random.random() < 0.3 else trades)
     before_fees = np.sign(pnl) * np.abs(exit_price / entry - 1)
     assert_results(run, pnl, before_fees if "stake-unknown" in codes(run) else pnl / stake)
+
+
+def test_columns_of_unknown_names_can_be_chosen(opened):
+    with pytest.raises(RewardError, match="Which column is the entry price.*entry_price=Paid"):
+        opened("Paid,Delta,Exit Price,Qty,PnL\n100,0.2,125,10,250\n")
+    run = opened(
+        "Kauf,Verkauf,Anzahl,Gewinn\n100,125,10,249\n",
+        entry_price="Kauf",
+        exit_price="Verkauf",
+        qty="Anzahl",
+        pnl="Gewinn",
+    )
+    assert_results(run, [249], [0.249])
 
 
 def test_options_after_fees_that_the_file_does_not_list(opened):

@@ -1,11 +1,13 @@
 import json
 import shutil
 import zipfile
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 from rewards import RewardError, load, score
+from rewards.domains.trading.scene import SCENE
 from tests.io.datasets.helpers import FILES, codes, note
 
 FOLDER = FILES / "freqtrade/backtest_results"
@@ -97,3 +99,17 @@ def test_bad_trades(write, result, change, message):
 def test_a_result_that_is_cut_short(write, result):
     with pytest.raises(RewardError, match="JSON is cut short"):
         load(write("result.json", json.dumps(result)[:5000]))
+
+
+def test_the_metadata_alone_is_refused():
+    with pytest.raises(RewardError, match="only describes a freqtrade backtest"):
+        load(ZIP.with_suffix(".meta.json"))
+
+
+def test_a_replay_tells_shorts_and_fractions(write, result):
+    result["strategy"]["Averaging"] |= {"trades": [], "profit_total_abs": 0.0}
+    result["strategy"]["BothWays"]["trades"][1] |= {"amount": 0.25, "is_short": True}
+    run = load(write("result.json", json.dumps(result)))
+    traded, idle = (SCENE.timeline(SimpleNamespace(run=run, episode=at, window=slice(None))) for at in (0, 1))
+    assert traded.events[2] == "Shorted 0.25 ETH/USDT:USDT units."
+    assert idle.events == {0: "The episode ends."}

@@ -63,6 +63,10 @@ def test_without_timeouts_the_step_limit_is_asked_for(d4rl):
     assert raised.value.question.key == "step_limit"
 
 
+def test_episodes_of_one_step_keep_their_rewards(d4rl):
+    assert returns(load(d4rl(terminals=flags(*range(7))))) == STEPS.tolist()
+
+
 def test_a_terminal_on_every_step_at_the_goal_is_pointed_out(d4rl):
     assert "2 episodes of one step" in note(load(d4rl(terminals=flags(1, 2, 3))), "one-step-episodes")
 
@@ -75,6 +79,7 @@ def test_a_terminal_on_every_step_at_the_goal_is_pointed_out(d4rl):
         ({"rewards": 1.0}, {}, "'rewards' should hold numbers for each step"),
         ({"rewards": [b"x"] * 7}, {}, "'rewards' should hold numbers"),
         ({"rewards": STEPS[:0], "terminals": STEPS[:0]}, {}, "has no steps"),
+        ({"rewards": np.ones((7, 2)), "reward": np.ones((7, 2))}, {}, "each a vector of rewards"),
         ({}, {"step_limit": "0"}, "step_limit should be a number of steps"),
         ({"terminals": None, "rewards": None}, {}, "It holds: actions, observations, timeouts"),
     ],

@@ -10,7 +10,7 @@ from rewards.core.errors import RewardError, counted, listed, quoted
 from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.notes import Note
 from rewards.core.run.columns import as_numbers, is_numeric, is_text
-from rewards.domains.trading_reader import column_for
+from rewards.domains.trading_reader import NAMED, column_for
 from rewards.io.options import Options
 from rewards.io.tables.sheet import Sheet, plain
 from rewards.io.tables.text import TextTable
@@ -59,8 +59,8 @@ class TradeFields:
         self.spreads = np.zeros(self.count)  # how far apart the prices are of which a trade has the mean
 
     def column(self, field: str) -> str | None:
-        if field == "pnl" and "pnl" in self.options:
-            return self.sheet.column((), self.options["pnl"])
+        if field in NAMED and field in self.options:
+            return self.sheet.column((), self.options[field])
         return column_for(self.sheet, field)
 
     def numbers(self, field: str) -> Floats:

@@ -121,7 +121,9 @@ def _table(trades: list[dict[str, Any]]) -> pa.Table:
         cells = [trade.get(key) for trade in trades]
         if any(cell is not None for cell in cells):
             convert: Callable[[Any], Any] = _text if kind is str else bool if kind is bool else float
-            columns[key] = pa.array([None if cell is None else convert(cell) for cell in cells], column_type)
+            columns["qty" if key == "amount" else key] = pa.array(
+                [None if cell is None else convert(cell) for cell in cells], column_type
+            )
     return pa.table(columns)
 
 

@@ -12,7 +12,7 @@ from rewards.core.notes import Note
 from rewards.core.run.columns import is_numeric
 from rewards.domains.trading.trades.fields import TradeFields, retyped
 from rewards.domains.trading.trades.timing import moments_in
-from rewards.domains.trading_reader import column_for, has_fields, is_metatrader, is_tradingview
+from rewards.domains.trading_reader import NAMED, column_for, has_fields, is_metatrader, is_tradingview
 from rewards.io.options import Options
 from rewards.io.tables.sheet import Sheet, plain, without_columns
 
@@ -22,6 +22,8 @@ _LATER_SECTIONS = ("orders", "deals", "openpositions", "opentrades", "workingord
 
 def as_trades(sheet: Sheet, options: Options, notes: list[Note]) -> Sheet:
     """A sheet with a row for each trade."""
+    if "entry_price" in options or "exit_price" in options:
+        return sheet
     if is_tradingview(sheet):
         return _paired(TradeFields(sheet, options, notes))
     if is_metatrader(sheet):
@@ -61,7 +63,7 @@ def _paired(rows: TradeFields) -> Sheet:
     wanted += [(f"{leg}_{field}", field, leg) for leg in taken for field in ("price", "time")]
     for name, field, leg in wanted:
         if column := rows.column(field):
-            columns[column if field == "pnl" else name] = rows.sheet.table[column].take(taken[leg])
+            columns[column if field in NAMED else name] = rows.sheet.table[column].take(taken[leg])
     return Sheet(pa.table(columns))
 
 

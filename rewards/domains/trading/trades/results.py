@@ -7,12 +7,14 @@ import numpy as np
 from rewards.core.errors import RewardError, counted, listed, quoted
 from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.notes import Note
-from rewards.core.questions import ask
+from rewards.core.questions import Question, ask
+from rewards.core.run.columns import is_numeric
 from rewards.domains.trading.ledger import MULTIPLIER
 from rewards.domains.trading.trades.contracts import PricedTrades, contract_sizes, given_sizes
 from rewards.domains.trading.trades.fields import TradeFields, first_known, first_trade
-from rewards.domains.trading_reader import columns_for, is_metatrader
+from rewards.domains.trading_reader import NAMED, columns_for, is_metatrader
 
+_PRICES = {"entry_price": "open_price", "exit_price": "close_price"}  # and the other name of each
 _MOST_RETURN = 1e12
 
 
@@ -168,12 +170,25 @@ def _note_differing_returns(trades: TradeFields, differs: Flags) -> None:
         trades.notes.append(Note("returns-differ", text))
 
 
+def _for_missing_price(trades: TradeFields, why: str) -> Question | None:
+    """If one of the two prices goes by a name that is not known, which of the other columns it is."""
+    found = {key: trades.column(key) or trades.column(other) for key, other in _PRICES.items()}
+    missing = [key for key, column in found.items() if not column]
+    table, taken = trades.sheet.table, {*found.values(), trades.column("pnl"), trades.column("qty")}
+    others = [name for name in table.column_names if name not in taken and is_numeric(table[name].type)]
+    if len(missing) != 1 or not others:
+        return None
+    return ask(f"{why} Which column is the {NAMED[missing[0]]}?", missing[0], others, table)
+
+
 def _check(trades: TradeFields, pnl: Floats, returns: Floats, is_open: Flags) -> None:
     if trade := first_trade(~is_open & np.isnan(pnl + returns)):
         text = (
             f"the result of trade {trade} can't be worked out. It needs an entry and an exit price (or premium) with "
             "a quantity or a pnl, or else pnl and cost."
         )
+        if question := _for_missing_price(trades, text):
+            raise question.error("missing-data")
         if (column := trades.column("pnl_pct")) and not np.isnan(pnl[trade - 1]) and "pnl_pct" not in trades.options:
             text += f" A percentage alone is not used without its unit. How does {quoted(column)} write a tenth?"
             raise ask(text, "pnl_pct", {"percent": "10", "fraction": "0.1"}, trades.sheet.table).error("missing-data")

@@ -80,6 +80,8 @@ def fills_of(trades: TradeFields, is_open: Flags) -> list[Fill]:
         Fill(trade, kind) for trade in range(trades.count) for kind in ("entry", "exit")[: 2 - int(is_open[trade])]
     ]
     moments = moments_in(trades, ["entry_time", "exit_time"], ignored=is_open)
+    if len(moments) == 1 and not trades.column("entry_time"):
+        moments = _with_entry_dates(trades, is_open) or moments
     if len(moments) == 2:
         return _in_time_order(fills, dict(zip(("entry", "exit"), moments, strict=True)))
     if not moments:
@@ -92,6 +94,18 @@ def fills_of(trades: TradeFields, is_open: Flags) -> list[Fill]:
         ranks = np.nan_to_num(moments[0].values, nan=np.inf)
         fills.sort(key=lambda fill: ranks[fill.trade])
     return fills
+
+
+def _with_entry_dates(trades: TradeFields, is_open: Flags) -> list[TradeTimes]:
+    """Beside an exit time, a plain `Date` is the entry's, if no trade then exits before it enters. Else empty."""
+    with suppress(RewardError):
+        moments = moments_in(trades, ["time", "exit_time"], ignored=is_open)
+        if len(moments) == 2 and not np.isnan(moments[0].values).any():
+            entered, left = moments
+            if (entered.values <= left.values)[~is_open].all() and (entered.values < left.values).any():
+                trades.notes.append(Note("column-assumed", f"{quoted(entered.column)} is taken as the entry time."))
+                return moments
+    return []
 
 
 def _in_time_order(fills: list[Fill], moments: dict[str, TradeTimes]) -> list[Fill]:

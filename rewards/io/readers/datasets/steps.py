@@ -136,7 +136,10 @@ def dataset_log(sheet: Sheet, options: Options, name: str, kind: str) -> Log:
     """The log of a table that has `episode` and `finished` already, so that none of its rows is taken for a reset."""
     if not len(sheet.table):
         raise RewardError("the dataset has no steps.", code="missing-data")
-    named, notes = with_usual_names(Sheet(split_vector_reward(sheet.table)).in_units(options), options)
+    table = split_vector_reward(sheet.table)
+    if len(set(table.column_names)) < table.num_columns:
+        raise RewardError("two of its arrays are each a vector of rewards. Rename one.", code="ambiguous")
+    named, notes = with_usual_names(Sheet(table).in_units(options), options)
     log = step_log(TableSteps(named.table), sheet, options, name, notes)
     origin = f"{kind} dataset: {counted(len(sheet.table), 'step')}"
     return replace(log, recorded=log.recorded.replace(origin=origin))
