@@ -100,7 +100,8 @@ def _is_trade_list(source: Source) -> bool:
     is_sized = plain(column_for(sheet, "qty") or "volume") != "volume"  # bars of prices have the rest too
     if is_timed and is_sized and has_fields(sheet, "open_price", "close_price"):
         return True
-    has_one_price = has_fields(sheet, "entry_price") or has_fields(sheet, "exit_price")
+    is_of_steps = sheet.column(("episode", "timestep", "total_reward", "done"))  # with its open position's entry price
+    has_one_price = (has_fields(sheet, "entry_price") or has_fields(sheet, "exit_price")) and not is_of_steps
     is_priced = has_one_price or has_fields(sheet, "open_price", "close_price")
     is_listed = is_timed or is_priced or has_fields(sheet, "cost") or sheet.has("pnl_pct")
     return has_fields(sheet, "pnl") and (is_listed or is_tradingview(sheet) or is_metatrader(sheet))

@@ -167,7 +167,7 @@ def test_a_return_is_right_or_said_to_be_before_fees(seed):
 
 
 def test_columns_of_unknown_names_can_be_chosen(opened):
-    with pytest.raises(RewardError, match="Which column is the entry price.*entry_price=Paid"):
+    with pytest.raises(RewardError, match=r"Which column is the entry price.*entry_price=Paid"):
         opened("Paid,Delta,Exit Price,Qty,PnL\n100,0.2,125,10,250\n")
     run = opened(
         "Kauf,Verkauf,Anzahl,Gewinn\n100,125,10,249\n",
@@ -230,7 +230,8 @@ def test_an_episode_for_each_strategy(opened):
     assert run.episodes["profit"].to_dict() == {"a": 5, "b": -1}
 
 
-def test_bars_of_prices_are_no_trades(opened):
+def test_bars_of_prices_and_an_agents_steps_are_no_trades(opened):
+    assert opened("episode,entry_price,pnl,reward_pnl\n0,100,1,0.1\n0,100,2,0.2\n").domain is None
     assert opened("date,open_price,close_price,volume\n1,10,11,500\n2,11,12,300\n").domain is None
 
 
