@@ -9,10 +9,9 @@ import pyarrow.compute as pc
 from rewards.analysis.sharing import shared_reward_notes
 from rewards.core.errors import RewardError, counted
 from rewards.core.notes import Note
-from rewards.core.run.columns import KEYS, as_numbers, is_numeric, is_text, leaf
+from rewards.core.run.columns import KEYS, as_numbers, is_numeric, is_text
 from rewards.core.run.run import Run
 from rewards.core.run.steps import Steps, TableSteps
-from rewards.core.run.transitions import is_transition
 from rewards.core.spec.spec import Spec
 from rewards.io.building import Inferred, Log
 from rewards.io.infer import names
@@ -20,19 +19,23 @@ from rewards.io.infer.inferred_spec import REWARD_NAME, infer_spec, objectives_s
 from rewards.io.libraries import libraries
 from rewards.io.options import Options
 from rewards.io.reader import Reader, ReaderSetting, Source
+from rewards.io.readers.column_roles import (
+    ROLES,
+    endings_of,
+    may_be_inferred,
+    possible_terms,
+    reward_aliases,
+    with_usual_names,
+)
 from rewards.io.readers.curves.monitor import env_id_in_header
 from rewards.io.readers.episode_ids import with_unique_episodes
 from rewards.io.readers.episode_table import (
-    as_episodes,
     columns_of_runs,
     names_several_runs,
     notes_without_total,
-    return_column,
 )
 from rewards.io.readers.row_kinds import (
     OWNERS,
-    are_whole_episodes,
-    names_a_return,
     notes_on_bare_rewards,
     notes_on_one_episode,
     refuse_positions_as_agents,
@@ -40,51 +43,24 @@ from rewards.io.readers.row_kinds import (
     with_an_id_a_row,
     with_unusual_ids,
 )
-from rewards.io.readers.step_rewards import total_of, with_step_rewards
+from rewards.io.readers.row_rewards import with_own_rewards
 from rewards.io.readers.vector_steps import autoreset_rows, env_column, with_env_found, with_episodes
 from rewards.io.tables.array_notes import column_notes
 from rewards.io.tables.arrays_file import split_vector_reward
 from rewards.io.tables.cells import is_mostly_numbers
-from rewards.io.tables.sheet import Sheet, plain, without_columns
+from rewards.io.tables.sheet import Sheet, plain
 from rewards.io.tables.texts import with_chats_as_text
 
-# The names that a column of each role may have.
-ROLES = {
-    "episode": (
-        *("episode", "episode_id", "ep", "episode_index", "episode_idx", "episode_number", "episode_num", "episode_no"),
-        *("episodio", "episódio", "épisode", "эпизод", "回合"),
-    ),
-    "step": ("step", "timestep", "step_id", "step_index", "step_idx"),
-    "agent": ("agent", "agent_id"),
-    "group": ("group", "group_id"),
-    "policy": ("policy", "policy_name", "policy_id"),
-    "reward": (
-        *("reward", "rewards", "rew", "step_reward", "total_reward", "reward_total", "logged", "immediate_reward"),
-        *("recompensa", "récompense", "recompense", "ricompensa", "belohnung", "награда", "奖励", "報酬", "보상"),
-    ),
-}
-_ENDINGS = (
-    "terminated",
-    "truncated",
-    "done",
-    "terminations",
-    "truncations",
-    "dones",
-    "terminals",
-    "timeouts",
-    "is_done",
-)
+__all__ = ["ROLES", "STEP_TABLE", "endings_of", "read_step_table", "shaped", "step_log", "with_usual_names"]
+
 _OUTCOMES = ("outcome", "success", "is_success", "info/success", "info/is_success")
 _NEVER_LABELS = ("completion", "prompt", "reward", "finished", "steps")
 _LONGEST_LABEL = 60
 _NUMBERED_LABELS = {plain(name) for name in ("seed", *OWNERS)}
-_UNNAMED = "0"  # the column of a bare list of numbers
-_MOST_CELLS = 200_000_000  # of a log on disk whose rewards have to be worked out in memory
 _ONE_CONVERSATION = Note(
     "one-conversation",
     "The rows are taken as the steps of one episode. If each is a completion of its own: --read group=prompt.",
 )
-_ONE_STEP_EACH = Note("one-step-each", "The log is too large to hold in memory, so each episode counts as one step.")
 
 # Other readers take some of these too.
 _SETTINGS = {
@@ -128,39 +104,9 @@ def read_step_table(sheet: Sheet, options: Options, name: str) -> Log:
     return step_log(TableSteps(table), sheet, options, name, notes)
 
 
-def with_usual_names(sheet: Sheet, options: Options) -> tuple[Sheet, list[Note]]:
-    """The sheet with its key columns, and libraries' terms, under their usual names."""
-    roles = {**ROLES, "reward": _reward_aliases(sheet)}
-    if names_several_runs(sheet, options):
-        del roles["reward"]
-    table = _in_library_case(sheet.table)
-    if options.get("agent") == "none" and "none" not in table.column_names:
-        del roles["agent"]
-        table = table.rename_columns(["agent_column" if name == "agent" else name for name in table.column_names])
-    return Sheet(table).with_roles(roles, options)
-
-
 def _is_reward(sheet: Sheet) -> bool:
     """Whether a table's only column holds rewards, and no vector of them."""
-    return bool(sheet.column(_reward_aliases(sheet))) and is_numeric(sheet.table.schema.field(0).type)
-
-
-def _reward_aliases(sheet: Sheet) -> tuple[str, ...]:
-    """The usual names, and then the table's only one that can mean nothing else, such as `train/reward`."""
-    columns = sheet.table.column_names
-    if columns == [_UNNAMED]:
-        return (_UNNAMED,)
-    totals = [name for name in columns if names.is_total(name)]
-    if len(totals) != 1 or names_a_return(totals[0]):
-        return ROLES["reward"]
-    is_plain = REWARD_NAME.search(totals[0]) or "rwd" in names.words(totals[0])
-    is_by_an_action = sheet.column(["a", "action"])  # without one, r may be a radius
-    return (*ROLES["reward"], *totals) if is_plain or is_by_an_action else ROLES["reward"]
-
-
-def endings_of(sheet: Sheet) -> list[str]:
-    """The columns that flag the end of an episode."""
-    return [column for alias in _ENDINGS if (column := sheet.column([alias]))]
+    return bool(sheet.column(reward_aliases(sheet))) and is_numeric(sheet.table.schema.field(0).type)
 
 
 def shaped(sheet: Sheet, options: Options) -> tuple[pa.Table, list[Note]]:
@@ -202,7 +148,7 @@ def _restarts(sheet: Sheet) -> bool:
 def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes: list[Note]) -> Log:
     """The log of shaped steps, in memory or on disk. `file_sheet` is the file's own table, or its first rows."""
     notes = list(notes)
-    steps, source = _with_own_rewards(Run(steps, name=name), file_sheet, options, notes)
+    steps, source = with_own_rewards(Run(steps, name=name), file_sheet, options, notes)
     bare = Run(steps, name=name)
     header = Sheet(pa.Table.from_batches([], steps.schema))
     outcome = _outcome(bare, header, options)
@@ -229,7 +175,7 @@ def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes
     if "reward" in run.columns:
         run.has_numbers("reward")
     notes += _notes_on_spoiled_columns(run, bare.sample())
-    signals = [column for column in _possible_terms(run, file_sheet) if column != source]
+    signals = [column for column in possible_terms(run, file_sheet) if column != source]
     if "reward" not in run.columns and "terms" not in options:
         notes += notes_without_total(run, signals, file_sheet.table)
     return Log(
@@ -241,73 +187,9 @@ def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes
     )
 
 
-def _with_own_rewards(run: Run, file_sheet: Sheet, options: Options, notes: list[Note]) -> tuple[Steps, str | None]:
-    """The steps with what each row was paid as `reward`, and the column that this was worked out from, if any."""
-    called = None
-    if "reward" in run.columns:
-        chosen = None if names_several_runs(file_sheet, options) else options.get("reward")
-        called = file_sheet.column([chosen] if chosen else _reward_aliases(file_sheet)) or "reward"
-    sample = run.sample()
-    are_episodes = run.one_step and _are_episodes(sample, file_sheet, options)
-    if are_episodes and called and not _fits_in_memory(run):
-        notes.append(_ONE_STEP_EACH)
-    elif are_episodes:
-        table = _in_memory(run).steps
-        if not file_sheet.has("finished"):  # a flag here tells how an episode ended, and not whether it did
-            table = without_columns(table, ["finished"])
-        run = sample = Run(as_episodes(table, called, options, notes), name=run.name)
-        if "reward" in run.columns:
-            return run.store, called or return_column(table)
-    signals = _possible_terms(sample, file_sheet)
-    total = total_of(sample, called, signals, options)
-    if total is None:
-        return run.store, None
-    if not run.in_memory:
-        run = _in_memory(run)
-        total = total_of(run, called, signals, options) or total
-    source = called or total.column
-    _, taken_as_reward = file_sheet.with_roles({"reward": [source]}, {})  # which it is not, after all
-    notes[:] = [note for note in notes if note not in taken_as_reward]
-    return TableSteps(with_step_rewards(run, total, source, notes, signals)), source
-
-
-def _are_episodes(sample: Run, file_sheet: Sheet, options: Options) -> bool:
-    """An episode whose only row is numbered as its first step has just that step."""
-    is_numbered = file_sheet.column(ROLES["step"], options.get("step")) and np.max(sample.steps["step"]) <= 1
-    if columns_of_runs(sample.steps, options):
-        return True
-    return ("rows" in options or not is_numbered) and are_whole_episodes(sample.steps, file_sheet, options)
-
-
-def _fits_in_memory(run: Run) -> bool:
-    return run.in_memory or len(run.store) * len(run.columns) <= _MOST_CELLS
-
-
-def _in_memory(run: Run) -> Run:
-    if run.in_memory:
-        return run
-    if not _fits_in_memory(run):
-        raise RewardError(
-            f"its {counted(len(run.store), 'row')} are too many for a log of whole episodes or of running totals. "
-            "Log each step's own reward, or take the rows as they are: --read rows=steps --read running=no.",
-            code="too-large",
-        )
-    return Run(pa.concat_tables(run.store.tables()), name=run.name)
-
-
 def _marks_episodes(file_sheet: Sheet, options: Options) -> bool:
     has_ids = "episode" in options or file_sheet.column([*ROLES["episode"], *ROLES["agent"]])
     return bool(has_ids or endings_of(file_sheet))
-
-
-def _possible_terms(run: Run, file_sheet: Sheet) -> list[str]:
-    endings = endings_of(Sheet(pa.Table.from_batches([], run.store.schema)))
-    return [column for column in run.signals if column not in endings and _may_be_inferred(column, file_sheet)]
-
-
-def _may_be_inferred(column: str, file_sheet: Sheet) -> bool:
-    """Whether a column may be taken for a term or a label without the user's word."""
-    return not is_transition(column) and column not in file_sheet.never_terms
 
 
 def _outcome(run: Run, header: Sheet, options: Options) -> str | None:
@@ -348,18 +230,11 @@ def _with_defaults(run: Run, spec: Spec) -> Spec:
     return spec.with_entries(entries) if entries else spec
 
 
-def _in_library_case(table: pa.Table) -> pa.Table:
-    """Libraries' terms are recognised, and exported, by name. A spreadsheet may have changed its letter case."""
-    terms = {term for library in libraries() for term in library.terms}
-    renamed = [name.lower() if leaf(name).lower() in terms else name for name in table.column_names]
-    return table.rename_columns(renamed) if len(set(renamed)) == len(renamed) else table
-
-
 def _labels(run: Run, file_sheet: Sheet) -> list[str]:
     """The policy, the seed, and any short text that stays the same within each episode."""
     labels = ["policy"] if "policy" in run.columns else []
     for name in run.columns:
-        if name in (*KEYS, "policy", *_NEVER_LABELS) or not _may_be_inferred(name, file_sheet):
+        if name in (*KEYS, "policy", *_NEVER_LABELS) or not may_be_inferred(name, file_sheet):
             continue
         values = run.steps[name]
         if name in file_sheet.written_lists and len(str(values[0].as_py())) <= _LONGEST_LABEL:

@@ -10,7 +10,7 @@ from rewards.core.run.columns import KEYS, leaf
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.io.options import Options, each
-from rewards.io.readers.step_table import ROLES, with_usual_names
+from rewards.io.readers.column_roles import ROLES, with_usual_names
 from rewards.io.tables.sheet import Sheet
 from rewards.ui import session
 from rewards.ui.runs import asking

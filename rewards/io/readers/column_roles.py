@@ -1,0 +1,95 @@
+"""Which of a table's columns is the episode, the step, the reward and so on, by their names alone."""
+
+import pyarrow as pa
+
+from rewards.core.notes import Note
+from rewards.core.run.columns import leaf
+from rewards.core.run.run import Run
+from rewards.core.run.transitions import is_transition
+from rewards.io.infer import names
+from rewards.io.infer.inferred_spec import REWARD_NAME
+from rewards.io.libraries import libraries
+from rewards.io.options import Options
+from rewards.io.readers.episode_table import (
+    names_several_runs,
+)
+from rewards.io.readers.row_kinds import (
+    names_a_return,
+)
+from rewards.io.tables.sheet import Sheet
+
+# The names that a column of each role may have.
+ROLES = {
+    "episode": (
+        *("episode", "episode_id", "ep", "episode_index", "episode_idx", "episode_number", "episode_num", "episode_no"),
+        *("episodio", "episódio", "épisode", "эпизод", "回合"),
+    ),
+    "step": ("step", "timestep", "step_id", "step_index", "step_idx"),
+    "agent": ("agent", "agent_id"),
+    "group": ("group", "group_id"),
+    "policy": ("policy", "policy_name", "policy_id"),
+    "reward": (
+        *("reward", "rewards", "rew", "step_reward", "total_reward", "reward_total", "logged", "immediate_reward"),
+        *("recompensa", "récompense", "recompense", "ricompensa", "belohnung", "награда", "奖励", "報酬", "보상"),
+    ),
+}
+_ENDINGS = (
+    "terminated",
+    "truncated",
+    "done",
+    "terminations",
+    "truncations",
+    "dones",
+    "terminals",
+    "timeouts",
+    "is_done",
+)
+_UNNAMED = "0"  # the column of a bare list of numbers
+
+
+def with_usual_names(sheet: Sheet, options: Options) -> tuple[Sheet, list[Note]]:
+    """The sheet with its key columns, and libraries' terms, under their usual names."""
+    roles = {**ROLES, "reward": reward_aliases(sheet)}
+    if names_several_runs(sheet, options):
+        del roles["reward"]
+    table = _in_library_case(sheet.table)
+    if options.get("agent") == "none" and "none" not in table.column_names:
+        del roles["agent"]
+        table = table.rename_columns(["agent_column" if name == "agent" else name for name in table.column_names])
+    return Sheet(table).with_roles(roles, options)
+
+
+def reward_aliases(sheet: Sheet) -> tuple[str, ...]:
+    """The usual names, and then the table's only one that can mean nothing else, such as `train/reward`."""
+    columns = sheet.table.column_names
+    if columns == [_UNNAMED]:
+        return (_UNNAMED,)
+    totals = [name for name in columns if names.is_total(name)]
+    if len(totals) != 1 or names_a_return(totals[0]):
+        return ROLES["reward"]
+    is_plain = REWARD_NAME.search(totals[0]) or "rwd" in names.words(totals[0])
+    is_by_an_action = sheet.column(["a", "action"])  # without one, r may be a radius
+    return (*ROLES["reward"], *totals) if is_plain or is_by_an_action else ROLES["reward"]
+
+
+def endings_of(sheet: Sheet) -> list[str]:
+    """The columns that flag the end of an episode."""
+    return [column for alias in _ENDINGS if (column := sheet.column([alias]))]
+
+
+def possible_terms(run: Run, file_sheet: Sheet) -> list[str]:
+    """The signals that may be taken for terms."""
+    endings = endings_of(Sheet(pa.Table.from_batches([], run.store.schema)))
+    return [column for column in run.signals if column not in endings and may_be_inferred(column, file_sheet)]
+
+
+def may_be_inferred(column: str, file_sheet: Sheet) -> bool:
+    """Whether a column may be taken for a term or a label without the user's word."""
+    return not is_transition(column) and column not in file_sheet.never_terms
+
+
+def _in_library_case(table: pa.Table) -> pa.Table:
+    """Libraries' terms are recognised, and exported, by name. A spreadsheet may have changed its letter case."""
+    terms = {term for library in libraries() for term in library.terms}
+    renamed = [name.lower() if leaf(name).lower() in terms else name for name in table.column_names]
+    return table.rename_columns(renamed) if len(set(renamed)) == len(renamed) else table
