@@ -127,6 +127,13 @@ def test_mlflows_stores(database):
         assert note(run, "runs-deleted").endswith(": deleted.")
 
 
+def test_one_of_mlflows_metric_files():
+    first = next(path.parent for path in FILES.glob("mlruns/*/*/meta.yaml") if "run_name: first" in path.read_text())
+    assert returns(load(first / "metrics/train/mean_reward")) == {"0": 1, "10": 1.5, "20": 4, "30": 8.5}
+    with pytest.raises(RewardError, match="--read reward=episode_length"):
+        load(first / "metrics/train/episode_length")
+
+
 def test_a_database_whose_metrics_never_end_is_not_read(database):
     with sqlite3.connect(database) as connection:
         connection.execute("DROP TABLE metrics")

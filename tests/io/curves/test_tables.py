@@ -118,6 +118,13 @@ def test_two_totals_are_asked_about():
     assert returns(load(log, {"reward": "avg_reward"})) == {"0": 3, "1": 4}
 
 
+def test_under_a_trainers_axis_only_the_reward_is_asked_for():
+    log = table(Epoch=[0, 1], TotalEnvInteracts=[40, 80], Gain=[3, 4])
+    with pytest.raises(RewardError, match="--read reward=Gain"):
+        load(log)
+    assert returns(load(log, {"reward": "Gain"})) == {"40": 3, "80": 4}
+
+
 def test_a_line_for_each_run_in_a_table():
     seeds = load(table(seed=[1, 2, 1, 2], iteration=[0, 0, 1, 1], mean_reward=[1, 10, 2, 20]))
     assert returns(seeds) == {"seed 1/0": 1, "seed 1/1": 2, "seed 2/0": 10, "seed 2/1": 20}

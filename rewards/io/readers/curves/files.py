@@ -49,6 +49,9 @@ WANDB = CurveFile(
     lambda path, options: [wandb_run.read_wandb(path, options)],
 )
 MLFLOW = CurveFile("MLflow", mlflow_store.is_database, lambda path, _: mlflow_store.read_database(path))
+METRIC = CurveFile(
+    "MLflow", lambda _, start: mlflow_store.is_metric_file(start), lambda path, _: [mlflow_store.read_metric_file(path)]
+)
 RLLIB = CurveFile("RLlib", records.is_rllib_result, lambda path, options: [records.read_rllib_result(path, options)])
 EVALUATIONS = CurveFile(
     "SB3's evaluations", evaluations.is_evaluations, lambda path, _: [evaluations.evaluation_history(path)]
@@ -60,7 +63,7 @@ def format_of_curves(path: Path) -> CurveFile | None:
     """The format of a file, if it is one of these."""
     with path.open("rb") as file:
         start = file.read(128)
-    formats = (EVENTS, WANDB, MLFLOW, RLLIB, EVALUATIONS, DOWNLOAD)
+    formats = (EVENTS, WANDB, MLFLOW, METRIC, RLLIB, EVALUATIONS, DOWNLOAD)
     return next((known for known in formats if known.matches(path, start)), None)
 
 

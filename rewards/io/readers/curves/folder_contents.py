@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -81,7 +82,7 @@ def _levels(folder: Path) -> Iterator[list[tuple[Kind, Path]]]:
             if mlflow_store.is_run_folder(parent):
                 level.append(("mlflow", parent))
                 continue
-            with os.scandir(parent) as entries:
+            with suppress(PermissionError), os.scandir(parent) as entries:
                 for entry in entries:
                     if entry.name.startswith(".") or entry.name == "__MACOSX":
                         continue

@@ -188,6 +188,7 @@ def _rows(line: _Line, parts: dict[str, PartCurve], notes: list[Note]) -> pd.Dat
     if main.total:
         names[main.total] = "reward"
     reserved = _TAKEN | set(names.values())
+    index = pd.Index(places)
     columns, apart = {}, []
     beside = set(_series_of(line.roles.other))
     for name, one in series.items():
@@ -195,8 +196,11 @@ def _rows(line: _Line, parts: dict[str, PartCurve], notes: list[Note]) -> pd.Dat
             one = one.where(one.at >= np.maximum.accumulate(one.at))
         if name in beside:
             continue
-        if np.isin(one.at, places).any():
-            columns[names.get(name, f"{name}_column" if name in reserved else name)] = by_place(one).reindex(places)
+        column = names.get(name, f"{name}_column" if name in reserved else name)
+        if np.array_equal(one.at, places):
+            columns[column] = one.values
+        elif np.isin(one.at, places).any():
+            columns[column] = by_place(one).reindex(index).to_numpy()
         elif not is_evaluation(name):
             apart.append(name)
 
@@ -209,7 +213,7 @@ def _rows(line: _Line, parts: dict[str, PartCurve], notes: list[Note]) -> pd.Dat
     if unused := len(np.setdiff1d(logged, places)):
         lacking = "the reward's parts" if main.named_parts else "a finite reward"
         notes.append(Note("rows-left-out", f"{where}Left out, for want of {lacking}: {counted(unused, 'step')}."))
-    return pd.DataFrame(columns, index=places)
+    return pd.DataFrame(columns, index=index)
 
 
 def _stacked(lines: list[_Line], tables: list[pd.DataFrame], is_labelled: bool) -> pd.DataFrame:

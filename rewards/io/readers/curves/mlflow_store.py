@@ -6,19 +6,28 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import count, groupby
 from pathlib import Path
+from typing import NamedTuple
 
-from rewards.core.errors import RewardError, listed, quoted
+from rewards.core.errors import RewardError, listed, located, quoted
 from rewards.core.notes import Note
 from rewards.io.readers.curves.series import History, series_of
 from rewards.io.tables.file_bytes import read_text
 
 _SQLITE = b"SQLite format 3\0"
+_METRIC_LINE = re.compile(rb"(\xef\xbb\xbf)?[12]\d{12} [-+.\w]+ \d+( \S+ \S+)?(\r|\n|$)")
 _TABLES = "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name IN ('metrics', 'runs', 'latest_metrics')"
 _RUNS = "SELECT CAST(run_uuid AS TEXT), CAST(name AS TEXT), lifecycle_stage = 'deleted' FROM runs ORDER BY start_time"
 _POINTS = """
     SELECT CAST(run_uuid AS TEXT), CAST(key AS TEXT), CAST(step AS INTEGER), CAST(value AS REAL), is_nan FROM metrics
     WHERE key NOT NULL AND step NOT NULL AND value NOT NULL ORDER BY run_uuid, timestamp, step
 """
+
+
+class _Point(NamedTuple):
+    time: int
+    step: float
+    key: str
+    value: float
 
 
 def is_run_folder(folder: Path) -> bool:
@@ -32,18 +41,39 @@ def read_run_folder(folder: Path) -> History:
     name = meta.get("run_name") or folder.name
     if meta.get("lifecycle_stage") == "deleted":
         return History({}, name, notes=[_deleted([name])])
-    points = []
+    points: list[_Point] = []
     for file in sorted(path for path in (folder / "metrics").rglob("*") if path.is_file()):
         key = file.relative_to(folder / "metrics").as_posix()
-        for number, line in enumerate(read_text(file).splitlines() if file.stat().st_size else [], 1):
-            if fields := line.split():
-                try:
-                    points.append((int(fields[0]), float(int(fields[2]) if fields[2:] else 0), key, float(fields[1])))
-                except (ValueError, IndexError, OverflowError):
-                    message = f"line {number} should be a time, a value and a step, not {quoted(line)}."
-                    raise RewardError(message, code="unreadable", place=f"metrics/{key}") from None
-    points.sort(key=lambda point: point[:2])
-    return History(series_of((key, step, value) for _, step, key, value in points), name)
+        with located(f"metrics/{key}"):
+            points += _points_in(file, key)
+    return _history(points, name)
+
+
+def is_metric_file(start: bytes) -> bool:
+    """Whether a file starts with a time in milliseconds, a value and a step."""
+    return bool(_METRIC_LINE.match(start))
+
+
+def read_metric_file(path: Path) -> History:
+    """One metric, apart from its run. The file's name is the metric's."""
+    return _history(_points_in(path, path.name), "")
+
+
+def _points_in(file: Path, key: str) -> list[_Point]:
+    points = []
+    for number, line in enumerate(read_text(file).splitlines() if file.stat().st_size else [], 1):
+        if fields := line.split():
+            try:
+                points.append(_Point(int(fields[0]), float(int(fields[2]) if fields[2:] else 0), key, float(fields[1])))
+            except (ValueError, IndexError, OverflowError):
+                message = f"line {number} should be a time, a value and a step, not {quoted(line)}."
+                raise RewardError(message, code="unreadable") from None
+    return points
+
+
+def _history(points: list[_Point], run: str) -> History:
+    in_order = sorted(points, key=lambda point: (point.time, point.step))
+    return History(series_of((point.key, point.step, point.value) for point in in_order), run)
 
 
 def is_database(path: Path, start: bytes) -> bool:

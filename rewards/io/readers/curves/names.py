@@ -1,6 +1,7 @@
 """What a curve's name says that it is: the total reward, a part of it, the training axis, or none of these."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from rewards.core.run.columns import leaf
@@ -9,7 +10,8 @@ from rewards.io.infer.names import EPISODE_WORDS, is_length, is_running_total, w
 # How a part's name is written. Trainers fix the first four; "grouped" is as in reward/NAME, "loose" as in NAME_reward,
 # and "chosen" is any other that the user named.
 Family = Literal["isaac", "legged_gym", "playground", "trl", "grouped", "loose", "chosen"]
-AxisKind = Literal["iteration", "tracker", "step"]  # only trainers count the first, and only trackers write the second
+# What an axis shows of the rows: a known trainer or a tracker wrote them, they are iterations, or nothing.
+AxisKind = Literal["trainer", "iteration", "tracker", "step"]
 
 
 def _set(text: str) -> frozenset[str]:
@@ -71,9 +73,9 @@ _MEAN_AFFIX = re.compile(r"^(?:mean|avg|average)[_ ]|[/_ ](?:mean|avg)$", re.IGN
 _ENVIRONMENT_STEPS = "Environment steps"
 # By `plain` name, in order of preference: what the axis is called, and what it shows of the rows.
 AXES: dict[str, tuple[str, AxisKind]] = {
-    "timetotaltimesteps": (_ENVIRONMENT_STEPS, "iteration"),
-    "numenvstepssampledlifetime": (_ENVIRONMENT_STEPS, "iteration"),
-    "totalenvinteracts": (_ENVIRONMENT_STEPS, "iteration"),
+    "timetotaltimesteps": (_ENVIRONMENT_STEPS, "trainer"),
+    "numenvstepssampledlifetime": (_ENVIRONMENT_STEPS, "trainer"),
+    "totalenvinteracts": (_ENVIRONMENT_STEPS, "trainer"),
     **dict.fromkeys(
         ("timestepstotal", "totaltimesteps", "misctotaltimesteps", "totalenvsteps", "envsteps", "envstep"),
         (_ENVIRONMENT_STEPS, "step"),
@@ -118,6 +120,7 @@ def is_mean(name: str) -> bool:
     return not (_MEAN | {"eprewmean"}).isdisjoint(words(name))
 
 
+@lru_cache(maxsize=8192)
 def total_rank(name: str) -> int | None:
     """How surely the name is that of the whole reward: lower is surer. None if it is not.
 
@@ -142,6 +145,7 @@ def total_rank(name: str) -> int | None:
     return 102 - is_mean(name) - of_episode + 3 * has_window + 6 * is_score
 
 
+@lru_cache(maxsize=8192)
 def as_part(name: str) -> PartCurve | None:
     """The part that a curve is named as. A statistic, a length, or the total in another form is none.
 

@@ -282,6 +282,8 @@ def _matches(source: Source) -> bool:
         return sheet.has("key", "run_id") or _name_means(set(_texts(sheet, name_column)), {"step"})
     names = sheet.table.column_names
     kinds: set[AxisKind] = {"tracker" if name == "_step" else AXES[plain(name)][1] for name in axes}
+    if "trainer" in kinds and not sheet.column(_OF_STEPS):
+        return True
     if any("/" in name and is_trainers_total(name) for name in names) or sheet.has(
         "training_iteration", "time_total_s"
     ):

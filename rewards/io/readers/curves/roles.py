@@ -95,6 +95,8 @@ def no_reward(history: History) -> RewardError:
         return RewardError("it holds no curves of numbers.", code="missing-data")
     names = list(dict.fromkeys([*history.reward_names, *history.series]))
     text = "none of its curves is named as the total reward. Which one is it?"
+    if len(history.reward_names) > 1:
+        text += " If it has only parts, list them in the setting `terms` instead."
     return ask(text, "reward", names, _preview(history, names)).error("missing-data")
 
 

@@ -19,6 +19,7 @@ from rewards.io.readers.curves.names import PartCurve, may_be_summed, total_rank
 
 _TOLERANCE = 1e-5  # of the sizes being added: means are taken in single precision
 _SPARE_ROWS = 2  # beyond one for each weight, so that a fit could have failed
+_MOST_SOLVED = 200  # weights. The work grows with their square
 _PER_SECOND = ("isaac", "legged_gym")
 ONLY_A_TOTAL = Note(
     "parts-unknown",
@@ -35,7 +36,12 @@ class KnownRows(NamedTuple):
 
     @classmethod
     def of(cls, table: pd.DataFrame, columns: Sequence[str]) -> "KnownRows":
-        both = table.reindex(columns=[*columns, "reward"]).to_numpy(dtype=float)
+        """Those of a table, for the parts in `columns`."""
+        return cls.among(table.reindex(columns=[*columns, "reward"]).to_numpy(dtype=float))
+
+    @classmethod
+    def among(cls, both: Floats) -> "KnownRows":
+        """Those of a matrix whose last column is the total."""
         both = both[(np.abs(both) < 1e100).all(axis=1)]
         return cls(both[:, :-1], both[:, -1])
 
@@ -64,8 +70,10 @@ class KnownRows(NamedTuple):
     def proved_weights(self, spare_rows: int = _SPARE_ROWS) -> Floats | None:
         """The only weights that give the total, if they have three figures at most. A silent part keeps 1."""
         paying = self.parts.any(axis=0)
+        if not 0 < paying.sum() <= _MOST_SOLVED:
+            return None
         rows = np.unique(self.parts[:, paying], axis=0)
-        if not paying.any() or len(rows) < paying.sum() + spare_rows:
+        if len(rows) < paying.sum() + spare_rows:
             return None
         sizes = np.abs(rows).max(axis=0)
         solved, _, rank, _ = np.linalg.lstsq(self.parts[:, paying] / sizes, self.total, rcond=1e-6)
@@ -137,8 +145,10 @@ def _reproducing(
 def _without_copies(table: pd.DataFrame, parts: Sequence[PartCurve]) -> list[PartCurve]:
     """The parts that are not the total rescaled, nor its running sum."""
 
+    logged = table["reward"].to_numpy()
+
     def is_copy(part: PartCurve) -> bool:
-        values, total = KnownRows.of(table, [part.column])
+        values, total = KnownRows.among(np.column_stack([table[part.column].to_numpy(), logged]))
         if len(np.unique(total)) <= _SPARE_ROWS or not values.any():
             return False
         ratio = float(values[:, 0] @ total) / (float(total @ total) or np.inf)
