@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.core.cache import Cache
-from rewards.core.errors import RewardError, counted, quoted, suggest
+from rewards.core.errors import RewardError, counted, listed, quoted, suggest
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.notes import Note, as_note
 from rewards.core.run import storage
@@ -209,7 +209,9 @@ class Run:
             "there is no 'reward' column to infer a spec from. Give a spec, or name the column: --read reward=COLUMN."
         )
         asked = next((note.question for note in self.coded_notes if note.code == "no-reward"), None)
-        if asked:
+        if asked and asked.key == "reward":
+            message += f" It may be: {listed((choice.value for choice in asked.choices), 30)}."
+        elif asked:
             message += f" {asked.sentence}"
         raise RewardError(message, code="missing-data", place=self.name, question=asked)
 

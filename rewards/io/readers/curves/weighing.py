@@ -23,8 +23,8 @@ _MOST_SOLVED = 200  # weights. The work grows with their square
 _PER_SECOND = ("isaac", "legged_gym")
 ONLY_A_TOTAL = Note(
     "parts-unknown",
-    "These curves hold only the total reward, so there are no parts to re-weight. To get them, log each part's mean "
-    "as reward/NAME.",
+    "These curves hold only the total reward, so there are no parts to re-weight. Log each part's mean as "
+    "reward/NAME, or write terms over the other curves: with Edit on the Tune page, or with --code FILE.",
 )
 
 
