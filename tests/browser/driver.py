@@ -29,7 +29,7 @@ class App:
             expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
             if self.page.locator(".desk").count():
                 self.page.wait_for_function(
-                    "root => root.view.settled && !root.view.store.local.size || !root.isConnected",
+                    "root => root.view.settled && !root.view.store?.local.size || !root.isConnected",
                     arg=self.page.locator(".desk").first.element_handle(),
                 )
 

@@ -41,6 +41,8 @@ def test_a_save_reaches_the_page_and_an_open_dialog_without_a_click(opened):
     app.click("Edit")
     name = app.page.get_by_role("dialog").get_by_label("Name", exact=True)
     name.fill("unfinished")
+    name.blur()  # as going over to the code's editor does
+    app.settle()
     file.write_text(CODE.replace(", limit=3.0", "").replace(", limit)", ", 9)"))
     expect(app.page.get_by_test_id("stAlert").first).to_contain_text("pace.limit=1.0")
     app.settle()
