@@ -4,6 +4,7 @@ HDF5 lets a file take its data from other files, which the library then reads wi
 stranger's upload, so such a file is refused before any of its data is read.
 """
 
+import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,8 @@ from rewards.core.errors import RewardError, quoted
 # An array that was never written takes no room, whatever its shape. Compression gains about 1,000 times at best.
 _MOST_BYTES_PER_STORED_BYTE = 10_000
 _ALWAYS_FITS_BYTES = 2**28
+_HEAP_SIGNATURE = b"GCOL\x01"
+_HEAP_HEADER_BYTES = 16  # of a heap, and of each object in it. Both have their length at byte 8
 _H5PY_ERRORS = (OSError, RuntimeError, LookupError, ValueError, TypeError, OverflowError)
 
 
@@ -29,14 +32,35 @@ def open_hdf5(path: Path) -> Iterator[Any]:
     size = path.stat().st_size
     try:
         with h5py.File(path, "r") as file:
+            _check_heaps(path, file.id.get_create_plist().get_sizes()[1])
             _check(file, max(_ALWAYS_FITS_BYTES, size * _MOST_BYTES_PER_STORED_BYTE))
             yield file
-    except RewardError:
-        raise
     except _H5PY_ERRORS as error:
+        if isinstance(error, RewardError) and error.code != "file-system":  # which `located` makes of h5py's OSError
+            raise
         raise RewardError(f"the HDF5 file is cut short or damaged ({error}).", code="unreadable") from None
     except MemoryError:
         raise RewardError("the HDF5 file's arrays don't fit in memory.", code="too-large") from None
+
+
+def _check_heaps(path: Path, length_bytes: int) -> None:
+    """Texts are kept in global heaps. The library never returns from one whose end is zeroed, and holds the GIL."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+
+        def length_at(header: int) -> int:
+            return int.from_bytes(data[header + 8 : header + 8 + length_bytes], "little")
+
+        start = data.find(_HEAP_SIGNATURE)
+        while start >= 0:
+            position, end = start + _HEAP_HEADER_BYTES, start + length_at(start)
+            while position + _HEAP_HEADER_BYTES <= end <= len(data):  # else it is no heap, but data that looks like one
+                is_free_space = data[position : position + 2] == b"\0\0"
+                padded = (length_at(position) + 7) // 8 * 8
+                step = length_at(position) if is_free_space else _HEAP_HEADER_BYTES + padded
+                if not 0 < step <= end - position:
+                    raise ValueError(f"its texts break off at byte {position:,}")
+                position += step
+            start = data.find(_HEAP_SIGNATURE, position)
 
 
 def _check(file: Any, most_bytes: int) -> None:

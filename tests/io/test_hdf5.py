@@ -81,6 +81,21 @@ def test_a_zeroed_tail_is_damage(log, kept):
         load(log)
 
 
+@pytest.mark.parametrize("kept_of_heap", [12, 16, 40, 60, 4096])
+def test_a_tail_that_is_zeroed_among_the_texts(log, kept_of_heap):
+    with h5py.File(log, "a") as file:
+        file["episode_0/infos/phase"] = ["walk", "run"]
+    data = bytearray(log.read_bytes())
+    heap = data.index(b"GCOL")
+    data[heap + kept_of_heap : heap + 4096] = bytes(4096 - kept_of_heap)
+    log.write_bytes(data)
+    if kept_of_heap == 4096:
+        assert load(log).steps["infos/phase"].to_pylist() == ["walk", "run"]
+    else:
+        with pytest.raises(RewardError, match="its texts break off"), open_hdf5(log):
+            pass
+
+
 def test_damage_that_shows_only_when_the_data_is_read(log):
     with h5py.File(log, "a") as file:
         dataset = file.create_dataset("packed", data=np.arange(1000.0), compression="gzip", chunks=(1000,))
