@@ -156,8 +156,9 @@ def test_tinker_with_a_constant_a_final_reward_without_parts_and_a_total_that_di
     assert weights(run) == {"calls": -0.1, "constant": 0.5, "final_reward": 1}
     assert match_of(run).good
     records[0]["total_reward"] = 9
+    records[1]["final_reward"] = float("nan")
     run = load(saved(tmp_path / "b.jsonl", records))
-    assert score(run).returns.iloc[0] == pytest.approx(9)
+    assert score(run).returns.tolist()[:2] == pytest.approx([9, 1.1])  # −0.4, and 0.5 on each of three steps
     assert not match_of(run).good
 
 

@@ -76,6 +76,11 @@ def test_real_evaluations_are_labelled(real, name, rule, groups):
     assert match_of(run).good
 
 
+def test_without_its_state_the_first_step_gives_the_weights_and_the_evaluations_do_not_match(real):
+    run = load(pd.concat(map(pd.read_parquet, sorted((real / "trials/trl/eval/completions").iterdir()))))
+    assert (weights(run), run.spec.model.advantage, match_of(run).level) == (PAID, "batch", "partial")
+
+
 def test_real_repeats_and_functions_of_one_name_are_told(real):
     run = load(real / "trials/trl/iter")
     assert (len(run.episodes), weights(run)) == (48, PAID)

@@ -1,5 +1,6 @@
 """The rollout summaries of the Tinker cookbook. A trajectory is paid on each step, and once more as a whole."""
 
+import math
 from collections import Counter
 from functools import partial
 from typing import Any
@@ -116,9 +117,9 @@ def _rows(trajectory: TinkerTrajectory, prefix: str, names: ColumnNames) -> list
     last |= names.row("trajectory", trajectory.trajectory_metrics or {})
     last[_FINAL_REWARD] = trajectory.final_reward
     last["reward"] += trajectory.final_reward
-    gap = trajectory.total_reward - sum(row["reward"] for row in rows)
-    if abs(gap) > 1e-9 * max(1, abs(trajectory.total_reward)):  # the total is what was trained on
-        last["reward"] += gap
+    rest = trajectory.total_reward - sum(row["reward"] for row in rows[:-1] if math.isfinite(row["reward"]))
+    if math.isfinite(rest) and not math.isclose(rest, last["reward"], abs_tol=1e-9):
+        last["reward"] = rest  # the total is what was trained on
     return rows
 
 

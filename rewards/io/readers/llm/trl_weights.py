@@ -143,8 +143,12 @@ def evaluation_batches(log: TrlLog, spec: Spec) -> Ints:
 def _fits(log: TrlLog, columns: list[str], stated: Weights) -> list[Recovered]:
     """Every rule that gives the stored advantages, with its weights. Evaluation rows count if there are no others."""
     telling = (log.groups.of_row != NO_GROUP) & (log.stored != 0)
-    if (telling & log.in_training_batches).any():
-        return _fits_on(log.fit(columns, log.in_training_batches, 1), log, stated)
+    if (training := telling & log.in_training_batches).any():
+        fits = _fits_on(log.fit(columns, log.in_training_batches, 1), log, stated)
+        if fits or len(np.unique(log.steps[training])) == 1:
+            return fits
+        # Later steps may be evaluations that nothing marks, or be paid otherwise. The match then shows them.
+        return _fits_on(log.fit(columns, log.steps == log.steps[training].min(), 1), log, stated)
     if (log.groups.of_row != NO_GROUP).any():
         for size in log.evaluation_sizes() if telling.any() else [1]:
             if fits := _fits_on(log.fit(columns, np.ones(len(telling), dtype=bool), size), log, stated):
