@@ -128,5 +128,6 @@ def test_categories_that_are_intervals(tmp_path):
     command = [sys.executable, "-m", "rewards", "score", path, "--format", "json"]
     (episode,) = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["episodes"]
     assert episode["return"] == 6
-    with pytest.raises(RewardError, match=r"steps\.feather: .* as from pd\.cut"):  # in the process that wrote it
+    cause = "cut short or damaged" if pd.__version__.startswith("3.0.") else r"as from pd\.cut"  # as Arrow reports it
+    with pytest.raises(RewardError, match=rf"steps\.feather: .* {cause}"):  # in the process that wrote it
         load(path)
