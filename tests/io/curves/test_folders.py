@@ -154,6 +154,7 @@ def test_sb3s_folder_has_episodes_and_curves():
     run = load(folder)
     assert (run.row_kind, list(returns(run).values())) == ("episode", [*monitored, *results.ravel()])
     assert beside(run) == {("", "training"): pytest.approx(progress.to_dict()), ("", "evaluation"): evaluation}
+    assert "evaluations.npz" not in note(run, "files-left-out")
     for path in (folder, folder / "progress.csv", folder / "progress.json", *folder.glob("events*")):
         curves = load(path, {"rows": "iterations"} if path == folder else {})
         assert list(returns(curves).values()) == pytest.approx(progress.tolist())

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rewards.core.errors import RewardError, counted, listed
+from rewards.core.formula.arrays import Floats
 from rewards.core.notes import Note
 from rewards.core.questions import ask
 from rewards.core.run.columns import KEYS, LENGTH, UNEXPLAINED_COLUMN
@@ -189,7 +190,8 @@ def _rows(line: _Line, parts: dict[str, PartCurve], notes: list[Note]) -> pd.Dat
         names[main.total] = "reward"
     reserved = _TAKEN | set(names.values())
     index = pd.Index(places)
-    columns, apart = {}, []
+    columns: dict[str, Floats] = {}
+    apart = []
     beside = set(_series_of(line.roles.other))
     for name, one in series.items():
         if name not in names:  # what a later attempt logged before its first reward is not this one's
@@ -200,7 +202,7 @@ def _rows(line: _Line, parts: dict[str, PartCurve], notes: list[Note]) -> pd.Dat
         if np.array_equal(one.at, places):
             columns[column] = one.values
         elif np.isin(one.at, places).any():
-            columns[column] = by_place(one).reindex(index).to_numpy()
+            columns[column] = by_place(one).reindex(index).to_numpy(dtype=np.float64)
         elif not is_evaluation(name):
             apart.append(name)
 

@@ -95,7 +95,8 @@ def _curves_in(folder: Path, logs: list[tuple[Kind, Path]], options: Options) ->
     repeats, faults = [], []
     for (kind, home), paths in sorted(by_source.items(), key=lambda entry: get_args(Kind).index(entry[0][0])):
         if any(covered.get(above, kind) != kind for above in (home, *home.parents)):
-            repeats += paths
+            is_read_as_episodes = kind == "evaluations" and options.get("rows") != "iterations"
+            repeats += [] if is_read_as_episodes else paths
             continue
         if kind in ("state", "progress"):  # each has the whole history, and the nearest or latest has the most
             best = paths[0] if paths[0].parent == home else paths[-1]

@@ -250,6 +250,8 @@ def _add_unweighted(writer: SpecWriter, parts: list[PartCurve], known: KnownRows
                 f"may not be what was trained on. What is the weight of {unknown[0]}?"
             )
             notes.append(ask(text, f"weight.{unknown[0]}").note("weights-unknown"))
+    text = "The means tell neither the order of reward_funcs nor scale_rewards, so check both in an export to TRL."
+    notes.append(Note("trainer-unknown", text))
     writer.more["trainer"] = {"kind": "trl"}
     for part, weight in zip(parts, weights.tolist(), strict=True):
         writer.add(part.column, weight)
