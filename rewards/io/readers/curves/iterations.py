@@ -202,7 +202,7 @@ def _rows(line: _Line, parts: dict[str, PartCurve], notes: list[Note]) -> pd.Dat
         if np.array_equal(one.at, places):
             columns[column] = one.values
         elif np.isin(one.at, places).any():
-            columns[column] = by_place(one).reindex(index).to_numpy(dtype=np.float64)
+            columns[column] = np.asarray(by_place(one).reindex(index), dtype=np.float64)
         elif not is_evaluation(name):
             apart.append(name)
 
