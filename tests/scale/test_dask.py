@@ -13,6 +13,7 @@ from rewards import Run, Spec, load, score
 from rewards.core import progress
 from rewards.core.run.parts import workers
 from tests.scale.test_parts import log
+from tests.scale.test_same_as_small import vector_log
 
 SPEC = (
     'discount = 0.9\n[terms.z]\nformula = "zscore(speed - prev(speed))"\n[terms.end]\nformula = "cost"\nwhen = "last"'
@@ -75,3 +76,9 @@ def test_a_users_function_runs_in_this_process_on_whole_episodes(cluster, cut, o
     functions = {"so_far": lambda x: x.cumsum(), "process": lambda x: os.getpid()}
     terms = score(load(cut(frame, 2), dask=cluster.scheduler_address), functions).terms
     assert terms.to_dict("list") == {"so_far": [1 + 3 + 7, 8], "process": [os.getpid()] * 2}
+
+
+def test_a_log_with_autoreset_rows_is_read_from_its_copy(cluster, cut):
+    run = load(cut(vector_log(), 100), dask=cluster.scheduler_address)
+    assert score(run).returns.tolist() == [20] * 12
+    assert "cluster-reads-copy" in [note.code for note in run.coded_notes]

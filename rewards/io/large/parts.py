@@ -12,6 +12,7 @@ from rewards.core.errors import RewardError, counted, located
 from rewards.core.notes import Note
 from rewards.core.run.columns import flat_columns
 from rewards.core.run.layout import RepeatedStep
+from rewards.core.run.parts import disk_cache
 from rewards.core.run.parts.pieces import Piece, cells_in, is_large, pieces_of, sample_size
 from rewards.core.run.parts.steps import PartSteps
 from rewards.core.run.parts.workers import Cluster, Workers
@@ -140,11 +141,11 @@ class Files:
             raise NeedsMemory("it has columns of printed dicts")
         if len(stored.schema) == 1:  # the file's name may then say what a row is
             raise NeedsMemory("it has only one column")
-        head = stored.conformed(self._first_rows(self.first_pieces[0], HEAD_ROWS))
+        head = self._head_of(stored)
         try:
             return steps_in_place(stored, head, options, cluster or Workers())
         except RewardError as error:
-            if cluster or error.code in ("unreadable", "file-system"):  # a cluster's workers don't see the cache
+            if error.code in ("unreadable", "file-system"):
                 raise
             fault = error
         try:
@@ -154,7 +155,16 @@ class Files:
             raise (fault if names_the_part and fault.code == error.code else error) from None
         labels = [piece.label for piece in copies.values()] if self.are_separate_logs else None
         copy = Files({file: piece.shown for file, piece in copies.items()}, labels)
-        return steps_as_written(copy._stored(), Workers()), notes
+        if cluster:
+            text = f"The cluster reads a copy of the log, so its workers need the folder {disk_cache.root()} too."
+            notes.append(Note("cluster-reads-copy", text))
+        return steps_as_written(copy._stored(), cluster or Workers()), notes
+
+    def _head_of(self, stored: StoredTable) -> pa.Table:
+        """The first rows, from several pieces if the first has too few to show an episode."""
+        first = self.pieces[0]
+        pieces = [piece for piece in self.pieces[:4] if piece.label == first.label] if first.rows < 4 else [first]
+        return pa.concat_tables(stored.conformed(self._first_rows(piece, HEAD_ROWS)) for piece in pieces)
 
     def _first_rows(self, piece: Piece, rows: int, columns: list[str] | None = None) -> pa.Table:
         with located(piece.shown), open_parquet(piece.path) as parquet:
