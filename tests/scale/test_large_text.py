@@ -2,9 +2,11 @@
 
 import gzip
 
+import pyarrow.parquet as pq
 import pytest
 
 from rewards import RewardError, load, score
+from rewards.io.large.text_file import converted
 from tests.scale.test_parts import log
 
 FRAME = log().assign(note=[None] * 50 + ['a "long",\nremark'] * 10)
@@ -62,3 +64,16 @@ def test_a_number_that_needs_the_decimal_mark_may_come_late(small_blocks, write)
 def test_an_inch_mark_opens_no_quotation(small_blocks, write, end):
     rows = ["episode,step,part,reward", '0,0,5" disk,1', *(f"0,{it},bolt,1" for it in range(1, 200)), ""]
     assert score(load(write("log.csv", end.join(rows)))).returns.tolist() == [200]
+
+
+@pytest.mark.parametrize(("early", "late", "column"), [("x ", "x", "x"), ("x\\ud800", "x\\ud800", "x?")])
+def test_a_field_that_turns_to_text_under_an_odd_name(small_blocks, write, early, late, column):
+    """Fuzzing found that these were converted again without end."""
+    lines = [f'{{"episode": 0, "step": {step}, "reward": 1, "{early}": 7}}\n' for step in range(3)]
+    path = write(
+        "log.jsonl",
+        "".join(lines)
+        + f'{{"episode": 0, "step": 3, "reward": 1, "{late}": "seven", "remark": "long enough to start a block"}}\n',
+    )
+    parts, _ = converted(path, {})
+    assert [cell for part in parts for cell in pq.read_table(part)[column].to_pylist()] == ["7"] * 3 + ["seven"]

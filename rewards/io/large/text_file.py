@@ -118,6 +118,8 @@ class _Conversion:
         if len(self._is_windows_1252) > 1:
             raise NeedsMemory("only some of it is UTF-8")
         table, block = self._file.read(text, rows.lines_before, is_last=rows.is_last)
+        if self._file.is_outdated(block):  # reading it again would never end
+            raise NeedsMemory("its records spell a field in several ways")
         self._blocks[number] = block
         self._dict_columns |= block.readings.keys() - set(table.column_names)
         if len(table):

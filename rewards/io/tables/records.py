@@ -22,7 +22,8 @@ def table_of(rows: list[dict[str, Any]], *, keeps_lists: bool = False, as_text: 
     columns = {}
     for name in names:
         cells = [row.get(name) for row in rows]
-        columns[_encodable(name).decode()] = _texts(cells) if name in as_text else _column(cells, keeps_lists)
+        written = _encodable(name).decode()
+        columns[written] = _texts(cells) if written.strip() in as_text else _column(cells, keeps_lists)
     return pa.table(columns)
 
 

@@ -123,7 +123,7 @@ class TextTable:
             self._notes = other_lengths_notes(left_out) + _cut_short_notes(values[0])
             self._keeps_lists |= holds_completions(rows[0])
         table = table_of(rows, keeps_lists=self._keeps_lists, as_text=self._json_texts)
-        self._json_texts.update(field.name for field in table.schema if is_text(field.type))
+        self._json_texts.update(field.name.strip() for field in table.schema if is_text(field.type))
         return named_columns(table) if rows else table
 
     def _id_columns(self, table: pa.Table) -> set[str]:
