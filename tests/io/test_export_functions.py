@@ -9,6 +9,7 @@ import pytest
 
 from rewards import RewardError, Run, Spec
 from rewards.io.export import export, python
+from rewards.io.export.support import own_part
 from tests.io.test_export_python import module_of
 
 WALK = pd.DataFrame(
@@ -55,6 +56,13 @@ def test_a_function_is_called_on_the_episode_so_far(write, function, paid):
     assert result.check.passed
     assert paid_on_first_episode(result.code) == paid
     assert paid_on_first_episode(python.source(spec)) == paid, "with no run to tell the types"
+
+
+def test_a_plain_function_needs_no_event_loop_and_its_weights_can_be_shown_alone(write):
+    code = python.source(Spec.from_code(write("mine.py", "WEIGHTS = {'f': 3}\ndef f(speed): return speed")))
+    assert {"asyncio", "threading"}.isdisjoint(module_of(code))
+    shown = own_part(code)
+    assert shown.startswith("NAME = 'mine'") and "'f': 3.0" in shown and shown.endswith("return terms")
 
 
 def test_a_function_for_torch_gets_tensors(write):
