@@ -122,11 +122,10 @@ def test_a_large_run_is_sampled_but_its_policy_means_are_exact(sample, monkeypat
     assert bulk["matrixMeans"] @ scores.coefficients == pytest.approx(exact.to_numpy())
 
 
-def test_a_later_part_of_a_long_episode_carries_the_return_so_far(write, monkeypatch):
-    monkeypatch.setattr(player, "WINDOW_STEPS", 2)
+def test_a_later_part_of_a_long_episode_carries_the_return_so_far(write):
     scores = Desk(RunRef(str(write("log.csv", "reward\n1\n2\n4\n")))).scores()
-    window = player.windows(scores, 0)[1]
-    _, bulk = player.payload(scores, scores, scores.spec, 0, window, Timeline([]), {})
+    window = player.windows(3, 2)[1]
+    _, bulk = player.payload(scores, scores, scores.spec, [player.Pane(0, Timeline([]))], window, {})
     assert (bulk["tracks"][0]["earlier"].tolist(), bulk["tracks"][0]["matrix"].tolist()) == ([3], [[4]])
 
 
