@@ -91,6 +91,12 @@ def test_past_a_limit(text, message):
         Spec.parse(text)
 
 
+@pytest.mark.parametrize("formula", ['x - "a"', '"a" < 1 < x', "[1, 2] in [[1, 2, 3], x]"])
+def test_a_fixed_part_that_cannot_be_worked_out_is_refused_without_a_run(formula):
+    with pytest.raises(RewardError, match=r"terms\.t\.formula: "):
+        Spec.parse(f"terms.t.formula = '{formula}'")
+
+
 @pytest.mark.parametrize("written", ['"{}"', "'{}'", '"""\n"{}"""', "'''\n'{}'''", '"\\"{}"', "'' # {}"])
 def test_dots_in_a_text_or_a_comment_are_no_key(written):
     assert list(Spec.parse(f"about = {written.format('a.' * 40)}\nterms.t.formula = 'x'").model.terms) == ["t"]

@@ -98,10 +98,13 @@ class _Builder:
     def build(self, tree: ast.expr, depth: int) -> Node:
         if depth > MAX_NESTING:
             raise _refusal(_TOO_DEEP)
-        result = self.translate(tree, depth)
-        if result.args and not result.varies:  # these are worked out before there is a run to check them with
-            self.constants.shape(result)
-        return result
+        return self.checked(self.translate(tree, depth))
+
+    def checked(self, item: Node) -> Node:
+        """What reads no row is worked out before there is a run to check it with, so it is checked here."""
+        if item.args and not item.varies:
+            self.constants.shape(item)
+        return item
 
     def translate(self, tree: ast.expr, depth: int) -> Node:
         def built(*children: ast.expr) -> list[Node]:
@@ -125,7 +128,7 @@ class _Builder:
             case ast.Compare(ops=[ast.In() | ast.NotIn() as syntax], comparators=[within]):
                 (wanted,) = built(tree.left)
                 if isinstance(within, ast.List | ast.Tuple) and within.elts:
-                    tests = [node("eq", wanted, choice) for choice in built(*within.elts)]
+                    tests = [self.checked(node("eq", wanted, choice)) for choice in built(*within.elts)]
                     found = tests[0] if len(tests) == 1 else node("or", *tests)
                 else:
                     found = node("contains", wanted, *built(within))
@@ -148,7 +151,7 @@ class _Builder:
                 return _operator(tree.op, *built(*tree.values))
             case ast.Compare() if all(type(syntax) in OPERATORS for syntax in tree.ops):
                 pairs = pairwise(built(tree.left, *tree.comparators))
-                tests = [_operator(syntax, *pair) for syntax, pair in zip(tree.ops, pairs, strict=True)]
+                tests = [self.checked(_operator(syntax, *pair)) for syntax, pair in zip(tree.ops, pairs, strict=True)]
                 return tests[0] if len(tests) == 1 else node("and", *tests)
             case ast.IfExp():
                 return _operator(tree, *built(tree.test, tree.body, tree.orelse))
@@ -165,7 +168,7 @@ class _Builder:
         operands = []
         while isinstance(tree, ast.BinOp) and isinstance(tree.op, operators):
             right = self.build(tree.right, depth + 1)
-            operands.append(node("neg", right) if isinstance(tree.op, ast.Sub) else right)
+            operands.append(self.checked(node("neg", right)) if isinstance(tree.op, ast.Sub) else right)
             tree = tree.left
         return [self.build(tree, depth + 1), *reversed(operands)]
 
