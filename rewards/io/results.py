@@ -35,10 +35,15 @@ def json_lines(scores: Scores) -> Iterator[str]:
         for number, row in enumerate(zip(*columns, strict=True), start + 1):
             comma = "," if number < count else ""
             yield "  " + json.dumps(dict(zip(fields, row, strict=True))) + comma
-    yield f'], "rows": "{scores.run.row_kind}s", "match": "{match_under(scores).level}",'
+    yield f'], "rows": "{_row_kind(scores.run)}s", "match": "{match_under(scores).level}",'
     if scores.run.training or scores.run.lines:
         yield f'"axis": {json.dumps(axis_of(scores.run))}, "curves": {json.dumps(side_curves_as_json(scores))},'
     yield f'"notes": {json.dumps(scores.notes, indent=2)}}}'
+
+
+def _row_kind(run: Run) -> str:
+    """A completion is scored as a single step, and is a whole episode."""
+    return "episode" if run.has_steps and run.one_step and "completion" in run.columns else run.row_kind
 
 
 def _json_fields(scores: Scores) -> dict[str, pd.Series[Any] | pd.DataFrame | None]:

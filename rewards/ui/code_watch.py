@@ -1,7 +1,8 @@
 """Keep a page in step with the code file, and say what is wrong with its last save."""
 
+from contextlib import AbstractContextManager
+
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from rewards.core.models.reward_models import ModelNotRun
 from rewards.views.text import markdown
@@ -11,22 +12,27 @@ from rewards.workspace.desk import Desk
 _SECONDS = 0.7  # between looks at the file
 
 
-def show(desk: Desk, messages: DeltaGenerator) -> None:
+def show(desk: Desk, messages: AbstractContextManager[object]) -> None:
     """Put the file's problem and the desk's remarks in `messages`, and rerun the page when the file is saved."""
     file = code_file.named()
     if file is None:
         return
+    with messages:
+        _show_messages(desk, file.path.name)
+    with st.container(key="hidden_watch"):
+        _watch(desk)
+
+
+def _show_messages(desk: Desk, file_name: str) -> None:
     if desk.work.problem and not isinstance(desk.work.problem, ModelNotRun):
         if desk.work.waiting is None:
             kept = "The page shows the last version that worked, with your edits. It will follow your next save."
         else:
             kept = "The page will follow your next save. Any edits in its address are kept until then."
-        title = markdown(f"{file.path.name} can't be used as it stands")
-        messages.error(f"{markdown(desk.work.problem)}  \n{kept}", title=title, icon=":material/code_off:")
+        title = markdown(f"{file_name} can't be used as it stands")
+        st.error(f"{markdown(desk.work.problem)}  \n{kept}", title=title, icon=":material/code_off:")
     for remark in desk.remarks:
-        messages.warning(markdown(remark))
-    with st.container(key="hidden_watch"):
-        _watch(desk)
+        st.warning(markdown(remark))
 
 
 @st.fragment(run_every=_SECONDS)

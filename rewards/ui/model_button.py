@@ -1,11 +1,11 @@
 """The button without which the app runs no reward model."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from rewards.analysis.names import number, term_label
 from rewards.core.errors import quoted
@@ -20,7 +20,7 @@ from rewards.workspace.desk import Desk
 _MOST_TERMS = 12
 
 
-def show_waiting(desk: Desk, page: DeltaGenerator | None = None) -> None:
+def show_waiting(desk: Desk, page: AbstractContextManager[object] | None = None) -> None:
     """Offer to run the model that the user's last action, or else the desk's reward, is waiting for.
 
     `page` is the place of a page that has nothing to show until then. The reward and the offer fill it.
@@ -32,7 +32,7 @@ def show_waiting(desk: Desk, page: DeltaGenerator | None = None) -> None:
         if page is None or draft is None:
             offer(desk.work.problem, desk.try_again, key="desk")
             return
-        with page.container(horizontal_alignment="center"):
+        with page, st.container(horizontal_alignment="center"):
             st.space("medium")
             with st.container(border=True, width=820):
                 st.subheader(markdown(f"The reward {quoted(draft.spec.name)} is waiting for its model"), anchor=False)

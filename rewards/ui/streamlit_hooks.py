@@ -144,6 +144,12 @@ HOOKS = (
         used_in=(_PAGE_CSS,),
     ),
     Hook(
+        "stButtonGroup",
+        what="The test id of a segmented control.",
+        why="In Edit it is as tall as the inputs beside it.",
+        used_in=(_PAGE_CSS,),
+    ),
+    Hook(
         "stBottom",
         what="The test id of the bar that `st.bottom` fills.",
         why="It is hidden unless it holds a progress bar, or it would keep its room after the work is done.",

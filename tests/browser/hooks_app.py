@@ -35,6 +35,7 @@ def page():
     st.session_state["runs"] = st.session_state.get("runs", 0) + 1
     with st.container(horizontal=True, key="row"):
         st.selectbox("Choice", ["a", "b"])
+        st.segmented_control("Side", ["Either", "Or"])
         again = st.button("Again", key="again")
         slow = st.button("Slow")
         st.popover("Menu").text("Inside")

@@ -256,5 +256,6 @@ TRIALS |= {
     'kind="secondary"': finds('button[kind="secondary"]', "Menu"),
     "stPlotlyChart": finds("[data-testid=stPlotlyChart] .main-svg", query="?charts=1"),
     "stDataFrame": finds("[data-testid=stDataFrame] canvas", query="?charts=1"),
+    "stButtonGroup": finds("[data-testid=stButtonGroup] button", "Either"),
     "stMetric": finds("[data-testid=stMetric]", "Runs"),
 }

@@ -178,3 +178,23 @@ def test_a_running_total_that_leaves_out_a_part_is_named(log):
 def test_a_step_table_may_have_a_column_for_its_episodes_length(log):
     run = log("episode,step,reward,episode_length | 0,0,1,2 | 0,1,2,2 | 1,0,4,1")
     assert (run.row_kind, returns(run)) == ("step", {"0": 3, "1": 4})
+
+
+def test_numbered_rows_may_be_a_trainers_updates(log):
+    rows = "step,reward,{},reward_b | 1,3,1,2 | 2,7,3,4 | 3,5,5,0"
+    of_functions = log(rows.format("format_reward_func"))
+    assert (of_functions.row_kind, score(of_functions).returns.tolist()) == ("iteration", [3, 7, 5])
+    assert {"rows": "iterations"} in answers(asked_by(log(rows.format("reward_a"))))
+    with pytest.raises(RewardError, match="'grad_norm' is what a trainer logs"):
+        log(rows.format("grad_norm"))
+
+
+@pytest.mark.parametrize("name", ["step", "timestep"])
+def test_a_step_column_of_dates_leaves_the_rows_in_their_order(log, name):
+    run = log(f"episode,{name},reward | 0,2025-03-01 09:15:00,1 | 0,2025-03-01 09:30:00,2 | 1,2025-03-02 09:15:00,4")
+    assert list(returns(run).values()) == [3, 4]
+
+
+def test_a_blank_column_is_no_term_unless_it_is_named_as_a_part(log):
+    run = log("episode,reward,reward_a,reward_b,normalized_reward | 0,1,1,nan,nan | 0,2,2,nan,nan | 1,4,4,nan,nan")
+    assert "normalized_reward" not in run.spec.knobs

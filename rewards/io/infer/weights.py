@@ -81,8 +81,10 @@ class _Search:
             self.copies = list(dict.fromkeys([*regression.copies(), *shifted]))
         copies = set(self.copies)
         self.others = [name for name in candidates.columns if name not in copies]
-        self.named = [name for name in candidates.named if name not in copies]
         self.parts = [name for name in candidates.parts if name not in copies]
+        parts = set(self.parts)
+        # A column that pays nothing fits any sum, so only its name can make it a term.
+        self.named = [name for name in candidates.named if name not in copies and (name in parts or self._pays(name))]
         self.trusted = {*candidates.named, *candidates.vouched_for}
         self.sole_copy = sole_copy
         # A constant fits any offset, whatever it is: a seed, a learning rate.

@@ -2,20 +2,17 @@
 
 import pyarrow as pa
 
+from rewards.core.errors import quoted
 from rewards.core.notes import Note
-from rewards.core.run.columns import leaf
+from rewards.core.run.columns import is_text, leaf
 from rewards.core.run.run import Run
 from rewards.core.run.transitions import is_transition
 from rewards.io.infer import names
 from rewards.io.infer.inferred_spec import REWARD_NAME
 from rewards.io.libraries import libraries
 from rewards.io.options import Options
-from rewards.io.readers.episode_table import (
-    names_several_runs,
-)
-from rewards.io.readers.row_kinds import (
-    names_a_return,
-)
+from rewards.io.readers.episode_table import names_several_runs
+from rewards.io.readers.row_kinds import names_a_return
 from rewards.io.tables.sheet import Sheet
 
 # The names that a column of each role may have.
@@ -56,7 +53,14 @@ def with_usual_names(sheet: Sheet, options: Options) -> tuple[Sheet, list[Note]]
     if options.get("agent") == "none" and "none" not in table.column_names:
         del roles["agent"]
         table = table.rename_columns(["agent_column" if name == "agent" else name for name in table.column_names])
-    return Sheet(table).with_roles(roles, options)
+    notes = []
+    step = None if "step" in options else Sheet(table).column(ROLES["step"])
+    if step and (is_text(table[step].type) or pa.types.is_temporal(table[step].type)):
+        del roles["step"]
+        table = table.rename_columns(["step_column" if name == "step" else name for name in table.column_names])
+        notes.append(Note("column-assumed", f"{quoted(step)} holds no numbers, so steps are in the order of the rows."))
+    sheet, assumed = Sheet(table).with_roles(roles, options)
+    return sheet, [*notes, *assumed]
 
 
 def reward_aliases(sheet: Sheet) -> tuple[str, ...]:

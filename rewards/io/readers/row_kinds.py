@@ -34,6 +34,7 @@ _ID_WORDS = frozenset({"id", "idx", "index", "num", "number", "no", "nr", "i", "
 _EPISODE_WORDS = names.EPISODE_WORDS - {"eps"} | {"traj", "trajectory", "match"}
 _BOOKKEEPING = frozenset({"epsilon", "eps", "loss", "time", "elapsed", "seconds", "timestamp", "success", "win", "won"})
 _STEP_WORDS = frozenset({"action", "actions", "observation", "observations", "obs", "state", "completion", "prompt"})
+_OF_UPDATES = ("grad_norm", "approx_kl", "policy_loss", "value_loss", "clip_fraction", "explained_variance")
 _FEW_ROWS = 20  # of a column `reward` alone: too few for a training's episodes, so that a note does the asking
 _NO_MARKS = "There are rewards, but no episode ids, step numbers or done flags."
 _KINDS = {"episodes": "a whole episode", "steps": "a step"}
@@ -169,16 +170,19 @@ def refuse_positions_as_agents(sheet: Sheet, options: Options) -> None:
         raise ask(text, "agent", {"none": "no, there is one agent", "agent": "yes"}, table).error()
 
 
-def notes_on_one_episode(file_sheet: Sheet, columns: list[str], *, is_numbered: bool) -> list[Note]:
-    """For a table without ids or done flags, whose rows were all taken as one episode. Step numbers bear that out."""
+def notes_on_one_episode(columns: list[str]) -> list[Note]:
+    """For a table without ids or done flags, whose rows were all taken as one episode.
+
+    Step numbers prove nothing, since a trainer's updates are numbered so too.
+    """
     has_returns = any(map(names_a_return, columns))
     is_paid = "reward" in columns or any(map(names.is_part, columns))
-    if not is_paid or (is_numbered and not has_returns and file_sheet.table.num_columns > 2):
+    if not is_paid:
         return []
     doubt = "Nothing marks where an episode ends, so all the rows are taken as the steps of one."
     if shows_steps(columns) or has_returns:
         return [Note("one-episode", f"{doubt} If a column tells the episodes apart: --read episode=COLUMN.")]
-    return [what_a_row_is(doubt).note("one-episode")]
+    return [what_a_row_is(doubt, or_iterations=True).note("one-episode")]
 
 
 def _ids_name_rows(sheet: Sheet, file_sheet: Sheet, ended: Flags | None) -> bool:
@@ -244,6 +248,9 @@ def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> b
             called = file_sheet.column([name, "timestep"]) or name
             doubt = f"There are no episode ids or done flags, and {quoted(called)} does not count single steps."
             raise what_a_row_is(doubt, file_sheet.table, or_iterations=True).error()
+    if of_updates := next(filter(_is_of_an_update, own_names), None):
+        doubt = f"There are no episode ids or done flags, and {quoted(of_updates)} is what a trainer logs of an update."
+        raise what_a_row_is(doubt, file_sheet.table, or_iterations=True).error()
     if own_names == ["reward"] and len(table) <= _FEW_ROWS:
         return False
     if (
@@ -255,6 +262,10 @@ def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> b
             return True  # which sums nothing, and `notes_on_bare_rewards` asks
         raise what_a_row_is(_NO_MARKS, file_sheet.table, or_iterations=True).error()
     return False
+
+
+def _is_of_an_update(name: str) -> bool:
+    return plain(name) in map(plain, _OF_UPDATES)
 
 
 def _is_disordered(clock: pa.ChunkedArray) -> bool:

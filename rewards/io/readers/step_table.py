@@ -165,8 +165,7 @@ def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes
     if run.layout.count == 1 < len(steps) and header.has("prompt", "completion") and not file_sheet.has("step"):
         notes.append(_ONE_CONVERSATION)
     elif run.layout.count == 1 < len(steps) and "rows" not in options and not _marks_episodes(file_sheet, options):
-        is_numbered = "step" in options or bool(file_sheet.column(ROLES["step"]))
-        doubts = notes_on_one_episode(file_sheet, run.columns, is_numbered=is_numbered)
+        doubts = notes_on_one_episode(run.columns)
     elif not run.has_steps and "rows" not in options and not _marks_episodes(file_sheet, options):
         doubts = notes_on_bare_rewards(file_sheet)
     if unfinished := int((~run.ranked).sum()):

@@ -59,6 +59,7 @@ _OF_STEPS = (
 _EPISODE_COLUMNS = ("episode", "episode_id", "ep", "episode_index", "episode_idx", "episode_number")
 _DOWNLOAD = ("Wall time", "Step", "Value")  # TensorBoard's, of one curve
 _DOWNLOAD_NAME = re.compile(r"run[-_](.*?)[-_,]tag[-_](.+?)( ?\(\d+\))?\.\w+")
+_REWARD_FUNCTION = re.compile(r"reward_(func|function|fn)$")  # with no completion beside it, a batch's mean
 _TELLING_ROWS = 20_000  # that are enough to tell what a row is
 _CHART_COLUMN = re.compile(r"(.+) - (.+?)(__MIN|__MAX)?")  # in W&B's export of a chart
 
@@ -301,6 +302,8 @@ def _name_means(names: Iterable[str], kinds: set[AxisKind]) -> bool:
     totals = [name for name in names if total_rank(name) is not None]
     families = {part.family for name in names if (part := as_part(name))}
     if families - {"grouped", "loose"} or any(map(is_trainers_total, totals)):
+        return True
+    if any(_REWARD_FUNCTION.search(name) for name in names):
         return True
     if "tracker" in kinds or kinds == {"iteration"}:
         return bool(totals) or "grouped" in families
