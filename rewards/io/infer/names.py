@@ -16,8 +16,11 @@ REWARD_WORDS = _set("reward rewards rew rews rwd r return returns ret score scor
 EPISODE_WORDS = _set("episode episodes episodic ep eps epi game games trial rollout")
 _STATISTICS = _set(
     "mean means avg ave average averages averaged median min minimum max maximum std stdev stddev sd sem stderr var "
-    "variance best worst highest lowest ema ewma ma sma smooth smoothed moving rolling percentile quantile iqm ci"
+    "variance best worst highest lowest ema ewma ma sma smooth smoothed moving rolling percentile quantile iqm ci "
+    "percentiles quantiles quartile pctl iqr"
 )
+# As in p90, q25, q0.25 and 75%. p1 and p2 may be players.
+_PERCENTILE = re.compile(r"(?<![a-z\d])([pq](0?\.\d+|0?5|01|[1-9][05]|9[789]\.?\d?)|\d\d?%)(?![a-z\d])", re.IGNORECASE)
 # After the reward's name these are as likely to name a part of it, as in reward_smooth.
 _ALSO_PARTS = _set("smooth moving rolling variance var")
 _RUNNING = _set("cumulative cumul cum cumsum cumulated accumulated accum running sofar")
@@ -64,7 +67,10 @@ def is_statistic(name: str) -> bool:
 
     >>> [is_statistic(name) for name in ("Average Score", "reward_ctrl_std", "reward_max_speed", "reward/smooth")]
     [True, True, False, False]
+    >>> [is_statistic(name) for name in ("reward/p10", "reward_q0.25", "p95_return", "reward 75%", "reward_p1")]
+    [True, True, True, True, False]
     """
+    name = _PERCENTILE.sub(" percentile ", name)
     telling = telling_words(name)
     if not telling:
         return False
