@@ -15,7 +15,13 @@ scores = desk.scores(per_agent=True)
 try:
     check_fittable(scores)
 except RewardError as reason:
-    raise shell.NothingToShow(sentence(str(reason))) from None
+    message = sentence(str(reason))
+    if desk.run.row_kind == "iteration":
+        message += (
+            " Move its weights by hand on Tune. To fit them, record some episodes with `rewards.Recorder` and open "
+            "those on Runs."
+        )
+    raise shell.NothingToShow(message) from None
 
 with st.container(horizontal=True, vertical_alignment="center"):
     mode = preferences.choose_mode(desk, scores)

@@ -13,13 +13,15 @@ TABS = {
 }
 
 desk = session.desk()
-asking.waiting(desk)
 left, right = st.columns(2, gap="medium")
 with left:
-    with st.container(border=True):
-        summary.show(desk)
-    with st.container(border=True):
-        mapping.show(desk)
+    if asking.is_waiting(desk):
+        asking.waiting(desk)
+    else:
+        with st.container(border=True):
+            summary.show(desk)
+        with st.container(border=True):
+            mapping.show(desk)
 with right:
     with st.container(border=True):
         opening.own_files(desk)

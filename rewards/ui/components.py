@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from rewards.ui import session
+from rewards.ui.toolbar import editor
 from rewards.views import assets
 from rewards.workspace import actions
 
@@ -77,5 +78,7 @@ def _receive(slot: str, apply: Callable[[Action], None]) -> None:
 def _apply_to_desk(action: Action) -> None:
     if action["type"] == "replay":
         session.open_replay(action["episode"], action["agent"])
+    elif action["type"] == "write_terms":
+        editor.open_on_tune()
     else:
         actions.apply(session.desk(), action)

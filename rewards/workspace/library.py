@@ -50,6 +50,11 @@ class RunRef:
         return f"Sample: {domains()[self.ref].title}" if self.ref in domains() else Path(self.ref).name
 
     @property
+    def is_stored(self) -> bool:
+        """Whether it is an upload or a run that the app made, kept in the user's data folder."""
+        return bool(_STORED.fullmatch(self.ref))
+
+    @property
     def join(self) -> str | None:
         """The file that the reader setting `join` names."""
         return dict(self.read).get("join")
@@ -151,7 +156,7 @@ def _may_join(ref: RunRef) -> bool:
 def open_run(ref: RunRef) -> Run:
     """The run, shared by every viewer, and read again if its files have changed."""
     path = _run_path(ref)
-    shown_name = ref.title if _STORED.fullmatch(ref.ref) else str(path)
+    shown_name = ref.title if ref.is_stored else str(path)
     return _load(path, ref.read, shown_name, _may_join(ref), stamp(ref))
 
 

@@ -44,6 +44,5 @@ def show(desk: Desk) -> None:
         heading("Where does the reward come from?", "The last iteration. The parts add up to its mean reward.")
         last = {str(term): float(paid) for term, paid in terms.iloc[-1].items()}
         opened = list(scores.buckets.columns) if len(buckets) <= breakdown.MOST_ROWS else []
-        chart(
-            breakdown.bars(breakdown.waterfall_rows(last, buckets, labels, colors, opened), "Mean reward"), "waterfall"
-        )
+        parts = breakdown.waterfall_rows(last, buckets, labels, colors, opened, "Total")
+        chart(breakdown.bars(parts, "Mean reward"), "waterfall")

@@ -1,14 +1,11 @@
 """A reader's questions on the Runs page. One click answers: the log is opened again with that setting."""
 
-from typing import Literal
-
-import pandas as pd
-import pyarrow as pa
 import streamlit as st
 
 from rewards.core.errors import RewardError
 from rewards.core.questions import Choice, Question
 from rewards.ui import session
+from rewards.ui.runs import previews
 from rewards.views.text import markdown
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
@@ -29,37 +26,36 @@ def open_or_ask(desk: Desk, ref: RunRef) -> None:
         st.session_state[_WAITING] = ref, error.question, desk.ref
 
 
+def is_waiting(desk: Desk) -> bool:
+    """Whether a question keeps a log from opening. It lapses when the viewer moves on to another run."""
+    if _WAITING in st.session_state:
+        _, _, open_then = st.session_state[_WAITING]
+        if desk.ref != open_then:
+            del st.session_state[_WAITING]
+    return _WAITING in st.session_state
+
+
 def waiting(desk: Desk) -> None:
-    """The question that keeps a log from opening, if there is one, over the log's first rows."""
-    if _WAITING not in st.session_state:
-        return
-    ref, question, open_then = st.session_state[_WAITING]
-    if desk.ref != open_then:  # the viewer has moved on to another run
-        del st.session_state[_WAITING]
-        return
+    """The question that `is_waiting`, over the log's first rows."""
+    ref, question, _ = st.session_state[_WAITING]
     with st.container(border=True, key="question"):
-        st.info(markdown(question.text), title=f"Before {markdown(ref.title)} can open", icon=":material/help:")
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            _answers(desk, ref, question, "waiting")
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.subheader(f"Before {markdown(ref.title)} can open", anchor=False)
             st.button("Not now", type="tertiary", on_click=st.session_state.pop, args=(_WAITING, None))
+        if ref.read:
+            st.caption(markdown("Settled so far: " + ", ".join(f"{key}={value}" for key, value in ref.read)))
+        ask(desk, ref, question, "waiting")
         if question.preview is not None:
-            preview(question.preview, "content")
+            st.caption("Its first rows")  # which also leaves room for the table's toolbar
+            previews.show(question.preview, most_rows=10)
 
 
-def suggestion(desk: Desk, question: Question, key: str) -> None:
-    """A doubt or a suggestion on the run that is open, with its answers."""
+def ask(desk: Desk, ref: RunRef, question: Question, key: str) -> None:
+    """A question about the log `ref`, with its answers."""
     with st.container(border=True):
         st.markdown(f":blue[:material/help:] {markdown(question.text)}")
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            _answers(desk, desk.ref, question, key)
-
-
-def preview(table: pa.Table, width: Literal["stretch", "content"] = "stretch") -> None:
-    """A table's first rows, less any column of bytes."""
-    is_bytes = (pa.types.is_binary, pa.types.is_large_binary)
-    shown = [field.name for field in table.schema if not any(test(field.type) for test in is_bytes)]
-    frame: pd.DataFrame = table.select(shown).to_pandas()
-    st.dataframe(frame, hide_index=True, placeholder="", width=width, height=min(len(frame), 5) * 35 + 38)
+            _answers(desk, ref, question, key)
 
 
 def _answers(desk: Desk, ref: RunRef, question: Question, key: str) -> None:

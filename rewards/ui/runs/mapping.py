@@ -13,7 +13,7 @@ from rewards.io.options import Options, each
 from rewards.io.readers.column_roles import ROLES, with_usual_names
 from rewards.io.tables.sheet import Sheet
 from rewards.ui import session
-from rewards.ui.runs import asking
+from rewards.ui.runs import asking, previews
 from rewards.workspace.desk import Desk
 from rewards.workspace.library import RunRef
 
@@ -26,7 +26,7 @@ def show(desk: Desk) -> None:
     run = desk.run
     options = dict(desk.ref.read)
     st.subheader("Preview and mapping", anchor=False)
-    asking.preview(run.store.slice(0, 50, run.columns))
+    previews.show(previews.first_rows(run))
     if not run.file_columns:
         st.caption("This run has a fixed layout, so there is nothing to map.")
         return

@@ -10,13 +10,12 @@ from rewards.core.notes import MATCH, UNPROVED
 from rewards.core.run.columns import LENGTH
 from rewards.core.run.run import Run
 from rewards.core.scoring.match.in_use import match_under
-from rewards.core.scoring.match.own import is_lump
 from rewards.core.scoring.match.verdict import Match
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 from rewards.ui import session
 from rewards.ui.runs import asking
-from rewards.ui.toolbar import status
+from rewards.ui.toolbar import editor, status
 from rewards.views.text import markdown
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
@@ -40,7 +39,7 @@ def show(desk: Desk) -> None:
     notes = scores.coded_notes if scores else run.coded_notes
     for position, note in enumerate(notes):
         if note.question:
-            asking.suggestion(desk, note.question, str(position))
+            asking.ask(desk, desk.ref, note.question, str(position))
     for note in notes:
         if note.code != MATCH and not note.question:
             st.info(markdown(note.text))
@@ -50,16 +49,25 @@ def show(desk: Desk) -> None:
         st.button(
             "Refresh", help="Read it again, if it has grown", on_click=session.attempt, args=(desk.open, desk.ref)
         )
-        if scores and is_lump(scores.spec) and run.row_kind != "iteration":
-            st.button("Write terms", type="primary", icon=":material/edit:", on_click=_open_editor)
+        if scores and editor.lacks_terms(scores):
+            st.button("Write terms", type="primary", icon=":material/edit:", on_click=editor.open_on_tune)
         else:
             st.button("Tune this run", type="primary", icon=":material/tune:", on_click=session.goto, args=("tune",))
     if scores:
         _terms_table(scores)
-    origin = run.origin
+    _origin(desk)
+
+
+def _origin(desk: Desk) -> None:
+    """What was read and, on one's own machine, from where. The app's own copy has a path that few need."""
+    origin, kept_at = desk.run.origin, None
     if library.is_private():
-        origin += f". From {library.path_of(desk.ref.ref)}"
-    st.caption(markdown(origin))
+        path = library.path_of(desk.ref.ref)
+        if desk.ref.is_stored:
+            kept_at = markdown(f"Kept at {path}")
+        else:
+            origin += f". From {path}"
+    st.caption(markdown(origin), help=kept_at)
 
 
 def _counts(run: Run) -> dict[str, int]:
@@ -71,11 +79,6 @@ def _counts(run: Run) -> dict[str, int]:
     elif not run.store.ends([LENGTH])[0].null_count:
         counts["Steps"] = int(run.lengths.sum())
     return {**counts, "Signals": len(run.signals)}
-
-
-def _open_editor() -> None:
-    st.session_state["editing"] = True
-    session.goto("tune")
 
 
 def _match(match: Match, *, is_unproved: bool) -> None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import streamlit as st
 
-from rewards.analysis.audit.engine import verdicts
+from rewards.analysis.audit.engine import RULES, verdicts
 from rewards.analysis.audit.subject import Subject
 from rewards.core.errors import RewardError, counted
 from rewards.core.run.run import Run
@@ -72,7 +72,7 @@ def show(desk: Desk) -> None:
 @st.fragment
 def _badge(count: Count) -> None:
     done = count.done.is_set()
-    label, about = _label_and_help(count.found, done)
+    label, about = _label_and_help(count.run, count.found, done)
     if st.button(label, type="tertiary", help=about, key="audit_link"):
         st.switch_page("pages/audit.py")
     if not done:
@@ -82,9 +82,13 @@ def _badge(count: Count) -> None:
         timer(data=data, key="audit_timer", width=1, height=0, on_tick_change=lambda: None)
 
 
-def _label_and_help(found: Counter[str] | None, done: bool) -> tuple[str, str]:
+def _label_and_help(run: Run, found: Counter[str] | None, done: bool) -> tuple[str, str]:
     if found is None:
         return ":gray[:material/troubleshoot: Audit]", "Open the audit" if done else "Checking the reward…"
+    if not found and run.row_kind == "iteration":
+        ran = sum(not (rule.needs_run and rule.needs_episodes) for rule in RULES)
+        about = f"Nothing found, but only {ran} of the {len(RULES)} rules apply to curves. The others need episodes"
+        return ":gray[:material/troubleshoot: Audit: limited]", about
     if found["error"]:
         icon, color = "error", "red"
     elif found:

@@ -12,10 +12,11 @@ from rewards.analysis.shares import payments
 from rewards.core.errors import RewardError, counted
 from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.columns import leaf
-from rewards.core.scoring.scoring import score
+from rewards.core.scoring.match.own import is_lump
+from rewards.core.scoring.scoring import Scores, score
 from rewards.core.spec.schema import COMPARISONS, usable_name
 from rewards.core.spec.spec import Spec
-from rewards.ui import model_button
+from rewards.ui import model_button, session
 from rewards.ui.toolbar import reference
 from rewards.views.figures import breakdown as figures
 from rewards.views.reference import aliases
@@ -25,6 +26,18 @@ from rewards.workspace.drafts import with_definitions
 
 _SECTIONS = {"terms": "Term", "params": "Parameter", "tiers": "Tier table"}
 _NEW = ""
+
+
+def lacks_terms(scores: Scores) -> bool:
+    """Whether the reward only repeats the logged one, on rows that terms could be written over."""
+    return is_lump(scores.spec) and scores.run.row_kind != "iteration"
+
+
+def open_on_tune() -> None:
+    """From a callback: show Tune next, with the dialog open."""
+    st.session_state["editing"] = True
+    if session.desk().page != "tune":
+        session.goto("tune")
 
 
 def _close() -> None:

@@ -12,6 +12,7 @@ import { Store } from "./store.js";
 
 const RESCORED = "These are recorded episodes, re-scored. An agent trained on the new reward may behave differently.";
 const REWEIGHTED = "These are logged means, re-weighted. Training on the new reward may go differently.";
+const NO_TERMS = "Only the total is known. To shape it, write terms over the log's other columns.";
 
 export class Mixer {
   constructor(root, send) {
@@ -20,6 +21,12 @@ export class Mixer {
     const tooltip = new Tooltip(root);
     this.store = new Store(send, redraw);
     this.panel = new Panel(this.store, tooltip, true);
+    this.invitation = h(
+      "div",
+      { class: "invitation" },
+      h("p", null, NO_TERMS),
+      h("button", { type: "button", onclick: () => send({ type: "write_terms" }) }, "Write terms"),
+    );
     const kinds = [PaidChart, GoalChart, MovesChart, CeilingChart, SpreadChart, PushChart, FairnessChart, CurvesChart];
     this.charts = kinds.map((Kind) => new Kind(this.store, tooltip));
     // Two charts can share a place. Each has a button that brings the other forward.
@@ -80,6 +87,8 @@ export class Mixer {
     Object.assign(this, { data, bulk, settled });
     this.store.update(data.panel, settled);
     this.panel.update();
+    if (!data.lacksTerms) this.invitation.remove();
+    else if (!this.invitation.parentNode) this.panel.list.append(this.invitation);
     this.arrange();
     setText(this.caveat, [...data.caveats, data.curves ? REWEIGHTED : RESCORED].join(" "));
     for (const chart of this.charts) chart.update(data, bulk);

@@ -18,6 +18,7 @@ from rewards.views.text import plotly
 MOST_ROWS = 20
 MOST_BARS = 60
 _MOST_STACKED = 11
+_FULL_WIDTH_ROWS = 8  # fewer rows fill the same card, so their bars take less of a row
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,13 @@ def bars(rows: Sequence[Bar], title: str, *, as_shares: bool = False) -> go.Figu
     """Horizontal bars, each from its own start: a waterfall if they follow on from one another."""
     shown = _percent if as_shares else amount
     labels = [f"<b>{plotly(row.label)}</b>" if row.strong and not as_shares else plotly(row.label) for row in rows]
+    thinning = min(1, len(rows) / _FULL_WIDTH_ROWS)
     trace = go.Bar(
         orientation="h",
         y=list(range(len(rows))),
         x=[row.value for row in rows],
         base=[row.start for row in rows],
-        width=[0.78 if row.strong else 0.5 for row in rows],
+        width=[thinning * (0.78 if row.strong else 0.5) for row in rows],
         marker={"color": [row.color for row in rows], "opacity": [1 if row.strong else 0.6 for row in rows]},
         text=[shown(row.value) for row in rows],
         textposition="outside",
@@ -103,6 +105,7 @@ def waterfall_rows(
     labels: Mapping[str, str],
     colors: Mapping[str, str],
     opened: Sequence[str],
+    total_label: str = "Return",
 ) -> list[Bar]:
     """Each bucket, with its terms under it if it is `opened`, and then the total.
 
@@ -130,7 +133,7 @@ def waterfall_rows(
     total = sum(sums.values())
     if rest := len(sums) - len(kept):
         rows.append(Bar(f"{rest} smaller buckets", total - level, NEUTRAL, level))
-    return [*rows, Bar("Return", total, NEUTRAL)]
+    return [*rows, Bar(total_label, total, NEUTRAL)]
 
 
 def largest(values: Mapping[str, float], most: int = MOST_ROWS) -> list[str]:

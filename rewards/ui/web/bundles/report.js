@@ -1829,6 +1829,7 @@ var Panel = class {
 // rewards/ui/web/mixer.js
 var RESCORED = "These are recorded episodes, re-scored. An agent trained on the new reward may behave differently.";
 var REWEIGHTED = "These are logged means, re-weighted. Training on the new reward may go differently.";
+var NO_TERMS = "Only the total is known. To shape it, write terms over the log's other columns.";
 var Mixer = class {
   constructor(root, send) {
     root.className = "desk mixer";
@@ -1836,6 +1837,12 @@ var Mixer = class {
     const tooltip = new Tooltip(root);
     this.store = new Store(send, redraw);
     this.panel = new Panel(this.store, tooltip, true);
+    this.invitation = h(
+      "div",
+      { class: "invitation" },
+      h("p", null, NO_TERMS),
+      h("button", { type: "button", onclick: () => send({ type: "write_terms" }) }, "Write terms")
+    );
     const kinds = [PaidChart, GoalChart, MovesChart, CeilingChart, SpreadChart, PushChart, FairnessChart, CurvesChart];
     this.charts = kinds.map((Kind) => new Kind(this.store, tooltip));
     const [, goal, moves, , , pushes, fairness] = this.charts;
@@ -1889,6 +1896,8 @@ var Mixer = class {
     Object.assign(this, { data, bulk, settled });
     this.store.update(data.panel, settled);
     this.panel.update();
+    if (!data.lacksTerms) this.invitation.remove();
+    else if (!this.invitation.parentNode) this.panel.list.append(this.invitation);
     this.arrange();
     setText(this.caveat, [...data.caveats, data.curves ? REWEIGHTED : RESCORED].join(" "));
     for (const chart of this.charts) chart.update(data, bulk);
