@@ -173,3 +173,14 @@ def test_texts_in_place_of_the_trainers_chats_are_noted():
     arguments = json.dumps({"completions": [{"role": "assistant", "content": "please"}]})
     scores = score(run_of(completion=["please"], trl_arguments=[arguments]), polite)
     assert (scores.returns.tolist(), [note.code for note in scores.coded_notes]) == ([1], ["texts-for-chats"])
+
+
+def test_answers_that_came_as_numbers_are_named_if_nothing_is_paid():
+    def as_text(completions, answer, **_):
+        return [text == gold for text, gold in zip(completions, answer, strict=True)]
+
+    def by_str(completions, answer, **_):
+        return [text == str(gold) for text, gold in zip(completions, answer, strict=True)]
+
+    assert [note.code for note in score(RUN, as_text).coded_notes] == ["numeric-answers"]
+    assert (paid(by_str), score(RUN, by_str).notes) == ([1, 0, 0, 1], [])

@@ -164,7 +164,10 @@ def test_the_helpers_of_a_reward_for_trl_or_verl_are_no_terms(code):
             def length(completions, **_): return [-cost * len(it) for it in completions]
             return length
         short = get_length_reward(0.5)
+        def gold_of(text): return text.partition("####")[2]
+        def questions(split="train"): return list(map(lambda row: gold_of(row), open(split)))
     """
     assert score(run, Spec.from_code(code(verl))).terms.to_dict("list") == {"compute_score": [1, 0]}
-    terms = score(run, Spec.from_code(code(trl))).terms.to_dict("list")
-    assert terms == {"correct": [1, 0], "doubled": [2, 0], "short": [-2, -2]}
+    scores = score(run, Spec.from_code(code(trl)))
+    assert scores.notes == ["doubled() calls correct(), which is also paid by itself."]
+    assert scores.terms.to_dict("list") == {"correct": [1, 0], "doubled": [2, 0], "short": [-2, -2]}

@@ -160,3 +160,8 @@ def test_equal_advantages_are_no_match_if_the_returns_differ():
     found = match(run, "advantage = 'none'\nterms.whole.formula = 'a + 100'")
     assert (found.level, found.headline) == ("partial", "Same advantages, other returns")
     assert match(run, "advantage = 'none'\nterms.whole.formula = 'sqrt(a * a)'").good
+
+
+def test_a_term_without_any_value_is_no_match():
+    found = match(rewards.load(walk()), RIGHT + '\n[terms.broken]\nformula = "log(-1 - speed ** 2)"')
+    assert (found.level, found.headline) == ("partial", "1 term without a value")

@@ -140,6 +140,14 @@ def test_one_environment_that_steps_many_as_isaac_labs_does(tmp_path, torch):
     np.testing.assert_array_equal(after, [[1], [np.nan], [1], [np.nan]])  # the last one is lost to the reset
 
 
+def test_parts_one_wide_keep_their_names(tmp_path):
+    with Recorder(tmp_path / "run") as recorder:
+        for step in range(3):
+            a, b = np.array([[1.0], [step]]), np.array([[step * step], [0.5]])
+            recorder.step_batch(a + b, {"rew_a": a, "rew_b": b})
+    assert list(rewards.load(tmp_path / "run").spec.model.terms) == ["rew_a", "rew_b"]
+
+
 def test_a_signal_one_wide_keeps_its_axis(tmp_path):
     with Recorder(tmp_path / "run") as recorder:
         for step in range(3):

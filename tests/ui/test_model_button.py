@@ -42,7 +42,7 @@ def started(monkeypatch):
     """Each download and each loading of a model."""
     calls = []
     load = backends.load
-    monkeypatch.setattr(backends, "download", lambda name: calls.append("download"))
+    monkeypatch.setattr(reward_models, "download", lambda name: calls.append("download"))
     monkeypatch.setattr(backends, "load", lambda *args: calls.append("load") or load(*args))
     monkeypatch.setenv(library.START_VARIABLE, "{}")
     reward_models.wait_for_request()

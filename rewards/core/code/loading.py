@@ -14,7 +14,7 @@ import numpy as np
 from rewards.core.code.fingerprint import fingerprint, is_library
 from rewards.core.code.importing import FreshImports
 from rewards.core.code.running import FAULTS, in_words, place_of, user_code
-from rewards.core.code.signature import layers, signature_of
+from rewards.core.code.signature import REQUIRED, Signature, layers, signature_of
 from rewards.core.code.supplied import Code, Stamp, checked_weights, describe
 from rewards.core.errors import RewardError, located
 from rewards.core.formula.ops import FUNCTIONS
@@ -105,16 +105,28 @@ def _is_script_part(name: str) -> bool:
 
 
 def _helpers(functions: dict[str, Any]) -> set[str]:
-    """The functions that serve a reward for TRL or verl, by being called from it or by making it."""
-    conventions = {name: signature.convention for name, it in functions.items() if (signature := signature_of(it))}
-    rewards = [name for name, convention in conventions.items() if convention != "arrays"]
+    """In a file for TRL or verl, the functions that make a reward, that another calls, or that read nothing of a run.
+
+    One for TRL is never a helper.
+    """
+    signatures = {name: signature for name, value in functions.items() if (signature := signature_of(value))}
+    for_arrays = [name for name, signature in signatures.items() if signature.convention == "arrays"]
+    factories = {name for name in for_arrays if _defines_a_reward(functions[name])}
+    if len(for_arrays) == len(signatures):
+        return factories
     reached = {
-        inner for name in rewards for inner in fingerprint(functions[name]).reached if inner is not functions[name]
+        inner for value in functions.values() for inner in fingerprint(value).reached if not _is_among(value, {inner})
     }
     called = {
-        name for name, convention in conventions.items() if convention != "trl" and _is_among(functions[name], reached)
+        name
+        for name, signature in signatures.items()
+        if signature.convention != "trl" and _is_among(functions[name], reached)
     }
-    return called | {name for name, it in functions.items() if name not in rewards and _defines_a_reward(it)}
+    return factories | called | {name for name in for_arrays if not _takes_signals(signatures[name])}
+
+
+def _takes_signals(signature: Signature) -> bool:
+    return any(argument.default is REQUIRED or argument.default is None for argument in signature.arguments)
 
 
 def _is_among(value: Any, functions: set[FunctionType]) -> bool:

@@ -217,9 +217,8 @@ def _load(kind: str, name: str, _identity: str) -> Backend:
 
 
 def download(name: str) -> None:
-    """Fetch a classifier's config, tokenizer and safetensors weights from the hub, unless it is on disk."""
-    if not is_on_disk(name):
-        Classifier(name)
+    """Fetch a classifier's config, tokenizer and safetensors weights from the hub."""
+    Classifier(name)
 
 
 def label_index(name: str, label: str) -> int:

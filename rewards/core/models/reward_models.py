@@ -18,7 +18,7 @@ import numpy as np
 from rewards.core import progress
 from rewards.core.errors import RewardError, counted, quoted
 from rewards.core.models.batches import Results, run_model
-from rewards.core.models.cache import MeasurementCache, identity
+from rewards.core.models.cache import MeasurementCache, identity, is_on_disk
 
 _waits_for_request = False
 _requested: list[str] = []  # the models whose button is at work
@@ -53,9 +53,13 @@ def requested(model: str) -> Iterator[None]:
 
 def download(model: str) -> None:
     """Fetch a model from the hub, unless it is on disk."""
+    if is_on_disk(model):
+        return
+    progress.report(f"Downloading {model}", 0, 1)
     from rewards.core.models import backends
 
     backends.download(model)
+    progress.report(f"Downloading {model}", 1, 1)
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,19 @@
 """What a spec's calls of users' functions need of a run, and what a reader should know of them."""
 
-from rewards.core.code.function import how_to_supply
+import re
+
+import numpy as np
+
+from rewards.core.code.function import Function, how_to_supply
 from rewards.core.errors import RewardError
 from rewards.core.formula.nodes import Column, Node, walk
 from rewards.core.notes import Note
+from rewards.core.run.columns import is_numeric
 from rewards.core.run.run import Run
 from rewards.core.spec.calls import function_knob
 from rewards.core.spec.spec import Spec
 
+_ANSWER = re.compile("answer|solution|truth|gold|target|reference|label")
 _WHOLE_OBJECTS = ("env", "info", "self")  # what a reward takes inside a simulator
 
 
@@ -29,7 +35,7 @@ def paid_calls(spec: Spec) -> list[Node]:
     return calls
 
 
-def argument_hint(spec: Spec, column: Column) -> str:
+def argument_hint(run: Run, spec: Spec, column: Column) -> str:
     """Sentences for an error about an absent column, if a function takes it."""
     for item in spec.program.calls:
         if any(arg.op == "signal" and arg.data == column for arg in item.args):
@@ -37,7 +43,12 @@ def argument_hint(spec: Spec, column: Column) -> str:
             hint = f" It is an argument of {name}()."
             if column.name in _WHOLE_OBJECTS:
                 hint += " Each argument names one recorded signal, and gets its values on all steps of an episode."
-            elif spec.code and spec.source == spec.code.name and spec.code.path and len(spec.code.weights) > 1:
+                return hint
+            if "completion" in run.columns:
+                hint += " For the completion, name it solution_str as verl does, or completions as TRL does."
+            else:
+                hint += " If it is a setting, give it a number as its default."
+            if spec.code and spec.source == spec.code.name and spec.code.path and len(spec.code.weights) > 1:
                 hint += f" If that is only a helper, name it _{name}, or list the terms in WEIGHTS."
             return hint
     return ""
@@ -45,8 +56,9 @@ def argument_hint(spec: Spec, column: Column) -> str:
 
 def call_notes(run: Run, spec: Spec) -> list[Note]:
     """What was assumed in calling the functions, and which of their knobs share a name with a column."""
-    notes: list[Note] = []
-    for item in paid_calls(spec):
+    calls = paid_calls(spec)
+    notes = _notes_on_nesting([item.data.function for item in calls])
+    for item in calls:
         function = item.data.function
         for name in function.defaults:
             if (knob := function_knob(function.name, name)) in item.knobs and run.store.has_signal(name):
@@ -56,5 +68,32 @@ def call_notes(run: Run, spec: Spec) -> list[Note]:
                 )
                 notes.append(Note("knob-or-signal", text))
         if item.varies:
-            notes += run.store.called(item, spec.knobs).notes
+            called = run.store.called(item, spec.knobs)
+            notes += called.notes
+            if function.convention != "arrays" and not np.nan_to_num(called.values).any():
+                notes += _notes_on_numeric_answers(run, function)
     return list(dict.fromkeys(notes))
+
+
+def _notes_on_nesting(functions: list[Function]) -> list[Note]:
+    """On each function that is paid itself, and inside another."""
+    return [
+        Note("paid-twice", f"{outer.name}() calls {inner.name}(), which is also paid by itself.")
+        for outer in functions
+        for inner in functions
+        if inner.source and inner.source != outer.source and inner.source in outer.helper_sources
+    ]
+
+
+def _notes_on_numeric_answers(run: Run, function: Function) -> list[Note]:
+    """For a function that pays nothing. A CSV file doesn't tell the text "7" from the number."""
+    columns = {name: run.find("gts") or name if name == "ground_truth" else name for name in function.arguments}
+    return [
+        Note(
+            "numeric-answers",
+            f"{function.name}() pays nothing, and gets '{name}' as numbers, which never equal a text. "
+            "If it expects texts, compare with str(), or save the table as JSON Lines or Parquet.",
+        )
+        for name, column in columns.items()
+        if _ANSWER.search(name) and column in run.columns and is_numeric(run.store.schema.field(column).type)
+    ]

@@ -52,7 +52,7 @@ def check_signals(run: Run, spec: Spec) -> list[Note]:
         if column not in spec.program.optional:
             known = [*run.arrays, *run.columns, *spec.model.params, *spec.model.signals, "first", "last", "discount"]
             hint = suggest(column.name, (name for name in known if name != column.name))
-            cause = f"{run.name} has no signal '{column.name}'.{hint}{argument_hint(spec, column)}"
+            cause = f"{run.name} has no signal '{column.name}'.{hint}{argument_hint(run, spec, column)}"
             raise RewardError(cause, code="unknown-name", place=spec.place(key))
         text = f"The run has no signal '{column.name}', so has() is false for it on every step."
         notes.append(Note("absent-signal", text))

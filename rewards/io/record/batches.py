@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rewards.io.infer.names import REWARD_NAME
 from rewards.io.record.signals import Drop, as_array, why_too_large, widened
 
 _DEEPEST = 8
@@ -113,14 +114,18 @@ def row_of(batch: Any, index: int) -> Any:
 def with_lone_elements(signals: Any) -> Any:
     """A row's signals, with an array `x` of one element as `x_0`. As `x` it would be a number, and lose its axis.
 
-    >>> with_lone_elements({"height": np.array([0.5]), "speed": 2.0})
-    {'height_0': 0.5, 'speed': 2.0}
+    The reward's parts are numbers all the same, and keep their names.
+
+    >>> with_lone_elements({"height": np.array([0.5]), "speed": 2.0, "rew_speed": np.array([1.0])})
+    {'height_0': 0.5, 'speed': 2.0, 'rew_speed': array([1.])}
     """
     if type(signals) is not dict:
         return signals
     kept = {}
     for name, value in signals.items():
-        if type(value) is np.ndarray and value.shape == (1,):
+        if type(value) not in (dict, np.ndarray) or REWARD_NAME.search(str(name)):
+            kept[name] = value
+        elif type(value) is np.ndarray and value.shape == (1,):
             kept[f"{name}_0"] = value.item()
         else:
             kept[name] = with_lone_elements(value)

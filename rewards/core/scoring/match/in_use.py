@@ -6,9 +6,10 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from rewards.core.errors import RewardError
+from rewards.core.errors import RewardError, counted, listed
 from rewards.core.formula.nodes import Node
 from rewards.core.notes import MATCH, NO_REWARD, Note
+from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.features import check_signals
 from rewards.core.scoring.match.by_term import LoggedPart, means, share_missed, term_matches
@@ -85,7 +86,18 @@ def _match(scores: Scores) -> Match:
         return _without_total(scores, terms, sums, added(paid.values()), own_total)
     # An exact own spec stands in for the logged reward, so that all that an edit has left alone cancels.
     logged = added(own_paid.values()) if own_is_exact else column_payment("reward")
-    return _against_total(sums, added(paid.values()), logged, terms)
+    match = _against_total(sums, added(paid.values()), logged, terms)
+    if match.level == "exact" and (blank := _blank_terms(scores)):
+        sentence = f"This reward adds up to the logged one only as these have no value on any step: {listed(blank)}."
+        return Match("partial", f"{counted(len(blank), 'term')} without a value", sentence, terms)
+    return match
+
+
+def _blank_terms(scores: Scores) -> list[str]:
+    """Those that are missing on every step. They count as 0 here, and would spoil the total in training."""
+    parts = scores.plan.parts
+    answers = scores.run.reduce([Query("peak", part.missing) for part in parts], scores.spec.knobs)
+    return [part.name for part, (steps, _, _) in zip(parts, answers, strict=True) if steps == len(scores.run.store)]
 
 
 def _usable_own_spec(run: Run, spec: Spec) -> Spec | None:
