@@ -80,13 +80,6 @@ def test_without_a_total_only_plain_parts_are_terms(log):
     assert "reward_mean, reward_a_max, episode_reward, cum_reward" in " ".join(run.notes)
 
 
-def test_without_a_total_equal_parts_are_asked_about():
-    log = steps(40, ["reward_a", "reward_b"])
-    log["reward_a_raw"] = log["reward_a"]
-    (question,) = [note.question for note in load(log).coded_notes if note.question]
-    assert weights(load(log, question.settings(question.choices[0]))) == {"reward_a": 1, "reward_b": 1}
-
-
 def test_penalties_alone_do_not_stand_in_for_a_total():
     assert load(steps(40, ["red_total", "red_speed", "red_abort_penalty"])).own_spec is None
 

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from itertools import count, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +10,22 @@ import numpy as np
 from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.formula.arrays import Floats
 from rewards.core.notes import Note
-from rewards.core.questions import Choice, ask
 from rewards.core.run.columns import leaf
 from rewards.core.run.run import Run
 from rewards.io.building import SILENT_TERM, Inferred
-from rewards.io.infer.names import REWARD_NAME, is_never_a_term, is_part, is_setting, is_total, may_be_smoothed, words
+from rewards.io.infer.names import (
+    REWARD_NAME,
+    as_in_file,
+    is_never_a_term,
+    is_part,
+    is_setting,
+    is_total,
+    may_be_smoothed,
+    words,
+)
 from rewards.io.infer.spec_writer import SpecWriter, stated_weights
 from rewards.io.infer.weights import Candidates, best_weights
+from rewards.io.infer.without_total import notes_on_other_costs, notes_on_subtracted, positive_costs, summed_parts
 from rewards.io.libraries import libraries, weight_arguments
 from rewards.io.options import Options, number, term_columns
 from rewards.io.tables.sheet import Sheet
@@ -90,26 +98,25 @@ def infer_spec(
 def objectives_spec(run: Run, candidates: list[str], outcome: str | None, options: Options) -> Inferred | None:
     """For a log with parts but no total: each at weight 1. None if none of `candidates` is named like a reward."""
     named = parts_without_total(candidates)
-    objectives = list(takewhile(set(named).__contains__, (f"reward_{index}" for index in count())))
     chosen = chosen_terms(run, options)
-    columns = chosen or (objectives if len(objectives) > 1 else named)
+    columns, doubts = (chosen, []) if chosen else summed_parts(run, named)
     if not columns:
         return None
     is_vector = columns == [f"reward_{index}" for index in range(len(columns))]
     writer = SpecWriter(run.name, options, outcome=outcome, trainer={"kind": "vector"} if is_vector else None)
     stated = stated_weights(options)
+    subtracted = positive_costs(run, [column for column in columns if leaf(column) not in stated])
     for column in columns:
-        writer.add(column, stated.get(leaf(column), 1.0))
-    about = "There is no total to check against, so each part starts at weight 1."
+        writer.add(column, stated.get(leaf(column), -1.0 if column in subtracted else 1.0))
+    about = f"There is no total to check against, so each part starts at weight 1{' or -1' if subtracted else ''}."
     if is_vector:
         about += " The file doesn't name its objectives, so they go by position."
-    notes = [Note("no-total", about)]
-    if not chosen and (others := [name for name in named if name not in columns]):
-        notes.append(Note("not-terms", f"The vector is the whole reward, so these are not terms: {listed(others)}."))
+    notes = [Note("no-total", about), *doubts, *notes_on_subtracted(subtracted)]
     if not chosen:
-        notes += _notes_on_twins(run, columns)
         known, parts = set(candidates), set(named)
-        notes += _notes_on_left_out([name for name in candidates if name not in parts and not _is_mask(name, known)])
+        others = [name for name in candidates if name not in parts and not _is_mask(name, known)]
+        notes += _notes_on_left_out(others)
+        notes += [] if is_vector else notes_on_other_costs(run, columns, others)
     return Inferred(writer.spec(), notes)
 
 
@@ -152,21 +159,6 @@ def parts_without_total(columns: list[str]) -> list[str]:
     return [] if has_a_total and all(re.search("penalt|bonus", name.lower()) for name in parts) else parts
 
 
-def _notes_on_twins(run: Run, parts: list[str]) -> list[Note]:
-    """With no total to tell, two parts that move as one may be a single one, logged twice."""
-    first_with: dict[int, str] = {}
-    twins = {}
-    for name in parts:
-        values = np.asarray(run.numbers(name))
-        if len(np.unique(values[:1000])) > 2 and first_with.setdefault(hash(values.tobytes()), name) != name:
-            twins[name] = first_with[hash(values.tobytes())]
-    if not twins:
-        return []
-    text = f"Equal on every row: {listed(f'{name} and {first}' for name, first in twins.items())}. Count both?"
-    once = Choice(",".join(name for name in parts if name not in twins), "count one of each pair")
-    return [ask(text, "terms", [once]).note("equal-parts")]
-
-
 def _is_mask(name: str, columns: Collection[str]) -> bool:
     """Beside each info key, Gymnasium's vector environments put `_key`: whether an environment gave it."""
     key = leaf(name)
@@ -206,7 +198,7 @@ def _pays(values: Floats) -> bool:
 def _notes_on_left_out(columns: list[str]) -> list[Note]:
     """On those that a reader might have expected among the terms."""
     names = [name for name in columns if REWARD_NAME.search(name) and not is_setting(name)]
-    text = f"Not named as parts of the reward, and so kept as signals only: {listed(names)}."
+    text = f"Not named as parts of the reward, and so kept as signals only: {listed(map(as_in_file, names))}."
     return [Note("not-terms", text)] if names else []
 
 

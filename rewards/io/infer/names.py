@@ -40,6 +40,9 @@ _OF_TOTALS = _set(
 )
 _AS_PAID = _set("scalar observed actual received combined composite aggregate net")
 _WHOLE_OR_PART = _set("raw orig original true env shaped final")
+_COSTS = _set("penalty penalties pen cost costs punishment")
+_WEIGHTED = _set("weighted scaled")
+_UNWEIGHTED = _set("raw unweighted unscaled unclipped unnormalized")
 _SETTINGS = _set("weight weights coef coeff coefficient scale factor multiplier threshold")
 
 
@@ -177,6 +180,35 @@ def is_setting(name: str) -> bool:
     telling = telling_words(name)
     is_of_reward = bool(REWARD_NAME.search(name)) and bool(telling) and telling[-1] in _SETTINGS
     return is_of_reward or not {"weight", "weights"}.isdisjoint(telling)
+
+
+def is_cost(name: str) -> bool:
+    """Whether it names something that is charged.
+
+    >>> [is_cost(name) for name in ("energy_penalty", "reward/ctrl_cost", "no_penalty_bonus", "cost_weight")]
+    [True, True, False, False]
+    """
+    own = set(words(name))
+    return bool(own & _COSTS) and own.isdisjoint({"no", "bonus", "saving", "savings", *_SETTINGS})
+
+
+def stem_of_part(name: str) -> tuple[str, ...]:
+    """What the raw and the weighted form of a part have in common. Empty for a form of the whole reward.
+
+    >>> stem_of_part("reward_dist_raw") == stem_of_part("weighted_rewards/dist") == ("dist",)
+    True
+    """
+    return tuple(word for word in words(name) if word not in _WEIGHTED | _UNWEIGHTED and word not in REWARD_WORDS)
+
+
+def distance_from_paid(name: str) -> int:
+    """0 for a part that is named as weighted, 2 for one named as raw, and 1 for any other."""
+    return 0 if _WEIGHTED & set(words(name)) else 2 if _UNWEIGHTED & set(words(name)) else 1
+
+
+def as_in_file(name: str) -> str:
+    """For a note. Where another column is chosen as the reward, the file's `reward` has to make way for it."""
+    return "the file's 'reward' (reward_column in formulas)" if name == "reward_column" else name
 
 
 @lru_cache(maxsize=8192)

@@ -15,7 +15,7 @@ from rewards.core.formula.arrays import Floats
 from rewards.core.notes import Note
 from rewards.core.questions import Choice, ask
 from rewards.core.scoring.match.verdict import percentage
-from rewards.io.infer.names import may_be_total
+from rewards.io.infer.names import as_in_file, may_be_total
 from rewards.io.infer.regression import LinearFit, Regression
 
 SUGGESTED_FIT = "suggested-fit"  # the code of a note that offers weights which are not proved
@@ -212,10 +212,10 @@ class _Search:
     def notes_on_left_out(self, weights: dict[str, float]) -> list[Note]:
         notes = []
         if copies := [name for name in self.copies if name not in weights]:
-            text = f"Copies of the logged reward, rescaled or not, and so no terms: {listed(copies)}."
+            text = f"Copies of the logged reward, rescaled or not, and so no terms: {listed(map(as_in_file, copies))}."
             notes.append(Note("not-terms", text))
         if unused := [name for name in self.named if name not in weights and self._pays(name)]:
-            notes.append(Note("not-terms", f"Not part of the logged reward: {listed(unused)}."))
+            notes.append(Note("not-terms", f"Not part of the logged reward: {listed(map(as_in_file, unused))}."))
         return notes
 
     def _pays(self, name: str) -> bool:

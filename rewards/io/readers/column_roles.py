@@ -71,6 +71,8 @@ def reward_aliases(sheet: Sheet) -> tuple[str, ...]:
     totals = [name for name in columns if names.is_total(name)]
     if len(totals) != 1 or names_a_return(totals[0]):
         return ROLES["reward"]
+    if "discounted" in names.words(totals[0]) and any(map(names.is_part, columns)):
+        return ROLES["reward"]
     is_plain = REWARD_NAME.search(totals[0]) or "rwd" in names.words(totals[0])
     is_by_an_action = sheet.column(["a", "action"])  # without one, r may be a radius
     return (*ROLES["reward"], *totals) if is_plain or is_by_an_action else ROLES["reward"]

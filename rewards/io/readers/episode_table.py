@@ -73,6 +73,9 @@ def as_episodes(table: pa.Table, called: str | None, options: Options, notes: li
     if "reward" not in options and (summed := _summed_by_reward(table)):
         notes.append(Note("running-total", f"{quoted(called)} is the running total of {quoted(summed)}, the return."))
         table, called = with_column(table, "reward", table[summed]), summed
+    elif "reward" not in options and (whole := _averaged_by_reward(table)):
+        notes.append(Note("column-assumed", f"{quoted(called)} is the mean per step of {quoted(whole)}, the return."))
+        table, called = with_column(table, "reward", table[whole]), whole
     table = _without_running_total(_without_blank_returns(table, notes), called, options, notes)
     if "reward" not in options:
         notes += _notes_on_rivals(table, called)
@@ -148,8 +151,8 @@ def return_column(table: pa.Table) -> str | None:
 
     columns = [name for name in table.column_names if _may_hold_numbers(table[name], name)]
     totals = [name for name in columns if names.is_total(name)]
-    if any(map(names.is_part, columns)):  # a score beside parts may be the game's own
-        totals = [name for name in totals if not doubts(name)[0]]
+    if any(map(names.is_part, columns)):  # a score may be the game's own, and parts are seldom discounted
+        totals = [name for name in totals if not doubts(name)[0] and "discounted" not in names.words(name)]
     elif not totals:  # the sum over an episode is often called cumulative
         totals = [name for name in columns if names.is_running_reward(name) and "running" not in names.words(name)]
     best = [name for name in totals if doubts(name) == min(map(doubts, totals))]
@@ -178,6 +181,18 @@ def _summed_by_reward(table: pa.Table) -> str | None:
     for name in filter(names.is_total, value_columns(table)):
         values = as_numbers(table[name], name)
         if not np.allclose(values, so_far) and np.allclose(np.cumsum(values), so_far, rtol=1e-3, atol=0.1):
+            return name
+    return None
+
+
+def _averaged_by_reward(table: pa.Table) -> str | None:
+    """The column named like a return that gives `reward` when it is divided by the length, if there is one."""
+    means, lengths = as_numbers(table["reward"], "reward"), np.maximum(as_numbers(table[LENGTH], LENGTH), 1)
+    for name in filter(names.is_total, value_columns(table)):
+        values = as_numbers(table[name], name)
+        close = min(0.006, 0.05 * np.abs(np.nan_to_num(means)).mean())  # as with two decimals
+        is_mean = np.allclose(values / lengths, means, rtol=1e-3, atol=close, equal_nan=True)
+        if is_mean and not np.allclose(values, means, equal_nan=True):
             return name
     return None
 

@@ -22,7 +22,7 @@ from rewards.io.readers.episode_table import (
 from rewards.io.readers.row_kinds import (
     are_whole_episodes,
 )
-from rewards.io.readers.step_rewards import total_of, with_step_rewards
+from rewards.io.readers.step_rewards import notes_on_running_look, total_of, with_step_rewards
 from rewards.io.tables.sheet import Sheet, without_columns
 
 _MOST_CELLS = 200_000_000  # of a log on disk whose rewards have to be worked out in memory
@@ -49,6 +49,8 @@ def with_own_rewards(run: Run, file_sheet: Sheet, options: Options, notes: list[
     signals = possible_terms(sample, file_sheet)
     total = total_of(sample, called, signals, options)
     if total is None:
+        if called and not options.keys() & {"running", "terms"}:
+            notes += notes_on_running_look(sample, called, signals)
         return run.store, None
     if not run.in_memory:
         run = _in_memory(run)

@@ -13,8 +13,10 @@ from rewards.core.run.columns import is_numeric
 from rewards.core.run.run import Run
 from rewards.core.scoring.reconcile import SINGLE_PRECISION, rounding_unit
 from rewards.io.infer import names
+from rewards.io.infer.derived import moves_like_a_running_total
 from rewards.io.infer.inferred_spec import chosen_terms, plain_parts
 from rewards.io.infer.regression import Regression
+from rewards.io.infer.without_total import positive_costs
 from rewards.io.options import Options
 from rewards.io.tables.sheet import without_columns
 
@@ -25,6 +27,8 @@ _MEANINGS: dict[Holds, str] = {
     "log": "a running total over the whole log",
     "return": "the episode's return, repeated on each step",
 }
+_DOUBTFUL_WORDS = {"total", "tot", "sum", "summed", "acc", "overall", "score", "return", "ret", *names.EPISODE_WORDS}
+_FEW_STEPS = 5000  # that show how a column moves
 
 
 class Total(NamedTuple):
@@ -45,7 +49,7 @@ def total_of(run: Run, called: str | None, signals: list[str], options: Options)
     if called:
         if not is_numeric(run.store.schema.field("reward").type):
             return None
-        total = _proved_by_parts(run, "reward", paid) if parts else None
+        total = _proved_by_parts(run, "reward", paid) if parts else _proved_by_a_total(run, signals)
         if total is None and _is_doubtful(called):
             total = _by_its_look(run, "reward", called, signals, paid if parts else None)
         return None if total is None or total.holds == "no" else total
@@ -54,6 +58,8 @@ def total_of(run: Run, called: str | None, signals: list[str], options: Options)
         if name not in parts and (total := _proved_by_parts(run, name, paid)):
             return total
     for name in parts if len(parts) > 2 and "terms" not in options else []:
+        if len(parts) == 3 and not names.may_be_total(name) and positive_costs(run, parts):
+            continue  # a = b + cost is as well b = a - cost
         values = _numbers(run, name)
         if _may_sum_the_rest(run, values, paid) and (total := _proved_by_parts(run, name, paid - values)):
             return None if total.falls_short else total
@@ -61,6 +67,34 @@ def total_of(run: Run, called: str | None, signals: list[str], options: Options)
     if not parts and len(running) == 1 and len(holds_found := _ways_to_run(run, _numbers(run, running[0]))) == 1:
         return Total(running[0], holds_found[0])
     return None
+
+
+def notes_on_running_look(run: Run, called: str, signals: list[str]) -> list[Note]:
+    """For a reward that is taken as each step's own, with no parts to bear that out: could it be a running total?"""
+    if run.one_step or plain_parts(signals) or not is_numeric(run.store.schema.field("reward").type):
+        return []
+    run = run.sample(_FEW_STEPS)
+    values = _numbers(run, "reward")
+    gains = _own_rewards(run, values, "episode")
+    if _agree(gains, values, values).mean() > 0.9 or np.count_nonzero(gains[~run.layout.first]) < 3:
+        return []
+    columns = {name: _numbers(run, name) for name in signals}
+    if summed := [name for name, other in columns.items() if _agree(gains, other, values).all()]:
+        look = f"it is the running total of {quoted(summed[0])}"
+    elif moves_like_a_running_total(values, run.layout) and not _is_paid_by(columns, values):
+        look = "it moves as a running total would"
+    else:
+        return []
+    text = f"{quoted(called)} is summed as each step's own reward, but {look}. What does it hold?"
+    return [ask(text, "running", {holds: _MEANINGS[holds] for holds in ("episode", "no")}).note("may-be-running")]
+
+
+def _is_paid_by(columns: dict[str, Floats], reward: Floats) -> bool:
+    """Whether some columns that are no totals themselves give the reward."""
+    columns = {
+        name: it for name, it in columns.items() if not (names.may_be_total(name) or names.is_never_a_term(name))
+    }
+    return bool(columns) and Regression(columns, reward).solve_on_all() is not None
 
 
 def with_step_rewards(run: Run, total: Total, called: str, notes: list[Note], signals: list[str]) -> pa.Table:
@@ -87,7 +121,7 @@ def with_step_rewards(run: Run, total: Total, called: str, notes: list[Note], si
 def _is_doubtful(name: str) -> bool:
     """Whether people give this name to running totals and returns, as well as to a step's reward."""
     words = set(names.words(name))
-    return names.is_running_total(name) or bool(words & {"total", "score", "return", *names.EPISODE_WORDS})
+    return names.is_running_total(name) or bool(words & _DOUBTFUL_WORDS)
 
 
 def _numbers(run: Run, column: str) -> Floats:
@@ -136,6 +170,15 @@ def _proved_by_parts(run: Run, column: str, paid: Floats) -> Total | None:
     if best == "no" or not later.any() or agreed[best][later].mean() < 0.6:
         return None
     return Total(column, best, falls_short=not agreed[best].all())
+
+
+def _proved_by_a_total(run: Run, signals: list[str]) -> Total | None:
+    """If `reward` is the running total of another column that is named like the reward."""
+    for name in filter(names.is_total, signals):
+        total = _proved_by_parts(run, "reward", _numbers(run, name))
+        if total and total.holds != "no" and not total.falls_short:
+            return total
+    return None
 
 
 def _may_sum_the_rest(run: Run, values: Floats, paid: Floats) -> bool:
