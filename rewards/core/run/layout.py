@@ -52,7 +52,7 @@ class Layout:
                 raise RepeatedStep(
                     f"data rows {first_row + row + 1} and {first_row + repeat + 1} are both step {step[row]:g} of "
                     f"episode {keys[0][row]}. Each row needs its own episode, step and agent. Name such a column with "
-                    "--read episode=COLUMN, step=COLUMN or agent=COLUMN."
+                    "--read episode=COLUMN, step=COLUMN, agent=COLUMN or, if it tells runs apart, policy=COLUMN."
                 )
         return cls(starts, order)
 

@@ -22,10 +22,11 @@ from rewards.core.run.units import Unit
 from rewards.io.large.stored import NeedsMemory, StoredTable
 from rewards.io.options import Options
 from rewards.io.readers.episode_ids import id_owners, possible_owners
+from rewards.io.readers.long_rows import with_parts_as_columns
 from rewards.io.readers.step_table import endings_of, shaped, with_usual_names
 from rewards.io.readers.vector_steps import env_column
 from rewards.io.tables.array_notes import array_dimensions, float_type
-from rewards.io.tables.arrays_file import reward_stems, split_vector_reward
+from rewards.io.tables.arrays_file import reward_stems, split_vector_reward, wrapped_parts
 from rewards.io.tables.sheet import Sheet, named_columns
 from rewards.io.tables.texts import with_chats_as_text
 
@@ -46,11 +47,14 @@ def steps_in_place(
 
     Raises `NeedsMemory` if that is in doubt, and another `RewardError` if the rows don't make episodes as they are.
     """
+    refuse_long(head, options)
     split = Sheet(split_vector_reward(head))
     origins = _origins(stored.schema, split)
     renamed, notes = with_usual_names(_names_as_a_row(list(origins)), options)
     if "episode" not in renamed.table.column_names:
         raise NeedsMemory("it has no episode column")
+    if set(wrapped_parts(head)) - reward_stems(head.column_names).keys():
+        raise NeedsMemory("parts of its reward are arrays of one number")
     if stored.spellings:
         raise NeedsMemory("its files spell their columns in different ways")
     if with_chats_as_text(head).schema != head.schema:
@@ -71,6 +75,12 @@ def steps_in_place(
     if "step" not in shape.sources and not steps.index.are_episodes_unbroken:
         raise NeedsMemory("it has no step column, and an episode's rows are apart")
     return steps, notes
+
+
+def refuse_long(table: pa.Table, options: Options) -> None:
+    """Raise `NeedsMemory` if several rows have to be made one."""
+    if len(with_parts_as_columns(Sheet(table), options).table) < len(table):
+        raise NeedsMemory("it has a row for each part of the reward")
 
 
 def steps_as_written(stored: StoredTable, workers: Workers) -> PartSteps:

@@ -26,6 +26,7 @@ from rewards.core.run.parts import disk_cache
 from rewards.core.run.parts.pieces import Piece
 from rewards.core.run.steps import TableSteps
 from rewards.io.infer.inferred_spec import REWARD_NAME
+from rewards.io.large.in_place import refuse_long
 from rewards.io.large.stored import NeedsMemory, StoredTable
 from rewards.io.options import Options
 from rewards.io.readers.step_table import shaped, with_usual_names
@@ -34,7 +35,7 @@ from rewards.io.tables.sheet import Sheet
 from rewards.io.tables.texts import with_chats_as_text
 
 MOST_KEY_CELLS = 1_000_000_000
-_VERSION = 1  # raise it when `shaped` would give other rows
+_VERSION = 2  # raise it when `shaped` would give other rows
 _ROW = "__row__"
 _LONGEST_KEY = 100  # bytes, on average
 _MOST_SETTINGS = 32  # values of a fraction such as a learning rate, in the first rows
@@ -60,6 +61,7 @@ class _Copy:
         self._options = options
         first_rows = self._prepared(head)
         self._columns: list[str] = first_rows.column_names
+        self._arrays = _arrays_of(first_rows)
         renamed, _ = with_usual_names(Sheet(pa.table({name: [name] for name in self._columns})), options)
         self._file_names: dict[str, str] = renamed.table.to_pylist()[0]  # by the name in the run
         chosen = {Sheet(first_rows).column([options[key]]) for key in ("env", *KEYS) if key in options}
@@ -80,6 +82,7 @@ class _Copy:
         for _, log in groupby(enumerate(self._stored.pieces), lambda it: it[1].label):
             numbers, pieces = zip(*log, strict=True)
             keys = pa.concat_tables(map(self._keys, self._tables("Finding episodes", pieces)))
+            refuse_long(keys, self._options)
             keys = keys.append_column(_ROW, pa.array(np.arange(len(keys)) + 0.5))  # fractions, so as to be no key
             keys, own_notes = shaped(Sheet(keys), without_units)
             TableSteps(keys)  # which raises, as for a small log, if a step comes twice
@@ -105,7 +108,7 @@ class _Copy:
             counted_from = located(f"counting from data row {piece.first_row + 1:,}")
             with located(piece.shown), counted_from if piece.first_row else nullcontext():
                 table = self._prepared(table)
-            if table.column_names != self._columns:
+            if table.column_names != self._columns or _arrays_of(table) != self._arrays:
                 raise NeedsMemory("its vectors of rewards are not all of one length")
             yield table
             progress.report(stage, done, len(pieces))
@@ -125,6 +128,10 @@ class _Copy:
         withheld = {name: own for name, own in self._file_names.items() if own in self._signs or own in self._hidden}
         names = [name for name in keys.column_names if name != _ROW]
         return pa.table({name: rows[withheld[name]] if name in withheld else keys[name] for name in names})
+
+
+def _arrays_of(table: pa.Table) -> list[str]:
+    return [field.name for field in table.schema if pa.types.is_nested(field.type)]
 
 
 def _may_be_key(column: pa.ChunkedArray) -> bool:

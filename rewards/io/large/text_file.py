@@ -35,7 +35,7 @@ BLOCK_BYTES = 16 * _MB
 _LONGEST_ROW = 64 * _MB
 _QUOTED_CELL = re.compile(rb'"(?<![^\n,;\t|]")(?:[^"]++|"")*+(?:"|\Z)')
 _FILLED = re.compile(rb'[^\s,;|"]')
-_CONVERSION = 3  # raise it when the same file would give other parts
+_CONVERSION = 4  # raise it when the same file would give other parts
 _PACKING_RATIO = 4  # about how many times smaller compression makes a log
 
 
@@ -76,7 +76,8 @@ def converted(path: Path, options: Options) -> tuple[list[Path], Sheet]:
     cache = disk_cache.DiskCache(path.resolve(), stamp_of(path), used)
     parts, facts = cache.kept_folder(f"parts-{_CONVERSION}", lambda folder: _Conversion(path, used, folder).run())
     notes = tuple(Note(code, text) for code, text in facts["notes"])
-    return parts, Sheet(pa.table({}), comment=facts["comment"], written_lists=tuple(facts["lists"]), notes=notes)
+    sheet = Sheet(pa.table({}), comment=facts["comment"], written_lists=tuple(facts["lists"]), notes=notes)
+    return parts, replace(sheet, undecided=facts["undecided"])
 
 
 class _Conversion:
@@ -103,7 +104,12 @@ class _Conversion:
         sheet = self._file.sheet(pa.schema(kinds).empty_table(), self._blocks.values())
         if True in self._is_windows_1252:
             sheet = replace(sheet, notes=(WINDOWS_1252, *sheet.notes))
-        return {"notes": [note[:2] for note in sheet.notes], "comment": sheet.comment, "lists": sheet.written_lists}
+        return {
+            "notes": [note[:2] for note in sheet.notes],
+            "comment": sheet.comment,
+            "lists": sheet.written_lists,
+            "undecided": sheet.undecided,
+        }
 
     def _reported(self, stage: str) -> Iterator[_RawBlock]:
         megabytes = math.ceil(self._path.stat().st_size / _MB)
@@ -154,10 +160,10 @@ def _without_blank_dicts(table: pa.Table) -> pa.Table:
 
 
 def _blocks(path: Path, size: int) -> Generator[_RawBlock]:
-    """About `size` bytes at a time. Blank rows go with the block before them, so that the last row is known as such."""
+    """About `size` bytes at a time. Blank rows and a short end join the block before, to keep closing rows whole."""
     held = _RawBlock(b"", 0, 0, is_last=False)
     for data, bytes_read in _whole_rows(path, size):
-        if held.data and (_FILLED.search(data) or len(held.data) > _LONGEST_ROW):
+        if held.data and ((len(data) > size // 2 and _FILLED.search(data)) or len(held.data) > _LONGEST_ROW):
             yield held
             held = _RawBlock(data, held.lines_before + held.data.count(b"\n"), bytes_read, is_last=False)
         else:

@@ -1,9 +1,11 @@
 """Episode ids that start again for each group, policy, seed or environment, made unique."""
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from rewards.core.errors import RewardError
+from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.formula.arrays import Flags
 from rewards.core.notes import Note
 from rewards.core.run.columns import as_numbers
@@ -12,6 +14,43 @@ from rewards.io.options import Options
 from rewards.io.readers.row_kinds import OWNERS, ids_restart, in_runs
 from rewards.io.readers.vector_steps import env_column
 from rewards.io.tables.sheet import Sheet, plain, with_column
+
+_MOST_RESUMPTIONS = 50
+
+
+def with_ids_filled(sheet: Sheet, options: Options, notes: list[Note]) -> Sheet:
+    """Where an id is written only in its first row, as in merged cells, the blanks below it get it too."""
+    table = sheet.table
+    if "episode" not in table.column_names or not table["episode"].null_count:
+        return sheet
+    is_written = table["episode"].is_valid().to_numpy()
+    if not is_written[0] or pa.types.is_nested(table["episode"].type):
+        return sheet
+    filled = ["episode"]
+    for name in possible_owners(sheet, options):
+        has_value = table[name].is_valid().to_numpy()
+        filled += [name] if has_value[0] and not has_value[~is_written].any() else []
+    if {"step", "agent"} <= set(table.column_names):
+        inner = [name for name in ("step", "agent") if table[name].null_count]
+        filled += [name for name in inner if table[name].is_valid().to_numpy()[is_written].all()][:1]
+    for name in filled:
+        table = with_column(table, name, pc.fill_null_forward(table[name].combine_chunks()))
+    if not _are_blanks_repeats(table, is_written, filled):
+        return sheet
+    text = f"A blank in {listed(map(quoted, filled))} is taken to repeat the cell above it, as merged cells do."
+    notes.append(Note("ids-filled", text))
+    return Sheet(table)
+
+
+def _are_blanks_repeats(table: pa.Table, is_written: Flags, filled: list[str]) -> bool:
+    """Whether no id is written twice running, and each row without one is a further step. `table` is filled in."""
+    ids = table.select([name for name in filled if name not in ("step", "agent")]).to_pandas()[is_written]
+    if (ids == ids.shift()).all(axis=1).any():
+        return False
+    if "step" not in table.column_names:
+        return "reward" in table.column_names and not table["reward"].null_count and is_written.mean() <= 0.5
+    moves = np.diff(as_numbers(table["step"], "step"))[~is_written[1:]]
+    return bool(np.isfinite(moves).all() and ("agent" in table.column_names or (moves > 0).all()))
 
 
 def with_unique_episodes(sheet: Sheet, ended: Flags, options: Options, notes: list[Note]) -> pa.Table:
@@ -29,6 +68,8 @@ def with_unique_episodes(sheet: Sheet, ended: Flags, options: Options, notes: li
             rows["episode"] = table[column].to_pandas().astype(str).fillna("") + "/" + rows["episode"].astype(str)
     if not has_steps or rows.duplicated().any():
         rows = _with_runs_apart(rows, ended, notes)
+    if has_steps and rows.duplicated().any():
+        rows = _with_resumptions_apart(rows, notes)
     repeats_a_step = has_steps and rows.duplicated().any()
     if "agent" not in keys and not repeats_a_step:  # an agent may be flagged dead and be revived
         _refuse_steps_after_end(rows.assign(ended=ended))
@@ -75,6 +116,29 @@ def _with_runs_apart(rows: pd.DataFrame, ended: Flags, notes: list[Note]) -> pd.
     if "agent" in rows and rows["agent"].groupby(runs).first().nunique() > 1:  # one agent's episodes after another's
         return rows
     if "step" in rows and rows["step"].groupby(runs).first().nunique() > 1:
+        return rows
+    return rows.assign(episode=in_runs(rows["episode"].astype(str), runs, notes))
+
+
+def _with_resumptions_apart(rows: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
+    """A job that is resumed starts an episode again from its first step. Other repeats are left, to be refused."""
+    runs = pd.Series(0, index=rows.index)
+    start = 0
+    for _ in range(min(_MOST_RESUMPTIONS, max(1, rows["episode"].nunique() // 2)) + 1):
+        repeats = rows[start:].duplicated().to_numpy()
+        if not repeats.any():
+            break
+        first = int(repeats.argmax())
+        if repeats[first : first + 2].sum() < 2:  # one stray row
+            return rows
+        start += first
+        runs.iloc[start:] += 1
+    else:
+        return rows
+    steps = rows["step"]
+    if (
+        steps.groupby([runs, rows["episode"]]).transform("min") != steps.groupby(rows["episode"]).transform("min")
+    ).any():
         return rows
     return rows.assign(episode=in_runs(rows["episode"].astype(str), runs, notes))
 

@@ -149,6 +149,16 @@ def with_unusual_ids(sheet: Sheet, notes: list[Note]) -> Sheet:
     return sheet
 
 
+def step_stands_still(table: pa.Table, notes: list[Note]) -> bool:
+    """For a table without ids or done flags: whether each row has the same step, and so is an episode of its own."""
+    if "step" not in table.column_names or len(table) < 2 or not _is_whole(table["step"]):
+        return False
+    if len(table["step"].unique()) > 1:
+        return False
+    notes.append(Note("rows-assumed", f"Every row has the step {table['step'][0]}, so each is taken as an episode."))
+    return True
+
+
 def notes_on_bare_rewards(file_sheet: Sheet) -> list[Note]:
     """For rows that were taken as episodes: a doubt, if no column's name bears that out."""
     own_words = {word for name in file_sheet.table.column_names for word in names.words(name)}
@@ -240,6 +250,8 @@ def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> b
     if returns and not counted and (plain(returns[0]) == plain(options.get("reward", "")) or not is_paid):
         is_episodic = not names.EPISODE_WORDS.isdisjoint(names.words(returns[0]))
         return is_episodic or all(_is_bookkeeping(name) for name in own_names if name not in returns)
+    if is_paid and len(own_names) > 1 and all(map(str.isdecimal, own_names)) and "step" not in table.column_names:
+        raise what_a_row_is("The columns have no names.", file_sheet.table, or_iterations=True).error()
     if not is_paid or "reward" in options or len(table) == 1:
         return False
     for name in _found(sheet, (*_ITERATIONS, *_CLOCKS)):

@@ -17,7 +17,7 @@ from rewards.io.building import Inferred, Log
 from rewards.io.infer import names
 from rewards.io.infer.inferred_spec import REWARD_NAME, infer_spec, objectives_spec
 from rewards.io.libraries import libraries
-from rewards.io.options import Options
+from rewards.io.options import Options, each
 from rewards.io.reader import Reader, ReaderSetting, Source
 from rewards.io.readers.column_roles import (
     ROLES,
@@ -28,18 +28,20 @@ from rewards.io.readers.column_roles import (
     with_usual_names,
 )
 from rewards.io.readers.curves.monitor import env_id_in_header
-from rewards.io.readers.episode_ids import with_unique_episodes
+from rewards.io.readers.episode_ids import with_ids_filled, with_unique_episodes
 from rewards.io.readers.episode_table import (
     columns_of_runs,
     names_several_runs,
     notes_without_total,
 )
+from rewards.io.readers.long_rows import with_parts_as_columns
 from rewards.io.readers.row_kinds import (
     OWNERS,
     notes_on_bare_rewards,
     notes_on_one_episode,
     refuse_positions_as_agents,
     rows_are_episodes,
+    step_stands_still,
     with_an_id_a_row,
     with_unusual_ids,
 )
@@ -48,6 +50,7 @@ from rewards.io.readers.vector_steps import autoreset_rows, env_column, with_env
 from rewards.io.tables.array_notes import column_notes
 from rewards.io.tables.arrays_file import split_vector_reward
 from rewards.io.tables.cells import is_mostly_numbers
+from rewards.io.tables.column_types import which_mark
 from rewards.io.tables.sheet import Sheet, plain
 from rewards.io.tables.texts import with_chats_as_text
 
@@ -100,6 +103,9 @@ def read_step_table(sheet: Sheet, options: Options, name: str) -> Log:
     """The log of a step table that is in memory."""
     is_named_so = {*names.EPISODE_WORDS, "returns", "scores"} & set(names.words(name))
     assumed = {"rows": "episodes"} if sheet.table.num_columns == 1 and is_named_so and _is_reward(sheet) else {}
+    wide = with_parts_as_columns(sheet, options)
+    if wide is not sheet:
+        sheet, options = wide, {key: value for key, value in options.items() if key != "reward"}
     table, notes = shaped(sheet, {**assumed, **options})
     return step_log(TableSteps(table), sheet, options, name, notes)
 
@@ -115,6 +121,7 @@ def shaped(sheet: Sheet, options: Options) -> tuple[pa.Table, list[Note]]:
     file_sheet = Sheet(table).in_units(options)
     sheet, notes = with_usual_names(file_sheet, options)
     refuse_positions_as_agents(sheet, options)
+    sheet = with_ids_filled(sheet, options, notes)
     endings = endings_of(sheet)
     ended = np.zeros(len(sheet.table), dtype=bool)
     for column in endings:
@@ -128,6 +135,13 @@ def shaped(sheet: Sheet, options: Options) -> tuple[pa.Table, list[Note]]:
     holds_runs = names_several_runs(sheet, options) or (is_bare and "step" not in columns)
     if (holds_runs and columns_of_runs(sheet.table, options)) or rows_are_episodes(
         sheet, file_sheet, ended if endings else None, options
+    ):
+        return with_an_id_a_row(sheet, notes), notes
+    if (
+        is_bare
+        and not {"rows", "env"} & set(options)
+        and "episode" not in sheet.table.column_names
+        and step_stands_still(sheet.table, notes)
     ):
         return with_an_id_a_row(sheet, notes), notes
     options = with_env_found(sheet, ended, options, notes)
@@ -147,7 +161,7 @@ def _restarts(sheet: Sheet) -> bool:
 
 def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes: list[Note]) -> Log:
     """The log of shaped steps, in memory or on disk. `file_sheet` is the file's own table, or its first rows."""
-    notes = list(notes)
+    notes = [*notes, *_notes_on_undecided(file_sheet, options)]
     steps, source = with_own_rewards(Run(steps, name=name), file_sheet, options, notes)
     bare = Run(steps, name=name)
     header = Sheet(pa.Table.from_batches([], steps.schema))
@@ -173,7 +187,7 @@ def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes
         notes.append(Note("cut-off", text))
     if "reward" in run.columns:
         run.has_numbers("reward")
-    notes += _notes_on_spoiled_columns(run, bare.sample())
+    notes += _notes_on_spoiled_columns(run, bare.sample(), file_sheet)
     signals = [column for column in possible_terms(run, file_sheet) if column != source]
     if "reward" not in run.columns and "terms" not in options:
         notes += notes_without_total(run, signals, file_sheet.table)
@@ -184,6 +198,17 @@ def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes
         review=shared_reward_notes,
         closing_notes=doubts,
     )
+
+
+def _notes_on_undecided(file_sheet: Sheet, options: Options) -> list[Note]:
+    """The decimal mark has to be settled only for a column that a setting names."""
+    named = {plain(name) for value in options.values() for name in value.split(",")}
+    named |= {plain(name) for name in each(options, "unit")}
+    for column, value in file_sheet.undecided.items():
+        if plain(column) in named:
+            raise which_mark(column, value).error()
+    then = ", so the column is left as text"
+    return [which_mark(column, value, then).note("decimal-undecided") for column, value in file_sheet.undecided.items()]
 
 
 def _marks_episodes(file_sheet: Sheet, options: Options) -> bool:
@@ -259,11 +284,11 @@ def _is_label(run: Run, values: pa.ChunkedArray) -> bool:
     return longest <= _LONGEST_LABEL and bool((codes == run.layout.spread(codes[run.layout.first_rows])).all())
 
 
-def _notes_on_spoiled_columns(run: Run, sample: Run) -> list[Note]:
+def _notes_on_spoiled_columns(run: Run, sample: Run, file_sheet: Sheet) -> list[Note]:
     """On columns of numbers that a few cells of text keep from being signals. In a reward, that is an error."""
     notes = []
     for column in run.columns:
-        if column in (*KEYS, *run.labels) or not is_text(run.store.schema.field(column).type):
+        if column in (*KEYS, *run.labels, *file_sheet.undecided) or not is_text(run.store.schema.field(column).type):
             continue
         try:
             if is_mostly_numbers(sample.steps[column][:100_000]):

@@ -10,6 +10,7 @@ from rewards.core.errors import listed, quoted
 from rewards.core.formula.shapes import MAX_DIMENSIONS, MAX_ELEMENTS
 from rewards.core.notes import Note
 from rewards.core.run.columns import is_numeric
+from rewards.io.infer.names import is_part
 from rewards.io.tables.list_cells import looks_like_lists, parsed_lists
 from rewards.io.tables.texts import meant_as_text
 
@@ -57,19 +58,22 @@ def column_notes(table: pa.Table) -> list[Note]:
     for name, column in zip(table.column_names, table.columns, strict=True):
         if name not in texts and looks_like_lists(column):
             notes.append(Note("lists-as-text", f"{quoted(name)} is a text and no array: {_why_text(column)}."))
-        lengths = _lengths(column)
+        lengths = list_lengths(column)
         if uneven := [(least, most) for least, most in lengths if least != most]:
             least, most = uneven[0]
             text = f"Formulas can't read {quoted(name)} as an array: its lists have from {least:,} to {most:,} entries."
             notes.append(Note("ragged-array", text))
         elif lengths and all(shape := tuple(most for _, most in lengths)) and not fits(shape):
             too_large[name] = shape
+        elif lengths and is_part(name) and f"{name}_0" not in table.column_names:
+            text = f"{quoted(name)} holds several numbers a step, so it is not taken for a term. A formula can read it."
+            notes.append(Note("array-not-a-term", text))
     if too_large:
         notes.append(Note("array-too-large", f"Formulas can't read {_with_shapes(too_large)}, as {_LIMIT}."))
     return notes
 
 
-def _lengths(column: pa.ChunkedArray) -> list[tuple[int, int]]:
+def list_lengths(column: pa.ChunkedArray) -> list[tuple[int, int]]:
     """For each dimension of a column of arrays, the least and the greatest length. Empty lists are blanks."""
     lengths = []
     for dimensions_left in reversed(range(array_dimensions(column.type))):

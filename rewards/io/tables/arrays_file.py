@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, counted, quoted
 from rewards.core.run.columns import leaf
-from rewards.io.tables.array_notes import fits, other_lengths_notes, too_large_notes
+from rewards.io.infer.names import REWARD_NAME
+from rewards.io.tables.array_notes import array_dimensions, fits, list_lengths, other_lengths_notes, too_large_notes
 from rewards.io.tables.file_bytes import zip_members
 from rewards.io.tables.json_shapes import BARE_COLUMN
-from rewards.io.tables.sheet import Sheet, without_clutter
+from rewards.io.tables.sheet import Sheet, with_column, without_clutter
 
 MAX_WIDTH = 32  # the most values a step that each get a column of their own
 MAX_BYTES = 4 * 2**30
@@ -41,7 +42,7 @@ def read_npy(path: Path) -> Sheet:
         )
     fields = {name: values[name] for name in values.dtype.names} if values.dtype.names else {BARE_COLUMN: values}
     sheet = sheet_of_arrays({name: np.array(field) for name, field in fields.items()})
-    return replace(sheet, table=without_clutter(sheet.table))
+    return without_clutter(sheet)
 
 
 def read_npz(path: Path) -> Sheet:
@@ -59,7 +60,7 @@ def read_npz(path: Path) -> Sheet:
     except Exception as error:  # NumPy and zipfile raise whatever the damage leads to
         raise _unreadable("npz", error) from None
     sheet = sheet_of_arrays(arrays)
-    return replace(sheet, table=without_clutter(sheet.table))
+    return without_clutter(sheet)
 
 
 def _unreadable(kind: str, error: Exception) -> RewardError:
@@ -147,10 +148,28 @@ def list_column(values: Any) -> pa.Array:
 
 
 def split_vector_reward(table: pa.Table) -> pa.Table:
-    """A reward column of lists, or of text such as '[ 0.  0. -0.02]', as reward_0, reward_1 and so on."""
+    """A reward column of lists, or of text such as '[ 0.  0. -0.02]', as reward_0, reward_1 and so on.
+
+    A part of the reward whose lists hold one number each, as `tensor([0.5])` does, becomes that number.
+    """
     for name, stem in reward_stems(table.column_names).items():
         table = _split(table, name, stem)
+    for name in wrapped_parts(table):
+        table = with_column(table, name, _unwrapped(table[name]))
     return table
+
+
+def wrapped_parts(table: pa.Table) -> list[str]:
+    """The columns named like a reward that hold arrays of a single number."""
+    arrays = (field.name for field in table.schema if REWARD_NAME.search(field.name) and array_dimensions(field.type))
+    return [name for name in arrays if all(most <= 1 for _, most in list_lengths(table[name]))]
+
+
+def _unwrapped(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    for _ in range(array_dimensions(column.type)):
+        is_filled = pc.list_value_length(column).fill_null(0).to_numpy() > 0
+        column = pc.list_flatten(column).take(pa.array(np.cumsum(is_filled) - 1, mask=~is_filled))
+    return column
 
 
 def reward_stems(columns: list[str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.core.errors import quoted
-from rewards.core.questions import ask
+from rewards.core.questions import Question, ask
 from rewards.core.run.columns import is_text
 from rewards.io.tables.cells import BadCells, Cells, CellType, is_mostly_numbers
 from rewards.io.tables.list_cells import NEVER_ARRAYS
@@ -64,17 +64,18 @@ class ColumnTypes:
 
     def readings(self, columns: Collection[str]) -> dict[str, CellType | None]:
         """The best reading of each of some columns, by all the blocks so far. None is text."""
-        mark = self._mark()
-        return {name: self._best(name, mark) for name in columns}
+        mark, undecided = self._mark(), self.undecided()
+        return {name: None if name in undecided else self._best(name, mark) for name in columns}
 
-    def check_mark(self) -> None:
-        """Once all is read, raise if a number depends on the decimal mark and nothing settles it."""
+    def undecided(self) -> dict[str, str]:
+        """The columns whose numbers depend on a decimal mark that nothing settles, each with the first such number."""
         if self._mark():
-            return
-        for name, value in self._ambiguous.items():
-            if self._fitting[name] >= _NUMBERS and ("," in value or self._separator == ";"):
-                text = f"{quoted(value)} in the column {quoted(name)} could be a decimal or have a thousands mark."
-                raise ask(text, "decimal", list(_MARKS), pa.table({name: [value]})).error()
+            return {}
+        return {
+            name: value
+            for name, value in self._ambiguous.items()
+            if self._fitting[name] >= _NUMBERS and ("," in value or self._separator == ";")
+        }
 
     def _narrow(self, cells: Cells, may_be_arrays: bool) -> None:
         fitting = self._fitting.setdefault(cells.name, set(CellType))
@@ -97,6 +98,12 @@ class ColumnTypes:
         elif mark is CellType.COMMA and CellType.COMMA in fitting:
             fitting = fitting - {CellType.POINT}
         return next((reading for reading in CellType if reading in fitting), None)
+
+
+def which_mark(column: str, value: str, then: str = "") -> Question:
+    """The question on one of the `undecided` columns. `then` is what follows from the doubt, if it stops nothing."""
+    text = f"{quoted(value)} in the column {quoted(column)} could be a decimal or have a thousands mark{then}."
+    return ask(text, "decimal", list(_MARKS), pa.table({column: [value]}))
 
 
 def _is_padded(written: pa.ChunkedArray) -> bool:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.csv
 
-from rewards.core.errors import RewardError, quoted
+from rewards.core.errors import RewardError, listed, quoted
+from rewards.core.notes import Note
 from rewards.io.tables.json_shapes import BARE_COLUMN
 
 _SEPARATORS = ",;\t|"
@@ -27,6 +28,7 @@ class Header(NamedTuple):
     names: list[str]
     end: int  # where in the text the rows start
     comment: str  # the first line above the names that starts with '#'
+    is_made_up: bool = False  # the file starts with a row of numbers
 
 
 def has_bare_returns(text: str) -> bool:
@@ -40,14 +42,35 @@ def header_of(text: str) -> Header:
     head = list(islice(io.StringIO(text[:1_000_000], newline="\n"), HEAD_LINES))
     lines = ["\n", *head[1:]] if hint else head
     separator = hint[1] if hint else max(_SEPARATORS, key=lambda candidate: _fit(lines, candidate))
-    last_line, names = header_among(_cells(lines, separator))
+    rows = _cells(lines, separator)
+    if not hint and _width(rows) == 1 and (spaced := _spaced_rows(lines)):
+        separator, rows = " ", spaced
+    last_line, names = header_among(rows)
     comment = next((line.rstrip("\r\n") for line in head[:last_line] if line.startswith("#")), "")
-    return Header(separator, names, sum(map(len, head[:last_line])), comment)
+    return Header(separator, names, sum(map(len, head[:last_line])), comment, len(names) > 1 and last_line < rows[0][0])
+
+
+def header_notes(header: Header) -> tuple[Note, ...]:
+    """A note if the columns had to be given names."""
+    text = f"There is no header, so the columns are called {listed(header.names, 5)}."
+    return (Note("no-header", text),) if header.is_made_up else ()
+
+
+def cut_line(text: str, header: Header) -> str:
+    """The last of several lines if it has no line end, and too few cells or an open quotation. Else nothing."""
+    before, _, last = text.rpartition("\n")
+    if not before.strip() or not last.strip() or (before.count('"') % 2 and last.count('"') % 2):
+        return ""
+    is_open = bool(re.search(f'(^|[{header.separator}])"[^"]*$', last)) and last.count('"') % 2 == 1
+    rows = _cells([last.strip(" ")], header.separator)
+    return last if is_open or (rows and len(rows[0][1]) < len(header.names) and not before.count('"') % 2) else ""
 
 
 def read_rows(text: str, header: Header, skipped: int) -> pa.Table:
     """The cells of some rows, as text. `skipped` lines of the file came before them, which matters only to messages."""
     separator, names = header.separator, header.names
+    if separator == " ":
+        text = _single_spaced(text)
     ragged: list[pyarrow.csv.InvalidRow] = []
 
     def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
@@ -94,6 +117,30 @@ def _cells(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
     return filled_rows(rows)
 
 
+def _single_spaced(text: str) -> str:
+    """Columns that were lined up with spaces, with one between each two."""
+    return re.sub(r"(?m)^ +| +(?=\r?$)", "", re.sub(r"  +", " ", text))
+
+
+def _spaced_rows(lines: list[str]) -> list[tuple[int, list[str]]]:
+    """The rows if spaces part them into columns, some of numbers. The header may follow a '#', as NumPy writes it."""
+    lines = [_single_spaced(line) for line in lines]
+    filled = [number for number, line in enumerate(lines) if line.strip() and not line.startswith("#")]
+    if not filled:
+        return []
+    first = lines[filled[0]].split()
+    if (
+        filled[0]
+        and all(map(_is_number, first))
+        and len(above := lines[filled[0] - 1].lstrip("# ").split()) == len(first)
+    ):
+        lines[filled[0] - 1] = " ".join(above)
+    rows = _cells(["\n" if line.startswith("#") else line for line in lines], " ")
+    if len(rows) < 2 or not len(rows[0][1]) == _width(rows) > 1 or not any(map(_is_number, rows[1][1])):
+        return []
+    return rows if len({_is_number(cell) for cell in rows[0][1]}) == 1 else []
+
+
 def filled_rows(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
     """Numbered rows, less those that are blank or comments."""
     return [(line, row) for line, row in rows if any(row) and not _is_comment(row)]
@@ -127,6 +174,8 @@ def header_among(rows: list[tuple[int, list[str]]]) -> tuple[int, list[str]]:
     width = _width(rows)
     if width == 1 and _is_number(rows[0][1][0]):
         return _header_of_numbers(rows), [BARE_COLUMN]
+    if rows and len(rows[0][1]) == width and all(map(_is_number, rows[0][1])):
+        return _header_of_columns(rows), [str(number) for number in range(width)]
     for (line, row), (_, below) in zip(rows, [*rows[1:], (0, [""])], strict=False):
         if len(row) == width and _is_from_pandas(row, below):
             return line, row
@@ -146,6 +195,14 @@ def _header_of_numbers(rows: list[tuple[int, list[str]]]) -> int:
     line, (first, *_) = rows[0]
     is_name = first == BARE_COLUMN and len(rows) > 1 and not any(row[0].lstrip("-").isdecimal() for _, row in rows[1:])
     return line if is_name else line - 1
+
+
+def _header_of_columns(rows: list[tuple[int, list[str]]]) -> int:
+    """The same for several columns, which pandas heads with 0, 1 and so on."""
+    line, first = rows[0]
+    columns = zip(*(row for _, row in rows[1:]), strict=False)
+    has_fractions = any(not any(cell.lstrip("-").isdecimal() for cell in column) for column in columns)
+    return line if has_fractions and first == [str(number) for number in range(len(first))] else line - 1
 
 
 def _is_from_pandas(row: list[str], below: list[str]) -> bool:

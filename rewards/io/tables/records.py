@@ -57,6 +57,22 @@ def parse_json(text: str, skipped: int = 0) -> list[Any]:
         raise RewardError(message, code="unreadable") from None
 
 
+def cut_record(text: str) -> str:
+    """The last line of JSON Lines if it stops in the middle of a record, and else nothing."""
+    before, _, last = text.rpartition("\n")
+    is_cut = last.startswith("{") and _is_record(before.rstrip().rpartition("\n")[2]) and not _is_record(last)
+    is_cut = is_cut and text.lstrip().startswith("{")  # and so is no list of records
+    return last if is_cut else ""
+
+
+def _is_record(line: str) -> bool:
+    """Whether it starts with a whole object."""
+    try:
+        return isinstance(json.JSONDecoder().raw_decode(line)[0], dict) and line.rstrip().endswith("}")
+    except (ValueError, RecursionError):
+        return False
+
+
 def _described(error: json.JSONDecodeError, text: str, skipped: int) -> str:
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
     message = f"line {skipped + error.lineno}, column {error.colno} is not valid JSON: {cause}."

@@ -15,6 +15,7 @@ from rewards.core.run.columns import UNEXPLAINED_COLUMN, flat_columns
 from rewards.core.run.units import Unit, in_unit
 from rewards.io.options import Options, each, number
 from rewards.io.tables.cells import bad_cell_notes
+from rewards.io.tables.closing_rows import without_summary
 from rewards.io.tables.dict_cells import with_dicts_expanded
 from rewards.io.tables.json_shapes import BARE_COLUMN
 
@@ -38,6 +39,7 @@ class Sheet:
     written_lists: tuple[str, ...] = ()  # list columns that the file has as text
     never_terms: tuple[str, ...] = ()  # columns that the format says are no part of the reward
     notes: tuple[Note, ...] = ()  # on what the file holds and the table doesn't
+    undecided: dict[str, str] = field(default_factory=dict)  # columns left as text for a number such as 1,250
 
     def column(self, aliases: Iterable[str], chosen: str | None = None) -> str | None:
         """The column that the user chose, or else the first that goes by one of `aliases`.
@@ -127,17 +129,19 @@ def without_columns(table: pa.Table, names: Iterable[str]) -> pa.Table:
 
 def tidied(table: pa.Table) -> Sheet:
     """The sheet of a table whose columns have types already. Structs and printed dicts become a column a field."""
-    expanded, bad = with_dicts_expanded(without_clutter(flat_columns(table)))
-    return Sheet(expanded, notes=bad_cell_notes(bad))
+    sheet = without_clutter(Sheet(flat_columns(table)))
+    expanded, bad = with_dicts_expanded(sheet.table)
+    return Sheet(expanded, notes=sheet.notes + bad_cell_notes(bad))
 
 
-def without_clutter(table: pa.Table) -> pa.Table:
-    """Without blank or dashed rows, repeated headers, a closing "Total" or unnamed columns. No name is used twice."""
-    table = named_columns(table)
+def without_clutter(sheet: Sheet) -> Sheet:
+    """Without blank or dashed rows, repeated headers, closing summaries or unnamed columns. No name is used twice."""
+    table = named_columns(sheet.table)
+    notes: tuple[Note, ...] = ()
     if all(pa.types.is_string(column.type) for column in table.columns):
-        table = without_total(data_rows(table))
+        table, notes = without_summary(data_rows(table))
     check_rows(len(table))
-    return table
+    return replace(sheet, table=table, notes=sheet.notes + notes)
 
 
 def check_rows(count: int) -> None:
@@ -171,9 +175,3 @@ def data_rows(texts: pa.Table) -> pa.Table:
         if not pc.any(pc.or_(is_blank, is_header)).as_py():
             return texts
     return texts.filter(pc.invert(pc.or_(is_blank, is_header)))
-
-
-def without_total(texts: pa.Table) -> pa.Table:
-    """A table of text without its last row, if that starts with "Total"."""
-    is_total = len(texts) > 0 and re.fullmatch(r"(grand )?totals?:?", str(texts[0][-1]).strip().lower())
-    return texts[:-1] if is_total else texts

@@ -6,19 +6,21 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from rewards.core.errors import RewardError
+from rewards.core.errors import RewardError, quoted
 from rewards.core.notes import Note
 from rewards.core.run.columns import is_text
+from rewards.io.infer import names
 from rewards.io.options import Options
 from rewards.io.reader import Source, readers
 from rewards.io.tables.array_notes import other_lengths_notes
 from rewards.io.tables.cells import BadCells, CellType, are_plain_numbers, bad_cell_notes
-from rewards.io.tables.column_types import ColumnTypes
-from rewards.io.tables.delimited import Header, has_bare_returns, header_of, read_rows
+from rewards.io.tables.closing_rows import without_summary
+from rewards.io.tables.column_types import ColumnTypes, which_mark
+from rewards.io.tables.delimited import Header, cut_line, has_bare_returns, header_notes, header_of, read_rows
 from rewards.io.tables.dict_cells import with_dicts_expanded
 from rewards.io.tables.json_shapes import flat_records, rows_of
-from rewards.io.tables.records import check_width, parse_json, table_of
-from rewards.io.tables.sheet import Sheet, check_rows, data_rows, named_columns, plain, without_total
+from rewards.io.tables.records import check_width, cut_record, parse_json, table_of
+from rewards.io.tables.sheet import Sheet, check_rows, data_rows, named_columns, plain
 from rewards.io.tables.texts import COMPLETIONS, PROMPTS, holds_completions, is_answer
 
 # Also after a comment or a code fence, so that the message is about JSON.
@@ -53,6 +55,8 @@ class TextTable:
         self._json_texts: set[str] = set()  # the columns in which some record has more than a number or a flag
         self._beside: dict[str, Any] = {}
         self._notes: tuple[Note, ...] = ()
+        self._closing_notes: dict[str, Note] = {}  # by code, as the last block may be read twice
+        self._is_step_table = False
 
     def read(self, text: str, skipped: int = 0, *, is_last: bool = True) -> tuple[pa.Table, TextBlock]:
         """The rows of the block that starts after `skipped` lines of the file."""
@@ -61,15 +65,25 @@ class TextTable:
             text = self._with_line_feeds(text)
             self._header = header_of(text)
             check_width(len(self._header.names))
+            self._notes = header_notes(self._header)
             skipped, text = text.count("\n", 0, self._header.end), text[self._header.end :]
             if is_last and not text.strip():
                 raise RewardError("the file has a header but no rows.", code="missing-data")
+        text = self._with_line_feeds(text)
+        if is_last and not self._is_dataset:
+            text = self._without_cut_line(text, skipped)
         if self._header:
-            table = data_rows(named_columns(read_rows(self._with_line_feeds(text), self._header, skipped)))
-            table = without_total(table) if is_last else table
+            table = self.data_of(read_rows(text, self._header, skipped), is_last=is_last)
         else:
             table = self._records(text, skipped)
         return self.typed(table, self._header.separator if self._header else None)
+
+    def data_of(self, texts: pa.Table, *, is_last: bool = True) -> pa.Table:
+        """The rows and columns of some cells that hold data. A closing row's label may be in a column with no name."""
+        if is_last:
+            texts, notes = without_summary(texts)
+            self._closing_notes |= {note.code: note for note in notes}
+        return data_rows(named_columns(texts))
 
     def typed(self, table: pa.Table, separator: str | None) -> tuple[pa.Table, TextBlock]:
         """Rows that are in columns already, with their text converted. `separator` is as for `ColumnTypes`."""
@@ -100,14 +114,30 @@ class TextTable:
             rows += block.rows
         check_rows(rows)
         assert self._types is not None
-        self._types.check_mark()
+        undecided = self._types.undecided()
+        is_paid = self._is_step_table and any(map(names.REWARD_NAME.search, table.column_names))
+        for name, value in undecided.items():
+            if not is_paid or _may_be_needed(name):
+                raise which_mark(name, value).error()
         return Sheet(
             table,
             self._beside,
             comment=self._header.comment if self._header else "",
             written_lists=tuple(field.name for field in table.schema if pa.types.is_list(field.type)),
-            notes=self._notes + bad_cell_notes(bad),
+            notes=(*self._notes, *self._closing_notes.values(), *bad_cell_notes(bad)),
+            undecided=undecided,
         )
+
+    def _without_cut_line(self, text: str, skipped: int) -> str:
+        """A log that is still being written may end in half a row."""
+        cut = cut_line(text, self._header) if self._header else cut_record(text)
+        if cut:
+            line = skipped + text.count("\n") + 1
+            said = (
+                f"Line {line:,}, the last, is cut short and is left out: {quoted(cut)}. Its episode may be unfinished."
+            )
+            self._closing_notes["file-damaged"] = Note("file-damaged", said)
+        return text.removesuffix(cut)
 
     def _with_line_feeds(self, text: str) -> str:
         return re.sub(r"\r\n?", "\n", text) if self._has_bare_returns else text
@@ -130,9 +160,9 @@ class TextTable:
         """The columns that hold ids or texts, in which '007' and '7' differ."""
         wanted = list(self._as_text)
         source = Source(parsed=Sheet(table, self._beside, comment=self._header.comment if self._header else ""))
-        for reader in readers("table"):
-            if reader.text_columns and len(table) and reader.matches(source):
-                wanted += reader.text_columns
+        matching = [reader for reader in readers("table") if len(table) and reader.matches(source)]
+        wanted += [name for reader in matching for name in reader.text_columns]
+        self._is_step_table |= not self._is_dataset and len(matching) == 1  # which takes any table that is left
         spellings = set(map(plain, wanted))
         return {name for name in table.column_names if plain(name) in spellings}
 
@@ -154,8 +184,14 @@ def sheet_of_cells(
 ) -> Sheet:
     """The sheet of cells that are all text, as a CSV file's are. The keywords are those of `TextTable`."""
     file = TextTable(options, as_text=as_text, is_dataset=is_dataset)
-    table, block = file.typed(without_total(data_rows(named_columns(texts))), separator=",")
+    table, block = file.typed(file.data_of(texts), separator=",")
     return file.sheet(table, [block])
+
+
+def _may_be_needed(column: str) -> bool:
+    """Whether a column of a step table is named like a reward, or like what orders or counts the steps."""
+    is_reward = names.REWARD_NAME.search(column) or names.is_total(column) or names.may_be_total(column)
+    return bool(is_reward) or "step" in column.lower() or names.is_length(column)
 
 
 def _cut_short_notes(whole: Any) -> tuple[Note, ...]:
@@ -170,5 +206,5 @@ def _cut_short_notes(whole: Any) -> tuple[Note, ...]:
 
 def _answers(table: pa.Table, is_delimited: bool) -> set[str]:
     """The answers that are texts. JSON tells "42" from 42, and in a CSV file it is taken for a number."""
-    names = [name for name in table.column_names if is_answer(name) and is_text(table[name].type)]
-    return {name for name in names if not (is_delimited and are_plain_numbers(table[name]))}
+    answers = [name for name in table.column_names if is_answer(name) and is_text(table[name].type)]
+    return {name for name in answers if not (is_delimited and are_plain_numbers(table[name]))}

@@ -15,16 +15,18 @@ import pyarrow as pa
 from rewards.core.errors import RewardError, listed, quoted, suggest
 from rewards.core.notes import Note
 from rewards.core.questions import ask
+from rewards.io.infer.names import is_part, is_total
 from rewards.io.options import Options
 from rewards.io.tables.delimited import HEAD_LINES, filled_rows, header_among
 from rewards.io.tables.file_bytes import zip_members
 from rewards.io.tables.records import check_width
-from rewards.io.tables.sheet import Sheet, check_rows
+from rewards.io.tables.sheet import Sheet, check_rows, plain
 from rewards.io.tables.text import sheet_of_cells
 
 MAX_BYTES = 2**28  # unpacked. That is about 6,000,000 cells, and most of a minute
 MAX_CELLS = 20_000_000  # rows × columns, blank or not
 _MOST_ROWS = 2**20  # Excel's own limit
+_PROFITS = ("pnl", "profit", "netprofit")
 _LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
@@ -34,7 +36,7 @@ def is_workbook(path: Path) -> bool:
 
 
 def read_workbook(path: Path, options: Options, *, as_text: Collection[str] = (), is_dataset: bool = False) -> Sheet:
-    """The sheet that the setting `sheet` names, or else the first visible one that has a table.
+    """The sheet that the setting `sheet` names, or else the first visible one that has a log, or else a table.
 
     The keywords are those of `TextTable`.
     """
@@ -76,20 +78,25 @@ def _chosen_sheet(book: Any, wanted: str | None) -> tuple[str, tuple[Note, ...]]
     heads = {name: _text_rows(list(islice(_rows(book[name]), HEAD_LINES))) for name in names}
     filled = [name for name in names if heads[name]]
     check_rows(len(filled))
-    chosen = max(filled, key=lambda name: (book[name].sheet_state == "visible", _has_table(heads[name])))
+    chosen = max(filled, key=lambda name: (book[name].sheet_state == "visible", _likeness(heads[name])))
     if others := [name for name in filled if name != chosen]:
         text = f"The sheet {quoted(chosen)} is read, and not {listed(map(quoted, others))}."
         return chosen, (ask(text, "sheet", dict.fromkeys(others, "")).note("sheet-chosen"),)
     return chosen, ()
 
 
-def _has_table(rows: list[tuple[int, list[str]]]) -> bool:
-    """Whether there is a header with a number under it, which a page of remarks lacks."""
+def _likeness(rows: list[tuple[int, list[str]]]) -> int:
+    """How like a log a sheet is. Remarks have no header with numbers under it, and settings have no reward."""
     try:
-        header_line, _ = header_among(rows)
+        header_line, header = header_among(rows)
     except RewardError:
-        return False
-    return any(re.fullmatch(r"-?[\d.]+", cell) for line, row in rows if line > header_line for cell in row)
+        return 0
+    below = [row for line, row in rows if line > header_line]
+    if not any(re.fullmatch(r"-?[\d.]+", cell) for row in below for cell in row):
+        return 0
+    is_paid = any(is_total(name) or is_part(name) or plain(name) in _PROFITS for name in header)
+    has_keys = any(plain(name).startswith(("episode", "step")) for name in header)
+    return 1 + (len(below) > 1) * (2 * is_paid + has_keys)
 
 
 def _rows(sheet: Any) -> Iterator[list[Any]]:
