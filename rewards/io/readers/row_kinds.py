@@ -250,7 +250,7 @@ def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> b
     if returns and not counted and (plain(returns[0]) == plain(options.get("reward", "")) or not is_paid):
         is_episodic = not names.EPISODE_WORDS.isdisjoint(names.words(returns[0]))
         return is_episodic or all(_is_bookkeeping(name) for name in own_names if name not in returns)
-    if is_paid and len(own_names) > 1 and all(map(str.isdecimal, own_names)) and "step" not in table.column_names:
+    if is_paid and own_names[:2] == ["0", "1"] and not _are_named(own_names) and "step" not in table.column_names:
         raise what_a_row_is("The columns have no names.", file_sheet.table, or_iterations=True).error()
     if not is_paid or "reward" in options or len(table) == 1:
         return False
@@ -274,6 +274,11 @@ def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> b
             return True  # which sums nothing, and `notes_on_bare_rewards` asks
         raise what_a_row_is(_NO_MARKS, file_sheet.table, or_iterations=True).error()
     return False
+
+
+def _are_named(columns: list[str]) -> bool:
+    """A large log's rows come with a column of the reader's own, which starts with two underscores."""
+    return any(not name.isdecimal() and not name.startswith("__") for name in columns)
 
 
 def _is_of_an_update(name: str) -> bool:

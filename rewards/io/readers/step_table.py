@@ -261,7 +261,8 @@ def _labels(run: Run, file_sheet: Sheet) -> list[str]:
         if name in (*KEYS, "policy", *_NEVER_LABELS) or not may_be_inferred(name, file_sheet):
             continue
         values = run.steps[name]
-        if name in file_sheet.written_lists and len(str(values[0].as_py())) <= _LONGEST_LABEL:
+        is_written_list = name in file_sheet.written_lists and pa.types.is_nested(values.type)
+        if is_written_list and len(str(values[0].as_py())) <= _LONGEST_LABEL:
             values = _as_written(values, run)
         if (plain(name) in _NUMBERED_LABELS or pa.types.is_string(values.type)) and _is_label(run, values):
             labels.append(name)
