@@ -72,8 +72,7 @@ def test_a_field_that_turns_to_text_under_an_odd_name(small_blocks, write, early
     lines = [f'{{"episode": 0, "step": {step}, "reward": 1, "{early}": 7}}\n' for step in range(3)]
     path = write(
         "log.jsonl",
-        "".join(lines)
-        + f'{{"episode": 0, "step": 3, "reward": 1, "{late}": "seven", "remark": "{10**100}"}}\n',
+        "".join(lines) + f'{{"episode": 0, "step": 3, "reward": 1, "{late}": "seven", "remark": "{10**100}"}}\n',
     )
     parts, _ = converted(path, {})
     assert [cell for part in parts for cell in pq.read_table(part)[column].to_pylist()] == ["7"] * 3 + ["seven"]

@@ -50,7 +50,7 @@ def steps_in_place(
     refuse_long(head, options)
     split = Sheet(split_vector_reward(head))
     origins = _origins(stored.schema, split)
-    renamed, notes = with_usual_names(_names_as_a_row(list(origins)), options)
+    renamed, notes = renamed_row(list(origins), split.table.schema, options)
     if "episode" not in renamed.table.column_names:
         raise NeedsMemory("it has no episode column")
     if set(wrapped_parts(head)) - reward_stems(head.column_names).keys():
@@ -116,6 +116,14 @@ def _shape(stored: StoredTable, renamed: Sheet, origins: Mapping[str, _Origin], 
     if stored.separate:
         kinds["file"] = pa.string()
     return Shape(pa.schema(kinds), sources, factors, endings, stored.separate, elements=elements)
+
+
+def renamed_row(names: list[str], schema: pa.Schema, options: Options) -> tuple[Sheet, list[Note]]:
+    """A row that holds each column's own name under its usual one, and notes. A role may depend on a column's type."""
+    texts = {field.name for field in schema if is_text(field.type) or pa.types.is_temporal(field.type)}
+    places = pa.table({name: [str(place) if name in texts else place] for place, name in enumerate(names)})
+    renamed, notes = with_usual_names(Sheet(places), options)
+    return Sheet(pa.table({name: [names[int(place)]] for name, place in renamed.table.to_pylist()[0].items()})), notes
 
 
 def _names_as_a_row(names: list[str]) -> Sheet:

@@ -26,10 +26,10 @@ from rewards.core.run.parts import disk_cache
 from rewards.core.run.parts.pieces import Piece
 from rewards.core.run.steps import TableSteps
 from rewards.io.infer.inferred_spec import REWARD_NAME
-from rewards.io.large.in_place import refuse_long
+from rewards.io.large.in_place import refuse_long, renamed_row
 from rewards.io.large.stored import NeedsMemory, StoredTable
 from rewards.io.options import Options
-from rewards.io.readers.step_table import shaped, with_usual_names
+from rewards.io.readers.step_table import shaped
 from rewards.io.tables.arrays_file import split_vector_reward
 from rewards.io.tables.sheet import Sheet
 from rewards.io.tables.texts import with_chats_as_text
@@ -62,7 +62,7 @@ class _Copy:
         first_rows = self._prepared(head)
         self._columns: list[str] = first_rows.column_names
         self._arrays = _arrays_of(first_rows)
-        renamed, _ = with_usual_names(Sheet(pa.table({name: [name] for name in self._columns})), options)
+        renamed, _ = renamed_row(self._columns, first_rows.schema, options)
         self._file_names: dict[str, str] = renamed.table.to_pylist()[0]  # by the name in the run
         chosen = {Sheet(first_rows).column([options[key]]) for key in ("env", *KEYS) if key in options}
         chosen |= {self._file_names.get(role) for role in (*KEYS, "policy")}
