@@ -1,15 +1,19 @@
 """TensorBoard's event files: a series for each scalar tag."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from rewards.core.errors import RewardError, listed
+from rewards.core.formula.arrays import Floats
 from rewards.core.notes import Note
 from rewards.core.run.training import ANY_AXIS
 from rewards.io.readers.curves.damage import BrokenRecord
-from rewards.io.readers.curves.series import History, series_of
+from rewards.io.readers.curves.series import History, Series, series_of
 
 _HEADER = struct.Struct("<QI")  # the data's length, and the checksum of that. The data's own checksum follows it
 _NUMBER_TYPES = {1, 2, 3, 4, 5, 6, 9, 10, 19}  # in types.proto: floats, integers and flags
@@ -34,6 +38,7 @@ def is_events(start: bytes, name: str) -> bool:
 def read_events(path: Path) -> History:
     """The scalars of one file, as far as it is sound."""
     points: list[tuple[str, float, float]] = []
+    times: dict[str, list[float]] = {}
     others: dict[str, None] = {}
     notes = []
     try:
@@ -43,6 +48,7 @@ def read_events(path: Path) -> History:
                     others[value.tag] = None
                 else:
                     points.append((value.tag, event.step, scalar))
+                    times.setdefault(value.tag, []).append(event.wall_time)
     except BrokenRecord as broken:
         notes.append(broken.note(path, points[-1][1] if points else None))
     series = series_of(points)
@@ -51,7 +57,42 @@ def read_events(path: Path) -> History:
     if others:
         notes.append(Note("curves-left-out", f"Left out, as they are not scalars: {listed(others, 5)}."))
     axis = next((axis for start, axis in _AXES.items() if any(tag.startswith(start) for tag in series)), ANY_AXIS)
-    return History({tag: one for tag, one in series.items() if tag not in repeats}, axis=axis, notes=notes)
+    kept = {tag: one for tag, one in series.items() if tag not in repeats}
+    return History(kept, axis=axis, notes=notes, times={tag: np.array(times[tag]) for tag in kept})
+
+
+def grouped_scalar(path: Path, writers: Collection[Path]) -> tuple[Path, str] | None:
+    """For a file of add_scalars(TAG, {KEY: value}): which of the folders `writers` it belongs to, and TAG/KEY.
+
+    Each key gets a folder in the writer's own, TAG_KEY from PyTorch and TAG/KEY from tensorboardX, and in it only TAG.
+    """
+    writer = next((above for above in path.parent.parents if above in writers), None)
+    if writer is None:
+        return None
+    below, name = path.parent.relative_to(writer).as_posix(), None
+    with suppress(BrokenRecord, OSError):  # reading it will say so
+        for tag in (value.tag for event in _events(path) for value in event.summary.value):
+            if not below.startswith((f"{tag.replace('/', '_')}_", f"{tag}/")):
+                return None
+            name = f"{tag}/{below[len(tag) + 1 :]}"
+    return (writer, name) if name else None
+
+
+def side_by_side(histories: Sequence[History]) -> History:
+    """Event files that were written at the same time as one history, with its points in the order of the clock."""
+    pieces: dict[str, list[tuple[Floats, Floats, Floats]]] = {}
+    for history in histories:
+        for name, one in history.series.items():
+            pieces.setdefault(name, []).append((one.at, one.values, history.times[name]))
+    joined = {name: [np.concatenate(column) for column in zip(*parts, strict=True)] for name, parts in pieces.items()}
+    clocks = [np.fmax.accumulate(times) for _, _, times in joined.values()]
+    ranks = np.concatenate(clocks).argsort(kind="stable").argsort()
+    orders = np.split(ranks, np.cumsum([len(clock) for clock in clocks]))
+    series = {
+        name: Series(at, values, order) for (name, (at, values, _)), order in zip(joined.items(), orders, strict=False)
+    }
+    axis = next((history.axis for history in histories if history.axis != ANY_AXIS), ANY_AXIS)
+    return History(series, axis=axis, notes=[note for history in histories for note in history.notes])
 
 
 def _is_on_another_axis(tag: str, tags: dict[str, Any]) -> bool:

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rewards.core.errors import listed
+from rewards.core.errors import listed, quoted
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.notes import Note
 from rewards.core.questions import ask
 from rewards.core.run.columns import as_numbers, is_numeric, is_text
 from rewards.io.building import Log
-from rewards.io.infer.names import words
+from rewards.io.infer.names import REWARD_NAME, words
 from rewards.io.options import Options, term_columns
 from rewards.io.reader import Reader, ReaderSetting, Source
 from rewards.io.readers.curves.iterations import curves_log
@@ -28,6 +28,8 @@ from rewards.io.readers.curves.names import (
     total_rank,
 )
 from rewards.io.readers.curves.series import History, Series
+from rewards.io.readers.curves.updates import optimiser_figures, shows_episodes
+from rewards.io.readers.row_kinds import what_a_row_is
 from rewards.io.tables.sheet import Sheet, plain, with_column
 
 _RUN_COLUMNS = (
@@ -280,7 +282,9 @@ def _matches(source: Source) -> bool:
     if not axes:
         return False
     if name_column := _name_column(sheet):
-        return sheet.has("key", "run_id") or _name_means(set(_texts(sheet, name_column)), {"step"})
+        series = set(_texts(sheet, name_column))
+        is_history = bool(optimiser_figures(series)) and not sheet.column(_EPISODE_COLUMNS)
+        return sheet.has("key", "run_id") or is_history or _name_means(series, {"step"})
     names = sheet.table.column_names
     kinds: set[AxisKind] = {"tracker" if name == "_step" else AXES[plain(name)][1] for name in axes}
     if "trainer" in kinds and not sheet.column(_OF_STEPS):
@@ -317,23 +321,74 @@ def _has_a_row_a_place(sheet: Sheet, episode: str | None) -> bool:
     axis = episode or _axis_of(sheet)
     if axis is None or not is_numeric(sheet.table[axis].type):
         return False
-    places, split = _numbers(sheet, axis), sheet.column(_SPLIT_COLUMNS)
-    keys = {column: _texts(sheet, column) for column in [*_run_columns(sheet, places, [split]), split] if column}
     rewards = [name for name in sheet.table.column_names if total_rank(name) is not None or as_part(name)]
     lead = min(rewards, key=lambda name: (is_evaluation(name), total_rank(name) is None))
-    rows = pd.DataFrame({" at": places} | keys)[sheet.table[lead].is_valid().to_numpy()]
-    moves = rows.groupby(list(keys))[" at"].diff() if keys else rows[" at"].diff()
+    moves = _moves(sheet, axis, sheet.table[lead].is_valid().to_numpy())
     is_of_means = is_mean(lead) or is_trainers_total(lead)
     return bool((moves > 0).sum() >= (moves <= 0).sum() * (2 if is_of_means else 10))
 
 
+def _moves(sheet: Sheet, axis: str, kept: Flags) -> "pd.Series[float]":
+    """How far the axis goes from each of the `kept` rows to the next of the same run and split."""
+    places, split = _numbers(sheet, axis), sheet.column(_SPLIT_COLUMNS)
+    keys = {column: _texts(sheet, column) for column in [*_run_columns(sheet, places, [split]), split] if column}
+    rows = pd.DataFrame({" at": places} | keys)[kept]
+    return (rows.groupby(list(keys))[" at"].diff() if keys else rows[" at"].diff()).dropna()
+
+
+def _update_figures(sheet: Sheet, options: Options) -> list[str]:
+    """What the table has of an optimiser's figures, if it has a reward and nothing of an episode."""
+    names = sheet.table.column_names
+    if sheet.column((*_OF_STEPS, *_EPISODE_COLUMNS)) or "episode" in options or any(map(shows_episodes, names)):
+        return []
+    has_reward = any(REWARD_NAME.search(name) or total_rank(name) is not None for name in names)
+    if not (has_reward or options.keys() & {"reward", "terms"}):
+        return []
+    axis = next(iter(axis_in(names)), None)
+    return optimiser_figures(name for name in names if name != axis)
+
+
+def _axis_rises(sheet: Sheet, options: Options) -> bool:
+    """Whether there is a training axis, and each run's rewards lie further and further along it."""
+    sheet = Sheet(sheet.table[:_TELLING_ROWS])
+    axis = sheet.column((), options.get("step")) or _axis_of(sheet)
+    if axis is None or not is_numeric(sheet.table[axis].type):
+        return False
+    rewards = [name for name in sheet.table.column_names if REWARD_NAME.search(name) and not is_evaluation(name)]
+    has_reward = np.any([sheet.table[name].is_valid().to_numpy() for name in rewards or [axis]], axis=0)
+    return bool((_moves(sheet, axis, has_reward) > 0).all())
+
+
+def _claims(source: Source, options: Options) -> bool | None:
+    """A table that may be a trainer's history is not left to be summed as steps: `_read` opens it, or asks."""
+    if "rows" in options:
+        return options["rows"] == "iterations"
+    sheet = source.sheet
+    figures = _update_figures(sheet, options)
+    if not axis_in(sheet.table.column_names) and "step" not in options:  # a loop over episodes logs a loss too
+        return len(figures) > 2 or None
+    return len(figures) > 1 or (bool(figures) and _axis_rises(sheet, options)) or None
+
+
+def _refuse_doubtful_history(sheet: Sheet, options: Options) -> None:
+    """It takes two kinds of figure, since a learner may log its loss at each step, as it does its epsilon."""
+    figures = _update_figures(sheet, options)
+    if len(figures) < 2 or sheet.column(["epsilon", "eps"]) or not _axis_rises(sheet, options):
+        doubt = f"There are no episode ids or done flags, and {quoted(figures[0])} is what a trainer logs of an update."
+        raise what_a_row_is(doubt, sheet.table, or_iterations=True).error()
+
+
 def _read(source: Source, options: Options) -> Log:
     sheet = source.sheet
+    is_by_figures = "rows" not in options and not _matches(source)
+    if is_by_figures:
+        _refuse_doubtful_history(sheet, options)
     origin = "A trainer's state" if _is_trainers_state(sheet) else "Training curves"
     log = curves_log(histories_in(sheet, options, source.name), options, source.name, origin)
     if "rows" in options or not _could_be_steps(sheet):
         return log
-    text = "The reward is named as a mean, so a row is taken as a training iteration. Is it one step of an episode?"
+    why = "The table has an optimiser's figures" if is_by_figures else "The reward is named as a mean"
+    text = f"{why}, so a row is taken as a training iteration. Is it one step of an episode?"
     return log.with_closing_note(ask(text, "rows", {"steps": "steps of an episode"}).note("rows-assumed"))
 
 
@@ -350,7 +405,7 @@ PROGRESS = Reader(
     "training curves",
     _matches,
     _read,
-    claims=lambda _, options: options["rows"] == "iterations" if "rows" in options else None,
+    claims=_claims,
     settings={
         "curve": ReaderSetting("which curve gives the rows: training or evaluation", ("training", "evaluation")),
         "seconds": ReaderSetting("Isaac Lab's max_episode_length_s"),

@@ -37,6 +37,7 @@ class History:
     axis: str = ANY_AXIS
     notes: list[Note] = field(default_factory=list)
     file: str = ""  # that it was read from, within the folder that was opened
+    times: dict[str, Floats] = field(default_factory=dict)  # when each series' points were logged, if that is known
 
     @property
     def reward_names(self) -> list[str]:

@@ -20,6 +20,7 @@ from rewards.io.options import Options
 from rewards.io.reader import Reader, Source
 from rewards.io.readers.curves import mlflow_store
 from rewards.io.readers.curves.evaluations import evaluation_log
+from rewards.io.readers.curves.events import grouped_scalar, side_by_side
 from rewards.io.readers.curves.files import EVENTS, format_of_curves
 from rewards.io.readers.curves.folder_contents import Kind, contents, is_training_folder
 from rewards.io.readers.curves.isaac_config import CONFIG, configured_settings
@@ -87,9 +88,14 @@ def _home(kind: Kind, path: Path, folder: Path) -> Path:
 def _curves_in(folder: Path, logs: list[tuple[Kind, Path]], options: Options) -> _Found:
     """Where a run wrote its reward in several ways, in its folder or below, only the best is read."""
     by_source: dict[tuple[Kind, Path], list[Path]] = {}
+    grouped: dict[Path, str] = {}  # the curve's name, for each file of add_scalars
+    writers = {path.parent for kind, path in logs if kind == "events"}
     for kind, path in logs:
+        home = _home(kind, path, folder)
+        if kind == "events" and (scalar := grouped_scalar(path, writers)):
+            home, grouped[path] = scalar
         if kind in _SOURCES:
-            by_source.setdefault((kind, _home(kind, path, folder)), []).append(path)
+            by_source.setdefault((kind, home), []).append(path)
     found = _Found([], [], [])
     covered: dict[Path, Kind] = {}
     repeats, faults = [], []
@@ -107,11 +113,13 @@ def _curves_in(folder: Path, logs: list[tuple[Kind, Path]], options: Options) ->
             try:
                 with located(_shown(path, folder)):
                     read = _histories(kind, path, options)
-                histories += [replace(history, file=_shown(path, folder)) for history in read]
+                histories += [replace(_renamed(one, grouped.get(path)), file=_shown(path, folder)) for one in read]
             except RewardError as error:
                 if error.code not in ("unreadable", "missing-data"):
                     raise
                 faults.append(error)
+        if not grouped.keys().isdisjoint(paths) and any(history.series for history in histories):
+            histories = [side_by_side(histories)]
         histories = _runs_of(kind, histories, _shown(home, folder) if home != folder else folder.resolve().name)
         if kind != "mlflow" and any(history.reward_names for history in histories):
             covered[home] = kind
@@ -134,6 +142,14 @@ def _histories(kind: Kind, path: Path, options: Options) -> list[History]:
     if kind not in ("progress", "state", "download"):
         raise RewardError(f"it is not a log of {_SOURCES[kind]}, or it is damaged.", code="unreadable")
     return histories_in(read_sheet(path, options), options, path.name)
+
+
+def _renamed(history: History, name: str | None) -> History:
+    """With its only series under `name`, if one is given."""
+    tag = next(iter(history.series), None)
+    if name is None or tag is None:
+        return history
+    return replace(history, series={name: history.series[tag]}, times={name: history.times[tag]})
 
 
 def _runs_of(kind: Kind, histories: list[History], home: str) -> list[History]:
