@@ -29,7 +29,7 @@ def as_one_run(runs: dict[Path, Run], name: str) -> Run:
 
 
 def combine(runs: dict[str, Run], name: str) -> Run:
-    """`runs` is by label. The first run's spec serves them all, and what it misses of another is unexplained."""
+    """`runs` is by label. The first run's spec serves them all, and what it misses of a total is unexplained."""
     first_label, first = next(iter(runs.items()))
     for label, run in runs.items():
         if kind_of(run) != kind_of(first):
@@ -43,6 +43,7 @@ def combine(runs: dict[str, Run], name: str) -> Run:
         if any(run.own_spec is None or _plain_knobs(run.spec) != _plain_knobs(spec) for run in runs.values()):
             text = f"The files were not all paid alike. The spec is that of {first_label}."
             notes = [Note("files-paid-differently", text), *notes]
+        spec = _with_later_parts(spec, runs, notes)
         spec = _without_disputed_weights(spec, runs, notes)
     tables = [_labelled_steps(run, label) for label, run in runs.items()]
     spelt = first_spellings(tables)
@@ -143,6 +144,38 @@ def _labelled_steps(run: Run, label: str) -> pa.Table:
         ids = pc.binary_join_element_wise(label, table[key].cast(pa.string()), "/")
         table = table.set_column(table.column_names.index(key), key, ids)
     return table.append_column("file", pa.repeat(label, len(table)))
+
+
+def _with_later_parts(spec: Spec, runs: dict[str, Run], notes: list[Note]) -> Spec:
+    """Where a file has no total, nothing else would keep a part that the first file lacks."""
+    first, *_ = runs.values()
+    paid = {_plain(column.name) for column in spec.program.uses}
+    own_columns = set(map(_plain, first.columns))
+    added, left_out = [], []
+    for label, run in runs.items():
+        if run.own_spec is None or "reward" in run.columns:
+            continue
+        signals, known = run.spec.entries("signals"), {*spec.knobs, *spec.model.signals}
+        for name, term in run.spec.entries("terms").items():
+            formula = term.get("formula", "")
+            column = signals.get(formula, {}).get("column", formula)
+            is_a_column = column in run.columns
+            if _plain(column) in paid or (name in spec.knobs and not is_a_column):
+                continue
+            if not is_a_column or _plain(column) in own_columns or known & {name, formula}:
+                left_out.append(f"{name} of {label}")
+                continue
+            signal = {("signals", formula): signals[formula]} if formula in signals else {}
+            spec = spec.with_entries({**signal, ("terms", name): term})
+            paid.add(_plain(column))
+            added.append(f"{name} of {label}")
+    if added:
+        text = f"Added to the spec, and paying nothing in a file that lacks them: {listed(added)}."
+        notes.insert(1, Note("terms-added", text))
+    if left_out:
+        text = f"Not in the spec, and so not in any return: {listed(left_out)}. Open that file alone to count them."
+        notes.insert(1, Note("terms-left-out", text))
+    return spec
 
 
 def _without_disputed_weights(spec: Spec, runs: dict[str, Run], notes: list[Note]) -> Spec:

@@ -12,10 +12,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from rewards.core.errors import RewardError, listed, located
 from rewards.core.files import legible
 from rewards.core.notes import MATCH, Note
 from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import score
 from rewards.io import logs
 from rewards.io.archives import is_archive, read_archive
 from rewards.io.combine import as_one_run, kind_of
@@ -93,6 +96,8 @@ class _FolderReading:
         if not self.opened:
             raise self.failures[0][1] if self.failures else self._no_log()
         self._keep_one_kind()
+        self._keep_one_format()
+        self._keep_steps_or_episodes()
         run = self._combined()
         matches = [note for note in run.coded_notes if note.code == MATCH]
         notes = [*matches, *self._left_out_notes(), *(note for note in run.coded_notes if note.code != MATCH)]
@@ -206,6 +211,33 @@ class _FolderReading:
         others = [log for log in self.opened if kind_of(log.run) != kind]
         self._leave_out([log for log in others if joined or log.depth], _OTHER_KIND)
 
+    def _keep_one_format(self) -> None:
+        """Of log.csv and log.parquet with the same returns, the first."""
+        by_stem: defaultdict[str, list[_Opened]] = defaultdict(list)
+        copies = []
+        for log in self.opened:
+            namesakes = by_stem[log.path.name.partition(".")[0]]
+            if any(other.path.name != log.path.name and _pay_alike(other.run, log.run) for other in namesakes):
+                copies.append(log)
+            elif log.path.is_file() and log.run.own_spec is not None:
+                namesakes.append(log)
+        self._leave_out(copies, "as a copy in another format")
+
+    def _keep_steps_or_episodes(self) -> None:
+        """A table of episodes beside steps would count them twice. Steps in its subfolders win if they are as many."""
+        of_steps = [log for log in self.opened if log.run.row_kind == "step"]
+        summaries, excerpts = [], []
+        for table in (log for log in self.opened if log.run.row_kind == "episode" and log.path.is_file()):
+            alike = [log for log in of_steps if kind_of(log.run) == kind_of(table.run)]
+            below = [log for log in alike if log.depth > table.depth and table.path.parent in log.path.parents]
+            is_beside = any(log.path.is_file() and log.path.parent in table.path.parents for log in alike)
+            if is_beside or sum(log.run.layout.count for log in below) >= table.run.layout.count:
+                summaries.append(table)
+            else:
+                excerpts += below
+        self._leave_out(summaries, "as a table of whole episodes beside a log of their steps")
+        self._leave_out(excerpts, "as steps of fewer episodes than the table above them has")
+
     def _leave_out(self, unwanted: list[_Opened], reason: str) -> None:
         paths = [path for log in unwanted for path in log.paths]
         self.left_out[reason] += paths
@@ -260,6 +292,13 @@ def _joined_logs(files: Collection[Path]) -> list[list[Path]]:
     for file in files:
         by_folder[Path(*(part for part in file.parent.parts if not _STEP_FOLDER.fullmatch(part)))].append(file)
     return list(by_folder.values())
+
+
+def _pay_alike(one: Run, other: Run) -> bool:
+    """Whether they have as many rows and the same returns, to the single precision that a format may keep."""
+    if other.own_spec is None or (len(one.store), one.layout.count) != (len(other.store), other.layout.count):
+        return False
+    return bool(np.allclose(score(one).returns, score(other).returns, rtol=1e-5, atol=1e-6))
 
 
 def _is_possible_part(log: _Opened) -> bool:

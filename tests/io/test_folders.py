@@ -166,3 +166,43 @@ def test_two_columns_that_differ_only_in_case_stay_two(folder):
 def test_a_folder_without_logs_says_what_it_holds(folder):
     with pytest.raises(RewardError, match=r"no log that can be read\. It holds model\.pt, videos/\."):
         load(folder({"model.pt": "x", "videos/a.mp4": "x"}))
+
+
+STEPS = "episode,step,reward_a,reward_b,reward\n0,0,2,-1,1\n0,1,3,-1,2\n1,0,6,-2,4\n1,1,1,0,1\n"
+EPISODES = "episode,reward\n0,3\n1,5\n"
+
+
+@pytest.mark.parametrize(
+    ("of_steps", "summary"),
+    [("steps.csv", "episodes.csv"), ("raw/steps.csv", "episodes.csv"), ("steps.csv", "out/episodes.csv")],
+)
+def test_a_summary_does_not_count_its_steps_twice(folder, of_steps, summary):
+    run = load(folder({of_steps: STEPS, summary: EPISODES}))
+    assert (returns(run), list(run.spec.model.terms)) == ({"0": 3, "1": 5}, ["reward_a", "reward_b"])
+    assert f"beside a log of their steps: {summary.replace('out/episodes.csv', 'out/')}" in left_out(run)
+
+
+def test_a_few_traced_episodes_do_not_displace_the_table_above_them(folder):
+    run = load(folder({"debug/steps.csv": STEPS, "episodes.csv": EPISODES + "2,9\n"}))
+    assert returns(run) == {"0": 3, "1": 5, "2": 9}
+    assert "debug/" in left_out(run)
+
+
+def test_a_log_in_two_formats_counts_once_and_namesakes_count_each(folder):
+    path = folder({"log.csv": STEPS})
+    table = pd.read_csv(path / "log.csv")
+    table.to_parquet(path / "log.parquet")
+    run = load(path)
+    assert returns(run) == {"0": 3, "1": 5}
+    assert "copy in another format: log.parquet" in left_out(run)
+    table.assign(reward_a=table["reward_a"] + 1, reward=table["reward"] + 1).to_parquet(path / "log.parquet")
+    assert list(returns(load(path)).values()) == [3, 5, 5, 7]
+
+
+@pytest.mark.parametrize("part", ["reward_goal", "Reward Goal", "reward/goal"])
+def test_a_part_that_only_a_later_file_has_is_counted(folder, part):
+    first = "episode,step,reward_a,reward_b\n0,0,2,-1\n0,1,3,-1\n"
+    later = f"episode,step,reward_a,reward_b,{part}\n0,0,2,-1,0\n0,1,3,-1,10\n"
+    run = load(folder({"a.csv": first, "b.csv": later, "c.csv": later}))
+    assert list(returns(run).values()) == [3, 13, 13]
+    assert any(note.code == "terms-added" and "b.csv" in note.text for note in run.coded_notes)
