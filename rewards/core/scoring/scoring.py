@@ -122,14 +122,18 @@ class Scores:
     def logged(self) -> pd.Series[float] | None:
         """The logged reward's return, under the spec's discount; None if the run logged none.
 
+        It is NaN for an episode in which no row has one.
+
         >>> run = Run(pd.DataFrame({"speed": [1.0, 2.0], "reward": [10.0, 20.0]}))
         >>> score(run, Spec.parse('terms.pace.formula = "speed"')).logged.tolist()
         [30.0]
         """
         if "reward" not in self.run.columns:
             return None
-        (sums,) = self.run.reduce([Query("sum", only(node("finite", LOGGED), LOGGED))], self.spec.knobs)
-        return pd.Series(sums, index=self.run.index, name="logged")
+        is_logged = node("finite", LOGGED)
+        queries = [Query("sum", only(is_logged, LOGGED)), Query("count", is_logged)]
+        sums, counts = self.run.reduce(queries, self.spec.knobs)
+        return pd.Series(np.where(counts > 0, sums, np.nan), index=self.run.index, name="logged")
 
     @cached_property
     def outcome(self) -> pd.Series[float] | None:
@@ -271,8 +275,8 @@ def _missing_reward_notes(run: Run) -> list[Note]:
     if not missing_steps:
         return []
     text = (
-        f"The logged reward is missing or not finite on {counted(int(missing_steps), 'step')}, "
-        f"first at {run.place(int(first_row))}. It counts as 0 there."
+        f"The logged reward is missing or not finite on {counted(int(missing_steps), run.row_kind)}, "
+        f"first at {run.place(int(first_row))}. Nothing is checked there."
     )
     return [Note("missing-reward", text)]
 

@@ -50,8 +50,10 @@ def unexplained_by(run: Run, spec: Spec) -> Node | None:
 
 
 def counted_rows(run: Run) -> str:
-    """'1,200 steps', or as many episodes or iterations if its rows are those."""
-    return counted(len(run.store), run.row_kind)
+    """'1,200 steps', or as many episodes or iterations if its rows are those. Only rows with a logged reward count."""
+    ((logged, _, _),) = run.reduce([Query("peak", node("finite", LOGGED))], {})
+    rows = counted(int(logged), run.row_kind)
+    return rows if logged == len(run.store) else f"{rows} for which it is logged"
 
 
 def is_lump(spec: Spec) -> bool:
