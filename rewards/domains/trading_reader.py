@@ -149,6 +149,7 @@ TRADE_LIST = Reader(
     on_first_use("rewards.domains.trading.trades.trade_list:read_trade_list"),
     settings={
         **{key: ReaderSetting(f"the column with each trade's {what}", topic="column") for key, what in NAMED.items()},
+        "side": ReaderSetting("the column that says if a trade is long or short, or none", topic="column"),
         "capital": ReaderSetting("a trade list's starting capital"),
         "multiplier": ReaderSetting("the units in one of a trade's quantity: 1 for shares, 100 for options"),
         "fees": ReaderSetting("whether a trade list's profits are after fees already", ("included", "subtract")),

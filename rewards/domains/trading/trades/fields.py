@@ -15,11 +15,16 @@ from rewards.io.options import Options
 from rewards.io.tables.sheet import Sheet, plain
 from rewards.io.tables.text import TextTable
 
-_SIDE_COLUMNS = "side direction dir market_pos long_short position_side trade_type type action order_type position b_s"
+_SIDE_COLUMNS = (
+    "side direction dir market_pos long_short position_side trade_type type action order_type position b_s l_s "
+    "buy_sell buy_or_sell long_or_short trade_side entry_side open_side trade_direction position_direction "
+    "position_type"
+)
 _SIDES = {
     **dict.fromkeys(("long", "buy", "b", "l", "1", "bot", "bought", "buylong", "buytoopen", "bto"), 1.0),
     **dict.fromkeys(("short", "sell", "s", "-1", "sld", "sold", "sellshort", "shortsell", "selltoopen", "sto"), -1.0),
 }
+_OF_THE_EXIT = re.compile("exit|clos", re.IGNORECASE)
 _FEES = re.compile(r"(entry|exit|total)?(fees?|commissions?|brokerage|charges)(usdt?|eur|inr)?")
 _NUMBER = re.compile(r"(?<![\w.])[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?(?![\w.])")
 _CURRENCY = re.compile(r"^([A-Z]{3,4}|Rs\.?) (?=[^a-zA-Z]+$)|(?<=[\d)]) [A-Z]{3,4}$")
@@ -118,15 +123,35 @@ class TradeFields:
     def signs(self) -> Floats:
         """1 for a long trade and -1 for a short one, where the file says which."""
         signs = np.where(self.numbers("qty") < 0, -1.0, np.nan)
+        chosen = self.options.get("side")
+        if chosen == "none":
+            return np.nan_to_num(signs, nan=1.0)
         for name, sign in (("is_short", -1), ("is_long", 1)):
             if column := self.sheet.column([name]):
                 return first_known(signs, sign * (2 * self.numbers_in(column) - 1))
+        if column := self.sheet.column((), chosen):
+            if (sides := self.sides_in(column)) is None:
+                cause = f"not every cell of {quoted(column)} says long or short (or buy or sell)."
+                raise RewardError(cause, code="bad-value")
+            return first_known(signs, sides)
         for column in filter(None, (self.sheet.column([name]) for name in _SIDE_COLUMNS.split())):
-            words = [cell.removesuffix(".0") if cell[:1] in "-1" else plain(cell) for cell in self.texts_in(column)]
-            if any(words) and all(word in _SIDES for word in words if word):
-                return first_known(signs, np.array([_SIDES.get(word, np.nan) for word in words]))
+            if (sides := self.sides_in(column)) is not None:
+                return first_known(signs, sides)
         has_signed_sizes = not np.isnan(signs).all()
         return np.nan_to_num(signs, nan=1.0) if has_signed_sizes else signs
+
+    def sides_in(self, column: str) -> Floats | None:
+        """The column as signs. None unless every cell that is not blank names a side."""
+        words = [cell.removesuffix(".0") if cell[:1] in "-1" else plain(cell) for cell in self.texts_in(column)]
+        if not any(words) or any(word not in _SIDES for word in words if word):
+            return None
+        return np.array([_SIDES.get(word, np.nan) for word in words])
+
+    def possible_sides(self) -> list[str]:
+        """The columns of text that would make a trade short, if they were taken as its side."""
+        columns = [field.name for field in self.sheet.table.schema if is_text(field.type)]
+        sides = {name: self.sides_in(name) for name in columns if not _OF_THE_EXIT.search(name)}
+        return [name for name, signs in sides.items() if signs is not None and (signs < 0).any()]
 
     def fees(self) -> tuple[Floats, list[str]]:
         """What each trade cost in fees, and the columns that say so. Brokers write a fee with either sign."""

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, counted, listed, quoted
 from rewards.core.notes import Note
+from rewards.core.questions import ask
 from rewards.core.run.columns import is_numeric
-from rewards.domains.trading.trades.fields import TradeFields, retyped
+from rewards.domains.trading.trades.fields import TradeFields, first_known, retyped
 from rewards.domains.trading.trades.timing import moments_in
 from rewards.domains.trading_reader import NAMED, column_for, has_fields, is_metatrader, is_tradingview
 from rewards.io.options import Options
@@ -94,22 +95,33 @@ def _positions(rows: TradeFields) -> Sheet:
 def _bought_and_sold(rows: TradeFields) -> Sheet:
     """A trade that was sold before it was bought is a short one, and its entry is the sale."""
     table = rows.sheet.table
-    is_short = np.nan_to_num(rows.signs()) < 0
+    signs = rows.signs()
     pairs = {}
+    has_buy = has_sell = np.zeros(rows.count, dtype=bool)
+    if rows.column("buy_price") and rows.column("sell_price"):
+        needed = np.isnan(rows.numbers("pnl"))
+        buy, sell = (rows.prices(rows.column(field), needed) for field in ("buy_price", "sell_price"))
+        pairs["price"] = (pa.array(buy), pa.array(sell))
+        has_buy, has_sell = buy > 0, sell > 0
     if len(times := moments_in(rows, ["buy_time", "sell_time"])) == 2:
         bought, sold = times
-        is_short = np.where(bought.values == sold.values, is_short, sold.values < bought.values)
-        is_short |= np.isnan(bought.values) & ~np.isnan(sold.values)
+        by_time = np.sign(sold.values - bought.values)
+        signs = first_known(np.where(by_time == 0, np.nan, by_time), signs)
+        has_buy, has_sell = has_buy | ~np.isnan(bought.values), has_sell | ~np.isnan(sold.values)
+        signs = first_known(signs, np.where(has_sell & ~has_buy, -1.0, np.nan))  # a short that is still open
         pairs["time"] = (pa.array(bought.texts, pa.string()), pa.array(sold.texts, pa.string()))
         if is_numeric(table[bought.column].type) and is_numeric(table[sold.column].type):
             pairs["time"] = (
                 table[bought.column].cast(pa.float64(), safe=False),
                 table[sold.column].cast(pa.float64(), safe=False),
             )
-    if rows.column("buy_price") and rows.column("sell_price"):
-        needed = np.isnan(rows.numbers("pnl"))
-        buy, sell = (rows.prices(rows.column(field), needed) for field in ("buy_price", "sell_price"))
-        pairs["price"] = (pa.array(buy), pa.array(sell))
+    is_short = signs < 0
+    if unknown := int((np.isnan(signs) & has_buy & has_sell).sum()):
+        text = (
+            f"Taken as long, as no side or times show whether the buy came first: {counted(unknown, 'trade')}. A short "
+            "has the same profit, but its return is on the sale's price. Does a column give the side?"
+        )
+        rows.notes.append(ask(text, "side").note("side-assumed"))
     for field, (at_buy, at_sell) in pairs.items():
         if not column_for(rows.sheet, f"entry_{field}"):
             table = without_columns(table, [f"exit_{field}"])

@@ -149,15 +149,19 @@ def _with_price_changes(trades: TradeFields, returns: Floats, changes: Floats, i
 
 
 def _note_assumed_long(trades: TradeFields, is_assumed: Flags) -> None:
-    if column := trades.sheet.column(["side", "direction"]):
+    if column := trades.sheet.column(["side", "direction", "buy_sell", "long_short"], trades.options.get("side")):
         trade = int(is_assumed.argmax())
         raise RewardError(
             f"trade {trade + 1} has no profit, and not every cell of {quoted(column)} says long or short (or buy or "
             "sell), so it can't be worked out.",
             code="bad-value",
         )
+    if np.isnan(trades.signs()).all() and (columns := trades.possible_sides()):
+        choices = {**dict.fromkeys(columns, ""), "none": "they are all long"}
+        text = "The profits depend on which trades are short. Which column gives the side on which each was opened?"
+        raise ask(text, "side", choices, trades.sheet.table).error()
     text = f"Taken as long, for want of a side or a profit: {counted(int(is_assumed.sum()), 'trade')}."
-    trades.notes.append(Note("side-assumed", text))
+    trades.notes.append(ask(f"{text} Does a column give the side?", "side").note("side-assumed"))
 
 
 def _note_differing_returns(trades: TradeFields, differs: Flags) -> None:
