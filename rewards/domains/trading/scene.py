@@ -19,6 +19,7 @@ _LEGEND: dict[str, Symbol] = {
     "call": {"label": "Bought calls", "shape": "up", "color": _CALL},
     "put": {"label": "Bought puts", "shape": "down", "color": _PUT},
     "entry": {"label": "Entry", "shape": "square", "color": _CALL},
+    "short": {"label": "Short entry", "shape": "down", "color": _PUT},
     "trim": {"label": "Trim", "shape": "diamond", "color": "#b8860b"},
     "gain": {"label": "Exit at a gain", "shape": "circle", "color": "#3d8bfd"},
     "loss": {"label": "Exit at a loss", "shape": "circle", "color": "#e5484d"},
@@ -99,7 +100,7 @@ def _marks(step: Row) -> list[str]:
     """The keys of the legend for what was traded on a step."""
     marks = []
     if step["entered"]:
-        marks.append(_OPTION_OF_SIDE.get(step["side"], "entry"))
+        marks.append(_OPTION_OF_SIDE.get(step["side"], "short" if step.get("is_short") else "entry"))
     if step["trimmed"]:
         marks.append("trim")
     if step["exited"]:
@@ -152,12 +153,15 @@ def _traded(step: Row) -> str:
     size = step.get("contracts")
     if not size or not np.isfinite(size):
         return f"{kind}s"
-    return counted(round(size), kind) if size == round(size) else f"{size:,.6g} {kind}s"
+    if size == round(size):
+        return counted(round(size), kind)
+    amount = f"{size:,.8f}".rstrip("0").rstrip(".")
+    return f"{amount} {kind}s"
 
 
 def _selling_verb(step: Row, *, is_last: bool) -> str:
     if "action" not in step:
-        return "Closed"
+        return "Covered" if step.get("is_short") else "Closed"
     if not step["exited"]:
         return "Trimmed"
     if step["action"] in _SELLING:

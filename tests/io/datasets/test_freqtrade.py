@@ -108,8 +108,9 @@ def test_the_metadata_alone_is_refused():
 
 def test_a_replay_tells_shorts_and_fractions(write, result):
     result["strategy"]["Averaging"] |= {"trades": [], "profit_total_abs": 0.0}
-    result["strategy"]["BothWays"]["trades"][1] |= {"amount": 0.25, "is_short": True}
+    result["strategy"]["BothWays"]["trades"][1] |= {"amount": 0.00004, "is_short": True}
     run = load(write("result.json", json.dumps(result)))
     traded, idle = (SCENE.timeline(SimpleNamespace(run=run, episode=at, window=slice(None))) for at in (0, 1))
-    assert traded.events[2] == "Shorted 0.25 ETH/USDT:USDT units."
+    assert traded.events[2] == "Shorted 0.00004 ETH/USDT:USDT units."
+    assert any(event.startswith("Covered 0.00004 ETH") for event in traded.events.values())
     assert idle.events == {0: "The episode ends."}
