@@ -13,7 +13,7 @@ from rewards.core.scoring.reconcile import SINGLE_PRECISION
 from rewards.io.infer import names
 
 _MOST_PARTS = 200  # whose values are compared
-_MOST_STEPS = 20_000
+_MOST_CELLS = 200_000
 _SPARE_ROWS = 2  # distinct ones, beyond the number of weights
 
 
@@ -30,7 +30,7 @@ def derived_parts(run: Run, parts: list[str]) -> dict[str, Derived]:
     parts = [name for name in parts if name not in found]
     if not 1 < len(parts) <= _MOST_PARTS:
         return found
-    run = run.sample(_MOST_STEPS)
+    run = run.sample(_MOST_CELLS // len(parts))
     columns = _Columns(run, parts)
     found |= columns.drop_sums()
     return found | ({} if run.one_step else columns.drop_sums_over_time(run.layout))
