@@ -98,11 +98,11 @@ def test_parts_of_their_own_all_count(seed):
     assert returns(log) == returns_of(log, log.filter(like="reward").sum(axis=1))
 
 
-def test_a_penalty_that_is_never_negative_is_subtracted_unless_told_otherwise(log):
+def test_a_penalty_that_is_never_negative_is_asked_about(log):
     table = log.drop(columns="reward_energy").assign(energy_penalty=-log["reward_energy"])
-    assert returns(table) == returns_of(log, paid(log))
     added = log["reward_dist"] - log["reward_energy"]
-    assert returns(table, answer(table, "subtracted-costs")) == returns_of(log, added)
+    assert returns(table) == returns_of(log, added)
+    assert returns(table, answer(table, "positive-costs")) == returns_of(log, paid(log))
     assert returns(table.assign(final_reward=paid(log))) == returns_of(log, paid(log))
     assert returns(table.assign(final_reward=added)) == returns_of(log, added)
 

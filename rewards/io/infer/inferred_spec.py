@@ -25,7 +25,7 @@ from rewards.io.infer.names import (
 )
 from rewards.io.infer.spec_writer import SpecWriter, stated_weights
 from rewards.io.infer.weights import Candidates, best_weights
-from rewards.io.infer.without_total import notes_on_other_costs, notes_on_subtracted, positive_costs, summed_parts
+from rewards.io.infer.without_total import notes_on_other_costs, notes_on_positive_costs, positive_costs, summed_parts
 from rewards.io.libraries import libraries, weight_arguments
 from rewards.io.options import Options, number, term_columns
 from rewards.io.tables.sheet import Sheet
@@ -105,13 +105,13 @@ def objectives_spec(run: Run, candidates: list[str], outcome: str | None, option
     is_vector = columns == [f"reward_{index}" for index in range(len(columns))]
     writer = SpecWriter(run.name, options, outcome=outcome, trainer={"kind": "vector"} if is_vector else None)
     stated = stated_weights(options)
-    subtracted = positive_costs(run, [column for column in columns if leaf(column) not in stated])
+    costs = positive_costs(run, [column for column in columns if leaf(column) not in stated])
     for column in columns:
-        writer.add(column, stated.get(leaf(column), -1.0 if column in subtracted else 1.0))
-    about = f"There is no total to check against, so each part starts at weight 1{' or -1' if subtracted else ''}."
+        writer.add(column, stated.get(leaf(column), 1.0))
+    about = "There is no total to check against, so each part starts at weight 1."
     if is_vector:
         about += " The file doesn't name its objectives, so they go by position."
-    notes = [Note("no-total", about), *doubts, *notes_on_subtracted(subtracted)]
+    notes = [Note("no-total", about), *doubts, *notes_on_positive_costs(costs)]
     if not chosen:
         known, parts = set(candidates), set(named)
         others = [name for name in candidates if name not in parts and not _is_mask(name, known)]

@@ -31,13 +31,13 @@ def positive_costs(run: Run, parts: list[str]) -> list[str]:
     return [name for name, values in costs.items() if (values > 0).any() and not (values < 0).any()]
 
 
-def notes_on_subtracted(costs: list[str]) -> list[Note]:
+def notes_on_positive_costs(costs: list[str]) -> list[Note]:
     """One question for them all."""
     if not costs:
         return []
     first, *rest = (f"weight.{leaf(name)}" for name in costs)
-    text = f"Named as a cost but never below 0, and so subtracted: {listed(costs)}. Was it added instead?"
-    return [ask(text, first, [Choice("1", "add it", tuple((key, "1") for key in rest))]).note("subtracted-costs")]
+    text = f"Named as a cost but never below 0, and added as logged: {listed(costs)}. Was it subtracted?"
+    return [ask(text, first, [Choice("-1", "subtract it", tuple((key, "-1") for key in rest))]).note("positive-costs")]
 
 
 def notes_on_other_costs(run: Run, parts: list[str], others: list[str]) -> list[Note]:

@@ -13,7 +13,8 @@ _DASHES = ("solid", "dash", "dot", "dashdot")
 
 def over_training(table: pd.DataFrame, labels: Mapping[str, str], colors: Mapping[str, str], axis: str) -> go.Figure:
     """A line for each column, over the index. Columns that share a colour differ in their dashes."""
-    traces, used = [], []
+    traces = []
+    used: list[str] = []
     for name in table.columns:
         line = {"color": colors[name], "width": 2, "dash": _DASHES[used.count(colors[name]) % len(_DASHES)]}
         used.append(colors[name])
