@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 import rewards
-from rewards.ui.runs import mapping
+from rewards.ui.runs import mapping, previews
 from rewards.views import signals
+from tests.io.curves.helpers import FILES
 
 
 @pytest.fixture
@@ -32,6 +33,31 @@ def path(tmp_path):
 )
 def test_the_mapping_names_the_column_that_the_reader_takes(path, read, role, shown):
     assert mapping.automatic(rewards.load(path, read), read, role) == shown
+
+
+@pytest.mark.parametrize(
+    ("steps", "shown"), [([0, 1], "{} (automatic)"), (["warm up", "sprint"], "No column (automatic)")]
+)
+@pytest.mark.parametrize("name", ["step", "timestep"])
+def test_the_mapping_names_a_step_column_only_if_it_holds_numbers(tmp_path, name, steps, shown):
+    pd.DataFrame({"episode": 0, name: steps, "reward": [1.0, 3.0]}).to_csv(tmp_path / "log.csv", index=False)
+    assert mapping.automatic(rewards.load(tmp_path / "log.csv"), {}, "step") == shown.format(name)
+
+
+def test_the_preview_of_several_files_names_each_once_and_last(tmp_path):
+    (tmp_path / "sweep").mkdir()
+    for seed in (1, 2):
+        (tmp_path / "sweep" / f"seed{seed}.csv").write_text(f"episode,step,reward\n7,0,{seed}\n7,1,5\n")
+    rows = previews.first_rows(rewards.load(tmp_path / "sweep"))
+    assert rows["episode"].to_pylist() == ["7"] * 4
+    assert rows.columns[-1].to_pylist() == ["seed1.csv", "seed1.csv", "seed2.csv", "seed2.csv"]
+
+
+def test_the_preview_of_curves_starts_with_their_axis():
+    rows = previews.first_rows(rewards.load(FILES / "wandb"))
+    assert rows.column_names[0] == "Global step"
+    assert rows["Global step"].to_pylist()[:2] == [0, 100]
+    assert {"episode", "step"}.isdisjoint(rows.column_names)
 
 
 def test_an_environments_own_reward_is_not_titled_as_the_tuned_one():

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
-from rewards.core.run.columns import KEYS, leaf
+from rewards.core.run.columns import KEYS, is_numeric, leaf
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.io.options import Options, each
@@ -51,15 +51,22 @@ def show(desk: Desk) -> None:
 def automatic(run: Run, options: Options, role: str) -> str:
     """Names the choice of leaving a role to the reader, by the column that the reader takes."""
     if role != "outcome":
-        tags = Sheet(pa.table({name: [name] for name in run.file_columns}))  # its one row shows where each goes
+        tags = Sheet(pa.table({name: [at] for at, name in enumerate(run.file_columns)}))  # to show where each goes
         others = {key: value for key, value in options.items() if key != role and value in run.file_columns}
         renamed, _ = with_usual_names(tags, others)
-        column = renamed.table.to_pylist()[0].get(role)
+        at = renamed.table.to_pylist()[0].get(role)
+        column = None if at is None else run.file_columns[at]
+        if role == "step" and column and _holds_no_numbers(run, "step_column" if column == "step" else column):
+            column = None
     elif role in options:
         return "Automatic"  # only reading the log again would tell
     else:
         column = run.own_spec.model.outcome if run.own_spec else next(iter(run.outcomes), None)
     return f"{column or 'No column'} (automatic)"
+
+
+def _holds_no_numbers(run: Run, column: str) -> bool:
+    return column in run.columns and not is_numeric(run.store.schema.field(column).type)
 
 
 def _choose_column(run: Run, options: Options, role: str, key: str) -> str:

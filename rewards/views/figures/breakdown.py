@@ -18,7 +18,7 @@ from rewards.views.text import plotly
 MOST_ROWS = 20
 MOST_BARS = 60
 _MOST_STACKED = 11
-_FULL_WIDTH_ROWS = 8  # fewer rows fill the same card, so their bars take less of a row
+_FULL_WIDTH_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,11 @@ def _height(rows: int) -> int:
     return max(300, 24 * rows + 70)
 
 
+def _thinned(width: float, rows: int) -> float:
+    """A bar's share of its row. A few rows fill the same card as many, so their bars take less."""
+    return width * min(1, rows / _FULL_WIDTH_ROWS)
+
+
 def _padded(values: Sequence[float]) -> list[float]:
     """An axis range with room for the labels beside the bars."""
     low, high = min(0.0, *values), max(0.0, *values)
@@ -78,13 +83,12 @@ def bars(rows: Sequence[Bar], title: str, *, as_shares: bool = False) -> go.Figu
     """Horizontal bars, each from its own start: a waterfall if they follow on from one another."""
     shown = _percent if as_shares else amount
     labels = [f"<b>{plotly(row.label)}</b>" if row.strong and not as_shares else plotly(row.label) for row in rows]
-    thinning = min(1, len(rows) / _FULL_WIDTH_ROWS)
     trace = go.Bar(
         orientation="h",
         y=list(range(len(rows))),
         x=[row.value for row in rows],
         base=[row.start for row in rows],
-        width=[thinning * (0.78 if row.strong else 0.5) for row in rows],
+        width=[_thinned(0.78 if row.strong else 0.5, len(rows)) for row in rows],
         marker={"color": [row.color for row in rows], "opacity": [1 if row.strong else 0.6 for row in rows]},
         text=[shown(row.value) for row in rows],
         textposition="outside",
@@ -157,6 +161,7 @@ def shares(table: pd.DataFrame, labels: Sequence[str], colors: Sequence[str]) ->
                 y=list(range(len(table))),
                 x=table[name],
                 xaxis=f"x{suffix}",
+                width=_thinned(0.78, len(table)),
                 marker_color=colors,
                 text=[_percent(share) for share in table[name]],
                 textposition="outside",
