@@ -14,13 +14,12 @@ from rewards.io.options import Options
 from rewards.io.reader import Source, readers
 from rewards.io.tables.array_notes import other_lengths_notes
 from rewards.io.tables.cells import BadCells, CellType, are_plain_numbers, bad_cell_notes
-from rewards.io.tables.closing_rows import without_summary
 from rewards.io.tables.column_types import ColumnTypes, which_mark
 from rewards.io.tables.delimited import Header, cut_line, has_bare_returns, header_notes, header_of, read_rows
 from rewards.io.tables.dict_cells import with_dicts_expanded
 from rewards.io.tables.json_shapes import flat_records, rows_of
 from rewards.io.tables.records import check_width, cut_record, parse_json, table_of
-from rewards.io.tables.sheet import Sheet, check_rows, data_rows, named_columns, plain
+from rewards.io.tables.sheet import Sheet, check_rows, data_rows, named_columns, plain, without_summary
 from rewards.io.tables.texts import COMPLETIONS, PROMPTS, holds_completions, is_answer
 
 # Also after a comment or a code fence, so that the message is about JSON.
