@@ -77,12 +77,18 @@ def read_joined(tables: Sequence[Source], options: Options, name: str, shown: st
             table = table.append_column("step", pa.repeat(position, len(table)))
         numbered.append(table)
     files = {file: called for source in tables for file, called in source.files.items()}
+    notes = [note._replace(text=f"{source.shown}: {note.text}") for source in tables for note in source.sheet.notes]
     with located(shown):
-        return _table_run(replace(tables[0], files=files, name=name, parsed=Sheet(stacked(numbered))), options)
+        joined = Sheet(stacked(numbered), notes=tuple(notes))
+        return _table_run(replace(tables[0], files=files, name=name, parsed=joined), options)
 
 
 def _table_run(source: Source, options: Options) -> Run:
-    return build_run(reader_of_table(source, options).read(source, options))
+    """Whichever reader takes the table, the run says what was left out of it."""
+    log = reader_of_table(source, options).read(source, options)
+    said = {note.code for note in (*log.recorded.coded_notes, *log.closing_notes)}
+    unsaid = [note for note in source.sheet.notes if note.code not in said]
+    return build_run(replace(log, closing_notes=[*log.closing_notes, *unsaid]))
 
 
 def _refuse_cluster(source: Source) -> None:

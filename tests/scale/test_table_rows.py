@@ -164,3 +164,17 @@ def test_a_step_that_stands_still_shows_no_environments(log):
     run = log("timestamp,step,reward\n2026-01-01,5,0.5\n2026-01-02,5,1\n2026-01-03,5,2\n")
     assert returns(run) == [0.5, 1, 2]
     assert "timestamp" not in " ".join(run.notes)
+
+
+def test_other_readers_name_a_cut_line_too(log):
+    run = log("r,l,t\n1,5,0.1\n2,6,0.2\n3,")
+    assert returns(run) == [1, 2]
+    assert "'3,'" in note(run, "file-damaged")
+
+
+def test_a_prompt_is_no_summary(log):
+    assert returns(log("prompt,completion,reward\n1+1,two,1\n2+2,four,1\nsum 1 2,three,3\n", group="prompt")) == [
+        1,
+        1,
+        3,
+    ]

@@ -17,9 +17,11 @@ from rewards.io.options import Options, each, number
 from rewards.io.tables.cells import bad_cell_notes
 from rewards.io.tables.dict_cells import with_dicts_expanded
 from rewards.io.tables.json_shapes import BARE_COLUMN
+from rewards.io.tables.texts import holds_completions
 
 _FILLERS = pa.array(["", "-", "–", "—"])
 _LAST_ROWS = 40
+_MOST_LABEL_WORDS = 4
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 _NUMBER_OR_DATE = re.compile(r"((ep|episode|trial|game|step)[ _#-]?|[-+(])?\d[\d\sTZe.,:/+)-]*", re.IGNORECASE)
 _SUMMARY = re.compile(
@@ -198,14 +200,14 @@ def without_summary(texts: pa.Table) -> tuple[pa.Table, tuple[Note, ...]]:
     kept = len(rows)
     while kept:
         place, label = next(((place, cell) for place, cell in enumerate(rows[kept - 1]) if cell), (0, ""))
-        if label and not _SUMMARY.search(label):
+        if label and (len(label.split()) > _MOST_LABEL_WORDS or not _SUMMARY.search(label)):
             break
         kept -= 1
         if label:
             labels.insert(0, label)
             places.add(place)
     above = [row[place] for row in rows[:kept] for place in places]
-    if not _stand_out(labels, above):
+    if holds_completions(texts.column_names) or not _stand_out(labels, above):
         kept = max((number for number, row in enumerate(rows) if any(row)), default=0)
         labels = [row[0] for row in rows[kept : kept + 1] if _TOTAL.fullmatch(row[0]) and row[0] not in above]
     if not labels:
