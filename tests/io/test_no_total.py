@@ -103,7 +103,8 @@ def test_a_penalty_that_is_never_negative_is_asked_about(log):
     added = log["reward_dist"] - log["reward_energy"]
     assert returns(table) == returns_of(log, added)
     assert returns(table, answer(table, "positive-costs")) == returns_of(log, paid(log))
-    assert returns(table.assign(final_reward=paid(log))) == returns_of(log, paid(log))
+    with_total = table.assign(final_reward=paid(log))
+    assert returns(with_total, answer(with_total, "may-be-total")) == returns_of(log, paid(log))
     assert returns(table.assign(final_reward=added)) == returns_of(log, added)
 
 

@@ -22,7 +22,7 @@ def summed_parts(run: Run, named: list[str]) -> tuple[list[str], list[Note]]:
         return objectives, [Note("not-terms", text)] if others else []
     derived = derived_parts(run, named)
     parts = [name for name in named if name not in derived]
-    return parts, [*_notes_on_derived(derived, named), *_notes_on_building_up(run, parts)]
+    return parts, [*_notes_on_totals(derived), *_notes_on_derived(derived, named), *_notes_on_building_up(run, parts)]
 
 
 def positive_costs(run: Run, parts: list[str]) -> list[str]:
@@ -47,7 +47,18 @@ def notes_on_other_costs(run: Run, parts: list[str], others: list[str]) -> list[
     if not costs:
         return []
     text = f"Not counted, as nothing shows that it was paid: {listed(costs)}. Is it a part of the reward?"
-    return [ask(text, "terms", [Choice(",".join([*parts, *costs]), "count it")]).note("uncounted-costs")]
+    signs = tuple((f"weight.{leaf(name)}", "-1") for name in positive_costs(run, costs))
+    choice = Choice(",".join([*parts, *costs]), "subtract it" if signs else "count it", signs)
+    return [ask(text, "terms", [choice]).note("uncounted-costs")]
+
+
+def _notes_on_totals(derived: dict[str, Derived]) -> list[Note]:
+    """A sum of the parts under a name such as final_reward would prove their weights."""
+    totals = [name for name, it in derived.items() if len(it.sources) > 1 and names.may_be_total(name)]
+    if not totals:
+        return []
+    text = f"Made of the parts, and so perhaps the reward that was paid: {listed(totals)}. Is it?"
+    return [ask(text, "reward", totals).note("may-be-total")]
 
 
 def _notes_on_derived(derived: dict[str, Derived], named: list[str]) -> list[Note]:
