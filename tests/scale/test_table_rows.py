@@ -39,9 +39,10 @@ def note(run, code):
         (CSV + "mean,4.5,2.5,-0.5\nstd,2.9,1.1,0\n", "'mean', 'std'"),
         (CSV + ",,,\nAverage reward:,,2.5,-0.5\n\n", "'Average reward:'"),
         (CSV + ",Total,100,-20\n", "'Total'"),
+        (STEPS.iloc[:, ::-1].to_csv(index=False) + "-0.5,2.5,4.5,avg\n", "'avg'"),
         (STEPS.to_csv() + "mean,1.5,4.5,2.5,-0.5\n", "'mean'"),
     ],
-    ids=["two", "after-a-gap", "second-column", "in-the-index"],
+    ids=["two", "after-a-gap", "second-column", "last-column", "in-the-index"],
 )
 def test_closing_summaries_are_left_out_and_named(log, text, named):
     run = log(text)

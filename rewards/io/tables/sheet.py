@@ -190,8 +190,8 @@ def data_rows(texts: pa.Table) -> pa.Table:
 def without_summary(texts: pa.Table) -> tuple[pa.Table, tuple[Note, ...]]:
     """A table of text without its closing rows, and a note that names them.
 
-    Such a row's label is its first cell that has anything in it. Where the rows above have names in that column, "max"
-    may be one more, and only a closing "Total" is left out.
+    Where the rows above have names in the column of such a row's label, "max" may be one more,
+    and only a closing "Total" is left out.
     """
     columns = (map(_bare, column[-_LAST_ROWS:].to_pylist()) for column in texts.columns)
     rows = list(zip(*columns, strict=True))
@@ -199,7 +199,7 @@ def without_summary(texts: pa.Table) -> tuple[pa.Table, tuple[Note, ...]]:
     places = set()
     kept = len(rows)
     while kept:
-        place, label = next(((place, cell) for place, cell in enumerate(rows[kept - 1]) if cell), (0, ""))
+        place, label = _label_of(rows[kept - 1], rows[0])
         if label and (len(label.split()) > _MOST_LABEL_WORDS or not _SUMMARY.search(label)):
             break
         kept -= 1
@@ -214,6 +214,14 @@ def without_summary(texts: pa.Table) -> tuple[pa.Table, tuple[Note, ...]]:
         return texts, ()
     text = f"Left out, as a summary at the foot of the table: {listed(map(quoted, labels), 12)}."
     return texts[: len(texts) - len(rows) + kept], (Note("summary-rows", text),)
+
+
+def _label_of(row: tuple[str, ...], earlier: tuple[str, ...]) -> tuple[int, str]:
+    """A summary's word where an earlier row has a number, or else its first cell that is not blank, and its place."""
+    filled = [(place, cell) for place, cell in enumerate(row) if cell]
+    is_number = _NUMBER_OR_DATE.fullmatch
+    odd = [(place, cell) for place, cell in filled if is_number(earlier[place]) and _SUMMARY.search(cell)]
+    return (*odd, *filled, (0, ""))[0]
 
 
 def _bare(cell: str | None) -> str:
