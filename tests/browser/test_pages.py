@@ -18,7 +18,7 @@ def test_the_player_plays_steps_scrubs_and_jumps(app, write):
         app.page.keyboard.press(key)
         expect(position).to_have_text(f"Step {step}")
     expect(app.page.locator(".paid-terms")).to_have_text("Reward+5.00")
-    expect(app.page.locator(".timeline")).to_contain_text("Speed60.00")
+    expect(app.page.locator(".timeline")).to_contain_text("Speed60Reward")
     box = app.page.get_by_role("slider", name="Step", exact=True).bounding_box()
     app.page.mouse.click(box["x"] + 2, box["y"] + 10)
     expect(position).to_have_text("Step 0")
@@ -122,7 +122,7 @@ def test_a_broken_link_says_why_and_is_not_overwritten(app):
 @pytest.mark.parametrize("path", ["", "breakdown", "replay", "runs"])
 def test_users_text_stays_text(app, write, path):
     name = "reward <b>*x*</b> :red[$y$] www.a.bc :smile:"
-    lines = [f"{at},<img src=x onerror=alert(1)>{at % 2},{at},{at * at},{at + at * at}" for at in range(4)]
+    lines = [f"{at // 2},<img src=x onerror=alert(1)>{at // 4},{at},{at * at},{at + at * at}" for at in range(8)]
     app.open(path, run=write("**log**.csv", "\n".join([f"episode,policy,{name},reward_b,reward", *lines])))
     main = app.page.get_by_test_id("stMain")
     shown = name[1:24] if path == "breakdown" else name[1:]  # a chart cuts long labels short
