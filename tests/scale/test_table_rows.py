@@ -52,6 +52,8 @@ def test_closing_summaries_are_left_out_and_named(log, text, named):
 
 def test_a_name_among_names_is_no_summary(log):
     assert returns(log("policy,episode,reward\nrandom,0,1\nmin,1,2\nmax,2,3\n")) == [1, 2, 3]
+    assert returns(log("checkpoint,episode,reward\n100,0,1\nbest,1,2\nbest,2,3\n")) == [1, 2, 3]
+    assert returns(log("episode,reward,model\n0,1,100\n1,2,200\n2,3,best\n")) == [1, 2, 3]
 
 
 @pytest.mark.parametrize("cell", ["tensor([-0.5], grad_fn=<MulBackward0>)", "[-0.5]", "[[-0.5]]"])

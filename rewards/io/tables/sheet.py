@@ -199,7 +199,7 @@ def without_summary(texts: pa.Table) -> tuple[pa.Table, tuple[Note, ...]]:
     places = set()
     kept = len(rows)
     while kept:
-        place, label = _label_of(rows[kept - 1], rows[0])
+        place, label = _label_of(rows[kept - 1], texts.column_names)
         if label and (len(label.split()) > _MOST_LABEL_WORDS or not _SUMMARY.search(label)):
             break
         kept -= 1
@@ -216,12 +216,11 @@ def without_summary(texts: pa.Table) -> tuple[pa.Table, tuple[Note, ...]]:
     return texts[: len(texts) - len(rows) + kept], (Note("summary-rows", text),)
 
 
-def _label_of(row: tuple[str, ...], earlier: tuple[str, ...]) -> tuple[int, str]:
-    """A summary's word where an earlier row has a number, or else its first cell that is not blank, and its place."""
+def _label_of(row: tuple[str, ...], names: list[str]) -> tuple[int, str]:
+    """A summary's word in place of the episode, or else the row's first cell that is not blank. And its place."""
     filled = [(place, cell) for place, cell in enumerate(row) if cell]
-    is_number = _NUMBER_OR_DATE.fullmatch
-    odd = [(place, cell) for place, cell in filled if is_number(earlier[place]) and _SUMMARY.search(cell)]
-    return (*odd, *filled, (0, ""))[0]
+    as_id = [(place, cell) for place, cell in filled if plain(names[place]) == "episode" and _SUMMARY.search(cell)]
+    return (*as_id, *filled, (0, ""))[0]
 
 
 def _bare(cell: str | None) -> str:
@@ -231,6 +230,8 @@ def _bare(cell: str | None) -> str:
 
 def _stand_out(labels: list[str], above: list[str]) -> bool:
     """Whether labels stand under numbers or dates. Under blanks they may be remarks, unless each is only the word."""
+    if len(set(labels)) < len(labels):  # a name that several rows share
+        return False
     if filled := [cell for cell in above if cell]:
         return all(map(_NUMBER_OR_DATE.fullmatch, filled[-3:]))
     return bool(above) and all(_SUMMARY.fullmatch(label.rstrip(":")) for label in labels)
