@@ -198,3 +198,28 @@ def test_a_step_column_of_dates_leaves_the_rows_in_their_order(log, name):
 def test_a_blank_column_is_no_term_unless_it_is_named_as_a_part(log):
     run = log("episode,reward,reward_a,reward_b,normalized_reward | 0,1,1,nan,nan | 0,2,2,nan,nan | 1,4,4,nan,nan")
     assert "normalized_reward" not in run.spec.knobs
+
+
+def test_a_cumulative_reward_beside_parts_is_the_return_unless_it_runs_on(log):
+    header = "episode,ep_length,cum_reward,R_water,R_yield | "
+    assert list(returns(log(header + "1,161,8,0.5,1 | 2,160,-3,0.25,2 | 3,150,5,1,-1")).values()) == [8, -3, 5]
+    assert list(returns(log(header + "1,161,3,2,1 | 2,160,-2,-7,2 | 3,150,2,5,-1")).values()) == [3, -5, 4]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        '{{"task": "a", "history": [{{"reward": {0}}}, {{"reward": {1}}}]}}',
+        '{{"task": "a", "log": [{{"step": 1, "reward": {0}}}, {{"step": 2, "reward": {1}}}]}}',
+        '{{"score": 0.5, "rewards": [{0}, {1}]}}',
+    ],
+)
+def test_a_record_that_lists_its_steps_is_an_episode(log, record):
+    run = log(f"{record.format(1, 2)} | {record.format(4, 8)}", "log.jsonl")
+    assert list(returns(run).values()) == [3, 12]
+
+
+def test_a_list_without_quotes_is_one_cell(log):
+    run = log("episode,action,reward,at | 0,[-0.5, 3e-1],1,(1, 2) | 0,[0.25, 2],2,(3, 4) | 1,[1, 2],4,(5, 6)")
+    assert list(returns(run).values()) == [3, 4]
+    assert run.steps["action"].to_pylist() == [[-0.5, 0.3], [0.25, 2], [1, 2]]

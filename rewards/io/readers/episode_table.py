@@ -153,10 +153,20 @@ def return_column(table: pa.Table) -> str | None:
     totals = [name for name in columns if names.is_total(name)]
     if any(map(names.is_part, columns)):  # a score may be the game's own, and parts are seldom discounted
         totals = [name for name in totals if not doubts(name)[0] and "discounted" not in names.words(name)]
-    elif not totals:  # the sum over an episode is often called cumulative
+    if not totals:  # the sum over an episode is often called cumulative
         totals = [name for name in columns if names.is_running_reward(name) and "running" not in names.words(name)]
+        totals = [name for name in totals if not _gains_the_parts(table, name)]
     best = [name for name in totals if doubts(name) == min(map(doubts, totals))]
     return best[0] if len(best) == 1 else None
+
+
+def _gains_the_parts(table: pa.Table, name: str) -> bool:
+    """Whether a column grows by the sum of the parts on most rows, and so runs across the episodes."""
+    parts = [as_numbers(table[part], part) for part in value_columns(table) if names.is_part(part)]
+    if not parts or len(table) < 2:
+        return False
+    gains = np.diff(as_numbers(table[name], name))
+    return bool(np.isclose(gains, np.nansum(parts, axis=0)[1:], rtol=1e-3, atol=0.02).mean() > 0.5)
 
 
 def _may_hold_numbers(column: pa.ChunkedArray, name: str) -> bool:

@@ -17,6 +17,8 @@ from rewards.io.tables.json_shapes import BARE_COLUMN
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|:])"?[,;\t]*\r?\n', re.IGNORECASE)  # which tells Excel
+# A list or tuple of numbers that was written into a cell without quotes, as DeepRacer's actions are.
+_BARE_LIST = re.compile(r"(?m)(?<![^,\n])[\[(][-+.\deE ]++(?:,[-+.\deE ]++)++[\])](?=,|\r?$)")
 HEAD_LINES = 60
 _CR_ENDS_FIRST_LINE = re.compile(r"[^\r\n]*\r++(?!\n)")
 
@@ -40,7 +42,7 @@ def header_of(text: str) -> Header:
     """The header of a file that starts with `text`. Title lines, comments and blank rows may come before it."""
     hint = _SEPARATOR_LINE.match(text)
     head = list(islice(io.StringIO(text[:1_000_000], newline="\n"), HEAD_LINES))
-    lines = ["\n", *head[1:]] if hint else head
+    lines = ["\n", *head[1:]] if hint else list(io.StringIO(_with_lists_quoted("".join(head)), newline="\n"))
     separator = hint[1] if hint else max(_SEPARATORS, key=lambda candidate: _fit(lines, candidate))
     rows = _cells(lines, separator)
     if not hint and _width(rows) == 1 and (spaced := _spaced_rows(lines)):
@@ -93,8 +95,15 @@ def read_rows(text: str, header: Header, skipped: int) -> pa.Table:
     except pa.ArrowInvalid as error:
         if not ragged:
             raise RewardError(f"this can't be read as a table: {error}", code="unreadable") from None
+        if separator == "," and (mended := _with_lists_quoted(text)) != text:
+            return read_rows(mended, header, skipped)
         raise RewardError(_ragged_message(ragged[0], text, len(names), skipped), code="unreadable") from None
     return table.rename_columns(names)
+
+
+def _with_lists_quoted(text: str) -> str:
+    """Only if it has no quotes, since a list may stand inside those."""
+    return text if '"' in text else _BARE_LIST.sub(r'"\g<0>"', text)
 
 
 def _ragged_message(row: pyarrow.csv.InvalidRow, text: str, width: int, skipped: int) -> str:

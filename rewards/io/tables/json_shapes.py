@@ -11,6 +11,8 @@ Record = dict[str, Any]
 BARE_COLUMN = "0"  # the name of numbers that come with none, as in pandas
 _ROW_KEYS = ("trades", "steps", "rows", "records", "data", "episodes")
 _STEP_LISTS = ("steps", "transitions", "timesteps")
+_OTHER_STEP_LISTS = ("history", "trajectory", "rollout", "turns")  # if their items have a reward
+_OF_AN_EPISODE = re.compile(r"return|score|length|(n_?|num_?)?steps|episode_(return|reward|length)", re.IGNORECASE)
 _EPISODE = re.compile(r"ep|episode_?(id|index|idx|number)?", re.IGNORECASE)
 _STEP = re.compile(r"timestep|(global_?)?step(_?(id|index|idx))?", re.IGNORECASE)
 _ENDING = re.compile(r"terminated|truncated|dones?|terminations|truncations", re.IGNORECASE)
@@ -69,7 +71,8 @@ def _lists_left_out(episodes: list[Record], rows: list[Record]) -> list[str]:
         for key, value in episode.items()
         if isinstance(value, list) and value and isinstance(value[0], int | float | list)
     )
-    return [key for key in lists if not any(key in row for row in rows)]
+    has_rewards = any("reward" in row for row in rows)  # which a list of them only repeats
+    return [key for key in lists if not any(key in row for row in rows) and not (has_rewards and key == "rewards")]
 
 
 def _record(value: Any, number: int) -> Record:
@@ -145,7 +148,13 @@ def _reward_lists(record: Record) -> list[str]:
 
 def _step_list(record: Record) -> str | None:
     """The field that lists an object for each step, if there is one."""
-    return next((key for key in _STEP_LISTS if record.get(key) and _is_list_of_objects(record[key])), None)
+    lists = [key for key, value in record.items() if value and _is_list_of_objects(value)]
+    named = [key for key in _STEP_LISTS if key in lists]
+    return next(iter(named or [key for key in lists if _is_paid_step(key, record[key][0])]), None)
+
+
+def _is_paid_step(list_name: str, item: Record) -> bool:
+    return "reward" in item and (list_name in _OTHER_STEP_LISTS or _has_single(item, _STEP))
 
 
 def _are_episodes(records: list[Record]) -> bool:
@@ -169,6 +178,8 @@ def _are_episodes(records: list[Record]) -> bool:
     if episode_key:
         episode_ids = {str(record.get(episode_key)) for record in records}
         return has_parts or len(episode_ids) == len(records)
+    if _has_single(first, _OF_AN_EPISODE):
+        return True
     if _has_single(first, _ENDING):
         return False
     lengths = {len(record[total]) for record in records if isinstance(record.get(total), list)}
