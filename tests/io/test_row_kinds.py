@@ -223,3 +223,17 @@ def test_a_list_without_quotes_is_one_cell(log):
     run = log("episode,action,reward,at | 0,[-0.5, 3e-1],1,(1, 2) | 0,[0.25, 2],2,(3, 4) | 1,[1, 2],4,(5, 6)")
     assert list(returns(run).values()) == [3, 4]
     assert run.steps["action"].to_pylist() == [[-0.5, 0.3], [0.25, 2], [1, 2]]
+
+
+def test_of_curves_named_alike_the_whole_teams_is_the_reward(log):
+    run = log("_step,collection/red/episode_reward_mean,collection/episode_reward_mean | 1,5,2 | 2,7,3 | 3,9,5")
+    assert list(returns(run).values()) == [2, 3, 5]
+    assert answers(asked_by(run)) == [{"reward": "collection/red/episode_reward_mean"}]
+
+
+def test_a_monitor_file_in_a_training_folder_tells_of_its_cut_line(tmp_path):
+    (tmp_path / "0.monitor.csv").write_text('#{"t_start": 0, "env_id": "X"}\nr,l,t\n1,5,0.1\n2,6,0.2\n3,7')
+    (tmp_path / "progress.csv").write_text("time/total_timesteps,rollout/ep_rew_mean\n5,1\n11,1.5\n")
+    run = load(tmp_path)
+    assert list(returns(run).values()) == [1, 2]
+    assert any("3,7" in note for note in run.notes)

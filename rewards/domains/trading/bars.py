@@ -25,7 +25,7 @@ def read_bars(path: Path, options: Options, name: str | None = None) -> tuple[li
     """
     with located(name or str(path)):
         sheet = read_sheet(path, options)
-        notes = []
+        notes = list(sheet.notes)
 
         close_column = sheet.column(("close", "price", "last", "adj_close"))
         if close_column is None:

@@ -56,7 +56,7 @@ def _read(source: Source, options: Options) -> Log:
         outcomes=[outcome] if outcome else [],
         name=source.name,
         origin=f"SB3 Monitor: {counted(len(table), 'episode')}",
-        notes=[_WHOLE_EPISODES],
+        notes=[_WHOLE_EPISODES, *sheet.notes],
     )
     env_id = sheet.beside.get("env_id", env_id_in_header(sheet))
     if not isinstance(env_id, str) or env_id == "None":

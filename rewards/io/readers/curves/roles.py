@@ -120,9 +120,13 @@ def _surest_family(parts: list[PartCurve]) -> list[PartCurve]:
 
 def _totals(history: History, in_evaluation: bool) -> list[str]:
     """The series that are named like the total, the surest first."""
-    ranks = {name: total_rank(name) for name in history.series if is_evaluation(name) == in_evaluation}
-    known = {name: rank for name, rank in ranks.items() if rank is not None}
-    return sorted(known, key=known.__getitem__)
+    names = [name for name in history.series if is_evaluation(name) == in_evaluation and total_rank(name) is not None]
+    return sorted(names, key=_doubt)
+
+
+def _doubt(total: str) -> tuple[int, int]:
+    """Of two that are named alike, the one further down is that of one agent or task."""
+    return total_rank(total) or 0, total.count("/")
 
 
 def _settled(history: History, totals: list[str], notes: list[Note]) -> str | None:
@@ -133,7 +137,7 @@ def _settled(history: History, totals: list[str], notes: list[Note]) -> str | No
     others = [name for name in totals[1:] if not _same(history.series[name], history.series[first])]
     if not others:
         return first
-    if total_rank(others[0]) == total_rank(first):
+    if _doubt(others[0]) == _doubt(first):
         names = [first, *others]
         raise ask("which of these curves is the reward?", "reward", names, _preview(history, names)).error()
     notes.append(
