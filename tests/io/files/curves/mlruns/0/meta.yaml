@@ -1,4 +1,4 @@
-artifact_location: file:///tmp/tmp21hks4nj/mlruns/0
+artifact_location: file:///runs/mlruns/0
 creation_time: 1798594597994
 effective_trace_archival_retention: null
 experiment_id: '0'

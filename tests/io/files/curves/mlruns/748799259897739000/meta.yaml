@@ -1,4 +1,4 @@
-artifact_location: /tmp/tmp21hks4nj/artifacts
+artifact_location: /runs/artifacts
 creation_time: 1798594598018
 effective_trace_archival_retention: null
 experiment_id: '748799259897739000'

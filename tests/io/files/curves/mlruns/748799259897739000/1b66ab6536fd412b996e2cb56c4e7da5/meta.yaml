@@ -1,4 +1,4 @@
-artifact_uri: /tmp/tmp21hks4nj/artifacts/1b66ab6536fd412b996e2cb56c4e7da5/artifacts
+artifact_uri: /runs/artifacts/1b66ab6536fd412b996e2cb56c4e7da5/artifacts
 end_time: 1798594598037
 entry_point_name: ''
 experiment_id: '748799259897739000'

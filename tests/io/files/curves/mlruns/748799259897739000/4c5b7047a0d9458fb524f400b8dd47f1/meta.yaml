@@ -1,4 +1,4 @@
-artifact_uri: /tmp/tmp21hks4nj/artifacts/4c5b7047a0d9458fb524f400b8dd47f1/artifacts
+artifact_uri: /runs/artifacts/4c5b7047a0d9458fb524f400b8dd47f1/artifacts
 end_time: 1798594598068
 entry_point_name: ''
 experiment_id: '748799259897739000'

@@ -1,4 +1,4 @@
-artifact_uri: /tmp/tmp21hks4nj/artifacts/83b726c5e02a452987e95cacdaf9e99a/artifacts
+artifact_uri: /runs/artifacts/83b726c5e02a452987e95cacdaf9e99a/artifacts
 deleted_time: 1798594598093
 end_time: 1798594598091
 entry_point_name: ''
