@@ -230,8 +230,11 @@ class _FolderReading:
         for table in (log for log in self.opened if log.run.row_kind == "episode" and log.path.is_file()):
             alike = [log for log in of_steps if kind_of(log.run) == kind_of(table.run)]
             below = [log for log in alike if log.depth > table.depth and table.path.parent in log.path.parents]
-            is_beside = any(log.path.is_file() and log.path.parent in table.path.parents for log in alike)
-            if is_beside or sum(log.run.layout.count for log in below) >= table.run.layout.count:
+            beside = [log for log in alike if log.path.is_file() and log.path.parent in table.path.parents]
+            if (
+                _may_sum_up(table.run, [log.run for log in beside])
+                or sum(log.run.layout.count for log in below) >= table.run.layout.count
+            ):
                 summaries.append(table)
             else:
                 excerpts += below
@@ -299,6 +302,19 @@ def _pay_alike(one: Run, other: Run) -> bool:
     if other.own_spec is None or (len(one.store), one.layout.count) != (len(other.store), other.layout.count):
         return False
     return bool(np.allclose(score(one).returns, score(other).returns, rtol=1e-5, atol=1e-6))
+
+
+def _may_sum_up(table: Run, of_steps: list[Run]) -> bool:
+    """Whether a table of episodes has as many as the step logs, or the returns of most of one log's episodes."""
+    if not of_steps:
+        return False
+    if table.layout.count in (sum(run.layout.count for run in of_steps), *(run.layout.count for run in of_steps)):
+        return True
+    if table.own_spec is None:
+        return False
+    listed_returns = score(table).returns.round(1)
+    scored = (score(run).returns.round(1) for run in of_steps if run.own_spec is not None)
+    return any(returns.isin(listed_returns).mean() > 0.5 for returns in scored)
 
 
 def _is_possible_part(log: _Opened) -> bool:

@@ -49,8 +49,6 @@ def answer(table, code, choice=0):
 
 
 FORMS = {
-    "multiple": lambda log: 4 * log["reward_dist"],
-    "copy": lambda log: log["reward_energy"],
     "rescaled sum": lambda log: 100 * paid(log),
     "small sum": lambda log: paid(log) / 2,
     "weighted sum": lambda log: 2 * log["reward_dist"] + 0.5 * log["reward_energy"],
@@ -68,6 +66,18 @@ def test_a_column_that_follows_from_the_parts_is_no_further_part(log, form, deci
     assert list(load(log).spec.model.terms) == PARTS
     assert returns(log) == returns_of(log, paid(log))
     assert returns(log, answer(log, "derived-parts", -1)) == returns_of(log, paid(log) + log["reward_other"])
+
+
+@pytest.mark.parametrize("ratio", [1, 4, -0.1])
+def test_a_part_in_one_ratio_with_another_counts_and_is_asked_about(log, ratio):
+    log = log.assign(reward_other=ratio * log["reward_dist"])
+    assert returns(log) == returns_of(log, paid(log) + log["reward_other"])
+    assert returns(log, answer(log, "parts-in-ratio")) == returns_of(log, paid(log))
+
+
+def test_a_part_that_counts_steps_is_no_running_total_of_a_constant(log):
+    log = log.assign(reward_alive=1.0, streak_bonus=log["step"] + 1.0)
+    assert returns(log) == returns_of(log, paid(log) + 1 + log["streak_bonus"])
 
 
 def test_a_rescaled_sum_is_found_before_its_parts(log):

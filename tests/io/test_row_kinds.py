@@ -237,3 +237,21 @@ def test_a_monitor_file_in_a_training_folder_tells_of_its_cut_line(tmp_path):
     run = load(tmp_path)
     assert list(returns(run).values()) == [1, 2]
     assert any("3,7" in note for note in run.notes)
+
+
+def test_blocks_of_rows_for_two_types_of_reward_may_be_runs_or_parts(log):
+    rows = "reward_type,episode,reward | dense,0,1 | dense,1,2 | dense,2,3 | sparse,0,10 | sparse,1,20 | sparse,2,30"
+    with pytest.raises(RewardError, match=r"terms=dense,sparse.*--read policy=reward_type"):
+        log(rows)
+    assert list(returns(log(rows, policy="reward_type")).values()) == [1, 2, 3, 10, 20, 30]
+    assert list(returns(log(rows, terms="dense,sparse")).values()) == [11, 22, 33]
+
+
+def test_an_interval_at_the_foot_is_no_episode(log):
+    assert list(returns(log("episode,return | 1,2 | 2,4 | 3,6 | mean,4 | 95% CI,1.5")).values()) == [2, 4, 6]
+
+
+def test_a_table_of_other_episodes_beside_a_step_log_is_kept(tmp_path):
+    (tmp_path / "eval.csv").write_text("episode,step,reward\n0,0,1\n0,1,2\n1,0,4\n1,1,8\n")
+    (tmp_path / "train.csv").write_text("episode,reward,length\n0,20,5\n1,30,9\n2,40,7\n")
+    assert list(returns(load(tmp_path)).values()) == [3, 12, 20, 30, 40]

@@ -88,7 +88,7 @@ def test_a_long_table_may_have_the_total_as_a_part(log):
     )
     run = log(table.assign(note=range(120)))
     assert returns(run) == RETURNS
-    assert note(run, "long-table").endswith("to the next: note.")
+    assert "to the next: note." in note(run, "long-table")
 
 
 def test_a_kind_of_reward_for_each_step_is_not_a_long_table(log):

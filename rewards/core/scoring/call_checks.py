@@ -14,6 +14,7 @@ from rewards.core.spec.calls import function_knob
 from rewards.core.spec.spec import Spec
 
 _ANSWER = re.compile("answer|solution|truth|gold|target|reference|label")
+_CONVERSION = re.compile(r"\b(str|int|float)\((?![^()]*==)")
 _WHOLE_OBJECTS = ("env", "info", "self")  # what a reward takes inside a simulator
 
 
@@ -70,7 +71,8 @@ def call_notes(run: Run, spec: Spec) -> list[Note]:
         if item.varies:
             called = run.store.called(item, spec.knobs)
             notes += called.notes
-            if function.convention != "arrays" and not np.nan_to_num(called.values).any():
+            converts = _CONVERSION.search("".join(function.helper_sources))
+            if function.convention != "arrays" and not (converts and np.nan_to_num(called.values).any()):
                 notes += _notes_on_numeric_answers(run, function)
     return list(dict.fromkeys(notes))
 
@@ -86,12 +88,12 @@ def _notes_on_nesting(functions: list[Function]) -> list[Note]:
 
 
 def _notes_on_numeric_answers(run: Run, function: Function) -> list[Note]:
-    """For a function that pays nothing. A CSV file doesn't tell the text "7" from the number."""
+    """For a function that converts nothing, or pays nothing. A CSV file doesn't tell the text "7" from the number."""
     columns = {name: run.find("gts") or name if name == "ground_truth" else name for name in function.arguments}
     return [
         Note(
             "numeric-answers",
-            f"{function.name}() pays nothing, and gets '{name}' as numbers, which never equal a text. "
+            f"{function.name}() gets '{name}' as numbers, which never equal a text. "
             "If it expects texts, compare with str(), or save the table as JSON Lines or Parquet.",
         )
         for name, column in columns.items()

@@ -73,7 +73,10 @@ def _given(function: Function, args: Sequence[Node], keywords: Mapping[str, Node
 def spec_text(code: Code) -> str:
     """The TOML of the spec in which each of the code's terms calls its function."""
     if not code.weights:
-        cause = "it defines no public function to be a term. Define one, or name imported ones in WEIGHTS = {...}."
+        cause = (
+            "it defines no public function to be a term. Methods are none, and nor is a factory until its result is "
+            "given a name. Define one, or name imported ones in WEIGHTS = {...}."
+        )
         raise RewardError(cause, code="bad-code", place=code.name)
     functions = {name: code.functions[name] for name in code.weights}
     terms = {

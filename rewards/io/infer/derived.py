@@ -95,7 +95,8 @@ class _Columns:
             for derived, beside in _neighbours(self.x[column], layout):
                 weights = self._weights(beside, self.units[column], self.kept)
                 own = weights.pop(column, 0.0)
-                if weights and 0.99 < own < 2.01 and np.allclose(np.abs(list(weights.values())), own, rtol=0.02):
+                varies = any(np.ptp(self.x[other]) for other in weights)  # any count of steps is a constant's sum
+                if varies and 0.99 < own < 2.01 and np.allclose(np.abs(list(weights.values())), own, rtol=0.02):
                     found[self.names[column]] = derived._replace(sources=[self.names[other] for other in weights])
                     self.kept.remove(column)
                     break

@@ -19,8 +19,10 @@ _STATISTICS = _set(
     "variance best worst highest lowest ema ewma ma sma smooth smoothed moving rolling percentile quantile iqm ci "
     "percentiles quantiles quartile pctl iqr"
 )
-# As in p90, q25, q0.25 and 75%. p1 and p2 may be players.
-_PERCENTILE = re.compile(r"(?<![a-z\d])([pq](0?\.\d+|0?5|01|[1-9][05]|9[789]\.?\d?)|\d\d?%)(?![a-z\d])", re.IGNORECASE)
+# As in p90, q25, q3, pct_95 and 75%. p1 and p2 may be players.
+_PERCENTILE = re.compile(
+    r"(?<![a-z\d])([pq](0?\.\d+|0?5|01|[1-9][05]|9[789]\.?\d?)|\d\d?%|q[13]|pct_?\d\d)(?![a-z\d])", re.IGNORECASE
+)
 # After the reward's name these are as likely to name a part of it, as in reward_smooth.
 _ALSO_PARTS = _set("smooth moving rolling variance var")
 _RUNNING = _set("cumulative cumul cum cumsum cumulated accumulated accum running sofar")

@@ -20,9 +20,13 @@ def summed_parts(run: Run, named: list[str]) -> tuple[list[str], list[Note]]:
         others = [name for name in named if name not in objectives]
         text = f"The vector is the whole reward, so these are not terms: {listed(others)}."
         return objectives, [Note("not-terms", text)] if others else []
-    derived = derived_parts(run, named)
+    found = derived_parts(run, named)
+    # Two real parts may be in one ratio, as a time cost and an alive bonus are.
+    in_ratio = {name: it for name, it in found.items() if it.how == "a multiple" and not names.may_be_total(name)}
+    derived = {name: it for name, it in found.items() if name not in in_ratio}
     parts = [name for name in named if name not in derived]
-    return parts, [*_notes_on_totals(derived), *_notes_on_derived(derived, named), *_notes_on_building_up(run, parts)]
+    notes = [*_notes_on_totals(derived), *_notes_on_derived(derived, named), *_notes_on_ratios(in_ratio, parts)]
+    return parts, [*notes, *_notes_on_building_up(run, parts)]
 
 
 def positive_costs(run: Run, parts: list[str]) -> list[str]:
@@ -54,7 +58,7 @@ def notes_on_other_costs(run: Run, parts: list[str], others: list[str]) -> list[
 
 def _notes_on_totals(derived: dict[str, Derived]) -> list[Note]:
     """A sum of the parts under a name such as final_reward would prove their weights."""
-    totals = [name for name, it in derived.items() if len(it.sources) > 1 and names.may_be_total(name)]
+    totals = [name for name, it in derived.items() if it.how == "a sum" and names.may_be_total(name)]
     if not totals:
         return []
     text = f"Made of the parts, and so perhaps the reward that was paid: {listed(totals)}. Is it?"
@@ -72,6 +76,15 @@ def _notes_on_derived(derived: dict[str, Derived], named: list[str]) -> list[Not
         swapped = [twins.get(name, name) for name in named if name not in derived]
         choices.append(Choice(",".join(swapped), f"{listed(twins.values())} instead"))
     return [ask(text, "terms", [*choices, Choice(",".join(named), "all of them")]).note("derived-parts")]
+
+
+def _notes_on_ratios(in_ratio: dict[str, Derived], parts: list[str]) -> list[Note]:
+    if not in_ratio:
+        return []
+    pairs = listed(f"{name} and {it.sources[0]}" for name, it in in_ratio.items())
+    once = Choice(",".join(name for name in parts if name not in in_ratio), "count one of each pair")
+    text = f"In one ratio on every row, and both counted: {pairs}. Is it one part, logged twice?"
+    return [ask(text, "terms", [once]).note("parts-in-ratio")]
 
 
 def _more(derived: Derived) -> str:

@@ -198,6 +198,8 @@ def _summed_by_reward(table: pa.Table) -> str | None:
 def _averaged_by_reward(table: pa.Table) -> str | None:
     """The column named like a return that gives `reward` when it is divided by the length, if there is one."""
     means, lengths = as_numbers(table["reward"], "reward"), np.maximum(as_numbers(table[LENGTH], LENGTH), 1)
+    if not np.ptp(np.nan_to_num(lengths)):  # with one length, any multiple would do
+        return None
     for name in filter(names.is_total, value_columns(table)):
         values = as_numbers(table[name], name)
         close = min(0.006, 0.05 * np.abs(np.nan_to_num(means)).mean())  # as with two decimals

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from rewards.core.errors import listed, quoted
 from rewards.core.formula.arrays import Ints
-from rewards.core.notes import Note
+from rewards.core.questions import Choice, ask
 from rewards.core.run.columns import is_numeric, is_text
 from rewards.io.infer import names
 from rewards.io.options import Options
@@ -42,6 +42,14 @@ def with_parts_as_columns(sheet: Sheet, options: Options) -> Sheet:
     codes, parts = pd.factorize(table[part].to_pandas())
     if steps.max() + 1 == len(table) or pd.Index(steps * len(parts) + codes).has_duplicates:
         return sheet
+    are_apart = np.count_nonzero(np.diff(codes)) == len(parts) - 1
+    is_vague = _PART_WORDS.isdisjoint(names.words(part)) and names.is_total(value) and _is_of_reward(part)
+    if are_apart and is_vague and "terms" not in options:
+        text = (
+            f"The rows of each {quoted(part)} come one after another. Is each a run of its own? "
+            f"If they are the parts of one reward, give the setting terms={','.join(parts[:20])}."
+        )
+        raise ask(text, "policy", [Choice(part, "a run of its own")], table).error()
     check_width(len(parts))
     return _widened(sheet, part, value, steps)
 
@@ -82,7 +90,9 @@ def _widened(sheet: Sheet, part: str, value: str, steps: Ints) -> Sheet:
     text = f"There is a row for each {quoted(part)}, so each is made a column that holds its {quoted(value)}."
     if varying:
         text += f" Left out, as they differ from one {quoted(part)} to the next: {listed(varying)}."
-    return replace(sheet, table=pa.table(columns), notes=(*sheet.notes, Note("long-table", text)))
+    note = ask(f"{text} Is each an agent or a policy instead?", "agent", [Choice(part, "an agent")]).note("long-table")
+    note = note._replace(text=f"{note.text} For policies: --read policy={part}.")
+    return replace(sheet, table=pa.table(columns), notes=(*sheet.notes, note))
 
 
 def _are_alike(one: pa.ChunkedArray, other: pa.ChunkedArray) -> bool:

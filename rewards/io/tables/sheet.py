@@ -26,7 +26,7 @@ _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 _NUMBER_OR_DATE = re.compile(r"((ep|episode|trial|game|step)[ _#-]?|[-+(])?\d[\d\sTZe.,:/+)-]*", re.IGNORECASE)
 _SUMMARY = re.compile(
     r"(?<![a-z])((sub)?totals?|sum|summary|overall|all|means?|averages?|avg|median|min(imum)?|max(imum)?|best|worst"
-    r"|std|stde?v|stddev|sd|sem|stderr|standard|var|variance|count|summe|gesamt|mittelwert|moyenne|promedio|media)"
+    r"|std|stde?v|stddev|sd|sem|stderr|standard|var|variance|ci|iqr|range|count|summe|gesamt|mittelwert|moyenne|promedio|media)"
     r"(?![a-z])|^\d+%$",
     re.IGNORECASE,
 )

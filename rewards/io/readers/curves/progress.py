@@ -365,6 +365,8 @@ def _claims(source: Source, options: Options) -> bool | None:
         return options["rows"] == "iterations"
     sheet = source.sheet
     figures = _update_figures(sheet, options)
+    if [plain(name) for name in figures] == ["entropy"]:  # which an environment may have too
+        return None
     if not axis_in(sheet.table.column_names) and "step" not in options:  # a loop over episodes logs a loss too
         return len(figures) > 2 or None
     return len(figures) > 1 or (bool(figures) and _axis_rises(sheet, options)) or None
