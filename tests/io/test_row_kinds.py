@@ -255,3 +255,10 @@ def test_a_table_of_other_episodes_beside_a_step_log_is_kept(tmp_path):
     (tmp_path / "eval.csv").write_text("episode,step,reward\n0,0,1\n0,1,2\n1,0,4\n1,1,8\n")
     (tmp_path / "train.csv").write_text("episode,reward,length\n0,20,5\n1,30,9\n2,40,7\n")
     assert list(returns(load(tmp_path)).values()) == [3, 12, 20, 30, 40]
+
+
+def test_returns_that_come_by_the_clock_may_be_a_curve(log):
+    run = log("episode_reward,frame | 1,640 | 3,1280 | 2,1920 | 5,2560")
+    assert {"rows": "iterations"} in answers(asked_by(run))
+    latest = log("step,reward_latest,reward_std | 10,1,0.5 | 15,3,0.25 | 20,2,0.75")
+    assert (latest.row_kind, list(returns(latest).values())) == ("iteration", [1, 3, 2])

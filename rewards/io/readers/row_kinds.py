@@ -160,7 +160,11 @@ def step_stands_still(table: pa.Table, notes: list[Note]) -> bool:
 
 
 def notes_on_bare_rewards(file_sheet: Sheet) -> list[Note]:
-    """For rows that were taken as episodes: a doubt, if no column's name bears that out."""
+    """For rows that were taken as episodes: a doubt, if they come by the clock, or no column's name bears that out."""
+    for name in [] if _has_lengths(file_sheet) else _found(file_sheet, (*_CLOCKS, "timestep", "frame", "frames")):
+        if (stride := _stride(file_sheet.table[name])) > 1:
+            doubt = f"There is a row for every {stride:,.0f} of {quoted(name)}, and each is taken as an episode."
+            return [what_a_row_is(doubt, or_iterations=True).note("rows-assumed")]
     own_words = {word for name in file_sheet.table.column_names for word in names.words(name)}
     says_so = any(names_a_return(name) or names.is_length(name) for name in file_sheet.table.column_names)
     is_bare = sum(not _is_bookkeeping(name) for name in file_sheet.table.column_names) == 1
@@ -329,6 +333,12 @@ def _counts_steps(column: pa.ChunkedArray) -> bool:
     values = as_numbers(column, "")
     is_next = np.diff(values) == 1
     return bool(is_next.mean() >= 0.5 and (values[1:][~is_next] <= 1).all())
+
+
+def _stride(clock: pa.ChunkedArray) -> float:
+    """What it gains from each row to the next, if that is always the same. Else 0."""
+    moves = np.diff(as_numbers(clock, "")) if _is_whole(clock) and len(clock) > 3 else np.zeros(1)
+    return 0.0 if np.ptp(moves) else float(moves[0])
 
 
 def _rises(column: pa.ChunkedArray) -> bool:

@@ -21,7 +21,7 @@ def _set(text: str) -> frozenset[str]:
 _REWARD = _set("reward rewards rew rews return returns ret score scores eprewmean eprew")
 _EVALUATION = _set("eval evals evaluation evaluate evaluator test testing val valid validation")
 _MEAN = _set("mean avg ave average")
-_OF_TOTAL = _REWARD | _EVALUATION | _MEAN | EPISODE_WORDS | _set("total sum train training per all overall last")
+_OF_TOTAL = _REWARD | _EVALUATION | _MEAN | EPISODE_WORDS | _set("total sum train training per all overall last latest")
 _SPREAD = _set("min max minimum maximum std stdev stddev sd sem stderr var median best worst ci hist histogram")
 _NO_REWARD = _set("loss losses time timer timers timing perf config coef weight weights scale grad lr fps count num")
 _RESTATED = _set(

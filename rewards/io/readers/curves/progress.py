@@ -313,7 +313,7 @@ def _name_means(names: Iterable[str], kinds: set[AxisKind]) -> bool:
         return bool(totals) or "grouped" in families
     bare = [name for name in totals if not is_mean(name) and not {"train", "eval", "charts"} & set(words(name))]
     spreads = {plain(name) for name in names}
-    return bool(totals) and all(f"{plain(name)}std" in spreads for name in bare)
+    return bool(totals) and all(f"{plain(name).removesuffix('latest')}std" in spreads for name in bare)
 
 
 def _has_a_row_a_place(sheet: Sheet, episode: str | None) -> bool:
