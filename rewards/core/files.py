@@ -1,5 +1,6 @@
 """Reading text, and writing so that a failure never leaves half a file or replaces one unasked."""
 
+import codecs
 import os
 import shutil
 import tempfile
@@ -28,6 +29,11 @@ def decode(data: bytes) -> str:
     >>> decode(b"caf\xc3\xa9"), decode(b"caf\xe9")
     ('café', 'café')
     """
+    return decode_as(data, encoding_of(data))
+
+
+def encoding_of(data: bytes) -> str:
+    """Python's name for the encoding that `decode` reads `data` in."""
     import chardet  # not charset-normalizer, which takes some valid UTF-8, such as "Δt → 2", for Windows-1252
 
     # Every byte is examined, since a log's only accent may be on its last line.
@@ -37,7 +43,7 @@ def decode(data: bytes) -> str:
     if found["encoding"] is None:
         cause = "it has NUL bytes" if b"\0" in data else "it is not UTF-8 or Windows-1252"
         raise RewardError(f"this is not text: {cause}.", code="unreadable")
-    return decode_as(data, found["encoding"])
+    return codecs.lookup(found["encoding"]).name
 
 
 def decode_as(data: bytes, encoding: str) -> str:

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from rewards.core import progress
 from rewards.core.errors import RewardError, quoted
-from rewards.core.files import decode
+from rewards.core.files import decode, decode_as, encoding_of
 from rewards.core.notes import Note
 from rewards.core.run.columns import is_numeric, is_text
 from rewards.core.run.parts import disk_cache
@@ -22,7 +22,7 @@ from rewards.io.large.stored import NeedsMemory
 from rewards.io.options import Options
 from rewards.io.tables.array_notes import array_dimensions
 from rewards.io.tables.dict_cells import DICT_NAMES
-from rewards.io.tables.file_bytes import WINDOWS_1252, first_text, is_compressed, is_windows_1252, unpacked
+from rewards.io.tables.file_bytes import WINDOWS_1252, first_text, is_compressed, unpacked
 from rewards.io.tables.formats import TEXT, format_of
 from rewards.io.tables.records import check_width
 from rewards.io.tables.sheet import Sheet
@@ -118,9 +118,10 @@ class _Conversion:
             progress.report(stage, math.ceil(rows.bytes_read / _MB), megabytes)
 
     def _write(self, number: int, rows: _RawBlock) -> None:
-        text = decode(rows.data)
+        encoding = encoding_of(rows.data)
+        text = decode_as(rows.data, encoding)
         if not rows.data.isascii():
-            self._is_windows_1252.add(is_windows_1252(rows.data, text))
+            self._is_windows_1252.add(encoding == "cp1252")
         if len(self._is_windows_1252) > 1:
             raise NeedsMemory("only some of it is UTF-8")
         table, block = self._file.read(text, rows.lines_before, is_last=rows.is_last)

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, NamedTuple
 import pyarrow as pa
 
 from rewards.core.errors import RewardError
-from rewards.core.files import decode
+from rewards.core.files import decode_as, encoding_of
 from rewards.core.notes import Note
 
 MAX_TEXT_BYTES = 2**30
@@ -98,15 +98,11 @@ def read_text(path: Path) -> str:
 def text_and_notes(path: Path) -> tuple[str, tuple[Note, ...]]:
     """`read_text`, and a note if the encoding was assumed."""
     data = all_bytes(path)
-    text = decode(data)
+    encoding = encoding_of(data)
+    text = decode_as(data, encoding)
     if not text.strip():
         raise RewardError("the file is empty.", code="missing-data")
-    return text, (WINDOWS_1252,) if is_windows_1252(data, text) else ()
-
-
-def is_windows_1252(data: bytes, text: str) -> bool:
-    """Whether `decode` took `data` for that: no other encoding that it knows has one byte for an accent."""
-    return len(text) == len(data) and not text.isascii()
+    return text, (WINDOWS_1252,) if encoding == "cp1252" else ()
 
 
 def first_text(path: Path) -> str:
