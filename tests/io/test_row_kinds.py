@@ -262,3 +262,23 @@ def test_returns_that_come_by_the_clock_may_be_a_curve(log):
     assert {"rows": "iterations"} in answers(asked_by(run))
     latest = log("step,reward_latest,reward_std | 10,1,0.5 | 15,3,0.25 | 20,2,0.75")
     assert (latest.row_kind, list(returns(latest).values())) == ("iteration", [1, 3, 2])
+
+
+def test_rewards_at_wide_even_steps_are_a_curve(log):
+    run = log("timesteps,reward | 10000,-10 | 20000,-8 | 30000,-3")
+    assert (run.row_kind, list(returns(run).values())) == ("iteration", [-10, -8, -3])
+    assert {"rows": "episodes"} in answers(asked_by(run))
+
+
+def test_a_batchs_prompt_beside_its_mean_reward_is_no_sign_of_steps(log):
+    run = log("step,prompt,reward_mean | 0,add,0.5 | 1,add,0.75 | 2,carry,1")
+    assert (run.row_kind, list(returns(run).values())) == ("iteration", [0.5, 0.75, 1])
+
+
+def test_an_end_flag_in_a_list_of_one_is_that_flag(log):
+    assert list(returns(log("reward,done | 1,[False] | 2,[True] | 4,[True]")).values()) == [3, 4]
+
+
+def test_a_log_of_every_tenth_step_says_so(log):
+    run = log("episode,step,reward | 0,10,1 | 0,20,2 | 0,30,4 | 1,10,8 | 1,20,16")
+    assert any(note.startswith("Step numbers are 10 apart") for note in run.notes)

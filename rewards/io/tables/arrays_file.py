@@ -21,6 +21,7 @@ from rewards.io.tables.sheet import Sheet, with_column, without_clutter
 
 MAX_WIDTH = 32  # the most values a step that each get a column of their own
 MAX_BYTES = 4 * 2**30
+_END_FLAGS = ("done", "dones", "terminated", "truncated")
 _REWARDS = ("reward", "rewards")
 
 
@@ -160,8 +161,9 @@ def split_vector_reward(table: pa.Table) -> pa.Table:
 
 
 def wrapped_parts(table: pa.Table) -> list[str]:
-    """The columns named like a reward that hold arrays of a single number."""
-    arrays = (field.name for field in table.schema if REWARD_NAME.search(field.name) and array_dimensions(field.type))
+    """The columns named like a reward or an end flag that hold arrays of a single number."""
+    named = (field for field in table.schema if REWARD_NAME.search(field.name) or field.name.lower() in _END_FLAGS)
+    arrays = (field.name for field in named if array_dimensions(field.type))
     return [name for name in arrays if all(most <= 1 for _, most in list_lengths(table[name]))]
 
 

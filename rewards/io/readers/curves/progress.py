@@ -62,6 +62,7 @@ _EPISODE_COLUMNS = ("episode", "episode_id", "ep", "episode_index", "episode_idx
 _DOWNLOAD = ("Wall time", "Step", "Value")  # TensorBoard's, of one curve
 _DOWNLOAD_NAME = re.compile(r"run[-_](.*?)[-_,]tag[-_](.+?)( ?\(\d+\))?\.\w+")
 _REWARD_FUNCTION = re.compile(r"reward_(func|function|fn)$")  # with no completion beside it, a batch's mean
+_WIDE_STRIDE = 50  # steps from row to row, which no skipping of frames explains
 _TELLING_ROWS = 20_000  # that are enough to tell what a row is
 _CHART_COLUMN = re.compile(r"(.+) - (.+?)(__MIN|__MAX)?")  # in W&B's export of a chart
 
@@ -295,7 +296,8 @@ def _matches(source: Source) -> bool:
         return True
     episode = sheet.column(_EPISODE_COLUMNS)
     has_own_total = any(total_rank(name) is not None and not is_mean(name) and "/" not in name for name in names)
-    if sheet.column(_OF_STEPS) or (episode and has_own_total) or not _name_means(names, kinds):
+    signs_of_steps = [name for name in _OF_STEPS if has_own_total or name != "prompt"]  # a batch's, beside its mean
+    if sheet.column(signs_of_steps) or (episode and has_own_total) or not _name_means(names, kinds):
         return False
     return _has_a_row_a_place(_with_episodes_counted(Sheet(sheet.table[:_TELLING_ROWS])), episode)
 
@@ -364,12 +366,26 @@ def _claims(source: Source, options: Options) -> bool | None:
     if "rows" in options:
         return options["rows"] == "iterations"
     sheet = source.sheet
+    if _is_sampled_by_the_clock(sheet, options):
+        return True
     figures = _update_figures(sheet, options)
     if [plain(name) for name in figures] == ["entropy"]:  # which an environment may have too
         return None
     if not axis_in(sheet.table.column_names) and "step" not in options:  # a loop over episodes logs a loss too
         return len(figures) > 2 or None
     return len(figures) > 1 or (bool(figures) and _axis_rises(sheet, options)) or None
+
+
+def _is_sampled_by_the_clock(sheet: Sheet, options: Options) -> bool:
+    """Whether a `reward` comes at even, wide steps of a training axis, with nothing of an episode beside it."""
+    names = sheet.table.column_names
+    if not sheet.has("reward") or options.keys() & {"episode", "step", "reward"} or not axis_in(names):
+        return False
+    if sheet.column((*_OF_STEPS, *_EPISODE_COLUMNS)) or any(map(shows_episodes, names)):
+        return False
+    clock = sheet.table[axis_in(names)[0]][:_TELLING_ROWS]
+    moves = np.diff(as_numbers(clock, "")) if is_numeric(clock.type) else np.zeros(0)
+    return len(moves) > 1 and moves[0] >= _WIDE_STRIDE and bool((moves == moves[0]).mean() >= 0.8)
 
 
 def _refuse_doubtful_history(sheet: Sheet, options: Options) -> None:
@@ -383,10 +399,14 @@ def _refuse_doubtful_history(sheet: Sheet, options: Options) -> None:
 def _read(source: Source, options: Options) -> Log:
     sheet = source.sheet
     is_by_figures = "rows" not in options and not _matches(source)
-    if is_by_figures:
+    is_by_the_clock = is_by_figures and _is_sampled_by_the_clock(sheet, options)
+    if is_by_figures and not is_by_the_clock:
         _refuse_doubtful_history(sheet, options)
     origin = "A trainer's state" if _is_trainers_state(sheet) else "Training curves"
     log = curves_log(histories_in(sheet, options, source.name), options, source.name, origin)
+    if is_by_the_clock:
+        text = "Rewards come at even steps of training, so each row is taken as a point on a curve."
+        return log.with_closing_note(what_a_row_is(text, or_iterations=True).note("rows-assumed"))
     if "rows" in options or not _could_be_steps(sheet):
         return log
     why = "The table has an optimiser's figures" if is_by_figures else "The reward is named as a mean"
