@@ -188,6 +188,7 @@ def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes
     if "reward" in run.columns:
         run.has_numbers("reward")
     notes += _notes_on_spoiled_columns(run, bare.sample(), file_sheet)
+    notes += _notes_on_skipped_steps(bare.sample())
     signals = [column for column in possible_terms(run, file_sheet) if column != source]
     if "reward" not in run.columns and "terms" not in options:
         notes += notes_without_total(run, signals, file_sheet.table)
@@ -283,6 +284,15 @@ def _is_label(run: Run, values: pa.ChunkedArray) -> bool:
     longest = pc.max(pc.utf8_length(encoded.dictionary.cast(pa.string()))).as_py() or 0
     codes = encoded.indices.fill_null(-1).to_numpy()
     return longest <= _LONGEST_LABEL and bool((codes == run.layout.spread(codes[run.layout.first_rows])).all())
+
+
+def _notes_on_skipped_steps(run: Run) -> list[Note]:
+    if run.one_step or "step" not in run.columns or "agent" in run.keys:  # agents may take turns
+        return []
+    numbers = as_numbers(run.steps["step"], "step")
+    stride = np.median((numbers - numbers[run.layout.previous])[~run.layout.first])
+    text = f"Step numbers are {stride:,.0f} apart. If the steps between were paid and not logged, returns lack them."
+    return [Note("skipped-steps", text)] if stride >= 2 else []
 
 
 def _notes_on_spoiled_columns(run: Run, sample: Run, file_sheet: Sheet) -> list[Note]:
