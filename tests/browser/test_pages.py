@@ -103,8 +103,10 @@ def test_the_real_backtest_by_path(app, real):
 
 def test_simulating_shows_progress_and_a_bad_upload_keeps_the_edits(app, write):
     app.open("runs", set="pnl=25")
-    app.page.locator("input[type=file]").first.set_input_files(write("cut.jsonl", '{"reward": 1}\n{"rew'))
-    expect(app.page.get_by_test_id("stAlert").first).to_contain_text("cut.jsonl: line 2, column 2 is not valid JSON")
+    app.page.locator("input[type=file]").first.set_input_files(
+        write("cut.jsonl", '{"reward": 1}\n{"rew\n{"reward": 2}\n')
+    )
+    expect(app.page.get_by_test_id("stAlert").first).to_contain_text(re.compile(r"cut\.jsonl: line 2.* not valid JSON"))
     app.page.get_by_role("tab", name="Simulate").click()
     app.page.get_by_role("button", name="Simulate").click()
     expect(app.page.get_by_role("progressbar")).to_be_visible()

@@ -184,7 +184,7 @@ def the_content_has_the_margins_and_grows_with_the_page(app):
 def a_keys_class_is_on_the_flex_box_or_the_element_that_fades(app):
     page = opened(app)
     assert style(page.locator(".st-key-row"), "display") == "flex"
-    expect(page.locator(".st-key-row > *")).to_have_count(4)
+    expect(page.locator(".st-key-row > *")).to_have_count(5)
     expect(page.locator(".st-key-again button > div")).to_have_text("Again")
     expect(page.locator(".st-key-probe[data-stale]")).to_have_count(1)
 

@@ -282,3 +282,21 @@ def test_an_end_flag_in_a_list_of_one_is_that_flag(log):
 def test_a_log_of_every_tenth_step_says_so(log):
     run = log("episode,step,reward | 0,10,1 | 0,20,2 | 0,30,4 | 1,10,8 | 1,20,16")
     assert any(note.startswith("Step numbers are 10 apart") for note in run.notes)
+
+
+def test_a_lone_record_of_many_rewards_is_not_summed_without_a_word(log):
+    run = log(f'[{{"seed": 1, "rewards": {list(range(40))}}}]', "log.json")
+    assert list(returns(run).values()) == list(range(40))
+
+
+def test_a_total_is_no_term_of_the_reward_that_it_holds(log):
+    rows = "episode,step,reward,penalties,total_reward | 0,0,1,0.5,0.5 | 0,1,2,0.25,1.75 | 0,2,4,3,1"
+    rows += " | 1,0,8,1,7 | 1,1,3,0,3"
+    run = log(rows)
+    assert (list(run.spec.model.terms), answers(asked_by(run))[0]) == (["reward"], {"reward": "total_reward"})
+    assert list(returns(log(rows, reward="total_reward")).values()) == [3.25, 10]
+
+
+def test_a_score_beside_a_mean_reward_is_asked_about(log):
+    run = log("episode,steps,mean_reward,score | 1,10,56,0.5 | 2,12,-151,0.75 | 3,9,7,0.25")
+    assert answers(asked_by(run)) == [{"reward": "mean_reward"}]

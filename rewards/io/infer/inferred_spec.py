@@ -10,6 +10,7 @@ import numpy as np
 from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.formula.arrays import Floats
 from rewards.core.notes import Note
+from rewards.core.questions import Choice, ask
 from rewards.core.run.columns import leaf
 from rewards.core.run.run import Run
 from rewards.io.building import SILENT_TERM, Inferred
@@ -75,6 +76,15 @@ def infer_spec(
         notes.append(_silent_note(silent))
     if weights and not found.are_chosen:
         notes += _notes_on_left_out([name for name in candidates if name not in columns and not is_part(name)])
+
+    totals = [name for name in weights if is_total(name) and "total" in words(name) and leaf(name) == name]
+    if totals and not found.are_chosen and "reward" not in options:
+        # Turned round, the same sum makes `reward` a part of that total.
+        text = f"{quoted(totals[0])} is made of the reward and other columns. Is it what was paid?"
+        weights, notes = (
+            {},
+            [ask(text, "reward", [Choice(totals[0], "yes"), Choice("reward", "no")]).note("may-be-total")],
+        )
 
     trainer = None if env_id is None else {"env": env_id}
     for library in libraries():

@@ -66,6 +66,8 @@ def as_episodes(table: pa.Table, called: str | None, options: Options, notes: li
     if called is None and (called := return_column(table)):
         if called.lower() != "return":
             notes.append(Note("column-assumed", f"The column {quoted(called)} is taken as the return."))
+        if "score" in names.words(called) and (others := _means_of_the_reward(table)):
+            notes.append(ask("Is the reward another column?", "reward", others).note("other-returns"))
         table = table.append_column("reward", table[called])
     if called is None:
         return table
@@ -99,6 +101,10 @@ def notes_without_total(run: Run, signals: list[str], preview: pa.Table) -> list
         return [ask(text, "rows", choices).note(NO_REWARD)]
     offered = [*map(Choice, dict.fromkeys([*of_rewards, *columns])), *each]
     return [ask("Which column is the reward?", "reward", offered).note(NO_REWARD)] if offered else []
+
+
+def _means_of_the_reward(table: pa.Table) -> list[str]:
+    return [name for name in table.column_names if names.is_statistic(name) and "reward" in names.words(name)]
 
 
 def _notes_on_skipped_ids(table: pa.Table) -> list[Note]:

@@ -42,6 +42,8 @@ def rows_of(values: list[Any]) -> tuple[list[Record], Record, list[str]]:
     beside: Record = {}
     if len(values) == 1 and isinstance(values[0], list):
         values = values[0]
+        if len(values) == 1 and _is_a_run_of_rewards(values[0]):
+            return rows_of(values)
     elif len(values) == 1 and isinstance(values[0], dict):
         whole = values[0]
         values, beside = _unwrapped(whole)
@@ -61,6 +63,14 @@ def rows_of(values: list[Any]) -> tuple[list[Record], Record, list[str]]:
 def flat_records(values: list[Any], before: int = 0) -> list[Record]:
     """Values that are a row each. So many records came `before` them, which matters only to messages."""
     return [_record(value, number) for number, value in enumerate(values, before + 1)]
+
+
+def _is_a_run_of_rewards(value: Any) -> bool:
+    """Whether it is an object whose only list is of rewards, which may be its episodes' as well as its steps'."""
+    if not isinstance(value, dict) or any(map(_EPISODE.fullmatch, value)):
+        return False
+    lists = [key for key, item in value.items() if isinstance(item, list)]
+    return lists == ["rewards"] and len(value["rewards"]) > _WIDEST_VECTOR
 
 
 def _lists_left_out(episodes: list[Record], rows: list[Record]) -> list[str]:
