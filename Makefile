@@ -19,6 +19,11 @@ LOWEST_TOOLS := pytest hypothesis box2d duckdb highway-env imageio mujoco polars
 LOWEST_TESTS := tests/io tests/record tests/core/test_spec.py tests/core/test_storage.py tests/scale/test_dask.py \
 	tests/present/test_stories.py tests/ui/test_uploads.py --ignore-glob='*export*'
 
+# Many tests start Python again, which is quicker with bytecode kept. Each worker has a core, and so needs one thread.
+IN_PARALLEL := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --dist=worksteal --quiet
+# These tests run several processes of their own, against a clock.
+NEED_THE_MACHINE := browser or training
+
 LINTERS := lint-types lint-style lint-imports lint-web lint-bundles
 
 .PHONY: run check test lint $(LINTERS) quick-tests lower-bounds format bundles samples docs bench
@@ -31,11 +36,15 @@ check: $(NODE_READY)  ## Linters, and the tests that need no browser, model or t
 
 test: lint  ## Linters, then every test, in Chromium too
 	sh scripts/chromium.sh >/dev/null
+ifdef ARGS
 	$(BIN)/pytest $(ARGS)
+else
+	$(IN_PARALLEL) -m "not ($(NEED_THE_MACHINE))"
+	$(BIN)/pytest -m "$(NEED_THE_MACHINE)"
+endif
 
-# Many tests start Python again, which is quicker with bytecode kept. Each worker has a core, and so needs one thread.
 quick-tests: $(READY)
-	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --quick --numprocesses=auto --dist=worksteal --quiet $(ARGS)
+	$(IN_PARALLEL) --quick $(ARGS)
 
 # uv, since pip can't pick the oldest version that a range allows. The test tools come last, and keep what is installed.
 lower-bounds:  ## Test with the oldest versions that pyproject.toml allows, less the extras that need torch

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
@@ -50,7 +51,8 @@ def test_an_async_function_runs_also_inside_a_running_loop():
     async def notebook():
         return paid(length)
 
-    assert asyncio.run(notebook()) == [2, 34, 10, 2]
+    with ThreadPoolExecutor() as elsewhere:  # the browser tests may have left a loop running here
+        assert elsewhere.submit(asyncio.run, notebook()).result() == [2, 34, 10, 2]
 
 
 def by_index(completions, **_):
