@@ -14,6 +14,9 @@ def _set(text: str) -> frozenset[str]:
 
 REWARD_WORDS = _set("reward rewards rew rews rwd r return returns ret score scores recompensa ricompensa belohnung")
 EPISODE_WORDS = _set("episode episodes episodic ep eps epi game games trial rollout")
+# What an id column may call an episode. There `eps` is more often an epsilon.
+EPISODE_NOUNS = EPISODE_WORDS - {"eps"} | {"traj", "trajectory", "match"}
+_ID_WORDS = _set("id idx index num number no nr i n count")
 _STATISTICS = _set(
     "mean means avg ave average averages averaged median min minimum max maximum std stdev stddev sd sem stderr var "
     "variance best worst highest lowest ema ewma ma sma smooth smoothed moving rolling percentile quantile iqm ci "
@@ -65,6 +68,16 @@ def telling_words(name: str) -> list[str]:
     ['reward']
     """
     return [word for word in words(name) if not (word.isdigit() or word in _FILLERS or word in EPISODE_WORDS)]
+
+
+def is_episode_id(name: str) -> bool:
+    """Whether it names a column that tells episodes apart.
+
+    >>> [is_episode_id(name) for name in ("game_id", "Trajectory", "episode_reward", "eps")]
+    [True, True, False, False]
+    """
+    own_words = set(words(name))
+    return bool(own_words & EPISODE_NOUNS) and own_words <= EPISODE_NOUNS | _ID_WORDS
 
 
 def is_statistic(name: str) -> bool:

@@ -30,8 +30,6 @@ _ITERATIONS = ("iteration", "iter", "itr", "epoch", "update", "generation", "gen
 _CLOCKS = ("step", "steps", "timesteps", "global_step", "total_steps", "total_timesteps", "num_timesteps", "env_steps")
 _COUNTERS = ("t", "steps", "frame", "tick", "turn", "step_count", "step_num", "step_number", "episode_step")
 _ENDINGS = ("terminal", "is_terminal", "is_last", "game_over", "episode_done", "episode_end", "end")
-_ID_WORDS = frozenset({"id", "idx", "index", "num", "number", "no", "nr", "i", "n", "count"})
-_EPISODE_WORDS = names.EPISODE_WORDS - {"eps"} | {"traj", "trajectory", "match"}
 _BOOKKEEPING = frozenset({"epsilon", "eps", "loss", "time", "elapsed", "seconds", "timestamp", "success", "win", "won"})
 _STEP_WORDS = frozenset({"action", "actions", "observation", "observations", "obs", "state", "completion", "prompt"})
 _OF_UPDATES = ("grad_norm", "approx_kl", "policy_loss", "value_loss", "clip_fraction", "explained_variance")
@@ -130,8 +128,7 @@ def with_unusual_ids(sheet: Sheet, notes: list[Note]) -> Sheet:
     """For a table without ids or done flags: episodes from a column such as `game`, `terminal` or a restarting `t`."""
     table = sheet.table
     for name in table.column_names:
-        words = set(names.words(name))
-        is_id = bool(words & _EPISODE_WORDS) and words <= _EPISODE_WORDS | _ID_WORDS
+        is_id = names.is_episode_id(name)
         if not (is_id or plain(name) in map(plain, (*_COUNTERS, *_ENDINGS))) or not _is_whole(table[name]):
             continue
         values = as_numbers(table[name], name)
@@ -168,7 +165,7 @@ def notes_on_bare_rewards(file_sheet: Sheet) -> list[Note]:
     own_words = {word for name in file_sheet.table.column_names for word in names.words(name)}
     says_so = any(names_a_return(name) or names.is_length(name) for name in file_sheet.table.column_names)
     is_bare = sum(not _is_bookkeeping(name) for name in file_sheet.table.column_names) == 1
-    if says_so or own_words & _EPISODE_WORDS or not is_bare:
+    if says_so or own_words & names.EPISODE_NOUNS or not is_bare:
         return []
     doubt = f"{_NO_MARKS} Each row is taken as an episode."
     return [what_a_row_is(doubt, or_iterations=True).note("rows-assumed")]

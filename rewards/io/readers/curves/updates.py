@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from rewards.io.infer.names import EPISODE_WORDS, is_length, is_statistic, words
+from rewards.io.infer.names import is_episode_id, is_length, is_statistic, words
 from rewards.io.readers.curves.names import AXES
 from rewards.io.tables.sheet import plain
 
@@ -25,8 +25,6 @@ _FIGURES = {
     "rejected": re.compile(r"\b(rewards?|logps|logits) rejected$|\brejected rewards?$"),
 }
 _OF_A_STEP = frozenset({"action", "actions", "observation", "observations", "obs", "state", "terminal"})
-_OF_AN_EPISODE = EPISODE_WORDS - {"eps"} | {"traj", "trajectory", "match"}
-_OF_AN_ID = frozenset({"id", "idx", "index", "num", "number", "no", "nr", "i", "n", "count"})
 
 
 def optimiser_figures(names: Iterable[str]) -> list[str]:
@@ -49,5 +47,5 @@ def shows_episodes(name: str) -> bool:
     own = words(name)
     if not own or is_statistic(name) or plain(name) in AXES:
         return False
-    is_id = not _OF_AN_EPISODE.isdisjoint(own) and set(own) <= _OF_AN_EPISODE | _OF_AN_ID
-    return is_id or is_length(name) or (own[0] in _OF_A_STEP and not optimiser_figures([name]) and "loss" not in own)
+    is_of_a_step = own[0] in _OF_A_STEP and not optimiser_figures([name]) and "loss" not in own
+    return is_episode_id(name) or is_length(name) or is_of_a_step
