@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import tomli_w
 import tomlkit
 
 from rewards.core.errors import RewardError, quoted, suggest
@@ -81,8 +82,8 @@ class SpecWriter:
         for key, entries in {"read": self.options, **tables, "signals": self.signals, "params": self.params}.items():
             if entries:
                 document[key] = {name: _inline(value) for name, value in entries.items()}
-        document["terms"] = self.terms
-        return Spec.parse(tomlkit.dumps(document), f"the spec inferred from {self.name}")
+        terms = tomli_w.dumps({"terms": self.terms})  # tomlkit takes ten times as long, and there may be thousands
+        return Spec.parse(f"{tomlkit.dumps(document)}\n{terms}", f"the spec inferred from {self.name}")
 
     def _may_name(self, name: str, column: str) -> bool:
         is_taken = name in self.signals and self.signals[name]["column"] != column
