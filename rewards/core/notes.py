@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 # The codes that some code acts on. Every other note's code is written where the note is.
 MATCH = "match"  # how well the run's own spec reproduces its logged reward
 CAVEAT = "caveat"  # must stand beside the run's texts wherever they are shown
+FILE_UNCHECKED = "file-without-reward"  # one of the files given has no reward, so no match vouches for them all
 MISSING_VALUES = "missing-values"  # `term` is missing or not finite on some steps
 NO_REWARD = "no-reward"  # asks which column is the reward. It says nothing once the run has been given one
 UNPROVED = "unproved-weights"  # other weights would give the stored advantages too
