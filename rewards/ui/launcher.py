@@ -8,13 +8,13 @@ import webbrowser
 from dataclasses import replace
 from pathlib import Path
 
-from rewards.core.errors import RewardError
+from rewards.core.errors import RewardError, located
 from rewards.core.files import APP_ROOT
 from rewards.core.models import reward_models
 from rewards.core.scoring.features import check_signals
 from rewards.core.spec.spec import Spec, presets
 from rewards.ui import streamlit_hooks
-from rewards.workspace import code_file, library, models
+from rewards.workspace import code_file, library, models, named
 
 FIRST_PORT = 8501
 
@@ -28,25 +28,29 @@ def launch(
     browser: bool,
     spec: str | None = None,
     code: str | None = None,
+    project: str | None = None,
     download: bool = False,
 ) -> None:
     """Serve until interrupted, on `port` or else the first free one, and open a `browser` if asked.
 
     `paths` are offered in the app, and the first one opens. `read` holds the options for reading them.
     They open under `spec`, a preset or a file, or else under the functions in the file `code`, which is watched.
+    Named rewards are kept in the folder `project`, which is made if need be.
     With `download`, the reward models that those read are fetched first. They run only on a button's press.
     """
     port = _free_port(host, port)
     refs = [library.ref_for(path) for path in paths]
-    if spec is not None:
-        spec = spec if spec in presets() else str(Path(spec).expanduser().resolve())
+    if project is not None:
+        project = _project_folder(project)
+    if spec is not None and spec not in presets():
+        spec = str(Path(spec).expanduser().resolve())
     if code is not None:
         code = str(Path(code).expanduser().resolve())
-    start = library.CommandLine(refs, read, spec, code)
+    start = library.CommandLine(refs, read, spec, code, project)
     library.start_with(start)
     reward = _named_reward(spec)
-    if reward is not None:  # its saved mapping is the default for --read
-        library.start_with(replace(start, read={**reward.model.read, **read}))
+    if spec is not None and reward is not None:  # its saved mapping is the default for --read
+        library.start_with(replace(start, read={**reward.model.read, **read}, spec=named.project_ref(spec) or spec))
     wanted_models = models.names_in(reward)
     for ref in library.offered()[: len(set(refs))]:
         run = library.open_run(ref)  # so that a bad file is an error here, not a page
@@ -64,6 +68,15 @@ def launch(
         reachable = "127.0.0.1" if host in ("0.0.0.0", "::") else host
         threading.Thread(target=_open_when_ready, args=(reachable, port), daemon=True).start()
     streamlit_hooks.serve(APP_ROOT / "app.py", flags)
+
+
+def _project_folder(name: str) -> str:
+    folder = Path(name).expanduser()
+    with located(name):
+        if folder.is_file():
+            raise RewardError("this is a file, and --project takes a folder.", code="bad-value")
+        folder.mkdir(parents=True, exist_ok=True)
+    return str(folder.resolve())
 
 
 def _named_reward(spec: str | None) -> Spec | None:

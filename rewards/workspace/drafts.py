@@ -21,7 +21,7 @@ from rewards.core.spec.schema import UNEXPLAINED, TierRow
 from rewards.core.spec.spec import Spec
 from rewards.io.options import number, pairs
 from rewards.views.data import Params
-from rewards.workspace import library
+from rewards.workspace import library, named
 from rewards.workspace.code_reward import with_choices_of
 
 OWN = "own"  # the reference of a run's own spec
@@ -48,6 +48,9 @@ class Draft:
                 cause = "this reward is made of Python functions. Start Reward Desk with --code FILE.py to use them."
                 raise RewardError(cause, code="missing-code")
             spec = with_choices_of(run, Spec.from_code(replace(code, name=Path(code.name).name)))
+            return cls(ref, spec, spec)
+        if named.is_named(ref):
+            spec = named.open_reward(ref, run, code)
             return cls(ref, spec, spec)
         spec = run.spec if ref == OWN else library.open_spec(ref, code)
         if ref == OWN or run.own_spec == spec:

@@ -68,6 +68,7 @@ class CommandLine:
     read: dict[str, str] = field(default_factory=dict)
     spec: str | None = None  # a reference
     code: str | None = None  # a path
+    project: str | None = None  # the folder of named rewards
 
 
 def start_with(command_line: CommandLine) -> None:

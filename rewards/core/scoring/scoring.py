@@ -21,6 +21,7 @@ from rewards.core.scoring.match.in_use import run_notes_under
 from rewards.core.scoring.products import plan_for
 from rewards.core.scoring.shapes import check_number
 from rewards.core.scoring.signal_ranges import range_notes
+from rewards.core.scoring.unexplained import unpaid_notes, with_unexplained
 from rewards.core.spec.schema import UNEXPLAINED
 from rewards.core.spec.spec import Reward, Spec, as_spec
 
@@ -38,7 +39,7 @@ def score(run: Run, spec: Reward | None = None, *, mute: Iterable[str] = ()) -> 
     """
     if not isinstance(run, Run):
         raise RewardError(f"score() takes a run, not {quoted(run)}. Open one with rewards.load().", code="bad-value")
-    spec = as_spec(run.spec if spec is None else spec)
+    spec = with_unexplained(run, as_spec(run.spec if spec is None else spec))
     also_muted = [mute] if isinstance(mute, str) else list(mute)
     if also_muted:
         spec = spec.mute([*spec.model.mute, *also_muted])
@@ -186,7 +187,7 @@ class Scores:
     @cached_property
     def coded_notes(self) -> list[Note]:
         """`notes`, each with its code."""
-        notes = [*run_notes_under(self), *self._feature_notes]
+        notes = [*run_notes_under(self), *self._feature_notes, *unpaid_notes(self.run, self.spec)]
         if self._outcome_fault:
             notes.append(Note("no-outcome", self._outcome_fault))
         notes += _missing_reward_notes(self.run)

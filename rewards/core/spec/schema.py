@@ -224,6 +224,7 @@ class SpecFile(StrictModel):
     total: Formula = "sum"
     advantage: Literal["none", "group", "batch", "gdpo", "rloo", "rloo-batch"] | None = None
     mute: list[str] = []
+    unexplained: str | None = None  # a digest of the log's own spec whose unexplained reward this one also pays
     read: dict[str, Annotated[str, BeforeValidator(str)]] = {}
     trainer: Trainer = Trainer()
     signals: dict[Identifier, Signal] = {}

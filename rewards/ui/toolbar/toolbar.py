@@ -1,27 +1,21 @@
 """The row above a page: the run, the reward, and what has been done to it."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 import pandas as pd
 import streamlit as st
 
 from rewards.analysis.changes import changes, code_changes
-from rewards.core.code import Code
-from rewards.core.errors import RewardError
 from rewards.core.run.pooling import TEAM, TEAM_MEAN, units
-from rewards.core.run.run import Run
 from rewards.core.scoring.features import check_signals
-from rewards.core.spec.spec import Spec, presets
+from rewards.core.spec.spec import Spec
 from rewards.ui import session
 from rewards.ui.toolbar import audit_badge, editor, exporting, status
 from rewards.views.text import file_name, markdown
-from rewards.workspace import library, settings
+from rewards.workspace import library
 from rewards.workspace.desk import Desk
-from rewards.workspace.drafts import CODE, OWN, Draft
+from rewards.workspace.reward_list import told_apart, usable_rewards
 
 T = TypeVar("T")
 
@@ -33,7 +27,7 @@ def show(desk: Desk, *, per_agent: bool = False) -> None:
         runs = {ref: ref.title for ref in (*library.offered(), *desk.work_by_run)}
         select("Run", ":material/database:", runs, desk.ref, desk.open)
         chosen = setting.current if setting else desk.waiting_draft
-        select("Reward", ":material/function:", _rewards(desk, chosen), chosen.ref if chosen else None, desk.use)
+        select("Reward", ":material/function:", usable_rewards(desk), chosen.ref if chosen else None, desk.use)
         if not per_agent:
             _choose_pooling(desk)
         if desk.is_stale:
@@ -65,7 +59,7 @@ def select(
     key = f"toolbar_{label}"
     values = list(options)
     # Two files may share a name, and a selectbox tells its options apart by their text.
-    shown = _numbered_where_repeated(options.values())
+    shown = list(told_apart(dict(options)).values())
     st.session_state[key] = None if value is None else shown[values.index(value)]
     st.selectbox(
         label,
@@ -79,16 +73,6 @@ def select(
     )
 
 
-def _numbered_where_repeated(titles: Iterable[str]) -> list[str]:
-    """a, b, a gives a, b, a (2)."""
-    seen: Counter[str] = Counter()
-    numbered = []
-    for title in titles:
-        seen[title] += 1
-        numbered.append(title if seen[title] == 1 else f"{title} ({seen[title]})")
-    return numbered
-
-
 def _choose_pooling(desk: Desk) -> None:
     choices = units(desk.run)
     if len(choices) > 1:
@@ -96,29 +80,6 @@ def _choose_pooling(desk: Desk) -> None:
         titles |= {"agent": "Per agent", TEAM: "Team total", TEAM_MEAN: "Team mean"}
         current = desk.per if desk.per in choices else "agent"
         select("Add up agents", None, titles, current, lambda unit: setattr(desk, "per", unit), width=158)
-
-
-def _rewards(desk: Desk, chosen: Draft | None) -> dict[str, str]:
-    """The title of each spec that can score this run, and of the `chosen` one, by its ref."""
-    run, code = desk.run, desk.code
-    refs = tuple(dict.fromkeys([settings.named_reward() or OWN, OWN, CODE, *presets(), *desk.spec_refs]))
-    options = run.cached(("rewards", code, *refs), lambda: _usable_rewards(run, refs, code), lambda _: 0)
-    baseline = desk.work.setting.baseline if desk.work.setting else None
-    return options | {draft.ref: _title(draft) for draft in (baseline, chosen) if draft}
-
-
-def _usable_rewards(run: Run, refs: Sequence[str], code: Code | None) -> dict[str, str]:
-    options = {}
-    for ref in refs:
-        with suppress(RewardError):
-            draft = Draft.open(ref, run, code)
-            check_signals(run, draft.spec)
-            options[draft.ref] = _title(draft)
-    return options
-
-
-def _title(draft: Draft) -> str:
-    return draft.spec.name if draft.ref in (OWN, *presets()) else Path(draft.spec.source).name
 
 
 def _history(desk: Desk) -> None:
