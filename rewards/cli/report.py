@@ -2,9 +2,15 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rewards.cli import flags
+
+if TYPE_CHECKING:
+    from rewards.core.spec.spec import Spec
+    from rewards.reports.offline.commands import RunSource
 
 ABOUT = "write one HTML file that explains a reward and works offline"
 
@@ -52,12 +58,29 @@ def run(arguments: Namespace) -> None:
     if arguments.story:
         with located(story_ref):
             document.check(run, story, texts=arguments.texts)
-    page = document.html(run, spec, original, baseline, story, texts=arguments.texts).encode()
+        if story.run and not story.run.is_of(sample) and story.run.name != Path(run.name).name:
+            steps.tell([f"The story was made on {story.run.name}. Check that its captions hold for this run."])
+    source = _source(arguments, chosen)
+    page = document.html(run, spec, original, baseline, story, texts=arguments.texts, source=source).encode()
     with atomic(output, overwrite=arguments.overwrite) as scratch:
         scratch.write_bytes(page)
     if privacy.has_texts(run) and not arguments.texts:
         steps.tell(["Prompts and completions were left out. To include them, add --texts."])
+        if document.withheld_specs(run, spec, story, source):
+            steps.tell(["So was a spec that quotes texts, without which some of the report's commands can't be run."])
     print(f"Wrote {output} ({len(page) / 1e6:.1f} MB).", file=sys.stderr)
+
+
+def _source(arguments: Namespace, chosen: "Spec") -> "RunSource":
+    """How the run was opened. The mapping in the file that --spec names is the default for --read."""
+    from rewards.io.options import pairs
+    from rewards.io.sources import locate
+    from rewards.reports.offline.commands import RunSource
+
+    spec_file = chosen if arguments.spec else None
+    saved_mapping = spec_file.model.read if spec_file else {}
+    source = RunSource.of([locate(path) for path in arguments.paths], {**saved_mapping, **pairs(arguments.read)})
+    return replace(source, spec_file=spec_file)
 
 
 def _check_output(output: Path, *, overwrite: bool) -> None:

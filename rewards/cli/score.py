@@ -2,6 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rewards.cli import flags
@@ -25,6 +26,9 @@ def describe(parser: ArgumentParser) -> None:
         choices=("none", "group", "batch", "gdpo", "rloo", "rloo-batch"),
         help="the rule for advantages within groups; default: the spec's, or else group",
     )
+    parser.add_argument("--per", metavar="UNIT", help="add each episode's agents up: team, team_mean or a label")
+    keeps = "with --spec, keep the log's unexplained reward, as its own spec does"
+    parser.add_argument("--unexplained", action="store_true", help=keeps)
     parser.add_argument("--format", choices=("table", "csv", "json"), default="table")
     flags.read(parser)
     flags.dask(parser)
@@ -36,7 +40,12 @@ def run(arguments: Namespace) -> None:
     from rewards.core.scoring.scoring import score
     from rewards.io import results
 
-    run, spec = steps.run_and_spec(arguments.paths, arguments)
+    run, original = steps.run_and_original(arguments.paths, arguments)
+    if arguments.unexplained:
+        original = replace(original, unexplained_id=run.unexplained_id)
+    spec = steps.edited(original, arguments)
+    if arguments.per:
+        run = _pooled(run, arguments.per)
     if arguments.advantage:
         if run.groups is None:
             raise RewardError(
@@ -58,6 +67,16 @@ def run(arguments: Namespace) -> None:
         for start in range(0, len(table), results.BATCH):
             print(results.as_text(table.iloc[start : start + results.BATCH]))
         _print_side_curves(scores)
+
+
+def _pooled(run: "Run", unit: str) -> "Run":
+    from rewards.core.errors import RewardError, quoted, suggest
+    from rewards.core.run.pooling import pooled, units
+
+    if unit not in units(run):
+        cause = f"{run.name} has no results per {quoted(unit)}.{suggest(unit, units(run))}"
+        raise RewardError(cause, code="unknown-name")
+    return pooled(run, unit)
 
 
 def _along_training(table: "pd.DataFrame", run: "Run") -> "pd.DataFrame":

@@ -56,8 +56,7 @@ def test_audit_and_fit(files, cli):
 def test_a_reports_command_names_the_code_and_its_source_stays_out(files, cli, tmp_path):
     assert cli("report", *files, "--set", "pace=3", "-o", tmp_path / "report.html")[0] == 0
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    start = json.loads(embedded(page))["mixer"]["start"]
-    assert (start["flags"], start["hint"], start["original"]["pace"]) == ([["--code", "walk.py"]], "", 2)
+    assert " --code walk.py --set pace=3.0</code>" in page
     assert "pays 1.5 times the logged rew_pace" in page
     assert "np.minimum" not in page
     assert str(tmp_path) not in page + embedded(page)

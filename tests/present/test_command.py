@@ -140,20 +140,6 @@ def test_a_scene_that_compares_texts_needs_them(cli, report, write, tmp_path):
     assert "<b>How</b>" in report(tmp_path / "run", "--story", story, "--texts")
 
 
-def test_the_readers_arguments_start_from_the_authors_file_in_scenes_too(report, folder, write):
-    spec = write("other.toml", SPEC.replace("metres > limit", "metres >= limit"))
-    data = json.loads(embedded(report(folder, "--spec", spec, "--set", "progress=3", "--mute", "safety")))
-    for view in (data["scenes"][0], data["mixer"]):
-        assert view["start"]["original"]["progress"] == 1  # so the line has --set progress=3
-        assert view["start"]["flags"] == [["--mute", "safety"]]
-        assert view["start"]["hint"] == "Use them with --spec other.toml."
-
-
-def test_the_mixers_arguments_name_a_preset(report):
-    data = json.loads(embedded(report("trading", "--spec", "trading-as-written")))
-    assert data["mixer"]["start"]["flags"] == [["--spec", "trading-as-written"]]
-
-
 def test_a_storys_labels_hold_throughout_but_not_in_the_spec(report, folder, write):
     story = write("story.toml", "labels.speeding = 'Fines'\nscenes = [{view = 'parts'}]")
     page = report(folder, "--story", story, "--set", "speeding=-3")

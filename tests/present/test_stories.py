@@ -70,7 +70,7 @@ def test_a_scene_that_does_not_fit_the_run_says_where_and_why(fields, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("format = 2", "in format 2.*Upgrade"),
+        ("format = 3", "in format 3.*Upgrade"),
         ("", "scenes: this key is required"),
         ("scenes = []", "needs at least one"),
         ("[[scenes]", "not valid TOML"),
@@ -94,7 +94,7 @@ def test_a_saved_story_gives_back_its_words_and_rewards(encoding):
     rebuilt = tuned.with_entries({("terms", "time"): {"weight": -0.5, "about": "'''\"\"\"\\n"}})
     scenes = [drafting.scene_of(run, "ranking", spec, run.spec) for spec in (tuned, rebuilt)]
     story = Story(title=f"{MARKUP} é", scenes=scenes)
-    assert story.to_toml().startswith("format = 1\n")
+    assert story.to_toml().startswith("format = 2\n")
     assert scenes[0].reward == Reward(set={"speeding": -3}, mute=["progress"])
     opened = Story.parse(story.to_toml().replace("\n", "\r\n").encode(encoding), "story")
     assert opened == story

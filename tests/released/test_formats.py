@@ -50,6 +50,14 @@ def test_story_1(cli, tmp_path):
     assert "Why we slow down" in (tmp_path / "report.html").read_text()
 
 
+def test_story_2(cli, tmp_path):
+    story = Story.load(FILES / "story-2.toml")
+    assert [(it.id, it.view) for it in story.scenes] == [("3f9a01bc", "ranking"), ("1", "replay")]
+    assert (story.run.name, story.run.id) == ("run-1", "0123456789abcdef")
+    code, _, err = cli("report", FILES / "run-1", "--story", FILES / "story-2.toml", "-o", tmp_path / "report.html")
+    assert code == 0 and "was made on" not in err
+
+
 @pytest.mark.parametrize("manifest", ["run-1/run.json", "recording-1/recording.json"])
 def test_a_later_format_is_refused_with_advice(manifest, tmp_path, cli):
     (tmp_path / Path(manifest).name).write_text('{"format": 99}')

@@ -14,6 +14,7 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.reports.offline import constants, payloads, privacy, summary
+from rewards.reports.offline.commands import CommandWriter, RunSource, ScoreCommand, SpecDownload
 from rewards.reports.story import findings, slides
 from rewards.reports.story.model import Story
 from rewards.views import assets
@@ -27,13 +28,24 @@ def check(run: Run, story: Story, *, texts: bool) -> None:
     slides.check(run, story)
 
 
-def html(run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, texts: bool) -> str:
+def withheld_specs(run: Run, spec: Spec, story: Story, source: RunSource) -> list[SpecDownload]:
+    """The files that the commands of a report without texts need, and that it can't hold since they quote texts."""
+    commands = _commands(CommandWriter(run, source, privacy.has_texts(run)), spec, story)
+    return list(dict.fromkeys(command.withheld for command in commands if command.withheld))
+
+
+def html(
+    run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, texts: bool, source: RunSource | None = None
+) -> str:
     """The report on `run` under `spec`, as one page that needs no network.
 
-    `original` is `spec` as it was opened, which the reader's --set arguments apply to. Changes are listed against
-    `baseline`. With `texts` false, the run's prompts and completions are left out, and the texts in formulas.
+    `original` is `spec` as it was opened, which sets the sliders' ranges. Changes are listed against `baseline`.
+    With `texts` false, the run's prompts and completions are left out, and the texts in formulas. `source` is how
+    the reader's commands name the run; by default, by its name alone.
     """
     hides_constants = not texts and privacy.has_texts(run)
+    writer = CommandWriter(run, source or RunSource.of([Path(run.name)], {}), hides_constants)
+    command, *scene_commands = _commands(writer, spec, story)
     if not texts:
         run = privacy.without_texts(run)
     # The story's labels, so that a term has one name throughout.
@@ -44,13 +56,14 @@ def html(run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, 
     charts = summary.breakdown(scores)
 
     replay_scenes = payloads.replay_scenes(score(run, spec))
-    scenes = [payloads.scene_view(run, story, index, original) for index in range(len(story.scenes))]
-    replays = [payloads.scene_view(run, story.with_scenes([scene]), 0, original) for scene in replay_scenes.values()]
+    scenes = [payloads.scene_view(run, story, index) for index in range(len(story.scenes))]
+    replays = [payloads.scene_view(run, story.with_scenes([scene]), 0) for scene in replay_scenes.values()]
     if not texts:
         for scene in (*scenes, *replays):
             privacy.blank(scene)
-    start = payloads.start_of(run, spec, original)
-    mixer = payloads.mixer_view(scores, score(run, labelled_baseline), story.labelled(original), start)
+    mixer = payloads.mixer_view(scores, score(run, labelled_baseline), story.labelled(original))
+    for part, its_command in zip((mixer, *scenes), (command, *scene_commands), strict=True):
+        part["command"] = its_command.as_data()
     changed = changes(labelled_baseline, labelled)
     if hides_constants:
         changed = constants.blanked_changes(changed)
@@ -80,6 +93,7 @@ def html(run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, 
         replays=list(replay_scenes),
         all_fixed=all(knob["locked"] for knob in mixer["data"]["panel"]["knobs"]),
         source=summary.source(run, spec, baseline),
+        command=command,
         notes=scores.notes,
         style=assets.style_sheet("report"),
         font=assets.font(),
@@ -88,6 +102,15 @@ def html(run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, 
         data=_gzip_base64(assets.pack(for_script)),
         plotly=plotly,
     )
+
+
+def _commands(writer: CommandWriter, spec: Spec, story: Story) -> list[ScoreCommand]:
+    """The command for `spec`, and then one for each scene."""
+    commands = [writer.command(spec)]
+    for scene in story.scenes:
+        per = None if scene.view == "replay" else scene.per
+        commands.append(writer.command(scene.reward.edited(scene.reward.unedited(writer.run)), per))
+    return commands
 
 
 @cache

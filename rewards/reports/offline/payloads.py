@@ -2,7 +2,6 @@
 
 import json
 import math
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,14 @@ from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 from rewards.reports.offline import summary
 from rewards.reports.story import slides
-from rewards.reports.story.model import Reward, Scene, Story, knob_edits
+from rewards.reports.story.model import Reward, Scene, Story
 from rewards.views import lineup, mixer
 
 FRAME_BYTES = 400_000  # for one replay's pictures
-LivePart = dict[str, Any]  # a payload's "data" and "bulk", and the "start" that `start_of` gives
+LivePart = dict[str, Any]  # a payload's "data" and "bulk", and perhaps the "command" that gives its numbers
 
 
-def mixer_view(scores: Scores, baseline: Scores, original: Spec, start: dict[str, Any]) -> LivePart:
+def mixer_view(scores: Scores, baseline: Scores, original: Spec) -> LivePart:
     """The mixer, with only the choices that the browser can follow by itself."""
     data, bulk = mixer.payload(scores, baseline, original, {})
     # Advantages and intervals come from Python, and would go stale on the first drag.
@@ -29,19 +28,17 @@ def mixer_view(scores: Scores, baseline: Scores, original: Spec, start: dict[str
     term_labels = summary.lone_terms(scores)
     for bucket in data["panel"]["buckets"]:
         bucket["label"] = term_labels.get(bucket["name"], bucket["label"])
-    return {"data": _offline(data), "bulk": bulk | {"hasSteps": False}, "start": start}
+    return {"data": _offline(data), "bulk": bulk | {"hasSteps": False}}
 
 
-def scene_view(run: Run, story: Story, index: int, opened: Spec) -> LivePart:
-    """The story's scene at `index`. `opened` is the report's spec as it was before any edit."""
+def scene_view(run: Run, story: Story, index: int) -> LivePart:
+    """The story's scene at `index`."""
     data, bulk = slides.payload(run, story, index)
     data["figure"]["clip"] = index  # in place of the run's path
     for charts in (bulk["clip"], bulk["clip"].get("beside") or {}):
         if charts.get("images"):
             charts["images"] = _thinned(charts["images"])
-    reward = story.scenes[index].reward
-    start = start_of(run, reward.edited(reward.unedited(run)), opened)
-    return {"data": _offline(data), "bulk": bulk, "start": start}
+    return {"data": _offline(data), "bulk": bulk}
 
 
 def replay_scenes(scores: Scores) -> dict[str, Scene]:
@@ -61,30 +58,6 @@ def replay_scenes(scores: Scores) -> dict[str, Scene]:
             title = "{name} earns {return}"
             scenes[reason] = Scene(view="replay", title=title, episode=episode, agent=agent, reward=reward)
     return scenes
-
-
-def start_of(run: Run, spec: Spec, opened: Spec) -> dict[str, Any]:
-    """What the reader's arguments must hold, besides the sliders, for `rewards score` to give `spec`'s numbers.
-
-    That is the knobs that --set starts from, the other flags, and a hint if the reader needs a file too.
-    """
-    reward = Reward.of(spec, run)
-    flags = [["--spec", reward.preset]] if reward.preset else []
-    code_file = spec.code.path if spec.code and spec.program.calls else None
-    code_flags = [["--code", code_file.name]] if code_file else []
-    if reward.toml is None:
-        base, hint = reward.unedited(run), ""
-    elif code_file and Path(opened.source).name == code_file.name:
-        base, hint = opened, ""
-    else:
-        base, hint = opened, f"Use them with --spec {Path(opened.source).name}."
-    flags_can_say_it = knob_edits(base, spec) is not None and set(base.model.mute) <= set(spec.model.mute)
-    if not flags_can_say_it:
-        hint = "Use them with --spec and this reward's own spec, which the author has edited."
-        return {"original": dict(spec.knobs), "flags": code_flags, "hint": hint}
-    flags += code_flags
-    flags += [["--mute", name] for name in spec.model.mute if name not in base.model.mute]
-    return {"original": dict(base.knobs), "flags": flags, "hint": hint}
 
 
 def _worth_replaying(scores: Scores) -> dict[str, int]:

@@ -38,8 +38,11 @@ def literal(text: str) -> str:
     return text.replace("{", "{{").replace("}", "}}")
 
 
-def fill(template: str, scored: ScoredScene) -> list[CaptionPart]:
-    """A title or caption in parts, with its fields worked out. Raises, quoting the field, if one can't be."""
+def fill(template: str, scored: ScoredScene, faults: list[str] | None = None) -> list[CaptionPart]:
+    """A title or caption in parts, with its fields worked out. Raises, quoting the field, if one can't be.
+
+    Given a list of `faults`, it adds the error to that, and leaves the field as it was typed.
+    """
     parts = []
     for index, text in enumerate(_FIELD.split(template)):
         is_between_fields = index % 2 == 0
@@ -49,8 +52,14 @@ def fill(template: str, scored: ScoredScene) -> list[CaptionPart]:
         elif text in ("{{", "}}"):
             parts.append(CaptionPart(text[0]))
         else:
-            with located(quoted(text)):
-                parts.append(_field(" ".join(text[1:-1].split()), scored))
+            try:
+                with located(quoted(text)):
+                    parts.append(_field(" ".join(text[1:-1].split()), scored))
+            except RewardError as error:
+                if faults is None:
+                    raise
+                faults.append(str(error))
+                parts.append(CaptionPart(text))
     return parts
 
 

@@ -1,7 +1,10 @@
 """A story as data, and as a TOML file. It names no path, so opening one reads nothing else from the disk."""
 
+import hashlib
+import secrets
 from dataclasses import replace
 from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -18,7 +21,7 @@ from rewards.core.spec.spec import Spec, presets
 from rewards.core.toml_text import parse_toml
 from rewards.workspace.drafts import supplied
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES, MAX_SCENES, MAX_SLIDERS = 5_000_000, 50, 3
 View = Literal["ranking", "parts", "goal", "replay", "changes", "ceiling", "groups", "findings"]
 
@@ -89,6 +92,7 @@ class Reward(StrictModel):
 class Scene(StrictModel):
     """One slide: a view of the run under a reward, with its words and sliders. docs/present.md has the fields."""
 
+    id: Annotated[str, Field(max_length=40)] = ""  # what an action names it by, wherever it has moved
     view: View
     title: Annotated[str, Field(max_length=200)] = ""
     caption: Annotated[str, Field(max_length=2000)] = ""
@@ -109,11 +113,28 @@ class Scene(StrictModel):
     baseline: Reward | None = None  # default: `reward`, so that a slider shows what it has changed
 
 
-class Story(StrictModel):
-    """Scenes in order. A story holds no run, and can be shown on any that has what its scenes name."""
+class StoryRun(StrictModel):
+    """The run that a story was made on. Its `id` is a hash of the run's reference, which may be a path."""
 
-    format: Literal[1] = 1
+    name: Annotated[str, Field(max_length=300)]
+    id: Annotated[str, Field(max_length=40)] = ""
+
+    @classmethod
+    def of(cls, run_ref: str, name: str) -> Self:
+        """For the run with this reference in the library."""
+        return cls(name=name[:300], id=hashlib.sha256(run_ref.encode(errors="replace")).hexdigest()[:16])
+
+    def is_of(self, run_ref: str) -> bool:
+        """Whether this is the run with that reference."""
+        return self.id == self.of(run_ref, "").id
+
+
+class Story(StrictModel):
+    """Scenes in order. A story holds no run's data, and can be shown on any that has what its scenes name."""
+
+    format: Literal[1, 2] = 2
     title: Annotated[str, Field(max_length=200)] = "Untitled story"
+    run: StoryRun | None = None
     labels: dict[str, str] = Field(default={})  # plainer names for terms and knobs
     about: dict[str, str] = Field(default={})  # what each behaviour does
     scenes: Annotated[list[Scene], Field(min_length=1, max_length=MAX_SCENES)]
@@ -152,13 +173,35 @@ class Story(StrictModel):
     def checked(cls, fields: dict[str, Any]) -> Self:
         """A story with these fields. Raises with the first fault, in plain words."""
         try:
-            return cls.model_validate(fields)
+            story = cls.model_validate(fields)
         except ValidationError as error:
             raise _explained(error) from None
+        return story.model_copy(update={"format": FORMAT})
 
     def with_scenes(self, scenes: list[Scene]) -> Self:
         """The same story with other scenes. Raises if there are too many, or none."""
         return self.checked({**dict(self), "scenes": scenes})
+
+    def with_ids(self) -> Self:
+        """The same story, in which a scene with no id of its own has its number for one."""
+        scenes = []
+        taken = {scene.id for scene in self.scenes}
+        seen = {""}
+        for number, scene in enumerate(self.scenes, 1):
+            scene_id = scene.id
+            if scene_id in seen:
+                scene_id = next(str(free) for free in count(number) if str(free) not in taken | seen)
+            seen.add(scene_id)
+            scenes.append(scene.model_copy(update={"id": scene_id}))
+        return self.with_scenes(scenes)
+
+    def with_added(self, scene: Scene) -> Self:
+        """The same story with one more scene at its end, whose id no removed scene has had."""
+        return self.with_scenes([*self.scenes, scene.model_copy(update={"id": secrets.token_hex(4)})])
+
+    def index_of(self, scene_id: str) -> int | None:
+        """Where the scene with this id is, if it is still there."""
+        return next((index for index, scene in enumerate(self.scenes) if scene.id == scene_id), None)
 
     def with_code(self, code: Code | None) -> Self:
         """The same story, whose rewards may call `code`."""
@@ -205,7 +248,7 @@ def _explained(error: ValidationError) -> RewardError:
     keys = list(fault["loc"])
     last_key = str(keys[-1])
     place = []
-    model: type[StrictModel] = Story
+    model: type[StrictModel] = StoryRun if keys[0] == "run" and len(keys) > 1 else Story
     if keys[0] == "scenes" and len(keys) > 1:
         place.append(f"scene {int(keys[1]) + 1}")
         keys = keys[2:]

@@ -22,10 +22,12 @@ CLIP_STEPS = 2000
 _FROM_PYTHON = ("groups", "findings")  # views that the browser can't redraw by itself
 
 
-def payload(run: Run, story: Story, index: int, moved: Mapping[str, float] | None = None) -> Payload:
+def payload(
+    run: Run, story: Story, index: int, moved: Mapping[str, float] | None = None, faults: list[str] | None = None
+) -> Payload:
     """The story's scene at `index`, on `run`. `moved` holds the sliders that the viewer has moved.
 
-    Raises, naming the scene, if it asks for something that the run lacks.
+    Raises, naming the scene, if it asks for something that the run lacks. `faults` is as for `captions.fill`.
     """
     scene = story.scenes[index]
     with located(f"scene {index + 1}"):
@@ -33,8 +35,8 @@ def payload(run: Run, story: Story, index: int, moved: Mapping[str, float] | Non
         if reason := lacks(scored, scene.view):
             raise RewardError(reason, code="missing-data")
         mixer_data, mixer_bulk = scored.mixer_payload
-        title = captions.fill(scene.title, scored)
-        caption = captions.fill(scene.caption, scored)
+        title = captions.fill(scene.title, scored, faults)
+        caption = captions.fill(scene.caption, scored, faults)
         figure, clip = _figure(scored)
     panel = figure.pop("panel", mixer_data["panel"])
     needs_python = scene.view in _FROM_PYTHON or any(part.needs_python for part in (*title, *caption))

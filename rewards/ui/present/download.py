@@ -2,10 +2,13 @@
 
 import streamlit as st
 
-from rewards.core.errors import RewardError
+from rewards.core.errors import RewardError, listed
+from rewards.core.run import storage
 from rewards.reports.offline import document, privacy
+from rewards.reports.offline.commands import RunSource, SpecDownload
 from rewards.reports.story.model import Story
-from rewards.views.text import file_name, sentence
+from rewards.views.text import file_name, markdown, sentence
+from rewards.workspace import library
 from rewards.workspace.desk import Desk
 
 
@@ -28,13 +31,34 @@ def menu(desk: Desk, story: Story) -> None:
             return
         run = desk.run
         setting = desk.setting
+        source = source_of(desk)
         specs = setting.current.spec, setting.current.original, setting.baseline.spec
         st.download_button(
             "Download the report",
-            lambda: document.html(run, *specs, story, texts=texts),
+            lambda: document.html(run, *specs, story, texts=texts, source=source),
             f"{file_name(story.title)}.html",
             "text/html",
             type="primary",
             on_click="ignore",
             width="stretch",
         )
+        if not texts:
+            _offer_withheld(document.withheld_specs(run, desk.spec, story, source))
+
+
+def source_of(desk: Desk) -> RunSource:
+    """How a report's commands name the desk's run. Files that were uploaded together are one folder."""
+    path = library.path_of(desk.ref.ref)
+    remark = ""
+    if desk.ref.is_stored and storage.is_run(path):
+        remark = f"{path.name} is a run's folder, in the data folder of the author's Reward Desk."
+    elif desk.ref.is_stored and path.is_dir():
+        remark = f"{path.name} is a folder with {listed(sorted(entry.name for entry in path.iterdir()))}."
+    return RunSource.of([path], dict(desk.ref.read), remark)
+
+
+def _offer_withheld(specs: list[SpecDownload]) -> None:
+    if specs:
+        st.caption("The report's commands need a spec that quotes texts, and so is left out. Pass it on if you wish.")
+    for spec in specs:
+        st.download_button(markdown(spec.name), spec.text, spec.name, "application/toml", on_click="ignore")

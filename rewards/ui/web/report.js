@@ -32,11 +32,10 @@ function onEveryMove(store, react) {
   react();
 }
 
-function addSettings(host, { store }, start) {
-  if ([...store.knobs.values()].every((knob) => knob.locked)) return;
-  const settings = new Settings(store, start);
-  host.after(settings.element);
+function settingsOf({ store }, command) {
+  const settings = new Settings(store, command);
   onEveryMove(store, () => settings.draw());
+  return settings.element;
 }
 
 const embedScene = (host, styles, scene) => embed(host, styles, scene, (root) => new Slide(root, () => {}, scene.data));
@@ -51,7 +50,7 @@ function showMixer({ styles, mixer: payload }) {
     view.store.replays = false;
     return view;
   });
-  addSettings(host, mixer, payload.start);
+  host.after(settingsOf(mixer, payload.command));
   // Shares and response curves follow a weight. For any other knob they need Python.
   const weights = new Set(payload.data.panel.terms.map((term) => term.name));
   const outdated = () => mixer.store.moved.some((name) => !weights.has(name));
@@ -116,7 +115,10 @@ async function start() {
   everyOf("#story .view").forEach((host, index) => {
     const scene = report.scenes[index];
     const slide = embedScene(host, report.styles, scene);
-    if (scene.data.sliders.length) addSettings(host, slide, scene.start);
+    const summary = h("summary", null, "The command for this scene");
+    const folded = h("details", { class: "command" }, summary, settingsOf(slide, scene.command));
+    host.after(folded);
+    onEveryMove(slide.store, () => (folded.open ||= slide.store.moved.length > 0));
   });
   const mixer = showMixer(report);
   if (report.replays.length) showReplays(report, mixer);

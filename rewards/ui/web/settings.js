@@ -1,12 +1,17 @@
-// The reader's sliders as arguments for the `rewards` command, to send back to the author.
+// The reader's sliders as a `rewards score` command, to run or to send back to the author.
 import { h, setText } from "./dom.js";
 
-const shellWord = (word) => (/^[\w.=+/-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+const shellWord = (word) => (/^(?!=)[\w.=+/-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+
+function specLink({ name, text }) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/toml" }));
+  return h("a", { href, download: name }, "Download the spec");
+}
 
 export class Settings {
-  /** `start` has the knobs of the spec as it was opened, the flags that the author's other edits need, and any hint. */
-  constructor(store, start) {
-    Object.assign(this, { store, start });
+  /** `command` is what `ScoreCommand.as_data` gives. */
+  constructor(store, command) {
+    Object.assign(this, { store, command });
     this.text = h("code");
     this.copy = h("button", { type: "button", onclick: () => this.toClipboard() });
     const onclick = () => {
@@ -14,19 +19,23 @@ export class Settings {
       store.onChange();
     };
     this.reset = h("button", { type: "button", onclick }, "Start again");
-    this.element = h("div", { class: "settings" }, h("span", null, "Your settings"), this.text, this.copy, this.reset);
-    if (start.hint) this.element.append(h("small", null, start.hint));
+    this.reset.hidden = [...store.knobs.values()].every((knob) => knob.locked);
+    this.element = h("div", { class: "settings" }, h("span", null, "Your settings"), this.text, this.copy);
+    if (command.download) this.element.append(specLink(command.download));
+    this.element.append(this.reset);
+    if (command.hint) this.element.append(h("small", null, command.hint));
   }
 
   draw() {
-    const { store, start } = this;
-    const changed = [...store.knobs.keys()].filter((name) => store.value(name) !== start.original[name]);
-    const flags = [...start.flags, ...changed.map((name) => ["--set", `${name}=${store.value(name)}`])];
-    // A value that starts with a dash would be read as a flag of its own.
-    const words = flags.flatMap((pair) => (pair[1].startsWith("-") ? pair.join("=") : pair));
-    setText(this.text, words.map(shellWord).join(" "));
+    const { store, command } = this;
+    const flags = command.knobs.flatMap(([name, start, authors]) => {
+      const value = store.local.get(name) ?? authors;
+      if (value === start) return [];
+      // A name that starts with a dash would be read as a flag of its own.
+      return name.startsWith("-") ? `--set=${name}=${value}` : ["--set", `${name}=${value}`];
+    });
+    setText(this.text, [...command.words, ...flags].map(shellWord).join(" "));
     setText(this.copy, "Copy");
-    this.copy.disabled = !words.length;
     this.reset.disabled = !store.moved.length;
     this.element.classList.toggle("untouched", !store.moved.length);
   }

@@ -1922,11 +1922,15 @@ var Mixer = class {
 };
 
 // rewards/ui/web/settings.js
-var shellWord = (word) => /^[\w.=+/-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+var shellWord = (word) => /^(?!=)[\w.=+/-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+function specLink({ name, text }) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/toml" }));
+  return h("a", { href, download: name }, "Download the spec");
+}
 var Settings = class {
-  /** `start` has the knobs of the spec as it was opened, the flags that the author's other edits need, and any hint. */
-  constructor(store, start2) {
-    Object.assign(this, { store, start: start2 });
+  /** `command` is what `ScoreCommand.as_data` gives. */
+  constructor(store, command) {
+    Object.assign(this, { store, command });
     this.text = h("code");
     this.copy = h("button", { type: "button", onclick: () => this.toClipboard() });
     const onclick = () => {
@@ -1934,17 +1938,21 @@ var Settings = class {
       store.onChange();
     };
     this.reset = h("button", { type: "button", onclick }, "Start again");
-    this.element = h("div", { class: "settings" }, h("span", null, "Your settings"), this.text, this.copy, this.reset);
-    if (start2.hint) this.element.append(h("small", null, start2.hint));
+    this.reset.hidden = [...store.knobs.values()].every((knob) => knob.locked);
+    this.element = h("div", { class: "settings" }, h("span", null, "Your settings"), this.text, this.copy);
+    if (command.download) this.element.append(specLink(command.download));
+    this.element.append(this.reset);
+    if (command.hint) this.element.append(h("small", null, command.hint));
   }
   draw() {
-    const { store, start: start2 } = this;
-    const changed = [...store.knobs.keys()].filter((name) => store.value(name) !== start2.original[name]);
-    const flags = [...start2.flags, ...changed.map((name) => ["--set", `${name}=${store.value(name)}`])];
-    const words2 = flags.flatMap((pair) => pair[1].startsWith("-") ? pair.join("=") : pair);
-    setText(this.text, words2.map(shellWord).join(" "));
+    const { store, command } = this;
+    const flags = command.knobs.flatMap(([name, start2, authors]) => {
+      const value = store.local.get(name) ?? authors;
+      if (value === start2) return [];
+      return name.startsWith("-") ? `--set=${name}=${value}` : ["--set", `${name}=${value}`];
+    });
+    setText(this.text, [...command.words, ...flags].map(shellWord).join(" "));
     setText(this.copy, "Copy");
-    this.copy.disabled = !words2.length;
     this.reset.disabled = !store.moved.length;
     this.element.classList.toggle("untouched", !store.moved.length);
   }
@@ -3987,11 +3995,10 @@ function onEveryMove(store, react) {
   store.onChange = () => (onChange(), react());
   react();
 }
-function addSettings(host, { store }, start2) {
-  if ([...store.knobs.values()].every((knob) => knob.locked)) return;
-  const settings = new Settings(store, start2);
-  host.after(settings.element);
+function settingsOf({ store }, command) {
+  const settings = new Settings(store, command);
   onEveryMove(store, () => settings.draw());
+  return settings.element;
 }
 var embedScene = (host, styles, scene) => embed(host, styles, scene, (root) => new Slide(root, () => {
 }, scene.data));
@@ -4005,7 +4012,7 @@ function showMixer({ styles, mixer: payload }) {
     view.store.replays = false;
     return view;
   });
-  addSettings(host, mixer, payload.start);
+  host.after(settingsOf(mixer, payload.command));
   const weights = new Set(payload.data.panel.terms.map((term) => term.name));
   const outdated = () => mixer.store.moved.some((name) => !weights.has(name));
   onEveryMove(mixer.store, () => mixer.panel.element.classList.toggle("outdated", outdated()));
@@ -4063,7 +4070,10 @@ async function start() {
   everyOf("#story .view").forEach((host, index) => {
     const scene = report.scenes[index];
     const slide = embedScene(host, report.styles, scene);
-    if (scene.data.sliders.length) addSettings(host, slide, scene.start);
+    const summary = h("summary", null, "The command for this scene");
+    const folded = h("details", { class: "command" }, summary, settingsOf(slide, scene.command));
+    host.after(folded);
+    onEveryMove(slide.store, () => folded.open ||= slide.store.moved.length > 0);
   });
   const mixer = showMixer(report);
   if (report.replays.length) showReplays(report, mixer);
