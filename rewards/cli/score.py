@@ -2,7 +2,6 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rewards.cli import flags
@@ -27,8 +26,6 @@ def describe(parser: ArgumentParser) -> None:
         help="the rule for advantages within groups; default: the spec's, or else group",
     )
     parser.add_argument("--per", metavar="UNIT", help="add each episode's agents up: team, team_mean or a label")
-    keeps = "with --spec, keep the log's unexplained reward, as its own spec does"
-    parser.add_argument("--unexplained", action="store_true", help=keeps)
     parser.add_argument("--format", choices=("table", "csv", "json"), default="table")
     flags.read(parser)
     flags.dask(parser)
@@ -40,10 +37,7 @@ def run(arguments: Namespace) -> None:
     from rewards.core.scoring.scoring import score
     from rewards.io import results
 
-    run, original = steps.run_and_original(arguments.paths, arguments)
-    if arguments.unexplained:
-        original = replace(original, unexplained_id=run.unexplained_id)
-    spec = steps.edited(original, arguments)
+    run, spec = steps.run_and_spec(arguments.paths, arguments)
     if arguments.per:
         run = _pooled(run, arguments.per)
     if arguments.advantage:

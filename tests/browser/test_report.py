@@ -20,7 +20,7 @@ def report(browser, cli, tmp_path):
     page, path, faults = browser.new_page(viewport=VIEWPORT), tmp_path / "report.html", []
 
     def note_outside_request(request):
-        if request.url != path.as_uri() and not request.url.startswith("data:"):
+        if request.url != path.as_uri() and not request.url.startswith(("data:", "blob:")):
             faults.append(request.url)
 
     def note_error(message):
@@ -76,14 +76,14 @@ def test_two_drags_give_pythons_returns_and_arguments_that_repeat_them(report, s
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     mixer.get_by_role("button", name="Copy").click()
     expect(mixer.get_by_role("button", name="Copied")).to_be_visible()
-    again = scored("trading", *shlex.split(page.evaluate("navigator.clipboard.readText()")))
+    again = scored(*shlex.split(page.evaluate("navigator.clipboard.readText()"))[2:])
     assert [it["return"] for it in again["episodes"]] == pytest.approx(expected.tolist(), abs=1e-9)
 
     for name in ("sharpe_cap", "discount", "pnl_tier.gain_20.threshold"):
         expect(mixer.locator(f'.knob[data-knob="{name}"] [type=range]')).to_be_disabled()
     expect(mixer.locator(".riser")).to_have_count(0)
     mixer.get_by_role("button", name="Start again").click()
-    expect(mixer.locator(".settings code")).to_have_text("--mute risk --set entry=0.05")
+    expect(mixer.locator(".settings code")).to_have_text("rewards score trading --mute risk --set entry=0.05")
 
 
 def test_every_field_of_a_caption_follows_a_slider_as_in_python(report, tmp_path):
@@ -108,15 +108,21 @@ def test_every_field_of_a_caption_follows_a_slider_as_in_python(report, tmp_path
         expect(slide.locator(".first .bar-name")).to_have_text(winners)
 
 
-def test_a_scenes_arguments_repeat_its_numbers_under_a_spec_file(report, scored, write, tmp_path):
+def test_a_scenes_command_repeats_its_numbers_with_the_spec_that_it_offers(
+    report, scored, write, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
     driving().save(tmp_path / "run")
     spec = write("mine.toml", SPEC.replace("> limit", ">= limit"))
     scene = report(tmp_path / "run", "--spec", spec, "--set", "progress=3").locator("#story .scene").first
     scene.locator('[data-knob="speeding"] .number').fill("-2")
     scene.page.keyboard.press("Enter")
-    expect(scene.locator(".settings")).to_contain_text("Use them with --spec mine.toml.")
+    spec.unlink()
+    with scene.page.expect_download() as saved:
+        scene.get_by_role("link", name="Download the spec").click()
+    saved.value.save_as(saved.value.suggested_filename)
     expect(scene.locator(".settings code")).to_contain_text("speeding=-2")
-    again = scored(tmp_path / "run", "--spec", spec, *shlex.split(scene.locator(".settings code").inner_text()))
+    again = scored(*shlex.split(scene.locator(".settings code").inner_text())[2:])
     assert [it["return"] for it in again["episodes"]] == [20, 14, 8, 6]  # 3 a metre, less 2 a step from 2 metres up
     expect(scene.locator(".words")).to_contain_text("earns 12.00")
 

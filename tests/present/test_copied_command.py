@@ -93,8 +93,7 @@ def test_seeded_edits_of_a_mapped_log(total, reader, scored):
         if expected.outcome is not None:
             assert [it["outcome"] for it in episodes] == expected.outcome.tolist()
         lines.append(command.line)
-    for flag in ("--unexplained", "--per", "--mute unexplained", "--spec"):
-        assert any(flag in line for line in lines), flag
+    assert any("--per" in line for line in lines) and any("--spec" in line for line in lines)
 
 
 def test_flags_say_what_they_can(sample):

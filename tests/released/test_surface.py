@@ -17,7 +17,7 @@ CODE = "--code --download"
 OUTPUT = "-o --output --overwrite"
 FLAGS = {
     "app": f"--spec {CODE} --port --host --no-browser --read",
-    "score": f"--spec {CODE} {KNOBS} --advantage --format --read --dask",
+    "score": f"--spec {CODE} {KNOBS} --advantage --per --format --read --dask",
     "spec": f"{CODE} {KNOBS} --format --read",
     "audit": f"--spec {CODE} {KNOBS} --format --read --dask",
     "fit": f"--spec {CODE} {KNOBS} --outcome --prefer --order --lock --format --read --dask",

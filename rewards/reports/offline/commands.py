@@ -15,8 +15,8 @@ from typing import Any, Self
 from rewards.core.errors import RewardError, listed
 from rewards.core.run.pooling import units
 from rewards.core.run.run import Run
+from rewards.core.scoring.unexplained import toml_on
 from rewards.core.spec.document import with_values
-from rewards.core.spec.schema import UNEXPLAINED
 from rewards.core.spec.spec import Spec, presets
 from rewards.io.sources import samples
 from rewards.reports.offline import constants
@@ -38,9 +38,10 @@ class RunSource:
     def of(cls, paths: Sequence[Path], read: Mapping[str, str], remark: str = "") -> Self:
         """For these files or folders. Of the folders above them, it keeps only what tells them apart."""
         sample_names = {path.resolve(): name for name, path in samples().items()}
-        own = [Path(os.path.abspath(path)) for path in paths if path.resolve() not in sample_names]
-        common = os.path.commonpath([path.parent for path in own]) if own else ""
-        names = [sample_names.get(path.resolve()) or _path_word(os.path.relpath(path, common)) for path in paths]
+        paths = [path.resolve() for path in paths]
+        folders = [path.parent for path in paths if path not in sample_names]
+        common = os.path.commonpath(folders) if folders else ""
+        names = [sample_names.get(path) or _path_word(os.path.relpath(path, common)) for path in paths]
         if read.get("join"):
             read = {**read, "join": Path(read["join"]).name}
         return cls(names, read, remark)
@@ -103,7 +104,6 @@ class CommandWriter:
         words = ["rewards", "score", *self.source.paths, *_flags("--read", read), *pooling]
         words += _flags("--code", code_files)
         files = [*self.source.files, *code_files]
-        unexplained = ["--unexplained"] if self._has_unexplained(spec) else []
         is_secret = self.hides_constants and constants.blanked_toml(spec) != spec.to_toml()
 
         # --read can't say a value with "=" in it, and a spec's [read] table can.
@@ -118,15 +118,11 @@ class CommandWriter:
                 return ScoreCommand(words, start.knobs, spec.knobs, self._hint([*files, name], withheld=name))
 
         file = self._file(spec)
-        muted = [UNEXPLAINED] if unexplained and UNEXPLAINED in spec.model.mute else []
-        words += [*_flags("--spec", [file.name]), *unexplained, *_flags("--mute", muted)]
+        words += ["--spec", file.name]
         if is_secret:
             hint = self._hint([*files, file.name], withheld=file.name)
             return ScoreCommand(words, spec.knobs, spec.knobs, hint, withheld=file)
         return ScoreCommand(words, spec.knobs, spec.knobs, self._hint([*files, file.name]), download=file)
-
-    def _has_unexplained(self, spec: Spec) -> bool:
-        return spec.unexplained_id is not None and spec.unexplained_id == self.run.unexplained_id
 
     def _starts(self, spec: Spec) -> Iterator[tuple[list[str], Spec]]:
         """The specs that a reader has without a file, each with the words that name it."""
@@ -153,7 +149,7 @@ class CommandWriter:
     def _file(self, spec: Spec) -> SpecDownload:
         """`spec` with the run's reader settings in place of its own, under a name that no other version has."""
         read = {key: value for key, value in self.source.read.items() if key != "join"}
-        text = spec.to_toml()
+        text = toml_on(self.run, spec)
         if spec.model.read != read:
             text = with_values(text, {("read",): read or None})
         return SpecDownload(f"{file_name(spec.name)[:40]}-{hashlib.sha256(text.encode()).hexdigest()[:6]}.toml", text)
