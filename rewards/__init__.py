@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rewards.analysis.audit import audit
+    from rewards.analysis.comparing import compare
     from rewards.analysis.fit import fit
     from rewards.core.errors import RewardError
     from rewards.core.run.run import Run
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from rewards.io.record.pay import SpecReward
     from rewards.io.record.recorder import Recorder
 
-__all__ = ["Recorder", "RewardError", "Run", "Scores", "Spec", "SpecReward", "audit", "fit", "load", "score"]
+__all__ = ["Recorder", "RewardError", "Run", "Scores", "Spec", "SpecReward", "audit", "compare", "fit", "load", "score"]
 
 _HOMES = {
     "RewardError": "core.errors",
@@ -33,6 +34,7 @@ _HOMES = {
     "Scores": "core.scoring.scoring",
     "Spec": "core.spec.spec",
     "audit": "analysis.audit",
+    "compare": "analysis.comparing",
     "fit": "analysis.fit",
     "load": "io.loader",
     "score": "core.scoring.scoring",

@@ -9,7 +9,8 @@ ABOUT = "read logs once, and store them as a run"
 
 def describe(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help=flags.PATH)
-    parser.add_argument("--spec", metavar="S", help="a spec whose [read] table holds a mapping to reuse")
+    about = "a spec whose [read] table holds a mapping to reuse"
+    parser.add_argument("--spec", action=flags.LastSpec, metavar="S", help=about)
     flags.code(parser)
     flags.output_run(parser)
     flags.read(parser)

@@ -1,7 +1,8 @@
 """The flags that several commands share. Each function adds one or two to a parser; `steps` acts on them."""
 
-from argparse import ArgumentParser
+from argparse import Action, ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 from rewards.core.domains import domains
 
@@ -20,6 +21,25 @@ class _ReaderSettingsHelp:
         return "; ".join(f"{key}: {setting.about}" for key, setting in known_settings().items())
 
 
+class LastSpec(Action):
+    """The action of a --spec that takes one reward. It keeps the last, and lists them all for `unused_specs_note`."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, values: Any, option: str | None = None) -> None:
+        namespace.spec = values
+        namespace.specs_given = [*getattr(namespace, "specs_given", []), values]
+
+
+def unused_specs_note(arguments: Namespace) -> str | None:
+    """What to tell a user who gave several --spec to a command that takes one."""
+    given = getattr(arguments, "specs_given", [])
+    if len(given) < 2:
+        return None
+    return (
+        f"--spec was given {len(given)} times, and this command uses only the last: {given[-1]}. "
+        "To see them side by side, use rewards compare."
+    )
+
+
 def read(parser: ArgumentParser) -> None:
     """--read KEY=VALUE, any number of times."""
     action = parser.add_argument(
@@ -30,7 +50,7 @@ def read(parser: ArgumentParser) -> None:
 
 def spec(parser: ArgumentParser, default: str = "the run's own") -> None:
     """--spec S. `default` says, for the help, which reward is used without it."""
-    parser.add_argument("--spec", metavar="S", help=f"{SPEC}; default: {default}")
+    parser.add_argument("--spec", action=LastSpec, metavar="S", help=f"{SPEC}; default: {default}")
 
 
 def code(parser: ArgumentParser) -> None:

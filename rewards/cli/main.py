@@ -7,7 +7,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from rewards.cli import app, audit, convert, export, fit, measure, report, score, simulate, spec, train
+from rewards.cli import app, audit, compare, convert, export, fit, flags, measure, report, score, simulate, spec, train
 from rewards.core.errors import RewardError, did_you_mean
 
 BAD_INPUT = 2
@@ -18,6 +18,7 @@ COMMANDS = {
     "spec": spec,
     "audit": audit,
     "fit": fit,
+    "compare": compare,
     "export": export,
     "report": report,
     "import": convert,
@@ -34,6 +35,8 @@ def main(argv: list[str] | None = None) -> int:
     # Our matrices are thin. On a busy machine, waiting for BLAS threads makes them several times slower.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = _parse(sys.argv[1:] if argv is None else argv)
+    if note := flags.unused_specs_note(arguments):
+        print(f"note: {note}", file=sys.stderr)
     try:
         status: int = COMMANDS[arguments.command].run(arguments) or 0
         sys.stdout.flush()

@@ -16,6 +16,7 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.match.in_use import run_notes_under
 from rewards.core.scoring.model_signals import model_signals
 from rewards.core.scoring.scoring import score
+from rewards.core.scoring.unexplained import with_unexplained
 from rewards.core.spec.spec import Spec, presets
 from rewards.io.loader import load
 from rewards.io.options import checked, number, pairs
@@ -42,10 +43,10 @@ def code_of(arguments: Namespace) -> Code | None:
 
 def load_spec(source: str, arguments: Namespace) -> Spec:
     """A preset or a file, whose formulas may call the functions of --code."""
-    return _with_models(Spec.load(source, code=code_of(arguments)), arguments)
+    return with_models(Spec.load(source, code=code_of(arguments)), arguments)
 
 
-def _with_models(spec: Spec, arguments: Namespace) -> Spec:
+def with_models(spec: Spec, arguments: Namespace) -> Spec:
     """`spec`, once --download has fetched the reward models that it reads."""
     if getattr(arguments, "download", False):
         for item in model_signals(spec).values():
@@ -66,9 +67,9 @@ def run_and_original(paths: str | Sequence[str], arguments: Namespace) -> tuple[
     chosen = chosen_spec(arguments)
     run = open_run(paths, chosen, arguments)
     if chosen is None:
-        return run, _with_models(run.spec, arguments)
+        return run, with_models(run.spec, arguments)
     if getattr(arguments, "spec", None):
-        return run, chosen
+        return run, with_unexplained(run, chosen)
     if run.own_spec and run.own_spec.absent_functions:
         tell([f"This uses the code's own weights. For the run's, add --spec {run.own_spec.source}."])
     return run, with_choices_of(run, chosen)
@@ -120,8 +121,18 @@ def run_notes(run: Run, spec: Spec) -> list[str]:
 
 def edited(original: Spec, arguments: Namespace) -> Spec:
     """`original` after --set and --mute. The buckets that it mutes itself stay muted."""
-    knobs = {name: number(value, f"--set {name}") for name, value in pairs(arguments.set, "KNOB=VALUE").items()}
+    knobs = {knob_called(name, original): value for name, value in knobs_set(arguments).items()}
     return original.set(knobs).mute([*original.model.mute, *arguments.mute])
+
+
+def knob_called(name: str, spec: Spec) -> str:
+    """The knob that --set means by `name`, which has lost any spaces around it."""
+    return name if name in spec.knobs else next((knob for knob in spec.knobs if knob.strip() == name), name)
+
+
+def knobs_set(arguments: Namespace) -> dict[str, float]:
+    """The values that --set gives, by knob."""
+    return {name: number(value, f"--set {name}") for name, value in pairs(arguments.set, "KNOB=VALUE").items()}
 
 
 def save(run: Run, arguments: Namespace) -> None:

@@ -1,0 +1,253 @@
+"""Score one run under several rewards, and set the results against each other."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rewards.analysis.comparing import words
+from rewards.analysis.comparing.agreement import Rescaling, rank_gaps, rescaling, tau_within
+from rewards.analysis.comparing.contender import Contender
+from rewards.analysis.comparing.differences import Difference, differences
+from rewards.analysis.label_sets import LabelSets, label_sets
+from rewards.analysis.ranking import alignment
+from rewards.core.errors import RewardError, quoted, suggest
+from rewards.core.formula.arrays import Floats, Ints
+from rewards.core.notes import Note
+from rewards.core.run.pooling import pooled, units
+from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import Scores, score
+from rewards.core.spec.spec import Reward, Spec, as_spec
+
+MAX_REWARDS = 8
+MOST_DISPUTED = 10
+
+
+@dataclass(frozen=True)
+class RewardPair:
+    """Two of the rewards. A tau is None where it has no meaning, as when a reward pays every episode the same."""
+
+    first: str
+    second: str
+    tau: float | None  # Kendall's tau-b of their returns
+    tau_within_groups: float | None  # the same over the pairs of episodes that share a group
+    rescaling: Rescaling | None  # from the first's returns to the second's, if that is all that differs
+
+
+@dataclass(frozen=True)
+class Dispute:
+    """An episode that the rewards rank differently. `returns` and `ranks` are by the reward's name."""
+
+    episode: str
+    agent: str | None
+    gap: int  # the places between its best rank and its worst
+    returns: dict[str, float]
+    ranks: dict[str, int]
+    position: int
+
+
+def compare(
+    run: Run,
+    specs: Iterable[Reward] | Mapping[str, Reward],
+    *,
+    outcome: str | None = None,
+    by: str | None = None,
+    per: str | None = None,
+) -> Comparison:
+    """Two to eight rewards on one run: what each pays, how they rank it, and where they disagree.
+
+    `specs` is a list of whatever `score` takes, or a dict that names them. `outcome` replaces each spec's own. `by` is
+    the label whose values are ranked, by default the policy, and `per` adds up an episode's agents, as in "team".
+
+    >>> import pandas as pd
+    >>> steps = {"episode": [1, 2, 3], "policy": ["slow", "fast", "fast"], "speed": [1, 4, 6], "crashes": [0, 0, 1]}
+    >>> run = Run(pd.DataFrame(steps), labels=["policy"])
+    >>> bold = Spec.parse('terms = { pace.formula = "speed", crash = { formula = "crashes", weight = -1 } }')
+    >>> found = compare(run, {"bold": bold, "careful": bold.set({"crash": -10})})
+    >>> [reward.policies for reward in found.rewards]
+    [{'slow': 1.0, 'fast': 4.5}, {'slow': 1.0, 'fast': 0.0}]
+    >>> round(found.pairs[0].tau, 2)  # they agree on one pair of episodes, and disagree on two
+    -0.33
+    >>> found.disputes[0].episode, found.disputes[0].ranks
+    ('3', {'bold': 1, 'careful': 3})
+    """
+    if not isinstance(run, Run):
+        raise RewardError(f"compare() takes a run, not {quoted(run)}. Open one with rewards.load().", code="bad-value")
+    if isinstance(specs, str | os.PathLike) or not isinstance(specs, Iterable):
+        raise RewardError(f"compare() takes a list or a dict of rewards, not {quoted(specs)}.", code="bad-value")
+    given = list(specs.values() if isinstance(specs, Mapping) else specs)
+    check_count(len(given))
+    if per is not None and per not in units(run):
+        raise RewardError(f"this run has no results per {quoted(per)}.{suggest(per, units(run))}", code="unknown-name")
+    opened = [as_spec(reward) for reward in given]
+    names = numbered([str(name) for name in specs]) if isinstance(specs, Mapping) else names_of(opened, run)
+    scored = {}
+    for name, spec in zip(names, opened, strict=True):
+        try:
+            scored[name] = score(
+                pooled(run, per or "agent"), spec.with_choice("outcome", outcome or spec.model.outcome)
+            )
+        except RewardError as error:
+            error.put_in(f"the reward {quoted(name)} can't score this run")
+            raise
+    if outcome and all(scores.outcome is None for scores in scored.values()):
+        hint = suggest(outcome, [*run.outcomes, *run.signals])
+        raise RewardError(f"there is no signal {quoted(outcome)} to be the outcome.{hint}", code="unknown-name")
+    return Comparison(scored, by)
+
+
+def check_count(count: int) -> None:
+    """Raise unless that many rewards can be compared."""
+    if count > MAX_REWARDS:
+        raise RewardError(f"up to {MAX_REWARDS} rewards can be compared, and {count} were given.", code="too-large")
+    if count < 2:
+        raise RewardError("a comparison needs two rewards or more.", code="missing-data")
+
+
+def names_of(specs: Sequence[Spec], run: Run) -> list[str]:
+    """A different name for each spec: its own, with as much of its source as tells it from others of that name."""
+    names = []
+    for spec in specs:
+        rivals = {other.source for other in specs if other.name == spec.name} - {spec.source}
+        file = Path(spec.source).name
+        telling = spec.source if file in (Path(rival).name for rival in rivals) else file
+        if run.own_spec and spec.source == run.own_spec.source:
+            telling = "the run's own"
+        names.append(f"{spec.name} ({telling})" if rivals else spec.name)
+    return numbered(names)
+
+
+def numbered(names: Sequence[str]) -> list[str]:
+    """The names, with a number after each that an earlier one has too.
+
+    >>> numbered(["a", "b", "a"])
+    ['a', 'b', 'a (2)']
+    """
+    result: list[str] = []
+    uses = Counter[str]()
+    for name in names:
+        unique = name
+        while unique in result or (unique != name and unique in names):
+            uses[name] += 1
+            unique = f"{name} ({uses[name] + 1})"
+        result.append(unique)
+    return result
+
+
+class Comparison:
+    """What `compare` gives, from the scores of one run by the reward's name. Each part is worked out on first use."""
+
+    def __init__(self, scored: Mapping[str, Scores], by: str | None = None) -> None:
+        self.run = run = next(iter(scored.values())).run
+        self.by = _label(run, by)
+        self.sets: LabelSets | None = None if self.by is None else label_sets(run, self.by)
+        # The positions of the episodes that are ranked. Training iterations never are.
+        self.ranked: Ints = np.flatnonzero(run.ranked & (run.row_kind != "iteration"))
+        self.rewards = [Contender(name, scores, self.ranked, self.sets) for name, scores in scored.items()]
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {len(self.rewards)} rewards on {self.run.name!r}>"
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """What is not the same in all the specs."""
+        return differences([reward.scores for reward in self.rewards])
+
+    @cached_property
+    def pairs(self) -> list[RewardPair]:
+        """Each two of the rewards, in the order given."""
+        return [self._pair(first, second) for first, second in combinations(self.rewards, 2)]
+
+    @cached_property
+    def disputes(self) -> list[Dispute]:
+        """The few episodes whose rank differs most among the rewards, the widest gap first."""
+        gaps = rank_gaps([reward.episode_ranks for reward in self.rewards])
+        found = []
+        for at in np.argsort(-gaps, kind="stable")[: min(MOST_DISPUTED, np.count_nonzero(gaps))]:
+            position = int(self.ranked[at])
+            ids = self.run.index[position]
+            episode, agent = ids if isinstance(ids, tuple) else (ids, None)
+            returns = {reward.name: float(reward.returns[position]) for reward in self.rewards}
+            ranks = {reward.name: int(reward.episode_ranks[at]) for reward in self.rewards}
+            found.append(Dispute(episode, agent, int(gaps[at]), returns, ranks, position))
+        return found
+
+    @cached_property
+    def outcomes(self) -> Floats | None:
+        """Each row's outcome, if some of the rewards have one and they all mean the same by it."""
+        known = [reward.outcomes for reward in self.rewards if reward.outcomes is not None]
+        return known[0] if known and all(np.array_equal(known[0], it, equal_nan=True) for it in known) else None
+
+    @property
+    def rescalings(self) -> list[str]:
+        """A sentence for each reward that differs from an earlier one only in scale, or not at all."""
+        return words.scale_sentences(self)
+
+    @cached_property
+    def coded_notes(self) -> list[Note]:
+        return words.notes(self)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the numbers leave out, and why any is missing."""
+        return [note.text for note in self.coded_notes]
+
+    def as_json(self) -> dict[str, Any]:
+        """Plain dicts and lists, as `rewards compare --format json` prints them."""
+        return {
+            "rewards": [_reward_as_json(reward) for reward in self.rewards],
+            "by": self.by,
+            "ranked": len(self.ranked),
+            "differences": [asdict(difference) for difference in self.differences],
+            "pairs": [_pair_as_json(pair) for pair in self.pairs],
+            "disputes": [{k: v for k, v in asdict(dispute).items() if k != "position"} for dispute in self.disputes],
+            "notes": [*self.rescalings, *self.notes],
+        }
+
+    def _pair(self, first: Contender, second: Contender) -> RewardPair:
+        within = None
+        if self.run.groups is not None and first.scores.grouped and second.scores.grouped:
+            counted = (first.scores.grouped.counted & second.scores.grouped.counted)[self.ranked]
+            groups = self.run.groups[0][self.ranked]
+            within = tau_within(groups[counted], first.ranks_for_training[counted], second.ranks_for_training[counted])
+        tau = alignment(first.episode_ranks, second.episode_ranks)
+        rescaled = rescaling(first.scores, second.scores, (first.rounding, second.rounding))
+        return RewardPair(first.name, second.name, tau, within, rescaled)
+
+
+def _label(run: Run, by: str | None) -> str | None:
+    """The label whose values are ranked: the one asked for, or the policy, or else the file or the training run."""
+    if by is not None:
+        if by not in run.groupings:
+            hint = suggest(by, run.groupings)
+            raise RewardError(f"this run has no label {quoted(by)} to compare by.{hint}", code="unknown-name")
+        return by
+    usual = [label for label in (("run", "file") if run.lines else ("policy", "file")) if label in run.labels]
+    telling = [label for label in usual if len(label_sets(run, label).names) > 1]
+    return next(iter(telling + usual), None)
+
+
+def _reward_as_json(reward: Contender) -> dict[str, Any]:
+    return {
+        "name": reward.name,
+        "alignment": reward.alignment,
+        "policies": reward.policies,
+        "errors": reward.errors,
+        "warnings": reward.warnings,
+        "ranks": reward.ranks,
+        "mean": reward.mean,
+        "outcome": None if reward.outcomes is None else reward.spec.model.outcome,
+        "findings": [{"rule": it.rule, "severity": it.severity, "message": it.message} for it in reward.findings],
+    }
+
+
+def _pair_as_json(pair: RewardPair) -> dict[str, Any]:
+    return asdict(pair) | {"rescaling": pair.rescaling and {"kind": pair.rescaling.kind, **asdict(pair.rescaling)}}

@@ -1,0 +1,113 @@
+"""What a comparison says in sentences: which rewards differ only in scale, and what its numbers leave out."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rewards.analysis.audit.subject import joined
+from rewards.analysis.names import noun, number
+from rewards.core.errors import counted
+from rewards.core.notes import MATCH, Note
+
+if TYPE_CHECKING:
+    from rewards.analysis.comparing.comparison import Comparison, RewardPair
+    from rewards.analysis.comparing.contender import Contender
+
+OWN_OUTCOMES = "own-outcomes"  # the code of a note that naming one outcome for all would answer
+_ABOUT_THE_LOG = (MATCH, "own-match", "missing-reward")  # the logged reward has no part in a comparison
+
+
+def scale_sentences(comparison: Comparison) -> list[str]:
+    """One for each reward that is an earlier one rescaled. It names the first such."""
+    first_pairs: dict[str, RewardPair] = {}
+    for pair in comparison.pairs:
+        if pair.rescaling:
+            first_pairs.setdefault(pair.second, pair)
+    return [_scale_sentence(pair, noun(comparison.run)) for pair in first_pairs.values()]
+
+
+def _scale_sentence(pair: RewardPair, row: str) -> str:
+    assert pair.rescaling is not None
+    factor, offset = pair.rescaling.factor, pair.rescaling.offset
+    first, second = f"“{pair.first}”", f"“{pair.second}”"
+    if pair.rescaling.kind == "same":
+        return f"{first} and {second} give every {row} of this run the same return."
+    times = number(factor) if number(factor) != "1" else number(factor, 12)
+    if not offset:
+        return f"{second} differs from {first} only in scale: every return on this run is {times} times as large."
+    shifted = f"{'plus' if offset > 0 else 'minus'} {number(abs(offset))}"
+    if factor == 1:
+        return f"{second} differs from {first} only by an offset: every return on this run is the same, {shifted}."
+    return (
+        f"{second} differs from {first} only in scale and by an offset: every return on this run is {times} times "
+        f"as large, {shifted}."
+    )
+
+
+def notes(comparison: Comparison) -> list[Note]:
+    """What a reader of the comparison should know, besides the run's own notes."""
+    found = _ranking_notes(comparison)
+    if len(comparison.ranked) > 1:
+        found += _outcome_notes(comparison)
+    rewards = comparison.rewards
+    if len({reward.spec.knobs["discount"] for reward in rewards}) > 1:
+        found.append(Note("own-discounts", "The discounts differ, and each reward's returns are under its own."))
+    whose: dict[Note, list[Contender]] = {}
+    for reward in rewards:
+        for note in reward.scores.coded_notes:
+            if note.code not in _ABOUT_THE_LOG and note not in comparison.run.coded_notes:
+                whose.setdefault(note, []).append(reward)
+    for note, named in whose.items():
+        found.append(note if named == rewards else note._replace(text=f"Under {_called(named)}: {note.text}"))
+    return found
+
+
+def _ranking_notes(comparison: Comparison) -> list[Note]:
+    run, row = comparison.run, noun(comparison.run)
+    if run.row_kind == "iteration":
+        text = (
+            "The rows are training iterations, which can't be ranked as episodes. So there is no alignment or "
+            "agreement, and a return is that of a training run's last iteration."
+        )
+        return [Note("iterations", text)]
+    found = []
+    if left_out := run.layout.count - len(comparison.ranked):
+        text = f"Cut off before the end, and so left out of every mean and rank: {counted(left_out, row)}."
+        if comparison.by and comparison.sets:
+            lost = sorted(set(run.groupings[comparison.by].unique()) - set(comparison.sets.names))
+            text += f" That leaves none of {joined([f'“{name}”' for name in lost])}." if lost else ""
+        found.append(Note("cut-off", text))
+    if comparison.sets is None:
+        found.append(Note("no-policy", "The run has no policy label, so there are no policies to rank."))
+    if len(comparison.ranked) < 2:
+        found.append(Note("one-episode", f"There is one {row} to rank, so there is no alignment or agreement."))
+    if constant := [reward for reward in comparison.rewards if reward.is_constant]:
+        text = f"Under {_called(constant)} every {row} has the same return, so there is no order to agree with."
+        found.append(Note("constant-reward", text))
+    return found
+
+
+def _outcome_notes(comparison: Comparison) -> list[Note]:
+    rewards, row = comparison.rewards, noun(comparison.run)
+    without = [reward for reward in rewards if reward.outcomes is None]
+    if without == rewards:
+        return [Note(OWN_OUTCOMES, "There is no outcome, so there is no alignment.")]
+    found = []
+    if without:
+        found.append(Note(OWN_OUTCOMES, f"There is no outcome under {_called(without)}, and so no alignment."))
+    if comparison.outcomes is None:
+        text = "The outcomes differ. Each reward is aligned with its own, so the alignments can't be compared."
+        return [*found, Note(OWN_OUTCOMES, text)]
+    values = comparison.outcomes[comparison.ranked]
+    known = values[np.isfinite(values)]
+    if missing := len(values) - len(known):
+        found.append(Note("missing-outcome", f"Alignment leaves out {counted(missing, row)} with no outcome."))
+    if known.min() == known.max():
+        found.append(Note("constant-outcome", f"Every {row} has the same outcome, so there is no alignment."))
+    return found
+
+
+def _called(rewards: list[Contender]) -> str:
+    return joined([f"“{reward.name}”" for reward in rewards], len(rewards))
