@@ -26,7 +26,6 @@ def test_a_term_is_added_over_any_column_survives_a_reload_and_is_removed(app, w
     fill(app, "Name", "speeding")
     fill(app, "Formula", "max(0, speed_m - 3)")
     expect(dialog.get_by_test_id("stAlert")).to_contain_text("speed_m")
-    expect(dialog.get_by_role("button", name="Apply")).to_be_disabled()
     fill(app, "Formula", "max(0, speed_m_s - 3)")
     fill(app, "Weight", "-2")
     expect(dialog).to_contain_text("It pays on 2 of 5 steps")

@@ -1,5 +1,6 @@
 """A dialog for editing the reward itself: its terms, params and tier tables."""
 
+import re
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,7 @@ import streamlit as st
 
 from rewards.analysis.names import amount
 from rewards.analysis.shares import payments
-from rewards.core.errors import RewardError, counted
+from rewards.core.errors import RewardError, counted, listed
 from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.columns import leaf
 from rewards.core.scoring.match.own import is_lump
@@ -25,6 +26,7 @@ from rewards.workspace.desk import Desk
 from rewards.workspace.drafts import with_definitions
 
 _SECTIONS = {"terms": "Term", "params": "Parameter", "tiers": "Tier table"}
+_TIER_COLUMNS = {"id": "Id", "op": "Test", "threshold": "Threshold", "value": "Value"}
 _NEW = ""
 
 
@@ -66,24 +68,62 @@ def show(desk: Desk) -> None:
             st.error(sentence(f"there is already a {kind} '{name}'. Choose it under Which to change it."))
         elif not name or fields.get("formula") == "":
             st.caption(f"Give it a name{' and a formula' if section == 'terms' else ''} to see what it would pay.")
+        elif fault := _empty_cell(fields.get("rows", [])):
+            st.error(markdown(fault))
         elif edited := _checked_edit(desk, {(section, name): fields}):
             _preview_entry(desk, edited, section, name)
 
     with form.container(horizontal=True):
-        if st.button("Apply", type="primary", disabled=edited is None or edited == spec) and edited:
-            desk.edit(edited)
-            _close()
-            st.rerun()
+        # Never disabled: what is being typed reaches Python only with the click.
+        apply = st.button("Apply", type="primary")
         remove = st.button(f"Remove this {kind}") if chosen else False
-    if remove:
+    if apply and edited is not None and edited != spec:
+        _finish(desk, edited)
+    elif apply:
+        form.caption("Nothing has changed yet." if edited else "It can't be applied as it stands.")
+    elif remove:
         try:
-            desk.edit(spec.with_entries({(section, chosen): None}))
+            _finish(desk, _without(spec, section, chosen))
         except RewardError as error:
-            st.error(sentence(f"it can't be removed, because then: {error}"))
-        else:
-            _close()
-            st.rerun()
+            form.error(sentence(f"'{chosen}' can't be removed: {_cause(error, spec)}"))
     reference.show(desk)
+
+
+def _finish(desk: Desk, spec: Spec) -> None:
+    desk.edit(spec)
+    _close()
+    st.rerun()
+
+
+def _without(spec: Spec, section: str, name: str) -> Spec:
+    """Raises if formulas use the entry. Left to themselves, they would take a param's name for a column of the log."""
+    if section != "terms":
+        users = [f"the term '{term}'" for term in _terms_using(spec, name)]
+        word = re.compile(rf"(?<![\w.]){re.escape(name)}\b")
+        formulas = {f"the signal '{key}'": signal.formula for key, signal in spec.model.signals.items()}
+        formulas["the total"] = spec.model.total
+        users += [user for user, formula in formulas.items() if formula and word.search(formula)]
+        if users:
+            raise RewardError(f"it is used by {listed(users)}. Take it out of there first.", code="bad-spec")
+    return spec.with_entries({(section, name): None})
+
+
+def _empty_cell(rows: list[dict[str, Any]]) -> str | None:
+    """A sentence on the first cell of a tier table that is not filled in, if there is one."""
+    for number, row in enumerate(rows, 1):
+        for key, heading in _TIER_COLUMNS.items():
+            if row.get(key, "") == "":
+                known_as = f", '{row['id']}'," if row.get("id") else ""
+                return f"Row {number}{known_as} has nothing under {heading}. Fill that in, or delete the row."
+    return None
+
+
+def _cause(error: RewardError, spec: Spec) -> str:
+    """The user sees the form, so a line of the spec's file would tell them nothing. A row of a table does."""
+    if error.place is None or not error.place.startswith(spec.source):
+        return str(error)
+    cell = re.search(r"\.rows\[(\d+)\]\.(id|op|threshold|value)$", error.place)
+    return f"row {cell[1]}, under {_TIER_COLUMNS[cell[2]]}: {error.cause}" if cell else error.cause
 
 
 def _checked_edit(desk: Desk, entries: dict[tuple[str, str], Any]) -> Spec | None:
@@ -95,9 +135,7 @@ def _checked_edit(desk: Desk, entries: dict[tuple[str, str], Any]) -> Spec | Non
         model_button.offer(waiting, partial(score, desk.run, edited), key="edit")
         return None
     except RewardError as error:
-        # The user sees the form, so a line of the spec's file would tell them nothing.
-        in_spec = error.place is not None and error.place.startswith(desk.spec.source)
-        st.error(sentence(error.cause if in_spec else str(error)))
+        st.error(sentence(_cause(error, desk.spec)))
         return None
     return edited
 
@@ -146,12 +184,7 @@ def _param_form(old: dict[str, Any], key: str) -> dict[str, Any]:
 def _tiers_form(old: dict[str, Any], key: str) -> dict[str, Any]:
     st.caption("The first matching row wins. Use the table in a term's formula, as name(signal).")
     start = pd.DataFrame(old.get("rows") or [{"id": "high", "op": ">=", "threshold": 1.0, "value": 1.0}])
-    config: dict[str, Any] = {
-        "id": "Id",
-        "op": st.column_config.SelectboxColumn("Test", options=COMPARISONS),
-        "threshold": "Threshold",
-        "value": "Value",
-    }
+    config: dict[str, Any] = {**_TIER_COLUMNS, "op": st.column_config.SelectboxColumn("Test", options=COMPARISONS)}
     rows = st.data_editor(start, num_rows="dynamic", column_config=config, hide_index=True, key=key + "rows")
     filled = [{name: cell for name, cell in row.items() if pd.notna(cell)} for row in rows.to_dict("records")]
     otherwise = st.number_input("Otherwise", value=old.get("otherwise", 0.0), format="%g", key=key + "otherwise")
