@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -12,7 +11,7 @@ from rewards.core.errors import quoted
 from rewards.core.models.cache import is_on_disk
 from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.spec.spec import Spec
-from rewards.ui import session
+from rewards.ui import acting, session
 from rewards.views.text import markdown, sentence
 from rewards.workspace import library, models
 from rewards.workspace.desk import Desk
@@ -66,10 +65,10 @@ def offer(
     with st.container(horizontal=True, vertical_alignment="center"):
         st.info(f"{sentence(str(waiting))} {about}", icon=":material/neurology:")
         if may_run:
-            press = partial(_press, waiting.model, action)
-            st.button("Run the model", type="primary", key=f"run_model_{key}", on_click=press)
+            model = waiting.model
+            acting.button("Run the model", _press, model, action, key=f"run_model_{key}", about=model, type="primary")
         if on_cancel:
-            st.button("Cancel", key=f"cancel_model_{key}", on_click=on_cancel)
+            acting.button("Cancel", on_cancel, key=f"cancel_model_{key}")
 
 
 def _press(model: str, action: Callable[[], object]) -> None:

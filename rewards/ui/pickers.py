@@ -11,7 +11,7 @@ from rewards.analysis.ranking import standing
 from rewards.core.formula.arrays import Flags, Ints
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
-from rewards.ui import session
+from rewards.ui import acting, session
 from rewards.views.data import Params, last_value
 from rewards.views.episode_names import episode_names
 from rewards.views.text import markdown
@@ -55,13 +55,6 @@ def many(
     return values
 
 
-def bind(desk: Desk, param: str, value: object) -> str:
-    """A key for the widget of one of this page's parameters, under which it will show `value`."""
-    key = f"{desk.page}_{param}"
-    st.session_state[key] = value
-    return key
-
-
 def episode(
     desk: Desk,
     scores: Scores,
@@ -85,7 +78,7 @@ def episode(
         position = int(order[start])
 
     def choose(chosen: int) -> None:
-        is_another_episode = run.ids[chosen][0] != run.ids[position][0]
+        is_another_episode = run.ids[chosen][0] != (wanted_episode(desk, prefix)[0] or run.ids[position][0])
         if is_another_episode and not prefix:
             desk.view.update(step=[], part=[])
         desk.view.update(episode_params(run, chosen, prefix))
@@ -98,18 +91,19 @@ def episode(
         int(option): f"#{rank[option]:,} · {name} · return {amount(returns[option])}"
         for option, name in zip(listed, episode_names(run, listed), strict=True)
     }
-    key = bind(desk, prefix + "episode", position)
-    st.selectbox(
+    acting.field(
+        st.selectbox,
         _EPISODE_LABELS.get(prefix, "Episode"),
-        list(names),
+        position,
+        choose,
+        key=f"{desk.page}_{prefix}episode",
+        options=names,
         format_func=names.__getitem__,
-        key=key,
-        on_change=lambda: choose(st.session_state[key]),
         label_visibility="collapsed",
         width="stretch" if prefix else 440,
     )
     if step_buttons:
-        _step_buttons(order, position, choose)
+        _step_buttons(order, lambda: _wanted_position(desk, run, order, prefix), choose)
     return position
 
 
@@ -142,15 +136,22 @@ def _wanted_position(desk: Desk, run: Run, order: Ints, prefix: str) -> int | No
     return position
 
 
-def _step_buttons(order: Ints, position: int, choose: Callable[[int], None]) -> None:
-    place = int(np.flatnonzero(order == position)[0])
-    for text, icon, new_place in (
-        ("Better paid", "arrow_upward", place - 1),
-        ("Worse paid", "arrow_downward", place + 1),
-    ):
-        exists = 0 <= new_place < len(order)
-        target = int(order[new_place]) if exists else position
-        st.button(text, icon=f":material/{icon}:", disabled=not exists, on_click=choose, args=(target,))
+def _step_buttons(order: Ints, shown: Callable[[], int | None], choose: Callable[[int], None]) -> None:
+    """Each press goes on from the episode that is `shown` by then, so quick presses add up."""
+
+    def neighbour(places: int) -> int | None:
+        place = int(np.argmax(order == shown())) + places
+        return int(order[place]) if 0 <= place < len(order) else None
+
+    def step_button(text: str, icon: str, places: int) -> None:
+        def step() -> None:
+            if (position := neighbour(places)) is not None:
+                choose(position)
+
+        acting.button(text, step, repeats=True, disabled=lambda: neighbour(places) is None, icon=f":material/{icon}:")
+
+    step_button("Better paid", "arrow_upward", -1)
+    step_button("Worse paid", "arrow_downward", 1)
 
 
 def _show(
@@ -162,18 +163,9 @@ def _show(
     widget: Callable[..., object] = st.selectbox,
     **style: Any,
 ) -> None:
-    key = bind(desk, param, value)
-    widget(
-        markdown(label),
-        list(options),
-        format_func=options.get,
-        key=key,
-        on_change=_store,
-        args=(desk, param, key),
-        **style,
-    )
+    style |= {"key": f"{desk.page}_{param}", "options": options, "format_func": options.get}
+    acting.field(widget, markdown(label), value, _store, desk, param, **style)
 
 
-def _store(desk: Desk, param: str, key: str) -> None:
-    value = st.session_state[key]
+def _store(desk: Desk, param: str, value: Any) -> None:
     desk.view[param] = value if isinstance(value, list) else [value]

@@ -5,6 +5,8 @@ Python code reaches Streamlit's private modules only through the functions at th
 `tests/browser/test_streamlit_hooks.py` tries each hook on the installed Streamlit.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +24,8 @@ _HERE = "rewards/ui/streamlit_hooks.py"
 _CONFIG = ".streamlit/config.toml"
 _WEB = "rewards/ui/web"
 _ADAPTER = f"{_WEB}/adapter.js"
+_OUTBOX = f"{_WEB}/acting/outbox.js"
+_PRESSES = f"{_WEB}/acting/presses.js"
 _PAGE_CSS = f"{_WEB}/page.css"
 _STOPWATCH = "benchmarks/stopwatch.js"
 
@@ -37,6 +41,12 @@ HOOKS = (
         "streamlit.runtime.scriptrunner",
         what="Its `get_script_run_ctx` is None on a thread that runs no page.",
         why="Long work shows a progress bar on a page, and none in the background.",
+        used_in=(_HERE,),
+    ),
+    Hook(
+        "streamlit.runtime.state",
+        what="Its `get_session_state` has a `_yield_callback`, by which any use of the state may end the run.",
+        why="A quick second click must not stop the first one's action half-way.",
         used_in=(_HERE,),
     ),
     Hook(
@@ -62,7 +72,7 @@ HOOKS = (
         "data-test-script-state",
         what="An attribute of the app's root: `running` while Python is at work, and `notRunning` after.",
         why="Actions are sent again only while Python is idle, or they would interrupt long work for ever.",
-        used_in=(_ADAPTER, _STOPWATCH),
+        used_in=(_OUTBOX, _STOPWATCH),
     ),
     Hook(
         "data-stale",
@@ -104,8 +114,8 @@ HOOKS = (
     Hook(
         "st-key-",
         what="The class that a `key` gives. It is documented, but not which element has it or what lies inside.",
-        why="The toolbar stays on one line, views don't fade during a commit, and the story's form is laid out.",
-        used_in=(_PAGE_CSS, "benchmarks/pages.py", "benchmarks/sliders.py"),
+        why="The toolbar stays on one line, views don't fade during a commit, and a press names its button.",
+        used_in=(_PAGE_CSS, _PRESSES, "benchmarks/pages.py", "benchmarks/sliders.py"),
     ),
     Hook(
         "--st-",
@@ -150,6 +160,24 @@ HOOKS = (
         used_in=(_PAGE_CSS,),
     ),
     Hook(
+        "stForm",
+        what="The test id of a form.",
+        why="Its button is left to Streamlit, which sends the form's values with it.",
+        used_in=(_PRESSES,),
+    ),
+    Hook(
+        "stDialog",
+        what="The test id of a dialog.",
+        why="Its buttons are left to Streamlit, which reruns only the dialog. Ctrl+Z does not reach behind it.",
+        used_in=(_PRESSES, f"{_WEB}/acting/undo_keys.js"),
+    ),
+    Hook(
+        "stTopNavLink",
+        what="The test id of a page's link in the navigation bar.",
+        why="Streamlit drops a page's values as it leaves, so a click on it waits until Python has them.",
+        used_in=(_PRESSES,),
+    ),
+    Hook(
         "stBottom",
         what="The test id of the bar that `st.bottom` fills.",
         why="It is hidden unless it holds a progress bar, or it would keep its room after the work is done.",
@@ -185,3 +213,16 @@ def is_drawing_a_page() -> bool:
     from streamlit.runtime.scriptrunner import get_script_run_ctx
 
     return get_script_run_ctx(suppress_warning=True) is not None
+
+
+@contextmanager
+def state_without_interruptions() -> Iterator[None]:
+    """Use the session state without being stopped there by a rerun. Showing an element can still end the run."""
+    from streamlit.runtime.state import get_session_state
+
+    state = vars(get_session_state())
+    check, state["_yield_callback"] = state["_yield_callback"], lambda: None
+    try:
+        yield
+    finally:
+        state["_yield_callback"] = check

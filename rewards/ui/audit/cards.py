@@ -12,7 +12,7 @@ from rewards.analysis.changes import Change, changes
 from rewards.core.errors import counted
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.ui import session
+from rewards.ui import acting, session
 from rewards.views import player
 from rewards.views.text import markdown
 from rewards.workspace.desk import Desk
@@ -70,9 +70,7 @@ def summary(desk: Desk, review: Review) -> None:
         setting_after_edit, confirmation = st.session_state.get("audit_done", (None, ""))
         if setting_after_edit is desk.setting:
             st.markdown(f":green[:material/check_circle:] {markdown(confirmation)}", width="content")
-            st.button(
-                "Take it back", icon=":material/undo:", type="tertiary", on_click=session.attempt, args=(desk.undo,)
-            )
+            acting.button("Take it back", desk.undo, saw=lambda: desk.setting, icon=":material/undo:", type="tertiary")
 
 
 def show(desk: Desk, review: Review) -> None:
@@ -107,12 +105,14 @@ def _show_finding(desk: Desk, card: Card, index: int) -> None:
         if finding.evidence and desk.run.has_steps:
             with st.container(horizontal=True, gap="small"):
                 for number, evidence in enumerate(finding.evidence):
-                    st.button(
+                    acting.button(
                         f":primary[:material/play_circle: {markdown(_evidence_label(desk.run, evidence))}]",
+                        _replay,
+                        desk,
+                        evidence,
+                        about=evidence,
                         type="tertiary",
                         key=f"evidence_{index}_{number}",
-                        on_click=_replay,
-                        args=(desk, evidence),
                     )
 
 
@@ -137,25 +137,27 @@ def _show_remedies(desk: Desk, card: Card, index: int) -> None:
             if card.mended:
                 applied = "; ".join(f"{change.what} is now {change.after}" for change in card.changes)
                 args = edit, desk, card.mended, f"Applied: {applied}."
-                st.button("Apply fix", type="primary", key=f"fix_{index}", on_click=session.attempt, args=args)
+                acting.button("Apply fix", *args, key=f"fix_{index}", saw=lambda: desk.spec, type="primary")
             elif try_fit:
-                st.button("Open Fit", key=f"fit_{index}", on_click=session.goto, args=("fit",))
+                acting.button("Open Fit", session.goto, "fit", key=f"fit_{index}")
             _silence_menu(desk, card, index)
 
 
 def _silence_menu(desk: Desk, card: Card, index: int) -> None:
-    # New keys after each silencing close the menu and empty it, or it would pass to the next finding.
-    key = f"silence_{index}_{st.session_state.get('audit_silenced', 0)}"
+    # Keys of the finding's own, so that an open menu and its reason never pass to another finding.
+    finding = card.finding.rule, card.verdict.flaw.about, card.finding.terms
+    key = f"silence_{index}_{hash(repr(finding)):x}"
     with st.popover("Silence", key=key), st.form(f"{key}_form", border=False, width=340):
         st.text_input("Why is this acceptable?", key=f"{key}_why", max_chars=300)
         st.caption("The reason is kept in the spec, under \\[audit\\].")
-        st.form_submit_button("Silence it", on_click=session.attempt, args=(_silence, desk, card, f"{key}_why"))
+        acting.button(
+            "Silence it", _silence, desk, card, f"{key}_why", key=f"{key}_submit", widget=st.form_submit_button
+        )
 
 
 def _silence(desk: Desk, card: Card, reason_key: str) -> None:
     spec = silencing(desk.spec, card.verdict, st.session_state[reason_key])
     edit(desk, spec, f"Silenced: {card.verdict.rule.title}.")
-    st.session_state["audit_silenced"] = st.session_state.get("audit_silenced", 0) + 1
 
 
 def _replay(desk: Desk, evidence: Evidence) -> None:

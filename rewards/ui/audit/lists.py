@@ -5,7 +5,7 @@ import streamlit as st
 from rewards.analysis.audit.engine import RULES
 from rewards.analysis.audit.section import expecting, heeding
 from rewards.core.spec.schema import Ignored
-from rewards.ui import session
+from rewards.ui import acting
 from rewards.ui.audit.cards import Review, edit
 from rewards.views.text import markdown
 from rewards.workspace.desk import Desk
@@ -23,8 +23,7 @@ def expectations(desk: Desk, review: Review) -> None:
     for index, line in enumerate(lines):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"{':red-badge[Fails]' if line in broken else ':green-badge[Holds]'} {markdown(line)}")
-            others = [other for other in lines if other != line]
-            st.button("Remove", type="tertiary", key=f"unexpect_{index}", on_click=_expect, args=(desk, others))
+            acting.button("Remove", _unexpect, desk, line, key=f"unexpect_{index}", about=line, type="tertiary")
     policies = desk.run.episodes["policy"].unique()[:2] if "policy" in desk.run.labels else []
     example = " > ".join(policies) if len(policies) == 2 else "success > idle > crash"
     with (
@@ -32,7 +31,7 @@ def expectations(desk: Desk, review: Review) -> None:
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
         st.text_input("Expectation", placeholder=example, key="audit_expect", label_visibility="collapsed")
-        st.form_submit_button("Expect it", on_click=lambda: _expect(desk, [*lines, st.session_state["audit_expect"]]))
+        acting.button("Expect it", _expect, desk, widget=st.form_submit_button)
 
 
 def silenced(desk: Desk, review: Review) -> None:
@@ -52,7 +51,7 @@ def silenced(desk: Desk, review: Review) -> None:
         with st.container(gap=None):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{markdown(titles[rule])}**: “{markdown(why)}”")
-                st.button("Restore", type="tertiary", key=f"heed_{index}", on_click=_restore, args=(desk, entries))
+                acting.button("Restore", _restore, desk, entries, key=f"heed_{index}", about=entries, type="tertiary")
             st.caption(markdown(" ".join(sentences) or "It hides nothing in this run."))
 
 
@@ -66,9 +65,13 @@ def checked(review: Review) -> None:
             column.markdown("  \n".join(lines))
 
 
-def _expect(desk: Desk, lines: list[str]) -> None:
-    session.attempt(lambda: desk.edit(expecting(desk.spec, [line.strip() for line in lines])))
+def _expect(desk: Desk) -> None:
+    desk.edit(expecting(desk.spec, [*desk.spec.model.audit.expect, st.session_state["audit_expect"].strip()]))
+
+
+def _unexpect(desk: Desk, line: str) -> None:
+    desk.edit(expecting(desk.spec, [other for other in desk.spec.model.audit.expect if other != line]))
 
 
 def _restore(desk: Desk, entries: list[Ignored]) -> None:
-    session.attempt(lambda: edit(desk, heeding(desk.spec, entries), "The finding is no longer silenced."))
+    edit(desk, heeding(desk.spec, entries), "The finding is no longer silenced.")

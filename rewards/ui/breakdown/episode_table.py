@@ -13,7 +13,7 @@ from rewards.analysis.names import readable, signal_label
 from rewards.analysis.ranking import standing
 from rewards.core.formula.arrays import Ints
 from rewards.io import results
-from rewards.ui import session
+from rewards.ui import acting, session
 from rewards.ui.breakdown.focus import Focus
 
 MOST_ROWS = 10_000
@@ -47,13 +47,12 @@ def show(focus: Focus) -> None:
     table = pd.DataFrame({key: np.asarray(values) for key, (_, values) in columns.items()})
     config = {key: _column_config(column_title, table[key]) for key, (column_title, _) in columns.items()}
 
-    def replay() -> None:
-        for row in st.session_state["episodes"].selection.rows:
+    def replay(event: Any) -> None:
+        for row in event.selection.rows:
             session.open_replay(*scores.run.ids[shown[row]])
 
-    st.dataframe(
-        table, hide_index=True, column_config=config, key="episodes", on_select=replay, selection_mode="single-row"
-    )
+    style = {"hide_index": True, "column_config": config, "selection_mode": "single-row"}
+    acting.take(st.dataframe, table, replay, key="episodes", about=hash(shown.tobytes()), **style)
 
 
 def _columns(focus: Focus, shown: Ints) -> Iterator[tuple[str, Any]]:

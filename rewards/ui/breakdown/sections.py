@@ -17,7 +17,7 @@ from rewards.core.errors import counted
 from rewards.core.formula.arrays import Flags
 from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.run.pooling import TEAM, members_of
-from rewards.ui import pickers, session
+from rewards.ui import acting, pickers, session
 from rewards.ui.breakdown.focus import Focus
 from rewards.ui.cards import chart, heading
 from rewards.views.colors import NEUTRAL
@@ -106,7 +106,7 @@ def over_steps(focus: Focus) -> None:
             st.caption(markdown(episode_name(run, position)))
         else:
             position = pickers.episode(focus.desk, focus.scores, focus.chosen, prefix="steps_")
-        st.button("Replay", icon=":material/play_arrow:", on_click=session.open_replay, args=run.ids[position])
+        acting.button("Replay", session.open_replay, *run.ids[position], about=position, icon=":material/play_arrow:")
     buckets = _buckets_by_step(focus, position)
     if not buckets.to_numpy().any():
         st.info("This episode was paid nothing on any step.")

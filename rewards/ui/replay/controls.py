@@ -8,7 +8,7 @@ import streamlit as st
 
 from rewards.analysis.group_health import spreads
 from rewards.core.scoring.scoring import Scores
-from rewards.ui import pickers
+from rewards.ui import acting, pickers
 from rewards.ui.replay import drawing
 from rewards.views import lineup, player, replay, signals
 from rewards.views.data import last_value
@@ -59,19 +59,32 @@ def _group(desk: Desk, scores: Scores) -> int:
     reach = pickers.MAX_OPTIONS // 2
     nearby = range(max(0, current - reach), min(len(states), current + reach))
     names = {group: " · ".join(filter(None, [f"Group {grouped.names[group]}", states[group]])) for group in nearby}
-    key = pickers.bind(desk, "group", current if current >= 0 else None)
-    st.selectbox(
+    acting.field(
+        st.selectbox,
         "Group",
-        list(names),
+        current if current >= 0 else None,
+        turn_to,
+        key="replay_group",
+        options=names,
         format_func=names.__getitem__,
-        key=key,
-        on_change=lambda: turn_to(st.session_state[key]),
         label_visibility="collapsed",
         width=440,
         placeholder="In no group",
     )
-    for text, group in (("Previous", current - 1), ("Next", current + 1)):
-        st.button(text, disabled=not 0 <= group < len(states), on_click=turn_to, args=(group,))
+
+    def group_after(places: int) -> int:
+        """Counted from the group that is shown by then, so quick presses add up."""
+        shown = run.position(*pickers.wanted_episode(desk))
+        return (current if shown is None else int(grouped.group_of[shown])) + places
+
+    def step_button(text: str, places: int) -> None:
+        def is_at_end() -> bool:
+            return not 0 <= group_after(places) < len(states)
+
+        acting.button(text, lambda: turn_to(group_after(places)), repeats=True, disabled=is_at_end)
+
+    step_button("Previous", -1)
+    step_button("Next", 1)
     return position
 
 
@@ -80,15 +93,16 @@ def _beside(desk: Desk, scores: Scores) -> int | None:
     is_on = bool(desk.view.get("beside_episode"))
     in_other_episode = np.asarray(scores.run.index.get_level_values("episode") != desk.view["episode"][-1])
 
-    def switch() -> None:
-        if is_on:
+    def switch(on: bool) -> None:
+        if not on:
             desk.view.update(beside_episode=[], beside_agent=[])
         else:
             best_other = int(np.where(in_other_episode, scores.returns, -np.inf).argmax())
             desk.view.update(pickers.episode_params(scores.run, best_other, "beside_"))
 
-    key = pickers.bind(desk, "beside", is_on)
-    st.toggle("Side by side", key=key, on_change=switch, disabled=not in_other_episode.any() and not is_on)
+    acting.field(
+        st.toggle, "Side by side", is_on, switch, key="replay_beside", disabled=not in_other_episode.any() and not is_on
+    )
     return pickers.episode(desk, scores, prefix="beside_") if is_on else None
 
 

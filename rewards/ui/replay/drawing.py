@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from rewards.core.errors import quoted
-from rewards.ui import pickers, session
+from rewards.ui import acting, pickers, session
 from rewards.views import signals
 from rewards.views.scenes import ReplayRequest
 from rewards.workspace.desk import Desk
@@ -41,16 +41,17 @@ def _signals(desk: Desk, drawn: list[str]) -> list[str]:
     for name, sizes in run.arrays.items():
         options[name] += f" · {' × '.join(map(str, sizes))}"
 
-    def store() -> None:
-        desk.view.update(signal=st.session_state[key], part=[])  # the parts' length depends on the signals
+    def store(names: list[str]) -> None:
+        desk.view.update(signal=names, part=[])  # the parts' length depends on the signals
 
-    key = pickers.bind(desk, "signal", drawn)
-    st.multiselect(
+    acting.field(
+        st.multiselect,
         "Signals to draw",
-        list(options),
+        drawn,
+        store,
+        options=options,
         format_func=lambda name: options.get(name, name),
-        key=key,
-        on_change=store,
+        key="replay_signal",
         max_selections=signals.MOST_SIGNALS,
         accept_new_options=bool(run.arrays),
     )
@@ -61,11 +62,10 @@ def _path(desk: Desk, axes: list[str]) -> tuple[str, str] | None:
     """A switch for the path, and while it is on, the signals across and up. `axes` is empty while it is off."""
     numbers = signals.numbers(desk.run)
 
-    def switch() -> None:
-        desk.view["path"] = ["off" if axes else "on"]
+    def switch(on: bool) -> None:
+        desk.view["path"] = ["on" if on else "off"]
 
-    key = pickers.bind(desk, "path", bool(axes))
-    st.toggle("Path", key=key, on_change=switch, disabled=not numbers)
+    acting.field(st.toggle, "Path", bool(axes), switch, key="replay_path", disabled=not numbers)
     if not axes:
         return None
     options = _titles(desk, [*numbers, *axes])

@@ -12,7 +12,7 @@ from rewards.analysis.audit.subject import Subject
 from rewards.core.errors import RewardError, counted
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.ui import components
+from rewards.ui import acting, components
 from rewards.workspace.desk import Desk
 
 REST_SECONDS = 0.8
@@ -73,7 +73,7 @@ def show(desk: Desk) -> None:
 def _badge(count: Count) -> None:
     done = count.done.is_set()
     label, about = _label_and_help(count.run, count.found, done)
-    if st.button(label, type="tertiary", help=about, key="audit_link"):
+    if acting.button(label, type="tertiary", help=about, key="audit_link"):
         st.switch_page("pages/audit.py")
     if not done:
         # `run_every` can't be stopped short of redrawing the page. This timer asks again only while it is mounted.

@@ -3,53 +3,59 @@
 // A view is built as `new View(root, send)` and has `update(data, bulk, settled)` and `destroy()`.
 // `settled` means that `data` reflects every action sent so far.
 
-const RESEND_MS = 3000;
-const AT_WORK = "[data-test-script-state=running]";
+import { BEFORE_ACTION, outbox } from "./acting/outbox.js";
+
 const MIN_HEIGHT = 600;
 
 class Link {
   constructor(View, parent) {
     this.root = parent.appendChild(document.createElement("div"));
     this.view = this.root.view = new View(this.root, (action) => this.send(action));
-    this.queue = [];
-    this.inFlight = null;
+    this.waiting = null; // the latest step of a drag
+    this.sent = 0; // the number of the last action in the outbox
     this.listeners = new AbortController();
     const options = { signal: this.listeners.signal };
     addEventListener("reward-desk-bulk", () => this.deliver(), options);
-    addEventListener("keydown", (event) => this.onKey(event), options);
+    addEventListener(BEFORE_ACTION, () => this.flush(), options);
     addEventListener("resize", () => this.fit(), options);
     // Whatever appears above, such as a message, makes the page taller.
     this.observer = new ResizeObserver(() => this.fit());
     this.observer.observe((parent.host ?? parent).closest("[data-testid=stMainBlockContainer]") ?? document.body);
   }
 
-  /** One batch is in flight at a time, which throttles a drag to the server's pace. */
+  /** An action names what the view showed. A drag keeps to what it began on, and goes at the server's pace. */
   send(action) {
-    const last = this.queue.at(-1);
-    if (action.gesture && last?.gesture === action.gesture) this.queue.pop();
-    this.queue.push(action);
-    this.flush();
+    const goesOn = action.gesture && action.gesture === this.last?.action.gesture && action.type === "set";
+    if (!goesOn) this.flush();
+    this.waiting = this.last = { target: goesOn ? this.last.target : this.data.target, action };
+    if (!goesOn || this.answered) this.flush();
+  }
+
+  get answered() {
+    return this.data.applied >= this.sent;
   }
 
   flush() {
-    if (this.inFlight || !this.queue.length) return;
-    this.inFlight = { id: Math.random().toString(36).slice(2), actions: this.queue.splice(0) };
-    const post = () => this.trigger("actions", this.inFlight);
-    post();
-    // Not while Python is at work: that would interrupt it, and work that takes longer than this would never end.
-    this.resend = setInterval(() => document.querySelector(AT_WORK) || post(), RESEND_MS);
+    if (!this.waiting) return;
+    const { target, action } = this.waiting;
+    this.waiting = null;
+    this.sent = outbox().post(target, action);
+  }
+
+  receive(data) {
+    // A number that is half typed belongs to the run and the reward that are about to go.
+    const focused = this.root.getRootNode().activeElement;
+    if (data.target !== this.data?.target && focused?.matches("input.number")) focused.blur();
+    this.data = data;
+    this.deliver();
   }
 
   deliver() {
     const bulk = globalThis.rewardDeskBulks?.get(this.data?.bulk)?.bulk;
     if (!bulk) return;
-    if (this.inFlight?.id === this.data.applied) {
-      clearInterval(this.resend);
-      this.inFlight = null;
-      this.flush();
-    }
+    if (this.answered) this.flush();
     this.fit();
-    this.view.update(this.data, bulk, !this.inFlight);
+    this.view.update(this.data, bulk, this.answered);
   }
 
   fit() {
@@ -58,16 +64,8 @@ class Link {
     this.root.style.setProperty("--height", `${this.data?.height ?? Math.max(MIN_HEIGHT, Math.floor(room))}px`);
   }
 
-  onKey(event) {
-    const typing = event.composedPath()[0].matches?.("input:not([type=range]), textarea");
-    if (typing || event.defaultPrevented || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z")
-      return;
-    event.preventDefault();
-    this.send({ type: event.shiftKey ? "redo" : "undo" });
-  }
-
   close() {
-    clearInterval(this.resend);
+    this.flush();
     this.listeners.abort();
     this.observer.disconnect();
     this.view.destroy();
@@ -78,10 +76,9 @@ class Link {
 /** Streamlit calls this again for new data or a new theme, and the returned function on unmount. */
 export const adapt =
   (View) =>
-  ({ data, parentElement, setTriggerValue }) => {
+  ({ data, parentElement }) => {
     const link = (parentElement.link ??= new Link(View, parentElement));
-    Object.assign(link, { data, trigger: setTriggerValue });
-    link.deliver();
+    link.receive(data);
     return () => {
       link.close();
       delete parentElement.link;

@@ -45,9 +45,13 @@ export class Knob {
       inputmode: "decimal",
       "data-focus": `field ${name}`,
       oninput: () => (this.typing = true),
-      onchange: () => this.onTyped(),
-      onblur: () => this.abandon(),
-      onkeydown: (event) => (event.key === "Escape" ? this.abandon() : /Up|Down/.test(event.key) && this.onKey(event)),
+      onchange: () => this.typing && this.onTyped(),
+      // Not `change` alone: it does not fire for the number that was there before an undo.
+      onblur: () => {
+        if (this.typing) this.onTyped();
+        this.abandon();
+      },
+      onkeydown: (event) => this.onFieldKey(event),
     });
     this.mark = h("span", { class: "base-mark" });
     this.reset = iconButton("reset", "", () => {
@@ -70,6 +74,17 @@ export class Knob {
     this.gesture.key();
     this.typing = false;
     this.store.commit(this.name, value, this.gesture.id);
+  }
+
+  /** Ctrl+Z first takes back what is being typed. After that it is the page's, which undoes the last edit. */
+  onFieldKey(event) {
+    const undoes = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z";
+    if (event.key === "Escape") this.abandon();
+    else if (undoes && this.typing) {
+      event.preventDefault();
+      this.abandon();
+    } else if (/Up|Down/.test(event.key)) this.onKey(event);
+    else if (event.key === "Enter" && this.typing) this.onTyped();
   }
 
   onTyped() {

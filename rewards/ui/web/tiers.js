@@ -23,7 +23,7 @@ export class TierEditor {
     this.warning = h("span", { class: "warning" });
     const add = h(
       "button",
-      { class: "small", type: "button", "data-focus": `add ${table.name}`, onclick: () => this.edit("add") },
+      { class: "small", type: "button", "data-once": "", "data-focus": `add ${table.name}`, onclick: () => this.edit("add") },
       "Add a row",
     );
     const summary = h("summary", null, `Edit the ${plural(table.rows.length, "row")}`, this.warning);
@@ -38,6 +38,7 @@ export class TierEditor {
 
   line(row, index, count, knob) {
     const focus = (part) => ({ "data-focus": `${part} ${this.name} ${row.id}` });
+    const once = { "data-once": "" }; // a double click counts as one
     const move = (to) => to >= 0 && to < count && this.edit("move", { row: row.id, to });
     const onchange = () => this.edit("compare", { row: row.id, op: comparison.value });
     const comparison = h("select", { "aria-label": `Comparison of row ${index + 1}`, onchange, ...focus("op") });
@@ -52,9 +53,9 @@ export class TierEditor {
       h(
         "span",
         { class: "tools" },
-        iconButton("up", `Move row ${index + 1} up`, () => move(index - 1), focus("up")),
-        iconButton("down", `Move row ${index + 1} down`, () => move(index + 1), focus("down")),
-        iconButton("close", `Remove row ${index + 1}`, () => this.edit("remove", { row: row.id })),
+        iconButton("up", `Move row ${index + 1} up`, () => move(index - 1), { ...once, ...focus("up") }),
+        iconButton("down", `Move row ${index + 1} down`, () => move(index + 1), { ...once, ...focus("down") }),
+        iconButton("close", `Remove row ${index + 1}`, () => this.edit("remove", { row: row.id }), once),
       ),
       h("span", { class: "never", hidden: true }, "Can never match: the rows above take everything that it would."),
     );

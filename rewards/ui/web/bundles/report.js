@@ -1253,9 +1253,13 @@ var Knob = class {
       inputmode: "decimal",
       "data-focus": `field ${name}`,
       oninput: () => this.typing = true,
-      onchange: () => this.onTyped(),
-      onblur: () => this.abandon(),
-      onkeydown: (event) => event.key === "Escape" ? this.abandon() : /Up|Down/.test(event.key) && this.onKey(event)
+      onchange: () => this.typing && this.onTyped(),
+      // Not `change` alone: it does not fire for the number that was there before an undo.
+      onblur: () => {
+        if (this.typing) this.onTyped();
+        this.abandon();
+      },
+      onkeydown: (event) => this.onFieldKey(event)
     });
     this.mark = h("span", { class: "base-mark" });
     this.reset = iconButton("reset", "", () => {
@@ -1276,6 +1280,16 @@ var Knob = class {
     this.gesture.key();
     this.typing = false;
     this.store.commit(this.name, value, this.gesture.id);
+  }
+  /** Ctrl+Z first takes back what is being typed. After that it is the page's, which undoes the last edit. */
+  onFieldKey(event) {
+    const undoes = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z";
+    if (event.key === "Escape") this.abandon();
+    else if (undoes && this.typing) {
+      event.preventDefault();
+      this.abandon();
+    } else if (/Up|Down/.test(event.key)) this.onKey(event);
+    else if (event.key === "Enter" && this.typing) this.onTyped();
   }
   onTyped() {
     const text = this.field.value.trim().replace("\u2212", "-");
@@ -1491,7 +1505,7 @@ var TierEditor = class {
     this.warning = h("span", { class: "warning" });
     const add = h(
       "button",
-      { class: "small", type: "button", "data-focus": `add ${table.name}`, onclick: () => this.edit("add") },
+      { class: "small", type: "button", "data-once": "", "data-focus": `add ${table.name}`, onclick: () => this.edit("add") },
       "Add a row"
     );
     const summary = h("summary", null, `Edit the ${plural(table.rows.length, "row")}`, this.warning);
@@ -1505,6 +1519,7 @@ var TierEditor = class {
   }
   line(row, index, count, knob) {
     const focus = (part) => ({ "data-focus": `${part} ${this.name} ${row.id}` });
+    const once = { "data-once": "" };
     const move = (to) => to >= 0 && to < count && this.edit("move", { row: row.id, to });
     const onchange = () => this.edit("compare", { row: row.id, op: comparison.value });
     const comparison = h("select", { "aria-label": `Comparison of row ${index + 1}`, onchange, ...focus("op") });
@@ -1519,9 +1534,9 @@ var TierEditor = class {
       h(
         "span",
         { class: "tools" },
-        iconButton("up", `Move row ${index + 1} up`, () => move(index - 1), focus("up")),
-        iconButton("down", `Move row ${index + 1} down`, () => move(index + 1), focus("down")),
-        iconButton("close", `Remove row ${index + 1}`, () => this.edit("remove", { row: row.id }))
+        iconButton("up", `Move row ${index + 1} up`, () => move(index - 1), { ...once, ...focus("up") }),
+        iconButton("down", `Move row ${index + 1} down`, () => move(index + 1), { ...once, ...focus("down") }),
+        iconButton("close", `Remove row ${index + 1}`, () => this.edit("remove", { row: row.id }), once)
       ),
       h("span", { class: "never", hidden: true }, "Can never match: the rows above take everything that it would.")
     );
