@@ -16,7 +16,7 @@ KNOBS = "--set --mute"
 CODE = "--code --download"
 OUTPUT = "-o --output --overwrite"
 FLAGS = {
-    "app": f"--spec {CODE} --port --host --no-browser --read",
+    "app": f"--spec {CODE} --port --host --no-browser --read --project",
     "score": f"--spec {CODE} {KNOBS} --advantage --per --format --read --dask",
     "spec": f"{CODE} {KNOBS} --format --read",
     "audit": f"--spec {CODE} {KNOBS} --format --read --dask",
