@@ -9,6 +9,9 @@ import zipfile
 import zlib
 from pathlib import Path
 
+import numpy as np
+
+from rewards.core.run.columns import as_numbers, is_numeric
 from rewards.io.reader import Reader, ReaderSetting, Source, on_first_use, refusal
 from rewards.io.tables.sheet import Sheet, plain
 
@@ -25,7 +28,8 @@ TRADE_FIELDS = {
     "qty": "qty quantity contracts size shares units lots lot lot_size position_size_qty size_qty position_size volume",
     "pnl": "net_pnl pnl_net net_pl net_profit pnl_comm profit_abs pnl profit realized_pnl realised_pnl realized_pl "
     "realised_pl realized_profit closed_pnl trade_pnl profit_loss pl gain_loss realized_gain_loss gross_pnl gross_pl",
-    "pnl_pct": "pnl_pct pl_pct profit_pct profit_loss_pct return_pct pnl_percent return",
+    "pnl_pct": "net_return_pct net_pnl_pct pnl_pct pl_pct profit_pct profit_loss_pct return_pct pnl_percent "
+    "profit_percent return_percent pct_return trade_return net_return return",
     "cost": "cost cost_basis cost_basis_cb entry_cost entry_value",
     "exit_value": "exit_value proceeds",
     "multiplier": "multiplier contract_size point_value",
@@ -48,6 +52,7 @@ TRADE_FIELDS = {
 }
 # The fields whose column a setting of the same name can choose.
 NAMED = {"pnl": "profit", "entry_price": "entry price", "exit_price": "exit price", "qty": "quantity"}
+_OF_STEPS = ("episode", "timestep", "total_reward", "done")
 _UNITS = "usd|usdt|usdc|busd|eur|gbp|jpy|chf|cad|aud|nzd|inr|rs|cny|hkd|sgd|krw|brl|try|btc|eth|utc"
 _FIELD_NAMES = {
     field: [re.compile(f"{plain(name)}({_UNITS})?") for name in names.split()] for field, names in TRADE_FIELDS.items()
@@ -88,6 +93,19 @@ def is_metatrader(sheet: Sheet) -> bool:
     return has_both_prices and sheet.has("Type", "Profit") and bool(sheet.column(["Swap", "S/L"]))
 
 
+def is_order_list(sheet: Sheet) -> bool:
+    """Whether it has a row for each order, with a profit on those that close a position and none on the rest."""
+    column = column_for(sheet, "pnl")
+    has_ends = any(has_fields(sheet, field) for field in ("entry_price", "exit_price", "cost", "entry_time"))
+    if not column or has_ends or not has_fields(sheet, "price", "qty") or sheet.column(_OF_STEPS):
+        return False
+    if plain(column_for(sheet, "qty") or "") == "volume" or not is_numeric(sheet.table[column].type):
+        return False
+    profits = np.nan_to_num(as_numbers(sheet.table[column], column))
+    is_carried = (np.diff(profits) == 0) & (profits[1:] != 0)  # as a running total is
+    return bool(0 < (profits != 0).mean() <= 0.75 and is_carried.sum() <= 0.1 * np.count_nonzero(profits))
+
+
 def _is_trade_list(source: Source) -> bool:
     sheet = source.sheet
     if sheet.column(("reward", "step")):
@@ -100,11 +118,13 @@ def _is_trade_list(source: Source) -> bool:
     is_sized = plain(column_for(sheet, "qty") or "volume") != "volume"  # bars of prices have the rest too
     if is_timed and is_sized and has_fields(sheet, "open_price", "close_price"):
         return True
-    is_of_steps = sheet.column(("episode", "timestep", "total_reward", "done"))  # with its open position's entry price
+    is_of_steps = sheet.column(_OF_STEPS)  # with its open position's entry price
     has_one_price = (has_fields(sheet, "entry_price") or has_fields(sheet, "exit_price")) and not is_of_steps
     is_priced = has_one_price or has_fields(sheet, "open_price", "close_price")
     is_listed = is_timed or is_priced or has_fields(sheet, "cost") or sheet.has("pnl_pct")
-    return has_fields(sheet, "pnl") and (is_listed or is_tradingview(sheet) or is_metatrader(sheet))
+    return has_fields(sheet, "pnl") and (
+        is_listed or is_tradingview(sheet) or is_metatrader(sheet) or is_order_list(sheet)
+    )
 
 
 def _is_backtest(head: bytes) -> bool:

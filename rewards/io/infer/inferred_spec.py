@@ -19,7 +19,9 @@ from rewards.io.infer.names import (
     as_in_file,
     is_never_a_term,
     is_part,
+    is_quartile,
     is_setting,
+    is_statistic,
     is_total,
     may_be_smoothed,
     words,
@@ -151,6 +153,8 @@ def plain_parts(columns: list[str]) -> list[str]:
     ['reward/rew_a', 'reward/rew_b', 'r_goal']
     """
     known = set(columns)
+    if not any(words(name)[-2:] == ("q", "2") for name in columns) or any(map(_is_spread, columns)):
+        columns = [name for name in columns if not is_quartile(name)]
     nests = defaultdict(list)
     for name in columns:
         if is_part(name) and not _is_mask(name, known) and not (name.startswith("r_") and f"l{name[1:]}" in known):
@@ -167,6 +171,10 @@ def parts_without_total(columns: list[str]) -> list[str]:
     parts = plain_parts(columns)
     has_a_total = any(words(name)[-1:] == ("total",) or is_total(name) for name in columns)
     return [] if has_a_total and all(re.search("penalt|bonus", name.lower()) for name in parts) else parts
+
+
+def _is_spread(name: str) -> bool:
+    return is_statistic(name) and bool(REWARD_NAME.search(name))
 
 
 def _is_mask(name: str, columns: Collection[str]) -> bool:

@@ -12,27 +12,38 @@ def _set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-REWARD_WORDS = _set("reward rewards rew rews rwd r return returns ret score scores recompensa ricompensa belohnung")
+REWARD_WORDS = _set(
+    "reward rewards rew rews rwd r return returns ret score scores recompensa recompensas recompense ricompensa "
+    "belohnung gesamtbelohnung beloning nagroda награда 奖励 总奖励 回合奖励 報酬 보상"
+)
 EPISODE_WORDS = _set("episode episodes episodic ep eps epi game games trial rollout")
 # What an id column may call an episode. There `eps` is more often an epsilon.
 EPISODE_NOUNS = EPISODE_WORDS - {"eps"} | {"traj", "trajectory", "match"}
+EPISODE_COLUMNS = (
+    *("episode", "episode_id", "ep", "episode_index", "episode_idx", "episode_number", "episode_num", "episode_no"),
+    *("episodio", "episódio", "épisode", "эпизод", "回合", "轮次", "回合数", "エピソード", "에피소드"),
+)
+END_FLAGS = (
+    *("terminated", "truncated", "done", "terminations", "truncations"),
+    *("dones", "terminals", "timeouts", "is_done"),
+)
 _ID_WORDS = _set("id idx index num number no nr i n count")
 _STATISTICS = _set(
     "mean means avg ave average averages averaged median min minimum max maximum std stdev stddev sd sem stderr var "
     "variance best worst highest lowest ema ewma ma sma smooth smoothed moving rolling percentile quantile iqm ci "
     "percentiles quantiles quartile pctl iqr"
 )
-# As in p90, q25, q3, pct_95 and 75%. p1 and p2 may be players.
+# As in p90, q25, pct_95 and 75%. p1 and p2 may be players, and q1 a joint.
 _PERCENTILE = re.compile(
-    r"(?<![a-z\d])([pq](0?\.\d+|0?5|01|[1-9][05]|9[789]\.?\d?)|\d\d?%|q[13]|pct_?\d\d)(?![a-z\d])", re.IGNORECASE
+    r"(?<![a-z\d])([pq](0?\.\d+|0?5|01|[1-9][05]|9[789]\.?\d?)|\d\d?%|pct_?\d\d)(?![a-z\d])", re.IGNORECASE
 )
 # After the reward's name these are as likely to name a part of it, as in reward_smooth.
 _ALSO_PARTS = _set("smooth moving rolling variance var")
-_RUNNING = _set("cumulative cumul cum cumsum cumulated accumulated accum running sofar")
-_LENGTHS = _set("length lengths len l steps timesteps nsteps frames moves duration")
+_RUNNING = _set("cumulative cumul cum cumsum cumulated accumulated accum running sofar acumulada")
+_LENGTHS = _set("length lengths len l steps timesteps nsteps frames moves duration pasos passos schritte 步数")
 _FILLERS = _set(
     "total sum of the per last over all n num number count taken train training eval evaluation test so far to date "
-    "window k w in overall global step env info charts current recent discounted"
+    "window k w in overall global step env info charts current recent discounted totale history list undiscounted"
 )
 # Beside the reward's name, these say that a column is the whole reward in another form, or a guess at it.
 _WHOLE = _set(
@@ -41,7 +52,8 @@ _WHOLE = _set(
     "prev previous next predicted pred expected estimated estimate togo go"
 )
 _OF_TOTALS = _set(
-    "total sum of the per overall step current train training eval evaluation test info charts discounted"
+    "total totale sum of the per overall step current train training eval evaluation test info charts discounted "
+    "history list undiscounted"
 )
 _AS_PAID = _set("scalar observed actual received combined composite aggregate net")
 _WHOLE_OR_PART = _set("raw orig original true env shaped final")
@@ -103,6 +115,11 @@ def is_statistic(name: str) -> bool:
     leads = telling[0] in _STATISTICS
     pairs = pairwise(telling)
     return any(word in _STATISTICS and after in of_what and (leads or word not in _ALSO_PARTS) for word, after in pairs)
+
+
+def is_quartile(name: str) -> bool:
+    """Whether it could name a quartile, as reward_q1 does unless the parts are numbered so."""
+    return not {("q", "1"), ("q", "3")}.isdisjoint(pairwise(words(name)))
 
 
 def is_length(name: str) -> bool:

@@ -17,10 +17,7 @@ from rewards.io.tables.sheet import Sheet
 
 # The names that a column of each role may have.
 ROLES = {
-    "episode": (
-        *("episode", "episode_id", "ep", "episode_index", "episode_idx", "episode_number", "episode_num", "episode_no"),
-        *("episodio", "episódio", "épisode", "эпизод", "回合"),
-    ),
+    "episode": names.EPISODE_COLUMNS,
     "step": ("step", "timestep", "step_id", "step_index", "step_idx"),
     "agent": ("agent", "agent_id"),
     "group": ("group", "group_id"),
@@ -28,19 +25,9 @@ ROLES = {
     "reward": (
         *("reward", "rewards", "rew", "step_reward", "total_reward", "reward_total", "logged", "immediate_reward"),
         *("recompensa", "récompense", "recompense", "ricompensa", "belohnung", "награда", "奖励", "報酬", "보상"),
+        *("总奖励", "回合奖励", "gesamtbelohnung", "recompensa_total"),
     ),
 }
-_ENDINGS = (
-    "terminated",
-    "truncated",
-    "done",
-    "terminations",
-    "truncations",
-    "dones",
-    "terminals",
-    "timeouts",
-    "is_done",
-)
 _UNNAMED = "0"  # the column of a bare list of numbers
 
 
@@ -80,7 +67,7 @@ def reward_aliases(sheet: Sheet) -> tuple[str, ...]:
 
 def endings_of(sheet: Sheet) -> list[str]:
     """The columns that flag the end of an episode."""
-    return [column for alias in _ENDINGS if (column := sheet.column([alias]))]
+    return [column for alias in names.END_FLAGS if (column := sheet.column([alias]))]
 
 
 def possible_terms(run: Run, file_sheet: Sheet) -> list[str]:

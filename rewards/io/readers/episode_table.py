@@ -23,7 +23,7 @@ _WHOLE_EPISODES = Note(
     "rows-are-episodes", "A row is a whole episode, so there are no steps to replay, and the discount does nothing."
 )
 _RUN_NAME = re.compile(
-    r"(seed|run|trial|rep|repeat|agent)\d+|random|baseline|greedy|reinforce|actorcritic|montecarlo|rainbow|"
+    r"(seed|run|trial|rep|repeat|agent)\d+|random|baseline|(un)?trained|before|after|greedy|reinforce|actorcritic|montecarlo|rainbow|"
     r"(double|dueling|expected|d)?(dqn|qlearning|sarsa)|(ma|i)?(ppo|a2c|a3c|sac|td3|ddpg|trpo|vpg)\d*"
 )
 _RUNNING = {"no": "each row's own reward", "log": "a sum over all the rows so far"}

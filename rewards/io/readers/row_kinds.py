@@ -14,9 +14,10 @@ from rewards.core.errors import quoted
 from rewards.core.formula.arrays import Flags
 from rewards.core.notes import Note
 from rewards.core.questions import Question, ask
-from rewards.core.run.columns import as_numbers, is_numeric, is_text
+from rewards.core.run.columns import as_numbers, is_numeric, is_text, leaf
 from rewards.io.infer import names
 from rewards.io.options import Options
+from rewards.io.readers.curves.updates import optimiser_figures
 from rewards.io.tables.sheet import Sheet, plain, with_column
 
 # What tells apart the runs in one table, and so may own episode ids.
@@ -30,9 +31,13 @@ _ITERATIONS = ("iteration", "iter", "itr", "epoch", "update", "generation", "gen
 _CLOCKS = ("step", "steps", "timesteps", "global_step", "total_steps", "total_timesteps", "num_timesteps", "env_steps")
 _COUNTERS = ("t", "steps", "frame", "tick", "turn", "step_count", "step_num", "step_number", "episode_step")
 _ENDINGS = ("terminal", "is_terminal", "is_last", "game_over", "episode_done", "episode_end", "end")
-_BOOKKEEPING = frozenset({"epsilon", "eps", "loss", "time", "elapsed", "seconds", "timestamp", "success", "win", "won"})
+_BOOKKEEPING = frozenset(
+    {"epsilon", "eps", "loss", "time", "elapsed", "seconds", "timestamp", "success", "win", "won"}
+    | {"epsilons", "losses", "times", "successes", "wins", "config"}
+)
+_SUBJECTS = frozenset({"file", "filename", "task", "question", "query", "input", "problem", "scenario", "sample"})
 _STEP_WORDS = frozenset({"action", "actions", "observation", "observations", "obs", "state", "completion", "prompt"})
-_OF_UPDATES = ("grad_norm", "approx_kl", "policy_loss", "value_loss", "clip_fraction", "explained_variance")
+_OF_ANY_LOOP = ("loss", "losses", "entropy", "lr", "learningrate", "epoch")  # and not only of a trainer's updates
 _FEW_ROWS = 20  # of a column `reward` alone: too few for a training's episodes, so that a note does the asking
 _NO_MARKS = "There are rewards, but no episode ids, step numbers or done flags."
 _KINDS = {"episodes": "a whole episode", "steps": "a step"}
@@ -165,7 +170,7 @@ def notes_on_bare_rewards(file_sheet: Sheet) -> list[Note]:
     own_words = {word for name in file_sheet.table.column_names for word in names.words(name)}
     says_so = any(names_a_return(name) or names.is_length(name) for name in file_sheet.table.column_names)
     is_bare = sum(not _is_bookkeeping(name) for name in file_sheet.table.column_names) == 1
-    if says_so or own_words & names.EPISODE_NOUNS or not is_bare:
+    if says_so or own_words & names.EPISODE_NOUNS or not (is_bare or own_words & _SUBJECTS):
         return []
     doubt = f"{_NO_MARKS} Each row is taken as an episode."
     return [what_a_row_is(doubt, or_iterations=True).note("rows-assumed")]
@@ -261,9 +266,11 @@ def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> b
             called = file_sheet.column([name, "timestep"]) or name
             doubt = f"There are no episode ids or done flags, and {quoted(called)} does not count single steps."
             raise what_a_row_is(doubt, file_sheet.table, or_iterations=True).error()
-    if of_updates := next(filter(_is_of_an_update, own_names), None):
-        doubt = f"There are no episode ids or done flags, and {quoted(of_updates)} is what a trainer logs of an update."
+    if figures := [name for name in optimiser_figures(own_names) if plain(leaf(name)) not in _OF_ANY_LOOP]:
+        doubt = f"There are no episode ids or done flags, and {quoted(figures[0])} is what a trainer logs of an update."
         raise what_a_row_is(doubt, file_sheet.table, or_iterations=True).error()
+    if not counted and not _found(sheet, _CLOCKS) and _names_its_rows(table):
+        return True
     if own_names == ["reward"] and len(table) <= _FEW_ROWS:
         return False
     if (
@@ -277,13 +284,18 @@ def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> b
     return False
 
 
+def _names_its_rows(table: pa.Table) -> bool:
+    """Whether a column says what each reward was for, such as a file or a question, and there is no other signal."""
+    others = [field for field in table.schema if field.name != "reward" and not _is_bookkeeping(field.name)]
+    if not all(is_text(field.type) for field in others):
+        return False
+    named = [field.name for field in others if not _SUBJECTS.isdisjoint(names.words(field.name))]
+    return any(2 * len(table[name].unique()) > len(table) for name in named)
+
+
 def _are_named(columns: list[str]) -> bool:
     """A large log's rows come with a column of the reader's own, which starts with two underscores."""
     return any(not name.isdecimal() and not name.startswith("__") for name in columns)
-
-
-def _is_of_an_update(name: str) -> bool:
-    return plain(name) in map(plain, _OF_UPDATES)
 
 
 def _is_disordered(clock: pa.ChunkedArray) -> bool:

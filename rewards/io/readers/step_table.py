@@ -46,6 +46,7 @@ from rewards.io.readers.row_kinds import (
     with_unusual_ids,
 )
 from rewards.io.readers.row_rewards import with_own_rewards
+from rewards.io.readers.unnamed_reward import with_reward_found
 from rewards.io.readers.vector_steps import autoreset_rows, env_column, with_env_found, with_episodes
 from rewards.io.tables.array_notes import column_notes
 from rewards.io.tables.arrays_file import split_vector_reward
@@ -103,6 +104,7 @@ def read_step_table(sheet: Sheet, options: Options, name: str) -> Log:
     """The log of a step table that is in memory."""
     is_named_so = {*names.EPISODE_WORDS, "returns", "scores"} & set(names.words(name))
     assumed = {"rows": "episodes"} if sheet.table.num_columns == 1 and is_named_so and _is_reward(sheet) else {}
+    sheet, options = with_reward_found(sheet, options, name)
     wide = with_parts_as_columns(sheet, options)
     if wide is not sheet:
         sheet, options = wide, {key: value for key, value in options.items() if key != "reward"}
@@ -180,6 +182,8 @@ def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes
         notes.append(_ONE_CONVERSATION)
     elif run.layout.count == 1 < len(steps) and "rows" not in options and not _marks_episodes(file_sheet, options):
         doubts = notes_on_one_episode(run.columns)
+    elif len(steps) == 1 and run.has_steps and not (header.has("reward") or file_sheet.has("step") or options):
+        doubts = [] if _marks_episodes(file_sheet, options) else notes_on_one_episode(run.columns)
     elif not run.has_steps and "rows" not in options and not _marks_episodes(file_sheet, options):
         doubts = notes_on_bare_rewards(file_sheet)
     if unfinished := int((~run.ranked).sum()):

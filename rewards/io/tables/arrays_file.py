@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, counted, quoted
 from rewards.core.run.columns import leaf
-from rewards.io.infer.names import REWARD_NAME
+from rewards.io.infer.names import END_FLAGS, REWARD_NAME
 from rewards.io.tables.array_notes import array_dimensions, fits, list_lengths, other_lengths_notes, too_large_notes
 from rewards.io.tables.file_bytes import zip_members
 from rewards.io.tables.json_shapes import BARE_COLUMN
@@ -21,7 +21,6 @@ from rewards.io.tables.sheet import Sheet, with_column, without_clutter
 
 MAX_WIDTH = 32  # the most values a step that each get a column of their own
 MAX_BYTES = 4 * 2**30
-_END_FLAGS = ("done", "dones", "terminated", "truncated")
 _REWARDS = ("reward", "rewards")
 
 
@@ -162,7 +161,7 @@ def split_vector_reward(table: pa.Table) -> pa.Table:
 
 def wrapped_parts(table: pa.Table) -> list[str]:
     """The columns named like a reward or an end flag that hold arrays of a single number."""
-    named = (field for field in table.schema if REWARD_NAME.search(field.name) or field.name.lower() in _END_FLAGS)
+    named = (field for field in table.schema if REWARD_NAME.search(field.name) or field.name.lower() in END_FLAGS)
     arrays = (field.name for field in named if array_dimensions(field.type))
     return [name for name in arrays if all(most <= 1 for _, most in list_lengths(table[name]))]
 

@@ -68,6 +68,15 @@ def cut_line(text: str, header: Header) -> str:
     return last if is_open or (rows and len(rows[0][1]) < len(header.names) and not before.count('"') % 2) else ""
 
 
+def without_remarks(text: str, header: Header) -> tuple[str, list[str]]:
+    """Rows with blank lines in place of those such as `Training finished`, which have words and no separator."""
+    if len(header.names) < 2 or header.separator == " " or '"' in text:
+        return text, []
+    remark = re.compile(rf"\n([-=*\[ ]*+[^\W\d]{{3}}[^\n{re.escape(header.separator)}]*+)(?=\n)")
+    remarks = remark.findall(text)
+    return (remark.sub("\n", text) if remarks else text), [line.strip() for line in remarks]
+
+
 def read_rows(text: str, header: Header, skipped: int) -> pa.Table:
     """The cells of some rows, as text. `skipped` lines of the file came before them, which matters only to messages."""
     separator, names = header.separator, header.names
@@ -97,6 +106,8 @@ def read_rows(text: str, header: Header, skipped: int) -> pa.Table:
             raise RewardError(f"this can't be read as a table: {error}", code="unreadable") from None
         if separator == "," and (mended := _with_lists_quoted(text)) != text:
             return read_rows(mended, header, skipped)
+        if (trimmed := _without_last_separators(text, header)) != text:
+            return read_rows(trimmed, header, skipped)
         raise RewardError(_ragged_message(ragged[0], text, len(names), skipped), code="unreadable") from None
     return table.rename_columns(names)
 
@@ -104,6 +115,13 @@ def read_rows(text: str, header: Header, skipped: int) -> pa.Table:
 def _with_lists_quoted(text: str) -> str:
     """Only if it has no quotes, since a list may stand inside those."""
     return text if '"' in text else _BARE_LIST.sub(r'"\g<0>"', text)
+
+
+def _without_last_separators(text: str, header: Header) -> str:
+    """A loop that writes a separator after every cell leaves a blank one beyond the header's."""
+    mark = re.escape(header.separator)
+    row = rf'(?m)^((?:[^\n"{mark}]*+{mark}){{{len(header.names) - 1}}}[^\n"{mark}]*+){mark}[ {mark}]*+(?=\r?$)'
+    return re.sub(row, r"\1", text)
 
 
 def _ragged_message(row: pyarrow.csv.InvalidRow, text: str, width: int, skipped: int) -> str:

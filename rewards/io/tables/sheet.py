@@ -19,7 +19,7 @@ from rewards.io.tables.dict_cells import with_dicts_expanded
 from rewards.io.tables.json_shapes import BARE_COLUMN
 from rewards.io.tables.texts import holds_completions
 
-_FILLERS = pa.array(["", "-", "–", "—"])
+_FILLERS = pa.array(["", "-", "--", "---", "–", "—"])
 _LAST_ROWS = 40
 _MOST_LABEL_WORDS = 4
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)

@@ -15,9 +15,18 @@ from rewards.io.reader import Source, readers
 from rewards.io.tables.array_notes import other_lengths_notes
 from rewards.io.tables.cells import BadCells, CellType, are_plain_numbers, bad_cell_notes
 from rewards.io.tables.column_types import ColumnTypes, which_mark
-from rewards.io.tables.delimited import Header, cut_line, has_bare_returns, header_notes, header_of, read_rows
+from rewards.io.tables.delimited import (
+    Header,
+    cut_line,
+    has_bare_returns,
+    header_notes,
+    header_of,
+    read_rows,
+    without_remarks,
+)
 from rewards.io.tables.dict_cells import with_dicts_expanded
 from rewards.io.tables.json_shapes import flat_records, rows_of
+from rewards.io.tables.loose.json_results import as_records
 from rewards.io.tables.records import check_width, cut_record, parse_json, table_of
 from rewards.io.tables.sheet import Sheet, check_rows, data_rows, named_columns, plain, without_summary
 from rewards.io.tables.texts import COMPLETIONS, PROMPTS, holds_completions, is_answer
@@ -72,9 +81,10 @@ class TextTable:
         if is_last and not self._is_dataset:
             text = self._without_cut_line(text, skipped)
         if self._header:
+            text = text if self._is_dataset else self._without_remarks(text, self._header)
             table = self.data_of(read_rows(text, self._header, skipped), is_last=is_last)
         else:
-            table = self._records(text, skipped)
+            table = self._records(text, skipped, is_last=is_last)
         return self.typed(table, self._header.separator if self._header else None)
 
     def data_of(self, texts: pa.Table, *, is_last: bool = True) -> pa.Table:
@@ -138,18 +148,26 @@ class TextTable:
             self._closing_notes["file-damaged"] = Note("file-damaged", said)
         return text.removesuffix(cut)
 
+    def _without_remarks(self, text: str, header: Header) -> str:
+        text, remarks = without_remarks(text, header)
+        if remarks:
+            said = f"Lines of text that are no rows are left out, such as {quoted(remarks[0])}."
+            self._closing_notes.setdefault("remarks", Note("remarks", said))
+        return text
+
     def _with_line_feeds(self, text: str) -> str:
         return re.sub(r"\r\n?", "\n", text) if self._has_bare_returns else text
 
-    def _records(self, text: str, skipped: int) -> pa.Table:
+    def _records(self, text: str, skipped: int, *, is_last: bool) -> pa.Table:
         """The first block shows how the JSON is laid out. A file has more only if it has a row a line."""
         values = parse_json(text, skipped)
         if skipped:
             rows = flat_records(values, skipped)
         else:
+            values, notes = (values, ()) if self._is_dataset else as_records(values, self._options, is_whole=is_last)
             rows, self._beside, left_out = rows_of(values)
             check_rows(len(rows))
-            self._notes = other_lengths_notes(left_out) + _cut_short_notes(values[0])
+            self._notes = other_lengths_notes(left_out) + _cut_short_notes(values[0]) + notes
             self._keeps_lists |= holds_completions(rows[0])
         table = table_of(rows, keeps_lists=self._keeps_lists, as_text=self._json_texts)
         self._json_texts.update(field.name.strip() for field in table.schema if is_text(field.type))

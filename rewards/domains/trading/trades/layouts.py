@@ -11,9 +11,10 @@ from rewards.core.errors import RewardError, counted, listed, quoted
 from rewards.core.notes import Note
 from rewards.core.questions import ask
 from rewards.core.run.columns import is_numeric
+from rewards.domains.trading.trades.contracts import given_sizes
 from rewards.domains.trading.trades.fields import TradeFields, first_known, retyped
 from rewards.domains.trading.trades.timing import moments_in
-from rewards.domains.trading_reader import NAMED, column_for, has_fields, is_metatrader, is_tradingview
+from rewards.domains.trading_reader import NAMED, column_for, has_fields, is_metatrader, is_order_list, is_tradingview
 from rewards.io.options import Options
 from rewards.io.tables.sheet import Sheet, plain, without_columns
 
@@ -32,7 +33,25 @@ def as_trades(sheet: Sheet, options: Options, notes: list[Note]) -> Sheet:
     has_entries = has_fields(sheet, "entry_price") or has_fields(sheet, "entry_premium")
     if not has_entries and (has_fields(sheet, "buy_price") or has_fields(sheet, "buy_time")):
         return _bought_and_sold(TradeFields(sheet, options, notes))
+    if is_order_list(sheet) and not has_fields(sheet, "open_price", "close_price") and not has_entries:
+        return _closing_orders(TradeFields(sheet, options, notes))
     return sheet
+
+
+def _closing_orders(rows: TradeFields) -> Sheet:
+    """Nothing pairs an order with its opening, so each one that books a profit stands for its trade."""
+    closes = np.nan_to_num(rows.numbers("pnl")) != 0
+    values = np.abs(rows.prices(rows.column("price"), closes) * rows.numbers("qty"))
+    values *= np.nan_to_num(given_sizes(rows), nan=1.0)
+    table = rows.sheet.table
+    kept = [rows.column("pnl"), rows.column("symbol"), rows.sheet.column(["policy"], rows.options.get("policy"))]
+    columns = {name: table[name] for name in kept if name} | {"cost": pa.array(values)}
+    text = (
+        f"A row is an order. Each of the {closes.sum():,} that book a profit or a loss is taken as a trade, in the "
+        f"file's order, and its return is on that order's value. Left out: {counted(int((~closes).sum()), 'order')}."
+    )
+    rows.notes.append(Note("rows-left-out", text))
+    return replace(rows.sheet, table=pa.table(columns).filter(closes))
 
 
 def _paired(rows: TradeFields) -> Sheet:

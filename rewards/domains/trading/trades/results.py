@@ -34,6 +34,8 @@ def results_of(trades: TradeFields) -> TradeResults:
     """The file's own profit outranks what its prices give."""
     stated, signs, cost = trades.numbers("pnl"), trades.signs(), np.abs(trades.numbers("cost"))
     stated_returns = _stated_returns(trades)
+    if (percentages := _percentages_alone(trades)) is not None:
+        stated, stated_returns, cost = percentages, percentages / 100, np.full(trades.count, 100.0)
     has_premiums = bool(trades.column("entry_premium"))
     lacks_stake = np.isnan(cost) & np.isnan(stated_returns)
 
@@ -83,6 +85,29 @@ def _stated_returns(trades: TradeFields) -> Floats:
     unit = trades.options.get("pnl_pct")
     written = trades.numbers_in(trades.column("pnl_pct") if unit else None, "%")
     return written / 100 if unit == "percent" else written
+
+
+def _percentages_alone(trades: TradeFields) -> Floats | None:
+    """Each result in percent, if the file has no money or size. The prices have to show the unit, or the user."""
+    column = trades.column("pnl_pct")
+    if not column or any(map(trades.column, ("pnl", "qty", "cost", "entry_premium"))):
+        return None
+    written = trades.numbers_in(column, "%")
+    factors = {"percent": 1.0, "fraction": 100.0}
+    if (unit := trades.options.get("pnl_pct")) is None:
+        moves = 100 * np.abs(trades.numbers("exit_price") / trades.numbers("entry_price") - 1)
+        ratio = np.nansum(np.abs(written)) / np.nansum(moves)
+        unit = next((name for name, factor in factors.items() if 0.5 < ratio * factor < 2), None)
+    if unit is None:
+        text = (
+            f"The results are only in {quoted(column)}, and the prices don't show its unit. How does it write a tenth?"
+        )
+        raise ask(text, "pnl_pct", {"percent": "10", "fraction": "0.1"}, trades.sheet.table).error("missing-data")
+    text = (
+        f"The file gives only {quoted(column)}, so each trade is taken to stake 100, and its profit is its percentage."
+    )
+    trades.notes.append(Note("stake-unknown", text))
+    return written * factors[unit]
 
 
 def _still_open(trades: TradeFields, pnl: Floats, is_sold: Flags, is_bought: Flags) -> Flags:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from rewards.core.run.columns import leaf
-from rewards.io.infer.names import EPISODE_WORDS, is_length, is_running_total, is_statistic, words
+from rewards.io.infer.names import EPISODE_WORDS, is_length, is_quartile, is_running_total, is_statistic, words
 
 # How a part's name is written. Trainers fix the first four; "grouped" is as in reward/NAME, "loose" as in NAME_reward,
 # and "chosen" is any other that the user named.
@@ -175,7 +175,9 @@ def may_be_summed(name: str) -> bool:
     telling = [word for word in own if word not in _OF_TOTAL]
     if not telling or is_running_total(name) or set(telling) <= _RESTATED | _NO_REWARD:
         return False
-    if is_statistic(name) and not is_mean(name) and _AS_A_PART.isdisjoint(own[-1:]):  # such as a percentile
+    if (
+        (is_statistic(name) or is_quartile(name)) and not is_mean(name) and _AS_A_PART.isdisjoint(own[-1:])
+    ):  # such as a percentile
         return False
     if telling[-1] in _SPREAD | {"loss", "weight", "coef", "scale"} or set(words(name.rpartition("/")[2])) & {"std"}:
         return False

@@ -11,10 +11,10 @@ import pyarrow as pa
 from rewards.core.errors import listed, quoted
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.notes import Note
-from rewards.core.questions import ask
+from rewards.core.questions import Choice, ask
 from rewards.core.run.columns import as_numbers, is_numeric, is_text
 from rewards.io.building import Log
-from rewards.io.infer.names import REWARD_NAME, words
+from rewards.io.infer.names import END_FLAGS, EPISODE_COLUMNS, REWARD_NAME, is_running_reward, words
 from rewards.io.options import Options, term_columns
 from rewards.io.reader import Reader, ReaderSetting, Source
 from rewards.io.readers.curves.iterations import curves_log
@@ -46,19 +46,8 @@ _RUN_COLUMNS = (
 )
 _SPLIT_COLUMNS = ("split", "phase", "mode")
 _NAME_COLUMNS = ("key", "metric", "tag", "metric_name", "name")
-_OF_STEPS = (
-    "done",
-    "dones",
-    "terminated",
-    "truncated",
-    "action",
-    "obs",
-    "observation",
-    "completion",
-    "prompt",
-    "group",
-)
-_EPISODE_COLUMNS = ("episode", "episode_id", "ep", "episode_index", "episode_idx", "episode_number")
+_ENDINGS = [name for name in END_FLAGS if name.endswith(("done", "dones", "ed"))]  # a trainer counts its `timeouts`
+_OF_STEPS = (*_ENDINGS, "action", "obs", "observation", "completion", "prompt", "group")
 _DOWNLOAD = ("Wall time", "Step", "Value")  # TensorBoard's, of one curve
 _DOWNLOAD_NAME = re.compile(r"run[-_](.*?)[-_,]tag[-_](.+?)( ?\(\d+\))?\.\w+")
 _REWARD_FUNCTION = re.compile(r"reward_(func|function|fn)$")  # with no completion beside it, a batch's mean
@@ -104,7 +93,7 @@ def axis_title(name: str | None) -> str:
 
 def _with_episodes_counted(sheet: Sheet) -> Sheet:
     """A text file's episodes are read as ids. Here they are a count of those that were trained on."""
-    column = sheet.column(_EPISODE_COLUMNS)
+    column = sheet.column(EPISODE_COLUMNS)
     if column is None or not is_text(sheet.table[column].type):
         return sheet
     try:
@@ -171,7 +160,7 @@ def _of_rows(sheet: Sheet, options: Options) -> list[History]:
 def _axis_of(sheet: Sheet) -> str | None:
     """The best axis among those that have a value on most rows of the reward, or failing one the episode's number."""
     has_reward = _rows_with_reward(sheet, {})
-    candidates = [*axis_in(sheet.table.column_names), *filter(None, [sheet.column(_EPISODE_COLUMNS)])]
+    candidates = [*axis_in(sheet.table.column_names), *filter(None, [sheet.column(EPISODE_COLUMNS)])]
     rising = []
     for name in candidates:
         if is_numeric(sheet.table[name].type):
@@ -284,7 +273,7 @@ def _matches(source: Source) -> bool:
         return False
     if name_column := _name_column(sheet):
         series = set(_texts(sheet, name_column))
-        is_history = bool(optimiser_figures(series)) and not sheet.column(_EPISODE_COLUMNS)
+        is_history = bool(optimiser_figures(series)) and not sheet.column(EPISODE_COLUMNS)
         return sheet.has("key", "run_id") or is_history or _name_means(series, {"step"})
     names = sheet.table.column_names
     kinds: set[AxisKind] = {"tracker" if name == "_step" else AXES[plain(name)][1] for name in axes}
@@ -294,7 +283,7 @@ def _matches(source: Source) -> bool:
         "training_iteration", "time_total_s"
     ):
         return True
-    episode = sheet.column(_EPISODE_COLUMNS)
+    episode = sheet.column(EPISODE_COLUMNS)
     has_own_total = any(total_rank(name) is not None and not is_mean(name) and "/" not in name for name in names)
     signs_of_steps = [name for name in _OF_STEPS if has_own_total or name != "prompt"]  # a batch's, beside its mean
     if sheet.column(signs_of_steps) or (episode and has_own_total) or not _name_means(names, kinds):
@@ -341,7 +330,7 @@ def _moves(sheet: Sheet, axis: str, kept: Flags) -> "pd.Series[float]":
 def _update_figures(sheet: Sheet, options: Options) -> list[str]:
     """What the table has of an optimiser's figures, if it has a reward and nothing of an episode."""
     names = sheet.table.column_names
-    if sheet.column((*_OF_STEPS, *_EPISODE_COLUMNS)) or "episode" in options or any(map(shows_episodes, names)):
+    if sheet.column((*_OF_STEPS, *EPISODE_COLUMNS)) or "episode" in options or any(map(shows_episodes, names)):
         return []
     has_reward = any(REWARD_NAME.search(name) or total_rank(name) is not None for name in names)
     if not (has_reward or options.keys() & {"reward", "terms"}):
@@ -368,7 +357,9 @@ def _claims(source: Source, options: Options) -> bool | None:
     sheet = source.sheet
     if _is_sampled_by_the_clock(sheet, options):
         return True
-    figures = _update_figures(sheet, options)
+    if _is_a_mean_by_episode(sheet, options):
+        return True
+    figures = [] if _steps_start_again(sheet) else _update_figures(sheet, options)
     if [plain(name) for name in figures] == ["entropy"]:  # which an environment may have too
         return None
     if not axis_in(sheet.table.column_names) and "step" not in options:  # a loop over episodes logs a loss too
@@ -376,12 +367,35 @@ def _claims(source: Source, options: Options) -> bool | None:
     return len(figures) > 1 or (bool(figures) and _axis_rises(sheet, options)) or None
 
 
+def _steps_start_again(sheet: Sheet) -> bool:
+    """Whether `step` counts by one and starts again more than once, with no run's name to account for that."""
+    step = sheet.column(["step", "timestep"])
+    if step is None or not is_numeric(sheet.table[step].type) or sheet.column((*_RUN_COLUMNS, *_SPLIT_COLUMNS)):
+        return False
+    steps = as_numbers(sheet.table[step][:_TELLING_ROWS], step)
+    starts = steps[1:][np.diff(steps) != 1]
+    return 1 < len(starts) <= len(steps) / 2 and steps[0] <= 1 and bool((starts == steps[0]).all())
+
+
+def _is_a_mean_by_episode(sheet: Sheet, options: Options) -> bool:
+    """Whether the reward is logged only as a mean, along a count of episodes."""
+    names, episode = sheet.table.column_names, sheet.column(EPISODE_COLUMNS)
+    totals = [name for name in names if total_rank(name) is not None]
+    if not (episode and totals and all(map(is_mean, totals))) or options.keys() & {"reward", "terms"}:
+        return False
+    if sheet.column(_OF_STEPS) or any(map(is_running_reward, names)):
+        return False
+    counts = _with_episodes_counted(Sheet(sheet.table.select([episode])[:_TELLING_ROWS])).table[episode]
+    moves = np.diff(as_numbers(counts, episode)) if is_numeric(counts.type) else np.zeros(0)
+    return len(moves) > 1 and bool((moves > 0).all())
+
+
 def _is_sampled_by_the_clock(sheet: Sheet, options: Options) -> bool:
     """Whether a `reward` comes at even, wide steps of a training axis, with nothing of an episode beside it."""
     names = sheet.table.column_names
     if not sheet.has("reward") or options.keys() & {"episode", "step", "reward"} or not axis_in(names):
         return False
-    if sheet.column((*_OF_STEPS, *_EPISODE_COLUMNS)) or any(map(shows_episodes, names)):
+    if sheet.column((*_OF_STEPS, *EPISODE_COLUMNS)) or any(map(shows_episodes, names)):
         return False
     clock = sheet.table[axis_in(names)[0]][:_TELLING_ROWS]
     moves = np.diff(as_numbers(clock, "")) if is_numeric(clock.type) else np.zeros(0)
@@ -398,7 +412,7 @@ def _refuse_doubtful_history(sheet: Sheet, options: Options) -> None:
 
 def _read(source: Source, options: Options) -> Log:
     sheet = source.sheet
-    is_by_figures = "rows" not in options and not _matches(source)
+    is_by_figures = "rows" not in options and not (_matches(source) or _is_a_mean_by_episode(sheet, options))
     is_by_the_clock = is_by_figures and _is_sampled_by_the_clock(sheet, options)
     if is_by_figures and not is_by_the_clock:
         _refuse_doubtful_history(sheet, options)
@@ -407,6 +421,13 @@ def _read(source: Source, options: Options) -> Log:
     if is_by_the_clock:
         text = "Rewards come at even steps of training, so each row is taken as a point on a curve."
         return log.with_closing_note(what_a_row_is(text, or_iterations=True).note("rows-assumed"))
+    if "rows" not in options and not _matches(source) and _is_a_mean_by_episode(sheet, options):
+        mean = next(name for name in sheet.table.column_names if total_rank(name) is not None)
+        text = (
+            f"The reward is logged only as a mean, {quoted(mean)}, so a row is taken as a point on a curve. Is it one?"
+        )
+        as_return = Choice("episodes", f"no, an episode that returned {mean}", (("reward", mean),))
+        return log.with_closing_note(ask(text, "rows", [as_return]).note("rows-assumed"))
     if "rows" in options or not _could_be_steps(sheet):
         return log
     why = "The table has an optimiser's figures" if is_by_figures else "The reward is named as a mean"

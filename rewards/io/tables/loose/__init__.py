@@ -1,0 +1,1 @@
+"""Logs that are laid out as no table, but hold one."""

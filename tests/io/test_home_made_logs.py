@@ -1,0 +1,186 @@
+"""Logs as people's own scripts write them. Each is built from RETURNS, or from sums worked out here."""
+
+import json
+
+import pytest
+
+from rewards import RewardError, load, score
+
+RETURNS = [12.5, -3.0, 40.0, 7.25, 18.0, -9.5]
+ROWS = list(enumerate(RETURNS, 1))
+RECORDS = [{"episode": number, "reward": value} for number, value in ROWS]
+
+
+def lines(form, rows=ROWS):
+    return "".join(form.format(*row) + "\n" for row in rows)
+
+
+@pytest.fixture
+def opened(tmp_path):
+    def open_text(content, name="log.txt", **read):
+        (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
+        return load(tmp_path / name, read)
+
+    return open_text
+
+
+def returns(run):
+    return score(run).returns.tolist()
+
+
+def said(run):
+    return " ".join(score(run).notes)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        lines("Episode {}: reward = {}, steps = 30"),
+        lines("Episode: {}, Total Reward: {}, Epsilon: 0.5"),
+        lines("Episode {} finished after 20 steps with reward {}."),
+        "Training started\n" + lines("Episode {}/6 | Reward: {} | Avg(100): 1.5") + "Best reward: 40\n",
+        lines("2025-01-02 10:00:00,123 - INFO - episode={} return={}"),
+        lines("{{'episode': {}, 'reward': np.float64({}), 'done': True}}"),
+        "Episode;Gesamtbelohnung\n" + lines("{};{}"),
+        "episodio,recompensa_acumulada\n" + lines("{},{}"),
+        "轮次,总奖励\n" + lines("{},{}"),
+        "episode,undiscounted_return\n" + lines("{},{}"),
+        "episode,reward\n" + lines("{},{},"),
+        "episode,reward\n" + lines("{},{}", ROWS[:3]) + "--- resumed ---\n" + lines("{},{}", ROWS[3:]),
+        "| episode | reward |\n|---|---|\n" + lines("| {} | {} |"),
+        "file,reward\n" + lines("day{}.csv,{}"),
+        {"scores": RETURNS, "avg_scores": [1] * 6, "episodes": 6},
+        {"returns": RETURNS, "losses": [0.5] * 40},
+        {"episodes": [1, 2, 3, 4, 5, 6], "rewards": RETURNS, "eval_rewards": [1, 2]},
+        {"history": {"episode": [1, 2, 3, 4, 5, 6], "reward": RETURNS}, "best_reward": 40},
+        {f"episode_{number}": {"reward": value} for number, value in ROWS},
+        {f"episode_{number}": value for number, value in ROWS},
+        {"train": RECORDS, "eval": RECORDS[:2]},
+        [{"event": "start"}, *RECORDS, {"event": "end"}],
+    ],
+)
+def test_episodes_open_with_no_settings(opened, content):
+    run = opened(content)
+    assert (run.row_kind, returns(run)) == ("episode", RETURNS)
+
+
+@pytest.mark.parametrize(
+    ("content", "left_out"),
+    [
+        (lines("Episode {} reward {}") + "Test reward: 99\n", "'Test reward: 99'"),
+        ("episode,reward\n" + lines("{},{}") + "Training finished\n", "'Training finished'"),
+        ({"train": RECORDS, "eval": RECORDS[:2]}, "Left out: 'eval'"),
+        ({"scores": RETURNS, "eval_scores": [1, 2]}, "eval_scores"),
+        ([{"event": "start"}, *RECORDS], "1 record"),
+    ],
+)
+def test_what_is_left_out_is_named(opened, content, left_out):
+    assert left_out in said(opened(content))
+
+
+def test_printed_steps_are_summed_and_thousands_are_kept(opened):
+    steps = [(0, 0, "1,250.5"), (0, 1, "2"), (1, 0, "-4"), (1, 1, "1e1")]
+    assert returns(opened(lines("episode={} step={} reward={}", steps))) == [1252.5, 6]
+
+
+def test_a_table_whose_cells_speak_of_rewards_is_still_a_table(opened):
+    assert returns(opened("episode,reward,remark\n" + lines("{0},{1},best reward: {0}"))) == RETURNS
+
+
+@pytest.mark.parametrize("content", [lines("{},{}"), lines("{0},{1},0.9"), ROWS, dict(ROWS)])
+def test_without_a_header_the_only_column_that_can_be_the_reward_is_it(opened, content):
+    run = opened(content, "reward_log")
+    assert returns(run) == RETURNS
+    assert "column 1 as the reward. What is a row?" in said(run)
+    assert returns(opened(content, "reward_log", rows="steps")) == [65.25]
+    assert opened(content, "reward_log", rows="iterations", reward="1", step="0").row_kind == "iteration"
+
+
+def test_without_a_header_a_running_sum_shows_the_reward(opened):
+    rows = [(number, sum(RETURNS[:number]), value) for number, value in ROWS]
+    assert returns(opened(lines("{},{},{}", rows), "step_rewards.csv")) == [65.25]
+
+
+def test_without_a_header_two_counters_are_episodes_and_steps(opened):
+    rows = [(at // 6, at % 6, value + at // 6) for at, value in enumerate(RETURNS * 2)]
+    assert returns(opened(lines("{},{},{}", rows), "rewards.csv")) == [65.25, 71.25]
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (lines("{},{}"), "log.csv"),
+        (lines("{0},{1},{0}{0}"), "rewards.csv"),
+        (lines("{0},{0}.5", [(number,) for number in range(40)]), "rewards.csv"),  # it may be a running total
+    ],
+)
+def test_without_a_header_a_doubtful_reward_is_asked(opened, content, name):
+    with pytest.raises(RewardError, match="--read reward="):
+        score(opened(content, name))
+
+
+def test_a_total_is_the_reward_if_the_rest_add_up_to_it_or_the_file_is_of_rewards(opened):
+    run = opened("episode,total,speed,fuel\n" + lines("{},{},{},{}", [(n, it, it + n * n, -n * n) for n, it in ROWS]))
+    assert (returns(run), list(run.spec.model.terms)) == (RETURNS, ["speed", "fuel"])
+    unproved = "episode,total,speed\n" + lines("{0},{1},3")
+    assert returns(opened(unproved, "reward_log.csv")) == RETURNS
+    with pytest.raises(RewardError, match="--read reward="):
+        score(opened(unproved))
+
+
+def test_lists_of_records_are_policies(opened):
+    run = opened({"random": RECORDS[:2], "trained": RECORDS[2:]})
+    assert (returns(run), "policy" in run.labels) == (RETURNS, True)
+
+
+def test_records_that_list_rewards_are_runs_or_episodes(opened):
+    by_seed = [{"seed": 0, "rewards": RETURNS[:2]}, {"seed": 1, "rewards": RETURNS[2:]}]
+    assert returns(opened(by_seed)) == [9.5, 55.75]
+    assert "--read rows=episodes" in said(opened(by_seed))
+    assert returns(opened(by_seed, rows="episodes")) == RETURNS
+    by_name = [{"algorithm": "dqn", "rewards": RETURNS[:2]}, {"algorithm": "ppo", "rewards": RETURNS[2:]}]
+    assert returns(opened(by_name)) == RETURNS
+    assert returns(opened(by_name, rows="steps")) == [9.5, 55.75]
+
+
+def test_a_mean_by_episode_is_a_curve(opened):
+    run = opened(lines("Episode {}00\tAverage Score: {}"))
+    assert (run.row_kind, returns(run)) == ("iteration", RETURNS)
+    assert "--read rows=episodes" in said(run)
+
+
+def test_steps_that_start_again_beside_a_loss_are_episodes(opened):
+    rows = [(at % 2, value) for at, value in enumerate(RETURNS)]
+    assert returns(opened("step,reward,loss,entropy\n" + lines("{},{},0.3,0.7", rows))) == [9.5, 47.25, 8.5]
+
+
+def test_numbered_parts_are_no_quartiles(opened):
+    assert returns(opened("episode,step,reward_q1,reward_q2,reward_q3\n0,0,1,20,-3\n0,1,5,-7,100\n")) == [116]
+    assert returns(opened("episode,step,reward_a,reward_q1,reward_q3\n0,0,1,20,-3\n0,1,5,-7,100\n")) == [6]
+
+
+def test_one_row_of_parts_asks_what_it_is(opened):
+    assert "What is a row?" in said(opened("reward\n\"{'rew_a': 1.5, 'rew_b': -0.5}\"\n"))
+
+
+def profits(run):
+    return [profit for profit in run.steps["pnl"].to_pylist() if profit]
+
+
+@pytest.mark.parametrize("results", [("9.9", "-5.1"), ("0.099", "-0.051")])
+def test_trades_in_percent_alone_stake_100_each(opened, results):
+    run = opened("entry_price,exit_price,net_return_pct\n200,220,{}\n40,38,{}\n".format(*results))
+    assert profits(run) == pytest.approx([9.9, -5.1])
+    assert "stake 100" in said(run)
+
+
+def test_a_percentage_that_the_prices_do_not_bear_out_is_asked(opened):
+    with pytest.raises(RewardError, match="pnl_pct=percent"):
+        opened("entry_price,exit_price,return_pct\n200,220,100\n40,38,-50\n")
+
+
+def test_orders_that_book_a_profit_are_trades(opened):
+    orders = "side,price,qty,pnl\nBUY,10,2,{}\nSELL,13,2,{}\nBUY,12,1,{}\nSELL,11,1,{}\n"
+    assert profits(opened(orders.format("", 6, 0, -1))) == [6, -1]
+    with pytest.raises(RewardError):  # a running total
+        score(opened(orders.format(0, 6, 6, 5)))
