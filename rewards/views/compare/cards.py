@@ -1,0 +1,103 @@
+"""A comparison as HTML, styled by `web/comparison.css`. It needs no script, so the report reads without one."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from string import ascii_uppercase as LETTERS
+from typing import Any
+
+import jinja2
+
+from rewards.analysis.comparing import Comparison
+from rewards.analysis.comparing.comparison import Dispute
+from rewards.analysis.names import amount, noun, readable, signal_label
+from rewards.core.errors import counted
+from rewards.views.compare import charts
+from rewards.views.episode_names import episode_name
+
+MOST_DIFFERENCES = 200
+ALL = ("standings", "agreement", "differences", "disputes", "findings")
+
+
+@dataclass(frozen=True)
+class CardOptions:
+    """How a host shows the cards."""
+
+    parts: Collection[str] = ALL
+    pair: str = ""  # the letters of the two rewards to plot against each other; by default those that agree least
+    picks_pair: bool = False  # whether a click on the matrix can choose them
+    replays: dict[int, str] = field(default_factory=dict)  # by an episode's position, what its button's click names
+    shown: Callable[[str], str] = str  # what to make of a spec's text, which may quote what must not be shown
+
+
+def html(comparison: Comparison, options: CardOptions) -> str:
+    """The cards. Every name and text in them is escaped."""
+    run, rewards = comparison.run, comparison.rewards
+    has_outcome = next((reward for reward in rewards if reward.outcomes is not None), None)
+    goal = None
+    if has_outcome and comparison.outcomes is not None:
+        goal = signal_label(has_outcome.spec, has_outcome.spec.model.outcome or "")
+    return _template().render(
+        comparison=comparison,
+        options=options,
+        rewards=list(zip(LETTERS, rewards, strict=False)),
+        of_iterations=run.row_kind == "iteration",
+        row=noun(run),
+        ranked=counted(len(comparison.ranked), noun(run)),
+        goal=goal,
+        best_alignment=_best_alignment(comparison),
+        slopes=charts.slopes(comparison),
+        matrices=charts.matrices(comparison),
+        scatter=charts.scatter(comparison, options.pair),
+        most_differences=MOST_DIFFERENCES,
+        disputes=[_dispute(comparison, dispute) for dispute in comparison.disputes],
+        findings=_findings(comparison),
+    )
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {"amount": amount, "tau": _tau, "readable": readable, "counted": counted}
+    environment.globals["signal_label"] = signal_label
+    return environment.from_string((Path(__file__).parent / "cards.html.jinja").read_text(encoding="utf-8"))
+
+
+def _tau(value: float | None) -> str:
+    """To two decimals, and never rounded to a perfect 1."""
+    if value is None:
+        return "–"
+    shown = value if abs(value) > 1 - 1e-14 else max(-0.99, min(value, 0.99))
+    return f"{shown:z.2f}".replace("-", "−")
+
+
+def _best_alignment(comparison: Comparison) -> float | None:
+    """The highest, if the alignments can be compared and they differ."""
+    known = {reward.alignment for reward in comparison.rewards if reward.alignment is not None}
+    return max(known) if len(known) > 1 and comparison.outcomes is not None else None
+
+
+def _dispute(comparison: Comparison, dispute: Dispute) -> dict[str, Any]:
+    last = max(len(comparison.ranked) - 1, 1)
+    return {
+        "position": dispute.position,
+        "name": episode_name(comparison.run, dispute.position),
+        "outcome": None if comparison.outcomes is None else comparison.outcomes[dispute.position],
+        "cells": [(dispute.returns[name], rank, 1 - (rank - 1) / last) for name, rank in dispute.ranks.items()],
+    }
+
+
+def _findings(comparison: Comparison) -> list[dict[str, Any]]:
+    """A row for each rule that found anything, errors first, with its messages under each reward."""
+    rules = {it.rule: it for reward in comparison.rewards for it in reward.findings}
+    return [
+        {
+            "title": finding.title,
+            "severity": finding.severity,
+            "messages": [[it.message for it in reward.findings if it.rule == rule] for reward in comparison.rewards],
+        }
+        for rule, finding in sorted(rules.items(), key=lambda entry: entry[1].severity)
+    ]
