@@ -22,6 +22,8 @@ def describe(parser: ArgumentParser) -> None:
     flags.code(parser)
     flags.knobs(parser)
     parser.add_argument("--baseline", metavar="S", help="the spec to show changes from; default: the run's own")
+    compared = "add a section that sets the reward beside S, and beside each other --compare; 'own' is the run's"
+    parser.add_argument("--compare", action="append", default=[], metavar="S", help=compared)
     stories = "a story's file, or 'draft'; default: an unchanged sample's own story, or else a draft"
     parser.add_argument("--story", metavar="FILE", help=stories)
     parser.add_argument("--texts", action="store_true", help="include prompts and completions; default: leave them out")
@@ -33,7 +35,8 @@ def describe(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     """Write the report. The output and a story that was named are checked before the work of making it."""
-    from rewards.cli import steps
+    from rewards.analysis.comparing.comparison import check_count
+    from rewards.cli import compare, steps
     from rewards.core.errors import located
     from rewards.core.files import atomic
     from rewards.core.scoring.scoring import score
@@ -45,6 +48,8 @@ def run(arguments: Namespace) -> None:
 
     output = arguments.output
     _check_output(output, overwrite=arguments.overwrite)
+    if arguments.compare:
+        check_count(1 + len(arguments.compare))
     run, chosen = steps.run_and_original(arguments.paths, arguments)
     original = run.spec if chosen == run.own_spec else chosen
     spec = steps.edited(original, arguments)
@@ -61,12 +66,15 @@ def run(arguments: Namespace) -> None:
         if story.run and not story.run.is_of(sample) and story.run.name != Path(run.name).name:
             steps.tell([f"The story was made on {story.run.name}. Check that its captions hold for this run."])
     source = _source(arguments, chosen)
-    page = document.html(run, spec, original, baseline, story, texts=arguments.texts, source=source).encode()
+    compared = compare.request_beside(spec, run, arguments)
+    page = document.html(
+        run, spec, original, baseline, story, texts=arguments.texts, source=source, compare=compared
+    ).encode()
     with atomic(output, overwrite=arguments.overwrite) as scratch:
         scratch.write_bytes(page)
     if privacy.has_texts(run) and not arguments.texts:
         steps.tell(["Prompts and completions were left out. To include them, add --texts."])
-        if document.withheld_specs(run, spec, story, source):
+        if document.withheld_specs(run, spec, story, source, compared):
             steps.tell(["So was a spec that quotes texts, without which some of the report's commands can't be run."])
     print(f"Wrote {output} ({len(page) / 1e6:.1f} MB).", file=sys.stderr)
 

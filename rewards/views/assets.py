@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 WEB = Path(__file__).parent.parent / "ui" / "web"
-_IN_A_SLIDE = ("mixer", "player", "arena", "lineup", "slide", "bars")
+_IN_A_SLIDE = ("mixer", "player", "arena", "lineup", "slide", "bars", "comparison")
 _BUILT_ON = {"arena": ("player",), "deck": _IN_A_SLIDE, "offline": _IN_A_SLIDE}
 
 

@@ -63,3 +63,12 @@ def test_a_later_format_is_refused_with_advice(manifest, tmp_path, cli):
     (tmp_path / Path(manifest).name).write_text('{"format": 99}')
     code, _, err = cli("score", tmp_path)
     assert (code, "Upgrade Reward Desk" in err) == (2, True)
+
+
+def test_story_2_with_a_comparison(cli, tmp_path):
+    file = FILES / "story-2-compare.toml"
+    (scene,) = Story.load(file).scenes
+    assert (scene.view, list(scene.rewards)) == ("compare", ["As recorded", "Free", "Flat"])
+    assert scene.rewards["Free"].set == {"speeding": 0}
+    code, _, err = cli("report", FILES / "run-1", "--story", file, "-o", tmp_path / "report.html")
+    assert code == 0, err

@@ -23,7 +23,7 @@ FLAGS = {
     "fit": f"--spec {CODE} {KNOBS} --outcome --prefer --order --lock --format --read --dask",
     "compare": f"--spec {CODE} {KNOBS} --outcome --by --per --format --read --dask",
     "export": f"--to --spec {CODE} {KNOBS} --read",
-    "report": f"--spec {CODE} {KNOBS} --baseline --story --texts {OUTPUT} --read --dask",
+    "report": f"--spec {CODE} {KNOBS} --baseline --compare --story --texts {OUTPUT} --read --dask",
     "import": f"--spec {CODE} {OUTPUT} --read --dask",
     "simulate": f"--spec {CODE} {KNOBS} --episodes --seed {OUTPUT} --read --size --steps"
     " --bars --capital --spread --hard-stop",

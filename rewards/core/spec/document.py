@@ -20,7 +20,8 @@ _COMMENT = re.compile(r"#[^\r\n]*")
 
 def with_values(text: str, values: Mapping[Key, Any]) -> str:
     """`text` with each key set to its value; None removes the key."""
-    document = tomlkit.parse(text)
+    ending = "" if text.endswith("\n") else "\n"  # without one, tomlkit writes a new key on the last line
+    document = tomlkit.parse(text + ending)
     for key, value in values.items():
         parent: Any = document
         # A param may be written as a bare number instead of { value = … }.
@@ -32,7 +33,7 @@ def with_values(text: str, values: Mapping[Key, Any]) -> str:
             parent.pop(last, None)
         else:
             parent[last] = value
-    return tomlkit.dumps(document)
+    return tomlkit.dumps(document).removesuffix(ending)
 
 
 def with_functions(text: str, names: Iterable[str]) -> str:

@@ -10,10 +10,11 @@ from pathlib import Path
 import jinja2
 
 from rewards.analysis.changes import changes
+from rewards.analysis.comparing.request import CompareRequest
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
-from rewards.reports.offline import constants, payloads, privacy, summary
+from rewards.reports.offline import compared, constants, payloads, privacy, summary
 from rewards.reports.offline.commands import CommandWriter, RunSource, ScoreCommand, SpecDownload
 from rewards.reports.story import findings, slides
 from rewards.reports.story.model import Story
@@ -28,20 +29,31 @@ def check(run: Run, story: Story, *, texts: bool) -> None:
     slides.check(run, story)
 
 
-def withheld_specs(run: Run, spec: Spec, story: Story, source: RunSource) -> list[SpecDownload]:
+def withheld_specs(
+    run: Run, spec: Spec, story: Story, source: RunSource, compare: CompareRequest | None = None
+) -> list[SpecDownload]:
     """The files that the commands of a report without texts need, and that it can't hold since they quote texts."""
-    commands = _commands(CommandWriter(run, source, privacy.has_texts(run)), spec, story)
+    writer = CommandWriter(run, source, privacy.has_texts(run))
+    commands = [*_commands(writer, spec, story), *(compared.commands(compare, writer).values() if compare else ())]
     return list(dict.fromkeys(command.withheld for command in commands if command.withheld))
 
 
 def html(
-    run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, texts: bool, source: RunSource | None = None
+    run: Run,
+    spec: Spec,
+    original: Spec,
+    baseline: Spec,
+    story: Story,
+    *,
+    texts: bool,
+    source: RunSource | None = None,
+    compare: CompareRequest | None = None,
 ) -> str:
     """The report on `run` under `spec`, as one page that needs no network.
 
     `original` is `spec` as it was opened, which sets the sliders' ranges. Changes are listed against `baseline`.
     With `texts` false, the run's prompts and completions are left out, and the texts in formulas. `source` is how
-    the reader's commands name the run; by default, by its name alone.
+    the reader's commands name the run; by default, by its name alone. `compare` adds a section of rewards side by side.
     """
     hides_constants = not texts and privacy.has_texts(run)
     writer = CommandWriter(run, source or RunSource.of([Path(run.name)], {}), hides_constants)
@@ -55,9 +67,12 @@ def html(
     found = findings.of(run, labelled)
     charts = summary.breakdown(scores)
 
-    replay_scenes = payloads.replay_scenes(score(run, spec))
+    section = compare and compared.section(run, spec, compare, writer)
+    replay_scenes = payloads.replay_scenes(score(run, spec)) | (section.replays if section else {})
     scenes = [payloads.scene_view(run, story, index) for index in range(len(story.scenes))]
-    replays = [payloads.scene_view(run, story.with_scenes([scene]), 0) for scene in replay_scenes.values()]
+    replays = [
+        payloads.scene_view(run, story.with_scenes([scene]), 0) | {"tab": tab} for tab, scene in replay_scenes.items()
+    ]
     if not texts:
         for scene in (*scenes, *replays):
             privacy.blank(scene)
@@ -95,7 +110,8 @@ def html(
         source=summary.source(run, spec, baseline),
         command=command,
         notes=scores.notes,
-        style=assets.style_sheet("report"),
+        compared=section,
+        style=assets.style_sheet("report") + (assets.style_sheet("comparison") if section else ""),
         font=assets.font(),
         script=script,
         hashes=[_script_hash(script.encode()), plotly_hash],

@@ -11,6 +11,7 @@ from rewards.core.errors import counted
 from rewards.core.run.run import Run
 from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED
 from rewards.core.spec.spec import Spec
+from rewards.reports.story import comparing
 from rewards.reports.story.captions import literal
 from rewards.reports.story.model import MAX_SLIDERS, Reward, Scene, Story, View
 from rewards.reports.story.subjects import ScoredScene
@@ -92,7 +93,7 @@ def _extreme_episode(scored: ScoredScene, pick: str, title: str) -> Scene:
 def _sliders(scored: ScoredScene) -> list[str]:
     """The knobs that differ from the baseline, then the weights of the largest terms; live ones first."""
     scores, knobs = scored.scores, scored.scores.spec.knobs
-    if scored.scene.view in ("groups", "findings"):
+    if scored.scene.view in ("groups", "findings", "compare"):
         return []
     sizes = scores.terms[scored.focus.rows(scored.run)].abs().mean().sort_values(ascending=False, kind="stable")
     changed = [name for name, value in knobs.items() if scored.baseline.spec.knobs.get(name, value) != value]
@@ -132,6 +133,8 @@ def _words(scored: ScoredScene) -> Words:
             if run.row_kind != "iteration" and _has_several(run):
                 caption += " {winner} is now paid most."
             return "What changed?", caption
+        case "compare":
+            return comparing.words(scored)
         case "ceiling":
             return (
                 "The reward can reach {ceiling}",

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self
 import tomlkit
 from pydantic import Field, PrivateAttr, ValidationError
 
+from rewards.analysis.comparing import MAX_REWARDS
 from rewards.core.code import Code
 from rewards.core.domains import domains
 from rewards.core.errors import RewardError, located, quoted, suggest
@@ -23,7 +24,7 @@ from rewards.workspace.drafts import supplied
 
 FORMAT = 2
 MAX_BYTES, MAX_SCENES, MAX_SLIDERS = 5_000_000, 50, 3
-View = Literal["ranking", "parts", "goal", "replay", "changes", "ceiling", "groups", "findings"]
+View = Literal["ranking", "parts", "goal", "replay", "changes", "ceiling", "groups", "findings", "compare"]
 
 
 def knob_edits(start: Spec, spec: Spec) -> dict[str, float] | None:
@@ -111,6 +112,8 @@ class Scene(StrictModel):
     per: str | None = None
     reward: Reward = Reward()
     baseline: Reward | None = None  # default: `reward`, so that a slider shows what it has changed
+    rewards: dict[str, Reward] = Field(default={}, max_length=MAX_REWARDS)  # to compare, by name
+    outcome: str | None = None  # to align those with, in place of each one's own
 
 
 class StoryRun(StrictModel):
@@ -210,7 +213,9 @@ class Story(StrictModel):
         scenes = []
         for scene in self.scenes:
             baseline = scene.baseline and scene.baseline.with_code(code)
-            scenes.append(scene.model_copy(update={"reward": scene.reward.with_code(code), "baseline": baseline}))
+            compared = {name: reward.with_code(code) for name, reward in scene.rewards.items()}
+            update = {"reward": scene.reward.with_code(code), "baseline": baseline, "rewards": compared}
+            scenes.append(scene.model_copy(update=update))
         return self.with_scenes(scenes)
 
     def labelled(self, spec: Spec) -> Spec:
@@ -228,9 +233,10 @@ class Story(StrictModel):
     def to_toml(self) -> str:
         """The story's file, without the fields that are at their defaults."""
         fields = {"format": FORMAT, **self.model_dump(exclude_defaults=True)}
-        for reward in (scene.get(key, {}) for scene in fields["scenes"] for key in ("reward", "baseline")):
-            if "toml" in reward:
-                reward["toml"] = tomlkit.string(reward["toml"], multiline=True)
+        for scene in fields["scenes"]:
+            for reward in (scene.get("reward", {}), scene.get("baseline", {}), *scene.get("rewards", {}).values()):
+                if "toml" in reward:
+                    reward["toml"] = tomlkit.string(reward["toml"], multiline=True)
         return tomlkit.dumps(fields)
 
 

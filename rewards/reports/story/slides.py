@@ -11,7 +11,7 @@ from rewards.core.errors import RewardError, located, quoted, suggest
 from rewards.core.formula.arrays import Ints
 from rewards.core.run.pooling import PooledRun
 from rewards.core.run.run import Run
-from rewards.reports.story import captions, findings
+from rewards.reports.story import captions, comparing, findings
 from rewards.reports.story.model import Story, View
 from rewards.reports.story.subjects import ScoredScene
 from rewards.views import replay, signals
@@ -19,7 +19,7 @@ from rewards.views.data import Payload
 from rewards.views.scenes import ReplayRequest
 
 CLIP_STEPS = 2000
-_FROM_PYTHON = ("groups", "findings")  # views that the browser can't redraw by itself
+_FROM_PYTHON = ("groups", "findings", "compare")  # views that the browser can't redraw by itself
 
 
 def payload(
@@ -43,6 +43,8 @@ def payload(
     reward_name = scored.scores.spec.name
     if scene.reward.set or scene.reward.mute:
         reward_name += ", adjusted"
+    if scene.view == "compare" and scene.rewards:
+        reward_name = "as each column says"
     data = {
         "view": scene.view,
         "reward": reward_name,
@@ -73,6 +75,8 @@ def lacks(scored: ScoredScene, view: View) -> str | None:
         return "this run has training iterations, and no episodes to compare."
     if view == "groups" and scored.scores.grouped is None:
         return "this run has no groups."
+    if view == "compare" and not scored.scene.rewards and scored.scene.baseline is None:
+        return "a comparison needs 'rewards', or a 'baseline'."
     if view == "ceiling" and not scored.ceiling.get("terms"):
         return "a ceiling needs one-step episodes, and a plain sum of terms whose signals have ranges."
     return None
@@ -95,7 +99,9 @@ def _relabelled(entries: list[dict[str, Any]], story: Story) -> list[dict[str, A
 
 
 def _remarks(scored: ScoredScene) -> list[str]:
-    """Which episodes the slide leaves out."""
+    """Which episodes the slide leaves out. A comparison has its own notes."""
+    if scored.scene.view == "compare":
+        return []
     ranked = scored.run.ranked
     _, mixer_bulk = scored.mixer_payload
     charted, cut_short = len(mixer_bulk["ids"]), int((~ranked).sum())
@@ -122,6 +128,8 @@ def _figure(scored: ScoredScene) -> Payload:
         case "groups":
             mixer_data, _ = scored.mixer_payload
             return {"groups": mixer_data["groups"] | {"pushes": []}}, {}
+        case "compare":
+            return comparing.figure(scored), {}
         case "findings":
             per_agent = scored.run.whole if isinstance(scored.run, PooledRun) else scored.run
             return {"findings": findings.of(per_agent, labelled(spec))}, {}

@@ -24,6 +24,7 @@ VIEWS: dict[View, str] = {
     "ceiling": "The ceiling",
     "groups": "Groups",
     "findings": "The audit's findings",
+    "compare": "Rewards compared",
 }
 FIELDS = """
 A field in braces is filled in from the scores, and follows the sliders.

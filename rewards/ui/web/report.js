@@ -71,6 +71,11 @@ function showReplays({ styles, replays }, mixer) {
     tabs.forEach((tab, at) => (tab.ariaPressed = at === index));
   };
   tabs.forEach((tab, index) => tab.addEventListener("click", () => open(index)));
+  for (const button of everyOf("#compare [data-replay]"))
+    button.addEventListener("click", () => {
+      open(replays.findIndex(({ tab }) => tab === button.dataset.replay));
+      document.getElementById("replays").scrollIntoView();
+    });
   open(0);
   onEveryMove(mixer.store, () => slide.store.onChange());
 }

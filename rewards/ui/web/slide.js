@@ -62,6 +62,7 @@ export class Slide {
     const curves = mix.curves && BAR_VIEWS[view] === RankingBars;
     if (BAR_VIEWS[view] && !curves) this.bars = new BAR_VIEWS[view]();
     else if (CHART_VIEWS[view]) this.chart = new CHART_VIEWS[view](store, new Tooltip(this.root));
+    else if (view === "compare") this.compared = this.figure.appendChild(h("div", { class: "compared" }));
     if (this.bars ?? this.chart) this.figure.append((this.bars ?? this.chart).element);
   }
 
@@ -70,6 +71,7 @@ export class Slide {
     if (this.player) this.player.update({ ...data.figure, panel: data.panel }, bulk.clip, settled);
     else this.store.update(data.panel, settled);
     this.chart?.update({ outcomeOptions: [] }, bulk.mix);
+    if (this.compared) this.compared.innerHTML = data.figure.html; // Python has escaped every text in it
     this.title.update(data.title);
     this.caption.update(data.caption);
     setText(this.remark, data.remark);

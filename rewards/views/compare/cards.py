@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 
 from rewards.analysis.comparing import Comparison
-from rewards.analysis.comparing.comparison import Dispute
+from rewards.analysis.comparing.comparison import MOST_DISPUTED, Dispute
 from rewards.analysis.names import amount, noun, readable, signal_label
 from rewards.core.errors import counted
 from rewards.views.compare import charts
@@ -25,6 +25,7 @@ class CardOptions:
     """How a host shows the cards."""
 
     parts: Collection[str] = ALL
+    most_disputes: int = MOST_DISPUTED
     pair: str = ""  # the letters of the two rewards to plot against each other; by default those that agree least
     picks_pair: bool = False  # whether a click on the matrix can choose them
     replays: dict[int, str] = field(default_factory=dict)  # by an episode's position, what its button's click names
@@ -49,9 +50,9 @@ def html(comparison: Comparison, options: CardOptions) -> str:
         best_alignment=_best_alignment(comparison),
         slopes=charts.slopes(comparison),
         matrices=charts.matrices(comparison),
-        scatter=charts.scatter(comparison, options.pair),
+        scatter=charts.scatter(comparison, options.pair, options.most_disputes),
         most_differences=MOST_DIFFERENCES,
-        disputes=[_dispute(comparison, dispute) for dispute in comparison.disputes],
+        disputes=[_dispute(comparison, dispute) for dispute in comparison.disputes[: options.most_disputes]],
         findings=_findings(comparison),
     )
 
@@ -74,10 +75,10 @@ def _tau(value: float | None) -> str:
     return f"{shown:z.2f}".replace("-", "−")
 
 
-def _best_alignment(comparison: Comparison) -> float | None:
-    """The highest, if the alignments can be compared and they differ."""
+def _best_alignment(comparison: Comparison) -> str | None:
+    """The highest as it is shown, if the alignments can be compared and they differ."""
     known = {reward.alignment for reward in comparison.rewards if reward.alignment is not None}
-    return max(known) if len(known) > 1 and comparison.outcomes is not None else None
+    return _tau(max(known)) if len(set(map(_tau, known))) > 1 and comparison.outcomes is not None else None
 
 
 def _dispute(comparison: Comparison, dispute: Dispute) -> dict[str, Any]:

@@ -103,7 +103,7 @@ def matrices(comparison: Comparison) -> dict[str, list[list[MatrixCell]]]:
     return {"Across the run": overall, "Within groups, as training sees it": within}
 
 
-def scatter(comparison: Comparison, pair: str) -> RankScatter | None:
+def scatter(comparison: Comparison, pair: str, most_disputes: int) -> RankScatter | None:
     """The episodes' ranks under the two rewards with these letters, or else under those that agree least."""
     letters = ["".join(two) for two in combinations(LETTERS[: len(comparison.rewards)], 2)]
     taus = {two: it.tau for two, it in zip(letters, comparison.pairs, strict=True) if it.tau is not None}
@@ -112,7 +112,7 @@ def scatter(comparison: Comparison, pair: str) -> RankScatter | None:
     if pair not in taus:
         pair = min(taus, key=taus.__getitem__)
     count = len(comparison.ranked)
-    disputed = np.searchsorted(comparison.ranked, [dispute.position for dispute in comparison.disputes])
+    disputed = np.searchsorted(comparison.ranked, [it.position for it in comparison.disputes[:most_disputes]])
     shown = np.union1d(some_of(np.arange(count), MOST_DOTS), disputed).astype(np.intp)
     across, down = (_from_the_top(comparison.rewards[LETTERS.index(it)].episode_ranks)[shown] for it in pair)
     colors = _colors(comparison)

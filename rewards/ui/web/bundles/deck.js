@@ -3514,6 +3514,7 @@ var Slide = class {
     const curves = mix.curves && BAR_VIEWS[view] === RankingBars;
     if (BAR_VIEWS[view] && !curves) this.bars = new BAR_VIEWS[view]();
     else if (CHART_VIEWS[view]) this.chart = new CHART_VIEWS[view](store, new Tooltip(this.root));
+    else if (view === "compare") this.compared = this.figure.appendChild(h("div", { class: "compared" }));
     if (this.bars ?? this.chart) this.figure.append((this.bars ?? this.chart).element);
   }
   update(data, bulk, settled) {
@@ -3521,6 +3522,7 @@ var Slide = class {
     if (this.player) this.player.update({ ...data.figure, panel: data.panel }, bulk.clip, settled);
     else this.store.update(data.panel, settled);
     this.chart?.update({ outcomeOptions: [] }, bulk.mix);
+    if (this.compared) this.compared.innerHTML = data.figure.html;
     this.title.update(data.title);
     this.caption.update(data.caption);
     setText(this.remark, data.remark);

@@ -3927,6 +3927,7 @@ var Slide = class {
     const curves = mix.curves && BAR_VIEWS[view] === RankingBars;
     if (BAR_VIEWS[view] && !curves) this.bars = new BAR_VIEWS[view]();
     else if (CHART_VIEWS[view]) this.chart = new CHART_VIEWS[view](store, new Tooltip(this.root));
+    else if (view === "compare") this.compared = this.figure.appendChild(h("div", { class: "compared" }));
     if (this.bars ?? this.chart) this.figure.append((this.bars ?? this.chart).element);
   }
   update(data, bulk, settled) {
@@ -3934,6 +3935,7 @@ var Slide = class {
     if (this.player) this.player.update({ ...data.figure, panel: data.panel }, bulk.clip, settled);
     else this.store.update(data.panel, settled);
     this.chart?.update({ outcomeOptions: [] }, bulk.mix);
+    if (this.compared) this.compared.innerHTML = data.figure.html;
     this.title.update(data.title);
     this.caption.update(data.caption);
     setText(this.remark, data.remark);
@@ -4046,6 +4048,11 @@ function showReplays({ styles, replays }, mixer) {
     tabs.forEach((tab, at) => tab.ariaPressed = at === index);
   };
   tabs.forEach((tab, index) => tab.addEventListener("click", () => open(index)));
+  for (const button of everyOf("#compare [data-replay]"))
+    button.addEventListener("click", () => {
+      open(replays.findIndex(({ tab }) => tab === button.dataset.replay));
+      document.getElementById("replays").scrollIntoView();
+    });
   open(0);
   onEveryMove(mixer.store, () => slide.store.onChange());
 }
