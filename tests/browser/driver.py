@@ -1,15 +1,21 @@
 """Use the app as a person would, and read back what it shows."""
 
+import time
 from urllib.parse import parse_qs, urlencode, urlparse
 
 from playwright.sync_api import expect
 
 expect.set_options(timeout=30_000)
 
+DOUBLE_CLICK_SECONDS = 0.4
+NOTHING_ON_ITS_WAY = """() => !globalThis.rewardDeskOutbox?.entries.length
+    && !globalThis.slowLine?.outgoing.length && !globalThis.slowLine?.incoming.length"""
+
 
 class App:
     def __init__(self, page, address):
         self.page, self.address = page, address
+        self.clicked_at = 0
 
     def open(self, path="", /, **params):
         self.page.goto(f"{self.address}/{path}?{urlencode(params, doseq=True)}")
@@ -26,6 +32,7 @@ class App:
         """Wait until Python has answered everything sent so far."""
         for _ in range(2):
             self.page.wait_for_timeout(120)
+            self.page.wait_for_function(NOTHING_ON_ITS_WAY)
             expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
             if self.page.locator(".desk").count():
                 self.page.wait_for_function(
@@ -60,7 +67,10 @@ class App:
         self.settle()
 
     def click(self, name):
+        """One click. It waits until it can't be taken for the second half of a double click."""
+        self.page.wait_for_timeout(max(0, self.clicked_at + DOUBLE_CLICK_SECONDS - time.monotonic()) * 1000)
         self.page.get_by_role("button", name=name).first.click()
+        self.clicked_at = time.monotonic()
         self.settle()
 
     def choose(self, label, option):

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import plotly.graph_objects as go
 import streamlit as st
 
-from rewards.ui.streamlit_hooks import is_drawing_a_page
+from rewards.ui.streamlit_hooks import is_drawing_a_page, state_without_interruptions
 
 PROBE = """export default ({ parentElement, data }) => {
   parentElement.seen ??= [];
@@ -29,6 +29,17 @@ def forced_collections():
 
     gc.collect = recording
     return callers
+
+
+def count_slowly():
+    with state_without_interruptions():
+        time.sleep(1)
+        st.session_state["counted"] = st.session_state.get("counted", 0) + 1
+
+
+@st.dialog("Dialog")
+def dialog():
+    st.button("In a dialog")
 
 
 def page():
@@ -59,6 +70,11 @@ def page():
     if "charts" in st.query_params:  # their scripts are slow to load
         st.plotly_chart(go.Figure(go.Bar(y=[1])))
         st.dataframe({"number": [1]})
+    if "acting" in st.query_params:
+        st.button(f"Counted {st.session_state.get('counted', 0)}", key="count", on_click=count_slowly)
+        st.form("form").form_submit_button("In a form")
+    if "dialog" in st.query_params:
+        dialog()
     st.container(height=1000, border=False).text("Tall")
     st.text("The end")
 

@@ -108,6 +108,15 @@ def only_a_pages_thread_has_a_context(app):
     expect(opened(app).get_by_text("page: True, thread: False")).to_be_visible()
 
 
+@trial("streamlit.runtime.state")
+def a_second_click_does_not_stop_a_callback(app):
+    page = opened(app, "?acting=1")
+    page.get_by_role("button", name="Counted 0").click()
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "running")
+    page.get_by_role("button", name="Again").click()
+    expect(page.get_by_role("button", name="Counted 1")).to_be_visible()
+
+
 @trial("global.maxCachedMessageAge")
 def a_large_message_is_sent_once(app):
     assert times_a_large_message_is_sent(app) == 1
@@ -257,5 +266,8 @@ TRIALS |= {
     "stPlotlyChart": finds("[data-testid=stPlotlyChart] .main-svg", query="?charts=1"),
     "stDataFrame": finds("[data-testid=stDataFrame] canvas", query="?charts=1"),
     "stButtonGroup": finds("[data-testid=stButtonGroup] button", "Either"),
+    "stForm": finds("[data-testid=stForm] button", "In a form", query="?acting=1"),
+    "stDialog": finds("[data-testid=stDialog] button", "In a dialog", query="?dialog=1"),
+    "stTopNavLink": finds("a[data-testid=stTopNavLink]", "Other"),
     "stMetric": finds("[data-testid=stMetric]", "Runs"),
 }

@@ -112,7 +112,14 @@ var Presses = class {
     const target = targetOf(event);
     const first = this.press;
     const { clientX: x, clientY: y } = event;
-    const press = { x, y, control: target.closest(CONTROL), offer: offerAt(target), page: location.pathname, endedAt: Infinity };
+    const press = {
+      x,
+      y,
+      control: target.closest(CONTROL),
+      offer: offerAt(target),
+      page: location.pathname,
+      endedAt: Infinity
+    };
     if (first && isNear(first, event) && Math.abs(event.timeStamp - first.endedAt) < DOUBLE_CLICK_MS) {
       if (first.offer?.kind === "again") Object.assign(press, { offer: first.offer, control: first.control });
       else this.isEcho = isEcho(first, press);

@@ -1146,7 +1146,13 @@ var TierEditor = class {
     this.warning = h("span", { class: "warning" });
     const add = h(
       "button",
-      { class: "small", type: "button", "data-once": "", "data-focus": `add ${table.name}`, onclick: () => this.edit("add") },
+      {
+        class: "small",
+        type: "button",
+        "data-once": "",
+        "data-focus": `add ${table.name}`,
+        onclick: () => this.edit("add")
+      },
       "Add a row"
     );
     const summary = h("summary", null, `Edit the ${plural(table.rows.length, "row")}`, this.warning);
