@@ -17,15 +17,17 @@ VIEWPORT: ViewportSize = {"width": 1440, "height": 900}
 
 
 @contextmanager
-def serving(*arguments: str, command: Sequence[str] = (sys.executable, "-m", "rewards")) -> Iterator[str]:
-    """Run `rewards` from an empty folder, with a data folder of its own, and yield its address."""
+def serving(
+    *arguments: str, command: Sequence[str] = (sys.executable, "-m", "rewards"), home: Path | None = None
+) -> Iterator[str]:
+    """Run `rewards` from an empty folder, yield its address, and kill it. Its data folder is `home`, or a new one."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
         server = subprocess.Popen(
             [*command, *arguments, "--port", str(port), "--no-browser"],
             cwd=folder,
-            env={**os.environ, "REWARD_DESK_HOME": str(Path(folder) / "data")},
+            env={**os.environ, "REWARD_DESK_HOME": str(home or Path(folder) / "data")},
             stdout=log,
             stderr=log,
         )

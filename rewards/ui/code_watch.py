@@ -13,7 +13,7 @@ _SECONDS = 0.7  # between looks at the file
 
 
 def show(desk: Desk, messages: AbstractContextManager[object]) -> None:
-    """Put the file's problem and the desk's remarks in `messages`, and rerun the page when the file is saved."""
+    """Put the file's problem in `messages`, and rerun the page when the file is saved."""
     file = code_file.named()
     if file is None:
         return
@@ -28,11 +28,9 @@ def _show_messages(desk: Desk, file_name: str) -> None:
         if desk.work.waiting is None:
             kept = "The page shows the last version that worked, with your edits. It will follow your next save."
         else:
-            kept = "The page will follow your next save. Any edits in its address are kept until then."
+            kept = "The page will follow your next save. Your edits are kept until then."
         title = markdown(f"{file_name} can't be used as it stands")
         st.error(f"{markdown(desk.work.problem)}  \n{kept}", title=title, icon=":material/code_off:")
-    for remark in desk.remarks:
-        st.warning(markdown(remark))
 
 
 @st.fragment(run_every=_SECONDS)

@@ -1,4 +1,4 @@
-"""A desk for each browser tab, mirrored in its URL."""
+"""A desk for each browser tab, saved in its workspace and mirrored in its URL."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,11 +7,16 @@ from typing import Any
 import streamlit as st
 
 from rewards.core.errors import RewardError
+from rewards.core.files import APP_ROOT
 from rewards.core.models import reward_models
 from rewards.core.run.pooling import members_of, pooled
+from rewards.ui import viewers
 from rewards.views.data import Params
 from rewards.workspace import library
-from rewards.workspace.desk import SHARED_KEYS, Desk, run_ref
+from rewards.workspace.desk import Desk
+from rewards.workspace.saving import switching
+
+START_PAGE = "tune"
 
 
 def desk() -> Desk:
@@ -26,14 +31,16 @@ def begin(page: str) -> None:
     library.set_server_address(st.get_option("server.address"))
     reward_models.wait_for_request()
     if "desk" not in st.session_state:
-        _open_link(page)
-    desk().page = page
+        _open(page)
     if "goto" in st.session_state:
         st.switch_page(f"pages/{st.session_state.pop('goto')}.py")
+    desk().page = page
+    _save()
 
 
 def end() -> None:
-    """Finish a run of a page: write the desk into the URL."""
+    """Finish a run of a page: save the desk, and write it into the URL."""
+    _save()
     params = desk().params
     # Scenes are captured on every page, so the story must survive a reload of any of them.
     if story := desk().view_of("present").get("story"):
@@ -82,33 +89,42 @@ def attempt(action: Callable[..., object], *args: Any, again: Callable[[], objec
         st.session_state["model_request"] = waiting, again or partial(action, *args)
     except RewardError as error:
         report(str(error))
+    if "desk" in st.session_state:  # at once, since a fragment's run does not come to `end`
+        _save()
 
 
-def _open_link(page: str) -> None:
-    params = _url()
+def _save() -> None:
+    """A tab whose link could not be opened has not been anywhere that the start address should return to."""
+    if "untouched" not in st.session_state:
+        desk().sync()
+
+
+def _open(page: str) -> None:
+    """Give a new tab its desk: what its link describes, or without one, the work as it was left."""
+    params, workspace = _url(), viewers.workspace()
+
+    def open_desk() -> None:
+        st.session_state["desk"] = Desk.at(params, workspace, page) if params else Desk.resume(workspace)
+
     try:
-        st.session_state["desk"] = Desk.at(params)
+        open_desk()
     except RewardError as error:
         if isinstance(error, reward_models.ModelNotRun):  # a recording is checked against its own spec as it opens
-            st.session_state["model_request"] = error, lambda: st.session_state.update(desk=Desk.at(params))
+            st.session_state["model_request"] = error, open_desk
         else:
-            report(f"This link could not be opened as it is. {error}")
-        st.session_state["desk"] = _fallback(params)
+            report(f"This link could not be opened. {error}")
+        st.session_state["desk"] = Desk(switching.resumed(workspace, library.first_sample()), page=page)
         # The link may be the only copy of someone's edits: leave it until they do something.
         st.session_state["untouched"] = True
-    view = desk().view_of(page)
-    view.update({key: values for key, values in params.items() if key not in SHARED_KEYS})
-    if "story" in params:
-        desk().view_of("present")["story"] = view.pop("story")
+    if not workspace.on_disk:
+        desk().tell("This browser refuses cookies, so your work is kept only in the page's address.", stays=True)
+    if not params and page == START_PAGE != desk().page and desk().page in _pages():
+        goto(desk().page)
+
+
+def _pages() -> list[str]:
+    return [path.stem for path in (APP_ROOT / "pages").glob("*.py")]
 
 
 def _url() -> Params:
     return {key: st.query_params.get_all(key) for key in st.query_params}
-
-
-def _fallback(params: Params) -> Desk:
-    """The link's run without its edits, or else a sample."""
-    try:
-        return Desk(run_ref(params))
-    except RewardError:
-        return Desk(library.first_sample())

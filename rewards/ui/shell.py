@@ -3,7 +3,7 @@
 import streamlit as st
 
 from rewards.core.errors import RewardError
-from rewards.ui import code_watch, components, model_button, session
+from rewards.ui import code_watch, components, model_button, saved_work, session
 from rewards.ui.present import capture
 from rewards.views.assets import WEB
 from rewards.views.text import sentence
@@ -46,15 +46,16 @@ def show(pages: list[st.Page]) -> None:
     with messages:
         model_button.show_waiting(session.desk(), empty_page)
     session.end()
+    saved_work.show(session.desk(), messages)
     code_watch.show(session.desk(), messages)
 
 
 def on_error(error: Exception) -> bool:
-    """For a fault of our own: save the edits in the URL, and say so. True hides Streamlit's own message."""
+    """For a fault of our own: save the work, and say so. True hides Streamlit's own message."""
     if "desk" in st.session_state:
         session.end()
     st.error(
-        f"Reward Desk hit a fault of its own ({type(error).__name__}). Your edits are safe in this page's address. "
+        f"Reward Desk hit a fault of its own ({type(error).__name__}). Your work is saved. "
         "The details are in the terminal that started it."
     )
     return True

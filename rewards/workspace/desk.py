@@ -1,55 +1,26 @@
-"""One viewer's work: the chosen run, the edited spec, its baseline, and how to undo."""
+"""One browser tab's desk: the open run, the work on it, and the way to all that its workspace has saved."""
 
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
 
-from rewards.core.code import Code
-from rewards.core.errors import RewardError
+from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.pooling import pooled, units
-from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
-from rewards.core.spec.spec import Spec, presets
-from rewards.io.options import pairs
 from rewards.views.data import Params, last_value
-from rewards.workspace import code_file, drafts, library, settings
-from rewards.workspace.code_file import Save
-from rewards.workspace.drafts import OWN, Draft
+from rewards.workspace import library
+from rewards.workspace.editing import RewardEditing
 from rewards.workspace.library import RunRef
-from rewards.workspace.refitting import refitted
-from rewards.workspace.settings import DeskSetting
-
-MAX_UNDO = 200
-SHARED_KEYS = ("run", "read", "per", *settings.KEYS)  # the same on every page
-
-
-@dataclass
-class RunWork:
-    """The work on one run. `setting` is None until a run with no spec of its own is given one."""
-
-    setting: DeskSetting | None
-    past: list[DeskSetting] = field(default_factory=list)
-    future: list[DeskSetting] = field(default_factory=list)
-    views: dict[str, Params] = field(default_factory=dict)  # what each page shows
-    gesture: object = None  # that of the last edit
-    # The rest is for rewards that call code or read a model.
-    code: Code | None = None  # what `setting` was built with
-    save: Save | None = None  # the last that was tried
-    problem: RewardError | None = None  # why that save is not in use, or what `waiting` waits for
-    waiting: Params | None = None  # in place of `setting`, a reward that can't be scored yet
-    set_aside: Params = field(default_factory=dict)  # edits that don't fit the file as it stands, and may again
-
-    @property
-    def params(self) -> Params:
-        """The rewards as URL parameters."""
-        return self.setting.params if self.setting else self.waiting or {}
+from rewards.workspace.saving import links, store, switching
+from rewards.workspace.saving.run_work import RunWork
+from rewards.workspace.saving.saved import MAIN, Index, SavedRun, Step, Version, work_in
+from rewards.workspace.saving.store import Workspace
 
 
-class Desk:
-    """The work of one browser tab, on each run that it has opened.
-
-    Every change is scored before it is accepted, so bad input leaves the work as it was.
+class Desk(RewardEditing):
+    """What a link to `page` shows of the run `ref`. Each change is saved in the `workspace`, if one is given.
 
     >>> desk = Desk(RunRef("trading"))
     >>> desk.edit(desk.spec.set({"exit": 2.0}))
@@ -60,89 +31,87 @@ class Desk:
     {'run': ['trading']}
     """
 
-    def __init__(self, ref: RunRef, params: Mapping[str, list[str]] | None = None) -> None:
+    def __init__(
+        self,
+        ref: RunRef | RunWork,
+        params: Mapping[str, list[str]] | None = None,
+        workspace: Workspace | None = None,
+        page: str = "tune",
+    ) -> None:
         params = params or {}
-        self.ref = ref
-        self.stamp = library.stamp(ref)
-        self.run = library.open_run(ref)
-        self.remarks: list[str] = []  # on what a save has set aside or moved. They go with the next edit or save
-        self.work_by_run = {ref: self._new_work(ref, self.run, params)}
-        self.spec_refs: dict[str, None] = {}  # uploads, in order
-        self.page = "tune"
+        workspace = workspace or Workspace(store.folder_of(None), on_disk=False)
+        super().__init__(ref if isinstance(ref, RunWork) else links.opened(workspace, ref, params, page))
+        self.page = page
         self.per = last_value(params, "per") or "agent"  # what Tune and Breakdown add agents up to
+        self._versions: dict[str, str] = {}  # for each run that this tab has left, the version that it was on
+        self._visits: dict[str, Version] = {}  # and that version, where it is a link's and was never saved
+        self._place: object = None  # where the start address was last pointed
 
     @classmethod
-    def at(cls, params: Mapping[str, list[str]]) -> "Desk":
-        """The desk that a URL describes."""
-        return cls(run_ref(params), params)
+    def at(cls, params: Mapping[str, list[str]], workspace: Workspace | None = None, page: str = "tune") -> "Desk":
+        """The desk that a URL describes. Raises only if its run can't be opened."""
+        ref, unread = links.run_ref(params)
+        desk = cls(ref, params, workspace, page)
+        if unread:
+            desk.tell(f"This link was opened without read={listed(unread)}: a setting is KEY=VALUE.", stays=True)
+        return desk
+
+    @classmethod
+    def resume(cls, workspace: Workspace) -> "Desk":
+        """The desk where its user left it. A server that was started with a path opens that first."""
+        index, first = workspace.index, library.offered()[0]
+        is_named = bool(library.started_with().refs) and first.ref not in workspace.started
+        ref = first if is_named or index.run is None else RunRef(index.run)
+        try:
+            work = switching.resumed(workspace, ref)
+        except RewardError as error:
+            if isinstance(error, ModelNotRun) or ref == library.first_sample():
+                raise
+            work = switching.resumed(workspace, library.first_sample())
+            work.notices.append(f"{quoted(workspace.title(ref.ref))} can't be opened. Its work is kept. {error}")
+        if work.ref.ref != index.run:
+            return cls(work)
+        return cls(work, {"per": [index.per]}, page=index.page)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.work.workspace
+
+    @property
+    def folder(self) -> Path:
+        """The viewer's own folder. It may not exist yet."""
+        return self.workspace.folder
+
+    @property
+    def title(self) -> str:
+        """What the open run is called."""
+        return self.workspace.title(self.ref.ref)
+
+    @property
+    def spec_refs(self) -> list[str]:
+        """The uploaded specs that have been used in this workspace, in order."""
+        return self.workspace.index.specs
 
     @property
     def params(self) -> Params:
         """The URL parameters that reproduce this desk and the current page's view."""
-        params = {"run": [self.ref.ref], "read": [f"{key}={value}" for key, value in self.ref.read]}
+        params = links.params_of(self.ref.ref, self.state)
         if self.per in units(self.run)[1:]:  # the first is the default
             params["per"] = [self.per]
-        params |= self.work.params | self.view
-        return {key: values for key, values in params.items() if values}
+        return {key: values for key, values in (params | self.view).items() if values}
 
     @property
     def is_stale(self) -> bool:
         """Whether the run's files have changed since it was opened, as a growing recording's do."""
-        return library.stamp(self.ref) != self.stamp
-
-    @property
-    def work(self) -> RunWork:
-        return self.work_by_run[self.ref]
+        return library.stamp(self.ref) != self.work.stamp
 
     @property
     def view(self) -> Params:
         return self.view_of(self.page)
 
     def view_of(self, page: str) -> Params:
-        """What a page shows of this run, as URL parameters. Pages change it in place."""
+        """What a page shows of this run, as URL parameters. Pages change it in place, and `sync` saves it."""
         return self.work.views.setdefault(page, {})
-
-    @property
-    def setting(self) -> DeskSetting:
-        """The two rewards. Raises if the run has no spec yet."""
-        if self.work.waiting is not None:
-            raise RewardError(str(self.work.problem), code="missing-data")
-        if self.work.setting is None:
-            raise RewardError(
-                f"{self.run.name} has no logged reward to infer a spec from. Upload a spec under “Export”, start "
-                "Reward Desk with --code FILE.py, or open it again on Runs with the reader setting reward=COLUMN.",
-                code="missing-data",
-            )
-        return self.work.setting
-
-    @property
-    def spec(self) -> Spec:
-        """The reward as it stands."""
-        return self.setting.current.spec
-
-    @property
-    def original(self) -> Spec:
-        """The reward as it was opened."""
-        return self.setting.current.original
-
-    @property
-    def code(self) -> Code | None:
-        """The user's functions, as the last save that could score this run had them."""
-        return self.work.code
-
-    @property
-    def baseline_has_earlier_code(self) -> bool:
-        """Whether the baseline calls code, and the file has been changed since it was taken."""
-        baseline = self.setting.baseline.spec
-        return drafts.calls_code(baseline) and baseline.code != self.code
-
-    @property
-    def waiting_draft(self) -> Draft | None:
-        """The reward that can't be scored yet, if it can at least be read."""
-        if self.work.waiting is not None:
-            with suppress(RewardError):
-                return drafts.from_params(self.work.waiting, self.run, code=self.code)
-        return None
 
     def scores(self, *, per_agent: bool = False) -> Scores:
         """The run under the reward as it stands, with its agents added up as `per` says, unless `per_agent`."""
@@ -152,168 +121,140 @@ class Desk:
         """As `scores`, under the baseline."""
         return score(self.run if per_agent else pooled(self.run, self.per), self.setting.baseline.spec)
 
+    def sync(self) -> None:
+        """Save the views and the place, and take in what other tabs have done."""
+        if self.ref.is_stored and not self.workspace.saved(self.ref.ref).versions and not library.stamp(self.ref):
+            self.tell(f"{quoted(self.ref.title)} has been deleted.", stays=True)
+            self.work = switching.resumed(self.workspace, library.first_sample())
+        self.workspace.flush()
+        self.work.sync()
+        run = self.ref.ref
+
+        def with_place(index: Index) -> Index:
+            runs = index.runs if run in index.runs else [*index.runs, run]
+            return replace(index, run=run, page=self.page, per=self.per, runs=runs)
+
+        place = run, self.page, self.per, self.state
+        if place != self._place and with_place(self.workspace.index) != self.workspace.index:
+            self.workspace.change_index(with_place)
+        self._place = place
+
+    def runs(self) -> dict[RunRef, str]:
+        """The runs on offer and those that have been opened, with their titles."""
+        refs = [*(offer.ref for offer in library.offered()), *self.workspace.runs(), self.ref.ref]
+        return {self.ref if ref == self.ref.ref else RunRef(ref): self.workspace.title(ref) for ref in refs}
+
+    def work_on(self, run: str) -> list[str]:
+        """Phrases for what `forget` would drop, such as "edits to 2 rewards"."""
+        return switching.summary(self.workspace, run)
+
     def open(self, ref: RunRef) -> None:
-        """Switch runs. Edits follow to a run with the same reward, and otherwise wait with their own run."""
-        stamp = library.stamp(ref)
-        run = library.open_run(ref)
-        fresh = self._new_work(ref, run, {})
-        work = self.work_by_run.get(ref) or fresh
-        setting, code, waiting = fresh.setting, fresh.code, fresh.waiting
-        earlier_works = [work]
-        if ref.ref == self.ref.ref or _have_one_reward(run, self.run) or self._shares_named_reward(fresh):
-            earlier_works.append(self.work)
-        for earlier in earlier_works:  # the last that fits the run wins
-            if earlier is fresh or not earlier.params:
-                continue
-            try:  # rebuilt, since the file may have changed
-                setting = settings.setting_for(run, earlier.params, earlier.code)
-                code, waiting = earlier.code, None
-            except RewardError as error:
-                if isinstance(error, ModelNotRun) or earlier.waiting is not None or waiting is not None:
-                    setting, waiting = None, earlier.params
-        self.ref, self.stamp, self.run = ref, stamp, run
-        self.work_by_run[ref] = work
-        work.code = code
-        if setting:
-            self._accept(setting)
-        elif waiting is not None:
-            work.setting, work.waiting = None, waiting
-        if waiting is not None or code_file.named():
-            self.try_again()
+        """Turn to a run as it was left, reading its files anew. Reader settings in `ref` replace its mapping.
+
+        Edits follow to a run with the same reward, unless that has work of its own.
+        """
+        if ref.ref != self.ref.ref:
+            self.work.sync()
+            work = self._work_on(ref)
+            switching.bring_along(self.work, work)
+            self._turn_to(work)
+        elif ref.read and ref != self.ref:
+            self.remap(dict(ref.read))
+        else:
+            self.work.rebuild(reread=True)
+        self.sync()
+
+    def forget(self, run: str) -> None:
+        """Drop the saved work on a run. If it is the open one, turn to a sample."""
+        self.workspace.forget(run)
+        if run == self.ref.ref:
+            self.work = switching.resumed(self.workspace, library.first_sample())
+        self._visits.pop(run, None)
+        self.sync()
+
+    def rename_reward(self, old: str, new: str) -> None:
+        """A reward's file has been renamed: its edits, its place as baseline and its history follow, on every run."""
+
+        def renamed(step: Step) -> Step:
+            return step.renamed(old, new)
+
+        def in_file(saved: SavedRun) -> SavedRun:
+            return replace(saved, versions={name: it.rewritten(renamed) for name, it in saved.versions.items()})
+
+        self.work.rewrite(renamed)
+        self._visits = {run: version.rewritten(renamed) for run, version in self._visits.items()}
+        for run in self.workspace.runs():
+            if self.workspace.saved(run).versions:
+                self.workspace.change_saved(run, in_file)
+
+    @contextmanager
+    def visiting(self, run: RunRef, reward: str | None = None) -> Iterator[None]:
+        """Inside, the desk is on another run or reward, for an edit that arrives late. The switch is no undo step."""
+        home = self.work
+        work = home if run.ref == home.ref.ref else self._work_on(RunRef(run.ref))
+        chosen = work.now.reward
+        try:
+            self.work = work
+            if reward is not None and (work.setting is None or reward != work.setting.current.ref):
+                work.glance_at(self.draft_of(reward).ref)
+            yield
+        finally:
+            work.glance_at(chosen)
+            work.sync()
+            self._turn_to(home)
 
     @property
-    def is_behind(self) -> bool:
-        """Whether there is a code file, and it has not been tried as it stands."""
-        return code_file.named() is not None and (self.work.save is None or self.work.save.is_stale)
+    def is_from_link(self) -> bool:
+        """Whether this tab shows a version of the work that began with a link, beside the saved one."""
+        return self.work.name != MAIN
 
-    def try_again(self) -> None:
-        """Rebuild the rewards, edits and all, with the code as it stands. If that fails, only note the problem."""
-        self._try(self.work, self.run)
+    @property
+    def link_versions(self) -> list[str]:
+        """The saved versions of this run's work that began with a link, oldest first."""
+        return [name for name in self.workspace.saved(self.ref.ref).versions if name != MAIN]
 
-    def edit(self, spec: Spec, gesture: object = None) -> None:
-        """Make `spec` the reward. Edits that share a `gesture`, such as the commits of a drag, are undone together."""
-        score(self.run, spec)
-        self._accept(replace(self.setting, current=replace(self.setting.current, spec=spec)), gesture)
+    def open_version(self, name: str = MAIN) -> None:
+        """Turn to another version of the work on this run. The one that is left stays as it is."""
+        self.work.sync()
+        self._turn_to(switching.resumed(self.workspace, RunRef(self.ref.ref), name))
+        self.workspace.change_saved(self.ref.ref, lambda saved: replace(saved, latest=self.work.name))
 
-    def use(self, ref: str) -> None:
-        """Switch to a preset or an uploaded spec. The baseline stays.
-
-        A preset takes over the user's changes to the knobs on which it agrees with the spec before it, and
-        the advantage rule and outcome that the user chose.
-        """
-        draft = Draft.open(ref, self.run, self.code)
-        if self.work.setting and ref in (OWN, *presets()):
-            draft = replace(draft, spec=self._with_my_changes(draft.spec))
-        score(self.run, draft.spec)
-        self.spec_refs[draft.ref] = None
-        baseline = self.work.setting.baseline if self.work.setting else draft
-        self.work.set_aside = {}
-        self._accept(DeskSetting(draft, baseline))
-
-    def reset(self) -> None:
-        """Go back to the baseline. No save is taken back: its numbers and edits apply to the code as it stands."""
-        current, remarks = self.setting.baseline, list[str]()
-        if self.baseline_has_earlier_code:
-            setting, _, remarks = refitted(self.run, drafts.to_params(current), self.code, current)
-            assert setting is not None
-            knobs = {name: value for name, value in current.spec.knobs.items() if name in setting.current.spec.knobs}
-            current = replace(setting.current, spec=setting.current.spec.set(knobs))
-            score(self.run, current.spec)
-        self.work.set_aside = {}
-        self._accept(replace(self.setting, current=current))
-        self.remarks = remarks
-
-    def pin(self) -> None:
-        """Make the reward as it stands the baseline."""
-        self._accept(replace(self.setting, baseline=self.setting.current))
-
-    def undo(self) -> None:
-        self._restore(self.work.past, self.work.future)
-
-    def redo(self) -> None:
-        self._restore(self.work.future, self.work.past)
-
-    def _with_my_changes(self, preset: Spec) -> Spec:
-        agreed = self.original.knobs.items() & preset.knobs.items()
-        spec = preset.set({name: self.spec.knobs.get(name, value) for name, value in agreed})
-        for key in drafts.CHOICES:
-            chosen = getattr(self.spec.model, key)
-            if chosen != getattr(self.original.model, key):
-                with suppress(RewardError):
-                    spec = spec.with_choice(key, chosen)
-        return spec
-
-    def _restore(self, take_from: list[DeskSetting], leave_in: list[DeskSetting]) -> None:
-        if not take_from:
+    def keep_version(self) -> None:
+        """Make this link's version the saved work, which is then one Undo away. Edits to other rewards stay."""
+        link, name = self.work.version, self.work.name
+        if name == MAIN:
             return
-        setting: DeskSetting | None = take_from[-1]
-        if take_from[-1].calls_code:  # a save is no edit, so undo does not go back to older code
-            setting = refitted(self.run, take_from[-1].params, self.code, take_from[-1].baseline).setting
-        leave_in.append(self.setting)
-        del take_from[-1]
-        self.work.setting, self.work.gesture = setting, None
+        main = switching.resumed(self.workspace, RunRef(self.ref.ref), MAIN)
+        step = replace(link.now, edits=main.now.edits, views=work_in(link.views))
+        for reward in dict.fromkeys([link.now.reward, *(it.reward for it in link.past + link.future)]):
+            step = step.with_edits(reward, link.now.edits.get(reward, {}))
+        main.accept(step)
+        self._turn_to(main)
+        self.discard_version(name)
+        self.tell("This is now the saved work. Undo brings back what it was.")
 
-    def _accept(self, setting: DeskSetting, gesture: object = None) -> None:
-        work = self.work
-        if work.setting and work.setting != setting:
-            if gesture is None or gesture != work.gesture:
-                work.past = [*work.past, work.setting][-MAX_UNDO:]
-            work.future = []
-            work.gesture = gesture
-        work.setting, work.waiting, self.remarks = setting, None, []
-        # The problem may have been the last setting's alone. A drag does not wait to find out.
-        if work.problem and gesture is None and not (work.save and work.save.problem):
-            work.problem = work.save = None
+    def discard_version(self, name: str) -> None:
+        """Delete a version that began with a link."""
 
-    def _new_work(self, ref: RunRef, run: Run, params: Mapping[str, list[str]]) -> RunWork:
-        """Raises for bad parameters, unless they wait for a model, or a later save of the code might mend them."""
-        file = code_file.named()
-        code = None if file is None else file.latest().code or file.last_good
-        given = {key: values for key, values in params.items() if key in settings.KEYS}
-        if "spec" not in given:
-            given = settings.opening_params(ref, run, code) | given
-        if file is None or not settings.may_call_code(given, run):
-            with suppress(ModelNotRun):
-                return RunWork(settings.setting_for(run, given), code=code)
-        work = RunWork(None, code=code, waiting=given)
-        self._try(work, run)
-        return work
+        def without_it(saved: SavedRun) -> SavedRun:
+            versions = {other: version for other, version in saved.versions.items() if other != name}
+            return replace(saved, versions=versions, latest=MAIN if saved.latest == name else saved.latest)
 
-    def _shares_named_reward(self, other: RunWork) -> bool:
-        """Whether both the open run and another are under the reward that the command line names."""
-        return self.work.params.get("spec") == other.params.get("spec") == [settings.named_reward()]
+        if name != MAIN:
+            self.workspace.change_saved(self.ref.ref, without_it)
 
-    def _try(self, work: RunWork, run: Run) -> None:
-        file = code_file.named()
-        save = None if file is None else file.latest()
-        code, problem = (None, None) if save is None else (save.code, save.problem)
-        if problem is None:
-            try:
-                self._rebuild(work, run, code)
-            except RewardError as error:
-                problem = error
-        if file and problem is None and work.setting and work.setting.calls(code):
-            file.last_good = code
-        if file and work.waiting is not None and file.last_good not in (None, code):
+    def _work_on(self, ref: RunRef) -> RunWork:
+        name = self._versions.get(ref.ref)
+        if name and ref.ref in self._visits and not ref.read:
             with suppress(RewardError):
-                self._rebuild(work, run, file.last_good)
-        work.save, work.problem = save, problem  # last, since a page's rerun may interrupt slow code
+                return RunWork(self.workspace, ref.ref, name, self._visits[ref.ref], is_visit=True)
+        return switching.resumed(self.workspace, ref, name)
 
-    def _rebuild(self, work: RunWork, run: Run, code: Code | None) -> None:
-        baseline = work.setting.baseline if work.setting else None
-        work.setting, work.set_aside, self.remarks = refitted(run, work.params, code, baseline, work.set_aside)
-        work.waiting, work.code = None, code
-
-
-def run_ref(params: Mapping[str, list[str]]) -> RunRef:
-    """The run that a URL names, or else the first on offer."""
-    if not params.get("run"):
-        return library.offered()[0]
-    return RunRef(params["run"][-1], tuple(pairs(params.get("read", [])).items()))
-
-
-def _have_one_reward(run: Run, other: Run) -> bool:
-    """Compared as text, since specs that were inferred from two logs also differ in their unexplained reward."""
-    if run.own_spec is None or other.own_spec is None:
-        return False
-    return run.own_spec.to_toml() == other.own_spec.to_toml()
+    def _turn_to(self, work: RunWork) -> None:
+        left = self.work
+        self._notices = self.notices  # which takes those of the work that is left
+        self._versions[left.ref.ref] = left.name
+        self._visits.pop(left.ref.ref, None)
+        if left.is_visit:
+            self._visits[left.ref.ref] = left.version
+        self.work = work

@@ -17,18 +17,19 @@ from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.run.run import Run
 from rewards.core.scoring.advantages import RULES
 from rewards.core.spec.program import row_knob
-from rewards.core.spec.schema import UNEXPLAINED, TierRow
+from rewards.core.spec.schema import TierRow
 from rewards.core.spec.spec import Spec
 from rewards.io.options import number, pairs
 from rewards.views.data import Params
 from rewards.workspace import library, named
 from rewards.workspace.code_reward import with_choices_of
+from rewards.workspace.edits import parsed
 
 OWN = "own"  # the reference of a run's own spec
 CODE = "code"  # and that of the reward with a term for each function of the server's code file
 CHOICES = ("outcome", "advantage")
 SECTIONS = ("signals", "params", "tiers", "terms")
-KEYS = ("spec", "define", "rows", "set", "mute", "audit", *CHOICES)
+EDIT_KEYS = ("define", "rows", "set", "mute", "audit", *CHOICES)
 _MOST_LEVELS = 3  # a table, a list in it, and a row of that
 
 
@@ -81,17 +82,15 @@ def calls_code(spec: Spec) -> bool:
     return bool(spec.program.calls)
 
 
-def to_params(draft: Draft, prefix: str = "") -> Params:
-    """The parameters that `from_params` makes `draft` from, each key after `prefix`. Nothing unchanged is written."""
+def edits_of(draft: Draft) -> Params:
+    """The parameters that `with_edits` makes `draft` from. Nothing unchanged is written."""
     spec, original = draft.spec, draft.original
     params: Params = {}
-    if draft.ref != OWN:
-        params["spec"] = [draft.ref]
     params["define"] = _changed_definitions(spec, original)
     params["rows"] = [
         f"{table}:{_row_listing(spec, table)}"
-        for table in spec.model.tiers.keys() & original.model.tiers.keys()
-        if _row_listing(spec, table) != _row_listing(original, table)
+        for table in spec.model.tiers
+        if table in original.model.tiers and _row_listing(spec, table) != _row_listing(original, table)
     ]
     unmoved = {name: knob.default for name, knob in function_knobs(spec).items()} | dict(original.knobs)
     params["set"] = [f"{name}={value!r}" for name, value in spec.knobs.items() if unmoved.get(name) != value]
@@ -102,15 +101,14 @@ def to_params(draft: Draft, prefix: str = "") -> Params:
     for key in CHOICES:
         if getattr(spec.model, key) != getattr(original.model, key):
             params[key] = [getattr(spec.model, key) or ""]
-    return {prefix + key: values for key, values in params.items() if values}
+    return {key: values for key, values in params.items() if values}
 
 
-def from_params(params: Mapping[str, list[str]], run: Run, prefix: str = "", code: Code | None = None) -> Draft:
-    """The draft that the keys after `prefix` describe. With none of them, that is the run's own spec, unedited."""
-    given = {key: params.get(prefix + key, []) for key in KEYS}
+def with_edits(draft: Draft, params: Mapping[str, list[str]], code: Code | None = None) -> Draft:
+    """An unedited draft after the edits in `params`. Raises for one that is malformed or doesn't fit."""
+    given = {key: params.get(key, []) for key in EDIT_KEYS}
     if not _fits_toml(given):
         raise RewardError("the link holds half of a surrogate pair, which is not a text.", code="bad-value")
-    draft = Draft.open(given["spec"][-1] if given["spec"] else OWN, run, code)
     knobs = {name: number(value, f"the knob '{name}'") for name, value in pairs(given["set"], "KNOB=VALUE").items()}
     audit = _audit_table(given["audit"][-1]) if given["audit"] else None
 
@@ -133,24 +131,6 @@ def from_params(params: Mapping[str, list[str]], run: Run, prefix: str = "", cod
         if given[key]:
             spec = spec.with_choice(key, given[key][-1] or None)
     return Draft(draft.ref, draft.original, spec)
-
-
-def stale_edits(params: Mapping[str, list[str]], run: Run, prefix: str, code: Code) -> Params:
-    """Those of the parameters that move a knob or mute a bucket which the reward lacks under `code`."""
-    set_key, mute_key = prefix + "set", prefix + "mute"
-    # The rows of a tier table take their numbers from `set`, and make knobs of their own.
-    structure = {key: values for key, values in params.items() if key not in (set_key, mute_key, prefix + "rows")}
-    spec = from_params(structure, run, prefix, code).spec
-
-    def is_stale(assignment: str) -> bool:
-        name = assignment.rpartition("=")[0]
-        return name not in spec.knobs and name.partition(".")[0] not in spec.model.tiers
-
-    buckets = ("", UNEXPLAINED, *spec.program.buckets)
-    return {
-        set_key: list(filter(is_stale, params.get(set_key, []))),
-        mute_key: [bucket for bucket in params.get(mute_key, []) if bucket not in buckets],
-    }
 
 
 def _changed_definitions(spec: Spec, original: Spec) -> list[str]:
@@ -178,7 +158,7 @@ def _row_listing(spec: Spec, table: str) -> str:
 
 def _definition(text: str) -> tuple[tuple[str, str], dict[str, Any] | None]:
     """Read one of `_changed_definitions`."""
-    match _parsed(text):
+    match parsed(text):
         case [str(section), str(name), fields] if section in SECTIONS and _fits_toml(name):
             if fields is None or (isinstance(fields, dict) and _fits_toml(fields)):
                 return (section, name), fields
@@ -186,16 +166,9 @@ def _definition(text: str) -> tuple[tuple[str, str], dict[str, Any] | None]:
 
 
 def _audit_table(text: str) -> dict[str, Any]:
-    if isinstance(fields := _parsed(text), dict) and _fits_toml(fields):
+    if isinstance(fields := parsed(text), dict) and _fits_toml(fields):
         return fields
     raise RewardError(f"{quoted(text)} is not an [audit] table.", code="bad-value")
-
-
-def _parsed(text: str) -> Any:
-    """None for what is not JSON."""
-    with suppress(ValueError, RecursionError):
-        return json.loads(text, parse_constant=int)  # `int` refuses NaN and Infinity
-    return None
 
 
 def _fits_toml(value: Any, levels: int = _MOST_LEVELS) -> bool:

@@ -1,106 +1,114 @@
-"""Rebuild a desk's rewards with a later save of the code, and say what no longer fits."""
+"""Put saved edits back on a reward whose mapping, file or code may have changed, and say which no longer fit."""
 
-import json
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rewards.core.code import Code
 from rewards.core.errors import RewardError, listed, quoted
+from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import score
+from rewards.core.spec.program import row_knob
 from rewards.views.data import Params
-from rewards.workspace import drafts, settings
-from rewards.workspace.drafts import OWN, Draft
-from rewards.workspace.settings import BASE, BASE_CODE, DeskSetting
+from rewards.workspace import drafts
+from rewards.workspace.drafts import Draft
+from rewards.workspace.edits import EditKey, Edits, keyed, parsed, spelt, subject_of
 
-_MOST_TRIED = 100  # terms, each of which is compiled by itself
-_BASELINE_MOVED = (
-    "The baseline was taken with an earlier version of your code, which this server can no longer run. "
-    "It now calls the file as it stands, so that edit has no before and after."
-)
+_MOST_TRIES = 300  # each compiles the reward
+_MOST_REMARKS = 5
+_ORDER = ("define", "audit", "rows")  # the edits that others may need
+_NOT_TRIED = RewardError("too many other edits don't fit.", code="too-large")
 
 
 class Refit(NamedTuple):
-    """A setting, the edits that it leaves out, and sentences on those that were not left out before."""
+    """A reward with those of its edits that fit, the others, and sentences on those."""
 
-    setting: DeskSetting | None
-    set_aside: Params
+    draft: Draft
+    set_aside: Edits
     remarks: list[str]
 
 
-def refitted(
-    run: Run, params: Params, code: Code | None, baseline: Draft | None = None, set_aside: Params | None = None
-) -> Refit:
-    """The setting for parameters that may be older than `code`, with those edits `set_aside` that fit again.
+def refitted(unedited: Draft, params: Params, run: Run, code: Code | None) -> Refit:
+    """Raises if the reward can't score the run, with the edits or without, and if it waits for a model."""
 
-    A `baseline` that calls code stays as it is, with the functions that it was taken with.
-    """
-    known = set_aside or {}
-    params = {key: [*known.get(key, []), *params.get(key, [])] for key in (*params, *known)}
-    if baseline is None or not drafts.calls_code(baseline.spec):
-        baseline = settings.held_baseline(params, run)
-    stale: Params = {}
-    causes: dict[str, str] = {}
-    for prefix in ("",) if baseline else ("", BASE):
-        has_spec = run.own_spec is not None or params.get(prefix + "spec", [OWN]) != [OWN]
-        if code is not None and has_spec:
-            unfit = _unfit_terms(params, run, prefix, code)
-            causes |= unfit
-            stale[prefix + "define"] = list(unfit)
-            stale |= drafts.stale_edits(_without(params, stale), run, prefix, code)
-    setting = settings.setting_for(run, _without(params, stale), code, baseline)
-    remarks = list(_remarks(_without(stale, known), causes))
-    if setting and params.get(BASE_CODE) and params[BASE_CODE] != setting.params.get(BASE_CODE):
-        remarks.append(_BASELINE_MOVED)
-    return Refit(setting, {key: values for key, values in stale.items() if values}, remarks)
+    def scored(edits: Edits) -> Draft:
+        draft = drafts.with_edits(unedited, spelt(edits), code)
+        score(run, draft.spec)
+        return draft
 
-
-def _without(params: Params, dropped: Params) -> Params:
-    return {key: [value for value in values if value not in dropped.get(key, ())] for key, values in params.items()}
-
-
-def _unfit_terms(params: Params, run: Run, prefix: str, code: Code) -> dict[str, str]:
-    """The definitions of terms whose formulas don't compile under `code`, each with the cause."""
-    definitions = params.get(prefix + "define", [])
-
-    def fault(some: list[str]) -> RewardError | None:
-        try:
-            drafts.from_params({"spec": params.get(prefix + "spec", []), "define": some}, run, code=code)
-        except RewardError as error:
-            return error
-        return None
-
-    terms = [text for text in definitions if _term(text)]
-    if not terms or not fault(definitions):
-        return {}
-    # A removal stays out, since it may rely on a term having been rewritten.
-    others = [text for text in definitions if text not in terms and not text.endswith(",null]")]
-    if fault(others):  # so no term is to blame
-        return {}
-    return {text: error.cause for text in terms[:_MOST_TRIED] if (error := fault([*others, text]))}
+    edits = keyed(params)
+    try:
+        return Refit(scored(edits), {}, [])
+    except ModelNotRun:
+        raise
+    except RewardError:
+        if not edits:
+            raise
+    draft = scored({})
+    fitting: set[EditKey] = set()
+    faults: dict[EditKey, RewardError] = {}
+    tries = 0
+    waiting = sorted(edits, key=lambda key: _ORDER.index(key[0]) if key[0] in _ORDER else len(_ORDER))
+    while True:  # an edit may fit once a later one is in, as a term does with its parameter
+        count, groups = len(fitting), [waiting]
+        while groups and tries < _MOST_TRIES:
+            group = groups.pop()
+            tried = fitting.union(group, *(_numbers_of(key, edits) for key in group))
+            tries += 1
+            try:
+                draft, fitting = scored({key: text for key, text in edits.items() if key in tried}), tried
+            except ModelNotRun:
+                raise
+            except RewardError as error:
+                if len(group) == 1:
+                    faults[group[0]] = error
+                else:
+                    groups += [group[len(group) // 2 :], group[: len(group) // 2]]
+            if not any(key[0] in _ORDER for group in groups for key in group):
+                groups = _without_unknown_knobs(groups, draft, faults)
+        waiting = [key for key in waiting if key not in fitting]
+        if len(fitting) == count or not any(key[0] in _ORDER for key in waiting):
+            break
+    set_aside = {key: text for key, text in edits.items() if key not in fitting}
+    return Refit(draft, set_aside, list(_remarks(set_aside, faults)))
 
 
-def _term(definition: str) -> tuple[str, dict[str, Any]] | None:
-    """The name and the fields of the term that a `define` parameter writes. None if it writes anything else."""
-    with suppress(ValueError, RecursionError):
-        match json.loads(definition):
-            case ["terms", str(name), dict(fields)]:
-                return name, fields
-    return None
+def _without_unknown_knobs(
+    groups: list[list[EditKey]], draft: Draft, faults: dict[EditKey, RewardError]
+) -> list[list[EditKey]]:
+    """Those need no try, however many there are. They are added to `faults`."""
+    unknown = {key for group in groups for key in group if key[0] == "set" and key[1] not in draft.spec.knobs}
+    faults |= dict.fromkeys(unknown, RewardError(code="unknown-name"))
+    return [rest for group in groups if (rest := [key for key in group if key not in unknown])]
 
 
-def _remarks(stale: Params, causes: dict[str, str]) -> Iterator[str]:
-    edits = dict.fromkeys(edit for values in stale.values() for edit in values)
-    terms = {edit: term for edit in edits if edit in causes and (term := _term(edit))}
-    for definition, (name, fields) in terms.items():
-        formula = quoted(fields.get("formula", "1"), 200)
-        yield (
-            f"What you wrote in Edit for the term {quoted(name)}, {formula}, is set aside: {causes[definition]} "
-            "Write it again in Edit, or it will come back if a save makes it fit while this page is open."
-        )
-    names = {name for name, _ in terms.values()}
-    if knobs := [edit for edit in edits if edit not in terms and edit.partition("=")[0] not in names]:
-        yield (
-            f"The reward has no knob or term for these edits of yours: {listed(knobs)}. "
-            "They will apply again if it gets them back while this page is open."
-        )
+def _numbers_of(key: EditKey, edits: Edits) -> list[EditKey]:
+    """The rows of a tier table take their numbers from `set`, so they are tried together."""
+    if key[0] != "rows":
+        return []
+    rows = [row.partition(":")[0] for row in edits[key].partition(":")[2].split(",")]
+    knobs = [("set", row_knob(key[1], row, part)) for row in rows for part in ("threshold", "value")]
+    return [knob for knob in knobs if knob in edits]
+
+
+def _remarks(set_aside: Edits, faults: dict[EditKey, RewardError]) -> Iterator[str]:
+    defined = {key[-1] for key in set_aside if key[0] == "define"}
+    homeless, others = [], []
+    for key, text in set_aside.items():
+        fault = faults.get(key, _NOT_TRIED)
+        if key[0] not in ("set", "mute") or fault.code != "unknown-name":
+            others.append(f"{_described(key, text)} is set aside: {fault.cause}")
+        elif key[1] not in defined:
+            homeless.append(text[:80])
+    yield from others[:_MOST_REMARKS]
+    if others[_MOST_REMARKS:]:
+        yield f"So are {len(others) - _MOST_REMARKS:,} more edits."
+    if homeless:
+        yield f"The reward has no knob or term for these edits: {listed(homeless)}."
+
+
+def _described(key: EditKey, text: str) -> str:
+    match parsed(text) if key[0] == "define" else None:
+        case ["terms", str(name), {"formula": formula}]:
+            return f"What was written in Edit for the term {quoted(name)}, {quoted(formula, 200)},"
+    return f"The edit {quoted(text)}" if key[0] == "set" else f"The change of {subject_of(key)}"

@@ -10,7 +10,7 @@ from rewards.core.errors import RewardError
 from rewards.core.run.run import Run
 from rewards.core.scoring.features import check_signals
 from rewards.core.spec.spec import presets
-from rewards.workspace import library, named, settings
+from rewards.workspace import named, settings
 from rewards.workspace.desk import Desk
 from rewards.workspace.drafts import CODE, OWN, Draft
 
@@ -20,7 +20,7 @@ T = TypeVar("T")
 def usable_rewards(desk: Desk) -> dict[str, str]:
     """By reference, the title of each reward that can score the desk's run, and of those in use. No two are alike."""
     run, code = desk.run, desk.code
-    saved = named.NamedRewards(library.home() / "workspaces" / "local")
+    saved = named.NamedRewards(desk.folder)
     refs = tuple(dict.fromkeys([settings.named_reward() or OWN, OWN, CODE, *saved.refs, *presets(), *desk.spec_refs]))
     titles = run.cached(("rewards", code, saved.stamp, *refs), lambda: _titles(run, refs, code), lambda _: 0)
     setting = desk.work.setting

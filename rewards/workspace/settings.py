@@ -1,83 +1,96 @@
-"""The two rewards on a desk, and how they are built from URL parameters and the user's code."""
+"""The two rewards on a desk, and how they are built from a saved step and the user's code."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from rewards.core.code import Code
-from rewards.core.errors import RewardError
+from rewards.core.errors import RewardError, quoted
+from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.run import Run
 from rewards.core.scoring.features import check_signals
-from rewards.core.scoring.scoring import score
 from rewards.io.sources import samples
 from rewards.views.data import Params
 from rewards.workspace import code_file, drafts, library
+from rewards.workspace.code_file import Save
 from rewards.workspace.drafts import CODE, OWN, Draft
-from rewards.workspace.library import RunRef
+from rewards.workspace.edits import Edits, keyed, spelt
+from rewards.workspace.refitting import Refit, refitted
+from rewards.workspace.saving.saved import Step
 
-BASE = "base_"  # before the baseline's keys in a URL
-BASE_CODE = BASE + "code"  # which save of the code file the baseline calls
-KEYS = (*drafts.KEYS, *(BASE + key for key in drafts.KEYS), BASE_CODE)
+_BASELINE_MOVED = (
+    "The baseline was taken with an earlier version of your code, which this server can no longer run. "
+    "It now calls the file as it stands, so that edit has no before and after."
+)
 
 
 @dataclass(frozen=True)
 class DeskSetting:
-    """The reward under edit and the one that it is compared with. Undo goes from one setting to another."""
+    """The reward under edit and the one that it is compared with."""
 
     current: Draft
     baseline: Draft
-
-    @classmethod
-    def of(
-        cls, params: Mapping[str, list[str]], run: Run, code: Code | None = None, baseline: Draft | None = None
-    ) -> "DeskSetting":
-        """The setting that URL parameters describe. Raises if `run` can't be scored under either reward."""
-        current = drafts.from_params(params, run, code=code)
-        baseline = baseline or held_baseline(params, run)
-        if baseline is None and run.own_spec is None and BASE + "spec" not in params:
-            baseline = Draft.open(current.ref, run, code)
-        elif baseline is None:
-            baseline = drafts.from_params(params, run, BASE, code)
-        for draft in (current, baseline):
-            score(run, draft.spec)
-        return cls(current, baseline)
-
-    @property
-    def params(self) -> Params:
-        """Where the command line names a reward, that is the default, and so the run's own is spelt out."""
-        params = drafts.to_params(self.current) | drafts.to_params(self.baseline, BASE)
-        file, code = code_file.named(), self.baseline.spec.code
-        if file and code and drafts.calls_code(self.baseline.spec):
-            params[BASE_CODE] = [file.keep(code)]
-        return params if named_reward() is None else {"spec": [OWN], BASE + "spec": [OWN]} | params
-
-    @property
-    def calls_code(self) -> bool:
-        return drafts.calls_code(self.current.spec) or drafts.calls_code(self.baseline.spec)
 
     def calls(self, code: Code | None) -> bool:
         """Whether either reward calls this very version of the code."""
         return any(drafts.calls_code(draft.spec) and draft.spec.code == code for draft in (self.current, self.baseline))
 
 
-def setting_for(
-    run: Run, params: Mapping[str, list[str]], code: Code | None = None, baseline: Draft | None = None
-) -> DeskSetting | None:
-    """None if neither the run nor the parameters give a spec. A `baseline` outranks theirs."""
-    has_spec = run.own_spec is not None or params.get("spec", [OWN]) != [OWN]
-    return DeskSetting.of(params, run, code, baseline) if has_spec else None
+@dataclass(frozen=True)
+class Built:
+    """What has become of a step. `setting` is None if the run has no reward, or that reward `is_waiting`."""
+
+    setting: DeskSetting | None = None
+    set_aside: Edits = field(default_factory=dict)  # the reward's edits that don't fit it now, and may again
+    remarks: list[str] = field(default_factory=list)  # on those
+    reward_remarks: list[str] = field(default_factory=list)  # on a reward that another has had to stand in for
+    baseline_remarks: list[str] = field(default_factory=list)
+    # The rest is for rewards that call code or read a model.
+    code: Code | None = None  # what `setting` was built with
+    save: Save | None = None  # the last that was tried
+    problem: RewardError | None = None  # why that save is not in use, or what the reward waits for
+    is_waiting: bool = False
 
 
-def held_baseline(params: Mapping[str, list[str]], run: Run) -> Draft | None:
-    """The baseline with the version of the code that the parameters name, if the server has it and it scores `run`."""
+def built(run: Run, step: Step, last: Built, *, is_retry: bool = False, baseline: Draft | None = None) -> Built:
+    """Build a step's rewards with the code as it stands, or else with the last that worked. It never raises.
+
+    If a retry of the `last` step fails, that stays. A `baseline` is used in place of the step's.
+    """
     file = code_file.named()
-    code = file.version(params[BASE_CODE][-1]) if file and params.get(BASE_CODE) else None
-    if code is not None:
-        with suppress(RewardError):
-            baseline = drafts.from_params(params, run, BASE, code)
-            score(run, baseline.spec)
-            return baseline
-    return None
+    save = None if file is None else file.latest()
+    code, problem = (None, None) if save is None else (save.code, save.problem)
+    if problem is None:
+        try:
+            result = _built_with(code, run, step, baseline)
+        except RewardError as error:
+            problem = error
+        else:
+            if file and result.setting and result.setting.calls(code):
+                file.last_good = code
+            return replace(result, save=save)
+    if is_retry and last.setting:
+        return replace(last, save=save, problem=problem)
+    if file:
+        older: list[Code | None] = [it for it in dict.fromkeys([last.code, file.last_good]) if it not in (None, code)]
+        for other in older if code else [*older, None]:
+            with suppress(RewardError):
+                return replace(_built_with(other, run, step, baseline), save=save, problem=problem)
+    return Built(code=code or last.code, save=save, problem=problem, is_waiting=True)
+
+
+def with_current(step: Step, current: Draft, set_aside: Edits | None = None) -> Step:
+    """A copy of `step` that is on this reward. Its edits are those of the draft, and any that are `set_aside`."""
+    edits = spelt((set_aside or {}) | keyed(drafts.edits_of(current)))
+    return replace(step.with_edits(current.ref, edits), reward=current.ref)
+
+
+def with_baseline(step: Step, baseline: Draft) -> Step:
+    """A copy of `step` that names this baseline, and the save of the code that it calls."""
+    file, code = code_file.named(), baseline.spec.code
+    digest = file.keep(code) if file and code and drafts.calls_code(baseline.spec) else None
+    return replace(step, baseline=baseline.ref, baseline_edits=drafts.edits_of(baseline), baseline_code=digest)
 
 
 def named_reward() -> str | None:
@@ -86,28 +99,73 @@ def named_reward() -> str | None:
     return start.spec or (CODE if start.code else None)
 
 
-def opening_params(ref: RunRef, run: Run, code: Code | None) -> Params:
-    """The reward and baseline that a run opens with, if the command line's reward is meant for it.
+def latest_code() -> Code | None:
+    """The functions in the code file as it stands, or else in its last save that worked."""
+    file = code_file.named()
+    return None if file is None else file.latest().code or file.last_good
+
+
+def opening_reward(ref: str, run: Run) -> str:
+    """The reward that a run opens with: the command line's if that is meant for it, and else its own.
 
     It is meant for the runs named beside it, and for any other that has its signals. But if runs were named, the
     samples keep their own rewards.
     """
     reward = named_reward()
     if reward is None:
-        return {}
-    params = {"spec": [reward], BASE + "spec": [reward]}
+        return OWN
     named_runs = library.started_with().refs
-    if ref.ref in named_runs:
-        return params
-    if not named_runs or ref.ref not in samples():
+    if ref in named_runs:
+        return reward
+    if not named_runs or ref not in samples():
         with suppress(RewardError):
-            check_signals(run, Draft.open(reward, run, code).spec)
-            return params
-    return {}
+            check_signals(run, Draft.open(reward, run, latest_code()).spec)
+            return reward
+    return OWN
 
 
-def may_call_code(params: Params, run: Run) -> bool:
-    """Whether the rewards that the parameters describe could need the user's functions."""
-    refs = {ref for prefix in ("", BASE) for ref in params.get(prefix + "spec", [OWN])}
-    own_calls_code = run.own_spec is not None and drafts.calls_code(run.own_spec)
-    return own_calls_code or refs != {OWN} or bool(params.get("define") or params.get(BASE + "define"))
+def _built_with(code: Code | None, run: Run, step: Step, baseline: Draft | None) -> Built:
+    """Raises only for what a model's button or a later save of the code might mend."""
+
+    def refit(ref: str, edits: Params, code: Code | None = code) -> Refit:
+        return refitted(Draft.open(ref, run, code), edits, run, code)
+
+    choices = [step.reward] if run.own_spec is None else [step.reward, OWN]
+    if step.reward == OWN and run.own_spec is None:
+        return Built(code=code, reward_remarks=["This run has no reward for your edits."] if OWN in step.edits else [])
+    current, reward_remarks = _first_that_fits(choices, lambda ref: refit(ref, step.edits.get(ref, {})), "reward")
+    if current is None:
+        return Built(code=code, reward_remarks=reward_remarks)
+    baseline_remarks: list[str] = []
+    if baseline is None:
+        file = code_file.named()
+        found = None
+        if held := file and step.baseline_code and file.version(step.baseline_code):
+            with suppress(RewardError):
+                found = refit(step.baseline, step.baseline_edits, held)
+        if found is None and (step.baseline != OWN or run.own_spec is not None):
+            found, baseline_remarks = _first_that_fits(
+                [step.baseline], lambda ref: refit(ref, step.baseline_edits), "baseline"
+            )
+        baseline = found.draft if found else replace(current.draft, spec=current.draft.original)
+        if found:
+            baseline_remarks += [f"Baseline: {it}" for it in found.remarks if it not in current.remarks]
+        if step.baseline_code and with_baseline(step, baseline).baseline_code != step.baseline_code:
+            baseline_remarks.append(_BASELINE_MOVED)
+    setting = DeskSetting(current.draft, baseline)
+    return Built(setting, current.set_aside, current.remarks, reward_remarks, baseline_remarks, code)
+
+
+def _first_that_fits(refs: list[str], refit: Callable[[str], Refit], role: str) -> tuple[Refit | None, list[str]]:
+    """With a sentence on each reward that was passed over."""
+    remarks = []
+    for ref in dict.fromkeys(refs):
+        try:
+            return refit(ref), remarks
+        except RewardError as error:
+            is_gone = error.code in ("not-found", "not-allowed")
+            if isinstance(error, ModelNotRun) or (code_file.named() and not is_gone):
+                raise
+            name = quoted(Path(ref).name.rpartition(":")[2])
+            remarks.append(f"The {role} {name} can't be used here, and is kept with its edits. {error}")
+    return None, remarks

@@ -1,6 +1,3 @@
-import pytest
-
-from rewards import RewardError
 from rewards.analysis.audit.section import with_audit
 from rewards.workspace.desk import Desk
 
@@ -11,5 +8,5 @@ def test_expectations_and_silenced_findings_survive_a_reload():
     reloaded = Desk.at(desk.params).spec.model.audit
     assert (reloaded.expect, [it.why for it in reloaded.ignore]) == (["a > b"], ["known"])
     for text in ("[", "3", '{"expect": ["a"]}'):
-        with pytest.raises(RewardError):
-            Desk.at({"run": ["text"], "audit": [text]})
+        opened = Desk.at({"run": ["text"], "audit": [text]})
+        assert (opened.spec, "audit" in opened.remarks[0]) == (desk.original, True)

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from scripts.browser import VIEWPORT, chromium, serving
@@ -11,8 +13,19 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def address():
-    with serving() as address:
+def server_home(tmp_path_factory):
+    """The data folder of the server that the tests share."""
+    return tmp_path_factory.mktemp("server")
+
+
+@pytest.fixture(autouse=True)
+def empty_workspace(server_home):
+    shutil.rmtree(server_home / "workspaces", ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def address(server_home):
+    with serving(home=server_home) as address:
         yield address
 
 

@@ -12,6 +12,7 @@ from rewards import RewardError, Run, Spec
 from rewards.workspace import drafts
 
 RUN = Run(pd.DataFrame({"x": [1.0, 2.0]}), Spec.parse('params.k = 2\nterms.a.formula = "k * x"'))
+OWN = drafts.Draft.open(drafts.OWN, RUN)
 
 
 @pytest.mark.parametrize(
@@ -29,7 +30,7 @@ RUN = Run(pd.DataFrame({"x": [1.0, 2.0]}), Spec.parse('params.k = 2\nterms.a.for
 )
 def test_json_that_no_spec_can_hold(key, text):
     with pytest.raises(RewardError, match="is not a"):
-        drafts.from_params({key: [text]}, RUN)
+        drafts.with_edits(OWN, {key: [text]})
 
 
 NAMES = st.sampled_from(["a", "k", "new", "", "a.b", '"', "\n", "\0", "formula", "value", "weight", "rows"])
@@ -45,6 +46,6 @@ VALUES = st.recursive(
 def test_a_definition_is_refused_or_comes_back_from_its_own_link(section, name, fields):
     draft = None
     with suppress(RewardError):
-        draft = drafts.from_params({"define": [json.dumps([section, name, fields])]}, RUN)
+        draft = drafts.with_edits(OWN, {"define": [json.dumps([section, name, fields])]})
     if draft:
-        assert drafts.from_params(drafts.to_params(draft), RUN).spec.knobs == draft.spec.knobs
+        assert drafts.with_edits(OWN, drafts.edits_of(draft)).spec.knobs == draft.spec.knobs

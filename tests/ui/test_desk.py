@@ -108,9 +108,11 @@ def test_a_shared_server_opens_only_samples_uploads_and_named_paths(write, monke
     monkeypatch.setenv(library.START_VARIABLE, f'{{"refs": ["{named}"]}}')
     for ref in ("trading", str(named), library.store_file("../up.csv", LOG.encode())):
         assert Desk(RunRef(ref)).scores().returns.size
-    for params in ({"run": [str(other)]}, {"run": ["stored:../other.csv"]}, {"spec": [str(spec)]}):
+    for params in ({"run": [str(other)]}, {"run": ["stored:../other.csv"]}):
         with pytest.raises(RewardError, match="this server is shared"):
             Desk.at(params)
+    desk = Desk.at({"spec": [str(spec)]})
+    assert (list(desk.spec.model.terms), "this server is shared" in desk.remarks[0]) == (["reward_a", "reward_b"], True)
 
 
 def test_a_large_run_is_sampled_but_its_policy_means_are_exact(sample, monkeypatch):
@@ -149,8 +151,7 @@ def test_a_chosen_advantage_rule_follows_to_another_preset():
     desk = Desk.at({"run": ["text"], "advantage": ["gdpo"]})
     desk.use("text-raw")
     assert (desk.spec.name, desk.params["advantage"]) == ("Text, raw", ["gdpo"])
-    with pytest.raises(RewardError, match=r"^there is no advantage rule 'foo'"):
-        Desk.at({"run": ["text"], "advantage": ["foo"]})
+    assert "there is no advantage rule 'foo'" in Desk.at({"run": ["text"], "advantage": ["foo"]}).remarks[0]
 
 
 def test_the_text_panel_has_guards_with_guards_and_no_two_labels_alike():

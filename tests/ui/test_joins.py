@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from rewards import RewardError
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
 from rewards.workspace.library import RunRef
@@ -17,6 +16,11 @@ def files(write, monkeypatch):
     return str(log), str(write("levels.csv", "level,par\n1,10\n2,20\n"))
 
 
+def assert_not_joined(desk):
+    assert (desk.ref.read, "par" in desk.run.columns) == ((), False)
+    assert "can't join a file" in desk.notices[0].text
+
+
 def test_a_link_repeats_the_command_lines_join_and_names_no_other(files, monkeypatch):
     log, table = files
     monkeypatch.setenv(library.START_VARIABLE, json.dumps({"refs": [log], "read": {"join": table}}))
@@ -24,8 +28,7 @@ def test_a_link_repeats_the_command_lines_join_and_names_no_other(files, monkeyp
     assert desk.run.numbers("par").tolist() == [10, 20]
     upload = library.store_file("mine.csv", b"episode,level,reward\n0,1,3\n")
     for run, file in [(log, log), (upload, table)]:
-        with pytest.raises(RewardError, match="can't join a file"):
-            Desk.at({"run": [run], "read": [f"join={file}"]})
+        assert_not_joined(Desk.at({"run": [run], "read": [f"join={file}"]}))
 
 
 @pytest.mark.parametrize("private", [True, False])
@@ -36,8 +39,7 @@ def test_a_typed_join_needs_a_private_server(files, monkeypatch, private):
     if private:
         assert Desk(ref).run.numbers("par").tolist() == [20]
     else:
-        with pytest.raises(RewardError, match="can't join a file"):
-            Desk(ref)
+        assert_not_joined(Desk(ref))
 
 
 def test_a_spec_cannot_join(files, write, cli):

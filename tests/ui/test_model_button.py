@@ -71,7 +71,7 @@ def test_it_waits_for_the_button_and_loses_nothing(way, scorer, started, refs, m
     app.run().run()
     assert "has not read 3 texts" in app.info[0].value
     assert "on this machine already" in app.info[0].value
-    assert app.session_state["desk"].params == {key: [value] for key, value in link.items()}
+    assert app.session_state["desk"].params.items() >= {key: [value] for key, value in link.items()}.items()
     assert started == []
     app.button[0].click().run()
     assert (started, len(app.info)) == (["download", "load"], 0)

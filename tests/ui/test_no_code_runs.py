@@ -75,14 +75,12 @@ def test_a_link(server, planted):
         assert outcome(lambda name=name: Desk.at({"code": [name]})) == usual
         run = [library.offered()[0].ref]
         for link in ({"spec": [name]}, {"base_spec": [name]}, {"spec": [f"code:{name}"]}, {"read": [f"code={name}"]}):
-            assert isinstance(outcome(lambda link={"run": run, **link}: Desk.at(link)), str)
+            desk = Desk.at({"run": run, **link})
+            assert desk.remarks or desk.notices or desk.work.problem
         assert isinstance(outcome(lambda name=name: Desk.at({"run": [name]})), str)
     definition = json.dumps(["terms", "planted", {"formula": "planted()"}])
-    if library.started_with().code:  # a save may have renamed the function, so the term is set aside
-        assert outcome(lambda: Desk.at({"define": [definition]})) == usual
-        assert "no function" in Desk.at({"define": [definition]}).remarks[0]
-    else:
-        assert "no function" in outcome(lambda: Desk.at({"define": [definition]}))
+    assert outcome(lambda: Desk.at({"define": [definition]})) == usual
+    assert "no function" in Desk.at({"define": [definition]}).remarks[0]
 
 
 def test_an_uploaded_spec_or_story(server, planted):

@@ -24,8 +24,7 @@ def show(desk: Desk, *, per_agent: bool = False) -> None:
     """Show the toolbar. A page that always scores `per_agent` gets no choice of how to add agents up."""
     setting = desk.work.setting
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="toolbar"):
-        runs = {ref: ref.title for ref in (*library.offered(), *desk.work_by_run)}
-        select("Run", ":material/database:", runs, desk.ref, desk.open)
+        select("Run", ":material/database:", desk.runs(), desk.ref, desk.open)
         chosen = setting.current if setting else desk.waiting_draft
         select("Reward", ":material/function:", usable_rewards(desk), chosen.ref if chosen else None, desk.use)
         if not per_agent:

@@ -1,0 +1,105 @@
+"""What a workspace holds, as plain data. These classes are the stored format, which docs/workspace.md describes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+from rewards.views.data import Params
+from rewards.workspace.drafts import OWN
+
+FORMAT = 1
+MAIN = "main"  # the version of a run's work that no link has led away from
+
+Views = dict[str, Params]  # what each page shows, as URL parameters
+
+# These say only where a tab is looking. All else in a view is work, which a link or another tab must not replace.
+_POSITION_PAGES = ("tune", "breakdown", "replay", "audit", "compare", "train", "runs")
+_POSITION_KEYS = ("scene", "slider", "edit")
+
+
+@dataclass(frozen=True)
+class Step:
+    """A run's mapping and rewards at one moment. Undo goes from one step to another."""
+
+    read: dict[str, str] = field(default_factory=dict)
+    reward: str = OWN
+    edits: dict[str, Params] = field(default_factory=dict)  # by reward. Those that don't fit it now are among them
+    baseline: str = OWN
+    baseline_edits: Params = field(default_factory=dict)
+    baseline_code: str | None = None  # which save of the code file the baseline calls
+    views: Views = field(default_factory=dict)  # in the history: the work on the pages that this step restores
+
+    def with_edits(self, reward: str, edits: Params) -> "Step":
+        """A copy in which a reward has exactly these edits."""
+        return replace(self, edits={ref: params for ref, params in (self.edits | {reward: edits}).items() if params})
+
+    def renamed(self, old: str, new: str) -> "Step":
+        """A copy in which a reward has another reference."""
+        moved = self.with_edits(old, {}).with_edits(new, self.edits[old]) if old in self.edits else self
+        reward, baseline = (new if ref == old else ref for ref in (self.reward, self.baseline))
+        return replace(moved, reward=reward, baseline=baseline)
+
+
+@dataclass(frozen=True)
+class Version:
+    """One line of work on a run, with its history."""
+
+    now: Step = field(default_factory=Step)
+    past: list[Step] = field(default_factory=list)
+    future: list[Step] = field(default_factory=list)
+    views: Views = field(default_factory=dict)
+    borrowed: bool = False  # its rewards came along from another run, and have not been touched here
+
+    @property
+    def is_untouched(self) -> bool:
+        """Whether its rewards have neither edits nor a history."""
+        return not (self.past or self.future or self.now.edits or self.now.baseline_edits)
+
+    def is_untouched_since(self, earlier: "Version | None") -> bool:
+        """Whether the user has done no more than look around, at other pages or rewards."""
+        if earlier is None:
+            return False
+        return replace(self.now, reward=earlier.now.reward) == earlier.now and work_in(self.views) == work_in(
+            earlier.views
+        )
+
+    def rewritten(self, change: Callable[[Step], Step]) -> "Version":
+        """A copy with every step changed, past and future too."""
+        past, future = list(map(change, self.past)), list(map(change, self.future))
+        return replace(self, now=change(self.now), past=past, future=future)
+
+
+@dataclass(frozen=True)
+class SavedRun:
+    """The file of one run: the main version of its work, and those that began with a link."""
+
+    run: str = ""
+    versions: dict[str, Version] = field(default_factory=dict)
+    latest: str = MAIN  # the one that was last worked on
+
+
+@dataclass(frozen=True)
+class Index:
+    """The file of the workspace itself."""
+
+    run: str | None = None  # with `page` and `per`, where the start address leads
+    page: str = "tune"
+    per: str = "agent"
+    runs: list[str] = field(default_factory=list)  # all that have been opened, oldest first
+    titles: dict[str, str] = field(default_factory=dict)  # those that the user has given to runs
+    specs: list[str] = field(default_factory=list)  # the specs that have been chosen
+
+
+def is_work(page: str, key: str) -> bool:
+    """Whether a parameter of a page's view is something that the user made."""
+    return page not in _POSITION_PAGES and key not in _POSITION_KEYS
+
+
+def work_in(views: Mapping[str, Params]) -> Views:
+    """A copy of the views with only what is work."""
+    return copied({page: {key: it for key, it in view.items() if is_work(page, key)} for page, view in views.items()})
+
+
+def copied(views: Mapping[str, Params]) -> Views:
+    """A copy that shares no list with `views`, and has nothing empty."""
+    copies = {page: {key: list(values) for key, values in view.items() if values} for page, view in views.items()}
+    return {page: view for page, view in copies.items() if view}
