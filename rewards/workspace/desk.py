@@ -15,7 +15,7 @@ from rewards.workspace.editing import RewardEditing
 from rewards.workspace.library import RunRef
 from rewards.workspace.saving import links, store, switching
 from rewards.workspace.saving.run_work import RunWork
-from rewards.workspace.saving.saved import MAIN, Index, SavedRun, Step, Version, work_in
+from rewards.workspace.saving.saved import MAIN, SavedRun, Step, Version, WorkspaceIndex, work_in
 from rewards.workspace.saving.store import Workspace
 
 
@@ -130,7 +130,7 @@ class Desk(RewardEditing):
         self.work.sync()
         run = self.ref.ref
 
-        def with_place(index: Index) -> Index:
+        def with_place(index: WorkspaceIndex) -> WorkspaceIndex:
             runs = index.runs if run in index.runs else [*index.runs, run]
             return replace(index, run=run, page=self.page, per=self.per, runs=runs)
 

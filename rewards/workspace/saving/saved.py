@@ -78,7 +78,7 @@ class SavedRun:
 
 
 @dataclass(frozen=True)
-class Index:
+class WorkspaceIndex:
     """The file of the workspace itself."""
 
     run: str | None = None  # with `page` and `per`, where the start address leads

@@ -19,13 +19,13 @@ from rewards.core.errors import RewardError
 from rewards.core.files import atomic
 from rewards.workspace import library
 from rewards.workspace.library import RunRef
-from rewards.workspace.saving.saved import FORMAT, Index, SavedRun
+from rewards.workspace.saving.saved import FORMAT, SavedRun, WorkspaceIndex
 
 LOCAL = "local"  # the one workspace of a private server
 _INDEX = "workspace.json"
 _LOCK_SECONDS = 5
 
-Saved = TypeVar("Saved", Index, SavedRun)
+Saved = TypeVar("Saved", WorkspaceIndex, SavedRun)
 
 
 class Workspace:
@@ -41,19 +41,19 @@ class Workspace:
         self.started: set[str] = set()  # the runs that this server's command line has been applied to
         self._notices: list[str] = []
         self._read: dict[str, tuple[bytes, Any]] = {}  # each file as it was last found, and what that means
-        self._unwritten: dict[str, Index | SavedRun] = {}
+        self._unwritten: dict[str, WorkspaceIndex | SavedRun] = {}
         self._lock = threading.RLock()
 
     @property
-    def index(self) -> Index:
-        return self._load(_INDEX, Index)
+    def index(self) -> WorkspaceIndex:
+        return self._load(_INDEX, WorkspaceIndex)
 
     def saved(self, run: str) -> SavedRun:
         """The work on a run. It has no versions if there is none."""
         return self._load(_file_of(run), SavedRun)
 
-    def change_index(self, change: Callable[[Index], Index]) -> None:
-        self._change(_INDEX, Index, change)
+    def change_index(self, change: Callable[[WorkspaceIndex], WorkspaceIndex]) -> None:
+        self._change(_INDEX, WorkspaceIndex, change)
 
     def change_saved(self, run: str, change: Callable[[SavedRun], SavedRun]) -> None:
         """Replace a run's file by what `change` makes of it. No other tab or process writes in between."""
@@ -78,7 +78,7 @@ class Workspace:
     def forget(self, run: str) -> None:
         """Delete the work on a run, and its title."""
 
-        def without_it(index: Index) -> Index:
+        def without_it(index: WorkspaceIndex) -> WorkspaceIndex:
             titles = {ref: title for ref, title in index.titles.items() if ref != run}
             runs = [ref for ref in index.runs if ref != run]
             return replace(index, run=None if index.run == run else index.run, runs=runs, titles=titles)
