@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, counted, listed
 from rewards.core.files import legible
-from rewards.core.notes import MATCH, Note
+from rewards.core.notes import FILE_UNCHECKED, MATCH, Note
 from rewards.core.run.columns import UNEXPLAINED_COLUMN, is_numeric
 from rewards.core.run.run import Run
 from rewards.core.run.training import joined_training
@@ -38,7 +38,7 @@ def combine(runs: dict[str, Run], name: str) -> Run:
                 code="unsupported",
             )
     spec = first.own_spec
-    notes = _merged_notes(runs)
+    notes = [*notes_on_unchecked(runs), *_merged_notes(runs)]
     if spec is not None:
         if any(run.own_spec is None or _plain_knobs(run.spec) != _plain_knobs(spec) for run in runs.values()):
             text = f"The files were not all paid alike. The spec is that of {first_label}."
@@ -64,6 +64,13 @@ def combine(runs: dict[str, Run], name: str) -> Run:
         training=joined_training({label: run.training for label, run in runs.items()}),
     )
     return build_run(Log(recorded, spec))
+
+
+def notes_on_unchecked(runs: dict[str, Run]) -> list[Note]:
+    """If only some of the runs, which are by label, have a logged reward."""
+    without = [label for label, run in runs.items() if "reward" not in run.columns]
+    text = f"No total reward is logged in {listed(without)}, so nothing checks what is paid there."
+    return [Note(FILE_UNCHECKED, text)] if 0 < len(without) < len(runs) else []
 
 
 def file_labels(paths: Collection[Path]) -> list[str]:

@@ -16,7 +16,7 @@ import numpy as np
 
 from rewards.core.errors import RewardError, listed, located
 from rewards.core.files import legible
-from rewards.core.notes import MATCH, Note
+from rewards.core.notes import FILE_UNCHECKED, MATCH, Note
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.io import logs
@@ -30,6 +30,7 @@ from rewards.io.reader import Reader, Source, readers
 
 _NO_LOG, _OTHER_KIND, _UNSEARCHED = "as no log", "as another kind of log", "as not searched"
 _ARCHIVE = "as an archive, which opens by itself"
+_NO_REWARD = "as holding no reward"
 _STEP_FOLDER = re.compile(r"(global_)?(step|iter|iteration|epoch|episode|batch|checkpoint)s?[-_=]?\d+", re.IGNORECASE)
 _MOST_NAMED = 6  # for each reason
 _MOST_FAILURES = 3
@@ -203,7 +204,7 @@ class _FolderReading:
     def _keep_one_kind(self) -> None:
         """The commonest kind among the nearest logs, curves last. Among the folder's own files, the user chooses."""
         if any(log.has_reward for log in self.opened):
-            self._leave_out([log for log in self.opened if not log.has_reward], "as holding no reward")
+            self._leave_out([log for log in self.opened if not log.has_reward], _NO_REWARD)
         nearest = [log for log in self.opened if log.depth == self.opened[0].depth]
         joined = [log for log in nearest if log.reader and log.reader.joins_files]
         episodes = [log for log in nearest if log.run.row_kind != "iteration"]
@@ -286,7 +287,13 @@ class _FolderReading:
         for paths, error in self.failures[:_MOST_FAILURES]:
             names = [path.relative_to(self.folder).as_posix() for path in paths]
             sentences.append(f"Left out {listed(names, _MOST_NAMED)}: {error.cause.rstrip('.')}.")
-        return [Note("files-left-out", legible(" ".join(sentences)))] if sentences else []
+        code = FILE_UNCHECKED if self._lacks_an_upload() else "files-left-out"
+        return [Note(code, legible(" ".join(sentences)))] if sentences else []
+
+    def _lacks_an_upload(self) -> bool:
+        """Whether a file that the user picked is left out for having no reward, or for being unreadable."""
+        lacking = [*self.left_out.get(_NO_REWARD, []), *(path for paths, _ in self.failures for path in paths)]
+        return self.source.boundary is not None and any(path.parent == self.folder for path in lacking)
 
 
 def _joined_logs(files: Collection[Path]) -> list[list[Path]]:

@@ -14,7 +14,7 @@ from rewards.core.run.layout import RepeatedStep
 from rewards.core.run.parts.workers import Cluster
 from rewards.core.run.run import Run
 from rewards.io.building import Log, build_run
-from rewards.io.combine import file_labels, stacked
+from rewards.io.combine import file_labels, notes_on_unchecked, stacked
 from rewards.io.folders import files_in
 from rewards.io.large.parts import Files
 from rewards.io.large.stored import NeedsMemory
@@ -64,6 +64,7 @@ def compared_on_disk(runs: dict[Path, Run], options: Options, name: str, cluster
     first = next(iter(runs.values()))
     labels = list(dict.fromkeys(["file", *first.labels]))
     recorded = Run(whole.store, labels=labels, outcomes=first.outcomes, name=name, origin=whole.origin)
+    recorded = recorded.with_notes(notes_on_unchecked(dict(zip(file_labels(runs), runs.values(), strict=True))))
     return build_run(Log(recorded, first.own_spec))
 
 
