@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from rewards.core.errors import RewardError, listed, quoted
@@ -174,18 +175,11 @@ class Desk(RewardEditing):
 
     def rename_reward(self, old: str, new: str) -> None:
         """A reward's file has been renamed: its edits, its place as baseline and its history follow, on every run."""
-
-        def renamed(step: Step) -> Step:
-            return step.renamed(old, new)
-
-        def in_file(saved: SavedRun) -> SavedRun:
-            return replace(saved, versions={name: it.rewritten(renamed) for name, it in saved.versions.items()})
-
-        self.work.rewrite(renamed)
+        self.sync()
+        self.workspace.rename_reward(old, new)
+        renamed = partial(Step.renamed, old=old, new=new)
         self._visits = {run: version.rewritten(renamed) for run, version in self._visits.items()}
-        for run in self.workspace.runs():
-            if self.workspace.saved(run).versions:
-                self.workspace.change_saved(run, in_file)
+        self.sync()
 
     @contextmanager
     def visiting(self, run: RunRef, reward: str | None = None) -> Iterator[None]:

@@ -94,14 +94,16 @@ def edits_of(draft: Draft) -> Params:
     ]
     unmoved = {name: knob.default for name, knob in function_knobs(spec).items()} | dict(original.knobs)
     params["set"] = [f"{name}={value!r}" for name, value in spec.knobs.items() if unmoved.get(name) != value]
-    if spec.model.mute != original.model.mute:
-        params["mute"] = spec.model.mute or [""]
-    if spec.model.audit != original.model.audit:
-        params["audit"] = [spec.model.audit.model_dump_json(exclude_defaults=True)]
+    params |= {key: whole for key, whole in lists_of(spec).items() if whole != lists_of(original)[key]}
     for key in CHOICES:
         if getattr(spec.model, key) != getattr(original.model, key):
             params[key] = [getattr(spec.model, key) or ""]
     return {key: values for key, values in params.items() if values}
+
+
+def lists_of(spec: Spec) -> Params:
+    """The parameters that hold a whole list, and not only what was changed in it."""
+    return {"mute": list(spec.model.mute) or [""], "audit": [spec.model.audit.model_dump_json(exclude_defaults=True)]}
 
 
 def with_edits(draft: Draft, params: Mapping[str, list[str]], code: Code | None = None) -> Draft:

@@ -11,6 +11,7 @@ from rewards.views.data import Params
 # A parameter, then what the edit is of, as in ("set", "exit"). Two edits with one key are of the same thing.
 EditKey = tuple[str, ...]
 Edits = dict[EditKey, str]
+_EMPTY = (("mute", ""), ("audit", "{}"))  # how a list is spelt once all is taken out of it
 
 
 def keyed(params: Mapping[str, list[str]]) -> Edits:
@@ -37,6 +38,21 @@ def spelt(edits: Edits) -> Params:
             params.setdefault(key[0], []).append(text)
     if audit:
         params["audit"] = [_compact(audit)]
+    return params
+
+
+def entries(params: Mapping[str, list[str]], lists: Params) -> Edits:
+    """As `keyed`, with an entry for everything in the reward's own `lists` that the edits leave there."""
+    return {key: text for key, text in keyed(lists | dict(params)).items() if key not in _EMPTY}
+
+
+def edits_from(found: Edits, lists: Params) -> Params:
+    """The parameters that `entries` makes `found` from."""
+    params = spelt(found)
+    for parameter, empty in _EMPTY:
+        whole = params.pop(parameter, [empty])
+        if entries({parameter: whole}, {}) != entries({parameter: lists.get(parameter, [])}, {}):
+            params[parameter] = whole
     return params
 
 
@@ -75,8 +91,8 @@ def _parts(parameter: str, text: str) -> Iterator[tuple[tuple[str, ...], str]]:
         case "define", [str(section), str(name), _]:
             yield (section, name), text
         case "audit", dict(table) if all(isinstance(it, list) for it in table.values()) and any(table.values()):
-            for field, entries in table.items():
-                for entry in map(_compact, entries):
+            for field, listed in table.items():
+                for entry in map(_compact, listed):
                     yield (field, entry), entry
         case "outcome" | "advantage", _:
             yield (), text

@@ -82,7 +82,9 @@ def built(run: Run, step: Step, last: Built, *, is_retry: bool = False, baseline
 
 def with_current(step: Step, current: Draft, set_aside: Edits | None = None) -> Step:
     """A copy of `step` that is on this reward. Its edits are those of the draft, and any that are `set_aside`."""
-    edits = spelt((set_aside or {}) | keyed(drafts.edits_of(current)))
+    aside = set_aside or {}
+    lists = {key: whole for key, whole in drafts.lists_of(current.spec).items() if any(it[0] == key for it in aside)}
+    edits = spelt(aside | keyed(lists | drafts.edits_of(current)))
     return replace(step.with_edits(current.ref, edits), reward=current.ref)
 
 

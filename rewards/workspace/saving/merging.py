@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
 from rewards.views.data import Params
-from rewards.workspace.edits import Edits, keyed, spelt, subject_of
+from rewards.workspace.edits import Edits, edits_from, entries, subject_of
 from rewards.workspace.saving.saved import Step, Version, Views, copied, is_work, work_in
 
 K = TypeVar("K", bound=Hashable)
@@ -24,23 +24,26 @@ class Merged(NamedTuple):
     clashes: list[str]
 
 
-def merged(seen: Version, mine: Version, theirs: Version) -> Merged:
+def merged(seen: Version, mine: Version, theirs: Version, lists: Mapping[str, Params]) -> Merged:
     """Where both changed one thing, mine is in use and theirs is one Undo away.
 
     The history is this tab's with their changes in every step, so that Undo takes back only what was done here.
     Which reward is in use, and where each page is looking, stay this tab's own.
+    `lists` has each edited reward's own mutes and audit entries, to tell what a tab has taken out of those.
     """
-    before, other = _parts(seen.now), _parts(theirs.now)
+    before, other = _parts(seen.now, lists), _parts(theirs.now, lists)
 
     def rebased(step: Step) -> Step:
-        return step if before == other else _with_parts(step, _three_way(before, _parts(step), other)[0])
+        if before == other:
+            return step
+        return _with_parts(step, _three_way(before, _parts(step, lists), other)[0], lists)
 
     now, past = rebased(mine.now), [rebased(step) for step in mine.past]
-    _, keys = _three_way(before, _parts(mine.now), other)
+    _, keys = _three_way(before, _parts(mine.now, lists), other)
     views, their_views = _merged_views(seen.views, mine.views, theirs.views)
     if keys or their_views:
-        their_parts = _parts(now) | {key: other.get(key) for key in keys}
-        past.append(replace(_with_parts(now, their_parts), views=their_views))
+        their_parts = _parts(now, lists) | {key: other.get(key) for key in keys}
+        past.append(replace(_with_parts(now, their_parts, lists), views=their_views))
     future = [rebased(step) for step in mine.future]
     version = Version(now, _trimmed(past, now), _trimmed(future, now), views, mine.borrowed and theirs.borrowed)
     clashes = [_WHOLE[key[0]] if len(key) == 1 else subject_of(key[1:]) for key in keys]
@@ -59,24 +62,26 @@ def _three_way(seen: Mapping[K, V], mine: Mapping[K, V], theirs: Mapping[K, V]) 
     return values, clashes
 
 
-def _parts(step: Step) -> dict[tuple[str, ...], Any]:
+def _parts(step: Step, lists: Mapping[str, Params]) -> dict[tuple[str, ...], Any]:
     """Each thing that a tab can change without the others. An edit's key follows its reward's reference."""
     parts: dict[tuple[str, ...], Any] = {
         ("read",): step.read,
         ("baseline",): (step.baseline, step.baseline_edits, step.baseline_code),
     }
-    for reward, params in step.edits.items():
-        parts |= {(reward, *key): text for key, text in keyed(params).items()}
+    for reward in {**step.edits, **lists}:
+        found = entries(step.edits.get(reward, {}), lists.get(reward, {}))
+        parts |= {(reward, *key): text for key, text in found.items()}
     return parts
 
 
-def _with_parts(step: Step, parts: Mapping[tuple[str, ...], Any]) -> Step:
-    edits: dict[str, Edits] = {}
+def _with_parts(step: Step, parts: Mapping[tuple[str, ...], Any], lists: Mapping[str, Params]) -> Step:
+    edits: dict[str, Edits] = {reward: {} for reward in lists}
     for key, text in parts.items():
         if len(key) > 1 and text is not None:
             edits.setdefault(key[0], {})[key[1:]] = text
     baseline, baseline_edits, baseline_code = parts["baseline",]
-    spelt_edits = {reward: spelt(some) for reward, some in edits.items()}
+    spelt_edits = {reward: edits_from(found, lists.get(reward, {})) for reward, found in edits.items()}
+    spelt_edits = {reward: params for reward, params in spelt_edits.items() if params}
     return Step(parts["read",], step.reward, spelt_edits, baseline, baseline_edits, baseline_code, step.views)
 
 

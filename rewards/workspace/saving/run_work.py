@@ -1,12 +1,15 @@
 """One tab's work on one run: its steps, what they build, and keeping both level with the saved file."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from rewards.core.code import Code
 from rewards.core.errors import RewardError, listed
 from rewards.core.run.run import Run
-from rewards.workspace import library, settings
+from rewards.workspace import drafts, library, settings
+from rewards.workspace.drafts import Draft
 from rewards.workspace.library import RunRef
 from rewards.workspace.saving.merging import merged
 from rewards.workspace.saving.saved import SavedRun, Step, Version, Views, copied, is_work, work_in
@@ -34,6 +37,7 @@ class RunWork:
         self.built = settings.built(self.run, self.now, Built())
         self.notices: list[str] = []
         self._gesture: object = None  # that of the last edit
+        self._renames = len(workspace.renames)  # how many of them it has followed
         self._found = workspace.saved(run).versions.get(name)  # in the file, when this tab last looked
         self._seen = version if is_visit else self._found  # this tab's own work at that time
 
@@ -109,6 +113,7 @@ class RunWork:
 
     def sync(self) -> None:
         """Save what this tab has changed, and take in what others have."""
+        self._follow_renames()
         mine = self.version
         if self.is_visit and mine.is_untouched_since(self._seen):
             return
@@ -136,7 +141,19 @@ class RunWork:
     def _merged(self, mine: Version, theirs: Version | None) -> tuple[Version, list[str]]:
         if theirs is None or theirs == self._found:
             return mine, []
-        return merged(self._seen or Version(Step(baseline=mine.now.baseline)), mine, theirs)
+        seen = self._seen or Version(Step(baseline=mine.now.baseline))
+        lists = {}
+        for reward in {**seen.now.edits, **mine.now.edits, **theirs.now.edits}:
+            with suppress(RewardError):
+                lists[reward] = drafts.lists_of(Draft.open(reward, self.run, self.code).spec)
+        return merged(seen, mine, theirs, lists)
+
+    def _follow_renames(self) -> None:
+        for old, new in self.workspace.renames[self._renames :]:
+            renamed = partial(Step.renamed, old=old, new=new)
+            self._renames += 1
+            self._seen, self._found = (it and it.rewritten(renamed) for it in (self._seen, self._found))
+            self._take(self.version.rewritten(renamed))
 
     def _take(self, version: Version) -> bool:
         """Show what another tab has done. False if the run can't be read under its mapping."""

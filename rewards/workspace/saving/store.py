@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -19,7 +19,7 @@ from rewards.core.errors import RewardError
 from rewards.core.files import atomic
 from rewards.workspace import library
 from rewards.workspace.library import RunRef
-from rewards.workspace.saving.saved import FORMAT, SavedRun, WorkspaceIndex
+from rewards.workspace.saving.saved import FORMAT, SavedRun, Step, WorkspaceIndex
 
 LOCAL = "local"  # the one workspace of a private server
 _INDEX = "workspace.json"
@@ -39,6 +39,7 @@ class Workspace:
         self.on_disk = on_disk
         self.failure: str | None = None
         self.started: set[str] = set()  # the runs that this server's command line has been applied to
+        self.renames: list[tuple[str, str]] = []  # of rewards, old and new, for open tabs to follow
         self._notices: list[str] = []
         self._read: dict[str, tuple[bytes, Any]] = {}  # each file as it was last found, and what that means
         self._unwritten: dict[str, WorkspaceIndex | SavedRun] = {}
@@ -70,6 +71,19 @@ class Workspace:
     def rename_run(self, run: str, title: str) -> None:
         """An empty title gives the run its own name back."""
         self.change_index(lambda index: replace(index, titles=index.titles | {run: title.strip()}))
+
+    def rename_reward(self, old: str, new: str) -> None:
+        """Give a reward another reference in the work on every run."""
+        renamed = partial(Step.renamed, old=old, new=new)
+
+        def in_file(saved: SavedRun) -> SavedRun:
+            return replace(saved, versions={name: it.rewritten(renamed) for name, it in saved.versions.items()})
+
+        with self._lock:
+            for run in self.runs():
+                if self.saved(run).versions:
+                    self.change_saved(run, in_file)
+            self.renames.append((old, new))
 
     def add_spec(self, ref: str) -> None:
         """Have an uploaded spec offered from now on."""
