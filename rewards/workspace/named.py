@@ -18,6 +18,7 @@ from rewards.core.code.supplied import Stamp, stamp
 from rewards.core.errors import RewardError, located, quoted
 from rewards.core.run import storage
 from rewards.core.run.run import Run
+from rewards.core.scoring.features import check_signals
 from rewards.core.scoring.unexplained import toml_on, with_unexplained
 from rewards.core.spec import document
 from rewards.core.spec.spec import Spec
@@ -74,36 +75,39 @@ def name_of(ref: str) -> str:
         path = path_of(ref)
     except RewardError:
         return ref.rpartition("/")[2].removeprefix(_PROJECT)
-    return reward_files.name_of(path if fault_of(ref) is None or not _last_seen(ref).exists() else _last_seen(ref))
+    return reward_files.name_of(path if path.exists() else _last_seen(path))
 
 
 def open_reward(ref: str, run: Run, code: Code | None = None) -> Spec:
-    """A named reward, to score `run` with. If its file is broken or gone, it is as a page last showed it."""
+    """A named reward, to score `run` with. If its file has a fault, it is as a page last showed it."""
     path = path_of(ref)
-    try:
-        spec = _on_disk(path, code)
-    except RewardError:
-        if not _last_seen(ref).exists():
-            raise
-        spec = _on_disk(_last_seen(ref), code)
-    return with_unexplained(run, spec)
+    if _last_seen(path).exists() and fault_of(ref, run, code) and not _fault(_last_seen(path), run, code):
+        path = _last_seen(path)
+    return with_unexplained(run, _on_disk(path, code))
 
 
-def fault_of(ref: str, code: Code | None = None) -> RewardError | None:
-    """Why a reward's file can't be read as it stands, if it can't. For one that is gone, the code is `not-found`."""
-    try:
-        _on_disk(path_of(ref), code)
-    except RewardError as error:
-        return error
-    return None
+def fault_of(ref: str, run: Run, code: Code | None = None) -> RewardError | None:
+    """Why a reward's file can't score `run` as it stands, if it can't. If it is gone, the code is `not-found`."""
+    return _fault(path_of(ref), run, code)
 
 
-def keep_copy(ref: str, spec: Spec) -> None:
-    """Remember that a page shows a reward's file as `spec`, so that edits of it outlast that file."""
-    with suppress(RewardError):
-        copy = _last_seen(ref)
-        if not copy.exists() or _on_disk(copy, spec.code).to_toml().strip() != spec.to_toml().strip():
-            reward_files.write(copy, spec.to_toml(), overwrite=True)
+def is_as_on_disk(ref: str, spec: Spec) -> bool:
+    """Whether a reward's file still holds `spec`."""
+    return _holds(path_of(ref), spec)
+
+
+def keep_copy(ref: str, spec: Spec) -> Spec | None:
+    """Remember that a page shows a reward's file as `spec`, so that edits of it outlast that file.
+
+    Gives the version that was shown before, if that was another.
+    """
+    path, earlier = path_of(ref), None
+    if _holds(path, spec) and not _holds(_last_seen(path), spec):
+        with suppress(RewardError):
+            earlier = _on_disk(_last_seen(path), spec.code)
+        with suppress(RewardError):
+            reward_files.write(_last_seen(path), spec.to_toml(), overwrite=True)
+    return earlier
 
 
 def read_under(ref: RunRef, spec: Spec) -> RunRef:
@@ -114,8 +118,8 @@ def read_under(ref: RunRef, spec: Spec) -> RunRef:
 
 def file_text(ref: RunRef, run: Run, spec: Spec) -> str:
     """A file with which `--spec` gives the numbers that `spec` gives on this run, as it was read."""
-    read = {key: value for key, value in ref.read if key != "join" and spec.model.read.get(key) != value}
     text = toml_on(run, spec)
+    read = {key: value for key, value in ref.read if key != "join" and spec.model.read.get(key) != value}
     if not read or not _takes_settings(ref):
         return text
     if not spec.model.read:
@@ -178,8 +182,9 @@ class NamedRewards:
         """Write over a reward's file, unless that is no longer what the user has `seen`. One that is gone returns."""
         path = self._own_path(ref)
         with _WRITING:
-            if path.exists():
-                self._check_seen(ref, seen)
+            if path.exists() and not _holds(path, seen):
+                cause = "it has changed on disk, so it was not saved over. Save again once you see that, or use Save as."
+                raise RewardError(cause, code="already-exists", place=path.name)
             reward_files.write(path, text, overwrite=True)
 
     def rename(self, ref: str, name: str) -> str:
@@ -226,12 +231,6 @@ class NamedRewards:
                 raise RewardError(f"there is already a reward called {quoted(name_of(ref))}.", code="already-exists")
         return name
 
-    def _check_seen(self, ref: str, seen: Spec) -> None:
-        path = path_of(ref)
-        if fault_of(ref, seen.code) or _on_disk(path, seen.code).to_toml().strip() != seen.to_toml().strip():
-            cause = "it has changed on disk, so it was not saved over. Look at it and save again, or use Save as."
-            raise RewardError(cause, code="already-exists", place=path.name)
-
 
 def _takes_settings(ref: RunRef) -> bool:
     """Whether a run is read from a log. Reader settings don't apply to a sample or another run folder."""
@@ -245,8 +244,22 @@ def _with_name(text: str, name: str) -> str:
         raise RewardError("its file is not valid TOML. Mend that first.", code="bad-spec") from None
 
 
-def _last_seen(ref: str) -> Path:
-    path = path_of(ref)
+def _fault(path: Path, run: Run, code: Code | None) -> RewardError | None:
+    try:
+        check_signals(run, _on_disk(path, code))
+    except RewardError as error:
+        return error
+    return None
+
+
+def _holds(path: Path, spec: Spec) -> bool:
+    try:
+        return _on_disk(path, spec.code).to_toml().strip() == spec.to_toml().strip()
+    except RewardError:
+        return False
+
+
+def _last_seen(path: Path) -> Path:
     return library.home() / "last-seen" / hashlib.sha256(bytes(path)).hexdigest()[:20] / path.name
 
 

@@ -17,7 +17,7 @@ from rewards.core.scoring.match.own import is_lump
 from rewards.core.scoring.scoring import Scores, score
 from rewards.core.spec.schema import COMPARISONS, usable_name
 from rewards.core.spec.spec import Spec
-from rewards.ui import model_button, session
+from rewards.ui import acting, model_button, session
 from rewards.ui.toolbar import reference
 from rewards.views.figures import breakdown as figures
 from rewards.views.reference import aliases
@@ -75,8 +75,8 @@ def show(desk: Desk) -> None:
 
     with form.container(horizontal=True):
         # Never disabled: what is being typed reaches Python only with the click.
-        apply = st.button("Apply", type="primary")
-        remove = st.button(f"Remove this {kind}") if chosen else False
+        apply = acting.button("Apply", type="primary")
+        remove = acting.button(f"Remove this {kind}", about=(section, chosen)) if chosen else False
     if apply and edited is not None and edited != spec:
         _finish(desk, edited)
     elif apply:

@@ -8,13 +8,19 @@ from rewards.core.spec.spec import Spec
 from rewards.io.export import TARGETS, Export, export, written_for
 from rewards.io.export.support import own_part
 from rewards.io.export.trainers import UnknownWeights
+from rewards.ui import acting
+from rewards.views.data import last_value
 from rewards.views.text import markdown, sentence
 from rewards.workspace.desk import Desk
 
 _CODE_HEIGHT = 480
 
 
-@st.dialog("Export to a trainer", width="large")
+def _close() -> None:
+    st.session_state.pop("exporting", None)
+
+
+@st.dialog("Export to a trainer", width="large", on_dismiss=_close)
 def show(desk: Desk) -> None:
     """Open the dialog, with the desk's spec as code for the trainer that the user picks, and how it was checked."""
     target = st.segmented_control(
@@ -26,7 +32,7 @@ def show(desk: Desk) -> None:
         label_visibility="collapsed",
     )
     try:
-        result = _export(desk.spec, str(target), desk.run)
+        result = _export(desk, str(target))
     except RewardError as error:
         st.warning(sentence(str(error)))
         return
@@ -62,13 +68,14 @@ def _likely_target(spec: Spec, run: Run) -> str:
     return target
 
 
-def _export(spec: Spec, target: str, run: Run) -> Export | None:
+def _export(desk: Desk, target: str) -> Export | None:
     """The export, or None while it waits for weights that only the user knows."""
+    spec, run = desk.spec, desk.run
     try:
         with st.spinner("Checking the export against the scores"):
             return export(spec, target, run)
     except UnknownWeights as unknown:
-        weights = _ask_for_weights(unknown)
+        weights = _ask_for_weights(desk, unknown)
     if None in weights.values():
         return None
     terms = spec.entries("terms")
@@ -76,13 +83,20 @@ def _export(spec: Spec, target: str, run: Run) -> Export | None:
     return export(spec.with_entries(entries), target, run)
 
 
-def _ask_for_weights(unknown: UnknownWeights) -> dict[str, float | None]:
+def _ask_for_weights(desk: Desk, unknown: UnknownWeights) -> dict[str, float | None]:
+    """What is typed stays with the run."""
+    typed = desk.view_of("export")
+
+    def keep(name: str, weight: float | None) -> None:
+        desk.view_of("export")[f"weight.{name}"] = [] if weight is None else [repr(weight)]
+
+    weights = {name: float(text) if (text := last_value(typed, f"weight.{name}")) else None for name in unknown.terms}
     st.markdown(
         "These columns were logged already weighted, so their sliders are multipliers. What were the weights? "
         ":gray[To keep them with the spec, enter them in the mapping on Runs.]"
     )
     with st.container(horizontal=True):
-        return {
-            name: st.number_input(markdown(known_as), value=None, format="%g", key=f"recorded {name}", width=220)
-            for name, known_as in unknown.terms.items()
-        }
+        for name, known_as in unknown.terms.items():
+            label, key = markdown(known_as), f"recorded {name}"
+            acting.field(st.number_input, label, weights[name], keep, name, key=key, format="%g", width=220)
+    return weights

@@ -1,0 +1,62 @@
+"""The toolbar's account of the baseline: which reward it is, what differs from it, and the ways back."""
+
+import pandas as pd
+import streamlit as st
+
+from rewards.analysis.changes import Change, changes, code_changes
+from rewards.ui import acting
+from rewards.views.text import markdown
+from rewards.workspace.desk import Desk
+
+
+def show(desk: Desk, titles: dict[str, str]) -> None:
+    """Show the changes from the baseline, and the buttons that take them back or pin them. `titles` are by ref."""
+    _changes_menu(desk, titles, changes(desk.setting.baseline.spec, desk.spec))
+    undo = {"icon": ":material/undo:", "help": "Undo (Ctrl+Z)"}
+    redo = {"icon": ":material/redo:", "help": "Redo"}
+    acting.button("Undo", desk.undo, repeats=True, disabled=lambda: not desk.work.past, **undo)
+    acting.button("Redo", desk.redo, repeats=True, disabled=lambda: not desk.work.future, **redo)
+    about_reset = "Go back to the baseline"
+    if desk.baseline_has_earlier_code:
+        about_reset = "Go back to the baseline's numbers. Your code stays as you saved it"
+    acting.button("Reset", desk.reset, disabled=lambda: not _can_reset(desk), help=about_reset)
+    about_pin = "Pin as baseline: compare further changes with this"
+    acting.button("Pin", desk.pin, disabled=lambda: desk.setting.baseline == desk.setting.current, help=about_pin)
+    if desk.original_ref is not None:
+        about_original = "Go back to the run's original reward, and make it the baseline"
+        acting.button("Original", desk.restore_original, disabled=lambda: _is_all_original(desk), help=about_original)
+
+
+def _can_reset(desk: Desk) -> bool:
+    baseline = desk.setting.baseline
+    if desk.baseline_has_earlier_code:
+        return changes(baseline.spec, desk.spec) != code_changes(baseline.spec, desk.spec)
+    return baseline != desk.setting.current
+
+
+def _changes_menu(desk: Desk, titles: dict[str, str], changed: list[Change]) -> None:
+    baseline = desk.setting.baseline
+    is_pinned = baseline.spec != baseline.original
+    title = "the original" if baseline.ref == desk.original_ref else titles[baseline.ref]
+    shown = f"{'a pin of ' if is_pinned else ''}{title}"
+    with st.popover(f"{len(changed)} changed :small[:gray[from {markdown(shown)}]]", key="changes"):
+        options = {ref: f"{text} (original)" if ref == desk.original_ref else text for ref, text in titles.items()}
+        acting.field(
+            st.selectbox,
+            "Baseline",
+            None if is_pinned else baseline.ref,
+            lambda ref: ref and desk.set_baseline(ref, edited=False),
+            options=options,
+            format_func=options.__getitem__,
+            placeholder=f"{titles[baseline.ref]}, with the edits that you pinned",
+            width=420,
+        )
+        if changed:
+            rows = [(change.what, change.before, change.after) for change in changed]
+            table = pd.DataFrame(rows, columns=["What", "Baseline", "Now"]).map(markdown)
+            st.table(table, hide_index=True, border="horizontal")
+
+
+def _is_all_original(desk: Desk) -> bool:
+    drafts = (desk.setting.current, desk.setting.baseline)
+    return all(draft.ref == desk.original_ref and draft.spec == draft.original for draft in drafts)

@@ -1,0 +1,66 @@
+"""Keep a page in step with the files of named rewards, and say what is wrong with those in use."""
+
+from contextlib import AbstractContextManager
+
+import streamlit as st
+
+from rewards.core.errors import listed
+from rewards.ui import acting, session
+from rewards.views.text import markdown
+from rewards.workspace import named, named_actions
+from rewards.workspace.desk import Desk
+from rewards.workspace.named import NamedRewards
+
+_SECONDS = 1.0  # between looks at the project folder
+
+
+def follow(desk: Desk) -> None:
+    """Before a page is drawn: take up what has changed on disk."""
+    files = NamedRewards(desk.folder).stamp
+    in_use = list(named_actions.named_in_use(desk))
+    if st.session_state.get("named_followed") != (files, in_use):
+        session.attempt(named_actions.follow, desk)
+        st.session_state["named_followed"] = files, in_use
+
+
+def show(desk: Desk, messages: AbstractContextManager[object]) -> None:
+    """Put any fault in `messages`, and rerun the page when a file of the project changes."""
+    with messages:
+        for ref in named_actions.named_in_use(desk):
+            _show_fault(desk, ref)
+        if desk.work.setting:
+            _offer_settings(desk)
+    if named.project():
+        with st.container(key="hidden_project"):
+            _watch(desk)
+
+
+def _show_fault(desk: Desk, ref: str) -> None:
+    fault = named.fault_of(ref, desk.run, desk.code)
+    if fault is None:
+        return
+    path = named.path_of(ref)
+    if path.exists():
+        kept = "The page shows the last version that worked, with your edits. It will follow the file's next save."
+        st.error(f"{markdown(fault)}  \n{kept}", title=markdown(f"{path.name} can't be used as it stands"))
+    else:
+        save = "Save" if NamedRewards(desk.folder).may_change(ref) else "Save as"
+        kept = f"The page shows its last version, with your edits. To keep it, use *{save}* while it is the reward."
+        st.warning(kept, title=markdown(f"{path.name} has been removed or renamed"))
+
+
+def _offer_settings(desk: Desk) -> None:
+    """Choosing a reward applies its [read] table. But a link, a later mapping or the baseline may disagree with it."""
+    setting = desk.setting
+    wanted = named.read_under(desk.ref, setting.current.spec)
+    if differing := [f"{key}={value}" for key, value in wanted.read if (key, value) not in desk.ref.read]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(markdown(f"This reward was written for a log read with {listed(differing)}. This one is not."))
+            acting.button("Read it that way", desk.remap, dict(wanted.read), about=wanted)
+
+
+@st.fragment(run_every=_SECONDS)
+def _watch(desk: Desk) -> None:
+    files, _ = st.session_state["named_followed"]
+    if NamedRewards(desk.folder).stamp != files:
+        st.rerun()
