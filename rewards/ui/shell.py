@@ -5,6 +5,7 @@ import streamlit as st
 from rewards.core.errors import RewardError
 from rewards.ui import code_watch, components, model_button, saved_work, session
 from rewards.ui.present import capture
+from rewards.ui.toolbar import named_watch
 from rewards.views.assets import WEB
 from rewards.views.text import sentence
 
@@ -25,6 +26,7 @@ def show(pages: list[st.Page]) -> None:
     messages = st.container(key="messages")
     if session.desk().is_behind:
         session.desk().try_again()
+    named_watch.follow(session.desk())
     empty_page = None
     try:
         with st.container():
@@ -48,6 +50,7 @@ def show(pages: list[st.Page]) -> None:
     session.end()
     saved_work.show(session.desk(), messages)
     code_watch.show(session.desk(), messages)
+    named_watch.show(session.desk(), messages)
 
 
 def on_error(error: Exception) -> bool:

@@ -183,7 +183,9 @@ class NamedRewards:
         path = self._own_path(ref)
         with _WRITING:
             if path.exists() and not _holds(path, seen):
-                cause = "it has changed on disk, so it was not saved over. Save again once you see that, or use Save as."
+                cause = (
+                    "it has changed on disk, so it was not saved over. Save again once you see that, or use Save as."
+                )
                 raise RewardError(cause, code="already-exists", place=path.name)
             reward_files.write(path, text, overwrite=True)
 

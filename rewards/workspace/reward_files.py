@@ -69,12 +69,12 @@ def reward_paths(folder: Path) -> list[Path]:
 
 
 def name_of(path: Path) -> str:
-    """A reward is called as its file is. The `name` in it counts only where the file's name was made from that."""
+    """A reward is called as its file is. The `name` in it counts where the file's is a stand-in for that."""
     written = _top_level(path, stamp(path)).get("name")
     stem = unicodedata.normalize("NFC", path.stem)
-    if isinstance(written, str) and stem_for(written) in (stem, re.sub(r" \(\d+\)$", "", stem)):
-        return written if stem_for(written) != written or stem == written else stem
-    return stem
+    if not written or stem_for(written) == written:
+        return stem
+    return written if stem_for(written) in (stem, re.sub(r" \(\d+\)$", "", stem)) else stem
 
 
 def read(path: Path) -> str:

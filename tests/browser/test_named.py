@@ -1,13 +1,11 @@
 """Named rewards and the toolbar's dialogs. Returns are worked out by hand from the small logs."""
 
-import os
-
 import pytest
 from playwright.sync_api import expect
 
 from scripts.browser import serving
 from tests.browser.driver import App
-from tests.ui.test_named_rewards import LOG, PACE
+from tests.ui.test_named_rewards import LOG, PACE, files_in
 
 TIERED = """params.limit = 3
 tiers.grade.rows = [{ id = "fast", op = ">=", threshold = 4, value = 1 }]
@@ -44,7 +42,7 @@ def test_a_reward_is_saved_followed_on_disk_renamed_and_deleted(in_project, tmp_
     page.keyboard.press("Enter")
     expect(page.get_by_role("combobox", name="Reward")).to_have_value("a/b *c*")
     expect(toolbar).not_to_contain_text("unsaved")
-    assert os.listdir(project) == ["a_b _c_.toml"]
+    assert files_in(project) == ["a_b _c_.toml"]
 
     app.click("Pin")
     page.reload()
@@ -79,7 +77,7 @@ def test_a_reward_is_saved_followed_on_disk_renamed_and_deleted(in_project, tmp_
     press(app, dialog, "Save the name")
     press(app, row(app, "pace"), "Delete")
     press(app, dialog, "Yes, delete")
-    assert sorted(os.listdir(project)) == ["a_b _c_.toml", "brisk.toml"]
+    assert files_in(project) == ["a_b _c_.toml", "brisk.toml"]
     press(app, row(app, "brisk"), "As baseline")
     expect(toolbar).to_contain_text("from brisk")
     assert app.returns == [3.5, 6.75]

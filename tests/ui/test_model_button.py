@@ -86,7 +86,8 @@ def test_a_waiting_reward_is_named_and_listed_and_a_download_is_announced(starte
     app.query_params.update(run=refs[0], spec=spec, set="helpful=3.0")
     app.run()
     assert "will first be downloaded" in app.info[0].value
-    assert app.selectbox(key="toolbar_Reward").value == "far.toml"
+    chosen = next(box for box in app.selectbox if box.label == "Reward")
+    assert chosen.options[chosen.index] == "far.toml"
     assert app.table[0].value[["Term", "Weight"]].to_numpy().tolist() == [["Helpful", "3"]]
     assert started == []
 

@@ -1,6 +1,5 @@
 """Named rewards on a desk, with no browser. Returns are worked out by hand from the small logs."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -61,6 +60,10 @@ def pace(project, desk):
     return project / "pace.toml"
 
 
+def files_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
 def returns(desk):
     return desk.scores().returns.tolist()
 
@@ -84,7 +87,7 @@ def test_save_as_writes_one_plain_file_that_spec_reads(desk, project, log, score
     assert named_actions.has_unsaved_changes(desk)
     named_actions.save_as(desk, "low effort")
     assert not named_actions.has_unsaved_changes(desk)
-    assert os.listdir(project) == ["low effort.toml"]
+    assert files_in(project) == ["low effort.toml"]
     assert str(Path(log).parent) not in (project / "low effort.toml").read_text()
     assert returns(desk) == [5 - 3, 9 - 4.5]
     assert [it["return"] for it in scored(log, "--spec", project / "low effort.toml")["episodes"]] == [2, 4.5]
@@ -126,7 +129,9 @@ def test_a_saved_reward_keeps_the_unexplained_reward_and_the_mapping(project, wr
 
 def test_the_unexplained_reward_of_a_log_with_other_terms_is_left_out_with_a_note(project, write):
     named_actions.save_as(Desk(RunRef(str(write("gap.csv", LOG_WITH_GAP)))), "mine")
-    other = "episode,reward_forward,reward_ctrl,reward_alive,reward\n0,1,-0.5,2,3.5\n0,4,-1,0,4\n1,6,-2,1,6\n1,3,0,7,11\n"
+    other = (
+        "episode,reward_forward,reward_ctrl,reward_alive,reward\n0,1,-0.5,2,3.5\n0,4,-1,0,4\n1,6,-2,1,6\n1,3,0,7,11\n"
+    )
     scores = rewards.score(rewards.load(write("other.csv", other)), project / "mine.toml")
     assert scores.returns.tolist() == [3.5, 7]
     assert "other-unexplained" in [note.code for note in scores.coded_notes]
@@ -145,7 +150,20 @@ def test_a_reward_of_functions_is_saved_with_its_knobs(project, log, write, scor
     assert [it["return"] for it in result["episodes"]] == [8, 12]
 
 
-AWKWARD = ["../../up", "a/b", "a\\b", "a:b", ".hidden", "NUL", "x.toml", "end.", '"q" *#<b>', "é" * 120, "報酬 🎯", "own"]
+AWKWARD = [
+    "../../up",
+    "a/b",
+    "a\\b",
+    "a:b",
+    ".hidden",
+    "NUL",
+    "x.toml",
+    "end.",
+    '"q" *#<b>',
+    "é" * 120,
+    "報酬 🎯",
+    "own",
+]
 
 
 def test_any_name_comes_back_as_typed_and_its_file_stays_in_the_folder(desk, project):
@@ -153,9 +171,11 @@ def test_any_name_comes_back_as_typed_and_its_file_stays_in_the_folder(desk, pro
         named_actions.save_as(desk, name)
         assert usable_rewards(desk)[desk.setting.current.ref] == name
     assert sorted(map(named.name_of, NamedRewards(desk.folder).refs)) == sorted(AWKWARD)
-    files = os.listdir(project)
+    files = files_in(project)
     assert len(files) == len(AWKWARD)
-    assert not [file for file in files if file.startswith(".") or set(file) & set('\\:*"<>') or len(file.encode()) > 200]
+    assert not [
+        file for file in files if file.startswith(".") or set(file) & set('\\:*"<>') or len(file.encode()) > 200
+    ]
 
 
 @pytest.mark.parametrize(
@@ -166,7 +186,7 @@ def test_a_twin_an_empty_name_and_a_very_long_one_are_refused(desk, project, nam
     named_actions.save_as(desk, "café")
     with pytest.raises(RewardError) as raised:
         named_actions.save_as(desk, name)
-    assert (raised.value.code, os.listdir(project)) == (code, ["café.toml"])
+    assert (raised.value.code, files_in(project)) == (code, ["café.toml"])
 
 
 def test_other_toml_files_are_neither_listed_nor_written_over(desk, project):
@@ -174,7 +194,7 @@ def test_other_toml_files_are_neither_listed_nor_written_over(desk, project):
     assert NamedRewards(desk.folder).refs == []
     named_actions.save_as(desk, "PyProject")
     assert (project / "pyproject.toml").read_text() == '[project]\nname = "robot"\n'
-    assert [named.name_of(ref) for ref in NamedRewards(desk.folder).refs] == ["PyProject"]
+    assert [named.name_of(ref) for ref in NamedRewards(desk.folder).refs] == ["PyProject (2)"]
 
 
 def test_a_rename_takes_the_edits_and_the_baseline_along_and_a_duplicate_is_as_saved(desk, pace, project, log):
@@ -182,7 +202,7 @@ def test_a_rename_takes_the_edits_and_the_baseline_along_and_a_duplicate_is_as_s
     move(desk, pace=3)
     named_actions.rename(desk, "project:pace", "Pace")
     copy = named_actions.duplicate(desk, "project:Pace")
-    assert sorted(os.listdir(project)) == ["Pace copy.toml", "Pace.toml"]
+    assert files_in(project) == ["Pace copy.toml", "Pace.toml"]
     assert "weight  = 2    # per metre" in (project / "Pace copy.toml").read_text()
     again = restarted(log)
     assert (again.setting.current.ref, again.setting.baseline.ref) == ("project:Pace", "project:Pace")
@@ -261,14 +281,14 @@ def test_visitors_read_the_project_and_save_in_their_own_workspaces(project, log
     for ref in ("named:local/private", "project:../project/pace", "named:../pace", "project:"):
         with pytest.raises(RewardError):
             bob.use(ref)
-    assert (os.listdir(project), (project / "pace.toml").read_text()) == (["pace.toml"], PACE)
+    assert (files_in(project), (project / "pace.toml").read_text()) == (["pace.toml"], PACE)
 
 
 def test_without_a_project_rewards_live_in_the_workspace(desk, project, log):
     library.start_with(library.CommandLine())
     move(desk, reward_ctrl=2)
     named_actions.save_as(desk, "mine")
-    assert (os.listdir(project), os.listdir(desk.folder / "rewards")) == ([], ["mine.toml"])
+    assert (files_in(project), files_in(desk.folder / "rewards")) == ([], ["mine.toml"])
     assert returns(restarted(log)) == [2, 4.5]
 
 

@@ -127,7 +127,9 @@ def _confirm_delete(desk: Desk, state: _ListState, ref: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(markdown(f"Delete {what}{edits}?"), width="stretch")
         seen = stamp(path)
-        acting.button("Yes, delete", _answer, state, named_actions.delete, desk, ref, seen, about=(ref, seen), type="primary")
+        acting.button(
+            "Yes, delete", _answer, state, named_actions.delete, desk, ref, seen, about=(ref, seen), type="primary"
+        )
         acting.button("Cancel", _answer, state, lambda: None, about=ref)
 
 
