@@ -9,6 +9,7 @@ from scipy.stats import kendalltau
 
 import rewards
 from rewards import RewardError, Run, Spec, compare
+from rewards.analysis.comparing import comparison
 
 
 def spec_of(head="", name="spec", **weights):
@@ -23,8 +24,8 @@ def episodes(labels=(), **columns):
     return Run(table if "episode" in table else table.assign(episode=range(len(table))), labels=labels)
 
 
-def codes(comparison):
-    return [note.code for note in comparison.coded_notes]
+def codes(found):
+    return [note.code for note in found.coded_notes]
 
 
 @pytest.mark.parametrize("count", [40, 2500])
@@ -134,6 +135,18 @@ def test_agreement_within_groups_counts_only_their_pairs():
     run = episodes(group=group, x=x + 10 * group, y=y + 10 * group, level=group)
     pairs = compare(run, [spec_of(x=1), spec_of(y=1), spec_of(level=1)]).pairs
     assert [pair.tau_within_groups for pair in pairs] == [pytest.approx(expected), None, None]
+
+
+def test_a_large_runs_agreement_is_of_a_sample_and_all_else_is_exact(monkeypatch):
+    monkeypatch.setattr(comparison, "MOST_AGREED_ON", 1000)
+    x, noise = np.random.default_rng(2).normal(size=(2, 3000))
+    run = episodes(group=np.arange(3000) % 750, x=x, y=x + noise)
+    found = compare(run, [spec_of('outcome = "y"', x=1), spec_of('outcome = "y"', y=1)])
+    (pair,) = found.pairs
+    # Normal values with the correlation r have a tau of 2 / pi * asin(r), and here r is sqrt(1 / 2).
+    assert (pair.tau, pair.tau_within_groups) == pytest.approx((0.5, 0.5), abs=0.06)
+    assert found.rewards[0].alignment == pytest.approx(kendalltau(x, x + noise).statistic)
+    assert "sampled-agreement" in codes(found)
 
 
 def test_gdpo_can_reorder_a_group_whose_returns_are_the_same():

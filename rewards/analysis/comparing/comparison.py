@@ -19,6 +19,7 @@ from rewards.analysis.comparing.contender import Contender
 from rewards.analysis.comparing.differences import Difference, differences
 from rewards.analysis.label_sets import LabelSets, label_sets
 from rewards.analysis.ranking import alignment
+from rewards.analysis.sampling import some_of
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.notes import Note
@@ -29,6 +30,7 @@ from rewards.core.spec.spec import Reward, Spec, as_spec
 
 MAX_REWARDS = 8
 MOST_DISPUTED = 10
+MOST_AGREED_ON = 100_000  # episodes. Agreement is worked out for up to 28 pairs, so past this it is of a sample
 
 
 @dataclass(frozen=True)
@@ -212,13 +214,27 @@ class Comparison:
             "notes": [*self.rescalings, *self.notes],
         }
 
+    @cached_property
+    def agreed_on(self) -> Ints:
+        """Those of `ranked`, by their places in it, on which the rewards' agreement is worked out."""
+        return some_of(np.arange(len(self.ranked)), MOST_AGREED_ON)
+
+    @cached_property
+    def _agreed_on_in_groups(self) -> Ints:
+        """As many as `agreed_on`, but in whole groups."""
+        assert self.run.groups is not None
+        group_of, names = self.run.groups
+        shuffled = np.random.default_rng(0).permutation(len(names))[group_of[self.ranked]]
+        return np.argsort(shuffled, kind="stable")[:MOST_AGREED_ON]
+
     def _pair(self, first: Contender, second: Contender) -> RewardPair:
         within = None
-        if self.run.groups is not None and first.scores.grouped and second.scores.grouped:
-            counted = (first.scores.grouped.counted & second.scores.grouped.counted)[self.ranked]
-            groups = self.run.groups[0][self.ranked]
-            within = tau_within(groups[counted], first.ranks_for_training[counted], second.ranks_for_training[counted])
-        tau = alignment(first.episode_ranks, second.episode_ranks)
+        if self.run.groups is not None:
+            at = self._agreed_on_in_groups
+            at = at[first.is_in_a_group[at] & second.is_in_a_group[at]]
+            groups = self.run.groups[0][self.ranked[at]]
+            within = tau_within(groups, first.ranks_for_training[at], second.ranks_for_training[at])
+        tau = alignment(first.episode_ranks[self.agreed_on], second.episode_ranks[self.agreed_on])
         rescaled = rescaling(first.scores, second.scores, (first.rounding, second.rounding))
         return RewardPair(first.name, second.name, tau, within, rescaled)
 

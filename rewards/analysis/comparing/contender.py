@@ -13,7 +13,7 @@ from rewards.analysis.audit.subject import Subject
 from rewards.analysis.comparing.agreement import rounding_of, tied_ranks
 from rewards.analysis.label_sets import LabelSets
 from rewards.analysis.ranking import alignment, ranks
-from rewards.core.formula.arrays import Floats, Ints
+from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.run.pooling import PooledRun
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
@@ -71,6 +71,12 @@ class Contender:
         if advantages is None or advantages.rule != "gdpo":
             return self.episode_ranks
         return ranks(np.nan_to_num(advantages.values[self._ranked]))
+
+    @cached_property
+    def is_in_a_group(self) -> Flags:
+        """For each ranked episode, whether training would set it against others."""
+        advantages = self.scores.grouped
+        return np.zeros(len(self._ranked), dtype=bool) if advantages is None else advantages.counted[self._ranked]
 
     @property
     def is_constant(self) -> bool:

@@ -79,6 +79,9 @@ def _ranking_notes(comparison: Comparison) -> list[Note]:
             lost = sorted(set(run.groupings[comparison.by].unique()) - set(comparison.sets.names))
             text += f" That leaves none of {joined([f'“{name}”' for name in lost])}." if lost else ""
         found.append(Note("cut-off", text))
+    if len(comparison.agreed_on) < len(comparison.ranked):
+        text = f"The agreement of two rewards is that on a sample of {counted(len(comparison.agreed_on), row)}."
+        found.append(Note("sampled-agreement", text))
     if comparison.sets is None:
         found.append(Note("no-policy", "The run has no policy label, so there are no policies to rank."))
     if len(comparison.ranked) < 2:

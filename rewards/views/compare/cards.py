@@ -46,6 +46,7 @@ def html(comparison: Comparison, options: CardOptions) -> str:
         of_iterations=run.row_kind == "iteration",
         row=noun(run),
         ranked=counted(len(comparison.ranked), noun(run)),
+        agreed_on=counted(len(comparison.agreed_on), noun(run)),
         goal=goal,
         best_alignment=_best_alignment(comparison),
         slopes=charts.slopes(comparison),
