@@ -124,7 +124,7 @@ class Desk(RewardEditing):
 
     def sync(self) -> None:
         """Save the views and the place, and take in what other tabs have done."""
-        if self.ref.is_stored and not self.workspace.saved(self.ref.ref).versions and not library.stamp(self.ref):
+        if self.work.is_deleted:
             self.tell(f"{quoted(self.ref.title)} has been deleted.", stays=True)
             self.work = switching.resumed(self.workspace, library.first_sample())
         self.workspace.flush()

@@ -17,7 +17,7 @@ from rewards.workspace.edits import keyed
 from rewards.workspace.library import RunRef
 from rewards.workspace.refitting import refitted
 from rewards.workspace.saving.run_work import RunWork
-from rewards.workspace.saving.saved import Step, work_in
+from rewards.workspace.saving.saved import Step, copied
 from rewards.workspace.settings import DeskSetting
 
 
@@ -243,10 +243,10 @@ class RewardEditing:
 
     @contextmanager
     def undoable(self, *pages: str) -> Iterator[None]:
-        """What is changed inside, in the work that the views of `pages` hold, is one undo step."""
-        work, before = self.work, work_in(self.work.views)
+        """What is changed inside, in the views of `pages`, is one undo step."""
+        work, before = self.work, copied(self.work.views)
         yield
-        after = work_in(work.views)
+        after = copied(work.views)
         if changed := {page: before.get(page, {}) for page in pages if before.get(page) != after.get(page)}:
             work.remember(replace(work.now, views=changed))
             work.sync()

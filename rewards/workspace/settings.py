@@ -15,7 +15,7 @@ from rewards.views.data import Params
 from rewards.workspace import code_file, drafts, library
 from rewards.workspace.code_file import Save
 from rewards.workspace.drafts import CODE, OWN, Draft
-from rewards.workspace.edits import Edits, keyed, spelt
+from rewards.workspace.edits import Edits, entries, keyed, spelt
 from rewards.workspace.refitting import Refit, refitted
 from rewards.workspace.saving.saved import Step
 
@@ -83,8 +83,9 @@ def built(run: Run, step: Step, last: Built, *, is_retry: bool = False, baseline
 def with_current(step: Step, current: Draft, set_aside: Edits | None = None) -> Step:
     """A copy of `step` that is on this reward. Its edits are those of the draft, and any that are `set_aside`."""
     aside = set_aside or {}
+    # A list that has an entry set aside is written whole, or it would lose those that the reward came with.
     lists = {key: whole for key, whole in drafts.lists_of(current.spec).items() if any(it[0] == key for it in aside)}
-    edits = spelt(aside | keyed(lists | drafts.edits_of(current)))
+    edits = spelt(aside | entries({}, lists) | keyed(drafts.edits_of(current)))
     return replace(step.with_edits(current.ref, edits), reward=current.ref)
 
 

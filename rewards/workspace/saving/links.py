@@ -66,7 +66,7 @@ def opened(workspace: Workspace, ref: RunRef, params: Mapping[str, list[str]], p
         version = Version(now, views=main.views)
 
     views = copied(version.views)
-    views[page] = (work_in({page: view}) or work_in(views)).get(page, {}) | view
+    views[page] = view or work_in(views).get(page, {})
     if story:
         views.setdefault("present", {})["story"] = story
     is_visit = name != MAIN and name not in saved.versions
@@ -152,4 +152,4 @@ def _version_with(saved: SavedRun, step: Step, page: str, view: Params) -> str |
 def _replaces_work(version: Version, page: str, view: Params) -> bool:
     """A link with no work for its page leaves what is there."""
     brought, there = (work_in(views).get(page, {}) for views in ({page: view}, version.views))
-    return bool(brought) and any(brought.get(key) != values for key, values in there.items() if key != "story")
+    return bool(brought) and any(brought.get(key) != values for key, values in there.items())

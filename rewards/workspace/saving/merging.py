@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from rewards.views.data import Params
 from rewards.workspace.edits import Edits, edits_from, entries, subject_of
-from rewards.workspace.saving.saved import Step, Version, Views, copied, is_work, work_in
+from rewards.workspace.saving.saved import Step, Version, Views, copied, work_in
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -94,9 +94,9 @@ def _trimmed(steps: Iterable[Step], now: Step) -> list[Step]:
 def _merged_views(seen: Views, mine: Views, theirs: Views) -> tuple[Views, Views]:
     """All the views. Then, for each page on which the tabs clash, its work with their side of that."""
     sides = [work_in(views) for views in (seen, mine, theirs)]
-    views: Views = {}
+    views = dict(mine)
     clashing: Views = {}
-    for page in {**mine, **theirs}:
+    for page in {**sides[1], **sides[2]}:
         before, my, their = (side.get(page, {}) for side in sides)
         values, keys = _three_way(before, my, their)
         columns = _GROWING.get(page, ())
@@ -104,10 +104,9 @@ def _merged_views(seen: Views, mine: Views, theirs: Views) -> tuple[Views, Views
         if tables[0] != tables[1] != tables[2] != tables[0]:
             keys = [key for key in keys if key not in columns]
             values |= _joined(columns, *tables)
-        work = {key: found for key, found in values.items() if found}
-        views[page] = {key: found for key, found in mine.get(page, {}).items() if not is_work(page, key)} | work
+        views[page] = {key: found for key, found in values.items() if found}
         if keys:
-            their_side = work | {key: their.get(key, []) for key in keys}
+            their_side = views[page] | {key: their.get(key, []) for key in keys}
             clashing[page] = {key: found for key, found in their_side.items() if found}
     return copied(views), clashing
 

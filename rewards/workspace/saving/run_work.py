@@ -12,7 +12,7 @@ from rewards.workspace import drafts, library, settings
 from rewards.workspace.drafts import Draft
 from rewards.workspace.library import RunRef
 from rewards.workspace.saving.merging import merged
-from rewards.workspace.saving.saved import SavedRun, Step, Version, Views, copied, is_work, work_in
+from rewards.workspace.saving.saved import SavedRun, Step, Version, Views, copied, work_in
 from rewards.workspace.saving.store import Workspace
 from rewards.workspace.settings import Built, DeskSetting
 
@@ -61,12 +61,17 @@ class RunWork:
         return self.built.code
 
     @property
+    def is_deleted(self) -> bool:
+        """Whether the run was a stored one, and is gone with its work."""
+        return self.ref.is_stored and not self.workspace.saved(self.ref.ref).versions and not library.stamp(self.ref)
+
+    @property
     def version(self) -> Version:
         return Version(self.now, list(self.past), list(self.future), copied(self.views), self.borrowed)
 
     def accept(self, step: Step, built: Built | None = None, gesture: object = None, *, borrowed: bool = False) -> None:
         """Go to `step`, building it unless that is done, so that Undo comes back. Steps of a `gesture` are one."""
-        before = replace(self.now, views=self._work_on(step.views))
+        before = replace(self.now, views=self._views_of(step.views))
         if built is None:
             self._show(step)
         else:
@@ -119,7 +124,7 @@ class RunWork:
             return
         has_changed = mine != self._seen
         theirs = self.workspace.saved(self.ref.ref).versions.get(self.name)
-        if not has_changed and theirs == self._found:
+        if (not has_changed and theirs == self._found) or self.is_deleted:
             return
         joined, clashes = self._merged(mine, theirs) if not has_changed else (mine, [])
 
@@ -165,13 +170,12 @@ class RunWork:
                 return False
             self._gesture = None
         self.past, self.future, self.borrowed = list(version.past), list(version.future), version.borrowed
-        work = work_in(version.views)
-        self._put({page: work.get(page, {}) for page in {**self.views, **work}})
+        self._put({page: version.views.get(page, {}) for page in {**work_in(self.views), **work_in(version.views)}})
         return True
 
     def _restore(self, take_from: list[Step], leave_in: list[Step]) -> None:
         if take_from:
-            left = replace(self.now, views=self._work_on(take_from[-1].views))
+            left = replace(self.now, views=self._views_of(take_from[-1].views))
             self._show(take_from[-1])
             del take_from[-1]
             leave_in.append(left)
@@ -193,17 +197,16 @@ class RunWork:
         self.now = replace(step, views={})
         self._put(step.views)
 
-    def _work_on(self, pages: Iterable[str]) -> Views:
-        work = work_in(self.views)
-        return {page: work.get(page, {}) for page in pages}
+    def _views_of(self, pages: Iterable[str]) -> Views:
+        views = copied(self.views)
+        return {page: views.get(page, {}) for page in pages}
 
-    def _put(self, work: Views) -> None:
-        """Replace the work on some pages. It is done in place, since a page may hold its view."""
-        for page, params in work.items():
+    def _put(self, views: Views) -> None:
+        """Replace some pages' views. It is done in place, since a page may hold its view."""
+        for page, params in views.items():
             view = self.views.setdefault(page, {})
-            for key in [key for key in view if is_work(page, key) and key not in params]:
-                del view[key]
-            view.update({key: list(values) for key, values in params.items() if view.get(key) != values})
+            view.clear()
+            view.update({key: list(values) for key, values in params.items()})
 
 
 def _newest(steps: list[Step]) -> list[Step]:

@@ -11,9 +11,8 @@ MAIN = "main"  # the version of a run's work that no link has led away from
 
 Views = dict[str, Params]  # what each page shows, as URL parameters
 
-# These say only where a tab is looking. All else in a view is work, which a link or another tab must not replace.
-_POSITION_PAGES = ("tune", "breakdown", "replay", "audit", "compare", "train", "runs")
-_POSITION_KEYS = ("scene", "slider", "edit")
+# These pages' views say only where a tab is looking. Any other is work, which no link or tab may replace.
+_POSITION_PAGES = ("tune", "breakdown", "replay", "audit", "compare", "train", "present", "runs")
 
 
 @dataclass(frozen=True)
@@ -89,14 +88,9 @@ class WorkspaceIndex:
     specs: list[str] = field(default_factory=list)  # the specs that have been chosen
 
 
-def is_work(page: str, key: str) -> bool:
-    """Whether a parameter of a page's view is something that the user made."""
-    return page not in _POSITION_PAGES and key not in _POSITION_KEYS
-
-
 def work_in(views: Mapping[str, Params]) -> Views:
-    """A copy of the views with only what is work."""
-    return copied({page: {key: it for key, it in view.items() if is_work(page, key)} for page, view in views.items()})
+    """A copy of the views with only those that hold work."""
+    return copied({page: view for page, view in views.items() if page not in _POSITION_PAGES})
 
 
 def copied(views: Mapping[str, Params]) -> Views:

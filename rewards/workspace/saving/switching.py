@@ -58,7 +58,6 @@ def summary(workspace: Workspace, run: str) -> list[str]:
         f"edits to {counted(len(rewards), 'reward')}": bool(rewards),
         "its baseline": any(version.now.baseline_edits for version in versions),
         "its verdicts and wishes on Fit": "fit" in pages,
-        "its choice of story": "present" in pages,
         "its undo history": any(version.past or version.future for version in versions),
     }
     return [phrase for phrase, is_there in found.items() if is_there]
