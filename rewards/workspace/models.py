@@ -7,7 +7,7 @@ from rewards.core.errors import RewardError, quoted
 from rewards.core.models import reward_models
 from rewards.core.scoring.model_signals import model_signals
 from rewards.core.spec.spec import Spec
-from rewards.workspace import code_file, library
+from rewards.workspace import code_file, library, named
 
 
 def names_in(spec: Spec | None) -> set[str]:
@@ -24,7 +24,8 @@ def may_run(model: str) -> bool:
     specs = []
     with suppress(RewardError):
         if start.spec:
-            specs.append(library.open_spec(start.spec, file.latest().code if file else None))
+            open_spec = named.open_file if named.is_named(start.spec) else library.open_spec
+            specs.append(open_spec(start.spec, file.latest().code if file else None))
     for ref in library.offered()[: len(set(start.refs))]:
         with suppress(RewardError):
             specs.append(library.open_run(ref).spec)

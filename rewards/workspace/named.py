@@ -86,6 +86,11 @@ def open_reward(ref: str, run: Run, code: Code | None = None) -> Spec:
     return with_unexplained(run, _on_disk(path, code))
 
 
+def open_file(ref: str, code: Code | None = None) -> Spec:
+    """A named reward's file as it stands. Raises if it is broken or gone."""
+    return _on_disk(path_of(ref), code)
+
+
 def fault_of(ref: str, run: Run, code: Code | None = None) -> RewardError | None:
     """Why a reward's file can't score `run` as it stands, if it can't. If it is gone, the code is `not-found`."""
     return _fault(path_of(ref), run, code)
@@ -143,17 +148,17 @@ class NamedRewards:
     @property
     def refs(self) -> list[str]:
         """Each folder's rewards in the order of their names, broken ones too."""
-        return [
-            prefix + path.stem
-            for prefix, folder in self._folders.items()
-            for path in reward_files.reward_paths(folder)[:MOST_REWARDS]
-        ]
+        return [prefix + path.stem for prefix, path in self._files()]
 
     @property
-    def stamp(self) -> tuple[tuple[Path, Stamp], ...]:
-        """A value that changes when a file is changed, added or removed."""
-        paths = sorted(path for folder in self._folders.values() for path in folder.glob("[!.]*.toml"))
-        return tuple((path, stamp(path)) for path in paths)
+    def stamps(self) -> dict[str, Stamp]:
+        """For each of `refs`, a value that changes when its file does."""
+        return {prefix + path.stem: stamp(path) for prefix, path in self._files()}
+
+    @property
+    def left_out(self) -> int:
+        """How many files are past the limit of their folder, and so not among `refs`."""
+        return sum(max(0, len(reward_files.reward_paths(at)) - MOST_REWARDS) for at in self._folders.values())
 
     def may_change(self, ref: str) -> bool:
         """Whether this viewer may save over, rename or delete a reward."""
@@ -218,6 +223,10 @@ class NamedRewards:
         """By what their references start with."""
         folder = project()
         return ({} if folder is None else {_PROJECT: folder}) | {self._own_prefix: self.workspace / "rewards"}
+
+    def _files(self) -> list[tuple[str, Path]]:
+        folders = self._folders.items()
+        return [(prefix, path) for prefix, at in folders for path in reward_files.reward_paths(at)[:MOST_REWARDS]]
 
     def _own_path(self, ref: str) -> Path:
         if not self.may_change(ref):

@@ -1,5 +1,6 @@
 """What a viewer does with named rewards, and how their desk follows a file that something else has changed."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from rewards.analysis.changes import changes
@@ -10,6 +11,8 @@ from rewards.workspace import named, reward_files
 from rewards.workspace.desk import Desk
 from rewards.workspace.drafts import Draft
 from rewards.workspace.named import NamedRewards
+
+_MOST_TOLD = 3  # files at once, as after a checkout
 
 
 def has_unsaved_changes(desk: Desk) -> bool:
@@ -64,6 +67,23 @@ def follow(desk: Desk) -> None:
             _tell_change(desk, draft, earlier)
             if ref == desk.setting.current.ref and earlier.model.read != draft.spec.model.read:
                 desk.remap(dict(named.read_under(desk.ref, draft.spec).read))
+
+
+def tell_of_other_files(desk: Desk, before: Mapping[str, Stamp], now: Mapping[str, Stamp]) -> None:
+    """Say what has become of the project's rewards that are not in use, between two looks at their stamps."""
+    in_use = named_in_use(desk)
+    news = []
+    for ref in {**before, **now}:
+        if before.get(ref) == now.get(ref) or ref in in_use or not named.is_in_project(ref):
+            continue
+        verb = "removed" if ref not in now else "changed" if ref in before else "added"
+        fault = named.fault_of(ref, desk.run, desk.code) if ref in now else None
+        cause = f", and can't be used here. {fault}" if fault else "."
+        news.append(f"{named.path_of(ref).name} was {verb} on disk{cause}")
+    if len(news) > _MOST_TOLD:
+        news = [f"{len(news)} rewards were added, changed or removed on disk."]
+    for text in news:
+        desk.tell(text)
 
 
 def named_in_use(desk: Desk) -> dict[str, Draft]:

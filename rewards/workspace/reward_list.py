@@ -20,12 +20,23 @@ T = TypeVar("T")
 def usable_rewards(desk: Desk) -> dict[str, str]:
     """By reference, the title of each reward that can score the desk's run, and of those in use. No two are alike."""
     run, code = desk.run, desk.code
-    saved = named.NamedRewards(desk.folder)
-    refs = tuple(dict.fromkeys([settings.named_reward() or OWN, OWN, CODE, *saved.refs, *presets(), *desk.spec_refs]))
-    titles = run.cached(("rewards", code, saved.stamp, *refs), lambda: _titles(run, refs, code), lambda _: 0)
+    saved = named.NamedRewards(desk.folder).stamps
+    refs = tuple(dict.fromkeys([settings.named_reward() or OWN, OWN, CODE, *saved, *presets(), *desk.spec_refs]))
+    titles = run.cached(("rewards", code, *saved.values(), *refs), lambda: _titles(run, refs, code), lambda _: 0)
     setting = desk.work.setting
     in_use = (setting.baseline, setting.current) if setting else (desk.waiting_draft,)
     return told_apart(titles | {draft.ref: title(draft) for draft in in_use if draft})
+
+
+def broken_rewards(desk: Desk) -> dict[str, str]:
+    """By reference, the name of each named reward whose file is no spec as it stands."""
+    broken = {}
+    for ref in named.NamedRewards(desk.folder).refs:
+        try:
+            named.open_file(ref, desk.code)
+        except RewardError:
+            broken[ref] = named.name_of(ref)
+    return broken
 
 
 def title(draft: Draft) -> str:

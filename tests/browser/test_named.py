@@ -52,6 +52,7 @@ def test_a_reward_is_saved_followed_on_disk_renamed_and_deleted(in_project, tmp_
 
     file = project / "pace.toml"
     file.write_text(PACE)
+    expect(page.get_by_text("pace.toml was added on disk")).to_be_visible()
     app.choose("Reward", "pace")
     app.type("pace", 3)
     file.write_text("terms = [")
@@ -104,6 +105,16 @@ def test_an_uploaded_spec_brings_its_mapping_and_edit_says_what_is_in_the_way(ap
     app.click("Apply")
     expect(dialog).to_have_count(0)
     assert app.returns == [0 + 1, 4 + 2]
+
+    app.click("Edit")
+    dialog.get_by_text("Tier table", exact=True).click()
+    app.settle()
+    app.choose("Which", "grade")
+    table = dialog.get_by_test_id("stDataFrame").first
+    table.click(position={"x": table.bounding_box()["width"] - 40, "y": 52})
+    page.wait_for_timeout(200)
+    page.keyboard.press("Delete")
+    expect(dialog).to_contain_text("Row 1, 'fast', has nothing under Value")
 
 
 def test_export_keeps_a_typed_weight(app, write):

@@ -12,7 +12,7 @@ from rewards.workspace.desk import Desk
 from rewards.workspace.drafts import OWN
 from rewards.workspace.library import RunRef
 from rewards.workspace.named import NamedRewards
-from rewards.workspace.reward_list import usable_rewards
+from rewards.workspace.reward_list import broken_rewards, usable_rewards
 from rewards.workspace.saving.store import Workspace, folder_of
 
 # Episode 0 has forward 5 and ctrl -1.5; episode 1 has 9 and -2.25.
@@ -255,6 +255,21 @@ def test_edits_outlast_a_broken_or_removed_file_and_a_restart(desk, pace, log, t
         with pytest.raises(RewardError, match="changed on disk"):
             named_actions.save(again, again.original)
         assert pace.read_text() == text
+
+
+def test_files_that_are_not_in_use_are_told_of_too(desk, project):
+    saved = NamedRewards(desk.folder)
+    for name in ("kept", "gone", "hurt"):
+        (project / f"{name}.toml").write_text(PACE)
+    before = saved.stamps
+    (project / "gone.toml").rename(project / "moved.toml")
+    (project / "hurt.toml").write_text(PACE.replace("formula", "formulla"))
+    named_actions.tell_of_other_files(desk, before, saved.stamps)
+    gone, hurt, moved = (notice.text for notice in desk.notices)
+    assert (gone, moved) == ("gone.toml was removed on disk.", "moved.toml was added on disk.")
+    assert "hurt.toml, line 4" in hurt
+    assert broken_rewards(desk) == {"project:hurt": "hurt"}
+    assert list(usable_rewards(desk)) == [OWN, "project:kept", "project:moved"]
 
 
 def test_visitors_read_the_project_and_save_in_their_own_workspaces(project, log):

@@ -7,6 +7,7 @@ from rewards.analysis.changes import Change, changes, code_changes
 from rewards.ui import acting
 from rewards.views.text import markdown
 from rewards.workspace.desk import Desk
+from rewards.workspace.drafts import OWN
 
 
 def show(desk: Desk, titles: dict[str, str]) -> None:
@@ -37,8 +38,11 @@ def _can_reset(desk: Desk) -> bool:
 def _changes_menu(desk: Desk, titles: dict[str, str], changed: list[Change]) -> None:
     baseline = desk.setting.baseline
     is_pinned = baseline.spec != baseline.original
-    title = "the original" if baseline.ref == desk.original_ref else titles[baseline.ref]
-    shown = f"{'a pin of ' if is_pinned else ''}{title}"
+    shown = titles[baseline.ref]
+    if is_pinned:
+        shown = f"tuned {shown}"
+    elif baseline.ref == OWN:
+        shown = "the original"
     with st.popover(f"{len(changed)} changed :small[:gray[from {markdown(shown)}]]", key="changes"):
         options = {ref: f"{text} (original)" if ref == desk.original_ref else text for ref, text in titles.items()}
         acting.field(

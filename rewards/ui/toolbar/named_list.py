@@ -11,10 +11,12 @@ from rewards.core.code.supplied import stamp
 from rewards.core.errors import RewardError, quoted
 from rewards.core.models.reward_models import ModelNotRun
 from rewards.ui import acting
+from rewards.ui.toolbar import named_watch
 from rewards.views.text import markdown, sentence
 from rewards.workspace import named, named_actions
 from rewards.workspace.desk import Desk
 from rewards.workspace.named import NamedRewards
+from rewards.workspace.reward_files import MOST_REWARDS
 
 _KEY = "named_list"
 _MOST_ROWS = 12  # then a search box finds the rest
@@ -72,6 +74,8 @@ def _dialog(desk: Desk, state: _ListState) -> None:
                 _row(desk, state, ref, may_change=rewards.may_change(ref))
     if len(names) > _MOST_ROWS:
         st.caption(f"Search to find the other {len(names) - _MOST_ROWS}.")
+    if left_out := rewards.left_out:
+        st.warning(f"A folder holds up to {MOST_REWARDS} rewards, so {left_out:,} more are not listed.")
 
 
 def _row(desk: Desk, state: _ListState, ref: str, *, may_change: bool) -> None:
@@ -79,8 +83,9 @@ def _row(desk: Desk, state: _ListState, ref: str, *, may_change: bool) -> None:
         acting.button(label, _do, state, action, *args, key=f"{label} {ref}", type="tertiary", **style)
 
     fault = named.fault_of(ref, desk.run, desk.code)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{markdown(named.name_of(ref))}** {_badges(desk, ref)}", width="stretch")
+    name, actions = st.columns(2, vertical_alignment="center")
+    name.markdown(f"**{markdown(named.name_of(ref))}** {_badges(desk, ref)}")
+    with actions.container(horizontal=True, horizontal_alignment="distribute", gap="xsmall"):
         button("Open", _choose, desk.use, ref)
         button("As baseline", _choose, partial(desk.set_baseline, edited=False), ref, disabled=bool(fault))
         button("Rename", setattr, state, "asking", ("rename", ref), disabled=not may_change)
@@ -124,8 +129,8 @@ def _confirm_delete(desk: Desk, state: _ListState, ref: str) -> None:
     path = named.path_of(ref)
     what = f"the file {path.name}" if named.is_in_project(ref) else quoted(named.name_of(ref))
     edits = ", and your unsaved changes to it" if ref in desk.edited_rewards else ""
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.markdown(markdown(f"Delete {what}{edits}?"), width="stretch")
+    st.markdown(markdown(f"Delete {what}{edits}?"))
+    with st.container(horizontal=True, gap="xsmall"):
         seen = stamp(path)
         acting.button(
             "Yes, delete", _answer, state, named_actions.delete, desk, ref, seen, about=(ref, seen), type="primary"
@@ -151,6 +156,8 @@ def _do(state: _ListState, action: Callable[..., object], *args: object) -> None
         raise
     except RewardError as error:
         state.problem = str(error)
+    else:
+        named_watch.note_own_change()
 
 
 def _answer(state: _ListState, action: Callable[..., object], *args: object) -> None:

@@ -12,15 +12,23 @@ from rewards.workspace.desk import Desk
 from rewards.workspace.named import NamedRewards
 
 _SECONDS = 1.0  # between looks at the project folder
+_STAMPS = "named_stamps"  # in the session: the files as the page last saw them
 
 
 def follow(desk: Desk) -> None:
     """Before a page is drawn: take up what has changed on disk."""
-    files = NamedRewards(desk.folder).stamp
-    in_use = list(named_actions.named_in_use(desk))
-    if st.session_state.get("named_followed") != (files, in_use):
+    stamps = NamedRewards(desk.folder).stamps
+    named_actions.tell_of_other_files(desk, st.session_state.get(_STAMPS, stamps), stamps)
+    st.session_state[_STAMPS] = stamps
+    in_use = desk.ref, {ref: (stamps.get(ref), it.original) for ref, it in named_actions.named_in_use(desk).items()}
+    if st.session_state.get("named_followed") != in_use:
         session.attempt(named_actions.follow, desk)
-        st.session_state["named_followed"] = files, in_use
+        st.session_state["named_followed"] = in_use
+
+
+def note_own_change() -> None:
+    """After this tab has written or removed a file, which is no news to its user."""
+    st.session_state.pop(_STAMPS, None)
 
 
 def show(desk: Desk, messages: AbstractContextManager[object]) -> None:
@@ -61,6 +69,5 @@ def _offer_settings(desk: Desk) -> None:
 
 @st.fragment(run_every=_SECONDS)
 def _watch(desk: Desk) -> None:
-    files, _ = st.session_state["named_followed"]
-    if NamedRewards(desk.folder).stamp != files:
+    if NamedRewards(desk.folder).stamps != st.session_state.get(_STAMPS):
         st.rerun()

@@ -4,7 +4,7 @@ import streamlit as st
 
 from rewards.core.errors import RewardError
 from rewards.ui import acting
-from rewards.ui.toolbar import named_list
+from rewards.ui.toolbar import named_list, named_watch
 from rewards.views.text import markdown, sentence
 from rewards.workspace import named, named_actions
 from rewards.workspace.desk import Desk
@@ -15,8 +15,8 @@ def show(desk: Desk) -> None:
     """Show the menu, and the list of named rewards if that is open."""
     is_unsaved = bool(desk.work.setting) and named_actions.has_unsaved_changes(desk)
     is_named = bool(desk.work.setting) and named.is_named(desk.setting.current.ref)
-    state = ":orange[unsaved]" if is_unsaved else ":gray[saved]" if is_named else ":gray[no edits]"
-    with st.popover(f"Save :small[{state}]", key="save_menu", on_change="rerun") as menu:
+    state = " :small[:orange[unsaved]]" if is_unsaved else " :small[:gray[saved]]" if is_named else ""
+    with st.popover(f"Save{state}", width=82, key="save_menu", on_change="rerun") as menu:
         if menu.open:
             if desk.work.setting:
                 _save_buttons(desk)
@@ -65,6 +65,7 @@ def _save_as(desk: Desk) -> None:
         st.session_state["save_as_problem"] = str(error)
     else:
         st.session_state.update(save_menu=False, save_as_name="")
+        named_watch.note_own_change()
 
 
 def _open_list() -> None:

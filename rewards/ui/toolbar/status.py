@@ -7,6 +7,7 @@ from rewards.core.notes import MATCH
 from rewards.core.scoring.match.in_use import match_under
 from rewards.core.scoring.match.verdict import Match, TermMatch
 from rewards.views.text import markdown
+from rewards.workspace import named
 from rewards.workspace.desk import Desk
 from rewards.workspace.drafts import OWN
 
@@ -59,7 +60,8 @@ def _icon_and_color(desk: Desk, match: Match, *, has_notes: bool) -> tuple[str, 
     """Green only where nothing differs. To move away from the run's own reward is no cause for a warning."""
     if match.good:
         return "check_circle", "blue" if has_notes else "green"
-    if desk.setting.current.ref == OWN and desk.spec != desk.original and match.terms:
+    ref = desk.setting.current.ref
+    if match.terms and (named.is_named(ref) or (ref == OWN and desk.spec != desk.original)):
         return "difference", "gray"
     if match.level == "unchecked" and not match.differing:
         return "info", "blue"

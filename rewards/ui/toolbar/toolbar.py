@@ -14,7 +14,7 @@ from rewards.ui.toolbar import audit_badge, baseline, editor, exporting, save_me
 from rewards.views.text import file_name
 from rewards.workspace import library, named
 from rewards.workspace.desk import Desk
-from rewards.workspace.reward_list import told_apart, usable_rewards
+from rewards.workspace.reward_list import broken_rewards, told_apart, usable_rewards
 
 T = TypeVar("T")
 
@@ -74,6 +74,7 @@ def _choose_reward(desk: Desk, titles: dict[str, str]) -> None:
     ref = chosen.ref if chosen else None
     waiting = set(desk.edited_rewards) - {ref}
     options = {other: f"{title} (unsaved)" if other in waiting else title for other, title in titles.items()}
+    options |= {other: f"{name} (broken)" for other, name in broken_rewards(desk).items() if other != ref}
     select("Reward", ":material/function:", options, ref, desk.use)
 
 
