@@ -20,6 +20,7 @@ def main() -> None:
             st.Page(PAGES / "breakdown.py", title="Breakdown"),
             st.Page(PAGES / "replay.py", title="Replay"),
             st.Page(PAGES / "audit.py", title="Audit"),
+            st.Page(PAGES / "compare.py", title="Compare"),
             st.Page(PAGES / "fit.py", title="Fit"),
             st.Page(PAGES / "train.py", title="Train"),
             st.Page(PAGES / "present.py", title="Present"),

@@ -60,7 +60,7 @@ CALLS = {
     "domains.grid.GridEnv": "reward= settings=",
     "domains.grid.Settings": "size= max_steps= agents= hunger_every= chest_share= monster_share= kit= skills=",
 }
-PAGES = ["tune", "breakdown", "replay", "audit", "fit", "train", "present", "runs"]
+PAGES = ["tune", "breakdown", "replay", "audit", "compare", "fit", "train", "present", "runs"]
 
 
 @pytest.mark.parametrize("command", FLAGS)

@@ -2,13 +2,14 @@
 
 import streamlit as st
 
+from rewards.analysis.comparing.request import CompareRequest
 from rewards.core.errors import RewardError, listed
 from rewards.core.run import storage
 from rewards.reports.offline import document, privacy
 from rewards.reports.offline.commands import RunSource, SpecDownload
 from rewards.reports.story.model import Story
 from rewards.views.text import file_name, markdown, sentence
-from rewards.workspace import library
+from rewards.workspace import compare_choice, library
 from rewards.workspace.desk import Desk
 
 
@@ -24,6 +25,7 @@ def menu(desk: Desk, story: Story) -> None:
         texts = False
         if privacy.has_texts(desk.run):
             texts = st.checkbox("Include prompts and completion texts")
+        compare = _comparison(desk)
         try:  # here, since the download itself runs apart from the page and can't show an error
             document.check(desk.run, story, texts=texts)
         except RewardError as error:
@@ -35,7 +37,7 @@ def menu(desk: Desk, story: Story) -> None:
         specs = setting.current.spec, setting.current.original, setting.baseline.spec
         st.download_button(
             "Download the report",
-            lambda: document.html(run, *specs, story, texts=texts, source=source),
+            lambda: document.html(run, *specs, story, texts=texts, source=source, compare=compare),
             f"{file_name(story.title)}.html",
             "text/html",
             type="primary",
@@ -43,7 +45,17 @@ def menu(desk: Desk, story: Story) -> None:
             width="stretch",
         )
         if not texts:
-            _offer_withheld(document.withheld_specs(run, desk.spec, story, source))
+            _offer_withheld(document.withheld_specs(run, desk.spec, story, source, compare))
+
+
+def _comparison(desk: Desk) -> CompareRequest | None:
+    """What the Compare page shows, if the user wants it. They do by default once they have chosen rewards there."""
+    request = compare_choice.choice_on(desk).request
+    if request is None:
+        return None
+    label = f"Include the comparison of {len(request.specs)} rewards"
+    is_chosen = bool(desk.view_of(compare_choice.PAGE).get("reward"))
+    return request if st.checkbox(label, is_chosen, help="As on the Compare page") else None
 
 
 def source_of(desk: Desk) -> RunSource:

@@ -1,0 +1,25 @@
+"""How do these rewards differ, and where does it matter?"""
+
+import streamlit as st
+
+from rewards.ui import session
+from rewards.ui.compare import choosing, results
+from rewards.ui.toolbar import toolbar
+from rewards.views.text import markdown
+from rewards.workspace.compare_choice import choice_on
+
+desk = session.desk()
+toolbar.show(desk)
+choice = choice_on(desk)
+choosing.show(desk, choice)
+for problem in choice.problems:
+    st.warning(markdown(problem))
+if request := choice.request:
+    results.show(desk, request)
+elif len(choice.titles) > 2:
+    st.info("Choose two rewards or more above, to see them side by side.")
+else:
+    st.info(
+        "This run has one reward so far. Move a slider on Tune, and the edit shows here beside the original. "
+        "Save each version under a name to compare up to eight."
+    )

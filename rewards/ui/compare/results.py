@@ -1,0 +1,27 @@
+"""The Compare page's cards, and what a click on them does."""
+
+import json
+from functools import partial
+
+from rewards.analysis.comparing.request import CompareRequest
+from rewards.ui import acting, components, session
+from rewards.views.compare import cards
+from rewards.views.data import last_value
+from rewards.workspace.compare_choice import PAGE
+from rewards.workspace.desk import Desk
+
+
+def show(desk: Desk, request: CompareRequest) -> None:
+    """Show the comparison. A disputed episode opens its replay, if the run has steps."""
+    comparison = request.on(desk.run)
+    disputes = comparison.disputes if desk.run.has_steps else []
+    replays = {dispute.position: json.dumps([dispute.episode, dispute.agent]) for dispute in disputes}
+    options = cards.CardOptions(pair=last_value(desk.view, "pair") or "", picks_pair=True, replays=replays)
+    components.mount("comparison", {}, {"html": cards.html(comparison, options)}, apply=partial(_apply, desk))
+
+
+def _apply(desk: Desk, action: acting.Action) -> None:
+    if action["type"] == "replay":
+        session.open_replay(*action["ids"])
+    elif action["type"] == "pair":
+        desk.view_of(PAGE)["pair"] = [str(action["pair"])]
