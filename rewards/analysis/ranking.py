@@ -48,7 +48,7 @@ def alignment(returns: ArrayLike, outcomes: ArrayLike) -> float | None:
     wanted = np.asarray(outcomes, dtype=np.float64)
     known = np.isfinite(wanted)
     rankings = ranks(paid[known]), ranks(wanted[known])
-    if any(len(np.unique(ranking)) < 2 for ranking in rankings):
+    if any(ranking.max(initial=1) == 1 for ranking in rankings):
         return None
     if known.sum() <= MOST_COMPARED:
         return round(float(concordance(*rankings).mean()), 14)
