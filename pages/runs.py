@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from rewards.ui import session
-from rewards.ui.runs import asking, mapping, measuring, opening, simulating, summary
+from rewards.ui import job_watch, session
+from rewards.ui.runs import asking, listing, mapping, measuring, opening, simulating, summary
 
 TABS = {
     "Samples": opening.samples,
@@ -13,10 +13,13 @@ TABS = {
 }
 
 desk = session.desk()
+for kind in (simulating.SIMULATION, measuring.MEASUREMENT):
+    job_watch.open_what_was_made(desk, kind)
+unopened = asking.unopened(desk)
 left, right = st.columns(2, gap="medium")
 with left:
-    if asking.is_waiting(desk):
-        asking.waiting(desk)
+    if unopened and unopened.question:
+        asking.waiting(desk, unopened.wanted, unopened.question)
     else:
         with st.container(border=True):
             summary.show(desk)
@@ -25,6 +28,8 @@ with left:
 with right:
     with st.container(border=True):
         opening.own_files(desk)
+    with st.container():
+        listing.show(desk)
     with st.container(border=True):
         for tab, show_section in zip(st.tabs(list(TABS), key="make"), TABS.values(), strict=True):
             with tab:

@@ -67,10 +67,14 @@ class TrainingPlan:
         return json.dumps(vars(self), default=_packed)
 
     @classmethod
-    def from_json(cls, text: str | bytes) -> "TrainingPlan":
-        """The plan that `to_json` wrote. It runs the code file that a reward calls, so the text must be our own."""
+    def from_json(cls, text: str | bytes, *, runs_code: bool = True) -> "TrainingPlan":
+        """The plan that `to_json` wrote.
+
+        With `runs_code` it runs the code file that a reward calls, so the text must be our own. Without, the plan is
+        only good for showing.
+        """
         fields = json.loads(text)
-        load = cache(load_code)
+        load = cache(load_code) if runs_code else None
         specs = {key: _unpacked(load, **fields[key]) for key in ("spec", "baseline") if fields[key]}
         return cls(**fields | specs)
 
@@ -82,8 +86,10 @@ def _packed(spec: Spec) -> dict[str, Any]:
     return {"text": spec.to_toml(), "source": spec.source, "path": path and str(path), "digests": digests}
 
 
-def _unpacked(load: Callable[[str], Code], text: str, source: str, path: str | None, digests: dict[str, str]) -> Spec:
-    if path is None:
+def _unpacked(
+    load: Callable[[str], Code] | None, text: str, source: str, path: str | None, digests: dict[str, str]
+) -> Spec:
+    if load is None or path is None:
         return Spec.parse(text, source)
     code = load(path)
     if not digests.items() <= {name: function.digest for name, function in code.functions.items()}.items():

@@ -1,4 +1,4 @@
-"""The process that a `Job` starts: python -m rewards.training.worker FOLDER.
+"""The process that a `TrainingProcess` starts: python -m rewards.training.worker FOLDER.
 
 It reads a plan from standard input, writes a line of JSON for each update, and saves its rollouts to FOLDER. A
 further line of input means "stop early". The end of input means that the parent has gone, however that came about.

@@ -127,10 +127,15 @@ def offered() -> list[RunRef]:
 
 
 def stored_runs() -> list[RunRef]:
-    """Earlier uploads and simulations, newest first."""
-    paths = [path for path in home().glob("*/*") if path.suffix != ".toml" and not path.name.startswith(".")]
-    paths.sort(key=lambda path: -path.stat().st_mtime)
-    return [RunRef(ref) for ref in map(_stored_ref, paths) if _STORED.fullmatch(ref)]
+    """Everybody's uploads and the runs that the app has made, in no order."""
+    refs = (_stored_ref(path) for path in home().glob("*/[!.]*") if path.suffix != ".toml")
+    return [RunRef(ref) for ref in refs if _STORED.fullmatch(ref)]
+
+
+def stored_id(ref: str) -> str | None:
+    """The name of the folder that holds something stored. None for a sample or a path."""
+    stored = _STORED.fullmatch(ref)
+    return stored["folder"] if stored else None
 
 
 def check_allowed(ref: str) -> None:
@@ -186,27 +191,30 @@ def store_file(name: str, data: bytes) -> str:
     return store_files({name: data})
 
 
-def store_files(files: Mapping[str, bytes] | Iterable[tuple[str, bytes]]) -> str:
-    """Keep an upload, and give its reference. Several files become a folder. The same files get the same reference."""
+def store_files(files: Mapping[str, bytes] | Iterable[tuple[str, bytes]], owner: str = "") -> str:
+    """Keep an upload, and give its reference. Several files become a folder.
+
+    The same files get the same reference, but each `owner` gets a copy of their own.
+    """
     contents: dict[str, bytes] = {}
     for name, data in files.items() if isinstance(files, Mapping) else files:
-        contents[_unused_name(_safe_name(name), contents)] = data
+        contents[_unused_name(safe_name(name), contents)] = data
     if len(contents) == 1:
-        return _store(next(iter(contents)), contents, as_folder=False)
-    return _store(f"{len(contents)} files", contents, as_folder=True)
+        return _store(next(iter(contents)), contents, owner, as_folder=False)
+    return _store(f"{len(contents)} files", contents, owner, as_folder=True)
 
 
-def store_folder(files: Mapping[str, bytes]) -> str:
+def store_folder(files: Mapping[str, bytes], owner: str = "") -> str:
     """Keep an uploaded folder, and give its reference. A file's name is its path, from the folder's own name on."""
     paths = {inside(Path(), name): data for name, data in files.items()}
     tops = {path.parts[0] if len(path.parts) > 1 else "" for path in paths}
     top = tops.pop() if len(tops) == 1 else ""
     contents = {path.relative_to(top).as_posix(): data for path, data in paths.items()}
-    return _store(_safe_name(top or counted(len(contents), "file")), contents, as_folder=True)
+    return _store(safe_name(top or counted(len(contents), "file")), contents, owner, as_folder=True)
 
 
-def _store(title: str, contents: Mapping[str, bytes], *, as_folder: bool) -> str:
-    digest = hashlib.sha256()
+def _store(title: str, contents: Mapping[str, bytes], owner: str, *, as_folder: bool) -> str:
+    digest = hashlib.sha256(owner.encode())
     for name, data in contents.items():
         digest.update(name.encode(errors="replace") + hashlib.sha256(data).digest())
     path = home() / digest.hexdigest()[:20] / title
@@ -221,7 +229,7 @@ def _store(title: str, contents: Mapping[str, bytes], *, as_folder: bool) -> str
 
 def store_run(name: str, run: Run) -> str:
     """Keep a run that the app has made, and give its reference, which is new each time."""
-    path = home() / secrets.token_hex(10) / name
+    path = home() / secrets.token_hex(10) / safe_name(name)
     run.save(path)
     return _stored_ref(path)
 
@@ -237,7 +245,7 @@ def path_of(ref: str) -> Path:
     return samples().get(ref) or _path(ref, locate_log=False)
 
 
-def _safe_name(name: str) -> str:
+def safe_name(name: str) -> str:
     """An upload's name as one that any file system takes, that names no other folder, and that is not hidden."""
     return re.sub(r'[\x00-\x1f\ud800-\udfff/\\:*?"<>|]', "_", name)[-100:].lstrip(".") or "upload"
 

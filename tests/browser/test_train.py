@@ -23,6 +23,8 @@ def test_training_survives_a_page_change_and_a_reload_and_its_episodes_join_the_
     page = app.page
     begin(app, run="trading", set="trim%3D0.5")
     app.go("Runs")
+    page.reload()
+    expect(page.get_by_text("A training is under way")).to_be_visible()
     page.get_by_role("link", name="Train", exact=True).click()
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     page.reload()
@@ -30,12 +32,11 @@ def test_training_survives_a_page_change_and_a_reload_and_its_episodes_join_the_
     expect(page.locator(".st-key-train_outcome")).to_contain_text("Realized profit")
     page.get_by_role("button", name="Stop and keep").click()
     app.go("Runs")
-    for _ in range(PATIENCE // 500):
-        app.click("Refresh")
-        if page.get_by_text("The training has ended").count():
-            break
-    expect(page.get_by_text("The training has ended")).to_be_visible()
-    app.go("Train")
+    page.reload()
+    expect(page.get_by_text("The training has ended")).to_be_visible(timeout=PATIENCE)
+    app.click("See results")
+    page.wait_for_url("**/train?*job=*")
+    page.reload()
     expect(page.get_by_text("of 1 seed beat random actions")).to_be_visible(timeout=PATIENCE)
     expect(page.get_by_text("A short run is a preview")).to_be_visible()
     app.click("Compare on Tune")

@@ -8,8 +8,8 @@ import pytest
 
 from rewards import Spec
 from rewards.core.errors import RewardError
-from rewards.training.jobs import Job, Jobs
 from rewards.training.plan import TrainingPlan
+from rewards.training.process import TrainingProcess
 from rewards.ui.train import jobs as train_jobs
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
@@ -31,7 +31,7 @@ def until(holds):
 
 
 def test_curves_arrive_while_it_runs_and_a_stop_keeps_the_rollouts():
-    job = Job(ENDLESS, lambda run: run.episodes["policy"].tolist())
+    job = TrainingProcess(ENDLESS, lambda run: run.episodes["policy"].tolist())
     try:
         until(lambda: job.points or not job.running)
         assert job.running
@@ -42,32 +42,27 @@ def test_curves_arrive_while_it_runs_and_a_stop_keeps_the_rollouts():
         job.cancel()
 
 
-def test_cancelling_keeps_nothing_and_frees_its_place():
-    jobs = Jobs()
-    job = jobs.start(ENDLESS, lambda run: run, most_running=1)
-    with pytest.raises(RewardError, match="as much as it can"):
-        jobs.start(ENDLESS, lambda run: run, most_running=1)
-    assert jobs.newest_running() is jobs.get(job.id) is job
+def test_cancelling_keeps_nothing_and_ends_the_worker():
+    job = TrainingProcess(ENDLESS, lambda run: run)
     job.cancel()
     assert (job.running, job.kept, job.error, psutil.pid_exists(job.process.pid)) == (False, None, None, False)
-    jobs.start(ENDLESS, lambda run: run, most_running=1).cancel()
 
 
 def test_bad_input_and_a_killed_worker_are_told():
-    job = Job(TrainingPlan("Hoper-v5", ENDLESS.spec), lambda run: run)
+    job = TrainingProcess(TrainingPlan("Hoper-v5", ENDLESS.spec), lambda run: run)
     job.wait(180)
     assert "Did you mean 'Hopper-v5'" in job.error
-    job = Job(ENDLESS, lambda run: run)
+    job = TrainingProcess(ENDLESS, lambda run: run)
     job.process.kill()
     job.wait(180)
-    assert "the training failed" in job.error
+    assert "ended unexpectedly" in job.error
 
 
 def test_the_worker_does_not_outlive_a_killed_parent():
     script = (
-        "from rewards.training.jobs import Job; from rewards.training.plan import TrainingPlan\n"
+        "from rewards.training.process import TrainingProcess; from rewards.training.plan import TrainingPlan\n"
         "from rewards import Spec\n"
-        "job = Job(TrainingPlan('trading', Spec.load('trading'), seconds=3600), print)\n"
+        "job = TrainingProcess(TrainingPlan('trading', Spec.load('trading'), seconds=3600), print)\n"
         "print(job.process.pid, flush=True); job.wait()"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:

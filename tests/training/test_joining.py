@@ -117,32 +117,32 @@ def test_a_run_on_disk_is_joined_whole_or_says_what_is_left_out(lengths, room, k
     ref, log = on_disk(lengths, room)
     new = played(LEVER, log.spec)
 
-    stored = train_jobs.store(ref, log, new)
-    run = rewards.load(library.path_of(stored.ref.ref))
+    stored = train_jobs.store(ref.title, log, new)
+    run = rewards.load(library.path_of(stored.ref))
     scores = score(run)
     assert run.episodes["policy"].tolist() == ["recorded"] * kept + ["trained"] * 2
     wanted = [10 * int(episode) + 0.5 * (episode == "0") for episode in run.index[:kept]]
     assert scores.returns.tolist() == pytest.approx([*wanted, *score(new).returns])
     assert not any("400 steps" in note for note in run.notes)
     if kept == 40:
-        assert (stored.remark, stored.ref.title) == (None, "log.parquet + trained")
+        assert (stored.remark, library.RunRef(stored.ref).title) == (None, "log.parquet + trained")
     else:
         assert f"{kept} of {len(lengths)} episodes" in stored.remark
         assert stored.remark in run.notes
-        assert stored.ref.title == "log.parquet (a sample) + trained"
+        assert library.RunRef(stored.ref).title == "log.parquet (a sample) + trained"
 
 
 def test_a_second_training_knows_the_name_that_it_got(sample, monkeypatch, tmp_path):
     monkeypatch.setenv("REWARD_DESK_HOME", str(tmp_path))
     new = played("trading", sample.spec)
-    assert train_jobs.store(library.RunRef("trading"), joined(sample, new), new).policy == "trained_2"
+    assert train_jobs.store("Trading", joined(sample, new), new).policy == "trained_2"
 
 
 def test_rollouts_stay_apart_from_a_run_whose_episodes_would_all_be_cut(on_disk):
     ref, log = on_disk([100] * 4, 120)
-    stored = train_jobs.store(ref, log, played(LEVER, log.spec))
+    stored = train_jobs.store(ref.title, log, played(LEVER, log.spec))
     assert "too long to copy" in stored.remark
-    assert rewards.load(library.path_of(stored.ref.ref)).episodes["policy"].tolist() == ["trained"] * 2
+    assert rewards.load(library.path_of(stored.ref)).episodes["policy"].tolist() == ["trained"] * 2
 
 
 def test_another_kind_of_run_is_refused(sample):

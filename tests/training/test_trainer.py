@@ -151,7 +151,7 @@ def test_an_existing_folder_is_refused_before_training(cli, write, tmp_path):
 def test_without_the_extra_nothing_loads_torch_and_the_error_names_it(tmp_path):
     script = (
         "import sys; sys.modules.update(torch=None, stable_baselines3=None)\n"
-        "import rewards.training.jobs, rewards.training.worker\n"
+        "import rewards.training.process, rewards.training.worker\n"
         "from rewards.cli.main import main; sys.exit(main(['train', 'trading', '-o', 'r']))"
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)

@@ -1,9 +1,14 @@
-"""A reader's questions on the Runs page. One click answers: the log is opened again with that setting."""
+"""Opening a log from the Runs page, and its reader's questions. One click answers, and the log is tried again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
 from rewards.core.errors import RewardError
 from rewards.core.questions import Choice, Question
+from rewards.io.options import Options
 from rewards.ui import session
 from rewards.ui.runs import previews
 from rewards.views.text import markdown
@@ -12,54 +17,110 @@ from rewards.workspace.desk import Desk
 from rewards.workspace.library import RunRef
 
 MOST_BUTTONS = 12  # more choices are a list to pick from
-_WAITING = "question_waiting"
+_UNOPENED = "unopened_log"
 
 
-def open_or_ask(desk: Desk, ref: RunRef) -> None:
-    """Open a run. If its reader has a question first, the page asks it."""
-    st.session_state.pop(_WAITING, None)
+@dataclass(frozen=True)
+class WantedLog:
+    """A log that the viewer asks for, and the way to open it with some reader settings."""
+
+    title: str
+    read: Options
+    open_with: Callable[[Options], None]
+
+
+@dataclass(frozen=True)
+class UnopenedLog:
+    """The last log that did not open: its reader has a question first, or else refused it."""
+
+    wanted: WantedLog
+    question: Question | None
+    open_then: RunRef
+
+
+def open_run(desk: Desk, ref: str, read: Options) -> None:
+    """Open a run as it was left, with the settings in `read` added."""
+    try_to_open(desk, WantedLog(desk.workspace.title(ref), read, partial(open_with, desk, ref)))
+
+
+def open_with(desk: Desk, ref: str, read: Options) -> None:
+    """As `open_run`, but a question is raised like any other error."""
+    saved = next((dict(known.read) for known in desk.runs() if known.ref == ref), {})
+    with_settings = RunRef(ref, tuple({**saved, **read}.items()) if read else ())
+    library.allow_join(with_settings)
+    desk.open(with_settings)
+
+
+def read_again(desk: Desk, read: Options) -> None:
+    """Give the open run exactly these reader settings."""
+    try_to_open(desk, the_open_log(desk, read), remembers_refusal=False)
+
+
+def the_open_log(desk: Desk, read: Options) -> WantedLog:
+    """The run that is open, to be read again."""
+    ref = desk.ref.ref
+
+    def remap(settings: Options) -> None:
+        if desk.ref.ref != ref:
+            raise RewardError("another run has been opened since, so those settings were not used.", code="bad-input")
+        library.allow_join(RunRef(ref, tuple(settings.items())))
+        desk.remap(settings)
+
+    return WantedLog(desk.title, read, remap)
+
+
+def try_to_open(desk: Desk, wanted: WantedLog, *, remembers_refusal: bool = True) -> None:
+    """If its reader has a question first, the page asks it. If it is refused, the page offers other settings."""
     try:
-        desk.open(ref)
+        wanted.open_with(wanted.read)
     except RewardError as error:
+        if error.question or remembers_refusal:
+            st.session_state[_UNOPENED] = UnopenedLog(wanted, error.question, desk.ref)
         if error.question is None:
             raise
-        st.session_state[_WAITING] = ref, error.question, desk.ref
+    else:
+        give_up()
 
 
-def is_waiting(desk: Desk) -> bool:
-    """Whether a question keeps a log from opening. It lapses when the viewer moves on to another run."""
-    if _WAITING in st.session_state:
-        _, _, open_then = st.session_state[_WAITING]
-        if desk.ref != open_then:
-            del st.session_state[_WAITING]
-    return _WAITING in st.session_state
+def unopened(desk: Desk) -> UnopenedLog | None:
+    """The log that waits for an answer or for other settings. It lapses when the viewer moves on to another run."""
+    log: UnopenedLog | None = st.session_state.get(_UNOPENED)
+    if log and log.open_then != desk.ref:
+        give_up()
+        return None
+    return log
 
 
-def waiting(desk: Desk) -> None:
-    """The question that `is_waiting`, over the log's first rows."""
-    ref, question, _ = st.session_state[_WAITING]
+def give_up() -> None:
+    """Forget the log that did not open."""
+    st.session_state.pop(_UNOPENED, None)
+
+
+def waiting(desk: Desk, wanted: WantedLog, question: Question) -> None:
+    """The question that keeps a log from opening, over its first rows."""
     with st.container(border=True, key="question"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.subheader(f"Before {markdown(ref.title)} can open", anchor=False)
-            st.button("Not now", type="tertiary", on_click=st.session_state.pop, args=(_WAITING, None))
-        if ref.read:
-            st.caption(markdown("Settled so far: " + ", ".join(f"{key}={value}" for key, value in ref.read)))
-        ask(desk, ref, question, "waiting")
+            st.subheader(f"Before {markdown(wanted.title)} can open", anchor=False)
+            st.button("Not now", type="tertiary", on_click=give_up)
+        if wanted.read:
+            settled = ", ".join(f"{key}={value}" for key, value in wanted.read.items())
+            st.caption(markdown(f"Settled so far: {settled}"))
+        ask(desk, wanted, question, "waiting")
         if question.preview is not None:
             st.caption("Its first rows")  # which also leaves room for the table's toolbar
             previews.show(question.preview, most_rows=10)
 
 
-def ask(desk: Desk, ref: RunRef, question: Question, key: str) -> None:
-    """A question about the log `ref`, with its answers."""
+def ask(desk: Desk, wanted: WantedLog, question: Question, key: str) -> None:
+    """A question about a log, with its answers."""
     with st.container(border=True):
         st.markdown(f":blue[:material/help:] {markdown(question.text)}")
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            _answers(desk, ref, question, key)
+            _answers(desk, wanted, question, key)
 
 
-def _answers(desk: Desk, ref: RunRef, question: Question, key: str) -> None:
-    key = f"answer {key} {question.key}"
+def _answers(desk: Desk, wanted: WantedLog, question: Question, key: str) -> None:
+    key = f"answer {key} {wanted.title} {question.key}"
     if 0 < len(question.choices) <= MOST_BUTTONS:
         for position, choice in enumerate(question.choices):
             st.button(
@@ -67,14 +128,14 @@ def _answers(desk: Desk, ref: RunRef, question: Question, key: str) -> None:
                 key=f"{key} {position}",
                 help=markdown(question.flags(choice)),
                 on_click=session.attempt,
-                args=(_answer, desk, ref, question, choice),
+                args=(_answer, desk, wanted, question, choice),
             )
         return
 
     def answer_from_field() -> None:
         if given := st.session_state[key]:
             choice = given if question.choices else Choice(given.strip())
-            session.attempt(_answer, desk, ref, question, choice)
+            session.attempt(_answer, desk, wanted, question, choice)
 
     label = markdown(question.key.capitalize())
     if question.choices:
@@ -87,7 +148,7 @@ def _title(choice: Choice) -> str:
     return choice.label or choice.value
 
 
-def _answer(desk: Desk, ref: RunRef, question: Question, choice: Choice) -> None:
-    answered = RunRef(ref.ref, tuple({**dict(ref.read), **question.settings(choice)}.items()))
-    library.allow_join(answered)
-    open_or_ask(desk, answered)
+def _answer(desk: Desk, wanted: WantedLog, question: Question, choice: Choice) -> None:
+    """An answer that is refused leaves the question standing."""
+    answered = WantedLog(wanted.title, {**wanted.read, **question.settings(choice)}, wanted.open_with)
+    try_to_open(desk, answered, remembers_refusal=False)

@@ -6,6 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
+from rewards.core.errors import RewardError
 from rewards.core.run.columns import KEYS, is_numeric, leaf
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
@@ -15,9 +16,9 @@ from rewards.io.tables.sheet import Sheet
 from rewards.ui import session
 from rewards.ui.runs import asking, previews
 from rewards.workspace.desk import Desk
-from rewards.workspace.library import RunRef
 
 _AUTOMATIC = ""  # the choice that leaves a role to the reader
+_REUSES = "mappings_reused"  # a count. A new one gives an empty uploader
 _HEADINGS = ["Column", "Term", "Bucket", "Recorded weight", "Unit"]
 
 
@@ -30,22 +31,47 @@ def show(desk: Desk) -> None:
     if not run.file_columns:
         st.caption("This run has a fixed layout, so there is nothing to map.")
         return
-    key = f"mapping {desk.ref}"
+    key = f"mapping {desk.ref.ref}"
     with st.form(key, border=False):
-        roles = ["outcome"] if run.fixed_keys else [*ROLES, "outcome"]
         with st.container(horizontal=True):
-            chosen = {role: _choose_column(run, options, role, key) for role in roles}
+            chosen = {role: _choose_column(run, options, role, key) for role in _roles(run)}
         before = _column_table(run, options)
         after = _edit_columns(before, key)
         if st.form_submit_button("Read again with this mapping"):
-            settings = _settings(options, chosen, before, after)
-            session.attempt(asking.open_or_ask, desk, RunRef(desk.ref.ref, tuple(settings.items())))
+            session.attempt(lambda: asking.read_again(desk, _settings(run, options, chosen, before, after)))
             st.rerun()
-    reused = st.file_uploader("Or reuse the mapping in a spec that you saved from an earlier log", key=key + "spec")
-    if reused:
-        session.attempt(_reuse, desk, reused.getvalue(), reused.name)
-        if desk.ref != RunRef(desk.ref.ref, tuple(options.items())):
-            st.rerun()
+    reuse_key = f"{key} spec {st.session_state.get(_REUSES, 0)}"
+    st.file_uploader(
+        "Or reuse the mapping in a spec that you saved from an earlier log",
+        key=reuse_key,
+        on_change=session.attempt,
+        args=(_reuse, desk, reuse_key),
+    )
+
+
+def settings_in_form(run: Run, options: Options) -> Options:
+    """Those of the settings that the form shows."""
+    if not run.file_columns:
+        return {}
+    keys = {"terms", *_roles(run), *_cell_keys(run)}
+    return {key: value for key, value in options.items() if key in keys}
+
+
+def _roles(run: Run) -> list[str]:
+    return ["outcome"] if run.fixed_keys else [*ROLES, "outcome"]
+
+
+def _columns(run: Run) -> list[str]:
+    return [column for column in run.signals if column not in KEYS and column in run.file_columns]
+
+
+def _cell_keys(run: Run) -> set[str]:
+    """The settings that the table of columns has a cell for."""
+    return {
+        key
+        for column in _columns(run)
+        for key in (f"bucket.{leaf(column)}", f"weight.{leaf(column)}", f"unit.{column}")
+    }
 
 
 def automatic(run: Run, options: Options, role: str) -> str:
@@ -73,8 +99,10 @@ def _choose_column(run: Run, options: Options, role: str, key: str) -> str:
     chosen = options.get(role, _AUTOMATIC)
     unset = automatic(run, options, role)
     choices = list(dict.fromkeys([_AUTOMATIC, *run.file_columns, chosen]))
+    # A choice that is not sent yet outlasts a change of any other setting.
+    key = f"{key} {role}={chosen} {unset}"
     return st.selectbox(
-        role.capitalize(), choices, choices.index(chosen), lambda column: column or unset, width=208, key=key + role
+        role.capitalize(), choices, choices.index(chosen), lambda column: column or unset, width=208, key=key
     )
 
 
@@ -90,8 +118,7 @@ def _column_table(run: Run, options: Options) -> pd.DataFrame:
             "Recorded weight": float(weights.get(leaf(column), "nan")),
             "Unit": float(units.get(column, "nan")),
         }
-        for column in run.signals
-        if column not in KEYS and column in run.file_columns
+        for column in _columns(run)
     ]
     return pd.DataFrame(rows, columns=_HEADINGS).sort_values("Term", ascending=False, kind="stable")
 
@@ -112,15 +139,20 @@ def _edit_columns(table: pd.DataFrame, key: str) -> pd.DataFrame:
         column_config=config,
         placeholder="",
         height=min(len(table), 7) * 35 + 38,
-        key=key + "columns",
+        key=f"{key} {hash(table.to_csv())}",  # edits are kept by row, so they are for this very table
     )
 
 
-def _settings(options: Options, roles: dict[str, str], before: pd.DataFrame, after: pd.DataFrame) -> dict[str, str]:
+def _settings(
+    run: Run, options: Options, roles: dict[str, str], before: pd.DataFrame, after: pd.DataFrame
+) -> dict[str, str]:
     """The form as reader settings, with those of `options` that it has no field for."""
-    settings = {key: value for key, value in options.items() if key not in roles and "." not in key}
+    replaced = {*roles, *_cell_keys(run)}
+    settings = {key: value for key, value in options.items() if key not in replaced}
     settings |= {role: column for role, column in roles.items() if column}
     if not after["Term"].equals(before["Term"]):
+        if not after["Term"].any():
+            raise RewardError("tick at least one column as a term.", code="bad-value")
         settings["terms"] = ",".join(after["Column"][after["Term"]])
     for column, is_term, bucket, weight, unit in after.itertuples(index=False):
         cells = {f"bucket.{leaf(column)}": bucket, f"weight.{leaf(column)}": weight} if is_term else {}
@@ -129,9 +161,12 @@ def _settings(options: Options, roles: dict[str, str], before: pd.DataFrame, aft
     return {key: value for key, value in settings.items() if value}
 
 
-def _reuse(desk: Desk, data: bytes, name: str) -> None:
-    mapping = Spec.parse(data, name).model.read
+def _reuse(desk: Desk, key: str) -> None:
+    upload = st.session_state.get(key)
+    if upload is None:
+        return
+    st.session_state[_REUSES] = st.session_state.get(_REUSES, 0) + 1
+    mapping = Spec.parse(upload.getvalue(), upload.name).model.read
     if not mapping:
-        session.report(f"{name} has no [read] table, so it holds no mapping.")
-    else:
-        desk.open(RunRef(desk.ref.ref, tuple(mapping.items())))
+        raise RewardError("it has no [read] table, so it holds no mapping.", code="missing-data", place=upload.name)
+    desk.remap(mapping)

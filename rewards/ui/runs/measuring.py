@@ -1,12 +1,12 @@
 """The text domain's own forms on the Runs page: measure a table of texts, or score one typed pair."""
 
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 import pyarrow as pa
 import streamlit as st
-from streamlit.typing import UploadedFile
 
 from rewards.analysis.names import amount, signal_label, term_label
 from rewards.core.errors import RewardError
@@ -15,69 +15,82 @@ from rewards.core.scoring.scoring import Scores, score
 from rewards.core.spec.spec import Spec
 from rewards.domains.text import reader as text_table
 from rewards.domains.text.choices import CURVATURE, Choices, Detector
+from rewards.io.options import Options
 from rewards.io.tables.sheet import Sheet
-from rewards.ui.runs.opening import reader_settings
+from rewards.ui import session
+from rewards.ui.runs import reader_settings
 from rewards.views.text import markdown, sentence
-from rewards.workspace import library
+from rewards.workspace import jobs, library
 from rewards.workspace.desk import Desk
-from rewards.workspace.library import RunRef
+from rewards.workspace.jobs import JobKind, JobReporter
 
+MEASUREMENT = JobKind("measurement", page="runs")
+MOST_AT_ONCE = 2  # on the server
 MOST_CHARACTERS = 20_000  # in a typed text
 _DOWNLOAD = "The first use downloads gpt2 and e5-small-v2 (about 700 MB) from huggingface.co."
 
 
-class _TypedModels(NamedTuple):
-    language_model: str
-    encoder: str
-    detectors: str  # with commas between
-
-    def parse(self) -> Choices:
-        detectors = tuple(Detector.parse(text.strip()) for text in self.detectors.split(","))
-        return Choices(self.language_model.strip(), self.encoder.strip(), detectors)
-
-
 def measure_table(desk: Desk) -> None:
-    """Draw the form. When it is sent, measure the table, and store and open the new run."""
+    """Draw the form. Sending it starts a job, which measures the table and stores the run."""
     st.caption(f"A table with original and completion columns, and optionally is_esl, group and labels. {_DOWNLOAD}")
-    path = ""
-    models = None
     with st.form("measure", border=False):
-        upload = st.file_uploader("Table of texts", label_visibility="collapsed")
+        st.file_uploader("Table of texts", label_visibility="collapsed", key="measure_upload")
         if library.is_private():  # a visitor may not make the server read its disk or download other models
-            path = st.text_input("Or its path").strip().strip("\"'")
-            models = _model_inputs()
-        if not st.form_submit_button("Measure"):
-            return
-    try:
-        choices = models.parse() if models else Choices()
-        file = _chosen_file(upload, path)
-        run = text_table.measure_file(file, choices, dict(reader_settings()), _progress_bar(), file.name)
-        desk.open(RunRef(library.store_run(f"{file.stem}, measured", run)))
-    except RewardError as error:
-        st.error(sentence(str(error)))
-    else:
-        st.rerun()
+            st.text_input("Or its path", key="measure_path")
+            _model_inputs()
+        is_busy = jobs.under_way(desk.workspace.folder, MEASUREMENT) is not None
+        st.form_submit_button(
+            "Measuring…" if is_busy else "Measure", disabled=is_busy, on_click=session.attempt, args=(_start, desk)
+        )
 
 
-def _model_inputs() -> _TypedModels:
+def _model_inputs() -> None:
     defaults = Choices()
     with st.container(horizontal=True):
-        language_model = st.text_input("Language model", defaults.language_model)
-        encoder = st.text_input("Encoder", defaults.encoder)
-        detectors = st.text_input(
+        st.text_input("Language model", defaults.language_model, key="measure_language_model")
+        st.text_input("Encoder", defaults.encoder, key="measure_encoder")
+        st.text_input(
             "Detectors",
             CURVATURE,
+            key="measure_detectors",
             help="curvature, MODEL:AI_LABEL or column:NAME, with commas between. Add =WEIGHT to weight one.",
         )
-    return _TypedModels(language_model, encoder, detectors)
 
 
-def _chosen_file(upload: UploadedFile | None, path: str) -> Path:
-    if upload:
-        return library.path_of(library.store_file(upload.name, upload.getvalue()))
-    if not path:
+def _typed_models() -> Choices:
+    state = st.session_state
+    detectors = tuple(Detector.parse(text.strip()) for text in state["measure_detectors"].split(","))
+    return Choices(state["measure_language_model"].strip(), state["measure_encoder"].strip(), detectors)
+
+
+def _start(desk: Desk) -> None:
+    upload = st.session_state["measure_upload"]
+    path = st.session_state["measure_path"].strip().strip("\"'") if library.is_private() else ""
+    if not upload and not path:
         raise RewardError("choose a table of texts first.", code="missing-data")
-    return Path(path).expanduser()
+    choices = _typed_models() if library.is_private() else Choices()
+    read = reader_settings.take_for_next_file()
+    if upload:
+        work = partial(_measure_upload, library.safe_name(upload.name), upload.getvalue(), choices, read)
+    else:
+        work = partial(_measure, Path(path).expanduser(), choices, read)
+    jobs.start(desk.workspace.folder, MEASUREMENT, desk.ref.ref, work, most_running=MOST_AT_ONCE)
+
+
+def _measure_upload(name: str, data: bytes, choices: Choices, read: Options, reporter: JobReporter) -> str:
+    """The run holds the texts, so the table itself is not kept."""
+    with TemporaryDirectory() as folder:
+        file = Path(folder, name)
+        file.write_bytes(data)
+        return _measure(file, choices, read, reporter)
+
+
+def _measure(file: Path, choices: Choices, read: Options, reporter: JobReporter) -> str:
+    def report(task: str, done: int, total: int) -> None:
+        reporter.progress(f"{task}: {done:,} of {total:,} texts", done / total)
+
+    run = text_table.measure_file(file, choices, read, report, file.name)
+    return library.store_run(f"{file.stem}, measured", run)
 
 
 def score_pair(desk: Desk) -> None:

@@ -8,36 +8,49 @@ from rewards.core.domains import domains
 from rewards.core.spec.spec import Spec
 from rewards.training.catalog import simulated_domains, simulator_of
 from rewards.training.simulator import Simulation
-from rewards.ui import pickers
+from rewards.ui import pickers, session
 from rewards.ui.runs import env_settings
-from rewards.workspace import library
+from rewards.workspace import jobs, library
 from rewards.workspace.desk import Desk
-from rewards.workspace.library import RunRef
+from rewards.workspace.jobs import JobKind, JobReporter
 
+SIMULATION = JobKind("simulation", page="runs")
 MOST_EPISODES = 2000
+MOST_AT_ONCE = 4  # on the server
 
 
 def show(desk: Desk) -> None:
-    """Draw the form. When it is sent, simulate under the domain's own reward, and store and open the new run."""
+    """Draw the form. Sending it starts a job, which simulates under the domain's own reward and stores the run."""
     titles = {name: domains()[name].title for name in simulated_domains()}
     style: dict[str, Any] = {"widget": st.segmented_control, "required": True, "label_visibility": "collapsed"}
     domain = pickers.one(desk, "simulate", "Domain", titles, desk.run.domain, **style)
     simulator = simulator_of(domain)
     with st.form("simulate", border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            episodes = st.number_input("Episodes", 1, MOST_EPISODES, simulator.form_episodes, width=140)
-            seed = st.number_input("Seed", 0, 2**31, 1, width=140)
+            key = f"simulate_episodes {domain}"
+            st.number_input("Episodes", 1, MOST_EPISODES, simulator.form_episodes, width=140, key=key)
+            st.number_input("Seed", 0, 2**31, 1, width=140, key="simulate_seed")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             env_settings.show(domain, "simulate")
-        is_sent = st.form_submit_button("Simulate")
-    if not is_sent:
-        return
-    bar = st.progress(0.0, "Starting")
+        is_busy = jobs.under_way(desk.workspace.folder, SIMULATION) is not None
+        st.form_submit_button(
+            "Simulating…" if is_busy else "Simulate",
+            disabled=is_busy,
+            on_click=session.attempt,
+            args=(_start, desk, domain),
+        )
 
-    def show_progress(done: int, total: int) -> None:
-        bar.progress(done / total, f"Episode {done} of {total}")
 
+def _start(desk: Desk, domain: str) -> None:
+    simulator = simulator_of(domain)
     settings = simulator.settings(**env_settings.chosen(domain, "simulate"))
-    run = simulator.record(settings, Simulation(Spec.load(domain), episodes, seed, show_progress))
-    desk.open(RunRef(library.store_run(f"{domain.capitalize()}, {episodes} episodes, seed {seed}", run)))
-    st.rerun()
+    episodes, seed = st.session_state[f"simulate_episodes {domain}"], st.session_state["simulate_seed"]
+
+    def simulate(reporter: JobReporter) -> str:
+        def on_episode(done: int, total: int) -> None:
+            reporter.progress(f"Episode {done:,} of {total:,}", done / total)
+
+        run = simulator.record(settings, Simulation(Spec.load(domain), episodes, seed, on_episode))
+        return library.store_run(f"{domain.capitalize()}, {episodes} episodes, seed {seed}", run)
+
+    jobs.start(desk.workspace.folder, SIMULATION, desk.ref.ref, simulate, most_running=MOST_AT_ONCE)

@@ -27,7 +27,7 @@ _NEEDS_NO_BRACKETS = re.compile(r"\w+(\([^()]*\))?")  # a name, a number or one 
 def show(desk: Desk) -> None:
     """How well the reward in use matches the logged one, and the run's notes, size, terms and origin."""
     run = desk.run
-    st.subheader(markdown(desk.ref.title), anchor=False)
+    st.subheader(markdown(desk.title), anchor=False)
     scores = desk.scores(per_agent=True) if desk.work.setting else None
     if scores is not None:
         _match(match_under(scores), is_unproved=any(note.code == UNPROVED for note in run.coded_notes))
@@ -39,7 +39,7 @@ def show(desk: Desk) -> None:
     notes = scores.coded_notes if scores else run.coded_notes
     for position, note in enumerate(notes):
         if note.question:
-            asking.ask(desk, desk.ref, note.question, str(position))
+            asking.ask(desk, asking.the_open_log(desk, dict(desk.ref.read)), note.question, str(position))
     for note in notes:
         if note.code != MATCH and not note.question:
             st.info(markdown(note.text))

@@ -18,7 +18,7 @@ from rewards.training.plan import (
 )
 from rewards.ui import session, shell
 from rewards.ui.runs import env_settings
-from rewards.ui.runs.opening import typed_pairs
+from rewards.ui.runs.reader_settings import typed_pairs
 from rewards.ui.train import jobs
 from rewards.workspace import library
 from rewards.workspace.desk import Desk

@@ -1,26 +1,25 @@
-"""The server's training jobs, and which of them a tab follows.
-
-A tab's session holds three job ids: `training` is the job that it shows, `training_to_open` the one whose run it is
-yet to open, and `training_announced` the last one whose end it was told of.
-"""
+"""Training as a job of the workspace: starting it, what it saves, and which one the Train page shows."""
 
 import os
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
-import streamlit as st
+from pydantic import BaseModel
 
 from rewards.core.domains import domains
-from rewards.core.errors import RewardError
+from rewards.core.errors import RewardError, counted
 from rewards.core.run.run import Run
 from rewards.training.catalog import task_class_of, trainable_domains
-from rewards.training.jobs import Job, Jobs
 from rewards.training.joining import joined, left_out
-from rewards.training.plan import TrainingPlan
-from rewards.ui import session
-from rewards.workspace import library
+from rewards.training.plan import TrainingPlan, check_installed
+from rewards.training.process import TrainingProcess
+from rewards.training.progress import Phase, Point, Result
+from rewards.views.data import last_value
+from rewards.workspace import jobs, library
 from rewards.workspace.desk import Desk
-from rewards.workspace.library import RunRef
+from rewards.workspace.jobs import Job, JobKind, JobReporter
+
+TRAINING = JobKind("training", page="train", works_on_run=True)
 
 # The most, on a server that others can reach.
 SHARED_JOBS = 2
@@ -28,32 +27,61 @@ SHARED_SECONDS = 300
 SHARED_SEEDS = 5
 
 SUFFIX = " + trained"  # of the name of a run that rollouts have joined
+_POLL_SECONDS = 0.5
+
+
+class StoredRollouts(BaseModel):
+    """Where a job's rollouts went."""
+
+    ref: str  # the run that holds them
+    policy: str  # the name that the learners of the plan's spec got there
+    remark: str | None  # if they did not simply join all of the run that was open
+
+
+class TrainingDetails(BaseModel):
+    """What a training job saves as it goes."""
+
+    plan: str  # as JSON
+    omits_unexplained: bool  # whether the reward on the desk also paid the log's unexplained reward
+    phase: Phase = Phase.STARTING
+    points: list[Point] = []
+    results: list[Result] = []
+    kept: StoredRollouts | None = None
 
 
 @dataclass(frozen=True)
-class StoredRollouts:
-    """Where a job's rollouts went."""
+class TrainingJob:
+    """A training as it stood when it was read."""
 
-    ref: RunRef  # the run that holds them
-    source: RunRef  # the run that was open when the job started
-    policy: str  # the name that the learners of the plan's spec got there
-    remark: str | None  # if they did not simply join all of the source
+    job: Job
+    details: TrainingDetails
+
+    @classmethod
+    def of(cls, job: Job | None) -> "TrainingJob | None":
+        """None if there is no job, or if its details are gone."""
+        details = job.details(TrainingDetails) if job else None
+        return cls(job, details) if job and details else None
+
+    @cached_property
+    def plan(self) -> TrainingPlan:
+        return TrainingPlan.from_json(self.details.plan, runs_code=False)
 
 
-TrainingJob = Job[StoredRollouts]
-_JOBS = Jobs[StoredRollouts]()
-
-
-def start(desk: Desk, plan: TrainingPlan) -> None:
-    """Start a job whose rollouts will join a copy of the open run, and have this tab follow it."""
+def start(desk: Desk, plan: TrainingPlan) -> Job:
+    """Start a job whose rollouts will join a copy of the open run."""
     if library.is_private():
         most_running = max(2, os.cpu_count() or 1)
     else:
         _check_allowed_when_shared(plan)
         most_running = SHARED_JOBS
-    job = _JOBS.start(plan, partial(store, desk.ref, desk.run), most_running=most_running)
-    st.session_state["training"] = job.id
-    st.session_state["training_to_open"] = job.id
+    check_installed()
+    sample_domain = domains().get(desk.ref.ref)
+    title = sample_domain.title if sample_domain else desk.title
+    details = TrainingDetails(plan=plan.to_json(), omits_unexplained=plan.spec.unexplained_id is not None)
+    work = partial(_train, plan, details, title, desk.run)
+    job = jobs.start(desk.workspace.folder, TRAINING, desk.ref.ref, work, most_running=most_running, details=details)
+    desk.view_of(TRAINING.page)["job"] = [job.id]
+    return job
 
 
 def _check_allowed_when_shared(plan: TrainingPlan) -> None:
@@ -67,62 +95,63 @@ def _check_allowed_when_shared(plan: TrainingPlan) -> None:
 
 
 def current(desk: Desk) -> TrainingJob | None:
-    """This tab's job. A new tab takes the one in its URL or, on one's own machine, the one under way."""
-    state = st.session_state
-    ids_in_url = desk.view.get("job") or [""]
-    job = _JOBS.get(state.get("training") or ids_in_url[-1])
-    if job is None and library.is_private():
-        job = _JOBS.newest_running()
-    desk.view["job"] = [job.id] if job else []
-    if job:
-        state["training"] = job.id
-        if job.running:
-            state["training_to_open"] = job.id
-    return job
+    """The training that the page shows: one under way, or else the open run's. The URL may name an earlier one."""
+    trainings = jobs.all_of(desk.workspace.folder, TRAINING)
+    in_url = last_value(desk.view_of(TRAINING.page), "job")
+    of_this_run = [job for job in trainings if job.is_of(desk.ref.ref)]
+    candidates = [
+        *(job for job in trainings if job.running),
+        *(job for job in of_this_run if not job.is_seen),
+        *(job for job in trainings if job.id == in_url),
+        *of_this_run,
+    ]
+    return next(filter(None, map(TrainingJob.of, candidates)), None)
 
 
-def open_when_finished(desk: Desk) -> None:
-    """Switch, once, to the run that the rollouts joined, unless the user has since chosen another."""
-    job = _ended_unopened_job()
-    if job is None:
-        return
-    del st.session_state["training_to_open"]
-    if job.kept and job.kept.source == desk.ref:
-        session.attempt(desk.open, job.kept.ref)
+def _train(plan: TrainingPlan, details: TrainingDetails, title: str, run: Run, reporter: JobReporter) -> str | None:
+    process = TrainingProcess(plan, partial(store, title, run))
+    try:
+        is_running = True
+        while is_running:
+            process.wait(_POLL_SECONDS)
+            is_running = process.running
+            if reporter.should_stop and not process.stopping:
+                process.stop()
+            news = {"points": process.points, "results": process.results, "kept": process.kept}
+            latest = details.model_copy(update={"phase": process.latest.phase, **news})
+            if latest != details:
+                reporter.details(details := latest)
+            if is_running:
+                reporter.progress(_activity(plan, process), process.latest.done)
+    except jobs.JobCancelled:
+        process.cancel()
+        if process.kept:  # it was too late to stop their being stored
+            library.discard(process.kept.ref)
+        raise
+    finally:
+        process.cancel()
+    if process.error:
+        raise RewardError(process.error, code="bad-input")
+    return process.kept.ref if process.kept else None
 
 
-def announce_end() -> None:
-    """Tell a user who is on another page, once, that the training has ended."""
-    job = _ended_unopened_job()
-    if job and st.session_state.get("training_announced") != job.id:
-        st.session_state["training_announced"] = job.id
-        st.toast("The training has ended. Its results are on Train.")
+def _activity(plan: TrainingPlan, process: TrainingProcess[StoredRollouts]) -> str:
+    latest = process.latest  # read once, as another thread replaces it
+    if latest.phase is Phase.TRAINING:
+        activity = f"Training {counted(plan.seeds * len(plan.rewards), 'learner')} in {plan.where}"
+        return f"{activity}: {latest.steps:,} steps each" if latest.steps else activity
+    return "Recording episodes" if latest.phase is Phase.RECORDING else latest.phase.value
 
 
-def _ended_unopened_job() -> TrainingJob | None:
-    job = _JOBS.get(st.session_state.get("training_to_open", ""))
-    return job if job and not job.running else None
-
-
-def store(source: RunRef, run: Run, rollouts: Run) -> StoredRollouts:
-    """Keep the rollouts in a copy of `run`, which `source` refers to, or by themselves if they can't join it."""
+def store(title: str, run: Run, rollouts: Run) -> StoredRollouts:
+    """Keep the rollouts in a copy of `run`, which is called `title`, or by themselves if they can't join it."""
     try:
         result = joined(run, rollouts)
         remark = left_out(run)
-        name = _joined_name(source, is_partial=remark is not None)
+        name = title.removesuffix(SUFFIX)[:70] + (" (a sample)" if remark else "") + SUFFIX
     except RewardError as error:
         result = rollouts
         remark = f"The episodes are a run of their own, as they could not join this one: {error}"
         name = "Trained episodes"
     policy_of_first_rollout = result.episodes["policy"].iloc[-rollouts.layout.count]
-    return StoredRollouts(RunRef(library.store_run(name, result)), source, policy_of_first_rollout, remark)
-
-
-def _joined_name(source: RunRef, *, is_partial: bool) -> str:
-    """A folder's name: not hidden, not too long, and with one suffix however often the run is trained for."""
-    sample_domain = domains().get(source.ref)
-    name = sample_domain.title if sample_domain else source.title
-    name = name.removesuffix(SUFFIX)[:100].lstrip(".")
-    if is_partial:
-        name += " (a sample)"
-    return name + SUFFIX
+    return StoredRollouts(ref=library.store_run(name, result), policy=policy_of_first_rollout, remark=remark)

@@ -4,17 +4,18 @@ import numpy as np
 import streamlit as st
 
 from rewards.analysis.names import readable
-from rewards.core.errors import counted
 from rewards.training import summary
 from rewards.training.plan import PREVIEW, RANDOM, TRAINED
 from rewards.training.progress import Phase, Result
-from rewards.ui import session
+from rewards.ui import job_watch, session
 from rewards.ui.cards import chart, heading
 from rewards.ui.train.jobs import StoredRollouts, TrainingJob
 from rewards.views.colors import bucket_colors
 from rewards.views.figures import train as train_figures
-from rewards.views.text import markdown, sentence
+from rewards.views.text import markdown
 from rewards.workspace.desk import Desk
+from rewards.workspace.jobs import Job
+from rewards.workspace.library import RunRef
 
 REFRESH_SECONDS = 2
 _NEXT_PAGES = {"tune": "Compare on Tune", "replay": "Replay the best paid", "audit": "Audit them"}
@@ -38,76 +39,70 @@ def introduction() -> None:
 
 
 @st.fragment(run_every=REFRESH_SECONDS)
-def under_way(job: TrainingJob) -> None:
+def under_way(started: Job) -> None:
     """A running job's progress and curves. They refresh themselves, and rerun the page when the job ends."""
-    if not job.running:
+    training = TrainingJob.of(started.again())
+    if training is None or not training.job.running:
         st.rerun()
-    latest = job.latest  # read once, as another thread replaces it
-    activity = latest.phase.value
-    if latest.phase is Phase.TRAINING:
-        learners = counted(job.plan.seeds * len(job.plan.rewards), "learner")
-        activity = "Training " + markdown(f"{learners} in {job.plan.where}")
-        if latest.steps:
-            activity += f": {latest.steps:,} steps each"
-    elif latest.phase is Phase.RECORDING:
-        activity = "Recording episodes"
+    job = training.job
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.progress(latest.done, f"{activity}. You can leave this page.")
-        can_stop = latest.phase is Phase.TRAINING and not job.stopping
+        st.progress(job.record.done, markdown(f"{job.record.activity}. You can leave this page."))
+        can_stop = training.details.phase is Phase.TRAINING and not job.is_stopping
         st.button("Stop and keep", on_click=job.stop, disabled=not can_stop, help="Record what it has learned so far")
         st.button("Cancel", on_click=job.cancel, help="Stop now and keep nothing")
-    _curves(job)
+    _curves(training)
 
 
-def ended(desk: Desk, job: TrainingJob) -> None:
+def ended(desk: Desk, training: TrainingJob) -> None:
     """A job's results, or why it has none, and its curves if it got that far."""
-    if job.error:
-        st.error(sentence(job.error))
-    elif job.kept:
+    job, details = training.job, training.details
+    if why := job_watch.why_no_results(job):
+        {"failed": st.error, "cancelled": st.info}.get(job.record.state, st.warning)(why)
+    elif details.kept:
         with st.container(border=True):
-            _results(desk, job, job.kept)
-    else:
-        st.info("The training was cancelled, and no episodes were kept.")
-    if job.points:
-        _curves(job)
+            _results(desk, training, details.kept)
+    if details.points:
+        _curves(training)
+    job.mark_seen()
 
 
-def _results(desk: Desk, job: TrainingJob, stored: StoredRollouts) -> None:
+def _results(desk: Desk, training: TrainingJob, stored: StoredRollouts) -> None:
+    results = training.details.results
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader(summary.verdict(job.results), anchor=False, width="stretch")
+        st.subheader(summary.verdict(results), anchor=False, width="stretch")
         for page, label in _NEXT_PAGES.items():
             st.button(label, on_click=session.attempt, args=(_inspect, desk, stored, page))
-    table = summary.results_table(job.results, job.plan)
+    table = summary.results_table(results, training.plan)
     st.table(table.map(markdown).rename(columns=markdown), hide_index=True, border="horizontal")
-    st.caption(markdown(" ".join(_remarks(desk, job, stored))))
+    st.caption(markdown(" ".join(_remarks(desk, training, stored))))
     if stored.remark:
         st.warning(markdown(stored.remark))
 
 
-def _remarks(desk: Desk, job: TrainingJob, stored: StoredRollouts) -> list[str]:
+def _remarks(desk: Desk, training: TrainingJob, stored: StoredRollouts) -> list[str]:
     """Sentences on how to read the table of results."""
-    plan = job.plan
+    plan, results, source = training.plan, training.details.results, training.job.record.source
     remarks = []
-    if desk.ref not in (stored.ref, stored.source):
-        remarks.append(f"This training was for another run, “{stored.source.title}”.")
+    if desk.ref.ref not in (stored.ref, source):
+        remarks.append(f"This training was for another run, “{desk.workspace.title(source)}”.")
     if stored.policy != TRAINED:
         remarks.append(f"On the other pages, this training is “{readable(stored.policy)}”.")
     spread = "Means over seeds, with the lowest and highest," if plan.seeds > 1 else "One seed, so no spread,"
-    remarks.append(f"{spread} after {summary.fewest_steps(job.results):,} steps of training in {plan.where}.")
-    remarks.append(summary.caution(job.results))
-    if plan.spec.unexplained_id:
+    remarks.append(f"{spread} after {summary.fewest_steps(results):,} steps of training in {plan.where}.")
+    remarks.append(summary.caution(results))
+    if training.details.omits_unexplained:
         remarks.append("The learners were not paid the log's unexplained reward.")
     if plan.settings:
         remarks.append("The recorded episodes may have had other settings, so compare the policies with care.")
-    if desk.ref == stored.ref and desk.spec.to_toml() != plan.spec.to_toml():
+    if desk.ref.ref in (stored.ref, source) and desk.spec.to_toml() != plan.spec.to_toml():
         remarks.append("The reward has changed since this training.")
     return remarks
 
 
 def _inspect(desk: Desk, stored: StoredRollouts, page: str) -> None:
     """Go to `page` with the rollouts' run open. Replay opens at the best paid of them."""
-    if desk.ref != stored.ref:
-        desk.open(stored.ref)
+    if desk.ref.ref != stored.ref:
+        desk.open(RunRef(stored.ref))
     if page != "replay":
         session.goto(page)
         return
@@ -117,44 +112,46 @@ def _inspect(desk: Desk, stored: StoredRollouts, page: str) -> None:
     session.open_replay(*desk.run.ids[best])
 
 
-def _curves(job: TrainingJob) -> None:
-    random_result = next((result for result in job.results if result.policy == RANDOM), None)
+def _curves(training: TrainingJob) -> None:
+    random_result = next((result for result in training.details.results if result.policy == RANDOM), None)
     left, right = st.columns(2, border=True)
     with left:
-        _return_curve(job, random_result)
+        _return_curve(training, random_result)
     with right:
-        _outcome_curve(job, random_result)
-    if job.points:
+        _outcome_curve(training, random_result)
+    if training.details.points:
         with st.container(border=True):
-            _bucket_curves(job)
+            _bucket_curves(training)
 
 
-def _return_curve(job: TrainingJob, random_result: Result | None) -> None:
+def _return_curve(training: TrainingJob, random_result: Result | None) -> None:
     about = "The line is the mean over seeds, and the band their range."
-    if job.plan.baseline:
+    if training.plan.baseline:
         about += " The baseline's learners are paid the baseline."
     heading("Is it learning its reward?", about)
     reference = random_result.returns[TRAINED] if random_result else None
-    chart(train_figures.learning(job.points, summary.RETURN, "Return", reference), "train_return")
+    chart(train_figures.learning(training.details.points, summary.RETURN, "Return", reference), "train_return")
 
 
-def _outcome_curve(job: TrainingJob, random_result: Result | None) -> None:
+def _outcome_curve(training: TrainingJob, random_result: Result | None) -> None:
     """The outcome or, if the reward has none, the episodes' length."""
     if random_result and random_result.outcome is None:
         heading("How long do its episodes last?", "This reward names no outcome to follow. Choose one on Tune.")
-        figure = train_figures.learning(job.points, summary.LENGTH, "Episode length", random_result.length)
+        figure = train_figures.learning(training.details.points, summary.LENGTH, "Episode length", random_result.length)
     else:
         heading("Does the outcome follow?", "A return that rises while the outcome does not suggests a loophole.")
         reference = random_result.outcome if random_result else None
-        figure = train_figures.learning(job.points, summary.OUTCOME, summary.outcome_label(job.plan), reference)
+        figure = train_figures.learning(
+            training.details.points, summary.OUTCOME, summary.outcome_label(training.plan), reference
+        )
     chart(figure, "train_outcome")
 
 
-def _bucket_curves(job: TrainingJob) -> None:
+def _bucket_curves(training: TrainingJob) -> None:
     about = "Each bucket's sum per episode, on one scale."
-    if job.plan.baseline:
+    if training.plan.baseline:
         about += " The baseline's is dashed."
     heading("Which buckets is it going after?", about)
     desk = session.desk()
     colors = bucket_colors(desk.scores()) if desk.work.setting else {}
-    chart(train_figures.buckets(job.points, colors), "train_buckets")
+    chart(train_figures.buckets(training.details.points, colors), "train_buckets")

@@ -14,24 +14,21 @@ from typing import Generic, TypeVar
 from rewards.core.errors import RewardError
 from rewards.core.run.run import Run
 from rewards.io.loader import load
-from rewards.training.plan import TrainingPlan, check_installed
+from rewards.training.plan import TrainingPlan
 from rewards.training.progress import Phase, Point, Result, Update
 
 KeptT = TypeVar("KeptT")
-_CRASHED = "the training failed. The details are in the terminal that started Reward Desk."
+_CRASHED = "its process ended unexpectedly. The details are in the terminal that started Reward Desk."
 
 
-class Job(Generic[KeptT]):
+class TrainingProcess(Generic[KeptT]):
     """One plan's training, which starts at once. Its attributes follow the worker's updates.
 
-    `keep` gets the rollouts when they are ready, on another thread, and what it returns becomes `kept`. A job that
+    `keep` gets the rollouts when they are ready, on another thread, and what it returns becomes `kept`. One that
     has ended has `kept` or `error`, or neither if it was cancelled.
     """
 
     def __init__(self, plan: TrainingPlan, keep: Callable[[Run], KeptT]) -> None:
-        check_installed()
-        self.id = secrets.token_hex(8)
-        self.plan = plan
         self.latest = Update(phase=Phase.STARTING, done=0)
         self.points: list[Point] = []
         self.results: list[Result] = []
@@ -66,7 +63,7 @@ class Job(Generic[KeptT]):
         self.wait()
 
     def wait(self, seconds: float | None = None) -> None:
-        """Return when the job has ended, or after `seconds`."""
+        """Return when it has ended, or after `seconds`."""
         self._watcher.join(seconds)
 
     def _send(self, line: str) -> None:
@@ -107,35 +104,3 @@ class Job(Generic[KeptT]):
         # New lists, so that a reader in another thread never sees one grow.
         self.points = [*self.points, *update.points]
         self.results = [*self.results, *update.results]
-
-
-class Jobs(Generic[KeptT]):
-    """The jobs of one server, oldest first."""
-
-    MOST_ENDED = 20  # older ones are forgotten
-
-    def __init__(self) -> None:
-        self._jobs: dict[str, Job[KeptT]] = {}
-        self._lock = threading.Lock()
-
-    def start(self, plan: TrainingPlan, keep: Callable[[Run], KeptT], *, most_running: int) -> Job[KeptT]:
-        """Start a `Job`, unless `most_running` are under way already."""
-        with self._lock:
-            ended = [job for job in self._jobs.values() if not job.running]
-            if len(self._jobs) - len(ended) >= most_running:
-                raise RewardError(
-                    "this server is training as much as it can at once. Try again in a few minutes.", code="not-allowed"
-                )
-            for job in ended[: -self.MOST_ENDED]:
-                del self._jobs[job.id]
-            job = Job(plan, keep)
-            self._jobs[job.id] = job
-            return job
-
-    def get(self, job_id: str) -> Job[KeptT] | None:
-        """The job of this id, unless it has been forgotten."""
-        return self._jobs.get(job_id)
-
-    def newest_running(self) -> Job[KeptT] | None:
-        """The last to be started of the jobs that are under way."""
-        return next((job for job in reversed([*self._jobs.values()]) if job.running), None)

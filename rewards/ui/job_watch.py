@@ -1,0 +1,99 @@
+"""The workspace's jobs as every page shows them: how far each is, and then how it ended, until that has been seen."""
+
+import streamlit as st
+
+from rewards.ui import session
+from rewards.views.text import markdown, sentence
+from rewards.workspace import jobs
+from rewards.workspace.desk import Desk
+from rewards.workspace.jobs import Job, JobKind
+from rewards.workspace.library import RunRef
+
+REFRESH_SECONDS = 1
+
+
+def show(desk: Desk) -> None:
+    """Draw a line for each job that is under way or has ended unseen. They keep themselves up to date."""
+    if shown := _to_show(desk):
+        running = [job for job in shown if job.running]
+        st.fragment(_lines, run_every=REFRESH_SECONDS if running else None)(desk, running)
+
+
+def open_what_was_made(desk: Desk, kind: JobKind) -> None:
+    """On the page of a kind of job: switch to the run that one has just made, unless another was chosen meanwhile."""
+    for job in jobs.unseen(desk.workspace.folder):
+        record = job.record
+        if record.kind == kind.name and record.made and record.source == desk.ref.ref:
+            job.mark_seen()
+            session.attempt(desk.open, RunRef(record.made))
+            desk.tell(f"The {kind.name} has ended.")
+
+
+def why_no_results(job: Job) -> str | None:
+    """A sentence in Markdown for a job that ended without results. None for any other."""
+    kind = markdown(job.record.kind)
+    return {
+        "failed": f"The {kind} failed. {sentence(job.record.error or '')}",
+        "cancelled": f"The {kind} was cancelled, and no episodes were kept.",
+        "interrupted": f"The {kind} was cut short when Reward Desk stopped, and no episodes were kept. Start it again.",
+    }.get(job.record.state)
+
+
+def _to_show(desk: Desk) -> list[Job]:
+    """A job that works on a run has a page to itself, which says more: while it runs, and then with that run open."""
+
+    def is_on_the_page(job: Job) -> bool:
+        return job.record.works_on_run and job.record.page == desk.page and (job.running or job.is_of(desk.ref.ref))
+
+    return [job for job in jobs.unseen(desk.workspace.folder) if not is_on_the_page(job)]
+
+
+def _lines(desk: Desk, were_running: list[Job]) -> None:
+    """Another page than the job's own is not redrawn at its end, which would close a dialog."""
+    shown = _to_show(desk)
+    running = {job.id for job in shown if job.running}
+    if any(job.record.page == desk.page and job.id not in running for job in were_running):
+        st.rerun()
+    for job in shown:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False, key=f"job_{job.id}"):
+            if job.running:
+                _under_way(job)
+            else:
+                _ended(desk, job)
+
+
+def _under_way(job: Job) -> None:
+    record = job.record
+    st.progress(record.done, markdown(f"A {record.kind} is under way. {record.activity}"))
+    if record.works_on_run:
+        if st.button("Watch", key=f"watch_{job.id}"):
+            _go_to_page(job)
+    else:
+        st.button("Cancel", key=f"cancel_{job.id}", on_click=_cancel, args=(job,), help="Stop now and keep nothing")
+
+
+def _ended(desk: Desk, job: Job) -> None:
+    record = job.record
+    if why := why_no_results(job):
+        (st.error if record.state == "failed" else st.warning)(why)
+    else:
+        made = f" It made “{desk.workspace.title(record.made)}”." if record.made else ""
+        st.success(markdown(f"The {record.kind} has ended.{made}"))
+        if st.button("See results", key=f"results_{job.id}", type="primary"):
+            if not record.works_on_run:
+                job.mark_seen()
+            session.attempt(desk.open, RunRef(record.made or record.source))
+            _go_to_page(job)
+    st.button("Dismiss", key=f"dismiss_{job.id}", on_click=job.mark_seen)
+
+
+def _cancel(job: Job) -> None:
+    job.cancel()
+    latest = job.again()
+    if latest and latest.record.state == "cancelled":  # which is no news
+        job.mark_seen()
+
+
+def _go_to_page(job: Job) -> None:
+    session.goto(job.record.page)
+    st.rerun()

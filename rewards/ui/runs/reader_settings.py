@@ -1,0 +1,89 @@
+"""Reader settings that are typed. Each field says which log it is for, and serves no other."""
+
+import shlex
+from dataclasses import replace
+
+import streamlit as st
+
+from rewards.core.errors import RewardError
+from rewards.io.options import Options, known_settings, pairs
+from rewards.io.sources import samples
+from rewards.ui import session
+from rewards.ui.runs import asking, mapping
+from rewards.views.text import markdown
+from rewards.workspace.desk import Desk
+
+_EXAMPLE = "capital=25000 reward=r"
+_FILES_OPENED = "files_opened"  # a count. A new one gives an empty field
+
+
+def show(desk: Desk) -> None:
+    """A field for the log that did not open or else the open one, and a field for the next."""
+    with st.expander("Reader settings", key="reader_settings"):
+        if unopened := asking.unopened(desk):
+            _for_unopened(desk, unopened.wanted)
+        elif desk.ref.ref not in samples():
+            _for_open_run(desk)
+        st.text_input("For the next file that you open", key=_next_key(), placeholder=_EXAMPLE)
+        st.caption("Only for what a file leaves unclear. `KEY=` with no value takes a setting away.")
+        st.caption("  \n".join(f"`{key}=` {setting.about}" for key, setting in known_settings().items()))
+
+
+def take_for_next_file() -> Options:
+    """What was typed for the next file. The field is emptied, so that the file after that does not get it too."""
+    settings = _parsed(st.session_state.get(_next_key(), ""))
+    st.session_state[_FILES_OPENED] = st.session_state.get(_FILES_OPENED, 0) + 1
+    return _with_values(settings)
+
+
+def typed_pairs(text: str, flag: str, what: str) -> dict[str, str]:
+    """KEY=VALUE words, which may have been pasted from a command with their `flag`. `what` names them in an error."""
+    try:
+        words = shlex.split(text)
+    except ValueError:
+        raise RewardError(f"a quote in {what} is not closed.", code="bad-value") from None
+    return pairs([word for word in words if word != flag])
+
+
+def _for_open_run(desk: Desk) -> None:
+    """The mapping's form shows some of the settings. This field holds the others, and adds to those."""
+    read = dict(desk.ref.read)
+    in_form = mapping.settings_in_form(desk.run, read)
+    others = _written({key: value for key, value in read.items() if key not in in_form})
+    key = f"read {desk.ref} {others}"
+    log = asking.the_open_log(desk, in_form)
+
+    def apply() -> None:
+        settings = _with_values({**in_form, **_parsed(st.session_state.get(key, others))})
+        asking.try_to_open(desk, replace(log, read=settings), remembers_refusal=False)
+
+    label = markdown(f"For {desk.title}. Press Enter to read it again")
+    st.text_input(label, others, key=key, placeholder=_EXAMPLE, on_change=session.attempt, args=(apply,))
+
+
+def _for_unopened(desk: Desk, wanted: asking.WantedLog) -> None:
+    written = _written(wanted.read)
+    key = f"read unopened {st.session_state.get(_FILES_OPENED, 0)} {wanted.title} {written}"
+
+    def apply() -> None:
+        asking.try_to_open(desk, replace(wanted, read=_with_values(_parsed(st.session_state.get(key, written)))))
+
+    label = markdown(f"For {wanted.title}, which has not opened. Press Enter to try again")
+    st.text_input(label, written, key=key, placeholder=_EXAMPLE, on_change=session.attempt, args=(apply,))
+    st.button(markdown(f"Give up on {wanted.title}"), type="tertiary", on_click=asking.give_up)
+
+
+def _next_key() -> str:
+    return f"read next {st.session_state.get(_FILES_OPENED, 0)}"
+
+
+def _parsed(text: str) -> Options:
+    return typed_pairs(text, "--read", "the reader settings")
+
+
+def _with_values(settings: Options) -> Options:
+    return {key: value for key, value in settings.items() if value}
+
+
+def _written(settings: Options) -> str:
+    return shlex.join(f"{key}={value}" for key, value in settings.items())
