@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from rewards.ui import session
+from rewards.ui import acting, session
 from rewards.views.text import markdown, sentence
 from rewards.workspace import jobs
 from rewards.workspace.desk import Desk
@@ -21,7 +21,7 @@ def show(desk: Desk) -> None:
 
 def open_what_was_made(desk: Desk, kind: JobKind) -> None:
     """On the page of a kind of job: switch to the run that one has just made, unless another was chosen meanwhile."""
-    for job in jobs.unseen(desk.workspace.folder):
+    for job in jobs.unseen(desk.folder):
         record = job.record
         if record.kind == kind.name and record.made and record.source == desk.ref.ref:
             job.mark_seen()
@@ -45,7 +45,7 @@ def _to_show(desk: Desk) -> list[Job]:
     def is_on_the_page(job: Job) -> bool:
         return job.record.works_on_run and job.record.page == desk.page and (job.running or job.is_of(desk.ref.ref))
 
-    return [job for job in jobs.unseen(desk.workspace.folder) if not is_on_the_page(job)]
+    return [job for job in jobs.unseen(desk.folder) if not is_on_the_page(job)]
 
 
 def _lines(desk: Desk, were_running: list[Job]) -> None:
@@ -55,7 +55,7 @@ def _lines(desk: Desk, were_running: list[Job]) -> None:
     if any(job.record.page == desk.page and job.id not in running for job in were_running):
         st.rerun()
     for job in shown:
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False, key=f"job_{job.id}"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False, border=True):
             if job.running:
                 _under_way(job)
             else:
@@ -66,25 +66,29 @@ def _under_way(job: Job) -> None:
     record = job.record
     st.progress(record.done, markdown(f"A {record.kind} is under way. {record.activity}"))
     if record.works_on_run:
-        if st.button("Watch", key=f"watch_{job.id}"):
-            _go_to_page(job)
+        acting.button("Watch", session.goto, record.page, key=f"watch_{job.id}")
     else:
-        st.button("Cancel", key=f"cancel_{job.id}", on_click=_cancel, args=(job,), help="Stop now and keep nothing")
+        acting.button("Cancel", _cancel, job, key=f"cancel_{job.id}", help="Stop now and keep nothing")
 
 
 def _ended(desk: Desk, job: Job) -> None:
     record = job.record
     if why := why_no_results(job):
-        (st.error if record.state == "failed" else st.warning)(why)
+        icon = ":red[:material/error:]" if record.state == "failed" else ":orange[:material/warning:]"
+        st.markdown(f"{icon} {why}", width="stretch")
     else:
         made = f" It made “{desk.workspace.title(record.made)}”." if record.made else ""
-        st.success(markdown(f"The {record.kind} has ended.{made}"))
-        if st.button("See results", key=f"results_{job.id}", type="primary"):
-            if not record.works_on_run:
-                job.mark_seen()
-            session.attempt(desk.open, RunRef(record.made or record.source))
-            _go_to_page(job)
-    st.button("Dismiss", key=f"dismiss_{job.id}", on_click=job.mark_seen)
+        text = markdown(f"The {record.kind} has ended.{made}")
+        st.markdown(f":green[:material/check_circle:] {text}", width="stretch")
+        acting.button("See results", _open_results, desk, job, key=f"results_{job.id}", type="primary")
+    acting.button("Dismiss", job.mark_seen, key=f"dismiss_{job.id}")
+
+
+def _open_results(desk: Desk, job: Job) -> None:
+    desk.open(RunRef(job.record.made or job.record.source))
+    if not job.record.works_on_run:  # or else its page does, once it has shown them
+        job.mark_seen()
+    session.goto(job.record.page)
 
 
 def _cancel(job: Job) -> None:
@@ -92,8 +96,3 @@ def _cancel(job: Job) -> None:
     latest = job.again()
     if latest and latest.record.state == "cancelled":  # which is no news
         job.mark_seen()
-
-
-def _go_to_page(job: Job) -> None:
-    session.goto(job.record.page)
-    st.rerun()

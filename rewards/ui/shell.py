@@ -3,7 +3,7 @@
 import streamlit as st
 
 from rewards.core.errors import RewardError
-from rewards.ui import code_watch, components, model_button, saved_work, session
+from rewards.ui import code_watch, components, job_watch, model_button, saved_work, session
 from rewards.ui.present import capture
 from rewards.ui.toolbar import named_watch
 from rewards.views.assets import WEB
@@ -39,14 +39,11 @@ def show(pages: list[st.Page]) -> None:
         else:  # the cause is told below, by the code's watch or the model's button
             empty_page = st.container()
     capture.button(session.desk())
-    if "training_to_open" in st.session_state and page.title != "Train":
-        from rewards.ui.train import jobs as train_jobs
-
-        train_jobs.announce_end()
     for problem in session.take_problems():
         messages.error(sentence(problem))
     with messages:
         model_button.show_waiting(session.desk(), empty_page)
+        job_watch.show(session.desk())
     session.end()
     saved_work.show(session.desk(), messages)
     code_watch.show(session.desk(), messages)

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from rewards.core.errors import RewardError
 from rewards.core.questions import Choice, Question
 from rewards.io.options import Options
-from rewards.ui import session
+from rewards.ui import acting
 from rewards.ui.runs import previews
 from rewards.views.text import markdown
 from rewards.workspace import library
@@ -45,8 +46,9 @@ def open_run(desk: Desk, ref: str, read: Options) -> None:
 
 def open_with(desk: Desk, ref: str, read: Options) -> None:
     """As `open_run`, but a question is raised like any other error."""
-    saved = next((dict(known.read) for known in desk.runs() if known.ref == ref), {})
-    with_settings = RunRef(ref, tuple({**saved, **read}.items()) if read else ())
+    saved = desk.workspace.saved(ref)
+    mapping = saved.versions[saved.latest].now.read if saved.latest in saved.versions else {}
+    with_settings = RunRef(ref, tuple({**mapping, **read}.items()) if read else ())
     library.allow_join(with_settings)
     desk.open(with_settings)
 
@@ -101,7 +103,7 @@ def waiting(desk: Desk, wanted: WantedLog, question: Question) -> None:
     with st.container(border=True, key="question"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.subheader(f"Before {markdown(wanted.title)} can open", anchor=False)
-            st.button("Not now", type="tertiary", on_click=give_up)
+            acting.button("Not now", give_up, type="tertiary")
         if wanted.read:
             settled = ", ".join(f"{key}={value}" for key, value in wanted.read.items())
             st.caption(markdown(f"Settled so far: {settled}"))
@@ -120,28 +122,27 @@ def ask(desk: Desk, wanted: WantedLog, question: Question, key: str) -> None:
 
 
 def _answers(desk: Desk, wanted: WantedLog, question: Question, key: str) -> None:
-    key = f"answer {key} {wanted.title} {question.key}"
+    key = f"answer {key} {question.key}"
+    about = wanted.title, wanted.read, question.text
+    answer = partial(_answer, desk, wanted, question)
     if 0 < len(question.choices) <= MOST_BUTTONS:
         for position, choice in enumerate(question.choices):
-            st.button(
-                markdown(choice.label[:1].upper() + choice.label[1:] or choice.value),
-                key=f"{key} {position}",
-                help=markdown(question.flags(choice)),
-                on_click=session.attempt,
-                args=(_answer, desk, wanted, question, choice),
-            )
+            label = markdown(choice.label[:1].upper() + choice.label[1:] or choice.value)
+            flags = markdown(question.flags(choice))
+            acting.button(label, answer, choice, key=f"{key} {position}", about=about, help=flags)
         return
 
-    def answer_from_field() -> None:
-        if given := st.session_state[key]:
-            choice = given if question.choices else Choice(given.strip())
-            session.attempt(_answer, desk, wanted, question, choice)
+    def answer_from_field(given: Choice | str | None) -> None:
+        if given:
+            answer(Choice(given.strip()) if isinstance(given, str) else given)
 
     label = markdown(question.key.capitalize())
+    common: dict[str, Any] = {"key": key, "about": about, "width": 360}
     if question.choices:
-        st.selectbox(label, question.choices, None, _title, key=key, on_change=answer_from_field, width=360)
+        choices = question.choices
+        acting.field(st.selectbox, label, None, answer_from_field, options=choices, format_func=_title, **common)
     else:
-        st.text_input(label, key=key, on_change=answer_from_field, width=360)
+        acting.field(st.text_input, label, "", answer_from_field, **common)
 
 
 def _title(choice: Choice) -> str:

@@ -5,8 +5,8 @@ from datetime import datetime
 import streamlit as st
 
 from rewards.core.errors import counted
-from rewards.ui import session
-from rewards.ui.runs import asking
+from rewards.ui import acting, session
+from rewards.ui.runs import opening
 from rewards.views.text import markdown, sentence
 from rewards.workspace import jobs, stored_runs
 from rewards.workspace.desk import Desk
@@ -21,7 +21,7 @@ _ASKED = "run_dialog"  # the dialog that is open, and its run
 
 def show(desk: Desk) -> None:
     """Draw the list, if there is anything in it, and the dialog that one of its buttons has opened."""
-    runs = stored_runs.listed(desk.workspace.folder, desk.workspace.runs())
+    runs = stored_runs.listed(desk.folder, desk.workspace.runs())
     if not runs:
         return
     with st.container(border=True, key="your_runs"):
@@ -63,26 +63,18 @@ def _rows(desk: Desk, runs: list[ListedRun]) -> None:
         for run in shown:
             _row(desk, run)
         if len(shown) < len(runs):
-            st.button(f"List all {len(runs):,}", on_click=st.session_state.update, args=({"all_runs": True},))
+            acting.button(f"List all {len(runs):,}", st.session_state.update, {"all_runs": True}, key="list_all")
 
 
 def _row(desk: Desk, run: ListedRun) -> None:
     title = markdown(desk.workspace.title(run.ref))
-    is_open = run.ref == desk.ref.ref
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="small", key=f"run {run.ref}"):
         st.markdown(f"{title}  \n:small[:gray[{_about(desk, run)}]]", width="stretch")
         if run.problem is None:
-            st.button("Rename", key=f"rename_{run.ref}", type="tertiary", on_click=_ask, args=(_rename_dialog, run))
-        st.button("Delete", key=f"delete_{run.ref}", type="tertiary", on_click=_ask, args=(_delete_dialog, run))
+            acting.button("Rename", _ask, _rename_dialog, run, key=f"rename_{run.ref}", type="tertiary")
+        acting.button("Delete", _ask, _delete_dialog, run, key=f"delete_{run.ref}", type="tertiary")
         if run.problem is None:
-            st.button(
-                "Showing" if is_open else "Show",
-                key=f"show_{run.ref}",
-                disabled=is_open,
-                width=88,
-                on_click=session.attempt,
-                args=(asking.open_run, desk, run.ref, {}),
-            )
+            opening.show_button(desk, run.ref)
 
 
 def _about(desk: Desk, run: ListedRun) -> str:
@@ -110,7 +102,7 @@ def _rename_dialog(desk: Desk, run: ListedRun) -> None:
     with st.form(f"rename {run.ref}", border=False):
         title = st.text_input("Name", desk.workspace.title(run.ref), max_chars=MOST_TITLE_CHARACTERS).strip()
         st.caption("Its files and links stay as they are.")
-        is_sent = st.form_submit_button("Rename", type="primary")
+        is_sent = acting.button("Rename", about=run.ref, widget=st.form_submit_button, type="primary")
     if is_sent and not title:
         st.error("Type a name.")
     elif is_sent:
@@ -132,8 +124,8 @@ def _delete_dialog(desk: Desk, run: ListedRun) -> None:
         st.markdown("You have no work on it.")
     st.caption("Named rewards stay. This can't be undone.")
     with st.container(horizontal=True, horizontal_alignment="right"):
-        is_kept = st.button("Keep it")
-        is_confirmed = st.button("Delete", type="primary", key=f"confirm_delete_{run.ref}")
+        is_kept = acting.button("Keep it")
+        is_confirmed = acting.button("Delete", about=run.ref, type="primary")
     if is_confirmed:
         session.attempt(_delete, desk, run.ref)
     if is_kept or is_confirmed:
@@ -143,7 +135,7 @@ def _delete_dialog(desk: Desk, run: ListedRun) -> None:
 
 def _work_on(desk: Desk, ref: str) -> list[str]:
     work = desk.work_on(ref)
-    for job in jobs.of_run(desk.workspace.folder, ref):
+    for job in jobs.of_run(desk.folder, ref):
         if job.running:
             work.append(f"the {job.record.kind} that is under way")
         elif job.record.works_on_run:
@@ -153,8 +145,8 @@ def _work_on(desk: Desk, ref: str) -> list[str]:
 
 def _delete(desk: Desk, ref: str) -> None:
     title = desk.workspace.title(ref)
-    for job in jobs.of_run(desk.workspace.folder, ref):
+    for job in jobs.of_run(desk.folder, ref):
         job.delete()
     desk.forget(ref)
-    stored_runs.delete(desk.workspace.folder, ref)
+    stored_runs.delete(desk.folder, ref)
     desk.tell(f"Deleted “{title}”." if RunRef(ref).is_stored else f"“{title}” has left the list. Its files stay.")

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import streamlit as st
+from streamlit.typing import UploadedFile
 
 from rewards.core.errors import RewardError
 from rewards.core.run.columns import KEYS, is_numeric, leaf
@@ -13,12 +14,11 @@ from rewards.core.spec.spec import Spec
 from rewards.io.options import Options, each
 from rewards.io.readers.column_roles import ROLES, with_usual_names
 from rewards.io.tables.sheet import Sheet
-from rewards.ui import session
+from rewards.ui import acting, session
 from rewards.ui.runs import asking, previews
 from rewards.workspace.desk import Desk
 
 _AUTOMATIC = ""  # the choice that leaves a role to the reader
-_REUSES = "mappings_reused"  # a count. A new one gives an empty uploader
 _HEADINGS = ["Column", "Term", "Bucket", "Recorded weight", "Unit"]
 
 
@@ -37,16 +37,11 @@ def show(desk: Desk) -> None:
             chosen = {role: _choose_column(run, options, role, key) for role in _roles(run)}
         before = _column_table(run, options)
         after = _edit_columns(before, key)
-        if st.form_submit_button("Read again with this mapping"):
+        if acting.button("Read again with this mapping", widget=st.form_submit_button):
             session.attempt(lambda: asking.read_again(desk, _settings(run, options, chosen, before, after)))
             st.rerun()
-    reuse_key = f"{key} spec {st.session_state.get(_REUSES, 0)}"
-    st.file_uploader(
-        "Or reuse the mapping in a spec that you saved from an earlier log",
-        key=reuse_key,
-        on_change=session.attempt,
-        args=(_reuse, desk, reuse_key),
-    )
+    label = "Or reuse the mapping in a spec that you saved from an earlier log"
+    acting.take(st.file_uploader, label, _reuse, desk, key="reuse_mapping", max_upload_size=1)
 
 
 def settings_in_form(run: Run, options: Options) -> Options:
@@ -161,11 +156,9 @@ def _settings(
     return {key: value for key, value in settings.items() if value}
 
 
-def _reuse(desk: Desk, key: str) -> None:
-    upload = st.session_state.get(key)
+def _reuse(desk: Desk, upload: UploadedFile | None) -> None:
     if upload is None:
         return
-    st.session_state[_REUSES] = st.session_state.get(_REUSES, 0) + 1
     mapping = Spec.parse(upload.getvalue(), upload.name).model.read
     if not mapping:
         raise RewardError("it has no [read] table, so it holds no mapping.", code="missing-data", place=upload.name)

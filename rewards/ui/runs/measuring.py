@@ -17,7 +17,7 @@ from rewards.domains.text import reader as text_table
 from rewards.domains.text.choices import CURVATURE, Choices, Detector
 from rewards.io.options import Options
 from rewards.io.tables.sheet import Sheet
-from rewards.ui import session
+from rewards.ui import acting
 from rewards.ui.runs import reader_settings
 from rewards.views.text import markdown, sentence
 from rewards.workspace import jobs, library
@@ -38,10 +38,9 @@ def measure_table(desk: Desk) -> None:
         if library.is_private():  # a visitor may not make the server read its disk or download other models
             st.text_input("Or its path", key="measure_path")
             _model_inputs()
-        is_busy = jobs.under_way(desk.workspace.folder, MEASUREMENT) is not None
-        st.form_submit_button(
-            "Measuring…" if is_busy else "Measure", disabled=is_busy, on_click=session.attempt, args=(_start, desk)
-        )
+        is_busy = jobs.under_way(desk.folder, MEASUREMENT) is not None
+        label = "Measuring…" if is_busy else "Measure"
+        acting.button(label, _start, desk, disabled=is_busy, widget=st.form_submit_button)
 
 
 def _model_inputs() -> None:
@@ -74,7 +73,7 @@ def _start(desk: Desk) -> None:
         work = partial(_measure_upload, library.safe_name(upload.name), upload.getvalue(), choices, read)
     else:
         work = partial(_measure, Path(path).expanduser(), choices, read)
-    jobs.start(desk.workspace.folder, MEASUREMENT, desk.ref.ref, work, most_running=MOST_AT_ONCE)
+    jobs.start(desk.folder, MEASUREMENT, desk.ref.ref, work, most_running=MOST_AT_ONCE)
 
 
 def _measure_upload(name: str, data: bytes, choices: Choices, read: Options, reporter: JobReporter) -> str:
@@ -102,7 +101,7 @@ def score_pair(desk: Desk) -> None:
             original = st.text_area("Original", max_chars=MOST_CHARACTERS)
             completion = st.text_area("Completion", max_chars=MOST_CHARACTERS)
         with st.container(horizontal=True, vertical_alignment="center"):
-            is_sent = st.form_submit_button("Score")
+            is_sent = acting.button("Score", widget=st.form_submit_button)
             is_esl = st.checkbox("Written by a learner of English")
     if not is_sent:
         return

@@ -3,22 +3,21 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import Any, Literal
 
 import streamlit as st
+from streamlit.typing import UploadedFile
 
 from rewards.core.domains import domains
 from rewards.core.errors import RewardError, counted
 from rewards.io import sources
 from rewards.io.options import Options
-from rewards.ui import session
+from rewards.ui import acting, session
 from rewards.ui.runs import asking, reader_settings
 from rewards.views.text import markdown
 from rewards.workspace import library, stored_runs
 from rewards.workspace.desk import Desk
 from rewards.workspace.library import RunRef
-
-_UPLOADS = "run_uploads"  # a count. A new one gives an empty uploader, so that each upload stands alone
 
 
 def own_files(desk: Desk) -> None:
@@ -32,7 +31,7 @@ def own_files(desk: Desk) -> None:
     if is_private:
         with st.form("path", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
             st.text_input("Path to a file or a run folder", key="open_path", placeholder="~/logs/steps.csv")
-            st.form_submit_button("Open", on_click=session.attempt, args=(_open_path, desk))
+            acting.button("Open", _open_path, desk, widget=st.form_submit_button)
     _uploader(desk, "Or upload" if is_private else "Upload")
     reader_settings.show(desk)
 
@@ -41,14 +40,9 @@ def _uploader(desk: Desk, verb: str) -> None:
     """A browser's dialog picks either files or a folder, so the user says which."""
     is_folder = st.session_state.get("open_whole_folder", False)
     accepts: Literal[True, "directory"] = "directory" if is_folder else True
-    key = f"open_upload_{accepts}_{st.session_state.get(_UPLOADS, 0)}"
-    st.file_uploader(
-        f"{verb} a folder" if is_folder else f"{verb} one or more files",
-        key=key,
-        accept_multiple_files=accepts,
-        on_change=session.attempt,
-        args=(_take_upload, desk, key, is_folder),
-    )
+    label = f"{verb} a folder" if is_folder else f"{verb} one or more files"
+    style: dict[str, Any] = {"key": "open_upload", "about": is_folder, "accept_multiple_files": accepts}
+    acting.take(st.file_uploader, label, _take_upload, desk, is_folder, any_run=True, **style)
     st.toggle("A whole folder", key="open_whole_folder")
 
 
@@ -61,20 +55,19 @@ def _open_path(desk: Desk) -> None:
     session.attempt(asking.open_run, desk, ref, reader_settings.take_for_next_file())
 
 
-def _take_upload(desk: Desk, key: str, is_folder: bool) -> None:
+def _take_upload(desk: Desk, is_folder: bool, uploads: Sequence[UploadedFile]) -> None:
     """An upload that does not open is only held in this tab's memory, for another try."""
-    files = [(upload.name, upload.getvalue()) for upload in st.session_state.get(key) or ()]
+    files = [(upload.name, upload.getvalue()) for upload in uploads]
     if not files:
         return
-    st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1
     title = PurePosixPath(files[0][0]).parts[0] if is_folder or len(files) == 1 else counted(len(files), "file")
     read = reader_settings.take_for_next_file()
     wanted = asking.WantedLog(title, read, partial(_open_upload, desk, files, is_folder))
-    session.attempt(asking.try_to_open, desk, wanted)  # by itself, so that it can be repeated when the widget is gone
+    session.attempt(asking.try_to_open, desk, wanted)  # by itself, so that it can be repeated with the same settings
 
 
 def _open_upload(desk: Desk, files: Sequence[tuple[str, bytes]], is_folder: bool, read: Options) -> None:
-    with stored_runs.uploading(desk.workspace.folder, files, as_folder=is_folder) as ref:
+    with stored_runs.uploading(desk.folder, files, as_folder=is_folder) as ref:
         asking.open_with(desk, ref, read)
 
 
@@ -84,14 +77,13 @@ def samples(desk: Desk) -> None:
         text = markdown(RunRef(name).title)
         if domain := domains().get(name):
             text += f"  \n:gray[{domain.about}]"
-        is_open = name == desk.ref.ref
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(text, width="stretch")
-            st.button(
-                "Showing" if is_open else "Show",
-                key=f"show_{name}",
-                disabled=is_open,
-                width=88,
-                on_click=session.attempt,
-                args=(asking.open_run, desk, name, {}),
-            )
+            show_button(desk, name)
+
+
+def show_button(desk: Desk, ref: str) -> None:
+    """A button that opens a run as it was left."""
+    is_open = ref == desk.ref.ref
+    label = "Showing" if is_open else "Show"
+    acting.button(label, asking.open_run, desk, ref, {}, key=f"show_{ref}", disabled=is_open, width=88)

@@ -8,7 +8,7 @@ import streamlit as st
 from rewards.core.errors import RewardError
 from rewards.io.options import Options, known_settings, pairs
 from rewards.io.sources import samples
-from rewards.ui import session
+from rewards.ui import acting
 from rewards.ui.runs import asking, mapping
 from rewards.views.text import markdown
 from rewards.workspace.desk import Desk
@@ -50,27 +50,22 @@ def _for_open_run(desk: Desk) -> None:
     read = dict(desk.ref.read)
     in_form = mapping.settings_in_form(desk.run, read)
     others = _written({key: value for key, value in read.items() if key not in in_form})
-    key = f"read {desk.ref} {others}"
-    log = asking.the_open_log(desk, in_form)
 
-    def apply() -> None:
-        settings = _with_values({**in_form, **_parsed(st.session_state.get(key, others))})
-        asking.try_to_open(desk, replace(log, read=settings), remembers_refusal=False)
+    def apply(text: str) -> None:
+        asking.read_again(desk, _with_values({**in_form, **_parsed(text)}))
 
     label = markdown(f"For {desk.title}. Press Enter to read it again")
-    st.text_input(label, others, key=key, placeholder=_EXAMPLE, on_change=session.attempt, args=(apply,))
+    acting.field(st.text_input, label, others, apply, key="read_open", placeholder=_EXAMPLE)
 
 
 def _for_unopened(desk: Desk, wanted: asking.WantedLog) -> None:
-    written = _written(wanted.read)
-    key = f"read unopened {st.session_state.get(_FILES_OPENED, 0)} {wanted.title} {written}"
-
-    def apply() -> None:
-        asking.try_to_open(desk, replace(wanted, read=_with_values(_parsed(st.session_state.get(key, written)))))
+    def apply(text: str) -> None:
+        asking.try_to_open(desk, replace(wanted, read=_with_values(_parsed(text))))
 
     label = markdown(f"For {wanted.title}, which has not opened. Press Enter to try again")
-    st.text_input(label, written, key=key, placeholder=_EXAMPLE, on_change=session.attempt, args=(apply,))
-    st.button(markdown(f"Give up on {wanted.title}"), type="tertiary", on_click=asking.give_up)
+    written, about = _written(wanted.read), wanted.open_with
+    acting.field(st.text_input, label, written, apply, key="read_unopened", about=about, placeholder=_EXAMPLE)
+    acting.button(markdown(f"Give up on {wanted.title}"), asking.give_up, key="give_up", type="tertiary")
 
 
 def _next_key() -> str:

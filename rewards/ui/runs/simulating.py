@@ -8,7 +8,7 @@ from rewards.core.domains import domains
 from rewards.core.spec.spec import Spec
 from rewards.training.catalog import simulated_domains, simulator_of
 from rewards.training.simulator import Simulation
-from rewards.ui import pickers, session
+from rewards.ui import acting, pickers
 from rewards.ui.runs import env_settings
 from rewards.workspace import jobs, library
 from rewards.workspace.desk import Desk
@@ -32,13 +32,9 @@ def show(desk: Desk) -> None:
             st.number_input("Seed", 0, 2**31, 1, width=140, key="simulate_seed")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             env_settings.show(domain, "simulate")
-        is_busy = jobs.under_way(desk.workspace.folder, SIMULATION) is not None
-        st.form_submit_button(
-            "Simulating…" if is_busy else "Simulate",
-            disabled=is_busy,
-            on_click=session.attempt,
-            args=(_start, desk, domain),
-        )
+        is_busy = jobs.under_way(desk.folder, SIMULATION) is not None
+        label = "Simulating…" if is_busy else "Simulate"
+        acting.button(label, _start, desk, domain, about=domain, disabled=is_busy, widget=st.form_submit_button)
 
 
 def _start(desk: Desk, domain: str) -> None:
@@ -53,4 +49,4 @@ def _start(desk: Desk, domain: str) -> None:
         run = simulator.record(settings, Simulation(Spec.load(domain), episodes, seed, on_episode))
         return library.store_run(f"{domain.capitalize()}, {episodes} episodes, seed {seed}", run)
 
-    jobs.start(desk.workspace.folder, SIMULATION, desk.ref.ref, simulate, most_running=MOST_AT_ONCE)
+    jobs.start(desk.folder, SIMULATION, desk.ref.ref, simulate, most_running=MOST_AT_ONCE)

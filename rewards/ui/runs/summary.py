@@ -13,7 +13,7 @@ from rewards.core.scoring.match.in_use import match_under
 from rewards.core.scoring.match.verdict import Match
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
-from rewards.ui import session
+from rewards.ui import acting, session
 from rewards.ui.runs import asking
 from rewards.ui.toolbar import editor, status
 from rewards.views.text import markdown
@@ -46,13 +46,11 @@ def show(desk: Desk) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         for label, count in _counts(run).items():
             st.metric(label, f"{count:,}")
-        st.button(
-            "Refresh", help="Read it again, if it has grown", on_click=session.attempt, args=(desk.open, desk.ref)
-        )
+        acting.button("Refresh", desk.open, desk.ref, key="read_anew", help="Read it again, if it has grown")
         if scores and editor.lacks_terms(scores):
-            st.button("Write terms", type="primary", icon=":material/edit:", on_click=editor.open_on_tune)
+            acting.button("Write terms", editor.open_on_tune, type="primary", icon=":material/edit:")
         else:
-            st.button("Tune this run", type="primary", icon=":material/tune:", on_click=session.goto, args=("tune",))
+            acting.button("Tune this run", session.goto, "tune", type="primary", icon=":material/tune:")
     if scores:
         _terms_table(scores)
     _origin(desk)

@@ -16,7 +16,7 @@ from rewards.training.plan import (
     check_installed,
     settings_from,
 )
-from rewards.ui import session, shell
+from rewards.ui import acting, shell
 from rewards.ui.runs import env_settings
 from rewards.ui.runs.reader_settings import typed_pairs
 from rewards.ui.train import jobs
@@ -43,9 +43,7 @@ def show(desk: Desk) -> None:
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             about = obstacle or "With the same seeds."
             st.checkbox("Also under the baseline", key="train_baseline", disabled=bool(obstacle), help=about, **_KEPT)
-            st.button(
-                "Train", type="primary", icon=":material/play_arrow:", on_click=session.attempt, args=(_start, desk)
-            )
+            acting.button("Train", _start, desk, type="primary", icon=":material/play_arrow:")
 
 
 def _why_not_the_baseline(desk: Desk) -> str | None:

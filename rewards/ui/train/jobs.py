@@ -79,7 +79,7 @@ def start(desk: Desk, plan: TrainingPlan) -> Job:
     title = sample_domain.title if sample_domain else desk.title
     details = TrainingDetails(plan=plan.to_json(), omits_unexplained=plan.spec.unexplained_id is not None)
     work = partial(_train, plan, details, title, desk.run)
-    job = jobs.start(desk.workspace.folder, TRAINING, desk.ref.ref, work, most_running=most_running, details=details)
+    job = jobs.start(desk.folder, TRAINING, desk.ref.ref, work, most_running=most_running, details=details)
     desk.view_of(TRAINING.page)["job"] = [job.id]
     return job
 
@@ -96,7 +96,7 @@ def _check_allowed_when_shared(plan: TrainingPlan) -> None:
 
 def current(desk: Desk) -> TrainingJob | None:
     """The training that the page shows: one under way, or else the open run's. The URL may name an earlier one."""
-    trainings = jobs.all_of(desk.workspace.folder, TRAINING)
+    trainings = jobs.all_of(desk.folder, TRAINING)
     in_url = last_value(desk.view_of(TRAINING.page), "job")
     of_this_run = [job for job in trainings if job.is_of(desk.ref.ref)]
     candidates = [

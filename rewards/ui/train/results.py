@@ -7,7 +7,7 @@ from rewards.analysis.names import readable
 from rewards.training import summary
 from rewards.training.plan import PREVIEW, RANDOM, TRAINED
 from rewards.training.progress import Phase, Result
-from rewards.ui import job_watch, session
+from rewards.ui import acting, job_watch, session
 from rewards.ui.cards import chart, heading
 from rewards.ui.train.jobs import StoredRollouts, TrainingJob
 from rewards.views.colors import bucket_colors
@@ -48,8 +48,9 @@ def under_way(started: Job) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.progress(job.record.done, markdown(f"{job.record.activity}. You can leave this page."))
         can_stop = training.details.phase is Phase.TRAINING and not job.is_stopping
-        st.button("Stop and keep", on_click=job.stop, disabled=not can_stop, help="Record what it has learned so far")
-        st.button("Cancel", on_click=job.cancel, help="Stop now and keep nothing")
+        about = "Record what it has learned so far"
+        acting.button("Stop and keep", job.stop, about=job.id, disabled=not can_stop, help=about)
+        acting.button("Cancel", job.cancel, about=job.id, help="Stop now and keep nothing")
     _curves(training)
 
 
@@ -71,7 +72,7 @@ def _results(desk: Desk, training: TrainingJob, stored: StoredRollouts) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(summary.verdict(results), anchor=False, width="stretch")
         for page, label in _NEXT_PAGES.items():
-            st.button(label, on_click=session.attempt, args=(_inspect, desk, stored, page))
+            acting.button(label, _inspect, desk, stored, page, about=stored.ref)
     table = summary.results_table(results, training.plan)
     st.table(table.map(markdown).rename(columns=markdown), hide_index=True, border="horizontal")
     st.caption(markdown(" ".join(_remarks(desk, training, stored))))
