@@ -13,7 +13,7 @@ TRIALS = "trial,pay,a,b\nw,3,1,2\nw,5,4,1\nx,9,2,7\nx,4,3,1\ny,2,1,1\ny,7,5,2\nz
 LOG = "episode,reward_a,reward_b,reward\n0,1,2,3\n0,2,1,3\n1,4,1,5\n1,0,1,1\n"
 NO_REWARD = "episode,speed\n0,1\n0,2\n1,4\n"
 # A server that acts as a shared one, though only this machine can reach it.
-SHARED = "import runpy; from rewards.workspace import library; library.is_private = lambda: False; runpy.run_module('rewards', run_name='__main__')"  # noqa: E501
+SHARED = "import runpy; from rewards.workspace import library; library.is_loopback = lambda _: False; runpy.run_module('rewards', run_name='__main__')"  # noqa: E501
 
 
 def upload(app, *files):
@@ -63,7 +63,7 @@ def test_a_mapping_and_its_edits_stay_with_their_upload(app):
     app.choose("Episode", "trial")
     app.choose("Reward", "pay")
     page.get_by_text("Reader settings").click()
-    setting(app, "For trials.csv", "rows=steps")  # the choices above are not sent yet, and stay
+    setting(app, "For the run on show", "rows=steps")  # the choices above are not sent yet, and stay
     app.click("Read again with this mapping")
     assert sorted(app.params["read"]) == ["episode=trial", "reward=pay", "rows=steps"]
     app.go("Tune")
@@ -77,7 +77,7 @@ def test_a_mapping_and_its_edits_stay_with_their_upload(app):
     row(app, "trials.csv").get_by_role("button", name="Show").click()
     shows(app, "trials.csv")
     page.get_by_text("Reader settings").click()
-    setting(app, "For trials.csv", "running=no")  # it is for the run on show, and not the last upload
+    setting(app, "For the run on show", "running=no")  # it is for the run on show, and not the last upload
     shows(app, "trials.csv")
     assert sorted(app.params["read"]) == ["episode=trial", "reward=pay", "running=no"]
 

@@ -23,7 +23,7 @@ from rewards.training.simulator import Flag, FormField, Simulator
 from rewards.training.tasks import task_for
 from rewards.training.tasks.registered import RegisteredTask
 from rewards.ui.train import jobs as train_jobs
-from rewards.workspace import library
+from rewards.workspace import jobs, library
 from rewards.workspace.desk import Desk
 
 ORCHARD_SPEC = '[terms.picking]\nweight = 2\nformula = "apples"\n'
@@ -109,6 +109,9 @@ def test_a_new_domain_gets_a_form_from_its_settings():
     app.checkbox(key="simulate_ladder").check()
     app.button[0].click().run()
     desk = app.session_state["desk"]
+    (job,) = jobs.all_of(desk.folder)
+    job.wait(120)
+    desk.open(library.RunRef(job.again().record.made))
     assert desk.ref.title == "Orchard, 2 episodes, seed 1"
     assert rewards.score(desk.run).returns.tolist() == [2 * 4 * 2] * 2
 

@@ -54,7 +54,7 @@ def _for_open_run(desk: Desk) -> None:
     def apply(text: str) -> None:
         asking.read_again(desk, _with_values({**in_form, **_parsed(text)}))
 
-    label = markdown(f"For {desk.title}. Press Enter to read it again")
+    label = "For the run on show. Press Enter to read it again"
     acting.field(st.text_input, label, others, apply, key="read_open", placeholder=_EXAMPLE)
 
 
@@ -62,7 +62,7 @@ def _for_unopened(desk: Desk, wanted: asking.WantedLog) -> None:
     def apply(text: str) -> None:
         asking.try_to_open(desk, replace(wanted, read=_with_values(_parsed(text))))
 
-    label = markdown(f"For {wanted.title}, which has not opened. Press Enter to try again")
+    label = "For the log that did not open. Press Enter to try again"
     written, about = _written(wanted.read), wanted.open_with
     acting.field(st.text_input, label, written, apply, key="read_unopened", about=about, placeholder=_EXAMPLE)
     acting.button(markdown(f"Give up on {wanted.title}"), asking.give_up, key="give_up", type="tertiary")
