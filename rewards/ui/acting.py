@@ -8,7 +8,7 @@ what it acts on changes. An action names its offer, and is applied once, in the 
 import secrets
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from dataclasses import field as dataclass_field
 from functools import partial
@@ -32,7 +32,7 @@ class _Offer:
 
     name: str
     kind: _Kind
-    run: RunRef | None  # None if it makes sense on any
+    run: str | None  # its ref, or None if it makes sense on any
     page: str
     about: object
     token: str = dataclass_field(default_factory=lambda: secrets.token_hex(4))
@@ -43,6 +43,7 @@ class _Offer:
     seen: object = None
     disabled: bool | Callable[[], object] = False
     # Of a field:
+    follows_its_run: bool = True  # whether a late value is still applied, to the run that has been left
     given: object = None  # the value that Python last drew it with
     handled: object = None  # the last value that the browser had in it
     choices: deque[dict[str, Any]] = dataclass_field(default_factory=lambda: deque(maxlen=4))  # its last drawings
@@ -163,7 +164,8 @@ def take(
     `shown` is its label, data or figure. It is empty again afterwards, even if the value was refused.
     """
     offer = _offer("field", key, about, any_run=any_run, is_outdated=lambda offer: offer.handled != offer.given)
-    offer.act = partial(accept, *args)
+    offer.label = shown if isinstance(shown, str) else "Your selection"
+    offer.act, offer.follows_its_run = partial(accept, *args), False
     callback = "on_change" if widget.__name__ == "file_uploader" else "on_select"
     offer.given = offer.handled = widget(shown, key=offer.key, **{callback: catch_up}, **style)
 
@@ -215,7 +217,7 @@ def _offer(
 ) -> _Offer:
     """This page's offer of that name, or a new one if it was for something else. The old one can still be acted on."""
     gate, desk = _gate(), session.desk()
-    run = None if any_run else desk.ref
+    run = None if any_run else desk.ref.ref
     offer = gate.current.get((desk.page, name))
     if offer is None or offer.run != run or offer.about != about or is_outdated(offer):
         if offer is not None:
@@ -234,8 +236,7 @@ def _apply_entry(gate: _Gate, offers: dict[str, _Offer], entry: dict[str, Any]) 
     """An entry is a press, a view's action, or a field's place in their order. With no offer, it wants a receipt."""
     offer = offers.get(entry["offer"])
     if entry["offer"] in ("undo", "redo"):
-        gate.just_pressed = None
-        session.attempt(session.desk().undo if entry["offer"] == "undo" else session.desk().redo)
+        _undo_or_redo(gate, entry["offer"])
     elif offer is None:
         if entry["offer"].startswith(("press", "again", "view")):
             session.report("Your last action came from a page that was out of date, so it was not applied.")
@@ -247,10 +248,21 @@ def _apply_entry(gate: _Gate, offers: dict[str, _Offer], entry: dict[str, Any]) 
         _apply_press(gate, offer)
 
 
+def _undo_or_redo(gate: _Gate, which: str) -> None:
+    """Ctrl+Z is the desk's, except on a page that has a receiver named "undo"."""
+    desk = session.desk()
+    own = gate.current.get((desk.page, "undo"))
+    if own and own.kind == "view":
+        _do(gate, own, {"type": which})
+    else:
+        gate.just_pressed = None
+        session.attempt(desk.undo if which == "undo" else desk.redo)
+
+
 def _apply_press(gate: _Gate, offer: _Offer) -> None:
     if offer is gate.just_pressed and offer.kind != "again":
         return
-    if offer.run != session.desk().ref or (offer.saw and _now(offer.saw) != offer.seen):
+    if not _is_on_its_run(offer) or (offer.saw and _now(offer.saw) != offer.seen):
         _refuse(offer)
     elif _now(offer.disabled) if callable(offer.disabled) else offer.disabled:
         return
@@ -277,7 +289,10 @@ def _apply_value(gate: _Gate, offer: _Offer) -> None:
         return
     if value != offer.handled:
         with _finally_unless_interrupted(partial(setattr, offer, "handled", value)):
-            _do(gate, offer, value)
+            if offer.follows_its_run or _is_on_its_run(offer):
+                _do(gate, offer, value)
+            else:
+                _refuse(offer)
 
 
 def _option(offer: _Offer, value: object) -> object:
@@ -304,17 +319,20 @@ def _do(gate: _Gate, offer: _Offer, *values: object) -> None:
 @contextmanager
 def _where_drawn(offer: _Offer) -> Iterator[None]:
     desk = session.desk()
-    if offer.run not in (None, desk.ref):
-        raise RewardError("a value for the run that you left came too late, and was not applied.", code="bad-value")
-    page, desk.page = desk.page, offer.page
-    try:
-        yield
-    finally:
-        desk.page = page
+    with nullcontext() if _is_on_its_run(offer) else desk.visiting(RunRef(str(offer.run))):
+        page, desk.page = desk.page, offer.page
+        try:
+            yield
+        finally:
+            desk.page = page
+
+
+def _is_on_its_run(offer: _Offer) -> bool:
+    return offer.run in (None, session.desk().ref.ref)
 
 
 def _refuse(offer: _Offer) -> None:
-    session.report(f"{quoted(offer.label)} was not done, because what it was about had just changed. Try it again.")
+    session.report(f"{quoted(offer.label)} came just after the page had changed, so it was not applied. Try it again.")
 
 
 @contextmanager

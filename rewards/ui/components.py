@@ -44,7 +44,7 @@ def mount(
         _view(name)(data=data, key=slot)
 
 
-def keep_history_clean() -> None:
+def run_page_scripts() -> None:
     """Run the scripts that every page has, before anything else of it.
 
     One carries the user's actions. The other has the Back button leave the page, and not step through each edit.
@@ -67,6 +67,7 @@ def _view(name: str) -> Callable[..., object]:
 
 
 def _apply_to_desk(reward: str | None, action: Action) -> None:
+    """An edit goes to the `reward` that the view showed, though another may have been chosen since."""
     desk = session.desk()
     if action["type"] == "replay":
         session.open_replay(action["episode"], action["agent"])
@@ -75,7 +76,8 @@ def _apply_to_desk(reward: str | None, action: Action) -> None:
     elif action["type"] == "view" or reward == _reward():
         actions.apply(desk, action)
     else:
-        session.report("A value for the reward that you left came too late, and was not applied.")
+        with desk.visiting(desk.ref, reward):
+            actions.apply(desk, action)
 
 
 def _reward() -> str | None:

@@ -20,7 +20,7 @@ def show(pages: list[st.Page]) -> None:
     st.set_page_config(f"{page.title} · Reward Desk", str(WEB / "icon.svg"), layout="wide")
     st.logo(str(WEB / "icon.svg"), size="medium")
     st.html(WEB / "page.css")
-    components.keep_history_clean()
+    components.run_page_scripts()
     session.begin(page.title.lower())
     # Always there, so that a message does not shift the page's elements and remount the mixer.
     messages = st.container(key="messages")

@@ -160,6 +160,12 @@ HOOKS = (
         used_in=(_PAGE_CSS,),
     ),
     Hook(
+        "stToastContainer",
+        what="The test id of the stack of toasts.",
+        why="It stands at the bottom, where it doesn't cover the toolbar.",
+        used_in=(_PAGE_CSS,),
+    ),
+    Hook(
         "stForm",
         what="The test id of a form.",
         why="Its button is left to Streamlit, which sends the form's values with it.",

@@ -23,10 +23,6 @@ def apply(desk: Desk, action: dict[str, Any]) -> None:
             desk.edit(desk.spec.with_rows(table, _edited_rows(desk.spec, table, action)))
         case {"type": "view", "key": "by" | "step" | "agent" | "beside_agent" | "heat" as key, "value": value}:
             desk.view[key] = [str(value)]
-        case {"type": "undo"}:
-            desk.undo()
-        case {"type": "redo"}:
-            desk.redo()
 
 
 def _edited_rows(spec: Spec, table: str, action: dict[str, Any]) -> list[TierRow]:

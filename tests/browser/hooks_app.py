@@ -72,6 +72,7 @@ def page():
         st.dataframe({"number": [1]})
     if "acting" in st.query_params:
         st.button(f"Counted {st.session_state.get('counted', 0)}", key="count", on_click=count_slowly)
+        st.toast("A toast", duration="infinite")
         st.form("form").form_submit_button("In a form")
     if "dialog" in st.query_params:
         dialog()

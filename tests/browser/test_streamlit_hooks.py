@@ -266,6 +266,7 @@ TRIALS |= {
     "stPlotlyChart": finds("[data-testid=stPlotlyChart] .main-svg", query="?charts=1"),
     "stDataFrame": finds("[data-testid=stDataFrame] canvas", query="?charts=1"),
     "stButtonGroup": finds("[data-testid=stButtonGroup] button", "Either"),
+    "stToastContainer": finds("[data-testid=stToastContainer]", "A toast", query="?acting=1"),
     "stForm": finds("[data-testid=stForm] button", "In a form", query="?acting=1"),
     "stDialog": finds("[data-testid=stDialog] button", "In a dialog", query="?dialog=1"),
     "stTopNavLink": finds("a[data-testid=stTopNavLink]", "Other"),

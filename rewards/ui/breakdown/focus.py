@@ -98,6 +98,7 @@ def _choose_scope(desk: Desk, scores: Scores, filtered: Flags) -> tuple[Flags, s
     if scope == "policy":
         options = pickers.distinct(run.episodes["policy"][filtered].unique().tolist())
         policy = pickers.one(desk, "policy", "Policy", options, label_visibility="collapsed", width=220)
+        desk.view["policy"] = [policy]  # for a scene that is made of this page
         chosen = filtered & (run.episodes["policy"] == policy).to_numpy()
         return chosen, f"{options[policy]}, {counted(int(chosen.sum()), noun(run))}"
     if scope == "episode":
