@@ -68,7 +68,7 @@ _IN = "rewards.analysis.audit.rules"
 # In the order of the report: the errors, then what an agent would exploit, then the rest.
 RULES = (
     Rule(
-        f"{_IN}.rankings:broken_expectation",
+        f"{_IN}.expectations:broken_expectation",
         "An expectation of the spec fails",
         "error",
         on_expectations=True,

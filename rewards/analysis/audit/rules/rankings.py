@@ -1,27 +1,23 @@
-"""Rankings that contradict the outcome, or what the spec expects."""
+"""Rankings that contradict the outcome."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, pairwise
 
 import numpy as np
-import pandas as pd
 
-from rewards.analysis.audit.finding import Evidence, Fix, Flaw
+from rewards.analysis.audit.finding import Flaw
 from rewards.analysis.audit.rules.causes import cause_of_misalignment, inverted_gate
+from rewards.analysis.audit.rules.leads import contrast, reasons_for_lead, reweighted
 from rewards.analysis.audit.subject import Subject
-from rewards.analysis.explain import explain
 from rewards.analysis.names import amount, noun, number
 from rewards.analysis.ranking import alignment, ranks
 from rewards.analysis.sampling import some_of
 from rewards.analysis.sensitivity import policies
-from rewards.core.errors import counted, suggest
+from rewards.core.errors import counted
 from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.formula.tiers import TOLERANCE
-from rewards.core.run.run import Run
-from rewards.core.spec.schema import expected_order
 
 ALIGNED = 0.3  # the least alignment of a reward that follows its outcome
 NEAR_CEILING = 0.8  # of the best alignment that the outcome's ties allow; that much will do too
@@ -63,39 +59,10 @@ def misaligned(subject: Subject) -> Iterator[Flaw]:
             f"over {episodes}, where 1 is the same order and −1 the reverse. {gate or cause}",
             terms,
             evidence=partial(subject.peaks, [most_overpaid_first[0], most_overpaid_first[-1]]),
-            remedies=partial(_reweighted, subject, terms, []),
+            remedies=partial(reweighted, subject, terms, []),
         )
     else:
         yield from _reversed_policies(subject, known, outcome)
-
-
-def broken_expectation(subject: Subject) -> Iterator[Flaw]:
-    """Each line of the spec's `expect` that the mean returns contradict, or that names a policy the run lacks."""
-    for line in subject.spec.model.audit.expect:
-        names = expected_order(line)
-        labels = _labels_with(subject.run, names)
-        episodes = {name: np.flatnonzero(labels == name) for name in names}
-        if absent := [name for name in names if not len(episodes[name])]:
-            yield _unknown_policy(line, absent[0], labels)
-            continue
-        members = {name: _finished_if_any(subject, episodes[name]) for name in names}
-        means = {name: float(subject.returns[positions].mean()) for name, positions in members.items()}
-        broken = [(high, low) for high, low in pairwise(names) if means[high] <= means[low] + TOLERANCE]
-        if not broken:
-            continue
-        facts = [f"{low} gets {amount(means[low])} and {high} {amount(means[high])}" for high, low in broken]
-        message = f"The expectation “{line}” fails: on average {'; '.join(facts)}."
-        loser, winner = broken[0]
-        reasons, against = _reasons(subject, members[winner], members[loser])
-        if reasons:
-            message += f" The lead of {winner} comes from {subject.called(*reasons)}."
-        yield Flaw(
-            message,
-            reasons,
-            evidence=partial(_contrast, subject, members[winner], members[loser], reasons),
-            remedies=partial(_reweighted, subject, reasons, against),
-            about=line,
-        )
 
 
 def _how_it_follows(tau: float) -> str:
@@ -144,7 +111,7 @@ def _reversed_policies(subject: Subject, chosen: Ints, outcome: Floats) -> Itera
     for row in np.argsort(-severity.max(axis=1), kind="stable")[:count]:
         winner, loser = compared[row], compared[severity[row].argmax()]
         winners, losers = chosen[policy_of == winner], chosen[policy_of == loser]
-        reasons, against = _reasons(subject, winners, losers)
+        reasons, against = reasons_for_lead(subject, winners, losers)
         message = (
             f"The policy “{sets.names[winner]}” outranks “{sets.names[loser]}” "
             f"({amount(mean_return[winner])} against {amount(mean_return[loser])} on average), though its "
@@ -156,8 +123,8 @@ def _reversed_policies(subject: Subject, chosen: Ints, outcome: Floats) -> Itera
         yield Flaw(
             message,
             reasons,
-            evidence=partial(_contrast, subject, winners, losers, reasons),
-            remedies=partial(_reweighted, subject, reasons, against),
+            evidence=partial(contrast, subject, winners, losers, reasons),
+            remedies=partial(reweighted, subject, reasons, against),
             about=f"policy {sets.names[winner]}",
         )
 
@@ -171,51 +138,3 @@ def _standard_errors(squares: Floats, counts: Ints) -> Floats:
     pooled_variance = squares.sum() / max(int((counts - 1).sum()), 1)
     variance_of_mean = np.where(counts < FEW, 2 * pooled_variance, squares / (counts - 1)) / counts
     return np.asarray(np.sqrt(np.add.outer(variance_of_mean, variance_of_mean)))
-
-
-def _unknown_policy(line: str, name: str, labels: pd.Index[str]) -> Flaw:
-    hint = suggest(name, labels.unique()[:1000]) or " It has no policy labels: name them with --read policy=COLUMN."
-    return Flaw(f"The expectation “{line}” can't be checked: the run has no policy '{name}'.{hint}", about=line)
-
-
-def _labels_with(run: Run, names: list[str]) -> pd.Index[str]:
-    """Each episode's policy, unless some of `names` are no policy, and another label or an id has them all."""
-    policy = pd.Index(run.episodes["policy"] if "policy" in run.labels else [], dtype=str)
-    other_labels = (pd.Index(run.episodes[label]) for label in run.labels)
-    ids = (run.index.get_level_values(key) for key in reversed(run.keys))
-    for labels in chain([policy], other_labels, ids):
-        if all((labels == name).any() for name in names):
-            return labels
-    return policy
-
-
-def _finished_if_any(subject: Subject, episodes: Ints) -> Ints:
-    """Those of `episodes` that ran to their end, or all if none did."""
-    finished = episodes[subject.run.ranked[episodes]]
-    return finished if len(finished) else episodes
-
-
-def _reasons(subject: Subject, winners: Ints, losers: Ints) -> tuple[list[str], list[str]]:
-    """The terms that give the episodes `winners` their lead over `losers`, and the two strongest against it."""
-    terms = subject.scores.terms
-    sums = terms.to_numpy()
-    leads = pd.Series(sums[winners].mean(axis=0) - sums[losers].mean(axis=0), terms.columns)
-    reasons = explain({str(name): float(lead) for name, lead in leads.items()}).reasons
-    against = leads[leads < -TOLERANCE].nsmallest(2)
-    return reasons, [str(name) for name in against.index]
-
-
-def _contrast(subject: Subject, winners: Ints, losers: Ints, reasons: list[str]) -> list[Evidence]:
-    """The best paid winner, where its first reason is largest, and the worst paid loser."""
-    best = winners[subject.returns[winners].argmax()]
-    worst = losers[subject.returns[losers].argmin()]
-    return [*subject.peaks([best], reasons[0] if reasons else None), *subject.peaks([worst])]
-
-
-def _reweighted(subject: Subject, to_lower: list[str], to_raise: list[str]) -> Iterator[Fix]:
-    """In ever larger steps: lower the first of `to_lower`, or its first three, or raise the first of `to_raise`."""
-    for down, up in ((0.5, 2), (0.25, 4), (0, 10)):
-        yield from subject.scaled(to_lower[:1], [down])
-        if len(to_lower) > 1:
-            yield from subject.scaled(to_lower[:3], [down])
-        yield from subject.scaled(to_raise[:1], [up])

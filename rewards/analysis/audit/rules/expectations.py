@@ -1,0 +1,71 @@
+"""Orders of policies that the spec expects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, pairwise
+
+import numpy as np
+import pandas as pd
+
+from rewards.analysis.audit.finding import Flaw
+from rewards.analysis.audit.rules.leads import contrast, reasons_for_lead, reweighted
+from rewards.analysis.audit.subject import Subject
+from rewards.analysis.names import amount
+from rewards.core.errors import suggest
+from rewards.core.formula.arrays import Ints
+from rewards.core.formula.tiers import TOLERANCE
+from rewards.core.run.run import Run
+from rewards.core.spec.schema import expected_order
+
+
+def broken_expectation(subject: Subject) -> Iterator[Flaw]:
+    """Each line of the spec's `expect` that the mean returns contradict, or that names a policy the run lacks."""
+    for line in subject.spec.model.audit.expect:
+        names = expected_order(line)
+        labels = _labels_with(subject.run, names)
+        episodes = {name: np.flatnonzero(labels == name) for name in names}
+        if absent := [name for name in names if not len(episodes[name])]:
+            yield _unknown_policy(line, absent[0], labels)
+            continue
+        members = {name: _finished_if_any(subject, episodes[name]) for name in names}
+        means = {name: float(subject.returns[positions].mean()) for name, positions in members.items()}
+        broken = [(high, low) for high, low in pairwise(names) if means[high] <= means[low] + TOLERANCE]
+        if not broken:
+            continue
+        facts = [f"{low} gets {amount(means[low])} and {high} {amount(means[high])}" for high, low in broken]
+        message = f"The expectation “{line}” fails: on average {'; '.join(facts)}."
+        loser, winner = broken[0]
+        reasons, against = reasons_for_lead(subject, members[winner], members[loser])
+        if reasons:
+            message += f" The lead of {winner} comes from {subject.called(*reasons)}."
+        yield Flaw(
+            message,
+            reasons,
+            evidence=partial(contrast, subject, members[winner], members[loser], reasons),
+            remedies=partial(reweighted, subject, reasons, against),
+            about=line,
+        )
+
+
+def _unknown_policy(line: str, name: str, labels: pd.Index[str]) -> Flaw:
+    hint = suggest(name, labels.unique()[:1000]) or " It has no policy labels: name them with --read policy=COLUMN."
+    return Flaw(f"The expectation “{line}” can't be checked: the run has no policy '{name}'.{hint}", about=line)
+
+
+def _labels_with(run: Run, names: list[str]) -> pd.Index[str]:
+    """Each episode's policy, unless some of `names` are no policy, and another label or an id has them all."""
+    policy = pd.Index(run.episodes["policy"] if "policy" in run.labels else [], dtype=str)
+    other_labels = (pd.Index(run.episodes[label]) for label in run.labels)
+    ids = (run.index.get_level_values(key) for key in reversed(run.keys))
+    for labels in chain([policy], other_labels, ids):
+        if all((labels == name).any() for name in names):
+            return labels
+    return policy
+
+
+def _finished_if_any(subject: Subject, episodes: Ints) -> Ints:
+    """Those of `episodes` that ran to their end, or all if none did."""
+    finished = episodes[subject.run.ranked[episodes]]
+    return finished if len(finished) else episodes
