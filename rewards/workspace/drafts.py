@@ -16,6 +16,7 @@ from rewards.core.code import Code
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.run.run import Run
 from rewards.core.scoring.advantages import RULES
+from rewards.core.scoring.unexplained import with_unexplained
 from rewards.core.spec.program import row_knob
 from rewards.core.spec.schema import TierRow
 from rewards.core.spec.spec import Spec
@@ -53,7 +54,7 @@ class Draft:
         if named.is_named(ref):
             spec = named.open_reward(ref, run, code)
             return cls(ref, spec, spec)
-        spec = run.spec if ref == OWN else library.open_spec(ref, code)
+        spec = run.spec if ref == OWN else with_unexplained(run, library.open_spec(ref, code))
         if ref == OWN or run.own_spec == spec:
             own = supplied(run.spec, code)
             return cls(OWN, own, own)

@@ -85,10 +85,10 @@ def read(path: Path) -> str:
 
 def write(path: Path, text: str, *, overwrite: bool = False) -> None:
     """Write a whole file or none of it. One that exists keeps its line ends and its permissions."""
-    text = text if text.endswith("\n") else text + "\n"
+    text = text.replace("\r\n", "\n").removesuffix("\n") + "\n"
     with suppress(RewardError):
         if "\r\n" in read(path):
-            text = text.replace("\r\n", "\n").replace("\n", "\r\n")
+            text = text.replace("\n", "\r\n")
     try:
         with atomic(path, overwrite=overwrite) as scratch:
             scratch.write_bytes(text.encode())

@@ -6,6 +6,8 @@ Those amounts belong to the log. The file holds only a digest of the spec that t
 import hashlib
 from dataclasses import replace
 
+import tomlkit
+
 from rewards.core.notes import Note
 from rewards.core.run.run import Run
 from rewards.core.spec import document
@@ -31,7 +33,10 @@ def toml_on(run: Run, spec: Spec) -> str:
     if run.unexplained_id is None or spec.unexplained_id != run.unexplained_id:
         return spec.to_toml()
     digest = None if UNEXPLAINED in spec.model.mute else _digest(run)
-    return document.with_values(spec.to_toml(), {(UNEXPLAINED,): digest})
+    if digest == spec.model.unexplained:
+        return spec.to_toml()
+    written = digest and tomlkit.item(digest).comment("also pays what the log's own spec leaves unexplained")
+    return document.with_values(spec.to_toml(), {(UNEXPLAINED,): written})
 
 
 def unpaid_notes(run: Run, spec: Spec) -> list[Note]:

@@ -1,5 +1,7 @@
 """The toolbar's account of the baseline: which reward it is, what differs from it, and the ways back."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -13,8 +15,8 @@ from rewards.workspace.drafts import OWN
 def show(desk: Desk, titles: dict[str, str]) -> None:
     """Show the changes from the baseline, and the buttons that take them back or pin them. `titles` are by ref."""
     _changes_menu(desk, titles, changes(desk.setting.baseline.spec, desk.spec))
-    undo = {"icon": ":material/undo:", "help": "Undo (Ctrl+Z)"}
-    redo = {"icon": ":material/redo:", "help": "Redo"}
+    undo: dict[str, Any] = {"icon": ":material/undo:", "help": "Undo (Ctrl+Z)"}
+    redo: dict[str, Any] = {"icon": ":material/redo:", "help": "Redo"}
     acting.button("Undo", desk.undo, repeats=True, disabled=lambda: not desk.work.past, **undo)
     acting.button("Redo", desk.redo, repeats=True, disabled=lambda: not desk.work.future, **redo)
     about_reset = "Go back to the baseline"
@@ -49,7 +51,7 @@ def _changes_menu(desk: Desk, titles: dict[str, str], changed: list[Change]) -> 
             st.selectbox,
             "Baseline",
             None if is_pinned else baseline.ref,
-            lambda ref: ref and desk.set_baseline(ref, edited=False),
+            lambda ref: None if ref is None else desk.set_baseline(ref, edited=False),
             options=options,
             format_func=options.__getitem__,
             placeholder=f"{titles[baseline.ref]}, with the edits that you pinned",

@@ -59,12 +59,16 @@ def _show_fault(desk: Desk, ref: str) -> None:
 
 def _offer_settings(desk: Desk) -> None:
     """Choosing a reward applies its [read] table. But a link, a later mapping or the baseline may disagree with it."""
-    setting = desk.setting
-    wanted = named.read_under(desk.ref, setting.current.spec)
-    if differing := [f"{key}={value}" for key, value in wanted.read if (key, value) not in desk.ref.read]:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.warning(markdown(f"This reward was written for a log read with {listed(differing)}. This one is not."))
-            acting.button("Read it that way", desk.remap, dict(wanted.read), about=wanted)
+    current, baseline = desk.setting.current, desk.setting.baseline
+    for subject, draft in {"This reward": current, "The baseline": baseline}.items():
+        wanted = named.read_under(desk.ref, draft.spec)
+        if differing := [f"{key}={value}" for key, value in wanted.read if (key, value) not in desk.ref.read]:
+            text = f"{subject} was written for a log read with {listed(differing)}, and this log is not read so."
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                st.warning(markdown(text))
+                if named.read_under(wanted, current.spec) == wanted:
+                    acting.button("Read it that way", desk.remap, dict(wanted.read), about=wanted)
+            return
 
 
 @st.fragment(run_every=_SECONDS)

@@ -99,9 +99,10 @@ def _edit_and_export(desk: Desk) -> None:
     with st.popover("Export", key="export_menu", on_change="rerun"):
         if desk.work.setting:
             opened = {"exporting": True, "export_menu": False}  # or the menu would stay on top of the dialog
-            wide = {"width": "stretch"}
-            acting.button("To a trainer, as code", st.session_state.update, opened, icon=":material/code:", **wide)
-            acting.button("As a report to send", _to_report, icon=":material/co_present:", **wide)
+            acting.button(
+                "To a trainer, as code", st.session_state.update, opened, icon=":material/code:", width="stretch"
+            )
+            acting.button("As a report to send", _to_report, icon=":material/co_present:", width="stretch")
             st.download_button(
                 "Download this spec",
                 partial(named.file_text, desk.ref, desk.run, desk.spec),
