@@ -25,6 +25,7 @@ def show(desk: Desk, choice: CompareChoice) -> None:
             options=choice.titles,
             format_func=choice.titles.get,
             max_selections=MAX_REWARDS,
+            select_all=False,
             wrap=True,
             placeholder=f"Choose up to {MAX_REWARDS} rewards",
             label_visibility="collapsed",

@@ -19,7 +19,7 @@ def text(comparison: Comparison) -> str:
     rewards = comparison.rewards
     letters = list(LETTERS[: len(rewards)])
     key = "\n".join(f"{letter}  {_printable(reward.name)}" for letter, reward in zip(letters, rewards, strict=True))
-    tables = {
+    tables: dict[str, list[_Row]] = {
         "": _overview(comparison),
         f"return (rank) by {comparison.by}": _policies(comparison),
         "agreement (Kendall's tau-b)": _agreement(comparison, "tau"),
