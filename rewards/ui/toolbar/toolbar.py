@@ -59,6 +59,7 @@ def select(
         value,
         lambda picked: None if picked is None else choose(picked),
         key=f"toolbar_{label}",
+        about=titles,  # or the box would keep the text of an option that has been renamed
         any_run=any_run,
         options=titles,
         format_func=titles.__getitem__,
@@ -75,7 +76,7 @@ def _choose_reward(desk: Desk, titles: dict[str, str]) -> None:
     waiting = set(desk.edited_rewards) - {ref}
     options = {other: f"{title} (unsaved)" if other in waiting else title for other, title in titles.items()}
     options |= {other: f"{name} (broken)" for other, name in broken_rewards(desk).items() if other != ref}
-    select("Reward", ":material/function:", options, ref, desk.use)
+    select("Reward", ":material/function:", options, ref, desk.use, any_run=True)
 
 
 def _choose_pooling(desk: Desk) -> None:
