@@ -90,8 +90,8 @@ class Desk(RewardEditing):
 
     @property
     def spec_refs(self) -> list[str]:
-        """The uploaded specs that have been used in this workspace, in order."""
-        return self.workspace.index.specs
+        """The uploaded specs that have been used in this workspace, then any other reward that has edits here."""
+        return list(dict.fromkeys([*self.workspace.index.specs, *self.edited_rewards]))
 
     @property
     def params(self) -> Params:

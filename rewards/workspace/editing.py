@@ -257,9 +257,11 @@ class RewardEditing:
         refitted(draft, step.edits.get(step.reward, {}), run, self.code)
         if self.work.setting is None and not step.baseline_edits:
             step = settings.with_baseline(step, draft)
+        left = [self.work.setting.current.ref] if self.work.setting else []
         self.work.accept(step)
-        if step.reward not in (*presets(), OWN, drafts.CODE) and not named.is_named(step.reward):
-            self.work.workspace.add_spec(step.reward)
+        for ref in (*left, step.reward):
+            if RunRef(ref).is_stored:
+                self.work.workspace.add_spec(ref)
 
     def _compare_with(self, baseline: Draft) -> None:
         score(self.run, baseline.spec)

@@ -19,11 +19,6 @@ from rewards.workspace.edits import Edits, entries, keyed, spelt
 from rewards.workspace.refitting import Refit, refitted
 from rewards.workspace.saving.saved import Step
 
-_BASELINE_MOVED = (
-    "The baseline was taken with an earlier version of your code, which this server can no longer run. "
-    "It now calls the file as it stands, so that edit has no before and after."
-)
-
 
 @dataclass(frozen=True)
 class DeskSetting:
@@ -153,8 +148,6 @@ def _built_with(code: Code | None, run: Run, step: Step, baseline: Draft | None)
         baseline = found.draft if found else replace(current.draft, spec=current.draft.original)
         if found:
             baseline_remarks += [f"Baseline: {it}" for it in found.remarks if it not in current.remarks]
-        if step.baseline_code and with_baseline(step, baseline).baseline_code != step.baseline_code:
-            baseline_remarks.append(_BASELINE_MOVED)
     setting = DeskSetting(current.draft, baseline)
     return Built(setting, current.set_aside, current.remarks, reward_remarks, baseline_remarks, code)
 

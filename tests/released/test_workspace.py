@@ -16,7 +16,7 @@ def test_workspace_1():
     assert desk.scores().returns.tolist() == [2 * 1 + 10, 2 * 3 + 10]
     assert desk.baseline_scores().returns.tolist() == [2 * 1 + 2, 2 * 3 + 1]
     assert desk.spec.model.audit.expect == ["careful > bold"]
-    assert [desk.draft_of(ref).spec.knobs["b"] for ref in desk.spec_refs] == [3]
+    assert [desk.draft_of(ref).spec.knobs["b"] for ref in desk.workspace.index.specs] == [3]
     assert desk.view_of("fit") == {"a": ["0"], "b": ["1"], "verdict": ["b"]}
     desk.redo()
     assert desk.view_of("fit") == {}

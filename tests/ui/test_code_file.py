@@ -150,9 +150,9 @@ def test_after_a_restart_a_link_says_if_its_baselines_code_is_gone(serve, save):
     code_file._code_file.cache_clear()
     moved = Desk.at(link)
     assert baseline_returns(moved) == [8 - 50, 4 - 90]
-    assert "earlier version of your code" in moved.remarks[0]
+    assert "earlier version of your code" in moved.notices[0].text
     code_file._code_file.cache_clear()
-    assert Desk.at(pinned).remarks == []
+    assert Desk.at(pinned).notices == []
 
 
 def test_a_spec_and_its_code_may_be_rewritten_together(serve, save, write):

@@ -251,8 +251,8 @@ def test_a_log_that_no_longer_fits_its_mapping_or_is_gone_keeps_its_work(desk, w
     assert (again.ref.ref, "'log.csv' can't be opened" in told(again)) == ("trading", True)
 
 
-def test_edits_do_not_follow_over_a_runs_own(desk, write):
-    twin = RunRef(str(write("twin.csv", Path(desk.ref.ref).read_text())), desk.ref.read)
+def test_edits_do_not_follow_over_a_runs_own(desk):
+    twin = RunRef(library.store_file("log.csv", LOG.encode()), desk.ref.read)
     first = RunRef(desk.ref.ref)
     move(desk, reward_a=2)
     desk.open(twin)

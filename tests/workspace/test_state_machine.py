@@ -13,7 +13,14 @@ from pathlib import Path
 
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from rewards.analysis.audit.section import with_audit
 from rewards.workspace import library, named
@@ -22,9 +29,9 @@ from rewards.workspace.library import RunRef
 from rewards.workspace.saving import store
 
 LOGS = {  # the first two have one reward, so edits may follow from one to the other
-    "one.csv": "episode,reward_a,reward_b,reward_c,reward\n0,1,2,4,7\n1,3,1,1,5\n",
-    "two.csv": "episode,reward_a,reward_b,reward_c,reward\n0,2,2,1,5\n1,1,5,2,8\n",
-    "other.csv": "episode,reward_a,reward_b,reward_c,reward_d,reward\n0,1,2,4,1,8\n1,3,1,1,2,7\n",
+    "log.csv": "episode,reward_a,reward_b,reward_c,reward\n0,1,2,4,7\n1,3,1,1,5\n",
+    "again/log.csv": "episode,reward_a,reward_b,reward_c,reward\n0,2,2,1,5\n1,1,5,2,8\n",
+    "other.csv": "episode,reward_a,reward_b,reward_c,reward\n0,1,3,4,8\n1,3,1,2,6\n",
 }
 MAPPINGS = ["", "reward_a,reward_b", "reward_a,reward_c"]
 UPLOAD = {("weight", "reward_a"): 0.5, ("weight", "reward_b"): 0.25, ("mute", "reward_b"): True}
@@ -98,7 +105,7 @@ class Tabs(RuleBasedStateMachine):
                 desk = Desk.at({"run": [run]}, store.Workspace(self.workspace.folder))
                 desk.open_version(name)
                 for reward in ["own", *self.files]:
-                    assert facts_of(desk.draft_of(reward).spec) == self.expected(run, line.work, reward)[0]
+                    assert facts_of(desk.draft_of(reward).spec) == self.expected(line.work, reward)[0]
         self.home.cleanup()
 
     # The model
@@ -106,11 +113,10 @@ class Tabs(RuleBasedStateMachine):
     def fresh(self):
         return {"mapping": "", "baseline": ("own", {})}
 
-    def unedited(self, run, mapping, reward):
+    def unedited(self, mapping, reward):
         if reward != "own":
             return self.files[reward]
-        columns = LOGS[Path(run).name].partition("\n")[0].split(",")[1:-1]
-        return {("weight", name): 1 for name in (mapping.split(",") if mapping else columns)}
+        return {("weight", name): 1 for name in (mapping or "reward_a,reward_b,reward_c").split(",")}
 
     def applied(self, facts, edits):
         """The facts after the edits that fit, and those that don't."""
@@ -124,11 +130,11 @@ class Tabs(RuleBasedStateMachine):
         others = {key: value for key, value in work.items() if key[0] != reward}
         return others | {(reward, *key): value for key, value in edits.items()}
 
-    def expected(self, run, work, reward):
-        return self.applied(self.unedited(run, work["mapping"], reward), self.edits(work, reward))
+    def expected(self, work, reward):
+        return self.applied(self.unedited(work["mapping"], reward), self.edits(work, reward))
 
     def shown(self, tab):
-        return self.expected(tab.desk.ref.ref, tab.seen, tab.reward)
+        return self.expected(tab.seen, tab.reward)
 
     def fitting(self, tab):
         set_aside = self.shown(tab)[1]
@@ -191,10 +197,16 @@ class Tabs(RuleBasedStateMachine):
             assert [name for _, name in set_aside if name not in " ".join(desk.remarks)] == []
             DONE["set aside"] += bool(set_aside)
             reward, edits = tab.seen["baseline"]
-            facts, _ = self.applied(self.unedited(desk.ref.ref, tab.seen["mapping"], reward), edits)
+            facts, _ = self.applied(self.unedited(tab.seen["mapping"], reward), edits)
             assert facts_of(desk.setting.baseline.spec) == facts
 
     # What a user does
+
+    @initialize(number=PICKS, run=PICKS)
+    def begin_with_a_clash(self, number, run):
+        self.move_sliders(0, number, [])
+        self.move_sliders(1, number, [])
+        self.switch_run(1, run)
 
     @rule(at=TABS)
     def rerun(self, at):
@@ -240,7 +252,7 @@ class Tabs(RuleBasedStateMachine):
         before = tab.desk.spec
         carried = {}
         if reward == "own" and not self.edits(tab.seen, "own"):  # it takes over the weights on which the two agree
-            own, left = (self.unedited(tab.desk.ref.ref, tab.seen["mapping"], it) for it in ("own", tab.reward))
+            own, left = (self.unedited(tab.seen["mapping"], it) for it in ("own", tab.reward))
             agreed = [key for key in own if left.get(key) == 1 != before.knobs[key[1]]]
             carried = {("own", *key): before.knobs[key[1]] for key in agreed}
         tab.desk.use(reward)
@@ -262,7 +274,7 @@ class Tabs(RuleBasedStateMachine):
     def reset(self, at):
         tab = self.tabs[at]
         reward, edits = tab.seen["baseline"]
-        _, set_aside = self.applied(self.unedited(tab.desk.ref.ref, tab.seen["mapping"], reward), edits)
+        _, set_aside = self.applied(self.unedited(tab.seen["mapping"], reward), edits)
         tab.desk.reset()
         assert tab.desk.notices or reward == tab.reward or not self.edits(tab.seen, reward)
         fitting = {key: value for key, value in edits.items() if key not in set_aside}
@@ -294,6 +306,7 @@ class Tabs(RuleBasedStateMachine):
         line = self.arrived(at, tab.desk, tab.desk.setting.current.ref, self.fresh())
         if tab.desk.work.borrowed and self.has_rewards_of(tab):
             assert not line.is_own
+            DONE["follow"] += 1
             line.work = self.tabs[at].seen = tab.seen | {"mapping": line.work["mapping"]}
             line.trail = []
 
@@ -303,9 +316,9 @@ class Tabs(RuleBasedStateMachine):
         work = left.seen | {"mapping": dict(desk.ref.read).get("terms", "")}
         rewards = ["own", *self.files]
         reward, edits = work["baseline"]
-        baseline = self.applied(self.unedited(desk.ref.ref, work["mapping"], reward), edits)[0]
+        baseline = self.applied(self.unedited(work["mapping"], reward), edits)[0]
         return (desk.setting.baseline.ref, facts_of(desk.setting.baseline.spec)) == (reward, baseline) and all(
-            facts_of(desk.draft_of(it).spec) == self.expected(desk.ref.ref, work, it)[0] for it in rewards
+            facts_of(desk.draft_of(it).spec) == self.expected(work, it)[0] for it in rewards
         )
 
     @rule(at=TABS)
@@ -388,9 +401,10 @@ class Tabs(RuleBasedStateMachine):
 def test_no_edit_is_lost_without_a_message(write, tmp_path, monkeypatch):
     monkeypatch.setattr(library, "is_private", lambda: True)
     monkeypatch.setenv("LOGS", str(tmp_path))
+    (tmp_path / "again").mkdir()
     for name, text in LOGS.items():
         write(name, text)
     DONE.clear()
     run_state_machine_as_test(Tabs, settings=settings(max_examples=40, stateful_step_count=60, phases=[Phase.generate]))
     assert DONE.total() - DONE["set aside"] - DONE["clash"] > 2000
-    assert (len(DONE), min(DONE.values()) > 2) == (17, True)
+    assert (len(DONE), min(DONE.values()) > 2) == (18, True)

@@ -10,7 +10,7 @@ from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.run import Run
 from rewards.io.options import pairs
 from rewards.views.data import Params, last_value
-from rewards.workspace import drafts, library, named, settings
+from rewards.workspace import code_file, drafts, library, named, settings
 from rewards.workspace.drafts import OWN, Draft
 from rewards.workspace.edits import keyed, spelt
 from rewards.workspace.library import RunRef
@@ -133,14 +133,21 @@ def _normal(step: Step, run: str) -> Step:
     if built.setting is None or built.reward_remarks:
         return step
     step = settings.with_current(replace(step, edits={}), built.setting.current, built.set_aside)
-    return step if built.baseline_remarks else settings.with_baseline(step, built.setting.baseline)
+    if built.baseline_remarks:
+        return step
+    normal = settings.with_baseline(step, built.setting.baseline)
+    return replace(normal, baseline_code=step.baseline_code or normal.baseline_code)
 
 
 def _version_with(saved: SavedRun, step: Step, page: str, view: Params) -> str | None:
     """The saved version that shows what the link says, once it is turned to the link's reward."""
 
+    file = code_file.named()
+    has_its_code = file and step.baseline_code and file.version(step.baseline_code)
+
     def shown(it: Step) -> object:
-        return it.read, keyed(it.edits.get(step.reward, {})), it.baseline, keyed(it.baseline_edits), it.baseline_code
+        baseline = it.baseline, keyed(it.baseline_edits), has_its_code and it.baseline_code
+        return it.read, keyed(it.edits.get(step.reward, {})), baseline
 
     for name in dict.fromkeys([saved.latest, *saved.versions]):
         version = saved.versions.get(name)

@@ -18,6 +18,10 @@ from rewards.workspace.settings import Built, DeskSetting
 
 MAX_UNDO = 200
 _MOST_SAVED_EDITS = 20_000  # in the history on disk, so that a drag stays quick after a fit of a thousand knobs
+_BASELINE_MOVED = (
+    "The baseline was taken with an earlier version of your code, which this server can no longer run. "
+    "It now calls the file as it stands, so that edit has no before and after."
+)
 
 
 class RunWork:
@@ -40,6 +44,7 @@ class RunWork:
         self._renames = len(workspace.renames)  # how many of them it has followed
         self._found = workspace.saved(run).versions.get(name)  # in the file, when this tab last looked
         self._seen = version if is_visit else self._found  # this tab's own work at that time
+        self._note_baselines_code()
 
     @property
     def setting(self) -> DeskSetting | None:
@@ -96,13 +101,6 @@ class RunWork:
     def rebuild(self, *, reread: bool = False) -> None:
         """Build the rewards from their files and the code as they stand. With `reread`, read the run's files too."""
         self._show(self.now, reread=reread)
-        self.settle_baseline()
-
-    def settle_baseline(self) -> None:
-        """Note which save of the code the baseline calls, if the step does not say yet."""
-        if self.setting and not self.now.baseline_code and not self.built.baseline_remarks:
-            code = settings.with_baseline(self.now, self.setting.baseline).baseline_code
-            self.now = replace(self.now, baseline_code=code)
 
     def glance_at(self, reward: str) -> None:
         """Turn to another reward, without an undo step."""
@@ -196,6 +194,21 @@ class RunWork:
         self.ref, self.stamp, self.run, self.built = ref, stamp, run, built
         self.now = replace(step, views={})
         self._put(step.views)
+        self._note_baselines_code()
+
+    def _note_baselines_code(self) -> None:
+        """Have the step say which save of the code its baseline calls, if it named none or one that is gone."""
+        if self.setting is None or self.built.baseline_remarks or self.built.problem:
+            return
+        was, now = self.now.baseline_code, settings.with_baseline(self.now, self.setting.baseline).baseline_code
+
+        def noted(step: Step) -> Step:
+            return replace(step, baseline_code=now) if step.baseline_code == was else step
+
+        self.now = noted(self.now)
+        if was not in (None, now):
+            self.past[:], self.future[:] = map(noted, self.past), map(noted, self.future)
+            self.notices.append(_BASELINE_MOVED)
 
     def _views_of(self, pages: Iterable[str]) -> Views:
         views = copied(self.views)

@@ -71,9 +71,7 @@ def _new(workspace: Workspace, ref: RunRef) -> RunWork:
             mapped = named.read_under(ref, Draft.open(reward, run, settings.latest_code()).spec)
             library.open_run(mapped)
             ref = mapped
-    work = RunWork(workspace, ref.ref, MAIN, Version(Step(dict(ref.read), reward, baseline=reward)))
-    work.settle_baseline()
-    return work
+    return RunWork(workspace, ref.ref, MAIN, Version(Step(dict(ref.read), reward, baseline=reward)))
 
 
 def _reopened(workspace: Workspace, run: str, name: str, version: Version, read: dict[str, str]) -> RunWork:
@@ -113,7 +111,6 @@ def _apply_named_reward(work: RunWork) -> None:
     if not now.baseline_edits and now.baseline in (OWN, now.reward):
         step = replace(step, baseline=reward, baseline_code=None)
     work.accept(step)
-    work.settle_baseline()
     if now.reward in now.edits:
         work.notices.append("The command line's reward is in use. Your edits to the one before wait with it.")
 
