@@ -5,7 +5,8 @@ import streamlit as st
 from rewards.analysis.fit.fitting import check_fittable
 from rewards.core.errors import RewardError
 from rewards.ui import session, shell
-from rewards.ui.fit import pairs, preferences, result, sensitivity
+from rewards.ui.fit import pairs, preferences, result, scenes, sensitivity
+from rewards.ui.present import capture
 from rewards.ui.toolbar import toolbar
 from rewards.views.text import sentence
 
@@ -28,16 +29,19 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.space("stretch")
     request = preferences.choose_locks(desk, scores)
 
+pair = None
 if mode == preferences.PAIRS:
     question_column, ranking_column = st.columns([2.2, 1], border=True)
     change_column = ranking_column
-    ask = pairs.judge
+    with question_column:
+        request, pair = pairs.judge(desk, scores, request)
 else:
     question_column, ranking_column, change_column = st.columns([1.1, 1.2, 1.3], border=True)
     ask = preferences.choose_outcome if mode == preferences.OUTCOME else preferences.choose_order
-with question_column:
-    request = ask(desk, scores, request)
+    with question_column:
+        request = ask(desk, scores, request)
 proposal = result.propose(scores, request)
+capture.offer(lambda: scenes.of_page(scores, pair, proposal, mode))
 with ranking_column:
     result.alignment(proposal)
     result.outcome_chart(proposal)

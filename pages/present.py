@@ -3,17 +3,21 @@
 import streamlit as st
 
 from rewards.ui import session
-from rewards.ui.present import download, editing, presenting
+from rewards.ui.present import download, editing, other_run, presenting
 
 showing = presenting.Showing.on(session.desk())
+is_of_other_run = other_run.applies(showing)
 with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="story_bar"):
     presenting.chooser(showing)
     st.space("stretch")
-    is_editing = presenting.edit_switch(showing)
+    is_editing = not is_of_other_run and presenting.edit_switch(showing)
     presenting.file_menu(showing)
-    download.menu(showing.desk, showing.story)
+    if not is_of_other_run:
+        download.menu(showing.desk, showing.story)
 
-if is_editing:
+if is_of_other_run:
+    other_run.show(showing)
+elif is_editing:
     form_column, deck_column = st.columns([2, 5])
     with form_column, st.container(border=True, gap="xsmall", key="story_form"):
         editing.show(showing)

@@ -264,7 +264,7 @@ def test_the_reward_and_its_edits_follow_to_another_run_with_its_signals(serve):
 def test_a_stored_story_is_shown_with_the_code(serve):
     desk = serve()
     move(desk, {"pace.limit": 1})
-    catalog.keep(desk, drafting.draft(desk.run, desk.spec, desk.setting.baseline.spec), 0)
+    catalog.keep(desk, drafting.draft(desk.run, desk.spec, desk.setting.baseline.spec))
     story = catalog.story_at(desk, catalog.chosen(desk))
     data, _ = slides.payload(desk.run, story, 0)
     assert data["reward"] == "walk"

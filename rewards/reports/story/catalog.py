@@ -1,22 +1,25 @@
-"""The stories that a desk can show, and which one it does. The user's own are stored, so that a URL can name them.
+"""The stories that a desk can show, which one it does, and how they are edited.
 
-A story's reference is `DRAFT`, the name of a domain that ships one, or a stored file's reference in the library.
+A story's reference is `DRAFT`, the name of a domain that ships one, or that of a saved story.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Literal
 
 from rewards.core.errors import RewardError, quoted
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.reports.story import versions
+from rewards.reports.story import saving
 from rewards.reports.story.drafting import draft
-from rewards.reports.story.model import Story, shipped
-from rewards.views.data import Params
+from rewards.reports.story.model import Story, StoryRun, shipped
+from rewards.reports.story.saving import SavedStories
+from rewards.views.data import Params, last_value
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.library import RunRef
 
 DRAFT = "draft"
-MOST_EARLIER = 10
 
 
 def default_ref(run_ref: str, run: Run, spec: Spec, baseline: Spec) -> str:
@@ -24,103 +27,155 @@ def default_ref(run_ref: str, run: Run, spec: Spec, baseline: Spec) -> str:
     return run_ref if run_ref in shipped() and spec == baseline == run.own_spec else DRAFT
 
 
-def is_stored(ref: str) -> bool:
-    """Whether the story is a user's, as opposed to a shipped one or the draft."""
-    return ref.startswith("stored:")
-
-
 def view(desk: Desk) -> Params:
     """The Present page's parameters, from whichever page is showing."""
     return desk.view_of("present")
 
 
+def saved(desk: Desk) -> SavedStories:
+    """The stories of the desk's workspace, on whichever run."""
+    return SavedStories(desk.workspace.folder)
+
+
+def this_run(desk: Desk) -> StoryRun:
+    """The open run, as a story names it."""
+    return StoryRun.of(desk.ref.ref, desk.title)
+
+
+def find_run(desk: Desk, run: StoryRun) -> tuple[RunRef | None, str]:
+    """A story's run, if the workspace knows it, and what it is called now."""
+    return next(((ref, title) for ref, title in desk.runs().items() if run.is_of(ref.ref)), (None, run.name))
+
+
 def chosen(desk: Desk) -> str:
     """The reference of the story that the desk shows."""
-    named = view(desk).get("story")
-    return named[-1] if named else default_ref(desk.ref.ref, desk.run, desk.spec, desk.setting.baseline.spec)
+    named = last_value(view(desk), "story")
+    return named or default_ref(desk.ref.ref, desk.run, desk.spec, desk.setting.baseline.spec)
 
 
 def choose(desk: Desk, ref: str, scene: int = 0) -> None:
     """Turn to a story, at the scene with this index, with its sliders where they start."""
-    _own_refs(desk)  # so that a story that a URL has brought stays on offer
-    view(desk).update(story=[ref], scene=[str(scene + 1)], slider=[])
+    view(desk).update(story=[ref], scene=[str(scene + 1)], slider=[], confirm=[])
+
+
+def scene_index(desk: Desk, story: Story) -> int:
+    """Which of the story's scenes the desk shows."""
+    asked = last_value(view(desk), "scene") or "1"
+    index = int(asked[:9]) - 1 if asked.isdecimal() else 0
+    return min(max(index, 0), len(story.scenes) - 1)
+
+
+def turn_to(desk: Desk, scene_id: str) -> None:
+    """Show a scene of the chosen story, wherever it now is. Another scene's sliders are left behind."""
+    story = story_at(desk, chosen(desk))
+    index = story.index_of(scene_id)
+    if index is not None and index != scene_index(desk, story):
+        view(desk).update(scene=[str(index + 1)], slider=[])
 
 
 def story_at(desk: Desk, ref: str) -> Story:
     """The story with this reference. The draft is of the desk's run and rewards as they stand."""
-    if is_stored(ref):
-        return versions.load(ref).with_code(desk.code)
+    if saving.is_saved(ref):
+        return saved(desk).load(ref).with_code(desk.code)
     if ref in shipped():
-        return Story.load(ref)
+        return Story.load(ref).with_ids().on(StoryRun.of(ref, RunRef(ref).title))
     if ref != DRAFT:
         raise RewardError(f"there is no story {quoted(ref)}. Choose one, or open its file.", code="not-found")
     specs = desk.spec, desk.setting.baseline.spec
-    return desk.run.cached(("story", *specs), lambda: draft(desk.run, *specs), lambda _: 100_000)
+    drafted = desk.run.cached(("story", *specs), lambda: draft(desk.run, *specs).with_ids(), lambda _: 100_000)
+    return drafted.on(this_run(desk))
 
 
 def options(desk: Desk) -> dict[str, str]:
-    """The stories to offer, from reference to title. A shared server does not offer those of earlier visits."""
-    titles = {}
-    for ref in _own_refs(desk):
-        with suppress(RewardError):
-            titles[ref] = f"Yours: {story_at(desk, ref).title}"
-    for ref in dict.fromkeys([desk.ref.ref, chosen(desk)]):
-        if ref in shipped():
-            titles[ref] = Story.load(ref).title
-    titles[DRAFT] = "Drafted for this run and reward"
-    if library.is_private():
-        for ref in versions.latest()[:MOST_EARLIER]:
+    """The stories to offer, from reference to title: the open run's first, and then those of other runs."""
+    here, elsewhere = {}, {}
+    for ref, story in _own_stories(desk).items():
+        if story.run is None or story.run.is_of(desk.ref.ref):
+            here[ref] = f"Yours: {story.title}"
+        else:
+            elsewhere[ref] = f"On {find_run(desk, story.run)[1]}: {story.title}"
+    if desk.ref.ref in shipped():
+        here[desk.ref.ref] = Story.load(desk.ref.ref).title
+    titles = here | {DRAFT: "Drafted for this run and reward"} | elsewhere
+    if library.is_private() and (earlier := saving.of_first_release()):
+        copied = {saved(desk).history(ref).source for ref in (*here, *elsewhere)}
+        for ref in earlier:
             with suppress(RewardError):
-                titles.setdefault(ref, f"Earlier: {versions.load(ref).title}")
+                if ref not in copied:
+                    titles[ref] = f"Earlier: {saved(desk).load(ref).title}"
+    if (showing := chosen(desk)) not in titles:
+        titles[showing] = story_at(desk, showing).title
     return titles
 
 
-def latest_own(desk: Desk) -> str | None:
-    """The story that a new scene joins: the one that is showing if it is the user's, or else their last."""
-    showing = chosen(desk)
-    return showing if is_stored(showing) else next(reversed(_own_refs(desk)), None)
+def open_for_scenes(desk: Desk) -> str | None:
+    """The story that a new scene joins: the chosen one if a user made it on this run, or else this user's last."""
+    ref = last_value(view(desk), "story")
+    if ref and saving.is_saved(ref):
+        with suppress(RewardError):
+            run = saved(desk).load(ref).run
+            if run.is_of(desk.ref.ref) if run else not view(desk).get("confirm"):
+                return ref
+    return next((ref for ref, story in _own_stories(desk).items() if story.run and story.run.is_of(desk.ref.ref)), None)
 
 
-def keep(desk: Desk, story: Story, scene: int, replacing: str | None = None) -> None:
-    """Store `story` as one of the user's own, and turn to one of its scenes. `undo` goes back to `replacing`."""
-    ref = versions.store(story)
-    own = _own_refs(desk)
-    if replacing and replacing != ref:
-        _edited_from(desk)[ref] = [replacing]
-        if is_stored(replacing):
-            versions.retire(replacing)
-    own[:] = [other for other in own if other not in (replacing, ref)] + [ref]
-    view(desk)["story"] = [ref]  # first, or `choose` would put the replaced story back among the user's own
-    choose(desk, ref, scene)
+def keep(desk: Desk, story: Story, source: str | None = None) -> str:
+    """Save a story as the user's own, unless they have the very same, and turn to it. Gives its reference.
+
+    One that names no run is taken to be of the open one.
+    """
+    story = story.with_ids().on(story.run or this_run(desk))
+    text = story.to_toml()
+    same = next((ref for ref, own in _own_stories(desk).items() if own.to_toml() == text), None)
+    ref = same or saved(desk).add(story, source)
+    choose(desk, ref)
+    return ref
 
 
-def can_undo(desk: Desk) -> bool:
-    """Whether the story that is showing is an edit of another."""
-    return bool(_edited_from(desk).get(chosen(desk)))
+def edit(desk: Desk, ref: str, change: Callable[[Story], Story]) -> Story:
+    """Change the story that the user saw at `ref`, as it now stands, and give the result.
+
+    A story that is not theirs is copied first, once: a later edit that still names it lands on that copy. The desk
+    stays at its scene, wherever that has moved.
+    """
+    stories, showing = saved(desk), chosen(desk)
+    if not stories.owns(ref) and stories.history(showing).source == ref:
+        ref = showing
+    before = story_at(desk, ref)
+    change(before)  # so that a refused edit makes no copy
+    is_showing = ref == showing
+    if not stories.owns(ref):
+        ref = stories.add(before.on(before.run or this_run(desk)), source=ref)
+    stories.change(ref, lambda story: change(story.with_code(desk.code)))
+    after = story_at(desk, ref)
+    if is_showing:
+        view(desk)["story"] = [ref]
+        _stay_at_scene(desk, before, after)
+    return after
 
 
-def undo(desk: Desk, scene: int) -> None:
-    """Go back to the story that the one showing was edited from, if there is one."""
+def restore(desk: Desk, side: Literal["past", "future"]) -> None:
+    """Undo or redo an edit of the chosen story."""
     ref = chosen(desk)
-    own = _own_refs(desk)
-    if not can_undo(desk):
-        return
-    (earlier,) = _edited_from(desk).pop(ref)
-    own.remove(ref)
-    versions.retire(ref)
-    if is_stored(earlier):
-        versions.revive(earlier)
-    view(desk)["story"] = [earlier]  # first, as in `keep`
-    choose(desk, earlier, scene)
+    before = story_at(desk, ref)
+    saved(desk).restore(ref, side)
+    _stay_at_scene(desk, before, story_at(desk, ref))
 
 
-def _edited_from(desk: Desk) -> Params:
-    """For each stored story, the one that it was edited from."""
-    return desk.view_of("story edits")
+def _stay_at_scene(desk: Desk, before: Story, after: Story) -> None:
+    """If the scene is gone, the one that took its place is shown."""
+    old_index = scene_index(desk, before)
+    old = before.scenes[old_index]
+    index = after.index_of(old.id)
+    if index is None or (after.scenes[index].reward, after.scenes[index].sliders) != (old.reward, old.sliders):
+        view(desk)["slider"] = []
+    view(desk)["scene"] = [str(1 + (min(old_index, len(after.scenes) - 1) if index is None else index))]
 
 
-def _own_refs(desk: Desk) -> list[str]:
-    """The desk's own list of the user's stories, oldest first. One that a URL has brought is added to it."""
-    own = desk.view_of("stories").setdefault("refs", [])
-    own += [ref for ref in view(desk).get("story", []) if is_stored(ref) and ref not in own]
-    return own
+def _own_stories(desk: Desk) -> dict[str, Story]:
+    """By reference, the last edited first."""
+    stories = {}
+    for ref in saved(desk).refs():
+        with suppress(RewardError):
+            stories[ref] = saved(desk).load(ref)
+    return stories

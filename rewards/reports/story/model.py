@@ -25,6 +25,7 @@ from rewards.workspace.drafts import supplied
 FORMAT = 2
 MAX_BYTES, MAX_SCENES, MAX_SLIDERS = 5_000_000, 50, 3
 View = Literal["ranking", "parts", "goal", "replay", "changes", "ceiling", "groups", "findings", "compare"]
+MAX_TITLE, MAX_CAPTION = 200, 2000
 
 
 def knob_edits(start: Spec, spec: Spec) -> dict[str, float] | None:
@@ -95,8 +96,8 @@ class Scene(StrictModel):
 
     id: Annotated[str, Field(max_length=40)] = ""  # what an action names it by, wherever it has moved
     view: View
-    title: Annotated[str, Field(max_length=200)] = ""
-    caption: Annotated[str, Field(max_length=2000)] = ""
+    title: Annotated[str, Field(max_length=MAX_TITLE)] = ""
+    caption: Annotated[str, Field(max_length=MAX_CAPTION)] = ""
     sliders: list[str] = Field(default=[], max_length=MAX_SLIDERS)
     episode: str | None = None
     agent: str | None = None
@@ -136,7 +137,7 @@ class Story(StrictModel):
     """Scenes in order. A story holds no run's data, and can be shown on any that has what its scenes name."""
 
     format: Literal[1, 2] = 2
-    title: Annotated[str, Field(max_length=200)] = "Untitled story"
+    title: Annotated[str, Field(max_length=MAX_TITLE)] = "Untitled story"
     run: StoryRun | None = None
     labels: dict[str, str] = Field(default={})  # plainer names for terms and knobs
     about: dict[str, str] = Field(default={})  # what each behaviour does
@@ -184,6 +185,10 @@ class Story(StrictModel):
     def with_scenes(self, scenes: list[Scene]) -> Self:
         """The same story with other scenes. Raises if there are too many, or none."""
         return self.checked({**dict(self), "scenes": scenes})
+
+    def on(self, run: StoryRun) -> Self:
+        """The same story, as one that is about `run`."""
+        return self.model_copy(update={"run": run})
 
     def with_ids(self) -> Self:
         """The same story, in which a scene with no id of its own has its number for one."""

@@ -1,4 +1,4 @@
-"""Judge pairs of replays side by side. The verdicts live in the view, and so in the URL."""
+"""Judge pairs of replays side by side. The verdicts live in the view, and so in the workspace and the URL."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from rewards.analysis.fit.preferences import EPISODE, episode_name, find_episode
 from rewards.analysis.names import number, signal_label
 from rewards.core.errors import counted
 from rewards.core.scoring.scoring import Scores
-from rewards.ui import components
+from rewards.ui import acting, components
 from rewards.ui.fit.preferences import Request
 from rewards.views import assets, duel
 from rewards.views.text import markdown
@@ -32,22 +32,25 @@ class _JudgedPair(NamedTuple):
     verdict: str
 
 
-def judge(desk: Desk, scores: Scores, request: Request) -> Request:
-    """Show the next pair to judge. Gives `request` with the verdicts so far as its preferences."""
+def judge(desk: Desk, scores: Scores, request: Request) -> tuple[Request, tuple[int, int] | None]:
+    """Show the next pair to judge. Gives `request` with the verdicts so far as its preferences, and that pair."""
     judged, seen = _judged_pairs(desk, scores)
     prefer = tuple(_preference(pair) for pair in judged if pair.verdict in ("a", "b"))
     pair = next_pair(scores, prefer, seen, request.lock)
-    names = [episode_name(scores.run, position) for position in pair or ()]
+    names = tuple(episode_name(scores.run, position) for position in pair or ())
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.subheader("Which did better?", anchor=False, width="content")
         st.space("stretch")
         for verdict, text in _VERDICTS.items():
-            kind: Any = "secondary" if verdict == "skip" else "primary"
-            st.button(text, type=kind, disabled=not pair, on_click=_keep, args=(desk, [*judged, (*names, verdict)]))
+            kind = "secondary" if verdict == "skip" else "primary"
+            acting.button(text, _give, desk, names, verdict, about=names, type=kind, disabled=not pair)
         st.space("stretch")
         st.caption(f"{counted(len(prefer), 'pair')} judged", width="content")
-        st.button("Take back", disabled=not judged, on_click=_keep, args=(desk, judged[:-1]))
-        st.button("Start over", disabled=not judged, on_click=_keep, args=(desk, []))
+        last = judged[-1] if judged else None
+        acting.button("Take back", _take_back, desk, last, about=last, disabled=not judged)
+        acting.button("Start over", _start_over, desk, disabled=not _saved(desk))
+    if unused := len(_saved(desk)) - len(judged):
+        st.caption(f"Kept, and not used: {counted(unused, 'verdict')} on episodes that this run does not have now.")
     if pair is None:
         st.info("No pair is left whose order the unlocked knobs could change.")
     elif duel.applies(scores.run):
@@ -55,13 +58,18 @@ def judge(desk: Desk, scores: Scores, request: Request) -> Request:
         components.mount("duel", data, bulk | {"styles": assets.styles("player")}, height=_HEIGHT)
     else:
         _cards(scores, pair)
-    return replace(request, prefer=prefer)
+    return replace(request, prefer=prefer), pair
+
+
+def _saved(desk: Desk) -> list[_JudgedPair]:
+    view = desk.view_of("fit")
+    return [_JudgedPair(*row) for row in zip(*(view.get(key, []) for key in _JudgedPair._fields), strict=False)]
 
 
 def _judged_pairs(desk: Desk, scores: Scores) -> tuple[list[_JudgedPair], list[tuple[int, int]]]:
     """The view's verdicts that are about two different episodes of this run, and those episodes' positions."""
     judged, positions = [], []
-    for a, b, verdict in zip(*(desk.view.get(key, []) for key in _JudgedPair._fields), strict=False):
+    for a, b, verdict in _saved(desk):
         if a == b:
             continue
         first, second = find_episode(scores.run, a), find_episode(scores.run, b)
@@ -77,9 +85,26 @@ def _preference(pair: _JudgedPair) -> tuple[tuple[str], tuple[str]]:
     return (EPISODE + better,), (EPISODE + worse,)
 
 
-def _keep(desk: Desk, judged: list[tuple[str, ...]]) -> None:
-    for index, key in enumerate(_JudgedPair._fields):
-        desk.view[key] = [pair[index] for pair in judged]
+def _give(desk: Desk, names: tuple[str, str], verdict: str) -> None:
+    """A second verdict on one pair replaces the first."""
+    others = [pair for pair in _saved(desk) if (pair.a, pair.b) != names]
+    _keep(desk, [*others, _JudgedPair(*names, verdict)])
+
+
+def _take_back(desk: Desk, taken: _JudgedPair) -> None:
+    _keep(desk, [pair for pair in _saved(desk) if pair != taken])
+
+
+def _start_over(desk: Desk) -> None:
+    if count := len(_saved(desk)):
+        _keep(desk, [])
+        desk.tell(f"Cleared {counted(count, 'verdict')}. Undo takes that back.")
+
+
+def _keep(desk: Desk, judged: list[_JudgedPair]) -> None:
+    with desk.undoable("fit"):
+        for index, key in enumerate(_JudgedPair._fields):
+            desk.view_of("fit")[key] = [pair[index] for pair in judged]
 
 
 def _cards(scores: Scores, pair: tuple[int, int]) -> None:

@@ -1,4 +1,4 @@
-"""The Fit page's controls: what the reward should prefer. Their values live in the view, and so in the URL."""
+"""The Fit page's controls: what the reward should prefer. Their values live in the view, and so in the workspace and the URL."""
 
 from __future__ import annotations
 
@@ -14,9 +14,10 @@ from rewards.analysis.label_sets import LabelSets
 from rewards.analysis.names import knob_labels, readable, signal_label
 from rewards.analysis.ranking import ranks
 from rewards.analysis.sensitivity import MOST_POLICIES, policies
+from rewards.core.errors import listed
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
-from rewards.ui import pickers
+from rewards.ui import acting, pickers
 from rewards.views.text import markdown
 from rewards.workspace.desk import Desk
 
@@ -98,19 +99,31 @@ def choose_order(desk: Desk, scores: Scores, request: Request) -> Request:
     st.caption("Best first. Each policy is paid more than all in the next row.")
     labels = pickers.distinct(policy_sets.names)
     places = _tidied(_saved_places(desk), labels)
-    _save_places(desk, places)
     unplaced = [name for name in labels if not any(name in place for place in places)]
     empty_rows = min(len(unplaced), 1 if places else 2)
     with st.container(gap="xsmall"):
         for number, place in enumerate([*places, *(() for _ in range(empty_rows))], 1):
             options = {name: labels[name] for name in (*place, *unplaced)}
-            style = {"placeholder": "Paid most" if number == 1 else "Then", "label_visibility": "collapsed"}
-            pickers.many(desk, f"{_PLACE}{number}", f"Place {number}", options, **style)
+            acting.field(
+                st.multiselect,
+                f"Place {number}",
+                list(place),
+                _set_place,
+                desk,
+                labels,
+                number,
+                options=options,
+                format_func=labels.get,
+                placeholder="Paid most" if number == 1 else "Then",
+                label_visibility="collapsed",
+            )
+    if absent := [name for place in _saved_places(desk) for name in place if name not in labels]:
+        st.caption(markdown(f"Left out of your order, since this run has no such policy now: {listed(absent)}."))
     with st.container(horizontal=True):
         if by_outcome := _places_by_outcome(scores, policy_sets):
             label = markdown(f"Order by {signal_label(scores.spec, str(scores.spec.model.outcome)).lower()}")
-            st.button(label, on_click=_save_places, args=(desk, by_outcome))
-        st.button("Clear", on_click=_save_places, args=(desk, []), disabled=not places)
+            acting.button(label, _save_places, desk, by_outcome, key="order_by_outcome")
+        acting.button("Clear", _save_places, desk, [], disabled=not places)
     return replace(request, prefer=(tuple(places),) if len(places) > 1 else ())
 
 
@@ -120,14 +133,24 @@ def describe(request: Request, spec: Spec) -> str:
 
 
 def _saved_places(desk: Desk) -> list[list[str]]:
+    view = desk.view_of("fit")
     keys = (f"{_PLACE}{number}" for number in range(1, MOST_POLICIES + 2))
-    return [desk.view[key] for key in keys if key in desk.view]
+    return [view[key] for key in keys if key in view]
+
+
+def _set_place(desk: Desk, known: Container[str], number: int, names: list[str]) -> None:
+    """Put `names` in the row with this number, of the rows that the page shows."""
+    rows = [list(place) for place in _tidied(_saved_places(desk), known)]
+    rows[number - 1 : number] = [names]
+    _save_places(desk, _tidied(rows, known))
 
 
 def _save_places(desk: Desk, places: list[tuple[str, ...]]) -> None:
-    for key in [key for key in desk.view if key.startswith(_PLACE)]:
-        del desk.view[key]
-    desk.view.update({f"{_PLACE}{number}": list(place) for number, place in enumerate(places, 1)})
+    with desk.undoable("fit"):
+        view = desk.view_of("fit")
+        for key in [key for key in view if key.startswith(_PLACE)]:
+            del view[key]
+        view.update({f"{_PLACE}{number}": list(place) for number, place in enumerate(places, 1)})
 
 
 def _tidied(saved: list[list[str]], known: Container[str]) -> list[tuple[str, ...]]:

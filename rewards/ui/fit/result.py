@@ -16,7 +16,7 @@ from rewards.analysis.names import number, readable, signal_label
 from rewards.analysis.sensitivity import policies
 from rewards.core.errors import RewardError, counted
 from rewards.core.scoring.scoring import Scores, score
-from rewards.ui import session
+from rewards.ui import acting
 from rewards.ui.cards import chart
 from rewards.ui.fit.preferences import Request, describe, knob_names
 from rewards.views.figures.fit import against_outcome, policy_moves
@@ -144,10 +144,10 @@ def _change_heading(desk: Desk, proposal: Proposal) -> None:
     elif desk.spec == found.spec:
         st.subheader(f"{knobs} changed", anchor=False)
         st.badge("Accepted", icon=":material/check:", color="green")
-        st.button("Put back", on_click=session.attempt, args=(desk.edit, proposal.before.spec))
+        acting.button("Put back", desk.edit, proposal.before.spec, about=proposal.before.spec, saw=lambda: desk.spec)
     else:
         st.subheader(f"{knobs} to change", anchor=False)
-        st.button("Accept", type="primary", on_click=session.attempt, args=(desk.edit, found.spec))
+        acting.button("Accept", desk.edit, found.spec, about=found.spec, saw=lambda: desk.spec, type="primary")
 
 
 def _change_table(found: Fit) -> None:

@@ -1,68 +1,86 @@
-"""Turn what any page shows into a scene of the user's story."""
+"""Turn what a page shows into a scene of the user's story, or say that no scene can hold it."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from rewards.core.errors import RewardError
 from rewards.core.run.pooling import pooled, units
-from rewards.reports.story import catalog, drafting
+from rewards.core.scoring.match.in_use import match_under
+from rewards.reports.story import captions, catalog, drafting
 from rewards.reports.story.model import Scene, Story, View
-from rewards.ui import session
+from rewards.ui import acting
 from rewards.views import signals
 from rewards.workspace.desk import Desk
 
-_VIEW_OF_PAGE: dict[str, View] = {
-    "breakdown": "parts",
-    "replay": "replay",
-    "audit": "findings",
-    "fit": "goal",
-    "runs": "parts",
-}
+_VIEW_OF_PAGE: dict[str, View] = {"tune": "ranking", "breakdown": "parts", "replay": "replay", "audit": "findings"}
+_NO_SCENE = "a scene can't hold what this page shows, so nothing was added to the story."
+_FOR_TRAINING = " Once a training has ended, add its episodes from Tune or Replay."
+
+
+def offer(make_scene: Callable[[], Scene]) -> None:
+    """From a page: say how to make the scene for what it has just drawn. That may raise, to say why there is none."""
+    st.session_state["scene_on_offer"] = make_scene
 
 
 def button(desk: Desk) -> None:
-    """Show "Add to story" on every page but Present, and a toast after it was pressed."""
+    """Show "Add to story" on every page but Present."""
+    make_scene = st.session_state.pop("scene_on_offer", None) or partial(scene_on, desk)
     if desk.work.setting and desk.page != "present":
-        st.button(
-            "Add to story",
-            icon=":material/add_to_queue:",
-            type="tertiary",
-            key="capture",
-            on_click=session.attempt,
-            args=(add, desk),
-        )
-    if count := st.session_state.pop("captured", None):
-        st.toast(f"Added as scene {count}. Caption and reorder scenes on Present.")
-        if desk.work.setting and desk.baseline_has_earlier_code:
-            st.toast("A story holds no code, so its baseline calls your file as it stands, not the earlier version.")
+        with st.container(key="capture"):
+            acting.button("Add to story", add, desk, make_scene, icon=":material/add_to_queue:", type="tertiary")
 
 
-def add(desk: Desk) -> None:
-    """Add what the page shows to the end of the user's latest story, or start a story with it."""
-    scene = scene_on(desk)
-    ref = catalog.latest_own(desk)
-    if ref:
-        earlier = catalog.story_at(desk, ref)
-        story = earlier.with_scenes([*earlier.scenes, scene])
+def add(desk: Desk, make_scene: Callable[[], Scene]) -> None:
+    """Add a scene to the end of the user's story about the open run, or start a story with it."""
+    try:
+        scene = make_scene()
+    except RewardError as reason:
+        desk.tell(str(reason)[:1].upper() + str(reason)[1:])
+        return
+    if ref := catalog.open_for_scenes(desk):
+        catalog.choose(desk, ref)
+        story = catalog.edit(desk, ref, lambda story: story.with_added(scene))
+        catalog.turn_to(desk, story.scenes[-1].id)
     else:
         story = Story(title=drafting.title_for(desk.run), scenes=[scene])
-    catalog.keep(desk, story, len(story.scenes) - 1, ref)
-    st.session_state["captured"] = len(story.scenes)
+        catalog.keep(desk, story)
+    desk.tell(f"Added as scene {len(story.scenes)}. Caption and reorder scenes on Present.")
+    if desk.baseline_has_earlier_code:
+        desk.tell("A story holds no code, so its baseline calls your file as it stands, not the earlier version.")
 
 
 def scene_on(desk: Desk) -> Scene:
-    """The scene nearest to what the desk's page shows, with a drafted title and caption."""
+    """The scene for a page that has made no `offer`, with a drafted title and caption. Raises if there is none."""
+    if desk.page == "runs":
+        return _summary_scene(desk)
+    view = _VIEW_OF_PAGE.get(desk.page)
+    if view is None or (view == "replay" and not desk.run.has_steps):
+        raise RewardError(_NO_SCENE + (_FOR_TRAINING if desk.page == "train" else ""), code="unsupported")
     picked = {key: values[-1] for key, values in desk.view.items() if values}
-    view = _VIEW_OF_PAGE.get(desk.page, "ranking")
-    if view == "replay" and not desk.run.has_steps:
-        view = "ranking"
     fields = _replay_fields(desk, picked) if view == "replay" else _grouping_fields(desk, picked)
     if view == "parts" and picked.get("of") == "episode":
         fields |= {key: picked.get(key) for key in ("episode", "agent")}
     if view == "parts" and picked.get("of") == "policy" and "policy" in desk.run.labels:
         fields["policy"] = st.session_state.get("breakdown_policy") or picked.get("policy")
     return drafting.scene_of(desk.run, view, desk.spec, desk.setting.baseline.spec, **fields)
+
+
+def _summary_scene(desk: Desk) -> Scene:
+    """The Runs page's account of the open run: how its reward matches the log, and what each term pays on average."""
+    from rewards.ui.runs import asking
+
+    if asking.is_waiting(desk):
+        raise RewardError(_NO_SCENE, code="unsupported")
+    match = match_under(desk.scores(per_agent=True))
+    caption = "The bars are what each term pays" + (" at the end of training." if desk.run.lines else " on average.")
+    if match.level != "unchecked":
+        caption += f"\n\nBefore any slider moves: {captions.literal(match.sentence[:800])}"
+    title = captions.literal(desk.title[:90])
+    return drafting.scene_of(desk.run, "parts", desk.spec, desk.spec, title=title, caption=caption)
 
 
 def _replay_fields(desk: Desk, picked: dict[str, str]) -> dict[str, Any]:

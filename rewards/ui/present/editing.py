@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from rewards.analysis.names import knob_labels
 from rewards.core.errors import RewardError
+from rewards.core.run.run import Run
 from rewards.reports.story import catalog, drafting, slides
-from rewards.reports.story.model import MAX_SLIDERS, Scene, View
-from rewards.ui import session
+from rewards.reports.story.model import MAX_CAPTION, MAX_SLIDERS, MAX_TITLE, Scene, Story, View
+from rewards.ui import acting
 from rewards.ui.present.presenting import Showing
 from rewards.views.text import markdown
 
@@ -43,51 +45,27 @@ A field in braces is filled in from the scores, and follows the sliders.
 def show(showing: Showing) -> None:
     """Show the form for the story's title, its list of scenes and the current scene."""
     scene = showing.scene
-    _field(showing, st.text_input, "Story title", showing.story.title, lambda title: _retitle(showing, title))
+    acting.field(st.text_input, "Story title", showing.story.title, _retitle, showing, max_chars=MAX_TITLE)
     _scene_list(showing)
-    _field(showing, st.text_input, "Scene title", scene.title, lambda title: _change(showing, title=title))
-    _field(
-        showing,
-        st.text_area,
-        "Caption",
-        scene.caption,
-        lambda caption: _change(showing, caption=caption),
-        height=150,
-        help=FIELDS,
-    )
+    field = partial(acting.field, about=scene.id)
+    field(st.text_input, "Scene title", scene.title, _set_field, showing, "title", max_chars=MAX_TITLE)
+    style: dict[str, Any] = {"height": 150, "help": FIELDS, "max_chars": MAX_CAPTION}
+    field(st.text_area, "Caption", scene.caption, _set_field, showing, "caption", **style)
     views, knobs = _choices(showing)
-    _field(
-        showing,
-        st.selectbox,
-        "View",
-        scene.view,
-        lambda view: _switch_view(showing, view),
-        options=views,
-        format_func=VIEWS.get,
-    )
-    _field(
-        showing,
-        st.multiselect,
-        "Sliders",
-        scene.sliders,
-        lambda sliders: _change(showing, sliders=sliders),
-        options=list(knobs),
-        format_func=knobs.get,
-        max_selections=MAX_SLIDERS,
-        select_all=False,
-    )
-    st.button(
-        "Undo",
-        type="tertiary",
-        icon=":material/undo:",
-        disabled=not catalog.can_undo(showing.desk),
-        on_click=catalog.undo,
-        args=(showing.desk, showing.index),
-    )
+    field(st.selectbox, "View", scene.view, _switch_view, showing, options=views, format_func=VIEWS.get)
+    style = {"options": list(knobs), "format_func": knobs.get, "max_selections": MAX_SLIDERS, "select_all": False}
+    field(st.multiselect, "Sliders", list(dict.fromkeys(scene.sliders)), _set_field, showing, "sliders", **style)
+    _history(showing)
     if catalog.view(showing.desk).get("slider"):
-        st.button(
-            "Start the scene with the sliders as they are now", on_click=session.attempt, args=(_keep_sliders, showing)
-        )
+        acting.button("Start the scene with the sliders as they are now", _keep_sliders, showing, about=scene.id)
+
+
+def _history(showing: Showing) -> None:
+    history = catalog.saved(showing.desk).history(showing.ref)
+    with st.container(horizontal=True):
+        for label, side, steps in ("Undo", "past", history.past), ("Redo", "future", history.future):
+            style: dict[str, Any] = {"type": "tertiary", "icon": f":material/{label.lower()}:", "disabled": not steps}
+            acting.button(label, catalog.restore, showing.desk, side, repeats=True, **style)
 
 
 def _choices(showing: Showing) -> tuple[list[View], dict[str, str]]:
@@ -104,95 +82,83 @@ def _choices(showing: Showing) -> tuple[list[View], dict[str, str]]:
     return views, knobs
 
 
-def _field(
-    showing: Showing,
-    widget: Callable[..., object],
-    label: str,
-    value: object,
-    accept: Callable[[Any], None],
-    **style: Any,
-) -> None:
-    """Show `value` in a widget, and pass each edit of it to `accept`.
-
-    A refused edit leaves the story as it was, and the user's text in the widget to be mended.
-    """
-    key = f"story_{label}"
-    last_filled = st.session_state.setdefault("story_fields", {})
-    if key not in st.session_state or last_filled.get(key) != (showing.index, value):
-        st.session_state[key] = value
-        last_filled[key] = showing.index, value
-    widget(label, key=key, on_change=lambda: session.attempt(accept, st.session_state[key]), **style)
-
-
 def _scene_list(showing: Showing) -> None:
     with st.container(gap=None, key="scene_list"):
         for index, scene in enumerate(showing.story.scenes):
-            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+            key = f"scene_row_{index}"
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False, key=key):
                 _scene_row(showing, index, scene)
 
 
 def _scene_row(showing: Showing, index: int, scene: Scene) -> None:
     text = markdown(f"{index + 1}. {scene.title or VIEWS[scene.view]}")
-    st.button(
-        f":primary[**{text}**]" if index == showing.index else text,
-        key=f"scene_{index}",
-        type="tertiary",
-        width="stretch",
-        on_click=catalog.choose,
-        args=(showing.desk, showing.ref, index),
-    )
+    button = partial(acting.button, about=scene.id, type="tertiary")
+    label = f":primary[**{text}**]" if index == showing.index else text
+    button(label, catalog.turn_to, showing.desk, scene.id, key=f"scene_{index}", width="stretch")
     last = len(showing.story.scenes) - 1
-    for name, icon, tip, destination, possible in (
-        ("up", "arrow_upward", "Move up", index - 1, index > 0),
-        ("down", "arrow_downward", "Move down", index + 1, index < last),
-        ("remove", "close", "Remove", None, last > 0),
+    for name, icon, tip, action, possible in (
+        ("up", "arrow_upward", "Move up", partial(_move, showing, scene.id, -1), index > 0),
+        ("down", "arrow_downward", "Move down", partial(_move, showing, scene.id, 1), index < last),
+        ("remove", "close", "Remove", partial(_remove, showing, scene.id), last > 0),
     ):
-        st.button(
-            "",
-            icon=f":material/{icon}:",
-            help=tip,
-            key=f"scene_{name}_{index}",
-            type="tertiary",
-            disabled=not possible,
-            on_click=session.attempt,
-            args=(_move, showing, index, destination),
-        )
-
-
-def _save(showing: Showing, scenes: list[Scene], index: int) -> None:
-    catalog.keep(showing.desk, showing.story.with_scenes(scenes), index, showing.ref)
+        button("", action, key=f"scene_{name}_{index}", icon=f":material/{icon}:", help=tip, disabled=not possible)
 
 
 def _retitle(showing: Showing, title: str) -> None:
-    latest = Showing.on(showing.desk)
-    catalog.keep(latest.desk, latest.story.checked({**dict(latest.story), "title": title}), latest.index, latest.ref)
+    catalog.edit(showing.desk, showing.ref, lambda story: story.checked({**dict(story), "title": title}))
 
 
-def _move(showing: Showing, index: int, destination: int | None) -> None:
-    """Move the scene at `index`. With no destination, remove it."""
-    latest = Showing.on(showing.desk)  # a text field may have been committed by the same click
-    scenes = list(latest.story.scenes)
-    scene = scenes.pop(index)
-    if destination is None:
-        _save(latest, scenes, min(index, len(scenes) - 1))
-    else:
-        scenes.insert(destination, scene)
-        _save(latest, scenes, destination)
+def _move(showing: Showing, scene_id: str, by: int) -> None:
+    def moved(story: Story) -> Story:
+        index, scenes = _index(story, scene_id), list(story.scenes)
+        scenes.insert(max(index + by, 0), scenes.pop(index))
+        return story.with_scenes(scenes)
+
+    catalog.edit(showing.desk, showing.ref, moved)
+    catalog.turn_to(showing.desk, scene_id)
 
 
-def _change(showing: Showing, **fields: Any) -> None:
-    """Set fields of the current scene."""
-    latest = Showing.on(showing.desk)
-    scenes: list[Any] = list(latest.story.scenes)
-    scenes[showing.index] = {**dict(scenes[showing.index]), **fields}
-    slides.payload(latest.desk.run, latest.story.with_scenes(scenes), showing.index)  # refuses what can't be shown
-    _save(latest, scenes, showing.index)
+def _remove(showing: Showing, scene_id: str) -> None:
+    def without(story: Story) -> Story:
+        return story.with_scenes([scene for scene in story.scenes if scene.id != scene_id])
+
+    catalog.edit(showing.desk, showing.ref, without)
+    showing.desk.tell("The scene was removed. Undo brings it back.")
+
+
+def _index(story: Story, scene_id: str) -> int:
+    index = story.index_of(scene_id)
+    if index is None:
+        raise RewardError("that scene has been removed from the story. Undo brings it back.", code="not-found")
+    return index
+
+
+def _change(showing: Showing, fields_for: Callable[[Scene], dict[str, Any]]) -> None:
+    """Set fields of the scene that the form was drawn for. Words are always kept; other changes must be showable."""
+
+    def changed(story: Story) -> Story:
+        index = _index(story, showing.scene.id)
+        scenes: list[Any] = list(story.scenes)
+        fields = fields_for(scenes[index])
+        scenes[index] = {**dict(scenes[index]), **fields}
+        result = story.with_scenes(scenes)
+        if not fields.keys() <= {"title", "caption"}:
+            slides.payload(showing.desk.run, result, index, faults=[])
+        return result
+
+    catalog.edit(showing.desk, showing.ref, changed)
+
+
+def _set_field(showing: Showing, name: str, value: object) -> None:
+    _change(showing, lambda _: {name: value})
 
 
 def _switch_view(showing: Showing, view: View) -> None:
-    """Give the current scene another view. Words that the user has not touched are written again for it."""
-    run = showing.desk.run
-    scene = showing.scene
+    _change(showing, lambda scene: _fields_for_view(showing.desk.run, scene, view))
+
+
+def _fields_for_view(run: Run, scene: Scene, view: View) -> dict[str, Any]:
+    """What changes when a scene gets another view. Words that the user has not touched are written again for it."""
     fields: dict[str, Any] = {"view": view}
     if view not in ("replay", "parts"):
         fields |= {"episode": None, "agent": None, "policy": None}
@@ -206,9 +172,10 @@ def _switch_view(showing: Showing, view: View) -> None:
     for key in ("title", "caption"):
         if getattr(scene, key) == getattr(old_draft, key):
             fields[key] = getattr(new_draft, key)
-    _change(showing, **fields)
+    return fields
 
 
 def _keep_sliders(showing: Showing) -> None:
-    reward = showing.scene.reward
-    _change(showing, reward=reward.model_copy(update={"set": reward.set | showing.moved}))
+    moved = showing.moved
+    _change(showing, lambda scene: {"reward": scene.reward.model_copy(update={"set": scene.reward.set | moved})})
+    catalog.view(showing.desk)["slider"] = []

@@ -8,12 +8,11 @@ import streamlit as st
 
 from rewards.core.errors import RewardError, located
 from rewards.io.options import number, pairs
-from rewards.reports.story import catalog, slides
+from rewards.reports.story import catalog, saving, slides
 from rewards.reports.story.model import MAX_BYTES, Scene, Story
-from rewards.ui import components, session
+from rewards.ui import acting, components, session
 from rewards.ui.toolbar import toolbar
-from rewards.views.data import last_value
-from rewards.views.text import file_name
+from rewards.views.text import file_name, markdown
 from rewards.workspace.desk import Desk
 
 
@@ -37,9 +36,7 @@ class Showing:
             ref = catalog.DRAFT
             catalog.choose(desk, ref)
             story = catalog.story_at(desk, ref)
-        asked = last_value(catalog.view(desk), "scene") or "1"
-        index = int(asked[:9]) - 1 if asked.isdecimal() else 0
-        return cls(desk, ref, story, min(max(index, 0), len(story.scenes) - 1))
+        return cls(desk, ref, story, catalog.scene_index(desk, story))
 
     @property
     def scene(self) -> Scene:
@@ -59,23 +56,25 @@ class Showing:
 
 
 def chooser(showing: Showing) -> None:
-    """Show the list of stories to choose from."""
+    """Show the open run, and the list of stories to choose from."""
     desk = showing.desk
-    stories = catalog.options(desk)
-    toolbar.select("Story", ":material/co_present:", stories, showing.ref, lambda ref: catalog.choose(desk, ref), 380)
+    with st.container(horizontal=True, gap="xsmall", width="content"):
+        toolbar.select("Run", ":material/database:", desk.runs(), desk.ref, desk.open)
+        stories = catalog.options(desk)
+        toolbar.select("Story", ":material/co_present:", stories, showing.ref, lambda ref: _choose(desk, ref), 380)
 
 
 def edit_switch(showing: Showing) -> bool:
     """Show the switch for the editing form, and give whether it is on."""
-    view = catalog.view(showing.desk)
-    editing = bool(view.get("edit"))
-    st.session_state["editing_story"] = editing
-    st.toggle("Edit story", key="editing_story", on_change=lambda: view.update(edit=[] if editing else ["1"]))
+    desk = showing.desk
+    editing = bool(catalog.view(desk).get("edit"))
+    acting.field(st.toggle, "Edit story", editing, lambda on: catalog.view(desk).update(edit=["1"] if on else []))
     return editing
 
 
 def file_menu(showing: Showing) -> None:
-    """Show the menu that saves the story, starts a new one or opens a file."""
+    """Show the menu that saves the story as a file, deletes it, starts a new one or opens a file."""
+    desk, stories = showing.desk, catalog.saved(showing.desk)
     with st.popover("Story file", type="tertiary"):
         st.download_button(
             "Save this story",
@@ -86,60 +85,78 @@ def file_menu(showing: Showing) -> None:
             on_click="ignore",
             width="stretch",
         )
-        st.button(
-            "Start a new story",
-            icon=":material/add:",
-            width="stretch",
-            on_click=session.attempt,
-            args=(_start_story, showing.desk),
-        )
-        # A new key after each upload empties the widget, so that a mended file can be sent again.
-        key = f"story_upload_{st.session_state.setdefault('story_uploads', 0)}"
-        st.file_uploader(
-            "Open a story",
-            key=key,
-            max_upload_size=MAX_BYTES // 1_000_000,
-            on_change=session.attempt,
-            args=(_open_upload, showing.desk, key),
-        )
+        acting.button("Start a new story", _start_story, desk, icon=":material/add:", width="stretch")
+        if stories.owns(showing.ref):
+            icon = ":material/delete:"
+            acting.button("Delete this story", _delete, showing, about=showing.ref, icon=icon, width="stretch")
+        if deleted := stories.last_deleted():
+            label, icon = markdown(f"Bring back “{deleted.title[:40]}”"), ":material/restore_from_trash:"
+            acting.button(label, _undelete, desk, key="undelete_story", icon=icon, width="stretch")
+        megabytes = MAX_BYTES // 1_000_000
+        acting.take(st.file_uploader, "Open a story", _open_upload, desk, key="story_upload", max_upload_size=megabytes)
 
 
 def deck(showing: Showing) -> None:
-    """Show the current scene, with the controls that lead to the others."""
-    story, index = showing.story, showing.index
-    data: dict[str, Any] = {"story": showing.version, "index": index, "count": len(story.scenes)}
+    """Show the current scene, with the controls that lead to the others. A field that can't be filled is told of."""
+    desk, story, index = showing.desk, showing.story, showing.index
+    ids = [scene.id for scene in story.scenes]
+    data: dict[str, Any] = {"story": showing.version, "index": index, "ids": ids, "run": desk.title}
+    faults: list[str] = []
     try:
-        data["scene"], bulk = slides.payload(showing.desk.run, story, index, showing.moved)
+        data["scene"], bulk = slides.payload(desk.run, story, index, showing.moved, faults)
     except RewardError as error:  # the other scenes stay within reach
         data["fault"] = f"This can't be shown: {error}"
         bulk = {}
-    components.mount("deck", data, bulk, apply=lambda action: _apply(Showing.on(showing.desk), action))
+    for fault in faults:
+        session.report(f"Scene {index + 1} is saved, but one of its fields can't be filled in. {fault}")
+    components.mount("deck", data, bulk, apply=lambda action: _apply(Showing.on(desk), action))
 
 
 def _apply(showing: Showing, action: components.Action) -> None:
-    """Turn to a scene, or move the viewer's sliders. A move that was meant for another scene is dropped."""
+    """Turn to a scene, move the viewer's sliders, or undo. A move that was meant for another scene is dropped."""
+    desk = showing.desk
     match action:
-        case {"type": "scene", "index": int(index)}:
-            catalog.view(showing.desk).update(scene=[str(index + 1)], slider=[])
-        case {"type": "set", "knobs": dict(knobs), "scene": showing.index}:
+        case {"type": "scene", "id": str(scene_id)}:
+            catalog.turn_to(desk, scene_id)
+        case {"type": "set", "knobs": dict(knobs), "scene": showing.scene.id}:
             moved = showing.moved | knobs
-            slides.payload(showing.desk.run, showing.story, showing.index, moved)  # so that a bad value is refused
-            catalog.view(showing.desk)["slider"] = [f"{name}={value!r}" for name, value in moved.items()]
+            slides.payload(desk.run, showing.story, showing.index, moved, faults=[])  # so that a bad value is refused
+            catalog.view(desk)["slider"] = [f"{name}={value!r}" for name, value in moved.items()]
+        case {"type": "undo" | "redo" as kind} if catalog.view(desk).get("edit"):
+            catalog.restore(desk, "past" if kind == "undo" else "future")
+
+
+def _choose(desk: Desk, ref: str) -> None:
+    """A story of the first release names no run, so the page asks before it shows that on this one."""
+    catalog.choose(desk, ref)
+    if saving.is_saved(ref) and catalog.story_at(desk, ref).run is None:
+        catalog.view(desk)["confirm"] = ["1"]
 
 
 def _start_story(desk: Desk) -> None:
-    catalog.keep(desk, Story(scenes=catalog.story_at(desk, catalog.DRAFT).scenes[:1]), 0)
+    catalog.keep(desk, Story(scenes=catalog.story_at(desk, catalog.DRAFT).scenes[:1]))
     catalog.view(desk)["edit"] = ["1"]
 
 
-def _open_upload(desk: Desk, key: str) -> None:
-    if (upload := st.session_state[key]) is not None:
-        st.session_state["story_uploads"] += 1
-        story = Story.parse(upload.getvalue(), upload.name).with_code(desk.code)
-        session.attempt(_open_story, desk, story, upload.name)  # so that it can be repeated when the widget is gone
+def _delete(showing: Showing) -> None:
+    desk = showing.desk
+    catalog.saved(desk).delete(showing.ref)
+    catalog.view(desk).update(story=[], scene=[], slider=[])
+    desk.tell(f"“{showing.story.title}” was deleted. “Story file” can bring it back.")
 
 
-def _open_story(desk: Desk, story: Story, name: str) -> None:
-    with located(f"{name} does not fit the open run"):
-        slides.check(desk.run, story)
-    catalog.keep(desk, story, 0)
+def _undelete(desk: Desk) -> None:
+    if ref := catalog.saved(desk).undelete():
+        catalog.choose(desk, ref)
+
+
+def _open_upload(desk: Desk, upload: Any) -> None:
+    """A file that names no run is taken to be about the open one, if it fits that."""
+    if upload is None:
+        return
+    story = Story.parse(upload.getvalue(), upload.name).with_code(desk.code)
+    if story.run is None:
+        with located(f"{upload.name} does not fit the open run"):
+            for index in range(len(story.scenes)):
+                slides.payload(desk.run, story, index, faults=[])
+    catalog.keep(desk, story)

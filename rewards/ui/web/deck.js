@@ -42,7 +42,7 @@ export class Deck {
     const to = clamp(index, 0, this.count - 1);
     if (to === this.index) return;
     this.index = to;
-    this.send({ type: "scene", index: to, gesture: "turn" });
+    this.send({ type: "scene", id: this.ids[to], gesture: "turn" });
     this.showPlace();
   }
 
@@ -53,19 +53,19 @@ export class Deck {
     this.go(this.index + SCENE_KEYS[event.key]);
   }
 
-  update({ story, index, count, scene, fault }, bulk, settled) {
-    Object.assign(this, { settled, count, index: settled ? index : this.index });
+  update({ story, index, ids, run, scene, fault }, bulk, settled) {
+    Object.assign(this, { settled, ids, count: ids.length, index: settled ? index : this.index });
     const key = JSON.stringify([story, index, fault]);
     if (key !== this.key) {
       this.key = key;
       this.slide?.destroy();
       const element = h("div", { class: "fault", role: fault && "alert" }, fault);
       this.holder.replaceChildren(element);
-      this.slide = scene && new Slide(element, (action) => this.send({ ...action, scene: index }), scene);
+      this.slide = scene && new Slide(element, (action) => this.send({ ...action, scene: ids[index] }), scene);
       if (this.slide?.player?.transport) this.slide.player.transport.takes = (event) => !(event.key in SCENE_KEYS);
     }
     this.slide?.update(scene, bulk, settled);
-    setText(this.name, scene ? `Reward: ${scene.reward}` : "");
+    setText(this.name, `Run: ${run}${scene ? ` · Reward: ${scene.reward}` : ""}`);
     this.showPlace();
   }
 
