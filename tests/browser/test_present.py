@@ -52,7 +52,7 @@ def test_capture_caption_reorder_save_open_and_download(app, present):
     page = app.page
     app.open(run="trading", set="trim=0.2")
     app.click("Add to story")
-    page.wait_for_url("**story=stored*")
+    page.wait_for_url("**story=story*")
     app.open("replay", **app.params, episode="41")  # a new session: the story is in the address
     app.click("Add to story")
     expect(page.get_by_text("Added as scene 2")).to_be_visible()
@@ -75,12 +75,12 @@ def test_capture_caption_reorder_save_open_and_download(app, present):
     expect(page.locator(".words")).to_have_text(MARKUP + " 0.2 2 0.2")
     page.get_by_role("button", name="Start the scene with").click()
     expect(page.get_by_role("button", name="Start the scene with")).to_have_count(0)
-    page.locator(".st-key-scene_remove_0 button").first.click()
+    page.locator("[class*=st-key-scene_remove_0--] button").first.click()
     expect(page.locator(".dots button")).to_have_count(1)
     page.get_by_role("button", name="Undo").click()
     expect(page.locator(".dots button")).to_have_count(2)
-    page.locator(".st-key-scene_up_1 button").first.click()
-    expect(page.locator(".st-key-scene_0")).to_contain_text("One episode")
+    page.locator("[class*=st-key-scene_up_1--] button").first.click()
+    expect(page.locator("[class*=st-key-scene_0--]")).to_contain_text("One episode")
 
     saved = download(page, "Story file", "Save this story")
     story = Story.load(saved)
@@ -93,10 +93,10 @@ def test_capture_caption_reorder_save_open_and_download(app, present):
     assert "onerror=alert(1)" in embedded(report)
 
     upload = {"name": "mine.toml", "mimeType": "application/toml", "buffer": saved.read_bytes()}
-    for run, shown in (("grid", "mine.toml does not fit the open run: scene 1"), ("trading", MARKUP + " 0.2 2 0.2")):
+    for run, shown in (("text", "This story was made on Sample"), ("trading", MARKUP + " 0.2 2 0.2")):
         present(run=run).get_by_role("button", name="Story file").first.click()
         page.locator("input[type=file]").set_input_files(upload)
-        expect(page.locator(".words, [data-testid=stAlert]").filter(has_text=shown.split(":")[0])).to_be_visible()
+        expect(page.locator(".words, .st-key-other_run").filter(has_text=shown)).to_be_visible()
 
 
 def test_a_drafted_story_shows_markup_as_text(present, tmp_path):
@@ -106,7 +106,7 @@ def test_a_drafted_story_shows_markup_as_text(present, tmp_path):
     page.keyboard.press("ArrowRight")
     expect(page.locator(".headline")).to_have_text(f"{MARKUP} is paid most")
     fill(page, "Scene title", "<b>mine</b> **too**")
-    expect(page.locator(".st-key-scene_1")).to_have_text("2. <b>mine</b> **too**")
+    expect(page.locator("[class*=st-key-scene_1--]")).to_have_text("2. <b>mine</b> **too**")
     page.keyboard.press("ArrowRight")
     expect(page.locator(".text").first).to_contain_text(MARKUP)
     expect(page.locator("img[src=x]")).to_have_count(0)
@@ -118,12 +118,15 @@ def test_a_later_visit_offers_a_storys_last_version(app, present):
         fill(page, "Story title", title)
         expect(page.get_by_role("combobox", name="Story")).to_have_value(f"Yours: {title}")
     present(run="trading").get_by_role("combobox", name="Story").click()
-    expect(page.get_by_role("option", name="Earlier: Second try")).to_be_visible()
+    expect(page.get_by_role("option", name="Yours: Second try")).to_be_visible()
     expect(page.get_by_role("option", name="First try")).to_have_count(0)
 
 
-def test_a_scene_that_does_not_fit_leaves_the_others_within_reach(present):
-    page = present(run="grid", story="text")
+def test_a_copy_on_another_run_leaves_the_other_scenes_within_reach(app):
+    page = app.page
+    page.goto(f"{app.address}/present?run=trading&story=text")
+    expect(page.get_by_text("6 of its 6 scenes can't be shown there")).to_be_visible()
+    app.click("Copy the story to this run")
     expect(page.locator(".fault")).to_contain_text("scene 1")
     page.keyboard.press("End")
     expect(page.locator(".fault")).to_contain_text("scene 6")

@@ -50,7 +50,9 @@ def _of_fit(proposal: Proposal, mode: str) -> Scene:
         caption += "Agreement goes from {baseline alignment} to {alignment}, where 1 is perfect and 0 is chance."
         return drafting.scene_of(run, "goal", after, before, title="Does the fit rank better?", caption=caption)
     caption = "The weights were fitted to pairs of episodes that were judged."
-    by = next((label for label in ("policy", "file") if label in run.groupings), None)
+    by = next(
+        (label for label in ("policy", "file") if label in run.labels and run.episodes[label].nunique() > 1), None
+    )
     if mode == POLICIES:
         order = " > ".join(", ".join(map(readable, place)) for place in request.prefer[0])
         caption = f"The weights were fitted to this order: {literal(order[:_MOST_ORDER_LETTERS])}."

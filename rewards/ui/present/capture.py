@@ -30,7 +30,7 @@ def button(desk: Desk) -> None:
     """Show "Add to story" on every page but Present."""
     make_scene = st.session_state.pop("scene_on_offer", None) or partial(scene_on, desk)
     if desk.work.setting and desk.page != "present":
-        with st.container(key="capture"):
+        with st.container(key="capture", width="content"):
             acting.button("Add to story", add, desk, make_scene, icon=":material/add_to_queue:", type="tertiary")
 
 
@@ -65,7 +65,7 @@ def scene_on(desk: Desk) -> Scene:
     if view == "parts" and picked.get("of") == "episode":
         fields |= {key: picked.get(key) for key in ("episode", "agent")}
     if view == "parts" and picked.get("of") == "policy" and "policy" in desk.run.labels:
-        fields["policy"] = st.session_state.get("breakdown_policy") or picked.get("policy")
+        fields["policy"] = picked.get("policy")
     return drafting.scene_of(desk.run, view, desk.spec, desk.setting.baseline.spec, **fields)
 
 

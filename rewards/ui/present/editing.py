@@ -61,11 +61,15 @@ def show(showing: Showing) -> None:
 
 
 def _history(showing: Showing) -> None:
-    history = catalog.saved(showing.desk).history(showing.ref)
+    desk = showing.desk
+
+    def is_empty(side: str) -> bool:
+        return not getattr(catalog.saved(desk).history(catalog.chosen(desk)), side)
+
     with st.container(horizontal=True):
-        for label, side, steps in ("Undo", "past", history.past), ("Redo", "future", history.future):
-            style: dict[str, Any] = {"type": "tertiary", "icon": f":material/{label.lower()}:", "disabled": not steps}
-            acting.button(label, catalog.restore, showing.desk, side, repeats=True, **style)
+        for label, side in ("Undo", "past"), ("Redo", "future"):
+            style: dict[str, Any] = {"type": "tertiary", "icon": f":material/{label.lower()}:"}
+            acting.button(label, catalog.restore, desk, side, repeats=True, disabled=partial(is_empty, side), **style)
 
 
 def _choices(showing: Showing) -> tuple[list[View], dict[str, str]]:

@@ -58,6 +58,7 @@ class Showing:
 def chooser(showing: Showing) -> None:
     """Show the open run, and the list of stories to choose from."""
     desk = showing.desk
+    acting.receiver("undo", lambda action: _undo(desk, action))
     with st.container(horizontal=True, gap="xsmall", width="content"):
         toolbar.select("Run", ":material/database:", desk.runs(), desk.ref, desk.open)
         stories = catalog.options(desk)
@@ -113,7 +114,7 @@ def deck(showing: Showing) -> None:
 
 
 def _apply(showing: Showing, action: components.Action) -> None:
-    """Turn to a scene, move the viewer's sliders, or undo. A move that was meant for another scene is dropped."""
+    """Turn to a scene, or move the viewer's sliders. A move that was meant for another scene is dropped."""
     desk = showing.desk
     match action:
         case {"type": "scene", "id": str(scene_id)}:
@@ -122,8 +123,12 @@ def _apply(showing: Showing, action: components.Action) -> None:
             moved = showing.moved | knobs
             slides.payload(desk.run, showing.story, showing.index, moved, faults=[])  # so that a bad value is refused
             catalog.view(desk)["slider"] = [f"{name}={value!r}" for name, value in moved.items()]
-        case {"type": "undo" | "redo" as kind} if catalog.view(desk).get("edit"):
-            catalog.restore(desk, "past" if kind == "undo" else "future")
+
+
+def _undo(desk: Desk, action: components.Action) -> None:
+    """Ctrl+Z belongs to the story while that is being edited. It never changes the reward, which is not on show."""
+    if catalog.view(desk).get("edit"):
+        catalog.restore(desk, "past" if action["type"] == "undo" else "future")
 
 
 def _choose(desk: Desk, ref: str) -> None:
