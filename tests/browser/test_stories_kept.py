@@ -114,8 +114,8 @@ def test_a_report_of_a_mapped_and_edited_log_has_a_command_for_its_numbers(
     assert [it["return"] for it in scored(*words)["episodes"]] == pytest.approx(shown) == [6 - 40, 7 - 20]
 
 
-def test_a_link_to_a_story_of_the_first_release_opens_and_its_copy_is_edited(app, home):
-    folder = home / ("0" * 20)
+def test_a_link_to_a_story_of_the_first_release_opens_and_its_copy_is_edited(app, server_home):
+    folder = server_home / ("0" * 20)
     folder.mkdir(parents=True)
     shutil.copy(RELEASED / "story-1.toml", folder / "story.toml")
     visit(app, "present", "is paid most", run=RELEASED / "run-1", story=f"stored:{folder.name}/story.toml", edit=1)

@@ -11,7 +11,7 @@ from rewards.reports.story.model import Scene, Story
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
 from rewards.workspace.library import RunRef
-from rewards.workspace.store import Workspace
+from rewards.workspace.saving.store import Workspace
 
 RELEASED = Path(__file__).parents[1] / "released" / "files"
 

@@ -1,4 +1,4 @@
-"""The Fit page's controls: what the reward should prefer. Their values live in the view, and so in the workspace and the URL."""
+"""The Fit page's controls: what the reward should prefer. Their values live in the view, which is saved."""
 
 from __future__ import annotations
 

@@ -13,7 +13,7 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 # Lists that grow at their end, by page. Those of one page grow together, as the columns of a table.
-_GROWING = {"fit": ("a", "b", "verdict"), "stories": ("refs",)}
+_GROWING = {"fit": ("a", "b", "verdict")}
 _WHOLE = {"read": "the mapping", "baseline": "the baseline"}
 
 

@@ -3611,7 +3611,7 @@ var Deck = class {
     const to = clamp(index, 0, this.count - 1);
     if (to === this.index) return;
     this.index = to;
-    this.send({ type: "scene", index: to, gesture: "turn" });
+    this.send({ type: "scene", id: this.ids[to], gesture: "turn" });
     this.showPlace();
   }
   onKey(event) {
@@ -3620,19 +3620,19 @@ var Deck = class {
     event.preventDefault();
     this.go(this.index + SCENE_KEYS[event.key]);
   }
-  update({ story, index, count, scene, fault }, bulk, settled) {
-    Object.assign(this, { settled, count, index: settled ? index : this.index });
+  update({ story, index, ids, run, scene, fault }, bulk, settled) {
+    Object.assign(this, { settled, ids, count: ids.length, index: settled ? index : this.index });
     const key2 = JSON.stringify([story, index, fault]);
     if (key2 !== this.key) {
       this.key = key2;
       this.slide?.destroy();
       const element = h("div", { class: "fault", role: fault && "alert" }, fault);
       this.holder.replaceChildren(element);
-      this.slide = scene && new Slide(element, (action) => this.send({ ...action, scene: index }), scene);
+      this.slide = scene && new Slide(element, (action) => this.send({ ...action, scene: ids[index] }), scene);
       if (this.slide?.player?.transport) this.slide.player.transport.takes = (event) => !(event.key in SCENE_KEYS);
     }
     this.slide?.update(scene, bulk, settled);
-    setText(this.name, scene ? `Reward: ${scene.reward}` : "");
+    setText(this.name, `Run: ${run}${scene ? ` \xB7 Reward: ${scene.reward}` : ""}`);
     this.showPlace();
   }
   showPlace() {
