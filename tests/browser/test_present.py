@@ -125,7 +125,7 @@ def test_a_later_visit_offers_a_storys_last_version(app, present):
 def test_a_copy_on_another_run_leaves_the_other_scenes_within_reach(app):
     page = app.page
     page.goto(f"{app.address}/present?run=trading&story=text")
-    expect(page.get_by_text("6 of its 6 scenes can't be shown there")).to_be_visible()
+    expect(page.get_by_text("5 of its 6 scenes can't be shown there")).to_be_visible()
     app.click("Copy the story to this run")
     expect(page.locator(".fault")).to_contain_text("scene 1")
     page.keyboard.press("End")

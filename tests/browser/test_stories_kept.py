@@ -45,7 +45,7 @@ def test_fit_and_runs_are_captured_as_shown_and_train_says_that_it_is_not(app, r
     # The fit was not accepted, and the desk's reward pays the fast policy most.
     expect(page.locator(".words")).to_contain_text("fitted to this order: Slow > Fast.")
     expect(page.locator(".words")).to_contain_text("Slow is now paid most.")
-    expect(page.locator(".reward-name")).to_contain_text("Run: driving")
+    expect(page.get_by_role("combobox", name="Run")).to_have_value("driving")
 
     app.choose("Run", "Sample: Options")
     app.choose("Story", "On driving: ")
@@ -119,7 +119,7 @@ def test_a_link_to_a_story_of_the_first_release_opens_and_its_copy_is_edited(app
     folder.mkdir(parents=True)
     shutil.copy(RELEASED / "story-1.toml", folder / "story.toml")
     visit(app, "present", "is paid most", run=RELEASED / "run-1", story=f"stored:{folder.name}/story.toml", edit=1)
-    app.click("Remove")
+    app.page.locator("[class*=st-key-scene_remove_0--] button").first.click()
     expect(app.page.locator(".headline")).to_have_text("Too fast")
     app.page.keyboard.press("Control+z")
     expect(app.page.locator(".dots button")).to_have_count(2)

@@ -30,8 +30,8 @@ def button(desk: Desk) -> None:
     """Show "Add to story" on every page but Present."""
     make_scene = st.session_state.pop("scene_on_offer", None) or partial(scene_on, desk)
     if desk.work.setting and desk.page != "present":
-        with st.container(key="capture", width="content"):
-            acting.button("Add to story", add, desk, make_scene, icon=":material/add_to_queue:", type="tertiary")
+        icon = ":material/add_to_queue:"
+        acting.button("Add to story", add, desk, make_scene, key="capture", icon=icon, type="tertiary")
 
 
 def add(desk: Desk, make_scene: Callable[[], Scene]) -> None:
@@ -73,7 +73,8 @@ def _summary_scene(desk: Desk) -> Scene:
     """The Runs page's account of the open run: how its reward matches the log, and what each term pays on average."""
     from rewards.ui.runs import asking
 
-    if asking.is_waiting(desk):
+    unopened = asking.unopened(desk)
+    if unopened and unopened.question:  # which the page shows in its place
         raise RewardError(_NO_SCENE, code="unsupported")
     match = match_under(desk.scores(per_agent=True))
     caption = "The bars are what each term pays" + (" at the end of training." if desk.run.lines else " on average.")

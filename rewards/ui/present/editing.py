@@ -51,6 +51,9 @@ def show(showing: Showing) -> None:
     field(st.text_input, "Scene title", scene.title, _set_field, showing, "title", max_chars=MAX_TITLE)
     style: dict[str, Any] = {"height": 150, "help": FIELDS, "max_chars": MAX_CAPTION}
     field(st.text_area, "Caption", scene.caption, _set_field, showing, "caption", **style)
+    with st.container():  # always there, so that the fields below keep their places
+        for fault in showing.field_faults:
+            st.error(markdown(f"Saved, but a field can't be filled in. {fault}"))
     views, knobs = _choices(showing)
     field(st.selectbox, "View", scene.view, _switch_view, showing, options=views, format_func=VIEWS.get)
     style = {"options": list(knobs), "format_func": knobs.get, "max_selections": MAX_SLIDERS, "select_all": False}
@@ -68,7 +71,7 @@ def _history(showing: Showing) -> None:
 
     with st.container(horizontal=True):
         for label, side in ("Undo", "past"), ("Redo", "future"):
-            style: dict[str, Any] = {"type": "tertiary", "icon": f":material/{label.lower()}:"}
+            style: dict[str, Any] = {"key": f"story_{side}", "type": "tertiary", "icon": f":material/{label.lower()}:"}
             acting.button(label, catalog.restore, desk, side, repeats=True, disabled=partial(is_empty, side), **style)
 
 

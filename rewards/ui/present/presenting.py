@@ -1,6 +1,7 @@
 """The Present page: a story's current scene, and the row that chooses, saves and opens stories."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +9,9 @@ import streamlit as st
 
 from rewards.core.errors import RewardError, located
 from rewards.io.options import number, pairs
-from rewards.reports.story import catalog, saving, slides
+from rewards.reports.story import captions, catalog, saving, slides
 from rewards.reports.story.model import MAX_BYTES, Scene, Story
+from rewards.reports.story.subjects import ScoredScene
 from rewards.ui import acting, components, session
 from rewards.ui.toolbar import toolbar
 from rewards.views.text import file_name, markdown
@@ -50,6 +52,16 @@ class Showing:
         return {name: number(value, f"the slider '{name}'") for name, value in given.items()}
 
     @property
+    def field_faults(self) -> list[str]:
+        """What is wrong with the fields in the current scene's title and caption."""
+        faults: list[str] = []
+        with suppress(RewardError):  # the scene itself says that
+            scored = ScoredScene(self.desk.run, self.story, self.scene, self.moved)
+            for words in self.scene.title, self.scene.caption:
+                captions.fill(words, scored, faults)
+        return list(dict.fromkeys(faults))
+
+    @property
     def version(self) -> str:
         """A short text that changes whenever the run or the story does."""
         return hashlib.sha256(repr((self.desk.ref, self.story)).encode()).hexdigest()[:16]
@@ -60,7 +72,7 @@ def chooser(showing: Showing) -> None:
     desk = showing.desk
     acting.receiver("undo", lambda action: _undo(desk, action))
     with st.container(horizontal=True, gap="xsmall", width="content"):
-        toolbar.select("Run", ":material/database:", desk.runs(), desk.ref, desk.open)
+        toolbar.select("Run", ":material/database:", desk.runs(), desk.ref, desk.open, any_run=True)
         stories = catalog.options(desk)
         toolbar.select("Story", ":material/co_present:", stories, showing.ref, lambda ref: _choose(desk, ref), 380)
 
@@ -98,18 +110,18 @@ def file_menu(showing: Showing) -> None:
 
 
 def deck(showing: Showing) -> None:
-    """Show the current scene, with the controls that lead to the others. A field that can't be filled is told of."""
+    """Show the current scene, with the controls that lead to the others."""
     desk, story, index = showing.desk, showing.story, showing.index
     ids = [scene.id for scene in story.scenes]
     data: dict[str, Any] = {"story": showing.version, "index": index, "ids": ids, "run": desk.title}
-    faults: list[str] = []
     try:
-        data["scene"], bulk = slides.payload(desk.run, story, index, showing.moved, faults)
+        data["scene"], bulk = slides.payload(desk.run, story, index, showing.moved, faults=[])
     except RewardError as error:  # the other scenes stay within reach
         data["fault"] = f"This can't be shown: {error}"
         bulk = {}
-    for fault in faults:
-        session.report(f"Scene {index + 1} is saved, but one of its fields can't be filled in. {fault}")
+    if not catalog.view(desk).get("edit"):  # the form shows them under the caption
+        for fault in showing.field_faults:
+            session.report(f"Scene {index + 1} has a field that can't be filled in. {fault}")
     components.mount("deck", data, bulk, apply=lambda action: _apply(Showing.on(desk), action))
 
 

@@ -1,5 +1,5 @@
 // The Present page: one scene at a time, and the ways to move between them.
-import { clamp, h, iconButton, range, setText } from "./dom.js";
+import { clamp, h, iconButton, range } from "./dom.js";
 import { Slide } from "./slide.js";
 
 const SCENE_KEYS = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1, Home: -Infinity, End: Infinity };
@@ -65,7 +65,7 @@ export class Deck {
       if (this.slide?.player?.transport) this.slide.player.transport.takes = (event) => !(event.key in SCENE_KEYS);
     }
     this.slide?.update(scene, bulk, settled);
-    setText(this.name, `Run: ${run}${scene ? ` · Reward: ${scene.reward}` : ""}`);
+    this.name.replaceChildren(h("span", { class: "run-name" }, `Run: ${run}`), scene ? `Reward: ${scene.reward}` : "");
     this.showPlace();
   }
 

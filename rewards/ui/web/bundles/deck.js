@@ -3632,7 +3632,7 @@ var Deck = class {
       if (this.slide?.player?.transport) this.slide.player.transport.takes = (event) => !(event.key in SCENE_KEYS);
     }
     this.slide?.update(scene, bulk, settled);
-    setText(this.name, `Run: ${run}${scene ? ` \xB7 Reward: ${scene.reward}` : ""}`);
+    this.name.replaceChildren(h("span", { class: "run-name" }, `Run: ${run}`), scene ? `Reward: ${scene.reward}` : "");
     this.showPlace();
   }
   showPlace() {
