@@ -14,6 +14,7 @@ from playwright.sync_api import Browser, ViewportSize, sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
 VIEWPORT: ViewportSize = {"width": 1440, "height": 900}
+AS_IF_SHARED = ("--host", "127.1")  # the app does not know it for a loopback address, and no other machine reaches it
 
 
 @contextmanager

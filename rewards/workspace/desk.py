@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from rewards.core.errors import RewardError, listed, quoted
@@ -16,7 +15,7 @@ from rewards.workspace.editing import RewardEditing
 from rewards.workspace.library import RunRef
 from rewards.workspace.saving import links, store, switching
 from rewards.workspace.saving.run_work import RunWork
-from rewards.workspace.saving.saved import MAIN, SavedRun, Step, Version, WorkspaceIndex, work_in
+from rewards.workspace.saving.saved import MAIN, SavedRun, Version, WorkspaceIndex, work_in
 from rewards.workspace.saving.store import Workspace
 
 
@@ -177,8 +176,7 @@ class Desk(RewardEditing):
         """A reward's file has been renamed: its edits, its place as baseline and its history follow, on every run."""
         self.sync()
         self.workspace.rename_reward(old, new)
-        renamed = partial(Step.renamed, old=old, new=new)
-        self._visits = {run: version.rewritten(renamed) for run, version in self._visits.items()}
+        self._visits = {run: version.renamed(old, new) for run, version in self._visits.items()}
         self.sync()
 
     @contextmanager

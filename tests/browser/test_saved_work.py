@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from scripts.browser import VIEWPORT, serving
+from scripts.browser import AS_IF_SHARED, VIEWPORT, serving
 from tests.browser.driver import App
 
 LOG = "episode,reward_a,reward_b,reward\n0,1,2,3\n1,3,1,4\n"
@@ -81,8 +81,7 @@ def test_two_tabs_keep_each_others_edits(app, second_tab, log):
 
 def test_each_browser_returns_to_its_own_work_after_a_shared_server_is_killed(page, browser, log, tmp_path):
     def shared_server():
-        """The app does not know 127.1 for a loopback address, and no other machine can reach it."""
-        return serving(log, "--host", "127.1", home=tmp_path / "home")
+        return serving(log, *AS_IF_SHARED, home=tmp_path / "home")
 
     stranger = browser.new_page(viewport=VIEWPORT)
     with shared_server() as address:

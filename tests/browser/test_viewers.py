@@ -8,8 +8,14 @@ from playwright.sync_api import expect
 from rewards import score
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
-from scripts.browser import VIEWPORT
+from scripts.browser import AS_IF_SHARED, VIEWPORT, serving
 from tests.browser.driver import App
+
+
+@pytest.fixture(scope="module")
+def address():
+    with serving(*AS_IF_SHARED) as address:
+        yield address
 
 
 @pytest.fixture
@@ -48,7 +54,7 @@ def test_viewers_never_see_each_others_edits(app, other, sample):
     other.click("Reset")
     app.click("Undo")
     assert (app.returns, other.returns) == (returns(mine), returns({}))
-    other.open()  # a newcomer
+    other.open()
     assert other.returns == returns({})
 
 

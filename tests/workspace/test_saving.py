@@ -313,3 +313,13 @@ def test_a_tab_on_a_deleted_run_moves_on_and_does_not_save_it_back():
     other.sync()
     assert (other.ref.ref, "deleted" in told(other)) == ("trading", True)
     assert (other.work_on(ref), other.workspace.runs()) == ([], ["trading"])
+
+
+def test_compare_follows_a_renamed_reward(desk):
+    saved = named.NamedRewards(desk.folder)
+    old = saved.add("mine", 'terms.a.formula = "reward_a"')
+    desk.view_of("compare")["reward"] = ["own", old, f"unedited:{old}"]
+    new = saved.rename(old, "ours")
+    desk.rename_reward(old, new)
+    for one in (desk, Desk.resume(restarted())):
+        assert one.view_of("compare")["reward"] == ["own", new, f"unedited:{new}"]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from rewards.core.code import Code
 from rewards.core.errors import RewardError, listed
@@ -153,10 +152,11 @@ class RunWork:
 
     def _follow_renames(self) -> None:
         for old, new in self.workspace.renames[self._renames :]:
-            renamed = partial(Step.renamed, old=old, new=new)
             self._renames += 1
-            self._seen, self._found = (it and it.rewritten(renamed) for it in (self._seen, self._found))
-            self._take(self.version.rewritten(renamed))
+            self._seen, self._found = (it and it.renamed(old, new) for it in (self._seen, self._found))
+            version = self.version.renamed(old, new)
+            self._take(version)
+            self._put(version.views)
 
     def _take(self, version: Version) -> bool:
         """Show what another tab has done. False if the run can't be read under its mapping."""

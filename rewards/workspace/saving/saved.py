@@ -61,6 +61,14 @@ class Version:
             earlier.views
         )
 
+    def renamed(self, old: str, new: str) -> "Version":
+        """A copy in which a reward has another reference, in every step and in Compare's choice of rewards."""
+        views = copied(self.views)
+        if compared := views.get("compare", {}).get("reward"):
+            references = {old: new, f"unedited:{old}": f"unedited:{new}"}
+            compared[:] = [references.get(ref, ref) for ref in compared]
+        return replace(self.rewritten(lambda step: step.renamed(old, new)), views=views)
+
     def rewritten(self, change: Callable[[Step], Step]) -> "Version":
         """A copy with every step changed, past and future too."""
         past, future = list(map(change, self.past)), list(map(change, self.future))

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -19,7 +19,7 @@ from rewards.core.errors import RewardError
 from rewards.core.files import atomic
 from rewards.workspace import library
 from rewards.workspace.library import RunRef
-from rewards.workspace.saving.saved import FORMAT, SavedRun, Step, WorkspaceIndex
+from rewards.workspace.saving.saved import FORMAT, SavedRun, WorkspaceIndex
 
 LOCAL = "local"  # the one workspace of a private server
 _INDEX = "workspace.json"
@@ -74,10 +74,9 @@ class Workspace:
 
     def rename_reward(self, old: str, new: str) -> None:
         """Give a reward another reference in the work on every run."""
-        renamed = partial(Step.renamed, old=old, new=new)
 
         def in_file(saved: SavedRun) -> SavedRun:
-            return replace(saved, versions={name: it.rewritten(renamed) for name, it in saved.versions.items()})
+            return replace(saved, versions={name: it.renamed(old, new) for name, it in saved.versions.items()})
 
         with self._lock:
             for run in self.runs():
