@@ -34,27 +34,29 @@ def _versions(desk: Desk) -> None:
     if desk.is_from_link:
         apart = "" if desk.work.is_visit else ", and your changes here are saved beside it"
         text = f"This view came from a link. Your saved work on this run is untouched{apart}."
-        with _bar(f":blue[:material/link:] {text}"):
+        with _bar("link_bar", f":blue[:material/link:] {text}"):
             _button("Back to saved work", desk.open_version)
             _button("Use this instead", desk.keep_version, about="Make this the saved work. Undo takes that back")
     elif names := desk.link_versions:
         more = f", as are {counted(len(names) - 1, 'earlier set')}" if names[1:] else ""
-        with _bar(f":blue[:material/link:] Changes that you made to this run from a link are saved apart{more}."):
+        text = f"Changes that you made to this run from a link are saved apart{more}."
+        with _bar("link_bar", f":blue[:material/link:] {text}"):
             _button("Show them", desk.open_version, names[-1])
-            _button("Delete them", desk.discard_version, names[-1], about="This can't be undone")
+            with st.popover("Delete", key=f"delete_version_{names[-1]}"):
+                _button("Delete them for good", desk.discard_version, names[-1])
 
 
 def _set_aside(desk: Desk) -> None:
     if remarks := desk.remarks:
         kept = "What is set aside is kept, and applies again when it fits."
         lines = "  \n".join(map(markdown, remarks))
-        with _bar(f":orange[:material/warning:] {lines} :gray[{kept}]"):
+        with _bar("set_aside_bar", f":orange[:material/warning:] {lines} :gray[{kept}]"):
             _button("Discard", desk.discard_set_aside, about="Drop what is set aside. Undo takes that back")
 
 
 @contextmanager
-def _bar(text: str) -> Iterator[None]:
-    with st.container(horizontal=True, vertical_alignment="center", border=True):
+def _bar(key: str, text: str) -> Iterator[None]:
+    with st.container(horizontal=True, vertical_alignment="center", border=True, gap="xsmall", key=key):
         st.markdown(text, width="stretch")
         yield
 

@@ -8,6 +8,7 @@ from rewards.workspace.drafts import OWN
 
 FORMAT = 1
 MAIN = "main"  # the version of a run's work that no link has led away from
+UNEDITED = "unedited:"  # before a reference in Compare's view: that reward without the edits that wait on it
 
 Views = dict[str, Params]  # what each page shows, as URL parameters
 
@@ -65,7 +66,7 @@ class Version:
         """A copy in which a reward has another reference, in every step and in Compare's choice of rewards."""
         views = copied(self.views)
         if compared := views.get("compare", {}).get("reward"):
-            references = {old: new, f"unedited:{old}": f"unedited:{new}"}
+            references = {old: new, UNEDITED + old: UNEDITED + new}
             compared[:] = [references.get(ref, ref) for ref in compared]
         return replace(self.rewritten(lambda step: step.renamed(old, new)), views=views)
 
