@@ -2,8 +2,10 @@
 
 import streamlit as st
 
+from rewards.reports.story import comparing, drafting
 from rewards.ui import session
 from rewards.ui.compare import choosing, results
+from rewards.ui.present import capture
 from rewards.ui.toolbar import toolbar
 from rewards.views.text import markdown
 from rewards.workspace.compare_choice import choice_on
@@ -16,6 +18,7 @@ for problem in choice.problems:
     st.warning(markdown(problem))
 if request := choice.request:
     results.show(desk, request)
+    capture.offer(lambda: drafting.worded(desk.run, comparing.scene_for(desk.run, request)))
 elif len(choice.titles) > 2:
     st.info("Choose two rewards or more above, to see them side by side.")
 else:

@@ -16,10 +16,10 @@ from rewards.workspace import named
 from rewards.workspace.desk import Desk
 from rewards.workspace.drafts import Draft
 from rewards.workspace.reward_list import title, usable_rewards
+from rewards.workspace.saving.saved import UNEDITED
 
 PAGE = "compare"
 BASELINE = "baseline"  # in place of a reward's reference
-UNEDITED = "unedited:"  # before a reference: that reward without the edits that wait on it
 
 
 @dataclass(frozen=True)
