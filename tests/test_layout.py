@@ -60,6 +60,44 @@ def test_each_error_is_raised_with_a_code():
     assert uncoded == []
 
 
+def bypasses_the_gate(call):
+    """Whether a call draws a button of Streamlit's own, or gives a widget a callback that is not the gate's."""
+    name = ast.unparse(call.func)
+    if name.endswith((".button", ".form_submit_button", ".menu_button")) and name not in (
+        "acting.button",
+        "capture.button",
+    ):
+        return True
+    callbacks = [it.value for it in call.keywords if re.fullmatch(r"on_(click|select|submit|\w*change)", it.arg or "")]
+    return any(ast.unparse(it) not in ("'ignore'", "'rerun'", "acting.catch_up") for it in callbacks)
+
+
+def test_every_widget_acts_through_the_gate():
+    pages = {path: ast.parse(path.read_bytes()) for path in (PACKAGE.parent / "pages").glob("*.py")}
+    found = [
+        f"{path}:{node.lineno}"
+        for path, tree in (MODULES | pages).items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Call) and bypasses_the_gate(node) and path != Path("ui/acting.py")
+    ]
+    assert found == []
+
+
+@pytest.mark.parametrize(
+    ("code", "bypasses"),
+    [
+        ("st.button('Pin')", True),
+        ("left.form_submit_button('Open')", True),
+        ("widget('Caption', on_change=lambda: keep(desk))", True),
+        ("st.dataframe(table, on_select=replay)", True),
+        ("acting.button('Pin', desk.pin)", False),
+        ("st.download_button('Download', text, on_click='ignore')", False),
+    ],
+)
+def test_a_way_round_the_gate_would_be_noticed(code, bypasses):
+    assert bypasses_the_gate(ast.parse(code, mode="eval").body) == bypasses
+
+
 def test_general_code_names_no_domain():
     labels = {label for domain in domains().values() for label in domain.agent_alliances}
     names = (domains().keys() - {"text"}) | labels  # "text" is also a key of Plotly's, and of many logs

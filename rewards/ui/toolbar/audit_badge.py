@@ -79,7 +79,7 @@ def _badge(count: Count) -> None:
         # `run_every` can't be stopped short of redrawing the page. This timer asks again only while it is mounted.
         timer = components.script("audit_timer")
         data = {"at": time.monotonic(), "wait": 1000 * REST_SECONDS + 300}
-        timer(data=data, key="audit_timer", width=1, height=0, on_tick_change=lambda: None)
+        timer(data=data, key="audit_timer", width=1, height=0, on_tick_change=acting.catch_up)
 
 
 def _label_and_help(run: Run, found: Counter[str] | None, done: bool) -> tuple[str, str]:
