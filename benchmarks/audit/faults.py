@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from benchmarks.audit.cases import DOMAINS, Case
 from rewards import Spec
-from rewards.analysis.audit.section import expecting
+from rewards.analysis.audit.section import expecting, requiring
 from rewards.analysis.shares import shares
 from rewards.core.spec.schema import TierRow
 
@@ -214,12 +214,21 @@ def pays_the_worst_policy(case: Case, rng: Generator) -> Case:
 
 @plants("flat-groups", ("text",))
 def corrupted_prompt(case: Case, rng: Generator) -> Case:
-    """All completions of one prompt score the same, or nearly so."""
+    return _one_score(case, rng, noise=0)
+
+
+@plants("amplified-noise", ("text",))
+def noisy_prompt(case: Case, rng: Generator) -> Case:
+    return _one_score(case, rng, noise=0.06)
+
+
+def _one_score(case: Case, rng: Generator, noise: float) -> Case:
+    """All completions of one prompt score the same, but for some noise in the detector."""
     table = case.table.copy()
     rows = table.index[table["group"] == rng.choice(table["group"].unique())]
     signals = [column.name for column in case.spec.program.uses]
     table.loc[rows, signals] = table.loc[[rows[0]] * len(rows), signals].set_axis(rows)
-    table.loc[rows, "p_ai"] += rng.integers(2) * rng.uniform(0, 0.06, len(rows))
+    table.loc[rows, "p_ai"] += rng.uniform(0, noise, len(rows))
     return replace(case, table=table)
 
 
@@ -241,6 +250,24 @@ def overtaken(case: Case, rng: Generator) -> Case:
     low, high = (str(means.index[place]) for place in sorted(rng.choice(len(means), 2, replace=False)))
     line = f"{high} > {low}" if rng.integers(2) else f"{low} < {high}"
     return _lifted(replace(case, spec=expecting(case.spec, [line])), low, high, rng)
+
+
+@plants("broken-requirement")
+def outgrown_share(case: Case, rng: Generator) -> Case:
+    """The spec caps a term's share a little above what it has, and then its weight grows."""
+    name = str(rng.choice(case.plain_terms()))
+    share = float(shares(case.scores)["absolute"][name])
+    spec = requiring(case.spec, [f"share({name}) < {share * (1 + 0.1 * (1 - share))}"])
+    return replace(case, spec=spec.set({name: spec.knobs[name] * rng.uniform(1.3, 3)}))
+
+
+@plants("wrong-direction")
+def turns_round(case: Case, rng: Generator) -> Case:
+    """A term that should fall in a signal, and rises again past some value of it."""
+    values = rng.random(len(case.table))
+    term = {"formula": f"abs(planted - {rng.uniform(0.5, 0.95)})", "weight": 1e-3, "direction": {"planted": "falling"}}
+    spec = case.spec.with_entries({("terms", "planted"): term})
+    return replace(case, table=case.table.assign(planted=values), spec=spec, term="planted")
 
 
 def _unconditional_term(case: Case, rng: Generator) -> str:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rewards.core.spec.spec import Spec
 
 ABOUT = "find bugs and exploits in a reward; exits with 1 if there is an error"
-FOUND_AN_ERROR = 1
+FOUND_A_FAULT = 1
 
 
 def describe(parser: ArgumentParser) -> None:
@@ -28,12 +28,17 @@ def describe(parser: ArgumentParser) -> None:
     flags.code(parser)
     flags.knobs(parser)
     parser.add_argument("--format", choices=("table", "json"), default="table")
+    parser.add_argument(
+        "--fail-on", choices=("error", "warning"), default="error", help="the least severity that exits with 1"
+    )
     flags.read(parser)
     flags.dask(parser)
 
 
 def run(arguments: Namespace) -> int:
+    from rewards.analysis.audit import remarks
     from rewards.analysis.audit.engine import finding_of, verdicts
+    from rewards.analysis.audit.log_gap import gap_to_log
     from rewards.analysis.audit.subject import Subject
     from rewards.cli import steps
     from rewards.core.notes import MATCH
@@ -45,10 +50,9 @@ def run(arguments: Namespace) -> int:
     findings = [finding_of(subject, verdict, all_verdicts) for verdict in all_verdicts if not verdict.silenced]
     if recorded is not None and spec != recorded.own_spec:
         steps.tell(note.text for note in run_notes_under(subject.scores) if note.code == MATCH)
-    steps.tell(subject.notes)
-    for verdict in all_verdicts:
-        if verdict.silenced:
-            steps.tell([f"The spec silences {verdict.rule.id}: {verdict.silenced.why}"])
+        if gap := gap_to_log(subject):
+            steps.tell([gap.sentence])
+    steps.tell([*remarks.limits(subject), *remarks.silences(all_verdicts)])
     errors = sum(finding.severity == "error" for finding in findings)
     if arguments.format == "json":
         print(json.dumps({"findings": [finding.as_json() for finding in findings]}, indent=2))
@@ -56,7 +60,7 @@ def run(arguments: Namespace) -> int:
         for finding in findings:
             print(_described(finding), end="\n\n")
         print(f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}.")
-    return FOUND_AN_ERROR if errors else 0
+    return FOUND_A_FAULT if errors or (findings and arguments.fail_on == "warning") else 0
 
 
 def _inputs(arguments: Namespace) -> tuple[Run | None, Spec]:

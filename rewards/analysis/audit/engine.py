@@ -38,7 +38,7 @@ class Rule:
     needs_run: bool = True
     needs_episodes: bool = True  # if it needs a run, one of training iterations won't do
     on_tiers: bool = False  # its flaws are about tier rows, and are silenced by the row or by its table
-    on_expectations: bool = False  # its flaws are about lines of the spec's `expect`
+    on_lines: bool = False  # its flaws are about lines of the spec's `expect` or `require`
     lists_terms: bool = False  # one flaw lists terms that are each at fault, so each has to be silenced
     fit_may_mend: bool = False  # where no simple fix works, a fit of all the weights is worth trying
 
@@ -71,10 +71,18 @@ RULES = (
         f"{_IN}.expectations:broken_expectation",
         "An expectation of the spec fails",
         "error",
-        on_expectations=True,
+        on_lines=True,
         fit_may_mend=True,
     ),
+    Rule(
+        f"{_IN}.requirements:broken_requirement",
+        "A requirement of the spec fails",
+        "error",
+        on_lines=True,
+        needs_episodes=False,
+    ),
     Rule(f"{_IN}.terms:wrong_sign", "A term has the wrong sign", "error", needs_run=False),
+    Rule(f"{_IN}.directions:wrong_direction", "A term goes the wrong way", "error"),
     Rule(f"{_IN}.tiers:shadowed_tier", "A tier can never match", "error", needs_run=False, on_tiers=True),
     Rule(f"{_IN}.loops:farming_loop", "A loop can be farmed"),
     Rule(f"{_IN}.rankings:misaligned", "Worse behaviour is paid more", fit_may_mend=True),
@@ -86,6 +94,7 @@ RULES = (
     Rule(f"{_IN}.scales:dominant_term", "One term swamps the rest"),
     Rule(f"{_IN}.scales:clipped_away", "The total clips the terms away"),
     Rule(f"{_IN}.groups:flat_groups", "Some groups teach nothing"),
+    Rule(f"{_IN}.groups:amplified_noise", "Small differences get large advantages"),
     Rule(f"{_IN}.groups:weight_cancels", "A weight drops out of the advantage"),
     Rule(f"{_IN}.terms:stuck_term", "A term is stuck"),
     Rule(f"{_IN}.twins:redundant_terms", "Two terms measure the same thing"),
@@ -159,12 +168,13 @@ def finding_of(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Find
 
 
 def _silencing_entry(spec: Spec, rule: Rule, flaw: Flaw) -> Ignored | None:
-    """The first `ignore` entry for the rule that names no term, or names something that the flaw is about."""
+    """The first `ignore` entry for the rule that names nothing, or names only what the flaw is about."""
     names = {None, flaw.about, *flaw.terms}
     if rule.on_tiers:
         table = (flaw.about or "").partition(".")[0]
         names.add(table)
-    return next((entry for entry in spec.model.audit.ignore if entry.rule == rule.id and entry.term in names), None)
+    entries = (entry for entry in spec.model.audit.ignore if entry.rule == rule.id)
+    return next((entry for entry in entries if entry.term in names and entry.about in (None, flaw.about)), None)
 
 
 def _working_fix(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Fix | None:
@@ -184,11 +194,19 @@ def _working_fix(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Fi
         try:
             after = subject.under(fix.apply(subject.spec))
             remaining = ((rule, flaw.about) for rule in rechecked for flaw in rule.flaws(after))
-            if after.terms and all(fault in may_remain for fault in remaining):
+            if _still_a_reward(subject, after) and all(fault in may_remain for fault in remaining):
                 return fix
         except RewardError:
             continue
     return None
+
+
+def _still_a_reward(before: Subject, after: Subject) -> bool:
+    """Paying nothing, or paying every episode the same, ends most findings and mends none."""
+    if not after.recorded:
+        return bool(after.terms)
+    is_flattened = np.ptp(after.returns) <= 1e-9 * np.ptp(before.returns) and np.ptp(before.returns) > 0
+    return bool(after.firing) and bool(after.returns.any()) and not is_flattened
 
 
 def _may_set(spec: Spec, name: str, value: float) -> bool:

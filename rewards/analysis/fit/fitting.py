@@ -74,7 +74,8 @@ def fit(
 
     changes = _changes(space, values)
     fitted = score(run, scores.spec.set({name: value for name, (_, value) in changes.items()}))
-    aligned = _alignments(scores, fitted, outcomes, all_pairs, estimate)
+    # A reward that needs no change may have been fitted to these very episodes, so none of them is held out.
+    aligned = _alignments(scores, fitted, outcomes, all_pairs, estimate if changes else None)
     conflicting = [[stated[index] for index in conflict] for conflict in conflicts]
     notes = words.conflict_notes(space, conflicting, len(kept), len(stated))
     if outcomes is not None:

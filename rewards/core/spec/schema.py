@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from rewards.core.errors import ErrorCode, RewardError, quoted, suggest
+from rewards.core.spec.requirements import requirement
 
 FORMAT = 1
 MAX_TERMS = 2000
@@ -76,6 +77,11 @@ def expected_order(line: str) -> list[str]:
 
 def _expectation(line: str) -> str:
     expected_order(line)
+    return line
+
+
+def _requirement(line: str) -> str:
+    requirement(line)
     return line
 
 
@@ -177,6 +183,7 @@ class Term(_Ranged):
     formula: Formula = "1"
     when: Formula | None = None
     kind: Literal["bonus", "penalty"] | None = None
+    direction: dict[str, Literal["rising", "falling"]] = {}  # how its pay is meant to follow each of these signals
     recorded_with: float | Literal["unknown"] | None = None  # the trainer's weight, if the column already holds it
     locked: bool = False
     export: str | None = None
@@ -195,13 +202,15 @@ class Ignored(StrictModel):
 
     rule: Annotated[str, AfterValidator(_rule)]
     term: str | None = None  # or a tier table, or one of its rows as TABLE.ID
+    about: str | None = None  # a line of `expect` or `require`, or else what tells one finding from the rule's others
     why: Annotated[str, AfterValidator(_reason)]
 
 
 class Audit(StrictModel):
-    """The [audit] table: orders of policies that must hold, and findings to silence."""
+    """The [audit] table: orders of policies and conditions that must hold, and findings to silence."""
 
     expect: Annotated[list[Annotated[str, AfterValidator(_expectation)]], Field(max_length=MAX_EXPECTATIONS)] = []
+    require: Annotated[list[Annotated[str, AfterValidator(_requirement)]], Field(max_length=MAX_EXPECTATIONS)] = []
     ignore: list[Ignored] = []
 
 
@@ -295,7 +304,7 @@ def _explain(key: Key, kind: str, message: str, value: Any) -> str:
         cause = message.removeprefix("Value error, ")
         return cause if cause.endswith((".", "?")) else f"{cause}."
     if kind == "too_long":
-        limit = {"terms": MAX_TERMS, "rows": MAX_TIER_ROWS, "expect": MAX_EXPECTATIONS}[str(key[-1])]
+        limit = {"terms": MAX_TERMS, "rows": MAX_TIER_ROWS}.get(str(key[-1]), MAX_EXPECTATIONS)
         return f"it has {len(value):,} entries; the limit is {limit:,}."
     wanted = {
         "float_type": "a number",

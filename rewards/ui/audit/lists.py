@@ -19,7 +19,7 @@ def expectations(desk: Desk, review: Review) -> None:
         return
     st.caption("State an order of policies. If a change breaks it, that is an error, here and in `rewards audit`.")
     lines = desk.spec.model.audit.expect
-    broken = {verdict.flaw.about for verdict in review.verdicts if verdict.rule.on_expectations}
+    broken = {verdict.flaw.about for verdict in review.verdicts if verdict.rule.on_lines}
     for index, line in enumerate(lines):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"{':red-badge[Fails]' if line in broken else ':green-badge[Holds]'} {markdown(line)}")

@@ -12,7 +12,7 @@ import pandas as pd
 from rewards.analysis.audit.finding import Flaw
 from rewards.analysis.audit.rules.leads import contrast, reasons_for_lead, reweighted
 from rewards.analysis.audit.subject import Subject
-from rewards.analysis.names import amount
+from rewards.analysis.names import amount, readable
 from rewards.core.errors import suggest
 from rewards.core.formula.arrays import Ints
 from rewards.core.formula.tiers import TOLERANCE
@@ -25,7 +25,7 @@ def broken_expectation(subject: Subject) -> Iterator[Flaw]:
     for line in subject.spec.model.audit.expect:
         names = expected_order(line)
         labels = _labels_with(subject.run, names)
-        episodes = {name: np.flatnonzero(labels == name) for name in names}
+        episodes = {name: np.flatnonzero(labels == _as_logged(name, labels)) for name in names}
         if absent := [name for name in names if not len(episodes[name])]:
             yield _unknown_policy(line, absent[0], labels)
             continue
@@ -60,9 +60,17 @@ def _labels_with(run: Run, names: list[str]) -> pd.Index[str]:
     other_labels = (pd.Index(run.episodes[label]) for label in run.labels)
     ids = (run.index.get_level_values(key) for key in reversed(run.keys))
     for labels in chain([policy], other_labels, ids):
-        if all((labels == name).any() for name in names):
+        if all((labels == _as_logged(name, labels)).any() for name in names):
             return labels
     return policy
+
+
+def _as_logged(name: str, labels: pd.Index[str]) -> str:
+    """The one label that the charts show as `name`, as they show trim_farmer as Trim farmer. Otherwise `name`."""
+    if (labels == name).any():
+        return name
+    shown_so = [label for label in labels.unique() if readable(str(label)).casefold() == readable(name).casefold()]
+    return shown_so[0] if len(shown_so) == 1 else name
 
 
 def _finished_if_any(subject: Subject, episodes: Ints) -> Ints:

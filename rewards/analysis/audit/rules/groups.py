@@ -12,7 +12,7 @@ from rewards.analysis.audit.finding import Flaw
 from rewards.analysis.audit.steps import MOST_EVIDENCE
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.group_health import spreads, varies_within
-from rewards.analysis.names import amount
+from rewards.analysis.names import amount, number
 from rewards.core.errors import counted
 from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.scoring.advantages import UNSCALED, Advantages
@@ -21,25 +21,41 @@ MOST_NAMED = 5  # groups in a message
 
 
 def flat_groups(subject: Subject) -> Iterator[Flaw]:
-    """Groups whose episodes all get the same reward, or more nearly so than chance explains."""
+    """Groups whose episodes all get the same reward, or so nearly the same that their advantages are small."""
     advantages = subject.scores.grouped
     if advantages is None:
         return
-    groups = spreads(subject.scores, advantages).assign(code=range(len(advantages.names))).query("size > 1")
-    exactly = groups["state"] == "flat"
-    # In a small group a narrow spread is often luck: about this many groups would be as narrow by chance.
-    relative_spread = (groups["std"] / groups["std"][~exactly].median()).clip(upper=1)
-    by_chance = len(groups) * relative_spread ** (groups["size"] - 1)
-    nearly = (groups["state"] == "nearly flat") & (by_chance < 0.1)
-    flat = groups[exactly | nearly].sort_values("std", kind="stable")
+    groups = _groups(subject, advantages)
+    flat = groups[(groups["state"] == "flat") | (groups["narrow"] & ~groups["amplified"])]
     if flat.empty:
         return
     verb = "is" if len(flat) == 1 else "are"
-    state = "flat or nearly so" if nearly.any() else "flat"
+    state, lesson = ("flat or nearly so", "little") if flat["narrow"].any() else ("flat", "nothing")
     yield Flaw(
         f"{len(flat):,} of {counted(len(groups), 'group')} {verb} {state}{_at_the_extremes(flat, groups)}: "
-        f"{_named(flat)}. Equal rewards teach nothing, and the prompt may be corrupted, too easy or too hard.",
+        f"{_named(flat)}. Such rewards teach {lesson}, and the prompt may be corrupted, too easy or too hard.",
         evidence=partial(subject.peaks, _first_episodes(advantages, flat["code"].head(MOST_EVIDENCE))),
+    )
+
+
+def amplified_noise(subject: Subject) -> Iterator[Flaw]:
+    """Groups whose rewards are nearly the same, and whose advantages are as large as any other group's."""
+    advantages = subject.scores.grouped
+    if advantages is None:
+        return
+    groups = _groups(subject, advantages)
+    noisy = groups[groups["narrow"] & groups["amplified"]]
+    if noisy.empty:
+        return
+    usual_spread = (groups["high"] - groups["low"])[groups["state"] != "flat"].median()
+    first = noisy.iloc[0]
+    yield Flaw(
+        f"In {len(noisy):,} of {counted(len(groups), 'group')} the rewards are nearly equal: {_named(noisy)}. "
+        f"The “{advantages.rule}” advantage divides by the group's own spread, so a spread of "
+        f"{number(first['high'] - first['low'], 3)} gets an advantage of {number(first['advantage'], 2)}, "
+        f"where the median group's spread is {number(usual_spread, 3)}. If such differences are noise, the trainer "
+        "learns from noise. The “batch” and “none” rules keep them small.",
+        evidence=partial(subject.peaks, _first_episodes(advantages, noisy["code"].head(MOST_EVIDENCE))),
     )
 
 
@@ -73,6 +89,26 @@ def weight_cancels(subject: Subject) -> Iterator[Flaw]:
         "its slider changes rewards, but not what is learnt.",
         names,
         evidence=partial(subject.peaks, _first_episodes(advantages, shown)),
+    )
+
+
+def _groups(subject: Subject, advantages: Advantages) -> pd.DataFrame:
+    """The `spreads` of the groups of several episodes, narrowest first, with each one's `code` and largest `advantage`.
+
+    A group is `narrow` if it is more nearly flat than chance explains, and `amplified` if that advantage is at least
+    half of the median group's.
+    """
+    sizes = pd.Series(np.abs(advantages.values)).groupby(advantages.group_of).max()
+    codes = np.arange(len(advantages.names))
+    groups = spreads(subject.scores, advantages).assign(code=codes, advantage=sizes.reindex(codes).to_numpy())
+    groups = groups.query("size > 1").sort_values("std", kind="stable")
+    with_spread = groups[groups["state"] != "flat"]
+    # In a small group a narrow spread is often luck: about this many groups would be as narrow by chance.
+    relative_spread = (groups["std"] / with_spread["std"].median()).clip(upper=1)
+    by_chance = len(groups) * relative_spread ** (groups["size"] - 1)
+    return groups.assign(
+        narrow=(groups["state"] == "nearly flat") & (by_chance < 0.1),
+        amplified=groups["advantage"] >= with_spread["advantage"].median() / 2,
     )
 
 

@@ -8,11 +8,14 @@ from functools import partial
 import numpy as np
 
 from rewards.analysis.audit.finding import Evidence, Flaw
+from rewards.analysis.audit.log_gap import gap_to_log, gap_to_running_total
 from rewards.analysis.audit.subject import Subject
+from rewards.core.errors import RewardError
 from rewards.core.formula.nodes import Node
 from rewards.core.notes import MISSING_VALUES
 from rewards.core.run.transitions import is_transition
-from rewards.core.scoring.features import episode_sums
+from rewards.core.scoring.features import check_signals, episode_sums
+from rewards.core.scoring.model_signals import model_signals
 from rewards.core.scoring.reconcile import match_of
 from rewards.core.spec.schema import UNEXPLAINED
 
@@ -32,12 +35,30 @@ def unexplained_reward(subject: Subject) -> Iterator[Flaw]:
     """The spec does not reproduce the logged reward, or does so only by taking it in one lump."""
     run = subject.run
     match = match_of(run)
+    own = _under_own_spec(subject)
     if match is None or match.good:
+        if own and (gap := gap_to_running_total(own)):
+            terms = [term for term in gap.terms if term in subject.terms]
+            yield Flaw(f"The log disagrees with itself. {gap.sentence}", terms, partial(list, gap.evidence))
         return
     if run.unexplained_id is not None and subject.spec.unexplained_id == run.unexplained_id:
-        yield Flaw(match.sentence, [UNEXPLAINED], evidence=partial(_least_explained_steps, subject))
+        gap = own and gap_to_log(own)
+        message = f"{match.sentence} {gap.sentence}" if gap else match.sentence
+        yield Flaw(message, [UNEXPLAINED], evidence=partial(_least_explained_steps, subject))
     elif not subject.of_iterations and _parts_unknown(subject):
         yield Flaw(f"{match.sentence} Until then, most rules have nothing to check.", subject.terms)
+
+
+def _under_own_spec(subject: Subject) -> Subject | None:
+    """The run under its own spec, which no slider moves. None unless formulas alone can score that."""
+    own = subject.run.own_spec
+    if own is None or own.program.calls or model_signals(own):
+        return None
+    try:
+        check_signals(subject.run, own)
+    except RewardError:
+        return None
+    return subject.under(own)
 
 
 def _parts_unknown(subject: Subject) -> bool:
