@@ -13,10 +13,16 @@ import pytest
 
 import rewards
 from rewards.analysis.audit.section import expecting
+from rewards.core.files import HOME_VARIABLE
 from rewards.core.run.pooling import pooled
 from rewards.core.spec.schema import TierRow
 from rewards.io.sources import samples
 from rewards.reports.offline.commands import CommandWriter, RunSource
+from rewards.ui.present import download
+from rewards.workspace import library
+from rewards.workspace.desk import Desk
+from rewards.workspace.library import RunRef
+from rewards.workspace.named import NamedRewards
 from tests.present.helpers import SPEC, driving, embedded
 
 LOG = "-it's a $log.csv"
@@ -94,6 +100,21 @@ def test_seeded_edits_of_a_mapped_log(total, reader, scored):
             assert [it["outcome"] for it in episodes] == expected.outcome.tolist()
         lines.append(command.line)
     assert any("--per" in line for line in lines) and any("--spec" in line for line in lines)
+
+
+def test_a_named_reward_on_an_upload_of_two_mapped_files(reader, scored, tmp_path, monkeypatch):
+    monkeypatch.setenv(HOME_VARIABLE, str(tmp_path / "home"))
+    logs = {"a.csv": b"trial,metres,paid\n1,4,4\n1,3,3\n", "b's.csv": b"trial,metres,paid\n1,1,1\n"}
+    desk = Desk(RunRef(library.store_files(logs), (("episode", "trial"), ("reward", "paid"))))
+    desk.use(NamedRewards(desk.folder.with_name("viewer")).add("Far & wide", "terms.far.formula = 'metres ** 2'"))
+    desk.edit(desk.spec.set({"far": 2}))
+    command = CommandWriter(desk.run, download.source_of(desk)).command(desk.spec)
+    assert "2 files is a folder with a.csv, b's.csv." in command.hint
+    Path("2 files").mkdir()
+    for name, data in logs.items():
+        Path("2 files", name).write_bytes(data)
+    Path(command.download.name).write_text(command.download.text)
+    assert [it["return"] for it in scored(*shlex.split(command.line)[2:])["episodes"]] == [2 * (16 + 9), 2]
 
 
 def test_flags_say_what_they_can(sample):

@@ -6,8 +6,9 @@ import pytest
 
 from rewards.core.errors import RewardError
 from rewards.core.files import HOME_VARIABLE
-from rewards.reports.story import catalog
-from rewards.reports.story.model import Scene, Story
+from rewards.core.spec.spec import Spec
+from rewards.reports.story import catalog, slides
+from rewards.reports.story.model import Reward, Scene, Story
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
 from rewards.workspace.library import RunRef
@@ -107,6 +108,12 @@ def test_a_stored_story_of_the_first_release_opens_and_is_never_written(desk_of)
     assert (showing(desk).title, showing(desk).run) == ("Why we slow down", None)
     assert catalog.edit(desk, ref, titled("Edited")).run.is_of("trading")
     assert library.path_of(ref).read_bytes() == data
+
+
+def test_a_scene_keeps_the_name_of_a_reward_that_had_only_its_files(sample):
+    spec = Spec.parse("terms.still.formula = '1'", "specs/v1.2.toml")
+    story = Story(scenes=[Scene(view="parts", reward=Reward.of(spec, sample))])
+    assert slides.payload(sample, Story.parse(story.to_toml().encode(), "story"), 0)[0]["reward"] == "v1.2"
 
 
 def test_scenes_with_one_id_or_none_get_their_own():

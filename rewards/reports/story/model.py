@@ -45,6 +45,7 @@ class Reward(StrictModel):
 
     preset: str | None = None
     toml: str | None = None
+    name: Annotated[str, Field(max_length=300)] | None = None  # of a `toml` that has none in it
     unexplained: bool = False  # `toml` is an edit of a log's own spec, and keeps that log's unexplained reward
     set: dict[str, float] = Field(default={})
     mute: list[str] | None = None
@@ -60,7 +61,12 @@ class Reward(StrictModel):
             if start and (knobs := knob_edits(start, spec)) is not None:
                 mute = None if spec.model.mute == start.model.mute else spec.model.mute
                 return cls(preset=preset, set=knobs, mute=mute)
-        written = cls(toml=spec.to_toml(), unexplained=spec.unexplained_id is not None, mute=spec.model.mute or None)
+        written = cls(
+            toml=spec.to_toml(),
+            name=None if spec.model.name else spec.name[:300],
+            unexplained=spec.unexplained_id is not None,
+            mute=spec.model.mute or None,
+        )
         return written.with_code(spec.code) if spec.program.calls else written
 
     def with_code(self, code: Code | None) -> Self:
@@ -76,9 +82,10 @@ class Reward(StrictModel):
         if self.toml is not None:
             unexplained_id = run.unexplained_id if self.unexplained else None
             spec = replace(Spec.parse(self.toml, "its reward"), unexplained_id=unexplained_id)
-            if self._code and spec.absent_functions:  # it is named after the file, unless it has a name
-                return replace(spec.with_code(self._code), source=Path(self._code.name).name)
-            return spec
+            source = self.name or "Unnamed"
+            if self._code and spec.absent_functions:
+                spec, source = spec.with_code(self._code), self.name or Path(self._code.name).stem
+            return spec if spec.model.name else replace(spec, source=f"{source}.toml")
         if self.preset is None:
             return supplied(run.spec, self._code)
         if self.preset not in presets():
