@@ -1,7 +1,10 @@
 """The workspace's jobs as every page shows them: how far each is, and then how it ended, until that has been seen."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
+from rewards.core.errors import RewardError
 from rewards.ui import acting, session
 from rewards.views.text import markdown, sentence
 from rewards.workspace import jobs
@@ -10,13 +13,27 @@ from rewards.workspace.jobs import Job, JobKind
 from rewards.workspace.library import RunRef
 
 REFRESH_SECONDS = 1
+_STARTED_HERE = "jobs_started_here"  # the ids of those that this tab has started since it came to their page
 
 
 def show(desk: Desk) -> None:
-    """Draw a line for each job that is under way or has ended unseen. They keep themselves up to date."""
-    if shown := _to_show(desk):
-        running = [job for job in shown if job.running]
-        st.fragment(_lines, run_every=REFRESH_SECONDS if running else None)(desk, running)
+    """Draw a line for each job that is under way or has ended unseen, unless the page shows it."""
+    started_here = st.session_state.get(_STARTED_HERE, {})
+    st.session_state[_STARTED_HERE] = {job_id: page for job_id, page in started_here.items() if page == desk.page}
+    _watch(desk, lambda job: not _is_under_its_form(job) and not _has_the_page(desk, job))
+
+
+def under_form(desk: Desk, kind: JobKind, start: Callable[[], Job] | None) -> None:
+    """Below a form, where its user is looking: `start` a job if it was sent, and show what becomes of that."""
+    if start:
+        try:
+            job = start()
+        except RewardError as error:
+            st.error(sentence(str(error)))
+        else:
+            st.session_state.setdefault(_STARTED_HERE, {})[job.id] = kind.page
+            st.rerun()
+    _watch(desk, lambda job: job.record.kind == kind.name and _is_under_its_form(job))
 
 
 def open_what_was_made(desk: Desk, kind: JobKind) -> None:
@@ -39,18 +56,25 @@ def why_no_results(job: Job) -> str | None:
     }.get(job.record.state)
 
 
-def _to_show(desk: Desk) -> list[Job]:
-    """A job that works on a run has a page to itself, which says more: while it runs, and then with that run open."""
-
-    def is_on_the_page(job: Job) -> bool:
-        return job.record.works_on_run and job.record.page == desk.page and (job.running or job.is_of(desk.ref.ref))
-
-    return [job for job in jobs.unseen(desk.folder) if not is_on_the_page(job)]
+def _is_under_its_form(job: Job) -> bool:
+    return job.id in st.session_state.get(_STARTED_HERE, {})
 
 
-def _lines(desk: Desk, were_running: list[Job]) -> None:
-    """Another page than the job's own is not redrawn at its end, which would close a dialog."""
-    shown = _to_show(desk)
+def _has_the_page(desk: Desk, job: Job) -> bool:
+    """A job that works on a run has a page to itself: while it runs, and then with that run open."""
+    return job.record.works_on_run and job.record.page == desk.page and (job.running or job.is_of(desk.ref.ref))
+
+
+def _watch(desk: Desk, is_wanted: Callable[[Job], bool]) -> None:
+    """Draw the lines of some jobs. They keep themselves up to date."""
+    if shown := list(filter(is_wanted, jobs.unseen(desk.folder))):
+        running = [job for job in shown if job.running]
+        st.fragment(_lines, run_every=REFRESH_SECONDS if running else None)(desk, is_wanted, running)
+
+
+def _lines(desk: Desk, is_wanted: Callable[[Job], bool], were_running: list[Job]) -> None:
+    """Only a job's own page is redrawn at its end. On another, that would close a dialog for nothing."""
+    shown = list(filter(is_wanted, jobs.unseen(desk.folder)))
     running = {job.id for job in shown if job.running}
     if any(job.record.page == desk.page and job.id not in running for job in were_running):
         st.rerun()

@@ -19,7 +19,7 @@ from typing import Literal, TypeVar
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from rewards.core.errors import RewardError
+from rewards.core.errors import RewardError, located
 from rewards.core.files import atomic
 from rewards.workspace import stored_runs
 
@@ -180,10 +180,11 @@ def start(
             kind=kind.name, page=kind.page, works_on_run=kind.works_on_run, source=source, started=time.time()
         )
         reporter = JobReporter(folder, record)
+        lock = FileLock(folder / _LOCK, thread_local=False)
+        with located(f"the {kind.name} can't be saved"):
+            lock.acquire(blocking=False)
         if details:
             reporter.details(details)
-        lock = FileLock(folder / _LOCK, thread_local=False)
-        lock.acquire(blocking=False)
         _write(folder / _RECORD, record)
         _running[kind.name] += 1
     arguments = workspace, kind, work, reporter, lock
@@ -246,7 +247,8 @@ def _read(folder: Path) -> Job | None:
     try:
         record = JobRecord.model_validate_json((folder / _RECORD).read_bytes())
         if record.state == "running":
-            with suppress(Timeout), FileLock(folder / _LOCK, blocking=False):
+            # The lock is held, or else the disk takes no correction, and the next reader will tell as we do.
+            with suppress(Timeout, RewardError), FileLock(folder / _LOCK, blocking=False):
                 record = JobRecord.model_validate_json((folder / _RECORD).read_bytes())  # it may have just ended
                 if record.state == "running":
                     record.state = "interrupted"

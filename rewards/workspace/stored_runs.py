@@ -4,6 +4,7 @@ On one's own machine, all that is stored is the viewer's. On a shared server it 
 made, as marked by an empty file in its workspace, and each browser's upload is a copy of its own.
 """
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from rewards.workspace.library import RunRef
 
 _OWNED = "owned"
 _MOST_BYTES_TRIED = 1_000_000
+_SECONDS_OF_TRYING = 2  # for each listing. What is left is tried for the next
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,9 @@ class ListedRun:
 def own(workspace: Path, ref: str) -> None:
     """Mark a stored run as this workspace's, and as one that opens."""
     mark = _mark(workspace, ref)
-    mark.parent.mkdir(parents=True, exist_ok=True)
-    mark.touch()
+    with suppress(OSError):  # every page says so already, if the workspace can't be written
+        mark.parent.mkdir(parents=True, exist_ok=True)
+        mark.touch()
 
 
 @contextmanager
@@ -67,7 +70,12 @@ def is_own(workspace: Path, ref: str) -> bool:
 def listed(workspace: Path, opened: Sequence[str]) -> list[ListedRun]:
     """The viewer's stored runs, and those of the `opened` that are their files. The newest come first."""
     refs = dict.fromkeys([*(stored.ref for stored in library.stored_runs()), *opened])
-    runs = [_listed(workspace, ref, was_opened=ref in opened) for ref in refs if is_own(workspace, ref)]
+    deadline = time.monotonic() + _SECONDS_OF_TRYING
+    runs = [
+        _listed(workspace, ref, may_try=ref not in opened and time.monotonic() < deadline)
+        for ref in refs
+        if is_own(workspace, ref)
+    ]
     return sorted(runs, key=lambda run: -run.changed)
 
 
@@ -84,13 +92,13 @@ def _mark(workspace: Path, ref: str) -> Path:
     return workspace / _OWNED / stored_id
 
 
-def _listed(workspace: Path, ref: str, *, was_opened: bool) -> ListedRun:
+def _listed(workspace: Path, ref: str, *, may_try: bool) -> ListedRun:
     try:
         path = library.path_of(ref)
         changed = path.stat().st_mtime
     except (RewardError, OSError):
         return ListedRun(ref, 0, "Its files are gone.")
-    if was_opened or storage.is_run(path) or _mark(workspace, ref).exists():
+    if not may_try or storage.is_run(path) or _mark(workspace, ref).exists():
         return ListedRun(ref, changed)
     problem = _refusal(ref, changed)
     if problem is None:

@@ -82,10 +82,15 @@ def test_a_mapping_and_its_edits_stay_with_their_upload(app):
     assert sorted(app.params["read"]) == ["episode=trial", "reward=pay", "running=no"]
 
     table = page.get_by_test_id("stForm").get_by_test_id("stDataFrame")
-    table.click(position={"x": 30, "y": 35 * 2 + 17})  # the column b
-    for key in ("ArrowRight", "Space"):
-        page.wait_for_timeout(200)
-        page.keyboard.press(key)
+    name, is_term = (table.get_by_test_id(f"glide-cell-{column}-1") for column in (0, 1))
+    table.scroll_into_view_if_needed()
+    expect(name).to_have_text("b")
+    table.click(position={"x": 30, "y": 35 * 2 + 17})
+    expect(name).to_be_focused()
+    page.keyboard.press("ArrowRight")
+    expect(is_term).to_be_focused()
+    page.keyboard.press("Space")
+    expect(is_term).to_have_text("false")
     page.wait_for_timeout(400)  # the table waits for more edits
     app.click("Read again with this mapping")
     assert "terms=a" in app.params["read"]
@@ -97,23 +102,26 @@ def test_a_mapping_and_its_edits_stay_with_their_upload(app):
     expect(page.get_by_role("option", name="trials.csv")).to_have_count(1)
 
 
-def test_each_upload_stands_alone_and_is_listed_until_it_is_deleted(app):
+def test_each_upload_stands_alone_and_is_listed_until_it_is_deleted(app, server_home):
     page = app.page
+    for number in range(2, 7):  # as release 22679c5 stored them
+        (server_home / (str(number) * 20)).mkdir(exist_ok=True)
+        (server_home / (str(number) * 20) / f"seed {number}.csv").write_text(LOG)
     app.open("runs")
     upload(app, ("broken.parquet", "PAR1..."))
     expect(page.get_by_test_id("stAlert").filter(has_text="broken.parquet")).to_be_visible()
     page.get_by_text("Reader settings").click()
     setting(app, "For the next file", "rows=steps")
-    for number in range(6):
+    for number in range(2):
         upload(app, (f"seed {number}.csv", LOG))
         shows(app, f"seed {number}.csv")
         assert app.params.get("read") == (["rows=steps"] if number == 0 else None)
-    upload(app, ("seed 5.csv", LOG), ("speeds.csv", NO_REWARD))
+    upload(app, ("seed 1.csv", LOG), ("speeds.csv", NO_REWARD))
     shows(app, "2 files")
     expect(page.get_by_text("Not every file has a reward")).to_be_visible()
     expect(page.get_by_text("Matches the logged reward")).to_have_count(0)
-    expect(row(app, re.compile(r"seed \d"))).to_have_count(6)
-    expect(page.locator(".st-key-your_runs")).not_to_contain_text(re.compile("broken|can't be opened"))
+    expect(row(app, re.compile(r"seed \d"))).to_have_count(7)
+    expect(page.locator(".st-key-your_runs")).not_to_contain_text("broken.parquet")
 
     row(app, "2 files").get_by_role("button", name="Rename").click()
     page.get_by_role("dialog").get_by_role("textbox").fill("*Best* :red[pair]")

@@ -50,7 +50,8 @@ def test_a_failed_upload_is_not_kept_unless_it_was_there_before(tmp_path):
 
 
 @pytest.mark.usefixtures("private")
-def test_what_an_earlier_release_stored_is_listed_and_its_failed_uploads_are_told_apart(tmp_path):
+def test_what_an_earlier_release_stored_is_listed_and_its_failed_uploads_are_told_apart(tmp_path, monkeypatch):
+    monkeypatch.setattr(stored_runs, "_SECONDS_OF_TRYING", 600)
     for folder, name, data in (("a", "log.csv", LOG), ("b", *DAMAGED[0]), ("c", "story.toml", b"")):
         (library.home() / (folder * 20)).mkdir(parents=True)
         (library.home() / (folder * 20) / name).write_bytes(data)

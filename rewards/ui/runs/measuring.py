@@ -17,12 +17,12 @@ from rewards.domains.text import reader as text_table
 from rewards.domains.text.choices import CURVATURE, Choices, Detector
 from rewards.io.options import Options
 from rewards.io.tables.sheet import Sheet
-from rewards.ui import acting
+from rewards.ui import acting, job_watch
 from rewards.ui.runs import reader_settings
 from rewards.views.text import markdown, sentence
 from rewards.workspace import jobs, library
 from rewards.workspace.desk import Desk
-from rewards.workspace.jobs import JobKind, JobReporter
+from rewards.workspace.jobs import Job, JobKind, JobReporter
 
 MEASUREMENT = JobKind("measurement", page="runs")
 MOST_AT_ONCE = 2  # on the server
@@ -39,8 +39,8 @@ def measure_table(desk: Desk) -> None:
             st.text_input("Or its path", key="measure_path")
             _model_inputs()
         is_busy = jobs.under_way(desk.folder, MEASUREMENT) is not None
-        label = "Measuring…" if is_busy else "Measure"
-        acting.button(label, _start, desk, disabled=is_busy, widget=st.form_submit_button)
+        is_sent = acting.button("Measure", disabled=is_busy, widget=st.form_submit_button)
+    job_watch.under_form(desk, MEASUREMENT, partial(_start, desk) if is_sent else None)
 
 
 def _model_inputs() -> None:
@@ -62,7 +62,7 @@ def _typed_models() -> Choices:
     return Choices(state["measure_language_model"].strip(), state["measure_encoder"].strip(), detectors)
 
 
-def _start(desk: Desk) -> None:
+def _start(desk: Desk) -> Job:
     upload = st.session_state["measure_upload"]
     path = st.session_state["measure_path"].strip().strip("\"'") if library.is_private() else ""
     if not upload and not path:
@@ -73,7 +73,7 @@ def _start(desk: Desk) -> None:
         work = partial(_measure_upload, library.safe_name(upload.name), upload.getvalue(), choices, read)
     else:
         work = partial(_measure, Path(path).expanduser(), choices, read)
-    jobs.start(desk.folder, MEASUREMENT, desk.ref.ref, work, most_running=MOST_AT_ONCE)
+    return jobs.start(desk.folder, MEASUREMENT, desk.ref.ref, work, most_running=MOST_AT_ONCE)
 
 
 def _measure_upload(name: str, data: bytes, choices: Choices, read: Options, reporter: JobReporter) -> str:

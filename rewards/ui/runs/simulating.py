@@ -1,5 +1,6 @@
 """The Runs page's form for recording a domain's scripted policies."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -8,11 +9,11 @@ from rewards.core.domains import domains
 from rewards.core.spec.spec import Spec
 from rewards.training.catalog import simulated_domains, simulator_of
 from rewards.training.simulator import Simulation
-from rewards.ui import acting, pickers
+from rewards.ui import acting, job_watch, pickers
 from rewards.ui.runs import env_settings
 from rewards.workspace import jobs, library
 from rewards.workspace.desk import Desk
-from rewards.workspace.jobs import JobKind, JobReporter
+from rewards.workspace.jobs import Job, JobKind, JobReporter
 
 SIMULATION = JobKind("simulation", page="runs")
 MOST_EPISODES = 2000
@@ -27,20 +28,18 @@ def show(desk: Desk) -> None:
     simulator = simulator_of(domain)
     with st.form("simulate", border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            key = f"simulate_episodes {domain}"
-            st.number_input("Episodes", 1, MOST_EPISODES, simulator.form_episodes, width=140, key=key)
-            st.number_input("Seed", 0, 2**31, 1, width=140, key="simulate_seed")
+            episodes = st.number_input("Episodes", 1, MOST_EPISODES, simulator.form_episodes, width=140)
+            seed = st.number_input("Seed", 0, 2**31, 1, width=140)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             env_settings.show(domain, "simulate")
         is_busy = jobs.under_way(desk.folder, SIMULATION) is not None
-        label = "Simulating…" if is_busy else "Simulate"
-        acting.button(label, _start, desk, domain, about=domain, disabled=is_busy, widget=st.form_submit_button)
+        is_sent = acting.button("Simulate", about=domain, disabled=is_busy, widget=st.form_submit_button)
+    job_watch.under_form(desk, SIMULATION, partial(_start, desk, domain, episodes, seed) if is_sent else None)
 
 
-def _start(desk: Desk, domain: str) -> None:
+def _start(desk: Desk, domain: str, episodes: int, seed: int) -> Job:
     simulator = simulator_of(domain)
     settings = simulator.settings(**env_settings.chosen(domain, "simulate"))
-    episodes, seed = st.session_state[f"simulate_episodes {domain}"], st.session_state["simulate_seed"]
 
     def simulate(reporter: JobReporter) -> str:
         def on_episode(done: int, total: int) -> None:
@@ -49,4 +48,4 @@ def _start(desk: Desk, domain: str) -> None:
         run = simulator.record(settings, Simulation(Spec.load(domain), episodes, seed, on_episode))
         return library.store_run(f"{domain.capitalize()}, {episodes} episodes, seed {seed}", run)
 
-    jobs.start(desk.folder, SIMULATION, desk.ref.ref, simulate, most_running=MOST_AT_ONCE)
+    return jobs.start(desk.folder, SIMULATION, desk.ref.ref, simulate, most_running=MOST_AT_ONCE)
