@@ -49,6 +49,22 @@ def delete(app, title):
     return said
 
 
+def untick_second_term(app):
+    """The table is a canvas. It takes a click only where it has seen the pointer, once scrolling has ended."""
+    table = app.page.get_by_test_id("stForm").get_by_test_id("stDataFrame")
+    name, is_term = (table.get_by_test_id(f"glide-cell-{column}-1") for column in (0, 1))
+    for _ in range(20):
+        table.click(position={"x": 30, "y": 35 * 2 + 17}, delay=50)
+        app.page.wait_for_timeout(500)
+        if name.get_attribute("aria-selected") == "true":
+            break
+    app.page.keyboard.press("ArrowRight")
+    expect(is_term).to_have_attribute("aria-selected", "true")
+    app.page.keyboard.press("Space")
+    expect(is_term).to_have_text("false")
+    app.page.wait_for_timeout(400)  # the table waits for more edits
+
+
 def simulate(app, episodes):
     app.page.get_by_role("tab", name="Simulate").click()
     app.page.get_by_role("spinbutton", name="Episodes").fill(str(episodes))
@@ -81,17 +97,7 @@ def test_a_mapping_and_its_edits_stay_with_their_upload(app):
     shows(app, "trials.csv")
     assert sorted(app.params["read"]) == ["episode=trial", "reward=pay", "running=no"]
 
-    table = page.get_by_test_id("stForm").get_by_test_id("stDataFrame")
-    name, is_term = (table.get_by_test_id(f"glide-cell-{column}-1") for column in (0, 1))
-    table.scroll_into_view_if_needed()
-    expect(name).to_have_text("b")
-    table.click(position={"x": 30, "y": 35 * 2 + 17})
-    expect(name).to_be_focused()
-    page.keyboard.press("ArrowRight")
-    expect(is_term).to_be_focused()
-    page.keyboard.press("Space")
-    expect(is_term).to_have_text("false")
-    page.wait_for_timeout(400)  # the table waits for more edits
+    untick_second_term(app)
     app.click("Read again with this mapping")
     assert "terms=a" in app.params["read"]
     app.go("Tune")
@@ -123,7 +129,7 @@ def test_each_upload_stands_alone_and_is_listed_until_it_is_deleted(app, server_
     expect(row(app, re.compile(r"seed \d"))).to_have_count(7)
     expect(page.locator(".st-key-your_runs")).not_to_contain_text("broken.parquet")
 
-    row(app, "2 files").get_by_role("button", name="Rename").click()
+    row(app, "2 files").first.get_by_role("button", name="Rename").click()
     page.get_by_role("dialog").get_by_role("textbox").fill("*Best* :red[pair]")
     page.keyboard.press("Enter")
     shows(app, re.compile(r"\*Best\* :.?red\[pair\]"))
@@ -134,9 +140,9 @@ def test_each_upload_stands_alone_and_is_listed_until_it_is_deleted(app, server_
 
 
 def test_deleting_a_run_that_was_opened_by_its_path_names_the_work_and_leaves_the_file(app, write):
-    file = write("mine.csv", LOG)
+    file = write("by path.csv", LOG)
     app.open("runs", run=file, set="reward_a=2")
-    said = delete(app, "mine.csv")
+    said = delete(app, "by path.csv")
     assert "not touched" in said
     assert "edits to" in said
     assert file.read_text() == LOG
