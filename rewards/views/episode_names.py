@@ -25,7 +25,7 @@ def episode_names(run: Run, positions: Sequence[int] | Ints) -> list[str]:
             group_of, group_names = run.groups
             if group_of[position] >= 0:
                 parts.append(f"group {group_names[group_of[position]]}")
-        if policy not in (None, episode):
+        if policy not in (None, episode, agent):
             parts.append(readable(policy))
         names.append(" · ".join(parts))
     return names
