@@ -119,10 +119,7 @@ def test_an_uploaded_spec_brings_its_mapping_and_edit_says_what_is_in_the_way(ap
     page.keyboard.press("Delete")
     expect(dialog).to_contain_text("Row 1, 'fast', has nothing under Value")
 
-
-def test_a_link_that_disagrees_with_its_specs_mapping_says_so(app, write):
-    spec = write("t.toml", TIERED + 'read."unit.reward_forward" = 2\n')
-    app.open(run=write("log.csv", LOG), read="unit.reward_forward=1", spec=spec)
+    app.open(run=app.params["run"], read="unit.reward_forward=1", spec=app.params["spec"])
     assert app.returns == [1 + 1, 3 + 1]
     app.click("Read it that way")
     assert app.returns == [5 + 1, 12 + 2]

@@ -127,6 +127,19 @@ def test_a_saved_reward_keeps_the_unexplained_reward_and_the_mapping(project, wr
     assert returns(fresh) == [2, 4.5]
 
 
+@pytest.mark.parametrize("start", ["", 'read.reward = "reward"\n', 'read = { reward = "reward" }\n'])
+@pytest.mark.parametrize("fields", [{"value": 8}, {"value": 8, "max": 9}])
+def test_a_file_of_dotted_keys_takes_a_name_a_mapping_and_an_edited_param(desk, project, log, scored, start, fields):
+    text = 'params.limit = 3  # m/s\nterms.over.formula = "max(0, reward_forward - limit)"\n[bands]\ngood = 1\n'
+    (project / "dots.toml").write_text(start + text)
+    desk.use("project:dots")
+    desk.remap({"unit.reward_forward": "2"})
+    desk.edit(desk.spec.with_entries({("params", "limit"): fields}))
+    named_actions.save_as(desk, "more dots")
+    assert "# m/s" in (project / "more dots.toml").read_text()
+    assert [it["return"] for it in scored(log, "--spec", project / "more dots.toml")["episodes"]] == [0, 2 * 6 - 8]
+
+
 def test_the_unexplained_reward_of_a_log_with_other_terms_is_left_out_with_a_note(project, write):
     named_actions.save_as(Desk(RunRef(str(write("gap.csv", LOG_WITH_GAP)))), "mine")
     other = (

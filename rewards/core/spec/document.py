@@ -63,8 +63,10 @@ def with_entries(text: str, entries: Mapping[tuple[str, str], Mapping[str, Any] 
             for key in [key for key in old if key not in fields]:
                 del document[section][name][key]
             document[section][name].update({key: value for key, value in fields.items() if old.get(key) != value})
-        elif old is not None:  # a param that was a bare number
-            document[section][name] = dict(fields)
+        elif old is not None:  # a param that was a bare number. A [table] there would take in the keys below it
+            inline = tomlkit.inline_table()
+            inline.update(fields)
+            document[section][name] = fields["value"] if fields.keys() == {"value"} else inline
         else:
             document = tomlkit.parse(_with_new_entry(text, section, name, fields))
         text = tomlkit.dumps(document)
