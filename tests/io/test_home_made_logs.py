@@ -184,3 +184,11 @@ def test_orders_that_book_a_profit_are_trades(opened):
     assert profits(opened(orders.format("", 6, 0, -1))) == [6, -1]
     with pytest.raises(RewardError):  # a running total
         score(opened(orders.format(0, 6, 6, 5)))
+
+
+def test_a_row_for_each_task_and_model_is_an_episode(opened):
+    graded = [{"task_id": "t1", "model": f"m{at}", "reward": value, "checks": at % 2} for at, value in ROWS]
+    assert returns(opened("".join(json.dumps(row) + "\n" for row in graded), "rollouts.jsonl")) == RETURNS
+    rows = [(f"task{at % 3}", f"kind{at // 3}", value, 40 + at * 7 % 5) for at, value in enumerate(RETURNS)]
+    table = "episode,task,agent_type,reward,steps\n" + lines("1,{},{},{},{}", rows)
+    assert returns(opened(table, "results.csv")) == RETURNS

@@ -139,3 +139,16 @@ def test_wide_logs_with_copies_and_a_subtotal(count):
     copies = pd.DataFrame({f"copy{at}": reward * (at + 2) for at in range(20)})
     extra = pd.DataFrame({"twice": 2 * log["x0"], "reward": reward})
     assert weights(load(pd.concat([copies, log, extra], axis=1))) == true
+
+
+@pytest.mark.parametrize("rows", [9, 10, 12, 16, 40])
+@pytest.mark.parametrize("seed", range(4))
+def test_many_columns_bent_to_a_smooth_curve_prove_nothing(rows, seed):
+    rng = np.random.default_rng(seed)
+    close = 478 * np.exp(rng.normal(0, 0.01, rows + 1).cumsum())
+    nav = 2084.3 * close + 307 + rng.random(rows + 1)
+    log = pd.DataFrame({"close": close[1:], "open": close[:-1] + rng.normal(size=rows), "cash": rng.random(rows)})
+    log = log.assign(start_nav=nav[:-1], end_nav=nav[1:], gross=nav[1:] / nav[:-1] - 1, fee=rng.random(rows))
+    run = load(log.assign(episode=0, step=range(rows), reward=np.log(nav[1:] / nav[:-1])))
+    assert list(weights(run)) == ["reward"]
+    assert score(run).returns.item() == pytest.approx(np.log(nav[-1] / nav[0]))

@@ -86,9 +86,9 @@ def _described(subject: Subject, logged_name: str, gap: Floats, slack: Floats) -
     if not differs.any():
         return None
     count = int(differs.sum())
-    where = f"{count:,} of {counted(len(steps), steps.run.row_kind)}" + (
-        "" if steps.run is subject.run else " of a sample"
-    )
+    where = f"{count:,} of {counted(len(steps), steps.run.row_kind)}"
+    if steps.run is not subject.run:
+        where += " of a sample"
     if subject.run.has_steps and not subject.run.one_step:
         where += f", in {counted(len(np.unique(steps.episode_of[differs])), 'episode')}"
         if steps.last[differs].all():

@@ -25,6 +25,12 @@ class LinearFit:
     offset: float = 0.0  # a constant on every step, which no column holds
     on_all_rows: bool = field(default=True, repr=False)
 
+    @property
+    def has_odd_weights(self) -> bool:
+        """Whether most of several weights have more digits than people write."""
+        odd = sum(weight != float(f"{weight:.4g}") for weight in self.weights.values())
+        return odd > 2 and 2 * odd > len(self.weights)
+
 
 class Regression:
     """Fits and checks weights for `columns` against `reward`, on a sample of their rows.
@@ -106,13 +112,18 @@ class Regression:
     def spare_rows(self, fit: LinearFit) -> int:
         """How many more rows bear a fit out than it has numbers to choose. None do if it is exact only by leniency.
 
-        Large weights widen what counts as exact. Where a fit holds on only some rows, those that pay alike count once:
-        a flag that is mostly set fits a reward that is mostly the same.
+        Large weights widen what counts as exact, so weights of many digits, which can bend a fit to any smooth curve,
+        must come much closer. Where a fit holds on only some rows, those that pay alike count once: a flag that is
+        mostly set fits a reward that is mostly the same.
         """
         vector = self._vector(fit.weights, fit.offset)
         rows = self._exact_rows(vector)
         paid = self.y[rows]
-        allowed = 0.05 * np.abs(paid - np.median(paid)).sum() + SINGLE_PRECISION * np.abs(paid).sum()
+        spread = np.abs(paid - np.median(paid)).sum()
+        allowed = 0.05 * spread
+        if fit.has_odd_weights:
+            allowed = min(allowed, 1e-4 * spread + self._rounding * len(paid))
+        allowed += SINGLE_PRECISION * np.abs(paid).sum()
         if self._errors(vector)[rows].sum() > allowed:
             return 0
         return (len(paid) if fit.on_all_rows else len(np.unique(paid))) - int(np.count_nonzero(vector))

@@ -155,6 +155,8 @@ class _Search:
         """Fewer where chance is less likely: if the rewards vary, or if all the columns fit, with round weights."""
         if len(np.unique(self.regression.y)) < 3:
             return _SPARE_ROWS
+        if fit.has_odd_weights:
+            return len(fit.weights)
         are_round = all(weight == float(f"{weight:.2g}") for weight in fit.weights.values())
         is_unforced = are_round and not fit.offset and len(fit.weights) == len(self.fitted)
         return 1 if is_unforced or self.regression.digits >= 4 else 2

@@ -220,10 +220,11 @@ def _ids_name_rows(sheet: Sheet, file_sheet: Sheet, ended: Flags | None) -> bool
     if not stays and (says_episodes or falls**2 <= len(moves)):
         return True
     if stays >= len(moves) * (0.5 if says_episodes else 0.1):
-        grid = _grid_columns(table) if ended is None and "step" not in table.column_names else []
-        if grid and says_episodes:
+        is_unmarked = ended is None and "step" not in table.column_names
+        grid = _grid_columns(table) if is_unmarked else []
+        if says_episodes and (grid or (is_unmarked and _has_a_case_a_row(table))):
             return True
-        if not grid and not (_has_lengths(sheet) and ended is None and "step" not in table.column_names):
+        if not grid and not (_has_lengths(sheet) and is_unmarked):
             return False
         has = f"one row for each {quoted(grid[0])}" if grid else "several rows, each with a length"
         doubt = f"An episode id has {has}."
@@ -269,7 +270,7 @@ def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> b
     if figures := [name for name in optimiser_figures(own_names) if plain(leaf(name)) not in _OF_ANY_LOOP]:
         doubt = f"There are no episode ids or done flags, and {quoted(figures[0])} is what a trainer logs of an update."
         raise what_a_row_is(doubt, file_sheet.table, or_iterations=True).error()
-    if not counted and not _found(sheet, _CLOCKS) and _names_its_rows(table):
+    if not counted and not _found(sheet, _CLOCKS) and (_names_its_rows(table) or _has_a_case_a_row(table)):
         return True
     if own_names == ["reward"] and len(table) <= _FEW_ROWS:
         return False
@@ -291,6 +292,17 @@ def _names_its_rows(table: pa.Table) -> bool:
         return False
     named = [field.name for field in others if not _SUBJECTS.isdisjoint(names.words(field.name))]
     return any(2 * len(table[name].unique()) > len(table) for name in named)
+
+
+def _has_a_case_a_row(table: pa.Table) -> bool:
+    """Whether no two rows have the same task and player, as in a table of evaluations. An episode's steps would."""
+    wanted = _SUBJECTS | {*OWNERS, "policy", "agent"}
+    cases = [
+        field.name for field in table.schema if is_text(field.type) and not wanted.isdisjoint(names.words(field.name))
+    ]
+    if not cases or cases == ["agent"]:
+        return False
+    return not table.select(list({*cases, "episode"} & set(table.column_names))).to_pandas().duplicated().any()
 
 
 def _are_named(columns: list[str]) -> bool:
