@@ -16,7 +16,8 @@ choice = choice_on(desk)
 choosing.show(desk, choice)
 for problem in choice.problems:
     st.warning(markdown(problem))
-if request := choice.request:
+if choice.request:
+    request = choice.request
     results.show(desk, request)
     capture.offer(lambda: drafting.worded(desk.run, comparing.scene_for(desk.run, request)))
 elif len(choice.titles) > 2:
