@@ -21,7 +21,11 @@ def apply(desk: Desk, action: dict[str, Any]) -> None:
             desk.edit(desk.spec.with_choice(key, name or None))
         case {"type": "rows", "table": str(table)}:
             desk.edit(desk.spec.with_rows(table, _edited_rows(desk.spec, table, action)))
-        case {"type": "view", "key": "by" | "step" | "agent" | "beside_agent" | "heat" as key, "value": value}:
+        case {
+            "type": "view",
+            "key": "by" | "step" | "agent" | "beside_agent" | "heat" | "along" as key,
+            "value": value,
+        }:
             desk.view[key] = [str(value)]
 
 
