@@ -9,11 +9,11 @@ from tests.code_file import CODE, LOG, RAISES
 
 
 @pytest.fixture(scope="module")
-def served(tmp_path_factory):
+def served(tmp_path_factory, server_home):
     folder = tmp_path_factory.mktemp("code")
     (folder / "log.csv").write_text(LOG)
     (folder / "walk.py").write_text(CODE)
-    with serving(str(folder / "log.csv"), "--code", str(folder / "walk.py")) as address:
+    with serving(str(folder / "log.csv"), "--code", str(folder / "walk.py"), home=server_home) as address:
         yield address, folder / "walk.py"
 
 
@@ -44,7 +44,7 @@ def test_a_save_reaches_the_page_and_an_open_dialog_without_a_click(opened):
     name.blur()  # as going over to the code's editor does
     app.settle()
     file.write_text(CODE.replace(", limit=3.0", "").replace(", limit)", ", 9)"))
-    expect(app.page.get_by_test_id("stAlert").first).to_contain_text("pace.limit=1.0")
+    expect(app.page.locator(".st-key-messages")).to_contain_text("pace.limit=1.0")
     app.settle()
     expect(name).to_have_value("unfinished")
     assert app.returns == [2 * 5 - 2 * 5, 2 * 2 - 2 * 9]
