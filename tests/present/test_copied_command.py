@@ -184,3 +184,14 @@ def test_an_unknown_unit_is_refused(cli, write, tmp_path):
     driving().save(tmp_path / "run")
     code, _, err = cli("score", tmp_path / "run", "--spec", write("s.toml", SPEC), "--per", "team")
     assert code == 2 and "has no results per 'team'" in err
+
+
+def test_a_scene_that_compares_rewards_has_a_command_for_each(rerun, write, tmp_path):
+    driving().save(tmp_path / "run")
+    story = write("story.toml", "[[scenes]]\nview = 'compare'\nrewards = { Own = {}, Lax = { mute = ['safety'] } }")
+    page = rerun(tmp_path / "run", "--story", story, needs=[tmp_path / "run"])[2]
+    commands = json.loads(embedded(page))["scenes"][0]["commands"]
+    assert [(it["label"], it["words"][2:], it["follows"]) for it in commands] == [
+        ("Own", ["run"], True),
+        ("Lax", ["run", "--mute", "safety"], False),
+    ]

@@ -3,9 +3,11 @@
 import base64
 import gzip
 import hashlib
+from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -17,7 +19,7 @@ from rewards.core.spec.spec import Spec
 from rewards.reports.offline import compared, constants, payloads, privacy, summary
 from rewards.reports.offline.commands import CommandWriter, RunSource, ScoreCommand, SpecDownload
 from rewards.reports.story import findings, slides
-from rewards.reports.story.model import Story
+from rewards.reports.story.model import Scene, Story
 from rewards.views import assets
 
 
@@ -34,7 +36,8 @@ def withheld_specs(
 ) -> list[SpecDownload]:
     """The files that the commands of a report without texts need, and that it can't hold since they quote texts."""
     writer = CommandWriter(run, source, privacy.has_texts(run))
-    commands = [*_commands(writer, spec, story), *(compared.commands(compare, writer).values() if compare else ())]
+    commands = [command for scene in story.scenes for _, command, _ in _commands_of(writer, scene)]
+    commands += [writer.command(spec), *(compared.commands(compare, writer).values() if compare else ())]
     return list(dict.fromkeys(command.withheld for command in commands if command.withheld))
 
 
@@ -57,7 +60,7 @@ def html(
     """
     hides_constants = not texts and privacy.has_texts(run)
     writer = CommandWriter(run, source or RunSource.of([Path(run.name)], {}), hides_constants)
-    command, *scene_commands = _commands(writer, spec, story)
+    command = writer.command(spec)
     if not texts:
         run = privacy.without_texts(run)
     # The story's labels, so that a term has one name throughout.
@@ -74,11 +77,12 @@ def html(
         payloads.scene_view(run, story.with_scenes([scene]), 0) | {"tab": tab} for tab, scene in replay_scenes.items()
     ]
     if not texts:
-        for scene in (*scenes, *replays):
-            privacy.blank(scene)
+        for part in (*scenes, *replays):
+            privacy.blank(part)
     mixer = payloads.mixer_view(scores, score(run, labelled_baseline), story.labelled(original))
-    for part, its_command in zip((mixer, *scenes), (command, *scene_commands), strict=True):
-        part["command"] = its_command.as_data()
+    mixer["command"] = command.as_data()
+    for part, scene in zip(scenes, story.scenes, strict=True):
+        part["commands"] = _scene_commands(writer, scene)
     changed = changes(labelled_baseline, labelled)
     if hides_constants:
         changed = constants.blanked_changes(changed)
@@ -120,13 +124,24 @@ def html(
     )
 
 
-def _commands(writer: CommandWriter, spec: Spec, story: Story) -> list[ScoreCommand]:
-    """The command for `spec`, and then one for each scene."""
-    commands = [writer.command(spec)]
-    for scene in story.scenes:
-        per = None if scene.view == "replay" else scene.per
-        commands.append(writer.command(scene.reward.edited(scene.reward.unedited(writer.run)), per))
-    return commands
+def _scene_commands(writer: CommandWriter, scene: Scene) -> list[dict[str, Any]]:
+    """A command for the scene's reward, or for each that it compares. The sliders move only the scene's own."""
+    return [
+        command.as_data() | {"label": name, "follows": follows}
+        for name, command, follows in _commands_of(writer, scene)
+    ]
+
+
+def _commands_of(writer: CommandWriter, scene: Scene) -> Iterator[tuple[str, ScoreCommand, bool]]:
+    per = None if scene.view == "replay" else scene.per
+    own = scene.reward.edited(scene.reward.unedited(writer.run))
+    if scene.view != "compare" or not scene.rewards:
+        yield "Your settings", writer.command(own, per), True
+        return
+    specs = {name: reward.edited(reward.unedited(writer.run)) for name, reward in scene.rewards.items()}
+    moving = next((name for name, spec in specs.items() if spec == own), None)
+    for name, spec in specs.items():
+        yield name, writer.command(spec, per), name == moving
 
 
 @cache

@@ -32,6 +32,9 @@ function onEveryMove(store, react) {
   react();
 }
 
+/** A store with no knobs, for a command that no slider changes. */
+const fixed = () => ({ knobs: new Map(), local: new Map(), moved: [], onChange() {} });
+
 function settingsOf({ store }, command) {
   const settings = new Settings(store, command);
   onEveryMove(store, () => settings.draw());
@@ -120,8 +123,9 @@ async function start() {
   everyOf("#story .view").forEach((host, index) => {
     const scene = report.scenes[index];
     const slide = embedScene(host, report.styles, scene);
-    const summary = h("summary", null, "The command for this scene");
-    const folded = h("details", { class: "command" }, summary, settingsOf(slide, scene.command));
+    const summary = h("summary", null, `The command${scene.commands.length > 1 ? "s" : ""} for this scene`);
+    const lines = scene.commands.map((command) => settingsOf(command.follows ? slide : { store: fixed() }, command));
+    const folded = h("details", { class: "command" }, summary, lines);
     host.after(folded);
     onEveryMove(slide.store, () => (folded.open ||= slide.store.moved.length > 0));
   });

@@ -20,7 +20,8 @@ export class Settings {
     };
     this.reset = h("button", { type: "button", onclick }, "Start again");
     this.reset.hidden = [...store.knobs.values()].every((knob) => knob.locked);
-    this.element = h("div", { class: "settings" }, h("span", null, "Your settings"), this.text, this.copy);
+    const label = h("span", null, command.label ?? "Your settings");
+    this.element = h("div", { class: "settings" }, label, this.text, this.copy);
     if (command.download) this.element.append(specLink(command.download));
     this.element.append(this.reset);
     if (command.hint) this.element.append(h("small", null, command.hint));

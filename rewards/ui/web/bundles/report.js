@@ -1960,7 +1960,8 @@ var Settings = class {
     };
     this.reset = h("button", { type: "button", onclick }, "Start again");
     this.reset.hidden = [...store.knobs.values()].every((knob) => knob.locked);
-    this.element = h("div", { class: "settings" }, h("span", null, "Your settings"), this.text, this.copy);
+    const label2 = h("span", null, command.label ?? "Your settings");
+    this.element = h("div", { class: "settings" }, label2, this.text, this.copy);
     if (command.download) this.element.append(specLink(command.download));
     this.element.append(this.reset);
     if (command.hint) this.element.append(h("small", null, command.hint));
@@ -4018,6 +4019,8 @@ function onEveryMove(store, react) {
   store.onChange = () => (onChange(), react());
   react();
 }
+var fixed = () => ({ knobs: /* @__PURE__ */ new Map(), local: /* @__PURE__ */ new Map(), moved: [], onChange() {
+} });
 function settingsOf({ store }, command) {
   const settings = new Settings(store, command);
   onEveryMove(store, () => settings.draw());
@@ -4098,8 +4101,9 @@ async function start() {
   everyOf("#story .view").forEach((host, index) => {
     const scene = report.scenes[index];
     const slide = embedScene(host, report.styles, scene);
-    const summary = h("summary", null, "The command for this scene");
-    const folded = h("details", { class: "command" }, summary, settingsOf(slide, scene.command));
+    const summary = h("summary", null, `The command${scene.commands.length > 1 ? "s" : ""} for this scene`);
+    const lines = scene.commands.map((command) => settingsOf(command.follows ? slide : { store: fixed() }, command));
+    const folded = h("details", { class: "command" }, summary, lines);
     host.after(folded);
     onEveryMove(slide.store, () => folded.open ||= slide.store.moved.length > 0);
   });
