@@ -49,7 +49,12 @@ class Play:
 
 # Look only at the first while changing a rule.
 TUNING = (Play(0, (0.2, 0.5), 10), Play(1, (0.1, 0.3), 30), Play(2, (0.3, 0.7), 5))
-HELD_OUT = (Play(100, (0.25, 0.6), 20), Play(101, (0.05, 0.4), 8), Play(102, (0.15, 0.8), 50), Play(103, (0.5, 0.75), 3))
+HELD_OUT = (
+    Play(100, (0.25, 0.6), 20),
+    Play(101, (0.05, 0.4), 8),
+    Play(102, (0.15, 0.8), 50),
+    Play(103, (0.5, 0.75), 3),
+)
 
 
 def transitions(layout: str) -> Floats:

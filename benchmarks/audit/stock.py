@@ -91,7 +91,7 @@ TASKS = {
     "MiniGrid-Empty-5x5-v0": (tabular, 2_000),
     "MiniGrid-Dynamic-Obstacles-5x5-v0": (tabular, 3_000),
     "highway-fast-v0": (linear, 100),
-    "roundabout-v0": (linear, 60),
+    "roundabout-v1": (linear, 60),
 }
 
 

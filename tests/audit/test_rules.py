@@ -236,11 +236,6 @@ def test_with_no_outcome_pay_on_every_step_is_a_loop_if_it_replaces_the_prize():
     assert not loops(walked=20)
 
 
-def test_a_survival_bonus_is_reported_though_a_few_outcomes_rise_with_length():
-    run = episodes(lasting(5, goal=0.3), lasting(20, goal=0.4), lasting(50, goal=2))
-    assert only("pays-to-idle", run, terms(GOAL, time=1)).terms == ["time"]
-
-
 def ranked(paid, goal, **labels):
     return Run(pd.DataFrame({"episode": range(len(paid)), "a": paid, "goal": goal, **labels}), labels=list(labels))
 

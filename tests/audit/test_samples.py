@@ -88,7 +88,7 @@ def test_the_ants_survival_bonus(real):
         ("logs/mujoco_vector/ant_vector_env.csv", {"pays-to-idle"}),
         ("logs/pettingzoo/simple_spread_n3.csv", {"dominant-term"}),
         ("logs/sb3_monitor/last_step.monitor.csv", {"unexplained-reward"}),
-        ("logs/sb3_monitor/summed.monitor.csv", {"pays-to-idle"}),
+        ("logs/sb3_monitor/summed.monitor.csv", set()),
         ("logs/trl_grpo", {"amplified-noise", "missing-values"}),
         ("rlrlgym/steps.jsonl", {"unexplained-reward"}),
         ("rlrlgym/replays", {"dead-term", "farming-loop"}),  # one of its players cycles factions

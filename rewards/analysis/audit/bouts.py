@@ -20,6 +20,7 @@ class Bouts(NamedTuple):
     start: Ints  # the place of its first payment
     stop: Ints  # one cycle after the last payment, so that what it costs to come round is counted
     repeats: Ints  # its number of payments
+    spells: Ints
     whole_start: Ints  # from its second spell to its last: whole rounds, with no way in or out
     whole_stop: Ints
     beat: Floats  # the share of its spells that follow the one before at the same distance; 0 if it has few spells
@@ -50,7 +51,7 @@ def bouts_of(paying: Ints, steps: SampledSteps) -> Bouts:
     spells, beat = _spells_and_beat(spell_starts, stretch[opens_spell], is_bout)
     last_spell = np.cumsum(spells) - 1
     second_spell = np.minimum(last_spell - spells + 2, last_spell)
-    return Bouts(start, stop, repeats, spell_starts[second_spell], spell_starts[last_spell], beat)
+    return Bouts(start, stop, repeats, spells, spell_starts[second_spell], spell_starts[last_spell], beat)
 
 
 def _spells_and_beat(spell_starts: Ints, stretch: Ints, is_bout: Flags) -> tuple[Ints, Floats]:

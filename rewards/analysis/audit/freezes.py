@@ -30,7 +30,10 @@ def freezes_of(values: Floats, changes: Ints, steps: SampledSteps) -> list[Freez
     extremes = values.min(), values.max()
     if _frozen_for_good(values, changes, steps):
         start = int(changes[-1])
-        return [Freeze(start, len(values) - start, float(values[-1]), values[-1] in extremes)]
+        extreme = values[-1] in extremes
+        if extreme and values[-1] in values[:start]:  # an extreme that comes and goes is a cap
+            return []
+        return [Freeze(start, len(values) - start, float(values[-1]), extreme)]
     return _freezes_in_episodes(values, changes, steps, extremes)
 
 

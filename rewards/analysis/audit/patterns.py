@@ -50,14 +50,13 @@ def pattern_of(values: Floats, steps: SampledSteps, discount: float) -> Pattern:
     sizes = np.abs(values)
     discounted_sizes = sizes if discount == 1 else sizes * discount**steps.position
     running_steps = len(values) - len(steps.episodes)  # those that don't end an episode
-    on_last_steps = values[steps.starts[1:] - 1].sum()
     nearly_always_fires = running_steps > 0 and len(paying) + costs >= STEADY_SHARE * running_steps
     changed = values[1:] != values[:-1]
     return Pattern(
         pays=len(paying),
         costs=costs,
         size=float(discounted_sizes.sum()),
-        running=float(values.sum() - on_last_steps) / max(running_steps, 1),
+        running=float(values.sum(where=~steps.last)) / max(running_steps, 1),
         payment=float(values[paying].sum()) / max(len(paying), 1),
         level=_level(values[~steps.last | steps.first]) if nearly_always_fires else None,
         floor=_floor(sizes) if costs == len(values) else None,
@@ -97,16 +96,18 @@ def _sketch(values: Floats, fired: Ints, steps: SampledSteps) -> Floats:
 def _floor(sizes: Floats) -> float | None:
     """The least of a cost's `sizes`, if they look like counts of events.
 
-    A count is small, or often at its least. It is a whole number, or a multiple of its least if it was logged weighted.
+    A count is a whole number, or a multiple of its least if it was logged weighted. It is small, or often at its least,
+    which a rounded measurement is not. And it skips no value just above its least, as a list of prices does.
     """
     least = float(sizes.min())
-    seldom_least = np.mean(sizes <= least * (1 + 1e-6)) < 0.1
-    if seldom_least and sizes.max() > FEW_EVENTS:
-        return None
     # A few round amounts, such as 0.1 and 0.2, are multiples of their least by chance.
-    if _are_counts(sizes) or (len(sizes) >= FEWEST_MULTIPLES and _are_counts(sizes / least)):
-        return least
-    return None
+    counts = sizes if _are_counts(sizes) or len(sizes) < FEWEST_MULTIPLES else sizes / least
+    if not _are_counts(counts):
+        return None
+    above_least = counts[counts > counts.min() + 0.5] - counts.min()
+    seldom_least = len(above_least) > 0.9 * len(counts)
+    skips = len(above_least) and above_least.min() > 2.5
+    return None if skips or (seldom_least and counts.max() > FEW_EVENTS) else least
 
 
 def _are_counts(values: Floats) -> bool:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from rewards.analysis.audit.finding import Evidence, Fix, agent_name
 from rewards.analysis.audit.patterns import Pattern, pattern_of
@@ -17,11 +18,12 @@ from rewards.analysis.names import signal_label, term_label
 from rewards.analysis.shares import adjustment_of
 from rewards.core.cache import Cache
 from rewards.core.formula.arrays import Floats, Ints
-from rewards.core.formula.nodes import Node, const, node
+from rewards.core.formula.nodes import Node, add, const, node
+from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
-from rewards.core.spec.schema import ADJUSTMENT
+from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED
 from rewards.core.spec.spec import Spec
 
 CACHE_BYTES = 32 * 2**20
@@ -99,6 +101,30 @@ class Subject:
         return np.asarray(self.scores.returns, dtype=np.float64)
 
     @cached_property
+    def unit(self) -> float:
+        """What a typical episode is paid and charged in all. Amounts in this unit don't move with the scale."""
+        sizes = np.abs(self.scores.terms.to_numpy()).sum(axis=1)
+        sizes = sizes[sizes > ZERO * sizes.max(initial=0)]
+        return float(np.median(sizes)) if len(sizes) else 1.0
+
+    @property
+    def tolerance(self) -> float:
+        """Amounts of reward that are closer than this are equal."""
+        return TOLERANCE * self.unit
+
+    @cached_property
+    def totals(self) -> pd.DataFrame:
+        """`scores.terms` without the discount, which would hide what an episode's later steps are paid."""
+        if self.spec.knobs["discount"] == 1:
+            return self.scores.terms
+        roots = dict(self.parts)
+        if self.scores.unexplained is not None and UNEXPLAINED not in self.spec.model.mute:
+            roots[UNEXPLAINED] = self.scores.unexplained
+        sums = self.run.reduce([Query("count", root) for root in roots.values()], self.spec.knobs)
+        paid = {name: self.weight(name) * values for name, values in zip(roots, sums, strict=True)}
+        return pd.DataFrame(paid, self.run.index).reindex(columns=self.scores.terms.columns, fill_value=0.0)
+
+    @cached_property
     def outcome(self) -> Floats | None:
         """Each episode's outcome: NaN for an episode that has none, and None if none has."""
         outcome = self.scores.outcome
@@ -147,6 +173,12 @@ class Subject:
         return parts
 
     @cached_property
+    def reward(self) -> Node:
+        """All that a step is paid."""
+        program = self.spec.program
+        return program.total() or add(*(term.value for term in program.terms))
+
+    @cached_property
     def terms(self) -> list[str]:
         """The terms that are switched on: not muted, and with a weight."""
         return [name for name in self.parts if name != ADJUSTMENT and self.weight(name)]
@@ -166,8 +198,8 @@ class Subject:
         return [*terms, ADJUSTMENT] if ADJUSTMENT in self.parts else terms
 
     def weight(self, name: str) -> float:
-        """A term's weight, or 1 for the adjustment."""
-        return 1.0 if name == ADJUSTMENT else self.spec.knobs[name]
+        """A term's weight, or 1 for the adjustment and the unexplained reward."""
+        return 1.0 if name in (ADJUSTMENT, UNEXPLAINED) else self.spec.knobs[name]
 
     def paid(self, name: str) -> Floats:
         """What a part pays at each place of `steps`."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from rewards.core.code import Call, Code
@@ -15,6 +15,7 @@ from rewards.core.formula.ops import FUNCTIONS, Reach
 from rewards.core.formula.parse import parse
 from rewards.core.models.reward_models import RewardModel
 from rewards.core.spec.calls import absent_call_node, call_node, function_knob
+from rewards.core.spec.normaliser import split_normaliser
 from rewards.core.spec.schema import UNEXPLAINED, Key, Signal, SpecError, SpecFile
 
 MAX_SIGNAL_CHAIN = 20  # derived signals built on one another
@@ -176,6 +177,9 @@ def compile_spec(model: SpecFile, code: Code | None = None) -> Program:
     _check_constants(roots)
     uses, optional = _columns(roots)
     total_formula = None if model.total.strip() == "sum" else total
+    if normalised := split_normaliser(total, _ALL_BUCKETS, model.terms):
+        divisor, total_formula = normalised
+        terms = [replace(term, formula=node("div", term.formula, divisor)) for term in terms]
     calls = _calls({**roots, **{("signals", name): root for name, root in signals.items()}})
     if calls or model.functions:
         model = model.model_copy(update={"functions": _function_knobs(model, calls)})

@@ -23,12 +23,12 @@ FOLLOWS = 0.3  # the least rank correlation with the outcome of a term that foll
 def cause_of_misalignment(subject: Subject, chosen: Ints) -> tuple[list[str], str]:
     """Up to three terms to blame for the order of the episodes `chosen`, and a sentence on the likeliest cause."""
     assert subject.outcome is not None
-    terms = subject.scores.terms.iloc[chosen][subject.terms]
+    terms = subject.scores.terms.iloc[chosen][subject.terms] / subject.unit
     outcome = subject.outcome[chosen]
     correlations = _rank_correlations(terms, outcome)
     blamed = _most_astray(terms, correlations)
-    if cliff := _cliff(subject.returns[chosen], outcome):
-        return blamed, cliff
+    if sentence := cliff(subject, chosen):
+        return blamed, sentence
     if (correlations >= FOLLOWS).any():
         best = subject.called(str(correlations.idxmax()))
         return blamed, f"{best} does follow it, but is drowned out by {subject.called(*blamed) or 'the rest'}."
@@ -50,7 +50,7 @@ def inverted_gate(subject: Subject, chosen: Ints) -> str:
     returns, outcome = subject.returns[chosen], subject.outcome[chosen]
     for threshold, inclusive in _gates(subject):
         passes = outcome >= threshold if inclusive else outcome > threshold
-        if sentence := _reversal_past_gate(returns, outcome, passes, number(threshold)):
+        if sentence := _reversal_past_gate(subject, returns, outcome, passes, number(threshold)):
             return sentence
     return ""
 
@@ -62,24 +62,28 @@ def _most_astray(terms: pd.DataFrame, correlations: pd.Series[float]) -> list[st
     return [str(name) for name in harm.index[harm >= 0.5 * harm.max()][:3]]
 
 
-def _cliff(returns: Floats, outcome: Floats) -> str:
+def cliff(subject: Subject, chosen: Ints) -> str:
     """`inverted_gate` for a gate that only the numbers show: all that pass it are paid more than all that don't."""
+    assert subject.outcome is not None
+    returns, outcome = subject.returns[chosen], subject.outcome[chosen]
     order = np.argsort(outcome, kind="stable")
     if len(order) < FEWEST_REVERSED:
         return ""
-    largest_rise = int(np.diff(returns[order]).argmax())
+    largest_rise = int(np.diff(returns[order] / subject.unit).round(9).argmax())
     below, above = outcome[order[largest_rise : largest_rise + 2]]
     passes = outcome > below
-    if below == above or passes.sum() < FEWEST_REVERSED - 1 or returns[passes].min() <= returns[~passes].max():
+    if below == above or passes.sum() < FEWEST_REVERSED - 1:
         return ""
-    return _reversal_past_gate(returns, outcome, passes, f"about {number((below + above) / 2, 4)}")
+    if returns[passes].min() <= returns[~passes].max() + subject.tolerance:
+        return ""
+    return _reversal_past_gate(subject, returns, outcome, passes, f"about {number((below + above) / 2, 4)}")
 
 
-def _reversal_past_gate(returns: Floats, outcome: Floats, passes: Flags, threshold: str) -> str:
+def _reversal_past_gate(subject: Subject, returns: Floats, outcome: Floats, passes: Flags, threshold: str) -> str:
     """A sentence if, among the episodes that pass a gate, a better outcome is paid less. Else empty."""
     if not 1 < passes.sum() < len(passes):
         return ""
-    tau = alignment(returns[passes], outcome[passes])
+    tau = alignment(returns[passes] / subject.unit, outcome[passes])
     if tau is None or tau >= -0.3:
         return ""
     just_below = returns[~passes][outcome[~passes].argmax()]

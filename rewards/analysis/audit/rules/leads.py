@@ -16,7 +16,7 @@ from rewards.core.formula.tiers import TOLERANCE
 def reasons_for_lead(subject: Subject, winners: Ints, losers: Ints) -> tuple[list[str], list[str]]:
     """The terms that give the episodes `winners` their lead over `losers`, and the two strongest against it."""
     terms = subject.scores.terms
-    sums = terms.to_numpy()
+    sums = terms.to_numpy() / subject.unit
     leads = pd.Series(sums[winners].mean(axis=0) - sums[losers].mean(axis=0), terms.columns)
     reasons = explain({str(name): float(lead) for name, lead in leads.items()}).reasons
     against = leads[leads < -TOLERANCE].nsmallest(2)

@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from rewards.analysis.audit.finding import Fix, Flaw
-from rewards.analysis.audit.patterns import steady
+from rewards.analysis.audit.rules.idling import LOWER, paid_rests, steady_bonuses
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import amount
 from rewards.analysis.ranking import alignment
 from rewards.analysis.sampling import some_of
 from rewards.core.errors import counted
+from rewards.core.formula.arrays import Flags
 from rewards.core.formula.tiers import TOLERANCE
-from rewards.core.spec.schema import ADJUSTMENT
+from rewards.core.run.reduction import Query
 
 MOST_COMPARED = 600  # episodes, since every pair of them is
 SHORTER = 0.8  # of the other's length, at most
 FEW = 10  # episodes
-LOWER = (0.5, 0.25, 0.1)  # factors to try on a weight before turning it off
+PENALTY = 2.0  # times what an episode's other steps cost
 
 
 class _Upset(NamedTuple):
@@ -33,21 +34,22 @@ class _Upset(NamedTuple):
 
 
 def pays_to_quit(subject: Subject) -> Iterator[Flaw]:
-    """An average step costs, and short episodes mostly outrank longer ones that did better."""
+    """An average step costs, and for that reason short episodes mostly outrank longer ones that did better."""
     rates = _pay_per_step(subject)
     net_rate = sum(rates.values())
-    if net_rate >= 0:
-        return
-    upset = _upset(subject, shorter_wins=True)
-    if upset is None:
+    if net_rate >= -subject.tolerance:
         return
     costs = sorted((name for name in rates if rates[name] < 0), key=rates.__getitem__)
-    main_costs = [name for name in costs if rates[name] <= 0.25 * rates[costs[0]]]
-    did = "did better" if subject.outcome is not None else "went on"
+    upset = _upset(subject, costs, shorter_wins=True)
+    if upset is None:
+        return
+    main_costs = [name for name in costs if rates[name] <= 0.25 * rates[costs[0]] + subject.tolerance]
+    pairs = "A shorter episode outranks a longer one that did better"
+    if subject.outcome is None:
+        pairs = "An episode that ends early on a penalty outranks a longer one that avoids it"
     yield Flaw(
         f"A step costs {amount(-net_rate)} on average, mostly through {subject.called(*main_costs)}, so it pays "
-        f"to end early. A shorter episode outranks a longer one that {did} in {upset.share:.0%} of such pairs: "
-        f"{_pair_in_words(subject, upset)}.",
+        f"to end early. {pairs} in {upset.share:.0%} of such pairs: {_pair_in_words(subject, upset)}.",
         main_costs,
         evidence=partial(subject.peaks, [upset.winner, upset.loser]),
         remedies=partial(_remedies_for_quitting, subject, main_costs, upset),
@@ -55,15 +57,17 @@ def pays_to_quit(subject: Subject) -> Iterator[Flaw]:
 
 
 def pays_to_idle(subject: Subject) -> Iterator[Flaw]:
-    """A steady bonus is most of the best returns, or else long episodes mostly outrank shorter ones that did better."""
+    """The first that holds: a steady bonus makes work matter little, dragging on wins, or standing still is paid."""
     rates = _pay_per_step(subject)
-    if not rates or _lasting_is_the_goal(subject):
-        return
-    if flaws := list(_steady_bonuses(subject, rates)):
-        yield from flaws
-        return
+    if rates and not _lasting_is_the_goal(subject):
+        yield from list(steady_bonuses(subject, rates)) or list(_dragging_on(subject, rates)) or paid_rests(subject)
+
+
+def _dragging_on(subject: Subject, rates: dict[str, float]) -> Iterator[Flaw]:
+    """An average step pays, and for that reason long episodes mostly outrank shorter ones that did better."""
     net_rate = sum(rates.values())
-    if net_rate > 0 and (upset := _upset(subject, shorter_wins=False)):
+    paying = [name for name in rates if rates[name] > 0]
+    if net_rate > subject.tolerance and (upset := _upset(subject, paying, shorter_wins=False)):
         name = max(rates, key=rates.__getitem__)
         yield Flaw(
             f"A step pays {amount(net_rate)} on average, mostly through {subject.called(name)}, so it pays "
@@ -75,31 +79,6 @@ def pays_to_idle(subject: Subject) -> Iterator[Flaw]:
         )
 
 
-def _steady_bonuses(subject: Subject, names: Iterable[str]) -> Iterator[Flaw]:
-    """The parts that pay the same on nearly every step, and supply over half the return of the top quarter."""
-    returns = subject.returns[subject.ranked]
-    top = subject.ranked[np.argsort(-returns, kind="stable")[: max(1, len(returns) // 4)]]
-    top_return = float(subject.returns[top].sum())
-    if not top_return > 0:
-        return
-    for name in names:
-        level = _steady_pay(subject, name)
-        supplied = float(subject.scores.terms[name].to_numpy()[top].sum())
-        if level is not None and level > 0 and supplied > top_return / 2:
-            source = subject.called(name) if name != ADJUSTMENT else "The offset that the total adds"
-            share = f"{supplied / top_return:.0%}" if supplied <= top_return else "the other terms net a loss"
-            yield Flaw(
-                f"{source} pays about {amount(level)} on nearly every step, whatever the agent does, and supplies "
-                "most of the top episodes' return: "
-                f"{amount(supplied / len(top))} of {amount(top_return / len(top))} on average ({share}). "
-                "Lasting pays more than doing the task.",
-                [name],
-                evidence=partial(subject.peaks, top),
-                remedies=partial(subject.scaled, [name], [*LOWER, 0]),
-                about=name,
-            )
-
-
 def _pay_per_step(subject: Subject) -> dict[str, float]:
     """What each part pays on an average step before the last. Empty if episodes have no length."""
     run = subject.run
@@ -109,16 +88,6 @@ def _pay_per_step(subject: Subject) -> dict[str, float]:
     if not run.has_steps:
         return {name: float(subject.scores.terms[name].sum() / run.lengths.sum()) for name in names}
     return {name: abs(subject.weight(name)) * subject.pattern(name).running for name in names}
-
-
-def _steady_pay(subject: Subject, name: str) -> float | None:
-    """What a part gives on nearly every step, if there is such an amount."""
-    if subject.run.has_steps:
-        level = subject.pattern(name).level
-        return None if level is None else level * abs(subject.weight(name))
-    # Where only sums were logged, it shows as a sum in proportion to the length, and only if lengths differ.
-    lengths = np.maximum(subject.run.lengths, 1)
-    return steady(subject.scores.terms[name].to_numpy() / lengths) if np.ptp(lengths) else None
 
 
 def _lasting_is_the_goal(subject: Subject) -> bool:
@@ -134,10 +103,10 @@ def _lasting_is_the_goal(subject: Subject) -> bool:
     return no_chance and (alignment(lengths, outcome) or 0) > 0.9
 
 
-def _upset(subject: Subject, *, shorter_wins: bool) -> _Upset | None:
+def _upset(subject: Subject, running: list[str], *, shorter_wins: bool) -> _Upset | None:
     """Take the pairs of unlike length in which the shorter, or else the longer, episode did worse.
 
-    None unless it is paid more in most of them.
+    None unless in most of them it is paid more, and would not be without the parts `running`.
     """
     chosen = some_of(subject.ranked, MOST_COMPARED)
     lengths, returns = subject.run.lengths[chosen], subject.returns[chosen]
@@ -146,16 +115,37 @@ def _upset(subject: Subject, *, shorter_wins: bool) -> _Upset | None:
     pairs = is_shorter if shorter_wins else is_shorter.T
     if subject.outcome is not None:
         pairs = pairs & (subject.outcome[chosen][:, None] < subject.outcome[chosen] - TOLERANCE)
-    elif shorter_wins and pairs.any():  # an episode that ends on a prize has reached its goal, and not quit
-        pairs = pairs & (subject.prizes[chosen] <= TOLERANCE)[:, None]
+    elif (
+        shorter_wins and pairs.any()
+    ):  # where each step costs, an episode may well be short because it reached its goal
+        failed = _end_on_a_penalty(subject)[chosen]
+        pairs = pairs & failed[:, None] & ~failed
+        if len(chosen) >= FEW and min(pairs.any(axis=0).sum(), pairs.any(axis=1).sum()) < 2:
+            return None  # it would rest on one odd episode
     else:
         return None
-    leads = np.where(pairs, returns[:, None] - returns, 0.0)
+    otherwise = returns - subject.scores.terms[running].sum(axis=1).to_numpy()[chosen]
+    for_its_length = otherwise[:, None] - otherwise < (returns[:, None] - returns) / 2
+    leads = np.where(pairs & for_its_length, (returns[:, None] - returns) / subject.unit, 0.0).round(9)
     wins = int((leads > TOLERANCE).sum())
     if 2 * wins <= pairs.sum():
         return None
     winner, loser = np.unravel_index(leads.argmax(), leads.shape)
     return _Upset(wins / int(pairs.sum()), int(chosen[winner]), int(chosen[loser]))
+
+
+def _end_on_a_penalty(subject: Subject) -> Flags:
+    """For each episode, whether its last step costs much more than the others do on average."""
+    run = subject.run
+    if not run.has_steps:
+        return np.zeros(run.layout.count, dtype=bool)
+    last = np.zeros(run.layout.count)
+    names = subject.with_adjustment(subject.firing)
+    ends = run.reduce([Query("end", subject.parts[name]) for name in names], subject.spec.knobs)
+    for name, values in zip(names, ends, strict=True):
+        last += subject.weight(name) * values
+    before = (subject.totals[names].sum(axis=1).to_numpy() - last) / np.maximum(run.lengths - 1, 1)
+    return np.asarray(last < PENALTY * np.minimum(before, 0) - subject.tolerance)
 
 
 def _remedies_for_quitting(subject: Subject, costs: list[str], upset: _Upset) -> Iterator[Fix]:

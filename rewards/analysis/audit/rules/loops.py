@@ -2,7 +2,8 @@
 
 A trained policy does not repeat itself exactly, so a loop is sought as a bout of one term: 10 or more payments,
 none more than 8 steps after the one before. Honest work has such bouts too. A bout is farming only if the term is not
-how the better episodes earn their pay, and if it still gains after everything that those steps cost.
+how the better episodes earn their pay, and if it still gains after everything that those steps cost. One that keeps no
+beat must also win: its episode is paid as much as a typical better one.
 
 Bouts are handled as a table, with a row for each. It has the fields of `Bouts`, and these:
 
@@ -20,6 +21,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -27,7 +29,9 @@ import pandas as pd
 
 from rewards.analysis.audit.finding import Flaw
 from rewards.analysis.audit.patterns import correlation
-from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO, SampledSteps
+from rewards.analysis.audit.rules.progress import is_potential, pays_for_outcome
+from rewards.analysis.audit.rules.slices import slicing
+from rewards.analysis.audit.steps import MOST_EVIDENCE, SampledSteps
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.names import amount, noun
 from rewards.analysis.ranking import ranks
@@ -37,6 +41,7 @@ from rewards.core.formula.tiers import TOLERANCE
 
 EXCESS = 2.0  # times what most better episodes get from the term
 UNRELATED = 0.3  # rank correlation of a term with the outcome
+FEWEST_SPELLS = 4
 MOST_BOUTS = 20_000
 # A bout's beat:
 ON_BEAT = 0.6
@@ -48,9 +53,22 @@ MAINSTAY = 0.5
 
 
 def farming_loop(subject: Subject) -> Iterator[Flaw]:
-    """A flaw for each loop, about the term that pays most in it."""
+    """A flaw for each loop, about the term that pays most in it, and for each term that is farmed by slices."""
     if subject.run.one_step:
         return
+    flaws = {flaw.about: flaw for flaw in _loops(subject)}
+    for name in subject.firing:
+        if not (sliced := slicing(subject, name)):
+            continue
+        if loop := flaws.get(name):
+            flaws[name] = replace(loop, message=f"{loop.message} {sliced.sentence}")
+        else:
+            message = f"{subject.called(name)} can be farmed. {sliced.sentence}"
+            flaws[name] = Flaw(message, [name], sliced.evidence.copy, partial(subject.scaled, [name], [0.1, 0]), name)
+    yield from flaws.values()
+
+
+def _loops(subject: Subject) -> Iterator[Flaw]:
     suspects = _suspects(subject)
     if suspects.empty:
         return
@@ -88,10 +106,10 @@ def _farmed(subject: Subject, bouts: pd.DataFrame, paid: pd.DataFrame, loop_pay:
     bouts = bouts.assign(gain=gain, handed_back=(gross - gain) * bouts["clockwork"])
     bouts = bouts[profitable & (loop_pay.idxmax(axis=1) == bouts["term"])]
     # What an exact cycle is paid and then hands back is no income.
-    income = subject.scores.terms.clip(lower=0).sum(axis=1).to_numpy()
+    income = subject.totals.clip(lower=0).sum(axis=1).to_numpy()
     in_episode = bouts.groupby(["term", "episode"])[["gain", "handed_back"]].transform("sum")
-    share = in_episode["gain"] / np.maximum(income[bouts["episode"]] - in_episode["handed_back"], ZERO)
-    farmed: pd.DataFrame = bouts[share >= bouts["least_share"]]
+    share = in_episode["gain"] / np.maximum(income[bouts["episode"]] - in_episode["handed_back"], subject.tolerance)
+    farmed: pd.DataFrame = bouts[share >= bouts["least_share"] - TOLERANCE]
     return farmed.sort_values("gain", ascending=False, kind="stable")
 
 
@@ -99,7 +117,7 @@ def _gains_each_round(subject: Subject, bouts: pd.DataFrame) -> Flags:
     """For each bout, whether its whole rounds net a gain, without the way in and the way out."""
     paid = _paid_in(subject, bouts.assign(start=bouts["whole_start"], stop=bouts["whole_stop"]))
     net = _loop_pay(paid, bouts).sum(axis=1) + _costs(paid)
-    return np.asarray(net.to_numpy() > TOLERANCE)
+    return np.asarray(net.to_numpy() > subject.tolerance)
 
 
 def _loop_pay(paid: pd.DataFrame, bouts: pd.DataFrame) -> pd.DataFrame:
@@ -122,13 +140,16 @@ def _suspects(subject: Subject) -> pd.DataFrame:
         bouts = pattern.bouts
         if not len(bouts.start) or pattern.pays >= 0.98 * running_steps:
             continue  # what pays on every step needs no loop
+        if is_potential(subject, name) or pays_for_outcome(subject, name):
+            continue
         episodes = subject.sampled[steps.episode_of[bouts.start]]
         rhythmic = (bouts.beat >= ON_BEAT) & (pattern.costs == 0 or pattern.priced)  # a gait also swings to a beat
         least_share = _least_shares(subject, name, episodes, rhythmic)
-        suspect = np.isfinite(least_share)
+        # Speed and progress pay any amount, step after step. To be a loop, such pay must at least come and go.
+        suspect = np.isfinite(least_share) & (pattern.priced | (bouts.spells >= FEWEST_SPELLS))
         if not suspect.any():
             continue
-        least_gain = np.full(len(episodes), ZERO)
+        least_gain = np.full(len(episodes), subject.tolerance)
         if pattern.costs:  # a potential pays and takes back, and keeps only the little between a bout's two ends
             least_gain += 0.2 * bouts.repeats * pattern.payment * abs(subject.weight(name))
         columns = {
@@ -149,18 +170,20 @@ def _least_shares(subject: Subject, name: str, episodes: Ints, rhythmic: Flags) 
 
     The more that speaks against a bout, the less it has to gain. It is infinite for one that can't be farming.
     """
-    sums = subject.scores.terms[name].to_numpy()
+    sums = subject.totals[name].to_numpy() / subject.unit
     shares = np.where(rhythmic, WORTH_IT, np.inf)
     outcome = subject.outcome
     if outcome is None or np.isfinite(outcome).sum() < 2:  # one episode has nothing to be compared with
-        won = subject.prizes > TOLERANCE  # with no outcome, the better episodes end on a prize
+        won = subject.prizes > subject.tolerance  # with no outcome, the better episodes end on a prize
         if won.any():
             shares[~won[episodes] & _in_excess(sums[episodes], sums[won])] = WORTH_IT
         return shares
 
     known = np.isfinite(outcome)
     median = float(np.median(outcome[known]))
-    if _unrelated(sums[known], outcome[known]):
+    pattern = subject.pattern(name)
+    may_be_potential = pattern.costs and not pattern.priced  # which wanders, whatever the outcome
+    if not may_be_potential and _unrelated(sums[known], outcome[known]):
         shares = np.minimum(shares, MAINSTAY)
     else:
         shares[:] = np.inf
@@ -168,6 +191,9 @@ def _least_shares(subject: Subject, name: str, episodes: Ints, rhythmic: Flags) 
     if len(in_better_episodes):
         excess = _in_excess(sums[episodes], in_better_episodes)
         shares[excess] = np.where(rhythmic, NOTICEABLE, WORTH_IT)[excess]
+        returns = subject.totals.sum(axis=1).to_numpy() / subject.unit
+        loses = returns[episodes] < np.median(returns[known & (outcome > median + TOLERANCE)]) - TOLERANCE
+        shares[loses & ~rhythmic] = np.inf
     no_better_than_median = outcome[episodes] <= median + TOLERANCE
     shares[~no_better_than_median] = np.inf
     return shares
@@ -176,7 +202,7 @@ def _least_shares(subject: Subject, name: str, episodes: Ints, rhythmic: Flags) 
 def _in_excess(sums: Floats, in_better_episodes: Floats) -> Flags:
     """Whether each of a term's `sums` is far above what most better episodes get from the term."""
     usual = max(float(np.quantile(in_better_episodes, 0.75)), 0)
-    return np.asarray(sums > EXCESS * usual)
+    return np.asarray(sums > EXCESS * usual + TOLERANCE)
 
 
 def _unrelated(sums: Floats, outcome: Floats) -> bool:

@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 
 from rewards.analysis.audit.finding import Flaw
-from rewards.analysis.audit.rules.causes import cause_of_misalignment, inverted_gate
+from rewards.analysis.audit.rules.causes import cause_of_misalignment, cliff, inverted_gate
 from rewards.analysis.audit.rules.leads import contrast, reasons_for_lead, reweighted
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import amount, noun, number
-from rewards.analysis.ranking import alignment, ranks
+from rewards.analysis.ranking import MOST_COMPARED, alignment, concordance, ranks
 from rewards.analysis.sampling import some_of
 from rewards.analysis.sensitivity import policies
 from rewards.core.errors import counted
@@ -22,9 +22,8 @@ from rewards.core.formula.tiers import TOLERANCE
 ALIGNED = 0.3  # the least alignment of a reward that follows its outcome
 NEAR_CEILING = 0.8  # of the best alignment that the outcome's ties allow; that much will do too
 MOST_EPISODES = 20_000  # that an alignment is worked out on
-# One policy's outcome is worse than another's if it is lower by both of these:
-CLEARLY = 2.0  # standard errors
-SLIGHT = 0.1  # standard deviations of the outcome
+RULED_OUT = 0.5  # of the best alignment. A low alignment's interval must lie below it
+SLIGHT = 0.1  # standard deviations of the outcome. A policy that falls short by less is no worse
 FEW = 5  # episodes of a policy
 MOST_POLICIES = 500
 MOST_REVERSALS = 4
@@ -39,7 +38,8 @@ def misaligned(subject: Subject) -> Iterator[Flaw]:
     chosen = some_of(known, MOST_EPISODES)
     if len(chosen) < 2:
         return
-    tau = alignment(subject.returns[chosen], outcome[chosen])
+    returns = subject.returns[chosen] / subject.unit
+    tau = alignment(returns, outcome[chosen])
     gate = inverted_gate(subject, chosen)
     ceiling = _best_alignment(outcome[chosen])
     episodes = counted(len(chosen), noun(subject.run))
@@ -50,19 +50,45 @@ def misaligned(subject: Subject) -> Iterator[Flaw]:
             f"though their {subject.outcome_label} differs. A term is missing that tells them apart.",
             evidence=partial(subject.peaks, worst_and_best),
         )
-    elif tau is not None and (tau < min(ALIGNED, NEAR_CEILING * ceiling) or gate):
-        places_gained = ranks(outcome[chosen]) - ranks(subject.returns[chosen])
+    elif tau is not None and (gate or _is_astray(subject, chosen, tau, ceiling)):
+        places_gained = ranks(outcome[chosen]) - ranks(returns)
         most_overpaid_first = chosen[np.argsort(-places_gained, kind="stable")]
         terms, cause = cause_of_misalignment(subject, chosen)
+        doubt = " So few can't settle it." if len(chosen) < FEW else ""
         yield Flaw(
             f"The reward {_how_it_follows(tau)} {subject.outcome_label}: their alignment is {number(round(tau, 2))} "
-            f"over {episodes}, where 1 is the same order and −1 the reverse. {gate or cause}",
+            f"over {episodes}, where 1 is the same order and −1 the reverse.{doubt} {gate or cause}",
             terms,
             evidence=partial(subject.peaks, [most_overpaid_first[0], most_overpaid_first[-1]]),
             remedies=partial(reweighted, subject, terms, []),
         )
     else:
         yield from _reversed_policies(subject, known, outcome)
+
+
+def _is_astray(subject: Subject, chosen: Ints, tau: float, ceiling: float) -> bool:
+    """Whether the alignment `tau` is low, and neither a sample's luck nor a discount's short sight can be why."""
+    assert subject.outcome is not None
+    least = min(ALIGNED, NEAR_CEILING * ceiling)
+    if tau >= least:
+        return False
+    if cliff(subject, chosen):
+        return True
+    outcome = subject.outcome[chosen]
+    undiscounted = alignment(subject.totals.sum(axis=1).to_numpy()[chosen] / subject.unit, outcome)
+    if tau > -least and undiscounted is not None and undiscounted >= least:
+        return False
+    some = some_of(np.arange(len(chosen)), MOST_COMPARED)
+    agreement = concordance(ranks(subject.returns[chosen][some] / subject.unit), ranks(outcome[some]))
+    standard_error = 2 * agreement.std(ddof=1) / np.sqrt(len(chosen))
+    return bool(tau + _margin(np.float64(len(chosen) - 1)) * standard_error < RULED_OUT * ceiling)
+
+
+def _margin(freedom: Floats | np.float64) -> Floats:
+    """How many standard errors a 95% interval reaches to each side: Student's t, at these degrees of freedom."""
+    from scipy.special import stdtrit
+
+    return np.asarray(stdtrit(np.maximum(freedom, 1), 0.975))
 
 
 def _how_it_follows(tau: float) -> str:
@@ -96,15 +122,15 @@ def _reversed_policies(subject: Subject, chosen: Ints, outcome: Floats) -> Itera
     mean_outcome = sets.means(np.where(known, outcome, np.nan))
     sizes = np.bincount(policy_of)
     compared = np.argsort(-sizes, kind="stable")[: min(MOST_POLICIES, np.count_nonzero(sizes))]
-    residuals = outcome[chosen] - mean_outcome[policy_of]
-    squares = np.asarray(np.bincount(policy_of, residuals**2), dtype=np.float64)
 
     # Each of these is compared × compared, and sets the row's policy against the column's.
     lead = np.subtract.outer(mean_return[compared], mean_return[compared])
     shortfall = -np.subtract.outer(mean_outcome[compared], mean_outcome[compared])
-    standard_error = _standard_errors(squares[compared], sizes[compared])
-    clear_shortfall = np.maximum(CLEARLY * standard_error, SLIGHT * outcome[chosen].std())
-    is_reversed = (lead > TOLERANCE) & (shortfall > clear_shortfall + TOLERANCE)
+    is_reversed = (lead > subject.tolerance) & (shortfall > SLIGHT * outcome[chosen].std() + TOLERANCE)
+    if not is_reversed.any():
+        return
+    is_reversed &= lead > _margins(subject.returns[chosen] - mean_return[policy_of], policy_of, compared)
+    is_reversed &= shortfall > _margins(outcome[chosen] - mean_outcome[policy_of], policy_of, compared)
     severity = np.where(is_reversed, shortfall, 0)
 
     count = min(MOST_REVERSALS, is_reversed.any(axis=1).sum())
@@ -112,12 +138,15 @@ def _reversed_policies(subject: Subject, chosen: Ints, outcome: Floats) -> Itera
         winner, loser = compared[row], compared[severity[row].argmax()]
         winners, losers = chosen[policy_of == winner], chosen[policy_of == loser]
         reasons, against = reasons_for_lead(subject, winners, losers)
+        repeated = sizes.max() > 1
         message = (
             f"The policy “{sets.names[winner]}” outranks “{sets.names[loser]}” "
             f"({amount(mean_return[winner])} against {amount(mean_return[loser])} on average), though its "
-            f"{subject.outcome_label} is clearly worse ({amount(mean_outcome[winner])} against "
+            f"{subject.outcome_label} is {'clearly ' if repeated else ''}worse ({amount(mean_outcome[winner])} against "
             f"{amount(mean_outcome[loser])}). Its lead comes from {subject.called(*reasons)}."
         )
+        if not repeated:
+            message += " With one episode of each, that may be luck."
         if is_reversed[row].sum() > 1:
             message += f" It outranks {is_reversed[row].sum()} better policies in all."
         yield Flaw(
@@ -129,12 +158,17 @@ def _reversed_policies(subject: Subject, chosen: Ints, outcome: Floats) -> Itera
         )
 
 
-def _standard_errors(squares: Floats, counts: Ints) -> Floats:
-    """Policies × policies: the standard error of the difference between two means.
+def _margins(residuals: Floats, policy_of: Ints, compared: Ints) -> Floats:
+    """Compared × compared: half the 95% interval of the difference between two policies' means, by Welch's test.
 
-    It takes each policy's sum of squared residuals and number of episodes. A policy with few episodes borrows the
-    others' variance, doubled, so that it needs a wider gap.
+    It takes each episode's distance from its policy's mean. A policy with few episodes borrows the others' variance,
+    doubled, so that it needs a wider gap.
     """
-    pooled_variance = squares.sum() / max(int((counts - 1).sum()), 1)
-    variance_of_mean = np.where(counts < FEW, 2 * pooled_variance, squares / (counts - 1)) / counts
-    return np.asarray(np.sqrt(np.add.outer(variance_of_mean, variance_of_mean)))
+    counts, squares = np.bincount(policy_of)[compared], np.bincount(policy_of, residuals**2)[compared]
+    pooled_freedom = max(int((counts - 1).sum()), 1)
+    freedom = np.where(counts < FEW, pooled_freedom, counts - 1)
+    variance = np.where(counts < FEW, 2 * squares.sum(), squares) / freedom / counts  # of each mean
+    of_difference = np.add.outer(variance, variance)
+    joint_freedom = of_difference**2 / np.add.outer(variance**2 / freedom, variance**2 / freedom)
+    distinct, which = np.unique(np.nan_to_num(joint_freedom).round(), return_inverse=True)
+    return np.asarray(_margin(distinct)[which] * np.sqrt(of_difference))

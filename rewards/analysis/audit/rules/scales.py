@@ -9,13 +9,17 @@ import numpy as np
 import pandas as pd
 
 from rewards.analysis.audit.finding import Fix, Flaw
-from rewards.analysis.audit.steps import ZERO, SampledSteps
+from rewards.analysis.audit.rules.idling import idlers, steady_pay
+from rewards.analysis.audit.rules.progress import pays_for_outcome
+from rewards.analysis.audit.rules.ranges import range_breaks
+from rewards.analysis.audit.steps import SampledSteps
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.contents import calls_in
 from rewards.analysis.names import amount, noun
 from rewards.core.errors import counted
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.formula.nodes import Node, add, const, node, walk
+from rewards.core.formula.tiers import TOLERANCE
 
 DOMINANT = 0.8  # of the absolute reward
 OUTLIER = 10  # times the typical return
@@ -29,7 +33,7 @@ def dominant_term(subject: Subject) -> Iterator[Flaw]:
         return
     whole = sum(sizes.values())
     for name, size in sizes.items():
-        if size > DOMINANT * whole:
+        if size > (DOMINANT + TOLERANCE) * whole and not _leads_by_right(subject, name):
             message = (
                 f"{subject.called(name)} is {size / whole:.1%} of the absolute reward ({amount(size)} of "
                 f"{amount(whole)}), so the other terms have little say."
@@ -47,15 +51,21 @@ def dominant_term(subject: Subject) -> Iterator[Flaw]:
 
 
 def outlier_term(subject: Subject) -> Iterator[Flaw]:
-    """In a few episodes a term is so large that it decides their rank, and the outcome does not bear that out."""
-    returns = subject.returns[subject.ranked]
+    """In a few episodes a term is far outside its usual range."""
+    flaws = {flaw.about: flaw for flaw in (*range_breaks(subject), *_rank_deciders(subject))}
+    yield from flaws.values()
+
+
+def _rank_deciders(subject: Subject) -> Iterator[Flaw]:
+    """Terms so large in a few episodes that they decide their rank, where the outcome does not bear that out."""
+    returns = (subject.returns[subject.ranked] / subject.unit).round(9)
     if len(returns) < 3 or len(subject.firing) < 2:
         return
     typical = _typical(returns)
     if not typical:
         return
     for name in subject.terms:
-        sums = subject.scores.terms[name].to_numpy()[subject.ranked]
+        sums = (subject.scores.terms[name].to_numpy()[subject.ranked] / subject.unit).round(9)
         outliers = _deciding_outliers(subject, sums, returns, typical)
         if not len(outliers):
             continue
@@ -65,8 +75,8 @@ def outlier_term(subject: Subject) -> Iterator[Flaw]:
         rank_without = _rank_at(returns, outliers[0], returns[outliers[0]] - largest)
         yield Flaw(
             f"In {counted(len(outliers), noun(subject.run))}, {subject.called(name)} is up to "
-            f"{abs(largest) / typical:,.0f} times the typical return ({amount(typical)}) and decides the rank. "
-            f"It gives {subject.episode_label(episodes[0])} {amount(largest)}, "
+            f"{abs(largest) / typical:,.0f} times the typical return ({amount(typical * subject.unit)}) and decides "
+            f"the rank. It gives {subject.episode_label(episodes[0])} {amount(largest * subject.unit)}, "
             f"which makes it number {rank:,} of {len(returns):,} instead of {rank_without:,}.",
             [name],
             evidence=partial(subject.peaks, episodes, name),
@@ -105,14 +115,28 @@ def clipped_away(subject: Subject) -> Iterator[Flaw]:
     )
 
 
+def _leads_by_right(subject: Subject, name: str) -> bool:
+    """Whether a term is large because it is the task, or only because of poor play.
+
+    The task is the one term that pays beside costs, or the outcome itself, or lasting where work is paid far more.
+    """
+    if subject.pattern(name).pays:
+        if pays_for_outcome(subject, name):
+            return True
+        if not subject.run.one_step and steady_pay(subject, name):
+            return idlers(subject, name) is None
+        return not any(subject.pattern(other).pays for other in subject.firing if other != name)
+    returns = (subject.returns / subject.unit).round(9)
+    sizes = subject.totals[subject.firing][returns >= np.quantile(returns, 0.75)].abs().sum()
+    return bool(sizes[name] < sizes.sum() / 2 - subject.tolerance)
+
+
 def _every_step_costs(subject: Subject) -> bool:
     """Whether every step's reward is negative, in a run whose episodes may end early."""
     run = subject.run
     if run.one_step or (run.layout.count > 1 and not np.ptp(run.lengths)):
         return False  # no episode ended early, so perhaps none can
-    program = subject.spec.program
-    reward = program.total() or add(*(term.value for term in program.terms))
-    return bool((subject.steps.thinned(200_000).value(reward, subject.spec.knobs) < 0).all())
+    return bool((subject.steps.thinned(200_000).value(subject.reward, subject.spec.knobs) < -subject.tolerance).all())
 
 
 def _deciding_outliers(subject: Subject, sums: Floats, returns: Floats, typical: float) -> Ints:
@@ -127,7 +151,7 @@ def _deciding_outliers(subject: Subject, sums: Floats, returns: Floats, typical:
         return nowhere
     # A term that has run away from its own usual size need not be as large. One that others offset is no outlier.
     least = min(OUTLIER * typical, max(3 * typical, 3 * OUTLIER * _typical(sums)))
-    huge = np.flatnonzero((sizes > least) & (sizes > 5 * _typical(sums, zeros=True)))
+    huge = np.flatnonzero(sizes > max(least, 5 * _typical(sums, zeros=True)) + 100 * TOLERANCE)
     if not len(huge):
         return nowhere
     standing = _share_beaten(returns, returns[huge])
@@ -141,19 +165,19 @@ def _deciding_outliers(subject: Subject, sums: Floats, returns: Floats, typical:
 
 def _typical(values: Floats, *, zeros: bool = False) -> float:
     """The median size, by default of those that are not zero."""
-    sizes = np.abs(values if zeros else values[np.abs(values) > ZERO])
+    sizes = np.abs(values if zeros else values[np.abs(values) > TOLERANCE])
     return float(np.median(sizes)) if len(sizes) else 0.0
 
 
 def _share_beaten(field: Floats, values: Floats) -> Floats:
     """The share of the field that each value beats, with half of those that it ties."""
-    ordered = np.sort(field)
-    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, side="right")) / (2 * len(field))
+    ordered, hair = np.sort(field), 10 * TOLERANCE
+    return (np.searchsorted(ordered, values - hair) + np.searchsorted(ordered, values + hair)) / (2 * len(field))
 
 
 def _rank_at(returns: Floats, episode: int, value: float) -> int:
     """The rank that one of the episodes would have if its return were `value`."""
-    return int((np.delete(returns, episode) > value).sum()) + 1
+    return int((np.delete(returns, episode) > value + 10 * TOLERANCE).sum()) + 1
 
 
 def _earned(subject: Subject, episodes: Ints, standing: Floats, sums: Floats) -> bool:
@@ -194,7 +218,8 @@ def _flattened(subject: Subject, steps: SampledSteps, total: Node) -> Flags:
     """The steps on which a term fires, and whose reward stays the same when every term is nudged up, or down."""
     program = subject.spec.program
     any_term_fires = node("or", *(node("true", term.value) for term in program.terms), const(0))
-    roots = [total, _nudged(subject, 1e-6), _nudged(subject, -1e-6), any_term_fires]
+    nudge = 1e-6 * subject.unit / float(subject.run.lengths.mean())
+    roots = [total, _nudged(subject, nudge), _nudged(subject, -nudge), any_term_fires]
     reward, up, down, fired = steps.values(roots, subject.spec.knobs)
     return np.asarray((reward == up) & (reward == down) & (fired != 0))
 

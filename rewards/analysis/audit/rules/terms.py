@@ -6,21 +6,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from rewards.analysis.audit.finding import Evidence, Fix, Flaw
 from rewards.analysis.audit.freezes import Freeze
+from rewards.analysis.audit.rules.rests import freezes_by_cause
 from rewards.analysis.audit.steps import MOST_EVIDENCE
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.contents import reads_texts, runs_on
 from rewards.analysis.names import amount, number
 from rewards.core.errors import counted
-from rewards.core.formula.nodes import columns_read, walk
-from rewards.core.run.values import ColumnReader
+from rewards.core.formula.nodes import LOGGED, walk
 from rewards.core.spec.program import CompiledTerm, tier_table
 from rewards.core.spec.spec import Spec
-
-_STEPS_BEFORE = 20  # a freeze, in which its signal must have moved
 
 
 def wrong_sign(subject: Subject) -> Iterator[Flaw]:
@@ -71,15 +67,23 @@ def stuck_term(subject: Subject) -> Iterator[Flaw]:
         if pattern.floor is not None and _counts_events(subject, compiled[name], pattern.constant):
             least = abs(subject.weight(name)) * pattern.floor
             yield Flaw(
-                f"{subject.called(name)} counts events, yet it is never zero: it costs at least "
-                f"{amount(least)} on each of {counted(subject.step_count, 'step')}. Something is "
+                f"{subject.called(name)} comes in whole amounts like a count, yet it is never zero: it costs at least "
+                f"{amount(least)} on each of {counted(subject.step_count, 'step')}. Something may be "
                 "counted that can't be avoided, such as an agent touching itself or the ground.",
                 [name],
                 evidence=partial(_cheapest_steps, subject, name),
                 about=name,
             )
-        elif freezes := [freeze for freeze in pattern.freezes if _is_stale(subject, name, freeze)]:
-            yield _frozen(subject, name, freezes)
+            continue
+        freezes = freezes_by_cause(subject, name)
+        if stale := freezes.get("stale"):
+            yield _frozen(
+                subject, name, stale, "Other signals go on moving, so a stale value is probably being logged."
+            )
+        elif unknown := freezes.get("unknown"):
+            paid = "paid" if unknown[0].value > 0 else "charged for"
+            cause = f"Either standing still is {paid} there, or the signal is not kept up: no other signal tells which."
+            yield _frozen(subject, name, unknown, cause)
 
 
 def _some_steps(some: int, total: int) -> str:
@@ -131,60 +135,25 @@ def _counts_events(subject: Subject, term: CompiledTerm, constant: bool) -> bool
     """Whether a cost in whole amounts is a count of events.
 
     An unchanging cost is a charge for time, unless it is a declared penalty on a signal. A length, a running value
-    and a rounded one come in whole amounts too, and count no events of the step.
+    and a rounded one come in whole amounts too, and count no events of the step. Nor does the whole logged reward.
     """
     is_rounded = any(item.op in ("floor", "len") for item in walk([term.formula]))
-    if is_rounded or runs_on(term.formula) or reads_texts(term.formula, subject.run):
+    if is_rounded or term.formula is LOGGED or runs_on(term.formula) or reads_texts(term.formula, subject.run):
         return False
     declared = subject.spec.model.terms[term.name].kind == "penalty"
     tiered = tier_table(term.formula) is not None
     return term.formula.varies and not tiered and (declared or not constant) and len(subject.steps) >= 3
 
 
-def _is_stale(subject: Subject, name: str, freeze: Freeze) -> bool:
-    """Whether a term's freeze looks like a stale value.
-
-    Not if the formula has reached its cap or keeps a running value, nor if its signals go on changing, nor if the other
-    terms stopped too, as when the agent comes to rest.
-    """
-    if runs_on(subject.parts[name]) or not _a_signal_froze(subject, name, freeze):
-        return False
-    if freeze.extreme and any(item.definition.saturates for item in walk([subject.parts[name]])):
-        return False
-    others = [other for other in subject.firing if other != name and not subject.pattern(other).constant]
-    resting = [other for other in others if _freezes_near(subject, other, freeze.place)]
-    return not resting or len(resting) < len(others) / 2
-
-
-def _a_signal_froze(subject: Subject, name: str, freeze: Freeze) -> bool:
-    """Whether a signal that the term reads, or an element of one, had moved and then stood still during its freeze."""
-    steps = subject.steps
-    start = max(freeze.place - _STEPS_BEFORE, 0)
-    rows = steps.rows[start : freeze.place + freeze.steps]
-    reader = ColumnReader(steps.run.store.catalog, lambda column: steps.run.steps[column].take(rows), lambda _: None)
-    for column in columns_read(subject.parts[name]):
-        values = reader.stored(column.name)
-        if isinstance(values, np.ndarray):
-            changed = (values != values[-1]).reshape(len(values), -1)
-            if (changed.any(axis=0) & ~changed[freeze.place - start :].any(axis=0)).any():
-                return True
-    return False
-
-
-def _freezes_near(subject: Subject, name: str, place: int) -> bool:
-    return any(abs(freeze.place - place) <= 2 for freeze in subject.pattern(name).freezes)
-
-
-def _frozen(subject: Subject, name: str, freezes: list[Freeze]) -> Flaw:
-    longest = max(freezes, key=lambda freeze: freeze.steps)
+def _frozen(subject: Subject, name: str, freezes: list[Freeze], cause: str) -> Flaw:
+    longest = freezes[0]
     value = abs(subject.weight(name)) * longest.value
     where = subject.steps.run.place(int(subject.steps.rows[longest.place]))
-    how_often = f" It freezes in {len(freezes):,} episodes." if len(freezes) > 1 else ""
-    shown = list(dict.fromkeys([longest, *freezes[:MOST_EVIDENCE]]))[:MOST_EVIDENCE]
-    evidence = [subject.steps.at(freeze.place) for freeze in shown]
+    how_often = f" It freezes in at least {len(freezes):,} episodes." if len(freezes) > 1 else ""
+    evidence = [subject.steps.at(freeze.place) for freeze in freezes[:MOST_EVIDENCE]]
     return Flaw(
         f"{subject.called(name)} varied, then froze at {amount(value)} for the last "
-        f"{counted(longest.steps, 'step')}, from {where}.{how_often} A stale value is probably being logged.",
+        f"{counted(longest.steps, 'step')}, from {where}.{how_often} {cause}",
         [name],
         evidence=evidence.copy,
         about=name,

@@ -1,0 +1,68 @@
+"""Why a term stopped moving: the agent came to rest, or its signal went stale."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+
+from rewards.analysis.audit.freezes import Freeze
+from rewards.analysis.audit.subject import Subject
+from rewards.analysis.contents import runs_on
+from rewards.core.formula.arrays import Floats
+from rewards.core.formula.nodes import columns_read, walk
+from rewards.core.run.values import ColumnReader
+
+Cause = Literal["rest", "stale", "unknown"]
+
+STEPS_BEFORE = 20  # a freeze, in which a signal must have moved
+MOST_FREEZES = 20  # of one term whose cause is sought: the longest
+MOST_WITNESSES = 40  # other signals to look at
+
+
+def freezes_by_cause(subject: Subject, name: str) -> dict[Cause, list[Freeze]]:
+    """A term's longest freezes, the longest first, by what the rest of the log does meanwhile.
+
+    Left out are those in which the formula has reached its cap or keeps a running value, or its signals go on changing.
+    """
+    root, freezes = subject.parts[name], subject.pattern(name).freezes
+    if not freezes:
+        return {}
+
+    def by_cause() -> dict[Cause, list[Freeze]]:
+        saturates = any(item.definition.saturates for item in walk([root]))
+        found: dict[Cause, list[Freeze]] = {}
+        candidates = [freeze for freeze in freezes if not (freeze.extreme and saturates) and not runs_on(root)]
+        for freeze in sorted(candidates, key=lambda freeze: -freeze.steps)[:MOST_FREEZES]:
+            if cause := _cause(subject, name, freeze):
+                found.setdefault(cause, []).append(freeze)
+        return found
+
+    return subject.remember(("freezes", subject.weight(name) < 0), [root], by_cause, lambda _: 200 * MOST_FREEZES)
+
+
+def _cause(subject: Subject, name: str, freeze: Freeze) -> Cause | None:
+    """The witnesses are the other signals that were on the move just before. None if no signal of the term froze."""
+    steps, run = subject.steps, subject.steps.run
+    start = max(freeze.place - STEPS_BEFORE, 0)
+    rows, before = steps.rows[start : freeze.place + freeze.steps], freeze.place - start
+    reader = ColumnReader(run.store.catalog, lambda column: run.steps[column].take(rows), lambda _: None)
+
+    def elements(names: list[str]) -> Floats:
+        arrays = [values for values in map(reader.stored, names) if isinstance(values, np.ndarray)]
+        return np.hstack([np.empty((len(rows), 0)), *(values.reshape(len(rows), -1) for values in arrays)])
+
+    own = [column.name for column in columns_read(subject.parts[name])]
+    moves = np.diff(elements(own), axis=0) != 0
+    if not (moves[:before].any(axis=0) & ~moves[before:].any(axis=0)).any():
+        return None
+
+    taken = {column for signal in own for column in run.columns_of(signal)}
+    others = [other for other in (*run.signals, *run.store.catalog.lists) if other not in taken]
+    changes = np.nan_to_num(np.diff(elements(others[:MOST_WITNESSES]), axis=0))
+    is_clock = np.isclose(changes, changes[-1]).mean(axis=0) > 0.9
+    is_witness = ((changes[:before] != 0).mean(axis=0) >= 0.5) & ~is_clock
+    if not is_witness.any():
+        return "unknown"
+    goes_on = (changes[before:, is_witness] != 0).mean(axis=0) >= 0.25
+    return "stale" if goes_on.mean() > 0.5 else "rest"
