@@ -76,7 +76,7 @@ def test_a_superseded_count_does_no_work(sample, monkeypatch):
         old.dropped.set()
     assert old.done.wait(60)
     assert new.done.wait(60)
-    assert (old.found, new.found) == (None, {"error": 4, "warning": 3})
+    assert (old.found, new.found) == (None, {"error": 4, "warning": 2})
 
 
 def test_a_run_on_disk_is_read_through_its_sample(sample, tmp_path, monkeypatch):

@@ -36,10 +36,11 @@ def test_scaling_all_weights_changes_no_finding():
         domains = [domain for domain in cases if domain in fault.domains]
         if not domains or fault.rule in ("clipped-away", "unexplained-reward"):  # a fixed floor or log has a scale
             continue
-        case = fault.plant(cases[domains[-1]], rng)
+        case = fault.plant(cases[domains[0]], rng)
         expected = claims(case.run, case.spec)
         seen |= {rule for rule, _, _ in expected}
-        for factor in (10 ** rng.uniform(-6, -4), 10 ** rng.uniform(7, 10)):
+        least = -1 if domains[0] == "text" else -6  # an advantage's epsilon has a scale too
+        for factor in (10 ** rng.uniform(least, least + 1), 10 ** rng.uniform(7, 10)):
             assert claims(case.run, times(case.spec, factor)) == expected, (fault.plant.__name__, factor)
     assert len(seen) >= 15
 
