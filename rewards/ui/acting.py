@@ -44,6 +44,7 @@ class _Offer:
     disabled: bool | Callable[[], object] = False
     # Of a field:
     follows_its_run: bool = True  # whether a late value is still applied, to the run that has been left
+    was_refused: bool = False
     given: object = None  # the value that Python last drew it with
     handled: object = None  # the last value that the browser had in it
     choices: deque[dict[str, Any]] = dataclass_field(default_factory=lambda: deque(maxlen=4))  # its last drawings
@@ -132,7 +133,7 @@ def field(
     kind = widget.__name__
 
     def is_outdated(offer: _Offer) -> bool:
-        keeps_typing = kind in ("text_input", "text_area") and value == offer.given
+        keeps_typing = kind in ("text_input", "text_area") and offer.was_refused and value == offer.given
         return value != offer.handled and not keeps_typing
 
     offer = _offer("field", key or label, about, any_run=any_run, is_outdated=is_outdated)
@@ -309,8 +310,10 @@ def _option(offer: _Offer, value: object) -> object:
 def _do(gate: _Gate, offer: _Offer, *values: object) -> None:
     def act() -> None:
         assert offer.act is not None
+        offer.was_refused = True
         with _where_drawn(offer):
             offer.act(*values)
+        offer.was_refused = False
 
     gate.just_pressed = gate.unread = None
     session.attempt(act)

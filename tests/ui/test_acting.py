@@ -119,6 +119,13 @@ def test_only_refused_text_stays_in_its_box(tab, kind, stays):
     assert (tab.field(kind, 1) == key) == stays
 
 
+def test_text_that_is_undone_before_it_is_drawn_leaves_its_box(tab):
+    key = tab.field("text_input", "old")
+    tab.state[key] = "new"
+    tab.send()
+    assert tab.done == ["new"] and tab.field("text_input", "old") != key
+
+
 def test_a_late_value_lands_on_the_run_that_it_was_typed_for(tab):
     desk = tab.desk
     key = tab.field("number_input", 1.0, lambda value: desk.edit(desk.spec.set({"exit": value})))
