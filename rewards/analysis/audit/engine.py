@@ -84,6 +84,7 @@ RULES = (
     Rule(f"{_IN}.terms:wrong_sign", "A term has the wrong sign", "error", needs_run=False),
     Rule(f"{_IN}.directions:wrong_direction", "A term goes the wrong way", "error"),
     Rule(f"{_IN}.tiers:shadowed_tier", "A tier can never match", "error", needs_run=False, on_tiers=True),
+    Rule(f"{_IN}.drift:drifts_from_goal", "Training drifts from the goal", needs_episodes=False),
     Rule(f"{_IN}.loops:farming_loop", "A loop can be farmed"),
     Rule(f"{_IN}.rankings:misaligned", "Worse behaviour is paid more", fit_may_mend=True),
     Rule(f"{_IN}.lengths:pays_to_quit", "It pays to quit"),
