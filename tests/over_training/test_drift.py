@@ -71,7 +71,7 @@ def test_it_reads_training_curves_that_have_an_outcome(tmp_path):
     table = pd.DataFrame({"iteration": range(100), "reward/goal": success, "reward/speed": np.arange(100) / 20})
     table["rollout/ep_rew_mean"] = table["reward/goal"] + table["reward/speed"]
     table.assign(success_rate=success).to_csv(tmp_path / "progress.csv", index=False)
-    run = rewards.load(tmp_path / "progress.csv", outcome="success_rate")
+    run = rewards.load(tmp_path / "progress.csv", read={"outcome": "success_rate"})
     assert run.row_kind == "iteration"
     finding = only(RULE, run)
     assert finding.terms == ["speed"]
