@@ -51,7 +51,7 @@ def show(focus: Focus) -> None:
         for row in event.selection.rows:
             session.open_replay(*scores.run.ids[shown[row]])
 
-    style = {"hide_index": True, "column_config": config, "selection_mode": "single-row"}
+    style: dict[str, Any] = {"hide_index": True, "column_config": config, "selection_mode": "single-row"}
     acting.take(st.dataframe, table, replay, key="episodes", about=hash(shown.tobytes()), **style)
 
 
