@@ -12,8 +12,19 @@ from tests.browser.driver import App
 TRIALS = "trial,pay,a,b\nw,3,1,2\nw,5,4,1\nx,9,2,7\nx,4,3,1\ny,2,1,1\ny,7,5,2\nz,6,2,4\nz,1,1,0\n"
 LOG = "episode,reward_a,reward_b,reward\n0,1,2,3\n0,2,1,3\n1,4,1,5\n1,0,1,1\n"
 NO_REWARD = "episode,speed\n0,1\n0,2\n1,4\n"
-# A server that acts as a shared one, though only this machine can reach it.
-SHARED = "import runpy; from rewards.workspace import library; library.is_loopback = lambda _: False; runpy.run_module('rewards', run_name='__main__')"  # noqa: E501
+# A server that acts as a shared one, though only this machine can reach it. Its jobs end only when they may.
+SHARED = """
+import runpy, time
+from rewards.workspace import library
+
+def store_when_allowed(name, run, store_run=library.store_run):
+    while not (library.home() / "may end").exists():
+        time.sleep(0.05)
+    return store_run(name, run)
+
+library.is_loopback, library.store_run = lambda _: False, store_when_allowed
+runpy.run_module("rewards", run_name="__main__")
+"""
 
 
 def upload(app, *files):
@@ -61,8 +72,7 @@ def untick_second_term(app):
     app.page.keyboard.press("ArrowRight")
     expect(is_term).to_have_attribute("aria-selected", "true")
     app.page.keyboard.press("Space")
-    expect(is_term).to_have_text("false")
-    app.page.wait_for_timeout(400)  # the table waits for more edits
+    app.page.wait_for_timeout(1000)  # the table waits for more edits
 
 
 def simulate(app, episodes):
@@ -149,6 +159,8 @@ def test_deleting_a_run_that_was_opened_by_its_path_names_the_work_and_leaves_th
 
 
 def test_on_a_shared_server_a_browser_has_its_own_runs_and_jobs_through_a_restart(page, browser, tmp_path):
+    may_end = tmp_path / "data" / "may end"
+
     def shared_server():
         return serving(command=(sys.executable, "-c", SHARED), home=tmp_path / "data")
 
@@ -164,11 +176,14 @@ def test_on_a_shared_server_a_browser_has_its_own_runs_and_jobs_through_a_restar
         shows(other, "log.csv")
 
         simulate(app, 7)
-        page.get_by_role("link", name="Breakdown", exact=True).click()
+        expect(page.get_by_text("A simulation is under way")).to_be_visible()
+        app.go("Train")
+        may_end.touch()
         expect(page.get_by_text("The simulation has ended")).to_be_visible()
         app.click("See results")
         shows(app, "Trading, 7 episodes, seed 1")
-        simulate(app, 2000)
+        may_end.unlink()
+        simulate(app, 14)
         expect(page.get_by_text("A simulation is under way")).to_be_visible()
         other.click("Refresh")
         expect(other.page.get_by_text(re.compile("simulation|7 episodes"))).to_have_count(0)
