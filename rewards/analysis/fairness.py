@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rewards.core.formula.arrays import Flags, Floats, Ints
+from rewards.core.run.run import Run
 
 
 class MeanInterval(NamedTuple):
@@ -58,6 +59,15 @@ def difference(values: Floats, first: Flags, clusters: Ints) -> MeanInterval:
     standard_error = np.sqrt((_cluster_sums(influences, clusters) ** 2).sum())
     half_width = float(_critical_t(min(cluster_counts) - 1) * standard_error)
     return MeanInterval(len(values), lead, lead - half_width, lead + half_width)
+
+
+def clusters_of(run: Run) -> Ints:
+    """For each episode, a number that it shares with those that are not independent of it: its group's."""
+    positions = np.arange(run.layout.count)
+    if run.groups is None:
+        return positions
+    group_of, _ = run.groups
+    return np.where(group_of < 0, -1 - positions, group_of)
 
 
 def _cluster_sums(values: Floats, clusters: Ints) -> Floats:

@@ -16,7 +16,7 @@ NEARLY_FLAT = 0.25  # of the median spread of the groups that have one
 def spreads(scores: Scores, advantages: Advantages) -> pd.DataFrame:
     """A row for each group, by name: the `size`, `low`, `high`, `mean` and `std` of its returns, and its `state`.
 
-    The state is "flat", "nearly flat" or empty.
+    The state is "flat", "nearly flat" or empty. A group is `picked`, as a whole, if any of its episodes is.
     """
     counted = advantages.counted
     returns = pd.Series(scores.returns.to_numpy()[counted]).groupby(advantages.group_of[counted])
@@ -31,6 +31,7 @@ def spreads(scores: Scores, advantages: Advantages) -> pd.DataFrame:
     flat = ~(table["high"] - table["low"] > TOLERANCE)  # so is a group with no counted episode
     nearly_flat = table["std"] < NEARLY_FLAT * table["std"][~flat].median()
     table["state"] = np.where(flat, "flat", np.where(nearly_flat, "nearly flat", ""))
+    table["picked"] = np.isin(table.index, advantages.group_of[scores.run.picked])
     return table.fillna({"size": 0}).set_axis(advantages.names)
 
 
@@ -44,7 +45,7 @@ def sign_changes(before: Advantages, after: Advantages) -> Ints:
 
 def influence(scores: Scores, advantages: Advantages) -> pd.Series[float]:
     """Each term's share of the variance in advantages. The shares add up to 1; all are NaN if there is none."""
-    total = np.nan_to_num(advantages.values)
+    total = np.nan_to_num(advantages.values) * scores.run.picked
     shares = advantages.parts.T @ total / (total @ total) if total.any() else np.nan
     return pd.Series(shares, index=scores.terms.columns)
 

@@ -1,11 +1,11 @@
 """Choose some of a large run's episodes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from rewards.analysis.contents import calls_in, elements_of
-from rewards.core.formula.arrays import Ints
+from rewards.core.formula.arrays import Floats, Ints, evaluate
 from rewards.core.formula.nodes import Node
 from rewards.core.run.run import CHART_STEPS, Run
 
@@ -18,6 +18,12 @@ def charted(run: Run, roots: Sequence[Node]) -> Run:
         return run.sample()  # for which the functions' results are kept already
     widest = max((elements_of(root, run) for root in roots), default=1)
     return run.sample(min(CHART_STEPS, _CHART_ELEMENTS // max(widest, 1)))
+
+
+def picked_values(run: Run, roots: Sequence[Node], knobs: Mapping[str, float]) -> list[Floats]:
+    """Each formula's values on the steps of the picked episodes, of a run in memory."""
+    rows = slice(None) if run.where is None else run.layout.spread(run.picked)
+    return [values[rows] for values in evaluate(roots, knobs, run.rows())]
 
 
 def some_of(episodes: Ints, most: int) -> Ints:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rewards.core.formula.arrays import Flags, Floats, evaluate
+from rewards.analysis.sampling import picked_values
+from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.formula.nodes import Node, add, const, node, only
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
@@ -55,7 +56,7 @@ def activities(scores: Scores) -> dict[str, Activity]:
 def payments(run: Run, spec: Spec, name: str) -> Floats:
     """What a term pays on each step that `activities` counts for it, of a run in memory. At a weight of 0, none."""
     term = next(term for term in spec.program.terms if term.name == name)
-    amounts = next(evaluate([term.unweighted], spec.knobs, run.rows()))
+    amounts = picked_values(run, [term.unweighted], spec.knobs)[0]
     fired = (np.abs(amounts) > _ROUNDING) & (spec.knobs[name] != 0)
     return np.asarray(spec.knobs[name] * amounts[fired])
 
@@ -67,7 +68,7 @@ def shares(scores: Scores, chosen: Flags | None = None) -> pd.DataFrame:
     the others has a negative one. A share is NaN where there is nothing to share out.
     """
     if chosen is None:
-        chosen = np.ones(len(scores.returns), dtype=bool)
+        chosen = scores.run.picked
     spec = scores.spec
     activity = activities(scores)
     weights = {

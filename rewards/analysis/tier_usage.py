@@ -5,8 +5,8 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from rewards.analysis.sampling import charted
-from rewards.core.formula.arrays import Floats, Ints, evaluate
+from rewards.analysis.sampling import charted, picked_values
+from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.formula.nodes import ONE, ZERO, Node, const, every, node, walk
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
@@ -32,7 +32,7 @@ class _TierLookup(NamedTuple):
 
 
 def tier_usage(run: Run, spec: Spec, table: str, episodes: list[int] | None = None) -> TierUsage:
-    """How `table` is used in the episodes at these positions, by default in all.
+    """How `table` is used in the episodes at these positions, by default in all that are picked.
 
     A step counts once for each distinct input, however many terms look it up, and once for each element of an array.
     """
@@ -41,11 +41,10 @@ def tier_usage(run: Run, spec: Spec, table: str, episodes: list[int] | None = No
     landings = [_landings(lookup, row, run) for lookup in lookups for row in rows]
     inputs_and_uses = [root for lookup in lookups for root in (lookup.input, lookup.used)]
     if episodes is None:
-        answers = run.reduce([Query("peak", landing) for landing in landings], spec.knobs)
-        counts = [answer[0] for answer in answers]  # each one's sum over the run
+        counts = run.totals(landings, spec.knobs)
         inputs = run.cached(
             ("tier inputs", *(Query("count", root).key(spec.knobs) for root in inputs_and_uses)),
-            lambda: _used_inputs(list(evaluate(inputs_and_uses, spec.knobs, charted(run, inputs_and_uses).rows()))),
+            lambda: _used_inputs(picked_values(charted(run, inputs_and_uses), inputs_and_uses, spec.knobs)),
             lambda inputs: inputs.nbytes,
         )
     else:

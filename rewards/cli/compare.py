@@ -29,6 +29,7 @@ def describe(parser: ArgumentParser) -> None:
     parser.add_argument("--by", metavar="LABEL", help="the label whose values are ranked; default: the policy")
     parser.add_argument("--per", metavar="UNIT", help="add up an episode's agents: team, team_mean or a label")
     parser.add_argument("--format", choices=("table", "json"), default="table")
+    flags.where(parser)
     flags.read(parser)
     flags.dask(parser)
 
@@ -41,6 +42,7 @@ def run(arguments: Namespace) -> None:
     from rewards.views.compare import terminal
 
     recorded, specs = _run_and_specs(arguments)
+    recorded = steps.narrowed(recorded, specs, arguments)
     comparison = compare(recorded, specs, outcome=arguments.outcome, by=arguments.by, per=arguments.per)
     steps.tell(note.text for note in recorded.coded_notes if note.code != MATCH)
     hint = " To align them all with one signal, add --outcome NAME."

@@ -38,6 +38,7 @@ def describe(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--lock", action="append", default=[], metavar="KNOB", help="leave a knob as it is")
     flags.knobs(parser)
+    flags.where(parser)
     parser.add_argument("--format", choices=("toml", "json"), default="toml", help="default: the fitted spec, as toml")
     flags.read(parser)
     flags.dask(parser)
@@ -49,6 +50,7 @@ def run(arguments: Namespace) -> None:
     from rewards.core.scoring.scoring import score
 
     run, spec = steps.run_and_spec(arguments.paths, arguments)
+    run = steps.narrowed(run, [spec], arguments)
     preferences = [*arguments.prefer, *arguments.order]
     fitted = fit(run, spec, outcome=arguments.outcome, prefer=preferences, lock=arguments.lock)
     notes = [*score(run, spec).notes, *fitted.notes]

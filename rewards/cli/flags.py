@@ -71,6 +71,12 @@ def knobs(parser: ArgumentParser) -> None:
     parser.add_argument("--mute", action="append", default=[], metavar="BUCKET", help="zero a bucket")
 
 
+def where(parser: ArgumentParser) -> None:
+    """--where FORMULA."""
+    about = "only the episodes with a step where this holds, picked after scoring; or plain words to find in the texts"
+    parser.add_argument("--where", action="append", default=[], metavar="FORMULA", help=about)
+
+
 def output_run(parser: ArgumentParser) -> None:
     """-o DIR, which is required, and --overwrite."""
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help="the run folder to write")

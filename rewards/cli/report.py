@@ -21,6 +21,7 @@ def describe(parser: ArgumentParser) -> None:
     flags.spec(parser)
     flags.code(parser)
     flags.knobs(parser)
+    flags.where(parser)
     parser.add_argument("--baseline", metavar="S", help="the spec to show changes from; default: the run's own")
     compared = "add a section that sets the reward beside S, and beside each other --compare; 'own' is the run's"
     parser.add_argument("--compare", action="append", default=[], metavar="S", help=compared)
@@ -53,6 +54,7 @@ def run(arguments: Namespace) -> None:
     run, chosen = steps.run_and_original(arguments.paths, arguments)
     original = run.spec if chosen == run.own_spec else chosen
     spec = steps.edited(original, arguments)
+    run = steps.narrowed(run, [spec], arguments)
     own = run.own_spec and supplied(run.own_spec, steps.code_of(arguments))
     baseline = steps.load_spec(arguments.baseline, arguments) if arguments.baseline else own or original
     steps.tell(score(run, spec).notes)
@@ -74,6 +76,8 @@ def run(arguments: Namespace) -> None:
         scratch.write_bytes(page)
     if privacy.has_texts(run) and not arguments.texts:
         steps.tell(["Prompts and completions were left out. To include them, add --texts."])
+        if run.where:
+            steps.tell(["The report quotes --where as it was typed, with any texts in it."])
         if document.withheld_specs(run, spec, story, source, compared):
             steps.tell(["So was a spec that quotes texts, without which some of the report's commands can't be run."])
     print(f"Wrote {output} ({len(page) / 1e6:.1f} MB).", file=sys.stderr)

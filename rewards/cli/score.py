@@ -20,6 +20,7 @@ def describe(parser: ArgumentParser) -> None:
     flags.spec(parser)
     flags.code(parser)
     flags.knobs(parser)
+    flags.where(parser)
     parser.add_argument(
         "--advantage",
         choices=("none", "group", "batch", "gdpo", "rloo", "rloo-batch"),
@@ -38,15 +39,16 @@ def run(arguments: Namespace) -> None:
     from rewards.io import results
 
     run, spec = steps.run_and_spec(arguments.paths, arguments)
-    if arguments.per:
-        run = _pooled(run, arguments.per)
     if arguments.advantage:
-        if run.groups is None:
+        if (_pooled(run, arguments.per) if arguments.per else run).groups is None:
             raise RewardError(
                 f"--advantage needs groups, and {run.name} has none. Name them: --read group=COLUMN.",
                 code="missing-data",
             )
         spec = spec.with_choice("advantage", arguments.advantage)
+    run = steps.narrowed(run, [spec], arguments, may_be_empty=True)
+    if arguments.per:
+        run = _pooled(run, arguments.per)
     scores = score(run, spec)
     steps.tell(scores.notes)
     if arguments.format == "json":
@@ -54,7 +56,7 @@ def run(arguments: Namespace) -> None:
             print(line)
     elif arguments.format == "csv":
         sys.stdout.writelines(results.csv_lines(results.as_table(scores)))
-    else:
+    elif run.picked.any():
         table = _for_reading(results.as_table(scores))
         if run.lines:
             table = _along_training(table, run)

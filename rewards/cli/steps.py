@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rewards.core import progress
 from rewards.core.code import Code, load_code
-from rewards.core.errors import RewardError, counted, did_you_mean
+from rewards.core.errors import RewardError, counted, did_you_mean, located
 from rewards.core.models import reward_models
 from rewards.core.progress import ProgressPrinter as ProgressPrinter
 from rewards.core.run import storage
@@ -79,6 +79,35 @@ def run_and_spec(paths: str | Sequence[str], arguments: Namespace) -> tuple[Run,
     """`run_and_original`, after --set and --mute."""
     run, original = run_and_original(paths, arguments)
     return run, edited(original, arguments)
+
+
+def narrowed(run: Run, specs: Sequence[Spec], arguments: Namespace, *, may_be_empty: bool = False) -> Run:
+    """`run` as --where narrows it, under the first of `specs` that has the names it reads. It tells what matched.
+
+    No match is an error, unless the result `may_be_empty` and the search is surely a formula.
+    """
+    if not arguments.where:
+        return run
+    from rewards.analysis.search.finding import find
+
+    with located("--where"):
+        if len(arguments.where) > 1:
+            raise RewardError("give it once, and join the conditions with 'and' or 'or'.", code="ambiguous")
+        found, errors = [], []
+        for spec in specs:
+            try:
+                found.append(find(arguments.where[0], run, spec))
+            except RewardError as error:
+                errors.append(error)
+            if found and not found[-1].search.doubt:
+                break
+        if not found:
+            raise errors[0]
+        matches = found[-1]
+        if not may_be_empty or matches.search.words is not None:
+            matches.check()
+    tell([f"--where keeps {matches.share}. {matches.search.reading}"])
+    return matches.run
 
 
 def source_run_and_spec(arguments: Namespace) -> tuple[Run | None, Spec]:

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from pandas.api.types import is_any_real_numeric_dtype
 
 from rewards.analysis.training_curves import axis_of, side_curves_as_json
+from rewards.core.formula.arrays import Ints
 from rewards.core.run.run import Run
 from rewards.core.scoring.match.in_use import match_under
 from rewards.core.scoring.scoring import Scores
@@ -27,11 +28,11 @@ _SCORE_COLUMNS = ("return", "logged", "advantage", "outcome")
 def json_lines(scores: Scores) -> Iterator[str]:
     """The lines of one JSON document, an episode a line, so that a million of them need not be in memory."""
     fields = _json_fields(scores)
-    count = scores.run.layout.count
+    picked = np.flatnonzero(scores.run.picked)
+    count = len(picked)
     yield '{"episodes": ['
     for start in range(0, count, BATCH):
-        stop = min(start + BATCH, count)
-        columns = [_json_values(field, start, stop) for field in fields.values()]
+        columns = [_json_values(field, picked[start : start + BATCH]) for field in fields.values()]
         for number, row in enumerate(zip(*columns, strict=True), start + 1):
             comma = "," if number < count else ""
             yield "  " + json.dumps(dict(zip(fields, row, strict=True))) + comma
@@ -66,19 +67,19 @@ def _json_fields(scores: Scores) -> dict[str, pd.Series[Any] | pd.DataFrame | No
     }
 
 
-def _json_values(field: pd.Series[Any] | pd.DataFrame | None, start: int, stop: int) -> list[Any]:
-    """A field's plain value for each episode from `start` to before `stop`. A table's row becomes a dict."""
+def _json_values(field: pd.Series[Any] | pd.DataFrame | None, positions: Ints) -> list[Any]:
+    """A field's plain value for the episode at each position. A table's row becomes a dict."""
     if field is None:
-        return [None] * (stop - start)
+        return [None] * len(positions)
     if isinstance(field, pd.DataFrame):
         names = list(field.columns)
-        return [dict(zip(names, row, strict=True)) for row in field.iloc[start:stop].to_numpy().tolist()]
-    values = field.iloc[start:stop]
+        return [dict(zip(names, row, strict=True)) for row in field.iloc[positions].to_numpy().tolist()]
+    values = field.iloc[positions]
     return list(values.astype(object).where(values.notna(), None))
 
 
 def as_table(scores: Scores) -> pd.DataFrame:
-    """One row per episode: ids, labels, return, outcome, then `bucket:NAME` and `term:NAME` columns.
+    """One row per picked episode: ids, labels, return, outcome, then `bucket:NAME` and `term:NAME` columns.
 
     A label that is named like one of the scores becomes `label:NAME`.
     """
@@ -95,7 +96,7 @@ def as_table(scores: Scores) -> pd.DataFrame:
         scores.terms.add_prefix("term:"),
     ]
     table: pd.DataFrame = pd.concat([part for part in parts if part is not None], axis=1)
-    return table.reset_index()
+    return table[run.picked].reset_index()
 
 
 def _group_names(run: Run) -> pd.Series[str] | None:

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from rewards.analysis import group_health
-from rewards.analysis.fairness import difference, estimate
+from rewards.analysis.fairness import clusters_of, difference, estimate
 from rewards.analysis.names import readable
 from rewards.core.domains import domains
-from rewards.core.formula.arrays import Floats, Ints
+from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import signal
 from rewards.core.notes import CAVEAT
 from rewards.core.run.reduction import Query
@@ -71,17 +71,20 @@ def groups(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
     if now is None or before is None:
         return None
     run = scores.run
-    spreads = group_health.spreads(scores, now).assign(number=range(len(now.names))).dropna(subset="low")
+    spreads = group_health.spreads(scores, now).assign(number=range(len(now.names))).query("picked")
+    count = len(spreads)
+    spreads = spreads.dropna(subset="low")
     member_of_group = dict(zip(now.group_of.tolist(), run.ids, strict=True))
     flips = group_health.sign_changes(before, now)
+    flips, counted = flips[run.picked[flips]], now.counted & run.picked
     advantages, baseline_advantages = np.nan_to_num(now.values), np.nan_to_num(before.values)
     most_pushed_first = np.argsort(-advantages, kind="stable")
-    listed = flips if len(flips) else most_pushed_first[now.counted[most_pushed_first]]
+    listed = flips if len(flips) else most_pushed_first[counted[most_pushed_first]]
     return {
         "rule": now.rule,
         "rules": list(RULES.items()),
-        "count": len(now.names),
-        "flat": len(now.names) - int((spreads["state"] != "flat").sum()),
+        "count": count,
+        "flat": count - int((spreads["state"] != "flat").sum()),
         "nearlyFlat": int((spreads["state"] == "nearly flat").sum()),
         "spreads": [
             {
@@ -92,8 +95,8 @@ def groups(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
             for name, row in _narrowest_to_widest(spreads).to_dict("index").items()
         ],
         "flips": len(flips),
-        "episodes": int(now.counted.sum()),
-        "ungrouped": int((now.group_of < 0).sum()),
+        "episodes": int(counted.sum()),
+        "ungrouped": int((now.group_of[run.picked] < 0).sum()),
         "pushes": [
             {
                 "id": run.ids[position],
@@ -115,12 +118,13 @@ def fairness(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
     if check is None:
         return None
     flag, measured = run.reduce([Query("end", signal(name)) for name in (check.flag, check.signal)], {})
+    flag, measured = flag[run.picked], measured[run.picked]
     sides = {check.flagged: flag == 1, "Other": flag != 1}
     if not all(side.any() for side in sides.values()):
         return None
-    clusters = _clusters(run)
-    returns: Floats = np.asarray(scores.returns, float)
-    baseline_returns: Floats = np.asarray(baseline.returns, float)
+    clusters = clusters_of(run)[run.picked]
+    returns: Floats = np.asarray(scores.returns, float)[run.picked]
+    baseline_returns: Floats = np.asarray(baseline.returns, float)[run.picked]
     measures = {check.signal_title: (measured, measured), "Reward": (returns, baseline_returns)}
     means = [
         {"measure": measure, "side": side, **mean._asdict(), "was": float(np.nanmean(was[rows]))}
@@ -138,12 +142,3 @@ def _narrowest_to_widest(spreads: pd.DataFrame) -> pd.DataFrame:
     ordered = spreads.iloc[np.argsort(spreads["high"] - spreads["low"], kind="stable")]
     evenly_spaced = np.linspace(0, len(ordered) - 1, min(len(ordered), MOST_GROUPS)).astype(int)
     return ordered.iloc[np.unique(evenly_spaced)]
-
-
-def _clusters(run: Run) -> Ints:
-    """For each episode, a number that it shares with those that are not independent of it: its group's."""
-    positions = np.arange(run.layout.count)
-    if run.groups is None:
-        return positions
-    group_of, _ = run.groups
-    return np.where(group_of < 0, -1 - positions, group_of)

@@ -11,7 +11,7 @@ from rewards.analysis.group_health import cancellations
 from rewards.analysis.names import function_knobs, knob_labels, readable, signal_label, table_label, term_label
 from rewards.analysis.sensitivity import Edge, Holds, order_ranges
 from rewards.analysis.shares import activities
-from rewards.core.formula.arrays import Floats
+from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.formula.ops import Reach
 from rewards.core.run.columns import leaf
 from rewards.core.scoring.scoring import Scores
@@ -40,7 +40,7 @@ def payload(
     """
     spec, colors = scores.spec, bucket_colors(scores, baseline)
     buckets = list(dict.fromkeys(scores.term_buckets.values()))
-    counted = slice(None) if episodes is None else episodes
+    counted = scores.run.picked if episodes is None else episodes
     terms = _terms(scores, baseline, buckets, counted)
     if every_term or episodes is None:
         shown = [term["name"] for term in terms]
@@ -80,7 +80,7 @@ def payload(
     }
 
 
-def _terms(scores: Scores, baseline: Scores, buckets: list[str], counted: slice | list[int]) -> list[dict[str, Any]]:
+def _terms(scores: Scores, baseline: Scores, buckets: list[str], counted: Flags | list[int]) -> list[dict[str, Any]]:
     """Each term, with how often and how much it pays in the `counted` episodes."""
     spec = scores.spec
     activity = activities(scores)

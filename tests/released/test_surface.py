@@ -17,13 +17,13 @@ CODE = "--code --download"
 OUTPUT = "-o --output --overwrite"
 FLAGS = {
     "app": f"--spec {CODE} --port --host --no-browser --read --project",
-    "score": f"--spec {CODE} {KNOBS} --advantage --per --format --read --dask",
+    "score": f"--spec {CODE} {KNOBS} --where --advantage --per --format --read --dask",
     "spec": f"{CODE} {KNOBS} --format --read",
     "audit": f"--spec {CODE} {KNOBS} --fail-on --format --read --dask",
-    "fit": f"--spec {CODE} {KNOBS} --outcome --prefer --order --lock --format --read --dask",
-    "compare": f"--spec {CODE} {KNOBS} --outcome --by --per --format --read --dask",
+    "fit": f"--spec {CODE} {KNOBS} --where --outcome --prefer --order --lock --format --read --dask",
+    "compare": f"--spec {CODE} {KNOBS} --where --outcome --by --per --format --read --dask",
     "export": f"--to --spec {CODE} {KNOBS} --read",
-    "report": f"--spec {CODE} {KNOBS} --baseline --compare --story --texts {OUTPUT} --read --dask",
+    "report": f"--spec {CODE} {KNOBS} --where --baseline --compare --story --texts {OUTPUT} --read --dask",
     "import": f"--spec {CODE} {OUTPUT} --read --dask",
     "simulate": f"--spec {CODE} {KNOBS} --episodes --seed {OUTPUT} --read --size --steps"
     " --bars --capital --spread --hard-stop",

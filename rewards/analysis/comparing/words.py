@@ -73,10 +73,10 @@ def _ranking_notes(comparison: Comparison) -> list[Note]:
         )
         return [Note("iterations", text)]
     found = []
-    if left_out := run.layout.count - len(comparison.ranked):
+    if left_out := int(run.picked.sum()) - len(comparison.ranked):
         text = f"Cut off before the end, and so left out of every mean and rank: {counted(left_out, row)}."
         if comparison.by and comparison.sets:
-            lost = sorted(set(run.groupings[comparison.by].unique()) - set(comparison.sets.names))
+            lost = sorted(set(run.groupings[comparison.by][run.picked].unique()) - set(comparison.sets.names))
             text += f" That leaves none of {joined([f'“{name}”' for name in lost])}." if lost else ""
         found.append(Note("cut-off", text))
     if len(comparison.agreed_on) < len(comparison.ranked):

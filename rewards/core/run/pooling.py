@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from rewards.core.domains import domains
-from rewards.core.formula.arrays import Floats
+from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.run.layout import Layout
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run, RunArguments
@@ -86,6 +86,15 @@ class PooledRun(Run):
         """Only its count and lengths hold: formulas and the discount still run along each agent's own steps."""
         lengths = np.bincount(self.pool_of, self.whole.layout.lengths).astype(np.intp)
         return Layout(np.append(0, np.cumsum(lengths)))
+
+    @cached_property
+    def picked(self) -> Flags:
+        """A pool is picked, with all of its members, if any of them is."""
+        return np.bincount(self.pool_of, self.whole.picked) > 0
+
+    @property
+    def where(self) -> str | None:
+        return self.whole.where
 
     @cached_property
     def groups(self) -> None:

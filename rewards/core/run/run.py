@@ -19,6 +19,7 @@ import pyarrow.compute as pc
 from rewards.core.cache import Cache
 from rewards.core.errors import RewardError, counted, listed, quoted, suggest
 from rewards.core.formula.arrays import Flags, Floats, Ints
+from rewards.core.formula.nodes import Node
 from rewards.core.notes import Note, as_note
 from rewards.core.run import storage
 from rewards.core.run.columns import KEYS, LENGTH, UNEXPLAINED_COLUMN, as_numbers, is_numeric, is_text
@@ -151,13 +152,14 @@ class Run:
         return self.replace(steps=steps, spec=spec, notes=[*self.coded_notes, *notes])
 
     def sample(self, most: int | None = None) -> Run:
-        """A run in memory: this one, or some of its episodes if it is on disk or has over `most` steps."""
+        """A run in memory: this one, or some of its picked episodes if it is on disk or has over `most` steps."""
         if self.in_memory and (most is None or len(self.store) <= most):
             return self
         size = most or SAMPLE_STEPS
 
         def draw() -> Run:
-            return self.replace(steps=self.store.sample(size), unexplained_id=self.unexplained_id)
+            steps = self.store.sample(size, np.flatnonzero(self.picked))
+            return self.replace(steps=steps, unexplained_id=self.unexplained_id)
 
         return self._samples.cached(size, draw, lambda drawn: drawn.steps.nbytes)
 
@@ -310,17 +312,30 @@ class Run:
         return group_of, self._group_names or tuple(str(name) for name in names)
 
     @cached_property
+    def picked(self) -> Flags:
+        """The episodes to show: all, unless a search has narrowed the run."""
+        picked = np.ones(self.layout.count, dtype=bool)
+        picked.flags.writeable = False
+        return picked
+
+    @property
+    def where(self) -> str | None:
+        """The search that has narrowed the run, if one has."""
+        return None
+
+    @cached_property
     def ranked(self) -> Flags:
-        """The episodes that may be ranked. One that was cut off is not comparable, unless they all were.
+        """The picked episodes that may be ranked. One that was cut off is not comparable, unless they all were.
 
         Iterations are not comparable either: only each training run's last stands for it.
         """
         if self.lines:
             ranked = np.zeros(self.layout.count, dtype=bool)
-            ranked[[rows[-1] for rows in self.lines.values()]] = True
+            for rows in self.lines.values():
+                ranked[rows[self.picked[rows]][-1:]] = True
         else:
             cut_off = self._episodes["finished"].eq(False).to_numpy(dtype=bool, na_value=False)
-            ranked = np.asarray(~cut_off | cut_off.all())
+            ranked = np.asarray(self.picked & (~cut_off | cut_off[self.picked].all()))
         ranked.flags.writeable = False
         return ranked
 
@@ -435,6 +450,12 @@ class Run:
     def reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
         """An answer for each query. The way to ask about all steps: exact and cached, however large the run is."""
         return self.store.reduce(queries, knobs)
+
+    def totals(self, roots: Sequence[Node], knobs: Mapping[str, float]) -> list[float]:
+        """Each formula's plain sum over the steps of the picked episodes."""
+        if self.where is None:
+            return [answer[0] for answer in self.reduce([Query("peak", root) for root in roots], knobs)]
+        return [answer[self.picked].sum() for answer in self.reduce([Query("count", root) for root in roots], knobs)]
 
     def rows(self, episode: int | None = None) -> Block:
         """The rows of the episode at a position, or of the whole run, for formulas to read."""

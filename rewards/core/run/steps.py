@@ -134,17 +134,21 @@ class Steps(ABC):
             return self._values_in_run(roots, knobs, position)
         return list(evaluate_numbers(roots, knobs, self.episode_rows(position)))
 
-    def sample(self, most: int) -> pa.Table:
-        """About `most` steps: stretches of neighbouring episodes, spread over the run. Only a long one is cut."""
-        if len(self) <= most:
-            return self._extract(np.arange(self.layout.count), most)
+    def sample(self, most: int, among: Ints | None = None) -> pa.Table:
+        """About `most` steps: stretches of neighbouring episodes, spread over the run. Only a long one is cut.
+
+        `among` are the positions to draw from, by default all.
+        """
+        among = np.arange(self.layout.count) if among is None else among
+        starts = np.append(0, np.cumsum(self.layout.lengths[among]))
+        if starts[-1] <= most:
+            return self._extract(among, most)
         stretch_steps = max(1, most // SAMPLE_STRETCHES)
-        starts = self.layout.starts
-        firsts = np.unique(np.arange(SAMPLE_STRETCHES) * self.layout.count // SAMPLE_STRETCHES)
+        firsts = np.unique(np.arange(SAMPLE_STRETCHES) * len(among) // SAMPLE_STRETCHES)
         stops = np.searchsorted(starts, starts[firsts] + stretch_steps, side="right") - 1
         stops = np.maximum(stops, firsts + 1)  # at least one episode each
         stretches = [np.arange(first, stop) for first, stop in zip(firsts, stops, strict=True)]
-        positions = np.unique(np.concatenate(stretches))
+        positions = among[np.unique(np.concatenate(stretches))]
         return self._extract(positions, most // len(firsts))
 
     @abstractmethod

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from rewards.core.code import Code
 from rewards.core.errors import RewardError, listed
 from rewards.core.run.pooling import units
 from rewards.core.run.run import Run
@@ -99,10 +100,12 @@ class CommandWriter:
     def command(self, spec: Spec, per: str | None = None) -> ScoreCommand:
         """The shortest command that scores the run under `spec`, with agents added up as `per` says."""
         pooling = ["--per", per] if per and per in units(self.run)[1:] else []
-        code_files = [Path(spec.code.name).name] if spec.code and spec.program.calls else []
+        code = self._code_needed(spec)
+        code_files = [Path(code.name).name] if code else []
         read = [f"{key}={value}" for key, value in self.source.read.items() if "=" not in value]
         words = ["rewards", "score", *self.source.paths, *_flags("--read", read), *pooling]
         words += _flags("--code", code_files)
+        words += _flags("--where", [self.run.where] if self.run.where else [])
         files = [*self.source.files, *code_files]
         is_secret = self.hides_constants and constants.blanked_toml(spec) != spec.to_toml()
 
@@ -124,11 +127,16 @@ class CommandWriter:
             return ScoreCommand(words, spec.knobs, spec.knobs, hint, withheld=file)
         return ScoreCommand(words, spec.knobs, spec.knobs, self._hint([*files, file.name]), download=file)
 
+    def _code_needed(self, spec: Spec) -> Code | None:
+        """The spec's code, if its formulas or the run's filter call it."""
+        is_called = spec.code and any(f"{name}(" in (self.run.where or "") for name in spec.code.functions)
+        return spec.code if spec.program.calls or is_called else None
+
     def _starts(self, spec: Spec) -> Iterator[tuple[list[str], Spec]]:
         """The specs that a reader has without a file, each with the words that name it."""
-        if spec.code and spec.program.calls:  # --code outranks the run's own spec
+        if code := self._code_needed(spec):  # --code outranks the run's own spec
             with suppress(RewardError):
-                yield [], with_choices_of(self.run, Spec.from_code(spec.code))
+                yield [], with_choices_of(self.run, Spec.from_code(code))
             return
         if self.run.own_spec is not None:
             yield [], self.run.own_spec

@@ -113,7 +113,7 @@ def _what_and_whom(words: str, scores: Scores) -> tuple[str, str]:
 def _group_states(scores: Scores) -> list[str]:
     if scores.grouped is None:
         raise RewardError("this run has no groups.", code="missing-data")
-    return group_health.spreads(scores, scores.grouped)["state"].tolist()
+    return group_health.spreads(scores, scores.grouped).query("picked")["state"].tolist()
 
 
 def _alignment(scores: Scores, paid_by: Scores) -> str:

@@ -23,8 +23,8 @@ DRAFT = "draft"
 
 
 def default_ref(run_ref: str, run: Run, spec: Spec, baseline: Spec) -> str:
-    """A sample's own story, until its reward is changed. For anything else, the draft."""
-    return run_ref if run_ref in shipped() and spec == baseline == run.own_spec else DRAFT
+    """A sample's own story, until its reward is changed or a search narrows it. For anything else, the draft."""
+    return run_ref if run_ref in shipped() and spec == baseline == run.own_spec and not run.where else DRAFT
 
 
 def view(desk: Desk) -> Params:

@@ -123,7 +123,7 @@ class ScoredScene:
     @property
     def _pickable(self) -> Flags:
         """The episodes among which the best and the worst are found. A curve's highest point may be any."""
-        return np.ones_like(self.run.ranked) if self.run.lines else self.run.ranked
+        return self.run.picked if self.run.lines else self.run.ranked
 
     def label(self, term: str) -> str:
         """The story's name for a term, or else the spec's."""

@@ -38,7 +38,7 @@ def flat_groups(focus: Focus) -> None:
     """List the groups by the spread of their returns, narrowest first."""
     grouped = focus.scores.grouped
     assert grouped is not None
-    spreads = group_health.spreads(focus.scores, grouped)
+    spreads = group_health.spreads(focus.scores, grouped).query("picked")
     flat = int((spreads["state"] == "flat").sum())
     nearly_flat = int((spreads["state"] == "nearly flat").sum())
     heading(

@@ -1,0 +1,135 @@
+"""Read what was typed into a search: as a formula, or as words to find in the run's texts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rewards.core.code.function import how_to_supply
+from rewards.core.errors import RewardError, listed, quoted, suggest
+from rewards.core.formula.nodes import Node, columns_read, node, signal, substitute, walk
+from rewards.core.formula.parse import MAX_LENGTH
+from rewards.core.run.run import Run
+from rewards.core.scoring.shapes import check_number
+from rewards.core.spec.program import compile_spec, knob_keys
+from rewards.core.spec.schema import Signal
+from rewards.core.spec.spec import Spec
+
+# The parser takes no keyword for a name, so `return` gets a stand-in. It is as long, for the places in messages.
+_STAND_IN = "ret_rn"
+RETURN, ADVANTAGE, PLACE = signal(_STAND_IN), signal("<advantage>"), signal("<place in training>")
+OF_EPISODES = frozenset({RETURN, ADVANTAGE, PLACE})  # they have a value for each episode, and are in no column
+_SEARCH = "<search>"  # its name among the spec's signals
+_RETURN_OR_TEXT = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\breturn\b""", re.DOTALL)
+_IN_QUOTES = re.compile(r""""([^"]*)"|'([^']*)'|“([^”]*)”""")
+_TAG = re.compile(r"</?[A-Za-z|][\w|]*/?>")  # as in <answer>
+_OF_FORMULAS = re.compile(r'[=<>"]|\w[(\[]')
+_NEVER_SEARCHED = ("agent", "file")
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """What was typed, and the condition on a step that it stands for."""
+
+    text: str
+    root: Node
+    knobs: Mapping[str, float]  # the defaults of the functions that it calls. The spec's own knobs outrank them
+    words: str | None = None  # None for a formula
+    columns: tuple[str, ...] = ()  # in which the words are sought
+    doubt: str = ""  # for words that could be meant as a formula, why they aren't one
+
+    @property
+    def of_episodes(self) -> list[Node]:
+        """Those of `OF_EPISODES` that it reads."""
+        return [item for item in walk([self.root]) if item in OF_EPISODES]
+
+    @property
+    def reading(self) -> str:
+        """How the text was read, as a sentence."""
+        if self.words is None:
+            return "Read as a formula."
+        return f"Read as words, and sought in {listed(self.columns)}."
+
+
+def read_search(text: str, run: Run, spec: Spec) -> Search:
+    """The search that `text` stands for on a run. Raises if it looks like a formula, and is no good one.
+
+    It is a formula if it can be. It is words if it is in quotes, or has none of a formula's signs.
+    """
+    text = text.strip()
+    if not text or len(text) > MAX_LENGTH:
+        raise RewardError(f"give a formula or some words, of up to {MAX_LENGTH:,} characters.", code="bad-formula")
+    columns = tuple(name for name in run.texts if name not in _NEVER_SEARCHED)
+    if in_quotes := _IN_QUOTES.fullmatch(text):
+        return _words(text, in_quotes[in_quotes.lastindex or 0], columns)
+    has_signs = bool(_OF_FORMULAS.search(_TAG.sub("", text)))
+    try:
+        formula = _formula(text, run, spec)
+    except RewardError as error:
+        cause = str(error).replace(_STAND_IN, "return")
+        if not columns:
+            raise RewardError(cause, code=error.code) from None
+        if has_signs:
+            hint = " To find these very words in the texts, put them in quotes."
+            raise RewardError(cause + (hint if set(columns) - set(run.labels) else ""), code=error.code) from None
+        return _words(text, text, columns, doubt=cause)
+    is_bare_number = not formula.root.varies and not formula.root.knobs and not has_signs and not text.isalpha()
+    return _words(text, text, columns) if is_bare_number and columns else formula
+
+
+def pattern_of(words: str) -> str:
+    r"""The pattern that finds these very words, in any letter case.
+
+    >>> print(pattern_of("2 + 2?"))
+    (?i)2 \+ 2\?
+    """
+    return "(?i)" + re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", words)
+
+
+def found_in(column: str, words: str) -> Node:
+    """Whether a step's text in `column` has the words. A blank has none."""
+    return node("true", node("matches", signal(column), data=pattern_of(words)))
+
+
+def _words(text: str, words: str, columns: tuple[str, ...], doubt: str = "") -> Search:
+    if not columns:
+        raise RewardError(f"the run has no texts in which to find {quoted(words)}.", code="missing-data")
+    if not words or re.search("[\ud800-\udfff]", words):
+        raise RewardError("give some words to find, as valid text.", code="bad-value")
+    tests = [found_in(column, words) for column in columns]
+    return Search(text, tests[0] if len(tests) == 1 else node("or", *tests), {}, words, columns, doubt)
+
+
+def _formula(text: str, run: Run, spec: Spec) -> Search:
+    """It is compiled as one more signal of the spec, so it sees what a term would, and calls only the spec's code."""
+    source = _RETURN_OR_TEXT.sub(lambda found: found[1] or _STAND_IN, text)
+    signals = {**spec.model.signals, _SEARCH: Signal.model_construct(formula=source)}
+    program = compile_spec(spec.model.model_copy(update={"signals": signals}), spec.code)
+    root = program.signals[_SEARCH]
+    if not run.store.has_signal("advantage"):
+        root = substitute(root, {signal("advantage"): ADVANTAGE})
+    if run.lines:  # each row is step 0 of itself, which nobody means
+        names = ["step", *(["iteration"] if not run.store.has_signal("iteration") else [])]
+        root = substitute(root, dict.fromkeys(map(signal, names), PLACE))
+    _check_names(root, run, spec)
+    check_number(root, run)
+    return Search(text, root, {name: value for name, (_, value) in knob_keys(program.model).items()})
+
+
+def _check_names(root: Node, run: Run, spec: Spec) -> None:
+    items = walk([root])
+    if ADVANTAGE in items and run.groups is None:
+        cause = f"an advantage needs groups, and {run.name} has none. Name them: --read group=COLUMN."
+        raise RewardError(cause, code="missing-data")
+    for item in items:
+        if item.op == "call" and item.data.supplied is None:
+            raise RewardError(how_to_supply(item.data.name), code="missing-code")
+    may_be_absent = {item.data for item in items if item.op == "present" or item in OF_EPISODES}
+    for column in columns_read(root):
+        if column not in may_be_absent and column.default is None and not run.store.has_signal(column.name):
+            known = [*run.arrays, *run.columns, *spec.model.params, *spec.model.signals, "first", "last", "return"]
+            hint = suggest(column.name, (name for name in known if name != column.name))
+            if any(column.name in values.to_numpy() for values in run.groupings.values()):
+                hint = f' A label\'s value goes in quotes: "{column.name}".'
+            raise RewardError(f"{run.name} has no signal '{column.name}'.{hint}", code="unknown-name")

@@ -1,0 +1,1 @@
+"""What the filter bar shows of a search."""
