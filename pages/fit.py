@@ -43,7 +43,7 @@ else:
 proposal = result.propose(scores, request)
 capture.offer(lambda: scenes.of_page(scores, pair, proposal, mode))
 with ranking_column:
-    result.alignment(proposal)
+    result.alignment(desk, proposal)
     result.outcome_chart(proposal)
 if mode != preferences.PAIRS:
     with question_column if mode == preferences.OUTCOME else ranking_column:

@@ -1,6 +1,7 @@
 """The ranked episodes split by a label, and exact means for each set that cost little on every slider move."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,30 @@ class LabelSets:
         counts = np.bincount(self.codes, known)
         with np.errstate(invalid="ignore"):
             return (sums / counts)[: len(self.names)]
+
+    @cached_property
+    def student(self) -> Floats:
+        """For each set, the standard errors from its mean to an end of a 95% interval. NaN for a set of one."""
+        from scipy.special import stdtrit
+
+        return np.asarray(stdtrit(self.sizes - 1, 0.975), dtype=np.float64)
+
+    def margins(self, values: Floats) -> Floats:
+        """Half of the width of the 95% interval of each set's mean of `values`."""
+        residuals = values - np.append(self.means(values), np.nan)[self.codes]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return np.asarray(self.student * np.sqrt(self.means(residuals**2) / (self.sizes - 1)))
+
+    def is_settled(self, values: Floats, first: int, second: int) -> bool:
+        """Whether two sets' means of `values` are further apart than chance would put them."""
+        means, margins = self.means(values), self.margins(values)
+        return bool(abs(means[first] - means[second]) > np.hypot(margins[first], margins[second]))
+
+    def has_clear_leader(self, values: Floats) -> bool:
+        """Whether the highest mean of `values` is settled against every other."""
+        means, margins = self.means(values), self.margins(values)
+        best = int(means.argmax())
+        return int((means[best] - means > np.hypot(margins[best], margins)).sum()) == len(means) - 1
 
     def feature_means(self, scores: Scores) -> Floats:
         """Sets × features. Times `scores.coefficients`, it gives each set's mean return."""

@@ -57,6 +57,30 @@ def alignment(returns: ArrayLike, outcomes: ArrayLike) -> float | None:
     return float(kendalltau(*rankings, variant="b").statistic)
 
 
+def alignment_ceiling(returns: ArrayLike, outcomes: ArrayLike) -> float | None:
+    """The most that `alignment` can be with as many ties as each side has. None where it is not defined.
+
+    No order of four different returns does better than this against two wins and two losses:
+
+    >>> round(alignment([1, 2, 3, 4], [0, 0, 1, 1]), 3), round(alignment_ceiling([4, 3, 2, 1], [0, 0, 1, 1]), 3)
+    (0.816, 0.816)
+    """
+    wanted = np.asarray(outcomes, dtype=np.float64)
+    known = np.isfinite(wanted)
+    # A rank, less one, counts the items that are strictly better.
+    fewer, more = sorted(int((ranks(side[known]) - 1).sum()) for side in (np.asarray(returns), wanted))
+    return float(np.sqrt(fewer / more)) if fewer else None
+
+
+def perfection(ceiling: float | None) -> str:
+    """What an alignment is to be read against.
+
+    >>> perfection(0.999), perfection(0.66)
+    ('1 is perfect', 'Ties allow at most 0.66')
+    """
+    return "1 is perfect" if ceiling is None or ceiling >= 0.995 else f"Ties allow at most {ceiling:.2f}"
+
+
 def concordance(first: Ints, second: Ints) -> Floats:
     """How well two rankings agree on each item. The mean is tau-b, and twice its standard error is tau-b's.
 

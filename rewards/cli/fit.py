@@ -81,6 +81,8 @@ def _summary(fitted: Fit) -> str:
     if alignment.interval:
         low, high = alignment.interval
         figures += f" (95% interval {low:.2f} to {high:.2f})"
+    if alignment.ceiling is not None and alignment.ceiling < 0.995:
+        figures += f"; ties allow at most {_figure(alignment.ceiling)}"
     return "\n".join([*lines, f"Alignment: {figures}"])
 
 

@@ -112,6 +112,7 @@ def _bulk(scores: Scores, baseline: Scores, charted: _ChartedEpisodes, by: str) 
             "group": sets.codes[shown],
             "matrixMeans": sets.feature_means(scores),
             "baseMeans": baseline.buckets_of(sets.feature_means(baseline)),
+            "student": sets.student,
             "outcomeMeans": sets.means(outcome),
         }
     return facts | arrays

@@ -1,4 +1,8 @@
+import pytest
 from playwright.sync_api import expect
+from scipy import stats
+
+import rewards
 
 
 def open_audit(app, **params):
@@ -47,10 +51,21 @@ def test_silencing_needs_a_reason_and_expectations_are_checked(app, page):
     expect(page.get_by_text("Say why the finding may be ignored")).to_be_visible()
     page.get_by_label("Why is this acceptable?").fill("a *known* bad prompt")
     app.click("Silence it")
-    expect(page.get_by_text("The audit finds nothing wrong")).to_be_visible()
+    expect(page.get_by_text("This reward has 1 finding silenced, and no others")).to_be_visible()
     expect(page.get_by_text("“a *known* bad prompt”")).to_be_visible()
     page.get_by_role("textbox", name="Expectation").fill("faithful > copy")
     app.click("Expect it")
     expect(card(page, "broken-expectation")).to_contain_text("copy gets 2.11 and faithful 1.80")
     app.click("Restore")
     expect(page.get_by_text("This reward has 1 error and 1 warning")).to_be_visible()
+
+
+def test_tune_draws_python_s_intervals_and_says_what_ties_allow(app, page):
+    app.open(run="trading", set="trim=0.15", outcome="exited")
+    scores = rewards.score(run := rewards.load("trading"), run.spec.set({"trim": 0.15}))
+    paid = scores.returns[run.episodes["policy"] == "trim_farmer"]
+    low, high = stats.ttest_1samp(paid, 0).confidence_interval()
+    bars = app.view("v.charts.flatMap(chart => chart.rivals ? chart.rows : []).map(bar => [bar.name, bar.margin])")
+    assert dict(bars)["Trim farmer"] == pytest.approx((high - low) / 2)
+    expect(page.locator(".paid .finding")).to_contain_text("may be chance")
+    expect(page.locator(".goal .finding")).to_contain_text("Ties allow at most")

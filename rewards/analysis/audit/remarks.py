@@ -10,8 +10,6 @@ from rewards.analysis.audit.subject import Subject, joined
 from rewards.core.errors import counted
 from rewards.core.scoring.match.in_use import match_under
 
-_MOST_TERMS = 6  # that are compared with their logged parts
-
 
 def limits(subject: Subject) -> list[str]:
     """Sentences on what was not checked."""
@@ -32,13 +30,15 @@ def distance_from_log(subject: Subject) -> list[str]:
 
     That is no finding, since a tuned reward differs on purpose.
     """
-    if not subject.recorded or subject.spec == subject.run.own_spec:
+    if subject.spec == subject.run.own_spec:
         return []
     match = match_under(subject.scores)
     if match.good or match.level == "unchecked":
         return []
     gap = gap_to_log(subject)
-    sentences = [note.text for note in match.notes[: 1 + min(len(match.differing), _MOST_TERMS)]]
+    sentences = [match.sentence]
+    if differing := [pair.term for pair in match.differing if pair.term]:
+        sentences.append(f"These differ from their logged parts: {subject.called(*differing)}.")
     return [*sentences, gap.sentence] if gap else sentences
 
 

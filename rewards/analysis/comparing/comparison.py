@@ -258,6 +258,8 @@ def _reward_as_json(reward: Contender) -> dict[str, Any]:
         "policies": reward.policies,
         "errors": reward.errors,
         "warnings": reward.warnings,
+        "alignment_ceiling": reward.alignment_ceiling,
+        "margins": reward.margins,
         "ranks": reward.ranks,
         "mean": reward.mean,
         "outcome": None if reward.outcomes is None else reward.spec.model.outcome,

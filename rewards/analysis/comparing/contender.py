@@ -12,7 +12,7 @@ from rewards.analysis.audit.finding import Severity
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.comparing.agreement import rounding_of, tied_ranks
 from rewards.analysis.label_sets import LabelSets
-from rewards.analysis.ranking import alignment, ranks
+from rewards.analysis.ranking import alignment, alignment_ceiling, ranks
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.run.pooling import PooledRun
 from rewards.core.scoring.scoring import Scores
@@ -110,6 +110,24 @@ class Contender:
     def alignment(self) -> float | None:
         """Kendall's tau-b of returns and outcomes. None without an outcome, or if either is the same throughout."""
         return None if self.outcomes is None else alignment(-self.episode_ranks, self.outcomes[self._ranked])
+
+    @cached_property
+    def alignment_ceiling(self) -> float | None:
+        """The most that `alignment` can be with the ties that there are."""
+        return None if self.outcomes is None else alignment_ceiling(-self.episode_ranks, self.outcomes[self._ranked])
+
+    @cached_property
+    def margins(self) -> dict[str, float | None]:
+        """How far the 95% interval of each policy's mean return reaches to either side. None for one episode."""
+        if self._sets is None or self.scores.run.lines:
+            return {}
+        margins = [margin if np.isfinite(margin) else None for margin in self._sets.margins(self.returns).tolist()]
+        return dict(zip(self._sets.names, margins, strict=True))
+
+    @property
+    def lead_is_in_doubt(self) -> bool:
+        """Whether the episodes can't tell its best-paid policy from every other."""
+        return bool(self._sets and self.margins and not self._sets.has_clear_leader(self.returns))
 
     @cached_property
     def findings(self) -> list[BriefFinding]:

@@ -84,6 +84,8 @@ def _ranking_notes(comparison: Comparison) -> list[Note]:
         found.append(Note("sampled-agreement", text))
     if comparison.sets is None:
         found.append(Note("no-policy", "The run has no policy label, so there are no policies to rank."))
+    if doubtful := [reward for reward in comparison.rewards if reward.lead_is_in_doubt]:
+        found.append(Note("unsettled-lead", f"Under {_called(doubtful)} the lead of the best paid may be chance."))
     if len(comparison.ranked) < 2:
         found.append(Note("one-episode", f"There is one {row} to rank, so there is no alignment or agreement."))
     if constant := [reward for reward in comparison.rewards if reward.is_constant]:

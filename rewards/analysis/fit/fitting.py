@@ -12,7 +12,7 @@ from rewards.analysis.fit.preferences import Names, Preference, differences, pre
 from rewards.analysis.fit.result import Alignment, Fit
 from rewards.analysis.fit.space import Space
 from rewards.analysis.live import live_knobs
-from rewards.analysis.ranking import MOST_COMPARED, alignment, ranks
+from rewards.analysis.ranking import MOST_COMPARED, alignment, alignment_ceiling, ranks
 from rewards.analysis.sampling import some_of
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.formula.arrays import Flags, Floats
@@ -192,6 +192,7 @@ def _alignments(
             return float(held_out.agreement(rows @ scores.coefficients))
         return alignment(scores.returns, outcomes)
 
+    ceiling = None if outcomes is None else alignment_ceiling(after.returns, outcomes)
     if estimate is None:
-        return Alignment(tau(before), tau(after), held_out=None, interval=None)
-    return Alignment(tau(before), tau(after), estimate.value, (estimate.low, estimate.high))
+        return Alignment(tau(before), tau(after), held_out=None, interval=None, ceiling=ceiling)
+    return Alignment(tau(before), tau(after), estimate.value, (estimate.low, estimate.high), ceiling)

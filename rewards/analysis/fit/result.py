@@ -15,6 +15,7 @@ class Alignment:
     after: float | None
     held_out: float | None  # on episodes or pairs that the fit did not see
     interval: tuple[float, float] | None  # 95%, of `held_out`
+    ceiling: float | None = None  # the most that the ties in the outcome and the fitted returns allow
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,7 @@ def html(
         spec_text=constants.blanked_toml(spec) if hides_constants else spec.to_toml(),
         changes=changed,
         scenes=[scene["data"] for scene in scenes],
-        findings=found,
+        audit=found,
         charts=charts,
         replays=list(replay_scenes),
         all_fixed=all(knob["locked"] for knob in mixer["data"]["panel"]["knobs"]),

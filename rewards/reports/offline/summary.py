@@ -11,6 +11,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from rewards.analysis.names import amount, noun, readable, signal_label, term_label
+from rewards.analysis.ranking import alignment_ceiling, perfection
 from rewards.analysis.shares import shares
 from rewards.core.errors import counted, listed
 from rewards.core.formula.tiers import TOLERANCE
@@ -18,6 +19,7 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 from rewards.reports.story import captions
+from rewards.reports.story.findings import WordedAudit
 from rewards.reports.story.model import Reward, Scene, Story
 from rewards.reports.story.subjects import ScoredScene
 from rewards.views.colors import bucket_colors
@@ -33,7 +35,7 @@ class Tile:
     remark: str
 
 
-def tiles(run: Run, spec: Spec, baseline: Spec, story: Story, findings: list[dict[str, str]]) -> list[Tile]:
+def tiles(run: Run, spec: Spec, baseline: Spec, story: Story, audit: WordedAudit) -> list[Tile]:
     """The figures at the top of the report: the average, the winner, agreement or the largest part, and the audit."""
     scored = ScoredScene(
         run, story, Scene(view="parts", reward=Reward.of(spec, run), baseline=Reward.of(baseline, run))
@@ -53,17 +55,21 @@ def tiles(run: Run, spec: Spec, baseline: Spec, story: Story, findings: list[dic
     is_compared = episodes > 1 and not run.lines
     if is_compared:
         average = "" if scored.by is None else " on average"
+        if scored.behaviours and not scored.behaviours.has_clear_leader(scored.scores.returns.to_numpy()):
+            average += ". Its lead may be chance"
         shown.append(tile("Paid most", "{winner}", "earns {return of winner}" + average))
     if is_compared and scored.scores.outcome is not None:
+        most = alignment_ceiling(scored.scores.returns[run.ranked], scored.scores.outcome[run.ranked])
         goal = captions.literal(signal_label(spec, str(spec.model.outcome)))
-        shown.append(tile("Agreement with the goal", "{alignment}", f"1 is perfect. The goal is {goal}"))
+        shown.append(tile("Agreement with the goal", "{alignment}", f"{perfection(most)}. The goal is {goal}"))
     elif scored.focus.terms(scored.scores).max() <= TOLERANCE:
         shown.append(tile("Largest cost", "{top cost}", "No part is a gain on average"))
     else:
         shown.append(tile("Largest gain", "{top gain}", "Largest cost: {top cost}"))
-    severities = Counter(finding["severity"] for finding in findings)
+    severities = Counter(audit.severities)
     counts = " and ".join(counted(count, severity) for severity, count in sorted(severities.items()))
-    return [*shown, Tile("Automatic checks", counted(len(findings), "finding"), counts or "no known fault")]
+    remark = ", and ".join(filter(None, [counts, audit.silenced and f"{audit.silenced:,} silenced"]))
+    return [*shown, Tile("Automatic checks", counted(severities.total(), "finding"), remark or "no known fault")]
 
 
 def breakdown(scores: Scores) -> list[dict[str, Any]]:

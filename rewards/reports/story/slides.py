@@ -132,7 +132,8 @@ def _figure(scored: ScoredScene) -> Payload:
             return comparing.figure(scored), {}
         case "findings":
             per_agent = scored.run.whole if isinstance(scored.run, PooledRun) else scored.run
-            return {"findings": findings.of(per_agent, labelled(spec))}, {}
+            audit = findings.of(per_agent, labelled(spec))
+            return {"findings": audit.cards, "silenced": audit.reasons}, {}
     return {}, {}
 
 

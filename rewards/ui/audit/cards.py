@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from rewards.analysis.audit.engine import Verdict, finding_of, verdicts
-from rewards.analysis.audit.finding import Evidence, Finding, agent_name
+from rewards.analysis.audit import remarks
+from rewards.analysis.audit.engine import Verdict, verdicts
+from rewards.analysis.audit.finding import Evidence, agent_name
+from rewards.analysis.audit.merging import Cause, causes
 from rewards.analysis.audit.section import silencing
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.changes import Change, changes
@@ -14,6 +16,8 @@ from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.ui import acting, session
 from rewards.views import player
+from rewards.views.evidence import sketch
+from rewards.views.evidence.pictures import picture
 from rewards.views.text import markdown
 from rewards.workspace.desk import Desk
 
@@ -22,10 +26,10 @@ MOST_CARDS = 60
 
 @dataclass(frozen=True)
 class Card:
-    """One finding, with the spec after its fix (None if it has no fix) and what that fix changes."""
+    """Findings with one cause, with the spec after their fix (None if there is none) and what that fix changes."""
 
-    verdict: Verdict
-    finding: Finding
+    cause: Cause
+    picture: str | None
     mended: Spec | None
     changes: list[Change]
 
@@ -39,6 +43,7 @@ class Review:
     verdicts: list[Verdict]
     cards: list[Card]
     notes: list[str]
+    distance_from_log: list[str]
 
 
 def review(desk: Desk) -> Review:
@@ -48,9 +53,10 @@ def review(desk: Desk) -> Review:
         with st.spinner("Checking the reward, and trying fixes…"):
             subject = Subject(desk.run, desk.spec)
             found = verdicts(subject)
-            unsilenced = [verdict for verdict in found if not verdict.silenced]
-            cards = [_card(subject, verdict, found) for verdict in unsilenced[:MOST_CARDS]]
-            kept = Review(desk.run, desk.spec, found, cards, subject.notes)
+            cards = [_card(subject, cause) for cause in causes(subject, found, MOST_CARDS)]
+            kept = Review(
+                desk.run, desk.spec, found, cards, remarks.limits(subject), remarks.distance_from_log(subject)
+            )
             st.session_state["audit_review"] = kept
     return kept
 
@@ -59,12 +65,20 @@ def summary(desk: Desk, review: Review) -> None:
     """Show the count of findings, the audit's limits, and an offer to take back the page's last edit."""
     severities = [verdict.rule.severity for verdict in review.verdicts if not verdict.silenced]
     counts = [counted(severities.count(level), level) for level in ("error", "warning") if level in severities]
-    title = f"This reward has {' and '.join(counts)}" if counts else "The audit finds nothing wrong with this reward"
+    silenced = counted(len(review.verdicts) - len(severities), "finding")
+    if counts:
+        title = f"This reward has {' and '.join(counts)}"
+        title += f", and {silenced} silenced" if len(review.verdicts) > len(severities) else ""
+    elif review.verdicts:
+        title = f"This reward has {silenced} silenced, and no others"
+    else:
+        title = "The audit finds nothing wrong with this reward"
     st.subheader(title, anchor=False)
     limits = ["It sees only the behaviour recorded in this run.", *review.notes]
     if len(severities) > MOST_CARDS:
         limits.append(f"The first {MOST_CARDS} are shown.")
     st.caption(markdown(" ".join(limits)))
+    st.caption(markdown(" ".join(review.distance_from_log)))
     # The slot is always there, so that the cards below keep their place.
     with st.container(horizontal=True, vertical_alignment="center"):
         setting_after_edit, confirmation = st.session_state.get("audit_done", (None, ""))
@@ -74,12 +88,14 @@ def summary(desk: Desk, review: Review) -> None:
 
 
 def show(desk: Desk, review: Review) -> None:
-    """Show each card: the finding on the left, and what can be done about it on the right."""
+    """Show each card: the finding on the left, a picture of it, and what can be done about it on the right."""
     for index, card in enumerate(review.cards):
         with st.container(border=True, key=f"finding_{index}"):
-            left, right = st.columns([5, 2], gap="medium")
+            left, middle, right = st.columns([11, 5, 5], gap="medium")
             with left:
                 _show_finding(desk, card, index)
+            if card.picture:
+                middle.image(card.picture, width=sketch.WIDTH)
             with right:
                 _show_remedies(desk, card, index)
 
@@ -90,18 +106,20 @@ def edit(desk: Desk, spec: Spec, confirmation: str) -> None:
     st.session_state["audit_done"] = desk.setting, confirmation
 
 
-def _card(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Card:
-    finding = finding_of(subject, verdict, found)
-    mended = finding.fix.apply(subject.spec) if finding.fix else None
-    return Card(verdict, finding, mended, changes(subject.spec, mended) if mended else [])
+def _card(subject: Subject, cause: Cause) -> Card:
+    mended = cause.fix.apply(subject.spec) if cause.fix else None
+    return Card(cause, picture(subject, cause), mended, changes(subject.spec, mended) if mended else [])
 
 
 def _show_finding(desk: Desk, card: Card, index: int) -> None:
-    finding = card.finding
+    finding, rules = card.cause.findings[0], dict.fromkeys(verdict.rule for verdict in card.cause.verdicts)
+    title, ids = next(iter(rules)).title, ", ".join(rule.id for rule in rules)
     badge = ":red-badge[:material/error: Error]" if finding.severity == "error" else ":orange-badge[Warning]"
     with st.container(gap="xsmall"):
-        st.markdown(f"{badge} **{markdown(card.verdict.rule.title)}** &nbsp;:gray[:small[{markdown(finding.rule)}]]")
+        st.markdown(f"{badge} **{markdown(title)}** &nbsp;:gray[:small[{markdown(ids)}]]")
         st.markdown(markdown(finding.message))
+        if others := card.cause.findings[1:]:
+            st.caption("The same cause, and the same fix: " + markdown(" ".join(other.message for other in others)))
         if finding.evidence and desk.run.has_steps:
             with st.container(horizontal=True, gap="small"):
                 for number, evidence in enumerate(finding.evidence):
@@ -130,7 +148,7 @@ def _show_remedies(desk: Desk, card: Card, index: int) -> None:
         for change in card.changes:
             before = "  \n" if len(change.before) > 20 else f":gray[{markdown(change.before)}] → "
             st.markdown(f"{markdown(change.what)}: {before}**{markdown(change.after)}**")
-        try_fit = card.verdict.rule.fit_may_mend and bool(card.finding.terms)
+        try_fit = card.cause.verdicts[0].rule.fit_may_mend and bool(card.cause.findings[0].terms)
         if not card.mended:
             st.caption("No simple change mends this. Fit tries all the weights." if try_fit else "No knob mends this.")
         with st.container(horizontal=True, gap="xsmall"):
@@ -145,7 +163,7 @@ def _show_remedies(desk: Desk, card: Card, index: int) -> None:
 
 def _silence_menu(desk: Desk, card: Card, index: int) -> None:
     # Keys of the finding's own, so that an open menu and its reason never pass to another finding.
-    finding = card.finding.rule, card.verdict.flaw.about, card.finding.terms
+    finding = [(verdict.rule.id, verdict.flaw.about, verdict.flaw.terms) for verdict in card.cause.verdicts]
     key = f"silence_{index}_{hash(repr(finding)):x}"
     with st.popover("Silence", key=key), st.form(f"{key}_form", border=False, width=340):
         st.text_input("Why is this acceptable?", key=f"{key}_why", max_chars=300)
@@ -156,8 +174,10 @@ def _silence_menu(desk: Desk, card: Card, index: int) -> None:
 
 
 def _silence(desk: Desk, card: Card, reason_key: str) -> None:
-    spec = silencing(desk.spec, card.verdict, st.session_state[reason_key])
-    edit(desk, spec, f"Silenced: {card.verdict.rule.title}.")
+    spec = desk.spec
+    for verdict in card.cause.verdicts:
+        spec = silencing(spec, verdict, st.session_state[reason_key])
+    edit(desk, spec, f"Silenced: {card.cause.verdicts[0].rule.title}.")
 
 
 def _replay(desk: Desk, evidence: Evidence) -> None:

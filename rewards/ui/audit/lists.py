@@ -1,9 +1,13 @@
 """Below the findings: what the spec expects, what it silences, and what was checked."""
 
+import re
+
 import streamlit as st
 
 from rewards.analysis.audit.engine import RULES
-from rewards.analysis.audit.section import expecting, heeding
+from rewards.analysis.audit.rules.expectations import is_settled
+from rewards.analysis.audit.section import expecting, heeding, requiring
+from rewards.analysis.audit.subject import Subject
 from rewards.core.spec.schema import Ignored
 from rewards.ui import acting
 from rewards.ui.audit.cards import Review, edit
@@ -12,17 +16,22 @@ from rewards.workspace.desk import Desk
 
 
 def expectations(desk: Desk, review: Review) -> None:
-    """List the orders of policies that the spec expects and whether each holds, with a form to add one."""
-    st.subheader("What should this reward prefer?", anchor=False)
-    if desk.run.row_kind == "iteration":
-        st.caption("An order of policies needs episodes, so none is checked on training iterations.")
-        return
-    st.caption("State an order of policies. If a change breaks it, that is an error, here and in `rewards audit`.")
-    lines = desk.spec.model.audit.expect
+    """List what the spec expects and requires, and whether each line holds, with a form to add one."""
+    st.subheader("What must hold?", anchor=False)
+    st.caption(
+        "State an order of policies, or a condition such as `alignment > 0.5`, `share(TERM) < 0.5` or `matches_log`. "
+        "If a change breaks it, that is an error, here and in `rewards audit`."
+    )
+    audit = desk.spec.model.audit
     broken = {verdict.flaw.about for verdict in review.verdicts if verdict.rule.on_lines}
-    for index, line in enumerate(lines):
+    for index, line in enumerate([*audit.expect, *audit.require]):
+        badge = ":red-badge[Fails]" if line in broken else ":green-badge[Holds]"
+        if line in audit.expect and desk.run.row_kind == "iteration":
+            badge = ":gray-badge[Needs episodes]"
+        elif line in audit.expect and line not in broken and not is_settled(Subject(desk.run, desk.spec), line):
+            badge = ":orange-badge[Holds, perhaps by chance]"
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"{':red-badge[Fails]' if line in broken else ':green-badge[Holds]'} {markdown(line)}")
+            st.markdown(f"{badge} {markdown(line)}")
             acting.button("Remove", _unexpect, desk, line, key=f"unexpect_{index}", about=line, type="tertiary")
     policies = desk.run.episodes["policy"].unique()[:2] if "policy" in desk.run.labels else []
     example = " > ".join(policies) if len(policies) == 2 else "success > idle > crash"
@@ -66,11 +75,17 @@ def checked(review: Review) -> None:
 
 
 def _expect(desk: Desk) -> None:
-    desk.edit(expecting(desk.spec, [*desk.spec.model.audit.expect, st.session_state["audit_expect"].strip()]))
+    line, audit = st.session_state["audit_expect"].strip(), desk.spec.model.audit
+    if re.search(r"\b(alignment|matches_log)\b|\bshare\(", line):
+        desk.edit(requiring(desk.spec, [*audit.require, line]))
+    else:
+        desk.edit(expecting(desk.spec, [*audit.expect, line]))
 
 
 def _unexpect(desk: Desk, line: str) -> None:
-    desk.edit(expecting(desk.spec, [other for other in desk.spec.model.audit.expect if other != line]))
+    audit = desk.spec.model.audit
+    spec = expecting(desk.spec, [other for other in audit.expect if other != line])
+    desk.edit(requiring(spec, [other for other in audit.require if other != line]))
 
 
 def _restore(desk: Desk, entries: list[Ignored]) -> None:

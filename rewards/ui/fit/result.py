@@ -5,7 +5,8 @@ Each section takes what `propose` gives: a `Proposal`, or the sentence that says
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from hashlib import sha256
 
 import pandas as pd
 import streamlit as st
@@ -13,9 +14,11 @@ import streamlit as st
 from rewards.analysis.fit import Fit, fit
 from rewards.analysis.fit.fitting import outcome_values
 from rewards.analysis.names import number, readable, signal_label
+from rewards.analysis.ranking import perfection
 from rewards.analysis.sensitivity import policies
 from rewards.core.errors import RewardError, counted
 from rewards.core.scoring.scoring import Scores, score
+from rewards.core.spec.spec import Spec
 from rewards.ui import acting
 from rewards.ui.cards import chart
 from rewards.ui.fit.preferences import Request, describe, knob_names
@@ -24,6 +27,7 @@ from rewards.views.text import markdown, sentence
 from rewards.workspace.desk import Desk
 
 _MOST_POLICIES_CHARTED = 30
+_UNFITTED = "unfitted"  # the view's key for the reward from which the first accepted fit started
 _ALIGNMENT = "Kendall's tau-b: 1 if every pair is in the wanted order, 0 for chance, −1 if all are reversed."
 _HELD_OUT = (
     "On what the fit did not see, by five-fold cross-validation. "
@@ -65,7 +69,7 @@ def propose(scores: Scores, request: Request) -> Proposal | str:
     return proposal
 
 
-def alignment(proposal: Proposal | str) -> None:
+def alignment(desk: Desk, proposal: Proposal | str) -> None:
     """Show the alignment before the fit, after it, and on data that it did not see."""
     st.subheader("Does the fit rank better?", anchor=False)
     if isinstance(proposal, str):
@@ -74,10 +78,12 @@ def alignment(proposal: Proposal | str) -> None:
     aligned = proposal.found.alignment
     against = describe(proposal.request, proposal.before.spec)
     interval = None
+    if aligned.held_out is not None and _starts_from_a_fit(desk, proposal):
+        aligned, interval = replace(aligned, held_out=None, interval=None), "The start was fitted on these"
     if aligned.interval:
         low, high = aligned.interval
         interval = f"95%: {_two_decimals(low)} to {_two_decimals(high)}"
-    st.caption(markdown(f"Alignment with {against}, from −1 to 1."), help=_ALIGNMENT)
+    st.caption(markdown(f"Alignment with {against}. {perfection(aligned.ceiling)}."), help=_ALIGNMENT)
     before, after, held_out = st.columns([1, 1, 1.7], gap="xsmall")
     before.metric("Before", _two_decimals(aligned.before))
     after.metric("After", _two_decimals(aligned.after))
@@ -147,7 +153,22 @@ def _change_heading(desk: Desk, proposal: Proposal) -> None:
         acting.button("Put back", desk.edit, proposal.before.spec, about=proposal.before.spec, saw=lambda: desk.spec)
     else:
         st.subheader(f"{knobs} to change", anchor=False)
-        acting.button("Accept", desk.edit, found.spec, about=found.spec, saw=lambda: desk.spec, type="primary")
+        acting.button("Accept", _accept, desk, proposal, about=found.spec, saw=lambda: desk.spec, type="primary")
+
+
+def _accept(desk: Desk, proposal: Proposal) -> None:
+    desk.edit(proposal.found.spec)
+    desk.view_of("fit").setdefault(_UNFITTED, [_digest(proposal.before.spec)])
+
+
+def _starts_from_a_fit(desk: Desk, proposal: Proposal) -> bool:
+    """Once a fit on this run is accepted, any reward but the one before it and the original may have seen the run."""
+    start, unfitted = proposal.before.spec, desk.view_of("fit").get(_UNFITTED)
+    return bool(unfitted) and unfitted != [_digest(start)] and start != desk.run.own_spec
+
+
+def _digest(spec: Spec) -> str:
+    return sha256(spec.to_toml().encode()).hexdigest()[:8]
 
 
 def _change_table(found: Fit) -> None:

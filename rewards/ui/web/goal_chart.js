@@ -13,7 +13,7 @@ import {
 } from "./axes.js";
 import { Chart } from "./chart.js";
 import { amount, clamp, h, plural, range, setOptions, setText, svg, swatch, whole } from "./dom.js";
-import { alignment } from "./ranking.js";
+import { alignment, alignmentCeiling } from "./ranking.js";
 
 // Not the buckets' colours, and each with a shape of its own.
 const GROUP_COLORS = [
@@ -60,12 +60,14 @@ export class GoalChart extends Chart {
   scatter({ bulk, returns, outcomeLabel }, { left, right, top, bottom }, span) {
     const now = (this.alignment = alignment(returns, bulk.outcome));
     const sample = bulk.ids.length < bulk.total ? `, on a sample of ${whole(bulk.ids.length)}` : "";
+    const most = alignmentCeiling(returns, bulk.outcome) ?? 1;
+    const perfect = most >= 0.995 ? "1 is perfect" : `Ties allow at most ${twoPlaces(most)}`;
     if (bulk.total < 2) setText(this.finding, "Alignment needs two episodes or more.");
     else
       this.finding.replaceChildren(
         "Alignment ",
         h("b", null, twoPlaces(now)),
-        ` now, ${twoPlaces(this.baseAlignment)} at the baseline${sample}. 1 is perfect.`,
+        ` now, ${twoPlaces(this.baseAlignment)} at the baseline${sample}. ${perfect}.`,
       );
     const x = linear(padded(extent(bulk.outcome)), [left, right]);
     const y = linear(span, [bottom, top]);

@@ -2,7 +2,7 @@
 import { SteadyRange, bottomAxis, extent, label, linear, mark, markKey, padded, shortened, stack } from "./axes.js";
 import { Chart } from "./chart.js";
 import { amount, clamp, plural, range, setOptions, setText, svg, swatch, whole } from "./dom.js";
-import { TOLERANCE, bestFirst } from "./ranking.js";
+import { TOLERANCE, bestFirst, margins } from "./ranking.js";
 
 const LEGEND_BUCKETS = 11;
 const NARROW = 400; // a phone has no room for the column of outcomes
@@ -30,9 +30,11 @@ export class PaidChart extends Chart {
     if (skipped)
       order = [...order.slice(0, Math.ceil((most - 1) / 2)), null, ...order.slice(-Math.floor((most - 1) / 2))];
     const width = bulk.baseColors.length;
+    const margin = grouped ? margins(bulk, returns) : [];
     const bar = (index) => ({
       name: grouped ? bulk.groups[index].label : this.describe(index),
       total: totals[index],
+      margin: margin[index],
       parts: this.store.byBucket(matrix, index, coefficients),
       base: base.subarray(index * width, (index + 1) * width),
       outcome: outcome[index],
@@ -40,6 +42,9 @@ export class PaidChart extends Chart {
     });
     this.named = (index) => (grouped ? bulk.groups[index].label : this.describe(index));
     this.outcomes = outcome;
+    const [first, ...others] = bestFirst(totals);
+    const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
+    this.rivals = grouped ? others.filter((it) => !isBehind(it)) : [];
     this.leaders = range(totals.length).filter((it) => totals[order[0]] - totals[it] <= TOLERANCE);
     return order.map((index) => (index === null ? { name: `${whole(skipped + 1)} more`, gap: true } : bar(index)));
   }
@@ -79,7 +84,17 @@ export class PaidChart extends Chart {
     );
     const right = this.width - (outcomeLabel ? 190 : 70);
     const ends = real.flatMap((bar) => [bar.baseTotal, ...stack(bar.parts).flat(), ...stack(bar.base ?? []).flat()]);
-    const x = linear(this.span.next(padded(extent([0], ends), 0.03), this.store.held), [left, right]);
+    // A few episodes can give an interval so wide that it would squash the bars. It then runs off the chart.
+    const [least, greatest] = extent([0], ends);
+    const reaches = real
+      .filter((bar) => bar.margin < (greatest - least) / 2)
+      .flatMap((bar) => [bar.total - bar.margin, bar.total + bar.margin]);
+    const x = linear(this.span.next(padded(extent([least, greatest], reaches), 0.03), this.store.held), [left, right]);
+    const whisker = ({ total, margin }, y) => {
+      const [from, to] = [x(total - margin), x(total + margin)];
+      const caps = [from, to].filter((at) => at >= left && at <= right).map((at) => `M${at} ${y - 3}v6`);
+      return `M${Math.max(from, left)} ${y}H${Math.min(to, right)}${caps.join("")}`;
+    };
     const pitch = (this.pitch = Math.min(46, (bottom - top) / bars.length));
     this.top = top;
     const thick = Math.min(22, pitch * 0.56);
@@ -103,6 +118,7 @@ export class PaidChart extends Chart {
       boxes(bar.parts, colors, y - thick / 2, thick, "part");
       return [
         name,
+        bar.margin > 0 && svg("path", { class: "whisker", d: whisker(bar, y) }),
         changed && mark("diamond", x(bar.baseTotal), y, 4.4, { class: "was" }),
         mark("diamond", x(bar.total), y, 4.4, { class: "net" }),
         label(right + 62, y + 4, amount(bar.total), { class: bar.detail ? "tick" : "value", ...end }),
@@ -113,7 +129,7 @@ export class PaidChart extends Chart {
     this.setLegend(JSON.stringify([buckets.map((it) => [it.label, it.color]), measure]), () => [
       ...buckets.slice(0, LEGEND_BUCKETS).map((it) => [swatch(it.color), it.label]),
       ...(buckets.length > LEGEND_BUCKETS ? [[null, `and ${buckets.length - LEGEND_BUCKETS} more: hover a bar`]] : []),
-      [markKey("diamond", { class: "net" }), measure],
+      [markKey("diamond", { class: "net" }), data.by === "episode" ? measure : "Mean, 95% interval"],
       [markKey("diamond", { class: "was" }), "Baseline"],
     ]);
     return [
@@ -144,7 +160,13 @@ export class PaidChart extends Chart {
     if (count > 3) names.push(`${whole(count - 2)} more`);
     const lead =
       count > 1 ? `${names.slice(0, -1).join(", ")} and ${names.at(-1)} tie for first` : `${best.name} is paid most`;
-    setText(this.finding, `${lead}${misses ? `, but ${this.named(wanted)} has the best outcome` : ""}.${sample}`);
+    const others = this.rivals.length > 1 ? ` and ${whole(this.rivals.length - 1)} more` : "";
+    const doubt =
+      count === 1 && this.rivals.length ? ` Its lead over ${this.named(this.rivals[0])}${others} may be chance.` : "";
+    setText(
+      this.finding,
+      `${lead}${misses ? `, but ${this.named(wanted)} has the best outcome` : ""}.${doubt}${sample}`,
+    );
   }
 
   find(_, y) {
@@ -158,6 +180,9 @@ export class PaidChart extends Chart {
     const rows = [
       ...parts.slice(0, 10).map((at) => [buckets[at].label, amount(bar.parts[at]), buckets[at].color]),
       [bar.detail ? "Now" : "Return", amount(bar.total)],
+      ...(bar.margin > 0
+        ? [["95% interval", `${amount(bar.total - bar.margin)} to ${amount(bar.total + bar.margin)}`]]
+        : []),
       ["Baseline", amount(bar.baseTotal)],
     ];
     if (bar.group === undefined) return { title: bar.name, rows, episode: bar.episode };

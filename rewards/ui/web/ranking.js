@@ -41,6 +41,31 @@ function tiedPairs(keys) {
   return pairs;
 }
 
+/** The most that `alignment` can be with as many ties as each side has; null when one side is all ties. */
+export function alignmentCeiling(returns, outcomes) {
+  const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
+  const isWhole = outcomes.every(Number.isFinite);
+  const untied = [returns, outcomes].map((values) =>
+    ranksOf(isWhole ? values : known(values)).reduce((pairs, rank) => pairs + rank - 1, 0),
+  );
+  return Math.min(...untied) ? Math.sqrt(Math.min(...untied) / Math.max(...untied)) : null;
+}
+
+/** Half the width of the 95% interval of each group's mean return. The spread is that of the charted episodes. */
+export function margins({ groups, group, student }, returns) {
+  const [counts, sums, squares] = [0, 0, 0].map(() => new Float64Array(groups.length));
+  returns.forEach((value, index) => {
+    counts[group[index]] += 1;
+    sums[group[index]] += value;
+  });
+  returns.forEach(
+    (value, index) => (squares[group[index]] += (value - sums[group[index]] / counts[group[index]]) ** 2),
+  );
+  return squares.map((sum, at) =>
+    counts[at] ? student[at] * Math.sqrt(sum / (counts[at] - 1) / groups[at].count) : NaN,
+  );
+}
+
 /** Kendall's tau-b over the episodes that have an outcome, in n log n; null when one side is all ties. */
 export function alignment(returns, outcomes) {
   const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));

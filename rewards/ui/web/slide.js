@@ -79,13 +79,14 @@ export class Slide {
     this.draw();
   }
 
-  listed({ changes, findings }) {
+  listed({ changes, findings, silenced = [] }) {
     const change = ({ what, before, after }) =>
       h("li", null, h("span", null, what), h("b", null, `${before} → ${after}`));
     const finding = ({ severity, title, message }) =>
       h("li", { class: `found ${severity}` }, h("b", null, title), h("span", null, message));
     if (!findings) return shortList(changes ?? [], change);
-    return findings.length ? shortList(findings, finding) : [h("li", { class: "found" }, "The checks found nothing.")];
+    const remarks = findings.length || silenced.length ? silenced : ["The checks found nothing."];
+    return [...shortList(findings, finding), ...remarks.map((remark) => h("li", { class: "found" }, remark))];
   }
 
   draw() {

@@ -38,6 +38,7 @@ def _overview(comparison: Comparison) -> list[_Row]:
     return [
         ["last return" if comparison.run.lines else "mean return", *(_amount(reward.mean) for reward in rewards)],
         ["alignment", *(_tau(reward.alignment) for reward in rewards)],
+        ["most that ties allow", *(_tau(reward.alignment_ceiling) for reward in rewards)],
         ["errors", *(str(reward.errors) for reward in rewards)],
         ["warnings", *(str(reward.warnings) for reward in rewards)],
     ]

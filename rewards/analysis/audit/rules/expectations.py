@@ -12,6 +12,7 @@ import pandas as pd
 from rewards.analysis.audit.finding import Flaw
 from rewards.analysis.audit.rules.leads import contrast, reasons_for_lead, reweighted
 from rewards.analysis.audit.subject import Subject
+from rewards.analysis.label_sets import LabelSets
 from rewards.analysis.names import amount, readable
 from rewards.core.errors import suggest
 from rewards.core.formula.arrays import Ints
@@ -47,6 +48,17 @@ def broken_expectation(subject: Subject) -> Iterator[Flaw]:
             remedies=partial(reweighted, subject, reasons, against),
             about=line,
         )
+
+
+def is_settled(subject: Subject, line: str) -> bool:
+    """Whether the episodes tell each policy of an expectation from the next. Single episodes need no telling."""
+    names = expected_order(line)
+    labels = _labels_with(subject.run, names)
+    codes = np.full(len(labels), len(names))
+    for code, name in enumerate(names):
+        codes[_finished_if_any(subject, np.flatnonzero(labels == _as_logged(name, labels)))] = code
+    sets = LabelSets(names, codes, np.bincount(codes, minlength=len(names))[: len(names)])
+    return sets.sizes.max() == 1 or all(sets.is_settled(subject.returns, *pair) for pair in pairwise(range(len(names))))
 
 
 def _unknown_policy(line: str, name: str, labels: pd.Index[str]) -> Flaw:

@@ -1546,6 +1546,14 @@ function tiedPairs(keys) {
   for (let at = 1; at < sorted.length; at++) pairs += run = sorted[at] === sorted[at - 1] ? run + 1 : 0;
   return pairs;
 }
+function alignmentCeiling(returns, outcomes) {
+  const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
+  const isWhole = outcomes.every(Number.isFinite);
+  const untied = [returns, outcomes].map(
+    (values) => ranksOf(isWhole ? values : known(values)).reduce((pairs, rank) => pairs + rank - 1, 0)
+  );
+  return Math.min(...untied) ? Math.sqrt(Math.min(...untied) / Math.max(...untied)) : null;
+}
 function alignment(returns, outcomes) {
   const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
   const [x, y] = [returns, outcomes].map((values) => ranksOf(outcomes.every(Number.isFinite) ? values : known(values)));
@@ -3167,12 +3175,14 @@ var GoalChart = class extends Chart {
   scatter({ bulk, returns, outcomeLabel }, { left, right, top, bottom }, span) {
     const now = this.alignment = alignment(returns, bulk.outcome);
     const sample = bulk.ids.length < bulk.total ? `, on a sample of ${whole(bulk.ids.length)}` : "";
+    const most = alignmentCeiling(returns, bulk.outcome) ?? 1;
+    const perfect = most >= 0.995 ? "1 is perfect" : `Ties allow at most ${twoPlaces(most)}`;
     if (bulk.total < 2) setText(this.finding, "Alignment needs two episodes or more.");
     else
       this.finding.replaceChildren(
         "Alignment ",
         h("b", null, twoPlaces(now)),
-        ` now, ${twoPlaces(this.baseAlignment)} at the baseline${sample}. 1 is perfect.`
+        ` now, ${twoPlaces(this.baseAlignment)} at the baseline${sample}. ${perfect}.`
       );
     const x = linear(padded(extent(bulk.outcome)), [left, right]);
     const y = linear(span, [bottom, top]);
@@ -3535,11 +3545,12 @@ var Slide = class {
     if (!this.store.held) this.listing.replaceChildren(...this.listed(data.figure));
     this.draw();
   }
-  listed({ changes, findings }) {
+  listed({ changes, findings, silenced = [] }) {
     const change = ({ what, before, after }) => h("li", null, h("span", null, what), h("b", null, `${before} \u2192 ${after}`));
     const finding = ({ severity, title, message }) => h("li", { class: `found ${severity}` }, h("b", null, title), h("span", null, message));
     if (!findings) return shortList(changes ?? [], change);
-    return findings.length ? shortList(findings, finding) : [h("li", { class: "found" }, "The checks found nothing.")];
+    const remarks = findings.length || silenced.length ? silenced : ["The checks found nothing."];
+    return [...shortList(findings, finding), ...remarks.map((remark) => h("li", { class: "found" }, remark))];
   }
   draw() {
     const { data, store, chart } = this;

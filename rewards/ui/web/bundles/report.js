@@ -315,6 +315,27 @@ function tiedPairs(keys) {
   for (let at = 1; at < sorted.length; at++) pairs += run = sorted[at] === sorted[at - 1] ? run + 1 : 0;
   return pairs;
 }
+function alignmentCeiling(returns, outcomes) {
+  const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
+  const isWhole = outcomes.every(Number.isFinite);
+  const untied = [returns, outcomes].map(
+    (values) => ranksOf(isWhole ? values : known(values)).reduce((pairs, rank) => pairs + rank - 1, 0)
+  );
+  return Math.min(...untied) ? Math.sqrt(Math.min(...untied) / Math.max(...untied)) : null;
+}
+function margins({ groups, group, student }, returns) {
+  const [counts, sums, squares] = [0, 0, 0].map(() => new Float64Array(groups.length));
+  returns.forEach((value, index) => {
+    counts[group[index]] += 1;
+    sums[group[index]] += value;
+  });
+  returns.forEach(
+    (value, index) => squares[group[index]] += (value - sums[group[index]] / counts[group[index]]) ** 2
+  );
+  return squares.map(
+    (sum2, at) => counts[at] ? student[at] * Math.sqrt(sum2 / (counts[at] - 1) / groups[at].count) : NaN
+  );
+}
 function alignment(returns, outcomes) {
   const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
   const [x, y] = [returns, outcomes].map((values) => ranksOf(outcomes.every(Number.isFinite) ? values : known(values)));
@@ -585,12 +606,14 @@ var GoalChart = class extends Chart {
   scatter({ bulk, returns, outcomeLabel }, { left, right, top, bottom }, span) {
     const now = this.alignment = alignment(returns, bulk.outcome);
     const sample = bulk.ids.length < bulk.total ? `, on a sample of ${whole(bulk.ids.length)}` : "";
+    const most = alignmentCeiling(returns, bulk.outcome) ?? 1;
+    const perfect = most >= 0.995 ? "1 is perfect" : `Ties allow at most ${twoPlaces(most)}`;
     if (bulk.total < 2) setText(this.finding, "Alignment needs two episodes or more.");
     else
       this.finding.replaceChildren(
         "Alignment ",
         h("b", null, twoPlaces(now)),
-        ` now, ${twoPlaces(this.baseAlignment)} at the baseline${sample}. 1 is perfect.`
+        ` now, ${twoPlaces(this.baseAlignment)} at the baseline${sample}. ${perfect}.`
       );
     const x = linear(padded(extent(bulk.outcome)), [left, right]);
     const y = linear(span, [bottom, top]);
@@ -950,9 +973,11 @@ var PaidChart = class extends Chart {
     if (skipped)
       order = [...order.slice(0, Math.ceil((most - 1) / 2)), null, ...order.slice(-Math.floor((most - 1) / 2))];
     const width = bulk.baseColors.length;
+    const margin = grouped2 ? margins(bulk, returns) : [];
     const bar = (index) => ({
       name: grouped2 ? bulk.groups[index].label : this.describe(index),
       total: totals[index],
+      margin: margin[index],
       parts: this.store.byBucket(matrix, index, coefficients),
       base: base.subarray(index * width, (index + 1) * width),
       outcome: outcome[index],
@@ -960,6 +985,9 @@ var PaidChart = class extends Chart {
     });
     this.named = (index) => grouped2 ? bulk.groups[index].label : this.describe(index);
     this.outcomes = outcome;
+    const [first, ...others] = bestFirst(totals);
+    const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
+    this.rivals = grouped2 ? others.filter((it) => !isBehind(it)) : [];
     this.leaders = range(totals.length).filter((it) => totals[order[0]] - totals[it] <= TOLERANCE);
     return order.map((index) => index === null ? { name: `${whole(skipped + 1)} more`, gap: true } : bar(index));
   }
@@ -997,6 +1025,8 @@ var PaidChart = class extends Chart {
     const right = this.width - (outcomeLabel ? 190 : 70);
     const ends = real.flatMap((bar) => [bar.baseTotal, ...stack(bar.parts).flat(), ...stack(bar.base ?? []).flat()]);
     const x = linear(this.span.next(padded(extent([0], ends), 0.03), this.store.held), [left, right]);
+    const within = (value) => clamp(x(value), left, right).toFixed(1);
+    const whisker = ({ total, margin }, y) => `M${within(total - margin)} ${y - 3}v6m0 -3H${within(total + margin)}m0 -3v6`;
     const pitch = this.pitch = Math.min(46, (bottom - top) / bars.length);
     this.top = top;
     const thick = Math.min(22, pitch * 0.56);
@@ -1018,6 +1048,7 @@ var PaidChart = class extends Chart {
       boxes(bar.parts, colors, y - thick / 2, thick, "part");
       return [
         name,
+        bar.margin > 0 && svg("path", { class: "interval", d: whisker(bar, y) }),
         changed && mark("diamond", x(bar.baseTotal), y, 4.4, { class: "was" }),
         mark("diamond", x(bar.total), y, 4.4, { class: "net" }),
         label(right + 62, y + 4, amount(bar.total), { class: bar.detail ? "tick" : "value", ...end }),
@@ -1028,7 +1059,7 @@ var PaidChart = class extends Chart {
     this.setLegend(JSON.stringify([buckets.map((it) => [it.label, it.color]), measure]), () => [
       ...buckets.slice(0, LEGEND_BUCKETS).map((it) => [swatch(it.color), it.label]),
       ...buckets.length > LEGEND_BUCKETS ? [[null, `and ${buckets.length - LEGEND_BUCKETS} more: hover a bar`]] : [],
-      [markKey("diamond", { class: "net" }), measure],
+      [markKey("diamond", { class: "net" }), data.by === "episode" ? measure : "Mean, 95% interval"],
       [markKey("diamond", { class: "was" }), "Baseline"]
     ]);
     return [
@@ -1053,7 +1084,12 @@ var PaidChart = class extends Chart {
     const names = this.leaders.slice(0, count > 3 ? 2 : 3).map(this.named);
     if (count > 3) names.push(`${whole(count - 2)} more`);
     const lead = count > 1 ? `${names.slice(0, -1).join(", ")} and ${names.at(-1)} tie for first` : `${best.name} is paid most`;
-    setText(this.finding, `${lead}${misses ? `, but ${this.named(wanted)} has the best outcome` : ""}.${sample}`);
+    const others = this.rivals.length > 1 ? ` and ${whole(this.rivals.length - 1)} more` : "";
+    const doubt = count === 1 && this.rivals.length ? ` Its lead over ${this.named(this.rivals[0])}${others} may be chance.` : "";
+    setText(
+      this.finding,
+      `${lead}${misses ? `, but ${this.named(wanted)} has the best outcome` : ""}.${doubt}${sample}`
+    );
   }
   find(_, y) {
     const bar = this.rows[Math.floor((y - this.top) / this.pitch)];
@@ -1066,6 +1102,7 @@ var PaidChart = class extends Chart {
     const rows = [
       ...parts.slice(0, 10).map((at) => [buckets[at].label, amount(bar.parts[at]), buckets[at].color]),
       [bar.detail ? "Now" : "Return", amount(bar.total)],
+      ...bar.margin > 0 ? [["95% interval", `${amount(bar.total - bar.margin)} to ${amount(bar.total + bar.margin)}`]] : [],
       ["Baseline", amount(bar.baseTotal)]
     ];
     if (bar.group === void 0) return { title: bar.name, rows, episode: bar.episode };
@@ -3949,11 +3986,12 @@ var Slide = class {
     if (!this.store.held) this.listing.replaceChildren(...this.listed(data.figure));
     this.draw();
   }
-  listed({ changes, findings }) {
+  listed({ changes, findings, silenced = [] }) {
     const change = ({ what, before, after }) => h("li", null, h("span", null, what), h("b", null, `${before} \u2192 ${after}`));
     const finding = ({ severity, title, message }) => h("li", { class: `found ${severity}` }, h("b", null, title), h("span", null, message));
     if (!findings) return shortList(changes ?? [], change);
-    return findings.length ? shortList(findings, finding) : [h("li", { class: "found" }, "The checks found nothing.")];
+    const remarks = findings.length || silenced.length ? silenced : ["The checks found nothing."];
+    return [...shortList(findings, finding), ...remarks.map((remark) => h("li", { class: "found" }, remark))];
   }
   draw() {
     const { data, store, chart } = this;
