@@ -1024,9 +1024,14 @@ var PaidChart = class extends Chart {
     );
     const right = this.width - (outcomeLabel ? 190 : 70);
     const ends = real.flatMap((bar) => [bar.baseTotal, ...stack(bar.parts).flat(), ...stack(bar.base ?? []).flat()]);
-    const x = linear(this.span.next(padded(extent([0], ends), 0.03), this.store.held), [left, right]);
-    const within = (value) => clamp(x(value), left, right).toFixed(1);
-    const whisker = ({ total, margin }, y) => `M${within(total - margin)} ${y - 3}v6m0 -3H${within(total + margin)}m0 -3v6`;
+    const [least, greatest] = extent([0], ends);
+    const reaches = real.filter((bar) => bar.margin < (greatest - least) / 2).flatMap((bar) => [bar.total - bar.margin, bar.total + bar.margin]);
+    const x = linear(this.span.next(padded(extent([least, greatest], reaches), 0.03), this.store.held), [left, right]);
+    const whisker = ({ total, margin }, y) => {
+      const [from, to] = [x(total - margin), x(total + margin)];
+      const caps = [from, to].filter((at) => at >= left && at <= right).map((at) => `M${at} ${y - 3}v6`);
+      return `M${Math.max(from, left)} ${y}H${Math.min(to, right)}${caps.join("")}`;
+    };
     const pitch = this.pitch = Math.min(46, (bottom - top) / bars.length);
     this.top = top;
     const thick = Math.min(22, pitch * 0.56);
@@ -1048,7 +1053,7 @@ var PaidChart = class extends Chart {
       boxes(bar.parts, colors, y - thick / 2, thick, "part");
       return [
         name,
-        bar.margin > 0 && svg("path", { class: "interval", d: whisker(bar, y) }),
+        bar.margin > 0 && svg("path", { class: "whisker", d: whisker(bar, y) }),
         changed && mark("diamond", x(bar.baseTotal), y, 4.4, { class: "was" }),
         mark("diamond", x(bar.total), y, 4.4, { class: "net" }),
         label(right + 62, y + 4, amount(bar.total), { class: bar.detail ? "tick" : "value", ...end }),
