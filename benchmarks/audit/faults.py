@@ -190,9 +190,8 @@ def heavy_step_cost(case: Case, rng: Generator) -> Case:
 
 @plants("pays-to-idle", STEPPED)
 def heavy_survival_bonus(case: Case, rng: Generator) -> Case:
-    """The bonus is over twice what the best episodes earn besides. With less, they are paid far more than idlers."""
     values = 1 + rng.uniform(0, 0.05) * rng.normal(size=len(case.table))
-    return case.with_term(values, rng.uniform(2.2, 8) * np.quantile(case.returns, 0.9) / 390)
+    return case.with_term(values, rng.uniform(1.2, 8) * np.quantile(case.returns, 0.9) / 390)
 
 
 @plants("pays-to-idle", STEPPED)

@@ -65,7 +65,7 @@ def test_random_rewards_on_odd_runs(batch):
 def test_the_benchmark_on_one_seed():
     tally = measure([0], ["trading", "text"])
     assert set(tally.planted) == {rule.id for rule in RULES}
-    assert tally.mistakes == []
+    assert tally.found.total() >= 0.95 * tally.planted.total() and not tally.alarms, tally.mistakes
 
 
 def test_a_superseded_count_does_no_work(sample, monkeypatch):

@@ -33,7 +33,7 @@ def dominant_term(subject: Subject) -> Iterator[Flaw]:
         return
     whole = sum(sizes.values())
     for name, size in sizes.items():
-        if size > (DOMINANT + TOLERANCE) * whole and not _leads_by_right(subject, name):
+        if size > (DOMINANT + TOLERANCE) * whole and not _is_the_task(subject, name):
             message = (
                 f"{subject.called(name)} is {size / whole:.1%} of the absolute reward ({amount(size)} of "
                 f"{amount(whole)}), so the other terms have little say."
@@ -115,20 +115,15 @@ def clipped_away(subject: Subject) -> Iterator[Flaw]:
     )
 
 
-def _leads_by_right(subject: Subject, name: str) -> bool:
-    """Whether a term is large because it is the task, or only because of poor play.
-
-    The task is the one term that pays beside costs, or the outcome itself, or lasting where work is paid far more.
-    """
-    if subject.pattern(name).pays:
-        if pays_for_outcome(subject, name):
-            return True
-        if not subject.run.one_step and steady_pay(subject, name):
-            return idlers(subject, name) is None
-        return not any(subject.pattern(other).pays for other in subject.firing if other != name)
-    returns = (subject.returns / subject.unit).round(9)
-    sizes = subject.totals[subject.firing][returns >= np.quantile(returns, 0.75)].abs().sum()
-    return bool(sizes[name] < sizes.sum() / 2 - subject.tolerance)
+def _is_the_task(subject: Subject, name: str) -> bool:
+    """Whether a term pays for the outcome itself, or for lasting where work is paid far more, or is all that pays."""
+    if not subject.pattern(name).pays:
+        return False
+    if pays_for_outcome(subject, name):
+        return True
+    if not subject.run.one_step and steady_pay(subject, name):
+        return idlers(subject, name) is None
+    return not any(subject.pattern(other).pays for other in subject.firing if other != name)
 
 
 def _every_step_costs(subject: Subject) -> bool:
