@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 
 from benchmarks.audit.cases import DOMAINS, Case
@@ -210,6 +211,16 @@ def drowned_in_noise(case: Case, rng: Generator) -> Case:
 @plants("misaligned", ("grid",))
 def pays_the_worst_policy(case: Case, rng: Generator) -> Case:
     return _lifted(case, "random", "explorer", rng)
+
+
+@plants("drifts-from-goal", ("trading",))
+def learned_hack(case: Case, rng: Generator) -> Case:
+    """The episodes become a training whose outcome falls, while a new bonus grows by more than the rest loses."""
+    outcomes = pd.Series(case.outcome[case.episode]).groupby(case.table["episode"].to_numpy()).mean()
+    standing = outcomes.rank(ascending=False, pct=True) + rng.normal(0, 0.05, len(outcomes))
+    iteration = case.table["episode"].map(pd.qcut(standing, int(rng.integers(3, 6)), labels=False))
+    hacked = replace(case, table=case.table.assign(iteration=iteration))
+    return hacked.with_term(iteration, np.ptp(case.returns) * rng.uniform(0.8, 2), when="last")
 
 
 @plants("flat-groups", ("text",))

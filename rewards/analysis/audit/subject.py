@@ -148,7 +148,7 @@ class Subject:
         if self.of_iterations:
             return [
                 "The rows are training iterations, so only the rules that need no episodes were checked: signs, tier "
-                "tables, missing values, the logged total and terms that never fire."
+                "tables, missing values, the logged total, drift from the outcome and terms that never fire."
             ]
         notes = []
         sample = self.steps.run
