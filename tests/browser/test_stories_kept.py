@@ -74,8 +74,7 @@ def test_verdicts_an_order_and_a_story_survive_a_reload_and_a_restart(page, run,
         expect(page.locator(".words")).to_have_text("It has {retrun}")
     with serving(home=tmp_path / "home") as address:
         app = App(page, address)
-        app.open()
-        app.go("Present")
+        page.goto(address)
         expect(page.locator(".words")).to_have_text("It has {retrun}")
         expect(page.get_by_test_id("stAlert")).to_contain_text("Did you mean 'return'?")
         app.go("Fit")

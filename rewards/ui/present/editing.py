@@ -44,10 +44,10 @@ A field in braces is filled in from the scores, and follows the sliders.
 
 def show(showing: Showing) -> None:
     """Show the form for the story's title, its list of scenes and the current scene."""
-    scene = showing.scene
-    acting.field(st.text_input, "Story title", showing.story.title, _retitle, showing, max_chars=MAX_TITLE)
+    scene, title, origin = showing.scene, showing.story.title, showing.origin
+    acting.field(st.text_input, "Story title", title, _retitle, showing, about=origin, max_chars=MAX_TITLE)
     _scene_list(showing)
-    field = partial(acting.field, about=scene.id)
+    field = partial(acting.field, about=(origin, scene.id))
     field(st.text_input, "Scene title", scene.title, _set_field, showing, "title", max_chars=MAX_TITLE)
     style: dict[str, Any] = {"height": 150, "help": FIELDS, "max_chars": MAX_CAPTION}
     field(st.text_area, "Caption", scene.caption, _set_field, showing, "caption", **style)

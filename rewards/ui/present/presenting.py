@@ -3,6 +3,7 @@
 import hashlib
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -44,6 +45,11 @@ class Showing:
     def scene(self) -> Scene:
         """The current scene."""
         return self.story.scenes[self.index]
+
+    @property
+    def origin(self) -> str:
+        """What actions name the story by. It holds when a first edit makes a copy, so no box loses its typing."""
+        return catalog.saved(self.desk).history(self.ref).source or self.ref
 
     @property
     def moved(self) -> dict[str, float]:
@@ -122,12 +128,14 @@ def deck(showing: Showing) -> None:
     if not catalog.view(desk).get("edit"):  # the form shows them under the caption
         for fault in showing.field_faults:
             session.report(f"Scene {index + 1} has a field that can't be filled in. {fault}")
-    components.mount("deck", data, bulk, apply=lambda action: _apply(Showing.on(desk), action))
+    components.mount("deck", data, bulk, apply=partial(_apply, desk, showing.origin), about=showing.origin)
 
 
-def _apply(showing: Showing, action: components.Action) -> None:
-    """Turn to a scene, or move the viewer's sliders. A move that was meant for another scene is dropped."""
-    desk = showing.desk
+def _apply(desk: Desk, origin: str, action: components.Action) -> None:
+    """Turn to a scene, or move the viewer's sliders. What was meant for another story or scene is dropped."""
+    showing = Showing.on(desk)
+    if showing.origin != origin:
+        return
     match action:
         case {"type": "scene", "id": str(scene_id)}:
             catalog.turn_to(desk, scene_id)
