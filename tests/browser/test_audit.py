@@ -32,7 +32,7 @@ def test_a_fix_applies_and_is_taken_back(app, page):
     app.settle()
     assert "loss_40:<=,loss_30:<=,loss_20:<=,loss_15:<=" in app.params["rows"][0]
     app.click("Take it back")
-    expect(page.get_by_text("This reward has 4 errors and 3 warnings")).to_be_visible()
+    expect(page.get_by_text("This reward has 4 errors and 2 warnings")).to_be_visible()
     assert "rows" not in app.params
 
 

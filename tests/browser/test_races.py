@@ -130,7 +130,7 @@ def test_a_double_click_applies_one_fix(app):
     double_click(app, button(app, "Apply fix"))
     expect(app.page.get_by_text("Applied: ")).to_be_visible()
     app.click("Undo")
-    expect(app.page.get_by_text("This reward has 4 errors and 3 warnings")).to_be_visible()
+    expect(app.page.get_by_text("This reward has 4 errors and 2 warnings")).to_be_visible()
     expect(button(app, "Undo")).to_be_disabled()
 
 
