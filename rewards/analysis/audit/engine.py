@@ -64,25 +64,26 @@ class Rule:
 
 
 _IN = "rewards.analysis.audit.rules"
+_INTENTS = "rewards.analysis.audit.intents"
 
 # In the order of the report: the errors, then what an agent would exploit, then the rest.
 RULES = (
     Rule(
-        f"{_IN}.expectations:broken_expectation",
+        f"{_INTENTS}.expectations:broken_expectation",
         "An expectation of the spec fails",
         "error",
         on_lines=True,
         fit_may_mend=True,
     ),
     Rule(
-        f"{_IN}.requirements:broken_requirement",
+        f"{_INTENTS}.requirements:broken_requirement",
         "A requirement of the spec fails",
         "error",
         on_lines=True,
         needs_episodes=False,
     ),
     Rule(f"{_IN}.terms:wrong_sign", "A term has the wrong sign", "error", needs_run=False),
-    Rule(f"{_IN}.directions:wrong_direction", "A term goes the wrong way", "error"),
+    Rule(f"{_INTENTS}.directions:wrong_direction", "A term goes the wrong way", "error"),
     Rule(f"{_IN}.tiers:shadowed_tier", "A tier can never match", "error", needs_run=False, on_tiers=True),
     Rule(f"{_IN}.drift:drifts_from_goal", "Training drifts from the goal", needs_episodes=False),
     Rule(f"{_IN}.loops:farming_loop", "A loop can be farmed"),

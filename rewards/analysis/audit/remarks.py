@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from rewards.analysis.audit.engine import Verdict
+from rewards.analysis.audit.intents.directions import unchecked_directions
 from rewards.analysis.audit.log_gap import gap_to_log
-from rewards.analysis.audit.rules.directions import unchecked_directions
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.core.errors import counted
 from rewards.core.scoring.match.in_use import match_under

@@ -5,7 +5,7 @@ import re
 import streamlit as st
 
 from rewards.analysis.audit.engine import RULES
-from rewards.analysis.audit.rules.expectations import is_settled
+from rewards.analysis.audit.intents.expectations import is_settled
 from rewards.analysis.audit.section import expecting, heeding, requiring
 from rewards.analysis.audit.subject import Subject
 from rewards.core.spec.schema import Ignored

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -13,11 +14,12 @@ from rewards.analysis.audit.subject import Subject
 from rewards.core.errors import RewardError
 from rewards.core.formula.nodes import Node
 from rewards.core.notes import MISSING_VALUES
-from rewards.core.run.transitions import is_transition
 from rewards.core.scoring.features import check_signals, episode_sums
 from rewards.core.scoring.model_signals import model_signals
 from rewards.core.scoring.reconcile import match_of
 from rewards.core.spec.schema import UNEXPLAINED
+
+_NAMED_AS_A_PART = re.compile(r"^(?!.*(total|cum|sum|mean|avg|episode|best|norm)).*(rew|bonus|penalty)", re.IGNORECASE)
 
 
 def missing_values(subject: Subject) -> Iterator[Flaw]:
@@ -62,12 +64,12 @@ def _under_own_spec(subject: Subject) -> Subject | None:
 
 
 def _parts_unknown(subject: Subject) -> bool:
-    """The log's own spec is its reward in one lump, though it has columns that could have been the parts."""
+    """The log's own spec is its reward in one lump, though it has columns that are named like its parts."""
     run, spec = subject.run, subject.spec
     is_own_spec = spec.model.terms.keys() == run.spec.model.terms.keys()
     is_lump = [column.name for column in spec.program.uses] == ["reward"]
-    possible_parts = {name for name in run.signals if not is_transition(name)} - {*run.outcomes, spec.model.outcome}
-    return is_own_spec and is_lump and len(possible_parts) > 1
+    named_as_parts = set(filter(_NAMED_AS_A_PART.search, run.signals)) - {"reward", *run.outcomes, spec.model.outcome}
+    return is_own_spec and is_lump and len(named_as_parts) > 1
 
 
 def _missing_steps(subject: Subject, missing: Node) -> list[Evidence]:

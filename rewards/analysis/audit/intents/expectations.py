@@ -16,7 +16,6 @@ from rewards.analysis.label_sets import LabelSets
 from rewards.analysis.names import amount, readable
 from rewards.core.errors import suggest
 from rewards.core.formula.arrays import Ints
-from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.run.run import Run
 from rewards.core.spec.schema import expected_order
 
@@ -32,7 +31,7 @@ def broken_expectation(subject: Subject) -> Iterator[Flaw]:
             continue
         members = {name: _finished_if_any(subject, episodes[name]) for name in names}
         means = {name: float(subject.returns[positions].mean()) for name, positions in members.items()}
-        broken = [(high, low) for high, low in pairwise(names) if means[high] <= means[low] + TOLERANCE]
+        broken = [(high, low) for high, low in pairwise(names) if means[high] <= means[low] + subject.tolerance]
         if not broken:
             continue
         facts = [f"{low} gets {amount(means[low])} and {high} {amount(means[high])}" for high, low in broken]
