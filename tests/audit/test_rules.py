@@ -207,9 +207,10 @@ def test_redundant_terms_in_four_steps():
 
 def test_a_log_whose_columns_do_not_add_up_to_its_reward(write):
     rows = "".join(f"{a:.3f},{b:.3f},{c:.3f}\n" for a, b, c, _ in NOISE.T)
-    run = rewards.load(write("log.csv", f"a,b,reward\n{rows}"))
+    run = rewards.load(write("log.csv", f"reward_a,reward_b,reward\n{rows}"))
     assert "No set of columns adds up" in only("unexplained-reward", run).message
-    assert not found("unexplained-reward", run, terms(a=1))
+    assert not found("unexplained-reward", run, terms(reward_a=1))
+    assert not found("unexplained-reward", rewards.load(write("signals.csv", f"a,b,reward\n{rows}")))
     assert not found("unexplained-reward", rewards.load(write("bare.csv", "reward\n1\n0\n2\n")))
 
 

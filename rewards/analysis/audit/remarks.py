@@ -9,6 +9,9 @@ from rewards.analysis.audit.log_gap import gap_to_log
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.core.errors import counted
 from rewards.core.scoring.match.in_use import match_under
+from rewards.core.scoring.match.own import is_lump
+
+_IN_ONE_LUMP = "The reward is the logged total in one piece, so the rules on terms have little to check."
 
 
 def limits(subject: Subject) -> list[str]:
@@ -20,7 +23,7 @@ def limits(subject: Subject) -> list[str]:
         "requirement": 0 if subject.recorded else len(model.audit.require),
     }
     if subject.recorded and not subject.of_iterations:
-        return [*subject.notes, *unchecked_directions(subject)]
+        return [*subject.notes, *([_IN_ONE_LUMP] if is_lump(subject.spec) else []), *unchecked_directions(subject)]
     unchecked = joined([counted(count, kind) for kind, count in stated.items() if count])
     return [*subject.notes, f"So the spec's {unchecked} went unchecked."] if unchecked else subject.notes
 
