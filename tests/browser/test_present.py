@@ -80,7 +80,7 @@ def test_capture_caption_reorder_save_open_and_download(app, present):
     page.get_by_role("button", name="Undo").click()
     expect(page.locator(".dots button")).to_have_count(2)
     page.locator("[class*=st-key-scene_up_1--] button").first.click()
-    expect(page.locator("[class*=st-key-scene_0--]")).to_contain_text("One episode")
+    expect(page.locator(".st-key-scene_row_0")).to_contain_text("One episode")
 
     saved = download(page, "Story file", "Save this story")
     story = Story.load(saved)
@@ -106,7 +106,7 @@ def test_a_drafted_story_shows_markup_as_text(present, tmp_path):
     page.keyboard.press("ArrowRight")
     expect(page.locator(".headline")).to_have_text(f"{MARKUP} is paid most")
     fill(page, "Scene title", "<b>mine</b> **too**")
-    expect(page.locator("[class*=st-key-scene_1--]")).to_have_text("2. <b>mine</b> **too**")
+    expect(page.locator(".st-key-scene_row_1")).to_contain_text("2. <b>mine</b> **too**")
     page.keyboard.press("ArrowRight")
     expect(page.locator(".text").first).to_contain_text(MARKUP)
     expect(page.locator("img[src=x]")).to_have_count(0)
