@@ -127,10 +127,12 @@ def test_a_double_click_applies_one_fix(app):
     app.page.goto(f"{app.address}/audit?run=trading&spec=trading-as-written")
     app.page.get_by_text("rules found nothing").wait_for()
     app.settle()
+    verdict = app.page.get_by_role("heading", name="This reward has")
+    before = verdict.inner_text()
     double_click(app, button(app, "Apply fix"))
     expect(app.page.get_by_text("Applied: ")).to_be_visible()
     app.click("Undo")
-    expect(app.page.get_by_text("This reward has 4 errors and 2 warnings")).to_be_visible()
+    expect(verdict).to_have_text(before)
     expect(button(app, "Undo")).to_be_disabled()
 
 
