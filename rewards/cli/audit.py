@@ -27,6 +27,7 @@ def describe(parser: ArgumentParser) -> None:
     flags.spec(parser)
     flags.code(parser)
     flags.knobs(parser)
+    flags.where(parser)
     parser.add_argument("--format", choices=("table", "json"), default="table")
     parser.add_argument(
         "--fail-on", choices=("error", "warning"), default="error", help="the least severity that exits with 1"
@@ -45,6 +46,10 @@ def run(arguments: Namespace) -> int:
     from rewards.core.scoring.match.in_use import run_notes_under
 
     recorded, spec = _inputs(arguments)
+    if recorded is not None:
+        recorded = steps.narrowed(recorded, [spec], arguments)
+    elif arguments.where:
+        raise RewardError("--where picks episodes, so it needs a run or a log.", code="missing-data")
     subject = Subject(recorded, spec)
     all_verdicts = verdicts(subject)
     findings = [finding_of(subject, verdict, all_verdicts) for verdict in all_verdicts if not verdict.silenced]

@@ -66,15 +66,17 @@ def episode(
 ) -> int:
     """The position of an episode, chosen from a list that starts with the best paid.
 
-    `among` limits the list, and `start` is the place in it to show if the URL names no episode. A page with several
-    lists gives each a `prefix` for its parameters. `step_buttons` adds buttons that go up and down the list.
+    `among` limits the list, by default to the picked episodes, and `start` is the place in it to show if the URL names
+    no episode. A page with several lists gives each a `prefix` for its parameters. `step_buttons` adds buttons that go
+    up and down the list.
     """
     run, returns = scores.run, scores.returns.to_numpy()
     order, rank = standing(scores)
-    if among is not None:
-        order = order[among[order]]
+    if among is None:  # a second episode may be any, so that a match can be set beside one that is none
+        among = np.ones_like(run.picked) if prefix else run.picked
+    order = order[among[order]]
     position = _wanted_position(desk, run, order, prefix)
-    if position is None or (among is not None and not among[position]):
+    if position is None or not among[position]:
         position = int(order[start])
 
     def choose(chosen: int) -> None:

@@ -5,6 +5,7 @@ import streamlit as st
 from rewards.core.errors import RewardError
 from rewards.ui import code_watch, components, job_watch, model_button, saved_work, session
 from rewards.ui.present import capture
+from rewards.ui.search import bar
 from rewards.ui.toolbar import named_watch
 from rewards.views.assets import WEB
 from rewards.views.text import sentence
@@ -39,6 +40,7 @@ def show(pages: list[st.Page]) -> None:
         else:  # the cause is told below, by the code's watch or the model's button
             empty_page = st.container()
     capture.button(session.desk())
+    bar.show(session.desk(), messages)
     for problem in session.take_problems():
         messages.error(sentence(problem))
     with messages:

@@ -8,14 +8,16 @@ from pathlib import Path
 from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.pooling import pooled, units
+from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
 from rewards.views.data import Params, last_value
 from rewards.workspace import library
 from rewards.workspace.editing import RewardEditing
+from rewards.workspace.filtering import Filtered, filtered
 from rewards.workspace.library import RunRef
 from rewards.workspace.saving import links, store, switching
 from rewards.workspace.saving.run_work import RunWork
-from rewards.workspace.saving.saved import MAIN, SavedRun, Version, WorkspaceIndex, work_in
+from rewards.workspace.saving.saved import MAIN, SEARCH, SavedRun, Version, WorkspaceIndex, work_in
 from rewards.workspace.saving.store import Workspace
 
 
@@ -98,6 +100,7 @@ class Desk(RewardEditing):
         params = links.params_of(self.ref.ref, self.state)
         if self.per in units(self.run)[1:]:  # the first is the default
             params["per"] = [self.per]
+        params["where"] = [self.where] if self.where else []
         return {key: values for key, values in (params | self.view).items() if values}
 
     @property
@@ -113,13 +116,33 @@ class Desk(RewardEditing):
         """What a page shows of this run, as URL parameters. Pages change it in place, and `sync` saves it."""
         return self.work.views.setdefault(page, {})
 
+    @property
+    def where(self) -> str:
+        """The filter on this run's episodes, as it was typed; empty if there is none."""
+        return last_value(self.work.views.get(SEARCH, {}), "where") or ""
+
+    @where.setter
+    def where(self, text: str) -> None:
+        self.view_of(SEARCH)["where"] = [text.strip()] if text.strip() else []
+
+    @property
+    def filtered(self) -> Filtered:
+        """What the filter comes to under the reward as it stands."""
+        setting = self.work.setting
+        return filtered(self.run, setting.current.spec, self.where) if setting else Filtered(self.run)
+
+    @property
+    def shown_run(self) -> Run:
+        """The run as pages show it: narrowed by the filter, if that finds any episode."""
+        return self.filtered.run
+
     def scores(self, *, per_agent: bool = False) -> Scores:
-        """The run under the reward as it stands, with its agents added up as `per` says, unless `per_agent`."""
-        return score(self.run if per_agent else pooled(self.run, self.per), self.spec)
+        """The shown run under the reward as it stands, with its agents added up as `per` says, unless `per_agent`."""
+        return score(pooled(self.shown_run, "agent" if per_agent else self.per), self.spec)
 
     def baseline_scores(self, *, per_agent: bool = False) -> Scores:
         """As `scores`, under the baseline."""
-        return score(self.run if per_agent else pooled(self.run, self.per), self.setting.baseline.spec)
+        return score(pooled(self.shown_run, "agent" if per_agent else self.per), self.setting.baseline.spec)
 
     def sync(self) -> None:
         """Save the views and the place, and take in what other tabs have done."""

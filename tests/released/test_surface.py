@@ -19,7 +19,7 @@ FLAGS = {
     "app": f"--spec {CODE} --port --host --no-browser --read --project",
     "score": f"--spec {CODE} {KNOBS} --where --advantage --per --format --read --dask",
     "spec": f"{CODE} {KNOBS} --format --read",
-    "audit": f"--spec {CODE} {KNOBS} --fail-on --format --read --dask",
+    "audit": f"--spec {CODE} {KNOBS} --where --fail-on --format --read --dask",
     "fit": f"--spec {CODE} {KNOBS} --where --outcome --prefer --order --lock --format --read --dask",
     "compare": f"--spec {CODE} {KNOBS} --where --outcome --by --per --format --read --dask",
     "export": f"--to --spec {CODE} {KNOBS} --read",

@@ -5,7 +5,10 @@ import shlex
 
 import pytest
 
-from tests.search.runs import completions, walks
+from rewards import audit, load
+from rewards.analysis.search.finding import find
+from rewards.core.run.parts import pieces
+from tests.search.runs import WALKS, WALKS_SPEC, completions, walks
 
 
 @pytest.fixture(autouse=True)
@@ -40,10 +43,38 @@ def test_a_filter_calls_only_the_code_that_was_named(scored, cli, tmp_path):
 
 def test_no_match(scored, cli):
     assert scored("walks", "--where", "speed > 99")["episodes"] == []
-    for words in (["fit"], ["compare", "--set", "pace=2"], ["report", "-o", "r.html"]):
+    for words in (["audit"], ["fit"], ["compare", "--set", "pace=2"], ["report", "-o", "r.html"]):
         code, out, err = cli(*words, "walks", "--where", "speed > 99")
         assert (code, out) == (2, "")
         assert "matches 0 of 3 episodes" in err
+
+
+def test_the_audit_finds_what_it_would_in_a_run_of_the_matches_alone():
+    run = load("trading")
+    matches = find("return > 0", run, run.spec)
+    alone = run.replace(steps=run.steps.filter(run.layout.spread(matches.picked)))
+    assert audit(matches.run) == audit(alone)
+    assert audit(alone)
+
+
+def test_an_expectation_is_checked_among_the_matches(cli, tmp_path):
+    (tmp_path / "slow.toml").write_text(WALKS_SPEC + 'audit.expect = ["slow > fast"]')
+    assert cli("audit", "walks", "--spec", "slow.toml", "--where", "speed < 3")[0] == 1
+    code, _, err = cli("audit", "walks", "--spec", "slow.toml", "--where", "speed > 3")
+    assert code == 0
+    assert "leaves out a policy of “slow > fast”" in err
+
+
+def test_a_run_on_disk(cli, scored, tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "MEMORY_CELLS", 0)
+    monkeypatch.setattr(pieces, "PIECE_ROWS", 1)
+    WALKS.to_parquet("walks.parquet", row_group_size=3)  # episode b lies in both
+    (tmp_path / "pace.toml").write_text(WALKS_SPEC + 'terms.sprint.formula = "speed > 6"')
+    words = ["walks.parquet", "--spec", "pace.toml", "--where", "prev(speed) == 5 and last and return > 4"]
+    assert not load("walks.parquet").in_memory
+    assert listed(scored(*words), "return") == {"b": 6}
+    findings = json.loads(cli("audit", *words, "--format", "json")[1])["findings"]
+    assert ("dead-term", ["sprint"]) in [(finding["rule"], finding["terms"]) for finding in findings]
 
 
 def test_compare_goes_by_the_matches(cli):
@@ -62,6 +93,7 @@ def test_the_command_in_a_report_gives_its_episodes(cli, scored, tmp_path):
     assert cli("report", "walks", "--where", 'policy == "fast"', "-o", "r.html")[0] == 0
     page = html.unescape((tmp_path / "r.html").read_text())
     assert "over 2 episodes" in page
+    assert "only 2 of 3 episodes" in page
     command = re.search(r">rewards score ([^<]*)<", page)[1]
     assert listed(scored(*shlex.split(command)), "return") == {"b": 6, "c": 10}
 

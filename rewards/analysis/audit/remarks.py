@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from rewards.analysis.audit.engine import Verdict
 from rewards.analysis.audit.intents.directions import unchecked_directions
+from rewards.analysis.audit.intents.expectations import is_filtered_out
 from rewards.analysis.audit.log_gap import gap_to_log
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.core.errors import counted
@@ -23,7 +24,10 @@ def limits(subject: Subject) -> list[str]:
         "requirement": 0 if subject.recorded else len(model.audit.require),
     }
     if subject.recorded and not subject.of_iterations:
-        return [*subject.notes, *([_IN_ONE_LUMP] if is_lump(subject.spec) else []), *unchecked_directions(subject)]
+        in_part = [line for line in model.audit.expect if subject.run.where and is_filtered_out(subject, line)]
+        narrowed = [f"The filter leaves out a policy of “{line}”, which was checked without it." for line in in_part]
+        lump = [_IN_ONE_LUMP] if is_lump(subject.spec) else []
+        return [*subject.notes, *narrowed, *lump, *unchecked_directions(subject)]
     unchecked = joined([counted(count, kind) for kind, count in stated.items() if count])
     return [*subject.notes, f"So the spec's {unchecked} went unchecked."] if unchecked else subject.notes
 

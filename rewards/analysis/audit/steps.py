@@ -35,8 +35,8 @@ class SampledSteps:
 
     @classmethod
     def of(cls, run: Run) -> SampledSteps:
-        """All of a run's episodes."""
-        return cls(run, np.arange(run.layout.count))
+        """All of a run's picked episodes."""
+        return cls(run, np.flatnonzero(run.picked))
 
     def thinned(self, most: int) -> SampledSteps:
         """Randomly chosen episodes with about `most` steps in all; the same ones every time."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -80,10 +80,15 @@ class Subject:
         """The steps that the audit reads: all of them, or a sample of a large run's episodes."""
         return SampledSteps.of(self.run.sample())
 
-    @property
+    @cached_property
     def step_count(self) -> int:
-        """The number of steps in the whole run."""
-        return len(self.run.store)
+        """The number of steps in all of the picked episodes."""
+        return int(self.run.layout.lengths[self.run.picked].sum())
+
+    @cached_property
+    def episode_count(self) -> int:
+        """The number of picked episodes."""
+        return int(self.run.picked.sum())
 
     @cached_property
     def sampled(self) -> Ints:
@@ -126,11 +131,11 @@ class Subject:
 
     @cached_property
     def outcome(self) -> Floats | None:
-        """Each episode's outcome: NaN for an episode that has none, and None if none has."""
+        """Each episode's outcome: NaN for one that has none or is not picked, and None if none has."""
         outcome = self.scores.outcome
-        if outcome is None or outcome.isna().all():
+        if outcome is None or outcome[self.run.picked].isna().all():
             return None
-        return np.asarray(outcome, dtype=np.float64)
+        return np.where(self.run.picked, outcome, np.nan)
 
     @cached_property
     def prizes(self) -> Floats:
@@ -152,10 +157,10 @@ class Subject:
             ]
         notes = []
         sample = self.steps.run
-        if len(sample.store) < len(self.run.store):
+        if len(self.steps) < self.step_count:
             notes.append(
                 f"The run is large, so loops, frozen or redundant terms and clipping were sought in "
-                f"{sample.layout.count:,} of its {self.run.layout.count:,} episodes."
+                f"{sample.layout.count:,} of its {self.episode_count:,} episodes."
             )
         if self.outcome is None and len(self.ranked) > 1:
             notes.append("There is no outcome to compare returns with, so fewer exploits can be found.")
@@ -289,18 +294,19 @@ class Subject:
     def _whole_run_totals(self) -> dict[str, _WholeRunTotals]:
         """The totals of every part, in one pass over the run."""
         names, knobs = self.with_adjustment(self.terms), self.spec.knobs
+        total: Literal["peak", "count"] = "peak" if self.run.where is None else "count"
         queries = []
         for name in names:
             root = self.parts[name]
             queries += [
-                Query("peak", node("true", node("gt", root, const(ZERO)))),
-                Query("peak", node("true", node("lt", root, const(-ZERO)))),
-                Query("peak" if knobs["discount"] == 1 else "sum", node("abs", root)),
+                Query(total, node("true", node("gt", root, const(ZERO)))),
+                Query(total, node("true", node("lt", root, const(-ZERO)))),
+                Query(total if knobs["discount"] == 1 else "sum", node("abs", root)),
             ]
         self.pause()
         answers = zip(queries, self.run.reduce(queries, knobs), strict=True)
-        # A "peak" answer starts with the sum over the run, and a "sum" answer has one for each episode.
-        sums = [answer[0] if query.kind == "peak" else answer.sum() for query, answer in answers]
+        # A "peak" answer starts with the sum over the run, and the others have one for each episode.
+        sums = [answer[0] if query.kind == "peak" else answer[self.run.picked].sum() for query, answer in answers]
         rows = np.reshape(sums, (-1, 3)).tolist()
         return {name: _WholeRunTotals(*row) for name, row in zip(names, rows, strict=True)}
 

@@ -133,8 +133,6 @@ class _SideFinder:
             return Side(name, True, np.flatnonzero(self.policies.codes == self.policies.names.index(name)))
         for episode in (name, name.removeprefix(EPISODE)):
             positions = self._results_of(episode)
-            if len(positions) and not self.run.picked[positions].any():
-                raise self._left_out(f"episode {quoted(episode)}")
             if len(positions):
                 return Side(episode, False, positions)
         return None
@@ -148,14 +146,12 @@ class _SideFinder:
             return np.array([], dtype=np.intp)
         return np.flatnonzero(run.index.get_level_values("episode") == name)
 
-    def _left_out(self, what: str) -> RewardError:
-        return RewardError(f"{what} is left out by the filter {quoted(self.run.where)}.", code="missing-data")
-
     def _unknown(self, name: str) -> RewardError:
         run = self.run
         if "policy" in run.labels and (run.episodes["policy"] == name).any():
             if not (run.episodes["policy"][run.picked] == name).any():
-                return self._left_out(f"the policy {quoted(name)}")
+                cause = f"the policy {quoted(name)} is left out by the filter {quoted(run.where)}."
+                return RewardError(cause, code="missing-data")
             cause = "it is the only policy" if self.policies is None else "all of its episodes were cut off"
             return RewardError(
                 f"the policy {quoted(name)} can't be ranked, since {cause}.", code="missing-data", place=run.name

@@ -39,9 +39,7 @@ class Matches:
 
     @property
     def share(self) -> str:
-        """As in '12 of 240 episodes'."""
-        unit = "agent episode" if "agent" in self.whole.keys else noun(self.whole)
-        return f"{self.count:,} of {counted(len(self.picked), unit)}"
+        return share_picked(self.whole, self.picked)
 
     @cached_property
     def run(self) -> Run:
@@ -57,6 +55,12 @@ class Matches:
         if search.doubt:
             cause += f" It is no formula either: {search.doubt}"
         raise RewardError(cause, code="missing-data")
+
+
+def share_picked(run: Run, picked: Flags) -> str:
+    """As in '12 of 240 episodes'."""
+    unit = "agent episode" if "agent" in run.keys else noun(run)
+    return f"{int(picked.sum()):,} of {counted(len(picked), unit)}"
 
 
 def find(text: str, run: Run, spec: Spec) -> Matches:

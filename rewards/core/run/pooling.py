@@ -38,7 +38,7 @@ def units(run: Run) -> list[str]:
 
 def pooled(run: Run, unit: str) -> Run:
     """`run` with one result for each `unit` in each episode; the run itself if it has no such unit."""
-    if unit not in units(run)[1:]:
+    if unit == "agent" or unit not in units(run):
         return run
     return run.cached(("pooled", unit), lambda: PooledRun(run, unit), lambda view: view.pool_of.nbytes)
 

@@ -331,8 +331,7 @@ class Run:
         """
         if self.lines:
             ranked = np.zeros(self.layout.count, dtype=bool)
-            for rows in self.lines.values():
-                ranked[rows[self.picked[rows]][-1:]] = True
+            ranked[[rows[-1] for rows in self.picked_lines.values()]] = True
         else:
             cut_off = self._episodes["finished"].eq(False).to_numpy(dtype=bool, na_value=False)
             ranked = np.asarray(self.picked & (~cut_off | cut_off[self.picked].all()))
@@ -346,6 +345,12 @@ class Run:
             return MappingProxyType({})
         codes, names = pd.factorize(pd.Series([episode.rpartition("/")[0] for episode, _ in self.ids]))
         return MappingProxyType({name: np.flatnonzero(codes == code) for code, name in enumerate(names)})
+
+    @cached_property
+    def picked_lines(self) -> Mapping[str, Ints]:
+        """`lines` with only the picked iterations, and without the lines that have none."""
+        lines = {name: rows[self.picked[rows]] for name, rows in self.lines.items()}
+        return MappingProxyType({name: rows for name, rows in lines.items() if len(rows)})
 
     @cached_property
     def groupings(self) -> Mapping[str, pd.Series[str]]:

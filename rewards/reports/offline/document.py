@@ -13,6 +13,7 @@ import jinja2
 
 from rewards.analysis.changes import changes
 from rewards.analysis.comparing.request import CompareRequest
+from rewards.analysis.search.finding import share_picked
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
@@ -102,6 +103,8 @@ def html(
         title=story.title,
         run=Path(run.name).name,
         spec=spec,
+        where=run.where,
+        narrowed=run.where and share_picked(run, run.picked),
         of_iterations=run.row_kind == "iteration",
         tiles=summary.tiles(run, spec, baseline, story, found),
         spec_text=constants.blanked_toml(spec) if hides_constants else spec.to_toml(),

@@ -50,7 +50,7 @@ def find_run(desk: Desk, run: StoryRun) -> tuple[RunRef | None, str]:
 def chosen(desk: Desk) -> str:
     """The reference of the story that the desk shows."""
     named = last_value(view(desk), "story")
-    return named or default_ref(desk.ref.ref, desk.run, desk.spec, desk.setting.baseline.spec)
+    return named or default_ref(desk.ref.ref, desk.shown_run, desk.spec, desk.setting.baseline.spec)
 
 
 def choose(desk: Desk, ref: str, scene: int = 0) -> None:
@@ -82,7 +82,8 @@ def story_at(desk: Desk, ref: str) -> Story:
     if ref != DRAFT:
         raise RewardError(f"there is no story {quoted(ref)}. Choose one, or open its file.", code="not-found")
     specs = desk.spec, desk.setting.baseline.spec
-    drafted = desk.run.cached(("story", *specs), lambda: draft(desk.run, *specs).with_ids(), lambda _: 100_000)
+    run = desk.shown_run
+    drafted = run.cached(("story", *specs), lambda: draft(run, *specs).with_ids(), lambda _: 100_000)
     return drafted.on(this_run(desk))
 
 

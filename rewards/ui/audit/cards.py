@@ -49,13 +49,13 @@ class Review:
 def review(desk: Desk) -> Review:
     """The audit of the desk's spec. A viewer's last one is kept, so that typing a reason does not repeat it."""
     kept: Review | None = st.session_state.get("audit_review")
-    if kept is None or kept.run is not desk.run or kept.spec != desk.spec:
+    if kept is None or kept.run is not desk.shown_run or kept.spec != desk.spec:
         with st.spinner("Checking the reward, and trying fixes…"):
-            subject = Subject(desk.run, desk.spec)
+            subject = Subject(desk.shown_run, desk.spec)
             found = verdicts(subject)
             cards = [_card(subject, cause) for cause in causes(subject, found, MOST_CARDS)]
             kept = Review(
-                desk.run, desk.spec, found, cards, remarks.limits(subject), remarks.distance_from_log(subject)
+                subject.run, desk.spec, found, cards, remarks.limits(subject), remarks.distance_from_log(subject)
             )
             st.session_state["audit_review"] = kept
     return kept

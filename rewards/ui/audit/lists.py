@@ -5,7 +5,7 @@ import re
 import streamlit as st
 
 from rewards.analysis.audit.engine import RULES
-from rewards.analysis.audit.intents.expectations import is_settled
+from rewards.analysis.audit.intents.expectations import is_filtered_out, is_settled
 from rewards.analysis.audit.section import expecting, heeding, requiring
 from rewards.analysis.audit.subject import Subject
 from rewards.core.spec.schema import Ignored
@@ -22,13 +22,15 @@ def expectations(desk: Desk, review: Review) -> None:
         "State an order of policies, or a condition such as `alignment > 0.5`, `share(TERM) < 0.5` or `matches_log`. "
         "If a change breaks it, that is an error, here and in `rewards audit`."
     )
-    audit = desk.spec.model.audit
+    audit, subject = desk.spec.model.audit, Subject(desk.shown_run, desk.spec)
     broken = {verdict.flaw.about for verdict in review.verdicts if verdict.rule.on_lines}
     for index, line in enumerate([*audit.expect, *audit.require]):
         badge = ":red-badge[Fails]" if line in broken else ":green-badge[Holds]"
         if line in audit.expect and desk.run.row_kind == "iteration":
             badge = ":gray-badge[Needs episodes]"
-        elif line in audit.expect and line not in broken and not is_settled(Subject(desk.run, desk.spec), line):
+        elif line in audit.expect and line not in broken and is_filtered_out(subject, line):
+            badge = ":gray-badge[Filtered out]"
+        elif line in audit.expect and line not in broken and not is_settled(subject, line):
             badge = ":orange-badge[Holds, perhaps by chance]"
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"{badge} {markdown(line)}")

@@ -90,7 +90,7 @@ def _choose_filters(desk: Desk, run: Run) -> Flags:
 def _choose_scope(desk: Desk, scores: Scores, filtered: Flags) -> tuple[Flags, str]:
     """Ask for the whole run, a policy or an episode. Gives those episodes, and their name."""
     run = scores.run
-    scopes = {"run": "Whole run", "policy": "Policy", "episode": "Episode"}
+    scopes = {"run": "Whole run" if run.where is None else "All matches", "policy": "Policy", "episode": "Episode"}
     if "policy" not in run.labels:
         del scopes["policy"]
     style: dict[str, Any] = {"widget": st.segmented_control, "required": True, "label_visibility": "collapsed"}

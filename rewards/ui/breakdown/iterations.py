@@ -19,7 +19,7 @@ MOST_POINTS = 1000
 def show(desk: Desk) -> None:
     """Chart what each term paid along the chosen run, and what its last iteration's reward is made of."""
     scores = desk.scores()
-    lines = scores.run.lines
+    lines = scores.run.picked_lines
     name = next(iter(lines))
     if len(lines) > 1:
         name = pickers.one(desk, "line", "Training run", {line: line for line in lines}, width=360)

@@ -48,7 +48,7 @@ def _choose(desk: Desk, key: str, value: str) -> None:
 
 
 def _label(desk: Desk, request: CompareRequest) -> None:
-    comparison = request.on(desk.run)
+    comparison = request.on(desk.shown_run)
     run = comparison.run
     labels = run.cached(
         "labels to rank",

@@ -13,7 +13,7 @@ from rewards.workspace.desk import Desk
 
 def show(desk: Desk, request: CompareRequest) -> None:
     """Show the comparison. A disputed episode opens its replay, if the run has steps."""
-    comparison = request.on(desk.run)
+    comparison = request.on(desk.shown_run)
     disputes = comparison.disputes if desk.run.has_steps else []
     replays = {dispute.position: json.dumps([dispute.episode, dispute.agent]) for dispute in disputes}
     options = cards.CardOptions(pair=last_value(desk.view, "pair") or "", picks_pair=True, replays=replays)

@@ -22,16 +22,18 @@ def menu(desk: Desk, story: Story) -> None:
         return
     with popover, st.container(width=340):
         st.caption("One file with this story, the reward as it is now and working sliders. It opens offline.")
+        if desk.shown_run.where:
+            st.caption("It covers only the episodes that the filter leaves, and quotes the filter as it was typed.")
         texts = False
         if privacy.has_texts(desk.run):
             texts = st.checkbox("Include prompts and completion texts")
         compare = _comparison(desk)
         try:  # here, since the download itself runs apart from the page and can't show an error
-            document.check(desk.run, story, texts=texts)
+            document.check(desk.shown_run, story, texts=texts)
         except RewardError as error:
             st.error(sentence(str(error)))
             return
-        run = desk.run
+        run = desk.shown_run
         setting = desk.setting
         source = source_of(desk)
         specs = setting.current.spec, setting.current.original, setting.baseline.spec

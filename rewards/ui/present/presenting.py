@@ -62,7 +62,7 @@ class Showing:
         """What is wrong with the fields in the current scene's title and caption."""
         faults: list[str] = []
         with suppress(RewardError):  # the scene itself says that
-            scored = ScoredScene(self.desk.run, self.story, self.scene, self.moved)
+            scored = ScoredScene(self.desk.shown_run, self.story, self.scene, self.moved)
             for words in self.scene.title, self.scene.caption:
                 captions.fill(words, scored, faults)
         return list(dict.fromkeys(faults))
@@ -121,7 +121,7 @@ def deck(showing: Showing) -> None:
     ids = [scene.id for scene in story.scenes]
     data: dict[str, Any] = {"story": showing.version, "index": index, "ids": ids, "run": desk.title}
     try:
-        data["scene"], bulk = slides.payload(desk.run, story, index, showing.moved, faults=[])
+        data["scene"], bulk = slides.payload(desk.shown_run, story, index, showing.moved, faults=[])
     except RewardError as error:  # the other scenes stay within reach
         data["fault"] = f"This can't be shown: {error}"
         bulk = {}

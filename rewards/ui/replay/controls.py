@@ -43,21 +43,22 @@ def _group(desk: Desk, scores: Scores) -> int:
     assert grouped is not None
 
     def best_of(group: int) -> int:
-        return int(np.where(grouped.group_of == group, scores.returns, -np.inf).argmax())
+        return int(np.where((grouped.group_of == group) & run.picked, scores.returns, -np.inf).argmax())
 
     def turn_to(group: int) -> None:
         desk.view.update(pickers.episode_params(run, best_of(group)))
 
     episode_id, agent = pickers.wanted_episode(desk)
     position = run.position(episode_id, agent)
-    if position is None:
-        if episode_id is not None:
-            pickers.report_absent(run, episode_id)
-        position = best_of(0)
+    if position is None and episode_id is not None:
+        pickers.report_absent(run, episode_id)
+    table = spreads(scores, grouped)
+    states, offered = table["state"].tolist(), np.flatnonzero(table["picked"])
+    if position is None or not (run.picked[position] or grouped.group_of[position] in offered):
+        position = best_of(int(offered[0]) if len(offered) else -1)
     current = int(grouped.group_of[position])
-    states = spreads(scores, grouped)["state"].tolist()
-    reach = pickers.MAX_OPTIONS // 2
-    nearby = range(max(0, current - reach), min(len(states), current + reach))
+    reach, place = pickers.MAX_OPTIONS // 2, int(np.searchsorted(offered, current))
+    nearby = offered[max(0, place - reach) : place + reach].tolist()
     names = {group: " · ".join(filter(None, [f"Group {grouped.names[group]}", states[group]])) for group in nearby}
     acting.field(
         st.selectbox,
@@ -72,16 +73,17 @@ def _group(desk: Desk, scores: Scores) -> int:
         placeholder="In no group",
     )
 
-    def group_after(places: int) -> int:
-        """Counted from the group that is shown by then, so quick presses add up."""
+    def place_after(places: int) -> int:
+        """Among the offered groups. It counts from the one that is shown by then, so quick presses add up."""
         shown = run.position(*pickers.wanted_episode(desk))
-        return (current if shown is None else int(grouped.group_of[shown])) + places
+        group = int(grouped.group_of[shown]) if shown is not None and grouped.group_of[shown] in offered else current
+        return (int(np.searchsorted(offered, group)) if group >= 0 else -1) + places
 
     def step_button(text: str, places: int) -> None:
         def is_at_end() -> bool:
-            return not 0 <= group_after(places) < len(states)
+            return not 0 <= place_after(places) < len(offered)
 
-        acting.button(text, lambda: turn_to(group_after(places)), repeats=True, disabled=is_at_end)
+        acting.button(text, lambda: turn_to(int(offered[place_after(places)])), repeats=True, disabled=is_at_end)
 
     step_button("Previous", -1)
     step_button("Next", 1)

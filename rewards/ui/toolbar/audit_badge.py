@@ -58,13 +58,13 @@ def show(desk: Desk) -> None:
     """On Tune, show the badge and keep its count up to date. On another page, drop a count that is under way."""
     count: Count | None = st.session_state.get("audit_count")
     on_tune = desk.page == "tune"
-    if count and not (on_tune and count.run is desk.run and count.spec == desk.spec):
+    if count and not (on_tune and count.run is desk.shown_run and count.spec == desk.spec):
         count.dropped.set()
         del st.session_state["audit_count"]
     if on_tune:
         if "audit_count" not in st.session_state:
-            earlier = count.found if count and count.run is desk.run else None
-            st.session_state["audit_count"] = Count(desk.run, desk.spec, earlier)
+            earlier = count.found if count and count.run is desk.shown_run else None
+            st.session_state["audit_count"] = Count(desk.shown_run, desk.spec, earlier)
         with st.container(width="content", gap=None, key="audit_badge"):
             _badge(st.session_state["audit_count"])
 

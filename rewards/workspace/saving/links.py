@@ -15,12 +15,12 @@ from rewards.workspace.drafts import OWN, Draft
 from rewards.workspace.edits import keyed, spelt
 from rewards.workspace.library import RunRef
 from rewards.workspace.saving.run_work import RunWork
-from rewards.workspace.saving.saved import MAIN, SavedRun, Step, Version, copied, work_in
+from rewards.workspace.saving.saved import MAIN, SEARCH, SavedRun, Step, Version, copied, work_in
 from rewards.workspace.saving.store import Workspace
 
 _BASE = "base_"  # before the baseline's keys
 _REWARD_KEYS = ("spec", *drafts.EDIT_KEYS)
-SHARED_KEYS = ("run", "read", "per", *_REWARD_KEYS, *(_BASE + key for key in _REWARD_KEYS), "base_code")
+SHARED_KEYS = ("run", "read", "per", "where", *_REWARD_KEYS, *(_BASE + key for key in _REWARD_KEYS), "base_code")
 _MOST_DOUBTED = 8  # reader settings. The log is read once without each
 
 
@@ -67,6 +67,7 @@ def opened(workspace: Workspace, ref: RunRef, params: Mapping[str, list[str]], p
 
     views = copied(version.views)
     views[page] = view or work_in(views).get(page, {})
+    views[SEARCH] = {"where": [where.strip() for where in params.get("where", [])[-1:]]}
     if story:
         views.setdefault("present", {})["story"] = story
     is_visit = name != MAIN and name not in saved.versions

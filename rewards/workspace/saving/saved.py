@@ -13,7 +13,8 @@ UNEDITED = "unedited:"  # before a reference in Compare's view: that reward with
 Views = dict[str, Params]  # what each page shows, as URL parameters
 
 # These pages' views say only where a tab is looking. Any other is work, which no link or tab may replace.
-_POSITION_PAGES = ("tune", "breakdown", "replay", "audit", "compare", "train", "present", "runs")
+SEARCH = "search"  # the view that holds the filter, which is on every page
+_POSITION_PAGES = ("tune", "breakdown", "replay", "audit", "compare", "train", "present", "runs", SEARCH)
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,8 @@ def broken_expectation(subject: Subject) -> Iterator[Flaw]:
         if absent := [name for name in names if not len(episodes[name])]:
             yield _unknown_policy(line, absent[0], labels)
             continue
+        episodes = {name: positions[subject.run.picked[positions]] for name, positions in episodes.items()}
+        names = [name for name in names if len(episodes[name])]  # the order of those that a filter leaves still holds
         members = {name: _finished_if_any(subject, episodes[name]) for name in names}
         means = {name: float(subject.returns[positions].mean()) for name, positions in members.items()}
         broken = [(high, low) for high, low in pairwise(names) if means[high] <= means[low] + subject.tolerance]
@@ -49,13 +51,22 @@ def broken_expectation(subject: Subject) -> Iterator[Flaw]:
         )
 
 
+def is_filtered_out(subject: Subject, line: str) -> bool:
+    """Whether the run's filter leaves no episode of some policy in an expectation."""
+    names = expected_order(line)
+    labels = _labels_with(subject.run, names)
+    left = labels[subject.run.picked]
+    return subject.run.where is not None and any(_as_logged(name, labels) not in left for name in names)
+
+
 def is_settled(subject: Subject, line: str) -> bool:
     """Whether the episodes tell each policy of an expectation from the next. Single episodes need no telling."""
     names = expected_order(line)
     labels = _labels_with(subject.run, names)
     codes = np.full(len(labels), len(names))
     for code, name in enumerate(names):
-        codes[_finished_if_any(subject, np.flatnonzero(labels == _as_logged(name, labels)))] = code
+        episodes = np.flatnonzero((labels == _as_logged(name, labels)) & subject.run.picked)
+        codes[_finished_if_any(subject, episodes)] = code
     sets = LabelSets(names, codes, np.bincount(codes, minlength=len(names))[: len(names)])
     return sets.sizes.max() == 1 or all(sets.is_settled(subject.returns, *pair) for pair in pairwise(range(len(names))))
 

@@ -69,7 +69,8 @@ def weight_cancels(subject: Subject) -> Iterator[Flaw]:
         return  # through a total, one term's weight changes what another adds
     terms = subject.scores.terms[subject.terms]
     # Each of these is groups × terms, and says whether the term varies in the group.
-    varies = varies_within(terms[advantages.counted], advantages.group_of[advantages.counted])
+    judged = advantages.counted & np.isin(advantages.group_of, advantages.group_of[subject.run.picked])
+    varies = varies_within(terms[judged], advantages.group_of[judged])
     with_spread = varies[varies.any(axis=1)]
     with_one_term = with_spread[with_spread.sum(axis=1) == 1]
     if 2 * len(with_one_term) <= len(with_spread):
@@ -106,10 +107,11 @@ def _groups(subject: Subject, advantages: Advantages) -> pd.DataFrame:
     # In a small group a narrow spread is often luck: about this many groups would be as narrow by chance.
     relative_spread = (groups["std"] / with_spread["std"].median()).clip(upper=1)
     by_chance = len(groups) * relative_spread ** (groups["size"] - 1)
-    return groups.assign(
+    groups = groups.assign(
         narrow=(groups["state"] == "nearly flat") & (by_chance < 0.1),
         amplified=groups["advantage"] >= with_spread["advantage"].median() / 2,
     )
+    return groups.query("picked")
 
 
 def _first_episodes(advantages: Advantages, groups: Iterable[int]) -> list[int]:

@@ -86,7 +86,9 @@ def _pay_per_step(subject: Subject) -> dict[str, float]:
     if not len(subject.ranked) or run.lengths.max() <= 1:
         return {}
     if not run.has_steps:
-        return {name: float(subject.scores.terms[name].sum() / run.lengths.sum()) for name in names}
+        return {
+            name: float(subject.scores.terms[name][run.picked].sum() / run.lengths[run.picked].sum()) for name in names
+        }
     return {name: abs(subject.weight(name)) * subject.pattern(name).running for name in names}
 
 

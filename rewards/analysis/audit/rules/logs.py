@@ -29,8 +29,11 @@ def missing_values(subject: Subject) -> Iterator[Flaw]:
     for part in plan.parts:
         for note in notes:
             if note.code == MISSING_VALUES and note.term == part.name and subject.weight(part.name):
-                evidence = partial(_missing_steps, subject, part.missing)
-                yield Flaw(note.text, [part.name], evidence, about=part.name)
+                (count,) = subject.run.totals([part.missing], subject.spec.knobs)
+                narrowed = f" Of those, the filter keeps {int(count):,}." if subject.run.where else ""
+                if count:
+                    evidence = partial(_missing_steps, subject, part.missing)
+                    yield Flaw(note.text + narrowed, [part.name], evidence, about=part.name)
 
 
 def unexplained_reward(subject: Subject) -> Iterator[Flaw]:

@@ -133,7 +133,7 @@ def _costs(paid: pd.DataFrame) -> pd.Series[float]:
 def _suspects(subject: Subject) -> pd.DataFrame:
     """The bouts that may be farming. Where there are very many, the longest."""
     steps = subject.steps
-    running_steps = subject.step_count - subject.run.layout.count
+    running_steps = subject.step_count - subject.episode_count
     tables = []
     for name in subject.firing:
         pattern = subject.pattern(name)
@@ -174,7 +174,7 @@ def _least_shares(subject: Subject, name: str, episodes: Ints, rhythmic: Flags) 
     shares = np.where(rhythmic, WORTH_IT, np.inf)
     outcome = subject.outcome
     if outcome is None or np.isfinite(outcome).sum() < 2:  # one episode has nothing to be compared with
-        won = subject.prizes > subject.tolerance  # with no outcome, the better episodes end on a prize
+        won = (subject.prizes > subject.tolerance) & subject.run.picked  # with no outcome, those are the better ones
         if won.any():
             shares[~won[episodes] & _in_excess(sums[episodes], sums[won])] = WORTH_IT
         return shares
@@ -246,7 +246,7 @@ def _message(subject: Subject, terms: list[str], bouts: pd.DataFrame) -> str:
     if "policy" in run.labels:
         policies = f" ({joined(run.episodes['policy'].iloc[episodes].value_counts().index.tolist(), 3)})"
     which = "of this run"
-    if subject.outcome is not None and run.layout.count > 1:
+    if subject.outcome is not None and subject.episode_count > 1:
         which = f"whose {subject.outcome_label} is no better than the median"
     return (
         f"{subject.called(*terms)} can be farmed: a loop repeats with a net gain in "

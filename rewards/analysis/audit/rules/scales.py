@@ -129,7 +129,7 @@ def _is_the_task(subject: Subject, name: str) -> bool:
 def _every_step_costs(subject: Subject) -> bool:
     """Whether every step's reward is negative, in a run whose episodes may end early."""
     run = subject.run
-    if run.one_step or (run.layout.count > 1 and not np.ptp(run.lengths)):
+    if run.one_step or (subject.episode_count > 1 and not np.ptp(run.lengths[run.picked])):
         return False  # no episode ended early, so perhaps none can
     return bool((subject.steps.thinned(200_000).value(subject.reward, subject.spec.knobs) < -subject.tolerance).all())
 

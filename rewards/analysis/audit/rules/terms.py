@@ -109,7 +109,7 @@ def _largest_with_sign(subject: Subject, name: str, sign: int) -> list[Evidence]
         return evidence
     # In a large run, the steps that the audit reads may have none.
     sums = sign * subject.scores.terms[name].reset_index(drop=True)
-    return subject.peaks(sums[sums > 0].nlargest().index, name)
+    return subject.peaks(sums[(sums > 0) & subject.run.picked].nlargest().index, name)
 
 
 def _never_fire(subject: Subject, names: list[str]) -> Flaw:

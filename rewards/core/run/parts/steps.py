@@ -131,9 +131,11 @@ class PartSteps(Steps):
             for task in (tasks.check_cells, OpenPiece.numbers):  # their errors name the file, and the first the row
                 list(self._on_each_piece("Checking", task, column))
 
-    def sample(self, most: int) -> pa.Table:
+    def sample(self, most: int, among: Ints | None = None) -> pa.Table:
         most = sample_size(self.pieces, most)
         draw = super().sample
+        if among is not None and len(among) < self.layout.count:  # a search's sample is not worth a file
+            return draw(most, among)
         return self._disk_cache.kept(disk_cache.digest("sample", most, self.unexplained_id), lambda: draw(most))
 
     def tables(self) -> Iterator[pa.Table]:

@@ -1,0 +1,1 @@
+"""The filter box, and the bar that says what it matches."""
