@@ -129,14 +129,14 @@ class _Series:
             variances = np.maximum((mean - self.levels[0]) * (self.levels[1] - mean), 0)
             freedom[:] = np.inf
         noise = variances / np.maximum(sizes / self.inflation, 1)
-        if self.wobble is None:
-            noise = np.maximum(noise, USUAL_WOBBLE**2 * self.variances.min())
-        else:
-            freedom = np.where(self.wobble > noise.mean(axis=1), np.minimum(freedom, len(self.sizes) / 2), freedom)
-            noise = np.maximum(noise, self.wobble)
+        wobble = USUAL_WOBBLE**2 * self.variances.min() if self.wobble is None else self.wobble
+        of_leads = np.maximum(noise, wobble).sum(axis=1) / high.shape[1] ** 2
         apart = np.abs(np.cumsum(self.sizes)[high[:, 0]] - np.cumsum(self.sizes)[low[:, 0]])
-        apart = np.minimum(apart, LONGEST_MEMORY * self.sizes.sum())
-        errors = np.sqrt(np.maximum(noise.sum(axis=1) / high.shape[1] ** 2, self.wander * apart))
+        wandered = self.wander * np.minimum(apart, LONGEST_MEMORY * self.sizes.sum())
+        if self.wobble is not None:  # where it decides, it rests on only a few means
+            decides = (wobble > noise.mean(axis=1)) & (of_leads > wandered)
+            freedom = np.where(decides, np.minimum(freedom, len(self.sizes) / 2), freedom)
+        errors = np.sqrt(np.maximum(of_leads, wandered))
         slight = max(LEAST_SHARE * np.ptp(self.means), LEAST_DEVIATIONS * np.sqrt(self.variances.min()), 1e-9)
         return np.where(leads > slight, _chance_above(leads / np.maximum(errors, 1e-12), freedom), 1.0)
 
@@ -156,7 +156,8 @@ def _wander(values: Floats) -> float:
     near, far = _roughness(values, 1), _roughness(values, 2)
     moves = np.diff(values) - np.diff(values).mean()
     is_undone = moves[1:] @ moves[:-1] < -0.33 * (moves @ moves)  # independent noise takes back half of each move
-    return near / 2 if near < far < 6 * near and not is_undone else 0.0
+    least = max(1, 1.4 - 12 / len(values))  # a short curve tells less, and so gets the more cautious reading
+    return near / 2 if least * near < far < 6 * near and not is_undone else 0.0
 
 
 def _roughness(values: Floats, lag: int) -> float:
