@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from rewards.ui import session
-from rewards.ui.breakdown import episode_table, groups, iterations, sections
+from rewards.ui.breakdown import episode_table, groups, iterations, over_training, sections
 from rewards.ui.breakdown.focus import Focus, choose_focus
 from rewards.ui.toolbar import toolbar
 from rewards.views.groups import caveats
@@ -27,6 +27,7 @@ def show_episodes(desk: Desk) -> None:
         st.caption(markdown(" ".join(sentences)))
 
     side_by_side(focus, sections.waterfall, sections.term_shares)
+    has_order = over_training.show(focus)
     if focus.scores.grouped is not None:
         side_by_side(focus, groups.influence, groups.flat_groups)
     if desk.run.one_step:
@@ -34,6 +35,8 @@ def show_episodes(desk: Desk) -> None:
     else:
         side_by_side(focus, sections.across_episodes, sections.over_steps)
     side_by_side(focus, sections.against_baseline, sections.why_outranks)
+    if not has_order:
+        over_training.offer(desk)
 
     episode_table.show(focus)
 

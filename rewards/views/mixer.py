@@ -15,7 +15,7 @@ from rewards.core.run.pooling import PooledRun
 from rewards.core.run.run import CHART_STEPS, Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
-from rewards.views import groups, panel, training
+from rewards.views import groups, panel, training, trend
 from rewards.views.colors import bucket_colors
 from rewards.views.data import Params, Payload
 
@@ -45,13 +45,18 @@ class _ChartedEpisodes:
 def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> Payload:
     """The data for web/mixer.js.
 
-    `original` is the spec as it was opened, which sets the sliders' ranges. `view` may name a label to compare "by".
+    `original` is the spec as it was opened, which sets the sliders' ranges. `view` may name a label to compare "by",
+    and one to draw the run "along".
     """
     run, spec = scores.run, scores.spec
     charted = run.cached("charted episodes", lambda: _ChartedEpisodes.of(run), lambda found: found.ranked.nbytes)
     by = _compared_by(run, view, charted.labels)
     bulk = _bulk(scores, baseline, charted, by)
     caveats = groups.caveats(run)
+    along = trend.chosen_in(run, view)
+    over_training = trend.Trend.of(scores, along)
+    bulk["trend"] = over_training and trend.bulk(over_training, baseline)
+    caveats += over_training.caveats if over_training else []
     if run.lines and len(charted.shown) < len(charted.ranked):
         caveats.append(f"The lines go through {len(charted.shown):,} of {len(charted.ranked):,} iterations.")
     if len(run.store) > CHART_STEPS:
@@ -66,6 +71,8 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> P
         "curves": run.row_kind == "iteration",
         "by": by,
         "byOptions": [(name, readable(name)) for name in [*charted.labels, "episode"]],
+        "along": along,
+        "alongOptions": list(trend.choices(run).items()),
         "outcome": None if scores.outcome is None else spec.model.outcome,
         "outcomeOptions": [(name, signal_label(spec, name)) for name in outcomes],
     }

@@ -24,7 +24,7 @@ def charted_rows(run: Run, most: int) -> Ints:
     return np.concatenate([rows[thinned(len(rows), most * len(rows) // total)] for rows in run.lines.values()])
 
 
-def _line_colors(names: list[str], buckets: int) -> dict[str, str]:
+def line_colors(names: list[str], buckets: int) -> dict[str, str]:
     """A colour for each training run, starting after those that the buckets have."""
     return {name: PALETTE[index % len(PALETTE)] for index, name in enumerate(dict.fromkeys(names), buckets)}
 
@@ -35,7 +35,7 @@ def bulk(scores: Scores, shown: Ints) -> dict[str, Any] | None:
     sides = side_curves(scores)
     if not run.lines and not sides:
         return None
-    colors = _line_colors([*run.lines, *(side.run for side in sides)], len(scores.spec.program.buckets))
+    colors = line_colors([*run.lines, *(side.run for side in sides)], len(scores.spec.program.buckets))
     lines, start = [], 0
     for name, rows in run.lines.items():
         count = int(np.isin(rows, shown).sum())

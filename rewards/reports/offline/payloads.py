@@ -22,7 +22,7 @@ def mixer_view(scores: Scores, baseline: Scores, original: Spec) -> LivePart:
     """The mixer, with only the choices that the browser can follow by itself."""
     data, bulk = mixer.payload(scores, baseline, original, {})
     # Advantages and intervals come from Python, and would go stale on the first drag.
-    data |= {"groups": None, "fairness": None}
+    data |= {"groups": None, "fairness": None, "alongOptions": []}
     data["byOptions"] = [(name, label) for name, label in data["byOptions"] if name in (data["by"], "episode")]
     data["outcomeOptions"] = [(name, label) for name, label in data["outcomeOptions"] if name == data["outcome"]]
     term_labels = summary.lone_terms(scores)

@@ -1,5 +1,6 @@
 """The Breakdown page for a run of iterations: one training run's terms, over training and at its end."""
 
+import numpy as np
 import streamlit as st
 
 from rewards.analysis.names import term_label
@@ -9,7 +10,9 @@ from rewards.ui.cards import chart, heading
 from rewards.views.colors import bucket_colors
 from rewards.views.figures import breakdown
 from rewards.views.figures.iterations import over_training
+from rewards.views.figures.trend import along_training
 from rewards.views.training import thinned
+from rewards.views.trend import Trend
 from rewards.workspace.desk import Desk
 
 MOST_LINES = 12
@@ -46,3 +49,10 @@ def show(desk: Desk) -> None:
         opened = list(scores.buckets.columns) if len(buckets) <= breakdown.MOST_ROWS else []
         parts = breakdown.waterfall_rows(last, buckets, labels, colors, opened, "Total")
         chart(breakdown.bars(parts, "Mean reward"), "waterfall")
+
+    trend = Trend.of(scores, None, np.isin(np.arange(scores.run.layout.count), lines[name]))
+    if trend and (trend.outcome is not None or trend.length is not None):
+        with st.container(border=True):
+            caption = "Choose an outcome on Tune." if trend.outcome is None else "As logged. No weight changes these."
+            heading("Did it get better at the goal?", caption)
+            chart(along_training(trend, scores, colors, with_return=False), "along_training")

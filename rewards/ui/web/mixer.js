@@ -9,6 +9,7 @@ import { PaidChart } from "./paid_chart.js";
 import { Panel } from "./panel.js";
 import { TOLERANCE } from "./ranking.js";
 import { Store } from "./store.js";
+import { TrendChart } from "./trend/trend_chart.js";
 
 const RESCORED = "These are recorded episodes, re-scored. An agent trained on the new reward may behave differently.";
 const REWEIGHTED = "These are logged means, re-weighted. Training on the new reward may go differently.";
@@ -27,10 +28,20 @@ export class Mixer {
       h("p", null, NO_TERMS),
       h("button", { type: "button", onclick: () => send({ type: "write_terms" }) }, "Write terms"),
     );
-    const kinds = [PaidChart, GoalChart, MovesChart, CeilingChart, SpreadChart, PushChart, FairnessChart, CurvesChart];
+    const kinds = [
+      PaidChart,
+      GoalChart,
+      MovesChart,
+      CeilingChart,
+      SpreadChart,
+      PushChart,
+      FairnessChart,
+      TrendChart,
+      CurvesChart,
+    ];
     this.charts = kinds.map((Kind) => new Kind(this.store, tooltip));
     // Two charts can share a place. Each has a button that brings the other forward.
-    const [, goal, moves, , , pushes, fairness] = this.charts;
+    const [paid, goal, moves, , , pushes, fairness] = this.charts;
     this.behind = new Set([goal, moves]);
     this.switches = [
       [goal, fairness, "Fairness"],
@@ -45,6 +56,10 @@ export class Mixer {
       };
       return chart.controls.appendChild(h("button", { class: "small", type: "button", onclick }, text));
     });
+    // A run that tells no order of training has no such chart until the user asks for it.
+    const lineUp = () => send({ type: "view", key: "along", value: "episode" });
+    this.lineUp = h("button", { class: "small", type: "button", onclick: lineUp }, "Over training");
+    paid.element.firstChild.append(this.lineUp);
     this.caveat = h("p", { class: "quiet caveat" });
     this.area = h("div", { class: "charts" });
     root.append(this.panel.element, this.area);
@@ -54,20 +69,22 @@ export class Mixer {
 
   arrange() {
     const { data } = this;
-    const [paid, goal, moves, ceiling, spread, pushes, fairness, curves] = this.charts;
+    const [paid, goal, moves, ceiling, spread, pushes, fairness, trend, curves] = this.charts;
     const second = data.fairness && !this.behind.has(fairness) ? fairness : goal;
     const third = data.groups && !this.behind.has(pushes) ? pushes : moves;
+    const beside = this.bulk.trend ? [trend] : this.bulk.training ? [curves] : [];
     const rows = data.curves
-      ? [[curves]]
+      ? [[curves], ...(this.bulk.trend && (data.outcomeOptions.length || this.bulk.trend.length) ? [[trend]] : [])]
       : [
           ...(data.ceiling ? [[ceiling]] : []),
           ...(data.groups
-            ? [
-                [paid, second],
-                [spread, third],
-              ]
-            : [this.bulk.training ? [paid, curves] : [paid], [second, third]]),
+            ? [[paid, second], [spread, third], ...(this.bulk.trend ? [[trend]] : [])]
+            : [
+                [paid, ...beside],
+                [second, third],
+              ]),
         ];
+    this.lineUp.hidden = Boolean(this.bulk.trend) || !data.alongOptions.length;
     this.switches.forEach((button, at) => (button.hidden = !(at < 2 ? data.fairness : data.groups)));
     if (rows.flat().length === this.shown?.length && rows.flat().every((chart, at) => chart === this.shown[at])) return;
     this.shown = rows.flat();

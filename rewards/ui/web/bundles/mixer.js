@@ -2000,6 +2000,211 @@ var Panel = class {
   }
 };
 
+// rewards/ui/web/trend/trend_chart.js
+var INK2 = "var(--ink)";
+var MOST_MARKS2 = 30;
+var MOST_KEYS2 = 8;
+var WIDE = 2.6;
+var MARGIN = { left: 46, right: 16, top: 18, bottom: 19, title: 16 };
+var SPLITS2 = { training: "Training", evaluation: "Evaluation" };
+var compact2 = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 6 });
+function boxesOf(panels, width, height) {
+  const row = (shares2, top, bottom) => {
+    const unit = width / shares2.reduce((sum2, share) => sum2 + share, 0);
+    let right = 0;
+    return shares2.map((share) => ({ left: right, right: right += share * unit, top, bottom }));
+  };
+  const shares = panels.map((panel) => panel.isReturn ? 1.6 : 1);
+  if (width > WIDE * height || panels.length === 1 || !panels[0].isReturn) return row(shares, 0, height);
+  return [...row([1], 0, 0.6 * height), ...row(shares.slice(1), 0.6 * height + 4, height)];
+}
+var TrendChart = class extends Chart {
+  /**
+   * @param {any} store
+   * @param {any} tooltip
+   */
+  constructor(store, tooltip) {
+    super("trend", store, tooltip);
+    this.along = this.select(
+      "Along",
+      (value) => store.send({ type: "view", key: "along", value })
+    );
+    this.outcome = this.select("Outcome", (name) => store.send({ type: "outcome", name }));
+    this.span = new SteadyRange();
+    this.drawn = [];
+    this.returns = new Float64Array();
+  }
+  /** @param {any} data */
+  update(data) {
+    setOptions(this.along, data.alongOptions, data.along);
+    setOptions(this.outcome, [["", "None"], ...data.outcomeOptions], data.outcome ?? "");
+    this.along.parentElement.hidden = !data.alongOptions.length;
+    this.outcome.parentElement.hidden = !data.curves || Boolean(data.panel.offline);
+  }
+  /** @returns {TrendData} */
+  get trend() {
+    return this.state.bulk.trend;
+  }
+  /** @param {any} state */
+  render({ data, coefficients, changed, outcomeLabel }) {
+    const { at, matrix, tracks, outcome, length, lengthUnit, axis } = this.trend;
+    this.returns = this.store.totals(matrix, at.length, coefficients);
+    const panels = data.curves ? [] : [{ title: "Mean return", values: this.returns, isReturn: true }];
+    if (outcome) panels.push({ title: outcomeLabel, values: outcome });
+    if (length) panels.push({ title: `Length in ${lengthUnit}`, values: length });
+    const isAlone = tracks.every((track) => track.run === tracks[0].run);
+    const { buckets } = this.store.panel;
+    const shownBuckets = isAlone && !data.curves && buckets.length > 1 ? buckets : [];
+    this.tell(panels);
+    this.showLegend(isAlone, shownBuckets, changed && !data.curves);
+    const boxes = boxesOf(panels, this.width, this.height - MARGIN.title);
+    const rows = shownBuckets.length ? Array.from(at.keys()) : [];
+    const paid = rows.map((row) => this.store.byBucket(matrix, row, coefficients));
+    const parts = shownBuckets.map(({ color }, bucket) => ({
+      color,
+      values: paid.map((row) => row[bucket])
+    }));
+    this.drawn = [];
+    return [
+      panels.map((panel, index) => this.panel(panel, boxes[index], isAlone, panel.isReturn ? parts : [])),
+      panels.length && label(this.width / 2, this.height - 4, axis, { class: "axis-title", "text-anchor": "middle" })
+    ];
+  }
+  /**
+   * One quantity's axes and lines.
+   * @param {Panel} panel
+   * @param {Box} box
+   * @param {boolean} isAlone  whether all tracks are of one training run
+   * @param {{ color: string, values: number[] }[]} parts
+   */
+  panel(panel, box, isAlone, parts) {
+    const { at, tracks, baseReturns } = this.trend;
+    const logged = panel.isReturn ? this.trend.logged : [];
+    const [left, right] = [box.left + MARGIN.left, box.right - MARGIN.right];
+    const [top, bottom] = [box.top + MARGIN.top, box.bottom - MARGIN.bottom];
+    const x = linear(padded(extent(at, ...this.trend.logged.map((it) => it.at)), 0.02), [left, right]);
+    const beside = panel.isReturn ? [baseReturns, ...[...parts, ...logged].map((it) => it.values)] : [];
+    const heights = padded(extent(panel.values, ...beside), 0.08);
+    const y = linear(panel.isReturn ? this.span.next(heights, this.store.held) : heights, [bottom, top]);
+    this.drawn.push({ box, x, y, panel });
+    const points = (places, values) => Array.from(values, (value, index) => [x(places[index]), y(value)]).filter(([, up]) => Number.isFinite(up));
+    const along = ({ start, stop }, values) => points(at.subarray(start, stop), values.slice(start, stop));
+    const path = (line) => line.map(([across, up], index) => `${index ? "L" : "M"}${across.toFixed(1)} ${up.toFixed(1)}`).join("");
+    const marked = (line, color, isApart) => [
+      svg("path", { class: isApart ? "apart-line" : "trend-line", stroke: color, d: path(line) }),
+      line.length <= MOST_MARKS2 && svg("path", { fill: color, d: marksPath(isApart ? "diamond" : "circle", line, isApart ? 3.2 : 2.8) })
+    ];
+    const [main] = tracks;
+    return [
+      this.placeAxis(x, top, bottom),
+      leftAxis(
+        y,
+        left,
+        right,
+        null,
+        ticks(y, 26),
+        (value) => (Math.abs(value) >= 1e4 ? compact2.format(value) : amount(value).replace(/\.0+$/, "")).replace("-", "\u2212")
+      ),
+      label(left, top - 6, shortened(panel.title, right - left), { class: "panel-title" }),
+      parts.map(
+        ({ color, values }) => svg("path", { class: "part-line", stroke: color, d: path(along(main, values)) })
+      ),
+      panel.isReturn && this.state.changed && tracks.map((track) => svg("path", { class: "ghost-line", d: path(along(track, baseReturns)) })),
+      logged.map((it) => marked(points(it.at, it.values), "var(--soft)", true)),
+      tracks.map((track) => marked(along(track, panel.values), isAlone ? INK2 : track.color, this.isApart(track)))
+    ];
+  }
+  /**
+   * @param {any} x
+   * @param {number} top
+   * @param {number} bottom
+   */
+  placeAxis(x, top, bottom) {
+    if (!this.trend.ticks) {
+      const smallest = x.high - x.low > 2 ? 1 : 0;
+      return bottomAxis(x, top, bottom, null, ticks(x, 44, smallest), (at) => compact2.format(at));
+    }
+    const names = new Map(this.trend.ticks);
+    const places = ticks(x, 56, 1).filter((at) => names.has(at));
+    const room = (x.to - x.from) / Math.max(places.length, 1);
+    return bottomAxis(x, top, bottom, null, places, (at) => shortened(names.get(at), room));
+  }
+  /**
+   * Whether a track is drawn dotted, as evaluation is beside training.
+   * @param {Track} track
+   */
+  isApart(track) {
+    return track.split === "evaluation" && this.trend.tracks.some((other) => other.split === "training");
+  }
+  /** @param {Panel[]} panels */
+  tell(panels) {
+    const { tracks, outcome } = this.trend;
+    const { data, outcomeLabel } = this.state;
+    setText(this.title, data.curves ? "Did it get better at the goal?" : "What changed over training?");
+    const runs = new Set(tracks.map((track) => track.run)).size;
+    const [{ start, stop }] = tracks;
+    const change = (name, values) => {
+      const known = values.subarray(start, stop).filter(Number.isFinite);
+      return known.length ? `${name} from ${amount(known[0])} to ${amount(known.at(-1))}` : "";
+    };
+    const changes = [panels[0]?.isReturn && change("Return", this.returns), outcome && change(outcomeLabel, outcome)];
+    const told = changes.filter(Boolean).join("; ");
+    if (data.curves && !outcome) setText(this.finding, "Choose an outcome to see whether the reward follows it.");
+    else if (runs > 1) setText(this.finding, `A line for each of ${plural(runs, "training run")}.`);
+    else setText(this.finding, told && `${told}.`);
+  }
+  /**
+   * @param {boolean} isAlone
+   * @param {{ label: string, color: string }[]} buckets
+   * @param {boolean} hasBaseline
+   */
+  showLegend(isAlone, buckets, hasBaseline) {
+    const { tracks, logged } = this.trend;
+    const lone = tracks[0].split === "training" && tracks.length === 1 ? "Return" : SPLITS2[tracks[0].split];
+    const lines = isAlone ? [[lone, INK2]] : [...new Map(tracks.map((track) => [track.run, track.color]))];
+    const apart = [
+      ...tracks.some((track) => this.isApart(track)) ? [["Evaluation", isAlone ? INK2 : "var(--soft)"]] : [],
+      ...new Map(logged.map((it) => [`${SPLITS2[it.split]}, as logged`, "var(--soft)"]))
+    ];
+    const keys = this.state.data.curves ? [] : [...lines, ...buckets.map((it) => [it.label, it.color])];
+    this.setLegend(JSON.stringify([keys, apart, hasBaseline]), () => [
+      ...keys.slice(0, MOST_KEYS2).map(([text, color]) => [swatch(color), text]),
+      ...apart.map(([text, fill2]) => [markKey("diamond", { fill: fill2 }), text]),
+      ...hasBaseline ? [[h("span", { class: "dashes" }), "Baseline"]] : []
+    ]);
+  }
+  /**
+   * All that is known of the point nearest to the pointer.
+   * @param {number} across
+   * @param {number} up
+   */
+  find(across, up) {
+    const under = this.drawn.find(({ box }) => across <= box.right && across >= box.left && up <= box.bottom);
+    if (!under) return null;
+    const { at, places, sizes, tracks, matrix } = this.trend;
+    const distances = Array.from(
+      under.panel.values,
+      (value, point2) => Number.isFinite(value) ? 3 * Math.abs(under.x(at[point2]) - across) + Math.abs(under.y(value) - up) : Infinity
+    );
+    const point = distances.indexOf(Math.min(...distances));
+    const { run, split } = (
+      /** @type {Track} */
+      tracks.find((track) => point < track.stop)
+    );
+    const { data, bulk, coefficients } = this.state;
+    const { buckets } = this.store.panel;
+    const paid = buckets.length > 1 && !data.curves ? [...this.store.byBucket(matrix, point, coefficients)] : [];
+    return {
+      title: [run, places[point], split === "evaluation" && split].filter(Boolean).join(" \xB7 "),
+      rows: [
+        ["Mean of", plural(sizes[point], bulk.noun)],
+        ...this.drawn.map(({ panel }) => [panel.title, amount(panel.values[point])]),
+        ...paid.slice(0, 16).map((value, bucket) => [buckets[bucket].label, amount(value), buckets[bucket].color])
+      ]
+    };
+  }
+};
+
 // rewards/ui/web/mixer.js
 var RESCORED = "These are recorded episodes, re-scored. An agent trained on the new reward may behave differently.";
 var REWEIGHTED = "These are logged means, re-weighted. Training on the new reward may go differently.";
@@ -2017,9 +2222,19 @@ var Mixer = class {
       h("p", null, NO_TERMS),
       h("button", { type: "button", onclick: () => send({ type: "write_terms" }) }, "Write terms")
     );
-    const kinds = [PaidChart, GoalChart, MovesChart, CeilingChart, SpreadChart, PushChart, FairnessChart, CurvesChart];
+    const kinds = [
+      PaidChart,
+      GoalChart,
+      MovesChart,
+      CeilingChart,
+      SpreadChart,
+      PushChart,
+      FairnessChart,
+      TrendChart,
+      CurvesChart
+    ];
     this.charts = kinds.map((Kind) => new Kind(this.store, tooltip));
-    const [, goal, moves, , , pushes, fairness] = this.charts;
+    const [paid, goal, moves, , , pushes, fairness] = this.charts;
     this.behind = /* @__PURE__ */ new Set([goal, moves]);
     this.switches = [
       [goal, fairness, "Fairness"],
@@ -2034,6 +2249,9 @@ var Mixer = class {
       };
       return chart.controls.appendChild(h("button", { class: "small", type: "button", onclick }, text));
     });
+    const lineUp = () => send({ type: "view", key: "along", value: "episode" });
+    this.lineUp = h("button", { class: "small", type: "button", onclick: lineUp }, "Over training");
+    paid.element.firstChild.append(this.lineUp);
     this.caveat = h("p", { class: "quiet caveat" });
     this.area = h("div", { class: "charts" });
     root.append(this.panel.element, this.area);
@@ -2042,16 +2260,18 @@ var Mixer = class {
   }
   arrange() {
     const { data } = this;
-    const [paid, goal, moves, ceiling, spread, pushes, fairness, curves] = this.charts;
+    const [paid, goal, moves, ceiling, spread, pushes, fairness, trend, curves] = this.charts;
     const second = data.fairness && !this.behind.has(fairness) ? fairness : goal;
     const third = data.groups && !this.behind.has(pushes) ? pushes : moves;
-    const rows = data.curves ? [[curves]] : [
+    const beside = this.bulk.trend ? [trend] : this.bulk.training ? [curves] : [];
+    const rows = data.curves ? [[curves], ...this.bulk.trend && (data.outcomeOptions.length || this.bulk.trend.length) ? [[trend]] : []] : [
       ...data.ceiling ? [[ceiling]] : [],
-      ...data.groups ? [
-        [paid, second],
-        [spread, third]
-      ] : [this.bulk.training ? [paid, curves] : [paid], [second, third]]
+      ...data.groups ? [[paid, second], [spread, third], ...this.bulk.trend ? [[trend]] : []] : [
+        [paid, ...beside],
+        [second, third]
+      ]
     ];
+    this.lineUp.hidden = Boolean(this.bulk.trend) || !data.alongOptions.length;
     this.switches.forEach((button, at) => button.hidden = !(at < 2 ? data.fairness : data.groups));
     if (rows.flat().length === this.shown?.length && rows.flat().every((chart, at) => chart === this.shown[at])) return;
     this.shown = rows.flat();
