@@ -52,8 +52,8 @@ def training_points(run: Run, order: TrainingOrder, chosen: Flags | None = None)
 
 
 def counted_rows(run: Run) -> Flags:
-    """The episodes that are ranked, or every iteration."""
-    return np.ones(run.layout.count, dtype=bool) if run.lines else run.ranked
+    """The episodes that are ranked, or every picked iteration."""
+    return run.picked if run.lines else run.ranked
 
 
 def track_rows(order: TrainingOrder, chosen: Flags) -> list[tuple[str, str, Ints]]:

@@ -50,7 +50,7 @@ def show(desk: Desk) -> None:
         parts = breakdown.waterfall_rows(last, buckets, labels, colors, opened, "Total")
         chart(breakdown.bars(parts, "Mean reward"), "waterfall")
 
-    trend = Trend.of(scores, None, np.isin(np.arange(scores.run.layout.count), lines[name]))
+    trend = Trend.of(scores, None, np.isin(np.arange(scores.run.layout.count), lines[name]) & scores.run.picked)
     if trend and (trend.outcome is not None or trend.length is not None):
         with st.container(border=True):
             caption = "Choose an outcome on Tune." if trend.outcome is None else "As logged. No weight changes these."

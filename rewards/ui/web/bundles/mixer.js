@@ -2094,7 +2094,6 @@ var TrendChart = class extends Chart {
       svg("path", { class: isApart ? "apart-line" : "trend-line", stroke: color, d: path(line) }),
       line.length <= MOST_MARKS2 && svg("path", { fill: color, d: marksPath(isApart ? "diamond" : "circle", line, isApart ? 3.2 : 2.8) })
     ];
-    const [main] = tracks;
     return [
       this.placeAxis(x, top, bottom),
       leftAxis(
@@ -2102,12 +2101,18 @@ var TrendChart = class extends Chart {
         left,
         right,
         null,
-        ticks(y, 26),
+        ticks(y, bottom - top < 100 ? 18 : 28),
         (value) => (Math.abs(value) >= 1e4 ? compact2.format(value) : amount(value).replace(/\.0+$/, "")).replace("-", "\u2212")
       ),
       label(left, top - 6, shortened(panel.title, right - left), { class: "panel-title" }),
       parts.map(
-        ({ color, values }) => svg("path", { class: "part-line", stroke: color, d: path(along(main, values)) })
+        ({ color, values }) => tracks.map(
+          (track) => svg("path", {
+            class: this.isApart(track) ? "apart-line" : "part-line",
+            stroke: color,
+            d: path(along(track, values))
+          })
+        )
       ),
       panel.isReturn && this.state.changed && tracks.map((track) => svg("path", { class: "ghost-line", d: path(along(track, baseReturns)) })),
       logged.map((it) => marked(points(it.at, it.values), "var(--soft)", true)),

@@ -152,15 +152,20 @@ export class TrendChart extends Chart {
       line.length <= MOST_MARKS &&
         svg("path", { fill: color, d: marksPath(isApart ? "diamond" : "circle", line, isApart ? 3.2 : 2.8) }),
     ];
-    const [main] = tracks;
     return [
       this.placeAxis(x, top, bottom),
-      leftAxis(y, left, right, null, ticks(y, 26), (/** @type {number} */ value) =>
+      leftAxis(y, left, right, null, ticks(y, bottom - top < 100 ? 18 : 28), (/** @type {number} */ value) =>
         (Math.abs(value) >= 1e4 ? compact.format(value) : amount(value).replace(/\.0+$/, "")).replace("-", "−"),
       ),
       label(left, top - 6, shortened(panel.title, right - left), { class: "panel-title" }),
       parts.map(({ color, values }) =>
-        svg("path", { class: "part-line", stroke: color, d: path(along(main, values)) }),
+        tracks.map((track) =>
+          svg("path", {
+            class: this.isApart(track) ? "apart-line" : "part-line",
+            stroke: color,
+            d: path(along(track, values)),
+          }),
+        ),
       ),
       panel.isReturn &&
         this.state.changed &&
