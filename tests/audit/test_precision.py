@@ -152,8 +152,10 @@ def test_an_agent_that_stands_still_is_not_blamed_on_the_log():
     assert "standing still is paid" in only("stuck-term", episodes({"height": height}), terms(height=1)).message
 
 
-def test_a_term_that_stays_at_a_cap_that_it_reached_before_is_not_stuck():
-    assert rules(episodes({"speed": [0, 1, 0.5] * 4}, *[{"speed": [1] * 12}] * 4), terms(speed=1)) == []
+@pytest.mark.parametrize(("kept", "expected"), [(1, []), (0.5, []), (0.7, ["stuck-term"])])
+def test_a_term_that_keeps_to_its_cap_or_to_a_common_value_is_not_stuck(kept, expected):
+    run = episodes({"speed": [0, 0.5] * 6 + [1, 0]}, *[{"speed": [kept] * 12}] * 4)
+    assert rules(run, terms(speed=1)) == expected
 
 
 def test_a_bad_goal_that_pays_is_not_blamed_on_a_steps_cost(real):

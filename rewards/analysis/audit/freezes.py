@@ -8,6 +8,7 @@ from rewards.analysis.audit.steps import ZERO, SampledSteps
 from rewards.core.formula.arrays import Flags, Floats, Ints
 
 MOST_FREEZES = 1000
+COMMON = 0.1  # of the steps
 
 
 class Freeze(NamedTuple):
@@ -31,7 +32,9 @@ def freezes_of(values: Floats, changes: Ints, steps: SampledSteps) -> list[Freez
     if _frozen_for_good(values, changes, steps):
         start = int(changes[-1])
         extreme = values[-1] in extremes
-        if extreme and values[-1] in values[:start]:  # an extreme that comes and goes is a cap
+        earlier = np.count_nonzero(values[:start] == values[-1])
+        # An extreme that comes and goes is a cap, and a common value is a setting that another policy may keep to.
+        if earlier >= (1 if extreme else max(3, COMMON * start)):
             return []
         return [Freeze(start, len(values) - start, float(values[-1]), extreme)]
     return _freezes_in_episodes(values, changes, steps, extremes)

@@ -52,7 +52,7 @@ def split_normaliser(total: Node, sum_node: Node, weights: Collection[str]) -> t
             return ONE, item
         if item.op == "div" and is_fixed(item.args[1]) and not item.args[1].knobs.isdisjoint(weights):
             rest = divided(item.args[0], item.args[1])
-            return rest and (item.args[1], rest)
+            return (item.args[1], rest) if rest else None
         parts = {arg: split(arg) for arg in item.args if arg in holders}
         found = {arg: part for arg, part in parts.items() if part}
         if len(found) < len(parts):

@@ -12,7 +12,7 @@ from rewards.analysis.audit.rules.causes import cause_of_misalignment, cliff, in
 from rewards.analysis.audit.rules.leads import contrast, reasons_for_lead, reweighted
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import amount, noun, number
-from rewards.analysis.ranking import MOST_COMPARED, alignment, concordance, ranks
+from rewards.analysis.ranking import MOST_COMPARED, alignment, alignment_ceiling, concordance, perfection, ranks
 from rewards.analysis.sampling import some_of
 from rewards.analysis.sensitivity import policies
 from rewards.core.errors import counted
@@ -41,7 +41,7 @@ def misaligned(subject: Subject) -> Iterator[Flaw]:
     returns = subject.returns[chosen] / subject.unit
     tau = alignment(returns, outcome[chosen])
     gate = inverted_gate(subject, chosen)
-    ceiling = _best_alignment(outcome[chosen])
+    ceiling = alignment_ceiling(np.arange(len(chosen)), outcome[chosen]) or 0.0  # of returns with no ties
     episodes = counted(len(chosen), noun(subject.run))
     if tau is None and ceiling:
         worst_and_best = chosen[[outcome[chosen].argmin(), outcome[chosen].argmax()]]
@@ -57,7 +57,8 @@ def misaligned(subject: Subject) -> Iterator[Flaw]:
         doubt = " So few can't settle it." if len(chosen) < FEW else ""
         yield Flaw(
             f"The reward {_how_it_follows(tau)} {subject.outcome_label}: their alignment is {number(round(tau, 2))} "
-            f"over {episodes}, where 1 is the same order and −1 the reverse.{doubt} {gate or cause}",
+            f"over {episodes}. {perfection(alignment_ceiling(returns, outcome[chosen]))}, and below 0 is the reverse "
+            f"order.{doubt} {gate or cause}",
             terms,
             evidence=partial(subject.peaks, [most_overpaid_first[0], most_overpaid_first[-1]]),
             remedies=partial(reweighted, subject, terms, []),
@@ -97,18 +98,6 @@ def _how_it_follows(tau: float) -> str:
     if tau < ALIGNED:
         return "barely follows"
     return "only partly follows"
-
-
-def _best_alignment(outcome: Floats) -> float:
-    """The alignment of untied returns in perfect order: sqrt(1 - the share of pairs whose outcomes tie).
-
-    It is low if most outcomes tie, as with a rare success.
-    """
-    _, tie_sizes = np.unique(ranks(outcome), return_counts=True)
-    if len(tie_sizes) < 2:
-        return 0.0
-    tied_share = (tie_sizes * (tie_sizes - 1)).sum() / (len(outcome) * (len(outcome) - 1))
-    return float(np.sqrt(1 - tied_share))
 
 
 def _reversed_policies(subject: Subject, chosen: Ints, outcome: Floats) -> Iterator[Flaw]:

@@ -82,4 +82,5 @@ def _thin_repeats(subject: Subject, roots: list[Node], sign: float) -> pd.DataFr
     thin = (worth > 0) & (worth < THIN * at_first)
     if np.count_nonzero(worth > 0) < EARNED * len(places) or 2 * thin.sum() <= (~opens).sum():
         thin[:] = False
-    return pd.DataFrame({"place": places, "episode": episode, "pay": pay, "worth": worth / at_first})[thin]
+    columns = {"place": places, "episode": episode, "pay": pay, "worth": worth / at_first}
+    return pd.DataFrame({key: column[thin] for key, column in columns.items()})
