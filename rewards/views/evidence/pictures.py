@@ -20,7 +20,7 @@ from rewards.core.formula.nodes import signal
 from rewards.core.formula.tiers import staircase
 from rewards.core.spec.program import otherwise_knob
 from rewards.core.spec.schema import expected_order
-from rewards.views.evidence.sketch import MOST_ROWS, Row, Series, plot, rows
+from rewards.views.evidence.sketch import MOST_ROWS, Marks, Row, plot, rows
 
 _MOST_POINTS = 300
 _POINTS_ALONG_TRAINING = 30
@@ -50,8 +50,8 @@ def _tiers(subject: Subject, cause: Cause) -> str | None:
     edges = np.clip([(stair.low, stair.high) for stair in stairs], min(thresholds) - margin, max(thresholds) + margin)
     at_fault = [row for row in tiers if row.id in {place[2] for place in places}]
     series = [
-        Series(edges.ravel(), np.repeat([values[stair.row] for stair in stairs], 2), is_line=True),
-        Series([row.threshold for row in at_fault], [row.value for row in at_fault], stressed=True),
+        Marks(edges.ravel(), np.repeat([values[stair.row] for stair in stairs], 2), is_line=True),
+        Marks([row.threshold for row in at_fault], [row.value for row in at_fault], stressed=True),
     ]
     return plot(f"What “{table_label(spec, table)}” gives", "its input", series)
 
@@ -68,7 +68,7 @@ def _along_steps(subject: Subject, cause: Cause) -> str | None:
     so_far = paid[term].fillna(0).cumsum()
     line = so_far.iloc[np.unique(np.linspace(0, len(so_far) - 1, _MOST_POINTS).astype(int))]
     there = so_far[so_far.index == seen.step]
-    series = [Series(line.index, line, is_line=True), Series(there.index, there, stressed=True)]
+    series = [Marks(line.index, line, is_line=True), Marks(there.index, there, stressed=True)]
     return plot(f"{term_label(subject.spec, term)} so far, in episode {seen.episode}", "step", series)
 
 
@@ -100,7 +100,7 @@ def _against_each_other(subject: Subject, cause: Cause) -> str | None:
     labels = term_label(subject.spec, second) + " on each step", term_label(subject.spec, first)
     x, y = subject.paid(first), subject.paid(second)
     shown = some_of(np.flatnonzero((x != 0) | (y != 0)), _MOST_POINTS)
-    return plot(*labels, [Series(x[shown], y[shown])])
+    return plot(*labels, [Marks(x[shown], y[shown])])
 
 
 def _against_signal(subject: Subject, cause: Cause) -> str | None:
@@ -111,7 +111,7 @@ def _against_signal(subject: Subject, cause: Cause) -> str | None:
     x = subject.steps.value(subject.spec.program.signals.get(name) or signal(name), subject.spec.knobs)
     shown = some_of(np.arange(len(x)), _MOST_POINTS)
     title = f"{term_label(subject.spec, term)} on each step"
-    return plot(title, signal_label(subject.spec, name), [Series(x[shown], subject.paid(term)[shown])])
+    return plot(title, signal_label(subject.spec, name), [Marks(x[shown], subject.paid(term)[shown])])
 
 
 def _along_training(subject: Subject, _: Cause) -> str | None:
@@ -123,7 +123,7 @@ def _along_training(subject: Subject, _: Cause) -> str | None:
     means = table.groupby("at").mean().reset_index()
     means = means.groupby(np.arange(len(means)) * _POINTS_ALONG_TRAINING // len(means)).mean()
     scaled = (means - means.min()) / (means.max() - means.min())
-    series = [Series(means["at"], scaled[name], is_line=True, stressed=name == "return") for name in means.columns[1:]]
+    series = [Marks(means["at"], scaled[name], is_line=True, stressed=name == "return") for name in means.columns[1:]]
     return plot("Return (orange) and outcome, from 0 to 1", "training", series)
 
 
@@ -173,7 +173,7 @@ def _groups(subject: Subject, cause: Cause) -> str | None:
 
 def _scatter(subject: Subject, cause: Cause, title: str, axis: str, x: Floats, y: Floats) -> str | None:
     shown, seen = some_of(np.arange(len(x)), _MOST_POINTS), _seen(subject, cause)
-    return plot(title, axis, [Series(x[shown], y[shown]), Series(x[seen], y[seen], stressed=True)])
+    return plot(title, axis, [Marks(x[shown], y[shown]), Marks(x[seen], y[seen], stressed=True)])
 
 
 def _seen(subject: Subject, cause: Cause) -> Ints:

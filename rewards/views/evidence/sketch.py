@@ -16,7 +16,7 @@ _GREY, _ACCENT = "#7d828c", "#dd6b20"
 _TOP, _BOTTOM, _RIGHT = 24, HEIGHT - 18, WIDTH - 8
 
 
-class Series(NamedTuple):
+class Marks(NamedTuple):
     """Points, or a line through them. What the finding is about is `stressed`."""
 
     x: ArrayLike
@@ -35,7 +35,7 @@ class Row(NamedTuple):
     stressed: bool = False
 
 
-def plot(title: str, axis: str, series: Sequence[Series]) -> str | None:
+def plot(title: str, axis: str, series: Sequence[Marks]) -> str | None:
     """A chart of `series`, with the name of its horizontal `axis`. None if they have no point."""
     points = [np.column_stack([one.x, one.y]).astype(np.float64) for one in series]
     points = [pairs[np.isfinite(pairs).all(axis=1)] for pairs in points]
