@@ -59,7 +59,7 @@ def choice_on(desk: Desk) -> CompareChoice:
 
 def _titles(desk: Desk) -> dict[str, str]:
     """A reward with edits is on offer with them and without."""
-    titles = {}
+    titles: dict[str, str] = {}
     for ref, text in usable_rewards(desk).items():
         if ref in desk.edited_rewards:
             titles |= {ref: f"{text}, edited", UNEDITED + ref: text}

@@ -154,7 +154,7 @@ def _built_with(code: Code | None, run: Run, step: Step, baseline: Draft | None)
 
 def _first_that_fits(refs: list[str], refit: Callable[[str], Refit], role: str) -> tuple[Refit | None, list[str]]:
     """With a sentence on each reward that was passed over."""
-    remarks = []
+    remarks: list[str] = []
     for ref in dict.fromkeys(refs):
         try:
             return refit(ref), remarks

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 
 from rewards.analysis.names import amount, noun, readable, signal_label, term_label
@@ -55,7 +56,7 @@ def tiles(run: Run, spec: Spec, baseline: Spec, story: Story, audit: WordedAudit
     is_compared = episodes > 1 and not run.lines
     if is_compared:
         average = "" if scored.by is None else " on average"
-        if scored.behaviours and not scored.behaviours.has_clear_leader(scored.scores.returns.to_numpy()):
+        if scored.behaviours and not scored.behaviours.has_clear_leader(np.asarray(scored.scores.returns, float)):
             average += ". Its lead may be chance"
         shown.append(tile("Paid most", "{winner}", "earns {return of winner}" + average))
     if is_compared and scored.scores.outcome is not None:
@@ -68,7 +69,7 @@ def tiles(run: Run, spec: Spec, baseline: Spec, story: Story, audit: WordedAudit
         shown.append(tile("Largest gain", "{top gain}", "Largest cost: {top cost}"))
     severities = Counter(audit.severities)
     counts = " and ".join(counted(count, severity) for severity, count in sorted(severities.items()))
-    remark = ", and ".join(filter(None, [counts, audit.silenced and f"{audit.silenced:,} silenced"]))
+    remark = ", and ".join(filter(None, [counts, f"{audit.silenced:,} silenced" if audit.silenced else ""]))
     return [*shown, Tile("Automatic checks", counted(severities.total(), "finding"), remark or "no known fault")]
 
 

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -195,7 +194,7 @@ def _file_of(run: str) -> str:
     return f"runs/{hashlib.sha256(run.encode(errors='backslashreplace')).hexdigest()[:20]}.json"
 
 
-@cache
+@cached({})
 def _adapter(kind: type) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 

@@ -47,7 +47,7 @@ def unexplained_reward(subject: Subject) -> Iterator[Flaw]:
             yield Flaw(f"The log disagrees with itself. {gap.sentence}", terms, partial(list, gap.evidence))
         return
     if run.unexplained_id is not None and subject.spec.unexplained_id == run.unexplained_id:
-        gap = own and gap_to_log(own)
+        gap = gap_to_log(own) if own else None
         message = f"{match.sentence} {gap.sentence}" if gap else match.sentence
         yield Flaw(message, [UNEXPLAINED], evidence=partial(_least_explained_steps, subject))
     elif not subject.of_iterations and _parts_unknown(subject):
