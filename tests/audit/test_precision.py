@@ -1,5 +1,7 @@
 """A finding claims only what its evidence shows, whatever the reward's scale."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -108,6 +110,14 @@ def test_a_gain_that_is_sold_in_slices_is_farmed_though_the_best_episodes_do_it(
     assert "27 repeats bring only 25% as much “Goal” for their pay as the first slice, and are 75%" in finding.message
     assert places(finding)[0] == ("0", 17)
     assert not found("farming-loop", run([8, 7, 9, 6]), terms(GOAL, sold=1))
+
+
+@pytest.mark.parametrize(("domain", "term"), [("trading", "trim"), ("grid", "create")])
+def test_the_farmers_that_ppo_learns_are_flagged(domain, term):
+    """The files hold the first episodes of seed 0 in the two loophole studies of docs/train.md."""
+    run = Run(pd.read_parquet(Path(__file__).parent / f"files/trained_{domain}.parquet"), labels=["policy"])
+    flaws = [it.flaw for it in verdicts(Subject(run, Spec.load(domain))) if it.rule.id == "farming-loop"]
+    assert any(term in flaw.terms and "(trained)" in flaw.message for flaw in flaws)
 
 
 def test_highways_parts_and_findings_are_the_same_at_ten_times_the_weights(real):
