@@ -35,7 +35,7 @@ class _ChartedEpisodes:
     def of(cls, run: Run) -> _ChartedEpisodes:
         ranked = shown = np.flatnonzero(run.ranked)
         if run.lines:
-            ranked, shown = np.arange(run.layout.count), training.charted_rows(run, MAX_EPISODES)
+            ranked, shown = np.flatnonzero(run.picked), training.charted_rows(run, MAX_EPISODES)
         elif len(ranked) > MAX_EPISODES:
             shown = np.sort(np.random.default_rng(0).choice(ranked, MAX_EPISODES, replace=False))
         labels = [name for name, values in run.groupings.items() if 1 < values.nunique() <= MAX_GROUPS]

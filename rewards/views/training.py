@@ -20,8 +20,8 @@ def thinned(count: int, most: int) -> Ints:
 
 def charted_rows(run: Run, most: int) -> Ints:
     """About `most` rows of a run of iterations at most, with each line's share of them."""
-    total = run.layout.count
-    return np.concatenate([rows[thinned(len(rows), most * len(rows) // total)] for rows in run.lines.values()])
+    total = int(run.picked.sum())
+    return np.concatenate([rows[thinned(len(rows), most * len(rows) // total)] for rows in run.picked_lines.values()])
 
 
 def line_colors(names: list[str], buckets: int) -> dict[str, str]:
@@ -37,7 +37,7 @@ def bulk(scores: Scores, shown: Ints) -> dict[str, Any] | None:
         return None
     colors = line_colors([*run.lines, *(side.run for side in sides)], len(scores.spec.program.buckets))
     lines, start = [], 0
-    for name, rows in run.lines.items():
+    for name, rows in run.picked_lines.items():
         count = int(np.isin(rows, shown).sum())
         lines.append({"run": name, "color": colors[name], "start": start, "stop": start + count})
         start += count

@@ -1,6 +1,7 @@
 """The matching episodes with their texts, and their share over training."""
 
 from html import escape
+from typing import Any, Literal
 
 import numpy as np
 import streamlit as st
@@ -18,7 +19,7 @@ from rewards.views.search.texts import texts_html
 from rewards.workspace.desk import Desk
 
 PAGE_SIZE = 8
-HEIGHT = 210
+HEIGHT = 180
 _OPEN_AT_FIRST = ("tune", "breakdown")
 
 
@@ -60,7 +61,8 @@ def _list(desk: Desk, matches: Matches) -> None:
                 for label, first in {"Earlier matches": start - PAGE_SIZE, "More matches": stop}.items():
                     turned, is_beyond = {"search_page": (subject, first)}, not 0 <= first < len(positions)
                     acting.button(label, st.session_state.update, turned, disabled=is_beyond, type="tertiary")
-        with st.container(height=HEIGHT if stop - start > 2 else "content", border=False, key=f"search_rows_{start}"):
+        height: int | Literal["content"] = HEIGHT if stop - start > 3 else "content"
+        with st.container(height=height, border=False, gap="xsmall", key=f"search_rows_{start}"):
             for row, position in enumerate(positions[start:stop].tolist()):
                 _match(desk, matches, scores, position, row)
 
@@ -81,7 +83,7 @@ def _match(desk: Desk, matches: Matches, scores: Scores, position: int, row: int
     with st.container(horizontal=True, gap="xsmall"):
         if run.has_steps:
             ids = run.ids[position]
-            style = {"icon": ":material/play_circle:", "type": "tertiary"}
+            style: dict[str, Any] = {"icon": ":material/play_circle:", "type": "tertiary"}
             acting.button("Replay", _replay, desk, *ids, step, key=f"search_replay_{row}", about=ids, **style)
         heading = f'<p class="search-name">{escape(name)} <span>{" · ".join(facts)}</span></p>'
         st.html(heading + texts_html(matches, position, place), width="stretch")

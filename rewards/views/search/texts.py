@@ -37,7 +37,8 @@ def texts_html(matches: Matches, position: int, place: int) -> str:
         return ""
     (row,) = run.episode(position, columns).slice(place, 1).to_pylist()
     pieces = {column: _split(row[column], sought.get(column, [])) for column in columns if row[column]}
-    shown = [column for column in pieces if len(pieces[column]) > 1 or column in _USUAL_TEXTS or search.words is None]
+    always = {*_USUAL_TEXTS, *(sought.keys() - run.groupings.keys() if search.words is None else ())}
+    shown = [column for column in pieces if len(pieces[column]) > 1 or column in always]
     shown.sort(key=lambda column: len(pieces[column]) == 1)
     lines = [f"<b>{escape(readable(column))}</b> {excerpt(pieces[column])}" for column in shown[:MOST_TEXTS]]
     return "".join(f'<p class="search-text">{line}</p>' for line in lines)
