@@ -3,7 +3,7 @@
 import streamlit as st
 
 from rewards.core.errors import RewardError
-from rewards.ui import code_watch, components, job_watch, model_button, saved_work, session
+from rewards.ui import code_watch, components, growth_watch, job_watch, model_button, saved_work, session
 from rewards.ui.present import capture
 from rewards.ui.search import bar
 from rewards.ui.toolbar import named_watch
@@ -50,6 +50,7 @@ def show(pages: list[st.Page]) -> None:
     saved_work.show(session.desk(), messages)
     code_watch.show(session.desk(), messages)
     named_watch.show(session.desk(), messages)
+    growth_watch.show(session.desk())
 
 
 def on_error(error: Exception) -> bool:

@@ -81,7 +81,7 @@ def test_a_growing_recording_refreshes_and_plays_its_frames(app, tmp_path):
         expect(app.page.locator(".desk img")).to_have_js_property("naturalWidth", 22)
         recorder.step(7, done=True)
         app.go("Tune")
-        app.click("Refresh")
+        expect(app.page.locator(".paid .finding")).to_contain_text("Episode 1")
         assert app.returns == [3, 7]
 
 

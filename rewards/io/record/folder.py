@@ -33,6 +33,7 @@ class RecordingFolder:
         self._waiting: deque[pa.Table] = deque()
         self._broken: set[int] = set()  # episodes that have lost steps, so that their later ones would mislead
         self._parts_written = 0
+        self._is_open = True
 
     def create(self) -> None:
         """Make the folder, if this has not been done. Raises if a recording is there, or the disk refuses."""
@@ -73,6 +74,7 @@ class RecordingFolder:
 
     def write(self, *, closing: bool = False) -> None:
         """Write the waiting parts, and the manifest if it has changed. If that fails, warn."""
+        self._is_open = not closing
         if self._manifest_on_disk is None and not self._waiting:
             return
         try:
@@ -104,7 +106,8 @@ class RecordingFolder:
 
     def _manifest(self) -> str:
         notes = {parts.NOTES: self._reports.notes} if self._reports.notes else {}
-        return json.dumps(self.facts | notes, default=str)
+        state = {parts.OPEN: True} if self._is_open else {}
+        return json.dumps(self.facts | notes | state, default=str)
 
 
 def _hardly_compresses(kind: pa.DataType) -> bool:

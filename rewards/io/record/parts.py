@@ -6,6 +6,7 @@ long or too many to be held in memory.
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ FORMAT = 1
 MANIFEST, PARTS, FRAMES = "recording.json", "parts", "frames"
 # The manifest's lists: what the recorder left out, signals that no inferred spec may use, and columns that are labels.
 NOTES, NOT_TERMS, LABELS = "notes", "not_terms", "label_columns"
+OPEN = "open"  # true until the recorder closes, and then left out
 ARGUMENTS = "env_arguments"  # in the manifest: what the environment was made with, beside its weights
 
 
@@ -56,6 +58,15 @@ def _read(source: Source, options: Options) -> Log:
         text = f"The environment was made with {written}. Give Train and gym.make the same."
         notes.append(Note("env-arguments", text))
     return replace(log, recorded=recorded, closing_notes=[*log.closing_notes, *notes])
+
+
+def is_open(path: Path) -> bool | None:
+    """Whether a recorder has yet to close the recording at `path`. None if there is no recording."""
+    if not (path / MANIFEST).is_file():
+        return None
+    with suppress(RewardError, OSError):
+        return _manifest(path).get(OPEN) is True
+    return False
 
 
 def _texts(manifest: Mapping[str, Any], key: str) -> list[str]:
