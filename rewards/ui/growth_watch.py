@@ -15,6 +15,7 @@ SECONDS = 3.0  # between looks at the files
 QUIET_SECONDS = 30 * 60  # after which a writer is taken to have stopped
 _REST = 5  # times as long as the last reading took, so that a large run leaves the server time for its viewers
 _PAGES = ("tune", "breakdown", "audit", "compare", "runs")  # elsewhere new episodes would change what is being judged
+_TIMER = "growth_timer"
 _GROWN = "grown_run"  # in the session: for each run that this tab has seen change, how long its last reading took
 
 
@@ -45,7 +46,7 @@ def show(desk: Desk) -> None:
 @st.fragment
 def _watch(desk: Desk) -> None:
     """The browser asks for each look, and only while its user is idle. Reading the run anew is no undo step."""
-    is_due = st.session_state.pop("growth_is_due", False)
+    is_due = (st.session_state.get(_TIMER) or {}).get("tick") is not None
     reading_seconds = st.session_state.setdefault(_GROWN, {})
     if is_due and desk.is_stale:
         started, shown = time.monotonic(), desk.work.stamp
@@ -57,9 +58,4 @@ def _watch(desk: Desk) -> None:
     if is_watching(desk):
         wait = max(SECONDS, _REST * reading_seconds.get(desk.ref.ref, 0.0))
         data = {"at": time.monotonic(), "wait": 1000 * wait}
-        components.script("growth_timer")(data=data, key="growth_timer", height=0, on_tick_change=_on_tick)
-
-
-def _on_tick() -> None:
-    acting.catch_up()
-    st.session_state["growth_is_due"] = True
+        components.script(_TIMER)(data=data, key=_TIMER, height=0, on_tick_change=acting.catch_up)

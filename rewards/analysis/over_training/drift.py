@@ -197,4 +197,6 @@ def _chance_above(deviations: ArrayLike, freedom: ArrayLike) -> Floats:
     """By Student's t."""
     from scipy.special import stdtr
 
-    return np.asarray(stdtr(freedom, np.negative(deviations)), dtype=np.float64)
+    return np.asarray(
+        stdtr(np.asarray(freedom, dtype=np.float64), -np.asarray(deviations, dtype=np.float64)), dtype=np.float64
+    )

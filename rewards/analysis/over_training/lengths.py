@@ -34,7 +34,10 @@ def episode_lengths(run: Run) -> EpisodeLengths | None:
 def _lengths(run: Run) -> EpisodeLengths | None:
     if isinstance(run, PooledRun):
         each = episode_lengths(run.whole)
-        return each and each._replace(values=pd.Series(each.values).groupby(run.pool_of).max().to_numpy())
+        if each is None:
+            return None
+        longest = pd.Series(each.values).groupby(run.pool_of).max()
+        return EpisodeLengths(np.asarray(longest, dtype=np.float64), each.unit)
     if not run.one_step or LENGTH in run.columns:
         return EpisodeLengths(run.lengths.astype(float), "steps")
     for pattern, unit in ((_TOKENS, "tokens"), (_STEPS, "steps")):

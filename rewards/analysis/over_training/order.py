@@ -104,7 +104,7 @@ def _along(run: Run, key: str) -> TrainingOrder:
     title = counter[1] if counter else readable(key)
     if key == AS_RECORDED:
         episodes = run.index.get_level_values("episode")
-        at = pd.factorize(episodes)[0] + 1.0
+        at: Floats = np.asarray(pd.factorize(episodes)[0] + 1, dtype=np.float64)
         return TrainingOrder(key, "Episode", at, evaluated, np.zeros(len(at), dtype=np.intp), [""])
     if key == _MONITOR_STEPS:
         title, at = "Environment steps", _monitored_steps(run, evaluated)
@@ -133,10 +133,10 @@ def _along_names(run: Run, label: str, title: str, evaluated: Flags) -> Training
     places = places or place_names.numbered_places(names)
     if not places:
         counted_off = {name: float(index) for index, name in enumerate(names, 1)}
-        at = values.map(counted_off).to_numpy(dtype=float)
+        at: Floats = np.asarray(values.map(counted_off), dtype=np.float64)
         named = {place: name for name, place in counted_off.items()}
         return TrainingOrder(label, title, at, evaluated, *_lines(run, label, at), named, is_ordinal=True)
-    at = values.map({name: place.at for name, place in places.items()}).to_numpy(dtype=float)
+    at = np.asarray(values.map({name: place.at for name, place in places.items()}), dtype=np.float64)
     stems = values.map({name: place_names.training_run_in(place.stem) for name, place in places.items()})
     named = {place.at: name for name, place in places.items()}
     is_one_name_each = len(named) == len(places)
@@ -168,7 +168,9 @@ def _repeats_a_prompt(run: Run, column: str) -> bool:
 
 def _last_values(run: Run, column: str) -> Floats:
     values = as_numbers(run.store.ends([column])[0], column)
-    return pd.Series(values).groupby(run.pool_of).max().to_numpy() if isinstance(run, PooledRun) else values
+    if isinstance(run, PooledRun):
+        return np.asarray(pd.Series(values).groupby(run.pool_of).max(), dtype=np.float64)
+    return values
 
 
 def _batch_steps(run: Run) -> Floats:

@@ -82,7 +82,9 @@ def stretches(places: Floats, most: int) -> Ints:
 
 def _points(order: TrainingOrder, chosen: Flags, *, are_means: bool) -> TrainingPoints:
     codes = np.full(len(chosen), -1)
-    tracks, first, last = [], [], []
+    tracks: list[Track] = []
+    first: list[float] = []
+    last: list[float] = []
     for name, split, rows in track_rows(order, chosen):
         places = order.at[rows]
         most = MOST_POINTS if are_means or order.names else max(FEW_PLACES, len(rows) // LEAST_EPISODES)
