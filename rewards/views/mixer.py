@@ -15,9 +15,10 @@ from rewards.core.run.pooling import PooledRun
 from rewards.core.run.run import CHART_STEPS, Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
-from rewards.views import groups, panel, training, trend
+from rewards.views import groups, panel, training
 from rewards.views.colors import bucket_colors
 from rewards.views.data import Params, Payload
+from rewards.views.over_training import trend
 
 MAX_EPISODES = 5000  # past this the scatter is a sample; the means per policy stay exact
 MAX_GROUPS = 200

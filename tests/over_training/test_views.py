@@ -6,8 +6,8 @@ import pandas as pd
 from rewards import Run, score
 from rewards.views import assets, mixer
 from rewards.views.colors import bucket_colors
-from rewards.views.figures.trend import along_training
-from rewards.views.trend import Trend
+from rewards.views.over_training.figure import along_training
+from rewards.views.over_training.trend import Trend
 from tests.audit.helpers import terms
 
 # At ckpt_2, episodes of 1 and 3 steps. At ckpt_10, one of 2 steps, and one of evaluation. The last has no place.

@@ -10,9 +10,9 @@ from rewards.ui.cards import chart, heading
 from rewards.views.colors import bucket_colors
 from rewards.views.figures import breakdown
 from rewards.views.figures.iterations import over_training
-from rewards.views.figures.trend import along_training
+from rewards.views.over_training.figure import along_training
+from rewards.views.over_training.trend import Trend
 from rewards.views.training import thinned
-from rewards.views.trend import Trend
 from rewards.workspace.desk import Desk
 
 MOST_LINES = 12

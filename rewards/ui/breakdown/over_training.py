@@ -7,8 +7,8 @@ from rewards.analysis.over_training.order import AS_RECORDED
 from rewards.ui import acting, pickers
 from rewards.ui.breakdown.focus import Focus
 from rewards.ui.cards import chart, heading
-from rewards.views import trend
-from rewards.views.figures.trend import MOST_BUCKETS, along_training
+from rewards.views.over_training import trend
+from rewards.views.over_training.figure import MOST_BUCKETS, along_training
 from rewards.workspace.desk import Desk
 
 

@@ -18,7 +18,7 @@ import { amount, h, plural, setOptions, setText, svg, swatch } from "../dom.js";
 /** @typedef {{ run: string, split: string, color: string, start: number, stop: number }} Track */
 /** @typedef {{ split: string, at: Float64Array, values: Float64Array }} LoggedCurve */
 /**
- * @typedef {object} TrendData  from views/trend.py. Its arrays have an entry, or a row, for each point
+ * @typedef {object} TrendData  from views/over_training/trend.py. Its arrays have an entry, or a row, for each point
  * @property {string} axis
  * @property {[number, string][] | null} ticks  where the places only count names off
  * @property {Track[]} tracks

@@ -11,8 +11,8 @@ from rewards.core.formula.arrays import Floats
 from rewards.core.scoring.scoring import Scores
 from rewards.views.colors import NEUTRAL
 from rewards.views.figures.breakdown import figure
+from rewards.views.over_training.trend import Trend
 from rewards.views.text import plotly
-from rewards.views.trend import Trend
 
 MOST_BUCKETS = 11
 _MOST_MARKS = 30  # a line of more points has none
