@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from rewards.core.run.columns import as_numbers, is_numeric
+from rewards.io.infer.names import REWARD_NAME
 from rewards.io.reader import Reader, ReaderSetting, Source, on_first_use, refusal
 from rewards.io.tables.sheet import Sheet, plain
 
@@ -30,6 +31,7 @@ TRADE_FIELDS = {
     "realised_pl realized_profit closed_pnl trade_pnl profit_loss pl gain_loss realized_gain_loss gross_pnl gross_pl",
     "pnl_pct": "net_return_pct net_pnl_pct pnl_pct pl_pct profit_pct profit_loss_pct return_pct pnl_percent "
     "profit_percent return_percent pct_return trade_return net_return return",
+    "pips": "net_pips pips_net pnl_pips profit_pips pips realized_pips realised_pips result_pips gross_pips",
     "cost": "cost cost_basis cost_basis_cb entry_cost entry_value",
     "exit_value": "exit_value proceeds",
     "multiplier": "multiplier contract_size point_value",
@@ -106,9 +108,18 @@ def is_order_list(sheet: Sheet) -> bool:
     return bool(0 < (profits != 0).mean() <= 0.75 and is_carried.sum() <= 0.1 * np.count_nonzero(profits))
 
 
+def _closes_a_trade_a_row(sheet: Sheet) -> bool:
+    """Whether each row has an entry and an exit price of its own. A step log leaves them blank, or carries them on."""
+    columns = [column_for(sheet, field) for field in ("entry_price", "exit_price")]
+    prices = [as_numbers(sheet.table[name], name) for name in columns if name and is_numeric(sheet.table[name].type)]
+    if len(prices) < 2 or sheet.column(_OF_STEPS) or any(map(REWARD_NAME.search, sheet.table.column_names)):
+        return False
+    return bool(len(sheet.table) > 1 and np.all(np.array(prices) > 0) and np.diff(prices).all(axis=0).mean() > 0.9)
+
+
 def _is_trade_list(source: Source) -> bool:
     sheet = source.sheet
-    if sheet.column(("reward", "step")):
+    if sheet.has("reward") or (sheet.has("step") and not _closes_a_trade_a_row(sheet)):
         return False
     if has_fields(sheet, "entry_premium") or has_fields(sheet, "entry_price", "exit_price"):
         return True

@@ -192,3 +192,86 @@ def test_a_row_for_each_task_and_model_is_an_episode(opened):
     rows = [(f"task{at % 3}", f"kind{at // 3}", value, 40 + at * 7 % 5) for at, value in enumerate(RETURNS)]
     table = "episode,task,agent_type,reward,steps\n" + lines("1,{},{},{},{}", rows)
     assert returns(opened(table, "results.csv")) == RETURNS
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "policy,return,collisions\n" + lines("greedy,{1},3"),
+        "seed,score,collisions\n" + lines("{}0,{},3"),
+        "seed,reward,fuel\n" + lines("{}0,{},3.5"),
+        "total_reward,total_steps,completion_rate\n" + lines("{1},{0}3,0.5", [(9 - n % 3, r) for n, r in ROWS]),
+    ],
+)
+def test_a_table_of_evaluations_has_an_episode_a_row(opened, content):
+    run = opened(content, "eval.csv")
+    assert (run.row_kind, returns(run)) == ("episode", RETURNS)
+
+
+def test_a_markets_daily_return_is_no_episodes(opened):
+    with pytest.raises(RewardError, match="reward=COLUMN"):
+        score(opened("date,policy,return,cash\n" + lines("2025-01-0{},hold,{},3"), "days.csv"))
+
+
+def test_steps_that_share_a_seed_stay_steps(opened):
+    assert returns(opened("seed,reward,fuel\n" + lines("7,{1},3.5"), "log.csv")) == [sum(RETURNS)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "iter,run,judge_reward,win_rate\n" + lines("{},a,{},0.5"),
+        "epoch,eval_return_mean\n" + lines("{},{}"),
+        lines("Epoch: {}\neval_return_mean={}"),
+        {"rewards_avg": RETURNS, "kl_avg": [0.1] * 6, "policy_loss": [0.3] * 6},
+    ],
+)
+def test_the_only_reward_of_a_training_is_its_curve(opened, content):
+    run = opened(content)
+    assert (run.row_kind, returns(run)) == ("iteration", RETURNS)
+
+
+def test_what_a_curve_rests_on_is_said(opened):
+    assert "'judge_reward' is the only curve" in said(opened("iter,judge_reward\n" + lines("{},{}")))
+    assert "rows=episodes --read reward=mean_return" in said(opened({"mean_return": RETURNS, "kl_avg": [0.1] * 6}))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "lr,mean_reward\n" + lines("0.{},{}"),
+        "method,mean_reward\n" + lines("m{},{}"),
+        "iter,speed_reward,ctrl_reward\n" + lines("{},{},1"),
+    ],
+)
+def test_a_sweep_a_summary_or_bare_parts_are_not_taken_for_a_curve(opened, content):
+    with pytest.raises(RewardError, match="What is a row"):
+        score(opened(content, "log.csv"))
+
+
+SCORED = [[1, 0, 0.5], [1, 1], [0, 0, 0, 1]]
+
+
+@pytest.mark.parametrize("listed", ["step_scores", "scores"])
+def test_a_prompts_mean_score_is_its_reward(opened, listed):
+    run = opened([{"prompt": f"q{it}", listed: it, "avg_score": sum(it) / len(it)} for it in SCORED])
+    assert (run.row_kind, returns(run)) == ("step", [0.5, 1, 0.25])
+    assert run.steps["prompt"].to_pylist() == [f"q{it}" for it in SCORED]
+
+
+@pytest.mark.parametrize("subject", ["question", "text"])
+def test_scores_of_a_solutions_steps_are_no_training(opened, subject):
+    with pytest.raises(RewardError, match="reward=avg_score"):
+        score(opened([{subject: f"q{it}", "step_scores": it, "avg_score": sum(it) / len(it)} for it in SCORED]))
+
+
+def test_closed_trades_in_pips_may_have_the_step_of_their_close(opened):
+    header = "step,position,entry_price,exit_price,realized_pips,net_pips\n"
+    run = opened(header + "4,1,1.1000,1.1020,20,19\n9,-1,1.1030,1.1040,-10,-11\n", "trades.csv")
+    assert profits(run) == [19, -11]
+    assert "in pips, from 'net_pips'" in said(run)
+
+
+def test_steps_that_carry_the_last_trades_prices_are_no_trades(opened):
+    with pytest.raises(RewardError, match="reward=COLUMN"):
+        score(opened("step,entry_price,exit_price,pnl\n" + lines("{},100,101,{}"), "log.csv"))

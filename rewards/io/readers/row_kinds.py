@@ -36,7 +36,7 @@ _BOOKKEEPING = frozenset(
     | {"epsilons", "losses", "times", "successes", "wins", "config"}
 )
 _SUBJECTS = frozenset({"file", "filename", "task", "question", "query", "input", "problem", "scenario", "sample"})
-_STEP_WORDS = frozenset({"action", "actions", "observation", "observations", "obs", "state", "completion", "prompt"})
+_STEP_WORDS = frozenset({"action", "actions", "observation", "observations", "obs", "state", "prompt"})
 _OF_ANY_LOOP = ("loss", "losses", "entropy", "lr", "learningrate", "epoch")  # and not only of a trainer's updates
 _FEW_ROWS = 20  # of a column `reward` alone: too few for a training's episodes, so that a note does the asking
 _NO_MARKS = "There are rewards, but no episode ids, step numbers or done flags."
@@ -50,9 +50,13 @@ def what_a_row_is(doubt: str, table: pa.Table | None = None, *, or_iterations: b
 
 
 def shows_steps(columns: list[str]) -> bool:
-    """Whether there is a column that only a step or a completion has, such as its action."""
+    """Whether there is a column that only a step or a completion has, such as its action.
+
+    >>> shows_steps(["action_0"]), shows_steps(["completion"]), shows_steps(["completion_rate"])
+    (True, True, False)
+    """
     firsts = (words[0] for name in columns if (words := names.words(name)) and not names.is_statistic(name))
-    return "group" in columns or not _STEP_WORDS.isdisjoint(firsts)
+    return "group" in columns or "completion" in map(plain, columns) or not _STEP_WORDS.isdisjoint(firsts)
 
 
 def names_a_return(name: str) -> bool:
@@ -256,7 +260,8 @@ def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> b
         return True
     if returns and not counted and (plain(returns[0]) == plain(options.get("reward", "")) or not is_paid):
         is_episodic = not names.EPISODE_WORDS.isdisjoint(names.words(returns[0]))
-        return is_episodic or all(_is_bookkeeping(name) for name in own_names if name not in returns)
+        is_bare = all(_is_bookkeeping(name) for name in own_names if name not in returns)
+        return is_episodic or is_bare or (not is_paid and _evaluates_policies(sheet, returns[0]))
     if is_paid and own_names[:2] == ["0", "1"] and not _are_named(own_names) and "step" not in table.column_names:
         raise what_a_row_is("The columns have no names.", file_sheet.table, or_iterations=True).error()
     if not is_paid or "reward" in options or len(table) == 1:
@@ -294,12 +299,21 @@ def _names_its_rows(table: pa.Table) -> bool:
     return any(2 * len(table[name].unique()) > len(table) for name in named)
 
 
+def _evaluates_policies(sheet: Sheet, total: str) -> bool:
+    """Whether `total` is what a policy got in an episode, and not a market's return by date or a score so far."""
+    if sheet.column(("date", "datetime", "price", "close")):
+        return False
+    is_a_return = "score" not in total.lower() and sheet.column(("policy", "seed", "algorithm", "algo"))
+    return bool(is_a_return) or _has_a_case_a_row(sheet.table)
+
+
 def _has_a_case_a_row(table: pa.Table) -> bool:
-    """Whether no two rows have the same task and player, as in a table of evaluations. An episode's steps would."""
+    """Whether no two rows have the same task, seed and player, as in a table of evaluations. Steps would."""
     wanted = _SUBJECTS | {*OWNERS, "policy", "agent"}
     cases = [
         field.name for field in table.schema if is_text(field.type) and not wanted.isdisjoint(names.words(field.name))
     ]
+    cases += [name for name in _found(Sheet(table), ("seed",)) if pa.types.is_integer(table[name].type)]
     if not cases or cases == ["agent"]:
         return False
     return not table.select(list({*cases, "episode"} & set(table.column_names))).to_pandas().duplicated().any()

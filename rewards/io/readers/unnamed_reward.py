@@ -1,4 +1,4 @@
-"""The reward of a table that doesn't name it: a column called `total`, or one of several that have no header."""
+"""The reward of a table that doesn't name it: a `total`, a prompt's mean score, or a column with no header."""
 
 from dataclasses import replace
 
@@ -14,6 +14,7 @@ from rewards.io.infer import names
 from rewards.io.infer.inferred_spec import parts_without_total
 from rewards.io.options import Options
 from rewards.io.readers.column_roles import ROLES, reward_aliases
+from rewards.io.readers.curves.names import is_mean, total_rank
 from rewards.io.readers.episode_table import value_columns
 from rewards.io.tables.sheet import Sheet
 
@@ -23,7 +24,12 @@ _MOST_COLUMNS = 12
 
 def with_reward_found(sheet: Sheet, options: Options, file_name: str) -> tuple[Sheet, Options]:
     """Where the values, or they and the file's name, leave one column. Otherwise both as they are, and it is asked."""
-    if options.keys() & {"reward", "terms"} or len(sheet.table) < _FEWEST_ROWS:
+    if options.keys() & {"reward", "terms"}:
+        return sheet, options
+    if mean := _mean_for_each_prompt(sheet, options):
+        note = Note("column-assumed", f"Each row is taken as a completion, and {quoted(mean)} as its reward.")
+        return replace(sheet, notes=(*sheet.notes, note)), {**options, "reward": mean, "group": "prompt"}
+    if len(sheet.table) < _FEWEST_ROWS:
         return sheet, options
     file_words = set(names.words(file_name))
     is_of_rewards = not (names.REWARD_WORDS - {"r"}).isdisjoint(file_words)
@@ -37,6 +43,17 @@ def with_reward_found(sheet: Sheet, options: Options, file_name: str) -> tuple[S
         return sheet, options
     note = Note("column-assumed", f"The column {quoted(total)} is taken as the reward.")
     return replace(sheet, notes=(*sheet.notes, note)), {**options, "reward": total}
+
+
+def _mean_for_each_prompt(sheet: Sheet, options: Options) -> str | None:
+    """The only reward of rows that have a prompt and no keys, if it is a mean, as over a solution's steps or judges."""
+    keys = [name for role in ("episode", "step", "group") for name in ROLES[role]]
+    if not sheet.has("prompt") or sheet.column(keys) or options.keys() & {*ROLES, "rows"}:
+        return None
+    numbers = Sheet(sheet.table.select([field.name for field in sheet.table.schema if is_numeric(field.type)]))
+    means = [name for name in numbers.table.column_names if total_rank(name) is not None and is_mean(name)]
+    is_alone = len(means) == 1 and not sheet.column(reward_aliases(sheet)) and not _names_its_reward(numbers)
+    return means[0] if is_alone else None
 
 
 def _names_its_reward(sheet: Sheet) -> bool:

@@ -15,6 +15,7 @@ from rewards.domains.trading.trades.fields import TradeFields, first_known, firs
 from rewards.domains.trading_reader import NAMED, columns_for, is_metatrader
 
 _PRICES = {"entry_price": "open_price", "exit_price": "close_price"}  # and the other name of each
+_OF_MONEY = ("pnl", "qty", "cost", "entry_premium")
 _MOST_RETURN = 1e12
 
 
@@ -36,6 +37,8 @@ def results_of(trades: TradeFields) -> TradeResults:
     stated_returns = _stated_returns(trades)
     if (percentages := _percentages_alone(trades)) is not None:
         stated, stated_returns, cost = percentages, percentages / 100, np.full(trades.count, 100.0)
+    elif (pips := _pips_alone(trades)) is not None:
+        stated = pips
     has_premiums = bool(trades.column("entry_premium"))
     lacks_stake = np.isnan(cost) & np.isnan(stated_returns)
 
@@ -90,7 +93,7 @@ def _stated_returns(trades: TradeFields) -> Floats:
 def _percentages_alone(trades: TradeFields) -> Floats | None:
     """Each result in percent, if the file has no money or size. The prices have to show the unit, or the user."""
     column = trades.column("pnl_pct")
-    if not column or any(map(trades.column, ("pnl", "qty", "cost", "entry_premium"))):
+    if not column or any(map(trades.column, _OF_MONEY)):
         return None
     written = trades.numbers_in(column, "%")
     factors = {"percent": 1.0, "fraction": 100.0}
@@ -108,6 +111,16 @@ def _percentages_alone(trades: TradeFields) -> Floats | None:
     )
     trades.notes.append(Note("stake-unknown", text))
     return written * factors[unit]
+
+
+def _pips_alone(trades: TradeFields) -> Floats | None:
+    """Each result in pips, if the file has no money or size."""
+    column = trades.column("pips")
+    if not column or any(map(trades.column, _OF_MONEY)):
+        return None
+    text = f"Profits are in pips, from {quoted(column)}, so the starting capital counts as pips too."
+    trades.notes.append(Note("profits-in-pips", text))
+    return trades.numbers_in(column)
 
 
 def _still_open(trades: TradeFields, pnl: Floats, is_sold: Flags, is_bought: Flags) -> Flags:

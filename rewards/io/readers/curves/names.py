@@ -1,6 +1,7 @@
 """What a curve's name says that it is: the total reward, a part of it, the training axis, or none of these."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -167,6 +168,17 @@ def as_part(name: str) -> PartCurve | None:
             return None
         term = _MEAN_AFFIX.sub("", term)
     return PartCurve(name, term, family, is_evaluation(name[:start]))
+
+
+def only_reward(names: Iterable[str]) -> str | None:
+    """The name of the form X_reward, if no other is that of a total or of a part.
+
+    >>> only_reward(["proxy_reward", "hack_rate"]), only_reward(["proxy_reward", "true_reward"])
+    ('proxy_reward', None)
+    """
+    paid = [name for name in names if total_rank(name) is not None or as_part(name)]
+    part = as_part(paid[0]) if len(paid) == 1 else None
+    return part.series if part and part.family == "loose" and words(part.term)[-1] in ("reward", "rewards") else None
 
 
 def may_be_summed(name: str) -> bool:

@@ -14,7 +14,7 @@ from rewards.core.notes import Note
 from rewards.core.questions import Choice, ask
 from rewards.core.run.columns import as_numbers, is_numeric, is_text
 from rewards.io.building import Log
-from rewards.io.infer.names import END_FLAGS, EPISODE_COLUMNS, REWARD_NAME, is_running_reward, words
+from rewards.io.infer.names import END_FLAGS, EPISODE_COLUMNS, REWARD_NAME, is_running_reward, is_statistic, words
 from rewards.io.options import Options, term_columns
 from rewards.io.reader import Reader, ReaderSetting, Source
 from rewards.io.readers.curves.iterations import curves_log
@@ -25,6 +25,7 @@ from rewards.io.readers.curves.names import (
     is_evaluation,
     is_mean,
     is_trainers_total,
+    only_reward,
     total_rank,
 )
 from rewards.io.readers.curves.series import History, Series
@@ -301,7 +302,7 @@ def _name_means(names: Iterable[str], kinds: set[AxisKind]) -> bool:
     if any(_REWARD_FUNCTION.search(name) for name in names):
         return True
     if "tracker" in kinds or kinds == {"iteration"}:
-        return bool(totals) or "grouped" in families
+        return bool(totals or only_reward(names)) or "grouped" in families
     bare = [name for name in totals if not is_mean(name) and not {"train", "eval", "charts"} & set(words(name))]
     spreads = {plain(name) for name in names}
     return bool(totals) and all(f"{plain(name).removesuffix('latest')}std" in spreads for name in bare)
@@ -357,7 +358,7 @@ def _claims(source: Source, options: Options) -> bool | None:
     sheet = source.sheet
     if _is_sampled_by_the_clock(sheet, options):
         return True
-    if _is_a_mean_by_episode(sheet, options):
+    if _is_only_a_mean(sheet, options):
         return True
     figures = [] if _steps_start_again(sheet) else _update_figures(sheet, options)
     if [plain(name) for name in figures] == ["entropy"]:  # which an environment may have too
@@ -377,14 +378,17 @@ def _steps_start_again(sheet: Sheet) -> bool:
     return 1 < len(starts) <= len(steps) / 2 and steps[0] <= 1 and bool((starts == steps[0]).all())
 
 
-def _is_a_mean_by_episode(sheet: Sheet, options: Options) -> bool:
-    """Whether the reward is logged only as a mean, along a count of episodes."""
+def _is_only_a_mean(sheet: Sheet, options: Options) -> bool:
+    """Whether the reward is logged only as a mean, along a count of episodes or with nothing that names the rows."""
     names, episode = sheet.table.column_names, sheet.column(EPISODE_COLUMNS)
     totals = [name for name in names if total_rank(name) is not None]
-    if not (episode and totals and all(map(is_mean, totals))) or options.keys() & {"reward", "terms"}:
+    if not (totals and all(map(is_mean, totals))) or options.keys() & {"reward", "terms"}:
         return False
     if sheet.column(_OF_STEPS) or any(map(is_running_reward, names)):
         return False
+    if episode is None:  # a sweep or a summary has settings or labels too
+        is_measured = (is_statistic(name) or (optimiser_figures([name]) and "loss" in words(name)) for name in names)
+        return len(sheet.table) > 2 and all(is_measured)
     counts = _with_episodes_counted(Sheet(sheet.table.select([episode])[:_TELLING_ROWS])).table[episode]
     moves = np.diff(as_numbers(counts, episode)) if is_numeric(counts.type) else np.zeros(0)
     return len(moves) > 1 and bool((moves > 0).all())
@@ -412,7 +416,7 @@ def _refuse_doubtful_history(sheet: Sheet, options: Options) -> None:
 
 def _read(source: Source, options: Options) -> Log:
     sheet = source.sheet
-    is_by_figures = "rows" not in options and not (_matches(source) or _is_a_mean_by_episode(sheet, options))
+    is_by_figures = "rows" not in options and not (_matches(source) or _is_only_a_mean(sheet, options))
     is_by_the_clock = is_by_figures and _is_sampled_by_the_clock(sheet, options)
     if is_by_figures and not is_by_the_clock:
         _refuse_doubtful_history(sheet, options)
@@ -421,7 +425,7 @@ def _read(source: Source, options: Options) -> Log:
     if is_by_the_clock:
         text = "Rewards come at even steps of training, so each row is taken as a point on a curve."
         return log.with_closing_note(what_a_row_is(text, or_iterations=True).note("rows-assumed"))
-    if "rows" not in options and not _matches(source) and _is_a_mean_by_episode(sheet, options):
+    if "rows" not in options and not _matches(source) and _is_only_a_mean(sheet, options):
         mean = next(name for name in sheet.table.column_names if total_rank(name) is not None)
         text = (
             f"The reward is logged only as a mean, {quoted(mean)}, so a row is taken as a point on a curve. Is it one?"

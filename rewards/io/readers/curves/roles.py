@@ -11,7 +11,15 @@ from rewards.core.notes import Note
 from rewards.core.questions import PREVIEW_ROWS, ask
 from rewards.core.run.columns import leaf
 from rewards.io.options import Options, term_columns
-from rewards.io.readers.curves.names import Family, PartCurve, as_part, is_evaluation, is_trainers_total, total_rank
+from rewards.io.readers.curves.names import (
+    Family,
+    PartCurve,
+    as_part,
+    is_evaluation,
+    is_trainers_total,
+    only_reward,
+    total_rank,
+)
 from rewards.io.readers.curves.series import History, Series
 from rewards.io.tables.sheet import plain
 
@@ -46,6 +54,10 @@ def roles_in(history: History, options: Options) -> Roles:
     """The rows are those of training, unless the user says otherwise, or only evaluation has parts or any reward."""
     notes: list[Note] = []
     total = series_named(options["reward"], history.series) if "reward" in options else None
+    if not options.keys() & {"reward", "terms"} and (total := only_reward(history.series)):
+        notes.append(
+            Note("column-assumed", f"{quoted(total)} is the only curve of a reward, and is taken as the total.")
+        )
     chosen = [_chosen_part(found) for name in term_columns(options) if (found := series_named(name, history.series))]
     named = [part for name in history.series if (part := as_part(name))]
     parts = {split: _surest_family([part for part in named if part.is_evaluation == split]) for split in (False, True)}
@@ -62,7 +74,7 @@ def roles_in(history: History, options: Options) -> Roles:
         in_evaluation = training.is_empty or bool(evaluation.named_parts and not training.parts)
         in_evaluation = in_evaluation and not evaluation.is_empty
 
-    if "reward" not in options:
+    if "reward" not in options and not total:
         total = _settled(history, totals[in_evaluation], notes)
     main_parts = chosen if "terms" in options else [part for part in parts[in_evaluation] if part.series != total]
     other = RewardCurves(next(iter(totals[not in_evaluation]), None), parts[not in_evaluation])

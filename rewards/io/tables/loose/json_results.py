@@ -16,6 +16,7 @@ Reshaped = tuple[list[Any], tuple[Note, ...]]
 _NUMBERED = re.compile(r"(?:(episode|ep|game|trial|step)[ _-]?)?(\d+)", re.IGNORECASE)
 _EVALUATION = frozenset({"eval", "evals", "evaluation", "evaluations", "test", "val", "validation"})
 _OF_STEPS = frozenset({"action", "actions", "obs", "observation", "observations", "state", "states", "step"})
+_OF_A_COMPLETION = frozenset({"prompt", "completion", "question", "response"})
 _OF_A_RUN = ("algorithm", "algo", "method", "run", "run_id", "run_name", "experiment")
 _MOST_COLUMNS = 12  # of rows that are bare lists
 
@@ -120,13 +121,16 @@ def _runs_with_lists(records: list[Record], options: Options) -> Reshaped | None
     singles = [key for key, value in first.items() if not isinstance(value, list)]
     if any(names.is_episode_id(key) or names.is_total(key) or names.is_length(key) for key in singles):
         return None
+    is_one_episode = "step" in names.words(totals[0]) or not _OF_A_COMPLETION.isdisjoint(map(str.lower, first))
+    if is_one_episode and not names.REWARD_NAME.search(totals[0]):
+        return None  # scores that stay a column of lists
     if any(map(names.is_part, first)) or all(len(it[totals[0]]) == len(first[totals[0]]) < 10 for it in records):
         return None  # a step's vector
     owner = next((key for key in _OF_A_RUN if key in singles), None)
     is_named_so = not {*names.EPISODE_WORDS, "returns", "scores"}.isdisjoint(names.words(totals[0]))
     of_runs = is_named_so or bool(owner and len({str(it.get(owner)) for it in records}) == len(records))
     meanings = {"episodes": "an episode's return", "steps": "a step's reward"}
-    kind = options.get("rows", "episodes" if of_runs else "steps")
+    kind = options.get("rows", "episodes" if of_runs and not is_one_episode else "steps")
     text = f"Each number in a record's {quoted(totals[0])} is taken as {meanings.get(kind)}. What is it?"
     notes = () if "rows" in options else (ask(text, "rows", meanings).note("listed-rewards"),)
     if kind != "episodes":
