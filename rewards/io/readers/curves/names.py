@@ -171,12 +171,12 @@ def as_part(name: str) -> PartCurve | None:
 
 
 def only_reward(names: Iterable[str]) -> str | None:
-    """The name of the form X_reward, if no other is that of a total or of a part.
+    """The name of the form X_reward, if no other curve but a spread is named like a reward.
 
     >>> only_reward(["proxy_reward", "hack_rate"]), only_reward(["proxy_reward", "true_reward"])
     ('proxy_reward', None)
     """
-    paid = [name for name in names if total_rank(name) is not None or as_part(name)]
+    paid = [name for name in names if as_part(name) or (_REWARD & (own := set(words(name))) and not _SPREAD & own)]
     part = as_part(paid[0]) if len(paid) == 1 else None
     return part.series if part and part.family == "loose" and words(part.term)[-1] in ("reward", "rewards") else None
 
