@@ -6,6 +6,7 @@ import pytest
 
 from rewards import Spec, audit, load, score
 from rewards.reports.offline import summary
+from rewards.reports.story import findings
 from rewards.reports.story.drafting import draft
 from rewards.views import mixer
 from tests.io.curves.helpers import FILES, beside, returns
@@ -35,7 +36,8 @@ def test_the_audit_runs_only_rules_that_need_no_episodes():
 def test_the_report_tells_of_the_last_iteration_and_ranks_nothing():
     run = load(FILES / "mlruns")
     story = draft(run, run.spec, run.spec)
-    tiles = {tile.label: tile.value for tile in summary.tiles(run, run.spec, run.spec, story, [])}
+    found = findings.of(run, run.spec)
+    tiles = {tile.label: tile.value for tile in summary.tiles(run, run.spec, run.spec, story, found)}
     assert tiles["Reward at the end"] == "9.50"  # the mean of 8.5 and 10.5
     assert "Paid most" not in tiles
     assert [scene.view for scene in story.scenes] == ["parts", "ranking"]
