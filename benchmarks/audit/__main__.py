@@ -13,6 +13,7 @@ import rewards
 from benchmarks.audit.cases import DOMAINS, Case, sound_case
 from benchmarks.audit.faults import FAULTS, Fault
 from rewards.analysis.audit.engine import RULES
+from rewards.core.errors import counted
 
 # Look only at the first while changing a rule. The second is for the figures in the docs.
 TUNING = range(6)
@@ -61,7 +62,8 @@ class Tally:
             lines.append(f"| {rule} | {planted} | {found} | {found / max(planted, 1):.1%} | {fixed} | {alarms} |")
         errors, warnings = self.severities["error"], self.severities["warning"]
         each = f"{warnings / self.sound:.2f} a reward"
-        return "\n".join([*lines, "", f"On {self.sound} sound rewards: {errors} errors, {warnings} warnings ({each})."])
+        alarms_in_words = f"{counted(errors, 'error')}, {counted(warnings, 'warning')} ({each})"
+        return "\n".join([*lines, "", f"On {self.sound} sound rewards: {alarms_in_words}."])
 
 
 def measure(seeds: Iterable[int], domains: Iterable[str] = DOMAINS) -> Tally:

@@ -221,10 +221,11 @@ def _param_homes(spec: Spec, knobs_of: dict[str, frozenset[str]]) -> dict[str, s
 
         return min(users, key=distance).name
 
-    homes = {}
+    homes, total = {}, spec.program.total_formula
     for param in _params(spec):
         users = [term for term in spec.program.terms if param in knobs_of[term.name]]
-        if users:
+        normalises = total is not None and param in total.knobs and len(users) == len(spec.program.terms)
+        if users and not normalises:
             homes[param] = home_of(param, users)
     return homes
 

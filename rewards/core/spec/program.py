@@ -179,7 +179,7 @@ def compile_spec(model: SpecFile, code: Code | None = None) -> Program:
     total_formula = None if model.total.strip() == "sum" else total
     if normalised := split_normaliser(total, _ALL_BUCKETS, model.terms):
         divisor, total_formula = normalised
-        terms = [replace(term, formula=node("div", term.formula, divisor)) for term in terms]
+        terms = [replace(term, formula=mul(term.formula, node("div", ONE, divisor))) for term in terms]
     calls = _calls({**roots, **{("signals", name): root for name, root in signals.items()}})
     if calls or model.functions:
         model = model.model_copy(update={"functions": _function_knobs(model, calls)})
