@@ -114,7 +114,7 @@ def _along(run: Run, key: str) -> TrainingOrder:
         at = _last_values(run, key)
     else:
         values = run.groupings[key]
-        at = pd.to_numeric(values, errors="coerce").to_numpy(dtype=float)
+        at = _numbers_in(values)
         if not _varies(at) or values[np.isnan(at)].str.contains(r"\d").any():  # as among "0", "500" and "8k"
             return _along_names(run, key, title, evaluated)
     if key == "timestep":
@@ -175,8 +175,14 @@ def _last_values(run: Run, column: str) -> Floats:
 
 def _batch_steps(run: Run) -> Floats:
     """The trainer's step in a batch's name, such as '3', 'run.parquet/3' or '4 eval 1'."""
-    steps = run.groupings["batch"].str.extract(r"(?:^|/)(\d+)(?: eval \d+)?$")[0]
-    return pd.to_numeric(steps).to_numpy(dtype=float)
+    codes, names = pd.factorize(run.groupings["batch"])
+    return _numbers_in(pd.Series(names).str.extract(r"(?:^|/)(\d+)(?: eval \d+)?$")[0])[codes]
+
+
+def _numbers_in(values: pd.Series[str]) -> Floats:
+    """NaN for a text that is no number. Each different text is read once, as a large run repeats them often."""
+    codes, texts = pd.factorize(values, use_na_sentinel=False)
+    return np.asarray(pd.to_numeric(pd.Series(texts), errors="coerce"), dtype=np.float64)[codes]
 
 
 def _is_monitored(run: Run) -> bool:
@@ -201,7 +207,7 @@ def _monitored_steps(run: Run, evaluated: Flags) -> Floats:
     at = steps.reindex(range(len(files))).to_numpy(dtype=float)
     if "timestep" not in run.labels:
         return at
-    return np.where(evaluated, pd.to_numeric(run.groupings["timestep"], errors="coerce"), at)
+    return np.where(evaluated, _numbers_in(run.groupings["timestep"]), at)
 
 
 def _evaluated(run: Run) -> Flags:
@@ -235,7 +241,7 @@ def _lines(run: Run, key: str, at: Floats, stems: pd.Series[str] | None = None) 
             else:
                 candidates.append((values, bool(place_names.numbered_places(names))))
     for values, may_be_parts in candidates:
-        codes, found = pd.factorize(values.fillna("").to_numpy())
+        codes, found = pd.factorize(values.fillna(""))
         if 1 < len(found) <= MOST_LINES:
             spans = pd.Series(at).groupby(codes).agg(["min", "max"]).sort_values("min")
             starts, ends = spans[spans["min"] < spans["max"]].to_numpy().T
