@@ -23,6 +23,7 @@ _SHARED = ("index", "ids", "groups", "lines", "_episodes")  # slow to work out, 
 class NarrowedRun(Run):
     """A view of `whole` in which only the `picked` episodes count. `where` is the search that picked them.
 
+    >>> import pandas as pd
     >>> run = NarrowedRun(Run(pd.DataFrame({"episode": ["a", "b"], "speed": [1, 5]})), np.array([False, True]), "fast")
     >>> run.ids, run.ranked.tolist()
     ((('a', None), ('b', None)), [False, True])

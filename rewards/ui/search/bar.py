@@ -1,7 +1,8 @@
 """The filter box in the navigation bar, and the bar above a page that says what the filter leaves."""
 
+from contextlib import AbstractContextManager
+
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from rewards.analysis.search.contrast import contrasts
 from rewards.analysis.search.finding import Matches
@@ -14,7 +15,7 @@ from rewards.views.text import markdown, sentence
 from rewards.workspace.desk import Desk
 
 
-def show(desk: Desk, messages: DeltaGenerator) -> None:
+def show(desk: Desk, messages: AbstractContextManager[object]) -> None:
     """Show the box, and in `messages` what it has found. A run with no reward has nothing to filter."""
     if desk.work.setting is None:
         return
