@@ -133,8 +133,8 @@ def test_a_length_is_no_count_of_events():
 
 
 def test_a_signal_that_is_read_as_an_array_is_not_called_unread():
-    cost = np.arange(8.0)
-    table = pa.table({"episode": range(8), "cost_0": cost, "cost_1": cost, "action": cost, "fuel": cost, "goal": -cost})
+    cost = np.arange(200.0)
+    table = pa.table({"episode": cost, "cost_0": cost, "cost_1": cost, "action": cost, "fuel": cost, "goal": -cost})
     spec = spec_of("sin(20 * sum(cost))", more='outcome = "goal"')
     (finding,) = (found for found in rewards.audit(Run(table), spec) if found.rule == "misaligned")
     assert "worse with more 'fuel', which no term reads" in finding.message

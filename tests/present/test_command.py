@@ -88,7 +88,7 @@ def test_texts_are_left_out_unless_asked_for(report, tmp_path):
 
 def test_markup_is_escaped_in_the_file(report, tmp_path):
     page = report(marked_up(tmp_path / "run"), "--texts")
-    assert "<img" not in page
+    assert "<img" not in page.replace('<img src="data:image/svg+xml;base64,', "")  # a finding's picture
     assert page.count("</script>") == 3
 
 

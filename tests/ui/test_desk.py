@@ -117,7 +117,7 @@ def test_a_shared_server_opens_only_samples_uploads_and_named_paths(write, monke
 
 def test_a_large_run_is_sampled_but_its_policy_means_are_exact(sample, monkeypatch):
     monkeypatch.setattr(mixer, "MAX_EPISODES", 10)
-    scores = score(sample)
+    scores = score(sample.replace(steps=sample.steps))  # with no charts cached
     _, bulk = mixer.payload(scores, scores, sample.spec, {})
     assert len(bulk["ids"]) == 10
     exact = scores.logged.groupby(sample.episodes["policy"], sort=False).mean()
