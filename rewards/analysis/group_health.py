@@ -78,7 +78,8 @@ def cancellations(scores: Scores, advantages: Advantages) -> dict[str, str]:
         elif alone == varied_groups and rule not in UNSCALED and in_batch_std <= {name}:
             sentences[name] = "Only its sign matters: no other term varies within a group, so its size cancels."
         elif alone and rule == "group":
-            sentences[name] = f"Its size cancels in {alone:,} of {varied_groups:,} groups, where no other term varies."
+            groups = f"{varied_groups:,} groups{' of the whole run' if scores.run.where else ''}"
+            sentences[name] = f"Its size cancels in {alone:,} of {groups}, where no other term varies."
     return sentences
 
 

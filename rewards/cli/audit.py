@@ -42,8 +42,6 @@ def run(arguments: Namespace) -> int:
     from rewards.analysis.audit.log_gap import gap_to_log
     from rewards.analysis.audit.subject import Subject
     from rewards.cli import steps
-    from rewards.core.notes import MATCH
-    from rewards.core.scoring.match.in_use import run_notes_under
 
     recorded, spec = _inputs(arguments)
     if recorded is not None:
@@ -53,9 +51,9 @@ def run(arguments: Namespace) -> int:
     subject = Subject(recorded, spec)
     all_verdicts = verdicts(subject)
     findings = [finding_of(subject, verdict, all_verdicts) for verdict in all_verdicts if not verdict.silenced]
-    if recorded is not None and spec != recorded.own_spec:
-        steps.tell(note.text for note in run_notes_under(subject.scores) if note.code == MATCH)
-        if gap := gap_to_log(subject):
+    if recorded is not None:
+        steps.tell(subject.scores.notes)
+        if spec != recorded.own_spec and (gap := gap_to_log(subject)):
             steps.tell([gap.sentence])
     steps.tell([*remarks.limits(subject), *remarks.silences(all_verdicts)])
     errors = sum(finding.severity == "error" for finding in findings)

@@ -51,22 +51,23 @@ def run(arguments: Namespace) -> None:
 
     run, spec = steps.run_and_spec(arguments.paths, arguments)
     run = steps.narrowed(run, [spec], arguments)
+    run_notes = score(run, spec).notes
+    steps.tell(run_notes)  # first, since they may be why there is nothing to fit
     preferences = [*arguments.prefer, *arguments.order]
     fitted = fit(run, spec, outcome=arguments.outcome, prefer=preferences, lock=arguments.lock)
-    notes = [*score(run, spec).notes, *fitted.notes]
     if arguments.format == "json":
         output = {
             "knobs": fitted.knobs,
             "alignment": asdict(fitted.alignment),
             "changes": {knob: {"before": before, "after": after} for knob, (before, after) in fitted.changes.items()},
             "conflicts": fitted.conflicts,
-            "notes": notes,
+            "notes": [*run_notes, *fitted.notes],
         }
         print(json.dumps(output, indent=2))
     else:
         print(fitted.spec.to_toml(), end="")
         print(_summary(fitted), file=sys.stderr)
-    steps.tell(notes)
+    steps.tell(fitted.notes)
 
 
 def _summary(fitted: Fit) -> str:
@@ -75,14 +76,13 @@ def _summary(fitted: Fit) -> str:
     if not lines:
         lines.append("No knob changed.")
     alignment = fitted.alignment
-    figures = (
-        f"before {_figure(alignment.before)}, after {_figure(alignment.after)}, held out {_figure(alignment.held_out)}"
-    )
+    figures = f"before {_figure(alignment.before)}, after {_figure(alignment.after)}"
+    if alignment.ceiling is not None and alignment.ceiling < 0.995:
+        figures += f" (ties allow at most {_figure(alignment.ceiling)})"
+    figures += f", held out {_figure(alignment.held_out)}"
     if alignment.interval:
         low, high = alignment.interval
         figures += f" (95% interval {low:.2f} to {high:.2f})"
-    if alignment.ceiling is not None and alignment.ceiling < 0.995:
-        figures += f"; ties allow at most {_figure(alignment.ceiling)}"
     return "\n".join([*lines, f"Alignment: {figures}"])
 
 

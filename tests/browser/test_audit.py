@@ -68,4 +68,4 @@ def test_tune_draws_python_s_intervals_and_says_what_ties_allow(app, page):
     bars = app.view("v.charts.flatMap(chart => chart.rivals ? chart.rows : []).map(bar => [bar.name, bar.margin])")
     assert dict(bars)["Trim farmer"] == pytest.approx((high - low) / 2)
     expect(page.locator(".paid .finding")).to_contain_text("may be chance")
-    expect(page.locator(".goal .finding")).to_contain_text("Ties allow at most")
+    expect(page.locator(".goal .finding")).to_contain_text("(ties allow 0.")

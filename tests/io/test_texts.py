@@ -75,6 +75,5 @@ def test_completions_with_no_reward_open_in_groups(tmp_path, form):
 
 def test_a_prompt_that_names_the_group_stays_readable():
     frame = pd.DataFrame({"prompt": list("aabb"), "completion": list("wxyz"), "reward": [1.0, 0, 1, 1]})
-    assert any("--read group=prompt" in note for note in rewards.load(frame).notes)
     run = rewards.load(frame, {"group": "prompt"})
     assert (column(run, "prompt"), run.groups[1], run.layout.count) == (list("aabb"), ("a", "b"), 4)

@@ -62,7 +62,7 @@ def test_an_expectation_is_checked_among_the_matches(cli, tmp_path):
     assert cli("audit", "walks", "--spec", "slow.toml", "--where", "speed < 3")[0] == 1
     code, _, err = cli("audit", "walks", "--spec", "slow.toml", "--where", "speed > 3")
     assert code == 0
-    assert "leaves out a policy of “slow > fast”" in err
+    assert "“slow > fast” was not checked" in err
 
 
 def test_a_run_on_disk(cli, scored, tmp_path, monkeypatch):

@@ -55,7 +55,7 @@ def outcome_notes(fitted: Scores, space: Space, outcome: Floats, aligned: Alignm
             f"missing. Episode {better} has a better outcome than episode {worse} and is still paid no more: "
             "look for what sets them apart."
         )
-    if left_out := len(outcome) - len(known):
+    if left_out := int(fitted.run.picked.sum()) - len(known):
         notes.append(f"The fit leaves out {counted(left_out, 'episode')}: cut off, or without an outcome.")
     if len(known) > most:
         notes.append(f"The fit and the held-out alignment use a sample of {most:,} of the {len(known):,} episodes.")

@@ -4,12 +4,14 @@ import ast
 import math
 import operator
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from rewards.core.errors import quoted
 
 MATCHES_LOG = "matches_log"
 _LONGEST = 500  # characters
+_LEAST = {"alignment": -1, "share": 0}
 _COMPARE: dict[type[ast.cmpop], Callable[[float, float], bool]] = {
     ast.Lt: operator.lt,
     ast.LtE: operator.le,
@@ -49,6 +51,18 @@ def requirement(line: str) -> Requirement | None:
     """
     if line.strip() == MATCHES_LOG:
         return None
+    found = _comparison(line)
+    for pair in pairwise(found.operands):
+        for figure, bound in (pair, pair[::-1]):
+            if isinstance(figure, Figure) and isinstance(bound, float) and not _LEAST[figure.kind] <= bound <= 1:
+                raise ValueError(
+                    f"{figure.kind} is between {_LEAST[figure.kind]} and 1, so {quoted(line)} would be the same for "
+                    "every reward. Write 50% as 0.5"
+                )
+    return found
+
+
+def _comparison(line: str) -> Requirement:
     try:
         tree = ast.parse(line.strip(), mode="eval").body if len(line) <= _LONGEST else None
         if isinstance(tree, ast.Compare):

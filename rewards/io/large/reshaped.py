@@ -29,13 +29,14 @@ from rewards.io.infer.inferred_spec import REWARD_NAME
 from rewards.io.large.in_place import refuse_long, renamed_row
 from rewards.io.large.stored import NeedsMemory, StoredTable
 from rewards.io.options import Options
+from rewards.io.readers.prompt_groups import prompt_column
 from rewards.io.readers.step_table import shaped
 from rewards.io.tables.arrays_file import split_vector_reward
 from rewards.io.tables.sheet import Sheet
 from rewards.io.tables.texts import with_chats_as_text
 
 MOST_KEY_CELLS = 1_000_000_000
-_VERSION = 2  # raise it when `shaped` would give other rows
+_VERSION = 3  # raise it when `shaped` would give other rows
 _ROW = "__row__"
 _LONGEST_KEY = 100  # bytes, on average
 _MOST_SETTINGS = 32  # values of a fraction such as a learning rate, in the first rows
@@ -66,6 +67,8 @@ class _Copy:
         self._file_names: dict[str, str] = renamed.table.to_pylist()[0]  # by the name in the run
         chosen = {Sheet(first_rows).column([options[key]]) for key in ("env", *KEYS) if key in options}
         chosen |= {self._file_names.get(role) for role in (*KEYS, "policy")}
+        if not {"episode", "group"} & self._file_names.keys():
+            chosen.add(prompt_column(Sheet(first_rows)))
         paid = {own for name, own in self._file_names.items() if REWARD_NAME.search(name)}
         floats = {field.name for field in first_rows.schema if pa.types.is_floating(field.type)}
         self._signs = (paid & floats) - chosen

@@ -35,6 +35,7 @@ from rewards.io.readers.episode_table import (
     notes_without_total,
 )
 from rewards.io.readers.long_rows import with_parts_as_columns
+from rewards.io.readers.prompt_groups import as_completions
 from rewards.io.readers.row_kinds import (
     OWNERS,
     notes_on_bare_rewards,
@@ -61,10 +62,6 @@ _OUTCOMES = ("outcome", "success", "is_success", "info/success", "info/is_succes
 _NEVER_LABELS = ("completion", "prompt", "reward", "finished", "steps")
 _LONGEST_LABEL = 60
 _NUMBERED_LABELS = {plain(name) for name in ("seed", *OWNERS)}
-_ONE_CONVERSATION = Note(
-    "one-conversation",
-    "The rows are taken as the steps of one episode. If each is a completion of its own: --read group=prompt.",
-)
 
 # Other readers take some of these too.
 _SETTINGS = {
@@ -134,17 +131,15 @@ def shaped(sheet: Sheet, options: Options) -> tuple[pa.Table, list[Note]]:
     is_bare = not endings and not {"episode", "agent", "group"} & set(columns) and not env_column(sheet, options)
     if is_bare and not _restarts(sheet):
         sheet = with_unusual_ids(sheet, notes)
+    is_unmarked = is_bare and "episode" not in sheet.table.column_names and not {"rows", "env"} & set(options)
+    if is_unmarked and (completions := as_completions(sheet, notes)):
+        return with_an_id_a_row(completions, notes), notes
     holds_runs = names_several_runs(sheet, options) or (is_bare and "step" not in columns)
     if (holds_runs and columns_of_runs(sheet.table, options)) or rows_are_episodes(
         sheet, file_sheet, ended if endings else None, options
     ):
         return with_an_id_a_row(sheet, notes), notes
-    if (
-        is_bare
-        and not {"rows", "env"} & set(options)
-        and "episode" not in sheet.table.column_names
-        and step_stands_still(sheet.table, notes)
-    ):
+    if is_unmarked and step_stands_still(sheet.table, notes):
         return with_an_id_a_row(sheet, notes), notes
     options = with_env_found(sheet, ended, options, notes)
     if "episode" not in sheet.table.column_names:
@@ -178,9 +173,7 @@ def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes
     )
     notes = [*notes, *file_sheet.notes, *column_notes(bare.sample().steps)]
     doubts = []
-    if run.layout.count == 1 < len(steps) and header.has("prompt", "completion") and not file_sheet.has("step"):
-        notes.append(_ONE_CONVERSATION)
-    elif run.layout.count == 1 < len(steps) and "rows" not in options and not _marks_episodes(file_sheet, options):
+    if run.layout.count == 1 < len(steps) and "rows" not in options and not _marks_episodes(file_sheet, options):
         doubts = notes_on_one_episode(run.columns)
     elif len(steps) == 1 and run.has_steps and not (header.has("reward") or file_sheet.has("step") or options):
         doubts = [] if _marks_episodes(file_sheet, options) else notes_on_one_episode(run.columns)

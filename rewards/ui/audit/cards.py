@@ -54,9 +54,8 @@ def review(desk: Desk) -> Review:
             subject = Subject(desk.shown_run, desk.spec)
             found = verdicts(subject)
             cards = [_card(subject, cause) for cause in causes(subject, found, MOST_CARDS)]
-            kept = Review(
-                subject.run, desk.spec, found, cards, remarks.limits(subject), remarks.distance_from_log(subject)
-            )
+            notes = [*remarks.limits(subject), *remarks.on_the_run(subject)]
+            kept = Review(subject.run, desk.spec, found, cards, notes, remarks.distance_from_log(subject))
             st.session_state["audit_review"] = kept
     return kept
 

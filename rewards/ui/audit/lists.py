@@ -5,7 +5,7 @@ import re
 import streamlit as st
 
 from rewards.analysis.audit.engine import RULES
-from rewards.analysis.audit.intents.expectations import is_filtered_out, is_settled
+from rewards.analysis.audit.intents.expectations import filtered_out, is_settled
 from rewards.analysis.audit.section import expecting, heeding, requiring
 from rewards.analysis.audit.subject import Subject
 from rewards.core.spec.schema import Ignored
@@ -28,7 +28,7 @@ def expectations(desk: Desk, review: Review) -> None:
         badge = ":red-badge[Fails]" if line in broken else ":green-badge[Holds]"
         if line in audit.expect and desk.run.row_kind == "iteration":
             badge = ":gray-badge[Needs episodes]"
-        elif line in audit.expect and line not in broken and is_filtered_out(subject, line):
+        elif line in audit.expect and line not in broken and filtered_out(subject, line):
             badge = ":gray-badge[Filtered out]"
         elif line in audit.expect and line not in broken and not is_settled(subject, line):
             badge = ":orange-badge[Holds, perhaps by chance]"

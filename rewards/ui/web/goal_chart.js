@@ -34,6 +34,12 @@ const groupColor = (group) => GROUP_COLORS[group % GROUP_COLORS.length];
 const CROWD = 1000; // more points than this are too small to have a shape, and dots on a canvas are far quicker to draw
 const twoPlaces = (value) => (value === null ? "undefined" : value.toFixed(2).replace("-", "−"));
 
+/** The ceiling of an alignment, to stand right after it. Nothing if that is 1. */
+function tiesAllow(returns, outcome) {
+  const most = alignmentCeiling(returns, outcome) ?? 1;
+  return most >= 0.995 ? "" : ` (ties allow ${twoPlaces(most)})`;
+}
+
 export class GoalChart extends Chart {
   constructor(store, tooltip) {
     super("goal", store, tooltip);
@@ -47,6 +53,7 @@ export class GoalChart extends Chart {
   update(data, bulk) {
     setOptions(this.outcome, [["", "None"], ...data.outcomeOptions], data.outcome ?? "");
     this.baseAlignment = alignment(bulk.baseReturns, bulk.outcome);
+    this.baseTies = tiesAllow(bulk.baseReturns, bulk.outcome);
   }
 
   render(state) {
@@ -60,14 +67,16 @@ export class GoalChart extends Chart {
   scatter({ bulk, returns, outcomeLabel }, { left, right, top, bottom }, span) {
     const now = (this.alignment = alignment(returns, bulk.outcome));
     const sample = bulk.ids.length < bulk.total ? `, on a sample of ${whole(bulk.ids.length)}` : "";
-    const most = alignmentCeiling(returns, bulk.outcome) ?? 1;
-    const perfect = most >= 0.995 ? "1 is perfect" : `Ties allow at most ${twoPlaces(most)}`;
+    const ties = tiesAllow(returns, bulk.outcome);
+    const base = `${twoPlaces(this.baseAlignment)} at the baseline${this.baseTies === ties ? "" : this.baseTies}`;
     if (bulk.total < 2) setText(this.finding, "Alignment needs two episodes or more.");
+    else if (now === null && this.baseAlignment === null)
+      setText(this.finding, "No alignment: the episodes share one outcome, or one return.");
     else
       this.finding.replaceChildren(
         "Alignment ",
         h("b", null, twoPlaces(now)),
-        ` now, ${twoPlaces(this.baseAlignment)} at the baseline${sample}. ${perfect}.`,
+        ` now${ties}, ${base}${sample}.${ties || this.baseTies ? "" : " 1 is perfect."}`,
       );
     const x = linear(padded(extent(bulk.outcome)), [left, right]);
     const y = linear(span, [bottom, top]);

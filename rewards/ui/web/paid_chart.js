@@ -163,10 +163,10 @@ export class PaidChart extends Chart {
     const others = this.rivals.length > 1 ? ` and ${whole(this.rivals.length - 1)} more` : "";
     const doubt =
       count === 1 && this.rivals.length ? ` Its lead over ${this.named(this.rivals[0])}${others} may be chance.` : "";
-    setText(
-      this.finding,
-      `${lead}${misses ? `, but ${this.named(wanted)} has the best outcome` : ""}.${doubt}${sample}`,
-    );
+    const but = misses ? `, but ${this.named(wanted)} has the best outcome` : "";
+    // The line may be cut short, so the doubt comes early, and in full on hover.
+    setText(this.finding, `${lead}${doubt && " (may be chance)"}${but}.${sample}`);
+    this.finding.title = `${lead}${but}.${doubt}${sample}`;
   }
 
   find(_, y) {

@@ -115,7 +115,7 @@ def _against_signal(subject: Subject, cause: Cause) -> str | None:
 
 
 def _along_training(subject: Subject, _: Cause) -> str | None:
-    """The return and the outcome, each from its lowest mean to its highest."""
+    """The mean outcome, and the mean return stretched over the same range."""
     order = training_order(subject.run)
     if order is None or subject.outcome is None:
         return None
@@ -123,8 +123,9 @@ def _along_training(subject: Subject, _: Cause) -> str | None:
     means = table.groupby("at").mean().reset_index()
     means = means.groupby(np.arange(len(means)) * _POINTS_ALONG_TRAINING // len(means)).mean()
     scaled = (means - means.min()) / (means.max() - means.min())
-    series = [Marks(means["at"], scaled[name], is_line=True, stressed=name == "return") for name in means.columns[1:]]
-    return plot("Return (orange) and outcome, from 0 to 1", "training", series)
+    means["return"] = means["outcome"].min() + scaled["return"] * (np.ptp(means["outcome"].to_numpy()) or 1)
+    series = [Marks(means["at"], means[name], is_line=True, stressed=name == "return") for name in means.columns[1:]]
+    return plot("Outcome, and return (orange) scaled to it", "training", series)
 
 
 def _policies(subject: Subject, cause: Cause) -> str | None:

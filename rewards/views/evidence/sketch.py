@@ -48,7 +48,7 @@ def plot(title: str, axis: str, series: Sequence[Marks]) -> str | None:
     for one, pairs in zip(series, points, strict=True):
         places = [f"{x_at(x):.1f} {y_at(y):.1f}" for x, y in pairs.tolist()]
         if one.is_line:
-            shapes.append(_path("M" + "L".join(places), one.stressed, 2 if one.stressed else 1.2))
+            shapes.append(_path("M" + "L".join(places), one.stressed, 2))
         else:
             shapes.append(_path("".join(f"M{place}h0" for place in places), one.stressed, 7 if one.stressed else 4))
     return _chart(title, axis, left, xs, shapes)
@@ -94,7 +94,8 @@ def _scale(values: Floats, start: float, stop: float) -> Callable[[float], float
 
 
 def _path(moves: str, stressed: bool, width: float) -> str:
-    paint = f'stroke="{_ACCENT}"' if stressed else f'stroke="{_GREY}" stroke-opacity=".55"'
+    opacity = 0.55 if width > 2 else 1  # a thin line that faint is lost on a dark page
+    paint = f'stroke="{_ACCENT}"' if stressed else f'stroke="{_GREY}" stroke-opacity="{opacity}"'
     return f'<path d="{moves}" fill="none" {paint} stroke-width="{width}" stroke-linecap="round"/>'
 
 

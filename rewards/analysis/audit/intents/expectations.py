@@ -51,12 +51,12 @@ def broken_expectation(subject: Subject) -> Iterator[Flaw]:
         )
 
 
-def is_filtered_out(subject: Subject, line: str) -> bool:
-    """Whether the run's filter leaves no episode of some policy in an expectation."""
+def filtered_out(subject: Subject, line: str) -> list[str]:
+    """The policies of an expectation that the run has, and of which its filter leaves no episode."""
     names = expected_order(line)
     labels = _labels_with(subject.run, names)
     left = labels[subject.run.picked]
-    return subject.run.where is not None and any(_as_logged(name, labels) not in left for name in names)
+    return [name for name in names if (logged := _as_logged(name, labels)) in labels and logged not in left]
 
 
 def is_settled(subject: Subject, line: str) -> bool:

@@ -11,7 +11,7 @@ from rewards.analysis.audit.finding import Flaw
 from rewards.analysis.audit.log_gap import gap_to_log, gap_to_running_total
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.names import number
-from rewards.analysis.ranking import alignment
+from rewards.analysis.ranking import alignment, alignment_ceiling
 from rewards.analysis.shares import shares
 from rewards.core.errors import RewardError, suggest
 from rewards.core.scoring.match.in_use import match_under
@@ -30,13 +30,15 @@ def broken_requirement(subject: Subject) -> Iterator[Flaw]:
 
 
 def _broken(subject: Subject, line: str) -> Iterator[Flaw]:
+    if not subject.recorded:
+        raise RewardError("there is no run. Name one beside the spec.", code="missing-data")
     condition = requirement(line)
     if condition is None:
         yield from _differs_from_log(subject, line)
         return
     values = {figure: _value(subject, figure) for figure in condition.figures}
     if not condition.holds(values):
-        facts = joined([_in_words(figure, value) for figure, value in values.items()])
+        facts = joined([_in_words(subject, figure, value) for figure, value in values.items()])
         terms = [term for figure in values if figure.kind == "share" for term in _terms_of(subject, figure.name)]
         remedies = partial(subject.scaled, terms, _FACTORS)
         yield Flaw(f"The requirement “{line}” fails: {facts}.", terms, remedies=remedies, about=line)
@@ -92,7 +94,10 @@ def _terms_of(subject: Subject, name: str) -> list[str]:
     raise RewardError(f"there is no term or bucket '{name}'.{hint}", code="unknown-name")
 
 
-def _in_words(figure: Figure, value: float) -> str:
+def _in_words(subject: Subject, figure: Figure, value: float) -> str:
     if figure.kind == "alignment":
-        return f"the alignment is {number(value, 4)}"
+        assert subject.outcome is not None
+        most = alignment_ceiling(subject.returns[subject.ranked], subject.outcome[subject.ranked]) or 1.0
+        ties = f" (ties allow at most {number(most, 4)})" if most < 0.995 else ""
+        return f"the alignment is {number(value, 4)}{ties}"
     return f"“{figure.name}” has {number(value, 4)} of the absolute reward"

@@ -191,7 +191,7 @@ def share_missed(paid: Floats, logged: Floats) -> float:
 
 
 def means(sums: PaymentSums, paid: Floats, logged: Floats) -> str:
-    """The two averages, and the episode to look at first."""
+    """The two averages, or the average gap where gaps mostly cancel in those, and the episode to look at first."""
     if sums.run.row_kind == "iteration":
         widest = sums.run.place(int(np.abs(paid - logged).argmax()))
         return f"{paid[-1]:z.4g} at the last iteration against {logged[-1]:z.4g}. The gap is widest at {widest}"
@@ -199,6 +199,9 @@ def means(sums: PaymentSums, paid: Floats, logged: Floats) -> str:
     words = f"{paid.mean():z.{digits}g} an episode against {logged.mean():z.{digits}g}"
     if len(paid) == 1:
         return words
-    worst = int(np.abs(paid - logged).argmax())
+    gaps = np.abs(paid - logged)
+    if abs(paid.mean() - logged.mean()) < gaps.mean() / 2:
+        words = f"{gaps.mean():.4g} an episode, above in some and below in others"
+    worst = int(gaps.argmax())
     (episode,) = sums.run.index[worst : worst + 1].get_level_values("episode")
     return f"{words}. The gap is widest in episode {episode}"

@@ -584,6 +584,10 @@ var LEGEND_GROUPS = 10;
 var groupColor = (group) => GROUP_COLORS[group % GROUP_COLORS.length];
 var CROWD = 1e3;
 var twoPlaces = (value) => value === null ? "undefined" : value.toFixed(2).replace("-", "\u2212");
+function tiesAllow(returns, outcome) {
+  const most = alignmentCeiling(returns, outcome) ?? 1;
+  return most >= 0.995 ? "" : ` (ties allow ${twoPlaces(most)})`;
+}
 var GoalChart = class extends Chart {
   constructor(store, tooltip) {
     super("goal", store, tooltip);
@@ -595,6 +599,7 @@ var GoalChart = class extends Chart {
   update(data, bulk) {
     setOptions(this.outcome, [["", "None"], ...data.outcomeOptions], data.outcome ?? "");
     this.baseAlignment = alignment(bulk.baseReturns, bulk.outcome);
+    this.baseTies = tiesAllow(bulk.baseReturns, bulk.outcome);
   }
   render(state) {
     setText(this.title, state.outcomeLabel ? "Does reward track the goal?" : "How are returns spread?");
@@ -606,14 +611,16 @@ var GoalChart = class extends Chart {
   scatter({ bulk, returns, outcomeLabel }, { left, right, top, bottom }, span) {
     const now = this.alignment = alignment(returns, bulk.outcome);
     const sample = bulk.ids.length < bulk.total ? `, on a sample of ${whole(bulk.ids.length)}` : "";
-    const most = alignmentCeiling(returns, bulk.outcome) ?? 1;
-    const perfect = most >= 0.995 ? "1 is perfect" : `Ties allow at most ${twoPlaces(most)}`;
+    const ties = tiesAllow(returns, bulk.outcome);
+    const base = `${twoPlaces(this.baseAlignment)} at the baseline${this.baseTies === ties ? "" : this.baseTies}`;
     if (bulk.total < 2) setText(this.finding, "Alignment needs two episodes or more.");
+    else if (now === null && this.baseAlignment === null)
+      setText(this.finding, "No alignment: the episodes share one outcome, or one return.");
     else
       this.finding.replaceChildren(
         "Alignment ",
         h("b", null, twoPlaces(now)),
-        ` now, ${twoPlaces(this.baseAlignment)} at the baseline${sample}. ${perfect}.`
+        ` now${ties}, ${base}${sample}.${ties || this.baseTies ? "" : " 1 is perfect."}`
       );
     const x = linear(padded(extent(bulk.outcome)), [left, right]);
     const y = linear(span, [bottom, top]);
@@ -1091,10 +1098,9 @@ var PaidChart = class extends Chart {
     const lead = count > 1 ? `${names.slice(0, -1).join(", ")} and ${names.at(-1)} tie for first` : `${best.name} is paid most`;
     const others = this.rivals.length > 1 ? ` and ${whole(this.rivals.length - 1)} more` : "";
     const doubt = count === 1 && this.rivals.length ? ` Its lead over ${this.named(this.rivals[0])}${others} may be chance.` : "";
-    setText(
-      this.finding,
-      `${lead}${misses ? `, but ${this.named(wanted)} has the best outcome` : ""}.${doubt}${sample}`
-    );
+    const but = misses ? `, but ${this.named(wanted)} has the best outcome` : "";
+    setText(this.finding, `${lead}${doubt && " (may be chance)"}${but}.${sample}`);
+    this.finding.title = `${lead}${but}.${doubt}${sample}`;
   }
   find(_, y) {
     const bar = this.rows[Math.floor((y - this.top) / this.pitch)];
