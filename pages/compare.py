@@ -14,8 +14,8 @@ desk = session.desk()
 toolbar.show(desk)
 choice = choice_on(desk)
 choosing.show(desk, choice)
-for problem in choice.problems:
-    st.warning(markdown(problem))
+if choice.problems:
+    st.warning("  \n".join(map(markdown, choice.problems)))
 if choice.request:
     request = choice.request
     results.show(desk, request)

@@ -6,6 +6,8 @@ from rewards.ui import session
 from rewards.ui.present import download, editing, other_run, presenting
 
 showing = presenting.Showing.on(session.desk())
+if download.is_wanted() and other_run.applies(showing):
+    showing = other_run.leave_for_report(showing)
 is_of_other_run = other_run.applies(showing)
 with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="story_bar"):
     presenting.chooser(showing)

@@ -8,7 +8,7 @@ from rewards.core.scoring.advantages import DEFAULT_RULE
 from rewards.core.spec.schema import TierRow
 from rewards.core.spec.spec import Spec
 
-_ABSENT = "none"
+ABSENT = "none"
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,8 @@ def _structure_changes(old: Spec, new: Spec) -> list[Change]:
     found = []
     for key in before | after:
         label = before[key].label if key in before else after[key].label
-        old_text = before[key].text if key in before else _ABSENT
-        new_text = after[key].text if key in after else _ABSENT
+        old_text = before[key].text if key in before else ABSENT
+        new_text = after[key].text if key in after else ABSENT
         if old_text != new_text:
             found.append(Change(label, old_text, new_text))
     return found
@@ -105,9 +105,9 @@ def _row_changes(old: Spec, new: Spec, table: str) -> list[Change]:
     for row_id, row in (after | before).items():
         what = f"Tier {row_label(row)}"
         if row_id not in before:
-            found.append(Change(what, _ABSENT, f"pays {number(row.value)}"))
+            found.append(Change(what, ABSENT, f"pays {number(row.value)}"))
         elif row_id not in after:
-            found.append(Change(what, f"pays {number(row.value)}", _ABSENT))
+            found.append(Change(what, f"pays {number(row.value)}", ABSENT))
         elif row.op != after[row_id].op:
             found.append(Change(f"{what}: comparison", SIGNS[row.op], SIGNS[after[row_id].op]))
     old_order = [before[row_id] for row_id in before if row_id in after]

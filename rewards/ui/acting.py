@@ -16,7 +16,7 @@ from typing import Any, Literal
 
 import streamlit as st
 
-from rewards.core.errors import RewardError, quoted
+from rewards.core.errors import RewardError, listed, quoted
 from rewards.ui import session, streamlit_hooks
 from rewards.workspace.library import RunRef
 
@@ -70,6 +70,7 @@ class _Gate:
     presses: list[_Offer] = dataclass_field(default_factory=list)  # that came as Streamlit's own clicks
     just_pressed: _Offer | None = None  # until it is drawn again, or something else is done
     unread: _Offer | None = None  # pressed, and yet to give True
+    lost: dict[str, str] = dataclass_field(default_factory=dict)  # phrases for actions on no offer, by what they change
 
     @property
     def offers(self) -> dict[str, _Offer]:
@@ -183,6 +184,11 @@ def receipt() -> dict[str, object]:
     return {"session": _gate().id, "done": _gate().done}
 
 
+def lost() -> dict[str, str]:
+    """What was done to a page that this session never drew, as before a restart. Whoever has told of it clears it."""
+    return _gate().lost
+
+
 def catch_up() -> None:
     """Apply all that the user has done so far. What a rerun interrupts at a progress bar is taken up again."""
     with streamlit_hooks.state_without_interruptions():
@@ -240,13 +246,28 @@ def _apply_entry(gate: _Gate, offers: dict[str, _Offer], entry: dict[str, Any]) 
         _undo_or_redo(gate, entry["offer"])
     elif offer is None:
         if entry["offer"].startswith(("press", "again", "view")):
-            session.report("Your last action came from a page that was out of date, so it was not applied.")
+            gate.lost |= _phrases(entry.get("action"))
     elif offer.kind == "field":
         _apply_value(gate, offer)
     elif offer.kind == "view":
         _do(gate, offer, entry["action"])
     else:
         _apply_press(gate, offer)
+
+
+def _phrases(action: Action | None) -> dict[str, str]:
+    match action:
+        case {"type": "set", "knobs": dict(knobs)}:
+            return {f"knob {name}": f"{name} = {value}" for name, value in knobs.items()}
+        case {"type": "mute", "buckets": list(buckets)}:
+            return {"mute": f"muting {listed(buckets)}" if buckets else "unmuting"}
+        case {"type": "rows", "table": table}:
+            return {f"table {table}": f"a change to the rows of {table}"}
+        case {"type": "outcome" | "advantage" as choice, "name": name}:
+            return {choice: f"{choice} = {name}"}
+        case None:
+            return {"press": "the press of a button"}
+    return {"view": "a change of view"}
 
 
 def _undo_or_redo(gate: _Gate, which: str) -> None:

@@ -37,13 +37,13 @@ def under_form(desk: Desk, kind: JobKind, start: Callable[[], Job] | None) -> No
 
 
 def open_what_was_made(desk: Desk, kind: JobKind) -> None:
-    """On the page of a kind of job: switch to the run that one has just made, unless another was chosen meanwhile."""
+    """Switch to the run that a job has just made, if its user has waited by its form and chosen no other."""
     for job in jobs.unseen(desk.folder):
         record = job.record
-        if record.kind == kind.name and record.made and record.source == desk.ref.ref:
+        if record.kind == kind.name and record.made and record.source == desk.ref.ref and _is_under_its_form(job):
             job.mark_seen()
             session.attempt(desk.open, RunRef(record.made))
-            desk.tell(f"The {kind.name} has ended.")
+            desk.tell(f"The {kind.name} has ended. “{desk.workspace.title(record.made)}” is now the open run.")
 
 
 def why_no_results(job: Job) -> str | None:
@@ -79,7 +79,8 @@ def _lines(desk: Desk, is_wanted: Callable[[Job], bool], were_running: list[Job]
     if any(job.record.page == desk.page and job.id not in running for job in were_running):
         st.rerun()
     for job in shown:
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False, border=True):
+        key = f"job_bar_{job.id}"
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False, border=True, gap="xsmall", key=key):
             if job.running:
                 _under_way(job)
             else:

@@ -24,6 +24,7 @@ _HERE = "rewards/ui/streamlit_hooks.py"
 _CONFIG = ".streamlit/config.toml"
 _WEB = "rewards/ui/web"
 _ADAPTER = f"{_WEB}/adapter.js"
+_CONNECTION = f"{_WEB}/acting/connection.js"
 _OUTBOX = f"{_WEB}/acting/outbox.js"
 _PRESSES = f"{_WEB}/acting/presses.js"
 _PAGE_CSS = f"{_WEB}/page.css"
@@ -75,6 +76,12 @@ HOOKS = (
         used_in=(_OUTBOX, _STOPWATCH),
     ),
     Hook(
+        "data-test-connection-state",
+        what="An attribute of the app's root: `CONNECTED` while the server answers.",
+        why="The views redraw without the server, so the page has to say that it is gone.",
+        used_in=(_CONNECTION,),
+    ),
+    Hook(
         "data-stale",
         what="An attribute that is `true` on an element that a rerun has yet to reach. Streamlit fades those.",
         why="The toolbar stays at full strength during a commit.",
@@ -102,8 +109,8 @@ HOOKS = (
     Hook(
         "stMainBlockContainer",
         what="The test id of the element that holds a page's content, and has its side margins.",
-        why="No setting narrows the margins. A view also refits itself when this element grows.",
-        used_in=(_ADAPTER, _PAGE_CSS),
+        why="No setting narrows the margins. A view also refits itself when this element grows. It is inert offline.",
+        used_in=(_ADAPTER, _CONNECTION, _PAGE_CSS),
     ),
     Hook(
         "stLayoutWrapper",

@@ -17,6 +17,15 @@ def sentence(text: str) -> str:
     return markdown(text[:1].upper() + text[1:] if first.isalpha() else text)
 
 
+def without_flags(note: str) -> str:
+    """A reader's note for a page, where its settings are typed on Runs.
+
+    >>> without_flags("If they include a time step: --read dt=SECONDS.")
+    'If they include a time step: the reader setting dt=SECONDS.'
+    """
+    return re.sub(r"--read (?=\S+=)", "the reader setting ", note)
+
+
 def file_name(title: str) -> str:
     """A name for a download, without its extension.
 

@@ -107,6 +107,14 @@ class RewardEditing:
         return list(self.state.edits)
 
     @property
+    def unsaved_rewards(self) -> list[str]:
+        """Those of them with something to save. The reward in use has nothing if all its edits are set aside."""
+        current = self.work.setting.current if self.work.setting else None
+        return [
+            ref for ref in self.state.edits if not (current and ref == current.ref and current.spec == current.original)
+        ]
+
+    @property
     def remarks(self) -> list[str]:
         """Sentences on what is kept, but can't be applied as things stand."""
         built = self.work.built

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from rewards.analysis.changes import changes
+from rewards.analysis.changes import ABSENT, Change, changes
 from rewards.core.code.supplied import Stamp
 from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.spec.spec import Spec
@@ -18,7 +18,7 @@ _MOST_TOLD = 3  # files at once, as after a checkout
 def has_unsaved_changes(desk: Desk) -> bool:
     """Whether the reward in use has edits that no file holds, or has lost its file."""
     ref = desk.setting.current.ref
-    return ref in desk.edited_rewards or (named.is_named(ref) and not named.path_of(ref).exists())
+    return ref in desk.unsaved_rewards or (named.is_named(ref) and not named.path_of(ref).exists())
 
 
 def save(desk: Desk, seen: Spec) -> None:
@@ -98,7 +98,8 @@ def _take_saved(desk: Desk, ref: str) -> None:
     desk.saved_as(ref)
     where = f"{named.path_of(ref).name} in the project folder" if named.is_in_project(ref) else "your workspace"
     join = " A spec can't hold the run's join, so give a command that with --read." if desk.ref.join else ""
-    desk.tell(f"Saved {quoted(named.name_of(ref))} to {where}.{join}")
+    aside = " What is set aside is not in it." if desk.work.built.set_aside else ""
+    desk.tell(f"Saved {quoted(named.name_of(ref))} to {where}.{aside}{join}")
 
 
 def _keep_copy(desk: Desk, ref: str) -> None:
@@ -107,10 +108,20 @@ def _keep_copy(desk: Desk, ref: str) -> None:
 
 
 def _tell_change(desk: Desk, draft: Draft, earlier: Spec) -> None:
-    differences = [f"{it.what} from {it.before} to {it.after}" for it in changes(earlier, draft.original)]
-    text = f"{quoted(named.name_of(draft.ref))} has changed on disk"
-    text += f": {listed(differences, 6)}." if differences else "."
-    is_edited = draft.spec != draft.original and draft is desk.setting.current
-    if is_edited:
-        text += " Your unsaved changes still apply on top of it."
-    desk.tell(text, stays=is_edited)
+    """What became of the user's edits comes first, since a long notice is folded."""
+    edits = ""
+    if draft is desk.setting.current and desk.work.built.set_aside:
+        edits = " Your changes that no longer fit are set aside."
+    elif draft is desk.setting.current and draft.spec != draft.original:
+        edits = " Your unsaved changes still apply on top of it."
+    differences = [_in_words(change) for change in changes(earlier, draft.original)]
+    details = f" {listed(differences, 6)}." if differences else ""
+    desk.tell(f"{quoted(named.name_of(draft.ref))} has changed on disk.{edits}{details}", stays=bool(edits))
+
+
+def _in_words(change: Change) -> str:
+    if change.before == ABSENT:
+        return f"{change.what} added"
+    if change.after == ABSENT:
+        return f"{change.what} removed"
+    return f"{change.what} from {change.before} to {change.after}"

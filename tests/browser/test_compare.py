@@ -37,6 +37,7 @@ def test_the_page_its_scene_and_its_report(app, page, walk, tmp_path):
     expect(page.locator(".names b:not(.letter)")).to_have_text(["Walk, edited", "Walk", "Won"])
     app.settle()
     assert stops(page, MARK) == [("2", "−10.00"), ("2", "2.00"), ("2", "0.5")]
+    expect(page.locator(".stop > span:visible")).to_have_text(["Calm"] * 3 + [MARK] * 3)
     expect(page.locator(".matrix button")).to_have_text("0.33")  # of six pairs, two swap: (4 - 2) / 6
     expect(page.locator(".differences tbody tr")).to_have_text(["Risk −2 0"], use_inner_text=True)
 

@@ -36,7 +36,7 @@ def test_a_reward_is_saved_followed_on_disk_renamed_and_deleted(in_project, tmp_
     toolbar, messages = page.locator(".st-key-toolbar"), page.locator(".st-key-messages")
     app.open()
     app.type("reward_ctrl", 2)
-    expect(toolbar).to_contain_text("unsaved")
+    expect(toolbar.get_by_role("button", name="Save unsaved", exact=True)).to_be_visible()
     app.click("Save")
     page.get_by_role("textbox", name="Name").fill("a/b *c*")
     page.keyboard.press("Enter")

@@ -94,6 +94,8 @@ def test_each_browser_returns_to_its_own_work_after_a_shared_server_is_killed(pa
         other.type("reward_b", 0)
         app.go("Replay")
         page.goto("about:blank")
+    expect(stranger.get_by_role("alert").filter(has_text="Reward Desk is not answering")).to_be_visible()
+    expect(stranger.locator("[inert] .knob").first).to_be_attached()
     with shared_server() as app.address:
         page.goto(app.address)
         page.wait_for_url("**/replay?*")

@@ -135,11 +135,12 @@ def the_reports_font_is_the_apps(app):
     assert style(opened(app).get_by_text("Heading"), "font-family").startswith('"Source Sans"')
 
 
-@trial("data-test-script-state", "stApp")
+@trial("data-test-script-state", "data-test-connection-state", "stApp")
 def the_root_says_whether_python_is_at_work(app):
     root = at_work(app).get_by_test_id("stApp")
     expect(root).to_have_attribute("data-test-script-state", "running")
     expect(root).to_have_attribute("data-test-script-state", "notRunning")
+    expect(root).to_have_attribute("data-test-connection-state", "CONNECTED")
 
 
 @trial("data-stale")

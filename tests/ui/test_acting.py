@@ -153,7 +153,15 @@ def test_interrupted_work_is_taken_up_again_but_a_fault_is_not(tab):
 
 def test_after_a_restart_nothing_is_applied_twice_or_dropped_without_a_word(tab):
     tab.send(tab.button(), session_id="earlier")
-    assert (tab.done, session.take_problems()) == ([], [])
+    assert (tab.done, acting.lost()) == ([], {})
     tab.entries.clear()
     tab.send("Do--press-0000")
-    assert "not applied" in session.take_problems()[0]
+    assert list(acting.lost().values()) == ["the press of a button"]
+
+
+def test_edits_on_a_page_from_before_a_restart_are_named_by_their_last_values(tab):
+    for number, knobs in enumerate([{"exit": 2}, {"entry": 0.5}, {"exit": -33}], 1):
+        tab.entries.append({"number": number, "offer": "view-0ld", "action": {"type": "set", "knobs": knobs}})
+    tab.send("Do--press-0ld")
+    assert list(acting.lost().values()) == ["exit = -33", "entry = 0.5", "the press of a button"]
+    assert tab.desk.spec == tab.desk.original

@@ -1,5 +1,6 @@
 """Named rewards on a desk, with no browser. Returns are worked out by hand from the small logs."""
 
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,8 @@ import pytest
 import rewards
 from rewards import RewardError
 from rewards.core.code.supplied import stamp
+from rewards.reports.offline import summary
+from rewards.reports.story import catalog, slides
 from rewards.workspace import library, named, named_actions
 from rewards.workspace.desk import Desk
 from rewards.workspace.drafts import OWN
@@ -324,3 +327,30 @@ def test_a_file_as_the_project_is_refused(cli, log):
     code, _, err = cli("--project", log, "--no-browser")
     assert code == 2
     assert "--project takes a folder" in err
+
+
+def test_an_edit_that_a_file_has_outdated_is_called_set_aside_and_not_unsaved(desk, pace):
+    desk.edit(desk.spec.set({"effort": 7}))
+    pace.write_text(PACE.replace("terms.effort", "terms.strain"))
+    named_actions.follow(desk)
+    told = desk.notices[-1].text
+    assert told.startswith("'pace' has changed on disk. Your changes that no longer fit are set aside.")
+    assert "Effort removed" in told and "Strain added" in told
+    assert not named_actions.has_unsaved_changes(desk)
+    desk.edit(desk.spec.set({"pace": 3}))
+    assert named_actions.has_unsaved_changes(desk)
+    named_actions.save(desk, desk.original)
+    assert "What is set aside is not in it" in desk.notices[-1].text
+    assert desk.remarks and not named_actions.has_unsaved_changes(desk)
+
+
+def test_a_scene_and_a_report_say_that_a_named_reward_has_edits(desk, pace):
+    def said():
+        story = catalog.story_at(desk, catalog.DRAFT)
+        footer = slides.payload(desk.run, story, 0)[0]["reward"]
+        return footer, summary.source(desk.run, desk.spec, desk.original, desk.original)["Reward"]
+
+    assert said() == ("pace", f"pace (pace.toml, SHA-256 {sha256(pace.read_bytes()).hexdigest()[:12]}…)")
+    desk.edit(desk.spec.set({"pace": 3}))
+    edited = sha256(desk.spec.to_toml().encode()).hexdigest()[:12]
+    assert said() == ("pace, adjusted", f"pace (pace.toml, with edits; as edited, SHA-256 {edited}…)")

@@ -114,7 +114,7 @@ def html(
         charts=charts,
         replays=list(replay_scenes),
         all_fixed=all(knob["locked"] for knob in mixer["data"]["panel"]["knobs"]),
-        source=summary.source(run, spec, baseline),
+        source=summary.source(run, spec, original, baseline),
         command=command,
         notes=scores.notes,
         compared=section,

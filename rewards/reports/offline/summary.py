@@ -89,13 +89,15 @@ def lone_terms(scores: Scores) -> dict[str, str]:
     }
 
 
-def source(run: Run, spec: Spec, baseline: Spec) -> dict[str, str]:
+def source(run: Run, spec: Spec, original: Spec, baseline: Spec) -> dict[str, str]:
     """The lines that say what the report was made from, by their headings. They name files, and no folders."""
     size = counted(run.layout.count, _unit(run))
     if run.row_kind != "iteration" and not run.one_step:
         size += f", {counted(int(run.lengths.sum()), 'step')}"
     fingerprint = hashlib.sha256(spec.to_toml().encode()).hexdigest()[:12]
     file = f"{Path(spec.source).name}, " if spec.source.endswith(".toml") else ""
+    if spec.to_toml() != original.to_toml():
+        file += "with edits; as edited, "
     return {
         "Run": f"{Path(run.name).name}: {size}",
         "Recorded by": run.origin or readable(run.domain or "unknown"),

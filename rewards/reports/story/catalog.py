@@ -120,6 +120,11 @@ def open_for_scenes(desk: Desk) -> str | None:
     return next((ref for ref, story in _own_stories(desk).items() if story.run and story.run.is_of(desk.ref.ref)), None)
 
 
+def made_on(desk: Desk, run_ref: str) -> list[Story]:
+    """The user's stories about a run."""
+    return [story for story in _own_stories(desk).values() if story.run and story.run.is_of(run_ref)]
+
+
 def keep(desk: Desk, story: Story, source: str | None = None) -> str:
     """Save a story as the user's own, unless they have the very same, and turn to it. Gives its reference.
 

@@ -17,6 +17,7 @@ from rewards.core.domains import domains
 from rewards.core.errors import RewardError, located, quoted, suggest
 from rewards.core.files import decode
 from rewards.core.run.run import Run
+from rewards.core.spec.program import knob_keys
 from rewards.core.spec.schema import StrictModel
 from rewards.core.spec.spec import Spec, presets
 from rewards.core.toml_text import parse_toml
@@ -61,8 +62,10 @@ class Reward(StrictModel):
             if start and (knobs := knob_edits(start, spec)) is not None:
                 mute = None if spec.model.mute == start.model.mute else spec.model.mute
                 return cls(preset=preset, set=knobs, mute=mute)
+        moved = {name: spec.knobs[name] for name, (_, was) in knob_keys(spec.model).items() if spec.knobs[name] != was}
         written = cls(
             toml=spec.to_toml(),
+            set=moved,  # which its text has too, but only this tells a slide to say "adjusted"
             name=None if spec.model.name else spec.name[:300],
             unexplained=spec.unexplained_id is not None,
             mute=spec.model.mute or None,

@@ -5,7 +5,8 @@ import streamlit as st
 from rewards.analysis.comparing import MAX_REWARDS
 from rewards.analysis.comparing.request import CompareRequest
 from rewards.analysis.names import readable, signal_label
-from rewards.ui import acting, session
+from rewards.ui import acting
+from rewards.ui.present import download
 from rewards.views.mixer import MAX_GROUPS
 from rewards.workspace.compare_choice import PAGE, CompareChoice, outcomes_of
 from rewards.workspace.desk import Desk
@@ -34,9 +35,7 @@ def show(desk: Desk, choice: CompareChoice) -> None:
             _label(desk, choice.request)
             _outcome(desk, choice.request)
             about = "An offline report with this comparison in it"
-            acting.button(
-                "Report", _to_report, desk, choice.chosen, about=choice.chosen, icon=":material/download:", help=about
-            )
+            acting.button("Report", download.ask_with_comparison, desk, icon=":material/download:", help=about)
 
 
 def _choose_rewards(desk: Desk, refs: list[str]) -> None:
@@ -87,9 +86,3 @@ def _outcome(desk: Desk, request: CompareRequest) -> None:
         label_visibility="collapsed",
         width=250,
     )
-
-
-def _to_report(desk: Desk, refs: list[str]) -> None:
-    desk.view_of(PAGE)["reward"] = refs
-    st.session_state["wants_report"] = True
-    session.goto("present")

@@ -8,9 +8,23 @@ from rewards.core.run import storage
 from rewards.reports.offline import document, privacy
 from rewards.reports.offline.commands import RunSource, SpecDownload
 from rewards.reports.story.model import Story
+from rewards.ui import session
 from rewards.views.text import file_name, markdown, sentence
 from rewards.workspace import compare_choice, library
 from rewards.workspace.desk import Desk
+
+_COMPARED = "report_compares"  # in the session: the run on which Compare's button last led here
+
+
+def ask_with_comparison(desk: Desk) -> None:
+    """From a callback: go to the open menu, with the comparison ticked."""
+    st.session_state.update({"wants_report": True, _COMPARED: desk.ref.ref})
+    session.goto("present")
+
+
+def is_wanted() -> bool:
+    """Whether another page has just sent its user here for a report."""
+    return bool(st.session_state.get("wants_report"))
 
 
 def menu(desk: Desk, story: Story) -> None:
@@ -51,12 +65,12 @@ def menu(desk: Desk, story: Story) -> None:
 
 
 def _comparison(desk: Desk) -> CompareRequest | None:
-    """What the Compare page shows, if the user wants it. They do by default once they have chosen rewards there."""
+    """What the Compare page shows, if the user wants it. They do by default if they chose or came from there."""
     request = compare_choice.choice_on(desk).request
     if request is None:
         return None
     label = f"Include the comparison of {len(request.specs)} rewards"
-    is_chosen = bool(desk.view_of(compare_choice.PAGE).get("reward"))
+    is_chosen = bool(desk.view_of(compare_choice.PAGE).get("reward")) or st.session_state.get(_COMPARED) == desk.ref.ref
     return request if st.checkbox(label, is_chosen, help="As on the Compare page") else None
 
 

@@ -43,6 +43,20 @@ def show(showing: Showing) -> None:
             acting.button("Copy the story to this run", _copy, showing, about=showing.ref)
 
 
+def leave_for_report(showing: Showing) -> Showing:
+    """A report is about the open run, so turn to a story of that."""
+    desk = showing.desk
+    _back_to_own_story(desk)
+    desk.tell(f"The story that was open is not about {desk.title}, so the report has one that is.")
+    return Showing.on(desk)
+
+
+def _back_to_own_story(desk: Desk) -> None:
+    view = catalog.view(desk)
+    view.update(story=[], scene=[], slider=[], confirm=[])
+    view["story"] = list(filter(None, [catalog.open_for_scenes(desk)]))
+
+
 def _misfits(desk: Desk, story: Story) -> int:
     """How many scenes name something that the run lacks."""
 
@@ -61,7 +75,7 @@ def _misfits(desk: Desk, story: Story) -> int:
 def _open(showing: Showing, run: RunRef) -> None:
     """The run that is left goes back to a story of its own."""
     desk = showing.desk
-    catalog.view(desk).update(story=list(filter(None, [catalog.open_for_scenes(desk)])), scene=[], slider=[])
+    _back_to_own_story(desk)
     desk.open(run)
     catalog.choose(desk, showing.ref, showing.index)
 

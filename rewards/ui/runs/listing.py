@@ -4,7 +4,8 @@ from datetime import datetime
 
 import streamlit as st
 
-from rewards.core.errors import counted
+from rewards.core.errors import counted, listed
+from rewards.reports.story import catalog
 from rewards.ui import acting, session
 from rewards.ui.runs import opening
 from rewards.views.text import markdown, sentence
@@ -122,10 +123,13 @@ def _delete_dialog(desk: Desk, run: ListedRun) -> None:
         st.markdown("This work goes with it:\n" + "\n".join(f"- {markdown(phrase)}" for phrase in work))
     else:
         st.markdown("You have no work on it.")
+    if stories := catalog.made_on(desk, run.ref):
+        titles = listed([f"“{story.title}”" for story in stories])
+        st.markdown(markdown(f"What you made on Present is kept, but needs this run or a copy to another: {titles}."))
     st.caption("Named rewards stay. This can't be undone.")
     with st.container(horizontal=True, horizontal_alignment="right"):
         is_kept = acting.button("Keep it")
-        is_confirmed = acting.button("Delete", about=run.ref, type="primary")
+        is_confirmed = acting.button("Delete", key="destroy_run", about=run.ref)
     if is_confirmed:
         session.attempt(_delete, desk, run.ref)
     if is_kept or is_confirmed:

@@ -79,6 +79,8 @@ def automatic(run: Run, options: Options, role: str) -> str:
         column = None if at is None else run.file_columns[at]
         if role == "step" and column and _holds_no_numbers(run, "step_column" if column == "step" else column):
             column = None
+        if role == "episode" and column is None and role not in options and 1 < run.layout.count < len(run.store):
+            return "Worked out (automatic)"  # from a counter or a flag, as a note says
     elif role in options:
         return "Automatic"  # only reading the log again would tell
     else:

@@ -16,7 +16,7 @@ from rewards.core.spec.spec import Spec
 from rewards.ui import acting, session
 from rewards.ui.runs import asking
 from rewards.ui.toolbar import editor, status
-from rewards.views.text import markdown
+from rewards.views.text import markdown, without_flags
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
 
@@ -42,7 +42,7 @@ def show(desk: Desk) -> None:
             asking.ask(desk, asking.the_open_log(desk, dict(desk.ref.read)), note.question, str(position))
     for note in notes:
         if note.code != MATCH and not note.question:
-            st.info(markdown(note.text))
+            st.info(markdown(without_flags(note.text)))
     with st.container(horizontal=True, vertical_alignment="center"):
         for label, count in _counts(run).items():
             st.metric(label, f"{count:,}")

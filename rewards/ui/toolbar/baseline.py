@@ -8,6 +8,7 @@ import streamlit as st
 from rewards.analysis.changes import Change, changes, code_changes
 from rewards.ui import acting
 from rewards.views.text import markdown
+from rewards.workspace import named
 from rewards.workspace.desk import Desk
 from rewards.workspace.drafts import OWN
 
@@ -42,7 +43,7 @@ def _changes_menu(desk: Desk, titles: dict[str, str], changed: list[Change]) -> 
     is_pinned = baseline.spec != baseline.original
     shown = titles[baseline.ref]
     if is_pinned:
-        shown = f"tuned {shown}"
+        shown = f"earlier {shown}" if named.is_named(baseline.ref) else f"tuned {shown}"  # a Save moves the file on
     elif baseline.ref == OWN:
         shown = "the original"
     with st.popover(f"{len(changed)} changed :small[:gray[from {markdown(shown)}]]", key="changes"):
@@ -54,7 +55,7 @@ def _changes_menu(desk: Desk, titles: dict[str, str], changed: list[Change]) -> 
             lambda ref: None if ref is None else desk.set_baseline(ref, edited=False),
             options=options,
             format_func=options.__getitem__,
-            placeholder=f"{titles[baseline.ref]}, with the edits that you pinned",
+            placeholder=f"{titles[baseline.ref]}, as it was when it became the baseline",
             width=420,
         )
         if changed:

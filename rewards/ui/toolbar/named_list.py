@@ -106,7 +106,7 @@ def _badges(desk: Desk, ref: str) -> str:
     badges = {
         ":blue-badge[in use]": setting and setting.current.ref == ref,
         ":gray-badge[baseline]": setting and setting.baseline.ref == ref,
-        ":orange-badge[unsaved]": ref in desk.edited_rewards,
+        ":orange-badge[unsaved]": ref in desk.unsaved_rewards,
         ":gray-badge[workspace]": named.project() and not named.is_in_project(ref),
     }
     return " ".join(badge for badge, applies in badges.items() if applies)
@@ -133,7 +133,15 @@ def _confirm_delete(desk: Desk, state: _ListState, ref: str) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         seen = stamp(path)
         acting.button(
-            "Yes, delete", _answer, state, named_actions.delete, desk, ref, seen, about=(ref, seen), type="primary"
+            "Yes, delete",
+            _answer,
+            state,
+            named_actions.delete,
+            desk,
+            ref,
+            seen,
+            key="destroy_reward",
+            about=(ref, seen),
         )
         acting.button("Cancel", _answer, state, lambda: None, about=ref)
 

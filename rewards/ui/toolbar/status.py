@@ -6,7 +6,7 @@ from rewards.core.errors import counted
 from rewards.core.notes import MATCH
 from rewards.core.scoring.match.in_use import match_under
 from rewards.core.scoring.match.verdict import Match, TermMatch
-from rewards.views.text import markdown
+from rewards.views.text import markdown, without_flags
 from rewards.workspace import named
 from rewards.workspace.desk import Desk
 from rewards.workspace.drafts import OWN
@@ -19,7 +19,7 @@ def show(desk: Desk) -> None:
     scores = desk.scores(per_agent=True)
     match = match_under(scores)
     is_compared = match.level != "unchecked" or bool(match.terms)
-    notes = [note.text for note in scores.coded_notes if note.code != MATCH]
+    notes = [without_flags(note.text) for note in scores.coded_notes if note.code != MATCH]
     if not is_compared and not notes:
         return
     parts = []

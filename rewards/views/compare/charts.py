@@ -16,7 +16,7 @@ from rewards.core.formula.arrays import Floats, Ints
 from rewards.views.colors import NEUTRAL, PALETTE
 
 MOST_DOTS = 600
-_STOP_WIDTH = 0.72  # of a column, as in comparison.css
+_STOP_WIDTH = 0.76  # of a column, as in comparison.css
 
 
 class SlopeStop(NamedTuple):

@@ -1,4 +1,5 @@
 // Ctrl+Z and Ctrl+Shift+Z, on every page.
+import { isConnected } from "./connection.js";
 import { outbox } from "./outbox.js";
 
 // Text is undone by its own box. A slider's number and a list to choose from hold no text of the user's.
@@ -10,5 +11,5 @@ export function undoOnKey(event) {
   const [target] = event.composedPath();
   if (target instanceof Element && (target.matches(HOLDS_TEXT) || target.closest("[data-testid=stDialog]"))) return;
   event.preventDefault();
-  outbox().post(event.shiftKey ? "redo" : "undo");
+  if (isConnected()) outbox().post(event.shiftKey ? "redo" : "undo");
 }

@@ -1,5 +1,30 @@
 // Generated from rewards/ui/web/entries by: make bundles
 
+// rewards/ui/web/acting/connection.js
+var STATE = "data-test-connection-state";
+var isConnected = () => document.querySelector(`[${STATE}]`)?.getAttribute(STATE) === "CONNECTED";
+function watchConnection() {
+  const notice = Object.assign(document.createElement("div"), { className: "server-away", role: "alert" });
+  notice.textContent = "Reward Desk is not answering, so nothing can be changed or saved. Start it again to go on.";
+  new MutationObserver(() => {
+    document.querySelector("[data-testid=stMainBlockContainer]")?.toggleAttribute("inert", !isConnected());
+    if (isConnected()) notice.remove();
+    else if (!notice.isConnected) document.body.append(notice);
+  }).observe(document.body, { subtree: true, attributeFilter: [STATE] });
+}
+
+// rewards/ui/web/acting/menu_names.js
+var NAMED_BY_MARKUP = 'button[aria-haspopup=dialog][aria-label*="["]';
+function nameMenusByTheirText() {
+  const rename = () => document.querySelectorAll(NAMED_BY_MARKUP).forEach((it) => it.removeAttribute("aria-label"));
+  new MutationObserver(rename).observe(document.body, {
+    subtree: true,
+    childList: true,
+    attributeFilter: ["aria-label"]
+  });
+  rename();
+}
+
 // rewards/ui/web/acting/outbox.js
 var BEFORE_ACTION = "reward-desk-before-action";
 var RESEND_MS = 3e3;
@@ -208,7 +233,7 @@ function undoOnKey(event) {
   const [target] = event.composedPath();
   if (target instanceof Element && (target.matches(HOLDS_TEXT) || target.closest("[data-testid=stDialog]"))) return;
   event.preventDefault();
-  outbox().post(event.shiftKey ? "redo" : "undo");
+  if (isConnected()) outbox().post(event.shiftKey ? "redo" : "undo");
 }
 
 // rewards/ui/web/entries/acting.js
@@ -220,6 +245,8 @@ function acting({ data, setStateValue }) {
   if (!page.rewardDeskPresses) {
     page.rewardDeskPresses = new Presses();
     addEventListener("keydown", undoOnKey);
+    watchConnection();
+    nameMenusByTheirText();
   }
   outbox().deliver = (value) => setStateValue("sent", value);
   outbox().receive(data);

@@ -1,3 +1,5 @@
+import { watchConnection } from "../acting/connection.js";
+import { nameMenusByTheirText } from "../acting/menu_names.js";
 import { outbox } from "../acting/outbox.js";
 import { Presses } from "../acting/presses.js";
 import { undoOnKey } from "../acting/undo_keys.js";
@@ -15,6 +17,8 @@ export default function acting({ data, setStateValue }) {
   if (!page.rewardDeskPresses) {
     page.rewardDeskPresses = new Presses();
     addEventListener("keydown", undoOnKey);
+    watchConnection();
+    nameMenusByTheirText();
   }
   outbox().deliver = (/** @type {object} */ value) => setStateValue("sent", value);
   outbox().receive(data);
