@@ -149,6 +149,7 @@ export class PaidChart extends Chart {
         ? "What is this episode paid for?"
         : `Which ${data.by === "episode" ? "episode" : "behaviour"} is paid most?`;
     setText(this.title, question);
+    this.finding.title = "";
     if (bulk.total === 1) return setText(this.finding, `Its return is ${amount(best.total)}.`);
     const known = [...this.outcomes].map((value) => (Number.isFinite(value) ? value : -Infinity));
     const wanted = bestFirst(known)[0];

@@ -48,7 +48,7 @@ def plot(title: str, axis: str, series: Sequence[Marks]) -> str | None:
     for one, pairs in zip(series, points, strict=True):
         places = [f"{x_at(x):.1f} {y_at(y):.1f}" for x, y in pairs.tolist()]
         if one.is_line:
-            shapes.append(_path("M" + "L".join(places), one.stressed, 2))
+            shapes.append(_path("M" + "L".join(places), one.stressed, 2, opacity=1))
         else:
             shapes.append(_path("".join(f"M{place}h0" for place in places), one.stressed, 7 if one.stressed else 4))
     return _chart(title, axis, left, xs, shapes)
@@ -93,8 +93,7 @@ def _scale(values: Floats, start: float, stop: float) -> Callable[[float], float
     return lambda value: start + (stop - start) * ((value - low) / span if span else 0.5)
 
 
-def _path(moves: str, stressed: bool, width: float) -> str:
-    opacity = 0.55 if width > 2 else 1  # a thin line that faint is lost on a dark page
+def _path(moves: str, stressed: bool, width: float, opacity: float = 0.55) -> str:
     paint = f'stroke="{_ACCENT}"' if stressed else f'stroke="{_GREY}" stroke-opacity="{opacity}"'
     return f'<path d="{moves}" fill="none" {paint} stroke-width="{width}" stroke-linecap="round"/>'
 

@@ -1198,6 +1198,7 @@ var PaidChart = class extends Chart {
   describeWinner({ data, bulk, outcomeLabel }, [best]) {
     const question = bulk.total === 1 ? "What is this episode paid for?" : `Which ${data.by === "episode" ? "episode" : "behaviour"} is paid most?`;
     setText(this.title, question);
+    this.finding.title = "";
     if (bulk.total === 1) return setText(this.finding, `Its return is ${amount(best.total)}.`);
     const known = [...this.outcomes].map((value) => Number.isFinite(value) ? value : -Infinity);
     const wanted = bestFirst(known)[0];
