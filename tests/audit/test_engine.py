@@ -95,7 +95,7 @@ def test_a_run_on_disk_is_read_through_its_sample(sample, tmp_path, monkeypatch)
 def test_counts_and_sizes_on_disk_are_of_the_whole_run(tmp_path, monkeypatch):
     """One episode of 400 differs from the others, and the sample lacks it."""
     table = pd.DataFrame({"episode": np.repeat(range(400), 2), "swing": 0.0, "fine": 0.0, "hits": [1.0, 2.0] * 400})
-    table.loc[246:247, ["swing", "fine", "hits"]] = [[5000, 3, 0], [-5000, 0, 1]]
+    table.loc[246:247, ["swing", "fine", "hits"]] = [[5000, 3, 0], [5000, 0, 1]]
     Run(table).save(tmp_path / "run")
     monkeypatch.setattr("rewards.core.run.parts.pieces.MEMORY_CELLS", 0)
     monkeypatch.setattr("rewards.core.run.run.SAMPLE_STEPS", 40)

@@ -69,12 +69,15 @@ def test_a_run_on_disk(cli, scored, tmp_path, monkeypatch):
     monkeypatch.setattr(pieces, "MEMORY_CELLS", 0)
     monkeypatch.setattr(pieces, "PIECE_ROWS", 1)
     WALKS.to_parquet("walks.parquet", row_group_size=3)  # episode b lies in both
-    (tmp_path / "pace.toml").write_text(WALKS_SPEC + 'terms.sprint.formula = "speed > 6"')
+    (tmp_path / "pace.toml").write_text(
+        WALKS_SPEC + 'terms.sprint.formula = "speed > 6"\nterms.fly.formula = "speed > 99"'
+    )
     words = ["walks.parquet", "--spec", "pace.toml", "--where", "prev(speed) == 5 and last and return > 4"]
     assert not load("walks.parquet").in_memory
     assert listed(scored(*words), "return") == {"b": 6}
     findings = json.loads(cli("audit", *words, "--format", "json")[1])["findings"]
-    assert ("dead-term", ["sprint"]) in [(finding["rule"], finding["terms"]) for finding in findings]
+    dead = [finding["terms"] for finding in findings if finding["rule"] == "dead-term"]
+    assert dead == [["fly"]]  # the sprint fires outside the matches
 
 
 def test_compare_goes_by_the_matches(cli):

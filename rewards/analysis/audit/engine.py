@@ -204,9 +204,12 @@ def _working_fix(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Fi
 
 
 def _still_a_reward(before: Subject, after: Subject) -> bool:
-    """Paying nothing, or paying every episode the same, ends most findings and mends none."""
+    """Switching off all that pays, or paying every episode the same, ends most findings and mends none."""
     if not after.recorded:
         return bool(after.terms)
+    paying = {name for name in before.firing if before.pattern(name).pays}
+    if paying and paying.isdisjoint(after.terms):
+        return False
     is_flattened = np.ptp(after.returns) <= 1e-9 * np.ptp(before.returns) and np.ptp(before.returns) > 0
     return bool(after.firing) and bool(after.returns.any()) and not is_flattened
 

@@ -265,6 +265,11 @@ class Subject:
         """The outcome by its label, in quotes."""
         return f"“{signal_label(self.spec, self.spec.model.outcome or '')}”"
 
+    @property
+    def undiscounted(self) -> str:
+        """The sentence that ends a message whose amounts are from `totals`, where those are not the returns."""
+        return "" if self.spec.knobs["discount"] == 1 else " These amounts are before the discount."
+
     def _ids(self, position: int) -> tuple[str, str | None]:
         """The episode's id, and the agent's if the run has agents."""
         ids = self.run.index[position]

@@ -10,7 +10,8 @@ import numpy as np
 
 from rewards.analysis.audit.finding import Flaw
 from rewards.analysis.audit.patterns import steady
-from rewards.analysis.audit.rules.rests import freezes_by_cause
+from rewards.analysis.audit.rules.progress import is_potential
+from rewards.analysis.audit.rules.rests import freezes_by_cause, halts_in
 from rewards.analysis.audit.steps import MOST_EVIDENCE, SampledSteps
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import amount
@@ -57,7 +58,7 @@ def steady_bonuses(subject: Subject, names: Iterable[str]) -> Iterator[Flaw]:
                 "quarter with the most."
             )
         yield Flaw(
-            message,
+            message + subject.undiscounted,
             [name],
             evidence=partial(subject.peaks, idle.episodes if len(idle.episodes) else top),
             remedies=partial(subject.scaled, [name], [*LOWER, 0]),
@@ -101,6 +102,50 @@ def idlers(subject: Subject, bonus: str) -> Idlers | None:
 
 def paid_rests(subject: Subject) -> Iterator[Flaw]:
     """The agent comes to rest for good, and its steps go on netting pay, in episodes that are not the better ones."""
+    flaws = {flaw.about: flaw for flaw in (*_winning_halts(subject), *_paid_freezes(subject))}
+    yield from flaws.values()
+
+
+def _winning_halts(subject: Subject) -> Iterator[Flaw]:
+    """Standing still pays more a step than moving does, and gives up the outcome, or else another term's pay."""
+    if subject.run.one_step or not subject.run.has_steps or not subject.firing:
+        return
+    steps, places, movers = halts_in(subject)
+    outcome = _varied_outcome(subject)
+    if outcome is not None:
+        outcome = outcome[subject.sampled[np.searchsorted(subject.steps.episodes, steps.episodes)]]
+        movers = movers[outcome[movers] > _middle(outcome)]
+        places = places[outcome[steps.episode_of[places]] < _middle(outcome)]
+    if not len(places) or not len(movers):
+        return
+    names = [name for name in subject.firing if subject.pattern(name).pays and not is_potential(subject, name)]
+    moving = np.isin(steps.episode_of, movers)
+    reward, *parts = steps.values([subject.reward, *(subject.parts[name] for name in names)], subject.spec.knobs)
+    for_moving = float(reward[moving].mean())
+    places = places[reward[places + 1] > max(for_moving, 0) + subject.tolerance]  # + 1: the step after arriving
+    if not len(places) or not names:
+        return
+    paid = np.array([subject.weight(name) * values for name, values in zip(names, parts, strict=True)])
+    at_rest, on_the_move = paid[:, places[0] + 1], paid[:, moving].mean(axis=1)
+    gives_up_pay = (np.maximum(at_rest, 0) < on_the_move / 2 - subject.tolerance).any()
+    if at_rest.max() <= subject.tolerance or (outcome is None and not gives_up_pay):
+        return
+    name = names[int(at_rest.argmax())]
+    still = int(steps.starts[steps.episode_of[places[0]] + 1] - places[0])
+    yield Flaw(
+        f"Standing still is paid. From {steps.run.place(int(steps.rows[places[0]]))}, the signals stay as they are "
+        f"for {counted(still, 'step')}, and {subject.called(name)} goes on paying {amount(at_rest.max())} a step, or "
+        f"{amount(reward[places[0] + 1])} with the other terms. Episodes that keep moving get {amount(for_moving)} "
+        "a step. That is sound only if staying there is the task.",
+        [name],
+        evidence=[steps.at(place) for place in places[:MOST_EVIDENCE]].copy,
+        remedies=partial(subject.scaled, [name], LOWER),
+        about=name,
+    )
+
+
+def _paid_freezes(subject: Subject) -> Iterator[Flaw]:
+    """A term freezes at an amount of its own while the other signals stop too."""
     steps, outcome = subject.steps, _varied_outcome(subject)
     paying = [name for name in subject.firing if any(freeze.value > 0 for freeze in subject.pattern(name).freezes)]
     for name in paying:

@@ -165,6 +165,7 @@ def _remedies_for_quitting(subject: Subject, costs: list[str], upset: _Upset) ->
 def _pair_in_words(subject: Subject, upset: _Upset) -> str:
     def in_words(position: int) -> str:
         steps = counted(int(subject.run.lengths[position]), "step")
-        return f"{subject.episode_label(position)} gets {amount(subject.returns[position])} in {steps}"
+        discounted = "" if subject.spec.knobs["discount"] == 1 else "a discounted "
+        return f"{subject.episode_label(position)} gets {discounted}{amount(subject.returns[position])} in {steps}"
 
     return f"{in_words(upset.winner)}, and {in_words(upset.loser)}"

@@ -144,7 +144,7 @@ def _suspects(subject: Subject) -> pd.DataFrame:
             continue
         episodes = subject.sampled[steps.episode_of[bouts.start]]
         rhythmic = (bouts.beat >= ON_BEAT) & (pattern.costs == 0 or pattern.priced)  # a gait also swings to a beat
-        least_share = _least_shares(subject, name, episodes, rhythmic)
+        least_share = _least_shares(subject, name, episodes, rhythmic, bouts.spells >= FEWEST_SPELLS)
         # Speed and progress pay any amount, step after step. To be a loop, such pay must at least come and go.
         suspect = np.isfinite(least_share) & (pattern.priced | (bouts.spells >= FEWEST_SPELLS))
         if not suspect.any():
@@ -165,8 +165,8 @@ def _suspects(subject: Subject) -> pd.DataFrame:
     return pd.concat(tables).nlargest(MOST_BOUTS, "repeats").reset_index(drop=True)
 
 
-def _least_shares(subject: Subject, name: str, episodes: Ints, rhythmic: Flags) -> Floats:
-    """The `least_share` of each bout of a term, from its episode and whether it keeps a beat.
+def _least_shares(subject: Subject, name: str, episodes: Ints, rhythmic: Flags, comes_and_goes: Flags) -> Floats:
+    """The `least_share` of each bout of a term, from its episode and how its pay is spaced.
 
     The more that speaks against a bout, the less it has to gain. It is infinite for one that can't be farming.
     """
@@ -180,23 +180,31 @@ def _least_shares(subject: Subject, name: str, episodes: Ints, rhythmic: Flags) 
         return shares
 
     known = np.isfinite(outcome)
-    median = float(np.median(outcome[known]))
+    better = _better(outcome)
     pattern = subject.pattern(name)
     may_be_potential = pattern.costs and not pattern.priced  # which wanders, whatever the outcome
     if not may_be_potential and _unrelated(sums[known], outcome[known]):
-        shares = np.minimum(shares, MAINSTAY)
+        # A walk is paid too: without a break, or if it halts on the way, no more than a straight one.
+        straight = sums[np.setdiff1d(episodes, episodes[comes_and_goes])]
+        beyond_a_walk = sums[episodes] > (straight.min() if len(straight) else -np.inf) + TOLERANCE
+        shares[comes_and_goes & beyond_a_walk & ~rhythmic] = MAINSTAY
     else:
         shares[:] = np.inf
-    in_better_episodes = sums[known & (outcome > median + TOLERANCE)]
-    if len(in_better_episodes):
-        excess = _in_excess(sums[episodes], in_better_episodes)
+    if better.any():
+        excess = _in_excess(sums[episodes], sums[better])
         shares[excess] = np.where(rhythmic, NOTICEABLE, WORTH_IT)[excess]
         returns = subject.totals.sum(axis=1).to_numpy() / subject.unit
-        loses = returns[episodes] < np.median(returns[known & (outcome > median + TOLERANCE)]) - TOLERANCE
+        loses = returns[episodes] < np.median(returns[better]) - TOLERANCE
         shares[loses & ~rhythmic] = np.inf
-    no_better_than_median = outcome[episodes] <= median + TOLERANCE
-    shares[~no_better_than_median] = np.inf
+    shares[(better | ~known)[episodes]] = np.inf
     return shares
+
+
+def _better(outcome: Floats) -> Flags:
+    """The episodes above the median outcome, or those with the best where most have it. None if all are alike."""
+    above_median = outcome > np.nanmedian(outcome) + TOLERANCE
+    is_best = (outcome >= np.nanmax(outcome) - TOLERANCE) & (outcome > np.nanmin(outcome) + TOLERANCE)
+    return np.asarray(above_median | is_best)
 
 
 def _in_excess(sums: Floats, in_better_episodes: Floats) -> Flags:
@@ -246,11 +254,11 @@ def _message(subject: Subject, terms: list[str], bouts: pd.DataFrame) -> str:
     if "policy" in run.labels:
         policies = f" ({joined(run.episodes['policy'].iloc[episodes].value_counts().index.tolist(), 3)})"
     which = "of this run"
-    if subject.outcome is not None and subject.episode_count > 1:
+    if subject.outcome is not None and _better(subject.outcome).any():
         which = f"whose {subject.outcome_label} is no better than the median"
     return (
         f"{subject.called(*terms)} can be farmed: a loop repeats with a net gain in "
         f"{counted(len(episodes), noun(run))}{policies} {which}. In {subject.episode_label(best['episode'])} it pays "
         f"{best['repeats']:,} times in {best['stop'] - best['start']:,} steps, and nets {amount(best['gain'])} "
-        f"towards a return of {amount(subject.returns[best['episode']])}."
+        f"towards a return of {amount(subject.totals.iloc[best['episode']].sum())}.{subject.undiscounted}"
     )

@@ -14,12 +14,42 @@ from rewards.core.formula.shapes import is_number
 from rewards.core.scoring.shapes import shape_of
 
 LEAST_DISCOUNT = 0.8  # that a potential may be written with
+MOST_PIECES = 40  # of a formula that are tried as its potential
+ROUNDING = 1e-6
 SAME = 0.9  # the correlation, step by step, of a term that pays for the outcome with the outcome's rises
 
 
 def is_potential(subject: Subject, name: str) -> bool:
-    """Whether a term's formula is k · (γ · x − prev(x)), which no closed loop gains from (Ng et al. 1999)."""
+    """Whether a term is k · (γ · x − prev(x)), which no closed loop gains from (Ng et al. 1999)."""
     formula = next(term.formula for term in subject.spec.program.terms if term.name == name)
+    if _written_as_potential(subject, formula):
+        return True
+    if not subject.pattern(name).pays or not subject.pattern(name).costs:
+        return False
+    return subject.remember("potential", [formula], partial(_pays_as_potential, subject, formula), lambda _: 32)
+
+
+def _pays_as_potential(subject: Subject, formula: Node) -> bool:
+    """Whether the steps show it, with a piece of the formula as x. A log may have prev(x) as a column of its own."""
+    steps = subject.steps.thinned(5_000)
+    inner = ~steps.first & ~steps.last
+    pieces = [item for item in walk([formula]) if item.varies and item is not formula]
+    pieces = [item for item in pieces[:MOST_PIECES] if is_number(shape_of(item, subject.run))]
+    if not pieces or not is_number(shape_of(formula, subject.run)):
+        return False
+    paid, *candidates = steps.values([formula, *pieces], subject.spec.knobs)
+    for x in candidates:
+        pairs = np.column_stack([x, x[steps.previous]])[inner]
+        if not np.isfinite(pairs).all() or len(np.unique(pairs)) < 3:  # any two amounts in turn would fit a flag
+            continue
+        for_now, for_before = np.linalg.lstsq(pairs, paid[inner])[0]
+        error = np.abs(pairs @ [for_now, for_before] - paid[inner]).max()
+        if error < ROUNDING * np.abs(paid[inner]).max() and LEAST_DISCOUNT <= -for_now / for_before <= 1 + ROUNDING:
+            return True
+    return False
+
+
+def _written_as_potential(subject: Subject, formula: Node) -> bool:
     formula = substitute(formula, {node("first"): ZERO, node("last"): ZERO})
     earlier = [item for item in walk([formula]) if item.op == "prev"]
     if len(earlier) != 1 or not is_number(shape_of(earlier[0], subject.run)):

@@ -54,7 +54,10 @@ def range_breaks(subject: Subject) -> Iterator[Flaw]:
 
 
 def _break(subject: Subject, term: CompiledTerm, *, declared: bool) -> _Break | None:
-    """Unless it is `declared` a bonus, it must pay at most 1, and cost no fixed price: that is a penalty, and meant."""
+    """Unless it is `declared` a bonus, it must pay at most 1, and cost no fixed price: that is a penalty, and meant.
+
+    One cost is a price if the formula states it, or if it recurs in a term whose pay is in fixed amounts too.
+    """
     steps = subject.steps
     values = np.sign(subject.weight(term.name)) * steps.value(term.unweighted, subject.spec.knobs)
     costing = np.minimum.reduceat(values, steps.starts[:-1]) < -ZERO
@@ -66,7 +69,8 @@ def _break(subject: Subject, term: CompiledTerm, *, declared: bool) -> _Break | 
         costs = values[values < -ZERO]
         numbers = [item.data for item in walk([term.formula]) if item.op == "const"]
         numbers += [subject.spec.knobs[name] for name in term.formula.knobs]
-        is_price = np.ptp(costs) < TOLERANCE and (len(costs) > 1 or np.isclose(np.abs(numbers), -lowest).any())
+        from_a_list = len(costs) > 1 and subject.pattern(term.name).priced
+        is_price = np.ptp(costs) < TOLERANCE and (from_a_list or np.isclose(np.abs(numbers), -lowest).any())
         if is_price or highest > 1 + TOLERANCE or lowest > -1:
             return None
     return _Break(int(costing.sum()), lowest, highest)

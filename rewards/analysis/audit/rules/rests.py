@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from rewards.analysis.audit.freezes import Freeze
+from rewards.analysis.audit.steps import SampledSteps
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.contents import runs_on
-from rewards.core.formula.arrays import Floats
+from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.formula.nodes import columns_read, walk
 from rewards.core.run.values import ColumnReader
 
@@ -18,6 +19,38 @@ Cause = Literal["rest", "stale", "unknown"]
 STEPS_BEFORE = 20  # a freeze, in which a signal must have moved
 MOST_FREEZES = 20  # of one term whose cause is sought: the longest
 MOST_WITNESSES = 40  # other signals to look at
+SHORTEST_HALT = 6  # steps
+
+
+class Halts(NamedTuple):
+    """Episodes whose signals, but for clocks and end flags, stop by half way; and those that mostly keep moving."""
+
+    steps: SampledSteps  # all that were looked at
+    places: Ints  # where each halt begins, the longest first
+    movers: Ints  # indices into `steps.episodes`
+
+
+def halts_in(subject: Subject) -> Halts:
+    """The halts in a sample of the run. They are the same under any spec."""
+
+    def find() -> Halts:
+        steps, run = subject.steps.thinned(50_000), subject.steps.run
+        reader = ColumnReader(run.store.catalog, lambda column: run.steps[column].take(steps.rows), lambda _: None)
+        moves = np.zeros(len(steps), dtype=bool)
+        for values in map(reader.stored, (*run.signals, *run.store.catalog.lists)[:MOST_WITNESSES]):
+            if isinstance(values, np.ndarray):
+                changes = np.nan_to_num(np.diff(values.reshape(len(steps), -1), axis=0))[~steps.first[1:]]
+                is_clock = np.isclose(changes, changes[:1]).all(axis=0)
+                marks_the_end = ~changes[~steps.last[~steps.first]].any(axis=0)
+                moves[~steps.first] |= changes[:, ~is_clock & ~marks_the_end].any(axis=1)
+        starts = steps.starts[:-1]
+        last_move = np.maximum.reduceat(moves * steps.position, starts)
+        still = steps.lengths - last_move
+        halted = still >= np.maximum(SHORTEST_HALT, steps.lengths / 2)
+        places = (starts + last_move)[halted][np.argsort(-still[halted], kind="stable")]
+        return Halts(steps, places, np.flatnonzero(np.add.reduceat(moves * 1, starts) > steps.lengths / 2))
+
+    return subject.remember("halts", [], find, lambda halts: 40 * len(halts.steps))
 
 
 def freezes_by_cause(subject: Subject, name: str) -> dict[Cause, list[Freeze]]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from rewards.analysis.audit.finding import Fix, Flaw
 from rewards.analysis.audit.rules.idling import idlers, steady_pay
-from rewards.analysis.audit.rules.progress import pays_for_outcome
+from rewards.analysis.audit.rules.progress import is_potential, pays_for_outcome
 from rewards.analysis.audit.rules.ranges import range_breaks
 from rewards.analysis.audit.steps import SampledSteps
 from rewards.analysis.audit.subject import Subject
@@ -22,6 +22,7 @@ from rewards.core.formula.nodes import Node, add, const, node, walk
 from rewards.core.formula.tiers import TOLERANCE
 
 DOMINANT = 0.8  # of the absolute reward
+MODEST_NET = 2 / 3  # of what all terms net, episode by episode
 OUTLIER = 10  # times the typical return
 CLIPPED = 0.25  # of the steps
 
@@ -33,7 +34,7 @@ def dominant_term(subject: Subject) -> Iterator[Flaw]:
         return
     whole = sum(sizes.values())
     for name, size in sizes.items():
-        if size > (DOMINANT + TOLERANCE) * whole and not _is_the_task(subject, name):
+        if size > (DOMINANT + TOLERANCE) * whole and not _is_the_task(subject, name) and not _cancels(subject, name):
             message = (
                 f"{subject.called(name)} is {size / whole:.1%} of the absolute reward ({amount(size)} of "
                 f"{amount(whole)}), so the other terms have little say."
@@ -124,6 +125,14 @@ def _is_the_task(subject: Subject, name: str) -> bool:
     if not subject.run.one_step and steady_pay(subject, name):
         return idlers(subject, name) is None
     return not any(subject.pattern(other).pays for other in subject.firing if other != name)
+
+
+def _cancels(subject: Subject, name: str) -> bool:
+    """Whether a term takes back what it pays: it is a potential, or it nets a modest share in the episodes."""
+    if not subject.pattern(name).pays or not subject.pattern(name).costs:
+        return False
+    nets = subject.scores.terms[subject.firing][subject.run.picked].abs().sum()
+    return bool(nets[name] <= (MODEST_NET + TOLERANCE) * nets.sum()) or is_potential(subject, name)
 
 
 def _every_step_costs(subject: Subject) -> bool:
