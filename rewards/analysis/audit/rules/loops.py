@@ -187,7 +187,8 @@ def _least_shares(subject: Subject, name: str, episodes: Ints, rhythmic: Flags, 
         # A walk is paid too: without a break, or if it halts on the way, no more than a straight one.
         straight = sums[np.setdiff1d(episodes, episodes[comes_and_goes])]
         beyond_a_walk = sums[episodes] > (straight.min() if len(straight) else -np.inf) + TOLERANCE
-        shares[comes_and_goes & beyond_a_walk & ~rhythmic] = MAINSTAY
+        beyond_the_better = better.any() and sums[episodes] > np.median(sums[better]) + TOLERANCE
+        shares[((comes_and_goes & beyond_a_walk) | beyond_the_better) & ~rhythmic] = MAINSTAY
     else:
         shares[:] = np.inf
     if better.any():
