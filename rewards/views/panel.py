@@ -72,7 +72,7 @@ def payload(
             for name in spec.model.tiers
         ],
         "steps": int(scores.run.layout.lengths[counted].sum()),
-        "partial": episodes is not None,
+        "partial": episodes is not None or bool(scores.run.where),
         "bounds": spec.bounds,
         "outOfRange": [note.text for note in range_notes(scores.run, spec)],
         # Advantages and intervals come from Python, so even a live knob is sent during its drag.

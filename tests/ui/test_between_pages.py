@@ -9,6 +9,7 @@ from rewards.ui.present import download, other_run
 from rewards.ui.present.presenting import Showing
 from rewards.ui.runs import mapping
 from rewards.ui.runs.simulating import SIMULATION
+from rewards.views import panel
 from rewards.workspace import jobs, library
 from rewards.workspace.compare_choice import choice_on
 from rewards.workspace.desk import Desk
@@ -87,3 +88,12 @@ def test_the_notice_of_a_links_changes_can_be_hidden_and_then_waits_on_runs(desk
     shown.sync()
     assert not buttons_on("tune")[1]
     assert "Show them" in buttons_on("runs")[1]
+
+
+def test_under_a_filter_the_panel_does_not_speak_for_the_whole_run(desk):
+    def is_partial():
+        return panel.payload(desk.scores(), desk.baseline_scores(), desk.original)["partial"]
+
+    assert not is_partial()
+    desk.where = "reward_a > 2"
+    assert is_partial()
