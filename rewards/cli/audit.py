@@ -7,7 +7,6 @@ import shlex
 import shutil
 import textwrap
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rewards.cli import flags
@@ -39,7 +38,7 @@ def describe(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from rewards.analysis.audit import remarks
-    from rewards.analysis.audit.engine import RULES, finding_of, verdicts
+    from rewards.analysis.audit.engine import finding_of, verdicts
     from rewards.analysis.audit.log_gap import gap_to_log
     from rewards.analysis.audit.subject import Subject
     from rewards.cli import steps
@@ -50,9 +49,7 @@ def run(arguments: Namespace) -> int:
     elif arguments.where:
         raise RewardError("--where picks episodes, so it needs a run or a log.", code="missing-data")
     subject = Subject(recorded, spec)
-    # With no run, a requirement can't be checked, and that must fail a build.
-    rules = [replace(rule, needs_run=False) if rule.id == "broken-requirement" else rule for rule in RULES]
-    all_verdicts = verdicts(subject, RULES if subject.recorded else rules)
+    all_verdicts = verdicts(subject)
     findings = [finding_of(subject, verdict, all_verdicts) for verdict in all_verdicts if not verdict.silenced]
     if recorded is not None:
         steps.tell(subject.scores.notes)

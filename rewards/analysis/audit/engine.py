@@ -80,7 +80,7 @@ RULES = (
         "A requirement of the spec fails",
         "error",
         on_lines=True,
-        needs_episodes=False,
+        needs_run=False,  # without one it fails
     ),
     Rule(f"{_IN}.terms:wrong_sign", "A term has the wrong sign", "error", needs_run=False),
     Rule(f"{_INTENTS}.directions:wrong_direction", "A term goes the wrong way", "error"),
