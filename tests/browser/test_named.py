@@ -47,12 +47,15 @@ def test_a_reward_is_saved_followed_on_disk_renamed_and_deleted(in_project, tmp_
     app.click("Pin")
     page.reload()
     expect(toolbar).to_contain_text("from a/b *c*")
+    app.knob("reward_ctrl").wait_for()  # the toolbar comes before the mixer
+    app.settle()
     app.click("Original")
     assert app.returns == [3.5, 6.75]
 
     file = project / "pace.toml"
     file.write_text(PACE)
     expect(page.get_by_text("pace.toml was added on disk")).to_be_visible()
+    app.settle()
     app.choose("Reward", "pace")
     app.type("pace", 3)
     app.choose("Reward", "Inferred")
@@ -62,11 +65,14 @@ def test_a_reward_is_saved_followed_on_disk_renamed_and_deleted(in_project, tmp_
     expect(messages).to_contain_text("can't be used as it stands")
     file.write_text(PACE.replace("weight  = 1", "weight  = 4"))
     expect(app.knob("effort").locator(".number")).to_have_value("4")
+    app.settle()
     assert app.returns == [15 - 6, 27 - 9]
     file.unlink()
     expect(messages).to_contain_text("has been removed")
+    app.settle()
     app.click("Save")
     app.click("Save to pace")
+    expect(page.get_by_text("has been removed")).to_have_count(0)
     assert file.read_text() == PACE.replace("weight  = 1", "weight  = 4").replace("= 2 ", "= 3.0 ")
 
     app.click("Save")
@@ -81,9 +87,11 @@ def test_a_reward_is_saved_followed_on_disk_renamed_and_deleted(in_project, tmp_
     press(app, dialog, "Save the name")
     press(app, row(app, "pace"), "Delete")
     press(app, dialog, "Yes, delete")
+    expect(row(app, "pace")).to_have_count(0)
     assert files_in(project) == ["a_b _c_.toml", "brisk.toml"]
     press(app, row(app, "brisk"), "As baseline")
     expect(toolbar).to_contain_text("from brisk")
+    app.settle()
     assert app.returns == [3.5, 6.75]
 
 
