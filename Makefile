@@ -21,8 +21,6 @@ LOWEST_TESTS := tests/io tests/record tests/core/test_spec.py tests/core/test_st
 
 # Many tests start Python again, which is quicker with bytecode kept. Each worker has a core, and so needs one thread.
 IN_PARALLEL := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --dist=worksteal --quiet
-# These tests run several processes of their own, against a clock.
-NEED_THE_MACHINE := browser or training
 
 LINTERS := lint-types lint-style lint-imports lint-web lint-bundles
 
@@ -34,13 +32,15 @@ run: $(READY)  ## Open the dashboard. Pass arguments with ARGS="--port 8600 my_l
 check: $(NODE_READY)  ## Linters, and the tests that need no browser, model or training, less a few slow ones
 	@$(MAKE) --no-print-directory --jobs $(LINTERS) quick-tests
 
+# A browser test has a server and a browser of its own, so two run at a time. Training runs against a clock, so alone.
 test: lint  ## Linters, then every test, in Chromium too
 	sh scripts/chromium.sh >/dev/null
 ifdef ARGS
 	$(BIN)/pytest $(ARGS)
 else
-	$(IN_PARALLEL) -m "not ($(NEED_THE_MACHINE))"
-	$(BIN)/pytest -m "$(NEED_THE_MACHINE)"
+	$(IN_PARALLEL) -m "not (browser or training)"
+	$(IN_PARALLEL) -m "browser and not training" --numprocesses=2 --dist=loadfile
+	$(BIN)/pytest -m training
 endif
 
 quick-tests: $(READY)

@@ -65,7 +65,7 @@ def test_two_drags_give_pythons_returns_and_arguments_that_repeat_them(report, s
     assert knobs == pytest.approx({"trim": 0.3, "pnl": 70}, rel=0.05)
     expected = rewards.score(sample, sample.spec.set({**knobs, "entry": 0.05}), mute="risk").returns
     assert mixer.locator(".desk").evaluate("it => [...it.view.returns]") == pytest.approx(expected.tolist(), abs=1e-9)
-    expect(mixer.locator(".paid .finding")).to_have_text("Momentum is paid most.")
+    expect(mixer.locator(".paid .finding")).to_have_text("Momentum is paid most (may be chance).")
 
     page.get_by_role("button", name="Best paid").click()
     running = page.locator("#replays .player").evaluate(

@@ -136,7 +136,7 @@ def test_each_upload_stands_alone_and_is_listed_until_it_is_deleted(app, server_
     shows(app, "2 files")
     expect(page.get_by_text("Not every file has a reward")).to_be_visible()
     expect(page.get_by_text("Matches the logged reward")).to_have_count(0)
-    expect(row(app, re.compile(r"seed \d"))).to_have_count(7)
+    expect(row(app, re.compile(r"seed \d\.csv"))).to_have_count(7)
     expect(page.locator(".st-key-your_runs")).not_to_contain_text("broken.parquet")
 
     row(app, "2 files").first.get_by_role("button", name="Rename").click()
