@@ -24,9 +24,14 @@ def test_an_order_of_policies_gives_a_change_to_accept_and_undo(app):
     app.click("Accept")
     expect(app.page.get_by_role("button", name="Put back")).to_be_visible()
     assert app.params["set"] and app.params["place2"] == ["trim_farmer"]
+    accepted = app.params
     app.click("Undo")
     expect(app.page.get_by_role("button", name="Accept")).to_be_visible()
     assert "set" not in app.params
+    expect(figure(app, "Held out")).not_to_have_text("–")
+    open_fit(app, **accepted | {"place1": "random", "place2": "loss_holder"})
+    expect(app.page.get_by_text("The start was fitted on these")).to_be_visible()
+    expect(figure(app, "Held out")).to_have_text("–")
 
 
 def test_verdicts_bring_new_pairs_and_can_be_taken_back(app):
