@@ -267,7 +267,7 @@ def test_a_stored_story_is_shown_with_the_code(serve):
     catalog.keep(desk, drafting.draft(desk.run, desk.spec, desk.setting.baseline.spec))
     story = catalog.story_at(desk, catalog.chosen(desk))
     data, _ = slides.payload(desk.run, story, 0)
-    assert data["reward"] == "walk"
+    assert data["reward"] == "walk, adjusted"
     assert {knob["name"]: knob["value"] for knob in data["panel"]["knobs"]}["pace.limit"] == 1
 
 
