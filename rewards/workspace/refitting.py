@@ -1,10 +1,10 @@
 """Put saved edits back on a reward whose mapping, file or code may have changed, and say which no longer fit."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from rewards.core.code import Code
-from rewards.core.errors import RewardError, listed, quoted
+from rewards.core.errors import RewardError, did_you_mean, listed, quoted
 from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
@@ -70,7 +70,7 @@ def refitted(unedited: Draft, params: Params, run: Run, code: Code | None) -> Re
         if len(fitting) == count or not any(key[0] in _ORDER for key in waiting):
             break
     set_aside = {key: text for key, text in edits.items() if key not in fitting}
-    return Refit(draft, set_aside, list(_remarks(set_aside, faults)))
+    return Refit(draft, set_aside, list(_remarks(set_aside, faults, draft.spec.knobs)))
 
 
 def _without_unknown_knobs(
@@ -91,7 +91,7 @@ def _numbers_of(key: EditKey, edits: Edits) -> list[EditKey]:
     return [knob for knob in knobs if knob in edits]
 
 
-def _remarks(set_aside: Edits, faults: dict[EditKey, RewardError]) -> Iterator[str]:
+def _remarks(set_aside: Edits, faults: dict[EditKey, RewardError], knobs: Collection[str]) -> Iterator[str]:
     defined = {key[-1] for key in set_aside if key[0] == "define"}
     homeless, others = [], []
     for key, text in set_aside.items():
@@ -104,7 +104,8 @@ def _remarks(set_aside: Edits, faults: dict[EditKey, RewardError]) -> Iterator[s
     if others[_MOST_REMARKS:]:
         yield f"So are {len(others) - _MOST_REMARKS:,} more edits."
     if homeless:
-        yield f"The reward has no knob or term for these edits: {listed(homeless)}."
+        hint = did_you_mean(homeless[0].partition("=")[0], knobs) if len(homeless) == 1 else ""
+        yield f"The reward has no knob or term for these edits: {listed(homeless)}.{hint}"
 
 
 def _described(key: EditKey, text: str) -> str:

@@ -117,7 +117,7 @@ def test_simulating_shows_progress_and_a_bad_upload_keeps_the_edits(app, write):
 
 def test_a_broken_link_says_why_and_is_not_overwritten(app):
     app.open(set=["entri=1", "exit=2"])
-    expect(app.page.locator(".st-key-set_aside_bar")).to_contain_text("no knob 'entri'. Did you mean 'entry'?")
+    expect(app.page.locator(".st-key-set_aside_bar")).to_contain_text("entri=1. Did you mean 'entry'?")
     assert {edit.partition("=")[0] for edit in app.params["set"]} == {"entri", "exit"}
     assert app.value("exit") == 2
 
