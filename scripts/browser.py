@@ -53,12 +53,12 @@ def _listening(port: int) -> bool:
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(*flags: str) -> Iterator[Browser]:
     """Start the machine's own Chromium, headless. `chromium.sh` finds it."""
     found = subprocess.run(["sh", ROOT / "scripts" / "chromium.sh"], capture_output=True, text=True)
     if found.returncode:
         raise RuntimeError(found.stderr)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=found.stdout.strip())
+        browser = playwright.chromium.launch(executable_path=found.stdout.strip(), args=flags)
         yield browser
         browser.close()

@@ -5,10 +5,21 @@ import pytest
 from scripts.browser import VIEWPORT, chromium, serving
 from tests.browser.driver import App
 
+# Chromium draws each new window's toolbar as web pages, which costs a second or two of CPU in every test.
+_TOOLBAR = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI"  # noqa: E501
+)
+# Only the last --disable-features counts, so Playwright's own are repeated.
+_AS_PLAYWRIGHT_HAS_IT = (
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,"
+    "LensOverlay,MediaRouter,PaintHolding,SuppressFullscreenFromUnfocusedView,ThirdPartyStoragePartitioning,"
+    "AvoidCorsURLLoaderRestartOnRedirect,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch"
+)
+
 
 @pytest.fixture(scope="session")
 def browser():
-    with chromium() as browser:
+    with chromium("--disable-gpu", f"--disable-features={_TOOLBAR},{_AS_PLAYWRIGHT_HAS_IT}") as browser:
         yield browser
 
 
