@@ -7,7 +7,7 @@ from tests.browser.driver import App
 
 # Chromium draws each new window's toolbar as web pages, which costs a second or two of CPU in every test.
 _TOOLBAR = (
-    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI"  # noqa: E501
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI"
 )
 # Only the last --disable-features counts, so Playwright's own are repeated.
 _AS_PLAYWRIGHT_HAS_IT = (
