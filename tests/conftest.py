@@ -24,7 +24,12 @@ LEFT_OUT = {
         "tests/domains/test_measuring.py",
         "tests/test_benchmarks.py::test_a_row_runs_and_agrees_with_its_baseline[measure-",
     ],
-    "training": ["tests/training/test_trainer.py", "tests/training/test_jobs.py", "tests/real_trl"],
+    "training": [
+        "tests/browser/test_train.py",
+        "tests/training/test_trainer.py",
+        "tests/training/test_jobs.py",
+        "tests/real_trl",
+    ],
     # These need none of the above, and are left out only for time.
     "slow": [
         "tests/scale/test_dask.py",
