@@ -76,7 +76,8 @@ def _lines(desk: Desk, is_wanted: Callable[[Job], bool], were_running: list[Job]
     """Only a job's own page is redrawn at its end. On another, that would close a dialog for nothing."""
     shown = list(filter(is_wanted, jobs.unseen(desk.folder)))
     running = {job.id for job in shown if job.running}
-    if any(job.record.page == desk.page and job.id not in running for job in were_running):
+    has_ended_here = any(job.record.page == desk.page and job.id not in running for job in were_running)
+    if has_ended_here or session.is_leaving():
         st.rerun()
     for job in shown:
         key = f"job_bar_{job.id}"

@@ -32,7 +32,7 @@ def begin(page: str) -> None:
     reward_models.wait_for_request()
     if "desk" not in st.session_state:
         _open(page)
-    if "goto" in st.session_state:
+    if is_leaving():
         st.switch_page(f"pages/{st.session_state.pop('goto')}.py")
     desk().page = page
     _save()
@@ -52,6 +52,11 @@ def end() -> None:
 def goto(page: str) -> None:
     """From a callback: show another page next."""
     st.session_state["goto"] = page
+
+
+def is_leaving() -> bool:
+    """Whether another page has been asked for. Only a run of the whole page goes there, and a fragment's does not."""
+    return "goto" in st.session_state
 
 
 def open_replay(episode: str, agent: str | None) -> None:
