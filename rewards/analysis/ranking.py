@@ -7,6 +7,7 @@ from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.scoring.scoring import Scores
 
+NEARLY_PERFECT = 0.995  # a ceiling from here up reads as 1.00, and is not worth a word
 MOST_COMPARED = 2000  # up to here, comparing every pair takes less time than importing scipy.stats
 
 
@@ -78,7 +79,7 @@ def perfection(ceiling: float | None) -> str:
     >>> perfection(0.999), perfection(0.66)
     ('1 is perfect', 'Ties allow at most 0.66')
     """
-    return "1 is perfect" if ceiling is None or ceiling >= 0.995 else f"Ties allow at most {ceiling:.2f}"
+    return "1 is perfect" if ceiling is None or ceiling >= NEARLY_PERFECT else f"Ties allow at most {ceiling:.2f}"
 
 
 def concordance(first: Ints, second: Ints) -> Floats:

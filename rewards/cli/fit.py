@@ -72,12 +72,14 @@ def run(arguments: Namespace) -> None:
 
 def _summary(fitted: Fit) -> str:
     """A line for each knob that changed, and one for the alignment."""
+    from rewards.analysis.ranking import NEARLY_PERFECT
+
     lines = [f"{knob}: {before:g} -> {after:g}" for knob, (before, after) in fitted.changes.items()]
     if not lines:
         lines.append("No knob changed.")
     alignment = fitted.alignment
     figures = f"before {_figure(alignment.before)}, after {_figure(alignment.after)}"
-    if alignment.ceiling is not None and alignment.ceiling < 0.995:
+    if alignment.ceiling is not None and alignment.ceiling < NEARLY_PERFECT:
         figures += f" (ties allow at most {_figure(alignment.ceiling)})"
     figures += f", held out {_figure(alignment.held_out)}"
     if alignment.interval:

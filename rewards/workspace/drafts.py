@@ -95,7 +95,8 @@ def edits_of(draft: Draft) -> Params:
     ]
     unmoved = {name: knob.default for name, knob in function_knobs(spec).items()} | dict(original.knobs)
     params["set"] = [f"{name}={value!r}" for name, value in spec.knobs.items() if unmoved.get(name) != value]
-    params |= {key: whole for key, whole in lists_of(spec).items() if whole != lists_of(original)[key]}
+    original_lists = lists_of(original)
+    params |= {key: whole for key, whole in lists_of(spec).items() if whole != original_lists[key]}
     for key in CHOICES:
         if getattr(spec.model, key) != getattr(original.model, key):
             params[key] = [getattr(spec.model, key) or ""]

@@ -151,7 +151,8 @@ class RewardEditing:
         score(self.run, spec)
         built, current = self.work.built, replace(self.setting.current, spec=spec)
         step = settings.with_current(self.state, current, built.set_aside)
-        if built.set_aside.keys() & keyed(drafts.edits_of(current)) or built.reward_remarks:
+        replaces_one_set_aside = built.set_aside and built.set_aside.keys() & keyed(drafts.edits_of(current))
+        if replaces_one_set_aside or built.reward_remarks:
             self.work.accept(step, gesture=gesture)  # so that the remarks are made anew
             return
         built = replace(built, setting=replace(self.setting, current=current))

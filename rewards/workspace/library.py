@@ -30,6 +30,7 @@ from rewards.core.spec.spec import Spec, presets
 from rewards.io.loader import open_path
 from rewards.io.sources import locate, samples
 
+OWNERS_WORKSPACE = "local"  # the one workspace of a private server
 START_VARIABLE = "REWARD_DESK_START"  # a `CommandLine`, as JSON
 _STORED = re.compile(r"stored:(?P<folder>[0-9a-f]{20})/(?P<name>[^/\\\0]+)")
 _MOST_STAMPED_FILES = 20_000
@@ -84,6 +85,11 @@ def started_with() -> CommandLine:
 def home() -> Path:
     """The user's data folder. Each upload, simulation and story has a folder of its own there."""
     return Path(os.environ.get(HOME_VARIABLE) or user_data_path("reward-desk"))
+
+
+def workspace_folder(name: str) -> Path:
+    """Where the workspace of that name is kept."""
+    return home() / "workspaces" / name
 
 
 def is_loopback(host: str) -> bool:

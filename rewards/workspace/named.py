@@ -28,7 +28,6 @@ from rewards.workspace.reward_files import MOST_REWARDS, folded
 
 _PROJECT, _WORKSPACE = "project:", "named:"
 _REF = re.compile(r"(?:project:|named:(?P<workspace>[\w-]{1,64})/)(?P<stem>[^./\\\0][^/\\\0]{0,249})")
-_OWNERS_WORKSPACE = "local"
 _WRITING = threading.Lock()  # so that no other tab comes between a check and its write
 
 
@@ -59,10 +58,10 @@ def path_of(ref: str) -> Path:
     if found is None:
         raise RewardError(f"{quoted(ref)} is not the reference of a named reward.", code="bad-value")
     stem, workspace = found["stem"], found["workspace"]
-    if workspace is not None and folded(workspace) == _OWNERS_WORKSPACE and not library.is_private():
+    if workspace is not None and folded(workspace) == library.OWNERS_WORKSPACE and not library.is_private():
         cause = f"the reward {quoted(stem)} belongs to this server's owner, and the server is now shared."
         raise RewardError(cause, code="not-allowed")
-    folder = project() if workspace is None else library.home() / "workspaces" / workspace / "rewards"
+    folder = project() if workspace is None else library.workspace_folder(workspace) / "rewards"
     if folder is None:
         cause = f"the reward {quoted(stem)} is in a project folder. Start Reward Desk with --project DIR to use it."
         raise RewardError(cause, code="not-found")

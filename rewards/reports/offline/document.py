@@ -137,11 +137,11 @@ def _scene_commands(writer: CommandWriter, scene: Scene) -> list[dict[str, Any]]
 
 def _commands_of(writer: CommandWriter, scene: Scene) -> Iterator[tuple[str, ScoreCommand, bool]]:
     per = None if scene.view == "replay" else scene.per
-    own = scene.reward.edited(scene.reward.unedited(writer.run))
+    own = scene.reward.on(writer.run)
     if scene.view != "compare" or not scene.rewards:
         yield "Your settings", writer.command(own, per), True
         return
-    specs = {name: reward.edited(reward.unedited(writer.run)) for name, reward in scene.rewards.items()}
+    specs = {name: reward.on(writer.run) for name, reward in scene.rewards.items()}
     moving = next((name for name, spec in specs.items() if spec == own), None)
     for name, spec in specs.items():
         yield name, writer.command(spec, per), name == moving

@@ -23,7 +23,7 @@ def comparison_in(scored: ScoredScene) -> Comparison:
     scene, now = scored.scene, scored.scores.spec
     run = scored.run.whole if isinstance(scored.run, PooledRun) else scored.run
     if scene.rewards:
-        specs = {name: reward.edited(reward.unedited(run)) for name, reward in scene.rewards.items()}
+        specs = {name: reward.on(run) for name, reward in scene.rewards.items()}
         start = scene.reward.edited(scored.original)
         if own := next((name for name, spec in specs.items() if spec == start), None):
             specs[own] = now

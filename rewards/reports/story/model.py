@@ -78,6 +78,10 @@ class Reward(StrictModel):
         copy._code = code
         return copy
 
+    def on(self, run: Run) -> Spec:
+        """The spec with its edits."""
+        return self.edited(self.unedited(run))
+
     def unedited(self, run: Run) -> Spec:
         """The spec that the edits start from."""
         if self.toml is not None and self.preset is not None:

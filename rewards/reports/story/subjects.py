@@ -84,7 +84,7 @@ class ScoredScene:
             raise RewardError(f"this run has no label {quoted(scene.by)} to compare by.{hint}", code="unknown-name")
         knobs = {name: value for name, value in (moved or {}).items() if name in scene.sliders}
         self.scores = score(self.run, start.set(knobs))
-        baseline = scene.baseline.edited(scene.baseline.unedited(run)) if scene.baseline else start
+        baseline = scene.baseline.on(run) if scene.baseline else start
         self.baseline = score(self.run, baseline)
 
     @cached_property

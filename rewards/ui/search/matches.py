@@ -7,6 +7,7 @@ import numpy as np
 import streamlit as st
 
 from rewards.analysis.names import amount
+from rewards.analysis.ranking import standing
 from rewards.analysis.search.contrast import share_over_training
 from rewards.analysis.search.finding import Matches, steps_that_hold
 from rewards.core.errors import counted
@@ -47,8 +48,8 @@ def show(desk: Desk, matches: Matches) -> None:
 
 def _list(desk: Desk, matches: Matches) -> None:
     scores = score(matches.whole, desk.spec)
-    positions = np.flatnonzero(matches.picked)
-    positions = positions[np.argsort(-scores.returns.to_numpy()[positions], kind="stable")]
+    best_first, _ = standing(scores)
+    positions = best_first[matches.picked[best_first]]
     subject = desk.ref.ref, matches.search.text
     paged, start = st.session_state.get("search_page", (None, 0))
     start = start if paged == subject and start < len(positions) else 0

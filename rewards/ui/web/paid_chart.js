@@ -42,9 +42,9 @@ export class PaidChart extends Chart {
     });
     this.named = (index) => (grouped ? bulk.groups[index].label : this.describe(index));
     this.outcomes = outcome;
-    const [first, ...others] = bestFirst(totals);
+    const [first, ...others] = grouped ? bestFirst(totals) : [];
     const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
-    this.rivals = grouped ? others.filter((it) => !isBehind(it)) : [];
+    this.rivals = others.filter((it) => !isBehind(it));
     this.leaders = range(totals.length).filter((it) => totals[order[0]] - totals[it] <= TOLERANCE);
     return order.map((index) => (index === null ? { name: `${whole(skipped + 1)} more`, gap: true } : bar(index)));
   }

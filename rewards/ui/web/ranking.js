@@ -41,13 +41,15 @@ function tiedPairs(keys) {
   return pairs;
 }
 
+/** The ranks of the returns and of the outcomes, among the episodes that have an outcome. */
+function rankings(returns, outcomes) {
+  const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
+  return [returns, outcomes].map((values) => ranksOf(outcomes.every(Number.isFinite) ? values : known(values)));
+}
+
 /** The most that `alignment` can be with as many ties as each side has; null when one side is all ties. */
 export function alignmentCeiling(returns, outcomes) {
-  const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
-  const isWhole = outcomes.every(Number.isFinite);
-  const untied = [returns, outcomes].map((values) =>
-    ranksOf(isWhole ? values : known(values)).reduce((pairs, rank) => pairs + rank - 1, 0),
-  );
+  const untied = rankings(returns, outcomes).map((ranks) => ranks.reduce((pairs, rank) => pairs + rank - 1, 0));
   return Math.min(...untied) ? Math.sqrt(Math.min(...untied) / Math.max(...untied)) : null;
 }
 
@@ -68,8 +70,7 @@ export function margins({ groups, group, student }, returns) {
 
 /** Kendall's tau-b over the episodes that have an outcome, in n log n; null when one side is all ties. */
 export function alignment(returns, outcomes) {
-  const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
-  const [x, y] = [returns, outcomes].map((values) => ranksOf(outcomes.every(Number.isFinite) ? values : known(values)));
+  const [x, y] = rankings(returns, outcomes);
   const count = x.length;
   const keys = new Float64Array(count);
   for (let index = 0; index < count; index++) keys[index] = x[index] * (count + 1) + y[index];

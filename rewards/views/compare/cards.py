@@ -12,6 +12,7 @@ import jinja2
 from rewards.analysis.comparing import Comparison
 from rewards.analysis.comparing.comparison import MOST_DISPUTED, Dispute
 from rewards.analysis.names import amount, noun, readable, signal_label
+from rewards.analysis.ranking import NEARLY_PERFECT
 from rewards.core.errors import counted
 from rewards.views.compare import charts
 from rewards.views.episode_names import episode_name
@@ -64,7 +65,7 @@ def _template() -> jinja2.Template:
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"amount": amount, "tau": _tau, "readable": readable, "counted": counted}
-    environment.globals["signal_label"] = signal_label
+    environment.globals |= {"signal_label": signal_label, "NEARLY_PERFECT": NEARLY_PERFECT}
     return environment.from_string((Path(__file__).parent / "cards.html.jinja").read_text(encoding="utf-8"))
 
 

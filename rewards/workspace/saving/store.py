@@ -20,7 +20,6 @@ from rewards.workspace import library
 from rewards.workspace.library import RunRef
 from rewards.workspace.saving.saved import FORMAT, SavedRun, WorkspaceIndex
 
-LOCAL = "local"  # the one workspace of a private server
 _INDEX = "workspace.json"
 _LOCK_SECONDS = 5
 
@@ -180,8 +179,8 @@ def folder_of(secret: str | None) -> Path:
 
     The folder's name appears in links to named rewards, so it does not give the secret away.
     """
-    name = LOCAL if secret is None else hashlib.sha256(secret.encode()).hexdigest()[:24]
-    return library.home() / "workspaces" / name
+    name = library.OWNERS_WORKSPACE if secret is None else hashlib.sha256(secret.encode()).hexdigest()[:24]
+    return library.workspace_folder(name)
 
 
 @cached(LRUCache(256), lock=threading.Lock())

@@ -19,7 +19,7 @@ from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import Node, columns_read, knob, signal, substitute, walk
 from rewards.core.formula.ops import Reach
 from rewards.core.formula.shapes import is_number
-from rewards.core.scoring.shapes import inference_on
+from rewards.core.scoring.shapes import shape_of
 from rewards.core.spec.program import CompiledTerm
 
 _SWEPT = "swept signal"  # a knob's name that no spec can have
@@ -95,7 +95,7 @@ def _worst_turn(subject: Subject, term: CompiledTerm, name: str, direction: str)
     swept = substitute(term.value, kept | {source: knob(_SWEPT)})
     if swept is term.value or calls_in([term.value]):
         return _among_steps(subject, term, source, wrong_way)
-    return _by_trying(subject, term, name, swept, wrong_way)
+    return _by_trying(subject, term, name, source, swept, wrong_way)
 
 
 def _source(subject: Subject, name: str) -> Node:
@@ -103,15 +103,16 @@ def _source(subject: Subject, name: str) -> Node:
     source = signals.get(name) or signal(name)
     if name not in signals and not run.store.has_signal(name):
         raise RewardError(f"there is no signal '{name}'.{suggest(name, [*signals, *run.signals])}", code="unknown-name")
-    if not is_number(inference_on(run).shape(source)):
+    if not is_number(shape_of(source, run)):
         raise RewardError(f"'{name}' is not one number a step. Derive one under [signals].", code="bad-value")
     return source
 
 
-def _by_trying(subject: Subject, term: CompiledTerm, name: str, swept: Node, wrong_way: int) -> _Turn | None:
+def _by_trying(
+    subject: Subject, term: CompiledTerm, name: str, source: Node, swept: Node, wrong_way: int
+) -> _Turn | None:
     """Give the signal values across its range on recorded steps, and leave all else on them as it is."""
     steps, knobs = subject.steps.thinned(_SWEPT_STEPS), subject.spec.knobs
-    source = _source(subject, name)
     seen = subject.steps.value(source, knobs)
     evaluated = len(subject.steps) if swept.reach is Reach.RUN else len(steps)
     inputs = _values_to_try(subject, name, seen, int(np.clip(_MOST_VALUES // evaluated, 8, 200)))

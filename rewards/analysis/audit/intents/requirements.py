@@ -11,7 +11,7 @@ from rewards.analysis.audit.finding import Flaw
 from rewards.analysis.audit.log_gap import gap_to_log, gap_to_running_total
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.names import number
-from rewards.analysis.ranking import alignment, alignment_ceiling
+from rewards.analysis.ranking import NEARLY_PERFECT, alignment, alignment_ceiling
 from rewards.analysis.shares import shares
 from rewards.core.errors import RewardError, suggest
 from rewards.core.scoring.match.in_use import match_under
@@ -98,6 +98,6 @@ def _in_words(subject: Subject, figure: Figure, value: float) -> str:
     if figure.kind == "alignment":
         assert subject.outcome is not None
         most = alignment_ceiling(subject.returns[subject.ranked], subject.outcome[subject.ranked]) or 1.0
-        ties = f" (ties allow at most {number(most, 4)})" if most < 0.995 else ""
+        ties = f" (ties allow at most {number(most, 4)})" if most < NEARLY_PERFECT else ""
         return f"the alignment is {number(value, 4)}{ties}"
     return f"“{figure.name}” has {number(value, 4)} of the absolute reward"

@@ -1546,17 +1546,16 @@ function tiedPairs(keys) {
   for (let at = 1; at < sorted.length; at++) pairs += run = sorted[at] === sorted[at - 1] ? run + 1 : 0;
   return pairs;
 }
-function alignmentCeiling(returns, outcomes) {
+function rankings(returns, outcomes) {
   const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
-  const isWhole = outcomes.every(Number.isFinite);
-  const untied = [returns, outcomes].map(
-    (values) => ranksOf(isWhole ? values : known(values)).reduce((pairs, rank) => pairs + rank - 1, 0)
-  );
+  return [returns, outcomes].map((values) => ranksOf(outcomes.every(Number.isFinite) ? values : known(values)));
+}
+function alignmentCeiling(returns, outcomes) {
+  const untied = rankings(returns, outcomes).map((ranks) => ranks.reduce((pairs, rank) => pairs + rank - 1, 0));
   return Math.min(...untied) ? Math.sqrt(Math.min(...untied) / Math.max(...untied)) : null;
 }
 function alignment(returns, outcomes) {
-  const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
-  const [x, y] = [returns, outcomes].map((values) => ranksOf(outcomes.every(Number.isFinite) ? values : known(values)));
+  const [x, y] = rankings(returns, outcomes);
   const count = x.length;
   const keys = new Float64Array(count);
   for (let index = 0; index < count; index++) keys[index] = x[index] * (count + 1) + y[index];
