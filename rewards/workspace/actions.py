@@ -23,7 +23,7 @@ def apply(desk: Desk, action: dict[str, Any]) -> None:
             desk.edit(desk.spec.with_rows(table, _edited_rows(desk.spec, table, action)))
         case {
             "type": "view",
-            "key": "by" | "step" | "agent" | "beside_agent" | "heat" | "along" as key,
+            "key": "by" | "step" | "agent" | "beside_agent" | "heat" | "along" | "behaviour" as key,
             "value": value,
         }:
             desk.view[key] = [str(value)]

@@ -5,6 +5,7 @@ Each section takes what `propose` gives: a `Proposal`, or the sentence that says
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
@@ -133,7 +134,7 @@ def change(desk: Desk, proposal: Proposal | str) -> None:
     if found.conflicts:
         st.warning("\n\n".join(markdown(note) for note in notes))
     if found.changes:
-        _change_table(found)
+        change_table(found.spec, found.changes)
     elif not notes:
         st.caption("No change to the unlocked knobs would rank them better.")
     if not found.conflicts and notes:
@@ -171,11 +172,12 @@ def _digest(spec: Spec) -> str:
     return sha256(spec.to_toml().encode()).hexdigest()[:8]
 
 
-def _change_table(found: Fit) -> None:
-    labels = knob_names(found.spec, list(found.changes))
+def change_table(spec: Spec, changes: Mapping[str, tuple[float, float]]) -> None:
+    """Show each of a spec's knobs that moves, from and to."""
+    labels = knob_names(spec, list(changes))
     rows = [
         (labels[name], number(before), number(after), _relative_change(before, after))
-        for name, (before, after) in found.changes.items()
+        for name, (before, after) in changes.items()
     ]
     numbers = {name: st.column_config.TextColumn(alignment="right") for name in ("From", "To", "Change")}
     table = pd.DataFrame(rows, columns=["Knob", *numbers])

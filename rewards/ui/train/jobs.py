@@ -1,30 +1,24 @@
 """Training as a job of the workspace: starting it, what it saves, and which one the Train page shows."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 from pydantic import BaseModel
 
-from rewards.core.domains import domains
 from rewards.core.errors import RewardError, counted
 from rewards.core.run.run import Run
-from rewards.training.catalog import task_class_of, trainable_domains
 from rewards.training.joining import joined, left_out
 from rewards.training.plan import TrainingPlan, check_installed
 from rewards.training.process import TrainingProcess
 from rewards.training.progress import Phase, Point, Result
-from rewards.views.data import last_value
+from rewards.ui import env_jobs
 from rewards.workspace import jobs, library
 from rewards.workspace.desk import Desk
 from rewards.workspace.jobs import Job, JobKind, JobReporter
 
 TRAINING = JobKind("training", page="train", works_on_run=True)
 
-# The most, on a server that others can reach.
-SHARED_JOBS = 2
-SHARED_SECONDS = 300
-SHARED_SEEDS = 5
+SHARED_SEEDS = 5  # the most, on a server that others can reach
 
 SUFFIX = " + trained"  # of the name of a run that rollouts have joined
 _POLL_SECONDS = 0.5
@@ -69,43 +63,20 @@ class TrainingJob:
 
 def start(desk: Desk, plan: TrainingPlan) -> Job:
     """Start a job whose rollouts will join a copy of the open run."""
-    if library.is_private():
-        most_running = max(2, os.cpu_count() or 1)
-    else:
-        _check_allowed_when_shared(plan)
-        most_running = SHARED_JOBS
-    check_installed()
-    sample_domain = domains().get(desk.ref.ref)
-    title = sample_domain.title if sample_domain else desk.title
-    details = TrainingDetails(plan=plan.to_json(), omits_unexplained=plan.spec.unexplained_id is not None)
-    work = partial(_train, plan, details, title, desk.run)
-    job = jobs.start(desk.folder, TRAINING, desk.ref.ref, work, most_running=most_running, details=details)
-    desk.view_of(TRAINING.page)["job"] = [job.id]
-    return job
-
-
-def _check_allowed_when_shared(plan: TrainingPlan) -> None:
-    if plan.env not in trainable_domains():
-        places = " and ".join(task_class_of(domain).described_as for domain in trainable_domains())
-        raise RewardError(f"this server is shared, so it trains only in {places}.", code="not-allowed")
-    if not plan.seconds or plan.seconds > SHARED_SECONDS or plan.seeds > SHARED_SEEDS:
+    env_jobs.check_env_is_allowed(plan.env, "trains")
+    most_seconds = env_jobs.SHARED_SECONDS
+    if not library.is_private() and (not plan.seconds or plan.seconds > most_seconds or plan.seeds > SHARED_SEEDS):
         raise RewardError(
-            f"this server is shared: up to {SHARED_SECONDS} seconds and {SHARED_SEEDS} seeds.", code="not-allowed"
+            f"this server is shared: up to {most_seconds} seconds and {SHARED_SEEDS} seeds.", code="not-allowed"
         )
+    check_installed()
+    details = TrainingDetails(plan=plan.to_json(), omits_unexplained=plan.spec.unexplained_id is not None)
+    return env_jobs.start(desk, TRAINING, partial(_train, plan, details, env_jobs.run_title(desk), desk.run), details)
 
 
 def current(desk: Desk) -> TrainingJob | None:
     """The training that the page shows: one under way, or else the open run's. The URL may name an earlier one."""
-    trainings = jobs.all_of(desk.folder, TRAINING)
-    in_url = last_value(desk.view_of(TRAINING.page), "job")
-    of_this_run = [job for job in trainings if job.is_of(desk.ref.ref)]
-    candidates = [
-        *(job for job in trainings if job.running),
-        *(job for job in of_this_run if not job.is_seen),
-        *(job for job in trainings if job.id == in_url),
-        *of_this_run,
-    ]
-    return next(filter(None, map(TrainingJob.of, candidates)), None)
+    return next(filter(None, map(TrainingJob.of, env_jobs.to_show(desk, TRAINING))), None)
 
 
 def _train(plan: TrainingPlan, details: TrainingDetails, title: str, run: Run, reporter: JobReporter) -> str | None:

@@ -7,7 +7,7 @@ from rewards.analysis.names import readable
 from rewards.training import summary
 from rewards.training.plan import PREVIEW, RANDOM, TRAINED
 from rewards.training.progress import Phase, Result
-from rewards.ui import acting, job_watch, session
+from rewards.ui import acting, env_jobs, session
 from rewards.ui.cards import chart, heading
 from rewards.ui.train.jobs import StoredRollouts, TrainingJob
 from rewards.views.colors import bucket_colors
@@ -44,22 +44,14 @@ def under_way(started: Job) -> None:
     training = TrainingJob.of(started.again())
     if training is None or not training.job.running:
         st.rerun()
-    job = training.job
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.progress(job.record.done, markdown(f"{job.record.activity}. You can leave this page."))
-        can_stop = training.details.phase is Phase.TRAINING and not job.is_stopping
-        about = "Record what it has learned so far"
-        acting.button("Stop and keep", job.stop, about=job.id, disabled=not can_stop, help=about)
-        acting.button("Cancel", job.cancel, about=job.id, help="Stop now and keep nothing")
+    env_jobs.show_progress(training.job, training.details.phase is Phase.TRAINING, "Record what it has learned so far")
     _curves(training)
 
 
 def ended(desk: Desk, training: TrainingJob) -> None:
     """A job's results, or why it has none, and its curves if it got that far."""
     job, details = training.job, training.details
-    if why := job_watch.why_no_results(job):
-        {"failed": st.error, "cancelled": st.info}.get(job.record.state, st.warning)(why)
-    elif details.kept:
+    if not env_jobs.show_why_no_results(job) and details.kept:
         with st.container(border=True):
             _results(desk, training, details.kept)
     if details.points:

@@ -15,7 +15,19 @@ Views = dict[str, Params]  # what each page shows, as URL parameters
 # These pages' views say only where a tab is looking. Any other is work, which no link or tab may replace.
 SEARCH = "search"  # the view that holds the filter, which is on every page
 NOTICES = "notices"  # and the one that holds which lasting notices have been hidden
-_POSITION_PAGES = ("tune", "breakdown", "replay", "audit", "compare", "train", "present", "runs", SEARCH, NOTICES)
+_POSITION_PAGES = (
+    "tune",
+    "breakdown",
+    "replay",
+    "audit",
+    "compare",
+    "hunt",
+    "train",
+    "present",
+    "runs",
+    SEARCH,
+    NOTICES,
+)
 
 
 @dataclass(frozen=True)

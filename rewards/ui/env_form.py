@@ -1,0 +1,88 @@
+"""The inputs that say which environment the open run came from, as Hunt and Train ask for it."""
+
+from typing import Any
+
+import streamlit as st
+
+from rewards.core.domains import domains
+from rewards.core.errors import RewardError
+from rewards.core.run.run import Run
+from rewards.training.catalog import trainable_domains
+from rewards.training.plan import settings_from
+from rewards.ui import shell
+from rewards.ui.runs import env_settings
+from rewards.ui.runs.reader_settings import typed_pairs
+from rewards.workspace import library
+from rewards.workspace.desk import Desk
+
+KEPT: dict[str, Any] = {"persist_state": "session"}  # a widget's value outlives a visit to another page
+
+
+def built_in(run: Run) -> str | None:
+    """The run's domain, if that has an environment of its own."""
+    return run.domain if run.domain in trainable_domains() else None
+
+
+def check_there_is_one(run: Run, verb: str, advice: str) -> None:
+    """Raise `NothingToShow`, with `advice`, unless the run has an environment to `verb` in on this server.
+
+    Other than a built-in one, that takes a run that a Gymnasium environment could have made, and the user's own server.
+    """
+    if built_in(run):
+        return
+    if run.domain in domains() or run.row_kind == "iteration" or run.groups or "agent" in run.keys:
+        raise shell.NothingToShow(f"This kind of run has no environment to {verb} in here. {advice}")
+    if not library.is_private():
+        raise shell.NothingToShow(f"This server is shared, so it runs only the built-in environments. {advice}")
+
+
+def show_id(desk: Desk, form: str) -> None:
+    """Ask for the Gymnasium id, unless the environment is built in. `form` starts the widgets' keys."""
+    if not built_in(desk.run):
+        st.text_input(
+            "Environment",
+            _recorded_env(desk),
+            key=_env_key(desk, form),
+            placeholder="such as Ant-v5",
+            help="A registered Gymnasium id, or MODULE:ID. Its `info` must hold this reward's signals.",
+            width=240,
+            **KEPT,
+        )
+
+
+def show_settings(desk: Desk, form: str) -> None:
+    """Ask for the environment's settings."""
+    if domain := built_in(desk.run):
+        env_settings.show(domain, form)
+        return
+    st.text_input(
+        "Arguments",
+        key=f"{form}_arguments",
+        placeholder="KEY=VALUE",
+        help="For `gymnasium.make`, with spaces between: `max_episode_steps=200`.",
+        width=240,
+        **KEPT,
+    )
+
+
+def chosen(desk: Desk, form: str) -> tuple[str, dict[str, Any]]:
+    """The domain or Gymnasium id in the form, and its settings."""
+    if domain := built_in(desk.run):
+        return domain, env_settings.chosen(domain, form)
+    env = st.session_state[_env_key(desk, form)].strip()
+    if not env:
+        raise RewardError(
+            "type the id of the Gymnasium environment that this run came from, such as Ant-v5.", code="bad-value"
+        )
+    return env, settings_from(typed_pairs(st.session_state[f"{form}_arguments"], "--env-arg", "the arguments"))
+
+
+def _recorded_env(desk: Desk) -> str:
+    """The environment that the spec names. One that would import a module is left for the user to type."""
+    env = desk.spec.model.trainer.env or ""
+    return "" if ":" in env else env
+
+
+def _env_key(desk: Desk, form: str) -> str:
+    """A spec that names another environment gets a fresh input."""
+    return f"{form}_env {_recorded_env(desk)}"

@@ -1,0 +1,79 @@
+"""What Hunt's and Train's jobs have in common: their limits, which one a page shows, and its progress bar."""
+
+import os
+from collections.abc import Iterator
+
+import streamlit as st
+from pydantic import BaseModel
+
+from rewards.core.domains import domains
+from rewards.core.errors import RewardError
+from rewards.training.catalog import task_class_of, trainable_domains
+from rewards.ui import acting, job_watch
+from rewards.views.data import last_value
+from rewards.views.text import markdown
+from rewards.workspace import jobs, library
+from rewards.workspace.desk import Desk
+from rewards.workspace.jobs import Job, JobKind, JobWork
+
+MOST_SECONDS = 3600
+# The most, on a server that others can reach.
+SHARED_JOBS = 2
+SHARED_SECONDS = 300
+
+
+def most_seconds() -> int:
+    """The longest job that this server takes."""
+    return MOST_SECONDS if library.is_private() else SHARED_SECONDS
+
+
+def check_env_is_allowed(env: str, verb: str) -> None:
+    """A shared server runs no Gymnasium id, since one may import a module. `verb` is such as "trains"."""
+    if not library.is_private() and env not in trainable_domains():
+        places = " and ".join(task_class_of(domain).described_as for domain in trainable_domains())
+        raise RewardError(f"this server is shared, so it {verb} only in {places}.", code="not-allowed")
+
+
+def run_title(desk: Desk) -> str:
+    """What to call the open run in the name of its copy."""
+    sample_domain = domains().get(desk.ref.ref)
+    return sample_domain.title if sample_domain else desk.title
+
+
+def start(desk: Desk, kind: JobKind, work: JobWork, details: BaseModel) -> Job:
+    """Start a job on the open run, and have its page show it."""
+    most_running = max(2, os.cpu_count() or 1) if library.is_private() else SHARED_JOBS
+    job = jobs.start(desk.folder, kind, desk.ref.ref, work, most_running=most_running, details=details)
+    desk.view_of(kind.page)["job"] = [job.id]
+    return job
+
+
+def to_show(desk: Desk, kind: JobKind) -> Iterator[Job]:
+    """The jobs that the kind's page could show, best first: one under way, or else the open run's.
+
+    The URL may name an earlier one.
+    """
+    of_kind = jobs.all_of(desk.folder, kind)
+    in_url = last_value(desk.view_of(kind.page), "job")
+    of_this_run = [job for job in of_kind if job.is_of(desk.ref.ref)]
+    yield from (job for job in of_kind if job.running)
+    yield from (job for job in of_this_run if not job.is_seen)
+    yield from (job for job in of_kind if job.id == in_url)
+    yield from of_this_run
+
+
+def show_progress(job: Job, can_stop: bool, about_stopping: str) -> None:
+    """A running job's bar, with the buttons that end it."""
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.progress(job.record.done, markdown(f"{job.record.activity}. You can leave this page."))
+        is_off = job.is_stopping or not can_stop
+        acting.button("Stop and keep", job.stop, about=job.id, disabled=is_off, help=about_stopping)
+        acting.button("Cancel", job.cancel, about=job.id, help="Stop now and keep nothing")
+
+
+def show_why_no_results(job: Job) -> bool:
+    """Say why a job ended without results, and give True. For any other, give False."""
+    why = job_watch.why_no_results(job)
+    if why:
+        {"failed": st.error, "cancelled": st.info}.get(job.record.state, st.warning)(why)
+    return bool(why)
