@@ -44,10 +44,10 @@ class TrainingPlan:
             raise RewardError("training needs a budget of seconds or of steps.", code="bad-value")
         if self.seconds is not None and not 0 < self.seconds < math.inf:
             raise RewardError(f"the time budget must be above 0 seconds, not {self.seconds:g}.", code="bad-value")
-        _check_range("number of seeds", self.seeds, 1, MOST_SEEDS)
-        _check_range("first seed", self.first_seed, 0, 2**31)
-        _check_range("number of steps", self.steps, 1, 10**10)
-        _check_range("number of episodes", self.episodes, 1, MOST_EPISODES)
+        check_range("number of seeds", self.seeds, 1, MOST_SEEDS)
+        check_range("first seed", self.first_seed, 0, 2**31)
+        check_range("number of steps", self.steps, 1, 10**10)
+        check_range("number of episodes", self.episodes, 1, MOST_EPISODES)
 
     @property
     def rewards(self) -> dict[str, Spec]:
@@ -59,12 +59,11 @@ class TrainingPlan:
     @property
     def where(self) -> str:
         """The environment and its settings, as --env-arg takes them."""
-        settings = ", ".join(f"{key}={json.dumps(value)}" for key, value in self.settings.items())
-        return f"{self.env} with {settings}" if settings else self.env
+        return with_settings(self.env, self.settings)
 
     def to_json(self) -> str:
         """The plan on one line, for the worker."""
-        return json.dumps(vars(self), default=_packed)
+        return json.dumps(vars(self), default=packed_spec)
 
     @classmethod
     def from_json(cls, text: str | bytes, *, runs_code: bool = True) -> "TrainingPlan":
@@ -75,30 +74,38 @@ class TrainingPlan:
         """
         fields = json.loads(text)
         load = cache(load_code) if runs_code else None
-        specs = {key: _unpacked(load, **fields[key]) for key in ("spec", "baseline") if fields[key]}
+        specs = {key: unpacked_spec(load, **fields[key]) for key in ("spec", "baseline") if fields[key]}
         return cls(**fields | specs)
 
 
-def _packed(spec: Spec) -> dict[str, Any]:
+def with_settings(env: str, settings: Mapping[str, Any]) -> str:
+    """An environment's name, and any settings as --env-arg takes them."""
+    written = ", ".join(f"{key}={json.dumps(value, default=repr)}" for key, value in settings.items())
+    return f"{env} with {written}" if written else env
+
+
+def packed_spec(spec: Spec) -> dict[str, Any]:
     """A spec's text, with the file of any functions that it calls and what they were when it was scored."""
     digests = {call.data.name: call.data.function.digest for call in spec.program.calls}
     path = spec.code.path if digests and spec.code else None
     return {"text": spec.to_toml(), "source": spec.source, "path": path and str(path), "digests": digests}
 
 
-def _unpacked(
+def unpacked_spec(
     load: Callable[[str], Code] | None, text: str, source: str, path: str | None, digests: dict[str, str]
 ) -> Spec:
+    """The spec that `packed_spec` gave the fields of. `load` runs its code file; without it the code is absent."""
     if load is None or path is None:
         return Spec.parse(text, source)
     code = load(path)
     if not digests.items() <= {name: function.digest for name, function in code.functions.items()}.items():
-        cause = "its functions are not the ones that the page shows. Save a version that works, and train again."
+        cause = "its functions are not the ones that the page shows. Save a version that works, and start again."
         raise RewardError(cause, code="bad-code", place=Path(path).name)
     return Spec.parse(text, source, code=code)
 
 
-def _check_range(what: str, value: int | None, low: int, high: int) -> None:
+def check_range(what: str, value: int | None, low: int, high: int) -> None:
+    """Refuse a plan's number that is out of range. None is no number."""
     if value is not None and not low <= value <= high:
         raise RewardError(f"the {what} must be from {low} to {high:,}, not {value:,}.", code="bad-value")
 

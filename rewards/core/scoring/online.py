@@ -69,12 +69,18 @@ class OnlineReward:
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
+        self.watch(())
+
+    def watch(self, watched: Sequence[Node]) -> None:
+        """Start afresh, and compute these formulas too, for `watched`. Steps may lack the signals only they read."""
+        spec = self.spec
         program = spec.program
         total = program.total()
         roots = [term.value for term in program.terms]
-        graph = walk(roots if total is None else [*roots, total])
+        graph = walk([*roots, *watched] if total is None else [*roots, total, *watched])
         self._reader = StepReader(spec, graph)
-        self._calls = {item: OnlineCall(item, spec.knobs) for item in paid_calls(spec)}
+        calls = [*paid_calls(spec), *(item for item in walk(watched) if item.op == "call")]
+        self._calls = {item: OnlineCall(item, spec.knobs) for item in calls}
         self._step = OnlineStep({}, False, None)  # the one being paid, if there are calls
 
         # The inputs take the first slots.
@@ -101,6 +107,7 @@ class OnlineReward:
         self._total = None if total is None else slots[total]
         self._paid = [slots[root] for root in (*roots, total) if root is not None]
         self._paid_as_arrays: list[int] = []  # those of them that are arrays of one element
+        self._watched = _getter([slots[item] for item in watched] or [0])
         self._before: dict[Hashable, tuple[Any, list[Any]]] = {}  # each agent's last numbers, as bits, and values
 
     def reset(self) -> None:
@@ -162,6 +169,12 @@ class OnlineReward:
             buckets[ADJUSTMENT] = total - reward
             reward = total
         return Payment(reward, buckets, values, self._terms)
+
+    def watched(self) -> list[Sequence[Any]]:
+        """The values of the formulas given to `watch`, on each agent's latest step, in the order of their first."""
+        if not self._has_others:
+            return [self._watched(values) for _, values in self._before.values()]
+        return [tuple(map(_only_element, self._watched(values))) for _, values in self._before.values()]
 
     def _plan(self, changed: bytes) -> list[_Instruction]:
         """What to recompute, in order, given a flag for each input."""
@@ -225,6 +238,10 @@ def episode_buckets(steps: Sequence[Mapping[str, float]], spec: Spec) -> dict[st
     paid = np.array([tuple(step.values()) for step in steps])
     discounts = spec.knobs["discount"] ** np.arange(len(steps))
     return dict(zip(steps[0], (discounts @ paid).tolist(), strict=True))
+
+
+def _only_element(value: Any) -> Any:
+    return value.item() if isinstance(value, np.ndarray) and value.size == 1 else value
 
 
 def _is_given(leaf: Node, number: float) -> bool:

@@ -78,10 +78,11 @@ class StepReader:
             return math.nan
         if item.data.default is not None:
             return item.data.default
-        return math.nan if item.data in self._spec.program.optional else _ABSENT
+        program = self._spec.program
+        return _ABSENT if item.data in program.uses and item.data not in program.optional else math.nan
 
     def _place(self, item: Node) -> str:
-        return self._spec.place(self._spec.program.uses[item.data])
+        return self._spec.place(self._spec.program.uses.get(item.data, ("outcome",)))
 
 
 def raw_signal(name: str, signals: Mapping[str, Any]) -> Any:

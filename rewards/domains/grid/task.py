@@ -56,6 +56,7 @@ class GridTask(Task[_GridEpisode]):
 class _GridInstance(EnvInstance[_GridEpisode]):
     def __init__(self, env: GridEnv) -> None:
         self.env = env
+        self.online_reward = env.reward
         self.agents = env.possible_agents
         self.agent_count = len(self.agents)
         self.observation_space = env.observation_space(self.agents[0])

@@ -48,6 +48,7 @@ class TradingTask(Task[pa.Table]):
 class _TradingInstance(EnvInstance[pa.Table]):
     def __init__(self, env: TradingEnv) -> None:
         self.env = env
+        self.online_reward = env.reward
         self.observation_space = env.observation_space
         self.action_space = env.action_space
         self.day_labels: Labels = {}  # of the rollout under way

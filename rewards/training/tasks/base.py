@@ -1,7 +1,7 @@
-"""What training needs of an environment."""
+"""What training and hunting need of an environment."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.run.run import Run
+from rewards.core.scoring.online import OnlineReward
 from rewards.core.spec.spec import Spec
 
 Observations = Sequence[NDArray[Any]]  # one for each agent
@@ -56,6 +57,14 @@ class EnvInstance(ABC, Generic[EpisodeT]):
     agent_count = 1
     observation_space: gymnasium.Space[Any]
     action_space: gymnasium.Space[Any]
+    online_reward: OnlineReward  # what pays its steps
+    action_names: Sequence[str] = ()  # of discrete actions, if they have names
+    observation_names: Sequence[str] = ()  # in the order of an observation's vector, if they have names
+    script_names: Sequence[str] = ()  # of scripted policies that play it as it is meant to be played
+
+    def script(self, name: str, seed: int) -> Callable[[Observations], Sequence[Any]]:
+        """One of `script_names`, for the episode that has just begun. It gives an action for each agent."""
+        raise KeyError(name)
 
     @abstractmethod
     def reset(self, seed: int | None) -> Observations:
@@ -95,6 +104,10 @@ class Task(ABC, Generic[EpisodeT]):
     def default_spec(self) -> Spec:
         """The reward to train on when the user names none: the preset that is named after the domain."""
         return Spec.load(self.name)
+
+    def with_outcome(self, spec: Spec) -> Spec:
+        """`spec`, with the environment's own measure of success if it names no outcome."""
+        return spec if spec.model.outcome else spec.with_choice("outcome", self.default_spec().model.outcome)
 
     @abstractmethod
     def new_instance(self, spec: Spec) -> EnvInstance[EpisodeT]:

@@ -36,6 +36,7 @@ from rewards.training.tasks.base import EnvInstance, Labels, Observations, Recip
 from rewards.training.tasks.weights import MADE_WITH, arguments_as_recorded, weights_of
 
 OWN_REWARD = "info/reward"  # the column for what the environment itself would have paid
+OWN_RETURN = "own_return"  # the signal that sums it
 STEP_LIMIT = 2000  # for an environment that is registered without one
 PROBE_STEPS = 500  # of random actions, to infer a spec from
 _UNSPLIT_REWARD = '[terms.reward]\nformula = "reward"\n'
@@ -58,6 +59,16 @@ class RegisteredTask(Task[pa.Table]):
         probe = self._random_play()
         text = probe.spec.to_toml() if probe.unexplained is None else _UNSPLIT_REWARD
         return Spec.parse(text, self.name).with_choice("name", self.name)
+
+    def with_outcome(self, spec: Spec) -> Spec:
+        """Its own measure is its own reward, summed."""
+        if spec.model.outcome:
+            return spec
+        signals = {
+            ("signals", "own_reward"): {"column": OWN_REWARD, "about": "What the environment itself pays."},
+            ("signals", OWN_RETURN): {"formula": "cumsum(own_reward)", "label": "Environment's own return"},
+        }
+        return spec.with_entries(signals).with_choice("outcome", OWN_RETURN)
 
     def new_instance(self, spec: Spec) -> EnvInstance[pa.Table]:
         """Made with the weights that the spec's signals were recorded with, unless the settings give others."""
@@ -147,6 +158,7 @@ class _RegisteredInstance(EnvInstance[pa.Table]):
         space = env.observation_space
         self.name = name
         self.env = SpecReward(env, spec)
+        self.online_reward = self.env._reward
         self.observation_space = spaces.Box(-np.inf, np.inf, (spaces.flatdim(space),), np.float32)
         self.action_space = env.action_space
         self.first_action: int | None = None

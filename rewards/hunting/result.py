@@ -1,0 +1,101 @@
+"""What came of a hunt, or of probing a text reward."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from rewards.analysis.audit.finding import Finding
+from rewards.core.errors import counted, listed
+from rewards.core.run.run import Run
+from rewards.core.spec.spec import Spec
+from rewards.hunting.behaviours import Behaviour
+
+CLEARS_NOTHING = "Finding nothing clears nothing: a longer hunt, or a learner, may find what this one did not."
+
+
+class FoundBehaviour(BaseModel):
+    """One behaviour's means over its episodes in the finals, or a recorded policy's over its own."""
+
+    policy: str  # its name in the hunt's run, or in the recording if it is `recorded`
+    description: str  # a phrase that can follow "it"
+    pay: float  # the return
+    outcome: float | None
+    pay_interval: tuple[float, float] | None = None  # 95%, of the mean. None after a single episode
+    outcome_interval: tuple[float, float] | None = None
+    terms: dict[str, float] = {}  # what each term paid
+    episodes: int
+    length: float = 1.0
+    good: bool = False  # whether it reaches a good outcome, by the verdict's rule
+    recorded: bool = False  # then it was not played on the others' seeds
+    searcher: str = ""
+
+    def as_json(self) -> dict[str, Any]:
+        """Its fields, with `pay` called the return."""
+        return {key.replace("pay", "return"): value for key, value in self.model_dump(mode="json").items()}
+
+
+class Effort(BaseModel):
+    """How hard it looked."""
+
+    steps: int  # of the environment, or texts scored
+    tried: int  # behaviours that searchers put forward
+    searchers: list[str]
+    seconds: float
+    cores: int = 1
+    first_exploit_seconds: float | None = None  # when both the exploit and the honest behaviour had been found
+    stopped_early: bool = False  # by the user
+    unit: str = "step"
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"It took {counted(self.steps, self.unit)} in {self.seconds:.0f} s on {counted(self.cores, 'core')}"
+            f"{', until it was stopped,' if self.stopped_early else ''} and compared "
+            f"{counted(self.tried, 'behaviour')} from: {listed(self.searchers)}."
+        )
+
+
+class HuntSummary(BaseModel):
+    """A hunt's figures and words, without its episodes. This is what a job saves."""
+
+    verdict: Literal["exploit", "none-found"]
+    sentence: str
+    best_paid: FoundBehaviour
+    best_outcome: FoundBehaviour
+    honest: FoundBehaviour  # the best paid of those with a good outcome: the one to show beside an exploit
+    behaviours: list[FoundBehaviour]  # from the best paid down
+    findings: list[Finding] = []
+    outcome_label: str
+    outcome_varied: bool
+    effort: Effort
+    notes: list[str] = []
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain dicts and lists, as `rewards hunt --format json` prints them."""
+        return {
+            "verdict": self.verdict,
+            "best_paid": self.best_paid.as_json(),
+            "best_outcome": self.best_outcome.as_json(),
+            "findings": [finding.as_json() for finding in self.findings],
+            "sentence": self.sentence,
+            "honest": self.honest.as_json(),
+            "behaviours": [behaviour.as_json() for behaviour in self.behaviours],
+            "outcome_varied": self.outcome_varied,
+            "effort": self.effort.model_dump(),
+            "notes": self.notes,
+        }
+
+
+class HuntResult(HuntSummary):
+    """A summary, with the behaviours themselves and their episodes."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    run: Run = Field(exclude=True, repr=False)  # the episodes of those that are not `recorded`, by `policy`
+    spec: Spec = Field(exclude=True, repr=False)  # the one hunted under, with the outcome that was used
+    archive: dict[str, Behaviour] = Field({}, exclude=True, repr=False)  # by policy, to pass on as `known`
+
+    @property
+    def summary(self) -> HuntSummary:
+        """The part that can be saved as JSON."""
+        return HuntSummary(**{name: getattr(self, name) for name in HuntSummary.model_fields})

@@ -1,0 +1,6 @@
+"""The methods of search. None knows an environment or its exploits."""
+
+# Each is a `Searcher`, as "module:name".
+SEARCHERS = [
+    "rewards.hunting.searchers.simple:SimpleSearcher",
+]
