@@ -127,7 +127,7 @@ export class Presses {
     if (offer && offer.kind !== "field") {
       // Only Streamlit's own handler must not see it: an open menu closes on a click elsewhere.
       offer.element.addEventListener("click", swallow, { once: true });
-      if (!isByPointer) outbox().post(offer.id);
+      if (!isByPointer || !this.press) outbox().post(offer.id); // a press may have begun before this script loaded
     }
     const link = target.closest(PAGE_LINK);
     if (link && !this.isFollowing && !(event.ctrlKey || event.metaKey || event.shiftKey)) this.follow(link, event);

@@ -185,7 +185,7 @@ var Presses = class {
     const offer = offerAt(target);
     if (offer && offer.kind !== "field") {
       offer.element.addEventListener("click", swallow, { once: true });
-      if (!isByPointer) outbox().post(offer.id);
+      if (!isByPointer || !this.press) outbox().post(offer.id);
     }
     const link = target.closest(PAGE_LINK);
     if (link && !this.isFollowing && !(event.ctrlKey || event.metaKey || event.shiftKey)) this.follow(link, event);
