@@ -19,8 +19,11 @@ LOWEST_TOOLS := pytest hypothesis box2d duckdb highway-env imageio mujoco polars
 LOWEST_TESTS := tests/io tests/record tests/core/test_spec.py tests/core/test_storage.py tests/scale/test_dask.py \
 	tests/present/test_stories.py tests/ui/test_uploads.py --ignore-glob='*export*'
 
-# Many tests start Python again, which is quicker with bytecode kept. Each worker has a core, and so needs one thread.
-IN_PARALLEL := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --dist=worksteal --quiet
+# Most of what is installed is never imported, so Python compiles a module on its first use, and must keep the result.
+unexport PYTHONDONTWRITEBYTECODE
+
+# Each worker has a core, and so needs one thread.
+IN_PARALLEL := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --dist=worksteal --quiet
 
 LINTERS := lint-types lint-style lint-imports lint-web lint-bundles
 
@@ -32,15 +35,15 @@ run: $(READY)  ## Open the dashboard. Pass arguments with ARGS="--port 8600 my_l
 check: $(NODE_READY)  ## Linters, and the tests that need no browser, model or training, less a few slow ones
 	@$(MAKE) --no-print-directory --jobs $(LINTERS) quick-tests
 
-# A browser test has a server and a browser of its own, so two run at a time. Training runs against a clock, so alone.
+# A browser test has a server and a browser of its own, so two run at a time. Their files go in order of name:
+# by default those with the fewest tests go last, and the slow test_install.py would end the run alone.
 test: lint  ## Linters, then every test, in Chromium too
 	sh scripts/chromium.sh >/dev/null
 ifdef ARGS
 	$(BIN)/pytest $(ARGS)
 else
-	$(IN_PARALLEL) -m "not (browser or training)"
-	$(IN_PARALLEL) -m "browser and not training" --numprocesses=2 --dist=loadfile
-	$(BIN)/pytest -m training
+	$(IN_PARALLEL) -m "not browser"
+	$(IN_PARALLEL) tests/browser --numprocesses=2 --dist=loadfile --no-loadscope-reorder
 endif
 
 quick-tests: $(READY)
@@ -106,7 +109,7 @@ $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "Reward Desk needs Python 3.11 or newer. Name one: make $(MAKECMDGOALS) PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable ".[dev,models,train,$(LIGHT_EXTRAS)]"
+	$(BIN)/pip install --no-compile --constraint constraints.txt --editable ".[dev,models,train,$(LIGHT_EXTRAS)]"
 	touch $@
 
 $(NODE_READY): package.json package-lock.json | $(READY)
