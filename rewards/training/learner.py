@@ -29,7 +29,7 @@ class Learner:
         recipe = task.recipe
         discount = spec.knobs["discount"]
         gamma = discount if discount < 1 else recipe.gamma
-        self.spec, self.policy, self.seed = spec, policy, seed
+        self.policy, self.seed = policy, seed
         self.env = AgentVecEnv([task.new_instance(spec) for _ in range(recipe.instances)], spec, seed)
         self._normalized_env = VecNormalize(self.env, norm_obs=recipe.scale_observations, gamma=gamma)
         self._model = PPO(

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from rewards.core.run.columns import KEYS
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
@@ -62,11 +61,11 @@ class EndedEpisode(NamedTuple):
 
     buckets: dict[str, float]
     length: int
-    signals: Mapping[str, Any]  # of its last step
+    outcome: float  # NaN if the spec names none, or the last step gives none
 
 
-def point_of(episodes: Sequence[EndedEpisode], spec: Spec, policy: str, seed: int, steps: int) -> Point:
-    """A point on a learner's curves, from one or more episodes that `spec` paid."""
+def point_of(episodes: Sequence[EndedEpisode], policy: str, seed: int, steps: int) -> Point:
+    """A point on a learner's curves, from one or more episodes."""
     buckets = {name: float(np.mean([episode.buckets[name] for episode in episodes])) for name in episodes[0].buckets}
     return Point(
         policy=policy,
@@ -74,7 +73,7 @@ def point_of(episodes: Sequence[EndedEpisode], spec: Spec, policy: str, seed: in
         steps=steps,
         episodes=len(episodes),
         buckets=buckets,
-        outcome=_mean(_outcomes(episodes, spec)),
+        outcome=_mean(pd.Series([episode.outcome for episode in episodes])),
         length=float(np.mean([episode.length for episode in episodes])),
     )
 
@@ -91,16 +90,6 @@ def result_of(run: Run, rewards: Mapping[str, Spec], policy: str, seed: int | No
         outcome=_mean(score(run).outcome),
         length=float(run.lengths.mean()),
     )
-
-
-def _outcomes(episodes: Sequence[EndedEpisode], spec: Spec) -> "pd.Series[float] | None":
-    """Each episode's outcome, found by scoring a run of the episodes' last steps. None if the spec names none."""
-    if spec.program.outcome is None:
-        return None
-    signals = pd.DataFrame([episode.signals for episode in episodes]).drop(columns=list(KEYS), errors="ignore")
-    numbers = {name: pd.to_numeric(values, errors="coerce").astype(float) for name, values in signals.items()}
-    last_steps = pd.DataFrame(numbers).assign(episode=signals.index, step=[episode.length - 1 for episode in episodes])
-    return score(Run(last_steps), spec).outcome
 
 
 def _mean(values: "pd.Series[float] | None") -> float | None:

@@ -105,7 +105,7 @@ def _take_turns(
         for learner in learners:
             learner.learn(lambda: elapsed() < seconds_allowed + GRACE)
             if ended := learner.env.take_ended():
-                new_points.append(point_of(ended, learner.spec, learner.policy, learner.seed, learner.steps))
+                new_points.append(point_of(ended, learner.policy, learner.seed, learner.steps))
         points += new_points
         steps = learners[0].steps
         done = min(1, max(elapsed() / seconds_allowed, steps / steps_allowed))

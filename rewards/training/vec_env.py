@@ -1,5 +1,6 @@
 """Several instances of an environment as one Stable-Baselines3 vector environment."""
 
+import math
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -25,6 +26,9 @@ class AgentVecEnv(VecEnv):
         first = instances[0]
         self.instances = instances
         self.spec = spec
+        if spec.program.outcome is not None:
+            for instance in instances:
+                instance.online_reward.watch([spec.program.outcome])
         super().__init__(len(instances) * first.agent_count, first.observation_space, first.action_space)
         # Hashed, so that neighbouring seeds share no environment.
         self.instance_seeds: list[int] = np.random.SeedSequence([seed, 0, 1]).generate_state(len(instances)).tolist()
@@ -64,7 +68,7 @@ class AgentVecEnv(VecEnv):
                 self._buckets[agent].append(transition.buckets)
                 if has_ended:
                     dones[agent] = True
-                    infos[agent] = self._end_episode(agent, transition)
+                    infos[agent] = self._end_episode(agent, transition, self._outcome(instance, agent - first))
             if has_ended:
                 observations += instance.reset(None)
             else:
@@ -73,10 +77,17 @@ class AgentVecEnv(VecEnv):
         self.cpu_seconds += time.process_time() - began
         return observation_rows, reward_row, dones, infos
 
-    def _end_episode(self, agent: int, last: Transition) -> dict[str, Any]:
+    def _outcome(self, instance: EnvInstance[Any], agent: int) -> float:
+        """Of one of the instance's agents, on its latest step. NaN if there is none that is a finite number."""
+        if self.spec.program.outcome is None:
+            return math.nan
+        value = instance.online_reward.watched()[agent][0]
+        return value if isinstance(value, float) and math.isfinite(value) else math.nan
+
+    def _end_episode(self, agent: int, last: Transition, outcome: float) -> dict[str, Any]:
         """Keep the agent's episode for `take_ended`. Gives the `info` that Stable-Baselines3 expects at an end."""
         steps, self._buckets[agent] = self._buckets[agent], []
-        self._ended.append(EndedEpisode(episode_buckets(steps, self.spec), len(steps), last.signals))
+        self._ended.append(EndedEpisode(episode_buckets(steps, self.spec), len(steps), outcome))
         return {
             "terminal_observation": np.asarray(last.observation, np.float32),
             "TimeLimit.truncated": not last.terminated,

@@ -43,6 +43,15 @@ def test_each_learner_goes_after_its_own_reward(cli, write, tmp_path):
     assert scores.returns.tolist() == (2 * scores.outcome - 10).tolist() == scores.logged.tolist()
 
 
+def test_a_curve_follows_an_outcome_that_adds_up_under_a_reward_that_reads_arrays():
+    """CartPole pays 1 a step, so the sum of its own reward is the episode's length."""
+    spec = Spec.parse(
+        'outcome = "own"\nsignals.own.formula = "cumsum(reward)"\nterms.tilt.formula = "-abs(next_observation[2])"'
+    )
+    (point,) = train(TrainingPlan("CartPole-v1", spec, seeds=1, seconds=None, steps=1, episodes=1)).points
+    assert point.outcome == pytest.approx(point.length) and point.length > 8
+
+
 def test_a_seed_learns_the_same_alone_and_among_others():
     spec = Spec.parse(SPEC)
     both = train(TrainingPlan(LEVER, spec, seeds=2, seconds=None, steps=2000))
