@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from pydantic import BaseModel
 
+from rewards.hunting.mend_result import MendRound
+
 
 class HuntUpdate(BaseModel):
     """How far a hunt has come."""
@@ -12,6 +14,7 @@ class HuntUpdate(BaseModel):
     done: float = 0.0  # of the whole, from 0 to 1
     steps: int = 0  # of the environment, so far
     round: int = 0  # of Mend
+    rounds: list[MendRound] = []  # those that are over
     error: str | None = None  # only from a worker, as its last update
 
 

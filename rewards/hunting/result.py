@@ -9,6 +9,7 @@ from rewards.core.errors import counted, listed
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.hunting.behaviours import Behaviour
+from rewards.hunting.mend_result import Mend
 
 CLEARS_NOTHING = "Finding nothing clears nothing: a longer hunt, or a learner, may find what this one did not."
 
@@ -69,9 +70,11 @@ class HuntSummary(BaseModel):
     outcome_varied: bool
     effort: Effort
     notes: list[str] = []
+    mend: Mend | None = None  # only from Mend. All the rest is still about the reward as it was given
 
     def to_json(self) -> dict[str, Any]:
         """Plain dicts and lists, as `rewards hunt --format json` prints them."""
+        mended = self.mend and {"knobs": self.mend.knobs, "mend": self.mend.as_json()}
         return {
             "verdict": self.verdict,
             "best_paid": self.best_paid.as_json(),
@@ -83,6 +86,7 @@ class HuntSummary(BaseModel):
             "outcome_varied": self.outcome_varied,
             "effort": self.effort.model_dump(),
             "notes": self.notes,
+            **(mended or {}),
         }
 
 

@@ -67,12 +67,12 @@ def fit(
     rows = differences(stated, scores.matrix)
     granting, kept, conflicts = order.best_effort(space, rows, explain=words.MOST_CONFLICTS)
     if outcomes is None:
-        values = _rounded(space, granting.values, lambda values: order.grants_all(space, rows[kept], values))
+        values = rounded(space, granting.values, lambda values: order.grants_all(space, rows[kept], values))
         estimate = held_out.of_preferences(space, scores.matrix, stated, all_pairs)
     else:
         values, estimate = _fit_to_outcome(scores, space, outcomes, rows[kept], granting)
 
-    changes = _changes(space, values)
+    changes = changes_of(space, values)
     fitted = score(run, scores.spec.set({name: value for name, (_, value) in changes.items()}))
     # A reward that needs no change may have been fitted to these very episodes, so none of them is held out.
     aligned = _alignments(scores, fitted, outcomes, all_pairs, estimate if changes else None)
@@ -153,11 +153,11 @@ def _fit_to_outcome(
     def returns_without(held: Flags) -> Floats:
         return problem.returns(problem.without(held).solve(hold))
 
-    values = _rounded(space, unrounded, still_good)
+    values = rounded(space, unrounded, still_good)
     return values, held_out.of_outcome(scores.run, positions, problem.outcome, problem.returns(values), returns_without)
 
 
-def _rounded(space: Space, values: Floats, still_good: Callable[[Floats], bool]) -> Floats:
+def rounded(space: Space, values: Floats, still_good: Callable[[Floats], bool]) -> Floats:
     """`values` with as few digits as are still good. A knob that is all but at zero, or at its start, is put there."""
     for digits in (3, 4, 6, 9):
         negligible = 10.0**-digits * space.units
@@ -170,7 +170,7 @@ def _rounded(space: Space, values: Floats, still_good: Callable[[Floats], bool])
     return values
 
 
-def _changes(space: Space, values: Floats) -> dict[str, tuple[float, float]]:
+def changes_of(space: Space, values: Floats) -> dict[str, tuple[float, float]]:
     """Each knob that moved, from and to. The first is the one whose move changes returns most."""
     impact = np.abs(values - space.start) * space.spreads
     moved = sorted(np.flatnonzero(values != space.start), key=lambda knob: -impact[knob])

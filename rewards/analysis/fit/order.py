@@ -71,16 +71,19 @@ def smallest_change(space: Space, rows: Floats) -> Solution | None:
         return Solution(space.start, np.minimum(leads, margin), Hold())
     # A preference that is granted narrowly already need not be granted by more.
     margins = np.where(leads > TOLERANCE, np.clip(leads, margin / 100, margin), margin)
-    for hold in space.holds(math.inf):
-        values, share, _ = _nearest_with_restarts(space, rows, margins, hold)
-        if share < _LEAST_SHARE:
-            continue
-        if share < 1 - 1e-6:  # the widest lead that can be had is at the very limits, so settle for half of it
-            margins = margins * share / 2
-            values = nearest(space, rows, margins, hold, centre=space.start, first=values).values
-        if grants_all(space, rows, values):
-            return Solution(values, margins, hold)
-    return None
+    solutions = (under_hold(space, rows, margins, hold) for hold in space.holds(math.inf))
+    return next(filter(None, solutions), None)
+
+
+def under_hold(space: Space, rows: Floats, margins: Floats, hold: Hold) -> Solution | None:
+    """The knobs nearest the start that grant all of `rows` under `hold`, by `margins` if that can be had, or None."""
+    values, share, _ = _nearest_with_restarts(space, rows, margins, hold)
+    if share < _LEAST_SHARE:
+        return None
+    if share < 1 - 1e-6:  # the widest lead that can be had is at the very limits, so settle for half of it
+        margins = margins * share / 2
+        values = nearest(space, rows, margins, hold, centre=space.start, first=values).values
+    return Solution(values, margins, hold) if grants_all(space, rows, values) else None
 
 
 def best_effort(space: Space, rows: Floats, *, explain: int = 0) -> tuple[Solution, list[int], list[list[int]]]:
