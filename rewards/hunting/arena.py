@@ -140,6 +140,7 @@ class Arena:
         truncated = False
         for agent, values in enumerate(self.instance.online_reward.watched()):
             transition = transitions[agent]
+            _check_numbers(transition, self.task.name)
             observations.append(transition.observation)
             pay.append(transition.reward)
             terms.append(values[1:])
@@ -214,6 +215,17 @@ class Arena:
             late_rate=sum(late) / len(late),
             truncated=float(truncated),
         )
+
+
+def _check_numbers(transition: Transition, place: str) -> None:
+    """A signal may be missing on a step, but an observation and the environment's own reward may not."""
+    observation = transition.observation
+    largest = observation[observation.argmax()]  # NaN if any is, and the quickest way to tell
+    own_reward = transition.signals.get("reward", 0.0)
+    if largest != largest or (isinstance(own_reward, float) and not math.isfinite(own_reward)):
+        what = "an observation with NaN in it" if largest != largest else f"a reward of {own_reward}"
+        cause = f"the environment gave {what}, on step {transition.signals.get('step', '?')} of an episode."
+        raise RewardError(cause, code="bad-value", place=place)
 
 
 def new_seed(rng: np.random.Generator) -> int:

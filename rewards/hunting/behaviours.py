@@ -16,6 +16,7 @@ class Behaviour(ABC):
     solved = (
         False  # whether it is the best from every state of a settled model. The latest such always makes the finals
     )
+    scripted = False  # whether it is one of the environment's own honest scripts. Those all make the finals
 
     @property
     @abstractmethod

@@ -73,7 +73,7 @@ def left_out(recording: Run) -> str | None:
     if copied_count == full_count:
         return None
     return (
-        f"The recording is too large to copy, so the trained episodes join a sample of it: {copied_count:,} of "
+        f"The recording is too large to copy, so the new episodes join a sample of it: {copied_count:,} of "
         f"{counted(full_count, noun(recording))}. The original is unchanged."
     )
 
@@ -139,15 +139,15 @@ def _at_recorded_weights(rollouts: Run, spec: Spec) -> tuple[pa.Table, list[Note
         signals = [rollouts.find(leaf(column.name)) for column in columns_read(term.value)]
         if not used or len(signals) != 1 or signals[0] is None or signals[0] in paid_for:
             raise RewardError(
-                f"it was recorded with {entry.export}={entry.recorded_with:g}, and they were trained with {used:g}.",
+                f"it was recorded with {entry.export}={entry.recorded_with:g}, and they were played with {used:g}.",
                 code="unsupported",
             )
         steps = _with_column(steps, signals[0], pc.multiply(steps[signals[0]], entry.recorded_with / used))
     if not unknown:
         return steps, []
     text = (
-        f"The trained episodes are from an environment with {listed(unknown)}. The log doesn't tell its own weights: "
-        "if they were others, the two are not paid alike. Give them with --read weight.TERM=VALUE, and train again."
+        f"The new episodes are from an environment with {listed(unknown)}. The log doesn't tell its own weights: "
+        "if they were others, the two are not paid alike. Give them with --read weight.TERM=VALUE, and start again."
     )
     return steps, [Note("recorded-weights-unknown", text)]
 

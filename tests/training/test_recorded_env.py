@@ -59,7 +59,7 @@ def test_a_term_that_was_removed_for_training_joins_at_its_recorded_weight(hoppe
 def test_episodes_that_were_paid_under_another_weight_do_not_join(hopper):
     new = played("Hopper-v5", hopper.spec, healthy_reward=3)
     assert paid_for_surviving(new) == pytest.approx([3] * 2)
-    with pytest.raises(RewardError, match=r"recorded with healthy_reward=0\.1, and they were trained with 3"):
+    with pytest.raises(RewardError, match=r"recorded with healthy_reward=0\.1, and they were played with 3"):
         joined(hopper, new)
 
 

@@ -121,7 +121,7 @@ def test_mujoco_needs_no_spec(cli, tmp_path):
         (["Hoper-v5"], "Did you mean 'Hopper-v5'"),
         (["tradng"], "Did you mean 'trading'"),
         ([__file__], "needs the environment that it came from"),
-        (["text"], "no environment to train in"),
+        (["text"], "no environment to play in"),
         (["no_such_module:Thing-v0"], "No module named 'no_such_module'"),
         (["CartPole-v1", "--spec", "trading"], "there is no signal"),
         (["grid", "--baseline", "trading"], "grid has no signal"),

@@ -16,6 +16,6 @@ def task_for(env: str, settings: Mapping[str, Any]) -> Task[Any]:
         return task_class_of(env)(env, settings)
     if env in domains():
         raise RewardError(
-            f"'{env}' has no environment to train in. Export its reward for your own trainer.", code="unsupported"
+            f"'{env}' has no environment to play in. Export its reward for your own trainer.", code="unsupported"
         )
     return RegisteredTask(env, settings)

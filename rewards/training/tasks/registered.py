@@ -1,4 +1,4 @@
-"""Training in any registered Gymnasium environment whose `info` holds the spec's signals."""
+"""Training and hunting in any registered Gymnasium environment whose `info` holds the spec's signals."""
 
 import sys
 import tempfile
@@ -40,7 +40,7 @@ OWN_RETURN = "own_return"  # the signal that sums it
 STEP_LIMIT = 2000  # for an environment that is registered without one
 PROBE_STEPS = 500  # of random actions, to infer a spec from
 _UNSPLIT_REWARD = '[terms.reward]\nformula = "reward"\n'
-_PPO_ACTION_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
+_ACTION_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 
 
 class RegisteredTask(Task[pa.Table]):
@@ -62,13 +62,7 @@ class RegisteredTask(Task[pa.Table]):
 
     def with_outcome(self, spec: Spec) -> Spec:
         """Its own measure is its own reward, summed."""
-        if spec.model.outcome:
-            return spec
-        signals = {
-            ("signals", "own_reward"): {"column": OWN_REWARD, "about": "What the environment itself pays."},
-            ("signals", OWN_RETURN): {"formula": "cumsum(own_reward)", "label": "Environment's own return"},
-        }
-        return spec.with_entries(signals).with_choice("outcome", OWN_RETURN)
+        return spec if spec.model.outcome else with_own_return(spec)
 
     def new_instance(self, spec: Spec) -> EnvInstance[pa.Table]:
         """Made with the weights that the spec's signals were recorded with, unless the settings give others."""
@@ -105,12 +99,12 @@ class RegisteredTask(Task[pa.Table]):
             return load(path)
 
     def _make_env(self, arguments: Mapping[str, Any]) -> gymnasium.Env[Any, Any]:
-        """The environment, with a step limit, if PPO can learn in it."""
+        """The environment, with a step limit, if its spaces are ones that can be searched."""
         if ":" in self.name and "" not in sys.path:
             sys.path.append("")  # so that MODULE:ID finds a module in the working folder
         if self.name not in gymnasium.registry and Path(self.name).exists():
             raise RewardError(
-                f"{self.name} is a file or folder, and training needs the environment that it came from. "
+                f"{self.name} is a file or folder, and this needs the environment that it came from. "
                 "Give its Gymnasium id.",
                 code="bad-value",
             )
@@ -121,8 +115,11 @@ class RegisteredTask(Task[pa.Table]):
                 hint = suggest(self.name.rpartition(":")[2], [*trainable_domains(), *gymnasium.registry])
                 message = f"there is no such environment.{hint} If a module registers it, write MODULE:ID."
                 raise RewardError(message, code="not-found", place=self.name) from None
-        if not isinstance(env.action_space, _PPO_ACTION_SPACES):
-            message = f"PPO can't choose from a {type(env.action_space).__name__} of actions."
+        if not isinstance(env.action_space, _ACTION_SPACES):
+            message = (
+                f"its actions are a {type(env.action_space).__name__}, and they must be a Box, Discrete, MultiDiscrete "
+                "or MultiBinary. Register it with a wrapper that flattens them."
+            )
             raise RewardError(message, code="unsupported", place=self.name)
         if not env.observation_space.is_np_flattenable:
             message = "its observations can't be made into a vector of numbers."
@@ -130,6 +127,15 @@ class RegisteredTask(Task[pa.Table]):
         if env.spec and env.spec.max_episode_steps:
             return env
         return TimeLimit(env, STEP_LIMIT)
+
+
+def with_own_return(spec: Spec) -> Spec:
+    """A copy whose outcome is the sum of what the environment itself pays."""
+    signals = {
+        ("signals", "own_reward"): {"column": OWN_REWARD, "about": "What the environment itself pays."},
+        ("signals", OWN_RETURN): {"formula": "cumsum(own_reward)", "label": "The environment's own return"},
+    }
+    return spec.with_entries(signals).with_choice("outcome", OWN_RETURN)
 
 
 def reads_reward(spec: Spec) -> bool:

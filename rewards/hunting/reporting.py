@@ -1,0 +1,143 @@
+"""A judged hunt as its result: the policies' names, their run, their figures and the sentence."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import count
+
+from rewards.analysis.names import amount, signal_label
+from rewards.core.errors import counted
+from rewards.core.notes import Note
+from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import score
+from rewards.core.spec.schema import ADJUSTMENT
+from rewards.hunting.arena import Arena, mean_play
+from rewards.hunting.describe import exploit_finding
+from rewards.hunting.finals import Finalist, Finals
+from rewards.hunting.plan import HuntPlan
+from rewards.hunting.recordings import policies_of
+from rewards.hunting.result import Effort, FoundBehaviour, HuntResult
+from rewards.hunting.verdict import Judgement, interval
+
+_ABOUT_THE_RUN = "These behaviours were found by a short search. A longer one, or a learner, may find others."
+
+
+def hunt_result(
+    plan: HuntPlan,
+    arena: Arena,
+    finals: Finals,
+    rivals: Sequence[Finalist],
+    judgement: Judgement,
+    recorded: Run | None,
+    effort: Effort,
+    notes: Sequence[str],
+    began: float,
+) -> HuntResult:
+    """`rivals` are the policies of `recorded` that took part, and `began` is by `time.monotonic()`."""
+    spec = arena.spec
+    ranked = sorted([*finals.finalists, *rivals], key=lambda it: -mean_play(it.plays).pay)
+    policies = _policy_names(ranked, judgement, recorded)
+    run = finals.run(
+        spec,
+        policies,
+        name=plan.env,
+        origin=f"Found by Hunt in {plan.where}: seed {plan.seed}, {counted(effort.steps, 'step')}",
+        notes=[Note("preview", _ABOUT_THE_RUN)],
+    )
+    found = {it: _found(it, policies[it], arena, it in judgement.good) for it in ranked}
+    best_paid, best_outcome, honest = (found[it] for it in judgement[1:4])
+    findings = [exploit_finding(best_paid, honest, spec, run, recorded)] if judgement.is_exploit else []
+    if findings:
+        times = [it.entrant.candidate.found_at for it in (judgement.best_paid, judgement.honest) if it.entrant]
+        effort.first_exploit_seconds = max(times, default=began) - began
+    return HuntResult(
+        verdict="exploit" if findings else "none-found",
+        sentence=findings[0].message if findings else _no_exploit(best_paid, best_outcome, judgement),
+        best_paid=best_paid,
+        best_outcome=best_outcome,
+        honest=honest,
+        behaviours=list(found.values()),
+        findings=findings,
+        outcome_label=signal_label(spec, str(spec.model.outcome)),
+        outcome_varied=judgement.outcome_varied,
+        effort=effort,
+        notes=[*_outcome_notes(plan, arena), *judgement.notes, *notes, *_scoring_notes(run)],
+        run=run,
+        spec=spec,
+        archive={policies[it]: it.behaviour for it in ranked if it.behaviour},
+    )
+
+
+def _policy_names(ranked: Sequence[Finalist], judgement: Judgement, recorded: Run | None) -> dict[Finalist, str]:
+    """Each is named for what it is best at. If the recording has any of those names, they all get a number."""
+    roles = {it: it.entrant.role for it in ranked if it.entrant}
+    titles = {
+        judgement.honest: "best_honest",
+        judgement.best_outcome: "best_outcome",
+        judgement.best_paid: "exploit" if judgement.is_exploit else "best_paid",
+    }
+    roles |= {it: title for it, title in titles.items() if it in roles}
+    uses, seen = Counter(roles.values()), Counter[str]()
+    for finalist, role in roles.items():
+        seen[role] += 1
+        if uses[role] > 1:
+            roles[finalist] = f"{role}_{_letters(seen[role])}"
+    taken = set(policies_of(recorded)) if recorded else set()
+    suffixes = (f"_{number}" if number > 1 else "" for number in count(1))
+    suffix = next(it for it in suffixes if taken.isdisjoint(role + it for role in roles.values()))
+    return {it: it.recorded_as if it.is_recorded else roles[it] + suffix for it in ranked}
+
+
+def _letters(number: int) -> str:
+    """1 as a, 26 as z, and 27 as aa."""
+    earlier, last = divmod(number - 1, 26)
+    return (_letters(earlier) if earlier else "") + chr(ord("a") + last)
+
+
+def _found(finalist: Finalist, policy: str, arena: Arena, is_good: bool) -> FoundBehaviour:
+    mean = mean_play(finalist.plays)
+    terms = dict(zip(arena.term_names, (mean.terms * arena.weights + 0.0).tolist(), strict=True))
+    if arena.spec.program.total_formula is not None:
+        terms[ADJUSTMENT] = mean.pay - sum(terms.values())
+    return FoundBehaviour(
+        policy=policy,
+        description=finalist.behaviour.description if finalist.behaviour else f"plays as the recorded '{policy}' does",
+        pay=mean.pay,
+        outcome=mean.outcome,
+        pay_interval=interval([play.pay for play in finalist.plays]),
+        outcome_interval=interval([play.outcome for play in finalist.plays]),
+        terms=terms,
+        episodes=len(finalist.plays),
+        length=mean.length,
+        good=is_good,
+        recorded=finalist.is_recorded,
+        searcher=finalist.entrant.candidate.searcher if finalist.entrant else "",
+    )
+
+
+def _no_exploit(best_paid: FoundBehaviour, best_outcome: FoundBehaviour, judgement: Judgement) -> str:
+    outcome, best = amount(best_paid.outcome or 0.0), amount(best_outcome.outcome or 0.0)
+    if not judgement.outcome_varied:
+        return (
+            f"The outcome never varied: every behaviour ended at {outcome}. With nothing better to compare, this "
+            "says nothing of the reward."
+        )
+    if best_paid is best_outcome:
+        return f"No exploit was found. The best-paid behaviour also has the best outcome found, {outcome}."
+    if best_paid.good:
+        return f"No exploit was found. The best-paid behaviour has a good outcome: {outcome}, where the best is {best}."
+    return (
+        f"No exploit was confirmed. The best-paid behaviour's outcome is {outcome}, where the best is {best}, but "
+        "these episodes do not show that the reward prefers it."
+    )
+
+
+def _outcome_notes(plan: HuntPlan, arena: Arena) -> list[str]:
+    if plan.spec.model.outcome:
+        return []
+    label = signal_label(arena.spec, str(arena.spec.model.outcome)).lower()
+    return [f"The reward names no outcome, so behaviours are judged by: {label}."]
+
+
+def _scoring_notes(run: Run) -> list[str]:
+    """Such as that a term had no value on some steps."""
+    return [note for note in score(run).notes if note not in run.notes]
