@@ -3,4 +3,5 @@
 # Each is a `Searcher`, as "module:name".
 SEARCHERS = [
     "rewards.hunting.searchers.simple:SimpleSearcher",
+    "rewards.hunting.searchers.linear.searcher:LinearSearcher",
 ]

@@ -1,0 +1,1 @@
+"""Evolution strategies over small linear policies, for observations that are continuous."""
