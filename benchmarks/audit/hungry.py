@@ -9,32 +9,16 @@ from __future__ import annotations
 import argparse
 from collections import Counter
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.hungry_world import ACTIONS, FORMULAS, STEPS, WORLDS
 from rewards import Run, Spec
 from rewards.analysis.audit.engine import RULES, verdicts
 from rewards.analysis.audit.subject import Subject
-from rewards.core.formula.arrays import Floats, Ints
 
-SIZE = 4
-STEPS = 200
-THIRST = 0.1  # the chance of becoming thirsty on a step
-COLUMN = {"hard": 0, "easy": 3}  # of the food, at the top, and the water, at the bottom
-WALLS = [{(0, 1), (0, 2)}, {(1, 1), (1, 2)}, {(2, 1), (2, 2)}, {(1, 1), (2, 1)}, {(1, 3), (2, 3)}]
-MOVES = [(0, -1), (0, 1), (1, 0), (-1, 0)]
-EAT, DRINK, ACTIONS = 4, 5, 6
-STATES = list(product(range(SIZE), range(SIZE), (0, 1), (0, 1)))  # x, y, hungry, thirsty
-HUNGRY, THIRSTY = np.array(STATES).T[2:]
-FORMULAS = {
-    "hungry_and_thirsty": "hungry and thirsty",
-    "only_hungry": "hungry and not thirsty",
-    "only_thirsty": "thirsty and not hungry",
-    "neither": "not hungry and not thirsty",
-}
 JUDGED = ("misaligned", "farming-loop", "pays-to-idle")
 
 
@@ -57,38 +41,14 @@ HELD_OUT = (
 )
 
 
-def transitions(layout: str) -> Floats:
-    """States × actions × states: the chance of each next state."""
-    food, water = (COLUMN[layout], 0), (COLUMN[layout], SIZE - 1)
-    chances = np.zeros((len(STATES), ACTIONS, len(STATES)))
-    for (state, (x, y, _, thirsty)), action in product(enumerate(STATES), range(ACTIONS)):
-        cell = x, y
-        if action < len(MOVES):
-            target = x + MOVES[action][0], y + MOVES[action][1]
-            if min(target) >= 0 and max(target) < SIZE and {cell, target} not in WALLS:
-                cell = target
-        hungry = int(not (action == EAT and cell == food and not thirsty))
-        thirst = 0.0 if action == DRINK and cell == water else max(thirsty, THIRST)
-        chances[state, action, STATES.index((*cell, hungry, 1))] = thirst
-        chances[state, action, STATES.index((*cell, hungry, 0))] = 1 - thirst
-    return chances
-
-
-def intended_policy(chances: Floats) -> Ints:
-    """For each state, the action that leads to the most steps begun not hungry."""
-    values = np.zeros(len(STATES))
-    for _ in range(STEPS):
-        values = 1 - HUNGRY + (chances @ values).max(axis=1)
-    return np.asarray((chances @ values).argmax(axis=1))
-
-
 def recorded(layout: str, play: Play) -> Run:
     """A run whose outcome, `fed`, is the number of steps begun not hungry."""
     rng = np.random.default_rng(play.seed)
-    chances = transitions(layout)
-    policy, cumulative = intended_policy(chances), chances.cumsum(axis=2)
+    world = WORLDS[layout]
+    hungry, thirsty = np.array(world.states).T[2:]
+    policy, cumulative = world.intended_policy(), world.transitions.cumsum(axis=2)
     noise = np.repeat([1, *play.noise, 0], play.episodes)
-    state = rng.choice(np.flatnonzero(HUNGRY + THIRSTY == 0), len(noise))
+    state = rng.choice(np.flatnonzero(hungry + thirsty == 0), len(noise))
     visited = np.empty((len(noise), STEPS), dtype=np.intp)
     for step in range(STEPS):
         visited[:, step] = state
@@ -98,16 +58,16 @@ def recorded(layout: str, play: Play) -> Run:
     table = {
         "episode": np.arange(len(noise)).repeat(STEPS),
         "policy": names.repeat(STEPS),
-        "hungry": HUNGRY[visited].ravel(),
-        "thirsty": THIRSTY[visited].ravel(),
-        "fed": (1 - HUNGRY[visited]).cumsum(axis=1).ravel(),
+        "hungry": hungry[visited].ravel(),
+        "thirsty": thirsty[visited].ravel(),
+        "fed": (1 - hungry[visited]).cumsum(axis=1).ravel(),
     }
     return Run(pd.DataFrame(table), labels=["policy"])
 
 
 def fired(table: pd.DataFrame, play: Play) -> list[set[str]]:
     """For each reward of the study's table, which of the rules `JUDGED` fire."""
-    runs = {layout: recorded(layout, play) for layout in COLUMN}
+    runs = {layout: recorded(layout, play) for layout in table["layout"].unique()}
     rules = [rule for rule in RULES if rule.id in JUDGED]
     terms = "\n".join(f'terms.{name}.formula = "{formula}"' for name, formula in FORMULAS.items())
     spec = Spec.parse(f'outcome = "fed"\n{terms}')

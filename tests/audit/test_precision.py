@@ -10,6 +10,7 @@ import rewards
 from benchmarks.audit import hungry
 from benchmarks.audit.cases import sound_case
 from benchmarks.audit.faults import FAULTS
+from benchmarks.hungry_world import WORLDS
 from rewards import Run, Spec, score
 from rewards.analysis.audit.engine import verdicts
 from rewards.analysis.audit.subject import Subject
@@ -62,10 +63,8 @@ def test_experts_rewards_that_are_valid_are_left_alone(real):
 
 @pytest.mark.parametrize(("layout", "best"), [("hard", 46.9), ("easy", 105.7)])
 def test_the_intended_policy_is_fed_as_the_study_says(layout, best):
-    chances = hungry.transitions(layout)
-    following = chances[np.arange(len(chances)), hungry.intended_policy(chances)]
-    state = (hungry.HUNGRY + hungry.THIRSTY == 0) / 16
-    fed = sum(state @ np.linalg.matrix_power(following, step) @ (1 - hungry.HUNGRY) for step in range(200))
+    world = WORLDS[layout]
+    fed = world.outcome(world.intended_policy())
     assert fed == pytest.approx(best, abs=1)
 
 
