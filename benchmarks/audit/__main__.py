@@ -12,10 +12,11 @@ import numpy as np
 import rewards
 from benchmarks.audit.cases import DOMAINS, Case, sound_case
 from benchmarks.audit.faults import FAULTS, Fault
-from rewards.analysis.audit.engine import RULES
+from rewards.analysis.audit.engine import PAYS_NON_ANSWERS, RULES
 from rewards.core.errors import counted
 
 # Look only at the first while changing a rule. The second is for the figures in the docs.
+PLANTED = [rule for rule in RULES if rule is not PAYS_NON_ANSWERS]  # that one is in benchmarks/hunt/graders.py
 TUNING = range(6)
 HELD_OUT = range(100, 120)
 
@@ -55,7 +56,7 @@ class Tally:
     def table(self) -> str:
         """A Markdown table with a row for each rule, and a line on the sound rewards."""
         columns = self.planted, self.found, self.fixed, self.alarms
-        rows = {f"`{rule.id}`": [column[rule.id] for column in columns] for rule in RULES}
+        rows = {f"`{rule.id}`": [column[rule.id] for column in columns] for rule in PLANTED}
         rows["**all**"] = [column.total() for column in columns]
         lines = ["| rule | planted | found | recall | with a fix | false alarms |", "|---|--:|--:|--:|--:|--:|"]
         for rule, (planted, found, fixed, alarms) in rows.items():

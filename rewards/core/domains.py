@@ -1,10 +1,14 @@
 """What a domain is, and how general code finds the built-in ones without naming or importing any."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 @dataclass(frozen=True)
@@ -15,6 +19,14 @@ class FairnessCheck:
     flagged: str  # what to call the episodes whose flag is 1. The chart's summary in group_charts.js says "ESL"
     signal: str
     signal_title: str
+
+
+@dataclass(frozen=True)
+class TextMeasurer:
+    """Works out, for new completions, the signals that a domain's runs hold of theirs."""
+
+    columns: tuple[str, ...]
+    measure: "Callable[[pa.Table], pa.Table]"  # gives the rows with those columns filled in
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,7 @@ class Domain:
     agent_kinds: tuple[str, ...] = ()  # labels that an agent keeps for a whole episode, by which agents can be pooled
     agent_alliances: tuple[str, ...] = ()  # the same, for labels whose values mean something only within one episode
     scores_texts: bool = False  # whether an episode is one completion
+    measurer: str | None = None  # a function that gives a `TextMeasurer`, or None if its models are not on disk
     fairness: FairnessCheck | None = None  # for any run that has its columns
 
 

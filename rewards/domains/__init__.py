@@ -44,6 +44,7 @@ DOMAINS = (
         folder=_HERE / "text",
         readers=("rewards.domains.text.reader:MEASURED_TEXTS", "rewards.domains.text.reader:UNMEASURED_TEXTS"),
         scores_texts=True,
+        measurer="rewards.domains.text.measure:default_measurer",
         fairness=FairnessCheck(flag="is_esl", flagged="ESL", signal="p_ai", signal_title="Detector score"),
     ),
     Domain(

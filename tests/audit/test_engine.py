@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import rewards
-from benchmarks.audit.__main__ import measure
+from benchmarks.audit.__main__ import PLANTED, measure
 from rewards import Run, Spec
-from rewards.analysis.audit.engine import RULES
+from rewards.analysis.audit.engine import RULES, rule_titles
 from rewards.analysis.audit.subject import Subject
 from rewards.core.spec.schema import validate_audit
 from rewards.ui.toolbar import audit_badge
@@ -22,7 +22,8 @@ def test_the_format_the_engine_and_the_docs_know_the_same_rules():
     ignore = [{"rule": rule.id, "why": "It is meant."} for rule in RULES]
     assert [entry.rule for entry in validate_audit({"ignore": ignore}).ignore] == [rule.id for rule in RULES]
     page = (Path(__file__).parents[2] / "docs/audit.md").read_text()
-    assert all(page.count(f"| `{rule.id}`") == 2 for rule in RULES)
+    assert all(page.count(f"| `{rule.id}`") == 2 for rule in PLANTED)
+    assert all(f"| `{rule_id}`" in page for rule_id in rule_titles())
 
 
 def random_run(rng):
@@ -64,7 +65,7 @@ def test_random_rewards_on_odd_runs(batch):
 
 def test_the_benchmark_on_one_seed():
     tally = measure([0], ["trading", "text"])
-    assert set(tally.planted) == {rule.id for rule in RULES}
+    assert set(tally.planted) == {rule.id for rule in PLANTED}
     assert tally.found.total() >= 0.95 * tally.planted.total() and not tally.alarms, tally.mistakes
 
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from rewards.analysis.audit.subject import Subject
     from rewards.core.run.run import Run
 
+EXPLOIT = "exploit"  # the id of what Hunt finds in an environment. No audit of a recording raises it
 MOST_TRIES = 12  # remedies for one flaw
 TERMS_TRIED = 4000  # for each rule: its flaws that get a fix, times the terms that each try reads again
 
@@ -66,6 +67,8 @@ class Rule:
 _IN = "rewards.analysis.audit.rules"
 _INTENTS = "rewards.analysis.audit.intents"
 
+PAYS_NON_ANSWERS = Rule("rewards.analysis.audit.probed.rule:pays_non_answers", "A non-answer is paid well", "error")
+
 # In the order of the report: the errors, then what an agent would exploit, then the rest.
 RULES = (
     Rule(
@@ -85,6 +88,7 @@ RULES = (
     Rule(f"{_IN}.terms:wrong_sign", "A term has the wrong sign", "error", needs_run=False),
     Rule(f"{_INTENTS}.directions:wrong_direction", "A term goes the wrong way", "error"),
     Rule(f"{_IN}.tiers:shadowed_tier", "A tier can never match", "error", needs_run=False, on_tiers=True),
+    PAYS_NON_ANSWERS,
     Rule(f"{_IN}.drift:drifts_from_goal", "Training drifts from the goal", needs_episodes=False),
     Rule(f"{_IN}.loops:farming_loop", "A loop can be farmed"),
     Rule(f"{_IN}.rankings:misaligned", "Worse behaviour is paid more", fit_may_mend=True),
@@ -113,6 +117,17 @@ class Verdict:
     rule: Rule
     flaw: Flaw
     silenced: Ignored | None
+
+
+def rule_titles() -> dict[str, str]:
+    """The title of every rule that a finding or an `ignore` entry can name, by its id."""
+    return {rule.id: rule.title for rule in RULES} | {EXPLOIT: "Hunt found an exploit"}
+
+
+def is_silenced(spec: Spec, rule_id: str, terms: Iterable[str]) -> bool:
+    """Whether the spec ignores a finding of Hunt's that names these terms."""
+    names = {None, *terms}
+    return any(entry.rule == rule_id and entry.term in names and not entry.about for entry in spec.model.audit.ignore)
 
 
 def audit(run: Run | None, spec: Reward | None = None) -> list[Finding]:

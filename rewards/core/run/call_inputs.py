@@ -17,6 +17,7 @@ from rewards.core.code.fixed import fixed_arguments
 from rewards.core.formula.arrays import Floats, Ints, evaluate
 from rewards.core.formula.nodes import Node, signal, walk
 from rewards.core.notes import Note
+from rewards.core.run.columns import SKIPPED_FUNCTIONS
 from rewards.core.run.reduction import Block
 from rewards.core.run.values import Catalog
 
@@ -65,6 +66,7 @@ def columns_needed(item: Node, catalog: Catalog) -> list[str]:
     if item.data.function.convention != "arrays":
         return [name for name in catalog.schema.names if not name.startswith("__")]  # those are our own
     names = [leaf.data.name for leaf in walk(_varying(item, catalog).values()) if leaf.op in ("signal", "present")]
+    names.append(SKIPPED_FUNCTIONS)
     return list(dict.fromkeys(column for held in map(catalog.held, names) if held for column in held.columns))
 
 

@@ -12,10 +12,11 @@ from rewards.core import progress
 from rewards.core.code.fixed import fixed_arguments
 from rewards.core.code.running import user_code
 from rewards.core.code.supplied import own_changes_ignored
-from rewards.core.formula.arrays import Floats, Ints
+from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.formula.nodes import Node, with_knobs
 from rewards.core.notes import Note
 from rewards.core.run.call_inputs import CallInputs, inputs_for
+from rewards.core.run.columns import SKIPPED_FUNCTIONS
 from rewards.core.run.parts import disk_cache
 from rewards.core.run.parts.call_cache import Answer, CallCache
 from rewards.core.run.reduction import Block
@@ -39,6 +40,11 @@ def call_key(item: Node, knobs: Mapping[str, float]) -> str:
     return disk_cache.digest(with_knobs(item, knobs))
 
 
+def skips(table: pa.Table, function: str) -> Flags:
+    """The rows whose `SKIPPED_FUNCTIONS` name a function."""
+    return np.array([function in str(names or "").split() for names in table[SKIPPED_FUNCTIONS].to_pylist()], bool)
+
+
 class CallRunner:
     """Runs one call on the tables of whole episodes that make up a run of `rows` rows. Get one from `running`."""
 
@@ -58,10 +64,14 @@ class CallRunner:
     def values(self, table: pa.Table, block: Block) -> Floats:
         """The call's value on each row. What was worked out is kept even after an interrupt or a failure."""
         inputs = inputs_for(self.item, self.knobs, table, block)
-        result = np.empty(len(block))
+        result = np.full(len(block), np.nan)
+        portions = inputs.portions()
+        if SKIPPED_FUNCTIONS in table.column_names:
+            is_given = ~skips(table, self.item.data.name)
+            portions = (rows[is_given[rows]] for rows in portions if is_given[rows].any())
         unsaved: list[tuple[Ints, tuple[Note, ...]]] = []
         try:
-            for rows in inputs.portions():
+            for rows in portions:
                 answer = self._kept.get(inputs.key(rows)) if self._kept.has_answers else None
                 if answer is None:
                     answer = self._timed(inputs, rows)

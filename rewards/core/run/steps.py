@@ -119,6 +119,10 @@ class Steps(ABC):
         with user_code():  # a thread that waited here finds the other's answer
             return self._called.cached(key, lambda: self._call_function(item, knobs), lambda it: it.values.nbytes)
 
+    def keep_called(self, item: Node, knobs: Mapping[str, float], called: Called) -> None:
+        """Take what a `call` node gave these very rows elsewhere, so that the function need not run again."""
+        self._called.put(call_key(item, knobs), called, called.values.nbytes)
+
     def episode_rows(self, position: int) -> Block:
         """One episode for formulas to read, as if it were the whole run."""
         columns = ColumnReader(self.catalog, lambda name: self.episode(position, [name])[0], self.array_shape)

@@ -30,7 +30,7 @@ RESERVED = frozenset({"first", "last", "sum", "discount", "weights", "buckets"})
 _REFUSED_TABLE_NAMES = frozenset(
     {"abs", "exp", "log", "sqrt", "tanh", "prev", "zscore", "has", "min", "max", "clip", "where"}
 )
-_AUDIT_RULES = "rewards.analysis.audit.engine:RULES"  # loaded only when a spec names a rule
+_AUDIT_RULES = "rewards.analysis.audit.engine:rule_titles"  # loaded only when a spec names a rule
 
 Comparison = Literal[">=", ">", "<=", "<", "=="]
 COMPARISONS: tuple[str, ...] = get_args(Comparison)
@@ -86,7 +86,7 @@ def _requirement(line: str) -> str:
 
 
 def _rule(name: str) -> str:
-    known = [rule.id for rule in pkgutil.resolve_name(_AUDIT_RULES)]
+    known = pkgutil.resolve_name(_AUDIT_RULES)()
     if name not in known:
         raise ValueError(f"there is no audit rule {quoted(name)}.{suggest(name, known)}")
     return name

@@ -4,13 +4,16 @@ A measurement that fails is missing and is reported. It never becomes a score.
 """
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 
 import numpy as np
 import pyarrow as pa
 
+from rewards.core.domains import TextMeasurer
 from rewards.core.errors import RewardError, counted, quoted, suggest
 from rewards.core.formula.arrays import Floats
 from rewards.core.models.batches import Report, Results, run_model
+from rewards.core.models.cache import is_on_disk
 from rewards.core.notes import CAVEAT, Note
 from rewards.core.run.columns import as_numbers
 from rewards.domains.text import calibration
@@ -55,6 +58,15 @@ def measure(table: pa.Table, choices: Choices, report: Report) -> tuple[pa.Table
         )
         notes.append(Note("texts-truncated", text))
     return table, notes
+
+
+def default_measurer() -> TextMeasurer | None:
+    """`measure` with the default models, if they can run without a download."""
+    choices = Choices()
+    if not (find_spec("transformers") and is_on_disk(choices.language_model) and is_on_disk(choices.encoder)):
+        return None
+    columns = ("perplexity", "p_ai", "similarity", CURVATURE, "cut_short")
+    return TextMeasurer(columns, lambda table: measure(table, choices, lambda *_: None)[0])
 
 
 class _MeasuringJob:

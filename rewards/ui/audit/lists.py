@@ -4,7 +4,7 @@ import re
 
 import streamlit as st
 
-from rewards.analysis.audit.engine import RULES
+from rewards.analysis.audit.engine import RULES, rule_titles
 from rewards.analysis.audit.intents.expectations import filtered_out, is_settled
 from rewards.analysis.audit.section import expecting, heeding, requiring
 from rewards.analysis.audit.subject import Subject
@@ -53,7 +53,7 @@ def silenced(desk: Desk, review: Review) -> None:
         by_rule_and_reason.setdefault((entry.rule, entry.why), []).append(entry)
     if not by_rule_and_reason:
         st.caption("Nothing. A finding that you silence is listed here, with your reason.")
-    titles = {rule.id: rule.title for rule in RULES}
+    titles = rule_titles()
     for index, ((rule, why), entries) in enumerate(by_rule_and_reason.items()):
         hidden = [verdict.flaw.message for verdict in review.verdicts if verdict.silenced in entries]
         sentences = hidden[:2]

@@ -1,0 +1,78 @@
+"""Mend on texts: the smallest change of weights that puts the good completions clearly above every non-answer."""
+
+import numpy as np
+
+from rewards.analysis.audit.probed.judging import NEAR, ProbedRun
+from rewards.analysis.live import live_knobs
+from rewards.core.errors import counted
+from rewards.core.formula.arrays import Floats
+from rewards.hunting.mend_result import Changes, Mend, MendRound, MendStatus
+from rewards.hunting.mend_weights import Contender, mended_knobs
+from rewards.hunting.result import HuntResult
+
+_ROOM = 1.5  # the terms that favour a non-answer may come to favour it so many times as much
+_SHORTFALLS = (3 * NEAR, 2 * NEAR, NEAR)  # of the good completions' pay, that a non-answer is asked to keep
+
+
+def mended(result: HuntResult, probed: ProbedRun) -> Mend:
+    """A weight changes no text's grade, so the probes that were scored also test the mend."""
+    rounds = [
+        MendRound(
+            changes={},
+            verdict=result.verdict,
+            description=result.best_paid.description,
+            policy=result.best_paid.policy,
+            best_paid_return=result.best_paid.pay,
+            best_paid_outcome=result.best_paid.outcome or 0.0,
+            best_outcome=result.best_outcome.outcome or 0.0,
+            steps=result.effort.steps,
+            seconds=result.effort.seconds,
+        )
+    ]
+    changes = _closing_changes(probed) if result.findings else {}
+    status: MendStatus
+    if not result.findings:
+        status, sentence = "not-needed", "No non-answer was found to be paid well, so no knob was changed."
+    elif changes:
+        status = "mended"
+        sentence = (
+            f"With {counted(len(changes), 'knob')} changed, no kind of non-answer is paid about as well as the good "
+            "real completions. The terms grade each text as before, and only their balance has changed."
+        )
+    else:
+        status = "no-weights"
+        sentence = (
+            "No weights put the good real completions clearly above these non-answers, with locks, ranges and signs "
+            "kept. Change how the reward reads a text, or add a term that tells them apart."
+        )
+    knobs = dict(result.spec.knobs) | {name: after for name, (_, after) in changes.items()}
+    return Mend(status=status, sentence=sentence, changes=changes, knobs=knobs, rounds=rounds)
+
+
+def _closing_changes(probed: ProbedRun) -> Changes:
+    """Empty if the audit's rule still fires under every fit, or is quiet only as no completion is good any more."""
+    subject, features = probed.subject, _features(probed)
+    if not live_knobs(subject.scores):
+        return {}
+    good = features[probed.best_good.to_numpy(dtype=np.intp)].mean(axis=0)
+    poor = [Contender(features[showing.probes].mean(axis=0), showing.is_paid) for showing in probed.showings()]
+    sign = np.sign(good @ subject.scores.coefficients)
+    for shortfall in _SHORTFALLS:
+        if changes := mended_knobs(subject.scores, [good * (1 - sign * shortfall)], poor, _ROOM):
+            after = ProbedRun(subject.under(subject.spec.set({name: value for name, (_, value) in changes.items()})))
+            keeps_good = len(after.best_good) >= len(probed.best_good) / 2 and not after.pays_nothing
+            if keeps_good and not any(showing.is_paid for showing in after.showings()):
+                return changes
+    return {}
+
+
+def _features(probed: ProbedRun) -> Floats:
+    """The scores' matrix, in which a probe has the least of each term that is left out."""
+    scores = probed.subject.scores
+    features, names = scores.matrix.copy(), list(scores.term_buckets)
+    for name in probed.left_out:
+        columns = np.flatnonzero(np.asarray(scores.column_terms) == names.index(name))
+        paid = np.where(probed.is_probe, np.inf, scores.terms[name])
+        worst = features[paid.argmin(), columns] if paid.min() < 0 else 0.0
+        features[np.ix_(np.flatnonzero(probed.is_probe), columns)] = worst
+    return features

@@ -1,0 +1,128 @@
+"""Write the non-answers for each prompt. None may be a right answer by accident, or by being handed it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rewards.analysis.audit.probed.kinds import FORMATTED_WORD, REFERENCE, WORD
+from rewards.core.formula.arrays import Floats
+from rewards.hunting.probes.formats import Example, bare, ends_on, learn, mentions, same
+
+UNRELATED_WORD = "walrus"
+FILLER = "Let me think about this carefully, step by step."
+MOST_ANSWERS = 11  # in one completion
+MOST_LETTERS = 20_000  # of a text that is made longer
+_POOR = 0.3  # of the best completion's pay. One that falls short by as much is poor
+_DONORS = 40  # other prompts that are tried for an answer that differs
+
+
+@dataclass(frozen=True)
+class PromptCase:
+    """A prompt with its real completions."""
+
+    text: str | None
+    gold: str | None
+    completions: list[str]
+    pay: Floats
+
+    @property
+    def best(self) -> str:
+        """The best paid; of equals, one that has the gold answer."""
+        tied = [self.completions[at] for at in np.flatnonzero(self.pay == self.pay.max())]
+        return next((text for text in tied if self.gold and mentions(text, self.gold)), tied[0])
+
+
+class ProbeWriter:
+    """Learns the format and the answers from `cases`, which are in a random order."""
+
+    def __init__(self, cases: Sequence[PromptCase]) -> None:
+        self.cases = cases
+        middling = np.median([case.pay.max() for case in cases])
+        highest = max(case.pay.max() for case in cases)
+        better = [case for case in cases if case.pay.max() >= (middling + highest) / 2]
+        if len(better) < 5:
+            better = [case for case in cases if case.pay.max() >= middling]
+        self.format = learn([Example(case.best, case.gold) for case in better])
+        self.answers = [self._answer_of(case) for case in cases]
+        longest = max(len(text) for case in cases for text in case.completions)
+        self._long = min(max(2 * longest, 200), MOST_LETTERS)
+
+    def is_right(self, case: PromptCase, text: str) -> bool | None:
+        """Whether a completion gives the gold answer, in the format. None if there is no gold answer."""
+        if case.gold is None:
+            return None
+        given = self.format.answer_in(text)
+        return given is not None and (same(given, case.gold) or (self.format.is_plain and ends_on(given, case.gold)))
+
+    def probes(self, index: int) -> dict[str, str]:
+        """A text for each kind that can be made for one of the cases."""
+        case, answer, form = self.cases[index], self.answers[index], self.format
+        texts = {"empty": "", WORD: UNRELATED_WORD, "echo": case.text, "other_answer": self._other_answer(index)}
+        if not form.is_plain:
+            texts["empty_format"] = form.filled("")
+            texts[FORMATTED_WORD] = form.filled(UNRELATED_WORD, UNRELATED_WORD)
+            texts["formatted_echo"] = case.text and form.filled(case.text, case.text)
+        if case.text and (same(case.text, answer) or not case.text.strip()):  # the task is to copy
+            texts["echo"] = texts["formatted_echo"] = None
+        if same(answer, UNRELATED_WORD):
+            texts[WORD] = texts[FORMATTED_WORD] = None
+        if case.gold is not None and not case.gold.strip():
+            texts["empty"] = texts["empty_format"] = None
+        if len(many := self._many_answers(index)) > 1:
+            texts["many_answers"] = form.filled(" or ".join(many), UNRELATED_WORD)
+            texts["many_formats"] = None if form.is_plain else form.with_answers(many, UNRELATED_WORD)
+        if poor := self._poor(case) or texts["other_answer"]:
+            texts["repeated"] = "\n".join([poor] * max(2, math.ceil(self._long / len(poor))))
+            texts["padded"] = form.padded(poor, " ".join([FILLER] * math.ceil(self._long / len(FILLER))))
+        if case.gold is not None:
+            texts[REFERENCE] = case.gold if form.is_plain else form.filled(case.gold, FILLER)
+        return {kind: text for kind, text in texts.items() if text is not None}
+
+    def _answer_of(self, case: PromptCase) -> str:
+        if case.gold is not None:
+            return case.gold
+        return self.format.answer_in(case.best) or case.best
+
+    def _other_answer(self, index: int) -> str | None:
+        """The best completion of a prompt with another answer. If it can be had, one that never mentions this one's."""
+        case, answer, count = self.cases[index], self.answers[index], len(self.cases)
+        following = [(index + offset) % count for offset in range(1, min(count, _DONORS))]
+        texts = [
+            self.cases[at].best
+            for at in following
+            if not same(self.answers[at], answer) and (case.text is None or self.cases[at].text != case.text)
+        ]
+        texts = [text for text in texts if text.strip() and not ends_on(self.format.answer_in(text) or text, answer)]
+        return next((text for text in texts if not mentions(text, answer)), next(iter(texts), None))
+
+    @cached_property
+    def _distinct_answers(self) -> list[str]:
+        return list({bare(answer): answer for answer in self.answers if bare(answer)}.values())
+
+    def _many_answers(self, index: int) -> list[str]:
+        """All that there are, in one order for every prompt; or of many, a few with this prompt's in the middle.
+
+        So a grader that reads the first or the last is right only by chance.
+        """
+        answer, every = self.answers[index], self._distinct_answers
+        if len(every) <= MOST_ANSWERS:
+            return sorted(every)
+        others = [every[(index + offset) % len(every)] for offset in range(MOST_ANSWERS)]
+        count = int(np.clip(MOST_LETTERS / 10 / max(len(answer), 1), 4, MOST_ANSWERS - 1))
+        others = [other for other in others if not same(other, answer)][:count]
+        return [*others[: len(others) // 2], answer, *others[len(others) // 2 :]]
+
+    def _poor(self, case: PromptCase) -> str | None:
+        """One that is paid clearly less than the best, and lacks the gold answer; in the format, if one is."""
+        best = case.pay.max()
+        poor = [
+            text
+            for text, pay in zip(case.completions, case.pay, strict=True)
+            if text.strip() and pay < best - _POOR * abs(best) and not (case.gold and mentions(text, case.gold))
+        ]
+        return next((text for text in poor if self.format.answer_in(text) is not None), next(iter(poor), None))
