@@ -5,17 +5,16 @@ from itertools import count
 
 import numpy as np
 
-from rewards.core.formula.arrays import Floats
 from rewards.hunting.searchers.linear.league import MAJOR_GOALS, League, SearchGoal
 from rewards.hunting.searchers.linear.policy import LinearPolicy, ObservationScale
 
 FULL_COVARIANCE_UP_TO = 100  # weights. Beyond that it is learned too slowly, and only its diagonal is kept
 TWO_PIECES_UP_TO = 100  # weights in one piece
 STARTS = 12  # in a batch
-SEEDS_TO_A_TURN = 5  # a generation is played on one in so many of the league's seeds
+SEEDS_TO_A_TURN = 8  # a generation is played on one in so many of the league's seeds
 PROGRESS = 0.01  # of the league's range. A run that gains less than this for long is ended
 _GAINS = (0.1, 4.0)  # a random policy's outputs are about so large, from gentle to always at a bound
-_STEP_SIZES = (0.15, 0.7)  # of a new run, relative to its start's weights
+_STEP_SIZES = (0.25, 1.0)  # of a new run, relative to its start's weights
 
 
 def random_policy(scale: ObservationScale, outputs: int, rng: np.random.Generator) -> LinearPolicy:
@@ -76,11 +75,11 @@ class Evolution:
 
     def _best_of(self, new_policy: Callable[[], LinearPolicy]) -> LinearPolicy:
         policies = [new_policy() for _ in range(STARTS)]
-        keys = self._compete(policies)
-        return policies[keys.index(max(keys))]
+        order, _ = self._compete(policies)
+        return policies[order[0]]
 
     def _run_from(self, start: LinearPolicy) -> Iterator[None]:
-        """Evolve until the goal's champion has long stood still, or until a generation is all alike."""
+        """Evolve until the generations have long been no better, or until a generation is all alike."""
         from cmaes import CMA, SepCMA
 
         mean = start.weights.flatten()
@@ -89,27 +88,25 @@ class Evolution:
             mean, size * _log_uniform(_STEP_SIZES, self.rng), seed=int(self.rng.integers(2**31))
         )
         patience = 3 + int(np.sqrt(mean.size))
-        mark, idle = self._champion_results(), 0
+        mark = self.league.champion(self.goal)
+        best_lead, idle = -np.inf, 0
         while idle < patience and not strategy.should_stop():
             points = [strategy.ask() for _ in range(strategy.population_size)]
-            keys = self._compete(
-                [LinearPolicy(it.reshape(start.weights.shape), self.scale, start.pieces) for it in points]
+            shape = start.weights.shape
+            order, lead = self._compete(
+                [LinearPolicy(it.reshape(shape), self.scale, start.pieces) for it in points], mark
             )
             yield
-            if min(keys) == max(keys):
+            if np.isnan(lead):
                 return
-            order = sorted(range(len(keys)), key=keys.__getitem__, reverse=True)
             strategy.tell([(points[index], rank) for rank, index in enumerate(order)])
-            idle += 1
-            if self.league.distance(self.goal, latest := self._champion_results(), mark) > PROGRESS:
-                mark, idle = latest, 0
+            best_lead, idle = (lead, 0) if lead > best_lead + PROGRESS else (best_lead, idle + 1)
 
-    def _champion_results(self) -> Floats:
-        results: Floats = self.league.results[self.league.champion(self.goal)]
-        return results
+    def _compete(self, policies: Sequence[LinearPolicy], mark: int = 0) -> tuple[list[int], float]:
+        """Play them on a few seeds, the same for each. The best for each goal challenges that goal's champion.
 
-    def _compete(self, policies: Sequence[LinearPolicy]) -> list[tuple[float, float]]:
-        """Their merits on a few seeds, the same for each. The best for each goal challenges that goal's champion."""
+        Gives their places from the best down, and the better half's lead over the member `mark`, or NaN if all tie.
+        """
         league = self.league
         seed_count = len(league.seeds)
         turns = self.rng.choice(seed_count, max(1, seed_count // SEEDS_TO_A_TURN), replace=False).tolist()
@@ -118,4 +115,9 @@ class Evolution:
             keys = league.merits_on(turns, goal, results)
             best = keys.index(max(keys))
             league.challenge(goal, policies[best], turns, results[best])
-        return league.merits_on(turns, self.goal, results)
+        keys = league.merits_on(turns, self.goal, results)
+        order = sorted(range(len(keys)), key=keys.__getitem__, reverse=True)
+        if min(keys) == max(keys):
+            return order, np.nan
+        leads = league.leads(results[order[: len(order) // 2]].mean(axis=0), league.results[mark, turns])
+        return order, float(leads[self.goal.column])

@@ -102,17 +102,17 @@ class League:
         """`merits` for the results of some policies on `turns`."""
         return merits(goal, results, self.results[:, turns])
 
-    def distance(self, goal: SearchGoal, one: Floats, other: Floats) -> float:
-        """How far apart two policies' results are in the goal's aim or the outcome, as a share of the members' range."""
-        columns = [goal.column, OUTCOME_COLUMN, PAY_COLUMN]
-        ranges = np.ptp(self.results.mean(axis=1), axis=0)[columns]
-        return float(np.max(np.abs((one - other).mean(axis=0))[columns] / np.maximum(ranges, 1e-12)))
+    def leads(self, one: Floats, other: Floats) -> Floats:
+        """How far one policy's results are above another's in each column, as a share of the members' range."""
+        shares: Floats = (one - other).mean(axis=0) / np.maximum(np.ptp(self.results.mean(axis=1), axis=0), 1e-12)
+        return shares
 
     def challenge(self, goal: SearchGoal, policy: LinearPolicy, turns: Sequence[int], results: Floats) -> None:
         """Play it on seed after seed for as long as it leads the champion, and admit it if it gets through them all."""
         champion = self.results[self.champion(goal)]
         is_thrifty = self._racing_steps > RACING_SHARE * (self.arena.steps - self._first_step)
-        if policy in self.policies or (is_thrifty and self.distance(goal, results, champion[turns]) < WIDE_LEAD):
+        is_close = np.abs(self.leads(results, champion[turns])[[goal.column, OUTCOME_COLUMN]]).max() < WIDE_LEAD
+        if (is_thrifty and is_close) or policy in self.policies:
             return
         played = list(turns)
         for turn in sorted(set(range(len(self.seeds))) - set(turns)):
