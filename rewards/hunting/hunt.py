@@ -83,7 +83,7 @@ def hunt_environment(
         finals = Finals(archive, budget, end)
         finals.open()
         finalists = [*finals.finalists, *rivals]
-        judgement = judge(finalists, finals.play_up_to)
+        judgement = judge(finalists, finals.play_up_to, arena.spec)
 
         budget.begin("Recording")
         effort = Effort(
