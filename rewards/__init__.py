@@ -20,11 +20,25 @@ if TYPE_CHECKING:
     from rewards.core.run.run import Run
     from rewards.core.scoring.scoring import Scores, score
     from rewards.core.spec.spec import Spec
+    from rewards.hunting.api import hunt
     from rewards.io.loader import load
     from rewards.io.record.pay import SpecReward
     from rewards.io.record.recorder import Recorder
 
-__all__ = ["Recorder", "RewardError", "Run", "Scores", "Spec", "SpecReward", "audit", "compare", "fit", "load", "score"]
+__all__ = [
+    "Recorder",
+    "RewardError",
+    "Run",
+    "Scores",
+    "Spec",
+    "SpecReward",
+    "audit",
+    "compare",
+    "fit",
+    "hunt",
+    "load",
+    "score",
+]
 
 _HOMES = {
     "RewardError": "core.errors",
@@ -36,6 +50,7 @@ _HOMES = {
     "audit": "analysis.audit",
     "compare": "analysis.comparing",
     "fit": "analysis.fit",
+    "hunt": "hunting.api",
     "load": "io.loader",
     "score": "core.scoring.scoring",
 }

@@ -77,7 +77,12 @@ def where(parser: ArgumentParser) -> None:
     parser.add_argument("--where", action="append", default=[], metavar="FORMULA", help=about)
 
 
-def output_run(parser: ArgumentParser) -> None:
-    """-o DIR, which is required, and --overwrite."""
-    parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help="the run folder to write")
+def env_arg(parser: ArgumentParser) -> None:
+    """--env-arg KEY=VALUE, any number of times."""
+    parser.add_argument("--env-arg", action="append", default=[], metavar="KEY=VALUE", help="set up the environment")
+
+
+def output_run(parser: ArgumentParser, *, required: bool = True) -> None:
+    """-o DIR and --overwrite."""
+    parser.add_argument("-o", "--output", required=required, type=Path, metavar="DIR", help="the run folder to write")
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier run at DIR")

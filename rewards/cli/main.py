@@ -7,7 +7,22 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from rewards.cli import app, audit, compare, convert, export, fit, flags, measure, report, score, simulate, spec, train
+from rewards.cli import (
+    app,
+    audit,
+    compare,
+    convert,
+    export,
+    fit,
+    flags,
+    hunt,
+    measure,
+    report,
+    score,
+    simulate,
+    spec,
+    train,
+)
 from rewards.core.errors import RewardError, did_you_mean
 
 BAD_INPUT = 2
@@ -17,6 +32,7 @@ COMMANDS = {
     "score": score,
     "spec": spec,
     "audit": audit,
+    "hunt": hunt,
     "fit": fit,
     "compare": compare,
     "export": export,

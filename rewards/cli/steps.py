@@ -3,12 +3,13 @@
 import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from rewards.core import progress
 from rewards.core.code import Code, load_code
-from rewards.core.errors import RewardError, counted, did_you_mean, located
+from rewards.core.errors import RewardError, counted, did_you_mean, listed, located
 from rewards.core.models import reward_models
 from rewards.core.progress import ProgressPrinter as ProgressPrinter
 from rewards.core.run import storage
@@ -60,6 +61,19 @@ def chosen_spec(arguments: Namespace) -> Spec | None:
         return load_spec(arguments.spec, arguments)
     code = code_of(arguments)
     return None if code is None else Spec.from_code(code)
+
+
+def environment_spec(env: str, settings: Mapping[str, Any], arguments: Namespace) -> Spec:
+    """The reward that --spec and --code name, or else the environment's own, which it tells."""
+    from rewards.training.catalog import trainable_domains
+    from rewards.training.tasks import task_for
+
+    if chosen := chosen_spec(arguments):
+        return chosen
+    own = task_for(env, settings).default_spec()
+    if env not in trainable_domains():
+        tell([f"With no --spec, the reward is the environment's own, as: {listed(own.model.terms)}."])
+    return own
 
 
 def run_and_original(paths: str | Sequence[str], arguments: Namespace) -> tuple[Run, Spec]:

@@ -1,15 +1,13 @@
 """`rewards train`."""
 
 import json
-import signal
 import sys
-import threading
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
 from typing import TYPE_CHECKING
 
 from rewards.cli import flags
+from rewards.cli.interrupts import first_interrupt_caught
 
 if TYPE_CHECKING:
     from rewards.training.plan import TrainingPlan
@@ -37,7 +35,7 @@ def describe(parser: ArgumentParser) -> None:
     parser.add_argument("--seeds", type=int, default=3, metavar="N", help="learners for each reward; default: 3")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the first of them; default: 0")
     parser.add_argument("--episodes", type=int, metavar="N", help="to record of each learner")
-    parser.add_argument("--env-arg", action="append", default=[], metavar="KEY=VALUE", help="set up the environment")
+    flags.env_arg(parser)
     parser.add_argument("--format", choices=("table", "json"), default="table", help="json has the curves too")
     flags.output_run(parser)
 
@@ -52,7 +50,7 @@ def run(arguments: Namespace) -> None:
     check_installed()
     storage.check_destination(arguments.output, overwrite=arguments.overwrite)
     show_progress = steps.ProgressPrinter()
-    with redirect_stdout(sys.stderr), _first_interrupt_caught() as was_interrupted:  # an environment may print
+    with redirect_stdout(sys.stderr), first_interrupt_caught("learned") as was_interrupted:  # an environment may print
         plan = _plan(arguments)
         training = train(
             plan, report=lambda update: show_progress(update.phase.value, int(100 * update.done)), stop=was_interrupted
@@ -69,18 +67,11 @@ def run(arguments: Namespace) -> None:
 def _plan(arguments: Namespace) -> "TrainingPlan":
     """The plan that the arguments describe. It prints a note on anything that may surprise the user."""
     from rewards.cli import steps
-    from rewards.core.errors import listed
     from rewards.io.options import pairs
-    from rewards.training.catalog import trainable_domains
     from rewards.training.plan import DEFAULT_SECONDS, TrainingPlan, settings_from
-    from rewards.training.tasks import task_for
 
     settings = settings_from(pairs(arguments.env_arg))
-    original = steps.chosen_spec(arguments)
-    if original is None:
-        original = task_for(arguments.env, settings).default_spec()
-        if arguments.env not in trainable_domains():
-            steps.tell([f"With no --spec, the reward is the environment's own, as: {listed(original.model.terms)}."])
+    original = steps.environment_spec(arguments.env, settings, arguments)
 
     baseline = None
     if arguments.baseline is not None:  # it is empty when the flag stands alone
@@ -101,21 +92,3 @@ def _plan(arguments: Namespace) -> "TrainingPlan":
         episodes=arguments.episodes,
         settings=settings,
     )
-
-
-@contextmanager
-def _first_interrupt_caught() -> Iterator[Callable[[], bool]]:
-    """Gives a function that tells whether Ctrl-C was pressed. A second one interrupts as usual."""
-    pressed = threading.Event()
-    usual_handler = signal.getsignal(signal.SIGINT)
-
-    def on_interrupt(*_: object) -> None:
-        pressed.set()
-        signal.signal(signal.SIGINT, usual_handler)
-        print("\nStopping, and recording what was learned. Press Ctrl-C again to drop it.", file=sys.stderr)
-
-    signal.signal(signal.SIGINT, on_interrupt)
-    try:
-        yield pressed.is_set
-    finally:
-        signal.signal(signal.SIGINT, usual_handler)

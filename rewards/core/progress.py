@@ -35,3 +35,8 @@ class ProgressPrinter:
         elif tenth != self._last_tenth:
             print(line, file=sys.stderr)
         self._last_tenth = tenth
+
+    def end_line(self) -> None:
+        """Clear a terminal's line, after work that never reported its last unit."""
+        if self._last_tenth and sys.stderr.isatty():
+            print("\r\x1b[K", end="", file=sys.stderr)

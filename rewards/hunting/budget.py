@@ -74,7 +74,9 @@ class HuntBudget:
         """Report progress if that is due, and halt the searches if the user has asked for it."""
         if time.monotonic() - self._reported >= _REPORT_SECONDS:
             self._reported = time.monotonic()
-            self._on_progress(HuntUpdate(activity=self.activity, done=min(self.used / self.end, 0.99), steps=self.steps))
+            self._on_progress(
+                HuntUpdate(activity=self.activity, done=min(self.used / self.end, 0.99), steps=self.steps)
+            )
         if not self.is_stopped and self._should_stop():
             self.is_stopped = True
             self.pool.halt()

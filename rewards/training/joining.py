@@ -37,7 +37,7 @@ def joined(recording: Run, rollouts: Run) -> Run:
     is_same_kind = recording.domain == rollouts.domain and recording.keys == rollouts.keys
     if not is_same_kind or not recording.has_steps or recording.groups:
         raise RewardError("it is another kind of log.", code="unsupported")
-    copied = _copied_part(recording)
+    copied = copied_part(recording)
     spec = copied.own_spec or rollouts.spec
 
     new_steps, weight_notes = _at_recorded_weights(rollouts, spec)
@@ -68,7 +68,7 @@ def joined(recording: Run, rollouts: Run) -> Run:
 
 def left_out(recording: Run) -> str | None:
     """A run that stays on disk is not copied whole for a preview. This says so, if any episode is left behind."""
-    copied_count = _copied_part(recording).layout.count
+    copied_count = copied_part(recording).layout.count
     full_count = recording.layout.count
     if copied_count == full_count:
         return None
@@ -78,7 +78,7 @@ def left_out(recording: Run) -> str | None:
     )
 
 
-def _copied_part(recording: Run) -> Run:
+def copied_part(recording: Run) -> Run:
     """Whole episodes, in memory. A sample may cut a long one or lack some of its agents, which would falsify it."""
     sample = recording.sample()
     if sample is recording:

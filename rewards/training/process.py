@@ -1,4 +1,4 @@
-"""Training in a process of its own, watched by a thread of this one."""
+"""Work in a process of its own, watched by a thread of this one. `serving` is the other side."""
 
 import secrets
 import shutil
@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -21,38 +22,46 @@ KeptT = TypeVar("KeptT")
 _CRASHED = "its process ended unexpectedly. The details are in the terminal that started Reward Desk."
 
 
-class TrainingProcess(Generic[KeptT]):
-    """One plan's training, which starts at once. Its attributes follow the worker's updates.
+def scratch_folder() -> Path:
+    """A name for a worker's files. Whoever first has something to put there makes it."""
+    return Path(tempfile.gettempdir()) / f"reward-desk-{secrets.token_hex(16)}"
 
-    `keep` gets the rollouts when they are ready, on another thread, and what it returns becomes `kept`. One that
-    has ended has `kept` or `error`, or neither if it was cancelled.
+
+class WorkerProcess(ABC, Generic[KeptT]):
+    """Starts `module` at once, and sends it the line `request`. `folder` is theirs to share, and goes at the end.
+
+    One that has ended has `kept` or `error`, or neither if it was cancelled.
     """
 
-    def __init__(self, plan: TrainingPlan, keep: Callable[[Run], KeptT]) -> None:
-        self.latest = Update(phase=Phase.STARTING, done=0)
-        self.points: list[Point] = []
-        self.results: list[Result] = []
+    def __init__(self, module: str, request: str, folder: Path) -> None:
         self.kept: KeptT | None = None
         self.error: str | None = None
         self.stopping = False
         self.cancelled = False
-        folder = Path(tempfile.gettempdir()) / f"reward-desk-{secrets.token_hex(16)}"  # made when there are rollouts
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "rewards.training.worker", folder],
+            [sys.executable, "-P", "-m", module, folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # Ctrl-C is for the parent, whose end then ends the child
         )
-        self._watcher = threading.Thread(target=self._watch, args=(folder, keep), daemon=True)
-        self._send(plan.to_json())
+        self._watcher = threading.Thread(target=self._watch, args=(folder,), daemon=True)
+        self._send(request)
         self._watcher.start()
+
+    @abstractmethod
+    def _take(self, line: bytes) -> str | None:
+        """Follow one of the worker's updates. Gives the error that it tells of, if any."""
+
+    @abstractmethod
+    def _keep(self, folder: Path) -> KeptT:
+        """What to keep of the files that the worker left. It is called on the watching thread."""
 
     @property
     def running(self) -> bool:
         return self._watcher.is_alive()
 
     def stop(self) -> None:
-        """End the training early, and record what has been learned."""
+        """End the work early, and keep what has come of it."""
         self.stopping = True
         self._send("stop")
 
@@ -72,18 +81,16 @@ class TrainingProcess(Generic[KeptT]):
             self.process.stdin.write(f"{line}\n".encode())
             self.process.stdin.flush()
 
-    def _watch(self, folder: Path, keep: Callable[[Run], KeptT]) -> None:
+    def _watch(self, folder: Path) -> None:
         """Follow the worker to its end, and then set `kept` or `error`."""
         fault: str | None = _CRASHED  # stands unless we get far enough to know better
         try:
-            self._follow_updates()
-            succeeded = self.process.returncode == 0
-            if self.latest.error:
-                fault = self.latest.error
+            if told := self._follow_updates():
+                fault = told
             elif self.cancelled:
                 fault = None
-            elif succeeded:
-                self.kept = keep(load(folder))
+            elif self.process.returncode == 0:
+                self.kept = self._keep(folder)
                 fault = None
         except RewardError as error:
             fault = str(error)
@@ -91,16 +98,37 @@ class TrainingProcess(Generic[KeptT]):
             self.error = fault
             shutil.rmtree(folder, ignore_errors=True)
 
-    def _follow_updates(self) -> None:
+    def _follow_updates(self) -> str | None:
+        """Gives the error that the last update told of, if any."""
         assert self.process.stdout
+        told = None
         with suppress(BrokenPipeError), self.process:
             for line in self.process.stdout:
                 if line.endswith(b"\n"):  # a worker that is killed may leave half a line
-                    self._take(Update.model_validate_json(line))
+                    told = self._take(line)
             self.process.wait()
+        return told
 
-    def _take(self, update: Update) -> None:
-        self.latest = update
+
+class TrainingProcess(WorkerProcess[KeptT]):
+    """One plan's training. Its attributes follow the worker's updates.
+
+    `keep` gets the rollouts when they are ready, on another thread, and what it returns becomes `kept`.
+    """
+
+    def __init__(self, plan: TrainingPlan, keep: Callable[[Run], KeptT]) -> None:
+        self.latest = Update(phase=Phase.STARTING, done=0)
+        self.points: list[Point] = []
+        self.results: list[Result] = []
+        self._keep_rollouts = keep
+        super().__init__("rewards.training.worker", plan.to_json(), scratch_folder())
+
+    def _take(self, line: bytes) -> str | None:
+        self.latest = update = Update.model_validate_json(line)
         # New lists, so that a reader in another thread never sees one grow.
         self.points = [*self.points, *update.points]
         self.results = [*self.results, *update.results]
+        return update.error
+
+    def _keep(self, folder: Path) -> KeptT:
+        return self._keep_rollouts(load(folder))
