@@ -16,8 +16,8 @@ from rewards.hunting.behaviours import Behaviour
 from rewards.hunting.budget import HuntBudget
 from rewards.hunting.pool import Poll
 from rewards.hunting.searchers.base import Aim
+from rewards.hunting.searchers.scheduling import Candidate
 from rewards.hunting.searchers.simple import RandomActions
-from rewards.hunting.searching import Candidate
 
 MOST_ARCHIVED = 12
 LEAST_ARCHIVED = 4

@@ -21,8 +21,8 @@ from rewards.hunting.recordings import recorded_finalists
 from rewards.hunting.reporting import hunt_result
 from rewards.hunting.result import Effort, HuntResult
 from rewards.hunting.searchers.base import aims_in
+from rewards.hunting.searchers.scheduling import Candidate, claims_in, search
 from rewards.hunting.searchers.simple import RandomActions, SimpleSearcher
-from rewards.hunting.searching import Candidate, claims_in, search
 from rewards.hunting.verdict import judge
 from rewards.training.tasks import task_for
 
