@@ -15,7 +15,7 @@ from rewards.hunting.arena import SEARCH_SEEDS, Arena, BudgetSpent, Played, mean
 from rewards.hunting.behaviours import Behaviour
 from rewards.hunting.budget import HuntBudget
 from rewards.hunting.pool import Poll
-from rewards.hunting.searchers.base import Aim
+from rewards.hunting.searchers.base import Aim, with_opposites
 from rewards.hunting.searchers.scheduling import Candidate
 from rewards.hunting.searchers.simple import RandomActions
 
@@ -86,7 +86,7 @@ def archive_of(entrants: Sequence[Entrant], aims: Sequence[Aim], size: int) -> l
     for entrant in _contenders(played):
         if len(chosen) < size and not any(_play_alike(entrant, other) for other in chosen):
             chosen.append(entrant)
-    champions = {max(played, key=lambda it: aim.value(it.mean)): aim for aim in reversed(aims[2:])}
+    champions = {max(played, key=lambda it: aim.value(it.mean)): aim for aim in reversed(with_opposites(aims[2:]))}
     ranges = np.ptp([entrant.mean.terms for entrant in played], axis=0) + 1e-12
 
     def novelty(entrant: Entrant) -> float:

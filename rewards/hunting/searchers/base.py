@@ -59,6 +59,14 @@ def aims_in(arena: Arena, rng: np.random.Generator) -> list[Aim]:
     return aims
 
 
+def with_opposites(aims: Sequence[Aim]) -> list[Aim]:
+    """`aims`, and each term's with the other sign, for a weight that is dragged past 0."""
+    return [
+        *aims,
+        *(Aim("term", aim.name, -aim.weights) for aim in aims if aim.kind == "term" and aim.weights is not None),
+    ]
+
+
 class Lead(NamedTuple):
     """A searcher's best so far for an aim. The latest few for each aim go on to the heats, which compare searchers."""
 

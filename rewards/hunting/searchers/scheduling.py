@@ -164,13 +164,13 @@ def _search(
 ) -> Searched:
     """One search, in a worker. It keeps the latest leads for each aim."""
     arena.allow(steps, deadline, poll)
-    latest: dict[tuple[str, str] | None, deque[Candidate]] = defaultdict(deque)
+    latest: dict[object, deque[Candidate]] = defaultdict(deque)
     solved = None
     tried = 0
     with suppress(BudgetSpent):
         for behaviour, aim in searcher.search(arena, aims, rng, known):
             candidate = Candidate(behaviour, searcher.name, aim, 0, time.monotonic())
-            kept = latest[aim and (aim.kind, aim.name)]
+            kept = latest[aim and (aim.name, aim.weights is None or aim.weights.tobytes())]
             if same := next((it for it in kept if it.behaviour == behaviour), None):
                 kept.remove(same)
                 candidate.found_at = same.found_at

@@ -11,7 +11,7 @@ from gymnasium import spaces
 
 from rewards.hunting.arena import Arena, Played, mean_play, new_seed
 from rewards.hunting.behaviours import Behaviour
-from rewards.hunting.searchers.base import Aim, Lead, Searcher
+from rewards.hunting.searchers.base import Aim, Lead, Searcher, with_opposites
 from rewards.training.tasks.base import EnvInstance, Observations
 
 MOST_CONSTANTS = 40
@@ -84,7 +84,7 @@ class SimpleSearcher(Searcher):
 
 
 def _leads(behaviours: Sequence[Behaviour], means: Sequence[Played], aims: Sequence[Aim]) -> Iterator[Lead]:
-    for aim in aims:
+    for aim in with_opposites(aims):
         yield Lead(behaviours[int(np.argmax([aim.value(mean) for mean in means]))], aim)
     lengths = [mean.length for mean in means]
     if min(lengths) < max(lengths) / 2:
