@@ -195,7 +195,7 @@ class Mine(Well):
 gymnasium.register("Mine-v0", Mine)
 results = [rewards.hunt("Mine-v0", lambda noise: noise, steps=4000, cores=cores) for cores in (1, 2)]
 assert [it.effort.cores for it in results] == [1, 2]
-assert results[0].run.steps.equals(results[1].run.steps) and results[0].behaviours == results[1].behaviours
+assert results[0].behaviours == results[1].behaviours and results[0].effort.steps == results[1].effort.steps
 print(results[1].verdict, "torch" in sys.modules)
 """
 
