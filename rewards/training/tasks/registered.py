@@ -3,8 +3,8 @@
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any
 
@@ -89,7 +89,7 @@ class RegisteredTask(Task[pa.Table]):
         with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Recording probe")  # the rollouts' notes will tell the same
             path = Path(folder) / "probe"
-            with closing(Recorder(path, keep=()).wrap(bare_env)) as env, _as_bad_input(self.name):
+            with closing(Recorder(path, keep=()).wrap(bare_env)) as env, _BadInputFrom(self.name):
                 env.reset(seed=0)
                 env.action_space.seed(0)
                 for _ in range(PROBE_STEPS):
@@ -108,7 +108,7 @@ class RegisteredTask(Task[pa.Table]):
                 "Give its Gymnasium id.",
                 code="bad-value",
             )
-        with _as_bad_input(self.name):
+        with _BadInputFrom(self.name):
             try:
                 env = gymnasium.make(self.name, **arguments, **self.settings)
             except gymnasium.error.UnregisteredEnv:
@@ -162,7 +162,7 @@ class _RegisteredInstance(EnvInstance[pa.Table]):
 
     def __init__(self, name: str, env: gymnasium.Env[Any, Any], spec: Spec, tables: StepTables) -> None:
         space = env.observation_space
-        self.name = name
+        self._as_bad_input = _BadInputFrom(name)
         self.env = SpecReward(env, spec)
         self.online_reward = self.env._reward
         self.observation_space = spaces.Box(-np.inf, np.inf, (spaces.flatdim(space),), np.float32)
@@ -186,7 +186,7 @@ class _RegisteredInstance(EnvInstance[pa.Table]):
     def step(self, actions: Sequence[Any]) -> list[Transition]:
         action = actions[0] if self.first_action is None else self.first_action + int(actions[0])
         taken = self._tables.actions.pack(action) if self._rollout else None
-        with _as_bad_input(self.name):
+        with self._as_bad_input:
             observation, reward, terminated, truncated, info = self.env.step(action)
             flags = bool(terminated), bool(truncated)
             if self._rollout:
@@ -207,7 +207,7 @@ class _RegisteredInstance(EnvInstance[pa.Table]):
 
     def _begin(self, seed: int | None, rollout: BufferedEpisode | None) -> Observations:
         self._rollout = rollout
-        with _as_bad_input(self.name):
+        with self._as_bad_input:
             observation, _ = self.env.reset(seed=seed)
             self._seen = self._tables.observations.pack(observation) if rollout else None
             return [self._vector(observation)]
@@ -225,13 +225,13 @@ class _RegisteredInstance(EnvInstance[pa.Table]):
         self.env.close()
 
 
-@contextmanager
-def _as_bad_input(name: str) -> Iterator[None]:
-    """The environment is the user's input, so whatever it raises is told as bad input."""
-    try:
-        yield
-    except RewardError:
-        raise
-    except Exception as error:
-        message = f"the environment raised {type(error).__name__}: {error}"
-        raise RewardError(message, code="bad-input", place=name) from None
+class _BadInputFrom(AbstractContextManager[None]):
+    """The environment is the user's input, so whatever it raises is told as bad input. A class is quicker to enter."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, RewardError):
+            message = f"the environment raised {type(error).__name__}: {error}"
+            raise RewardError(message, code="bad-input", place=self._name) from None
