@@ -38,6 +38,9 @@ def describe(parser: ArgumentParser) -> None:
     flags.code(parser)
     flags.knobs(parser)
     flags.env_arg(parser)
+    parser.add_argument(
+        "--recorded", metavar="PATH", help="a run of this environment, whose policies are candidates too"
+    )
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument("--seconds", type=float, metavar="N", help="of wall time; default: 60, or 180 with --mend")
     budget.add_argument("--steps", type=int, metavar="N", help="in all, instead: the same result every time")
@@ -89,15 +92,18 @@ def _plan(arguments: Namespace) -> tuple[HuntPlan, Run | None]:
     from rewards.training.plan import settings_from
 
     settings = settings_from(pairs(arguments.env_arg))
-    recorded = None
-    if names_environment(arguments.source):
-        if arguments.read:
-            raise RewardError("--read is for a log. An environment takes --env-arg.", code="bad-value")
-        env = arguments.source
-        spec = steps.edited(steps.environment_spec(env, settings, arguments), arguments)
-    else:
-        recorded, spec = steps.run_and_spec(arguments.source, arguments)
+    env, recorded = arguments.source, None
+    if not names_environment(env):
+        if arguments.recorded:
+            raise RewardError(f"--recorded goes with an environment, and {env} is a run already.", code="ambiguous")
+        recorded, spec = steps.run_and_spec(env, arguments)
         env = hunting_ground(recorded)
+    elif arguments.recorded:
+        recorded, spec = steps.run_and_spec(arguments.recorded, arguments)
+    elif arguments.read:
+        raise RewardError("--read is for a log. An environment takes --env-arg.", code="bad-value")
+    else:
+        spec = steps.edited(steps.environment_spec(env, settings, arguments), arguments)
     seconds = seconds_for(arguments.seconds, arguments.mend)
     plan = HuntPlan(env, spec, settings, arguments.seed, seconds, arguments.steps, arguments.mend, arguments.cores)
     return plan, recorded
@@ -109,7 +115,7 @@ def _run_to_save(result: HuntResult, recorded: Run | None) -> Run:
     from rewards.hunting.probes import has_completions
     from rewards.hunting.recordings import joined_hunt
 
-    if recorded is None or has_completions(recorded):
+    if recorded is None or has_completions(result.run):
         return result.run
     try:
         return joined_hunt(recorded, result.run)

@@ -67,13 +67,14 @@ def hunt(
     settings |= env_args or {}
     if isinstance(source, str) and names_environment(source):
         env = source
-        reward = task_for(env, settings).default_spec() if spec is None else as_spec(spec)
     elif recorded is not None:
         raise RewardError("recorded= goes with an environment's id, and this is a run already.", code="ambiguous")
     else:
         recorded = source if isinstance(source, Run) else load(source)
         env = hunting_ground(recorded)
-        reward = as_spec(recorded.spec if spec is None else spec)
+    if spec is None:
+        spec = task_for(env, settings).default_spec() if recorded is None else recorded.spec
+    reward = as_spec(spec)
     return carry_out(HuntPlan(env, reward, settings, seed, seconds_for(seconds, mend), steps, mend, cores), recorded)
 
 
@@ -84,11 +85,11 @@ def carry_out(
     should_stop: ShouldStop = never_stop,
     began: float | None = None,
 ) -> HuntResult:
-    """Probe `recorded` if it holds completions and the plan names no environment, and otherwise hunt or mend there.
+    """Probe `recorded` if it holds completions, and otherwise hunt or mend in the plan's environment.
 
     A hunt's seconds count from `began`, by `time.monotonic()`, if it is given.
     """
-    if recorded is not None and has_completions(recorded) and not _is_environment(plan.env):
+    if recorded is not None and has_completions(recorded):
         if plan.settings:
             raise RewardError("it holds completions, so it has no environment to set up.", code="bad-value")
         budget: dict[str, Any] = {"seed": plan.seed, "seconds": plan.seconds, "steps": plan.steps, "mend": plan.mend}
@@ -108,7 +109,7 @@ def seconds_for(given: float | None, mend: bool) -> float:
 def names_environment(name: str) -> bool:
     """Whether a name is meant as an environment's, and not as a path or a sample's. A user's own run outranks it."""
     path = Path(name).expanduser()
-    if _is_environment(name):
+    if name in trainable_domains() or name in gymnasium.registry:
         return not path.is_file() and not storage.is_run(path)
     is_like_path = (bool(path.suffix[1:].isalpha()) and ":" not in name) or path.is_absolute() or name.startswith(".")
     return not (name in domains() or path.exists() or is_like_path)
@@ -124,14 +125,10 @@ def hunting_ground(run: Run) -> str:
         return env
     raise RewardError(
         "it has no completions to probe, and does not say which environment it was recorded in. "
-        "Hunt in that environment by its Gymnasium id, with this run's spec.",
+        "Name it too: rewards hunt ENV_ID --recorded PATH.",
         code="unsupported",
         place=run.name,
     )
-
-
-def _is_environment(name: str) -> bool:
-    return name in trainable_domains() or name in gymnasium.registry
 
 
 def _id_and_arguments(env: gymnasium.Env[Any, Any]) -> tuple[str, dict[str, Any]]:

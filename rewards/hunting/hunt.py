@@ -94,7 +94,10 @@ def hunt_environment(
             cores=pool.cores,
             stopped_early=budget.is_stopped,
         )
-        notes += [pool.note] if pool.note else []
+        if pool.note:
+            notes.append(pool.note)
+        if plan.spec.unexplained_id:
+            notes.append("The spec leaves part of the log's reward unexplained, and the hunt did not pay that part.")
         result = hunt_result(plan, arena, finals, rivals, judgement, recorded, effort, notes, began)
     result.effort.seconds = budget.seconds
     result.notes += _overrun_notes(budget, effort)

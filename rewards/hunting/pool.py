@@ -50,7 +50,8 @@ class ArenaPool:
                 initargs=(self._halt, self._step_counts, lifeline),
                 env=_WORKER_ENVIRONMENT,
             )
-            self._executor.submit(int)
+            with _interrupts_ignored():
+                self._executor.submit(int)  # which starts them all
 
     def use(self, arena: Arena) -> None:
         """Do the coming work in copies of this arena, or in the arena itself if it can't be sent to a process."""
@@ -113,6 +114,19 @@ class ArenaPool:
         except loky.process_executor.TerminatedWorkerError:
             cause = "a process that ran the environment ended abruptly. It crashed, exited or ran out of memory."
             raise RewardError(cause, code="bad-input", place=self._arena.task.name) from None
+
+
+@contextmanager
+def _interrupts_ignored() -> Iterator[None]:
+    """Processes that are started inside ignore Ctrl-C even while they load. Only the main thread can see to that."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    usual_handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual_handler)
 
 
 def _registered_as(name: str) -> list[EnvSpec]:

@@ -20,6 +20,8 @@ FLAGS = {
     "score": f"--spec {CODE} {KNOBS} --where --advantage --per --format --read --dask",
     "spec": f"{CODE} {KNOBS} --format --read",
     "audit": f"--spec {CODE} {KNOBS} --where --fail-on --format --read --dask",
+    "hunt": f"--spec {CODE} {KNOBS} --env-arg --recorded --seconds --steps --seed --mend --cores"
+    f" --format {OUTPUT} --read",
     "fit": f"--spec {CODE} {KNOBS} --where --outcome --prefer --order --lock --format --read --dask",
     "compare": f"--spec {CODE} {KNOBS} --where --outcome --by --per --format --read --dask",
     "export": f"--to --spec {CODE} {KNOBS} --read",
@@ -37,6 +39,7 @@ CALLS = {
     "score": "run spec= * mute=",
     "audit": "run spec=",
     "fit": "run spec= * outcome= prefer= lock=",
+    "hunt": "source spec= * env_args= recorded= seconds= steps= seed= mend= cores=",
     "compare": "run specs * outcome= by= per=",
     "Run": "steps spec= * labels= outcomes=",
     "Run.save": "self folder * overwrite=",
