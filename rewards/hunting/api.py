@@ -13,7 +13,6 @@ from rewards.core.run import storage
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Reward, as_spec
 from rewards.hunting.hunt import hunt_environment
-from rewards.hunting.mend import mend as mend_environment
 from rewards.hunting.plan import HUNT_SECONDS, MEND_SECONDS, HuntPlan
 from rewards.hunting.probes import has_completions, hunt_completions
 from rewards.hunting.progress import OnProgress, ShouldStop, ignore_progress, never_stop
@@ -95,7 +94,9 @@ def carry_out(
         budget: dict[str, Any] = {"seed": plan.seed, "seconds": plan.seconds, "steps": plan.steps, "mend": plan.mend}
         return hunt_completions(recorded, plan.spec, **budget, on_progress=on_progress, should_stop=should_stop)
     if plan.mend:
-        return mend_environment(plan, recorded, on_progress, should_stop, began=began)
+        from rewards.hunting.mend import mend  # loads the solvers
+
+        return mend(plan, recorded, on_progress, should_stop, began=began)
     return hunt_environment(plan, recorded, (), on_progress, should_stop, began=began)
 
 
