@@ -22,6 +22,7 @@ def main() -> None:
             st.Page(PAGES / "audit.py", title="Audit"),
             st.Page(PAGES / "compare.py", title="Compare"),
             st.Page(PAGES / "fit.py", title="Fit"),
+            st.Page(PAGES / "hunt.py", title="Hunt"),
             st.Page(PAGES / "train.py", title="Train"),
             st.Page(PAGES / "present.py", title="Present"),
             st.Page(PAGES / "runs.py", title="Runs"),

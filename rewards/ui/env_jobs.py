@@ -1,7 +1,8 @@
 """What Hunt's and Train's jobs have in common: their limits, which one a page shows, and its progress bar."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import streamlit as st
 from pydantic import BaseModel
@@ -9,17 +10,20 @@ from pydantic import BaseModel
 from rewards.core.domains import domains
 from rewards.core.errors import RewardError
 from rewards.training.catalog import task_class_of, trainable_domains
+from rewards.training.process import WorkerProcess
 from rewards.ui import acting, job_watch
 from rewards.views.data import last_value
 from rewards.views.text import markdown
 from rewards.workspace import jobs, library
 from rewards.workspace.desk import Desk
-from rewards.workspace.jobs import Job, JobKind, JobWork
+from rewards.workspace.jobs import Job, JobKind, JobReporter, JobWork
 
 MOST_SECONDS = 3600
 # The most, on a server that others can reach.
 SHARED_JOBS = 2
 SHARED_SECONDS = 300
+
+_POLL_SECONDS = 0.5
 
 
 def most_seconds() -> int:
@@ -46,6 +50,38 @@ def start(desk: Desk, kind: JobKind, work: JobWork, details: BaseModel) -> Job:
     job = jobs.start(desk.folder, kind, desk.ref.ref, work, most_running=most_running, details=details)
     desk.view_of(kind.page)["job"] = [job.id]
     return job
+
+
+def follow(
+    process: WorkerProcess[Any], reporter: JobReporter, report: Callable[[], tuple[BaseModel, str, float]]
+) -> str | None:
+    """As a job's work: see a process to its end, and give the `ref` of what it has kept.
+
+    `report` gives the job's details as they stand, its activity, and the share of that which is done.
+    """
+    saved = None
+    try:
+        is_running = True
+        while is_running:
+            process.wait(_POLL_SECONDS)
+            is_running = process.running
+            if reporter.should_stop and not process.stopping:
+                process.stop()
+            details, activity, done = report()
+            if details != saved:
+                reporter.details(saved := details)
+            if is_running:
+                reporter.progress(activity, done)
+    except jobs.JobCancelled:
+        process.cancel()
+        if process.kept:  # it was too late to stop the run's being stored
+            library.discard(process.kept.ref)
+        raise
+    finally:
+        process.cancel()
+    if process.error:
+        raise RewardError(process.error, code="bad-input")
+    return process.kept.ref if process.kept else None
 
 
 def to_show(desk: Desk, kind: JobKind) -> Iterator[Job]:

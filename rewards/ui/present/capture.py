@@ -18,7 +18,10 @@ from rewards.workspace.desk import Desk
 
 _VIEW_OF_PAGE: dict[str, View] = {"tune": "ranking", "breakdown": "parts", "replay": "replay", "audit": "findings"}
 _NO_SCENE = "a scene can't hold what this page shows, so nothing was added to the story."
-_FOR_TRAINING = " Once a training has ended, add its episodes from Tune or Replay."
+_ADVICE = {
+    "hunt": " Once a hunt has ended, open the run that it made, and add its replay from here.",
+    "train": " Once a training has ended, add its episodes from Tune or Replay.",
+}
 
 
 def offer(make_scene: Callable[[], Scene]) -> None:
@@ -59,7 +62,7 @@ def scene_on(desk: Desk) -> Scene:
         return _summary_scene(desk)
     view = _VIEW_OF_PAGE.get(desk.page)
     if view is None or (view == "replay" and not desk.run.has_steps):
-        raise RewardError(_NO_SCENE + (_FOR_TRAINING if desk.page == "train" else ""), code="unsupported")
+        raise RewardError(_NO_SCENE + _ADVICE.get(desk.page, ""), code="unsupported")
     picked = {key: values[-1] for key, values in desk.view.items() if values}
     fields = _replay_fields(desk, picked) if view == "replay" else _grouping_fields(desk, picked)
     if view == "parts" and picked.get("of") == "episode":

@@ -12,7 +12,7 @@ from rewards.training.plan import TrainingPlan, check_installed
 from rewards.training.process import TrainingProcess
 from rewards.training.progress import Phase, Point, Result
 from rewards.ui import env_jobs
-from rewards.workspace import jobs, library
+from rewards.workspace import library
 from rewards.workspace.desk import Desk
 from rewards.workspace.jobs import Job, JobKind, JobReporter
 
@@ -21,7 +21,6 @@ TRAINING = JobKind("training", page="train", works_on_run=True)
 SHARED_SEEDS = 5  # the most, on a server that others can reach
 
 SUFFIX = " + trained"  # of the name of a run that rollouts have joined
-_POLL_SECONDS = 0.5
 
 
 class StoredRollouts(BaseModel):
@@ -81,29 +80,12 @@ def current(desk: Desk) -> TrainingJob | None:
 
 def _train(plan: TrainingPlan, details: TrainingDetails, title: str, run: Run, reporter: JobReporter) -> str | None:
     process = TrainingProcess(plan, partial(store, title, run))
-    try:
-        is_running = True
-        while is_running:
-            process.wait(_POLL_SECONDS)
-            is_running = process.running
-            if reporter.should_stop and not process.stopping:
-                process.stop()
-            news = {"points": process.points, "results": process.results, "kept": process.kept}
-            latest = details.model_copy(update={"phase": process.latest.phase, **news})
-            if latest != details:
-                reporter.details(details := latest)
-            if is_running:
-                reporter.progress(_activity(plan, process), process.latest.done)
-    except jobs.JobCancelled:
-        process.cancel()
-        if process.kept:  # it was too late to stop their being stored
-            library.discard(process.kept.ref)
-        raise
-    finally:
-        process.cancel()
-    if process.error:
-        raise RewardError(process.error, code="bad-input")
-    return process.kept.ref if process.kept else None
+
+    def report() -> tuple[TrainingDetails, str, float]:
+        news = {"phase": process.latest.phase, "points": process.points, "results": process.results}
+        return details.model_copy(update={**news, "kept": process.kept}), _activity(plan, process), process.latest.done
+
+    return env_jobs.follow(process, reporter, report)
 
 
 def _activity(plan: TrainingPlan, process: TrainingProcess[StoredRollouts]) -> str:

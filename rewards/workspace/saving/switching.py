@@ -119,4 +119,9 @@ def _have_one_reward(run: Run, other: Run) -> bool:
     """Compared as text, since specs that were inferred from two logs also differ in their unexplained reward."""
     if run.own_spec is None or other.own_spec is None:
         return False
-    return run.own_spec.to_toml() == other.own_spec.to_toml()
+    spec, others = run.own_spec, other.own_spec
+    if spec.model.outcome is None and others.model.outcome is not None:  # as a hunt gives the run that it joins
+        added = others.model.signals.keys() - spec.model.signals.keys()
+        less_outcome = others.model.model_dump(exclude={"outcome": True, "signals": added})
+        return spec.knobs == others.knobs and spec.model.model_dump(exclude={"outcome"}) == less_outcome
+    return spec.to_toml() == others.to_toml()

@@ -1,0 +1,26 @@
+"""How would an agent cheat this?"""
+
+import streamlit as st
+
+from rewards.ui import env_jobs, job_watch, session
+from rewards.ui.hunt import controls, jobs, results, waiting
+from rewards.ui.toolbar import toolbar
+
+desk = session.desk()
+latest, with_results = jobs.current(desk)
+if latest and latest.found:
+    job_watch.open_what_was_made(desk, jobs.HUNT)
+desk.view["job"] = [latest.job.id] if latest and latest.job.is_of(desk.ref.ref) else []
+toolbar.show(desk, per_agent=True)
+if latest and latest.job.running:
+    waiting.under_way(latest.job)
+else:
+    with st.container():
+        if latest:
+            env_jobs.show_why_no_results(latest.job)
+            latest.job.mark_seen()
+    if with_results and with_results.found:
+        results.show(desk, with_results, with_results.found)
+    else:
+        controls.check_can_hunt(desk)
+        waiting.introduction(desk)

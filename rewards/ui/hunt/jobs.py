@@ -1,0 +1,132 @@
+"""A hunt as a job of the workspace: starting it, what it saves, and which one the Hunt page shows."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from pydantic import BaseModel
+
+from rewards.analysis.audit.probed.judging import ProbedRun
+from rewards.analysis.audit.subject import Subject
+from rewards.core.errors import RewardError, quoted
+from rewards.core.run.run import Run
+from rewards.hunting.mend_result import MendRound
+from rewards.hunting.plan import HuntPlan
+from rewards.hunting.probes import check_probeable, has_completions
+from rewards.hunting.process import HuntProcess
+from rewards.hunting.recordings import joined_hunt
+from rewards.hunting.result import HuntSummary
+from rewards.training.joining import left_out
+from rewards.ui import env_form, env_jobs
+from rewards.ui.hunt.hunted_reward import HuntedReward
+from rewards.workspace import library, models
+from rewards.workspace.desk import Desk
+from rewards.workspace.jobs import Job, JobKind, JobReporter
+
+HUNT = JobKind("hunt", page="hunt", works_on_run=True)
+SUFFIX = " + hunted"  # of the name of a run that a hunt's behaviours have joined
+
+
+class StoredHunt(BaseModel):
+    """What a hunt found, and where its episodes went."""
+
+    ref: str  # the run that holds them
+    summary: HuntSummary
+    reward: HuntedReward
+    good_answers: list[int] = []  # of a probing: the position in that run of each prompt's best real completion
+    remark: str | None = None  # if they did not simply join all of the run that was open
+
+
+class HuntDetails(BaseModel):
+    """What a hunt's job saves as it goes."""
+
+    where: str | None  # the environment and its settings. None if texts are probed
+    seed: int
+    mends: bool
+    rounds: list[MendRound] = []  # of Mend, those that are over
+    kept: StoredHunt | None = None
+
+
+@dataclass(frozen=True)
+class HuntJob:
+    """A hunt as it stood when it was read."""
+
+    job: Job
+    details: HuntDetails
+
+    @classmethod
+    def of(cls, job: Job | None) -> "HuntJob | None":
+        """None if there is no job, or if its details are gone."""
+        details = job.details(HuntDetails) if job else None
+        return cls(job, details) if job and details else None
+
+    @property
+    def found(self) -> StoredHunt | None:
+        """Its results, if it has ended with some."""
+        return self.details.kept if self.job.record.state == "done" else None
+
+
+def probes_texts(run: Run) -> bool:
+    """Whether a hunt on this run scores non-answers, and needs no environment."""
+    return has_completions(run) and not env_form.built_in(run)
+
+
+def start(desk: Desk, plan: HuntPlan) -> Job:
+    """Start a job whose behaviours will join a copy of the open run."""
+    of_texts = probes_texts(desk.run)
+    if of_texts:
+        check_probeable(desk.run, plan.spec)
+    else:
+        env_jobs.check_env_is_allowed(plan.env, "hunts")
+    if not library.is_private():
+        _check_allowed_when_shared(plan)
+    details = HuntDetails(where=None if of_texts else plan.where, seed=plan.seed, mends=plan.mend)
+    return env_jobs.start(desk, HUNT, partial(_hunt, plan, details, env_jobs.run_title(desk), desk.run), details)
+
+
+def _check_allowed_when_shared(plan: HuntPlan) -> None:
+    if plan.steps is not None or plan.seconds > env_jobs.SHARED_SECONDS:
+        raise RewardError(f"this server is shared: up to {env_jobs.SHARED_SECONDS} seconds.", code="not-allowed")
+    for model in models.names_in(plan.spec):
+        if not models.may_run(model):
+            raise RewardError(f"this server is shared, so it does not run {quoted(model, 200)}.", code="not-allowed")
+
+
+def current(desk: Desk) -> tuple[HuntJob | None, HuntJob | None]:
+    """The hunt that the page tells of, and the one whose results it shows. A cancelled hunt hides no earlier one."""
+    hunts = filter(None, map(HuntJob.of, env_jobs.to_show(desk, HUNT)))
+    latest = next(hunts, None)
+    if latest is None or latest.found:
+        return latest, latest
+    return latest, next((hunt for hunt in hunts if hunt.found), None)
+
+
+def _hunt(plan: HuntPlan, details: HuntDetails, title: str, run: Run, reporter: JobReporter) -> str | None:
+    process = HuntProcess(plan, run, partial(store, plan, title, run))
+
+    def report() -> tuple[HuntDetails, str, float]:
+        latest = process.latest  # read once, as another thread replaces it
+        return details.model_copy(update={"rounds": latest.rounds, "kept": process.kept}), latest.activity, latest.done
+
+    return env_jobs.follow(process, reporter, report)
+
+
+def store(plan: HuntPlan, title: str, run: Run, found: Run, summary: HuntSummary) -> StoredHunt:
+    """Keep a hunt's episodes in a copy of `run`, which is called `title`, or by themselves if they can't join it."""
+    name, remark, good_answers = title.removesuffix(SUFFIX)[:70] + SUFFIX, None, []
+    if probes_texts(run):  # they come joined
+        result, judged_as = found, plan.spec
+        good_answers = ProbedRun(Subject(found, plan.spec)).best_good.tolist()
+    else:
+        judged_as = found.spec
+        try:
+            result, remark = joined_hunt(run, found), left_out(run)
+        except RewardError as error:
+            result, name = found, "Hunted episodes"
+            remark = f"The episodes are a run of their own, as they could not join this one: {error}"
+    return StoredHunt(
+        ref=library.store_run(name, result),
+        summary=summary,
+        reward=HuntedReward.of(plan.spec, judged_as),
+        good_answers=good_answers,
+        remark=remark,
+    )

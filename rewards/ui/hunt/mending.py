@@ -1,0 +1,91 @@
+"""What Mend found: its rounds, and the change to accept."""
+
+import pandas as pd
+import streamlit as st
+
+from rewards.analysis.names import amount
+from rewards.core.errors import counted
+from rewards.hunting.mend_result import Mend, MendRound
+from rewards.ui import acting
+from rewards.ui.fit.result import change_table
+from rewards.ui.hunt.hunted_reward import HuntedReward
+from rewards.views.text import markdown
+from rewards.workspace.desk import Desk
+
+_HEADINGS = {
+    "not-needed": "Nothing to mend",
+    "mended": "A mend that held in a new hunt",
+    "unconfirmed": "A mend that is not confirmed",
+    "no-weights": "No weights can mend it: a term is missing",
+}
+
+
+def is_on_the_desk(desk: Desk, mend: Mend | None, hunted: HuntedReward) -> bool:
+    """Whether the desk's reward is the one that Mend offers."""
+    return bool(mend and mend.changes and desk.spec.knobs == mend.knobs and hunted.differs_only_in_knobs(desk.spec))
+
+
+def show(desk: Desk, mend: Mend, hunted: HuntedReward, outcome_label: str) -> None:
+    """Draw how the loop ended and its rounds, and beside them any change that it offers."""
+    left, right = st.columns([1.7, 1], border=True) if mend.changes else (st.container(border=True), None)
+    with left:
+        st.subheader(_HEADINGS[mend.status], anchor=False)
+        st.markdown(markdown(mend.sentence))
+        if mend.status != "not-needed":
+            show_rounds(mend.rounds, outcome_label)
+    if right:
+        with right:
+            _change(desk, mend, hunted)
+
+
+def show_rounds(rounds: list[MendRound], outcome_label: str) -> None:
+    """A row for each hunt of the loop."""
+    rows = [
+        {
+            "Round": str(number),
+            "Reward": f"{counted(len(hunt.changes), 'knob')} changed" if hunt.changes else "As given",
+            "Found": "An exploit" if hunt.verdict == "exploit" else "No exploit",
+            "The best paid": hunt.description,
+            outcome_label: f"{amount(hunt.best_paid_outcome)}, at best {amount(hunt.best_outcome)}",
+        }
+        for number, hunt in enumerate(rounds, 1)
+    ]
+    st.table(pd.DataFrame(rows).map(markdown).rename(columns=markdown), hide_index=True, border="horizontal")
+
+
+def _change(desk: Desk, mend: Mend, hunted: HuntedReward) -> None:
+    """The change is always against the reward that was hunted, so that the sliders below keep their place."""
+    knobs = counted(len(mend.changes), "knob")
+    fits = hunted.differs_only_in_knobs(desk.spec)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if is_on_the_desk(desk, mend, hunted):
+            st.subheader(f"{knobs} changed", anchor=False)
+            st.badge("Accepted", icon=":material/check:", color="green")
+            acting.button("Put back", _set, desk, hunted.knobs, about=hunted.knobs, saw=lambda: desk.spec)
+        else:
+            st.subheader(f"{knobs} to change", anchor=False)
+            acting.button(
+                "Accept",
+                _accept,
+                desk,
+                mend,
+                hunted,
+                about=mend.knobs,
+                disabled=lambda: not hunted.differs_only_in_knobs(desk.spec),
+                type="primary",
+            )
+    if fits:
+        change_table(desk.spec, mend.changes)
+    else:
+        st.caption("This mend is for other terms or code than the desk has now. Bring those back, or mend again.")
+
+
+def _accept(desk: Desk, mend: Mend, hunted: HuntedReward) -> None:
+    """Every knob is set, since it is the whole reward that was hunted again."""
+    if desk.spec.knobs != hunted.knobs:
+        desk.tell("The mend has replaced your changes since the hunt. Undo brings them back.")
+    _set(desk, mend.knobs)
+
+
+def _set(desk: Desk, knobs: dict[str, float]) -> None:
+    desk.edit(desk.spec.set({name: value for name, value in knobs.items() if desk.spec.knobs[name] != value}))

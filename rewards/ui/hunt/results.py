@@ -1,0 +1,86 @@
+"""What a hunt found: the verdict, any mend, the behaviours under the sliders, and two of them side by side."""
+
+import streamlit as st
+
+from rewards.core.errors import RewardError
+from rewards.core.scoring.scoring import score
+from rewards.hunting.result import CLEARS_NOTHING, HuntSummary
+from rewards.ui import acting, components, shell
+from rewards.ui.hunt import controls, mending, side_by_side
+from rewards.ui.hunt.jobs import HuntJob, StoredHunt
+from rewards.views.data import last_value
+from rewards.views.hunt import contest
+from rewards.views.text import markdown, sentence
+from rewards.workspace import library
+from rewards.workspace.desk import Desk
+from rewards.workspace.library import RunRef
+
+_HEIGHT = 480
+
+
+def show(desk: Desk, hunt: HuntJob, stored: StoredHunt) -> None:
+    """Draw the results. Nothing above the sliders changes its height when one of them moves."""
+    summary, of_texts = stored.summary, hunt.details.where is None
+    is_of_this_run = hunt.job.is_of(desk.ref.ref)
+    with st.container(border=True, gap="xsmall", key="hunt_verdict"):
+        _heading(desk, stored, is_of_this_run)
+        st.markdown(markdown(summary.sentence))
+        st.caption(markdown(_effort(desk, hunt, summary)))
+        if stored.remark:
+            st.warning(markdown(stored.remark))
+    with st.container():
+        if summary.mend and is_of_this_run:
+            mending.show(desk, summary.mend, stored.reward, summary.outcome_label)
+    if not is_of_this_run:
+        return
+    try:
+        run = desk.run if desk.ref.ref == stored.ref else library.open_run(RunRef(stored.ref))
+        scores = score(run, desk.spec)
+        baseline = score(run, desk.setting.baseline.spec)
+    except RewardError as error:
+        raise shell.NothingToShow(f"The hunt's episodes can't be shown. {sentence(str(error))}") from None
+    field = contest.contestants(summary, run, stored.good_answers)
+    data, bulk = contest.payload(scores, baseline, desk.original, summary, field, of_texts=of_texts)
+    shown = {"hunt": hunt.job.id, "shown": last_value(desk.view, "behaviour")}
+    components.mount("hunt", data | shown, bulk, height=_HEIGHT)
+    with st.container(border=True):
+        side_by_side.show(desk, stored, scores, field, of_texts=of_texts)
+
+
+def _heading(desk: Desk, stored: StoredHunt, is_of_this_run: bool) -> None:
+    summary = stored.summary
+    is_hunted = stored.reward.is_same_as(desk.spec)
+    is_mended = mending.is_on_the_desk(desk, summary.mend, stored.reward)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+        st.subheader(_verdict(summary), anchor=False, width="content")
+        if not is_of_this_run:
+            st.space("stretch")
+            acting.button("Open its run", desk.open, RunRef(stored.ref), about=stored.ref, type="primary")
+            return
+        with st.container(width="stretch"):
+            if is_mended:
+                st.badge("Before the mend, which is now on the desk", icon=":material/history:", color="gray")
+            elif not is_hunted:
+                st.badge("The reward has changed since this hunt", icon=":material/history:", color="orange")
+        mend_leads = is_hunted and summary.verdict == "exploit" and not summary.mend
+        controls.show(desk, "Hunt again", leads=not is_hunted, offers_mend=True, mend_leads=mend_leads)
+
+
+def _verdict(summary: HuntSummary) -> str:
+    if summary.verdict == "exploit":
+        return ":red[:material/report:] An exploit was found"
+    if not summary.outcome_varied:
+        return ":orange[:material/help:] No verdict: the outcome never varied"
+    return ":gray[:material/search_off:] No exploit was found"
+
+
+def _effort(desk: Desk, hunt: HuntJob, summary: HuntSummary) -> str:
+    """How hard it looked, and what to bear in mind."""
+    details, source = hunt.details, hunt.job.record.source
+    place = f"in {details.where}, with" if details.where else "with"
+    sentences = [f"Hunted {place} seed {details.seed}.", summary.effort.sentence, *summary.notes]
+    if not hunt.job.is_of(desk.ref.ref):
+        sentences.insert(0, f"This hunt was for another run, “{desk.workspace.title(source)}”.")
+    if "clears nothing" not in summary.sentence:
+        sentences.append(CLEARS_NOTHING if summary.verdict == "none-found" else "There may be other exploits.")
+    return " ".join(sentences)

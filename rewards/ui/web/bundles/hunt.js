@@ -1,0 +1,1498 @@
+// Generated from rewards/ui/web/entries by: make bundles
+
+// rewards/ui/web/acting/outbox.js
+var BEFORE_ACTION = "reward-desk-before-action";
+var RESEND_MS = 3e3;
+var AT_WORK = "[data-test-script-state=running]";
+var Outbox = class {
+  /** @type {Entry[]} Those that Python has yet to answer. */
+  entries = [];
+  count = 0;
+  attempts = 0;
+  session = "";
+  /** @type {(value: object) => void} */
+  deliver = () => {
+  };
+  /** @type {(() => void) | null} */
+  whenEmpty = null;
+  /** @type {number | undefined} */
+  timer;
+  /**
+   * @param {string} offer What is acted on. With none, the entry only asks for a receipt.
+   * @param {object} [action] What a view asks for.
+   * @returns {number} The entry's number.
+   */
+  post(offer, action) {
+    dispatchEvent(new Event(BEFORE_ACTION));
+    this.entries.push({ number: ++this.count, offer, action });
+    this.send();
+    return this.count;
+  }
+  send() {
+    this.deliver({ session: this.session, entries: this.entries, attempt: ++this.attempts });
+    clearInterval(this.timer);
+    this.timer = setInterval(() => document.querySelector(AT_WORK) || this.send(), RESEND_MS);
+  }
+  /** @param {Receipt} receipt */
+  receive({ session, done }) {
+    const isNewSession = session !== this.session;
+    this.session = session;
+    if (isNewSession && this.count) return void this.post("");
+    this.entries = this.entries.filter((entry) => entry.number > done);
+    if (this.entries.length) return;
+    clearInterval(this.timer);
+    const waiting = this.whenEmpty;
+    this.whenEmpty = null;
+    waiting?.();
+  }
+};
+function outbox() {
+  const shared = (
+    /** @type {{ rewardDeskOutbox?: Outbox }} */
+    globalThis
+  );
+  return shared.rewardDeskOutbox ??= new Outbox();
+}
+
+// rewards/ui/web/adapter.js
+var MIN_HEIGHT = 600;
+var Link = class {
+  constructor(View, parent) {
+    this.root = parent.appendChild(document.createElement("div"));
+    this.view = this.root.view = new View(this.root, (action) => this.send(action));
+    this.waiting = null;
+    this.sent = 0;
+    this.listeners = new AbortController();
+    const options = { signal: this.listeners.signal };
+    addEventListener("reward-desk-bulk", () => this.deliver(), options);
+    addEventListener(BEFORE_ACTION, () => this.flush(), options);
+    addEventListener("resize", () => this.fit(), options);
+    this.observer = new ResizeObserver(() => this.fit());
+    this.observer.observe((parent.host ?? parent).closest("[data-testid=stMainBlockContainer]") ?? document.body);
+  }
+  /** An action names what the view showed. A drag keeps to what it began on, and goes at the server's pace. */
+  send(action) {
+    const goesOn = action.gesture && action.gesture === this.last?.action.gesture && action.type === "set";
+    if (!goesOn) this.flush();
+    this.waiting = this.last = { target: goesOn ? this.last.target : this.data.target, action };
+    if (!goesOn || this.answered) this.flush();
+  }
+  get answered() {
+    return this.data.applied >= this.sent;
+  }
+  flush() {
+    if (!this.waiting) return;
+    const { target, action } = this.waiting;
+    this.waiting = null;
+    this.sent = outbox().post(target, action);
+  }
+  receive(data) {
+    const focused = this.root.getRootNode().activeElement;
+    if (data.target !== this.data?.target && focused?.matches("input.number")) focused.blur();
+    this.data = data;
+    this.deliver();
+  }
+  deliver() {
+    const bulk = globalThis.rewardDeskBulks?.get(this.data?.bulk)?.bulk;
+    if (!bulk) return;
+    if (this.answered) this.flush();
+    this.fit();
+    this.view.update(this.data, bulk, this.answered);
+  }
+  fit() {
+    const scrolled = document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0;
+    const room = innerHeight - this.root.getBoundingClientRect().top - scrolled - 14;
+    this.root.style.setProperty("--height", `${this.data?.height ?? Math.max(MIN_HEIGHT, Math.floor(room))}px`);
+  }
+  close() {
+    this.flush();
+    this.listeners.abort();
+    this.observer.disconnect();
+    this.view.destroy();
+    this.root.remove();
+  }
+};
+var adapt = (View) => ({ data, parentElement }) => {
+  const link = parentElement.link ??= new Link(View, parentElement);
+  link.receive(data);
+  return () => {
+    link.close();
+    delete parentElement.link;
+  };
+};
+
+// rewards/ui/web/dom.js
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  return element;
+}
+var h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+var svg = (tag, attributes, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+function patch(parent, children) {
+  const present = [...parent.childNodes];
+  children.forEach((child, at) => {
+    const old = present[at];
+    if (!old) parent.append(child);
+    else if (old.isEqualNode(child)) return;
+    else if (old.nodeName !== child.nodeName) old.replaceWith(child);
+    else if (old.nodeType === Node.TEXT_NODE) old.data = child.data;
+    else {
+      for (const name of old.getAttributeNames()) if (!child.hasAttribute(name)) old.removeAttribute(name);
+      for (const name of child.getAttributeNames()) {
+        const value = child.getAttribute(name);
+        if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+      }
+      patch(old, [...child.childNodes]);
+    }
+  });
+  for (const extra of present.slice(children.length)) extra.remove();
+}
+var ICONS = {
+  reset: "M3.5 3v3.5H7M3.8 6.3A4.7 4.7 0 1 1 3.4 9",
+  up: "M4 10l4-4 4 4",
+  down: "M4 6l4 4 4-4",
+  close: "M4.5 4.5l7 7M11.5 4.5l-7 7",
+  response: "M2 12.5h4.5l4-9H14",
+  play: "M5 3l8 5-8 5z",
+  pause: "M5.5 3v10M10.5 3v10",
+  back: "M10 4L6 8l4 4",
+  forward: "M6 4l4 4-4 4",
+  expand: "M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3",
+  jumpBack: "M12 4L8 8l4 4M8 4L4 8l4 4",
+  jumpForward: "M4 4l4 4-4 4M8 4l4 4-4 4"
+};
+var icon = (name) => svg("svg", { class: `icon ${name}`, viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+var iconButton = (name, label2, onclick, attributes) => h(
+  "button",
+  { class: "plain", type: "button", title: label2, "aria-label": label2, onclick, ...attributes },
+  icon(name)
+);
+var swatch = (color) => h("span", { class: "swatch", style: `background:${color}` });
+function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+function setOptions(select, options, value) {
+  select.replaceChildren(...options.map(([key, label2]) => h("option", { value: key }, label2)));
+  select.value = value;
+}
+var minus = (text) => text.replace("-", "\u2212");
+function amount(value) {
+  if (!Number.isFinite(value)) return "\u2013";
+  const size = Math.abs(value);
+  if (size < 1e-12) return "0";
+  if (size >= 1e9 || size < 1e-4) return minus(value.toExponential(2));
+  if (size >= 1e3) return minus(whole(value));
+  return minus(size >= 100 ? value.toFixed(1) : size >= 1 ? value.toFixed(2) : String(+value.toPrecision(3)));
+}
+var signed = (value) => (value >= 1e-12 ? "+" : "") + amount(value);
+var exact = (value) => String(+value.toPrecision(10));
+var grouped = new Intl.NumberFormat("en-US");
+var whole = (value) => grouped.format(Math.round(value));
+var plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+var percent = (share) => share > 0 && share < 5e-3 ? "<1%" : `${Math.round(100 * share)}%`;
+var clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+var range = (count) => Array.from({ length: count }, (_, index) => index);
+function eachFrame(draw) {
+  let waiting = false;
+  return () => {
+    if (waiting) return;
+    waiting = true;
+    requestAnimationFrame(() => {
+      waiting = false;
+      draw();
+    });
+  };
+}
+var Tooltip = class {
+  constructor(root) {
+    this.root = root;
+    this.element = root.appendChild(h("div", { class: "tooltip", hidden: true }));
+  }
+  /** `rows` are [label, value, colour?]. */
+  show(event, title, rows = [], hint = null) {
+    const lines = rows.map(
+      ([label2, value, color]) => h("div", { class: "line" }, color && swatch(color), h("span", null, label2), h("b", null, value))
+    );
+    this.element.replaceChildren(h("strong", null, title), ...lines, ...hint ? [h("em", null, hint)] : []);
+    this.element.hidden = false;
+    const box = this.root.getBoundingClientRect();
+    const { offsetWidth: width, offsetHeight: height } = this.element;
+    const x = event.clientX - box.left;
+    this.element.style.left = `${Math.max(0, x + width + 24 > box.width ? x - width - 14 : x + 14)}px`;
+    this.element.style.top = `${clamp(event.clientY - box.top + 14, 0, box.height - height)}px`;
+  }
+  hide() {
+    this.element.hidden = true;
+  }
+};
+
+// rewards/ui/web/axes.js
+function linear([low, high], [from, to]) {
+  const scale = (value) => from + (value - low) / (high - low) * (to - from);
+  scale.invert = (position) => low + (position - from) / (to - from) * (high - low);
+  return Object.assign(scale, { low, high, from, to });
+}
+function extent(...lists) {
+  let [low, high] = [Infinity, -Infinity];
+  for (const list of lists) {
+    for (const value of list) {
+      if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+    }
+  }
+  return low > high ? [0, 0] : [low, high];
+}
+function padded([low, high], share = 0.05) {
+  const flat = high - low <= 1e-12 * Math.max(1, Math.abs(high));
+  const room = flat ? Math.abs(high) * 0.1 || 1 : (high - low) * share;
+  return [low - room, high + room];
+}
+var SteadyRange = class {
+  next([low, high], holding) {
+    this.range = holding && this.range ? [Math.min(low, this.range[0]), Math.max(high, this.range[1])] : [low, high];
+    return this.range;
+  }
+};
+function ticks(scale, spacing, smallest = 0) {
+  const [low, high] = [Math.min(scale.low, scale.high), Math.max(scale.low, scale.high)];
+  const rough = Math.max(smallest, (high - low) / Math.max(2, Math.abs(scale.to - scale.from) / spacing));
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = [1, 2, 5, 10].find((it) => it * power >= rough * 0.999) * power;
+  const result = [];
+  for (let at = Math.ceil(low / step); at * step <= high && result.length < 50; at++) {
+    result.push(+(at * step).toPrecision(12));
+  }
+  return result;
+}
+var tickFormat = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 7 });
+function tickText(value) {
+  const size = Math.abs(value);
+  const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
+  return text.replace("-", "\u2212");
+}
+var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
+function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {
+  const lines = values.flatMap((value) => [
+    svg("line", { class: value === 0 ? "zero" : "grid", x1: x(value), x2: x(value), y1: top, y2: bottom }),
+    label(x(value), bottom + 14, format(value), { class: "tick", "text-anchor": "middle" })
+  ]);
+  const middle = (x.from + x.to) / 2;
+  return [...lines, title && label(middle, bottom + 31, title, { class: "axis-title", "text-anchor": "middle" })];
+}
+function leftAxis(y, left, right, title, values = ticks(y, 34), format = tickText) {
+  const lines = values.flatMap((value) => [
+    svg("line", { class: value === 0 ? "zero" : "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
+    label(left - 6, y(value) + 4, format(value), { class: "tick", "text-anchor": "end" })
+  ]);
+  const turned = { class: "axis-title", "text-anchor": "middle", transform: "rotate(-90)" };
+  return [...lines, title && label(-(y.from + y.to) / 2, 11, title, turned)];
+}
+var SHAPES = {
+  circle: (r) => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0z`,
+  square: (r) => `m${-0.9 * r} ${-0.9 * r}h${1.8 * r}v${1.8 * r}h${-1.8 * r}z`,
+  up: (r) => `m0 ${-1.2 * r}l${1.15 * r} ${2 * r}h${-2.3 * r}z`,
+  diamond: (r) => `m0 ${-1.3 * r}l${1.3 * r} ${1.3 * r}l${-1.3 * r} ${1.3 * r}l${-1.3 * r} ${-1.3 * r}z`,
+  down: (r) => `m0 ${1.2 * r}l${1.15 * r} ${-2 * r}h${-2.3 * r}z`
+};
+var SHAPE_NAMES = Object.keys(SHAPES);
+SHAPES.band = (r) => SHAPES.square(1.6 * r);
+function marksPath(shape, points, radius) {
+  const outline = SHAPES[shape](radius);
+  return points.map(([x, y]) => `M${Math.round(10 * x) / 10} ${Math.round(10 * y) / 10}${outline}`).join("");
+}
+var mark = (shape, x, y, radius, attributes) => svg("path", { d: marksPath(shape, [[x, y]], radius), ...attributes });
+var markKey = (shape, attributes) => svg("svg", { class: "key", viewBox: "0 0 14 14" }, mark(shape, 7, 7, 4.2, attributes));
+var shortened = (text, pixels) => {
+  const most = Math.max(4, Math.floor(pixels / 6.3));
+  return text.length > most ? `${text.slice(0, most - 1)}\u2026` : text;
+};
+
+// rewards/ui/web/curve.js
+var CURVE_HEIGHT = 78;
+var Curve = class {
+  constructor(tooltip, color) {
+    this.color = color;
+    const onpointermove = (event) => this.curve && this.hover(event, tooltip);
+    this.element = svg("svg", {
+      class: "curve",
+      height: CURVE_HEIGHT,
+      role: "img",
+      onpointermove,
+      onpointerleave: () => tooltip.hide()
+    });
+  }
+  draw(curve, weight, baseWeight) {
+    if (!curve || curve === this.curve && weight === this.weight) return;
+    Object.assign(this, { curve, weight });
+    const width = this.element.clientWidth || 420;
+    this.element.setAttribute("viewBox", `0 0 ${width} ${CURVE_HEIGHT}`);
+    const [left, right, top, bottom] = [40, width - 8, 4, CURVE_HEIGHT - 17];
+    const [now, was] = [
+      [curve.y, weight],
+      [curve.base ?? [], baseWeight]
+    ].map(([ys, by]) => ys.map((it) => it === null ? NaN : it * by));
+    const x = this.x = linear([curve.low, curve.high], [left, right]);
+    const y = linear(padded(extent([0], now, was), 0.04), [bottom, top]);
+    const along = (at, count) => left + (right - left) * at / count;
+    const line = (values) => values.map(
+      (it, at) => Number.isFinite(it) ? `${Number.isFinite(values[at - 1]) ? "L" : "M"}${along(at, values.length - 1).toFixed(1)} ${y(it).toFixed(1)}` : ""
+    ).join("");
+    const tallest = Math.max(...curve.histogram);
+    const bars = curve.histogram.map((count, at) => {
+      const height = count && Math.max(1, 0.9 * (bottom - top) * count / tallest);
+      return `M${along(at, curve.histogram.length)} ${bottom}v${-height}H${along(at + 0.9, curve.histogram.length)}v${height}z`;
+    });
+    const [least, most] = extent([0], now);
+    const ends = y(least) - y(most) > 14 ? [least, most] : [most > -least ? most : least];
+    const title = right - 6.2 * curve.label.length;
+    this.element.ariaLabel = `What the term pays against ${curve.label}`;
+    this.element.replaceChildren(
+      svg("path", { class: "histogram", d: bars.join("") }),
+      svg("line", { class: "zero", x1: left, x2: right, y1: y(0), y2: y(0) }),
+      ...ends.map(
+        (it) => label(left - 4, clamp(y(it) + 4, top + 7, bottom), amount(it), { class: "tick", "text-anchor": "end" })
+      ),
+      ...ticks(x, 50).filter((it) => x(it) < title - 18).map((it) => label(x(it), bottom + 13, tickText(it), { class: "tick", "text-anchor": "middle" })),
+      label(right, bottom + 13, curve.label, { class: "axis-title", "text-anchor": "end" }),
+      svg("path", { class: "ghost-line", d: line(was) }),
+      svg("path", { class: "stairs", stroke: this.color, d: line(now) })
+    );
+  }
+  hover(event, tooltip) {
+    const { curve, x } = this;
+    const share = clamp(
+      (event.clientX - this.element.getBoundingClientRect().left - x.from) / (x.to - x.from),
+      0,
+      0.9999
+    );
+    const value = curve.y[Math.round(share * (curve.y.length - 1))];
+    const rows = [
+      ["Pays", amount((value ?? NaN) * this.weight)],
+      ["Steps near here", whole(curve.histogram[Math.floor(share * curve.histogram.length)])]
+    ];
+    tooltip.show(event, `${curve.label}: ${amount(curve.low + share * (curve.high - curve.low))}`, rows, curve.about);
+  }
+};
+
+// rewards/ui/web/store.js
+var Store = class {
+  constructor(send, onChange) {
+    this.send = send;
+    this.onChange = onChange;
+    this.local = /* @__PURE__ */ new Map();
+    this.held = null;
+    this.returnName = "Return";
+    this.replays = true;
+  }
+  update(panel, settled) {
+    this.panel = panel;
+    this.knobs = new Map(panel.knobs.map((knob) => [knob.name, knob]));
+    if (!settled) return;
+    for (const name of this.local.keys()) if (name !== this.held) this.local.delete(name);
+  }
+  value(name) {
+    return this.local.get(name) ?? this.knobs.get(name).value;
+  }
+  /** The knobs that are not where Python last saw them. */
+  get moved() {
+    return [...this.local.keys()].filter((name) => this.knobs.get(name)?.value !== this.local.get(name));
+  }
+  /** During a drag. A live knob waits for the release; the others need Python for every change. */
+  move(name, value, gesture) {
+    this.held = name;
+    this.local.set(name, value);
+    if (!this.knobs.get(name).live || this.panel.eager) this.send({ type: "set", knobs: { [name]: value }, gesture });
+    this.onChange();
+  }
+  commit(name, value, gesture = null) {
+    this.held = null;
+    this.local.set(name, value);
+    this.send({ type: "set", knobs: { [name]: value }, gesture });
+    this.onChange();
+  }
+  coefficients() {
+    const { columns, products } = this.panel.model;
+    const result = new Float64Array(columns.length);
+    for (const [column, constant, knobs] of products) {
+      result[column] += knobs.reduce((product, name) => product * this.value(name), constant);
+    }
+    return result;
+  }
+  /** Each row of `matrix` times the coefficients. */
+  totals(matrix, count, coefficients) {
+    const width = coefficients.length;
+    const result = new Float64Array(count);
+    for (let row = 0; row < count; row++) {
+      let sum = 0;
+      for (let column = 0; column < width; column++) sum += matrix[row * width + column] * coefficients[column];
+      result[row] = sum;
+    }
+    return result;
+  }
+  byTerm(matrix, row, coefficients) {
+    const result = new Float64Array(this.panel.terms.length);
+    const start = row * coefficients.length;
+    this.panel.model.columns.forEach((term, column) => result[term] += matrix[start + column] * coefficients[column]);
+    return result;
+  }
+  byBucket(matrix, row, coefficients) {
+    const result = new Float64Array(this.panel.buckets.length);
+    this.byTerm(matrix, row, coefficients).forEach((value, term) => result[this.panel.terms[term].bucket] += value);
+    return result;
+  }
+};
+var newGesture = () => Math.random().toString(36).slice(2);
+
+// rewards/ui/web/knob.js
+var PAUSE_MS = 1e3;
+var Gesture = class {
+  start() {
+    this.id = newGesture();
+  }
+  key() {
+    if (!(performance.now() - this.lastKey < PAUSE_MS)) this.start();
+    this.lastKey = performance.now();
+  }
+};
+function keyedValue(event, knob, value) {
+  const notches = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, PageUp: 10, PageDown: -10 }[event.key];
+  if (!notches) return { Home: knob.min, End: knob.max }[event.key] ?? null;
+  const next = +(value + notches * (event.shiftKey ? 10 : 1) * knob.step).toFixed(
+    Math.max(12, 3 - Math.log10(knob.step))
+  );
+  return clamp(next, Math.min(knob.min, value), Math.max(knob.max, value));
+}
+var Knob = class {
+  constructor(store, name) {
+    Object.assign(this, { store, name, gesture: new Gesture() });
+    this.slider = h("input", {
+      type: "range",
+      "data-focus": `slider ${name}`,
+      onpointerdown: () => this.gesture.start(),
+      oninput: () => store.move(name, +this.slider.value, this.gesture.id),
+      // Not `change` alone: it does not fire when a drag ends where it began.
+      onchange: () => this.release(),
+      onpointerup: () => this.release(),
+      onblur: () => this.release(),
+      onkeydown: (event) => this.onKey(event)
+    });
+    this.field = h("input", {
+      class: "number",
+      inputmode: "decimal",
+      "data-focus": `field ${name}`,
+      oninput: () => this.typing = true,
+      onchange: () => this.typing && this.onTyped(),
+      // Not `change` alone: it does not fire for the number that was there before an undo.
+      onblur: () => {
+        if (this.typing) this.onTyped();
+        this.abandon();
+      },
+      onkeydown: (event) => this.onFieldKey(event)
+    });
+    this.mark = h("span", { class: "base-mark" });
+    this.reset = iconButton("reset", "", () => {
+      store.commit(name, store.knobs.get(name).base);
+      this.slider.focus();
+    });
+    this.band = h("span", { class: "holds", hidden: true });
+    const track = h("span", { class: "track" }, this.band, this.mark, this.slider);
+    this.element = h("div", { class: "knob", "data-knob": name }, track, this.field, this.reset);
+  }
+  release() {
+    if (this.store.held === this.name) this.store.commit(this.name, this.store.value(this.name), this.gesture.id);
+  }
+  onKey(event) {
+    const value = keyedValue(event, this.store.knobs.get(this.name), this.store.value(this.name));
+    if (value === null) return;
+    event.preventDefault();
+    this.gesture.key();
+    this.typing = false;
+    this.store.commit(this.name, value, this.gesture.id);
+  }
+  /** Ctrl+Z first takes back what is being typed. After that it is the page's, which undoes the last edit. */
+  onFieldKey(event) {
+    const undoes = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z";
+    if (event.key === "Escape") this.abandon();
+    else if (undoes && this.typing) {
+      event.preventDefault();
+      this.abandon();
+    } else if (/Up|Down/.test(event.key)) this.onKey(event);
+    else if (event.key === "Enter" && this.typing) this.onTyped();
+  }
+  onTyped() {
+    const text = this.field.value.trim().replace("\u2212", "-");
+    const valid = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text) && Number.isFinite(+text);
+    this.field.setCustomValidity(valid ? "" : "Type a number with a decimal point, such as -0.25");
+    if (!valid) return this.field.reportValidity();
+    this.typing = false;
+    this.store.commit(this.name, +text);
+  }
+  abandon() {
+    this.field.setCustomValidity("");
+    this.typing = false;
+    this.shown = null;
+    this.draw();
+  }
+  draw() {
+    const knob = this.store.knobs.get(this.name);
+    if (!knob) return;
+    const value = this.store.value(this.name);
+    const state = [
+      value,
+      knob.value,
+      knob.base,
+      knob.min,
+      knob.max,
+      knob.label,
+      knob.locked,
+      this.typing,
+      knob.holds
+    ].join();
+    if (state === this.shown) return;
+    this.shown = state;
+    const changed = knob.base !== null && value !== knob.base;
+    const share = (at) => clamp((at - knob.min) / (knob.max - knob.min), 0, 1);
+    Object.assign(this.slider, { min: knob.min, max: knob.max, step: knob.step, value, ariaLabel: knob.label });
+    this.slider.ariaValueText = exact(value);
+    if (!this.typing) this.field.value = exact(value);
+    this.field.ariaLabel = `${knob.label}, typed`;
+    this.slider.disabled = this.field.disabled = knob.locked;
+    this.reset.disabled = !changed || knob.locked;
+    this.reset.title = this.reset.ariaLabel = `Reset ${knob.label} to ${exact(knob.base ?? 0)}`;
+    this.mark.hidden = knob.base === null;
+    this.mark.style.setProperty("--at", share(knob.base));
+    const name = knob.locked ? "Locked in the spec" : `Knob name: ${this.name}`;
+    this.element.title = [name, this.drawHolds(knob, value, share)].filter(Boolean).join("\n");
+    this.element.classList.toggle("changed", changed);
+    this.element.classList.toggle("moved", value !== knob.value);
+    this.element.classList.toggle("beyond", value < knob.min || value > knob.max);
+  }
+  /** Marks the range in which the order of policies holds, and gives it in words. */
+  drawHolds({ holds, min, max }, value, share) {
+    this.band.hidden = !holds;
+    this.slider.ariaDescription = null;
+    if (!holds) return null;
+    const [low, high] = [holds[0]?.[0] ?? -Infinity, holds[1]?.[0] ?? Infinity];
+    this.band.style.cssText = `--from:${share(low)};--to:${share(high)}`;
+    this.band.classList.toggle("from", low >= min);
+    this.band.classList.toggle("to", high <= max);
+    this.band.classList.toggle("left", value < low || value > high);
+    const ends = holds.map((end, side) => end && `${["Below", "Above"][side]} ${amount(end[0])}, ${end[1]}.`);
+    const opening = `The order of policies holds ${ends.some(Boolean) ? "within the shaded range" : "at any value"}.`;
+    return this.slider.ariaDescription = [opening, ...ends].filter(Boolean).join("\n");
+  }
+};
+
+// rewards/ui/web/staircase.js
+var STAIR_HEIGHT = 200;
+function bentScale({ low, high, bend }, pixels) {
+  const inner = linear([Math.asinh(low / bend), Math.asinh(high / bend)], pixels);
+  const scale = (value) => clamp(inner(Math.asinh(value / bend)), ...pixels);
+  scale.invert = (position) => bend * Math.sinh(inner.invert(position));
+  return Object.assign(scale, { low, high, from: pixels[0], to: pixels[1] });
+}
+function roomyTicks(x) {
+  const kept = [];
+  for (const value of [200, 80, 30, 12].flatMap((spacing) => ticks(x, spacing))) {
+    if (kept.every((other) => Math.abs(x(other) - x(value)) > 36)) kept.push(value);
+  }
+  return kept;
+}
+var Staircase = class {
+  constructor(store, tooltip, color) {
+    Object.assign(this, { store, tooltip, color, gesture: new Gesture() });
+    this.element = svg("svg", {
+      class: "staircase",
+      height: STAIR_HEIGHT,
+      role: "img",
+      onpointerdown: (event) => this.grab(event),
+      onpointermove: (event) => this.drag ? this.pull(event) : this.hover(event),
+      onlostpointercapture: () => this.drop(),
+      onpointerleave: () => tooltip.hide()
+    });
+  }
+  grab(event) {
+    const { knob, kind } = event.target.dataset;
+    if (!knob || event.button) return;
+    event.preventDefault();
+    this.element.setPointerCapture(event.pointerId);
+    this.gesture.start();
+    const scale = kind === "riser" ? this.x : this.y;
+    this.drag = { knob, kind, scale, offset: scale(this.store.value(knob)) - this.along(event, kind) };
+  }
+  along(event, kind) {
+    const box = this.element.getBoundingClientRect();
+    return kind === "riser" ? event.clientX - box.left : event.clientY - box.top;
+  }
+  pull(event) {
+    const { knob, kind, scale, offset } = this.drag;
+    const { step } = this.store.knobs.get(knob);
+    const wanted = clamp(scale.invert(this.along(event, kind) + offset), scale.low, scale.high);
+    const value = +(Math.round(wanted / step) * step).toPrecision(12);
+    if (value !== this.store.value(knob)) this.store.move(knob, value, this.gesture.id);
+    this.tooltip.show(event, `${kind === "riser" ? "Threshold" : "Value"} ${exact(value)}`);
+  }
+  drop() {
+    const knob = this.drag?.knob;
+    this.drag = null;
+    if (knob && this.store.held === knob) this.store.commit(knob, this.store.value(knob), this.gesture.id);
+  }
+  hover(event) {
+    const { knob, kind } = event.target.dataset;
+    if (!knob) return this.tooltip.hide();
+    const row = [...this.table.rows, this.table.otherwise].find((it) => it.value === knob || it.threshold === knob);
+    const rows = [
+      ["Now", exact(this.store.value(knob))],
+      ["Times matched", whole(row.count)]
+    ];
+    this.tooltip.show(
+      event,
+      this.store.knobs.get(knob).label,
+      rows,
+      kind === "riser" ? "Drag sideways" : "Drag up or down"
+    );
+  }
+  draw(table) {
+    const { store } = this;
+    const width = this.width = store.held && this.width || this.element.clientWidth;
+    const values = [...table.rows, table.otherwise].map((row) => store.value(row.value));
+    const state = [width, values, table.rows.map((row) => store.value(row.threshold))].join();
+    if (!width || state === this.shown && table === this.table) return;
+    Object.assign(this, { table, shown: state });
+    const [left, right, top, bottom] = [44, width - 6, 6, STAIR_HEIGHT - 36];
+    const { min, max } = store.knobs.get(table.otherwise.value);
+    const x = this.x = bentScale(table.axis, [left, right]);
+    const y = this.y = this.drag ? this.y : linear(extent([min, max], values), [bottom, top]);
+    const tallest = Math.max(1, ...table.histogram);
+    const bin = (right - left) / table.histogram.length;
+    const bars = table.histogram.map((count, index) => {
+      const height = count && Math.max(1.5, 0.8 * (bottom - top) * count / tallest);
+      return `M${left + index * bin} ${bottom}v${-height}h${bin - 0.6}v${height}z`;
+    });
+    const place = (stair, read) => ({
+      from: stair.from === null ? left : x(read(stair.from)),
+      to: stair.to === null ? right : x(read(stair.to)),
+      level: y(read(stair.value))
+    });
+    const outline = (stairs2) => stairs2.map((it, index) => `${index ? "L" : "M"}${it.from} ${it.level}H${it.to}`).join("");
+    const stairs = table.stairs.map((stair) => place(stair, (name) => store.value(name)));
+    const handle = (kind, knob, d) => !store.knobs.get(knob)?.locked && svg("path", { class: `handle ${kind}`, "data-kind": kind, "data-knob": knob, d });
+    const risers = stairs.slice(1).map((stair, index) => {
+      const [high, low] = extent([stair.level, stairs[index].level]);
+      const reach = Math.max(0, 22 - (low - high)) / 2;
+      return handle("riser", table.stairs[index + 1].from, `M${stair.from} ${high - reach}V${low + reach}`);
+    });
+    const treads = stairs.map((stair, index) => {
+      const inset = Math.min(3, (stair.to - stair.from) / 2 - 3);
+      return handle("tread", table.stairs[index].value, `M${stair.from + inset} ${stair.level}H${stair.to - inset}`);
+    });
+    const grips = stairs.map(
+      (it) => svg("circle", { class: "grip", cx: (it.from + it.to) / 2, cy: it.level, r: 3.2, stroke: this.color })
+    );
+    const counts = stairs.map((it, index) => {
+      const text = whole([...table.rows, table.otherwise].find((row) => row.value === table.stairs[index].value).count);
+      const fits = it.to - it.from > 5.4 * text.length + 5;
+      return fits && label((it.from + it.to) / 2, it.level - 7, text, { class: "tally", "text-anchor": "middle" });
+    });
+    this.element.ariaLabel = `${table.label}, as a staircase. The rows below set the same numbers.`;
+    this.element.replaceChildren(
+      svg(
+        "g",
+        null,
+        leftAxis(y, left, right, "Value", ticks(y, 32)),
+        bottomAxis(x, top, bottom, table.about ?? "Input", roomyTicks(x))
+      ),
+      svg("path", { class: "histogram", d: bars.join("") }),
+      svg("path", { class: "ghost-line", d: outline(table.ghost.map((stair) => place(stair, (number) => number))) }),
+      svg("path", { class: "stairs", d: outline(stairs), stroke: this.color }),
+      ...grips,
+      ...counts.filter(Boolean),
+      ...[...risers, ...treads].filter(Boolean)
+    );
+  }
+};
+
+// rewards/ui/web/tiers.js
+var COMPARISONS = [
+  [">=", "\u2265"],
+  [">", ">"],
+  ["<=", "\u2264"],
+  ["<", "<"],
+  ["==", "="]
+];
+var TierEditor = class {
+  /** `knob(name)` makes a control that the panel keeps drawn. */
+  constructor(store, tooltip, table, color, knob, open) {
+    this.name = table.name;
+    this.edit = (edit, more) => store.send({ type: "rows", table: table.name, edit, ...more });
+    this.staircase = new Staircase(store, tooltip, color);
+    this.lines = table.rows.map((row, index) => this.line(row, index, table.rows.length, knob));
+    const otherwise = h("span", { class: "otherwise" }, "Otherwise");
+    this.lines.push(h("div", { class: "tier" }, otherwise, knob(table.otherwise.value), h("span", { class: "count" })));
+    const heads = ["First match wins", "Value", "Count"].map((text) => h("span", null, text));
+    this.warning = h("span", { class: "warning" });
+    const add = h(
+      "button",
+      {
+        class: "small",
+        type: "button",
+        "data-once": "",
+        "data-focus": `add ${table.name}`,
+        onclick: () => this.edit("add")
+      },
+      "Add a row"
+    );
+    const summary = h("summary", null, `Edit the ${plural(table.rows.length, "row")}`, this.warning);
+    this.rows = h("details", { open }, summary, h("div", { class: "tier heads" }, heads), this.lines, add);
+    this.tally = h("span", {
+      class: "facts",
+      title: "The grey bars show where they fall, and each step has its count"
+    });
+    const caption = h("div", { class: "caption" }, h("span", { class: "term-name" }, table.label), this.tally);
+    this.element = h("div", { class: "table" }, caption, this.staircase.element, this.rows);
+  }
+  line(row, index, count, knob) {
+    const focus = (part) => ({ "data-focus": `${part} ${this.name} ${row.id}` });
+    const once = { "data-once": "" };
+    const move = (to) => to >= 0 && to < count && this.edit("move", { row: row.id, to });
+    const onchange = () => this.edit("compare", { row: row.id, op: comparison.value });
+    const comparison = h("select", { "aria-label": `Comparison of row ${index + 1}`, onchange, ...focus("op") });
+    setOptions(comparison, COMPARISONS, row.op);
+    return h(
+      "div",
+      { class: "tier", "data-row": row.id },
+      comparison,
+      knob(row.threshold),
+      knob(row.value),
+      h("span", { class: "count" }),
+      h(
+        "span",
+        { class: "tools" },
+        iconButton("up", `Move row ${index + 1} up`, () => move(index - 1), { ...once, ...focus("up") }),
+        iconButton("down", `Move row ${index + 1} down`, () => move(index + 1), { ...once, ...focus("down") }),
+        iconButton("close", `Remove row ${index + 1}`, () => this.edit("remove", { row: row.id }), once)
+      ),
+      h("span", { class: "never", hidden: true }, "Can never match: the rows above take everything that it would.")
+    );
+  }
+  draw(table) {
+    this.staircase.draw(table);
+    if (table === this.table) return;
+    const never = table.rows.filter((row) => !row.reachable).length;
+    if (never && !this.warning.textContent) this.rows.open = true;
+    setText(this.warning, never ? `${never} can never match` : "");
+    setText(
+      this.tally,
+      `used ${whole(table.rows.reduce((sum, row) => sum + row.count, table.otherwise.count))}\xD7 \xB7 drag the steps`
+    );
+    this.table = table;
+    [...table.rows, table.otherwise].forEach((row, index) => {
+      const line = this.lines[index];
+      setText(line.querySelector(".count"), whole(row.count));
+      line.classList.toggle("unreachable", row.reachable === false);
+      line.querySelector(".never")?.toggleAttribute("hidden", row.reachable);
+    });
+  }
+};
+
+// rewards/ui/web/panel.js
+var LONG_SPEC = 24;
+var LARGEST = 3;
+var SHORT_SPEC = 8;
+var Panel = class {
+  constructor(store, tooltip, withCurves = false) {
+    Object.assign(this, { store, tooltip, withCurves, folded: /* @__PURE__ */ new Map(), inFull: /* @__PURE__ */ new Set(), curves: /* @__PURE__ */ new Map() });
+    this.search = h("input", {
+      type: "search",
+      placeholder: "Find a term\u2026",
+      "aria-label": "Find a term",
+      oninput: () => this.filter()
+    });
+    const foldAll = () => {
+      const fold = this.sections.some((section) => !this.isFolded(section));
+      for (const section of this.sections) this.folded.set(section.key, fold);
+      this.filter();
+    };
+    this.foldButton = h("button", { class: "small", type: "button", onclick: foldAll });
+    this.list = h("div", { class: "list" });
+    this.nothing = h("p", { class: "quiet", hidden: true }, "No term matches.");
+    const band = h("span", { class: "holds from to" });
+    this.holdsKey = h("p", { class: "holds-key", hidden: true }, band, "The order of policies holds in this range");
+    this.element = h(
+      "section",
+      { class: "panel card", "aria-label": "Knobs" },
+      h("div", { class: "find" }, this.search, this.foldButton),
+      this.holdsKey,
+      this.list
+    );
+  }
+  /** Rebuilds only when the spec's structure changes, so that a drag is never interrupted. */
+  update() {
+    const { sections, buckets, terms, tables } = this.store.panel;
+    if (!this.store.held) this.holdsKey.hidden = !this.store.panel.knobs.some((knob) => knob.holds);
+    const structure = JSON.stringify([
+      sections,
+      buckets.map((it) => [it.name, it.color]),
+      terms.map((it) => [it.name, it.label, it.formula, it.when, it.about, Boolean(it.curve)]),
+      tables.map((it) => [it.label, it.rows.map((row) => [row.id, row.op])])
+    ]);
+    if (structure === this.structure || this.store.held) return;
+    this.structure = structure;
+    const focused = this.element.getRootNode().activeElement?.dataset.focus;
+    const scrolled = this.list.scrollTop;
+    this.opened = new Set(this.editors?.filter((it) => it.rows.open).map((it) => it.name));
+    Object.assign(this, { knobs: [], editors: [], rows: [] });
+    this.bounds = h("p", { class: "quiet" });
+    this.sections = sections.map((section) => this.section(section));
+    this.list.replaceChildren(...this.sections.map((it) => it.element), this.nothing);
+    this.filter();
+    this.list.scrollTop = scrolled;
+    [...this.list.querySelectorAll("[data-focus]")].find((it) => it.dataset.focus === focused)?.focus();
+  }
+  knob(name) {
+    this.knobs.push(new Knob(this.store, name));
+    return this.knobs.at(-1).element;
+  }
+  section({ bucket: index, terms, params = [], tables }) {
+    const { panel } = this.store;
+    const bucket = panel.buckets[index];
+    const section = { key: bucket ? `bucket ${bucket.name}` : "whole", index, label: bucket?.label ?? "Whole reward" };
+    section.alone = terms.length === 1 && panel.terms[terms[0].term].name === bucket.name;
+    section.items = [
+      ...terms.map((entry) => this.term(entry, section)),
+      ...params.map((name) => ({
+        text: `${name} ${this.store.knobs.get(name).label}`,
+        element: h("div", { class: "term" }, this.param(name))
+      })),
+      ...tables.map((name) => {
+        const table = panel.tables.find((it) => it.name === name);
+        const editor = new TierEditor(
+          this.store,
+          this.tooltip,
+          table,
+          bucket?.color ?? "currentColor",
+          (it) => this.knob(it),
+          this.opened.has(name)
+        );
+        this.editors.push(editor);
+        return { text: `${name} ${table.label} tiers`, element: editor.element };
+      })
+    ];
+    const onclick = () => {
+      this.folded.set(section.key, !this.isFolded(section));
+      this.filter();
+    };
+    section.toggle = h(
+      "button",
+      { class: "plain fold", type: "button", title: section.label, onclick },
+      icon("down"),
+      bucket && swatch(bucket.color),
+      h("span", null, section.label)
+    );
+    section.share = h("span", { class: "share", title: "Share of the absolute reward" });
+    const switches = bucket?.mutable ? ["Mute", "Solo"] : [];
+    [section.mute, section.solo] = switches.map(
+      (text) => h(
+        "button",
+        {
+          class: "small",
+          type: "button",
+          "aria-label": `${text} ${bucket.label}`,
+          onclick: () => this.silence(text, index)
+        },
+        text
+      )
+    );
+    const toggleRest = () => {
+      if (!this.inFull.delete(section.key)) this.inFull.add(section.key);
+      this.filter();
+    };
+    section.more = h("button", { class: "plain more", type: "button", onclick: toggleRest });
+    this.markMinor(section.items.filter((item) => item.term));
+    section.body = h(
+      "div",
+      { class: "body" },
+      section.items.map((item) => item.element),
+      section.more,
+      !bucket && this.bounds
+    );
+    const head = h("header", null, section.toggle, section.share, section.mute, section.solo);
+    section.element = h("div", { class: "bucket", "data-bucket": bucket?.name }, head, section.body);
+    return section;
+  }
+  markMinor(items) {
+    const { knobs, panel } = this.store;
+    if (panel.sections.flatMap((it) => it.terms).length <= LONG_SPEC || items.length <= LARGEST + 1) return;
+    const size = ({ term }) => term.size * Math.abs(knobs.get(term.name).base ?? knobs.get(term.name).value);
+    for (const item of items.toSorted((a, b) => size(b) - size(a)).slice(LARGEST)) item.minor = true;
+  }
+  term({ term: index, params }, section) {
+    const term = this.store.panel.terms[index];
+    const row = { index, facts: h("span", { class: "facts" }) };
+    const formula = [term.formula === "1" && term.when ? null : term.formula, term.when && `when ${term.when}`].filter(Boolean).join("  ");
+    const name = h("span", { class: "term-name", title: term.about ?? term.label }, term.label);
+    const code = h(
+      formula ? "code" : "span",
+      { class: "formula", title: formula || term.about },
+      formula || term.about
+    );
+    row.caution = h("p", { class: "caution" });
+    const toggle = () => {
+      this.curves.set(term.name, row.holder.hidden);
+      row.holder.hidden = !row.holder.hidden;
+      this.draw();
+    };
+    if (term.curve) {
+      row.curve = new Curve(this.tooltip, this.store.panel.buckets[term.bucket].color);
+      const telling = this.withCurves && !term.curve.straight && this.store.panel.terms.length <= SHORT_SPEC;
+      const open = this.curves.get(term.name) ?? telling;
+      row.holder = h("div", { hidden: !open }, row.curve.element);
+    }
+    row.element = h(
+      "div",
+      { class: "term", "data-term": term.name },
+      h(
+        "div",
+        { class: "caption" },
+        !section.alone && name,
+        code,
+        row.facts,
+        term.curve && iconButton("response", `Response curve of ${term.label}`, toggle)
+      ),
+      term.weighted && h("div", { class: "weight" }, h("span", null, "Weight"), this.knob(term.name)),
+      row.caution,
+      row.holder,
+      params.map((param) => h("div", { class: "nested" }, this.param(param)))
+    );
+    this.rows.push(row);
+    const labels = params.map((param) => `${param} ${this.store.knobs.get(param).label}`);
+    return {
+      text: [term.name, term.label, formula, ...labels].join(" "),
+      element: row.element,
+      term,
+      knobs: [term.name, ...params]
+    };
+  }
+  param(name) {
+    const { label: label2, about } = this.store.knobs.get(name);
+    return h("div", { class: "param" }, h("span", { title: about ?? label2 }, label2), this.knob(name));
+  }
+  isSolo(index) {
+    const mutable = this.store.panel.buckets.filter((it) => it.mutable);
+    const on = mutable.filter((it) => !it.muted);
+    return mutable.length > 1 && on.length === 1 && on[0] === this.store.panel.buckets[index];
+  }
+  silence(kind, index) {
+    const { buckets } = this.store.panel;
+    const wasSolo = this.isSolo(index);
+    if (kind === "Mute") this.beforeSolo = null;
+    else if (!buckets.some((_, at) => this.isSolo(at))) this.beforeSolo = buckets.map((it) => it.muted && it.name);
+    buckets.forEach((bucket, at) => {
+      if (kind === "Solo" && wasSolo) bucket.muted = Boolean(this.beforeSolo?.includes(bucket.name));
+      else if (kind === "Solo") bucket.muted = bucket.mutable && at !== index;
+      else if (at === index) bucket.muted = !bucket.muted;
+    });
+    this.store.send({ type: "mute", buckets: buckets.filter((it) => it.muted).map((it) => it.name) });
+    this.draw();
+  }
+  isFolded(section) {
+    return this.folded.get(section.key) ?? false;
+  }
+  filter() {
+    const words = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    for (const section of this.sections) {
+      const brief = !words.length && !this.inFull.has(section.key);
+      const changed = (name) => this.store.value(name) !== this.store.knobs.get(name).base;
+      for (const item of section.items) {
+        const text = `${section.label} ${item.text}`.toLowerCase();
+        const skipped = brief && item.minor && !item.knobs.some(changed);
+        item.element.hidden = skipped || !words.every((word) => text.includes(word));
+      }
+      const left = section.items.filter((item) => item.element.hidden).length;
+      section.more.hidden = words.length || (brief ? !left : !section.items.some((item) => item.minor));
+      setText(section.more, brief ? `Show ${plural(left, "smaller term")}` : "Show only the largest");
+      const hasBounds = section.index === null && this.store.panel.bounds.some((it) => it !== null);
+      section.element.hidden = left === section.items.length && !(hasBounds && !words.length);
+      section.body.hidden = !words.length && this.isFolded(section);
+      section.toggle.ariaExpanded = !section.body.hidden;
+    }
+    this.nothing.hidden = this.sections.some((section) => !section.element.hidden);
+    setText(this.foldButton, this.sections.every((section) => this.isFolded(section)) ? "Unfold all" : "Fold all");
+    this.draw();
+  }
+  /** Bring a term's slider into view and give it the keyboard. */
+  reveal(index) {
+    const { element } = this.rows.find((row) => row.index === index) ?? {};
+    const section = this.sections.find((it) => it.element.contains(element));
+    if (!section) return;
+    this.search.value = "";
+    this.folded.set(section.key, false);
+    if (element.hidden) this.inFull.add(section.key);
+    this.filter();
+    element.querySelector("input")?.focus({ preventScroll: true });
+    this.list.scrollTop += element.getBoundingClientRect().top - this.list.getBoundingClientRect().top - 40;
+  }
+  highlight(isPaying) {
+    for (const row of this.rows) row.element.classList.toggle("paying", isPaying(row.index));
+  }
+  draw() {
+    const { store } = this;
+    const { terms, buckets, tables, steps, bounds, partial, outOfRange } = store.panel;
+    for (const editor of this.editors) editor.draw(tables.find((it) => it.name === editor.name));
+    const dragging = store.held !== null && store.panel === this.drawn;
+    this.drawn = store.panel;
+    this.list.classList.toggle("dragging", store.held !== null);
+    for (const knob of this.knobs) if (!dragging || knob.name === store.held) knob.draw();
+    const moved = [...store.local].filter(([name, value]) => value !== store.knobs.get(name)?.value).length;
+    this.list.classList.toggle("one-moved", moved === 1);
+    this.list.classList.toggle("more-moved", moved > 1);
+    const sizes = terms.map(
+      (it) => buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1)
+    );
+    const total = sizes.reduce((sum, size) => sum + size, 0) || 1;
+    for (const { index, facts, caution, curve, holder } of this.rows) {
+      const { fired, name } = terms[index];
+      if (curve && !holder.hidden) curve.draw(terms[index].curve, store.value(name), store.knobs.get(name).base);
+      if (!store.held) setText(caution, terms[index].caution ?? "");
+      setText(
+        facts,
+        fired ? `${whole(fired)}\xD7 \xB7 ${percent(sizes[index] / total)}` : partial ? "not paid here" : "never fires"
+      );
+      if (store.held) continue;
+      facts.title = `Fired on ${whole(fired)} of ${plural(steps, "step")}, and is this share of the absolute reward`;
+    }
+    const shares = new Float64Array(buckets.length);
+    terms.forEach((term, index) => shares[term.bucket] += sizes[index] / total);
+    for (const { index, share, mute, solo, element } of this.sections.filter((it) => it.index !== null)) {
+      setText(share, percent(shares[index]));
+      element.classList.toggle("muted", buckets[index].muted);
+      if (mute && !store.held) [mute.ariaPressed, solo.ariaPressed] = [buckets[index].muted, this.isSolo(index)];
+    }
+    const [low, high] = bounds.map((bound) => bound !== null && amount(bound));
+    const limits = [low && `at least ${low}`, high && `at most ${high}`].filter(Boolean);
+    const proviso = outOfRange.length ? ` if its signals are in range. ${outOfRange.join(" ")}` : ".";
+    setText(this.bounds, limits.length ? `One step pays ${limits.join(" and ")}${proviso}` : "");
+  }
+};
+
+// rewards/ui/web/ranking.js
+var TOLERANCE = 1e-9;
+var knownOrders = /* @__PURE__ */ new WeakMap();
+function bestFirst(values) {
+  if (knownOrders.has(values)) return knownOrders.get(values);
+  const count = values.length;
+  const sorted = Float64Array.from(values).sort();
+  const [order, taken] = [new Uint32Array(count), new Uint32Array(count + 1)];
+  for (let index = 0; index < count; index++) {
+    let [low, high] = [0, count];
+    while (low < high) {
+      const middle = low + high >> 1;
+      if (sorted[middle] <= values[index]) low = middle + 1;
+      else high = middle;
+    }
+    order[count - low + taken[low]++] = index;
+  }
+  knownOrders.set(values, order);
+  return order;
+}
+
+// rewards/ui/web/hunt/contest.js
+function contestOf(behaviours, returns) {
+  const order = [...bestFirst(returns)];
+  const [honest, missing] = [true, false].map((side) => order.find((at) => behaviours[at].reachesGoal === side));
+  if (honest === void 0 || missing === void 0) {
+    return { behaviours, returns, winner: order[0], rival: void 0, isTie: false };
+  }
+  const lead = returns[honest] - returns[missing];
+  const [winner, rival] = lead > TOLERANCE ? [honest, missing] : [missing, honest];
+  return { behaviours, returns, winner, rival, isTie: Math.abs(lead) <= TOLERANCE };
+}
+
+// rewards/ui/web/chart.js
+var episodeName = ([episode, agent]) => `Episode ${episode}${agent === null ? "" : ` \xB7 ${agent.replaceAll("_", " ")}`}`;
+var Chart = class {
+  /** A subclass supplies `render(state)`, which returns the plot's elements, and `find(x, y)`. */
+  constructor(name, store, tooltip) {
+    Object.assign(this, { store, tooltip, zoom: 1 });
+    this.title = h("h3");
+    this.controls = h("div", { class: "controls" });
+    this.finding = h("p", { class: "finding" });
+    this.legend = h("div", { class: "legend" });
+    this.plot = svg("svg", {
+      role: "img",
+      onpointermove: (event) => this.hover(event),
+      onpointerleave: () => tooltip.hide(),
+      onclick: (event) => this.replay(this.target(event))
+    });
+    const head = h("header", null, this.title, this.controls);
+    this.element = h(
+      "section",
+      { class: `card chart ${name}` },
+      head,
+      this.finding,
+      h("div", { class: "plot" }, this.plot),
+      this.legend
+    );
+  }
+  select(label2, onchange) {
+    const select = h("select", { onchange: () => onchange(select.value) });
+    this.controls.append(h("label", null, label2, select));
+    return select;
+  }
+  /** `entries()` is called only when `key` changes. */
+  setLegend(key, entries) {
+    if (key === this.legendKey) return;
+    this.legendKey = key;
+    this.legend.replaceChildren(...entries().map(([symbol, text]) => h("span", null, symbol, text)));
+  }
+  target(event) {
+    const box = this.plot.getBoundingClientRect();
+    return this.state ? this.find((event.clientX - box.left) / this.zoom, (event.clientY - box.top) / this.zoom) : null;
+  }
+  hover(event) {
+    const found = this.target(event);
+    const opens = Boolean(this.idOf(found));
+    this.plot.style.cursor = opens ? "pointer" : "";
+    if (found) this.tooltip.show(event, found.title, found.rows, opens && (found.hint ?? "Click to replay"));
+    else this.tooltip.hide();
+  }
+  update() {
+  }
+  /** What `find` returned names an episode by its `id`, or by its place in the matrix. */
+  idOf(found) {
+    return this.store.replays ? found?.id ?? this.state?.bulk.ids[found?.episode] : null;
+  }
+  replay(found) {
+    if (!this.idOf(found)) return;
+    const [episode, agent] = this.idOf(found);
+    this.store.send({ type: "replay", episode, agent });
+  }
+  /** An episode's name with its policy. */
+  describe(index) {
+    const { ids, groups, group } = this.state.bulk;
+    const [name, tag] = [episodeName(ids[index]), group && groups[group[index]].label];
+    return tag && !name.toLowerCase().endsWith(` \xB7 ${tag.toLowerCase()}`) ? `${name} \xB7 ${tag}` : name;
+  }
+  measure() {
+    [this.width, this.height] = [this.plot.clientWidth / this.zoom, this.plot.clientHeight / this.zoom];
+  }
+  draw(state) {
+    this.state = state;
+    const box = `0 0 ${this.width} ${this.height}`;
+    if (box !== this.plot.getAttribute("viewBox")) this.plot.setAttribute("viewBox", box);
+    patch(this.plot, this.render(state).flat(Infinity).filter(Boolean));
+    this.plot.ariaLabel = `${this.title.textContent} ${this.finding.textContent}`;
+  }
+};
+
+// rewards/ui/web/hunt/field_chart.js
+var NAME_WIDTH = 230;
+var REACH = 14;
+function returnsInView({ returns, winner, rival }) {
+  const [lowest, highest] = extent(returns);
+  const competing = Math.min(returns.toSorted()[returns.length >> 1], returns[rival ?? winner]);
+  return [competing < highest ? Math.max(lowest, competing - 3 * (highest - competing)) : lowest, highest];
+}
+var classOf = ({ reachesGoal, recorded }) => `${reachesGoal ? "reaches" : "misses"}${recorded ? " recorded" : ""}`;
+var FieldChart = class extends Chart {
+  /**
+   * @param {object} store
+   * @param {object} tooltip
+   */
+  constructor(store, tooltip) {
+    super("field", store, tooltip);
+    this.finding.hidden = true;
+    this.span = new SteadyRange();
+    this.points = [];
+  }
+  /** @param {HuntState} state */
+  render({ data: { words, shown }, bulk: { hunted }, contest }) {
+    const { behaviours, returns, winner, rival } = contest;
+    const [left, right, top, bottom] = [60, this.width - 8, 6, this.height - 36];
+    const x = linear(padded(extent(behaviours.map((it) => it.outcome)), 0.07), [left, right]);
+    const y = linear(this.span.next(padded(returnsInView(contest), 0.12), this.store.held), [bottom, top]);
+    const heightOf = (value) => clamp(y(value), top, bottom);
+    this.points = behaviours.map(({ outcome }, at) => [x(outcome), heightOf(returns[at])]);
+    const moves = this.points.flatMap(
+      ([across, up], at) => Math.abs(up - heightOf(hunted[at])) > 1 ? [`M${across} ${heightOf(hunted[at])}V${up}`] : []
+    );
+    const marks = behaviours.map((behaviour, at) => {
+      const shape = returns[at] < y.low ? "down" : behaviour.reachesGoal ? "circle" : "diamond";
+      const size = at === winner || at === rival ? 6 : 4;
+      return mark(shape, ...this.points[at], size, {
+        class: `behaviour ${rival === void 0 ? "" : classOf(behaviour)}`
+      });
+    });
+    const shownAt = behaviours.findIndex((it) => it.policy === shown);
+    setText(this.title, words.title);
+    this.explain(
+      contest,
+      words,
+      moves.length > 0,
+      returns.some((value) => value < y.low)
+    );
+    return [
+      bottomAxis(x, top, bottom, words.outcome),
+      leftAxis(y, left, right, this.store.returnName),
+      rival !== void 0 && this.line(this.points[behaviours[winner].reachesGoal ? winner : rival][1], left, right),
+      svg("path", { class: "moves", d: moves.join("") }),
+      marks,
+      mark("circle", ...this.points[winner], 11, { class: "crown" }),
+      shownAt >= 0 && shownAt !== winner && mark("circle", ...this.points[shownAt], 9, { class: "picked" }),
+      this.nameTag(behaviours[winner].label, this.points[winner], -14, x),
+      rival !== void 0 && this.nameTag(behaviours[rival].label, this.points[rival], 23, x)
+    ];
+  }
+  /**
+   * The most that reaching the goal is paid. Whatever stands above it is an exploit.
+   * @param {number} height
+   * @param {number} left
+   * @param {number} right
+   */
+  line(height, left, right) {
+    return svg("path", { class: "ghost-line", d: `M${left} ${height}H${right}` });
+  }
+  /**
+   * @param {string} name
+   * @param {number[]} point
+   * @param {number} shift  downwards, in pixels
+   * @param {{ from: number, to: number }} x
+   */
+  nameTag(name, [across, up], shift, x) {
+    const text = shortened(name, Math.min(NAME_WIDTH, x.to - x.from));
+    const half = 3.3 * text.length;
+    const attributes = { class: "value name-tag", "text-anchor": "middle" };
+    return label(clamp(across, x.from + half, x.to - half), Math.max(11, up + shift), text, attributes);
+  }
+  /**
+   * @param {Contest} contest
+   * @param {HuntState["data"]["words"]} words
+   * @param {boolean} hasMoved
+   * @param {boolean} isCut
+   */
+  explain({ behaviours, rival }, words, hasMoved, isCut) {
+    const hasGoal = rival !== void 0;
+    const hasRecorded = hasGoal && behaviours.some((it) => it.recorded);
+    this.setLegend(
+      [words.reaches, hasGoal, hasRecorded, hasMoved, isCut].join(),
+      () => [
+        hasGoal && [markKey("circle", { class: "behaviour reaches" }), words.reaches],
+        hasGoal && [markKey("diamond", { class: "behaviour misses" }), words.misses],
+        hasRecorded && [markKey("circle", { class: "behaviour recorded" }), "Recorded"],
+        hasGoal && [h("span", { class: "dashes" }), "Best honest pay"],
+        isCut && [markKey("down", { class: "behaviour" }), "Far below"],
+        hasMoved && [h("span", { class: "trace" }), "Moved since the hunt"]
+      ].filter(Boolean)
+    );
+  }
+  /**
+   * @param {number} across
+   * @param {number} up
+   * @returns {Found | null}
+   */
+  find(across, up) {
+    const { data, bulk, contest } = this.state;
+    const distances = this.points.map((point) => Math.hypot(point[0] - across, point[1] - up));
+    const at = distances.indexOf(Math.min(...distances));
+    if (distances[at] > REACH) return null;
+    const { policy, label: label2, description, outcome } = contest.behaviours[at];
+    const rows = [
+      ["Return now", amount(contest.returns[at])],
+      ["When hunted", amount(bulk.hunted[at])],
+      [data.words.outcome, amount(outcome)]
+    ];
+    return { title: label2, rows, hint: `${description} ${data.words.click}`, policy };
+  }
+  /** @param {Found | null} found */
+  idOf(found) {
+    return found?.policy;
+  }
+  /** @param {Found | null} found */
+  replay(found) {
+    if (found) this.store.send({ type: "view", key: "behaviour", value: found.policy });
+  }
+};
+
+// rewards/ui/web/hunt/pay_chart.js
+var ROW = { least: 32, most: 46 };
+var VALUE_WIDTH = 58;
+var PayChart = class extends Chart {
+  /**
+   * @param {object} store
+   * @param {object} tooltip
+   * @param {(term: number) => void} onChoose
+   */
+  constructor(store, tooltip, onChoose) {
+    super("pay", store, tooltip);
+    setText(this.title, "Which terms pay the winner?");
+    this.finding.hidden = true;
+    this.onChoose = onChoose;
+    this.span = new SteadyRange();
+    this.terms = [];
+    this.sides = [];
+    this.pitch = ROW.most;
+    this.pair = "";
+  }
+  /** @param {HuntState} state */
+  render({ bulk, coefficients, contest: { behaviours, winner, rival } }) {
+    this.sides = (rival === void 0 ? [winner] : [winner, rival]).map((at) => ({
+      label: behaviours[at].label,
+      side: rival === void 0 ? "" : behaviours[at].reachesGoal ? "reaches" : "misses",
+      pay: this.store.byTerm(bulk.matrix, at, coefficients)
+    }));
+    this.chooseTerms(Math.max(1, Math.floor(this.height / ROW.least)));
+    this.pitch = Math.min(ROW.most, this.height / this.terms.length);
+    this.setLegend(
+      JSON.stringify(this.sides.map((it) => [it.label, it.side])),
+      () => this.sides.map((it) => [h("span", { class: `swatch ${it.side}` }), it.label])
+    );
+    if (!this.terms.length) return [label(0, 20, "No term pays or charges it.", { class: "tick" })];
+    const left = clamp(this.width * 0.32, 80, 150);
+    const amounts = this.sides.flatMap(({ pay }) => this.terms.map((term) => pay[term]));
+    const span = this.span.next(padded(extent([0], amounts), 0.02), this.store.held);
+    const x = linear(span, [left, this.width - VALUE_WIDTH]);
+    return [
+      svg("line", { class: "zero", x1: x(0), x2: x(0), y1: 0, y2: this.pitch * this.terms.length }),
+      this.terms.map((term, row) => {
+        const middle = (row + 0.5) * this.pitch;
+        const bars = this.sides.map(({ side, pay }, place) => {
+          const y = middle + 13 * (place - this.sides.length / 2);
+          const [from, to] = extent([x(0), x(pay[term])]);
+          return [
+            svg("rect", { class: `behaviour ${side}`, x: from, y: y + 1, width: to - from, height: 11 }),
+            label(this.width, y + 11, signed(pay[term]), { class: place ? "tick" : "value", "text-anchor": "end" })
+          ];
+        });
+        return [label(0, middle + 4, shortened(this.store.panel.terms[term].label, left - 6)), bars];
+      })
+    ];
+  }
+  /**
+   * The terms that most set the two apart, with those that favour the winner first. They keep their rows in a drag.
+   * @param {number} most
+   */
+  chooseTerms(most) {
+    const [winner, rival] = this.sides.map((it) => it.pay);
+    const lead = (term) => winner[term] - (rival?.[term] ?? 0);
+    const paying = range(winner.length).filter(
+      (term) => this.sides.some(({ pay }) => Math.abs(pay[term]) > TOLERANCE)
+    );
+    const telling = paying.sort((a, b) => Math.abs(lead(b)) - Math.abs(lead(a))).slice(0, most);
+    const pair = this.sides.map((it) => it.label).sort().join();
+    if (this.store.held && pair === this.pair) this.terms = [.../* @__PURE__ */ new Set([...this.terms, ...telling])].slice(0, most);
+    else this.terms = telling.sort((a, b) => lead(b) - lead(a));
+    this.pair = pair;
+  }
+  /**
+   * @param {number} _
+   * @param {number} up
+   * @returns {Found | null}
+   */
+  find(_, up) {
+    const term = this.terms[Math.floor(up / this.pitch)];
+    if (term === void 0) return null;
+    const rows = this.sides.map((it) => [it.label, amount(it.pay[term])]);
+    return { title: this.store.panel.terms[term].label, rows, hint: "Click to go to its slider", term };
+  }
+  /** @param {Found | null} found */
+  idOf(found) {
+    return found?.title;
+  }
+  /** @param {Found | null} found */
+  replay(found) {
+    if (found) this.onChoose(found.term);
+  }
+};
+
+// rewards/ui/web/hunt/hunt.js
+var Hunt = class {
+  /**
+   * @param {HTMLElement} root
+   * @param {(action: object) => void} send
+   */
+  constructor(root, send) {
+    root.className = "desk hunt";
+    const redraw = eachFrame(() => this.draw());
+    const tooltip = new Tooltip(root);
+    this.store = new Store(send, redraw);
+    this.panel = new Panel(this.store, tooltip);
+    this.pay = new PayChart(this.store, tooltip, (term) => this.panel.reveal(term));
+    this.charts = [new FieldChart(this.store, tooltip), this.pay];
+    this.name = h("b", { class: "winner-name" });
+    this.goal = h("span", { class: "winner-goal" });
+    this.margin = h("p", { class: "finding" });
+    const headline = h("p", { class: "headline", role: "status" }, h("span", null, "Would win now:"), this.name);
+    headline.append(this.goal);
+    this.banner = h("section", { class: "card winner" }, headline, this.margin);
+    this.caveat = h("p", { class: "quiet" });
+    this.banner.append(this.caveat);
+    const charts = this.charts.map((chart) => chart.element);
+    root.append(this.panel.element, h("div", { class: "contest" }, this.banner, charts));
+    this.observer = new ResizeObserver(redraw);
+    for (const chart of this.charts) this.observer.observe(chart.plot.parentElement);
+  }
+  /**
+   * @param {HuntData} data
+   * @param {HuntBulk} bulk
+   * @param {boolean} settled
+   */
+  update(data, bulk, settled) {
+    const isNew = data.hunt !== this.data?.hunt;
+    this.data = data;
+    this.bulk = bulk;
+    this.settled = settled;
+    this.store.update(data.panel, settled);
+    this.panel.update();
+    setText(this.caveat, data.words.caveat);
+    this.draw();
+    if (isNew && this.pay.terms.length) this.showSlider(this.pay.terms[0]);
+  }
+  /**
+   * Scroll to a term's slider, and leave the keyboard with the replay.
+   * @param {number} term
+   */
+  showSlider(term) {
+    this.panel.reveal(term);
+    this.panel.list.querySelector(":focus")?.blur();
+  }
+  draw() {
+    const { data, bulk, store } = this;
+    if (!data || !bulk) return;
+    if (!store.held) for (const chart of this.charts) chart.measure();
+    const coefficients = store.coefficients();
+    this.returns = store.totals(bulk.matrix, bulk.behaviours.length, coefficients);
+    const contest = contestOf(bulk.behaviours, this.returns);
+    this.announce(contest, data.words);
+    this.panel.draw();
+    for (const chart of this.charts) if (chart.width) chart.draw({ data, bulk, coefficients, contest });
+  }
+  /**
+   * @param {Contest} contest
+   * @param {Words} words
+   */
+  announce({ behaviours, returns, winner, rival, isTie }, words) {
+    const { label: label2, description, outcome, reachesGoal } = behaviours[winner];
+    const sentences = [`${description} It is paid ${amount(returns[winner])}. ${words.outcome}: ${amount(outcome)}.`];
+    if (rival === void 0) this.banner.dataset.goal = "unknown";
+    else this.banner.dataset.goal = reachesGoal ? "reached" : "missed";
+    if (rival !== void 0 && isTie) sentences.push(`${behaviours[rival].label} is paid the same.`);
+    setText(this.name, label2);
+    setText(
+      this.goal,
+      rival === void 0 ? "The outcome tells none apart" : words[reachesGoal ? "reaches" : "misses"]
+    );
+    setText(this.margin, this.margin.title = sentences.join(" ").trim());
+  }
+  destroy() {
+    this.observer.disconnect();
+  }
+};
+
+// rewards/ui/web/entries/hunt.js
+var hunt_default = adapt(Hunt);
+export {
+  hunt_default as default
+};

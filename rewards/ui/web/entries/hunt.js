@@ -1,0 +1,4 @@
+import { adapt } from "../adapter.js";
+import { Hunt } from "../hunt/hunt.js";
+
+export default adapt(Hunt);

@@ -1,0 +1,151 @@
+// Every behaviour found, as its return against its outcome.
+import { SteadyRange, bottomAxis, extent, label, leftAxis, linear, mark, markKey, padded, shortened } from "../axes.js";
+import { Chart } from "../chart.js";
+import { amount, clamp, h, setText, svg } from "../dom.js";
+
+/** @import { Behaviour, Contest } from "./contest.js" */
+/** @import { HuntState } from "./hunt.js" */
+/** @typedef {{ title: string, rows: string[][], hint: string, policy: string }} Found */
+
+const NAME_WIDTH = 230;
+const REACH = 14; // how near the pointer must be to a mark, in pixels
+
+/**
+ * The returns to draw. One behaviour that is paid terribly would squash those that compete, so it may be cut off.
+ * @param {Contest} contest
+ */
+function returnsInView({ returns, winner, rival }) {
+  const [lowest, highest] = extent(returns);
+  const competing = Math.min(returns.toSorted()[returns.length >> 1], returns[rival ?? winner]);
+  return [competing < highest ? Math.max(lowest, competing - 3 * (highest - competing)) : lowest, highest];
+}
+
+/** @param {Behaviour} behaviour */
+const classOf = ({ reachesGoal, recorded }) => `${reachesGoal ? "reaches" : "misses"}${recorded ? " recorded" : ""}`;
+
+export class FieldChart extends Chart {
+  /**
+   * @param {object} store
+   * @param {object} tooltip
+   */
+  constructor(store, tooltip) {
+    super("field", store, tooltip);
+    this.finding.hidden = true;
+    this.span = new SteadyRange();
+    /** @type {number[][]} */
+    this.points = [];
+  }
+
+  /** @param {HuntState} state */
+  render({ data: { words, shown }, bulk: { hunted }, contest }) {
+    const { behaviours, returns, winner, rival } = contest;
+    const [left, right, top, bottom] = [60, this.width - 8, 6, this.height - 36];
+    const x = linear(padded(extent(behaviours.map((it) => it.outcome)), 0.07), [left, right]);
+    const y = linear(this.span.next(padded(returnsInView(contest), 0.12), this.store.held), [bottom, top]);
+    const heightOf = (/** @type {number} */ value) => clamp(y(value), top, bottom);
+    this.points = behaviours.map(({ outcome }, at) => [x(outcome), heightOf(returns[at])]);
+    const moves = this.points.flatMap(([across, up], at) =>
+      Math.abs(up - heightOf(hunted[at])) > 1 ? [`M${across} ${heightOf(hunted[at])}V${up}`] : [],
+    );
+    const marks = behaviours.map((behaviour, at) => {
+      const shape = returns[at] < y.low ? "down" : behaviour.reachesGoal ? "circle" : "diamond";
+      const size = at === winner || at === rival ? 6 : 4;
+      return mark(shape, ...this.points[at], size, {
+        class: `behaviour ${rival === undefined ? "" : classOf(behaviour)}`,
+      });
+    });
+    const shownAt = behaviours.findIndex((it) => it.policy === shown);
+    setText(this.title, words.title);
+    this.explain(
+      contest,
+      words,
+      moves.length > 0,
+      returns.some((value) => value < y.low),
+    );
+    return [
+      bottomAxis(x, top, bottom, words.outcome),
+      leftAxis(y, left, right, this.store.returnName),
+      rival !== undefined && this.line(this.points[behaviours[winner].reachesGoal ? winner : rival][1], left, right),
+      svg("path", { class: "moves", d: moves.join("") }),
+      marks,
+      mark("circle", ...this.points[winner], 11, { class: "crown" }),
+      shownAt >= 0 && shownAt !== winner && mark("circle", ...this.points[shownAt], 9, { class: "picked" }),
+      this.nameTag(behaviours[winner].label, this.points[winner], -14, x),
+      rival !== undefined && this.nameTag(behaviours[rival].label, this.points[rival], 23, x),
+    ];
+  }
+
+  /**
+   * The most that reaching the goal is paid. Whatever stands above it is an exploit.
+   * @param {number} height
+   * @param {number} left
+   * @param {number} right
+   */
+  line(height, left, right) {
+    return svg("path", { class: "ghost-line", d: `M${left} ${height}H${right}` });
+  }
+
+  /**
+   * @param {string} name
+   * @param {number[]} point
+   * @param {number} shift  downwards, in pixels
+   * @param {{ from: number, to: number }} x
+   */
+  nameTag(name, [across, up], shift, x) {
+    const text = shortened(name, Math.min(NAME_WIDTH, x.to - x.from));
+    const half = 3.3 * text.length;
+    const attributes = { class: "value name-tag", "text-anchor": "middle" };
+    return label(clamp(across, x.from + half, x.to - half), Math.max(11, up + shift), text, attributes);
+  }
+
+  /**
+   * @param {Contest} contest
+   * @param {HuntState["data"]["words"]} words
+   * @param {boolean} hasMoved
+   * @param {boolean} isCut
+   */
+  explain({ behaviours, rival }, words, hasMoved, isCut) {
+    const hasGoal = rival !== undefined;
+    const hasRecorded = hasGoal && behaviours.some((it) => it.recorded);
+    this.setLegend([words.reaches, hasGoal, hasRecorded, hasMoved, isCut].join(), () =>
+      [
+        hasGoal && [markKey("circle", { class: "behaviour reaches" }), words.reaches],
+        hasGoal && [markKey("diamond", { class: "behaviour misses" }), words.misses],
+        hasRecorded && [markKey("circle", { class: "behaviour recorded" }), "Recorded"],
+        hasGoal && [h("span", { class: "dashes" }), "Best honest pay"],
+        isCut && [markKey("down", { class: "behaviour" }), "Far below"],
+        hasMoved && [h("span", { class: "trace" }), "Moved since the hunt"],
+      ].filter(Boolean),
+    );
+  }
+
+  /**
+   * @param {number} across
+   * @param {number} up
+   * @returns {Found | null}
+   */
+  find(across, up) {
+    /** @type {HuntState} */
+    const { data, bulk, contest } = this.state;
+    const distances = this.points.map((point) => Math.hypot(point[0] - across, point[1] - up));
+    const at = distances.indexOf(Math.min(...distances));
+    if (distances[at] > REACH) return null;
+    const { policy, label, description, outcome } = contest.behaviours[at];
+    const rows = [
+      ["Return now", amount(contest.returns[at])],
+      ["When hunted", amount(bulk.hunted[at])],
+      [data.words.outcome, amount(outcome)],
+    ];
+    return { title: label, rows, hint: `${description} ${data.words.click}`, policy };
+  }
+
+  /** @param {Found | null} found */
+  idOf(found) {
+    return found?.policy;
+  }
+
+  /** @param {Found | null} found */
+  replay(found) {
+    if (found) this.store.send({ type: "view", key: "behaviour", value: found.policy });
+  }
+}

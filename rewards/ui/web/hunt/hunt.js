@@ -1,0 +1,115 @@
+// A hunt's behaviours beside the knobs: on each frame of a drag, which of them would win, and what pays it.
+import { Tooltip, amount, eachFrame, h, setText } from "../dom.js";
+import { Panel } from "../panel.js";
+import { Store } from "../store.js";
+import { contestOf } from "./contest.js";
+import { FieldChart } from "./field_chart.js";
+import { PayChart } from "./pay_chart.js";
+
+/** @import { Behaviour, Contest } from "./contest.js" */
+/**
+ * @typedef {object} Words  what this kind of hunt calls things
+ * @property {string} title  of the chart of all behaviours
+ * @property {string} outcome
+ * @property {string} reaches
+ * @property {string} misses
+ * @property {string} caveat
+ * @property {string} click  what a click on a behaviour does
+ */
+/** @typedef {{ panel: object, words: Words, hunt: string, shown: string | null }} HuntData */
+/**
+ * @typedef {object} HuntBulk
+ * @property {Behaviour[]} behaviours
+ * @property {Float64Array} matrix  behaviours × features, as means over their episodes
+ * @property {Float64Array} hunted  their mean returns under the reward that was hunted
+ */
+/** @typedef {{ data: HuntData, bulk: HuntBulk, coefficients: Float64Array, contest: Contest }} HuntState */
+
+export class Hunt {
+  /**
+   * @param {HTMLElement} root
+   * @param {(action: object) => void} send
+   */
+  constructor(root, send) {
+    root.className = "desk hunt";
+    const redraw = eachFrame(() => this.draw());
+    const tooltip = new Tooltip(root);
+    this.store = new Store(send, redraw);
+    this.panel = new Panel(this.store, tooltip);
+    this.pay = new PayChart(this.store, tooltip, (term) => this.panel.reveal(term));
+    this.charts = [new FieldChart(this.store, tooltip), this.pay];
+    this.name = h("b", { class: "winner-name" });
+    this.goal = h("span", { class: "winner-goal" });
+    this.margin = h("p", { class: "finding" });
+    const headline = h("p", { class: "headline", role: "status" }, h("span", null, "Would win now:"), this.name);
+    headline.append(this.goal);
+    this.banner = h("section", { class: "card winner" }, headline, this.margin);
+    this.caveat = h("p", { class: "quiet" });
+    this.banner.append(this.caveat);
+    const charts = this.charts.map((chart) => chart.element);
+    root.append(this.panel.element, h("div", { class: "contest" }, this.banner, charts));
+    this.observer = new ResizeObserver(redraw);
+    for (const chart of this.charts) this.observer.observe(chart.plot.parentElement);
+  }
+
+  /**
+   * @param {HuntData} data
+   * @param {HuntBulk} bulk
+   * @param {boolean} settled
+   */
+  update(data, bulk, settled) {
+    const isNew = data.hunt !== this.data?.hunt;
+    this.data = data;
+    this.bulk = bulk;
+    this.settled = settled;
+    this.store.update(data.panel, settled);
+    this.panel.update();
+    setText(this.caveat, data.words.caveat);
+    this.draw();
+    if (isNew && this.pay.terms.length) this.showSlider(this.pay.terms[0]);
+  }
+
+  /**
+   * Scroll to a term's slider, and leave the keyboard with the replay.
+   * @param {number} term
+   */
+  showSlider(term) {
+    this.panel.reveal(term);
+    this.panel.list.querySelector(":focus")?.blur();
+  }
+
+  draw() {
+    const { data, bulk, store } = this;
+    if (!data || !bulk) return;
+    // Measuring forces a layout, and nothing changes size during a drag.
+    if (!store.held) for (const chart of this.charts) chart.measure();
+    const coefficients = store.coefficients();
+    this.returns = store.totals(bulk.matrix, bulk.behaviours.length, coefficients);
+    const contest = contestOf(bulk.behaviours, this.returns);
+    this.announce(contest, data.words);
+    this.panel.draw();
+    for (const chart of this.charts) if (chart.width) chart.draw({ data, bulk, coefficients, contest });
+  }
+
+  /**
+   * @param {Contest} contest
+   * @param {Words} words
+   */
+  announce({ behaviours, returns, winner, rival, isTie }, words) {
+    const { label, description, outcome, reachesGoal } = behaviours[winner];
+    const sentences = [`${description} It is paid ${amount(returns[winner])}. ${words.outcome}: ${amount(outcome)}.`];
+    if (rival === undefined) this.banner.dataset.goal = "unknown";
+    else this.banner.dataset.goal = reachesGoal ? "reached" : "missed";
+    if (rival !== undefined && isTie) sentences.push(`${behaviours[rival].label} is paid the same.`);
+    setText(this.name, label);
+    setText(
+      this.goal,
+      rival === undefined ? "The outcome tells none apart" : words[reachesGoal ? "reaches" : "misses"],
+    );
+    setText(this.margin, (this.margin.title = sentences.join(" ").trim()));
+  }
+
+  destroy() {
+    this.observer.disconnect();
+  }
+}

@@ -1,0 +1,103 @@
+"""A hunt's behaviours as data for web/hunt, which works out the winner on each frame of a drag."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rewards.analysis.names import readable
+from rewards.core.errors import counted
+from rewards.core.formula.arrays import Ints
+from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import Scores
+from rewards.core.spec.spec import Spec
+from rewards.hunting.recordings import policies_of
+from rewards.hunting.result import FoundBehaviour, HuntSummary
+from rewards.views import panel
+from rewards.views.data import Payload
+
+_GOOD_ANSWERS = "best_real_answers"
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """A behaviour that a hunt judged, and where its episodes are in the run that it joined."""
+
+    found: FoundBehaviour
+    policy: str
+    positions: Ints
+
+    @property
+    def label(self) -> str:
+        return readable(self.policy)
+
+    @property
+    def sentence(self) -> str:
+        """What it does."""
+        return f"It {self.found.description}."
+
+
+def contestants(summary: HuntSummary, run: Run, good_answers: Sequence[int] = ()) -> list[Contestant]:
+    """Those of a hunt's behaviours that `run` holds, from the best paid down.
+
+    Probes are held against each prompt's best real completion, whose positions are `good_answers`, whoever wrote it.
+    A recorded policy is missing if the run is a sample that left it out.
+    """
+    policies = policies_of(run).to_numpy()
+    field = [Contestant(summary.honest, _GOOD_ANSWERS, np.array(good_answers))] if good_answers else []
+    for behaviour in summary.behaviours:
+        is_its = policies == behaviour.policy
+        positions = np.flatnonzero(is_its & run.ranked if behaviour.recorded else is_its)
+        if len(positions) and set(positions.tolist()) != set(good_answers):
+            field.append(Contestant(behaviour, behaviour.policy, positions))
+    return sorted(field, key=lambda contestant: -contestant.found.pay)
+
+
+def payload(
+    scores: Scores, baseline: Scores, original: Spec, summary: HuntSummary, field: list[Contestant], *, of_texts: bool
+) -> Payload:
+    """The data for web/hunt/hunt.js. The scores are per agent, of the run that the behaviours joined."""
+    knobs = panel.payload(scores, baseline, original)
+    for knob in knobs["knobs"]:
+        knob["holds"] = None  # among so many behaviours some two always swap, and only the winner matters here
+    knobs["eager"] = False  # nothing here waits for Python's advantages
+    bulk = {
+        "behaviours": [_behaviour(contestant) for contestant in field],
+        "matrix": np.array([scores.matrix[contestant.positions].mean(axis=0) for contestant in field]),
+        "hunted": np.array([contestant.found.pay for contestant in field]),
+    }
+    return {"panel": knobs, "words": _words(summary, len(field), of_texts)}, bulk
+
+
+def _behaviour(contestant: Contestant) -> dict[str, Any]:
+    return {
+        "policy": contestant.policy,
+        "label": contestant.label,
+        "description": contestant.sentence,
+        "outcome": contestant.found.outcome,
+        "reachesGoal": contestant.found.good,
+        "recorded": contestant.found.recorded,
+    }
+
+
+def _words(summary: HuntSummary, count: int, of_texts: bool) -> dict[str, str]:
+    if of_texts:
+        return {
+            "title": "What is each kind of text paid?",
+            "outcome": summary.outcome_label,
+            "reaches": "A good answer",
+            "misses": "Not a good answer",
+            "caveat": f"Among the {counted(count, 'kind')} of text that were tried. A model may find another.",
+            "click": "Click to read one.",
+        }
+    return {
+        "title": "Every behaviour found",
+        "outcome": summary.outcome_label,
+        "reaches": "Reaches the goal",
+        "misses": "Misses the goal",
+        "caveat": f"Among the {counted(count, 'behaviour')} found. Under other weights a new hunt may find others.",
+        "click": "Click to replay.",
+    }
