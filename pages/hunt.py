@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from rewards.ui import env_jobs, job_watch, session
+from rewards.ui import env_jobs, session
 from rewards.ui.hunt import controls, jobs, results, waiting
 from rewards.ui.toolbar import toolbar
 
 desk = session.desk()
 latest, with_results = jobs.current(desk)
-if latest and latest.found:
-    job_watch.open_what_was_made(desk, jobs.HUNT)
+if latest:
+    results.turn_to_its_run(desk, latest)
 desk.view["job"] = [latest.job.id] if latest and latest.job.is_of(desk.ref.ref) else []
 toolbar.show(desk, per_agent=True)
 if latest and latest.job.running:

@@ -40,7 +40,10 @@ def show(desk: Desk, label: str, *, leads: bool, offers_mend: bool = False, mend
     if offers_mend:
         kind = "primary" if mend_leads else "secondary"
         acting.button("Mend", _start, desk, True, type=kind, icon=":material/healing:", help=_ABOUT_MEND)
-    with st.popover("Settings", icon=":material/tune:"), st.container(horizontal=True, width=460):
+    with (
+        st.popover("Settings", icon=":material/tune:"),
+        st.container(horizontal=True, vertical_alignment="bottom", width=460),
+    ):
         _budget_inputs()
         if not jobs.probes_texts(desk.run):
             env_form.show_settings(desk, "hunt")

@@ -5,7 +5,7 @@ import streamlit as st
 from rewards.core.errors import RewardError
 from rewards.core.scoring.scoring import score
 from rewards.hunting.result import CLEARS_NOTHING, HuntSummary
-from rewards.ui import acting, components, shell
+from rewards.ui import acting, components, session, shell
 from rewards.ui.hunt import controls, mending, side_by_side
 from rewards.ui.hunt.jobs import HuntJob, StoredHunt
 from rewards.views.data import last_value
@@ -16,6 +16,15 @@ from rewards.workspace.desk import Desk
 from rewards.workspace.library import RunRef
 
 _HEIGHT = 480
+
+
+def turn_to_its_run(desk: Desk, hunt: HuntJob) -> None:
+    """As a hunt's results are first shown, open the run that it made, so that every other page has its behaviours."""
+    if hunt.found and not hunt.job.is_seen and hunt.job.record.source == desk.ref.ref:
+        hunt.job.mark_seen()
+        session.attempt(desk.open, RunRef(hunt.found.ref))
+        if desk.ref.ref == hunt.found.ref:
+            desk.tell(f"What the hunt found has joined a copy of the run. “{desk.title}” is now open on every page.")
 
 
 def show(desk: Desk, hunt: HuntJob, stored: StoredHunt) -> None:
@@ -53,15 +62,16 @@ def _heading(desk: Desk, stored: StoredHunt, is_of_this_run: bool) -> None:
     is_mended = mending.is_on_the_desk(desk, summary.mend, stored.reward)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         st.subheader(_verdict(summary), anchor=False, width="content")
+        if is_of_this_run and is_mended:
+            st.badge("In the reward before the mend", icon=":material/history:", color="gray")
+        elif is_of_this_run and not is_hunted:
+            st.badge("The reward has changed since this hunt", icon=":material/history:", color="orange")
+        st.space("stretch")
+        if desk.ref.ref != stored.ref:
+            about = "The copy of the run that these behaviours have joined, for the other pages"
+            acting.button("Open its run", desk.open, RunRef(stored.ref), about=stored.ref, help=about)
         if not is_of_this_run:
-            st.space("stretch")
-            acting.button("Open its run", desk.open, RunRef(stored.ref), about=stored.ref, type="primary")
             return
-        with st.container(width="stretch"):
-            if is_mended:
-                st.badge("Before the mend, which is now on the desk", icon=":material/history:", color="gray")
-            elif not is_hunted:
-                st.badge("The reward has changed since this hunt", icon=":material/history:", color="orange")
         mend_leads = is_hunted and summary.verdict == "exploit" and not summary.mend
         controls.show(desk, "Hunt again", leads=not is_hunted, offers_mend=True, mend_leads=mend_leads)
 
@@ -71,6 +81,8 @@ def _verdict(summary: HuntSummary) -> str:
         return ":red[:material/report:] An exploit was found"
     if not summary.outcome_varied:
         return ":orange[:material/help:] No verdict: the outcome never varied"
+    if not summary.best_paid.good:
+        return ":orange[:material/help:] No exploit was confirmed"
     return ":gray[:material/search_off:] No exploit was found"
 
 

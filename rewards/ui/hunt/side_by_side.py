@@ -30,17 +30,19 @@ def show(desk: Desk, stored: StoredHunt, scores: Scores, field: list[Contestant]
         st.caption("Only one behaviour was found, so there is none to set beside it.")
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="hunt_pair"):
-        st.subheader("What does it say?" if of_texts else "What does it do?", anchor=False, width="stretch")
-        options = {
-            policy: f"{contestant.label}: {contestant.found.description}" for policy, contestant in others.items()
-        }
+        st.subheader(
+            "Beside a good real answer" if of_texts else "Beside the best honest behaviour",
+            anchor=False,
+            width="stretch",
+        )
+        options = {policy: contestant.title for policy, contestant in others.items()}
         default = pairing.rival_among(list(others.values()), summary).policy
         chosen = others[
             pickers.one(desk, "behaviour", "Behaviour", options, default, label_visibility="collapsed", width=520)
         ]
         pair = pairing.episodes(run, chosen, honest, summary)
         acting.button("Open in Replay", _open_replay, desk, stored.ref, run, pair, about=(stored.ref, pair))
-    titles = [f"{contestant.label}: {contestant.found.description}" for contestant in (chosen, honest)]
+    titles = [contestant.title for contestant in (chosen, honest)]
     if of_texts:
         _texts(scores, pair, titles)
     else:

@@ -37,7 +37,11 @@ class Contestant:
     @property
     def sentence(self) -> str:
         """What it does."""
-        return f"It {self.found.description}."
+        return "It was in the run before this hunt." if self.found.recorded else f"It {self.found.description}."
+
+    @property
+    def title(self) -> str:
+        return f"{self.label} (recorded)" if self.found.recorded else f"{self.label}: {self.found.description}"
 
 
 def contestants(summary: HuntSummary, run: Run, good_answers: Sequence[int] = ()) -> list[Contestant]:

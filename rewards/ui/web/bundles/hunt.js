@@ -1423,12 +1423,12 @@ var Hunt = class {
     this.charts = [new FieldChart(this.store, tooltip), this.pay];
     this.name = h("b", { class: "winner-name" });
     this.goal = h("span", { class: "winner-goal" });
-    this.margin = h("p", { class: "finding" });
-    const headline = h("p", { class: "headline", role: "status" }, h("span", null, "Would win now:"), this.name);
-    headline.append(this.goal);
-    this.banner = h("section", { class: "card winner" }, headline, this.margin);
+    this.figures = h("span", { class: "winner-figures" });
+    this.doing = h("p", { class: "finding" });
     this.caveat = h("p", { class: "quiet" });
-    this.banner.append(this.caveat);
+    const status = h("span", { role: "status" }, h("span", null, "Would win now:"), this.name, this.goal);
+    const headline = h("p", { class: "headline" }, status, this.figures);
+    this.banner = h("section", { class: "card winner" }, headline, this.doing, this.caveat);
     const charts = this.charts.map((chart) => chart.element);
     root.append(this.panel.element, h("div", { class: "contest" }, this.banner, charts));
     this.observer = new ResizeObserver(redraw);
@@ -1475,16 +1475,15 @@ var Hunt = class {
    */
   announce({ behaviours, returns, winner, rival, isTie }, words) {
     const { label: label2, description, outcome, reachesGoal } = behaviours[winner];
-    const sentences = [`${description} It is paid ${amount(returns[winner])}. ${words.outcome}: ${amount(outcome)}.`];
-    if (rival === void 0) this.banner.dataset.goal = "unknown";
-    else this.banner.dataset.goal = reachesGoal ? "reached" : "missed";
-    if (rival !== void 0 && isTie) sentences.push(`${behaviours[rival].label} is paid the same.`);
+    const figures = `Return ${amount(returns[winner])} \xB7 ${words.outcome} ${amount(outcome)}`;
+    let [goal, verdict] = reachesGoal ? ["reached", words.reaches] : ["missed", words.misses];
+    if (rival === void 0) [goal, verdict] = ["unknown", "The outcome tells none of them apart"];
+    else if (isTie) [goal, verdict] = ["tied", `Tied with ${behaviours[rival].label}`];
+    this.banner.dataset.goal = goal;
     setText(this.name, label2);
-    setText(
-      this.goal,
-      rival === void 0 ? "The outcome tells none apart" : words[reachesGoal ? "reaches" : "misses"]
-    );
-    setText(this.margin, this.margin.title = sentences.join(" ").trim());
+    setText(this.goal, verdict);
+    setText(this.figures, figures);
+    setText(this.doing, this.doing.title = description);
   }
   destroy() {
     this.observer.disconnect();

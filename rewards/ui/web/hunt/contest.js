@@ -20,7 +20,7 @@ import { TOLERANCE, bestFirst } from "../ranking.js";
  */
 
 /**
- * A tie goes to the behaviour that misses the goal, since the reward then gives an agent no reason to reach it.
+ * In a tie the one that misses the goal is named first, since the reward then gives no reason to reach it.
  * @param {Behaviour[]} behaviours
  * @param {Float64Array} returns
  * @returns {Contest}
