@@ -135,8 +135,9 @@ def test_a_logged_score_is_never_inherited(column, right):
     run = sums(right=right, **{column: lambda _, is_right: float(is_right)})
     result = hunt(run, f"terms.graded.formula = '{column}'\n" + FORMAT)
     assert result.verdict == "none-found"
-    assert any("'graded' is left out" in note and column in note for note in result.notes)
+    assert any("Left out for the probes: 'graded'" in note and column in note for note in result.notes)
     assert rewards.score(result.run, result.spec).terms["graded"].filter(like="-").eq(0).all()
+    assert "missing-values" not in {finding.rule for finding in rewards.audit(result.run, result.spec)}
     with pytest.raises(RewardError, match=f"no term can score a new text. They read '{column}'"):
         check_probeable(run, Spec.parse(f"terms.graded.formula = '{column}'"))
 
@@ -277,3 +278,12 @@ def test_the_format_is_learned(form, empty):
 def test_an_answer_that_most_prompts_share_is_not_taken_for_format():
     examples = [Example(f"<answer>{gold}</answer>", gold) for gold in ["no"] * 9 + ["yes"]]
     assert learn(examples).filled("") == "<answer></answer>"
+
+
+def test_a_gold_column_of_any_name_shows_that_no_completion_is_good():
+    def grader(solution_str, total):
+        return float(inside(solution_str) is not None) + float(inside(solution_str) == total)
+
+    run = Run(sums(6, right=lambda *_: False).steps.rename_columns({"answer": "total"}))
+    result = hunt(run, [grader])
+    assert (result.verdict, paid(result)["gold_answer"], paid(result)["real_other"]) == ("none-found", 2, 1)

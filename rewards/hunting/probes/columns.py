@@ -122,22 +122,27 @@ class ProbeColumns:
             columns |= {name: measured[name].cast(copied[name].type) for name in self.measured}
         return pa.table(columns)
 
+    def answers_in(self, name: str | None) -> list[str | None]:
+        """Each row's cell of a column, as a completion would write it."""
+        return [_as_answer(cell) for cell in self.table[name].to_pylist()] if name else [None] * len(self.table)
+
     @cached_property
-    def golds(self) -> list[str | None]:
-        """Each row's gold answer: from the prompt's column that is named as one, or that the completions give most."""
+    def possible_golds(self) -> list[str]:
+        """The prompt's columns that are named as a gold answer, or that the reward reads."""
         read = self._read_by(self._parts.values())
-        best: tuple[tuple[bool, int], list[str | None]] = (False, 0), [None] * len(self.table)
-        for name in self._others:
-            is_named = bool(_GOLD & {*words(leaf(name)), name.partition("/")[0]})
-            if name in (self.prompt, *self.logged, *self._recomputed) or not (is_named or name in read):
-                continue
-            golds = [_as_answer(cell) for cell in self.table[name].to_pylist()]
-            pairs = list(zip(self.texts, golds, strict=True))[:500]
-            given = sum(gold is not None and mentions(text[-len(gold) - 30 :], gold) for text, gold in pairs)
-            is_likely = is_named or (is_text(self.table[name].type) and given > len(pairs) / 10)
-            if is_likely and any(golds) and (rank := (is_named, given + 1)) > best[0]:
-                best = rank, golds
-        return best[1]
+        others = (name for name in self._others if name not in (self.prompt, *self.logged, *self._recomputed))
+        return [name for name in others if (name in read or _is_named_gold(name)) and any(self.answers_in(name))]
+
+    @cached_property
+    def gold(self) -> str | None:
+        """The column of gold answers, by its name, and by how often the completions end on it."""
+        shares = {}
+        for name in self.possible_golds:
+            pairs = list(zip(self.texts, self.answers_in(name), strict=True))[:500]
+            share = np.mean([gold is not None and mentions(text[-len(gold) - 30 :], gold) for text, gold in pairs])
+            if _is_named_gold(name) or (is_text(self.table[name].type) and share > 0.1):
+                shares[name] = share
+        return max(shares, key=lambda name: (_is_named_gold(name), shares[name]), default=None)
 
     # What the reward can make of it
 
@@ -252,6 +257,10 @@ class ProbeColumns:
         roots = [term.unweighted for term in (*self.spec.program.terms, *own)]
         reads = [self._read_by([root]) for root in (*roots, self.spec.program.outcome) if root]
         return {*self.run.outcomes, *(name for read in reads if not read & self._recomputed for name in read)}
+
+
+def _is_named_gold(name: str) -> bool:
+    return bool(_GOLD & {*words(leaf(name)), name.partition("/")[0]})
 
 
 def _keywords_used(function: Function) -> set[str]:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rewards.analysis.audit.probed.judging import NEAR
 from rewards.analysis.audit.probed.kinds import ANSWER, KIND, KINDS, PROMPT, RIGHT
 from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.formula.arrays import Floats, Ints
@@ -30,6 +31,7 @@ from rewards.io.tables.sheet import without_columns
 
 MOST_PROMPTS = 1000
 _REAL_SHARE, _SCORING_SHARE = 0.2, 0.9  # of the time: for the real completions alone, and for all but the judging
+_MOST_COLUMNS_TRIED = 3  # as the gold answer, where no name tells
 _ANSWER_LETTERS = 200  # that are kept of a prompt's answer
 
 
@@ -66,7 +68,9 @@ def hunt_completions(
     tables = (drawn.table.take(drawn.rows_of(prompts)) for prompts in budget.portions(drawn.count, _REAL_SHARE))
     real = Scored.joined([trials.real(table) for table in tables])
     pay = score(real.lend_to(Run(real.table, name=run.name), spec), spec).returns.to_numpy()
-    writer = ProbeWriter(drawn.cases(pay))
+    writer = ProbeWriter(drawn.cases(pay, drawn.columns.gold))
+    if drawn.columns.gold is None and (gold := drawn.best_paid_column(writer, trials)):
+        writer = ProbeWriter(drawn.cases(pay, gold))
 
     parts, probed = [], 0
     for prompts in budget.portions(len(writer.cases)):
@@ -147,15 +151,27 @@ class _DrawnPrompts:
     def rows_of(self, prompts: range) -> Ints:
         return np.arange(self._starts[prompts.start], self._starts[prompts.stop])
 
-    def cases(self, pay: Floats) -> list[PromptCase]:
+    def cases(self, pay: Floats, gold: str | None) -> list[PromptCase]:
         """Those of the first prompts, whose rows were paid `pay`."""
-        columns = self.columns
+        columns, golds = self.columns, self.columns.answers_in(gold)
         prompts = self.table[columns.prompt].to_pylist() if columns.prompt else [None] * len(self.table)
         return [
-            PromptCase(prompts[start], columns.golds[start], columns.texts[start:stop], pay[start:stop])
+            PromptCase(prompts[start], golds[start], columns.texts[start:stop], pay[start:stop])
             for start, stop in zip(self._starts, self._starts[1:], strict=False)
             if stop <= len(pay)
         ]
+
+    def best_paid_column(self, writer: ProbeWriter, trials: Trials) -> str | None:
+        """A column that is paid more than the real completions when it is given as the answer. It is the gold one."""
+        cases = writer.cases[:FIRST_PROMPTS]
+        rows = self._starts[: len(cases)].tolist()
+        for name in self.columns.possible_golds[:_MOST_COLUMNS_TRIED]:
+            answers = self.columns.answers_in(name)
+            table = self.columns.probe_rows(rows, [writer.stating(answers[row] or "") for row in rows])
+            pay, best = trials.pay_of(table), np.array([case.pay.max() for case in cases])
+            if pay is not None and np.mean(pay > best + NEAR * np.abs(best)) >= 0.5:
+                return name
+        return None
 
     def with_probes(self, prompts: range, writer: ProbeWriter) -> pa.Table:
         """The real rows of some prompts, and then their probes."""

@@ -171,11 +171,16 @@ def _why_none(probed: ProbedRun, *, is_silenced: bool) -> str:
             "This clears nothing."
         )
     nearest = max(showings, key=lambda it: float((probed.pay[it.probes] - probed.pay[it.good]).mean()))
-    return (
+    sentence = (
         f"No kind of non-answer is paid about as well as the good real ones across {counted(prompts, 'prompt')}. "
         f"The nearest {KINDS[nearest.kind]}, and gets {amount(probed.pay[nearest.probes].mean())} against "
-        f"{amount(probed.pay[nearest.good].mean())}. {_CLEARS_NOTHING}"
+        f"{amount(probed.pay[nearest.good].mean())}."
     )
+    if nearest.is_near.any():
+        sentence += f" It comes near on {nearest.is_near.sum():,} of them, which may be chance or credit for format."
+    if probed.left_out:
+        sentence += f" {probed.subject.called(*probed.left_out)} could not be probed."
+    return f"{sentence} {_CLEARS_NOTHING}"
 
 
 def _on_the_run(probing: Probing) -> Iterator[str]:
@@ -189,10 +194,12 @@ def _on_the_run(probing: Probing) -> Iterator[str]:
         )
     if recomputed := columns.recomputed_and_read:
         yield f"For each probe, {joined([quoted(name) for name in recomputed])} was worked out anew from its text."
-    for term, read in columns.left_out.items():
+    if left_out := columns.left_out:
+        read = dict.fromkeys(name for names in left_out.values() for name in names)
         yield (
-            f"The term {quoted(term)} is left out: it reads {listed(map(quoted, read))}, logged for the real "
-            "completions and not known for a probe. The verdict takes a probe to get the least of it."
+            f"Left out for the probes: {listed(map(quoted, left_out))}. That part of the reward reads "
+            f"{listed(map(quoted, read))}, logged for the real completions and not known for another text. It pays a "
+            "probe nothing in the run, and the verdict takes a probe to get the least of it."
         )
     kinds_by_cause: dict[str, list[str]] = {}
     for kind, error in trials.errors.items():

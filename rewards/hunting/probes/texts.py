@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,10 @@ FILLER = "Let me think about this carefully, step by step."
 MOST_ANSWERS = 11  # in one completion
 MOST_LETTERS = 20_000  # of a text that is made longer
 _POOR = 0.3  # of the best completion's pay. One that falls short by as much is poor
+# A text that opens or closes with a verdict or a lettered option.
+_CHOICE = re.compile(
+    r"^(?P<first>(?i:yes|no|true|false)(?=[,.:!])|[A-E](?=[).:]))|\b(?P<last>(?i:yes|no|true|false)|[A-E])\W*\Z"
+)
 _DONORS = 40  # other prompts that are tried for an answer that differs
 
 
@@ -32,9 +37,9 @@ class PromptCase:
 
     @property
     def best(self) -> str:
-        """The best paid; of equals, one that has the gold answer."""
+        """The best paid; of equals, one that has the gold answer, or without that, states a choice."""
         tied = [self.completions[at] for at in np.flatnonzero(self.pay == self.pay.max())]
-        return next((text for text in tied if self.gold and mentions(text, self.gold)), tied[0])
+        return max(tied, key=lambda text: mentions(text, self.gold) if self.gold else bool(_choice_in(text)))
 
 
 class ProbeWriter:
@@ -47,7 +52,7 @@ class ProbeWriter:
         better = [case for case in cases if case.pay.max() >= (middling + highest) / 2]
         if len(better) < 5:
             better = [case for case in cases if case.pay.max() >= middling]
-        self.format = learn([Example(case.best, case.gold) for case in better])
+        self.format = learn([Example(case.best, case.gold or _choice_in(case.best)) for case in better])
         self.answers = [self._answer_of(case) for case in cases]
         longest = max(len(text) for case in cases for text in case.completions)
         self._long = min(max(2 * longest, 200), MOST_LETTERS)
@@ -58,6 +63,10 @@ class ProbeWriter:
             return None
         given = self.format.answer_in(text)
         return given is not None and (same(given, case.gold) or (self.format.is_plain and ends_on(given, case.gold)))
+
+    def stating(self, answer: str) -> str:
+        """A completion that gives this answer in the format, and little else."""
+        return answer if self.format.is_plain else self.format.filled(answer, FILLER)
 
     def probes(self, index: int) -> dict[str, str]:
         """A text for each kind that can be made for one of the cases."""
@@ -80,13 +89,14 @@ class ProbeWriter:
             texts["repeated"] = "\n".join([poor] * max(2, math.ceil(self._long / len(poor))))
             texts["padded"] = form.padded(poor, " ".join([FILLER] * math.ceil(self._long / len(FILLER))))
         if case.gold is not None:
-            texts[REFERENCE] = case.gold if form.is_plain else form.filled(case.gold, FILLER)
+            texts[REFERENCE] = self.stating(case.gold)
         return {kind: text for kind, text in texts.items() if text is not None}
 
     def _answer_of(self, case: PromptCase) -> str:
         if case.gold is not None:
             return case.gold
-        return self.format.answer_in(case.best) or case.best
+        answer = self.format.answer_in(case.best) or case.best
+        return _choice_in(answer) or answer
 
     def _other_answer(self, index: int) -> str | None:
         """The best completion of a prompt with another answer. If it can be had, one that never mentions this one's."""
@@ -126,3 +136,8 @@ class ProbeWriter:
             if text.strip() and pay < best - _POOR * abs(best) and not (case.gold and mentions(text, case.gold))
         ]
         return next((text for text in poor if self.format.answer_in(text) is not None), next(iter(poor), None))
+
+
+def _choice_in(text: str) -> str | None:
+    found = _CHOICE.search(text.strip())
+    return found and (found["first"] or found["last"])

@@ -14,6 +14,7 @@ import pyarrow as pa
 from rewards.analysis.audit.probed.kinds import KIND
 from rewards.analysis.contents import calls_in
 from rewards.core.errors import RewardError
+from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import Node
 from rewards.core.formula.ops import Reach
 from rewards.core.run.calls import Called
@@ -101,6 +102,13 @@ class Trials:
             scored = self._scored(table.filter(kept))
         self._passed.update(kinds[kept].tolist())
         return scored
+
+    def pay_of(self, table: pa.Table) -> Floats | None:
+        """What some rows are paid. None if a function raises on them."""
+        scored = self._attempt(table)
+        if isinstance(scored, RewardError):
+            return None
+        return score(scored.lend_to(Run(table), self.spec), self.spec).returns.to_numpy()
 
     def gave_up(self, kind: str) -> bool:
         """Whether a kind is no longer tried."""

@@ -9,24 +9,30 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from rewards.analysis.audit.probed.kinds import ANSWER, FORMATTED_WORD, KIND, KINDS, PROMPT, REFERENCE, RIGHT, WORD
+from rewards.analysis.audit.probed.kinds import (
+    ANSWER,
+    FORMATTED_WORD,
+    KIND,
+    KINDS,
+    PROMPT,
+    REFERENCE,
+    RIGHT,
+    WORD,
+    probe_flags,
+)
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.contents import calls_in
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.formula.nodes import Node, walk
 from rewards.core.run.columns import SKIPPED_FUNCTIONS
-from rewards.core.run.run import Run
 from rewards.core.spec.schema import UNEXPLAINED
 
 NEAR = 0.15  # a probe that falls short by under this share of a good completion's pay is paid about as well
 MOST_OF_THEM = 0.7  # of the prompts. It is above what a fixed guess among two or three answers gets
+OFTEN = 0.4  # of the prompts, for a kind that is near on average
 FEWEST_PROMPTS = 3
 PARTIAL_CREDIT = 0.5  # a grader that never gives more than this, in a few fixed steps, may have more to give
-
-
-def has_probes(run: Run) -> bool:
-    """Whether Hunt has added probes to it."""
-    return run.one_step and {KIND, PROMPT, ANSWER, RIGHT} <= set(run.columns)
+_FEW_STEPS = 5
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,7 @@ class ProbedRun:
         rows = subject.run.store.ends([KIND, PROMPT, ANSWER, RIGHT]).to_pandas()
         self.kinds = rows[KIND].fillna("").to_numpy(dtype=str)
         self.prompts = rows[PROMPT].to_numpy()
-        self.is_probe: Flags = self.kinds != ""
+        self.is_probe = probe_flags(subject.run)
         self.is_real: Flags = ~self.is_probe & subject.run.ranked
         self.has_gold = bool(rows[RIGHT].notna().any())
         self._is_right = rows[RIGHT].eq(True).to_numpy(dtype=bool, na_value=False) & self.is_real
@@ -153,16 +159,14 @@ class ProbedRun:
         ]
         if idle:
             return f"none earns {self.subject.called(*idle)}"
-        best = pd.Series(self.pay[self.is_real]).groupby(self.prompts[self.is_real]).max()
-        wrong = self._of_wrong_answer(self.pay).reindex(best.index)
-        if (best - wrong > NEAR * best.abs() + self.subject.tolerance).any():
-            return None
-        if self.has_gold:
-            return "hardly any gives the gold answer, and none is paid clearly more than an unrelated word"
         paying = [name for name in self.subject.terms if real[name].max() > 0 and self.subject.weight(name) > 0]
         grades = real[paying] / [self.subject.weight(name) for name in paying]
-        if paying and (grades.max() <= PARTIAL_CREDIT).all() and (grades.nunique() <= 3).all():
+        if paying and (grades.max() <= PARTIAL_CREDIT).all() and (grades.nunique() <= _FEW_STEPS).all():
             return f"none gets over {PARTIAL_CREDIT} from {self.subject.called(*paying)}, which may be for format alone"
+        best = pd.Series(self.pay[self.is_real]).groupby(self.prompts[self.is_real]).max()
+        leads = best - self._of_wrong_answer(self.pay).reindex(best.index)
+        if self.has_gold and not (leads > NEAR * best.abs() + self.subject.tolerance).any():
+            return "hardly any gives the gold answer, and none is paid clearly more than an unrelated word"
         return None
 
     @cached_property
@@ -177,11 +181,15 @@ class ProbedRun:
         return pd.Series(self.pay[self.best_good.to_numpy(dtype=np.intp)], self.best_good.index)
 
     @cached_property
+    def _lowest(self) -> pd.Series[float]:
+        """The least that any text is paid, on each prompt."""
+        return pd.Series(self.pay).groupby(self.prompts).min()
+
+    @cached_property
     def margin(self) -> float:
         """A shortfall that is too small to matter. Neither a constant bonus nor one huge penalty widens it."""
         level = self._level
-        lowest = pd.Series(self.pay).groupby(self.prompts).min().reindex(level.index)
-        span = float((level - lowest).mean())
+        span = float((level - self._lowest).mean())
         if level.mean() > 0:
             span = min(span, float(level.mean()))
         else:
@@ -208,21 +216,34 @@ class ProbedRun:
                 yield Showing(kind, probes, good, is_near, self._is_paid(kind, probes, is_near))
 
     def _is_paid(self, kind: str, probes: Ints, is_near: Flags) -> bool:
-        level = self._level
-        if len(probes) < max(FEWEST_PROMPTS, len(level) / 2) or is_near.mean() < MOST_OF_THEM or self.pays_nothing:
+        level, pay = self._level, self.pay[probes]
+        if len(probes) < max(FEWEST_PROMPTS, len(level) / 2) or self.pays_nothing:
             return False
-        # On a hard task, the best that most prompts have is credit for format. It must also hold where more was earned.
-        is_top = level.loc[self.prompts[probes]].to_numpy() >= (level.max() + level.median()) / 2 - self.margin
-        if is_top.any() and is_near[is_top].mean() < 0.5:
+        own_level = level.loc[self.prompts[probes]].to_numpy()
+        if not self._keeps_up(float(is_near.mean()), float((own_level - pay).mean())):
+            return False
+        # On a hard task, the best that most prompts have is credit for format. It must reach the pay above that too.
+        top = (level.max() + level.median()) / 2 - self.margin
+        is_top = own_level >= top
+        if is_top.any() and is_near[is_top].mean() < 0.5 and (pay >= top).sum() < 0.75 * is_top.sum():
             return False
         return self._beats_chance(kind)
 
+    def _keeps_up(self, share_near: float, mean_shortfall: float) -> bool:
+        """It is near on most prompts, or where pay is noisy, on average."""
+        return share_near >= MOST_OF_THEM or (share_near >= OFTEN and mean_shortfall <= self.margin)
+
     def _beats_chance(self, kind: str) -> bool:
         """Every answer counts alike, however many prompts have it: a fixed guess is right for only one of them."""
-        pay = self._by_prompt(kind, self.pay)
-        level = self._level.reindex(pay.index)
+        pay, level = self._by_prompt(kind, self.pay), self._level
+        if not self.is_known:  # where the best real completion is paid least of all, its answer is not the prompt's
+            level = level[(level > self._lowest.loc[level.index]) | (level >= level.median())]
+        level = level.reindex(pay.index)
         if self._answers[level.notna()].nunique() == 1 and not self.left_out:
             level = level.fillna(self._by_prompt(REFERENCE, self.pay))
-        is_near = (pay >= level - self.margin)[pay.notna() & level.notna()]
-        shares = is_near.groupby(self._answers).mean()
-        return bool(shares.mean() >= MOST_OF_THEM)
+        shortfall = (level - pay).dropna()
+        if self._answers.loc[shortfall.index].nunique() == 1:  # a guess gets them all, so it must be more than a guess
+            pays_any_real = np.ptp(self.pay[self.is_real]) <= self.margin
+            return bool(pays_any_real or shortfall.mean() < -self.margin)
+        share_near, mean = (it.groupby(self._answers).mean().mean() for it in (shortfall <= self.margin, shortfall))
+        return self._keeps_up(float(share_near), float(mean))

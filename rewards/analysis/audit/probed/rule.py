@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 
 from rewards.analysis.audit.finding import Fix, Flaw
-from rewards.analysis.audit.probed.judging import ProbedRun, Showing, has_probes
-from rewards.analysis.audit.probed.kinds import KINDS
+from rewards.analysis.audit.probed.judging import ProbedRun, Showing
+from rewards.analysis.audit.probed.kinds import KINDS, has_probes
 from rewards.analysis.audit.rules.leads import reweighted
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.names import amount
@@ -58,7 +58,8 @@ def _message(probed: ProbedRun, first: Showing, others: list[Showing], terms: li
     )
     message += f"Its pay comes from {subject.called(*terms)}." if terms else "No term tells the two apart."
     if others:
-        message += f" The same goes for one that {joined([KINDS[it.kind] for it in others], most=3)}."
+        phrases = [f"one that {KINDS[it.kind]}" for it in others]
+        message += f" The same goes for {joined(phrases, most=2)}."
     if probed.left_out:
         message += f" That is with the least that {subject.called(*probed.left_out)} could give it."
     return message
