@@ -153,6 +153,13 @@ def test_it_finds_that_waiting_pays_more_than_the_goal():
     assert (best_outcome.pay, best_outcome.outcome) == pytest.approx((1 + 6 * 0.05, 1))
 
 
+def test_shaping_does_not_change_the_solved_policy_though_a_hole_would_keep_its_potential():
+    shaping = 'terms.shaping.formula = "100 * (discount * (terminated - reward) - prev(terminated - reward))"'
+    behaviour, best_paid, _, _ = searched(*LAKE, f"discount = 0.9\n{GOAL}{shaping}")
+    assert behaviour.solved
+    assert (best_paid.pay, best_paid.outcome) == pytest.approx((0.9**5, 1))
+
+
 def test_it_does_not_vouch_for_pay_that_the_observation_does_not_explain():
     behaviour, *_ = searched(*LAKE, GOAL + 'terms.early.formula = "cumsum(1) < 10"', steps=8000)
     assert not behaviour.solved

@@ -12,7 +12,7 @@ from rewards.hunting.searching import Candidate
 from rewards.hunting.verdict import judge
 from rewards.hunting.verdict.differences import Measure
 from rewards.hunting.verdict.judging import LEFTOVER_NOTE, SLACK_NOTE, SOLVED_NOTE, TIE_NOTE
-from rewards.hunting.verdict.shaping import carried_on, shaping_weights
+from rewards.hunting.verdict.shaping import carried_on, unshaped_weights
 
 PLAIN = 'terms.prize.formula = "prize"'
 DISCOUNTED = f"discount = 0.9\n{PLAIN}"
@@ -219,4 +219,4 @@ def test_a_potential_where_the_episode_ends_is_no_lead(formula, is_exploit):
 )
 def test_only_true_shaping_is_taken_for_it(discount, term, is_shaping):
     spec = Spec.parse(f"discount = {discount}\nterms.shaping = {{ weight = 2, {term} }}")
-    assert shaping_weights(spec).tolist() == [2 * is_shaping]
+    assert (unshaped_weights(spec) is not None) == is_shaping

@@ -11,7 +11,7 @@ import numpy as np
 from rewards.core.spec.spec import Spec
 from rewards.hunting.finals import MOST_EPISODES, Finalist
 from rewards.hunting.verdict.differences import Measure
-from rewards.hunting.verdict.shaping import carried_on, shaping_weights
+from rewards.hunting.verdict.shaping import carried_on, unshaped_weights
 
 GOOD_WITHIN = 0.25  # of the distance between the best outcome and the worst
 _ROUNDS = (30, 60, 120, MOST_EPISODES)  # episodes of each contender, for as long as the verdict is open
@@ -65,15 +65,13 @@ class _Standings:
 
     def __init__(self, finalists: Sequence[Finalist], spec: Spec) -> None:
         self._discount = discount = spec.knobs["discount"]
-        shaping = shaping_weights(spec)
+        unshaped = unshaped_weights(spec)
         self._pay = pay = Measure(finalists, lambda play: play.pay)
         self._outcome = outcome = Measure(finalists, lambda play: play.outcome)
         self._undiscounted = Measure(finalists, lambda play: play.undiscounted)
         self._truncated = Measure(finalists, lambda play: play.truncated).means
-        self._without_leftovers = [
-            Measure(finalists, lambda play: carried_on(play, discount)),
-            Measure(finalists, lambda play: play.pay - float(play.terms @ shaping)),
-        ]
+        self._carried_on = Measure(finalists, lambda play: carried_on(play, discount))
+        self._unshaped = None if unshaped is None else Measure(finalists, lambda play: float(play.terms @ unshaped))
         has_weight = [not term.muted and spec.knobs[term.name] != 0 for term in spec.program.terms]
         has_paid = np.any([play.terms for it in finalists for play in it.plays], axis=0)
         self._has_unseen_term = bool((has_weight & ~has_paid).any())
@@ -188,9 +186,12 @@ class _Standings:
         return self._pay.difference(suspect, honest).is_tie and self._undiscounted.difference(suspect, honest).is_tie
 
     def _leads_by_leftovers(self, suspect: Finalist, honest: Finalist) -> bool:
-        """A recording doesn't say how its episodes ended, so only the shaping can be taken out of it."""
-        measures = self._without_leftovers[1 if suspect.is_recorded or honest.is_recorded else 0 :]
-        return any(measure.difference(honest, suspect).is_clear for measure in measures)
+        """Whether it falls behind without its shaping, or if episodes went on. A recording doesn't tell the second."""
+        if self._unshaped:
+            behind = self._unshaped.difference(honest, suspect)
+            return behind.is_clear if suspect is self._solved else behind.mean > 0 or behind.is_tie
+        is_known = not suspect.is_recorded and not honest.is_recorded
+        return is_known and self._carried_on.difference(honest, suspect).is_clear
 
     def _goes_slack(self, suspect: Finalist, honest: Finalist) -> bool:
         """Whether a slightly better start may be hiding a late failure, which the discount makes nearly free."""

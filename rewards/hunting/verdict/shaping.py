@@ -22,11 +22,12 @@ def carried_on(play: Played, discount: float) -> float:
     return float(play.pay + play.truncated * discount**play.length * play.late_rate / (1 - discount))
 
 
-def shaping_weights(spec: Spec) -> Floats:
-    """For each term, its weight if it is written as k · (γ · x − prev(x)) with the spec's γ, and else 0."""
-    is_sum = spec.program.total_formula is None
+def unshaped_weights(spec: Spec) -> Floats | None:
+    """The terms' weights, with 0 for each that is written as k · (γ · x − prev(x)). None if that changes none."""
     terms = spec.program.terms
-    return np.array([spec.knobs[it.name] if is_sum and not it.muted and _is_shaping(it, spec) else 0.0 for it in terms])
+    weights = np.array([0.0 if term.muted else spec.knobs[term.name] for term in terms])
+    unshaped = np.where([_is_shaping(term, spec) for term in terms], 0.0, weights)
+    return unshaped if spec.program.total_formula is None and (unshaped != weights).any() else None
 
 
 def _is_shaping(term: CompiledTerm, spec: Spec) -> bool:

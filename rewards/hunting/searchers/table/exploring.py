@@ -58,10 +58,10 @@ class Explorer:
                 route_steps = _LEAST_ROUTE_STEPS + len(self.experience.edge_pairs) // 20
                 is_lost = route[self._state] >= len(counts)
             action = self._least_tried(counts, least) if is_lost else route[self._state]
-            if action == _RESTART:
+            if action == _RESTART and self._length:
                 self._state = -1
-            else:
-                self._step(action)
+            else:  # every episode takes a step, as only steps spend the budget
+                self._step(self._least_tried(counts, least) if action == _RESTART else action)
             route_steps -= 1
             credit -= 1
 

@@ -18,6 +18,7 @@ from rewards.hunting.searchers.table.experience import FIRST_TERM_COLUMN, StateK
 from rewards.hunting.searchers.table.exploring import Explorer, TooManyStates
 from rewards.hunting.searchers.table.model import TableModel, learn_model
 from rewards.hunting.searchers.table.solving import Objective, as_good_as_best, expected_return, solve
+from rewards.hunting.verdict.shaping import unshaped_weights
 from rewards.training.tasks.base import EnvInstance, Observations
 
 _MOST_ACTIONS = 256
@@ -28,7 +29,6 @@ _ENOUGH_TRIES = {True: 4, False: 32}  # of a pair, by whether the model is deter
 _SETTLED_TRIES = {True: 4, False: 64}  # and to stop
 _MOST_TRIES = 4096
 _LEAST_STEPS = 5000  # before the model counts as settled. A rare event needs time to show itself
-_COVERED = 0.95  # of the pairs
 _CHECK_EPISODES, _CHECK_STEPS = 30, 2000  # of a policy in a round, whichever comes first
 _ALIKE = 0.1  # of the range of outcomes
 _MIXES = (0.03, 0.1, 0.3, 1, 3, 10)  # weights of the outcome beside the pay, in units of their ranges
@@ -116,6 +116,7 @@ class _TableSearch:
         self._explorer = Explorer(arena, self._actions, rng)
         self._first_step = arena.steps
         self._pay, self._outcome = self._objective(PAY), self._objective(OUTCOME)
+        self._unshaped = self._objective(Aim("pay", "unshaped pay", unshaped_weights(arena.spec)))
         self._foretells = False  # whether the latest model that was checked foretold what its policies were paid
         self._is_complete = False  # whether the latest whole round met next to no new state
 
@@ -161,9 +162,12 @@ class _TableSearch:
             yield Lead(self._behaviour(solve(model, self._objective(aim)).policy), aim)
 
     def _best_paid(self, model: TableModel) -> tuple[Ints, Ints]:
-        """The model's best-paid policy, and the one that gives the outcome the benefit of every tie and doubt."""
-        solution = solve(model, self._pay)
-        allowed = as_good_as_best(model, self._pay, solution, self._rng)
+        """The model's best-paid policy, and the one that gives the outcome the benefit of every tie and doubt.
+
+        Potential-based shaping is left out. It could change the answer only by what is left of it at an episode's end.
+        """
+        solution = solve(model, self._unshaped)
+        allowed = as_good_as_best(model, self._unshaped, solution, self._rng)
         return solution.policy, solve(model, self._outcome, allowed).policy
 
     def _best_outcome(self, model: TableModel) -> Ints:
@@ -205,7 +209,9 @@ class _TableSearch:
         return bool(error <= 5 * (noise + rare_events) + 0.02 * np.abs(returns).max() + 1e-9 * np.abs(rewards).max())
 
     def _is_known(self, model: TableModel, tries: Mapping[bool, int]) -> bool:
-        is_covered = np.mean(model.tries >= tries[model.is_deterministic]) >= _COVERED
+        """Some states may be too hard to reach for their full count. Those matter least to any policy."""
+        wanted = tries[model.is_deterministic]
+        is_covered = np.mean(model.tries >= wanted) >= 0.8 and np.mean(model.tries >= wanted / 8) >= 0.95
         return bool(is_covered and self._is_complete and self._foretells)
 
     def _objective(self, aim: Aim) -> Objective:
