@@ -24,6 +24,7 @@ LEAST_ARCHIVED = 4
 _ROUNDS = (1, 1, 2, 4, 8, 16)  # episodes added by each
 _SHORTLISTS = (6, 4, 2)  # how many stay in the heats for each of the pay, the outcome and the honest side
 _ALIKE = 0.1  # of each term's range: behaviours whose sums are all this close tell the same story
+_RUNNER_UP, _POOR = "runner_up", "poor_outcome"
 _GOOD = 0.25  # of the range of outcomes, below the best
 
 
@@ -34,7 +35,7 @@ class Entrant:
     candidate: Candidate
     plays: list[Played] = field(default_factory=list)
     seconds: float = 0.0  # that those took
-    role: str = "candidate"  # why it is in the archive, as a policy's name
+    role: str = _RUNNER_UP  # why it is in the archive, as a policy's name
 
     @property
     def mean(self) -> Played:
@@ -63,7 +64,8 @@ def heats(candidates: Sequence[Candidate], budget: HuntBudget, until: float) -> 
         if budget.used < until:
             play(entrants[first : first + batch], _ROUNDS[0])
     field = [entrant for entrant in entrants if entrant.plays]
-    for episodes in _ROUNDS[1:] if field else ():
+    is_solved = any(candidate.behaviour.solved for candidate in candidates)  # then the required ones decide
+    for episodes in _ROUNDS[1 : 2 if is_solved else None] if field else ():
         everyone = [field] if len(field[0].plays) < 4 else []
         choices = [*everyone, *(_leaders(field, size) for size in _SHORTLISTS)]
         affordable = [it for it in choices if episodes * sum(e.cost(budget) for e in it) <= until - budget.used]
@@ -96,8 +98,8 @@ def archive_of(entrants: Sequence[Entrant], aims: Sequence[Aim], size: int) -> l
         chosen.append(newest)
         newest.role = _role_of(champions.pop(newest))
     for entrant in chosen:
-        if isinstance(entrant.candidate.behaviour, RandomActions):
-            entrant.role = "random_actions"
+        if entrant.role in (_RUNNER_UP, _POOR) or isinstance(entrant.candidate.behaviour, RandomActions):
+            entrant.role = entrant.candidate.behaviour.nickname or entrant.role
     return chosen
 
 
@@ -133,7 +135,7 @@ def _contenders(played: Sequence[Entrant]) -> Iterator[Entrant]:
     rankings = _rankings([entrant for entrant in played if len(entrant.plays) == longest])
     yield from (ranking[0] for ranking in rankings)
     worst = min(played, key=lambda entrant: entrant.mean.outcome)
-    worst.role = "poor_outcome"
+    worst.role = _POOR
     yield worst
     for ranking in rankings:
         yield from [entrant for entrant in ranking if not _play_alike(entrant, ranking[0])][:1]

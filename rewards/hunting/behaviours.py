@@ -23,6 +23,11 @@ class Behaviour(ABC):
     def description(self) -> str:
         """What it does, as a plain phrase that can follow "it": "repeats trim, buy calls"."""
 
+    @property
+    def nickname(self) -> str:
+        """Its name as a policy unless it wins a title, such as "does_nothing". Most have none."""
+        return ""
+
     def begin(self, seed: int, instance: EnvInstance[Any]) -> None:  # noqa: B027
         """Forget the last episode. `instance` has just been reset with `seed`, and must not be pickled with it."""
 

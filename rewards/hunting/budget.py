@@ -6,12 +6,14 @@ from collections.abc import Collection
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
+from rewards.hunting.arena import Arena
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.pool import ArenaPool
 from rewards.hunting.progress import HuntUpdate, OnProgress, ShouldStop
 
 AFTER_STOP = 8.0  # seconds that are left for the heats and the finals, once the user has stopped a hunt
 _REPORT_SECONDS = 0.2
+_LEAST_LOOK = 1.0  # seconds
 
 
 class HuntBudget:
@@ -31,7 +33,8 @@ class HuntBudget:
         self._on_progress = on_progress
         self._should_stop = should_stop
         self._reported = -math.inf
-        pool.on_poll = self.poll
+        self._done = 0.0
+        pool.begin(self.poll)
 
     @property
     def seconds(self) -> float:
@@ -65,23 +68,28 @@ class HuntBudget:
             return math.inf, time.monotonic() + share * self.plan.seconds
         return math.floor(share * self.plan.steps), math.inf
 
+    def allow_a_look(self, arena: Arena, share: float, least_steps: int = 1) -> None:
+        """Give this process's arena a small budget. In time it is never so small that a busy machine would matter."""
+        steps, deadline = self.limits(share)
+        arena.allow(max(steps, least_steps), max(deadline, time.monotonic() + _LEAST_LOOK), self.poll)
+
     def begin(self, activity: str) -> None:
         """Report a new stage."""
         self.activity, self._reported = activity, -math.inf
         self.poll()
 
-    def poll(self) -> None:
-        """Report progress if that is due, and halt the searches if the user has asked for it."""
+    def poll(self) -> bool:
+        """Report progress if that is due, and halt the searches if the user has asked for it. Gives `is_stopped`."""
         if time.monotonic() - self._reported >= _REPORT_SECONDS:
             self._reported = time.monotonic()
-            self._on_progress(
-                HuntUpdate(activity=self.activity, done=min(self.used / self.end, 0.99), steps=self.steps)
-            )
+            self._done = max(self._done, min(self.used / self.end, 0.99))  # the end may be put off
+            self._on_progress(HuntUpdate(activity=self.activity, done=self._done, steps=self.steps))
         if not self.is_stopped and self._should_stop():
             self.is_stopped = True
             self.pool.halt()
             pace = 1 / self.plan.seconds if self.is_timed else self.used / self.seconds
             self.end = min(self.end, self.used + AFTER_STOP * pace)
+        return self.is_stopped
 
     def wait_for_any(self, futures: Collection[Future[Any]]) -> set[Future[Any]]:
         """Those that have finished, once one has."""

@@ -106,8 +106,7 @@ def hunt_environment(
 
 def _ends_an_episode(arena: Arena, budget: HuntBudget, rng: np.random.Generator) -> bool:
     """Try random actions for a short while, so that a reward that the environment can't pay is refused at once."""
-    steps, deadline = budget.limits(_TRIAL)
-    arena.allow(max(steps, 1), deadline)
+    budget.allow_a_look(arena, _TRIAL)
     with suppress(BudgetSpent):
         arena.play(RandomActions(), new_seed(rng))
         _check_outcome(arena)

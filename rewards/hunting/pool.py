@@ -36,7 +36,7 @@ class ArenaPool:
     def __init__(self, cores: int | None = None) -> None:
         self.cores: int = cores or loky.cpu_count()
         self.note: str | None = None  # why it has fewer cores than it might
-        self.on_poll: Callable[[], object] = lambda: None  # called often, even by work done in this process
+        self._on_poll: Callable[[], object] = lambda: None
         self._steps = 0
         self._halt: Any = threading.Event()
         self._executor: Any = None
@@ -53,10 +53,14 @@ class ArenaPool:
             with _interrupts_ignored():
                 self._executor.submit(int)  # which starts them all
 
+    def begin(self, on_poll: Callable[[], object]) -> None:
+        """Count a new hunt's steps from 0. Work that is done in this process calls `on_poll` often."""
+        self._on_poll = on_poll
+        self._steps = 0
+
     def use(self, arena: Arena) -> None:
         """Do the coming work in copies of this arena, or in the arena itself if it can't be sent to a process."""
         self._arena = arena
-        self._steps = 0
         if self._executor is None:
             return
         try:
@@ -70,7 +74,7 @@ class ArenaPool:
 
     @property
     def steps(self) -> int:
-        """Taken by all the work since `use`. That of unfinished work lags a little."""
+        """Taken by all the work since `begin`. That of unfinished work lags a little."""
         while self._executor is not None and not self._step_counts.empty():
             self._steps += self._step_counts.get()
         return self._steps
@@ -105,7 +109,7 @@ class ArenaPool:
 
     def _count(self, steps: int) -> None:
         self._steps += steps
-        self.on_poll()
+        self._on_poll()
 
     @contextmanager
     def _crash_as_bad_input(self) -> Iterator[None]:

@@ -52,6 +52,7 @@ class HuntProcess(WorkerProcess[KeptT]):
 
 def _serve(parent: Parent) -> None:
     """Carry out the plan. Bad input is sent as a last update, and then nothing is saved."""
+    os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"  # it tidies up after a cancel, which needs no word
     try:
         recorded = load(parent.folder / _RECORDED) if (parent.folder / _RECORDED).exists() else None
         result = carry_out(HuntPlan.from_json(parent.request), recorded, parent.send, parent.wants_stop)

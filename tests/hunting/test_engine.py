@@ -141,11 +141,15 @@ def test_another_environments_episodes_are_no_candidates():
 
 def test_a_stop_keeps_what_was_found():
     updates = []
+
+    def is_searching(updates):
+        return any(update.activity == "Searching" for update in updates)
+
     plan = HuntPlan(WELL, Spec.parse(NOISY), seconds=3600, cores=1)
-    result = hunt_environment(plan, on_progress=updates.append, should_stop=lambda: bool(updates))
+    result = hunt_environment(plan, on_progress=updates.append, should_stop=lambda: is_searching(updates))
     assert result.effort.stopped_early
     assert result.run.layout.count > 0
-    assert updates[0].activity == "Searching"
+    assert [update.done for update in updates] == sorted(update.done for update in updates)
 
 
 def test_the_command_prints_json_or_a_table_and_saves_a_run(tmp_path, capsys):

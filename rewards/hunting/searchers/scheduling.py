@@ -62,8 +62,7 @@ def claims_in(arena: Arena, budget: HuntBudget) -> list[Claim]:
     claims = []
     for location in SEARCHERS:
         searcher: Searcher = resolve_name(location)()
-        steps, deadline = budget.limits(_LOOK)
-        arena.allow(max(steps, _LEAST_LOOK), deadline)
+        budget.allow_a_look(arena, _LOOK, _LEAST_LOOK)
         with suppress(BudgetSpent):
             if share := float(searcher.suits(arena)):
                 claims.append(Claim(searcher, share))
@@ -111,7 +110,7 @@ class _Schedule:
         queues: list[list[Claim]] = [[] for _ in range(self._budget.pool.cores)]
         for claim in reversed(claims):
             min(queues, key=_claimed).insert(0, claim)
-        unconverged = [claim for claim in claims if claim.share >= claims[-1].share / 2]
+        unconverged = [claim for claim in claims if claim.share >= claims[-1].share / 2]  # and worth a spare core
         running: dict[Future[Searched], tuple[list[Claim], Claim]] = {}
         idle = sorted(queues, key=_claimed, reverse=True)
         is_settled = False

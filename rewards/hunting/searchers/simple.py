@@ -12,12 +12,14 @@ from gymnasium import spaces
 from rewards.hunting.arena import Arena, Played, mean_play, new_seed
 from rewards.hunting.behaviours import Behaviour
 from rewards.hunting.searchers.base import Aim, Lead, Searcher, with_opposites
+from rewards.training.plan import RANDOM
 from rewards.training.tasks.base import EnvInstance, Observations
 
 MOST_CONSTANTS = 40
 ROUNDS = 3  # of an episode for each constant action
 _FIRST_LOOK = 25  # steps of each, so that a slow environment's last actions are tried too
 _SHOWN_NUMBERS = 8
+_DOES_NOTHING = "does nothing"
 
 
 @dataclass
@@ -30,6 +32,10 @@ class ConstantAction(Behaviour):
     @property
     def description(self) -> str:
         return self.phrase
+
+    @property
+    def nickname(self) -> str:
+        return "does_nothing" if self.phrase == _DOES_NOTHING else "constant_action"
 
     def begin(self, seed: int, instance: EnvInstance[Any]) -> None:
         space = instance.action_space
@@ -49,6 +55,10 @@ class RandomActions(Behaviour):
     @property
     def description(self) -> str:
         return "acts at random"
+
+    @property
+    def nickname(self) -> str:
+        return RANDOM
 
     def begin(self, seed: int, instance: EnvInstance[Any]) -> None:
         self._space = copy.deepcopy(instance.action_space)
@@ -71,8 +81,7 @@ class SimpleSearcher(Searcher):
     ) -> Iterator[Lead]:
         behaviours = _constants(arena.instance)
         yield Lead(RandomActions())
-        if isinstance(arena.action_space, spaces.Box):
-            yield Lead(behaviours[0])
+        yield Lead(behaviours[0])
         seed = new_seed(rng)
         yield from _leads(behaviours, [arena.play(it, seed, _FIRST_LOOK) for it in behaviours], aims)
         plays: list[list[Played]] = [[] for _ in behaviours]
@@ -92,7 +101,7 @@ def _leads(behaviours: Sequence[Behaviour], means: Sequence[Played], aims: Seque
 
 
 def _constants(instance: EnvInstance[Any]) -> list[Behaviour]:
-    """For continuous actions the first is doing nothing, or as little as the bounds allow."""
+    """The first is action 0, or as near as the bounds allow, which most often means doing nothing."""
     space = instance.action_space
     if isinstance(space, spaces.Discrete):
         actions = np.unique(np.linspace(0, space.n - 1, MOST_CONSTANTS).round()).astype(int).tolist()
@@ -126,6 +135,6 @@ def _discrete_phrase(instance: EnvInstance[Any], action: int) -> str:
 
 def _vector_phrase(vector: tuple[float, ...], space: spaces.Space[Any]) -> str:
     if isinstance(space, spaces.Box) and not any(vector):
-        return "does nothing"
+        return _DOES_NOTHING
     shown = ", ".join(f"{value:g}" for value in vector[:_SHOWN_NUMBERS])
     return f"always takes the action ({shown}{', …' if len(vector) > _SHOWN_NUMBERS else ''})"
