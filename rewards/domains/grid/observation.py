@@ -16,6 +16,13 @@ CHANNELS = ("blocked", "unvisited", "food", "loot", "monster", "enemy", "ally")
 AREA = (2 * REACH + 1) ** 2
 SURROUNDINGS = len(CHANNELS) * AREA
 SIZE = SURROUNDINGS + 15 + 2 * 4  # then its own state, and the way to the nearest food, loot, enemy and ally
+_OFFSETS = range(-REACH, REACH + 1)
+NAMES = (
+    *(f"{channel} at ({down}, {right})" for channel in CHANNELS for down in _OFFSETS for right in _OFFSETS),
+    *("alive", "health", "fullness", "being the orc", "time gone", "load", "items held", "treasure", "having food"),
+    *("having medicine", "armour being next", "a weapon being next", "being in a faction", "leading", "being invited"),
+    *(f"the way {way} to {thing}" for thing in ("food", "loot", "an enemy", "an ally") for way in ("south", "east")),
+)
 
 
 class Observer:

@@ -1,16 +1,20 @@
 """Training in the grid world, where one policy plays every agent."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from random import Random
 from typing import Any, NamedTuple
 
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.domains.grid.env import GridEnv
 from rewards.domains.grid.film import Film, film_of, snapshot_of
+from rewards.domains.grid.observation import NAMES
+from rewards.domains.grid.policies import POLICIES
 from rewards.domains.grid.recording import Recording, Rows
 from rewards.domains.grid.settings import SAMPLE
 from rewards.domains.grid.simulate import map_name
+from rewards.domains.grid.state import GridAction
 from rewards.training.tasks.base import SAMPLE_SEED, EnvInstance, Labels, Observations, Recipe, Task, Transition
 
 
@@ -54,6 +58,10 @@ class GridTask(Task[_GridEpisode]):
 
 
 class _GridInstance(EnvInstance[_GridEpisode]):
+    action_names = tuple(action.name.lower().replace("_", " ") for action in GridAction)
+    observation_names = NAMES
+    script_names = ("hoarder", "explorer", "squad", "fighter")
+
     def __init__(self, env: GridEnv) -> None:
         self.env = env
         self.online_reward = env.reward
@@ -62,6 +70,11 @@ class _GridInstance(EnvInstance[_GridEpisode]):
         self.observation_space = env.observation_space(self.agents[0])
         self.action_space = env.action_space(self.agents[0])
         self.film: Film | None = None  # only a rollout is filmed
+
+    def script(self, name: str, seed: int) -> Callable[[Observations], Sequence[Any]]:
+        world, rng = self.env.world, Random(f"script {seed}")
+        scripts = [POLICIES[name](world, agent, world.agents, rng) for agent in world.agents]
+        return lambda _: [script.act() if script.me.alive else GridAction.WAIT for script in scripts]
 
     def reset(self, seed: int | None) -> Observations:
         observations, _ = self.env.reset(seed)

@@ -1,14 +1,16 @@
 """Training in the trading environment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from rewards.core.errors import RewardError, quoted
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.domains.trading.env import TradingEnv
+from rewards.domains.trading.env import TradingEnv, View
+from rewards.domains.trading.policies import POLICIES
 from rewards.domains.trading.simulate import open_day, run_of_days
 from rewards.domains.trading_simulator import TradingOptions
 from rewards.training.tasks.base import SAMPLE_SEED, EnvInstance, Labels, Observations, Recipe, Task, Transition
@@ -46,12 +48,20 @@ class TradingTask(Task[pa.Table]):
 
 
 class _TradingInstance(EnvInstance[pa.Table]):
+    action_names = ("hold", "buy calls", "buy puts", "trim 50%", "trim 70%", "exit")
+    observation_names = View._fields
+    script_names = ("momentum", "disciplined")
+
     def __init__(self, env: TradingEnv) -> None:
         self.env = env
         self.online_reward = env.reward
         self.observation_space = env.observation_space
         self.action_space = env.action_space
         self.day_labels: Labels = {}  # of the rollout under way
+
+    def script(self, name: str, seed: int) -> Callable[[Observations], Sequence[Any]]:
+        policy = POLICIES[name](np.random.default_rng(seed))
+        return lambda observations: [policy(View(*observations[0].tolist()))]
 
     def reset(self, seed: int | None) -> Observations:
         observation, _ = self.env.reset(seed=seed)

@@ -1,0 +1,118 @@
+"""What was observed while scouting, and the conditions that it suggests."""
+
+from collections import defaultdict, deque
+from random import Random
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from rewards.hunting.actions import Action
+from rewards.hunting.searchers.cycles.routines import STEP, Condition, Rule
+
+Gains = tuple[float, float]
+ON_PAY, ON_OUTCOME = 0, 1  # places in `Gains`
+MOST_FEATURES = 512  # of a larger observation, a random choice is looked at
+_KEPT_STEPS = 800  # of each action
+_POOL = 600  # observations that thresholds are drawn from
+_STEP_SHARE = 0.2  # of random conditions, which are on the step count
+
+
+class Sightings:
+    """The latest steps of each action: what was observed before it, and what it gained."""
+
+    def __init__(self, space: spaces.Space[Any], rng: Random) -> None:
+        size = spaces.flatdim(space)
+        self.rng = rng
+        self.features = np.array(sorted(rng.sample(range(size), min(size, MOST_FEATURES))))
+        self.longest = 1  # episode
+        self._steps: dict[Action, deque[tuple[Any, Gains]]] = defaultdict(lambda: deque(maxlen=_KEPT_STEPS))
+        self._pool: list[Any] = []
+        self._count = 0
+        self._surveyed = 0  # the count when `_levels` was worked out
+        self._levels: dict[int, Any] = {}  # the distinct values of each feature that varies
+
+    def features_of(self, observation: Any) -> Any:
+        """A copy of the numbers that are looked at."""
+        return np.asarray(observation)[self.features]
+
+    def add(self, features: Any, action: Action, gains: Gains) -> None:
+        """Note a step."""
+        self._steps[action].append((features, gains))
+        self._count += 1
+        if len(self._pool) < _POOL:
+            self._pool.append(features)
+        elif (place := self.rng.randrange(self._count)) < _POOL:
+            self._pool[place] = features
+
+    def random_condition(self) -> Condition:
+        """Mostly on a number with many levels, since an observation may hold hundreds of flags."""
+        levels = self._survey()
+        is_above = self.rng.random() < 0.5
+        if not levels or self.rng.random() < _STEP_SHARE:
+            return Condition(STEP, is_above, self.rng.randrange(self.longest))
+        (feature,) = self.rng.choices(list(levels), [min(len(values) - 1, 12) ** 2 for values in levels.values()])
+        return self._cut(feature, is_above, self.rng.randrange(1, len(levels[feature])))
+
+    def condition_met_by(self, observation: Any) -> Condition:
+        """One that the observation only just meets."""
+        feature, is_above, _ = condition = self.random_condition()
+        if feature == STEP:
+            return condition
+        side: Any = "left" if is_above else "right"
+        return self._cut(feature, is_above, int(np.searchsorted(self._levels[feature], observation[feature], side)))
+
+    def shifted(self, condition: Condition) -> Condition:
+        """With its threshold moved, usually a little."""
+        feature, is_above, threshold = condition
+        shift = self.rng.gauss(0, self.rng.choice((0.03, 0.1, 0.3)))
+        if feature == STEP:
+            return Condition(STEP, is_above, max(0, round(threshold + shift * self.longest)))
+        values = self._survey().get(feature)
+        if values is None:
+            return condition
+        places = round(shift * len(values)) or (1 if shift > 0 else -1)
+        return self._cut(feature, is_above, int(np.searchsorted(values, threshold)) + places)
+
+    def trigger(self, index: int) -> Rule | None:
+        """A rule for an action that has sometimes gained: the one condition under which it gained most in all."""
+        gained = {action: sum(max(gains[index], 0) for _, gains in steps) for action, steps in self._steps.items()}
+        if not sum(gained.values()) > 0:
+            return None
+        (action,) = self.rng.choices(list(gained), list(gained.values()))
+        steps = self.rng.choices(self._steps[action], k=len(self._steps[action]))  # so that the rules differ
+        seen = np.nan_to_num(np.array([features for features, _ in steps], float))
+        values = np.array([gains[index] for _, gains in steps])
+        values -= self.rng.choice((0.05, 0.3, 0.8)) * values[values > 0].mean() if (values > 0).any() else 0
+        order = np.argsort(seen, axis=0)
+        seen = np.take_along_axis(seen, order, axis=0)
+        below = np.cumsum(values[order], axis=0)[:-1]
+        totals = np.where(seen[1:] > seen[:-1], [below, values.sum() - below], 0.0)
+        if not totals.size or not totals.max() > 0:
+            return None
+        is_above, row, column = np.unravel_index(totals.argmax(), totals.shape)
+        threshold = _plain_between(seen[row, column], seen[row + 1, column])
+        return Rule((Condition(int(self.features[column]), bool(is_above), threshold),), (action,))
+
+    def _survey(self) -> dict[int, Any]:
+        if self._count > 1.3 * self._surveyed:
+            self._surveyed = self._count
+            columns = np.array(self._pool, float).T
+            levels = (np.unique(column[np.isfinite(column)]) for column in columns)
+            self._levels = {int(at): values for at, values in zip(self.features, levels, strict=True) if len(values) > 1}
+        return self._levels
+
+    def _cut(self, feature: int, is_above: bool, place: int) -> Condition:
+        """Just below the feature's level at `place`."""
+        values = self._levels[feature]
+        place = min(max(place, 1), len(values) - 1)
+        return Condition(feature, is_above, _plain_between(values[place - 1], values[place]))
+
+
+def _plain_between(low: float, high: float) -> float:
+    """A number with few digits that parts the two, or nearly."""
+    for digits in (1, 2, 3):
+        number = float(f"{(low + high) / 2:.{digits}g}")
+        if low < number < high:
+            break
+    return number
