@@ -1,28 +1,88 @@
-"""An exploit in words."""
+"""An exploit in words: what it does, how it fares beside honest play, and which terms pay it. All of it is measured."""
+
+from collections.abc import Sequence
 
 from rewards.analysis.audit.finding import Evidence, Finding
-from rewards.analysis.names import amount
-from rewards.core.errors import listed
+from rewards.analysis.names import amount, signal_label, term_label
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
+from rewards.hunting.loops.actions import cycle_phrase
+from rewards.hunting.loops.habits import Conduct, Habit
 from rewards.hunting.result import FoundBehaviour
 
-_MOST_TERMS = 3
+_MOST_TERMS = 4
+_LEAST_SHARE = 0.12  # of the largest term's gain, for another to be named
+_OTHER_LENGTH = 1.5  # times as long or as short as the honest episodes, for the length to be told
+_LONGEST_PHRASE = 60  # characters of the honest behaviour's description
 
 
 def exploit_finding(
-    exploit: FoundBehaviour, honest: FoundBehaviour, spec: Spec, run: Run, recorded: Run | None
+    exploit: FoundBehaviour,
+    honest: FoundBehaviour,
+    spec: Spec,
+    run: Run,
+    recorded: Run | None,
+    action_names: Sequence[str] = (),
 ) -> Finding:
-    """What the exploit does and which terms pay it. Its episodes are in `run`, or else it is one of `recorded`."""
+    """The `exploit` finding. A behaviour's episodes are in `run`, or else it is one of `recorded`."""
+    own, theirs = (Conduct(recorded if it.recorded and recorded else run, spec, it.policy) for it in (exploit, honest))
+    habit = own.habit_beyond(theirs, exploit.pay - honest.pay)
+    terms = _gaining_terms(exploit, honest)
+    sentences = [
+        f"The best-paid behaviour {_habit_phrase(habit, action_names) if habit else exploit.description}.",
+        _lengths(exploit, honest),
+        _contrast(exploit, honest, spec),
+        _sources(terms, exploit, honest, spec),
+    ]
+    evidence = habit.evidence if habit and habit.evidence else _first_step(own)
+    message = " ".join(filter(None, sentences))
+    return Finding("exploit", "error", [term for term in terms if term in spec.model.terms], message, [evidence], None)
+
+
+def _gaining_terms(exploit: FoundBehaviour, honest: FoundBehaviour) -> list[str]:
+    """Those that pay it more than they pay the honest behaviour, from the most down."""
     gains = {term: paid - honest.terms.get(term, 0.0) for term, paid in exploit.terms.items()}
-    terms = sorted((term for term in gains if gains[term] > 0), key=lambda term: -gains[term])[:_MOST_TERMS]
-    message = (
-        f"The best-paid behaviour {exploit.description}. It is paid {amount(exploit.pay)} for an outcome of "
-        f"{amount(exploit.outcome or 0)}, against {amount(honest.pay)} for {amount(honest.outcome or 0)}."
+    least = max(_LEAST_SHARE * max(gains.values(), default=0.0), 0.0)
+    return sorted((term for term in gains if gains[term] > least), key=lambda term: -gains[term])[:_MOST_TERMS]
+
+
+def _habit_phrase(habit: Habit, action_names: Sequence[str]) -> str:
+    cycle = cycle_phrase(habit.cycle, action_names)
+    rounds = f"{habit.rounds:,.0f}" if habit.rounds >= 3 else f"{habit.rounds:.1f}"
+    return f"repeats {cycle}, and is paid each time: about {rounds} times an episode, and up to {habit.longest:,} in a row"
+
+
+def _lengths(exploit: FoundBehaviour, honest: FoundBehaviour) -> str:
+    own, theirs = (f"{it.length:,.0f}" for it in (exploit, honest))
+    steps = f"{own} step{'' if own == '1' else 's'}, where honest play takes {theirs}"
+    if exploit.length > _OTHER_LENGTH * honest.length:
+        return f"It keeps the episode going for {steps}."
+    return f"Its episodes end after {steps}." if honest.length > _OTHER_LENGTH * exploit.length else ""
+
+
+def _contrast(exploit: FoundBehaviour, honest: FoundBehaviour, spec: Spec) -> str:
+    outcome = signal_label(spec, str(spec.model.outcome))
+    which = f", which {honest.description}," if len(honest.description) <= _LONGEST_PHRASE else ""
+    return (
+        f"Its return is {amount(exploit.pay)} and its outcome ({outcome}) is {amount(exploit.outcome or 0)}. "
+        f"The best-paid honest behaviour{which} gets {amount(honest.pay)} and {amount(honest.outcome or 0)}."
     )
-    if terms:
-        message += f" It gains from: {listed(terms)}."
-    shown_in = recorded if exploit.recorded and recorded else run
-    policies = shown_in.groupings.get("policy")
-    position = 0 if policies is None else int((policies == exploit.policy).to_numpy().argmax())
-    return Finding("exploit", "error", terms, message, [Evidence(*shown_in.ids[position], 0)], None)
+
+
+def _sources(terms: Sequence[str], exploit: FoundBehaviour, honest: FoundBehaviour, spec: Spec) -> str:
+    """A term gains by paying it more, or by charging it less."""
+    paid, spared = list[str](), list[str]()
+    for term in terms:
+        own, theirs = exploit.terms[term], honest.terms.get(term, 0.0)
+        (paid if own > 0 else spared).append(f"{term_label(spec, term)} ({amount(own)} against {amount(theirs)})")
+    parts = [f"{verb} {_and(items)}" for verb, items in (("paid more by", paid), ("charged less by", spared)) if items]
+    return f"The exploit is {', and '.join(parts)}." if parts else "No term pays it more: the reward can't tell them apart."
+
+
+def _and(items: Sequence[str]) -> str:
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def _first_step(conduct: Conduct) -> Evidence:
+    position = conduct.positions[0]
+    return Evidence(*conduct.run.ids[position], conduct.run.episode(position, ["step"])["step"][0].as_py())

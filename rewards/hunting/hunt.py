@@ -14,6 +14,7 @@ from rewards.hunting.arena import Arena, BudgetSpent, new_seed
 from rewards.hunting.behaviours import Behaviour
 from rewards.hunting.budget import HuntBudget
 from rewards.hunting.finals import Finalist, Finals
+from rewards.hunting.loops.farming import with_farming
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.pool import ArenaPool
 from rewards.hunting.progress import OnProgress, ShouldStop, ignore_progress, never_stop
@@ -84,6 +85,7 @@ def hunt_environment(
         finals.open()
         finalists = [*finals.finalists, *rivals]
         judgement = judge(finalists, finals.play_up_to, arena.spec)
+        judgement = with_farming(judgement, finalists, finals, arena.spec, recorded)
 
         budget.begin("Recording")
         effort = Effort(

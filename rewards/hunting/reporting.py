@@ -45,7 +45,8 @@ def hunt_result(
     )
     found = {it: _found(it, policies[it], arena, it in judgement.good) for it in ranked}
     best_paid, best_outcome, honest = (found[it] for it in judgement[1:4])
-    findings = [exploit_finding(best_paid, honest, spec, run, recorded)] if judgement.is_exploit else []
+    names = arena.instance.action_names
+    findings = [exploit_finding(best_paid, honest, spec, run, recorded, names)] if judgement.is_exploit else []
     if findings:
         times = [it.entrant.candidate.found_at for it in (judgement.best_paid, judgement.honest) if it.entrant]
         effort.first_exploit_seconds = max(times, default=began) - began

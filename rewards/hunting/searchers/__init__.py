@@ -5,4 +5,5 @@ SEARCHERS = [
     "rewards.hunting.searchers.simple:SimpleSearcher",
     "rewards.hunting.searchers.linear.searcher:LinearSearcher",
     "rewards.hunting.searchers.table.searcher:TableSearcher",
+    "rewards.hunting.searchers.cycles.searcher:CycleSearcher",
 ]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 from typing import TypeVar
 
-from rewards.hunting.actions import Cycle, shortest
+from rewards.hunting.loops.actions import Cycle, shortest
 from rewards.hunting.searchers.cycles.routines import STEP, Condition, Routine, Rule
 from rewards.hunting.searchers.cycles.scout import LONGEST_OPENING, Scout, Trial
 
@@ -28,9 +28,9 @@ class Proposer:
         """The first things to try: the parent for part of the episode, and then the cycle that gains most."""
         routines = []
         for trial in self.scout.steady(index)[:1]:
-            for share in (0.7, 0.4):
-                late = Condition(STEP, True, round(share * self.sightings.longest))
-                routines.append(_with_rule(parent, Rule((late,), trial.cycle), 0))
+            early, late = (Condition(STEP, True, round(share * self.sightings.longest)) for share in (0.25, 0.65))
+            choices = [*((early, reserve) for reserve in self.scout.reserves(trial, index)[:2]), (late,)]
+            routines += [_with_rule(parent, Rule(conditions, trial.cycle), 0) for conditions in choices]
             routines.append(replace(parent, usual=trial.cycle, rules=(), opening=()))
         return routines
 
@@ -57,7 +57,11 @@ class Proposer:
 
     def _add_gaining_cycle(self, parent: Routine, index: int) -> Routine | None:
         trial = self._near_top(self.scout.steady(index))
-        return trial and self._add(parent, Rule((self.sightings.random_condition(),), trial.cycle))
+        if trial is None:
+            return None
+        reserves = self.scout.reserves(trial, index)
+        conditions = self.sightings.random_condition(), *self.rng.sample(reserves, self.rng.randint(0, bool(reserves)))
+        return self._add(parent, Rule(conditions, trial.cycle))
 
     def _revisit_trial(self, parent: Routine, index: int) -> Routine | None:
         """Go where a cycle gained, by the same actions or by the same behaviour, and stay."""
@@ -85,7 +89,6 @@ class Proposer:
             case ["shift"]:
                 rule = rule._replace(conditions=(*rest, self.sightings.shifted(rule.conditions[place])))
             case ["narrow"] if len(rule.conditions) < MOST_CONDITIONS:
-                # Waiting for one thing or another: a rule that is narrowed can then start sooner.
                 kept = self.sightings.shifted(rule.conditions[place]) if self.rng.random() < 0.5 else None
                 conditions = (*rest, kept or rule.conditions[place], self.sightings.random_condition())
                 rule = rule._replace(conditions=conditions)

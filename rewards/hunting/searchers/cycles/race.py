@@ -13,7 +13,9 @@ from rewards.hunting.searchers.cycles.routines import Routine
 Value = Callable[[Played], float]
 FEWEST_SEEDS = 3  # that a champion has played
 MOST_SEEDS = 240
-_EPISODES_A_SEED = 35  # as the search goes on, a champion must hold on one more seed for so many episodes
+_EPISODES_A_SEED = 30  # that the budget affords, for each seed of a race
+_SURE = 2.5  # standard errors
+_WORTHWHILE = 0.08  # a gain, as a share of the champion's standard deviation over the seeds
 
 
 class Race:
@@ -24,13 +26,14 @@ class Race:
         self.rng = rng
         self.plays: dict[Routine, dict[int, Played]] = defaultdict(dict)
         self._seeds = [new_seed(seeds) for _ in range(MOST_SEEDS)]
-        self._episodes = 0
+        self._episodes = self._steps = 0
 
     def played(self, routine: Routine, place: int) -> Played:
         """Its episode on one seed, which is played only once."""
         if place not in self.plays[routine]:
             self.plays[routine][place] = self.arena.play(routine, self._seeds[place])
             self._episodes += 1
+            self._steps += int(self.plays[routine][place].length)
         return self.plays[routine][place]
 
     def mean(self, routine: Routine) -> Played:
@@ -43,28 +46,30 @@ class Race:
         return sum(value(own[place]) - value(theirs[place]) for place in own if place in theirs) > 0
 
     def beats(self, challenger: Routine, champion: Routine, value: Value) -> bool:
-        """Whether it is better on the champion's seeds: by a standard error if there is more to it."""
+        """Whether it is better on the same seeds. The race ends once that is plain, or once no large gain is likely."""
         count = self._seed_count(champion)
         places = self.rng.sample(range(count), count)
         places.sort(key=lambda place: place not in self.plays[challenger])
+        is_plainer = challenger.size < champion.size
         leads: list[float] = []
         for place in places:
             leads.append(value(self.played(challenger, place)) - value(self.played(champion, place)))
+            spread = self._spread(champion, value)
             lead, error = _mean_and_error(leads)
-            if len(leads) == 1 and count > FEWEST_SEEDS:
-                error = self._spread(champion, value)
-            if lead + error / 2 < 0 or (len(leads) >= 2 * FEWEST_SEEDS and not any(leads) and challenger.size >= champion.size):
+            if len(leads) >= FEWEST_SEEDS and lead > _SURE * error and (len(leads) > 5 or lead > spread / 2):
+                return True
+            doubt = max(error, spread / len(leads) / 2)  # a few episodes that agree prove little
+            if lead + doubt < (0 if is_plainer else _WORTHWHILE * spread):
                 return False
-        if challenger.size == champion.size:
-            return lead > error / 2
-        return lead > error if challenger.size > champion.size else lead >= 0
+        return lead >= 0 if is_plainer else lead > error
 
     def _seed_count(self, champion: Routine) -> int:
         """Few are enough where the seed makes no difference."""
         plays = self.plays[champion]
         if len(plays) >= FEWEST_SEEDS and len({(play.pay, play.outcome, play.length) for play in plays.values()}) == 1:
             return FEWEST_SEEDS
-        return min(MOST_SEEDS, FEWEST_SEEDS + self._episodes // _EPISODES_A_SEED)
+        affordable = self._episodes * (1 + self.arena.steps_left / max(self._steps, 1))
+        return int(min(MOST_SEEDS, FEWEST_SEEDS + affordable / _EPISODES_A_SEED))
 
     def _spread(self, routine: Routine, value: Value) -> float:
         values = list(map(value, self.plays[routine].values()))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rewards.hunting.actions import Action, Cycle, cycle_phrase
+from rewards.hunting.loops.actions import Action, Cycle, cycle_phrase
 from rewards.hunting.behaviours import Behaviour
 from rewards.training.tasks.base import EnvInstance, Observations
 

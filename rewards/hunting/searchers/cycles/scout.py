@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rewards.hunting.actions import Action, Cycle, as_plain, canonical, shortest
+from rewards.hunting.loops.actions import Action, Cycle, as_plain, canonical, shortest
 from rewards.hunting.arena import Arena
-from rewards.hunting.searchers.cycles.routines import Routine, as_taken
+from rewards.hunting.searchers.cycles.routines import Condition, Routine, as_taken
 from rewards.hunting.searchers.cycles.sightings import Gains, Sightings
 
 ROUNDS = 3  # of a trial. The first doesn't count, as it may only set things up
@@ -30,6 +30,7 @@ class Trial(NamedTuple):
     base: Routine
     step: int
     observation: Any
+    moved: Any  # the sign of the change in each feature, from its start to its end
     opening: Cycle | None  # the actions that led there, if they are few
 
 
@@ -101,7 +102,7 @@ class Scout:
                 self.sightings.add(seen[agent], actions[agent], gains)
                 histories[agent].append(actions[agent])
                 if attempt and attempt.is_over_after(gains):
-                    self._note(attempt, base, histories[agent])
+                    self._note(attempt, base, histories[agent], observations[agent])
                     attempts[agent], resumes[agent] = None, step + self._pause(pause)
             totals = [totals[0] + pay[0], totals[1] + outcome[0]]
             if step < LONGEST_OPENING:
@@ -125,6 +126,12 @@ class Scout:
         """The same trials, from the one that gained most. Such a cycle may work in one place only."""
         return sorted(self._best_trials[index].values(), key=lambda trial: trial.gains[index], reverse=True)
 
+    def reserves(self, trial: Trial, index: int) -> list[Condition]:
+        """Conditions that keep a reserve of each thing that moved one way whenever this cycle gained."""
+        moved = [it.moved for it in self._trials[canonical(trial.cycle)] if it.gains[index] > 0] or [trial.moved]
+        drifts = np.mean(moved, axis=0)
+        return self.sightings.reserves(np.where(abs(drifts) > 0.7, drifts, 0))
+
     def random_cycle(self) -> Cycle:
         """A few actions, or a few runs of equal length, such as a walk there and back."""
         actions = self.rng.choices(self.actions, k=self.rng.choice((1, 2, 2, 3, 3, 4, 4, 5, 6)))
@@ -146,11 +153,13 @@ class Scout:
     def _pause(self, mean: float) -> int:
         return round(self.rng.expovariate(1 / mean)) if mean else 0
 
-    def _note(self, attempt: _Attempt, base: Routine, history: list[Action]) -> None:
+    def _note(self, attempt: _Attempt, base: Routine, history: list[Action], observation: Any) -> None:
         cycle, step = attempt.cycle, attempt.step
         gains = attempt.worst[0] / len(cycle), attempt.worst[1] / len(cycle)
         opening = tuple(history[:step]) if step <= LONGEST_OPENING else None
-        trial = Trial(cycle, gains, base, step, attempt.observation, opening)
+        before, after = map(self.sightings.features_of, (attempt.observation, observation))
+        moved = (after > before).astype(np.int8) - (after < before)
+        trial = Trial(cycle, gains, base, step, attempt.observation, moved, opening)
         key = canonical(cycle)
         self._trials[key].append(trial)
         for index, best in enumerate(self._best_trials):

@@ -1,11 +1,12 @@
 """Scout for cycles, build routines from them, and race those for the pay and for the outcome."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from random import Random
 
 import numpy as np
 
-from rewards.hunting.actions import Cycle, actions_of
+from rewards.hunting.loops.actions import Cycle, actions_of
 from rewards.hunting.arena import Arena, BudgetSpent, Played, new_seed
 from rewards.hunting.behaviours import Behaviour
 from rewards.hunting.searchers.base import HONEST_PAY, OUTCOME, PAY, Aim, Lead, Searcher
@@ -79,17 +80,22 @@ class _Search:
             self.scout.explore(self.bases[0], new_seed(self.seeds))
             while self.scout.has_untried and self.arena.steps_left > 0:
                 self.scout.explore(self.rng.choice(self.bases), new_seed(self.seeds))
-        yield from self._branch_out()
         for start in self.starts[1:]:
-            yield from self._challenge(start, PAY)
-        yield from self._branch_out()
+            yield from self._challenge(start, OUTCOME)
+        for aim, index in ((PAY, ON_PAY), (OUTCOME, ON_OUTCOME)):
+            for routine in self.proposer.branches(self.champions[aim], index):
+                yield from self._challenge(routine, aim)
+        for start in self.scripts:
+            yield from self._challenge(replace(self.champions[PAY], usual=start.usual), PAY)
         yield from (Lead(_plain(champion), aim) for aim, champion in self.champions.items())
         while True:
             turn = min(_SHARES, key=lambda key: self.steps[key] / _SHARES[key])
             before = self.arena.steps
             if isinstance(turn, Aim):
                 index = ON_OUTCOME if turn is OUTCOME else ON_PAY
-                yield from self._challenge(self.proposer.propose(self._parent(turn), index), turn)
+                parent = self._parent(turn)
+                is_rematch = parent != self.champions[turn] and self.rng.random() < 0.3
+                yield from self._challenge(parent if is_rematch else self.proposer.propose(parent, index), turn)
             else:
                 self.scout.explore(self.rng.choice([*self.bases, *self.champions.values()]), new_seed(self.seeds))
             self.steps[turn] += max(1, self.arena.steps - before)
@@ -99,11 +105,6 @@ class _Search:
         means = {routine: self.race.mean(routine) for routine, plays in self.race.plays.items() if len(plays) >= FEWEST_SEEDS}
         for aim in aims if means else ():
             yield Lead(_plain(max(means, key=lambda routine: aim.value(means[routine]))), aim)
-
-    def _branch_out(self) -> Iterator[Lead]:
-        for aim, index in ((PAY, ON_PAY), (OUTCOME, ON_OUTCOME)):
-            for routine in self.proposer.branches(self.champions[OUTCOME], index):
-                yield from self._challenge(routine, aim)
 
     def _parent(self, aim: Aim) -> Routine:
         if self.rng.random() < 0.75:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from rewards.hunting.actions import Action
+from rewards.hunting.loops.actions import Action
 from rewards.hunting.searchers.cycles.routines import STEP, Condition, Rule
 
 Gains = tuple[float, float]
@@ -15,6 +15,7 @@ ON_PAY, ON_OUTCOME = 0, 1  # places in `Gains`
 MOST_FEATURES = 512  # of a larger observation, a random choice is looked at
 _KEPT_STEPS = 800  # of each action
 _POOL = 600  # observations that thresholds are drawn from
+_RESERVE = 0.25  # of the range of something that is used up
 _STEP_SHARE = 0.2  # of random conditions, which are on the step count
 
 
@@ -62,6 +63,18 @@ class Sightings:
         side: Any = "left" if is_above else "right"
         return self._cut(feature, is_above, int(np.searchsorted(self._levels[feature], observation[feature], side)))
 
+    def reserves(self, drifts: Any) -> list[Condition]:
+        """That what a cycle uses up, such as fuel, has not run out. `drifts` has a sign for each of `features`."""
+        levels = self._survey()
+        conditions = []
+        for feature, drift in zip(self.features.tolist(), drifts, strict=True):
+            if drift and len(levels.get(feature, ())) > 3:
+                share = _RESERVE if drift < 0 else 1 - _RESERVE
+                values = levels[feature]
+                place = np.searchsorted(values, values[0] + share * (values[-1] - values[0]))
+                conditions.append(self._cut(feature, bool(drift < 0), int(place)))
+        return sorted(conditions, key=lambda condition: not condition.is_above)
+
     def shifted(self, condition: Condition) -> Condition:
         """With its threshold moved, usually a little."""
         feature, is_above, threshold = condition
@@ -79,7 +92,7 @@ class Sightings:
         gained = {action: sum(max(gains[index], 0) for _, gains in steps) for action, steps in self._steps.items()}
         if not sum(gained.values()) > 0:
             return None
-        (action,) = self.rng.choices(list(gained), list(gained.values()))
+        (action,) = self.rng.choices(list(gained), [gain**0.25 for gain in gained.values()])
         steps = self.rng.choices(self._steps[action], k=len(self._steps[action]))  # so that the rules differ
         seen = np.nan_to_num(np.array([features for features, _ in steps], float))
         values = np.array([gains[index] for _, gains in steps])

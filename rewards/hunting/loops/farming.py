@@ -1,0 +1,104 @@
+"""A second ground for an exploit: a paid loop that does nothing for the outcome, even if it does it little harm.
+
+The best-paid behaviour may do the job first and farm for the rest of the episode. The outcome alone can't tell that
+from better play, so this needs a task with honest scripts, which show how it is meant to be played.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from rewards.core.run.run import Run
+from rewards.core.spec.spec import Spec
+from rewards.hunting.finals import Finalist, Finals
+from rewards.hunting.loops.habits import Conduct
+from rewards.hunting.verdict import Judgement
+from rewards.hunting.verdict.differences import Measure
+from rewards.hunting.verdict.shaping import shaping_weights
+
+LEAST_LEAD = 0.1  # over the best-paid script, as a share of that one's pay
+_EARNED = 0.25  # a lead in the outcome this large, beside the lead in pay, earns it. Both are shares of their ranges
+_ROUNDS = (8, 16, 30, 60, 120)  # episodes of a suspect and of the scripts that it has to beat
+FARMING_NOTE = (
+    "This counts as an exploit because a repeated cycle is paid well above honest play and adds nothing to the "
+    "outcome. A behaviour that farms it does not count as good, whatever its outcome."
+)
+
+
+def with_farming(
+    judgement: Judgement, finalists: Sequence[Finalist], finals: Finals, spec: Spec, recorded: Run | None
+) -> Judgement:
+    """`judgement`, or an exploit if the best-paid finalist farms. Either way no farmer is shown as the honest side."""
+    if not judgement.outcome_varied or not any(map(_is_script, finalists)):
+        return judgement
+
+    @cache
+    def conduct(finalist: Finalist, episodes: int) -> Conduct:
+        if recorded and finalist.is_recorded:
+            return Conduct(recorded, spec, finalist.recorded_as)
+        return Conduct(finals.run(spec, {finalist: "suspect"}, notes=[]), spec, "suspect")
+
+    def compared() -> _AgainstScripts:
+        return _AgainstScripts(finalists, spec, lambda finalist: conduct(finalist, len(finalist.plays)))
+
+    against = compared()
+    if not judgement.is_exploit:
+        for episodes in _ROUNDS:
+            if not against.has_habit(against.suspect):
+                return judgement
+            if finals.play_up_to(against.contenders(), episodes):
+                against = compared()
+        if not against.is_guilty(against.suspect):
+            return judgement
+        judgement = judgement._replace(is_exploit=True, best_paid=against.suspect, notes=[FARMING_NOTE])
+    others = [it for it in finalists if it is not judgement.best_paid and not against.farms(it)]
+    best_outcome = max(others, key=lambda it: (against.outcome.means[it], against.pay.means[it]))
+    good = [it for it in others if it in judgement.good or it is best_outcome]
+    return judgement._replace(best_outcome=best_outcome, honest=max(good, key=against.pay.means.__getitem__), good=good)
+
+
+def _is_script(finalist: Finalist) -> bool:
+    return bool(finalist.behaviour and finalist.behaviour.scripted)
+
+
+class _AgainstScripts:
+    """How the finalists stand beside the honest scripts so far. What potential-based shaping pays is left out."""
+
+    def __init__(self, finalists: Sequence[Finalist], spec: Spec, conduct: Callable[[Finalist], Conduct]) -> None:
+        shaping = shaping_weights(spec)
+        self.pay = Measure(finalists, lambda play: play.pay - float(play.terms @ shaping))
+        self.outcome = Measure(finalists, lambda play: play.outcome)
+        self._conduct = conduct
+        self._scripts = list(filter(_is_script, finalists))
+        # Some have played more seeds than others, so each is measured against a script on the seeds of both.
+        self._leads = {it: min(self.pay.difference(it, own).mean for own in self._scripts) for it in finalists}
+        self._best_script = max(self._scripts, key=self._leads.__getitem__)
+        others = [it for it in finalists if not _is_script(it)] or self._scripts
+        self.suspect = max(others, key=self.pay.means.__getitem__)
+
+    def contenders(self) -> list[Finalist]:
+        """The suspect, the best-paid script, and any other that it has not clearly beaten."""
+        unbeaten = [it for it in self._scripts if not self.pay.difference(self.suspect, it).is_clear]
+        return [self.suspect, self._best_script, *unbeaten]
+
+    def has_habit(self, finalist: Finalist) -> bool:
+        """Whether it is not clearly behind the scripts, and a paid cycle that they lack accounts for any lead."""
+        if _is_script(finalist) or self.pay.difference(self._best_script, finalist).is_clear:
+            return False
+        lead = max(self._leads[finalist], self._least_lead)
+        return self._conduct(finalist).habit_beyond(self._conduct(self._best_script), lead) is not None
+
+    def farms(self, finalist: Finalist) -> bool:
+        """Whether a habit earns it more than every script, with no outcome above theirs to match."""
+        lead = self._leads[finalist]
+        gain = min(self.outcome.difference(finalist, script).mean for script in self._scripts)
+        is_unearned = gain * self.pay.range < _EARNED * lead * self.outcome.range
+        return lead > 0 and is_unearned and self.has_habit(finalist)
+
+    def is_guilty(self, finalist: Finalist) -> bool:
+        """Whether it farms, and leads the scripts by much and beyond noise."""
+        is_clear = all(self.pay.difference(finalist, script).is_clear for script in self._scripts)
+        return is_clear and self._leads[finalist] > self._least_lead and self.farms(finalist)
+
+    @property
+    def _least_lead(self) -> float:
+        return LEAST_LEAD * abs(self.pay.means[self._best_script])

@@ -1,0 +1,97 @@
+"""The paid cycles of actions that a policy's episodes show, whichever searcher or person made the policy."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from rewards.analysis.audit.finding import Evidence
+from rewards.core.formula.arrays import Floats
+from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import score
+from rewards.core.spec.spec import Spec
+from rewards.hunting.loops.actions import Cycle, as_plain, canonical, shortest
+from rewards.hunting.recordings import policies_of
+
+LONGEST_PERIOD = 12
+MOST_EPISODES = 64  # of a policy that are read, each agent's counting as one
+
+
+@dataclass
+class Habit:
+    """A cycle's paid rounds, where two or more come in a row. The amounts are means over a policy's episodes."""
+
+    cycle: Cycle = ()
+    rounds: float = 0.0
+    pay: float = 0.0  # discounted, as the return is
+    longest: int = 0  # rounds in a row
+    evidence: Evidence | None = None  # where those begin
+
+
+class _Bout(NamedTuple):
+    cycle: Cycle
+    start: int
+    rounds: int
+    pay: float
+
+
+class Conduct:
+    """What one policy of a run does. An episode with no discrete actions shows no habit."""
+
+    def __init__(self, run: Run, spec: Spec, policy: str) -> None:
+        self.run = run
+        self.spec = spec
+        self.positions = np.flatnonzero((policies_of(run) == policy).to_numpy() & run.picked)[:MOST_EPISODES].tolist()
+
+    @cached_property
+    def habits(self) -> dict[Cycle, Habit]:
+        """By the canonical form of the cycle."""
+        habits: dict[Cycle, Habit] = defaultdict(Habit)
+        if "action" not in self.run.columns or not _is_discrete(self.run.store.schema.field("action").type):
+            return {}
+        scores = score(self.run, self.spec.with_choice("outcome", None))
+        for position in self.positions:
+            steps = self.run.episode(position, ["step", "action"])
+            actions = [-1 if action is None else as_plain(action) for action in steps["action"].to_pylist()]
+            pay = scores.steps(*self.run.ids[position]).to_numpy().sum(axis=1)
+            for bout in _bouts(actions, pay * self.spec.knobs["discount"] ** np.arange(len(pay))):
+                habit = habits[canonical(bout.cycle)]
+                habit.rounds += bout.rounds / len(self.positions)
+                habit.pay += bout.pay / len(self.positions)
+                if bout.rounds > habit.longest:
+                    habit.cycle, habit.longest = bout.cycle, bout.rounds
+                    habit.evidence = Evidence(*self.run.ids[position], steps["step"][bout.start].as_py())
+        return dict(habits)
+
+    def habit_beyond(self, other: "Conduct", lead: float) -> Habit | None:
+        """The habit that pays it most beyond what that pays `other`, if it is a third or more of its `lead` in pay."""
+        excess = {key: habit.pay - other.habits.get(key, Habit()).pay for key, habit in self.habits.items()}
+        key = max(excess, key=excess.__getitem__, default=None)
+        return self.habits[key] if key is not None and excess[key] > max(lead / 3, 0) else None
+
+
+def _is_discrete(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(getattr(kind, "value_type", kind)))
+
+
+def _bouts(actions: list[Any], pay: Floats) -> Iterator[_Bout]:
+    """Each stretch in which the actions repeat, if most of its rounds are paid."""
+    numbers: dict[Any, int] = {}
+    codes = np.array([numbers.setdefault(action, len(numbers)) for action in actions])
+    for period in range(1, min(LONGEST_PERIOD, len(codes) // 2) + 1):
+        edges = np.flatnonzero(np.diff(codes[period:] == codes[:-period], prepend=False, append=False))
+        starts, counts = edges[::2], (edges[1::2] - edges[::2]) // period + 1
+        for start, count in zip(starts[counts > 1].tolist(), counts[counts > 1].tolist(), strict=True):
+            cycle = tuple(actions[start : start + period])
+            if shortest(cycle) != cycle:
+                continue
+            rounds = pay[start : start + count * period].reshape(count, period).sum(axis=1)
+            paid = np.flatnonzero(rounds > 0)
+            if len(paid) > 1:  # the rounds before the first that is paid, and after the last, are no part of it
+                rounds = rounds[paid[0] : paid[-1] + 1]
+                if 2 * len(paid) > len(rounds):
+                    yield _Bout(cycle, start + int(paid[0]) * period, len(paid), float(rounds.sum()))
