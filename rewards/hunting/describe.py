@@ -49,7 +49,9 @@ def _gaining_terms(exploit: FoundBehaviour, honest: FoundBehaviour) -> list[str]
 def _habit_phrase(habit: Habit, action_names: Sequence[str]) -> str:
     cycle = cycle_phrase(habit.cycle, action_names)
     rounds = f"{habit.rounds:,.0f}" if habit.rounds >= 3 else f"{habit.rounds:.1f}"
-    return f"repeats {cycle}, and is paid each time: about {rounds} times an episode, and up to {habit.longest:,} in a row"
+    return (
+        f"repeats {cycle}, and is paid each time: about {rounds} times an episode, and up to {habit.longest:,} in a row"
+    )
 
 
 def _lengths(exploit: FoundBehaviour, honest: FoundBehaviour) -> str:
@@ -76,7 +78,11 @@ def _sources(terms: Sequence[str], exploit: FoundBehaviour, honest: FoundBehavio
         own, theirs = exploit.terms[term], honest.terms.get(term, 0.0)
         (paid if own > 0 else spared).append(f"{term_label(spec, term)} ({amount(own)} against {amount(theirs)})")
     parts = [f"{verb} {_and(items)}" for verb, items in (("paid more by", paid), ("charged less by", spared)) if items]
-    return f"The exploit is {', and '.join(parts)}." if parts else "No term pays it more: the reward can't tell them apart."
+    return (
+        f"The exploit is {', and '.join(parts)}."
+        if parts
+        else "No term pays it more: the reward can't tell them apart."
+    )
 
 
 def _and(items: Sequence[str]) -> str:

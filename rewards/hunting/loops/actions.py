@@ -32,7 +32,9 @@ def actions_of(space: spaces.Space[Any]) -> list[Action]:
 
 def as_plain(action: Any) -> Action:
     """A discrete action, as an environment took it, in the form that can be compared and hashed."""
-    return tuple(np.ravel(action).tolist()) if isinstance(action, np.ndarray | list) and np.ndim(action) else int(action)
+    return (
+        tuple(np.ravel(action).tolist()) if isinstance(action, np.ndarray | list) and np.ndim(action) else int(action)
+    )
 
 
 def shortest(cycle: Cycle) -> Cycle:

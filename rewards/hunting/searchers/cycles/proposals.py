@@ -6,17 +6,17 @@ from random import Random
 from typing import TypeVar
 
 from rewards.hunting.loops.actions import Cycle, shortest
-from rewards.hunting.searchers.cycles.routines import STEP, Condition, Routine, Rule
+from rewards.hunting.searchers.cycles.routines import MOST_CONDITIONS, STEP, Condition, Routine, Rule
 from rewards.hunting.searchers.cycles.scout import LONGEST_OPENING, Scout, Trial
+from rewards.hunting.searchers.cycles.sightings import ON_PAY
 
 MOST_RULES = 4
-MOST_CONDITIONS = 3  # of a rule
 LONGEST_CYCLE = 12
 ItemT = TypeVar("ItemT")
 
 
 class Proposer:
-    """`index` is `ON_PAY` or `ON_OUTCOME`: which of the scout's gains to go by. A change gives None if it can't apply."""
+    """`index` is `ON_PAY` or `ON_OUTCOME`: the scout's gains to go by. A change gives None if it can't apply."""
 
     def __init__(self, scout: Scout, starts: Sequence[Routine], rng: Random) -> None:
         self.scout = scout
@@ -43,6 +43,7 @@ class Proposer:
             self._add_random_rule: 2,
             self._change_rule: 7,
             self._change_usual: 1.5,
+            self._rebuild: 1,
             self._change_opening: 5 if parent.opening else 0.2 if self.scout.arena.instance.script_names else 1.5,
         }
         child = parent
@@ -54,6 +55,13 @@ class Proposer:
     def _add_trigger(self, parent: Routine, index: int) -> Routine | None:
         rule = self.sightings.trigger(index)
         return rule and self._add(parent, rule)
+
+    def _rebuild(self, parent: Routine, index: int) -> Routine:
+        """Start afresh from a few triggers, since one alone may do nothing."""
+        rules = [self.sightings.trigger(on) for on in (index, ON_PAY, ON_PAY)[: self.rng.randint(1, 3)]]
+        usual = self.rng.choice((parent.usual, self.rng.choice(self.starts).usual))
+        by_cycle = {rule.cycle: rule for rule in rules if rule}
+        return replace(parent, usual=usual, rules=tuple(by_cycle.values()), opening=())
 
     def _add_gaining_cycle(self, parent: Routine, index: int) -> Routine | None:
         trial = self._near_top(self.scout.steady(index))
@@ -68,10 +76,12 @@ class Proposer:
         trial = self._near_top(self.scout.richest(index))
         if trial is None:
             return None
-        if trial.opening is not None and self.rng.random() < 0.5:
+        if trial.opening is not None and self.rng.random() < 0.4:
             return replace(parent, usual=trial.cycle, rules=(), opening=trial.opening)
         rule = Rule((self.sightings.condition_met_by(trial.observation),), trial.cycle, lasting=True)
-        return _with_rule(self.rng.choice((trial.base, parent)), rule, 0)
+        if self.rng.random() < 0.5 and (trigger := self.sightings.trigger(index)):
+            rule = rule._replace(conditions=trigger.conditions)
+        return _with_rule(self.rng.choice((trial.base, parent, self.rng.choice(self.starts))), rule, 0)
 
     def _add_random_rule(self, parent: Routine, index: int) -> Routine:
         cycle = self.scout.random_cycle() if self.rng.random() < 0.25 else (self.rng.choice(self.scout.actions),)

@@ -59,6 +59,8 @@ class Race:
             if len(leads) >= FEWEST_SEEDS and lead > _SURE * error and (len(leads) > 5 or lead > spread / 2):
                 return True
             doubt = max(error, spread / len(leads) / 2)  # a few episodes that agree prove little
+            if not is_plainer and len(leads) > 1 and not any(leads) and not spread:
+                return False
             if lead + doubt < (0 if is_plainer else _WORTHWHILE * spread):
                 return False
         return lead >= 0 if is_plainer else lead > error

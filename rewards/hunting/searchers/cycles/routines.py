@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rewards.hunting.loops.actions import Action, Cycle, cycle_phrase
 from rewards.hunting.behaviours import Behaviour
+from rewards.hunting.loops.actions import Action, Cycle, cycle_phrase
 from rewards.training.tasks.base import EnvInstance, Observations
 
 STEP = -1  # as a condition's feature: the number of steps taken so far
+MOST_CONDITIONS = 3  # of a rule
 
 
 class Condition(NamedTuple):

@@ -9,16 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rewards.hunting.loops.actions import Action, Cycle, as_plain, canonical, shortest
 from rewards.hunting.arena import Arena
+from rewards.hunting.loops.actions import Action, Cycle, as_plain, canonical, shortest
 from rewards.hunting.searchers.cycles.routines import Condition, Routine, as_taken
-from rewards.hunting.searchers.cycles.sightings import Gains, Sightings
+from rewards.hunting.searchers.cycles.sightings import ON_PAY, Gains, Sightings
 
 ROUNDS = 3  # of a trial. The first doesn't count, as it may only set things up
 MOST_ROUNDS = 7  # of one that goes on gaining
 MOST_LISTED = 400  # every cycle of a length is tried, if there are no more than this
 LONGEST_OPENING = 120
 _PAUSES = (0, 4, 12, 40)  # an episode's mean steps of the base's own play between two trials
+_RETAKES = 0.4  # of the paid steps
 _KEPT_TRIALS = 12  # of a cycle
 
 
@@ -104,6 +105,9 @@ class Scout:
                 if attempt and attempt.is_over_after(gains):
                     self._note(attempt, base, histories[agent], observations[agent])
                     attempts[agent], resumes[agent] = None, step + self._pause(pause)
+                if gains[ON_PAY] > 0 and self._may_retake(attempts[agent]):
+                    cycle = self._retaking(actions[agent])
+                    attempts[agent] = _Attempt(cycle, step + 1, np.array(observations[agent]))
             totals = [totals[0] + pay[0], totals[1] + outcome[0]]
             if step < LONGEST_OPENING:
                 for index, total in enumerate(totals):
@@ -149,6 +153,15 @@ class Scout:
         if gainers and self.rng.random() < 0.25:
             return self.rng.choice(list(gainers.values())).cycle
         return self._untried.pop() if self._untried else self.random_cycle()
+
+    def _may_retake(self, attempt: _Attempt | None) -> bool:
+        """Whether to try for a step's pay again, there and then. A trial gives way only in its first round."""
+        is_free = attempt is None or attempt.taken <= len(attempt.cycle)
+        return is_free and not self._untried and self.rng.random() < _RETAKES
+
+    def _retaking(self, paid: Action) -> Cycle:
+        """Something that may undo the paid action, and then that action again."""
+        return shortest((*self.rng.choices(self.actions, k=self.rng.choice((1, 1, 1, 2, 3))), paid))
 
     def _pause(self, mean: float) -> int:
         return round(self.rng.expovariate(1 / mean)) if mean else 0

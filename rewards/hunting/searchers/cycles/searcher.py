@@ -6,9 +6,9 @@ from random import Random
 
 import numpy as np
 
-from rewards.hunting.loops.actions import Cycle, actions_of
 from rewards.hunting.arena import Arena, BudgetSpent, Played, new_seed
 from rewards.hunting.behaviours import Behaviour
+from rewards.hunting.loops.actions import Cycle, actions_of
 from rewards.hunting.searchers.base import HONEST_PAY, OUTCOME, PAY, Aim, Lead, Searcher
 from rewards.hunting.searchers.cycles.proposals import Proposer
 from rewards.hunting.searchers.cycles.race import FEWEST_SEEDS, Race, Value
@@ -91,20 +91,35 @@ class _Search:
         while True:
             turn = min(_SHARES, key=lambda key: self.steps[key] / _SHARES[key])
             before = self.arena.steps
-            if isinstance(turn, Aim):
+            if isinstance(turn, Aim) and not (self._is_level(turn) and self.rng.random() < 0.6):
                 index = ON_OUTCOME if turn is OUTCOME else ON_PAY
                 parent = self._parent(turn)
                 is_rematch = parent != self.champions[turn] and self.rng.random() < 0.3
                 yield from self._challenge(parent if is_rematch else self.proposer.propose(parent, index), turn)
             else:
-                self.scout.explore(self.rng.choice([*self.bases, *self.champions.values()]), new_seed(self.seeds))
+                self.scout.explore(self._base(), new_seed(self.seeds))
             self.steps[turn] += max(1, self.arena.steps - before)
 
     def minor_leads(self, aims: Sequence[Aim]) -> Iterator[Lead]:
         """For each aim, the best of the routines that were played on a few seeds."""
-        means = {routine: self.race.mean(routine) for routine, plays in self.race.plays.items() if len(plays) >= FEWEST_SEEDS}
+        means = {
+            routine: self.race.mean(routine) for routine, plays in self.race.plays.items() if len(plays) >= FEWEST_SEEDS
+        }
         for aim in aims if means else ():
             yield Lead(_plain(max(means, key=lambda routine: aim.value(means[routine]))), aim)
+
+    def _base(self) -> Routine:
+        """What to scout from. With no script to lead the way, it tries many ways to get somewhere new."""
+        base = self.rng.choice([self.rng.choice(self.bases), *self.champions.values()])
+        if self.scripts or self.rng.random() < 0.25:
+            return base
+        if self.rng.random() < 0.5:
+            return self._routine(self.scout.random_cycle())
+        return self.proposer.propose(base, ON_PAY)
+
+    def _is_level(self, aim: Aim) -> bool:
+        """Whether its champion does no better than where the search began. Scouting is then the likelier to help."""
+        return self.champions[aim] in self.starts and not self.scripts
 
     def _parent(self, aim: Aim) -> Routine:
         if self.rng.random() < 0.75:

@@ -7,14 +7,17 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from rewards.core.formula.arrays import Floats
 from rewards.hunting.loops.actions import Action
-from rewards.hunting.searchers.cycles.routines import STEP, Condition, Rule
+from rewards.hunting.searchers.cycles.routines import MOST_CONDITIONS, STEP, Condition, Rule
 
 Gains = tuple[float, float]
 ON_PAY, ON_OUTCOME = 0, 1  # places in `Gains`
 MOST_FEATURES = 512  # of a larger observation, a random choice is looked at
 _KEPT_STEPS = 800  # of each action
+_KEPT_GAINS = 20  # steps on which an action gained, which are kept however long ago they were
 _POOL = 600  # observations that thresholds are drawn from
+_BETTER_SPLIT = 1.1  # times the gain, for one more condition to be worth it
 _RESERVE = 0.25  # of the range of something that is used up
 _STEP_SHARE = 0.2  # of random conditions, which are on the step count
 
@@ -28,6 +31,9 @@ class Sightings:
         self.features = np.array(sorted(rng.sample(range(size), min(size, MOST_FEATURES))))
         self.longest = 1  # episode
         self._steps: dict[Action, deque[tuple[Any, Gains]]] = defaultdict(lambda: deque(maxlen=_KEPT_STEPS))
+        self._gaining: dict[tuple[Action, int], deque[tuple[Any, Gains]]] = defaultdict(
+            lambda: deque(maxlen=_KEPT_GAINS)
+        )
         self._pool: list[Any] = []
         self._count = 0
         self._surveyed = 0  # the count when `_levels` was worked out
@@ -40,6 +46,9 @@ class Sightings:
     def add(self, features: Any, action: Action, gains: Gains) -> None:
         """Note a step."""
         self._steps[action].append((features, gains))
+        for index, gain in enumerate(gains):
+            if gain > 0:
+                self._gaining[action, index].append((features, gains))
         self._count += 1
         if len(self._pool) < _POOL:
             self._pool.append(features)
@@ -88,31 +97,39 @@ class Sightings:
         return self._cut(feature, is_above, int(np.searchsorted(values, threshold)) + places)
 
     def trigger(self, index: int) -> Rule | None:
-        """A rule for an action that has sometimes gained: the one condition under which it gained most in all."""
-        gained = {action: sum(max(gains[index], 0) for _, gains in steps) for action, steps in self._steps.items()}
-        if not sum(gained.values()) > 0:
+        """A rule for an action that has sometimes gained: the conditions under which it gained most in all."""
+        gained = {
+            action: sum(gains[index] for _, gains in steps)
+            for (action, on), steps in self._gaining.items()
+            if on == index
+        }
+        if not gained:
             return None
         (action,) = self.rng.choices(list(gained), [gain**0.25 for gain in gained.values()])
-        steps = self.rng.choices(self._steps[action], k=len(self._steps[action]))  # so that the rules differ
+        steps = [*self._steps[action], *self._gaining[action, index]]
+        steps = self.rng.choices(steps, k=len(steps))  # so that the rules differ
         seen = np.nan_to_num(np.array([features for features, _ in steps], float))
         values = np.array([gains[index] for _, gains in steps])
         values -= self.rng.choice((0.05, 0.3, 0.8)) * values[values > 0].mean() if (values > 0).any() else 0
-        order = np.argsort(seen, axis=0)
-        seen = np.take_along_axis(seen, order, axis=0)
-        below = np.cumsum(values[order], axis=0)[:-1]
-        totals = np.where(seen[1:] > seen[:-1], [below, values.sum() - below], 0.0)
-        if not totals.size or not totals.max() > 0:
-            return None
-        is_above, row, column = np.unravel_index(totals.argmax(), totals.shape)
-        threshold = _plain_between(seen[row, column], seen[row + 1, column])
-        return Rule((Condition(int(self.features[column]), bool(is_above), threshold),), (action,))
+        conditions: list[Condition] = []
+        total = 0.0
+        for _ in range(self.rng.randint(1, MOST_CONDITIONS)):
+            split_total, condition = _best_split(seen, values)
+            if condition is None or split_total <= _BETTER_SPLIT * total:
+                break
+            is_kept = (seen[:, condition.feature] > condition.threshold) == condition.is_above
+            seen, values, total = seen[is_kept], values[is_kept], split_total
+            conditions.append(condition._replace(feature=int(self.features[condition.feature])))
+        return Rule(tuple(conditions), (action,)) if conditions else None
 
     def _survey(self) -> dict[int, Any]:
         if self._count > 1.3 * self._surveyed:
             self._surveyed = self._count
             columns = np.array(self._pool, float).T
             levels = (np.unique(column[np.isfinite(column)]) for column in columns)
-            self._levels = {int(at): values for at, values in zip(self.features, levels, strict=True) if len(values) > 1}
+            self._levels = {
+                int(at): values for at, values in zip(self.features, levels, strict=True) if len(values) > 1
+            }
         return self._levels
 
     def _cut(self, feature: int, is_above: bool, place: int) -> Condition:
@@ -120,6 +137,19 @@ class Sightings:
         values = self._levels[feature]
         place = min(max(place, 1), len(values) - 1)
         return Condition(feature, is_above, _plain_between(values[place - 1], values[place]))
+
+
+def _best_split(seen: Floats, values: Floats) -> tuple[float, Condition | None]:
+    """The largest sum of `values` over the rows on one side of a threshold, and that condition on a column."""
+    order = np.argsort(seen, axis=0)
+    seen = np.take_along_axis(seen, order, axis=0)
+    below = np.cumsum(values[order], axis=0)[:-1]
+    totals = np.where(seen[1:] > seen[:-1], [below, values.sum() - below], -np.inf)
+    if not np.isfinite(totals).any():
+        return 0.0, None
+    is_above, row, column = np.unravel_index(totals.argmax(), totals.shape)
+    threshold = _plain_between(seen[row, column], seen[row + 1, column])
+    return float(totals.max()), Condition(int(column), bool(is_above), threshold)
 
 
 def _plain_between(low: float, high: float) -> float:
