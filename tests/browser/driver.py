@@ -45,7 +45,7 @@ class App:
         script = (
             f"async root => {{ await new Promise(requestAnimationFrame); const v = root.view; return {expression} }}"
         )
-        return self.page.locator(".desk").evaluate(script)
+        return self.page.locator(".desk").first.evaluate(script)
 
     @property
     def returns(self):

@@ -13,6 +13,7 @@ from rewards.core.errors import counted
 from rewards.core.formula.arrays import Ints
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
+from rewards.core.spec.schema import UNEXPLAINED
 from rewards.core.spec.spec import Spec
 from rewards.hunting.recordings import policies_of
 from rewards.hunting.result import FoundBehaviour, HuntSummary
@@ -68,9 +69,11 @@ def payload(
     for knob in knobs["knobs"]:
         knob["holds"] = None  # among so many behaviours some two always swap, and only the winner matters here
     knobs["eager"] = False  # nothing here waits for Python's advantages
+    # What no term explains of a logged reward is paid to no behaviour of the hunt's, and so to none here.
+    is_paid = np.array(list(scores.term_buckets))[scores.column_terms] != UNEXPLAINED
     bulk = {
         "behaviours": [_behaviour(contestant) for contestant in field],
-        "matrix": np.array([scores.matrix[contestant.positions].mean(axis=0) for contestant in field]),
+        "matrix": np.array([scores.matrix[contestant.positions].mean(axis=0) for contestant in field]) * is_paid,
         "hunted": np.array([contestant.found.pay for contestant in field]),
     }
     return {"panel": knobs, "words": _words(summary, len(field), of_texts)}, bulk
