@@ -197,10 +197,11 @@ def _with_logged_reward(steps: pa.Table, run: Run) -> pa.Table:
         return steps.select([name for name in steps.column_names if name != "reward"])
     if reads_reward(run.spec) and OWN_REWARD in steps.column_names:
         return _with_column(steps, "reward", steps[OWN_REWARD])
-    return _with_column(steps, "reward", pa.array(_step_rewards(Run(steps, name="the environment"), run.spec)))
+    return _with_column(steps, "reward", pa.array(step_rewards(Run(steps, name="the environment"), run.spec)))
 
 
-def _step_rewards(run: Run, spec: Spec) -> Floats:
+def step_rewards(run: Run, spec: Spec) -> Floats:
+    """What `spec` pays on each row of a run in memory."""
     scores = score(run, spec)
     rewards = np.zeros(len(run.steps))
     for position in range(run.layout.count):

@@ -1,0 +1,55 @@
+"""How Mend ended, in plain sentences."""
+
+from rewards.analysis.fit.space import unlocked_knobs
+from rewards.analysis.fit.words import no_live_knobs
+from rewards.analysis.live import live_knobs
+from rewards.analysis.names import amount
+from rewards.core.errors import counted
+from rewards.core.scoring.scoring import score
+from rewards.hunting.mend_history import MendHistory
+from rewards.hunting.mend_result import Changes, MendStatus
+
+
+def mend_sentence(status: MendStatus, changes: Changes, history: MendHistory, *, was_stopped: bool) -> str:
+    """What the status means for this reward, and what to do next."""
+    latest = history.hunts[-1]
+    changed = f"With {counted(len(changes), 'knob')} changed"
+    if status == "not-needed":
+        cause = "No exploit was found" if latest.outcome_varied else "The outcome never varied"
+        return f"{cause}, so no knob was changed."
+    if status == "no-weights":
+        return _why_no_weights(history)
+    if status == "mended":
+        clean = [hunt for hunt in history.rounds if hunt.changes == changes and hunt.verdict == "none-found"]
+        outcome, best = amount(history.rounds[-1].best_paid_outcome), amount(history.rounds[-1].best_outcome)
+        return (
+            f"{changed}, {counted(sum(hunt.steps for hunt in clean), 'more step')} of hunting found no exploit. "
+            f"The best-paid behaviour now has a good outcome: {outcome}, where the best is {best}."
+        )
+    if was_stopped:
+        cause = "it was stopped before a hunt could test it"
+    elif latest.verdict == "none-found":
+        cause = "no hunt has shown that the best-paid behaviour now reaches a good outcome"
+    elif len(history.rounds) > 1 and history.rounds[-1].changes:
+        cause = f"the last of {len(history.rounds)} hunts still found an exploit, and none has tested the fit after it"
+    else:
+        cause = "the budget ran out before a hunt could test it"
+    return (
+        f"{changed}, a good outcome is paid more than every exploit that was found. "
+        f"The mend is unconfirmed: {cause}. Hunt again under it."
+    )
+
+
+def _why_no_weights(history: MendHistory) -> str:
+    latest = history.hunts[-1]
+    scores = score(latest.run, history.spec)
+    if not live_knobs(scores):
+        return f"Nothing was changed: {no_live_knobs(history.spec)}"
+    if not unlocked_knobs(scores):
+        return "Nothing was changed, as every live knob is locked. Unlock one, or a term is missing."
+    several = sum(hunt.verdict == "exploit" for hunt in history.rounds) > 1
+    return (
+        f"No weights put a good outcome above {'all the exploits' if several else 'the exploit'}, with locks, ranges "
+        "and signs kept. A term is missing that tells them apart, such as pay for the outcome itself. If you doubt "
+        "a sign, set that weight to 0 and mend again."
+    )
