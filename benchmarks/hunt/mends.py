@@ -10,7 +10,7 @@ import rewards
 from benchmarks.hunt.faults import FAULTS, Fault
 from rewards.core.spec.spec import Spec
 from rewards.hunting.hunt import hunt_environment
-from rewards.hunting.mend import mend
+from rewards.hunting.mend.loop import mend
 from rewards.hunting.plan import HUNT_SECONDS, MEND_SECONDS, HuntPlan
 from rewards.hunting.result import HuntResult
 from rewards.io.sources import samples

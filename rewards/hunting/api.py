@@ -94,7 +94,7 @@ def carry_out(
         budget: dict[str, Any] = {"seed": plan.seed, "seconds": plan.seconds, "steps": plan.steps, "mend": plan.mend}
         return hunt_completions(recorded, plan.spec, **budget, on_progress=on_progress, should_stop=should_stop)
     if plan.mend:
-        from rewards.hunting.mend import mend  # loads the solvers
+        from rewards.hunting.mend.loop import mend  # loads the solvers
 
         return mend(plan, recorded, on_progress, should_stop, began=began)
     return hunt_environment(plan, recorded, (), on_progress, should_stop, began=began)

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from rewards import Run, Spec, score
-from rewards.hunting import mend as mend_module
-from rewards.hunting.mend import mend
-from rewards.hunting.mend_weights import Contender, mended_knobs
+from rewards.hunting.mend import loop
+from rewards.hunting.mend.loop import mend
+from rewards.hunting.mend.weights import Contender, mended_knobs
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.result import HuntSummary
 
@@ -46,7 +46,7 @@ def mended(spec, steps=9000, **arguments):
 
 @pytest.fixture(autouse=True)
 def short_hunts(monkeypatch):
-    monkeypatch.setattr(mend_module, "_LEAST_STEPS", 2000)
+    monkeypatch.setattr(loop, "_LEAST_STEPS", 2000)
 
 
 def test_both_idle_jobs_are_put_below_building_and_the_verdict_is_about_the_reward_as_given():

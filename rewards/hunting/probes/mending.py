@@ -6,8 +6,8 @@ from rewards.analysis.audit.probed.judging import NEAR, ProbedRun
 from rewards.analysis.live import live_knobs
 from rewards.core.errors import counted
 from rewards.core.formula.arrays import Floats
+from rewards.hunting.mend.weights import Contender, mended_knobs
 from rewards.hunting.mend_result import Changes, Mend, MendRound, MendStatus
-from rewards.hunting.mend_weights import Contender, mended_knobs
 from rewards.hunting.result import HuntResult
 
 _ROOM = 1.5  # the terms that favour a non-answer may come to favour it so many times as much

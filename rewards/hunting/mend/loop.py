@@ -8,9 +8,9 @@ import numpy as np
 
 from rewards.core.run.run import Run
 from rewards.hunting.hunt import hunt_environment
-from rewards.hunting.mend_history import MendHistory
+from rewards.hunting.mend.history import MendHistory
+from rewards.hunting.mend.words import mend_sentence
 from rewards.hunting.mend_result import Changes, Mend, MendStatus
-from rewards.hunting.mend_words import mend_sentence
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.pool import ArenaPool
 from rewards.hunting.progress import HuntUpdate, OnProgress, ShouldStop, ignore_progress, never_stop

@@ -8,8 +8,8 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.hunting.behaviours import Behaviour
+from rewards.hunting.mend.weights import Contender, mended_knobs
 from rewards.hunting.mend_result import Changes, MendRound
-from rewards.hunting.mend_weights import Contender, mended_knobs
 from rewards.hunting.recordings import policies_of
 from rewards.hunting.result import FoundBehaviour, HuntResult
 from rewards.io.combine import stacked

@@ -6,7 +6,7 @@ from rewards.analysis.live import live_knobs
 from rewards.analysis.names import amount
 from rewards.core.errors import counted
 from rewards.core.scoring.scoring import score
-from rewards.hunting.mend_history import MendHistory
+from rewards.hunting.mend.history import MendHistory
 from rewards.hunting.mend_result import Changes, MendStatus
 
 

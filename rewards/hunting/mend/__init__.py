@@ -1,0 +1,1 @@
+"""Hunt, fit the weights against every exploit so far, and hunt again."""
