@@ -44,7 +44,7 @@ def mend(
         status, changes = loop.run()
     history = loop.history
     result = history.as_given()
-    sentence = mend_sentence(status, changes, history, was_stopped=should_stop())
+    sentence = mend_sentence(status, changes, history, was_stopped=loop.is_stopped())
     knobs = dict(plan.spec.knobs) | {name: after for name, (_, after) in changes.items()}
     result.mend = Mend(status=status, sentence=sentence, changes=changes, knobs=knobs, rounds=history.rounds)
     return result
@@ -93,6 +93,10 @@ class _MendLoop:
             else:  # that hunt was kept short, in case more were needed
                 share, is_second_look = (_SECOND_LOOK if changes else 1.0), True
 
+    def is_stopped(self) -> bool:
+        """Whether the user has asked to stop, during the latest hunt or since."""
+        return self.history.hunts[-1].effort.stopped_early or self._should_stop()
+
     def _hunt(self, changes: Changes, allowed: float) -> HuntResult:
         """One more hunt, on seeds of its own, in which the earlier ones' leaders play too."""
         plan, history = self._plan, self.history
@@ -123,4 +127,4 @@ class _MendLoop:
 
     def _can_go_on(self) -> bool:
         has_budget = self._budget - self._used() >= 0.8 * self._least
-        return has_budget and len(self.history.rounds) < MOST_HUNTS and not self._should_stop()
+        return has_budget and len(self.history.rounds) < MOST_HUNTS and not self.is_stopped()
