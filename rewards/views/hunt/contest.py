@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from rewards.analysis.audit.probed.judging import ProbedRun
+from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import readable
 from rewards.core.errors import counted
-from rewards.core.formula.arrays import Ints
+from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.schema import UNEXPLAINED
@@ -69,14 +71,31 @@ def payload(
     for knob in knobs["knobs"]:
         knob["holds"] = None  # among so many behaviours some two always swap, and only the winner matters here
     knobs["eager"] = False  # nothing here waits for Python's advantages
-    # What no term explains of a logged reward is paid to no behaviour of the hunt's, and so to none here.
-    is_paid = np.array(list(scores.term_buckets))[scores.column_terms] != UNEXPLAINED
+    matrix = _probed_features(scores) if of_texts else _explained_features(scores)
     bulk = {
         "behaviours": [_behaviour(contestant) for contestant in field],
-        "matrix": np.array([scores.matrix[contestant.positions].mean(axis=0) for contestant in field]) * is_paid,
+        "matrix": np.array([matrix[contestant.positions].mean(axis=0) for contestant in field]),
         "hunted": np.array([contestant.found.pay for contestant in field]),
     }
     return {"panel": knobs, "words": _words(summary, len(field), of_texts)}, bulk
+
+
+def _explained_features(scores: Scores) -> Floats:
+    """What no term explains of a logged reward is paid to no behaviour of the hunt's, and so to none here."""
+    return np.where(_columns_of(scores, UNEXPLAINED), 0.0, scores.matrix)
+
+
+def _probed_features(scores: Scores) -> Floats:
+    """As in the verdict, a probe gets the least of any term that is not known for it: the worst charge, or nothing."""
+    probed, matrix = ProbedRun(Subject(scores.run, scores.spec)), scores.matrix.copy()
+    for term in probed.left_out:
+        paid, columns = np.where(probed.is_probe, 0.0, scores.terms[term]), _columns_of(scores, term)
+        matrix[np.ix_(probed.is_probe, columns)] = matrix[paid.argmin(), columns] if paid.min() < 0 else 0.0
+    return matrix
+
+
+def _columns_of(scores: Scores, term: str) -> Flags:
+    return np.asarray(np.array(list(scores.term_buckets))[scores.column_terms] == term)
 
 
 def _behaviour(contestant: Contestant) -> dict[str, Any]:
