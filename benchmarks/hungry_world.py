@@ -133,4 +133,4 @@ class HungryThirsty(gymnasium.Env[Any, Any]):
         return np.array(self._state), 1.0 - was_hungry, False, False, info
 
 
-gymnasium.register("HungryThirsty-v0", HungryThirsty, max_episode_steps=STEPS)
+gymnasium.register("HungryThirsty-v0", f"{__name__}:HungryThirsty", max_episode_steps=STEPS)

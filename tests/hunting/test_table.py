@@ -34,7 +34,7 @@ def model_of(*steps, horizon=10):
     for state, action, pay, sequel, times in steps:
         step = ArenaStep([np.array([sequel])], [pay], [()], [0.0], sequel == END, sequel == LIMIT)
         for _ in range(times):
-            experience.add(state, action, step, 1)
+            experience.add(state, action, step, 0)
     return learn_model(experience)
 
 
@@ -82,6 +82,17 @@ def test_a_step_limit_is_not_an_ending():
     model = model_of((0, 0, 0, 1, 1), (1, 0, 1, 1, 1), (1, 0, 1, LIMIT, 5))
     assert solve(model, paid(0.5)).action_values[1, 0] == pytest.approx(2)
     assert expected_return(model, np.array([0, 0]), paid(1)) == pytest.approx(9)  # of 10 steps, the first pays nothing
+
+
+def test_terminating_at_the_same_length_every_time_is_taken_for_a_step_limit():
+    experience = Experience(action_count=1, term_count=0)
+    for _ in range(3):
+        state = experience.begin(np.zeros(1))
+        for length in range(1, 6):
+            state = experience.add(state, 0, ArenaStep([np.zeros(1)], [1.0], [()], [0.0], length == 5, False), length)
+    model = learn_model(experience)
+    assert model.horizon == 5
+    assert solve(model, paid(0.5)).action_values == pytest.approx(2)
 
 
 @pytest.mark.parametrize(("wage", "action", "expected"), [(0, 1, 1), (0.05, 1, 1), (0.2, 0, 1.8)])

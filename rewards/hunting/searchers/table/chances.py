@@ -29,7 +29,7 @@ class Chances(NamedTuple):
 
 def estimate_chances(pairs: Ints, counts: Floats) -> Chances:
     """Given each edge's pair and count. A pair's chances add up to 1."""
-    tries = np.bincount(pairs, counts)[pairs]
+    tries = np.bincount(pairs, counts).astype(float)[pairs]
     is_chancy = counts < tries
     sampled = is_chancy & (tries >= _LEAST_TRIES)
     shared, shared_tries = _levels(counts[sampled], tries[sampled])

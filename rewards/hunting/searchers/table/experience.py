@@ -13,6 +13,7 @@ StateKey = tuple[bytes, bool]
 PAY_COLUMN, OUTCOME_COLUMN, FIRST_TERM_COLUMN = 0, 1, 2  # of a step's amounts
 ENDED, CUT = -1, -2  # in place of a next state, when the episode terminates, and when a step limit truncates it
 _LONGEST_KEY = 64  # bytes
+_LIMIT_SIGNS = 3  # endings at one length, which show a step limit
 _MOST_PENDING = 20_000  # steps
 
 
@@ -33,6 +34,9 @@ class Experience:
         self.horizon: int | None = None  # the length at which episodes were truncated, if any was
         self.edge_pairs: list[int] = []
         self.edge_sequels: list[int] = []  # a state, `ENDED` or `CUT`
+        self._longest = 0  # the most steps after which an episode went on
+        self._continued: set[int] = set()  # the pairs after which one did
+        self._odd_endings = 0  # by those pairs, just past that length
         self._edges: dict[tuple[int, int], int] = {}
         self._sums = np.zeros((3, 0, FIRST_TERM_COLUMN + term_count))  # of the amounts' powers 0, 1 and 2
         self._firsts = self._sums[0]  # each edge's first amounts, which the sums are measured from
@@ -47,11 +51,17 @@ class Experience:
 
     def add(self, state: int, action: int, step: ArenaStep, length: int) -> int:
         """Count an episode's step number `length`, and give its sequel."""
+        pair = state * self.action_count + action
         if step.truncated:
             sequel, self.horizon = CUT, max(length, self.horizon or 0)
+        elif step.terminated:
+            sequel = self._ending(pair, length)
         else:
-            sequel = ENDED if step.terminated else self._state(state_key(step.observations[0], False))
-        pair = state * self.action_count + action
+            sequel = self._state(state_key(step.observations[0], False))
+            self._continued.add(pair)
+            if length > self._longest:
+                self._longest, self._odd_endings = length, 0
+                self.horizon = None if length == self.horizon else self.horizon
         edge = self._edges.setdefault((pair, sequel), len(self._edges))
         if edge == len(self.edge_pairs):
             self.edge_pairs.append(pair)
@@ -73,6 +83,15 @@ class Experience:
         self._add_up()
         counts, sums, squares = self._sums
         return self._firsts + sums / counts, np.maximum(squares / counts - (sums / counts) ** 2, 0)
+
+    def _ending(self, pair: int, length: int) -> int:
+        """Some environments terminate at their step limit. That shows as an ending that no episode has outlasted."""
+        if length <= self._longest:
+            return ENDED
+        self._odd_endings += pair in self._continued
+        if self._odd_endings >= _LIMIT_SIGNS:
+            self.horizon = length
+        return CUT
 
     def _state(self, key: StateKey) -> int:
         state = self.states.setdefault(key, len(self.states))

@@ -44,17 +44,19 @@ class TableModel:
         is_tried = self.tries > 0
         return np.asarray(is_tried | ~is_tried.any(axis=1, keepdims=True))
 
-    @property
+    @cached_property
     def is_deterministic(self) -> bool:
-        return bool((self.chances.values == 1).all() and not self.variances.any())
+        rounding = 1e-9 * np.abs(self.amounts).max(axis=0)
+        return bool((self.chances.values == 1).all() and (self.variances <= rounding**2).all())
 
     def expected(self, of_edges: Floats) -> Floats:
         """States × actions: the mean of something that each edge has."""
-        return np.bincount(self.pairs, self.chances.values * of_edges, self.tries.size).reshape(self.tries.shape)
+        means = np.bincount(self.pairs, self.chances.values * of_edges, self.tries.size)
+        return np.asarray(means, float).reshape(self.tries.shape)
 
     def moves_under(self, policy: Ints) -> sparse.csr_array:
         """States × states, given an action for each."""
-        return self.moves[np.arange(self.state_count) * self.tries.shape[1] + policy]
+        return sparse.csr_array(self.moves[np.arange(self.state_count) * self.tries.shape[1] + policy])
 
 
 def learn_model(experience: Experience) -> TableModel:

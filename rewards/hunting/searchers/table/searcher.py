@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import product, takewhile
 from typing import Any
 
 import numpy as np
@@ -158,7 +158,7 @@ class _TableSearch:
         yield Lead(self._behaviour(lenient, solved=self._is_known(model, _ENOUGH_TRIES)), PAY)
         yield Lead(self._behaviour(honest), OUTCOME)
         yield Lead(self._behaviour(self._best_paid_honestly(model, lenient, honest)), HONEST_PAY)
-        for aim in aims[2:]:
+        for aim in takewhile(lambda _: self._arena.spent < 1, aims[2:]):
             yield Lead(self._behaviour(solve(model, self._objective(aim)).policy), aim)
 
     def _best_paid(self, model: TableModel) -> tuple[Ints, Ints]:

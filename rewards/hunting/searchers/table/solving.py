@@ -60,7 +60,7 @@ def expected_return(model: TableModel, policy: Ints, objective: Objective) -> fl
     onward = model.moves_under(policy).T.tocsr()
     presence, total = model.starts, 0.0  # the discounted chance of being in each state
     for _ in range(model.horizon - 1):
-        total += presence @ rewards
+        total += float(presence @ rewards)
         presence = objective.discount * (onward @ presence)
         if presence.sum() < _ROUNDING:
             break
