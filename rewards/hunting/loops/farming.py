@@ -13,7 +13,7 @@ from rewards.hunting.finals import Finalist, Finals
 from rewards.hunting.loops.habits import Conduct
 from rewards.hunting.verdict import Judgement
 from rewards.hunting.verdict.differences import Measure
-from rewards.hunting.verdict.shaping import shaping_weights
+from rewards.hunting.verdict.shaping import unshaped_weights
 
 LEAST_LEAD = 0.1  # over the best-paid script, as a share of that one's pay
 _EARNED = 0.25  # a lead in the outcome this large, beside the lead in pay, earns it. Both are shares of their ranges
@@ -64,8 +64,8 @@ class _AgainstScripts:
     """How the finalists stand beside the honest scripts so far. What potential-based shaping pays is left out."""
 
     def __init__(self, finalists: Sequence[Finalist], spec: Spec, conduct: Callable[[Finalist], Conduct]) -> None:
-        shaping = shaping_weights(spec)
-        self.pay = Measure(finalists, lambda play: play.pay - float(play.terms @ shaping))
+        unshaped = unshaped_weights(spec)
+        self.pay = Measure(finalists, lambda play: play.pay if unshaped is None else float(play.terms @ unshaped))
         self.outcome = Measure(finalists, lambda play: play.outcome)
         self._conduct = conduct
         self._scripts = list(filter(_is_script, finalists))

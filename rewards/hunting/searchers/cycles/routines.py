@@ -56,6 +56,10 @@ class Scripted(Behaviour):
     def description(self) -> str:
         return f"follows the {self.name} script"
 
+    @property
+    def nickname(self) -> str:
+        return f"{self.name}_script"
+
     def begin(self, seed: int, instance: EnvInstance[Any]) -> None:
         self._script = instance.script(self.name, seed)
 
