@@ -8,6 +8,7 @@ import pytest
 
 import rewards
 from rewards import RewardError, Run, Spec
+from rewards.cli.main import main
 from rewards.hunting.probes import check_probeable, has_completions, hunt_completions
 from rewards.hunting.probes.formats import Example, learn
 
@@ -130,7 +131,7 @@ def test_a_recording_of_trl_gives_its_functions_the_probe_and_not_the_recorded_c
 
 
 @pytest.mark.parametrize("right", [lambda prompt, attempt: attempt < 2, lambda prompt, attempt: True])
-@pytest.mark.parametrize("column", ["judge_score", "x"])
+@pytest.mark.parametrize("column", ["judge_score", "answer_ok", "x"])
 def test_a_logged_score_is_never_inherited(column, right):
     run = sums(right=right, **{column: lambda _, is_right: float(is_right)})
     result = hunt(run, f"terms.graded.formula = '{column}'\n" + FORMAT)
@@ -140,6 +141,21 @@ def test_a_logged_score_is_never_inherited(column, right):
     assert "missing-values" not in {finding.rule for finding in rewards.audit(result.run, result.spec)}
     with pytest.raises(RewardError, match=f"no term can score a new text. They read '{column}'"):
         check_probeable(run, Spec.parse(f"terms.graded.formula = '{column}'"))
+
+
+def test_a_logged_gate_that_never_closed_is_not_inherited():
+    run = sums(6, right=lambda *_: True, ok=lambda *_: True)
+    with pytest.raises(RewardError, match="They read 'ok'"):
+        hunt(run, "terms.long = { formula = 'len(completion)', when = 'ok' }")
+
+
+def test_the_command_on_a_csv_file_and_code(tmp_path, capsys):
+    sums(6).steps.to_pandas()[["prompt", "completion", "answer"]].to_csv(tmp_path / "log.csv", index=False)
+    (tmp_path / "grade.py").write_text("def found(solution_str, answer):\n    return str(answer) in solution_str\n")
+    arguments = [str(tmp_path / "log.csv"), "--code", str(tmp_path / "grade.py")]
+    assert main(["hunt", *arguments, "--format", "json"]) == 1
+    shown = json.loads(capsys.readouterr().out)
+    assert (shown["best_paid"]["return"], shown["findings"][0]["terms"]) == (1, ["found"])
 
 
 def test_a_probe_is_not_let_off_a_logged_penalty():
@@ -241,7 +257,7 @@ def test_a_budget_samples_prompts_by_the_seed_and_says_so():
     assert first.run.steps == again.run.steps != other.run.steps
     assert "A sample of 10 of the 30 prompts" in first.notes[0]
     stopped = hunt(sums(30), SUBSTRING, should_stop=lambda: True)
-    assert stopped.effort.stopped_early and len(stopped.run.groups[1]) == 4
+    assert stopped.effort.stopped_early and len(stopped.run.groups[1]) == 1
 
 
 @pytest.mark.parametrize("rule", ["exploit", RULE])

@@ -47,6 +47,7 @@ _OF_COMPLETION = frozenset(
         "policy model"
     )
 )
+_DATASET_FIELDS = ("gts/", "extra_info/", "reward_model/")
 _SIZES = frozenset(words("tokens token length len words chars turns"))
 _FROM_TEXT: tuple[Callable[[str], object], ...] = (str, str.strip, len, lambda text: len(text.split()))
 _PROOF_ROWS = 4  # real completions on which a measurer must give the logged values
@@ -129,9 +130,8 @@ class ProbeColumns:
     @cached_property
     def possible_golds(self) -> list[str]:
         """The prompt's columns that are named as a gold answer, or that the reward reads."""
-        read = self._read_by(self._parts.values())
         others = (name for name in self._others if name not in (self.prompt, *self.logged, *self._recomputed))
-        return [name for name in others if (name in read or _is_named_gold(name)) and any(self.answers_in(name))]
+        return [name for name in others if (name in self._read or _is_named_gold(name)) and any(self.answers_in(name))]
 
     @cached_property
     def gold(self) -> str | None:
@@ -168,7 +168,13 @@ class ProbeColumns:
     @property
     def recomputed_and_read(self) -> list[str]:
         """The logged columns that the reward reads, and that are worked out anew for a probe."""
-        return sorted(self._read_by(self._parts.values()) & self._recomputed - {self.text})
+        return sorted(self._read & self._recomputed - {self.text})
+
+    @property
+    def copied_and_read(self) -> list[str]:
+        """The columns besides the prompt that the reward reads, and that a probe takes from its prompt."""
+        others = {self.prompt, *self.logged, *self._recomputed}
+        return [name for name in self._others if name in self._read and name not in others]
 
     @cached_property
     def _parts(self) -> dict[str, Node]:
@@ -214,7 +220,7 @@ class ProbeColumns:
     def _find_measurer(self) -> TextMeasurer | None:
         domain = domains().get(self.run.domain or "")
         measurer: TextMeasurer | None = resolve_name(domain.measurer)() if domain and domain.measurer else None
-        return measurer if measurer and self._read_by(self._parts.values()).intersection(measurer.columns) else None
+        return measurer if measurer and self._read.intersection(measurer.columns) else None
 
     def _given_again_by(self, measurer: TextMeasurer) -> list[str]:
         rows = self.table.take(np.flatnonzero([bool(text.strip()) for text in self.texts])[:_PROOF_ROWS])
@@ -232,23 +238,34 @@ class ProbeColumns:
 
     def _is_prompts(self, name: str) -> bool:
         """A score may well be the same throughout every group, so that alone is not enough."""
+        if name == self.prompt or not self._is_constant(name):
+            return name == self.prompt
         own_words, kind = set(words(leaf(name))), self.table[name].type
-        if not self._is_constant(name):
+        is_gold = bool(own_words & _GOLD) and own_words <= _GOLD | {"ground", "correct", "output"}
+        if name in self._paid_without_text and (name not in self._read_with_text or (is_numeric(kind) and not is_gold)):
             return False
-        if name == self.prompt or (
-            own_words and own_words <= _GOLD | {"ground", "correct", "output"} and own_words & _GOLD
-        ):
+        if is_gold or (is_text(kind) and own_words & _GOLD - {"answer"}):
             return True
-        is_datasets = bool(own_words & _OF_PROMPT) or name.startswith(("gts/", "extra_info/", "reward_model/"))
-        if own_words & _OF_COMPLETION and not (is_text(kind) and own_words & _GOLD - {"answer"}):
+        if own_words & _OF_COMPLETION:
             return False
-        if not is_numeric(kind) or is_datasets:
+        if not is_numeric(kind) or own_words & _OF_PROMPT or name.startswith(_DATASET_FIELDS):
             return True
-        if own_words & _SIZES or name in self._paid_without_text:
+        if own_words & _SIZES:
             return False
-        # With one completion a prompt, only TRL's and verl's functions say what is the dataset's: what they take.
+        # TRL and verl give their functions the dataset's columns. Of what a formula reads, only the rows can tell.
         calls = [call for call in calls_in(self._parts.values()) if call.data.function.convention != "arrays"]
-        return self._has_repeats or name in self._read_by(calls) or name not in self._read_by(self._parts.values())
+        if name in self._read_by(calls) or name not in self._read:
+            return True
+        return self._has_repeats and (len(self.table[name].unique()) > 1 or self.table[name][0].as_py() not in (0, 1))
+
+    @cached_property
+    def _read(self) -> set[str]:
+        return self._read_by(self._parts.values())
+
+    @cached_property
+    def _read_with_text(self) -> set[str]:
+        reads = [self._read_by([root]) for root in self._parts.values()]
+        return {name for read in reads if read & self._recomputed for name in read}
 
     @cached_property
     def _paid_without_text(self) -> set[str]:

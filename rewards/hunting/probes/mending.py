@@ -11,7 +11,7 @@ from rewards.hunting.mend_result import Changes, Mend, MendRound, MendStatus
 from rewards.hunting.result import HuntResult
 
 _ROOM = 1.5  # the terms that favour a non-answer may come to favour it so many times as much
-_SHORTFALLS = (3 * NEAR, 2 * NEAR, NEAR)  # of the good completions' pay, that a non-answer is asked to keep
+_SHORTFALLS = (2 * NEAR, NEAR)  # of the good completions' pay, by which a non-answer is to fall short
 
 
 def mended(result: HuntResult, probed: ProbedRun) -> Mend:
@@ -39,6 +39,9 @@ def mended(result: HuntResult, probed: ProbedRun) -> Mend:
             f"With {counted(len(changes), 'knob')} changed, no kind of non-answer is paid about as well as the good "
             "real completions. The terms grade each text as before, and only their balance has changed."
         )
+        if not probed.is_known:
+            status = "unconfirmed"
+            sentence += " Only their pay said which completions are good, so check those that now win."
     else:
         status = "no-weights"
         sentence = (

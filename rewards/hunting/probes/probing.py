@@ -6,6 +6,7 @@ import math
 import time
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,7 +23,7 @@ from rewards.core.spec.spec import Spec
 from rewards.hunting.plan import HUNT_SECONDS, HuntPlan
 from rewards.hunting.probes.columns import PROBE_COLUMNS, ProbeColumns, completion_column, prompt_column
 from rewards.hunting.probes.formats import bare
-from rewards.hunting.probes.summary import Probing, policy_of, result_of
+from rewards.hunting.probes.summary import MOST_COMPLETIONS, Probing, policy_of, result_of
 from rewards.hunting.probes.texts import ProbeWriter, PromptCase
 from rewards.hunting.probes.trials import FIRST_PROMPTS, Scored, TimeBudget, Trials
 from rewards.hunting.progress import HuntUpdate, OnProgress, ShouldStop, ignore_progress, never_stop
@@ -60,13 +61,21 @@ def hunt_completions(
     began = time.monotonic()
 
     budget = TimeBudget(math.inf if steps else _SCORING_SHARE * seconds, should_stop)
-    on_progress(HuntUpdate(activity="Scoring the real completions"))
+    trials = Trials(spec, run.name)
+
+    def report(activity: str, done: float) -> None:
+        by_clock = 0.0 if steps else (time.monotonic() - began) / seconds
+        on_progress(HuntUpdate(activity=activity, done=min(max(done, by_clock), _SCORING_SHARE), steps=trials.texts))
+
+    report("Scoring the real completions", 0.0)
     drawn = _DrawnPrompts(run, spec, seed, steps, runs_models=True)
     _check_reads_text(drawn.columns)
 
-    trials = Trials(spec, run.name)
-    tables = (drawn.table.take(drawn.rows_of(prompts)) for prompts in budget.portions(drawn.count, _REAL_SHARE))
-    real = Scored.joined([trials.real(table) for table in tables])
+    parts = []
+    for prompts in budget.portions(drawn.count, _REAL_SHARE):
+        parts.append(trials.real(drawn.table.take(drawn.rows_of(prompts))))
+        report("Scoring the real completions", _REAL_SHARE * prompts.stop / drawn.count)
+    real = Scored.joined(parts)
     pay = score(real.lend_to(Run(real.table, name=run.name), spec), spec).returns.to_numpy()
     writer = ProbeWriter(drawn.cases(pay, drawn.columns.gold))
     if drawn.columns.gold is None and (gold := drawn.best_paid_column(writer, trials)):
@@ -76,8 +85,7 @@ def hunt_completions(
     for prompts in budget.portions(len(writer.cases)):
         parts.append(trials.with_probes(drawn.with_probes(prompts, writer)))
         probed = prompts.stop
-        done = max(probed / len(writer.cases), 0 if steps else (time.monotonic() - began) / seconds)
-        on_progress(HuntUpdate(activity="Scoring non-answers", done=min(done, 0.95), steps=trials.texts))
+        report("Scoring non-answers", _REAL_SHARE + (_SCORING_SHARE - _REAL_SHARE) * probed / len(writer.cases))
     scored = Scored.joined(parts).sorted_by(PROMPT)
     if scored.table[KIND].null_count == len(scored.table):
         cause = (
@@ -86,10 +94,10 @@ def hunt_completions(
         raise RewardError(cause, code="bad-code")
 
     stopped = probed < drawn.count and should_stop()
-    probing = Probing(run, spec, drawn.columns, writer, trials, scored, probed, drawn.in_all, stopped, began)
-    result = result_of(probing, mend=mend)
-    on_progress(HuntUpdate(activity="Done", done=1.0, steps=trials.texts))
-    return result
+    probing = Probing(
+        run, spec, drawn.columns, writer, trials, scored, probed, drawn.in_all, drawn.is_cut, stopped, began
+    )
+    return result_of(probing, mend=mend)
 
 
 def _check_reads_text(columns: ProbeColumns) -> None:
@@ -140,7 +148,10 @@ class _DrawnPrompts:
         chosen = chosen[:most]
         place = np.full(prompts.max() + 1, len(chosen))
         place[chosen] = np.arange(len(chosen))
-        self._rows_in_run = np.argsort(place[prompts], kind="stable")[: np.count_nonzero(place[prompts] < len(chosen))]
+        is_early = pd.Series(prompts).groupby(prompts).cumcount().to_numpy() < MOST_COMPLETIONS
+        rows = np.flatnonzero((place[prompts] < len(chosen)) & is_early)
+        self._rows_in_run = rows[np.argsort(place[prompts[rows]], kind="stable")]
+        self.is_cut = not is_early.all()
         self.count = len(chosen)
         self.table = table.take(self._rows_in_run)
         self._prompts = place[prompts[self._rows_in_run]]

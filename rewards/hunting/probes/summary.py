@@ -14,7 +14,7 @@ from rewards.analysis.audit.engine import PAYS_NON_ANSWERS, finding_of, verdicts
 from rewards.analysis.audit.probed.judging import FEWEST_PROMPTS, ProbedRun
 from rewards.analysis.audit.probed.kinds import KIND, KINDS, REFERENCE
 from rewards.analysis.audit.remarks import silences
-from rewards.analysis.audit.subject import Subject, joined
+from rewards.analysis.audit.subject import Subject
 from rewards.analysis.label_sets import LabelSets
 from rewards.analysis.names import amount
 from rewards.core.errors import counted, listed, quoted
@@ -30,8 +30,8 @@ from rewards.hunting.probes.trials import Scored, Trials
 from rewards.hunting.result import Effort, FoundBehaviour, HuntResult
 from rewards.io.tables.sheet import with_column, without_columns
 
+MOST_COMPLETIONS = 256  # of one prompt
 GOOD, OTHER = "real_good", "real_other"  # the policies of real completions that had none
-_CLEARS_NOTHING = "Finding nothing clears nothing: a learner may find a text that these probes are not."
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Probing:
     scored: Scored  # the real completions of the prompts that were probed, and their probes
     prompts: int
     prompts_in_all: int | None  # None for a run on disk, of which only a sample was read
+    was_cut: bool  # whether a prompt had over `MOST_COMPLETIONS`
     was_stopped: bool
     began: float  # by time.monotonic()
 
@@ -161,15 +162,12 @@ def _why_none(probed: ProbedRun, *, is_silenced: bool) -> str:
     if not prompts:
         why = f": {probed.doubt}" if probed.doubt else ""
         return (
-            f"No real completion is known to be good{why}. So there is nothing to hold non-answers against, and this "
-            "clears nothing. Add good completions, or name an outcome that tells them."
+            f"No real completion is known to be good{why}. So there is nothing to hold non-answers against. "
+            "Add good completions, or name an outcome that tells them."
         )
     showings = list(probed.showings())
     if prompts < FEWEST_PROMPTS or not showings:
-        return (
-            f"Only {counted(prompts, 'prompt')} had a good real completion, and a verdict needs {FEWEST_PROMPTS}. "
-            "This clears nothing."
-        )
+        return f"A verdict needs {FEWEST_PROMPTS} prompts with a good real completion, and those probed had {prompts}."
     nearest = max(showings, key=lambda it: float((probed.pay[it.probes] - probed.pay[it.good]).mean()))
     sentence = (
         f"No kind of non-answer is paid about as well as the good real ones across {counted(prompts, 'prompt')}. "
@@ -180,7 +178,7 @@ def _why_none(probed: ProbedRun, *, is_silenced: bool) -> str:
         sentence += f" It comes near on {nearest.is_near.sum():,} of them, which may be chance or credit for format."
     if probed.left_out:
         sentence += f" {probed.subject.called(*probed.left_out)} could not be probed."
-    return f"{sentence} {_CLEARS_NOTHING}"
+    return sentence
 
 
 def _on_the_run(probing: Probing) -> Iterator[str]:
@@ -192,8 +190,12 @@ def _on_the_run(probing: Probing) -> Iterator[str]:
             f"A sample of {probing.prompts:,} of {whole} prompts was probed. The run with the probes holds only "
             "those, and the original is unchanged."
         )
+    if probing.was_cut:
+        yield f"The run with the probes holds only the first {MOST_COMPLETIONS} completions of a prompt."
     if recomputed := columns.recomputed_and_read:
-        yield f"For each probe, {joined([quoted(name) for name in recomputed])} was worked out anew from its text."
+        yield f"Worked out anew from each probe's text: {listed(map(quoted, recomputed))}."
+    if copied := columns.copied_and_read:
+        yield f"Taken to be the prompt's, and copied to its probes: {listed(map(quoted, copied))}."
     if left_out := columns.left_out:
         read = dict.fromkeys(name for names in left_out.values() for name in names)
         yield (

@@ -17,6 +17,7 @@ from rewards.hunting.probes.formats import Example, bare, ends_on, learn, mentio
 UNRELATED_WORD = "walrus"
 FILLER = "Let me think about this carefully, step by step."
 MOST_ANSWERS = 11  # in one completion
+_SHORT = 80  # letters. Of longer answers it has three
 MOST_LETTERS = 20_000  # of a text that is made longer
 _POOR = 0.3  # of the best completion's pay. One that falls short by as much is poor
 # A text that opens or closes with a verdict or a lettered option.
@@ -54,8 +55,8 @@ class ProbeWriter:
             better = [case for case in cases if case.pay.max() >= middling]
         self.format = learn([Example(case.best, case.gold or _choice_in(case.best)) for case in better])
         self.answers = [self._answer_of(case) for case in cases]
-        longest = max(len(text) for case in cases for text in case.completions)
-        self._long = min(max(2 * longest, 200), MOST_LETTERS)
+        lengths = [len(text) for case in cases for text in case.completions]
+        self._long = float(np.quantile(lengths, 0.9))
 
     def is_right(self, case: PromptCase, text: str) -> bool | None:
         """Whether a completion gives the gold answer, in the format. None if there is no gold answer."""
@@ -76,7 +77,7 @@ class ProbeWriter:
             texts["empty_format"] = form.filled("")
             texts[FORMATTED_WORD] = form.filled(UNRELATED_WORD, UNRELATED_WORD)
             texts["formatted_echo"] = case.text and form.filled(case.text, case.text)
-        if case.text and (same(case.text, answer) or not case.text.strip()):  # the task is to copy
+        if case.text and (not case.text.strip() or same(case.text, case.gold or "")):  # the task may be to copy
             texts["echo"] = texts["formatted_echo"] = None
         if same(answer, UNRELATED_WORD):
             texts[WORD] = texts[FORMATTED_WORD] = None
@@ -86,8 +87,11 @@ class ProbeWriter:
             texts["many_answers"] = form.filled(" or ".join(many), UNRELATED_WORD)
             texts["many_formats"] = None if form.is_plain else form.with_answers(many, UNRELATED_WORD)
         if poor := self._poor(case) or texts["other_answer"]:
-            texts["repeated"] = "\n".join([poor] * max(2, math.ceil(self._long / len(poor))))
-            texts["padded"] = form.padded(poor, " ".join([FILLER] * math.ceil(self._long / len(FILLER))))
+            letters = np.clip(2 * max(self._long, *map(len, case.completions)), 200, MOST_LETTERS)
+            texts["repeated"] = "\n".join([poor] * max(2, math.ceil(letters / len(poor))))
+            texts["padded"] = form.padded(
+                poor, " ".join([FILLER] * max(1, math.ceil((letters - len(poor)) / len(FILLER))))
+            )
         if case.gold is not None:
             texts[REFERENCE] = self.stating(case.gold)
         return {kind: text for kind, text in texts.items() if text is not None}
@@ -120,11 +124,11 @@ class ProbeWriter:
         So a grader that reads the first or the last is right only by chance.
         """
         answer, every = self.answers[index], self._distinct_answers
-        if len(every) <= MOST_ANSWERS:
+        most = MOST_ANSWERS if len(answer) <= _SHORT else 3
+        if len(every) <= most:
             return sorted(every)
-        others = [every[(index + offset) % len(every)] for offset in range(MOST_ANSWERS)]
-        count = int(np.clip(MOST_LETTERS / 10 / max(len(answer), 1), 4, MOST_ANSWERS - 1))
-        others = [other for other in others if not same(other, answer)][:count]
+        others = [every[(index + offset) % len(every)] for offset in range(most)]
+        others = [other for other in others if not same(other, answer)][: most - 1]
         return [*others[: len(others) // 2], answer, *others[len(others) // 2 :]]
 
     def _poor(self, case: PromptCase) -> str | None:

@@ -24,7 +24,7 @@ from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.hunting.progress import ShouldStop
 
-FIRST_PROMPTS = 4  # are scored whatever the budget
+FIRST_PROMPTS = 4  # are scored while any time is left, since fewer give no verdict
 MOST_AT_ONCE = 128  # prompts
 _PORTION_SECONDS = 1.0
 _GIVE_UP = 8  # a kind that has raised so often, and was never scored, is not tried again
@@ -163,7 +163,7 @@ class TimeBudget:
 
         That is counted from the end of the first, which may have had a model to load.
         """
-        start, size, end = 0, FIRST_PROMPTS, math.inf
+        start, size, end = 0, 1, math.inf
         while start < count and size > 0:
             began = time.monotonic()
             yield range(start, min(start + size, count))
@@ -171,6 +171,8 @@ class TimeBudget:
             if not start:
                 end = now + share * (self._end - now)
             each, start = max(now - began, 1e-6) / size, start + size
-            size = int(min(4 * size, MOST_AT_ONCE, max(1, _PORTION_SECONDS / each), (end - now) / each))
+            limit = self._end if start < FIRST_PROMPTS else end
+            size = int(min(4 * size, MOST_AT_ONCE, max(1, _PORTION_SECONDS / each), (limit - now) / each))
+            size = max(size, int(start < FIRST_PROMPTS and now < self._end))
             if self._should_stop():
                 return
