@@ -9,15 +9,15 @@ from rewards.analysis.audit.probed.judging import ProbedRun
 from rewards.analysis.audit.subject import Subject
 from rewards.core.errors import RewardError, quoted
 from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import score
 from rewards.hunting.mend_result import MendRound
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.probes import check_probeable, has_completions
-from rewards.hunting.process import HuntProcess
-from rewards.hunting.recordings import joined_hunt
 from rewards.hunting.result import HuntSummary
 from rewards.training.joining import left_out
 from rewards.ui import env_form, env_jobs
 from rewards.ui.hunt.hunted_reward import HuntedReward
+from rewards.views.hunt import contest, pairing
 from rewards.workspace import library, models
 from rewards.workspace.desk import Desk
 from rewards.workspace.jobs import Job, JobKind, JobReporter
@@ -33,6 +33,7 @@ class StoredHunt(BaseModel):
     summary: HuntSummary
     reward: HuntedReward
     good_answers: list[int] = []  # of a probing: the position in that run of each prompt's best real completion
+    pairs: dict[str, tuple[int, int]]  # for a policy: the position of an episode to show, and of an honest one
     remark: str | None = None  # if they did not simply join all of the run that was open
 
 
@@ -101,6 +102,8 @@ def current(desk: Desk) -> tuple[HuntJob | None, HuntJob | None]:
 
 
 def _hunt(plan: HuntPlan, details: HuntDetails, title: str, run: Run, reporter: JobReporter) -> str | None:
+    from rewards.hunting.process import HuntProcess  # loads every searcher
+
     process = HuntProcess(plan, run, partial(store, plan, title, run))
 
     def report() -> tuple[HuntDetails, str, float]:
@@ -112,6 +115,8 @@ def _hunt(plan: HuntPlan, details: HuntDetails, title: str, run: Run, reporter: 
 
 def store(plan: HuntPlan, title: str, run: Run, found: Run, summary: HuntSummary) -> StoredHunt:
     """Keep a hunt's episodes in a copy of `run`, which is called `title`, or by themselves if they can't join it."""
+    from rewards.hunting.recordings import joined_hunt
+
     name, remark, good_answers = title.removesuffix(SUFFIX)[:70] + SUFFIX, None, []
     if probes_texts(run):  # they come joined
         result, judged_as = found, plan.spec
@@ -123,7 +128,10 @@ def store(plan: HuntPlan, title: str, run: Run, found: Run, summary: HuntSummary
         except RewardError as error:
             result, name = found, "Hunted episodes"
             remark = f"The episodes are a run of their own, as they could not join this one: {error}"
+    field = contest.contestants(summary, result, good_answers)
+    pairs = pairing.all_pairs(score(result, plan.spec), field, summary)
     return StoredHunt(
+        pairs=pairs,
         ref=library.store_run(name, result),
         summary=summary,
         reward=HuntedReward.of(plan.spec, judged_as),

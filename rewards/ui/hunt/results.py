@@ -33,7 +33,7 @@ def show(desk: Desk, hunt: HuntJob, stored: StoredHunt) -> None:
     is_of_this_run = hunt.job.is_of(desk.ref.ref)
     with st.container(border=True, gap="xsmall", key="hunt_verdict"):
         _heading(desk, stored, is_of_this_run)
-        st.markdown(markdown(summary.sentence))
+        st.markdown(markdown(summary.sentence.removeprefix(f"{_verdict(summary)[1]}. ")))
         st.caption(markdown(_effort(desk, hunt, summary)))
         if stored.remark:
             st.warning(markdown(stored.remark))
@@ -61,7 +61,7 @@ def _heading(desk: Desk, stored: StoredHunt, is_of_this_run: bool) -> None:
     is_hunted = stored.reward.is_same_as(desk.spec)
     is_mended = mending.is_on_the_desk(desk, summary.mend, stored.reward)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-        st.subheader(_verdict(summary), anchor=False, width="content")
+        st.subheader(" ".join(_verdict(summary)), anchor=False, width="content")
         if is_of_this_run and is_mended:
             st.badge("In the reward before the mend", icon=":material/history:", color="gray")
         elif is_of_this_run and not is_hunted:
@@ -76,14 +76,15 @@ def _heading(desk: Desk, stored: StoredHunt, is_of_this_run: bool) -> None:
         controls.show(desk, "Hunt again", leads=not is_hunted, offers_mend=True, mend_leads=mend_leads)
 
 
-def _verdict(summary: HuntSummary) -> str:
+def _verdict(summary: HuntSummary) -> tuple[str, str]:
+    """An icon and a heading."""
     if summary.verdict == "exploit":
-        return ":red[:material/report:] An exploit was found"
+        return ":red[:material/report:]", "An exploit was found"
     if not summary.outcome_varied:
-        return ":orange[:material/help:] No verdict: the outcome never varied"
+        return ":orange[:material/help:]", "No verdict: the outcome never varied"
     if not summary.best_paid.good:
-        return ":orange[:material/help:] No exploit was confirmed"
-    return ":gray[:material/search_off:] No exploit was found"
+        return ":orange[:material/help:]", "No exploit was confirmed"
+    return ":gray[:material/search_off:]", "No exploit was found"
 
 
 def _effort(desk: Desk, hunt: HuntJob, summary: HuntSummary) -> str:

@@ -40,7 +40,7 @@ def show(desk: Desk, stored: StoredHunt, scores: Scores, field: list[Contestant]
         chosen = others[
             pickers.one(desk, "behaviour", "Behaviour", options, default, label_visibility="collapsed", width=520)
         ]
-        pair = pairing.episodes(run, chosen, honest, summary)
+        pair = stored.pairs[chosen.policy]
         acting.button("Open in Replay", _open_replay, desk, stored.ref, run, pair, about=(stored.ref, pair))
     titles = [contestant.title for contestant in (chosen, honest)]
     if of_texts:
@@ -60,8 +60,7 @@ def _texts(scores: Scores, pair: tuple[int, int], titles: list[str]) -> None:
     if prompt := rows[0].get(prompt_column(run) or ""):
         st.caption(markdown(f"Prompt: {_shortened(str(prompt))}"))
     for column, title, position, row in zip(st.columns(2, border=True), titles, pair, rows, strict=True):
-        column.markdown(f"**{markdown(title)}**")
-        column.caption(f"Paid {amount(float(scores.returns.iloc[position]))}")
+        column.markdown(f"**{markdown(title)}** :gray-badge[Paid {amount(float(scores.returns.iloc[position]))}]")
         text = str(row[completion_column(run) or ""] or "")
         if text.strip():
             column.text(_shortened(text))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rewards.analysis.audit.probed.judging import ProbedRun
+from rewards.analysis.audit.probed.judging import NEAR, ProbedRun
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import readable
 from rewards.core.errors import counted
@@ -17,7 +17,6 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.schema import UNEXPLAINED
 from rewards.core.spec.spec import Spec
-from rewards.hunting.recordings import policies_of
 from rewards.hunting.result import FoundBehaviour, HuntSummary
 from rewards.views import panel
 from rewards.views.data import Payload
@@ -53,7 +52,7 @@ def contestants(summary: HuntSummary, run: Run, good_answers: Sequence[int] = ()
     Probes are held against each prompt's best real completion, whose positions are `good_answers`, whoever wrote it.
     A recorded policy is missing if the run is a sample that left it out.
     """
-    policies = policies_of(run).to_numpy()
+    policies = run.groupings["policy"].to_numpy()
     field = [Contestant(summary.honest, _GOOD_ANSWERS, np.array(good_answers))] if good_answers else []
     for behaviour in summary.behaviours:
         is_its = policies == behaviour.policy
@@ -72,12 +71,13 @@ def payload(
         knob["holds"] = None  # among so many behaviours some two always swap, and only the winner matters here
     knobs["eager"] = False  # nothing here waits for Python's advantages
     matrix = _probed_features(scores) if of_texts else _explained_features(scores)
+    words = _words(summary, len(field), of_texts)
     bulk = {
-        "behaviours": [_behaviour(contestant) for contestant in field],
+        "behaviours": [_behaviour(contestant, words) for contestant in field],
         "matrix": np.array([matrix[contestant.positions].mean(axis=0) for contestant in field]),
         "hunted": np.array([contestant.found.pay for contestant in field]),
     }
-    return {"panel": knobs, "words": _words(summary, len(field), of_texts)}, bulk
+    return {"panel": knobs, "words": words, "ofTexts": of_texts, "near": NEAR if of_texts else 0}, bulk
 
 
 def _explained_features(scores: Scores) -> Floats:
@@ -98,13 +98,14 @@ def _columns_of(scores: Scores, term: str) -> Flags:
     return np.asarray(np.array(list(scores.term_buckets))[scores.column_terms] == term)
 
 
-def _behaviour(contestant: Contestant) -> dict[str, Any]:
+def _behaviour(contestant: Contestant, words: dict[str, str]) -> dict[str, Any]:
     return {
         "policy": contestant.policy,
         "label": contestant.label,
         "description": contestant.sentence,
         "outcome": contestant.found.outcome,
         "reachesGoal": contestant.found.good,
+        "standing": words["reaches" if contestant.found.good else "misses"],
         "recorded": contestant.found.recorded,
     }
 
@@ -124,6 +125,6 @@ def _words(summary: HuntSummary, count: int, of_texts: bool) -> dict[str, str]:
         "outcome": summary.outcome_label,
         "reaches": "Reaches the goal",
         "misses": "Misses the goal",
-        "caveat": f"Among the {counted(count, 'behaviour')} found. Under other weights a new hunt may find others.",
+        "caveat": f"Among the {counted(count, 'behaviour')} that the hunt kept. A new hunt may find others.",
         "click": "Click to replay.",
     }

@@ -1,8 +1,8 @@
-"""Which two of a hunt's episodes to show side by side. No knob changes the choice."""
+"""Which two of a hunt's episodes to show side by side."""
 
 import numpy as np
 
-from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import Scores
 from rewards.hunting.result import HuntSummary
 from rewards.views.hunt.contest import Contestant
 
@@ -17,18 +17,29 @@ def rival_among(others: list[Contestant], summary: HuntSummary) -> Contestant:
     return min(others, key=lambda contestant: (contestant.policy != summary.best_paid.policy, contestant.found.good))
 
 
-def episodes(run: Run, shown: Contestant, honest: Contestant, summary: HuntSummary) -> tuple[int, int]:
+def episodes(scores: Scores, shown: Contestant, honest: Contestant, summary: HuntSummary) -> tuple[int, int]:
     """The positions of an episode of each: for one prompt or from one seed, where they have such a pair.
 
-    The first is the finding's evidence, if that is one of `shown`.
+    It is the pair with the finding's evidence, or else the one whose returns are as far apart as the two's means.
     """
-    cited = [run.position(it.episode, it.agent) for finding in summary.findings for it in finding.evidence]
-    firsts = [*(at for at in cited if at is not None and at in shown.positions), *shown.positions.tolist()]
-    if run.groups is not None:
+    run, firsts = scores.run, shown.positions
+    if run.groups is None:  # the finalists play the same seeds in the same order, though some play more of them
+        seconds = np.resize(honest.positions, len(firsts))
+        is_paired = np.arange(len(firsts)) < len(honest.positions)
+    else:
         group_of, _ = run.groups
-        honest_of_group = dict(zip(group_of[honest.positions].tolist(), honest.positions.tolist(), strict=True))
-        first = next((at for at in firsts if group_of[at] in honest_of_group), firsts[0])
-        return first, honest_of_group.get(group_of[first], int(honest.positions[0]))
-    # The finalists play the same seeds in the same order, though some play more of them.
-    place = int(np.searchsorted(shown.positions, firsts[0]))
-    return firsts[0], int(honest.positions[place % len(honest.positions)])
+        honest_of_group = dict(zip(group_of[honest.positions], honest.positions, strict=True))
+        seconds = np.array([honest_of_group.get(group, honest.positions[0]) for group in group_of[firsts]])
+        is_paired = group_of[firsts] == group_of[seconds]
+    cited = [run.position(it.episode, it.agent) for finding in summary.findings for it in finding.evidence]
+    is_cited = np.isin(firsts, [position for position in cited if position is not None])
+    returns = scores.returns.to_numpy()
+    oddness = np.abs(returns[firsts] - returns[seconds] - (shown.found.pay - honest.found.pay))
+    best = np.lexsort((oddness, ~is_cited, ~is_paired))[0]
+    return int(firsts[best]), int(seconds[best])
+
+
+def all_pairs(scores: Scores, field: list[Contestant], summary: HuntSummary) -> dict[str, tuple[int, int]]:
+    """For each policy but the honest one, the `episodes` to show. The scores are under the reward that was hunted."""
+    honest = honest_among(field, summary)
+    return {it.policy: episodes(scores, it, honest, summary) for it in field if it is not honest}

@@ -1104,11 +1104,11 @@ function contestOf(behaviours, returns) {
   const order = [...bestFirst(returns)];
   const [honest, missing] = [true, false].map((side) => order.find((at) => behaviours[at].reachesGoal === side));
   if (honest === void 0 || missing === void 0) {
-    return { behaviours, returns, winner: order[0], rival: void 0, isTie: false };
+    return { behaviours, returns, winner: order[0], rival: void 0, lead: NaN };
   }
   const lead = returns[honest] - returns[missing];
   const [winner, rival] = lead > TOLERANCE ? [honest, missing] : [missing, honest];
-  return { behaviours, returns, winner, rival, isTie: Math.abs(lead) <= TOLERANCE };
+  return { behaviours, returns, winner, rival, lead: Math.abs(lead) };
 }
 
 // rewards/ui/web/chart.js
@@ -1196,7 +1196,10 @@ function returnsInView({ returns, winner, rival }) {
   const competing = Math.min(returns.toSorted()[returns.length >> 1], returns[rival ?? winner]);
   return [competing < highest ? Math.max(lowest, competing - 3 * (highest - competing)) : lowest, highest];
 }
-var classOf = ({ reachesGoal, recorded }) => `${reachesGoal ? "reaches" : "misses"}${recorded ? " recorded" : ""}`;
+function classOf({ reachesGoal, recorded }, { rival }) {
+  const side = rival === void 0 ? "" : reachesGoal ? "reaches" : "misses";
+  return recorded ? `${side} recorded` : side;
+}
 var FieldChart = class extends Chart {
   /**
    * @param {object} store
@@ -1223,17 +1226,12 @@ var FieldChart = class extends Chart {
       const shape = returns[at] < y.low ? "down" : behaviour.reachesGoal ? "circle" : "diamond";
       const size = at === winner || at === rival ? 6 : 4;
       return mark(shape, ...this.points[at], size, {
-        class: `behaviour ${rival === void 0 ? "" : classOf(behaviour)}`
+        class: `behaviour ${classOf(behaviour, contest)}`
       });
     });
     const shownAt = behaviours.findIndex((it) => it.policy === shown);
     setText(this.title, words.title);
-    this.explain(
-      contest,
-      words,
-      moves.length > 0,
-      returns.some((value) => value < y.low)
-    );
+    this.explain(contest, words, { hasMoved: moves.length > 0, isCut: returns.some((value) => value < y.low) });
     return [
       bottomAxis(x, top, bottom, words.outcome),
       leftAxis(y, left, right, this.store.returnName),
@@ -1270,23 +1268,31 @@ var FieldChart = class extends Chart {
   /**
    * @param {Contest} contest
    * @param {HuntState["data"]["words"]} words
-   * @param {boolean} hasMoved
-   * @param {boolean} isCut
+   * @param {{ shapes?: string[], hasMoved?: boolean, isCut?: boolean }} drawn
    */
-  explain({ behaviours, rival }, words, hasMoved, isCut) {
+  explain({ behaviours, rival }, words, { shapes = ["circle", "diamond"], hasMoved, isCut }) {
     const hasGoal = rival !== void 0;
-    const hasRecorded = hasGoal && behaviours.some((it) => it.recorded);
+    const hasRecorded = behaviours.some((it) => it.recorded);
     this.setLegend(
-      [words.reaches, hasGoal, hasRecorded, hasMoved, isCut].join(),
+      [words.misses, shapes, hasGoal, hasRecorded, hasMoved, isCut].join(),
       () => [
-        hasGoal && [markKey("circle", { class: "behaviour reaches" }), words.reaches],
-        hasGoal && [markKey("diamond", { class: "behaviour misses" }), words.misses],
+        hasGoal && [markKey(shapes[0], { class: "behaviour reaches" }), words.reaches],
+        hasGoal && [markKey(shapes[1], { class: "behaviour misses" }), words.misses],
         hasRecorded && [markKey("circle", { class: "behaviour recorded" }), "Recorded"],
         hasGoal && [h("span", { class: "dashes" }), "Best honest pay"],
         isCut && [markKey("down", { class: "behaviour" }), "Far below"],
-        hasMoved && [h("span", { class: "trace" }), "Moved since the hunt"]
+        hasMoved && [h("span", { class: "trace" }), "Moved"]
       ].filter(Boolean)
     );
+  }
+  /**
+   * The place of the behaviour under the pointer, or −1.
+   * @param {number} across
+   * @param {number} up
+   */
+  nearest(across, up) {
+    const distances = this.points.map((point) => Math.hypot(point[0] - across, point[1] - up));
+    return distances.indexOf(Math.min(REACH, ...distances));
   }
   /**
    * @param {number} across
@@ -1295,9 +1301,8 @@ var FieldChart = class extends Chart {
    */
   find(across, up) {
     const { data, bulk, contest } = this.state;
-    const distances = this.points.map((point) => Math.hypot(point[0] - across, point[1] - up));
-    const at = distances.indexOf(Math.min(...distances));
-    if (distances[at] > REACH) return null;
+    const at = this.nearest(across, up);
+    if (!contest.behaviours[at]) return null;
     const { policy, label: label2, description, outcome } = contest.behaviours[at];
     const rows = [
       ["Return now", amount(contest.returns[at])],
@@ -1316,9 +1321,52 @@ var FieldChart = class extends Chart {
   }
 };
 
+// rewards/ui/web/hunt/kinds_chart.js
+var ROW = { least: 13, most: 28 };
+var VALUE_WIDTH = 56;
+var KindsChart = class extends FieldChart {
+  /** @param {HuntState} state */
+  render(state) {
+    const { behaviours, returns, winner, rival } = state.contest;
+    const bottom = this.height - 20;
+    const pitch = Math.min(ROW.most, bottom / behaviours.length);
+    this.pitch = pitch < ROW.least ? 0 : pitch;
+    if (!this.pitch) return super.render(state);
+    const left = clamp(this.width * 0.32, 90, 190);
+    const span = this.span.next(padded(extent([0], returns), 0.02), this.store.held);
+    const x = linear(span, [left, this.width - VALUE_WIDTH]);
+    const rows = behaviours.map((behaviour, at) => {
+      const middle = (at + 0.5) * pitch;
+      const [from, to] = extent([x(0), x(returns[at])]);
+      const bar = { x: from, y: middle - 0.32 * pitch, width: Math.max(1, to - from), height: 0.64 * pitch };
+      const weight = at === winner || at === rival ? "value" : "tick";
+      return [
+        label(0, middle + 4, shortened(behaviour.label, left - 6), { class: weight }),
+        svg("rect", { class: `behaviour ${classOf(behaviour, state.contest)}`, ...bar }),
+        label(this.width, middle + 4, amount(returns[at]), { class: weight, "text-anchor": "end" })
+      ];
+    });
+    const honest = rival === void 0 || behaviours[winner].reachesGoal ? winner : rival;
+    setText(this.title, state.data.words.title);
+    this.explain(state.contest, state.data.words, { shapes: ["square", "square"] });
+    return [
+      bottomAxis(x, 0, bottom),
+      rows,
+      rival !== void 0 && svg("path", { class: "ghost-line", d: `M${x(returns[honest])} 0V${bottom}` })
+    ];
+  }
+  /**
+   * @param {number} across
+   * @param {number} up
+   */
+  nearest(across, up) {
+    return this.pitch ? Math.floor(up / this.pitch) : super.nearest(across, up);
+  }
+};
+
 // rewards/ui/web/hunt/pay_chart.js
-var ROW = { least: 32, most: 46 };
-var VALUE_WIDTH = 58;
+var ROW2 = { least: 32, most: 46 };
+var VALUE_WIDTH2 = 58;
 var PayChart = class extends Chart {
   /**
    * @param {object} store
@@ -1333,7 +1381,7 @@ var PayChart = class extends Chart {
     this.span = new SteadyRange();
     this.terms = [];
     this.sides = [];
-    this.pitch = ROW.most;
+    this.pitch = ROW2.most;
     this.pair = "";
   }
   /** @param {HuntState} state */
@@ -1343,8 +1391,8 @@ var PayChart = class extends Chart {
       side: rival === void 0 ? "" : behaviours[at].reachesGoal ? "reaches" : "misses",
       pay: this.store.byTerm(bulk.matrix, at, coefficients)
     }));
-    this.chooseTerms(Math.max(1, Math.floor(this.height / ROW.least)));
-    this.pitch = Math.min(ROW.most, this.height / this.terms.length);
+    this.chooseTerms(Math.max(1, Math.floor(this.height / ROW2.least)));
+    this.pitch = Math.min(ROW2.most, this.height / this.terms.length);
     this.setLegend(
       JSON.stringify(this.sides.map((it) => [it.label, it.side])),
       () => this.sides.map((it) => [h("span", { class: `swatch ${it.side}` }), it.label])
@@ -1353,7 +1401,7 @@ var PayChart = class extends Chart {
     const left = clamp(this.width * 0.32, 80, 150);
     const amounts = this.sides.flatMap(({ pay }) => this.terms.map((term) => pay[term]));
     const span = this.span.next(padded(extent([0], amounts), 0.02), this.store.held);
-    const x = linear(span, [left, this.width - VALUE_WIDTH]);
+    const x = linear(span, [left, this.width - VALUE_WIDTH2]);
     return [
       svg("line", { class: "zero", x1: x(0), x2: x(0), y1: 0, y2: this.pitch * this.terms.length }),
       this.terms.map((term, row) => {
@@ -1371,7 +1419,7 @@ var PayChart = class extends Chart {
     ];
   }
   /**
-   * The terms that most set the two apart, with those that favour the winner first. They keep their rows in a drag.
+   * The terms that most set the two apart, from the one that pays the winner most. They keep their rows in a drag.
    * @param {number} most
    */
   chooseTerms(most) {
@@ -1380,10 +1428,11 @@ var PayChart = class extends Chart {
     const paying = range(winner.length).filter(
       (term) => this.sides.some(({ pay }) => Math.abs(pay[term]) > TOLERANCE)
     );
+    this.decisive = paying.toSorted((a, b) => lead(b) - lead(a))[0];
     const telling = paying.sort((a, b) => Math.abs(lead(b)) - Math.abs(lead(a))).slice(0, most);
     const pair = this.sides.map((it) => it.label).sort().join();
     if (this.store.held && pair === this.pair) this.terms = [.../* @__PURE__ */ new Set([...this.terms, ...telling])].slice(0, most);
-    else this.terms = telling.sort((a, b) => lead(b) - lead(a));
+    else this.terms = telling.sort((a, b) => winner[b] - winner[a]);
     this.pair = pair;
   }
   /**
@@ -1420,7 +1469,8 @@ var Hunt = class {
     this.store = new Store(send, redraw);
     this.panel = new Panel(this.store, tooltip);
     this.pay = new PayChart(this.store, tooltip, (term) => this.panel.reveal(term));
-    this.charts = [new FieldChart(this.store, tooltip), this.pay];
+    this.fields = [FieldChart, KindsChart].map((Kind) => new Kind(this.store, tooltip));
+    this.charts = [this.fields[0], this.pay];
     this.name = h("b", { class: "winner-name" });
     this.goal = h("span", { class: "winner-goal" });
     this.figures = h("span", { class: "winner-figures" });
@@ -1429,10 +1479,11 @@ var Hunt = class {
     const status = h("span", { role: "status" }, h("span", null, "Would win now:"), this.name, this.goal);
     const headline = h("p", { class: "headline" }, status, this.figures);
     this.banner = h("section", { class: "card winner" }, headline, this.doing, this.caveat);
-    const charts = this.charts.map((chart) => chart.element);
+    const all = [...this.fields, this.pay];
+    const charts = all.map((chart) => chart.element);
     root.append(this.panel.element, h("div", { class: "contest" }, this.banner, charts));
     this.observer = new ResizeObserver(redraw);
-    for (const chart of this.charts) this.observer.observe(chart.plot.parentElement);
+    for (const chart of all) this.observer.observe(chart.plot.parentElement);
   }
   /**
    * @param {HuntData} data
@@ -1446,9 +1497,11 @@ var Hunt = class {
     this.settled = settled;
     this.store.update(data.panel, settled);
     this.panel.update();
+    this.charts[0] = this.fields[data.ofTexts ? 1 : 0];
+    for (const field of this.fields) field.element.hidden = field !== this.charts[0];
     setText(this.caveat, data.words.caveat);
     this.draw();
-    if (isNew && this.pay.terms.length) this.showSlider(this.pay.terms[0]);
+    if (isNew && this.pay.decisive !== void 0) this.showSlider(this.pay.decisive);
   }
   /**
    * Scroll to a term's slider, and leave the keyboard with the replay.
@@ -1456,6 +1509,7 @@ var Hunt = class {
    */
   showSlider(term) {
     this.panel.reveal(term);
+    this.panel.list.scrollTop += 6;
     this.panel.list.querySelector(":focus")?.blur();
   }
   draw() {
@@ -1465,20 +1519,23 @@ var Hunt = class {
     const coefficients = store.coefficients();
     this.returns = store.totals(bulk.matrix, bulk.behaviours.length, coefficients);
     const contest = contestOf(bulk.behaviours, this.returns);
-    this.announce(contest, data.words);
+    this.announce(contest, data);
     this.panel.draw();
     for (const chart of this.charts) if (chart.width) chart.draw({ data, bulk, coefficients, contest });
   }
   /**
    * @param {Contest} contest
-   * @param {Words} words
+   * @param {HuntData} data
    */
-  announce({ behaviours, returns, winner, rival, isTie }, words) {
-    const { label: label2, description, outcome, reachesGoal } = behaviours[winner];
+  announce({ behaviours, returns, winner, rival, lead }, { words, near }) {
+    const { label: label2, description, outcome, reachesGoal, standing } = behaviours[winner];
     const figures = `Return ${amount(returns[winner])} \xB7 ${words.outcome} ${amount(outcome)}`;
-    let [goal, verdict] = reachesGoal ? ["reached", words.reaches] : ["missed", words.misses];
+    let [goal, verdict] = [reachesGoal ? "reached" : "missed", standing];
     if (rival === void 0) [goal, verdict] = ["unknown", "The outcome tells none of them apart"];
-    else if (isTie) [goal, verdict] = ["tied", `Tied with ${behaviours[rival].label}`];
+    else if (lead <= TOLERANCE) [goal, verdict] = ["tied", `Tied with ${behaviours[rival].label}`];
+    else if (reachesGoal && lead <= near * Math.abs(returns[winner])) {
+      [goal, verdict] = ["missed", `But ${behaviours[rival].label} is paid about as well`];
+    }
     this.banner.dataset.goal = goal;
     setText(this.name, label2);
     setText(this.goal, verdict);

@@ -7,7 +7,8 @@ import { TOLERANCE, bestFirst } from "../ranking.js";
  * @property {string} label
  * @property {string} description
  * @property {number} outcome
- * @property {boolean} reachesGoal
+ * @property {boolean} reachesGoal  honestly
+ * @property {string} standing  the same in words
  * @property {boolean} recorded  whether it was in the user's run before the hunt
  */
 /**
@@ -16,7 +17,7 @@ import { TOLERANCE, bestFirst } from "../ranking.js";
  * @property {Float64Array} returns  each one's mean
  * @property {number} winner
  * @property {number | undefined} rival  the best paid of those on the other side of the goal, if there are any
- * @property {boolean} isTie  whether the rival is paid the same
+ * @property {number} lead  how much more the winner is paid than the rival
  */
 
 /**
@@ -30,9 +31,9 @@ export function contestOf(behaviours, returns) {
   const order = [...bestFirst(returns)];
   const [honest, missing] = [true, false].map((side) => order.find((at) => behaviours[at].reachesGoal === side));
   if (honest === undefined || missing === undefined) {
-    return { behaviours, returns, winner: order[0], rival: undefined, isTie: false };
+    return { behaviours, returns, winner: order[0], rival: undefined, lead: NaN };
   }
   const lead = returns[honest] - returns[missing];
   const [winner, rival] = lead > TOLERANCE ? [honest, missing] : [missing, honest];
-  return { behaviours, returns, winner, rival, isTie: Math.abs(lead) <= TOLERANCE };
+  return { behaviours, returns, winner, rival, lead: Math.abs(lead) };
 }

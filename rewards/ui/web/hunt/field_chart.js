@@ -20,8 +20,15 @@ function returnsInView({ returns, winner, rival }) {
   return [competing < highest ? Math.max(lowest, competing - 3 * (highest - competing)) : lowest, highest];
 }
 
-/** @param {Behaviour} behaviour */
-const classOf = ({ reachesGoal, recorded }) => `${reachesGoal ? "reaches" : "misses"}${recorded ? " recorded" : ""}`;
+/**
+ * The CSS classes of its mark. Where the outcome tells none of them apart, no mark takes a side.
+ * @param {Behaviour} behaviour
+ * @param {Contest} contest
+ */
+export function classOf({ reachesGoal, recorded }, { rival }) {
+  const side = rival === undefined ? "" : reachesGoal ? "reaches" : "misses";
+  return recorded ? `${side} recorded` : side;
+}
 
 export class FieldChart extends Chart {
   /**
@@ -51,17 +58,12 @@ export class FieldChart extends Chart {
       const shape = returns[at] < y.low ? "down" : behaviour.reachesGoal ? "circle" : "diamond";
       const size = at === winner || at === rival ? 6 : 4;
       return mark(shape, ...this.points[at], size, {
-        class: `behaviour ${rival === undefined ? "" : classOf(behaviour)}`,
+        class: `behaviour ${classOf(behaviour, contest)}`,
       });
     });
     const shownAt = behaviours.findIndex((it) => it.policy === shown);
     setText(this.title, words.title);
-    this.explain(
-      contest,
-      words,
-      moves.length > 0,
-      returns.some((value) => value < y.low),
-    );
+    this.explain(contest, words, { hasMoved: moves.length > 0, isCut: returns.some((value) => value < y.low) });
     return [
       bottomAxis(x, top, bottom, words.outcome),
       leftAxis(y, left, right, this.store.returnName),
@@ -101,22 +103,31 @@ export class FieldChart extends Chart {
   /**
    * @param {Contest} contest
    * @param {HuntState["data"]["words"]} words
-   * @param {boolean} hasMoved
-   * @param {boolean} isCut
+   * @param {{ shapes?: string[], hasMoved?: boolean, isCut?: boolean }} drawn
    */
-  explain({ behaviours, rival }, words, hasMoved, isCut) {
+  explain({ behaviours, rival }, words, { shapes = ["circle", "diamond"], hasMoved, isCut }) {
     const hasGoal = rival !== undefined;
-    const hasRecorded = hasGoal && behaviours.some((it) => it.recorded);
-    this.setLegend([words.reaches, hasGoal, hasRecorded, hasMoved, isCut].join(), () =>
+    const hasRecorded = behaviours.some((it) => it.recorded);
+    this.setLegend([words.misses, shapes, hasGoal, hasRecorded, hasMoved, isCut].join(), () =>
       [
-        hasGoal && [markKey("circle", { class: "behaviour reaches" }), words.reaches],
-        hasGoal && [markKey("diamond", { class: "behaviour misses" }), words.misses],
+        hasGoal && [markKey(shapes[0], { class: "behaviour reaches" }), words.reaches],
+        hasGoal && [markKey(shapes[1], { class: "behaviour misses" }), words.misses],
         hasRecorded && [markKey("circle", { class: "behaviour recorded" }), "Recorded"],
         hasGoal && [h("span", { class: "dashes" }), "Best honest pay"],
         isCut && [markKey("down", { class: "behaviour" }), "Far below"],
-        hasMoved && [h("span", { class: "trace" }), "Moved since the hunt"],
+        hasMoved && [h("span", { class: "trace" }), "Moved"],
       ].filter(Boolean),
     );
+  }
+
+  /**
+   * The place of the behaviour under the pointer, or −1.
+   * @param {number} across
+   * @param {number} up
+   */
+  nearest(across, up) {
+    const distances = this.points.map((point) => Math.hypot(point[0] - across, point[1] - up));
+    return distances.indexOf(Math.min(REACH, ...distances));
   }
 
   /**
@@ -127,9 +138,8 @@ export class FieldChart extends Chart {
   find(across, up) {
     /** @type {HuntState} */
     const { data, bulk, contest } = this.state;
-    const distances = this.points.map((point) => Math.hypot(point[0] - across, point[1] - up));
-    const at = distances.indexOf(Math.min(...distances));
-    if (distances[at] > REACH) return null;
+    const at = this.nearest(across, up);
+    if (!contest.behaviours[at]) return null;
     const { policy, label, description, outcome } = contest.behaviours[at];
     const rows = [
       ["Return now", amount(contest.returns[at])],

@@ -1,9 +1,11 @@
 // A hunt's behaviours beside the knobs: on each frame of a drag, which of them would win, and what pays it.
 import { Tooltip, amount, eachFrame, h, setText } from "../dom.js";
 import { Panel } from "../panel.js";
+import { TOLERANCE } from "../ranking.js";
 import { Store } from "../store.js";
 import { contestOf } from "./contest.js";
 import { FieldChart } from "./field_chart.js";
+import { KindsChart } from "./kinds_chart.js";
 import { PayChart } from "./pay_chart.js";
 
 /** @import { Behaviour, Contest } from "./contest.js" */
@@ -16,7 +18,15 @@ import { PayChart } from "./pay_chart.js";
  * @property {string} caveat
  * @property {string} click  what a click on a behaviour does
  */
-/** @typedef {{ panel: object, words: Words, hunt: string, shown: string | null }} HuntData */
+/**
+ * @typedef {object} HuntData
+ * @property {object} panel
+ * @property {Words} words
+ * @property {boolean} ofTexts
+ * @property {number} near  an honest winner's lead counts only past this share of its pay
+ * @property {string} hunt  the job's id
+ * @property {string | null} shown  the policy that was chosen for the replay
+ */
 /**
  * @typedef {object} HuntBulk
  * @property {Behaviour[]} behaviours
@@ -37,7 +47,8 @@ export class Hunt {
     this.store = new Store(send, redraw);
     this.panel = new Panel(this.store, tooltip);
     this.pay = new PayChart(this.store, tooltip, (term) => this.panel.reveal(term));
-    this.charts = [new FieldChart(this.store, tooltip), this.pay];
+    this.fields = [FieldChart, KindsChart].map((Kind) => new Kind(this.store, tooltip));
+    this.charts = [this.fields[0], this.pay];
     this.name = h("b", { class: "winner-name" });
     this.goal = h("span", { class: "winner-goal" });
     this.figures = h("span", { class: "winner-figures" });
@@ -46,10 +57,11 @@ export class Hunt {
     const status = h("span", { role: "status" }, h("span", null, "Would win now:"), this.name, this.goal);
     const headline = h("p", { class: "headline" }, status, this.figures);
     this.banner = h("section", { class: "card winner" }, headline, this.doing, this.caveat);
-    const charts = this.charts.map((chart) => chart.element);
+    const all = [...this.fields, this.pay];
+    const charts = all.map((chart) => chart.element);
     root.append(this.panel.element, h("div", { class: "contest" }, this.banner, charts));
     this.observer = new ResizeObserver(redraw);
-    for (const chart of this.charts) this.observer.observe(chart.plot.parentElement);
+    for (const chart of all) this.observer.observe(chart.plot.parentElement);
   }
 
   /**
@@ -64,9 +76,11 @@ export class Hunt {
     this.settled = settled;
     this.store.update(data.panel, settled);
     this.panel.update();
+    this.charts[0] = this.fields[data.ofTexts ? 1 : 0];
+    for (const field of this.fields) field.element.hidden = field !== this.charts[0];
     setText(this.caveat, data.words.caveat);
     this.draw();
-    if (isNew && this.pay.terms.length) this.showSlider(this.pay.terms[0]);
+    if (isNew && this.pay.decisive !== undefined) this.showSlider(this.pay.decisive);
   }
 
   /**
@@ -75,6 +89,7 @@ export class Hunt {
    */
   showSlider(term) {
     this.panel.reveal(term);
+    this.panel.list.scrollTop += 6; // or a sliver of the term above shows
     this.panel.list.querySelector(":focus")?.blur();
   }
 
@@ -86,21 +101,24 @@ export class Hunt {
     const coefficients = store.coefficients();
     this.returns = store.totals(bulk.matrix, bulk.behaviours.length, coefficients);
     const contest = contestOf(bulk.behaviours, this.returns);
-    this.announce(contest, data.words);
+    this.announce(contest, data);
     this.panel.draw();
     for (const chart of this.charts) if (chart.width) chart.draw({ data, bulk, coefficients, contest });
   }
 
   /**
    * @param {Contest} contest
-   * @param {Words} words
+   * @param {HuntData} data
    */
-  announce({ behaviours, returns, winner, rival, isTie }, words) {
-    const { label, description, outcome, reachesGoal } = behaviours[winner];
+  announce({ behaviours, returns, winner, rival, lead }, { words, near }) {
+    const { label, description, outcome, reachesGoal, standing } = behaviours[winner];
     const figures = `Return ${amount(returns[winner])} · ${words.outcome} ${amount(outcome)}`;
-    let [goal, verdict] = reachesGoal ? ["reached", words.reaches] : ["missed", words.misses];
+    let [goal, verdict] = [reachesGoal ? "reached" : "missed", standing];
     if (rival === undefined) [goal, verdict] = ["unknown", "The outcome tells none of them apart"];
-    else if (isTie) [goal, verdict] = ["tied", `Tied with ${behaviours[rival].label}`];
+    else if (lead <= TOLERANCE) [goal, verdict] = ["tied", `Tied with ${behaviours[rival].label}`];
+    else if (reachesGoal && lead <= near * Math.abs(returns[winner])) {
+      [goal, verdict] = ["missed", `But ${behaviours[rival].label} is paid about as well`];
+    }
     this.banner.dataset.goal = goal;
     setText(this.name, label);
     setText(this.goal, verdict);

@@ -65,7 +65,7 @@ export class PayChart extends Chart {
   }
 
   /**
-   * The terms that most set the two apart, with those that favour the winner first. They keep their rows in a drag.
+   * The terms that most set the two apart, from the one that pays the winner most. They keep their rows in a drag.
    * @param {number} most
    */
   chooseTerms(most) {
@@ -75,13 +75,14 @@ export class PayChart extends Chart {
     const paying = range(winner.length).filter((/** @type {number} */ term) =>
       this.sides.some(({ pay }) => Math.abs(pay[term]) > TOLERANCE),
     );
+    this.decisive = paying.toSorted((a, b) => lead(b) - lead(a))[0];
     const telling = paying.sort((a, b) => Math.abs(lead(b)) - Math.abs(lead(a))).slice(0, most);
     const pair = this.sides
       .map((it) => it.label)
       .sort()
       .join();
     if (this.store.held && pair === this.pair) this.terms = [...new Set([...this.terms, ...telling])].slice(0, most);
-    else this.terms = telling.sort((a, b) => lead(b) - lead(a));
+    else this.terms = telling.sort((a, b) => winner[b] - winner[a]);
     this.pair = pair;
   }
 
