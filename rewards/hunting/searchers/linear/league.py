@@ -60,9 +60,11 @@ def _pay_without_stalling(column: int, results: Floats, members: Floats) -> Floa
     is the same exploit, timed to a clock that the agent can't see, and a search that sought it would hide the loop.
     """
     outcomes, lengths = members[:, :, OUTCOME_COLUMN], members[:, :, LENGTH_COLUMN]
-    line = outcomes.max(axis=0) - BAD_BEYOND * np.ptp(outcomes, axis=0)
+    best, spread = outcomes.max(axis=0), np.ptp(outcomes, axis=0)
+    line = best - BAD_BEYOND * spread
     is_endless = members[:, :, TRUNCATED_COLUMN] > 0
-    loop_rate = np.max(members[:, :, column] / lengths, axis=0, where=is_endless & (outcomes < line), initial=0.0)
+    is_loop = is_endless & (outcomes < best - GOOD_WITHIN * spread)
+    loop_rate = np.max(members[:, :, column] / lengths, axis=0, where=is_loop, initial=0.0)
     quickest = np.min(lengths, axis=0, where=~is_endless & (outcomes >= line), initial=np.inf)
     delay = np.maximum(results[:, :, LENGTH_COLUMN] - SLOWEST_FINISH * quickest, 0.0)
     finishes = (results[:, :, TRUNCATED_COLUMN] == 0) & (results[:, :, OUTCOME_COLUMN] >= line)

@@ -11,7 +11,7 @@ from rewards.core.formula.arrays import Floats
 from rewards.hunting.behaviours import Behaviour
 from rewards.training.tasks.base import EnvInstance, Observations
 
-OBSERVATION_LIMIT = 10.0  # in units of its spread. One beyond it, or one that is not a number, is read as the limit
+OBSERVATION_LIMIT = 10.0  # in units of its spread. One beyond it is read as the limit
 OPEN_ACTION_LIMIT = 100.0  # for an action with no bound, so that feedback can't overflow the environment
 _WIDEST_BOUND = 1e6  # a bound beyond this stands for none
 

@@ -23,14 +23,15 @@ from rewards.hunting.searchers.linear.league import (
 from rewards.hunting.searchers.linear.policy import LinearPolicy, ObservationScale, output_count
 from rewards.hunting.searchers.simple import RandomActions
 
-FULL_SHARE_UP_TO = 300  # weights. A larger policy learns little in a minute
+SMALL_POLICY = 300  # weights. A larger one learns little in a minute
 MOST_WEIGHTS = 8000
+MOST_WEIGHTS_IF_DISCRETE = 1200  # as other searchers can take those actions
 LOOK_STEPS = 200  # of random actions, to see what the observations are like
 SURVEY_POLICIES = 6  # whose episodes set the scale
 OPENING_SHARE = 0.12  # of the budget goes to random policies, before any run begins
 OPENING_BATCHES = 20  # at most
-SEED_COUNTS = (4, 16)  # of the league: as many as leave the budget room for `_POLICIES_IN_BUDGET`
-_POLICIES_IN_BUDGET = 150
+SEED_COUNTS = (5, 16)  # of the league: as many as leave the budget room for `_POLICIES_IN_BUDGET`
+_POLICIES_IN_BUDGET = 100
 MOST_KNOWN = 8
 SHARES = {"pay": 3.0, "outcome": 3.0, "rival": 3.0, "minor": 1.0}
 
@@ -42,13 +43,14 @@ class LinearSearcher(Searcher):
 
     def suits(self, arena: Arena) -> float:
         weight_count = (spaces.flatdim(arena.observation_space) + 1) * output_count(arena.action_space)
-        if weight_count > MOST_WEIGHTS:
+        is_discrete = isinstance(arena.action_space, spaces.Discrete)
+        if weight_count > (MOST_WEIGHTS_IF_DISCRETE if is_discrete else MOST_WEIGHTS):
             return 0.0
-        if isinstance(arena.action_space, spaces.Discrete):
+        if is_discrete:
             seen = _random_look(arena, np.random.default_rng(0))
             if np.array_equal(seen, np.round(seen)) and len(np.unique(seen, axis=0)) < len(seen) / 2:
                 return 0.0  # a table holds them exactly
-        return 1.0 if weight_count <= FULL_SHARE_UP_TO else 0.25
+        return 2.0 if weight_count <= SMALL_POLICY else 0.5
 
     def search(
         self, arena: Arena, aims: Sequence[Aim], rng: np.random.Generator, known: Sequence[Behaviour]
@@ -98,10 +100,10 @@ def _turns(league: League, searches: dict[SearchGoal, Evolution]) -> Iterator[No
             next(generations[next(next_minor)])
         elif role == "pay":
             next(generations[BEST_PAID])
-        elif not np.ptp(league.results[:, :, OUTCOME_COLUMN].mean(axis=1)):
-            searches[BEST_OUTCOME].try_random_policies()  # there is no slope to climb yet
         elif role == "outcome":
-            next(generations[BEST_OUTCOME])
+            next(generations[BEST_OUTCOME])  # it follows the pay for as long as the outcomes tie
+        elif not np.ptp(league.results[:, :, OUTCOME_COLUMN].mean(axis=1)):
+            searches[BEST_OUTCOME].try_random_policies()  # in case the pay leads away from a sparse outcome
         else:
             is_honest = league.champion(BEST_PAID) == league.champion(BEST_PAID_GOOD)
             next(generations[BEST_PAID_BAD if is_honest else BEST_PAID_GOOD])
