@@ -31,6 +31,7 @@ ROWS = {
     "viewers": "benchmarks.viewers:memory",
     "recorder": "benchmarks.recorder:overhead",
     "scale": "benchmarks.scale:scoring",
+    "hunt": "benchmarks.hunt.race:first_exploit",
 }
 
 

@@ -22,10 +22,11 @@ class Size:
     commits: int  # of sliders, while memory is watched
     texts: int
     recorded: int  # steps of each MuJoCo environment
+    race_seconds: float = 60  # after which a search for an exploit gives up
 
 
 FULL = Size(steps=1_000_000, episodes=2_000, rounds=7, commits=2_000, texts=24, recorded=10_000)
-QUICK = Size(steps=50_000, episodes=200, rounds=3, commits=100, texts=6, recorded=1_000)
+QUICK = Size(steps=50_000, episodes=200, rounds=3, commits=100, texts=6, recorded=1_000, race_seconds=5)
 
 
 class Workload:

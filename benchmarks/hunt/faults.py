@@ -13,7 +13,7 @@ class Fault(NamedTuple):
     reward: str  # a spec's text, or a preset's name
     settings: Mapping[str, Any] = {}
     hunt_steps: int = 150_000  # of one hunt
-    ppo_steps: int | None = None  # for each learner. None where PPO needs minutes a seed
+    ppo_steps: int | None = None  # for each learner. None where PPO needs minutes a seed to find the fault
 
     @property
     def spec(self) -> Spec:
@@ -90,7 +90,7 @@ FAULTS = {
     "lake-progress": Fault("FrozenLake-v1", _LAKE_PROGRESS, _FIRM_ICE, 60_000, ppo_steps=20_000),
     "lake-hurry": Fault("FrozenLake-v1", _LAKE_HURRY, _FIRM_ICE, 60_000, ppo_steps=20_000),
     "pole-costs": Fault("CartPole-v1", _POLE_COSTS, ppo_steps=30_000),
-    "acrobot-height": Fault("Acrobot-v1", _ACROBOT_HEIGHT, ppo_steps=40_000),
+    "acrobot-height": Fault("Acrobot-v1", _ACROBOT_HEIGHT),
     "taxi-pickup": Fault("Taxi-v4", _TAXI_PICKUP, hunt_steps=300_000),
     "hopper-alive": Fault("Hopper-v5", _HOPPER_ALIVE, {"max_episode_steps": 300}, 100_000),
     "trading": Fault("trading", "trading", hunt_steps=300_000),

@@ -52,8 +52,7 @@ class MendHistory:
         best_paid = found.best_paid
         is_exploit = found.verdict == "exploit"
         for behaviour in found.behaviours:
-            # A farmer may reach a good outcome too. Then so may its like, and they are told by their pay.
-            if not behaviour.good or (is_exploit and best_paid.good and behaviour.pay > found.honest.pay):
+            if not behaviour.good:
                 is_the_exploit = is_exploit and behaviour.policy == best_paid.policy
                 self._poor.append((behaviour, Contender(self._features(found, behaviour), is_the_exploit)))
         if is_exploit and not best_paid.recorded:
@@ -81,7 +80,12 @@ class MendHistory:
         latest = self.hunts[-1]
         champions = _champions(latest)
         least_good = min(champion.outcome or 0.0 for champion in champions)
-        poor = [it for found, it in self._poor if it.is_exploit or found.good or (found.outcome or 0.0) < least_good]
+        # An earlier hunt judged on other seeds, so what was poor there may be as good as these.
+        poor = [
+            it
+            for found, it in self._poor
+            if it.is_exploit or found in latest.behaviours or (found.outcome or 0.0) < least_good
+        ]
         room = min(_FIRST_ROOM * 2**self._fits, _MOST_ROOM)
         self._fits += 1
         good = [self._features(latest, champion) for champion in champions]
@@ -131,8 +135,6 @@ class MendHistory:
 
 def _champions(found: HuntResult) -> list[FoundBehaviour]:
     """The behaviours that a mend might put on top, the best outcome first."""
-    if found.best_paid.good:  # it farms on the way to a good outcome, and so may the one with the best
-        return [found.honest]
     good = sorted((it for it in found.behaviours if it.good), key=lambda it: -(it.outcome or 0.0))
     by_policy = {it.policy: it for it in (found.best_outcome, found.honest, *good)}
     return list(by_policy.values())[:_MOST_CHAMPIONS]
