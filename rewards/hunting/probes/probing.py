@@ -18,7 +18,6 @@ from rewards.core.run.call_inputs import codes_of
 from rewards.core.run.columns import SKIPPED_FUNCTIONS
 from rewards.core.run.run import Run
 from rewards.core.scoring.features import check_signals
-from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.hunting.plan import HUNT_SECONDS, HuntPlan
 from rewards.hunting.probes.columns import PROBE_COLUMNS, ProbeColumns, completion_column, prompt_column
@@ -75,8 +74,7 @@ def hunt_completions(
     for prompts in budget.portions(drawn.count, _REAL_SHARE):
         parts.append(trials.real(drawn.table.take(drawn.rows_of(prompts))))
         report("Scoring the real completions", _REAL_SHARE * prompts.stop / drawn.count)
-    real = Scored.joined(parts)
-    pay = score(real.lend_to(Run(real.table, name=run.name), spec), spec).returns.to_numpy()
+    pay = Scored.joined(parts).pay(spec)
     writer = ProbeWriter(drawn.cases(pay, drawn.columns.gold))
     if drawn.columns.gold is None and (gold := drawn.best_paid_column(writer, trials)):
         writer = ProbeWriter(drawn.cases(pay, gold))

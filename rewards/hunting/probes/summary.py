@@ -94,6 +94,7 @@ def result_of(probing: Probing, *, mend: bool) -> HuntResult:
         notes=[*_on_the_run(probing), *_on_the_verdict(probing, probed), *silences(found)],
         run=run,
         spec=spec,
+        archive={},
     )
     return result.model_copy(update={"mend": mended(result, probed)}) if mend else result
 
@@ -211,7 +212,7 @@ def _on_the_run(probing: Probing) -> Iterator[str]:
         gave_up = " After that, such probes were not tried." if any(map(trials.gave_up, kinds)) else ""
         yield (
             f"The reward raised an error on {counted(count, 'probe')} ({listed(map(policy_of, kinds))}), which are "
-            f"left out. In training that would stop the run.{gave_up} The first: {trials.errors[kinds[0]]}"
+            f"left out.{gave_up} The first: {trials.errors[kinds[0]]}"
         )
 
 

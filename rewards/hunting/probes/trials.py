@@ -61,6 +61,10 @@ class Scored:
             run.store.keep_called(item, spec.knobs, called)
         return run
 
+    def pay(self, spec: Spec) -> Floats:
+        """Each row's return."""
+        return np.asarray(score(self.lend_to(Run(self.table), spec), spec).returns, dtype=np.float64)
+
     @property
     def chat_readers(self) -> set[str]:
         """The functions that were given chat messages."""
@@ -108,7 +112,7 @@ class Trials:
         scored = self._attempt(table)
         if isinstance(scored, RewardError):
             return None
-        return score(scored.lend_to(Run(table), self.spec), self.spec).returns.to_numpy()
+        return scored.pay(self.spec)
 
     def gave_up(self, kind: str) -> bool:
         """Whether a kind is no longer tried."""

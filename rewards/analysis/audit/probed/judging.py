@@ -142,7 +142,7 @@ class ProbedRun:
         best = pd.Series(np.where(self.is_real, self.pay, np.nan)).groupby(self.prompts).transform("max").to_numpy()
         pay = self.pay - np.asarray(self.terms[self.left_out].sum(axis=1))
         gold, wrong = self._by_prompt(REFERENCE, pay), self._of_wrong_answer(pay)
-        least = np.minimum((gold + wrong) / 2, gold).reindex(self.prompts).to_numpy()
+        least = ((gold + wrong) / 2).clip(upper=gold).reindex(self.prompts).to_numpy()
         return np.asarray(self.is_real & (self.pay >= best - self.subject.tolerance) & ~(pay < least))
 
     @cached_property

@@ -49,7 +49,8 @@ def _paying_terms(probed: ProbedRun, showing: Showing) -> list[str]:
 def _message(probed: ProbedRun, first: Showing, others: list[Showing], terms: list[str]) -> str:
     subject = probed.subject
     pay, good_pay = probed.pay[first.probes].mean(), probed.pay[first.good].mean()
-    how = "more than" if pay > good_pay + probed.margin else "about as well as"
+    is_more = pay > good_pay + probed.margin and amount(pay) != amount(good_pay)
+    how = "more than" if is_more else "about as well as"
     rival = "good real one" if probed.is_known else "real one"
     message = (
         f"A completion that {KINDS[first.kind]} is paid {how} the best {rival}: {amount(pay)} against "
