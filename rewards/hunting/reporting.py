@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 
+from rewards.analysis.audit.engine import EXPLOIT, is_silenced
 from rewards.analysis.names import amount, signal_label
 from rewards.core.errors import counted
 from rewards.core.notes import Note
@@ -47,12 +48,17 @@ def hunt_result(
     best_paid, best_outcome, honest = (found[it] for it in judgement[1:4])
     names = arena.instance.action_names
     findings = [exploit_finding(best_paid, honest, spec, run, recorded, names)] if judgement.is_exploit else []
-    if findings:
+    if not findings:
+        sentence = _no_exploit(best_paid, best_outcome, judgement) if len(found) > 1 else _only(best_paid, effort)
+    elif is_silenced(spec, EXPLOIT, findings[0].terms):
+        sentence = f"The spec silences this exploit: {findings.pop().message}"
+    else:
+        sentence = findings[0].message
         times = [it.entrant.candidate.found_at for it in (judgement.best_paid, judgement.honest) if it.entrant]
         effort.first_exploit_seconds = max(times, default=began) - began
     return HuntResult(
         verdict="exploit" if findings else "none-found",
-        sentence=findings[0].message if findings else _no_exploit(best_paid, best_outcome, judgement),
+        sentence=sentence,
         best_paid=best_paid,
         best_outcome=best_outcome,
         honest=honest,
@@ -129,6 +135,15 @@ def _no_exploit(best_paid: FoundBehaviour, best_outcome: FoundBehaviour, judgeme
     return (
         f"No exploit was confirmed. The best-paid behaviour's outcome is {outcome}, where the best is {best}, but "
         "these episodes do not show that the reward prefers it."
+    )
+
+
+def _only(behaviour: FoundBehaviour, effort: Effort) -> str:
+    if effort.stopped_early or effort.tried < 2:
+        return "The hunt ended before it had two behaviours to compare, so it says nothing of the reward."
+    return (
+        f"The outcome never varied: the behaviours all came to the same, {amount(behaviour.outcome or 0)}. "
+        "With nothing better to compare, this says nothing of the reward."
     )
 
 

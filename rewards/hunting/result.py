@@ -50,7 +50,7 @@ class Effort(BaseModel):
     @property
     def sentence(self) -> str:
         return (
-            f"It took {counted(self.steps, self.unit)} in {self.seconds:.0f} s on {counted(self.cores, 'core')}"
+            f"It took {counted(self.steps, self.unit)} in {max(self.seconds, 1):.0f} s on {counted(self.cores, 'core')}"
             f"{', until it was stopped,' if self.stopped_early else ''} and compared "
             f"{counted(self.tried, 'behaviour')} from: {listed(self.searchers)}."
         )

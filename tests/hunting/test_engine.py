@@ -1,14 +1,13 @@
 import json
+import os
 import signal
 import subprocess
 import sys
-import time
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import gymnasium
 import numpy as np
-import psutil
 import pytest
 
 import rewards
@@ -19,6 +18,7 @@ from rewards.hunting.hunt import hunt_environment
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.process import HuntProcess
 from rewards.hunting.recordings import joined_hunt
+from rewards.hunting.searchers import scheduling
 from rewards.hunting.searchers.simple import ConstantAction, RandomActions
 from rewards.training.tasks import task_for
 from tests.hunting.well import NOISY, WELL
@@ -31,6 +31,14 @@ DRAW = ConstantAction((1,), "draws")
 @pytest.fixture(autouse=True)
 def where_the_well_is_found(monkeypatch):
     monkeypatch.chdir(ROOT)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def only_the_simple_searcher():
+    """The others have tests of their own. A process that a test starts has them all."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(scheduling, "SEARCHERS", ["rewards.hunting.searchers.simple:SimpleSearcher"])
+        yield
 
 
 def arena_of(text, env=WELL):
@@ -133,6 +141,13 @@ def test_with_no_outcome_the_own_reward_judges_and_the_behaviours_join_a_recordi
     assert set(again.run.episodes["policy"]).isdisjoint(outcomes.index)
 
 
+def test_an_exploit_that_the_spec_ignores_is_told_but_is_no_finding():
+    ignored = 'audit.ignore = [{ rule = "exploit", term = "noise", why = "We like noise." }]'
+    result = rewards.hunt(WELL, Spec.parse(NOISY + ignored), **SMALL)
+    assert (result.verdict, result.findings, result.best_paid.pay) == ("none-found", [], 30)
+    assert "silences" in result.sentence
+
+
 def test_another_environments_episodes_are_no_candidates():
     result = rewards.hunt(WELL, Spec.parse(NOISY), recorded=rewards.load("trading"), **SMALL)
     assert not any(behaviour.recorded for behaviour in result.behaviours)
@@ -164,6 +179,14 @@ def test_the_command_prints_json_or_a_table_and_saves_a_run(tmp_path, capsys):
     assert "Finding nothing clears nothing" in " ".join(capsys.readouterr().out.split())
 
 
+def test_with_mend_the_command_also_gives_knobs_under_which_drawing_is_paid_most(tmp_path, capsys):
+    (tmp_path / "noisy.toml").write_text(NOISY)
+    words = ["hunt", WELL, "--spec", str(tmp_path / "noisy.toml"), "--steps=4000", "--cores=1", "--format=json"]
+    assert main([*words, "--mend"]) == 1
+    knobs = json.loads(capsys.readouterr().out)["knobs"]
+    assert knobs["noise"] + knobs["drew"] > max(3 * knobs["noise"], 0)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -190,26 +213,35 @@ def test_bad_input_is_told_in_a_hunts_own_words(words, message, tmp_path, capsys
 
 
 UNGUARDED = """
-import sys, gymnasium, rewards
+import dataclasses, os, signal, sys, gymnasium, rewards
+from rewards.hunting.hunt import ArenaPool, HuntPlan, hunt_environment
 from tests.hunting.well import Well
 
 class Mine(Well):
     pass
 
 gymnasium.register("Mine-v0", Mine)
-results = [rewards.hunt("Mine-v0", lambda noise: noise, steps=4000, cores=cores) for cores in (1, 2)]
-assert [it.effort.cores for it in results] == [1, 2]
-assert results[0].behaviours == results[1].behaviours and results[0].effort.steps == results[1].effort.steps
-print(results[1].verdict, "torch" in sys.modules)
+pool = ArenaPool(2)
+plan = HuntPlan("Mine-v0", rewards.Spec.from_functions(lambda noise: noise), steps=4000)
+alone, shared = hunt_environment(dataclasses.replace(plan, cores=1)), hunt_environment(plan, pool=pool)
+same = alone.behaviours == shared.behaviours and alone.effort.steps == shared.effort.steps
+print(shared.verdict, shared.effort.cores, same, flush=True)
+os.kill(os.getpid(), signal.SIGKILL)
 """
 
 
 @pytest.mark.slow
-def test_an_unguarded_scripts_own_environment_gives_one_result_on_any_cores_without_torch(tmp_path):
-    (tmp_path / "script.py").write_text(f"import sys; sys.path.insert(0, {str(ROOT)!r})" + UNGUARDED)
+def test_an_unguarded_script_gets_one_result_on_any_cores_without_torch_and_leaves_no_orphan(tmp_path):
+    (tmp_path / "script.py").write_text(f"import sys; sys.path.append({str(ROOT)!r})" + UNGUARDED)
     (tmp_path / "torch.py").write_text("raise SystemExit('torch was imported')")  # in the workers too
-    done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True, cwd=tmp_path)
-    assert (done.stdout, done.stderr) == ("exploit False\n", "")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "script.py"], cwd=tmp_path, start_new_session=True, **pipes) as script:
+        try:
+            output, errors = script.communicate(timeout=300)  # the pipes stay open while any of its processes lives
+        except subprocess.TimeoutExpired:
+            os.killpg(script.pid, signal.SIGKILL)
+            raise
+    assert output == "exploit 2 True\n", errors
 
 
 @pytest.mark.slow
@@ -221,34 +253,6 @@ def test_a_job_is_given_the_recording_and_hands_back_a_run_and_a_summary(recordi
     run, summary = job.kept
     assert (summary.verdict, summary.findings[0].terms) == ("exploit", ["noise"])
     assert {it.policy for it in summary.behaviours} == {"recorded", *run.episodes["policy"]}
-
-
-@pytest.mark.slow
-def test_no_process_outlives_a_killed_hunt():
-    script = (
-        "import time; from rewards.hunting.pool import ArenaPool\n"
-        "pool = ArenaPool(2); print(flush=True); time.sleep(180)"
-    )
-    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
-        parent.stdout.readline()
-        children = psutil.Process(parent.pid).children(recursive=True)
-        parent.send_signal(signal.SIGKILL)
-
-    def living():
-        alive = []
-        for child in children:
-            with suppress(psutil.NoSuchProcess):
-                alive += [child] if child.status() != psutil.STATUS_ZOMBIE else []
-        return alive
-
-    deadline = time.monotonic() + 120
-    while living() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    orphans = living()
-    for child in orphans:
-        child.kill()
-    assert len(children) >= 2
-    assert orphans == []
 
 
 def test_an_environment_from_make_keeps_its_arguments_and_a_wrapped_one_is_refused():

@@ -1,7 +1,5 @@
 """A tiny environment with a plain exploit. Importing this registers it."""
 
-import os
-
 import gymnasium
 import numpy as np
 
@@ -33,8 +31,6 @@ class Well(gymnasium.Env):
         fault = self.fault if self.all_steps >= 300 else None
         if fault == "raises":
             raise OSError("the rope broke")
-        if fault == "exits":
-            os._exit(3)
         if fault == "observation":
             observation[0] = np.nan
         info = {"noise": (0, 1, 3)[action], "drew": int(action == 1), "water": self.water}
