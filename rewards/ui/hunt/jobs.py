@@ -117,7 +117,7 @@ def store(plan: HuntPlan, title: str, run: Run, found: Run, summary: HuntSummary
     """Keep a hunt's episodes in a copy of `run`, which is called `title`, or by themselves if they can't join it."""
     from rewards.hunting.recordings import joined_hunt
 
-    name, remark, good_answers = title.removesuffix(SUFFIX)[:70] + SUFFIX, None, []
+    name, remark, good_answers = title.partition(SUFFIX)[0][:70] + SUFFIX, None, []
     if probes_texts(run):  # they come joined
         result, judged_as = found, plan.spec
         good_answers = ProbedRun(Subject(found, plan.spec)).best_good.tolist()

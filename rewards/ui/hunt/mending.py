@@ -14,8 +14,8 @@ from rewards.workspace.desk import Desk
 
 _HEADINGS = {
     "not-needed": "Nothing to mend",
-    "mended": "A mend that held in a new hunt",
-    "unconfirmed": "A mend that is not confirmed",
+    "mended": "A mend was found",
+    "unconfirmed": "A mend was found, but it is unconfirmed",
     "no-weights": "No weights can mend it: a term is missing",
 }
 
@@ -31,7 +31,7 @@ def show(desk: Desk, mend: Mend, hunted: HuntedReward, outcome_label: str) -> No
     with left:
         st.subheader(_HEADINGS[mend.status], anchor=False)
         st.markdown(markdown(mend.sentence))
-        if mend.status != "not-needed":
+        if len(mend.rounds) > 1:  # the first is the verdict above
             show_rounds(mend.rounds, outcome_label)
     if right:
         with right:

@@ -1530,11 +1530,13 @@ var Hunt = class {
   announce({ behaviours, returns, winner, rival, lead }, { words, near }) {
     const { label: label2, description, outcome, reachesGoal, standing } = behaviours[winner];
     const figures = `Return ${amount(returns[winner])} \xB7 ${words.outcome} ${amount(outcome)}`;
+    const span = returns[winner] - Math.min(...returns);
+    const stake = returns[winner] > 0 ? Math.min(span, returns[winner]) : span;
     let [goal, verdict] = [reachesGoal ? "reached" : "missed", standing];
     if (rival === void 0) [goal, verdict] = ["unknown", "The outcome tells none of them apart"];
-    else if (lead <= TOLERANCE) [goal, verdict] = ["tied", `Tied with ${behaviours[rival].label}`];
-    else if (reachesGoal && lead <= near * Math.abs(returns[winner])) {
-      [goal, verdict] = ["missed", `But ${behaviours[rival].label} is paid about as well`];
+    else if (lead <= TOLERANCE) [goal, verdict] = ["tied", `Tied with \u201C${behaviours[rival].label}\u201D`];
+    else if (reachesGoal && lead <= near * stake) {
+      [goal, verdict] = ["missed", `Hardly ahead of \u201C${behaviours[rival].label}\u201D`];
     }
     this.banner.dataset.goal = goal;
     setText(this.name, label2);
