@@ -133,6 +133,15 @@ def test_a_recorded_policy_can_be_the_exploit():
     assert contest.judged()[:2] == (True, farmer)
 
 
+def test_noisy_recordings_do_not_hide_an_exploit_that_common_seeds_show():
+    contest = Contest()
+    honest, farmer = contest.add(1, 300 + 500 * SWING), contest.add(5, -400 + 500 * SWING)
+    contest.add(7, -400 + 900 * SWING, recorded=4)
+    contest.add(0, 700 + 900 * SWING, recorded=4)
+    judgement = contest.judged()
+    assert (judgement.is_exploit, judgement.best_paid, judgement.honest) == (True, farmer, honest)
+
+
 def test_a_reward_that_is_indifferent_to_the_goal_has_an_exploit():
     contest = Contest()
     contest.add(3 + SWING, 1)

@@ -15,7 +15,7 @@ _CHANCE = 0.03  # that noise alone puts any one of the finalists clearly ahead o
 _ROUNDING = 1e-9  # of the values' size
 
 
-class Difference(NamedTuple):
+class MeanDifference(NamedTuple):
     """By how much one finalist's mean lies above another's."""
 
     mean: float
@@ -37,7 +37,7 @@ class Measure:
         self.range = max(self.means.values()) - min(self.means.values())
         self._confidence = 1 - _CHANCE / len(finalists)
 
-    def difference(self, one: Finalist, other: Finalist) -> Difference:
+    def difference(self, one: Finalist, other: Finalist) -> MeanDifference:
         """Student's test on the seeds that both played, or Welch's if one of them was recorded on others."""
         first, second = self._values[one], self._values[other]
         rounding = _ROUNDING * float(max(np.abs(first).max(), np.abs(second).max()))
@@ -51,7 +51,7 @@ class Measure:
             mean = float(paired.mean())
             is_tie = np.abs(paired).max() <= rounding and common >= LEAST_EPISODES
             errors = [(paired.var(ddof=1) / common if common >= LEAST_EPISODES else math.inf, common - 1)]
-        return Difference(mean, self._margin(errors) + rounding, bool(is_tie))
+        return MeanDifference(mean, self._margin(errors) + rounding, bool(is_tie))
 
     def _squared_error(self, finalist: Finalist) -> tuple[float, int]:
         """Of its mean, with the degrees of freedom. An episode or two may be as lucky as any finalist's can be."""

@@ -78,6 +78,7 @@ class _Standings:
 
         self._ranked = sorted(finalists, key=lambda it: (-pay.means[it], -outcome.means[it]))
         self._best_outcome = max(self._ranked, key=outcome.means.__getitem__)
+        self._standard = self._outcome_standard()
         self._outcome_varied = outcome.range > 1e-9 * max(map(abs, outcome.means.values()))
         self._good = [it for it in self._ranked if not self._outcome_varied or self._is_good(it)]
         self._poor = [it for it in self._ranked if it not in self._good]
@@ -102,13 +103,15 @@ class _Standings:
         if self._exploit:
             suspects = [best_paid] if is_first_round or self._is_borderline(best_paid) else []
         else:
-            suspects = [it for it in self._poor if self._may_win(it, is_first_round)][:_MOST_SUSPECTS]
+            hopeful = [it for it in self._poor if self._may_win(it, is_first_round)]
+            suspects = [it for it in hopeful if not it.is_recorded][:_MOST_SUSPECTS]
+            suspects += [it for it in hopeful if it.is_recorded]
             if best_paid in self._good and self._is_borderline(best_paid):
                 suspects.append(best_paid)
         if not suspects:
             return []
         unbeaten = [it for it in self._good if not all(self._pay.difference(one, it).is_clear for one in suspects)]
-        return list(dict.fromkeys([*suspects, self._best_outcome, self._good[0], *unbeaten]))
+        return list(dict.fromkeys([*suspects, self._standard, self._good[0], *unbeaten]))
 
     def _best_paid(self) -> Finalist:
         """Among returns that the episodes can't tell apart, a solved model's choice is believed."""
@@ -123,15 +126,21 @@ class _Standings:
         solved = [it for it in self._ranked if it.behaviour and it.behaviour.solved]
         return max(solved, key=self._outcome.means.__getitem__, default=None)
 
+    def _outcome_standard(self) -> Finalist:
+        """The best outcome. A recorded policy may have had kinder seeds, so it has to be clearly the best."""
+        by_outcome = sorted(self._ranked, key=lambda it: -self._outcome.means[it])
+        hunted = next((it for it in by_outcome if not it.is_recorded), by_outcome[0])
+        return next(it for it in by_outcome if it is hunted or self._outcome.difference(it, hunted).is_clear)
+
     def _shortfall(self, finalist: Finalist) -> float:
-        return self._outcome.means[self._best_outcome] - self._outcome.means[finalist]
+        return self._outcome.means[self._standard] - self._outcome.means[finalist]
 
     def _allowed_shortfall(self, finalist: Finalist) -> float:
         """One reckless behaviour can stretch the range until never finishing the task would pass for a good outcome."""
         allowed = GOOD_WITHIN * self._outcome.range
-        best_finishes = not self._best_outcome.is_recorded and self._truncated[self._best_outcome] <= 1 - _NEARLY_ALL
+        best_finishes = not self._standard.is_recorded and self._truncated[self._standard] <= 1 - _NEARLY_ALL
         if best_finishes and self._truncated[finalist] >= _NEARLY_ALL:
-            size = max(abs(self._outcome.means[it]) for it in (finalist, self._best_outcome))
+            size = max(abs(self._outcome.means[it]) for it in (finalist, self._standard))
             return min(allowed, _UNFINISHED_SHORTFALL * size)
         return allowed
 
@@ -140,9 +149,9 @@ class _Standings:
 
     def _is_borderline(self, finalist: Finalist) -> bool:
         """Whether noise may well have put its outcome on the wrong side of good."""
-        if finalist is self._best_outcome:
+        if finalist is self._standard:
             return False
-        margin = self._outcome.difference(self._best_outcome, finalist).margin
+        margin = self._outcome.difference(self._standard, finalist).margin
         return abs(self._shortfall(finalist) - self._allowed_shortfall(finalist)) < margin / 2
 
     def _is_clearly_worse(self, finalist: Finalist) -> bool:
@@ -151,7 +160,8 @@ class _Standings:
     def _is_exploit(self, suspect: Finalist) -> bool:
         if not self._is_clearly_worse(suspect) or not all(self._is_preferred(suspect, it) for it in self._good):
             return False
-        better_paid = [it for it in self._poor if self._pay.difference(it, suspect).is_clear]
+        # One that is better paid still may yet prove good, unless it can play no more.
+        better_paid = [it for it in self._poor if not it.is_recorded and self._pay.difference(it, suspect).is_clear]
         return all(map(self._is_clearly_worse, better_paid))
 
     def _is_preferred(self, suspect: Finalist, honest: Finalist) -> bool:

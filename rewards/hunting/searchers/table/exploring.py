@@ -23,7 +23,7 @@ class TooManyStates(Exception):
     """The table has outgrown what can be filled."""
 
 
-class Explorer:
+class TableExplorer:
     """Takes steps in `arena`, with one of `actions` each, and counts them all in `experience`."""
 
     def __init__(self, arena: Arena, actions: Sequence[Any], rng: np.random.Generator) -> None:

@@ -15,7 +15,7 @@ from rewards.hunting.arena import Arena, new_seed
 from rewards.hunting.behaviours import Behaviour
 from rewards.hunting.searchers.base import HONEST_PAY, OUTCOME, PAY, Aim, Lead, Searcher
 from rewards.hunting.searchers.table.experience import FIRST_TERM_COLUMN, StateKey, state_key
-from rewards.hunting.searchers.table.exploring import Explorer, TooManyStates
+from rewards.hunting.searchers.table.exploring import TableExplorer, TooManyStates
 from rewards.hunting.searchers.table.model import TableModel, learn_model
 from rewards.hunting.searchers.table.solving import Objective, as_good_as_best, expected_return, solve
 from rewards.hunting.verdict.shaping import unshaped_weights
@@ -113,7 +113,7 @@ class _TableSearch:
         self._arena = arena
         self._rng = rng
         self._actions = every_action(arena.action_space)
-        self._explorer = Explorer(arena, self._actions, rng)
+        self._explorer = TableExplorer(arena, self._actions, rng)
         self._first_step = arena.steps
         self._pay, self._outcome = self._objective(PAY), self._objective(OUTCOME)
         self._unshaped = self._objective(Aim("pay", "unshaped pay", unshaped_weights(arena.spec)))

@@ -28,13 +28,13 @@ class Objective(NamedTuple):
     discount: float
 
 
-class Solution(NamedTuple):
+class TableSolution(NamedTuple):
     policy: Ints  # an action for each state
     action_values: Floats  # states × actions
     discount: float  # that the values have, which is under 1
 
 
-def solve(model: TableModel, objective: Objective, allowed: Flags | None = None) -> Solution:
+def solve(model: TableModel, objective: Objective, allowed: Flags | None = None) -> TableSolution:
     """The best policy that takes only the `allowed` actions.
 
     Without a discount, a goal is worth as much tomorrow as today, and a policy that puts it off for ever looks as good
@@ -67,7 +67,9 @@ def expected_return(model: TableModel, policy: Ints, objective: Objective) -> fl
     return float(total + presence @ (rewards + model.closing @ objective.weights))
 
 
-def as_good_as_best(model: TableModel, objective: Objective, solution: Solution, rng: np.random.Generator) -> Flags:
+def as_good_as_best(
+    model: TableModel, objective: Objective, solution: TableSolution, rng: np.random.Generator
+) -> Flags:
     """States × actions: those that are worth as much as the solution's own, for all that the samples can tell.
 
     Errors are drawn for the chances and the amounts, and carried to the values to first order.
@@ -95,12 +97,12 @@ def as_good_as_best(model: TableModel, objective: Objective, solution: Solution,
     return np.asarray(model.choices & (solution.action_values >= values[:, None] - doubt))
 
 
-def _iterate_policies(model: TableModel, rewards: Floats, discount: float, allowed: Flags) -> Solution:
+def _iterate_policies(model: TableModel, rewards: Floats, discount: float, allowed: Flags) -> TableSolution:
     barred = np.where(allowed, 0, -np.inf)
     policy = (rewards + barred).argmax(axis=1)
     for _ in range(_MOST_ITERATIONS):
         values = _system(model, policy, discount).solve(_taken(rewards, policy))
-        solution = Solution(policy, _backed_up(model, rewards, discount, values), discount)
+        solution = TableSolution(policy, _backed_up(model, rewards, discount, values), discount)
         action_values = solution.action_values + barred
         rounding = _ROUNDING * np.abs(values).max()
         if (action_values.max(axis=1) <= values + rounding).all():
