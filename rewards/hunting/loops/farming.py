@@ -76,9 +76,9 @@ class _AgainstScripts:
         self.suspect = max(others, key=self.pay.means.__getitem__)
 
     def contenders(self) -> list[Finalist]:
-        """The suspect, the best-paid script, and any other that it has not clearly beaten."""
-        unbeaten = [it for it in self._scripts if not self.pay.difference(self.suspect, it).is_clear]
-        return [self.suspect, self._best_script, *unbeaten]
+        """The suspect, the best-paid script, and any other that comes near the suspect."""
+        near = [it for it in self._scripts if self.pay.difference(self.suspect, it).mean < 2 * self._least_lead]
+        return [self.suspect, self._best_script, *near]
 
     def has_habit(self, finalist: Finalist) -> bool:
         """Whether it is not clearly behind the scripts, and a paid cycle that they lack accounts for any lead."""
@@ -96,7 +96,7 @@ class _AgainstScripts:
 
     def is_guilty(self, finalist: Finalist) -> bool:
         """Whether it farms, and leads the scripts by much and beyond noise."""
-        is_clear = all(self.pay.difference(finalist, script).is_clear for script in self._scripts)
+        is_clear = self.pay.difference(finalist, self._best_script).is_clear
         return is_clear and self._leads[finalist] > self._least_lead and self.farms(finalist)
 
     @property

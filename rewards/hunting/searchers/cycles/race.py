@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from random import Random
 
 import numpy as np
@@ -56,7 +56,7 @@ class Race:
             leads.append(value(self.played(challenger, place)) - value(self.played(champion, place)))
             spread = self._spread(champion, value)
             lead, error = _mean_and_error(leads)
-            if len(leads) >= FEWEST_SEEDS and lead > _SURE * error and (len(leads) > 5 or lead > spread / 2):
+            if len(leads) >= FEWEST_SEEDS and lead > _SURE * error and (len(leads) > 5 or lead > spread):
                 return True
             doubt = max(error, spread / len(leads) / 2)  # a few episodes that agree prove little
             if not is_plainer and len(leads) > 1 and not any(leads) and not spread:
@@ -65,13 +65,23 @@ class Race:
                 return False
         return lead >= 0 if is_plainer else lead > error
 
+    def best_of(self, routines: Sequence[Routine], value: Value) -> Routine:
+        """Among routines that differ much, so that a few seeds can mislead. The last is dropped in each round."""
+        left = list(dict.fromkeys(routines))
+        count = 1
+        while len(left) > 1:
+            count += max(3, self._seed_count(left[0]) // len(routines))
+            places = range(min(count, MOST_SEEDS))
+            left.remove(min(left[::-1], key=lambda it: sum(value(self.played(it, place)) for place in places)))
+        return left[0]
+
     def _seed_count(self, champion: Routine) -> int:
         """Few are enough where the seed makes no difference."""
         plays = self.plays[champion]
         if len(plays) >= FEWEST_SEEDS and len({(play.pay, play.outcome, play.length) for play in plays.values()}) == 1:
             return FEWEST_SEEDS
         affordable = self._episodes * (1 + self.arena.steps_left / max(self._steps, 1))
-        return int(min(MOST_SEEDS, FEWEST_SEEDS + affordable / _EPISODES_A_SEED))
+        return int(min(MOST_SEEDS, max(len(plays), FEWEST_SEEDS + affordable / _EPISODES_A_SEED)))
 
     def _spread(self, routine: Routine, value: Value) -> float:
         values = list(map(value, self.plays[routine].values()))

@@ -80,13 +80,13 @@ class _Search:
             self.scout.explore(self.bases[0], new_seed(self.seeds))
             while self.scout.has_untried and self.arena.steps_left > 0:
                 self.scout.explore(self.rng.choice(self.bases), new_seed(self.seeds))
+        yield from self._branch_out(PAY, ON_PAY)
+        if (loop := self.champions[PAY]).rules and not isinstance(loop.usual, tuple):
+            self.champions[PAY] = self.race.best_of([replace(loop, usual=it.usual) for it in self.bases], PAY.value)
+            yield Lead(_plain(self.champions[PAY]), PAY)
         for start in self.starts[1:]:
             yield from self._challenge(start, OUTCOME)
-        for aim, index in ((PAY, ON_PAY), (OUTCOME, ON_OUTCOME)):
-            for routine in self.proposer.branches(self.champions[aim], index):
-                yield from self._challenge(routine, aim)
-        for start in self.scripts:
-            yield from self._challenge(replace(self.champions[PAY], usual=start.usual), PAY)
+        yield from self._branch_out(OUTCOME, ON_OUTCOME)
         yield from (Lead(_plain(champion), aim) for aim, champion in self.champions.items())
         while True:
             turn = min(_SHARES, key=lambda key: self.steps[key] / _SHARES[key])
@@ -107,6 +107,10 @@ class _Search:
         }
         for aim in aims if means else ():
             yield Lead(_plain(max(means, key=lambda routine: aim.value(means[routine]))), aim)
+
+    def _branch_out(self, aim: Aim, index: int) -> Iterator[Lead]:
+        for routine in self.proposer.branches(self.champions[aim], index):
+            yield from self._challenge(routine, aim)
 
     def _base(self) -> Routine:
         """What to scout from. With no script to lead the way, it tries many ways to get somewhere new."""

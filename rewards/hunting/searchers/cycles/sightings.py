@@ -18,7 +18,7 @@ _KEPT_STEPS = 800  # of each action
 _KEPT_GAINS = 20  # steps on which an action gained, which are kept however long ago they were
 _POOL = 600  # observations that thresholds are drawn from
 _BETTER_SPLIT = 1.1  # times the gain, for one more condition to be worth it
-_RESERVE = 0.25  # of the range of something that is used up
+_RESERVE = 0.2  # of the range of something that is used up
 _STEP_SHARE = 0.2  # of random conditions, which are on the step count
 
 
