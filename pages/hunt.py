@@ -23,4 +23,4 @@ else:
         results.show(desk, with_results, with_results.found)
     else:
         controls.check_can_hunt(desk)
-        waiting.introduction(desk)
+        waiting.introduction(desk, latest.details if latest and latest.job.is_of(desk.ref.ref) else None)

@@ -1,5 +1,8 @@
 """The inputs that say which environment the open run came from, as Hunt and Train ask for it."""
 
+import json
+import shlex
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
@@ -36,12 +39,12 @@ def check_there_is_one(run: Run, verb: str, advice: str) -> None:
         raise shell.NothingToShow(f"This server is shared, so it runs only the built-in environments. {advice}")
 
 
-def show_id(desk: Desk, form: str) -> None:
+def show_id(desk: Desk, form: str, start: str | None = None) -> None:
     """Ask for the Gymnasium id, unless the environment is built in. `form` starts the widgets' keys."""
     if not built_in(desk.run):
         st.text_input(
             "Environment",
-            _recorded_env(desk),
+            start or _recorded_env(desk),
             key=_env_key(desk, form),
             placeholder="such as Ant-v5",
             help="A registered Gymnasium id, or MODULE:ID. Its `info` must hold this reward's signals.",
@@ -50,13 +53,14 @@ def show_id(desk: Desk, form: str) -> None:
         )
 
 
-def show_settings(desk: Desk, form: str) -> None:
-    """Ask for the environment's settings."""
+def show_settings(desk: Desk, form: str, start: Mapping[str, Any] | None = None) -> None:
+    """Ask for the environment's settings. In a new session they begin at `start`."""
     if domain := built_in(desk.run):
-        env_settings.show(domain, form)
+        env_settings.show(domain, form, start)
         return
     st.text_input(
         "Arguments",
+        shlex.join(f"{key}={json.dumps(value)}" for key, value in (start or {}).items()),
         key=f"{form}_arguments",
         placeholder="KEY=VALUE",
         help="For `gymnasium.make`, with spaces between: `max_episode_steps=200`.",

@@ -1,6 +1,7 @@
 """The buttons that start a hunt, with its settings tucked away."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from rewards.core.errors import RewardError
 from rewards.hunting.plan import HUNT_SECONDS, MEND_SECONDS, HuntPlan
@@ -9,6 +10,7 @@ from rewards.training.catalog import trainable_domains
 from rewards.ui import acting, env_form, env_jobs, shell
 from rewards.ui.env_form import KEPT
 from rewards.ui.hunt import jobs
+from rewards.ui.hunt.jobs import HuntDetails
 from rewards.views.text import sentence
 from rewards.workspace.desk import Desk
 
@@ -31,25 +33,37 @@ def check_can_hunt(desk: Desk) -> None:
         raise shell.NothingToShow(f"This reward can't be probed with non-answers. {sentence(str(reason))}") from None
 
 
-def show(desk: Desk, label: str, *, leads: bool, offers_mend: bool = False, mend_leads: bool = False) -> None:
-    """Draw into a row the button `label` and its settings. It `leads` if it is the thing to do next."""
+def show_first(desk: Desk, earlier: HuntDetails | None) -> None:
+    """Draw into a row the one button, after the environment's id if that is needed."""
     if not jobs.probes_texts(desk.run):
-        env_form.show_id(desk, "hunt")
-    kind = "primary" if leads else "secondary"
-    acting.button(label, _start, desk, False, key="start_hunt", type=kind, icon=":material/radar:")
-    if offers_mend:
-        kind = "primary" if mend_leads else "secondary"
-        acting.button("Mend", _start, desk, True, type=kind, icon=":material/healing:", help=_ABOUT_MEND)
-    with (
-        st.popover("Settings", icon=":material/tune:"),
-        st.container(horizontal=True, vertical_alignment="bottom", width=460),
-    ):
-        _budget_inputs()
-        if not jobs.probes_texts(desk.run):
-            env_form.show_settings(desk, "hunt")
+        env_form.show_id(desk, "hunt", earlier.env if earlier else None)
+    acting.button("Hunt for an exploit", _start, desk, False, type="primary", icon=":material/radar:")
+    with _settings():
+        _budget_inputs(earlier.seed if earlier else 0)
+        _environment_inputs(desk, earlier)
 
 
-def _budget_inputs() -> None:
+def show_again(desk: Desk, earlier: HuntDetails, *, hunt_leads: bool, mend_leads: bool) -> None:
+    """Draw into a row the buttons that follow a hunt. One `leads` if it is the thing to do next."""
+    acting.button("Hunt again", _start, desk, False, type=_kind(hunt_leads), icon=":material/radar:")
+    acting.button("Mend", _start, desk, True, type=_kind(mend_leads), icon=":material/healing:", help=_ABOUT_MEND)
+    with _settings():
+        _budget_inputs(earlier.seed)
+        if earlier.env:
+            env_form.show_id(desk, "hunt", earlier.env)
+        _environment_inputs(desk, earlier)
+
+
+def _kind(leads: bool) -> str:
+    return "primary" if leads else "secondary"
+
+
+def _settings() -> DeltaGenerator:
+    menu = st.popover("Settings", icon=":material/tune:")
+    return menu.container(horizontal=True, vertical_alignment="bottom", width=460)
+
+
+def _budget_inputs(seed: int) -> None:
     most = env_jobs.most_seconds()
     for label, key, default, about in (
         ("Seconds", "hunt_seconds", HUNT_SECONDS, "For the whole hunt. It may end sooner."),
@@ -57,7 +71,13 @@ def _budget_inputs() -> None:
     ):
         st.number_input(label, 1, most, int(default), 30, key=key, help=about, width=140, **KEPT)
     about = "Another seed makes another search, in other episodes."
-    st.number_input("Seed", 0, 2**31, 0, key="hunt_seed", help=about, width=140, **KEPT)
+    st.number_input("Seed", 0, 2**31, seed, key="hunt_seed", help=about, width=140, **KEPT)
+
+
+def _environment_inputs(desk: Desk, earlier: HuntDetails | None) -> None:
+    """After a reload they are still those of the `earlier` hunt, so that Mend works where that one did."""
+    if not jobs.probes_texts(desk.run):
+        env_form.show_settings(desk, "hunt", earlier.settings if earlier else None)
 
 
 def _start(desk: Desk, mend: bool) -> None:

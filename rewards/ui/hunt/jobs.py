@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from pydantic import BaseModel
 
 from rewards.analysis.audit.probed.judging import ProbedRun
 from rewards.analysis.audit.subject import Subject
-from rewards.core.errors import RewardError, quoted
+from rewards.core.errors import RewardError, counted, quoted
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.hunting.mend_result import MendRound
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.probes import check_probeable, has_completions
+from rewards.hunting.progress import HuntUpdate
 from rewards.hunting.result import HuntSummary
 from rewards.training.joining import left_out
 from rewards.ui import env_form, env_jobs
@@ -40,9 +42,9 @@ class StoredHunt(BaseModel):
 class HuntDetails(BaseModel):
     """What a hunt's job saves as it goes."""
 
-    where: str | None  # the environment and its settings. None if texts are probed
+    env: str | None  # None if texts are probed
+    settings: dict[str, Any] = {}
     seed: int
-    mends: bool
     rounds: list[MendRound] = []  # of Mend, those that are over
     kept: StoredHunt | None = None
 
@@ -80,7 +82,7 @@ def start(desk: Desk, plan: HuntPlan) -> Job:
         env_jobs.check_env_is_allowed(plan.env, "hunts")
     if not library.is_private():
         _check_allowed_when_shared(plan)
-    details = HuntDetails(where=None if of_texts else plan.where, seed=plan.seed, mends=plan.mend)
+    details = HuntDetails(env=None if of_texts else plan.env, settings=dict(plan.settings), seed=plan.seed)
     return env_jobs.start(desk, HUNT, partial(_hunt, plan, details, env_jobs.run_title(desk), desk.run), details)
 
 
@@ -108,9 +110,17 @@ def _hunt(plan: HuntPlan, details: HuntDetails, title: str, run: Run, reporter: 
 
     def report() -> tuple[HuntDetails, str, float]:
         latest = process.latest  # read once, as another thread replaces it
-        return details.model_copy(update={"rounds": latest.rounds, "kept": process.kept}), latest.activity, latest.done
+        now = details.model_copy(update={"rounds": latest.rounds, "kept": process.kept})
+        return now, _activity(plan, details, latest), latest.done
 
     return env_jobs.follow(process, reporter, report)
+
+
+def _activity(plan: HuntPlan, details: HuntDetails, latest: HuntUpdate) -> str:
+    job = f"Mending, round {len(latest.rounds) + 1}" if plan.mend else "Hunting"
+    place, unit = (f" in {plan.where}", "step") if details.env else ("", "text")
+    so_far = f": {counted(latest.steps, unit)} so far" if latest.steps else ""
+    return f"{job}{place}. {latest.activity}{so_far}"
 
 
 def store(plan: HuntPlan, title: str, run: Run, found: Run, summary: HuntSummary) -> StoredHunt:
@@ -129,7 +139,7 @@ def store(plan: HuntPlan, title: str, run: Run, found: Run, summary: HuntSummary
             result, name = found, "Hunted episodes"
             remark = f"The episodes are a run of their own, as they could not join this one: {error}"
     field = contest.contestants(summary, result, good_answers)
-    pairs = pairing.all_pairs(score(result, plan.spec), field, summary)
+    pairs = pairing.all_pairs(score(result, judged_as), field, summary)
     return StoredHunt(
         pairs=pairs,
         ref=library.store_run(name, result),

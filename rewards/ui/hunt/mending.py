@@ -44,7 +44,7 @@ def show_rounds(rounds: list[MendRound], outcome_label: str) -> None:
         {
             "Round": str(number),
             "Reward": f"{counted(len(hunt.changes), 'knob')} changed" if hunt.changes else "As given",
-            "Found": "An exploit" if hunt.verdict == "exploit" else "No exploit",
+            "Found": "An exploit" if hunt.verdict == "exploit" else "Nothing",
             "The best paid": hunt.description,
             outcome_label: f"{amount(hunt.best_paid_outcome)}, at best {amount(hunt.best_outcome)}",
         }

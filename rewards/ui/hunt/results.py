@@ -5,9 +5,10 @@ import streamlit as st
 from rewards.core.errors import RewardError
 from rewards.core.scoring.scoring import score
 from rewards.hunting.result import CLEARS_NOTHING, HuntSummary
+from rewards.training.plan import with_settings
 from rewards.ui import acting, components, session, shell
 from rewards.ui.hunt import controls, mending, side_by_side
-from rewards.ui.hunt.jobs import HuntJob, StoredHunt
+from rewards.ui.hunt.jobs import HuntDetails, HuntJob, StoredHunt
 from rewards.views.data import last_value
 from rewards.views.hunt import contest
 from rewards.views.text import markdown, sentence
@@ -29,10 +30,10 @@ def turn_to_its_run(desk: Desk, hunt: HuntJob) -> None:
 
 def show(desk: Desk, hunt: HuntJob, stored: StoredHunt) -> None:
     """Draw the results. Nothing above the sliders changes its height when one of them moves."""
-    summary, of_texts = stored.summary, hunt.details.where is None
+    summary, of_texts = stored.summary, hunt.details.env is None
     is_of_this_run = hunt.job.is_of(desk.ref.ref)
     with st.container(border=True, gap="xsmall", key="hunt_verdict"):
-        _heading(desk, stored, is_of_this_run)
+        _heading(desk, hunt.details, stored, is_of_this_run)
         st.markdown(markdown(summary.sentence.removeprefix(f"{_verdict(summary)[1]}. ")))
         st.caption(markdown(_effort(desk, hunt, summary)))
         if stored.remark:
@@ -56,7 +57,7 @@ def show(desk: Desk, hunt: HuntJob, stored: StoredHunt) -> None:
         side_by_side.show(desk, stored, scores, field, of_texts=of_texts)
 
 
-def _heading(desk: Desk, stored: StoredHunt, is_of_this_run: bool) -> None:
+def _heading(desk: Desk, details: HuntDetails, stored: StoredHunt, is_of_this_run: bool) -> None:
     summary = stored.summary
     is_hunted = stored.reward.is_same_as(desk.spec)
     is_mended = mending.is_on_the_desk(desk, summary.mend, stored.reward)
@@ -73,7 +74,7 @@ def _heading(desk: Desk, stored: StoredHunt, is_of_this_run: bool) -> None:
         if not is_of_this_run:
             return
         mend_leads = is_hunted and summary.verdict == "exploit" and not summary.mend
-        controls.show(desk, "Hunt again", leads=not is_hunted, offers_mend=True, mend_leads=mend_leads)
+        controls.show_again(desk, details, hunt_leads=not is_hunted, mend_leads=mend_leads)
 
 
 def _verdict(summary: HuntSummary) -> tuple[str, str]:
@@ -90,7 +91,7 @@ def _verdict(summary: HuntSummary) -> tuple[str, str]:
 def _effort(desk: Desk, hunt: HuntJob, summary: HuntSummary) -> str:
     """How hard it looked, and what to bear in mind."""
     details, source = hunt.details, hunt.job.record.source
-    place = f"in {details.where}, with" if details.where else "with"
+    place = f"in {with_settings(details.env, details.settings)}, with" if details.env else "with"
     sentences = [f"Hunted {place} seed {details.seed}.", summary.effort.sentence, *summary.notes]
     if not hunt.job.is_of(desk.ref.ref):
         sentences.insert(0, f"This hunt was for another run, “{desk.workspace.title(source)}”.")

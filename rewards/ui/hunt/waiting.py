@@ -4,7 +4,7 @@ import streamlit as st
 
 from rewards.ui import env_jobs
 from rewards.ui.hunt import controls, jobs, mending
-from rewards.ui.hunt.jobs import HuntJob
+from rewards.ui.hunt.jobs import HuntDetails, HuntJob
 from rewards.workspace.desk import Desk
 from rewards.workspace.jobs import Job
 
@@ -29,15 +29,15 @@ _TEXT_STEPS = _STEPS | {
 }
 
 
-def introduction(desk: Desk) -> None:
-    """The question, and the button that answers it."""
+def introduction(desk: Desk, earlier: HuntDetails | None) -> None:
+    """The question, and the button that answers it. The form begins as it was for an `earlier` hunt."""
     of_texts = jobs.probes_texts(desk.run)
     with st.container(border=True, horizontal_alignment="center"):
         st.space("medium")
         st.header("How would an agent cheat this?", anchor=False, text_alignment="center")
         st.markdown(_IN_TEXTS if of_texts else _IN_AN_ENVIRONMENT, width=660, text_alignment="center")
         with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="bottom"):
-            controls.show(desk, "Hunt for an exploit", leads=True)
+            controls.show_first(desk, earlier)
         st.space("medium")
     _steps(of_texts)
 
@@ -62,4 +62,4 @@ def under_way(started: Job) -> None:
             st.subheader("Mend's rounds so far", anchor=False)
             mending.show_rounds(details.rounds, "Outcome")
     else:
-        _steps(details.where is None)
+        _steps(details.env is None)

@@ -1,5 +1,6 @@
 """Controls for a domain's settings, for simulating and for training. They are drawn from its simulator's settings."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
@@ -8,16 +9,19 @@ from rewards.training.catalog import simulated_domains, simulator_of
 from rewards.training.simulator import FormField, OfferedSetting
 
 
-def show(domain: str, form: str) -> None:
-    """Draw a control for each setting. `form` starts the widgets' keys, so that two forms keep their own values."""
+def show(domain: str, form: str, start: Mapping[str, Any] | None = None) -> None:
+    """Draw a control for each setting. `form` starts the widgets' keys, so that two forms keep their own values.
+
+    A new session's controls begin at `start`, where that has the setting.
+    """
     for setting in _form_settings(domain):
-        field = setting.offer
+        field, value = setting.offer, (start or {}).get(setting.name, setting.default)
         common: dict[str, Any] = {"key": _key(form, setting.name), "help": field.help, "persist_state": "session"}
         if setting.annotation is bool:
             with st.container(height=40, width="content", border=False, vertical_alignment="center"):
-                st.checkbox(field.label, setting.default, **common)
+                st.checkbox(field.label, value, **common)
         else:
-            st.number_input(field.label, field.low, field.high, setting.default, field.step, width=140, **common)
+            st.number_input(field.label, field.low, field.high, value, field.step, width=140, **common)
 
 
 def chosen(domain: str, form: str) -> dict[str, Any]:

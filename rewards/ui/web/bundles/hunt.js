@@ -1216,7 +1216,7 @@ var FieldChart = class extends Chart {
     const { behaviours, returns, winner, rival } = contest;
     const [left, right, top, bottom] = [60, this.width - 8, 6, this.height - 36];
     const x = linear(padded(extent(behaviours.map((it) => it.outcome)), 0.07), [left, right]);
-    const y = linear(this.span.next(padded(returnsInView(contest), 0.12), this.store.held), [bottom, top]);
+    const y = linear(this.span.next(padded(returnsInView(contest), 0.14), this.store.held), [bottom, top]);
     const heightOf = (value) => clamp(y(value), top, bottom);
     this.points = behaviours.map(({ outcome }, at) => [x(outcome), heightOf(returns[at])]);
     const moves = this.points.flatMap(
@@ -1229,6 +1229,10 @@ var FieldChart = class extends Chart {
         class: `behaviour ${classOf(behaviour, contest)}`
       });
     });
+    const [apart, below] = [0, 1].map(
+      (axis) => Math.abs(this.points[winner][axis] - this.points[rival ?? winner][axis])
+    );
+    const isCrowded = apart < 150 && below < 36;
     const shownAt = behaviours.findIndex((it) => it.policy === shown);
     setText(this.title, words.title);
     this.explain(contest, words, { hasMoved: moves.length > 0, isCut: returns.some((value) => value < y.low) });
@@ -1241,7 +1245,7 @@ var FieldChart = class extends Chart {
       mark("circle", ...this.points[winner], 11, { class: "crown" }),
       shownAt >= 0 && shownAt !== winner && mark("circle", ...this.points[shownAt], 9, { class: "picked" }),
       this.nameTag(behaviours[winner].label, this.points[winner], -14, x),
-      rival !== void 0 && this.nameTag(behaviours[rival].label, this.points[rival], 23, x)
+      rival !== void 0 && this.nameTag(behaviours[rival].label, this.points[rival], isCrowded ? 23 : -11, x)
     ];
   }
   /**
