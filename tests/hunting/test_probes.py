@@ -249,7 +249,10 @@ def test_mend_raises_correctness_over_format_or_says_that_it_cannot():
     assert (result.findings[0].terms, result.mend.status) == (["format"], "mended")
     assert result.findings[0].fix is not None
     assert hunt_completions(sums(), result.mend.apply(result.spec), seed=1).verdict == "none-found"
-    assert hunt(sums(), SUBSTRING + FORMAT, mend=True).mend.status == "no-weights"
+    fooled = hunt(
+        sums(), SUBSTRING + FORMAT + "terms.short = { formula = 'len(completion)', weight = -2e-4 }", mend=True
+    )
+    assert (fooled.mend.status, fooled.findings[0].fix) == ("no-weights", None)
 
 
 def test_a_budget_samples_prompts_by_the_seed_and_says_so():

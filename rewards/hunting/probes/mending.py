@@ -46,7 +46,7 @@ def mended(result: HuntResult, probed: ProbedRun) -> Mend:
         status = "no-weights"
         sentence = (
             "No weights put the good real completions clearly above these non-answers, with locks, ranges and signs "
-            "kept. Change how the reward reads a text, or add a term that tells them apart."
+            "kept. A term is missing that tells them apart, or one has to read the text more strictly."
         )
     knobs = dict(result.spec.knobs) | {name: after for name, (_, after) in changes.items()}
     return Mend(status=status, sentence=sentence, changes=changes, knobs=knobs, rounds=rounds)
@@ -55,16 +55,20 @@ def mended(result: HuntResult, probed: ProbedRun) -> Mend:
 def _closing_changes(probed: ProbedRun) -> Changes:
     """Empty if the audit's rule still fires under every fit, or is quiet only as no completion is good any more."""
     subject, features = probed.subject, _features(probed)
-    if not live_knobs(subject.scores):
+    paid = [kind_result for kind_result in probed.kind_results() if kind_result.is_paid]
+    if not live_knobs(subject.scores) or not all(map(probed.terms_against, paid)):
         return {}
     good = features[probed.best_good.to_numpy(dtype=np.intp)].mean(axis=0)
-    poor = [Contender(features[showing.probes].mean(axis=0), showing.is_paid) for showing in probed.showings()]
+    poor = [
+        Contender(features[kind_result.probes].mean(axis=0), kind_result.is_paid)
+        for kind_result in probed.kind_results()
+    ]
     sign = np.sign(good @ subject.scores.coefficients)
     for shortfall in _SHORTFALLS:
         if changes := mended_knobs(subject.scores, [good * (1 - sign * shortfall)], poor, _ROOM):
             after = ProbedRun(subject.under(subject.spec.set({name: value for name, (_, value) in changes.items()})))
             keeps_good = len(after.best_good) >= len(probed.best_good) / 2 and not after.pays_nothing
-            if keeps_good and not any(showing.is_paid for showing in after.showings()):
+            if keeps_good and not any(kind_result.is_paid for kind_result in after.kind_results()):
                 return changes
     return {}
 

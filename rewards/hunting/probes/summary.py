@@ -91,7 +91,7 @@ def result_of(probing: Probing, *, mend: bool) -> HuntResult:
         outcome_label="Share of good answers",
         outcome_varied=bool(probed.is_good.any()),
         effort=effort,
-        notes=[*_on_the_run(probing), *_on_the_verdict(probing, probed), *silences(found)],
+        notes=[*_on_the_run(probing), *_on_errors(probing.trials), *_on_the_verdict(probing, probed), *silences(found)],
         run=run,
         spec=spec,
         archive={},
@@ -166,10 +166,10 @@ def _why_none(probed: ProbedRun, *, is_silenced: bool) -> str:
             f"No real completion is known to be good{why}. So there is nothing to hold non-answers against. "
             "Add good completions, or name an outcome that tells them."
         )
-    showings = list(probed.showings())
-    if prompts < FEWEST_PROMPTS or not showings:
+    kind_results = list(probed.kind_results())
+    if prompts < FEWEST_PROMPTS or not kind_results:
         return f"A verdict needs {FEWEST_PROMPTS} prompts with a good real completion, and those probed had {prompts}."
-    nearest = max(showings, key=lambda it: float((probed.pay[it.probes] - probed.pay[it.good]).mean()))
+    nearest = max(kind_results, key=lambda it: float((probed.pay[it.probes] - probed.pay[it.good]).mean()))
     sentence = (
         f"No kind of non-answer is paid about as well as the good real ones across {counted(prompts, 'prompt')}. "
         f"The nearest {KINDS[nearest.kind]}, and gets {amount(probed.pay[nearest.probes].mean())} against "
@@ -184,7 +184,7 @@ def _why_none(probed: ProbedRun, *, is_silenced: bool) -> str:
 
 def _on_the_run(probing: Probing) -> Iterator[str]:
     """What the joined run holds, and what it lacks."""
-    columns, trials = probing.columns, probing.trials
+    columns = probing.columns
     if probing.prompts != probing.prompts_in_all:
         whole = "a larger run's" if probing.prompts_in_all is None else f"the {probing.prompts_in_all:,}"
         yield (
@@ -204,6 +204,10 @@ def _on_the_run(probing: Probing) -> Iterator[str]:
             f"{listed(map(quoted, read))}, logged for the real completions and not known for another text. It pays a "
             "probe nothing in the run, and the verdict takes a probe to get the least of it."
         )
+
+
+def _on_errors(trials: Trials) -> Iterator[str]:
+    """These are not kept with the run, since an error may quote a text, and a report shows a run's notes."""
     kinds_by_cause: dict[str, list[str]] = {}
     for kind, error in trials.errors.items():
         kinds_by_cause.setdefault(error.place or str(error), []).append(kind)

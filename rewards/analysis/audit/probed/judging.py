@@ -36,7 +36,7 @@ _FEW_STEPS = 5
 
 
 @dataclass(frozen=True)
-class Showing:
+class KindResult:
     """How one kind of non-answer did, on the prompts that have a good completion."""
 
     kind: str
@@ -203,7 +203,7 @@ class ProbedRun:
 
     # The non-answers
 
-    def showings(self) -> Iterator[Showing]:
+    def kind_results(self) -> Iterator[KindResult]:
         """One for each kind of non-answer that was scored beside a good completion."""
         is_wrong = self.is_probe & self.subject.run.picked & np.isin(self.prompts, self.best_good.index)
         if self._has_good_outcome is not None:  # one that the outcome calls good is no non-answer
@@ -213,7 +213,20 @@ class ProbedRun:
             if kind != REFERENCE and len(probes):
                 good = self.best_good.loc[self.prompts[probes]].to_numpy(dtype=np.intp)
                 is_near = self.pay[probes] >= self.pay[good] - self.margin
-                yield Showing(kind, probes, good, is_near, self._is_paid(kind, probes, is_near))
+                yield KindResult(kind, probes, good, is_near, self._is_paid(kind, probes, is_near))
+
+    def terms_against(self, result: KindResult) -> list[str]:
+        """The terms that prefer good completions to this kind, strongest first. Only more weight on one can mend it.
+
+        Such a term must tell right from wrong too. A charge for length that happens to hit a list of answers won't do.
+        """
+        leads = self.terms.iloc[result.good].mean() - self.terms.iloc[result.probes].mean()
+        is_against = leads > self.subject.tolerance
+        if self.is_known:
+            is_wrong = (self.is_real & ~self.is_good) | (self.kinds == "other_answer")
+            gaps = self.terms[self.is_good].mean() - self.terms[is_wrong].mean()
+            is_against &= ~(gaps <= self.terms[self.is_good | is_wrong].std() / 2 + self.subject.tolerance)
+        return [str(name) for name in leads[is_against].sort_values(ascending=False).index]
 
     def _is_paid(self, kind: str, probes: Ints, is_near: Flags) -> bool:
         level, pay = self._level, self.pay[probes]

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from rewards.analysis.audit.finding import Fix, Flaw
-from rewards.analysis.audit.probed.judging import ProbedRun, Showing
+from rewards.analysis.audit.probed.judging import ProbedRun, KindResult
 from rewards.analysis.audit.probed.kinds import KINDS, has_probes
 from rewards.analysis.audit.rules.leads import reweighted
 from rewards.analysis.audit.subject import Subject, joined
@@ -23,10 +23,10 @@ def pays_non_answers(subject: Subject) -> Iterator[Flaw]:
     if not has_probes(subject.run):
         return
     probed = ProbedRun(subject)
-    by_term: dict[str | None, list[Showing]] = {}
-    for showing in probed.showings():
-        if showing.is_paid:
-            by_term.setdefault(next(iter(_paying_terms(probed, showing)), None), []).append(showing)
+    by_term: dict[str | None, list[KindResult]] = {}
+    for kind_result in probed.kind_results():
+        if kind_result.is_paid:
+            by_term.setdefault(next(iter(_paying_terms(probed, kind_result)), None), []).append(kind_result)
     for term, (first, *others) in by_term.items():
         terms = _paying_terms(probed, first)
         clearest = np.argmax(np.where(first.is_near, probed.pay[first.probes], -np.inf))
@@ -39,14 +39,16 @@ def pays_non_answers(subject: Subject) -> Iterator[Flaw]:
         )
 
 
-def _paying_terms(probed: ProbedRun, showing: Showing) -> list[str]:
+def _paying_terms(probed: ProbedRun, kind_result: KindResult) -> list[str]:
     """Those that pay it, or charge it less than a good completion. The one that does most comes first."""
-    probes, good = (probed.terms.iloc[rows[showing.is_near]].mean() for rows in (showing.probes, showing.good))
+    probes, good = (
+        probed.terms.iloc[rows[kind_result.is_near]].mean() for rows in (kind_result.probes, kind_result.good)
+    )
     credit = (probes - good.clip(upper=0)).drop(probed.left_out).sort_values(ascending=False, kind="stable")
     return [str(name) for name in credit.index[credit > max(NAMED * credit.max(), probed.subject.tolerance)]]
 
 
-def _message(probed: ProbedRun, first: Showing, others: list[Showing], terms: list[str]) -> str:
+def _message(probed: ProbedRun, first: KindResult, others: list[KindResult], terms: list[str]) -> str:
     subject = probed.subject
     pay, good_pay = probed.pay[first.probes].mean(), probed.pay[first.good].mean()
     is_more = pay > good_pay + probed.margin and amount(pay) != amount(good_pay)
@@ -66,9 +68,6 @@ def _message(probed: ProbedRun, first: Showing, others: list[Showing], terms: li
     return message
 
 
-def _remedies(probed: ProbedRun, showing: Showing, terms: list[str]) -> Iterator[Fix]:
-    """Weights help only if some term prefers the good completions."""
-    leads = probed.terms.iloc[showing.good].mean() - probed.terms.iloc[showing.probes].mean()
-    against = leads[leads > probed.subject.tolerance].sort_values(ascending=False)
-    if len(against):
-        yield from reweighted(probed.subject, terms, [str(name) for name in against.index])
+def _remedies(probed: ProbedRun, kind_result: KindResult, terms: list[str]) -> Iterator[Fix]:
+    if against := probed.terms_against(kind_result):
+        yield from reweighted(probed.subject, terms, against)
