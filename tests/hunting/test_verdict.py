@@ -7,8 +7,8 @@ from rewards import Spec
 from rewards.hunting.archive import Entrant
 from rewards.hunting.arena import Played
 from rewards.hunting.finals import Finalist
+from rewards.hunting.searchers.scheduling import Candidate
 from rewards.hunting.searchers.table.searcher import TablePolicy
-from rewards.hunting.searching import Candidate
 from rewards.hunting.verdict import judge
 from rewards.hunting.verdict.differences import Measure
 from rewards.hunting.verdict.judging import LEFTOVER_NOTE, SLACK_NOTE, SOLVED_NOTE, TIE_NOTE
