@@ -13,7 +13,7 @@ from rewards.hunting.probes import has_completions
 from rewards.hunting.progress import HuntUpdate
 from rewards.hunting.result import HuntSummary
 from rewards.io.loader import load
-from rewards.training.joining import copied_part
+from rewards.training.joining import copied_part, left_out
 from rewards.training.process import KeptT, WorkerProcess, scratch_folder
 from rewards.training.serving import Parent
 
@@ -30,12 +30,15 @@ class HuntProcess(WorkerProcess[KeptT]):
     def __init__(self, plan: HuntPlan, recorded: Run | None, keep: Callable[[Run, HuntSummary], KeptT]) -> None:
         self.latest = HuntUpdate()
         self._keep_result = keep
+        self._notes: list[str] = []
         folder = scratch_folder()
         folder.mkdir(mode=0o700)
         try:
             if recorded is not None:
                 sent = copied_part(recorded)
                 (sent if has_completions(sent) else sent.replace(frames=None)).save(folder / _RECORDED)
+                if has_completions(sent) and (remark := left_out(recorded)):
+                    self._notes.append(remark)
             super().__init__(__name__, plan.to_json(), folder)
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
@@ -47,6 +50,7 @@ class HuntProcess(WorkerProcess[KeptT]):
 
     def _keep(self, folder: Path) -> KeptT:
         summary = HuntSummary.model_validate_json((folder / _SUMMARY).read_bytes())
+        summary.notes += self._notes
         return self._keep_result(load(folder / _FOUND), summary)
 
 
