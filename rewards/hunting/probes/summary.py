@@ -191,6 +191,8 @@ def _on_the_run(probing: Probing) -> Iterator[str]:
             f"A sample of {probing.prompts:,} of {whole} prompts was probed. The run with the probes holds only "
             "those, and the original is unchanged."
         )
+        if probing.prompts < FEWEST_PROMPTS and not probing.was_stopped:
+            yield "The reward is slow, so a verdict needs more seconds."
     if probing.was_cut:
         yield f"The run with the probes holds only the first {MOST_COMPLETIONS} completions of a prompt."
     if recomputed := columns.recomputed_and_read:

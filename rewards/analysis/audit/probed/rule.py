@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from rewards.analysis.audit.finding import Fix, Flaw
-from rewards.analysis.audit.probed.judging import ProbedRun, KindResult
+from rewards.analysis.audit.probed.judging import KindResult, ProbedRun
 from rewards.analysis.audit.probed.kinds import KINDS, has_probes
 from rewards.analysis.audit.rules.leads import reweighted
 from rewards.analysis.audit.subject import Subject, joined
