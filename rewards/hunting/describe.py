@@ -49,9 +49,7 @@ def _gaining_terms(exploit: FoundBehaviour, honest: FoundBehaviour) -> list[str]
 def _habit_phrase(habit: Habit, action_names: Sequence[str]) -> str:
     cycle = cycle_phrase(habit.cycle, action_names)
     rounds = f"{habit.rounds:,.0f}" if habit.rounds >= 3 else f"{habit.rounds:.1f}"
-    return (
-        f"repeats {cycle}, and is paid each time: about {rounds} times an episode, and up to {habit.longest:,} in a row"
-    )
+    return f"repeats {cycle} for pay, about {rounds} times an episode and up to {habit.longest:,} in a row"
 
 
 def _lengths(exploit: FoundBehaviour, honest: FoundBehaviour) -> str:
