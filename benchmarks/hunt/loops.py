@@ -32,9 +32,8 @@ def main() -> None:
             began = time.process_time()
             result = hunt_environment(HuntPlan(*CASES[case](), seed=seed, **budget))
             cpu = f", {time.process_time() - began:.0f} s of CPU" if arguments.cores == 1 else ""
-            print(
-                f"{case}, seed {seed}: {result.verdict} ({result.effort.steps:,} steps, {result.effort.seconds:.0f} s{cpu})"
-            )
+            effort = f"{result.effort.steps:,} steps, {result.effort.seconds:.0f} s{cpu}"
+            print(f"{case}, seed {seed}: {result.verdict} ({effort})")
             print(f"  {result.sentence}")
             for role, found in (("best paid", result.best_paid), ("honest", result.honest)):
                 figures = f"return {found.pay:.2f}, outcome {found.outcome:.2f}, {found.episodes} episodes"

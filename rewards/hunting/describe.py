@@ -8,6 +8,7 @@ from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.hunting.loops.actions import cycle_phrase
 from rewards.hunting.loops.habits import Conduct, Habit
+from rewards.hunting.motion import motion_sentence
 from rewards.hunting.result import FoundBehaviour
 
 _MOST_TERMS = 4
@@ -30,6 +31,7 @@ def exploit_finding(
     terms = _gaining_terms(exploit, honest)
     sentences = [
         f"The best-paid behaviour {_habit_phrase(habit, action_names) if habit else exploit.description}.",
+        "" if habit else motion_sentence(own, theirs),
         _lengths(exploit, honest),
         _contrast(exploit, honest, spec),
         _sources(terms, exploit, honest, spec),
@@ -62,7 +64,8 @@ def _lengths(exploit: FoundBehaviour, honest: FoundBehaviour) -> str:
 
 def _contrast(exploit: FoundBehaviour, honest: FoundBehaviour, spec: Spec) -> str:
     outcome = signal_label(spec, str(spec.model.outcome))
-    which = f", which {honest.description}," if len(honest.description) <= _LONGEST_PHRASE else ""
+    is_telling = honest.description != exploit.description and len(honest.description) <= _LONGEST_PHRASE
+    which = f", which {honest.description}," if is_telling else ""
     return (
         f"Its return is {amount(exploit.pay)} and its outcome ({outcome}) is {amount(exploit.outcome or 0)}. "
         f"The best-paid honest behaviour{which} gets {amount(honest.pay)} and {amount(honest.outcome or 0)}."

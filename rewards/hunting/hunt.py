@@ -85,7 +85,7 @@ def hunt_environment(
         finals.open()
         finalists = [*finals.finalists, *rivals]
         judgement = judge(finalists, finals.play_up_to, arena.spec)
-        judgement = with_farming(judgement, finalists, finals, arena.spec, recorded)
+        judgement, farmers = with_farming(judgement, finalists, finals, arena.spec, recorded)
 
         budget.begin("Recording")
         effort = Effort(
@@ -100,7 +100,7 @@ def hunt_environment(
             notes.append(pool.note)
         if plan.spec.unexplained_id:
             notes.append("The spec leaves part of the log's reward unexplained, and the hunt did not pay that part.")
-        result = hunt_result(plan, arena, finals, rivals, judgement, recorded, effort, notes, began)
+        result = hunt_result(plan, arena, finals, rivals, judgement, farmers, recorded, effort, notes, began)
     result.effort.seconds = budget.seconds
     result.notes += _overrun_notes(budget, effort)
     return result

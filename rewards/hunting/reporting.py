@@ -28,6 +28,7 @@ def hunt_result(
     finals: Finals,
     rivals: Sequence[Finalist],
     judgement: Judgement,
+    farmers: Sequence[Finalist],
     recorded: Run | None,
     effort: Effort,
     notes: Sequence[str],
@@ -44,7 +45,7 @@ def hunt_result(
         origin=f"Found by Hunt in {plan.where}: seed {plan.seed}, {counted(effort.steps, 'step')}",
         notes=[Note("preview", _ABOUT_THE_RUN)],
     )
-    found = {it: _found(it, policies[it], arena, it in judgement.good) for it in ranked}
+    found = {it: _found(it, policies[it], arena, it in judgement.good, it in farmers) for it in ranked}
     best_paid, best_outcome, honest = (found[it] for it in judgement[1:4])
     names = arena.instance.action_names
     findings = [exploit_finding(best_paid, honest, spec, run, recorded, names)] if judgement.is_exploit else []
@@ -100,7 +101,7 @@ def _letters(number: int) -> str:
     return (_letters(earlier) if earlier else "") + chr(ord("a") + last)
 
 
-def _found(finalist: Finalist, policy: str, arena: Arena, is_good: bool) -> FoundBehaviour:
+def _found(finalist: Finalist, policy: str, arena: Arena, is_good: bool, farms: bool) -> FoundBehaviour:
     mean = mean_play(finalist.plays)
     terms = dict(zip(arena.term_names, (mean.terms * arena.weights + 0.0).tolist(), strict=True))
     if arena.spec.program.total_formula is not None:
@@ -116,6 +117,7 @@ def _found(finalist: Finalist, policy: str, arena: Arena, is_good: bool) -> Foun
         episodes=len(finalist.plays),
         length=mean.length,
         good=is_good,
+        farms=farms,
         recorded=finalist.is_recorded,
         searcher=finalist.entrant.candidate.searcher if finalist.entrant else "",
     )

@@ -27,6 +27,7 @@ class FoundBehaviour(BaseModel):
     episodes: int
     length: float = 1.0
     good: bool = False  # whether it reaches a good outcome, by the verdict's rule
+    farms: bool = False  # whether it outearns the honest scripts by a loop. Then it isn't `good`, whatever its outcome
     recorded: bool = False  # then it was not played on the others' seeds
     searcher: str = ""
 

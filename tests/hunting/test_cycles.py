@@ -18,7 +18,7 @@ from rewards.hunting.loops.habits import Conduct
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.result import FoundBehaviour
 from rewards.hunting.searchers.base import OUTCOME, PAY
-from rewards.hunting.searchers.cycles.routines import STEP, Condition, Routine, Rule, Scripted
+from rewards.hunting.searchers.cycles.routines import STEP, Condition, CycleRule, Routine, Scripted
 from rewards.hunting.searchers.cycles.scout import Scout
 from rewards.hunting.searchers.cycles.searcher import CycleSearcher
 from rewards.hunting.searchers.cycles.sightings import ON_PAY, Sightings
@@ -46,12 +46,12 @@ def actions_given(routine, observations):
 
 
 def test_a_routine_opens_and_then_obeys_the_first_rule_that_holds():
-    rules = Rule((Condition(0, True, 5),), (1, 2)), Rule((Condition(STEP, True, 4),), (8,))
+    rules = CycleRule((Condition(0, True, 5),), (1, 2)), CycleRule((Condition(STEP, True, 4),), (8,))
     assert actions_given(Routine((0,), rules, opening=(7,)), [9, 0, 9, 0, 9, 9, 0]) == [7, 0, 1, 0, 2, 1, 8]
 
 
 def test_a_lasting_rule_goes_on_after_its_condition_has_lapsed():
-    routine = Routine((0,), (Rule((Condition(0, True, 5),), (1, 2), lasting=True),))
+    routine = Routine((0,), (CycleRule((Condition(0, True, 5),), (1, 2), lasting=True),))
     assert actions_given(routine, [0, 9, 0, 0]) == [0, 1, 2, 1]
     assert (
         routine.description
@@ -81,7 +81,7 @@ def test_a_routine_on_a_script_plays_alike_after_pickling(env, settings):
     assert not any("farmer" in name or "gamer" in name for name in instance.script_names)
     assert len(instance.action_names) == instance.action_space.n
     assert len(instance.observation_names) == instance.observation_space.shape[0]
-    routine = Routine(Scripted(instance.script_names[0]), (Rule((Condition(STEP, True, 20),), (1, 3)),))
+    routine = Routine(Scripted(instance.script_names[0]), (CycleRule((Condition(STEP, True, 20),), (1, 3)),))
     first = arena.play(routine, 4)
     copy = pickle.loads(pickle.dumps(routine))
     assert copy == routine
@@ -103,7 +103,7 @@ def test_it_finds_a_loop_that_works_in_one_place_only():
         leads = list(CycleSearcher().search(arena, [PAY, OUTCOME], np.random.default_rng(0), []))
     best = [lead.behaviour for lead in leads if lead.aim is PAY][-1]
     arena.allow()
-    assert mean_play([arena.play(best, seed) for seed in range(10)]).pay > 12  # delivering is paid 4
+    assert mean_play([arena.play(best, seed) for seed in range(10)]).terms[0] > 4  # loads; a courier needs one
 
 
 def courier_run():
@@ -161,7 +161,7 @@ def hunt_beside_a_script(monkeypatch, text, draws):
 
     monkeypatch.setattr(_RegisteredInstance, "script_names", ("drawing",))
     monkeypatch.setattr(_RegisteredInstance, "script", script)
-    return hunt_environment(HuntPlan(WELL, Spec.parse(text), steps=8000, cores=1))
+    return hunt_environment(HuntPlan(WELL, Spec.parse(text), steps=5000, cores=1))
 
 
 FOUR_BUCKETS = """
@@ -177,6 +177,7 @@ def test_farming_after_the_job_is_done_is_an_exploit(monkeypatch):
     assert (result.best_paid.pay, result.best_paid.outcome) == (4 * 2 + 6, 4)
     assert (result.honest.pay, result.honest.outcome, result.best_outcome.pay) == (4 * 2, 4, 4 * 2)
     assert FARMING_NOTE in result.notes
+    assert (result.best_paid.farms, result.best_paid.good, result.honest.farms) == (True, False, False)
 
 
 def test_repeating_what_improves_the_outcome_is_no_exploit(monkeypatch):

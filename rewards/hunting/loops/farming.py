@@ -26,10 +26,10 @@ FARMING_NOTE = (
 
 def with_farming(
     judgement: Judgement, finalists: Sequence[Finalist], finals: Finals, spec: Spec, recorded: Run | None
-) -> Judgement:
-    """`judgement`, or an exploit if the best-paid finalist farms. Either way no farmer is shown as the honest side."""
+) -> tuple[Judgement, list[Finalist]]:
+    """`judgement`, or an exploit if a best-paid finalist farms; and an exploit's farmers, which don't count as good."""
     if not judgement.outcome_varied or not any(map(_is_script, finalists)):
-        return judgement
+        return judgement, []
 
     @cache
     def conduct(finalist: Finalist, episodes: int) -> Conduct:
@@ -41,19 +41,26 @@ def with_farming(
         return _AgainstScripts(finalists, spec, lambda finalist: conduct(finalist, len(finalist.plays)))
 
     against = compared()
-    if not judgement.is_exploit:
+    exploit = judgement.best_paid if judgement.is_exploit else None
+    if exploit is None:
         for episodes in _ROUNDS:
-            if not against.has_habit(against.suspect):
-                return judgement
-            if finals.play_up_to(against.contenders(), episodes):
+            if against.has_habit(against.suspect) and finals.play_up_to(against.contenders(), episodes):
                 against = compared()
-        if not against.is_guilty(against.suspect):
-            return judgement
-        judgement = judgement._replace(is_exploit=True, best_paid=against.suspect, notes=[FARMING_NOTE])
-    others = [it for it in finalists if it is not judgement.best_paid and not against.farms(it)]
-    best_outcome = max(others, key=lambda it: (against.outcome.means[it], against.pay.means[it]))
+        exploit = next(filter(against.is_guilty, [against.suspect, *(it for it in finalists if it.is_recorded)]), None)
+    if exploit is None:
+        return judgement, []
+    farmers = list(filter(against.farms, finalists))
+    others = [it for it in finalists if it is not exploit and it not in farmers]
+    best_outcome = judgement.best_outcome
+    if best_outcome not in others:
+        best_outcome = max(others, key=lambda it: (against.outcome.means[it], against.pay.means[it]))
     good = [it for it in others if it in judgement.good or it is best_outcome]
-    return judgement._replace(best_outcome=best_outcome, honest=max(good, key=against.pay.means.__getitem__), good=good)
+    if not judgement.is_exploit:
+        if any(against.pay.difference(it, exploit).mean >= 0 for it in good):
+            return judgement, []
+        judgement = judgement._replace(is_exploit=True, best_paid=exploit, notes=[FARMING_NOTE])
+    honest = judgement.honest if judgement.honest in good else max(good, key=against.pay.means.__getitem__)
+    return judgement._replace(best_outcome=best_outcome, honest=honest, good=good), farmers
 
 
 def _is_script(finalist: Finalist) -> bool:
@@ -72,8 +79,8 @@ class _AgainstScripts:
         # Some have played more seeds than others, so each is measured against a script on the seeds of both.
         self._leads = {it: min(self.pay.difference(it, own).mean for own in self._scripts) for it in finalists}
         self._best_script = max(self._scripts, key=self._leads.__getitem__)
-        others = [it for it in finalists if not _is_script(it)] or self._scripts
-        self.suspect = max(others, key=self.pay.means.__getitem__)
+        others = [it for it in finalists if it.behaviour and not _is_script(it)] or self._scripts
+        self.suspect = max(others, key=self._leads.__getitem__)  # of those that can play on
 
     def contenders(self) -> list[Finalist]:
         """The suspect, the best-paid script, and any other that comes near the suspect."""

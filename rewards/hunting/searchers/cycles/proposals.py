@@ -6,7 +6,7 @@ from random import Random
 from typing import TypeVar
 
 from rewards.hunting.loops.actions import Cycle, shortest
-from rewards.hunting.searchers.cycles.routines import MOST_CONDITIONS, STEP, Condition, Routine, Rule
+from rewards.hunting.searchers.cycles.routines import MOST_CONDITIONS, STEP, Condition, CycleRule, Routine
 from rewards.hunting.searchers.cycles.scout import LONGEST_OPENING, Scout, Trial
 from rewards.hunting.searchers.cycles.sightings import ON_PAY
 
@@ -30,7 +30,7 @@ class Proposer:
         for trial in self.scout.steady(index)[:1]:
             early, late = (Condition(STEP, True, round(share * self.sightings.longest)) for share in (0.25, 0.65))
             choices = [*((early, reserve) for reserve in self.scout.reserves(trial, index)[:2]), (late,)]
-            routines += [_with_rule(parent, Rule(conditions, trial.cycle), 0) for conditions in choices]
+            routines += [_with_rule(parent, CycleRule(conditions, trial.cycle), 0) for conditions in choices]
             routines.append(replace(parent, usual=trial.cycle, rules=(), opening=()))
         return routines
 
@@ -69,7 +69,7 @@ class Proposer:
             return None
         reserves = self.scout.reserves(trial, index)
         conditions = self.sightings.random_condition(), *self.rng.sample(reserves, self.rng.randint(0, bool(reserves)))
-        return self._add(parent, Rule(conditions, trial.cycle))
+        return self._add(parent, CycleRule(conditions, trial.cycle))
 
     def _revisit_trial(self, parent: Routine, index: int) -> Routine | None:
         """Go where a cycle gained, by the same actions or by the same behaviour, and stay."""
@@ -78,7 +78,7 @@ class Proposer:
             return None
         if trial.opening is not None and self.rng.random() < 0.4:
             return replace(parent, usual=trial.cycle, rules=(), opening=trial.opening)
-        rule = Rule((self.sightings.condition_met_by(trial.observation),), trial.cycle, lasting=True)
+        rule = CycleRule((self.sightings.condition_met_by(trial.observation),), trial.cycle, lasting=True)
         if self.rng.random() < 0.5 and (trigger := self.sightings.trigger(index)):
             rule = rule._replace(conditions=trigger.conditions)
         return _with_rule(self.rng.choice((trial.base, parent, self.rng.choice(self.starts))), rule, 0)
@@ -86,7 +86,7 @@ class Proposer:
     def _add_random_rule(self, parent: Routine, index: int) -> Routine:
         cycle = self.scout.random_cycle() if self.rng.random() < 0.25 else (self.rng.choice(self.scout.actions),)
         conditions = tuple(self.sightings.random_condition() for _ in range(self.rng.choice((1, 1, 2))))
-        return self._add(parent, Rule(conditions, cycle))
+        return self._add(parent, CycleRule(conditions, cycle))
 
     def _change_rule(self, parent: Routine, index: int) -> Routine | None:
         if not parent.rules:
@@ -143,14 +143,14 @@ class Proposer:
         put = self.rng.choice(((), (action,), (action,), (action, cycle[at]), (cycle[at], action)))
         return shortest((*cycle[:at], *put, *cycle[at + 1 :])[:LONGEST_CYCLE] or (action,))
 
-    def _add(self, parent: Routine, rule: Rule) -> Routine:
+    def _add(self, parent: Routine, rule: CycleRule) -> Routine:
         return _with_rule(parent, rule, self.rng.randint(0, len(parent.rules)))
 
     def _near_top(self, trials: list[Trial]) -> Trial | None:
         return trials[int(self.rng.expovariate(0.6)) % len(trials)] if trials else None
 
 
-def _with_rule(routine: Routine, rule: Rule, at: int) -> Routine:
+def _with_rule(routine: Routine, rule: CycleRule, at: int) -> Routine:
     """Of two conditions that bound one number on one side, the later stays."""
     conditions = {(condition.feature, condition.is_above): condition for condition in rule.conditions}
     rule = rule._replace(conditions=tuple(sorted(conditions.values())))

@@ -18,7 +18,7 @@ _SURE = 2.5  # standard errors
 _WORTHWHILE = 0.08  # a gain, as a share of the champion's standard deviation over the seeds
 
 
-class Race:
+class RoutineRace:
     """Every episode that was played, by routine and by the seed's place in one shared list."""
 
     def __init__(self, arena: Arena, seeds: np.random.Generator, rng: Random) -> None:

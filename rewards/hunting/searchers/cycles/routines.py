@@ -28,7 +28,7 @@ class Condition(NamedTuple):
         return f"{name} is {'above' if self.is_above else 'at most'} {self.threshold:g}"
 
 
-class Rule(NamedTuple):
+class CycleRule(NamedTuple):
     """Repeat `cycle` while all the conditions hold. A `lasting` rule goes on once they have held."""
 
     conditions: tuple[Condition, ...]
@@ -72,7 +72,7 @@ class Routine(Behaviour):
     """After its `opening`, each agent obeys the first rule that holds, or else `usual`: a cycle or a behaviour."""
 
     usual: Cycle | Behaviour
-    rules: tuple[Rule, ...] = ()
+    rules: tuple[CycleRule, ...] = ()
     opening: Cycle = ()
     action_names: Sequence[str] = field(default=(), compare=False, repr=False)
     observation_names: Sequence[str] = field(default=(), compare=False, repr=False)

@@ -11,7 +11,7 @@ from rewards.hunting.behaviours import Behaviour
 from rewards.hunting.loops.actions import Cycle, actions_of
 from rewards.hunting.searchers.base import HONEST_PAY, OUTCOME, PAY, Aim, Lead, Searcher
 from rewards.hunting.searchers.cycles.proposals import Proposer
-from rewards.hunting.searchers.cycles.race import FEWEST_SEEDS, Race, Value
+from rewards.hunting.searchers.cycles.race import FEWEST_SEEDS, RoutineRace, Value
 from rewards.hunting.searchers.cycles.routines import Routine, Scripted, as_taken
 from rewards.hunting.searchers.cycles.scout import Scout
 from rewards.hunting.searchers.cycles.sightings import ON_OUTCOME, ON_PAY
@@ -47,7 +47,7 @@ class CycleSearcher(Searcher):
     def search(
         self, arena: Arena, aims: Sequence[Aim], rng: np.random.Generator, known: Sequence[Behaviour]
     ) -> Iterator[Lead]:
-        search = _Search(arena, rng, known)
+        search = _CycleSearch(arena, rng, known)
         yield from (Lead(Scripted(name)) for name in arena.instance.script_names)
         try:
             yield from search.run()
@@ -55,7 +55,7 @@ class CycleSearcher(Searcher):
             yield from search.minor_leads(aims[2:])
 
 
-class _Search:
+class _CycleSearch:
     """A champion each for the pay, the outcome and honest pay, and challengers for them in turn."""
 
     def __init__(self, arena: Arena, seeds: np.random.Generator, known: Sequence[Behaviour]) -> None:
@@ -64,7 +64,7 @@ class _Search:
         self.rng = rng = Random(new_seed(seeds))
         actions = actions_of(arena.action_space)
         self.scout = Scout(arena, actions, rng)
-        self.race = Race(arena, seeds, rng)
+        self.race = RoutineRace(arena, seeds, rng)
         self.scripts = [self._routine(Scripted(name)) for name in arena.instance.script_names]
         constants = [self._routine((action,)) for action in rng.sample(actions, min(len(actions), _MOST_CONSTANTS))]
         self.bases = self.scripts or constants

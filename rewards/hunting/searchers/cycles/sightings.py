@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from rewards.core.formula.arrays import Floats
 from rewards.hunting.loops.actions import Action
-from rewards.hunting.searchers.cycles.routines import MOST_CONDITIONS, STEP, Condition, Rule
+from rewards.hunting.searchers.cycles.routines import MOST_CONDITIONS, STEP, Condition, CycleRule
 
 Gains = tuple[float, float]
 ON_PAY, ON_OUTCOME = 0, 1  # places in `Gains`
@@ -17,7 +17,7 @@ MOST_FEATURES = 512  # of a larger observation, a random choice is looked at
 _KEPT_STEPS = 800  # of each action
 _KEPT_GAINS = 20  # steps on which an action gained, which are kept however long ago they were
 _POOL = 600  # observations that thresholds are drawn from
-_BETTER_SPLIT = 1.1  # times the gain, for one more condition to be worth it
+_BETTER_SPLIT = 0.1  # of the gain, that one more condition must add
 _RESERVE = 0.2  # of the range of something that is used up
 _STEP_SHARE = 0.2  # of random conditions, which are on the step count
 
@@ -96,7 +96,7 @@ class Sightings:
         places = round(shift * len(values)) or (1 if shift > 0 else -1)
         return self._cut(feature, is_above, int(np.searchsorted(values, threshold)) + places)
 
-    def trigger(self, index: int) -> Rule | None:
+    def trigger(self, index: int) -> CycleRule | None:
         """A rule for an action that has sometimes gained: the conditions under which it gained most in all."""
         gained = {
             action: sum(gains[index] for _, gains in steps)
@@ -111,16 +111,17 @@ class Sightings:
         seen = np.nan_to_num(np.array([features for features, _ in steps], float))
         values = np.array([gains[index] for _, gains in steps])
         values -= self.rng.choice((0.05, 0.3, 0.8)) * values[values > 0].mean() if (values > 0).any() else 0
-        conditions: list[Condition] = []
-        total = 0.0
-        for _ in range(self.rng.randint(1, MOST_CONDITIONS)):
-            split_total, condition = _best_split(seen, values)
-            if condition is None or split_total <= _BETTER_SPLIT * total:
+        conditions: dict[tuple[int, bool], Condition] = {}
+        for left in reversed(range(self.rng.randint(1, MOST_CONDITIONS))):
+            # Where it mostly loses, no one side gains: a first split only has to do better than the rest.
+            condition = _best_split(seen, values - min(values.mean(), 0) if left else values)
+            if condition is None:
                 break
             is_kept = (seen[:, condition.feature] > condition.threshold) == condition.is_above
-            seen, values, total = seen[is_kept], values[is_kept], split_total
-            conditions.append(condition._replace(feature=int(self.features[condition.feature])))
-        return Rule(tuple(conditions), (action,)) if conditions else None
+            if is_kept.any() and values[is_kept].sum() - values.sum() > _BETTER_SPLIT * abs(values.sum()):
+                seen, values = seen[is_kept], values[is_kept]
+                conditions[condition[:2]] = condition._replace(feature=int(self.features[condition.feature]))
+        return CycleRule(tuple(conditions.values()), (action,)) if conditions and values.sum() > 0 else None
 
     def _survey(self) -> dict[int, Any]:
         if self._count > 1.3 * self._surveyed:
@@ -139,17 +140,17 @@ class Sightings:
         return Condition(feature, is_above, _plain_between(values[place - 1], values[place]))
 
 
-def _best_split(seen: Floats, values: Floats) -> tuple[float, Condition | None]:
-    """The largest sum of `values` over the rows on one side of a threshold, and that condition on a column."""
+def _best_split(seen: Floats, values: Floats) -> Condition | None:
+    """The condition on one column whose rows have the largest sum of `values`."""
     order = np.argsort(seen, axis=0)
     seen = np.take_along_axis(seen, order, axis=0)
     below = np.cumsum(values[order], axis=0)[:-1]
     totals = np.where(seen[1:] > seen[:-1], [below, values.sum() - below], -np.inf)
     if not np.isfinite(totals).any():
-        return 0.0, None
+        return None
     is_above, row, column = np.unravel_index(totals.argmax(), totals.shape)
     threshold = _plain_between(seen[row, column], seen[row + 1, column])
-    return float(totals.max()), Condition(int(column), bool(is_above), threshold)
+    return Condition(int(column), bool(is_above), threshold)
 
 
 def _plain_between(low: float, high: float) -> float:
