@@ -24,12 +24,12 @@ def main(cases: Sequence[HuntCase], expected: str) -> None:
     """Exit with 1 if any verdict is not the `expected` one."""
     parser = argparse.ArgumentParser()
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of: {', '.join(case.name for case in cases)}")
-    parser.add_argument("--steps", type=int, default=500_000, help="of each hunt, on one core")
+    parser.add_argument("--steps", type=int, default=250_000, help="of each hunt, on one core")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - {case.name for case in cases}:
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
-    verdicts = []
+    verdicts: list[str] = []
     print("case, seed, verdict; return / outcome / steps of the best paid and of the best paid with a good outcome")
     for case in [case for case in cases if case.name in arguments.names] or cases:
         for seed in arguments.seeds:

@@ -32,7 +32,9 @@ def with_second_piece(policy: LinearPolicy, outputs: int, rng: np.random.Generat
     switch[-1] = -rng.uniform(0.0, 1.5)
     first = policy.weights[:outputs]
     second = random_policy(policy.scale, outputs, rng).weights
-    return LinearPolicy(np.vstack([first, second, switch * max(np.linalg.norm(first), _GAINS[0])]), policy.scale, 2)
+    return LinearPolicy(
+        np.vstack([first, second, switch * max(float(np.linalg.norm(first)), _GAINS[0])]), policy.scale, 2
+    )
 
 
 def _log_uniform(bounds: tuple[float, float], rng: np.random.Generator) -> float:
@@ -83,7 +85,7 @@ class Evolution:
         from cmaes import CMA, SepCMA
 
         mean = start.weights.flatten()
-        size = max(np.linalg.norm(mean), _GAINS[0] * np.sqrt(self.outputs)) / np.sqrt(mean.size)
+        size = max(float(np.linalg.norm(mean)), _GAINS[0] * np.sqrt(self.outputs)) / np.sqrt(mean.size)
         strategy = (CMA if mean.size <= FULL_COVARIANCE_UP_TO else SepCMA)(
             mean, size * _log_uniform(_STEP_SIZES, self.rng), seed=int(self.rng.integers(2**31))
         )
