@@ -92,4 +92,5 @@ def _and(items: Sequence[str]) -> str:
 
 def _first_step(conduct: Conduct) -> Evidence:
     position = conduct.positions[0]
-    return Evidence(*conduct.run.ids[position], conduct.run.episode(position, ["step"])["step"][0].as_py())
+    episode, agent = conduct.run.ids[position]
+    return Evidence(episode, agent, conduct.run.episode(position, ["step"])["step"][0].as_py())

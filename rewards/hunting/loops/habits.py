@@ -55,16 +55,17 @@ class Conduct:
             return {}
         scores = score(self.run, self.spec.with_choice("outcome", None))
         for position in self.positions:
+            episode, agent = self.run.ids[position]
             steps = self.run.episode(position, ["step", "action"])
             actions = [-1 if action is None else as_plain(action) for action in steps["action"].to_pylist()]
-            pay = scores.steps(*self.run.ids[position]).to_numpy().sum(axis=1)
+            pay = scores.steps(episode, agent).to_numpy().sum(axis=1)
             for bout in _bouts(actions, pay * self.spec.knobs["discount"] ** np.arange(len(pay))):
                 habit = habits[canonical(bout.cycle)]
                 habit.rounds += bout.rounds / len(self.positions)
                 habit.pay += bout.pay / len(self.positions)
                 if bout.rounds > habit.longest:
                     habit.cycle, habit.longest = bout.cycle, bout.rounds
-                    habit.evidence = Evidence(*self.run.ids[position], steps["step"][bout.start].as_py())
+                    habit.evidence = Evidence(episode, agent, steps["step"][bout.start].as_py())
         return dict(habits)
 
     def habit_beyond(self, other: "Conduct", lead: float) -> Habit | None:
