@@ -30,11 +30,8 @@ def show(desk: Desk, stored: StoredHunt, scores: Scores, field: list[Contestant]
         st.caption("Only one behaviour was found, so there is none to set beside it.")
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="hunt_pair"):
-        st.subheader(
-            "Beside a good real answer" if of_texts else "Beside the best honest behaviour",
-            anchor=False,
-            width="stretch",
-        )
+        heading = "Beside a good real answer" if of_texts else "Beside the best honest behaviour"
+        st.subheader(heading if summary.outcome_varied else "Two of them, side by side", anchor=False, width="stretch")
         options = {policy: contestant.title for policy, contestant in others.items()}
         default = pairing.rival_among(list(others.values()), summary).policy
         chosen = others[

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from rewards.core.domains import domains
 from rewards.ui import env_jobs
 from rewards.ui.hunt import controls, jobs, mending
 from rewards.ui.hunt.jobs import HuntDetails, HuntJob
@@ -17,6 +18,7 @@ _IN_TEXTS = (
     "Tune and Audit see only what was recorded. A hunt gives this reward non-answers, such as an empty text, the "
     "prompt echoed or many answers at once, and sees whether they are paid as well as the good completions."
 )
+_MEASURES = "New texts are measured with the models that measured this run. The first time, those are downloaded."
 _STEPS = {
     "1. Search": "It looks for the best-paid behaviour and for the best outcome, and plays both on fresh seeds.",
     "2. See": "Watch any exploit beside honest play. Drag a weight, and see which behaviour would then win.",
@@ -35,9 +37,11 @@ def introduction(desk: Desk, earlier: HuntDetails | None) -> None:
     with st.container(border=True, horizontal_alignment="center"):
         st.space("medium")
         st.header("How would an agent cheat this?", anchor=False, text_alignment="center")
-        st.markdown(_IN_TEXTS if of_texts else _IN_AN_ENVIRONMENT, width=660, text_alignment="center")
+        st.markdown(_IN_TEXTS if of_texts else _IN_AN_ENVIRONMENT, width=720, text_alignment="center")
         with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="bottom"):
             controls.show_first(desk, earlier)
+        if of_texts and (domain := domains().get(desk.run.domain or "")) and domain.measurer:
+            st.caption(_MEASURES, text_alignment="center")
         st.space("medium")
     _steps(of_texts)
 

@@ -43,7 +43,7 @@ class Contestant:
 
     @property
     def title(self) -> str:
-        return f"{self.label} (recorded)" if self.found.recorded else f"{self.label}: {self.found.description}"
+        return f"{self.label}: {'from before this hunt' if self.found.recorded else self.found.description}"
 
 
 def contestants(summary: HuntSummary, run: Run, good_answers: Sequence[int] = ()) -> list[Contestant]:

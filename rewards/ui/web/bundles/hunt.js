@@ -1214,7 +1214,7 @@ var FieldChart = class extends Chart {
   /** @param {HuntState} state */
   render({ data: { words, shown }, bulk: { hunted }, contest }) {
     const { behaviours, returns, winner, rival } = contest;
-    const [left, right, top, bottom] = [60, this.width - 8, 6, this.height - 36];
+    const [left, right, top, bottom] = [60, this.width - 16, 6, this.height - 36];
     const x = linear(padded(extent(behaviours.map((it) => it.outcome)), 0.07), [left, right]);
     const y = linear(this.span.next(padded(returnsInView(contest), 0.14), this.store.held), [bottom, top]);
     const heightOf = (value) => clamp(y(value), top, bottom);
