@@ -8,7 +8,7 @@ import pytest
 from rewards import Run, Spec, score
 from rewards.hunting.mend import loop
 from rewards.hunting.mend.loop import mend
-from rewards.hunting.mend.weights import Contender, mended_knobs
+from rewards.hunting.mend.weights import PoorBehaviour, mended_knobs
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.result import HuntSummary
 
@@ -112,7 +112,7 @@ def test_a_recorded_exploit_that_the_environment_cannot_repeat_is_closed_too():
 def fitted(spec, good, *exploits, room=2.0):
     """Each behaviour is its amounts of the three jobs."""
     scores = score(Run(pd.DataFrame([good, *exploits], columns=JOBS).assign(episode=lambda it: it.index)), spec)
-    return mended_knobs(scores, scores.matrix[:1], [Contender(row, True) for row in scores.matrix[1:]], room)
+    return mended_knobs(scores, scores.matrix[:1], [PoorBehaviour(row, True) for row in scores.matrix[1:]], room)
 
 
 @pytest.mark.parametrize(("room", "after"), [(2, 0.475), (4, 0.237)])

@@ -8,7 +8,7 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.hunting.behaviours import Behaviour
-from rewards.hunting.mend.weights import Contender, mended_knobs
+from rewards.hunting.mend.weights import PoorBehaviour, mended_knobs
 from rewards.hunting.mend_result import Changes, MendRound
 from rewards.hunting.recordings import policies_of
 from rewards.hunting.result import FoundBehaviour, HuntResult
@@ -29,7 +29,7 @@ class MendHistory:
         self.hunts: list[HuntResult] = []
         self.rounds: list[MendRound] = []
         self._recorded = recorded
-        self._poor: list[tuple[FoundBehaviour, Contender]] = []
+        self._poor: list[tuple[FoundBehaviour, PoorBehaviour]] = []
         self._exploits: list[Behaviour] = []
         self._fits = 0
 
@@ -54,7 +54,7 @@ class MendHistory:
         for behaviour in found.behaviours:
             if not behaviour.good:
                 is_the_exploit = is_exploit and behaviour.policy == best_paid.policy
-                self._poor.append((behaviour, Contender(self._features(found, behaviour), is_the_exploit)))
+                self._poor.append((behaviour, PoorBehaviour(self._features(found, behaviour), is_the_exploit)))
         if is_exploit and not best_paid.recorded:
             self._exploits.append(found.archive[best_paid.policy])
         if not changes:  # a second look at the reward as given takes the place of the first

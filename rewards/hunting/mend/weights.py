@@ -23,22 +23,22 @@ _LEAST_ROOM = 1.1
 
 
 @dataclass(frozen=True)
-class Contender:
-    """A behaviour as the fit sees it."""
+class PoorBehaviour:
+    """A behaviour without a good outcome, as the fit sees it."""
 
     features: Floats  # its mean row of `Scores.matrix`
     is_exploit: bool = False
 
 
-def mended_knobs(scores: Scores, good: Sequence[Floats], poor: Sequence[Contender], room: float) -> Changes | None:
+def mended_knobs(scores: Scores, good: Sequence[Floats], poor: Sequence[PoorBehaviour], room: float) -> Changes | None:
     """The changes to the spec of `scores` that put one of `good` above each exploit in `poor`. None if none can.
 
     `good` holds mean rows of features, the most wanted first. It should still win if the terms that favour an exploit
     favoured it `room` times as much, and it should be above the rest of `poor` too. Those two give way if they must.
     Locks, ranges and signs are kept, and the lead is never zero, so neither is the reward.
     """
-    features = np.array([contender.features for contender in poor])
-    is_exploit = np.array([contender.is_exploit for contender in poor])
+    features = np.array([behaviour.features for behaviour in poor])
+    is_exploit = np.array([behaviour.is_exploit for behaviour in poor])
     space = Space(scores, np.vstack([good, features]))
     if not space.names:
         return None

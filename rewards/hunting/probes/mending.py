@@ -6,7 +6,7 @@ from rewards.analysis.audit.probed.judging import NEAR, ProbedRun
 from rewards.analysis.live import live_knobs
 from rewards.core.errors import counted
 from rewards.core.formula.arrays import Floats
-from rewards.hunting.mend.weights import Contender, mended_knobs
+from rewards.hunting.mend.weights import PoorBehaviour, mended_knobs
 from rewards.hunting.mend_result import Changes, Mend, MendRound, MendStatus
 from rewards.hunting.result import HuntResult
 
@@ -60,7 +60,7 @@ def _closing_changes(probed: ProbedRun) -> Changes:
         return {}
     good = features[probed.best_good.to_numpy(dtype=np.intp)].mean(axis=0)
     poor = [
-        Contender(features[kind_result.probes].mean(axis=0), kind_result.is_paid)
+        PoorBehaviour(features[kind_result.probes].mean(axis=0), kind_result.is_paid)
         for kind_result in probed.kind_results()
     ]
     sign = np.sign(good @ subject.scores.coefficients)
