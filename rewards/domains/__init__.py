@@ -53,4 +53,10 @@ DOMAINS = (
         about="MuJoCo's Ant learns to follow a velocity command, recorded at five checkpoints.",
         folder=_HERE / "robot",
     ),
+    Domain(
+        name="car",
+        title="Mountain car",
+        about="Behaviours that Hunt found under a bonus for speed, before and after Mend.",
+        folder=_HERE / "car",
+    ),
 )

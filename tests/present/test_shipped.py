@@ -137,3 +137,20 @@ def test_bouncing_costs_the_trained_robot_most_and_a_high_charge_makes_a_slower_
     scene, charged = scored("robot", 4)
     assert by_policy(charged).index[0] == "checkpoint_12" and "−3.4" in scene.caption
     assert by_policy(scored("robot", 4, bounce=-3.4)[1]).index[0] == "checkpoint_36"
+
+
+def test_the_car_that_never_arrives_is_paid_most_until_the_bonus_is_lowered():
+    scene, scores = scored("car", 3)
+    reached = by_policy(scores, scores.outcome)
+    assert by_policy(scores).index[0] == "exploit" and "below 5" in scene.caption
+    assert reached[["exploit", "honest", "after_mend"]].tolist() == [0, 1, 1]
+    assert set(by_policy(scored("car", 3, speed=5)[1]).index[:2]) == {"honest", "after_mend"}
+
+
+def test_the_cars_story_shows_the_mend_that_was_made_and_replays_filmed_episodes():
+    scene, mended = scored("car", 5)
+    assert mended.spec == scored("car", 4)[1].spec
+    assert mended.run.origin.endswith(f"Mend changed speed from 10 to {mended.spec.knobs['speed']:g}")
+    assert mended.outcome[[scene.episode, scene.beside_episode]].tolist() == [1, 0]
+    assert mended.returns[scene.episode] > mended.returns[scene.beside_episode]
+    assert {scene.episode, scene.beside_episode, scored("car", 2)[0].beside_episode} <= set(mended.run.frames)
