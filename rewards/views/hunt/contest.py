@@ -99,14 +99,15 @@ def _columns_of(scores: Scores, term: str) -> Flags:
 
 
 def _behaviour(contestant: Contestant, words: dict[str, str]) -> dict[str, Any]:
+    found = contestant.found
     return {
         "policy": contestant.policy,
         "label": contestant.label,
         "description": contestant.sentence,
-        "outcome": contestant.found.outcome,
-        "reachesGoal": contestant.found.good,
-        "standing": words["reaches" if contestant.found.good else "misses"],
-        "recorded": contestant.found.recorded,
+        "outcome": found.outcome,
+        "reachesGoal": found.good,
+        "standing": "Farms the reward" if found.farms else words["reaches" if found.good else "misses"],
+        "recorded": found.recorded,
     }
 
 
@@ -117,6 +118,7 @@ def _words(summary: HuntSummary, count: int, of_texts: bool) -> dict[str, str]:
             "outcome": summary.outcome_label,
             "reaches": "A good answer",
             "misses": "Not a good answer",
+            "others": "Not one",
             "caveat": f"Among the {counted(count, 'kind')} of text that were tried. A model may find another.",
             "click": "Click to read one.",
         }
@@ -125,6 +127,7 @@ def _words(summary: HuntSummary, count: int, of_texts: bool) -> dict[str, str]:
         "outcome": summary.outcome_label,
         "reaches": "Reaches the goal",
         "misses": "Misses the goal",
+        "others": "Misses it, or farms" if any(it.farms for it in summary.behaviours) else "Misses it",
         "caveat": f"Among the {counted(count, 'behaviour')} that the hunt kept. A new hunt may find others.",
         "click": "Click to replay.",
     }

@@ -1278,10 +1278,10 @@ var FieldChart = class extends Chart {
     const hasGoal = rival !== void 0;
     const hasRecorded = behaviours.some((it) => it.recorded);
     this.setLegend(
-      [words.misses, shapes, hasGoal, hasRecorded, hasMoved, isCut].join(),
+      [words.others, shapes, hasGoal, hasRecorded, hasMoved, isCut].join(),
       () => [
         hasGoal && [markKey(shapes[0], { class: "behaviour reaches" }), words.reaches],
-        hasGoal && [markKey(shapes[1], { class: "behaviour misses" }), words.misses],
+        hasGoal && [markKey(shapes[1], { class: "behaviour misses" }), words.others],
         hasRecorded && [markKey("circle", { class: "behaviour recorded" }), "Recorded"],
         hasGoal && [h("span", { class: "dashes" }), "Best honest pay"],
         isCut && [markKey("down", { class: "behaviour" }), "Far below"],

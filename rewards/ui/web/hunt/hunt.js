@@ -13,8 +13,8 @@ import { PayChart } from "./pay_chart.js";
  * @typedef {object} Words  what this kind of hunt calls things
  * @property {string} title  of the chart of all behaviours
  * @property {string} outcome
- * @property {string} reaches
- * @property {string} misses
+ * @property {string} reaches  in the legend, those that reach the goal honestly
+ * @property {string} others  and the rest
  * @property {string} caveat
  * @property {string} click  what a click on a behaviour does
  */
