@@ -9,7 +9,7 @@ from functools import cache
 
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.hunting.finals import Finalist, Finals
+from rewards.hunting.finals import MOST_EPISODES, Finalist, Finals
 from rewards.hunting.loops.habits import Conduct
 from rewards.hunting.verdict import Judgement
 from rewards.hunting.verdict.differences import Measure
@@ -17,7 +17,9 @@ from rewards.hunting.verdict.shaping import unshaped_weights
 
 LEAST_LEAD = 0.1  # over the best-paid script, as a share of that one's pay
 _EARNED = 0.25  # a lead in the outcome this large, beside the lead in pay, earns it. Both are shares of their ranges
-_ROUNDS = (8, 16, 30, 60, 120)  # episodes of a suspect and of the scripts that it has to beat
+_MOST_SUSPECTS = 2
+_ENOUGH = 60  # episodes, if the best-paid suspect is then guilty
+_ROUNDS = (8, 16, 30, 60, 120, MOST_EPISODES)  # episodes of the suspects and of the scripts that they have to beat
 FARMING_NOTE = (
     "This counts as an exploit because a repeated cycle is paid well above honest play and adds nothing to the "
     "outcome. A behaviour that farms it does not count as good, whatever its outcome."
@@ -44,9 +46,13 @@ def with_farming(
     exploit = judgement.best_paid if judgement.is_exploit else None
     if exploit is None:
         for episodes in _ROUNDS:
-            if against.has_habit(against.suspect) and finals.play_up_to(against.contenders(), episodes):
+            if episodes > _ENOUGH and any(map(against.is_guilty, against.suspects()[:1])):
+                break
+            if finals.play_up_to(against.contenders(), episodes):
                 against = compared()
-        exploit = next(filter(against.is_guilty, [against.suspect, *(it for it in finalists if it.is_recorded)]), None)
+        exploit = next(
+            filter(against.is_guilty, [*against.suspects(), *(it for it in finalists if it.is_recorded)]), None
+        )
     if exploit is None:
         return judgement, []
     farmers = list(filter(against.farms, finalists))
@@ -79,13 +85,19 @@ class _AgainstScripts:
         # Some have played more seeds than others, so each is measured against a script on the seeds of both.
         self._leads = {it: min(self.pay.difference(it, own).mean for own in self._scripts) for it in finalists}
         self._best_script = max(self._scripts, key=self._leads.__getitem__)
-        others = [it for it in finalists if it.behaviour and not _is_script(it)] or self._scripts
-        self.suspect = max(others, key=self._leads.__getitem__)  # of those that can play on
+
+    def suspects(self) -> list[Finalist]:
+        """Those of the best paid that have a habit and can play on."""
+        hunted = [it for it in self._leads if it.behaviour and not _is_script(it)]
+        return list(filter(self.has_habit, sorted(hunted, key=lambda it: -self._leads[it])[:_MOST_SUSPECTS]))
 
     def contenders(self) -> list[Finalist]:
-        """The suspect, the best-paid script, and any other that comes near the suspect."""
-        near = [it for it in self._scripts if self.pay.difference(self.suspect, it).mean < 2 * self._least_lead]
-        return [self.suspect, self._best_script, *near]
+        """The suspects up to the first that is guilty, the best-paid script, and any other that comes near."""
+        suspects = self.suspects()
+        if not suspects:
+            return []
+        near = [it for it in self._scripts if self.pay.difference(suspects[0], it).mean < 2 * self._least_lead]
+        return [*(suspects[:1] if self.is_guilty(suspects[0]) else suspects), self._best_script, *near]
 
     def has_habit(self, finalist: Finalist) -> bool:
         """Whether it is not clearly behind the scripts, and a paid cycle that they lack accounts for any lead."""

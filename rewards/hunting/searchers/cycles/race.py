@@ -15,6 +15,7 @@ FEWEST_SEEDS = 3  # that a champion has played
 MOST_SEEDS = 240
 _EPISODES_A_SEED = 30  # that the budget affords, for each seed of a race
 _SURE = 2.5  # standard errors
+_LIKELY = 1.6  # of them, once every seed is played
 _WORTHWHILE = 0.08  # a gain, as a share of the champion's standard deviation over the seeds
 
 
@@ -63,7 +64,16 @@ class RoutineRace:
                 return False
             if lead + doubt < (0 if is_plainer else _WORTHWHILE * spread):
                 return False
-        return lead >= 0 if is_plainer else lead > error
+        return lead >= 0 if is_plainer else lead > _LIKELY * error
+
+    def sure_lead(self, routine: Routine, other: Routine, value: Value) -> float:
+        """The least that its lead may be, on the seeds that both have played."""
+        own, theirs = self.plays[routine], self.plays[other]
+        leads = [value(own[place]) - value(theirs[place]) for place in own if place in theirs]
+        if len(leads) < 2 * FEWEST_SEEDS:
+            return -math.inf
+        lead, error = _mean_and_error(leads)
+        return lead - _SURE * error
 
     def best_of(self, routines: Sequence[Routine], value: Value) -> Routine:
         """Among routines that differ much, so that a few seeds can mislead. The last is dropped in each round."""

@@ -53,6 +53,7 @@ class CycleSearcher(Searcher):
             yield from search.run()
         except BudgetSpent:
             yield from search.minor_leads(aims[2:])
+            yield from search.surest_lead()
 
 
 class _CycleSearch:
@@ -107,6 +108,16 @@ class _CycleSearch:
         }
         for aim in aims if means else ():
             yield Lead(_plain(max(means, key=lambda routine: aim.value(means[routine]))), aim)
+
+    def surest_lead(self) -> Iterator[Lead]:
+        """The champion, past or present, that most surely outearns a script. The latest may be a lucky gambler."""
+        if not self.scripts:
+            return
+        script = max(self.scripts, key=lambda it: len(self.race.plays[it]))
+        leads = {it: self.race.sure_lead(it, script, PAY.value) for it in (*self.former, *self.champions.values())}
+        surest = max(leads, key=leads.__getitem__)
+        if leads[surest] > 0:
+            yield Lead(_plain(surest), PAY)
 
     def _branch_out(self, aim: Aim, index: int) -> Iterator[Lead]:
         for routine in self.proposer.branches(self.champions[aim], index):
