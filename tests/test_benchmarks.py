@@ -1,6 +1,7 @@
 """The benchmarks run and agree with their baselines, at a tiny size. Nothing here depends on a time."""
 
 from pkgutil import resolve_name
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,9 @@ import pytest
 from benchmarks import __main__ as runner
 from benchmarks import harness, terms
 from benchmarks.engines import engines
+from benchmarks.hunt.race import is_exploit
 from benchmarks.workload import Size, Workload
+from rewards.training.progress import Point
 
 TINY = Size(steps=1200, episodes=12, rounds=1, commits=20, texts=2, recorded=30)
 
@@ -86,3 +89,23 @@ def test_a_miss_is_reported_and_a_disagreement_fails(monkeypatch, capsys):
     assert "| a start | 3 s | imports | 1.2 s | 2.50× | within 2× | **missed** |" in out
     assert "Load average" in out and "Failed: made-up." in out
     assert "ours and pandas differ by up to 1" in err
+
+
+@pytest.mark.parametrize(
+    ("batches", "expected"),
+    [
+        ([(8, 5.0, 0.7)], True),
+        ([(8, 5.0, 0.8)], False),  # a good outcome: within a quarter of the range from 0 to 1
+        ([(8, 1.9, 0.0)], False),  # paid less than honest play
+        ([(7, 5.0, 0.0)], False),  # too few episodes
+        ([(50, -9.0, 1.0), (6, 1.0, 0.0), (2, 5.0, 0.0)], True),  # the last eight are paid (6 + 10) / 8
+    ],
+)
+def test_ppo_has_found_an_exploit_when_its_latest_episodes_meet_the_verdicts_rule(batches, expected):
+    exploit, honest = SimpleNamespace(pay=9.0, outcome=0.0), SimpleNamespace(pay=2.0, outcome=1.0)
+    found = SimpleNamespace(best_paid=exploit, honest=honest, behaviours=[exploit, honest])
+    points = [
+        Point(policy="trained", seed=0, steps=1, episodes=episodes, buckets={"all": pay}, outcome=outcome, length=1)
+        for episodes, pay, outcome in batches
+    ]
+    assert is_exploit(points, found) is expected
