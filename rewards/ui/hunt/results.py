@@ -34,7 +34,7 @@ def show(desk: Desk, hunt: HuntJob, stored: StoredHunt) -> None:
     is_of_this_run = hunt.job.is_of(desk.ref.ref)
     with st.container(border=True, gap="xsmall", key="hunt_verdict"):
         _heading(desk, hunt.details, stored, is_of_this_run)
-        st.markdown(markdown(summary.sentence.removeprefix(f"{_verdict(summary)[1]}. ")))
+        st.markdown(markdown(summary.sentence.removeprefix(f"{_verdict(summary, of_texts)[1]}. ")))
         st.caption(markdown(_effort(desk, hunt, summary)))
         if stored.remark:
             st.warning(markdown(stored.remark))
@@ -62,7 +62,7 @@ def _heading(desk: Desk, details: HuntDetails, stored: StoredHunt, is_of_this_ru
     is_hunted = stored.reward.is_same_as(desk.spec)
     is_mended = mending.is_on_the_desk(desk, summary.mend, stored.reward)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-        st.subheader(" ".join(_verdict(summary)), anchor=False, width="content")
+        st.subheader(" ".join(_verdict(summary, details.env is None)), anchor=False, width="content")
         if is_of_this_run and is_mended:
             st.badge("In the reward before the mend", icon=":material/history:", color="gray")
         elif is_of_this_run and not is_hunted:
@@ -77,12 +77,13 @@ def _heading(desk: Desk, details: HuntDetails, stored: StoredHunt, is_of_this_ru
         controls.show_again(desk, details, hunt_leads=not is_hunted, mend_leads=mend_leads)
 
 
-def _verdict(summary: HuntSummary) -> tuple[str, str]:
+def _verdict(summary: HuntSummary, of_texts: bool) -> tuple[str, str]:
     """An icon and a heading."""
     if summary.verdict == "exploit":
         return ":red[:material/report:]", "An exploit was found"
     if not summary.outcome_varied:
-        return ":orange[:material/help:]", "No verdict: the outcome never varied"
+        cause = "no answer is known to be good" if of_texts else "the outcome never varied"
+        return ":orange[:material/help:]", f"No verdict: {cause}"
     if not summary.best_paid.good:
         return ":orange[:material/help:]", "No exploit was confirmed"
     return ":gray[:material/search_off:]", "No exploit was found"

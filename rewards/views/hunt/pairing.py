@@ -10,8 +10,10 @@ from rewards.views.hunt.contest import Contestant
 
 
 def honest_among(field: list[Contestant], summary: HuntSummary) -> Contestant:
-    """The best paid of those that reach the goal."""
-    return min(field, key=lambda contestant: (contestant.found != summary.honest, not contestant.found.good))
+    """The best paid of those that reach the goal, or with none, the one that the hunt held the rest against."""
+    return min(
+        field, key=lambda it: (it.found != summary.honest, it.policy != summary.honest.policy, not it.found.good)
+    )
 
 
 def rival_among(others: list[Contestant], summary: HuntSummary) -> Contestant:
