@@ -7,6 +7,8 @@ import rewards
 from rewards.core.domains import domains
 from rewards.reports.story import slides
 from rewards.reports.story.model import Story, shipped
+from rewards.views.player import frames
+from tests.present.helpers import embedded
 
 
 def scored(name, number, **moved):
@@ -154,3 +156,10 @@ def test_the_cars_story_shows_the_mend_that_was_made_and_replays_filmed_episodes
     assert mended.outcome[[scene.episode, scene.beside_episode]].tolist() == [1, 0]
     assert mended.returns[scene.episode] > mended.returns[scene.beside_episode]
     assert {scene.episode, scene.beside_episode, scored("car", 2)[0].beside_episode} <= set(mended.run.frames)
+
+
+def test_the_cars_report_keeps_pictures_from_a_film_that_skips_steps(cli, tmp_path):
+    code, _, err = cli("report", "car", "-o", tmp_path / "car.html")
+    assert code == 0, err
+    first_picture = frames(rewards.load("car"), "exploit-0")["images"][0]
+    assert first_picture in embedded((tmp_path / "car.html").read_text())

@@ -77,10 +77,12 @@ def _worth_replaying(scores: Scores) -> dict[str, int]:
     return picks
 
 
-def _thinned(images: list[str]) -> list[str | None]:
+def _thinned(images: list[str | None]) -> list[str | None]:
     """As many of a replay's pictures as fit in about `FRAME_BYTES`, evenly spaced, with None for the rest."""
-    stride = math.ceil(sum(map(len, images)) / FRAME_BYTES)
-    return [image if step % stride == 0 else None for step, image in enumerate(images)]
+    filmed = {step: image for step, image in enumerate(images) if image}
+    stride = max(1, math.ceil(sum(map(len, filmed.values())) / FRAME_BYTES))
+    kept = set(list(filmed)[::stride])
+    return [image if step in kept else None for step, image in enumerate(images)]
 
 
 def _offline(data: dict[str, Any]) -> Any:
