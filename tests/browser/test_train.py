@@ -77,4 +77,4 @@ def test_a_recording_names_its_environment_and_arguments_reach_it(app, tmp_path)
 
 def test_text_has_no_environment(app):
     app.page.goto(f"{app.address}/train?run=text")
-    expect(app.page.get_by_text("no environment to play in")).to_be_visible()
+    expect(app.page.get_by_text("no environment to train in")).to_be_visible()
