@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ PICTURE_SIZE = (252, 168)
 
 def film(states: pd.Series) -> str:
     """An episode's frames, drawn by the environment from the car's states."""
-    env = Continuous_MountainCarEnv(render_mode="rgb_array")
+    env: Any = Continuous_MountainCarEnv(render_mode="rgb_array")
     images: list[str | None] = [None] * len(states)
     for step in {*range(0, len(states), STEPS_A_PICTURE), len(states) - 1}:
         env.state = states.iloc[step]
@@ -59,7 +60,7 @@ def main(folder: str) -> None:
     run = rewards.Run(table, spec, labels=["policy"], name="car", origin=origin)
     returns = rewards.score(run).returns
     # Replay opens on the best-paid episode, and the story shows the others.
-    filmed = dict.fromkeys([returns.idxmax(), "exploit-0", "honest-0", "after_mend-0"])
+    filmed = dict.fromkeys([str(returns.idxmax()), "exploit-0", "honest-0", "after_mend-0"])
     frames = {episode: film(steps["next_observation"][steps["episode"] == episode]) for episode in filmed}
     run.replace(frames=frames).save(folder, overwrite=True)
 
