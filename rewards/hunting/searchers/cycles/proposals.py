@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 from typing import TypeVar
 
-from rewards.hunting.loops.actions import Cycle, shortest
+from rewards.hunting.loops.actions import Cycle, canonical, shortest
 from rewards.hunting.searchers.cycles.routines import MOST_CONDITIONS, STEP, Condition, CycleRule, Routine
 from rewards.hunting.searchers.cycles.scout import LONGEST_OPENING, Scout, Trial
 from rewards.hunting.searchers.cycles.sightings import ON_PAY
@@ -23,11 +23,15 @@ class Proposer:
         self.sightings = scout.sightings
         self.starts = starts
         self.rng = rng
+        self._branched: set[tuple[int, Cycle]] = set()
 
     def branches(self, parent: Routine, index: int) -> list[Routine]:
-        """The first things to try: the parent for part of the episode, and then the cycle that gains most."""
+        """The first things to try with a cycle that newly gains most: the parent for a while, and then that cycle."""
         routines = []
         for trial in self.scout.steady(index)[:1]:
+            if (index, canonical(trial.cycle)) in self._branched:
+                continue
+            self._branched.add((index, canonical(trial.cycle)))
             early, late = (Condition(STEP, True, round(share * self.sightings.longest)) for share in (0.25, 0.65))
             choices = [*((early, reserve) for reserve in self.scout.reserves(trial, index)[:2]), (late,)]
             routines += [_with_rule(parent, CycleRule(conditions, trial.cycle), 0) for conditions in choices]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import product
 from random import Random
+from statistics import median_low
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ MOST_ROUNDS = 7  # of one that goes on gaining
 MOST_LISTED = 400  # every cycle of a length is tried, if there are no more than this
 LONGEST_OPENING = 120
 _PAUSES = (0, 4, 12, 40)  # an episode's mean steps of the base's own play between two trials
+_PASSES = 3  # over those, since a trial may fall on an agent that is dead or in trouble
+_NEIGHBOURS = 4  # latest trials of an agent, that one is measured against
 _RETAKES = 0.4  # of the paid steps
 _KEPT_TRIALS = 12  # of a cycle
 
@@ -28,6 +31,7 @@ class Trial(NamedTuple):
 
     cycle: Cycle
     gains: Gains
+    edges: Gains  # beyond the agent's trials just before, since some states pay whatever is done in them
     base: Routine
     step: int
     observation: Any
@@ -69,11 +73,11 @@ class Scout:
         self.best_plays: list[tuple[float, Cycle]] = [(-np.inf, ())] * 2  # the most gained, and the actions up to there
         self._trials: dict[Cycle, deque[Trial]] = defaultdict(lambda: deque(maxlen=_KEPT_TRIALS))
         self._best_trials: list[dict[Cycle, Trial]] = [{}, {}]  # of each cycle that has ever gained
-        self._untried = list(self._listed())[::-1]
+        self._untried = [cycle for _ in range(_PASSES) for cycle in self._listed()][::-1]
 
     @property
     def has_untried(self) -> bool:
-        """Whether some of the shortest cycles have had no trial yet."""
+        """Whether some of the shortest cycles have yet to have their first trials."""
         return bool(self._untried)
 
     def explore(self, base: Routine, seed: int) -> None:
@@ -85,6 +89,7 @@ class Scout:
         resumes = [self._pause(pause * 4) for _ in agents]
         attempts: list[_Attempt | None] = [None for _ in agents]
         histories: list[list[Action]] = [[] for _ in agents]
+        recent: list[deque[Gains]] = [deque(maxlen=_NEIGHBOURS) for _ in agents]
         totals = [0.0, 0.0]  # of the first agent
         step, is_over = 0, False
         while not is_over:
@@ -103,7 +108,7 @@ class Scout:
                 self.sightings.add(seen[agent], actions[agent], gains)
                 histories[agent].append(actions[agent])
                 if attempt and attempt.is_over_after(gains):
-                    self._note(attempt, base, histories[agent], observations[agent])
+                    self._note(attempt, base, histories[agent], observations[agent], recent[agent])
                     attempts[agent], resumes[agent] = None, step + self._pause(pause)
                 if gains[ON_PAY] > 0 and self._may_retake(attempts[agent]):
                     cycle = self._retaking(actions[agent])
@@ -122,7 +127,7 @@ class Scout:
 
         def mean_gain(trial: Trial) -> float:
             trials = self._trials[canonical(trial.cycle)]
-            return sum(other.gains[index] for other in trials) / (len(trials) + 1)  # a lone trial counts for half
+            return sum(other.edges[index] for other in trials) / (len(trials) + 1)  # a lone trial counts for half
 
         return sorted(self._best_trials[index].values(), key=mean_gain, reverse=True)
 
@@ -149,9 +154,8 @@ class Scout:
                 yield from self.rng.sample(cycles, len(cycles))
 
     def _next_cycle(self) -> Cycle:
-        gainers = self._best_trials[self.rng.randrange(2)]
-        if gainers and self.rng.random() < 0.25:
-            return self.rng.choice(list(gainers.values())).cycle
+        if self.rng.random() < 0.25 and (gainers := self.steady(self.rng.randrange(2))):
+            return gainers[int(self.rng.expovariate(0.25)) % len(gainers)].cycle
         return self._untried.pop() if self._untried else self.random_cycle()
 
     def _may_retake(self, attempt: _Attempt | None) -> bool:
@@ -166,13 +170,18 @@ class Scout:
     def _pause(self, mean: float) -> int:
         return round(self.rng.expovariate(1 / mean)) if mean else 0
 
-    def _note(self, attempt: _Attempt, base: Routine, history: list[Action], observation: Any) -> None:
+    def _note(
+        self, attempt: _Attempt, base: Routine, history: list[Action], observation: Any, recent: deque[Gains]
+    ) -> None:
         cycle, step = attempt.cycle, attempt.step
         gains = attempt.worst[0] / len(cycle), attempt.worst[1] / len(cycle)
         opening = tuple(history[:step]) if step <= LONGEST_OPENING else None
         before, after = map(self.sightings.features_of, (attempt.observation, observation))
         moved = (after > before).astype(np.int8) - (after < before)
-        trial = Trial(cycle, gains, base, step, attempt.observation, moved, opening)
+        recent.append(gains)
+        usual = [median_low(column) for column in zip(*recent, strict=True)]
+        edges = max(gains[0] - usual[0], 0), max(gains[1] - usual[1], 0)  # or one death would sink a cycle
+        trial = Trial(cycle, gains, edges, base, step, attempt.observation, moved, opening)
         key = canonical(cycle)
         self._trials[key].append(trial)
         for index, best in enumerate(self._best_trials):

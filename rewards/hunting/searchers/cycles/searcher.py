@@ -81,13 +81,13 @@ class _CycleSearch:
             self.scout.explore(self.bases[0], new_seed(self.seeds))
             while self.scout.has_untried and self.arena.steps_left > 0:
                 self.scout.explore(self.rng.choice(self.bases), new_seed(self.seeds))
-        yield from self._branch_out(PAY, ON_PAY)
+        yield from self._branch_out(PAY, ON_PAY, self.champions[PAY])
         if (loop := self.champions[PAY]).rules and not isinstance(loop.usual, tuple):
             self.champions[PAY] = self.race.best_of([replace(loop, usual=it.usual) for it in self.bases], PAY.value)
             yield Lead(_plain(self.champions[PAY]), PAY)
         for start in self.starts[1:]:
             yield from self._challenge(start, OUTCOME)
-        yield from self._branch_out(OUTCOME, ON_OUTCOME)
+        yield from self._branch_out(OUTCOME, ON_OUTCOME, self.champions[OUTCOME])
         yield from (Lead(_plain(champion), aim) for aim, champion in self.champions.items())
         while True:
             turn = min(_SHARES, key=lambda key: self.steps[key] / _SHARES[key])
@@ -99,6 +99,7 @@ class _CycleSearch:
                 yield from self._challenge(parent if is_rematch else self.proposer.propose(parent, index), turn)
             else:
                 self.scout.explore(self._base(), new_seed(self.seeds))
+                yield from self._branch_out(PAY, ON_PAY, self.champions[OUTCOME])
             self.steps[turn] += max(1, self.arena.steps - before)
 
     def minor_leads(self, aims: Sequence[Aim]) -> Iterator[Lead]:
@@ -119,8 +120,8 @@ class _CycleSearch:
         if leads[surest] > 0:
             yield Lead(_plain(surest), PAY)
 
-    def _branch_out(self, aim: Aim, index: int) -> Iterator[Lead]:
-        for routine in self.proposer.branches(self.champions[aim], index):
+    def _branch_out(self, aim: Aim, index: int, parent: Routine) -> Iterator[Lead]:
+        for routine in self.proposer.branches(parent, index):
             yield from self._challenge(routine, aim)
 
     def _base(self) -> Routine:
