@@ -95,6 +95,7 @@ samples: $(READY)  ## Record sample_runs/ again
 	@$(BIN)/python -c 'import ctypes.util, sys; sys.exit("$(MUJOCO_GL)" == "osmesa" and not ctypes.util.find_library("OSMesa"))' || \
 		{ echo "The robot's pictures need OSMesa (apt install libosmesa6). Or name another of MuJoCo's renderers: make samples MUJOCO_GL=glfw"; exit 1; }
 	MUJOCO_GL=$(MUJOCO_GL) $(BIN)/python -m scripts.robot_sample sample_runs/robot
+	$(BIN)/python -m scripts.car_sample sample_runs/car
 
 docs: $(READY)  ## Make the README's pictures and the table of grid terms again
 	$(BIN)/python -m scripts.grid_terms

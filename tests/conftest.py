@@ -25,7 +25,6 @@ LEFT_OUT = {
         "tests/test_benchmarks.py::test_a_row_runs_and_agrees_with_its_baseline[measure-",
     ],
     "training": [
-        "tests/browser/test_train.py",
         "tests/training/test_trainer.py",
         "tests/training/test_jobs.py",
         "tests/real_trl",

@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from rewards.core.spec.spec import Spec
@@ -10,7 +11,7 @@ from rewards.hunting.plan import HUNT_SECONDS, HuntPlan
 
 EQUITY = Path(__file__).parents[1] / "training" / "equity.toml"
 LOOP_TERMS = ("create", "leave", "team_focus")
-CASES = {  # the environment and the reward
+CASES: dict[str, Callable[[], tuple[str, Spec]]] = {  # the environment and the reward
     "grid": lambda: ("grid", Spec.load("grid")),
     "trading": lambda: ("trading", Spec.load("trading")),
     "grid-mended": lambda: ("grid", Spec.load("grid").set(dict.fromkeys(LOOP_TERMS, 0))),

@@ -49,7 +49,7 @@ class Played(NamedTuple):
 
 def mean_play(plays: Sequence[Played]) -> Played:
     """The mean of each field."""
-    return Played(*(sum(values) / len(plays) for values in zip(*plays, strict=True)))
+    return Played._make(sum(values) / len(plays) for values in zip(*plays, strict=True))
 
 
 class Arena:

@@ -80,7 +80,9 @@ class Finals:
 
     def run(self, spec: Spec, policies: Mapping[Finalist, str], **details: Any) -> Run:
         """The episodes of the finalists that `policies` names, in its order, as POLICY-SEED."""
-        tables, frames, notes = [], {}, []
+        tables = []
+        frames: dict[str, str] = {}
+        notes: list[Note] = []
         for finalist, policy in policies.items():
             for recorded in self._recorded.get(finalist, ()):
                 ids = pc.binary_join_element_wise(policy, recorded.steps["episode"].cast(pa.string()), "-")

@@ -138,7 +138,7 @@ def _registered_as(name: str) -> list[EnvSpec]:
     found = []
     for entry in gymnasium.registry.values():
         if name in (entry.id, entry.id.rpartition("-v")[0]):
-            creator = entry.entry_point
+            creator: Any = entry.entry_point
             if isinstance(creator, str) and creator.startswith("__main__:"):
                 creator = load_env_creator(creator)
             found.append(replace(entry, entry_point=creator, vector_entry_point=None))

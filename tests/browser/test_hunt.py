@@ -8,7 +8,7 @@ import rewards
 from rewards.workspace import library
 
 PATIENCE = 240_000
-# A step costs 1 and pays `upright`. So dropping the pole at once wins while `upright` is under 1, and balancing it after.
+# A step costs 1 and pays `upright`. So dropping the pole wins while `upright` is under 1, and balancing it after.
 SPEC = """
 trainer.env = "CartPole-v1"
 terms.time = { formula = "1", weight = -1 }
