@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from rewards.analysis.names import amount
-from rewards.core.errors import counted
+from rewards.core.errors import counted, listed
 from rewards.hunting.mend_result import Mend, MendRound
 from rewards.ui import acting
 from rewards.ui.fit.result import change_table
@@ -12,6 +12,7 @@ from rewards.ui.hunt.hunted_reward import HuntedReward
 from rewards.views.text import markdown
 from rewards.workspace.desk import Desk
 
+_NOT_QUITE = "so this is not quite the reward that Mend hunted. Hunt again to check it."
 _HEADINGS = {
     "not-needed": "Nothing to mend",
     "mended": "A mend was found",
@@ -58,10 +59,14 @@ def _change(desk: Desk, mend: Mend, hunted: HuntedReward) -> None:
     knobs = counted(len(mend.changes), "knob")
     fits = hunted.differs_only_in_knobs(desk.spec)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        if is_on_the_desk(desk, mend, hunted):
+        if fits and _has_the_changes(desk, mend):
             st.subheader(f"{knobs} changed", anchor=False)
-            st.badge("Accepted", icon=":material/check:", color="green")
-            acting.button("Put back", _set, desk, hunted.knobs, about=hunted.knobs, saw=lambda: desk.spec)
+            if is_on_the_desk(desk, mend, hunted):
+                st.badge("Accepted", icon=":material/check:", color="green")
+            else:
+                st.badge("With other edits", color="orange", help=f"Your other edits are kept, {_NOT_QUITE}")
+            before = {name: value for name, (value, _) in mend.changes.items()}
+            acting.button("Put back", _set, desk, before, about=before, saw=lambda: desk.spec)
         else:
             st.subheader(f"{knobs} to change", anchor=False)
             acting.button(
@@ -69,7 +74,6 @@ def _change(desk: Desk, mend: Mend, hunted: HuntedReward) -> None:
                 _accept,
                 desk,
                 mend,
-                hunted,
                 about=mend.knobs,
                 disabled=lambda: not hunted.differs_only_in_knobs(desk.spec),
                 type="primary",
@@ -80,11 +84,19 @@ def _change(desk: Desk, mend: Mend, hunted: HuntedReward) -> None:
         st.caption("This mend is for other terms or code than the desk has now. Bring those back, or mend again.")
 
 
-def _accept(desk: Desk, mend: Mend, hunted: HuntedReward) -> None:
-    """Every knob is set, since it is the whole reward that was hunted again."""
-    if desk.spec.knobs != hunted.knobs:
-        desk.tell("The mend has replaced your changes since the hunt. Undo brings them back.")
-    _set(desk, mend.knobs)
+def _has_the_changes(desk: Desk, mend: Mend) -> bool:
+    return all(desk.spec.knobs[name] == after for name, (_, after) in mend.changes.items())
+
+
+def _accept(desk: Desk, mend: Mend) -> None:
+    """Only the listed knobs are set."""
+    replaced = [name for name, values in mend.changes.items() if desk.spec.knobs[name] not in values]
+    _set(desk, {name: after for name, (_, after) in mend.changes.items()})
+    sentences = [f"The mend has replaced your change to {listed(replaced)}. Undo brings it back."] if replaced else []
+    if kept := [name for name, value in mend.knobs.items() if desk.spec.knobs[name] != value]:
+        sentences.append(f"Your change to {listed(kept)} is kept, {_NOT_QUITE}")
+    if sentences:
+        desk.tell(" ".join(sentences))
 
 
 def _set(desk: Desk, knobs: dict[str, float]) -> None:
