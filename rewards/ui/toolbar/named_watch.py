@@ -60,9 +60,11 @@ def _show_fault(desk: Desk, ref: str) -> None:
 def _offer_settings(desk: Desk) -> None:
     """Choosing a reward applies its [read] table. But a link, a later mapping or the baseline may disagree with it."""
     current, baseline = desk.setting.current, desk.setting.baseline
+    own = desk.run.own_spec.model.read if desk.run.own_spec else {}  # it has any settings that the reader chose itself
+    in_force = own | dict(desk.ref.read)
     for subject, draft in {"This reward": current, "The baseline": baseline}.items():
         wanted = named.read_under(desk.ref, draft.spec)
-        if differing := [f"{key}={value}" for key, value in wanted.read if (key, value) not in desk.ref.read]:
+        if differing := [f"{key}={value}" for key, value in wanted.read if in_force.get(key) != value]:
             text = f"{subject} was written for a log read with {listed(differing)}, and this log is not read so."
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 st.warning(markdown(text))
