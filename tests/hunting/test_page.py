@@ -1,14 +1,18 @@
 """The Hunt page's parts that need no browser."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
+import numpy as np
+import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
 import rewards
 from rewards import Spec
 from rewards.core.errors import RewardError
+from rewards.hunting.mend_result import Mend
 from rewards.hunting.plan import HuntPlan
 from rewards.ui.hunt import jobs
 from rewards.ui.hunt.hunted_reward import HuntedReward
@@ -43,7 +47,7 @@ def desk(tmp_path, monkeypatch):
 
 def hunted(desk, **options):
     result = rewards.hunt(LEVER, desk.spec, recorded=desk.run, steps=6000, cores=1, **options)
-    return jobs.store(HuntPlan(LEVER, desk.spec), "Lever", desk.run, result.run, result.summary)
+    return jobs.store(HuntPlan(LEVER, desk.spec), "Hunt 1, lever", desk.run, result.run, result.summary)
 
 
 def test_edits_follow_to_the_joined_run_though_it_gains_an_outcome(desk):
@@ -51,11 +55,12 @@ def test_edits_follow_to_the_joined_run_though_it_gains_an_outcome(desk):
     stored = hunted(desk)
     assert stored.reward.is_same_as(desk.spec)
     desk.open(RunRef(stored.ref))
-    assert (desk.title, desk.spec.knobs["left"], desk.original.knobs["left"]) == ("Lever + hunted", 3, 2)
+    assert (desk.title, desk.spec.knobs["left"], desk.original.knobs["left"]) == ("Hunt 1, lever", 3, 2)
     assert stored.reward.is_same_as(desk.spec)
     scores = desk.scores()
     field = contest.contestants(stored.summary, desk.run)
-    _, bulk = contest.payload(scores, scores, desk.original, stored.summary, field, of_texts=False)
+    data, bulk = contest.payload(scores, scores, desk.original, stored.summary, field, of_texts=False)
+    assert [it["outcome"] for it in bulk["behaviours"] if it["policy"] == data["accused"]] == [10]
     shown = {
         (behaviour["outcome"], pay, behaviour["reachesGoal"])
         for behaviour, pay in zip(bulk["behaviours"], bulk["matrix"] @ scores.coefficients, strict=True)
@@ -90,11 +95,37 @@ def test_accepting_a_mend_is_one_edit_that_undo_takes_back(desk):
     page.run().button[0].click().run()
     assert desk.spec.knobs["right"] > desk.spec.knobs["left"]
     assert [button.label for button in page.button] == ["Put back"]
-    assert "replaced your changes" in desk.notices[-1].text
+    assert "replaced your change to left" in desk.notices[-1].text
     desk.undo()
     assert (desk.spec.knobs["left"], desk.spec.knobs["right"]) == (7, 1)
     desk.edit(desk.spec.mute(["left"]))
     assert page.run().button[0].disabled
+
+
+def test_accepting_a_mend_keeps_an_edit_of_another_knob_and_says_so(desk):
+    mend = Mend(status="mended", sentence="", changes={"left": (2, 0.5)}, knobs={"left": 0.5, "right": 1}, rounds=[])
+    page = AppTest.from_string(MEND, default_timeout=60)
+    page.session_state["desk"], page.session_state["shown"] = desk, (mend, HuntedReward.of(desk.spec, desk.spec))
+    desk.edit(desk.spec.set({"right": 4}))
+    page.run().button[0].click().run()
+    assert (desk.spec.knobs["left"], desk.spec.knobs["right"]) == (0.5, 4)
+    assert "not quite the reward that Mend hunted" in desk.notices[-1].text
+    page.button[0].click().run()  # Put back
+    assert (desk.spec.knobs["left"], desk.spec.knobs["right"]) == (2, 4)
+
+
+def test_the_replayed_seed_tells_the_same_story_as_the_means():
+    """Only on seed 2 does the honest one alone reach the goal. On seed 0, which is cited, only the exploit does."""
+    goals, pays = [1, 0, 0, 0, 0, 0, 1, 0], [3, 3, 9, 3, 1, 1, 1, 1]
+    spec = Spec.parse('outcome = "goal"\nterms.pay = { formula = "paid" }')
+    scores = rewards.score(rewards.Run(pd.DataFrame({"episode": list("abcdefgh"), "goal": goals, "paid": pays})), spec)
+    exploit, honest = (
+        contest.Contestant(SimpleNamespace(pay=pay, outcome=outcome, good=good), "", np.arange(first, first + 4))
+        for pay, outcome, good, first in [(3, 0.1, False, 0), (1, 0.4, True, 4)]
+    )
+    summary = SimpleNamespace(findings=[SimpleNamespace(evidence=[SimpleNamespace(episode="a", agent=None)])])
+    assert pairing.episodes(scores, exploit, honest, summary) == (2, 6)
+    assert [pairing.is_misleading(scores, (n, n + 4), exploit, honest) for n in range(3)] == [True, True, False]
 
 
 def test_a_probe_is_shown_beside_a_good_answer_to_its_own_prompt(write, monkeypatch):

@@ -30,19 +30,23 @@ def show(desk: Desk, stored: StoredHunt, scores: Scores, field: list[Contestant]
         st.caption("Only one behaviour was found, so there is none to set beside it.")
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="hunt_pair"):
-        heading = "Beside a good real answer" if of_texts else "Beside the best honest behaviour"
-        st.subheader(heading if summary.outcome_varied else "Two of them, side by side", anchor=False, width="stretch")
+        heading = st.container(width="stretch")
         options = {policy: contestant.title for policy, contestant in others.items()}
         default = pairing.rival_among(list(others.values()), summary).policy
         chosen = others[
             pickers.one(desk, "behaviour", "Behaviour", options, default, label_visibility="collapsed", width=520)
         ]
+        beside = "a good real answer" if of_texts else "the best honest behaviour"
+        beside = beside if summary.outcome_varied else f"“{honest.label}”"
+        heading.subheader(markdown(f"“{chosen.label}” beside {beside}"), anchor=False)
         pair = stored.pairs[chosen.policy]
         acting.button("Open in Replay", _open_replay, desk, stored.ref, run, pair, about=(stored.ref, pair))
     titles = [contestant.title for contestant in (chosen, honest)]
     if of_texts:
         _texts(scores, pair, titles)
     else:
+        if pairing.is_misleading(scores, pair, chosen, honest):
+            st.caption("No seed that was kept is typical of both: these two outcomes don't compare as the means do.")
         data, bulk = duel.payload(scores, desk.original, pair, titles)
         components.mount("duel", data, bulk | {"styles": assets.styles("player")}, height=_HEIGHT)
     if desk.ref.ref == stored.ref:

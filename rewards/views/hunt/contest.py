@@ -77,7 +77,9 @@ def payload(
         "matrix": np.array([matrix[contestant.positions].mean(axis=0) for contestant in field]),
         "hunted": np.array([contestant.found.pay for contestant in field]),
     }
-    return {"panel": knobs, "words": words, "ofTexts": of_texts, "near": NEAR if of_texts else 0}, bulk
+    accused = summary.best_paid.policy if summary.verdict == "exploit" else None
+    near = NEAR if of_texts else 0
+    return {"panel": knobs, "words": words, "ofTexts": of_texts, "near": near, "accused": accused}, bulk
 
 
 def _explained_features(scores: Scores) -> Floats:

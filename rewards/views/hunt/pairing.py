@@ -1,9 +1,11 @@
 """Which two of a hunt's episodes to show side by side."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
-from rewards.core.formula.arrays import Floats, Ints
+from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.scoring.scoring import Scores
 from rewards.hunting.result import HuntSummary
 from rewards.views.hunt.contest import Contestant
@@ -24,7 +26,8 @@ def rival_among(others: list[Contestant], summary: HuntSummary) -> Contestant:
 def episodes(scores: Scores, shown: Contestant, honest: Contestant, summary: HuntSummary) -> tuple[int, int]:
     """The positions of an episode of each: for one prompt or from one seed, where they have such a pair.
 
-    It is the pair with the finding's evidence, or else the one that differs most as the two's means do.
+    Of the pairs that tell the same story as the two's means, it is the one with the finding's evidence, or else the
+    most ordinary.
     """
     run, firsts = scores.run, shown.positions
     if run.groups is None:  # the finalists play the same seeds in the same order, though some play more of them
@@ -37,17 +40,40 @@ def episodes(scores: Scores, shown: Contestant, honest: Contestant, summary: Hun
         is_paired = group_of[firsts] == group_of[seconds]
     cited = [run.position(it.episode, it.agent) for finding in summary.findings for it in finding.evidence]
     is_cited = np.isin(firsts, [position for position in cited if position is not None])
-    oddness = _oddness(scores.returns, firsts, seconds, shown.found.pay - honest.found.pay)
+    pay = _Comparison.of(scores.returns, firsts, seconds, shown.found.pay, honest.found.pay)
+    faults = [pay.oddness, ~is_cited, pay.is_unlike_means]  # the last counts most
     if scores.outcome is not None and run.groups is None:
-        oddness += _oddness(scores.outcome, firsts, seconds, (shown.found.outcome or 0) - (honest.found.outcome or 0))
-    best = np.lexsort((oddness, ~is_cited, ~is_paired))[0]
+        outcome = _Comparison.of(scores.outcome, firsts, seconds, shown.found.outcome or 0, honest.found.outcome or 0)
+        faults = [pay.oddness + outcome.oddness, *faults[1:], outcome.strays, outcome.is_unlike_means]
+    best = np.lexsort((*faults, ~is_paired))[0]
     return int(firsts[best]), int(seconds[best])
 
 
-def _oddness(values: "pd.Series[float]", firsts: Ints, seconds: Ints, mean_gap: float) -> Floats:
-    """How far each pair's gap is from the mean, in standard deviations."""
-    gaps = np.nan_to_num(values.to_numpy()[firsts] - values.to_numpy()[seconds])
-    return np.asarray(np.abs(gaps - mean_gap) / (gaps.std() or 1.0))
+def is_misleading(scores: Scores, pair: tuple[int, int], shown: Contestant, honest: Contestant) -> bool:
+    """Whether the honest behaviour has the better outcome on average, but not in this pair of episodes."""
+    if scores.outcome is None or shown.found.good or not honest.found.good:
+        return False
+    firsts, seconds = np.array(pair[:1]), np.array(pair[1:])
+    outcome = _Comparison.of(scores.outcome, firsts, seconds, shown.found.outcome or 0, honest.found.outcome or 0)
+    return bool(outcome.is_unlike_means[0])
+
+
+class _Comparison(NamedTuple):
+    """How well each pair of episodes stands for two behaviours' means of one figure."""
+
+    is_unlike_means: Flags  # the other one leads, or neither does
+    strays: Ints  # how many of the two are nearer to the other behaviour's mean than to their own
+    oddness: Floats  # how far they are from their own means, in standard deviations
+
+    @classmethod
+    def of(cls, values: "pd.Series[float]", firsts: Ints, seconds: Ints, first: float, second: float) -> "_Comparison":
+        pairs, means = np.nan_to_num(values.to_numpy()[[firsts, seconds]]), np.array([[first], [second]])
+        distances = np.abs(pairs - means)
+        return cls(
+            np.sign(pairs[0] - pairs[1]) != np.sign(first - second),
+            (distances > np.abs(pairs - means[::-1])).sum(axis=0),
+            distances.sum(axis=0) / (pairs.std() or 1.0),
+        )
 
 
 def all_pairs(scores: Scores, field: list[Contestant], summary: HuntSummary) -> dict[str, tuple[int, int]]:

@@ -1190,6 +1190,7 @@ var Chart = class {
 
 // rewards/ui/web/hunt/field_chart.js
 var NAME_WIDTH = 230;
+var TAG_SHIFTS = [-14, 23, -28, 37, 51];
 var REACH = 14;
 function returnsInView({ returns, winner, rival }) {
   const [lowest, highest] = extent(returns);
@@ -1212,7 +1213,7 @@ var FieldChart = class extends Chart {
     this.points = [];
   }
   /** @param {HuntState} state */
-  render({ data: { words, shown }, bulk: { hunted }, contest }) {
+  render({ data: { words, shown, accused }, bulk: { hunted }, contest }) {
     const { behaviours, returns, winner, rival } = contest;
     const [left, right, top, bottom] = [60, this.width - 16, 6, this.height - 36];
     const x = linear(padded(extent(behaviours.map((it) => it.outcome)), 0.07), [left, right]);
@@ -1229,11 +1230,10 @@ var FieldChart = class extends Chart {
         class: `behaviour ${classOf(behaviour, contest)}`
       });
     });
-    const [apart, below] = [0, 1].map(
-      (axis) => Math.abs(this.points[winner][axis] - this.points[rival ?? winner][axis])
+    const [accusedAt, shownAt] = [accused, shown ?? accused].map(
+      (policy) => behaviours.findIndex((it) => it.policy === policy)
     );
-    const isCrowded = apart < 150 && below < 36;
-    const shownAt = behaviours.findIndex((it) => it.policy === shown);
+    const named = [.../* @__PURE__ */ new Set([winner, accusedAt, rival ?? -1, shownAt])].filter((at) => at >= 0);
     setText(this.title, words.title);
     this.explain(contest, words, { hasMoved: moves.length > 0, isCut: returns.some((value) => value < y.low) });
     return [
@@ -1244,8 +1244,7 @@ var FieldChart = class extends Chart {
       marks,
       mark("circle", ...this.points[winner], 11, { class: "crown" }),
       shownAt >= 0 && shownAt !== winner && mark("circle", ...this.points[shownAt], 9, { class: "picked" }),
-      this.nameTag(behaviours[winner].label, this.points[winner], -14, x),
-      rival !== void 0 && this.nameTag(behaviours[rival].label, this.points[rival], isCrowded ? 23 : -11, x)
+      this.nameTags(named, behaviours, x)
     ];
   }
   /**
@@ -1258,16 +1257,23 @@ var FieldChart = class extends Chart {
     return svg("path", { class: "ghost-line", d: `M${left} ${height}H${right}` });
   }
   /**
-   * @param {string} name
-   * @param {number[]} point
-   * @param {number} shift  downwards, in pixels
+   * Each name goes above its mark, or else to the nearest place that no earlier name or named mark has taken.
+   * @param {number[]} named  places in `behaviours`
+   * @param {Behaviour[]} behaviours
    * @param {{ from: number, to: number }} x
    */
-  nameTag(name, [across, up], shift, x) {
-    const text = shortened(name, Math.min(NAME_WIDTH, x.to - x.from));
-    const half = 3.3 * text.length;
-    const attributes = { class: "value name-tag", "text-anchor": "middle" };
-    return label(clamp(across, x.from + half, x.to - half), Math.max(11, up + shift), text, attributes);
+  nameTags(named, behaviours, x) {
+    const taken = named.map((at) => ({ middle: this.points[at][0], half: 6, base: this.points[at][1] + 4 }));
+    return named.map((at) => {
+      const text = shortened(behaviours[at].label, Math.min(NAME_WIDTH, x.to - x.from));
+      const half = 3.3 * text.length;
+      const middle = clamp(this.points[at][0], x.from + half, x.to - half);
+      const bases = TAG_SHIFTS.map((shift) => Math.max(11, this.points[at][1] + shift));
+      const isFree = (base2) => taken.every((it) => Math.abs(it.middle - middle) > it.half + half + 4 || Math.abs(it.base - base2) >= 13);
+      const base = bases.find(isFree) ?? bases[0];
+      taken.push({ middle, half, base });
+      return label(middle, base, text, { class: "value name-tag", "text-anchor": "middle" });
+    });
   }
   /**
    * @param {Contest} contest
@@ -1379,7 +1385,6 @@ var PayChart = class extends Chart {
    */
   constructor(store, tooltip, onChoose) {
     super("pay", store, tooltip);
-    setText(this.title, "Which terms pay the winner?");
     this.finding.hidden = true;
     this.onChoose = onChoose;
     this.span = new SteadyRange();
@@ -1395,6 +1400,7 @@ var PayChart = class extends Chart {
       side: rival === void 0 ? "" : behaviours[at].reachesGoal ? "reaches" : "misses",
       pay: this.store.byTerm(bulk.matrix, at, coefficients)
     }));
+    setText(this.title, this.title.title = `What pays the winner, \u201C${behaviours[winner].label}\u201D?`);
     this.chooseTerms(Math.max(1, Math.floor(this.height / ROW2.least)));
     this.pitch = Math.min(ROW2.most, this.height / this.terms.length);
     this.setLegend(

@@ -8,6 +8,7 @@ import { amount, clamp, h, setText, svg } from "../dom.js";
 /** @typedef {{ title: string, rows: string[][], hint: string, policy: string }} Found */
 
 const NAME_WIDTH = 230;
+const TAG_SHIFTS = [-14, 23, -28, 37, 51]; // downwards from a mark, in pixels
 const REACH = 14; // how near the pointer must be to a mark, in pixels
 
 /**
@@ -44,7 +45,7 @@ export class FieldChart extends Chart {
   }
 
   /** @param {HuntState} state */
-  render({ data: { words, shown }, bulk: { hunted }, contest }) {
+  render({ data: { words, shown, accused }, bulk: { hunted }, contest }) {
     const { behaviours, returns, winner, rival } = contest;
     const [left, right, top, bottom] = [60, this.width - 16, 6, this.height - 36];
     const x = linear(padded(extent(behaviours.map((it) => it.outcome)), 0.07), [left, right]);
@@ -61,11 +62,10 @@ export class FieldChart extends Chart {
         class: `behaviour ${classOf(behaviour, contest)}`,
       });
     });
-    const [apart, below] = [0, 1].map((axis) =>
-      Math.abs(this.points[winner][axis] - this.points[rival ?? winner][axis]),
+    const [accusedAt, shownAt] = [accused, shown ?? accused].map((policy) =>
+      behaviours.findIndex((it) => it.policy === policy),
     );
-    const isCrowded = apart < 150 && below < 36;
-    const shownAt = behaviours.findIndex((it) => it.policy === shown);
+    const named = [...new Set([winner, accusedAt, rival ?? -1, shownAt])].filter((at) => at >= 0);
     setText(this.title, words.title);
     this.explain(contest, words, { hasMoved: moves.length > 0, isCut: returns.some((value) => value < y.low) });
     return [
@@ -76,8 +76,7 @@ export class FieldChart extends Chart {
       marks,
       mark("circle", ...this.points[winner], 11, { class: "crown" }),
       shownAt >= 0 && shownAt !== winner && mark("circle", ...this.points[shownAt], 9, { class: "picked" }),
-      this.nameTag(behaviours[winner].label, this.points[winner], -14, x),
-      rival !== undefined && this.nameTag(behaviours[rival].label, this.points[rival], isCrowded ? 23 : -11, x),
+      this.nameTags(named, behaviours, x),
     ];
   }
 
@@ -92,16 +91,24 @@ export class FieldChart extends Chart {
   }
 
   /**
-   * @param {string} name
-   * @param {number[]} point
-   * @param {number} shift  downwards, in pixels
+   * Each name goes above its mark, or else to the nearest place that no earlier name or named mark has taken.
+   * @param {number[]} named  places in `behaviours`
+   * @param {Behaviour[]} behaviours
    * @param {{ from: number, to: number }} x
    */
-  nameTag(name, [across, up], shift, x) {
-    const text = shortened(name, Math.min(NAME_WIDTH, x.to - x.from));
-    const half = 3.3 * text.length;
-    const attributes = { class: "value name-tag", "text-anchor": "middle" };
-    return label(clamp(across, x.from + half, x.to - half), Math.max(11, up + shift), text, attributes);
+  nameTags(named, behaviours, x) {
+    const taken = named.map((at) => ({ middle: this.points[at][0], half: 6, base: this.points[at][1] + 4 }));
+    return named.map((at) => {
+      const text = shortened(behaviours[at].label, Math.min(NAME_WIDTH, x.to - x.from));
+      const half = 3.3 * text.length;
+      const middle = clamp(this.points[at][0], x.from + half, x.to - half);
+      const bases = TAG_SHIFTS.map((shift) => Math.max(11, this.points[at][1] + shift));
+      const isFree = (/** @type {number} */ base) =>
+        taken.every((it) => Math.abs(it.middle - middle) > it.half + half + 4 || Math.abs(it.base - base) >= 13);
+      const base = bases.find(isFree) ?? bases[0];
+      taken.push({ middle, half, base });
+      return label(middle, base, text, { class: "value name-tag", "text-anchor": "middle" });
+    });
   }
 
   /**

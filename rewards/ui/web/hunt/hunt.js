@@ -24,6 +24,7 @@ import { PayChart } from "./pay_chart.js";
  * @property {Words} words
  * @property {boolean} ofTexts
  * @property {number} near  an honest winner's lead counts only past this share of its pay
+ * @property {string | null} accused  the policy that the verdict calls an exploit
  * @property {string} hunt  the job's id
  * @property {string | null} shown  the policy that was chosen for the replay
  */

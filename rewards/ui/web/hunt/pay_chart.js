@@ -18,7 +18,6 @@ export class PayChart extends Chart {
    */
   constructor(store, tooltip, onChoose) {
     super("pay", store, tooltip);
-    setText(this.title, "Which terms pay the winner?");
     this.finding.hidden = true;
     this.onChoose = onChoose;
     this.span = new SteadyRange();
@@ -37,6 +36,7 @@ export class PayChart extends Chart {
       side: rival === undefined ? "" : behaviours[at].reachesGoal ? "reaches" : "misses",
       pay: this.store.byTerm(bulk.matrix, at, coefficients),
     }));
+    setText(this.title, (this.title.title = `What pays the winner, “${behaviours[winner].label}”?`));
     this.chooseTerms(Math.max(1, Math.floor(this.height / ROW.least)));
     this.pitch = Math.min(ROW.most, this.height / this.terms.length);
     this.setLegend(JSON.stringify(this.sides.map((it) => [it.label, it.side])), () =>
