@@ -89,7 +89,8 @@ def _plan(arguments: Namespace) -> tuple[HuntPlan, Run | None]:
     from rewards.hunting.api import hunting_ground, names_environment, seconds_for
     from rewards.hunting.plan import HuntPlan
     from rewards.io.options import pairs
-    from rewards.training.plan import settings_from
+    from rewards.training.as_recorded import recorded_settings
+    from rewards.training.plan import settings_from, with_settings
 
     settings = settings_from(pairs(arguments.env_arg))
     env, recorded = arguments.source, None
@@ -104,6 +105,9 @@ def _plan(arguments: Namespace) -> tuple[HuntPlan, Run | None]:
         raise RewardError("--read is for a log. An environment takes --env-arg.", code="bad-value")
     else:
         spec = steps.edited(steps.environment_spec(env, settings, arguments), arguments)
+    if repeated := {name: it for name, it in recorded_settings(recorded, env).items() if name not in settings}:
+        steps.tell([f"Hunting in {with_settings(env, repeated)}, as it was recorded."])
+        settings = repeated | settings
     seconds = seconds_for(arguments.seconds, arguments.mend)
     plan = HuntPlan(env, spec, settings, arguments.seed, seconds, arguments.steps, arguments.mend, arguments.cores)
     return plan, recorded

@@ -19,6 +19,7 @@ from rewards.hunting.progress import OnProgress, ShouldStop, ignore_progress, ne
 from rewards.hunting.recordings import environment_of
 from rewards.hunting.result import HuntResult
 from rewards.io.loader import load
+from rewards.training.as_recorded import arguments_to_keep, recorded_settings, unlike_recording
 from rewards.training.catalog import trainable_domains
 from rewards.training.tasks import task_for
 
@@ -39,7 +40,8 @@ def hunt(
 
     `source` is a built-in environment's name, a Gymnasium id, or an environment from `gymnasium.make`, and `env_args`
     are its arguments. It may also be a run or its path: completions are probed with non-answers, and a recording
-    that names its environment is hunted there. The policies of such a run, or of `recorded`, count as candidates.
+    that names its environment is hunted there. The policies of such a run, or of `recorded`, count as candidates,
+    and the numbers and switches that its environment was made with are repeated unless `env_args` gives others.
     `spec` is by default the run's or the environment's own reward.
 
     It takes `seconds`, by default 60, or 180 with `mend`. With `steps` instead, the result is the same every time.
@@ -56,6 +58,7 @@ def hunt(
     if seconds is not None and steps is not None:
         raise RewardError("give seconds or steps, and not both.", code="ambiguous")
     settings: dict[str, Any] = {}
+    is_made = isinstance(source, gymnasium.Env)
     if isinstance(source, gymnasium.Env):
         source, settings = _id_and_arguments(source)
     if not isinstance(source, str | os.PathLike | Run):
@@ -71,6 +74,8 @@ def hunt(
     else:
         recorded = source if isinstance(source, Run) else load(source)
         env = hunting_ground(recorded)
+    if not is_made:
+        settings = recorded_settings(recorded, env) | settings
     if spec is None:
         spec = task_for(env, settings).default_spec() if recorded is None else recorded.spec
     reward = as_spec(spec)
@@ -96,8 +101,12 @@ def carry_out(
     if plan.mend:
         from rewards.hunting.mend.loop import mend  # loads the solvers
 
-        return mend(plan, recorded, on_progress, should_stop, began=began)
-    return hunt_environment(plan, recorded, (), on_progress, should_stop, began=began)
+        result = mend(plan, recorded, on_progress, should_stop, began=began)
+    else:
+        result = hunt_environment(plan, recorded, (), on_progress, should_stop, began=began)
+    unlike = unlike_recording(recorded, plan.env, plan.settings)
+    run = result.run.replace(env_arguments=arguments_to_keep(plan.env, plan.settings))
+    return result.model_copy(update={"notes": [unlike, *result.notes] if unlike else result.notes, "run": run})
 
 
 def seconds_for(given: float | None, mend: bool) -> float:

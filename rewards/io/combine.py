@@ -18,6 +18,7 @@ from rewards.core.run.run import Run
 from rewards.core.run.training import joined_training
 from rewards.core.spec.spec import Spec
 from rewards.io.building import Log, build_run
+from rewards.io.env_arguments import shared_arguments
 from rewards.io.tables.array_notes import array_dimensions, column_notes, float_type
 
 
@@ -61,6 +62,7 @@ def combine(runs: dict[str, Run], name: str) -> Run:
         name=name,
         origin=counted(len(runs), "file"),
         notes=notes,
+        env_arguments=shared_arguments([run.env_arguments for run in runs.values()]),
         training=joined_training({label: run.training for label, run in runs.items()}),
     )
     return build_run(Log(recorded, spec))

@@ -61,6 +61,7 @@ def joined(recording: Run, rollouts: Run) -> Run:
         frames={**copied.frames, **new_frames},
         name=copied.name,
         domain=copied.domain,
+        env_arguments=copied.env_arguments,
         origin=". ".join(filter(None, [copied.origin, rollouts.origin])),
         notes=[*_joined_notes(copied, left_out(recording), rollouts), *weight_notes],
     )

@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
@@ -10,11 +11,13 @@ import streamlit as st
 from rewards.core.domains import domains
 from rewards.core.errors import RewardError
 from rewards.core.run.run import Run
+from rewards.training.as_recorded import recorded_settings, unlike_recording
 from rewards.training.catalog import trainable_domains
 from rewards.training.plan import settings_from
 from rewards.ui import shell
 from rewards.ui.runs import env_settings
 from rewards.ui.runs.reader_settings import typed_pairs
+from rewards.views.text import markdown
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
 
@@ -54,14 +57,14 @@ def show_id(desk: Desk, form: str, start: str | None = None) -> None:
 
 
 def show_settings(desk: Desk, form: str, start: Mapping[str, Any] | None = None) -> None:
-    """Ask for the environment's settings. In a new session they begin at `start`."""
+    """Ask for the environment's settings. In a new session they begin at `start`, or else as recorded."""
     if domain := built_in(desk.run):
         env_settings.show(domain, form, start)
         return
     st.text_input(
         "Arguments",
-        shlex.join(f"{key}={json.dumps(value)}" for key, value in (start or {}).items()),
-        key=f"{form}_arguments",
+        _typed(recorded_settings(desk.run) if start is None else start),
+        key=_arguments_key(desk, form),
         placeholder="KEY=VALUE",
         help="For `gymnasium.make`, with spaces between: `max_episode_steps=200`.",
         width=240,
@@ -78,7 +81,30 @@ def chosen(desk: Desk, form: str) -> tuple[str, dict[str, Any]]:
         raise RewardError(
             "type the id of the Gymnasium environment that this run came from, such as Ant-v5.", code="bad-value"
         )
-    return env, settings_from(typed_pairs(st.session_state[f"{form}_arguments"], "--env-arg", "the arguments"))
+    return env, _typed_settings(desk, form)
+
+
+def show_if_unlike_recording(desk: Desk, form: str) -> None:
+    """After the form: warn if it lacks or changes an argument that the run was recorded with."""
+    if built_in(desk.run) or not desk.run.env_arguments or _env_key(desk, form) not in st.session_state:
+        return
+    with suppress(RewardError):  # the form's button tells what is wrong with it
+        if unlike := unlike_recording(desk.run, *chosen(desk, form)):
+            st.warning(markdown(unlike))
+
+
+def _typed_settings(desk: Desk, form: str) -> dict[str, Any]:
+    return settings_from(typed_pairs(st.session_state[_arguments_key(desk, form)], "--env-arg", "the arguments"))
+
+
+def _typed(settings: Mapping[str, Any]) -> str:
+    return shlex.join(f"{key}={json.dumps(value, separators=(',', ':'))}" for key, value in settings.items())
+
+
+def _arguments_key(desk: Desk, form: str) -> str:
+    """A run that was recorded otherwise gets a fresh input."""
+    recorded = _typed(recorded_settings(desk.run))
+    return f"{form}_arguments {recorded}".strip()
 
 
 def _recorded_env(desk: Desk) -> str:

@@ -18,6 +18,7 @@ from rewards.core.run.run import Run
 from rewards.core.run.storage import SPEC
 from rewards.core.spec.spec import Spec
 from rewards.io.building import Log, build_run
+from rewards.io.env_arguments import repeatable
 from rewards.io.large.parts import Files
 from rewards.io.options import Options
 from rewards.io.reader import Reader, Source
@@ -53,10 +54,10 @@ def _read(source: Source, options: Options) -> Log:
         labels=list(dict.fromkeys([*labels, *log.recorded.labels])), frames=_FrameFiles(folder / FRAMES), origin=origin
     )
     notes = [Note("recorder", text) for text in _texts(manifest, NOTES)]
-    if isinstance(arguments := manifest.get(ARGUMENTS), dict) and arguments:
-        written = ", ".join(f"{name}={json.dumps(value)}" for name, value in arguments.items())
-        text = f"The environment was made with {written}. Give Train and gym.make the same."
-        notes.append(Note("env-arguments", text))
+    if isinstance(given := manifest.get(ARGUMENTS), dict) and (arguments := repeatable(given)):
+        written = ", ".join(name if it is None else f"{name}={json.dumps(it)}" for name, it in arguments.items())
+        notes.append(Note("env-arguments", f"The environment was made with {written}."))
+        recorded = recorded.replace(env_arguments=arguments)
     return replace(log, recorded=recorded, closing_notes=[*log.closing_notes, *notes])
 
 

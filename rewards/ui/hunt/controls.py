@@ -21,7 +21,8 @@ def check_can_hunt(desk: Desk) -> None:
     """Raise `NothingToShow`, with the reason, unless the open run can be hunted on this server."""
     if not jobs.probes_texts(desk.run):
         advice = (
-            "Hunt acts in the environment of a one-agent Gymnasium run, or writes non-answers to a run's prompts. "
+            "To hunt this reward, register a one-agent Gymnasium environment whose `info` holds its signals. Then open "
+            "a recording of that, or export the spec and run `rewards hunt MODULE:ID --spec FILE`. "
             f"Audit checks the behaviour that this run holds, and the {' or '.join(trainable_domains())} sample shows "
             "a hunt."
         )
@@ -34,13 +35,16 @@ def check_can_hunt(desk: Desk) -> None:
 
 
 def show_first(desk: Desk, earlier: HuntDetails | None) -> None:
-    """Draw into a row the one button, after the environment's id if that is needed."""
-    if not jobs.probes_texts(desk.run):
+    """Draw into a row the one button, after the environment's id and arguments if those are needed."""
+    asks_for_id = not jobs.probes_texts(desk.run) and not env_form.built_in(desk.run)
+    if asks_for_id:
         env_form.show_id(desk, "hunt", earlier.env if earlier else None)
+        _environment_inputs(desk, earlier)
     acting.button("Hunt for an exploit", _start, desk, False, type="primary", icon=":material/radar:")
     with _settings():
-        _budget_inputs(earlier.seed if earlier else 0)
-        _environment_inputs(desk, earlier)
+        _budget_inputs(earlier)
+        if not asks_for_id:
+            _environment_inputs(desk, earlier)
 
 
 def show_again(desk: Desk, earlier: HuntDetails, *, hunt_leads: bool, mend_leads: bool) -> None:
@@ -48,7 +52,7 @@ def show_again(desk: Desk, earlier: HuntDetails, *, hunt_leads: bool, mend_leads
     acting.button("Hunt again", _start, desk, False, type=_kind(hunt_leads), icon=":material/radar:")
     acting.button("Mend", _start, desk, True, type=_kind(mend_leads), icon=":material/healing:", help=_ABOUT_MEND)
     with _settings():
-        _budget_inputs(earlier.seed)
+        _budget_inputs(earlier)
         if earlier.env:
             env_form.show_id(desk, "hunt", earlier.env)
         _environment_inputs(desk, earlier)
@@ -63,13 +67,16 @@ def _settings() -> DeltaGenerator:
     return menu.container(horizontal=True, vertical_alignment="bottom", width=460)
 
 
-def _budget_inputs(seed: int) -> None:
+def _budget_inputs(earlier: HuntDetails | None) -> None:
+    """After a reload they are still those of the `earlier` hunt."""
     most = env_jobs.most_seconds()
+    seed, budgets = (earlier.seed, earlier.budgets) if earlier else (0, {})
     for label, key, default, about in (
         ("Seconds", "hunt_seconds", HUNT_SECONDS, "For the whole hunt. It may end sooner."),
         ("Seconds to mend", "mend_seconds", MEND_SECONDS, "For all of Mend's rounds together."),
     ):
-        st.number_input(label, 1, most, int(default), 30, key=key, help=about, width=140, **KEPT)
+        seconds = min(budgets.get(key, int(default)), most)
+        st.number_input(label, 1, most, seconds, 30, key=key, help=about, width=140, **KEPT)
     about = "Another seed makes another search, in other episodes."
     st.number_input("Seed", 0, 2**31, seed, key="hunt_seed", help=about, width=140, **KEPT)
 
@@ -83,5 +90,6 @@ def _environment_inputs(desk: Desk, earlier: HuntDetails | None) -> None:
 def _start(desk: Desk, mend: bool) -> None:
     state = st.session_state
     env, settings = (desk.run.name, {}) if jobs.probes_texts(desk.run) else env_form.chosen(desk, "hunt")
-    seconds = state["mend_seconds" if mend else "hunt_seconds"]
-    jobs.start(desk, HuntPlan(env, desk.spec, settings, state["hunt_seed"], seconds, mend=mend))
+    budgets = {key: state[key] for key in ("hunt_seconds", "mend_seconds")}
+    seconds = budgets["mend_seconds" if mend else "hunt_seconds"]
+    jobs.start(desk, HuntPlan(env, desk.spec, settings, state["hunt_seed"], seconds, mend=mend), budgets)

@@ -1,5 +1,7 @@
 """A hunt as a job of the workspace: starting it, what it saves, and which one the Hunt page shows."""
 
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -25,7 +27,7 @@ from rewards.workspace.desk import Desk
 from rewards.workspace.jobs import Job, JobKind, JobReporter
 
 HUNT = JobKind("hunt", page="hunt", works_on_run=True)
-SUFFIX = " + hunted"  # of the name of a run that a hunt's behaviours have joined
+_NUMBERED = re.compile(r"Hunt (\d{1,6}), ")  # starts the name of a run that a hunt's behaviours have joined
 
 
 class StoredHunt(BaseModel):
@@ -45,6 +47,7 @@ class HuntDetails(BaseModel):
     env: str | None  # None if texts are probed
     settings: dict[str, Any] = {}
     seed: int
+    budgets: dict[str, int] = {}  # the seconds in the form, by their inputs' keys
     rounds: list[MendRound] = []  # of Mend, those that are over
     kept: StoredHunt | None = None
 
@@ -73,7 +76,7 @@ def probes_texts(run: Run) -> bool:
     return has_completions(run) and not env_form.built_in(run)
 
 
-def start(desk: Desk, plan: HuntPlan) -> Job:
+def start(desk: Desk, plan: HuntPlan, budgets: Mapping[str, int] | None = None) -> Job:
     """Start a job whose behaviours will join a copy of the open run."""
     of_texts = probes_texts(desk.run)
     if of_texts:
@@ -82,8 +85,21 @@ def start(desk: Desk, plan: HuntPlan) -> Job:
         env_jobs.check_env_is_allowed(plan.env, "hunts")
     if not library.is_private():
         _check_allowed_when_shared(plan)
-    details = HuntDetails(env=None if of_texts else plan.env, settings=dict(plan.settings), seed=plan.seed)
-    return env_jobs.start(desk, HUNT, partial(_hunt, plan, details, env_jobs.run_title(desk), desk.run), details)
+    env = None if of_texts else plan.env
+    details = HuntDetails(env=env, settings=dict(plan.settings), seed=plan.seed, budgets=dict(budgets or {}))
+    name = name_of_copy(env_jobs.run_title(desk), desk.runs().values())
+    return env_jobs.start(desk, HUNT, partial(_hunt, plan, details, name, desk.run), details)
+
+
+def name_of_copy(title: str, taken: Iterable[str]) -> str:
+    """The number comes first, since a narrow picker cuts off a name's end.
+
+    >>> name_of_copy("Hunt 1, lake", ["lake", "Hunt 1, lake", "Hunt 4, pole"])
+    'Hunt 5, lake'
+    """
+    last = max((int(match[1]) for name in taken if (match := _NUMBERED.match(name))), default=0)
+    numbered = _NUMBERED.match(title)
+    return f"Hunt {last + 1}, {title[numbered.end() if numbered else 0 :][:70]}"
 
 
 def _check_allowed_when_shared(plan: HuntPlan) -> None:
@@ -103,10 +119,10 @@ def current(desk: Desk) -> tuple[HuntJob | None, HuntJob | None]:
     return latest, next((hunt for hunt in hunts if hunt.found), None)
 
 
-def _hunt(plan: HuntPlan, details: HuntDetails, title: str, run: Run, reporter: JobReporter) -> str | None:
+def _hunt(plan: HuntPlan, details: HuntDetails, name: str, run: Run, reporter: JobReporter) -> str | None:
     from rewards.hunting.process import HuntProcess  # loads every searcher
 
-    process = HuntProcess(plan, run, partial(store, plan, title, run))
+    process = HuntProcess(plan, run, partial(store, plan, name, run))
 
     def report() -> tuple[HuntDetails, str, float]:
         latest = process.latest  # read once, as another thread replaces it
@@ -123,11 +139,11 @@ def _activity(plan: HuntPlan, details: HuntDetails, latest: HuntUpdate) -> str:
     return f"{job}{place}. {latest.activity}{so_far}"
 
 
-def store(plan: HuntPlan, title: str, run: Run, found: Run, summary: HuntSummary) -> StoredHunt:
-    """Keep a hunt's episodes in a copy of `run`, which is called `title`, or by themselves if they can't join it."""
+def store(plan: HuntPlan, name: str, run: Run, found: Run, summary: HuntSummary) -> StoredHunt:
+    """Keep a hunt's episodes in a copy of `run`, to be called `name`, or by themselves if they can't join it."""
     from rewards.hunting.recordings import joined_hunt
 
-    name, remark, good_answers = title.partition(SUFFIX)[0][:70] + SUFFIX, None, []
+    remark, good_answers = None, []
     if probes_texts(run):  # they come joined
         result, judged_as = found, plan.spec
         good_answers = ProbedRun(Subject(found, plan.spec)).best_good.tolist()
@@ -136,7 +152,7 @@ def store(plan: HuntPlan, title: str, run: Run, found: Run, summary: HuntSummary
         try:
             result, remark = joined_hunt(run, found), left_out(run)
         except RewardError as error:
-            result, name = found, "Hunted episodes"
+            result, name = found, f"{name} (new episodes only)"
             remark = f"The episodes are a run of their own, as they could not join this one: {error}"
     field = contest.contestants(summary, result, good_answers)
     pairs = pairing.all_pairs(score(result, judged_as), field, summary)
