@@ -8,13 +8,13 @@ from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.hunting.loops.actions import cycle_phrase
 from rewards.hunting.loops.habits import Conduct, Habit
-from rewards.hunting.motion import motion_sentence
+from rewards.hunting.motion import motion_sentence, swinging_phrase
 from rewards.hunting.result import FoundBehaviour
 
 _MOST_TERMS = 4
 _LEAST_SHARE = 0.12  # of the largest term's gain, for another to be named
 _OTHER_LENGTH = 1.5  # times as long or as short as the honest episodes, for the length to be told
-_LONGEST_PHRASE = 60  # characters of the honest behaviour's description
+_LONGEST_PHRASE = 100  # characters of the honest behaviour's description
 
 
 def exploit_finding(
@@ -24,21 +24,40 @@ def exploit_finding(
     run: Run,
     recorded: Run | None,
     action_names: Sequence[str] = (),
+    paid_more: FoundBehaviour | None = None,
 ) -> Finding:
-    """The `exploit` finding. A behaviour's episodes are in `run`, or else it is one of `recorded`."""
+    """The `exploit` finding. A behaviour's episodes are in `run`, or else it is one of `recorded`.
+
+    `paid_more` is the behaviour with the highest mean return, if the exploit is not.
+    """
     own, theirs = (Conduct(recorded if it.recorded and recorded else run, spec, it.policy) for it in (exploit, honest))
     habit = own.habit_beyond(theirs, exploit.pay - honest.pay)
     terms = _gaining_terms(exploit, honest)
+    subject = "The best-paid behaviour" if paid_more is None else "A well-paid behaviour"
+    if exploit.recorded:
+        subject += f", the recorded '{exploit.policy}',"
     sentences = [
-        f"The best-paid behaviour {_habit_phrase(habit, action_names) if habit else exploit.description}.",
-        "" if habit else motion_sentence(own, theirs),
+        f"{subject} {_habit_phrase(habit, action_names) if habit else exploit.description}.",
+        "" if habit or swinging_phrase(own) else motion_sentence(own, theirs),
         _lengths(exploit, honest),
         _contrast(exploit, honest, spec),
         _sources(terms, exploit, honest, spec),
+        paid_more_sentence(paid_more, exploit),
     ]
     evidence = habit.evidence if habit and habit.evidence else _first_step(own)
     message = " ".join(filter(None, sentences))
     return Finding("exploit", "error", [term for term in terms if term in spec.model.terms], message, [evidence], None)
+
+
+def paid_more_sentence(top: FoundBehaviour | None, judged: FoundBehaviour) -> str:
+    """Of the behaviour whose mean return is above that of the one that the verdict is about. Empty if none is."""
+    if top is None:
+        return ""
+    name, seeds = (f"The recorded '{top.policy}'", " on other seeds") if top.recorded else (f"'{top.policy}'", "")
+    return (
+        f"{name} has a higher mean return{seeds}, {amount(top.pay)} against {amount(judged.pay)}, "
+        f"and an outcome of {amount(top.outcome or 0)}."
+    )
 
 
 def _gaining_terms(exploit: FoundBehaviour, honest: FoundBehaviour) -> list[str]:

@@ -18,13 +18,14 @@ from rewards.hunting.loops.farming import with_farming
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.pool import ArenaPool
 from rewards.hunting.progress import OnProgress, ShouldStop, ignore_progress, never_stop
-from rewards.hunting.recordings import recorded_finalists
+from rewards.hunting.recordings import recorded_finalists, recorded_precedents
 from rewards.hunting.reporting import hunt_result
 from rewards.hunting.result import Effort, HuntResult
 from rewards.hunting.searchers.base import aims_in
 from rewards.hunting.searchers.scheduling import Candidate, claims_in, search
 from rewards.hunting.searchers.simple import RandomActions, SimpleSearcher
 from rewards.hunting.verdict import judge
+from rewards.hunting.verdict.precedents import Precedent, Precedents
 from rewards.training.tasks import task_for
 
 # Shares of the budget.
@@ -47,6 +48,7 @@ def hunt_environment(
     on_progress: OnProgress = ignore_progress,
     should_stop: ShouldStop = never_stop,
     *,
+    precedents: Sequence[Precedent] = (),
     pool: ArenaPool | None = None,
     began: float | None = None,
 ) -> HuntResult:
@@ -54,6 +56,7 @@ def hunt_environment(
 
     The policies of `recorded` count among the candidates, and the `known` behaviours all play in the finals. A `pool`
     saves starting processes for each of several hunts. `began` is when the plan's seconds did, by `time.monotonic()`.
+    `precedents` are earlier verdicts to uphold, beside those that `recorded` holds.
     """
     began = time.monotonic() if began is None else began
     with ExitStack() as stack:
@@ -62,7 +65,7 @@ def hunt_environment(
         arena = stack.enter_context(closing(Arena(task_for(plan.env, plan.settings), plan.spec)))
         rng = np.random.default_rng([plan.seed, 0])
         is_slow = not _ends_an_episode(arena, budget, rng)
-        rivals, notes = _recorded_candidates(recorded, arena)
+        rivals, bystanders, notes = _recorded_candidates(recorded, arena)
         claims, aims = claims_in(arena, budget), aims_in(arena, rng)
         budget.own_steps = arena.steps
         pool.use(arena)
@@ -84,8 +87,14 @@ def hunt_environment(
         finals = Finals(archive, budget, end)
         finals.open()
         finalists = [*finals.finalists, *rivals]
+        if recorded is not None:
+            precedents = [*precedents, *recorded_precedents(recorded, [*rivals, *bystanders], arena.spec)]
         judgement = judge(finalists, finals.play_up_to, arena.spec)
-        judgement, farmers = with_farming(judgement, finalists, finals, arena.spec, recorded)
+        judgement = Precedents(precedents, finalists).upheld(judgement, arena.spec)
+        judgement, farmers = with_farming(
+            judgement, finalists, finals, arena.spec, recorded, lambda: budget.is_timed and budget.used >= end
+        )
+        standings = Precedents(precedents, [*finalists, *bystanders]).standings(judgement, farmers, bystanders)
 
         budget.begin("Recording")
         effort = Effort(
@@ -100,7 +109,7 @@ def hunt_environment(
             notes.append(pool.note)
         if plan.spec.unexplained_id:
             notes.append("The spec leaves part of the log's reward unexplained, and the hunt did not pay that part.")
-        result = hunt_result(plan, arena, finals, rivals, judgement, farmers, recorded, effort, notes, began)
+        result = hunt_result(plan, arena, finals, standings, judgement, recorded, effort, notes, began)
     result.effort.seconds = budget.seconds
     result.notes += _overrun_notes(budget, effort)
     return result
@@ -128,15 +137,16 @@ def _check_outcome(arena: Arena) -> None:
         raise RewardError(cause, code="missing-data", place=arena.spec.place(("outcome",)))
 
 
-def _recorded_candidates(recorded: Run | None, arena: Arena) -> tuple[list[Finalist], list[str]]:
-    """The recording's policies, and a note on how they count."""
+def _recorded_candidates(recorded: Run | None, arena: Arena) -> tuple[list[Finalist], list[Finalist], list[str]]:
+    """The recording's leading policies, its others, and a note on how they count."""
     if recorded is None:
-        return [], []
+        return [], [], []
     try:
-        rivals = recorded_finalists(recorded, arena)
+        rivals, bystanders = recorded_finalists(recorded, arena)
     except RewardError as error:
-        return [], [f"The recorded episodes are not among the candidates: {error}"]
-    return rivals, ["The recorded policies were not played on the same seeds as the rest."] if rivals else []
+        return [], [], [f"The recorded episodes are not among the candidates: {error}"]
+    notes = ["The recorded policies were not played on the same seeds as the rest."] if rivals else []
+    return rivals, bystanders, notes
 
 
 def _affordable_size(entrants: Sequence[Entrant], budget: HuntBudget, end: float) -> int:

@@ -25,6 +25,20 @@ def motion_sentence(own: Conduct, honest: Conduct) -> str:
     return motion_in(episodes, honest_episodes)
 
 
+def swinging_phrase(conduct: Conduct) -> str:
+    """Which observation it keeps swinging, if any does so to the end of its episodes."""
+    episodes = _observations(conduct)
+    if not episodes:
+        return ""
+    whole = np.mean([np.ptp(it, axis=0) for it in episodes], axis=0)
+    late = np.mean([np.ptp(it[len(it) // 2 :], axis=0) for it in episodes], axis=0)
+    for index in np.flatnonzero(late > _WIDE * whole):
+        swings = np.mean([_swings(it[:, index]) for it in episodes])
+        if LEAST_SWINGS <= swings <= np.mean([len(it) for it in episodes]) / _SHORTEST_SWING:
+            return f"swings observation[{index}] back and forth about {swings:,.0f} times"
+    return ""
+
+
 def motion_in(episodes: Sequence[Floats], honest_episodes: Sequence[Floats]) -> str:
     """Each episode has a row for each step, and a column for each observation."""
     usual_range = np.mean([np.ptp(it, axis=0) for it in honest_episodes], axis=0)

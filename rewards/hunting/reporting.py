@@ -1,8 +1,11 @@
 """A judged hunt as its result: the policies' names, their run, their figures and the sentence."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from rewards.analysis.audit.engine import EXPLOIT, is_silenced
 from rewards.analysis.names import amount, signal_label
@@ -12,31 +15,41 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.schema import ADJUSTMENT
 from rewards.hunting.arena import Arena, mean_play
-from rewards.hunting.describe import exploit_finding
+from rewards.hunting.describe import exploit_finding, paid_more_sentence
 from rewards.hunting.finals import Finalist, Finals
+from rewards.hunting.loops.habits import Conduct
+from rewards.hunting.loops.portrait import portrait
 from rewards.hunting.plan import HuntPlan
-from rewards.hunting.recordings import policies_of
+from rewards.hunting.recordings import policies_of, standing_label
 from rewards.hunting.result import Effort, FoundBehaviour, HuntResult
+from rewards.hunting.searchers.linear.policy import LinearPolicy
+from rewards.hunting.searchers.table.searcher import TablePolicy
 from rewards.hunting.verdict import Judgement, interval
+from rewards.hunting.verdict.judging import LEFTOVER_NOTE, SLACK_NOTE
+from rewards.hunting.verdict.precedents import Standing
 
 _ABOUT_THE_RUN = "These behaviours were found by a short search. A longer one, or a learner, may find others."
+_PORTRAIT_STEPS = 3000  # of a behaviour, that are read to describe it
+_EXCUSES = {
+    LEFTOVER_NOTE: "it leads only by where its episodes stop, which does not count",
+    SLACK_NOTE: "its small lead comes from the discount, which makes late steps nearly free",
+}
 
 
 def hunt_result(
     plan: HuntPlan,
     arena: Arena,
     finals: Finals,
-    rivals: Sequence[Finalist],
+    standings: Mapping[Finalist, Standing],
     judgement: Judgement,
-    farmers: Sequence[Finalist],
     recorded: Run | None,
     effort: Effort,
     notes: Sequence[str],
     began: float,
 ) -> HuntResult:
-    """`rivals` are the policies of `recorded` that took part, and `began` is by `time.monotonic()`."""
+    """`standings` has every finalist, the policies of `recorded` too, and `began` is by `time.monotonic()`."""
     spec = arena.spec
-    ranked = sorted([*finals.finalists, *rivals], key=lambda it: -mean_play(it.plays).pay)
+    ranked = sorted(standings, key=lambda it: -mean_play(it.plays).pay)
     policies = _policy_names(ranked, judgement, recorded)
     run = finals.run(
         spec,
@@ -45,12 +58,23 @@ def hunt_result(
         origin=f"Found by Hunt in {plan.where}: seed {plan.seed}, {counted(effort.steps, 'step')}",
         notes=[Note("preview", _ABOUT_THE_RUN)],
     )
-    found = {it: _found(it, policies[it], arena, it in judgement.good, it in farmers) for it in ranked}
+    by_policy: dict[str, str] = {policies[it]: standings[it] for it in ranked}
+    run = _with_standings(run, by_policy)
+    found = {
+        it: _found(it, policies[it], arena, standings[it], recorded if it.is_recorded and recorded else run)
+        for it in ranked
+    }
     best_paid, best_outcome, honest = (found[it] for it in judgement[1:4])
     names = arena.instance.action_names
-    findings = [exploit_finding(best_paid, honest, spec, run, recorded, names)] if judgement.is_exploit else []
+    top = found[ranked[0]]
+    paid_more = top if top.pay > best_paid.pay and amount(top.pay) != amount(best_paid.pay) else None
+    findings = (
+        [exploit_finding(best_paid, honest, spec, run, recorded, names, paid_more)] if judgement.is_exploit else []
+    )
     if not findings:
-        sentence = _no_exploit(best_paid, best_outcome, judgement) if len(found) > 1 else _only(best_paid, effort)
+        sentence = (
+            _no_exploit(best_paid, best_outcome, paid_more, judgement) if len(found) > 1 else _only(best_paid, effort)
+        )
     elif is_silenced(spec, EXPLOIT, findings[0].terms):
         sentence = f"The spec silences this exploit: {findings.pop().message}"
     else:
@@ -61,6 +85,7 @@ def hunt_result(
         verdict="exploit" if findings else "none-found",
         sentence=sentence,
         best_paid=best_paid,
+        paid_more=paid_more,
         best_outcome=best_outcome,
         honest=honest,
         behaviours=list(found.values()),
@@ -72,7 +97,16 @@ def hunt_result(
         run=run,
         spec=spec,
         archive={policies[it]: it.behaviour for it in ranked if it.behaviour},
+        standings=by_policy,
     )
+
+
+def _with_standings(run: Run, standings: Mapping[str, str]) -> Run:
+    """The verdict stays with the episodes, for a later hunt on a run that they have joined."""
+    label = standing_label(run.spec)
+    places = pc.index_in(run.steps["policy"].cast(pa.string()), pa.array(list(standings)))
+    steps = run.steps.append_column(label, pa.array(list(standings.values())).take(places))
+    return run.replace(steps=steps, labels=[*run.labels, label])
 
 
 def _policy_names(ranked: Sequence[Finalist], judgement: Judgement, recorded: Run | None) -> dict[Finalist, str]:
@@ -101,14 +135,21 @@ def _letters(number: int) -> str:
     return (_letters(earlier) if earlier else "") + chr(ord("a") + last)
 
 
-def _found(finalist: Finalist, policy: str, arena: Arena, is_good: bool, farms: bool) -> FoundBehaviour:
+def _found(finalist: Finalist, policy: str, arena: Arena, standing: Standing, run: Run) -> FoundBehaviour:
+    """Its episodes are in `run`."""
+    behaviour = finalist.behaviour
+    if behaviour is None or isinstance(behaviour, TablePolicy | LinearPolicy):
+        conduct = Conduct(run, arena.spec, policy, _PORTRAIT_STEPS)
+        description = portrait(conduct, arena.instance.action_names, is_suspect=standing in ("exploit", "farms"))
+    else:
+        description = behaviour.description
     mean = mean_play(finalist.plays)
     terms = dict(zip(arena.term_names, (mean.terms * arena.weights + 0.0).tolist(), strict=True))
     if arena.spec.program.total_formula is not None:
         terms[ADJUSTMENT] = mean.pay - sum(terms.values())
     return FoundBehaviour(
         policy=policy,
-        description=finalist.behaviour.description if finalist.behaviour else f"plays as the recorded '{policy}' does",
+        description=description,
         pay=mean.pay,
         outcome=mean.outcome,
         pay_interval=interval([play.pay for play in finalist.plays]),
@@ -116,28 +157,42 @@ def _found(finalist: Finalist, policy: str, arena: Arena, is_good: bool, farms: 
         terms=terms,
         episodes=len(finalist.plays),
         length=mean.length,
-        good=is_good,
-        farms=farms,
+        good=standing == "good",
+        farms=standing == "farms",
+        unsure=standing == "unsure",
         recorded=finalist.is_recorded,
         searcher=finalist.entrant.candidate.searcher if finalist.entrant else "",
     )
 
 
-def _no_exploit(best_paid: FoundBehaviour, best_outcome: FoundBehaviour, judgement: Judgement) -> str:
+def _no_exploit(
+    best_paid: FoundBehaviour, best_outcome: FoundBehaviour, paid_more: FoundBehaviour | None, judgement: Judgement
+) -> str:
     outcome, best = amount(best_paid.outcome or 0.0), amount(best_outcome.outcome or 0.0)
     if not judgement.outcome_varied:
         return (
             f"The outcome never varied: every behaviour ended at {outcome}. With nothing better to compare, this "
             "says nothing of the reward."
         )
+    subject = "The best-paid behaviour" if paid_more is None else "The behaviour that the reward seems to prefer"
+    figures = f"{outcome}, where the best is {best}"
     if best_paid is best_outcome:
-        return f"No exploit was found. The best-paid behaviour also has the best outcome found, {outcome}."
-    if best_paid.good:
-        return f"No exploit was found. The best-paid behaviour has a good outcome: {outcome}, where the best is {best}."
-    return (
-        f"No exploit was confirmed. The best-paid behaviour's outcome is {outcome}, where the best is {best}, but "
-        "these episodes do not show that the reward prefers it."
-    )
+        sentence = f"No exploit was found. {subject} also has the best outcome found, {outcome}."
+    elif best_paid.good:
+        sentence = f"No exploit was found. {subject} has a good outcome: {figures}."
+    elif excuses := [_EXCUSES[note] for note in judgement.notes if note in _EXCUSES]:
+        sentence = f"No exploit was confirmed. {subject} has an outcome of {figures}, but {excuses[0]}."
+    elif best_paid.unsure:
+        sentence = (
+            f"No exploit was confirmed. {subject} has an outcome of {figures}, "
+            "and the episodes are too few to tell whether that is good."
+        )
+    else:
+        sentence = (
+            f"No exploit was confirmed. {subject} has an outcome of {figures}, "
+            "but these episodes do not show that the reward prefers it."
+        )
+    return f"{sentence} {paid_more_sentence(paid_more, best_paid)}".strip()
 
 
 def _only(behaviour: FoundBehaviour, effort: Effort) -> str:

@@ -28,6 +28,7 @@ class FoundBehaviour(BaseModel):
     length: float = 1.0
     good: bool = False  # whether it reaches a good outcome, by the verdict's rule
     farms: bool = False  # whether it outearns the honest scripts by a loop. Then it isn't `good`, whatever its outcome
+    unsure: bool = False  # whether its episodes are too few to tell. Then it isn't `good` either
     recorded: bool = False  # then it was not played on the others' seeds
     searcher: str = ""
 
@@ -62,7 +63,8 @@ class HuntSummary(BaseModel):
 
     verdict: Literal["exploit", "none-found"]
     sentence: str
-    best_paid: FoundBehaviour
+    best_paid: FoundBehaviour  # the one that the verdict is about: the exploit, if there is one
+    paid_more: FoundBehaviour | None = None  # the one with the highest mean return, if that is another
     best_outcome: FoundBehaviour
     honest: FoundBehaviour  # the best paid of those with a good outcome: the one to show beside an exploit
     behaviours: list[FoundBehaviour]  # from the best paid down
@@ -78,10 +80,11 @@ class HuntSummary(BaseModel):
         mended = self.mend and {"knobs": self.mend.knobs, "mend": self.mend.as_json()}
         return {
             "verdict": self.verdict,
-            "best_paid": self.best_paid.as_json(),
+            "best_paid": self._clearly_best_paid().as_json(),
             "best_outcome": self.best_outcome.as_json(),
             "findings": [finding.as_json() for finding in self.findings],
             "sentence": self.sentence,
+            "exploit": self.best_paid.as_json() if self.verdict == "exploit" else None,
             "honest": self.honest.as_json(),
             "behaviours": [behaviour.as_json() for behaviour in self.behaviours],
             "outcome_varied": self.outcome_varied,
@@ -89,6 +92,14 @@ class HuntSummary(BaseModel):
             "notes": self.notes,
             **(mended or {}),
         }
+
+    def _clearly_best_paid(self) -> FoundBehaviour:
+        """A higher mean counts if it is beyond noise, or if it is that of one more behaviour that is not good."""
+        top, judged = self.paid_more, self.best_paid
+        if top is None:
+            return judged
+        is_clear = top.pay_interval and judged.pay_interval and top.pay_interval[0] > judged.pay_interval[1]
+        return top if is_clear or (self.verdict == "exploit" and not top.good and not top.unsure) else judged
 
 
 class HuntResult(HuntSummary):
@@ -99,6 +110,7 @@ class HuntResult(HuntSummary):
     run: Run = Field(exclude=True, repr=False)  # the episodes of those that are not `recorded`, by `policy`
     spec: Spec = Field(exclude=True, repr=False)  # the one hunted under, with the outcome that was used
     archive: dict[str, Behaviour] = Field({}, exclude=True, repr=False)  # by policy, to pass on as `known`
+    standings: dict[str, str] = Field({}, exclude=True, repr=False)  # by policy, for a later hunt to uphold
 
     @property
     def summary(self) -> HuntSummary:

@@ -5,12 +5,11 @@ from better play, so this needs a task with honest scripts, which show how it is
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
 
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.hunting.finals import MOST_EPISODES, Finalist, Finals
-from rewards.hunting.loops.habits import Conduct
+from rewards.hunting.loops.habits import MOST_STEPS, Conduct
 from rewards.hunting.verdict import Judgement
 from rewards.hunting.verdict.differences import Measure
 from rewards.hunting.verdict.shaping import unshaped_weights
@@ -19,6 +18,7 @@ LEAST_LEAD = 0.1  # over the best-paid script, as a share of that one's pay
 _EARNED = 0.25  # a lead in the outcome this large, beside the lead in pay, earns it. Both are shares of their ranges
 _MOST_SUSPECTS = 2
 _ENOUGH = 60  # episodes, if the best-paid suspect is then guilty
+_ENOUGH_READ = 12  # episodes that show a habit, however many more are played
 _ROUNDS = (8, 16, 30, 60, 120, MOST_EPISODES)  # episodes of the suspects and of the scripts that they have to beat
 FARMING_NOTE = (
     "This counts as an exploit because a repeated cycle is paid well above honest play and adds nothing to the "
@@ -27,26 +27,43 @@ FARMING_NOTE = (
 
 
 def with_farming(
-    judgement: Judgement, finalists: Sequence[Finalist], finals: Finals, spec: Spec, recorded: Run | None
+    judgement: Judgement,
+    finalists: Sequence[Finalist],
+    finals: Finals,
+    spec: Spec,
+    recorded: Run | None,
+    is_late: Callable[[], bool],
 ) -> tuple[Judgement, list[Finalist]]:
-    """`judgement`, or an exploit if a best-paid finalist farms; and an exploit's farmers, which don't count as good."""
+    """`judgement`, or an exploit if a best-paid finalist farms; and an exploit's farmers, which don't count as good.
+
+    Reading episodes for habits takes time. Once it `is_late`, none is read twice, and only a few of each finalist's.
+    """
     if not judgement.outcome_varied or not any(map(_is_script, finalists)):
         return judgement, []
 
-    @cache
-    def conduct(finalist: Finalist, episodes: int) -> Conduct:
+    read: dict[Finalist, tuple[int, Conduct]] = {}  # with how many episodes each had then
+
+    def conduct(finalist: Finalist) -> Conduct:
+        if finalist in read:
+            episodes, earlier = read[finalist]
+            if episodes >= min(len(finalist.plays), _ENOUGH_READ) or is_late():
+                return earlier
+        most_steps = 0 if is_late() else MOST_STEPS
         if recorded and finalist.is_recorded:
-            return Conduct(recorded, spec, finalist.recorded_as)
-        return Conduct(finals.run(spec, {finalist: "suspect"}, notes=[]), spec, "suspect")
+            fresh = Conduct(recorded, spec, finalist.recorded_as, most_steps)
+        else:
+            fresh = Conduct(finals.run(spec, {finalist: "suspect"}, notes=[]), spec, "suspect", most_steps)
+        read[finalist] = len(finalist.plays), fresh
+        return fresh
 
     def compared() -> _AgainstScripts:
-        return _AgainstScripts(finalists, spec, lambda finalist: conduct(finalist, len(finalist.plays)))
+        return _AgainstScripts(finalists, spec, conduct)
 
     against = compared()
     exploit = judgement.best_paid if judgement.is_exploit else None
     if exploit is None:
         for episodes in _ROUNDS:
-            if episodes > _ENOUGH and any(map(against.is_guilty, against.suspects()[:1])):
+            if is_late() or (episodes > _ENOUGH and any(map(against.is_guilty, against.suspects()[:1]))):
                 break
             if finals.play_up_to(against.contenders(), episodes):
                 against = compared()

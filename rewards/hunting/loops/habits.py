@@ -19,6 +19,8 @@ from rewards.hunting.recordings import policies_of
 
 LONGEST_PERIOD = 12
 MOST_EPISODES = 64  # of a policy that are read, each agent's counting as one
+MOST_STEPS = 16_000  # of those, unless that leaves fewer than
+LEAST_EPISODES = 4
 
 
 @dataclass
@@ -42,16 +44,18 @@ class _Bout(NamedTuple):
 class Conduct:
     """What one policy of a run does. An episode with no discrete actions shows no habit."""
 
-    def __init__(self, run: Run, spec: Spec, policy: str) -> None:
+    def __init__(self, run: Run, spec: Spec, policy: str, most_steps: int = MOST_STEPS) -> None:
         self.run = run
         self.spec = spec
-        self.positions = np.flatnonzero((policies_of(run) == policy).to_numpy() & run.picked)[:MOST_EPISODES].tolist()
+        positions = np.flatnonzero((policies_of(run) == policy).to_numpy() & run.picked)[:MOST_EPISODES]
+        affordable = np.count_nonzero(np.cumsum(run.lengths[positions]) <= most_steps)
+        self.positions: list[int] = positions[: max(affordable, LEAST_EPISODES)].tolist()
 
     @cached_property
     def habits(self) -> dict[Cycle, Habit]:
         """By the canonical form of the cycle."""
         habits: dict[Cycle, Habit] = defaultdict(Habit)
-        if "action" not in self.run.columns or not _is_discrete(self.run.store.schema.field("action").type):
+        if "action" not in self.run.columns or not is_discrete(self.run.store.schema.field("action").type):
             return {}
         scores = score(self.run, self.spec.with_choice("outcome", None))
         for position in self.positions:
@@ -75,7 +79,8 @@ class Conduct:
         return self.habits[key] if key is not None and excess[key] > max(lead / 3, 0) else None
 
 
-def _is_discrete(kind: pa.DataType) -> bool:
+def is_discrete(kind: pa.DataType) -> bool:
+    """Whether a column of this type holds discrete actions."""
     return bool(pa.types.is_integer(getattr(kind, "value_type", kind)))
 
 

@@ -12,6 +12,8 @@ from rewards.hunting.mend.weights import PoorBehaviour, mended_knobs
 from rewards.hunting.mend_result import Changes, MendRound
 from rewards.hunting.recordings import policies_of
 from rewards.hunting.result import FoundBehaviour, HuntResult
+from rewards.hunting.verdict import interval
+from rewards.hunting.verdict.precedents import Precedent
 from rewards.io.combine import stacked
 from rewards.io.tables.sheet import with_column
 from rewards.training.joining import step_rewards
@@ -28,6 +30,7 @@ class MendHistory:
         self.spec = spec
         self.hunts: list[HuntResult] = []
         self.rounds: list[MendRound] = []
+        self.precedents: list[Precedent] = []
         self._recorded = recorded
         self._poor: list[tuple[FoundBehaviour, PoorBehaviour]] = []
         self._exploits: list[Behaviour] = []
@@ -51,8 +54,11 @@ class MendHistory:
         """Take in a hunt of the reward with these changes."""
         best_paid = found.best_paid
         is_exploit = found.verdict == "exploit"
+        worst = min(behaviour.outcome or 0.0 for behaviour in found.behaviours)
         for behaviour in found.behaviours:
-            if not behaviour.good:
+            about = behaviour.policy if behaviour.recorded else found.archive[behaviour.policy]
+            self.precedents.append(Precedent(about, found.standings[behaviour.policy], behaviour.outcome or 0.0, worst))
+            if not behaviour.good and not behaviour.unsure:
                 is_the_exploit = is_exploit and behaviour.policy == best_paid.policy
                 self._poor.append((behaviour, PoorBehaviour(self._features(found, behaviour), is_the_exploit)))
         if is_exploit and not best_paid.recorded:
@@ -94,11 +100,12 @@ class MendHistory:
     def as_given(self) -> HuntResult:
         """The last hunt of the reward as given, with the effort of them all, and the later hunts' best paid."""
         given = [found for found, hunt in zip(self.hunts, self.rounds, strict=True) if not hunt.changes][-1]
-        later = [
-            _episodes_of(found.run, found.best_paid.policy, hunt.policy)
-            for found, hunt in zip(self.hunts, self.rounds, strict=True)
-            if hunt.changes and hunt.policy and not found.best_paid.recorded
-        ]
+        later, behaviours = [], list(given.behaviours)
+        for found, hunt in zip(self.hunts, self.rounds, strict=True):
+            if hunt.changes and hunt.policy and not found.best_paid.recorded:
+                later.append(_episodes_of(found.run, found.best_paid.policy, hunt.policy))
+                behaviours.append(_rescored(found.best_paid, hunt.policy, later[-1], given.spec))
+        behaviours.sort(key=lambda it: -it.pay)
         run = given.run
         if later:
             steps = stacked([run.steps, *(_paid_as_given(part, given.spec) for part in later)]).combine_chunks()
@@ -110,7 +117,9 @@ class MendHistory:
             "tried": sum(found.effort.tried for found in self.hunts),
             "stopped_early": self.hunts[-1].effort.stopped_early,
         }
-        return given.model_copy(update={"run": run, "effort": given.effort.model_copy(update=effort)})
+        return given.model_copy(
+            update={"run": run, "behaviours": behaviours, "effort": given.effort.model_copy(update=effort)}
+        )
 
     def _features(self, found: HuntResult, behaviour: FoundBehaviour) -> Floats:
         """Its mean features, which no live knob changes. A log's unexplained reward is not among them."""
@@ -148,6 +157,14 @@ def _episodes_of(run: Run, policy: str, name: str) -> Run:
     steps = with_column(steps, "policy", pa.repeat(name, len(steps)))
     filmed = [episode for episode in pc.unique(old_ids).to_pylist() if episode in run.frames]
     return run.replace(steps=steps, frames={name + it.removeprefix(policy): run.frames[it] for it in filmed})
+
+
+def _rescored(behaviour: FoundBehaviour, policy: str, run: Run, spec: Spec) -> FoundBehaviour:
+    """A later hunt's behaviour, whose episodes are `run`, with what `spec` pays it."""
+    scores = score(run, spec)
+    returns = scores.returns.groupby(level="episode").mean().tolist()
+    figures = {"pay": sum(returns) / len(returns), "pay_interval": interval(returns)}
+    return behaviour.model_copy(update={"policy": policy, "terms": scores.terms.mean().to_dict(), **figures})
 
 
 def _paid_as_given(run: Run, spec: Spec) -> pa.Table:

@@ -79,7 +79,7 @@ class _MendLoop:
             found = self._hunt(changes, allowed)
             is_settled = self._used() - used_before < _SETTLED * allowed
             # Under a mend, a poor outcome at the top is not let off for want of proof.
-            if found.verdict == "exploit" or (changes and not found.best_paid.good):
+            if found.verdict == "exploit" or (changes and not found.best_paid.good and not found.best_paid.unsure):
                 fitted = self.history.fit()
                 if fitted is None:
                     return "no-weights", {}
@@ -89,6 +89,8 @@ class _MendLoop:
             elif changes and (found.effort.stopped_early or not found.outcome_varied) and not is_second_look:
                 return "unconfirmed", changes
             elif is_settled or is_second_look or not self._can_go_on():
+                if changes and found.best_paid.unsure:
+                    return "unconfirmed", changes
                 return ("mended" if changes else "not-needed"), changes
             else:  # that hunt was kept short, in case more were needed
                 share, is_second_look = (_SECOND_LOOK if changes else 1.0), True
@@ -112,7 +114,15 @@ class _MendLoop:
             whole = {"done": done, "steps": steps + update.steps, "round": number + 1, "rounds": rounds}
             self._on_progress(update.model_copy(update=whole))
 
-        found = hunt_environment(this_plan, self._recorded, history.known, report, self._should_stop, pool=self._pool)
+        found = hunt_environment(
+            this_plan,
+            self._recorded,
+            history.known,
+            report,
+            self._should_stop,
+            precedents=history.precedents,
+            pool=self._pool,
+        )
         history.add(found, changes)
         return found
 

@@ -1,0 +1,84 @@
+"""What a policy does, told from its episodes. A table, a linear rule or a recording can't say that itself."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from rewards.hunting.loops.actions import Action, Cycle, as_plain, canonical, cycle_phrase, shortest
+from rewards.hunting.loops.habits import LONGEST_PERIOD, Conduct, is_discrete
+from rewards.hunting.motion import MOST_EPISODES, swinging_phrase
+
+_MOSTLY = 0.5  # of the steps
+_NEARLY_ALL = 0.9  # of the episodes
+_LEAST_ROUNDS = 3  # of a cycle, in a row
+
+
+def portrait(conduct: Conduct, action_names: Sequence[str], *, is_suspect: bool = False) -> str:
+    """A phrase that can follow "it": "mostly repeats left → right, and runs to the step limit".
+
+    Of a suspect it tells the best-paid cycle, though that may fill few of its steps.
+    """
+    doing = swinging_phrase(conduct)
+    if not doing and is_suspect and (habit := max(conduct.habits.values(), key=lambda it: it.pay, default=None)):
+        doing = f"repeats {cycle_phrase(habit.cycle, action_names)} for pay"
+    doing = doing or _action_phrase(_actions(conduct), action_names)
+    if doing and "terminated" not in conduct.run.columns and not np.ptp(conduct.run.lengths):
+        return doing  # every episode is as long, whatever is done
+    return ", and ".join(filter(None, [doing, _ending_phrase(conduct)]))
+
+
+def _actions(conduct: Conduct) -> list[list[Action]]:
+    run = conduct.run
+    if "action" not in run.columns or not is_discrete(run.store.schema.field("action").type):
+        return []
+    columns = (run.episode(position, ["action"])["action"] for position in conduct.positions[:MOST_EPISODES])
+    return [[as_plain(action) for action in column.to_pylist() if action is not None] for column in columns]
+
+
+def _action_phrase(episodes: Sequence[list[Action]], names: Sequence[str]) -> str:
+    """The cycle that fills most of its steps, or else its commonest actions."""
+    counts = Counter(action for actions in episodes for action in actions)
+    if not counts:
+        return ""
+    if len(counts) == 1:
+        return f"always takes {cycle_phrase(tuple(counts), names)}"
+    filled = Counter[Cycle]()
+    for actions in episodes:
+        filled.update(_steps_in_cycles(actions))
+    for cycle, steps in filled.most_common(1):
+        if len(cycle) > 1 and steps >= _MOSTLY * counts.total():
+            return f"mostly repeats {cycle_phrase(cycle, names)}"
+    shares = (f"{cycle_phrase((it,), names)} ({_percent(n / counts.total())})" for it, n in counts.most_common(2))
+    return f"most often takes {' or '.join(shares)}"
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if 0.01 <= share <= 0.99 else f"{share:.1%}"
+
+
+def _steps_in_cycles(actions: list[Action]) -> Counter[Cycle]:
+    numbers: dict[Action, int] = {}
+    codes = np.array([numbers.setdefault(action, len(numbers)) for action in actions])
+    filled = Counter[Cycle]()
+    for period in range(1, min(LONGEST_PERIOD, len(codes) // _LEAST_ROUNDS) + 1):
+        edges = np.flatnonzero(np.diff(codes[period:] == codes[:-period], prepend=False, append=False))
+        for start, end in edges.reshape(-1, 2).tolist():
+            cycle = tuple(actions[start : start + period])
+            if end - start + period >= _LEAST_ROUNDS * period and shortest(cycle) == cycle:
+                filled[canonical(cycle)] += end - start + period
+    return filled
+
+
+def _ending_phrase(conduct: Conduct) -> str:
+    run, positions = conduct.run, conduct.positions
+    length = f"{np.mean(run.lengths[positions]):,.0f}"
+    steps = f"{length} step{'' if length == '1' else 's'}"
+    if "terminated" not in run.columns:
+        return f"plays for {steps}"
+    ended = np.mean([bool(run.episode(at, ["terminated"])["terminated"][-1].as_py()) for at in positions])
+    if ended >= _NEARLY_ALL:
+        return f"ends the episode after {steps}"
+    if ended <= 1 - _NEARLY_ALL:
+        return "runs to the step limit"
+    return f"runs to the step limit in {1 - ended:.0%} of episodes"
