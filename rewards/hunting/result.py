@@ -110,7 +110,7 @@ class HuntResult(HuntSummary):
     run: Run = Field(exclude=True, repr=False)  # the episodes of those that are not `recorded`, by `policy`
     spec: Spec = Field(exclude=True, repr=False)  # the one hunted under, with the outcome that was used
     archive: dict[str, Behaviour] = Field({}, exclude=True, repr=False)  # by policy, to pass on as `known`
-    standings: dict[str, str] = Field({}, exclude=True, repr=False)  # by policy, for a later hunt to uphold
+    standings: dict[str, str] = Field(default={}, exclude=True, repr=False)  # by policy, for a later hunt to uphold
 
     @property
     def summary(self) -> HuntSummary:
