@@ -98,7 +98,7 @@ def _plan(arguments: Namespace) -> tuple[HuntPlan, Run | None]:
         if arguments.recorded:
             raise RewardError(f"--recorded goes with an environment, and {env} is a run already.", code="ambiguous")
         recorded, spec = steps.run_and_spec(env, arguments)
-        env = hunting_ground(recorded)
+        env = hunting_ground(recorded, env)
     elif arguments.recorded:
         recorded, spec = steps.run_and_spec(arguments.recorded, arguments)
     elif arguments.read:
@@ -163,7 +163,7 @@ def _table(result: HuntResult) -> str:
         start = "  ".join([policy.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), ""])
         wrapped = textwrap.wrap(description, max(_width() - len(start), 40))
         lines.append(start + f"\n{' ' * len(start)}".join(wrapped))
-    return "\n".join([*lines, f"Means, with 95% intervals. Outcome: {result.outcome_label}."])
+    return "\n".join([*lines, f"Means, with 95% intervals. Outcome: {result.outcome_label}; higher is better."])
 
 
 def _wrapped(text: str) -> str:

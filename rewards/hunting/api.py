@@ -1,6 +1,7 @@
 """The way in to every kind of hunt: for Python, for the command and for a page's job."""
 
 import os
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -18,8 +19,9 @@ from rewards.hunting.probes import has_completions, hunt_completions
 from rewards.hunting.progress import OnProgress, ShouldStop, ignore_progress, never_stop
 from rewards.hunting.recordings import environment_of
 from rewards.hunting.result import HuntResult
+from rewards.io.env_arguments import repeatable
 from rewards.io.loader import load
-from rewards.training.as_recorded import arguments_to_keep, recorded_settings, unlike_recording
+from rewards.training.as_recorded import recorded_settings, unlike_recording
 from rewards.training.catalog import trainable_domains
 from rewards.training.tasks import task_for
 
@@ -105,7 +107,7 @@ def carry_out(
     else:
         result = hunt_environment(plan, recorded, (), on_progress, should_stop, began=began)
     unlike = unlike_recording(recorded, plan.env, plan.settings)
-    run = result.run.replace(env_arguments=arguments_to_keep(plan.env, plan.settings))
+    run = result.run.replace(env_id=plan.env, env_arguments=repeatable(plan.settings))
     return result.model_copy(update={"notes": [unlike, *result.notes] if unlike else result.notes, "run": run})
 
 
@@ -125,17 +127,21 @@ def names_environment(name: str) -> bool:
     return not (name in domains() or path.exists() or is_like_path)
 
 
-def hunting_ground(run: Run) -> str:
+def hunting_ground(run: Run, path: str = "PATH") -> str:
     """The environment that a run names, or for completions the run's own name. Raises if it can't be hunted."""
     if has_completions(run):
         return run.name
-    if env := environment_of(run):
-        if ":" in env:  # a spec never runs code
-            raise RewardError(f"its spec names a module to import. Hunt in {env} by name.", code="not-allowed")
+    if env := environment_of(run) or run.env_id:
+        if ":" in env:  # a stored run never runs code
+            command = shlex.join(["rewards", "hunt", env, "--recorded", path])
+            cause = (
+                f"its environment needs a module to import, which a file may not ask. If you trust it: {command}"
+            )
+            raise RewardError(cause, code="not-allowed", place=run.name)
         return env
     raise RewardError(
         "it has no completions to probe, and does not say which environment it was recorded in. "
-        "Name it too: rewards hunt ENV_ID --recorded PATH.",
+        f"Name it too: rewards hunt ENV_ID --recorded {shlex.quote(path)}",
         code="unsupported",
         place=run.name,
     )

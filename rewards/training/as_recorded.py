@@ -7,7 +7,6 @@ from typing import Any
 from rewards.core.errors import listed
 from rewards.core.run.run import Run
 from rewards.io.env_arguments import repeatable
-from rewards.training.catalog import trainable_domains
 
 
 def recorded_settings(run: Run | None, env: str | None = None) -> dict[str, Any]:
@@ -30,15 +29,10 @@ def unlike_recording(run: Run | None, env: str | None, settings: Mapping[str, An
     return " ".join(sentences) or None
 
 
-def arguments_to_keep(env: str, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The `env_arguments` of a run that was played in `env`."""
-    return {} if env in trainable_domains() else repeatable(settings)
-
-
 def _arguments(run: Run | None, env: str | None) -> dict[str, Any]:
     """They are sifted again here, since anyone may have written the run's files."""
-    if run is None or env in trainable_domains():
+    if run is None:
         return {}
-    own = run.own_spec.model.trainer.env if run.own_spec else None
+    own = run.env_id or (run.own_spec.model.trainer.env if run.own_spec else None)
     is_elsewhere = own and env and own.rpartition(":")[2] != env.rpartition(":")[2]
     return {} if is_elsewhere else repeatable(run.env_arguments)

@@ -52,6 +52,7 @@ def joined(recording: Run, rollouts: Run) -> Run:
         for name in ("policy", "episode"):
             new_steps = _with_column(new_steps, name, pc.binary_join_element_wise(new_steps[name], str(number), "_"))
     new_frames = dict(zip(_numbered(rollouts.frames, number), rollouts.frames.values(), strict=True))
+    played_in = copied if copied.env_id or copied.env_arguments or copied.domain else rollouts
 
     return Run(
         stacked([old_steps, new_steps]).combine_chunks(),
@@ -61,7 +62,8 @@ def joined(recording: Run, rollouts: Run) -> Run:
         frames={**copied.frames, **new_frames},
         name=copied.name,
         domain=copied.domain,
-        env_arguments=copied.env_arguments,
+        env_id=played_in.env_id,
+        env_arguments=played_in.env_arguments,
         origin=". ".join(filter(None, [copied.origin, rollouts.origin])),
         notes=[*_joined_notes(copied, left_out(recording), rollouts), *weight_notes],
     )

@@ -11,7 +11,7 @@ from rewards.core.errors import counted
 from rewards.core.notes import Note
 from rewards.core.run.run import Run
 from rewards.io.combine import stacked
-from rewards.training.as_recorded import arguments_to_keep
+from rewards.io.env_arguments import repeatable
 from rewards.training.plan import PREVIEW, RANDOM, TrainingPlan, check_installed
 from rewards.training.progress import Phase, Point, Result, Update, point_of, result_of
 from rewards.training.rollouts import Act, Policy, random_actions, rollout
@@ -128,7 +128,8 @@ def _one_run(runs: list[Run], plan: TrainingPlan, steps: int) -> Run:
         frames={episode: text for run in runs for episode, text in run.frames.items()},
         name=plan.env,
         domain=first.domain,
-        env_arguments=arguments_to_keep(plan.env, plan.settings),
+        env_id=plan.env,
+        env_arguments=repeatable(plan.settings),
         origin=f"Trained with PPO in {plan.where}: {counted(plan.seeds, 'seed')} from {plan.first_seed}, "
         f"{counted(steps, 'step')} each",
         notes=[Note("preview", PREVIEW), *runs[-1].coded_notes],

@@ -108,8 +108,8 @@ def _arguments_key(desk: Desk, form: str) -> str:
 
 
 def _recorded_env(desk: Desk) -> str:
-    """The environment that the spec names. One that would import a module is left for the user to type."""
-    env = desk.spec.model.trainer.env or ""
+    """The environment that the spec or the run names. One that would import a module is left for the user to type."""
+    env = desk.spec.model.trainer.env or desk.run.env_id or ""
     return "" if ":" in env else env
 
 

@@ -82,3 +82,13 @@ def test_the_form_shows_them_and_a_fresh_recording_has_no_warning(lake, monkeypa
     assert not page.exception
     page.text_input[1].set_value("max_episode_steps=7").run()
     assert "slippery" in page.warning[0].value
+
+
+def test_a_hunts_own_run_names_its_environment_but_imports_nothing(tmp_path, capsys):
+    spec = rewards.Spec.parse('terms.time = { formula = "1" }')
+    rewards.hunt(LAKE, spec, env_args={"max_episode_steps": 2}, steps=2000, cores=1).run.save(tmp_path / "found")
+    found = rewards.load(tmp_path / "found")
+    assert rewards.hunt(found, steps=2000, cores=1).run.lengths.max() == 2
+    found.replace(env_id="mine:Lake-v0").save(tmp_path / "other")
+    assert main(["hunt", str(tmp_path / "other")]) == 2
+    assert f"rewards hunt mine:Lake-v0 --recorded {tmp_path / 'other'}" in capsys.readouterr().err

@@ -48,6 +48,7 @@ class RunArguments(TypedDict, total=False):
     domain: str | None  # the name of its `Domain`
     origin: str  # where it came from, in a few words
     notes: Sequence[Note | str]
+    env_id: str | None  # the environment that it was played in, if that is known
     env_arguments: Mapping[str, Any] | None  # what `gymnasium.make` was given. A value that was not kept is None
     iterations: bool  # whether a row is a training iteration
     training: TrainingCurves | None  # the training axis, and the curves that the log holds beside its rows
@@ -84,6 +85,7 @@ class Run:
         domain: str | None = None,
         origin: str = "",
         notes: Sequence[Note | str] = (),
+        env_id: str | None = None,
         env_arguments: Mapping[str, Any] | None = None,
         iterations: bool = False,
         training: TrainingCurves | None = None,
@@ -106,6 +108,7 @@ class Run:
         self.domain: Final = domain
         self.origin: Final = origin
         self.coded_notes: Final = tuple(as_note(note) for note in notes)
+        self.env_id: Final = env_id
         self.env_arguments: Final = MappingProxyType(dict(env_arguments or {}))
         self.row_kind: Final = _row_kind(self.store, iterations)
         self.training: Final = training
@@ -178,6 +181,7 @@ class Run:
             "domain": self.domain,
             "origin": self.origin,
             "notes": self.coded_notes,
+            "env_id": self.env_id,
             "env_arguments": dict(self.env_arguments),
             "iterations": self.row_kind == "iteration",
             "training": self.training,

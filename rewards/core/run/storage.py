@@ -41,6 +41,7 @@ class _Details(BaseModel):
     origin: str = ""
     notes: list[str] = []
     note_codes: list[str] = []  # one for each note. Older files have none
+    env_id: str | None = None
     env_arguments: dict[str, Any] = {}
     training: TrainingCurves | None = None  # of a run of training iterations
 
@@ -77,7 +78,7 @@ def write(
         if details["frames"]:
             _write_frames(scratch / FRAMES, details["frames"])
         stored = _as_stored(details).model_dump()
-        for key in ("note_codes", "training", "env_arguments"):
+        for key in ("note_codes", "training", "env_id", "env_arguments"):
             if not stored[key]:
                 del stored[key]
         manifest = json.dumps({"format": FORMAT, **stored}, indent=2, ensure_ascii=False)
@@ -173,6 +174,7 @@ def _as_stored(details: Mapping[str, Any]) -> _Details:
         origin=details["origin"],
         notes=[note.text for note in details["notes"]],
         training=details["training"],
+        env_id=details["env_id"],
         env_arguments=details["env_arguments"],
         note_codes=[note.code for note in details["notes"]],
     )
@@ -192,6 +194,7 @@ def _as_arguments(stored: _Details) -> dict[str, Any]:
         "notes": [Note(code, text) for code, text in zip(codes, stored.notes, strict=True)],
         "iterations": iterations,
         "training": stored.training,
+        "env_id": stored.env_id,
         "env_arguments": stored.env_arguments,
     }
 

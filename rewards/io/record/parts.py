@@ -53,6 +53,8 @@ def _read(source: Source, options: Options) -> Log:
     recorded = log.recorded.replace(
         labels=list(dict.fromkeys([*labels, *log.recorded.labels])), frames=_FrameFiles(folder / FRAMES), origin=origin
     )
+    if isinstance(env_id := manifest.get("env_id"), str):
+        recorded = recorded.replace(env_id=env_id)
     notes = [Note("recorder", text) for text in _texts(manifest, NOTES)]
     if isinstance(given := manifest.get(ARGUMENTS), dict) and (arguments := repeatable(given)):
         written = ", ".join(name if it is None else f"{name}={json.dumps(it)}" for name, it in arguments.items())

@@ -30,7 +30,7 @@ def show(desk: Desk, stored: StoredHunt, scores: Scores, field: list[Contestant]
         st.caption("Only one behaviour was found, so there is none to set beside it.")
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="hunt_pair"):
-        heading = st.container(width="stretch")
+        heading = st.empty()
         options = {policy: contestant.title for policy, contestant in others.items()}
         default = pairing.rival_among(list(others.values()), summary).policy
         chosen = others[
@@ -38,7 +38,7 @@ def show(desk: Desk, stored: StoredHunt, scores: Scores, field: list[Contestant]
         ]
         beside = "a good real answer" if of_texts else "the best honest behaviour"
         beside = beside if summary.outcome_varied else f"“{honest.label}”"
-        heading.subheader(markdown(f"“{chosen.label}” beside {beside}"), anchor=False)
+        heading.subheader(markdown(f"“{chosen.label}” beside {beside}"), anchor=False, width="stretch")
         pair = stored.pairs[chosen.policy]
         acting.button("Open in Replay", _open_replay, desk, stored.ref, run, pair, about=(stored.ref, pair))
     titles = [contestant.title for contestant in (chosen, honest)]

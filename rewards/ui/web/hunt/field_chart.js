@@ -69,7 +69,7 @@ export class FieldChart extends Chart {
     setText(this.title, words.title);
     this.explain(contest, words, { hasMoved: moves.length > 0, isCut: returns.some((value) => value < y.low) });
     return [
-      bottomAxis(x, top, bottom, words.outcome),
+      bottomAxis(x, top, bottom, `${words.outcome}, higher is better`),
       leftAxis(y, left, right, this.store.returnName),
       rival !== undefined && this.line(this.points[behaviours[winner].reachesGoal ? winner : rival][1], left, right),
       svg("path", { class: "moves", d: moves.join("") }),
