@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 
 from rewards.analysis.names import amount
 from rewards.core.formula.arrays import Floats
+from rewards.core.run.run import Run
 from rewards.hunting.loops.habits import Conduct
 
 MOST_EPISODES = 8  # of each behaviour that are read
@@ -70,14 +70,10 @@ def _swings(values: Floats) -> float:
 def _observations(conduct: Conduct) -> list[Floats]:
     """Empty, unless the run has a vector of finite, fractional observations on every step."""
     run = conduct.run
-    if "observation" not in run.columns:
+    if len(run.arrays.get("observation", ())) != 1:
         return []
-    kind = run.store.schema.field("observation").type
-    if not pa.types.is_fixed_size_list(kind) or not pa.types.is_floating(kind.value_type):
-        return []
-    columns = [run.episode(position, ["observation"])["observation"] for position in conduct.positions[:MOST_EPISODES]]
-    if any(column.null_count for column in columns):
-        return []
-    episodes = [np.array(column.to_pylist(), float) for column in columns]
+    columns = list(run.columns_of("observation"))  # one of lists, or one for each element
+    tables = (run.episode(position, columns) for position in conduct.positions[:MOST_EPISODES])
+    episodes = [np.asarray(Run(table).values("observation"), float) for table in tables]
     is_continuous = any((it % 1).any() for it in episodes if np.isfinite(it).all())
     return episodes if is_continuous and all(np.isfinite(it).all() for it in episodes) else []

@@ -130,10 +130,16 @@ def test_a_policy_is_told_from_its_episodes(steps, told):
     assert portrait(Conduct(run, reward(built=1), "it"), ["left", "right"]) == told
 
 
-def test_a_recorded_swinger_is_said_to_swing():
+@pytest.mark.parametrize("form", ["fixed lists", "lists", "columns"])
+def test_a_recorded_swinger_is_said_to_swing(form):
     """Ten whole waves, from a crest to a crest."""
-    observations = pa.FixedSizeListArray.from_arrays(np.cos(np.linspace(0, 20 * np.pi, 201)), 1)
-    run = Run(pa.table({"episode": [0] * 201, "observation": observations, "built": [0.0] * 201}))
+    waves = np.cos(np.linspace(0, 20 * np.pi, 201))
+    observations = {
+        "fixed lists": {"observation": pa.FixedSizeListArray.from_arrays(waves, 1)},
+        "lists": {"observation": [[it] for it in waves]},
+        "columns": {"observation_0": waves, "observation_1": 0 * waves},
+    }[form]
+    run = Run(pa.table({"episode": [0] * 201, **observations, "built": [0.0] * 201}))
     told = portrait(Conduct(run, reward(built=1), "recorded"), [])
     assert told == "swings observation[0] back and forth about 10 times"
 
