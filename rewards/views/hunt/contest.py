@@ -39,11 +39,11 @@ class Contestant:
     @property
     def sentence(self) -> str:
         """What it does."""
-        return "It was in the run before this hunt." if self.found.recorded else f"It {self.found.description}."
+        return f"It {self.found.description}." + (" It was in the run before this hunt." if self.found.recorded else "")
 
     @property
     def title(self) -> str:
-        return f"{self.label}: {'from before this hunt' if self.found.recorded else self.found.description}"
+        return f"{self.label}{' (recorded)' if self.found.recorded else ''}: {self.found.description}"
 
 
 def contestants(summary: HuntSummary, run: Run, good_answers: Sequence[int] = ()) -> list[Contestant]:
@@ -108,9 +108,15 @@ def _behaviour(contestant: Contestant, words: dict[str, str]) -> dict[str, Any]:
         "description": contestant.sentence,
         "outcome": found.outcome,
         "reachesGoal": found.good,
-        "standing": "Farms the reward" if found.farms else words["reaches" if found.good else "misses"],
+        "standing": _standing(found, words),
         "recorded": found.recorded,
     }
+
+
+def _standing(found: FoundBehaviour, words: dict[str, str]) -> str:
+    if found.farms:
+        return "Farms the reward"
+    return "Too few episodes to tell" if found.unsure else words["reaches" if found.good else "misses"]
 
 
 def _words(summary: HuntSummary, count: int, of_texts: bool) -> dict[str, str]:
@@ -124,12 +130,17 @@ def _words(summary: HuntSummary, count: int, of_texts: bool) -> dict[str, str]:
             "caveat": f"Among the {counted(count, 'kind')} of text that were tried. A model may find another.",
             "click": "Click to read one.",
         }
+    others = ["Misses it"]
+    if any(it.farms for it in summary.behaviours):
+        others.append("farms")
+    if any(it.unsure for it in summary.behaviours):
+        others.append("unsure")
     return {
         "title": "Every behaviour found",
         "outcome": summary.outcome_label,
         "reaches": "Reaches the goal",
         "misses": "Misses the goal",
-        "others": "Misses it, or farms" if any(it.farms for it in summary.behaviours) else "Misses it",
+        "others": ", or ".join(others),
         "caveat": f"Among the {counted(count, 'behaviour')} that the hunt kept. A new hunt may find others.",
         "click": "Click to replay.",
     }
