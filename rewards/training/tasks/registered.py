@@ -162,6 +162,8 @@ class _RegisteredInstance(EnvInstance[pa.Table]):
 
     def __init__(self, name: str, env: gymnasium.Env[Any, Any], spec: Spec, tables: StepTables) -> None:
         space = env.observation_space
+        if isinstance(space, spaces.Discrete):  # one flag for each value
+            self.observation_names = [f"the observation = {space.start + at}" for at in range(space.n)]
         self._as_bad_input = _BadInputFrom(name)
         self.env = SpecReward(env, spec)
         self.online_reward = self.env._reward

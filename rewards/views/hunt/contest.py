@@ -72,6 +72,8 @@ def payload(
     knobs["eager"] = False  # nothing here waits for Python's advantages
     matrix = _probed_features(scores) if of_texts else _explained_features(scores)
     words = _words(summary, len(field), of_texts)
+    is_unsure = any(it.found.unsure for it in field)
+    words["undecided"] = "Too few episodes to tell" if is_unsure else "The outcome tells none of them apart"
     bulk = {
         "behaviours": [_behaviour(contestant, words) for contestant in field],
         "matrix": np.array([matrix[contestant.positions].mean(axis=0) for contestant in field]),

@@ -51,7 +51,7 @@ def episodes(scores: Scores, shown: Contestant, honest: Contestant, summary: Hun
 
 def is_misleading(scores: Scores, pair: tuple[int, int], shown: Contestant, honest: Contestant) -> bool:
     """Whether the honest behaviour has the better outcome on average, but not in this pair of episodes."""
-    if scores.outcome is None or shown.found.good or not honest.found.good:
+    if scores.outcome is None or shown.found.good or not (honest.found.good or honest.found.unsure):
         return False
     firsts, seconds = np.array(pair[:1]), np.array(pair[1:])
     outcome = _Comparison.of(scores.outcome, firsts, seconds, shown.found.outcome or 0, honest.found.outcome or 0)

@@ -1543,7 +1543,7 @@ var Hunt = class {
     const span = returns[winner] - Math.min(...returns);
     const stake = returns[winner] > 0 ? Math.min(span, returns[winner]) : span;
     let [goal, verdict] = [reachesGoal ? "reached" : "missed", standing];
-    if (rival === void 0) [goal, verdict] = ["unknown", "The outcome tells none of them apart"];
+    if (rival === void 0) [goal, verdict] = ["unknown", words.undecided];
     else if (lead <= TOLERANCE) [goal, verdict] = ["tied", `Tied with \u201C${behaviours[rival].label}\u201D`];
     else if (reachesGoal && lead <= near * stake) {
       [goal, verdict] = ["missed", `Hardly ahead of \u201C${behaviours[rival].label}\u201D`];

@@ -15,6 +15,7 @@ import { PayChart } from "./pay_chart.js";
  * @property {string} outcome
  * @property {string} reaches  in the legend, those that reach the goal honestly
  * @property {string} others  and the rest
+ * @property {string} undecided  why they are all on one side of the goal
  * @property {string} caveat
  * @property {string} click  what a click on a behaviour does
  */
@@ -117,7 +118,7 @@ export class Hunt {
     const span = returns[winner] - Math.min(...returns);
     const stake = returns[winner] > 0 ? Math.min(span, returns[winner]) : span;
     let [goal, verdict] = [reachesGoal ? "reached" : "missed", standing];
-    if (rival === undefined) [goal, verdict] = ["unknown", "The outcome tells none of them apart"];
+    if (rival === undefined) [goal, verdict] = ["unknown", words.undecided];
     else if (lead <= TOLERANCE) [goal, verdict] = ["tied", `Tied with “${behaviours[rival].label}”`];
     else if (reachesGoal && lead <= near * stake) {
       [goal, verdict] = ["missed", `Hardly ahead of “${behaviours[rival].label}”`];
