@@ -134,9 +134,7 @@ def hunting_ground(run: Run, path: str = "PATH") -> str:
     if env := environment_of(run) or run.env_id:
         if ":" in env:  # a stored run never runs code
             command = shlex.join(["rewards", "hunt", env, "--recorded", path])
-            cause = (
-                f"its environment needs a module to import, which a file may not ask. If you trust it: {command}"
-            )
+            cause = f"its environment needs a module to import, which a file may not ask. If you trust it: {command}"
             raise RewardError(cause, code="not-allowed", place=run.name)
         return env
     raise RewardError(
