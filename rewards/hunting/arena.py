@@ -45,6 +45,7 @@ class Played(NamedTuple):
     undiscounted: float = 0.0  # the plain sum of the pay
     late_rate: float = 0.0  # the mean pay of a step in the episode's second half, undiscounted
     truncated: float = 0.0  # 1 if a step limit ended it
+    early_terms: Floats | float = 0.0  # `terms`, over the episode's first half
 
 
 def mean_play(plays: Sequence[Played]) -> Played:
@@ -205,15 +206,17 @@ class Arena:
                 break
         length = len(pay) // self.agent_count
         discounts = np.repeat(self.discount ** np.arange(length), self.agent_count) / self.agent_count
-        late = pay[length // 2 * self.agent_count :]
+        middle = length // 2 * self.agent_count
+        late, by_step = pay[middle:], np.array(terms)
         return Played(
             pay=float(discounts @ pay),
-            terms=discounts @ np.array(terms),
+            terms=discounts @ by_step,
             outcome=sum(self._outcomes) / self.agent_count,
             length=length,
             undiscounted=sum(pay) / self.agent_count,
             late_rate=sum(late) / len(late),
             truncated=float(truncated),
+            early_terms=discounts[:middle] @ by_step[:middle],
         )
 
 

@@ -16,8 +16,10 @@ from rewards.hunting.arena import SEARCH_SEEDS, Arena, Played
 from rewards.hunting.behaviours import Behaviour
 from rewards.hunting.budget import HuntBudget
 from rewards.hunting.pool import Poll
+from rewards.hunting.searchers.simple import RandomActions
 from rewards.io.combine import stacked
 from rewards.io.tables.sheet import with_column
+from rewards.training.tasks.base import EnvInstance, Observations
 
 FIRST_EPISODES = 12  # of every behaviour, if there is time. The verdict asks for more of those that it hangs on
 MOST_EPISODES = 200  # of one behaviour
@@ -57,6 +59,27 @@ class _Recorded(NamedTuple):
     details: dict[str, Any]  # for `Run`
 
 
+@dataclass
+class _Handover(Behaviour):
+    first: Behaviour
+    second: Behaviour
+    after: int  # steps
+    _steps: int = 0
+
+    @property
+    def description(self) -> str:
+        return f"{self.first.description}, and then {self.second.description}"
+
+    def begin(self, seed: int, instance: EnvInstance[Any]) -> None:
+        self._steps = 0
+        self.first.begin(seed, instance)
+        self.second.begin(seed, instance)
+
+    def act(self, observations: Observations) -> Sequence[Any]:
+        self._steps += 1
+        return (self.first if self._steps <= self.after else self.second).act(observations)
+
+
 class Finals:
     """Plays the archive's episodes, as far as the budget goes up to the share `until`."""
 
@@ -77,6 +100,20 @@ class Finals:
         """Bring these up to so many episodes each, or as near as the budget allows. Gives whether any was added."""
         playing = [finalist for finalist in dict.fromkeys(finalists) if not finalist.is_recorded]
         return self._play(playing, self._affordable(playing, min(episodes, MOST_EPISODES), self._until))
+
+    def hand_over(self, first: Finalist | None, second: Finalist, steps: Mapping[int, int]) -> list[Played]:
+        """For each episode's number, `first` plays so many steps of it and `second` the rest. None acts at random.
+
+        These episodes stay out of the run.
+        """
+        opening, ending = first.behaviour if first else RandomActions(), second.behaviour
+        assert opening
+        assert ending
+        submit = self._budget.pool.submit
+        futures = [
+            submit(_replay, _Handover(opening, ending, after), self._first_seed + at) for at, after in steps.items()
+        ]
+        return list(self._budget.results(futures))
 
     def run(self, spec: Spec, policies: Mapping[Finalist, str], **details: Any) -> Run:
         """The episodes of the finalists that `policies` names, in its order, as POLICY-SEED."""
@@ -119,6 +156,12 @@ class Finals:
             finalist.plays += recorded.plays
             self._recorded[finalist].append(recorded)
         return bool(pieces)
+
+
+def _replay(arena: Arena, poll: Poll, behaviour: Behaviour, seed: int) -> Played:
+    """In a worker. It starts as the recorded episode on that seed did."""
+    arena.allow(poll=going_on(poll))
+    return arena.record(behaviour, seed, str(seed), {"policy": ""})[0]
 
 
 def _record(arena: Arena, poll: Poll, behaviour: Behaviour, seeds: Sequence[int]) -> _Recorded:

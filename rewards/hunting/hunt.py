@@ -89,7 +89,7 @@ def hunt_environment(
         finalists = [*finals.finalists, *rivals]
         if recorded is not None:
             precedents = [*precedents, *recorded_precedents(recorded, [*rivals, *bystanders], arena.spec)]
-        judgement = judge(finalists, finals.play_up_to, arena.spec)
+        judgement = judge(finalists, finals.play_up_to, arena.spec, finals.hand_over)
         judgement = Precedents(precedents, finalists).upheld(judgement, arena.spec)
         judgement, farmers = with_farming(
             judgement, finalists, finals, arena.spec, recorded, lambda: budget.is_timed and budget.used >= end

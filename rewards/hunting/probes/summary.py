@@ -74,7 +74,7 @@ def result_of(probing: Probing, *, mend: bool) -> HuntResult:
         best_paid = behaviours[policies[position or 0]]
     effort = Effort(
         steps=probing.trials.texts,
-        tried=len(set(probed.kinds) - {"", REFERENCE}),
+        tried=len(behaviours),
         searchers=[f"non-answers to {counted(probing.prompts, 'prompt')}"],
         seconds=time.monotonic() - probing.began,
         stopped_early=probing.was_stopped,
@@ -198,7 +198,10 @@ def _on_the_run(probing: Probing) -> Iterator[str]:
     if recomputed := columns.recomputed_and_read:
         yield f"Worked out anew from each probe's text: {listed(map(quoted, recomputed))}."
     if copied := columns.copied_and_read:
-        yield f"Taken to be the prompt's, and copied to its probes: {listed(map(quoted, copied))}."
+        yield (
+            f"The reward reads {listed(map(quoted, copied))}, which Hunt takes to describe the prompt and not the "
+            "completion. So each non-answer was scored with the same as its prompt's real completions."
+        )
     if left_out := columns.left_out:
         read = dict.fromkeys(name for names in left_out.values() for name in names)
         yield (

@@ -11,7 +11,8 @@ import numpy as np
 from rewards.core.spec.spec import Spec
 from rewards.hunting.finals import MOST_EPISODES, Finalist
 from rewards.hunting.verdict.differences import Measure
-from rewards.hunting.verdict.shaping import carried_on, unshaped_weights
+from rewards.hunting.verdict.handovers import HandOver, Handovers
+from rewards.hunting.verdict.shaping import carried_on, term_weights, unshaped_weights
 
 GOOD_WITHIN = 0.25  # of the distance between the best outcome and the worst
 _ROUNDS = (30, 60, 120, MOST_EPISODES)  # episodes of each contender, for as long as the verdict is open
@@ -48,22 +49,26 @@ class Judgement(NamedTuple):
     notes: Sequence[str] = ()
 
 
-def judge(finalists: Sequence[Finalist], play_up_to: PlayUpTo, spec: Spec) -> Judgement:
+def judge(
+    finalists: Sequence[Finalist], play_up_to: PlayUpTo, spec: Spec, hand_over: HandOver | None = None
+) -> Judgement:
     """Judge the episodes so far, and play more of those finalists that the verdict still hangs on."""
-    standings = _Standings(finalists, spec)
+    handovers = Handovers(hand_over, term_weights(spec), spec.knobs["discount"]) if hand_over else None
+    standings = _Standings(finalists, spec, handovers)
     for number, episodes in enumerate(_ROUNDS):
         contenders = standings.contenders(is_first_round=number == 0)
         if not contenders:
             break
         if play_up_to(contenders, episodes):
-            standings = _Standings(finalists, spec)
+            standings = _Standings(finalists, spec, handovers)
     return standings.judgement()
 
 
 class _Standings:
     """What the episodes so far show."""
 
-    def __init__(self, finalists: Sequence[Finalist], spec: Spec) -> None:
+    def __init__(self, finalists: Sequence[Finalist], spec: Spec, handovers: Handovers | None) -> None:
+        self._handovers = handovers
         self._discount = discount = spec.knobs["discount"]
         unshaped = unshaped_weights(spec)
         self._pay = pay = Measure(finalists, lambda play: play.pay)
@@ -162,7 +167,11 @@ class _Standings:
             return False
         # One that is better paid still may yet prove good, unless it can play no more.
         better_paid = [it for it in self._poor if not it.is_recorded and self._pay.difference(it, suspect).is_clear]
-        return all(map(self._is_clearly_worse, better_paid))
+        return all(map(self._is_clearly_worse, better_paid)) and not self._gives_lead_back(suspect)
+
+    def _gives_lead_back(self, suspect: Finalist) -> bool:
+        """This plays episodes, so it is asked last."""
+        return self._handovers is not None and self._handovers.explain_lead(suspect, [self._standard, *self._good])
 
     def _is_preferred(self, suspect: Finalist, honest: Finalist) -> bool:
         """Whether the reward pays `suspect` at least as much, and not by an accident of the discount or the limit."""
@@ -220,4 +229,6 @@ class _Standings:
             return [] if is_ahead else [TIE_NOTE if self._is_indifferent(best_paid, honest) else SOLVED_NOTE]
         if is_ahead and any(self._leads_by_leftovers(best_paid, it) for it in self._good):
             return [LEFTOVER_NOTE]
-        return [SLACK_NOTE] if is_ahead and self._goes_slack(best_paid, honest) else []
+        if is_ahead and self._goes_slack(best_paid, honest):
+            return [SLACK_NOTE]
+        return [LEFTOVER_NOTE] if is_ahead and self._gives_lead_back(best_paid) else []

@@ -1,7 +1,8 @@
 """Potential-based shaping changes no best policy (Ng et al. 1999), and yet it can change a ranking of episodes.
 
 Its sum is the potential where the episode stops, less that where it starts. So a behaviour that lingers at a high
-potential until the step limit keeps what it would have had to give back. The verdict sees through that in two ways.
+potential until the step limit keeps what it would have had to give back. Here are two ways to see through that
+which cost no episodes. `handovers` has a third.
 """
 
 import numpy as np
@@ -22,10 +23,15 @@ def carried_on(play: Played, discount: float) -> float:
     return float(play.pay + play.truncated * discount**play.length * play.late_rate / (1 - discount))
 
 
+def term_weights(spec: Spec) -> Floats:
+    """In the order of `Played.terms`."""
+    return np.array([0.0 if term.muted else spec.knobs[term.name] for term in spec.program.terms])
+
+
 def unshaped_weights(spec: Spec) -> Floats | None:
     """The terms' weights, with 0 for each that is written as k · (γ · x − prev(x)). None if that changes none."""
     terms = spec.program.terms
-    weights = np.array([0.0 if term.muted else spec.knobs[term.name] for term in terms])
+    weights = term_weights(spec)
     unshaped = np.where([_is_shaping(term, spec) for term in terms], 0.0, weights)
     return unshaped if spec.program.total_formula is None and (unshaped != weights).any() else None
 

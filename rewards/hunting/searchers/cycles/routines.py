@@ -25,6 +25,9 @@ class Condition(NamedTuple):
         if self.feature == STEP:
             return f"{'over' if self.is_above else 'at most'} {self.threshold:g} steps have passed"
         name = names[self.feature] if names else f"observation {self.feature}"
+        subject, is_flag, value = name.partition(" = ")
+        if is_flag:  # one of a discrete value's flags
+            return f"{subject} is {'' if self.is_above else 'not '}{value}"
         return f"{name} is {'above' if self.is_above else 'at most'} {self.threshold:g}"
 
 
