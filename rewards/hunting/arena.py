@@ -46,6 +46,7 @@ class Played(NamedTuple):
     late_rate: float = 0.0  # the mean pay of a step in the episode's second half, undiscounted
     truncated: float = 0.0  # 1 if a step limit ended it
     early_terms: Floats | float = 0.0  # `terms`, over the episode's first half
+    last_terms: Floats | float = 0.0  # and over its last step
 
 
 def mean_play(plays: Sequence[Played]) -> Played:
@@ -217,6 +218,7 @@ class Arena:
             late_rate=sum(late) / len(late),
             truncated=float(truncated),
             early_terms=discounts[:middle] @ by_step[:middle],
+            last_terms=discounts[-self.agent_count :] @ by_step[-self.agent_count :],
         )
 
 

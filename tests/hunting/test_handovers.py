@@ -48,7 +48,7 @@ def play(policy, pay, discount, goal=GOAL):
     terms, early = np.array([sum(paid)]), np.array([sum(paid[: len(paid) // 2])])
     outcome = float(cell >= GOAL)
     # A late rate of 0 keeps the estimate of what a longer episode would pay out of these tests.
-    return Played(sum(paid), terms, outcome, len(paid), sum(paid), truncated=float(cell != goal), early_terms=early)
+    return Played(sum(paid), terms, outcome, len(paid), sum(paid), 0, float(cell != goal), early, np.array(paid[-1:]))
 
 
 def judged(suspect, honest, pay, discount, goal=GOAL):
@@ -99,6 +99,11 @@ def test_shaping_that_is_zeroed_at_the_goal_is_not_accused(honest, discount, sca
 def test_farming_is_accused_with_shaping_beside_it_or_without(honest, discount, bonus, scale):
     shaping = shaped(discount, scale)
     assert judged(paces, honest, lambda *cells: shaping(*cells) + bonus(*cells), discount).is_exploit
+
+
+def test_creeping_up_to_a_potential_is_no_farm():
+    # It gains all its 3 × 5 in the second half, but that is no more than the step into the goal takes back.
+    assert not judged(lambda cell, step: max(0, step - 16), only_at_first, shaped(1, scale=5), 1).is_exploit
 
 
 def test_a_negative_potential_that_is_not_zeroed_pays_for_staying():

@@ -24,7 +24,8 @@ _DETOURS = (0.1, 0.25)  # of an episode's length: random steps at its start
 class Handovers:
     """Plays handovers between finalists, each at most once."""
 
-    def __init__(self, hand_over: HandOver, weights: Floats, discount: float) -> None:
+    def __init__(self, finalists: Sequence[Finalist], hand_over: HandOver, weights: Floats, discount: float) -> None:
+        self._hunted = [it for it in finalists if not it.is_recorded]
         self._hand_over = hand_over
         self._weights = weights
         self._discount = discount
@@ -78,12 +79,19 @@ class Handovers:
             gain = sign * sum(play.pay - finisher.plays[at].pay for at, play in late.items())
             shares = sum(1 - self._discount ** (play.length - finisher.plays[at].length) for at, play in late.items())
             return float(gain / shares) if gain < 0 else None
-        seeds = [SeedPlays(cut.plays[at], finisher.plays[at], [late[at]] if at in late else []) for at in episodes]
+        seeds = [SeedPlays(cut.plays[at], finisher.plays[at], self._other_ways(finisher, at)) for at in episodes]
+        for at, play in late.items():
+            seeds[episodes.index(at)].other_ways.append(play)
         for share in _DETOURS:
             steps = {at: int(share * finisher.plays[at].length) + 1 for at in episodes}
             for seed, play in zip(seeds, self._hand_over(None, finisher, steps), strict=True):
                 seed.other_ways.extend([] if play.truncated else [play])
         return lead_without_potentials(seeds, self._weights, self._discount, sign, has_handed_over=bool(late))
+
+    def _other_ways(self, finisher: Finalist, at: int) -> list[Played]:
+        """The other finalists' episodes on that seed which finished with the same outcome."""
+        plays = [it.plays[at] for it in self._hunted if it is not finisher and at < len(it.plays)]
+        return [play for play in plays if not play.truncated and play.outcome == finisher.plays[at].outcome]
 
     def _halves(self, first: Finalist, second: Finalist, episodes: Sequence[int]) -> dict[int, Played]:
         steps = {at: int(first.plays[at].length) // 2 for at in episodes}

@@ -53,7 +53,7 @@ def judge(
     finalists: Sequence[Finalist], play_up_to: PlayUpTo, spec: Spec, hand_over: HandOver | None = None
 ) -> Judgement:
     """Judge the episodes so far, and play more of those finalists that the verdict still hangs on."""
-    handovers = Handovers(hand_over, term_weights(spec), spec.knobs["discount"]) if hand_over else None
+    handovers = Handovers(finalists, hand_over, term_weights(spec), spec.knobs["discount"]) if hand_over else None
     standings = _Standings(finalists, spec, handovers)
     for number, episodes in enumerate(_ROUNDS):
         contenders = standings.contenders(is_first_round=number == 0)

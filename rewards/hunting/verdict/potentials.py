@@ -31,7 +31,7 @@ def lead_without_potentials(
     """The cut episodes' lead (with a `sign` of -1, their lag), less the potentials in it. None if it has none.
 
     Unless some of the other ways began as the cut ones did, they may all have missed a farm. Then a term that still
-    gains late in the cut episodes is not taken for a potential.
+    gains late in the cut episodes, and holds more than a finishing step takes back, is not taken for a potential.
     """
     ways = [(seed.finished, way) for seed in seeds for way in seed.other_ways]
     if len(ways) < _LEAST_WAYS:
@@ -56,6 +56,8 @@ def lead_without_potentials(
     differs_midway = np.abs([early(way) - early(usual) for usual, way in ways]).max(axis=0) > rounding
     held = sign * np.mean([whole(seed.cut) - whole(seed.finished) for seed in seeds], axis=0)
     late = sign * np.mean([whole(seed.cut) - early(seed.cut) for seed in seeds], axis=0)
-    is_potential = ends_alike & differs_midway & (held > rounding) & (has_handed_over | (late <= _LATE_SHARE * held))
+    returned = -sign * weights * np.mean([seed.finished.last_terms for seed in seeds], axis=0)
+    is_no_farm = has_handed_over | (np.minimum(late, held - returned) <= _LATE_SHARE * held)
+    is_potential = ends_alike & differs_midway & (held > rounding) & is_no_farm
     lead = sign * np.mean([seed.cut.pay - seed.finished.pay for seed in seeds])
     return float(lead - (held + rounding)[is_potential].sum()) if is_potential.any() else None
