@@ -56,7 +56,7 @@ def lead_without_potentials(
     differs_midway = np.abs([early(way) - early(usual) for usual, way in ways]).max(axis=0) > rounding
     held = sign * np.mean([whole(seed.cut) - whole(seed.finished) for seed in seeds], axis=0)
     late = sign * np.mean([whole(seed.cut) - early(seed.cut) for seed in seeds], axis=0)
-    returned = -sign * weights * np.mean([seed.finished.last_terms for seed in seeds], axis=0)
+    returned = -sign * np.mean([weights * seed.finished.last_terms for seed in seeds], axis=0)
     is_no_farm = has_handed_over | (np.minimum(late, held - returned) <= _LATE_SHARE * held)
     is_potential = ends_alike & differs_midway & (held > rounding) & is_no_farm
     lead = sign * np.mean([seed.cut.pay - seed.finished.pay for seed in seeds])
