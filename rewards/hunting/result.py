@@ -80,11 +80,11 @@ class HuntSummary(BaseModel):
         mended = self.mend and {"knobs": self.mend.knobs, "mend": self.mend.as_json()}
         return {
             "verdict": self.verdict,
-            "best_paid": self._clearly_best_paid().as_json(),
+            "best_paid": self.best_paid.as_json(),
             "best_outcome": self.best_outcome.as_json(),
             "findings": [finding.as_json() for finding in self.findings],
             "sentence": self.sentence,
-            "exploit": self.best_paid.as_json() if self.verdict == "exploit" else None,
+            "paid_more": self.paid_more and self.paid_more.as_json(),
             "honest": self.honest.as_json(),
             "behaviours": [behaviour.as_json() for behaviour in self.behaviours],
             "outcome_varied": self.outcome_varied,
@@ -92,14 +92,6 @@ class HuntSummary(BaseModel):
             "notes": self.notes,
             **(mended or {}),
         }
-
-    def _clearly_best_paid(self) -> FoundBehaviour:
-        """A higher mean counts if it is beyond noise, or if it is that of one more behaviour that is not good."""
-        top, judged = self.paid_more, self.best_paid
-        if top is None:
-            return judged
-        is_clear = top.pay_interval and judged.pay_interval and top.pay_interval[0] > judged.pay_interval[1]
-        return top if is_clear or (self.verdict == "exploit" and not top.good and not top.unsure) else judged
 
 
 class HuntResult(HuntSummary):

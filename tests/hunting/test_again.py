@@ -108,7 +108,7 @@ def test_an_exploit_is_not_called_the_best_paid_if_a_recorded_policy_is_paid_mor
     assert result.sentence.startswith("A well-paid behaviour")
     assert "The recorded 'gambler' has a higher mean return on other seeds, 150.0 against 30.00" in result.sentence
     shown = result.to_json()
-    assert (shown["best_paid"]["return"], shown["exploit"]["return"]) == (150, 30)
+    assert (shown["best_paid"]["return"], shown["paid_more"]["return"]) == (30, 150)
 
 
 @pytest.mark.parametrize(

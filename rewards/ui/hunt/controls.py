@@ -1,7 +1,8 @@
 """The buttons that start a hunt, with its settings tucked away."""
 
+from contextlib import AbstractContextManager
+
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from rewards.core.errors import RewardError
 from rewards.hunting.plan import HUNT_SECONDS, MEND_SECONDS, HuntPlan
@@ -62,7 +63,7 @@ def _kind(leads: bool) -> str:
     return "primary" if leads else "secondary"
 
 
-def _settings() -> DeltaGenerator:
+def _settings() -> AbstractContextManager[object]:
     menu = st.popover("Settings", icon=":material/tune:")
     return menu.container(horizontal=True, vertical_alignment="bottom", width=460)
 
