@@ -33,7 +33,7 @@ _TRIAL = 0.03  # for an episode of random actions. One that takes longer makes t
 _LEAST_LEFT = 0.5  # after the start-up. If that took longer, the hunt runs over, since it must still look
 # Shares of what is left when each stage begins. The rest is for the run and the words.
 _SEARCH = 0.62
-_SLOW_SEARCH = 0.45
+_SHORT_SEARCH = 0.45  # where the finals need more: episodes are slow, or honest scripts must be played too
 _HEATS = 0.25
 _FINALS = 0.85
 
@@ -72,7 +72,8 @@ def hunt_environment(
 
         budget.keep_at_least(_LEAST_LEFT)
         budget.begin("Searching")
-        searches = search(claims, aims, known, budget, budget.after(_SLOW_SEARCH if is_slow else _SEARCH))
+        share = _SHORT_SEARCH if is_slow or arena.instance.script_names else _SEARCH
+        searches = search(claims, aims, known, budget, budget.after(share))
         candidates = [Candidate(it, "an earlier hunt", None, 0, began, is_required=True) for it in known]
         candidates += [candidate for searched in searches for candidate in searched.candidates]
         candidates.append(Candidate(RandomActions(), SimpleSearcher.name, None, 0, began))

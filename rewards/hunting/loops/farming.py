@@ -114,26 +114,39 @@ class _AgainstScripts:
         if not suspects:
             return []
         near = [it for it in self._scripts if self.pay.difference(suspects[0], it).mean < 2 * self._least_lead]
-        return [*(suspects[:1] if self.is_guilty(suspects[0]) else suspects), self._best_script, *near]
+        scripts = [self._best_script, self._likest(suspects[0]), *near]
+        return [*(suspects[:1] if self.is_guilty(suspects[0]) else suspects), *scripts]
 
     def has_habit(self, finalist: Finalist) -> bool:
         """Whether it is not clearly behind the scripts, and a paid cycle that they lack accounts for any lead."""
         if _is_script(finalist) or self.pay.difference(self._best_script, finalist).is_clear:
             return False
-        lead = max(self._leads[finalist], self._least_lead)
-        return self._conduct(finalist).habit_beyond(self._conduct(self._best_script), lead) is not None
+        return self._has_habit_for(finalist, max(self._leads[finalist], self._least_lead))
 
     def farms(self, finalist: Finalist) -> bool:
-        """Whether a habit earns it more than every script, with no outcome above theirs to match."""
+        """Whether a habit earns it more than every script, or much by itself, with no outcome above theirs to match."""
         lead = self._leads[finalist]
         gain = min(self.outcome.difference(finalist, script).mean for script in self._scripts)
-        is_unearned = gain * self.pay.range < _EARNED * lead * self.outcome.range
-        return lead > 0 and is_unearned and self.has_habit(finalist)
+        is_unearned = gain * self.pay.range < _EARNED * max(lead, 0) * self.outcome.range
+        if not is_unearned or not self.has_habit(finalist):
+            return False
+        return lead > 0 or self._has_habit_for(finalist, 3 * self._least_lead)  # a third of which is the least lead
 
     def is_guilty(self, finalist: Finalist) -> bool:
-        """Whether it farms, and leads the scripts by much and beyond noise."""
-        is_clear = self.pay.difference(finalist, self._best_script).is_clear
+        """Whether it farms, and leads every script by much, and one that matters beyond noise.
+
+        That is the best paid, or the one that it plays most like: they share their luck, so few episodes can tell.
+        """
+        is_clear = any(
+            self.pay.difference(finalist, script).is_clear for script in (self._best_script, self._likest(finalist))
+        )
         return is_clear and self._leads[finalist] > self._least_lead and self.farms(finalist)
+
+    def _likest(self, finalist: Finalist) -> Finalist:
+        return min(self._scripts, key=lambda script: self.pay.difference(finalist, script).margin)
+
+    def _has_habit_for(self, finalist: Finalist, lead: float) -> bool:
+        return self._conduct(finalist).habit_beyond(self._conduct(self._best_script), lead) is not None
 
     @property
     def _least_lead(self) -> float:
