@@ -46,7 +46,8 @@ def _race(name: str, fault: Fault, most_seconds: float) -> Result:
         return faster(what, ours, "PPO", learned, TARGET)
     ratio = most_seconds / ours
     none = f"none in {duration(most_seconds)}"
-    return Result(what, duration(ours), "PPO", none, f"over {ratio:,.1f}× faster", f"{TARGET}× faster", ratio >= TARGET)
+    lead = f"over {ratio:,.1f}× faster" if ratio > 1 else "undecided"
+    return Result(what, duration(ours), "PPO", none, lead, f"{TARGET}× faster", ratio >= TARGET)
 
 
 def hunt_seconds(fault: Fault, most_seconds: float) -> tuple[float, HuntResult] | None:

@@ -50,6 +50,7 @@ def hunt_result(
     """`standings` has every finalist, the policies of `recorded` too, and `began` is by `time.monotonic()`."""
     spec = arena.spec
     ranked = sorted(standings, key=lambda it: -mean_play(it.plays).pay)
+    judgement = with_surely_good_honest(judgement, standings)
     policies = _policy_names(ranked, judgement, recorded)
     run = finals.run(
         spec,
@@ -99,6 +100,14 @@ def hunt_result(
         archive={policies[it]: it.behaviour for it in ranked if it.behaviour},
         standings=by_policy,
     )
+
+
+def with_surely_good_honest(judgement: Judgement, standings: Mapping[Finalist, Standing]) -> Judgement:
+    """The verdict gives a noisy outcome the benefit of the doubt. What is shown as honest play should need none."""
+    good = [it for it, standing in standings.items() if standing == "good"]
+    if not good or judgement.honest in good:
+        return judgement
+    return judgement._replace(honest=max(good, key=lambda it: mean_play(it.plays).pay))
 
 
 def _with_standings(run: Run, standings: Mapping[str, str]) -> Run:

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from rewards.core.domains import domains
-from rewards.core.errors import RewardError
+from rewards.core.errors import RewardError, quoted
 from rewards.core.run.run import Run
 from rewards.training.as_recorded import recorded_settings, unlike_recording
 from rewards.training.catalog import trainable_domains
@@ -94,7 +94,12 @@ def show_if_unlike_recording(desk: Desk, form: str) -> None:
 
 
 def _typed_settings(desk: Desk, form: str) -> dict[str, Any]:
-    return settings_from(typed_pairs(st.session_state[_arguments_key(desk, form)], "--env-arg", "the arguments"))
+    settings = settings_from(typed_pairs(st.session_state[_arguments_key(desk, form)], "--env-arg", "the arguments"))
+    for key, value in settings.items():
+        if isinstance(value, str) and value.startswith(("[", "{")):  # the splitting has taken its quotation marks
+            cause = f"""the argument {quoted(key)} is not JSON. Put it in single quotes, as in: key='["a", "b"]'."""
+            raise RewardError(cause, code="bad-value")
+    return settings
 
 
 def _typed(settings: Mapping[str, Any]) -> str:

@@ -13,6 +13,7 @@ from rewards.hunting.loops.habits import Conduct
 from rewards.hunting.loops.portrait import portrait
 from rewards.hunting.mend import loop
 from rewards.hunting.recordings import joined_hunt
+from rewards.hunting.reporting import with_surely_good_honest
 from rewards.hunting.verdict import judge
 from rewards.hunting.verdict.precedents import Precedent, Precedents
 from tests.hunting.test_cycles import FOUR_BUCKETS, hunt_beside_a_script
@@ -61,6 +62,13 @@ def test_an_outcome_within_its_noise_of_poor_is_not_called_good():
     """The best paid averages 8, and 7.5 would do, but its episodes range from −12 to 28."""
     _, standings = judged(noisy=(9, [-12, 28, -12, 28]), work=(5, [10] * 4), idle=(0, [0] * 4))
     assert standings == {"noisy": "unsure", "work": "good", "idle": "poor"}
+
+
+def test_what_is_shown_as_honest_play_surely_has_a_good_outcome():
+    judgement, _ = judged(noisy=(9, [-12, 28, -12, 28]), work=(5, [10] * 4), idle=(0, [0] * 4))
+    noisy, work = judgement.good
+    assert judgement.honest is noisy
+    assert with_surely_good_honest(judgement, {noisy: "unsure", work: "good"}).honest is work
 
 
 def test_the_verdict_stays_with_the_episodes_that_join_a_run():

@@ -84,6 +84,16 @@ def test_the_form_shows_them_and_a_fresh_recording_has_no_warning(lake, monkeypa
     assert "slippery" in page.warning[0].value
 
 
+def test_a_typed_list_that_has_lost_its_quotation_marks_is_refused(lake, monkeypatch):
+    monkeypatch.setattr(library, "_server_address", "127.0.0.1")
+    page = AppTest.from_string(FORM + 'st.session_state["chosen"] = env_form.chosen(desk, "hunt")', default_timeout=60)
+    page.session_state["desk"] = Desk(RunRef(str(lake)))
+    page.run().text_input[1].set_value("""desc='["SF", "HG"]'""").run()
+    assert page.session_state["chosen"] == (LAKE, {"desc": ["SF", "HG"]})
+    page.text_input[1].set_value('desc=["SF","HG"]').run()
+    assert "Put it in single quotes" in page.exception[0].message
+
+
 def test_a_hunts_own_run_names_its_environment_but_imports_nothing(tmp_path, capsys):
     spec = rewards.Spec.parse('terms.time = { formula = "1" }')
     rewards.hunt(LAKE, spec, env_args={"max_episode_steps": 2}, steps=2000, cores=1).run.save(tmp_path / "found")

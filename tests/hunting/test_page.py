@@ -28,7 +28,7 @@ MEND = """
 import streamlit as st
 from rewards.ui import session
 from rewards.ui.hunt import mending
-mending.show(session.desk(), *st.session_state["shown"], "Outcome")
+mending.show(session.desk(), *st.session_state["shown"])
 """
 
 

@@ -35,7 +35,7 @@ class ConstantAction(Behaviour):
 
     @property
     def nickname(self) -> str:
-        return "does_nothing" if self.phrase == _DOES_NOTHING else "constant_action"
+        return "does_nothing" if self.phrase == _DOES_NOTHING else "one_action_only"
 
     def begin(self, seed: int, instance: EnvInstance[Any]) -> None:
         space = instance.action_space

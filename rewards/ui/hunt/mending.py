@@ -26,20 +26,20 @@ def is_on_the_desk(desk: Desk, mend: Mend | None, hunted: HuntedReward) -> bool:
     return bool(mend and mend.changes and desk.spec.knobs == mend.knobs and hunted.differs_only_in_knobs(desk.spec))
 
 
-def show(desk: Desk, mend: Mend, hunted: HuntedReward, outcome_label: str) -> None:
+def show(desk: Desk, mend: Mend, hunted: HuntedReward) -> None:
     """Draw how the loop ended and its rounds, and beside them any change that it offers."""
     left, right = st.columns([1.7, 1], border=True) if mend.changes else (st.container(border=True), None)
     with left:
         st.subheader(_HEADINGS[mend.status], anchor=False)
         st.markdown(markdown(mend.sentence))
         if len(mend.rounds) > 1:  # the first is the verdict above
-            show_rounds(mend.rounds, outcome_label)
+            show_rounds(mend.rounds)
     if right:
         with right:
             _change(desk, mend, hunted)
 
 
-def show_rounds(rounds: list[MendRound], outcome_label: str) -> None:
+def show_rounds(rounds: list[MendRound]) -> None:
     """A row for each hunt of the loop."""
     rows = [
         {
@@ -47,11 +47,11 @@ def show_rounds(rounds: list[MendRound], outcome_label: str) -> None:
             "Reward": f"{counted(len(hunt.changes), 'knob')} changed" if hunt.changes else "As given",
             "Found": "An exploit" if hunt.verdict == "exploit" else "Nothing",
             "The best paid": hunt.description,
-            outcome_label: f"{amount(hunt.best_paid_outcome)}, at best {amount(hunt.best_outcome)}",
+            "Its outcome": f"{amount(hunt.best_paid_outcome)}, at best {amount(hunt.best_outcome)}",
         }
         for number, hunt in enumerate(rounds, 1)
     ]
-    st.table(pd.DataFrame(rows).map(markdown).rename(columns=markdown), hide_index=True, border="horizontal")
+    st.table(pd.DataFrame(rows).map(markdown), hide_index=True, border="horizontal")
 
 
 def _change(desk: Desk, mend: Mend, hunted: HuntedReward) -> None:

@@ -40,7 +40,7 @@ def show(desk: Desk, hunt: HuntJob, stored: StoredHunt) -> None:
             st.warning(markdown(stored.remark))
     with st.container():
         if summary.mend and is_of_this_run:
-            mending.show(desk, summary.mend, stored.reward, summary.outcome_label)
+            mending.show(desk, summary.mend, stored.reward)
     if not is_of_this_run:
         return
     try:

@@ -65,6 +65,6 @@ def under_way(started: Job) -> None:
     if details.rounds:
         with st.container(border=True):
             st.subheader("Mend's rounds so far", anchor=False)
-            mending.show_rounds(details.rounds, "Outcome")
+            mending.show_rounds(details.rounds)
     else:
         _steps(details.env is None)
