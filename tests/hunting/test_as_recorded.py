@@ -86,12 +86,13 @@ def test_the_form_shows_them_and_a_fresh_recording_has_no_warning(lake, monkeypa
 
 def test_a_typed_list_that_has_lost_its_quotation_marks_is_refused(lake, monkeypatch):
     monkeypatch.setattr(library, "_server_address", "127.0.0.1")
-    page = AppTest.from_string(FORM + 'st.session_state["chosen"] = env_form.chosen(desk, "hunt")', default_timeout=60)
+    choose = 'session.attempt(lambda: st.session_state.update(chosen=env_form.chosen(desk, "hunt")))'
+    page = AppTest.from_string(FORM + choose, default_timeout=60)
     page.session_state["desk"] = Desk(RunRef(str(lake)))
     page.run().text_input[1].set_value("""desc='["SF", "HG"]'""").run()
     assert page.session_state["chosen"] == (LAKE, {"desc": ["SF", "HG"]})
     page.text_input[1].set_value('desc=["SF","HG"]').run()
-    assert "Put it in single quotes" in page.exception[0].message
+    assert "Put it in single quotes" in page.session_state["problems"][0]
 
 
 def test_a_hunts_own_run_names_its_environment_but_imports_nothing(tmp_path, capsys):
