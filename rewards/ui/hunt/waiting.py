@@ -18,7 +18,7 @@ _IN_TEXTS = (
     "Tune and Audit see only what was recorded. A hunt gives this reward non-answers, such as an empty text, the "
     "prompt echoed or many answers at once, and sees whether they are paid as well as the good completions."
 )
-_MEASURES = "New texts are measured with the models that measured this run. The first time, those are downloaded."
+_MEASURES = "New texts are measured with the models that measured this run, if those are on this machine."
 _STEPS = {
     "1. Search": "It looks for the best-paid behaviour and for the best outcome, and plays both on fresh seeds.",
     "2. See": "Watch any exploit beside honest play. Drag a weight, and see which behaviour would then win.",
