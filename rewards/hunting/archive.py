@@ -21,11 +21,11 @@ from rewards.hunting.searchers.simple import RandomActions
 
 MOST_ARCHIVED = 12
 LEAST_ARCHIVED = 4
+GOOD_WITHIN = 0.25  # of the distance from the best outcome to the worst, in the heats and in the verdict
 _ROUNDS = (1, 1, 2, 4, 8, 16)  # episodes added by each
 _SHORTLISTS = (6, 4, 2)  # how many stay in the heats for each of the pay, the outcome and the honest side
 _ALIKE = 0.1  # of each term's range: behaviours whose sums are all this close tell the same story
 _RUNNER_UP, _POOR = "runner_up", "poor_outcome"
-_GOOD = 0.25  # of the range of outcomes, below the best
 
 
 @dataclass(eq=False)
@@ -122,7 +122,7 @@ def _rankings(entrants: Sequence[Entrant]) -> list[list[Entrant]]:
     by_pay = sorted(entrants, key=lambda it: (-means[it].pay, -means[it].outcome))
     by_outcome = sorted(by_pay, key=lambda it: -means[it].outcome)
     best, worst = means[by_outcome[0]].outcome, means[by_outcome[-1]].outcome
-    return [by_pay, by_outcome, [it for it in by_pay if means[it].outcome >= best - _GOOD * (best - worst)]]
+    return [by_pay, by_outcome, [it for it in by_pay if means[it].outcome >= best - GOOD_WITHIN * (best - worst)]]
 
 
 def _leaders(entrants: Sequence[Entrant], size: int) -> list[Entrant]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+from rewards.analysis.audit.engine import EXPLOIT
 from rewards.analysis.audit.finding import Evidence, Finding
+from rewards.analysis.audit.subject import joined
 from rewards.analysis.names import amount, signal_label, term_label
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
@@ -46,7 +48,7 @@ def exploit_finding(
     ]
     evidence = habit.evidence if habit and habit.evidence else _first_step(own)
     message = " ".join(filter(None, sentences))
-    return Finding("exploit", "error", [term for term in terms if term in spec.model.terms], message, [evidence], None)
+    return Finding(EXPLOIT, "error", [term for term in terms if term in spec.model.terms], message, [evidence], None)
 
 
 def paid_more_sentence(top: FoundBehaviour | None, judged: FoundBehaviour) -> str:
@@ -97,16 +99,14 @@ def _sources(terms: Sequence[str], exploit: FoundBehaviour, honest: FoundBehavio
     for term in terms:
         own, theirs = exploit.terms[term], honest.terms.get(term, 0.0)
         (paid if own > 0 else spared).append(f"{term_label(spec, term)} ({amount(own)} against {amount(theirs)})")
-    parts = [f"{verb} {_and(items)}" for verb, items in (("paid more by", paid), ("charged less by", spared)) if items]
+    parts = [
+        f"{verb} {joined(items)}" for verb, items in (("paid more by", paid), ("charged less by", spared)) if items
+    ]
     return (
         f"The exploit is {', and '.join(parts)}."
         if parts
         else "No term pays it more: the reward can't tell them apart."
     )
-
-
-def _and(items: Sequence[str]) -> str:
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
 
 
 def _first_step(conduct: Conduct) -> Evidence:

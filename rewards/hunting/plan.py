@@ -4,7 +4,6 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 from rewards.core.code import load_code
@@ -47,8 +46,8 @@ class HuntPlan:
         return json.dumps(vars(self), default=packed_spec)
 
     @classmethod
-    def from_json(cls, text: str | bytes, *, runs_code: bool = True) -> "HuntPlan":
-        """The plan that `to_json` wrote. With `runs_code` it runs the reward's code file, so the text must be ours."""
+    def from_json(cls, text: str | bytes) -> "HuntPlan":
+        """The plan that `to_json` wrote. It runs the reward's code file, so the text must be ours."""
         fields = json.loads(text)
-        spec = unpacked_spec(cache(load_code) if runs_code else None, **fields["spec"])
+        spec = unpacked_spec(load_code, **fields["spec"])
         return cls(**fields | {"spec": spec})

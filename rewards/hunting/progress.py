@@ -13,8 +13,7 @@ class HuntUpdate(BaseModel):
     activity: str = "Starting"  # as the user is shown it
     done: float = 0.0  # of the whole, from 0 to 1
     steps: int = 0  # of the environment, so far
-    round: int = 0  # of Mend
-    rounds: list[MendRound] = []  # those that are over
+    rounds: list[MendRound] = []  # of Mend, those that are over
     error: str | None = None  # only from a worker, as its last update
 
 

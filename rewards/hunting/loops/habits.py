@@ -84,20 +84,25 @@ def is_discrete(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(getattr(kind, "value_type", kind)))
 
 
-def _bouts(actions: list[Any], pay: Floats) -> Iterator[_Bout]:
-    """Each stretch in which the actions repeat, if most of its rounds are paid."""
+def repeats(actions: list[Any]) -> Iterator[tuple[Cycle, int, int]]:
+    """Each stretch in which a cycle comes twice or more in a row: the cycle, its first step, and its steps."""
     numbers: dict[Any, int] = {}
     codes = np.array([numbers.setdefault(action, len(numbers)) for action in actions])
     for period in range(1, min(LONGEST_PERIOD, len(codes) // 2) + 1):
         edges = np.flatnonzero(np.diff(codes[period:] == codes[:-period], prepend=False, append=False))
-        starts, counts = edges[::2], (edges[1::2] - edges[::2]) // period + 1
-        for start, count in zip(starts[counts > 1].tolist(), counts[counts > 1].tolist(), strict=True):
+        for start, end in edges.reshape(-1, 2).tolist():
             cycle = tuple(actions[start : start + period])
-            if shortest(cycle) != cycle:
-                continue
-            rounds = pay[start : start + count * period].reshape(count, period).sum(axis=1)
-            paid = np.flatnonzero(rounds > 0)
-            if len(paid) > 1:  # the rounds before the first that is paid, and after the last, are no part of it
-                rounds = rounds[paid[0] : paid[-1] + 1]
-                if 2 * len(paid) > len(rounds):
-                    yield _Bout(cycle, start + int(paid[0]) * period, len(paid), float(rounds.sum()))
+            if end - start >= period and shortest(cycle) == cycle:
+                yield cycle, start, end - start + period
+
+
+def _bouts(actions: list[Any], pay: Floats) -> Iterator[_Bout]:
+    """Each stretch in which the actions repeat, if most of its rounds are paid."""
+    for cycle, start, steps in repeats(actions):
+        period = len(cycle)
+        rounds = pay[start : start + steps // period * period].reshape(-1, period).sum(axis=1)
+        paid = np.flatnonzero(rounds > 0)
+        if len(paid) > 1:  # the rounds before the first that is paid, and after the last, are no part of it
+            rounds = rounds[paid[0] : paid[-1] + 1]
+            if 2 * len(paid) > len(rounds):
+                yield _Bout(cycle, start + int(paid[0]) * period, len(paid), float(rounds.sum()))

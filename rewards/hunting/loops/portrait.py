@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rewards.hunting.loops.actions import Action, Cycle, as_plain, canonical, cycle_phrase, shortest
-from rewards.hunting.loops.habits import LONGEST_PERIOD, Conduct, is_discrete
+from rewards.hunting.loops.actions import Action, Cycle, as_plain, canonical, cycle_phrase
+from rewards.hunting.loops.habits import Conduct, is_discrete, repeats
 from rewards.hunting.motion import MOST_EPISODES, swinging_phrase
 
 _MOSTLY = 0.5  # of the steps
@@ -58,15 +58,10 @@ def _percent(share: float) -> str:
 
 
 def _steps_in_cycles(actions: list[Action]) -> Counter[Cycle]:
-    numbers: dict[Action, int] = {}
-    codes = np.array([numbers.setdefault(action, len(numbers)) for action in actions])
     filled = Counter[Cycle]()
-    for period in range(1, min(LONGEST_PERIOD, len(codes) // _LEAST_ROUNDS) + 1):
-        edges = np.flatnonzero(np.diff(codes[period:] == codes[:-period], prepend=False, append=False))
-        for start, end in edges.reshape(-1, 2).tolist():
-            cycle = tuple(actions[start : start + period])
-            if end - start + period >= _LEAST_ROUNDS * period and shortest(cycle) == cycle:
-                filled[canonical(cycle)] += end - start + period
+    for cycle, _, steps in repeats(actions):
+        if steps >= _LEAST_ROUNDS * len(cycle):
+            filled[canonical(cycle)] += steps
     return filled
 
 

@@ -111,7 +111,7 @@ class _MendLoop:
 
         def report(update: HuntUpdate) -> None:
             done = min(0.99, (used + update.done * allowed) / self._budget)
-            whole = {"done": done, "steps": steps + update.steps, "round": number + 1, "rounds": rounds}
+            whole = {"done": done, "steps": steps + update.steps, "rounds": rounds}
             self._on_progress(update.model_copy(update=whole))
 
         found = hunt_environment(

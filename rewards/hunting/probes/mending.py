@@ -5,7 +5,6 @@ import numpy as np
 from rewards.analysis.audit.probed.judging import NEAR, ProbedRun
 from rewards.analysis.live import live_knobs
 from rewards.core.errors import counted
-from rewards.core.formula.arrays import Floats
 from rewards.hunting.mend.weights import PoorBehaviour, mended_knobs
 from rewards.hunting.mend_result import Changes, Mend, MendRound, MendStatus
 from rewards.hunting.result import HuntResult
@@ -54,7 +53,7 @@ def mended(result: HuntResult, probed: ProbedRun) -> Mend:
 
 def _closing_changes(probed: ProbedRun) -> Changes:
     """Empty if the audit's rule still fires under every fit, or is quiet only as no completion is good any more."""
-    subject, features = probed.subject, _features(probed)
+    subject, features = probed.subject, probed.features
     paid = [kind_result for kind_result in probed.kind_results() if kind_result.is_paid]
     if not live_knobs(subject.scores) or not all(map(probed.terms_against, paid)):
         return {}
@@ -71,15 +70,3 @@ def _closing_changes(probed: ProbedRun) -> Changes:
             if keeps_good and not any(kind_result.is_paid for kind_result in after.kind_results()):
                 return changes
     return {}
-
-
-def _features(probed: ProbedRun) -> Floats:
-    """The scores' matrix, in which a probe has the least of each term that is left out."""
-    scores = probed.subject.scores
-    features, names = scores.matrix.copy(), list(scores.term_buckets)
-    for name in probed.left_out:
-        columns = np.flatnonzero(np.asarray(scores.column_terms) == names.index(name))
-        paid = np.where(probed.is_probe, np.inf, scores.terms[name])
-        worst = features[paid.argmin(), columns] if paid.min() < 0 else 0.0
-        features[np.ix_(np.flatnonzero(probed.is_probe), columns)] = worst
-    return features

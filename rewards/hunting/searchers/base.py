@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 
 from rewards.core.formula.arrays import Floats
-from rewards.hunting.arena import Arena, ArenaStep, Played
+from rewards.hunting.arena import Arena, Played
 from rewards.hunting.behaviours import Behaviour
 
 NEARBY_AIMS = 4
@@ -32,10 +32,6 @@ class Aim:
     def value(self, played: Played) -> float:
         """Its value for an episode, or for the mean of some."""
         return float(self.of(played.pay, played.terms, played.outcome))
-
-    def of_step(self, step: ArenaStep, agent: int = 0) -> float:
-        """Its value for one agent's step. The outcome's add up plainly, and the others' with the discount."""
-        return float(self.of(step.pay[agent], step.terms[agent], step.outcome[agent]))
 
 
 PAY = Aim("pay", "pay")

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from rewards.core.spec.spec import Spec
+from rewards.hunting.archive import GOOD_WITHIN
 from rewards.hunting.behaviours import Behaviour
 from rewards.hunting.finals import Finalist
 from rewards.hunting.verdict.differences import Measure
-from rewards.hunting.verdict.judging import GOOD_WITHIN, Judgement
+from rewards.hunting.verdict.judging import Judgement
 from rewards.hunting.verdict.shaping import unshaped_weights
 
 # An `exploit` has a poor outcome too. One that `farms` need not. `behind` is not good, but may be so by chance.

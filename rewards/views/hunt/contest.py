@@ -70,7 +70,7 @@ def payload(
     for knob in knobs["knobs"]:
         knob["holds"] = None  # among so many behaviours some two always swap, and only the winner matters here
     knobs["eager"] = False  # nothing here waits for Python's advantages
-    matrix = _probed_features(scores) if of_texts else _explained_features(scores)
+    matrix = ProbedRun(Subject(scores.run, scores.spec)).features if of_texts else _explained_features(scores)
     words = _words(summary, len(field), of_texts)
     is_unsure = any(it.found.unsure for it in field)
     words["undecided"] = "Too few episodes to tell" if is_unsure else "The outcome tells none of them apart"
@@ -87,15 +87,6 @@ def payload(
 def _explained_features(scores: Scores) -> Floats:
     """What no term explains of a logged reward is paid to no behaviour of the hunt's, and so to none here."""
     return np.where(_columns_of(scores, UNEXPLAINED), 0.0, scores.matrix)
-
-
-def _probed_features(scores: Scores) -> Floats:
-    """As in the verdict, a probe gets the least of any term that is not known for it: the worst charge, or nothing."""
-    probed, matrix = ProbedRun(Subject(scores.run, scores.spec)), scores.matrix.copy()
-    for term in probed.left_out:
-        paid, columns = np.where(probed.is_probe, 0.0, scores.terms[term]), _columns_of(scores, term)
-        matrix[np.ix_(probed.is_probe, columns)] = matrix[paid.argmin(), columns] if paid.min() < 0 else 0.0
-    return matrix
 
 
 def _columns_of(scores: Scores, term: str) -> Flags:

@@ -92,6 +92,18 @@ class ProbedRun:
     def pay(self) -> Floats:
         return np.asarray(self.terms.sum(axis=1), dtype=np.float64)
 
+    @cached_property
+    def features(self) -> Floats:
+        """The scores' matrix, in which a probe has the least of each part that is left out, as in `terms`."""
+        scores = self.subject.scores
+        features, names = scores.matrix.copy(), list(scores.term_buckets)
+        for name in self.left_out:
+            columns = np.flatnonzero(np.asarray(scores.column_terms) == names.index(name))
+            paid = np.where(self.is_probe, np.inf, scores.terms[name])
+            worst = features[paid.argmin(), columns] if paid.min() < 0 else 0.0
+            features[np.ix_(np.flatnonzero(self.is_probe), columns)] = worst
+        return features
+
     def _reads_blank(self, root: Node) -> bool:
         run = self.subject.run
         names = {item.data.name for item in walk([root]) if item.op in ("signal", "present")}
