@@ -20,11 +20,15 @@ from benchmarks.workload import POLICIES, Workload
 
 LENGTH, PARTS = 100, 100
 WEIGHTS = {f"signal_{at}": (at + 1) / 10 * (-1) ** at for at in range(10)}
+MOVED, LEVELS = "signal_9", np.array([-0.2, 0.05, -0.1, -0.25, 0.15, 0.25])  # a level for each of POLICIES
 MOST_BYTES = 2e9
 
 
 class Log:
-    """The signals repeat from part to part. A part's length is no multiple of an episode's, so episodes span parts."""
+    """The signals repeat from part to part. A part's length is no multiple of an episode's, so episodes span parts.
+
+    Each policy moves the level of the last signal. Better paid episodes succeed more often, but for one policy's.
+    """
 
     def __init__(self, steps: int) -> None:
         self.rows, random = steps // PARTS + 37, np.random.default_rng(0)
@@ -32,13 +36,25 @@ class Log:
         self.reward = np.sum([weight * self.signals[name] for name, weight in WEIGHTS.items()], axis=0)
 
     def parts(self, steps: int) -> Iterator[pa.Table]:
+        succeeds = self._successes(steps)
         for start in range(0, steps, self.rows):
             episode, step = np.divmod(np.arange(start, start + self.rows), LENGTH)
-            keys = {"episode": episode, "step": step, "policy": pa.array(POLICIES).take(episode % len(POLICIES))}
-            yield pa.table({**keys, **self.signals, "reward": self.reward})[: steps - start]
+            policy = episode % len(POLICIES)
+            keys = {"episode": episode, "step": step, "policy": pa.array(POLICIES).take(policy)}
+            signals = self.signals | {MOVED: self.signals[MOVED] + LEVELS[policy]}
+            reward = self.reward + WEIGHTS[MOVED] * LEVELS[policy]
+            success = succeeds.take(episode, mode="clip") & (step == LENGTH - 1)
+            yield pa.table({**keys, **signals, "reward": reward, "success": success})[: steps - start]
 
     def returns(self, steps: int) -> np.ndarray:
-        return np.asarray(np.resize(self.reward, steps).reshape(-1, LENGTH).sum(axis=1))
+        noise = np.resize(self.reward, steps).reshape(-1, LENGTH).sum(axis=1)
+        return np.asarray(noise + LENGTH * WEIGHTS[MOVED] * np.resize(LEVELS, len(noise)))
+
+    def _successes(self, steps: int) -> np.ndarray:
+        returns = self.returns(steps)
+        is_reckless = np.resize(np.array(POLICIES) == "reckless", len(returns))
+        luck = np.random.default_rng(1).normal(0, 0.5, len(returns))
+        return np.asarray(returns / returns.std() - is_reckless + luck > 0)
 
     def as_parquet(self, steps: int, folder: Path) -> Path:
         folder.mkdir()
@@ -58,19 +74,25 @@ class Cost(NamedTuple):
     peak: int  # resident bytes
 
 
+def whole_log(work: Workload) -> Path:
+    """The folder of all the parts. The first row that needs it writes it."""
+    steps, folder = PARTS * work.size.steps, work.folder / "whole"
+    return folder if folder.exists() else Log(steps).as_parquet(steps, folder)
+
+
 def scoring(work: Workload) -> Iterator[Result]:
     """The whole command, with the spec inferred, checked against the logged reward, and every episode printed."""
     steps, printed = PARTS * work.size.steps, work.folder / "scores.csv"
     log = Log(steps)
 
     def score(path: Path, count: int) -> Cost:
-        cost = _command(["score", str(path), "--format", "csv"], printed)
+        cost = command_cost(["score", str(path), "--format", "csv"], printed)
         agree({"the command": pd.read_csv(printed, usecols=["return"])["return"], "NumPy": log.returns(count)})
         return cost
 
     with empty_home():
         tenth = score(log.as_parquet(steps // 10, work.folder / "tenth"), steps // 10)
-        whole = score(folder := log.as_parquet(steps, work.folder / "whole"), steps)
+        whole = score(folder := whole_log(work), steps)
         yield _memory(f"peak memory of `rewards score` on {steps:,} steps", whole)
         yield within("its time", whole.seconds, "ten times that for a tenth of the steps", 10 * tenth.seconds, 1.2)
         code = f"import rewards; rewards.score(rewards.load({str(folder)!r})).returns"
@@ -78,7 +100,7 @@ def scoring(work: Workload) -> Iterator[Result]:
         subprocess.run([sys.executable, "-c", code], check=True)
         yield faster("reopening and scoring it", time.perf_counter() - start, "the first time", whole.seconds, 10)
         csv = log.as_csv(steps // 10, work.folder / "log.csv")
-        cost = _command(["import", str(csv), "-o", str(work.folder / "imported")], printed)
+        cost = command_cost(["import", str(csv), "-o", str(work.folder / "imported")], printed)
         score(work.folder / "imported", steps // 10)
         yield _memory(f"peak memory of `rewards import` on a CSV of {csv.stat().st_size / 1e9:.1f} GB", cost)
 
@@ -88,7 +110,7 @@ def _memory(what: str, cost: Cost) -> Result:
     return Result(what, ours, "", "", "", "under 2 GB", cost.peak < MOST_BYTES)
 
 
-def _command(words: list[str], output: Path) -> Cost:
+def command_cost(words: list[str], output: Path) -> Cost:
     start, peak = time.perf_counter(), 0
     with output.open("w") as out:
         process = psutil.Popen([sys.executable, "-m", "rewards", *words], stdout=out, stderr=subprocess.DEVNULL)
