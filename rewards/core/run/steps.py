@@ -135,7 +135,7 @@ class Steps(ABC):
     def episode_values(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]:
         """The roots, which are one number a step, on each step of one episode."""
         if any(root.reach is Reach.RUN for root in roots):
-            return self._values_in_run(roots, knobs, position)
+            return self.values_in(roots, knobs, np.array([position]))
         return list(evaluate_numbers(roots, knobs, self.episode_rows(position)))
 
     def sample(self, most: int, among: Ints | None = None) -> pa.Table:
@@ -144,16 +144,23 @@ class Steps(ABC):
         `among` are the positions to draw from, by default all.
         """
         among = np.arange(self.layout.count) if among is None else among
-        starts = np.append(0, np.cumsum(self.layout.lengths[among]))
-        if starts[-1] <= most:
+        if self.layout.lengths[among].sum() <= most:
             return self._extract(among, most)
+        return self._extract(self.stretches(most, among), most // min(SAMPLE_STRETCHES, len(among)))
+
+    def stretches(self, most: int, among: Ints) -> Ints:
+        """The positions of a `sample`'s episodes. Where they are long, they have far more than `most` steps."""
+        starts = np.append(0, np.cumsum(self.layout.lengths[among]))
         stretch_steps = max(1, most // SAMPLE_STRETCHES)
         firsts = np.unique(np.arange(SAMPLE_STRETCHES) * len(among) // SAMPLE_STRETCHES)
         stops = np.searchsorted(starts, starts[firsts] + stretch_steps, side="right") - 1
         stops = np.maximum(stops, firsts + 1)  # at least one episode each
         stretches = [np.arange(first, stop) for first, stop in zip(firsts, stops, strict=True)]
-        positions = among[np.unique(np.concatenate(stretches))]
-        return self._extract(positions, most // len(firsts))
+        return np.asarray(among[np.unique(np.concatenate(stretches))])
+
+    @abstractmethod
+    def values_in(self, roots: Sequence[Node], knobs: Mapping[str, float], positions: Ints) -> list[Floats]:
+        """The roots, which are one number a step, on the steps of one episode after another. `positions` must rise."""
 
     @abstractmethod
     def with_unexplained(self, unexplained: Node | None) -> "Steps":
@@ -203,10 +210,6 @@ class Steps(ABC):
     @abstractmethod
     def _extract(self, positions: Ints, longest: int) -> pa.Table:
         """The first `longest` steps of some episodes, in run order."""
-
-    @abstractmethod
-    def _values_in_run(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]:
-        """`episode_values` for roots that also read other episodes."""
 
 
 class TableSteps(Steps):
@@ -304,8 +307,17 @@ class TableSteps(Steps):
         rows = np.concatenate([self.layout.rows(position)[:longest] for position in positions])
         return self.table.take(np.sort(rows))
 
-    def _values_in_run(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]:
-        return [values[self.layout.rows(position)] for values in evaluate_numbers(roots, knobs, self.rows)]
+    def values_in(self, roots: Sequence[Node], knobs: Mapping[str, float], positions: Ints) -> list[Floats]:
+        if len(positions) == self.layout.count and self.layout.shuffled is None:
+            return list(evaluate_numbers(roots, knobs, self.rows))
+        starts = np.append(0, np.cumsum(self.layout.lengths[positions]))
+        chosen = Layout(starts)
+        rows = self.layout.order[chosen.spread(self.layout.starts[positions]) + chosen.position]
+        if any(root.reach is Reach.RUN for root in roots):
+            return [values[rows] for values in evaluate_numbers(roots, knobs, self.rows)]
+        columns = ColumnReader(self.catalog, lambda name: self.table[name].take(rows), self.array_shape)
+        block = Block(columns, chosen, calls=lambda item, knobs: self.called(item, knobs).values[rows])
+        return list(evaluate_numbers(roots, knobs, block))
 
 
 def _with_nested_lists(frame: pd.DataFrame) -> pd.DataFrame:

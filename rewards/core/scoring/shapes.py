@@ -11,17 +11,17 @@ from rewards.core.spec.program import Program
 from rewards.core.spec.schema import Key
 from rewards.core.spec.spec import Spec
 
-__all__ = ["TEXT", "check_number", "check_shapes", "paid_formulas", "shape_of"]
+__all__ = ["TEXT", "check_number", "check_shapes", "inference_on", "paid_formulas", "shape_of"]
 
 
 def shape_of(root: Node, run: Run) -> Shape:
     """What an expression is on one step of `run`: `TEXT`, or an array's shape, which is () for a number."""
-    return _inference(run).shape(root) or ()
+    return inference_on(run).shape(root) or ()
 
 
 def check_shapes(run: Run, spec: Spec) -> None:
     """Raise unless each term, its condition and the total come to one number a step on `run`."""
-    inference = _inference(run)
+    inference = inference_on(run)
     for key, root in paid_formulas(spec.program):
         try:
             check_number(root, run, inference)
@@ -33,7 +33,7 @@ def check_shapes(run: Run, spec: Spec) -> None:
 def check_number(root: Node, run: Run, inference: Inference | None = None) -> None:
     """Raise unless `root` comes to one number a step on `run`."""
     try:
-        (inference or _inference(run)).check_number(root)
+        (inference or inference_on(run)).check_number(root)
     except TextForNumber as fault:
         run.has_numbers(fault.column)  # its error shows the cell
         raise
@@ -48,5 +48,6 @@ def paid_formulas(program: Program) -> Iterator[tuple[Key, Node]]:
         yield ("total",), program.total_formula
 
 
-def _inference(run: Run) -> Inference:
+def inference_on(run: Run) -> Inference:
+    """What works out the shapes of expressions on `run`."""
     return Inference(lambda column: run.store.shape_of(column.name))

@@ -19,6 +19,7 @@ from rewards.core.formula.stateful import EpisodeState, RunState
 from rewards.core.run.call_inputs import batch_columns, codes_of, columns_needed
 from rewards.core.run.calls import Called, call_key, running
 from rewards.core.run.columns import UNEXPLAINED_COLUMN, as_numbers, is_numeric
+from rewards.core.run.layout import Layout
 from rewards.core.run.parts import disk_cache, tasks
 from rewards.core.run.parts.calls import episode_of_rows, replaced, scratch_column, stand_in, whole_batches
 from rewards.core.run.parts.index import Index, Unloaded
@@ -110,9 +111,7 @@ class PartSteps(Steps):
 
     def episode(self, position: int, columns: Sequence[str]) -> pa.Table:
         """One episode's rows. All its columns are read and kept, since others are likely to be asked for next."""
-        table = self._recent.cached(
-            ("episode", position), lambda: self._episode(position, self.names, {}, {}), _table_bytes
-        )
+        table = self._recent.cached(("episode", position), lambda: self._episode(position), _table_bytes)
         return table.select(columns)
 
     def slice(self, row: int, count: int, columns: Sequence[str]) -> pa.Table:
@@ -268,14 +267,14 @@ class PartSteps(Steps):
     def _extract(self, positions: Ints, longest: int) -> pa.Table:
         return pa.concat_tables(self._whole_rows("Sampling", self._holding(positions, longest)))
 
-    def _values_in_run(self, roots: Sequence[Node], knobs: Mapping[str, float], position: int) -> list[Floats]:
+    def values_in(self, roots: Sequence[Node], knobs: Mapping[str, float], positions: Ints) -> list[Floats]:
         computed = {str(index): root for index, root in enumerate(roots)}
-        table = self._episode(position, ["step"], computed, knobs)
-        return [as_numbers(values, "") for values in table.columns[1:]]
+        chosen = self._holding(positions, int(self.layout.lengths[positions].max()))
+        table = pa.concat_tables(self._rows("Reading", chosen, [*self.keys, "step"], computed, knobs))
+        order = Layout.of([table[key] for key in self.keys], as_numbers(table["step"], "step")).order
+        return [as_numbers(table[name], name)[order] for name in computed]
 
-    def _episode(
-        self, position: int, columns: Sequence[str], computed: Mapping[str, Node], knobs: Mapping[str, float]
-    ) -> pa.Table:
+    def _episode(self, position: int) -> pa.Table:
         length = int(self.layout.lengths[position])
         if length > MAX_EPISODE_STEPS:
             raise RewardError(
@@ -284,7 +283,7 @@ class PartSteps(Steps):
                 code="too-large",
             )
         chosen = self._holding(np.array([position]), length)
-        return pa.concat_tables(self._rows("Reading", chosen, columns, computed, knobs)).sort_by("step")
+        return pa.concat_tables(self._rows("Reading", chosen, self.names, {}, {})).sort_by("step")
 
     def _holding(self, positions: Ints, longest: int) -> dict[int, Any]:
         """The pieces with the first `longest` steps of some episodes, and what to take of each."""

@@ -1,0 +1,243 @@
+// Runs a recipe from rewards/views/drag/recipes.py: features and coefficients at other values of some knobs.
+// It knows operations, and no reward.
+import { OPERATIONS, REMEMBERING, spread } from "./operations.js";
+
+/** @typedef {Float64Array} Values */
+/** @typedef {(knob: string) => number} ValueOf */
+/**
+ * @typedef {object} Instruction
+ * @property {string} op  "knob", "input" or one of `OPERATIONS`
+ * @property {number[]} args  earlier instructions
+ * @property {any} data  a knob's name, an input's `values` and perhaps `rows`, or what an operation needs
+ */
+/**
+ * @typedef {object} RecipeData
+ * @property {string[]} knobs  that it follows
+ * @property {Record<string, number>} values  in Python, of the discount and of every knob that an instruction names
+ * @property {ArrayLike<number>} positions
+ * @property {ArrayLike<number>} starts
+ * @property {ArrayLike<number> | null} runOrder
+ * @property {Instruction[]} instructions
+ * @property {[number, number][]} features  each a column of the matrix, and the instruction that gives it
+ * @property {[number, number][]} coefficients  the same
+ */
+
+const NEGLIGIBLE = 1e-250; // a smaller discount counts as 0, since arithmetic near the smallest numbers is very slow
+
+/** An instruction with its latest result. */
+class Cell {
+  /**
+   * @param {Instruction} instruction
+   * @param {Cell[]} earlier
+   */
+  constructor({ op, args, data }, earlier) {
+    this.op = op;
+    this.data = data;
+    /** @type {Cell[]} */
+    this.args = args.map((number) => earlier[number]);
+    /** @type {Values | null} */
+    this.values = null;
+    this.version = 0; // the number of the last setting that changed a knob below it
+    this.computed = -1; // the version that `values` has
+    this.setting = NaN; // a knob's value
+    this.moved = false; // whether a knob below it is not at its value in Python
+  }
+
+  /**
+   * @param {import("./operations.js").Steps} steps
+   * @returns {Values}
+   */
+  result(steps) {
+    if (this.values && this.computed === this.version) return this.values;
+    this.computed = this.version;
+    const count = steps.starts[steps.starts.length - 1];
+    if (this.op === "knob") return (this.values = Float64Array.of(this.setting));
+    if (this.op === "input") return (this.values = onEachStep(this.data, count));
+    const args = this.args.map((arg) => arg.result(steps));
+    this.values ??= new Float64Array(REMEMBERING.has(this.op) || args.some((arg) => arg.length > 1) ? count : 1);
+    OPERATIONS[this.op](this.values, args, steps, this.data);
+    return this.values;
+  }
+}
+
+/** A column of the matrix, with its latest sums. */
+class Feature {
+  /**
+   * @param {number} column
+   * @param {Cell} cell
+   */
+  constructor(column, cell) {
+    this.column = column;
+    this.cell = cell;
+    this.summedAt = "";
+    /** @type {Values} */
+    this.sums = new Float64Array();
+    /** @type {Values | null} */
+    this.sumsInPython = null;
+  }
+}
+
+export class Recipe {
+  /** @param {RecipeData} data */
+  constructor({ knobs, values, positions, starts, runOrder, instructions, features, coefficients }) {
+    this.knobs = knobs;
+    this.inPython = new Map(Object.entries(values));
+    /** Where its episodes are in the run. */
+    this.positions = Uint32Array.from(positions);
+    /** Where each of them begins among its steps, and then the number of steps. */
+    this.starts = Uint32Array.from(starts);
+    this.runOrder = runOrder && Uint32Array.from(runOrder);
+    /** @type {Cell[]} */
+    this.cells = [];
+    for (const instruction of instructions) this.cells.push(new Cell(instruction, this.cells));
+    this.features = features.map(([column, number]) => new Feature(column, this.cells[number]));
+    this.coefficientCells = new Map(coefficients.map(([column, number]) => [column, this.cells[number]]));
+    this.settings = 0;
+    this.discount = NaN;
+    const longest = this.starts.reduce((most, start, at) => Math.max(most, at && start - this.starts[at - 1]), 0);
+    this.discounts = new Float64Array(longest);
+  }
+
+  /**
+   * The coefficients that name its knobs, by column. Null at a pole, as for x / k at k = 0: Python has to look at
+   * each step there, to tell which are missing.
+   * @param {ValueOf} valueOf
+   */
+  coefficients(valueOf) {
+    this.#set(valueOf);
+    const result = new Map([...this.coefficientCells].map(([column, cell]) => [column, cell.result(this)[0]]));
+    return [...result.values()].every(Number.isFinite) ? result : null;
+  }
+
+  /**
+   * Each episode's discounted sum, for the columns that the moved knobs change. An array is new only if it changed.
+   * @param {ValueOf} valueOf
+   */
+  sums(valueOf) {
+    this.#set(valueOf);
+    return new Map(this.#changed().map((feature) => [feature.column, this.#summed(feature)]));
+  }
+
+  /**
+   * `sums`, less what they are at the knobs' values in Python.
+   * @param {ValueOf} valueOf
+   */
+  changes(valueOf) {
+    this.#set(valueOf);
+    const changed = this.#changed();
+    if (changed.some((feature) => !feature.sumsInPython)) {
+      this.#set((name) => this.inPython.get(name) ?? NaN);
+      for (const feature of changed) feature.sumsInPython ??= this.#summed(feature);
+      this.#set(valueOf);
+    }
+    return new Map(
+      changed.map((feature) => {
+        const before = /** @type {Values} */ (feature.sumsInPython);
+        return [feature.column, this.#summed(feature).map((sum, episode) => sum - before[episode])];
+      }),
+    );
+  }
+
+  /**
+   * The value on each step, undiscounted, for the columns that the moved knobs change. A later call overwrites them.
+   * @param {ValueOf} valueOf
+   */
+  steps(valueOf) {
+    this.#set(valueOf);
+    const count = this.starts[this.starts.length - 1];
+    const moved = this.features.filter(({ cell }) => cell.moved);
+    return new Map(
+      moved.map(({ column, cell }) => {
+        const values = cell.result(this);
+        return [column, values.length === count ? values : new Float64Array(count).fill(values[0])];
+      }),
+    );
+  }
+
+  /**
+   * Takes the knobs' values, and marks what lies above a changed one. Nothing is computed until it is asked for.
+   * @param {ValueOf} valueOf
+   */
+  #set(valueOf) {
+    this.settings += 1;
+    for (const cell of this.cells) {
+      if (cell.op === "knob") {
+        const value = valueOf(cell.data);
+        if (value !== cell.setting) cell.version = this.settings;
+        cell.setting = value;
+        cell.moved = value !== this.inPython.get(cell.data);
+      } else {
+        cell.version = cell.args.reduce((latest, arg) => Math.max(latest, arg.version), 0);
+        cell.moved = cell.args.some((arg) => arg.moved);
+      }
+    }
+    const discount = this.knobs.includes("discount") ? valueOf("discount") : (this.inPython.get("discount") ?? 1);
+    if (discount === this.discount) return;
+    this.discount = discount;
+    for (let step = 0; step < this.discounts.length; step++) {
+      const factor = step ? this.discounts[step - 1] * discount : 1;
+      this.discounts[step] = factor < NEGLIGIBLE ? 0 : factor;
+    }
+  }
+
+  #changed() {
+    const all = this.discount !== this.inPython.get("discount");
+    return this.features.filter(({ cell }) => all || cell.moved);
+  }
+
+  /** @param {Feature} feature */
+  #summed(feature) {
+    const { cell } = feature;
+    const state = `${cell.version} ${this.discount}`;
+    if (state === feature.summedAt) return feature.sums;
+    feature.summedAt = state;
+    const isSparse = cell.op === "input" && cell.data.rows;
+    return (feature.sums = isSparse
+      ? sparseSums(cell.data, this.starts, this.discounts)
+      : denseSums(cell.result(this), this.starts, this.discounts));
+  }
+}
+
+/**
+ * @param {{ values: Values, rows?: Values }} input  with `rows`, it is 0 on all other steps
+ * @param {number} count
+ */
+function onEachStep({ values, rows }, count) {
+  if (!rows) return values;
+  const result = new Float64Array(count);
+  rows.forEach((row, at) => (result[row] = values[at]));
+  return result;
+}
+
+/**
+ * @param {Values} values
+ * @param {Uint32Array} starts
+ * @param {Values} discounts  by the number of steps since an episode's start
+ */
+function denseSums(values, starts, discounts) {
+  const sums = new Float64Array(starts.length - 1);
+  const mask = spread(values);
+  for (let episode = 0; episode < sums.length; episode++) {
+    const start = starts[episode];
+    const length = starts[episode + 1] - start;
+    let sum = 0;
+    for (let step = 0; step < length; step++) sum += values[(start + step) & mask] * discounts[step];
+    sums[episode] = sum;
+  }
+  return sums;
+}
+
+/**
+ * @param {{ values: Values, rows: Values }} input
+ * @param {Uint32Array} starts
+ * @param {Values} discounts
+ */
+function sparseSums({ values, rows }, starts, discounts) {
+  const sums = new Float64Array(starts.length - 1);
+  let episode = 0;
+  for (let at = 0; at < rows.length; at++) {
+    while (rows[at] >= starts[episode + 1]) episode++;
+    sums[episode] += values[at] * discounts[rows[at] - starts[episode]];
+  }
+  return sums;
+}
