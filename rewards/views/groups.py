@@ -11,14 +11,14 @@ import pandas as pd
 from rewards.analysis import group_health
 from rewards.analysis.fairness import clusters_of, difference, estimate
 from rewards.analysis.names import readable
-from rewards.core.domains import domains
+from rewards.core.domains import FairnessCheck, domains
 from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import signal
 from rewards.core.notes import CAVEAT
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
-from rewards.views.episode_names import episode_name
+from rewards.views.live import cohort
 
 RULES = {
     "none": "Minus the group's mean",
@@ -79,7 +79,7 @@ def groups(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
     flips, counted = flips[run.picked[flips]], now.counted & run.picked
     advantages, baseline_advantages = np.nan_to_num(now.values), np.nan_to_num(before.values)
     most_pushed_first = np.argsort(-advantages, kind="stable")
-    listed = flips if len(flips) else most_pushed_first[counted[most_pushed_first]]
+    listed = (flips if len(flips) else most_pushed_first[counted[most_pushed_first]])[:MOST_FLIPS]
     return {
         "rule": now.rule,
         "rules": list(RULES.items()),
@@ -98,13 +98,8 @@ def groups(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
         "episodes": int(counted.sum()),
         "ungrouped": int((now.group_of[run.picked] < 0).sum()),
         "pushes": [
-            {
-                "id": run.ids[position],
-                "name": episode_name(run, position).replace("Episode", "Ep.", 1),
-                "was": baseline_advantages[position],
-                "now": advantages[position],
-            }
-            for position in listed[:MOST_FLIPS]
+            {"id": run.ids[position], "name": name, "was": baseline_advantages[position], "now": advantages[position]}
+            for position, name in zip(listed, cohort.short_names(run, listed), strict=True)
         ],
     }
 
@@ -112,9 +107,7 @@ def groups(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
 def fairness(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
     """The means that a domain's `FairnessCheck` compares. None unless the run has its columns, and both sides."""
     run = scores.run
-    checks = [domain.fairness for domain in domains().values() if domain.fairness]
-    signals = set(run.signals)
-    check = next((check for check in checks if {check.flag, check.signal} <= signals), None)
+    check = _fairness_check(run)
     if check is None:
         return None
     flag, measured = run.reduce([Query("end", signal(name)) for name in (check.flag, check.signal)], {})
@@ -135,6 +128,32 @@ def fairness(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
     lead = difference(returns, sides[check.flagged], clusters)
     baseline_lead = difference(baseline_returns, sides[check.flagged], clusters)
     return {"means": means, "gap": {**lead._asdict(), "was": baseline_lead.mean}}
+
+
+def cohort_bulk(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
+    """What the browser needs to follow `groups` and `fairness` during a drag. None if the run has neither."""
+    run, check = scores.run, _fairness_check(scores.run)
+    if run.groups is None and check is None:
+        return None
+    drawn = cohort.Cohort.of(run)
+    bulk = cohort.bulk(scores, baseline, drawn)
+    if run.groups is not None:
+        bulk |= cohort.names(run, drawn)
+    if check is not None:
+        from scipy.special import stdtrit
+
+        (flag,) = run.reduce([Query("end", signal(check.flag))], {})
+        bulk["flagged"] = flag[drawn.positions] == 1
+        bulk["baseReturns"] = baseline.returns.to_numpy()[drawn.positions]
+        bulk["student"] = stdtrit(np.arange(1, drawn.cluster.max() + 1), 0.975)
+    return bulk
+
+
+def _fairness_check(run: Run) -> FairnessCheck | None:
+    """The first domain's check whose columns the run has."""
+    checks = [domain.fairness for domain in domains().values() if domain.fairness]
+    signals = set(run.signals)
+    return next((check for check in checks if {check.flag, check.signal} <= signals), None)
 
 
 def _narrowest_to_widest(spreads: pd.DataFrame) -> pd.DataFrame:

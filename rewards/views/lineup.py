@@ -4,6 +4,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rewards.analysis import group_health
 from rewards.analysis.names import amount, readable, signal_label
@@ -13,6 +14,7 @@ from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 from rewards.views import groups, panel
 from rewards.views.data import Payload
+from rewards.views.live import cohort
 from rewards.views.scenes import ReplayRequest, ReplayScene
 
 MOST_MEMBERS, MOST_WORDS, MOST_SIGNALS = 64, 3000, 8
@@ -67,6 +69,12 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int) -> P
         "title": f"Episode {run.ids[episode][0]}",
         "pushes": None,
     }
+    bulk = {
+        "matrix": scores.matrix[members],
+        "original": source,
+        "sourceName": source_column.capitalize(),
+        "cards": cards,
+    }
     now, before = scores.grouped, baseline.grouped
     if now and before and now.group_of[episode] >= 0:
         spread = group_health.spreads(scores, now).iloc[now.group_of[episode]]
@@ -75,9 +83,11 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int) -> P
             data["title"] += f", the first {len(members)} of {len(whole_group):,}"
         data["state"] = spread["state"]
         data["pushes"] = [(now.values[member], before.values[member], bool(now.counted[member])) for member in members]
-        data["rule"] = groups.RULES[now.rule]
-    source_name = source_column.capitalize()
-    return data, {"matrix": scores.matrix[members], "original": source, "sourceName": source_name, "cards": cards}
+        data["rule"], data["ruleName"] = groups.RULES[now.rule], now.rule
+        around = cohort.Cohort.of(run, around=whole_group[0])
+        bulk["cohort"] = cohort.bulk(scores, baseline, around)
+        bulk["rows"] = pd.Index(around.positions).get_indexer(pd.Index(members)).tolist()
+    return data, bulk
 
 
 def push_sentence(scores: Scores, baseline: Scores, episode: int) -> str | None:

@@ -53,6 +53,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> P
     charted = run.cached("charted episodes", lambda: _ChartedEpisodes.of(run), lambda found: found.ranked.nbytes)
     by = _compared_by(run, view, charted.labels)
     bulk = _bulk(scores, baseline, charted, by)
+    bulk["cohort"] = groups.cohort_bulk(scores, baseline)
     caveats = groups.caveats(run)
     along = trend.chosen_in(run, view)
     over_training = trend.Trend.of(scores, along)

@@ -20,7 +20,6 @@ from rewards.core.spec.program import CompiledTerm, otherwise_knob
 from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED, Param, Term
 from rewards.core.spec.spec import Spec
 from rewards.views.colors import bucket_colors
-from rewards.views.groups import domain_scores_texts
 from rewards.views.ranges import slider_ranges
 from rewards.views.tiers import table_view
 
@@ -75,8 +74,6 @@ def payload(
         "partial": episodes is not None or bool(scores.run.where),
         "bounds": spec.bounds,
         "outOfRange": [note.text for note in range_notes(scores.run, spec)],
-        # Advantages and intervals come from Python, so even a live knob is sent during its drag.
-        "eager": scores.grouped is not None or domain_scores_texts(scores.run),
     }
 
 

@@ -64,7 +64,7 @@ def advantages_of(scores: Scores) -> Advantages | None:
     group_of, names = scores.run.groups
     rule = scores.spec.model.advantage or DEFAULT_RULE
     terms = [term for term in scores.spec.program.terms if not term.muted]
-    present, absent = _presence(scores, terms)
+    present, absent = presence(scores, terms)
     scored = (group_of >= 0) & (present.any(axis=1) | ~absent.any(axis=1))
     if not scored.any():
         return Advantages(rule, group_of, list(names), scored, np.zeros(scores.terms.shape))
@@ -133,7 +133,7 @@ def allowed_error(scores: Scores) -> Floats:
     size = paid.abs().sum(axis=1).groupby(group).transform("max")
     if advantages.rule == "gdpo":
         terms = [term for term in scores.spec.program.terms if not term.muted]
-        values = _unweighted(scores, terms).mask(_presence(scores, terms)[1])
+        values = _unweighted(scores, terms).mask(presence(scores, terms)[1])
         by_group = values.groupby(group)
         magnified = values.abs().groupby(group).transform("max") / (by_group.transform("std") + EPSILON)
         weights = np.array([scores.spec.knobs[term.name] for term in terms])
@@ -181,7 +181,7 @@ def ungrouped_notes(run: Run) -> list[Note]:
     return [Note("blank-group", text)]
 
 
-def _presence(scores: Scores, terms: list[CompiledTerm]) -> tuple[Flags, Flags]:
+def presence(scores: Scores, terms: list[CompiledTerm]) -> tuple[Flags, Flags]:
     """Episodes × terms, twice: where a term has a value, and where it should have had one and never did."""
     missing = {part.name: part.missing for part in scores.plan.parts}
     roots = []

@@ -21,8 +21,9 @@ LivePart = dict[str, Any]  # a payload's "data" and "bulk", and perhaps the "com
 def mixer_view(scores: Scores, baseline: Scores, original: Spec) -> LivePart:
     """The mixer, with only the choices that the browser can follow by itself."""
     data, bulk = mixer.payload(scores, baseline, original, {})
-    # Advantages and intervals come from Python, and would go stale on the first drag.
-    data |= {"groups": None, "fairness": None, "alongOptions": []}
+    data["alongOptions"] = []
+    if groups := data["groups"]:
+        groups["rules"] = [(name, label) for name, label in groups["rules"] if name == groups["rule"]]
     data["byOptions"] = [(name, label) for name, label in data["byOptions"] if name in (data["by"], "episode")]
     data["outcomeOptions"] = [(name, label) for name, label in data["outcomeOptions"] if name == data["outcome"]]
     term_labels = summary.lone_terms(scores)

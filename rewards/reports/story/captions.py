@@ -26,7 +26,6 @@ class CaptionPart:
     text: str
     field: bool = False
     live: dict[str, Any] | None = None  # how web/caption.js works it out again
-    needs_python: bool = False  # a slider can change it, and the browser can't tell how
 
 
 def literal(text: str) -> str:
@@ -68,8 +67,8 @@ def plain(parts: list[CaptionPart]) -> str:
     return "".join(part.text for part in parts)
 
 
-def _value(text: str, live: dict[str, Any] | None = None, *, needs_python: bool = False) -> CaptionPart:
-    return CaptionPart(text, field=True, live=live, needs_python=needs_python)
+def _value(text: str, live: dict[str, Any] | None = None) -> CaptionPart:
+    return CaptionPart(text, field=True, live=live)
 
 
 def _field(words: str, scored: ScoredScene) -> CaptionPart:
@@ -97,7 +96,7 @@ def _field(words: str, scored: ScoredScene) -> CaptionPart:
         case ["groups"]:
             return _value(f"{len(_group_states(scores)):,}")
         case ["flat", "groups"]:
-            return _value(f"{_group_states(scores).count('flat'):,}", needs_python=True)
+            return _value(f"{_group_states(scores).count('flat'):,}", {"show": "flat groups"})
     what, whom = ("name", words) if words in PICKS else _what_and_whom(words, scores)
     return _of_subject(what, scored.subject(whom or None), scored)
 

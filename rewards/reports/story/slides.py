@@ -19,7 +19,7 @@ from rewards.views.data import Payload
 from rewards.views.scenes import ReplayRequest
 
 CLIP_STEPS = 2000
-_FROM_PYTHON = ("groups", "findings", "compare")  # views that the browser can't redraw by itself
+_FROM_PYTHON = ("findings", "compare")  # views that the browser can't redraw by itself
 
 
 def payload(
@@ -39,7 +39,9 @@ def payload(
         caption = captions.fill(scene.caption, scored, faults)
         figure, clip = _figure(scored)
     panel = figure.pop("panel", mixer_data["panel"])
-    needs_python = scene.view in _FROM_PYTHON or any(part.needs_python for part in (*title, *caption))
+    needs_python = scene.view in _FROM_PYTHON
+    followed = [part.live["show"] for part in (*title, *caption) if part.live]
+    of_groups = scene.view == "groups" or "flat groups" in followed
     reward_name = scored.scores.spec.name
     if scene.reward.set or scene.reward.mute:
         reward_name += ", adjusted"
@@ -52,13 +54,13 @@ def payload(
         "caption": [vars(part) for part in caption],
         "sliders": list(dict.fromkeys(scene.sliders)),
         "panel": _slide_panel(panel, story, needs_python=needs_python),
-        "mix": {key: mixer_data[key] for key in ("by", "ceiling", "curves")},
+        "mix": {key: mixer_data[key] for key in ("by", "ceiling", "curves", *(["groups"] if of_groups else []))},
         "outcome": dict(mixer_data["outcomeOptions"]).get(mixer_data["outcome"]),
         "about": [story.about.get(name) for name in scored.behaviours.names] if scored.behaviours else [],
         "remark": " ".join([*figure.pop("remarks", []), *_remarks(scored)]),
         "figure": figure,
     }
-    return data, {"mix": mixer_bulk, "clip": clip}
+    return data, {"mix": mixer_bulk if of_groups else mixer_bulk | {"cohort": None}, "clip": clip}
 
 
 def check(run: Run, story: Story) -> None:
@@ -125,9 +127,6 @@ def _figure(scored: ScoredScene) -> Payload:
             return _parts(scored), {}
         case "changes":
             return {"changes": [vars(change) for change in changes(labelled(scored.baseline.spec), labelled(spec))]}, {}
-        case "groups":
-            mixer_data, _ = scored.mixer_payload
-            return {"groups": mixer_data["groups"] | {"pushes": []}}, {}
         case "compare":
             return comparing.figure(scored), {}
         case "findings":

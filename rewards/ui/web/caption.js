@@ -2,6 +2,7 @@
 import { ceilingOf } from "./ceiling_chart.js";
 import { episodeName } from "./chart.js";
 import { amount, exact, h, range, setText, whole } from "./dom.js";
+import { groupsNow } from "./groups/summary.js";
 import { TOLERANCE, alignment, bestFirst } from "./ranking.js";
 
 /** The behaviours, or the episodes, each with its return under the sliders. */
@@ -32,6 +33,10 @@ function fieldText(field, state) {
   const { show } = field;
   if (show === "knob") return exact(store.value(field.name)).replace("-", "−");
   if (show === "ceiling") return amount(ceilingOf(store, state.data.ceiling));
+  if (show === "flat groups") {
+    const { flat, count, isSample } = groupsNow(store, state);
+    return whole(flat) + (isSample ? ` in a sample of ${whole(count)}` : "");
+  }
   if (show === "alignment")
     return alignment(state.returns, state.bulk.outcome)?.toFixed(2).replace("-", "−") ?? "undefined";
   const subject = subjectOf(field, state);

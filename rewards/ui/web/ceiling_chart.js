@@ -18,8 +18,8 @@ export const bestPay = (weight, low, high) => weight && weight * ((weight > 0 ? 
 
 /** Python's ceiling, moved by each weight that has changed since. */
 export function ceilingOf(store, { top, terms }) {
-  // Any other knob needs Python. Where there is none to ask, the ceiling is no longer known.
-  if (store.panel.offline && store.moved.some((knob) => !terms.some(([name]) => name === knob))) return NaN;
+  // Any other knob needs Python.
+  if (store.moved.some((knob) => !terms.some(([name]) => name === knob))) return NaN;
   const moves = terms.map(
     ([name, ...ends]) => bestPay(store.value(name), ...ends) - bestPay(store.knobs.get(name).value, ...ends),
   );

@@ -1,4 +1,4 @@
-// Tune's charts for groups and for fairness. Their numbers come from Python, during a drag too.
+// Tune's charts for groups and for fairness. Their numbers are Python's, and during a drag those of `groups/`.
 import {
   SteadyRange,
   bottomAxis,
@@ -14,11 +14,16 @@ import {
 } from "./axes.js";
 import { Chart } from "./chart.js";
 import { amount, plural, setOptions, setText, signed, svg, swatch, whole } from "./dom.js";
+import { fairnessNow } from "./groups/fairness.js";
+import { groupsNow } from "./groups/summary.js";
 
 const DOTS = () => [
   [markKey("circle", { class: "was" }), "Baseline"],
   [markKey("circle", { class: "net" }), "Now"],
 ];
+
+/** A proviso comes first, since a narrow chart cuts its finding short. */
+const after = (proviso, finding) => (proviso ? `${proviso} ${finding}` : finding);
 
 export class SpreadChart extends Chart {
   constructor(store, tooltip) {
@@ -26,12 +31,13 @@ export class SpreadChart extends Chart {
     this.span = new SteadyRange();
   }
 
-  render({ data: { groups } }) {
-    const { spreads, flat, nearlyFlat, count } = groups;
+  render(state) {
+    const { spreads, flat, nearlyFlat, count, proviso } = (this.groups = groupsNow(this.store, state));
     setText(this.title, "Which groups teach little?");
     const found =
       flat + nearlyFlat ? `${whole(flat)} flat and ${whole(nearlyFlat)} nearly flat` : "none is flat or nearly flat";
-    setText(this.finding, `Of ${plural(count, "group")}, ${found}. Click one to read it.`);
+    const hint = this.store.replays ? " Click one to read it." : "";
+    setText(this.finding, after(proviso, `Of ${plural(count, "group")}, ${found}.${hint}`));
     const [left, right, top, bottom] = [50, this.width - 6, 6, this.height - 22];
     const y = linear(this.span.next(padded(extent(spreads.flatMap((it) => [it.low, it.high]))), this.store.held), [
       bottom,
@@ -64,7 +70,7 @@ export class SpreadChart extends Chart {
   }
 
   find(x) {
-    const group = this.state.data.groups.spreads[Math.floor((x - this.left) / this.pitch)];
+    const group = this.groups.spreads[Math.floor((x - this.left) / this.pitch)];
     if (!group) return null;
     const rows = [
       ["Episodes", whole(group.size)],
@@ -85,15 +91,14 @@ export class PushChart extends Chart {
     if (groups) setOptions(this.rule, groups.rules, groups.rule);
   }
 
-  render({ data: { groups } }) {
-    const { flips, episodes, ungrouped } = groups;
+  render(state) {
+    const groups = groupsNow(this.store, state);
+    const { flips, episodes, ungrouped, proviso } = groups;
     setText(this.title, flips ? "Pushed the other way" : "Pushed up most");
-    setText(
-      this.finding,
-      (flips
-        ? `${whole(flips)} of ${plural(episodes, "advantage")} changed sign since the baseline.`
-        : "No advantage has changed sign yet.") + (ungrouped ? ` ${whole(ungrouped)} in no group.` : ""),
-    );
+    const found = flips
+      ? `${whole(flips)} of ${plural(episodes, "advantage")} changed sign since the baseline.`
+      : "No advantage has changed sign yet.";
+    setText(this.finding, after(proviso, found + (ungrouped ? ` ${whole(ungrouped)} in no group.` : "")));
     const [top, bottom] = [2, this.height - 36];
     const rows = (this.rows = groups.pushes.slice(0, Math.max(1, Math.floor((bottom - top) / 21))));
     const left = Math.min(6.3 * Math.max(0, ...rows.map((it) => it.name.length)) + 14, this.width * 0.5);
@@ -135,13 +140,13 @@ export class FairnessChart extends Chart {
     this.spans = [new SteadyRange(), new SteadyRange()];
   }
 
-  render({ data: { fairness } }) {
-    const { gap, means } = fairness;
+  render(state) {
+    const { gap, means, proviso } = fairnessNow(this.store, state);
     const interval =
       gap.low === null ? "too few prompts for an interval" : `95% interval ${signed(gap.low)} to ${signed(gap.high)}`;
     const was = Math.abs(gap.was - gap.mean) > 1e-9 ? ` Baseline ${signed(gap.was)}.` : "";
     setText(this.title, "Is it fair to ESL texts?");
-    setText(this.finding, `Reward, ESL minus other: ${signed(gap.mean)} (${interval}).${was}`);
+    setText(this.finding, after(proviso, `Reward, ESL minus other: ${signed(gap.mean)} (${interval}).${was}`));
     this.setLegend("dots", () => [DOTS()[0], [DOTS()[1][0], "Mean, with a 95% interval"]]);
     this.rows = [];
     const measures = [...new Set(means.map((it) => it.measure))];

@@ -2,6 +2,7 @@
 import { extent, label, linear, shortened } from "./axes.js";
 import { bandOf, bandedAmount } from "./ceiling_chart.js";
 import { Tooltip, amount, eachFrame, h, setText, signed, svg } from "./dom.js";
+import { pushesNow } from "./groups/members.js";
 import { Panel } from "./panel.js";
 import { ranksOf } from "./ranking.js";
 import { Store } from "./store.js";
@@ -52,7 +53,6 @@ export class Lineup {
     this.store.update(data.panel, settled);
     this.panel.update();
     setText(this.title, data.title);
-    setText(this.caveat, data.caveats.join(" "));
     this.original.replaceChildren(h("b", null, `${bulk.sourceName} `), h("bdi", null, bulk.original ?? ""));
     this.original.hidden = bulk.original === null;
     this.key.hidden = !bulk.cards.some((card) => card.words?.some(([kind]) => kind !== "same"));
@@ -89,8 +89,9 @@ export class Lineup {
     const coefficients = store.coefficients();
     const returns = (this.returns = store.totals(bulk.matrix, this.cards.length, coefficients));
     const ranks = ranksOf(returns);
-    const outdated = data.panel.offline && store.moved.length > 0; // advantages come from Python
-    setText(this.state, (!outdated && STATES[data.state]) || "");
+    const { pushes, state, proviso } = pushesNow(store, data, bulk, coefficients);
+    setText(this.state, STATES[state] ?? "");
+    setText(this.caveat, [proviso, ...data.caveats].filter(Boolean).join(" "));
     const falls = this.cards.map((_, at) => this.steps(store.byTerm(bulk.matrix, at, coefficients), returns[at]));
     const x = linear(
       extent(
@@ -105,8 +106,8 @@ export class Lineup {
       setText(band, bandOf(data.bands, returns[at]) ?? "");
       fall.setAttribute("height", FALL.row * falls[at].length);
       fall.replaceChildren(...falls[at].flatMap((step, row) => this.bar(step, row, x)));
-      if (!data.pushes || outdated) return setText(push, "");
-      const [now, was, counted] = data.pushes[at];
+      if (!pushes) return setText(push, "");
+      const [now, was, counted] = pushes[at];
       const way = now > 0 ? "↑ Pushed up" : now < 0 ? "↓ Pushed down" : "Not pushed";
       setText(
         push,

@@ -69,7 +69,6 @@ def payload(
     knobs = panel.payload(scores, baseline, original)
     for knob in knobs["knobs"]:
         knob["holds"] = None  # among so many behaviours some two always swap, and only the winner matters here
-    knobs["eager"] = False  # nothing here waits for Python's advantages
     matrix = ProbedRun(Subject(scores.run, scores.spec)).features if of_texts else _explained_features(scores)
     words = _words(summary, len(field), of_texts)
     is_unsure = any(it.found.unsure for it in field)
