@@ -837,7 +837,7 @@ var Store = class {
   move(name, value, gesture) {
     this.held = name;
     this.local.set(name, value);
-    if (!this.knobs.get(name).live || this.panel.eager) this.send({ type: "set", knobs: { [name]: value }, gesture });
+    if (!this.knobs.get(name).live) this.send({ type: "set", knobs: { [name]: value }, gesture });
     this.onChange();
   }
   commit(name, value, gesture = null) {
@@ -1506,8 +1506,8 @@ var Panel = class {
     }
     const [low, high] = bounds.map((bound) => bound !== null && amount(bound));
     const limits = [low && `at least ${low}`, high && `at most ${high}`].filter(Boolean);
-    const proviso = outOfRange.length ? ` if its signals are in range. ${outOfRange.join(" ")}` : ".";
-    setText(this.bounds, limits.length ? `One step pays ${limits.join(" and ")}${proviso}` : "");
+    const proviso2 = outOfRange.length ? ` if its signals are in range. ${outOfRange.join(" ")}` : ".";
+    setText(this.bounds, limits.length ? `One step pays ${limits.join(" and ")}${proviso2}` : "");
   }
 };
 
@@ -1610,14 +1610,14 @@ function ownScale([low, high]) {
 }
 function heatScales(extents, series) {
   const sizes = extents.map(([low, high]) => Math.max(-low, high)).filter((size) => size > 0).sort((a, b) => a - b);
-  const largest = sizes.at(-1) ?? 0;
-  if (largest > SIMILAR_SIZES * sizes[sizes.length - 1 >> 1]) {
+  const largest2 = sizes.at(-1) ?? 0;
+  if (largest2 > SIMILAR_SIZES * sizes[sizes.length - 1 >> 1]) {
     return { spans: extents.map(ownScale), ends: ["low", "high, by row"] };
   }
   const magnitudes = Float64Array.from(series.flatMap((values) => [...values.map(Math.abs).filter((it) => it > 0)]));
   const usual = magnitudes.sort()[Math.floor(0.9 * magnitudes.length)];
-  const isCut = largest > SPIKE * usual;
-  const reach = isCut ? usual : largest;
+  const isCut = largest2 > SPIKE * usual;
+  const reach = isCut ? usual : largest2;
   const ends = isCut ? [`\u2264 ${amount(-reach)}`, `\u2265 ${amount(reach)}`] : [amount(-reach), amount(reach)];
   return { spans: extents.map(() => [-reach, reach]), ends };
 }
@@ -1945,10 +1945,10 @@ var Timeline = class {
     const { x, store } = this;
     const size = Math.ceil(this.count / (x.to - x.from));
     const columns = this.columns(lane.track, coefficients);
-    const scaled = peer ? [...columns, ...this.columns(peer.track, coefficients)] : columns;
-    const sizes = scaled.map((it) => Math.max(...it.parts.flat().map(Math.abs))).filter(Boolean).sort((a, b) => b - a);
+    const scaled2 = peer ? [...columns, ...this.columns(peer.track, coefficients)] : columns;
+    const sizes = scaled2.map((it) => Math.max(...it.parts.flat().map(Math.abs))).filter(Boolean).sort((a, b) => b - a);
     const most = sizes.length > 50 ? 1.5 * sizes[Math.floor(sizes.length / 50)] : Infinity;
-    const ends = extent([0], ...scaled.map((it) => it.parts.flat())).map((end) => clamp(end, -most, most));
+    const ends = extent([0], ...scaled2.map((it) => it.parts.flat())).map((end) => clamp(end, -most, most));
     const [scale, frame] = this.frame(lane, lane.span.next(padded(ends), store.held));
     const y = (value) => clamp(scale(value), lane.top, lane.bottom);
     lane.remark = columns.some((it) => it.parts.flat().some((end) => Math.abs(end) > most)) && "tallest bars cut off";
@@ -2647,12 +2647,12 @@ var Arena = class extends Player {
       }
       return cells;
     });
-    const largest = Math.max(0, ...maps.flatMap((cells) => [...cells.values()].map(Math.abs)));
+    const largest2 = Math.max(0, ...maps.flatMap((cells) => [...cells.values()].map(Math.abs)));
     this.heatScale.replaceChildren(
-      ...largest ? [amount(-largest), h("i"), `+${amount(largest)}`] : ["nothing was paid"]
+      ...largest2 ? [amount(-largest2), h("i"), `+${amount(largest2)}`] : ["nothing was paid"]
     );
     const label2 = `${this.heat.selectedOptions[0].text.trim()}, whole episode`;
-    return maps.map((cells) => ({ cells, largest: largest || 1, label: label2 }));
+    return maps.map((cells) => ({ cells, largest: largest2 || 1, label: label2 }));
   }
   drawMaps() {
     const { step, progress } = this.transport;
@@ -2792,11 +2792,225 @@ function bandedAmount(bands, value) {
 }
 var bestPay = (weight, low, high) => weight && weight * ((weight > 0 ? high : low) ?? weight * Infinity);
 function ceilingOf(store, { top, terms }) {
-  if (store.panel.offline && store.moved.some((knob) => !terms.some(([name]) => name === knob))) return NaN;
+  if (store.moved.some((knob) => !terms.some(([name]) => name === knob))) return NaN;
   const moves = terms.map(
     ([name, ...ends]) => bestPay(store.value(name), ...ends) - bestPay(store.knobs.get(name).value, ...ends)
   );
   return moves.reduce((sum, move) => sum + move, top ?? Infinity);
+}
+
+// rewards/ui/web/groups/advantages.js
+var EPSILON = 1e-4;
+function advantages(rule, pay, groups, batches) {
+  return byRule(rule, pay, groups, batches).map((value) => Math.abs(value) > TOLERANCE ? value : 0);
+}
+function byRule(rule, { returns, terms }, groups, batches) {
+  switch (rule) {
+    case "none":
+      return groups.centred(returns);
+    case "group":
+      return normalised(returns, groups);
+    case "batch":
+      return scaled(groups.centred(returns), returns, batches);
+    case "gdpo":
+      return normalised(normalisedSum(terms(), groups), batches);
+    case "rloo":
+      return leads(returns, groups);
+    case "rloo-batch": {
+      const lead = leads(returns, groups);
+      return scaled(lead, lead, batches);
+    }
+  }
+  throw new Error(`There is no advantage rule called ${rule}.`);
+}
+function scaled(values, spread, sets) {
+  const { std } = sets.moments(spread);
+  return values.map((value, row) => sets.of[row] < 0 ? NaN : value / (std[sets.of[row]] + EPSILON));
+}
+var normalised = (values, sets) => scaled(sets.centred(values), values, sets);
+function leads(returns, groups) {
+  const { size } = groups.moments(returns);
+  return groups.centred(returns).map((lead, row) => {
+    const members = groups.of[row] < 0 ? 0 : size[groups.of[row]];
+    return members > 1 ? lead * members / (members - 1) : NaN;
+  });
+}
+function normalisedSum(terms, groups) {
+  const sums = new Float64Array(groups.of.length);
+  for (const { weight, unweighted } of terms) {
+    const scores = normalised(unweighted, groups);
+    for (let row = 0; row < sums.length; row++) sums[row] += weight * scores[row] || 0;
+  }
+  return sums;
+}
+
+// rewards/ui/web/groups/sets.js
+var Sets = class {
+  /**
+   * @param {Float64Array} codes  each episode's set, counted from 0
+   * @param {(row: number) => boolean} counts  whether an episode takes part
+   */
+  constructor(codes, counts) {
+    this.of = new Int32Array(codes.length);
+    this.count = 0;
+    for (let row = 0; row < codes.length; row++) {
+      this.of[row] = counts(row) ? codes[row] : -1;
+      this.count = Math.max(this.count, codes[row] + 1);
+    }
+    this.known = /* @__PURE__ */ new WeakMap();
+  }
+  /**
+   * The standard deviation has ddof 1, so it is NaN for a set of one.
+   * @param {Float64Array} values  one for each episode
+   * @returns {Moments}
+   */
+  moments(values) {
+    const known = this.known.get(values);
+    if (known) return known;
+    const [size, mean, squares] = [0, 0, 0].map(() => new Float64Array(this.count));
+    const [low, high] = [Infinity, -Infinity].map((start) => new Float64Array(this.count).fill(start));
+    for (let row = 0; row < values.length; row++) {
+      const set = this.of[row];
+      const value = values[row];
+      if (set < 0 || Number.isNaN(value)) continue;
+      const lead = value - mean[set];
+      mean[set] += lead / ++size[set];
+      squares[set] += lead * (value - mean[set]);
+      if (value < low[set]) low[set] = value;
+      if (value > high[set]) high[set] = value;
+    }
+    const std = squares.map((sum, set) => size[set] > 1 ? Math.sqrt(sum / (size[set] - 1)) : NaN);
+    const moments = { size, mean, std, low, high };
+    this.known.set(values, moments);
+    return moments;
+  }
+  /**
+   * Each value less its set's mean; NaN for an episode in no set.
+   * @param {Float64Array} values
+   */
+  centred(values) {
+    const { mean } = this.moments(values);
+    return values.map((value, row) => this.of[row] < 0 ? NaN : value - mean[this.of[row]]);
+  }
+};
+
+// rewards/ui/web/groups/standing.js
+var NEARLY_FLAT = 0.25;
+var Standing = class {
+  /**
+   * @param {any} store
+   * @param {Cohort} cohort
+   * @param {string} rule
+   * @param {Float64Array} coefficients
+   */
+  constructor(store, cohort, rule, coefficients) {
+    const { cluster, batch, counted, matrix } = cohort;
+    this.returns = store.totals(matrix, cluster.length, coefficients);
+    const known = store.known?.(matrix) ?? null;
+    this.unknown = new Set(known ? cluster.filter((_, row) => !known[row]) : []);
+    this.isSample = cohort.isSample || this.unknown.size > 0;
+    const counts = (row) => counted[row] === 1 && !this.unknown.has(cluster[row]);
+    this.groups = new Sets(cluster, counts);
+    const pay = { returns: this.returns, terms: () => unweightedTerms(store, cohort, coefficients) };
+    this.advantages = advantages(rule, pay, this.groups, new Sets(batch, counts));
+    this.spreads = this.groups.moments(this.returns);
+    this.usualStd = median(this.spreads.std.filter((_, group) => !this.isFlat(group)));
+  }
+  /** @param {number} group */
+  isFlat(group) {
+    return !(this.spreads.high[group] - this.spreads.low[group] > TOLERANCE);
+  }
+  /** @param {number} group */
+  state(group) {
+    if (this.isFlat(group)) return "flat";
+    return this.spreads.std[group] < NEARLY_FLAT * this.usualStd ? "nearly flat" : "";
+  }
+};
+function median(values) {
+  const sorted = values.toSorted();
+  return (sorted[sorted.length - 1 >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+function unweightedTerms(store, { matrix, cluster, absent }, coefficients) {
+  const { terms, model } = store.panel;
+  const features = store.current?.(matrix) ?? matrix;
+  const width = coefficients.length;
+  return terms.flatMap(({ name, weighted }, term) => {
+    const weight = weighted ? store.value(name) : 0;
+    if (!weight) return [];
+    const unweighted = new Float64Array(cluster.length);
+    model.columns.forEach((owner, column) => {
+      if (owner !== term) return;
+      const factor = coefficients[column] / weight;
+      for (let row = 0; row < unweighted.length; row++) unweighted[row] += factor * features[row * width + column];
+    });
+    for (let row = 0; row < unweighted.length; row++) if (absent?.[row * terms.length + term]) unweighted[row] = NaN;
+    return [{ weight, unweighted }];
+  });
+}
+function proviso(store, cohort, standing) {
+  const until = store.panel.offline ? "" : " until you let go";
+  if (standing.isSample) return `From a sample of the groups${until}.`;
+  const isGated = cohort.gates.some((name) => store.moved.includes(name));
+  return isGated ? `Missing terms are taken as they were${until}.` : "";
+}
+
+// rewards/ui/web/groups/summary.js
+var [MOST_GROUPS, MOST_FLIPS] = [300, 30];
+var summaries = /* @__PURE__ */ new WeakMap();
+function groupsNow(store, { data, bulk: { cohort }, coefficients }) {
+  if (!store.moved.length) return data.groups;
+  if (!summaries.has(coefficients)) {
+    const standing = new Standing(store, cohort, data.groups.rule, coefficients);
+    const now = { ...spreads(cohort, standing), ...pushes(cohort, standing), isSample: standing.isSample };
+    summaries.set(coefficients, { ...data.groups, ...now, proviso: proviso(store, cohort, standing) });
+  }
+  return summaries.get(coefficients);
+}
+function spreads({ cluster, picked, groupNames, ids }, standing) {
+  const { size, low, high, mean } = standing.spreads;
+  const [isPicked, lastMember] = [new Uint8Array(groupNames.length), new Uint32Array(groupNames.length)];
+  cluster.forEach((group, row) => {
+    isPicked[group] |= picked[row];
+    lastMember[group] = row;
+  });
+  const groups = [...groupNames.keys()].filter(
+    (group) => isPicked[group] && groupNames[group] !== null && !standing.unknown.has(group)
+  );
+  const scored = groups.filter((group) => size[group] > 0);
+  const order = bestFirst(Float64Array.from(scored, (group) => low[group] - high[group]));
+  const shown = Math.min(scored.length, MOST_GROUPS);
+  const stride = shown > 1 ? (scored.length - 1) / (shown - 1) : 0;
+  return {
+    count: groups.length,
+    flat: groups.filter((group) => standing.isFlat(group)).length,
+    nearlyFlat: groups.filter((group) => standing.state(group) === "nearly flat").length,
+    spreads: Array.from({ length: shown }, (_, place) => {
+      const group = scored[order[place === shown - 1 ? scored.length - 1 : Math.floor(place * stride)]];
+      const figures = { size: size[group], low: low[group], high: high[group], mean: mean[group] };
+      return { name: groupNames[group], id: ids[lastMember[group]], ...figures, state: standing.state(group) };
+    })
+  };
+}
+function pushes({ picked, was, ids, names }, { advantages: now, groups }) {
+  const counted = [...now.keys()].filter((row) => picked[row] && groups.of[row] >= 0);
+  const flipped = counted.filter((row) => now[row] * was[row] < 0);
+  const listed = flipped.length ? largest(flipped, (row) => Math.abs(now[row] - was[row])) : largest(counted, (row) => now[row]);
+  return {
+    flips: flipped.length,
+    episodes: counted.length,
+    pushes: listed.map((row) => ({ id: ids[row], name: names[row], was: was[row], now: now[row] }))
+  };
+}
+function largest(rows, sizeOf) {
+  const top = [];
+  for (const row of rows) {
+    let place = top.length;
+    while (place > 0 && sizeOf(top[place - 1]) < sizeOf(row)) place--;
+    if (place === MOST_FLIPS) continue;
+    top.splice(place, 0, row);
+    top.length = Math.min(top.length, MOST_FLIPS);
+  }
+  return top;
 }
 
 // rewards/ui/web/caption.js
@@ -2825,6 +3039,10 @@ function fieldText(field, state) {
   const { show } = field;
   if (show === "knob") return exact(store.value(field.name)).replace("-", "\u2212");
   if (show === "ceiling") return amount(ceilingOf(store, state.data.ceiling));
+  if (show === "flat groups") {
+    const { flat, count, isSample } = groupsNow(store, state);
+    return whole(flat) + (isSample ? ` in a sample of ${whole(count)}` : "");
+  }
   if (show === "alignment")
     return alignment(state.returns, state.bulk.outcome)?.toFixed(2).replace("-", "\u2212") ?? "undefined";
   const subject = subjectOf(field, state);
@@ -2863,9 +3081,9 @@ var MOST_PARTS = 8;
 var PLAIN_BAR = "color-mix(in srgb, var(--ink) 24%, var(--page))";
 var GOAL_BAR = "#009e73";
 var addUp = (values) => values.reduce((total, value) => total + value, 0);
-function columnFormat(largest) {
-  if (!(largest >= 1e-3 && largest < 1e9)) return amount;
-  const digits = largest >= 1e3 ? 0 : largest >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest)));
+function columnFormat(largest2) {
+  if (!(largest2 >= 1e-3 && largest2 < 1e9)) return amount;
+  const digits = largest2 >= 1e3 ? 0 : largest2 >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest2)));
   const style = { minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay: "negative" };
   return (value) => Number.isFinite(value) ? value.toLocaleString("en-US", style).replace("-", "\u2212") : "\u2013";
 }
@@ -3295,28 +3513,30 @@ var GoalChart = class extends Chart {
 };
 
 // rewards/ui/web/group_charts.js
+var after = (proviso2, finding) => proviso2 ? `${proviso2} ${finding}` : finding;
 var SpreadChart = class extends Chart {
   constructor(store, tooltip) {
     super("spread", store, tooltip);
     this.span = new SteadyRange();
   }
-  render({ data: { groups } }) {
-    const { spreads, flat, nearlyFlat, count } = groups;
+  render(state) {
+    const { spreads: spreads2, flat, nearlyFlat, count, proviso: proviso2 } = this.groups = groupsNow(this.store, state);
     setText(this.title, "Which groups teach little?");
     const found = flat + nearlyFlat ? `${whole(flat)} flat and ${whole(nearlyFlat)} nearly flat` : "none is flat or nearly flat";
-    setText(this.finding, `Of ${plural(count, "group")}, ${found}. Click one to read it.`);
+    const hint = this.store.replays ? " Click one to read it." : "";
+    setText(this.finding, after(proviso2, `Of ${plural(count, "group")}, ${found}.${hint}`));
     const [left, right, top, bottom] = [50, this.width - 6, 6, this.height - 22];
-    const y = linear(this.span.next(padded(extent(spreads.flatMap((it) => [it.low, it.high]))), this.store.held), [
+    const y = linear(this.span.next(padded(extent(spreads2.flatMap((it) => [it.low, it.high]))), this.store.held), [
       bottom,
       top
     ]);
-    const pitch = (right - left) / (spreads.length || 1);
+    const pitch = (right - left) / (spreads2.length || 1);
     Object.assign(this, { left, pitch });
     const width = Math.min(14, Math.max(1, pitch * 0.6));
-    const bars = spreads.map(({ low, high, state }, at) => {
+    const bars = spreads2.map(({ low, high, state: state2 }, at) => {
       const height = Math.max(3, y(low) - y(high));
       return svg("rect", {
-        class: state ? "dull" : "lively",
+        class: state2 ? "dull" : "lively",
         x: left + (at + 0.5) * pitch - width / 2,
         y: y((low + high) / 2) - height / 2,
         width,
@@ -3328,7 +3548,7 @@ var SpreadChart = class extends Chart {
       [swatch("var(--soft)"), `Lowest to highest ${this.store.returnName.toLowerCase()}`],
       [swatch("var(--bad)"), "Flat or nearly flat"]
     ]);
-    const title = `Groups, narrowest first${spreads.length < count - flat ? ` (a sample of ${spreads.length})` : ""}`;
+    const title = `Groups, narrowest first${spreads2.length < count - flat ? ` (a sample of ${spreads2.length})` : ""}`;
     return [
       leftAxis(y, left, right, this.store.returnName),
       bars,
@@ -3336,7 +3556,7 @@ var SpreadChart = class extends Chart {
     ];
   }
   find(x) {
-    const group = this.state.data.groups.spreads[Math.floor((x - this.left) / this.pitch)];
+    const group = this.groups.spreads[Math.floor((x - this.left) / this.pitch)];
     if (!group) return null;
     const rows = [
       ["Episodes", whole(group.size)],
@@ -3345,6 +3565,19 @@ var SpreadChart = class extends Chart {
     return { title: `Group ${group.name}${group.state && `: ${group.state}`}`, rows, id: group.id };
   }
 };
+
+// rewards/ui/web/groups/members.js
+function pushesNow(store, data, { cohort, rows }, coefficients) {
+  if (!data.pushes || !store.moved.length) return data;
+  const standing = new Standing(store, cohort, data.ruleName, coefficients);
+  const group = cohort.cluster[rows[0]];
+  if (rows.includes(-1) || standing.unknown.has(group)) return { pushes: null };
+  return {
+    pushes: rows.map((row) => [standing.advantages[row], cohort.was[row], cohort.counted[row] === 1]),
+    state: standing.state(group),
+    proviso: proviso(store, cohort, standing)
+  };
+}
 
 // rewards/ui/web/lineup.js
 var FALL = { width: 270, row: 18, names: 84, most: 8 };
@@ -3391,7 +3624,6 @@ var Lineup = class {
     this.store.update(data.panel, settled);
     this.panel.update();
     setText(this.title, data.title);
-    setText(this.caveat, data.caveats.join(" "));
     this.original.replaceChildren(h("b", null, `${bulk.sourceName} `), h("bdi", null, bulk.original ?? ""));
     this.original.hidden = bulk.original === null;
     this.key.hidden = !bulk.cards.some((card) => card.words?.some(([kind]) => kind !== "same"));
@@ -3426,8 +3658,9 @@ var Lineup = class {
     const coefficients = store.coefficients();
     const returns = this.returns = store.totals(bulk.matrix, this.cards.length, coefficients);
     const ranks = ranksOf(returns);
-    const outdated = data.panel.offline && store.moved.length > 0;
-    setText(this.state, !outdated && STATES[data.state] || "");
+    const { pushes: pushes2, state, proviso: proviso2 } = pushesNow(store, data, bulk, coefficients);
+    setText(this.state, STATES[state] ?? "");
+    setText(this.caveat, [proviso2, ...data.caveats].filter(Boolean).join(" "));
     const falls = this.cards.map((_, at) => this.steps(store.byTerm(bulk.matrix, at, coefficients), returns[at]));
     const x = linear(
       extent(
@@ -3442,8 +3675,8 @@ var Lineup = class {
       setText(band, bandOf(data.bands, returns[at]) ?? "");
       fall.setAttribute("height", FALL.row * falls[at].length);
       fall.replaceChildren(...falls[at].flatMap((step, row) => this.bar(step, row, x)));
-      if (!data.pushes || outdated) return setText(push, "");
-      const [now, was, counted] = data.pushes[at];
+      if (!pushes2) return setText(push, "");
+      const [now, was, counted] = pushes2[at];
       const way = now > 0 ? "\u2191 Pushed up" : now < 0 ? "\u2193 Pushed down" : "Not pushed";
       setText(
         push,
@@ -3460,9 +3693,9 @@ var Lineup = class {
   steps(values, total) {
     const { terms, buckets } = this.store.panel;
     const paid = terms.map((term, at) => ({ name: term.label, color: buckets[term.bucket].color, value: values[at] })).filter((it) => Math.abs(it.value) > 1e-12);
-    const largest = new Set(paid.toSorted((a, b) => Math.abs(b.value) - Math.abs(a.value)).slice(0, FALL.most));
+    const largest2 = new Set(paid.toSorted((a, b) => Math.abs(b.value) - Math.abs(a.value)).slice(0, FALL.most));
     let level = 0;
-    const steps = paid.filter((it) => largest.has(it)).map((it) => ({ ...it, from: (level += it.value) - it.value }));
+    const steps = paid.filter((it) => largest2.has(it)).map((it) => ({ ...it, from: (level += it.value) - it.value }));
     const rest = paid.length > FALL.most ? [{ name: "Others", color: "var(--edge)", from: level, value: total - level }] : [];
     return [...steps, ...rest, { name: "Reward", color: "var(--soft)", from: 0, value: total, strong: true }];
   }
@@ -3552,7 +3785,7 @@ var Slide = class {
     this.draw();
   }
   listed({ changes, findings, silenced = [] }) {
-    const change = ({ what, before, after }) => h("li", null, h("span", null, what), h("b", null, `${before} \u2192 ${after}`));
+    const change = ({ what, before, after: after2 }) => h("li", null, h("span", null, what), h("b", null, `${before} \u2192 ${after2}`));
     const finding = ({ severity, title, message }) => h("li", { class: `found ${severity}` }, h("b", null, title), h("span", null, message));
     if (!findings) return shortList(changes ?? [], change);
     const remarks = findings.length || silenced.length ? silenced : ["The checks found nothing."];

@@ -404,7 +404,7 @@ var Store = class {
   move(name, value, gesture) {
     this.held = name;
     this.local.set(name, value);
-    if (!this.knobs.get(name).live || this.panel.eager) this.send({ type: "set", knobs: { [name]: value }, gesture });
+    if (!this.knobs.get(name).live) this.send({ type: "set", knobs: { [name]: value }, gesture });
     this.onChange();
   }
   commit(name, value, gesture = null) {

@@ -317,6 +317,174 @@ function bandedAmount(bands, value) {
   return [amount(value), ...longer].find(agrees) ?? amount(value);
 }
 
+// rewards/ui/web/groups/advantages.js
+var EPSILON = 1e-4;
+function advantages(rule, pay, groups, batches) {
+  return byRule(rule, pay, groups, batches).map((value) => Math.abs(value) > TOLERANCE ? value : 0);
+}
+function byRule(rule, { returns, terms }, groups, batches) {
+  switch (rule) {
+    case "none":
+      return groups.centred(returns);
+    case "group":
+      return normalised(returns, groups);
+    case "batch":
+      return scaled(groups.centred(returns), returns, batches);
+    case "gdpo":
+      return normalised(normalisedSum(terms(), groups), batches);
+    case "rloo":
+      return leads(returns, groups);
+    case "rloo-batch": {
+      const lead = leads(returns, groups);
+      return scaled(lead, lead, batches);
+    }
+  }
+  throw new Error(`There is no advantage rule called ${rule}.`);
+}
+function scaled(values, spread, sets) {
+  const { std } = sets.moments(spread);
+  return values.map((value, row) => sets.of[row] < 0 ? NaN : value / (std[sets.of[row]] + EPSILON));
+}
+var normalised = (values, sets) => scaled(sets.centred(values), values, sets);
+function leads(returns, groups) {
+  const { size } = groups.moments(returns);
+  return groups.centred(returns).map((lead, row) => {
+    const members = groups.of[row] < 0 ? 0 : size[groups.of[row]];
+    return members > 1 ? lead * members / (members - 1) : NaN;
+  });
+}
+function normalisedSum(terms, groups) {
+  const sums = new Float64Array(groups.of.length);
+  for (const { weight, unweighted } of terms) {
+    const scores = normalised(unweighted, groups);
+    for (let row = 0; row < sums.length; row++) sums[row] += weight * scores[row] || 0;
+  }
+  return sums;
+}
+
+// rewards/ui/web/groups/sets.js
+var Sets = class {
+  /**
+   * @param {Float64Array} codes  each episode's set, counted from 0
+   * @param {(row: number) => boolean} counts  whether an episode takes part
+   */
+  constructor(codes, counts) {
+    this.of = new Int32Array(codes.length);
+    this.count = 0;
+    for (let row = 0; row < codes.length; row++) {
+      this.of[row] = counts(row) ? codes[row] : -1;
+      this.count = Math.max(this.count, codes[row] + 1);
+    }
+    this.known = /* @__PURE__ */ new WeakMap();
+  }
+  /**
+   * The standard deviation has ddof 1, so it is NaN for a set of one.
+   * @param {Float64Array} values  one for each episode
+   * @returns {Moments}
+   */
+  moments(values) {
+    const known = this.known.get(values);
+    if (known) return known;
+    const [size, mean, squares] = [0, 0, 0].map(() => new Float64Array(this.count));
+    const [low, high] = [Infinity, -Infinity].map((start) => new Float64Array(this.count).fill(start));
+    for (let row = 0; row < values.length; row++) {
+      const set = this.of[row];
+      const value = values[row];
+      if (set < 0 || Number.isNaN(value)) continue;
+      const lead = value - mean[set];
+      mean[set] += lead / ++size[set];
+      squares[set] += lead * (value - mean[set]);
+      if (value < low[set]) low[set] = value;
+      if (value > high[set]) high[set] = value;
+    }
+    const std = squares.map((sum, set) => size[set] > 1 ? Math.sqrt(sum / (size[set] - 1)) : NaN);
+    const moments = { size, mean, std, low, high };
+    this.known.set(values, moments);
+    return moments;
+  }
+  /**
+   * Each value less its set's mean; NaN for an episode in no set.
+   * @param {Float64Array} values
+   */
+  centred(values) {
+    const { mean } = this.moments(values);
+    return values.map((value, row) => this.of[row] < 0 ? NaN : value - mean[this.of[row]]);
+  }
+};
+
+// rewards/ui/web/groups/standing.js
+var NEARLY_FLAT = 0.25;
+var Standing = class {
+  /**
+   * @param {any} store
+   * @param {Cohort} cohort
+   * @param {string} rule
+   * @param {Float64Array} coefficients
+   */
+  constructor(store, cohort, rule, coefficients) {
+    const { cluster, batch, counted, matrix } = cohort;
+    this.returns = store.totals(matrix, cluster.length, coefficients);
+    const known = store.known?.(matrix) ?? null;
+    this.unknown = new Set(known ? cluster.filter((_, row) => !known[row]) : []);
+    this.isSample = cohort.isSample || this.unknown.size > 0;
+    const counts = (row) => counted[row] === 1 && !this.unknown.has(cluster[row]);
+    this.groups = new Sets(cluster, counts);
+    const pay = { returns: this.returns, terms: () => unweightedTerms(store, cohort, coefficients) };
+    this.advantages = advantages(rule, pay, this.groups, new Sets(batch, counts));
+    this.spreads = this.groups.moments(this.returns);
+    this.usualStd = median(this.spreads.std.filter((_, group) => !this.isFlat(group)));
+  }
+  /** @param {number} group */
+  isFlat(group) {
+    return !(this.spreads.high[group] - this.spreads.low[group] > TOLERANCE);
+  }
+  /** @param {number} group */
+  state(group) {
+    if (this.isFlat(group)) return "flat";
+    return this.spreads.std[group] < NEARLY_FLAT * this.usualStd ? "nearly flat" : "";
+  }
+};
+function median(values) {
+  const sorted = values.toSorted();
+  return (sorted[sorted.length - 1 >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+function unweightedTerms(store, { matrix, cluster, absent }, coefficients) {
+  const { terms, model } = store.panel;
+  const features = store.current?.(matrix) ?? matrix;
+  const width = coefficients.length;
+  return terms.flatMap(({ name, weighted }, term) => {
+    const weight = weighted ? store.value(name) : 0;
+    if (!weight) return [];
+    const unweighted = new Float64Array(cluster.length);
+    model.columns.forEach((owner, column) => {
+      if (owner !== term) return;
+      const factor = coefficients[column] / weight;
+      for (let row = 0; row < unweighted.length; row++) unweighted[row] += factor * features[row * width + column];
+    });
+    for (let row = 0; row < unweighted.length; row++) if (absent?.[row * terms.length + term]) unweighted[row] = NaN;
+    return [{ weight, unweighted }];
+  });
+}
+function proviso(store, cohort, standing) {
+  const until = store.panel.offline ? "" : " until you let go";
+  if (standing.isSample) return `From a sample of the groups${until}.`;
+  const isGated = cohort.gates.some((name) => store.moved.includes(name));
+  return isGated ? `Missing terms are taken as they were${until}.` : "";
+}
+
+// rewards/ui/web/groups/members.js
+function pushesNow(store, data, { cohort, rows }, coefficients) {
+  if (!data.pushes || !store.moved.length) return data;
+  const standing = new Standing(store, cohort, data.ruleName, coefficients);
+  const group = cohort.cluster[rows[0]];
+  if (rows.includes(-1) || standing.unknown.has(group)) return { pushes: null };
+  return {
+    pushes: rows.map((row) => [standing.advantages[row], cohort.was[row], cohort.counted[row] === 1]),
+    state: standing.state(group),
+    proviso: proviso(store, cohort, standing)
+  };
+}
+
 // rewards/ui/web/curve.js
 var CURVE_HEIGHT = 78;
 var Curve = class {
@@ -411,7 +579,7 @@ var Store = class {
   move(name, value, gesture) {
     this.held = name;
     this.local.set(name, value);
-    if (!this.knobs.get(name).live || this.panel.eager) this.send({ type: "set", knobs: { [name]: value }, gesture });
+    if (!this.knobs.get(name).live) this.send({ type: "set", knobs: { [name]: value }, gesture });
     this.onChange();
   }
   commit(name, value, gesture = null) {
@@ -1080,8 +1248,8 @@ var Panel = class {
     }
     const [low, high] = bounds.map((bound) => bound !== null && amount(bound));
     const limits = [low && `at least ${low}`, high && `at most ${high}`].filter(Boolean);
-    const proviso = outOfRange.length ? ` if its signals are in range. ${outOfRange.join(" ")}` : ".";
-    setText(this.bounds, limits.length ? `One step pays ${limits.join(" and ")}${proviso}` : "");
+    const proviso2 = outOfRange.length ? ` if its signals are in range. ${outOfRange.join(" ")}` : ".";
+    setText(this.bounds, limits.length ? `One step pays ${limits.join(" and ")}${proviso2}` : "");
   }
 };
 
@@ -1130,7 +1298,6 @@ var Lineup = class {
     this.store.update(data.panel, settled);
     this.panel.update();
     setText(this.title, data.title);
-    setText(this.caveat, data.caveats.join(" "));
     this.original.replaceChildren(h("b", null, `${bulk.sourceName} `), h("bdi", null, bulk.original ?? ""));
     this.original.hidden = bulk.original === null;
     this.key.hidden = !bulk.cards.some((card) => card.words?.some(([kind]) => kind !== "same"));
@@ -1165,8 +1332,9 @@ var Lineup = class {
     const coefficients = store.coefficients();
     const returns = this.returns = store.totals(bulk.matrix, this.cards.length, coefficients);
     const ranks = ranksOf(returns);
-    const outdated = data.panel.offline && store.moved.length > 0;
-    setText(this.state, !outdated && STATES[data.state] || "");
+    const { pushes, state, proviso: proviso2 } = pushesNow(store, data, bulk, coefficients);
+    setText(this.state, STATES[state] ?? "");
+    setText(this.caveat, [proviso2, ...data.caveats].filter(Boolean).join(" "));
     const falls = this.cards.map((_, at) => this.steps(store.byTerm(bulk.matrix, at, coefficients), returns[at]));
     const x = linear(
       extent(
@@ -1181,8 +1349,8 @@ var Lineup = class {
       setText(band, bandOf(data.bands, returns[at]) ?? "");
       fall.setAttribute("height", FALL.row * falls[at].length);
       fall.replaceChildren(...falls[at].flatMap((step, row) => this.bar(step, row, x)));
-      if (!data.pushes || outdated) return setText(push, "");
-      const [now, was, counted] = data.pushes[at];
+      if (!pushes) return setText(push, "");
+      const [now, was, counted] = pushes[at];
       const way = now > 0 ? "\u2191 Pushed up" : now < 0 ? "\u2193 Pushed down" : "Not pushed";
       setText(
         push,
