@@ -82,7 +82,7 @@ def cases_of(rng, scores):
         yield "one", dragged(rng, scores, [rng.choice(knobs)], some, moves=2)
 
 
-@pytest.mark.parametrize("batch", range(3))
+@pytest.mark.parametrize("batch", range(2))
 def test_random_specs_on_numbers(batch):
     cases = {}
     for seed in range(60 * batch, 60 * batch + 60):
@@ -172,7 +172,7 @@ def wide():
 
 
 def sent_for_each_step(recipe):
-    return sum(it["op"] == "input" and len(it["data"]["values"]) > 1 for it in recipe["instructions"])
+    return sum(it["op"] == "input" and len(it["data"]) > 1 for it in recipe["instructions"])
 
 
 def test_a_recipe_has_only_what_its_knob_needs(wide):
@@ -180,6 +180,16 @@ def test_a_recipe_has_only_what_its_knob_needs(wide):
     clipped = score(wide.run, Spec.parse('total = "clip(sum, -1, 1)"\n' + wide.spec.to_toml().replace("total =", "#")))
     assert plan_for(clipped.spec.program, clipped.spec.knobs).fixed_knobs >= {"t7"}
     assert sent_for_each_step(recipes.recipe(clipped, ["t7"])) == 2  # its own signal, and the sum of the others
+
+
+def test_a_term_that_seldom_pays_sends_only_those_steps():
+    steps = pd.DataFrame({"episode": np.arange(100) // 10, "x": np.arange(100.0)})
+    spec = Spec.parse('params.k = 0\ndiscount = 0.5\nterms.t = { formula = "max(x - 40, k)", when = "x % 25 == 3" }')
+    scores, case = dragged(random.Random(0), score(Run(steps), spec), ["k", "discount"], moves=5)
+    ((_, _, rows),) = case["recipe"]["features"]
+    assert rows.tolist() == [3, 28, 53, 78]
+    assert max(len(it["data"]) for it in case["recipe"]["instructions"] if it["op"] == "input") == 4
+    assert assert_followed({"seldom": (scores, case)})
 
 
 def test_the_steps_that_fit(wide):

@@ -3,27 +3,28 @@
 Python evaluates all that those knobs can't change, and sends the rest as instructions. `web/drag/recipe.js` runs them.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rewards.core.formula.arrays import Floats, Ints, constant
 from rewards.core.formula.inference import Inference
-from rewards.core.formula.nodes import ONE, ZERO, Node, add, node, walk
+from rewards.core.formula.nodes import ONE, Node, add, walk
 from rewards.core.formula.stateful import RunState
 from rewards.core.run.run import Run
 from rewards.core.scoring.products import Product
 from rewards.core.scoring.scoring import Scores
 from rewards.core.scoring.shapes import inference_on
 from rewards.views.drag.cutting import Cut, needs_python
+from rewards.views.drag.narrowing import Narrowing, compacted
 from rewards.views.drag.simplifying import simplified
 
 FRAME_WORK = 6_000_000  # operations on one number, which take a browser about half of a frame
 MOST_CELLS = 2_500_000  # numbers in one recipe
 _TRIAL_STEPS = 4000  # to see what a step costs
-_SPARSE_SHARE = 0.25  # an input with fewer non-zero values is sent as a list of them
 
 
 def followed_knobs(scores: Scores, *, whole: bool = True) -> list[str]:
@@ -45,7 +46,7 @@ def recipe(scores: Scores, knobs: Collection[str], positions: Ints | None = None
 
     def instruction(item: Node) -> dict[str, Any]:
         if item in graph.inputs:
-            return {"op": "input", "args": [], "data": _packed(graph.inputs[item])}
+            return {"op": "input", "args": [], "data": graph.inputs[item]}
         return {"op": item.op, "args": [number_of[arg] for arg in item.args], "data": item.data}
 
     needs_run_order = layout.shuffled is not None and any(isinstance(it.definition.state, RunState) for it in items)
@@ -56,7 +57,7 @@ def recipe(scores: Scores, knobs: Collection[str], positions: Ints | None = None
         "starts": np.append(0, np.cumsum(layout.lengths[positions])),
         "runOrder": np.argsort(layout.order) if needs_run_order else None,
         "instructions": [instruction(item) for item in items],
-        "features": [(column, number_of[root]) for column, root in graph.features.items()],
+        "features": [(column, number_of[root], graph.rows[column]) for column, root in graph.features.items()],
         "coefficients": [(column, number_of[root]) for column, root in graph.coefficients.items()],
     }
 
@@ -116,6 +117,7 @@ class _Graph:
     """The features and coefficients that some knobs change, by column, over stand-ins whose values are `inputs`."""
 
     features: dict[int, Node]
+    rows: dict[int, Ints | None]  # for each feature, the steps that it and its inputs hold, if they are not all
     coefficients: dict[int, Node]
     inputs: dict[Node, Floats]  # on each step, or just one value for all
 
@@ -123,42 +125,45 @@ class _Graph:
     def of(cls, scores: Scores, knobs: Collection[str], positions: Ints) -> "_Graph":
         live = scores.spec.knobs.keys() - scores.plan.fixed_knobs
         cut = Cut({*knobs, *live}, inference_on(scores.run))
-        features = {}
-        for column, feature in enumerate(_features(scores)):
-            if not feature.knobs.isdisjoint(knobs):
-                features[column] = cut.above(feature)
-            elif "discount" in knobs:
-                features[column] = cut.above(node("add", feature, ZERO))  # -0 becomes 0, which is not sent
+        features = {
+            column: cut.above(feature)
+            for column, feature in enumerate(_features(scores))
+            if "discount" in knobs or not feature.knobs.isdisjoint(knobs)
+        }
         coefficients = {
-            column: cut.above(root)
-            for column, root in _coefficients(scores).items()
-            if not root.knobs.isdisjoint(knobs)
+            column: cut.above(coefficient)
+            for column, coefficient in _coefficients(scores).items()
+            if not coefficient.knobs.isdisjoint(knobs)
         }
         one = cut.above(ONE)
-        inputs = dict(zip(cut.inputs, _values(scores, list(cut.inputs.values()), positions), strict=True))
-        simple_features = simplified(list(features.values()), inputs, one)
-        return cls(dict(zip(features, simple_features, strict=True)), coefficients, inputs)
+        narrowing = Narrowing(_values(scores, cut.inputs, positions))
+        rows = {}
+        for column, feature in features.items():
+            features[column], rows[column] = narrowing.narrowed(feature)
+        simple_features = simplified(list(features.values()), narrowing.inputs, one)
+        return cls(dict(zip(features, simple_features, strict=True)), rows, coefficients, narrowing.inputs)
 
-    @property
+    @cached_property
     def nodes(self) -> list[Node]:
         return walk([*self.features.values(), *self.coefficients.values()])
 
     @property
     def cells(self) -> int:
-        """The numbers that are sent for the steps."""
-        sent = (_packed(self.inputs[item]) for item in self.nodes if len(self.inputs.get(item, ())) > 1)
-        return sum(len(array) for packed in sent for array in packed.values())
+        """The numbers that are sent for the steps. Equal arrays are sent once."""
+        arrays = [self.inputs.get(item) for item in self.nodes] + list(self.rows.values())
+        return sum({array.tobytes(): len(array) for array in arrays if array is not None and len(array) > 1}.values())
 
     def work(self, knob: str, steps: int) -> int:
-        """The operations on one number that a move of `knob` takes."""
-        on_steps: set[Node] = set()
+        """The operations on one number that a move of `knob` takes, if the recipe has so many steps."""
+        sizes: dict[Node, int] = {}
+        work = 0
         for item in self.nodes:
-            if len(self.inputs.get(item, ())) > 1 or item.definition.state or not on_steps.isdisjoint(item.args):
-                on_steps.add(item)
-        passes = sum(max(1, len(item.args) - 1) for item in on_steps if knob in item.knobs)
-        summed = [root for root in self.features.values() if knob == "discount" or knob in root.knobs]
-        sparse = [packed for root in summed if root in self.inputs and "rows" in (packed := _packed(self.inputs[root]))]
-        return steps * (passes + len(summed) - len(sparse)) + sum(len(packed["rows"]) for packed in sparse)
+            own_size = steps if item.definition.state else len(self.inputs.get(item, [0]))
+            sizes[item] = max([own_size, *(sizes[arg] for arg in item.args)])
+            if knob in item.knobs and sizes[item] > 1:
+                work += sizes[item] * max(1, len(item.args) - 1)
+        summed = (column for column, root in self.features.items() if knob == "discount" or knob in root.knobs)
+        return work + sum(steps if (rows := self.rows[column]) is None else len(rows) for column in summed)
 
 
 def _coefficients(scores: Scores) -> dict[int, Node]:
@@ -169,23 +174,11 @@ def _coefficients(scores: Scores) -> dict[int, Node]:
     return {column: add(*products) for column, products in addends.items()}
 
 
-def _values(scores: Scores, roots: Sequence[Node], positions: Ints) -> list[Floats]:
-    """Each root on the steps of some episodes, or as one value where all are the same."""
+def _values(scores: Scores, inputs: Mapping[Node, Node], positions: Ints) -> dict[Node, Floats]:
+    """What each stand-in stands for, on the steps of some episodes."""
     knobs = scores.spec.knobs
-    varying = [root for root in roots if root.varies]
-    on_steps = dict(zip(varying, scores.run.store.values_in(varying, knobs, positions), strict=True)) if varying else {}
-    results = []
-    for root in roots:
-        values = np.ascontiguousarray(on_steps[root]) if root.varies else np.array([constant(root, knobs)])
-        bits = values.view(np.int64)
-        results.append(values[:1] if (bits == bits[0]).all() else values)
-    return results
-
-
-def _packed(values: Floats) -> dict[str, Any]:
-    """An input as it is sent: its `values`, and their `rows` if all others are 0. A -0 is kept, since 1 / -0 is -inf."""
-    bits = values.view(np.int64)
-    if len(values) > 1 and np.count_nonzero(bits) < _SPARSE_SHARE * len(values):
-        rows = np.flatnonzero(bits)
-        return {"rows": rows, "values": values[rows]}
-    return {"values": values}
+    values = {stand_in: np.array([constant(item, knobs)]) for stand_in, item in inputs.items() if not item.varies}
+    if varying := {stand_in: item for stand_in, item in inputs.items() if item.varies}:
+        on_steps = scores.run.store.values_in(list(varying.values()), knobs, positions)
+        values |= zip(varying, map(compacted, on_steps), strict=True)
+    return values

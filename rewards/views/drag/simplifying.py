@@ -1,4 +1,4 @@
-"""Take out of a cut graph the checks for missing values that its inputs make needless. Most of a frame's work is those."""
+"""Take out of a cut graph the checks for missing values that its inputs make needless: most of a frame's work."""
 
 from collections.abc import Mapping, Sequence
 

@@ -140,9 +140,12 @@ function zscore(out, [x, counted], { runOrder }) {
 
 /**
  * The index of the first row of a tier table that `x` matches. That is the number of rows before it, which it misses.
- * @type {Operation}
+ * @param {Values} out
+ * @param {Values[]} args
+ * @param {Steps} _steps
+ * @param {string[]} comparisons
  */
-function row(out, [x, ...thresholds], _steps, /** @type {string[]} */ comparisons) {
+function row(out, [x, ...thresholds], _steps, comparisons) {
   for (let i = 0; i < out.length; i++) out[i] = x[i] === x[i] ? 0 : NaN;
   comparisons.forEach((comparison, index) => {
     const [threshold] = thresholds[index];

@@ -8,7 +8,7 @@ import { OPERATIONS, REMEMBERING, spread } from "./operations.js";
  * @typedef {object} Instruction
  * @property {string} op  "knob", "input" or one of `OPERATIONS`
  * @property {number[]} args  earlier instructions
- * @property {any} data  a knob's name, an input's `values` and perhaps `rows`, or what an operation needs
+ * @property {any} data  a knob's name, an input's values, or what an operation needs
  */
 /**
  * @typedef {object} RecipeData
@@ -18,8 +18,8 @@ import { OPERATIONS, REMEMBERING, spread } from "./operations.js";
  * @property {ArrayLike<number>} starts
  * @property {ArrayLike<number> | null} runOrder
  * @property {Instruction[]} instructions
- * @property {[number, number][]} features  each a column of the matrix, and the instruction that gives it
- * @property {[number, number][]} coefficients  the same
+ * @property {[number, number][]} coefficients  each a column of the matrix, and the instruction that gives it
+ * @property {[number, number, Values | null][]} features  the same, and the steps that it holds. It is 0 on any other
  */
 
 const NEGLIGIBLE = 1e-250; // a smaller discount counts as 0, since arithmetic near the smallest numbers is very slow
@@ -50,11 +50,11 @@ class Cell {
   result(steps) {
     if (this.values && this.computed === this.version) return this.values;
     this.computed = this.version;
-    const count = steps.starts[steps.starts.length - 1];
     if (this.op === "knob") return (this.values = Float64Array.of(this.setting));
-    if (this.op === "input") return (this.values = onEachStep(this.data, count));
+    if (this.op === "input") return (this.values = this.data);
     const args = this.args.map((arg) => arg.result(steps));
-    this.values ??= new Float64Array(REMEMBERING.has(this.op) || args.some((arg) => arg.length > 1) ? count : 1);
+    const least = REMEMBERING.has(this.op) ? steps.starts[steps.starts.length - 1] : 1;
+    this.values ??= new Float64Array(Math.max(least, ...args.map((arg) => arg.length)));
     OPERATIONS[this.op](this.values, args, steps, this.data);
     return this.values;
   }
@@ -65,8 +65,10 @@ class Feature {
   /**
    * @param {number} column
    * @param {Cell} cell
+   * @param {Values | null} rows
    */
-  constructor(column, cell) {
+  constructor(column, cell, rows) {
+    this.rows = rows;
     this.column = column;
     this.cell = cell;
     this.summedAt = "";
@@ -90,7 +92,7 @@ export class Recipe {
     /** @type {Cell[]} */
     this.cells = [];
     for (const instruction of instructions) this.cells.push(new Cell(instruction, this.cells));
-    this.features = features.map(([column, number]) => new Feature(column, this.cells[number]));
+    this.features = features.map(([column, number, rows]) => new Feature(column, this.cells[number], rows));
     this.coefficientCells = new Map(coefficients.map(([column, number]) => [column, this.cells[number]]));
     this.settings = 0;
     this.discount = NaN;
@@ -146,12 +148,7 @@ export class Recipe {
     this.#set(valueOf);
     const count = this.starts[this.starts.length - 1];
     const moved = this.features.filter(({ cell }) => cell.moved);
-    return new Map(
-      moved.map(({ column, cell }) => {
-        const values = cell.result(this);
-        return [column, values.length === count ? values : new Float64Array(count).fill(values[0])];
-      }),
-    );
+    return new Map(moved.map(({ column, cell, rows }) => [column, onEachStep(cell.result(this), rows, count)]));
   }
 
   /**
@@ -187,26 +184,15 @@ export class Recipe {
 
   /** @param {Feature} feature */
   #summed(feature) {
-    const { cell } = feature;
+    const { cell, rows } = feature;
     const state = `${cell.version} ${this.discount}`;
     if (state === feature.summedAt) return feature.sums;
     feature.summedAt = state;
-    const isSparse = cell.op === "input" && cell.data.rows;
-    return (feature.sums = isSparse
-      ? sparseSums(cell.data, this.starts, this.discounts)
-      : denseSums(cell.result(this), this.starts, this.discounts));
+    const values = cell.result(this);
+    return (feature.sums = rows
+      ? sparseSums(values, rows, this.starts, this.discounts)
+      : denseSums(values, this.starts, this.discounts));
   }
-}
-
-/**
- * @param {{ values: Values, rows?: Values }} input  with `rows`, it is 0 on all other steps
- * @param {number} count
- */
-function onEachStep({ values, rows }, count) {
-  if (!rows) return values;
-  const result = new Float64Array(count);
-  rows.forEach((row, at) => (result[row] = values[at]));
-  return result;
 }
 
 /**
@@ -228,16 +214,31 @@ function denseSums(values, starts, discounts) {
 }
 
 /**
- * @param {{ values: Values, rows: Values }} input
+ * @param {Values} values  on the steps `rows`
+ * @param {Values} rows
  * @param {Uint32Array} starts
  * @param {Values} discounts
  */
-function sparseSums({ values, rows }, starts, discounts) {
+function sparseSums(values, rows, starts, discounts) {
   const sums = new Float64Array(starts.length - 1);
+  const mask = spread(values);
   let episode = 0;
   for (let at = 0; at < rows.length; at++) {
-    while (rows[at] >= starts[episode + 1]) episode++;
-    sums[episode] += values[at] * discounts[rows[at] - starts[episode]];
+    const row = rows[at] | 0;
+    while (row >= starts[episode + 1]) episode++;
+    sums[episode] += values[at & mask] * discounts[row - starts[episode]];
   }
   return sums;
+}
+
+/**
+ * @param {Values} values
+ * @param {Values | null} rows  the steps that they are for, if not all
+ * @param {number} count
+ */
+function onEachStep(values, rows, count) {
+  if (!rows) return values.length === count ? values : new Float64Array(count).fill(values[0]);
+  const result = new Float64Array(count);
+  rows.forEach((row, at) => (result[row] = values[at & spread(values)]));
+  return result;
 }
