@@ -18,7 +18,7 @@ from rewards.core.notes import CAVEAT
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
-from rewards.views.live import cohort
+from rewards.views.live import bounds, cohort
 
 RULES = {
     "none": "Minus the group's mean",
@@ -57,9 +57,13 @@ def ceiling(scores: Scores) -> dict[str, Any] | None:
     top = spec.bounds[1] if scores.run.one_step else None
     if top is None and not spec.model.bands:
         return None
-    # With these, the browser can move the ceiling with a weight. A `total` leaves that to Python.
     limits = spec.program.term_bounds(spec.knobs) if top is not None and spec.program.total() is None else {}
-    return {"top": top, "terms": [(name, *ends) for name, ends in limits.items()], "bands": bands(scores)}
+    return {
+        "top": top,
+        "terms": [(name, *ends) for name, ends in limits.items()],
+        "outline": None if top is None else bounds.outline(spec),
+        "bands": bands(scores),
+    }
 
 
 def groups(scores: Scores, baseline: Scores) -> dict[str, Any] | None:

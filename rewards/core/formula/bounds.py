@@ -22,6 +22,14 @@ def limits(
     roots: Sequence[Node], knobs: Mapping[str, float], ranges: Mapping[Node, Limits], optional: Container[Column]
 ) -> list[Limits]:
     """The limits of each root, given the declared `ranges` of signals. An `optional` column may be missing."""
+    found = intervals_of(roots, knobs, ranges, optional)
+    return [(_limit(found[root].low), _limit(found[root].high)) for root in roots]
+
+
+def intervals_of(
+    roots: Sequence[Node], knobs: Mapping[str, float], ranges: Mapping[Node, Limits], optional: Container[Column]
+) -> dict[Node, Interval]:
+    """`limits` as intervals, for the roots and all that is under them."""
     found: dict[Node, Interval] = {}
     with np.errstate(all="ignore"):
         for item in walk(roots):
@@ -33,7 +41,7 @@ def limits(
             elif item.op == "signal":
                 interval = _when_absent(interval, item.data, optional)
             found[item] = interval
-    return [(_limit(found[root].low), _limit(found[root].high)) for root in roots]
+    return found
 
 
 def _of_value(value: Any) -> Interval:

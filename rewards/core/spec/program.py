@@ -86,10 +86,14 @@ class Program:
         sums = {node("bucket", data=bucket): add(*paid) for bucket, paid in members.items()}
         return substitute(self.total_formula, {**sums, _ALL_BUCKETS: add(*sums.values())})
 
+    def step_reward(self) -> Node:
+        """What one step is paid: 0 where the total has no value."""
+        total = self.total() or add(*(term.value for term in self.terms))
+        return only(node("finite", total), total)
+
     def step_bounds(self, knobs: Mapping[str, float]) -> Limits:
         """Safe limits on one step's reward, while signals are present and inside their ranges."""
-        total = self.total() or add(*(term.value for term in self.terms))
-        return limits([only(node("finite", total), total)], knobs, self.ranges, self.optional)[0]
+        return limits([self.step_reward()], knobs, self.ranges, self.optional)[0]
 
     def term_bounds(self, knobs: Mapping[str, float]) -> dict[str, Limits]:
         """Safe limits on each unmuted term before its weight, by the term's name."""

@@ -1,7 +1,7 @@
 // A scene's bar charts. They are large, have one bar a row, and their rows slide when they swap places.
 import { SteadyRange, extent } from "./axes.js";
+import { ceilingNow } from "./bounds/ceiling.js";
 import { contenders } from "./caption.js";
-import { bestPay, ceilingOf } from "./ceiling_chart.js";
 import { amount, h, plural, range, setText, whole } from "./dom.js";
 import { TOLERANCE, bestFirst } from "./ranking.js";
 
@@ -148,18 +148,22 @@ export class PartsBars extends Bars {
   }
 }
 
+/** A term's best is its weight times one of its ends. */
+const bestPay = (weight, low, high) => weight && weight * ((weight > 0 ? high : low) ?? weight * Infinity);
+
 /** The most that each term can pay, end to end. */
 export class CeilingBars extends Bars {
   table({ store, data, returns, sliders }) {
     const { terms, buckets } = store.panel;
+    const ceiling = ceilingNow(store, data.ceiling);
     let level = 0;
-    const rows = data.ceiling.terms.flatMap(([name, ...ends]) => {
+    const rows = ceiling.terms.flatMap(([name, ...ends]) => {
       const term = terms.find((it) => it.name === name);
       const value = bestPay(store.value(name), ...ends);
       const cell = { value, from: (level += value) - value, color: buckets[term.bucket].color };
       return value || sliders.includes(name) ? [{ key: name, name: term.label, cells: [cell] }] : [];
     });
-    const top = { value: ceilingOf(store, data.ceiling), color: "var(--accent)" };
+    const top = { value: ceiling.top, color: "var(--accent)" };
     return {
       headings: ["The most that each part can pay"],
       rows: [

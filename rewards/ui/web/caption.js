@@ -1,5 +1,5 @@
 // A title or caption whose fields follow the sliders. Python fills them in, and says how to find each one again.
-import { ceilingOf } from "./ceiling_chart.js";
+import { ceilingNow } from "./bounds/ceiling.js";
 import { episodeName } from "./chart.js";
 import { amount, exact, h, range, setText, whole } from "./dom.js";
 import { groupsNow } from "./groups/summary.js";
@@ -32,7 +32,7 @@ function fieldText(field, state) {
   const { store, coefficients } = state;
   const { show } = field;
   if (show === "knob") return exact(store.value(field.name)).replace("-", "−");
-  if (show === "ceiling") return amount(ceilingOf(store, state.data.ceiling));
+  if (show === "ceiling") return amount(ceilingNow(store, state.data.ceiling).top);
   if (show === "flat groups") {
     const { flat, count, isSample } = groupsNow(store, state);
     return whole(flat) + (isSample ? ` in a sample of ${whole(count)}` : "");

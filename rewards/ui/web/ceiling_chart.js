@@ -1,5 +1,6 @@
 // How high can the reward go? Every return on one line, with the quality bands, the best seen and the ceiling.
 import { SteadyRange, bottomAxis, extent, label, linear, padded, shortened } from "./axes.js";
+import { ceilingNow } from "./bounds/ceiling.js";
 import { Chart } from "./chart.js";
 import { amount, clamp, h, range, setText, svg } from "./dom.js";
 import { bestFirst } from "./ranking.js";
@@ -13,19 +14,6 @@ export function bandedAmount(bands, value) {
   return [amount(value), ...longer].find(agrees) ?? amount(value);
 }
 
-/** A term's best is its weight times one of its ends. */
-export const bestPay = (weight, low, high) => weight && weight * ((weight > 0 ? high : low) ?? weight * Infinity);
-
-/** Python's ceiling, moved by each weight that has changed since. */
-export function ceilingOf(store, { top, terms }) {
-  // Any other knob needs Python.
-  if (store.moved.some((knob) => !terms.some(([name]) => name === knob))) return NaN;
-  const moves = terms.map(
-    ([name, ...ends]) => bestPay(store.value(name), ...ends) - bestPay(store.knobs.get(name).value, ...ends),
-  );
-  return moves.reduce((sum, move) => sum + move, top ?? Infinity);
-}
-
 export class CeilingChart extends Chart {
   constructor(store, tooltip) {
     super("ceiling", store, tooltip);
@@ -36,7 +24,7 @@ export class CeilingChart extends Chart {
 
   render({ data, bulk, returns }) {
     const { bands } = data.ceiling;
-    const ceiling = (this.top = ceilingOf(this.store, data.ceiling));
+    const ceiling = (this.top = ceilingNow(this.store, data.ceiling).top);
     const [lowest, best] = extent(returns);
     const capped = Number.isFinite(ceiling);
     setText(this.title, capped ? "How high can it go?" : "How good are the returns?");

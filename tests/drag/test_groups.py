@@ -1,10 +1,5 @@
 """During a drag, the browser's advantages, spreads and fairness are those that Python gives on release."""
 
-import json
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,8 +7,9 @@ import pytest
 import rewards
 from rewards.core.run.narrowing import NarrowedRun
 from rewards.core.scoring.advantages import RULES
-from rewards.views import assets, groups, lineup, mixer
+from rewards.views import groups, lineup, mixer
 from rewards.views.live import cohort
+from tests.drag.in_node import in_node
 
 SPEC = """
 [params]
@@ -28,22 +24,30 @@ cost = { formula = "c * weights.pace", weight = -0.4 }
 idle = { formula = "a * b", weight = 0 }
 silent = { formula = "b", bucket = "off" }
 """
+DRAG = """
+return data.cases.map(([[data, bulk], moved]) => {
+  const sent = [];
+  const store = new Store((action) => sent.push(action), () => {});
+  store.update(data.panel, true);
+  for (const [name, value] of Object.entries(moved)) store.move(name, value, "drag");
+  const coefficients = store.coefficients();
+  const state = { data, bulk, coefficients };
+  return {
+    sent,
+    groups: data.groups && groupsNow(store, state),
+    advantages: data.groups && new Standing(store, bulk.cohort, data.groups.rule, coefficients).advantages,
+    fairness: data.fairness && fairnessNow(store, state),
+    lineup: data.pushes && pushesNow(store, data, bulk, coefficients),
+  };
+});
+"""
 
 
-@pytest.fixture
-def dragged(tmp_path):
-    """Takes pairs of a view's payload and the knobs to move, and gives what Node shows for each."""
-
-    def drag(*cases):
-        paths = [tmp_path / f"{number}.bin" for number in range(len(cases))]
-        for path, ((data, bulk), moved) in zip(paths, cases, strict=True):
-            path.write_bytes(assets.pack({"data": data, "bulk": bulk, "moved": moved}))
-        node = [Path(sys.executable).with_name("node"), Path(__file__).with_name("drag.js")]
-        done = subprocess.run([*node, *paths], capture_output=True, text=True, check=False)
-        assert done.returncode == 0, done.stderr
-        return [json.loads(line) for line in done.stdout.splitlines()]
-
-    return drag
+def dragged(*cases):
+    """What Node shows for each pair of a view's payload and the knobs to move."""
+    modules = {"fairnessNow": "fairness", "pushesNow": "members", "Standing": "standing", "groupsNow": "summary"}
+    imports = {"Store": "store.js", **{name: f"groups/{file}.js" for name, file in modules.items()}}
+    return in_node(imports, DRAG, {"cases": cases})
 
 
 def random_run(rng, episodes=60, steps=1):
@@ -83,7 +87,7 @@ def assert_same(shown, expected):
 
 
 @pytest.mark.parametrize("rule", RULES)
-def test_advantages_spreads_and_fairness_are_pythons(dragged, rule):
+def test_advantages_spreads_and_fairness_are_pythons(rule):
     rng = np.random.default_rng(RULES.index(rule))
     spec, cases, released = spec_with(rule), [], []
     for number in range(4):
@@ -111,7 +115,7 @@ def test_advantages_spreads_and_fairness_are_pythons(dragged, rule):
         assert shown["groups"]["proviso"] == shown["fairness"]["proviso"] == ""
 
 
-def test_by_hand(dragged):
+def test_by_hand():
     run = rewards.Run(pd.DataFrame({"episode": list("abcd"), "group": list("gghh"), "x": [1, 5, 2, 2]}))
     scores = rewards.score(run, rewards.Spec.parse('advantage = "rloo"\nterms.x.formula = "x"'))
     (shown,) = dragged((mixer.payload(scores, scores, scores.spec, {}), {"x": -2}))
@@ -119,7 +123,7 @@ def test_by_hand(dragged):
     assert (shown["groups"]["flips"], shown["groups"]["flat"]) == (2, 1)
 
 
-def test_a_large_run_follows_whole_groups_and_says_so(dragged, monkeypatch):
+def test_a_large_run_follows_whole_groups_and_says_so(monkeypatch):
     monkeypatch.setattr(cohort, "MOST_EPISODES", 50)
     whole = random_run(np.random.default_rng(7), episodes=200)
     group_of, _ = whole.groups
@@ -142,7 +146,7 @@ def test_a_group_too_large_to_send_is_cut(monkeypatch):
 
 
 @pytest.mark.parametrize("most", [5000, 50])
-def test_a_lineup_is_pushed_as_in_python_even_in_a_large_run(dragged, monkeypatch, most):
+def test_a_lineup_is_pushed_as_in_python_even_in_a_large_run(monkeypatch, most):
     monkeypatch.setattr(cohort, "MOST_EPISODES", most)
     run, moved = random_run(np.random.default_rng(8), episodes=200), {"pace": -0.5, "idle": 2}
     before = [rewards.score(run, spec_with(rule)) for rule in RULES]
