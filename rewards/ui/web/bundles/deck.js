@@ -266,13 +266,13 @@ var Film = class {
     return (this.get("monsters", id, frame) ?? this.get("monsters", id, frame - 1))?.slice(0, 2) ?? null;
   }
   /** [tile name, whether it is used up]. */
-  tile(row, column, frame) {
-    return this.get("tiles", `${row},${column}`, frame) ?? [this.tiles[row][column] ?? "wall", false];
+  tile(row3, column, frame) {
+    return this.get("tiles", `${row3},${column}`, frame) ?? [this.tiles[row3][column] ?? "wall", false];
   }
   /** An agent's view as [top, left, side]. */
   window(agent, frame) {
-    const { row, column, view } = this.get("agents", agent, frame);
-    return [row - (view >> 1), column - (view >> 1), view];
+    const { row: row3, column, view } = this.get("agents", agent, frame);
+    return [row3 - (view >> 1), column - (view >> 1), view];
   }
   /** For each cell, the frame on which an agent first had it in view. */
   firstSeen(agent) {
@@ -281,8 +281,8 @@ var Film = class {
       for (let frame = this.last; frame >= 0; frame--) {
         const [top, left, side] = this.window(agent, frame);
         const [from, to] = [Math.max(0, left), Math.min(this.columns, left + side)];
-        for (let row = Math.max(0, top); row < Math.min(this.rows, top + side); row++) {
-          first.fill(frame, row * this.columns + from, row * this.columns + to);
+        for (let row3 = Math.max(0, top); row3 < Math.min(this.rows, top + side); row3++) {
+          first.fill(frame, row3 * this.columns + from, row3 * this.columns + to);
         }
       }
       this.sightings.set(agent, first);
@@ -543,7 +543,7 @@ var MapView = class {
       const lift = large * (0.78 + 0.22 * progress);
       const [wide, tall] = [40 / this.size, 14 / this.size];
       let top = y - lift < corner[1] + 0.3 ? y + lift : y - lift;
-      while (taken.some(([left, row]) => Math.abs(left - x) < wide && Math.abs(row - top) < tall)) top -= tall / 2;
+      while (taken.some(([left, row3]) => Math.abs(left - x) < wide && Math.abs(row3 - top) < tall)) top -= tall / 2;
       taken.push([x, top]);
       write(pen, reward > 0 ? `+${text}` : text, x, top, tall, reward > 0 ? theme.good : theme.bad, theme.page);
     }
@@ -551,13 +551,13 @@ var MapView = class {
   drawGround(pen, at) {
     const { film, frame, heat, theme } = this.scene;
     const marks = [];
-    for (let row = 0; row < film.rows; row++) {
+    for (let row3 = 0; row3 < film.rows; row3++) {
       for (let column = 0; column < film.columns; column++) {
-        const [name, spent] = film.tile(row, column, frame);
+        const [name, spent] = film.tile(row3, column, frame);
         pen.fillStyle = terrainColor(name, theme.dark);
-        pen.fillRect(column, row, 1.03, 1.03);
+        pen.fillRect(column, row3, 1.03, 1.03);
         const sprite = { food_cache: SPRITES.cache, shrine: SPRITES.shrine }[name];
-        if (typeof sprite === "function") marks.push([[row, column], () => sprite(pen, spent)]);
+        if (typeof sprite === "function") marks.push([[row3, column], () => sprite(pen, spent)]);
       }
     }
     for (const [cell, value] of heat?.cells ?? []) {
@@ -568,7 +568,7 @@ var MapView = class {
     for (const [, cell] of film.all("things", frame)) marks.push([cell, () => SPRITES.thing(pen)]);
     for (const [key2, opened] of film.all("chests", frame)) marks.push([cellOf(key2), () => SPRITES.chest(pen, opened)]);
     for (const [key2] of film.all("items", frame)) marks.push([cellOf(key2), () => SPRITES.items(pen)]);
-    for (const [[row, column], draw] of marks) at([column + 0.5, row + 0.5], draw);
+    for (const [[row3, column], draw] of marks) at([column + 0.5, row3 + 0.5], draw);
   }
   /** The followed agent's trail and window, with what it has never seen faded out. */
   drawView(pen, here) {
@@ -579,9 +579,9 @@ var MapView = class {
     Object.assign(pen, { strokeStyle: theme.accent, lineCap: "round", lineWidth: 0.13 });
     let last = here;
     for (let back = 1; back <= Math.min(TRAIL_STEPS, frame); back++) {
-      const [row, column] = film.where(followed, frame - back);
+      const [row3, column] = film.where(followed, frame - back);
       pen.globalAlpha = 0.55 * (1 - back / (TRAIL_STEPS + 1));
-      pen.stroke(new Path2D(`M${last}L${last = [column + 0.5, row + 0.5]}`));
+      pen.stroke(new Path2D(`M${last}L${last = [column + 0.5, row3 + 0.5]}`));
     }
     pen.globalAlpha = 1;
     if (!film.get("agents", followed, frame).alive) return;
@@ -611,19 +611,19 @@ var MapView = class {
       (it) => Math.floor(it / this.size)
     );
   }
-  agentsAt([row, column]) {
+  agentsAt([row3, column]) {
     const { film, frame } = this.scene;
-    return film.agents.filter((agent) => film.where(agent, frame).join() === `${row},${column}`);
+    return film.agents.filter((agent) => film.where(agent, frame).join() === `${row3},${column}`);
   }
   hover(event, tooltip) {
     if (!this.origin) return;
     const { film, frame, heat, roles } = this.scene;
-    const [row, column] = this.cellAt(event);
-    if (!film.tiles[row]?.[column]) return tooltip.hide();
-    const key2 = `${row},${column}`;
-    const [tile, spent] = film.tile(row, column, frame);
+    const [row3, column] = this.cellAt(event);
+    if (!film.tiles[row3]?.[column]) return tooltip.hide();
+    const key2 = `${row3},${column}`;
+    const [tile, spent] = film.tile(row3, column, frame);
     const here = (layer) => film.all(layer, frame).map(([, it]) => it).filter((it) => `${it[0]},${it[1]}` === key2);
-    const agents = this.agentsAt([row, column]);
+    const agents = this.agentsAt([row3, column]);
     const [chest, items] = ["chests", "items"].map((layer) => film.get(layer, key2, frame));
     const rows = [
       ...agents.map((agent) => {
@@ -637,12 +637,12 @@ var MapView = class {
       ...here("things").map((thing) => [words(thing[2]), ""]),
       chest !== null && ["Chest", chest ? "opened" : "closed"],
       items && [plural(items.length, "item"), tally(items)],
-      heat && [heat.label, signed(heat.cells.get(row * film.columns + column) ?? 0)]
+      heat && [heat.label, signed(heat.cells.get(row3 * film.columns + column) ?? 0)]
     ];
     this.canvas.style.cursor = agents.length ? "pointer" : "";
     tooltip.show(
       event,
-      `${words(tile)}${spent ? ", used up" : ""} (row ${row}, column ${column})`,
+      `${words(tile)}${spent ? ", used up" : ""} (row ${row3}, column ${column})`,
       rows.filter(Boolean),
       agents.length && "Click to follow"
     );
@@ -678,8 +678,8 @@ var SteadyRange = class {
 function ticks(scale, spacing, smallest = 0) {
   const [low, high] = [Math.min(scale.low, scale.high), Math.max(scale.low, scale.high)];
   const rough = Math.max(smallest, (high - low) / Math.max(2, Math.abs(scale.to - scale.from) / spacing));
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = [1, 2, 5, 10].find((it) => it * power >= rough * 0.999) * power;
+  const power2 = 10 ** Math.floor(Math.log10(rough));
+  const step = [1, 2, 5, 10].find((it) => it * power2 >= rough * 0.999) * power2;
   const result = [];
   for (let at = Math.ceil(low / step); at * step <= high && result.length < 50; at++) {
     result.push(+(at * step).toPrecision(12));
@@ -858,22 +858,22 @@ var Store = class {
   totals(matrix, count, coefficients) {
     const width = coefficients.length;
     const result = new Float64Array(count);
-    for (let row = 0; row < count; row++) {
+    for (let row3 = 0; row3 < count; row3++) {
       let sum = 0;
-      for (let column = 0; column < width; column++) sum += matrix[row * width + column] * coefficients[column];
-      result[row] = sum;
+      for (let column = 0; column < width; column++) sum += matrix[row3 * width + column] * coefficients[column];
+      result[row3] = sum;
     }
     return result;
   }
-  byTerm(matrix, row, coefficients) {
+  byTerm(matrix, row3, coefficients) {
     const result = new Float64Array(this.panel.terms.length);
-    const start = row * coefficients.length;
+    const start = row3 * coefficients.length;
     this.panel.model.columns.forEach((term, column) => result[term] += matrix[start + column] * coefficients[column]);
     return result;
   }
-  byBucket(matrix, row, coefficients) {
+  byBucket(matrix, row3, coefficients) {
     const result = new Float64Array(this.panel.buckets.length);
-    this.byTerm(matrix, row, coefficients).forEach((value, term) => result[this.panel.terms[term].bucket] += value);
+    this.byTerm(matrix, row3, coefficients).forEach((value, term) => result[this.panel.terms[term].bucket] += value);
     return result;
   }
 };
@@ -1076,10 +1076,10 @@ var Staircase = class {
   hover(event) {
     const { knob, kind } = event.target.dataset;
     if (!knob) return this.tooltip.hide();
-    const row = [...this.table.rows, this.table.otherwise].find((it) => it.value === knob || it.threshold === knob);
+    const row3 = [...this.table.rows, this.table.otherwise].find((it) => it.value === knob || it.threshold === knob);
     const rows = [
       ["Now", exact(this.store.value(knob))],
-      ["Times matched", whole(row.count)]
+      ["Times matched", whole(row3.count)]
     ];
     this.tooltip.show(
       event,
@@ -1091,8 +1091,8 @@ var Staircase = class {
   draw(table) {
     const { store } = this;
     const width = this.width = store.held && this.width || this.element.clientWidth;
-    const values = [...table.rows, table.otherwise].map((row) => store.value(row.value));
-    const state = [width, values, table.rows.map((row) => store.value(row.threshold))].join();
+    const values = [...table.rows, table.otherwise].map((row3) => store.value(row3.value));
+    const state = [width, values, table.rows.map((row3) => store.value(row3.threshold))].join();
     if (!width || state === this.shown && table === this.table) return;
     Object.assign(this, { table, shown: state });
     const [left, right, top, bottom] = [44, width - 6, 6, STAIR_HEIGHT - 36];
@@ -1126,7 +1126,7 @@ var Staircase = class {
       (it) => svg("circle", { class: "grip", cx: (it.from + it.to) / 2, cy: it.level, r: 3.2, stroke: this.color })
     );
     const counts = stairs.map((it, index) => {
-      const text = whole([...table.rows, table.otherwise].find((row) => row.value === table.stairs[index].value).count);
+      const text = whole([...table.rows, table.otherwise].find((row3) => row3.value === table.stairs[index].value).count);
       const fits = it.to - it.from > 5.4 * text.length + 5;
       return fits && label((it.from + it.to) / 2, it.level - 7, text, { class: "tally", "text-anchor": "middle" });
     });
@@ -1162,7 +1162,7 @@ var TierEditor = class {
     this.name = table.name;
     this.edit = (edit, more) => store.send({ type: "rows", table: table.name, edit, ...more });
     this.staircase = new Staircase(store, tooltip, color);
-    this.lines = table.rows.map((row, index) => this.line(row, index, table.rows.length, knob));
+    this.lines = table.rows.map((row3, index) => this.line(row3, index, table.rows.length, knob));
     const otherwise = h("span", { class: "otherwise" }, "Otherwise");
     this.lines.push(h("div", { class: "tier" }, otherwise, knob(table.otherwise.value), h("span", { class: "count" })));
     const heads = ["First match wins", "Value", "Count"].map((text) => h("span", null, text));
@@ -1187,26 +1187,26 @@ var TierEditor = class {
     const caption = h("div", { class: "caption" }, h("span", { class: "term-name" }, table.label), this.tally);
     this.element = h("div", { class: "table" }, caption, this.staircase.element, this.rows);
   }
-  line(row, index, count, knob) {
-    const focus = (part) => ({ "data-focus": `${part} ${this.name} ${row.id}` });
+  line(row3, index, count, knob) {
+    const focus = (part) => ({ "data-focus": `${part} ${this.name} ${row3.id}` });
     const once = { "data-once": "" };
-    const move = (to) => to >= 0 && to < count && this.edit("move", { row: row.id, to });
-    const onchange = () => this.edit("compare", { row: row.id, op: comparison.value });
+    const move = (to) => to >= 0 && to < count && this.edit("move", { row: row3.id, to });
+    const onchange = () => this.edit("compare", { row: row3.id, op: comparison.value });
     const comparison = h("select", { "aria-label": `Comparison of row ${index + 1}`, onchange, ...focus("op") });
-    setOptions(comparison, COMPARISONS, row.op);
+    setOptions(comparison, COMPARISONS, row3.op);
     return h(
       "div",
-      { class: "tier", "data-row": row.id },
+      { class: "tier", "data-row": row3.id },
       comparison,
-      knob(row.threshold),
-      knob(row.value),
+      knob(row3.threshold),
+      knob(row3.value),
       h("span", { class: "count" }),
       h(
         "span",
         { class: "tools" },
         iconButton("up", `Move row ${index + 1} up`, () => move(index - 1), { ...once, ...focus("up") }),
         iconButton("down", `Move row ${index + 1} down`, () => move(index + 1), { ...once, ...focus("down") }),
-        iconButton("close", `Remove row ${index + 1}`, () => this.edit("remove", { row: row.id }), once)
+        iconButton("close", `Remove row ${index + 1}`, () => this.edit("remove", { row: row3.id }), once)
       ),
       h("span", { class: "never", hidden: true }, "Can never match: the rows above take everything that it would.")
     );
@@ -1214,19 +1214,19 @@ var TierEditor = class {
   draw(table) {
     this.staircase.draw(table);
     if (table === this.table) return;
-    const never = table.rows.filter((row) => !row.reachable).length;
+    const never = table.rows.filter((row3) => !row3.reachable).length;
     if (never && !this.warning.textContent) this.rows.open = true;
     setText(this.warning, never ? `${never} can never match` : "");
     setText(
       this.tally,
-      `used ${whole(table.rows.reduce((sum, row) => sum + row.count, table.otherwise.count))}\xD7 \xB7 drag the steps`
+      `used ${whole(table.rows.reduce((sum, row3) => sum + row3.count, table.otherwise.count))}\xD7 \xB7 drag the steps`
     );
     this.table = table;
-    [...table.rows, table.otherwise].forEach((row, index) => {
+    [...table.rows, table.otherwise].forEach((row3, index) => {
       const line = this.lines[index];
-      setText(line.querySelector(".count"), whole(row.count));
-      line.classList.toggle("unreachable", row.reachable === false);
-      line.querySelector(".never")?.toggleAttribute("hidden", row.reachable);
+      setText(line.querySelector(".count"), whole(row3.count));
+      line.classList.toggle("unreachable", row3.reachable === false);
+      line.querySelector(".never")?.toggleAttribute("hidden", row3.reachable);
     });
   }
 };
@@ -1270,7 +1270,7 @@ var Panel = class {
       sections,
       buckets.map((it) => [it.name, it.color]),
       terms.map((it) => [it.name, it.label, it.formula, it.when, it.about, Boolean(it.curve)]),
-      tables.map((it) => [it.label, it.rows.map((row) => [row.id, row.op])])
+      tables.map((it) => [it.label, it.rows.map((row3) => [row3.id, row3.op])])
     ]);
     if (structure === this.structure || this.store.held) return;
     this.structure = structure;
@@ -1364,7 +1364,7 @@ var Panel = class {
   }
   term({ term: index, params }, section) {
     const term = this.store.panel.terms[index];
-    const row = { index, facts: h("span", { class: "facts" }) };
+    const row3 = { index, facts: h("span", { class: "facts" }) };
     const formula = [term.formula === "1" && term.when ? null : term.formula, term.when && `when ${term.when}`].filter(Boolean).join("  ");
     const name = h("span", { class: "term-name", title: term.about ?? term.label }, term.label);
     const code = h(
@@ -1372,19 +1372,19 @@ var Panel = class {
       { class: "formula", title: formula || term.about },
       formula || term.about
     );
-    row.caution = h("p", { class: "caution" });
+    row3.caution = h("p", { class: "caution" });
     const toggle = () => {
-      this.curves.set(term.name, row.holder.hidden);
-      row.holder.hidden = !row.holder.hidden;
+      this.curves.set(term.name, row3.holder.hidden);
+      row3.holder.hidden = !row3.holder.hidden;
       this.draw();
     };
     if (term.curve) {
-      row.curve = new Curve(this.tooltip, this.store.panel.buckets[term.bucket].color);
+      row3.curve = new Curve(this.tooltip, this.store.panel.buckets[term.bucket].color);
       const telling = this.withCurves && !term.curve.straight && this.store.panel.terms.length <= SHORT_SPEC;
       const open = this.curves.get(term.name) ?? telling;
-      row.holder = h("div", { hidden: !open }, row.curve.element);
+      row3.holder = h("div", { hidden: !open }, row3.curve.element);
     }
-    row.element = h(
+    row3.element = h(
       "div",
       { class: "term", "data-term": term.name },
       h(
@@ -1392,19 +1392,19 @@ var Panel = class {
         { class: "caption" },
         !section.alone && name,
         code,
-        row.facts,
+        row3.facts,
         term.curve && iconButton("response", `Response curve of ${term.label}`, toggle)
       ),
       term.weighted && h("div", { class: "weight" }, h("span", null, "Weight"), this.knob(term.name)),
-      row.caution,
-      row.holder,
+      row3.caution,
+      row3.holder,
       params.map((param) => h("div", { class: "nested" }, this.param(param)))
     );
-    this.rows.push(row);
+    this.rows.push(row3);
     const labels = params.map((param) => `${param} ${this.store.knobs.get(param).label}`);
     return {
       text: [term.name, term.label, formula, ...labels].join(" "),
-      element: row.element,
+      element: row3.element,
       term,
       knobs: [term.name, ...params]
     };
@@ -1458,7 +1458,7 @@ var Panel = class {
   }
   /** Bring a term's slider into view and give it the keyboard. */
   reveal(index) {
-    const { element } = this.rows.find((row) => row.index === index) ?? {};
+    const { element } = this.rows.find((row3) => row3.index === index) ?? {};
     const section = this.sections.find((it) => it.element.contains(element));
     if (!section) return;
     this.search.value = "";
@@ -1469,7 +1469,7 @@ var Panel = class {
     this.list.scrollTop += element.getBoundingClientRect().top - this.list.getBoundingClientRect().top - 40;
   }
   highlight(isPaying) {
-    for (const row of this.rows) row.element.classList.toggle("paying", isPaying(row.index));
+    for (const row3 of this.rows) row3.element.classList.toggle("paying", isPaying(row3.index));
   }
   draw() {
     const { store } = this;
@@ -1485,20 +1485,20 @@ var Panel = class {
     const sizes = terms.map(
       (it) => buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1)
     );
-    const total = sizes.reduce((sum, size) => sum + size, 0) || 1;
+    const total2 = sizes.reduce((sum, size) => sum + size, 0) || 1;
     for (const { index, facts, caution, curve, holder } of this.rows) {
       const { fired, name } = terms[index];
       if (curve && !holder.hidden) curve.draw(terms[index].curve, store.value(name), store.knobs.get(name).base);
       if (!store.held) setText(caution, terms[index].caution ?? "");
       setText(
         facts,
-        fired ? `${whole(fired)}\xD7 \xB7 ${percent(sizes[index] / total)}` : partial ? "not paid here" : "never fires"
+        fired ? `${whole(fired)}\xD7 \xB7 ${percent(sizes[index] / total2)}` : partial ? "not paid here" : "never fires"
       );
       if (store.held) continue;
       facts.title = `Fired on ${whole(fired)} of ${plural(steps, "step")}, and is this share of the absolute reward`;
     }
     const shares = new Float64Array(buckets.length);
-    terms.forEach((term, index) => shares[term.bucket] += sizes[index] / total);
+    terms.forEach((term, index) => shares[term.bucket] += sizes[index] / total2);
     for (const { index, share, mute, solo, element } of this.sections.filter((it) => it.index !== null)) {
       setText(share, percent(shares[index]));
       element.classList.toggle("muted", buckets[index].muted);
@@ -2419,9 +2419,9 @@ var Player = class {
     this.tracks = bulk.tracks.map((track) => {
       const rewards = store.totals(track.matrix, track.steps.length, coefficients);
       let [sum] = store.totals(track.earlier, 1, coefficients);
-      const running = rewards.map((reward, step) => sum += reward * track.discounts[step]);
-      const changed = running.some((value, step) => Math.abs(value - track.baseRunning[step]) > TOLERANCE);
-      return { ...track, rewards, running, changed };
+      const running2 = rewards.map((reward, step) => sum += reward * track.discounts[step]);
+      const changed = running2.some((value, step) => Math.abs(value - track.baseRunning[step]) > TOLERANCE);
+      return { ...track, rewards, running: running2, changed };
     });
     this.charts.forEach((charts, index) => {
       const peer = bulk.beside && { ...this.charts[1 - index], track: this.tracks[1 - index] };
@@ -2539,7 +2539,7 @@ var Arena = class extends Player {
       const rows = pane.tracks.map((at) => {
         const { agent, name, role, about } = bulk.tracks[at];
         const badge = h("span", { class: "badge" }, String(pane.tracks.indexOf(at)));
-        const [total, bar] = [h("b"), h("i")];
+        const [total2, bar] = [h("b"), h("i")];
         const attributes = {
           class: "plain score",
           type: "button",
@@ -2549,14 +2549,14 @@ var Arena = class extends Player {
         return {
           at,
           badge,
-          total,
+          total: total2,
           bar,
           element: h(
             "button",
             { ...attributes, onclick: () => follow(agent) },
             badge,
             h("span", null, role),
-            total,
+            total2,
             bar
           )
         };
@@ -2565,7 +2565,7 @@ var Arena = class extends Player {
         "div",
         { class: "scores" },
         h("h4", null, `${pane.title}: ${this.store.returnName.toLowerCase()} so far`),
-        rows.map((row) => row.element)
+        rows.map((row3) => row3.element)
       );
       return {
         ...pane,
@@ -2640,8 +2640,8 @@ var Arena = class extends Player {
       const cells = /* @__PURE__ */ new Map();
       for (const track of this.heatOwn.checked ? [this.trackOf(pane)] : tracks.map((at) => this.tracks[at])) {
         this.store.totals(track.matrix, track.steps.length, masked).forEach((value, step) => {
-          const [row, column] = film.where(track.agent, step + 1);
-          const cell = row * film.columns + column;
+          const [row3, column] = film.where(track.agent, step + 1);
+          const cell = row3 * film.columns + column;
           if (Math.abs(value) > 1e-12) cells.set(cell, (cells.get(cell) ?? 0) + value);
         });
       }
@@ -2679,13 +2679,13 @@ var Arena = class extends Player {
     const { step } = this.transport;
     const reach = Math.max(1e-9, ...this.tracks.map((track2) => Math.abs(track2.running.at(-1))));
     this.panes.forEach(({ film: film2, rows }, pane) => {
-      for (const { at, badge, total, bar, element } of rows) {
+      for (const { at, badge, total: total2, bar, element } of rows) {
         const track2 = this.tracks[at];
         const body2 = film2.get("agents", track2.agent, step + 1);
         const value = track2.running[Math.min(step, track2.running.length - 1)];
         badge.style.background = bannerColor(film2.banner(body2.faction, step + 1));
         bar.style.cssText = `width:${Math.min(100, 100 * Math.max(0, value) / reach)}%;background:${this.panes.length > 1 ? "var(--soft)" : BANNERS[at % BANNERS.length]}`;
-        setText(total, amount(value));
+        setText(total2, amount(value));
         element.classList.toggle("dead", !body2.alive);
         element.ariaPressed = track2 === this.trackOf(pane);
       }
@@ -2705,6 +2705,368 @@ Equipped: ${tally(worn) || "nothing"}`);
     this.drawMaps();
   }
 };
+
+// rewards/ui/web/drag/operations.js
+var ZSCORE_EPSILON = 1e-6;
+var NEVER = new Float64Array(1);
+var spread = (values) => values.length === 1 ? 0 : -1;
+var pair = (loop) => (out, [a, b]) => loop(out, a, b, spread(a), spread(b));
+var folded = (loop) => (out, [first, ...rest]) => {
+  let joined = first;
+  rest.forEach((next, at) => {
+    const target = at < rest.length - 1 && joined.length === 1 && next.length === 1 ? new Float64Array(1) : out;
+    loop(target, joined, next, spread(joined), spread(next));
+    joined = target;
+  });
+};
+var less = pair((out, a, b, p, q) => {
+  for (let i = 0; i < out.length; i++) {
+    const x = a[i & p];
+    const y = b[i & q];
+    out[i] = x !== x || y !== y ? NaN : +(x < y);
+  }
+});
+var atMost = pair((out, a, b, p, q) => {
+  for (let i = 0; i < out.length; i++) {
+    const x = a[i & p];
+    const y = b[i & q];
+    out[i] = x !== x || y !== y ? NaN : +(x <= y);
+  }
+});
+var logic = (decisive) => folded((out, a, b, p, q) => {
+  for (let i = 0; i < out.length; i++) {
+    const x = a[i & p];
+    const y = b[i & q];
+    if (x === x && y === y) out[i] = decisive ? +(x !== 0) | +(y !== 0) : +(x !== 0) & +(y !== 0);
+    else if (x === x && x !== 0 === decisive || y === y && y !== 0 === decisive) out[i] = +decisive;
+    else out[i] = NaN;
+  }
+});
+function remainder(x, y) {
+  const rest = x % y;
+  if (rest === 0) return y < 0 ? -0 : 0;
+  return rest < 0 !== y < 0 ? rest + y : rest;
+}
+function flooredQuotient(x, y) {
+  if (y === 0) return x / y;
+  const rest = x % y;
+  const quotient2 = (x - rest) / y - +(rest !== 0 && rest < 0 !== y < 0);
+  return quotient2 === 0 ? 0 * (x / y) : Math.round(quotient2);
+}
+var running = (join, nothing) => (out, [x, restarts = NEVER], { starts }) => {
+  const [p, q] = [spread(x), spread(restarts)];
+  for (let episode = 0; episode + 1 < starts.length; episode++) {
+    let sofar = nothing;
+    for (let i = starts[episode]; i < starts[episode + 1]; i++) {
+      const value = x[i & p];
+      if (Math.abs(restarts[i & q]) > 0) sofar = nothing;
+      if (value === value) sofar = join(sofar, value);
+      out[i] = sofar;
+    }
+  }
+};
+function zscore(out, [x, counted], { runOrder }) {
+  const [p, q] = [spread(x), spread(counted)];
+  let [count, mean, squares] = [0, 0, 0];
+  for (let at = 0; at < out.length; at++) {
+    const i = runOrder ? runOrder[at] : at;
+    const value = x[i & p];
+    if (counted[i & q] === 0 || !Number.isFinite(value)) {
+      out[i] = NaN;
+      continue;
+    }
+    const fromOldMean = value - mean;
+    mean += fromOldMean / ++count;
+    squares += fromOldMean * (value - mean);
+    const deviation = Math.sqrt(squares / count);
+    out[i] = deviation <= ZSCORE_EPSILON ? value : (value - mean) / (deviation + ZSCORE_EPSILON);
+  }
+}
+function row(out, [x, ...thresholds], _steps, comparisons) {
+  for (let i = 0; i < out.length; i++) out[i] = x[i] === x[i] ? 0 : NaN;
+  comparisons.forEach((comparison, index) => {
+    const [threshold] = thresholds[index];
+    const [low, high] = [threshold - TOLERANCE, threshold + TOLERANCE];
+    if (comparison === ">=") for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(x[i] < low);
+    else if (comparison === ">") for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(x[i] <= high);
+    else if (comparison === "<=") for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(x[i] > high);
+    else if (comparison === "<") for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(x[i] >= low);
+    else for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(Math.abs(x[i] - threshold) > TOLERANCE);
+  });
+}
+var OPERATIONS = {
+  add: folded((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = a[i & p] + b[i & q];
+  }),
+  mul: folded((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = a[i & p] * b[i & q];
+  }),
+  min: folded((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = Math.min(a[i & p], b[i & q]);
+  }),
+  max: folded((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = Math.max(a[i & p], b[i & q]);
+  }),
+  div: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = a[i & p] / b[i & q];
+  }),
+  floordiv: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = flooredQuotient(a[i & p], b[i & q]);
+  }),
+  mod: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = remainder(a[i & p], b[i & q]);
+  }),
+  atan2: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = Math.atan2(a[i & p], b[i & q]);
+  }),
+  pow: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) {
+      const x = a[i & p];
+      const y = b[i & q];
+      if (x !== x) out[i] = NaN;
+      else out[i] = Math.abs(x) === 1 && Math.abs(y) === Infinity ? 1 : x ** y;
+    }
+  }),
+  lt: less,
+  le: atMost,
+  gt: (out, [a, b], steps) => less(out, [b, a], steps, null),
+  ge: (out, [a, b], steps) => atMost(out, [b, a], steps, null),
+  eq: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) {
+      const x = a[i & p];
+      const y = b[i & q];
+      out[i] = x !== x || y !== y ? NaN : +(x === y);
+    }
+  }),
+  ne(out, args, steps) {
+    OPERATIONS.eq(out, args, steps, null);
+    OPERATIONS.not(out, [out], steps, null);
+  },
+  and: logic(false),
+  or: logic(true),
+  not(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = x[i] === x[i] ? +(x[i] === 0) : NaN;
+  },
+  finite(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = +Number.isFinite(x[i]);
+  },
+  true(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = +Number.isFinite(x[i]) & +(x[i] !== 0);
+  },
+  where(out, [test, a, b]) {
+    const [p, q, r] = [spread(test), spread(a), spread(b)];
+    for (let i = 0; i < out.length; i++) {
+      const holds = test[i & p];
+      if (holds !== holds) out[i] = NaN;
+      else out[i] = holds !== 0 ? a[i & q] : b[i & r];
+    }
+  },
+  clip(out, [x, low, high]) {
+    const [p, q, r] = [spread(x), spread(low), spread(high)];
+    for (let i = 0; i < out.length; i++) out[i] = Math.min(Math.max(x[i & p], low[i & q]), high[i & r]);
+  },
+  neg(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = -x[i];
+  },
+  abs(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.abs(x[i]);
+  },
+  exp(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.exp(x[i]);
+  },
+  log(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.log(x[i]);
+  },
+  sqrt(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.sqrt(x[i]);
+  },
+  tanh(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.tanh(x[i]);
+  },
+  sin(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.sin(x[i]);
+  },
+  cos(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.cos(x[i]);
+  },
+  sign(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.sign(x[i]) + 0;
+  },
+  floor(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.floor(x[i]);
+  },
+  row,
+  pick(out, [index, ...choices]) {
+    const table = Float64Array.from(choices, ([choice]) => choice);
+    for (let i = 0; i < out.length; i++) out[i] = index[i] === index[i] ? table[index[i]] : NaN;
+  },
+  prev(out, [x], { starts }) {
+    const p = spread(x);
+    for (let i = 1; i < out.length; i++) out[i] = x[i - 1 & p];
+    for (const first of starts.subarray(0, -1)) out[first] = x[first & p];
+  },
+  cumsum: running((sofar, value) => sofar + value, 0),
+  cummin: running((sofar, value) => sofar <= value ? sofar : value, NaN),
+  cummax: running((sofar, value) => sofar >= value ? sofar : value, NaN),
+  since(out, [flag], { starts }) {
+    const p = spread(flag);
+    for (let episode = 0; episode + 1 < starts.length; episode++) {
+      let count = 0;
+      for (let i = starts[episode]; i < starts[episode + 1]; i++) {
+        out[i] = count = Math.abs(flag[i & p]) > 0 ? 0 : count + 1;
+      }
+    }
+  },
+  zscore
+};
+
+// rewards/ui/web/bounds/intervals.js
+var between = (low, high, mayBeMissing = false) => ({ low, high, mayBeMissing });
+var ANY_OR_MISSING = between(-Infinity, Infinity, true);
+var FLAG = between(0, 1);
+function applied(op, numbers, data) {
+  const [out, args] = [new Float64Array(1), numbers.map((number) => Float64Array.of(number))];
+  OPERATIONS[op](out, args, { starts: Uint32Array.of(0, 1), runOrder: null }, data);
+  return out[0];
+}
+function hull(ends, mayBeMissing) {
+  const [low, high] = [Math.min(...ends), Math.max(...ends)];
+  return low < Infinity && high > -Infinity ? between(low, high, mayBeMissing) : ANY_OR_MISSING;
+}
+var endsOf = (x) => [x.low, x.high];
+var spansZero = (x) => x.low <= 0 && 0 <= x.high;
+var rising = (op) => (args) => hull([
+  applied(
+    op,
+    args.map((x) => x.low)
+  ),
+  applied(
+    op,
+    args.map((x) => x.high)
+  )
+]);
+var itself = ([x]) => x;
+var wave = ([x]) => between(-1, 1, !endsOf(x).every(Number.isFinite));
+var absolute = (x) => hull([...endsOf(x).map(Math.abs), ...spansZero(x) ? [0] : []]);
+var total = (x) => between(x.low >= 0 ? x.low : -Infinity, x.high <= 0 ? x.high : Infinity);
+var times = (a, b) => hull(endsOf(a).flatMap((x) => endsOf(b).map((y) => x && y ? x * y : 0)));
+var truth = (x) => between(+!spansZero(x), +(x.low !== 0 || x.high !== 0));
+var opposite = (x) => between(1 - truth(x).high, 1 - truth(x).low);
+var less2 = (a, b) => between(+(a.high < b.low), +(a.low < b.high));
+var equal = (a, b) => between(+(a.low === b.high && a.high === b.low), +(a.low <= b.high && b.low <= a.high));
+function quotient(a, b) {
+  if (b.low === b.high && b.low !== 0) return hull([a.low / b.low, a.high / b.low]);
+  if (!spansZero(b)) return { ...times(a, hull([1 / b.low, 1 / b.high])), mayBeMissing: false };
+  if (b.low !== 0 || a.low < 0) return ANY_OR_MISSING;
+  return { ...times(a, b.high > 0 ? between(1 / b.high, Infinity) : ANY_OR_MISSING), mayBeMissing: true };
+}
+function power([given, exponent]) {
+  const isWhole = exponent.low === exponent.high && Number.isInteger(exponent.low);
+  const base = isWhole && exponent.low % 2 === 0 ? absolute(given) : given;
+  if (base.low < 0 && !(isWhole && (exponent.low > 0 || base.high < 0))) return ANY_OR_MISSING;
+  const corners = endsOf(base).flatMap((x) => endsOf(exponent).map((y) => applied("pow", [x, y])));
+  return hull(corners, spansZero(base) && exponent.low < 0);
+}
+function where([test, a, b]) {
+  const holds = test.mayBeMissing ? FLAG : truth(test);
+  const taken = [...holds.high === 1 ? [a] : [], ...holds.low === 0 ? [b] : []];
+  return hull(
+    taken.flatMap(endsOf),
+    [test, ...taken].some((x) => x.mayBeMissing)
+  );
+}
+function row2([x, ...thresholds], comparisons) {
+  const numbers = thresholds.map(({ low }) => low);
+  const cuts = [-Infinity, ...Float64Array.from(new Set(numbers)).sort(), Infinity];
+  const inputs = [...endsOf(x), ...numbers.filter((number) => x.low < number && number < x.high)];
+  for (let at = 1; at < cuts.length; at++) {
+    if (cuts[at - 1] < x.high && cuts[at] > x.low) inputs.push(cuts[at - 1] / 2 + cuts[at] / 2 || 0);
+  }
+  return { ...between(0, numbers.length), rows: inputs.map((it) => applied("row", [it, ...numbers], comparisons)) };
+}
+var HIDING_MISSING = /* @__PURE__ */ new Set(["finite", "true", "where", "since"]);
+var RULES = {
+  ...Object.fromEntries(["add", "min", "max", "clip", "exp", "tanh", "sign", "floor"].map((op) => [op, rising(op)])),
+  ...Object.fromEntries(["prev", "cummin", "cummax", "index", "mean", "amin", "amax"].map((op) => [op, itself])),
+  neg: ([x]) => between(-x.high, -x.low),
+  abs: ([x]) => absolute(x),
+  log: ([x]) => hull(
+    endsOf(x).map((end) => Math.log(Math.max(end, 0))),
+    x.low <= 0
+  ),
+  sqrt: ([x]) => hull(
+    endsOf(x).map((end) => Math.sqrt(Math.max(end, 0))),
+    x.low < 0
+  ),
+  sin: wave,
+  cos: wave,
+  atan2: () => between(-Math.PI, Math.PI),
+  mul: (factors) => factors.reduce((a, b) => times(a, b)),
+  div: ([a, b]) => quotient(a, b),
+  floordiv: ([a, b]) => ({ ...quotient(a, b), low: quotient(a, b).low - 1 }),
+  mod: ([, b]) => hull([0, ...endsOf(b)], spansZero(b)),
+  pow: power,
+  lt: ([a, b]) => less2(a, b),
+  gt: ([a, b]) => less2(b, a),
+  ge: ([a, b]) => opposite(less2(a, b)),
+  le: ([a, b]) => opposite(less2(b, a)),
+  eq: ([a, b]) => equal(a, b),
+  ne: ([a, b]) => opposite(equal(a, b)),
+  not: ([x]) => opposite(x),
+  and: (args) => rising("min")(args.map(truth)),
+  or: (args) => rising("max")(args.map(truth)),
+  any: ([x]) => truth(x),
+  all: ([x]) => truth(x),
+  finite: ([x]) => x.mayBeMissing ? FLAG : between(1, 1),
+  true: ([x]) => x.mayBeMissing ? between(0, truth(x).high) : truth(x),
+  where,
+  stack: (items) => hull(items.flatMap(endsOf)),
+  sum: ([x]) => total(x),
+  norm: ([x]) => total(absolute(x)),
+  cumsum: ([x]) => x.mayBeMissing ? { ...total(hull([...endsOf(x), 0])), mayBeMissing: true } : total(x),
+  since: () => between(0, Infinity),
+  zscore: ([, counted]) => between(-Infinity, Infinity, counted.low === 0),
+  row: row2,
+  pick: ([index, ...values]) => hull((index.rows ?? []).map((matched) => values[matched].low))
+};
+
+// rewards/ui/web/bounds/ceiling.js
+function ceilingNow(store, { top, terms, outline }) {
+  const { moved } = store;
+  if (!outline || !moved.length) return { top: top ?? Infinity, terms };
+  if (outline.frozen.some((name) => moved.includes(name))) return { top: NaN, terms };
+  const found = intervalsOf(outline.instructions, (name) => store.value(name));
+  const limit = (end) => Number.isFinite(end) ? end : null;
+  return {
+    top: found[outline.top].high,
+    terms: outline.terms.map(([name, at]) => [name, limit(found[at].low), limit(found[at].high)])
+  };
+}
+function intervalsOf(instructions, valueOf) {
+  const found = [];
+  const values = [];
+  instructions.forEach(({ op, args, data, varies, range: range2 }, at) => {
+    if (op === "given") {
+      values[at] = +data.value;
+      found[at] = { ...data, low: +data.low, high: +data.high };
+    } else if (varies) {
+      const given = args.map((arg) => found[arg]);
+      const interval = RULES[op](given, data);
+      const inheritsMissing = !HIDING_MISSING.has(op) && given.some((arg) => arg.mayBeMissing);
+      found[at] = narrowed(inheritsMissing ? { ...interval, mayBeMissing: true } : interval, range2);
+    } else {
+      const given = args.map((arg) => values[arg]);
+      const value = values[at] = op === "knob" ? valueOf(data) : applied(op, given, data);
+      found[at] = Number.isFinite(value) ? between(value, value) : ANY_OR_MISSING;
+    }
+  });
+  return found;
+}
+function narrowed(interval, range2) {
+  if (!range2) return interval;
+  const [low, high] = [Math.max(range2[0] ?? -Infinity, interval.low), Math.min(range2[1] ?? Infinity, interval.high)];
+  return low <= high ? between(low, high, interval.mayBeMissing) : interval;
+}
 
 // rewards/ui/web/chart.js
 var episodeName = ([episode, agent]) => `Episode ${episode}${agent === null ? "" : ` \xB7 ${agent.replaceAll("_", " ")}`}`;
@@ -2783,22 +3145,6 @@ var Chart = class {
   }
 };
 
-// rewards/ui/web/ceiling_chart.js
-var bandOf = (bands, value) => bands.findLast(([, start]) => start === null || value >= start - 1e-9)?.[0];
-function bandedAmount(bands, value) {
-  const agrees = (text) => bandOf(bands, +text.replace("\u2212", "-").replaceAll(",", "")) === bandOf(bands, value);
-  const longer = range(12).map((more) => String(+value.toPrecision(4 + more)).replace("-", "\u2212"));
-  return [amount(value), ...longer].find(agrees) ?? amount(value);
-}
-var bestPay = (weight, low, high) => weight && weight * ((weight > 0 ? high : low) ?? weight * Infinity);
-function ceilingOf(store, { top, terms }) {
-  if (store.moved.some((knob) => !terms.some(([name]) => name === knob))) return NaN;
-  const moves = terms.map(
-    ([name, ...ends]) => bestPay(store.value(name), ...ends) - bestPay(store.knobs.get(name).value, ...ends)
-  );
-  return moves.reduce((sum, move) => sum + move, top ?? Infinity);
-}
-
 // rewards/ui/web/groups/advantages.js
 var EPSILON = 1e-4;
 function advantages(rule, pay, groups, batches) {
@@ -2823,15 +3169,15 @@ function byRule(rule, { returns, terms }, groups, batches) {
   }
   throw new Error(`There is no advantage rule called ${rule}.`);
 }
-function scaled(values, spread, sets) {
-  const { std } = sets.moments(spread);
-  return values.map((value, row) => sets.of[row] < 0 ? NaN : value / (std[sets.of[row]] + EPSILON));
+function scaled(values, spread2, sets) {
+  const { std } = sets.moments(spread2);
+  return values.map((value, row3) => sets.of[row3] < 0 ? NaN : value / (std[sets.of[row3]] + EPSILON));
 }
 var normalised = (values, sets) => scaled(sets.centred(values), values, sets);
 function leads(returns, groups) {
   const { size } = groups.moments(returns);
-  return groups.centred(returns).map((lead, row) => {
-    const members = groups.of[row] < 0 ? 0 : size[groups.of[row]];
+  return groups.centred(returns).map((lead, row3) => {
+    const members = groups.of[row3] < 0 ? 0 : size[groups.of[row3]];
     return members > 1 ? lead * members / (members - 1) : NaN;
   });
 }
@@ -2839,7 +3185,7 @@ function normalisedSum(terms, groups) {
   const sums = new Float64Array(groups.of.length);
   for (const { weight, unweighted } of terms) {
     const scores = normalised(unweighted, groups);
-    for (let row = 0; row < sums.length; row++) sums[row] += weight * scores[row] || 0;
+    for (let row3 = 0; row3 < sums.length; row3++) sums[row3] += weight * scores[row3] || 0;
   }
   return sums;
 }
@@ -2853,9 +3199,9 @@ var Sets = class {
   constructor(codes, counts) {
     this.of = new Int32Array(codes.length);
     this.count = 0;
-    for (let row = 0; row < codes.length; row++) {
-      this.of[row] = counts(row) ? codes[row] : -1;
-      this.count = Math.max(this.count, codes[row] + 1);
+    for (let row3 = 0; row3 < codes.length; row3++) {
+      this.of[row3] = counts(row3) ? codes[row3] : -1;
+      this.count = Math.max(this.count, codes[row3] + 1);
     }
     this.known = /* @__PURE__ */ new WeakMap();
   }
@@ -2869,9 +3215,9 @@ var Sets = class {
     if (known) return known;
     const [size, mean, squares] = [0, 0, 0].map(() => new Float64Array(this.count));
     const [low, high] = [Infinity, -Infinity].map((start) => new Float64Array(this.count).fill(start));
-    for (let row = 0; row < values.length; row++) {
-      const set = this.of[row];
-      const value = values[row];
+    for (let row3 = 0; row3 < values.length; row3++) {
+      const set = this.of[row3];
+      const value = values[row3];
       if (set < 0 || Number.isNaN(value)) continue;
       const lead = value - mean[set];
       mean[set] += lead / ++size[set];
@@ -2890,7 +3236,7 @@ var Sets = class {
    */
   centred(values) {
     const { mean } = this.moments(values);
-    return values.map((value, row) => this.of[row] < 0 ? NaN : value - mean[this.of[row]]);
+    return values.map((value, row3) => this.of[row3] < 0 ? NaN : value - mean[this.of[row3]]);
   }
 };
 
@@ -2907,9 +3253,9 @@ var Standing = class {
     const { cluster, batch, counted, matrix } = cohort;
     this.returns = store.totals(matrix, cluster.length, coefficients);
     const known = store.known?.(matrix) ?? null;
-    this.unknown = new Set(known ? cluster.filter((_, row) => !known[row]) : []);
+    this.unknown = new Set(known ? cluster.filter((_, row3) => !known[row3]) : []);
     this.isSample = cohort.isSample || this.unknown.size > 0;
-    const counts = (row) => counted[row] === 1 && !this.unknown.has(cluster[row]);
+    const counts = (row3) => counted[row3] === 1 && !this.unknown.has(cluster[row3]);
     this.groups = new Sets(cluster, counts);
     const pay = { returns: this.returns, terms: () => unweightedTerms(store, cohort, coefficients) };
     this.advantages = advantages(rule, pay, this.groups, new Sets(batch, counts));
@@ -2941,9 +3287,9 @@ function unweightedTerms(store, { matrix, cluster, absent }, coefficients) {
     model.columns.forEach((owner, column) => {
       if (owner !== term) return;
       const factor = coefficients[column] / weight;
-      for (let row = 0; row < unweighted.length; row++) unweighted[row] += factor * features[row * width + column];
+      for (let row3 = 0; row3 < unweighted.length; row3++) unweighted[row3] += factor * features[row3 * width + column];
     });
-    for (let row = 0; row < unweighted.length; row++) if (absent?.[row * terms.length + term]) unweighted[row] = NaN;
+    for (let row3 = 0; row3 < unweighted.length; row3++) if (absent?.[row3 * terms.length + term]) unweighted[row3] = NaN;
     return [{ weight, unweighted }];
   });
 }
@@ -2969,9 +3315,9 @@ function groupsNow(store, { data, bulk: { cohort }, coefficients }) {
 function spreads({ cluster, picked, groupNames, ids }, standing) {
   const { size, low, high, mean } = standing.spreads;
   const [isPicked, lastMember] = [new Uint8Array(groupNames.length), new Uint32Array(groupNames.length)];
-  cluster.forEach((group, row) => {
-    isPicked[group] |= picked[row];
-    lastMember[group] = row;
+  cluster.forEach((group, row3) => {
+    isPicked[group] |= picked[row3];
+    lastMember[group] = row3;
   });
   const groups = [...groupNames.keys()].filter(
     (group) => isPicked[group] && groupNames[group] !== null && !standing.unknown.has(group)
@@ -2992,22 +3338,22 @@ function spreads({ cluster, picked, groupNames, ids }, standing) {
   };
 }
 function pushes({ picked, was, ids, names }, { advantages: now, groups }) {
-  const counted = [...now.keys()].filter((row) => picked[row] && groups.of[row] >= 0);
-  const flipped = counted.filter((row) => now[row] * was[row] < 0);
-  const listed = flipped.length ? largest(flipped, (row) => Math.abs(now[row] - was[row])) : largest(counted, (row) => now[row]);
+  const counted = [...now.keys()].filter((row3) => picked[row3] && groups.of[row3] >= 0);
+  const flipped = counted.filter((row3) => now[row3] * was[row3] < 0);
+  const listed = flipped.length ? largest(flipped, (row3) => Math.abs(now[row3] - was[row3])) : largest(counted, (row3) => now[row3]);
   return {
     flips: flipped.length,
     episodes: counted.length,
-    pushes: listed.map((row) => ({ id: ids[row], name: names[row], was: was[row], now: now[row] }))
+    pushes: listed.map((row3) => ({ id: ids[row3], name: names[row3], was: was[row3], now: now[row3] }))
   };
 }
 function largest(rows, sizeOf) {
   const top = [];
-  for (const row of rows) {
+  for (const row3 of rows) {
     let place = top.length;
-    while (place > 0 && sizeOf(top[place - 1]) < sizeOf(row)) place--;
+    while (place > 0 && sizeOf(top[place - 1]) < sizeOf(row3)) place--;
     if (place === MOST_FLIPS) continue;
-    top.splice(place, 0, row);
+    top.splice(place, 0, row3);
     top.length = Math.min(top.length, MOST_FLIPS);
   }
   return top;
@@ -3028,7 +3374,7 @@ function contenders({ store, bulk, coefficients, returns }, grouped2) {
 function subjectOf(field, state) {
   if (field.row) return { matrix: field.row, at: 0 };
   const list = contenders(state, field.grouped);
-  const values = list.totals.map((total) => field.sign * total);
+  const values = list.totals.map((total2) => field.sign * total2);
   const top = values[bestFirst(values)[0]];
   const [at, tied] = range(values.length).filter((it) => values[it] >= top - TOLERANCE);
   const name = list.name(at) + (tied === void 0 ? "" : " (tied)");
@@ -3038,7 +3384,7 @@ function fieldText(field, state) {
   const { store, coefficients } = state;
   const { show } = field;
   if (show === "knob") return exact(store.value(field.name)).replace("-", "\u2212");
-  if (show === "ceiling") return amount(ceilingOf(store, state.data.ceiling));
+  if (show === "ceiling") return amount(ceilingNow(store, state.data.ceiling).top);
   if (show === "flat groups") {
     const { flat, count, isSample } = groupsNow(store, state);
     return whole(flat) + (isSample ? ` in a sample of ${whole(count)}` : "");
@@ -3056,10 +3402,10 @@ function fieldText(field, state) {
     return sizes[top] > TOLERANCE ? terms[top].label : "none";
   }
   const counts = (term) => !field.name || field.name === (show === "term" ? term : buckets[term.bucket]).name;
-  const total = paid.reduce((sum, value, at) => sum + (counts(terms[at]) ? value : 0), 0);
-  if (show !== "rank") return amount(total);
+  const total2 = paid.reduce((sum, value, at) => sum + (counts(terms[at]) ? value : 0), 0);
+  if (show !== "rank") return amount(total2);
   const { totals } = contenders(state, field.grouped);
-  return `${whole(1 + totals.filter((it) => it > total + TOLERANCE).length)} of ${whole(totals.length)}`;
+  return `${whole(1 + totals.filter((it) => it > total2 + TOLERANCE).length)} of ${whole(totals.length)}`;
 }
 var Caption = class {
   constructor(tag, name) {
@@ -3080,7 +3426,7 @@ var MOST_BARS = 11;
 var MOST_PARTS = 8;
 var PLAIN_BAR = "color-mix(in srgb, var(--ink) 24%, var(--page))";
 var GOAL_BAR = "#009e73";
-var addUp = (values) => values.reduce((total, value) => total + value, 0);
+var addUp = (values) => values.reduce((total2, value) => total2 + value, 0);
 function columnFormat(largest2) {
   if (!(largest2 >= 1e-3 && largest2 < 1e9)) return amount;
   const digits = largest2 >= 1e3 ? 0 : largest2 >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest2)));
@@ -3125,16 +3471,16 @@ var Bars = class {
       return Object.assign(scale, { text: columnFormat(Math.max(-low, high)) });
     });
     for (const [key2, { element }] of this.rows) {
-      if (!rows.some((row) => row.key === key2) && this.rows.delete(key2)) element.remove();
+      if (!rows.some((row3) => row3.key === key2) && this.rows.delete(key2)) element.remove();
     }
     const differs = (cell, column) => Math.abs(scales[column](cell.was) - scales[column](cell.value)) > 1;
-    rows.forEach((row, place) => {
-      const { element, label: label2, parts } = this.row(row);
-      setText(label2, row.name);
+    rows.forEach((row3, place) => {
+      const { element, label: label2, parts } = this.row(row3);
+      setText(label2, row3.name);
       element.style.setProperty("--place", place);
       element.ariaPosInSet = place + 1;
-      element.classList.toggle("first", Boolean(row.first));
-      row.cells.forEach((cell, column) => {
+      element.classList.toggle("first", Boolean(row3.first));
+      row3.cells.forEach((cell, column) => {
         const { bar, was, text } = parts[column];
         const span = (from, to) => {
           const [left, right] = extent([from, to].map(scales[column]));
@@ -3147,7 +3493,7 @@ var Bars = class {
         setText(text, scales[column].text(cell.value));
       });
     });
-    this.key.style.visibility = rows.some((row) => row.cells.some(differs)) ? "" : "hidden";
+    this.key.style.visibility = rows.some((row3) => row3.cells.some(differs)) ? "" : "hidden";
   }
 };
 var RankingBars = class extends Bars {
@@ -3157,7 +3503,7 @@ var RankingBars = class extends Bars {
     const { totals, outcome, name, before } = contenders(state, grouped2);
     const order = [...bestFirst(totals)];
     const [, bestOutcome] = extent(outcome);
-    const row = (at) => {
+    const row3 = (at) => {
       const first = totals[order[0]] - totals[at] <= TOLERANCE;
       const paid = { value: totals[at], was: before(at), color: first ? "var(--accent)" : PLAIN_BAR };
       const result = { value: outcome[at], color: bestOutcome - outcome[at] <= TOLERANCE ? GOAL_BAR : PLAIN_BAR };
@@ -3168,7 +3514,7 @@ var RankingBars = class extends Bars {
     const gap = { key: "gap", kind: "bar-gap", name: `${whole(order.length - 2 * half)} more`, cells: [] };
     return {
       headings: [grouped2 ? "Average reward" : "Reward", ...outcomeLabel ? [`The goal: ${outcomeLabel}`] : []],
-      rows: order.length > MOST_BARS ? [...order.slice(0, half).map(row), gap, ...order.slice(-half).map(row)] : order.map(row)
+      rows: order.length > MOST_BARS ? [...order.slice(0, half).map(row3), gap, ...order.slice(-half).map(row3)] : order.map(row3)
     };
   }
 };
@@ -3188,28 +3534,30 @@ var PartsBars = class extends Bars {
     }));
     const rest = range(terms.length).filter((at) => !this.shown.includes(at) && Math.abs(paid[at]) > 1e-12);
     const others = { value: addUp(rest.map((at) => paid[at])), color: PLAIN_BAR };
-    const total = { value: addUp(paid), was: addUp([...before.values()]), color: "var(--soft)" };
+    const total2 = { value: addUp(paid), was: addUp([...before.values()]), color: "var(--soft)" };
     return {
       headings: [figure.heading],
       rows: [
         ...rows,
         ...rest.length ? [{ key: "rest", name: plural(rest.length, "smaller part"), cells: [others] }] : [],
-        { key: "total", name: "Total", kind: "bar-total", cells: [total] }
+        { key: "total", name: "Total", kind: "bar-total", cells: [total2] }
       ]
     };
   }
 };
+var bestPay = (weight, low, high) => weight && weight * ((weight > 0 ? high : low) ?? weight * Infinity);
 var CeilingBars = class extends Bars {
   table({ store, data, returns, sliders }) {
     const { terms, buckets } = store.panel;
+    const ceiling = ceilingNow(store, data.ceiling);
     let level = 0;
-    const rows = data.ceiling.terms.flatMap(([name, ...ends]) => {
+    const rows = ceiling.terms.flatMap(([name, ...ends]) => {
       const term = terms.find((it) => it.name === name);
       const value = bestPay(store.value(name), ...ends);
       const cell = { value, from: (level += value) - value, color: buckets[term.bucket].color };
       return value || sliders.includes(name) ? [{ key: name, name: term.label, cells: [cell] }] : [];
     });
-    const top = { value: ceilingOf(store, data.ceiling), color: "var(--accent)" };
+    const top = { value: ceiling.top, color: "var(--accent)" };
     return {
       headings: ["The most that each part can pay"],
       rows: [
@@ -3258,8 +3606,8 @@ var CurvesChart = class extends Chart {
     const alone = new Set(all.map((it) => it.run)).size === 1;
     const buckets = alone && own.length && this.store.panel.buckets.length > 1 ? this.store.panel.buckets : [];
     const split = range(buckets.length ? bulk.ids.length : 0);
-    const rows = split.map((row) => this.store.byBucket(bulk.matrix, row, coefficients));
-    const parts = buckets.map(({ color }, at) => ({ color, at: own[0].at, values: rows.map((row) => row[at]) }));
+    const rows = split.map((row3) => this.store.byBucket(bulk.matrix, row3, coefficients));
+    const parts = buckets.map(({ color }, at) => ({ color, at: own[0].at, values: rows.map((row3) => row3[at]) }));
     const baselines = own.map(({ at, start }) => ({ at, values: bulk.baseReturns.slice(start, start + at.length) }));
     this.tell(own, baselines, changed);
     this.showLegend(all, alone, buckets, changed && own.length > 0);
@@ -3269,7 +3617,7 @@ var CurvesChart = class extends Chart {
     const y = this.y = linear(this.span.next(padded(heights), this.store.held), [bottom, top]);
     const points = ({ at, values }) => Array.from(values, (value, index) => [x(at[index]), y(value)]).filter(([, height]) => Number.isFinite(height));
     const path = (line) => points(line).map(([across, up], index) => `${index ? "L" : "M"}${across.toFixed(1)} ${up.toFixed(1)}`).join("");
-    const total = (line) => {
+    const total2 = (line) => {
       const color = alone ? INK : line.color;
       const isApart = this.isApart(line);
       const hasMarks = line.at.length <= (isApart ? MOST_MARKS : 1);
@@ -3286,7 +3634,7 @@ var CurvesChart = class extends Chart {
       leftAxis(y, left, right, "Mean reward"),
       parts.map((it) => svg("path", { fill: "none", stroke: it.color, "stroke-width": 1.5, d: path(it) })),
       changed && baselines.map((it) => svg("path", { class: "ghost-line", d: path(it) })),
-      all.map(total)
+      all.map(total2)
     ];
   }
   /** Whether a line is drawn dotted, as evaluation is beside training. */
@@ -3339,8 +3687,8 @@ var CurvesChart = class extends Chart {
     const { line, index } = nearest;
     const { bulk, coefficients } = this.state;
     const { buckets } = this.store.panel;
-    const [matrix, row] = line.start === void 0 ? [line.matrix, index] : [bulk.matrix, line.start + index];
-    const paid = matrix && buckets.length > 1 ? [...this.store.byBucket(matrix, row, coefficients)] : [];
+    const [matrix, row3] = line.start === void 0 ? [line.matrix, index] : [bulk.matrix, line.start + index];
+    const paid = matrix && buckets.length > 1 ? [...this.store.byBucket(matrix, row3, coefficients)] : [];
     return {
       title: this.nameOf(line),
       rows: [
@@ -3566,6 +3914,14 @@ var SpreadChart = class extends Chart {
   }
 };
 
+// rewards/ui/web/ceiling_chart.js
+var bandOf = (bands, value) => bands.findLast(([, start]) => start === null || value >= start - 1e-9)?.[0];
+function bandedAmount(bands, value) {
+  const agrees = (text) => bandOf(bands, +text.replace("\u2212", "-").replaceAll(",", "")) === bandOf(bands, value);
+  const longer = range(12).map((more) => String(+value.toPrecision(4 + more)).replace("-", "\u2212"));
+  return [amount(value), ...longer].find(agrees) ?? amount(value);
+}
+
 // rewards/ui/web/groups/members.js
 function pushesNow(store, data, { cohort, rows }, coefficients) {
   if (!data.pushes || !store.moved.length) return data;
@@ -3573,7 +3929,7 @@ function pushesNow(store, data, { cohort, rows }, coefficients) {
   const group = cohort.cluster[rows[0]];
   if (rows.includes(-1) || standing.unknown.has(group)) return { pushes: null };
   return {
-    pushes: rows.map((row) => [standing.advantages[row], cohort.was[row], cohort.counted[row] === 1]),
+    pushes: rows.map((row3) => [standing.advantages[row3], cohort.was[row3], cohort.counted[row3] === 1]),
     state: standing.state(group),
     proviso: proviso(store, cohort, standing)
   };
@@ -3674,7 +4030,7 @@ var Lineup = class {
       setText(rank, `#${ranks[at]}`);
       setText(band, bandOf(data.bands, returns[at]) ?? "");
       fall.setAttribute("height", FALL.row * falls[at].length);
-      fall.replaceChildren(...falls[at].flatMap((step, row) => this.bar(step, row, x)));
+      fall.replaceChildren(...falls[at].flatMap((step, row3) => this.bar(step, row3, x)));
       if (!pushes2) return setText(push, "");
       const [now, was, counted] = pushes2[at];
       const way = now > 0 ? "\u2191 Pushed up" : now < 0 ? "\u2193 Pushed down" : "Not pushed";
@@ -3690,17 +4046,17 @@ var Lineup = class {
     this.panel.draw();
   }
   /** A waterfall of the terms that paid, with the smallest together, and then the total. */
-  steps(values, total) {
+  steps(values, total2) {
     const { terms, buckets } = this.store.panel;
     const paid = terms.map((term, at) => ({ name: term.label, color: buckets[term.bucket].color, value: values[at] })).filter((it) => Math.abs(it.value) > 1e-12);
     const largest2 = new Set(paid.toSorted((a, b) => Math.abs(b.value) - Math.abs(a.value)).slice(0, FALL.most));
     let level = 0;
     const steps = paid.filter((it) => largest2.has(it)).map((it) => ({ ...it, from: (level += it.value) - it.value }));
-    const rest = paid.length > FALL.most ? [{ name: "Others", color: "var(--edge)", from: level, value: total - level }] : [];
-    return [...steps, ...rest, { name: "Reward", color: "var(--soft)", from: 0, value: total, strong: true }];
+    const rest = paid.length > FALL.most ? [{ name: "Others", color: "var(--edge)", from: level, value: total2 - level }] : [];
+    return [...steps, ...rest, { name: "Reward", color: "var(--soft)", from: 0, value: total2, strong: true }];
   }
-  bar({ name, color, from, value, strong }, row, x) {
-    const y = row * FALL.row;
+  bar({ name, color, from, value, strong }, row3, x) {
+    const y = row3 * FALL.row;
     const [start, end] = extent([x(from), x(from + value)]);
     return [
       label(0, y + 13, shortened(name, FALL.names), { class: strong ? "value" : "tick" }),

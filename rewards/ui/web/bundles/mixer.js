@@ -259,8 +259,8 @@ var SteadyRange = class {
 function ticks(scale, spacing, smallest = 0) {
   const [low, high] = [Math.min(scale.low, scale.high), Math.max(scale.low, scale.high)];
   const rough = Math.max(smallest, (high - low) / Math.max(2, Math.abs(scale.to - scale.from) / spacing));
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = [1, 2, 5, 10].find((it) => it * power >= rough * 0.999) * power;
+  const power2 = 10 ** Math.floor(Math.log10(rough));
+  const step = [1, 2, 5, 10].find((it) => it * power2 >= rough * 0.999) * power2;
   const result = [];
   for (let at = Math.ceil(low / step); at * step <= high && result.length < 50; at++) {
     result.push(+(at * step).toPrecision(12));
@@ -312,6 +312,444 @@ var shortened = (text, pixels) => {
 function stack(values) {
   let [up, down] = [0, 0];
   return Array.from(values, (value) => value >= 0 ? [up, up += value] : [down + value, (down += value) - value]);
+}
+
+// rewards/ui/web/ranking.js
+var TOLERANCE = 1e-9;
+var knownOrders = /* @__PURE__ */ new WeakMap();
+function bestFirst(values) {
+  if (knownOrders.has(values)) return knownOrders.get(values);
+  const count = values.length;
+  const sorted = Float64Array.from(values).sort();
+  const [order, taken] = [new Uint32Array(count), new Uint32Array(count + 1)];
+  for (let index = 0; index < count; index++) {
+    let [low, high] = [0, count];
+    while (low < high) {
+      const middle = low + high >> 1;
+      if (sorted[middle] <= values[index]) low = middle + 1;
+      else high = middle;
+    }
+    order[count - low + taken[low]++] = index;
+  }
+  knownOrders.set(values, order);
+  return order;
+}
+function ranksOf(values) {
+  const order = bestFirst(values);
+  const ranks = new Uint32Array(values.length);
+  for (let place = 0; place < order.length; place++) {
+    const tied = place > 0 && values[order[place - 1]] - values[order[place]] <= TOLERANCE;
+    ranks[order[place]] = tied ? ranks[order[place - 1]] : place + 1;
+  }
+  return ranks;
+}
+function tiedPairs(keys) {
+  const sorted = keys.slice().sort();
+  let [pairs, run] = [0, 0];
+  for (let at = 1; at < sorted.length; at++) pairs += run = sorted[at] === sorted[at - 1] ? run + 1 : 0;
+  return pairs;
+}
+function rankings(returns, outcomes) {
+  const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
+  return [returns, outcomes].map((values) => ranksOf(outcomes.every(Number.isFinite) ? values : known(values)));
+}
+function alignmentCeiling(returns, outcomes) {
+  const untied = rankings(returns, outcomes).map((ranks) => ranks.reduce((pairs, rank) => pairs + rank - 1, 0));
+  return Math.min(...untied) ? Math.sqrt(Math.min(...untied) / Math.max(...untied)) : null;
+}
+function margins({ groups, group, student }, returns) {
+  const [counts, sums, squares] = [0, 0, 0].map(() => new Float64Array(groups.length));
+  returns.forEach((value, index) => {
+    counts[group[index]] += 1;
+    sums[group[index]] += value;
+  });
+  returns.forEach(
+    (value, index) => squares[group[index]] += (value - sums[group[index]] / counts[group[index]]) ** 2
+  );
+  return squares.map(
+    (sum2, at) => counts[at] ? student[at] * Math.sqrt(sum2 / (counts[at] - 1) / groups[at].count) : NaN
+  );
+}
+function alignment(returns, outcomes) {
+  const [x, y] = rankings(returns, outcomes);
+  const count = x.length;
+  const keys = new Float64Array(count);
+  for (let index = 0; index < count; index++) keys[index] = x[index] * (count + 1) + y[index];
+  keys.sort();
+  const tree = new Uint32Array(count + 1);
+  let discordant = 0;
+  for (let seen = 0; seen < count; seen++) {
+    const rank = keys[seen] % (count + 1) | 0;
+    discordant += seen;
+    for (let at = rank; at > 0; at -= at & -at) discordant -= tree[at];
+    for (let at = rank; at <= count; at += at & -at) tree[at]++;
+  }
+  const [pairs, tiedX, tiedY] = [count * (count - 1) / 2, tiedPairs(x), tiedPairs(y)];
+  if (pairs <= tiedX || pairs <= tiedY) return null;
+  const untied = pairs - tiedX - tiedY + tiedPairs(keys);
+  return (untied - 2 * discordant) / Math.sqrt((pairs - tiedX) * (pairs - tiedY));
+}
+
+// rewards/ui/web/drag/operations.js
+var ZSCORE_EPSILON = 1e-6;
+var NEVER = new Float64Array(1);
+var spread = (values) => values.length === 1 ? 0 : -1;
+var pair = (loop) => (out, [a, b]) => loop(out, a, b, spread(a), spread(b));
+var folded = (loop) => (out, [first, ...rest]) => {
+  let joined = first;
+  rest.forEach((next, at) => {
+    const target = at < rest.length - 1 && joined.length === 1 && next.length === 1 ? new Float64Array(1) : out;
+    loop(target, joined, next, spread(joined), spread(next));
+    joined = target;
+  });
+};
+var less = pair((out, a, b, p, q) => {
+  for (let i = 0; i < out.length; i++) {
+    const x = a[i & p];
+    const y = b[i & q];
+    out[i] = x !== x || y !== y ? NaN : +(x < y);
+  }
+});
+var atMost = pair((out, a, b, p, q) => {
+  for (let i = 0; i < out.length; i++) {
+    const x = a[i & p];
+    const y = b[i & q];
+    out[i] = x !== x || y !== y ? NaN : +(x <= y);
+  }
+});
+var logic = (decisive) => folded((out, a, b, p, q) => {
+  for (let i = 0; i < out.length; i++) {
+    const x = a[i & p];
+    const y = b[i & q];
+    if (x === x && y === y) out[i] = decisive ? +(x !== 0) | +(y !== 0) : +(x !== 0) & +(y !== 0);
+    else if (x === x && x !== 0 === decisive || y === y && y !== 0 === decisive) out[i] = +decisive;
+    else out[i] = NaN;
+  }
+});
+function remainder(x, y) {
+  const rest = x % y;
+  if (rest === 0) return y < 0 ? -0 : 0;
+  return rest < 0 !== y < 0 ? rest + y : rest;
+}
+function flooredQuotient(x, y) {
+  if (y === 0) return x / y;
+  const rest = x % y;
+  const quotient2 = (x - rest) / y - +(rest !== 0 && rest < 0 !== y < 0);
+  return quotient2 === 0 ? 0 * (x / y) : Math.round(quotient2);
+}
+var running = (join, nothing) => (out, [x, restarts = NEVER], { starts }) => {
+  const [p, q] = [spread(x), spread(restarts)];
+  for (let episode = 0; episode + 1 < starts.length; episode++) {
+    let sofar = nothing;
+    for (let i = starts[episode]; i < starts[episode + 1]; i++) {
+      const value = x[i & p];
+      if (Math.abs(restarts[i & q]) > 0) sofar = nothing;
+      if (value === value) sofar = join(sofar, value);
+      out[i] = sofar;
+    }
+  }
+};
+function zscore(out, [x, counted], { runOrder }) {
+  const [p, q] = [spread(x), spread(counted)];
+  let [count, mean, squares] = [0, 0, 0];
+  for (let at = 0; at < out.length; at++) {
+    const i = runOrder ? runOrder[at] : at;
+    const value = x[i & p];
+    if (counted[i & q] === 0 || !Number.isFinite(value)) {
+      out[i] = NaN;
+      continue;
+    }
+    const fromOldMean = value - mean;
+    mean += fromOldMean / ++count;
+    squares += fromOldMean * (value - mean);
+    const deviation = Math.sqrt(squares / count);
+    out[i] = deviation <= ZSCORE_EPSILON ? value : (value - mean) / (deviation + ZSCORE_EPSILON);
+  }
+}
+function row(out, [x, ...thresholds], _steps, comparisons) {
+  for (let i = 0; i < out.length; i++) out[i] = x[i] === x[i] ? 0 : NaN;
+  comparisons.forEach((comparison, index) => {
+    const [threshold] = thresholds[index];
+    const [low, high] = [threshold - TOLERANCE, threshold + TOLERANCE];
+    if (comparison === ">=") for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(x[i] < low);
+    else if (comparison === ">") for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(x[i] <= high);
+    else if (comparison === "<=") for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(x[i] > high);
+    else if (comparison === "<") for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(x[i] >= low);
+    else for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(Math.abs(x[i] - threshold) > TOLERANCE);
+  });
+}
+var OPERATIONS = {
+  add: folded((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = a[i & p] + b[i & q];
+  }),
+  mul: folded((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = a[i & p] * b[i & q];
+  }),
+  min: folded((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = Math.min(a[i & p], b[i & q]);
+  }),
+  max: folded((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = Math.max(a[i & p], b[i & q]);
+  }),
+  div: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = a[i & p] / b[i & q];
+  }),
+  floordiv: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = flooredQuotient(a[i & p], b[i & q]);
+  }),
+  mod: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = remainder(a[i & p], b[i & q]);
+  }),
+  atan2: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = Math.atan2(a[i & p], b[i & q]);
+  }),
+  pow: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) {
+      const x = a[i & p];
+      const y = b[i & q];
+      if (x !== x) out[i] = NaN;
+      else out[i] = Math.abs(x) === 1 && Math.abs(y) === Infinity ? 1 : x ** y;
+    }
+  }),
+  lt: less,
+  le: atMost,
+  gt: (out, [a, b], steps) => less(out, [b, a], steps, null),
+  ge: (out, [a, b], steps) => atMost(out, [b, a], steps, null),
+  eq: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) {
+      const x = a[i & p];
+      const y = b[i & q];
+      out[i] = x !== x || y !== y ? NaN : +(x === y);
+    }
+  }),
+  ne(out, args, steps) {
+    OPERATIONS.eq(out, args, steps, null);
+    OPERATIONS.not(out, [out], steps, null);
+  },
+  and: logic(false),
+  or: logic(true),
+  not(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = x[i] === x[i] ? +(x[i] === 0) : NaN;
+  },
+  finite(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = +Number.isFinite(x[i]);
+  },
+  true(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = +Number.isFinite(x[i]) & +(x[i] !== 0);
+  },
+  where(out, [test, a, b]) {
+    const [p, q, r] = [spread(test), spread(a), spread(b)];
+    for (let i = 0; i < out.length; i++) {
+      const holds = test[i & p];
+      if (holds !== holds) out[i] = NaN;
+      else out[i] = holds !== 0 ? a[i & q] : b[i & r];
+    }
+  },
+  clip(out, [x, low, high]) {
+    const [p, q, r] = [spread(x), spread(low), spread(high)];
+    for (let i = 0; i < out.length; i++) out[i] = Math.min(Math.max(x[i & p], low[i & q]), high[i & r]);
+  },
+  neg(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = -x[i];
+  },
+  abs(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.abs(x[i]);
+  },
+  exp(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.exp(x[i]);
+  },
+  log(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.log(x[i]);
+  },
+  sqrt(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.sqrt(x[i]);
+  },
+  tanh(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.tanh(x[i]);
+  },
+  sin(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.sin(x[i]);
+  },
+  cos(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.cos(x[i]);
+  },
+  sign(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.sign(x[i]) + 0;
+  },
+  floor(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.floor(x[i]);
+  },
+  row,
+  pick(out, [index, ...choices]) {
+    const table = Float64Array.from(choices, ([choice]) => choice);
+    for (let i = 0; i < out.length; i++) out[i] = index[i] === index[i] ? table[index[i]] : NaN;
+  },
+  prev(out, [x], { starts }) {
+    const p = spread(x);
+    for (let i = 1; i < out.length; i++) out[i] = x[i - 1 & p];
+    for (const first of starts.subarray(0, -1)) out[first] = x[first & p];
+  },
+  cumsum: running((sofar, value) => sofar + value, 0),
+  cummin: running((sofar, value) => sofar <= value ? sofar : value, NaN),
+  cummax: running((sofar, value) => sofar >= value ? sofar : value, NaN),
+  since(out, [flag], { starts }) {
+    const p = spread(flag);
+    for (let episode = 0; episode + 1 < starts.length; episode++) {
+      let count = 0;
+      for (let i = starts[episode]; i < starts[episode + 1]; i++) {
+        out[i] = count = Math.abs(flag[i & p]) > 0 ? 0 : count + 1;
+      }
+    }
+  },
+  zscore
+};
+
+// rewards/ui/web/bounds/intervals.js
+var between = (low, high, mayBeMissing = false) => ({ low, high, mayBeMissing });
+var ANY_OR_MISSING = between(-Infinity, Infinity, true);
+var FLAG = between(0, 1);
+function applied(op, numbers, data) {
+  const [out, args] = [new Float64Array(1), numbers.map((number) => Float64Array.of(number))];
+  OPERATIONS[op](out, args, { starts: Uint32Array.of(0, 1), runOrder: null }, data);
+  return out[0];
+}
+function hull(ends, mayBeMissing) {
+  const [low, high] = [Math.min(...ends), Math.max(...ends)];
+  return low < Infinity && high > -Infinity ? between(low, high, mayBeMissing) : ANY_OR_MISSING;
+}
+var endsOf = (x) => [x.low, x.high];
+var spansZero = (x) => x.low <= 0 && 0 <= x.high;
+var rising = (op) => (args) => hull([
+  applied(
+    op,
+    args.map((x) => x.low)
+  ),
+  applied(
+    op,
+    args.map((x) => x.high)
+  )
+]);
+var itself = ([x]) => x;
+var wave = ([x]) => between(-1, 1, !endsOf(x).every(Number.isFinite));
+var absolute = (x) => hull([...endsOf(x).map(Math.abs), ...spansZero(x) ? [0] : []]);
+var total = (x) => between(x.low >= 0 ? x.low : -Infinity, x.high <= 0 ? x.high : Infinity);
+var times = (a, b) => hull(endsOf(a).flatMap((x) => endsOf(b).map((y) => x && y ? x * y : 0)));
+var truth = (x) => between(+!spansZero(x), +(x.low !== 0 || x.high !== 0));
+var opposite = (x) => between(1 - truth(x).high, 1 - truth(x).low);
+var less2 = (a, b) => between(+(a.high < b.low), +(a.low < b.high));
+var equal = (a, b) => between(+(a.low === b.high && a.high === b.low), +(a.low <= b.high && b.low <= a.high));
+function quotient(a, b) {
+  if (b.low === b.high && b.low !== 0) return hull([a.low / b.low, a.high / b.low]);
+  if (!spansZero(b)) return { ...times(a, hull([1 / b.low, 1 / b.high])), mayBeMissing: false };
+  if (b.low !== 0 || a.low < 0) return ANY_OR_MISSING;
+  return { ...times(a, b.high > 0 ? between(1 / b.high, Infinity) : ANY_OR_MISSING), mayBeMissing: true };
+}
+function power([given, exponent]) {
+  const isWhole = exponent.low === exponent.high && Number.isInteger(exponent.low);
+  const base = isWhole && exponent.low % 2 === 0 ? absolute(given) : given;
+  if (base.low < 0 && !(isWhole && (exponent.low > 0 || base.high < 0))) return ANY_OR_MISSING;
+  const corners = endsOf(base).flatMap((x) => endsOf(exponent).map((y) => applied("pow", [x, y])));
+  return hull(corners, spansZero(base) && exponent.low < 0);
+}
+function where([test, a, b]) {
+  const holds = test.mayBeMissing ? FLAG : truth(test);
+  const taken = [...holds.high === 1 ? [a] : [], ...holds.low === 0 ? [b] : []];
+  return hull(
+    taken.flatMap(endsOf),
+    [test, ...taken].some((x) => x.mayBeMissing)
+  );
+}
+function row2([x, ...thresholds], comparisons) {
+  const numbers = thresholds.map(({ low }) => low);
+  const cuts = [-Infinity, ...Float64Array.from(new Set(numbers)).sort(), Infinity];
+  const inputs = [...endsOf(x), ...numbers.filter((number) => x.low < number && number < x.high)];
+  for (let at = 1; at < cuts.length; at++) {
+    if (cuts[at - 1] < x.high && cuts[at] > x.low) inputs.push(cuts[at - 1] / 2 + cuts[at] / 2 || 0);
+  }
+  return { ...between(0, numbers.length), rows: inputs.map((it) => applied("row", [it, ...numbers], comparisons)) };
+}
+var HIDING_MISSING = /* @__PURE__ */ new Set(["finite", "true", "where", "since"]);
+var RULES = {
+  ...Object.fromEntries(["add", "min", "max", "clip", "exp", "tanh", "sign", "floor"].map((op) => [op, rising(op)])),
+  ...Object.fromEntries(["prev", "cummin", "cummax", "index", "mean", "amin", "amax"].map((op) => [op, itself])),
+  neg: ([x]) => between(-x.high, -x.low),
+  abs: ([x]) => absolute(x),
+  log: ([x]) => hull(
+    endsOf(x).map((end) => Math.log(Math.max(end, 0))),
+    x.low <= 0
+  ),
+  sqrt: ([x]) => hull(
+    endsOf(x).map((end) => Math.sqrt(Math.max(end, 0))),
+    x.low < 0
+  ),
+  sin: wave,
+  cos: wave,
+  atan2: () => between(-Math.PI, Math.PI),
+  mul: (factors) => factors.reduce((a, b) => times(a, b)),
+  div: ([a, b]) => quotient(a, b),
+  floordiv: ([a, b]) => ({ ...quotient(a, b), low: quotient(a, b).low - 1 }),
+  mod: ([, b]) => hull([0, ...endsOf(b)], spansZero(b)),
+  pow: power,
+  lt: ([a, b]) => less2(a, b),
+  gt: ([a, b]) => less2(b, a),
+  ge: ([a, b]) => opposite(less2(a, b)),
+  le: ([a, b]) => opposite(less2(b, a)),
+  eq: ([a, b]) => equal(a, b),
+  ne: ([a, b]) => opposite(equal(a, b)),
+  not: ([x]) => opposite(x),
+  and: (args) => rising("min")(args.map(truth)),
+  or: (args) => rising("max")(args.map(truth)),
+  any: ([x]) => truth(x),
+  all: ([x]) => truth(x),
+  finite: ([x]) => x.mayBeMissing ? FLAG : between(1, 1),
+  true: ([x]) => x.mayBeMissing ? between(0, truth(x).high) : truth(x),
+  where,
+  stack: (items) => hull(items.flatMap(endsOf)),
+  sum: ([x]) => total(x),
+  norm: ([x]) => total(absolute(x)),
+  cumsum: ([x]) => x.mayBeMissing ? { ...total(hull([...endsOf(x), 0])), mayBeMissing: true } : total(x),
+  since: () => between(0, Infinity),
+  zscore: ([, counted]) => between(-Infinity, Infinity, counted.low === 0),
+  row: row2,
+  pick: ([index, ...values]) => hull((index.rows ?? []).map((matched) => values[matched].low))
+};
+
+// rewards/ui/web/bounds/ceiling.js
+function ceilingNow(store, { top, terms, outline }) {
+  const { moved } = store;
+  if (!outline || !moved.length) return { top: top ?? Infinity, terms };
+  if (outline.frozen.some((name) => moved.includes(name))) return { top: NaN, terms };
+  const found = intervalsOf(outline.instructions, (name) => store.value(name));
+  const limit = (end) => Number.isFinite(end) ? end : null;
+  return {
+    top: found[outline.top].high,
+    terms: outline.terms.map(([name, at]) => [name, limit(found[at].low), limit(found[at].high)])
+  };
+}
+function intervalsOf(instructions, valueOf) {
+  const found = [];
+  const values = [];
+  instructions.forEach(({ op, args, data, varies, range: range2 }, at) => {
+    if (op === "given") {
+      values[at] = +data.value;
+      found[at] = { ...data, low: +data.low, high: +data.high };
+    } else if (varies) {
+      const given = args.map((arg) => found[arg]);
+      const interval2 = RULES[op](given, data);
+      const inheritsMissing = !HIDING_MISSING.has(op) && given.some((arg) => arg.mayBeMissing);
+      found[at] = narrowed(inheritsMissing ? { ...interval2, mayBeMissing: true } : interval2, range2);
+    } else {
+      const given = args.map((arg) => values[arg]);
+      const value = values[at] = op === "knob" ? valueOf(data) : applied(op, given, data);
+      found[at] = Number.isFinite(value) ? between(value, value) : ANY_OR_MISSING;
+    }
+  });
+  return found;
+}
+function narrowed(interval2, range2) {
+  if (!range2) return interval2;
+  const [low, high] = [Math.max(range2[0] ?? -Infinity, interval2.low), Math.min(range2[1] ?? Infinity, interval2.high)];
+  return low <= high ? between(low, high, interval2.mayBeMissing) : interval2;
 }
 
 // rewards/ui/web/chart.js
@@ -391,96 +829,12 @@ var Chart = class {
   }
 };
 
-// rewards/ui/web/ranking.js
-var TOLERANCE = 1e-9;
-var knownOrders = /* @__PURE__ */ new WeakMap();
-function bestFirst(values) {
-  if (knownOrders.has(values)) return knownOrders.get(values);
-  const count = values.length;
-  const sorted = Float64Array.from(values).sort();
-  const [order, taken] = [new Uint32Array(count), new Uint32Array(count + 1)];
-  for (let index = 0; index < count; index++) {
-    let [low, high] = [0, count];
-    while (low < high) {
-      const middle = low + high >> 1;
-      if (sorted[middle] <= values[index]) low = middle + 1;
-      else high = middle;
-    }
-    order[count - low + taken[low]++] = index;
-  }
-  knownOrders.set(values, order);
-  return order;
-}
-function ranksOf(values) {
-  const order = bestFirst(values);
-  const ranks = new Uint32Array(values.length);
-  for (let place = 0; place < order.length; place++) {
-    const tied = place > 0 && values[order[place - 1]] - values[order[place]] <= TOLERANCE;
-    ranks[order[place]] = tied ? ranks[order[place - 1]] : place + 1;
-  }
-  return ranks;
-}
-function tiedPairs(keys) {
-  const sorted = keys.slice().sort();
-  let [pairs, run] = [0, 0];
-  for (let at = 1; at < sorted.length; at++) pairs += run = sorted[at] === sorted[at - 1] ? run + 1 : 0;
-  return pairs;
-}
-function rankings(returns, outcomes) {
-  const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
-  return [returns, outcomes].map((values) => ranksOf(outcomes.every(Number.isFinite) ? values : known(values)));
-}
-function alignmentCeiling(returns, outcomes) {
-  const untied = rankings(returns, outcomes).map((ranks) => ranks.reduce((pairs, rank) => pairs + rank - 1, 0));
-  return Math.min(...untied) ? Math.sqrt(Math.min(...untied) / Math.max(...untied)) : null;
-}
-function margins({ groups, group, student }, returns) {
-  const [counts, sums, squares] = [0, 0, 0].map(() => new Float64Array(groups.length));
-  returns.forEach((value, index) => {
-    counts[group[index]] += 1;
-    sums[group[index]] += value;
-  });
-  returns.forEach(
-    (value, index) => squares[group[index]] += (value - sums[group[index]] / counts[group[index]]) ** 2
-  );
-  return squares.map(
-    (sum2, at) => counts[at] ? student[at] * Math.sqrt(sum2 / (counts[at] - 1) / groups[at].count) : NaN
-  );
-}
-function alignment(returns, outcomes) {
-  const [x, y] = rankings(returns, outcomes);
-  const count = x.length;
-  const keys = new Float64Array(count);
-  for (let index = 0; index < count; index++) keys[index] = x[index] * (count + 1) + y[index];
-  keys.sort();
-  const tree = new Uint32Array(count + 1);
-  let discordant = 0;
-  for (let seen = 0; seen < count; seen++) {
-    const rank = keys[seen] % (count + 1) | 0;
-    discordant += seen;
-    for (let at = rank; at > 0; at -= at & -at) discordant -= tree[at];
-    for (let at = rank; at <= count; at += at & -at) tree[at]++;
-  }
-  const [pairs, tiedX, tiedY] = [count * (count - 1) / 2, tiedPairs(x), tiedPairs(y)];
-  if (pairs <= tiedX || pairs <= tiedY) return null;
-  const untied = pairs - tiedX - tiedY + tiedPairs(keys);
-  return (untied - 2 * discordant) / Math.sqrt((pairs - tiedX) * (pairs - tiedY));
-}
-
 // rewards/ui/web/ceiling_chart.js
 var bandOf = (bands, value) => bands.findLast(([, start]) => start === null || value >= start - 1e-9)?.[0];
 function bandedAmount(bands, value) {
   const agrees = (text) => bandOf(bands, +text.replace("\u2212", "-").replaceAll(",", "")) === bandOf(bands, value);
   const longer = range(12).map((more) => String(+value.toPrecision(4 + more)).replace("-", "\u2212"));
   return [amount(value), ...longer].find(agrees) ?? amount(value);
-}
-var bestPay = (weight, low, high) => weight && weight * ((weight > 0 ? high : low) ?? weight * Infinity);
-function ceilingOf(store, { top, terms }) {
-  if (store.moved.some((knob) => !terms.some(([name]) => name === knob))) return NaN;
-  const moves = terms.map(
-    ([name, ...ends]) => bestPay(store.value(name), ...ends) - bestPay(store.knobs.get(name).value, ...ends)
-  );
-  return moves.reduce((sum2, move) => sum2 + move, top ?? Infinity);
 }
 var CeilingChart = class extends Chart {
   constructor(store, tooltip) {
@@ -491,7 +845,7 @@ var CeilingChart = class extends Chart {
   }
   render({ data, bulk, returns }) {
     const { bands } = data.ceiling;
-    const ceiling = this.top = ceilingOf(this.store, data.ceiling);
+    const ceiling = this.top = ceilingNow(this.store, data.ceiling).top;
     const [lowest, best] = extent(returns);
     const capped = Number.isFinite(ceiling);
     setText(this.title, capped ? "How high can it go?" : "How good are the returns?");
@@ -582,8 +936,8 @@ var CurvesChart = class extends Chart {
     const alone = new Set(all.map((it) => it.run)).size === 1;
     const buckets = alone && own.length && this.store.panel.buckets.length > 1 ? this.store.panel.buckets : [];
     const split = range(buckets.length ? bulk.ids.length : 0);
-    const rows = split.map((row) => this.store.byBucket(bulk.matrix, row, coefficients));
-    const parts = buckets.map(({ color }, at) => ({ color, at: own[0].at, values: rows.map((row) => row[at]) }));
+    const rows = split.map((row3) => this.store.byBucket(bulk.matrix, row3, coefficients));
+    const parts = buckets.map(({ color }, at) => ({ color, at: own[0].at, values: rows.map((row3) => row3[at]) }));
     const baselines = own.map(({ at, start }) => ({ at, values: bulk.baseReturns.slice(start, start + at.length) }));
     this.tell(own, baselines, changed);
     this.showLegend(all, alone, buckets, changed && own.length > 0);
@@ -593,7 +947,7 @@ var CurvesChart = class extends Chart {
     const y = this.y = linear(this.span.next(padded(heights), this.store.held), [bottom, top]);
     const points = ({ at, values }) => Array.from(values, (value, index) => [x(at[index]), y(value)]).filter(([, height]) => Number.isFinite(height));
     const path = (line) => points(line).map(([across, up], index) => `${index ? "L" : "M"}${across.toFixed(1)} ${up.toFixed(1)}`).join("");
-    const total = (line) => {
+    const total2 = (line) => {
       const color = alone ? INK : line.color;
       const isApart = this.isApart(line);
       const hasMarks = line.at.length <= (isApart ? MOST_MARKS : 1);
@@ -610,7 +964,7 @@ var CurvesChart = class extends Chart {
       leftAxis(y, left, right, "Mean reward"),
       parts.map((it) => svg("path", { fill: "none", stroke: it.color, "stroke-width": 1.5, d: path(it) })),
       changed && baselines.map((it) => svg("path", { class: "ghost-line", d: path(it) })),
-      all.map(total)
+      all.map(total2)
     ];
   }
   /** Whether a line is drawn dotted, as evaluation is beside training. */
@@ -663,8 +1017,8 @@ var CurvesChart = class extends Chart {
     const { line, index } = nearest;
     const { bulk, coefficients } = this.state;
     const { buckets } = this.store.panel;
-    const [matrix, row] = line.start === void 0 ? [line.matrix, index] : [bulk.matrix, line.start + index];
-    const paid = matrix && buckets.length > 1 ? [...this.store.byBucket(matrix, row, coefficients)] : [];
+    const [matrix, row3] = line.start === void 0 ? [line.matrix, index] : [bulk.matrix, line.start + index];
+    const paid = matrix && buckets.length > 1 ? [...this.store.byBucket(matrix, row3, coefficients)] : [];
     return {
       title: this.nameOf(line),
       rows: [
@@ -841,8 +1195,8 @@ function fairnessNow(store, { data: { fairness }, bulk: { cohort }, coefficients
   if (!store.moved.length) return fairness;
   const returns = store.totals(cohort.matrix, cohort.cluster.length, coefficients);
   const known = store.known?.(cohort.matrix) ?? null;
-  const rows = [...cohort.cluster.keys()].filter((row) => cohort.picked[row] && (!known || known[row]));
-  const sides = [1, 0].map((flag) => rows.filter((row) => cohort.flagged[row] === flag));
+  const rows = [...cohort.cluster.keys()].filter((row3) => cohort.picked[row3] && (!known || known[row3]));
+  const sides = [1, 0].map((flag) => rows.filter((row3) => cohort.flagged[row3] === flag));
   if (sides.some((side) => !side.length)) return { ...fairness, proviso: "As it was: the sample lacks one side." };
   const [first, other] = sides.map((side) => sideOf(side, returns, cohort));
   const opposed = first.influences.map((influence, cluster) => influence - other.influences[cluster]);
@@ -861,11 +1215,11 @@ function fairnessNow(store, { data: { fairness }, bulk: { cohort }, coefficients
   };
 }
 function sideOf(rows, returns, { cluster, baseReturns }) {
-  const [mean, was] = [returns, baseReturns].map((all) => rows.reduce((sum2, row) => sum2 + all[row], 0) / rows.length);
-  const clusters = new Set(rows.map((row) => cluster[row])).size;
+  const [mean, was] = [returns, baseReturns].map((all) => rows.reduce((sum2, row3) => sum2 + all[row3], 0) / rows.length);
+  const clusters = new Set(rows.map((row3) => cluster[row3])).size;
   const correction = Math.sqrt(clusters / (clusters - 1)) / rows.length;
   const influences = new Float64Array(cluster.length);
-  for (const row of rows) influences[cluster[row]] += (returns[row] - mean) * correction;
+  for (const row3 of rows) influences[cluster[row3]] += (returns[row3] - mean) * correction;
   return { n: rows.length, mean, was, clusters, influences };
 }
 function interval(mean, influences, clusters, student) {
@@ -898,15 +1252,15 @@ function byRule(rule, { returns, terms }, groups, batches) {
   }
   throw new Error(`There is no advantage rule called ${rule}.`);
 }
-function scaled(values, spread, sets) {
-  const { std } = sets.moments(spread);
-  return values.map((value, row) => sets.of[row] < 0 ? NaN : value / (std[sets.of[row]] + EPSILON));
+function scaled(values, spread2, sets) {
+  const { std } = sets.moments(spread2);
+  return values.map((value, row3) => sets.of[row3] < 0 ? NaN : value / (std[sets.of[row3]] + EPSILON));
 }
 var normalised = (values, sets) => scaled(sets.centred(values), values, sets);
 function leads(returns, groups) {
   const { size } = groups.moments(returns);
-  return groups.centred(returns).map((lead, row) => {
-    const members = groups.of[row] < 0 ? 0 : size[groups.of[row]];
+  return groups.centred(returns).map((lead, row3) => {
+    const members = groups.of[row3] < 0 ? 0 : size[groups.of[row3]];
     return members > 1 ? lead * members / (members - 1) : NaN;
   });
 }
@@ -914,7 +1268,7 @@ function normalisedSum(terms, groups) {
   const sums = new Float64Array(groups.of.length);
   for (const { weight, unweighted } of terms) {
     const scores = normalised(unweighted, groups);
-    for (let row = 0; row < sums.length; row++) sums[row] += weight * scores[row] || 0;
+    for (let row3 = 0; row3 < sums.length; row3++) sums[row3] += weight * scores[row3] || 0;
   }
   return sums;
 }
@@ -928,9 +1282,9 @@ var Sets = class {
   constructor(codes, counts) {
     this.of = new Int32Array(codes.length);
     this.count = 0;
-    for (let row = 0; row < codes.length; row++) {
-      this.of[row] = counts(row) ? codes[row] : -1;
-      this.count = Math.max(this.count, codes[row] + 1);
+    for (let row3 = 0; row3 < codes.length; row3++) {
+      this.of[row3] = counts(row3) ? codes[row3] : -1;
+      this.count = Math.max(this.count, codes[row3] + 1);
     }
     this.known = /* @__PURE__ */ new WeakMap();
   }
@@ -944,9 +1298,9 @@ var Sets = class {
     if (known) return known;
     const [size, mean, squares] = [0, 0, 0].map(() => new Float64Array(this.count));
     const [low, high] = [Infinity, -Infinity].map((start) => new Float64Array(this.count).fill(start));
-    for (let row = 0; row < values.length; row++) {
-      const set = this.of[row];
-      const value = values[row];
+    for (let row3 = 0; row3 < values.length; row3++) {
+      const set = this.of[row3];
+      const value = values[row3];
       if (set < 0 || Number.isNaN(value)) continue;
       const lead = value - mean[set];
       mean[set] += lead / ++size[set];
@@ -965,7 +1319,7 @@ var Sets = class {
    */
   centred(values) {
     const { mean } = this.moments(values);
-    return values.map((value, row) => this.of[row] < 0 ? NaN : value - mean[this.of[row]]);
+    return values.map((value, row3) => this.of[row3] < 0 ? NaN : value - mean[this.of[row3]]);
   }
 };
 
@@ -982,9 +1336,9 @@ var Standing = class {
     const { cluster, batch, counted, matrix } = cohort;
     this.returns = store.totals(matrix, cluster.length, coefficients);
     const known = store.known?.(matrix) ?? null;
-    this.unknown = new Set(known ? cluster.filter((_, row) => !known[row]) : []);
+    this.unknown = new Set(known ? cluster.filter((_, row3) => !known[row3]) : []);
     this.isSample = cohort.isSample || this.unknown.size > 0;
-    const counts = (row) => counted[row] === 1 && !this.unknown.has(cluster[row]);
+    const counts = (row3) => counted[row3] === 1 && !this.unknown.has(cluster[row3]);
     this.groups = new Sets(cluster, counts);
     const pay = { returns: this.returns, terms: () => unweightedTerms(store, cohort, coefficients) };
     this.advantages = advantages(rule, pay, this.groups, new Sets(batch, counts));
@@ -1016,9 +1370,9 @@ function unweightedTerms(store, { matrix, cluster, absent }, coefficients) {
     model.columns.forEach((owner, column) => {
       if (owner !== term) return;
       const factor = coefficients[column] / weight;
-      for (let row = 0; row < unweighted.length; row++) unweighted[row] += factor * features[row * width + column];
+      for (let row3 = 0; row3 < unweighted.length; row3++) unweighted[row3] += factor * features[row3 * width + column];
     });
-    for (let row = 0; row < unweighted.length; row++) if (absent?.[row * terms.length + term]) unweighted[row] = NaN;
+    for (let row3 = 0; row3 < unweighted.length; row3++) if (absent?.[row3 * terms.length + term]) unweighted[row3] = NaN;
     return [{ weight, unweighted }];
   });
 }
@@ -1044,9 +1398,9 @@ function groupsNow(store, { data, bulk: { cohort }, coefficients }) {
 function spreads({ cluster, picked, groupNames, ids }, standing) {
   const { size, low, high, mean } = standing.spreads;
   const [isPicked, lastMember] = [new Uint8Array(groupNames.length), new Uint32Array(groupNames.length)];
-  cluster.forEach((group, row) => {
-    isPicked[group] |= picked[row];
-    lastMember[group] = row;
+  cluster.forEach((group, row3) => {
+    isPicked[group] |= picked[row3];
+    lastMember[group] = row3;
   });
   const groups = [...groupNames.keys()].filter(
     (group) => isPicked[group] && groupNames[group] !== null && !standing.unknown.has(group)
@@ -1067,22 +1421,22 @@ function spreads({ cluster, picked, groupNames, ids }, standing) {
   };
 }
 function pushes({ picked, was, ids, names }, { advantages: now, groups }) {
-  const counted = [...now.keys()].filter((row) => picked[row] && groups.of[row] >= 0);
-  const flipped = counted.filter((row) => now[row] * was[row] < 0);
-  const listed = flipped.length ? largest(flipped, (row) => Math.abs(now[row] - was[row])) : largest(counted, (row) => now[row]);
+  const counted = [...now.keys()].filter((row3) => picked[row3] && groups.of[row3] >= 0);
+  const flipped = counted.filter((row3) => now[row3] * was[row3] < 0);
+  const listed = flipped.length ? largest(flipped, (row3) => Math.abs(now[row3] - was[row3])) : largest(counted, (row3) => now[row3]);
   return {
     flips: flipped.length,
     episodes: counted.length,
-    pushes: listed.map((row) => ({ id: ids[row], name: names[row], was: was[row], now: now[row] }))
+    pushes: listed.map((row3) => ({ id: ids[row3], name: names[row3], was: was[row3], now: now[row3] }))
   };
 }
 function largest(rows, sizeOf) {
   const top = [];
-  for (const row of rows) {
+  for (const row3 of rows) {
     let place = top.length;
-    while (place > 0 && sizeOf(top[place - 1]) < sizeOf(row)) place--;
+    while (place > 0 && sizeOf(top[place - 1]) < sizeOf(row3)) place--;
     if (place === MOST_FLIPS) continue;
-    top.splice(place, 0, row);
+    top.splice(place, 0, row3);
     top.length = Math.min(top.length, MOST_FLIPS);
   }
   return top;
@@ -1189,8 +1543,8 @@ var PushChart = class extends Chart {
     return [bottomAxis(x, top, top + this.pitch * rows.length, "Advantage", ticks(x, 34)), drawn];
   }
   find(_, y) {
-    const row = this.rows[Math.floor((y - this.top) / this.pitch)];
-    return row && { title: row.name, rows: [["Advantage", `${signed(row.was)} \u2192 ${signed(row.now)}`]], id: row.id };
+    const row3 = this.rows[Math.floor((y - this.top) / this.pitch)];
+    return row3 && { title: row3.name, rows: [["Advantage", `${signed(row3.was)} \u2192 ${signed(row3.now)}`]], id: row3.id };
   }
 };
 var FairnessChart = class extends Chart {
@@ -1230,16 +1584,16 @@ var FairnessChart = class extends Chart {
     });
   }
   find(_, y) {
-    const row = this.rows.find((it) => Math.abs(it.y - y) < 16);
-    if (!row) return null;
-    const interval2 = row.low === null ? "needs more prompts" : `${amount(row.low)} to ${amount(row.high)}`;
+    const row3 = this.rows.find((it) => Math.abs(it.y - y) < 16);
+    if (!row3) return null;
+    const interval2 = row3.low === null ? "needs more prompts" : `${amount(row3.low)} to ${amount(row3.high)}`;
     return {
-      title: `${row.measure}: ${row.side}`,
+      title: `${row3.measure}: ${row3.side}`,
       rows: [
-        ["Texts", whole(row.n)],
-        ["Mean", amount(row.mean)],
+        ["Texts", whole(row3.n)],
+        ["Mean", amount(row3.mean)],
         ["95% interval", interval2],
-        ["Baseline", amount(row.was)]
+        ["Baseline", amount(row3.was)]
       ]
     };
   }
@@ -1322,7 +1676,7 @@ var MovesChart = class extends Chart {
 // rewards/ui/web/paid_chart.js
 var LEGEND_BUCKETS = 11;
 var NARROW = 400;
-var sum = (values) => values.reduce((total, value) => total + value, 0);
+var sum = (values) => values.reduce((total2, value) => total2 + value, 0);
 var PaidChart = class extends Chart {
   constructor(store, tooltip) {
     super("paid", store, tooltip);
@@ -1365,10 +1719,10 @@ var PaidChart = class extends Chart {
   termBars({ bulk, coefficients }, most) {
     const { terms, buckets } = this.store.panel;
     const before = new Map(bulk.baseTerms);
-    const bars = [...this.store.byTerm(bulk.matrix, 0, coefficients)].map((total, index) => ({
+    const bars = [...this.store.byTerm(bulk.matrix, 0, coefficients)].map((total2, index) => ({
       name: terms[index].label,
-      total,
-      parts: buckets.map((_, bucket) => bucket === terms[index].bucket ? total : 0),
+      total: total2,
+      parts: buckets.map((_, bucket) => bucket === terms[index].bucket ? total2 : 0),
       baseTotal: before.get(terms[index].name) ?? 0,
       detail: true,
       size: terms[index].fired && 1 + Math.abs(before.get(terms[index].name) ?? 0)
@@ -1397,8 +1751,8 @@ var PaidChart = class extends Chart {
     const [least, greatest] = extent([0], ends);
     const reaches = real.filter((bar) => bar.margin < (greatest - least) / 2).flatMap((bar) => [bar.total - bar.margin, bar.total + bar.margin]);
     const x = linear(this.span.next(padded(extent([least, greatest], reaches), 0.03), this.store.held), [left, right]);
-    const whisker = ({ total, margin }, y) => {
-      const [from, to] = [x(total - margin), x(total + margin)];
+    const whisker = ({ total: total2, margin }, y) => {
+      const [from, to] = [x(total2 - margin), x(total2 + margin)];
       const caps = [from, to].filter((at) => at >= left && at <= right).map((at) => `M${at} ${y - 3}v6`);
       return `M${Math.max(from, left)} ${y}H${Math.min(to, right)}${caps.join("")}`;
     };
@@ -1606,22 +1960,22 @@ var Store = class {
   totals(matrix, count, coefficients) {
     const width = coefficients.length;
     const result = new Float64Array(count);
-    for (let row = 0; row < count; row++) {
+    for (let row3 = 0; row3 < count; row3++) {
       let sum2 = 0;
-      for (let column = 0; column < width; column++) sum2 += matrix[row * width + column] * coefficients[column];
-      result[row] = sum2;
+      for (let column = 0; column < width; column++) sum2 += matrix[row3 * width + column] * coefficients[column];
+      result[row3] = sum2;
     }
     return result;
   }
-  byTerm(matrix, row, coefficients) {
+  byTerm(matrix, row3, coefficients) {
     const result = new Float64Array(this.panel.terms.length);
-    const start = row * coefficients.length;
+    const start = row3 * coefficients.length;
     this.panel.model.columns.forEach((term, column) => result[term] += matrix[start + column] * coefficients[column]);
     return result;
   }
-  byBucket(matrix, row, coefficients) {
+  byBucket(matrix, row3, coefficients) {
     const result = new Float64Array(this.panel.buckets.length);
-    this.byTerm(matrix, row, coefficients).forEach((value, term) => result[this.panel.terms[term].bucket] += value);
+    this.byTerm(matrix, row3, coefficients).forEach((value, term) => result[this.panel.terms[term].bucket] += value);
     return result;
   }
 };
@@ -1824,10 +2178,10 @@ var Staircase = class {
   hover(event) {
     const { knob, kind } = event.target.dataset;
     if (!knob) return this.tooltip.hide();
-    const row = [...this.table.rows, this.table.otherwise].find((it) => it.value === knob || it.threshold === knob);
+    const row3 = [...this.table.rows, this.table.otherwise].find((it) => it.value === knob || it.threshold === knob);
     const rows = [
       ["Now", exact(this.store.value(knob))],
-      ["Times matched", whole(row.count)]
+      ["Times matched", whole(row3.count)]
     ];
     this.tooltip.show(
       event,
@@ -1839,8 +2193,8 @@ var Staircase = class {
   draw(table) {
     const { store } = this;
     const width = this.width = store.held && this.width || this.element.clientWidth;
-    const values = [...table.rows, table.otherwise].map((row) => store.value(row.value));
-    const state = [width, values, table.rows.map((row) => store.value(row.threshold))].join();
+    const values = [...table.rows, table.otherwise].map((row3) => store.value(row3.value));
+    const state = [width, values, table.rows.map((row3) => store.value(row3.threshold))].join();
     if (!width || state === this.shown && table === this.table) return;
     Object.assign(this, { table, shown: state });
     const [left, right, top, bottom] = [44, width - 6, 6, STAIR_HEIGHT - 36];
@@ -1874,7 +2228,7 @@ var Staircase = class {
       (it) => svg("circle", { class: "grip", cx: (it.from + it.to) / 2, cy: it.level, r: 3.2, stroke: this.color })
     );
     const counts = stairs.map((it, index) => {
-      const text = whole([...table.rows, table.otherwise].find((row) => row.value === table.stairs[index].value).count);
+      const text = whole([...table.rows, table.otherwise].find((row3) => row3.value === table.stairs[index].value).count);
       const fits = it.to - it.from > 5.4 * text.length + 5;
       return fits && label((it.from + it.to) / 2, it.level - 7, text, { class: "tally", "text-anchor": "middle" });
     });
@@ -1910,7 +2264,7 @@ var TierEditor = class {
     this.name = table.name;
     this.edit = (edit, more) => store.send({ type: "rows", table: table.name, edit, ...more });
     this.staircase = new Staircase(store, tooltip, color);
-    this.lines = table.rows.map((row, index) => this.line(row, index, table.rows.length, knob));
+    this.lines = table.rows.map((row3, index) => this.line(row3, index, table.rows.length, knob));
     const otherwise = h("span", { class: "otherwise" }, "Otherwise");
     this.lines.push(h("div", { class: "tier" }, otherwise, knob(table.otherwise.value), h("span", { class: "count" })));
     const heads = ["First match wins", "Value", "Count"].map((text) => h("span", null, text));
@@ -1935,26 +2289,26 @@ var TierEditor = class {
     const caption = h("div", { class: "caption" }, h("span", { class: "term-name" }, table.label), this.tally);
     this.element = h("div", { class: "table" }, caption, this.staircase.element, this.rows);
   }
-  line(row, index, count, knob) {
-    const focus = (part) => ({ "data-focus": `${part} ${this.name} ${row.id}` });
+  line(row3, index, count, knob) {
+    const focus = (part) => ({ "data-focus": `${part} ${this.name} ${row3.id}` });
     const once = { "data-once": "" };
-    const move = (to) => to >= 0 && to < count && this.edit("move", { row: row.id, to });
-    const onchange = () => this.edit("compare", { row: row.id, op: comparison.value });
+    const move = (to) => to >= 0 && to < count && this.edit("move", { row: row3.id, to });
+    const onchange = () => this.edit("compare", { row: row3.id, op: comparison.value });
     const comparison = h("select", { "aria-label": `Comparison of row ${index + 1}`, onchange, ...focus("op") });
-    setOptions(comparison, COMPARISONS, row.op);
+    setOptions(comparison, COMPARISONS, row3.op);
     return h(
       "div",
-      { class: "tier", "data-row": row.id },
+      { class: "tier", "data-row": row3.id },
       comparison,
-      knob(row.threshold),
-      knob(row.value),
+      knob(row3.threshold),
+      knob(row3.value),
       h("span", { class: "count" }),
       h(
         "span",
         { class: "tools" },
         iconButton("up", `Move row ${index + 1} up`, () => move(index - 1), { ...once, ...focus("up") }),
         iconButton("down", `Move row ${index + 1} down`, () => move(index + 1), { ...once, ...focus("down") }),
-        iconButton("close", `Remove row ${index + 1}`, () => this.edit("remove", { row: row.id }), once)
+        iconButton("close", `Remove row ${index + 1}`, () => this.edit("remove", { row: row3.id }), once)
       ),
       h("span", { class: "never", hidden: true }, "Can never match: the rows above take everything that it would.")
     );
@@ -1962,19 +2316,19 @@ var TierEditor = class {
   draw(table) {
     this.staircase.draw(table);
     if (table === this.table) return;
-    const never = table.rows.filter((row) => !row.reachable).length;
+    const never = table.rows.filter((row3) => !row3.reachable).length;
     if (never && !this.warning.textContent) this.rows.open = true;
     setText(this.warning, never ? `${never} can never match` : "");
     setText(
       this.tally,
-      `used ${whole(table.rows.reduce((sum2, row) => sum2 + row.count, table.otherwise.count))}\xD7 \xB7 drag the steps`
+      `used ${whole(table.rows.reduce((sum2, row3) => sum2 + row3.count, table.otherwise.count))}\xD7 \xB7 drag the steps`
     );
     this.table = table;
-    [...table.rows, table.otherwise].forEach((row, index) => {
+    [...table.rows, table.otherwise].forEach((row3, index) => {
       const line = this.lines[index];
-      setText(line.querySelector(".count"), whole(row.count));
-      line.classList.toggle("unreachable", row.reachable === false);
-      line.querySelector(".never")?.toggleAttribute("hidden", row.reachable);
+      setText(line.querySelector(".count"), whole(row3.count));
+      line.classList.toggle("unreachable", row3.reachable === false);
+      line.querySelector(".never")?.toggleAttribute("hidden", row3.reachable);
     });
   }
 };
@@ -2018,7 +2372,7 @@ var Panel = class {
       sections,
       buckets.map((it) => [it.name, it.color]),
       terms.map((it) => [it.name, it.label, it.formula, it.when, it.about, Boolean(it.curve)]),
-      tables.map((it) => [it.label, it.rows.map((row) => [row.id, row.op])])
+      tables.map((it) => [it.label, it.rows.map((row3) => [row3.id, row3.op])])
     ]);
     if (structure === this.structure || this.store.held) return;
     this.structure = structure;
@@ -2112,7 +2466,7 @@ var Panel = class {
   }
   term({ term: index, params }, section) {
     const term = this.store.panel.terms[index];
-    const row = { index, facts: h("span", { class: "facts" }) };
+    const row3 = { index, facts: h("span", { class: "facts" }) };
     const formula = [term.formula === "1" && term.when ? null : term.formula, term.when && `when ${term.when}`].filter(Boolean).join("  ");
     const name = h("span", { class: "term-name", title: term.about ?? term.label }, term.label);
     const code = h(
@@ -2120,19 +2474,19 @@ var Panel = class {
       { class: "formula", title: formula || term.about },
       formula || term.about
     );
-    row.caution = h("p", { class: "caution" });
+    row3.caution = h("p", { class: "caution" });
     const toggle = () => {
-      this.curves.set(term.name, row.holder.hidden);
-      row.holder.hidden = !row.holder.hidden;
+      this.curves.set(term.name, row3.holder.hidden);
+      row3.holder.hidden = !row3.holder.hidden;
       this.draw();
     };
     if (term.curve) {
-      row.curve = new Curve(this.tooltip, this.store.panel.buckets[term.bucket].color);
+      row3.curve = new Curve(this.tooltip, this.store.panel.buckets[term.bucket].color);
       const telling = this.withCurves && !term.curve.straight && this.store.panel.terms.length <= SHORT_SPEC;
       const open = this.curves.get(term.name) ?? telling;
-      row.holder = h("div", { hidden: !open }, row.curve.element);
+      row3.holder = h("div", { hidden: !open }, row3.curve.element);
     }
-    row.element = h(
+    row3.element = h(
       "div",
       { class: "term", "data-term": term.name },
       h(
@@ -2140,19 +2494,19 @@ var Panel = class {
         { class: "caption" },
         !section.alone && name,
         code,
-        row.facts,
+        row3.facts,
         term.curve && iconButton("response", `Response curve of ${term.label}`, toggle)
       ),
       term.weighted && h("div", { class: "weight" }, h("span", null, "Weight"), this.knob(term.name)),
-      row.caution,
-      row.holder,
+      row3.caution,
+      row3.holder,
       params.map((param) => h("div", { class: "nested" }, this.param(param)))
     );
-    this.rows.push(row);
+    this.rows.push(row3);
     const labels = params.map((param) => `${param} ${this.store.knobs.get(param).label}`);
     return {
       text: [term.name, term.label, formula, ...labels].join(" "),
-      element: row.element,
+      element: row3.element,
       term,
       knobs: [term.name, ...params]
     };
@@ -2206,7 +2560,7 @@ var Panel = class {
   }
   /** Bring a term's slider into view and give it the keyboard. */
   reveal(index) {
-    const { element } = this.rows.find((row) => row.index === index) ?? {};
+    const { element } = this.rows.find((row3) => row3.index === index) ?? {};
     const section = this.sections.find((it) => it.element.contains(element));
     if (!section) return;
     this.search.value = "";
@@ -2217,7 +2571,7 @@ var Panel = class {
     this.list.scrollTop += element.getBoundingClientRect().top - this.list.getBoundingClientRect().top - 40;
   }
   highlight(isPaying) {
-    for (const row of this.rows) row.element.classList.toggle("paying", isPaying(row.index));
+    for (const row3 of this.rows) row3.element.classList.toggle("paying", isPaying(row3.index));
   }
   draw() {
     const { store } = this;
@@ -2233,20 +2587,20 @@ var Panel = class {
     const sizes = terms.map(
       (it) => buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1)
     );
-    const total = sizes.reduce((sum2, size) => sum2 + size, 0) || 1;
+    const total2 = sizes.reduce((sum2, size) => sum2 + size, 0) || 1;
     for (const { index, facts, caution, curve, holder } of this.rows) {
       const { fired, name } = terms[index];
       if (curve && !holder.hidden) curve.draw(terms[index].curve, store.value(name), store.knobs.get(name).base);
       if (!store.held) setText(caution, terms[index].caution ?? "");
       setText(
         facts,
-        fired ? `${whole(fired)}\xD7 \xB7 ${percent(sizes[index] / total)}` : partial ? "not paid here" : "never fires"
+        fired ? `${whole(fired)}\xD7 \xB7 ${percent(sizes[index] / total2)}` : partial ? "not paid here" : "never fires"
       );
       if (store.held) continue;
       facts.title = `Fired on ${whole(fired)} of ${plural(steps, "step")}, and is this share of the absolute reward`;
     }
     const shares = new Float64Array(buckets.length);
-    terms.forEach((term, index) => shares[term.bucket] += sizes[index] / total);
+    terms.forEach((term, index) => shares[term.bucket] += sizes[index] / total2);
     for (const { index, share, mute, solo, element } of this.sections.filter((it) => it.index !== null)) {
       setText(share, percent(shares[index]));
       element.classList.toggle("muted", buckets[index].muted);
@@ -2268,14 +2622,14 @@ var MARGIN = { left: 46, right: 16, top: 18, bottom: 19, title: 16 };
 var SPLITS2 = { training: "Training", evaluation: "Evaluation" };
 var compact2 = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 6 });
 function boxesOf(panels, width, height) {
-  const row = (shares2, top, bottom) => {
+  const row3 = (shares2, top, bottom) => {
     const unit = width / shares2.reduce((sum2, share) => sum2 + share, 0);
     let right = 0;
     return shares2.map((share) => ({ left: right, right: right += share * unit, top, bottom }));
   };
   const shares = panels.map((panel) => panel.isReturn ? 1.6 : 1);
-  if (width > WIDE * height || panels.length === 1 || !panels[0].isReturn) return row(shares, 0, height);
-  return [...row([1], 0, 0.6 * height), ...row(shares.slice(1), 0.6 * height + 4, height)];
+  if (width > WIDE * height || panels.length === 1 || !panels[0].isReturn) return row3(shares, 0, height);
+  return [...row3([1], 0, 0.6 * height), ...row3(shares.slice(1), 0.6 * height + 4, height)];
 }
 var TrendChart = class extends Chart {
   /**
@@ -2318,10 +2672,10 @@ var TrendChart = class extends Chart {
     this.showLegend(isAlone, shownBuckets, changed && !data.curves);
     const boxes = boxesOf(panels, this.width, this.height - MARGIN.title);
     const rows = shownBuckets.length ? Array.from(at.keys()) : [];
-    const paid = rows.map((row) => this.store.byBucket(matrix, row, coefficients));
+    const paid = rows.map((row3) => this.store.byBucket(matrix, row3, coefficients));
     const parts = shownBuckets.map(({ color }, bucket) => ({
       color,
-      values: paid.map((row) => row[bucket])
+      values: paid.map((row3) => row3[bucket])
     }));
     this.drawn = [];
     return [
@@ -2524,13 +2878,13 @@ var Mixer = class {
   }
   arrange() {
     const { data } = this;
-    const [paid, goal, moves, ceiling, spread, pushes2, fairness, trend, curves] = this.charts;
+    const [paid, goal, moves, ceiling, spread2, pushes2, fairness, trend, curves] = this.charts;
     const second = data.fairness && !this.behind.has(fairness) ? fairness : goal;
     const third = data.groups && !this.behind.has(pushes2) ? pushes2 : moves;
     const beside = this.bulk.trend ? [trend] : this.bulk.training ? [curves] : [];
     const rows = data.curves ? [[curves], ...this.bulk.trend && (data.outcomeOptions.length || this.bulk.trend.length) ? [[trend]] : []] : [
       ...data.ceiling ? [[ceiling]] : [],
-      ...data.groups ? [[paid, second], [spread, third], ...this.bulk.trend ? [[trend]] : []] : [
+      ...data.groups ? [[paid, second], [spread2, third], ...this.bulk.trend ? [[trend]] : []] : [
         [paid, ...beside],
         [second, third]
       ]
@@ -2541,10 +2895,10 @@ var Mixer = class {
     this.shown = rows.flat();
     this.area.replaceChildren(
       ...rows.map(
-        (row) => h(
+        (row3) => h(
           "div",
           { class: "chart-row" },
-          row.map((it) => it.element)
+          row3.map((it) => it.element)
         )
       ),
       this.caveat
