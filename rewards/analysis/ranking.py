@@ -1,5 +1,7 @@
 """Rank episodes, and measure how well one ordering follows another."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -8,7 +10,7 @@ from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.scoring.scoring import Scores
 
 NEARLY_PERFECT = 0.995  # a ceiling from here up reads as 1.00, and is not worth a word
-MOST_COMPARED = 2000  # up to here, comparing every pair takes less time than importing scipy.stats
+MOST_COMPARED = 2000  # items, for comparing every pair of them
 
 
 def ranks(values: ArrayLike) -> Ints:
@@ -53,9 +55,7 @@ def alignment(returns: ArrayLike, outcomes: ArrayLike) -> float | None:
         return None
     if known.sum() <= MOST_COMPARED:
         return round(float(concordance(*rankings).mean()), 14)
-    from scipy.stats import kendalltau
-
-    return float(kendalltau(*rankings, variant="b").statistic)
+    return _tau_b(*rankings)
 
 
 def alignment_ceiling(returns: ArrayLike, outcomes: ArrayLike) -> float | None:
@@ -106,6 +106,39 @@ def _ranks(numbers: Floats, order: Ints) -> Ints:
     result = np.empty_like(order)
     result[order] = np.maximum.accumulate(np.where(below_previous, places, 0))
     return result
+
+
+def _tau_b(first: Ints, second: Ints) -> float:
+    """Tau-b of two `ranks`, by counting inversions (Knight 1966). Importing scipy.stats for it would take a second."""
+    by_fewer, by_more = sorted((_dense(first), _dense(second)), key=np.max)
+    values = int(by_fewer.max()) + 1
+    both = np.sort(by_more * values + by_fewer)
+    first_untied, second_untied = int((first - 1).sum()), int((second - 1).sum())
+    either_untied = int(_run_starts(both).sum())
+    both_untied = first_untied + second_untied - either_untied
+    return (both_untied - 2 * _inversions(both % values)) / math.sqrt(first_untied * second_untied)
+
+
+def _dense(ranking: Ints) -> Ints:
+    """The same order, numbered from 0 without gaps."""
+    return np.asarray(np.cumsum(np.bincount(ranking) > 0)[ranking] - 1)
+
+
+def _run_starts(values: Ints) -> Ints:
+    """For each of some values that are not negative, where the run of equal ones that it is in starts."""
+    return np.maximum.accumulate(np.where(np.diff(values, prepend=-1) != 0, np.arange(len(values)), 0))
+
+
+def _inversions(values: Ints) -> int:
+    """The pairs in which the larger value comes first. Each is counted at the highest bit in which the two differ."""
+    count = 0
+    for bit in reversed(range(int(values.max()).bit_length())):
+        # Values that agree in the higher bits are side by side, and in their first order.
+        is_set = (values >> bit) & 1 == 1
+        set_before = np.cumsum(is_set) - is_set
+        count += int((set_before - set_before[_run_starts(values >> (bit + 1))])[~is_set].sum())
+        values = np.concatenate([values[~is_set], values[is_set]])
+    return count
 
 
 def _pair_signs(ranking: Ints) -> NDArray[np.int16]:

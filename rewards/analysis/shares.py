@@ -9,15 +9,10 @@ import pandas as pd
 
 from rewards.analysis.sampling import picked_values
 from rewards.core.formula.arrays import Flags, Floats
-from rewards.core.formula.nodes import Node, add, const, node, only
-from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
+from rewards.core.scoring.activity import ROUNDING, ActivityQueries, unweighted_parts
 from rewards.core.scoring.scoring import Scores
-from rewards.core.spec.program import Program
-from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED
 from rewards.core.spec.spec import Spec
-
-_ROUNDING = 1e-12  # a smaller amount counts as zero
 
 
 @dataclass(frozen=True)
@@ -28,27 +23,10 @@ class Activity:
     size: Floats  # discounted sum of its absolute value
 
 
-def adjustment_of(program: Program) -> Node | None:
-    """What `total` adds on each step to the plain sum of the terms. None if the total is that sum."""
-    total = program.total()
-    if total is None:
-        return None
-    plain_sum = add(*(term.value for term in program.terms))
-    return add(only(node("finite", total), total), node("neg", plain_sum))
-
-
 def activities(scores: Scores) -> dict[str, Activity]:
     """The activity of each term by name, and of the adjustment and the unexplained reward where there are any."""
-    program = scores.spec.program
-    roots = {term.name: term.unweighted for term in program.terms}
-    if (adjustment := adjustment_of(program)) is not None:
-        roots[ADJUSTMENT] = adjustment
-    if scores.unexplained is not None:
-        roots[UNEXPLAINED] = scores.unexplained
-    queries = []
-    for root in roots.values():
-        size = node("abs", root)
-        queries += [Query("count", node("gt", size, const(_ROUNDING))), Query("sum", size)]
+    roots = unweighted_parts(scores.spec.program, scores.unexplained)
+    queries = [query for asked in map(ActivityQueries.of, roots.values()) for query in (asked.fired, asked.size)]
     answers = scores.run.reduce(queries, scores.spec.knobs)
     return dict(zip(roots, map(Activity, answers[::2], answers[1::2]), strict=True))
 
@@ -57,7 +35,7 @@ def payments(run: Run, spec: Spec, name: str) -> Floats:
     """What a term pays on each step that `activities` counts for it, of a run in memory. At a weight of 0, none."""
     term = next(term for term in spec.program.terms if term.name == name)
     amounts = picked_values(run, [term.unweighted], spec.knobs)[0]
-    fired = (np.abs(amounts) > _ROUNDING) & (spec.knobs[name] != 0)
+    fired = (np.abs(amounts) > ROUNDING) & (spec.knobs[name] != 0)
     return np.asarray(spec.knobs[name] * amounts[fired])
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,18 +15,20 @@ from rewards.analysis.audit.patterns import Pattern, pattern_of
 from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO, SampledSteps
 from rewards.analysis.contents import calls_in
 from rewards.analysis.names import signal_label, term_label
-from rewards.analysis.shares import adjustment_of
+from rewards.analysis.sampling import some_of
 from rewards.core.cache import Cache
 from rewards.core.formula.arrays import Floats, Ints
-from rewards.core.formula.nodes import Node, add, const, node
+from rewards.core.formula.nodes import Node, add
 from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
+from rewards.core.scoring.activity import ActivityQueries, adjustment_of
 from rewards.core.scoring.scoring import Scores, score
 from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED
 from rewards.core.spec.spec import Spec
 
 CACHE_BYTES = 32 * 2**20
+_TYPICAL_OF = 50_000  # episodes that settle `Subject.unit`
 T = TypeVar("T")
 
 
@@ -108,8 +110,10 @@ class Subject:
     @cached_property
     def unit(self) -> float:
         """What a typical episode is paid and charged in all. Amounts in this unit don't move with the scale."""
-        sizes = np.abs(self.scores.terms.to_numpy()).sum(axis=1)
-        sizes = sizes[sizes > ZERO * sizes.max(initial=0)]
+        scores = self.scores
+        sizes = _sizes_of(scores.terms_of(scores.matrix[some_of(np.arange(len(scores.matrix)), _TYPICAL_OF)]))
+        if not len(sizes):  # hardly any episode is paid
+            sizes = _sizes_of(scores.terms.to_numpy())
         return float(np.median(sizes)) if len(sizes) else 1.0
 
     @property
@@ -298,27 +302,38 @@ class Subject:
     @cached_property
     def _whole_run_totals(self) -> dict[str, _WholeRunTotals]:
         """The totals of every part, in one pass over the run."""
-        names, knobs = self.with_adjustment(self.terms), self.spec.knobs
-        total: Literal["peak", "count"] = "peak" if self.run.where is None else "count"
+        names = self.with_adjustment(self.terms)
         queries = []
         for name in names:
-            root = self.parts[name]
-            queries += [
-                Query(total, node("true", node("gt", root, const(ZERO)))),
-                Query(total, node("true", node("lt", root, const(-ZERO)))),
-                Query(total if knobs["discount"] == 1 else "sum", node("abs", root)),
-            ]
+            asked = ActivityQueries.of(self.parts[name])
+            signs = [asked.positive, asked.negative]
+            queries += signs if self.run.where is None else [Query("count", query.root) for query in signs]
+            queries.append(asked.size)
         self.pause()
-        answers = zip(queries, self.run.reduce(queries, knobs), strict=True)
-        # A "peak" answer starts with the sum over the run, and the others have one for each episode.
-        sums = [answer[0] if query.kind == "peak" else answer[self.run.picked].sum() for query, answer in answers]
-        rows = np.reshape(sums, (-1, 3)).tolist()
+        rows = np.reshape(self._sums_over_picked(queries), (-1, 3)).tolist()
         return {name: _WholeRunTotals(*row) for name, row in zip(names, rows, strict=True)}
+
+    def _sums_over_picked(self, queries: list[Query]) -> list[float]:
+        """Each answer added up over the picked episodes. These are kept, since every fix that is tried asks again."""
+        knobs = self.spec.knobs
+        sums = {query: self._cache.get(("total", query.key(knobs))) for query in queries}
+        wanted = [query for query, found in sums.items() if found is None]
+        for query, answer in zip(wanted, self.run.reduce(wanted, knobs), strict=True):
+            # A "peak" answer starts with the sum over the run, and the others have one for each episode.
+            sums[query] = float(answer[0] if query.kind == "peak" else answer.sum(where=self.run.picked))
+            self._cache.put(("total", query.key(knobs)), sums[query], 0)
+        return [sums[query] for query in queries]
 
     @cached_property
     def _cache(self) -> Cache:
         """One entry of the run's cache, so that a long spec's many small ones don't push out those of scoring."""
         return self.run.cached(("audit",), lambda: Cache(entries=8192, budget=CACHE_BYTES), lambda _: CACHE_BYTES)
+
+
+def _sizes_of(terms: Floats) -> Floats:
+    """From episodes × terms: what each episode is paid and charged in all, unless that is nothing."""
+    sizes = np.abs(terms).sum(axis=1)
+    return np.asarray(sizes[sizes > ZERO * sizes.max(initial=0)])
 
 
 def joined(items: Sequence[str], most: int = 6) -> str:

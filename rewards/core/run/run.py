@@ -23,6 +23,7 @@ from rewards.core.formula.nodes import Node
 from rewards.core.notes import Note, as_note
 from rewards.core.run import storage
 from rewards.core.run.columns import KEYS, LENGTH, UNEXPLAINED_COLUMN, as_numbers, is_numeric, is_text
+from rewards.core.run.episode_ids import EpisodeId, EpisodeIds
 from rewards.core.run.layout import Layout
 from rewards.core.run.reduction import Block, Query
 from rewards.core.run.steps import Steps, TableSteps
@@ -32,6 +33,7 @@ from rewards.core.spec.spec import Spec
 RowKind = Literal["step", "episode", "iteration"]  # an iteration is one of training, with many episodes averaged
 SAMPLE_STEPS = 500_000  # of a run on disk, for what needs steps side by side
 CHART_STEPS = 200_000  # of any run, for a histogram
+MOST_LISTED_IDS = 100_000  # with more episodes, `ids` makes each one as it is asked for
 _IDS = ("episode", "group")
 T = TypeVar("T")
 
@@ -162,6 +164,8 @@ class Run:
         if self.in_memory and (most is None or len(self.store) <= most):
             return self
         size = most or SAMPLE_STEPS
+        if not self.in_memory and size < SAMPLE_STEPS:
+            return self.sample().sample(size)  # which saves reading the files a second time
 
         def draw() -> Run:
             steps = self.store.sample(size, np.flatnonzero(self.picked))
@@ -295,8 +299,10 @@ class Run:
         return pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
 
     @cached_property
-    def ids(self) -> tuple[tuple[str, str | None], ...]:
+    def ids(self) -> Sequence[EpisodeId]:
         """Each episode's id and agent."""
+        if self.layout.count > MOST_LISTED_IDS:
+            return EpisodeIds(self.index)
         ids = self.index.tolist()
         return tuple(ids if len(self.keys) > 1 else [(episode, None) for episode in ids])
 
@@ -370,6 +376,8 @@ class Run:
 
     def position(self, episode: str | None, agent: str | None = None) -> int | None:
         """Where an episode is in `ids`; None if the run has no such episode."""
+        if isinstance(self.ids, EpisodeIds):
+            return self.ids.position(episode, agent)
         return self._positions.get((episode, agent))
 
     @cached_property

@@ -111,6 +111,10 @@ class Steps(ABC):
                 found[query] = answer
         return [found[query] for query in queries]
 
+    def knows(self, query: Query, knobs: Mapping[str, float]) -> bool:
+        """Whether `reduce` can be expected to answer without reading the steps."""
+        return self._answers.get(query.key(knobs)) is not None
+
     def called(self, item: Node, knobs: Mapping[str, float]) -> Called:
         """What a `call` node gives on every row. The user's function runs once for each setting of its knobs."""
         key = call_key(item, knobs)

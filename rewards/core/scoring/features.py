@@ -15,6 +15,7 @@ from rewards.core.notes import MISSING_VALUES, Note
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.run.steps import Steps
+from rewards.core.scoring.activity import reduce_with_activity
 from rewards.core.scoring.call_checks import argument_hint, call_notes, paid_calls
 from rewards.core.scoring.model_signals import model_notes
 from rewards.core.scoring.products import ScoringPlan
@@ -80,7 +81,7 @@ def _summed(run: Run, spec: Spec, plan: ScoringPlan, unexplained: Node | None, k
         queries.append(Query("peak", part.missing))
     if unexplained is not None:
         queries.append(Query("sum", unexplained))
-    answers = iter(run.reduce(queries, spec.knobs))
+    answers = iter(reduce_with_activity(run, spec, unexplained, queries))
     columns: list[Floats] = []
     for part in plan.parts:
         columns += islice(answers, len(part.features))

@@ -18,7 +18,6 @@ import pyarrow as pa
 
 from rewards.analysis.audit.probed.kinds import ANSWER, KIND, PROMPT, RIGHT
 from rewards.analysis.contents import calls_in
-from rewards.analysis.shares import adjustment_of
 from rewards.core.code.completions import TRL_ARGUMENTS
 from rewards.core.code.function import Function
 from rewards.core.domains import TextMeasurer, domains
@@ -27,6 +26,7 @@ from rewards.core.formula.nodes import Node, walk
 from rewards.core.run.columns import KEYS, SKIPPED_FUNCTIONS, UNEXPLAINED_COLUMN, as_numbers, is_numeric, is_text, leaf
 from rewards.core.run.run import Run
 from rewards.core.run.values import Catalog
+from rewards.core.scoring.activity import adjustment_of
 from rewards.core.spec.schema import ADJUSTMENT
 from rewards.core.spec.spec import Spec
 from rewards.hunting.probes.formats import final_answer, mentions

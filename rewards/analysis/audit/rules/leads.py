@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from rewards.analysis.audit.finding import Evidence, Fix
@@ -15,9 +16,9 @@ from rewards.core.formula.tiers import TOLERANCE
 
 def reasons_for_lead(subject: Subject, winners: Ints, losers: Ints) -> tuple[list[str], list[str]]:
     """The terms that give the episodes `winners` their lead over `losers`, and the two strongest against it."""
-    terms = subject.scores.terms
-    sums = terms.to_numpy() / subject.unit
-    leads = pd.Series(sums[winners].mean(axis=0) - sums[losers].mean(axis=0), terms.columns)
+    scores = subject.scores
+    features = np.array([[feature[winners].mean() - feature[losers].mean() for feature in scores.matrix.T]])
+    leads = pd.Series(scores.terms_of(features)[0] / subject.unit, list(scores.term_buckets))
     reasons = explain({str(name): float(lead) for name, lead in leads.items()}).reasons
     against = leads[leads < -TOLERANCE].nsmallest(2)
     return reasons, [str(name) for name in against.index]

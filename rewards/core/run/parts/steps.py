@@ -52,6 +52,10 @@ def _disk_cache(pieces: Sequence[Piece], shape: Shape) -> disk_cache.DiskCache:
     return disk_cache.DiskCache(unnamed, replace(shape, schema=list(shape.schema)))
 
 
+def _answer_name(query: Query, knobs: Mapping[str, float]) -> str:
+    return disk_cache.digest(*query, query.settings(knobs))
+
+
 def _reported(stage: str, results: Iterator[Any], count: int) -> Iterator[Any]:
     """`results` as they come, with reports of progress if they take a while."""
     start = time.monotonic()
@@ -137,6 +141,9 @@ class PartSteps(Steps):
             return draw(most, among)
         return self._disk_cache.kept(disk_cache.digest("sample", most, self.unexplained_id), lambda: draw(most))
 
+    def knows(self, query: Query, knobs: Mapping[str, float]) -> bool:
+        return super().knows(query, knobs) or self._disk_cache.path(_answer_name(query, knobs)).is_file()
+
     def tables(self) -> Iterator[pa.Table]:
         return self._whole_rows("Writing", dict.fromkeys(range(len(self.pieces)), slice(None)))
 
@@ -155,7 +162,7 @@ class PartSteps(Steps):
         return pa.concat_tables(_reported("Finding episodes", self.workers.results(calls), len(self.pieces)))
 
     def _reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
-        names = {query: disk_cache.digest(*query, query.settings(knobs)) for query in queries}
+        names = {query: _answer_name(query, knobs) for query in queries}
         stored = {query: self._disk_cache.get(name) for query, name in names.items()}
         found = {query: table[0].to_numpy() for query, table in stored.items() if table is not None}
         if wanted := [query for query in queries if query not in found]:
