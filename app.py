@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from rewards.core import progress
-from rewards.ui import shell, viewers, waiting
+from rewards.ui import recipe_route, shell, viewers, waiting
 
 PAGES = Path(__file__).parent / "pages"
 
@@ -31,4 +31,4 @@ def main() -> None:
 
 
 # A callable, because with a plain script a deep link after a cold start bypasses st.navigation.
-app = st.App(main, middleware=viewers.MIDDLEWARE, on_script_error=shell.on_error)
+app = st.App(main, routes=recipe_route.ROUTES, middleware=viewers.MIDDLEWARE, on_script_error=shell.on_error)

@@ -7,9 +7,10 @@ from typing import Any
 
 import streamlit as st
 
-from rewards.ui import acting, session
+from rewards.ui import acting, recipe_route, session
 from rewards.ui.toolbar import editor
 from rewards.views import assets
+from rewards.views.drag.following import RowSource
 from rewards.workspace import actions
 
 Action = acting.Action
@@ -33,12 +34,14 @@ def mount(
     same `about`, so that should name the item on show.
     """
     slot = key or name
-    packed = assets.pack(bulk)
+    sources: list[RowSource] = []
+    packed = assets.pack(bulk, sources)
     digest = hashlib.sha1(slot.encode() + packed, usedforsecurity=False).hexdigest()
     if apply is None:
         apply, about = partial(_apply_to_desk, _reward()), (about, _reward())
     target = acting.receiver(slot, apply, about)
     data = {**data, "bulk": digest, "height": height, "target": target, "applied": acting.receipt()["done"]}
+    data["recipes"] = recipe_route.address(slot, sources)
     with st.container(gap=None):
         script("bulk")(data=digest.encode() + packed, key=f"{slot}_bulk", height=0)
         _view(name)(data=data, key=slot)

@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rewards.views.drag.following import RowSource, source_of
+
 WEB = Path(__file__).parent.parent / "ui" / "web"
 _IN_A_SLIDE = ("mixer", "player", "arena", "lineup", "slide", "bars", "comparison")
 _BUILT_ON = {"arena": ("player",), "deck": _IN_A_SLIDE, "offline": _IN_A_SLIDE}
@@ -43,11 +45,12 @@ def font() -> str | None:
     return base64.b64encode(found.read_bytes()).decode() if found else None
 
 
-def pack(bulk: dict[str, Any]) -> bytes:
+def pack(bulk: dict[str, Any], sources: list[RowSource] | None = None) -> bytes:
     """JSON data with NumPy arrays anywhere in it, as the bytes that `web/unpack.js` reads.
 
     They are the header's length in four bytes, the JSON header, then the arrays as float64. In the header, an array
-    is the range of those numbers that it takes. Equal arrays are sent once.
+    is the range of those numbers that it takes. Equal arrays are sent once. A matrix from `views/drag/following.py`
+    keeps its source, which is also added to `sources`.
 
     >>> packed = pack({"a": np.array([1, 2]), "b": np.array([1, 2])})
     >>> packed[4:-16]  # two numbers of 8 bytes follow
@@ -55,10 +58,14 @@ def pack(bulk: dict[str, Any]) -> bytes:
     """
     ranges: dict[bytes, tuple[int, int]] = {}
 
-    def stand_in(array: ArrayLike) -> dict[str, tuple[int, int]]:
+    def stand_in(array: ArrayLike) -> dict[str, Any]:
         numbers = np.ascontiguousarray(array, "<f8")
         _, start = next(reversed(ranges.values()), (0, 0))
-        return {"$floats": ranges.setdefault(numbers.tobytes(), (start, start + numbers.size))}
+        floats = {"$floats": ranges.setdefault(numbers.tobytes(), (start, start + numbers.size))}
+        source = source_of(array)
+        if source and sources is not None:
+            sources.append(source)
+        return {**floats, "source": source.declaration()} if source else floats
 
     header = json.dumps(bulk, default=stand_in, allow_nan=False, separators=(",", ":")).encode()
     return b"".join([struct.pack("<I", len(header)), header, *ranges])

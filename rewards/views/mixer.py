@@ -18,6 +18,7 @@ from rewards.core.spec.spec import Spec
 from rewards.views import groups, panel, training
 from rewards.views.colors import bucket_colors
 from rewards.views.data import Params, Payload
+from rewards.views.drag import following
 from rewards.views.over_training import trend
 
 MAX_EPISODES = 5000  # past this the scatter is a sample; the means per policy stay exact
@@ -95,7 +96,7 @@ def _bulk(scores: Scores, baseline: Scores, charted: _ChartedEpisodes, by: str) 
     run, shown = scores.run, charted.shown
     outcome = np.full(run.layout.count, np.nan) if scores.outcome is None else np.asarray(scores.outcome, float)
     arrays: dict[str, ArrayLike] = {
-        "matrix": scores.matrix[shown],
+        "matrix": following.episodes(scores, shown),
         "base": baseline.buckets_of(baseline.matrix[shown]),
         "outcome": outcome[shown],
         "baseReturns": baseline.returns.to_numpy()[shown],
@@ -119,7 +120,7 @@ def _bulk(scores: Scores, baseline: Scores, charted: _ChartedEpisodes, by: str) 
         facts["groups"] = [{"label": name, "count": int(size)} for name, size in zip(names, sets.sizes, strict=True)]
         arrays |= {
             "group": sets.codes[shown],
-            "matrixMeans": sets.feature_means(scores),
+            "matrixMeans": following.means(scores, sets),
             "baseMeans": baseline.buckets_of(sets.feature_means(baseline)),
             "student": sets.student,
             "outcomeMeans": sets.means(outcome),

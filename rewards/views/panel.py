@@ -154,6 +154,7 @@ def _curve(scores: Scores, baseline: Scores, term: CompiledTerm) -> dict[str, An
     return {
         "label": signal_label(scores.spec, leaf(curve.signal)),
         "about": " ".join(about),
+        "knobs": sorted(term.formula.knobs),
         "low": curve.x[0],
         "high": curve.x[-1],
         "y": _points(curve.y),

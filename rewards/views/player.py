@@ -13,6 +13,7 @@ from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 from rewards.views import panel
 from rewards.views.data import Params, Payload, last_value
+from rewards.views.drag import following
 from rewards.views.episode_names import episode_name
 from rewards.views.lanes import Timeline
 
@@ -78,14 +79,14 @@ def frames(run: Run, episode: str) -> dict[str, Any]:
 
 def track(scores: Scores, baseline: Scores, episode: int, window: slice = slice(0, None)) -> dict[str, Any]:
     """What the browser needs to work out one agent's reward on each step, and its return so far."""
-    matrix = scores.step_matrix(episode)
-    steps_since_start = np.arange(len(matrix))
+    matrix, earlier = following.steps_and_earlier(scores, episode, window)
+    steps_since_start = np.arange(scores.run.layout.lengths[episode])
     discounts = scores.spec.knobs["discount"] ** steps_since_start
     baseline_discounts = baseline.spec.knobs["discount"] ** steps_since_start
     baseline_rewards = baseline.step_matrix(episode) @ baseline.coefficients
     return {
-        "matrix": matrix[window],
-        "earlier": discounts[: window.start] @ matrix[: window.start],
+        "matrix": matrix,
+        "earlier": earlier,
         "discounts": discounts[window],
         "baseRunning": np.cumsum(baseline_discounts * baseline_rewards)[window],
         "steps": scores.run.episode(episode, ["step"])[0][window].to_numpy(),

@@ -37,6 +37,41 @@ def test_the_charts_follow_a_drag_before_release_and_agree_with_python(app, samp
     assert shown == pytest.approx(means.tolist(), abs=0.005)
 
 
+def test_the_charts_follow_a_threshold_before_release_without_a_rerun(app, sample):
+    app.open()
+    knob, notice = "pnl_tier.gain_20.threshold", app.page.locator(".sample-notice")
+    app.page.get_by_text("Edit the 11 rows").click()
+    chart, count = app.page.locator(".paid .plot"), app.page.locator('[data-row="gain_20"] .count')
+    before, counted = chart.inner_html(), count.text_content()
+    with app.page.expect_request_finished(lambda request: "_recipe" in request.url):
+        app.knob(knob).locator("[type=range]").hover()
+    app.view("v.store.send = ((send) => (it) => { (v.sent ??= []).push(it); send(it) })(v.store.send), 0")
+
+    app.press_slider(knob, to=0.2)
+    moved = {knob: app.value(knob)}
+    assert app.returns == python_returns(sample, moved) and app.returns != python_returns(sample)
+    assert chart.inner_html() != before and count.text_content() == counted
+    assert app.view("v.sent ?? []") == [] and "set" not in app.params
+    expect(notice).to_be_empty()
+
+    dragged = app.page.locator(".paid text.value").all_text_contents()
+    app.view("v.draw = ((draw) => () => { draw(); (v.seen ??= []).push([...v.returns]) })(v.draw.bind(v)), 0")
+    app.release()
+    assert app.params["set"] == [f"{knob}={moved[knob]}"] and count.text_content() != counted
+    assert app.page.locator(".paid text.value").all_text_contents() == dragged
+    frames = app.view("v.seen")
+    assert frames and frames == [python_returns(sample, moved)] * len(frames)  # no frame of the old numbers
+
+    app.go("Replay")
+    episode = app.view("v.bulk.tracks[0].matrix.source.positions[0]")
+    with app.page.expect_request_finished(lambda request: "_recipe" in request.url):
+        app.knob("discount").locator("[type=range]").hover()
+    app.press_slider("discount", to=0.5)
+    returns = score(sample, sample.spec.set(moved | {"discount": app.value("discount")})).returns
+    assert app.view("v.track.running.at(-1)") == pytest.approx(returns.iloc[episode], abs=1e-9)
+    assert app.params["set"] == [f"{knob}={moved[knob]}"]
+
+
 def test_typing_keys_reset_and_undo(app, sample):
     app.open()
     app.type("exit", 12.5)  # the slider ends at 3
@@ -83,8 +118,8 @@ def test_dragging_the_staircase(app, sample):
     count = app.page.locator('[data-row="gain_100"] .count')
     before = count.text_content()
     press(edge, 20, 0)
-    expect(count).not_to_have_text(before)  # a threshold goes to Python during the drag
     app.release()
+    expect(count).not_to_have_text(before)
     moved[edge] = app.view(f"v.store.value('{edge}')")
     assert 1 < moved[edge] < 2
     assert app.returns == python_returns(sample, moved)

@@ -4,6 +4,7 @@
 // `settled` means that `data` reflects every action sent so far.
 
 import { BEFORE_ACTION, outbox } from "./acting/outbox.js";
+import { recipesAt } from "./drag/fetching.js";
 
 const MIN_HEIGHT = 600;
 
@@ -46,6 +47,8 @@ class Link {
     // A number that is half typed belongs to the run and the reward that are about to go.
     const focused = this.root.getRootNode().activeElement;
     if (data.target !== this.data?.target && focused?.matches("input.number")) focused.blur();
+    const { panel } = data.scene ?? data;
+    if (panel && data.recipes) panel.recipes = recipesAt(data.recipes);
     this.data = data;
     this.deliver();
   }

@@ -32,12 +32,18 @@ export class Knob {
     this.slider = h("input", {
       type: "range",
       "data-focus": `slider ${name}`,
+      onpointerenter: () => store.prepare(name),
+      onpointerleave: () => this.leave(),
+      onfocus: () => store.prepare(name),
       onpointerdown: () => this.gesture.start(),
       oninput: () => store.move(name, +this.slider.value, this.gesture.id),
       // Not `change` alone: it does not fire when a drag ends where it began.
       onchange: () => this.release(),
       onpointerup: () => this.release(),
-      onblur: () => this.release(),
+      onblur: () => {
+        this.release();
+        this.leave();
+      },
       onkeydown: (event) => this.onKey(event),
     });
     this.field = h("input", {
@@ -61,6 +67,10 @@ export class Knob {
     this.band = h("span", { class: "holds", hidden: true });
     const track = h("span", { class: "track" }, this.band, this.mark, this.slider);
     this.element = h("div", { class: "knob", "data-knob": name }, track, this.field, this.reset);
+  }
+
+  leave() {
+    if (this.store.follower.aimed === this.name && !this.slider.matches(":focus")) this.store.prepare(null);
   }
 
   release() {

@@ -2,6 +2,7 @@
 import { CeilingChart } from "./ceiling_chart.js";
 import { CurvesChart } from "./curves_chart.js";
 import { Tooltip, eachFrame, h, setText } from "./dom.js";
+import { chartedBulk } from "./drag/charted.js";
 import { GoalChart } from "./goal_chart.js";
 import { FairnessChart, PushChart, SpreadChart } from "./group_charts.js";
 import { MovesChart } from "./moves_chart.js";
@@ -108,13 +109,16 @@ export class Mixer {
     else if (!this.invitation.parentNode) this.panel.list.append(this.invitation);
     this.arrange();
     setText(this.caveat, [...data.caveats, data.curves ? REWEIGHTED : RESCORED].join(" "));
-    for (const chart of this.charts) chart.update(data, bulk);
+    this.charted = null;
     this.draw();
   }
 
   draw() {
-    const { data, bulk, store } = this;
+    const { data, store } = this;
     if (!data) return;
+    const bulk = chartedBulk(store, this.bulk);
+    if (bulk.ids !== this.charted) for (const chart of this.charts) chart.update(data, bulk);
+    this.charted = bulk.ids;
     // Measuring forces a layout, and nothing changes size during a drag.
     if (!store.held) for (const chart of this.shown) chart.measure();
     const coefficients = store.coefficients();
@@ -122,9 +126,19 @@ export class Mixer {
     const changed = returns.some((value, index) => Math.abs(value - bulk.baseReturns[index]) > TOLERANCE);
     const outcomeLabel = data.outcomeOptions.find(([name]) => name === data.outcome)?.[1];
     this.panel.draw();
+    this.fadeOutdated(bulk);
     for (const chart of this.shown) {
       if (chart.width) chart.draw({ data, bulk, coefficients, returns, changed, outcomeLabel });
     }
+  }
+
+  /** A bar with no episode in the sample can't follow, and nor can the curves of another split. */
+  fadeOutdated({ matrix, matrixMeans, training }) {
+    const { store, data } = this;
+    const [paid, curves] = [this.charts[0], this.charts.at(-1)];
+    paid.plot.classList.toggle("stale", data.by !== "episode" && store.known(matrixMeans) !== null);
+    const isLeftOut = training?.beside.some((it) => it.matrix) ? store.reshaped : store.known(matrix) !== null;
+    curves.plot.classList.toggle("stale", isLeftOut);
   }
 
   destroy() {

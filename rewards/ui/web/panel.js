@@ -27,10 +27,11 @@ export class Panel {
     this.nothing = h("p", { class: "quiet", hidden: true }, "No term matches.");
     const band = h("span", { class: "holds from to" });
     this.holdsKey = h("p", { class: "holds-key", hidden: true }, band, "The order of policies holds in this range");
+    this.notice = h("p", { class: "sample-notice", role: "status" });
     this.element = h(
       "section",
       { class: "panel card", "aria-label": "Knobs" },
-      h("div", { class: "find" }, this.search, this.foldButton),
+      h("div", { class: "find" }, this.search, this.foldButton, this.notice),
       this.holdsKey,
       this.list,
     );
@@ -271,6 +272,9 @@ export class Panel {
     // A range is worked out with the other knobs where Python last saw them.
     const moved = [...store.local].filter(([name, value]) => value !== store.knobs.get(name)?.value).length;
     this.list.classList.toggle("one-moved", moved === 1);
+    const reshaping = store.follower.moved;
+    this.list.classList.toggle("reshaped", reshaping.length > 0);
+    setText(this.notice, store.notice);
     this.list.classList.toggle("more-moved", moved > 1);
     const sizes = terms.map((it) =>
       buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1),
@@ -278,6 +282,7 @@ export class Panel {
     const total = sizes.reduce((sum, size) => sum + size, 0) || 1;
     for (const { index, facts, caution, curve, holder } of this.rows) {
       const { fired, name } = terms[index];
+      holder?.classList.toggle("stale", terms[index].curve?.knobs.some((it) => reshaping.includes(it)) ?? false);
       if (curve && !holder.hidden) curve.draw(terms[index].curve, store.value(name), store.knobs.get(name).base);
       if (!store.held) setText(caution, terms[index].caution ?? ""); // a line that came or went would shift the slider
       setText(

@@ -104,7 +104,8 @@ export class Player {
     this.tracks = bulk.tracks.map((track) => {
       const rewards = store.totals(track.matrix, track.steps.length, coefficients);
       let [sum] = store.totals(track.earlier, 1, coefficients);
-      const running = rewards.map((reward, step) => (sum += reward * track.discounts[step]));
+      const discounts = store.discounts(track);
+      const running = rewards.map((reward, step) => (sum += reward * discounts[step]));
       const changed = running.some((value, step) => Math.abs(value - track.baseRunning[step]) > TOLERANCE);
       return { ...track, rewards, running, changed };
     });

@@ -31,7 +31,11 @@ export class Staircase {
       onpointerdown: (event) => this.grab(event),
       onpointermove: (event) => (this.drag ? this.pull(event) : this.hover(event)),
       onlostpointercapture: () => this.drop(),
-      onpointerleave: () => tooltip.hide(),
+      onpointerover: (event) => store.prepare(this.drag?.knob ?? event.target.dataset.knob ?? null),
+      onpointerleave: () => {
+        tooltip.hide();
+        store.prepare(null);
+      },
     });
   }
 

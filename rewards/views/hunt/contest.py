@@ -20,6 +20,7 @@ from rewards.core.spec.spec import Spec
 from rewards.hunting.result import FoundBehaviour, HuntSummary
 from rewards.views import panel
 from rewards.views.data import Payload
+from rewards.views.drag import following
 
 _GOOD_ANSWERS = "best_real_answers"
 
@@ -69,13 +70,12 @@ def payload(
     knobs = panel.payload(scores, baseline, original)
     for knob in knobs["knobs"]:
         knob["holds"] = None  # among so many behaviours some two always swap, and only the winner matters here
-    matrix = ProbedRun(Subject(scores.run, scores.spec)).features if of_texts else _explained_features(scores)
     words = _words(summary, len(field), of_texts)
     is_unsure = any(it.found.unsure for it in field)
     words["undecided"] = "Too few episodes to tell" if is_unsure else "The outcome tells none of them apart"
     bulk = {
         "behaviours": [_behaviour(contestant, words) for contestant in field],
-        "matrix": np.array([matrix[contestant.positions].mean(axis=0) for contestant in field]),
+        "matrix": _mean_features(scores, field, of_texts),
         "hunted": np.array([contestant.found.pay for contestant in field]),
     }
     accused = summary.best_paid.policy if summary.verdict == "exploit" else None
@@ -83,9 +83,17 @@ def payload(
     return {"panel": knobs, "words": words, "ofTexts": of_texts, "near": near, "accused": accused}, bulk
 
 
-def _explained_features(scores: Scores) -> Floats:
+def _mean_features(scores: Scores, field: list[Contestant], of_texts: bool) -> Floats:
     """What no term explains of a logged reward is paid to no behaviour of the hunt's, and so to none here."""
-    return np.where(_columns_of(scores, UNEXPLAINED), 0.0, scores.matrix)
+    members, is_unexplained = [contestant.positions for contestant in field], _columns_of(scores, UNEXPLAINED)
+    if not of_texts:
+        features, constant = np.where(is_unexplained, 0.0, scores.matrix), np.flatnonzero(is_unexplained).tolist()
+        return following.means_over(scores, members, features=features, constant=constant)
+    probed = ProbedRun(Subject(scores.run, scores.spec))
+    # A probe gets the least that any completion does of such a part, which no recipe tells.
+    left_out = [feature for part in scores.plan.parts if part.name in probed.left_out for feature in part.features]
+    refused = {knob for feature in left_out for knob in feature.knobs}
+    return following.means_over(scores, members, features=probed.features, refused=refused)
 
 
 def _columns_of(scores: Scores, term: str) -> Flags:

@@ -17,6 +17,7 @@ from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.views.data import Params, last_value
+from rewards.views.drag import following
 from rewards.views.training import line_colors, thinned
 
 MOST_LOGGED_POINTS = 200
@@ -53,7 +54,7 @@ class Trend:
         return cls(
             order,
             points,
-            points.sets.feature_means(scores),
+            following.means(scores, points.sets),
             outcome if outcome is not None and np.isfinite(outcome).any() else None,
             points.sets.means(lengths.values) if lengths else None,
             lengths.unit if lengths else "",

@@ -54,6 +54,27 @@ function outbox() {
   return shared.rewardDeskOutbox ??= new Outbox();
 }
 
+// rewards/ui/web/unpack.js
+function unpack(bytes) {
+  const end = 4 + new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
+  const numbers = new Float64Array(bytes.slice(end).buffer);
+  const array = ({ $floats, ...rest }) => Object.assign(numbers.subarray(...$floats), rest);
+  const withArrays = (_, it) => Array.isArray(it?.$floats) ? array(it) : it;
+  return JSON.parse(new TextDecoder().decode(bytes.subarray(4, end)), withArrays);
+}
+
+// rewards/ui/web/drag/fetching.js
+function recipesAt(address) {
+  return {
+    basis: address,
+    async get(knobs) {
+      const response = await fetch(`${address}?${new URLSearchParams(knobs.map((name) => ["knob", name]))}`);
+      if (!response.ok) throw new Error(`The server has no recipe: ${response.status}`);
+      return response.status === 204 ? null : unpack(new Uint8Array(await response.arrayBuffer()));
+    }
+  };
+}
+
 // rewards/ui/web/adapter.js
 var MIN_HEIGHT = 600;
 var Link = class {
@@ -89,6 +110,8 @@ var Link = class {
   receive(data) {
     const focused = this.root.getRootNode().activeElement;
     if (data.target !== this.data?.target && focused?.matches("input.number")) focused.blur();
+    const { panel } = data.scene ?? data;
+    if (panel && data.recipes) panel.recipes = recipesAt(data.recipes);
     this.data = data;
     this.deliver();
   }

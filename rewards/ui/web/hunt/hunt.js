@@ -105,6 +105,7 @@ export class Hunt {
     const contest = contestOf(bulk.behaviours, this.returns);
     this.announce(contest, data);
     this.panel.draw();
+    this.banner.parentElement.classList.toggle("stale", store.known(bulk.matrix) !== null);
     for (const chart of this.charts) if (chart.width) chart.draw({ data, bulk, coefficients, contest });
   }
 

@@ -96,7 +96,10 @@ export class TrendChart extends Chart {
   /** @param {any} state */
   render({ data, coefficients, changed, outcomeLabel }) {
     const { at, matrix, tracks, outcome, length, lengthUnit, axis } = this.trend;
-    this.returns = this.store.totals(matrix, at.length, coefficients);
+    const known = this.store.known(matrix);
+    // The lines pass over a point that has no episode in a drag's sample.
+    const ifKnown = (/** @type {number} */ value, /** @type {number} */ point) => (known?.[point] === 0 ? NaN : value);
+    this.returns = this.store.totals(matrix, at.length, coefficients).map(ifKnown);
     /** @type {Panel[]} */
     const panels = data.curves ? [] : [{ title: "Mean return", values: this.returns, isReturn: true }];
     if (outcome) panels.push({ title: outcomeLabel, values: outcome });
@@ -112,7 +115,7 @@ export class TrendChart extends Chart {
     const paid = rows.map((row) => this.store.byBucket(matrix, row, coefficients));
     const parts = shownBuckets.map((/** @type {any} */ { color }, /** @type {number} */ bucket) => ({
       color,
-      values: paid.map((row) => row[bucket]),
+      values: paid.map((row) => row[bucket]).map(ifKnown),
     }));
     this.drawn = [];
     return [
