@@ -54,6 +54,27 @@ function outbox() {
   return shared.rewardDeskOutbox ??= new Outbox();
 }
 
+// rewards/ui/web/unpack.js
+function unpack(bytes) {
+  const end = 4 + new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
+  const numbers = new Float64Array(bytes.slice(end).buffer);
+  const array = ({ $floats, ...rest }) => Object.assign(numbers.subarray(...$floats), rest);
+  const withArrays = (_, it) => Array.isArray(it?.$floats) ? array(it) : it;
+  return JSON.parse(new TextDecoder().decode(bytes.subarray(4, end)), withArrays);
+}
+
+// rewards/ui/web/drag/fetching.js
+function recipesAt(address) {
+  return {
+    basis: address,
+    async get(knobs) {
+      const response = await fetch(`${address}?${new URLSearchParams(knobs.map((name) => ["knob", name]))}`);
+      if (!response.ok) throw new Error(`The server has no recipe: ${response.status}`);
+      return response.status === 204 ? null : unpack(new Uint8Array(await response.arrayBuffer()));
+    }
+  };
+}
+
 // rewards/ui/web/adapter.js
 var MIN_HEIGHT = 600;
 var Link = class {
@@ -89,6 +110,8 @@ var Link = class {
   receive(data) {
     const focused = this.root.getRootNode().activeElement;
     if (data.target !== this.data?.target && focused?.matches("input.number")) focused.blur();
+    const { panel } = data.scene ?? data;
+    if (panel && data.recipes) panel.recipes = recipesAt(data.recipes);
     this.data = data;
     this.deliver();
   }
@@ -810,6 +833,748 @@ var Curve = class {
   }
 };
 
+// rewards/ui/web/ranking.js
+var TOLERANCE = 1e-9;
+var knownOrders = /* @__PURE__ */ new WeakMap();
+function bestFirst(values) {
+  if (knownOrders.has(values)) return knownOrders.get(values);
+  const count = values.length;
+  const sorted = Float64Array.from(values).sort();
+  const [order, taken] = [new Uint32Array(count), new Uint32Array(count + 1)];
+  for (let index = 0; index < count; index++) {
+    let [low, high] = [0, count];
+    while (low < high) {
+      const middle = low + high >> 1;
+      if (sorted[middle] <= values[index]) low = middle + 1;
+      else high = middle;
+    }
+    order[count - low + taken[low]++] = index;
+  }
+  knownOrders.set(values, order);
+  return order;
+}
+function ranksOf(values) {
+  const order = bestFirst(values);
+  const ranks = new Uint32Array(values.length);
+  for (let place = 0; place < order.length; place++) {
+    const tied = place > 0 && values[order[place - 1]] - values[order[place]] <= TOLERANCE;
+    ranks[order[place]] = tied ? ranks[order[place - 1]] : place + 1;
+  }
+  return ranks;
+}
+function tiedPairs(keys) {
+  const sorted = keys.slice().sort();
+  let [pairs, run] = [0, 0];
+  for (let at = 1; at < sorted.length; at++) pairs += run = sorted[at] === sorted[at - 1] ? run + 1 : 0;
+  return pairs;
+}
+function rankings(returns, outcomes) {
+  const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
+  return [returns, outcomes].map((values) => ranksOf(outcomes.every(Number.isFinite) ? values : known(values)));
+}
+function alignmentCeiling(returns, outcomes) {
+  const untied = rankings(returns, outcomes).map((ranks) => ranks.reduce((pairs, rank) => pairs + rank - 1, 0));
+  return Math.min(...untied) ? Math.sqrt(Math.min(...untied) / Math.max(...untied)) : null;
+}
+function alignment(returns, outcomes) {
+  const [x, y] = rankings(returns, outcomes);
+  const count = x.length;
+  const keys = new Float64Array(count);
+  for (let index = 0; index < count; index++) keys[index] = x[index] * (count + 1) + y[index];
+  keys.sort();
+  const tree = new Uint32Array(count + 1);
+  let discordant = 0;
+  for (let seen = 0; seen < count; seen++) {
+    const rank = keys[seen] % (count + 1) | 0;
+    discordant += seen;
+    for (let at = rank; at > 0; at -= at & -at) discordant -= tree[at];
+    for (let at = rank; at <= count; at += at & -at) tree[at]++;
+  }
+  const [pairs, tiedX, tiedY] = [count * (count - 1) / 2, tiedPairs(x), tiedPairs(y)];
+  if (pairs <= tiedX || pairs <= tiedY) return null;
+  const untied = pairs - tiedX - tiedY + tiedPairs(keys);
+  return (untied - 2 * discordant) / Math.sqrt((pairs - tiedX) * (pairs - tiedY));
+}
+
+// rewards/ui/web/drag/operations.js
+var ZSCORE_EPSILON = 1e-6;
+var NEVER = new Float64Array(1);
+var spread = (values) => values.length === 1 ? 0 : -1;
+var pair = (loop) => (out, [a, b]) => loop(out, a, b, spread(a), spread(b));
+var folded = (loop) => (out, [first, ...rest]) => {
+  let joined = first;
+  rest.forEach((next, at) => {
+    const target = at < rest.length - 1 && joined.length === 1 && next.length === 1 ? new Float64Array(1) : out;
+    loop(target, joined, next, spread(joined), spread(next));
+    joined = target;
+  });
+};
+var less = pair((out, a, b, p, q) => {
+  for (let i = 0; i < out.length; i++) {
+    const x = a[i & p];
+    const y = b[i & q];
+    out[i] = x !== x || y !== y ? NaN : +(x < y);
+  }
+});
+var atMost = pair((out, a, b, p, q) => {
+  for (let i = 0; i < out.length; i++) {
+    const x = a[i & p];
+    const y = b[i & q];
+    out[i] = x !== x || y !== y ? NaN : +(x <= y);
+  }
+});
+var logic = (decisive) => folded((out, a, b, p, q) => {
+  for (let i = 0; i < out.length; i++) {
+    const x = a[i & p];
+    const y = b[i & q];
+    if (x === x && y === y) out[i] = decisive ? +(x !== 0) | +(y !== 0) : +(x !== 0) & +(y !== 0);
+    else if (x === x && x !== 0 === decisive || y === y && y !== 0 === decisive) out[i] = +decisive;
+    else out[i] = NaN;
+  }
+});
+function remainder(x, y) {
+  const rest = x % y;
+  if (rest === 0) return y < 0 ? -0 : 0;
+  return rest < 0 !== y < 0 ? rest + y : rest;
+}
+function flooredQuotient(x, y) {
+  if (y === 0) return x / y;
+  const rest = x % y;
+  const quotient2 = (x - rest) / y - +(rest !== 0 && rest < 0 !== y < 0);
+  return quotient2 === 0 ? 0 * (x / y) : Math.round(quotient2);
+}
+var running = (join, nothing) => (out, [x, restarts = NEVER], { starts }) => {
+  const [p, q] = [spread(x), spread(restarts)];
+  for (let episode = 0; episode + 1 < starts.length; episode++) {
+    let sofar = nothing;
+    for (let i = starts[episode]; i < starts[episode + 1]; i++) {
+      const value = x[i & p];
+      if (Math.abs(restarts[i & q]) > 0) sofar = nothing;
+      if (value === value) sofar = join(sofar, value);
+      out[i] = sofar;
+    }
+  }
+};
+function zscore(out, [x, counted], { runOrder }) {
+  const [p, q] = [spread(x), spread(counted)];
+  let [count, mean, squares] = [0, 0, 0];
+  for (let at = 0; at < out.length; at++) {
+    const i = runOrder ? runOrder[at] : at;
+    const value = x[i & p];
+    if (counted[i & q] === 0 || !Number.isFinite(value)) {
+      out[i] = NaN;
+      continue;
+    }
+    const fromOldMean = value - mean;
+    mean += fromOldMean / ++count;
+    squares += fromOldMean * (value - mean);
+    const deviation = Math.sqrt(squares / count);
+    out[i] = deviation <= ZSCORE_EPSILON ? value : (value - mean) / (deviation + ZSCORE_EPSILON);
+  }
+}
+function row(out, [x, ...thresholds], _steps, comparisons) {
+  for (let i = 0; i < out.length; i++) out[i] = x[i] === x[i] ? 0 : NaN;
+  comparisons.forEach((comparison, index) => {
+    const [threshold] = thresholds[index];
+    const [low, high] = [threshold - TOLERANCE, threshold + TOLERANCE];
+    if (comparison === ">=") for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(x[i] < low);
+    else if (comparison === ">") for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(x[i] <= high);
+    else if (comparison === "<=") for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(x[i] > high);
+    else if (comparison === "<") for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(x[i] >= low);
+    else for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(Math.abs(x[i] - threshold) > TOLERANCE);
+  });
+}
+var REMEMBERING = /* @__PURE__ */ new Set(["prev", "cumsum", "cummin", "cummax", "since", "zscore"]);
+var OPERATIONS = {
+  add: folded((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = a[i & p] + b[i & q];
+  }),
+  mul: folded((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = a[i & p] * b[i & q];
+  }),
+  min: folded((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = Math.min(a[i & p], b[i & q]);
+  }),
+  max: folded((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = Math.max(a[i & p], b[i & q]);
+  }),
+  div: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = a[i & p] / b[i & q];
+  }),
+  floordiv: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = flooredQuotient(a[i & p], b[i & q]);
+  }),
+  mod: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = remainder(a[i & p], b[i & q]);
+  }),
+  atan2: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) out[i] = Math.atan2(a[i & p], b[i & q]);
+  }),
+  pow: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) {
+      const x = a[i & p];
+      const y = b[i & q];
+      if (x !== x) out[i] = NaN;
+      else out[i] = Math.abs(x) === 1 && Math.abs(y) === Infinity ? 1 : x ** y;
+    }
+  }),
+  lt: less,
+  le: atMost,
+  gt: (out, [a, b], steps) => less(out, [b, a], steps, null),
+  ge: (out, [a, b], steps) => atMost(out, [b, a], steps, null),
+  eq: pair((out, a, b, p, q) => {
+    for (let i = 0; i < out.length; i++) {
+      const x = a[i & p];
+      const y = b[i & q];
+      out[i] = x !== x || y !== y ? NaN : +(x === y);
+    }
+  }),
+  ne(out, args, steps) {
+    OPERATIONS.eq(out, args, steps, null);
+    OPERATIONS.not(out, [out], steps, null);
+  },
+  and: logic(false),
+  or: logic(true),
+  not(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = x[i] === x[i] ? +(x[i] === 0) : NaN;
+  },
+  finite(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = +Number.isFinite(x[i]);
+  },
+  true(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = +Number.isFinite(x[i]) & +(x[i] !== 0);
+  },
+  where(out, [test, a, b]) {
+    const [p, q, r] = [spread(test), spread(a), spread(b)];
+    for (let i = 0; i < out.length; i++) {
+      const holds = test[i & p];
+      if (holds !== holds) out[i] = NaN;
+      else out[i] = holds !== 0 ? a[i & q] : b[i & r];
+    }
+  },
+  clip(out, [x, low, high]) {
+    const [p, q, r] = [spread(x), spread(low), spread(high)];
+    for (let i = 0; i < out.length; i++) out[i] = Math.min(Math.max(x[i & p], low[i & q]), high[i & r]);
+  },
+  neg(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = -x[i];
+  },
+  abs(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.abs(x[i]);
+  },
+  exp(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.exp(x[i]);
+  },
+  log(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.log(x[i]);
+  },
+  sqrt(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.sqrt(x[i]);
+  },
+  tanh(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.tanh(x[i]);
+  },
+  sin(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.sin(x[i]);
+  },
+  cos(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.cos(x[i]);
+  },
+  sign(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.sign(x[i]) + 0;
+  },
+  floor(out, [x]) {
+    for (let i = 0; i < out.length; i++) out[i] = Math.floor(x[i]);
+  },
+  row,
+  pick(out, [index, ...choices]) {
+    const table = Float64Array.from(choices, ([choice]) => choice);
+    for (let i = 0; i < out.length; i++) out[i] = index[i] === index[i] ? table[index[i]] : NaN;
+  },
+  prev(out, [x], { starts }) {
+    const p = spread(x);
+    for (let i = 1; i < out.length; i++) out[i] = x[i - 1 & p];
+    for (const first of starts.subarray(0, -1)) out[first] = x[first & p];
+  },
+  cumsum: running((sofar, value) => sofar + value, 0),
+  cummin: running((sofar, value) => sofar <= value ? sofar : value, NaN),
+  cummax: running((sofar, value) => sofar >= value ? sofar : value, NaN),
+  since(out, [flag], { starts }) {
+    const p = spread(flag);
+    for (let episode = 0; episode + 1 < starts.length; episode++) {
+      let count = 0;
+      for (let i = starts[episode]; i < starts[episode + 1]; i++) {
+        out[i] = count = Math.abs(flag[i & p]) > 0 ? 0 : count + 1;
+      }
+    }
+  },
+  zscore
+};
+
+// rewards/ui/web/drag/recipe.js
+var NEGLIGIBLE = 1e-250;
+var Cell = class {
+  /**
+   * @param {Instruction} instruction
+   * @param {Cell[]} earlier
+   */
+  constructor({ op, args, data }, earlier) {
+    this.op = op;
+    this.data = data;
+    this.args = args.map((number) => earlier[number]);
+    this.values = null;
+    this.version = 0;
+    this.computed = -1;
+    this.setting = NaN;
+    this.moved = false;
+  }
+  /**
+   * @param {import("./operations.js").Steps} steps
+   * @returns {Values}
+   */
+  result(steps) {
+    if (this.values && this.computed === this.version) return this.values;
+    this.computed = this.version;
+    if (this.op === "knob") return this.values = Float64Array.of(this.setting);
+    if (this.op === "input") return this.values = this.data;
+    const args = this.args.map((arg) => arg.result(steps));
+    const least = REMEMBERING.has(this.op) ? steps.starts[steps.starts.length - 1] : 1;
+    this.values ??= new Float64Array(Math.max(least, ...args.map((arg) => arg.length)));
+    OPERATIONS[this.op](this.values, args, steps, this.data);
+    return this.values;
+  }
+};
+var Feature = class {
+  /**
+   * @param {number} column
+   * @param {Cell} cell
+   * @param {Values | null} rows
+   */
+  constructor(column, cell, rows) {
+    this.rows = rows;
+    this.column = column;
+    this.cell = cell;
+    this.summedAt = "";
+    this.sums = new Float64Array();
+    this.sumsInPython = null;
+  }
+};
+var Recipe = class {
+  /** @param {RecipeData} data */
+  constructor({ knobs, values, positions, starts, runOrder, instructions, features, coefficients }) {
+    this.knobs = knobs;
+    this.inPython = new Map(Object.entries(values));
+    this.positions = Uint32Array.from(positions);
+    this.starts = Uint32Array.from(starts);
+    this.runOrder = runOrder && Uint32Array.from(runOrder);
+    this.cells = [];
+    for (const instruction of instructions) this.cells.push(new Cell(instruction, this.cells));
+    this.features = features.map(([column, number, rows]) => new Feature(column, this.cells[number], rows));
+    this.coefficientCells = new Map(coefficients.map(([column, number]) => [column, this.cells[number]]));
+    this.settings = 0;
+    this.discount = NaN;
+    const longest = this.starts.reduce((most, start, at) => Math.max(most, at && start - this.starts[at - 1]), 0);
+    this.discounts = new Float64Array(longest);
+  }
+  /**
+   * The coefficients that name its knobs, by column. Null at a pole, as for x / k at k = 0: Python has to look at
+   * each step there, to tell which are missing.
+   * @param {ValueOf} valueOf
+   */
+  coefficients(valueOf) {
+    this.#set(valueOf);
+    const result = new Map([...this.coefficientCells].map(([column, cell]) => [column, cell.result(this)[0]]));
+    return [...result.values()].every(Number.isFinite) ? result : null;
+  }
+  /**
+   * Each episode's discounted sum, for the columns that the moved knobs change. An array is new only if it changed.
+   * @param {ValueOf} valueOf
+   */
+  sums(valueOf) {
+    this.#set(valueOf);
+    return new Map(this.#changed().map((feature) => [feature.column, this.#summed(feature)]));
+  }
+  /**
+   * `sums`, less what they are at the knobs' values in Python.
+   * @param {ValueOf} valueOf
+   */
+  changes(valueOf) {
+    this.#set(valueOf);
+    const changed = this.#changed();
+    if (changed.some((feature) => !feature.sumsInPython)) {
+      this.#set((name) => this.inPython.get(name) ?? NaN);
+      for (const feature of changed) feature.sumsInPython ??= this.#summed(feature);
+      this.#set(valueOf);
+    }
+    return new Map(
+      changed.map((feature) => {
+        const before = (
+          /** @type {Values} */
+          feature.sumsInPython
+        );
+        return [feature.column, this.#summed(feature).map((sum, episode) => sum - before[episode])];
+      })
+    );
+  }
+  /**
+   * The value on each step, undiscounted, for the columns that the moved knobs change. A later call overwrites them.
+   * @param {ValueOf} valueOf
+   */
+  steps(valueOf) {
+    this.#set(valueOf);
+    const count = this.starts[this.starts.length - 1];
+    const moved = this.features.filter(({ cell }) => cell.moved);
+    return new Map(moved.map(({ column, cell, rows }) => [column, onEachStep(cell.result(this), rows, count)]));
+  }
+  /**
+   * Takes the knobs' values, and marks what lies above a changed one. Nothing is computed until it is asked for.
+   * @param {ValueOf} valueOf
+   */
+  #set(valueOf) {
+    this.settings += 1;
+    for (const cell of this.cells) {
+      if (cell.op === "knob") {
+        const value = valueOf(cell.data);
+        if (value !== cell.setting) cell.version = this.settings;
+        cell.setting = value;
+        cell.moved = value !== this.inPython.get(cell.data);
+      } else {
+        cell.version = cell.args.reduce((latest, arg) => Math.max(latest, arg.version), 0);
+        cell.moved = cell.args.some((arg) => arg.moved);
+      }
+    }
+    const discount = this.knobs.includes("discount") ? valueOf("discount") : this.inPython.get("discount") ?? 1;
+    if (discount === this.discount) return;
+    this.discount = discount;
+    for (let step = 0; step < this.discounts.length; step++) {
+      const factor = step ? this.discounts[step - 1] * discount : 1;
+      this.discounts[step] = factor < NEGLIGIBLE ? 0 : factor;
+    }
+  }
+  #changed() {
+    const all = this.discount !== this.inPython.get("discount");
+    return this.features.filter(({ cell }) => all || cell.moved);
+  }
+  /** @param {Feature} feature */
+  #summed(feature) {
+    const { cell, rows } = feature;
+    const state = `${cell.version} ${this.discount}`;
+    if (state === feature.summedAt) return feature.sums;
+    feature.summedAt = state;
+    const values = cell.result(this);
+    return feature.sums = rows ? sparseSums(values, rows, this.starts, this.discounts) : denseSums(values, this.starts, this.discounts);
+  }
+};
+function denseSums(values, starts, discounts) {
+  const sums = new Float64Array(starts.length - 1);
+  const mask = spread(values);
+  for (let episode = 0; episode < sums.length; episode++) {
+    const start = starts[episode];
+    const length = starts[episode + 1] - start;
+    let sum = 0;
+    for (let step = 0; step < length; step++) sum += values[start + step & mask] * discounts[step];
+    sums[episode] = sum;
+  }
+  return sums;
+}
+function sparseSums(values, rows, starts, discounts) {
+  const sums = new Float64Array(starts.length - 1);
+  const mask = spread(values);
+  let episode = 0;
+  for (let at = 0; at < rows.length; at++) {
+    const row3 = rows[at] | 0;
+    while (row3 >= starts[episode + 1]) episode++;
+    sums[episode] += values[at & mask] * discounts[row3 - starts[episode]];
+  }
+  return sums;
+}
+function onEachStep(values, rows, count) {
+  if (!rows) return values.length === count ? values : new Float64Array(count).fill(values[0]);
+  const result = new Float64Array(count);
+  rows.forEach((row3, at) => result[row3] = values[at & spread(values)]);
+  return result;
+}
+
+// rewards/ui/web/drag/moment.js
+var Prepared = class {
+  /** @param {Answer} answer */
+  constructor(answer) {
+    this.answer = answer;
+    this.latest = null;
+    this.indexOf = new Map(Array.from(answer.recipe.positions, (position, index) => [position, index]));
+    this.coverages = /* @__PURE__ */ new WeakMap();
+  }
+  /**
+   * The recipe, told where its knobs stand in the matrices. Python may have confirmed a move since it was made.
+   * @param {Map<string, { value: number }>} knobs
+   */
+  recipeFrom(knobs) {
+    const { recipe } = this.answer;
+    const confirmed = Object.fromEntries(this.answer.knobs.map((name) => [name, knobs.get(name)?.value]));
+    const key2 = JSON.stringify(confirmed);
+    if (this.latest?.key !== key2) {
+      this.latest = { key: key2, recipe: new Recipe({ ...recipe, values: { ...recipe.values, ...confirmed } }) };
+    }
+    return this.latest.recipe;
+  }
+  /**
+   * @param {Matrix} matrix
+   * @param {Source} source
+   * @param {number} rows
+   * @returns {Coverage}
+   */
+  coverage(matrix, source, rows) {
+    let coverage = this.coverages.get(matrix);
+    if (coverage) return coverage;
+    const members = this.answer.means[source.key];
+    const indices = Int32Array.from(source.positions ?? [], (position) => this.indexOf.get(position) ?? -1);
+    const counts = new Float64Array(rows);
+    if (source.kind === "means") for (const row3 of members?.rows ?? []) counts[row3]++;
+    else counts.forEach((_, row3) => counts[row3] = +(indices[source.kind === "episodes" ? row3 : 0] >= 0));
+    const known = counts.includes(0) ? Uint8Array.from(counts, (count) => +(count > 0)) : null;
+    coverage = { indices, counts, known, isExact: !known && (members?.complete ?? true) };
+    this.coverages.set(matrix, coverage);
+    return coverage;
+  }
+};
+var preparations = /* @__PURE__ */ new WeakMap();
+function prepared(answer) {
+  if (!preparations.has(answer)) preparations.set(answer, new Prepared(answer));
+  return (
+    /** @type {Prepared} */
+    preparations.get(answer)
+  );
+}
+function warmUp(store, answer) {
+  const nudged = (name) => store.knobs.get(name).value + (answer.knobs.includes(name) ? -1e-6 : 0);
+  prepared(answer).recipeFrom(store.knobs).changes(nudged);
+}
+var Moment = class {
+  /**
+   * @param {any} store
+   * @param {Answer} answer
+   * @param {string[]} moved  those of the answer's knobs that are not where Python last saw them
+   */
+  constructor(store, answer, moved) {
+    const { panel, knobs } = store;
+    const local = new Map(store.local);
+    this.prepared = prepared(answer);
+    this.panel = panel;
+    this.moved = moved;
+    this.width = panel.model.columns.length;
+    this.recipe = this.prepared.recipeFrom(knobs);
+    this.value = (name) => (knobs.get(name).live || moved.includes(name) ? local.get(name) : void 0) ?? knobs.get(name).value;
+    this.coefficients = this.recipe.coefficients(this.value);
+    this.copies = /* @__PURE__ */ new Map();
+    this.columns = {};
+    this.isSampled = false;
+    this.lacksEpisode = false;
+  }
+  /** How many episodes the recipe has, and how many the matrices come from. */
+  get size() {
+    return { episodes: this.prepared.indexOf.size, of: this.prepared.answer.wanted };
+  }
+  /**
+   * Null for a matrix that no moved knob changes, or that doesn't say where its rows come from.
+   * @param {Matrix} matrix
+   */
+  coverage(matrix) {
+    const { source } = matrix;
+    if (!source || !this.width) return null;
+    const isOfSteps = source.kind === "steps" || source.kind === "earlier";
+    if (!isOfSteps && !this.sums().size) return null;
+    const coverage = this.prepared.coverage(matrix, source, matrix.length / this.width);
+    if (!coverage.isExact && isOfSteps) this.lacksEpisode = true;
+    else if (!coverage.isExact) this.isSampled = true;
+    return coverage;
+  }
+  /**
+   * @param {Matrix} matrix
+   * @returns {Float64Array}
+   */
+  current(matrix) {
+    let copy = this.copies.get(matrix);
+    if (copy) return copy;
+    const [{ source }, coverage] = [matrix, this.coverage(matrix)];
+    if (!source || !coverage) return matrix;
+    copy = matrix.slice();
+    if (source.kind === "episodes") this.fillEpisodes(copy, coverage);
+    else if (source.kind === "means") this.moveMeans(copy, source, coverage);
+    else if (coverage.isExact) this.fillSteps(copy, source, this.recipe.starts[coverage.indices[0]]);
+    this.copies.set(matrix, copy);
+    return copy;
+  }
+  /** Each episode's sums, in the columns that the moved knobs change. */
+  sums() {
+    return this.columns.sums ??= this.recipe.sums(this.value);
+  }
+  /**
+   * @param {Float64Array} matrix
+   * @param {Coverage} coverage
+   */
+  fillEpisodes(matrix, { indices }) {
+    const { width } = this;
+    for (const [column, sums] of this.sums()) {
+      for (let row3 = 0; row3 < indices.length; row3++) {
+        if (indices[row3] >= 0) matrix[row3 * width + column] = sums[indices[row3]];
+      }
+    }
+  }
+  /**
+   * A mean moves by the mean change of its episodes in the recipe, which is exact if those are all of them.
+   * @param {Float64Array} matrix
+   * @param {Source} source
+   * @param {Coverage} coverage
+   */
+  moveMeans(matrix, { key: key2, constant }, { counts }) {
+    const { episodes, rows } = this.prepared.answer.means[key2] ?? { episodes: [], rows: [] };
+    for (const [column, changes] of this.columns.changes ??= this.recipe.changes(this.value)) {
+      if (constant.includes(column)) continue;
+      const sums = new Float64Array(counts.length);
+      for (let at = 0; at < episodes.length; at++) sums[rows[at]] += changes[episodes[at]];
+      sums.forEach((sum, row3) => matrix[row3 * this.width + column] += sum && sum / counts[row3]);
+    }
+  }
+  /**
+   * @param {Float64Array} matrix
+   * @param {Source} source
+   * @param {number} first  where the episode begins among the recipe's steps
+   */
+  fillSteps(matrix, { kind, step }, first) {
+    const { width } = this;
+    const discount = this.value("discount");
+    for (const [column, values] of this.recipe.steps(this.value)) {
+      if (kind === "steps") {
+        for (let row3 = 0; row3 * width < matrix.length; row3++) matrix[row3 * width + column] = values[first + step + row3];
+      } else {
+        matrix[column] = 0;
+        for (let at = step - 1; at >= 0; at--) matrix[column] = values[first + at] + discount * matrix[column];
+      }
+    }
+  }
+};
+
+// rewards/ui/web/drag/follower.js
+var MOST_KEPT = 4;
+var LINGER_MS = 50;
+var Follower = class {
+  /** @param {any} store */
+  constructor(store) {
+    this.store = store;
+    this.replies = [];
+    this.isAsking = false;
+    this.aimed = null;
+    this.timer = 0;
+    this.last = null;
+    this.seen = null;
+    this.missed = [];
+  }
+  /** The moved knobs that are not live. */
+  get moved() {
+    const { moved, knobs } = this.store;
+    return (
+      /** @type {string[]} */
+      moved.filter((name) => knobs.get(name)?.live === false)
+    );
+  }
+  /**
+   * Have a knob's recipe ready for the first frame of its drag. Null calls that off.
+   * @param {string | null} name
+   */
+  prepare(name) {
+    this.aimed = name;
+    clearTimeout(this.timer);
+    if (name !== null) this.timer = setTimeout(() => this.askAhead(), LINGER_MS);
+  }
+  /** The knobs that Python has yet to confirm are asked for too, since the recipe must start from their new values. */
+  askAhead() {
+    const name = this.store.held ?? this.aimed;
+    if (this.store.knobs.get(name)?.live === false) this.ask([.../* @__PURE__ */ new Set([...this.moved, name])]);
+  }
+  /**
+   * One question at a time, so that sweeping over many sliders leaves the server no queue.
+   * @param {string[]} asked
+   */
+  ask(asked) {
+    const { panel } = this.store;
+    const recipes = panel.recipes;
+    if (!recipes || this.isAsking || this.replyFor(asked)) return;
+    const { basis } = recipes;
+    const result = recipes.get(asked);
+    if (!(result instanceof Promise)) return this.keep({ basis, asked, answer: result });
+    this.isAsking = true;
+    result.then(
+      (answer) => this.keep({ basis, asked, answer }),
+      () => this.keep({ basis, asked, answer: null, failedOn: this.store.panel })
+    ).then(() => {
+      this.isAsking = false;
+      if (!asked.includes(this.store.held ?? this.aimed) || this.store.panel !== panel) this.askAhead();
+      const [latest] = this.replies;
+      if (this.moved.length) this.store.onChange();
+      else if (latest.answer && this.holds(latest)) warmUp(this.store, latest.answer);
+    });
+  }
+  /** @param {Reply} reply */
+  keep(reply) {
+    const others = this.replies.filter((it) => it.basis === reply.basis);
+    this.replies = [reply, ...others].slice(0, MOST_KEPT);
+    this.seen = null;
+  }
+  /**
+   * @param {string[]} knobs
+   * @returns {Reply | undefined}
+   */
+  replyFor(knobs) {
+    return this.replies.find(
+      (reply) => this.holds(reply) && knobs.every((name) => reply.asked.includes(name) || follows(reply, name))
+    );
+  }
+  /**
+   * A recipe outlives changes of its own knobs and of live ones. Every other knob is fixed in it.
+   * @param {Reply} reply
+   */
+  holds(reply) {
+    const { panel, knobs } = this.store;
+    if (reply.basis !== panel.recipes?.basis || (reply.failedOn ?? panel) !== panel) return false;
+    return Object.entries(reply.answer?.values ?? {}).every(
+      ([name, value]) => follows(reply, name) || knobs.get(name)?.value === value
+    );
+  }
+  /** The moved knobs' effect; null if none is moved, or none can be followed. It is worked out once for each change. */
+  now() {
+    const { store, seen } = this;
+    if (seen && seen.panel === store.panel && isSame(seen.local, store.local)) return this.last;
+    const { moved } = this;
+    if (moved.length && store.panel.offline) this.ask(moved);
+    const reply = moved.length ? this.replyFor(moved) ?? this.bestFor(moved) : void 0;
+    const followed = moved.filter((name) => reply && follows(reply, name));
+    const moment = reply?.answer && followed.length ? new Moment(store, reply.answer, followed) : null;
+    const isPole = moment !== null && moment.coefficients === null;
+    this.last = !isPole ? moment : this.last?.panel === store.panel ? this.last : null;
+    this.missed = moved.filter((name) => isPole || !followed.includes(name));
+    this.seen = { panel: store.panel, local: new Map(store.local) };
+    return this.last;
+  }
+  /**
+   * Until the recipe for all the moved knobs comes, the one that has the first of them goes on showing its effect.
+   * @param {string[]} moved
+   */
+  bestFor(moved) {
+    return moved.map((name) => this.replies.find((it) => this.holds(it) && follows(it, name))).find(Boolean);
+  }
+  /** @returns {string[]} the moved knobs that the numbers don't reflect */
+  behind() {
+    this.now();
+    return this.missed;
+  }
+};
+var follows = (reply, knob) => reply.answer?.knobs.includes(knob) ?? false;
+function isSame(a, b) {
+  if (a.size !== b.size) return false;
+  for (const [name, value] of a) if (b.get(name) !== value) return false;
+  return true;
+}
+
 // rewards/ui/web/store.js
 var Store = class {
   constructor(send, onChange) {
@@ -819,12 +1584,15 @@ var Store = class {
     this.held = null;
     this.returnName = "Return";
     this.replays = true;
+    this.follower = new Follower(this);
   }
   update(panel, settled) {
     this.panel = panel;
     this.knobs = new Map(panel.knobs.map((knob) => [knob.name, knob]));
-    if (!settled) return;
-    for (const name of this.local.keys()) if (name !== this.held) this.local.delete(name);
+    if (settled) {
+      for (const name of this.local.keys()) if (name !== this.held) this.local.delete(name);
+    }
+    if (settled || this.held) this.follower.askAhead();
   }
   value(name) {
     return this.local.get(name) ?? this.knobs.get(name).value;
@@ -833,11 +1601,37 @@ var Store = class {
   get moved() {
     return [...this.local.keys()].filter((name) => this.knobs.get(name)?.value !== this.local.get(name));
   }
-  /** During a drag. A live knob waits for the release; the others need Python for every change. */
+  /** Whether a knob that is not live has moved, which outdates what Python worked out from the steps. */
+  get reshaped() {
+    return this.follower.moved.length > 0;
+  }
+  /** Whether the numbers leave out the move of some knob. */
+  get behind() {
+    return this.follower.behind().length > 0 || Boolean(this.follower.now()?.lacksEpisode);
+  }
+  /** Null, or how many `episodes` the matrices that were used so far rest on, and `of` how many. */
+  get sample() {
+    const moment = this.follower.now();
+    return moment?.isSampled ? moment.size : null;
+  }
+  /** What to tell the user of a sample, or of a knob that nobody will follow. Mostly nothing. */
+  get notice() {
+    const { sample } = this;
+    if (this.panel.offline && this.behind) return "These numbers leave out a slider that can't be worked out here.";
+    if (!sample) return "";
+    const until = this.panel.offline ? "" : this.held ? " Exact on release." : " Working out the rest\u2026";
+    return `On a sample of ${whole(sample.episodes)} of ${whole(sample.of)} episodes.${until}`;
+  }
+  /** The pointer or the keyboard has come to a knob, or with null has left it. */
+  prepare(name) {
+    this.follower.prepare(name);
+  }
+  /** During a drag. A knob that the browser follows waits for the release; the others need Python for every change. */
   move(name, value, gesture) {
     this.held = name;
     this.local.set(name, value);
-    if (!this.knobs.get(name).live) this.send({ type: "set", knobs: { [name]: value }, gesture });
+    this.follower.askAhead();
+    if (this.follower.behind().includes(name)) this.send({ type: "set", knobs: { [name]: value }, gesture });
     this.onChange();
   }
   commit(name, value, gesture = null) {
@@ -852,10 +1646,27 @@ var Store = class {
     for (const [column, constant, knobs] of products) {
       result[column] += knobs.reduce((product, name) => product * this.value(name), constant);
     }
+    for (const [column, value] of this.follower.now()?.coefficients ?? []) result[column] = value;
     return result;
+  }
+  /** A matrix of the bulk as it is under the knobs now. The result must not be changed. */
+  current(matrix) {
+    return this.follower.now()?.current(matrix) ?? matrix;
+  }
+  /** Null if all rows of `current(matrix)` are up to date. Else 0 for each row that has no episode in the sample. */
+  known(matrix) {
+    return this.follower.now()?.coverage(matrix)?.known ?? null;
+  }
+  /** The discount factor of each step of a track. */
+  discounts({ matrix, discounts }) {
+    const moment = this.follower.now();
+    if (!moment?.moved.includes("discount") || this.known(matrix)) return discounts;
+    const discount = moment.value("discount");
+    return discounts.map((_, step) => discount ** (matrix.source.step + step));
   }
   /** Each row of `matrix` times the coefficients. */
   totals(matrix, count, coefficients) {
+    matrix = this.current(matrix);
     const width = coefficients.length;
     const result = new Float64Array(count);
     for (let row3 = 0; row3 < count; row3++) {
@@ -866,6 +1677,7 @@ var Store = class {
     return result;
   }
   byTerm(matrix, row3, coefficients) {
+    matrix = this.current(matrix);
     const result = new Float64Array(this.panel.terms.length);
     const start = row3 * coefficients.length;
     this.panel.model.columns.forEach((term, column) => result[term] += matrix[start + column] * coefficients[column]);
@@ -904,12 +1716,18 @@ var Knob = class {
     this.slider = h("input", {
       type: "range",
       "data-focus": `slider ${name}`,
+      onpointerenter: () => store.prepare(name),
+      onpointerleave: () => this.leave(),
+      onfocus: () => store.prepare(name),
       onpointerdown: () => this.gesture.start(),
       oninput: () => store.move(name, +this.slider.value, this.gesture.id),
       // Not `change` alone: it does not fire when a drag ends where it began.
       onchange: () => this.release(),
       onpointerup: () => this.release(),
-      onblur: () => this.release(),
+      onblur: () => {
+        this.release();
+        this.leave();
+      },
       onkeydown: (event) => this.onKey(event)
     });
     this.field = h("input", {
@@ -933,6 +1751,9 @@ var Knob = class {
     this.band = h("span", { class: "holds", hidden: true });
     const track = h("span", { class: "track" }, this.band, this.mark, this.slider);
     this.element = h("div", { class: "knob", "data-knob": name }, track, this.field, this.reset);
+  }
+  leave() {
+    if (this.store.follower.aimed === this.name && !this.slider.matches(":focus")) this.store.prepare(null);
   }
   release() {
     if (this.store.held === this.name) this.store.commit(this.name, this.store.value(this.name), this.gesture.id);
@@ -1044,7 +1865,11 @@ var Staircase = class {
       onpointerdown: (event) => this.grab(event),
       onpointermove: (event) => this.drag ? this.pull(event) : this.hover(event),
       onlostpointercapture: () => this.drop(),
-      onpointerleave: () => tooltip.hide()
+      onpointerover: (event) => store.prepare(this.drag?.knob ?? event.target.dataset.knob ?? null),
+      onpointerleave: () => {
+        tooltip.hide();
+        store.prepare(null);
+      }
     });
   }
   grab(event) {
@@ -1254,10 +2079,11 @@ var Panel = class {
     this.nothing = h("p", { class: "quiet", hidden: true }, "No term matches.");
     const band = h("span", { class: "holds from to" });
     this.holdsKey = h("p", { class: "holds-key", hidden: true }, band, "The order of policies holds in this range");
+    this.notice = h("p", { class: "sample-notice", role: "status" });
     this.element = h(
       "section",
       { class: "panel card", "aria-label": "Knobs" },
-      h("div", { class: "find" }, this.search, this.foldButton),
+      h("div", { class: "find" }, this.search, this.foldButton, this.notice),
       this.holdsKey,
       this.list
     );
@@ -1481,6 +2307,9 @@ var Panel = class {
     for (const knob of this.knobs) if (!dragging || knob.name === store.held) knob.draw();
     const moved = [...store.local].filter(([name, value]) => value !== store.knobs.get(name)?.value).length;
     this.list.classList.toggle("one-moved", moved === 1);
+    const reshaping = store.follower.moved;
+    this.list.classList.toggle("reshaped", reshaping.length > 0);
+    setText(this.notice, store.notice);
     this.list.classList.toggle("more-moved", moved > 1);
     const sizes = terms.map(
       (it) => buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1)
@@ -1488,6 +2317,7 @@ var Panel = class {
     const total2 = sizes.reduce((sum, size) => sum + size, 0) || 1;
     for (const { index, facts, caution, curve, holder } of this.rows) {
       const { fired, name } = terms[index];
+      holder?.classList.toggle("stale", terms[index].curve?.knobs.some((it) => reshaping.includes(it)) ?? false);
       if (curve && !holder.hidden) curve.draw(terms[index].curve, store.value(name), store.knobs.get(name).base);
       if (!store.held) setText(caution, terms[index].caution ?? "");
       setText(
@@ -1510,69 +2340,6 @@ var Panel = class {
     setText(this.bounds, limits.length ? `One step pays ${limits.join(" and ")}${proviso2}` : "");
   }
 };
-
-// rewards/ui/web/ranking.js
-var TOLERANCE = 1e-9;
-var knownOrders = /* @__PURE__ */ new WeakMap();
-function bestFirst(values) {
-  if (knownOrders.has(values)) return knownOrders.get(values);
-  const count = values.length;
-  const sorted = Float64Array.from(values).sort();
-  const [order, taken] = [new Uint32Array(count), new Uint32Array(count + 1)];
-  for (let index = 0; index < count; index++) {
-    let [low, high] = [0, count];
-    while (low < high) {
-      const middle = low + high >> 1;
-      if (sorted[middle] <= values[index]) low = middle + 1;
-      else high = middle;
-    }
-    order[count - low + taken[low]++] = index;
-  }
-  knownOrders.set(values, order);
-  return order;
-}
-function ranksOf(values) {
-  const order = bestFirst(values);
-  const ranks = new Uint32Array(values.length);
-  for (let place = 0; place < order.length; place++) {
-    const tied = place > 0 && values[order[place - 1]] - values[order[place]] <= TOLERANCE;
-    ranks[order[place]] = tied ? ranks[order[place - 1]] : place + 1;
-  }
-  return ranks;
-}
-function tiedPairs(keys) {
-  const sorted = keys.slice().sort();
-  let [pairs, run] = [0, 0];
-  for (let at = 1; at < sorted.length; at++) pairs += run = sorted[at] === sorted[at - 1] ? run + 1 : 0;
-  return pairs;
-}
-function rankings(returns, outcomes) {
-  const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
-  return [returns, outcomes].map((values) => ranksOf(outcomes.every(Number.isFinite) ? values : known(values)));
-}
-function alignmentCeiling(returns, outcomes) {
-  const untied = rankings(returns, outcomes).map((ranks) => ranks.reduce((pairs, rank) => pairs + rank - 1, 0));
-  return Math.min(...untied) ? Math.sqrt(Math.min(...untied) / Math.max(...untied)) : null;
-}
-function alignment(returns, outcomes) {
-  const [x, y] = rankings(returns, outcomes);
-  const count = x.length;
-  const keys = new Float64Array(count);
-  for (let index = 0; index < count; index++) keys[index] = x[index] * (count + 1) + y[index];
-  keys.sort();
-  const tree = new Uint32Array(count + 1);
-  let discordant = 0;
-  for (let seen = 0; seen < count; seen++) {
-    const rank = keys[seen] % (count + 1) | 0;
-    discordant += seen;
-    for (let at = rank; at > 0; at -= at & -at) discordant -= tree[at];
-    for (let at = rank; at <= count; at += at & -at) tree[at]++;
-  }
-  const [pairs, tiedX, tiedY] = [count * (count - 1) / 2, tiedPairs(x), tiedPairs(y)];
-  if (pairs <= tiedX || pairs <= tiedY) return null;
-  const untied = pairs - tiedX - tiedY + tiedPairs(keys);
-  return (untied - 2 * discordant) / Math.sqrt((pairs - tiedX) * (pairs - tiedY));
-}
 
 // rewards/ui/web/signals/colors.js
 var LINES = ["#5b67e0", "#e08a1e", "#14a3a3", "#e0457b", "#8a9a22", "#a35bd6"];
@@ -2419,7 +3186,8 @@ var Player = class {
     this.tracks = bulk.tracks.map((track) => {
       const rewards = store.totals(track.matrix, track.steps.length, coefficients);
       let [sum] = store.totals(track.earlier, 1, coefficients);
-      const running2 = rewards.map((reward, step) => sum += reward * track.discounts[step]);
+      const discounts = store.discounts(track);
+      const running2 = rewards.map((reward, step) => sum += reward * discounts[step]);
       const changed = running2.some((value, step) => Math.abs(value - track.baseRunning[step]) > TOLERANCE);
       return { ...track, rewards, running: running2, changed };
     });
@@ -2704,220 +3472,6 @@ Equipped: ${tally(worn) || "nothing"}`);
     this.bag.title = this.bag.textContent;
     this.drawMaps();
   }
-};
-
-// rewards/ui/web/drag/operations.js
-var ZSCORE_EPSILON = 1e-6;
-var NEVER = new Float64Array(1);
-var spread = (values) => values.length === 1 ? 0 : -1;
-var pair = (loop) => (out, [a, b]) => loop(out, a, b, spread(a), spread(b));
-var folded = (loop) => (out, [first, ...rest]) => {
-  let joined = first;
-  rest.forEach((next, at) => {
-    const target = at < rest.length - 1 && joined.length === 1 && next.length === 1 ? new Float64Array(1) : out;
-    loop(target, joined, next, spread(joined), spread(next));
-    joined = target;
-  });
-};
-var less = pair((out, a, b, p, q) => {
-  for (let i = 0; i < out.length; i++) {
-    const x = a[i & p];
-    const y = b[i & q];
-    out[i] = x !== x || y !== y ? NaN : +(x < y);
-  }
-});
-var atMost = pair((out, a, b, p, q) => {
-  for (let i = 0; i < out.length; i++) {
-    const x = a[i & p];
-    const y = b[i & q];
-    out[i] = x !== x || y !== y ? NaN : +(x <= y);
-  }
-});
-var logic = (decisive) => folded((out, a, b, p, q) => {
-  for (let i = 0; i < out.length; i++) {
-    const x = a[i & p];
-    const y = b[i & q];
-    if (x === x && y === y) out[i] = decisive ? +(x !== 0) | +(y !== 0) : +(x !== 0) & +(y !== 0);
-    else if (x === x && x !== 0 === decisive || y === y && y !== 0 === decisive) out[i] = +decisive;
-    else out[i] = NaN;
-  }
-});
-function remainder(x, y) {
-  const rest = x % y;
-  if (rest === 0) return y < 0 ? -0 : 0;
-  return rest < 0 !== y < 0 ? rest + y : rest;
-}
-function flooredQuotient(x, y) {
-  if (y === 0) return x / y;
-  const rest = x % y;
-  const quotient2 = (x - rest) / y - +(rest !== 0 && rest < 0 !== y < 0);
-  return quotient2 === 0 ? 0 * (x / y) : Math.round(quotient2);
-}
-var running = (join, nothing) => (out, [x, restarts = NEVER], { starts }) => {
-  const [p, q] = [spread(x), spread(restarts)];
-  for (let episode = 0; episode + 1 < starts.length; episode++) {
-    let sofar = nothing;
-    for (let i = starts[episode]; i < starts[episode + 1]; i++) {
-      const value = x[i & p];
-      if (Math.abs(restarts[i & q]) > 0) sofar = nothing;
-      if (value === value) sofar = join(sofar, value);
-      out[i] = sofar;
-    }
-  }
-};
-function zscore(out, [x, counted], { runOrder }) {
-  const [p, q] = [spread(x), spread(counted)];
-  let [count, mean, squares] = [0, 0, 0];
-  for (let at = 0; at < out.length; at++) {
-    const i = runOrder ? runOrder[at] : at;
-    const value = x[i & p];
-    if (counted[i & q] === 0 || !Number.isFinite(value)) {
-      out[i] = NaN;
-      continue;
-    }
-    const fromOldMean = value - mean;
-    mean += fromOldMean / ++count;
-    squares += fromOldMean * (value - mean);
-    const deviation = Math.sqrt(squares / count);
-    out[i] = deviation <= ZSCORE_EPSILON ? value : (value - mean) / (deviation + ZSCORE_EPSILON);
-  }
-}
-function row(out, [x, ...thresholds], _steps, comparisons) {
-  for (let i = 0; i < out.length; i++) out[i] = x[i] === x[i] ? 0 : NaN;
-  comparisons.forEach((comparison, index) => {
-    const [threshold] = thresholds[index];
-    const [low, high] = [threshold - TOLERANCE, threshold + TOLERANCE];
-    if (comparison === ">=") for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(x[i] < low);
-    else if (comparison === ">") for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(x[i] <= high);
-    else if (comparison === "<=") for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(x[i] > high);
-    else if (comparison === "<") for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(x[i] >= low);
-    else for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(Math.abs(x[i] - threshold) > TOLERANCE);
-  });
-}
-var OPERATIONS = {
-  add: folded((out, a, b, p, q) => {
-    for (let i = 0; i < out.length; i++) out[i] = a[i & p] + b[i & q];
-  }),
-  mul: folded((out, a, b, p, q) => {
-    for (let i = 0; i < out.length; i++) out[i] = a[i & p] * b[i & q];
-  }),
-  min: folded((out, a, b, p, q) => {
-    for (let i = 0; i < out.length; i++) out[i] = Math.min(a[i & p], b[i & q]);
-  }),
-  max: folded((out, a, b, p, q) => {
-    for (let i = 0; i < out.length; i++) out[i] = Math.max(a[i & p], b[i & q]);
-  }),
-  div: pair((out, a, b, p, q) => {
-    for (let i = 0; i < out.length; i++) out[i] = a[i & p] / b[i & q];
-  }),
-  floordiv: pair((out, a, b, p, q) => {
-    for (let i = 0; i < out.length; i++) out[i] = flooredQuotient(a[i & p], b[i & q]);
-  }),
-  mod: pair((out, a, b, p, q) => {
-    for (let i = 0; i < out.length; i++) out[i] = remainder(a[i & p], b[i & q]);
-  }),
-  atan2: pair((out, a, b, p, q) => {
-    for (let i = 0; i < out.length; i++) out[i] = Math.atan2(a[i & p], b[i & q]);
-  }),
-  pow: pair((out, a, b, p, q) => {
-    for (let i = 0; i < out.length; i++) {
-      const x = a[i & p];
-      const y = b[i & q];
-      if (x !== x) out[i] = NaN;
-      else out[i] = Math.abs(x) === 1 && Math.abs(y) === Infinity ? 1 : x ** y;
-    }
-  }),
-  lt: less,
-  le: atMost,
-  gt: (out, [a, b], steps) => less(out, [b, a], steps, null),
-  ge: (out, [a, b], steps) => atMost(out, [b, a], steps, null),
-  eq: pair((out, a, b, p, q) => {
-    for (let i = 0; i < out.length; i++) {
-      const x = a[i & p];
-      const y = b[i & q];
-      out[i] = x !== x || y !== y ? NaN : +(x === y);
-    }
-  }),
-  ne(out, args, steps) {
-    OPERATIONS.eq(out, args, steps, null);
-    OPERATIONS.not(out, [out], steps, null);
-  },
-  and: logic(false),
-  or: logic(true),
-  not(out, [x]) {
-    for (let i = 0; i < out.length; i++) out[i] = x[i] === x[i] ? +(x[i] === 0) : NaN;
-  },
-  finite(out, [x]) {
-    for (let i = 0; i < out.length; i++) out[i] = +Number.isFinite(x[i]);
-  },
-  true(out, [x]) {
-    for (let i = 0; i < out.length; i++) out[i] = +Number.isFinite(x[i]) & +(x[i] !== 0);
-  },
-  where(out, [test, a, b]) {
-    const [p, q, r] = [spread(test), spread(a), spread(b)];
-    for (let i = 0; i < out.length; i++) {
-      const holds = test[i & p];
-      if (holds !== holds) out[i] = NaN;
-      else out[i] = holds !== 0 ? a[i & q] : b[i & r];
-    }
-  },
-  clip(out, [x, low, high]) {
-    const [p, q, r] = [spread(x), spread(low), spread(high)];
-    for (let i = 0; i < out.length; i++) out[i] = Math.min(Math.max(x[i & p], low[i & q]), high[i & r]);
-  },
-  neg(out, [x]) {
-    for (let i = 0; i < out.length; i++) out[i] = -x[i];
-  },
-  abs(out, [x]) {
-    for (let i = 0; i < out.length; i++) out[i] = Math.abs(x[i]);
-  },
-  exp(out, [x]) {
-    for (let i = 0; i < out.length; i++) out[i] = Math.exp(x[i]);
-  },
-  log(out, [x]) {
-    for (let i = 0; i < out.length; i++) out[i] = Math.log(x[i]);
-  },
-  sqrt(out, [x]) {
-    for (let i = 0; i < out.length; i++) out[i] = Math.sqrt(x[i]);
-  },
-  tanh(out, [x]) {
-    for (let i = 0; i < out.length; i++) out[i] = Math.tanh(x[i]);
-  },
-  sin(out, [x]) {
-    for (let i = 0; i < out.length; i++) out[i] = Math.sin(x[i]);
-  },
-  cos(out, [x]) {
-    for (let i = 0; i < out.length; i++) out[i] = Math.cos(x[i]);
-  },
-  sign(out, [x]) {
-    for (let i = 0; i < out.length; i++) out[i] = Math.sign(x[i]) + 0;
-  },
-  floor(out, [x]) {
-    for (let i = 0; i < out.length; i++) out[i] = Math.floor(x[i]);
-  },
-  row,
-  pick(out, [index, ...choices]) {
-    const table = Float64Array.from(choices, ([choice]) => choice);
-    for (let i = 0; i < out.length; i++) out[i] = index[i] === index[i] ? table[index[i]] : NaN;
-  },
-  prev(out, [x], { starts }) {
-    const p = spread(x);
-    for (let i = 1; i < out.length; i++) out[i] = x[i - 1 & p];
-    for (const first of starts.subarray(0, -1)) out[first] = x[first & p];
-  },
-  cumsum: running((sofar, value) => sofar + value, 0),
-  cummin: running((sofar, value) => sofar <= value ? sofar : value, NaN),
-  cummax: running((sofar, value) => sofar >= value ? sofar : value, NaN),
-  since(out, [flag], { starts }) {
-    const p = spread(flag);
-    for (let episode = 0; episode + 1 < starts.length; episode++) {
-      let count = 0;
-      for (let i = starts[episode]; i < starts[episode + 1]; i++) {
-        out[i] = count = Math.abs(flag[i & p]) > 0 ? 0 : count + 1;
-      }
-    }
-  },
-  zscore
 };
 
 // rewards/ui/web/bounds/intervals.js

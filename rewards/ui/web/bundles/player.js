@@ -651,11 +651,11 @@ var Cell = class {
   result(steps) {
     if (this.values && this.computed === this.version) return this.values;
     this.computed = this.version;
-    const count = steps.starts[steps.starts.length - 1];
     if (this.op === "knob") return this.values = Float64Array.of(this.setting);
-    if (this.op === "input") return this.values = onEachStep(this.data, count);
+    if (this.op === "input") return this.values = this.data;
     const args = this.args.map((arg) => arg.result(steps));
-    this.values ??= new Float64Array(REMEMBERING.has(this.op) || args.some((arg) => arg.length > 1) ? count : 1);
+    const least = REMEMBERING.has(this.op) ? steps.starts[steps.starts.length - 1] : 1;
+    this.values ??= new Float64Array(Math.max(least, ...args.map((arg) => arg.length)));
     OPERATIONS[this.op](this.values, args, steps, this.data);
     return this.values;
   }
@@ -664,8 +664,10 @@ var Feature = class {
   /**
    * @param {number} column
    * @param {Cell} cell
+   * @param {Values | null} rows
    */
-  constructor(column, cell) {
+  constructor(column, cell, rows) {
+    this.rows = rows;
     this.column = column;
     this.cell = cell;
     this.summedAt = "";
@@ -683,7 +685,7 @@ var Recipe = class {
     this.runOrder = runOrder && Uint32Array.from(runOrder);
     this.cells = [];
     for (const instruction of instructions) this.cells.push(new Cell(instruction, this.cells));
-    this.features = features.map(([column, number]) => new Feature(column, this.cells[number]));
+    this.features = features.map(([column, number, rows]) => new Feature(column, this.cells[number], rows));
     this.coefficientCells = new Map(coefficients.map(([column, number]) => [column, this.cells[number]]));
     this.settings = 0;
     this.discount = NaN;
@@ -738,12 +740,7 @@ var Recipe = class {
     this.#set(valueOf);
     const count = this.starts[this.starts.length - 1];
     const moved = this.features.filter(({ cell }) => cell.moved);
-    return new Map(
-      moved.map(({ column, cell }) => {
-        const values = cell.result(this);
-        return [column, values.length === count ? values : new Float64Array(count).fill(values[0])];
-      })
-    );
+    return new Map(moved.map(({ column, cell, rows }) => [column, onEachStep(cell.result(this), rows, count)]));
   }
   /**
    * Takes the knobs' values, and marks what lies above a changed one. Nothing is computed until it is asked for.
@@ -776,20 +773,14 @@ var Recipe = class {
   }
   /** @param {Feature} feature */
   #summed(feature) {
-    const { cell } = feature;
+    const { cell, rows } = feature;
     const state = `${cell.version} ${this.discount}`;
     if (state === feature.summedAt) return feature.sums;
     feature.summedAt = state;
-    const isSparse = cell.op === "input" && cell.data.rows;
-    return feature.sums = isSparse ? sparseSums(cell.data, this.starts, this.discounts) : denseSums(cell.result(this), this.starts, this.discounts);
+    const values = cell.result(this);
+    return feature.sums = rows ? sparseSums(values, rows, this.starts, this.discounts) : denseSums(values, this.starts, this.discounts);
   }
 };
-function onEachStep({ values, rows }, count) {
-  if (!rows) return values;
-  const result = new Float64Array(count);
-  rows.forEach((row2, at) => result[row2] = values[at]);
-  return result;
-}
 function denseSums(values, starts, discounts) {
   const sums = new Float64Array(starts.length - 1);
   const mask = spread(values);
@@ -802,14 +793,22 @@ function denseSums(values, starts, discounts) {
   }
   return sums;
 }
-function sparseSums({ values, rows }, starts, discounts) {
+function sparseSums(values, rows, starts, discounts) {
   const sums = new Float64Array(starts.length - 1);
+  const mask = spread(values);
   let episode = 0;
   for (let at = 0; at < rows.length; at++) {
-    while (rows[at] >= starts[episode + 1]) episode++;
-    sums[episode] += values[at] * discounts[rows[at] - starts[episode]];
+    const row2 = rows[at] | 0;
+    while (row2 >= starts[episode + 1]) episode++;
+    sums[episode] += values[at & mask] * discounts[row2 - starts[episode]];
   }
   return sums;
+}
+function onEachStep(values, rows, count) {
+  if (!rows) return values.length === count ? values : new Float64Array(count).fill(values[0]);
+  const result = new Float64Array(count);
+  rows.forEach((row2, at) => result[row2] = values[at & spread(values)]);
+  return result;
 }
 
 // rewards/ui/web/drag/moment.js
@@ -1131,9 +1130,10 @@ var Store = class {
     const moment = this.follower.now();
     return moment?.isSampled ? moment.size : null;
   }
-  /** What to tell the user of `sample`, or nothing. */
+  /** What to tell the user of a sample, or of a knob that nobody will follow. Mostly nothing. */
   get notice() {
     const { sample } = this;
+    if (this.panel.offline && this.behind) return "These numbers leave out a slider that can't be worked out here.";
     if (!sample) return "";
     const until = this.panel.offline ? "" : this.held ? " Exact on release." : " Working out the rest\u2026";
     return `On a sample of ${whole(sample.episodes)} of ${whole(sample.of)} episodes.${until}`;

@@ -367,6 +367,7 @@ function row(out, [x, ...thresholds], _steps, comparisons) {
     else for (let i = 0; i < out.length; i++) out[i] += +(out[i] === index) & +(Math.abs(x[i] - threshold) > TOLERANCE);
   });
 }
+var REMEMBERING = /* @__PURE__ */ new Set(["prev", "cumsum", "cummin", "cummax", "since", "zscore"]);
 var OPERATIONS = {
   add: folded((out, a, b, p, q) => {
     for (let i = 0; i < out.length; i++) out[i] = a[i & p] + b[i & q];
@@ -918,6 +919,28 @@ var CurvesChart = class extends Chart {
     };
   }
 };
+
+// rewards/ui/web/drag/charted.js
+var narrowings = /* @__PURE__ */ new WeakMap();
+function rowsOf(values, rows, width) {
+  const result = new Float64Array(rows.length * width);
+  rows.forEach((row3, at) => result.set(values.subarray(row3 * width, (row3 + 1) * width), at * width));
+  return result;
+}
+function chartedBulk(store, bulk) {
+  for (const means of [bulk.matrixMeans, bulk.trend?.matrix]) if (means) store.known(means);
+  const known = store.known(bulk.matrix);
+  if (!known?.includes(1) || bulk.training?.lines.length) return bulk;
+  const count = bulk.ids.length;
+  if (!narrowings.has(known)) {
+    const kept = [...known.keys()].filter((row3) => known[row3]);
+    const arrays = ["base", "baseReturns", "outcome", "group"].filter((name) => bulk[name]).map((name) => [name, rowsOf(bulk[name], kept, bulk[name].length / count)]);
+    narrowings.set(known, { kept, ids: kept.map((row3) => bulk.ids[row3]), ...Object.fromEntries(arrays) });
+  }
+  const narrowed2 = narrowings.get(known);
+  const matrix = rowsOf(store.current(bulk.matrix), narrowed2.kept, bulk.matrix.length / count);
+  return { ...bulk, ...narrowed2, matrix };
+}
 
 // rewards/ui/web/goal_chart.js
 var GROUP_COLORS = [
@@ -1801,6 +1824,470 @@ var Curve = class {
   }
 };
 
+// rewards/ui/web/drag/recipe.js
+var NEGLIGIBLE = 1e-250;
+var Cell = class {
+  /**
+   * @param {Instruction} instruction
+   * @param {Cell[]} earlier
+   */
+  constructor({ op, args, data }, earlier) {
+    this.op = op;
+    this.data = data;
+    this.args = args.map((number) => earlier[number]);
+    this.values = null;
+    this.version = 0;
+    this.computed = -1;
+    this.setting = NaN;
+    this.moved = false;
+  }
+  /**
+   * @param {import("./operations.js").Steps} steps
+   * @returns {Values}
+   */
+  result(steps) {
+    if (this.values && this.computed === this.version) return this.values;
+    this.computed = this.version;
+    if (this.op === "knob") return this.values = Float64Array.of(this.setting);
+    if (this.op === "input") return this.values = this.data;
+    const args = this.args.map((arg) => arg.result(steps));
+    const least = REMEMBERING.has(this.op) ? steps.starts[steps.starts.length - 1] : 1;
+    this.values ??= new Float64Array(Math.max(least, ...args.map((arg) => arg.length)));
+    OPERATIONS[this.op](this.values, args, steps, this.data);
+    return this.values;
+  }
+};
+var Feature = class {
+  /**
+   * @param {number} column
+   * @param {Cell} cell
+   * @param {Values | null} rows
+   */
+  constructor(column, cell, rows) {
+    this.rows = rows;
+    this.column = column;
+    this.cell = cell;
+    this.summedAt = "";
+    this.sums = new Float64Array();
+    this.sumsInPython = null;
+  }
+};
+var Recipe = class {
+  /** @param {RecipeData} data */
+  constructor({ knobs, values, positions, starts, runOrder, instructions, features, coefficients }) {
+    this.knobs = knobs;
+    this.inPython = new Map(Object.entries(values));
+    this.positions = Uint32Array.from(positions);
+    this.starts = Uint32Array.from(starts);
+    this.runOrder = runOrder && Uint32Array.from(runOrder);
+    this.cells = [];
+    for (const instruction of instructions) this.cells.push(new Cell(instruction, this.cells));
+    this.features = features.map(([column, number, rows]) => new Feature(column, this.cells[number], rows));
+    this.coefficientCells = new Map(coefficients.map(([column, number]) => [column, this.cells[number]]));
+    this.settings = 0;
+    this.discount = NaN;
+    const longest = this.starts.reduce((most, start2, at) => Math.max(most, at && start2 - this.starts[at - 1]), 0);
+    this.discounts = new Float64Array(longest);
+  }
+  /**
+   * The coefficients that name its knobs, by column. Null at a pole, as for x / k at k = 0: Python has to look at
+   * each step there, to tell which are missing.
+   * @param {ValueOf} valueOf
+   */
+  coefficients(valueOf) {
+    this.#set(valueOf);
+    const result = new Map([...this.coefficientCells].map(([column, cell]) => [column, cell.result(this)[0]]));
+    return [...result.values()].every(Number.isFinite) ? result : null;
+  }
+  /**
+   * Each episode's discounted sum, for the columns that the moved knobs change. An array is new only if it changed.
+   * @param {ValueOf} valueOf
+   */
+  sums(valueOf) {
+    this.#set(valueOf);
+    return new Map(this.#changed().map((feature) => [feature.column, this.#summed(feature)]));
+  }
+  /**
+   * `sums`, less what they are at the knobs' values in Python.
+   * @param {ValueOf} valueOf
+   */
+  changes(valueOf) {
+    this.#set(valueOf);
+    const changed = this.#changed();
+    if (changed.some((feature) => !feature.sumsInPython)) {
+      this.#set((name) => this.inPython.get(name) ?? NaN);
+      for (const feature of changed) feature.sumsInPython ??= this.#summed(feature);
+      this.#set(valueOf);
+    }
+    return new Map(
+      changed.map((feature) => {
+        const before = (
+          /** @type {Values} */
+          feature.sumsInPython
+        );
+        return [feature.column, this.#summed(feature).map((sum2, episode) => sum2 - before[episode])];
+      })
+    );
+  }
+  /**
+   * The value on each step, undiscounted, for the columns that the moved knobs change. A later call overwrites them.
+   * @param {ValueOf} valueOf
+   */
+  steps(valueOf) {
+    this.#set(valueOf);
+    const count = this.starts[this.starts.length - 1];
+    const moved = this.features.filter(({ cell }) => cell.moved);
+    return new Map(moved.map(({ column, cell, rows }) => [column, onEachStep(cell.result(this), rows, count)]));
+  }
+  /**
+   * Takes the knobs' values, and marks what lies above a changed one. Nothing is computed until it is asked for.
+   * @param {ValueOf} valueOf
+   */
+  #set(valueOf) {
+    this.settings += 1;
+    for (const cell of this.cells) {
+      if (cell.op === "knob") {
+        const value = valueOf(cell.data);
+        if (value !== cell.setting) cell.version = this.settings;
+        cell.setting = value;
+        cell.moved = value !== this.inPython.get(cell.data);
+      } else {
+        cell.version = cell.args.reduce((latest, arg) => Math.max(latest, arg.version), 0);
+        cell.moved = cell.args.some((arg) => arg.moved);
+      }
+    }
+    const discount = this.knobs.includes("discount") ? valueOf("discount") : this.inPython.get("discount") ?? 1;
+    if (discount === this.discount) return;
+    this.discount = discount;
+    for (let step = 0; step < this.discounts.length; step++) {
+      const factor = step ? this.discounts[step - 1] * discount : 1;
+      this.discounts[step] = factor < NEGLIGIBLE ? 0 : factor;
+    }
+  }
+  #changed() {
+    const all = this.discount !== this.inPython.get("discount");
+    return this.features.filter(({ cell }) => all || cell.moved);
+  }
+  /** @param {Feature} feature */
+  #summed(feature) {
+    const { cell, rows } = feature;
+    const state = `${cell.version} ${this.discount}`;
+    if (state === feature.summedAt) return feature.sums;
+    feature.summedAt = state;
+    const values = cell.result(this);
+    return feature.sums = rows ? sparseSums(values, rows, this.starts, this.discounts) : denseSums(values, this.starts, this.discounts);
+  }
+};
+function denseSums(values, starts, discounts) {
+  const sums = new Float64Array(starts.length - 1);
+  const mask = spread(values);
+  for (let episode = 0; episode < sums.length; episode++) {
+    const start2 = starts[episode];
+    const length = starts[episode + 1] - start2;
+    let sum2 = 0;
+    for (let step = 0; step < length; step++) sum2 += values[start2 + step & mask] * discounts[step];
+    sums[episode] = sum2;
+  }
+  return sums;
+}
+function sparseSums(values, rows, starts, discounts) {
+  const sums = new Float64Array(starts.length - 1);
+  const mask = spread(values);
+  let episode = 0;
+  for (let at = 0; at < rows.length; at++) {
+    const row3 = rows[at] | 0;
+    while (row3 >= starts[episode + 1]) episode++;
+    sums[episode] += values[at & mask] * discounts[row3 - starts[episode]];
+  }
+  return sums;
+}
+function onEachStep(values, rows, count) {
+  if (!rows) return values.length === count ? values : new Float64Array(count).fill(values[0]);
+  const result = new Float64Array(count);
+  rows.forEach((row3, at) => result[row3] = values[at & spread(values)]);
+  return result;
+}
+
+// rewards/ui/web/drag/moment.js
+var Prepared = class {
+  /** @param {Answer} answer */
+  constructor(answer) {
+    this.answer = answer;
+    this.latest = null;
+    this.indexOf = new Map(Array.from(answer.recipe.positions, (position, index) => [position, index]));
+    this.coverages = /* @__PURE__ */ new WeakMap();
+  }
+  /**
+   * The recipe, told where its knobs stand in the matrices. Python may have confirmed a move since it was made.
+   * @param {Map<string, { value: number }>} knobs
+   */
+  recipeFrom(knobs) {
+    const { recipe } = this.answer;
+    const confirmed = Object.fromEntries(this.answer.knobs.map((name) => [name, knobs.get(name)?.value]));
+    const key2 = JSON.stringify(confirmed);
+    if (this.latest?.key !== key2) {
+      this.latest = { key: key2, recipe: new Recipe({ ...recipe, values: { ...recipe.values, ...confirmed } }) };
+    }
+    return this.latest.recipe;
+  }
+  /**
+   * @param {Matrix} matrix
+   * @param {Source} source
+   * @param {number} rows
+   * @returns {Coverage}
+   */
+  coverage(matrix, source, rows) {
+    let coverage = this.coverages.get(matrix);
+    if (coverage) return coverage;
+    const members = this.answer.means[source.key];
+    const indices = Int32Array.from(source.positions ?? [], (position) => this.indexOf.get(position) ?? -1);
+    const counts = new Float64Array(rows);
+    if (source.kind === "means") for (const row3 of members?.rows ?? []) counts[row3]++;
+    else counts.forEach((_, row3) => counts[row3] = +(indices[source.kind === "episodes" ? row3 : 0] >= 0));
+    const known = counts.includes(0) ? Uint8Array.from(counts, (count) => +(count > 0)) : null;
+    coverage = { indices, counts, known, isExact: !known && (members?.complete ?? true) };
+    this.coverages.set(matrix, coverage);
+    return coverage;
+  }
+};
+var preparations = /* @__PURE__ */ new WeakMap();
+function prepared(answer) {
+  if (!preparations.has(answer)) preparations.set(answer, new Prepared(answer));
+  return (
+    /** @type {Prepared} */
+    preparations.get(answer)
+  );
+}
+function warmUp(store, answer) {
+  const nudged = (name) => store.knobs.get(name).value + (answer.knobs.includes(name) ? -1e-6 : 0);
+  prepared(answer).recipeFrom(store.knobs).changes(nudged);
+}
+var Moment = class {
+  /**
+   * @param {any} store
+   * @param {Answer} answer
+   * @param {string[]} moved  those of the answer's knobs that are not where Python last saw them
+   */
+  constructor(store, answer, moved) {
+    const { panel, knobs } = store;
+    const local = new Map(store.local);
+    this.prepared = prepared(answer);
+    this.panel = panel;
+    this.moved = moved;
+    this.width = panel.model.columns.length;
+    this.recipe = this.prepared.recipeFrom(knobs);
+    this.value = (name) => (knobs.get(name).live || moved.includes(name) ? local.get(name) : void 0) ?? knobs.get(name).value;
+    this.coefficients = this.recipe.coefficients(this.value);
+    this.copies = /* @__PURE__ */ new Map();
+    this.columns = {};
+    this.isSampled = false;
+    this.lacksEpisode = false;
+  }
+  /** How many episodes the recipe has, and how many the matrices come from. */
+  get size() {
+    return { episodes: this.prepared.indexOf.size, of: this.prepared.answer.wanted };
+  }
+  /**
+   * Null for a matrix that no moved knob changes, or that doesn't say where its rows come from.
+   * @param {Matrix} matrix
+   */
+  coverage(matrix) {
+    const { source } = matrix;
+    if (!source || !this.width) return null;
+    const isOfSteps = source.kind === "steps" || source.kind === "earlier";
+    if (!isOfSteps && !this.sums().size) return null;
+    const coverage = this.prepared.coverage(matrix, source, matrix.length / this.width);
+    if (!coverage.isExact && isOfSteps) this.lacksEpisode = true;
+    else if (!coverage.isExact) this.isSampled = true;
+    return coverage;
+  }
+  /**
+   * @param {Matrix} matrix
+   * @returns {Float64Array}
+   */
+  current(matrix) {
+    let copy = this.copies.get(matrix);
+    if (copy) return copy;
+    const [{ source }, coverage] = [matrix, this.coverage(matrix)];
+    if (!source || !coverage) return matrix;
+    copy = matrix.slice();
+    if (source.kind === "episodes") this.fillEpisodes(copy, coverage);
+    else if (source.kind === "means") this.moveMeans(copy, source, coverage);
+    else if (coverage.isExact) this.fillSteps(copy, source, this.recipe.starts[coverage.indices[0]]);
+    this.copies.set(matrix, copy);
+    return copy;
+  }
+  /** Each episode's sums, in the columns that the moved knobs change. */
+  sums() {
+    return this.columns.sums ??= this.recipe.sums(this.value);
+  }
+  /**
+   * @param {Float64Array} matrix
+   * @param {Coverage} coverage
+   */
+  fillEpisodes(matrix, { indices }) {
+    const { width } = this;
+    for (const [column, sums] of this.sums()) {
+      for (let row3 = 0; row3 < indices.length; row3++) {
+        if (indices[row3] >= 0) matrix[row3 * width + column] = sums[indices[row3]];
+      }
+    }
+  }
+  /**
+   * A mean moves by the mean change of its episodes in the recipe, which is exact if those are all of them.
+   * @param {Float64Array} matrix
+   * @param {Source} source
+   * @param {Coverage} coverage
+   */
+  moveMeans(matrix, { key: key2, constant }, { counts }) {
+    const { episodes, rows } = this.prepared.answer.means[key2] ?? { episodes: [], rows: [] };
+    for (const [column, changes] of this.columns.changes ??= this.recipe.changes(this.value)) {
+      if (constant.includes(column)) continue;
+      const sums = new Float64Array(counts.length);
+      for (let at = 0; at < episodes.length; at++) sums[rows[at]] += changes[episodes[at]];
+      sums.forEach((sum2, row3) => matrix[row3 * this.width + column] += sum2 && sum2 / counts[row3]);
+    }
+  }
+  /**
+   * @param {Float64Array} matrix
+   * @param {Source} source
+   * @param {number} first  where the episode begins among the recipe's steps
+   */
+  fillSteps(matrix, { kind, step }, first) {
+    const { width } = this;
+    const discount = this.value("discount");
+    for (const [column, values] of this.recipe.steps(this.value)) {
+      if (kind === "steps") {
+        for (let row3 = 0; row3 * width < matrix.length; row3++) matrix[row3 * width + column] = values[first + step + row3];
+      } else {
+        matrix[column] = 0;
+        for (let at = step - 1; at >= 0; at--) matrix[column] = values[first + at] + discount * matrix[column];
+      }
+    }
+  }
+};
+
+// rewards/ui/web/drag/follower.js
+var MOST_KEPT = 4;
+var LINGER_MS = 50;
+var Follower = class {
+  /** @param {any} store */
+  constructor(store) {
+    this.store = store;
+    this.replies = [];
+    this.isAsking = false;
+    this.aimed = null;
+    this.timer = 0;
+    this.last = null;
+    this.seen = null;
+    this.missed = [];
+  }
+  /** The moved knobs that are not live. */
+  get moved() {
+    const { moved, knobs } = this.store;
+    return (
+      /** @type {string[]} */
+      moved.filter((name) => knobs.get(name)?.live === false)
+    );
+  }
+  /**
+   * Have a knob's recipe ready for the first frame of its drag. Null calls that off.
+   * @param {string | null} name
+   */
+  prepare(name) {
+    this.aimed = name;
+    clearTimeout(this.timer);
+    if (name !== null) this.timer = setTimeout(() => this.askAhead(), LINGER_MS);
+  }
+  /** The knobs that Python has yet to confirm are asked for too, since the recipe must start from their new values. */
+  askAhead() {
+    const name = this.store.held ?? this.aimed;
+    if (this.store.knobs.get(name)?.live === false) this.ask([.../* @__PURE__ */ new Set([...this.moved, name])]);
+  }
+  /**
+   * One question at a time, so that sweeping over many sliders leaves the server no queue.
+   * @param {string[]} asked
+   */
+  ask(asked) {
+    const { panel } = this.store;
+    const recipes = panel.recipes;
+    if (!recipes || this.isAsking || this.replyFor(asked)) return;
+    const { basis } = recipes;
+    const result = recipes.get(asked);
+    if (!(result instanceof Promise)) return this.keep({ basis, asked, answer: result });
+    this.isAsking = true;
+    result.then(
+      (answer) => this.keep({ basis, asked, answer }),
+      () => this.keep({ basis, asked, answer: null, failedOn: this.store.panel })
+    ).then(() => {
+      this.isAsking = false;
+      if (!asked.includes(this.store.held ?? this.aimed) || this.store.panel !== panel) this.askAhead();
+      const [latest] = this.replies;
+      if (this.moved.length) this.store.onChange();
+      else if (latest.answer && this.holds(latest)) warmUp(this.store, latest.answer);
+    });
+  }
+  /** @param {Reply} reply */
+  keep(reply) {
+    const others = this.replies.filter((it) => it.basis === reply.basis);
+    this.replies = [reply, ...others].slice(0, MOST_KEPT);
+    this.seen = null;
+  }
+  /**
+   * @param {string[]} knobs
+   * @returns {Reply | undefined}
+   */
+  replyFor(knobs) {
+    return this.replies.find(
+      (reply) => this.holds(reply) && knobs.every((name) => reply.asked.includes(name) || follows(reply, name))
+    );
+  }
+  /**
+   * A recipe outlives changes of its own knobs and of live ones. Every other knob is fixed in it.
+   * @param {Reply} reply
+   */
+  holds(reply) {
+    const { panel, knobs } = this.store;
+    if (reply.basis !== panel.recipes?.basis || (reply.failedOn ?? panel) !== panel) return false;
+    return Object.entries(reply.answer?.values ?? {}).every(
+      ([name, value]) => follows(reply, name) || knobs.get(name)?.value === value
+    );
+  }
+  /** The moved knobs' effect; null if none is moved, or none can be followed. It is worked out once for each change. */
+  now() {
+    const { store, seen } = this;
+    if (seen && seen.panel === store.panel && isSame(seen.local, store.local)) return this.last;
+    const { moved } = this;
+    if (moved.length && store.panel.offline) this.ask(moved);
+    const reply = moved.length ? this.replyFor(moved) ?? this.bestFor(moved) : void 0;
+    const followed = moved.filter((name) => reply && follows(reply, name));
+    const moment = reply?.answer && followed.length ? new Moment(store, reply.answer, followed) : null;
+    const isPole = moment !== null && moment.coefficients === null;
+    this.last = !isPole ? moment : this.last?.panel === store.panel ? this.last : null;
+    this.missed = moved.filter((name) => isPole || !followed.includes(name));
+    this.seen = { panel: store.panel, local: new Map(store.local) };
+    return this.last;
+  }
+  /**
+   * Until the recipe for all the moved knobs comes, the one that has the first of them goes on showing its effect.
+   * @param {string[]} moved
+   */
+  bestFor(moved) {
+    return moved.map((name) => this.replies.find((it) => this.holds(it) && follows(it, name))).find(Boolean);
+  }
+  /** @returns {string[]} the moved knobs that the numbers don't reflect */
+  behind() {
+    this.now();
+    return this.missed;
+  }
+};
+var follows = (reply, knob) => reply.answer?.knobs.includes(knob) ?? false;
+function isSame(a, b) {
+  if (a.size !== b.size) return false;
+  for (const [name, value] of a) if (b.get(name) !== value) return false;
+  return true;
+}
+
 // rewards/ui/web/store.js
 var Store = class {
   constructor(send, onChange) {
@@ -1810,12 +2297,15 @@ var Store = class {
     this.held = null;
     this.returnName = "Return";
     this.replays = true;
+    this.follower = new Follower(this);
   }
   update(panel, settled) {
     this.panel = panel;
     this.knobs = new Map(panel.knobs.map((knob) => [knob.name, knob]));
-    if (!settled) return;
-    for (const name of this.local.keys()) if (name !== this.held) this.local.delete(name);
+    if (settled) {
+      for (const name of this.local.keys()) if (name !== this.held) this.local.delete(name);
+    }
+    if (settled || this.held) this.follower.askAhead();
   }
   value(name) {
     return this.local.get(name) ?? this.knobs.get(name).value;
@@ -1824,11 +2314,37 @@ var Store = class {
   get moved() {
     return [...this.local.keys()].filter((name) => this.knobs.get(name)?.value !== this.local.get(name));
   }
-  /** During a drag. A live knob waits for the release; the others need Python for every change. */
+  /** Whether a knob that is not live has moved, which outdates what Python worked out from the steps. */
+  get reshaped() {
+    return this.follower.moved.length > 0;
+  }
+  /** Whether the numbers leave out the move of some knob. */
+  get behind() {
+    return this.follower.behind().length > 0 || Boolean(this.follower.now()?.lacksEpisode);
+  }
+  /** Null, or how many `episodes` the matrices that were used so far rest on, and `of` how many. */
+  get sample() {
+    const moment = this.follower.now();
+    return moment?.isSampled ? moment.size : null;
+  }
+  /** What to tell the user of a sample, or of a knob that nobody will follow. Mostly nothing. */
+  get notice() {
+    const { sample } = this;
+    if (this.panel.offline && this.behind) return "These numbers leave out a slider that can't be worked out here.";
+    if (!sample) return "";
+    const until = this.panel.offline ? "" : this.held ? " Exact on release." : " Working out the rest\u2026";
+    return `On a sample of ${whole(sample.episodes)} of ${whole(sample.of)} episodes.${until}`;
+  }
+  /** The pointer or the keyboard has come to a knob, or with null has left it. */
+  prepare(name) {
+    this.follower.prepare(name);
+  }
+  /** During a drag. A knob that the browser follows waits for the release; the others need Python for every change. */
   move(name, value, gesture) {
     this.held = name;
     this.local.set(name, value);
-    if (!this.knobs.get(name).live) this.send({ type: "set", knobs: { [name]: value }, gesture });
+    this.follower.askAhead();
+    if (this.follower.behind().includes(name)) this.send({ type: "set", knobs: { [name]: value }, gesture });
     this.onChange();
   }
   commit(name, value, gesture = null) {
@@ -1843,10 +2359,27 @@ var Store = class {
     for (const [column, constant, knobs] of products) {
       result[column] += knobs.reduce((product, name) => product * this.value(name), constant);
     }
+    for (const [column, value] of this.follower.now()?.coefficients ?? []) result[column] = value;
     return result;
+  }
+  /** A matrix of the bulk as it is under the knobs now. The result must not be changed. */
+  current(matrix) {
+    return this.follower.now()?.current(matrix) ?? matrix;
+  }
+  /** Null if all rows of `current(matrix)` are up to date. Else 0 for each row that has no episode in the sample. */
+  known(matrix) {
+    return this.follower.now()?.coverage(matrix)?.known ?? null;
+  }
+  /** The discount factor of each step of a track. */
+  discounts({ matrix, discounts }) {
+    const moment = this.follower.now();
+    if (!moment?.moved.includes("discount") || this.known(matrix)) return discounts;
+    const discount = moment.value("discount");
+    return discounts.map((_, step) => discount ** (matrix.source.step + step));
   }
   /** Each row of `matrix` times the coefficients. */
   totals(matrix, count, coefficients) {
+    matrix = this.current(matrix);
     const width = coefficients.length;
     const result = new Float64Array(count);
     for (let row3 = 0; row3 < count; row3++) {
@@ -1857,6 +2390,7 @@ var Store = class {
     return result;
   }
   byTerm(matrix, row3, coefficients) {
+    matrix = this.current(matrix);
     const result = new Float64Array(this.panel.terms.length);
     const start2 = row3 * coefficients.length;
     this.panel.model.columns.forEach((term, column) => result[term] += matrix[start2 + column] * coefficients[column]);
@@ -1895,12 +2429,18 @@ var Knob = class {
     this.slider = h("input", {
       type: "range",
       "data-focus": `slider ${name}`,
+      onpointerenter: () => store.prepare(name),
+      onpointerleave: () => this.leave(),
+      onfocus: () => store.prepare(name),
       onpointerdown: () => this.gesture.start(),
       oninput: () => store.move(name, +this.slider.value, this.gesture.id),
       // Not `change` alone: it does not fire when a drag ends where it began.
       onchange: () => this.release(),
       onpointerup: () => this.release(),
-      onblur: () => this.release(),
+      onblur: () => {
+        this.release();
+        this.leave();
+      },
       onkeydown: (event) => this.onKey(event)
     });
     this.field = h("input", {
@@ -1924,6 +2464,9 @@ var Knob = class {
     this.band = h("span", { class: "holds", hidden: true });
     const track = h("span", { class: "track" }, this.band, this.mark, this.slider);
     this.element = h("div", { class: "knob", "data-knob": name }, track, this.field, this.reset);
+  }
+  leave() {
+    if (this.store.follower.aimed === this.name && !this.slider.matches(":focus")) this.store.prepare(null);
   }
   release() {
     if (this.store.held === this.name) this.store.commit(this.name, this.store.value(this.name), this.gesture.id);
@@ -2035,7 +2578,11 @@ var Staircase = class {
       onpointerdown: (event) => this.grab(event),
       onpointermove: (event) => this.drag ? this.pull(event) : this.hover(event),
       onlostpointercapture: () => this.drop(),
-      onpointerleave: () => tooltip.hide()
+      onpointerover: (event) => store.prepare(this.drag?.knob ?? event.target.dataset.knob ?? null),
+      onpointerleave: () => {
+        tooltip.hide();
+        store.prepare(null);
+      }
     });
   }
   grab(event) {
@@ -2245,10 +2792,11 @@ var Panel = class {
     this.nothing = h("p", { class: "quiet", hidden: true }, "No term matches.");
     const band = h("span", { class: "holds from to" });
     this.holdsKey = h("p", { class: "holds-key", hidden: true }, band, "The order of policies holds in this range");
+    this.notice = h("p", { class: "sample-notice", role: "status" });
     this.element = h(
       "section",
       { class: "panel card", "aria-label": "Knobs" },
-      h("div", { class: "find" }, this.search, this.foldButton),
+      h("div", { class: "find" }, this.search, this.foldButton, this.notice),
       this.holdsKey,
       this.list
     );
@@ -2472,6 +3020,9 @@ var Panel = class {
     for (const knob of this.knobs) if (!dragging || knob.name === store.held) knob.draw();
     const moved = [...store.local].filter(([name, value]) => value !== store.knobs.get(name)?.value).length;
     this.list.classList.toggle("one-moved", moved === 1);
+    const reshaping = store.follower.moved;
+    this.list.classList.toggle("reshaped", reshaping.length > 0);
+    setText(this.notice, store.notice);
     this.list.classList.toggle("more-moved", moved > 1);
     const sizes = terms.map(
       (it) => buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1)
@@ -2479,6 +3030,7 @@ var Panel = class {
     const total2 = sizes.reduce((sum2, size) => sum2 + size, 0) || 1;
     for (const { index, facts, caution, curve, holder } of this.rows) {
       const { fired, name } = terms[index];
+      holder?.classList.toggle("stale", terms[index].curve?.knobs.some((it) => reshaping.includes(it)) ?? false);
       if (curve && !holder.hidden) curve.draw(terms[index].curve, store.value(name), store.knobs.get(name).base);
       if (!store.held) setText(caution, terms[index].caution ?? "");
       setText(
@@ -2550,7 +3102,9 @@ var TrendChart = class extends Chart {
   /** @param {any} state */
   render({ data, coefficients, changed, outcomeLabel }) {
     const { at, matrix, tracks, outcome, length, lengthUnit, axis } = this.trend;
-    this.returns = this.store.totals(matrix, at.length, coefficients);
+    const known = this.store.known(matrix);
+    const ifKnown = (value, point) => known?.[point] === 0 ? NaN : value;
+    this.returns = this.store.totals(matrix, at.length, coefficients).map(ifKnown);
     const panels = data.curves ? [] : [{ title: "Mean return", values: this.returns, isReturn: true }];
     if (outcome) panels.push({ title: outcomeLabel, values: outcome });
     if (length) panels.push({ title: `Length in ${lengthUnit}`, values: length });
@@ -2564,7 +3118,7 @@ var TrendChart = class extends Chart {
     const paid = rows.map((row3) => this.store.byBucket(matrix, row3, coefficients));
     const parts = shownBuckets.map(({ color }, bucket) => ({
       color,
-      values: paid.map((row3) => row3[bucket])
+      values: paid.map((row3) => row3[bucket]).map(ifKnown)
     }));
     this.drawn = [];
     return [
@@ -2801,21 +3355,33 @@ var Mixer = class {
     else if (!this.invitation.parentNode) this.panel.list.append(this.invitation);
     this.arrange();
     setText(this.caveat, [...data.caveats, data.curves ? REWEIGHTED : RESCORED].join(" "));
-    for (const chart of this.charts) chart.update(data, bulk);
+    this.charted = null;
     this.draw();
   }
   draw() {
-    const { data, bulk, store } = this;
+    const { data, store } = this;
     if (!data) return;
+    const bulk = chartedBulk(store, this.bulk);
+    if (bulk.ids !== this.charted) for (const chart of this.charts) chart.update(data, bulk);
+    this.charted = bulk.ids;
     if (!store.held) for (const chart of this.shown) chart.measure();
     const coefficients = store.coefficients();
     const returns = this.returns = store.totals(bulk.matrix, bulk.ids.length, coefficients);
     const changed = returns.some((value, index) => Math.abs(value - bulk.baseReturns[index]) > TOLERANCE);
     const outcomeLabel = data.outcomeOptions.find(([name]) => name === data.outcome)?.[1];
     this.panel.draw();
+    this.fadeOutdated(bulk);
     for (const chart of this.shown) {
       if (chart.width) chart.draw({ data, bulk, coefficients, returns, changed, outcomeLabel });
     }
+  }
+  /** A bar with no episode in the sample can't follow, and nor can the curves of another split. */
+  fadeOutdated({ matrix, matrixMeans, training }) {
+    const { store, data } = this;
+    const [paid, curves] = [this.charts[0], this.charts.at(-1)];
+    paid.plot.classList.toggle("stale", data.by !== "episode" && store.known(matrixMeans) !== null);
+    const isLeftOut = training?.beside.some((it) => it.matrix) ? store.reshaped : store.known(matrix) !== null;
+    curves.plot.classList.toggle("stale", isLeftOut);
   }
   destroy() {
     this.observer.disconnect();
@@ -4133,7 +4699,8 @@ var Player = class {
     this.tracks = bulk.tracks.map((track) => {
       const rewards = store.totals(track.matrix, track.steps.length, coefficients);
       let [sum2] = store.totals(track.earlier, 1, coefficients);
-      const running2 = rewards.map((reward, step) => sum2 += reward * track.discounts[step]);
+      const discounts = store.discounts(track);
+      const running2 = rewards.map((reward, step) => sum2 += reward * discounts[step]);
       const changed = running2.some((value, step) => Math.abs(value - track.baseRunning[step]) > TOLERANCE);
       return { ...track, rewards, running: running2, changed };
     });
@@ -4892,7 +5459,8 @@ var Slide = class {
 function unpack(bytes) {
   const end = 4 + new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
   const numbers = new Float64Array(bytes.slice(end).buffer);
-  const withArrays = (_, it) => Array.isArray(it?.$floats) ? numbers.subarray(...it.$floats) : it;
+  const array = ({ $floats, ...rest }) => Object.assign(numbers.subarray(...$floats), rest);
+  const withArrays = (_, it) => Array.isArray(it?.$floats) ? array(it) : it;
   return JSON.parse(new TextDecoder().decode(bytes.subarray(4, end)), withArrays);
 }
 
