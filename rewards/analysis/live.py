@@ -6,7 +6,7 @@ Returns are `scores.matrix @ scores.coefficients`. A knob is live if it changes 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -23,6 +23,8 @@ def live_knobs(scores: Scores) -> list[str]:
 class Polynomials:
     """`scores.coefficients` as a function of the knobs `names`. Every other knob keeps its value.
 
+    `moved` gives other values to knobs that are not live.
+
     Each coefficient is a sum of monomials, and each monomial is a constant times some knobs. The methods take
     `values` with one number for each of `names`.
 
@@ -36,11 +38,14 @@ class Polynomials:
     | `factors` | monomials × `degree`: indices into `names`, filled up with `len(names)`, which stands for 1 |
     """
 
-    def __init__(self, scores: Scores, names: Sequence[str]) -> None:
+    def __init__(self, scores: Scores, names: Sequence[str], moved: Mapping[str, float] | None = None) -> None:
         knobs = scores.spec.knobs
+        monomials = scores.monomials()
+        if moved:  # the unexplained reward comes after the plan's own
+            monomials[: len(scores.plan.products)] = scores.plan.monomials({**knobs, **moved})
         index_of = {name: index for index, name in enumerate(names)}
         columns, constants, factors = [], [], []
-        for column, constant, multipliers in scores.monomials():
+        for column, constant, multipliers in monomials:
             columns.append(column)
             constants.append(constant * math.prod(knobs[name] for name in multipliers if name not in index_of))
             factors.append([index_of[name] for name in multipliers if name in index_of])

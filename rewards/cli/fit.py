@@ -13,7 +13,7 @@ from rewards.cli import flags
 if TYPE_CHECKING:
     from rewards.analysis.fit import Fit
 
-ABOUT = "find the smallest change to the weights that ranks episodes or policies as you want"
+ABOUT = "find the smallest change to weights, thresholds and params that ranks episodes or policies as you want"
 
 
 def describe(parser: ArgumentParser) -> None:

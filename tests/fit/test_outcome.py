@@ -149,7 +149,6 @@ def test_a_large_run_is_fitted_on_a_sample():
         ("", None, "names no outcome"),
         ("", "gaol", "no column of numbers 'gaol'.*Did you mean 'goal'"),
         ("", "flat", "is the same in every episode"),
-        ('total = "max(-1, sum)"', "goal", r"no live knob to fit, because total = 'max\(-1, sum\)' is not linear"),
         ('mute = ["a"]', "goal", "every bucket is muted"),
     ],
 )

@@ -38,7 +38,7 @@ def follow(space: Space, matrix: Floats, outcome: Floats, hold: Hold, rows: Floa
 
     The search starts from `granting`, and keeps the preferences `rows` at about the margins that it found.
     """
-    better, worse = _pairs(outcome)
+    better, worse = ordered_pairs(outcome)
     if not len(better) or not space.names:
         return granting.values
     descent = _Descent(space, matrix, better, worse, hold, rows / granting.margins[:, None], granting.values)
@@ -54,14 +54,14 @@ def follow(space: Space, matrix: Floats, outcome: Floats, hold: Hold, rows: Floa
     return descent.values
 
 
-def _pairs(outcome: Floats) -> tuple[Ints, Ints]:
+def ordered_pairs(outcome: Floats, most: int = MOST_PAIRS) -> tuple[Ints, Ints]:
     """Episodes with a better and a worse outcome: all such pairs, or an even draw of them, sorted by the better."""
     # The pairs are numbered without being listed: first those that episode 0 wins, then those of episode 1…
     beats = ranks(-outcome) - 1  # how many episodes each one beats
     ends = np.cumsum(beats)
     starts = ends - beats
     pair_count = ends[-1]
-    drawn = np.sort(np.random.default_rng(0).choice(pair_count, min(pair_count, MOST_PAIRS), replace=False))
+    drawn = np.sort(np.random.default_rng(0).choice(pair_count, min(pair_count, most), replace=False))
     better = np.searchsorted(ends, drawn, side="right")
     worst_first = np.argsort(beats, kind="stable")
     return better, worst_first[drawn - starts[better]]

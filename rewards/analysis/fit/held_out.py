@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from rewards.analysis.fit.order import best_effort
 from rewards.analysis.fit.preferences import Preference, Side, differences, sides_of
-from rewards.analysis.fit.space import Space
 from rewards.analysis.ranking import alignment, concordance, ranks
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.formula.tiers import TOLERANCE
@@ -74,10 +73,11 @@ def of_outcome(
 
 
 def of_preferences(
-    space: Space, matrix: Floats, stated: Sequence[Preference], implied: Sequence[Preference]
+    stated: Sequence[Preference], implied: Sequence[Preference], returns_under: Callable[[list[Preference]], Floats]
 ) -> Estimate | None:
-    """The alignment with preferences, for the run whose features are `matrix`. None with too few episodes or pairs.
+    """The alignment with preferences. None with too few episodes or pairs.
 
+    `returns_under(wishes)` gives every episode's return under a fit to those wishes.
     Policies are judged on episodes that the fit did not see, and pairs of episodes by a fit to other pairs.
     `implied` pairs of episodes don't count, since the `stated` ones would give them away.
     """
@@ -93,20 +93,17 @@ def of_preferences(
     fold_of_episode = {policy: random.permutation(len(policy.positions)) % FOLDS for policy in policies}
     is_stated = np.arange(len(preferences)) < len(stated)
 
-    rows = differences(preferences, matrix)
     leads = np.zeros(len(preferences))
     unseen_returns = {policy: np.zeros(len(policy.positions)) for policy in policies}
     for fold in range(FOLDS):
         held = {policy: fold_of_episode[policy] == fold for policy in policies}
-        seen_means = {policy: matrix[policy.positions[~held[policy]]].mean(axis=0) for policy in policies}
-        for index, pair in policy_pairs.items():
-            rows[index] = seen_means[pair.better] - seen_means[pair.worse]
+        seen = {policy: replace(policy, positions=policy.positions[~held[policy]]) for policy in policies}
+        wishes = [Preference(seen[it.better], seen[it.worse]) if it.of_policies else it for it in preferences]
         held_pairs = fold_of_pair == fold
-        solution, _, _ = best_effort(space, rows[is_stated & ~held_pairs])
-        coefficients = space.model.at(solution.values)
-        leads[held_pairs] = rows[held_pairs] @ coefficients
+        returns = returns_under(list(compress(wishes, is_stated & ~held_pairs)))
+        leads[held_pairs] = differences(list(compress(preferences, held_pairs)), returns[:, None])[:, 0]
         for policy in policies:
-            unseen_returns[policy][held[policy]] = matrix[policy.positions[held[policy]]] @ coefficients
+            unseen_returns[policy][held[policy]] = returns[policy.positions[held[policy]]]
     for index, pair in policy_pairs.items():
         leads[index] = unseen_returns[pair.better].mean() - unseen_returns[pair.worse].mean()
 

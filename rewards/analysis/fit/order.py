@@ -63,14 +63,35 @@ def grants_all(space: Space, rows: Floats, values: Floats) -> bool:
     return bool(granted(space, rows, values).all())
 
 
+def margins_for(leads: Floats, spread: float) -> Floats:
+    """The lead that each preference should get. One that is granted narrowly already need not be granted by more."""
+    margin = max(MARGIN * spread, 1e3 * TOLERANCE)
+    return np.where(leads > TOLERANCE, np.clip(leads, margin / 100, margin), margin)
+
+
+def shortfall(space: Space, rows: Floats, margins: Floats) -> tuple[float, float]:
+    """A quick view of `best_effort`, linear and without holds: the margins still missing, and the change's cost."""
+    from scipy.optimize import linprog
+
+    missing = 1 - rows @ space.model.at(space.start) / margins
+    if not space.names or (missing <= 0).all():
+        return float(np.maximum(missing, 0).sum()), 0.0
+    slopes = rows @ space.model.slopes(space.start) * space.units / margins[:, None]
+    room = np.r_[space.high - space.start, space.start - space.low] / np.tile(space.units, 2)
+    bounds = [(0, most) for most in (*room, *[math.inf] * len(rows))]
+    costs = np.r_[np.ones(len(room)), np.full(len(rows), _PENALTY)]
+    result = linprog(costs, np.hstack([-slopes, slopes, -np.eye(len(rows))]), -missing, bounds=bounds)
+    if result.x is None:
+        return float(np.maximum(missing, 0).sum()), 0.0
+    return float(result.x[len(room) :].sum()), float(result.x[: len(room)].sum())
+
+
 def smallest_change(space: Space, rows: Floats) -> Solution | None:
     """The knobs nearest the start that grant all of `rows`, under the strictest hold that allows it, or None."""
     leads = rows @ space.model.at(space.start)
-    margin = max(MARGIN * space.spread, 1e3 * TOLERANCE)
-    if (leads > TOLERANCE).all():
-        return Solution(space.start, np.minimum(leads, margin), Hold())
-    # A preference that is granted narrowly already need not be granted by more.
-    margins = np.where(leads > TOLERANCE, np.clip(leads, margin / 100, margin), margin)
+    margins = margins_for(leads, space.spread)
+    if (leads > TOLERANCE).all() and space.holds_scale(space.start):  # a threshold that moved may have changed it
+        return Solution(space.start, np.minimum(leads, margins), Hold())
     solutions = (under_hold(space, rows, margins, hold) for hold in space.holds(math.inf))
     return next(filter(None, solutions), None)
 
@@ -174,14 +195,18 @@ def _nearest_with_restarts(space: Space, rows: Floats, margins: Floats, hold: Ho
     """`nearest` to the start.
 
     With products of knobs it can stall where both are zero. So under the loosest hold it starts afresh a few times.
+    In a space with far starts, it tries the best of those under any hold.
     """
     from_start = nearest(space, rows, margins, hold, centre=space.start, first=space.start)
-    may_have_stalled = space.model.degree > 1 and hold.scale > 1 and not hold.tiers
-    if from_start.share >= _LEAST_SHARE or not may_have_stalled:
+    if from_start.share >= _LEAST_SHARE:
         return from_start
-    random = np.random.default_rng(0)
-    for _ in range(_RESTARTS):
-        first = np.clip(space.start + space.units * random.uniform(-0.9, 1, len(space.start)), space.low, space.high)
+    firsts = sorted(space.far_starts(), key=lambda values: -(rows @ space.model.at(values) / margins).min(initial=1))
+    if not firsts and space.model.degree > 1 and hold.scale > 1 and not hold.tiers:
+        moves = np.random.default_rng(0).uniform(-0.9, 1, (_RESTARTS, len(space.start)))
+        firsts = list(np.clip(space.start + space.units * moves, space.low, space.high))
+    else:
+        del firsts[1:]
+    for first in firsts:
         afresh = nearest(space, rows, margins, hold, centre=space.start, first=first)
         if afresh.share >= _LEAST_SHARE:
             return afresh

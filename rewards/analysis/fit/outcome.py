@@ -15,8 +15,10 @@ from rewards.core.formula.arrays import Flags, Floats
 
 FEW = 40  # up to this many episodes, an order that can be had exactly is
 _WORTH_CHANGING = 0.002  # the least gain in alignment, short of a perfect one, for which knobs move
-_WORTH_LOOSENING = 0.05  # the alignment that a hold must cost before it is let go
-_LOOSEST_SCALE = 2.0
+_GOOD_ENOUGH = 0.99  # an alignment at which no other start is tried
+WORTH_LOOSENING = 0.05  # the alignment that a hold must cost before it is let go
+LOOSEST_SCALE = 2.0
+_ANY_SCALE = 1000.0
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,10 @@ class OutcomeProblem:
         """The strictest hold that does not cost much alignment, and the knobs fitted under it."""
         hold = self.granting.hold
         values = self.solve(hold)
-        for looser in self.space.holds(_LOOSEST_SCALE, values):
-            needed = self.alignment(values) + _WORTH_LOOSENING
+        # With few episodes `_exact` lets the scale go altogether, but a curved space seldom has an exact order.
+        loosest = _ANY_SCALE if self.space.is_curved and len(self.matrix) <= FEW else LOOSEST_SCALE
+        for looser in self.space.holds(loosest, values):
+            needed = self.alignment(values) + WORTH_LOOSENING
             if needed < 1 and looser.scale >= hold.scale and looser != hold:
                 looser_values = self.solve(looser)
                 if self.alignment(looser_values) > needed:
@@ -59,11 +63,22 @@ class OutcomeProblem:
         already = self.alignment(unfitted)
         if already >= 1:
             return unfitted
-        rough = follow(self.space, self.matrix, self.outcome, hold, self.rows, self.granting)
-        values, share, _ = self._mended(rough, hold)
-        if share <= 0 or self.alignment(values) <= min(already + _WORTH_CHANGING, 1 - 1e-9):
-            values = unfitted
+        values = self._better(unfitted, self._descended(unfitted, hold), hold)
+        if self.alignment(values) < _GOOD_ENOUGH and (far_starts := self.space.far_starts()):
+            first = max(far_starts, key=self.alignment)
+            for rough in (self._descended(first, hold), first):
+                values = self._better(values, rough, hold)
         return self._exact(values) if len(self.matrix) <= FEW else values
+
+    def _descended(self, first: Floats, hold: Hold) -> Floats:
+        return follow(self.space, self.matrix, self.outcome, hold, self.rows, replace(self.granting, values=first))
+
+    def _better(self, best: Floats, rough: Floats, hold: Hold) -> Floats:
+        """`rough` once it is mended, if that gains enough on `best`. Else `best`."""
+        values, share, _ = self._mended(rough, hold)
+        if share <= 0 or self.alignment(values) <= min(self.alignment(best) + _WORTH_CHANGING, 1 - 1e-9):
+            return best
+        return values
 
     def _mended(self, rough: Floats, hold: Hold) -> order.Approach:
         """The margins and the scale may drift in a descent. Mend them, preferably with knobs that have moved anyway."""

@@ -3,6 +3,8 @@
 What is known about the knobs is a Gaussian around their present values, each as uncertain as it is large, and
 updated by every verdict (assumed-density filtering of a probit model). The pair offered has the greatest mutual
 information with it: the knobs could well rank it either way, and not because its two episodes are alike.
+
+Thresholds and params count where some weights are not live, or once the live knobs leave nothing to ask.
 """
 
 from __future__ import annotations
@@ -12,10 +14,13 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from rewards.analysis.fit.fitting import space_for
-from rewards.analysis.fit.preferences import Names, differences, preferences_of
-from rewards.analysis.fit.space import Space
-from rewards.core.formula.arrays import Floats, Ints
+from rewards.analysis.fit.axis import KnobAxis
+from rewards.analysis.fit.beyond import sample_for
+from rewards.analysis.fit.knobs import Movable, movable
+from rewards.analysis.fit.preferences import Names, Preference, differences, preferences_of
+from rewards.analysis.fit.question import space_for
+from rewards.analysis.fit.trials import Trials
+from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 
@@ -32,15 +37,68 @@ def next_pair(
 ) -> tuple[int, int] | None:
     """The positions of two episodes, given the verdicts `prefer`. None if every pair worth asking is in `seen`."""
     verdicts = preferences_of(scores.run, prefer)
-    belief = _Belief(space_for(scores, verdicts, lock), scores.coefficients)
-    for row in differences(verdicts, scores.matrix):
-        belief.learn(row)
+    knobs = movable(scores, lock)
+    pair = None
+    if not knobs.curved:
+        space = space_for(scores, verdicts, lock)
+        slopes = space.model.slopes(space.start) * space.units
+        belief = _Belief(scores.coefficients / space.spread, slopes / space.spread)
+        pair = _most_telling(belief, scores.matrix, verdicts, _candidates(scores.run, scores.run.ranked), seen)
+    if pair is None and (knobs.curved or knobs.shapes):
+        pair = _by_trials(scores, knobs, verdicts, seen)
+    return pair
 
+
+def _by_trials(
+    scores: Scores, knobs: Movable, verdicts: Sequence[Preference], seen: Collection[tuple[int, int]]
+) -> tuple[int, int] | None:
+    """`next_pair` for knobs that are not live, among the episodes that a search can afford."""
+    run = scores.run
+    positions = sample_for(scores, knobs, verdicts, None)
+    if positions is None:
+        return None
+    key = "effects of knobs", scores.spec, scores.matrix_key, tuple(knobs.names), positions.tobytes()
+    effects = run.cached(key, lambda: _effects(scores, knobs, positions), lambda effects: effects.nbytes)
+    # An episode's features are its return, and then what a move of each knob adds to that.
+    matrix = np.zeros((run.layout.count, 1 + effects.shape[1]), dtype=np.float64)
+    matrix[positions] = np.column_stack([scores.matrix[positions] @ scores.coefficients, effects])
+    spread = float(matrix[positions, 0].std()) or float(np.linalg.norm(effects.std(axis=0))) or 1.0
+    axes = np.eye(matrix.shape[1]) / spread
+    is_sampled = np.zeros(run.layout.count, dtype=bool)
+    is_sampled[positions] = True
+    return _most_telling(
+        _Belief(axes[:, 0], axes[:, 1:]), matrix, verdicts, _candidates(run, is_sampled & run.ranked), seen
+    )
+
+
+def _effects(scores: Scores, knobs: Movable, positions: Ints) -> Floats:
+    """Episodes × knobs: what each return gains from one end of a likely move of the knob to the other."""
+    trials = Trials(scores, [*knobs.curved, *knobs.shapes], positions)
+    axis = KnobAxis.maker(trials)
+    effects = np.zeros((len(positions), len(knobs.names)))
+    for index, (name, line) in enumerate(zip(knobs.names, trials.lines(trials.start, knobs.names), strict=True)):
+        value = trials.start[name]
+        ends = [value / 2, 1.5 * value or 1.0]
+        if name in knobs.shapes:
+            tried = axis(name, trials.start).coarse() or [value]
+            ends = [tried[len(tried) // 4], tried[3 * len(tried) // 4]]
+        low, high = map(line, ends)
+        if low is not None and high is not None:
+            low_coefficients, high_coefficients = (trials.coefficients({**trials.start, name: end}) for end in ends)
+            effects[:, index] = np.nan_to_num(high @ high_coefficients - low @ low_coefficients, posinf=0, neginf=0)
+    return effects
+
+
+def _most_telling(
+    belief: _Belief, matrix: Floats, verdicts: Sequence[Preference], candidates: Ints, seen: Collection[tuple[int, int]]
+) -> tuple[int, int] | None:
+    for row in differences(verdicts, matrix):
+        belief.learn(row)
     asked = {frozenset(pair) for pair in seen}
-    pairs = np.array([pair for pair in _candidates(scores.run).tolist() if frozenset(pair) not in asked], dtype=np.intp)
+    pairs = np.array([pair for pair in candidates.tolist() if frozenset(pair) not in asked], dtype=np.intp)
     if not len(pairs):
         return None
-    information = belief.information(scores.matrix[pairs[:, 0]] - scores.matrix[pairs[:, 1]])
+    information = belief.information(matrix[pairs[:, 0]] - matrix[pairs[:, 1]])
     if not np.isfinite(information.max()):
         return None
     first, second = pairs[information.argmax()].tolist()
@@ -48,17 +106,16 @@ def next_pair(
 
 
 class _Belief:
-    """A Gaussian over how far each knob should move from its start, in the space's units.
+    """A Gaussian over how far each knob should move from its start, in units of a likely move.
 
     A row is one episode's features less another's. Its lead, in standard deviations of the returns, is taken to be
     `row @ coefficients + row @ slopes @ move`. A verdict is the sign of that lead plus noise.
     """
 
-    def __init__(self, space: Space, coefficients: Floats) -> None:
-        self.coefficients = coefficients / space.spread
-        self.slopes = space.model.slopes(space.start) * space.units / space.spread
-        self.mean = np.zeros(len(space.names))
-        self.covariance = np.eye(len(space.names))
+    def __init__(self, coefficients: Floats, slopes: Floats) -> None:
+        self.coefficients, self.slopes = coefficients, slopes
+        self.mean = np.zeros(slopes.shape[1])
+        self.covariance = np.eye(slopes.shape[1])
 
     def learn(self, row: Floats) -> None:
         """Take in the verdict that a row's lead is positive, by matching the posterior's mean and covariance."""
@@ -90,12 +147,12 @@ class _Belief:
         return np.where(variances > 1e-12, entropy - entropy_if_known, -np.inf)
 
 
-def _candidates(run: Run) -> Ints:
-    """Random pairs of ranked results, as rows of two positions.
+def _candidates(run: Run, among: Flags) -> Ints:
+    """Random pairs of the results `among`, as rows of two positions.
 
     Both are from one group, unless no group has two. They are from different episodes, unless no pair is.
     """
-    ranked = np.flatnonzero(run.ranked)
+    ranked = np.flatnonzero(among)
     group = np.zeros(len(ranked), dtype=np.intp)
     if run.groups is not None and len(np.unique(run.groups[0][ranked])) < len(ranked):
         group = run.groups[0][ranked]

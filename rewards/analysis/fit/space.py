@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Protocol
 
 import numpy as np
 
+from rewards.analysis.fit.knobs import locked_knobs
 from rewards.analysis.live import Polynomials, live_knobs
-from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.formula.arrays import Floats
 from rewards.core.formula.tiers import staircase
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.program import otherwise_knob, row_knob
-from rewards.core.spec.schema import Param, Term
+from rewards.core.spec.schema import Term
 from rewards.core.spec.spec import Spec
 
 SCALE_SLACK = 1.04  # within this factor the scale counts as held
@@ -26,6 +27,18 @@ class Hold:
 
     tiers: bool = True  # a tier that pays more than its neighbour does not come to pay less
     scale: float = 1.0  # the scale stays within this factor
+
+
+class Model(Protocol):
+    """The coefficients as a function of some knobs, as `Polynomials` describes."""
+
+    degree: int
+
+    def at(self, values: Floats) -> Floats: ...
+
+    def slopes(self, values: Floats) -> Floats: ...
+
+    def gradient(self, values: Floats, by_column: Floats) -> Floats: ...
 
 
 class Space:
@@ -48,35 +61,69 @@ class Space:
     | `stairs` | pairs of neighbouring tiers × knobs: the slopes of `rises` |
     """
 
-    def __init__(self, scores: Scores, matrix: Floats, lock: Collection[str] = ()) -> None:
-        spec = scores.spec
+    model: Model
+    is_curved = False
+
+    def __init__(
+        self,
+        scores: Scores,
+        matrix: Floats,
+        lock: Collection[str] = (),
+        moved: Mapping[str, float] | None = None,
+        start_scale: float | None = None,
+    ) -> None:
+        """`matrix` may be under `moved` knobs that are not live. `start_scale` is then the scale before they moved."""
         unlocked = unlocked_knobs(scores, lock)
-        sizes, spreads, means = _effects(Polynomials(scores, unlocked), matrix)
-        limits = [_limits(spec, name, mean) for name, mean in zip(unlocked, means, strict=True)]
+        self._choose(scores.spec, unlocked, *_effects(Polynomials(scores, unlocked, moved), matrix))
+        self.model = Polynomials(scores, self.names, moved)
+        self._feature_sizes = np.abs(matrix).mean(axis=0)
+        self._measure(scores.spec, matrix @ (self.model.at(self.start) if moved else scores.coefficients), start_scale)
+        out_of_reach = matrix @ self.model.at(0 * self.start)
+        self.anchored = bool(out_of_reach.std() > 0.01 * self.spread)
+
+    def _choose(self, spec: Spec, unlocked: list[str], sizes: Floats, spreads: Floats, means: Floats) -> None:
+        """Take those of `unlocked` that can move and tell episodes apart, given their effects on the returns."""
+        limits = [limits_of(spec, name, mean) for name, mean in zip(unlocked, means, strict=True)]
         low, high = np.array(limits).reshape(-1, 2).T
         free = (spreads > 1e-12 * sizes) & (low < high)
-
         self.names = [name for name, is_free in zip(unlocked, free, strict=True) if is_free]
         self.is_weight = np.array([name in spec.model.terms for name in self.names], dtype=bool)
-        self.model = Polynomials(scores, self.names)
-        self.start = self.model.start
+        self.start = np.array([spec.knobs[name] for name in self.names], dtype=np.float64)
         self.low, self.high = low[free], high[free]
         self.effects = sizes[free]
         self.spreads = spreads[free]
 
-        self._feature_sizes = np.abs(matrix).mean(axis=0)
-        self.start_scale = self.scale(self.start)
+    def _measure(self, spec: Spec, returns: Floats, start_scale: float | None) -> None:
+        """Take the measures of the start, at which the episodes have these `returns`."""
+        self.start_scale = self.scale(self.start) if start_scale is None else start_scale
         self.units = self._units()
-        self.spread = float((matrix @ scores.coefficients).std())
+        self.spread = float(returns.std())
         if self.spread <= 1e-9 * self.start_scale:  # all returns are equal, so take the spread that the knobs can make
             self.spread = float(np.linalg.norm(self.units * self.spreads)) or 1.0
-        out_of_reach = matrix @ self.model.at(0 * self.start)
-        self.anchored = bool(out_of_reach.std() > 0.01 * self.spread)
-
         stairs, offsets = _stairs(spec, self.names)
         heights = np.abs(stairs) @ self.units
         self.stairs = stairs / heights[:, None]
         self._stair_offsets = offsets / heights
+
+    def far_starts(self) -> list[Floats]:
+        """Knobs from which to search again if a search from the start stalls."""
+        return []
+
+    def holds_scale(self, values: Floats) -> bool:
+        """Whether the scale counts as held."""
+        return abs(self.scale_ratio(values) - 1) <= SCALE_SLACK - 1
+
+    def rescaled(self, values: Floats) -> Floats:
+        """`values` with all weights multiplied alike to bring the scale back, as far as their limits allow."""
+        for _ in range(3):
+            ratio = self.scale_ratio(values)
+            if self.holds_scale(values) or not ratio:
+                break
+            scaled = np.clip(np.where(self.is_weight, values / ratio, values), self.low, self.high)
+            if abs(self.scale_ratio(scaled) - 1) > 0.99 * abs(ratio - 1):  # as where the total divides by the weights
+                break
+            values = scaled
+        return values
 
     def rises(self, values: Floats) -> Floats:
         """How much more each tier pays than the neighbour that it paid more than, relative to their sizes."""
@@ -120,16 +167,7 @@ class Space:
 
 def unlocked_knobs(scores: Scores, lock: Collection[str] = ()) -> list[str]:
     """The live knobs that neither the spec nor `lock` locks. A name in `lock` that is no knob is an error."""
-    spec = scores.spec
-    for name in lock:
-        if name not in spec.knobs:
-            raise RewardError(
-                f"there is no knob {quoted(name)} to lock.{suggest(name, spec.knobs)}",
-                code="unknown-name",
-                place=spec.source,
-            )
-    entries: dict[str, Term | Param] = {**spec.model.terms, **spec.model.params}
-    locked = {name for name, entry in entries.items() if entry.locked}.union(lock)
+    locked = locked_knobs(scores.spec, lock)
     return [name for name in live_knobs(scores) if name not in locked]
 
 
@@ -140,7 +178,7 @@ def _effects(model: Polynomials, matrix: Floats) -> tuple[Floats, Floats, Floats
     return np.abs(effects).mean(axis=0), effects.std(axis=0), effects.mean(axis=0)
 
 
-def _limits(spec: Spec, name: str, mean_effect: float) -> tuple[float, float]:
+def limits_of(spec: Spec, name: str, mean_effect: float = 0.0) -> tuple[float, float]:
     """The spec's range for a knob, widened to take in its value, and on that value's side of zero.
 
     A weight of zero keeps to the side on which its term does what its `kind` declares.

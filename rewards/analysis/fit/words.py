@@ -2,38 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from rewards.analysis.fit.knobs import Movable
 from rewards.analysis.fit.preferences import Preference, episode_name, is_circle
 from rewards.analysis.fit.result import Alignment
 from rewards.analysis.fit.space import SCALE_SLACK, Space
 from rewards.analysis.ranking import ranks
-from rewards.core.errors import counted, listed, quoted
+from rewards.core.errors import counted, listed
 from rewards.core.formula.arrays import Floats
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 
 MOST_CONFLICTS = 5
+TOO_LONG = "The episodes are too long to search the knobs that need the steps, so those stay."
 _POOR = 0.5  # an alignment at which one pair in four is the wrong way round
 
 
-def no_live_knobs(spec: Spec) -> str:
-    """Why a spec has no live knob, for an error's message."""
+def no_knobs(spec: Spec) -> str:
+    """Why a spec has no knob that a fit can move, for an error's message."""
     if all(term.muted for term in spec.program.terms):
-        return "every bucket is muted, so there is no live knob to fit."
-    if spec.model.total == "sum":
-        return "there is no live knob to fit: every weight is also used inside a function or a condition."
-    return (
-        f"there is no live knob to fit, because total = {quoted(spec.model.total)} is not linear in the "
-        'weights. Fit a copy with total = "sum", then put the total back and check the order again.'
-    )
+        return "every bucket is muted, so there is no knob to fit."
+    return "there is no knob to fit: each one reaches a function of yours or a model, or is a param without a range."
 
 
-def conflict_notes(space: Space, conflicts: Sequence[Sequence[Preference]], kept: int, total: int) -> list[str]:
+def conflict_notes(conflicts: Sequence[Sequence[Preference]], kept: int, total: int, *, can_move: bool) -> list[str]:
     """A note on each of the first few conflicts, and one on how many of `total` preferences were `kept`."""
-    notes = [_conflict_note(space, conflict) for conflict in conflicts[:MOST_CONFLICTS]]
+    notes = [_conflict_note(conflict, can_move=can_move) for conflict in conflicts[:MOST_CONFLICTS]]
     if len(conflicts) > MOST_CONFLICTS:
         notes.append(f"The rest of the wishes have {counted(len(conflicts) - MOST_CONFLICTS, 'more conflict')}.")
     if conflicts and total > 1:
@@ -41,13 +38,13 @@ def conflict_notes(space: Space, conflicts: Sequence[Sequence[Preference]], kept
     return notes
 
 
-def outcome_notes(fitted: Scores, space: Space, outcome: Floats, aligned: Alignment, most: int) -> list[str]:
+def outcome_notes(fitted: Scores, outcome: Floats, aligned: Alignment, most: int, *, can_move: bool) -> list[str]:
     """Notes on a fit to `outcome`: why it is poor, and which episodes it left out. It used at most `most` of them."""
     known = np.flatnonzero(np.isfinite(outcome))
     notes = []
-    if not space.names:
-        notes.append("Nothing can move: each live knob is locked, or pays every episode alike.")
-    if (aligned.after or 0.0) < _POOR:
+    if not can_move:
+        notes.append("Nothing can move: each knob is locked, or pays every episode alike.")
+    if is_poor(aligned):
         pair = _worst_pair(np.asarray(fitted.returns)[known], outcome[known])
         better, worse = (episode_name(fitted.run, known[index]) for index in pair)
         notes.append(
@@ -62,8 +59,8 @@ def outcome_notes(fitted: Scores, space: Space, outcome: Floats, aligned: Alignm
     return notes
 
 
-def change_notes(space: Space, values: Floats, aligned: Alignment) -> list[str]:
-    """Notes on the fitted knobs `values`: terms turned off, holds that gave way, and signs of overfitting."""
+def change_notes(space: Space, values: Floats) -> list[str]:
+    """Notes on the fitted knobs `values`: terms turned off, and holds that gave way."""
     notes = []
     if turned_off := int((space.is_weight & (space.start != 0) & (values == 0)).sum()):
         notes.append(
@@ -72,20 +69,70 @@ def change_notes(space: Space, values: Floats, aligned: Alignment) -> list[str]:
         )
     ratio = space.scale_ratio(values)
     if abs(ratio - 1) > SCALE_SLACK - 0.99:
-        notes.append(
-            f"Locks and ranges left no way to hold the scale: the absolute reward is {ratio:.2f} times as large."
-        )
+        cause = "No way was found" if space.is_curved else "Locks and ranges left no way"
+        notes.append(f"{cause} to hold the scale: the absolute reward is {ratio:.2f} times as large.")
     if (space.rises(values) < -1e-3).any():
         notes.append("Some neighbouring tiers had to change places: one that paid more than the next now pays less.")
-    if (values != space.start).any():
-        if aligned.held_out is None:
-            notes.append("There are too few episodes or pairs to test the fit on, so it may not carry over to others.")
-        elif aligned.held_out <= (aligned.before or 0.0):
-            notes.append("On held-out episodes this does no better than the reward as it is. It may be fitting noise.")
     return notes
 
 
-def _conflict_note(space: Space, conflict: Sequence[Preference]) -> str:
+def held_out_notes(aligned: Alignment, *, is_withheld: bool) -> list[str]:
+    """For a fit that changes something: why it has no held-out alignment, or a sign of overfitting."""
+    if is_withheld:
+        return ["The search took too long to repeat for each fold, so there is no held-out alignment. Lock some knobs."]
+    if aligned.held_out is None:
+        return ["There are too few episodes or pairs to test the fit on, so it may not carry over to others."]
+    if aligned.held_out <= (aligned.before or 0.0):
+        return ["On held-out episodes this does no better than the reward as it is. It may be fitting noise."]
+    return []
+
+
+def is_poor(aligned: Alignment) -> bool:
+    """Whether a fit follows its outcome so badly that something must be missing."""
+    return (aligned.after or 0.0) < _POOR
+
+
+def shortfall_notes(knobs: Movable) -> list[str]:
+    """For a fit that falls short: what else was searched, and what could not be."""
+    notes = []
+    if knobs.curved:
+        notes.append("The reward is not linear in its weights, so the search for them is local and may miss some.")
+    if knobs.shapes:
+        tried = (
+            "1 threshold or param was" if len(knobs.shapes) == 1 else f"{len(knobs.shapes)} thresholds and params were"
+        )
+        notes.append(f"{tried} searched too, though not in every combination.")
+    if knobs.unranged:
+        notes.append(
+            f"A param inside a formula moves only if it has a min or a max. These have none: {listed(knobs.unranged)}."
+        )
+    if knobs.costly:
+        notes.append(
+            f"Knobs that reach your code or a model stay, as each trial would run it again: {listed(knobs.costly)}."
+        )
+    return notes
+
+
+def search_notes(searched: int, ranked: int, *, was_cut_short: bool) -> list[str]:
+    """Notes on a search beyond the live knobs that saw `searched` of the `ranked` episodes."""
+    notes = []
+    if searched < ranked:
+        notes.append(
+            f"Knobs that need the steps were searched on {searched:,} of the {ranked:,} episodes. The wishes and the "
+            "alignment after are checked on all of them."
+        )
+    if was_cut_short:
+        notes.append("The search stopped at its limit of work, so a better answer may exist. Lock some knobs.")
+    return notes
+
+
+def noise_note(moved: Mapping[str, float]) -> str:
+    """Why some thresholds and params stay, although they would do better at `moved`."""
+    settings = listed(f"{name} = {value:g}" for name, value in moved.items())
+    return f"With {settings} these episodes could be ranked better, but held-out ones are not, so that is left out."
+
+
+def _conflict_note(conflict: Sequence[Preference], *, can_move: bool) -> str:
     named = listed(map(str, conflict), 12)
     if is_circle(conflict):
         return (
@@ -93,9 +140,9 @@ def _conflict_note(space: Space, conflict: Sequence[Preference]) -> str:
             "No weights grant them all, and no missing term would. Take one back."
         )
     start = f"No weights put {named}" if len(conflict) == 1 else f"These wishes conflict: {named}. No weights grant all"
-    if space.names:
+    if can_move:
         return f"{start}, with locks, ranges and signs kept. A term is missing that tells them apart."
-    return f"{start}: each live knob is locked or pays them alike. Unlock one, or a term is missing."
+    return f"{start}: each knob is locked or pays them alike. Unlock one, or a term is missing."
 
 
 def _worst_pair(returns: Floats, outcome: Floats) -> tuple[int, int]:

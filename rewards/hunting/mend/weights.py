@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rewards.analysis.fit import order
-from rewards.analysis.fit.fitting import changes_of, rounded
+from rewards.analysis.fit.settling import changes_of, rounded
 from rewards.analysis.fit.space import Hold, Space
 from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.formula.tiers import TOLERANCE

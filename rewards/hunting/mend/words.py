@@ -1,11 +1,11 @@
 """How Mend ended, in plain sentences."""
 
 from rewards.analysis.fit.space import unlocked_knobs
-from rewards.analysis.fit.words import no_live_knobs
 from rewards.analysis.live import live_knobs
 from rewards.analysis.names import amount
-from rewards.core.errors import counted
+from rewards.core.errors import counted, quoted
 from rewards.core.scoring.scoring import score
+from rewards.core.spec.spec import Spec
 from rewards.hunting.mend.history import MendHistory
 from rewards.hunting.mend_result import Changes, MendStatus
 
@@ -44,7 +44,7 @@ def _why_no_weights(history: MendHistory) -> str:
     latest = history.hunts[-1]
     scores = score(latest.run, history.spec)
     if not live_knobs(scores):
-        return f"Nothing was changed: {no_live_knobs(history.spec)}"
+        return f"Nothing was changed: {_why_none_is_live(history.spec)}"
     if not unlocked_knobs(scores):
         return "Nothing was changed, as every live knob is locked. Unlock one, or a term is missing."
     several = sum(hunt.verdict == "exploit" for hunt in history.rounds) > 1
@@ -52,4 +52,16 @@ def _why_no_weights(history: MendHistory) -> str:
         f"No weights put a good outcome above {'all the exploits' if several else 'the exploit'}, with locks, ranges "
         "and signs kept. A term is missing that tells them apart, such as pay for the outcome itself. If you doubt "
         "a sign, set that weight to 0 and mend again."
+    )
+
+
+def _why_none_is_live(spec: Spec) -> str:
+    if all(term.muted for term in spec.program.terms):
+        return "every bucket is muted, so there is no live knob to fit."
+    cause = "every weight is also used inside a function or a condition"
+    if spec.model.total != "sum":
+        cause = f"total = {quoted(spec.model.total)} is not linear in the weights"
+    return (
+        f"Mend moves only live knobs, and there is none, because {cause}. Fit can move the others: on the hunt's run, "
+        "prefer a good behaviour to the exploit, and then hunt again."
     )

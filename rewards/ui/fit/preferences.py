@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from rewards.analysis.fit.space import unlocked_knobs
+from rewards.analysis.fit.knobs import movable
 from rewards.analysis.label_sets import LabelSets
 from rewards.analysis.names import knob_labels, readable, signal_label
 from rewards.analysis.ranking import ranks
@@ -49,13 +49,13 @@ def choose_mode(desk: Desk, scores: Scores) -> str:
         del modes[POLICIES]
     default = OUTCOME if scores.outcome is not None or POLICIES not in modes else POLICIES
     style = {"widget": st.segmented_control, "required": True, "label_visibility": "collapsed"}
-    st.markdown("**Fit the weights to**", width="content")
-    return pickers.one(desk, "to", "Fit the weights to", modes, default, **style)
+    st.markdown("**Fit the reward to**", width="content")
+    return pickers.one(desk, "to", "Fit the reward to", modes, default, **style)
 
 
 def choose_locks(desk: Desk, scores: Scores) -> Request:
     """Ask which knobs must not move. Gives a request with only those in it."""
-    options = knob_names(scores.spec, unlocked_knobs(scores))
+    options = knob_names(scores.spec, movable(scores).names)
     style: dict[str, Any] = {
         "placeholder": "Lock knobs that must not move",
         "label_visibility": "collapsed",

@@ -1,0 +1,314 @@
+"""Search the knobs that are not live, where the live ones fall short.
+
+Returns jump as a threshold passes a recorded value and are flat in between, so there is no gradient to follow. Each
+round tries every threshold and param over its whole range, by a quick `Promise`, and narrows the best down with
+SciPy's DIRECT. For the most promising, the weights are then solved for from their start, with all that a fit keeps.
+A move stays only if that answer is clearly better. Where no single move helps, DIRECT tries several together.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+
+from rewards.analysis.fit import promise
+from rewards.analysis.fit.axis import KnobAxis
+from rewards.analysis.fit.curved import CurvedSpace
+from rewards.analysis.fit.goal import Goal
+from rewards.analysis.fit.knobs import Movable
+from rewards.analysis.fit.outcome import FEW, LOOSEST_SCALE, WORTH_LOOSENING
+from rewards.analysis.fit.preferences import differences
+from rewards.analysis.fit.settling import Settled, settle
+from rewards.analysis.fit.space import Space
+from rewards.analysis.fit.trials import Knobs, Line, Trials
+from rewards.core.formula.arrays import Floats
+
+MOST_WORK = 4e9  # of one search, as `Trials.work` counts it
+WORTH_A_KNOB = 0.02  # the least gain in `Goal.in_order` for which a threshold or param moves, short of the goal
+_NOISE = 0.5  # standard errors of that measure, which such a move must also gain
+_ROUNDS = 12
+_SOLVED = 2  # knobs in each round
+_NARROWINGS = 40  # trials
+_JOINT_KNOBS, _JOINT_TRIALS = 4, 150
+_SOLVER_WORK = 3e7
+
+
+@dataclass(frozen=True)
+class Reached:
+    """Where a search stands: the thresholds and params `moved`, the other knobs as `settled`, and the `returns`."""
+
+    moved: Knobs
+    settled: Settled
+    returns: Floats
+
+    @property
+    def knobs(self) -> dict[str, float]:
+        """Every knob that moved."""
+        return {**self.moved, **self.settled.knobs}
+
+    @property
+    def is_curved(self) -> bool:
+        return self.settled.space.is_curved
+
+
+class Search:
+    """A search for a `goal`, over the `knobs` of `trials`. After `run`, `work` is what it took."""
+
+    def __init__(
+        self, trials: Trials, axis: Callable[[str, Knobs], KnobAxis], knobs: Movable, lock: Collection[str], goal: Goal
+    ) -> None:
+        self.trials, self.knobs, self.lock, self.goal = trials, knobs, lock, goal
+        self._axis = axis
+        self._work_before = trials.work
+        self._start_scales: dict[bool, float] = {}
+
+    @property
+    def work(self) -> float:
+        return self.trials.work - self._work_before
+
+    def is_spent(self) -> bool:
+        return self.work > MOST_WORK
+
+    def run(self) -> Reached:
+        """The live knobs alone if they reach the goal, else the curved ones too, and then thresholds and params."""
+        best = self.solved({}, curved=False)
+        if self.knobs.curved and not self._is_done(best):
+            curved = self.solved({}, curved=True)
+            if not best.settled.space.names or self._gains(curved, best, added=1):
+                best = curved
+        if self._is_done(best) or not self.knobs.shapes:
+            return best
+        for _ in range(_ROUNDS):
+            if self.is_spent() or (self._grants_all(best) and self.goal.in_order(best.returns) == 1):
+                break
+            better = self._best_of(self._single_moves(best), best)
+            if better is None and not self._is_done(best):
+                better = self._best_of(self._joint_move(best), best)
+            if better is None:
+                break
+            best = better
+        return self._pruned(best)
+
+    def solved(self, moved: Knobs, *, curved: bool, explain: int = 0, errors: Floats | None = None) -> Reached:
+        """The weights solved for from their start, with the thresholds and params `moved`.
+
+        `errors` are what the whole run adds to each wish's lead on the sample, by default as at the start.
+        """
+        trials, goal = self.trials, self.goal
+        space, matrix = self._space(moved, curved=curved)
+        if curved:  # its coefficients are the returns, and then 1
+            rows = differences(goal.wishes, matrix)
+            if goal.corrections is not None:
+                rows[:, -1] = goal.corrections @ trials.scores.coefficients if errors is None else errors
+        else:
+            rows = goal.rows(matrix)
+        outcome = None if goal.outcome is None else goal.outcome[goal.known]
+        settled = settle(space, rows, matrix[goal.known], outcome, explain=explain)
+        trials.work += _SOLVER_WORK * (1 + len(space.names) / 20) * (1 + len(settled.conflicts))
+        return Reached(moved, settled, matrix @ space.model.at(settled.values))
+
+    def _space(self, moved: Knobs, *, curved: bool) -> tuple[Space, Floats]:
+        trials = self.trials
+        if moved and curved not in self._start_scales:
+            self._space({}, curved=curved)
+        start_scale = self._start_scales.get(curved)
+        space: Space
+        if curved:
+            space = CurvedSpace(trials, [*self.knobs.live, *self.knobs.curved], moved, start_scale, self.is_spent)
+            matrix = np.eye(len(trials.positions), len(trials.positions) + 1)
+        else:
+            found = trials.matrix({**trials.start, **moved})
+            assert found is not None
+            space, matrix = Space(trials.scores, found, self.lock, moved, start_scale), found
+        self._start_scales[curved] = space.start_scale
+        return space, matrix
+
+    def _grants_all(self, reached: Reached) -> bool:
+        return len(reached.settled.kept) == len(self.goal.wishes)
+
+    def _is_done(self, reached: Reached) -> bool:
+        return self._grants_all(reached) and self.goal.is_followed(reached.returns)
+
+    def _gains(self, new: Reached, old: Reached, added: int) -> bool:
+        """Whether `new` is worth having in place of `old`, given that it moves `added` more thresholds and params."""
+        if len(new.settled.kept) != len(old.settled.kept):
+            return len(new.settled.kept) > len(old.settled.kept)
+        if self.goal.outcome is None:
+            return False
+        count = len(self.goal.known)
+        quality, before = (self.goal.in_order(it.returns) for it in (new, old))
+        price = 0.0
+        if added > 0:
+            noise = _NOISE * math.sqrt((1 - quality**2) / count)
+            price = added * (1e-3 if self._is_done(new) and not self._is_done(old) else max(WORTH_A_KNOB, noise))
+        if _scale_factor(new) > _scale_factor(old):
+            if count > FEW and _scale_factor(new) > LOOSEST_SCALE + 0.05:
+                return False
+            price += WORTH_LOOSENING if _scale_factor(old) == 1 else 0.0
+        return quality > before + price
+
+    def _best_of(self, moves: Sequence[Knobs], best: Reached) -> Reached | None:
+        """The best answer under any of `moves`, if it gains on `best`. Of two that are as good, the earlier."""
+        found = None
+        for moved in moves:
+            tried = self.solved(moved, curved=bool(self.knobs.curved))
+            rivals = [best] if found is None else [best, found]
+            if all(self._gains(tried, rival, len(tried.moved) - len(rival.moved)) for rival in rivals):
+                found = tried
+                if self._is_done(found):
+                    break
+        return found
+
+    def _pruned(self, best: Reached) -> Reached:
+        """`best` without each move that the later ones have made needless."""
+        for name in list(best.moved)[:-1]:
+            moved = {other: value for other, value in best.moved.items() if other != name}
+            knobs = {**self.trials.start, **best.moved}
+            is_allowed = self._axis(name, knobs).allows(self.trials.start[name])
+            if is_allowed and self.trials.matrix({**self.trials.start, **moved}) is not None:
+                without = self.solved(moved, curved=best.is_curved)
+                if not self._gains(best, without, added=1):
+                    best = without
+        return best
+
+    def _promise(self, best: Reached) -> tuple[promise.Promise, float]:
+        """What ranks the trials, and by how much of it two count as equal. Wishes come first."""
+        is_curved = bool(self.knobs.curved)
+        if not self._grants_all(best):
+            return promise.for_wishes(self.trials, self.goal, self.lock, best.knobs if is_curved else None), 0.01
+        free = [] if is_curved else self.knobs.live
+        return promise.for_outcome(self.trials, self.goal, best.knobs, free), 0.001 * (
+            len(self.goal.known) > FEW
+        ) + 1e-6
+
+    def _knobs_at(self, best: Reached) -> dict[str, float]:
+        """The knobs that trials start from. A live one is in no feature, so its value makes no difference."""
+        return {**self.trials.start, **best.knobs}
+
+    def _single_moves(self, best: Reached) -> list[Knobs]:
+        """The most promising moves of one more threshold or param, or of one that has moved."""
+        rate, slack = self._promise(best)
+        knobs = self._knobs_at(best)
+        scans = []
+        for name, line in zip(self.knobs.shapes, self.trials.lines(knobs, self.knobs.shapes), strict=True):
+            if not self.is_spent():
+                scans.append(_Scan(self.trials, self._axis(name, knobs), line, rate, best.moved))
+        is_for_outcome = self._grants_all(best)
+        moves = []
+        for scan in sorted(scans, key=lambda scan: -scan.coarse_gain)[:_SOLVED]:
+            is_new = scan.axis.name not in best.moved
+            least = min(WORTH_A_KNOB, 1 - self.goal.in_order(best.returns)) / 2 if is_for_outcome and is_new else 1e-5
+            if is_for_outcome and is_new and scan.coarse_gain < least / 2:
+                continue
+            value = scan.narrowed(slack)
+            if value != scan.axis.value and scan.gain(value) > least:
+                moves.append(self._changed({**best.moved, scan.axis.name: value}))
+        return moves
+
+    def _joint_move(self, best: Reached) -> list[Knobs]:
+        """Where a few thresholds only help together, as the two ends of a band may: the most promising setting."""
+        from scipy.optimize import direct
+
+        knobs = self._knobs_at(best)
+        axes = [self._axis(name, knobs) for name in self.knobs.shapes]
+        grids = {axis.name: grid for axis in axes if (grid := axis.coarse())}
+        if not 2 <= len(grids) <= _JOINT_KNOBS or self.is_spent():
+            return []
+        rate, slack = self._promise(best)
+
+        @cache
+        def cost(values: tuple[float, ...]) -> float:
+            moved = dict(best.moved)
+            for name, value in zip(grids, values, strict=True):
+                if not self._axis(name, {**knobs, **moved}).allows(value):
+                    return _BAD
+                moved[name] = value
+            matrix = None if self.is_spent() else self.trials.matrix({**knobs, **moved})
+            rated = math.nan if matrix is None else rate(matrix, moved, 0.0)
+            return -rated if math.isfinite(rated) else _BAD
+
+        def values_at(shares: Floats) -> tuple[float, ...]:
+            return tuple(grid[int(share * len(grid))] for grid, share in zip(grids.values(), shares, strict=True))
+
+        found = direct(
+            lambda it: cost(values_at(it)), [(0, 1)] * len(grids), maxfun=_JOINT_TRIALS, locally_biased=False
+        )
+        present = self.trials.matrix(knobs)
+        assert present is not None
+        if -found.fun <= rate(present, best.moved, 0.0) + WORTH_A_KNOB:
+            return []
+        moved = {**best.moved, **dict(zip(grids, values_at(found.x), strict=True))}
+        for name in grids:  # each goes as near to its start as it can, and to a round number
+            (line,) = self.trials.lines({**knobs, **moved}, [name])
+            moved[name] = _Scan(self.trials, self._axis(name, {**knobs, **moved}), line, rate, moved).narrowed(slack)
+        return [self._changed(moved)]
+
+    def _changed(self, moved: Knobs) -> Knobs:
+        return {name: value for name, value in moved.items() if value != self.trials.start[name]}
+
+
+_BAD = 1e12  # the cost of a trial that is not allowed. DIRECT needs a number
+
+
+class _Scan:
+    """The promise of one knob along its `axis`, with the other thresholds and params as `moved`."""
+
+    def __init__(self, trials: Trials, axis: KnobAxis, line: Line, rate: promise.Promise, moved: Knobs) -> None:
+        self.axis = axis
+        self._trials, self._line, self._rate, self._moved = trials, line, rate, dict(moved)
+        self._known: dict[float, float] = {}
+        self._grid = sorted({*axis.coarse(), axis.value, axis.start})
+        self._present = self._promise(axis.value)
+        self._coarse_best = max(self._grid, key=self._promise)
+        self.coarse_gain = self.gain(self._coarse_best)
+
+    def gain(self, value: float) -> float:
+        """How much more promising `value` is than the present one."""
+        return self._promise(value) - self._present
+
+    def narrowed(self, slack: float) -> float:
+        """The best value between the neighbours of the best so far, made as round as `slack` in its promise allows."""
+        from scipy.optimize import direct
+
+        axis, place = self.axis, self._grid.index(self._coarse_best)
+        low = max(self._grid[place - 1] if place else axis.low, axis.low)
+        high = min(self._grid[place + 1] if place + 1 < len(self._grid) else axis.high, axis.high)
+        if low < high:
+            direct(lambda value: -self._promise(float(value[0])), [(low, high)], maxfun=_NARROWINGS, eps=1e-9)
+        best = max(self._known, key=self._known.__getitem__)
+        if best == axis.start or self._pays_alike(best, axis.start):
+            return axis.start
+        least = self._promise(best) - slack
+        return axis.tidied(best, partial(self._pays_alike, best), lambda value: self._promise(value) >= least)
+
+    def _promise(self, value: float) -> float:
+        if value not in self._known:
+            axis, moved = self.axis, {**self._moved, self.axis.name: value}
+            matrix = self._line(value) if value == axis.value or axis.allows(value) else None
+            if matrix is None or not np.isfinite(self._trials.coefficients({**self._trials.start, **moved})).all():
+                self._known[value] = -_BAD
+            else:
+                self._known[value] = self._rate(matrix, moved, axis.distance(value))
+        return self._known[value]
+
+    def _pays_alike(self, value: float, other: float) -> bool:
+        if other != self.axis.value and not self.axis.allows(other):
+            return False
+        first, second = self._line(value), self._line(other)
+        coefficients = (
+            self._trials.coefficients({**self._trials.start, **self._moved, self.axis.name: it})
+            for it in (value, other)
+        )
+        return (
+            first is not None and second is not None and np.array_equal(first, second) and np.array_equal(*coefficients)
+        )
+
+
+def _scale_factor(reached: Reached) -> float:
+    """By what factor the scale has changed, either way. It is 1 while the scale counts as held."""
+    ratio = reached.settled.space.scale_ratio(reached.settled.values)
+    return 1.0 if abs(ratio - 1) <= 0.05 else max(ratio, 1 / max(ratio, 1e-12))

@@ -1,0 +1,54 @@
+"""Runs in which a threshold, a width or the weights under a `total` are wrong, and the right ones are known."""
+
+import numpy as np
+
+from rewards import Spec
+from tests.fit.made import one_step_run
+
+STEPS = 20
+
+
+def run_of(paid, **signals):
+    """Episodes × steps of each signal. The outcome `goal` is the sum of what was `paid` on each step."""
+    count, steps = paid.shape
+    columns = {name: values.ravel() for name, values in signals.items()}
+    return one_step_run(episode=np.repeat(range(count), steps), goal=np.repeat(paid.sum(axis=1), steps), **columns)
+
+
+def wrong_threshold(seed, count=200):
+    """Speeds are whole numbers, and the goal counts those of 7 and over. The spec pays from 3.5."""
+    random = np.random.default_rng(seed)
+    speed, fuel = random.integers(0, 11, (count, STEPS)), random.uniform(size=(count, STEPS))
+    spec = Spec.parse("""
+        params.fast = { value = 3.5, min = 0, max = 10 }
+        terms.pace = { formula = "speed > fast" }
+        terms.fuel = { formula = "fuel", weight = -1 }
+    """)
+    return run_of((speed >= 7) - 0.5 * fuel, speed=speed, fuel=fuel), spec
+
+
+def wrong_width(seed, count=200):
+    """The goal has a width of 0.25, and the spec one of 2."""
+    random = np.random.default_rng(seed)
+    error, effort = random.normal(size=(count, STEPS)), random.uniform(size=(count, STEPS))
+    spec = Spec.parse("""
+        params.width = { value = 2, min = 0.01, max = 5 }
+        terms.tracking = { formula = "exp(-error**2 / width)" }
+        terms.effort = { formula = "effort", weight = -0.2 }
+    """)
+    return run_of(np.exp(-(error**2) / 0.25) - 0.6 * effort, error=error, effort=effort), spec
+
+
+def weights_under(total, function, seed, count=200):
+    """The goal has the weights 1.6, 0.3 and 0.8 under `function`, and the spec has 1, 1 and 1 under `total`."""
+    a, b, c = np.random.default_rng(seed).normal(size=(3, count, STEPS))
+    spec = Spec.parse(f'total = "{total}"\n' + "".join(f'terms.{name}.formula = "{name}"\n' for name in "abc"))
+    return run_of(function(1.6 * a + 0.3 * b + 0.8 * c), a=a, b=b, c=c), spec
+
+
+def under_a_clip(seed, count=200):
+    return weights_under("clip(sum, -1, 1)", lambda paid: paid.clip(-1, 1), seed, count)
+
+
+def under_tanh(seed, count=200):
+    return weights_under("tanh(sum)", np.tanh, seed, count)
