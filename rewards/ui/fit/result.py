@@ -28,6 +28,7 @@ from rewards.views.text import markdown, sentence
 from rewards.workspace.desk import Desk
 
 _MOST_POLICIES_CHARTED = 30
+_FIT_BYTES = 100_000  # about: its spec shares the program
 _UNFITTED = "unfitted"  # the view's key for the reward from which the first accepted fit started
 _ALIGNMENT = "Kendall's tau-b: 1 if every pair is in the wanted order, 0 for chance, −1 if all are reversed."
 _HELD_OUT = (
@@ -62,12 +63,19 @@ def propose(scores: Scores, request: Request) -> Proposal | str:
     if last and last.answers(request, scores):
         return last
     try:
-        found = fit(scores.run, scores.spec, outcome=request.outcome, prefer=request.prefer, lock=request.lock)
+        # Kept with the run, for another tab, a reload, and a question that is asked again.
+        key = "fit", scores.spec, scores.matrix_key, request
+        found = scores.run.cached(key, lambda: _fitted(scores, request), lambda _: _FIT_BYTES)
     except RewardError as error:
         return sentence(str(error))
     proposal = Proposal(request, scores, found)
     st.session_state["fit_proposal"] = proposal
     return proposal
+
+
+def _fitted(scores: Scores, request: Request) -> Fit:
+    with st.spinner("Fitting…"):
+        return fit(scores.run, scores.spec, outcome=request.outcome, prefer=request.prefer, lock=request.lock)
 
 
 def alignment(desk: Desk, proposal: Proposal | str) -> None:
@@ -147,7 +155,7 @@ def _change_heading(desk: Desk, proposal: Proposal) -> None:
     found = proposal.found
     knobs = counted(len(found.changes), "knob")
     if not found.changes:
-        st.subheader("No weights can do it" if found.conflicts else "Nothing to change", anchor=False)
+        st.subheader("No change can do it" if found.conflicts else "Nothing to change", anchor=False)
     elif desk.spec == found.spec:
         st.subheader(f"{knobs} changed", anchor=False)
         st.badge("Accepted", icon=":material/check:", color="green")
@@ -176,7 +184,7 @@ def change_table(spec: Spec, changes: Mapping[str, tuple[float, float]]) -> None
     """Show each of a spec's knobs that moves, from and to."""
     labels = knob_names(spec, list(changes))
     rows = [
-        (labels[name], number(before), number(after), _relative_change(before, after))
+        (labels[name], number(before), number(after), _change_in_words(spec, name, before, after))
         for name, (before, after) in changes.items()
     ]
     numbers = {name: st.column_config.TextColumn(alignment="right") for name in ("From", "To", "Change")}
@@ -190,7 +198,10 @@ def _two_decimals(value: float | None) -> str:
     return f"{round(value, 2):z.2f}".replace("-", "−")
 
 
-def _relative_change(before: float, after: float) -> str:
+def _change_in_words(spec: Spec, name: str, before: float, after: float) -> str:
+    """An amount's change is relative. A threshold or param has a place on a scale, and zero does not turn it off."""
+    if name in spec.model.params or (name.endswith(".threshold") and name not in spec.model.terms):
+        return ("+" if after > before else "") + number(after - before)
     if not after:
         return "turned off"
     if not before:

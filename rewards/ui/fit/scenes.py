@@ -46,15 +46,15 @@ def _of_fit(proposal: Proposal, mode: str) -> Scene:
     if request.outcome is not None:
         before, after = (spec.with_choice("outcome", request.outcome) for spec in (before, after))
         goal = literal(signal_label(after, request.outcome)[:80])
-        caption = f"The weights were fitted to {goal}. Each mark is one episode.\n\n"
+        caption = f"The reward was fitted to {goal}. Each mark is one episode.\n\n"
         caption += "Agreement goes from {baseline alignment} to {alignment}, where 1 is perfect and 0 is chance."
         return drafting.scene_of(run, "goal", after, before, title="Does the fit rank better?", caption=caption)
-    caption = "The weights were fitted to pairs of episodes that were judged."
+    caption = "The reward was fitted to pairs of episodes that were judged."
     by = next(
         (label for label in ("policy", "file") if label in run.labels and run.episodes[label].nunique() > 1), None
     )
     if mode == POLICIES:
         order = " > ".join(", ".join(map(readable, place)) for place in request.prefer[0])
-        caption = f"The weights were fitted to this order: {literal(order[:_MOST_ORDER_LETTERS])}."
+        caption = f"The reward was fitted to this order: {literal(order[:_MOST_ORDER_LETTERS])}."
     caption += "\n\n{winner} is now paid most."
     return drafting.scene_of(run, "changes", after, before, title="What does the fit change?", caption=caption, by=by)

@@ -33,6 +33,11 @@ def show(desk: Desk, scores: Scores) -> None:
         )
         return
     labels = knob_names(scores.spec, live_knobs(scores))
+    if not labels:
+        st.caption(
+            "How far each knob can move is shown only for knobs in which the reward is linear. This one has none."
+        )
+        return
     left, right = st.columns(2, border=True)
     with left:
         _show_ranges(scores, labels)
