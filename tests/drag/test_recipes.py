@@ -9,6 +9,7 @@ import pytest
 
 from rewards import Run, Spec, load, score
 from rewards.core.run.parts import pieces
+from rewards.core.run.pooling import pooled
 from rewards.core.scoring.products import plan_for
 from rewards.views.drag import recipes
 from rewards.views.drag.cutting import IN_BROWSER
@@ -137,6 +138,15 @@ def test_a_run_on_disk_gives_the_same_recipe(tmp_path, monkeypatch):
         assert not scores.run.in_memory
         cases |= {(seed, kind): case for kind, case in cases_of(rng, scores)}
     assert assert_followed(cases) > 5
+
+
+@pytest.mark.parametrize(("unit", "sums"), [("team", [2, 1]), ("team_mean", [1, 0.5])])
+def test_agents_that_are_pooled(unit, sums):
+    steps = pd.DataFrame({"episode": list("aabbcc"), "agent": list("pq" * 3), "x": [0, 0, 3, 4, 1, 5]})
+    scores = score(pooled(Run(steps), unit), Spec.parse('params.k = 0\nterms.t.formula = "x > k"'))
+    case = {"recipe": recipes.recipe(scores, ["k"], np.array([1, 2])), "settings": [{"k": 2, "t": 1}]}
+    ((answer,),) = in_node({"Recipe": "drag/recipe.js"}, FOLLOW, {"cases": [case]})
+    assert answer["sums"] == [[0, sums]]  # 3 and 4 are above 2, and 5 is
 
 
 def test_a_knob_under_code_or_a_text_stays_with_python_but_one_above_them_does_not():

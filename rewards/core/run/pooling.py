@@ -67,7 +67,7 @@ class PooledRun(Run):
         self.pool_of: Final = pool_ids.factorize()[0]  # for each position in `whole`, its position here
         self.pool_of.flags.writeable = False
         self._pools = pool_ids.unique()
-        self._divisor = np.ones(len(self._pools)) if unit == TEAM else np.bincount(self.pool_of)
+        self.divisors: Final = np.ones(len(self._pools)) if unit == TEAM else np.bincount(self.pool_of)
         arguments = whole._arguments()
         # A list of the alliances in a pool would tell nothing, since their names hold only within one episode.
         arguments["labels"] = [label for label in whole.labels if label == unit or label not in _alliances()]
@@ -120,7 +120,7 @@ class PooledRun(Run):
     def _pool(self, query: Query, answer: Floats) -> Floats:
         if query.kind == "peak":  # it is about the run as a whole
             return answer
-        divisor = 1 if query.kind == "count" else self._divisor
+        divisor = 1 if query.kind == "count" else self.divisors
         return np.bincount(self.pool_of, answer) / divisor
 
     def cached(self, key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:

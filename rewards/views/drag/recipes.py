@@ -14,6 +14,7 @@ from rewards.core.formula.arrays import Floats, Ints, constant
 from rewards.core.formula.inference import Inference
 from rewards.core.formula.nodes import ONE, Node, add, walk
 from rewards.core.formula.stateful import RunState
+from rewards.core.run.pooling import PooledRun
 from rewards.core.run.run import Run
 from rewards.core.scoring.products import Product
 from rewards.core.scoring.scoring import Scores
@@ -38,9 +39,10 @@ def recipe(scores: Scores, knobs: Collection[str], positions: Ints | None = None
 
     It lists those episodes in rising order. Any other knob that is not live is fixed at its value in `scores`.
     """
-    layout, values = scores.run.layout, scores.spec.knobs
-    positions = np.arange(layout.count) if positions is None else np.unique(positions)
-    graph = _Graph.of(scores, knobs, positions)
+    run, layout, values = scores.run, scores.run.store.layout, scores.spec.knobs
+    positions = np.arange(run.layout.count) if positions is None else np.unique(positions)
+    recorded = _recorded(run, positions)
+    graph = _Graph.of(scores, knobs, recorded)
     items = graph.nodes
     number_of = {item: number for number, item in enumerate(items)}
 
@@ -54,7 +56,8 @@ def recipe(scores: Scores, knobs: Collection[str], positions: Ints | None = None
         "knobs": list(knobs),
         "values": {name: values[name] for name in {"discount"}.union(*(item.knobs for item in items))},
         "positions": positions,
-        "starts": np.append(0, np.cumsum(layout.lengths[positions])),
+        "starts": np.append(0, np.cumsum(layout.lengths[recorded])),
+        "pools": _pools(run, positions, recorded) if isinstance(run, PooledRun) else None,
         "runOrder": np.argsort(layout.order) if needs_run_order else None,
         "instructions": [instruction(item) for item in items],
         "features": [(column, number_of[root], graph.rows[column]) for column, root in graph.features.items()],
@@ -73,7 +76,7 @@ def steps_within(scores: Scores, knobs: Collection[str], *, work: int = FRAME_WO
         return 0
     tried = sampled(run, max(_TRIAL_STEPS, shortest))
     steps = int(run.layout.lengths[tried].sum())
-    graph = _Graph.of(scores, knobs, tried)
+    graph = _Graph.of(scores, knobs, _recorded(run, tried))
     most_work = max((graph.work(name, steps) for name in knobs), default=0)
     share = min(work / max(most_work, 1), cells / max(graph.cells, 1))
     return len(run.store) if not graph.features else min(len(run.store), int(steps * share))
@@ -89,6 +92,17 @@ def sampled(run: Run, most_steps: int, among: Ints | None = None) -> Ints:
         among = run.store.stretches(most_steps, among)
     drawn = np.random.default_rng(0).permutation(among)
     return np.sort(drawn[np.cumsum(run.layout.lengths[drawn]) <= most_steps])
+
+
+def _recorded(run: Run, positions: Ints) -> Ints:
+    """The positions among the run's steps. Where agents are pooled, they are those of the pools' members."""
+    return np.flatnonzero(np.isin(run.pool_of, positions)) if isinstance(run, PooledRun) else positions
+
+
+def _pools(run: PooledRun, positions: Ints, members: Ints) -> dict[str, Any]:
+    """For each member, its pool's index among `positions`, and the share of its sums that goes there."""
+    pool_of = run.pool_of[members]
+    return {"indices": np.searchsorted(positions, pool_of), "shares": 1 / run.divisors[pool_of]}
 
 
 def _followed_knobs(scores: Scores, whole: bool) -> list[str]:

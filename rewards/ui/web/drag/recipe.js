@@ -16,6 +16,7 @@ import { OPERATIONS, REMEMBERING, spread } from "./operations.js";
  * @property {Record<string, number>} values  in Python, of the discount and of every knob that an instruction names
  * @property {ArrayLike<number>} positions
  * @property {ArrayLike<number>} starts
+ * @property {{ indices: Values, shares: Values } | null} pools  if a position stands for several agents' episodes
  * @property {ArrayLike<number> | null} runOrder
  * @property {Instruction[]} instructions
  * @property {[number, number][]} coefficients  each a column of the matrix, and the instruction that gives it
@@ -81,13 +82,14 @@ class Feature {
 
 export class Recipe {
   /** @param {RecipeData} data */
-  constructor({ knobs, values, positions, starts, runOrder, instructions, features, coefficients }) {
+  constructor({ knobs, values, positions, starts, pools, runOrder, instructions, features, coefficients }) {
     this.knobs = knobs;
     this.inPython = new Map(Object.entries(values));
     /** Where its episodes are in the run. */
     this.positions = Uint32Array.from(positions);
-    /** Where each of them begins among its steps, and then the number of steps. */
+    /** Where each of them, or of their agents if they are pools, begins among its steps, and then the number of steps. */
     this.starts = Uint32Array.from(starts);
+    this.pools = pools;
     this.runOrder = runOrder && Uint32Array.from(runOrder);
     /** @type {Cell[]} */
     this.cells = [];
@@ -141,14 +143,15 @@ export class Recipe {
   }
 
   /**
-   * The value on each step, undiscounted, for the columns that the moved knobs change. A later call overwrites them.
+   * The value on each step, undiscounted, for the columns that `sums` gives. A later call overwrites them.
    * @param {ValueOf} valueOf
    */
   steps(valueOf) {
     this.#set(valueOf);
     const count = this.starts[this.starts.length - 1];
-    const moved = this.features.filter(({ cell }) => cell.moved);
-    return new Map(moved.map(({ column, cell, rows }) => [column, onEachStep(cell.result(this), rows, count)]));
+    return new Map(
+      this.#changed().map(({ column, cell, rows }) => [column, onEachStep(cell.result(this), rows, count)]),
+    );
   }
 
   /**
@@ -189,9 +192,12 @@ export class Recipe {
     if (state === feature.summedAt) return feature.sums;
     feature.summedAt = state;
     const values = cell.result(this);
-    return (feature.sums = rows
-      ? sparseSums(values, rows, this.starts, this.discounts)
-      : denseSums(values, this.starts, this.discounts));
+    const { starts, discounts, pools } = this;
+    const sums = rows ? sparseSums(values, rows, starts, discounts) : denseSums(values, starts, discounts);
+    if (!pools) return (feature.sums = sums);
+    feature.sums = new Float64Array(this.positions.length);
+    sums.forEach((sum, member) => (feature.sums[pools.indices[member]] += sum * pools.shares[member]));
+    return feature.sums;
   }
 }
 
