@@ -686,11 +686,12 @@ var Feature = class {
 };
 var Recipe = class {
   /** @param {RecipeData} data */
-  constructor({ knobs, values, positions, starts, runOrder, instructions, features, coefficients }) {
+  constructor({ knobs, values, positions, starts, pools, runOrder, instructions, features, coefficients }) {
     this.knobs = knobs;
     this.inPython = new Map(Object.entries(values));
     this.positions = Uint32Array.from(positions);
     this.starts = Uint32Array.from(starts);
+    this.pools = pools;
     this.runOrder = runOrder && Uint32Array.from(runOrder);
     this.cells = [];
     for (const instruction of instructions) this.cells.push(new Cell(instruction, this.cells));
@@ -742,14 +743,15 @@ var Recipe = class {
     );
   }
   /**
-   * The value on each step, undiscounted, for the columns that the moved knobs change. A later call overwrites them.
+   * The value on each step, undiscounted, for the columns that `sums` gives. A later call overwrites them.
    * @param {ValueOf} valueOf
    */
   steps(valueOf) {
     this.#set(valueOf);
     const count = this.starts[this.starts.length - 1];
-    const moved = this.features.filter(({ cell }) => cell.moved);
-    return new Map(moved.map(({ column, cell, rows }) => [column, onEachStep(cell.result(this), rows, count)]));
+    return new Map(
+      this.#changed().map(({ column, cell, rows }) => [column, onEachStep(cell.result(this), rows, count)])
+    );
   }
   /**
    * Takes the knobs' values, and marks what lies above a changed one. Nothing is computed until it is asked for.
@@ -787,7 +789,12 @@ var Recipe = class {
     if (state === feature.summedAt) return feature.sums;
     feature.summedAt = state;
     const values = cell.result(this);
-    return feature.sums = rows ? sparseSums(values, rows, this.starts, this.discounts) : denseSums(values, this.starts, this.discounts);
+    const { starts, discounts, pools } = this;
+    const sums = rows ? sparseSums(values, rows, starts, discounts) : denseSums(values, starts, discounts);
+    if (!pools) return feature.sums = sums;
+    feature.sums = new Float64Array(this.positions.length);
+    sums.forEach((sum, member) => feature.sums[pools.indices[member]] += sum * pools.shares[member]);
+    return feature.sums;
   }
 };
 function denseSums(values, starts, discounts) {
