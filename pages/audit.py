@@ -4,10 +4,8 @@ import streamlit as st
 
 from rewards.ui import session
 from rewards.ui.audit import cards, lists
-from rewards.ui.toolbar import toolbar
 
 desk = session.desk()
-toolbar.show(desk, per_agent=True)
 with st.container(gap="xsmall"):
     review = cards.review(desk)
     cards.summary(desk, review)

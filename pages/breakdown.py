@@ -7,7 +7,6 @@ import streamlit as st
 from rewards.ui import session
 from rewards.ui.breakdown import episode_table, groups, iterations, over_training, sections
 from rewards.ui.breakdown.focus import Focus, choose_focus
-from rewards.ui.toolbar import toolbar
 from rewards.views.groups import caveats
 from rewards.views.text import markdown
 from rewards.workspace.desk import Desk
@@ -42,7 +41,6 @@ def show_episodes(desk: Desk) -> None:
 
 
 desk = session.desk()
-toolbar.show(desk)
 if desk.run.row_kind == "iteration":
     iterations.show(desk)
 else:

@@ -6,12 +6,10 @@ from rewards.reports.story import comparing, drafting
 from rewards.ui import session
 from rewards.ui.compare import choosing, results
 from rewards.ui.present import capture
-from rewards.ui.toolbar import toolbar
 from rewards.views.text import markdown
 from rewards.workspace.compare_choice import choice_on
 
 desk = session.desk()
-toolbar.show(desk)
 choice = choice_on(desk)
 choosing.show(desk, choice)
 if choice.problems:

@@ -7,11 +7,9 @@ from rewards.core.errors import RewardError
 from rewards.ui import session, shell
 from rewards.ui.fit import pairs, preferences, result, scenes, sensitivity
 from rewards.ui.present import capture
-from rewards.ui.toolbar import toolbar
 from rewards.views.text import sentence
 
 desk = session.desk()
-toolbar.show(desk, per_agent=True)
 scores = desk.scores(per_agent=True)
 try:
     check_fittable(scores)

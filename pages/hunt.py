@@ -2,16 +2,15 @@
 
 import streamlit as st
 
-from rewards.ui import env_jobs, session
+from rewards.ui import env_jobs, session, shell
 from rewards.ui.hunt import controls, jobs, results, waiting
-from rewards.ui.toolbar import toolbar
 
 desk = session.desk()
 latest, with_results = jobs.current(desk)
 if latest:
-    results.turn_to_its_run(desk, latest)
+    with shell.redrawn_if_run_changes(desk):
+        results.turn_to_its_run(desk, latest)
 desk.view["job"] = [latest.job.id] if latest and latest.job.is_of(desk.ref.ref) else []
-toolbar.show(desk, per_agent=True)
 if latest and latest.job.running:
     waiting.under_way(latest.job)
 else:

@@ -2,10 +2,8 @@
 
 from rewards.ui import session, shell
 from rewards.ui.replay import controls, player
-from rewards.ui.toolbar import toolbar
 
 desk = session.desk()
-toolbar.show(desk, per_agent=True)
 if desk.run.row_kind == "iteration":
     raise shell.NothingToShow(
         "A row of this log is a training iteration's mean, so there is nothing to replay. Its curves are on Tune and "

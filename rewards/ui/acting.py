@@ -33,7 +33,7 @@ class _Offer:
     name: str
     kind: _Kind
     run: str | None  # its ref, or None if it makes sense on any
-    page: str
+    page: str | None  # None if it is the same on every page
     about: object
     token: str = dataclass_field(default_factory=lambda: secrets.token_hex(4))
     label: str = ""
@@ -64,7 +64,7 @@ class _Gate:
     """One tab's offers, and how far its actions have been applied."""
 
     id: str = dataclass_field(default_factory=lambda: secrets.token_hex(4))
-    current: dict[tuple[str, str], _Offer] = dataclass_field(default_factory=dict)  # by page and name
+    current: dict[tuple[str | None, str], _Offer] = dataclass_field(default_factory=dict)  # by page and name
     retired: deque[_Offer] = dataclass_field(default_factory=lambda: deque(maxlen=_MOST_RETIRED))
     done: int = 0  # the number of the browser's last action that was applied or refused
     presses: list[_Offer] = dataclass_field(default_factory=list)  # that came as Streamlit's own clicks
@@ -86,6 +86,7 @@ def button(
     saw: Callable[[], object] | None = None,
     repeats: bool = False,
     disabled: bool | Callable[[], object] = False,
+    any_page: bool = False,
     widget: Callable[..., object] | None = None,
     **style: Any,
 ) -> bool:
@@ -95,11 +96,12 @@ def button(
     that was drawn for that item. `saw` gives the state that the action was worked out from: if that has changed
     since, the press is refused. With `repeats`, a double click counts twice, so the action must be relative.
     If `disabled` is a function, it is asked again at the press, so a quick press counts on a button that the action
-    before it has just enabled. `style` goes to Streamlit. In a form, `widget` is `st.form_submit_button`.
+    before it has just enabled. One that the shell draws, and that does the same on `any_page`, stays in the browser
+    when the page changes. `style` goes to Streamlit. In a form, `widget` is `st.form_submit_button`.
     """
     gate = _gate()
     seen = saw() if saw else None
-    offer = _offer("again" if repeats else "press", key or label, (about, seen))
+    offer = _offer("again" if repeats else "press", key or label, (about, seen), any_page=any_page)
     offer.label, offer.saw, offer.seen, offer.disabled = label or style.get("help", ""), saw, seen, disabled
     offer.act = partial(action, *args) if action else partial(setattr, gate, "unread", offer)
     style["disabled"] = bool(disabled() if callable(disabled) else disabled)
@@ -124,12 +126,14 @@ def field(
     key: str | None = None,
     about: object = None,
     any_run: bool = False,
+    any_page: bool = False,
     **style: Any,
 ) -> None:
     """Show `value` in one of Streamlit's inputs, and do `accept(*args, new_value)` each time the user changes it.
 
     A late value lands on the run and the item, `about`, that it was given for. One that is about no run, such as the
     choice of a run, is `any_run`. Refused text stays in its box to be mended; a refused choice goes back to `value`.
+    `any_page` is as for a button.
     """
     kind = widget.__name__
 
@@ -137,7 +141,7 @@ def field(
         keeps_typing = kind in ("text_input", "text_area") and offer.was_refused and value == offer.given
         return value != offer.handled and not keeps_typing
 
-    offer = _offer("field", key or label, about, any_run=any_run, is_outdated=is_outdated)
+    offer = _offer("field", key or label, about, any_run=any_run, any_page=any_page, is_outdated=is_outdated)
     offer.label, offer.act, offer.given = label, partial(accept, *args), value
     if "options" in style:
         style["options"] = list(style["options"])
@@ -220,16 +224,18 @@ def _offer(
     about: object,
     *,
     any_run: bool = False,
+    any_page: bool = False,
     is_outdated: Callable[[_Offer], bool] = lambda _: False,
 ) -> _Offer:
     """This page's offer of that name, or a new one if it was for something else. The old one can still be acted on."""
     gate, desk = _gate(), session.desk()
     run = None if any_run else desk.ref.ref
-    offer = gate.current.get((desk.page, name))
+    page = None if any_page else desk.page
+    offer = gate.current.get((page, name))
     if offer is None or offer.run != run or offer.about != about or is_outdated(offer):
         if offer is not None:
             gate.retired.append(offer)
-        offer = gate.current[desk.page, name] = _Offer(name, kind, run, desk.page, about)
+        offer = gate.current[page, name] = _Offer(name, kind, run, page, about)
     return offer
 
 
@@ -344,7 +350,7 @@ def _do(gate: _Gate, offer: _Offer, *values: object) -> None:
 def _where_drawn(offer: _Offer) -> Iterator[None]:
     desk = session.desk()
     with nullcontext() if _is_on_its_run(offer) else desk.visiting(RunRef(str(offer.run))):
-        page, desk.page = desk.page, offer.page
+        page, desk.page = desk.page, offer.page or desk.page
         try:
             yield
         finally:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -17,6 +17,7 @@ from rewards.workspace.desk import Desk
 from rewards.workspace.saving import switching
 
 START_PAGE = "tune"
+T = TypeVar("T")
 
 
 def desk() -> Desk:
@@ -47,6 +48,24 @@ def end() -> None:
         params["story"] = story
     if not st.session_state.pop("untouched", False) and _url() != params:
         st.query_params.from_dict(params)
+
+
+def kept(name: str, inputs: object, make: Callable[[], T]) -> T:
+    """What `make` gave this tab the last time under `name`, unless what it works from has changed. Never change it.
+
+    It may work from the shown run, how agents are added up, the reward, its original and the baseline. `inputs` stands
+    for anything else, such as `repr(desk.view)`.
+    """
+    now = desk()
+    run, basis = now.shown_run, (now.per, now.spec, now.original, now.setting.baseline.spec)
+    last_run, last_basis, results = st.session_state.get("kept", (None, None, {}))
+    if last_run is not run or last_basis != basis:
+        results = {}
+        st.session_state["kept"] = run, basis, results
+    if name not in results or results[name][0] != inputs:
+        results[name] = inputs, make()
+    result: T = results[name][1]
+    return result
 
 
 def goto(page: str) -> None:

@@ -1,4 +1,7 @@
-"""What surrounds every page: navigation, the session, and errors in place of tracebacks."""
+"""What surrounds every page: navigation, the session, the toolbar, and errors in place of tracebacks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import streamlit as st
 
@@ -6,9 +9,10 @@ from rewards.core.errors import RewardError
 from rewards.ui import code_watch, components, growth_watch, job_watch, model_button, saved_work, session
 from rewards.ui.present import capture
 from rewards.ui.search import bar
-from rewards.ui.toolbar import named_watch
+from rewards.ui.toolbar import named_watch, toolbar
 from rewards.views.assets import WEB
 from rewards.views.text import sentence
+from rewards.workspace.desk import Desk
 
 
 class NothingToShow(Exception):
@@ -31,6 +35,7 @@ def show(pages: list[st.Page]) -> None:
     empty_page = None
     try:
         with st.container():
+            toolbar.show(session.desk())  # here, since the browser takes down all that a page's own script drew
             page.run()
     except NothingToShow as reason:
         st.info(str(reason))
@@ -51,6 +56,15 @@ def show(pages: list[st.Page]) -> None:
     code_watch.show(session.desk(), messages)
     named_watch.show(session.desk(), messages)
     growth_watch.show(session.desk())
+
+
+@contextmanager
+def redrawn_if_run_changes(desk: Desk) -> Iterator[None]:
+    """For a page that may open another run as it is drawn, when the toolbar has named the old one already."""
+    before = desk.ref
+    yield
+    if desk.ref != before:
+        st.rerun()
 
 
 def on_error(error: Exception) -> bool:

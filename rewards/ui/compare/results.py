@@ -13,11 +13,16 @@ from rewards.workspace.desk import Desk
 
 def show(desk: Desk, request: CompareRequest) -> None:
     """Show the comparison. A disputed episode opens its replay, if the run has steps."""
+    html = session.kept("comparison", (request, repr(desk.view)), lambda: _html(desk, request))
+    components.mount("comparison", {}, {"html": html}, apply=partial(_apply, desk))
+
+
+def _html(desk: Desk, request: CompareRequest) -> str:
     comparison = request.on(desk.shown_run)
     disputes = comparison.disputes if desk.run.has_steps else []
     replays = {dispute.position: json.dumps([dispute.episode, dispute.agent]) for dispute in disputes}
     options = cards.CardOptions(pair=last_value(desk.view, "pair") or "", picks_pair=True, replays=replays)
-    components.mount("comparison", {}, {"html": cards.html(comparison, options)}, apply=partial(_apply, desk))
+    return cards.html(comparison, options)
 
 
 def _apply(desk: Desk, action: acting.Action) -> None:

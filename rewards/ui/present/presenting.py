@@ -97,7 +97,7 @@ def file_menu(showing: Showing) -> None:
     with st.popover("Story file", type="tertiary"):
         st.download_button(
             "Save this story",
-            showing.story.to_toml(),
+            showing.story.to_toml,
             f"{file_name(showing.story.title)}.story.toml",
             "application/toml",
             icon=":material/download:",

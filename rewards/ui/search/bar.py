@@ -26,6 +26,7 @@ def show(desk: Desk, messages: AbstractContextManager[object]) -> None:
         _search,
         desk,
         key="search_box",
+        any_page=True,
         placeholder="Filter by words or formula",
         icon=":material/search:",
         label_visibility="collapsed",

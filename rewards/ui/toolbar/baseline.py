@@ -1,12 +1,13 @@
 """The toolbar's account of the baseline: which reward it is, what differs from it, and the ways back."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from rewards.analysis.changes import Change, changes, code_changes
-from rewards.ui import acting
+from rewards.ui import acting, session
 from rewards.views.text import markdown
 from rewards.workspace import named
 from rewards.workspace.desk import Desk
@@ -15,20 +16,21 @@ from rewards.workspace.drafts import OWN
 
 def show(desk: Desk, titles: dict[str, str]) -> None:
     """Show the changes from the baseline, and the buttons that take them back or pin them. `titles` are by ref."""
-    _changes_menu(desk, titles, changes(desk.setting.baseline.spec, desk.spec))
+    _changes_menu(desk, titles, session.kept("changes", (), lambda: changes(desk.setting.baseline.spec, desk.spec)))
+    button = partial(acting.button, any_page=True)
     undo: dict[str, Any] = {"icon": ":material/undo:", "help": "Undo (Ctrl+Z)"}
     redo: dict[str, Any] = {"icon": ":material/redo:", "help": "Redo"}
-    acting.button("Undo", desk.undo, repeats=True, disabled=lambda: not desk.work.past, **undo)
-    acting.button("Redo", desk.redo, repeats=True, disabled=lambda: not desk.work.future, **redo)
+    button("Undo", desk.undo, repeats=True, disabled=lambda: not desk.work.past, **undo)
+    button("Redo", desk.redo, repeats=True, disabled=lambda: not desk.work.future, **redo)
     about_reset = "Go back to the baseline"
     if desk.baseline_has_earlier_code:
         about_reset = "Go back to the baseline's numbers. Your code stays as you saved it"
-    acting.button("Reset", desk.reset, disabled=lambda: not _can_reset(desk), help=about_reset)
+    button("Reset", desk.reset, disabled=lambda: not _can_reset(desk), help=about_reset)
     about_pin = "Pin as baseline: compare further changes with this"
-    acting.button("Pin", desk.pin, disabled=lambda: desk.setting.baseline == desk.setting.current, help=about_pin)
+    button("Pin", desk.pin, disabled=lambda: desk.setting.baseline == desk.setting.current, help=about_pin)
     if desk.original_ref is not None:
         about_original = "Go back to the run's original reward, and make it the baseline"
-        acting.button("Original", desk.restore_original, disabled=lambda: _is_all_original(desk), help=about_original)
+        button("Original", desk.restore_original, disabled=lambda: _is_all_original(desk), help=about_original)
 
 
 def _can_reset(desk: Desk) -> bool:

@@ -6,6 +6,7 @@ from rewards.core.errors import counted
 from rewards.core.notes import MATCH
 from rewards.core.scoring.match.in_use import match_under
 from rewards.core.scoring.match.verdict import Match, TermMatch
+from rewards.ui import session
 from rewards.views.text import markdown, without_flags
 from rewards.workspace import named
 from rewards.workspace.desk import Desk
@@ -16,10 +17,8 @@ _MOST_ROWS = 30
 
 def show(desk: Desk) -> None:
     """Show the toolbar's badge, which opens on the details."""
-    scores = desk.scores(per_agent=True)
-    match = match_under(scores)
+    match, notes = session.kept("match and notes", (), lambda: _match_and_notes(desk))
     is_compared = match.level != "unchecked" or bool(match.terms)
-    notes = [without_flags(note.text) for note in scores.coded_notes if note.code != MATCH]
     if not is_compared and not notes:
         return
     parts = []
@@ -34,6 +33,11 @@ def show(desk: Desk) -> None:
             terms_table(match)
         for note in notes:
             st.markdown(f"- {markdown(note)}")
+
+
+def _match_and_notes(desk: Desk) -> tuple[Match, list[str]]:
+    scores = desk.scores(per_agent=True)
+    return match_under(scores), [without_flags(note.text) for note in scores.coded_notes if note.code != MATCH]
 
 
 def terms_table(match: Match) -> None:

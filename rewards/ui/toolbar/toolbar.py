@@ -17,17 +17,22 @@ from rewards.workspace.desk import Desk
 from rewards.workspace.reward_list import broken_rewards, told_apart, usable_rewards
 
 T = TypeVar("T")
+_PAGES_WITHOUT = ("present", "runs")
+_PAGES_THAT_ADD_UP_AGENTS = ("tune", "breakdown", "compare")  # the others always score per agent
 
 
-def show(desk: Desk, *, per_agent: bool = False) -> None:
-    """Show the toolbar. A page that always scores `per_agent` gets no choice of how to add agents up."""
+def show(desk: Desk) -> None:
+    """Show the toolbar, if the desk's page has one. Its widgets are for `any_page`, and so are not drawn anew."""
+    if desk.page in _PAGES_WITHOUT:
+        st.empty()  # which takes the toolbar away at once
+        return
     setting = desk.work.setting
     titles = usable_rewards(desk)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="toolbar"):
-        select("Run", ":material/database:", desk.runs(), desk.ref, desk.open, any_run=True)
+        select("Run", ":material/database:", desk.runs(), desk.ref, desk.open, any_run=True, any_page=True)
         _choose_reward(desk, titles)
         save_menu.show(desk)
-        if not per_agent:
+        if desk.page in _PAGES_THAT_ADD_UP_AGENTS:
             _choose_pooling(desk)
         if desk.is_stale:
             about = "The files have changed"
@@ -50,6 +55,7 @@ def select(
     width: int = 224,
     *,
     any_run: bool = False,
+    any_page: bool = False,
 ) -> None:
     """Show `options`, from each value to its title, with `value` selected. `choose` gets the one that is picked."""
     titles = told_apart(dict(options))  # a selectbox tells its options apart by their text
@@ -61,6 +67,7 @@ def select(
         key=f"toolbar_{label}",
         about=titles,  # or the box would keep the text of an option that has been renamed
         any_run=any_run,
+        any_page=any_page,
         options=titles,
         format_func=titles.__getitem__,
         icon=icon,
@@ -76,7 +83,7 @@ def _choose_reward(desk: Desk, titles: dict[str, str]) -> None:
     waiting = set(desk.edited_rewards) - {ref}
     options = {other: f"{title} (unsaved)" if other in waiting else title for other, title in titles.items()}
     options |= {other: f"{name} (broken)" for other, name in broken_rewards(desk).items() if other != ref}
-    select("Reward", ":material/function:", options, ref, desk.use, any_run=True)
+    select("Reward", ":material/function:", options, ref, desk.use, any_run=True, any_page=True)
 
 
 def _choose_pooling(desk: Desk) -> None:
@@ -92,12 +99,15 @@ def _edit_and_export(desk: Desk) -> None:
     if desk.work.setting:
         # Kept in the session, so that the dialog outlasts the rerun that a saved code file brings.
         about = "Add, change or remove a term, parameter or tier table"
-        acting.button("Edit", st.session_state.update, {"editing": True}, help=about)
+        acting.button("Edit", st.session_state.update, {"editing": True}, help=about, any_page=True)
         if st.session_state.get("editing"):
             editor.show(desk)
         elif st.session_state.get("exporting"):
             exporting.show(desk)
-    with st.popover("Export", key="export_menu", on_change="rerun"):
+    menu = st.popover("Export", key="export_menu", on_change="rerun")
+    if not menu.open:
+        return
+    with menu:
         if desk.work.setting:
             opened = {"exporting": True, "export_menu": False}  # or the menu would stay on top of the dialog
             acting.button(
