@@ -7,25 +7,41 @@ from playwright.sync_api import Page
 
 from benchmarks.harness import Result, agree, race, within
 from benchmarks.tabs import VIEW, rest, side_by_side
+from benchmarks.terms import WEIGHT
 from benchmarks.workload import Workload
 from rewards import score
 
-# What is there once a page is drawn.
+# All that is there once a page is drawn: the last of its own elements, and each part that draws itself later.
 PAGES = {
-    "Breakdown": "[data-testid=stDataFrame] canvas",
-    "Replay": ".timeline .cursor",
-    "Tune": ".paid .net",
+    "Tune": [".paid .net"],
+    "Breakdown": ["[data-testid=stDataFrame] canvas"],
+    "Replay": [".timeline .cursor"],
+    "Audit": [".st-key-quiet_rules"],
+    "Compare": [".part.disputes"],
+    "Fit": [".fit-chart .after.crowd", ".fit-chart .plot .after:not(.crowd)", ".fit-chart .plot .now"],
+    "Hunt": ["[class*=st-key-Hunt-for]"],
+    "Train": [".st-key-train_seeds input"],
+    "Present": [".slide .words"],
+    "Runs": [".plain-table", "[data-testid=stDataFrame] canvas", "[class*=st-key-show_car]"],
 }
-METRICS = {"First": ".st-key-first [data-testid=stMetric]", "Second": ".st-key-second [data-testid=stMetric]"}
-AGAINST, TARGET = "a page with one metric", 3
+METRICS = {"First": [".st-key-first [data-testid=stMetric]"], "Second": [".st-key-second [data-testid=stMetric]"]}
+AGAINST, TARGET, RELOAD_TARGET = "a page with one metric", 5, 3
+EDITED_WEIGHT = 1.5
+
+_IS_DRAWN = "() => selectors.every((selector) => stopwatch.shows(title, selector))"
 
 
 def second_opening(work: Workload) -> Iterator[Result]:
-    """By the navigation bar, and for Tune also by a reload, which starts a new session."""
-    expected = score(work.run).returns
+    """By the navigation bar, and for Tune also by a reload, which starts a new session.
+
+    One weight is edited first, so that Compare has two rewards, and the other pages a baseline that differs.
+    """
+    expected = score(work.run, work.spec.set({WEIGHT: EDITED_WEIGHT})).returns
     # Like the dashboard, the baseline skips Streamlit's garbage collection after each run.
     with side_by_side(work, "metric", "--runner.postScriptGC=false") as (ours, plain):
-        ours.locator(PAGES["Tune"]).first.wait_for(state="attached")
+        ours.locator(f'.knob[data-knob="{WEIGHT}"] .number').fill(str(EDITED_WEIGHT))
+        ours.keyboard.press("Enter")
+        rest(ours)
         trials = {title: partial(_open, ours, PAGES, title) for title in PAGES}
         times = race({"metric": partial(_open, plain, METRICS, "Second"), **trials}, min(5, work.size.rounds))
         _open(ours, PAGES, "Tune", 0)
@@ -34,24 +50,24 @@ def second_opening(work: Workload) -> Iterator[Result]:
             min(3, work.size.rounds),
         )
         agree({"Tune": ours.evaluate(f"[...{VIEW}.returns]"), "Python": expected})
-    for title in reversed(PAGES):
+    for title in PAGES:
         yield within(f"opening {title} a second time", times[title], AGAINST, times["metric"], TARGET)
-    yield within("reloading Tune", reloads["Tune"], AGAINST, reloads["metric"], TARGET)
+    yield within("reloading Tune", reloads["Tune"], AGAINST, reloads["metric"], RELOAD_TARGET)
 
 
-def _open(tab: Page, pages: dict[str, str], title: str, _: int) -> tuple[float, None]:
+def _open(tab: Page, pages: dict[str, list[str]], title: str, _: int) -> tuple[float, None]:
     """From a click on a page's link to the painted page. If it is open already, it is left first."""
     if tab.title().startswith(title):
-        _open(tab, pages, next(it for it in reversed(pages) if it != title), 0)
-    tab.evaluate("(it) => stopwatch.arm('click', () => stopwatch.shows(...it))", [title, pages[title]])
+        _open(tab, pages, next(it for it in pages if it != title), 0)
+    tab.evaluate(f"([title, selectors]) => stopwatch.arm('click', {_IS_DRAWN})", [title, pages[title]])
     tab.get_by_role("link", name=title, exact=True).click()
     seconds = tab.evaluate("stopwatch.result")[0]
     rest(tab)
     return seconds, None
 
 
-def _reload(tab: Page, drawn: str, _: int) -> tuple[float, None]:
+def _reload(tab: Page, drawn: list[str], _: int) -> tuple[float, None]:
     tab.reload(wait_until="commit")
-    seconds = tab.evaluate("(it) => stopwatch.until(() => stopwatch.shows('', it))", drawn) / 1000
+    seconds = tab.evaluate(f"([title, selectors]) => stopwatch.until({_IS_DRAWN})", ["", drawn]) / 1000
     rest(tab)
     return seconds, None

@@ -30,7 +30,7 @@ def side_by_side(work: Workload, app: str, *arguments: str) -> Iterator[tuple[Pa
 def rest(tab: Page) -> None:
     """Wait until the tab's server has nothing left to do, so that the other tab's turn does not pay for it."""
     idle = """() => stopwatch.shows('', 'body')
-        && stopwatch.find('.desk').every(({ view }) => view.settled && !view.store.local.size)"""
+        && stopwatch.find('.desk').every(({ view }) => view.settled && !view.store?.local.size)"""
     for _ in range(2):
         tab.wait_for_timeout(150)
         tab.wait_for_function(idle)
