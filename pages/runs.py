@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from rewards.ui import job_watch, session
+from rewards.ui import cards, job_watch, session
 from rewards.ui.runs import asking, listing, mapping, measuring, opening, simulating, summary
 
 TABS = {
@@ -31,6 +31,7 @@ with right:
     with st.container():
         listing.show(desk)
     with st.container(border=True):
-        for tab, show_section in zip(st.tabs(list(TABS), key="make"), TABS.values(), strict=True):
-            with tab:
-                show_section(desk)
+        for tab, title in zip(st.tabs(list(TABS), key="make", on_change="rerun"), TABS, strict=True):
+            if cards.has_been_open(title, tab.open):
+                with tab:
+                    TABS[title](desk)

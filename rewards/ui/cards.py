@@ -1,5 +1,7 @@
 """The parts of a page's cards."""
 
+from collections.abc import Collection, Iterable, Sequence
+from html import escape
 from typing import Any
 
 import streamlit as st
@@ -16,3 +18,31 @@ def heading(title: str, caption: str) -> None:
     """Start a card. `caption` is plain text, so it may hold names from the user's files."""
     st.subheader(title, anchor=False)
     st.caption(markdown(caption))
+
+
+def table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], *, most_height: int, numbers: Collection[str] = ()
+) -> None:
+    """Show plain texts as a table, which scrolls past `most_height` pixels. Columns of `numbers` are set to the right.
+
+    It is HTML, since `st.table` parses each cell as Markdown, and `st.dataframe` takes as long to start as a page.
+    """
+    styles = [' class="number"' if name in numbers else "" for name in headings]
+
+    def line(tag: str, texts: Sequence[str]) -> str:
+        cells = (f"<{tag}{style}>{escape(text)}</{tag}>" for style, text in zip(styles, texts, strict=True))
+        return f"<tr>{''.join(cells)}</tr>"
+
+    body = "".join(line("td", row) for row in rows)
+    st.html(
+        f'<div class="plain-table" style="max-height: {most_height}px" tabindex="0">'
+        f"<table><thead>{line('th', headings)}</thead><tbody>{body}</tbody></table></div>"
+    )
+
+
+def has_been_open(key: str, is_open: bool | None) -> bool:
+    """Whether to fill a tab or an expander: from its first opening on, so that closing it loses nothing typed in it."""
+    opened = st.session_state.setdefault("opened_parts", set())
+    if is_open:
+        opened.add(key)
+    return key in opened

@@ -70,8 +70,10 @@ def checked(review: Review) -> None:
     """List the rules that raised nothing, folded away."""
     raised = {verdict.rule for verdict in review.verdicts}
     quiet = [rule for rule in RULES if rule not in raised]
-    with st.expander(f"{len(quiet)} of the {len(RULES)} rules found nothing, or don't apply to this run"):
-        for start, column in enumerate(st.columns(3)):
+    label = f"{len(quiet)} of the {len(RULES)} rules found nothing, or don't apply to this run"
+    expander = st.expander(label, key="quiet_rules", on_change="rerun")
+    if expander.open:
+        for start, column in enumerate(expander.columns(3)):
             lines = [f"{rule.title} :gray[:small[{markdown(rule.id)}]]" for rule in quiet[start::3]]
             column.markdown("  \n".join(lines))
 

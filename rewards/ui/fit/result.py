@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
-import pandas as pd
 import streamlit as st
 
 from rewards.analysis.fit import Fit, fit
@@ -21,9 +20,9 @@ from rewards.core.errors import RewardError, counted
 from rewards.core.scoring.scoring import Scores, score
 from rewards.core.spec.spec import Spec
 from rewards.ui import acting
-from rewards.ui.cards import chart
+from rewards.ui.cards import table
+from rewards.ui.fit import charts
 from rewards.ui.fit.preferences import Request, describe, knob_names
-from rewards.views.figures.fit import against_outcome, policy_moves
 from rewards.views.text import markdown, sentence
 from rewards.workspace.desk import Desk
 
@@ -108,13 +107,12 @@ def outcome_chart(proposal: Proposal | str) -> None:
     outcome = proposal.request.outcome
     before = proposal.before
     after = proposal.scores_after()
-    figure = against_outcome(
+    charts.against_outcome(
         outcome_values(before, outcome),
         before.matrix @ before.coefficients,
         after.matrix @ after.coefficients,
         signal_label(before.spec, outcome),
     )
-    chart(figure, "fit_outcome")
 
 
 def policy_chart(proposal: Proposal | str) -> None:
@@ -126,7 +124,7 @@ def policy_chart(proposal: Proposal | str) -> None:
         return
     before_and_after = proposal.before, proposal.scores_after()
     means = [policy_sets.feature_means(scores) @ scores.coefficients for scores in before_and_after]
-    chart(policy_moves([readable(name) for name in policy_sets.names], *means), "fit_policies")
+    charts.policy_moves([readable(name) for name in policy_sets.names], *means)
 
 
 def change(desk: Desk, proposal: Proposal | str) -> None:
@@ -187,9 +185,7 @@ def change_table(spec: Spec, changes: Mapping[str, tuple[float, float]]) -> None
         (labels[name], number(before), number(after), _change_in_words(spec, name, before, after))
         for name, (before, after) in changes.items()
     ]
-    numbers = {name: st.column_config.TextColumn(alignment="right") for name in ("From", "To", "Change")}
-    table = pd.DataFrame(rows, columns=["Knob", *numbers])
-    st.dataframe(table, hide_index=True, column_config=numbers, row_height=28, height=min(len(rows) * 28, 266) + 37)
+    table(["Knob", "From", "To", "Change"], rows, most_height=300, numbers=["From", "To", "Change"])
 
 
 def _two_decimals(value: float | None) -> str:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
 from rewards.analysis.label_sets import LabelSets
@@ -14,9 +13,9 @@ from rewards.analysis.names import number, readable
 from rewards.analysis.sensitivity import MOST_POLICIES, Edge, deciding_knobs, order_ranges, policies, winners
 from rewards.core.scoring.scoring import Scores
 from rewards.ui import pickers
-from rewards.ui.cards import chart, heading
+from rewards.ui.cards import heading, table
+from rewards.ui.fit import charts
 from rewards.ui.fit.preferences import knob_names
-from rewards.views.figures.fit import winner_map
 from rewards.views.ranges import slider_ranges
 from rewards.workspace.desk import Desk
 
@@ -62,8 +61,7 @@ def _show_ranges(scores: Scores, labels: dict[str, str]) -> None:
     if not rows:
         st.info("No single knob changes the order of policies.")
         return
-    table = pd.DataFrame([row[1:] for row in sorted(rows)], columns=["Knob", "Now", "Order holds", "Nearest change"])
-    st.dataframe(table, hide_index=True, row_height=28, height=min(len(rows) * 28, 378) + 37)
+    table(["Knob", "Now", "Order holds", "Nearest change"], [row[1:] for row in sorted(rows)], most_height=415)
 
 
 def _range_in_words(low: Edge | None, high: Edge | None) -> str:
@@ -94,4 +92,4 @@ def _show_winner_map(desk: Desk, scores: Scores, policy_sets: LabelSets, labels:
     best = winners(scores, policy_sets, (across, up), tried[across], tried[up])
     names = [readable(name) for name in policy_sets.names]
     current = knobs[across], knobs[up]
-    chart(winner_map(best, names, tried[across], tried[up], current, (labels[across], labels[up])), "fit_map")
+    charts.winner_map(best, names, tried[across], tried[up], current, (labels[across], labels[up]))

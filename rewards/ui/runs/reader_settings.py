@@ -8,7 +8,7 @@ import streamlit as st
 from rewards.core.errors import RewardError
 from rewards.io.options import Options, known_settings, pairs
 from rewards.io.sources import samples
-from rewards.ui import acting
+from rewards.ui import acting, cards
 from rewards.ui.runs import asking, mapping
 from rewards.views.text import markdown
 from rewards.workspace.desk import Desk
@@ -19,7 +19,10 @@ _FILES_OPENED = "files_opened"  # a count. A new one gives an empty field
 
 def show(desk: Desk) -> None:
     """A field for the log that did not open or else the open one, and a field for the next."""
-    with st.expander("Reader settings", key="reader_settings"):
+    expander = st.expander("Reader settings", key="reader_settings", on_change="rerun")
+    if not cards.has_been_open("reader_settings", expander.open):
+        return
+    with expander:
         if unopened := asking.unopened(desk):
             _for_unopened(desk, unopened.wanted)
         elif desk.ref.ref not in samples():

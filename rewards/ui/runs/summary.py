@@ -2,7 +2,6 @@
 
 import re
 
-import pandas as pd
 import streamlit as st
 
 from rewards.analysis.names import amount, noun, number, term_label
@@ -13,14 +12,13 @@ from rewards.core.scoring.match.in_use import match_under
 from rewards.core.scoring.match.verdict import Match
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
-from rewards.ui import acting, session
+from rewards.ui import acting, cards, session
 from rewards.ui.runs import asking
 from rewards.ui.toolbar import editor, status
 from rewards.views.text import markdown, without_flags
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
 
-MOST_ROWS_UNSCROLLED = 12
 _NEEDS_NO_BRACKETS = re.compile(r"\w+(\([^()]*\))?")  # a name, a number or one plain call
 
 
@@ -91,8 +89,7 @@ def _terms_table(scores: Scores) -> None:
     means = scores.terms[scores.run.ranked].mean()
     rows = [(term_label(spec, name), _what_it_pays(spec, name), amount(means[name])) for name in scores.term_buckets]
     paid = "At the last iteration" if scores.run.row_kind == "iteration" else f"Mean per {noun(scores.run)}"
-    table = pd.DataFrame(rows, columns=["Term", "Pays", paid]).map(markdown)
-    st.table(table, hide_index=True, border="horizontal", height=440 if len(rows) > MOST_ROWS_UNSCROLLED else "content")
+    cards.table(["Term", "Pays", paid], rows, most_height=440, numbers=[paid])
 
 
 def _what_it_pays(spec: Spec, name: str) -> str:

@@ -30,7 +30,7 @@ const GROUP_COLORS = [
   "#b8324a",
 ];
 const LEGEND_GROUPS = 10;
-const groupColor = (group) => GROUP_COLORS[group % GROUP_COLORS.length];
+export const groupColor = (group) => GROUP_COLORS[group % GROUP_COLORS.length];
 const CROWD = 1000; // more points than this are too small to have a shape, and dots on a canvas are far quicker to draw
 const twoPlaces = (value) => (value === null ? "undefined" : value.toFixed(2).replace("-", "−"));
 

@@ -1,0 +1,4 @@
+import { adapt } from "../adapter.js";
+import { FitChart } from "../fit/fit_chart.js";
+
+export default adapt(FitChart);
