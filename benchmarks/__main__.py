@@ -18,7 +18,7 @@ from benchmarks.workload import FULL, QUICK, Workload
 # To add a row, name a function that takes a Workload and yields Results. It is imported only if it runs.
 ROWS = {
     "drag": "benchmarks.sliders:drag",
-    "release": "benchmarks.sliders:release",
+    "frames": "benchmarks.frames:on_each_run",
     "weight": "benchmarks.moves:weight",
     "function": "benchmarks.functions:weight",
     "threshold": "benchmarks.moves:threshold",

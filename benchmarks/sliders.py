@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from playwright.sync_api import Locator, Page
 
+from benchmarks.frames import Frames, Shown, check, frame_rate, slider, sweep, touch, unfold
 from benchmarks.harness import Result, agree, faster, race
 from benchmarks.tabs import VIEW, rest, side_by_side
 from benchmarks.terms import KNOBS, THRESHOLD, WEIGHT
@@ -15,13 +16,12 @@ from benchmarks.workload import Workload
 from rewards import score
 
 AGAINST = "a plain Streamlit app"
-FRAMES_TARGET = 50
-MOVES = 12  # of the pointer, in each round's drag
+MOVES = 8  # of the pointer, in each round's drag
 
 _OUR_REPAINT = f"""([type, knob]) => stopwatch.armRepaint(
     type,
     () => {VIEW}.shown.map((chart) => chart.element.innerHTML + {VIEW}.returns[0]),
-    () => [{VIEW}.store.value(knob), [...{VIEW}.returns]],
+    () => stopwatch.shown({VIEW}, knob),
 )"""
 _PLAIN_REPAINT = """(knob) => stopwatch.armRepaint(
     'pointerup',
@@ -32,75 +32,73 @@ _PLAIN_REPAINT = """(knob) => stopwatch.armRepaint(
         stopwatch.find('.js-plotly-plot')[1]._fullData.flatMap((trace) => [...trace.y]),
     ],
 )"""
-# The driver's pointer waits for each event's answer, so it can't deliver one on every frame, as a real pointer does.
-_FRAME_RATE = f"""async (slider) => {{
-    const [view, start, from] = [{VIEW}, performance.now(), +slider.value];
-    let [frames, drawn] = [0, view.returns[0]];
-    for (let frame = 1; performance.now() - start < 1000; frame++) {{
-        slider.value = from + (frame % 40) * slider.step;
-        slider.dispatchEvent(new Event('input'));
-        await new Promise(requestAnimationFrame);
-        frames += view.returns[0] !== drawn;
-        drawn = view.returns[0];
-    }}
-    return frames / ((performance.now() - start) / 1000);
-}}"""
-
-
-class Shown(NamedTuple):
-    value: float  # of the knob
-    returns: list[float]
+_CONFIRMED = f"""() => stopwatch.arm(
+    'pointerup',
+    () => {VIEW}.settled && !{VIEW}.store.local.size,
+)"""
 
 
 def drag(work: Workload) -> Iterator[Result]:
     """A plain slider repaints nothing until it is released, so its clock starts there."""
-    rates: list[float] = []
+    with _apps(work) as (ours, plain, count):
+        weight, threshold = _race(work, ours, plain, WEIGHT), _race(work, ours, plain, THRESHOLD)
+    yield faster(
+        f"input to repainted charts in a weight's drag, {count} sliders", weight.ours, AGAINST, weight.plain, 50
+    )
+    yield frame_rate("frames a second in that drag", {"": weight.frames}, 55)
+    sample = "on a sample" if threshold.frames.is_sampled else "exact"
+    yield faster(f"the same in a threshold's drag, {sample}", threshold.ours, AGAINST, threshold.plain, 20)
+    yield frame_rate("frames a second in that drag", {"": threshold.frames}, 50)
+    yield faster("its first touch, until it can follow", threshold.first_touch, AGAINST, threshold.plain, 2)
+    yield faster("its release, until Python has confirmed it", threshold.release, AGAINST, threshold.plain, 2)
+
+
+class Timings(NamedTuple):
+    """Medians over the rounds of one knob's drags, in seconds."""
+
+    ours: float
+    plain: float
+    release: float
+    first_touch: float  # from the pointer's arrival until the recipe is there. It happens once
+    frames: Frames
+
+
+def _race(work: Workload, ours: Page, plain: Page, knob: str) -> Timings:
+    rates: list[Frames] = []
+    releases: list[float] = []
+    track = slider(ours, knob)
 
     def pull(number: int) -> tuple[float, Shown]:
-        slider, seconds = _our_slider(ours, WEIGHT), []
-        x, y = _point(slider, _share(work, number))
+        x, y = _point(track, _share(work, number))
         ours.mouse.move(x, y)
         ours.mouse.down()
+        seconds = []
         for move in range(MOVES):
             ours.evaluate("stopwatch.painted()")
-            ours.evaluate(_OUR_REPAINT, ["pointermove", WEIGHT])
+            ours.evaluate(_OUR_REPAINT, ["pointermove", knob])
             ours.mouse.move(x + 3 * (move + 1), y)
             taken, shown = ours.evaluate("stopwatch.result")
             seconds.append(taken)
-        rates.append(slider.evaluate(_FRAME_RATE))
+        rates.append(sweep(ours, knob))
+        ours.mouse.move(x, y)  # where no round has ended before, so that no cache has the answer
+        ours.evaluate(_CONFIRMED)
         ours.mouse.up()
+        releases.append(ours.evaluate("stopwatch.result")[0])
         rest(ours)
         return median(seconds), Shown(*shown)
 
-    with _apps(work) as (ours, plain, count):
-        trials = {"ours": pull, "plain": lambda number: _set_plain(plain, WEIGHT, _share(work, number))}
-        times = race(trials, work.size.rounds, lambda answers: _check(work, WEIGHT, answers))
-    yield faster(f"input to repainted charts in a drag, {count} sliders", times["ours"], AGAINST, times["plain"], 25)
-    rate = median(rates[1:])
-    yield Result("frames a second in that drag", f"{rate:.0f}", "", "", "", f"{FRAMES_TARGET}", rate >= FRAMES_TARGET)
-
-
-def release(work: Workload) -> Iterator[Result]:
-    """A click on the track. Our slider sets to work at the press, so our clock starts there, before the release."""
-
-    def click(number: int) -> tuple[float, Shown]:
-        point = _point(_our_slider(ours, THRESHOLD), _share(work, number))
-        ours.evaluate(_OUR_REPAINT, ["pointerdown", THRESHOLD])
-        ours.mouse.click(*point)
-        return _finish(ours)
-
-    with _apps(work) as (ours, plain, _):
-        trials = {"ours": click, "plain": lambda number: _set_plain(plain, THRESHOLD, _share(work, number))}
-        times = race(trials, work.size.rounds, lambda answers: _check(work, THRESHOLD, answers))
-    yield faster("release of a threshold to repainted charts", times["ours"], AGAINST, times["plain"], 2)
+    first_touch = touch(ours, knob)
+    trials = {"ours": pull, "plain": lambda number: _set_plain(plain, knob, _share(work, number))}
+    times = race(trials, work.size.rounds, lambda answers: _check(work, knob, answers))
+    frames = rates[-1]._replace(rate=median(it.rate for it in rates[1:]))
+    return Timings(times["ours"], times["plain"], median(releases[1:]), first_touch, frames)
 
 
 @contextmanager
 def _apps(work: Workload) -> Iterator[tuple[Page, Page, int]]:
     """Both apps with every slider unfolded, and how many ours has."""
     with side_by_side(work, "sliders", str(work.parquet)) as (ours, plain):
-        ours.locator(".paid .net").first.wait_for(state="attached")
-        ours.locator(".more:visible, .table summary").evaluate_all("all => all.forEach((it) => it.click())")
+        unfold(ours)
         plain.wait_for_function("stopwatch.find('.js-plotly-plot .cartesianlayer').length === 3")
         rest(ours)
         rest(plain)
@@ -113,10 +111,6 @@ def _apps(work: Workload) -> Iterator[tuple[Page, Page, int]]:
 def _share(work: Workload, number: int) -> float:
     """A place on the track that no other round has, and far from the round before."""
     return (0.1, 0.55)[number % 2] + 0.2 * number / work.size.rounds
-
-
-def _our_slider(tab: Page, knob: str) -> Locator:
-    return tab.locator(f'.knob[data-knob="{knob}"] [type=range]')
 
 
 def _point(track: Locator, share: float) -> tuple[float, float]:
@@ -141,7 +135,6 @@ def _finish(tab: Page) -> tuple[float, Shown]:
 
 def _check(work: Workload, knob: str, answers: dict[str, Shown]) -> None:
     """What each page showed when its clock stopped is what Python gives. Plotly has the returns by policy."""
-    for name, shown in answers.items():
-        expected = score(work.run, work.spec.set({knob: shown.value})).returns
-        arrange = np.asarray if name == "ours" else np.sort
-        agree({f"the page ({name})": arrange(shown.returns), "Python": arrange(expected)})
+    check(work.run, work.spec, knob, answers["ours"])
+    expected = score(work.run, work.spec.set({knob: answers["plain"].value})).returns
+    agree({"the plain page": np.sort(answers["plain"].returns), "Python": np.sort(expected)})

@@ -35,6 +35,31 @@ globalThis.stopwatch = {
     this.arm(type, () => repainted(charts()), read);
   },
 
+  /** A knob's value in the mixer, the returns on its charts, and the positions of their episodes in the run. */
+  shown(view, knob) {
+    const { positions } = view.bulk.matrix.source;
+    const { kept } = view.shown[0].state.bulk;
+    return [view.store.value(knob), [...view.returns], kept?.map((row) => positions[row]) ?? [...positions]];
+  },
+
+  /**
+   * Give a slider a new value on every frame for a second, and count the frames that show one. The driver's pointer
+   * waits for each event's answer, so it can't do that as a real pointer does.
+   */
+  async sweep(view, slider) {
+    const [start, low, span] = [performance.now(), +slider.min, slider.max - slider.min];
+    let [frames, drawn, isSampled] = [0, view.returns, false];
+    for (let frame = 0; performance.now() - start < 1000; frame++) {
+      slider.value = low + span * (0.3 + 0.01 * Math.abs((frame % 80) - 40));
+      slider.dispatchEvent(new Event("input"));
+      await new Promise(requestAnimationFrame);
+      frames += view.returns !== drawn && !view.store.behind;
+      isSampled ||= view.store.sample !== null;
+      drawn = view.returns;
+    }
+    return [frames / ((performance.now() - start) / 1000), isSampled];
+  },
+
   /** The elements that match, in the page and in its components. */
   find(selector) {
     const hosts = [...document.querySelectorAll("[data-testid^=stBidiComponent], [data-testid^=stBidiComponent] > *")];

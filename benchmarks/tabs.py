@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import Page
+from playwright.sync_api import Browser, Page
 
 from benchmarks.workload import Workload
 from scripts.browser import VIEWPORT, chromium, serving
@@ -19,12 +19,16 @@ def side_by_side(work: Workload, app: str, *arguments: str) -> Iterator[tuple[Pa
     """`app` is a module of benchmarks/apps, and `arguments` follow it on `streamlit run`."""
     command = (sys.executable, "-m", "benchmarks.apps", app)
     with serving(str(work.saved)) as ours, serving(*arguments, command=command) as plain, chromium() as browser:
-        tabs = [browser.new_page(viewport=VIEWPORT) for _ in range(2)]
-        for tab, address in zip(tabs, (ours, plain), strict=True):
-            tab.set_default_timeout(PATIENCE_MS)
-            tab.add_init_script(path=Path(__file__).with_name("stopwatch.js"))
-            tab.goto(address)
-        yield tabs[0], tabs[1]
+        yield timed_tab(browser, ours), timed_tab(browser, plain)
+
+
+def timed_tab(browser: Browser, address: str) -> Page:
+    """A new tab at `address`, with `stopwatch.js` in it."""
+    tab = browser.new_page(viewport=VIEWPORT)
+    tab.set_default_timeout(PATIENCE_MS)
+    tab.add_init_script(path=Path(__file__).with_name("stopwatch.js"))
+    tab.goto(address)
+    return tab
 
 
 def rest(tab: Page) -> None:
