@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rewards.analysis.tier_usage import tier_usage
-from rewards.core.formula.tiers import staircase
+from rewards.core.formula.tiers import Stair, staircase
 from rewards.core.run.run import Run
 from rewards.core.spec.program import otherwise_knob, row_knob
 from rewards.core.spec.spec import Spec
@@ -20,8 +20,7 @@ def table_view(
 ) -> dict[str, Any]:
     """The data for one table in web/tiers.js. With the positions of some `episodes`, it counts only their inputs."""
     usage = tier_usage(run, spec, table, episodes)
-    rows, stairs = spec.rows(table), _stairs(spec, table)
-    reached = {stair["value"] for stair in stairs}
+    reached = {stair.row for stair in _stairs(spec, table)}
     low, high, bend = _axis(spec, original if table in original.model.tiers else spec, table)
     edges = bend * np.sinh(np.linspace(math.asinh(low / bend), math.asinh(high / bend), BINS + 1))
     inputs_below = [0, *np.searchsorted(usage.inputs, edges[1:-1]), len(usage.inputs)]
@@ -29,8 +28,7 @@ def table_view(
         "about": spec.model.tiers[table].about,
         "axis": {"low": low, "high": high, "bend": bend},
         "histogram": np.diff(inputs_below).tolist(),
-        "stairs": stairs,
-        "ghost": _stairs_as_numbers(baseline, table) if table in baseline.model.tiers else [],
+        "ghost": _ghost(baseline, table) if table in baseline.model.tiers else [],
         "rows": [
             {
                 "id": row.id,
@@ -38,9 +36,9 @@ def table_view(
                 "threshold": row_knob(table, row.id, "threshold"),
                 "value": row_knob(table, row.id, "value"),
                 "count": int(count),
-                "reachable": row_knob(table, row.id, "value") in reached,
+                "reachable": index in reached,
             }
-            for row, count in zip(rows, usage.counts, strict=False)
+            for index, (row, count) in enumerate(zip(spec.rows(table), usage.counts, strict=False))
         ],
         "otherwise": {"value": otherwise_knob(table), "count": int(usage.counts[-1])},
     }
@@ -62,24 +60,16 @@ def _axis(spec: Spec, original: Spec, table: str) -> tuple[float, float, float]:
     return low, high, bend
 
 
-def _stairs_as_numbers(spec: Spec, table: str) -> list[dict[str, float | None]]:
-    return [
-        {part: None if knob is None else spec.knobs[knob] for part, knob in stair.items()}
-        for stair in _stairs(spec, table)
-    ]
-
-
-def _stairs(spec: Spec, table: str) -> list[dict[str, str | None]]:
-    """Each stair as the knobs that set its left edge, its right edge and its height. An edge at infinity has none."""
+def _stairs(spec: Spec, table: str) -> list[Stair]:
     rows = spec.rows(table)
-    stairs = staircase([row.op for row in rows], [row.threshold for row in rows])
-    values = [*(row_knob(table, row.id, "value") for row in rows), otherwise_knob(table)]
+    return staircase([row.op for row in rows], [row.threshold for row in rows])
 
-    def edge(threshold: float) -> str | None:
-        """Of several rows with this threshold, one whose own stair ends there has the edge."""
-        beside = {stair.row for stair in stairs if threshold in (stair.low, stair.high)}
-        owners = [index for index, row in enumerate(rows) if row.threshold == threshold]
-        owners.sort(key=lambda index: index not in beside)
-        return row_knob(table, rows[owners[0]].id, "threshold") if owners else None
 
-    return [{"from": edge(stair.low), "to": edge(stair.high), "value": values[stair.row]} for stair in stairs]
+def _ghost(baseline: Spec, table: str) -> list[dict[str, float | None]]:
+    """Each stair's left edge, right edge and height. An edge at infinity is None."""
+    values = [*(row.value for row in baseline.rows(table)), baseline.knobs[otherwise_knob(table)]]
+
+    def edge(at: float) -> float | None:
+        return at if math.isfinite(at) else None
+
+    return [{"from": edge(it.low), "to": edge(it.high), "value": values[it.row]} for it in _stairs(baseline, table)]

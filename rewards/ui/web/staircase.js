@@ -1,6 +1,7 @@
 // A tier table as a staircase over the histogram of its inputs. Drag a tread up or down, or a riser sideways.
 import { bottomAxis, extent, label, leftAxis, linear, ticks } from "./axes.js";
 import { clamp, exact, svg, whole } from "./dom.js";
+import { stairsOf } from "./drag/stairs.js";
 import { Gesture } from "./knob.js";
 
 const STAIR_HEIGHT = 200;
@@ -110,24 +111,25 @@ export class Staircase {
     });
     const outline = (stairs) =>
       stairs.map((it, index) => `${index ? "L" : "M"}${it.from} ${it.level}H${it.to}`).join("");
-    const stairs = table.stairs.map((stair) => place(stair, (name) => store.value(name)));
+    const steps = stairsOf(table, (name) => store.value(name));
+    const stairs = steps.map((stair) => place(stair, (name) => store.value(name)));
     const handle = (kind, knob, d) =>
       !store.knobs.get(knob)?.locked &&
       svg("path", { class: `handle ${kind}`, "data-kind": kind, "data-knob": knob, d });
     const risers = stairs.slice(1).map((stair, index) => {
       const [high, low] = extent([stair.level, stairs[index].level]);
       const reach = Math.max(0, 22 - (low - high)) / 2; // so that a flat riser can still be caught
-      return handle("riser", table.stairs[index + 1].from, `M${stair.from} ${high - reach}V${low + reach}`);
+      return handle("riser", steps[index + 1].from, `M${stair.from} ${high - reach}V${low + reach}`);
     });
     const treads = stairs.map((stair, index) => {
       const inset = Math.min(3, (stair.to - stair.from) / 2 - 3);
-      return handle("tread", table.stairs[index].value, `M${stair.from + inset} ${stair.level}H${stair.to - inset}`);
+      return handle("tread", steps[index].value, `M${stair.from + inset} ${stair.level}H${stair.to - inset}`);
     });
     const grips = stairs.map((it) =>
       svg("circle", { class: "grip", cx: (it.from + it.to) / 2, cy: it.level, r: 3.2, stroke: this.color }),
     );
     const counts = stairs.map((it, index) => {
-      const text = whole([...table.rows, table.otherwise].find((row) => row.value === table.stairs[index].value).count);
+      const text = whole([...table.rows, table.otherwise].find((row) => row.value === steps[index].value).count);
       const fits = it.to - it.from > 5.4 * text.length + 5;
       return fits && label((it.from + it.to) / 2, it.level - 7, text, { class: "tally", "text-anchor": "middle" });
     });
