@@ -23,6 +23,7 @@ ROWS = {
     "function": "benchmarks.functions:weight",
     "threshold": "benchmarks.moves:threshold",
     "parquet": "benchmarks.starts:parquet",
+    "parts": "benchmarks.scale:against_duckdb",
     "arrays": "benchmarks.arrays:first_score",
     "wide": "benchmarks.wide:growth",
     "command": "benchmarks.starts:command",

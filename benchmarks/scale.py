@@ -1,10 +1,12 @@
-"""A run larger than the memory that it may use: 100,000,000 steps of 10 signals, in 1,000,000 episodes."""
+"""Runs that stay on disk: up to 100,000,000 steps of 10 signals, in 1,000,000 episodes."""
 
+import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,13 +17,28 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from benchmarks.harness import Result, agree, duration, empty_home, faster, within
+from benchmarks.harness import Result, agree, duration, empty_home, faster, race, within
 from benchmarks.workload import POLICIES, Workload
 
 LENGTH, PARTS = 100, 100
 WEIGHTS = {f"signal_{at}": (at + 1) / 10 * (-1) ** at for at in range(10)}
 MOVED, LEVELS = "signal_9", np.array([-0.2, 0.05, -0.1, -0.25, 0.15, 0.25])  # a level for each of POLICIES
 MOST_BYTES = 2e9
+
+# Whole programs, given a folder of parts, a file for their answer, and perhaps a spec. Each makes a DataFrame of what
+# every term paid every episode, and saves the returns.
+_OUR_SUMS = """
+import sys, numpy, rewards
+scores = rewards.score(rewards.load(sys.argv[1]), *sys.argv[3:])
+numpy.save(sys.argv[2], scores.terms.sum(axis=1))
+"""
+_DUCKDB_SUMS = f"""
+import sys, numpy, duckdb
+sums = "{", ".join(f"{weight} * sum({name}) AS {name}" for name, weight in WEIGHTS.items())}"
+query = f"SELECT episode, {{sums}} FROM read_parquet(?) GROUP BY episode ORDER BY episode"
+terms = duckdb.execute(query, [sys.argv[1] + "/*.parquet"]).df().set_index("episode")
+numpy.save(sys.argv[2], terms.sum(axis=1))
+"""
 
 
 class Log:
@@ -56,10 +73,10 @@ class Log:
         luck = np.random.default_rng(1).normal(0, 0.5, len(returns))
         return np.asarray(returns / returns.std() - is_reckless + luck > 0)
 
-    def as_parquet(self, steps: int, folder: Path) -> Path:
+    def as_parquet(self, steps: int, folder: Path, without: Sequence[str] = ()) -> Path:
         folder.mkdir()
         for at, table in enumerate(self.parts(steps)):
-            pq.write_table(table, folder / f"part-{at}.parquet", use_dictionary=["policy"])
+            pq.write_table(table.drop_columns(without), folder / f"part-{at}.parquet", use_dictionary=["policy"])
         return folder
 
     def as_csv(self, steps: int, path: Path) -> Path:
@@ -103,6 +120,35 @@ def scoring(work: Workload) -> Iterator[Result]:
         cost = command_cost(["import", str(csv), "-o", str(work.folder / "imported")], printed)
         score(work.folder / "imported", steps // 10)
         yield _memory(f"peak memory of `rewards import` on a CSV of {csv.stat().st_size / 1e9:.1f} GB", cost)
+
+
+def against_duckdb(work: Workload) -> Iterator[Result]:
+    """Each side is a whole process, so imports count. Ours starts with an empty cache every time."""
+    steps, answer, spec = 10 * work.size.steps, work.folder / "returns.npy", work.folder / "signals.toml"
+    spec.write_text(
+        "".join(f'terms.{name} = {{ formula = "{name}", weight = {weight} }}\n' for name, weight in WEIGHTS.items())
+    )
+    log = Log(steps)
+
+    def process(code: str, folder: Path, specs: list[Path], _: int) -> tuple[float, np.ndarray]:
+        answer.unlink(missing_ok=True)
+        with empty_home():
+            start = time.perf_counter()
+            subprocess.run([sys.executable, "-c", code, folder, answer, *specs], check=True)
+            return time.perf_counter() - start, np.load(answer)
+
+    for what, without, specs in (
+        (f"loading and scoring {steps:,} steps × 10 terms in {PARTS} parts, with a spec", ["reward"], [spec]),
+        ("the same with a logged reward, whose spec is inferred and checked", [], []),
+    ):
+        folder = log.as_parquet(steps, work.folder / "parts", without)
+        trials = {
+            "ours": partial(process, _OUR_SUMS, folder, specs),
+            "DuckDB": partial(process, _DUCKDB_SUMS, folder, []),
+        }
+        times = race(trials, min(5, work.size.rounds), lambda answers: agree({**answers, "NumPy": log.returns(steps)}))
+        shutil.rmtree(folder)
+        yield within(what, times["ours"], "DuckDB's sums per episode", times["DuckDB"], 1.5)
 
 
 def _memory(what: str, cost: Cost) -> Result:

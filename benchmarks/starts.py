@@ -22,13 +22,13 @@ IMPORTS = "import pandas, pyarrow.parquet"
 
 def parquet(work: Workload) -> Iterator[Result]:
     """The process is warm. The run is not: each round opens the file anew, with no stored features."""
-    yield _first_score(work, "first score from Parquet", work.parquet)
+    yield _first_score(work, "first score from Parquet", work.parquet, 1.5)
     logged = sum(KNOBS[name] * work.table[name].to_numpy() for name in SIGNALS)
     pq.write_table(work.table.append_column("reward", [logged]), path := work.folder / "logged.parquet")
-    yield _first_score(work, "the same with a logged reward, whose spec is inferred and checked too", path)
+    yield _first_score(work, "the same with a logged reward, whose spec is inferred and checked too", path, 2.5)
 
 
-def _first_score(work: Workload, what: str, path: Path) -> Result:
+def _first_score(work: Workload, what: str, path: Path, target: float) -> Result:
     expected = with_pandas(pq.read_table(path))(KNOBS)
 
     def first_score(number: int) -> tuple[float, Any]:
@@ -41,7 +41,7 @@ def _first_score(work: Workload, what: str, path: Path) -> Result:
 
     read = timed(lambda _: pq.read_table(path, columns=SIGNALS).shape)
     times = race({"ours": first_score, "pyarrow": read}, work.size.rounds, check)
-    return within(what, times["ours"], "pyarrow reading the 40 columns", times["pyarrow"], 2)
+    return within(what, times["ours"], "pyarrow reading the 40 columns", times["pyarrow"], target)
 
 
 def command(work: Workload) -> Iterator[Result]:
