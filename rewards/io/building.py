@@ -98,7 +98,7 @@ def _exact_from_few_steps(run: Run, infer: Infer) -> Run | None:
 
 
 def _shows_every_term(run: Run, spec: Spec) -> bool:
-    return all(np.nan_to_num(np.asarray(run.numbers(column.name))).any() for column in spec.program.uses)
+    return all((np.abs(np.asarray(run.numbers(column.name))) > 0).any() for column in spec.program.uses)
 
 
 def _limited_to_sample(notes: list[Note], steps: int) -> list[Note]:

@@ -9,6 +9,7 @@ Each function takes an operation's arguments in any of these forms. It gives Non
 """
 
 from functools import reduce
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -57,8 +58,10 @@ def where(test: Any, a: Any, b: Any) -> Any:
         return a if test else b
     if b.ndim or b != 0:
         return np.where(test, a, b)
-    if _is_flag(a) or (not a.ndim and a == 1):
-        return test & (a != 0)
+    if not a.ndim and a == 1:
+        return test
+    if _is_flag(a):
+        return test & a
     # Multiplying the bits has no branch to mispredict, and turns NaN and infinity to 0 as well.
     return (np.asarray(a, dtype=np.float64).view(np.int64) * test).view(np.float64)
 
@@ -84,14 +87,10 @@ def power(base: Any, exponent: Any) -> Any:
 
 def row(comparisons: tuple[str, ...], x: Any, *thresholds: Any) -> Any:
     """The index of the first row of a tier table that `x` matches."""
-    if len(thresholds) + 1 >= _INT8_VALUES or _any_array(x) or not _is_complete(x):
+    if not 0 < len(thresholds) < _INT8_VALUES - 1 or _any_array(x) or not _is_complete(x):
         return None
-    unmatched = np.True_
-    index = np.int8(0)
-    for comparison, threshold in zip(comparisons, thresholds, strict=True):
-        unmatched = unmatched & ~MATCHES[comparison](x, threshold)
-        index = index + unmatched
-    return index
+    misses = (~MATCHES[comparison](x, threshold) for comparison, threshold in zip(comparisons, thresholds, strict=True))
+    return reduce(np.add, (unmatched.view(np.int8) for unmatched in accumulate(misses, np.logical_and)))
 
 
 def _any_array(*args: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -66,6 +67,7 @@ def _as_lists(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([pa.FixedSizeListArray.from_arrays(lists, order.shape[0], mask=flat.is_null())])
 
 
+@lru_cache(maxsize=4096)
 def leaf(column: str) -> str:
     """The last part of a nested column's name. 'speed (m/s)' and 'gain_0.5' are not nested."""
     return re.sub(r"^([A-Za-z_][\w-]*(/(?=.)|\.(?=\D)))+", "", column)

@@ -156,12 +156,21 @@ class Layout:
 
 def _stretches(keys: list[pa.ChunkedArray]) -> Ints:
     """The rows on which a key changes, the first included, and then the number of rows."""
-    changes = np.zeros(len(keys[0]) + 1, dtype=bool)
-    changes[[0, -1]] = True
-    if len(keys[0]) > 1:
-        for key in keys:
-            changes[1:-1] |= pc.not_equal(key[1:], key[:-1]).to_numpy()
-    return np.flatnonzero(changes)
+    is_start = np.zeros(len(keys[0]) + 1, dtype=bool)
+    is_start[[0, -1]] = True
+    for key in keys:
+        is_start[1:-1] |= changes(key)
+    return np.flatnonzero(is_start)
+
+
+def changes(values: pa.ChunkedArray) -> Flags:
+    """For each row but the first, whether it differs from the row above. None may be blank."""
+    if len(values) < 2:
+        return np.zeros(0, dtype=bool)
+    if pa.types.is_integer(values.type):  # Arrow packs its answer into bits, which takes several times as long
+        numbers = values.to_numpy()
+        return np.asarray(numbers[1:] != numbers[:-1])
+    return np.asarray(pc.not_equal(values[1:], values[:-1]).to_numpy())
 
 
 def _ascends(step: Floats | None, starts: Ints) -> bool:

@@ -369,7 +369,7 @@ def _sample(columns: Collection[Floats], reward: Floats) -> Ints:
     picked = [drawn]
     for values in columns:
         seen = np.nan_to_num(values[drawn])
-        usual = np.median(seen[:101])
+        usual = np.sort(seen[:101])[50]  # their median
         if np.count_nonzero(seen != usual) < 100:
             unusual = rows[np.nan_to_num(values[rows]) != usual]
             picked.append(unusual[:: max(1, len(unusual) // 20)])

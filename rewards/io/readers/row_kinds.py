@@ -15,6 +15,7 @@ from rewards.core.formula.arrays import Flags
 from rewards.core.notes import Note
 from rewards.core.questions import Question, ask
 from rewards.core.run.columns import as_numbers, is_numeric, is_text, leaf
+from rewards.core.run.layout import changes
 from rewards.io.infer import names
 from rewards.io.options import Options
 from rewards.io.readers.curves.updates import optimiser_figures
@@ -39,6 +40,7 @@ _SUBJECTS = frozenset({"file", "filename", "task", "question", "query", "input",
 _STEP_WORDS = frozenset({"action", "actions", "observation", "observations", "obs", "state", "prompt"})
 _OF_ANY_LOOP = ("loss", "losses", "entropy", "lr", "learningrate", "epoch")  # and not only of a trainer's updates
 _FEW_ROWS = 20  # of a column `reward` alone: too few for a training's episodes, so that a note does the asking
+_FIRST_ROWS = 20_000  # which mostly show that a column is no clock
 _NO_MARKS = "There are rewards, but no episode ids, step numbers or done flags."
 _KINDS = {"episodes": "a whole episode", "steps": "a step"}
 
@@ -214,6 +216,8 @@ def _ids_name_rows(sheet: Sheet, file_sheet: Sheet, ended: Flags | None) -> bool
     if _is_written_by_the_clock(sheet, ids):
         doubt = "Rows are a fixed number of steps apart, and several episodes, as the means of a training curve are."
         raise what_a_row_is(doubt, file_sheet.table, or_iterations=True).error()
+    if _mostly_counts_on(table):
+        return False
     if ids.is_unique:
         return True
     says_episodes = _has_lengths(sheet) or any(map(_is_whole_episodes, file_sheet.table.column_names))
@@ -380,8 +384,21 @@ def _rises(column: pa.ChunkedArray) -> bool:
     """Whether it is a clock. A few lengths may rise by chance, but not by one amount."""
     if not _is_whole(column) or len(column) < 3:
         return False
+    if len(column) > _FIRST_ROWS and not _rises(column[:_FIRST_ROWS]):
+        return False
     moves = np.diff(as_numbers(column, ""))
     return bool((moves > 0).all() and (len(moves) > 5 or not np.ptp(moves)))
+
+
+def _mostly_counts_on(table: pa.Table) -> bool:
+    """Whether most rows are the step after the row above. It implies `_steps_within`, and is far quicker."""
+    ids = table["episode"]
+    if "step" not in table.column_names or not (pa.types.is_integer(ids.type) or is_text(ids.type)):
+        return False
+    if not pa.types.is_signed_integer(table["step"].type) or table["step"].null_count:
+        return False
+    counts_on = (np.diff(table["step"].to_numpy()) == 1) & ~changes(ids)
+    return bool(2 * np.count_nonzero(counts_on) >= len(table))
 
 
 def _steps_within(table: pa.Table, ids: "pd.Series[Any]") -> bool:

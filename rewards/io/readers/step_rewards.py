@@ -79,7 +79,8 @@ def notes_on_running_look(run: Run, called: str, signals: list[str]) -> list[Not
     if _agree(gains, values, values).mean() > 0.9 or np.count_nonzero(gains[~run.layout.first]) < 3:
         return []
     columns = {name: _numbers(run, name) for name in signals}
-    if summed := [name for name, other in columns.items() if _agree(gains, other, values).all()]:
+    unit = rounding_unit(values)
+    if summed := [name for name, other in columns.items() if _agree(gains, other, values, unit).all()]:
         look = f"it is the running total of {quoted(summed[0])}"
     elif moves_like_a_running_total(values, run.layout) and not _is_paid_by(columns, values):
         look = "it moves as a running total would"
@@ -148,9 +149,13 @@ def _own_rewards(run: Run, values: Floats, holds: Holds) -> Floats:
     return values
 
 
-def _agree(rewards: Floats, paid: Floats, source: Floats) -> Flags:
-    """The steps on which `rewards`, which come from the column `source`, are `paid` to within its rounding."""
-    allowed = 3 * rounding_unit(source) + 4 * SINGLE_PRECISION * (np.abs(source) + np.abs(paid))
+def _agree(rewards: Floats, paid: Floats, source: Floats, unit: float | None = None) -> Flags:
+    """The steps on which `rewards`, which come from the column `source`, are `paid` to within its rounding.
+
+    `unit` is its `rounding_unit`, if that is known.
+    """
+    unit = rounding_unit(source) if unit is None else unit
+    allowed = 3 * unit + 4 * SINGLE_PRECISION * (np.abs(source) + np.abs(paid))
     return np.asarray(np.abs(rewards - paid) <= allowed)
 
 

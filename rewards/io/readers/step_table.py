@@ -159,8 +159,10 @@ def _restarts(sheet: Sheet) -> bool:
 def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes: list[Note]) -> Log:
     """The log of shaped steps, in memory or on disk. `file_sheet` is the file's own table, or its first rows."""
     notes = [*notes, *_notes_on_undecided(file_sheet, options)]
-    steps, source = with_own_rewards(Run(steps, name=name), file_sheet, options, notes)
     bare = Run(steps, name=name)
+    steps, source = with_own_rewards(bare, file_sheet, options, notes)
+    if steps is not bare.store:
+        bare = Run(steps, name=name)
     header = Sheet(pa.Table.from_batches([], steps.schema))
     outcome = _outcome(bare, header, options)
     run = Run(
@@ -179,7 +181,7 @@ def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes
         doubts = [] if _marks_episodes(file_sheet, options) else notes_on_one_episode(run.columns)
     elif not run.has_steps and "rows" not in options and not _marks_episodes(file_sheet, options):
         doubts = notes_on_bare_rewards(file_sheet)
-    if unfinished := int((~run.ranked).sum()):
+    if "finished" in run.columns and (unfinished := int((~run.ranked).sum())):
         text = f"Cut off before its end, and so not ranked in the dashboard: {counted(unfinished, 'episode')}."
         notes.append(Note("cut-off", text))
     if "reward" in run.columns:
@@ -286,8 +288,13 @@ def _is_label(run: Run, values: pa.ChunkedArray) -> bool:
 def _notes_on_skipped_steps(run: Run) -> list[Note]:
     if run.one_step or "step" not in run.columns or "agent" in run.keys:  # agents may take turns
         return []
-    numbers = as_numbers(run.steps["step"], "step")
-    stride = np.median((numbers - numbers[run.layout.previous])[~run.layout.first])
+    steps, layout = run.steps["step"], run.layout
+    if pa.types.is_integer(steps.type):  # each stride is then 1 or more, so a median of 2 takes a mean of 1.5
+        firsts, lasts = (as_numbers(steps.take(rows), "step") for rows in (layout.first_rows, layout.last_rows))
+        if (lasts - firsts).sum() < 1.5 * (len(steps) - layout.count):
+            return []
+    numbers = as_numbers(steps, "step")
+    stride = np.median((numbers - numbers[layout.previous])[~layout.first])
     text = f"Step numbers are {stride:,.0f} apart. If the steps between were paid and not logged, returns lack them."
     return [Note("skipped-steps", text)] if stride >= 2 else []
 

@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -44,7 +45,8 @@ COMPRESSED_SUFFIXES = tuple(compression.suffix for compression in _COMPRESSIONS)
 
 def is_compressed(path: Path) -> bool:
     """Whether the file is compressed by gzip, bzip2, xz or Zstandard, whatever its name."""
-    return _compression_of(path) is not None
+    with path.open("rb") as raw:
+        return _compression_of(raw) is not None
 
 
 class Unpacking:
@@ -70,7 +72,7 @@ class Unpacking:
 def unpacked(path: Path) -> Iterator[Unpacking]:
     """Open a file, compressed or not, to read it from start to end."""
     with path.open("rb") as raw:
-        yield Unpacking(raw, _compression_of(path))
+        yield Unpacking(raw, _compression_of(raw))
 
 
 def first_bytes(path: Path, count: int) -> bytes:
@@ -119,9 +121,9 @@ def zip_members(path: Path) -> list[zipfile.ZipInfo]:
         return []
 
 
-def _compression_of(path: Path) -> _Compression | None:
-    with path.open("rb") as file:
-        start = file.read(10)
+def _compression_of(raw: BufferedReader) -> _Compression | None:
+    """For a file that is open at its start, and stays there."""
+    start = raw.peek(10)[:10]
     return next((known for known in _COMPRESSIONS if re.match(known.signature, start)), None)
 
 
