@@ -2,11 +2,27 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 from cachetools import LRUCache
 
 T = TypeVar("T")
+
+
+class unlocked_property(Generic[T]):
+    """`functools.cached_property` for objects of which each thread has its own.
+
+    Until Python 3.12 that has one lock for all instances, so their threads would compute it in turn.
+    """
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: object, owner: type | None = None) -> T:
+        if instance is None:
+            return cast(T, self)
+        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        return value
 
 
 class Cache:

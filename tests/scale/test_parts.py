@@ -142,6 +142,27 @@ def test_reopening_reads_no_steps_and_a_changed_file_is_noticed(on_disk, cut, ca
     assert score(load(folder), X).returns.tolist() == [3, 11]
 
 
+def test_one_pass_checks_and_scores_unless_that_takes_much_memory(on_disk, cut, calls, monkeypatch):
+    expected = log().groupby("episode")["reward"].sum().tolist()
+    assert score(load(cut(log(), 30))).returns.tolist() == pytest.approx(expected)
+    assert calls.count(("reduce", "part-1.parquet")) == 1
+    calls.clear()
+    monkeypatch.setattr("rewards.core.run.parts.steps._PREFETCH_PIECE_CELLS", 30 * 3 - 1)
+    assert score(load(cut(log(), 30, "wide"))).returns.tolist() == pytest.approx(expected)
+    assert calls.count(("reduce", "part-1.parquet")) == 3
+
+
+def test_a_run_in_memory_is_checked_in_blocks_as_it_is_whole(monkeypatch):
+    monkeypatch.setattr("rewards.core.run.steps._BLOCK_ROWS", 7)
+    frame = log()
+    frame.loc[[12, 45, 57], "reward"] += [1, 5, 2]
+    frame.loc[[23, 58], "reward"] = np.nan
+    scores = score(load(frame))
+    assert "misses the logged reward on 3 of 58 steps" in scores.notes[0]
+    assert "largest gap is 5, at episode 4, step 5" in scores.notes[0]
+    assert "not finite on 2 steps, first at episode 2, step 3" in scores.notes[-1]
+
+
 def test_the_cache_on_disk_is_bounded_and_optional(on_disk, cut, monkeypatch, tmp_path):
     folder = cut(log(), 7)
     monkeypatch.setattr(disk_cache, "MAX_BYTES", 3000)
@@ -156,7 +177,7 @@ def test_a_replay_reads_only_its_own_parts_and_long_work_reports(on_disk, cut, c
     heard = []
     monkeypatch.setattr(progress, "_listener", lambda *it: heard.append(it))
     scores = score(load(cut(log(), 7)))
-    assert heard[-9:] == [("Summing 4 values", done, 9) for done in range(1, 10)]
+    assert heard[-9:] == [("Summing 6 values", done, 9) for done in range(1, 10)]  # 2 for each term, and 2 to check
     calls.clear()
     assert scores.steps("3").sum(axis=1).tolist() == pytest.approx(log()["reward"][30:40].tolist())
     assert sorted(calls) == [("rows", "part-4.parquet"), ("rows", "part-5.parquet")]  # rows 28 to 41

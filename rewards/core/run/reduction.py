@@ -44,12 +44,21 @@ class Query(NamedTuple):
         return *(knobs[name] for name in sorted(self.root.knobs)), discount
 
 
+def joined_peak(peaks: Floats, first_rows: Ints) -> Floats:
+    """The answer to a "peak" query, from a line for each of some consecutive blocks, and the rows they start on."""
+    sums, largest, rows = peaks.T
+    block = int(largest.argmax())
+    with np.errstate(all="ignore"):
+        return np.array([sums.sum(), largest[block], first_rows[block] + rows[block]])
+
+
 @dataclass(frozen=True)
 class Edges:
     """How the episodes in a block go on in other blocks."""
 
     offsets: Ints  # for each, how many steps came before
     closes: Flags  # and whether its last step is here
+    starts: Ints | None  # those of the block's `Layout`, if its rows stand in order
     # As `Block.carried`, but where that has the rows that resume episodes, this has those episodes' numbers.
     carried: Carried = field(default_factory=dict)
 
@@ -156,4 +165,4 @@ class Block:
         if not values.ndim and discounts is None:
             with np.errstate(all="ignore"):
                 return self.layout.lengths.astype(np.float64) * float(values)
-        return self.layout.sums(np.broadcast_to(values, len(self)), discounts)
+        return self.layout.sums(values if values.ndim else np.broadcast_to(values, len(self)), discounts)

@@ -23,12 +23,13 @@ from rewards.core.formula.shapes import TEXT, Shape
 from rewards.core.run.calls import Called, call_key, running
 from rewards.core.run.columns import UNEXPLAINED_COLUMN, as_numbers, find_column, is_numeric, is_text, with_keys
 from rewards.core.run.layout import Layout
-from rewards.core.run.reduction import Block, Query
+from rewards.core.run.reduction import Block, Query, joined_peak
 from rewards.core.run.values import Catalog, ColumnReader, array_shape, is_array
 
 SAMPLE_STRETCHES = 32
 THREADS = min(os.cpu_count() or 1, 4)  # each needs memory of its own
 _WORTH_THREADS = 20_000_000  # steps × queries
+_BLOCK_ROWS = 2**18
 _STORED_UNEXPLAINED = signal(UNEXPLAINED_COLUMN)
 
 
@@ -287,6 +288,8 @@ class TableSteps(Steps):
         return array_shape(self.table[column], column)
 
     def _reduce(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
+        if len(self) > _BLOCK_ROWS and self._are_peaks_of_plain_steps(queries):
+            return self._peaks_in_blocks(queries, knobs)
         if len(self) * len(queries) < _WORTH_THREADS:
             return self.rows.reduce(queries, knobs)
         for item in walk(query.root for query in queries):
@@ -297,6 +300,27 @@ class TableSteps(Steps):
         shares = [queries[start : start + size] for start in range(0, len(queries), size)]
         with ThreadPoolExecutor(THREADS) as pool:
             return list(chain.from_iterable(pool.map(self.rows.reduce, shares, repeat(knobs))))
+
+    def _are_peaks_of_plain_steps(self, queries: Sequence[Query]) -> bool:
+        """Whether they ask nothing of episodes, and read only columns of numbers, so that the rows can be cut up."""
+        if any(query.kind != "peak" or query.root.reach > Reach.STEP for query in queries):
+            return False
+        leaves = (item for item in walk(query.root for query in queries) if item.op in ("signal", "present"))
+        held = filter(None, (self.catalog.held(leaf.data.name) for leaf in leaves))
+        return all(is_numeric(self.schema.field(column).type) for signal in held for column in signal.columns)
+
+    def _peaks_in_blocks(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:
+        """So even one query, such as a whole reward against its log, has every thread, and stays in their caches."""
+
+        def reduce_block(first_row: int) -> list[Floats]:
+            table = self.table.slice(first_row, _BLOCK_ROWS)
+            columns = ColumnReader(self.catalog, table.column, self.array_shape)
+            return Block(columns, Layout(np.array([0, len(table)]))).reduce(queries, knobs)
+
+        first_rows = np.arange(0, len(self), _BLOCK_ROWS)
+        with ThreadPoolExecutor(THREADS) as pool:
+            by_query = zip(*pool.map(reduce_block, first_rows.tolist()), strict=True)
+            return [joined_peak(np.array(peaks), first_rows) for peaks in by_query]
 
     def _call_function(self, item: Node, knobs: Mapping[str, float]) -> Called:
         with running(item, knobs, len(self)) as runner:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import Node, add, const, node, only
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
@@ -53,11 +52,11 @@ def unweighted_parts(program: Program, unexplained: Node | None) -> dict[str, No
     return roots
 
 
-def reduce_with_activity(run: Run, spec: Spec, unexplained: Node | None, queries: Sequence[Query]) -> list[Floats]:
-    """`run.reduce(queries)`. If that takes a long pass, each part's activity is taken in it too, and kept for later."""
+def with_activity(run: Run, spec: Spec, unexplained: Node | None, queries: Sequence[Query]) -> list[Query]:
+    """`queries`, and if they take a long pass over the steps, then each part's activity, to be kept for later."""
     program = spec.program
     is_long = not run.in_memory and len(run.store) * len(program.terms) >= LONG_PASS
     if not is_long or all(run.store.knows(query, spec.knobs) for query in queries):
-        return run.reduce(queries, spec.knobs)
+        return list(queries)
     activity = [query for root in unweighted_parts(program, unexplained).values() for query in ActivityQueries.of(root)]
-    return run.reduce([*queries, *activity], spec.knobs)[: len(queries)]
+    return [*queries, *activity]

@@ -15,7 +15,7 @@ from rewards.core.notes import MISSING_VALUES, Note
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.run.steps import Steps
-from rewards.core.scoring.activity import reduce_with_activity
+from rewards.core.scoring.activity import with_activity
 from rewards.core.scoring.call_checks import argument_hint, call_notes, paid_calls
 from rewards.core.scoring.model_signals import model_notes
 from rewards.core.scoring.products import ScoringPlan
@@ -73,15 +73,21 @@ def episode_sums(run: Run, spec: Spec, plan: ScoringPlan, unexplained: Node | No
     return cache.cached(key, lambda: _summed(run, spec, plan, unexplained, key), lambda sums: sums.matrix.nbytes)
 
 
-def _summed(run: Run, spec: Spec, plan: ScoringPlan, unexplained: Node | None, key: Hashable) -> Sums:
-    notes = [*check_signals(run, spec), *model_notes(run, spec), *call_notes(run, spec)]
+def plan_queries(plan: ScoringPlan) -> list[Query]:
+    """What scoring asks of the steps: for each part, the sums of its features and then where it is missing."""
     queries = []
     for part in plan.parts:  # part by part, so that a signal's readers follow one another and it need not be kept
         queries += [Query("sum", feature) for feature in part.features]
         queries.append(Query("peak", part.missing))
+    return queries
+
+
+def _summed(run: Run, spec: Spec, plan: ScoringPlan, unexplained: Node | None, key: Hashable) -> Sums:
+    notes = [*check_signals(run, spec), *model_notes(run, spec), *call_notes(run, spec)]
+    queries = plan_queries(plan)
     if unexplained is not None:
         queries.append(Query("sum", unexplained))
-    answers = iter(reduce_with_activity(run, spec, unexplained, queries))
+    answers = iter(run.reduce(with_activity(run, spec, unexplained, queries), spec.knobs)[: len(queries)])
     columns: list[Floats] = []
     for part in plan.parts:
         columns += islice(answers, len(part.features))

@@ -5,10 +5,10 @@ import json
 import os
 import shutil
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 from platformdirs import user_cache_path
@@ -69,11 +69,13 @@ class DiskCache:
 
     def put(self, name: str, table: pa.Table) -> None:
         """Keep the table, if the disk allows."""
-        stream = pa.BufferOutputStream()
-        with pa.ipc.new_stream(stream, table.schema) as writer:
+        with (
+            suppress(RewardError),
+            atomic(self.path(name), overwrite=True) as scratch,
+            _sealed(scratch) as file,
+            pa.ipc.new_stream(file, table.schema) as writer,
+        ):
             writer.write_table(table)
-        with suppress(RewardError), atomic(self.path(name), overwrite=True) as scratch:
-            _write_checked(scratch, stream.getvalue())
 
     def kept(self, name: str, compute: Callable[[], pa.Table]) -> pa.Table:
         """The table of this name, or else `compute()`, which is then kept."""
@@ -129,7 +131,8 @@ def _written_folder(folder: Path, write: Callable[[Path], Any]) -> KeptFolder:
         facts = write(folder)
         files = sorted(folder.iterdir())
         contents = json.dumps([{file.name: _checksum_of(file) for file in files}, facts])
-        _write_checked(folder / _CONTENTS, contents.encode())
+        with _sealed(folder / _CONTENTS) as file:
+            file.write(contents.encode())
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
@@ -144,22 +147,38 @@ def _checksum_of(path: Path) -> int:
     return checksum
 
 
-def _write_checked(path: Path, data: bytes | pa.Buffer) -> None:
+class _Checksummed:
+    """A file that is being written, and the checksum of what it holds so far."""
+
+    closed = False  # Arrow asks
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.checksum = 0
+
+    def write(self, data: bytes | pa.Buffer) -> None:
+        self._file.write(data)
+        self.checksum = zlib.crc32(data, self.checksum)
+
+
+@contextmanager
+def _sealed(path: Path) -> Iterator[_Checksummed]:
+    """Yield a file to write to, and then end it with its checksum."""
     with path.open("wb") as file:
-        file.write(data)
-        file.write(_seal(data))
+        yield (contents := _Checksummed(file))
+        file.write(_seal(contents.checksum))
 
 
 def _read_checked(path: Path) -> pa.Buffer | None:
-    """What `_write_checked` wrote; None if it is absent or damaged."""
+    """What was written to `_sealed`; None if it is absent or damaged."""
     with suppress(OSError), pa.OSFile(os.fsencode(path)) as file:
-        data = file.read_buffer(max(0, file.size() - len(_seal(b""))))
-        return data if file.read() == _seal(data) else None
+        data = file.read_buffer(max(0, file.size() - len(_seal(0))))
+        return data if file.read() == _seal(zlib.crc32(data)) else None
     return None
 
 
-def _seal(data: bytes | pa.Buffer) -> bytes:
-    return b"crc:%08x" % zlib.crc32(data)
+def _seal(checksum: int) -> bytes:
+    return b"crc:%08x" % checksum
 
 
 def _mark_used(path: Path) -> None:

@@ -23,11 +23,13 @@ class Index:
         rows: Ints = table["rows"].to_numpy().astype(np.intp)
         # Each piece's first row in the run, and its first stretch. Both end with the total.
         self.row_starts: Ints = np.cumsum([0, *(piece.rows for piece in pieces)])
-        self.bounds: Ints = np.searchsorted(np.append(0, np.cumsum(rows)), self.row_starts)
+        self._stretch_starts: Ints = np.append(0, np.cumsum(rows))
+        self.bounds: Ints = np.searchsorted(self._stretch_starts, self.row_starts)
         self.stretches = self._grouped(table, pieces, keys)  # a layout whose rows are the stretches
         if "ended" in table.column_names:
             self._check_endings(table, pieces)
-        self.are_episodes_unbroken = self.stretches.shuffled is None and table["in_order"].to_numpy().all()
+        self._is_in_order = table["in_order"].to_numpy()[self.bounds[:-1]]  # for each piece
+        self.are_episodes_unbroken = self.stretches.shuffled is None and self._is_in_order.all()
         self.ids = table.select(keys).take(self.stretches.first_rows)
         order = self.stretches.order
         rows_before = np.append(0, np.cumsum(rows[order]))
@@ -48,8 +50,10 @@ class Index:
         return np.searchsorted(self.bounds, stretches, side="right") - 1
 
     def edges(self, piece: int) -> Edges:
-        """For each of a piece's stretches, how far into its episode it starts, and whether it ends it."""
-        return Edges(self.offsets[self.span(piece)], self.stretches.last[self.span(piece)])
+        """For each of a piece's stretches, how far into its episode it starts, whether it ends it, and its rows."""
+        span = self.span(piece)
+        starts = self._stretch_starts[span.start : span.stop + 1] - self.row_starts[piece]
+        return Edges(self.offsets[span], self.stretches.last[span], starts if self._is_in_order[piece] else None)
 
     def resumed(self, piece: int, ends: Floats) -> tuple[Ints, Floats]:
         """The piece's episodes that began in another, and for each the value in `ends` of its stretch before."""

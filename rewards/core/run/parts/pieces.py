@@ -10,14 +10,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
+from rewards.core.cache import unlocked_property
 from rewards.core.errors import RewardError, located
 from rewards.core.formula.arrays import Flags, Floats
-from rewards.core.run.columns import KEYS, as_ids, check_key, flat_columns
+from rewards.core.run.columns import KEYS, as_ids, check_key, flat_columns, is_numeric
 from rewards.core.run.layout import Layout
 from rewards.core.run.parts import disk_cache
 from rewards.core.run.reduction import Block, Edges
-from rewards.core.run.storage import open_parquet
+from rewards.core.run.storage import failing_as_damage, open_parquet, parquet_file
 from rewards.core.run.units import Unit, in_unit
 from rewards.core.run.values import Catalog, ColumnReader
 
@@ -129,18 +131,25 @@ class Shape:
 
 
 class OpenPiece:
-    """A piece as the run sees it, for a task to read. Columns are read one at a time, and not kept."""
+    """A piece as the run sees it, for a task to read. Columns are read one at a time, and not kept.
+
+    Its file stays open until `close`.
+    """
 
     def __init__(self, piece: Piece, shape: Shape, edges: Edges | None = None) -> None:
         self.piece = piece
         self.shape = shape
         self.edges = edges
-        if piece.path.is_relative_to(disk_cache.root()) and not piece.path.exists():
+        if not piece.path.exists() and piece.path.is_relative_to(disk_cache.root()):
             raise RewardError("its working copy in the cache was deleted. Open the run again.", code="not-found")
         if stamp_of(piece.path)[:2] != piece.stamp[:2]:  # on a worker's mount, the third may differ
             raise RewardError("it has changed since the run was opened. Open the run again.", code="unreadable")
+        self._parquet: pq.ParquetFile = parquet_file(piece.path)
 
-    @cached_property
+    def close(self) -> None:
+        self._parquet.close(force=True)
+
+    @unlocked_property
     def stored_keys(self) -> list[pa.ChunkedArray]:
         """The columns of `shape.keys`, with each episode's owners before its id."""
         episodes, *agents = (self._stored(key) for key in self.shape.keys)
@@ -149,14 +158,16 @@ class OpenPiece:
             episodes = pc.binary_join_element_wise(values, as_ids(episodes), "/")
         return [episodes, *agents]
 
-    @cached_property
+    @unlocked_property
     def step(self) -> Floats | None:
         """The files' own step numbers; None if they have none."""
         return self.numbers("step") if "step" in self.shape.sources else None
 
-    @cached_property
+    @unlocked_property
     def layout(self) -> Layout:
-        """How the piece's rows group into its stretches of episodes."""
+        """How the piece's rows group into its stretches of episodes. The keys are read only if the index can't tell."""
+        if self.edges is not None and self.edges.starts is not None:
+            return Layout(self.edges.starts)
         return Layout.of(self.stored_keys, self.step, self.piece.first_row)
 
     @property
@@ -219,12 +230,19 @@ class OpenPiece:
             return pa.chunked_array([pa.nulls(len(matrix))])
         return pa.chunked_array([matrix[:, position].astype(np.float64)])
 
+    @unlocked_property
+    def _file_columns(self) -> list[str]:
+        with failing_as_damage():
+            return list(self._parquet.schema_arrow.names)
+
     def _read(self, source: str) -> pa.ChunkedArray:
         """A column by its name in the file, where it may be a struct's field. Failing that, its folders give it."""
-        with open_parquet(self.piece.path) as parquet:
-            names = parquet.schema_arrow.names
-            wanted = [source] if source in names else [name for name in names if source.startswith(f"{name}/")]
-            table = flat_columns(parquet.read_row_groups(self.piece.groups, wanted, use_threads=False))
+        names = self._file_columns
+        wanted = [source] if source in names else [name for name in names if source.startswith(f"{name}/")]
+        with failing_as_damage():
+            table = self._parquet.read_row_groups(self.piece.groups, wanted, use_threads=False)
+            if table.num_columns != 1 or not is_numeric(table.field(0).type):
+                table = flat_columns(table)
         if source in table.column_names:
             return table[source]
         return pa.chunked_array([pa.repeat(dict(self.piece.partition).get(source), self.piece.rows)])

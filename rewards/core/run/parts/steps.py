@@ -23,13 +23,15 @@ from rewards.core.run.layout import Layout
 from rewards.core.run.parts import disk_cache, tasks
 from rewards.core.run.parts.calls import episode_of_rows, replaced, scratch_column, stand_in, whole_batches
 from rewards.core.run.parts.index import Index, Unloaded
-from rewards.core.run.parts.pieces import OpenPiece, Piece, Shape, sample_size
+from rewards.core.run.parts.pieces import OpenPiece, Piece, Shape, cells_in, sample_size
 from rewards.core.run.parts.workers import Workers
-from rewards.core.run.reduction import Query
+from rewards.core.run.reduction import Query, joined_peak
 from rewards.core.run.steps import Steps, TableSteps
 
 MAX_EPISODE_STEPS = 2_000_000  # in one replay
 QUIET_SECONDS = 1.0  # quicker work reports no progress
+_PREFETCH_PIECE_CELLS = 2**24  # on each thread
+_PREFETCH_ANSWER_CELLS = 2**25
 
 # For each node with a state: along episodes, what each stretch hands on; for the run, the summary before each piece.
 # For a signal that stands in for a call, its value on every row.
@@ -101,6 +103,17 @@ class PartSteps(Steps):
         self._unexplained = unexplained
         self._unexplained_id = disk_cache.digest(self._disk_cache.name, unexplained) if unexplained else None
 
+    def prefetch(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> None:
+        """Read the files once for queries that will be asked one after another, unless that takes much memory.
+
+        A piece's columns are then all held at once, and so are the answers.
+        """
+        signals = sum(item.op == "signal" for item in walk(query.root for query in queries))
+        piece_cells = max(cells_in([piece], signals) for piece in self.pieces)
+        answer_cells = self.layout.count * sum(query.kind != "peak" for query in queries)
+        if piece_cells <= _PREFETCH_PIECE_CELLS and answer_cells <= _PREFETCH_ANSWER_CELLS:
+            self.reduce(queries, knobs)
+
     def ends(self, columns: Sequence[str]) -> pa.Table:
         """Each episode's last row. Its keys are known without reading the files."""
         if set(columns) <= set(self.keys):
@@ -139,7 +152,8 @@ class PartSteps(Steps):
         draw = super().sample
         if among is not None and len(among) < self.layout.count:  # a search's sample is not worth a file
             return draw(most, among)
-        return self._disk_cache.kept(disk_cache.digest("sample", most, self.unexplained_id), lambda: draw(most))
+        name = disk_cache.digest("sample", most, self.unexplained_id)
+        return self._recent.cached(name, lambda: self._disk_cache.kept(name, lambda: draw(most)), _table_bytes)
 
     def knows(self, query: Query, knobs: Mapping[str, float]) -> bool:
         return super().knows(query, knobs) or self._disk_cache.path(_answer_name(query, knobs)).is_file()
@@ -178,24 +192,23 @@ class PartSteps(Steps):
         queries = [query._replace(root=root) for query, root in zip(queries, roots, strict=True)]
         only_peaks = all(query.kind == "peak" for query in queries)
         stage = "Checking" if only_peaks else f"Summing {counted(len(queries), 'value')}"
-        totals = [
-            np.array([0, -np.inf, 0]) if query.kind == "peak" else np.zeros(self.layout.count) for query in queries
-        ]
+        # A peak has a line for each piece, until they are joined.
+        totals = [np.zeros((len(self.pieces), 3) if query.kind == "peak" else self.layout.count) for query in queries]
         for number, answers in enumerate(self._on_each_piece(stage, tasks.reduce, queries, knobs, carries=carries)):
             episodes = self.index.episodes_in(number)
             closes = self.index.edges(number).closes
             for query, total, answer in zip(queries, totals, answers, strict=True):
                 if query.kind == "peak":
-                    added, largest, row = answer
-                    total[0] += added
-                    if largest > total[1]:
-                        total[1:] = largest, self.index.row_starts[number] + row
+                    total[number] = answer
                 elif query.kind == "end":
                     total[episodes[closes]] = answer[closes]
                 else:
                     with np.errstate(all="ignore"):
                         total[episodes] += answer
-        return totals
+        return [
+            joined_peak(total, self.index.row_starts) if query.kind == "peak" else total
+            for query, total in zip(queries, totals, strict=True)
+        ]
 
     def _prepared(self, roots: Sequence[Node], knobs: Mapping[str, float]) -> tuple[list[Node], _Carries]:
         """The roots as a piece can work them out, and what it must be sent for that. No user's code is sent."""

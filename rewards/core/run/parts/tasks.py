@@ -1,6 +1,7 @@
 """The work on one piece. Each is a pure function, so a worker that is lost costs only time."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from itertools import islice
 from typing import Any
 
@@ -19,8 +20,8 @@ from rewards.core.run.values import array_shape
 
 def perform(task: Callable[..., Any], piece: Piece, shape: Shape, edges: Edges | None, *args: Any) -> Any:
     """Open a piece and do one of this module's tasks on it. An error names the piece's file."""
-    with located(piece.shown):
-        return task(OpenPiece(piece, shape, edges), *args)
+    with located(piece.shown), closing(OpenPiece(piece, shape, edges)) as opened:
+        return task(opened, *args)
 
 
 def stretches(piece: OpenPiece) -> pa.Table:

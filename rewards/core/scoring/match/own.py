@@ -6,14 +6,19 @@ from rewards.core.errors import counted
 from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import LOGGED, Node, add, const, mul, node, only, with_knobs
 from rewards.core.run.columns import as_numbers
+from rewards.core.run.parts.steps import PartSteps
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
+from rewards.core.scoring.activity import with_activity
+from rewards.core.scoring.features import plan_queries
 from rewards.core.scoring.match.verdict import Match, percentage
+from rewards.core.scoring.products import plan_for
 from rewards.core.spec.spec import Spec
 
 SINGLE_PRECISION = 5e-7  # of the sizes being added: many trainers sum their terms in float32
 MATCHES = "Matches the logged reward"
 _DOUBLE_PRECISION = 1e-12  # likewise
+_LOGGED_STEPS = Query("peak", node("finite", LOGGED))
 
 
 def rounding_unit(values: Floats) -> float:
@@ -42,8 +47,12 @@ def unexplained_by(run: Run, spec: Spec) -> Node | None:
         return node("true", node("gt", node("abs", difference), mul(const(share), of)))
 
     # The first test is looser, and settles most logs at half the cost.
-    for scale in (node("abs", LOGGED), size):
-        ((steps_beyond, _, _),) = run.reduce([Query("peak", beyond(SINGLE_PRECISION, scale))], spec.knobs)
+    tests = [Query("peak", beyond(SINGLE_PRECISION, scale)) for scale in (node("abs", LOGGED), size)]
+    if isinstance(run.store, PartSteps):  # the match and the scores are asked for next, and read the same columns
+        scoring = plan_queries(plan_for(spec.program, spec.knobs))
+        run.store.prefetch(with_activity(run, spec, None, [*scoring, _LOGGED_STEPS, tests[0]]), spec.knobs)
+    for test in tests:
+        ((steps_beyond, _, _),) = run.reduce([test], spec.knobs)
         if not steps_beyond:
             return None
     return with_knobs(only(beyond(_DOUBLE_PRECISION, size), difference), spec.knobs)
@@ -51,7 +60,7 @@ def unexplained_by(run: Run, spec: Spec) -> Node | None:
 
 def counted_rows(run: Run) -> str:
     """'1,200 steps', or as many episodes or iterations if its rows are those. Only rows with a logged reward count."""
-    ((logged, _, _),) = run.reduce([Query("peak", node("finite", LOGGED))], {})
+    ((logged, _, _),) = run.reduce([_LOGGED_STEPS], {})
     rows = counted(int(logged), run.row_kind)
     return rows if logged == len(run.store) else f"{rows} for which it is logged"
 
