@@ -27,7 +27,7 @@ def standing(scores: Scores) -> tuple[Ints, Ints]:
     """The episodes' positions, best paid first, and the rank of the episode at each position. It is cached."""
 
     def compute() -> tuple[Ints, Ints]:
-        returns = np.asarray(scores.returns, dtype=np.float64)
+        returns = scores.returns.to_numpy()
         order = np.argsort(-returns, kind="stable")
         return order, _ranks(returns, order)
 

@@ -120,8 +120,8 @@ def fairness(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
     if not all(side.any() for side in sides.values()):
         return None
     clusters = clusters_of(run)[run.picked]
-    returns: Floats = np.asarray(scores.returns, float)[run.picked]
-    baseline_returns: Floats = np.asarray(baseline.returns, float)[run.picked]
+    returns: Floats = scores.returns.to_numpy()[run.picked]
+    baseline_returns: Floats = baseline.returns.to_numpy()[run.picked]
     measures = {check.signal_title: (measured, measured), "Reward": (returns, baseline_returns)}
     means = [
         {"measure": measure, "side": side, **mean._asdict(), "was": float(np.nanmean(was[rows]))}

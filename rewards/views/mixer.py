@@ -94,7 +94,7 @@ def _compared_by(run: Run, view: Params, labels: list[str]) -> str:
 def _bulk(scores: Scores, baseline: Scores, charted: _ChartedEpisodes, by: str) -> dict[str, Any]:
     """What no live knob changes: each shown episode's features, baseline and outcome, and their means by label."""
     run, shown = scores.run, charted.shown
-    outcome = np.full(run.layout.count, np.nan) if scores.outcome is None else np.asarray(scores.outcome, float)
+    outcome = np.full(run.layout.count, np.nan) if scores.outcome is None else scores.outcome.to_numpy()
     arrays: dict[str, ArrayLike] = {
         "matrix": following.episodes(scores, shown),
         "base": baseline.buckets_of(baseline.matrix[shown]),

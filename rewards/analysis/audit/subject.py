@@ -9,6 +9,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
 from rewards.analysis.audit.finding import Evidence, Fix, agent_name
 from rewards.analysis.audit.patterns import Pattern, pattern_of
@@ -19,6 +22,7 @@ from rewards.analysis.sampling import some_of
 from rewards.core.cache import Cache
 from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.formula.nodes import Node, add
+from rewards.core.formula.ops import Reach
 from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
@@ -28,7 +32,7 @@ from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED
 from rewards.core.spec.spec import Spec
 
 CACHE_BYTES = 32 * 2**20
-_TYPICAL_OF = 50_000  # episodes that settle `Subject.unit`
+OTHER_PEERS = 20_000  # episodes of a run on disk, besides those whose steps are read
 T = TypeVar("T")
 
 
@@ -38,6 +42,18 @@ class _WholeRunTotals(NamedTuple):
     positive_steps: float
     negative_steps: float
     size: float  # discounted sum of absolute values
+
+
+class Peers(NamedTuple):
+    """Some of a run's episodes, with their rows of `Subject.totals` and `Subject.outcome`."""
+
+    positions: Ints  # ascending
+    totals: pd.DataFrame
+    outcome: Floats | None
+
+    def rows_of(self, positions: ArrayLike) -> Ints:
+        """The rows of the episodes at some positions in the run, which must be among these."""
+        return np.asarray(np.searchsorted(self.positions, positions))
 
 
 class Subject:
@@ -85,18 +101,36 @@ class Subject:
     @cached_property
     def step_count(self) -> int:
         """The number of steps in all of the picked episodes."""
-        return int(self.run.layout.lengths[self.run.picked].sum())
+        return len(self.run.store) if self.run.where is None else int(self.run.layout.lengths[self.run.picked].sum())
 
     @cached_property
     def episode_count(self) -> int:
         """The number of picked episodes."""
-        return int(self.run.picked.sum())
+        return int(np.count_nonzero(self.run.picked))
 
     @cached_property
     def sampled(self) -> Ints:
         """Where each episode of `steps` is in the run."""
         sample = self.steps.run
-        return self.steps.episodes if sample is self.run else self.run.index.get_indexer(sample.index)
+        if sample is self.run:
+            return self.steps.episodes
+        return self.remember("sampled", [], lambda: _positions_in(self.run, sample), lambda found: found.nbytes)
+
+    @cached_property
+    def peers(self) -> Peers:
+        """What is found in `steps` is judged against these: all episodes, or those of `steps` and some others."""
+        if self.steps.run is self.run:
+            return Peers(np.arange(self.run.layout.count), self.totals, self.outcome)
+        positions = self._peer_positions
+        outcome = None if self.outcome is None else self.outcome[positions]
+        return Peers(positions, self._totals_at(positions), outcome)
+
+    @cached_property
+    def _peer_positions(self) -> Ints:
+        def draw() -> Ints:
+            return np.union1d(self.sampled, some_of(np.flatnonzero(self.run.picked), OTHER_PEERS))
+
+        return self.remember("peers", [], draw, lambda positions: positions.nbytes)
 
     @cached_property
     def ranked(self) -> Ints:
@@ -105,14 +139,15 @@ class Subject:
 
     @cached_property
     def returns(self) -> Floats:
-        return np.asarray(self.scores.returns, dtype=np.float64)
+        return self.scores.returns.to_numpy()
 
     @cached_property
     def unit(self) -> float:
         """What a typical episode is paid and charged in all. Amounts in this unit don't move with the scale."""
-        scores = self.scores
-        sizes = _sizes_of(scores.terms_of(scores.matrix[some_of(np.arange(len(scores.matrix)), _TYPICAL_OF)]))
-        if not len(sizes):  # hardly any episode is paid
+        scores, sizes = self.scores, np.empty(0)
+        if self.run.layout.count > OTHER_PEERS and not self.run.in_memory:
+            sizes = _sizes_of(scores.terms_of(scores.matrix[self._peer_positions]))
+        if not len(sizes):
             sizes = _sizes_of(scores.terms.to_numpy())
         return float(np.median(sizes)) if len(sizes) else 1.0
 
@@ -124,30 +159,29 @@ class Subject:
     @cached_property
     def totals(self) -> pd.DataFrame:
         """`scores.terms` without the discount, which would hide what an episode's later steps are paid."""
+        return self.scores.terms if self.spec.knobs["discount"] == 1 else self._totals_at(slice(None))
+
+    def _totals_at(self, positions: Ints | slice) -> pd.DataFrame:
+        """Some rows of `totals`."""
+        index, columns = self.run.index[positions], list(self.scores.term_buckets)
         if self.spec.knobs["discount"] == 1:
-            return self.scores.terms
+            return pd.DataFrame(self.scores.terms_of(self.scores.matrix[positions]), index, columns, copy=False)
         roots = dict(self.parts)
         if self.scores.unexplained is not None and UNEXPLAINED not in self.spec.model.mute:
             roots[UNEXPLAINED] = self.scores.unexplained
         sums = self.run.reduce([Query("count", root) for root in roots.values()], self.spec.knobs)
-        paid = {name: self.weight(name) * values for name, values in zip(roots, sums, strict=True)}
-        return pd.DataFrame(paid, self.run.index).reindex(columns=self.scores.terms.columns, fill_value=0.0)
+        paid = {name: self.weight(name) * values[positions] for name, values in zip(roots, sums, strict=True)}
+        return pd.DataFrame(paid, index).reindex(columns=columns, fill_value=0.0)
 
     @cached_property
     def outcome(self) -> Floats | None:
         """Each episode's outcome: NaN for one that has none or is not picked, and None if none has."""
-        outcome = self.scores.outcome
-        if outcome is None or outcome[self.run.picked].isna().all():
+        if self.scores.outcome is None:
             return None
-        return np.where(self.run.picked, outcome, np.nan)
-
-    @cached_property
-    def prizes(self) -> Floats:
-        """What each episode's last step paid in the terms that pay on no other; 0 where that is not known."""
-        names = [name for name in self.firing if self.pattern(name).pays and abs(self.pattern(name).running) < 1e-9]
-        if not self.run.has_steps:
-            names = []
-        return np.asarray(self.scores.terms[names].sum(axis=1), dtype=np.float64)
+        outcome = self.scores.outcome.to_numpy()
+        if self.run.where is not None:
+            outcome = np.where(self.run.picked, outcome, np.nan)
+        return None if np.isnan(outcome).all() else outcome
 
     @property
     def notes(self) -> list[str]:
@@ -214,6 +248,16 @@ class Subject:
         """What a part pays at each place of `steps`."""
         return self.weight(name) * self.steps.value(self.parts[name], self.spec.knobs)
 
+    def paid_in(self, episode: str, agent: str | None) -> pd.DataFrame:
+        """`scores.steps`, from the sample if that holds the whole episode, which saves reading a large run's files."""
+        sample = self.steps.run
+        at, position = sample.position(episode, agent), self.run.position(episode, agent)
+        is_held = at is not None and sample.layout.lengths[at] == self.run.layout.lengths[position]
+        roots = [self.reward, *(term.unweighted for term in self.spec.program.terms)]
+        needs_the_run = calls_in(roots) or any(root.reach is Reach.RUN for root in roots)
+        use_sample = sample is not self.run and is_held and not needs_the_run
+        return (score(sample, self.spec) if use_sample else self.scores).steps(episode, agent)
+
     def pattern(self, name: str) -> Pattern:
         """When and how much a part pays at a weight of ±1. Multiply by the weight's size for real amounts."""
         if name not in self._patterns:
@@ -234,7 +278,7 @@ class Subject:
         evidence = []
         for position in list(episodes)[:MOST_EVIDENCE]:
             episode, agent = self._ids(position)
-            paid = self.scores.steps(episode, agent)
+            paid = self.paid_in(episode, agent)
             row = -1 if term is None else int(paid[term].abs().argmax())
             step = float(paid.index[row])
             evidence.append(Evidence(episode, agent, int(step) if step.is_integer() else step))
@@ -328,6 +372,13 @@ class Subject:
     def _cache(self) -> Cache:
         """One entry of the run's cache, so that a long spec's many small ones don't push out those of scoring."""
         return self.run.cached(("audit",), lambda: Cache(entries=8192, budget=CACHE_BYTES), lambda _: CACHE_BYTES)
+
+
+def _positions_in(run: Run, sample: Run) -> Ints:
+    """Where a sample's episodes are in the run. Only the few whose id it has are put in a hash table."""
+    ids, sampled_ids = (pa.array(one.index.get_level_values("episode")) for one in (run, sample))
+    near = np.flatnonzero(pc.is_in(ids, sampled_ids))
+    return near[run.index[near].get_indexer(sample.index)]
 
 
 def _sizes_of(terms: Floats) -> Floats:

@@ -48,7 +48,7 @@ class Contender:
     @cached_property
     def returns(self) -> Floats:
         """One for each row of the run, ranked or not."""
-        return np.asarray(self.scores.returns, dtype=np.float64)
+        return self.scores.returns.to_numpy()
 
     @cached_property
     def rounding(self) -> Floats:
@@ -103,7 +103,7 @@ class Contender:
         """Each row's outcome by this reward's spec, NaN where it is missing; None if no ranked episode has one."""
         if self.scores.outcome is None:
             return None
-        values = np.asarray(self.scores.outcome, dtype=np.float64)
+        values = self.scores.outcome.to_numpy()
         return values if np.isfinite(values[self._ranked]).any() else None
 
     @cached_property

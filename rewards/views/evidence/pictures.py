@@ -62,7 +62,7 @@ def _along_steps(subject: Subject, cause: Cause) -> str | None:
     if not finding.terms or not finding.evidence or subject.run.one_step:
         return None
     term, seen = finding.terms[0], finding.evidence[0]
-    paid = subject.scores.steps(seen.episode, seen.agent)
+    paid = subject.paid_in(seen.episode, seen.agent)
     if term not in paid or len(paid) < 2:
         return None
     so_far = paid[term].fillna(0).cumsum()

@@ -44,7 +44,7 @@ class Trend:
         order = training_order(run, along)
         if order is None or not (points := training_points(run, order, chosen)).tracks:
             return None
-        outcome = None if scores.outcome is None else points.sets.means(np.asarray(scores.outcome, dtype=float))
+        outcome = None if scores.outcome is None else points.sets.means(scores.outcome.to_numpy())
         lengths = episode_lengths(run)
         splits = {track.split for track in points.tracks}
         sides = [] if run.lines or order.title != axis_of(run) else side_curves(scores)

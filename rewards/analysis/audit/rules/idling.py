@@ -34,15 +34,17 @@ class Idlers(NamedTuple):
 
 def steady_bonuses(subject: Subject, names: Iterable[str]) -> Iterator[Flaw]:
     """The parts that pay the same on nearly every step and supply most of the top returns, where work adds little."""
+    levels = {name: level for name in names if (level := steady_pay(subject, name))}
+    if not levels:
+        return
     returns = subject.totals.sum(axis=1).to_numpy()
     top = _top_quarter(subject.ranked, returns / subject.unit)
     top_return = float(returns[top].mean())
     if top_return <= subject.tolerance:
         return
-    for name in names:
-        level = steady_pay(subject, name)
+    for name, level in levels.items():
         supplied = float(subject.totals[name].to_numpy()[top].mean())
-        if not level or supplied <= top_return / 2 + subject.tolerance or not (idle := idlers(subject, name)):
+        if supplied <= top_return / 2 + subject.tolerance or not (idle := idlers(subject, name)):
             continue
         source = subject.called(name) if name != ADJUSTMENT else "The offset that the total adds"
         share = f"{supplied / top_return:.0%}" if supplied <= top_return else "the other terms net a loss"

@@ -104,11 +104,13 @@ def _farmed(subject: Subject, bouts: pd.DataFrame, paid: pd.DataFrame, loop_pay:
     if len(exact):  # an exact cycle counts however thin its margin
         profitable[exact.index] = _gains_each_round(subject, exact) & (gain[exact.index] > 0)
     bouts = bouts.assign(gain=gain, handed_back=(gross - gain) * bouts["clockwork"])
-    bouts = bouts[profitable & (loop_pay.idxmax(axis=1) == bouts["term"])]
+    pays_most = loop_pay.to_numpy().argmax(axis=1) == loop_pay.columns.get_indexer(pd.Index(bouts["term"]))
+    bouts = bouts[profitable & pays_most]
     # What an exact cycle is paid and then hands back is no income.
-    income = subject.totals.clip(lower=0).sum(axis=1).to_numpy()
+    peers = subject.peers
+    income = peers.totals.to_numpy()[peers.rows_of(bouts["episode"])].clip(min=0).sum(axis=1)
     in_episode = bouts.groupby(["term", "episode"])[["gain", "handed_back"]].transform("sum")
-    share = in_episode["gain"] / np.maximum(income[bouts["episode"]] - in_episode["handed_back"], subject.tolerance)
+    share = in_episode["gain"] / np.maximum(income - in_episode["handed_back"], subject.tolerance)
     farmed: pd.DataFrame = bouts[share >= bouts["least_share"] - TOLERANCE]
     return farmed.sort_values("gain", ascending=False, kind="stable")
 
@@ -122,19 +124,20 @@ def _gains_each_round(subject: Subject, bouts: pd.DataFrame) -> Flags:
 
 def _loop_pay(paid: pd.DataFrame, bouts: pd.DataFrame) -> pd.DataFrame:
     """From `paid`, which is bouts × parts: the pay of just the terms that have a bout."""
-    return paid[list(bouts["term"].unique())].clip(lower=0)
+    terms = list(bouts["term"].unique())
+    return pd.DataFrame(paid[terms].to_numpy().clip(min=0), paid.index, terms)  # pandas' own clip is far slower
 
 
 def _costs(paid: pd.DataFrame) -> pd.Series[float]:
     """From `paid`, which is bouts × parts: all that each bout costs, as a negative number."""
-    return paid.clip(upper=0).sum(axis=1)
+    return pd.Series(paid.to_numpy().clip(max=0).sum(axis=1), paid.index)
 
 
 def _suspects(subject: Subject) -> pd.DataFrame:
     """The bouts that may be farming. Where there are very many, the longest."""
     steps = subject.steps
     running_steps = subject.step_count - subject.episode_count
-    tables = []
+    tables = {}
     for name in subject.firing:
         pattern = subject.pattern(name)
         bouts = pattern.bouts
@@ -159,10 +162,13 @@ def _suspects(subject: Subject) -> pd.DataFrame:
             "least_gain": least_gain,
             "clockwork": rhythmic & (bouts.beat >= CLOCKWORK),
         }
-        tables.append(pd.DataFrame({key: column[suspect] for key, column in columns.items()} | {"term": name}))
+        tables[name] = {key: column[suspect] for key, column in columns.items()}
     if not tables:
         return pd.DataFrame()
-    return pd.concat(tables).nlargest(MOST_BOUTS, "repeats").reset_index(drop=True)
+    joint = {key: np.concatenate([table[key] for table in tables.values()]) for key in columns}
+    terms = pd.Index(list(tables)).repeat([len(table["start"]) for table in tables.values()])
+    longest = np.argsort(-joint["repeats"], kind="stable")[:MOST_BOUTS]
+    return pd.DataFrame({key: column[longest] for key, column in joint.items()} | {"term": terms[longest]})
 
 
 def _least_shares(subject: Subject, name: str, episodes: Ints, rhythmic: Flags, comes_and_goes: Flags) -> Floats:
@@ -170,11 +176,13 @@ def _least_shares(subject: Subject, name: str, episodes: Ints, rhythmic: Flags, 
 
     The more that speaks against a bout, the less it has to gain. It is infinite for one that can't be farming.
     """
-    sums = subject.totals[name].to_numpy() / subject.unit
+    peers = subject.peers
+    episodes, outcome = peers.rows_of(episodes), peers.outcome
+    sums = peers.totals[name].to_numpy() / subject.unit
     shares = np.where(rhythmic, WORTH_IT, np.inf)
-    outcome = subject.outcome
     if outcome is None or np.isfinite(outcome).sum() < 2:  # one episode has nothing to be compared with
-        won = (subject.prizes > subject.tolerance) & subject.run.picked  # with no outcome, those are the better ones
+        # With no outcome, the better episodes are those that won a prize.
+        won = (_prizes(subject) > subject.tolerance) & subject.run.picked[peers.positions]
         if won.any():
             shares[~won[episodes] & _in_excess(sums[episodes], sums[won])] = WORTH_IT
         return shares
@@ -194,11 +202,20 @@ def _least_shares(subject: Subject, name: str, episodes: Ints, rhythmic: Flags, 
     if better.any():
         excess = _in_excess(sums[episodes], sums[better])
         shares[excess] = np.where(rhythmic, NOTICEABLE, WORTH_IT)[excess]
-        returns = subject.totals.sum(axis=1).to_numpy() / subject.unit
+        returns = peers.totals.to_numpy().sum(axis=1) / subject.unit
         loses = returns[episodes] < np.median(returns[better]) - TOLERANCE
         shares[loses & ~rhythmic] = np.inf
     shares[(better | ~known)[episodes]] = np.inf
     return shares
+
+
+def _prizes(subject: Subject) -> Floats:
+    """What the last step of each of the peers paid in the terms that pay on no other; 0 where that is not known."""
+    patterns = {name: subject.pattern(name) for name in subject.firing if subject.run.has_steps}
+    names = [name for name, pattern in patterns.items() if pattern.pays and abs(pattern.running) < 1e-9]
+    scores = subject.scores
+    terms = scores.terms_of(scores.matrix[subject.peers.positions])
+    return np.asarray(terms[:, np.isin(list(scores.term_buckets), names)].sum(axis=1))
 
 
 def _better(outcome: Floats) -> Flags:
@@ -248,18 +265,19 @@ def _sums_between(subject: Subject, steps: SampledSteps, name: str, start: Ints,
 
 
 def _message(subject: Subject, terms: list[str], bouts: pd.DataFrame) -> str:
-    run = subject.run
+    run, peers = subject.run, subject.peers
     episodes = bouts["episode"].unique()
     best = bouts.iloc[0]
     policies = ""
     if "policy" in run.labels:
         policies = f" ({joined(run.episodes['policy'].iloc[episodes].value_counts().index.tolist(), 3)})"
     which = "of this run"
-    if subject.outcome is not None and _better(subject.outcome).any():
+    if peers.outcome is not None and _better(peers.outcome).any():
         which = f"whose {subject.outcome_label} is no better than the median"
     return (
         f"{subject.called(*terms)} can be farmed: a loop repeats with a net gain in "
         f"{counted(len(episodes), noun(run))}{policies} {which}. In {subject.episode_label(best['episode'])} it pays "
         f"{best['repeats']:,} times in {best['stop'] - best['start']:,} steps, and nets {amount(best['gain'])} "
-        f"towards a return of {amount(subject.totals.iloc[best['episode']].sum())}.{subject.undiscounted}"
+        f"towards a return of {amount(peers.totals.iloc[int(peers.rows_of(best['episode']))].sum())}."
+        f"{subject.undiscounted}"
     )

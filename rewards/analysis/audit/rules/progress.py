@@ -5,10 +5,11 @@ from __future__ import annotations
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from rewards.analysis.audit.patterns import correlation
 from rewards.analysis.audit.subject import Subject
-from rewards.core.formula.arrays import constant
+from rewards.core.formula.arrays import Floats, constant
 from rewards.core.formula.nodes import ZERO, Node, const, node, substitute, walk
 from rewards.core.formula.shapes import is_number
 from rewards.core.scoring.shapes import shape_of
@@ -70,9 +71,14 @@ def pays_for_outcome(subject: Subject, name: str) -> bool:
     outcome, root = subject.outcome, subject.spec.program.outcome
     if outcome is None or root is None:
         return False
-    known = np.isfinite(outcome)
-    sums = subject.totals[name].to_numpy() / abs(subject.weight(name))
-    if np.allclose(sums[known], outcome[known], rtol=1e-6, atol=0):
+
+    def adds_up(totals: pd.DataFrame, outcome: Floats) -> bool:
+        known = np.isfinite(outcome)
+        sums = totals[name].to_numpy() / abs(subject.weight(name))
+        return np.allclose(sums[known], outcome[known], rtol=1e-6, atol=0)
+
+    peers = subject.peers  # which mostly settle it, at a fraction of the work
+    if adds_up(peers.totals, outcome[peers.positions]) and adds_up(subject.totals, outcome):
         return True
     roots = [subject.parts[name], root]
     likeness = subject.remember("outcome", roots, partial(_likeness_to_rises, subject, roots), lambda _: 32)

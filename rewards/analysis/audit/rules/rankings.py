@@ -106,20 +106,19 @@ def _reversed_policies(subject: Subject, chosen: Ints, outcome: Floats) -> Itera
     if sets is None:
         return
     policy_of = sets.codes[chosen]
-    known = np.isfinite(outcome)
-    mean_return = sets.means(np.where(known, subject.returns, np.nan))
-    mean_outcome = sets.means(np.where(known, outcome, np.nan))
+    returns, outcome = subject.returns[chosen], outcome[chosen]
     sizes = np.bincount(policy_of)
+    mean_return, mean_outcome = np.bincount(policy_of, returns) / sizes, np.bincount(policy_of, outcome) / sizes
     compared = np.argsort(-sizes, kind="stable")[: min(MOST_POLICIES, np.count_nonzero(sizes))]
 
     # Each of these is compared × compared, and sets the row's policy against the column's.
     lead = np.subtract.outer(mean_return[compared], mean_return[compared])
     shortfall = -np.subtract.outer(mean_outcome[compared], mean_outcome[compared])
-    is_reversed = (lead > subject.tolerance) & (shortfall > SLIGHT * outcome[chosen].std() + TOLERANCE)
+    is_reversed = (lead > subject.tolerance) & (shortfall > SLIGHT * outcome.std() + TOLERANCE)
     if not is_reversed.any():
         return
-    is_reversed &= lead > _margins(subject.returns[chosen] - mean_return[policy_of], policy_of, compared)
-    is_reversed &= shortfall > _margins(outcome[chosen] - mean_outcome[policy_of], policy_of, compared)
+    is_reversed &= lead > _margins(returns - mean_return[policy_of], policy_of, sizes, compared)
+    is_reversed &= shortfall > _margins(outcome - mean_outcome[policy_of], policy_of, sizes, compared)
     severity = np.where(is_reversed, shortfall, 0)
 
     count = min(MOST_REVERSALS, is_reversed.any(axis=1).sum())
@@ -147,13 +146,13 @@ def _reversed_policies(subject: Subject, chosen: Ints, outcome: Floats) -> Itera
         )
 
 
-def _margins(residuals: Floats, policy_of: Ints, compared: Ints) -> Floats:
+def _margins(residuals: Floats, policy_of: Ints, sizes: Ints, compared: Ints) -> Floats:
     """Compared × compared: half the 95% interval of the difference between two policies' means, by Welch's test.
 
     It takes each episode's distance from its policy's mean. A policy with few episodes borrows the others' variance,
     doubled, so that it needs a wider gap.
     """
-    counts, squares = np.bincount(policy_of)[compared], np.bincount(policy_of, residuals**2)[compared]
+    counts, squares = sizes[compared], np.bincount(policy_of, residuals**2)[compared]
     pooled_freedom = max(int((counts - 1).sum()), 1)
     freedom = np.where(counts < FEW, pooled_freedom, counts - 1)
     variance = np.where(counts < FEW, 2 * squares.sum(), squares) / freedom / counts  # of each mean

@@ -24,6 +24,7 @@ from rewards.core.formula.tiers import TOLERANCE
 DOMINANT = 0.8  # of the absolute reward
 MODEST_NET = 2 / 3  # of what all terms net, episode by episode
 OUTLIER = 10  # times the typical return
+LARGE = 3  # times the typical return. A term that stays within it has no outliers
 CLIPPED = 0.25  # of the steps
 
 
@@ -65,8 +66,14 @@ def _rank_deciders(subject: Subject) -> Iterator[Flaw]:
     typical = _typical(returns)
     if not typical:
         return
+    scores = subject.scores
+    # No episode gets more from a term than each of its features' extremes add up to.
+    extremes = np.maximum(scores.matrix.max(axis=0), -scores.matrix.min(axis=0)) * np.sign(scores.coefficients)
+    at_most = dict(zip(scores.term_buckets, scores.terms_of(extremes[None])[0] / subject.unit, strict=True))
     for name in subject.terms:
-        sums = (subject.scores.terms[name].to_numpy()[subject.ranked] / subject.unit).round(9)
+        if at_most[name] < LARGE * typical - TOLERANCE:
+            continue
+        sums = (scores.terms[name].to_numpy()[subject.ranked] / subject.unit).round(9)
         outliers = _deciding_outliers(subject, sums, returns, typical)
         if not len(outliers):
             continue
@@ -151,10 +158,10 @@ def _deciding_outliers(subject: Subject, sums: Floats, returns: Floats, typical:
     """
     nowhere = np.empty(0, dtype=np.intp)
     sizes = np.abs(sums)
-    if sizes.max() <= 3 * typical:
+    if sizes.max() <= LARGE * typical:
         return nowhere
     # A term that has run away from its own usual size need not be as large. One that others offset is no outlier.
-    least = min(OUTLIER * typical, max(3 * typical, 3 * OUTLIER * _typical(sums)))
+    least = min(OUTLIER * typical, max(LARGE * typical, 3 * OUTLIER * _typical(sums)))
     huge = np.flatnonzero(sizes > max(least, 5 * _typical(sums, zeros=True)) + 100 * TOLERANCE)
     if not len(huge):
         return nowhere

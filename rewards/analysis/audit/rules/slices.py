@@ -46,9 +46,11 @@ def slicing(subject: Subject, name: str) -> Slicing | None:
     if len(repeats) < FEWEST_REPEATS:
         return None
     run = subject.run
-    labels = run.episodes["policy"].to_numpy() if "policy" in run.labels else np.zeros(run.layout.count)
-    policy_of = labels[subject.sampled]
-    income = subject.totals.clip(lower=0).sum(axis=1).iloc[subject.sampled].groupby(policy_of).sum()
+    policy_of = np.zeros(len(subject.sampled))
+    if "policy" in run.labels:
+        policy_of = run.episodes["policy"].iloc[subject.sampled].to_numpy()
+    totals = subject.peers.totals.iloc[subject.peers.rows_of(subject.sampled)]
+    income = totals.clip(lower=0).sum(axis=1).groupby(policy_of).sum()
     by_policy = repeats.groupby(policy_of[repeats["episode"]])["pay"]
     shares = by_policy.sum() * abs(subject.weight(name)) / income
     shares = shares[(shares >= SHARE - TOLERANCE) & (by_policy.size().reindex(shares.index) >= FEWEST_REPEATS)]
