@@ -14,7 +14,7 @@ from rewards import score
 # All that is there once a page is drawn: the last of its own elements, and each part that draws itself later.
 PAGES = {
     "Tune": [".paid .net"],
-    "Breakdown": ["[data-testid=stDataFrame] canvas"],
+    "Breakdown": [".waterfall .step"],
     "Replay": [".timeline .cursor"],
     "Audit": [".st-key-quiet_rules"],
     "Compare": [".part.disputes"],

@@ -8,6 +8,7 @@ from rewards.core.spec.program import otherwise_knob
 from rewards.core.spec.schema import Comparison, TierRow
 from rewards.core.spec.spec import Spec
 from rewards.workspace.desk import Desk
+from rewards.workspace.saving.links import SHARED_KEYS
 
 
 def apply(desk: Desk, action: dict[str, Any]) -> None:
@@ -27,6 +28,9 @@ def apply(desk: Desk, action: dict[str, Any]) -> None:
             "value": value,
         }:
             desk.view[key] = [str(value)]
+        case {"type": "view", "params": dict(params)}:
+            for key in params.keys() - SHARED_KEYS:
+                desk.view[key] = [str(value) for value in params[key]]
 
 
 def _edited_rows(spec: Spec, table: str, action: dict[str, Any]) -> list[TierRow]:

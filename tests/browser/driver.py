@@ -19,7 +19,7 @@ class App:
 
     def open(self, path="", /, **params):
         self.page.goto(f"{self.address}/{path}?{urlencode(params, doseq=True)}")
-        ready = {"": ".paid .net", "replay": ".timeline .cursor", "breakdown": "[data-testid=stDataFrame]"}
+        ready = {"": ".paid .net", "replay": ".timeline .cursor", "breakdown": ".waterfall .step"}
         self.page.locator(ready.get(path, "text=Score a pair")).first.wait_for(state="attached")
         self.settle()
 

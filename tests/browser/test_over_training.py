@@ -63,4 +63,5 @@ def test_the_lines_follow_a_drag_and_a_growing_recording_waits_for_the_user(app,
     page.get_by_role("button", name="Over training").click()
     expect(page.locator(".trend .axis-title")).to_have_text("Episode")
     app.go("Breakdown")
+    page.get_by_role("tab", name="Over training").click()
     expect(page.get_by_text("What changed over training?")).to_be_visible()

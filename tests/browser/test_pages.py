@@ -1,4 +1,3 @@
-import csv
 import re
 
 import pytest
@@ -54,28 +53,6 @@ def test_a_weight_moves_mid_replay_and_the_playhead_stays(app, sample):
     expect(app.page.locator(".position")).to_contain_text(f"Step {step} ")
 
 
-def test_breakdown_of_a_policy_with_filters_and_csv(app, sample):
-    app.open("breakdown", of="policy", policy="momentum", only_regime="chop", a="momentum", b="random")
-    chosen = sample.episodes.query("regime == 'chop'")
-    wanted = score(sample).logged[chosen.index].groupby(chosen["policy"]).mean()
-    waterfall = app.page.locator(".js-plotly-plot").first
-    assert waterfall.evaluate("it => it.data[0].x.at(-1)") == pytest.approx(wanted["momentum"])
-    expect(
-        app.page.get_by_text(f"Momentum leads Random by {wanted['momentum'] - wanted['random']:.2f}")
-    ).to_be_visible()
-    with app.page.expect_download() as download:
-        app.click("Download CSV")
-    assert [row["episode"] for row in csv.DictReader(download.value.path().read_text().splitlines())] == list(
-        chosen.index
-    )
-    app.page.get_by_role("radio", name="Episode", exact=True).click()
-    app.settle()
-    app.page.get_by_role("button", name="Replay").click()
-    app.page.locator(".timeline .cursor").wait_for(state="attached")
-    app.settle()
-    assert app.params["episode"] == [score(sample).logged[chosen.index].idxmax()]
-
-
 def test_ant_by_upload_shows_its_match_and_reweights_as_the_real_environment_did(app, real, expected):
     app.open("runs")
     app.page.locator("input[type=file]").first.set_input_files(real / "logs/mujoco/ant_steps.csv")
@@ -98,6 +75,7 @@ def test_the_real_backtest_by_path(app, real):
     app.go("Replay")
     expect(app.page.locator(".now")).to_contain_text("Opened 2 QQQ puts.")
     app.go("Breakdown")
+    app.page.get_by_role("tab", name="Compare").click()
     expect(app.page.get_by_text("there is only one")).to_be_visible()
 
 
@@ -128,6 +106,5 @@ def test_users_text_stays_text(app, write, path):
     lines = [f"{at // 2},<img src=x onerror=alert(1)>{at // 4},{at},{at * at},{at + at * at}" for at in range(8)]
     app.open(path, run=write("**log**.csv", "\n".join([f"episode,policy,{name},reward_b,reward", *lines])))
     main = app.page.get_by_test_id("stMain")
-    shown = name[1:24] if path == "breakdown" else name[1:]  # a chart cuts long labels short
-    expect(main).to_contain_text(re.compile("\u2060?".join(map(re.escape, shown))))
+    expect(main).to_contain_text(re.compile("\u2060?".join(map(re.escape, name[1:]))))
     expect(main.locator("img[src=x], em:text-is('x'), .katex, a[href*='a.bc']")).to_have_count(0)

@@ -60,6 +60,7 @@ def test_a_group_is_listed_in_rank_order_and_reorders_with_a_slider(app, text):
         assert ("Pushed up" in shown) == (scores.advantages[episode] > 0)
     assert app.page.locator("article ins").count() > 0
     app.go("Breakdown")
+    app.page.get_by_role("tab", name="Groups").click()
     expect(app.page.get_by_text("Which terms decide within a group?")).to_be_visible()
 
 

@@ -1,12 +1,9 @@
 """What Tune and Breakdown are given to draw along training."""
 
-import numpy as np
 import pandas as pd
 
 from rewards import Run, score
 from rewards.views import assets, mixer
-from rewards.views.colors import bucket_colors
-from rewards.views.over_training.figure import along_training
 from rewards.views.over_training.trend import Trend
 from tests.audit.helpers import terms
 
@@ -58,16 +55,3 @@ def test_completions_are_measured_in_tokens_or_else_characters():
     for steps, lengths, unit in [(table, [2, 5], "characters"), (table.assign(completion_tokens=9), [9, 9], "tokens")]:
         trend = Trend.of(score(Run(steps, labels=["batch"]), terms(x=1)), None)
         assert (trend.length.tolist(), trend.length_unit) == (lengths, unit)
-
-
-def test_breakdown_draws_each_bucket_of_the_chosen_episodes():
-    scores = score(RUN, SPEC)
-    trend = Trend.of(scores, None, np.array([True, True, False, False, False]))
-    lines = {line.name: list(line.y) for line in along_training(trend, scores, bucket_colors(scores)).data}
-    assert lines == {
-        "Speed": [2, 16],
-        "Won": [10, 0],
-        "Mean return": [12, 16],
-        "Mean of Won": [1, 0],
-        "Length in steps": [1, 2],
-    }

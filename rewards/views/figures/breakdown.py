@@ -1,4 +1,4 @@
-"""Plotly figures for the Breakdown page. They take tables and know nothing of Streamlit."""
+"""Plotly figures of where a reward comes from, for reports and notebooks. They take tables."""
 
 from __future__ import annotations
 
@@ -146,46 +146,6 @@ def largest(values: Mapping[str, float], most: int = MOST_ROWS) -> list[str]:
     return [name for name in values if name in keep]
 
 
-def shares(table: pd.DataFrame, labels: Sequence[str], colors: Sequence[str]) -> go.Figure:
-    """A panel for each of the columns "absolute" and "variance" that has any values, with a bar for each row."""
-    titles = {"absolute": "Share of absolute reward", "variance": "Share of variance in returns"}
-    present = [name for name in titles if table[name].notna().any()]
-    traces = []
-    axes = {}
-    for index, name in enumerate(present):
-        suffix = "" if index == 0 else "2"  # as Plotly names its axes
-        width = 1 / len(present)
-        traces.append(
-            go.Bar(
-                orientation="h",
-                y=list(range(len(table))),
-                x=table[name],
-                xaxis=f"x{suffix}",
-                width=_thinned(0.78, len(table)),
-                marker_color=colors,
-                text=[_percent(share) for share in table[name]],
-                textposition="outside",
-                cliponaxis=False,
-                hovertext=[
-                    f"{plotly(label, 200)}: {share:.2%}" for label, share in zip(labels, table[name], strict=True)
-                ],
-                hoverinfo="text",
-            )
-        )
-        low, high = min(0.0, table[name].min()), table[name].max()
-        room = 0.3 * (high - low)
-        room_below = room if low < -5e-4 else 0.0  # for a label that shows as negative
-        domain = [index * width + 0.02, (index + 1) * width - 0.02]
-        axes[f"xaxis{suffix}"] = {
-            "title": titles[name],
-            "domain": domain,
-            "tickformat": "~%",
-            "range": [low - room_below, high + room],
-        }
-    rows = row_axis([plotly(label) for label in labels])
-    return figure(traces, _height(len(table)), yaxis=rows, showlegend=False, **axes)
-
-
 def stacked(
     buckets: pd.DataFrame,
     x: Sequence[float],
@@ -235,31 +195,6 @@ def _stack(name: str, values: Floats, color: str, common: dict[str, Any]) -> lis
     return [
         go.Scatter(y=sides[side], stackgroup=side, showlegend=side == drawn[0], **style, **common) for side in drawn
     ]
-
-
-def before_and_after(table: pd.DataFrame, colors: Sequence[str], title: str) -> go.Figure:
-    """The `baseline` and `now` columns of `table` as pairs of bars."""
-    styles = {
-        "baseline": {"color": "rgba(0,0,0,0)", "line": {"color": NEUTRAL, "width": 1.5}},
-        "now": {"color": colors},
-    }
-    traces = [
-        go.Bar(
-            name=name.capitalize(),
-            orientation="h",
-            y=list(range(len(table))),
-            x=table[name],
-            marker=marker,
-            text=[amount(value) for value in table[name]],
-            textposition="outside",
-            constraintext="none",
-            hoverinfo="text+name",
-        )
-        for name, marker in styles.items()
-    ]
-    axis = {"title": title, "range": _padded(np.ravel(table).tolist()), "showgrid": True, "zeroline": True}
-    rows = row_axis([plotly(label) for label in table.index])
-    return figure(traces, _height(2 * len(table)), xaxis=axis, yaxis=rows, barmode="group")
 
 
 def histogram(counts: Any, edges: Any) -> go.Figure:

@@ -1,0 +1,1 @@
+"""What the Breakdown page sends to the browser, and its CSV."""
