@@ -1526,6 +1526,30 @@ var Knob = class {
   }
 };
 
+// rewards/ui/web/drag/stairs.js
+function stairsOf({ rows, otherwise }, valueOf) {
+  const thresholds = rows.map((row2) => valueOf(row2.threshold));
+  const edges = [-Infinity, ...Float64Array.from(new Set(thresholds)).sort(), Infinity];
+  const ends = edges.flatMap((edge) => Number.isFinite(edge) ? [edge, edge] : [edge]);
+  const inside = Float64Array.from(ends.slice(1), (high, at) => rows.length ? ends[at] / 2 + high / 2 : 0);
+  const matches = new Float64Array(inside.length);
+  const steps = { starts: Uint32Array.of(0, inside.length), runOrder: null };
+  const comparisons = rows.map((row2) => row2.op);
+  OPERATIONS.row(matches, [inside, ...thresholds.map((it) => Float64Array.of(it))], steps, comparisons);
+  const stairs = [];
+  matches.forEach((row2, at) => {
+    const last = stairs.at(-1);
+    if (last?.row === row2) last.high = ends[at + 1];
+    else stairs.push({ low: ends[at], high: ends[at + 1], row: row2 });
+  });
+  const knobAt = (edge) => rows[thresholds.indexOf(edge)]?.threshold ?? null;
+  return stairs.map(({ low, high, row: row2 }) => ({
+    from: knobAt(low),
+    to: knobAt(high),
+    value: (rows[row2] ?? otherwise).value
+  }));
+}
+
 // rewards/ui/web/staircase.js
 var STAIR_HEIGHT = 200;
 function bentScale({ low, high, bend }, pixels) {
@@ -1622,22 +1646,23 @@ var Staircase = class {
       level: y(read(stair.value))
     });
     const outline = (stairs2) => stairs2.map((it, index) => `${index ? "L" : "M"}${it.from} ${it.level}H${it.to}`).join("");
-    const stairs = table.stairs.map((stair) => place(stair, (name) => store.value(name)));
+    const steps = stairsOf(table, (name) => store.value(name));
+    const stairs = steps.map((stair) => place(stair, (name) => store.value(name)));
     const handle = (kind, knob, d) => !store.knobs.get(knob)?.locked && svg("path", { class: `handle ${kind}`, "data-kind": kind, "data-knob": knob, d });
     const risers = stairs.slice(1).map((stair, index) => {
       const [high, low] = extent([stair.level, stairs[index].level]);
       const reach = Math.max(0, 22 - (low - high)) / 2;
-      return handle("riser", table.stairs[index + 1].from, `M${stair.from} ${high - reach}V${low + reach}`);
+      return handle("riser", steps[index + 1].from, `M${stair.from} ${high - reach}V${low + reach}`);
     });
     const treads = stairs.map((stair, index) => {
       const inset = Math.min(3, (stair.to - stair.from) / 2 - 3);
-      return handle("tread", table.stairs[index].value, `M${stair.from + inset} ${stair.level}H${stair.to - inset}`);
+      return handle("tread", steps[index].value, `M${stair.from + inset} ${stair.level}H${stair.to - inset}`);
     });
     const grips = stairs.map(
       (it) => svg("circle", { class: "grip", cx: (it.from + it.to) / 2, cy: it.level, r: 3.2, stroke: this.color })
     );
     const counts = stairs.map((it, index) => {
-      const text = whole([...table.rows, table.otherwise].find((row2) => row2.value === table.stairs[index].value).count);
+      const text = whole([...table.rows, table.otherwise].find((row2) => row2.value === steps[index].value).count);
       const fits = it.to - it.from > 5.4 * text.length + 5;
       return fits && label((it.from + it.to) / 2, it.level - 7, text, { class: "tally", "text-anchor": "middle" });
     });
