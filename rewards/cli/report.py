@@ -28,6 +28,8 @@ def describe(parser: ArgumentParser) -> None:
     stories = "a story's file, or 'draft'; default: an unchanged sample's own story, or else a draft"
     parser.add_argument("--story", metavar="FILE", help=stories)
     parser.add_argument("--texts", action="store_true", help="include prompts and completions; default: leave them out")
+    no_steps = "leave out the per-step data, and so fix the sliders that need it: thresholds, the discount and the like"
+    parser.add_argument("--no-step-data", dest="step_data", action="store_false", help=no_steps)
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="FILE.html", help="the file to write")
     parser.add_argument("--overwrite", action="store_true", help="replace FILE.html if it exists")
     flags.read(parser)
@@ -69,11 +71,22 @@ def run(arguments: Namespace) -> None:
             steps.tell([f"The story was made on {story.run.name}. Check that its captions hold for this run."])
     source = _source(arguments, chosen)
     compared = compare.request_beside(spec, run, arguments)
+    step_data: list[str] = []
     page = document.html(
-        run, spec, original, baseline, story, texts=arguments.texts, source=source, compare=compared
+        run,
+        spec,
+        original,
+        baseline,
+        story,
+        texts=arguments.texts,
+        source=source,
+        compare=compared,
+        step_data=arguments.step_data,
+        tell=step_data.append,
     ).encode()
     with atomic(output, overwrite=arguments.overwrite) as scratch:
         scratch.write_bytes(page)
+    steps.tell([f"{sentence} To leave it out, add --no-step-data." for sentence in step_data])
     if privacy.has_texts(run) and not arguments.texts:
         steps.tell(["Prompts and completions were left out. To include them, add --texts."])
         if run.where:

@@ -78,7 +78,8 @@ def groups(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
     spreads = group_health.spreads(scores, now).assign(number=range(len(now.names))).query("picked")
     count = len(spreads)
     spreads = spreads.dropna(subset="low")
-    member_of_group = dict(zip(now.group_of.tolist(), run.ids, strict=True))
+    member_of_group = np.zeros(len(now.names) + 1, dtype=np.intp)  # its last that is picked; then one for no group
+    np.maximum.at(member_of_group, now.group_of[run.picked], np.flatnonzero(run.picked))
     flips = group_health.sign_changes(before, now)
     flips, counted = flips[run.picked[flips]], now.counted & run.picked
     advantages, baseline_advantages = np.nan_to_num(now.values), np.nan_to_num(before.values)
@@ -93,7 +94,7 @@ def groups(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
         "spreads": [
             {
                 "name": name,
-                "id": member_of_group[row["number"]],
+                "id": run.ids[member_of_group[row["number"]]],
                 **{key: row[key] for key in ("size", "low", "high", "mean", "state")},
             }
             for name, row in _narrowest_to_widest(spreads).to_dict("index").items()

@@ -14,6 +14,7 @@ from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 from rewards.views import groups, panel
 from rewards.views.data import Payload
+from rewards.views.drag import following
 from rewards.views.live import cohort
 from rewards.views.scenes import ReplayRequest, ReplayScene
 
@@ -70,7 +71,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int) -> P
         "pushes": None,
     }
     bulk = {
-        "matrix": scores.matrix[members],
+        "matrix": following.episodes(scores, members),
         "original": source,
         "sourceName": source_column.capitalize(),
         "cards": cards,

@@ -3,6 +3,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
+from rewards.reports.offline import step_data
 from rewards.reports.story.model import Story
 from tests.present.helpers import MARKUP, embedded, marked_up
 
@@ -91,6 +92,15 @@ def test_capture_caption_reorder_save_open_and_download(app, present):
     report = download(page, "Report", "Download the report").read_text(encoding="utf-8")
     assert "Loss holder" in report
     assert "onerror=alert(1)" in embedded(report)
+    page.get_by_role("button", name="Report").first.click()
+    expect(page.get_by_text("kB of per-step data: the values of capital")).to_be_visible()
+    page.get_by_text("Include per-step data").click()
+    expect(page.get_by_text("such as thresholds, will be fixed")).to_be_visible()
+    with page.expect_download() as without:
+        page.get_by_role("button", name="Download the report").click()
+    page.keyboard.press("Escape")
+    assert step_data.LEFT_OUT in without.value.path().read_text(encoding="utf-8")
+    assert step_data.LEFT_OUT not in report
 
     upload = {"name": "mine.toml", "mimeType": "application/toml", "buffer": saved.read_bytes()}
     for run, shown in (("text", "This story was made on Sample"), ("trading", MARKUP + " 0.2 2 0.2")):

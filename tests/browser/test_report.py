@@ -2,6 +2,7 @@
 
 import shlex
 
+import gymnasium
 import pytest
 from playwright.sync_api import expect
 
@@ -48,30 +49,52 @@ def report(browser, cli, tmp_path):
     assert faults == []
 
 
-def drag(area, name, to):
-    """Gives the value that the slider lands on."""
+def hold(area, name, to):
+    """Drag a slider, and keep holding it. Gives the value that it is at."""
     app = App(area.page, "")
     app.knob = lambda name: area.locator(f'.knob[data-knob="{name}"]')
     app.press_slider(name, to)
-    area.page.mouse.up()
     area.evaluate("() => new Promise(requestAnimationFrame)")
     return app.value(name)
 
 
-def test_two_drags_give_pythons_returns_and_arguments_that_repeat_them(report, sample, scored):
+def drag(area, name, to):
+    value = hold(area, name, to)
+    area.page.mouse.up()
+    return value
+
+
+def returns_in(area):
+    return area.locator(".desk").first.evaluate("it => [...it.view.returns]")
+
+
+def replayed_return(area):
+    return area.locator(".player").evaluate(
+        "async it => (await new Promise(requestAnimationFrame), it.closest('.slide').view.player.track.running.at(-1))"
+    )
+
+
+def test_weights_a_threshold_and_the_discount_give_pythons_returns_and_a_command_that_repeats_them(
+    report, sample, scored
+):
     page = report("trading", "--set", "entry=0.05", "--mute", "risk")
     mixer = page.locator("#mixer")
     knobs = {"trim": drag(mixer, "trim", 0.1), "pnl": drag(mixer, "pnl", 0.7)}
     assert knobs == pytest.approx({"trim": 0.3, "pnl": 70}, rel=0.05)
-    expected = rewards.score(sample, sample.spec.set({**knobs, "entry": 0.05}), mute="risk").returns
-    assert mixer.locator(".desk").evaluate("it => [...it.view.returns]") == pytest.approx(expected.tolist(), abs=1e-9)
     expect(mixer.locator(".paid .finding")).to_have_text("Momentum is paid most (may be chance).")
+    knobs["discount"] = drag(mixer, "discount", 0.95)
+    threshold = "pnl_tier.gain_20.threshold"
+    mixer.locator(f'details:has([data-knob="{threshold}"]) summary').click()
+    before = returns_in(mixer), mixer.locator(".paid svg[role=img]").inner_html()
+    knobs[threshold] = hold(mixer, threshold, 0.5)
+    assert returns_in(mixer) != pytest.approx(before[0])
+    assert mixer.locator(".paid svg[role=img]").inner_html() != before[1]
+    expected = rewards.score(sample, sample.spec.set({**knobs, "entry": 0.05}), mute="risk").returns
+    assert returns_in(mixer) == pytest.approx(expected.tolist(), abs=1e-9)
+    page.mouse.up()
 
     page.get_by_role("button", name="Best paid").click()
-    running = page.locator("#replays .player").evaluate(
-        "async it => (await new Promise(requestAnimationFrame), it.closest('.slide').view.player.track.running.at(-1))"
-    )
-    assert running == pytest.approx(expected["12"])
+    assert replayed_return(page.locator("#replays")) == pytest.approx(expected["12"])
 
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     mixer.get_by_role("button", name="Copy").click()
@@ -79,11 +102,31 @@ def test_two_drags_give_pythons_returns_and_arguments_that_repeat_them(report, s
     again = scored(*shlex.split(page.evaluate("navigator.clipboard.readText()"))[2:])
     assert [it["return"] for it in again["episodes"]] == pytest.approx(expected.tolist(), abs=1e-9)
 
-    for name in ("sharpe_cap", "discount", "pnl_tier.gain_20.threshold"):
-        expect(mixer.locator(f'.knob[data-knob="{name}"] [type=range]')).to_be_disabled()
-    expect(mixer.locator(".riser")).to_have_count(0)
     mixer.get_by_role("button", name="Start again").click()
     expect(mixer.locator(".settings code")).to_have_text("rewards score trading --mute risk --set entry=0.05")
+
+
+def test_a_highway_weight_moves_the_charts_before_release_to_pythons_numbers(report, tmp_path):
+    settings = {"duration": 6, "vehicles_count": 6}
+    env = rewards.Recorder(tmp_path / "run").wrap(gymnasium.make("highway_env:highway-fast-v0", config=settings))
+    for seed, action in enumerate([0, 2, 3, 4]):  # keep left, keep right, faster, slower
+        env.reset(seed=seed)
+        while not any(env.step(action)[2:4]):
+            pass
+    env.close()
+    run = rewards.load(tmp_path / "run")
+    page = report(tmp_path / "run")
+    mixer, scene = page.locator("#mixer"), page.locator("#story .scene").nth(1)
+    assert returns_in(mixer) == pytest.approx(rewards.score(run).logged.tolist())  # highway-env's own
+
+    for area, chart in ((mixer, ".paid svg[role=img]"), (scene, ".bar-rows")):
+        before = area.locator(chart).inner_html()
+        scores = rewards.score(run, run.spec.set({"high_speed_reward": hold(area, "high_speed_reward", 0.9)}))
+        assert area.locator(chart).inner_html() != before
+        assert returns_in(area) == pytest.approx(scores.returns.tolist(), abs=1e-9)
+        assert scores.returns.tolist() != pytest.approx(scores.logged.tolist(), abs=0.01)
+        page.mouse.up()
+    expect(scene.locator(".words")).to_contain_text(f"with {scores.returns.max():.2f}")
 
 
 def test_every_field_of_a_caption_follows_a_slider_as_in_python(report, tmp_path):
@@ -96,14 +139,15 @@ def test_every_field_of_a_caption_follows_a_slider_as_in_python(report, tmp_path
         "{knob speeding}",
         "{return}",
     ]
-    scene = Scene(view="ranking", caption="; ".join(fields), sliders=["speeding"])
+    scene = Scene(view="ranking", caption="; ".join(fields), sliders=["speeding", "limit"])
     story = Story(scenes=[scene])
     (tmp_path / "story.toml").write_text(story.to_toml())
     slide = report(tmp_path / "run", "--story", tmp_path / "story.toml").locator("#story .slide")
-    for value, winners in ((-2, ["Fast", "Slow"]), (-3, ["Slow"]), (2, ["Fast"])):
-        slide.locator(".number").fill(str(value))
-        slide.locator(".number").press("Enter")
-        pieces = captions.fill(scene.caption, ScoredScene(run, story, scene, {"speeding": value}))
+    for weight, limit, winners in ((-2, 2, ["Fast", "Slow"]), (-3, 2, ["Slow"]), (2, 2, ["Fast"]), (-9, 3.5, ["Slow"])):
+        for box, value in zip(slide.locator(".number").all(), (weight, limit), strict=True):
+            box.fill(str(value))
+            box.press("Enter")
+        pieces = captions.fill(scene.caption, ScoredScene(run, story, scene, {"speeding": weight, "limit": limit}))
         expect(slide.locator(".words")).to_have_text(captions.plain(pieces))
         expect(slide.locator(".first .bar-name")).to_have_text(winners)
 

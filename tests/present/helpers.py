@@ -56,7 +56,12 @@ def marked_up(folder):
     return folder
 
 
+def packed_in(page):
+    """All that a report's views are drawn from, as `assets.pack` made it."""
+    return gzip.decompress(base64.b64decode(re.search(r'id="report-data">([^<]*)<', page)[1]))
+
+
 def embedded(page):
-    """The JSON that a report's views are drawn from."""
-    packed = gzip.decompress(base64.b64decode(re.search(r'id="report-data">([^<]*)<', page)[1]))
+    """The JSON in that."""
+    packed = packed_in(page)
     return packed[4 : 4 + int.from_bytes(packed[:4], "little")].decode()

@@ -38,12 +38,21 @@ def folder(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "title"),
-    [("trading", "pays for the wrong thing"), ("grid", "A farmer beside"), ("text", "Three ceilings")],
+    [
+        ("trading", "pays for the wrong thing"),
+        ("grid", "A farmer beside"),
+        ("text", "Three ceilings"),
+        ("robot", "a walking robot"),
+        ("car", "found and mended"),
+    ],
 )
 def test_a_sample_gets_its_story_in_under_8_mb(report, name, title):
     page = report(name, "--texts")
     assert title in page
     assert len(page.encode()) < 8_000_000
+    mixer = json.loads(embedded(page))["mixer"]
+    assert not mixer["recipe"]["sampled"]
+    assert not any(knob["locked"] for knob in mixer["data"]["panel"]["knobs"])
 
 
 def test_it_reads_without_scripts_and_names_its_run_and_spec(report, folder):
@@ -149,7 +158,7 @@ def test_a_storys_labels_hold_throughout_but_not_in_the_spec(report, folder, wri
 
 
 def test_with_every_knob_fixed_it_does_not_invite_a_drag(report, folder, write):
-    page = report(folder, "--spec", write("capped.toml", "total = 'min(sum, 2)'\n" + SPEC))
+    page = report(folder, "--spec", write("capped.toml", "total = 'min(sum, 2)'\n" + SPEC), "--no-step-data")
     assert "Try it yourself" not in page and "follows the sliders" not in page
     assert "has 2 parts. “Adjustment” is" in page
 

@@ -3,7 +3,7 @@
 import base64
 import gzip
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -42,6 +42,20 @@ def withheld_specs(
     return list(dict.fromkeys(command.withheld for command in commands if command.withheld))
 
 
+def step_data_in(
+    run: Run, spec: Spec, original: Spec, baseline: Spec, story: Story, *, texts: bool, compare: CompareRequest | None
+) -> str | None:
+    """What `html` would `tell` of the per-step data in this report; None if it would hold none."""
+    shown = run if texts else privacy.without_texts(run)
+
+    def sentence() -> str | None:
+        writer = CommandWriter(run, RunSource([run.name]))
+        replays = compared.section(shown, spec, compare, writer).replays if compare else {}
+        return payloads.live_parts(shown, (spec, original, baseline), story, replays, texts=texts, steps=True).step_data
+
+    return run.cached(("report's step data", spec, story.to_toml(), texts, compare), sentence, lambda _: 1000)
+
+
 def html(
     run: Run,
     spec: Spec,
@@ -52,12 +66,17 @@ def html(
     texts: bool,
     source: RunSource | None = None,
     compare: CompareRequest | None = None,
+    step_data: bool = True,
+    tell: Callable[[str], object] | None = None,
 ) -> str:
     """The report on `run` under `spec`, as one page that needs no network.
 
     `original` is `spec` as it was opened, which sets the sliders' ranges. Changes are listed against `baseline`.
     With `texts` false, the run's prompts and completions are left out, and the texts in formulas. `source` is how
     the reader's commands name the run; by default, by its name alone. `compare` adds a section of rewards side by side.
+
+    Sliders such as thresholds need per-step data, and `tell` gets a sentence on what goes in. Without `step_data`,
+    none does, and they are fixed.
     """
     hides_constants = not texts and privacy.has_texts(run)
     writer = CommandWriter(run, source or RunSource.of([Path(run.name)], {}), hides_constants)
@@ -72,15 +91,11 @@ def html(
     charts = summary.breakdown(scores)
 
     section = compare and compared.section(run, spec, compare, writer)
-    replay_scenes = payloads.replay_scenes(score(run, spec)) | (section.replays if section else {})
-    scenes = [payloads.scene_view(run, story, index) for index in range(len(story.scenes))]
-    replays = [
-        payloads.scene_view(run, story.with_scenes([scene]), 0) | {"tab": tab} for tab, scene in replay_scenes.items()
-    ]
-    if not texts:
-        for part in (*scenes, *replays):
-            privacy.blank(part)
-    mixer = payloads.mixer_view(scores, score(run, labelled_baseline), story.labelled(original))
+    disputed = section.replays if section else {}
+    live = payloads.live_parts(run, (spec, original, baseline), story, disputed, texts=texts, steps=step_data)
+    if tell and live.step_data:
+        tell(live.step_data)
+    mixer, scenes, replays = live.mixer, live.scenes, live.replays
     mixer["command"] = command.as_data()
     for part, scene in zip(scenes, story.scenes, strict=True):
         part["commands"] = _scene_commands(writer, scene)
@@ -112,8 +127,10 @@ def html(
         scenes=[scene["data"] for scene in scenes],
         audit=found,
         charts=charts,
-        replays=list(replay_scenes),
-        all_fixed=all(knob["locked"] for knob in mixer["data"]["panel"]["knobs"]),
+        replays=[part["tab"] for part in replays],
+        all_fixed=not live.has_sliders,
+        why_fixed=live.why_fixed,
+        is_sampled=bool(mixer["recipe"] and mixer["recipe"]["sampled"]),
         source=summary.source(run, spec, original, baseline),
         command=command,
         notes=scores.notes,

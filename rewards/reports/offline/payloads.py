@@ -2,20 +2,99 @@
 
 import json
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from rewards.core.run.run import Run
-from rewards.core.scoring.scoring import Scores
+from rewards.core.scoring.scoring import Scores, score
 from rewards.core.spec.spec import Spec
-from rewards.reports.offline import summary
+from rewards.reports.offline import privacy, step_data, summary
 from rewards.reports.story import slides
 from rewards.reports.story.model import Reward, Scene, Story
 from rewards.views import lineup, mixer
 
 FRAME_BYTES = 400_000  # for one replay's pictures
-LivePart = dict[str, Any]  # a payload's "data" and "bulk", and perhaps the "command" that gives its numbers
+LivePart = dict[
+    str, Any
+]  # a payload's "data" and "bulk", its "recipe", and perhaps the "command" that gives its numbers
+
+
+@dataclass(frozen=True)
+class LiveParts:
+    """All that a report's script draws, and what its author must be told of the per-step data in it."""
+
+    mixer: LivePart
+    scenes: list[LivePart]
+    replays: list[LivePart]  # each with the name on its "tab"
+    step_data: str | None
+
+    @property
+    def has_sliders(self) -> bool:
+        """Whether any of the mixer's can move."""
+        return bool(_sliders(self.mixer["data"]["panel"]))
+
+    @property
+    def why_fixed(self) -> list[str]:
+        """The reasons for which some of them can't."""
+        return list(dict.fromkeys(knob["whyFixed"] for knob in self.mixer["data"]["panel"]["knobs"] if knob["locked"]))
+
+
+def live_parts(
+    run: Run, specs: tuple[Spec, Spec, Spec], story: Story, more_replays: dict[str, Scene], *, texts: bool, steps: bool
+) -> LiveParts:
+    """`specs` are the reward, the same as it was opened, and the baseline. `run` has lost its texts unless `texts`.
+
+    Without `steps`, the sliders that need per-step data are fixed.
+    """
+    spec, original, baseline = specs
+    # The story's labels, so that a term has one name throughout.
+    scores, baseline_scores = (score(run, story.labelled(it)) for it in (spec, baseline))
+    mixer_part = mixer_view(scores, baseline_scores, story.labelled(original))
+    scenes = [scene_view(run, story, index) for index in range(len(story.scenes))]
+    tabs = replay_scenes(score(run, spec)) | more_replays
+    replays = [scene_view(run, story.with_scenes([scene]), 0) | {"tab": tab} for tab, scene in tabs.items()]
+    if not texts:
+        for part in (*scenes, *replays):
+            privacy.blank(part)
+
+    recorded = step_data.StepData(wanted=steps, texts=texts)
+    sliders = _sliders(mixer_part["data"]["panel"])
+    _fix(mixer_part, recorded.add(mixer_part, sliders, step_data.MIXER_BYTES))
+    for part in replays:  # they follow the mixer's sliders
+        recorded.add(part, _unlocked(mixer_part, sliders), step_data.REPLAY_BYTES)
+    with_recipes = sum(map(_has_a_slider_that_is_not_live, scenes))
+    for part, scene in zip(scenes, story.scenes, strict=True):
+        sliders = _unlocked(part, scene.sliders)
+        if scene.view in slides.FROM_PYTHON:
+            _fix(part, dict.fromkeys(sliders, step_data.SCENE_NEEDS_PYTHON))
+        else:
+            _fix(part, recorded.add(part, sliders, step_data.STORY_BYTES // max(with_recipes, 1)))
+    return LiveParts(mixer_part, scenes, replays, recorded.sentence)
+
+
+def _sliders(panel: dict[str, Any]) -> list[str]:
+    """The knobs that can be dragged in a panel. Where episodes have one step, it may not show the discount."""
+    hidden = {"discount"}.difference(panel["sections"][-1]["params"])
+    return [knob["name"] for knob in panel["knobs"] if not knob["locked"] and knob["name"] not in hidden]
+
+
+def _has_a_slider_that_is_not_live(scene: LivePart) -> bool:
+    return any(
+        not knob["live"] and knob["name"] in scene["data"]["sliders"] for knob in scene["data"]["panel"]["knobs"]
+    )
+
+
+def _unlocked(part: LivePart, names: list[str]) -> list[str]:
+    return [knob["name"] for knob in part["data"]["panel"]["knobs"] if knob["name"] in names and not knob["locked"]]
+
+
+def _fix(part: LivePart, reasons: dict[str, str]) -> None:
+    """Lock some knobs, in place, each with the reason that the reader is given."""
+    for knob in part["data"]["panel"]["knobs"]:
+        if reason := step_data.LOCKED if knob["locked"] else reasons.get(knob["name"]):
+            knob.update(locked=True, whyFixed=reason)
 
 
 def mixer_view(scores: Scores, baseline: Scores, original: Spec) -> LivePart:
@@ -87,12 +166,12 @@ def _thinned(images: list[str | None]) -> list[str | None]:
 
 
 def _offline(data: dict[str, Any]) -> Any:
-    """`data` with its panel's controls that need Python locked or gone, and None for NaN and infinity."""
+    """`data` with its panel's controls that need Python gone, and None for NaN and infinity."""
     panel = data["panel"]
     data["panel"] = panel | {
         "offline": True,
         "bounds": [None, None],
-        "knobs": [knob | {"locked": knob["locked"] or not knob["live"], "holds": None} for knob in panel["knobs"]],
+        "knobs": [knob | {"holds": None} for knob in panel["knobs"]],
         "buckets": [bucket | {"mutable": False} for bucket in panel["buckets"]],
         "terms": [term | {"caution": None} for term in panel["terms"]],
     }

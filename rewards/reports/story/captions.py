@@ -126,7 +126,7 @@ def _alignment(scores: Scores, paid_by: Scores) -> str:
 
 def _of_subject(what: str, subject: SceneSubject, scored: ScoredScene) -> CaptionPart:
     scores = scored.scores
-    live: dict[str, Any] = {"show": what, **(subject.pick or {"row": subject.features(scores).tolist()})}
+    live: dict[str, Any] = {"show": what, **(subject.pick or scored.row_of(subject))}
     live_if_picked = live if subject.pick else None  # for what changes only when a slider picks another subject
     match what.split(" ", 1):
         case ["name"]:

@@ -19,7 +19,8 @@ from rewards.views.data import Payload
 from rewards.views.scenes import ReplayRequest
 
 CLIP_STEPS = 2000
-_FROM_PYTHON = ("findings", "compare")  # views that the browser can't redraw by itself
+FROM_PYTHON = ("findings", "compare")  # views that the browser can't redraw by itself
+_OF_ALL = ("ranking", "changes", "goal", "ceiling")  # views that chart all episodes, or all behaviours
 
 
 def payload(
@@ -39,9 +40,10 @@ def payload(
         caption = captions.fill(scene.caption, scored, faults)
         figure, clip = _figure(scored)
     panel = figure.pop("panel", mixer_data["panel"])
-    needs_python = scene.view in _FROM_PYTHON
-    followed = [part.live["show"] for part in (*title, *caption) if part.live]
-    of_groups = scene.view == "groups" or "flat groups" in followed
+    needs_python = scene.view in FROM_PYTHON
+    fields = [part.live for part in (*title, *caption) if part.live]
+    of_groups = scene.view == "groups" or any(field["show"] == "flat groups" for field in fields)
+    of_all = scene.view in _OF_ALL or any("sign" in field or field["show"] in ("rank", "alignment") for field in fields)
     reward_name = scored.scores.spec.name
     if scene.reward.set or scene.reward.mute:
         reward_name += ", adjusted"
@@ -60,7 +62,13 @@ def payload(
         "remark": " ".join([*figure.pop("remarks", []), *_remarks(scored)]),
         "figure": figure,
     }
-    return data, {"mix": mixer_bulk if of_groups else mixer_bulk | {"cohort": None}, "clip": clip}
+    # A knob that is not live needs the steps of every episode in the bulk, so that has only what the slide shows.
+    return data, {
+        "mix": mixer_bulk | {"cohort": None, "trend": None} if of_all else None,
+        "cohort": mixer_bulk["cohort"] if of_groups else None,
+        "subjects": list(scored.matrices.values()),
+        "clip": clip,
+    }
 
 
 def check(run: Run, story: Story) -> None:
@@ -146,7 +154,7 @@ def _parts(scored: ScoredScene) -> dict[str, Any]:
         heading += ", at the end of training"
     return {
         "heading": heading,
-        "row": focus.features(scored.scores).tolist(),
+        "subject": scored.row_of(focus),
         "before": [(name, float(paid)) for name, paid in focus.terms(scored.baseline).items()],
     }
 

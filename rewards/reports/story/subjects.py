@@ -21,6 +21,7 @@ from rewards.core.scoring.scoring import Scores, score
 from rewards.reports.story.model import Scene, Story
 from rewards.views import mixer
 from rewards.views.data import Payload
+from rewards.views.drag import following
 
 # For each: whether it is picked among behaviours or among episodes, and 1 for the top of that list or -1 for the
 # bottom. Without behaviours to compare, the winner is the best episode.
@@ -70,7 +71,9 @@ class ScoredScene:
     def __init__(self, run: Run, story: Story, scene: Scene, moved: Mapping[str, float] | None = None) -> None:
         self.story, self.scene = story, scene
         self.original = scene.reward.unedited(run)
-        start = scene.reward.edited(self.original)
+        edited = scene.reward.edited(self.original)
+        # Scenes with equal rewards share one compiled spec, and so its sums and its recipes.
+        start = run.cached(("scene's reward", edited, edited.source), lambda: edited, lambda _: 100_000)
         for name in scene.sliders:
             if name not in start.knobs:
                 hint = suggest(name, start.knobs)
@@ -86,13 +89,22 @@ class ScoredScene:
         self.scores = score(self.run, start.set(knobs))
         baseline = scene.baseline.on(run) if scene.baseline else start
         self.baseline = score(self.run, baseline)
+        self.matrices: dict[LabelSets | int, Floats] = {}  # those that `row_of` has pointed into
+
+    def row_of(self, subject: SceneSubject) -> dict[str, int]:
+        """Where the browser finds a subject's features: which of `matrices`, and which of its rows."""
+        key = subject.sets or subject.at
+        if key not in self.matrices:
+            scores, sets = self.scores, subject.sets
+            self.matrices[key] = following.means(scores, sets) if sets else following.episodes(scores, [subject.at])
+        return {"matrix": list(self.matrices).index(key), "row": subject.at if subject.sets else 0}
 
     @cached_property
     def mixer_payload(self) -> Payload:
         """What a scene's charts and numbers are drawn from. Scenes share it, so it must not be changed."""
         by = self.scene.by or ""
         return self.run.cached(
-            ("scene", self.scores.spec, self.baseline.spec, self.original, by),
+            ("scene", self.scores.spec, self.scores.matrix_key, self.baseline.spec, self.original, by),
             lambda: mixer.payload(self.scores, self.baseline, self.original, {"by": [by]}),
             lambda payload: 2_000_000 + 2 * payload[1]["matrix"].nbytes,
         )

@@ -51,9 +51,10 @@ def menu(desk: Desk, story: Story) -> None:
         setting = desk.setting
         source = source_of(desk)
         specs = setting.current.spec, setting.current.original, setting.baseline.spec
+        steps = _wants_step_data(document.step_data_in(run, *specs, story, texts=texts, compare=compare))
         st.download_button(
             "Download the report",
-            lambda: document.html(run, *specs, story, texts=texts, source=source, compare=compare),
+            lambda: document.html(run, *specs, story, texts=texts, source=source, compare=compare, step_data=steps),
             f"{file_name(story.title)}.html",
             "text/html",
             type="primary",
@@ -62,6 +63,15 @@ def menu(desk: Desk, story: Story) -> None:
         )
         if not texts:
             _offer_withheld(document.withheld_specs(run, desk.spec, story, source, compare))
+
+
+def _wants_step_data(sentence: str | None) -> bool:
+    """If the report would hold any, say what, and let the user leave it out."""
+    if sentence is None:
+        return True
+    is_ticked = st.checkbox("Include per-step data", True)
+    st.caption(markdown(sentence) if is_ticked else "The sliders that need it, such as thresholds, will be fixed.")
+    return is_ticked
 
 
 def _comparison(desk: Desk) -> CompareRequest | None:

@@ -69,6 +69,7 @@ class Bars {
       element.style.setProperty("--place", place);
       element.ariaPosInSet = place + 1;
       element.classList.toggle("first", Boolean(row.first));
+      element.classList.toggle("stale", Boolean(row.stale));
       row.cells.forEach((cell, column) => {
         const { bar, was, text } = parts[column];
         const span = (from, to) => {
@@ -93,13 +94,15 @@ export class RankingBars extends Bars {
     const grouped = data.by !== "episode";
     const { totals, outcome, name, before } = contenders(state, grouped);
     const order = [...bestFirst(totals)];
+    const known = grouped && state.store.known(bulk.matrixMeans);
     const [, bestOutcome] = extent(outcome);
     const row = (at) => {
       const first = totals[order[0]] - totals[at] <= TOLERANCE;
       const paid = { value: totals[at], was: before(at), color: first ? "var(--accent)" : PLAIN_BAR };
       const result = { value: outcome[at], color: bestOutcome - outcome[at] <= TOLERANCE ? GOAL_BAR : PLAIN_BAR };
       const remark = grouped ? about[at] : bulk.group && bulk.groups[bulk.group[at]].label;
-      return { key: at, name: name(at), about: remark, first, cells: outcomeLabel ? [paid, result] : [paid] };
+      const cells = outcomeLabel ? [paid, result] : [paid];
+      return { key: grouped ? at : (bulk.kept?.[at] ?? at), name: name(at), about: remark, first, stale: known && !known[at], cells };
     };
     const half = (MOST_BARS - 1) / 2;
     const gap = { key: "gap", kind: "bar-gap", name: `${whole(order.length - 2 * half)} more`, cells: [] };
@@ -115,9 +118,9 @@ export class RankingBars extends Bars {
 
 /** What the reward is made of. */
 export class PartsBars extends Bars {
-  table({ store, coefficients, figure, sliders }) {
+  table({ store, coefficients, figure, sliders, subjects }) {
     const { terms, buckets } = store.panel;
-    const paid = store.byTerm(figure.row, 0, coefficients);
+    const paid = store.byTerm(subjects[figure.subject.matrix], figure.subject.row, coefficients);
     const before = new Map(figure.before);
     const was = terms.map((term) => before.get(term.name) ?? 0);
     // Chosen once, so that a row does not vanish under its own slider.

@@ -19,7 +19,7 @@ export function contenders({ store, bulk, coefficients, returns }, grouped) {
 }
 
 function subjectOf(field, state) {
-  if (field.row) return { matrix: field.row, at: 0 };
+  if ("row" in field) return { matrix: state.subjects[field.matrix], at: field.row };
   const list = contenders(state, field.grouped);
   const values = list.totals.map((total) => field.sign * total);
   const top = values[bestFirst(values)[0]];

@@ -89,6 +89,7 @@ export class Lineup {
     const coefficients = store.coefficients();
     const returns = (this.returns = store.totals(bulk.matrix, this.cards.length, coefficients));
     const ranks = ranksOf(returns);
+    const known = store.known(bulk.matrix);
     const { pushes, state, proviso } = pushesNow(store, data, bulk, coefficients);
     setText(this.state, STATES[state] ?? "");
     setText(this.caveat, [proviso, ...data.caveats].filter(Boolean).join(" "));
@@ -102,6 +103,7 @@ export class Lineup {
     );
     this.cards.forEach(({ rank, push, band, fall, element }, at) => {
       element.style.order = ranks[at];
+      element.classList.toggle("stale", known !== null && !known[at]);
       setText(rank, `#${ranks[at]}`);
       setText(band, bandOf(data.bands, returns[at]) ?? "");
       fall.setAttribute("height", FALL.row * falls[at].length);

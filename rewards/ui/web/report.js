@@ -14,13 +14,15 @@ function inflated(id) {
 }
 
 /** A view in a shadow root of its own, as in the app. */
-function embed(host, styles, { data, bulk }, build) {
+function embed(host, styles, { data, bulk, recipe }, build) {
   const root = h("div", { tabindex: -1 });
   host.replaceChildren();
   host.attachShadow({ mode: "open" }).append(h("style", null, styles), root);
   const view = (root.view = build(root));
+  data.panel.recipes = { basis: "report", get: () => recipe ?? null };
   view.update(data, bulk, true);
-  for (const knob of root.querySelectorAll(".knob:has([type=range]:disabled)")) knob.title = "Fixed in this report";
+  for (const knob of root.querySelectorAll(".knob:has([type=range]:disabled)"))
+    knob.title = `Fixed in this report: ${view.store.knobs.get(knob.dataset.knob).whyFixed}`;
   const transport = view.player?.transport;
   if (transport) transport.takes = (event) => event.composedPath().includes(root);
   return view;

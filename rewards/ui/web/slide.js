@@ -4,6 +4,7 @@ import { CeilingBars, PartsBars, RankingBars } from "./bars.js";
 import { Caption } from "./caption.js";
 import { CurvesChart } from "./curves_chart.js";
 import { Tooltip, eachFrame, h, setText } from "./dom.js";
+import { chartedBulk } from "./drag/charted.js";
 import { GoalChart } from "./goal_chart.js";
 import { SpreadChart } from "./group_charts.js";
 import { Knob } from "./knob.js";
@@ -34,6 +35,7 @@ export class Slide {
     this.figure = h("div", { class: "figure" });
     this.listing = h("ul", { class: "listing" });
     this.remark = h("p", { class: "quiet remark" });
+    this.notice = h("p", { class: "slide-notice", role: "status" });
     if (data.view === "replay") this.addPlayer(PLAYERS[data.figure.player], send, redraw);
     else this.addChart(data, (this.store = new Store(send, redraw)));
     Object.assign(this.store, { replays: false, returnName: "Reward" });
@@ -45,7 +47,7 @@ export class Slide {
     this.sliders = h("div", { class: "sliders", hidden: !sliders.length }, sliders);
     const telling = (this.telling = h("div", { class: "telling" }, this.title.element, this.caption.element));
     (data.view === "findings" ? this.figure : telling).append(this.listing);
-    root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark));
+    root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark, this.notice));
     this.observer = new ResizeObserver(redraw);
     this.observer.observe(this.figure);
   }
@@ -70,7 +72,7 @@ export class Slide {
     Object.assign(this, { data, bulk, settled });
     if (this.player) this.player.update({ ...data.figure, panel: data.panel }, bulk.clip, settled);
     else this.store.update(data.panel, settled);
-    this.chart?.update({ outcomeOptions: [] }, bulk.mix);
+    this.charted = null;
     if (this.compared) this.compared.innerHTML = data.figure.html; // Python has escaped every text in it
     this.title.update(data.title);
     this.caption.update(data.caption);
@@ -92,9 +94,12 @@ export class Slide {
   draw() {
     const { data, store, chart } = this;
     if (!data) return;
-    const bulk = this.bulk.mix;
+    const { mix, cohort, subjects } = this.bulk;
+    const bulk = { ...(mix && chartedBulk(store, mix)), cohort };
+    if (bulk.ids !== this.charted) chart?.update({ outcomeOptions: [] }, bulk);
+    this.charted = bulk.ids;
     const coefficients = store.coefficients();
-    const returns = (this.returns = store.totals(bulk.matrix, bulk.ids.length, coefficients));
+    const returns = (this.returns = mix ? store.totals(bulk.matrix, bulk.ids.length, coefficients) : []);
     const state = {
       ...data,
       data: { ...data.mix, ...data.figure },
@@ -102,6 +107,7 @@ export class Slide {
       changed: returns.some((value, index) => Math.abs(value - bulk.baseReturns[index]) > TOLERANCE),
       store,
       bulk,
+      subjects,
       coefficients,
       returns,
     };
@@ -112,10 +118,13 @@ export class Slide {
     const outdated = data.panel.offline && store.moved.length; // Python lists the changes
     this.listing.style.visibility = outdated ? "hidden" : "";
     for (const part of [this.title, this.caption, this.bars, ...this.knobs]) part?.draw(state);
-    if (!chart) return;
-    chart.zoom = Math.max(1, this.figure.clientWidth / 680);
-    chart.measure();
-    if (chart.width) chart.draw(state);
+    if (chart) {
+      chart.zoom = Math.max(1, this.figure.clientWidth / 680);
+      chart.measure();
+      if (chart.width) chart.draw(state);
+    }
+    // Last, since it speaks of the numbers that were drawn.
+    setText(this.notice, store.notice || (chart?.groups?.proviso ?? ""));
   }
 
   destroy() {

@@ -21,6 +21,7 @@ from rewards.core.scoring.scoring import Scores
 from rewards.views.drag import recipes
 
 MOST_EPISODES = 50_000  # in a recipe. Each costs a frame some work, however short it is
+_FEW = 64  # episodes that are shown by name, as in a line-up or a caption
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,8 +190,8 @@ def _most_steps(scores: Scores, knobs: list[str], budget: dict[str, int]) -> int
 def _within(sources: list[RowSource], wanted: Ints, most_steps: int) -> Ints:
     """All the `wanted` episodes if their steps fit, or else a sample.
 
-    That has the episodes that are played, then one for each mean if half of the room will do, and then some of those
-    that are charted one by one.
+    That has the episodes that are played, then one for each mean and the few that are named if half of the room will
+    do, and then some of those that are charted one by one.
     """
     run = sources[0].scores.run
     lengths, count = run.layout.lengths, run.layout.count
@@ -203,6 +204,9 @@ def _within(sources: list[RowSource], wanted: Ints, most_steps: int) -> Ints:
     for source in sources:
         if source.rows is not None:
             more = np.union1d(chosen, _one_of_each(source.positions, source.rows, charted))
+            chosen = more if lengths[more].sum() <= most_steps / 2 else chosen
+        elif len(source.positions) <= _FEW:
+            more = np.union1d(chosen, source.positions)
             chosen = more if lengths[more].sum() <= most_steps / 2 else chosen
     others = np.setdiff1d(charted if len(charted) else wanted, chosen)
     room = most_steps - int(lengths[chosen].sum())

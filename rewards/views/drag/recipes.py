@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from rewards.analysis.fairness import clusters_of
 from rewards.core.formula.arrays import Floats, Ints, constant
 from rewards.core.formula.inference import Inference
 from rewards.core.formula.nodes import ONE, Node, add, walk
@@ -90,7 +91,11 @@ def sampled(run: Run, most_steps: int, among: Ints | None = None) -> Ints:
     among = among[run.layout.lengths[among] <= most_steps]
     if len(among) and not run.in_memory:  # neighbours, so that few pieces are read
         among = run.store.stretches(most_steps, among)
-    drawn = np.random.default_rng(0).permutation(among)
+    rng = np.random.default_rng(0)
+    drawn = rng.permutation(among)
+    if run.groups is not None:  # group after group, since an advantage needs all of one
+        clusters, numbers = np.unique(clusters_of(run)[drawn], return_inverse=True)
+        drawn = drawn[np.argsort(rng.permutation(len(clusters))[numbers], kind="stable")]
     return np.sort(drawn[np.cumsum(run.layout.lengths[drawn]) <= most_steps])
 
 

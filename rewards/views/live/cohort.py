@@ -13,6 +13,7 @@ from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.advantages import batches, presence
 from rewards.core.scoring.scoring import Scores
+from rewards.views.drag import following
 from rewards.views.episode_names import episode_names
 
 MOST_EPISODES = 5000  # past this the cohort is a sample
@@ -46,7 +47,7 @@ def bulk(scores: Scores, baseline: Scores, cohort: Cohort) -> dict[str, Any]:
     """The cohort as `web/groups` takes it. No live knob changes it."""
     run, positions = scores.run, cohort.positions
     data = {
-        "matrix": scores.matrix[positions],
+        "matrix": following.episodes(scores, positions),
         "cluster": cohort.cluster,
         "batch": cohort.batch,
         "picked": run.picked[positions],
@@ -64,17 +65,18 @@ def bulk(scores: Scores, baseline: Scores, cohort: Cohort) -> dict[str, Any]:
 
 
 def names(run: Run, cohort: Cohort) -> dict[str, Any]:
-    """What Tune's charts call the cohort's episodes and groups."""
+    """What Tune's charts call the cohort's episodes and groups. Those that a filter leaves out have no name."""
 
     def look_up() -> dict[str, Any]:
         assert run.groups is not None
         group_of, group_names = run.groups
-        _, first_members = np.unique(cohort.cluster, return_index=True)
-        groups = group_of[cohort.positions[first_members]].tolist()
+        rows = np.flatnonzero(run.picked[cohort.positions] & (group_of[cohort.positions] >= 0))
+        positions = cohort.positions[rows]
+        named = zip(rows.tolist(), positions.tolist(), short_names(run, positions), strict=True)
+        last_members = dict(zip(cohort.cluster[rows].tolist(), positions.tolist(), strict=True))
         return {
-            "ids": [run.ids[position] for position in cohort.positions.tolist()],
-            "names": short_names(run, cohort.positions),
-            "groupNames": [None if group < 0 else group_names[group] for group in groups],
+            "episodes": {row: (name, run.ids[position]) for row, position, name in named},
+            "groups": [(at, group_names[group_of[last]], run.ids[last]) for at, last in sorted(last_members.items())],
         }
 
     return run.cached("cohort's names", look_up, lambda _: 300 * len(cohort.positions))

@@ -18,7 +18,7 @@ export function fairnessNow(store, { data: { fairness }, bulk: { cohort }, coeff
   if (!store.moved.length) return fairness;
   const returns = store.totals(cohort.matrix, cohort.cluster.length, coefficients);
   /** @type {Uint8Array | null} */
-  const known = store.known?.(cohort.matrix) ?? null;
+  const known = store.known(cohort.matrix);
   const rows = [...cohort.cluster.keys()].filter((row) => cohort.picked[row] && (!known || known[row]));
   const sides = [1, 0].map((flag) => rows.filter((row) => cohort.flagged[row] === flag));
   if (sides.some((side) => !side.length)) return { ...fairness, proviso: "As it was: the sample lacks one side." };

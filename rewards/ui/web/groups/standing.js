@@ -30,7 +30,7 @@ export class Standing {
     /** @type {Float64Array} */
     this.returns = store.totals(matrix, cluster.length, coefficients);
     /** @type {Uint8Array | null} */
-    const known = store.known?.(matrix) ?? null;
+    const known = store.known(matrix);
     /** The groups with a member that the drag's own sample leaves out. They take no part. */
     this.unknown = new Set(known ? cluster.filter((_, row) => !known[row]) : []);
     this.isSample = cohort.isSample || this.unknown.size > 0;
@@ -70,7 +70,7 @@ function unweightedTerms(store, { matrix, cluster, absent }, coefficients) {
   /** @type {{ terms: { name: string, weighted: boolean }[], model: { columns: number[] } }} */
   const { terms, model } = store.panel;
   /** @type {Float64Array} */
-  const features = store.current?.(matrix) ?? matrix;
+  const features = store.current(matrix);
   const width = coefficients.length;
   return terms.flatMap(({ name, weighted }, term) => {
     const weight = weighted ? store.value(name) : 0;

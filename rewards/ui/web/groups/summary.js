@@ -4,11 +4,11 @@ import { Standing, proviso } from "./standing.js";
 
 const [MOST_GROUPS, MOST_FLIPS] = [300, 30];
 
+/** @typedef {[episode: string, agent: string | null]} Id */
 /**
- * @typedef {object} Names  what the charts call a cohort's episodes, and its groups
- * @property {[string, string | null][]} ids
- * @property {string[]} names
- * @property {(string | null)[]} groupNames  null for the number of an episode that is in no group
+ * @typedef {object} Names  what the charts call those of a cohort's episodes and groups that the filter leaves
+ * @property {Record<number, [name: string, id: Id]>} episodes  by row
+ * @property {[number: number, name: string, member: Id][]} groups
  */
 /** @typedef {import("./standing.js").Cohort & Names} NamedCohort */
 /** @typedef {{ data: { groups: any }, bulk: { cohort: NamedCohort }, coefficients: Float64Array }} State */
@@ -36,29 +36,22 @@ export function groupsNow(store, { data, bulk: { cohort }, coefficients }) {
  * @param {NamedCohort} cohort
  * @param {Standing} standing
  */
-function spreads({ cluster, picked, groupNames, ids }, standing) {
+function spreads(cohort, standing) {
   const { size, low, high, mean } = standing.spreads;
-  const [isPicked, lastMember] = [new Uint8Array(groupNames.length), new Uint32Array(groupNames.length)];
-  cluster.forEach((group, row) => {
-    isPicked[group] |= picked[row];
-    lastMember[group] = row;
-  });
-  const groups = [...groupNames.keys()].filter(
-    (group) => isPicked[group] && groupNames[group] !== null && !standing.unknown.has(group),
-  );
-  const scored = groups.filter((group) => size[group] > 0);
+  const groups = cohort.groups.filter(([group]) => !standing.unknown.has(group));
+  const scored = groups.filter(([group]) => size[group] > 0);
   /** @type {Uint32Array} */
-  const order = bestFirst(Float64Array.from(scored, (group) => low[group] - high[group]));
+  const order = bestFirst(Float64Array.from(scored, ([group]) => low[group] - high[group]));
   const shown = Math.min(scored.length, MOST_GROUPS);
   const stride = shown > 1 ? (scored.length - 1) / (shown - 1) : 0;
   return {
     count: groups.length,
-    flat: groups.filter((group) => standing.isFlat(group)).length,
-    nearlyFlat: groups.filter((group) => standing.state(group) === "nearly flat").length,
+    flat: groups.filter(([group]) => standing.isFlat(group)).length,
+    nearlyFlat: groups.filter(([group]) => standing.state(group) === "nearly flat").length,
     spreads: Array.from({ length: shown }, (_, place) => {
-      const group = scored[order[place === shown - 1 ? scored.length - 1 : Math.floor(place * stride)]];
+      const [group, name, id] = scored[order[place === shown - 1 ? scored.length - 1 : Math.floor(place * stride)]];
       const figures = { size: size[group], low: low[group], high: high[group], mean: mean[group] };
-      return { name: groupNames[group], id: ids[lastMember[group]], ...figures, state: standing.state(group) };
+      return { name, id, ...figures, state: standing.state(group) };
     }),
   };
 }
@@ -68,7 +61,7 @@ function spreads({ cluster, picked, groupNames, ids }, standing) {
  * @param {NamedCohort} cohort
  * @param {Standing} standing
  */
-function pushes({ picked, was, ids, names }, { advantages: now, groups }) {
+function pushes({ picked, was, episodes }, { advantages: now, groups }) {
   const counted = [...now.keys()].filter((row) => picked[row] && groups.of[row] >= 0);
   const flipped = counted.filter((row) => now[row] * was[row] < 0);
   const listed = flipped.length
@@ -77,7 +70,7 @@ function pushes({ picked, was, ids, names }, { advantages: now, groups }) {
   return {
     flips: flipped.length,
     episodes: counted.length,
-    pushes: listed.map((row) => ({ id: ids[row], name: names[row], was: was[row], now: now[row] })),
+    pushes: listed.map((row) => ({ name: episodes[row][0], id: episodes[row][1], was: was[row], now: now[row] })),
   };
 }
 
