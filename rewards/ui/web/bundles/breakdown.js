@@ -380,7 +380,7 @@ var Standing = class {
   constructor(store, cohort, rule, coefficients) {
     const { cluster, batch, counted, matrix } = cohort;
     this.returns = store.totals(matrix, cluster.length, coefficients);
-    const known = store.known?.(matrix) ?? null;
+    const known = store.known(matrix);
     this.unknown = new Set(known ? cluster.filter((_, row2) => !known[row2]) : []);
     this.isSample = cohort.isSample || this.unknown.size > 0;
     const counts = (row2) => counted[row2] === 1 && !this.unknown.has(cluster[row2]);
@@ -406,7 +406,7 @@ function median(values) {
 }
 function unweightedTerms(store, { matrix, cluster, absent }, coefficients) {
   const { terms, model } = store.panel;
-  const features = store.current?.(matrix) ?? matrix;
+  const features = store.current(matrix);
   const width = coefficients.length;
   return terms.flatMap(({ name, weighted }, term) => {
     const weight = weighted ? store.value(name) : 0;

@@ -3838,7 +3838,7 @@ var Standing = class {
   constructor(store, cohort, rule, coefficients) {
     const { cluster, batch, counted, matrix } = cohort;
     this.returns = store.totals(matrix, cluster.length, coefficients);
-    const known = store.known?.(matrix) ?? null;
+    const known = store.known(matrix);
     this.unknown = new Set(known ? cluster.filter((_, row3) => !known[row3]) : []);
     this.isSample = cohort.isSample || this.unknown.size > 0;
     const counts = (row3) => counted[row3] === 1 && !this.unknown.has(cluster[row3]);
@@ -3864,7 +3864,7 @@ function median(values) {
 }
 function unweightedTerms(store, { matrix, cluster, absent }, coefficients) {
   const { terms, model } = store.panel;
-  const features = store.current?.(matrix) ?? matrix;
+  const features = store.current(matrix);
   const width = coefficients.length;
   return terms.flatMap(({ name, weighted }, term) => {
     const weight = weighted ? store.value(name) : 0;
@@ -3898,39 +3898,32 @@ function groupsNow(store, { data, bulk: { cohort }, coefficients }) {
   }
   return summaries.get(coefficients);
 }
-function spreads({ cluster, picked, groupNames, ids }, standing) {
+function spreads(cohort, standing) {
   const { size, low, high, mean } = standing.spreads;
-  const [isPicked, lastMember] = [new Uint8Array(groupNames.length), new Uint32Array(groupNames.length)];
-  cluster.forEach((group, row3) => {
-    isPicked[group] |= picked[row3];
-    lastMember[group] = row3;
-  });
-  const groups = [...groupNames.keys()].filter(
-    (group) => isPicked[group] && groupNames[group] !== null && !standing.unknown.has(group)
-  );
-  const scored = groups.filter((group) => size[group] > 0);
-  const order = bestFirst(Float64Array.from(scored, (group) => low[group] - high[group]));
+  const groups = cohort.groups.filter(([group]) => !standing.unknown.has(group));
+  const scored = groups.filter(([group]) => size[group] > 0);
+  const order = bestFirst(Float64Array.from(scored, ([group]) => low[group] - high[group]));
   const shown = Math.min(scored.length, MOST_GROUPS);
   const stride = shown > 1 ? (scored.length - 1) / (shown - 1) : 0;
   return {
     count: groups.length,
-    flat: groups.filter((group) => standing.isFlat(group)).length,
-    nearlyFlat: groups.filter((group) => standing.state(group) === "nearly flat").length,
+    flat: groups.filter(([group]) => standing.isFlat(group)).length,
+    nearlyFlat: groups.filter(([group]) => standing.state(group) === "nearly flat").length,
     spreads: Array.from({ length: shown }, (_, place) => {
-      const group = scored[order[place === shown - 1 ? scored.length - 1 : Math.floor(place * stride)]];
+      const [group, name, id] = scored[order[place === shown - 1 ? scored.length - 1 : Math.floor(place * stride)]];
       const figures = { size: size[group], low: low[group], high: high[group], mean: mean[group] };
-      return { name: groupNames[group], id: ids[lastMember[group]], ...figures, state: standing.state(group) };
+      return { name, id, ...figures, state: standing.state(group) };
     })
   };
 }
-function pushes({ picked, was, ids, names }, { advantages: now, groups }) {
+function pushes({ picked, was, episodes }, { advantages: now, groups }) {
   const counted = [...now.keys()].filter((row3) => picked[row3] && groups.of[row3] >= 0);
   const flipped = counted.filter((row3) => now[row3] * was[row3] < 0);
   const listed = flipped.length ? largest(flipped, (row3) => Math.abs(now[row3] - was[row3])) : largest(counted, (row3) => now[row3]);
   return {
     flips: flipped.length,
     episodes: counted.length,
-    pushes: listed.map((row3) => ({ id: ids[row3], name: names[row3], was: was[row3], now: now[row3] }))
+    pushes: listed.map((row3) => ({ name: episodes[row3][0], id: episodes[row3][1], was: was[row3], now: now[row3] }))
   };
 }
 function largest(rows, sizeOf) {
@@ -3958,7 +3951,7 @@ function contenders({ store, bulk, coefficients, returns }, grouped2) {
   };
 }
 function subjectOf(field, state) {
-  if (field.row) return { matrix: field.row, at: 0 };
+  if ("row" in field) return { matrix: state.subjects[field.matrix], at: field.row };
   const list = contenders(state, field.grouped);
   const values = list.totals.map((total2) => field.sign * total2);
   const top = values[bestFirst(values)[0]];
@@ -4066,6 +4059,7 @@ var Bars = class {
       element.style.setProperty("--place", place);
       element.ariaPosInSet = place + 1;
       element.classList.toggle("first", Boolean(row3.first));
+      element.classList.toggle("stale", Boolean(row3.stale));
       row3.cells.forEach((cell, column) => {
         const { bar, was, text } = parts[column];
         const span = (from, to) => {
@@ -4088,13 +4082,15 @@ var RankingBars = class extends Bars {
     const grouped2 = data.by !== "episode";
     const { totals, outcome, name, before } = contenders(state, grouped2);
     const order = [...bestFirst(totals)];
+    const known = grouped2 && state.store.known(bulk.matrixMeans);
     const [, bestOutcome] = extent(outcome);
     const row3 = (at) => {
       const first = totals[order[0]] - totals[at] <= TOLERANCE;
       const paid = { value: totals[at], was: before(at), color: first ? "var(--accent)" : PLAIN_BAR };
       const result = { value: outcome[at], color: bestOutcome - outcome[at] <= TOLERANCE ? GOAL_BAR : PLAIN_BAR };
       const remark = grouped2 ? about[at] : bulk.group && bulk.groups[bulk.group[at]].label;
-      return { key: at, name: name(at), about: remark, first, cells: outcomeLabel ? [paid, result] : [paid] };
+      const cells = outcomeLabel ? [paid, result] : [paid];
+      return { key: grouped2 ? at : bulk.kept?.[at] ?? at, name: name(at), about: remark, first, stale: known && !known[at], cells };
     };
     const half = (MOST_BARS - 1) / 2;
     const gap = { key: "gap", kind: "bar-gap", name: `${whole(order.length - 2 * half)} more`, cells: [] };
@@ -4105,9 +4101,9 @@ var RankingBars = class extends Bars {
   }
 };
 var PartsBars = class extends Bars {
-  table({ store, coefficients, figure, sliders }) {
+  table({ store, coefficients, figure, sliders, subjects }) {
     const { terms, buckets } = store.panel;
-    const paid = store.byTerm(figure.row, 0, coefficients);
+    const paid = store.byTerm(subjects[figure.subject.matrix], figure.subject.row, coefficients);
     const before = new Map(figure.before);
     const was = terms.map((term) => before.get(term.name) ?? 0);
     const size = (at) => sliders.includes(terms[at].name) ? Infinity : Math.max(Math.abs(paid[at]), Math.abs(was[at]));
@@ -4285,6 +4281,28 @@ var CurvesChart = class extends Chart {
     };
   }
 };
+
+// rewards/ui/web/drag/charted.js
+var narrowings = /* @__PURE__ */ new WeakMap();
+function rowsOf(values, rows, width) {
+  const result = new Float64Array(rows.length * width);
+  rows.forEach((row3, at) => result.set(values.subarray(row3 * width, (row3 + 1) * width), at * width));
+  return result;
+}
+function chartedBulk(store, bulk) {
+  for (const means of [bulk.matrixMeans, bulk.trend?.matrix]) if (means) store.known(means);
+  const known = store.known(bulk.matrix);
+  if (!known?.includes(1) || bulk.training?.lines.length) return bulk;
+  const count = bulk.ids.length;
+  if (!narrowings.has(known)) {
+    const kept = [...known.keys()].filter((row3) => known[row3]);
+    const arrays = ["base", "baseReturns", "outcome", "group"].filter((name) => bulk[name]).map((name) => [name, rowsOf(bulk[name], kept, bulk[name].length / count)]);
+    narrowings.set(known, { kept, ids: kept.map((row3) => bulk.ids[row3]), ...Object.fromEntries(arrays) });
+  }
+  const narrowed2 = narrowings.get(known);
+  const matrix = rowsOf(store.current(bulk.matrix), narrowed2.kept, bulk.matrix.length / count);
+  return { ...bulk, ...narrowed2, matrix };
+}
 
 // rewards/ui/web/goal_chart.js
 var GROUP_COLORS = [
@@ -4600,6 +4618,7 @@ var Lineup = class {
     const coefficients = store.coefficients();
     const returns = this.returns = store.totals(bulk.matrix, this.cards.length, coefficients);
     const ranks = ranksOf(returns);
+    const known = store.known(bulk.matrix);
     const { pushes: pushes2, state, proviso: proviso2 } = pushesNow(store, data, bulk, coefficients);
     setText(this.state, STATES[state] ?? "");
     setText(this.caveat, [proviso2, ...data.caveats].filter(Boolean).join(" "));
@@ -4613,6 +4632,7 @@ var Lineup = class {
     );
     this.cards.forEach(({ rank, push, band, fall, element }, at) => {
       element.style.order = ranks[at];
+      element.classList.toggle("stale", known !== null && !known[at]);
       setText(rank, `#${ranks[at]}`);
       setText(band, bandOf(data.bands, returns[at]) ?? "");
       fall.setAttribute("height", FALL.row * falls[at].length);
@@ -4685,6 +4705,7 @@ var Slide = class {
     this.figure = h("div", { class: "figure" });
     this.listing = h("ul", { class: "listing" });
     this.remark = h("p", { class: "quiet remark" });
+    this.notice = h("p", { class: "slide-notice", role: "status" });
     if (data.view === "replay") this.addPlayer(PLAYERS[data.figure.player], send, redraw);
     else this.addChart(data, this.store = new Store(send, redraw));
     Object.assign(this.store, { replays: false, returnName: "Reward" });
@@ -4696,7 +4717,7 @@ var Slide = class {
     this.sliders = h("div", { class: "sliders", hidden: !sliders.length }, sliders);
     const telling = this.telling = h("div", { class: "telling" }, this.title.element, this.caption.element);
     (data.view === "findings" ? this.figure : telling).append(this.listing);
-    root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark));
+    root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark, this.notice));
     this.observer = new ResizeObserver(redraw);
     this.observer.observe(this.figure);
   }
@@ -4718,7 +4739,7 @@ var Slide = class {
     Object.assign(this, { data, bulk, settled });
     if (this.player) this.player.update({ ...data.figure, panel: data.panel }, bulk.clip, settled);
     else this.store.update(data.panel, settled);
-    this.chart?.update({ outcomeOptions: [] }, bulk.mix);
+    this.charted = null;
     if (this.compared) this.compared.innerHTML = data.figure.html;
     this.title.update(data.title);
     this.caption.update(data.caption);
@@ -4736,9 +4757,12 @@ var Slide = class {
   draw() {
     const { data, store, chart } = this;
     if (!data) return;
-    const bulk = this.bulk.mix;
+    const { mix, cohort, subjects } = this.bulk;
+    const bulk = { ...mix && chartedBulk(store, mix), cohort };
+    if (bulk.ids !== this.charted) chart?.update({ outcomeOptions: [] }, bulk);
+    this.charted = bulk.ids;
     const coefficients = store.coefficients();
-    const returns = this.returns = store.totals(bulk.matrix, bulk.ids.length, coefficients);
+    const returns = this.returns = mix ? store.totals(bulk.matrix, bulk.ids.length, coefficients) : [];
     const state = {
       ...data,
       data: { ...data.mix, ...data.figure },
@@ -4746,6 +4770,7 @@ var Slide = class {
       changed: returns.some((value, index) => Math.abs(value - bulk.baseReturns[index]) > TOLERANCE),
       store,
       bulk,
+      subjects,
       coefficients,
       returns
     };
@@ -4755,10 +4780,12 @@ var Slide = class {
     const outdated = data.panel.offline && store.moved.length;
     this.listing.style.visibility = outdated ? "hidden" : "";
     for (const part of [this.title, this.caption, this.bars, ...this.knobs]) part?.draw(state);
-    if (!chart) return;
-    chart.zoom = Math.max(1, this.figure.clientWidth / 680);
-    chart.measure();
-    if (chart.width) chart.draw(state);
+    if (chart) {
+      chart.zoom = Math.max(1, this.figure.clientWidth / 680);
+      chart.measure();
+      if (chart.width) chart.draw(state);
+    }
+    setText(this.notice, store.notice || (chart?.groups?.proviso ?? ""));
   }
   destroy() {
     this.observer.disconnect();

@@ -771,7 +771,7 @@ var Standing = class {
   constructor(store, cohort, rule, coefficients) {
     const { cluster, batch, counted, matrix } = cohort;
     this.returns = store.totals(matrix, cluster.length, coefficients);
-    const known = store.known?.(matrix) ?? null;
+    const known = store.known(matrix);
     this.unknown = new Set(known ? cluster.filter((_, row3) => !known[row3]) : []);
     this.isSample = cohort.isSample || this.unknown.size > 0;
     const counts = (row3) => counted[row3] === 1 && !this.unknown.has(cluster[row3]);
@@ -797,7 +797,7 @@ function median(values) {
 }
 function unweightedTerms(store, { matrix, cluster, absent }, coefficients) {
   const { terms, model } = store.panel;
-  const features = store.current?.(matrix) ?? matrix;
+  const features = store.current(matrix);
   const width = coefficients.length;
   return terms.flatMap(({ name, weighted }, term) => {
     const weight = weighted ? store.value(name) : 0;
@@ -2240,6 +2240,7 @@ var Lineup = class {
     const coefficients = store.coefficients();
     const returns = this.returns = store.totals(bulk.matrix, this.cards.length, coefficients);
     const ranks = ranksOf(returns);
+    const known = store.known(bulk.matrix);
     const { pushes, state, proviso: proviso2 } = pushesNow(store, data, bulk, coefficients);
     setText(this.state, STATES[state] ?? "");
     setText(this.caveat, [proviso2, ...data.caveats].filter(Boolean).join(" "));
@@ -2253,6 +2254,7 @@ var Lineup = class {
     );
     this.cards.forEach(({ rank, push, band, fall, element }, at) => {
       element.style.order = ranks[at];
+      element.classList.toggle("stale", known !== null && !known[at]);
       setText(rank, `#${ranks[at]}`);
       setText(band, bandOf(data.bands, returns[at]) ?? "");
       fall.setAttribute("height", FALL.row * falls[at].length);

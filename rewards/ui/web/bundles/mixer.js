@@ -1240,7 +1240,7 @@ var GoalChart = class extends Chart {
 function fairnessNow(store, { data: { fairness }, bulk: { cohort }, coefficients }) {
   if (!store.moved.length) return fairness;
   const returns = store.totals(cohort.matrix, cohort.cluster.length, coefficients);
-  const known = store.known?.(cohort.matrix) ?? null;
+  const known = store.known(cohort.matrix);
   const rows = [...cohort.cluster.keys()].filter((row3) => cohort.picked[row3] && (!known || known[row3]));
   const sides = [1, 0].map((flag) => rows.filter((row3) => cohort.flagged[row3] === flag));
   if (sides.some((side) => !side.length)) return { ...fairness, proviso: "As it was: the sample lacks one side." };
@@ -1381,7 +1381,7 @@ var Standing = class {
   constructor(store, cohort, rule, coefficients) {
     const { cluster, batch, counted, matrix } = cohort;
     this.returns = store.totals(matrix, cluster.length, coefficients);
-    const known = store.known?.(matrix) ?? null;
+    const known = store.known(matrix);
     this.unknown = new Set(known ? cluster.filter((_, row3) => !known[row3]) : []);
     this.isSample = cohort.isSample || this.unknown.size > 0;
     const counts = (row3) => counted[row3] === 1 && !this.unknown.has(cluster[row3]);
@@ -1407,7 +1407,7 @@ function median(values) {
 }
 function unweightedTerms(store, { matrix, cluster, absent }, coefficients) {
   const { terms, model } = store.panel;
-  const features = store.current?.(matrix) ?? matrix;
+  const features = store.current(matrix);
   const width = coefficients.length;
   return terms.flatMap(({ name, weighted }, term) => {
     const weight = weighted ? store.value(name) : 0;
@@ -1441,39 +1441,32 @@ function groupsNow(store, { data, bulk: { cohort }, coefficients }) {
   }
   return summaries.get(coefficients);
 }
-function spreads({ cluster, picked, groupNames, ids }, standing) {
+function spreads(cohort, standing) {
   const { size, low, high, mean } = standing.spreads;
-  const [isPicked, lastMember] = [new Uint8Array(groupNames.length), new Uint32Array(groupNames.length)];
-  cluster.forEach((group, row3) => {
-    isPicked[group] |= picked[row3];
-    lastMember[group] = row3;
-  });
-  const groups = [...groupNames.keys()].filter(
-    (group) => isPicked[group] && groupNames[group] !== null && !standing.unknown.has(group)
-  );
-  const scored = groups.filter((group) => size[group] > 0);
-  const order = bestFirst(Float64Array.from(scored, (group) => low[group] - high[group]));
+  const groups = cohort.groups.filter(([group]) => !standing.unknown.has(group));
+  const scored = groups.filter(([group]) => size[group] > 0);
+  const order = bestFirst(Float64Array.from(scored, ([group]) => low[group] - high[group]));
   const shown = Math.min(scored.length, MOST_GROUPS);
   const stride = shown > 1 ? (scored.length - 1) / (shown - 1) : 0;
   return {
     count: groups.length,
-    flat: groups.filter((group) => standing.isFlat(group)).length,
-    nearlyFlat: groups.filter((group) => standing.state(group) === "nearly flat").length,
+    flat: groups.filter(([group]) => standing.isFlat(group)).length,
+    nearlyFlat: groups.filter(([group]) => standing.state(group) === "nearly flat").length,
     spreads: Array.from({ length: shown }, (_, place) => {
-      const group = scored[order[place === shown - 1 ? scored.length - 1 : Math.floor(place * stride)]];
+      const [group, name, id] = scored[order[place === shown - 1 ? scored.length - 1 : Math.floor(place * stride)]];
       const figures = { size: size[group], low: low[group], high: high[group], mean: mean[group] };
-      return { name: groupNames[group], id: ids[lastMember[group]], ...figures, state: standing.state(group) };
+      return { name, id, ...figures, state: standing.state(group) };
     })
   };
 }
-function pushes({ picked, was, ids, names }, { advantages: now, groups }) {
+function pushes({ picked, was, episodes }, { advantages: now, groups }) {
   const counted = [...now.keys()].filter((row3) => picked[row3] && groups.of[row3] >= 0);
   const flipped = counted.filter((row3) => now[row3] * was[row3] < 0);
   const listed = flipped.length ? largest(flipped, (row3) => Math.abs(now[row3] - was[row3])) : largest(counted, (row3) => now[row3]);
   return {
     flips: flipped.length,
     episodes: counted.length,
-    pushes: listed.map((row3) => ({ id: ids[row3], name: names[row3], was: was[row3], now: now[row3] }))
+    pushes: listed.map((row3) => ({ name: episodes[row3][0], id: episodes[row3][1], was: was[row3], now: now[row3] }))
   };
 }
 function largest(rows, sizeOf) {
