@@ -39,8 +39,11 @@ def response_curve(run: Run, spec: Spec, term: CompiledTerm, x: Floats | None = 
     """
     knobs = tuple(spec.knobs[name] for name in sorted(term.formula.knobs | term.when.knobs))
     span = None if x is None else (x[0], x[-1])
-    key = "curve", term.formula, term.when, knobs, span
-    return run.cached(key, lambda: _curve(run, spec, term, span), lambda _: 4096)
+    key = "curve", term.formula, term.when, knobs
+    curve = run.cached((*key, span), lambda: _curve(run, spec, term, span), lambda _: 4096)
+    if curve is not None and span is None:  # a baseline with the same term asks for this very range next
+        run.cached((*key, (curve.x[0], curve.x[-1])), lambda: curve, lambda _: 0)
+    return curve
 
 
 def _curve(run: Run, spec: Spec, term: CompiledTerm, span: tuple[float, float] | None) -> Curve | None:

@@ -20,7 +20,7 @@ def ranks(values: ArrayLike) -> Ints:
     [2, 1, 2, 4]
     """
     numbers = np.asarray(values, dtype=np.float64)
-    return _ranks(numbers, np.argsort(-numbers, kind="stable"))
+    return _ranks(numbers, np.argsort(-numbers))
 
 
 def standing(scores: Scores) -> tuple[Ints, Ints]:
@@ -28,7 +28,9 @@ def standing(scores: Scores) -> tuple[Ints, Ints]:
 
     def compute() -> tuple[Ints, Ints]:
         returns = scores.returns.to_numpy()
-        order = np.argsort(-returns, kind="stable")
+        order = np.argsort(-returns)
+        if not np.diff(returns[order]).all():  # only ties need a stable sort, which takes several times as long
+            order = np.argsort(-returns, kind="stable")
         return order, _ranks(returns, order)
 
     key = "standing", scores.matrix_key, scores.coefficients.tobytes()

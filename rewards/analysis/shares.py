@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rewards.analysis.sampling import picked_values
 from rewards.core.formula.arrays import Flags, Floats
+from rewards.core.run.pooling import PooledRun
 from rewards.core.run.run import Run
 from rewards.core.scoring.activity import ROUNDING, ActivityQueries, unweighted_parts
 from rewards.core.scoring.scoring import Scores
@@ -21,6 +23,29 @@ class Activity:
 
     fired: Floats  # steps on which it is not zero
     size: Floats  # discounted sum of its absolute value
+
+
+class TotalActivity(NamedTuple):
+    """`Activity` added up over some episodes."""
+
+    fired: int
+    size: float
+
+
+def total_activities(scores: Scores, chosen: Flags | list[int]) -> dict[str, TotalActivity]:
+    """`activities` added up over the chosen episodes. If those are all of a run on disk, none is looked up."""
+    run, knobs = scores.run, scores.spec.knobs
+    is_whole = isinstance(chosen, np.ndarray) and chosen.dtype == bool and chosen.all()
+    if is_whole and not run.in_memory and not isinstance(run, PooledRun) and knobs["discount"] == 1:
+        roots = unweighted_parts(scores.spec.program, scores.unexplained)
+        asked = map(ActivityQueries.of, roots.values())
+        answers = run.reduce([query for it in asked for query in (it.positive, it.negative, it.whole_size)], knobs)
+        sums = np.reshape([answer[0] for answer in answers], (-1, 3)).tolist()
+        return {name: TotalActivity(int(up + down), size) for name, (up, down, size) in zip(roots, sums, strict=True)}
+    return {
+        name: TotalActivity(int(activity.fired[chosen].sum()), float(activity.size[chosen].sum()))
+        for name, activity in activities(scores).items()
+    }
 
 
 def activities(scores: Scores) -> dict[str, Activity]:
@@ -48,14 +73,14 @@ def shares(scores: Scores, chosen: Flags | None = None) -> pd.DataFrame:
     if chosen is None:
         chosen = scores.run.picked
     spec = scores.spec
-    activity = activities(scores)
+    activity = total_activities(scores, chosen)
     weights = {
         name: 0.0 if bucket in spec.model.mute else abs(spec.knobs.get(name, 1.0))
         for name, bucket in scores.term_buckets.items()
     }
-    absolute = np.array([weight * activity[name].size[chosen].sum() for name, weight in weights.items()])
+    absolute = np.array([weight * activity[name].size for name, weight in weights.items()])
     columns = {
-        "fired": [int(activity[name].fired[chosen].sum()) for name in weights],
+        "fired": [activity[name].fired for name in weights],
         "absolute": absolute / absolute.sum() if absolute.any() else np.nan,
         "variance": _variance_shares(scores.terms.to_numpy()[chosen]),
     }

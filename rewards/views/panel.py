@@ -10,7 +10,7 @@ from rewards.analysis.curves import response_curve
 from rewards.analysis.group_health import cancellations
 from rewards.analysis.names import function_knobs, knob_labels, readable, signal_label, table_label, term_label
 from rewards.analysis.sensitivity import Edge, Holds, order_ranges
-from rewards.analysis.shares import activities
+from rewards.analysis.shares import activities, total_activities
 from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.formula.ops import Reach
 from rewards.core.run.columns import leaf
@@ -80,15 +80,15 @@ def payload(
 def _terms(scores: Scores, baseline: Scores, buckets: list[str], counted: Flags | list[int]) -> list[dict[str, Any]]:
     """Each term, with how often and how much it pays in the `counted` episodes."""
     spec = scores.spec
-    activity = activities(scores)
+    activity = total_activities(scores, counted)
     cautions = cancellations(scores, scores.grouped) if scores.grouped else {}
     terms = [
         {
             "name": name,
             "label": term_label(spec, name),
             "bucket": buckets.index(bucket),
-            "fired": int(activity[name].fired[counted].sum()),
-            "size": float(np.nan_to_num(activity[name].size[counted].sum())),
+            "fired": activity[name].fired,
+            "size": float(np.nan_to_num(activity[name].size)),
             **_definition(spec, name),
         }
         for name, bucket in scores.term_buckets.items()

@@ -346,13 +346,13 @@ class Subject:
     @cached_property
     def _whole_run_totals(self) -> dict[str, _WholeRunTotals]:
         """The totals of every part, in one pass over the run."""
-        names = self.with_adjustment(self.terms)
+        names, is_whole = self.with_adjustment(self.terms), self.run.where is None
         queries = []
         for name in names:
             asked = ActivityQueries.of(self.parts[name])
             signs = [asked.positive, asked.negative]
-            queries += signs if self.run.where is None else [Query("count", query.root) for query in signs]
-            queries.append(asked.size)
+            queries += signs if is_whole else [Query("count", query.root) for query in signs]
+            queries.append(asked.whole_size if is_whole and self.spec.knobs["discount"] == 1 else asked.size)
         self.pause()
         rows = np.reshape(self._sums_over_picked(queries), (-1, 3)).tolist()
         return {name: _WholeRunTotals(*row) for name, row in zip(names, rows, strict=True)}

@@ -21,6 +21,7 @@ class ActivityQueries(NamedTuple):
     size: Query  # for each episode, the discounted sum of its absolute value
     positive: Query  # of the whole run, the steps on which it is above zero
     negative: Query
+    whole_size: Query  # of the whole run, the plain sum of its absolute value
 
     @classmethod
     def of(cls, root: Node) -> "ActivityQueries":
@@ -30,6 +31,7 @@ class ActivityQueries(NamedTuple):
             Query("sum", size),
             Query("peak", node("true", node("gt", root, const(ROUNDING)))),
             Query("peak", node("true", node("lt", root, const(-ROUNDING)))),
+            Query("peak", size),
         )
 
 
