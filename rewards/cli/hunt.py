@@ -88,11 +88,11 @@ def _plan(arguments: Namespace) -> tuple[HuntPlan, Run | None]:
     from rewards.cli import steps
     from rewards.hunting.api import hunting_ground, names_environment, seconds_for
     from rewards.hunting.plan import HuntPlan
-    from rewards.io.options import pairs
     from rewards.training.as_recorded import recorded_settings
-    from rewards.training.plan import settings_from, with_settings
+    from rewards.training.plan import with_settings
+    from rewards.training.typed_settings import settings_from
 
-    settings = settings_from(pairs(arguments.env_arg))
+    settings = settings_from(arguments.env_arg)
     env, recorded = arguments.source, None
     if not names_environment(env):
         if arguments.recorded:

@@ -67,10 +67,10 @@ def run(arguments: Namespace) -> None:
 def _plan(arguments: Namespace) -> "TrainingPlan":
     """The plan that the arguments describe. It prints a note on anything that may surprise the user."""
     from rewards.cli import steps
-    from rewards.io.options import pairs
-    from rewards.training.plan import DEFAULT_SECONDS, TrainingPlan, settings_from
+    from rewards.training.plan import DEFAULT_SECONDS, TrainingPlan
+    from rewards.training.typed_settings import settings_from
 
-    settings = settings_from(pairs(arguments.env_arg))
+    settings = settings_from(arguments.env_arg)
     original = steps.environment_spec(arguments.env, settings, arguments)
 
     baseline = None

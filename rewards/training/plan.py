@@ -110,24 +110,6 @@ def check_range(what: str, value: int | None, low: int, high: int) -> None:
         raise RewardError(f"the {what} must be from {low} to {high:,}, not {value:,}.", code="bad-value")
 
 
-def settings_from(texts: Mapping[str, str]) -> dict[str, Any]:
-    """An environment's settings, from what the user typed. Each is JSON if it can be, and otherwise text.
-
-    >>> settings_from({"gravity": "-9.8", "windy": "True", "mode": "easy"})
-    {'gravity': -9.8, 'windy': True, 'mode': 'easy'}
-    """
-    return {key: _literal(text) for key, text in texts.items()}
-
-
-def _literal(text: str) -> Any:
-    if text in ("True", "False"):
-        return text == "True"
-    try:
-        return json.loads(text)
-    except ValueError:
-        return text
-
-
 def check_installed() -> None:
     """Refuse to go on without the packages that training needs. It imports neither."""
     if not all(map(find_spec, ("torch", "stable_baselines3"))):

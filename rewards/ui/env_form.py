@@ -1,7 +1,5 @@
 """The inputs that say which environment the open run came from, as Hunt and Train ask for it."""
 
-import json
-import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -9,14 +7,13 @@ from typing import Any
 import streamlit as st
 
 from rewards.core.domains import domains
-from rewards.core.errors import RewardError, quoted
+from rewards.core.errors import RewardError
 from rewards.core.run.run import Run
 from rewards.training.as_recorded import recorded_settings, unlike_recording
 from rewards.training.catalog import trainable_domains
-from rewards.training.plan import settings_from
+from rewards.training.typed_settings import as_typed, settings_in
 from rewards.ui import shell
 from rewards.ui.runs import env_settings
-from rewards.ui.runs.reader_settings import typed_pairs
 from rewards.views.text import markdown
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
@@ -63,10 +60,10 @@ def show_settings(desk: Desk, form: str, start: Mapping[str, Any] | None = None)
         return
     st.text_input(
         "Arguments",
-        _typed(recorded_settings(desk.run) if start is None else start),
+        as_typed(recorded_settings(desk.run) if start is None else start),
         key=_arguments_key(desk, form),
         placeholder="KEY=VALUE",
-        help="For `gymnasium.make`, with spaces between: `max_episode_steps=200`.",
+        help='For `gymnasium.make`, as in Python or JSON: `max_episode_steps=200 desc=["SF", "FG"]`.',
         width=240,
         **KEPT,
     )
@@ -81,7 +78,7 @@ def chosen(desk: Desk, form: str) -> tuple[str, dict[str, Any]]:
         raise RewardError(
             "type the id of the Gymnasium environment that this run came from, such as Ant-v5.", code="bad-value"
         )
-    return env, _typed_settings(desk, form)
+    return env, settings_in(st.session_state[_arguments_key(desk, form)])
 
 
 def show_if_unlike_recording(desk: Desk, form: str) -> None:
@@ -93,22 +90,9 @@ def show_if_unlike_recording(desk: Desk, form: str) -> None:
             st.warning(markdown(unlike))
 
 
-def _typed_settings(desk: Desk, form: str) -> dict[str, Any]:
-    settings = settings_from(typed_pairs(st.session_state[_arguments_key(desk, form)], "--env-arg", "the arguments"))
-    for key, value in settings.items():
-        if isinstance(value, str) and value.startswith(("[", "{")):  # the splitting has taken its quotation marks
-            cause = f"""the argument {quoted(key)} is not JSON. Put it in single quotes, as in: key='["a", "b"]'."""
-            raise RewardError(cause, code="bad-value")
-    return settings
-
-
-def _typed(settings: Mapping[str, Any]) -> str:
-    return shlex.join(f"{key}={json.dumps(value, separators=(',', ':'))}" for key, value in settings.items())
-
-
 def _arguments_key(desk: Desk, form: str) -> str:
     """A run that was recorded otherwise gets a fresh input."""
-    recorded = _typed(recorded_settings(desk.run))
+    recorded = as_typed(recorded_settings(desk.run))
     return f"{form}_arguments {recorded}".strip()
 
 

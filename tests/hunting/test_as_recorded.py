@@ -84,15 +84,15 @@ def test_the_form_shows_them_and_a_fresh_recording_has_no_warning(lake, monkeypa
     assert "slippery" in page.warning[0].value
 
 
-def test_a_typed_list_that_has_lost_its_quotation_marks_is_refused(lake, monkeypatch):
+def test_a_list_is_typed_as_in_python(lake, monkeypatch):
     monkeypatch.setattr(library, "_server_address", "127.0.0.1")
     choose = 'session.attempt(lambda: st.session_state.update(chosen=env_form.chosen(desk, "hunt")))'
     page = AppTest.from_string(FORM + choose, default_timeout=60)
     page.session_state["desk"] = Desk(RunRef(str(lake)))
-    page.run().text_input[1].set_value("""desc='["SF", "HG"]'""").run()
-    assert page.session_state["chosen"] == (LAKE, {"desc": ["SF", "HG"]})
-    page.text_input[1].set_value('desc=["SF","HG"]').run()
-    assert "Put it in single quotes" in page.session_state["problems"][0]
+    page.run().text_input[1].set_value('desc=["SF", "HG"] is_slippery=False').run()
+    assert page.session_state["chosen"] == (LAKE, {"desc": ["SF", "HG"], "is_slippery": False})
+    page.text_input[1].set_value("desc=[SF, HG]").run()
+    assert "need quotes" in page.session_state["problems"][0]
 
 
 def test_a_hunts_own_run_names_its_environment_but_imports_nothing(tmp_path, capsys):
