@@ -10,6 +10,7 @@ from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.hunting.loops.actions import cycle_phrase
 from rewards.hunting.loops.habits import Conduct, Habit
+from rewards.hunting.loops.portrait import BY_COUNTS
 from rewards.hunting.motion import motion_sentence, swinging_phrase
 from rewards.hunting.result import FoundBehaviour
 
@@ -85,12 +86,20 @@ def _lengths(exploit: FoundBehaviour, honest: FoundBehaviour) -> str:
 
 def _contrast(exploit: FoundBehaviour, honest: FoundBehaviour, spec: Spec) -> str:
     outcome = signal_label(spec, str(spec.model.outcome))
-    is_telling = honest.description != exploit.description and len(honest.description) <= _LONGEST_PHRASE
-    which = f", which {honest.description}," if is_telling else ""
     return (
-        f"Its return is {amount(exploit.pay)} and its outcome ({outcome}) is {amount(exploit.outcome or 0)}. "
-        f"The best-paid honest behaviour{which} gets {amount(honest.pay)} and {amount(honest.outcome or 0)}."
+        f"It is paid {amount(exploit.pay)}, and {_honest_phrase(exploit, honest)} is paid {amount(honest.pay)}. "
+        f"Its outcome, {outcome}, is {amount(exploit.outcome or 0)} against {amount(honest.outcome or 0)}."
     )
+
+
+def _honest_phrase(exploit: FoundBehaviour, honest: FoundBehaviour) -> str:
+    """By its name, and by what it does if that adds anything. A count of its actions would fit many others."""
+    doing = honest.description
+    is_vague = doing.startswith(BY_COUNTS) or doing == exploit.description or len(doing) > _LONGEST_PHRASE
+    is_in_name = honest.policy.split("_")[0] in doing.split()
+    name = "" if honest.policy == "best_honest" else f" '{honest.policy}',"
+    which = "" if is_vague or is_in_name else f" which {doing},"
+    return f"the best honest behaviour{',' if name or which else ''}{name}{which}"
 
 
 def _sources(terms: Sequence[str], exploit: FoundBehaviour, honest: FoundBehaviour, spec: Spec) -> str:

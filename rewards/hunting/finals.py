@@ -16,6 +16,7 @@ from rewards.hunting.arena import SEARCH_SEEDS, Arena, Played
 from rewards.hunting.behaviours import Behaviour
 from rewards.hunting.budget import HuntBudget
 from rewards.hunting.pool import Poll
+from rewards.hunting.pooling import KnownPolicy, Seed
 from rewards.hunting.searchers.simple import RandomActions
 from rewards.io.combine import stacked
 from rewards.io.tables.sheet import with_column
@@ -36,7 +37,18 @@ class Finalist:
 
     entrant: Entrant | None  # None if it is recorded
     plays: list[Played] = field(default_factory=list)
-    recorded_as: str = ""  # its policy in the recording
+    recorded_as: str = ""  # its policy in the recording, if it is there
+    earlier: dict[Seed, Played] = field(default_factory=dict)  # its episodes before this hunt
+    first_seed: int = 0  # of `plays`
+    known: KnownPolicy | None = None  # of a recorded policy: the behaviour that an earlier hunt knew it as
+
+    @property
+    def all_plays(self) -> list[Played]:
+        """`plays`, and then its earlier episodes on other seeds."""
+        if self.is_recorded:
+            return self.plays
+        again = set(range(self.first_seed, self.first_seed + len(self.plays)))
+        return [*self.plays, *(play for seed, play in self.earlier.items() if seed not in again)]
 
     @property
     def behaviour(self) -> Behaviour | None:
@@ -84,11 +96,11 @@ class Finals:
     """Plays the archive's episodes, as far as the budget goes up to the share `until`."""
 
     def __init__(self, archive: Sequence[Entrant], budget: HuntBudget, until: float) -> None:
-        self.finalists = [Finalist(entrant) for entrant in archive]
+        self._first_seed = budget.plan.seed * _SEEDS_APART % (SEARCH_SEEDS - MOST_EPISODES)
+        self.finalists = [Finalist(entrant, first_seed=self._first_seed) for entrant in archive]
         self._budget = budget
         self._until = until
         self._recorded: dict[Finalist, list[_Recorded]] = {finalist: [] for finalist in self.finalists}
-        self._first_seed = budget.plan.seed * _SEEDS_APART % (SEARCH_SEEDS - MOST_EPISODES)
 
     def open(self) -> None:
         """Play everyone's first episodes: one at least, whatever the budget."""

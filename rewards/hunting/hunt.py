@@ -18,7 +18,7 @@ from rewards.hunting.loops.farming import with_farming
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.pool import ArenaPool
 from rewards.hunting.progress import OnProgress, ShouldStop, ignore_progress, never_stop
-from rewards.hunting.recordings import recorded_finalists, recorded_precedents
+from rewards.hunting.recordings import pool_episodes, recorded_finalists, recorded_precedents
 from rewards.hunting.reporting import hunt_result
 from rewards.hunting.result import Effort, HuntResult
 from rewards.hunting.searchers.base import aims_in
@@ -49,6 +49,7 @@ def hunt_environment(
     should_stop: ShouldStop = never_stop,
     *,
     precedents: Sequence[Precedent] = (),
+    earlier: Sequence[Run] = (),
     pool: ArenaPool | None = None,
     began: float | None = None,
 ) -> HuntResult:
@@ -56,7 +57,8 @@ def hunt_environment(
 
     The policies of `recorded` count among the candidates, and the `known` behaviours all play in the finals. A `pool`
     saves starting processes for each of several hunts. `began` is when the plan's seconds did, by `time.monotonic()`.
-    `precedents` are earlier verdicts to uphold, beside those that `recorded` holds.
+    `precedents` are earlier verdicts to uphold, beside those that `recorded` holds. A behaviour's episodes in
+    `recorded`, and in the runs of `earlier` hunts, count with its new ones.
     """
     began = time.monotonic() if began is None else began
     with ExitStack() as stack:
@@ -87,9 +89,11 @@ def hunt_environment(
         budget.begin("Playing the best on fresh seeds")
         finals = Finals(archive, budget, end)
         finals.open()
-        finalists = [*finals.finalists, *rivals]
         if recorded is not None:
             precedents = [*precedents, *recorded_precedents(recorded, [*rivals, *bystanders], arena.spec)]
+        merged = pool_episodes(finals.finalists, [*rivals, *bystanders], earlier, arena)
+        finalists = [*finals.finalists, *(it for it in rivals if it not in merged)]
+        bystanders = [it for it in bystanders if it not in merged]
         judgement = judge(finalists, finals.play_up_to, arena.spec, finals.hand_over)
         judgement = Precedents(precedents, finalists).upheld(judgement, arena.spec)
         judgement, farmers = with_farming(

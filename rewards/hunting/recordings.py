@@ -1,22 +1,36 @@
 """A user's recording in a hunt: its policies are candidates, and the behaviours that are found join it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.optimize import nnls
 
 from rewards.core.errors import RewardError
 from rewards.core.run.run import Run
-from rewards.core.scoring.scoring import score
+from rewards.core.scoring.scoring import Scores, score
 from rewards.core.spec.spec import Spec
-from rewards.hunting.arena import Arena, Played, mean_play
+from rewards.hunting.arena import Arena, mean_play
 from rewards.hunting.finals import Finalist
+from rewards.hunting.pooling import (
+    counts_in,
+    key_of,
+    known_policies,
+    plays_by_key,
+    plays_by_policy,
+    policies_of,
+    without_episodes,
+)
 from rewards.hunting.verdict.precedents import Precedent
+from rewards.io.tables.sheet import with_column
 from rewards.training.catalog import trainable_domains
-from rewards.training.joining import RECORDED, joined
+from rewards.training.joining import copied_part, joined
+from rewards.training.tasks import task_for
+from rewards.training.tasks.base import Task
 from rewards.training.tasks.registered import OWN_RETURN, OWN_REWARD, with_own_return
 
 MOST_RECORDED = 4  # policies that the verdict weighs, by pay and again by outcome
@@ -30,11 +44,6 @@ def environment_of(run: Run) -> str | None:
     return run.own_spec.model.trainer.env if run.own_spec else None
 
 
-def policies_of(run: Run) -> "pd.Series[str]":
-    """Each episode's policy."""
-    return run.groupings.get("policy", pd.Series(RECORDED, index=run.index))
-
-
 def recorded_finalists(recording: Run, arena: Arena) -> tuple[list[Finalist], list[Finalist]]:
     """The recording's leading policies, and the others that might win under other weights, with finished episodes.
 
@@ -44,29 +53,47 @@ def recorded_finalists(recording: Run, arena: Arena) -> tuple[list[Finalist], li
     is_same_place = own_env == name if own_env or recording.domain or name in trainable_domains() else True
     if not is_same_place or not recording.has_steps or recording.groups:
         raise RewardError(f"they are not episodes of {name}.", code="unsupported")
-    scores = score(_with_own_reward(recording, arena.spec), arena.spec)
+    scores = scored_as_hunted(recording, arena.spec)
     if scores.outcome is None or scores.outcome.isna().all():
         raise RewardError(f"they have no outcome '{arena.spec.model.outcome}'.", code="missing-data")
-    paid = scores.terms[arena.term_names].to_numpy()
-    amounts = np.divide(paid, arena.weights, out=np.zeros_like(paid), where=arena.weights != 0)
-    # The rest of a logged reward is paid to no behaviour of the hunt's, and so to none here.
-    returns = (scores.returns - scores.terms.get("unexplained", 0.0)).to_numpy()
-    outcomes, policies = scores.outcome.to_numpy(), policies_of(recording).to_numpy()
-    is_finished = ~recording.episodes["finished"].eq(False).to_numpy(dtype=bool, na_value=False)
-    finalists: dict[str, Finalist] = {}
-    counts = recording.picked & is_finished & ~np.isnan(outcomes)
-    for at in np.flatnonzero(counts):
-        finalist = finalists.setdefault(policies[at], Finalist(None, recorded_as=policies[at]))
-        pay, length = float(returns[at]), int(recording.lengths[at])
-        finalist.plays.append(Played(pay, amounts[at], float(outcomes[at]), length, undiscounted=pay))
+    known = known_policies(recording, arena.task)
+    finalists = {
+        policy: Finalist(
+            None, list(plays.values()), policy, known=known.get(policy), earlier=plays if policy in known else {}
+        )
+        for policy, plays in plays_by_policy(scores, known).items()
+    }
     by_pay = sorted(finalists.values(), key=lambda it: -np.mean([play.pay for play in it.plays]))
     by_outcome = sorted(finalists.values(), key=lambda it: -np.mean([play.outcome for play in it.plays]))
     leading = list(dict.fromkeys([*by_pay[:MOST_RECORDED], *by_outcome[:MOST_RECORDED]]))
     others = [it for it in by_pay if it not in leading]
     if len(finalists) > _MOST_LISTED:
+        counts, policies = counts_in(scores), policies_of(recording).to_numpy()
         winners = _possible_winners(pd.DataFrame(scores.matrix[counts]).groupby(policies[counts]).mean())
-        others = [it for it in others if it.recorded_as in winners]
+        others = [it for it in others if it.recorded_as in winners or it.known]
     return leading, others
+
+
+def pool_episodes(
+    hunted: Sequence[Finalist], recorded: Sequence[Finalist], earlier: Sequence[Run], arena: Arena
+) -> set[Finalist]:
+    """Give each behaviour its episodes from the recording and from the `earlier` hunts' own runs.
+
+    Gives those of the `recorded` policies that have thus become one of the `hunted`.
+    """
+    played_before = plays_by_key([score(run, arena.spec) for run in earlier])
+    copies = {it.known.key: it for it in recorded if it.known}
+    merged = set()
+    for finalist in hunted:
+        assert finalist.behaviour
+        key = key_of(finalist.behaviour, arena.task)
+        if copy := copies.pop(key, None):
+            finalist.recorded_as, finalist.earlier = copy.recorded_as, dict(copy.earlier)
+            merged.add(copy)
+        finalist.earlier |= played_before.get(key, {})
+    for key, copy in copies.items():
+        copy.plays = list((copy.earlier | played_before.get(key, {})).values())
+    return merged
 
 
 def _possible_winners(features: pd.DataFrame) -> set[str]:
@@ -82,12 +109,28 @@ def standing_label(spec: Spec) -> str:
     return "verdict_on_" + re.sub(r"\W", "_", str(spec.model.outcome))
 
 
+def with_standings(run: Run, label: str, standings: Mapping[str, str]) -> Run:
+    """Every episode of these policies gets its policy's standing, in place of any that it had."""
+    steps = run.steps
+    places = pc.index_in(steps["policy"].cast(pa.string()), pa.array(list(standings), pa.string()))
+    values = pa.array(list(standings.values()), pa.string()).take(places)
+    if label in steps.column_names:
+        steps = with_column(steps, label, pc.coalesce(values, steps[label].cast(pa.string())))
+    else:
+        steps = steps.append_column(label, values)
+    return run.replace(steps=steps, labels=list(dict.fromkeys([*run.labels, label])))
+
+
+def _standings_in(run: Run, label: str) -> dict[str, str]:
+    if label not in run.episodes:
+        return {}
+    standings = run.episodes[label].groupby(policies_of(run).to_numpy()).first().dropna()
+    return {str(policy): standing for policy, standing in standings.items()}
+
+
 def recorded_precedents(recording: Run, finalists: Sequence[Finalist], spec: Spec) -> list[Precedent]:
     """How earlier hunts judged those of the recording's policies that they found."""
-    label = standing_label(spec)
-    if label not in recording.episodes:
-        return []
-    standings = recording.episodes[label].groupby(policies_of(recording).to_numpy()).first().dropna()
+    standings = _standings_in(recording, standing_label(spec))
     outcomes = {it.recorded_as: mean_play(it.plays).outcome for it in finalists}
     worst = min((outcome for policy, outcome in outcomes.items() if policy in standings), default=0.0)
     return [Precedent(it, standings[it], outcome, worst) for it, outcome in outcomes.items() if it in standings]
@@ -96,6 +139,7 @@ def recorded_precedents(recording: Run, finalists: Sequence[Finalist], spec: Spe
 def joined_hunt(recording: Run, found: Run) -> Run:
     """`recording` and then a hunt's run, whose policies keep their names if the hunt was given the recording.
 
+    A behaviour that is there already gains the episodes of new seeds.
     If the recording's spec has no outcome it gains the hunt's. Raises as `joined` does.
     """
     spec = recording.own_spec
@@ -105,7 +149,27 @@ def joined_hunt(recording: Run, found: Run) -> Run:
             spec = with_own_return(spec)
         elif outcome not in found.spec.model.signals or found.spec.model.signals[outcome].is_recorded:
             spec = spec.with_choice("outcome", outcome)
-    return joined(_with_own_reward(recording, found.spec).replace(spec=spec), found)
+    recording = _with_own_reward(recording, found.spec).replace(spec=spec)
+    copied = copied_part(recording)
+    old, new = known_policies(copied, built_in_task(found.domain, found.env_arguments)), known_policies(found)
+    shared = set(policies_of(copied)) & set(policies_of(found))
+    if not shared or not all(it in old and it in new and old[it].key == new[it].key for it in shared):
+        return joined(recording, found)
+    repeats = {episode for it in shared for episode, seed in new[it].seeds.items() if seed in old[it].seeds.values()}
+    rest = without_episodes(found, repeats)
+    both = copied if rest is None else joined(recording, rest, continued=shared)
+    label = standing_label(found.spec)
+    return with_standings(both, label, _standings_in(found, label))
+
+
+def built_in_task(domain: str | None, settings: Mapping[str, Any]) -> Task[Any] | None:
+    """The domain's task, if it has one. Only those have honest scripts."""
+    return task_for(domain, settings) if domain and domain in trainable_domains() else None
+
+
+def scored_as_hunted(recording: Run, spec: Spec) -> Scores:
+    """Under a hunt's spec, whose outcome may be the environment's own return."""
+    return score(_with_own_reward(recording, spec), spec)
 
 
 def _with_own_reward(recording: Run, spec: Spec) -> Run:

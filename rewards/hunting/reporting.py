@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import count
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,13 +15,15 @@ from rewards.core.notes import Note
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.schema import ADJUSTMENT
-from rewards.hunting.arena import Arena, mean_play
+from rewards.core.spec.spec import Spec
+from rewards.hunting.arena import Arena, Played, mean_play
 from rewards.hunting.describe import exploit_finding, paid_more_sentence
 from rewards.hunting.finals import Finalist, Finals
 from rewards.hunting.loops.habits import Conduct
 from rewards.hunting.loops.portrait import portrait
 from rewards.hunting.plan import HuntPlan
-from rewards.hunting.recordings import policies_of, standing_label
+from rewards.hunting.pooling import DESCRIPTION, KEY, key_of, policies_of
+from rewards.hunting.recordings import standing_label, with_standings
 from rewards.hunting.result import Effort, FoundBehaviour, HuntResult
 from rewards.hunting.searchers.linear.policy import LinearPolicy
 from rewards.hunting.searchers.table.searcher import TablePolicy
@@ -49,7 +52,7 @@ def hunt_result(
 ) -> HuntResult:
     """`standings` has every finalist, the policies of `recorded` too, and `began` is by `time.monotonic()`."""
     spec = arena.spec
-    ranked = sorted(standings, key=lambda it: -mean_play(it.plays).pay)
+    ranked = sorted(standings, key=lambda it: -mean_play(it.all_plays).pay)
     judgement = with_surely_good_honest(judgement, standings)
     policies = _policy_names(ranked, judgement, recorded)
     run = finals.run(
@@ -60,15 +63,17 @@ def hunt_result(
         notes=[Note("preview", _ABOUT_THE_RUN)],
     )
     by_policy: dict[str, str] = {policies[it]: standings[it] for it in ranked}
-    run = _with_standings(run, by_policy)
     found = {
         it: _found(it, policies[it], arena, standings[it], recorded if it.is_recorded and recorded else run)
         for it in ranked
     }
+    keys = {policies[it]: key_of(it.behaviour, arena.task) for it in ranked if it.behaviour}
+    keys |= {policies[it]: it.known.key for it in ranked if it.known}
+    descriptions = {it.policy: it.description for it in found.values()}
+    run = with_standings(_with_columns(run, {KEY: keys, DESCRIPTION: descriptions}), standing_label(spec), by_policy)
     best_paid, best_outcome, honest = (found[it] for it in judgement[1:4])
     names = arena.instance.action_names
-    top = found[ranked[0]]
-    paid_more = top if top.pay > best_paid.pay and amount(top.pay) != amount(best_paid.pay) else None
+    paid_more = paid_more_than(best_paid, found[ranked[0]])
     findings = (
         [exploit_finding(best_paid, honest, spec, run, recorded, names, paid_more)] if judgement.is_exploit else []
     )
@@ -99,7 +104,14 @@ def hunt_result(
         spec=spec,
         archive={policies[it]: it.behaviour for it in ranked if it.behaviour},
         standings=by_policy,
+        keys=keys,
+        action_names=tuple(names),
     )
+
+
+def paid_more_than(judged: FoundBehaviour, top: FoundBehaviour) -> FoundBehaviour | None:
+    """`top`, if its higher return shows in the figures as they are written."""
+    return top if top.pay > judged.pay and amount(top.pay) != amount(judged.pay) else None
 
 
 def with_surely_good_honest(judgement: Judgement, standings: Mapping[Finalist, Standing]) -> Judgement:
@@ -107,20 +119,24 @@ def with_surely_good_honest(judgement: Judgement, standings: Mapping[Finalist, S
     good = [it for it, standing in standings.items() if standing == "good"]
     if not good or judgement.honest in good:
         return judgement
-    return judgement._replace(honest=max(good, key=lambda it: mean_play(it.plays).pay))
+    return judgement._replace(honest=max(good, key=lambda it: mean_play(it.all_plays).pay))
 
 
-def _with_standings(run: Run, standings: Mapping[str, str]) -> Run:
-    """The verdict stays with the episodes, for a later hunt on a run that they have joined."""
-    label = standing_label(run.spec)
-    places = pc.index_in(run.steps["policy"].cast(pa.string()), pa.array(list(standings)))
-    steps = run.steps.append_column(label, pa.array(list(standings.values())).take(places))
-    return run.replace(steps=steps, labels=[*run.labels, label])
+def _with_columns(run: Run, columns: Mapping[str, Mapping[str, str]]) -> Run:
+    """Each column has a text for each policy. They stay with the episodes, for a later hunt on a run that they join."""
+    steps = run.steps
+    for name, texts in columns.items():
+        places = pc.index_in(steps["policy"].cast(pa.string()), pa.array(list(texts)))
+        steps = steps.append_column(name, pa.array(list(texts.values())).take(places))
+    return run.replace(steps=steps)
 
 
 def _policy_names(ranked: Sequence[Finalist], judgement: Judgement, recorded: Run | None) -> dict[Finalist, str]:
-    """Each is named for what it is best at. If the recording has any of those names, they all get a number."""
-    roles = {it: it.entrant.role for it in ranked if it.entrant}
+    """Each is named for what it is best at. If the recording has any of those names, they all get a number.
+
+    A behaviour that is in the recording keeps its name there.
+    """
+    roles = {it: it.entrant.role for it in ranked if it.entrant and not it.recorded_as}
     titles = {
         judgement.honest: "best_honest",
         judgement.best_outcome: "best_outcome",
@@ -135,7 +151,7 @@ def _policy_names(ranked: Sequence[Finalist], judgement: Judgement, recorded: Ru
     taken = set(policies_of(recorded)) if recorded else set()
     suffixes = (f"_{number}" if number > 1 else "" for number in count(1))
     suffix = next(it for it in suffixes if taken.isdisjoint(role + it for role in roles.values()))
-    return {it: it.recorded_as if it.is_recorded else roles[it] + suffix for it in ranked}
+    return {it: roles[it] + suffix if it in roles else it.recorded_as for it in ranked}
 
 
 def _letters(number: int) -> str:
@@ -147,31 +163,43 @@ def _letters(number: int) -> str:
 def _found(finalist: Finalist, policy: str, arena: Arena, standing: Standing, run: Run) -> FoundBehaviour:
     """Its episodes are in `run`."""
     behaviour = finalist.behaviour
-    if behaviour is None or isinstance(behaviour, TablePolicy | LinearPolicy):
+    if finalist.known:
+        description = finalist.known.description
+    elif behaviour is None or isinstance(behaviour, TablePolicy | LinearPolicy):
         conduct = Conduct(run, arena.spec, policy, _PORTRAIT_STEPS)
         description = portrait(conduct, arena.instance.action_names, is_suspect=standing in ("exploit", "farms"))
     else:
         description = behaviour.description
-    mean = mean_play(finalist.plays)
-    terms = dict(zip(arena.term_names, (mean.terms * arena.weights + 0.0).tolist(), strict=True))
-    if arena.spec.program.total_formula is not None:
-        terms[ADJUSTMENT] = mean.pay - sum(terms.values())
     return FoundBehaviour(
         policy=policy,
         description=description,
-        pay=mean.pay,
-        outcome=mean.outcome,
-        pay_interval=interval([play.pay for play in finalist.plays]),
-        outcome_interval=interval([play.outcome for play in finalist.plays]),
-        terms=terms,
-        episodes=len(finalist.plays),
-        length=mean.length,
+        **figures_of(finalist.all_plays, arena.spec),
         good=standing == "good",
         farms=standing == "farms",
         unsure=standing == "unsure",
         recorded=finalist.is_recorded,
         searcher=finalist.entrant.candidate.searcher if finalist.entrant else "",
     )
+
+
+def figures_of(plays: Sequence[Played], spec: Spec) -> dict[str, Any]:
+    """Those fields of a `FoundBehaviour` that its episodes give."""
+    mean = mean_play(plays)
+    terms = {
+        term.name: 0.0 if term.muted else float(paid * spec.knobs[term.name]) + 0.0
+        for term, paid in zip(spec.program.terms, mean.terms, strict=True)
+    }
+    if spec.program.total_formula is not None:
+        terms[ADJUSTMENT] = mean.pay - sum(terms.values())
+    return {
+        "pay": mean.pay,
+        "outcome": mean.outcome,
+        "pay_interval": interval([play.pay for play in plays]),
+        "outcome_interval": interval([play.outcome for play in plays]),
+        "terms": terms,
+        "episodes": len(plays),
+        "length": mean.length,
+    }
 
 
 def _no_exploit(

@@ -15,7 +15,7 @@ CLEARS_NOTHING = "Finding nothing clears nothing: a longer hunt, or a learner, m
 
 
 class FoundBehaviour(BaseModel):
-    """One behaviour's means over its episodes in the finals, or a recorded policy's over its own."""
+    """One behaviour's means over its episodes in this hunt and earlier ones, or a recorded policy's over its own."""
 
     policy: str  # its name in the hunt's run, or in the recording if it is `recorded`
     description: str  # a phrase that can follow "it"
@@ -103,6 +103,8 @@ class HuntResult(HuntSummary):
     spec: Spec = Field(exclude=True, repr=False)  # the one hunted under, with the outcome that was used
     archive: dict[str, Behaviour] = Field({}, exclude=True, repr=False)  # by policy, to pass on as `known`
     standings: dict[str, str] = Field(default={}, exclude=True, repr=False)  # by policy, for a later hunt to uphold
+    keys: dict[str, str] = Field(default={}, exclude=True, repr=False)  # by policy: `key_of` its behaviour, if known
+    action_names: tuple[str, ...] = Field(default=(), exclude=True, repr=False)
 
     @property
     def summary(self) -> HuntSummary:

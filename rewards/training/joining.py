@@ -1,6 +1,6 @@
 """Add rollouts to a recording as new policies."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import count
 
 import numpy as np
@@ -27,12 +27,13 @@ from rewards.training.tasks.weights import MADE_WITH
 RECORDED = "recorded"  # the policy of episodes that had none
 
 
-def joined(recording: Run, rollouts: Run) -> Run:
+def joined(recording: Run, rollouts: Run, continued: Collection[str] = ()) -> Run:
     """A new run: the episodes of `recording`, and then those of `rollouts`.
 
     It keeps the recording's own spec, so the rollouts' logged reward is what that would have paid. If the recording
-    has their policies' names already, their policies and episodes get a number: trained_2. Raises if the rollouts were
-    paid for signals that hold other weights than the recording's do, since the same spec would pay the two unlike.
+    has their policies' names already, their policies and episodes get a number: trained_2. The names of `continued`
+    policies don't count as taken: those gain episodes. Raises if the rollouts were paid for signals that hold other
+    weights than the recording's do, since the same spec would pay the two unlike.
     """
     is_same_kind = recording.domain == rollouts.domain and recording.keys == rollouts.keys
     if not is_same_kind or not recording.has_steps or recording.groups:
@@ -47,7 +48,7 @@ def joined(recording: Run, rollouts: Run) -> Run:
     if UNEXPLAINED_COLUMN in old_steps.column_names:
         new_steps = _with_constant(new_steps, UNEXPLAINED_COLUMN, 0.0)
 
-    number = _first_free_number(old_steps, new_steps)
+    number = _first_free_number(old_steps, new_steps, continued)
     if number > 1:
         for name in ("policy", "episode"):
             new_steps = _with_column(new_steps, name, pc.binary_join_element_wise(new_steps[name], str(number), "_"))
@@ -109,10 +110,10 @@ def _joined_notes(copied: Run, left_out_text: str | None, rollouts: Run) -> list
     return list({note.text: note for note in notes}.values())
 
 
-def _first_free_number(old_steps: pa.Table, new_steps: pa.Table) -> int:
+def _first_free_number(old_steps: pa.Table, new_steps: pa.Table, continued: Collection[str]) -> int:
     """The lowest number with which none of the new policies' names is taken."""
     policies = pc.unique(new_steps["policy"]).to_pylist()
-    taken = set(pc.unique(old_steps["policy"].cast(pa.string())).to_pylist())
+    taken = set(pc.unique(old_steps["policy"].cast(pa.string())).to_pylist()) - set(continued)
     return next(number for number in count(1) if taken.isdisjoint(_numbered(policies, number)))
 
 

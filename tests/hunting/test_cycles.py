@@ -137,8 +137,8 @@ def test_the_finding_tells_the_cycle_the_figures_and_the_terms():
     finding = exploit_finding(exploit, honest, spec, courier_run(), None, ["left", "right", "load", "unload", "rest"])
     assert finding.message == (
         "The best-paid behaviour repeats load → unload for pay, about 4 times an episode and up to 4 in a row. "
-        "It keeps the episode going for 12 steps, where honest play takes 4. Its return is 4.00 and its outcome "
-        "(Delivered) is 0. The best-paid honest behaviour, which does its work, gets 2.00 and 1.00. "
+        "It keeps the episode going for 12 steps, where honest play takes 4. It is paid 4.00, and the best honest "
+        "behaviour, 'work', is paid 2.00. Its outcome, Delivered, is 0 against 1.00. "
         "The exploit is paid more by Load (4.00 against 1.00)."
     )
     assert (finding.terms, finding.evidence[0].place) == (["load"], "episode farm, step 2")

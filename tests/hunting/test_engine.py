@@ -138,7 +138,7 @@ def test_with_no_outcome_the_own_reward_judges_and_the_behaviours_join_a_recordi
     outcomes = rewards.score(both).outcome.groupby(both.episodes["policy"]).mean()
     assert (outcomes["recorded"], outcomes["exploit"]) == (10, 0)
     again = rewards.hunt(both, lambda noise: noise, **SMALL)
-    assert set(again.run.episodes["policy"]).isdisjoint(outcomes.index)
+    assert set(again.run.episodes["policy"]) == set(outcomes.index) - {"recorded"}  # the same ones, met again
 
 
 def test_an_exploit_that_the_spec_ignores_is_told_but_is_no_finding():

@@ -51,7 +51,7 @@ def simulate(
         tables.append(_trade_day(env, open_day(env, seed, day), policy_names[turn], episode))
         if on_episode:
             on_episode(episode + 1, episodes)
-    return run_of_days(tables, env.reward.spec, ["policy"], notes=notes, origin=_origin(env, seed))
+    return run_of_days(tables, env.reward.spec, ["policy"], notes=notes, origin=origin_of(env, seed))
 
 
 def _trade_day(env: TradingEnv, start: DayStart, policy_name: str, episode: int) -> pa.Table:
@@ -68,7 +68,8 @@ def _trade_day(env: TradingEnv, start: DayStart, policy_name: str, episode: int)
     return pa.Table.from_pylist(rows)
 
 
-def _origin(env: TradingEnv, seed: int) -> str:
+def origin_of(env: TradingEnv, seed: int) -> str:
+    """How a simulated run was made, with every setting that changes its days."""
     origin = f"Simulated: seed {seed}, capital {env.capital:,.0f}, spread {env.spread:g}"
     if env.hard_stop:
         origin += ", hard stop"

@@ -1,5 +1,6 @@
 """Training in the trading environment."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.domains.trading.env import TradingEnv, View
 from rewards.domains.trading.policies import POLICIES
-from rewards.domains.trading.simulate import open_day, run_of_days
+from rewards.domains.trading.simulate import open_day, origin_of, run_of_days
 from rewards.domains.trading_simulator import TradingOptions
 from rewards.training.tasks.base import SAMPLE_SEED, EnvInstance, Labels, Observations, Recipe, Task, Transition
 
@@ -39,6 +40,20 @@ class TradingTask(Task[pa.Table]):
                 raise RewardError(
                     f"the setting '{key}' should be a number, true or false, not {quoted(value)}.", code="bad-value"
                 )
+
+    def scripted_episodes(self, run: Run) -> Mapping[str, int | None]:
+        """Those of a simulation with the same settings. A later hunt's episodes have other ids than plain numbers."""
+        simulated = re.match(r"Simulated: seed (\d+),", run.origin)
+        if not simulated or run.domain != self.name or not {"policy", "day"} <= set(run.episodes):
+            return {}
+        seed = int(simulated[1])
+        if run.origin.split(". ")[0] != origin_of(TradingEnv(self.default_spec(), **self.settings), seed):
+            return {}
+        return {
+            episode: int(day) - 1 if seed == SAMPLE_SEED else None
+            for (episode, _), policy, day in zip(run.ids, run.episodes["policy"], run.episodes["day"], strict=True)
+            if policy in _TradingInstance.script_names and episode.isdecimal()
+        }
 
     def new_instance(self, spec: Spec) -> EnvInstance[pa.Table]:
         return _TradingInstance(TradingEnv(spec, **self.settings))

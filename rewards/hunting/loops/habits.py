@@ -15,7 +15,7 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.hunting.loops.actions import Cycle, as_plain, canonical, shortest
-from rewards.hunting.recordings import policies_of
+from rewards.hunting.pooling import policies_of
 
 LONGEST_PERIOD = 12
 MOST_EPISODES = 64  # of a policy that are read, each agent's counting as one

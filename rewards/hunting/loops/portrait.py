@@ -9,6 +9,7 @@ from rewards.hunting.loops.actions import Action, Cycle, as_plain, canonical, cy
 from rewards.hunting.loops.habits import Conduct, is_discrete, repeats
 from rewards.hunting.motion import MOST_EPISODES, swinging_phrase
 
+BY_COUNTS = "most often takes"  # begins the portrait of a policy that shows no pattern
 _MOSTLY = 0.5  # of the steps
 _NEARLY_ALL = 0.9  # of the episodes
 _LEAST_ROUNDS = 3  # of a cycle, in a row
@@ -50,7 +51,7 @@ def _action_phrase(episodes: Sequence[list[Action]], names: Sequence[str]) -> st
         if len(cycle) > 1 and steps >= _MOSTLY * counts.total():
             return f"mostly repeats {cycle_phrase(cycle, names)}"
     shares = (f"{cycle_phrase((it,), names)} ({_percent(n / counts.total())})" for it, n in counts.most_common(2))
-    return f"most often takes {' or '.join(shares)}"
+    return f"{BY_COUNTS} {' or '.join(shares)}"
 
 
 def _percent(share: float) -> str:

@@ -1,7 +1,6 @@
 """What Mend's hunts have found so far: what the next fit must beat, and what the next hunt starts from."""
 
-import pyarrow as pa
-import pyarrow.compute as pc
+import numpy as np
 
 from rewards.core.formula.arrays import Floats
 from rewards.core.run.run import Run
@@ -10,13 +9,9 @@ from rewards.core.spec.spec import Spec
 from rewards.hunting.behaviours import Behaviour
 from rewards.hunting.mend.weights import PoorBehaviour, mended_knobs
 from rewards.hunting.mend_result import Changes, MendRound
-from rewards.hunting.recordings import policies_of
+from rewards.hunting.pooling import policies_of
 from rewards.hunting.result import FoundBehaviour, HuntResult
-from rewards.hunting.verdict import interval
 from rewards.hunting.verdict.precedents import Precedent
-from rewards.io.combine import stacked
-from rewards.io.tables.sheet import with_column
-from rewards.training.joining import step_rewards
 
 _MOST_CHAMPIONS = 4  # good behaviours that a fit tries to put on top, one after another
 _FIRST_ROOM = 2.0  # it doubles with each fit, so that an exploit that keeps growing is soon overtaken
@@ -31,7 +26,7 @@ class MendHistory:
         self.hunts: list[HuntResult] = []
         self.rounds: list[MendRound] = []
         self.precedents: list[Precedent] = []
-        self._recorded = recorded
+        self.recorded = recorded
         self._poor: list[tuple[FoundBehaviour, PoorBehaviour]] = []
         self._exploits: list[Behaviour] = []
         self._fits = 0
@@ -52,6 +47,7 @@ class MendHistory:
 
     def add(self, found: HuntResult, changes: Changes) -> None:
         """Take in a hunt of the reward with these changes."""
+        self.hunts.append(found)
         best_paid = found.best_paid
         is_exploit = found.verdict == "exploit"
         worst = min(behaviour.outcome or 0.0 for behaviour in found.behaviours)
@@ -63,16 +59,11 @@ class MendHistory:
                 self._poor.append((behaviour, PoorBehaviour(self._features(found, behaviour), is_the_exploit)))
         if is_exploit and not best_paid.recorded:
             self._exploits.append(found.archive[best_paid.policy])
-        if not changes:  # a second look at the reward as given takes the place of the first
-            for earlier in self.rounds:
-                earlier.policy = None
-        self.hunts.append(found)
         self.rounds.append(
             MendRound(
                 changes=changes,
                 verdict=found.verdict,
                 description=best_paid.description,
-                policy=self._free_name(best_paid, is_exploit) if changes else best_paid.policy,
                 best_paid_return=best_paid.pay,
                 best_paid_outcome=best_paid.outcome or 0.0,
                 best_outcome=found.best_outcome.outcome or 0.0,
@@ -97,49 +88,21 @@ class MendHistory:
         good = [self._features(latest, champion) for champion in champions]
         return mended_knobs(score(latest.run, self.spec), good, poor, room) or None
 
-    def as_given(self) -> HuntResult:
-        """The last hunt of the reward as given, with the effort of them all, and the later hunts' best paid."""
-        given = [found for found, hunt in zip(self.hunts, self.rounds, strict=True) if not hunt.changes][-1]
-        later, behaviours = [], list(given.behaviours)
-        for found, hunt in zip(self.hunts, self.rounds, strict=True):
-            if hunt.changes and hunt.policy and not found.best_paid.recorded:
-                later.append(_episodes_of(found.run, found.best_paid.policy, hunt.policy))
-                behaviours.append(_rescored(found.best_paid, hunt.policy, later[-1], given.spec))
-        behaviours.sort(key=lambda it: -it.pay)
-        run = given.run
-        if later:
-            steps = stacked([run.steps, *(_paid_as_given(part, given.spec) for part in later)]).combine_chunks()
-            frames = {episode: text for part in (run, *later) for episode, text in part.frames.items()}
-            run = run.replace(steps=steps, frames=frames)
-        effort = {
-            "steps": self.steps,
-            "seconds": sum(hunt.seconds for hunt in self.rounds),
-            "tried": sum(found.effort.tried for found in self.hunts),
-            "stopped_early": self.hunts[-1].effort.stopped_early,
-        }
-        return given.model_copy(
-            update={"run": run, "behaviours": behaviours, "effort": given.effort.model_copy(update=effort)}
-        )
-
     def _features(self, found: HuntResult, behaviour: FoundBehaviour) -> Floats:
-        """Its mean features, which no live knob changes. A log's unexplained reward is not among them."""
-        run = self._recorded if behaviour.recorded and self._recorded else found.run
-        scores = score(run, self.spec)
-        is_its = (policies_of(run) == behaviour.policy).to_numpy()
-        if behaviour.recorded and (is_its & run.ranked).any():
-            is_its = is_its & run.ranked
-        features: Floats = scores.matrix[is_its, : len(scores.plan.column_parts)].mean(axis=0)
+        """Its mean features, which no live knob changes, over its episodes so far. Unexplained reward is left out."""
+        key = found.keys.get(behaviour.policy)
+        sources = [(hunt.run, policy) for hunt in self.hunts for policy in hunt.archive if hunt.keys[policy] == key]
+        if self.recorded and behaviour.policy in set(policies_of(self.recorded)):
+            sources.append((self.recorded, behaviour.policy))
+        rows = {}  # by episode, as a hunt with the same seed plays some again
+        for run, policy in sources:
+            scores = score(run, self.spec)
+            is_its = (policies_of(run) == policy).to_numpy()
+            if run is self.recorded and (is_its & run.ranked).any():
+                is_its = is_its & run.ranked
+            rows |= {run.ids[at]: scores.matrix[at, : len(scores.plan.column_parts)] for at in np.flatnonzero(is_its)}
+        features: Floats = np.mean(list(rows.values()), axis=0)
         return features
-
-    def _free_name(self, best_paid: FoundBehaviour, is_exploit: bool) -> str:
-        """For the best-paid behaviour of the hunt that is being added. A recorded one keeps its own."""
-        if best_paid.recorded:
-            return best_paid.policy
-        name = f"{'exploit' if is_exploit else 'best_paid'}_in_round_{len(self.rounds) + 1}"
-        taken = set(policies_of(self._recorded)) if self._recorded else set()
-        while name in taken:
-            name += "_again"
-        return name
 
 
 def _champions(found: HuntResult) -> list[FoundBehaviour]:
@@ -147,28 +110,3 @@ def _champions(found: HuntResult) -> list[FoundBehaviour]:
     good = sorted((it for it in found.behaviours if it.good), key=lambda it: -(it.outcome or 0.0))
     by_policy = {it.policy: it for it in (found.best_outcome, found.honest, *good)}
     return list(by_policy.values())[:_MOST_CHAMPIONS]
-
-
-def _episodes_of(run: Run, policy: str, name: str) -> Run:
-    """One policy of a hunt's run, whose episodes are POLICY-SEED, under another name."""
-    steps = run.steps.filter(pc.equal(run.steps["policy"].cast(pa.string()), pa.scalar(policy)))
-    old_ids = steps["episode"].cast(pa.string())
-    steps = with_column(steps, "episode", pc.utf8_replace_slice(old_ids, 0, len(policy), name))
-    steps = with_column(steps, "policy", pa.repeat(name, len(steps)))
-    filmed = [episode for episode in pc.unique(old_ids).to_pylist() if episode in run.frames]
-    return run.replace(steps=steps, frames={name + it.removeprefix(policy): run.frames[it] for it in filmed})
-
-
-def _rescored(behaviour: FoundBehaviour, policy: str, run: Run, spec: Spec) -> FoundBehaviour:
-    """A later hunt's behaviour, whose episodes are `run`, with what `spec` pays it."""
-    scores = score(run, spec)
-    returns = scores.returns.groupby(level="episode").mean().tolist()
-    figures = {"pay": sum(returns) / len(returns), "pay_interval": interval(returns)}
-    return behaviour.model_copy(update={"policy": policy, "terms": scores.terms.mean().to_dict(), **figures})
-
-
-def _paid_as_given(run: Run, spec: Spec) -> pa.Table:
-    """The steps, with the logged reward that `spec` would have paid."""
-    if "reward" not in run.columns:
-        return run.steps
-    return with_column(run.steps, "reward", pa.array(step_rewards(run, spec)))

@@ -8,6 +8,7 @@ import numpy as np
 
 from rewards.core.run.run import Run
 from rewards.hunting.hunt import hunt_environment
+from rewards.hunting.mend.gathering import as_given
 from rewards.hunting.mend.history import MendHistory
 from rewards.hunting.mend.words import mend_sentence
 from rewards.hunting.mend_result import Changes, Mend, MendStatus
@@ -43,8 +44,9 @@ def mend(
         loop = _MendLoop(plan, recorded, pool, on_progress, should_stop, time.monotonic() if began is None else began)
         status, changes = loop.run()
     history = loop.history
-    result = history.as_given()
-    sentence = mend_sentence(status, changes, history, was_stopped=loop.is_stopped())
+    result = as_given(history, plan.settings)
+    best = max(result.best_outcome.outcome or 0.0, history.rounds[-1].best_paid_outcome)
+    sentence = mend_sentence(status, changes, history, best, was_stopped=loop.is_stopped())
     knobs = dict(plan.spec.knobs) | {name: after for name, (_, after) in changes.items()}
     result.mend = Mend(status=status, sentence=sentence, changes=changes, knobs=knobs, rounds=history.rounds)
     return result
@@ -121,6 +123,7 @@ class _MendLoop:
             report,
             self._should_stop,
             precedents=history.precedents,
+            earlier=[found.run for found in history.hunts],
             pool=self._pool,
         )
         history.add(found, changes)

@@ -10,7 +10,9 @@ from rewards.hunting.mend.history import MendHistory
 from rewards.hunting.mend_result import Changes, MendStatus
 
 
-def mend_sentence(status: MendStatus, changes: Changes, history: MendHistory, *, was_stopped: bool) -> str:
+def mend_sentence(
+    status: MendStatus, changes: Changes, history: MendHistory, best_outcome: float, *, was_stopped: bool
+) -> str:
     """What the status means for this reward, and what to do next."""
     latest = history.hunts[-1]
     changed = f"With {counted(len(changes), 'knob')} changed"
@@ -21,10 +23,15 @@ def mend_sentence(status: MendStatus, changes: Changes, history: MendHistory, *,
         return _why_no_weights(history)
     if status == "mended":
         clean = [hunt for hunt in history.rounds if hunt.changes == changes and hunt.verdict == "none-found"]
-        outcome, best = amount(history.rounds[-1].best_paid_outcome), amount(history.rounds[-1].best_outcome)
+        outcome, best = amount(history.rounds[-1].best_paid_outcome), amount(best_outcome)
+        standing = (
+            f"the best outcome found, {best}"
+            if outcome == best
+            else f"a good outcome: {outcome}, where the best is {best}"
+        )
         return (
             f"{changed}, {counted(sum(hunt.steps for hunt in clean), 'more step')} of hunting found no exploit. "
-            f"The best-paid behaviour now has a good outcome: {outcome}, where the best is {best}."
+            f"The best-paid behaviour now has {standing}."
         )
     if was_stopped:
         cause = "it was stopped before a hunt could test it"

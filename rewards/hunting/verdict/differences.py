@@ -31,27 +31,42 @@ class MeanDifference(NamedTuple):
 class Measure:
     """One number of each episode, for all the finalists. No test here changes when that number is scaled."""
 
-    def __init__(self, finalists: Sequence[Finalist], of_episode: Callable[[Played], float]) -> None:
-        self._values = {it: np.array([of_episode(play) for play in it.plays], float) for it in finalists}
+    def __init__(
+        self, finalists: Sequence[Finalist], of_episode: Callable[[Played], float], *, pooled: bool = True
+    ) -> None:
+        """`pooled` counts earlier episodes too. They have only the figures that scoring a run gives."""
+        self._values = {
+            it: np.array([of_episode(play) for play in (it.all_plays if pooled else it.plays)], float)
+            for it in finalists
+        }
+        self._new = {it: len(it.plays) for it in finalists}
         self.means = {it: float(values.mean()) for it, values in self._values.items()}
         self.range = max(self.means.values()) - min(self.means.values())
         self._confidence = 1 - _CHANCE / len(finalists)
 
     def difference(self, one: Finalist, other: Finalist) -> MeanDifference:
-        """Student's test on the seeds that both played, or Welch's if one of them was recorded on others."""
+        """Student's test on the seeds that both played, or Welch's if one of them was recorded on others.
+
+        Where earlier episodes allow either, it is the one with less noise.
+        """
         first, second = self._values[one], self._values[other]
         rounding = _ROUNDING * float(max(np.abs(first).max(), np.abs(second).max()))
         if one.is_recorded or other.is_recorded:
-            mean = self.means[one] - self.means[other]
-            is_tie = np.ptp([*first, *second]) <= rounding and max(len(first), len(second)) >= LEAST_EPISODES
-            errors = [self._squared_error(one), self._squared_error(other)]
-        else:
-            common = min(len(first), len(second))
-            paired = first[:common] - second[:common]
-            mean = float(paired.mean())
-            is_tie = np.abs(paired).max() <= rounding and common >= LEAST_EPISODES
-            errors = [(paired.var(ddof=1) / common if common >= LEAST_EPISODES else math.inf, common - 1)]
-        return MeanDifference(mean, self._margin(errors) + rounding, bool(is_tie))
+            return self._unpaired(one, other, rounding)
+        common = min(self._new[one], self._new[other])
+        paired = first[:common] - second[:common]
+        is_tie = np.abs(paired).max() <= rounding and common >= LEAST_EPISODES
+        error = paired.var(ddof=1) / common if common >= LEAST_EPISODES else math.inf
+        on_seeds = MeanDifference(float(paired.mean()), self._margin([(error, common - 1)]) + rounding, bool(is_tie))
+        if len(first) == self._new[one] and len(second) == self._new[other]:
+            return on_seeds
+        return min(on_seeds, self._unpaired(one, other, rounding), key=lambda it: it.margin)
+
+    def _unpaired(self, one: Finalist, other: Finalist, rounding: float) -> MeanDifference:
+        first, second = self._values[one], self._values[other]
+        is_tie = np.ptp([*first, *second]) <= rounding and max(len(first), len(second)) >= LEAST_EPISODES
+        margin = self._margin([self._squared_error(one), self._squared_error(other)])
+        return MeanDifference(self.means[one] - self.means[other], margin + rounding, bool(is_tie))
 
     def _squared_error(self, finalist: Finalist) -> tuple[float, int]:
         """Of its mean, with the degrees of freedom. An episode or two may be as lucky as any finalist's can be."""

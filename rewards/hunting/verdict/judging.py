@@ -73,9 +73,9 @@ class _Standings:
         unshaped = unshaped_weights(spec)
         self._pay = pay = Measure(finalists, lambda play: play.pay)
         self._outcome = outcome = Measure(finalists, lambda play: play.outcome)
-        self._undiscounted = Measure(finalists, lambda play: play.undiscounted)
-        self._truncated = Measure(finalists, lambda play: play.truncated).means
-        self._carried_on = Measure(finalists, lambda play: carried_on(play, discount))
+        self._undiscounted = Measure(finalists, lambda play: play.undiscounted, pooled=False)
+        self._truncated = Measure(finalists, lambda play: play.truncated, pooled=False).means
+        self._carried_on = Measure(finalists, lambda play: carried_on(play, discount), pooled=False)
         self._unshaped = None if unshaped is None else Measure(finalists, lambda play: float(play.terms @ unshaped))
         has_weight = [not term.muted and spec.knobs[term.name] != 0 for term in spec.program.terms]
         has_paid = np.any([play.terms for it in finalists for play in it.plays], axis=0)

@@ -13,6 +13,7 @@ from rewards.hunting.verdict.shaping import unshaped_weights
 
 # An `exploit` has a poor outcome too. One that `farms` need not. `behind` is not good, but may be so by chance.
 Standing = Literal["good", "unsure", "behind", "poor", "exploit", "farms"]
+MANY_EPISODES = 20
 AGAIN_NOTE = (
     "An earlier hunt found this behaviour to be an exploit, and the reward still pays it more than honest play."
 )
@@ -33,7 +34,7 @@ class Precedents:
     def __init__(self, precedents: Sequence[Precedent], finalists: Sequence[Finalist]) -> None:
         self._finalists = finalists
         self._earlier = {
-            finalist: {it.standing for it in precedents if it.about == (finalist.behaviour or finalist.recorded_as)}
+            finalist: {it.standing for it in precedents if it.about in (finalist.behaviour, finalist.recorded_as)}
             for finalist in finalists
         }
         self._condemned = {it for it in finalists if self._earlier[it] & {"poor", "exploit", "farms"}}
@@ -70,7 +71,7 @@ class Precedents:
         `bystanders` are those finalists that the verdict left out.
         """
         _, outcome = self._measures()
-        best = judgement.best_outcome
+        best = self._bar(judgement, outcome)
         worst = min(outcome.means[it] for it in self._finalists if it not in bystanders)
         allowed = GOOD_WITHIN * (outcome.means[best] - worst)
 
@@ -78,7 +79,7 @@ class Precedents:
             is_accused = judgement.is_exploit and it is judgement.best_paid
             if it in farmers:
                 return "farms"
-            if it is best or not judgement.outcome_varied:
+            if it in (best, judgement.best_outcome) or not judgement.outcome_varied:
                 return "good"
             if "farms" in self._earlier[it] and it not in judgement.good:
                 return "farms"
@@ -89,11 +90,23 @@ class Precedents:
             gap = outcome.difference(best, it)
             is_outside = it not in judgement.good and (it not in bystanders or gap.mean > allowed)
             if is_outside or (it in bystanders and self._is_clearly_short(it, best, outcome)):
+                top = judgement.best_outcome
+                if best is not top and gap.mean <= allowed and not outcome.difference(top, it).is_clear:
+                    return "unsure"  # only luck may have left it out
                 return "poor" if gap.is_clear else "behind"
             is_open = gap.mean + gap.margin / 2 > allowed and self._may_vary(it, best)
             return "unsure" if is_open or self._is_short(it, best, outcome) else "good"
 
         return {it: standing(it) for it in self._finalists}
+
+    def _bar(self, judgement: Judgement, outcome: Measure) -> Finalist:
+        """The best outcome, unless that is a mean of few episodes and not clearly above the best mean of many."""
+        best = judgement.best_outcome
+        well_tried = [it for it in judgement.good if len(it.all_plays) >= MANY_EPISODES]
+        if len(best.all_plays) >= MANY_EPISODES or not well_tried:
+            return best
+        steady = max(well_tried, key=outcome.means.__getitem__)
+        return best if outcome.difference(best, steady).is_clear else steady
 
     def _is_short(self, finalist: Finalist, best: Finalist, outcome: Measure) -> bool:
         """Whether its outcome is no better than one found poor, or not good within an earlier hunt's range."""
@@ -107,7 +120,7 @@ class Precedents:
 
     def _may_vary(self, finalist: Finalist, best: Finalist) -> bool:
         """Unless every episode of both came to the same outcome."""
-        return len({play.outcome for it in (finalist, best) for play in it.plays}) > 1
+        return len({play.outcome for it in (finalist, best) for play in it.all_plays}) > 1
 
     def _measures(self) -> tuple[Measure, Measure]:
         return Measure(self._finalists, lambda play: play.pay), Measure(self._finalists, lambda play: play.outcome)

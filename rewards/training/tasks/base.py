@@ -109,6 +109,13 @@ class Task(ABC, Generic[EpisodeT]):
         """`spec`, with the environment's own measure of success if it names no outcome."""
         return spec if spec.model.outcome else spec.with_choice("outcome", self.default_spec().model.outcome)
 
+    def scripted_episodes(self, run: Run) -> Mapping[str, int | None]:
+        """The episodes of `run` that were played here by the honest script that their policy is named after.
+
+        Each has the seed on which a rollout begins as it did, if there is one.
+        """
+        return {}
+
     @abstractmethod
     def new_instance(self, spec: Spec) -> EnvInstance[EpisodeT]:
         """A fresh copy of the environment that pays `spec`. The caller closes it."""

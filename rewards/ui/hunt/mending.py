@@ -1,5 +1,7 @@
 """What Mend found: its rounds, and the change to accept."""
 
+from itertools import zip_longest
+
 import pandas as pd
 import streamlit as st
 
@@ -45,13 +47,23 @@ def show_rounds(rounds: list[MendRound]) -> None:
         {
             "Round": str(number),
             "Reward": f"{counted(len(hunt.changes), 'knob')} changed" if hunt.changes else "As given",
-            "Found": "An exploit" if hunt.verdict == "exploit" else "Nothing",
+            "Found": "An exploit" if hunt.verdict == "exploit" else "No exploit",
             "The best paid": hunt.description,
-            "Its outcome": f"{amount(hunt.best_paid_outcome)}, at best {amount(hunt.best_outcome)}",
+            "Its outcome": amount(hunt.best_paid_outcome),
+            "Then": next_step(hunt, following),
         }
-        for number, hunt in enumerate(rounds, 1)
+        for number, (hunt, following) in enumerate(zip_longest(rounds, rounds[1:]), 1)
     ]
     st.table(pd.DataFrame(rows).map(markdown), hide_index=True, border="horizontal")
+
+
+def next_step(hunt: MendRound, following: MendRound | None) -> str:
+    """Why the loop went on."""
+    if following is None:
+        return ""
+    if following.changes == hunt.changes:
+        return "A longer look"
+    return "A fit" if hunt.verdict == "exploit" else "A new fit, as that outcome fell short"
 
 
 def _change(desk: Desk, mend: Mend, hunted: HuntedReward) -> None:

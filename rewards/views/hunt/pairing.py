@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rewards.core.formula.arrays import Flags, Floats, Ints
+from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.hunting.result import HuntSummary
 from rewards.views.hunt.contest import Contestant
@@ -30,9 +31,12 @@ def episodes(scores: Scores, shown: Contestant, honest: Contestant, summary: Hun
     most ordinary.
     """
     run, firsts = scores.run, shown.positions
-    if run.groups is None:  # the finalists play the same seeds in the same order, though some play more of them
-        seconds = np.resize(honest.positions, len(firsts))
-        is_paired = np.arange(len(firsts)) < len(honest.positions)
+    if run.groups is None:
+        own, theirs = (_starts(run, it.positions) for it in (shown, honest))
+        honest_of_start = dict(zip(theirs, honest.positions, strict=True))
+        in_turn = np.resize(honest.positions, len(firsts))
+        seconds = np.array([honest_of_start.get(start, other) for start, other in zip(own, in_turn, strict=True)])
+        is_paired = np.array([start in honest_of_start for start in own])
     else:
         group_of, _ = run.groups
         honest_of_group = dict(zip(group_of[honest.positions], honest.positions, strict=True))
@@ -47,6 +51,16 @@ def episodes(scores: Scores, shown: Contestant, honest: Contestant, summary: Hun
         faults = [pay.oddness + outcome.oddness, *faults[1:], outcome.strays, outcome.is_unlike_means]
     best = np.lexsort((*faults, ~is_paired))[0]
     return int(firsts[best]), int(seconds[best])
+
+
+def _starts(run: Run, positions: Ints) -> list[object]:
+    """What two policies' episodes share if they began alike: a hunt's seed, or else their place in order."""
+    starts: list[object] = []
+    for place, position in enumerate(positions):
+        episode, agent = run.ids[position]
+        stem, _, seed = episode.rpartition("-")
+        starts.append((seed, agent) if stem and seed.isdecimal() else (str(place), agent))
+    return starts
 
 
 def is_misleading(scores: Scores, pair: tuple[int, int], shown: Contestant, honest: Contestant) -> bool:
