@@ -59,6 +59,15 @@ def test_a_group_is_listed_in_rank_order_and_reorders_with_a_slider(app, text):
         assert f"Episode {episode} " in shown
         assert ("Pushed up" in shown) == (scores.advantages[episode] > 0)
     assert app.page.locator("article ins").count() > 0
+    app.press_slider("similarity_floor", to=0.2)
+    held = score(text, scores.spec.set({"similarity_floor": app.value("similarity_floor")}))
+    app.page.wait_for_function("root => !root.view.store.behind", arg=app.page.locator(".desk").element_handle())
+    assert app.returns == pytest.approx(held.returns[:6].tolist())
+    pushes = [
+        float(it.split(": ")[1].split(",")[0].replace("−", "-")) for it in app.page.locator(".push").all_inner_texts()
+    ]
+    assert pushes == pytest.approx(held.advantages[:6].tolist(), abs=0.006)
+    app.release()
     app.go("Breakdown")
     app.page.get_by_role("tab", name="Groups").click()
     expect(app.page.get_by_text("Which terms decide within a group?")).to_be_visible()

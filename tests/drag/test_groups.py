@@ -8,6 +8,7 @@ import rewards
 from rewards.core.run.narrowing import NarrowedRun
 from rewards.core.scoring.advantages import RULES
 from rewards.views import groups, lineup, mixer
+from rewards.views.drag import following
 from rewards.views.live import cohort
 from tests.drag.in_node import in_node
 
@@ -18,17 +19,17 @@ limit = 0.2
 rows = [{ id = "top", op = ">=", threshold = 0.5, value = 2 }]
 otherwise = -1
 [terms]
-pace = { formula = "a", weight = 1.5 }
+pace = { formula = "max(a, limit)", weight = 1.5 }
 graded = { formula = "grade(b)", weight = 0.7 }
 cost = { formula = "c * weights.pace", weight = -0.4 }
 idle = { formula = "a * b", weight = 0 }
 silent = { formula = "b", bucket = "off" }
 """
 DRAG = """
-return data.cases.map(([[data, bulk], moved]) => {
+return data.cases.map(([data, bulk, recipe, moved]) => {
   const sent = [];
   const store = new Store((action) => sent.push(action), () => {});
-  store.update(data.panel, true);
+  store.update({ ...data.panel, recipes: { basis: "", get: () => recipe } }, true);
   for (const [name, value] of Object.entries(moved)) store.move(name, value, "drag");
   const coefficients = store.coefficients();
   const state = { data, bulk, coefficients };
@@ -47,7 +48,8 @@ def dragged(*cases):
     """What Node shows for each pair of a view's payload and the knobs to move."""
     modules = {"fairnessNow": "fairness", "pushesNow": "members", "Standing": "standing", "groupsNow": "summary"}
     imports = {"Store": "store.js", **{name: f"groups/{file}.js" for name, file in modules.items()}}
-    return in_node(imports, DRAG, {"cases": cases})
+    with_recipes = [(data, bulk, following.answer(bulk, moved), moved) for (data, bulk), moved in cases]
+    return in_node(imports, DRAG, {"cases": with_recipes})
 
 
 def random_run(rng, episodes=60, steps=1):
@@ -69,8 +71,8 @@ def random_run(rng, episodes=60, steps=1):
     return rewards.Run(table.loc[table.index.repeat(steps)].reset_index(drop=True))
 
 
-def spec_with(rule):
-    return rewards.Spec.parse(f'advantage = "{rule}"\nmute = ["off"]\n{SPEC}')
+def spec_with(rule, total="sum"):
+    return rewards.Spec.parse(f'advantage = "{rule}"\ntotal = "{total}"\nmute = ["off"]\n{SPEC}')
 
 
 def assert_same(shown, expected):
@@ -89,14 +91,16 @@ def assert_same(shown, expected):
 @pytest.mark.parametrize("rule", RULES)
 def test_advantages_spreads_and_fairness_are_pythons(rule):
     rng = np.random.default_rng(RULES.index(rule))
-    spec, cases, released = spec_with(rule), [], []
+    cases, released = [], []
     for number in range(4):
+        spec = spec_with(rule, "sum + tanh(sum)" if number == 3 else "sum")
         run = random_run(rng, steps=1 + number % 2)
         if number >= 2:
             run = NarrowedRun(run, rng.random(60) < 0.5, "some")
         baseline = rewards.score(run, spec)
         moved = {name: round(rng.normal(), 2) for name in ("pace", "graded", "idle", "grade.top.value")}
         moved |= {"cost": 0.0} if number == 1 else {}
+        moved |= {"limit": -0.4, "grade.top.threshold": 0.1, "discount": 0.5} if number else {}
         cases.append((mixer.payload(baseline, baseline, spec, {}), moved))
         released.append((rewards.score(run, spec.set(moved)), baseline))
     for shown, (scores, baseline) in zip(dragged(*cases), released, strict=True):
@@ -136,7 +140,15 @@ def test_a_large_run_follows_whole_groups_and_says_so(monkeypatch):
     assert set(np.flatnonzero(np.isin(group_of, group_of[positions]) & (group_of >= 0))) <= set(positions)
     expected = rewards.score(run, scores.spec.set(moved)).advantages.fillna(0).to_numpy()[positions]
     assert shown["advantages"] == pytest.approx(expected.tolist(), abs=1e-8)
-    assert shown["groups"]["proviso"] == "From a sample of the groups until you let go."
+    assert shown["groups"]["proviso"] == "On a sample for now."
+
+
+def test_it_says_when_a_threshold_may_change_which_episodes_count():
+    run = rewards.Run(pd.DataFrame({"episode": list("abc"), "group": "g", "x": [1, 2, 3], "y": [1, None, 2]}))
+    gated = 'params.k = 0\nterms.y.formula = "y"\nterms.far.when = "x > k"\n'
+    scored = [rewards.score(run, rewards.Spec.parse(text)) for text in (gated, gated + 'terms.x.formula = "x"')]
+    shown = dragged(*((mixer.payload(scores, scores, scores.spec, {}), {"k": 2.5}) for scores in scored))
+    assert [view["groups"]["proviso"] for view in shown] == ["Inexact for now where a term is missing.", ""]
 
 
 def test_a_group_too_large_to_send_is_cut(monkeypatch):
@@ -148,7 +160,7 @@ def test_a_group_too_large_to_send_is_cut(monkeypatch):
 @pytest.mark.parametrize("most", [5000, 50])
 def test_a_lineup_is_pushed_as_in_python_even_in_a_large_run(monkeypatch, most):
     monkeypatch.setattr(cohort, "MOST_EPISODES", most)
-    run, moved = random_run(np.random.default_rng(8), episodes=200), {"pace": -0.5, "idle": 2}
+    run, moved = random_run(np.random.default_rng(8), episodes=200), {"pace": -0.5, "idle": 2, "limit": 0.6}
     before = [rewards.score(run, spec_with(rule)) for rule in RULES]
     shown = dragged(*((lineup.payload(scores, scores, scores.spec, 150), moved) for scores in before))
     for view, baseline in zip(shown, before, strict=True):

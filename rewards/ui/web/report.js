@@ -56,10 +56,14 @@ function showMixer({ styles, mixer: payload }) {
     return view;
   });
   host.after(settingsOf(mixer, payload.command));
-  // Shares and response curves follow a weight. For any other knob they need Python.
+  // Shares, counts and response curves follow a plain weight. For any other knob they need Python.
   const weights = new Set(payload.data.panel.terms.map((term) => term.name));
-  const outdated = () => mixer.store.moved.some((name) => !weights.has(name));
-  onEveryMove(mixer.store, () => mixer.panel.element.classList.toggle("outdated", outdated()));
+  const { store, panel } = mixer;
+  onEveryMove(store, () => {
+    const isRescaled = store.moved.some((name) => !weights.has(name) && store.knobs.get(name).live);
+    panel.element.classList.toggle("rescaled", isRescaled);
+    panel.element.classList.toggle("outdated", isRescaled || store.reshaped);
+  });
   return mixer;
 }
 

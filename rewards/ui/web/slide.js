@@ -46,8 +46,9 @@ export class Slide {
     });
     this.sliders = h("div", { class: "sliders", hidden: !sliders.length }, sliders);
     const telling = (this.telling = h("div", { class: "telling" }, this.title.element, this.caption.element));
+    (sliders.length ? this.sliders : telling).append(this.notice);
     (data.view === "findings" ? this.figure : telling).append(this.listing);
-    root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark, this.notice));
+    root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark));
     this.observer = new ResizeObserver(redraw);
     this.observer.observe(this.figure);
   }

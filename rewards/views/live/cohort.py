@@ -60,7 +60,7 @@ def bulk(scores: Scores, baseline: Scores, cohort: Cohort) -> dict[str, Any]:
         "counted": now.counted[positions],
         "was": np.nan_to_num(before.values[positions]),
         "absent": _absent(scores, positions) if now.rule == "gdpo" else None,
-        "gates": _gates(scores),
+        "gates": _gates(scores, now.rule),
     }
 
 
@@ -118,15 +118,19 @@ def _absent(scores: Scores, positions: Ints) -> Floats:
     return absent
 
 
-def _gates(scores: Scores) -> list[str]:
+def _gates(scores: Scores, rule: str) -> list[str]:
     """The knobs that may change which terms an episode lacks, which the browser takes as they stand.
 
-    They are those of any `when`, if some term has no value on some step.
+    They are those of any `when`, if a term has no value on some step. But for GDPO, it doesn't matter in an episode
+    that has another term whatever the knobs are.
     """
     terms = [term for term in scores.spec.program.terms if not term.muted]
     gates = sorted({name for term in terms for name in term.when.knobs})
     if not gates:
         return []
     complete = every(*(node("finite", root) for term in terms for root in (term.when, term.formula)))
-    ((incomplete_steps, _, _),) = scores.run.reduce([Query("peak", node("not", complete))], scores.spec.knobs)
-    return gates if incomplete_steps else []
+    (incomplete_steps,) = scores.run.reduce([Query("count", node("not", complete))], scores.spec.knobs)
+    is_unsure = incomplete_steps > 0
+    if rule != "gdpo" and is_unsure.any():
+        is_unsure &= ~presence(scores, [term for term in terms if not term.when.knobs])[0].any(axis=1)
+    return gates if is_unsure.any() else []

@@ -32,7 +32,7 @@ export function fairnessNow(store, { data: { fairness }, bulk: { cohort }, coeff
     n,
     was,
   }));
-  const sample = `From a sample${store.panel.offline ? "" : " until you let go"}.`;
+  const sample = `On a sample${store.panel.offline ? "" : " for now"}.`;
   return {
     means: [...fairness.means.slice(0, -2), ...means],
     gap: { ...gap, n: rows.length, was: first.was - other.was },
