@@ -422,10 +422,10 @@ function unweightedTerms(store, { matrix, cluster, absent }, coefficients) {
   });
 }
 function proviso(store, cohort, standing) {
-  const until = store.panel.offline ? "" : " until you let go";
-  if (standing.isSample) return `From a sample of the groups${until}.`;
+  const until = store.panel.offline ? "" : " for now";
+  if (standing.isSample) return `On a sample${until}.`;
   const isGated = cohort.gates.some((name) => store.moved.includes(name));
-  return isGated ? `Missing terms are taken as they were${until}.` : "";
+  return isGated ? `Inexact${until} where a term is missing.` : "";
 }
 
 // rewards/ui/web/axes.js

@@ -3880,10 +3880,10 @@ function unweightedTerms(store, { matrix, cluster, absent }, coefficients) {
   });
 }
 function proviso(store, cohort, standing) {
-  const until = store.panel.offline ? "" : " until you let go";
-  if (standing.isSample) return `From a sample of the groups${until}.`;
+  const until = store.panel.offline ? "" : " for now";
+  if (standing.isSample) return `On a sample${until}.`;
   const isGated = cohort.gates.some((name) => store.moved.includes(name));
-  return isGated ? `Missing terms are taken as they were${until}.` : "";
+  return isGated ? `Inexact${until} where a term is missing.` : "";
 }
 
 // rewards/ui/web/groups/summary.js
@@ -4716,8 +4716,9 @@ var Slide = class {
     });
     this.sliders = h("div", { class: "sliders", hidden: !sliders.length }, sliders);
     const telling = this.telling = h("div", { class: "telling" }, this.title.element, this.caption.element);
+    (sliders.length ? this.sliders : telling).append(this.notice);
     (data.view === "findings" ? this.figure : telling).append(this.listing);
-    root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark, this.notice));
+    root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark));
     this.observer = new ResizeObserver(redraw);
     this.observer.observe(this.figure);
   }

@@ -1119,7 +1119,7 @@ function fairnessNow(store, { data: { fairness }, bulk: { cohort }, coefficients
     n,
     was
   }));
-  const sample = `From a sample${store.panel.offline ? "" : " until you let go"}.`;
+  const sample = `On a sample${store.panel.offline ? "" : " for now"}.`;
   return {
     means: [...fairness.means.slice(0, -2), ...means],
     gap: { ...gap, n: rows.length, was: first.was - other.was },
@@ -1289,10 +1289,10 @@ function unweightedTerms(store, { matrix, cluster, absent }, coefficients) {
   });
 }
 function proviso(store, cohort, standing) {
-  const until = store.panel.offline ? "" : " until you let go";
-  if (standing.isSample) return `From a sample of the groups${until}.`;
+  const until = store.panel.offline ? "" : " for now";
+  if (standing.isSample) return `On a sample${until}.`;
   const isGated = cohort.gates.some((name) => store.moved.includes(name));
-  return isGated ? `Missing terms are taken as they were${until}.` : "";
+  return isGated ? `Inexact${until} where a term is missing.` : "";
 }
 
 // rewards/ui/web/groups/summary.js
@@ -5415,8 +5415,9 @@ var Slide = class {
     });
     this.sliders = h("div", { class: "sliders", hidden: !sliders.length }, sliders);
     const telling = this.telling = h("div", { class: "telling" }, this.title.element, this.caption.element);
+    (sliders.length ? this.sliders : telling).append(this.notice);
     (data.view === "findings" ? this.figure : telling).append(this.listing);
-    root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark, this.notice));
+    root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark));
     this.observer = new ResizeObserver(redraw);
     this.observer.observe(this.figure);
   }
@@ -5547,8 +5548,12 @@ function showMixer({ styles, mixer: payload }) {
   });
   host.after(settingsOf(mixer, payload.command));
   const weights = new Set(payload.data.panel.terms.map((term) => term.name));
-  const outdated = () => mixer.store.moved.some((name) => !weights.has(name));
-  onEveryMove(mixer.store, () => mixer.panel.element.classList.toggle("outdated", outdated()));
+  const { store, panel } = mixer;
+  onEveryMove(store, () => {
+    const isRescaled = store.moved.some((name) => !weights.has(name) && store.knobs.get(name).live);
+    panel.element.classList.toggle("rescaled", isRescaled);
+    panel.element.classList.toggle("outdated", isRescaled || store.reshaped);
+  });
   return mixer;
 }
 function showReplays({ styles, replays }, mixer) {
