@@ -28,9 +28,7 @@ def standing(scores: Scores) -> tuple[Ints, Ints]:
 
     def compute() -> tuple[Ints, Ints]:
         returns = scores.returns.to_numpy()
-        order = np.argsort(-returns)
-        if not np.diff(returns[order]).all():  # only ties need a stable sort, which takes several times as long
-            order = np.argsort(-returns, kind="stable")
+        order = _largest_first(returns)
         return order, _ranks(returns, order)
 
     key = "standing", scores.matrix_key, scores.coefficients.tobytes()
@@ -99,6 +97,17 @@ def concordance(first: Ints, second: Ints) -> Floats:
     # An item with many ties takes as much from the denominator as it fails to add to the numerator.
     extra_ties = 1 - (untied / mean_untied[:, None]).mean(axis=0)
     return np.asarray(agreement + agreement.mean() * extra_ties)
+
+
+def _largest_first(numbers: Floats) -> Ints:
+    """The positions by size, with equals in their own order. Two quick sorts take less time than a stable one.
+
+    >>> _largest_first(np.array([5.0, 9.0, 5.0, 1.0])).tolist()
+    [1, 0, 2, 3]
+    """
+    order = np.argsort(-numbers)
+    larger_values = np.cumsum(np.diff(numbers[order], prepend=np.inf) != 0)
+    return np.asarray(np.sort(larger_values * len(order) + order) % len(order))
 
 
 def _ranks(numbers: Floats, order: Ints) -> Ints:

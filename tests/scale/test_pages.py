@@ -6,12 +6,15 @@ import pytest
 from scipy.stats import kendalltau
 
 from rewards import Run, Spec, audit, load, score
+from rewards.analysis.audit import subject
 from rewards.analysis.ranking import alignment
 from rewards.analysis.shares import shares
 from rewards.core.run import run as run_module
 from rewards.core.run.episode_ids import EpisodeIds
 from rewards.core.scoring import activity
 from rewards.views import mixer
+from rewards.views.breakdown import page
+from rewards.views.breakdown.focus import Focus
 from tests.scale.test_parts import calls, log  # noqa: F401
 
 FRAME = log(60, 10)
@@ -52,6 +55,32 @@ def test_the_audit_counts_every_step_of_a_run_on_disk(scored):
     spec = Spec.parse('terms.wear = { formula = "speed + 1", kind = "penalty" }')
     paying = (FRAME["speed"] > -1).sum()
     assert f"pays on {paying} of the 600 steps" in audit(load(scored), spec)[0].message
+
+
+@pytest.mark.parametrize("discount", [1, 0.9])
+def test_a_loop_is_found_in_a_sample_and_judged_against_some_other_episodes(discount, on_disk, cut, monkeypatch):
+    monkeypatch.setattr(run_module, "SAMPLE_STEPS", 32 * 40)
+    monkeypatch.setattr(subject, "OTHER_PEERS", 50)
+    episode, step = np.divmod(np.arange(320 * 40), 40)
+    # The sample has every tenth episode. Of those, number 70 is paid on every other step, and fails.
+    steps = {"episode": episode, "step": step, "bonus": (episode == 70) * (step % 2.0), "goal": episode % 2}
+    run = load(cut(pd.DataFrame(steps), 3000))
+    spec = Spec.parse('outcome = "goal"\nterms.bonus.formula = "bonus"').set({"discount": discount})
+    (loop,) = [finding for finding in audit(run, spec) if finding.rule == "farming-loop"]
+    assert "In episode 70 it pays 20 times in 39 steps, and nets 20.00 towards a return of 20.00." in loop.message
+    audited = subject.Subject(run, spec)
+    assert 50 <= len(audited.peers.positions) <= 82
+    for name in ("70", "71"):  # from the sample, and from the files
+        assert audited.paid_in(name, None)["bonus"].tolist() == [0, name == "70"] * 20
+
+
+def test_no_page_makes_pandas_hash_every_id(scored):
+    """NumPy asks a Series for attributes, which pandas looks for in the index. For a million ids that takes long."""
+    scores = score(load(scored, {"outcome": "speed"}))
+    mixer.payload(scores, scores, scores.spec, {})
+    page.payload(Focus(scores, scores, {}), scores.spec)
+    audit(scores.run)
+    assert "_engine" not in scores.run.index._cache
 
 
 @pytest.mark.parametrize("agents", [None, ["x", "y", "x"]])

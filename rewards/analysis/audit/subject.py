@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import ArrayLike
 
 from rewards.analysis.audit.finding import Evidence, Fix, agent_name
 from rewards.analysis.audit.patterns import Pattern, pattern_of
+from rewards.analysis.audit.peers import Peers
 from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO, SampledSteps
 from rewards.analysis.contents import calls_in
 from rewards.analysis.names import signal_label, term_label
@@ -42,18 +42,6 @@ class _WholeRunTotals(NamedTuple):
     positive_steps: float
     negative_steps: float
     size: float  # discounted sum of absolute values
-
-
-class Peers(NamedTuple):
-    """Some of a run's episodes, with their rows of `Subject.totals` and `Subject.outcome`."""
-
-    positions: Ints  # ascending
-    totals: pd.DataFrame
-    outcome: Floats | None
-
-    def rows_of(self, positions: ArrayLike) -> Ints:
-        """The rows of the episodes at some positions in the run, which must be among these."""
-        return np.asarray(np.searchsorted(self.positions, positions))
 
 
 class Subject:
@@ -119,18 +107,18 @@ class Subject:
     @cached_property
     def peers(self) -> Peers:
         """What is found in `steps` is judged against these: all episodes, or those of `steps` and some others."""
+        scores = self.scores
         if self.steps.run is self.run:
-            return Peers(np.arange(self.run.layout.count), self.totals, self.outcome)
-        positions = self._peer_positions
-        outcome = None if self.outcome is None else self.outcome[positions]
-        return Peers(positions, self._totals_at(positions), outcome)
+            return Peers(np.arange(self.run.layout.count), scores.terms, self.totals, self.outcome)
 
-    @cached_property
-    def _peer_positions(self) -> Ints:
-        def draw() -> Ints:
-            return np.union1d(self.sampled, some_of(np.flatnonzero(self.run.picked), OTHER_PEERS))
+        def draw() -> tuple[Ints, Floats]:
+            positions = np.union1d(self.sampled, some_of(np.flatnonzero(self.run.picked), OTHER_PEERS))
+            return positions, np.asfortranarray(scores.matrix[positions])
 
-        return self.remember("peers", [], draw, lambda positions: positions.nbytes)
+        positions, features = self.run.cached(("peers", scores.matrix_key), draw, lambda drawn: drawn[1].nbytes)
+        terms = pd.DataFrame(scores.terms_of(features), columns=list(scores.term_buckets), copy=False)
+        totals = terms if self.spec.knobs["discount"] == 1 else self._undiscounted(positions)
+        return Peers(positions, terms, totals, None if self.outcome is None else self.outcome[positions])
 
     @cached_property
     def ranked(self) -> Ints:
@@ -144,11 +132,11 @@ class Subject:
     @cached_property
     def unit(self) -> float:
         """What a typical episode is paid and charged in all. Amounts in this unit don't move with the scale."""
-        scores, sizes = self.scores, np.empty(0)
+        sizes = np.empty(0)
         if self.run.layout.count > OTHER_PEERS and not self.run.in_memory:
-            sizes = _sizes_of(scores.terms_of(scores.matrix[self._peer_positions]))
+            sizes = _sizes_of(self.peers.terms.to_numpy())
         if not len(sizes):
-            sizes = _sizes_of(scores.terms.to_numpy())
+            sizes = _sizes_of(self.scores.terms.to_numpy())
         return float(np.median(sizes)) if len(sizes) else 1.0
 
     @property
@@ -159,13 +147,11 @@ class Subject:
     @cached_property
     def totals(self) -> pd.DataFrame:
         """`scores.terms` without the discount, which would hide what an episode's later steps are paid."""
-        return self.scores.terms if self.spec.knobs["discount"] == 1 else self._totals_at(slice(None))
+        return self.scores.terms if self.spec.knobs["discount"] == 1 else self._undiscounted(slice(None))
 
-    def _totals_at(self, positions: Ints | slice) -> pd.DataFrame:
-        """Some rows of `totals`."""
+    def _undiscounted(self, positions: Ints | slice) -> pd.DataFrame:
+        """Some rows of `totals`, from the steps."""
         index, columns = self.run.index[positions], list(self.scores.term_buckets)
-        if self.spec.knobs["discount"] == 1:
-            return pd.DataFrame(self.scores.terms_of(self.scores.matrix[positions]), index, columns, copy=False)
         roots = dict(self.parts)
         if self.scores.unexplained is not None and UNEXPLAINED not in self.spec.model.mute:
             roots[UNEXPLAINED] = self.scores.unexplained

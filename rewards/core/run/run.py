@@ -346,6 +346,8 @@ class Run:
         if self.lines:
             ranked = np.zeros(self.layout.count, dtype=bool)
             ranked[[rows[-1] for rows in self.picked_lines.values()]] = True
+        elif "finished" not in self.store.names:
+            return self.picked
         else:
             cut_off = self._episodes["finished"].eq(False).to_numpy(dtype=bool, na_value=False)
             ranked = np.asarray(self.picked & (~cut_off | cut_off[self.picked].all()))
@@ -508,5 +510,5 @@ def _row_kind(store: Steps, iterations: bool) -> RowKind:
 def _as_labels(values: pa.ChunkedArray) -> Any:
     """A column of pandas text, with "(none)" for a blank."""
     if pa.types.is_string(values.type) or pa.types.is_integer(values.type):
-        return pc.fill_null(values.cast(pa.string()), "(none)").to_pandas().array
+        return pc.fill_null(values.cast(pa.string()), "(none)").combine_chunks().to_pandas().array
     return ["(none)" if value is None else str(value) for value in values.to_pylist()]

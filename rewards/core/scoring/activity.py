@@ -60,5 +60,8 @@ def with_activity(run: Run, spec: Spec, unexplained: Node | None, queries: Seque
     is_long = not run.in_memory and len(run.store) * len(program.terms) >= LONG_PASS
     if not is_long or all(run.store.knows(query, spec.knobs) for query in queries):
         return list(queries)
-    activity = [query for root in unweighted_parts(program, unexplained).values() for query in ActivityQueries.of(root)]
+    roots = unweighted_parts(program, unexplained).values()
+    activity = [query for root in roots for query in ActivityQueries.of(root)]
+    if spec.knobs["discount"] != 1:  # the audit also needs the plain sums
+        activity += [Query("count", root) for root in roots]
     return [*queries, *activity]

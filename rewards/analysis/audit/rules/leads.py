@@ -17,8 +17,10 @@ from rewards.core.formula.tiers import TOLERANCE
 def reasons_for_lead(subject: Subject, winners: Ints, losers: Ints) -> tuple[list[str], list[str]]:
     """The terms that give the episodes `winners` their lead over `losers`, and the two strongest against it."""
     scores = subject.scores
-    features = np.array([[feature[winners].mean() - feature[losers].mean() for feature in scores.matrix.T]])
-    leads = pd.Series(scores.terms_of(features)[0] / subject.unit, list(scores.term_buckets))
+    signs = np.zeros(len(scores.matrix))  # its product with a column is the winners' mean less the losers'
+    signs[winners] += 1 / len(winners)
+    signs[losers] -= 1 / len(losers)
+    leads = pd.Series(scores.terms_of(signs[None] @ scores.matrix)[0] / subject.unit, list(scores.term_buckets))
     reasons = explain({str(name): float(lead) for name, lead in leads.items()}).reasons
     against = leads[leads < -TOLERANCE].nsmallest(2)
     return reasons, [str(name) for name in against.index]

@@ -188,7 +188,7 @@ def _least_shares(subject: Subject, name: str, episodes: Ints, rhythmic: Flags, 
         return shares
 
     known = np.isfinite(outcome)
-    better = _better(outcome)
+    better = peers.better
     pattern = subject.pattern(name)
     may_be_potential = pattern.costs and not pattern.priced  # which wanders, whatever the outcome
     if not may_be_potential and _unrelated(sums[known], outcome[known]):
@@ -202,8 +202,7 @@ def _least_shares(subject: Subject, name: str, episodes: Ints, rhythmic: Flags, 
     if better.any():
         excess = _in_excess(sums[episodes], sums[better])
         shares[excess] = np.where(rhythmic, NOTICEABLE, WORTH_IT)[excess]
-        returns = peers.totals.to_numpy().sum(axis=1) / subject.unit
-        loses = returns[episodes] < np.median(returns[better]) - TOLERANCE
+        loses = peers.returns[episodes] < peers.better_return - subject.tolerance
         shares[loses & ~rhythmic] = np.inf
     shares[(better | ~known)[episodes]] = np.inf
     return shares
@@ -213,16 +212,7 @@ def _prizes(subject: Subject) -> Floats:
     """What the last step of each of the peers paid in the terms that pay on no other; 0 where that is not known."""
     patterns = {name: subject.pattern(name) for name in subject.firing if subject.run.has_steps}
     names = [name for name, pattern in patterns.items() if pattern.pays and abs(pattern.running) < 1e-9]
-    scores = subject.scores
-    terms = scores.terms_of(scores.matrix[subject.peers.positions])
-    return np.asarray(terms[:, np.isin(list(scores.term_buckets), names)].sum(axis=1))
-
-
-def _better(outcome: Floats) -> Flags:
-    """The episodes above the median outcome, or those with the best where most have it. None if all are alike."""
-    above_median = outcome > np.nanmedian(outcome) + TOLERANCE
-    is_best = (outcome >= np.nanmax(outcome) - TOLERANCE) & (outcome > np.nanmin(outcome) + TOLERANCE)
-    return np.asarray(above_median | is_best)
+    return np.asarray(subject.peers.terms[names].sum(axis=1), dtype=np.float64)
 
 
 def _in_excess(sums: Floats, in_better_episodes: Floats) -> Flags:
@@ -272,12 +262,12 @@ def _message(subject: Subject, terms: list[str], bouts: pd.DataFrame) -> str:
     if "policy" in run.labels:
         policies = f" ({joined(run.episodes['policy'].iloc[episodes].value_counts().index.tolist(), 3)})"
     which = "of this run"
-    if peers.outcome is not None and _better(peers.outcome).any():
+    if peers.better.any():
         which = f"whose {subject.outcome_label} is no better than the median"
     return (
         f"{subject.called(*terms)} can be farmed: a loop repeats with a net gain in "
         f"{counted(len(episodes), noun(run))}{policies} {which}. In {subject.episode_label(best['episode'])} it pays "
         f"{best['repeats']:,} times in {best['stop'] - best['start']:,} steps, and nets {amount(best['gain'])} "
-        f"towards a return of {amount(peers.totals.iloc[int(peers.rows_of(best['episode']))].sum())}."
+        f"towards a return of {amount(float(peers.returns[peers.rows_of(best['episode'])]))}."
         f"{subject.undiscounted}"
     )

@@ -74,11 +74,11 @@ def pays_for_outcome(subject: Subject, name: str) -> bool:
 
     def adds_up(totals: pd.DataFrame, outcome: Floats) -> bool:
         known = np.isfinite(outcome)
-        sums = totals[name].to_numpy() / abs(subject.weight(name))
+        sums = totals[name].to_numpy()[: len(outcome)] / abs(subject.weight(name))
         return np.allclose(sums[known], outcome[known], rtol=1e-6, atol=0)
 
-    peers = subject.peers  # which mostly settle it, at a fraction of the work
-    if adds_up(peers.totals, outcome[peers.positions]) and adds_up(subject.totals, outcome):
+    peers = subject.peers  # of which the first few mostly settle it
+    if adds_up(peers.totals, outcome[peers.positions[:1000]]) and adds_up(subject.totals, outcome):
         return True
     roots = [subject.parts[name], root]
     likeness = subject.remember("outcome", roots, partial(_likeness_to_rises, subject, roots), lambda _: 32)

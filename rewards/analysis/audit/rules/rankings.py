@@ -34,7 +34,7 @@ def misaligned(subject: Subject) -> Iterator[Flaw]:
     outcome = subject.outcome
     if outcome is None:
         return
-    known = subject.ranked[np.isfinite(outcome[subject.ranked])]
+    known = np.flatnonzero(subject.run.ranked & np.isfinite(outcome))
     chosen = some_of(known, MOST_EPISODES)
     if len(chosen) < 2:
         return
@@ -105,8 +105,8 @@ def _reversed_policies(subject: Subject, chosen: Ints, outcome: Floats) -> Itera
     sets = policies(subject.run)
     if sets is None:
         return
-    policy_of = sets.codes[chosen]
-    returns, outcome = subject.returns[chosen], outcome[chosen]
+    rows = slice(None) if len(chosen) == len(outcome) else chosen  # which saves copying a large run's arrays
+    policy_of, returns, outcome = sets.codes[rows], subject.returns[rows], outcome[rows]
     sizes = np.bincount(policy_of)
     mean_return, mean_outcome = np.bincount(policy_of, returns) / sizes, np.bincount(policy_of, outcome) / sizes
     compared = np.argsort(-sizes, kind="stable")[: min(MOST_POLICIES, np.count_nonzero(sizes))]

@@ -285,7 +285,7 @@ class PartSteps(Steps):
             )
 
     def _extract(self, positions: Ints, longest: int) -> pa.Table:
-        return pa.concat_tables(self._whole_rows("Sampling", self._holding(positions, longest)))
+        return pa.concat_tables(self._whole_rows("Sampling", self._holding(positions, longest))).combine_chunks()
 
     def values_in(self, roots: Sequence[Node], knobs: Mapping[str, float], positions: Ints) -> list[Floats]:
         computed = {str(index): root for index, root in enumerate(roots)}
