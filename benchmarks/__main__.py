@@ -32,6 +32,7 @@ ROWS = {
     "viewers": "benchmarks.viewers:memory",
     "recorder": "benchmarks.recorder:overhead",
     "scale": "benchmarks.scale:scoring",
+    "large": "benchmarks.large_pages:first_opening",
     "hunt": "benchmarks.hunt.race:first_exploit",
 }
 
