@@ -1,5 +1,6 @@
 """Print the figures in docs/fit.md: python -m tests.fit.figures"""
 
+import re
 import time
 
 import numpy as np
@@ -9,6 +10,7 @@ import rewards
 from rewards.analysis.fit.pairs import next_pair
 from rewards.analysis.ranking import alignment
 from rewards.analysis.sensitivity import order_ranges
+from tests.fit import planted
 from tests.fit.made import hidden_weights
 
 SEEDS = range(20)
@@ -39,6 +41,33 @@ def cpu_seconds(work, *arguments, **options):
     return np.median(times), result
 
 
+def searches():
+    """Planted faults that weights alone can't mend, each on five seeds, and then judged on new episodes."""
+    for made in (planted.wrong_threshold, planted.wrong_width, planted.under_a_clip, planted.under_tanh):
+        rows = []
+        for seed in range(5):
+            (run, spec), (fresh, _) = made(seed), made(seed + 100)
+            alone = rewards.fit(run, spec, outcome="goal", lock=spec.model.params) if spec.model.params else None
+            start, found = time.process_time(), rewards.fit(run, spec, outcome="goal")
+            seconds = time.process_time() - start
+            on_fresh = alignment(rewards.score(fresh, found.spec).returns, fresh.numbers("goal")[:: planted.STEPS])
+            by_weights = alone.alignment.after if alone else np.nan
+            rows.append([found.alignment.before, by_weights, found.alignment.held_out, on_fresh, seconds])
+            print("   ", found.changes)
+        print(f"{made.__name__}: before, weights alone, held out, new episodes, seconds:", np.mean(rows, 0).round(3))
+    moved = sum("fast" in rewards.fit(*planted.only_noise(seed), outcome="goal").changes for seed in SEEDS)
+    print(f"an outcome of noise moves the threshold on {moved} of {len(SEEDS)} seeds")
+    start, found = time.process_time(), rewards.fit(*planted.wrong_threshold(0, 50_000), outcome="goal")
+    print(f"1,000,000 steps: {time.process_time() - start:.1f} s, {found.changes}")
+    for name in ("grid", "trading"):
+        run = rewards.load(name)
+        clipped = rewards.Spec.parse('total = "clip(sum, -1, 1)"\n' + re.sub("(?m)^total = .*", "", run.spec.to_toml()))
+        start, found = time.process_time(), rewards.fit(run, clipped)
+        print(
+            f"{name} under a clip: {time.process_time() - start:.1f} s, {len(found.changes)} knobs, {found.alignment}"
+        )
+
+
 def main():
     for name, made in {
         "from weights of 1": {},
@@ -53,6 +82,7 @@ def main():
         seconds, found = cpu_seconds(rewards.fit, rewards.load(name), **asked)
         print(f"{name} {asked}: {seconds:.2f} s, {len(found.changes)} knobs, {found.alignment}")
     print(f"grid's ranges: {cpu_seconds(order_ranges, rewards.score(rewards.load('grid')))[0] * 1000:.0f} ms")
+    searches()
 
 
 if __name__ == "__main__":

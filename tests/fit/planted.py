@@ -27,6 +27,12 @@ def wrong_threshold(seed, count=200):
     return run_of((speed >= 7) - 0.5 * fuel, speed=speed, fuel=fuel), spec
 
 
+def only_noise(seed, count=60):
+    """The same spec, and an outcome that has nothing to do with the steps."""
+    speed, fuel, noise = np.random.default_rng(seed).uniform(size=(3, count, STEPS))
+    return run_of(noise, speed=(11 * speed).astype(int), fuel=fuel), wrong_threshold(seed, 1)[1]
+
+
 def wrong_width(seed, count=200):
     """The goal has a width of 0.25, and the spec one of 2."""
     random = np.random.default_rng(seed)

@@ -54,6 +54,7 @@ def test_the_default_output_is_the_fitted_spec_with_its_comments(cli, fitted):
 def test_a_conflict_is_a_result_and_a_typo_is_an_error(cli, fitted):
     result = fitted("text", "--prefer", "faithful", "copy")
     assert (result["conflicts"], result["changes"]) == ([[["faithful", "copy"]]], {})
+    assert "held-out ones are not" in result["notes"][-1]  # a least length would do it, by picking texts out
     code, out, err = cli("fit", "trading", "--prefer", "momentm", "idle")
     assert (code, out) == (2, "") and "Did you mean 'momentum'?" in err
 

@@ -13,9 +13,9 @@ from rewards.core.formula.arrays import Floats
 from rewards.core.formula.tiers import TOLERANCE, first_match, staircase
 from rewards.core.spec.program import row_knob
 
+MOST_TRIED = 24
 _COMPARISONS = ("row", "lt", "le", "gt", "ge")
 _CAPS = ("min", "max", "clip")
-_QUANTILES = 12
 _OPEN_END = 10  # a range with one end is searched to this many times the value on the other side
 _HALVINGS = 14
 
@@ -69,16 +69,19 @@ class KnobAxis:
         """The change from the start, relative to that or else to the range. It counts less as it grows."""
         return math.log1p(abs(value - self.start) / (abs(self.start) or self.high - self.low))
 
-    def coarse(self) -> list[float]:
-        """Values to try first, in order: in gaps between the recorded values, and for a param all over its range."""
+    def coarse(self, most: int = MOST_TRIED) -> list[float]:
+        """About `most` values to try first, in order: in gaps between recorded values, and for a param all over."""
         if self.low >= self.high:
             return []
         inside = self._compared[(self._compared > self.low) & (self._compared < self.high)]
         edges = np.r_[self.low, inside, self.high]
-        values = [*_spread((edges[:-1] + edges[1:]) / 2, 2 * _QUANTILES)] if len(inside) or self._ops else []
-        values += [*_spread(self._capped[(self._capped >= self.low) & (self._capped <= self.high)], _QUANTILES // 2)]
+        values = [*_spread((edges[:-1] + edges[1:]) / 2, most)] if len(inside) or self._ops else []
+        values += [*_spread(self._capped[(self._capped >= self.low) & (self._capped <= self.high)], most // 4)]
         if not self._ops and (not len(inside) or len(self._capped)):
-            values += [*np.linspace(self.low, self.high, 9), *(self.start * 2.0 ** np.array([-5, -3, -2, -1, 1, 2]))]
+            values += [
+                *np.linspace(self.low, self.high, 1 + most // 3),
+                *(self.start * 2.0 ** np.array([-5, -3, -2, -1, 1, 2])),
+            ]
         return sorted({float(value) for value in values if self.allows(value)})
 
     def tidied(self, value: float, pays_alike: Callable[[float], bool], is_good: Callable[[float], bool]) -> float:

@@ -12,7 +12,7 @@ from rewards.analysis.fit.axis import KnobAxis
 from rewards.analysis.fit.goal import Goal
 from rewards.analysis.fit.knobs import Movable
 from rewards.analysis.fit.preferences import Preference, differences, sides_of
-from rewards.analysis.fit.search import MOST_WORK, Reached, Search
+from rewards.analysis.fit.search import FEWEST_TRIED, MOST_WORK, SCAN_WORK, Reached, Search, scan_operands
 from rewards.analysis.fit.trials import Trials, operands_above
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.formula.tiers import TOLERANCE
@@ -20,7 +20,7 @@ from rewards.core.scoring.scoring import Scores, score
 
 MOST_STEPS = 200_000
 _MOST_EPISODES, _MOST_CURVED_EPISODES = 2000, 600
-_CURVED_WORK = 20_000_000  # of one trial of all the weights
+_CURVED_WORK = 12_000_000  # of one trial of all the weights
 _LONGEST = 10  # times as many steps, where the fewest episodes that will do have more than `MOST_STEPS`
 _FOLD_WORK = MOST_WORK / 2  # a search that took more is not repeated for each fold
 _CORRECTIONS = 3
@@ -37,6 +37,7 @@ def sample_for(scores: Scores, knobs: Movable, wishes: Sequence[Preference], out
     most_steps = np.inf
     if operands_above(scores, [*knobs.curved, *knobs.shapes]):
         most_steps = min(MOST_STEPS, _CURVED_WORK / max(operands_above(scores, knobs.curved), 1))
+        most_steps = min(most_steps, SCAN_WORK / FEWEST_TRIED / max(scan_operands(scores, knobs.shapes), 1))
 
     random = np.random.default_rng(0)
     turn = np.full(run.layout.count, np.inf)  # when each episode is drawn

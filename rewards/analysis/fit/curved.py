@@ -52,6 +52,9 @@ class CurvedSpace(Space):
     def scale_gradient(self, values: Floats) -> Floats:
         return self._parts.derivatives(values)[1]
 
+    def is_spent(self) -> bool:
+        return self._parts.is_spent()
+
     def far_starts(self) -> list[Floats]:
         """Under a clip that every step reaches, all slopes are zero. These are spread widely, at about the scale."""
         return self._far_starts

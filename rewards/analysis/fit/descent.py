@@ -160,6 +160,7 @@ class _Descent:
         variable is `stride` more of its knob.
         """
         space = self.space
+        space.programs += 1
         coefficients = space.model.at(self.values)
         slopes = space.model.slopes(self.values)[:, moving]
         spread = float((self.matrix @ coefficients).std()) or space.spread

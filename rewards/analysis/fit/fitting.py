@@ -74,8 +74,10 @@ def fit(
     notes = words.conflict_notes(conflicting, len(settled.kept), len(stated), can_move=can_move)
     if outcomes is not None:
         notes += words.outcome_notes(fitted, outcomes, aligned, MOST_EPISODES, can_move=can_move)
-    if conflicting or (outcomes is not None and words.is_poor(aligned)):
-        notes += words.shortfall_notes(knobs)
+    if settled.could_grant_more(stated) or (outcomes is not None and words.is_poor(aligned)):
+        notes += words.shortfall_notes(
+            knobs, was_cut_short=not {words.CUT_SHORT, words.TOO_LONG}.isdisjoint(search_notes)
+        )
     notes += [*search_notes, *words.change_notes(settled.space, settled.values)]
     if changes:
         notes += words.held_out_notes(aligned, is_withheld=answer.is_withheld)

@@ -26,6 +26,7 @@ _PENALTY = 1e6  # on a missing margin or a broken hold: more than any change cos
 _LEAST_SHARE = 1e-5  # of its margin; a smaller lead is the solver's rounding
 _ROUNDS = 30
 _RESTARTS = 3
+_FIRST_RADIUS = 0.5  # in relative changes
 
 
 @dataclass(frozen=True)
@@ -78,9 +79,13 @@ def shortfall(space: Space, rows: Floats, margins: Floats) -> tuple[float, float
         return float(np.maximum(missing, 0).sum()), 0.0
     slopes = rows @ space.model.slopes(space.start) * space.units / margins[:, None]
     room = np.r_[space.high - space.start, space.start - space.low] / np.tile(space.units, 2)
+    either_way = np.hstack([slopes, -slopes])
+    least_missing = missing - (np.maximum(either_way, 0) * np.minimum(room, _PENALTY)).sum(axis=1)
+    if (least_missing[missing > 0] > 0).all():  # not one of them could be granted, even alone
+        return float(least_missing[missing > 0].sum()), 0.0
     bounds = [(0, most) for most in (*room, *[math.inf] * len(rows))]
     costs = np.r_[np.ones(len(room)), np.full(len(rows), _PENALTY)]
-    result = linprog(costs, np.hstack([-slopes, slopes, -np.eye(len(rows))]), -missing, bounds=bounds)
+    result = linprog(costs, -np.hstack([either_way, np.eye(len(rows))]), -missing, bounds=bounds)
     if result.x is None:
         return float(np.maximum(missing, 0).sum()), 0.0
     return float(result.x[len(room) :].sum()), float(result.x[: len(room)].sum())
@@ -150,7 +155,9 @@ def nearest(
     best_cost, share = cost_and_share(first)
     best = Approach(first, share, (~granted(space, rows, first)).astype(np.float64))
     values = first
-    radius = math.inf  # of the trust region
+    # Of the trust region. Where a linear view holds only nearby, it starts small and grows while the goal is outside.
+    radius = _FIRST_RADIUS if space.is_curved else math.inf
+    shrinks_from = 3
     rounds = _ROUNDS if space.names else 0
     for turn in range(rounds):
         proposed = _linear_step(space, rows / margins[:, None], hold, centre, values, radius, units)
@@ -166,7 +173,10 @@ def nearest(
         if as_foreseen or step_size < 1e-7:
             break
         values = proposed.values
-        if turn >= 3:
+        if space.is_curved and proposed.share < 1 - 1e-7 and step_size > 0.99 * radius and turn < _ROUNDS / 3:
+            radius *= 2
+            shrinks_from = turn + 3
+        elif turn >= shrinks_from:
             radius = min(radius, step_size) / 2
     return best._replace(share=1.0) if best.share > 1 - 2e-4 else best
 
@@ -233,6 +243,7 @@ def _linear_step(
     """
     from scipy.optimize import linprog
 
+    space.programs += 1
     stride = (space.start_scale or space.spread) / space.effects  # of each knob, so that all variables do about as much
     constraints = _constraints(space, rows, hold, values)
     levels_at_centre = np.concatenate([levels + slopes @ (centre - values) for levels, slopes, _ in constraints])

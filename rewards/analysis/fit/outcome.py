@@ -51,7 +51,7 @@ class OutcomeProblem:
         loosest = _ANY_SCALE if self.space.is_curved and len(self.matrix) <= FEW else LOOSEST_SCALE
         for looser in self.space.holds(loosest, values):
             needed = self.alignment(values) + WORTH_LOOSENING
-            if needed < 1 and looser.scale >= hold.scale and looser != hold:
+            if needed < 1 and looser.scale >= hold.scale and looser != hold and not self.space.is_spent():
                 looser_values = self.solve(looser)
                 if self.alignment(looser_values) > needed:
                     hold, values = looser, looser_values
@@ -64,7 +64,8 @@ class OutcomeProblem:
         if already >= 1:
             return unfitted
         values = self._better(unfitted, self._descended(unfitted, hold), hold)
-        if self.alignment(values) < _GOOD_ENOUGH and (far_starts := self.space.far_starts()):
+        is_worth_more = self.alignment(values) < _GOOD_ENOUGH and not self.space.is_spent()
+        if is_worth_more and (far_starts := self.space.far_starts()):
             first = max(far_starts, key=self.alignment)
             for rough in (self._descended(first, hold), first):
                 values = self._better(values, rough, hold)

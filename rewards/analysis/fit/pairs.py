@@ -72,21 +72,21 @@ def _by_trials(
 
 
 def _effects(scores: Scores, knobs: Movable, positions: Ints) -> Floats:
-    """Episodes × knobs: what each return gains from one end of a likely move of the knob to the other."""
+    """Episodes × moves: what each return gains by a likely move of a knob. A threshold has a few, as it is no slope."""
     trials = Trials(scores, [*knobs.curved, *knobs.shapes], positions)
     axis = KnobAxis.maker(trials)
-    effects = np.zeros((len(positions), len(knobs.names)))
-    for index, (name, line) in enumerate(zip(knobs.names, trials.lines(trials.start, knobs.names), strict=True)):
-        value = trials.start[name]
-        ends = [value / 2, 1.5 * value or 1.0]
+    returns = scores.matrix[positions] @ scores.coefficients
+    effects = [np.zeros(len(positions))]
+    for name, line in zip(knobs.names, trials.lines(trials.start, knobs.names), strict=True):
+        values = [2 * trials.start[name] or 1.0]
         if name in knobs.shapes:
-            tried = axis(name, trials.start).coarse() or [value]
-            ends = [tried[len(tried) // 4], tried[3 * len(tried) // 4]]
-        low, high = map(line, ends)
-        if low is not None and high is not None:
-            low_coefficients, high_coefficients = (trials.coefficients({**trials.start, name: end}) for end in ends)
-            effects[:, index] = np.nan_to_num(high @ high_coefficients - low @ low_coefficients, posinf=0, neginf=0)
-    return effects
+            tried = axis(name, trials.start).coarse()
+            values = [tried[quarter * len(tried) // 4] for quarter in (1, 2, 3) if tried]
+        for value in values:
+            matrix, coefficients = line(value), trials.coefficients({**trials.start, name: value})
+            if matrix is not None and np.isfinite(coefficients).all():
+                effects.append((matrix @ coefficients - returns) / len(values))
+    return np.column_stack(effects)
 
 
 def _most_telling(

@@ -17,10 +17,10 @@ from rewards.core.formula.arrays import Flags, Floats
 
 # From the matrix under a trial, the thresholds and params that are moved in it, and how far the tried one has gone.
 Promise = Callable[[Floats, Knobs, float], float]
-PER_MARGIN = 1e4  # what a wish's whole margin is worth, in relative changes of weights
+_PER_MARGIN = 1e4  # what a wish's whole margin is worth, in relative changes of weights
 _PER_DISTANCE = 0.1  # one threshold is a smaller change than several weights
 _KEEPS_WEIGHTS = 0.002  # of alignment, for a trial that needs no other change
-_PROGRAM_WORK = 5e6
+PROGRAM_WORK = 4e6  # of solving a small linear program, as `Trials.work` counts
 
 
 def for_wishes(trials: Trials, goal: Goal, lock: Collection[str], fixed: Knobs | None) -> Promise:
@@ -41,10 +41,10 @@ def for_wishes(trials: Trials, goal: Goal, lock: Collection[str], fixed: Knobs |
             missing, change = float(np.maximum(1 - rows @ coefficients / margins, 0).sum()), 0.0
             unaided = missing
             if missing and fixed is None:
-                trials.work += _PROGRAM_WORK
+                trials.work += PROGRAM_WORK
                 missing, change = order.shortfall(Space(trials.scores, matrix, lock, moved), rows, margins)
             # Weights of zero miss every margin alike. Then the leads as they are show which way to go.
-            known[key] = -PER_MARGIN * missing - change - (np.log1p(unaided) if missing > 1e-6 else 0.0)
+            known[key] = -_PER_MARGIN * missing - change - (np.log1p(unaided) if missing > 1e-6 else 0.0)
         return known[key] - _PER_DISTANCE * distance
 
     return promise

@@ -51,19 +51,19 @@ class Question:
     def answer(self, knobs: Movable) -> tuple[Answer, list[str]]:
         """The answer of the first stage that reaches the goal, or else the best. Also notes on the searches."""
         live = best = self._by_live_knobs({})
-        notes = []
+        notes: list[str] = []
+        was_cut_short = False
         stages = [replace(knobs, shapes=[])] if knobs.curved else []
         for stage in [*stages, knobs] if knobs.shapes else stages:
-            if self._is_met_by(best):
+            if self._is_met_by(best) or was_cut_short:
                 break
             positions = sample_for(self.scores, stage, self.stated, self.outcomes)
             if positions is None:
                 return best, [words.TOO_LONG]
             search = Beyond(self.scores, stage, self.lock, positions, self.stated, self.outcomes)
+            was_cut_short = search.was_cut_short
             ranked = self.scores.run.ranked if self.outcomes is None else np.isfinite(self.outcomes)
-            notes = words.search_notes(
-                int(ranked[positions].sum()), int(ranked.sum()), was_cut_short=search.was_cut_short
-            )
+            notes = words.search_notes(int(ranked[positions].sum()), int(ranked.sum()), was_cut_short=was_cut_short)
             found = self._found_by(search, live)
             if found is None:
                 continue
@@ -112,7 +112,8 @@ class Question:
         """Whether it reaches the goal: every wish is granted, and the outcome is followed all but perfectly."""
         positions, fitted = self._positions, answer.fitted
         goal = Goal((), None if self.outcomes is None else self.outcomes[positions])
-        return not answer.settled.conflicts and goal.is_followed(fitted.matrix[positions] @ fitted.coefficients)
+        is_followed = goal.is_followed(fitted.matrix[positions] @ fitted.coefficients)
+        return is_followed and not answer.settled.could_grant_more(self.stated)
 
     def _merit(self, answer: Answer) -> tuple[int, float]:
         """On the whole run: the wishes granted, and then the alignment with the outcome."""

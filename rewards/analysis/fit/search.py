@@ -16,7 +16,7 @@ from functools import cache, partial
 import numpy as np
 
 from rewards.analysis.fit import promise
-from rewards.analysis.fit.axis import KnobAxis
+from rewards.analysis.fit.axis import MOST_TRIED, KnobAxis
 from rewards.analysis.fit.curved import CurvedSpace
 from rewards.analysis.fit.goal import Goal
 from rewards.analysis.fit.knobs import Movable
@@ -24,17 +24,19 @@ from rewards.analysis.fit.outcome import FEW, LOOSEST_SCALE, WORTH_LOOSENING
 from rewards.analysis.fit.preferences import differences
 from rewards.analysis.fit.settling import Settled, settle
 from rewards.analysis.fit.space import Space
-from rewards.analysis.fit.trials import Knobs, Line, Trials
+from rewards.analysis.fit.trials import Knobs, Line, Trials, operands_above
 from rewards.core.formula.arrays import Floats
+from rewards.core.scoring.scoring import Scores
 
 MOST_WORK = 4e9  # of one search, as `Trials.work` counts it
 WORTH_A_KNOB = 0.02  # the least gain in `Goal.in_order` for which a threshold or param moves, short of the goal
-_NOISE = 0.5  # standard errors of that measure, which such a move must also gain
+_NOISE = 1.0  # it must also gain this × sqrt((1 - in_order²) / episodes), which is about 1.5 standard errors
+SCAN_WORK = 8e8  # for a first look along every knob, at `FEWEST_TRIED` to `MOST_TRIED` values of each
+FEWEST_TRIED = 4
 _ROUNDS = 12
 _SOLVED = 2  # knobs in each round
-_NARROWINGS = 40  # trials
 _JOINT_KNOBS, _JOINT_TRIALS = 4, 150
-_SOLVER_WORK = 3e7
+_BAD = 1e12  # the cost of a trial that is not allowed. DIRECT needs a number
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,9 @@ class Search:
         self.trials, self.knobs, self.lock, self.goal = trials, knobs, lock, goal
         self._axis = axis
         self._work_before = trials.work
+        steps = int(trials.scores.run.layout.lengths[trials.positions].sum())
+        affordable = SCAN_WORK / max(steps * scan_operands(trials.scores, knobs.shapes), 1)
+        self._tried = int(np.clip(affordable, FEWEST_TRIED, MOST_TRIED))
         self._start_scales: dict[bool, float] = {}
 
     @property
@@ -108,7 +113,7 @@ class Search:
             rows = goal.rows(matrix)
         outcome = None if goal.outcome is None else goal.outcome[goal.known]
         settled = settle(space, rows, matrix[goal.known], outcome, explain=explain)
-        trials.work += _SOLVER_WORK * (1 + len(space.names) / 20) * (1 + len(settled.conflicts))
+        trials.work += promise.PROGRAM_WORK * space.programs
         return Reached(moved, settled, matrix @ space.model.at(settled.values))
 
     def _space(self, moved: Knobs, *, curved: bool) -> tuple[Space, Floats]:
@@ -128,7 +133,7 @@ class Search:
         return space, matrix
 
     def _grants_all(self, reached: Reached) -> bool:
-        return len(reached.settled.kept) == len(self.goal.wishes)
+        return not reached.settled.could_grant_more(self.goal.wishes)
 
     def _is_done(self, reached: Reached) -> bool:
         return self._grants_all(reached) and self.goal.is_followed(reached.returns)
@@ -196,13 +201,13 @@ class Search:
         scans = []
         for name, line in zip(self.knobs.shapes, self.trials.lines(knobs, self.knobs.shapes), strict=True):
             if not self.is_spent():
-                scans.append(_Scan(self.trials, self._axis(name, knobs), line, rate, best.moved))
+                scans.append(_Scan(self.trials, self._axis(name, knobs), line, rate, best.moved, self._tried))
         is_for_outcome = self._grants_all(best)
         moves = []
         for scan in sorted(scans, key=lambda scan: -scan.coarse_gain)[:_SOLVED]:
             is_new = scan.axis.name not in best.moved
             least = min(WORTH_A_KNOB, 1 - self.goal.in_order(best.returns)) / 2 if is_for_outcome and is_new else 1e-5
-            if is_for_outcome and is_new and scan.coarse_gain < least / 2:
+            if is_new and scan.coarse_gain < least / 2:
                 continue
             value = scan.narrowed(slack)
             if value != scan.axis.value and scan.gain(value) > least:
@@ -227,9 +232,9 @@ class Search:
                 if not self._axis(name, {**knobs, **moved}).allows(value):
                     return _BAD
                 moved[name] = value
-            matrix = None if self.is_spent() else self.trials.matrix({**knobs, **moved})
-            rated = math.nan if matrix is None else rate(matrix, moved, 0.0)
-            return -rated if math.isfinite(rated) else _BAD
+            tried = {**knobs, **moved}
+            matrix = None if self.is_spent() or self.trials.is_pole(tried) else self.trials.matrix(tried)
+            return _BAD if matrix is None else -rate(matrix, moved, 0.0)
 
         def values_at(shares: Floats) -> tuple[float, ...]:
             return tuple(grid[int(share * len(grid))] for grid, share in zip(grids.values(), shares, strict=True))
@@ -244,24 +249,25 @@ class Search:
         moved = {**best.moved, **dict(zip(grids, values_at(found.x), strict=True))}
         for name in grids:  # each goes as near to its start as it can, and to a round number
             (line,) = self.trials.lines({**knobs, **moved}, [name])
-            moved[name] = _Scan(self.trials, self._axis(name, {**knobs, **moved}), line, rate, moved).narrowed(slack)
+            scan = _Scan(self.trials, self._axis(name, {**knobs, **moved}), line, rate, moved, self._tried)
+            moved[name] = scan.narrowed(slack)
         return [self._changed(moved)]
 
     def _changed(self, moved: Knobs) -> Knobs:
         return {name: value for name, value in moved.items() if value != self.trials.start[name]}
 
 
-_BAD = 1e12  # the cost of a trial that is not allowed. DIRECT needs a number
-
-
 class _Scan:
-    """The promise of one knob along its `axis`, with the other thresholds and params as `moved`."""
+    """The promise of one knob along its `axis`, first at about `tried` values, with the others as `moved`."""
 
-    def __init__(self, trials: Trials, axis: KnobAxis, line: Line, rate: promise.Promise, moved: Knobs) -> None:
+    def __init__(
+        self, trials: Trials, axis: KnobAxis, line: Line, rate: promise.Promise, moved: Knobs, tried: int
+    ) -> None:
         self.axis = axis
+        self._narrowings = 8 + 4 * tried // 3
         self._trials, self._line, self._rate, self._moved = trials, line, rate, dict(moved)
         self._known: dict[float, float] = {}
-        self._grid = sorted({*axis.coarse(), axis.value, axis.start})
+        self._grid = sorted({*axis.coarse(tried), axis.value, axis.start})
         self._present = self._promise(axis.value)
         self._coarse_best = max(self._grid, key=self._promise)
         self.coarse_gain = self.gain(self._coarse_best)
@@ -278,7 +284,7 @@ class _Scan:
         low = max(self._grid[place - 1] if place else axis.low, axis.low)
         high = min(self._grid[place + 1] if place + 1 < len(self._grid) else axis.high, axis.high)
         if low < high:
-            direct(lambda value: -self._promise(float(value[0])), [(low, high)], maxfun=_NARROWINGS, eps=1e-9)
+            direct(lambda value: -self._promise(float(value[0])), [(low, high)], maxfun=self._narrowings, eps=1e-9)
         best = max(self._known, key=self._known.__getitem__)
         if best == axis.start or self._pays_alike(best, axis.start):
             return axis.start
@@ -289,7 +295,7 @@ class _Scan:
         if value not in self._known:
             axis, moved = self.axis, {**self._moved, self.axis.name: value}
             matrix = self._line(value) if value == axis.value or axis.allows(value) else None
-            if matrix is None or not np.isfinite(self._trials.coefficients({**self._trials.start, **moved})).all():
+            if matrix is None or self._trials.is_pole({**self._trials.start, **moved}):
                 self._known[value] = -_BAD
             else:
                 self._known[value] = self._rate(matrix, moved, axis.distance(value))
@@ -306,6 +312,11 @@ class _Scan:
         return (
             first is not None and second is not None and np.array_equal(first, second) and np.array_equal(*coefficients)
         )
+
+
+def scan_operands(scores: Scores, names: Sequence[str]) -> int:
+    """The work of one trial of each of the knobs `names`, for each step."""
+    return sum(operands_above(scores, [name]) for name in names)
 
 
 def _scale_factor(reached: Reached) -> float:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rewards.analysis.fit import order
 from rewards.analysis.fit.outcome import FEW, OutcomeProblem
+from rewards.analysis.fit.preferences import Preference, is_circle
 from rewards.analysis.fit.space import Hold, Space
 from rewards.core.formula.arrays import Floats
 
@@ -29,6 +30,10 @@ class Settled:
         """The knobs that moved, the one that changes returns most first."""
         return {name: after for name, (_, after) in changes_of(self.space, self.values).items()}
 
+    def could_grant_more(self, wishes: Sequence[Preference]) -> bool:
+        """Whether one of `wishes` was given up that another reward might grant, as none can in a circle."""
+        return not all(is_circle([wishes[index] for index in conflict]) for conflict in self.conflicts)
+
 
 def settle(space: Space, rows: Floats, matrix: Floats, outcome: Floats | None, *, explain: int = 0) -> Settled:
     """Knobs that grant the wishes `rows`, and under which the episodes of `matrix` then follow `outcome`, if any.
@@ -38,7 +43,8 @@ def settle(space: Space, rows: Floats, matrix: Floats, outcome: Floats | None, *
     granting, kept, conflicts = order.best_effort(space, rows, explain=explain)
     rows = rows[kept]
     if outcome is None:
-        values = rounded(space, granting.values, lambda values: order.grants_all(space, rows, values))
+        values = _pruned(space, rows, granting) if space.is_curved else granting.values
+        values = rounded(space, values, lambda values: order.grants_all(space, rows, values))
         return Settled(space, values, kept, conflicts, granting.hold, None)
 
     if not space.holds_scale(space.start) and order.grants_all(space, rows, space.start):
@@ -57,6 +63,20 @@ def settle(space: Space, rows: Floats, matrix: Floats, outcome: Floats | None, *
         return order.grants_all(space, rows, values) and problem.alignment(values) >= least_alignment
 
     return Settled(space, rounded(space, unrounded, still_good), kept, conflicts, hold, problem)
+
+
+def _pruned(space: Space, rows: Floats, granting: order.Solution) -> Floats:
+    """A local search leaves needless moves behind. Take back each that half the margins and the hold can do without."""
+    values, hold = granting.values, granting.hold
+    least_first = np.argsort(np.abs(values - space.start) * space.spreads).tolist()
+    for knobs in (np.flatnonzero(~space.is_weight).tolist(), *([knob] for knob in least_first)):
+        fewer = values.copy()
+        fewer[knobs] = space.start[knobs]
+        if (fewer != values).any() and (rows @ space.model.at(fewer) >= granting.margins / 2).all():
+            keeps_tiers = not hold.tiers or (space.rises(fewer) >= -1e-6).all()
+            if keeps_tiers and (hold.scale > 1 or space.holds_scale(fewer)):
+                values = fewer
+    return values
 
 
 def rounded(space: Space, values: Floats, still_good: Callable[[Floats], bool]) -> Floats:

@@ -63,6 +63,7 @@ class Space:
 
     model: Model
     is_curved = False
+    programs = 0  # linear and quadratic ones that have been solved in it, as a measure of work
 
     def __init__(
         self,
@@ -108,6 +109,10 @@ class Space:
     def far_starts(self) -> list[Floats]:
         """Knobs from which to search again if a search from the start stalls."""
         return []
+
+    def is_spent(self) -> bool:
+        """Whether a search in this space has done all the work that it may."""
+        return False
 
     def holds_scale(self, values: Floats) -> bool:
         """Whether the scale counts as held."""

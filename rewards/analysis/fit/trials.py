@@ -62,6 +62,10 @@ class Trials:
         self.work += 2000 * len(plan.products) + 50_000 * sum(len(it.factors) for _, it in plan.products)
         return np.append(plan.coefficients(knobs), self.scores.coefficients[len(plan.column_parts) :])
 
+    def is_pole(self, knobs: Knobs) -> bool:
+        """Whether some coefficient has no value."""
+        return not np.isfinite(self.coefficients(knobs)).all()
+
     def lines(self, knobs: Knobs, names: Sequence[str]) -> list[Line]:
         """For each of `names`: a quick `matrix`, from that knob's value, while the others stay at `knobs`."""
 

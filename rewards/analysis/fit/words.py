@@ -17,6 +17,7 @@ from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 
 MOST_CONFLICTS = 5
+CUT_SHORT = "The search stopped at its limit of work, so a better answer may exist. Lock some knobs."
 TOO_LONG = "The episodes are too long to search the knobs that need the steps, so those stay."
 _POOR = 0.5  # an alignment at which one pair in four is the wrong way round
 
@@ -92,12 +93,12 @@ def is_poor(aligned: Alignment) -> bool:
     return (aligned.after or 0.0) < _POOR
 
 
-def shortfall_notes(knobs: Movable) -> list[str]:
+def shortfall_notes(knobs: Movable, *, was_cut_short: bool) -> list[str]:
     """For a fit that falls short: what else was searched, and what could not be."""
     notes = []
     if knobs.curved:
         notes.append("The reward is not linear in its weights, so the search for them is local and may miss some.")
-    if knobs.shapes:
+    if knobs.shapes and not was_cut_short:
         tried = (
             "1 threshold or param was" if len(knobs.shapes) == 1 else f"{len(knobs.shapes)} thresholds and params were"
         )
@@ -122,7 +123,7 @@ def search_notes(searched: int, ranked: int, *, was_cut_short: bool) -> list[str
             "alignment after are checked on all of them."
         )
     if was_cut_short:
-        notes.append("The search stopped at its limit of work, so a better answer may exist. Lock some knobs.")
+        notes.append(CUT_SHORT)
     return notes
 
 
