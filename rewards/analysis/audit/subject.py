@@ -186,6 +186,8 @@ class Subject:
                 f"The run is large, so loops, frozen or redundant terms and clipping were sought in "
                 f"{sample.layout.count:,} of its {self.episode_count:,} episodes."
             )
+            if (peers := len(self.peers.positions)) < self.episode_count:
+                notes.append(f"Loops were judged against {peers:,} episodes.")
         if self.outcome is None and len(self.ranked) > 1:
             notes.append("There is no outcome to compare returns with, so fewer exploits can be found.")
         return notes
