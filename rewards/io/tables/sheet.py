@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import pyarrow as pa
@@ -57,16 +57,21 @@ class Sheet:
         >>> Sheet(pa.table({"Episode ID": [0]})).column(["episode", "episode_id"])
         'Episode ID'
         """
-        names: list[str] = self.table.column_names
         for alias in [chosen] if chosen else aliases:
-            if alias in names:
-                return alias
-            for name in names:
-                if plain(name) == plain(alias):
-                    return name
+            if spellings := self._spellings.get(plain(alias)):
+                return alias if alias in spellings else spellings[0]
         if chosen:
-            raise RewardError(f"there is no column {quoted(chosen)}.{suggest(chosen, names)}", code="unknown-name")
+            hint = suggest(chosen, self.table.column_names)
+            raise RewardError(f"there is no column {quoted(chosen)}.{hint}", code="unknown-name")
         return None
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        """The columns' names, by their `plain` form."""
+        spellings: dict[str, list[str]] = {}
+        for name in self.table.column_names:
+            spellings.setdefault(plain(name), []).append(name)
+        return spellings
 
     def has(self, *names: str) -> bool:
         """Whether there is a column for each of `names`, however it is spelled."""
