@@ -11,7 +11,7 @@ import pytest
 from rewards import RewardError, Run, Spec, audit, load, score
 from rewards.analysis.tier_usage import tier_usage
 from rewards.core import progress
-from rewards.core.run.parts import disk_cache, tasks, workers
+from rewards.core.run.parts import disk_cache, pieces, tasks, workers
 from rewards.core.run.parts.pieces import OpenPiece
 from rewards.core.run.pooling import pooled
 from rewards.io.large import parts
@@ -70,6 +70,19 @@ def test_an_episode_may_span_parts(large, cut):
         frame.groupby(frame["episode"].astype(str))["reward"].sum().to_dict()
     )
     assert "9 files are read as parts of one log" in run.notes[-1]
+
+
+def test_an_episode_is_read_alike_from_anywhere_in_a_piece(on_disk, monkeypatch, tmp_path):
+    monkeypatch.setattr(pieces, "PIECE_ROWS", 100)  # so one piece has all the row groups
+    frame = log().assign(pose=[[at, -at] for at in range(60)], info=[{"fuel": at / 2} for at in range(60)])
+    frame.astype({"policy": "category"}).to_parquet(tmp_path / "log.parquet", row_group_size=7)
+    run = load(tmp_path / "log.parquet")
+    assert not run.in_memory
+    for position in range(6):
+        rows = range(10 * position, 10 * position + 10)
+        assert run.episode(position, ["pose", "info/fuel", "policy"]).to_pylist() == [
+            {"pose": [at, -at], "info/fuel": at / 2, "policy": "odd" if position % 2 else "even"} for at in rows
+        ]
 
 
 def test_parts_may_come_in_any_order_but_not_overlap(on_disk, cut):

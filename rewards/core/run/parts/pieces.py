@@ -191,11 +191,12 @@ class OpenPiece:
         return self.columns.numbers(column)
 
     def table(self, columns: Sequence[str], rows: np.ndarray | slice) -> pa.Table:
-        """Some rows, with the run's types."""
-        return pa.table({name: self._typed(name, rows) for name in columns})
+        """Some rows, with the run's types. The file is read only as far as the last of them."""
+        stop = rows.stop if isinstance(rows, slice) else rows.max(initial=0) + 1
+        return pa.table({name: self._typed(name, rows, stop) for name in columns})
 
-    def _typed(self, name: str, rows: np.ndarray | slice) -> pa.ChunkedArray:
-        whole = self.stored_keys[self.shape.keys.index(name)] if name in self.shape.keys else self._stored(name)
+    def _typed(self, name: str, rows: np.ndarray | slice, stop: int | None) -> pa.ChunkedArray:
+        whole = self.stored_keys[self.shape.keys.index(name)] if name in self.shape.keys else self._stored(name, stop)
         values = whole[rows] if isinstance(rows, slice) else whole.take(rows)
         if name in ("episode", "agent", "group"):
             values = as_ids(values)
@@ -203,8 +204,8 @@ class OpenPiece:
             values = pc.binary_join_element_wise(self.piece.label, values.cast(pa.string()), "/")
         return values.cast(self.shape.schema.field(name).type, safe=False)
 
-    def _stored(self, name: str) -> pa.ChunkedArray:
-        """A whole column of the run, with the file's type. Those that the file lacks are worked out."""
+    def _stored(self, name: str, stop: int | None = None) -> pa.ChunkedArray:
+        """A column of the run with the file's type, at least up to row `stop`. One that it lacks is worked out."""
         shape, piece = self.shape, self.piece
         if name == "file" and shape.separate:
             return pa.chunked_array([pa.repeat(piece.label, piece.rows)])
@@ -212,7 +213,8 @@ class OpenPiece:
             return pa.chunked_array([self.block.position])
         if name == "finished" and name not in shape.sources:
             return pa.chunked_array([self.ended])
-        values = self._read(shape.sources[name])
+        needs_all = name in shape.elements or name in shape.factors  # their checks are of the whole piece
+        values = self._read(shape.sources[name], None if needs_all else stop)
         if name in KEYS:
             check_key(values, name, piece.first_row)
         if name in shape.elements:
@@ -235,12 +237,20 @@ class OpenPiece:
         with failing_as_damage():
             return list(self._parquet.schema_arrow.names)
 
-    def _read(self, source: str) -> pa.ChunkedArray:
+    def _first_rows(self, columns: list[str], stop: int | None) -> pa.Table:
+        """The piece's first `stop` rows or more; by default, all."""
+        if columns and stop and stop < self.piece.rows:
+            batch = next(self._parquet.iter_batches(int(stop), self.piece.groups, columns, use_threads=False))
+            if len(batch) == stop:  # Arrow may end a batch early
+                return pa.Table.from_batches([batch])
+        return self._parquet.read_row_groups(self.piece.groups, columns, use_threads=False)
+
+    def _read(self, source: str, stop: int | None) -> pa.ChunkedArray:
         """A column by its name in the file, where it may be a struct's field. Failing that, its folders give it."""
         names = self._file_columns
         wanted = [source] if source in names else [name for name in names if source.startswith(f"{name}/")]
         with failing_as_damage():
-            table = self._parquet.read_row_groups(self.piece.groups, wanted, use_threads=False)
+            table = self._first_rows(wanted, stop)
             if table.num_columns != 1 or not is_numeric(table.field(0).type):
                 table = flat_columns(table)
         if source in table.column_names:

@@ -108,7 +108,10 @@ def rows(
         kept = chosen
     else:
         episodes, longest = chosen
-        kept = np.flatnonzero(piece.layout.spread(episodes) & (piece.block.position < longest))
+        kept = np.flatnonzero(piece.layout.spread(episodes))
+        assert piece.edges is not None
+        if (piece.edges.offsets + piece.layout.lengths).max() > longest:
+            kept = kept[piece.block.position[kept] < longest]
     table = piece.table(columns, kept)
     if computed:
         values = evaluate_numbers(list(computed.values()), knobs, piece.block, piece.block.carried)
