@@ -20,7 +20,7 @@ import { amount, clamp, range, svg } from "../dom.js";
 
 export const MOST_ROWS = 20;
 export const NEUTRAL = "#7f8796";
-const PITCH = { least: 19, most: 34 };
+const PITCH = { least: 19, most: 44 };
 const AXIS_HEIGHT = 36;
 const LETTER_WIDTH = 6.6;
 const shareFormat = new Intl.NumberFormat("en-US", {
@@ -174,16 +174,18 @@ export class RowChart extends Chart {
     const dimmed = isStale ? " stale" : "";
     const bottom = this.pitch * bars.length;
     const middle = { class: "axis-title", "text-anchor": "middle" };
+    const isTight = LETTER_WIDTH * title.length > right - left;
+    const heading = isTight && isShare ? title.replace("Share of", "Of") : title;
     const axis = svg(
       "g",
       { class: dimmed, "aria-hidden": "true" },
-      bottomAxis(x, 0, bottom, null, ticks(x, 56), tick),
-      label((left + right) / 2 - 8, bottom + 31, shortened(title, right - left + 16), middle),
+      bottomAxis(x, 0, bottom, null, ticks(x, x.to - x.from < 200 && !isShare ? 36 : 56), tick),
+      label((left + right) / 2 - 8, bottom + 31, shortened(heading, right - left + 16), middle),
     );
     /** @type {(row: Row, y: number) => unknown[]} */
     const cell = (row, y) => {
       const { from = 0, value, was } = row.bars[place];
-      const height = Math.round(this.pitch * (row.kind === "part" ? 0.42 : 0.64));
+      const height = Math.round(Math.min(this.pitch, 36) * (row.kind === "part" ? 0.42 : 0.64));
       /** @type {(start: number, end: number) => object} */
       const box = (start, end) => {
         const [low, high] = extent([x(start), x(end)]);

@@ -161,6 +161,7 @@ export class EpisodeTable extends Table {
       this.source = texts;
       this.texts = texts.map((/** @type {[string, string[]]} */ [title, values]) => textColumn(title, values));
     }
+    const idColumns = ids[0][1] === null ? 1 : 2;
     const isAll = ids.length === count;
     setText(
       this.title,
@@ -183,11 +184,12 @@ export class EpisodeTable extends Table {
     /** @type {Column[]} */
     const columns = [
       given("Rank", data.ranks, whole, isMoved),
-      ...this.texts,
-      given("Steps", steps, whole),
+      ...this.texts.slice(0, idColumns),
       { title: "Return", value: (/** @type {number} */ row) => returns[row], ...live },
       given("Baseline", baseline),
       ...(data.advantages ? [given("Advantage", data.advantages, amount, isMoved)] : []),
+      ...this.texts.slice(idColumns),
+      given("Steps", steps, whole),
       ...(outcome ? [given(outcomeLabel, outcome)] : []),
       ...store.panel.buckets.map((/** @type {{ label: string }} */ { label }, /** @type {number} */ bucket) => ({
         title: label,
