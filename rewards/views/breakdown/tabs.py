@@ -10,7 +10,7 @@ import pandas as pd
 
 from rewards.analysis import group_health
 from rewards.analysis.names import noun, readable, signal_label, term_label
-from rewards.analysis.shares import activities
+from rewards.analysis.shares import total_activities
 from rewards.core.formula.arrays import Floats
 from rewards.core.run.pooling import TEAM, PooledRun, members_of
 from rewards.core.scoring.advantages import UNSCALED
@@ -102,8 +102,8 @@ def _shares(focus: Focus) -> dict[str, Any]:
     scores, chosen = focus.scores, focus.chosen
     key = "covariance", chosen.key, scores.matrix_key
     covariance = focus.run.cached(key, lambda: _scatter(scores, chosen), lambda matrix: matrix.nbytes)
-    activity = activities(scores)
-    sizes = np.nan_to_num([activity[name].size[chosen.positions].sum() for name in scores.term_buckets])
+    activity = total_activities(scores, chosen.flags)
+    sizes = np.nan_to_num([activity[name].size for name in scores.term_buckets])
     return {"sizes": sizes, "covariance": covariance}
 
 
