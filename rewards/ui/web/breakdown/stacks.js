@@ -91,27 +91,43 @@ class StackChart extends SeriesChart {
     const [first, last] = [at[0], at[at.length - 1]];
     const apart = (last - first) / (at.length - 1) || 1;
     const x = (this.x = linear([first - apart / 2, last + apart / 2], [left, right]));
-    const pitch = (right - left) / at.length;
-    const width = Math.min(WIDEST, pitch > 5 ? 0.85 * pitch : pitch);
-    // On whole pixels, so that neighbours meet without a seam.
-    const edge = (/** @type {number} */ across) => Math.round(across * devicePixelRatio);
-    const edges = Array.from(at, (place) => [edge(x(place) - width / 2), edge(x(place) + width / 2)]);
-    parts.forEach(({ color, values }, part) => {
-      context.fillStyle = color;
-      edges.forEach(([from, to], place) => {
-        if (!values[place]) return;
-        const start = edge(y(starts[part][place]));
-        context.fillRect(from, start, Math.max(1, to - from), edge(y(starts[part][place] + values[place])) - start);
-      });
-    });
+    this.paint(context, parts, starts, y);
+    const fits = (/** @type {number} */ place) => x(place) + 3.2 * tickText(place).length < this.width;
+    const places = ticks(x, last < 1e4 ? 56 : 80, 1).filter(fits);
     const points = sums.map((sum, place) => [x(at[place]), y(sum)]);
     const line = points.map(([across, up], place) => `${place ? "L" : "M"}${across.toFixed(1)} ${up.toFixed(1)}`);
     return [
-      bottomAxis(x, bottom, bottom, titles[0], ticks(x, 56, 1)),
+      bottomAxis(x, bottom, bottom, titles[0], places),
       leftAxis(y, left, right, titles[1], heights),
       svg("path", { class: "sum-line", d: line.join("") }),
       points.length <= 30 && svg("path", { class: "net", d: marksPath("diamond", points, 3.6) }),
     ];
+  }
+
+  /**
+   * The columns, on whole pixels, so that neighbours meet without a seam.
+   * @param {CanvasRenderingContext2D} context
+   * @param {Series[]} parts
+   * @param {Float64Array[]} starts  for each part, where it begins in each column
+   * @param {(value: number) => number} y
+   */
+  paint(context, parts, starts, y) {
+    const { x } = this;
+    const ratio = devicePixelRatio;
+    const pitch = (x.to - x.from) / this.shown.at.length;
+    const width = Math.min(WIDEST, pitch > 5 ? 0.85 * pitch : pitch);
+    const [lefts, rights] = [-0.5, 0.5].map((side) =>
+      Int32Array.from(this.shown.at, (place) => Math.round(ratio * (x(place) + side * width))),
+    );
+    const [zero, unit] = [ratio * y(0), ratio * (y(1) - y(0))];
+    parts.forEach(({ color, values }, part) => {
+      context.fillStyle = color;
+      for (let place = 0; place < lefts.length; place++) {
+        const start = Math.round(zero + unit * starts[part][place]);
+        const height = Math.round(zero + unit * (starts[part][place] + values[place])) - start;
+        if (height) context.fillRect(lefts[place], start, Math.max(1, rights[place] - lefts[place]), height);
+      }
+    });
   }
 
   /** @returns {CanvasRenderingContext2D} */

@@ -13,7 +13,7 @@ import { amount, exact, h, icon, patch, range, setText, whole } from "../dom.js"
 /** @typedef {{ columns: Column[], ids: [string, string | null][] }} Listing */
 
 const ROW_HEIGHT = 27; // as in breakdown.css
-const SPARE_ROWS = 4;
+const SPARE_ROWS = 2;
 const BUTTON_WIDTH = 30;
 const collator = new Intl.Collator("en", { numeric: true });
 
@@ -137,7 +137,10 @@ export class Table {
     const content = value(row);
     if (!format) return h("td", { title: content }, content);
     const isKnown = Number.isFinite(content);
-    const attributes = { class: isStale?.(row) ? "figure stale" : "figure", title: isKnown && exact(content) };
+    const attributes = {
+      class: isStale?.(row) ? "figure stale" : "figure",
+      title: isKnown && !this.store.held && exact(content),
+    };
     return h("td", attributes, isKnown ? format(content) : "–");
   }
 }
