@@ -47,7 +47,8 @@ def test_fairness_follows_its_weight(app, text):
 
 def test_a_group_is_listed_in_rank_order_and_reorders_with_a_slider(app, text):
     app.open(run="text")
-    app.page.locator(".spread .dull").first.click()
+    flat = app.page.locator(".spread .dull").bounding_box()  # the narrowest group is on the left
+    app.page.mouse.click(flat["x"] + 2, flat["y"] + 1)
     expect(app.page.locator(".lineup .warning")).to_contain_text("flat")
     app.choose("Group", "Group 1")
     app.type("detector", 3)

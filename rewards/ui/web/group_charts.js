@@ -46,17 +46,13 @@ export class SpreadChart extends Chart {
     const pitch = (right - left) / (spreads.length || 1);
     Object.assign(this, { left, pitch });
     const width = Math.min(14, Math.max(1, pitch * 0.6));
-    const bars = spreads.map(({ low, high, state }, at) => {
+    const outlines = { lively: "", dull: "" }; // two paths, since an element for each bar takes much of a frame
+    spreads.forEach(({ low, high, state }, at) => {
       const height = Math.max(3, y(low) - y(high));
-      return svg("rect", {
-        class: state ? "dull" : "lively",
-        x: left + (at + 0.5) * pitch - width / 2,
-        y: y((low + high) / 2) - height / 2,
-        width,
-        height,
-        rx: 1.5,
-      });
+      const corner = [left + (at + 0.5) * pitch - width / 2, y((low + high) / 2) - height / 2];
+      outlines[state ? "dull" : "lively"] += `M${corner}h${width}v${height}h${-width}z`;
     });
+    const bars = Object.entries(outlines).map(([kind, d]) => svg("path", { class: kind, d }));
     this.setLegend("spread", () => [
       [swatch("var(--soft)"), `Lowest to highest ${this.store.returnName.toLowerCase()}`],
       [swatch("var(--bad)"), "Flat or nearly flat"],

@@ -52,7 +52,11 @@ function byRule(rule, { returns, terms }, groups, batches) {
  */
 function scaled(values, spread, sets) {
   const { std } = sets.moments(spread);
-  return values.map((value, row) => (sets.of[row] < 0 ? NaN : value / (std[sets.of[row]] + EPSILON)));
+  const result = new Float64Array(values.length);
+  for (let row = 0; row < result.length; row++) {
+    result[row] = sets.of[row] < 0 ? NaN : values[row] / (std[sets.of[row]] + EPSILON);
+  }
+  return result;
 }
 
 /**

@@ -19,8 +19,11 @@ export function fairnessNow(store, { data: { fairness }, bulk: { cohort }, coeff
   const returns = store.totals(cohort.matrix, cohort.cluster.length, coefficients);
   /** @type {Uint8Array | null} */
   const known = store.known(cohort.matrix);
-  const rows = [...cohort.cluster.keys()].filter((row) => cohort.picked[row] && (!known || known[row]));
-  const sides = [1, 0].map((flag) => rows.filter((row) => cohort.flagged[row] === flag));
+  /** @type {number[][]} the rows of the flagged episodes, and of the others */
+  const sides = [[], []];
+  for (let row = 0; row < returns.length; row++) {
+    if (cohort.picked[row] && (!known || known[row])) sides[cohort.flagged[row] ? 0 : 1].push(row);
+  }
   if (sides.some((side) => !side.length)) return { ...fairness, proviso: "As it was: the sample lacks one side." };
 
   const [first, other] = sides.map((side) => sideOf(side, returns, cohort));
@@ -35,7 +38,7 @@ export function fairnessNow(store, { data: { fairness }, bulk: { cohort }, coeff
   const sample = `On a sample${store.panel.offline ? "" : " for now"}.`;
   return {
     means: [...fairness.means.slice(0, -2), ...means],
-    gap: { ...gap, n: rows.length, was: first.was - other.was },
+    gap: { ...gap, n: first.n + other.n, was: first.was - other.was },
     proviso: cohort.isSample || known ? sample : "",
   };
 }
@@ -47,8 +50,13 @@ export function fairnessNow(store, { data: { fairness }, bulk: { cohort }, coeff
  * @param {SidedCohort} cohort
  */
 function sideOf(rows, returns, { cluster, baseReturns }) {
-  const [mean, was] = [returns, baseReturns].map((all) => rows.reduce((sum, row) => sum + all[row], 0) / rows.length);
-  const clusters = new Set(rows.map((row) => cluster[row])).size;
+  const sizes = new Uint32Array(cluster.length);
+  let [mean, was, clusters] = [0, 0, 0];
+  for (const row of rows) {
+    mean += returns[row] / rows.length;
+    was += baseReturns[row] / rows.length;
+    if (sizes[cluster[row]]++ === 0) clusters++;
+  }
   const correction = Math.sqrt(clusters / (clusters - 1)) / rows.length;
   const influences = new Float64Array(cluster.length);
   for (const row of rows) influences[cluster[row]] += (returns[row] - mean) * correction;

@@ -52,6 +52,9 @@ export class Sets {
    */
   centred(values) {
     const { mean } = this.moments(values);
-    return values.map((value, row) => (this.of[row] < 0 ? NaN : value - mean[this.of[row]]));
+    const result = new Float64Array(values.length);
+    for (let row = 0; row < result.length; row++)
+      result[row] = this.of[row] < 0 ? NaN : values[row] - mean[this.of[row]];
+    return result;
   }
 }
