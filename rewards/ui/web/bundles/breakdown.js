@@ -299,7 +299,11 @@ function byRule(rule, { returns, terms }, groups, batches) {
 }
 function scaled(values, spread2, sets) {
   const { std } = sets.moments(spread2);
-  return values.map((value, row2) => sets.of[row2] < 0 ? NaN : value / (std[sets.of[row2]] + EPSILON));
+  const result = new Float64Array(values.length);
+  for (let row2 = 0; row2 < result.length; row2++) {
+    result[row2] = sets.of[row2] < 0 ? NaN : values[row2] / (std[sets.of[row2]] + EPSILON);
+  }
+  return result;
 }
 var normalised = (values, sets) => scaled(sets.centred(values), values, sets);
 function leads(returns, groups) {
@@ -364,7 +368,10 @@ var Sets = class {
    */
   centred(values) {
     const { mean } = this.moments(values);
-    return values.map((value, row2) => this.of[row2] < 0 ? NaN : value - mean[this.of[row2]]);
+    const result = new Float64Array(values.length);
+    for (let row2 = 0; row2 < result.length; row2++)
+      result[row2] = this.of[row2] < 0 ? NaN : values[row2] - mean[this.of[row2]];
+    return result;
   }
 };
 
@@ -2595,7 +2602,7 @@ var Switch = class {
 // rewards/ui/web/breakdown/row_chart.js
 var MOST_ROWS = 20;
 var NEUTRAL = "#7f8796";
-var PITCH = { least: 19, most: 34 };
+var PITCH = { least: 19, most: 44 };
 var AXIS_HEIGHT = 36;
 var LETTER_WIDTH = 6.6;
 var shareFormat = new Intl.NumberFormat("en-US", {
@@ -2730,15 +2737,17 @@ var RowChart = class extends Chart {
     const dimmed = isStale ? " stale" : "";
     const bottom = this.pitch * bars.length;
     const middle = { class: "axis-title", "text-anchor": "middle" };
+    const isTight = LETTER_WIDTH * title.length > right - left;
+    const heading = isTight && isShare ? title.replace("Share of", "Of") : title;
     const axis = svg(
       "g",
       { class: dimmed, "aria-hidden": "true" },
-      bottomAxis(x, 0, bottom, null, ticks(x, 56), tick),
-      label((left + right) / 2 - 8, bottom + 31, shortened(title, right - left + 16), middle)
+      bottomAxis(x, 0, bottom, null, ticks(x, x.to - x.from < 200 && !isShare ? 36 : 56), tick),
+      label((left + right) / 2 - 8, bottom + 31, shortened(heading, right - left + 16), middle)
     );
     const cell = (row2, y) => {
       const { from = 0, value, was } = row2.bars[place];
-      const height = Math.round(this.pitch * (row2.kind === "part" ? 0.42 : 0.64));
+      const height = Math.round(Math.min(this.pitch, 36) * (row2.kind === "part" ? 0.42 : 0.64));
       const box = (start, end) => {
         const [low, high] = extent([x(start), x(end)]);
         return {
@@ -2911,7 +2920,7 @@ var WhyChart = class extends RowChart {
 
 // rewards/ui/web/breakdown/tables.js
 var ROW_HEIGHT = 27;
-var SPARE_ROWS = 4;
+var SPARE_ROWS = 2;
 var BUTTON_WIDTH = 30;
 var collator = new Intl.Collator("en", { numeric: true });
 function textColumn(title, texts) {
@@ -3020,7 +3029,10 @@ var Table = class {
     const content = value(row2);
     if (!format) return h("td", { title: content }, content);
     const isKnown = Number.isFinite(content);
-    const attributes = { class: isStale?.(row2) ? "figure stale" : "figure", title: isKnown && exact(content) };
+    const attributes = {
+      class: isStale?.(row2) ? "figure stale" : "figure",
+      title: isKnown && !this.store.held && exact(content)
+    };
     return h("td", attributes, isKnown ? format(content) : "\u2013");
   }
 };
@@ -3041,6 +3053,7 @@ var EpisodeTable = class extends Table {
       this.source = texts;
       this.texts = texts.map(([title, values]) => textColumn(title, values));
     }
+    const idColumns = ids[0][1] === null ? 1 : 2;
     const isAll = ids.length === count;
     setText(
       this.title,
@@ -3059,11 +3072,12 @@ var EpisodeTable = class extends Table {
     const bucketsOf = (row2) => paid.get(row2) ?? paid.set(row2, store.byBucket(matrix, row2, coefficients)).get(row2);
     const columns = [
       given("Rank", data.ranks, whole, isMoved),
-      ...this.texts,
-      given("Steps", steps, whole),
+      ...this.texts.slice(0, idColumns),
       { title: "Return", value: (row2) => returns[row2], ...live },
       given("Baseline", baseline),
       ...data.advantages ? [given("Advantage", data.advantages, amount, isMoved)] : [],
+      ...this.texts.slice(idColumns),
+      given("Steps", steps, whole),
       ...outcome ? [given(outcomeLabel, outcome)] : [],
       ...store.panel.buckets.map(({ label: label2 }, bucket) => ({
         title: label2,
@@ -3338,26 +3352,42 @@ var StackChart = class extends SeriesChart {
     const [first, last] = [at[0], at[at.length - 1]];
     const apart = (last - first) / (at.length - 1) || 1;
     const x = this.x = linear([first - apart / 2, last + apart / 2], [left, right]);
-    const pitch = (right - left) / at.length;
-    const width = Math.min(WIDEST, pitch > 5 ? 0.85 * pitch : pitch);
-    const edge = (across) => Math.round(across * devicePixelRatio);
-    const edges = Array.from(at, (place) => [edge(x(place) - width / 2), edge(x(place) + width / 2)]);
-    parts.forEach(({ color, values }, part) => {
-      context.fillStyle = color;
-      edges.forEach(([from, to], place) => {
-        if (!values[place]) return;
-        const start = edge(y(starts[part][place]));
-        context.fillRect(from, start, Math.max(1, to - from), edge(y(starts[part][place] + values[place])) - start);
-      });
-    });
+    this.paint(context, parts, starts, y);
+    const fits = (place) => x(place) + 3.2 * tickText(place).length < this.width;
+    const places = ticks(x, last < 1e4 ? 56 : 80, 1).filter(fits);
     const points = sums.map((sum, place) => [x(at[place]), y(sum)]);
     const line = points.map(([across, up], place) => `${place ? "L" : "M"}${across.toFixed(1)} ${up.toFixed(1)}`);
     return [
-      bottomAxis(x, bottom, bottom, titles[0], ticks(x, 56, 1)),
+      bottomAxis(x, bottom, bottom, titles[0], places),
       leftAxis(y, left, right, titles[1], heights),
       svg("path", { class: "sum-line", d: line.join("") }),
       points.length <= 30 && svg("path", { class: "net", d: marksPath("diamond", points, 3.6) })
     ];
+  }
+  /**
+   * The columns, on whole pixels, so that neighbours meet without a seam.
+   * @param {CanvasRenderingContext2D} context
+   * @param {Series[]} parts
+   * @param {Float64Array[]} starts  for each part, where it begins in each column
+   * @param {(value: number) => number} y
+   */
+  paint(context, parts, starts, y) {
+    const { x } = this;
+    const ratio = devicePixelRatio;
+    const pitch = (x.to - x.from) / this.shown.at.length;
+    const width = Math.min(WIDEST, pitch > 5 ? 0.85 * pitch : pitch);
+    const [lefts, rights] = [-0.5, 0.5].map(
+      (side) => Int32Array.from(this.shown.at, (place) => Math.round(ratio * (x(place) + side * width)))
+    );
+    const [zero, unit] = [ratio * y(0), ratio * (y(1) - y(0))];
+    parts.forEach(({ color, values }, part) => {
+      context.fillStyle = color;
+      for (let place = 0; place < lefts.length; place++) {
+        const start = Math.round(zero + unit * starts[part][place]);
+        const height = Math.round(zero + unit * (starts[part][place] + values[place])) - start;
+        if (height) context.fillRect(lefts[place], start, Math.max(1, rights[place] - lefts[place]), height);
+      }
+    });
   }
   /** @returns {CanvasRenderingContext2D} */
   blankCanvas() {

@@ -3757,7 +3757,11 @@ function byRule(rule, { returns, terms }, groups, batches) {
 }
 function scaled(values, spread2, sets) {
   const { std } = sets.moments(spread2);
-  return values.map((value, row3) => sets.of[row3] < 0 ? NaN : value / (std[sets.of[row3]] + EPSILON));
+  const result = new Float64Array(values.length);
+  for (let row3 = 0; row3 < result.length; row3++) {
+    result[row3] = sets.of[row3] < 0 ? NaN : values[row3] / (std[sets.of[row3]] + EPSILON);
+  }
+  return result;
 }
 var normalised = (values, sets) => scaled(sets.centred(values), values, sets);
 function leads(returns, groups) {
@@ -3822,7 +3826,10 @@ var Sets = class {
    */
   centred(values) {
     const { mean } = this.moments(values);
-    return values.map((value, row3) => this.of[row3] < 0 ? NaN : value - mean[this.of[row3]]);
+    const result = new Float64Array(values.length);
+    for (let row3 = 0; row3 < result.length; row3++)
+      result[row3] = this.of[row3] < 0 ? NaN : values[row3] - mean[this.of[row3]];
+    return result;
   }
 };
 
@@ -4485,17 +4492,13 @@ var SpreadChart = class extends Chart {
     const pitch = (right - left) / (spreads2.length || 1);
     Object.assign(this, { left, pitch });
     const width = Math.min(14, Math.max(1, pitch * 0.6));
-    const bars = spreads2.map(({ low, high, state: state2 }, at) => {
+    const outlines = { lively: "", dull: "" };
+    spreads2.forEach(({ low, high, state: state2 }, at) => {
       const height = Math.max(3, y(low) - y(high));
-      return svg("rect", {
-        class: state2 ? "dull" : "lively",
-        x: left + (at + 0.5) * pitch - width / 2,
-        y: y((low + high) / 2) - height / 2,
-        width,
-        height,
-        rx: 1.5
-      });
+      const corner = [left + (at + 0.5) * pitch - width / 2, y((low + high) / 2) - height / 2];
+      outlines[state2 ? "dull" : "lively"] += `M${corner}h${width}v${height}h${-width}z`;
     });
+    const bars = Object.entries(outlines).map(([kind, d]) => svg("path", { class: kind, d }));
     this.setLegend("spread", () => [
       [swatch("var(--soft)"), `Lowest to highest ${this.store.returnName.toLowerCase()}`],
       [swatch("var(--bad)"), "Flat or nearly flat"]

@@ -690,7 +690,11 @@ function byRule(rule, { returns, terms }, groups, batches) {
 }
 function scaled(values, spread2, sets) {
   const { std } = sets.moments(spread2);
-  return values.map((value, row3) => sets.of[row3] < 0 ? NaN : value / (std[sets.of[row3]] + EPSILON));
+  const result = new Float64Array(values.length);
+  for (let row3 = 0; row3 < result.length; row3++) {
+    result[row3] = sets.of[row3] < 0 ? NaN : values[row3] / (std[sets.of[row3]] + EPSILON);
+  }
+  return result;
 }
 var normalised = (values, sets) => scaled(sets.centred(values), values, sets);
 function leads(returns, groups) {
@@ -755,7 +759,10 @@ var Sets = class {
    */
   centred(values) {
     const { mean } = this.moments(values);
-    return values.map((value, row3) => this.of[row3] < 0 ? NaN : value - mean[this.of[row3]]);
+    const result = new Float64Array(values.length);
+    for (let row3 = 0; row3 < result.length; row3++)
+      result[row3] = this.of[row3] < 0 ? NaN : values[row3] - mean[this.of[row3]];
+    return result;
   }
 };
 

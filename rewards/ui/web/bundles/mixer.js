@@ -1241,8 +1241,10 @@ function fairnessNow(store, { data: { fairness }, bulk: { cohort }, coefficients
   if (!store.moved.length) return fairness;
   const returns = store.totals(cohort.matrix, cohort.cluster.length, coefficients);
   const known = store.known(cohort.matrix);
-  const rows = [...cohort.cluster.keys()].filter((row3) => cohort.picked[row3] && (!known || known[row3]));
-  const sides = [1, 0].map((flag) => rows.filter((row3) => cohort.flagged[row3] === flag));
+  const sides = [[], []];
+  for (let row3 = 0; row3 < returns.length; row3++) {
+    if (cohort.picked[row3] && (!known || known[row3])) sides[cohort.flagged[row3] ? 0 : 1].push(row3);
+  }
   if (sides.some((side) => !side.length)) return { ...fairness, proviso: "As it was: the sample lacks one side." };
   const [first, other] = sides.map((side) => sideOf(side, returns, cohort));
   const opposed = first.influences.map((influence, cluster) => influence - other.influences[cluster]);
@@ -1256,13 +1258,18 @@ function fairnessNow(store, { data: { fairness }, bulk: { cohort }, coefficients
   const sample = `On a sample${store.panel.offline ? "" : " for now"}.`;
   return {
     means: [...fairness.means.slice(0, -2), ...means],
-    gap: { ...gap, n: rows.length, was: first.was - other.was },
+    gap: { ...gap, n: first.n + other.n, was: first.was - other.was },
     proviso: cohort.isSample || known ? sample : ""
   };
 }
 function sideOf(rows, returns, { cluster, baseReturns }) {
-  const [mean, was] = [returns, baseReturns].map((all) => rows.reduce((sum2, row3) => sum2 + all[row3], 0) / rows.length);
-  const clusters = new Set(rows.map((row3) => cluster[row3])).size;
+  const sizes = new Uint32Array(cluster.length);
+  let [mean, was, clusters] = [0, 0, 0];
+  for (const row3 of rows) {
+    mean += returns[row3] / rows.length;
+    was += baseReturns[row3] / rows.length;
+    if (sizes[cluster[row3]]++ === 0) clusters++;
+  }
   const correction = Math.sqrt(clusters / (clusters - 1)) / rows.length;
   const influences = new Float64Array(cluster.length);
   for (const row3 of rows) influences[cluster[row3]] += (returns[row3] - mean) * correction;
@@ -1300,7 +1307,11 @@ function byRule(rule, { returns, terms }, groups, batches) {
 }
 function scaled(values, spread2, sets) {
   const { std } = sets.moments(spread2);
-  return values.map((value, row3) => sets.of[row3] < 0 ? NaN : value / (std[sets.of[row3]] + EPSILON));
+  const result = new Float64Array(values.length);
+  for (let row3 = 0; row3 < result.length; row3++) {
+    result[row3] = sets.of[row3] < 0 ? NaN : values[row3] / (std[sets.of[row3]] + EPSILON);
+  }
+  return result;
 }
 var normalised = (values, sets) => scaled(sets.centred(values), values, sets);
 function leads(returns, groups) {
@@ -1365,7 +1376,10 @@ var Sets = class {
    */
   centred(values) {
     const { mean } = this.moments(values);
-    return values.map((value, row3) => this.of[row3] < 0 ? NaN : value - mean[this.of[row3]]);
+    const result = new Float64Array(values.length);
+    for (let row3 = 0; row3 < result.length; row3++)
+      result[row3] = this.of[row3] < 0 ? NaN : values[row3] - mean[this.of[row3]];
+    return result;
   }
 };
 
@@ -1506,17 +1520,13 @@ var SpreadChart = class extends Chart {
     const pitch = (right - left) / (spreads2.length || 1);
     Object.assign(this, { left, pitch });
     const width = Math.min(14, Math.max(1, pitch * 0.6));
-    const bars = spreads2.map(({ low, high, state: state2 }, at) => {
+    const outlines = { lively: "", dull: "" };
+    spreads2.forEach(({ low, high, state: state2 }, at) => {
       const height = Math.max(3, y(low) - y(high));
-      return svg("rect", {
-        class: state2 ? "dull" : "lively",
-        x: left + (at + 0.5) * pitch - width / 2,
-        y: y((low + high) / 2) - height / 2,
-        width,
-        height,
-        rx: 1.5
-      });
+      const corner = [left + (at + 0.5) * pitch - width / 2, y((low + high) / 2) - height / 2];
+      outlines[state2 ? "dull" : "lively"] += `M${corner}h${width}v${height}h${-width}z`;
     });
+    const bars = Object.entries(outlines).map(([kind, d]) => svg("path", { class: kind, d }));
     this.setLegend("spread", () => [
       [swatch("var(--soft)"), `Lowest to highest ${this.store.returnName.toLowerCase()}`],
       [swatch("var(--bad)"), "Flat or nearly flat"]
