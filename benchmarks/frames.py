@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from playwright.sync_api import Locator, Page
@@ -27,7 +27,7 @@ SAMPLES = {
     "car": {"discount": "discount", "weight": "speed"},
 }
 _LARGER = {"threshold": THRESHOLD, "width": "pace_width", "discount": "discount", "weight": WEIGHT}
-_WITH_A_WIDTH = {
+_WITH_A_WIDTH: dict[tuple[str, str], dict[str, Any]] = {
     ("params", "pace_width"): {"value": 1.0, "min": 0.1, "max": 3.0},
     ("terms", "pace"): {"bucket": "task", "formula": "exp(-((speed - 1) / pace_width) ** 2)"},
 }
@@ -54,7 +54,7 @@ def on_each_run(work: Workload) -> Iterator[Result]:
     size = replace(work.size, steps=work.size.steps // 5, episodes=work.size.episodes // 5)
     larger = Workload(size, work.folder).run
     runs[f"{size.steps:,} steps"] = larger.replace(spec=larger.spec.with_entries(_WITH_A_WIDTH)), _LARGER
-    saved = {}
+    saved: dict[str, tuple[str, Run, dict[str, str]]] = {}
     for title, (run, knobs) in runs.items():
         squashed = run.replace(spec=run.spec.with_choice("total", NOT_LINEAR))
         others = {kind: knob for kind, knob in knobs.items() if kind != "weight"}

@@ -67,7 +67,8 @@ def known_policies(run: Run, task: Task[Any] | None = None) -> dict[str, KnownPo
         if task and episode in scripted:
             script = Scripted(policy)
             known.setdefault(policy, KnownPolicy(policy, key_of(script, task), script.description))
-            known[policy].seeds[episode] = episode if scripted[episode] is None else scripted[episode]
+            its_seed = scripted[episode]
+            known[policy].seeds[episode] = episode if its_seed is None else its_seed
         elif has_keys and stem == policy and seed.isdecimal():
             if policy not in known:
                 first = run.episode(position, [KEY, DESCRIPTION])
@@ -89,7 +90,7 @@ def plays_by_policy(scores: Scores, known: Mapping[str, KnownPolicy]) -> dict[st
     returns = (scores.returns - scores.terms.get("unexplained", 0.0)).to_numpy()
     outcomes, policies = scores.outcome.to_numpy(), policies_of(run).to_numpy()
     plays: dict[str, dict[Seed, list[Played]]] = defaultdict(lambda: defaultdict(list))
-    for at in np.flatnonzero(counts_in(scores)):
+    for at in np.flatnonzero(counts_in(scores)).tolist():
         policy, pay = policies[at], float(returns[at])
         seed = known[policy].seeds.get(run.ids[at][0], f"at {at}") if policy in known else f"at {at}"
         plays[policy][seed].append(Played(pay, amounts[at], float(outcomes[at]), int(run.lengths[at]), pay))

@@ -70,7 +70,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int) -> P
         "title": f"Episode {run.ids[episode][0]}",
         "pushes": None,
     }
-    bulk = {
+    bulk: dict[str, Any] = {
         "matrix": following.episodes(scores, members),
         "original": source,
         "sourceName": source_column.capitalize(),

@@ -42,7 +42,7 @@ class Goal:
     def places(self) -> Floats:
         """The rank of each of those in the outcome, from 0 for the worst."""
         assert self.outcome is not None
-        return ranks(-self.outcome[self.known]) - 1.0
+        return np.asarray(ranks(-self.outcome[self.known]) - 1, np.float64)
 
     def rows(self, matrix: Floats) -> Floats:
         """For each wish, its better side's mean row of `matrix` less its worse side's."""

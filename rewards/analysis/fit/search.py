@@ -216,7 +216,7 @@ class Search:
 
     def _joint_move(self, best: Reached) -> list[Knobs]:
         """Where a few thresholds only help together, as the two ends of a band may: the most promising setting."""
-        from scipy.optimize import direct
+        from scipy.optimize import Bounds, direct
 
         knobs = self._knobs_at(best)
         axes = [self._axis(name, knobs) for name in self.knobs.shapes]
@@ -239,9 +239,11 @@ class Search:
         def values_at(shares: Floats) -> tuple[float, ...]:
             return tuple(grid[int(share * len(grid))] for grid, share in zip(grids.values(), shares, strict=True))
 
-        found = direct(
-            lambda it: cost(values_at(it)), [(0, 1)] * len(grids), maxfun=_JOINT_TRIALS, locally_biased=False
-        )
+        def cost_at(shares: Floats) -> float:
+            return cost(values_at(shares))
+
+        whole = Bounds(np.zeros(len(grids)), np.ones(len(grids)))
+        found = direct(cost_at, whole, maxfun=_JOINT_TRIALS, locally_biased=False)
         present = self.trials.matrix(knobs)
         assert present is not None
         if -found.fun <= rate(present, best.moved, 0.0) + WORTH_A_KNOB:
@@ -278,13 +280,17 @@ class _Scan:
 
     def narrowed(self, slack: float) -> float:
         """The best value between the neighbours of the best so far, made as round as `slack` in its promise allows."""
-        from scipy.optimize import direct
+        from scipy.optimize import Bounds, direct
 
         axis, place = self.axis, self._grid.index(self._coarse_best)
         low = max(self._grid[place - 1] if place else axis.low, axis.low)
         high = min(self._grid[place + 1] if place + 1 < len(self._grid) else axis.high, axis.high)
+
+        def cost(value: Floats) -> float:
+            return -self._promise(float(value[0]))
+
         if low < high:
-            direct(lambda value: -self._promise(float(value[0])), [(low, high)], maxfun=self._narrowings, eps=1e-9)
+            direct(cost, Bounds(low, high), maxfun=self._narrowings, eps=1e-9)
         best = max(self._known, key=self._known.__getitem__)
         if best == axis.start or self._pays_alike(best, axis.start):
             return axis.start
@@ -305,12 +311,12 @@ class _Scan:
         if other != self.axis.value and not self.axis.allows(other):
             return False
         first, second = self._line(value), self._line(other)
-        coefficients = (
+        own, others = (
             self._trials.coefficients({**self._trials.start, **self._moved, self.axis.name: it})
             for it in (value, other)
         )
         return (
-            first is not None and second is not None and np.array_equal(first, second) and np.array_equal(*coefficients)
+            first is not None and second is not None and np.array_equal(first, second) and np.array_equal(own, others)
         )
 
 

@@ -96,7 +96,7 @@ class Trials:
         users = [item for item in walk(self._all.roots) if item.op in ops and knob in item.args]
         beside = [arg for item in users for arg in item.args if arg.knobs.isdisjoint([name]) and arg.varies]
         found = [np.ravel(it) for it in compact_values(beside, self.start, self._rows, self._fixed)]
-        values = np.unique(np.concatenate([np.zeros(0), *found]))
+        values: Floats = np.unique(np.concatenate([np.zeros(0), *found]))
         return values[np.isfinite(values)]
 
     def _key(self, knobs: Knobs) -> tuple[float, ...]:

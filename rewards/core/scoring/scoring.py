@@ -85,7 +85,7 @@ class Scores:
         return list(self.term_buckets)[self.column_terms[column]]
 
     @cached_property
-    def returns(self) -> pd.Series[float]:
+    def returns(self) -> pd.Series:
         """Each episode's return.
 
         >>> run = Run(pd.DataFrame({"episode": ["a", "a", "b"], "speed": [1.0, 2.0, 5.0]}))
@@ -137,7 +137,7 @@ class Scores:
         return pd.Series(np.where(counts > 0, sums, np.nan), index=self.run.index, name="logged")
 
     @cached_property
-    def outcome(self) -> pd.Series[float] | None:
+    def outcome(self) -> pd.Series | None:
         """The last value of the spec's outcome in each episode; None if there is none.
 
         >>> run = Run(pd.DataFrame({"speed": [1.0, 2.0], "distance": [1.0, 3.0]}))

@@ -94,13 +94,14 @@ class MendHistory:
         sources = [(hunt.run, policy) for hunt in self.hunts for policy in hunt.archive if hunt.keys[policy] == key]
         if self.recorded and behaviour.policy in set(policies_of(self.recorded)):
             sources.append((self.recorded, behaviour.policy))
-        rows = {}  # by episode, as a hunt with the same seed plays some again
+        rows: dict[tuple[str, str | None], Floats] = {}  # by episode, as a hunt with the same seed plays some again
         for run, policy in sources:
             scores = score(run, self.spec)
             is_its = (policies_of(run) == policy).to_numpy()
             if run is self.recorded and (is_its & run.ranked).any():
                 is_its = is_its & run.ranked
-            rows |= {run.ids[at]: scores.matrix[at, : len(scores.plan.column_parts)] for at in np.flatnonzero(is_its)}
+            for at in np.flatnonzero(is_its).tolist():
+                rows[run.ids[at]] = scores.matrix[at, : len(scores.plan.column_parts)]
         features: Floats = np.mean(list(rows.values()), axis=0)
         return features
 

@@ -93,7 +93,8 @@ class Focus:
         scores, run = self.scores, self.run
         keys = [prefix + "episode", prefix + "agent"]
         order = among.best_first(scores)
-        position = self._position(*(last_value(self.view, key) for key in keys), order)
+        episode, agent = (last_value(self.view, key) for key in keys)
+        position = self._position(episode, agent, order)
         if position is None or not among.flags[position]:
             position = int(order[start])
         self.view.update(
