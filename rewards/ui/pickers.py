@@ -89,10 +89,14 @@ def episode(
     listed = order
     if len(order) > MAX_OPTIONS:
         listed = np.r_[order[: MAX_OPTIONS // 2], position, order[-MAX_OPTIONS // 2 :]]
-    names = {
-        int(option): f"#{rank[option]:,} · {name} · return {amount(returns[option])}"
-        for option, name in zip(listed, episode_names(run, listed), strict=True)
-    }
+
+    def name_them() -> dict[int, str]:
+        return {
+            int(option): f"#{rank[option]:,} · {name} · return {amount(returns[option])}"
+            for option, name in zip(listed, episode_names(run, listed), strict=True)
+        }
+
+    names = session.kept(f"{prefix}episode names", (run, scores.spec, listed.tobytes()), name_them)
     acting.field(
         st.selectbox,
         _EPISODE_LABELS.get(prefix, "Episode"),

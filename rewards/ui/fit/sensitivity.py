@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Container
 
 import numpy as np
 import streamlit as st
@@ -11,8 +12,10 @@ from rewards.analysis.label_sets import LabelSets
 from rewards.analysis.live import live_knobs
 from rewards.analysis.names import number, readable
 from rewards.analysis.sensitivity import MOST_POLICIES, Edge, deciding_knobs, order_ranges, policies, winners
+from rewards.core.formula.arrays import Floats
 from rewards.core.scoring.scoring import Scores
-from rewards.ui import pickers
+from rewards.core.spec.spec import Spec
+from rewards.ui import pickers, session
 from rewards.ui.cards import heading, table
 from rewards.ui.fit import charts
 from rewards.ui.fit.preferences import knob_names
@@ -50,7 +53,7 @@ def _show_ranges(scores: Scores, labels: dict[str, str]) -> None:
         "The order of policies holds while one knob stays in its range, tightest first. Tune marks them too.",
     )
     rows = []
-    for name, holds in order_ranges(scores).items():
+    for name, holds in session.kept("order ranges", (), lambda: order_ranges(scores)).items():
         value = scores.spec.knobs[name]
         if edges := [edge for edge in (holds.low, holds.high) if edge]:
             nearest = min(edges, key=lambda edge: abs(edge.at - value))
@@ -79,13 +82,9 @@ def _show_winner_map(desk: Desk, scores: Scores, policy_sets: LabelSets, labels:
         st.info("The map needs two live knobs, and this reward has one.")
         return
     knobs = scores.spec.knobs
-    sliders = slider_ranges(scores.spec, desk.original)
-    tried = {
-        name: np.linspace(min(sliders[name]["min"], value), max(sliders[name]["max"], value), _CELLS)
-        for name, value in knobs.items()
-        if name in labels
-    }
-    options = {name: labels[name] for name in deciding_knobs(scores, policy_sets, tried)}
+    tried = session.kept("values to try", (), lambda: _values_to_try(scores.spec, desk.original, labels))
+    deciding = session.kept("deciding knobs", (), lambda: deciding_knobs(scores, policy_sets, tried))
+    options = {name: labels[name] for name in deciding}
     with st.container(horizontal=True):
         across = pickers.one(desk, "x", "Across", options)
         up = pickers.one(desk, "y", "Up", {name: label for name, label in options.items() if name != across})
@@ -93,3 +92,13 @@ def _show_winner_map(desk: Desk, scores: Scores, policy_sets: LabelSets, labels:
     names = [readable(name) for name in policy_sets.names]
     current = knobs[across], knobs[up]
     charts.winner_map(best, names, tried[across], tried[up], current, (labels[across], labels[up]))
+
+
+def _values_to_try(spec: Spec, original: Spec, names: Container[str]) -> dict[str, Floats]:
+    """For each of those knobs, a value for each cell of the map, over its slider's range."""
+    sliders = slider_ranges(spec, original)
+    return {
+        name: np.linspace(min(sliders[name]["min"], value), max(sliders[name]["max"], value), _CELLS)
+        for name, value in spec.knobs.items()
+        if name in names
+    }

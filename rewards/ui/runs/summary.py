@@ -62,7 +62,7 @@ def _origin(desk: Desk) -> None:
         if desk.ref.is_stored:
             kept_at = markdown(f"Kept at {path}")
         else:
-            origin += f". From {path}"
+            origin = f"{origin}. From {path}" if origin else f"From {path}"
     st.caption(markdown(origin), help=kept_at)
 
 

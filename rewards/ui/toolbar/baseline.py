@@ -48,7 +48,11 @@ def _changes_menu(desk: Desk, titles: dict[str, str], changed: list[Change]) -> 
         shown = f"earlier {shown}" if named.is_named(baseline.ref) else f"tuned {shown}"  # a Save moves the file on
     elif baseline.ref == OWN:
         shown = "the original"
-    with st.popover(f"{len(changed)} changed :small[:gray[from {markdown(shown)}]]", key="changes"):
+    label = f"{len(changed)} changed :small[:gray[from {markdown(shown)}]]"
+    menu = st.popover(label, key="changes", on_change="rerun")
+    if not menu.open:
+        return
+    with menu:
         options = {ref: f"{text} (original)" if ref == desk.original_ref else text for ref, text in titles.items()}
         acting.field(
             st.selectbox,
