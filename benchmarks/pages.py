@@ -22,7 +22,7 @@ PAGES = {
     "Hunt": ["[class*=st-key-Hunt-for]"],
     "Train": [".st-key-train_seeds input"],
     "Present": [".slide .words"],
-    "Runs": [".plain-table", "[data-testid=stDataFrame] canvas", "[class*=st-key-show_car]"],
+    "Runs": [".plain-table", ".st-key-whole_preview", "[class*=st-key-show_car]"],
 }
 METRICS = {"First": [".st-key-first [data-testid=stMetric]"], "Second": [".st-key-second [data-testid=stMetric]"]}
 AGAINST, TARGET, RELOAD_TARGET = "a page with one metric", 5, 3

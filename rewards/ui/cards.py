@@ -21,7 +21,12 @@ def heading(title: str, caption: str) -> None:
 
 
 def table(
-    headings: Sequence[str], rows: Iterable[Sequence[str]], *, most_height: int, numbers: Collection[str] = ()
+    headings: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    *,
+    most_height: int,
+    numbers: Collection[str] = (),
+    wraps: bool = True,
 ) -> None:
     """Show plain texts as a table, which scrolls past `most_height` pixels. Columns of `numbers` are set to the right.
 
@@ -34,8 +39,9 @@ def table(
         return f"<tr>{''.join(cells)}</tr>"
 
     body = "".join(line("td", row) for row in rows)
+    box_style = f"max-height: {most_height}px; white-space: {'normal' if wraps else 'nowrap'}"
     st.html(
-        f'<div class="plain-table" style="max-height: {most_height}px" tabindex="0">'
+        f'<div class="plain-table" style="{box_style}" tabindex="0">'
         f"<table><thead>{line('th', headings)}</thead><tbody>{body}</tbody></table></div>"
     )
 

@@ -24,7 +24,7 @@ from rewards.views.drag import following
 from rewards.views.drag.following import RowSource
 from rewards.workspace import library
 
-MOST_VIEWS = 3  # of one tab. No page has more
+MOST_VIEWS = 8  # of one tab, on all pages. A view that keeps its token need not be sent again
 SHARED_CELLS = 500_000  # 4 MB, since a shared server's recipes cross a network
 _FOLDER = "_recipe"
 

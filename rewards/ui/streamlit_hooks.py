@@ -207,7 +207,6 @@ HOOKS = (
     Hook("stSkeleton", "The test id of a placeholder.", "A page with one is still loading.", (_STOPWATCH,)),
     Hook("stPlotlyChart", "The test id of a chart.", "A page is open when all are drawn.", (_STOPWATCH,)),
     Hook("stBidiComponent", "How a component's test id starts.", "Its shadow root is searched.", (_STOPWATCH,)),
-    Hook("stDataFrame", "The test id of a table.", "A page waits for one to be drawn.", ("benchmarks/pages.py",)),
     Hook("stMetric", "The test id of a metric.", "It is all of the baseline's page.", ("benchmarks/pages.py",)),
     Hook("stSlider", "The test id of a slider.", "The baseline's are counted.", ("benchmarks/sliders.py",)),
     Hook("data-orientation", "An attribute of a slider's track.", "That is dragged.", ("benchmarks/sliders.py",)),

@@ -27,7 +27,7 @@ def show(desk: Desk) -> None:
     run = desk.run
     options = dict(desk.ref.read)
     st.subheader("Preview and mapping", anchor=False)
-    previews.show(previews.first_rows(run))
+    previews.glimpse(previews.first_rows(run))
     if not run.file_columns:
         st.caption("This run has a fixed layout, so there is nothing to map.")
         return
