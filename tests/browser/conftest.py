@@ -15,12 +15,27 @@ _AS_PLAYWRIGHT_HAS_IT = (
     "LensOverlay,MediaRouter,PaintHolding,SuppressFullscreenFromUnfocusedView,ThirdPartyStoragePartitioning,"
     "AvoidCorsURLLoaderRestartOnRedirect,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch"
 )
+# Without a graphics card, each frame of a spinner or a fade is paid for by the cores that the server needs.
+_KEEP_STILL = """addEventListener("DOMContentLoaded", () => {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync("*, ::before, ::after { animation: none !important; transition: none !important }");
+  document.adoptedStyleSheets = [sheet];
+})"""
 
 
 @pytest.fixture(scope="session")
 def browser():
-    with chromium("--disable-gpu", f"--disable-features={_TOOLBAR},{_AS_PLAYWRIGHT_HAS_IT}") as browser:
+    features = f"--disable-features={_TOOLBAR},{_AS_PLAYWRIGHT_HAS_IT}"
+    with chromium("--disable-gpu", "--process-per-site", features) as browser:
         yield browser
+
+
+@pytest.fixture(scope="session")
+def context(browser):
+    """The profile of every test's `page`, so that Streamlit's scripts are fetched once."""
+    with browser.new_context(viewport=VIEWPORT) as context:
+        context.add_init_script(_KEEP_STILL)
+        yield context
 
 
 @pytest.fixture(scope="session")
@@ -35,15 +50,16 @@ def empty_workspace(server_home):
 
 
 @pytest.fixture(scope="session")
-def address(server_home):
-    with serving(home=server_home) as address:
+def address(server_home, context):
+    with serving(home=server_home) as address, context.new_page() as idle_tab:
+        idle_tab.goto(f"{address}/_stcore/health")  # it keeps the site's process alive, with the scripts it compiled
         yield address
 
 
 @pytest.fixture
-def page(browser):
+def page(context):
     """A tab that must end with no script error, no fault shown and no request beyond this machine."""
-    page = browser.new_page(viewport=VIEWPORT)
+    page = context.new_page()
     faults = []
 
     def note_outside_request(request):
@@ -56,6 +72,7 @@ def page(browser):
     faults += page.get_by_text("a fault of its own").all_inner_texts()
     faults += page.get_by_test_id("stException").all_inner_texts()
     page.close()
+    context.clear_cookies()
     assert faults == []
 
 

@@ -67,9 +67,8 @@ def page():
     st.text(f"collections: {sum('streamlit' in caller for caller in forced_collections())}")
     st.metric("Runs", st.session_state["runs"])
     st.slider("Slider", 0, 100, 0, key="slider")
-    if "charts" in st.query_params:  # their scripts are slow to load
+    if "charts" in st.query_params:  # its script is slow to load
         st.plotly_chart(go.Figure(go.Bar(y=[1])))
-        st.dataframe({"number": [1]})
     if "acting" in st.query_params:
         st.button(f"Counted {st.session_state.get('counted', 0)}", key="count", on_click=count_slowly)
         st.toast("A toast", duration="infinite")

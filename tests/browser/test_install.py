@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from zipfile import ZipFile
 
 import pytest
 
@@ -38,13 +39,25 @@ def programs(tmp_path_factory):
     shutil.rmtree(folder)
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_install_opens_the_app_with_its_samples(source, repository, programs, page, tmp_path):
-    if source == "wheel":
-        run(sys.executable, "-m", "build", "--outdir", tmp_path, repository)  # through the sdist
-    target = next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{repository.as_uri()}"
-    run(programs / "pip", "uninstall", "-y", "reward-desk")
-    run(programs / "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt", target)
+@pytest.fixture(scope="module")
+def wheel(repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "build", "--outdir", folder, repository)  # through the sdist
+    return next(folder.glob("*.whl"))
+
+
+def files_in(wheel):
+    with ZipFile(wheel) as archive:
+        return {file.filename: file.CRC for file in archive.infolist()}
+
+
+def test_an_install_from_git_gets_the_files_of_the_wheel(repository, wheel, programs, tmp_path):
+    run(programs / "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, f"git+{repository.as_uri()}")
+    assert files_in(tmp_path / wheel.name) == files_in(wheel)
+
+
+def test_an_install_opens_the_app_with_its_samples(wheel, programs, page, tmp_path):
+    run(programs / "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt", wheel)
     assert "trim_farmer" in run(programs / "rewards", "score", "trading", cwd=tmp_path)
     (tmp_path / "pairs.csv").write_text("original,completion\nOne text.,Another text.\n")
     needs = {"models": "measure pairs.csv -o new", "train": "train trading -o new", "dask": "score text --dask here:1"}

@@ -100,11 +100,20 @@ def test_a_broken_link_says_why_and_is_not_overwritten(app):
     assert app.value("exit") == 2
 
 
-@pytest.mark.parametrize("path", ["", "breakdown", "replay", "runs"])
-def test_users_text_stays_text(app, write, path):
+def test_users_text_stays_text(app, write):
     name = "reward <b>*x*</b> :red[$y$] www.a.bc :smile:"
     lines = [f"{at // 2},<img src=x onerror=alert(1)>{at // 4},{at},{at * at},{at + at * at}" for at in range(8)]
-    app.open(path, run=write("**log**.csv", "\n".join([f"episode,policy,{name},reward_b,reward", *lines])))
+    app.open(run=write("**log**.csv", "\n".join([f"episode,policy,{name},reward_b,reward", *lines])))
     main = app.page.get_by_test_id("stMain")
-    expect(main).to_contain_text(re.compile("\u2060?".join(map(re.escape, name[1:]))))
-    expect(main.locator("img[src=x], em:text-is('x'), .katex, a[href*='a.bc']")).to_have_count(0)
+    last_drawn = {
+        "Tune": ".paid .net",
+        "Breakdown": ".waterfall .step",
+        "Replay": ".timeline .cursor",
+        "Fit": ".fit-chart .now",
+        "Runs": ".plain-table",
+    }
+    for title, selector in last_drawn.items():
+        app.go(title)
+        expect(main.locator(selector).first).to_be_attached()
+        expect(main).to_contain_text(re.compile("\u2060?".join(map(re.escape, name[1:]))))
+        expect(main.locator("img[src=x], em:text-is('x'), .katex, a[href*='a.bc']")).to_have_count(0)

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
@@ -20,17 +21,21 @@ from rewards.ui.streamlit_hooks import serve
 script, *flags, _, port, _ = sys.argv[1:]
 serve(script, [*flags, f"--server.port={port}"])
 """
-TRIALS = {}
+TRIALS = {}  # by hook. Each gets an app of its own
+LOOKS = {}  # by hook. They change nothing, and so share one loaded page
 
 
-def trial(*names):
+def trial(*names, among=TRIALS):
     """Makes a function the test of these hooks."""
 
     def register(function):
-        TRIALS.update(dict.fromkeys(names, function))
+        among.update(dict.fromkeys(names, function))
         return function
 
     return register
+
+
+look = partial(trial, among=LOOKS)
 
 
 @contextmanager
@@ -47,14 +52,14 @@ def address(tmp_path_factory):
         yield address
 
 
-@pytest.mark.parametrize("name", [hook.name for hook in HOOKS])
-def test_a_hook_works(name, app):
-    assert name in TRIALS, "write a trial for this hook"
-    TRIALS[name](app)
+@pytest.fixture(scope="module")
+def full_page(context, address):
+    with context.new_page() as page:
+        yield opened(App(page, address), "?charts=1&acting=1&dialog=1")
 
 
-def test_no_trial_outlives_its_hook():
-    assert set(TRIALS) <= {hook.name for hook in HOOKS}
+def test_each_hook_has_a_trial_and_no_trial_outlives_its_hook():
+    assert {*TRIALS, *LOOKS} == {hook.name for hook in HOOKS}
 
 
 def test_without_our_hidden_settings_their_trials_fail(page, tmp_path):
@@ -67,12 +72,6 @@ def opened(app, query=""):
     app.page.goto(app.address + query)
     app.page.get_by_text("The end").wait_for()
     app.settle()
-    return app.page
-
-
-def at_work(app):
-    """The page, in a rerun that takes three seconds."""
-    opened(app).get_by_role("button", name="Slow").click()
     return app.page
 
 
@@ -98,14 +97,14 @@ def times_a_large_message_is_sent(app):
     return sum(b"LARGE" * 20_000 in frame for frame in frames)
 
 
-@trial("streamlit.web")
-def the_command_serves_a_script_with_its_flags(app):
-    expect(opened(app).get_by_text("Heading")).to_be_visible()
+@look("streamlit.web")
+def the_command_serves_a_script_with_its_flags(page):
+    expect(page.get_by_text("Heading")).to_be_visible()
 
 
-@trial("streamlit.runtime.scriptrunner")
-def only_a_pages_thread_has_a_context(app):
-    expect(opened(app).get_by_text("page: True, thread: False")).to_be_visible()
+@look("streamlit.runtime.scriptrunner")
+def only_a_pages_thread_has_a_context(page):
+    expect(page.get_by_text("page: True, thread: False")).to_be_visible()
 
 
 @trial("streamlit.runtime.state")
@@ -129,25 +128,28 @@ def no_collection_follows_a_rerun(app):
     expect(app.page.get_by_text("collections: 0")).to_be_visible()
 
 
-@trial("SourceSans")
-def the_reports_font_is_the_apps(app):
+@look("SourceSans")
+def the_reports_font_is_the_apps(page):
     assert base64.b64decode(assets.font()).startswith(b"wOF2")
-    assert style(opened(app).get_by_text("Heading"), "font-family").startswith('"Source Sans"')
+    assert style(page.get_by_text("Heading"), "font-family").startswith('"Source Sans"')
 
 
-@trial("data-test-script-state", "data-test-connection-state", "stApp")
-def the_root_says_whether_python_is_at_work(app):
-    root = at_work(app).get_by_test_id("stApp")
+@trial("data-test-script-state", "data-test-connection-state", "stApp", "data-stale", "stStatusWidget")
+@trial("stBottom", "stProgress")
+def the_page_shows_that_python_is_at_work(app):
+    page = opened(app)
+    root, stale = page.get_by_test_id("stApp"), page.locator('[data-stale="true"]', has_text="Heading")
+    bar = page.locator("[data-testid=stBottom] [data-testid=stProgress]")
+    page.get_by_role("button", name="Slow").click()  # its rerun takes three seconds
     expect(root).to_have_attribute("data-test-script-state", "running")
+    expect(stale).to_have_count(1)
+    expect(bar).to_contain_text("Half")
+    assert page.get_by_test_id("stStatusWidget").bounding_box()["y"] < 60
+
     expect(root).to_have_attribute("data-test-script-state", "notRunning")
     expect(root).to_have_attribute("data-test-connection-state", "CONNECTED")
-
-
-@trial("data-stale")
-def an_element_is_stale_until_the_rerun_reaches_it(app):
-    stale = at_work(app).locator('[data-stale="true"]', has_text="Heading")
-    expect(stale).to_have_count(1)
     expect(stale).to_have_count(0)
+    expect(bar).to_have_count(0)
 
 
 @trial("history.pushState")
@@ -174,35 +176,32 @@ def a_component_keeps_its_element_until_it_leaves(app):
     page.wait_for_function("probe.cleanups === 1")
 
 
-@trial("stMain")
-def the_main_element_scrolls(app):
-    page = opened(app)
+@look("stMain")
+def the_main_element_scrolls(page):
     expect(page.locator("[data-testid=stMain] h3")).to_have_text("Heading")
     page.get_by_text("The end").scroll_into_view_if_needed()
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollTop") > 0
 
 
-@trial("stMainBlockContainer")
-def the_content_has_the_margins_and_grows_with_the_page(app):
-    content = opened(app).get_by_test_id("stMainBlockContainer")
+@look("stMainBlockContainer")
+def the_content_has_the_margins_and_grows_with_the_page(page):
+    content = page.get_by_test_id("stMainBlockContainer")
     expect(content.locator(".st-key-probe")).to_be_attached()
     assert style(content, "padding-left") != "0px"
     assert content.bounding_box()["height"] > 1000
 
 
-@trial("st-key-")
-def a_keys_class_is_on_the_flex_box_or_the_element_that_fades(app):
-    page = opened(app)
+@look("st-key-")
+def a_keys_class_is_on_the_flex_box_or_the_element_that_fades(page):
     assert style(page.locator(".st-key-row"), "display") == "flex"
     expect(page.locator(".st-key-row > *")).to_have_count(5)
     expect(page.locator(".st-key-again button > div")).to_have_text("Again")
     expect(page.locator(".st-key-probe[data-stale]")).to_have_count(1)
 
 
-@trial("--st-")
-def a_component_gets_each_variable_that_our_styles_read(app):
+@look("--st-")
+def a_component_gets_each_variable_that_our_styles_read(page):
     names = {name for path in assets.WEB.glob("*.css") for name in re.findall(r"--st-[\w-]+", path.read_text())}
-    page = opened(app)
     page.wait_for_function("globalThis.probe")
     unset = "names => names.filter((name) => !getComputedStyle(probe.root.host).getPropertyValue(name))"
     assert page.evaluate(unset, [*names, "--st-made-up"]) == ["--st-made-up"]
@@ -216,18 +215,6 @@ def a_button_can_stand_on_the_navigation_bar(app):
     assert app.params["runs"] == ["2"]
 
 
-@trial("stStatusWidget")
-def the_running_indicator_is_at_the_top(app):
-    assert at_work(app).get_by_test_id("stStatusWidget").bounding_box()["y"] < 60
-
-
-@trial("stBottom", "stProgress")
-def a_progress_bar_comes_and_goes_in_the_bottom_bar(app):
-    bar = at_work(app).locator("[data-testid=stBottom] [data-testid=stProgress]")
-    expect(bar).to_contain_text("Half")
-    expect(bar).to_have_count(0)
-
-
 @trial("stSkeleton")
 def a_placeholder_stands_while_an_elements_code_loads(app):
     held = []
@@ -238,9 +225,8 @@ def a_placeholder_stands_while_an_elements_code_loads(app):
     expect(placeholders).to_have_count(0)
 
 
-@trial("stBidiComponent")
-def a_components_shadow_root_is_at_its_test_id(app):
-    page = opened(app)
+@look("stBidiComponent")
+def a_components_shadow_root_is_at_its_test_id(page):
     page.wait_for_function("globalThis.probe")
     assert page.evaluate(
         "probe.root.host.matches('[data-testid^=stBidiComponent], [data-testid^=stBidiComponent] > *')"
@@ -254,22 +240,31 @@ def a_click_on_a_sliders_track_sets_it(app):
     expect(slider.locator("input")).to_have_value("50")
 
 
-def finds(selector, text=None, query=""):
-    """A trial that an element matches `selector`, with `text` in it."""
-    return lambda app: expect(opened(app, query).locator(selector, has_text=text).first).to_be_attached()
+def finds(selector, text=None):
+    """A look for whether an element matches `selector`, with `text` in it."""
+    return lambda page: expect(page.locator(selector, has_text=text).first).to_be_attached()
 
 
-TRIALS |= {
+LOOKS |= {
     "stLayoutWrapper": finds("[data-testid=stLayoutWrapper] > .st-key-row"),
     "stSelectbox": finds(".st-key-row > :has([data-testid=stSelectbox])", "Choice"),
     "stBaseButton-secondary": finds('button[data-testid="stBaseButton-secondary"]', "Again"),
     'kind="secondary"': finds('button[kind="secondary"]', "Menu"),
-    "stPlotlyChart": finds("[data-testid=stPlotlyChart] .main-svg", query="?charts=1"),
-    "stDataFrame": finds("[data-testid=stDataFrame] canvas", query="?charts=1"),
+    "stPlotlyChart": finds("[data-testid=stPlotlyChart] .main-svg"),
     "stButtonGroup": finds("[data-testid=stButtonGroup] button", "Either"),
-    "stToastContainer": finds("[data-testid=stToastContainer]", "A toast", query="?acting=1"),
-    "stForm": finds("[data-testid=stForm] button", "In a form", query="?acting=1"),
-    "stDialog": finds("[data-testid=stDialog] button", "In a dialog", query="?dialog=1"),
+    "stToastContainer": finds("[data-testid=stToastContainer]", "A toast"),
+    "stForm": finds("[data-testid=stForm] button", "In a form"),
+    "stDialog": finds("[data-testid=stDialog] button", "In a dialog"),
     "stTopNavLink": finds("a[data-testid=stTopNavLink]", "Other"),
     "stMetric": finds("[data-testid=stMetric]", "Runs"),
 }
+
+
+@pytest.mark.parametrize("hook", LOOKS)
+def test_a_hook_is_on_the_page(hook, full_page):
+    LOOKS[hook](full_page)
+
+
+@pytest.mark.parametrize("attempt", dict.fromkeys(TRIALS.values()))
+def test_a_hook_works(attempt, app):
+    attempt(app)
