@@ -147,7 +147,7 @@ def test_export_keeps_a_typed_weight(app, write):
     expect(dialog).to_contain_text("ctrl_cost_weight=0.1,")
 
 
-def test_the_fullest_toolbar_is_one_row(app):
+def test_the_fullest_toolbar_is_one_row_and_stays_from_page_to_page(app):
     app.open(run="grid")
     for width in (1440, 1366):
         app.page.set_viewport_size({"width": width, "height": 700})
@@ -155,3 +155,7 @@ def test_the_fullest_toolbar_is_one_row(app):
         assert toolbar.bounding_box()["height"] < 50
         last = toolbar.get_by_role("button", name="Export").bounding_box()
         assert last["x"] + last["width"] <= width
+    kept = [toolbar.get_by_role("combobox", name="Run"), toolbar.get_by_role("button", name="Edit").first]
+    kept = [locator.element_handle() for locator in kept]
+    app.go("Train")
+    assert [element.evaluate("it => it.isConnected") for element in kept] == [True, True]

@@ -165,3 +165,37 @@ def test_edits_on_a_page_from_before_a_restart_are_named_by_their_last_values(ta
     tab.send("Do--press-0ld")
     assert list(acting.lost().values()) == ["exit = -33", "entry = 0.5", "the press of a button"]
     assert tab.desk.spec == tab.desk.original
+
+
+def test_only_an_offer_for_any_page_keeps_its_key_and_it_acts_on_the_page_that_is_open(tab):
+    pages = []
+
+    def draw():
+        return tab.button(), tab.field("selectbox", 1, lambda _: pages.append(tab.desk.page), any_page=True)
+
+    own, shared = draw()
+    tab.desk.page = "replay"
+    other, still_shared = draw()
+    assert other != own and still_shared == shared
+    tab.state[shared] = 2
+    tab.send()
+    assert pages == ["replay"]
+
+
+def test_a_kept_result_is_made_again_when_what_it_works_from_changes(tab):
+    desk, made = tab.desk, []
+
+    def times_made(inputs=0):
+        return session.kept("name", inputs, lambda: made.append(None) or len(made))
+
+    assert [times_made(), times_made(), times_made(inputs=1), times_made()] == [1, 1, 2, 3]
+    changes = [
+        lambda: desk.edit(desk.spec.set({"exit": 2})),
+        desk.pin,
+        lambda: setattr(desk, "where", "pnl > 0"),
+        lambda: setattr(desk, "per", "team"),
+        lambda: desk.open(RunRef("text")),
+    ]
+    for count, change in enumerate(changes, 4):
+        change()
+        assert [times_made(), times_made()] == [count, count]
