@@ -1,7 +1,10 @@
 """What the Runs and Replay pages make of a log with its own column names."""
 
+import re
+
 import pandas as pd
 import pytest
+from streamlit.testing.v1 import AppTest
 
 import rewards
 from rewards.ui.runs import mapping, previews
@@ -42,6 +45,22 @@ def test_the_mapping_names_the_column_that_the_reader_takes(path, read, role, sh
 def test_the_mapping_names_a_step_column_only_if_it_holds_numbers(tmp_path, name, steps, shown):
     pd.DataFrame({"episode": 0, name: steps, "reward": [1.0, 3.0]}).to_csv(tmp_path / "log.csv", index=False)
     assert mapping.automatic(rewards.load(tmp_path / "log.csv"), {}, "step") == shown.format(name)
+
+
+def test_the_preview_is_a_corner_as_text_until_all_is_asked_for():
+    def page():
+        import pyarrow as pa
+
+        from rewards.ui.runs import previews
+
+        first = {"time": 1700000000123.0, "x": 1 / 3, "gap": None, "pose": [1.5, 2], "say": "<b>" + "a" * 50}
+        previews.glimpse(pa.Table.from_pylist([{**first, "frame": b"0", **{f"c{at}": at for at in range(30)}}] * 8))
+
+    app = AppTest.from_function(page, default_timeout=60).run()
+    cells = re.findall(r"<td[^>]*>(.*?)</td>", app.get("html")[0].proto.body)
+    assert cells[:6] == ["1700000000123", "0.333333", "", "[1.5, 2]", "&lt;b&gt;" + "a" * 36 + "…", "0"]
+    assert len(cells) == 5 * 24
+    assert app.toggle[0].set_value(True).run().dataframe[0].value.shape == (8, 35)
 
 
 def test_the_preview_of_several_files_names_each_once_and_last(tmp_path):
