@@ -122,7 +122,12 @@ HOOKS = (
         "st-key-",
         what="The class that a `key` gives. It is documented, but not which element has it or what lies inside.",
         why="The toolbar stays on one line, views don't fade during a commit, and a press names its button.",
-        used_in=(_PAGE_CSS, _PRESSES, "benchmarks/pages.py", "benchmarks/sliders.py"),
+        used_in=(
+            _PAGE_CSS,
+            _PRESSES,
+            f"{_WEB}/breakdown/download.css",
+            *(f"benchmarks/{name}.py" for name in ("large_pages", "pages", "sliders")),
+        ),
     ),
     Hook(
         "--st-",

@@ -171,7 +171,7 @@ def test_only_an_offer_for_any_page_keeps_its_key_and_it_acts_on_the_page_that_i
     pages = []
 
     def draw():
-        return tab.button(), tab.field("selectbox", 1, lambda _: pages.append(tab.desk.page), any_page=True)
+        return tab.button(), tab.field("number_input", 1, lambda _: pages.append(tab.desk.page), any_page=True)
 
     own, shared = draw()
     tab.desk.page = "replay"
