@@ -33,8 +33,9 @@ def timed_tab(browser: Browser, address: str) -> Page:
 
 def rest(tab: Page) -> None:
     """Wait until the tab's server has nothing left to do, so that the other tab's turn does not pay for it."""
+    # A slide's mixer is a desk inside the deck's, and has no view of its own.
     idle = """() => stopwatch.shows('', 'body')
-        && stopwatch.find('.desk').every(({ view }) => view.settled && !view.store?.local.size)"""
+        && stopwatch.find('.desk').every(({ view }) => !view || (view.settled && !view.store?.local.size))"""
     for _ in range(2):
         tab.wait_for_timeout(150)
         tab.wait_for_function(idle)
