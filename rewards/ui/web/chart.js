@@ -1,5 +1,6 @@
 // The frame that the mixer's charts share: a title, a finding, a legend, and a plot with hover and click.
-import { h, patch, svg } from "./dom.js";
+import { h, svg } from "./dom.js";
+import { redraw } from "./drag/sketch.js";
 
 export const episodeName = ([episode, agent]) =>
   `Episode ${episode}${agent === null ? "" : ` · ${agent.replaceAll("_", " ")}`}`;
@@ -83,7 +84,7 @@ export class Chart {
     this.state = state;
     const box = `0 0 ${this.width} ${this.height}`; // so that it also fits a printed page
     if (box !== this.plot.getAttribute("viewBox")) this.plot.setAttribute("viewBox", box);
-    patch(this.plot, this.render(state).flat(Infinity).filter(Boolean));
+    redraw(this.plot, () => this.render(state));
     this.plot.ariaLabel = `${this.title.textContent} ${this.finding.textContent}`;
   }
 }

@@ -1,18 +1,23 @@
 // Building elements and formatting numbers. Text only ever enters the page as a text node.
+import { Sketch, sketching } from "./drag/sketch.js";
 
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
   }
-  element.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  const present = children.flat(Infinity).filter((child) => child != null && child !== false);
+  element.append(...present.map((child) => (child instanceof Sketch ? child.element() : child)));
   return element;
 }
 
 export const h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
 
+/** While a chart renders, this gives a sketch, which `h` and the chart take in place of an element. */
 export const svg = (tag, attributes, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  sketching()
+    ? new Sketch(tag, attributes, children)
+    : fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 /** Make `parent`'s children like these, changing what it has: a new node costs a style, a layout and new layers. */
 export function patch(parent, children) {
