@@ -37,9 +37,7 @@ globalThis.stopwatch = {
 
   /** A knob's value in the mixer, the returns on its charts, and the positions of their episodes in the run. */
   shown(view, knob) {
-    const { positions } = view.bulk.matrix.source;
-    const { kept } = view.shown[0].state.bulk;
-    return [view.store.value(knob), [...view.returns], kept?.map((row) => positions[row]) ?? [...positions]];
+    return [view.store.value(knob), [...view.returns], [...view.shown[0].state.bulk.matrix.source.positions]];
   },
 
   /**

@@ -202,7 +202,7 @@ def test_download_and_upload_of_the_spec(app, write, sample):
 def test_hover_and_click_on_an_episode(app, sample):
     app.open()
     best = score(sample).logged.idxmax()
-    x, y = app.view(f"v.charts[1].points[{best}]")
+    x, y = app.view(f"v.charts[1].points.map((it) => it[{best}])")
     app.page.locator(".goal .plot").hover(position={"x": x, "y": y})
     expect(app.page.locator(".tooltip")).to_contain_text(f"Episode {best} · Trim farmer")
     app.page.locator(".goal .plot").click(position={"x": x, "y": y})

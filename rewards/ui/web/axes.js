@@ -11,7 +11,9 @@ export function extent(...lists) {
   let [low, high] = [Infinity, -Infinity];
   for (const list of lists) {
     for (const value of list) {
-      if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+      if (!Number.isFinite(value)) continue;
+      if (value < low) low = value;
+      if (value > high) high = value;
     }
   }
   return low > high ? [0, 0] : [low, high];
@@ -23,11 +25,12 @@ export function padded([low, high], share = 0.05) {
   return [low - room, high + room];
 }
 
-/** During a drag an axis may grow but not shrink, so that what moves is the data. */
+/** During a drag an axis may grow but not shrink, so that what moves is the data. It grows with room to spare. */
 export class SteadyRange {
   next([low, high], holding) {
-    this.range = holding && this.range ? [Math.min(low, this.range[0]), Math.max(high, this.range[1])] : [low, high];
-    return this.range;
+    if (!holding || !this.range) return (this.range = [low, high]);
+    const [[least, most], spare] = [this.range, 0.08 * (high - low)];
+    return (this.range = [low < least ? low - spare : least, high > most ? high + spare : most]);
   }
 }
 
@@ -45,10 +48,14 @@ export function ticks(scale, spacing, smallest = 0) {
 
 const tickFormat = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 7 });
 
+const tickTexts = new Map(); // formatting is slow, and each frame of a drag has much the same ticks
+
 export function tickText(value) {
+  if (tickTexts.has(value)) return tickTexts.get(value);
+  if (tickTexts.size > 1000) tickTexts.clear();
   const size = Math.abs(value);
   const text = size >= 1e7 || (size && size < 1e-4) ? value.toExponential() : tickFormat.format(value + 0);
-  return text.replace("-", "−");
+  return tickTexts.set(value, text.replace("-", "−")).get(value);
 }
 
 export const label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);

@@ -80,9 +80,10 @@ export class GoalChart extends Chart {
       );
     const x = linear(padded(extent(bulk.outcome)), [left, right]);
     const y = linear(span, [bottom, top]);
-    this.points = Array.from(returns, (value, index) => [x(bulk.outcome[index]), y(value)]);
+    const [across, up] = (this.points = [bulk.outcome.map(x), returns.map(y)]);
     const members = range(bulk.groups.length || 1).map(() => []);
-    this.points.forEach((point, index) => Number.isFinite(point[0]) && members[bulk.group?.[index] ?? 0].push(point));
+    across.forEach((at, index) => Number.isFinite(at) && members[bulk.group?.[index] ?? 0].push(index));
+    const pointsOf = (indices) => indices.map((index) => [across[index], up[index]]);
     const crowded = !this.canvas.hidden;
     if (crowded) this.paint(members);
     const groupShape = (group) => (crowded ? "square" : SHAPE_NAMES[group % SHAPE_NAMES.length]);
@@ -98,9 +99,10 @@ export class GoalChart extends Chart {
       bottomAxis(x, top, bottom, outcomeLabel),
       leftAxis(y, left, right, this.store.returnName),
       !crowded &&
-        members.map((points, group) =>
-          svg("path", { class: "points", fill: groupColor(group), d: marksPath(groupShape(group), points, radius) }),
-        ),
+        members.map((indices, group) => {
+          const d = marksPath(groupShape(group), pointsOf(indices), radius);
+          return svg("path", { class: "points", fill: groupColor(group), d });
+        }),
     ];
   }
 
@@ -112,9 +114,10 @@ export class GoalChart extends Chart {
     const pen = canvas.getContext("2d");
     pen.clearRect(0, 0, width, height);
     pen.globalAlpha = 0.8;
-    members.forEach((points, group) => {
+    const [across, up] = this.points;
+    members.forEach((indices, group) => {
       pen.fillStyle = groupColor(group);
-      for (const [x, y] of points) pen.fillRect(((x - 1) * scale) | 0, ((y - 1) * scale) | 0, size, size);
+      for (const at of indices) pen.fillRect(((across[at] - 1) * scale) | 0, ((up[at] - 1) * scale) | 0, size, size);
     });
   }
 
@@ -170,8 +173,9 @@ export class GoalChart extends Chart {
       };
     }
     let [episode, nearest] = [null, 14];
-    this.points.forEach((point, index) => {
-      const distance = Math.hypot(point[0] - x, point[1] - y);
+    const [across, up] = this.points;
+    across.forEach((at, index) => {
+      const distance = Math.hypot(at - x, up[index] - y);
       if (distance < nearest) [episode, nearest] = [index, distance];
     });
     if (episode === null) return null;

@@ -2,7 +2,7 @@
 import { bottomAxis, label, linear, mark, markKey, shortened, ticks } from "./axes.js";
 import { Chart } from "./chart.js";
 import { amount, plural, setText, svg, whole } from "./dom.js";
-import { bestFirst, ranksOf } from "./ranking.js";
+import { bestFew, ranksOf } from "./ranking.js";
 
 export class MovesChart extends Chart {
   constructor(store, tooltip) {
@@ -18,11 +18,11 @@ export class MovesChart extends Chart {
   render({ bulk, returns }) {
     const { before } = this;
     const now = (this.now = ranksOf(returns));
-    const distances = Float64Array.from(now, (rank, index) => Math.abs(rank - before[index]));
-    const moved = distances.filter(Boolean).length;
+    const distances = now.map((rank, index) => Math.abs(rank - before[index]));
+    const moved = distances.reduce((count, distance) => count + (distance > 0), 0);
     const [top, bottom] = [4, this.height - 36];
     const most = Math.max(1, Math.floor((bottom - top) / 24));
-    this.rows = [...bestFirst(moved ? distances : returns).slice(0, Math.min(most, moved || most))];
+    this.rows = bestFew(moved ? distances : returns, Math.min(most, moved || most));
     const brief = (it) => this.describe(it).replace(/^Episode/, bulk.ids[it][1] === null ? "$&" : "Ep.");
     const among = bulk.ids.length < bulk.total ? " in a sample" : "";
     setText(this.title, (moved ? "Biggest rank changes" : "Best-paid episodes") + among);

@@ -280,15 +280,16 @@ export class Panel {
       buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1),
     );
     const total = sizes.reduce((sum, size) => sum + size, 0) || 1;
-    for (const { index, facts, caution, curve, holder } of this.rows) {
+    for (const row of this.rows) {
+      const { index, facts, caution, curve, holder } = row;
       const { fired, name } = terms[index];
       holder?.classList.toggle("stale", terms[index].curve?.knobs.some((it) => reshaping.includes(it)) ?? false);
       if (curve && !holder.hidden) curve.draw(terms[index].curve, store.value(name), store.knobs.get(name).base);
       if (!store.held) setText(caution, terms[index].caution ?? ""); // a line that came or went would shift the slider
-      setText(
-        facts,
-        fired ? `${whole(fired)}× · ${percent(sizes[index] / total)}` : partial ? "not paid here" : "never fires",
-      );
+      const share = percent(sizes[index] / total);
+      if (dragging && share === row.share) continue;
+      row.share = share;
+      setText(facts, fired ? `${whole(fired)}× · ${share}` : partial ? "not paid here" : "never fires");
       if (store.held) continue;
       facts.title = `Fired on ${whole(fired)} of ${plural(steps, "step")}, and is this share of the absolute reward`;
     }

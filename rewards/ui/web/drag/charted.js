@@ -1,6 +1,6 @@
 // While a drag follows a sample, the charts of single episodes show the sample alone: the rest would be out of date.
 
-/** @type {WeakMap<Uint8Array, any>} all that no knob changes, for each sample */
+/** @type {WeakMap<Uint8Array, any>} the bulk for each sample of its matrix */
 const narrowings = new WeakMap();
 
 /**
@@ -25,15 +25,21 @@ export function chartedBulk(store, bulk) {
   /** @type {Uint8Array | null} */
   const known = store.known(bulk.matrix);
   if (!known?.includes(1) || bulk.training?.lines.length) return bulk; // a line is a range of rows
-  const count = bulk.ids.length;
-  if (!narrowings.has(known)) {
-    const kept = [...known.keys()].filter((row) => known[row]);
-    const arrays = ["base", "baseReturns", "outcome", "group"]
-      .filter((name) => bulk[name])
-      .map((name) => [name, rowsOf(bulk[name], kept, bulk[name].length / count)]);
-    narrowings.set(known, { kept, ids: kept.map((row) => bulk.ids[row]), ...Object.fromEntries(arrays) });
-  }
-  const narrowed = narrowings.get(known);
-  const matrix = rowsOf(store.current(bulk.matrix), narrowed.kept, bulk.matrix.length / count);
-  return { ...bulk, ...narrowed, matrix };
+  if (!narrowings.has(known)) narrowings.set(known, narrowed(bulk, known));
+  return narrowings.get(known);
+}
+
+/** @type {(bulk: any, known: Uint8Array) => any} */
+function narrowed(bulk, known) {
+  const kept = [...known.keys()].filter((row) => known[row]);
+  const keptOf = (/** @type {Float64Array} */ values) => rowsOf(values, kept, values.length / known.length);
+  const arrays = ["base", "baseReturns", "outcome", "group"].filter((name) => bulk[name]);
+  const source = { ...bulk.matrix.source, positions: keptOf(bulk.matrix.source.positions) };
+  return {
+    ...bulk,
+    ...Object.fromEntries(arrays.map((name) => [name, keptOf(bulk[name])])),
+    kept,
+    ids: kept.map((row) => bulk.ids[row]),
+    matrix: Object.assign(keptOf(bulk.matrix), { source }),
+  };
 }
