@@ -1,6 +1,7 @@
 // A term's response to its signal, over the histogram of that signal. Python supplies the curve before its weight.
 import { extent, label, linear, padded, tickText, ticks } from "./axes.js";
 import { amount, clamp, svg, whole } from "./dom.js";
+import { redraw } from "./drag/sketch.js";
 
 const CURVE_HEIGHT = 78;
 
@@ -20,6 +21,10 @@ export class Curve {
   draw(curve, weight, baseWeight) {
     if (!curve || (curve === this.curve && weight === this.weight)) return;
     Object.assign(this, { curve, weight });
+    redraw(this.element, () => this.render(curve, weight, baseWeight));
+  }
+
+  render(curve, weight, baseWeight) {
     const width = this.element.clientWidth || 420;
     this.element.setAttribute("viewBox", `0 0 ${width} ${CURVE_HEIGHT}`);
     const [left, right, top, bottom] = [40, width - 8, 4, CURVE_HEIGHT - 17];
@@ -47,7 +52,7 @@ export class Curve {
     const ends = y(least) - y(most) > 14 ? [least, most] : [most > -least ? most : least];
     const title = right - 6.2 * curve.label.length;
     this.element.ariaLabel = `What the term pays against ${curve.label}`;
-    this.element.replaceChildren(
+    return [
       svg("path", { class: "histogram", d: bars.join("") }),
       svg("line", { class: "zero", x1: left, x2: right, y1: y(0), y2: y(0) }),
       ...ends.map((it) =>
@@ -59,7 +64,7 @@ export class Curve {
       label(right, bottom + 13, curve.label, { class: "axis-title", "text-anchor": "end" }),
       svg("path", { class: "ghost-line", d: line(was) }),
       svg("path", { class: "stairs", stroke: this.color, d: line(now) }),
-    );
+    ];
   }
 
   hover(event, tooltip) {

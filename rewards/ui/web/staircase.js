@@ -1,6 +1,7 @@
 // A tier table as a staircase over the histogram of its inputs. Drag a tread up or down, or a riser sideways.
 import { bottomAxis, extent, label, leftAxis, linear, ticks } from "./axes.js";
 import { clamp, exact, svg, whole } from "./dom.js";
+import { redraw } from "./drag/sketch.js";
 import { stairsOf } from "./drag/stairs.js";
 import { Gesture } from "./knob.js";
 
@@ -93,6 +94,11 @@ export class Staircase {
     const state = [width, values, table.rows.map((row) => store.value(row.threshold))].join();
     if (!width || (state === this.shown && table === this.table)) return;
     Object.assign(this, { table, shown: state });
+    redraw(this.element, () => this.render(table, width, values));
+  }
+
+  render(table, width, values) {
+    const { store } = this;
     const [left, right, top, bottom] = [44, width - 6, 6, STAIR_HEIGHT - 36];
     const { min, max } = store.knobs.get(table.otherwise.value);
     const x = (this.x = bentScale(table.axis, [left, right]));
@@ -134,7 +140,7 @@ export class Staircase {
       return fits && label((it.from + it.to) / 2, it.level - 7, text, { class: "tally", "text-anchor": "middle" });
     });
     this.element.ariaLabel = `${table.label}, as a staircase. The rows below set the same numbers.`;
-    this.element.replaceChildren(
+    return [
       svg(
         "g",
         null,
@@ -144,9 +150,9 @@ export class Staircase {
       svg("path", { class: "histogram", d: bars.join("") }),
       svg("path", { class: "ghost-line", d: outline(table.ghost.map((stair) => place(stair, (number) => number))) }),
       svg("path", { class: "stairs", d: outline(stairs), stroke: this.color }),
-      ...grips,
-      ...counts.filter(Boolean),
-      ...[...risers, ...treads].filter(Boolean),
-    );
+      svg("g", null, grips),
+      svg("g", null, counts), // these come and go, which must not shift the handles
+      svg("g", null, risers, treads),
+    ];
   }
 }

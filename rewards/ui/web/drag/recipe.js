@@ -69,7 +69,7 @@ class Feature {
    * @param {Values | null} rows
    */
   constructor(column, cell, rows) {
-    this.rows = rows;
+    this.rows = rows && Uint32Array.from(rows);
     this.column = column;
     this.cell = cell;
     this.summedAt = "";
@@ -221,25 +221,26 @@ function denseSums(values, starts, discounts) {
 
 /**
  * @param {Values} values  on the steps `rows`
- * @param {Values} rows
+ * @param {Uint32Array} rows
  * @param {Uint32Array} starts
  * @param {Values} discounts
  */
 function sparseSums(values, rows, starts, discounts) {
   const sums = new Float64Array(starts.length - 1);
   const mask = spread(values);
-  let episode = 0;
-  for (let at = 0; at < rows.length; at++) {
-    const row = rows[at] | 0;
-    while (row >= starts[episode + 1]) episode++;
-    sums[episode] += values[at & mask] * discounts[row - starts[episode]];
+  for (let episode = 0, at = 0; episode < sums.length; episode++) {
+    const start = starts[episode];
+    const end = starts[episode + 1];
+    let sum = 0;
+    for (; at < rows.length && rows[at] < end; at++) sum += values[at & mask] * discounts[rows[at] - start];
+    sums[episode] = sum;
   }
   return sums;
 }
 
 /**
  * @param {Values} values
- * @param {Values | null} rows  the steps that they are for, if not all
+ * @param {Uint32Array | null} rows  the steps that they are for, if not all
  * @param {number} count
  */
 function onEachStep(values, rows, count) {
