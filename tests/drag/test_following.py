@@ -135,12 +135,12 @@ def test_a_recipe_is_not_used_once_a_knob_that_it_fixes_has_changed(run):
         show(data.later.panel);
         get = () => new Promise(() => {});
         store.move("limit", 2);
-        return [store.behind, sent.at(-1), asked];
+        return [store.notice, sent.at(-1), asked];
     """
     data = shown(under(run))
     data["answers"] = {"limit": following.answer(data, ["limit"])}
     found = in_node({"Store": "store.js"}, SETUP + body, data | {"later": shown(under(run, cap=0))})
-    assert found == [True, {"limit": 2}, ["limit", "limit"]]
+    assert found == ["Waiting for the server: the numbers lag behind the drag.", {"limit": 2}, ["limit", "limit"]]
 
 
 def test_a_pole_goes_to_python_and_the_charts_wait_where_they_were(run):
@@ -164,23 +164,41 @@ def test_a_failed_fetch_leaves_the_drag_to_python_and_is_not_repeated_on_each_mo
     assert with_store(body, shown(under(run))) == [3, ["limit"]]
 
 
-def test_on_a_sample_only_its_episodes_are_charted_and_means_move_by_their_mean_change(run):
-    before, after = under(run).returns.to_numpy(), under(run, cap=-1).returns.to_numpy()
+def test_on_a_sample_only_its_episodes_are_charted_and_means_are_regression_estimates(run):
+    before, after = under(run).returns.to_numpy(), under(run, cap=0.2).returns.to_numpy()
     data = shown(under(run))
     body = """
-        store.move("cap", -1);
+        store.move("cap", 0.2);
         const bulk = chartedBulk(store, { ...data, matrixMeans: data.means, ids: [...Array(30).keys()] });
         const notices = [store.notice];
-        store.commit("cap", -1);
+        store.commit("cap", 0.2);
         return [bulk.ids, totals(bulk.matrix), totals(data.means), [...notices, store.notice]];
     """
     kept, episodes, means, notices = with_store(body, data, "cap", cells=100)
     assert 3 <= len(kept) <= 100 // 8
     assert episodes == pytest.approx(after[kept], abs=1e-12)
-    changes = pd.Series((after - before)[kept]).groupby(np.array(kept) % 3).mean()
-    assert means == pytest.approx([before[policy::3].mean() + changes[policy] for policy in range(3)], abs=1e-12)
+    old, new = (3 * np.minimum(run.steps["y"].to_numpy(), cap).reshape(30, 8) @ 0.9 ** np.arange(8) for cap in (1, 0.2))
+    slope = np.polyfit(old[kept], new[kept], 1)[0]
+    assert 0 < slope < 1
+    for policy, mean in enumerate(means):
+        own = [at for at in kept if at % 3 == policy]
+        capped = new[own].mean() + slope * (old[policy::3].mean() - old[own].mean())
+        assert mean == pytest.approx((before - old)[policy::3].mean() + capped, abs=1e-12)
     opening = f"On a sample of {len(kept)} of 30 episodes."
     assert notices == [f"{opening} Exact on release.", f"{opening} Working out the rest…"]
+
+
+def test_a_discount_on_a_sample_does_not_keep_the_error_of_the_larger_returns():
+    """Each episode pays one number on all its 50 steps, so that number is its return at a discount of 0."""
+    level = np.random.default_rng(0).normal(size=60)
+    steps = pd.DataFrame({"episode": np.arange(60), "policy": np.arange(60) % 3, "x": level}).loc[
+        np.repeat(range(60), 50)
+    ]
+    run = Run(steps.reset_index(drop=True), Spec.parse('terms.t.formula = "x"'), labels=["policy"])
+    body = 'store.move("discount", 0); return [totals(data.means), store.sample];'
+    means, sample = with_store(body, shown(under(run)), "discount", cells=600)
+    assert sample["episodes"] <= 12
+    assert means == pytest.approx([level[policy::3].mean() for policy in range(3)], abs=1e-12)
 
 
 def test_a_sample_has_the_played_episode_and_one_of_each_mean():

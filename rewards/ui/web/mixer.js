@@ -125,20 +125,23 @@ export class Mixer {
     const returns = (this.returns = store.totals(bulk.matrix, bulk.ids.length, coefficients));
     const changed = returns.some((value, index) => Math.abs(value - bulk.baseReturns[index]) > TOLERANCE);
     const outcomeLabel = data.outcomeOptions.find(([name]) => name === data.outcome)?.[1];
-    this.panel.draw();
     this.fadeOutdated(bulk);
+    this.panel.draw();
     for (const chart of this.shown) {
       if (chart.width) chart.draw({ data, bulk, coefficients, returns, changed, outcomeLabel });
     }
   }
 
-  /** A bar with no episode in the sample can't follow, and nor can the curves of another split. */
+  /** Nothing follows a knob that needs Python. Nor does a bar with no episode in the sample, or another split's curve. */
   fadeOutdated({ matrix, matrixMeans, training }) {
     const { store, data } = this;
     const [paid, curves] = [this.charts[0], this.charts.at(-1)];
-    paid.plot.classList.toggle("stale", data.by !== "episode" && store.known(matrixMeans) !== null);
+    const lacksBar = data.by !== "episode" && store.known(matrixMeans) !== null;
     const isLeftOut = training?.beside.some((it) => it.matrix) ? store.reshaped : store.known(matrix) !== null;
-    curves.plot.classList.toggle("stale", isLeftOut);
+    for (const chart of this.shown) {
+      const isOutdated = store.behind || (chart === paid && lacksBar) || (chart === curves && isLeftOut);
+      chart.element.classList.toggle("outdated", isOutdated);
+    }
   }
 
   destroy() {

@@ -154,8 +154,8 @@ export class PaidChart extends Chart {
     const known = [...this.outcomes].map((value) => (Number.isFinite(value) ? value : -Infinity));
     const wanted = bestFirst(known)[0];
     const misses = outcomeLabel && this.leaders.every((it) => known[wanted] - this.outcomes[it] > TOLERANCE);
-    const sample =
-      data.by === "episode" && bulk.ids.length < bulk.total ? ` From a sample of ${whole(bulk.ids.length)}.` : "";
+    const some = bulk.ids.length < bulk.total ? ` From a sample of ${whole(bulk.ids.length)}.` : "";
+    const sample = data.by === "episode" ? some : this.store.sample ? " Estimated from a sample." : "";
     const count = this.leaders.length;
     const names = this.leaders.slice(0, count > 3 ? 2 : 3).map(this.named);
     if (count > 3) names.push(`${whole(count - 2)} more`);

@@ -46,10 +46,12 @@ export class Store {
     return moment?.isSampled ? moment.size : null;
   }
 
-  /** What to tell the user of a sample, or of a knob that nobody will follow. Mostly nothing. */
+  /** What to tell the user of a sample, or of a knob that the numbers don't follow. Mostly nothing. */
   get notice() {
     const { sample } = this;
     if (this.panel.offline && this.behind) return "These numbers leave out a slider that can't be worked out here.";
+    if (this.held && this.follower.behind().length) return "Waiting for the server: the numbers lag behind the drag.";
+    if (this.held && this.behind) return "This episode's numbers update on release.";
     if (!sample) return "";
     const until = this.panel.offline ? "" : this.held ? " Exact on release." : " Working out the rest…";
     return `On a sample of ${whole(sample.episodes)} of ${whole(sample.of)} episodes.${until}`;

@@ -33,6 +33,8 @@ import { Recipe } from "./recipe.js";
  * @property {boolean} isExact
  */
 
+const ROUNDING = 1e-24; // a sum of squares under this share of the values' own is no difference
+
 /** What is kept of an answer from one frame to the next. Several views may share it. */
 class Prepared {
   /** @param {Answer} answer */
@@ -99,6 +101,23 @@ export function warmUp(store, answer) {
   const nudged = (/** @type {string} */ name) =>
     store.knobs.get(name).value + (answer.knobs.includes(name) ? -1e-6 : 0);
   prepared(answer).recipeFrom(store.knobs).changes(nudged);
+}
+
+/**
+ * How much of the differences between episodes a change has taken away, from 0 to 1: 1 less the slope of new on old.
+ * @param {ArrayLike<number>} now
+ * @param {ArrayLike<number>} changes
+ */
+function shrinkage(now, changes) {
+  let [mean, squares, products, size] = [0, 0, 0, 0];
+  for (let at = 0; at < now.length; at++) mean += (now[at] - changes[at]) / now.length;
+  for (let at = 0; at < now.length; at++) {
+    const deviation = now[at] - changes[at] - mean;
+    squares += deviation * deviation;
+    products += deviation * changes[at];
+    size += now[at] * now[at] + mean * mean;
+  }
+  return squares > ROUNDING * size ? Math.min(Math.max(-products / squares, 0), 1) : 0;
 }
 
 export class Moment {
@@ -184,18 +203,27 @@ export class Moment {
   }
 
   /**
-   * A mean moves by the mean change of its episodes in the recipe, which is exact if those are all of them.
+   * A mean moves by the mean change of its episodes in the recipe, which is exact if those are all of them. If not, it
+   * is a regression estimate: what the sample missed of the old mean shrinks as the column does, as under a discount.
    * @param {Float64Array} matrix
    * @param {Source} source
    * @param {Coverage} coverage
    */
-  moveMeans(matrix, { key, constant }, { counts }) {
+  moveMeans(matrix, { key, constant }, { counts, isExact }) {
     const { episodes, rows } = this.prepared.answer.means[key] ?? { episodes: [], rows: [] };
     for (const [column, changes] of (this.columns.changes ??= this.recipe.changes(this.value))) {
       if (constant.includes(column)) continue;
-      const sums = new Float64Array(counts.length);
-      for (let at = 0; at < episodes.length; at++) sums[rows[at]] += changes[episodes[at]];
-      sums.forEach((sum, row) => (matrix[row * this.width + column] += sum && sum / counts[row]));
+      const now = /** @type {ArrayLike<number>} */ (this.sums().get(column));
+      const lost = isExact ? 0 : shrinkage(now, changes);
+      const [moves, olds] = [new Float64Array(counts.length), new Float64Array(counts.length)];
+      for (let at = 0; at < episodes.length; at++) {
+        moves[rows[at]] += changes[episodes[at]];
+        olds[rows[at]] += now[episodes[at]] - changes[episodes[at]];
+      }
+      counts.forEach((count, row) => {
+        const cell = row * this.width + column;
+        if (count) matrix[cell] += moves[row] / count - (lost && lost * (matrix[cell] - olds[row] / count));
+      });
     }
   }
 
