@@ -192,6 +192,13 @@ def test_a_recipe_has_only_what_its_knob_needs(wide):
     assert sent_for_each_step(recipes.recipe(clipped, ["t7"])) == 2  # its own signal, and the sum of the others
 
 
+def test_a_term_over_a_threshold_takes_a_comparison_and_a_product(wide):
+    scores = score(wide.run, Spec.parse('params.k = 0\nterms.t = { formula = "s0 - k", when = "s0 > k" }'))
+    case = dragged(random.Random(0), scores, ["k"])
+    assert "where" not in {it["op"] for it in case[1]["recipe"]["instructions"]}
+    assert assert_followed({"excess": case})
+
+
 def test_a_term_that_seldom_pays_sends_only_those_steps():
     steps = pd.DataFrame({"episode": np.arange(100) // 10, "x": np.arange(100.0)})
     spec = Spec.parse('params.k = 0\ndiscount = 0.5\nterms.t = { formula = "max(x - 40, k)", when = "x % 25 == 3" }')

@@ -18,7 +18,7 @@ def simplified(roots: Sequence[Node], inputs: Mapping[Node, Floats], one: Node) 
     rewritten: dict[Node, Node] = {}
     for item in walk(roots):
         rewritten[item] = facts.simplest(node(item.op, *(rewritten[arg] for arg in item.args), data=item.data))
-    return [rewritten[root] for root in roots]
+    return [facts.as_product(rewritten[root]) for root in roots]
 
 
 class _Facts:
@@ -40,6 +40,13 @@ class _Facts:
             self._numbers.add(item)
         return item
 
+    def as_product(self, root: Node) -> Node:
+        """A number where a flag holds, as their product: far quicker. Its 0 may be -0, which suits only a root."""
+        match root.op, root.args:
+            case "where", (test, a, b) if test in self._flags and a in self._numbers and self._constants.get(b) == 0:
+                return node("mul", test, a)
+        return root
+
     def _rewritten(self, item: Node) -> Node:
         match item.op, item.args:
             case "finite", (x,) if x in self._numbers:
@@ -48,6 +55,8 @@ class _Facts:
                 return x
             case "where", (test, a, _) if self._constants.get(test) == 1:
                 return a
+            case "where", (test, a, b) if test in self._flags and [*map(self._constants.get, (a, b))] == [1, 0]:
+                return test
             case "pow", (base, exponent) if self._constants.get(exponent) == 2:
                 return node("mul", base, base)
             case "and", args:
