@@ -145,36 +145,98 @@ var adapt = (View) => ({ data, parentElement }) => {
   };
 };
 
+// rewards/ui/web/drag/sketch.js
+var isSketching = false;
+var sketching = () => isSketching;
+var Sketch = class {
+  /**
+   * @param {string} tag
+   * @param {Record<string, any> | null | undefined} attributes
+   * @param {unknown[]} children
+   */
+  constructor(tag, attributes, children) {
+    this.tag = tag;
+    this.attributes = attributes ?? {};
+    this.parts = partsOf(children, []);
+  }
+  /** @returns {Element} */
+  element() {
+    const element = document.createElementNS("http://www.w3.org/2000/svg", this.tag);
+    for (const [name, value] of Object.entries(this.attributes)) {
+      if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+      else setAttribute(element, name, value);
+    }
+    element.append(...this.parts.map(made));
+    return element;
+  }
+};
+var drawn = /* @__PURE__ */ new WeakMap();
+function redraw(plot, render) {
+  const was = isSketching;
+  isSketching = true;
+  try {
+    const parts = partsOf(render().flat(Infinity).filter(Boolean), []);
+    update(plot, drawn.get(plot) ?? [], parts);
+    drawn.set(plot, parts);
+  } finally {
+    isSketching = was;
+  }
+}
+function partsOf(children, parts) {
+  for (const child of children) {
+    if (Array.isArray(child)) partsOf(child, parts);
+    else if (child instanceof Sketch || child instanceof Node) parts.push(child);
+    else if (child != null && child !== false) parts.push(String(child));
+  }
+  return parts;
+}
+var made = (part) => part instanceof Sketch ? part.element() : part;
+function setAttribute(element, name, value) {
+  if (value == null || value === false) element.removeAttribute(name);
+  else element.setAttribute(name, value === true ? "" : value);
+}
+function update(parent, before, parts) {
+  let node = parent.firstChild;
+  for (let at = 0; at < Math.max(before.length, parts.length); at++) {
+    const [old, part, next] = [before[at], parts[at], node?.nextSibling ?? null];
+    if (!node) parent.append(made(part));
+    else if (part === void 0) node.remove();
+    else if (old instanceof Sketch && part instanceof Sketch && old.tag === part.tag) {
+      change(
+        /** @type {Element} */
+        node,
+        old,
+        part
+      );
+    } else if (old !== part) {
+      if (typeof old === "string" && typeof part === "string") node.nodeValue = part;
+      else node.replaceWith(made(part));
+    }
+    node = next;
+  }
+}
+function change(element, old, now) {
+  for (const name in old.attributes) if (!(name in now.attributes)) element.removeAttribute(name);
+  for (const name in now.attributes) {
+    const value = now.attributes[name];
+    if (value !== old.attributes[name] && !name.startsWith("on")) setAttribute(element, name, value);
+  }
+  const isSame2 = old.parts.length === now.parts.length && old.parts.every((part, at) => part === now.parts[at]);
+  if (!isSame2) update(element, old.parts, now.parts);
+}
+
 // rewards/ui/web/dom.js
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
   }
-  element.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  const present = children.flat(Infinity).filter((child) => child != null && child !== false);
+  element.append(...present.map((child) => child instanceof Sketch ? child.element() : child));
   return element;
 }
 var h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
-var svg = (tag, attributes, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-function patch(parent, children) {
-  const present = [...parent.childNodes];
-  children.forEach((child, at) => {
-    const old = present[at];
-    if (!old) parent.append(child);
-    else if (old.isEqualNode(child)) return;
-    else if (old.nodeName !== child.nodeName) old.replaceWith(child);
-    else if (old.nodeType === Node.TEXT_NODE) old.data = child.data;
-    else {
-      for (const name of old.getAttributeNames()) if (!child.hasAttribute(name)) old.removeAttribute(name);
-      for (const name of child.getAttributeNames()) {
-        const value = child.getAttribute(name);
-        if (old.getAttribute(name) !== value) old.setAttribute(name, value);
-      }
-      patch(old, [...child.childNodes]);
-    }
-  });
-  for (const extra of present.slice(children.length)) extra.remove();
-}
+var svg = (tag, attributes, ...children) => sketching() ? new Sketch(tag, attributes, children) : fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 var ICONS = {
   reset: "M3.5 3v3.5H7M3.8 6.3A4.7 4.7 0 1 1 3.4 9",
   up: "M4 10l4-4 4 4",
@@ -683,7 +745,9 @@ function extent(...lists) {
   let [low, high] = [Infinity, -Infinity];
   for (const list of lists) {
     for (const value of list) {
-      if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+      if (!Number.isFinite(value)) continue;
+      if (value < low) low = value;
+      if (value > high) high = value;
     }
   }
   return low > high ? [0, 0] : [low, high];
@@ -695,8 +759,9 @@ function padded([low, high], share = 0.05) {
 }
 var SteadyRange = class {
   next([low, high], holding) {
-    this.range = holding && this.range ? [Math.min(low, this.range[0]), Math.max(high, this.range[1])] : [low, high];
-    return this.range;
+    if (!holding || !this.range) return this.range = [low, high];
+    const [[least, most], spare] = [this.range, 0.08 * (high - low)];
+    return this.range = [low < least ? low - spare : least, high > most ? high + spare : most];
   }
 };
 function ticks(scale, spacing, smallest = 0) {
@@ -711,10 +776,13 @@ function ticks(scale, spacing, smallest = 0) {
   return result;
 }
 var tickFormat = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 7 });
+var tickTexts = /* @__PURE__ */ new Map();
 function tickText(value) {
+  if (tickTexts.has(value)) return tickTexts.get(value);
+  if (tickTexts.size > 1e3) tickTexts.clear();
   const size = Math.abs(value);
   const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
-  return text.replace("-", "\u2212");
+  return tickTexts.set(value, text.replace("-", "\u2212")).get(value);
 }
 var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
 function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {
@@ -784,6 +852,9 @@ var Curve = class {
   draw(curve, weight, baseWeight) {
     if (!curve || curve === this.curve && weight === this.weight) return;
     Object.assign(this, { curve, weight });
+    redraw(this.element, () => this.render(curve, weight, baseWeight));
+  }
+  render(curve, weight, baseWeight) {
     const width = this.element.clientWidth || 420;
     this.element.setAttribute("viewBox", `0 0 ${width} ${CURVE_HEIGHT}`);
     const [left, right, top, bottom] = [40, width - 8, 4, CURVE_HEIGHT - 17];
@@ -806,7 +877,7 @@ var Curve = class {
     const ends = y(least) - y(most) > 14 ? [least, most] : [most > -least ? most : least];
     const title = right - 6.2 * curve.label.length;
     this.element.ariaLabel = `What the term pays against ${curve.label}`;
-    this.element.replaceChildren(
+    return [
       svg("path", { class: "histogram", d: bars.join("") }),
       svg("line", { class: "zero", x1: left, x2: right, y1: y(0), y2: y(0) }),
       ...ends.map(
@@ -816,7 +887,7 @@ var Curve = class {
       label(right, bottom + 13, curve.label, { class: "axis-title", "text-anchor": "end" }),
       svg("path", { class: "ghost-line", d: line(was) }),
       svg("path", { class: "stairs", stroke: this.color, d: line(now) })
-    );
+    ];
   }
   hover(event, tooltip) {
     const { curve, x } = this;
@@ -837,64 +908,64 @@ var Curve = class {
 // rewards/ui/web/ranking.js
 var TOLERANCE = 1e-9;
 var knownOrders = /* @__PURE__ */ new WeakMap();
+var knownRanks = /* @__PURE__ */ new WeakMap();
 function bestFirst(values) {
   if (knownOrders.has(values)) return knownOrders.get(values);
   const count = values.length;
   const sorted = Float64Array.from(values).sort();
   const [order, taken] = [new Uint32Array(count), new Uint32Array(count + 1)];
   for (let index = 0; index < count; index++) {
-    let [low, high] = [0, count];
-    while (low < high) {
-      const middle = low + high >> 1;
-      if (sorted[middle] <= values[index]) low = middle + 1;
-      else high = middle;
-    }
+    const value = values[index];
+    let low = 0;
+    for (let size = count; size > 1; size -= size >> 1) low += size >> 1 & -(sorted[low + (size >> 1) - 1] <= value);
+    low += sorted[low] <= value;
     order[count - low + taken[low]++] = index;
   }
   knownOrders.set(values, order);
   return order;
 }
 function ranksOf(values) {
+  if (knownRanks.has(values)) return knownRanks.get(values);
   const order = bestFirst(values);
   const ranks = new Uint32Array(values.length);
   for (let place = 0; place < order.length; place++) {
     const tied = place > 0 && values[order[place - 1]] - values[order[place]] <= TOLERANCE;
     ranks[order[place]] = tied ? ranks[order[place - 1]] : place + 1;
   }
+  knownRanks.set(values, ranks);
   return ranks;
 }
-function tiedPairs(keys) {
-  const sorted = keys.slice().sort();
-  let [pairs, run] = [0, 0];
-  for (let at = 1; at < sorted.length; at++) pairs += run = sorted[at] === sorted[at - 1] ? run + 1 : 0;
+function untiedPairs(ranks) {
+  let pairs = 0;
+  for (let index = 0; index < ranks.length; index++) pairs += ranks[index] - 1;
   return pairs;
 }
-function rankings(returns, outcomes) {
-  const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
-  return [returns, outcomes].map((values) => ranksOf(outcomes.every(Number.isFinite) ? values : known(values)));
+function comparable(returns, outcomes) {
+  if (!outcomes.some((value) => !Number.isFinite(value))) return [returns, outcomes];
+  return [returns, outcomes].map((values) => values.filter((_, index) => Number.isFinite(outcomes[index])));
 }
 function alignmentCeiling(returns, outcomes) {
-  const untied = rankings(returns, outcomes).map((ranks) => ranks.reduce((pairs, rank) => pairs + rank - 1, 0));
+  const untied = comparable(returns, outcomes).map((values) => untiedPairs(ranksOf(values)));
   return Math.min(...untied) ? Math.sqrt(Math.min(...untied) / Math.max(...untied)) : null;
 }
 function alignment(returns, outcomes) {
-  const [x, y] = rankings(returns, outcomes);
-  const count = x.length;
-  const keys = new Float64Array(count);
-  for (let index = 0; index < count; index++) keys[index] = x[index] * (count + 1) + y[index];
-  keys.sort();
-  const tree = new Uint32Array(count + 1);
-  let discordant = 0;
-  for (let seen = 0; seen < count; seen++) {
-    const rank = keys[seen] % (count + 1) | 0;
-    discordant += seen;
-    for (let at = rank; at > 0; at -= at & -at) discordant -= tree[at];
-    for (let at = rank; at <= count; at += at & -at) tree[at]++;
+  const [paid, reached] = comparable(returns, outcomes);
+  const [order, x, y] = [bestFirst(paid), ranksOf(paid), ranksOf(reached)];
+  const tree = new Uint32Array(order.length + 1);
+  const upTo = (rank) => {
+    let count = 0;
+    for (let at = rank; at > 0; at -= at & -at) count += tree[at];
+    return count;
+  };
+  let [balance, entered] = [0, 0];
+  for (const index of order) {
+    for (; entered < x[index] - 1; entered++) {
+      for (let at = y[order[entered]]; at < tree.length; at += at & -at) tree[at]++;
+    }
+    balance += upTo(y[index] - 1) - (entered - upTo(y[index]));
   }
-  const [pairs, tiedX, tiedY] = [count * (count - 1) / 2, tiedPairs(x), tiedPairs(y)];
-  if (pairs <= tiedX || pairs <= tiedY) return null;
-  const untied = pairs - tiedX - tiedY + tiedPairs(keys);
-  return (untied - 2 * discordant) / Math.sqrt((pairs - tiedX) * (pairs - tiedY));
+  const untied = untiedPairs(x) * untiedPairs(y);
+  return untied ? balance / Math.sqrt(untied) : null;
 }
 
 // rewards/ui/web/drag/operations.js
@@ -1152,7 +1223,7 @@ var Feature = class {
    * @param {Values | null} rows
    */
   constructor(column, cell, rows) {
-    this.rows = rows;
+    this.rows = rows && Uint32Array.from(rows);
     this.column = column;
     this.cell = cell;
     this.summedAt = "";
@@ -1288,11 +1359,12 @@ function denseSums(values, starts, discounts) {
 function sparseSums(values, rows, starts, discounts) {
   const sums = new Float64Array(starts.length - 1);
   const mask = spread(values);
-  let episode = 0;
-  for (let at = 0; at < rows.length; at++) {
-    const row3 = rows[at] | 0;
-    while (row3 >= starts[episode + 1]) episode++;
-    sums[episode] += values[at & mask] * discounts[row3 - starts[episode]];
+  for (let episode = 0, at = 0; episode < sums.length; episode++) {
+    const start = starts[episode];
+    const end = starts[episode + 1];
+    let sum = 0;
+    for (; at < rows.length && rows[at] < end; at++) sum += values[at & mask] * discounts[rows[at] - start];
+    sums[episode] = sum;
   }
   return sums;
 }
@@ -1304,6 +1376,7 @@ function onEachStep(values, rows, count) {
 }
 
 // rewards/ui/web/drag/moment.js
+var ROUNDING = 1e-24;
 var Prepared = class {
   /** @param {Answer} answer */
   constructor(answer) {
@@ -1356,6 +1429,17 @@ function prepared(answer) {
 function warmUp(store, answer) {
   const nudged = (name) => store.knobs.get(name).value + (answer.knobs.includes(name) ? -1e-6 : 0);
   prepared(answer).recipeFrom(store.knobs).changes(nudged);
+}
+function shrinkage(now, changes) {
+  let [mean, squares, products, size] = [0, 0, 0, 0];
+  for (let at = 0; at < now.length; at++) mean += (now[at] - changes[at]) / now.length;
+  for (let at = 0; at < now.length; at++) {
+    const deviation = now[at] - changes[at] - mean;
+    squares += deviation * deviation;
+    products += deviation * changes[at];
+    size += now[at] * now[at] + mean * mean;
+  }
+  return squares > ROUNDING * size ? Math.min(Math.max(-products / squares, 0), 1) : 0;
 }
 var Moment = class {
   /**
@@ -1429,18 +1513,30 @@ var Moment = class {
     }
   }
   /**
-   * A mean moves by the mean change of its episodes in the recipe, which is exact if those are all of them.
+   * A mean moves by the mean change of its episodes in the recipe, which is exact if those are all of them. If not, it
+   * is a regression estimate: what the sample missed of the old mean shrinks as the column does, as under a discount.
    * @param {Float64Array} matrix
    * @param {Source} source
    * @param {Coverage} coverage
    */
-  moveMeans(matrix, { key: key2, constant }, { counts }) {
+  moveMeans(matrix, { key: key2, constant }, { counts, isExact }) {
     const { episodes, rows } = this.prepared.answer.means[key2] ?? { episodes: [], rows: [] };
     for (const [column, changes] of this.columns.changes ??= this.recipe.changes(this.value)) {
       if (constant.includes(column)) continue;
-      const sums = new Float64Array(counts.length);
-      for (let at = 0; at < episodes.length; at++) sums[rows[at]] += changes[episodes[at]];
-      sums.forEach((sum, row3) => matrix[row3 * this.width + column] += sum && sum / counts[row3]);
+      const now = (
+        /** @type {ArrayLike<number>} */
+        this.sums().get(column)
+      );
+      const lost = isExact ? 0 : shrinkage(now, changes);
+      const [moves, olds] = [new Float64Array(counts.length), new Float64Array(counts.length)];
+      for (let at = 0; at < episodes.length; at++) {
+        moves[rows[at]] += changes[episodes[at]];
+        olds[rows[at]] += now[episodes[at]] - changes[episodes[at]];
+      }
+      counts.forEach((count, row3) => {
+        const cell = row3 * this.width + column;
+        if (count) matrix[cell] += moves[row3] / count - (lost && lost * (matrix[cell] - olds[row3] / count));
+      });
     }
   }
   /**
@@ -1622,10 +1718,12 @@ var Store = class {
     const moment = this.follower.now();
     return moment?.isSampled ? moment.size : null;
   }
-  /** What to tell the user of a sample, or of a knob that nobody will follow. Mostly nothing. */
+  /** What to tell the user of a sample, or of a knob that the numbers don't follow. Mostly nothing. */
   get notice() {
     const { sample } = this;
     if (this.panel.offline && this.behind) return "These numbers leave out a slider that can't be worked out here.";
+    if (this.held && this.follower.behind().length) return "Waiting for the server: the numbers lag behind the drag.";
+    if (this.held && this.behind) return "This episode's numbers update on release.";
     if (!sample) return "";
     const until = this.panel.offline ? "" : this.held ? " Exact on release." : " Working out the rest\u2026";
     return `On a sample of ${whole(sample.episodes)} of ${whole(sample.of)} episodes.${until}`;
@@ -1952,6 +2050,10 @@ var Staircase = class {
     const state = [width, values, table.rows.map((row3) => store.value(row3.threshold))].join();
     if (!width || state === this.shown && table === this.table) return;
     Object.assign(this, { table, shown: state });
+    redraw(this.element, () => this.render(table, width, values));
+  }
+  render(table, width, values) {
+    const { store } = this;
     const [left, right, top, bottom] = [44, width - 6, 6, STAIR_HEIGHT - 36];
     const { min, max } = store.knobs.get(table.otherwise.value);
     const x = this.x = bentScale(table.axis, [left, right]);
@@ -1989,7 +2091,7 @@ var Staircase = class {
       return fits && label((it.from + it.to) / 2, it.level - 7, text, { class: "tally", "text-anchor": "middle" });
     });
     this.element.ariaLabel = `${table.label}, as a staircase. The rows below set the same numbers.`;
-    this.element.replaceChildren(
+    return [
       svg(
         "g",
         null,
@@ -1999,10 +2101,11 @@ var Staircase = class {
       svg("path", { class: "histogram", d: bars.join("") }),
       svg("path", { class: "ghost-line", d: outline(table.ghost.map((stair) => place(stair, (number) => number))) }),
       svg("path", { class: "stairs", d: outline(stairs), stroke: this.color }),
-      ...grips,
-      ...counts.filter(Boolean),
-      ...[...risers, ...treads].filter(Boolean)
-    );
+      svg("g", null, grips),
+      svg("g", null, counts),
+      // these come and go, which must not shift the handles
+      svg("g", null, risers, treads)
+    ];
   }
 };
 
@@ -2348,15 +2451,16 @@ var Panel = class {
       (it) => buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1)
     );
     const total2 = sizes.reduce((sum, size) => sum + size, 0) || 1;
-    for (const { index, facts, caution, curve, holder } of this.rows) {
+    for (const row3 of this.rows) {
+      const { index, facts, caution, curve, holder } = row3;
       const { fired, name } = terms[index];
       holder?.classList.toggle("stale", terms[index].curve?.knobs.some((it) => reshaping.includes(it)) ?? false);
       if (curve && !holder.hidden) curve.draw(terms[index].curve, store.value(name), store.knobs.get(name).base);
       if (!store.held) setText(caution, terms[index].caution ?? "");
-      setText(
-        facts,
-        fired ? `${whole(fired)}\xD7 \xB7 ${percent(sizes[index] / total2)}` : partial ? "not paid here" : "never fires"
-      );
+      const share = percent(sizes[index] / total2);
+      if (dragging && share === row3.share) continue;
+      row3.share = share;
+      setText(facts, fired ? `${whole(fired)}\xD7 \xB7 ${share}` : partial ? "not paid here" : "never fires");
       if (store.held) continue;
       facts.title = `Fired on ${whole(fired)} of ${plural(steps, "step")}, and is this share of the absolute reward`;
     }
@@ -2654,7 +2758,7 @@ var Timeline = class {
     const marks = ticks(linear([first, first + (this.count - 1 || 1)], [x.from, x.to]), 80, 1);
     const steps = marks.map((mark2) => Math.round(mark2 - first)).filter((at) => at < this.count);
     const axis = bottomAxis(x, bottom - 3, bottom, "Step", steps, (at) => tickText(state.steps[at]));
-    const drawn = lanes.map((lane) => {
+    const drawn2 = lanes.map((lane) => {
       if (lane.array) return lane.array.draw(x, lane.top, lane.bottom, (span) => this.frame(lane, span));
       return lane.track ? this.strip(lane, state) : this.lane(lane, bulk);
     });
@@ -2670,7 +2774,7 @@ var Timeline = class {
       return label(x.from, lane.top - 5, [lane.label, lane.readouts, ghost], { class: "axis-title lane-head" });
     });
     this.lanes = lanes;
-    this.plot.replaceChildren(svg("g", null, axis, drawn));
+    this.plot.replaceChildren(svg("g", null, axis, drawn2));
     this.overlay.replaceChildren(...this.veils, this.cursor, ...heads);
   }
   frame(lane, span) {
@@ -3141,9 +3245,9 @@ function largeRewards(rewards) {
 var Player = class {
   constructor(root, send) {
     root.className = "desk player";
-    const redraw = eachFrame(() => this.draw());
+    const redraw2 = eachFrame(() => this.draw());
     this.tooltip = new Tooltip(root);
-    this.store = new Store(send, redraw);
+    this.store = new Store(send, redraw2);
     this.panel = new Panel(this.store, this.tooltip);
     this.transport = new Transport({
       onMove: () => this.showStep(),
@@ -3172,7 +3276,7 @@ var Player = class {
       h("div", { class: "side" }, now, this.panel.element),
       h("section", { class: "card stage" }, this.transport.element, this.row, this.legend)
     );
-    this.observer = new ResizeObserver(redraw);
+    this.observer = new ResizeObserver(redraw2);
     for (const { timeline } of this.episodes) this.observer.observe(timeline.element);
   }
   /** The track whose step is spelt out beside the timeline. */
@@ -3727,7 +3831,7 @@ var Chart = class {
     this.state = state;
     const box = `0 0 ${this.width} ${this.height}`;
     if (box !== this.plot.getAttribute("viewBox")) this.plot.setAttribute("viewBox", box);
-    patch(this.plot, this.render(state).flat(Infinity).filter(Boolean));
+    redraw(this.plot, () => this.render(state));
     this.plot.ariaLabel = `${this.title.textContent} ${this.finding.textContent}`;
   }
 };
@@ -4301,15 +4405,21 @@ function chartedBulk(store, bulk) {
   for (const means of [bulk.matrixMeans, bulk.trend?.matrix]) if (means) store.known(means);
   const known = store.known(bulk.matrix);
   if (!known?.includes(1) || bulk.training?.lines.length) return bulk;
-  const count = bulk.ids.length;
-  if (!narrowings.has(known)) {
-    const kept = [...known.keys()].filter((row3) => known[row3]);
-    const arrays = ["base", "baseReturns", "outcome", "group"].filter((name) => bulk[name]).map((name) => [name, rowsOf(bulk[name], kept, bulk[name].length / count)]);
-    narrowings.set(known, { kept, ids: kept.map((row3) => bulk.ids[row3]), ...Object.fromEntries(arrays) });
-  }
-  const narrowed2 = narrowings.get(known);
-  const matrix = rowsOf(store.current(bulk.matrix), narrowed2.kept, bulk.matrix.length / count);
-  return { ...bulk, ...narrowed2, matrix };
+  if (!narrowings.has(known)) narrowings.set(known, narrowed2(bulk, known));
+  return narrowings.get(known);
+}
+function narrowed2(bulk, known) {
+  const kept = [...known.keys()].filter((row3) => known[row3]);
+  const keptOf = (values) => rowsOf(values, kept, values.length / known.length);
+  const arrays = ["base", "baseReturns", "outcome", "group"].filter((name) => bulk[name]);
+  const source = { ...bulk.matrix.source, positions: keptOf(bulk.matrix.source.positions) };
+  return {
+    ...bulk,
+    ...Object.fromEntries(arrays.map((name) => [name, keptOf(bulk[name])])),
+    kept,
+    ids: kept.map((row3) => bulk.ids[row3]),
+    matrix: Object.assign(keptOf(bulk.matrix), { source })
+  };
 }
 
 // rewards/ui/web/goal_chart.js
@@ -4370,9 +4480,10 @@ var GoalChart = class extends Chart {
       );
     const x = linear(padded(extent(bulk.outcome)), [left, right]);
     const y = linear(span, [bottom, top]);
-    this.points = Array.from(returns, (value, index) => [x(bulk.outcome[index]), y(value)]);
+    const [across, up] = this.points = [bulk.outcome.map(x), returns.map(y)];
     const members = range(bulk.groups.length || 1).map(() => []);
-    this.points.forEach((point, index) => Number.isFinite(point[0]) && members[bulk.group?.[index] ?? 0].push(point));
+    across.forEach((at, index) => Number.isFinite(at) && members[bulk.group?.[index] ?? 0].push(index));
+    const pointsOf = (indices) => indices.map((index) => [across[index], up[index]]);
     const crowded = !this.canvas.hidden;
     if (crowded) this.paint(members);
     const groupShape = (group) => crowded ? "square" : SHAPE_NAMES[group % SHAPE_NAMES.length];
@@ -4385,9 +4496,10 @@ var GoalChart = class extends Chart {
     return [
       bottomAxis(x, top, bottom, outcomeLabel),
       leftAxis(y, left, right, this.store.returnName),
-      !crowded && members.map(
-        (points, group) => svg("path", { class: "points", fill: groupColor(group), d: marksPath(groupShape(group), points, radius) })
-      )
+      !crowded && members.map((indices, group) => {
+        const d = marksPath(groupShape(group), pointsOf(indices), radius);
+        return svg("path", { class: "points", fill: groupColor(group), d });
+      })
     ];
   }
   paint(members) {
@@ -4398,9 +4510,10 @@ var GoalChart = class extends Chart {
     const pen = canvas.getContext("2d");
     pen.clearRect(0, 0, width, height);
     pen.globalAlpha = 0.8;
-    members.forEach((points, group) => {
+    const [across, up] = this.points;
+    members.forEach((indices, group) => {
       pen.fillStyle = groupColor(group);
-      for (const [x, y] of points) pen.fillRect((x - 1) * scale | 0, (y - 1) * scale | 0, size, size);
+      for (const at of indices) pen.fillRect((across[at] - 1) * scale | 0, (up[at] - 1) * scale | 0, size, size);
     });
   }
   histogram({ bulk, returns, changed }, { left, right, top, bottom }, span) {
@@ -4454,8 +4567,9 @@ var GoalChart = class extends Chart {
       };
     }
     let [episode, nearest] = [null, 14];
-    this.points.forEach((point, index) => {
-      const distance = Math.hypot(point[0] - x, point[1] - y);
+    const [across, up] = this.points;
+    across.forEach((at, index) => {
+      const distance = Math.hypot(at - x, up[index] - y);
       if (distance < nearest) [episode, nearest] = [index, distance];
     });
     if (episode === null) return null;
@@ -4705,13 +4819,13 @@ var Slide = class {
   constructor(root, send, data) {
     root.className = `desk slide of-${data.view}`;
     Object.assign(this, { root, title: new Caption("h2", "headline"), caption: new Caption("p", "words") });
-    const redraw = eachFrame(() => this.draw());
+    const redraw2 = eachFrame(() => this.draw());
     this.figure = h("div", { class: "figure" });
     this.listing = h("ul", { class: "listing" });
     this.remark = h("p", { class: "quiet remark" });
     this.notice = h("p", { class: "slide-notice", role: "status" });
-    if (data.view === "replay") this.addPlayer(PLAYERS[data.figure.player], send, redraw);
-    else this.addChart(data, this.store = new Store(send, redraw));
+    if (data.view === "replay") this.addPlayer(PLAYERS[data.figure.player], send, redraw2);
+    else this.addChart(data, this.store = new Store(send, redraw2));
     Object.assign(this.store, { replays: false, returnName: "Reward" });
     this.knobs = data.sliders.map((name) => new Knob(this.store, name));
     const sliders = this.knobs.map((knob) => {
@@ -4723,15 +4837,15 @@ var Slide = class {
     (sliders.length ? this.sliders : telling).append(this.notice);
     (data.view === "findings" ? this.figure : telling).append(this.listing);
     root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark));
-    this.observer = new ResizeObserver(redraw);
+    this.observer = new ResizeObserver(redraw2);
     this.observer.observe(this.figure);
   }
-  addPlayer(Kind, send, redraw) {
+  addPlayer(Kind, send, redraw2) {
     const player = this.player = new Kind(this.figure.appendChild(h("div")), send);
     player.panel.element.remove();
     player.idleText = "Nothing.";
     const drawPlayer = (this.store = player.store).onChange;
-    this.store.onChange = () => (drawPlayer(), redraw());
+    this.store.onChange = () => (drawPlayer(), redraw2());
   }
   addChart({ view, mix }, store) {
     const curves = mix.curves && BAR_VIEWS[view] === RankingBars;
@@ -4753,9 +4867,9 @@ var Slide = class {
     this.draw();
   }
   listed({ changes, findings, silenced = [] }) {
-    const change = ({ what, before, after: after2 }) => h("li", null, h("span", null, what), h("b", null, `${before} \u2192 ${after2}`));
+    const change2 = ({ what, before, after: after2 }) => h("li", null, h("span", null, what), h("b", null, `${before} \u2192 ${after2}`));
     const finding = ({ severity, title, message }) => h("li", { class: `found ${severity}` }, h("b", null, title), h("span", null, message));
-    if (!findings) return shortList(changes ?? [], change);
+    if (!findings) return shortList(changes ?? [], change2);
     const remarks = findings.length || silenced.length ? silenced : ["The checks found nothing."];
     return [...shortList(findings, finding), ...remarks.map((remark) => h("li", { class: "found" }, remark))];
   }

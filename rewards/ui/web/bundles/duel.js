@@ -145,17 +145,57 @@ var adapt = (View) => ({ data, parentElement }) => {
   };
 };
 
+// rewards/ui/web/drag/sketch.js
+var isSketching = false;
+var sketching = () => isSketching;
+var Sketch = class {
+  /**
+   * @param {string} tag
+   * @param {Record<string, any> | null | undefined} attributes
+   * @param {unknown[]} children
+   */
+  constructor(tag, attributes, children) {
+    this.tag = tag;
+    this.attributes = attributes ?? {};
+    this.parts = partsOf(children, []);
+  }
+  /** @returns {Element} */
+  element() {
+    const element = document.createElementNS("http://www.w3.org/2000/svg", this.tag);
+    for (const [name, value] of Object.entries(this.attributes)) {
+      if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+      else setAttribute(element, name, value);
+    }
+    element.append(...this.parts.map(made));
+    return element;
+  }
+};
+function partsOf(children, parts) {
+  for (const child of children) {
+    if (Array.isArray(child)) partsOf(child, parts);
+    else if (child instanceof Sketch || child instanceof Node) parts.push(child);
+    else if (child != null && child !== false) parts.push(String(child));
+  }
+  return parts;
+}
+var made = (part) => part instanceof Sketch ? part.element() : part;
+function setAttribute(element, name, value) {
+  if (value == null || value === false) element.removeAttribute(name);
+  else element.setAttribute(name, value === true ? "" : value);
+}
+
 // rewards/ui/web/dom.js
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
   }
-  element.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  const present = children.flat(Infinity).filter((child) => child != null && child !== false);
+  element.append(...present.map((child) => child instanceof Sketch ? child.element() : child));
   return element;
 }
 var h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
-var svg = (tag, attributes, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+var svg = (tag, attributes, ...children) => sketching() ? new Sketch(tag, attributes, children) : fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 var ICONS = {
   reset: "M3.5 3v3.5H7M3.8 6.3A4.7 4.7 0 1 1 3.4 9",
   up: "M4 10l4-4 4 4",
@@ -243,7 +283,9 @@ function extent(...lists) {
   let [low, high] = [Infinity, -Infinity];
   for (const list of lists) {
     for (const value of list) {
-      if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+      if (!Number.isFinite(value)) continue;
+      if (value < low) low = value;
+      if (value > high) high = value;
     }
   }
   return low > high ? [0, 0] : [low, high];
@@ -255,8 +297,9 @@ function padded([low, high], share = 0.05) {
 }
 var SteadyRange = class {
   next([low, high], holding) {
-    this.range = holding && this.range ? [Math.min(low, this.range[0]), Math.max(high, this.range[1])] : [low, high];
-    return this.range;
+    if (!holding || !this.range) return this.range = [low, high];
+    const [[least, most], spare] = [this.range, 0.08 * (high - low)];
+    return this.range = [low < least ? low - spare : least, high > most ? high + spare : most];
   }
 };
 function ticks(scale, spacing, smallest = 0) {
@@ -271,10 +314,13 @@ function ticks(scale, spacing, smallest = 0) {
   return result;
 }
 var tickFormat = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 7 });
+var tickTexts = /* @__PURE__ */ new Map();
 function tickText(value) {
+  if (tickTexts.has(value)) return tickTexts.get(value);
+  if (tickTexts.size > 1e3) tickTexts.clear();
   const size = Math.abs(value);
   const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
-  return text.replace("-", "\u2212");
+  return tickTexts.set(value, text.replace("-", "\u2212")).get(value);
 }
 var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
 function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {
@@ -1572,7 +1618,7 @@ var Feature = class {
    * @param {Values | null} rows
    */
   constructor(column, cell, rows) {
-    this.rows = rows;
+    this.rows = rows && Uint32Array.from(rows);
     this.column = column;
     this.cell = cell;
     this.summedAt = "";
@@ -1708,11 +1754,12 @@ function denseSums(values, starts, discounts) {
 function sparseSums(values, rows, starts, discounts) {
   const sums = new Float64Array(starts.length - 1);
   const mask = spread(values);
-  let episode = 0;
-  for (let at = 0; at < rows.length; at++) {
-    const row2 = rows[at] | 0;
-    while (row2 >= starts[episode + 1]) episode++;
-    sums[episode] += values[at & mask] * discounts[row2 - starts[episode]];
+  for (let episode = 0, at = 0; episode < sums.length; episode++) {
+    const start = starts[episode];
+    const end = starts[episode + 1];
+    let sum = 0;
+    for (; at < rows.length && rows[at] < end; at++) sum += values[at & mask] * discounts[rows[at] - start];
+    sums[episode] = sum;
   }
   return sums;
 }
@@ -1724,6 +1771,7 @@ function onEachStep(values, rows, count) {
 }
 
 // rewards/ui/web/drag/moment.js
+var ROUNDING = 1e-24;
 var Prepared = class {
   /** @param {Answer} answer */
   constructor(answer) {
@@ -1776,6 +1824,17 @@ function prepared(answer) {
 function warmUp(store, answer) {
   const nudged = (name) => store.knobs.get(name).value + (answer.knobs.includes(name) ? -1e-6 : 0);
   prepared(answer).recipeFrom(store.knobs).changes(nudged);
+}
+function shrinkage(now, changes) {
+  let [mean, squares, products, size] = [0, 0, 0, 0];
+  for (let at = 0; at < now.length; at++) mean += (now[at] - changes[at]) / now.length;
+  for (let at = 0; at < now.length; at++) {
+    const deviation = now[at] - changes[at] - mean;
+    squares += deviation * deviation;
+    products += deviation * changes[at];
+    size += now[at] * now[at] + mean * mean;
+  }
+  return squares > ROUNDING * size ? Math.min(Math.max(-products / squares, 0), 1) : 0;
 }
 var Moment = class {
   /**
@@ -1849,18 +1908,30 @@ var Moment = class {
     }
   }
   /**
-   * A mean moves by the mean change of its episodes in the recipe, which is exact if those are all of them.
+   * A mean moves by the mean change of its episodes in the recipe, which is exact if those are all of them. If not, it
+   * is a regression estimate: what the sample missed of the old mean shrinks as the column does, as under a discount.
    * @param {Float64Array} matrix
    * @param {Source} source
    * @param {Coverage} coverage
    */
-  moveMeans(matrix, { key, constant }, { counts }) {
+  moveMeans(matrix, { key, constant }, { counts, isExact }) {
     const { episodes, rows } = this.prepared.answer.means[key] ?? { episodes: [], rows: [] };
     for (const [column, changes] of this.columns.changes ??= this.recipe.changes(this.value)) {
       if (constant.includes(column)) continue;
-      const sums = new Float64Array(counts.length);
-      for (let at = 0; at < episodes.length; at++) sums[rows[at]] += changes[episodes[at]];
-      sums.forEach((sum, row2) => matrix[row2 * this.width + column] += sum && sum / counts[row2]);
+      const now = (
+        /** @type {ArrayLike<number>} */
+        this.sums().get(column)
+      );
+      const lost = isExact ? 0 : shrinkage(now, changes);
+      const [moves, olds] = [new Float64Array(counts.length), new Float64Array(counts.length)];
+      for (let at = 0; at < episodes.length; at++) {
+        moves[rows[at]] += changes[episodes[at]];
+        olds[rows[at]] += now[episodes[at]] - changes[episodes[at]];
+      }
+      counts.forEach((count, row2) => {
+        const cell = row2 * this.width + column;
+        if (count) matrix[cell] += moves[row2] / count - (lost && lost * (matrix[cell] - olds[row2] / count));
+      });
     }
   }
   /**
@@ -2042,10 +2113,12 @@ var Store = class {
     const moment = this.follower.now();
     return moment?.isSampled ? moment.size : null;
   }
-  /** What to tell the user of a sample, or of a knob that nobody will follow. Mostly nothing. */
+  /** What to tell the user of a sample, or of a knob that the numbers don't follow. Mostly nothing. */
   get notice() {
     const { sample } = this;
     if (this.panel.offline && this.behind) return "These numbers leave out a slider that can't be worked out here.";
+    if (this.held && this.follower.behind().length) return "Waiting for the server: the numbers lag behind the drag.";
+    if (this.held && this.behind) return "This episode's numbers update on release.";
     if (!sample) return "";
     const until = this.panel.offline ? "" : this.held ? " Exact on release." : " Working out the rest\u2026";
     return `On a sample of ${whole(sample.episodes)} of ${whole(sample.of)} episodes.${until}`;

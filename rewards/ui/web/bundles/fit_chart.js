@@ -145,17 +145,57 @@ var adapt = (View) => ({ data, parentElement }) => {
   };
 };
 
+// rewards/ui/web/drag/sketch.js
+var isSketching = false;
+var sketching = () => isSketching;
+var Sketch = class {
+  /**
+   * @param {string} tag
+   * @param {Record<string, any> | null | undefined} attributes
+   * @param {unknown[]} children
+   */
+  constructor(tag, attributes, children) {
+    this.tag = tag;
+    this.attributes = attributes ?? {};
+    this.parts = partsOf(children, []);
+  }
+  /** @returns {Element} */
+  element() {
+    const element = document.createElementNS("http://www.w3.org/2000/svg", this.tag);
+    for (const [name, value] of Object.entries(this.attributes)) {
+      if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+      else setAttribute(element, name, value);
+    }
+    element.append(...this.parts.map(made));
+    return element;
+  }
+};
+function partsOf(children, parts) {
+  for (const child of children) {
+    if (Array.isArray(child)) partsOf(child, parts);
+    else if (child instanceof Sketch || child instanceof Node) parts.push(child);
+    else if (child != null && child !== false) parts.push(String(child));
+  }
+  return parts;
+}
+var made = (part) => part instanceof Sketch ? part.element() : part;
+function setAttribute(element, name, value) {
+  if (value == null || value === false) element.removeAttribute(name);
+  else element.setAttribute(name, value === true ? "" : value);
+}
+
 // rewards/ui/web/dom.js
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
   }
-  element.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  const present = children.flat(Infinity).filter((child) => child != null && child !== false);
+  element.append(...present.map((child) => child instanceof Sketch ? child.element() : child));
   return element;
 }
 var h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
-var svg = (tag, attributes, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+var svg = (tag, attributes, ...children) => sketching() ? new Sketch(tag, attributes, children) : fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 var swatch = (color) => h("span", { class: "swatch", style: `background:${color}` });
 var minus = (text) => text.replace("-", "\u2212");
 function amount(value) {
@@ -202,7 +242,9 @@ function extent(...lists) {
   let [low, high] = [Infinity, -Infinity];
   for (const list of lists) {
     for (const value of list) {
-      if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+      if (!Number.isFinite(value)) continue;
+      if (value < low) low = value;
+      if (value > high) high = value;
     }
   }
   return low > high ? [0, 0] : [low, high];
@@ -224,10 +266,13 @@ function ticks(scale, spacing, smallest = 0) {
   return result;
 }
 var tickFormat = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 7 });
+var tickTexts = /* @__PURE__ */ new Map();
 function tickText(value) {
+  if (tickTexts.has(value)) return tickTexts.get(value);
+  if (tickTexts.size > 1e3) tickTexts.clear();
   const size = Math.abs(value);
   const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
-  return text.replace("-", "\u2212");
+  return tickTexts.set(value, text.replace("-", "\u2212")).get(value);
 }
 var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
 function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {

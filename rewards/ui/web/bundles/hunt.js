@@ -145,36 +145,98 @@ var adapt = (View) => ({ data, parentElement }) => {
   };
 };
 
+// rewards/ui/web/drag/sketch.js
+var isSketching = false;
+var sketching = () => isSketching;
+var Sketch = class {
+  /**
+   * @param {string} tag
+   * @param {Record<string, any> | null | undefined} attributes
+   * @param {unknown[]} children
+   */
+  constructor(tag, attributes, children) {
+    this.tag = tag;
+    this.attributes = attributes ?? {};
+    this.parts = partsOf(children, []);
+  }
+  /** @returns {Element} */
+  element() {
+    const element = document.createElementNS("http://www.w3.org/2000/svg", this.tag);
+    for (const [name, value] of Object.entries(this.attributes)) {
+      if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+      else setAttribute(element, name, value);
+    }
+    element.append(...this.parts.map(made));
+    return element;
+  }
+};
+var drawn = /* @__PURE__ */ new WeakMap();
+function redraw(plot, render) {
+  const was = isSketching;
+  isSketching = true;
+  try {
+    const parts = partsOf(render().flat(Infinity).filter(Boolean), []);
+    update(plot, drawn.get(plot) ?? [], parts);
+    drawn.set(plot, parts);
+  } finally {
+    isSketching = was;
+  }
+}
+function partsOf(children, parts) {
+  for (const child of children) {
+    if (Array.isArray(child)) partsOf(child, parts);
+    else if (child instanceof Sketch || child instanceof Node) parts.push(child);
+    else if (child != null && child !== false) parts.push(String(child));
+  }
+  return parts;
+}
+var made = (part) => part instanceof Sketch ? part.element() : part;
+function setAttribute(element, name, value) {
+  if (value == null || value === false) element.removeAttribute(name);
+  else element.setAttribute(name, value === true ? "" : value);
+}
+function update(parent, before, parts) {
+  let node = parent.firstChild;
+  for (let at = 0; at < Math.max(before.length, parts.length); at++) {
+    const [old, part, next] = [before[at], parts[at], node?.nextSibling ?? null];
+    if (!node) parent.append(made(part));
+    else if (part === void 0) node.remove();
+    else if (old instanceof Sketch && part instanceof Sketch && old.tag === part.tag) {
+      change(
+        /** @type {Element} */
+        node,
+        old,
+        part
+      );
+    } else if (old !== part) {
+      if (typeof old === "string" && typeof part === "string") node.nodeValue = part;
+      else node.replaceWith(made(part));
+    }
+    node = next;
+  }
+}
+function change(element, old, now) {
+  for (const name in old.attributes) if (!(name in now.attributes)) element.removeAttribute(name);
+  for (const name in now.attributes) {
+    const value = now.attributes[name];
+    if (value !== old.attributes[name] && !name.startsWith("on")) setAttribute(element, name, value);
+  }
+  const isSame2 = old.parts.length === now.parts.length && old.parts.every((part, at) => part === now.parts[at]);
+  if (!isSame2) update(element, old.parts, now.parts);
+}
+
 // rewards/ui/web/dom.js
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
   }
-  element.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  const present = children.flat(Infinity).filter((child) => child != null && child !== false);
+  element.append(...present.map((child) => child instanceof Sketch ? child.element() : child));
   return element;
 }
 var h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
-var svg = (tag, attributes, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-function patch(parent, children) {
-  const present = [...parent.childNodes];
-  children.forEach((child, at) => {
-    const old = present[at];
-    if (!old) parent.append(child);
-    else if (old.isEqualNode(child)) return;
-    else if (old.nodeName !== child.nodeName) old.replaceWith(child);
-    else if (old.nodeType === Node.TEXT_NODE) old.data = child.data;
-    else {
-      for (const name of old.getAttributeNames()) if (!child.hasAttribute(name)) old.removeAttribute(name);
-      for (const name of child.getAttributeNames()) {
-        const value = child.getAttribute(name);
-        if (old.getAttribute(name) !== value) old.setAttribute(name, value);
-      }
-      patch(old, [...child.childNodes]);
-    }
-  });
-  for (const extra of present.slice(children.length)) extra.remove();
-}
+var svg = (tag, attributes, ...children) => sketching() ? new Sketch(tag, attributes, children) : fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 var ICONS = {
   reset: "M3.5 3v3.5H7M3.8 6.3A4.7 4.7 0 1 1 3.4 9",
   up: "M4 10l4-4 4 4",
@@ -264,7 +326,9 @@ function extent(...lists) {
   let [low, high] = [Infinity, -Infinity];
   for (const list of lists) {
     for (const value of list) {
-      if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+      if (!Number.isFinite(value)) continue;
+      if (value < low) low = value;
+      if (value > high) high = value;
     }
   }
   return low > high ? [0, 0] : [low, high];
@@ -276,8 +340,9 @@ function padded([low, high], share = 0.05) {
 }
 var SteadyRange = class {
   next([low, high], holding) {
-    this.range = holding && this.range ? [Math.min(low, this.range[0]), Math.max(high, this.range[1])] : [low, high];
-    return this.range;
+    if (!holding || !this.range) return this.range = [low, high];
+    const [[least, most], spare] = [this.range, 0.08 * (high - low)];
+    return this.range = [low < least ? low - spare : least, high > most ? high + spare : most];
   }
 };
 function ticks(scale, spacing, smallest = 0) {
@@ -292,10 +357,13 @@ function ticks(scale, spacing, smallest = 0) {
   return result;
 }
 var tickFormat = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 7 });
+var tickTexts = /* @__PURE__ */ new Map();
 function tickText(value) {
+  if (tickTexts.has(value)) return tickTexts.get(value);
+  if (tickTexts.size > 1e3) tickTexts.clear();
   const size = Math.abs(value);
   const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
-  return text.replace("-", "\u2212");
+  return tickTexts.set(value, text.replace("-", "\u2212")).get(value);
 }
 var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
 function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {
@@ -351,6 +419,9 @@ var Curve = class {
   draw(curve, weight, baseWeight) {
     if (!curve || curve === this.curve && weight === this.weight) return;
     Object.assign(this, { curve, weight });
+    redraw(this.element, () => this.render(curve, weight, baseWeight));
+  }
+  render(curve, weight, baseWeight) {
     const width = this.element.clientWidth || 420;
     this.element.setAttribute("viewBox", `0 0 ${width} ${CURVE_HEIGHT}`);
     const [left, right, top, bottom] = [40, width - 8, 4, CURVE_HEIGHT - 17];
@@ -373,7 +444,7 @@ var Curve = class {
     const ends = y(least) - y(most) > 14 ? [least, most] : [most > -least ? most : least];
     const title = right - 6.2 * curve.label.length;
     this.element.ariaLabel = `What the term pays against ${curve.label}`;
-    this.element.replaceChildren(
+    return [
       svg("path", { class: "histogram", d: bars.join("") }),
       svg("line", { class: "zero", x1: left, x2: right, y1: y(0), y2: y(0) }),
       ...ends.map(
@@ -383,7 +454,7 @@ var Curve = class {
       label(right, bottom + 13, curve.label, { class: "axis-title", "text-anchor": "end" }),
       svg("path", { class: "ghost-line", d: line(was) }),
       svg("path", { class: "stairs", stroke: this.color, d: line(now) })
-    );
+    ];
   }
   hover(event, tooltip) {
     const { curve, x } = this;
@@ -410,12 +481,10 @@ function bestFirst(values) {
   const sorted = Float64Array.from(values).sort();
   const [order, taken] = [new Uint32Array(count), new Uint32Array(count + 1)];
   for (let index = 0; index < count; index++) {
-    let [low, high] = [0, count];
-    while (low < high) {
-      const middle = low + high >> 1;
-      if (sorted[middle] <= values[index]) low = middle + 1;
-      else high = middle;
-    }
+    const value = values[index];
+    let low = 0;
+    for (let size = count; size > 1; size -= size >> 1) low += size >> 1 & -(sorted[low + (size >> 1) - 1] <= value);
+    low += sorted[low] <= value;
     order[count - low + taken[low]++] = index;
   }
   knownOrders.set(values, order);
@@ -677,7 +746,7 @@ var Feature = class {
    * @param {Values | null} rows
    */
   constructor(column, cell, rows) {
-    this.rows = rows;
+    this.rows = rows && Uint32Array.from(rows);
     this.column = column;
     this.cell = cell;
     this.summedAt = "";
@@ -813,11 +882,12 @@ function denseSums(values, starts, discounts) {
 function sparseSums(values, rows, starts, discounts) {
   const sums = new Float64Array(starts.length - 1);
   const mask = spread(values);
-  let episode = 0;
-  for (let at = 0; at < rows.length; at++) {
-    const row2 = rows[at] | 0;
-    while (row2 >= starts[episode + 1]) episode++;
-    sums[episode] += values[at & mask] * discounts[row2 - starts[episode]];
+  for (let episode = 0, at = 0; episode < sums.length; episode++) {
+    const start = starts[episode];
+    const end = starts[episode + 1];
+    let sum = 0;
+    for (; at < rows.length && rows[at] < end; at++) sum += values[at & mask] * discounts[rows[at] - start];
+    sums[episode] = sum;
   }
   return sums;
 }
@@ -829,6 +899,7 @@ function onEachStep(values, rows, count) {
 }
 
 // rewards/ui/web/drag/moment.js
+var ROUNDING = 1e-24;
 var Prepared = class {
   /** @param {Answer} answer */
   constructor(answer) {
@@ -881,6 +952,17 @@ function prepared(answer) {
 function warmUp(store, answer) {
   const nudged = (name) => store.knobs.get(name).value + (answer.knobs.includes(name) ? -1e-6 : 0);
   prepared(answer).recipeFrom(store.knobs).changes(nudged);
+}
+function shrinkage(now, changes) {
+  let [mean, squares, products, size] = [0, 0, 0, 0];
+  for (let at = 0; at < now.length; at++) mean += (now[at] - changes[at]) / now.length;
+  for (let at = 0; at < now.length; at++) {
+    const deviation = now[at] - changes[at] - mean;
+    squares += deviation * deviation;
+    products += deviation * changes[at];
+    size += now[at] * now[at] + mean * mean;
+  }
+  return squares > ROUNDING * size ? Math.min(Math.max(-products / squares, 0), 1) : 0;
 }
 var Moment = class {
   /**
@@ -954,18 +1036,30 @@ var Moment = class {
     }
   }
   /**
-   * A mean moves by the mean change of its episodes in the recipe, which is exact if those are all of them.
+   * A mean moves by the mean change of its episodes in the recipe, which is exact if those are all of them. If not, it
+   * is a regression estimate: what the sample missed of the old mean shrinks as the column does, as under a discount.
    * @param {Float64Array} matrix
    * @param {Source} source
    * @param {Coverage} coverage
    */
-  moveMeans(matrix, { key, constant }, { counts }) {
+  moveMeans(matrix, { key, constant }, { counts, isExact }) {
     const { episodes, rows } = this.prepared.answer.means[key] ?? { episodes: [], rows: [] };
     for (const [column, changes] of this.columns.changes ??= this.recipe.changes(this.value)) {
       if (constant.includes(column)) continue;
-      const sums = new Float64Array(counts.length);
-      for (let at = 0; at < episodes.length; at++) sums[rows[at]] += changes[episodes[at]];
-      sums.forEach((sum, row2) => matrix[row2 * this.width + column] += sum && sum / counts[row2]);
+      const now = (
+        /** @type {ArrayLike<number>} */
+        this.sums().get(column)
+      );
+      const lost = isExact ? 0 : shrinkage(now, changes);
+      const [moves, olds] = [new Float64Array(counts.length), new Float64Array(counts.length)];
+      for (let at = 0; at < episodes.length; at++) {
+        moves[rows[at]] += changes[episodes[at]];
+        olds[rows[at]] += now[episodes[at]] - changes[episodes[at]];
+      }
+      counts.forEach((count, row2) => {
+        const cell = row2 * this.width + column;
+        if (count) matrix[cell] += moves[row2] / count - (lost && lost * (matrix[cell] - olds[row2] / count));
+      });
     }
   }
   /**
@@ -1147,10 +1241,12 @@ var Store = class {
     const moment = this.follower.now();
     return moment?.isSampled ? moment.size : null;
   }
-  /** What to tell the user of a sample, or of a knob that nobody will follow. Mostly nothing. */
+  /** What to tell the user of a sample, or of a knob that the numbers don't follow. Mostly nothing. */
   get notice() {
     const { sample } = this;
     if (this.panel.offline && this.behind) return "These numbers leave out a slider that can't be worked out here.";
+    if (this.held && this.follower.behind().length) return "Waiting for the server: the numbers lag behind the drag.";
+    if (this.held && this.behind) return "This episode's numbers update on release.";
     if (!sample) return "";
     const until = this.panel.offline ? "" : this.held ? " Exact on release." : " Working out the rest\u2026";
     return `On a sample of ${whole(sample.episodes)} of ${whole(sample.of)} episodes.${until}`;
@@ -1477,6 +1573,10 @@ var Staircase = class {
     const state = [width, values, table.rows.map((row2) => store.value(row2.threshold))].join();
     if (!width || state === this.shown && table === this.table) return;
     Object.assign(this, { table, shown: state });
+    redraw(this.element, () => this.render(table, width, values));
+  }
+  render(table, width, values) {
+    const { store } = this;
     const [left, right, top, bottom] = [44, width - 6, 6, STAIR_HEIGHT - 36];
     const { min, max } = store.knobs.get(table.otherwise.value);
     const x = this.x = bentScale(table.axis, [left, right]);
@@ -1514,7 +1614,7 @@ var Staircase = class {
       return fits && label((it.from + it.to) / 2, it.level - 7, text, { class: "tally", "text-anchor": "middle" });
     });
     this.element.ariaLabel = `${table.label}, as a staircase. The rows below set the same numbers.`;
-    this.element.replaceChildren(
+    return [
       svg(
         "g",
         null,
@@ -1524,10 +1624,11 @@ var Staircase = class {
       svg("path", { class: "histogram", d: bars.join("") }),
       svg("path", { class: "ghost-line", d: outline(table.ghost.map((stair) => place(stair, (number) => number))) }),
       svg("path", { class: "stairs", d: outline(stairs), stroke: this.color }),
-      ...grips,
-      ...counts.filter(Boolean),
-      ...[...risers, ...treads].filter(Boolean)
-    );
+      svg("g", null, grips),
+      svg("g", null, counts),
+      // these come and go, which must not shift the handles
+      svg("g", null, risers, treads)
+    ];
   }
 };
 
@@ -1873,15 +1974,16 @@ var Panel = class {
       (it) => buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1)
     );
     const total = sizes.reduce((sum, size) => sum + size, 0) || 1;
-    for (const { index, facts, caution, curve, holder } of this.rows) {
+    for (const row2 of this.rows) {
+      const { index, facts, caution, curve, holder } = row2;
       const { fired, name } = terms[index];
       holder?.classList.toggle("stale", terms[index].curve?.knobs.some((it) => reshaping.includes(it)) ?? false);
       if (curve && !holder.hidden) curve.draw(terms[index].curve, store.value(name), store.knobs.get(name).base);
       if (!store.held) setText(caution, terms[index].caution ?? "");
-      setText(
-        facts,
-        fired ? `${whole(fired)}\xD7 \xB7 ${percent(sizes[index] / total)}` : partial ? "not paid here" : "never fires"
-      );
+      const share = percent(sizes[index] / total);
+      if (dragging && share === row2.share) continue;
+      row2.share = share;
+      setText(facts, fired ? `${whole(fired)}\xD7 \xB7 ${share}` : partial ? "not paid here" : "never fires");
       if (store.held) continue;
       facts.title = `Fired on ${whole(fired)} of ${plural(steps, "step")}, and is this share of the absolute reward`;
     }
@@ -1983,7 +2085,7 @@ var Chart = class {
     this.state = state;
     const box = `0 0 ${this.width} ${this.height}`;
     if (box !== this.plot.getAttribute("viewBox")) this.plot.setAttribute("viewBox", box);
-    patch(this.plot, this.render(state).flat(Infinity).filter(Boolean));
+    redraw(this.plot, () => this.render(state));
     this.plot.ariaLabel = `${this.title.textContent} ${this.finding.textContent}`;
   }
 };
@@ -2274,9 +2376,9 @@ var Hunt = class {
    */
   constructor(root, send) {
     root.className = "desk hunt";
-    const redraw = eachFrame(() => this.draw());
+    const redraw2 = eachFrame(() => this.draw());
     const tooltip = new Tooltip(root);
-    this.store = new Store(send, redraw);
+    this.store = new Store(send, redraw2);
     this.panel = new Panel(this.store, tooltip);
     this.pay = new PayChart(this.store, tooltip, (term) => this.panel.reveal(term));
     this.fields = [FieldChart, KindsChart].map((Kind) => new Kind(this.store, tooltip));
@@ -2292,7 +2394,7 @@ var Hunt = class {
     const all = [...this.fields, this.pay];
     const charts = all.map((chart) => chart.element);
     root.append(this.panel.element, h("div", { class: "contest" }, this.banner, charts));
-    this.observer = new ResizeObserver(redraw);
+    this.observer = new ResizeObserver(redraw2);
     for (const chart of all) this.observer.observe(chart.plot.parentElement);
   }
   /**
