@@ -9,6 +9,7 @@ from rewards.ui.present import download, other_run
 from rewards.ui.present.presenting import Showing
 from rewards.ui.runs import mapping
 from rewards.ui.runs.simulating import SIMULATION
+from rewards.ui.toolbar import audit_badge
 from rewards.views import panel
 from rewards.workspace import jobs, library
 from rewards.workspace.compare_choice import choice_on
@@ -45,6 +46,22 @@ def test_runs_opens_what_a_job_made_only_for_one_who_waited_there(desk, state, h
     job_watch.open_what_was_made(desk, SIMULATION)
     assert (desk.ref.ref == made, job.is_seen) == (is_opened, is_opened)
     assert any("“made.csv” is now the open run" in notice.text for notice in desk.notices) == is_opened
+
+
+def test_only_a_finished_count_of_this_rewards_findings_waits_for_tune(desk, state, monkeypatch):
+    def outlasts_another_page(count):
+        state["audit_count"], desk.page = count, "replay"
+        audit_badge.show(desk)
+        return "audit_count" in state
+
+    monkeypatch.setattr(audit_badge, "REST_SECONDS", 0)
+    with audit_badge._ONE_AT_A_TIME:
+        assert not outlasts_another_page(audit_badge.Count(desk.shown_run, desk.spec))
+    finished = audit_badge.Count(desk.shown_run, desk.spec)
+    assert finished.done.wait(60)
+    assert outlasts_another_page(finished)
+    desk.edit(desk.spec.set({"reward_a": 2}))
+    assert not outlasts_another_page(finished)
 
 
 def test_asking_for_a_report_leaves_compare_following_the_baseline(desk, state):

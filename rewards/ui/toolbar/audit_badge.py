@@ -58,7 +58,8 @@ def show(desk: Desk) -> None:
     """On Tune, show the badge and keep its count up to date. On another page, drop a count that is under way."""
     count: Count | None = st.session_state.get("audit_count")
     on_tune = desk.page == "tune"
-    if count and not (on_tune and count.run is desk.shown_run and count.spec == desk.spec):
+    is_current = count and count.run is desk.shown_run and count.spec == desk.spec
+    if count and not (is_current and (on_tune or count.done.is_set())):
         count.dropped.set()
         del st.session_state["audit_count"]
     if on_tune:
