@@ -1,6 +1,7 @@
 """Logs as people's own scripts write them. Each is built from RETURNS, or from sums worked out here."""
 
 import json
+from itertools import accumulate
 
 import pytest
 
@@ -57,6 +58,12 @@ def said(run):
         {f"episode_{number}": value for number, value in ROWS},
         {"train": RECORDS, "eval": RECORDS[:2]},
         [{"event": "start"}, *RECORDS, {"event": "end"}],
+        {"rewards": RETURNS, "mean_reward": 10.875, "n_episodes": 6},
+        {"easy": {"episode_rewards": RETURNS[:3]}, "hard": {"episode_rewards": RETURNS[3:]}},
+        {f"task{number}": {"score": value} for number, value in ROWS},
+        [{"steps": 9 - number % 3, "total_reward": value, "action_counts": {"left": 2}} for number, value in ROWS],
+        "reward,epsilon,loss\n" + lines("{1},0.9,0.{0}"),
+        "episode,reward,steps,loss\n" + lines("{},{},30", ROWS[:2]) + lines("{},{},30,0.5", ROWS[2:]),
     ],
 )
 def test_episodes_open_with_no_settings(opened, content):
@@ -72,6 +79,7 @@ def test_episodes_open_with_no_settings(opened, content):
         ({"train": RECORDS, "eval": RECORDS[:2]}, "Left out: 'eval'"),
         ({"scores": RETURNS, "eval_scores": [1, 2]}, "eval_scores"),
         ([{"event": "start"}, *RECORDS], "1 record"),
+        ("episode,reward,loss\n1,4\n2,5,0.1\n3,6,0.2\n", "such as '1,4', are taken to lack the last"),
     ],
 )
 def test_what_is_left_out_is_named(opened, content, left_out):
@@ -110,13 +118,71 @@ def test_without_a_header_two_counters_are_episodes_and_steps(opened):
     ("content", "name"),
     [
         (lines("{},{}"), "log.csv"),
-        (lines("{0},{1},{0}{0}"), "rewards.csv"),
+        (lines("{0},{1},{1}5"), "rewards.csv"),
         (lines("{0},{0}.5", [(number,) for number in range(40)]), "rewards.csv"),  # it may be a running total
     ],
 )
 def test_without_a_header_a_doubtful_reward_is_asked(opened, content, name):
     with pytest.raises(RewardError, match="--read reward="):
         score(opened(content, name))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        lines("{1}"),
+        ",".join(map(str, RETURNS)),
+        " ".join(map(str, RETURNS)) + " \n",
+        "[" + ", ".join(f"np.float64({value})" for value in RETURNS) + "]",
+        lines("tensor({1})"),
+        lines("{}: {}"),
+        lines("({}, {})"),
+        "episode,value\n" + lines("{},{}"),
+    ],
+)
+def test_a_file_of_rewards_need_not_name_them(opened, content):
+    run = opened(content, "rewards.txt")
+    assert (run.row_kind, returns(run)) == ("episode", RETURNS)
+
+
+@pytest.mark.parametrize("content", [lines("{0} {0}000 {1}"), "step,mean,max\n" + lines("{0}000,{1},50")])
+def test_unnamed_rewards_along_a_clock_are_a_curve(opened, content):
+    run = opened(content, "rewards.txt")
+    assert score(run).returns.to_dict() == {f"{number}000": value for number, value in ROWS}
+    assert (run.row_kind, "is taken for it" in said(run)) == ("iteration", True)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "step,reward\n" + lines("{}0,{}"),
+        "timestep,reward\n" + lines("{},{}", [(number**3, value) for number, value in ROWS]),
+        "batch,mean_reward\n" + lines("{},{}"),
+    ],
+)
+def test_rows_in_doubt_are_drawn_as_logged_and_asked_about(opened, content):
+    run = opened(content, "log.csv")
+    assert (run.row_kind, returns(run)) == ("iteration", RETURNS)
+    assert "--read rows=episodes" in said(run)
+
+
+@pytest.mark.parametrize(
+    "content", ["episode,loss,reward,steps\n1,4,30\n2,0.1,5,30\n", "episode,reward\n1,4\n2,5,5\n3,6\n"]
+)
+def test_a_ragged_row_that_may_have_moved_the_reward_is_refused(opened, content):
+    with pytest.raises(RewardError, match="fields where the header has"):
+        opened(content, "log.csv")
+
+
+def test_one_name_of_two_words_is_one_column(opened):
+    assert returns(opened("Total Reward\n23.5\n", "log.csv")) == [23.5]
+
+
+def test_a_reward_that_wanders_off_from_zero_may_be_a_running_total(opened):
+    walk = list(accumulate([1, 1, 1, -1, -1] * 12))
+    table = "episode,step,reward\n" + lines("0,{},{}", enumerate(walk))
+    assert "--read running=episode" in said(opened(table, "log.csv"))
+    assert returns(opened(table, "log.csv", running="episode")) == [12]
 
 
 def test_a_total_is_the_reward_if_the_rest_add_up_to_it_or_the_file_is_of_rewards(opened):
@@ -135,6 +201,9 @@ def test_lists_of_records_are_policies(opened):
 
 def test_records_that_list_rewards_are_runs_or_episodes(opened):
     by_seed = [{"seed": 0, "rewards": RETURNS[:2]}, {"seed": 1, "rewards": RETURNS[2:]}]
+    as_long = [{"seed": seed, "rewards": RETURNS * 2} for seed in (0, 1)]
+    assert returns(opened(as_long)) == RETURNS * 4
+    assert returns(opened(as_long, rows="steps")) == [130.5, 130.5]
     assert returns(opened(by_seed)) == [9.5, 55.75]
     assert "--read rows=episodes" in said(opened(by_seed))
     assert returns(opened(by_seed, rows="episodes")) == RETURNS

@@ -95,7 +95,6 @@ def test_teams_and_appended_runs(log):
         (",0 | 0,-20.5 | 1,31 | 2,4.25", {"rows=episodes": [-20.5, 31, 4.25], "rows=steps": [14.75]}),
         ('episode,agent,reward | 0,"(1, 0)",1 | 0,"(2, 0)",2 | 1,"(1, 0)",4', {"agent=none": [3, 4]}),
         ("step,x,reward | 0,3,1 | 1,1,2 | 0,4,3 | 2,1,4 | 1,5,5", {"rows=episodes": [1, 2, 3, 4, 5]}),
-        ("reward,epsilon | 1,1 | 5,0.9", {"rows=episodes": [1, 5], "rows=steps": [6]}),
         ("timestep,reward | 1000,5 | 2000,6", {"rows=episodes": [5, 6], "rows=iterations": [5, 6]}),
         ("episode,timestep,reward | 9,400,5 | 16,800,6 | 20,1200,2", {"rows=iterations": [5, 6, 2]}),
         ("episode,kind,reward | 0,a,1 | 0,b,2 | 1,a,3 | 1,b,4", {"rows=episodes": [1, 2, 3, 4], "rows=steps": [3, 7]}),
@@ -185,8 +184,9 @@ def test_numbered_rows_may_be_a_trainers_updates(log):
     of_functions = log(rows.format("format_reward_func"))
     assert (of_functions.row_kind, score(of_functions).returns.tolist()) == ("iteration", [3, 7, 5])
     assert {"rows": "iterations"} in answers(asked_by(log(rows.format("reward_a"))))
-    with pytest.raises(RewardError, match="'grad_norm' is what a trainer logs"):
-        log(rows.format("grad_norm"))
+    of_updates = log(rows.format("grad_norm"))
+    assert of_updates.row_kind == "iteration"
+    assert "'grad_norm' is what a trainer logs" in " ".join(score(of_updates).notes)
 
 
 @pytest.mark.parametrize("name", ["step", "timestep"])

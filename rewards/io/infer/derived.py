@@ -36,15 +36,15 @@ def derived_parts(run: Run, parts: list[str]) -> dict[str, Derived]:
     return found | ({} if run.one_step else columns.drop_sums_over_time(run.layout))
 
 
-def moves_like_a_running_total(values: Floats, layout: Layout) -> bool:
-    """Whether it starts small in each episode, and then builds up in small moves that go mostly one way."""
+def moves_like_a_running_total(values: Floats, layout: Layout, *, may_wander: bool = False) -> bool:
+    """Whether it starts small in each episode, and builds up in small moves: mostly one way, unless it `may_wander`."""
     values = np.nan_to_num(values, posinf=0, neginf=0)
     moves = values - values[layout.previous]
     travelled = np.abs(moves).sum()
     return bool(
         np.count_nonzero(moves) > 5
         and np.abs(values[layout.last]).sum() >= 3 * np.abs(values[layout.first]).sum()
-        and np.abs(layout.sums(moves)).sum() >= 0.8 * travelled
+        and (may_wander or np.abs(layout.sums(moves)).sum() >= 0.8 * travelled)
         and travelled < 0.4 * np.abs(values).sum()
     )
 

@@ -92,6 +92,16 @@ def is_episode_id(name: str) -> bool:
     return bool(own_words & EPISODE_NOUNS) and own_words <= EPISODE_NOUNS | _ID_WORDS
 
 
+def is_key_or_reward(name: str) -> bool:
+    """Whether returns may depend on it: it names an episode, a step, an agent, an ending or some form of reward.
+
+    >>> [is_key_or_reward(name) for name in ("Episode", "done", "speed_bonus", "Score", "steps", "loss")]
+    [True, True, True, True, False, False]
+    """
+    is_key = is_episode_id(name) or name.lower() in END_FLAGS or bool({"step", "timestep", "agent"} & {*words(name)})
+    return is_key or is_part(name) or is_total(name) or is_running_reward(name)
+
+
 def is_statistic(name: str) -> bool:
     """Whether it names a mean, an extreme, a spread or a smoothed copy of something.
 

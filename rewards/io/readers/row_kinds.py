@@ -38,6 +38,9 @@ _BOOKKEEPING = frozenset(
 )
 _SUBJECTS = frozenset({"file", "filename", "task", "question", "query", "input", "problem", "scenario", "sample"})
 _STEP_WORDS = frozenset({"action", "actions", "observation", "observations", "obs", "state", "prompt"})
+_TALLIES = frozenset(
+    {"distribution", "count", "counts", "freq", "frequency", "frequencies", "histogram", "visited", "diversity"}
+)
 _OF_ANY_LOOP = ("loss", "losses", "entropy", "lr", "learningrate", "epoch")  # and not only of a trainer's updates
 _FEW_ROWS = 20  # of a column `reward` alone: too few for a training's episodes, so that a note does the asking
 _FIRST_ROWS = 20_000  # which mostly show that a column is no clock
@@ -51,13 +54,22 @@ def what_a_row_is(doubt: str, table: pa.Table | None = None, *, or_iterations: b
     return ask(f"{doubt} What is a row?", "rows", kinds, table)
 
 
+def whether_updates(figure: str, table: pa.Table) -> Question:
+    """The same, for a table that has one of an optimiser's figures."""
+    doubt = f"There are no episode ids or done flags, and {quoted(figure)} is what a trainer logs of an update."
+    return what_a_row_is(doubt, table, or_iterations=True)
+
+
 def shows_steps(columns: list[str]) -> bool:
     """Whether there is a column that only a step or a completion has, such as its action.
 
     >>> shows_steps(["action_0"]), shows_steps(["completion"]), shows_steps(["completion_rate"])
     (True, True, False)
+    >>> shows_steps(["action_counts/left"])
+    False
     """
-    firsts = (words[0] for name in columns if (words := names.words(name)) and not names.is_statistic(name))
+    spelt = (names.words(name) for name in columns if not names.is_statistic(name))
+    firsts = (words[0] for words in spelt if words and _TALLIES.isdisjoint(words))
     return "group" in columns or "completion" in map(plain, columns) or not _STEP_WORDS.isdisjoint(firsts)
 
 
@@ -202,7 +214,7 @@ def notes_on_one_episode(columns: list[str]) -> list[Note]:
     if not is_paid:
         return []
     doubt = "Nothing marks where an episode ends, so all the rows are taken as the steps of one."
-    if shows_steps(columns) or has_returns:
+    if (shows_steps(columns) and not any(map(names.is_length, columns))) or has_returns:
         return [Note("one-episode", f"{doubt} If a column tells the episodes apart: --read episode=COLUMN.")]
     return [what_a_row_is(doubt, or_iterations=True).note("one-episode")]
 
@@ -277,8 +289,7 @@ def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> b
             doubt = f"There are no episode ids or done flags, and {quoted(called)} does not count single steps."
             raise what_a_row_is(doubt, file_sheet.table, or_iterations=True).error()
     if figures := [name for name in optimiser_figures(own_names) if plain(leaf(name)) not in _OF_ANY_LOOP]:
-        doubt = f"There are no episode ids or done flags, and {quoted(figures[0])} is what a trainer logs of an update."
-        raise what_a_row_is(doubt, file_sheet.table, or_iterations=True).error()
+        raise whether_updates(figures[0], file_sheet.table).error()
     if not counted and not _found(sheet, _CLOCKS) and (_names_its_rows(table) or _has_a_case_a_row(table)):
         return True
     if own_names == ["reward"] and len(table) <= _FEW_ROWS:
@@ -288,7 +299,7 @@ def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> b
         and not _found(sheet, _CLOCKS)
         and all(_is_bookkeeping(name) for name in table.column_names if name != "reward")
     ):
-        if len(table) > _FEW_ROWS and not any("time" in names.words(name) for name in own_names):
+        if len(table) > _FEW_ROWS or _are_named(own_names):
             return True  # which sums nothing, and `notes_on_bare_rewards` asks
         raise what_a_row_is(_NO_MARKS, file_sheet.table, or_iterations=True).error()
     return False

@@ -82,7 +82,7 @@ def notes_on_running_look(run: Run, called: str, signals: list[str]) -> list[Not
     unit = rounding_unit(values)
     if summed := [name for name, other in columns.items() if _agree(gains, other, values, unit).all()]:
         look = f"it is the running total of {quoted(summed[0])}"
-    elif moves_like_a_running_total(values, run.layout) and not _is_paid_by(columns, values):
+    elif moves_like_a_running_total(values, run.layout, may_wander=True) and not _is_paid_by(columns, values):
         look = "it moves as a running total would"
     else:
         return []

@@ -14,8 +14,10 @@ from rewards.io.infer import names
 from rewards.io.infer.inferred_spec import parts_without_total
 from rewards.io.options import Options
 from rewards.io.readers.column_roles import ROLES, reward_aliases
-from rewards.io.readers.curves.names import is_mean, total_rank
+from rewards.io.readers.curves.names import AXES, is_mean, total_rank
 from rewards.io.readers.episode_table import value_columns
+from rewards.io.readers.row_kinds import what_a_row_is
+from rewards.io.tables.json_shapes import BARE_COLUMN
 from rewards.io.tables.sheet import Sheet
 
 _FEWEST_ROWS = 5  # in which a counter or a sum is no chance
@@ -29,20 +31,62 @@ def with_reward_found(sheet: Sheet, options: Options, file_name: str) -> tuple[S
     if mean := _mean_for_each_prompt(sheet, options):
         note = Note("column-assumed", f"Each row is taken as a completion, and {quoted(mean)} as its reward.")
         return replace(sheet, notes=(*sheet.notes, note)), {**options, "reward": mean, "group": "prompt"}
+    file_words, is_of_rewards = set(names.words(file_name)), _is_of_rewards(file_name)
+    if sheet.table.column_names == [BARE_COLUMN] and is_of_rewards and "rows" not in options:
+        return _as_returns(sheet, options, file_words)
     if len(sheet.table) < _FEWEST_ROWS:
         return sheet, options
-    file_words = set(names.words(file_name))
-    is_of_rewards = not (names.REWARD_WORDS - {"r"}).isdisjoint(file_words)
     if all(name.isdecimal() for name in sheet.table.column_names):
         is_open = options.keys().isdisjoint(ROLES) and 1 < sheet.table.num_columns <= _MOST_COLUMNS
         return _with_names(sheet, options, file_words) if is_open and is_of_rewards else (sheet, options)
-    total = sheet.column(["total"])
+    total = sheet.column(["total", "value"] if sheet.table.num_columns <= 2 else ["total"])
     if not total or not is_numeric(sheet.table[total].type) or _names_its_reward(sheet):
         return sheet, options
     if not (is_of_rewards or _sums_the_rest(sheet.table, total)):
         return sheet, options
     note = Note("column-assumed", f"The column {quoted(total)} is taken as the reward.")
     return replace(sheet, notes=(*sheet.notes, note)), {**options, "reward": total}
+
+
+def unnamed_curve(sheet: Sheet, options: Options, file_name: str) -> Options | None:
+    """The `step` and `reward` of a file of rewards that names none.
+
+    It has a `mean` along an axis. Or it has no header, and all its other columns are clocks, one of them by leaps.
+    """
+    table = sheet.table
+    if not _is_of_rewards(file_name) or options.keys() & {*ROLES, "terms"} or len(table) < _FEWEST_ROWS:
+        return None
+    if mean := sheet.column(["mean", "avg", "average"]):
+        axis = sheet.column([*AXES, *ROLES["episode"]])
+        is_unnamed = not any(map(_is_of_rewards, table.column_names)) and not _names_its_reward(sheet)
+        has_no_total = is_unnamed and not sheet.column(["total", "value"]) and is_numeric(table[mean].type)
+        return {"step": axis, "reward": mean} if axis and has_no_total else None
+    if not all(name.isdecimal() and is_numeric(table[name].type) for name in table.column_names):
+        return None
+    strides = {name: _stride(as_numbers(table[name], name)) for name in table.column_names}
+    rest = [name for name, stride in strides.items() if not stride]
+    clock = max(strides, key=strides.__getitem__)
+    return {"step": clock, "reward": rest[0]} if len(rest) == 1 and strides[clock] > 1 else None
+
+
+def _stride(values: Floats) -> float:
+    """The whole number that it gains from row to row, but for starting again. 0 if there is none."""
+    moves = np.diff(values)
+    stride = float(np.median(moves))
+    is_even = (moves == stride).mean() > 0.7 and (moves[moves != stride] < 0).all()
+    return stride if stride >= 1 and is_even and not (values % 1).any() else 0
+
+
+def _is_of_rewards(file_name: str) -> bool:
+    return not (names.REWARD_WORDS - {"r"}).isdisjoint(names.words(file_name))
+
+
+def _as_returns(sheet: Sheet, options: Options, file_words: set[str]) -> tuple[Sheet, Options]:
+    """One column of numbers in a file of rewards. Taken as episodes, none of them is summed."""
+    if not is_numeric(sheet.table[BARE_COLUMN].type) or file_words & {*names.EPISODE_WORDS, "returns", "scores"}:
+        return sheet, options
+    doubt = what_a_row_is("The rewards have nothing beside them. Each is taken as an episode's.", or_iterations=True)
+    return replace(sheet, notes=(*sheet.notes, doubt.note("rows-assumed"))), {**options, "rows": "episodes"}
 
 
 def _mean_for_each_prompt(sheet: Sheet, options: Options) -> str | None:

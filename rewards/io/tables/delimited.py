@@ -13,6 +13,7 @@ import pyarrow.csv
 
 from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.notes import Note
+from rewards.io.infer.names import is_key_or_reward
 from rewards.io.tables.json_shapes import BARE_COLUMN
 
 _SEPARATORS = ",;\t|"
@@ -75,6 +76,25 @@ def without_remarks(text: str, header: Header) -> tuple[str, list[str]]:
     remark = re.compile(rf"\n([-=*\[ ]*+[^\W\d]{{3}}[^\n{re.escape(header.separator)}]*+)(?=\n)")
     remarks = remark.findall(text)
     return (remark.sub("\n", text) if remarks else text), [line.strip() for line in remarks]
+
+
+def with_short_rows_filled(text: str, header: Header) -> tuple[str, str]:
+    """Rows with blanks for the last cells that they lack, as before a loop has its first loss. And the first such row.
+
+    Which cell is missing can't be seen. So this is only for a table whose keys and rewards all come before the other
+    columns, where no missing signal can move them.
+    """
+    needed = [is_key_or_reward(name) for name in header.names]
+    fewest, mark = sum(needed), re.escape(header.separator)
+    if not 1 < fewest < len(needed) or not all(needed[:fewest]) or header.separator == " " or '"' in text:
+        return text, ""
+    cell = rf"[^\r\n{mark}]*+"
+    short = re.compile(rf"(?m)^(?!#)(?=.*\d){cell}(?:{mark}{cell}){{{fewest - 1},{len(needed) - 2}}}(?=\r?$)")
+    first = short.search(text)
+    if first is None:
+        return text, ""
+    filled = short.sub(lambda row: row[0] + header.separator * (len(needed) - 1 - row[0].count(header.separator)), text)
+    return filled, first[0]
 
 
 def read_rows(text: str, header: Header, skipped: int) -> pa.Table:
@@ -164,6 +184,8 @@ def _spaced_rows(lines: list[str]) -> list[tuple[int, list[str]]]:
         lines[filled[0] - 1] = " ".join(above)
     rows = _cells(["\n" if line.startswith("#") else line for line in lines], " ")
     if len(rows) < 2 or not len(rows[0][1]) == _width(rows) > 1 or not any(map(_is_number, rows[1][1])):
+        return []
+    if all(len(row) == 1 for _, row in rows[1:]):  # under one name, such as Total Reward
         return []
     return rows if len({_is_number(cell) for cell in rows[0][1]}) == 1 else []
 

@@ -11,6 +11,7 @@ from rewards.io.options import Options
 from rewards.io.tables.arrays_file import is_npz, read_npy, read_npz
 from rewards.io.tables.feather import ARROW_STREAM, FEATHER, FEATHER_1
 from rewards.io.tables.file_bytes import COMPRESSED_SUFFIXES, all_bytes, first_bytes, is_compressed, text_and_notes
+from rewards.io.tables.loose.bare_numbers import as_csv
 from rewards.io.tables.loose.printed import printed_sheet
 from rewards.io.tables.sheet import Sheet, tidied
 from rewards.io.tables.table_format import TableFormat
@@ -21,7 +22,9 @@ from rewards.io.tables.workbook import is_workbook, read_workbook
 def _read_text(path: Path, options: Options, as_text: Collection[str] = (), is_dataset: bool = False) -> Sheet:
     text, notes = text_and_notes(path)
     printed = None if is_dataset else printed_sheet(text, options)
-    sheet = printed or sheet_of_text(text, options, as_text=as_text, is_dataset=is_dataset)
+    sheet = printed or sheet_of_text(
+        text if is_dataset else as_csv(text), options, as_text=as_text, is_dataset=is_dataset
+    )
     return replace(sheet, notes=notes + sheet.notes)
 
 

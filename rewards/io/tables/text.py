@@ -22,6 +22,7 @@ from rewards.io.tables.delimited import (
     header_notes,
     header_of,
     read_rows,
+    with_short_rows_filled,
     without_remarks,
 )
 from rewards.io.tables.dict_cells import with_dicts_expanded
@@ -82,7 +83,7 @@ class TextTable:
             text = self._without_cut_line(text, skipped)
         if self._header:
             text = text if self._is_dataset else self._without_remarks(text, self._header)
-            table = self.data_of(read_rows(text, self._header, skipped), is_last=is_last)
+            table = self.data_of(self._rows(text, self._header, skipped), is_last=is_last)
         else:
             table = self._records(text, skipped, is_last=is_last)
         return self.typed(table, self._header.separator if self._header else None)
@@ -147,6 +148,17 @@ class TextTable:
             )
             self._closing_notes["file-damaged"] = Note("file-damaged", said)
         return text.removesuffix(cut)
+
+    def _rows(self, text: str, header: Header, skipped: int) -> pa.Table:
+        try:
+            return read_rows(text, header, skipped)
+        except RewardError:
+            filled, first = with_short_rows_filled(text, header)
+            if self._is_dataset or not first:
+                raise
+        said = f"Rows with too few cells, such as {quoted(first)}, are taken to lack the last ones."
+        self._closing_notes.setdefault("short-rows", Note("short-rows", said))
+        return read_rows(filled, header, skipped)
 
     def _without_remarks(self, text: str, header: Header) -> str:
         text, remarks = without_remarks(text, header)

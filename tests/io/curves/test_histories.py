@@ -51,11 +51,17 @@ def test_naming_the_reward_leaves_a_history_one(table):
 
 
 @pytest.mark.parametrize(
+    "header", ["step,loss,reward", "step,completion_length,kl,reward", "step,loss,lr,epsilon,reward"]
+)
+def test_what_may_be_either_is_not_summed_if_it_has_an_axis(table, header):
+    assert returns(table(header)) == {"1": 3, "2": 7, "3": 5}
+    assert "--read rows=steps" in " ".join(score(table(header)).notes)
+    assert score(table(header, rows="steps")).returns.tolist() == [15]
+
+
+@pytest.mark.parametrize(
     ("header", "places"),
     [
-        ("step,loss,reward", (1, 2, 3)),
-        ("step,completion_length,kl,reward", (1, 2, 3)),
-        ("step,loss,lr,epsilon,reward", (1, 2, 3)),
         ("step,loss,lr,reward", (1, 2, 1)),
         ("batch_number,loss,lr,kl,reward", (1, 2, 3)),
     ],

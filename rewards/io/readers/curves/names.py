@@ -84,6 +84,8 @@ AXES: dict[str, tuple[str, AxisKind]] = {
     "trainglobalstep": ("Training step", "iteration"),
     "globalstep": ("Global step", "step"),
     **dict.fromkeys(("timesteps", "numtimesteps", "totalsteps", "frames"), (_ENVIRONMENT_STEPS, "step")),
+    "evalnumtimesteps": (_ENVIRONMENT_STEPS, "trainer"),  # as SB3 prints it
+    "learningiteration": ("Iteration", "trainer"),  # as rsl_rl does
     **dict.fromkeys(("trainingiteration", "iteration", "iterations", "iter", "itr"), ("Iteration", "iteration")),
     **dict.fromkeys(("update", "updates", "nupdates", "numupdates"), ("Update", "iteration")),
     **dict.fromkeys(("step", "steps", "timestep", "trainstep", "trainingstep", "trainingsteps"), ("Step", "step")),

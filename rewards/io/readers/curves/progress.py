@@ -14,7 +14,15 @@ from rewards.core.notes import Note
 from rewards.core.questions import Choice, ask
 from rewards.core.run.columns import as_numbers, is_numeric, is_text
 from rewards.io.building import Log
-from rewards.io.infer.names import END_FLAGS, EPISODE_COLUMNS, REWARD_NAME, is_running_reward, is_statistic, words
+from rewards.io.infer.names import (
+    END_FLAGS,
+    EPISODE_COLUMNS,
+    REWARD_NAME,
+    is_length,
+    is_running_reward,
+    is_statistic,
+    words,
+)
 from rewards.io.options import Options, term_columns
 from rewards.io.reader import Reader, ReaderSetting, Source
 from rewards.io.readers.curves.iterations import curves_log
@@ -30,7 +38,8 @@ from rewards.io.readers.curves.names import (
 )
 from rewards.io.readers.curves.series import History, Series
 from rewards.io.readers.curves.updates import optimiser_figures, shows_episodes
-from rewards.io.readers.row_kinds import what_a_row_is
+from rewards.io.readers.row_kinds import what_a_row_is, whether_updates
+from rewards.io.readers.unnamed_reward import unnamed_curve
 from rewards.io.tables.sheet import Sheet, plain, with_column
 
 _RUN_COLUMNS = (
@@ -52,7 +61,6 @@ _OF_STEPS = (*_ENDINGS, "action", "obs", "observation", "completion", "prompt", 
 _DOWNLOAD = ("Wall time", "Step", "Value")  # TensorBoard's, of one curve
 _DOWNLOAD_NAME = re.compile(r"run[-_](.*?)[-_,]tag[-_](.+?)( ?\(\d+\))?\.\w+")
 _REWARD_FUNCTION = re.compile(r"reward_(func|function|fn)$")  # with no completion beside it, a batch's mean
-_WIDE_STRIDE = 50  # steps from row to row, which no skipping of frames explains
 _TELLING_ROWS = 20_000  # that are enough to tell what a row is
 _CHART_COLUMN = re.compile(r"(.+) - (.+?)(__MIN|__MAX)?")  # in W&B's export of a chart
 
@@ -356,7 +364,7 @@ def _claims(source: Source, options: Options) -> bool | None:
     if "rows" in options:
         return options["rows"] == "iterations"
     sheet = source.sheet
-    if _is_sampled_by_the_clock(sheet, options):
+    if _is_sampled_by_the_clock(sheet, options) or unnamed_curve(sheet, options, source.name):
         return True
     if _is_only_a_mean(sheet, options):
         return True
@@ -388,14 +396,23 @@ def _is_only_a_mean(sheet: Sheet, options: Options) -> bool:
         return False
     if episode is None:  # a sweep or a summary has settings or labels too
         is_measured = (is_statistic(name) or (optimiser_figures([name]) and "loss" in words(name)) for name in names)
-        return len(sheet.table) > 2 and all(is_measured)
+        return len(sheet.table) > 2 and (all(is_measured) or _is_numbered(sheet))
     counts = _with_episodes_counted(Sheet(sheet.table.select([episode])[:_TELLING_ROWS])).table[episode]
     moves = np.diff(as_numbers(counts, episode)) if is_numeric(counts.type) else np.zeros(0)
     return len(moves) > 1 and bool((moves > 0).all())
 
 
+def _is_numbered(sheet: Sheet) -> bool:
+    """Whether the first column goes up evenly, as a `batch` or a `checkpoint` does, and is no run's number or axis."""
+    first = sheet.table.schema.field(0)
+    if not pa.types.is_integer(first.type) or plain(first.name) in {*map(plain, _RUN_COLUMNS), *AXES}:
+        return False
+    moves = np.diff(as_numbers(sheet.table[first.name][:_TELLING_ROWS], first.name))
+    return bool(moves[0] > 0 and (moves == moves[0]).all())
+
+
 def _is_sampled_by_the_clock(sheet: Sheet, options: Options) -> bool:
-    """Whether a `reward` comes at even, wide steps of a training axis, with nothing of an episode beside it."""
+    """Whether a `reward` comes along a training axis that skips steps, with nothing of an episode beside it."""
     names = sheet.table.column_names
     if not sheet.has("reward") or options.keys() & {"episode", "step", "reward"} or not axis_in(names):
         return False
@@ -403,27 +420,54 @@ def _is_sampled_by_the_clock(sheet: Sheet, options: Options) -> bool:
         return False
     clock = sheet.table[axis_in(names)[0]][:_TELLING_ROWS]
     moves = np.diff(as_numbers(clock, "")) if is_numeric(clock.type) else np.zeros(0)
-    return len(moves) > 1 and moves[0] >= _WIDE_STRIDE and bool((moves == moves[0]).mean() >= 0.8)
+    if len(moves) < 2:
+        return False
+    is_even = moves[0] > 1 and (moves == moves[0]).mean() >= 0.8
+    may_be_lengths = is_length(axis_in(names)[0]) and len(moves) < 6  # a few may rise by chance
+    return bool(is_even or ((moves > 1).all() and not may_be_lengths))
 
 
-def _refuse_doubtful_history(sheet: Sheet, options: Options) -> None:
-    """It takes two kinds of figure, since a learner may log its loss at each step, as it does its epsilon."""
+def _doubt_of_history(sheet: Sheet, options: Options) -> Note | None:
+    """It takes two kinds of figure, since a learner may log its loss at each step, as it does its epsilon.
+
+    With fewer, a curve still shows each row as it was logged, if there is an axis to draw it along.
+    """
     figures = _update_figures(sheet, options)
-    if len(figures) < 2 or sheet.column(["epsilon", "eps"]) or not _axis_rises(sheet, options):
-        doubt = f"There are no episode ids or done flags, and {quoted(figures[0])} is what a trainer logs of an update."
-        raise what_a_row_is(doubt, sheet.table, or_iterations=True).error()
+    question = whether_updates(figures[0], sheet.table)
+    if not _axis_rises(sheet, options):
+        raise question.error()
+    if len(figures) > 1 and not sheet.column(["epsilon", "eps"]):
+        return None
+    text = f"Each row is drawn as a point on a curve, and none is summed. {question.text}"
+    return replace(question, text=text, preview=None).note("rows-assumed")
+
+
+def _unnamed_log(source: Source, options: Options, columns: Options) -> Log:
+    """`columns` says which is the `step` and which the `reward`."""
+    step, reward = columns["step"], columns["reward"]
+    table = source.sheet.table.rename_columns({reward: "reward"} | ({step: "step"} if step.isdecimal() else {}))
+    along = {**options, "step": "step" if step.isdecimal() else step}
+    log = curves_log(histories_in(replace(source.sheet, table=table), along), options, source.name, "Training curves")
+    text = f"No column is named as the reward, so {quoted(reward)} is taken for it, along {quoted(step)}."
+    if "rows" in options:
+        return log.with_closing_note(Note("column-assumed", text))
+    as_return = Choice("episodes", "no, a whole episode", (("reward", reward),))
+    return log.with_closing_note(ask(f"{text} Is a row a point on a curve?", "rows", [as_return]).note("rows-assumed"))
 
 
 def _read(source: Source, options: Options) -> Log:
     sheet = source.sheet
+    if columns := unnamed_curve(sheet, options, source.name):
+        return _unnamed_log(source, options, columns)
     is_by_figures = "rows" not in options and not (_matches(source) or _is_only_a_mean(sheet, options))
     is_by_the_clock = is_by_figures and _is_sampled_by_the_clock(sheet, options)
-    if is_by_figures and not is_by_the_clock:
-        _refuse_doubtful_history(sheet, options)
+    doubt = _doubt_of_history(sheet, options) if is_by_figures and not is_by_the_clock else None
     origin = "A trainer's state" if _is_trainers_state(sheet) else "Training curves"
     log = curves_log(histories_in(sheet, options, source.name), options, source.name, origin)
+    if doubt:
+        return log.with_closing_note(doubt)
     if is_by_the_clock:
-        text = "Rewards come at even steps of training, so each row is taken as a point on a curve."
+        text = "Rewards come several steps of training apart, so each row is taken as a point on a curve."
         return log.with_closing_note(what_a_row_is(text, or_iterations=True).note("rows-assumed"))
     if "rows" not in options and not _matches(source) and _is_only_a_mean(sheet, options):
         mean = next(name for name in sheet.table.column_names if total_rank(name) is not None)

@@ -18,6 +18,7 @@ _EVALUATION = frozenset({"eval", "evals", "evaluation", "evaluations", "test", "
 _OF_STEPS = frozenset({"action", "actions", "obs", "observation", "observations", "state", "states", "step"})
 _OF_A_COMPLETION = frozenset({"prompt", "completion", "question", "response"})
 _OF_A_RUN = ("algorithm", "algo", "method", "run", "run_id", "run_name", "experiment")
+_SETTINGS = ("seed", "lr", "learning_rate", "alpha", "gamma")  # which a sweep varies from run to run
 _MOST_COLUMNS = 12  # of rows that are bare lists
 
 
@@ -26,7 +27,9 @@ def as_records(values: list[Any], options: Options, *, is_whole: bool) -> Reshap
     if not is_whole or not values:
         return values, ()
     if len(values) == 1 and isinstance(whole := values[0], dict):
-        return _numbered(whole) or _named_runs(whole) or _listed_returns(whole) or (values, ())
+        return (
+            _numbered(whole) or _named_runs(whole) or _by_name(whole, options) or _listed_returns(whole) or (values, ())
+        )
     items = values[0] if len(values) == 1 and isinstance(values[0], list) else values
     if len(items) > 1 and all(isinstance(item, dict) for item in items):
         return _runs_with_lists(items, options) or _without_events(items) or (values, ())
@@ -81,6 +84,24 @@ def _named_runs(whole: Record) -> Reshaped | None:
     return [[{"policy": key} | record for key, records in lists.items() for record in records]], (note,)
 
 
+def _by_name(whole: Record, options: Options) -> Reshaped | None:
+    """As in {"task1": {"score": 3}, "task2": {"score": 5}}, or {"dqn": {"returns": [...]}, "ppo": {...}}."""
+    parts = list(whole.values())
+    if len(parts) < 2 or not all(isinstance(part, dict) and "name" not in part for part in parts):
+        return None
+    totals = [key for key in parts[0] if names.is_total(key) and all(key in part for part in parts)]
+    if not totals or any(_is_evaluation(key) or not key[:1].isalpha() for key in whole):
+        return None
+    if all(isinstance(part[totals[0]], int | float) for part in parts):
+        if any(_is_records(value) or _is_numbers(value) for value in parts[0].values()):
+            return None
+        note = Note("rows-assumed", f"Each of these is taken as an episode: {listed(whole, 5)}.")
+        return [[{"episode": key} | part for key, part in whole.items()]], (note,)
+    if not all(_is_numbers(part[totals[0]]) for part in parts) or "run" in parts[0]:
+        return None
+    return _runs_with_lists([{"run": key} | part for key, part in whole.items()], options)
+
+
 def _listed_returns(whole: Record) -> Reshaped | None:
     """As in {"scores": [...], "eval_scores": [...], "config": {...}}: the lists as long as that of the returns."""
     fields = flat(whole)
@@ -96,11 +117,19 @@ def _listed_returns(whole: Record) -> Reshaped | None:
     if _shows_steps([*own, *fields]) or any(map(_has_to_fit, others)) or "/" in "".join(own):
         return None
     is_plain = names.REWARD_NAME.search(totals[0]) and not nest and not any(map(names.REWARD_NAME.search, others))
-    if is_plain:  # which `rows_of` reads, with the fields beside it
-        return None
     columns = {key: value for key, value in own.items() if len(value) == length}
+    if _counts_episodes(fields, length) and not any(map(names.is_episode_id, columns)):
+        columns = {"episode": list(range(length))} | columns
+    elif is_plain:  # which `rows_of` reads, with the fields beside it
+        return None
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     return [rows], other_lengths_notes([key for key in others if lists[key]])
+
+
+def _counts_episodes(fields: Record, count: int) -> bool:
+    """Whether a field such as `n_episodes` says that there are so many."""
+    counts = (key.rpartition("/")[2] for key, value in fields.items() if value == count)
+    return count > 1 and any("episodes" in names.words(key) and not names.telling_words(key) for key in counts)
 
 
 def _has_to_fit(name: str) -> bool:
@@ -124,17 +153,21 @@ def _runs_with_lists(records: list[Record], options: Options) -> Reshaped | None
     is_one_episode = "step" in names.words(totals[0]) or not _OF_A_COMPLETION.isdisjoint(map(str.lower, first))
     if is_one_episode and not names.REWARD_NAME.search(totals[0]):
         return None  # scores that stay a column of lists
-    if any(map(names.is_part, first)) or all(len(it[totals[0]]) == len(first[totals[0]]) < 10 for it in records):
-        return None  # a step's vector
     owner = next((key for key in _OF_A_RUN if key in singles), None)
     is_named_so = not {*names.EPISODE_WORDS, "returns", "scores"}.isdisjoint(names.words(totals[0]))
     of_runs = is_named_so or bool(owner and len({str(it.get(owner)) for it in records}) == len(records))
+    are_as_long = len({len(it[totals[0]]) for it in records}) == 1
+    if any(map(names.is_part, first)) or (are_as_long and len(first[totals[0]]) < 10 and not of_runs):
+        return None  # a step's vector
+    varied = [key for key in singles if len({str(it.get(key)) for it in records}) > 1]
+    of_runs |= are_as_long and any(key in _SETTINGS or names.is_statistic(key) for key in varied)
+    of_runs |= any(names.is_length(key) and _is_numbers(value) for key, value in first.items())
     meanings = {"episodes": "an episode's return", "steps": "a step's reward"}
     kind = options.get("rows", "episodes" if of_runs and not is_one_episode else "steps")
     text = f"Each number in a record's {quoted(totals[0])} is taken as {meanings.get(kind)}. What is it?"
     notes = () if "rows" in options else (ask(text, "rows", meanings).note("listed-rewards"),)
     if kind != "episodes":
-        return [records], notes
+        return [[{"episode": at} | it for at, it in enumerate(records)] if of_runs else records], notes
     rows = []
     for position, record in enumerate(records, 1):
         fields, length = flat(record), len(record[totals[0]])

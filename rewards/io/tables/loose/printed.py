@@ -1,7 +1,8 @@
-"""What a training loop printed, such as `Episode 3: reward = 12.5, steps = 40`, as a row a line."""
+"""What a training loop printed, such as `Episode 3: reward = 12.5, steps = 40`, as a row for each record."""
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 
 import pyarrow as pa
@@ -11,42 +12,68 @@ from rewards.core.notes import Note
 from rewards.io.infer import names
 from rewards.io.options import Options
 from rewards.io.tables.delimited import header_of
+from rewards.io.tables.loose.printed_fields import Fields, fields_of, numbers_in, without_colours
+from rewards.io.tables.loose.printed_records import boxed_records, gathered
 from rewards.io.tables.records import check_width
 from rewards.io.tables.sheet import Sheet
 from rewards.io.tables.text import sheet_of_cells
 
-_FIELD = re.compile(
-    r"""(?<![\w/.])(?!(?:finished|ended|with|after|got|and|at|in|of|is|INFO|DEBUG)\b)
-    (?P<name>[^\W\d][\w/]*+(?:\ [^\W\d][\w/]*+){0,3}?(?:\ ?\([\w ]++\))?)'?
-    (?:(?:\s*+[:=]\s*+|(?:\ (?:is|of))?\ ++\#?)(?:(?:np\.float\d\d|tensor|array)\(\[?)?
-        (?P<number>[-+]?(?:\.?\d(?:\d|[.,](?=\d))*+(?:e[-+]?\d++)?(?!:\d|-\d)|(?:nan|inf)\b))
-      |(?:=|\s*+[:=]\s*+(?='?[\w-]++'?\s*+(?:[,|;}]|$)))'?(?P<word>[^\W\d][\w-]*+))""",
-    re.VERBOSE,
-)
+Kind = tuple[str, str]  # what a line counts, and what it calls its reward
+
 _NO_PRINTED_LINE = re.compile(r'\s*+(\[\s*+)?(\{\s*+)?"|\s*+[\[{]\s*+$')  # JSON, or a quoted cell
+_NAMED_NUMBER = re.compile(r"[^\W\d][\w /]*+[:=] *+[-+.\de/]++|[^\W\d]++ [\d/]++")  # no cell of a table
 _HEAD = 50_000  # characters, in which the first rewards have to come
-_LONGEST_LINE = 2_000
 
 
 def printed_sheet(text: str, options: Options) -> Sheet | None:
-    """The lines of the commonest kind that gives a reward. None unless the text is of such lines, with no header."""
+    """The records of the commonest kind that gives a reward. None unless the text is of such, with no header."""
     head = text[:_HEAD]
-    if _NO_PRINTED_LINE.match(head) or _has_header(head):
+    if _NO_PRINTED_LINE.match(head):
         return None
-    if len({line for line in head.splitlines() if _kind(_fields(line))}) < 2:
+    if _are_figures(boxed_records(head.splitlines())):
+        return _sheet(boxed_records(text.splitlines()), "A row is each box of figures.", options)
+    if _has_header(head):
         return None
-    lines = [(line, fields, kind) for line in text.splitlines() if (kind := _kind(fields := _fields(line)))]
-    counts = Counter(kind for _, _, kind in lines)
+    first_lines = [fields_of(line) for line in set(head.splitlines())]
+    for kind_of in (_paid_kind, _episodes_kind):
+        if sum(kind_of(fields) is not None for fields in first_lines) > 1:
+            return _sheet(*_rows_of(text.splitlines(), kind_of), options)
+    return None
+
+
+def _are_figures(boxes: list[Fields]) -> bool:
+    """A table of two columns may be drawn in a box too, but its first column doesn't come again."""
+    return len(boxes) > 1 and any(
+        count > 1 and name[:1].isalpha() for name, count in Counter(name for box in boxes for name in box).items()
+    )
+
+
+def _rows_of(lines: list[str], kind_of: Callable[[Fields], Kind | None]) -> tuple[list[Fields], str]:
+    """The rows, and what to say of them."""
+    fields = [fields_of(line) for line in lines]
+    kinds = {at: kind for at, own in enumerate(fields) if (kind := kind_of(own))}
+    counts = Counter(kinds.values())
     chosen = max(counts, key=lambda kind: (counts[kind] > 1 and names.is_episode_id(kind[0]), counts[kind]))
-    rows = [fields for _, fields, kind in lines if kind == chosen]
+    paid = [at for at, kind in kinds.items() if kind == chosen]
+    rows, joined = gathered(fields, paid)
+    said = f"A row is each line like {_shown(lines[paid[0]])}"
+    said += ", with the lines of its record." if joined.difference(paid) else "."
+    if chosen[1] not in lines[paid[0]] and chosen[1] == "reward":
+        said += " Its last number is taken as the reward."
+    if others := [at for at, kind in kinds.items() if kind != chosen and at not in joined]:
+        said += f" Left out: {counted(len(others), 'other line')} with a reward, such as {_shown(lines[others[0]])}."
+    return rows, said
+
+
+def _shown(line: str) -> str:
+    return quoted(without_colours(line).strip())
+
+
+def _sheet(rows: list[Fields], said: str, options: Options) -> Sheet:
     columns = dict.fromkeys(name for row in rows for name in row)
     check_width(len(columns))
     sheet = sheet_of_cells(pa.table({name: [row.get(name, "") for row in rows] for name in columns}), options)
-    first = next(line for line, _, kind in lines if kind == chosen)
-    said = f"The file is printed text. A row is each line like {quoted(first.strip())}."
-    if others := [line for line, _, kind in lines if kind != chosen]:
-        said += f" Left out: {counted(len(others), 'other line')} with a reward, such as {quoted(others[0].strip())}."
-    return replace(sheet, notes=(Note("printed-lines", said), *sheet.notes))
+    return replace(sheet, notes=(Note("printed-lines", f"The file is printed text. {said}"), *sheet.notes))
 
 
 def _has_header(head: str) -> bool:
@@ -55,22 +82,27 @@ def _has_header(head: str) -> bool:
     except RewardError:
         return False
     is_table = len(header.names) > 1 or (names.REWARD_NAME.search(header.names[0]) and " " not in header.names[0])
-    return bool(is_table) and not _kind(_fields(" | ".join(header.names)))
+    fields = fields_of(" | ".join(header.names))
+    if not is_table or _paid_kind(fields) or _episodes_kind(fields):
+        return False
+    first_row = head[header.end :].lstrip().partition("\n")[0]
+    if header.separator == " ":  # any sentence has spaces, but a row has more than a name to each number
+        return 2 * len(re.findall(r"(?<!\S)[-+]?\.?\d\S*", first_row)) > len(first_row.split())
+    return not all(_NAMED_NUMBER.fullmatch(cell.strip()) for cell in first_row.split(header.separator))
 
 
-def _fields(line: str) -> dict[str, str]:
-    """The first value of each name."""
-    found = list(_FIELD.finditer(line)) if len(line) <= _LONGEST_LINE else []
-    fields: dict[str, str] = {}
-    for field in found:
-        fields.setdefault(field["name"], field["number"] or field["word"])
-    return fields
-
-
-def _kind(fields: dict[str, str]) -> tuple[str, str] | None:
-    """What a line counts, and what it calls its reward. None if it has none."""
-    numbers = [name for name, value in fields.items() if not value[0].isalpha() or value in ("nan", "inf")]
-    rewards = [name for name in numbers if not (names.REWARD_WORDS - {"r"}).isdisjoint(names.words(name))]
+def _paid_kind(fields: Fields) -> Kind | None:
+    """None if the line has no reward. A bare `R` is one only beside an episode's number."""
+    numbers = numbers_in(fields)
+    episode = next(filter(names.is_episode_id, numbers), None)
+    words = names.REWARD_WORDS if episode else names.REWARD_WORDS - {"r"}
+    rewards = [name for name in numbers if not words.isdisjoint(names.words(name))]
     if not rewards:
         return None
-    return next(filter(names.is_episode_id, numbers), numbers[0]), next(filter(names.is_total, rewards), rewards[0])
+    return episode or numbers[0], next(filter(names.is_total, rewards), rewards[0])
+
+
+def _episodes_kind(fields: Fields) -> Kind | None:
+    """For a file that names no reward: a line of an episode's figures, among which the user may choose."""
+    numbers = numbers_in(fields)
+    return (numbers[0], numbers[1]) if len(numbers) > 1 and names.is_episode_id(numbers[0]) else None
