@@ -60,6 +60,7 @@ def said(run):
         [{"event": "start"}, *RECORDS, {"event": "end"}],
         {"rewards": RETURNS, "mean_reward": 10.875, "n_episodes": 6},
         {"easy": {"episode_rewards": RETURNS[:3]}, "hard": {"episode_rewards": RETURNS[3:]}},
+        {"easy": {"returns": RETURNS[:3]}, "hard": {"returns": [*map(str, RETURNS[3:]), "n/a"]}},
         {f"task{number}": {"score": value} for number, value in ROWS},
         [{"steps": 9 - number % 3, "total_reward": value, "action_counts": {"left": 2}} for number, value in ROWS],
         "reward,epsilon,loss\n" + lines("{1},0.9,0.{0}"),

@@ -17,7 +17,7 @@ def as_csv(text: str) -> str:
     >>> as_csv("[np.float64(1.5), np.float64(2.0), 3]").split(), as_csv("1: 0.5\\n2: 7").split()
     (['1.5', '2.0', '3'], ['1,0.5', '2,7'])
     """
-    first, is_ended, _ = text[:_HEAD].lstrip().partition("\n")
+    first, is_ended, _ = text[:_HEAD].lstrip().replace("\r", "\n").partition("\n")
     if not re.match(r"[\[(]? *(np\.|tensor\(|[-+.\d])", first):
         return text
     is_a_row = bool(is_ended) and not re.fullmatch(_NUMBER, first.strip())

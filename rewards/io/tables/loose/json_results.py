@@ -14,6 +14,7 @@ from rewards.io.tables.json_shapes import Record, flat
 Reshaped = tuple[list[Any], tuple[Note, ...]]
 
 _NUMBERED = re.compile(r"(?:(episode|ep|game|trial|step)[ _-]?)?(\d+)", re.IGNORECASE)
+_AS_TEXT = re.compile(r"[-+]?\.?\d[-+.\de]*|n/?a|nan", re.IGNORECASE)
 _EVALUATION = frozenset({"eval", "evals", "evaluation", "evaluations", "test", "val", "validation"})
 _OF_STEPS = frozenset({"action", "actions", "obs", "observation", "observations", "state", "states", "step"})
 _OF_A_COMPLETION = frozenset({"prompt", "completion", "question", "response"})
@@ -40,7 +41,14 @@ def as_records(values: list[Any], options: Options, *, is_whole: bool) -> Reshap
 
 
 def _is_numbers(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(it is None or isinstance(it, int | float) for it in value)
+    return isinstance(value, list) and bool(value) and all(map(_is_number, value))
+
+
+def _is_number(value: Any) -> bool:
+    """Or a missing one, or either as text."""
+    return (
+        bool(_AS_TEXT.fullmatch(value)) if isinstance(value, str) else value is None or isinstance(value, int | float)
+    )
 
 
 def _is_records(value: Any) -> bool:
