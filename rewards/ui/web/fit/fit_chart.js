@@ -9,7 +9,7 @@ const PLOTS = { outcome, policies, winners };
 export class FitChart {
   /** @type {Drawing | null} */
   drawing = null;
-  /** @type {{ kind: keyof PLOTS, bulk: any } | null} */
+  /** @type {{ kind: keyof typeof PLOTS, bulk: any } | null} */
   shown = null;
   size = { width: 0, height: 0 };
   settled = false;
@@ -34,7 +34,7 @@ export class FitChart {
   }
 
   /**
-   * @param {{ kind: keyof PLOTS }} data
+   * @param {{ kind: keyof typeof PLOTS }} data
    * @param {any} bulk
    * @param {boolean} settled
    */

@@ -152,7 +152,7 @@ function cellsPath(cells, columns, value) {
   let path = "";
   for (let row = 0; row < cells.length / columns; row++) {
     const line = cells.subarray(row * columns, (row + 1) * columns);
-    for (let start = line.indexOf(value), end = 0; start >= 0; start = line.indexOf(value, end)) {
+    for (let start = line.indexOf(value), end; start >= 0; start = line.indexOf(value, end)) {
       end = start;
       while (line[end] === value) end++;
       path += `M${start} ${row}H${end}v1H${start}z`;
