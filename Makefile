@@ -12,7 +12,7 @@ ESBUILD := $(WITH_NODE) esbuild $(WEB)/entries/*.js --bundle --format=esm --log-
 	--banner:js="// Generated from $(WEB)/entries by: make bundles"
 
 # The extras that need no torch.
-LIGHT_EXTRAS := minari,tensorboard,xlsx,dask
+LIGHT_EXTRAS := minari,tensorboard,xlsx,dask,notebook
 LOWEST := build/lower-bounds
 LOWEST_TOOLS := pytest hypothesis box2d duckdb highway-env imageio mujoco polars psutil
 # Where the libraries do the work: reading, storing, recording and Dask. For more: make lower-bounds ARGS=tests/audit

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from rewards.io.loader import load
     from rewards.io.record.pay import SpecReward
     from rewards.io.record.recorder import Recorder
+    from rewards.notebook.desk import desk
+    from rewards.notebook.outputs import export, report
 
 __all__ = [
     "Recorder",
@@ -34,9 +36,12 @@ __all__ = [
     "SpecReward",
     "audit",
     "compare",
+    "desk",
+    "export",
     "fit",
     "hunt",
     "load",
+    "report",
     "score",
 ]
 
@@ -49,9 +54,12 @@ _HOMES = {
     "Spec": "core.spec.spec",
     "audit": "analysis.audit",
     "compare": "analysis.comparing",
+    "desk": "notebook.desk",
+    "export": "notebook.outputs",
     "fit": "analysis.fit",
     "hunt": "hunting.api",
     "load": "io.loader",
+    "report": "notebook.outputs",
     "score": "core.scoring.scoring",
 }
 

@@ -32,6 +32,7 @@ LEFT_OUT = {
     # These need none of the above, and are left out only for time.
     "slow": [
         "tests/scale/test_dask.py",
+        "tests/notebook/test_example.py",
         "tests/test_benchmarks.py::test_a_row_runs_and_agrees_with_its_baseline[scale-",
         "tests/test_benchmarks.py::test_the_command_prints_what_the_api_gives",
         "tests/audit/test_engine.py::test_random_rewards_on_odd_runs[1]",

@@ -21,6 +21,7 @@ PUBLIC = [
     *(f"rewards:Spec.{name}" for name in ("load", "parse", "to_toml", "save", "set", "mute")),
     "rewards:Run.save",
     "rewards:Scores.steps",
+    "rewards:Scores.plot",
     *(
         f"rewards:Recorder.{name}"
         for name, value in vars(rewards.Recorder).items()

@@ -1,5 +1,7 @@
 """Readable names for the things in a spec, and numbers as they are written in a sentence."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from rewards.core.run.pooling import PooledRun
@@ -45,6 +47,21 @@ def amount(value: float) -> str:
     else:
         text = f"{value:.3g}"
     return text.replace("-", "−")
+
+
+def amounts(values: Sequence[float]) -> list[str]:
+    """A table's column, with the same decimals throughout: enough for three figures of the largest.
+
+    >>> amounts([7.0, -0.0312, math.nan]), amounts([2.0, 1250.0]), amounts([0.0, 0.0042])
+    (['7.00', '−0.03', '–'], ['2', '1,250'], ['0.00000', '0.00420'])
+    """
+    known = [value for value in values if math.isfinite(value)]
+    largest = max(map(abs, known), default=0)
+    if all(abs(value - round(value)) < 1e-12 for value in known) or largest >= 1000:
+        decimals = 0
+    else:
+        decimals = 1 if largest >= 100 else max(2, 2 - math.floor(math.log10(largest)))
+    return [f"{value:z,.{decimals}f}".replace("-", "−") if math.isfinite(value) else "–" for value in values]
 
 
 def noun(run: Run) -> str:

@@ -50,7 +50,7 @@ def run(arguments: Namespace) -> None:
     from rewards.workspace.drafts import supplied
 
     output = arguments.output
-    _check_output(output, overwrite=arguments.overwrite)
+    document.check_output(output, overwrite=arguments.overwrite, how="--overwrite")
     if arguments.compare:
         check_count(1 + len(arguments.compare))
     run, chosen = steps.run_and_original(arguments.paths, arguments)
@@ -106,18 +106,3 @@ def _source(arguments: Namespace, chosen: "Spec") -> "RunSource":
     saved_mapping = spec_file.model.read if spec_file else {}
     source = RunSource.of([locate(path) for path in arguments.paths], {**saved_mapping, **pairs(arguments.read)})
     return replace(source, spec_file=spec_file)
-
-
-def _check_output(output: Path, *, overwrite: bool) -> None:
-    from rewards.core.errors import RewardError
-
-    place = str(output)
-    if output.is_dir():
-        cause = "this is a folder. Name the file to write, as in -o report.html."
-        raise RewardError(cause, code="bad-value", place=place)
-    if output.exists() and not overwrite:
-        cause = "it already exists. Choose another name, or add --overwrite."
-        raise RewardError(cause, code="already-exists", place=place)
-    if output.exists() and output.suffix.lower() not in (".html", ".htm"):
-        cause = "--overwrite replaces only an HTML file. Choose another name."
-        raise RewardError(cause, code="already-exists", place=place)

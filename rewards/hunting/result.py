@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from rewards.analysis.audit.finding import Finding
 from rewards.core.errors import counted, listed
+from rewards.core.notebook import as_html
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.hunting.behaviours import Behaviour
@@ -110,3 +111,6 @@ class HuntResult(HuntSummary):
     def summary(self) -> HuntSummary:
         """The part that can be saved as JSON."""
         return HuntSummary(**{name: getattr(self, name) for name in HuntSummary.model_fields})
+
+    def _repr_html_(self) -> str:
+        return as_html("of_hunt", self)

@@ -4,12 +4,13 @@ The readers are imported when a log needs them, since a stored run opens in less
 """
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 import pandas as pd
 
-from rewards.core.errors import RewardError
+from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.run import storage
 from rewards.core.run.parts.workers import Cluster
 from rewards.core.run.run import Run
@@ -21,13 +22,22 @@ from rewards.io.stored import open_stored
 PathName = str | os.PathLike[str]
 
 
+@runtime_checkable
+class Tabular(Protocol):
+    """A Polars frame, a Hugging Face dataset or an Arrow table."""
+
+    def to_pandas(self) -> pd.DataFrame: ...
+
+
 def load(
-    source: PathName | Sequence[PathName] | pd.DataFrame,
+    source: PathName | Sequence[PathName] | pd.DataFrame | Tabular,
     read: Mapping[str, object] | None = None,
     *,
     dask: str | None = None,
 ) -> Run:
-    """Open a run, a sample by name, a log or a DataFrame. Several paths, a folder or an archive become one run.
+    """Open a run, a sample by name, a log or a table. Several paths, a folder or an archive become one run.
+
+    A table is a pandas or Polars frame, a Hugging Face dataset or an Arrow table.
 
     `read` settles what a reader can't work out, as `--read` does: `{"capital": 25_000}`. With `dask`, the address
     of a scheduler, that cluster reads the steps whenever the run is scored.
@@ -42,7 +52,7 @@ def load(
     """
     options = checked(read or {})
     join = options.pop("join", None)
-    return _with_joined(_open(source, options, dask), join, options)
+    return _with_joined(_open(_paths_or_frame(source), options, dask), join, options)
 
 
 def open_path(
@@ -77,7 +87,27 @@ def _with_joined(run: Run, file: str | None, options: Options) -> Run:
     return joined(run, path.expanduser() if file.startswith("~/") else path, options)
 
 
-def _open(source: PathName | Sequence[PathName] | pd.DataFrame, options: Options, dask: str | None) -> Run:
+def _paths_or_frame(source: object) -> Sequence[PathName] | pd.DataFrame:
+    if isinstance(source, pd.DataFrame):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return [source]
+    if isinstance(source, Tabular):
+        return source.to_pandas()
+    if isinstance(source, Mapping) and source and all(isinstance(split, Tabular) for split in source.values()):
+        cause = f"this dataset has splits: {listed(source)}. Choose one, as in dataset[{quoted(next(iter(source)))}]."
+        raise RewardError(cause, code="bad-value")
+    if isinstance(source, Iterable) and not isinstance(source, Mapping):
+        names = list(source)
+        if all(isinstance(name, str | os.PathLike) for name in names):
+            return names
+    hint = "Call its collect() first." if hasattr(source, "collect") else "pandas.DataFrame() makes one of records."
+    raise RewardError(
+        f"load() takes paths or a table, and was given {quoted(type(source).__name__)}. {hint}", code="bad-value"
+    )
+
+
+def _open(source: Sequence[PathName] | pd.DataFrame, options: Options, dask: str | None) -> Run:
     if isinstance(source, pd.DataFrame):
         if dask:
             raise RewardError(
@@ -86,8 +116,7 @@ def _open(source: PathName | Sequence[PathName] | pd.DataFrame, options: Options
         from rewards.io.logs import read_frame
 
         return read_frame(source, options)
-    names = [source] if isinstance(source, str | os.PathLike) else source
-    paths = [locate(name) for name in names]
+    paths = [locate(name) for name in source]
     if not paths:
         raise RewardError("there is nothing to open.", code="missing-data")
     cluster = Cluster(dask) if dask else None

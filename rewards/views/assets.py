@@ -17,7 +17,13 @@ from rewards.views.drag.following import RowSource, source_of
 
 WEB = Path(__file__).parent.parent / "ui" / "web"
 _IN_A_SLIDE = ("mixer", "player", "arena", "lineup", "slide", "bars", "comparison")
-_BUILT_ON = {"arena": ("player",), "breakdown": ("mixer",), "deck": _IN_A_SLIDE, "offline": _IN_A_SLIDE}
+_BUILT_ON = {
+    "arena": ("player",),
+    "breakdown": ("mixer",),
+    "deck": _IN_A_SLIDE,
+    "notebook": ("mixer", "player", "arena", "lineup"),
+    "offline": _IN_A_SLIDE,
+}
 
 
 def bundle(name: str) -> str:

@@ -7,30 +7,45 @@ from rewards.core.formula.tiers import staircase
 from rewards.core.spec.program import otherwise_knob
 from rewards.core.spec.schema import Comparison, TierRow
 from rewards.core.spec.spec import Spec
+from rewards.views.data import Params
 from rewards.workspace.desk import Desk
 from rewards.workspace.saving.links import SHARED_KEYS
 
 
 def apply(desk: Desk, action: dict[str, Any]) -> None:
     """Carry out one action, as the browser sent it. One of no known kind is ignored, and a bad value raises."""
+    if action.get("type") == "view":
+        change_view(desk.view, action)
+    elif (spec := edited(desk.spec, action)) is not None:
+        desk.edit(spec, action.get("gesture"))
+
+
+def edited(spec: Spec, action: dict[str, Any]) -> Spec | None:
+    """The reward after an action; None if the action is no edit."""
     match action:
         case {"type": "set", "knobs": dict(knobs)}:
-            desk.edit(desk.spec.set(knobs), action.get("gesture"))
+            return spec.set(knobs)
         case {"type": "mute", "buckets": list(buckets)}:
-            desk.edit(desk.spec.mute(buckets))
+            return spec.mute(buckets)
         case {"type": "outcome" | "advantage" as key, "name": str(name)}:
-            desk.edit(desk.spec.with_choice(key, name or None))
+            return spec.with_choice(key, name or None)
         case {"type": "rows", "table": str(table)}:
-            desk.edit(desk.spec.with_rows(table, _edited_rows(desk.spec, table, action)))
+            return spec.with_rows(table, _edited_rows(spec, table, action))
+    return None
+
+
+def change_view(view: Params, action: dict[str, Any]) -> None:
+    """Change what a page shows, if the action asks for that."""
+    match action:
         case {
             "type": "view",
             "key": "by" | "step" | "agent" | "beside_agent" | "heat" | "along" | "behaviour" as key,
             "value": value,
         }:
-            desk.view[key] = [str(value)]
+            view[key] = [str(value)]
         case {"type": "view", "params": dict(params)}:
             for key in params.keys() - SHARED_KEYS:
-                desk.view[key] = [str(value) for value in params[key]]
+                view[key] = [str(value) for value in params[key]]
 
 
 def _edited_rows(spec: Spec, table: str, action: dict[str, Any]) -> list[TierRow]:

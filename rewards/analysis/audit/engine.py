@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rewards.analysis.audit.finding import Finding, Fix, Flaw, Severity
+from rewards.analysis.audit.finding import Finding, Findings, Fix, Flaw, Severity
 from rewards.core.errors import RewardError, quoted
 from rewards.core.spec.schema import Ignored
 from rewards.core.spec.spec import Reward, Spec, as_spec
@@ -161,7 +161,7 @@ def audit(run: Run | None, spec: Reward | None = None) -> list[Finding]:
         spec = run.spec
     subject = Subject(run, as_spec(spec))
     found = verdicts(subject)
-    return [finding_of(subject, verdict, found) for verdict in found if not verdict.silenced]
+    return Findings(finding_of(subject, verdict, found) for verdict in found if not verdict.silenced)
 
 
 def verdicts(subject: Subject, rules: Iterable[Rule] | None = None) -> list[Verdict]:

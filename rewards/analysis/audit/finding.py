@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from rewards.core.notebook import as_html
 from rewards.core.spec.spec import Spec
 
 Severity = Literal["error", "warning"]
@@ -75,6 +76,16 @@ class Finding:
         [{'episode': '7', 'agent': None, 'step': 12}]
         """
         return asdict(self)
+
+    def _repr_html_(self) -> str:
+        return as_html("of_findings", [self])
+
+
+class Findings(list[Finding]):
+    """A list that a notebook shows as a table."""
+
+    def _repr_html_(self) -> str:
+        return as_html("of_findings", self)
 
 
 @dataclass(frozen=True)

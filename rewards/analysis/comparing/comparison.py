@@ -22,6 +22,7 @@ from rewards.analysis.ranking import alignment
 from rewards.analysis.sampling import some_of
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.formula.arrays import Floats, Ints
+from rewards.core.notebook import as_html
 from rewards.core.notes import Note
 from rewards.core.run.pooling import pooled, units
 from rewards.core.run.run import Run
@@ -157,6 +158,9 @@ class Comparison:
 
     def __repr__(self) -> str:
         return f"<Comparison of {len(self.rewards)} rewards on {self.run.name!r}>"
+
+    def _repr_html_(self) -> str:
+        return as_html("of_comparison", self)
 
     @cached_property
     def differences(self) -> list[Difference]:

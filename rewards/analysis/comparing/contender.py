@@ -150,3 +150,9 @@ class Contender:
     @property
     def warnings(self) -> int:
         return len(self.findings) - self.errors
+
+
+def alignment_of(scores: Scores) -> float | None:
+    """The alignment that a comparison would give these scores. Training iterations have none."""
+    ranked = np.flatnonzero(scores.run.ranked & (scores.run.row_kind != "iteration"))
+    return Contender(scores.spec.name, scores, ranked, None).alignment

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from rewards.core.notebook import as_html
 from rewards.core.spec.spec import Spec
 
 
@@ -32,3 +33,6 @@ class Fit:
     def knobs(self) -> dict[str, float]:
         """Every knob of the fitted reward."""
         return dict(self.spec.knobs)
+
+    def _repr_html_(self) -> str:
+        return as_html("of_fit", self)

@@ -20,6 +20,7 @@ from rewards.core.cache import Cache
 from rewards.core.errors import RewardError, counted, listed, quoted, suggest
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.formula.nodes import Node
+from rewards.core.notebook import as_html
 from rewards.core.notes import Note, as_note
 from rewards.core.run import storage
 from rewards.core.run.columns import KEYS, LENGTH, UNEXPLAINED_COLUMN, as_numbers, is_numeric, is_text
@@ -133,6 +134,9 @@ class Run:
         if self.row_kind == "iteration":
             return f"<Run {self.name!r}: {counted(self.layout.count, 'iteration')}>"
         return f"<Run {self.name!r}: {self.layout.count:,} episodes, {len(self.store):,} steps>"
+
+    def _repr_html_(self) -> str:
+        return as_html("of_run", self)
 
     # Other runs made from this one
 
@@ -381,6 +385,15 @@ class Run:
         if isinstance(self.ids, EpisodeIds):
             return self.ids.position(episode, agent)
         return self._positions.get((episode, agent))
+
+    def position_of(self, episode: object, agent: object = None) -> int:
+        """`position` for ids as a user gives them, which may be numbers. Raises if there is no such episode."""
+        position = self.position(str(episode), None if agent is None else str(agent))
+        if position is None:
+            of_agent = "" if agent is None else f" of agent '{agent}'"
+            hint = " Name the agent too." if agent is None and "agent" in self.keys else ""
+            raise RewardError(f"{self.name} has no episode '{episode}'{of_agent}.{hint}", code="unknown-name")
+        return position
 
     @cached_property
     def _positions(self) -> dict[tuple[str | None, str | None], int]:

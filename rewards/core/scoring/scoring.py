@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
+from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from rewards.core.code.function import how_to_supply
 from rewards.core.errors import RewardError, counted, quoted, suggest
 from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import LOGGED, MISSING, columns_read, node, only, walk
+from rewards.core.notebook import as_html
 from rewards.core.notes import Note
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
@@ -156,6 +159,21 @@ class Scores:
         return pd.Series(values, index=self.run.index, name=self.spec.model.outcome)
 
     @cached_property
+    def alignment(self) -> float | None:
+        """Kendall's tau-b of returns and outcomes, from −1 to 1. None without an outcome, or if either never varies.
+
+        >>> run = Run(pd.DataFrame({"episode": [1, 2, 3], "speed": [1, 2, 3], "distance": [10, 30, 20]}))
+        >>> spec = Spec.parse('''
+        ... outcome = "distance"
+        ... terms.pace.formula = "speed"
+        ... ''')
+        >>> round(score(run, spec).alignment, 3)  # two pairs in order and one not: (2 - 1) / 3
+        0.333
+        """
+        tau: float | None = resolve_name("rewards.analysis.comparing.contender:alignment_of")(self)
+        return tau
+
+    @cached_property
     def grouped(self) -> Advantages | None:
         """`advantages` with the groups, and each term's share; None if the run has no groups."""
         return advantages_of(self)
@@ -202,13 +220,18 @@ class Scores:
         >>> score(run, Spec.parse('terms.pace = { formula = "speed", weight = 2 }')).steps("a").to_dict()
         {'pace': {0: 2.0, 1: 4.0}}
         """
-        position = self.run.position(str(episode), None if agent is None else str(agent))
-        if position is None:
-            of_agent = "" if agent is None else f" of agent '{agent}'"
-            hint = " Name the agent too." if agent is None and "agent" in self.run.keys else ""
-            raise RewardError(f"{self.run.name} has no episode '{episode}'{of_agent}.{hint}", code="unknown-name")
+        position = self.run.position_of(episode, agent)
         steps = self.run.episode(position, ["step"])["step"].to_numpy()
         return self._by_term(self.step_matrix(position), pd.Index(steps, name="step"))
+
+    def plot(self, kind: str = "waterfall", episode: str | None = None, agent: str | None = None) -> Any:
+        """A Plotly figure: the "waterfall" of the mean or of one episode, all "returns", or one episode's "steps".
+
+        >>> run = Run(pd.DataFrame({"episode": ["a", "a", "b"], "speed": [1.0, 2.0, 5.0]}))
+        >>> score(run, Spec.parse('terms.pace.formula = "speed"')).plot("returns").data[0].y.tolist()
+        [3.0, 5.0]
+        """
+        return resolve_name("rewards.notebook.figures:plot")(self, kind, episode, agent)
 
     def step_matrix(self, position: int) -> Floats:
         """`matrix` for the steps of the episode at a position."""
@@ -267,6 +290,9 @@ class Scores:
 
     def __repr__(self) -> str:
         return f"<Scores of {self.run.name!r} under {self.spec.name!r}: {len(self._returns):,} episodes>"
+
+    def _repr_html_(self) -> str:
+        return as_html("of_scores", self)
 
 
 def _missing_reward_notes(run: Run) -> list[Note]:

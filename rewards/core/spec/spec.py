@@ -18,6 +18,7 @@ from rewards.core.code.supplied import Functions
 from rewards.core.domains import domains
 from rewards.core.errors import RewardError, located, quoted, suggest
 from rewards.core.files import atomic, decode
+from rewards.core.notebook import as_html
 from rewards.core.spec import document
 from rewards.core.spec.calls import spec_text
 from rewards.core.spec.pickled_code import packed, unpacked
@@ -346,6 +347,9 @@ class Spec:
 
     def __repr__(self) -> str:
         return f"<Spec {self.name!r}: {len(self.model.terms)} terms in {len(self.program.buckets)} buckets>"
+
+    def _repr_html_(self) -> str:
+        return as_html("of_spec", self)
 
 
 Reward = Spec | str | os.PathLike[str] | Functions  # what the Python API takes as a reward

@@ -10,10 +10,11 @@ import numpy as np
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
 from rewards.core.spec.spec import Spec
-from rewards.reports.offline import privacy, step_data, summary
+from rewards.reports.offline import privacy, step_data
 from rewards.reports.story import slides
 from rewards.reports.story.model import Reward, Scene, Story
 from rewards.views import lineup, mixer
+from rewards.views.figures.breakdown import lone_terms
 
 FRAME_BYTES = 400_000  # for one replay's pictures
 LivePart = dict[
@@ -105,7 +106,7 @@ def mixer_view(scores: Scores, baseline: Scores, original: Spec) -> LivePart:
         groups["rules"] = [(name, label) for name, label in groups["rules"] if name == groups["rule"]]
     data["byOptions"] = [(name, label) for name, label in data["byOptions"] if name in (data["by"], "episode")]
     data["outcomeOptions"] = [(name, label) for name, label in data["outcomeOptions"] if name == data["outcome"]]
-    term_labels = summary.lone_terms(scores)
+    term_labels = lone_terms(scores)
     for bucket in data["panel"]["buckets"]:
         bucket["label"] = term_labels.get(bucket["name"], bucket["label"])
     return {"data": _offline(data), "bulk": bulk | {"hasSteps": False}}

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -79,16 +79,6 @@ def breakdown(scores: Scores) -> list[dict[str, Any]]:
     return [chart for chart in charts if chart is not None]
 
 
-def lone_terms(scores: Scores) -> dict[str, str]:
-    """The label of each term that is a bucket by itself, and so is shown only as that bucket."""
-    sizes = Counter(scores.term_buckets.values())
-    return {
-        name: term_label(scores.spec, name)
-        for name, bucket in scores.term_buckets.items()
-        if name == bucket and sizes[bucket] == 1
-    }
-
-
 def source(run: Run, spec: Spec, original: Spec, baseline: Spec) -> dict[str, str]:
     """The lines that say what the report was made from, by their headings. They name files, and no folders."""
     size = counted(run.layout.count, _unit(run))
@@ -116,13 +106,7 @@ def _code_line(spec: Spec) -> dict[str, str]:
 
 
 def _waterfall(scores: Scores) -> dict[str, Any]:
-    buckets = scores.term_buckets
-    labels = {name: term_label(scores.spec, name) for name in buckets}
-    means = {str(name): float(mean) for name, mean in scores.terms[scores.run.ranked].mean().items()}
-    opened = list(scores.buckets.columns) if len(buckets) <= figures.MOST_ROWS else []
-    bars = figures.waterfall_rows(means, buckets, labels, bucket_colors(scores), opened)
-    term_labels = {readable(name): label for name, label in lone_terms(scores).items()}
-    bars = [replace(bar, label=term_labels.get(bar.label, bar.label)) if bar.strong else bar for bar in bars]
+    bars = figures.mean_waterfall(scores, scores.run.ranked)
     which = "last" if scores.run.lines else "average"
     return {
         "title": "Where does the reward come from?",

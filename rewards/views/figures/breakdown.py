@@ -1,18 +1,20 @@
-"""Plotly figures of where a reward comes from, for reports and notebooks. They take tables."""
+"""Plotly figures of where a reward comes from, for reports and notebooks."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from rewards.analysis.names import amount, readable
-from rewards.core.formula.arrays import Floats
-from rewards.views.colors import NEUTRAL
+from rewards.analysis.names import amount, readable, term_label
+from rewards.core.formula.arrays import Flags, Floats
+from rewards.core.scoring.scoring import Scores
+from rewards.views.colors import NEUTRAL, bucket_colors
 from rewards.views.text import plotly
 
 MOST_ROWS = 20
@@ -101,6 +103,27 @@ def bars(rows: Sequence[Bar], title: str, *, as_shares: bool = False) -> go.Figu
     if as_shares:
         axis["tickformat"] = "~%"
     return figure([trace], _height(len(rows)), xaxis=axis, yaxis=row_axis(labels), showlegend=False)
+
+
+def mean_waterfall(scores: Scores, episodes: Flags | list[int]) -> list[Bar]:
+    """The waterfall of the mean of some episodes, with the terms under their buckets unless they are too many."""
+    buckets = scores.term_buckets
+    labels = {name: term_label(scores.spec, name) for name in buckets}
+    means = dict(zip(buckets, scores.terms_of(scores.matrix[episodes]).mean(axis=0).tolist(), strict=True))
+    opened = scores.bucket_names if len(buckets) <= MOST_ROWS else []
+    rows = waterfall_rows(means, buckets, labels, bucket_colors(scores), opened)
+    term_labels = {readable(name): label for name, label in lone_terms(scores).items()}
+    return [replace(bar, label=term_labels.get(bar.label, bar.label)) if bar.strong else bar for bar in rows]
+
+
+def lone_terms(scores: Scores) -> dict[str, str]:
+    """The label of each term that is a bucket by itself, and so is shown only as that bucket."""
+    sizes = Counter(scores.term_buckets.values())
+    return {
+        name: term_label(scores.spec, name)
+        for name, bucket in scores.term_buckets.items()
+        if name == bucket and sizes[bucket] == 1
+    }
 
 
 def waterfall_rows(

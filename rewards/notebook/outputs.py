@@ -1,0 +1,104 @@
+"""`rewards.report` and `rewards.export`. What the commands print beside their output goes to the logger `rewards`."""
+
+import logging
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from rewards.analysis.comparing.comparison import check_count, numbered
+from rewards.analysis.comparing.request import CompareRequest
+from rewards.core.errors import RewardError, listed, located, quoted
+from rewards.core.files import atomic
+from rewards.core.run.run import Run
+from rewards.core.scoring.scoring import score
+from rewards.core.spec.spec import Reward, as_spec
+from rewards.io import export as exporting
+from rewards.reports.offline import document, privacy
+from rewards.reports.story import drafting
+from rewards.reports.story.model import Story
+from rewards.workspace.drafts import supplied
+
+_log = logging.getLogger("rewards")
+
+
+def report(
+    run: Run,
+    spec: Reward | None = None,
+    output: str | os.PathLike[str] = "report.html",
+    *,
+    baseline: Reward | None = None,
+    compare: Mapping[str, Reward] | None = None,
+    story: str | os.PathLike[str] | None = None,
+    texts: bool = False,
+    step_data: bool = True,
+    overwrite: bool = False,
+) -> Path:
+    """Write one HTML file that explains a reward and works offline, as `rewards report` does. Gives its path.
+
+    Changes are shown from `baseline`, by default the run's own reward. `compare` adds a section with these rewards
+    beside it, by name. `story` is a story's file or a sample's name; by default one is drafted.
+
+    >>> import rewards
+    >>> run = rewards.load("car")
+    >>> rewards.report(run, run.spec.set({"discount": 0.99}), "car.html", step_data=False).name
+    'car.html'
+    """
+    if isinstance(spec, str | os.PathLike) and Path(spec).suffix.lower() in document.SUFFIXES:
+        raise RewardError(f"the second argument is the reward. Write output={quoted(str(spec))}.", code="bad-value")
+    scores, path = score(run, spec), Path(output).expanduser()
+    document.check_output(path, overwrite=overwrite, how="overwrite=True")
+    spec = scores.spec
+    own = run.own_spec and supplied(run.own_spec, spec.code)
+    start = as_spec(baseline) if baseline is not None else own or spec
+    if story is None:
+        told = drafting.draft(run, spec, start)
+    else:
+        told = Story.load(os.fspath(story)).with_code(spec.code)
+        with located(os.fspath(story)):
+            document.check(run, told, texts=texts)
+    beside = None
+    if compare:
+        check_count(1 + len(compare))
+        specs = [spec, *map(as_spec, compare.values())]
+        beside = CompareRequest(tuple(zip(numbered([spec.name, *compare]), specs, strict=True)))
+    original = own if own and own.program is spec.program else spec
+    in_file: list[str] = []
+    page = document.html(
+        run, spec, original, start, told, texts=texts, compare=beside, step_data=step_data, tell=in_file.append
+    )
+    with atomic(path, overwrite=overwrite) as scratch:
+        scratch.write_bytes(page.encode())
+    for sentence in in_file:
+        _log.warning("%s To leave it out, pass step_data=False.", sentence)
+    if privacy.has_texts(run) and not texts:
+        _log.warning("Prompts and completions were left out. To include them, pass texts=True.")
+    return path
+
+
+def export(run: Run | None, spec: Reward | None = None, *, to: str = "python") -> str:
+    """The code that gives `spec`, by default the run's own, to a trainer, as `rewards export` prints it.
+
+    The code is first run on some of the run's episodes, and refused if it pays them anything else. With None for the
+    run, it is not checked.
+
+    >>> import pandas as pd, rewards
+    >>> run = rewards.Run(pd.DataFrame({"speed": [1.0, 2.0]}))
+    >>> code = rewards.export(run, rewards.Spec.parse('terms.pace = { formula = "speed", weight = 3 }'))
+    >>> exec(code, exported := {})
+    >>> exported["reward"]({"speed": 2.0})
+    6.0
+    """
+    if to not in exporting.TARGETS:
+        cause = f"there is no export to {quoted(to)}. There are: {listed(exporting.TARGETS)}."
+        raise RewardError(cause, code="unknown-name")
+    if isinstance(run, Run):
+        chosen = score(run, spec).spec
+    elif run is None and spec is not None:
+        chosen = as_spec(spec)
+    else:
+        raise RewardError(f"export() takes a run, or None and a spec, not {quoted(run)}.", code="bad-value")
+    result = exporting.export(chosen, to, run)
+    for note in result.notes:
+        _log.warning(note)
+    _log.log(logging.INFO if result.check.passed else logging.WARNING, result.check.text)
+    return result.code
