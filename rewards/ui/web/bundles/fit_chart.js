@@ -437,7 +437,7 @@ function cellsPath(cells, columns, value) {
   let path = "";
   for (let row = 0; row < cells.length / columns; row++) {
     const line = cells.subarray(row * columns, (row + 1) * columns);
-    for (let start = line.indexOf(value), end = 0; start >= 0; start = line.indexOf(value, end)) {
+    for (let start = line.indexOf(value), end; start >= 0; start = line.indexOf(value, end)) {
       end = start;
       while (line[end] === value) end++;
       path += `M${start} ${row}H${end}v1H${start}z`;
@@ -451,7 +451,7 @@ var PLOTS = { outcome, policies, winners };
 var FitChart = class {
   /** @type {Drawing | null} */
   drawing = null;
-  /** @type {{ kind: keyof PLOTS, bulk: any } | null} */
+  /** @type {{ kind: keyof typeof PLOTS, bulk: any } | null} */
   shown = null;
   size = { width: 0, height: 0 };
   settled = false;
@@ -474,7 +474,7 @@ var FitChart = class {
     this.observer.observe(box);
   }
   /**
-   * @param {{ kind: keyof PLOTS }} data
+   * @param {{ kind: keyof typeof PLOTS }} data
    * @param {any} bulk
    * @param {boolean} settled
    */

@@ -1,35 +1,97 @@
 // Generated from rewards/ui/web/entries by: make bundles
 
+// rewards/ui/web/drag/sketch.js
+var isSketching = false;
+var sketching = () => isSketching;
+var Sketch = class {
+  /**
+   * @param {string} tag
+   * @param {Record<string, any> | null | undefined} attributes
+   * @param {unknown[]} children
+   */
+  constructor(tag, attributes, children) {
+    this.tag = tag;
+    this.attributes = attributes ?? {};
+    this.parts = partsOf(children, []);
+  }
+  /** @returns {Element} */
+  element() {
+    const element = document.createElementNS("http://www.w3.org/2000/svg", this.tag);
+    for (const [name, value] of Object.entries(this.attributes)) {
+      if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+      else setAttribute(element, name, value);
+    }
+    element.append(...this.parts.map(made));
+    return element;
+  }
+};
+var drawn = /* @__PURE__ */ new WeakMap();
+function redraw(plot, render) {
+  const was = isSketching;
+  isSketching = true;
+  try {
+    const parts = partsOf(render().flat(Infinity).filter(Boolean), []);
+    update(plot, drawn.get(plot) ?? [], parts);
+    drawn.set(plot, parts);
+  } finally {
+    isSketching = was;
+  }
+}
+function partsOf(children, parts) {
+  for (const child of children) {
+    if (Array.isArray(child)) partsOf(child, parts);
+    else if (child instanceof Sketch || child instanceof Node) parts.push(child);
+    else if (child != null && child !== false) parts.push(String(child));
+  }
+  return parts;
+}
+var made = (part) => part instanceof Sketch ? part.element() : part;
+function setAttribute(element, name, value) {
+  if (value == null || value === false) element.removeAttribute(name);
+  else element.setAttribute(name, value === true ? "" : value);
+}
+function update(parent, before, parts) {
+  let node = parent.firstChild;
+  for (let at = 0; at < Math.max(before.length, parts.length); at++) {
+    const [old, part, next] = [before[at], parts[at], node?.nextSibling ?? null];
+    if (!node) parent.append(made(part));
+    else if (part === void 0) node.remove();
+    else if (old instanceof Sketch && part instanceof Sketch && old.tag === part.tag) {
+      change(
+        /** @type {Element} */
+        node,
+        old,
+        part
+      );
+    } else if (old !== part) {
+      if (typeof old === "string" && typeof part === "string") node.nodeValue = part;
+      else node.replaceWith(made(part));
+    }
+    node = next;
+  }
+}
+function change(element, old, now) {
+  for (const name in old.attributes) if (!(name in now.attributes)) element.removeAttribute(name);
+  for (const name in now.attributes) {
+    const value = now.attributes[name];
+    if (value !== old.attributes[name] && !name.startsWith("on")) setAttribute(element, name, value);
+  }
+  const isSame2 = old.parts.length === now.parts.length && old.parts.every((part, at) => part === now.parts[at]);
+  if (!isSame2) update(element, old.parts, now.parts);
+}
+
 // rewards/ui/web/dom.js
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
   }
-  element.append(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  const present = children.flat(Infinity).filter((child) => child != null && child !== false);
+  element.append(...present.map((child) => child instanceof Sketch ? child.element() : child));
   return element;
 }
 var h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
-var svg = (tag, attributes, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-function patch(parent, children) {
-  const present = [...parent.childNodes];
-  children.forEach((child, at) => {
-    const old = present[at];
-    if (!old) parent.append(child);
-    else if (old.isEqualNode(child)) return;
-    else if (old.nodeName !== child.nodeName) old.replaceWith(child);
-    else if (old.nodeType === Node.TEXT_NODE) old.data = child.data;
-    else {
-      for (const name of old.getAttributeNames()) if (!child.hasAttribute(name)) old.removeAttribute(name);
-      for (const name of child.getAttributeNames()) {
-        const value = child.getAttribute(name);
-        if (old.getAttribute(name) !== value) old.setAttribute(name, value);
-      }
-      patch(old, [...child.childNodes]);
-    }
-  });
-  for (const extra of present.slice(children.length)) extra.remove();
-}
+var svg = (tag, attributes, ...children) => sketching() ? new Sketch(tag, attributes, children) : fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 var ICONS = {
   reset: "M3.5 3v3.5H7M3.8 6.3A4.7 4.7 0 1 1 3.4 9",
   up: "M4 10l4-4 4 4",
@@ -538,7 +600,9 @@ function extent(...lists) {
   let [low, high] = [Infinity, -Infinity];
   for (const list of lists) {
     for (const value of list) {
-      if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+      if (!Number.isFinite(value)) continue;
+      if (value < low) low = value;
+      if (value > high) high = value;
     }
   }
   return low > high ? [0, 0] : [low, high];
@@ -550,8 +614,9 @@ function padded([low, high], share = 0.05) {
 }
 var SteadyRange = class {
   next([low, high], holding) {
-    this.range = holding && this.range ? [Math.min(low, this.range[0]), Math.max(high, this.range[1])] : [low, high];
-    return this.range;
+    if (!holding || !this.range) return this.range = [low, high];
+    const [[least, most], spare] = [this.range, 0.08 * (high - low)];
+    return this.range = [low < least ? low - spare : least, high > most ? high + spare : most];
   }
 };
 function ticks(scale, spacing, smallest = 0) {
@@ -566,10 +631,13 @@ function ticks(scale, spacing, smallest = 0) {
   return result;
 }
 var tickFormat = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 7 });
+var tickTexts = /* @__PURE__ */ new Map();
 function tickText(value) {
+  if (tickTexts.has(value)) return tickTexts.get(value);
+  if (tickTexts.size > 1e3) tickTexts.clear();
   const size = Math.abs(value);
   const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
-  return text.replace("-", "\u2212");
+  return tickTexts.set(value, text.replace("-", "\u2212")).get(value);
 }
 var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
 function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {
@@ -639,6 +707,9 @@ var Curve = class {
   draw(curve, weight, baseWeight) {
     if (!curve || curve === this.curve && weight === this.weight) return;
     Object.assign(this, { curve, weight });
+    redraw(this.element, () => this.render(curve, weight, baseWeight));
+  }
+  render(curve, weight, baseWeight) {
     const width = this.element.clientWidth || 420;
     this.element.setAttribute("viewBox", `0 0 ${width} ${CURVE_HEIGHT}`);
     const [left, right, top, bottom] = [40, width - 8, 4, CURVE_HEIGHT - 17];
@@ -661,7 +732,7 @@ var Curve = class {
     const ends = y(least) - y(most) > 14 ? [least, most] : [most > -least ? most : least];
     const title = right - 6.2 * curve.label.length;
     this.element.ariaLabel = `What the term pays against ${curve.label}`;
-    this.element.replaceChildren(
+    return [
       svg("path", { class: "histogram", d: bars.join("") }),
       svg("line", { class: "zero", x1: left, x2: right, y1: y(0), y2: y(0) }),
       ...ends.map(
@@ -671,7 +742,7 @@ var Curve = class {
       label(right, bottom + 13, curve.label, { class: "axis-title", "text-anchor": "end" }),
       svg("path", { class: "ghost-line", d: line(was) }),
       svg("path", { class: "stairs", stroke: this.color, d: line(now) })
-    );
+    ];
   }
   hover(event, tooltip) {
     const { curve, x } = this;
@@ -692,44 +763,54 @@ var Curve = class {
 // rewards/ui/web/ranking.js
 var TOLERANCE = 1e-9;
 var knownOrders = /* @__PURE__ */ new WeakMap();
+var knownRanks = /* @__PURE__ */ new WeakMap();
 function bestFirst(values) {
   if (knownOrders.has(values)) return knownOrders.get(values);
   const count = values.length;
   const sorted = Float64Array.from(values).sort();
   const [order, taken] = [new Uint32Array(count), new Uint32Array(count + 1)];
   for (let index = 0; index < count; index++) {
-    let [low, high] = [0, count];
-    while (low < high) {
-      const middle = low + high >> 1;
-      if (sorted[middle] <= values[index]) low = middle + 1;
-      else high = middle;
-    }
+    const value = values[index];
+    let low = 0;
+    for (let size = count; size > 1; size -= size >> 1) low += size >> 1 & -(sorted[low + (size >> 1) - 1] <= value);
+    low += sorted[low] <= value;
     order[count - low + taken[low]++] = index;
   }
   knownOrders.set(values, order);
   return order;
 }
+function bestFew(values, most) {
+  const best = [];
+  for (let index = 0; index < values.length; index++) {
+    let place = best.length;
+    while (place && values[best[place - 1]] < values[index]) place--;
+    if (place < most) best.splice(place, 0, index);
+    if (best.length > most) best.pop();
+  }
+  return best;
+}
 function ranksOf(values) {
+  if (knownRanks.has(values)) return knownRanks.get(values);
   const order = bestFirst(values);
   const ranks = new Uint32Array(values.length);
   for (let place = 0; place < order.length; place++) {
     const tied = place > 0 && values[order[place - 1]] - values[order[place]] <= TOLERANCE;
     ranks[order[place]] = tied ? ranks[order[place - 1]] : place + 1;
   }
+  knownRanks.set(values, ranks);
   return ranks;
 }
-function tiedPairs(keys) {
-  const sorted = keys.slice().sort();
-  let [pairs, run] = [0, 0];
-  for (let at = 1; at < sorted.length; at++) pairs += run = sorted[at] === sorted[at - 1] ? run + 1 : 0;
+function untiedPairs(ranks) {
+  let pairs = 0;
+  for (let index = 0; index < ranks.length; index++) pairs += ranks[index] - 1;
   return pairs;
 }
-function rankings(returns, outcomes) {
-  const known = (values) => values.filter((_, index) => Number.isFinite(outcomes[index]));
-  return [returns, outcomes].map((values) => ranksOf(outcomes.every(Number.isFinite) ? values : known(values)));
+function comparable(returns, outcomes) {
+  if (!outcomes.some((value) => !Number.isFinite(value))) return [returns, outcomes];
+  return [returns, outcomes].map((values) => values.filter((_, index) => Number.isFinite(outcomes[index])));
 }
 function alignmentCeiling(returns, outcomes) {
-  const untied = rankings(returns, outcomes).map((ranks) => ranks.reduce((pairs, rank) => pairs + rank - 1, 0));
+  const untied = comparable(returns, outcomes).map((values) => untiedPairs(ranksOf(values)));
   return Math.min(...untied) ? Math.sqrt(Math.min(...untied) / Math.max(...untied)) : null;
 }
 function margins({ groups, group, student }, returns) {
@@ -746,23 +827,23 @@ function margins({ groups, group, student }, returns) {
   );
 }
 function alignment(returns, outcomes) {
-  const [x, y] = rankings(returns, outcomes);
-  const count = x.length;
-  const keys = new Float64Array(count);
-  for (let index = 0; index < count; index++) keys[index] = x[index] * (count + 1) + y[index];
-  keys.sort();
-  const tree = new Uint32Array(count + 1);
-  let discordant = 0;
-  for (let seen = 0; seen < count; seen++) {
-    const rank = keys[seen] % (count + 1) | 0;
-    discordant += seen;
-    for (let at = rank; at > 0; at -= at & -at) discordant -= tree[at];
-    for (let at = rank; at <= count; at += at & -at) tree[at]++;
+  const [paid, reached] = comparable(returns, outcomes);
+  const [order, x, y] = [bestFirst(paid), ranksOf(paid), ranksOf(reached)];
+  const tree = new Uint32Array(order.length + 1);
+  const upTo = (rank) => {
+    let count = 0;
+    for (let at = rank; at > 0; at -= at & -at) count += tree[at];
+    return count;
+  };
+  let [balance, entered] = [0, 0];
+  for (const index of order) {
+    for (; entered < x[index] - 1; entered++) {
+      for (let at = y[order[entered]]; at < tree.length; at += at & -at) tree[at]++;
+    }
+    balance += upTo(y[index] - 1) - (entered - upTo(y[index]));
   }
-  const [pairs, tiedX, tiedY] = [count * (count - 1) / 2, tiedPairs(x), tiedPairs(y)];
-  if (pairs <= tiedX || pairs <= tiedY) return null;
-  const untied = pairs - tiedX - tiedY + tiedPairs(keys);
-  return (untied - 2 * discordant) / Math.sqrt((pairs - tiedX) * (pairs - tiedY));
+  const untied = untiedPairs(x) * untiedPairs(y);
+  return untied ? balance / Math.sqrt(untied) : null;
 }
 
 // rewards/ui/web/drag/operations.js
@@ -1020,7 +1101,7 @@ var Feature = class {
    * @param {Values | null} rows
    */
   constructor(column, cell, rows) {
-    this.rows = rows;
+    this.rows = rows && Uint32Array.from(rows);
     this.column = column;
     this.cell = cell;
     this.summedAt = "";
@@ -1156,11 +1237,12 @@ function denseSums(values, starts, discounts) {
 function sparseSums(values, rows, starts, discounts) {
   const sums = new Float64Array(starts.length - 1);
   const mask = spread(values);
-  let episode = 0;
-  for (let at = 0; at < rows.length; at++) {
-    const row3 = rows[at] | 0;
-    while (row3 >= starts[episode + 1]) episode++;
-    sums[episode] += values[at & mask] * discounts[row3 - starts[episode]];
+  for (let episode = 0, at = 0; episode < sums.length; episode++) {
+    const start = starts[episode];
+    const end = starts[episode + 1];
+    let sum2 = 0;
+    for (; at < rows.length && rows[at] < end; at++) sum2 += values[at & mask] * discounts[rows[at] - start];
+    sums[episode] = sum2;
   }
   return sums;
 }
@@ -1172,6 +1254,7 @@ function onEachStep(values, rows, count) {
 }
 
 // rewards/ui/web/drag/moment.js
+var ROUNDING = 1e-24;
 var Prepared = class {
   /** @param {Answer} answer */
   constructor(answer) {
@@ -1224,6 +1307,17 @@ function prepared(answer) {
 function warmUp(store, answer) {
   const nudged = (name) => store.knobs.get(name).value + (answer.knobs.includes(name) ? -1e-6 : 0);
   prepared(answer).recipeFrom(store.knobs).changes(nudged);
+}
+function shrinkage(now, changes) {
+  let [mean, squares, products, size] = [0, 0, 0, 0];
+  for (let at = 0; at < now.length; at++) mean += (now[at] - changes[at]) / now.length;
+  for (let at = 0; at < now.length; at++) {
+    const deviation = now[at] - changes[at] - mean;
+    squares += deviation * deviation;
+    products += deviation * changes[at];
+    size += now[at] * now[at] + mean * mean;
+  }
+  return squares > ROUNDING * size ? Math.min(Math.max(-products / squares, 0), 1) : 0;
 }
 var Moment = class {
   /**
@@ -1297,18 +1391,30 @@ var Moment = class {
     }
   }
   /**
-   * A mean moves by the mean change of its episodes in the recipe, which is exact if those are all of them.
+   * A mean moves by the mean change of its episodes in the recipe, which is exact if those are all of them. If not, it
+   * is a regression estimate: what the sample missed of the old mean shrinks as the column does, as under a discount.
    * @param {Float64Array} matrix
    * @param {Source} source
    * @param {Coverage} coverage
    */
-  moveMeans(matrix, { key: key2, constant }, { counts }) {
+  moveMeans(matrix, { key: key2, constant }, { counts, isExact }) {
     const { episodes, rows } = this.prepared.answer.means[key2] ?? { episodes: [], rows: [] };
     for (const [column, changes] of this.columns.changes ??= this.recipe.changes(this.value)) {
       if (constant.includes(column)) continue;
-      const sums = new Float64Array(counts.length);
-      for (let at = 0; at < episodes.length; at++) sums[rows[at]] += changes[episodes[at]];
-      sums.forEach((sum2, row3) => matrix[row3 * this.width + column] += sum2 && sum2 / counts[row3]);
+      const now = (
+        /** @type {ArrayLike<number>} */
+        this.sums().get(column)
+      );
+      const lost = isExact ? 0 : shrinkage(now, changes);
+      const [moves, olds] = [new Float64Array(counts.length), new Float64Array(counts.length)];
+      for (let at = 0; at < episodes.length; at++) {
+        moves[rows[at]] += changes[episodes[at]];
+        olds[rows[at]] += now[episodes[at]] - changes[episodes[at]];
+      }
+      counts.forEach((count, row3) => {
+        const cell = row3 * this.width + column;
+        if (count) matrix[cell] += moves[row3] / count - (lost && lost * (matrix[cell] - olds[row3] / count));
+      });
     }
   }
   /**
@@ -1490,10 +1596,12 @@ var Store = class {
     const moment = this.follower.now();
     return moment?.isSampled ? moment.size : null;
   }
-  /** What to tell the user of a sample, or of a knob that nobody will follow. Mostly nothing. */
+  /** What to tell the user of a sample, or of a knob that the numbers don't follow. Mostly nothing. */
   get notice() {
     const { sample } = this;
     if (this.panel.offline && this.behind) return "These numbers leave out a slider that can't be worked out here.";
+    if (this.held && this.follower.behind().length) return "Waiting for the server: the numbers lag behind the drag.";
+    if (this.held && this.behind) return "This episode's numbers update on release.";
     if (!sample) return "";
     const until = this.panel.offline ? "" : this.held ? " Exact on release." : " Working out the rest\u2026";
     return `On a sample of ${whole(sample.episodes)} of ${whole(sample.of)} episodes.${until}`;
@@ -1820,6 +1928,10 @@ var Staircase = class {
     const state = [width, values, table.rows.map((row3) => store.value(row3.threshold))].join();
     if (!width || state === this.shown && table === this.table) return;
     Object.assign(this, { table, shown: state });
+    redraw(this.element, () => this.render(table, width, values));
+  }
+  render(table, width, values) {
+    const { store } = this;
     const [left, right, top, bottom] = [44, width - 6, 6, STAIR_HEIGHT - 36];
     const { min, max } = store.knobs.get(table.otherwise.value);
     const x = this.x = bentScale(table.axis, [left, right]);
@@ -1857,7 +1969,7 @@ var Staircase = class {
       return fits && label((it.from + it.to) / 2, it.level - 7, text, { class: "tally", "text-anchor": "middle" });
     });
     this.element.ariaLabel = `${table.label}, as a staircase. The rows below set the same numbers.`;
-    this.element.replaceChildren(
+    return [
       svg(
         "g",
         null,
@@ -1867,10 +1979,11 @@ var Staircase = class {
       svg("path", { class: "histogram", d: bars.join("") }),
       svg("path", { class: "ghost-line", d: outline(table.ghost.map((stair) => place(stair, (number) => number))) }),
       svg("path", { class: "stairs", d: outline(stairs), stroke: this.color }),
-      ...grips,
-      ...counts.filter(Boolean),
-      ...[...risers, ...treads].filter(Boolean)
-    );
+      svg("g", null, grips),
+      svg("g", null, counts),
+      // these come and go, which must not shift the handles
+      svg("g", null, risers, treads)
+    ];
   }
 };
 
@@ -2216,15 +2329,16 @@ var Panel = class {
       (it) => buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1)
     );
     const total2 = sizes.reduce((sum2, size) => sum2 + size, 0) || 1;
-    for (const { index, facts, caution, curve, holder } of this.rows) {
+    for (const row3 of this.rows) {
+      const { index, facts, caution, curve, holder } = row3;
       const { fired, name } = terms[index];
       holder?.classList.toggle("stale", terms[index].curve?.knobs.some((it) => reshaping.includes(it)) ?? false);
       if (curve && !holder.hidden) curve.draw(terms[index].curve, store.value(name), store.knobs.get(name).base);
       if (!store.held) setText(caution, terms[index].caution ?? "");
-      setText(
-        facts,
-        fired ? `${whole(fired)}\xD7 \xB7 ${percent(sizes[index] / total2)}` : partial ? "not paid here" : "never fires"
-      );
+      const share = percent(sizes[index] / total2);
+      if (dragging && share === row3.share) continue;
+      row3.share = share;
+      setText(facts, fired ? `${whole(fired)}\xD7 \xB7 ${share}` : partial ? "not paid here" : "never fires");
       if (store.held) continue;
       facts.title = `Fired on ${whole(fired)} of ${plural(steps, "step")}, and is this share of the absolute reward`;
     }
@@ -2522,7 +2636,7 @@ var Timeline = class {
     const marks = ticks(linear([first, first + (this.count - 1 || 1)], [x.from, x.to]), 80, 1);
     const steps = marks.map((mark2) => Math.round(mark2 - first)).filter((at) => at < this.count);
     const axis = bottomAxis(x, bottom - 3, bottom, "Step", steps, (at) => tickText(state.steps[at]));
-    const drawn = lanes.map((lane) => {
+    const drawn2 = lanes.map((lane) => {
       if (lane.array) return lane.array.draw(x, lane.top, lane.bottom, (span) => this.frame(lane, span));
       return lane.track ? this.strip(lane, state) : this.lane(lane, bulk);
     });
@@ -2538,7 +2652,7 @@ var Timeline = class {
       return label(x.from, lane.top - 5, [lane.label, lane.readouts, ghost], { class: "axis-title lane-head" });
     });
     this.lanes = lanes;
-    this.plot.replaceChildren(svg("g", null, axis, drawn));
+    this.plot.replaceChildren(svg("g", null, axis, drawn2));
     this.overlay.replaceChildren(...this.veils, this.cursor, ...heads);
   }
   frame(lane, span) {
@@ -3009,9 +3123,9 @@ function largeRewards(rewards) {
 var Player = class {
   constructor(root, send) {
     root.className = "desk player";
-    const redraw = eachFrame(() => this.draw());
+    const redraw2 = eachFrame(() => this.draw());
     this.tooltip = new Tooltip(root);
-    this.store = new Store(send, redraw);
+    this.store = new Store(send, redraw2);
     this.panel = new Panel(this.store, this.tooltip);
     this.transport = new Transport({
       onMove: () => this.showStep(),
@@ -3040,7 +3154,7 @@ var Player = class {
       h("div", { class: "side" }, now, this.panel.element),
       h("section", { class: "card stage" }, this.transport.element, this.row, this.legend)
     );
-    this.observer = new ResizeObserver(redraw);
+    this.observer = new ResizeObserver(redraw2);
     for (const { timeline } of this.episodes) this.observer.observe(timeline.element);
   }
   /** The track whose step is spelt out beside the timeline. */
@@ -3595,7 +3709,7 @@ var Chart = class {
     this.state = state;
     const box = `0 0 ${this.width} ${this.height}`;
     if (box !== this.plot.getAttribute("viewBox")) this.plot.setAttribute("viewBox", box);
-    patch(this.plot, this.render(state).flat(Infinity).filter(Boolean));
+    redraw(this.plot, () => this.render(state));
     this.plot.ariaLabel = `${this.title.textContent} ${this.finding.textContent}`;
   }
 };
@@ -4132,15 +4246,21 @@ function chartedBulk(store, bulk) {
   for (const means of [bulk.matrixMeans, bulk.trend?.matrix]) if (means) store.known(means);
   const known = store.known(bulk.matrix);
   if (!known?.includes(1) || bulk.training?.lines.length) return bulk;
-  const count = bulk.ids.length;
-  if (!narrowings.has(known)) {
-    const kept = [...known.keys()].filter((row3) => known[row3]);
-    const arrays = ["base", "baseReturns", "outcome", "group"].filter((name) => bulk[name]).map((name) => [name, rowsOf(bulk[name], kept, bulk[name].length / count)]);
-    narrowings.set(known, { kept, ids: kept.map((row3) => bulk.ids[row3]), ...Object.fromEntries(arrays) });
-  }
-  const narrowed2 = narrowings.get(known);
-  const matrix = rowsOf(store.current(bulk.matrix), narrowed2.kept, bulk.matrix.length / count);
-  return { ...bulk, ...narrowed2, matrix };
+  if (!narrowings.has(known)) narrowings.set(known, narrowed2(bulk, known));
+  return narrowings.get(known);
+}
+function narrowed2(bulk, known) {
+  const kept = [...known.keys()].filter((row3) => known[row3]);
+  const keptOf = (values) => rowsOf(values, kept, values.length / known.length);
+  const arrays = ["base", "baseReturns", "outcome", "group"].filter((name) => bulk[name]);
+  const source = { ...bulk.matrix.source, positions: keptOf(bulk.matrix.source.positions) };
+  return {
+    ...bulk,
+    ...Object.fromEntries(arrays.map((name) => [name, keptOf(bulk[name])])),
+    kept,
+    ids: kept.map((row3) => bulk.ids[row3]),
+    matrix: Object.assign(keptOf(bulk.matrix), { source })
+  };
 }
 
 // rewards/ui/web/goal_chart.js
@@ -4201,9 +4321,10 @@ var GoalChart = class extends Chart {
       );
     const x = linear(padded(extent(bulk.outcome)), [left, right]);
     const y = linear(span, [bottom, top]);
-    this.points = Array.from(returns, (value, index) => [x(bulk.outcome[index]), y(value)]);
+    const [across, up] = this.points = [bulk.outcome.map(x), returns.map(y)];
     const members = range(bulk.groups.length || 1).map(() => []);
-    this.points.forEach((point, index) => Number.isFinite(point[0]) && members[bulk.group?.[index] ?? 0].push(point));
+    across.forEach((at, index) => Number.isFinite(at) && members[bulk.group?.[index] ?? 0].push(index));
+    const pointsOf = (indices) => indices.map((index) => [across[index], up[index]]);
     const crowded = !this.canvas.hidden;
     if (crowded) this.paint(members);
     const groupShape = (group) => crowded ? "square" : SHAPE_NAMES[group % SHAPE_NAMES.length];
@@ -4216,9 +4337,10 @@ var GoalChart = class extends Chart {
     return [
       bottomAxis(x, top, bottom, outcomeLabel),
       leftAxis(y, left, right, this.store.returnName),
-      !crowded && members.map(
-        (points, group) => svg("path", { class: "points", fill: groupColor(group), d: marksPath(groupShape(group), points, radius) })
-      )
+      !crowded && members.map((indices, group) => {
+        const d = marksPath(groupShape(group), pointsOf(indices), radius);
+        return svg("path", { class: "points", fill: groupColor(group), d });
+      })
     ];
   }
   paint(members) {
@@ -4229,9 +4351,10 @@ var GoalChart = class extends Chart {
     const pen = canvas.getContext("2d");
     pen.clearRect(0, 0, width, height);
     pen.globalAlpha = 0.8;
-    members.forEach((points, group) => {
+    const [across, up] = this.points;
+    members.forEach((indices, group) => {
       pen.fillStyle = groupColor(group);
-      for (const [x, y] of points) pen.fillRect((x - 1) * scale | 0, (y - 1) * scale | 0, size, size);
+      for (const at of indices) pen.fillRect((across[at] - 1) * scale | 0, (up[at] - 1) * scale | 0, size, size);
     });
   }
   histogram({ bulk, returns, changed }, { left, right, top, bottom }, span) {
@@ -4285,8 +4408,9 @@ var GoalChart = class extends Chart {
       };
     }
     let [episode, nearest] = [null, 14];
-    this.points.forEach((point, index) => {
-      const distance = Math.hypot(point[0] - x, point[1] - y);
+    const [across, up] = this.points;
+    across.forEach((at, index) => {
+      const distance = Math.hypot(at - x, up[index] - y);
       if (distance < nearest) [episode, nearest] = [index, distance];
     });
     if (episode === null) return null;
@@ -4482,7 +4606,7 @@ var PushChart = class extends Chart {
     );
     Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / (rows.length || 1)) });
     this.setLegend("dots", DOTS);
-    const drawn = rows.map(({ name, was, now }, at) => {
+    const drawn2 = rows.map(({ name, was, now }, at) => {
       const y = top + (at + 0.5) * this.pitch;
       return svg(
         "g",
@@ -4494,7 +4618,7 @@ var PushChart = class extends Chart {
         label(this.width - 4, y + 4, signed(now), { class: "value", "text-anchor": "end" })
       );
     });
-    return [bottomAxis(x, top, top + this.pitch * rows.length, "Advantage", ticks(x, 34)), drawn];
+    return [bottomAxis(x, top, top + this.pitch * rows.length, "Advantage", ticks(x, 34)), drawn2];
   }
   find(_, y) {
     const row3 = this.rows[Math.floor((y - this.top) / this.pitch)];
@@ -4566,11 +4690,11 @@ var MovesChart = class extends Chart {
   render({ bulk, returns }) {
     const { before } = this;
     const now = this.now = ranksOf(returns);
-    const distances = Float64Array.from(now, (rank, index) => Math.abs(rank - before[index]));
-    const moved = distances.filter(Boolean).length;
+    const distances = now.map((rank, index) => Math.abs(rank - before[index]));
+    const moved = distances.reduce((count, distance) => count + (distance > 0), 0);
     const [top, bottom] = [4, this.height - 36];
     const most = Math.max(1, Math.floor((bottom - top) / 24));
-    this.rows = [...bestFirst(moved ? distances : returns).slice(0, Math.min(most, moved || most))];
+    this.rows = bestFew(moved ? distances : returns, Math.min(most, moved || most));
     const brief2 = (it) => this.describe(it).replace(/^Episode/, bulk.ids[it][1] === null ? "$&" : "Ep.");
     const among = bulk.ids.length < bulk.total ? " in a sample" : "";
     setText(this.title, (moved ? "Biggest rank changes" : "Best-paid episodes") + among);
@@ -4720,7 +4844,7 @@ var PaidChart = class extends Chart {
     });
     const colors = buckets.map((it) => it.color);
     const end = { "text-anchor": "end" };
-    const drawn = bars.map((bar, index) => {
+    const drawn2 = bars.map((bar, index) => {
       const y = top + (index + 0.45) * pitch;
       const name = label(left - 10, y + 4, shortened(bar.name, left - 10), {
         class: bar.gap || bar.detail ? "tick" : "name",
@@ -4752,7 +4876,7 @@ var PaidChart = class extends Chart {
       Object.entries(paths).map(
         ([kind, fills]) => [...fills].map(([fill2, d]) => svg("path", { class: kind, fill: fill2, d }))
       ),
-      drawn
+      drawn2
     ];
   }
   describeWinner({ data, bulk, outcomeLabel }, [best]) {
@@ -4763,7 +4887,8 @@ var PaidChart = class extends Chart {
     const known = [...this.outcomes].map((value) => Number.isFinite(value) ? value : -Infinity);
     const wanted = bestFirst(known)[0];
     const misses = outcomeLabel && this.leaders.every((it) => known[wanted] - this.outcomes[it] > TOLERANCE);
-    const sample = data.by === "episode" && bulk.ids.length < bulk.total ? ` From a sample of ${whole(bulk.ids.length)}.` : "";
+    const some = bulk.ids.length < bulk.total ? ` From a sample of ${whole(bulk.ids.length)}.` : "";
+    const sample = data.by === "episode" ? some : this.store.sample ? " Estimated from a sample." : "";
     const count = this.leaders.length;
     const names = this.leaders.slice(0, count > 3 ? 2 : 3).map(this.named);
     if (count > 3) names.push(`${whole(count - 2)} more`);
@@ -4949,11 +5074,11 @@ var TrendChart = class extends Chart {
     setText(this.title, data.curves ? "Did it get better at the goal?" : "What changed over training?");
     const runs = new Set(tracks.map((track) => track.run)).size;
     const [{ start, stop }] = tracks;
-    const change = (name, values) => {
+    const change2 = (name, values) => {
       const known = values.subarray(start, stop).filter(Number.isFinite);
       return known.length ? `${name} from ${amount(known[0])} to ${amount(known.at(-1))}` : "";
     };
-    const changes = [panels[0]?.isReturn && change("Return", this.returns), outcome && change(outcomeLabel, outcome)];
+    const changes = [panels[0]?.isReturn && change2("Return", this.returns), outcome && change2(outcomeLabel, outcome)];
     const told = changes.filter(Boolean).join("; ");
     if (data.curves && !outcome) setText(this.finding, "Choose an outcome to see whether the reward follows it.");
     else if (runs > 1) setText(this.finding, `A line for each of ${plural(runs, "training run")}.`);
@@ -5018,9 +5143,9 @@ var NO_TERMS = "Only the total is known. To shape it, write terms over the log's
 var Mixer = class {
   constructor(root, send) {
     root.className = "desk mixer";
-    const redraw = eachFrame(() => this.draw());
+    const redraw2 = eachFrame(() => this.draw());
     const tooltip = new Tooltip(root);
-    this.store = new Store(send, redraw);
+    this.store = new Store(send, redraw2);
     this.panel = new Panel(this.store, tooltip, true);
     this.invitation = h(
       "div",
@@ -5061,7 +5186,7 @@ var Mixer = class {
     this.caveat = h("p", { class: "quiet caveat" });
     this.area = h("div", { class: "charts" });
     root.append(this.panel.element, this.area);
-    this.observer = new ResizeObserver(redraw);
+    this.observer = new ResizeObserver(redraw2);
     for (const chart of this.charts) this.observer.observe(chart.plot.parentElement);
   }
   arrange() {
@@ -5114,19 +5239,22 @@ var Mixer = class {
     const returns = this.returns = store.totals(bulk.matrix, bulk.ids.length, coefficients);
     const changed = returns.some((value, index) => Math.abs(value - bulk.baseReturns[index]) > TOLERANCE);
     const outcomeLabel = data.outcomeOptions.find(([name]) => name === data.outcome)?.[1];
-    this.panel.draw();
     this.fadeOutdated(bulk);
+    this.panel.draw();
     for (const chart of this.shown) {
       if (chart.width) chart.draw({ data, bulk, coefficients, returns, changed, outcomeLabel });
     }
   }
-  /** A bar with no episode in the sample can't follow, and nor can the curves of another split. */
+  /** Nothing follows a knob that needs Python. Nor does a bar with no episode in the sample, or another split's curve. */
   fadeOutdated({ matrix, matrixMeans, training }) {
     const { store, data } = this;
     const [paid, curves] = [this.charts[0], this.charts.at(-1)];
-    paid.plot.classList.toggle("stale", data.by !== "episode" && store.known(matrixMeans) !== null);
+    const lacksBar = data.by !== "episode" && store.known(matrixMeans) !== null;
     const isLeftOut = training?.beside.some((it) => it.matrix) ? store.reshaped : store.known(matrix) !== null;
-    curves.plot.classList.toggle("stale", isLeftOut);
+    for (const chart of this.shown) {
+      const isOutdated = store.behind || chart === paid && lacksBar || chart === curves && isLeftOut;
+      chart.element.classList.toggle("outdated", isOutdated);
+    }
   }
   destroy() {
     this.observer.disconnect();
