@@ -160,7 +160,7 @@ def test_wide_arrays_stay_out_of_payloads():
         run = run_of(episode=np.repeat(range(4), 10), observation=list(values), speed=values[:, 0])
         spec = spec_of("sum(grade(observation)) + speed", more=GRADE)
         scores = score(run, spec)
-        report = document.html(run, spec, spec, spec, draft(run, spec, spec), texts=False)
+        report = document.html(run, spec, spec, spec, draft(run, spec, spec), texts=False, step_data=False)
         return np.array([len(json.dumps(mixer.payload(scores, scores, spec, {})[0], default=str)), len(report)])
 
     assert (size(1024) - size(2) < [500, 30_000]).all()

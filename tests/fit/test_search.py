@@ -7,10 +7,10 @@ from scipy.stats import kendalltau
 
 import rewards
 from rewards import RewardError, Spec
-from rewards.analysis.fit import beyond, search
 from rewards.analysis.fit.knobs import movable
 from rewards.analysis.fit.pairs import next_pair
-from rewards.analysis.fit.trials import Trials
+from rewards.analysis.fit.searching import beyond, search
+from rewards.analysis.fit.searching.trials import KnobTrials
 from rewards.core.scoring import features
 from tests.fit.made import one_step_run
 from tests.fit.planted import only_noise, run_of, under_a_clip, under_tanh, wrong_threshold, wrong_width
@@ -258,7 +258,7 @@ def test_a_trial_is_what_scoring_gives(positions):
 
     spec = Spec.parse(text + TIERS, code=[double])
     moved = {"k": 1.25, "array": 0.3, "t.top.threshold": 5.0}
-    trials, knobs = Trials(rewards.score(run, spec), moved, positions), {**spec.knobs, **moved}
+    trials, knobs = KnobTrials(rewards.score(run, spec), moved, positions), {**spec.knobs, **moved}
     (line,) = trials.lines(knobs, ["k"])
     assert trials.matrix(knobs) == pytest.approx(rewards.score(run, spec.set(moved)).matrix[positions])
     assert line(0.1) == pytest.approx(rewards.score(run, spec.set({**moved, "k": 0.1})).matrix[positions])

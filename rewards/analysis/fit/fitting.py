@@ -9,8 +9,8 @@ import numpy as np
 from rewards.analysis.fit import held_out, words
 from rewards.analysis.fit.knobs import movable
 from rewards.analysis.fit.preferences import Names, Preference, preferences_of
-from rewards.analysis.fit.question import MOST_EPISODES, Question, tau_of
 from rewards.analysis.fit.result import Alignment, Fit
+from rewards.analysis.fit.stages import MOST_EPISODES, FitQuestion, tau_of
 from rewards.analysis.ranking import alignment_ceiling, ranks
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.formula.arrays import Floats
@@ -61,7 +61,7 @@ def fit(
     stated = preferences_of(run, prefer)
     all_pairs = preferences_of(run, prefer, MOST_PLACES)
     outcomes = outcome_values(scores, outcome) if outcome is not None or not stated else None
-    question = Question(scores, stated, all_pairs, outcomes, [lock] if isinstance(lock, str) else list(lock))
+    question = FitQuestion(scores, stated, all_pairs, outcomes, [lock] if isinstance(lock, str) else list(lock))
     knobs = movable(scores, question.lock)
 
     answer, search_notes = question.answer(knobs)

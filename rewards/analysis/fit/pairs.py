@@ -14,12 +14,12 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from rewards.analysis.fit.axis import KnobAxis
-from rewards.analysis.fit.beyond import sample_for
 from rewards.analysis.fit.knobs import Movable, movable
 from rewards.analysis.fit.preferences import Names, Preference, differences, preferences_of
-from rewards.analysis.fit.question import space_for
-from rewards.analysis.fit.trials import Trials
+from rewards.analysis.fit.searching.axis import KnobAxis
+from rewards.analysis.fit.searching.beyond import sample_for
+from rewards.analysis.fit.searching.trials import KnobTrials
+from rewards.analysis.fit.stages import space_for
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
@@ -73,7 +73,7 @@ def _by_trials(
 
 def _effects(scores: Scores, knobs: Movable, positions: Ints) -> Floats:
     """Episodes × moves: what each return gains by a likely move of a knob. A threshold has a few, as it is no slope."""
-    trials = Trials(scores, [*knobs.curved, *knobs.shapes], positions)
+    trials = KnobTrials(scores, [*knobs.curved, *knobs.shapes], positions)
     axis = KnobAxis.maker(trials)
     returns = scores.matrix[positions] @ scores.coefficients
     effects = [np.zeros(len(positions))]

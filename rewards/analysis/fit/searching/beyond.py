@@ -8,12 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from rewards.analysis.fit import held_out
-from rewards.analysis.fit.axis import KnobAxis
-from rewards.analysis.fit.goal import Goal
 from rewards.analysis.fit.knobs import Movable
 from rewards.analysis.fit.preferences import Preference, differences, sides_of
-from rewards.analysis.fit.search import FEWEST_TRIED, MOST_WORK, SCAN_WORK, Reached, Search, scan_operands
-from rewards.analysis.fit.trials import Trials, operands_above
+from rewards.analysis.fit.searching.axis import KnobAxis
+from rewards.analysis.fit.searching.goal import Goal
+from rewards.analysis.fit.searching.search import FEWEST_TRIED, MOST_WORK, SCAN_WORK, KnobSearch, Reached, scan_operands
+from rewards.analysis.fit.searching.trials import KnobTrials, operands_above
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.scoring.scoring import Scores, score
@@ -76,7 +76,7 @@ class Beyond:
     ) -> None:
         self.scores, self.positions = scores, positions
         self._knobs, self._lock, self._wishes = knobs, lock, wishes
-        self._trials = Trials(scores, [*knobs.curved, *knobs.shapes], positions)
+        self._trials = KnobTrials(scores, [*knobs.curved, *knobs.shapes], positions)
         self._axis = KnobAxis.maker(self._trials)
         sampled = self._on_sample(wishes)
         # A policy's mean on a sample is off by far more than a wish's margin. Most of that error can be known.
@@ -120,8 +120,8 @@ class Beyond:
         returns = fitted.matrix[known] @ fitted.coefficients
         return held_out.of_outcome(self.scores.run, known, goal.outcome[goal.known], returns, returns_without)
 
-    def _search_for(self, goal: Goal) -> Search:
-        return Search(self._trials, self._axis, self._knobs, self._lock, goal)
+    def _search_for(self, goal: Goal) -> KnobSearch:
+        return KnobSearch(self._trials, self._axis, self._knobs, self._lock, goal)
 
     def _on_sample(self, wishes: Sequence[Preference]) -> list[Preference]:
         """The same wishes, with each side's positions among the sample's."""

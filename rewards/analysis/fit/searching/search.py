@@ -15,20 +15,20 @@ from functools import cache, partial
 
 import numpy as np
 
-from rewards.analysis.fit import promise
-from rewards.analysis.fit.axis import MOST_TRIED, KnobAxis
-from rewards.analysis.fit.curved import CurvedSpace
-from rewards.analysis.fit.goal import Goal
 from rewards.analysis.fit.knobs import Movable
 from rewards.analysis.fit.outcome import FEW, LOOSEST_SCALE, WORTH_LOOSENING
 from rewards.analysis.fit.preferences import differences
+from rewards.analysis.fit.searching import promise
+from rewards.analysis.fit.searching.axis import MOST_TRIED, KnobAxis
+from rewards.analysis.fit.searching.curved import CurvedSpace
+from rewards.analysis.fit.searching.goal import Goal
+from rewards.analysis.fit.searching.trials import Knobs, KnobTrials, Line, operands_above
 from rewards.analysis.fit.settling import Settled, settle
 from rewards.analysis.fit.space import Space
-from rewards.analysis.fit.trials import Knobs, Line, Trials, operands_above
 from rewards.core.formula.arrays import Floats
 from rewards.core.scoring.scoring import Scores
 
-MOST_WORK = 4e9  # of one search, as `Trials.work` counts it
+MOST_WORK = 4e9  # of one search, as `KnobTrials.work` counts it
 WORTH_A_KNOB = 0.02  # the least gain in `Goal.in_order` for which a threshold or param moves, short of the goal
 _NOISE = 1.0  # it must also gain this × sqrt((1 - in_order²) / episodes), which is about 1.5 standard errors
 SCAN_WORK = 8e8  # for a first look along every knob, at `FEWEST_TRIED` to `MOST_TRIED` values of each
@@ -57,11 +57,16 @@ class Reached:
         return self.settled.space.is_curved
 
 
-class Search:
+class KnobSearch:
     """A search for a `goal`, over the `knobs` of `trials`. After `run`, `work` is what it took."""
 
     def __init__(
-        self, trials: Trials, axis: Callable[[str, Knobs], KnobAxis], knobs: Movable, lock: Collection[str], goal: Goal
+        self,
+        trials: KnobTrials,
+        axis: Callable[[str, Knobs], KnobAxis],
+        knobs: Movable,
+        lock: Collection[str],
+        goal: Goal,
     ) -> None:
         self.trials, self.knobs, self.lock, self.goal = trials, knobs, lock, goal
         self._axis = axis
@@ -263,7 +268,7 @@ class _Scan:
     """The promise of one knob along its `axis`, first at about `tried` values, with the others as `moved`."""
 
     def __init__(
-        self, trials: Trials, axis: KnobAxis, line: Line, rate: promise.Promise, moved: Knobs, tried: int
+        self, trials: KnobTrials, axis: KnobAxis, line: Line, rate: promise.Promise, moved: Knobs, tried: int
     ) -> None:
         self.axis = axis
         self._narrowings = 8 + 4 * tried // 3

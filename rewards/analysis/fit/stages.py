@@ -12,10 +12,10 @@ from functools import cache, partial
 import numpy as np
 
 from rewards.analysis.fit import held_out, order, words
-from rewards.analysis.fit.beyond import Beyond, sample_for
-from rewards.analysis.fit.goal import Goal
 from rewards.analysis.fit.knobs import Movable
 from rewards.analysis.fit.preferences import Preference, differences, sides_of
+from rewards.analysis.fit.searching.beyond import Beyond, sample_for
+from rewards.analysis.fit.searching.goal import Goal
 from rewards.analysis.fit.settling import Settled, settle
 from rewards.analysis.fit.space import Space
 from rewards.analysis.ranking import MOST_COMPARED, alignment
@@ -39,7 +39,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Question:
+class FitQuestion:
     """What `fit` is asked. `implied` holds all the pairs of the `stated` orders."""
 
     scores: Scores

@@ -10,9 +10,9 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from rewards.analysis.fit import order
-from rewards.analysis.fit.goal import Goal
+from rewards.analysis.fit.searching.goal import Goal
+from rewards.analysis.fit.searching.trials import Knobs, KnobTrials
 from rewards.analysis.fit.space import Space
-from rewards.analysis.fit.trials import Knobs, Trials
 from rewards.core.formula.arrays import Flags, Floats
 
 # From the matrix under a trial, the thresholds and params that are moved in it, and how far the tried one has gone.
@@ -20,10 +20,10 @@ Promise = Callable[[Floats, Knobs, float], float]
 _PER_MARGIN = 1e4  # what a wish's whole margin is worth, in relative changes of weights
 _PER_DISTANCE = 0.1  # one threshold is a smaller change than several weights
 _KEEPS_WEIGHTS = 0.002  # of alignment, for a trial that needs no other change
-PROGRAM_WORK = 4e6  # of solving a small linear program, as `Trials.work` counts
+PROGRAM_WORK = 4e6  # of solving a small linear program, as `KnobTrials.work` counts
 
 
-def for_wishes(trials: Trials, goal: Goal, lock: Collection[str], fixed: Knobs | None) -> Promise:
+def for_wishes(trials: KnobTrials, goal: Goal, lock: Collection[str], fixed: Knobs | None) -> Promise:
     """Less than zero by the margins that stay missing, and then by the size of the change.
 
     With `fixed`, the other knobs have these values and can't move.
@@ -50,7 +50,7 @@ def for_wishes(trials: Trials, goal: Goal, lock: Collection[str], fixed: Knobs |
     return promise
 
 
-def for_outcome(trials: Trials, goal: Goal, fitted: Knobs, free: Collection[str]) -> Promise:
+def for_outcome(trials: KnobTrials, goal: Goal, fitted: Knobs, free: Collection[str]) -> Promise:
     """`Goal.in_order` under the knobs as `fitted`, or as at the start, or with the changed features weighed anew.
 
     `free` are the live knobs that may move. With none, only the fitted knobs are tried.
@@ -86,7 +86,7 @@ def for_outcome(trials: Trials, goal: Goal, fitted: Knobs, free: Collection[str]
     return promise
 
 
-def _held_columns(trials: Trials, free: set[str]) -> Flags:
+def _held_columns(trials: KnobTrials, free: set[str]) -> Flags:
     """For each column, whether none of the knobs `free` is in its coefficient."""
     is_held = np.ones(len(trials.scores.coefficients), dtype=bool)
     is_held[[column for column, product in trials.scores.plan.products if not free.isdisjoint(product.knobs)]] = False

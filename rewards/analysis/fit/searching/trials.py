@@ -26,7 +26,7 @@ Line = Callable[[float], Floats | None]
 _CALL_OVERHEAD = 8000  # an operation on no steps takes about as long as its work on this many
 
 
-class Trials:
+class KnobTrials:
     """The episodes at `positions`, which rise, under other values of the knobs `names`.
 
     `work` counts what has been done, in operations on one step, of which about 10⁹ take a second. A search stops by

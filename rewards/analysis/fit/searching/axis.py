@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from rewards.analysis.fit.searching.trials import Knobs, KnobTrials
 from rewards.analysis.fit.space import limits_of
-from rewards.analysis.fit.trials import Knobs, Trials
 from rewards.core.formula.arrays import Floats
 from rewards.core.formula.tiers import TOLERANCE, first_match, staircase
 from rewards.core.spec.program import row_knob
@@ -27,7 +27,7 @@ class KnobAxis:
     there, so that both of its rows are still reached. `compared` are the recorded values that it is compared with.
     """
 
-    def __init__(self, trials: Trials, name: str, knobs: Knobs, compared: Floats, capped: Floats) -> None:
+    def __init__(self, trials: KnobTrials, name: str, knobs: Knobs, compared: Floats, capped: Floats) -> None:
         spec = trials.scores.spec
         self.name, self.start, self.value = name, trials.start[name], knobs[name]
         self._compared, self._capped = compared, capped
@@ -48,7 +48,7 @@ class KnobAxis:
             self.high = min(self.high, float(inputs.max(initial=-math.inf)))
 
     @classmethod
-    def maker(cls, trials: Trials) -> Callable[[str, Knobs], KnobAxis]:
+    def maker(cls, trials: KnobTrials) -> Callable[[str, Knobs], KnobAxis]:
         """What makes an axis from a knob's name and all knobs' values. It reads the recorded values only once."""
         recorded: dict[str, tuple[Floats, Floats]] = {}
 

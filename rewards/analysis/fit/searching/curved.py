@@ -13,8 +13,8 @@ from functools import cached_property
 import numpy as np
 from cachetools import LRUCache
 
+from rewards.analysis.fit.searching.trials import Knobs, KnobTrials
 from rewards.analysis.fit.space import Space, limits_of
-from rewards.analysis.fit.trials import Knobs, Trials
 from rewards.core.formula.arrays import Floats
 
 _NUDGE = 1e-4  # of a knob's unit, for a slope
@@ -33,7 +33,7 @@ class CurvedSpace(Space):
 
     def __init__(
         self,
-        trials: Trials,
+        trials: KnobTrials,
         names: Sequence[str],
         moved: Knobs,
         start_scale: float | None,
@@ -77,7 +77,7 @@ class _Parts:
 
     degree = 2  # any but 1 tells a solver that its linear view is not exact
 
-    def __init__(self, trials: Trials, knobs: Knobs, space: Space, is_spent: Callable[[], bool]) -> None:
+    def __init__(self, trials: KnobTrials, knobs: Knobs, space: Space, is_spent: Callable[[], bool]) -> None:
         self.is_spent = is_spent
         self._trials, self._knobs, self._space = trials, knobs, space
         self._known: LRUCache[bytes, Floats] = LRUCache(2 * _FAR_STARTS)
@@ -120,7 +120,7 @@ class _Parts:
         return {**self._knobs, **dict(zip(self._space.names, values.tolist(), strict=True))}
 
 
-def _paid(trials: Trials, matrix: Floats | None, knobs: Knobs) -> Floats:
+def _paid(trials: KnobTrials, matrix: Floats | None, knobs: Knobs) -> Floats:
     """Episodes × parts. Knobs under which the reward has no value pay nothing, so no solver keeps them."""
     parts = np.asarray(trials.scores.column_terms)
     paid = np.zeros((len(trials.positions), len(trials.scores.term_buckets)))
@@ -132,7 +132,7 @@ def _paid(trials: Trials, matrix: Floats | None, knobs: Knobs) -> Floats:
     return paid
 
 
-def _effects(trials: Trials, knobs: Knobs, names: Sequence[str]) -> tuple[Floats, Floats, Floats]:
+def _effects(trials: KnobTrials, knobs: Knobs, names: Sequence[str]) -> tuple[Floats, Floats, Floats]:
     """What one more of each knob adds to a return, over a long stride: its mean size, its spread and its mean.
 
     Where the total hides that, as a clip may, it is what the knob adds to the terms.
