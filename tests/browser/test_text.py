@@ -72,6 +72,12 @@ def test_a_group_is_listed_in_rank_order_and_reorders_with_a_slider(app, text):
     app.go("Breakdown")
     app.page.get_by_role("tab", name="Groups").click()
     expect(app.page.get_by_text("Which terms decide within a group?")).to_be_visible()
+    app.press_slider("detector", to=0.5)
+    returns = score(text, held.spec.set({"detector": app.value("detector")})).returns
+    highest = returns.groupby(text.steps["group"].to_pandas().astype(str).to_numpy()).max()
+    listed = "v.cards.groups.shown.ids.map((_, row) => [0, 3].map((at) => v.cards.groups.shown.columns[at].value(row)))"
+    assert dict(app.view(listed)) == pytest.approx(highest.to_dict())
+    app.release()
 
 
 def test_ties_blank_groups_and_zero_advantages(app, write):

@@ -5,6 +5,7 @@ import { RowChart, largest } from "./row_chart.js";
 import { Table, textColumn } from "./tables.js";
 
 /** @import { Cohort, Standing } from "../groups/standing.js" */
+/** @import { NamedCohort } from "../groups/summary.js" */
 /** @import { State } from "./breakdown.js" */
 /** @import { Rows } from "./row_chart.js" */
 /** @import { Column } from "./tables.js" */
@@ -103,9 +104,9 @@ export class GroupTable extends Table {
   figures(state) {
     const { data, bulk, standing } = state;
     if (!standing || !this.follows(state)) return data.groups;
-    const numbers = new Map(
-      bulk.cohort.groupNames.map((/** @type {string} */ name, /** @type {number} */ at) => [name, at]),
-    );
+    /** @type {NamedCohort} */
+    const cohort = bulk.cohort;
+    const numbers = new Map(cohort.groups.map(([number, name]) => [name, number]));
     /** @type {number[]} */
     const groups = data.groups.names.map((/** @type {string} */ name) => numbers.get(name));
     const [low, high] = [standing.spreads.low, standing.spreads.high].map((ends) => groups.map((group) => ends[group]));
