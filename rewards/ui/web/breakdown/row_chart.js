@@ -1,4 +1,4 @@
-// Horizontal bars, a row for each name, with their values in a column. It scrolls where the rows don't fit.
+// Horizontal bars, a row for each name, with their values in a column. Its card asks for room for them all.
 import { SteadyRange, bottomAxis, extent, label, linear, padded, shortened, tickText, ticks } from "../axes.js";
 import { Chart } from "../chart.js";
 import { amount, clamp, range, svg } from "../dom.js";
@@ -20,7 +20,7 @@ import { amount, clamp, range, svg } from "../dom.js";
 
 export const MOST_ROWS = 20;
 export const NEUTRAL = "#7f8796";
-const PITCH = { least: 19, most: 44 };
+const PITCH = { least: 17, most: 44 };
 const AXIS_HEIGHT = 36;
 const LETTER_WIDTH = 6.6;
 const shareFormat = new Intl.NumberFormat("en-US", {
@@ -92,6 +92,7 @@ export class RowChart extends Chart {
     this.shown = { rows: [], scales: [] };
     this.pitch = PITCH.most;
     this.room = 0;
+    this.frame = 0; // the height of all in the card but the plot
   }
 
   /**
@@ -108,6 +109,7 @@ export class RowChart extends Chart {
   measure() {
     const { clientWidth, clientHeight } = this.plot.parentElement;
     [this.width, this.room] = [clientWidth, clientHeight];
+    this.frame = this.element.offsetHeight - clientHeight;
   }
 
   /** @param {State} state */
@@ -117,6 +119,8 @@ export class RowChart extends Chart {
     this.pitch = clamp(Math.floor((this.room - AXIS_HEIGHT) / count), PITCH.least, PITCH.most);
     this.height = this.pitch * count + AXIS_HEIGHT;
     this.plot.style.height = `${this.height}px`;
+    const least = this.frame + PITCH.least * count + AXIS_HEIGHT;
+    if (!this.store.held) this.element.style.setProperty("--least", `${least}px`);
     super.draw(state);
   }
 

@@ -55,8 +55,9 @@ export class SharesChart extends RowChart {
     const total = addUp(sizes);
     const variance = varianceShares(store, bulk.shares.covariance, coefficients);
     const sentences = [
-      "A term can be large and still change nothing.",
-      variance ? "Its share of variance decides the ranking." : "There is no variance in returns to share out.",
+      variance
+        ? "A term's share of variance decides the ranking, not its size."
+        : "There is no variance in returns to share out.",
       terms.length > MOST_ROWS ? `The ${MOST_ROWS} largest of ${terms.length} terms.` : "",
     ];
     setText(this.finding, sentences.join(" ").trim());
