@@ -96,6 +96,17 @@ def test_the_rivals_start_as_the_best_paid_and_the_runner_up():
         assert [paid(focused, rival)[0] for rival in payload(focused)[1]["rivals"]] == wanted
 
 
+def test_the_rivals_stay_when_a_slider_changes_their_order():
+    focused = focus_on(tab="compare")
+    payload(focused)
+    turned = score(RUN, SPEC.set({"pace": -2}))
+    assert [rival["name"] for rival in payload(Focus(turned, turned, focused.view))[0]["rivals"]] == ["Fast", "Slow"]
+
+
+def test_a_rival_that_is_gone_is_not_replaced_by_the_other():
+    assert [rival["name"] for rival in payload(focus_on(a="gone", b="fast"))[0]["rivals"]] == ["Slow", "Fast"]
+
+
 def test_over_training_has_only_the_episodes_that_pass_the_filters():
     focused = focus_on(along="episode", only_policy="fast")
     assert paid(focused, payload(focused)[1]["trend"]["matrix"]) == [[20, -1], [8, -1]]

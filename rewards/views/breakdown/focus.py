@@ -51,7 +51,6 @@ class Focus:
         if self.scope == "policy" and self.filtered:
             self.chosen, name, self.menu = self.policy("policy", self.policies())
             self.name = f"{name}, {counted(len(self.chosen), noun(run))}"
-            view["policy"] = [self.menu["value"][0]]  # also for a scene that is made of this page
         elif self.scope == "episode" and self.filtered:
             self.chosen, self.name, self.menu = self.episode("", self.filtered)
 
@@ -83,6 +82,7 @@ class Focus:
     def policy(self, key: str, policies: list[str], start: int = 0) -> Choice:
         """The one of `policies` that the view names under `key`, or else the one at `start`."""
         policy = self.option(key, policies, start)
+        self.view[key] = [policy]  # also for a scene that is made of this page
         texts = named([*policies[:MOST_OPTIONS], policy])
         options = [([value], text) for value, text in texts.items()]
         menu = {"keys": [key], "value": [policy], "options": options, "count": len(policies)}

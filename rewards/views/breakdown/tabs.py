@@ -193,7 +193,9 @@ def compare(focus: Focus) -> Payload:
     kind = focus.option("compare", list(kinds))
     rivals: list[Choice] = []
     if kind == "policies":
-        rivals = [focus.policy(key, policies, place) for place, key in enumerate("ab")]
+        for key, other in (("a", "b"), ("b", "a")):
+            is_taken = [policy in focus.view.get(other, []) for policy in policies]
+            rivals.append(focus.policy(key, policies, start=int(np.argmin(is_taken))))
     elif len(focus.filtered) > 1:
         rivals = [focus.episode(f"{key}_", focus.filtered, place) for place, key in enumerate("ab")]
     data = {
