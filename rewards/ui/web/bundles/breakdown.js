@@ -2724,7 +2724,7 @@ var Switch = class {
 // rewards/ui/web/breakdown/row_chart.js
 var MOST_ROWS = 20;
 var NEUTRAL = "#7f8796";
-var PITCH = { least: 19, most: 44 };
+var PITCH = { least: 17, most: 44 };
 var AXIS_HEIGHT = 36;
 var LETTER_WIDTH = 6.6;
 var shareFormat = new Intl.NumberFormat("en-US", {
@@ -2782,6 +2782,7 @@ var RowChart = class extends Chart {
     this.shown = { rows: [], scales: [] };
     this.pitch = PITCH.most;
     this.room = 0;
+    this.frame = 0;
   }
   /**
    * A row for a term, in its bucket's colour.
@@ -2796,6 +2797,7 @@ var RowChart = class extends Chart {
   measure() {
     const { clientWidth, clientHeight } = this.plot.parentElement;
     [this.width, this.room] = [clientWidth, clientHeight];
+    this.frame = this.element.offsetHeight - clientHeight;
   }
   /** @param {State} state */
   draw(state) {
@@ -2804,6 +2806,8 @@ var RowChart = class extends Chart {
     this.pitch = clamp(Math.floor((this.room - AXIS_HEIGHT) / count), PITCH.least, PITCH.most);
     this.height = this.pitch * count + AXIS_HEIGHT;
     this.plot.style.height = `${this.height}px`;
+    const least = this.frame + PITCH.least * count + AXIS_HEIGHT;
+    if (!this.store.held) this.element.style.setProperty("--least", `${least}px`);
     super.draw(state);
   }
   render() {
@@ -3291,9 +3295,8 @@ var GroupTable = class extends Table {
   figures(state) {
     const { data, bulk, standing } = state;
     if (!standing || !this.follows(state)) return data.groups;
-    const numbers = new Map(
-      bulk.cohort.groupNames.map((name, at) => [name, at])
-    );
+    const cohort = bulk.cohort;
+    const numbers = new Map(cohort.groups.map(([number, name]) => [name, number]));
     const groups = data.groups.names.map((name) => numbers.get(name));
     const [low, high] = [standing.spreads.low, standing.spreads.high].map((ends) => groups.map((group) => ends[group]));
     const states = groups.map((group) => standing.state(group));
@@ -3355,8 +3358,7 @@ var SharesChart = class extends RowChart {
     const total = addUp(sizes);
     const variance = varianceShares(store, bulk.shares.covariance, coefficients);
     const sentences = [
-      "A term can be large and still change nothing.",
-      variance ? "Its share of variance decides the ranking." : "There is no variance in returns to share out.",
+      variance ? "A term's share of variance decides the ranking, not its size." : "There is no variance in returns to share out.",
       terms.length > MOST_ROWS ? `The ${MOST_ROWS} largest of ${terms.length} terms.` : ""
     ];
     setText(this.finding, sentences.join(" ").trim());
