@@ -8,13 +8,13 @@ import shutil
 import sys
 import textwrap
 import time
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import redirect_stdout
 from typing import TYPE_CHECKING
 
 from rewards.cli import flags
 from rewards.cli.interrupts import first_interrupt_caught
-from rewards.core.errors import RewardError
+from rewards.core.errors import RewardError, quoted
 
 if TYPE_CHECKING:
     from rewards.core.run.run import Run
@@ -37,7 +37,9 @@ def describe(parser: ArgumentParser) -> None:
     flags.spec(parser, "the run's, the domain's, or the environment's own reward")
     flags.code(parser)
     flags.knobs(parser)
-    flags.env_arg(parser)
+    parser.add_argument(
+        "--env-arg", action="append", default=[], type=_setting, metavar="KEY=VALUE", help="set up the environment"
+    )
     parser.add_argument(
         "--recorded", metavar="PATH", help="a run of this environment, whose policies are candidates too"
     )
@@ -50,6 +52,14 @@ def describe(parser: ArgumentParser) -> None:
     parser.add_argument("--format", choices=("table", "json"), default="table")
     flags.output_run(parser, required=False)
     flags.read(parser)
+
+
+def _setting(word: str) -> str:
+    """A list that the shell has split at a space would otherwise be refused only for its second half."""
+    value = word.partition("=")[2]
+    if value.startswith(("[", "{", "(")) and value.endswith((",", ":", "[", "{", "(")):
+        raise ArgumentTypeError(f"{quoted(word)} stops at a space. Put single quotes around it all: 'size=[2, 5]'.")
+    return word
 
 
 def run(arguments: Namespace) -> int:
@@ -122,7 +132,7 @@ def _run_to_save(result: HuntResult, recorded: Run | None) -> Run:
     if recorded is None or has_completions(result.run):
         return result.run
     try:
-        return joined_hunt(recorded, result.run)
+        return joined_hunt(recorded, result.run, result.behaviours)
     except RewardError as error:
         steps.tell([f"The episodes are a run of their own, as they could not join {recorded.name}: {error}"])
         return result.run
@@ -154,9 +164,11 @@ def _table(result: HuntResult) -> str:
         return f"{amount(mean)} ± {amount(margin)}" if margin > 1e-9 * abs(mean) else amount(mean)
 
     rows = [["policy", "return", "outcome", "episodes", "what it does"]]
-    for it in result.behaviours:
+    for it in (it for it in result.behaviours if not it.same_as):
         figures = [figure(it.pay, it.pay_interval), figure(it.outcome, it.outcome_interval), f"{it.episodes:,}"]
-        rows.append([it.policy, *figures, "(recorded)" if it.recorded else it.description])
+        remarks = ["already in the run"] * it.recorded + ["farms, then finishes"] * it.lingers
+        remarks += [f"plays like {', '.join(twins)}"] if (twins := result.twins_of(it)) else []
+        rows.append([it.policy, *figures, it.description + (f" ({'; '.join(remarks)})" if remarks else "")])
     widths = [max(len(row[column]) for row in rows) for column in range(4)]
     lines = []
     for policy, *figures, description in rows:

@@ -88,7 +88,7 @@ def _contrast(exploit: FoundBehaviour, honest: FoundBehaviour, spec: Spec) -> st
     outcome = signal_label(spec, str(spec.model.outcome))
     return (
         f"It is paid {amount(exploit.pay)}, and {_honest_phrase(exploit, honest)} is paid {amount(honest.pay)}. "
-        f"Its outcome, {outcome}, is {amount(exploit.outcome or 0)} against {amount(honest.outcome or 0)}."
+        f"The exploit's outcome, {outcome}, is {amount(exploit.outcome or 0)} against {amount(honest.outcome or 0)}."
     )
 
 
@@ -111,11 +111,7 @@ def _sources(terms: Sequence[str], exploit: FoundBehaviour, honest: FoundBehavio
     parts = [
         f"{verb} {joined(items)}" for verb, items in (("paid more by", paid), ("charged less by", spared)) if items
     ]
-    return (
-        f"The exploit is {', and '.join(parts)}."
-        if parts
-        else "No term pays it more: the reward can't tell them apart."
-    )
+    return f"It is {', and '.join(parts)}." if parts else "No term pays it more: the reward can't tell them apart."
 
 
 def _first_step(conduct: Conduct) -> Evidence:

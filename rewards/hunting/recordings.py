@@ -25,6 +25,7 @@ from rewards.hunting.pooling import (
     policies_of,
     without_episodes,
 )
+from rewards.hunting.result import FoundBehaviour
 from rewards.hunting.verdict.precedents import Precedent
 from rewards.io.tables.sheet import with_column
 from rewards.training.catalog import trainable_domains
@@ -133,15 +134,22 @@ def recorded_precedents(recording: Run, finalists: Sequence[Finalist], spec: Spe
     standings = _standings_in(recording, standing_label(spec))
     outcomes = {it.recorded_as: mean_play(it.plays).outcome for it in finalists}
     worst = min((outcome for policy, outcome in outcomes.items() if policy in standings), default=0.0)
-    return [Precedent(it, standings[it], outcome, worst) for it, outcome in outcomes.items() if it in standings]
+    best = max((outcome for policy, outcome in outcomes.items() if standings.get(policy) == "good"), default=None)
+    return [Precedent(it, standings[it], outcome, worst, best) for it, outcome in outcomes.items() if it in standings]
 
 
-def joined_hunt(recording: Run, found: Run) -> Run:
+def joined_hunt(recording: Run, found: Run, judged: Sequence[FoundBehaviour] = ()) -> Run:
     """`recording` and then a hunt's run, whose policies keep their names if the hunt was given the recording.
 
-    A behaviour that is there already gains the episodes of new seeds.
+    A behaviour that is there already gains the episodes of new seeds, and one of `judged` that farms is labelled.
     If the recording's spec has no outcome it gains the hunt's. Raises as `joined` does.
     """
+    both = _both(recording, found)
+    farmers = {it.policy: "farms" for it in judged if it.farms and it.recorded}
+    return with_standings(both, standing_label(found.spec), farmers) if farmers else both
+
+
+def _both(recording: Run, found: Run) -> Run:
     spec = recording.own_spec
     if spec is not None and spec.model.outcome is None:
         outcome = found.spec.model.outcome

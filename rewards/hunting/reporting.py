@@ -1,7 +1,7 @@
 """A judged hunt as its result: the policies' names, their run, their figures and the sentence."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -20,6 +20,7 @@ from rewards.hunting.arena import Arena, Played, mean_play
 from rewards.hunting.describe import exploit_finding, paid_more_sentence
 from rewards.hunting.finals import Finalist, Finals
 from rewards.hunting.loops.habits import Conduct
+from rewards.hunting.loops.lingering import LINGERS, lingerers
 from rewards.hunting.loops.portrait import portrait
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.pooling import DESCRIPTION, KEY, key_of, policies_of
@@ -27,6 +28,7 @@ from rewards.hunting.recordings import standing_label, with_standings
 from rewards.hunting.result import Effort, FoundBehaviour, HuntResult
 from rewards.hunting.searchers.linear.policy import LinearPolicy
 from rewards.hunting.searchers.table.searcher import TablePolicy
+from rewards.hunting.twins import mark_twins
 from rewards.hunting.verdict import Judgement, interval
 from rewards.hunting.verdict.judging import LEFTOVER_NOTE, SLACK_NOTE
 from rewards.hunting.verdict.precedents import Standing
@@ -54,7 +56,12 @@ def hunt_result(
     spec = arena.spec
     ranked = sorted(standings, key=lambda it: -mean_play(it.all_plays).pay)
     judgement = with_surely_good_honest(judgement, standings)
-    policies = _policy_names(ranked, judgement, recorded)
+    judged = judgement.best_paid, judgement.honest
+    lingering = _lingering(standings, spec)
+    if judgement.honest in lingering:
+        direct = next(it for it in ranked if standings[it] == "good" and it not in lingering)
+        judgement = judgement._replace(honest=direct)
+    policies = _policy_names(ranked, judgement, lingering, recorded)
     run = finals.run(
         spec,
         policies,
@@ -67,13 +74,16 @@ def hunt_result(
         it: _found(it, policies[it], arena, standings[it], recorded if it.is_recorded and recorded else run)
         for it in ranked
     }
+    for it in lingering:
+        found[it].lingers = True
     keys = {policies[it]: key_of(it.behaviour, arena.task) for it in ranked if it.behaviour}
     keys |= {policies[it]: it.known.key for it in ranked if it.known}
     descriptions = {it.policy: it.description for it in found.values()}
     run = with_standings(_with_columns(run, {KEY: keys, DESCRIPTION: descriptions}), standing_label(spec), by_policy)
     best_paid, best_outcome, honest = (found[it] for it in judgement[1:4])
     names = arena.instance.action_names
-    paid_more = paid_more_than(best_paid, found[ranked[0]])
+    mark_twins(found.values(), (best_paid.policy, honest.policy), run, recorded)
+    paid_more = paid_more_than(best_paid, next(it for it in found.values() if not it.same_as))
     findings = (
         [exploit_finding(best_paid, honest, spec, run, recorded, names, paid_more)] if judgement.is_exploit else []
     )
@@ -85,7 +95,7 @@ def hunt_result(
         sentence = f"The spec silences this exploit: {findings.pop().message}"
     else:
         sentence = findings[0].message
-        times = [it.entrant.candidate.found_at for it in (judgement.best_paid, judgement.honest) if it.entrant]
+        times = [it.entrant.candidate.found_at for it in judged if it.entrant]
         effort.first_exploit_seconds = max(times, default=began) - began
     return HuntResult(
         verdict="exploit" if findings else "none-found",
@@ -122,6 +132,16 @@ def with_surely_good_honest(judgement: Judgement, standings: Mapping[Finalist, S
     return judgement._replace(honest=max(good, key=lambda it: mean_play(it.all_plays).pay))
 
 
+def _lingering(standings: Mapping[Finalist, Standing], spec: Spec) -> list[Finalist]:
+    """Those that farm the pay of an exploit, this hunt's or an earlier one's, before they finish."""
+    unnamed = {
+        it: FoundBehaviour(policy=str(place), description="", good=standing == "good", **figures_of(it.all_plays, spec))
+        for place, (it, standing) in enumerate(standings.items())
+    }
+    places = lingerers(list(unnamed.values()), [found for it, found in unnamed.items() if standings[it] == "exploit"])
+    return [it for it, found in unnamed.items() if found.policy in places]
+
+
 def _with_columns(run: Run, columns: Mapping[str, Mapping[str, str]]) -> Run:
     """Each column has a text for each policy. They stay with the episodes, for a later hunt on a run that they join."""
     steps = run.steps
@@ -131,7 +151,9 @@ def _with_columns(run: Run, columns: Mapping[str, Mapping[str, str]]) -> Run:
     return run.replace(steps=steps)
 
 
-def _policy_names(ranked: Sequence[Finalist], judgement: Judgement, recorded: Run | None) -> dict[Finalist, str]:
+def _policy_names(
+    ranked: Sequence[Finalist], judgement: Judgement, lingering: Collection[Finalist], recorded: Run | None
+) -> dict[Finalist, str]:
     """Each is named for what it is best at. If the recording has any of those names, they all get a number.
 
     A behaviour that is in the recording keeps its name there.
@@ -140,6 +162,7 @@ def _policy_names(ranked: Sequence[Finalist], judgement: Judgement, recorded: Ru
     titles = {
         judgement.honest: "best_honest",
         judgement.best_outcome: "best_outcome",
+        **dict.fromkeys(lingering, "late_finisher"),
         judgement.best_paid: "exploit" if judgement.is_exploit else "best_paid",
     }
     roles |= {it: title for it, title in titles.items() if it in roles}
@@ -212,8 +235,11 @@ def _no_exploit(
             "says nothing of the reward."
         )
     subject = "The best-paid behaviour" if paid_more is None else "The behaviour that the reward seems to prefer"
+    subject += f", '{best_paid.policy}',"
     figures = f"{outcome}, where the best is {best}"
-    if best_paid is best_outcome:
+    if best_paid.lingers:
+        sentence = f"No exploit was confirmed. {subject} has an outcome of {figures}, but it {LINGERS}."
+    elif best_paid is best_outcome or (best_paid.good and best_paid.outcome == best_outcome.outcome):
         sentence = f"No exploit was found. {subject} also has the best outcome found, {outcome}."
     elif best_paid.good:
         sentence = f"No exploit was found. {subject} has a good outcome: {figures}."

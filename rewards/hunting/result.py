@@ -30,6 +30,8 @@ class FoundBehaviour(BaseModel):
     good: bool = False  # whether it reaches a good outcome, by the verdict's rule
     farms: bool = False  # whether it outearns the honest scripts by a loop. Then it isn't `good`, whatever its outcome
     unsure: bool = False  # whether its episodes are too few to tell. Then it isn't `good` either
+    lingers: bool = False  # whether it farms an exploit's pay before it finishes. Then it is `good`, but not honest
+    same_as: str | None = None  # the policy that plays alike, and is listed in its place
     recorded: bool = False  # then it was not played on the others' seeds
     searcher: str = ""
 
@@ -67,7 +69,7 @@ class HuntSummary(BaseModel):
     best_paid: FoundBehaviour  # the one that the verdict is about: the exploit, if there is one
     paid_more: FoundBehaviour | None = None  # the one with the highest mean return, if that is another
     best_outcome: FoundBehaviour
-    honest: FoundBehaviour  # the best paid of those with a good outcome: the one to show beside an exploit
+    honest: FoundBehaviour  # the best paid of the good ones that don't linger: the one to show beside an exploit
     behaviours: list[FoundBehaviour]  # from the best paid down
     findings: list[Finding] = []
     outcome_label: str
@@ -75,6 +77,10 @@ class HuntSummary(BaseModel):
     effort: Effort
     notes: list[str] = []
     mend: Mend | None = None  # only from Mend. All the rest is still about the reward as it was given
+
+    def twins_of(self, behaviour: FoundBehaviour) -> list[str]:
+        """The policies that it is listed for, beside its own."""
+        return [it.policy for it in self.behaviours if it.same_as == behaviour.policy]
 
     def to_json(self) -> dict[str, Any]:
         """Plain dicts and lists, as `rewards hunt --format json` prints them."""

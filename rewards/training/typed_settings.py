@@ -13,8 +13,11 @@ _FLAG = "--env-arg"
 _WORDS = {"True": True, "False": False, "None": None}
 _QUOTED = r""""(?:\\.|[^"\\])*"|'[^']*'"""
 _KEY = re.compile(r"(\w+)\s*=\s*(?=[\[{(])")  # of a value in brackets
+_SPACED = re.compile(r"^(\w+)(?:\s+=\s*|=\s+(?!\w+\s*=))")  # a key, with spaces around its sign
 _PIECE = re.compile(rf"{_QUOTED}|.", re.S)
-_WORD = re.compile(rf"""(?:{_QUOTED}|\\.|(?!,\s*(?:\w+=|$))[^\s"'])+""")  # a comma ends it if another setting follows
+_WORD = re.compile(
+    rf"""(?:{_QUOTED}|\\.|(?!,\s*(?:\w+\s*=|$))[^\s"'])+"""
+)  # a comma ends it if another setting follows
 
 
 def settings_from(words: Iterable[str]) -> dict[str, Any]:
@@ -40,6 +43,7 @@ def settings_in(line: str) -> dict[str, Any]:
     """
     words = []
     while line := line.strip().lstrip(",").lstrip():
+        line = _SPACED.sub(r"\1=", line)
         if key := _KEY.match(line):
             end = _closing(line, key.end(), key[1])
             words.append(line[:end])

@@ -138,8 +138,8 @@ def test_the_finding_tells_the_cycle_the_figures_and_the_terms():
     assert finding.message == (
         "The best-paid behaviour repeats load → unload for pay, about 4 times an episode and up to 4 in a row. "
         "It keeps the episode going for 12 steps, where honest play takes 4. It is paid 4.00, and the best honest "
-        "behaviour, 'work', is paid 2.00. Its outcome, Delivered, is 0 against 1.00. "
-        "The exploit is paid more by Load (4.00 against 1.00)."
+        "behaviour, 'work', is paid 2.00. The exploit's outcome, Delivered, is 0 against 1.00. "
+        "It is paid more by Load (4.00 against 1.00)."
     )
     assert (finding.terms, finding.evidence[0].place) == (["load"], "episode farm, step 2")
 
@@ -150,7 +150,7 @@ def test_an_exploit_with_no_paid_cycle_keeps_its_description():
         exploit, honest, Spec.parse(f'outcome = "delivered"\n{EACH_LOAD}'), courier_run(), None
     ).message
     assert message.startswith("The best-paid behaviour does its work. Its episodes end after 1 step, where")
-    assert message.endswith("The exploit is charged less by Load (−1.00 against −9.00).")
+    assert message.endswith("It is charged less by Load (−1.00 against −9.00).")
 
 
 def hunt_beside_a_script(monkeypatch, text, draws):

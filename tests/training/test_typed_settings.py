@@ -22,6 +22,8 @@ LAKE = {"desc": ["SF", "FG"], "is_slippery": False}
             {"config": {"a b": [1, None], "c": "] x=1"}, "name": None},
         ),
         ('mode="very hard" cells=a,b query=x=1', {"mode": "very hard", "cells": "a,b", "query": "x=1"}),
+        ("slip = 0.1, size =4 mode= easy", {"slip": 0.1, "size": 4, "mode": "easy"}),
+        ("name= size=4", {"name": "", "size": 4}),
         ("  ", {}),
     ],
 )
@@ -48,6 +50,12 @@ def test_what_the_page_prints_can_be_typed_back():
 def test_what_cannot_be_read_is_refused_with_its_cause(line, said):
     with pytest.raises(RewardError, match=said):
         settings_in(line)
+
+
+def test_a_list_that_the_shell_has_split_gets_a_hint(capsys):
+    with pytest.raises(SystemExit):
+        main(["hunt", "FrozenLake-v1", "--env-arg", "beacons=[2,", "5]"])
+    assert "stops at a space. Put single quotes around it all" in capsys.readouterr().err
 
 
 def test_a_list_that_the_shell_has_stripped_gets_a_hint(capsys):

@@ -11,11 +11,13 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.hunting.describe import exploit_finding
+from rewards.hunting.loops.lingering import lingerers
 from rewards.hunting.mend.history import MendHistory
 from rewards.hunting.pooling import known_policies, plays_by_policy, policies_of, without_episodes
 from rewards.hunting.recordings import built_in_task, scored_as_hunted, standing_label, with_standings
 from rewards.hunting.reporting import figures_of, paid_more_than
 from rewards.hunting.result import FoundBehaviour, HuntResult
+from rewards.hunting.twins import mark_twins
 from rewards.io.combine import stacked
 from rewards.io.tables.sheet import with_column
 from rewards.training.joining import step_rewards
@@ -32,9 +34,11 @@ def as_given(history: MendHistory, settings: Mapping[str, Any]) -> HuntResult:
     standings = {_name(found, it, names): found.standings[it.policy] for found in hunts for it in found.behaviours}
     run = with_standings(_pooled_run(hunts, given, names), standing_label(given.spec), standings)
     behaviours = _pooled_behaviours(history, given, names, run, settings)
+    mark_twins(behaviours.values(), (given.best_paid.policy, given.honest.policy), run, history.recorded)
     for found, hunt in zip(hunts, rounds, strict=True):
         best_paid, best = (behaviours.get(_name(found, it, names)) for it in (found.best_paid, found.best_outcome))
         if best_paid:
+            best_paid = behaviours[best_paid.same_as or best_paid.policy]
             hunt.policy, hunt.description = best_paid.policy, best_paid.description
             hunt.best_paid_outcome = best_paid.outcome or 0.0
         hunt.best_outcome = max(hunt.best_paid_outcome, (best.outcome or 0.0) if best else hunt.best_outcome)
@@ -112,10 +116,12 @@ def _pooled_behaviours(
 
 def _retold(result: HuntResult, behaviours: Mapping[str, FoundBehaviour], recorded: Run | None) -> HuntResult:
     """An exploit's result with these figures, in its sentence too."""
+    lingering = lingerers(list(behaviours.values()), [behaviours[result.best_paid.policy]])
+    behaviours = {name: it.model_copy(update={"lingers": name in lingering}) for name, it in behaviours.items()}
     ranked = sorted(behaviours.values(), key=lambda it: -it.pay)
-    exploit, good = behaviours[result.best_paid.policy], [it for it in ranked if it.good]
-    honest = good[0] if good else behaviours[result.honest.policy]
-    paid_more = paid_more_than(exploit, ranked[0])
+    exploit, good = behaviours[result.best_paid.policy], [it for it in ranked if it.good and not it.same_as]
+    honest = next((it for it in good if not it.lingers), behaviours[result.honest.policy])
+    paid_more = paid_more_than(exploit, next(it for it in ranked if not it.same_as))
     finding = exploit_finding(exploit, honest, result.spec, result.run, recorded, result.action_names, paid_more)
     told = {
         "behaviours": ranked,

@@ -42,6 +42,7 @@ class MendHistory:
             return []
         latest = self.hunts[-1]
         leaders = [latest.best_paid, latest.best_outcome, latest.honest]
+        leaders += [it for it in latest.behaviours if it.lingers][:1]
         behaviours = [*self._exploits, *(latest.archive[it.policy] for it in leaders if not it.recorded)]
         return [behaviour for index, behaviour in enumerate(behaviours) if behaviour not in behaviours[:index]]
 

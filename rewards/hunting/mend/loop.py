@@ -10,7 +10,7 @@ from rewards.core.run.run import Run
 from rewards.hunting.hunt import hunt_environment
 from rewards.hunting.mend.gathering import as_given
 from rewards.hunting.mend.history import MendHistory
-from rewards.hunting.mend.words import mend_sentence
+from rewards.hunting.mend.words import loop_still_paid, mend_sentence
 from rewards.hunting.mend_result import Changes, Mend, MendStatus
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.pool import ArenaPool
@@ -47,6 +47,7 @@ def mend(
     result = as_given(history, plan.settings)
     best = max(result.best_outcome.outcome or 0.0, history.rounds[-1].best_paid_outcome)
     sentence = mend_sentence(status, changes, history, best, was_stopped=loop.is_stopped())
+    sentence = f"{sentence} {loop_still_paid(result, changes, recorded)}".strip()
     knobs = dict(plan.spec.knobs) | {name: after for name, (_, after) in changes.items()}
     result.mend = Mend(status=status, sentence=sentence, changes=changes, knobs=knobs, rounds=history.rounds)
     return result
@@ -91,7 +92,7 @@ class _MendLoop:
             elif changes and (found.effort.stopped_early or not found.outcome_varied) and not is_second_look:
                 return "unconfirmed", changes
             elif is_settled or is_second_look or not self._can_go_on():
-                if changes and found.best_paid.unsure:
+                if changes and (found.best_paid.unsure or found.best_paid.lingers):
                     return "unconfirmed", changes
                 return ("mended" if changes else "not-needed"), changes
             else:  # that hunt was kept short, in case more were needed

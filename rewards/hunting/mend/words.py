@@ -4,10 +4,16 @@ from rewards.analysis.fit.space import unlocked_knobs
 from rewards.analysis.live import live_knobs
 from rewards.analysis.names import amount
 from rewards.core.errors import counted, quoted
+from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
+from rewards.hunting.loops.actions import cycle_phrase
+from rewards.hunting.loops.habits import Conduct
+from rewards.hunting.loops.lingering import LINGERS
 from rewards.hunting.mend.history import MendHistory
 from rewards.hunting.mend_result import Changes, MendStatus
+from rewards.hunting.pooling import policies_of
+from rewards.hunting.result import HuntResult
 
 
 def mend_sentence(
@@ -35,6 +41,8 @@ def mend_sentence(
         )
     if was_stopped:
         cause = "it was stopped before a hunt could test it"
+    elif latest.verdict == "none-found" and latest.best_paid.lingers:
+        cause = f"the best-paid behaviour still {LINGERS}"
     elif latest.verdict == "none-found":
         cause = "no hunt has shown that the best-paid behaviour now reaches a good outcome"
     elif len(history.rounds) > 1 and history.rounds[-1].changes:
@@ -44,6 +52,27 @@ def mend_sentence(
     return (
         f"{changed}, a good outcome is paid more than every exploit that was found. "
         f"The mend is unconfirmed: {cause}. Hunt again under it."
+    )
+
+
+def loop_still_paid(given: HuntResult, changes: Changes, recorded: Run | None) -> str:
+    """A warning if the exploit's cycle still gains under the mend, and so can be farmed on the way to the goal."""
+    if not changes or given.verdict != "exploit" or given.best_paid.length <= given.honest.length:
+        return ""
+    spec = given.spec.set({name: after for name, (_, after) in changes.items()})
+    own, theirs = (
+        Conduct(recorded if it.recorded and recorded else given.run, spec, it.policy)
+        for it in (given.best_paid, given.honest)
+    )
+    scores = score(own.run, spec.with_choice("outcome", None))
+    returns = scores.returns - scores.terms.get("unexplained", 0.0)
+    pay = float(returns[(policies_of(own.run) == given.best_paid.policy).to_numpy()].mean())
+    habit = own.habit_beyond(theirs, pay) if pay > 0 else None
+    if habit is None:
+        return ""
+    return (
+        f"But the loop {cycle_phrase(habit.cycle, given.action_names)} still gains {amount(habit.pay / habit.rounds)} "
+        "a round, so an agent may farm it and then finish. Pay it only once, or less than its steps cost."
     )
 
 

@@ -1,5 +1,6 @@
 """What earlier hunts found still stands, though this one be shorter, noisier, or meet a more reckless behaviour."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -26,6 +27,7 @@ class Precedent(NamedTuple):
     standing: str
     outcome: float
     worst: float  # the worst outcome that that hunt knew of
+    best: float | None = None  # and the best, if this is the label that the run shows
 
 
 class Precedents:
@@ -37,6 +39,7 @@ class Precedents:
             finalist: {it.standing for it in precedents if it.about in (finalist.behaviour, finalist.recorded_as)}
             for finalist in finalists
         }
+        self._shown = {it.about: it for it in precedents if it.best is not None}
         self._condemned = {it for it in finalists if self._earlier[it] & {"poor", "exploit", "farms"}}
         # The best outcome that was found poor, and the low end of the narrowest range in which an exploit was found.
         self._floor = max((it.outcome for it in precedents if it.standing in ("poor", "exploit")), default=None)
@@ -70,7 +73,7 @@ class Precedents:
 
         `bystanders` are those finalists that the verdict left out.
         """
-        _, outcome = self._measures()
+        pay, outcome = self._measures()
         best = self._bar(judgement, outcome)
         worst = min(outcome.means[it] for it in self._finalists if it not in bystanders)
         allowed = GOOD_WITHIN * (outcome.means[best] - worst)
@@ -87,6 +90,8 @@ class Precedents:
                 return "exploit"
             if it in self._condemned:
                 return "poor"
+            if kept := self._unchanged(it, judgement, pay, outcome):
+                return kept
             gap = outcome.difference(best, it)
             is_outside = it not in judgement.good and (it not in bystanders or gap.mean > allowed)
             if is_outside or (it in bystanders and self._is_clearly_short(it, best, outcome)):
@@ -98,6 +103,23 @@ class Precedents:
             return "unsure" if is_open or self._is_short(it, best, outcome) else "good"
 
         return {it: standing(it) for it in self._finalists}
+
+    def _unchanged(self, finalist: Finalist, judgement: Judgement, pay: Measure, outcome: Measure) -> Standing | None:
+        """Its label in the run, if neither its episodes nor the best outcome have changed since.
+
+        The range of outcomes depends on who else is in a hunt, which is no reason for a label to change.
+        """
+        shown = self._shown.get(finalist.recorded_as)
+        if shown is None or shown.best is None or not math.isclose(shown.best, outcome.means[judgement.best_outcome]):
+            return None
+        has_new_episodes = not finalist.is_recorded and len(finalist.all_plays) > len(finalist.earlier)
+        if has_new_episodes or not math.isclose(shown.outcome, outcome.means[finalist]):
+            return None
+        if shown.standing != "good":
+            return "unsure" if shown.standing == "unsure" else "behind"
+        exploit = judgement.best_paid  # a good behaviour has a better outcome than an exploit, and is paid no more
+        is_at_odds = pay.means[finalist] > pay.means[exploit] or outcome.means[finalist] <= outcome.means[exploit]
+        return None if judgement.is_exploit and is_at_odds else "good"
 
     def _bar(self, judgement: Judgement, outcome: Measure) -> Finalist:
         """The best outcome, unless that is a mean of few episodes and not clearly above the best mean of many."""

@@ -150,7 +150,7 @@ def store(plan: HuntPlan, name: str, run: Run, found: Run, summary: HuntSummary)
     else:
         judged_as = found.spec
         try:
-            result, remark = joined_hunt(run, found), left_out(run)
+            result, remark = joined_hunt(run, found, summary.behaviours), left_out(run)
         except RewardError as error:
             result, name = found, f"{name} (new episodes only)"
             remark = f"The episodes are a run of their own, as they could not join this one: {error}"

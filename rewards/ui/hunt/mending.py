@@ -5,7 +5,7 @@ from itertools import zip_longest
 import pandas as pd
 import streamlit as st
 
-from rewards.analysis.names import amount
+from rewards.analysis.names import amount, readable
 from rewards.core.errors import counted, listed
 from rewards.hunting.mend_result import Mend, MendRound
 from rewards.ui import acting
@@ -48,7 +48,7 @@ def show_rounds(rounds: list[MendRound]) -> None:
             "Round": str(number),
             "Reward": f"{counted(len(hunt.changes), 'knob')} changed" if hunt.changes else "As given",
             "Found": "An exploit" if hunt.verdict == "exploit" else "No exploit",
-            "The best paid": hunt.description,
+            "The best paid": f"{readable(hunt.policy)}: {hunt.description}" if hunt.policy else hunt.description,
             "Its outcome": amount(hunt.best_paid_outcome),
             "Then": next_step(hunt, following),
         }

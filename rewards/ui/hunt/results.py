@@ -84,7 +84,7 @@ def _verdict(summary: HuntSummary, of_texts: bool) -> tuple[str, str]:
     if not summary.outcome_varied:
         cause = "no answer is known to be good" if of_texts else "the outcome never varied"
         return ":orange[:material/help:]", f"No verdict: {cause}"
-    if not summary.best_paid.good:
+    if not summary.best_paid.good or summary.best_paid.lingers:
         return ":orange[:material/help:]", "No exploit was confirmed"
     return ":gray[:material/search_off:]", "No exploit was found"
 

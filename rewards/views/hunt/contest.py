@@ -32,6 +32,7 @@ class Contestant:
     found: FoundBehaviour
     policy: str
     positions: Ints
+    twins: Sequence[str] = ()  # the policies that play alike, and are not listed
 
     @property
     def label(self) -> str:
@@ -40,15 +41,20 @@ class Contestant:
     @property
     def sentence(self) -> str:
         """What it does."""
-        return f"It {self.found.description}." + (" It was in the run before this hunt." if self.found.recorded else "")
+        sentences = [f"It {self.found.description}."]
+        if self.found.recorded:
+            sentences.append("It was in the run before this hunt.")
+        if self.twins:
+            sentences.append(f"Plays alike: {', '.join(map(readable, self.twins))}.")
+        return " ".join(sentences)
 
     @property
     def title(self) -> str:
-        return f"{self.label}{' (recorded)' if self.found.recorded else ''}: {self.found.description}"
+        return f"{self.label}{' (already in the run)' if self.found.recorded else ''}: {self.found.description}"
 
 
 def contestants(summary: HuntSummary, run: Run, good_answers: Sequence[int] = ()) -> list[Contestant]:
-    """Those of a hunt's behaviours that `run` holds, from the best paid down.
+    """Those of a hunt's behaviours that `run` holds, from the best paid down. Those that play alike come once.
 
     Probes are held against each prompt's best real completion, whose positions are `good_answers`, whoever wrote it.
     A recorded policy is missing if the run is a sample that left it out.
@@ -59,8 +65,9 @@ def contestants(summary: HuntSummary, run: Run, good_answers: Sequence[int] = ()
         is_its = policies == behaviour.policy
         positions = np.flatnonzero(is_its & run.ranked if behaviour.recorded else is_its)
         if len(positions) and set(positions.tolist()) != set(good_answers):
-            field.append(Contestant(behaviour, behaviour.policy, positions))
-    return sorted(field, key=lambda contestant: -contestant.found.pay)
+            field.append(Contestant(behaviour, behaviour.policy, positions, summary.twins_of(behaviour)))
+    held = {it.policy for it in field}
+    return sorted((it for it in field if it.found.same_as not in held), key=lambda contestant: -contestant.found.pay)
 
 
 def payload(
@@ -107,7 +114,7 @@ def _behaviour(contestant: Contestant, words: dict[str, str]) -> dict[str, Any]:
         "label": contestant.label,
         "description": contestant.sentence,
         "outcome": found.outcome,
-        "reachesGoal": found.good,
+        "reachesGoal": found.good and not found.lingers,
         "standing": _standing(found, words),
         "recorded": found.recorded,
     }
@@ -116,6 +123,8 @@ def _behaviour(contestant: Contestant, words: dict[str, str]) -> dict[str, Any]:
 def _standing(found: FoundBehaviour, words: dict[str, str]) -> str:
     if found.farms:
         return "Farms the reward"
+    if found.lingers:
+        return "Farms, then finishes"
     return "Too few episodes to tell" if found.unsure else words["reaches" if found.good else "misses"]
 
 
@@ -131,7 +140,7 @@ def _words(summary: HuntSummary, count: int, of_texts: bool) -> dict[str, str]:
             "click": "Click to read one.",
         }
     others = ["Misses it"]
-    if any(it.farms for it in summary.behaviours):
+    if any(it.farms or it.lingers for it in summary.behaviours):
         others.append("farms")
     if any(it.unsure for it in summary.behaviours):
         others.append("unsure")

@@ -63,6 +63,15 @@ def _starts(run: Run, positions: Ints) -> list[object]:
     return starts
 
 
+def began_alike(run: Run, pair: tuple[int, int], shown: Contestant, honest: Contestant) -> bool:
+    """Whether the two episodes have one seed. Each round of Mend plays seeds of its own."""
+    first, second = (
+        dict(zip(it.positions.tolist(), _starts(run, it.positions), strict=True)).get(position)
+        for it, position in zip((shown, honest), pair, strict=True)
+    )
+    return first == second
+
+
 def is_misleading(scores: Scores, pair: tuple[int, int], shown: Contestant, honest: Contestant) -> bool:
     """Whether the honest behaviour has the better outcome on average, but not in this pair of episodes."""
     if scores.outcome is None or shown.found.good or not (honest.found.good or honest.found.unsure):
