@@ -2190,7 +2190,7 @@ var FieldChart = class extends Chart {
       () => [
         hasGoal && [markKey(shapes[0], { class: "behaviour reaches" }), words.reaches],
         hasGoal && [markKey(shapes[1], { class: "behaviour misses" }), words.others],
-        hasRecorded && [markKey("circle", { class: "behaviour recorded" }), "Recorded"],
+        hasRecorded && [markKey("circle", { class: "behaviour recorded" }), "Already in the run"],
         hasGoal && [h("span", { class: "dashes" }), "Best honest pay"],
         isCut && [markKey("down", { class: "behaviour" }), "Far below"],
         hasMoved && [h("span", { class: "trace" }), "Moved"]
