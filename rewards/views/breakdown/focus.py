@@ -11,7 +11,7 @@ from rewards.analysis.ranking import standing
 from rewards.core.errors import counted
 from rewards.core.formula.arrays import Ints
 from rewards.core.scoring.scoring import Scores
-from rewards.views.breakdown.selections import Selection, label_codes, named
+from rewards.views.breakdown.selections import EpisodeSubset, label_codes, named
 from rewards.views.data import Params, last_value
 from rewards.views.episode_names import episode_name, episode_names
 
@@ -19,10 +19,10 @@ MOST_FILTER_VALUES = 500
 MOST_OPTIONS = 2000  # in a menu of episodes or of policies
 
 
-class Choice(NamedTuple):
+class MenuChoice(NamedTuple):
     """A policy or an episode that the user has chosen."""
 
-    episodes: Selection
+    episodes: EpisodeSubset
     name: str
     menu: dict[str, Any]  # for web/breakdown/menu.js
 
@@ -38,7 +38,7 @@ class Focus:
         self.run = run = scores.run
         self.absent: list[str] = []  # ids that the view names, and the run lacks
         self.filters: list[dict[str, Any]] = []
-        self.filtered = Selection.ranked(run)
+        self.filtered = EpisodeSubset.ranked(run)
         for label in () if run.lines else run.groupings:
             self._filter_by(label)
 
@@ -79,16 +79,16 @@ class Focus:
             present = present[np.argsort(-sums[present] / sizes[present], kind="stable")]
         return list(names[present].tolist())
 
-    def policy(self, key: str, policies: list[str], start: int = 0) -> Choice:
+    def policy(self, key: str, policies: list[str], start: int = 0) -> MenuChoice:
         """The one of `policies` that the view names under `key`, or else the one at `start`."""
         policy = self.option(key, policies, start)
         self.view[key] = [policy]  # also for a scene that is made of this page
         texts = named([*policies[:MOST_OPTIONS], policy])
         options = [([value], text) for value, text in texts.items()]
         menu = {"keys": [key], "value": [policy], "options": options, "count": len(policies)}
-        return Choice(self.filtered.having("policy", [policy]), texts[policy], menu)
+        return MenuChoice(self.filtered.having("policy", [policy]), texts[policy], menu)
 
-    def episode(self, prefix: str, among: Selection, start: int = 0) -> Choice:
+    def episode(self, prefix: str, among: EpisodeSubset, start: int = 0) -> MenuChoice:
         """The episode that the view names under `prefix`, or else the one at place `start`, best paid first."""
         scores, run = self.scores, self.run
         keys = [prefix + "episode", prefix + "agent"]
@@ -114,7 +114,7 @@ class Focus:
             )
         ]
         menu = {"keys": keys, "value": run.ids[position], "options": options, "count": len(order)}
-        return Choice(Selection.at(run, position), episode_name(run, position), menu)
+        return MenuChoice(EpisodeSubset.at(run, position), episode_name(run, position), menu)
 
     def _position(self, episode: str | None, agent: str | None, order: Ints) -> int | None:
         """Where an episode is. If it has no such agent, where the first of its agents in `order` is."""

@@ -20,7 +20,7 @@ from rewards.views.drag import following
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class EpisodeSubset:
     """Some episodes of `run`. Selections of one run with equal keys have the same episodes."""
 
     run: Run
@@ -28,23 +28,23 @@ class Selection:
     flags: Flags
 
     @classmethod
-    def ranked(cls, run: Run) -> Selection:
+    def ranked(cls, run: Run) -> EpisodeSubset:
         """All the episodes that count."""
         return cls._cached(run, (), lambda: run.ranked)
 
     @classmethod
-    def at(cls, run: Run, position: int) -> Selection:
+    def at(cls, run: Run, position: int) -> EpisodeSubset:
         """One episode."""
         flags = np.zeros(run.layout.count, dtype=bool)
         flags[position] = True
         return cls(run, position, flags)
 
     @classmethod
-    def _cached(cls, run: Run, key: Hashable, flags: Callable[[], Flags]) -> Selection:
+    def _cached(cls, run: Run, key: Hashable, flags: Callable[[], Flags]) -> EpisodeSubset:
         # A flag, a position and a code for each episode.
         return run.cached(("selection", key), lambda: cls(run, key, flags()), lambda made: 17 * len(made.flags))
 
-    def having(self, label: str, values: Sequence[str]) -> Selection:
+    def having(self, label: str, values: Sequence[str]) -> EpisodeSubset:
         """Those of these episodes whose `label` is one of `values`."""
 
         def flags() -> Flags:

@@ -15,8 +15,8 @@ from rewards.core.formula.arrays import Floats
 from rewards.core.run.pooling import TEAM, PooledRun, members_of
 from rewards.core.scoring.advantages import UNSCALED
 from rewards.core.scoring.scoring import Scores, score
-from rewards.views.breakdown.focus import Choice, Focus
-from rewards.views.breakdown.selections import Selection
+from rewards.views.breakdown.focus import Focus, MenuChoice
+from rewards.views.breakdown.selections import EpisodeSubset
 from rewards.views.colors import bucket_colors
 from rewards.views.data import Payload
 from rewards.views.drag import following
@@ -107,7 +107,7 @@ def _shares(focus: Focus) -> dict[str, Any]:
     return {"sizes": sizes, "covariance": covariance}
 
 
-def _scatter(scores: Scores, chosen: Selection) -> Floats:
+def _scatter(scores: Scores, chosen: EpisodeSubset) -> Floats:
     """Features × features: sums of the products of deviations from the mean. That is the covariance times a count."""
     mean = np.asarray(chosen.mean(scores))
     total = np.zeros((mean.size, mean.size))
@@ -191,7 +191,7 @@ def compare(focus: Focus) -> Payload:
     policies = focus.policies(best_first=True) if "policy" in focus.run.labels else []
     kinds = {"policies": "Policies", "episodes": "Episodes"} if len(policies) > 1 else {"episodes": "Episodes"}
     kind = focus.option("compare", list(kinds))
-    rivals: list[Choice] = []
+    rivals: list[MenuChoice] = []
     if kind == "policies":
         for key, other in (("a", "b"), ("b", "a")):
             is_taken = [policy in focus.view.get(other, []) for policy in policies]
