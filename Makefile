@@ -97,7 +97,8 @@ samples: $(READY)  ## Record sample_runs/ again
 	MUJOCO_GL=$(MUJOCO_GL) $(BIN)/python -m scripts.robot_sample sample_runs/robot
 	$(BIN)/python -m scripts.car_sample sample_runs/car
 
-docs: $(READY)  ## Make the README's pictures and the table of grid terms again
+docs: $(READY)  ## Make the manual's pictures and generated tables again
+	$(BIN)/python -m scripts.doc_tables
 	$(BIN)/python -m scripts.grid_terms
 	$(BIN)/python -m scripts.screenshot
 	$(BIN)/python -m scripts.animation

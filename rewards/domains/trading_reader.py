@@ -190,9 +190,14 @@ TRADE_LIST = Reader(
     },
     declined_by=("reward",),
     claims=lambda _, options: True if "reward" not in options and options.keys() & NAMED else None,
+    about="A list of trades from backtesting.py or a broker",
 )
 FREQTRADE = Reader(
-    "freqtrade", _is_freqtrade, on_first_use("rewards.domains.trading.trades.freqtrade:read_result"), scope="file"
+    "freqtrade",
+    _is_freqtrade,
+    on_first_use("rewards.domains.trading.trades.freqtrade:read_result"),
+    scope="file",
+    about="freqtrade's backtest results, or their folder",
 )
 FREQTRADE_META = refusal(
     "freqtrade's metadata",

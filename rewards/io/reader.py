@@ -85,6 +85,7 @@ class Reader:
     read: Callable[[Source, Options], Log]
     scope: Scope = "table"
     settings: Mapping[str, ReaderSetting] = field(default_factory=dict)
+    about: str = ""  # its line in the manual. A refusal has none, nor has a reader that another's line covers
 
     ahead_of: str | None = None  # the name of an earlier reader that it is tried before
     declined_by: tuple[str, ...] = ()  # settings that show that the user means another format

@@ -206,6 +206,7 @@ MEASURED_TEXTS = Reader(
         "completion": ReaderSetting("the column with the completions", topic="column"),
     },
     ahead_of=MONITOR.name,  # whose three one-letter columns say less than these
+    about="Texts that `rewards measure` has measured",
 )
 UNMEASURED_TEXTS = Reader(
     "unmeasured texts", _is_unmeasured, _read_unmeasured, declined_by=("reward",), vouches_for=lambda _: False

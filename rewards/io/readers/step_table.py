@@ -330,4 +330,5 @@ STEP_TABLE = Reader(
     settings=_SETTINGS,
     text_columns=("episode", "episode_id", "agent", "agent_id", "group", "original", "completion", "prompt"),
     vouches_for=_looks_like_steps,
+    about="Your own table, with a row for each step, episode or completion",
 )

@@ -108,4 +108,10 @@ class _FrameFiles(Mapping[str, str]):
         return len(self.files)
 
 
-RECORDING = Reader("recording", lambda source: (source.path / MANIFEST).is_file(), _read, scope="folder")
+RECORDING = Reader(
+    "recording",
+    lambda source: (source.path / MANIFEST).is_file(),
+    _read,
+    scope="folder",
+    about="A folder that `rewards.Recorder` wrote",
+)

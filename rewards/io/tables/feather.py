@@ -56,6 +56,8 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
 
 
 # Not .arrow: Arrow's streams go by it too, and so do Minari's episodes, which have a row more than they have steps.
-FEATHER = TableFormat(b"ARROW1\0\0", (".feather",), partial(_read, "Feather file", pa.ipc.open_file))
+FEATHER = TableFormat(b"ARROW1\0\0", (".feather",), partial(_read, "Feather file", pa.ipc.open_file), about="Feather 2")
 FEATHER_1 = TableFormat(b"FEA1\0\0\0\0", (), _refuse_version_1)
-ARROW_STREAM = TableFormat(b"\xff\xff\xff\xff", (".arrows",), partial(_read, "Arrow stream", pa.ipc.open_stream))
+ARROW_STREAM = TableFormat(
+    b"\xff\xff\xff\xff", (".arrows",), partial(_read, "Arrow stream", pa.ipc.open_stream), about="Arrow streams"
+)

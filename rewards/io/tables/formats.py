@@ -36,16 +36,23 @@ def _refuse_old_workbook(path: Path, options: Options) -> Sheet:
 
 
 _ZIP = b"PK\x03\x04"
-PARQUET = TableFormat(b"PAR1", (".parquet",), lambda path, _: tidied(read_parquet(path)))
-XLSX = TableFormat(_ZIP, (".xlsx", ".xlsm"), read_workbook, holds=is_workbook)
-NPZ = TableFormat(_ZIP, (".npz",), lambda path, _: read_npz(path))
-TEXT = TableFormat(b"", (".csv", ".tsv", ".json", ".jsonl", ".ndjson"), _read_text)
+PARQUET = TableFormat(b"PAR1", (".parquet",), lambda path, _: tidied(read_parquet(path)), about="Parquet")
+XLSX = TableFormat(_ZIP, (".xlsx", ".xlsm"), read_workbook, holds=is_workbook, about="Excel, with the extra `xlsx`")
+NPZ = TableFormat(_ZIP, (".npz",), lambda path, _: read_npz(path), about="NumPy archives")
+# It has no suffix, since an .npy file in a folder is more likely to be weights.
+NPY = TableFormat(b"\x93NUMPY", (), lambda path, _: read_npy(path), about="One NumPy array, but not in a folder")
+TEXT = TableFormat(
+    b"",
+    (".csv", ".tsv", ".json", ".jsonl", ".ndjson"),
+    _read_text,
+    about="CSV, JSON, JSON Lines, and what a training loop printed",
+)
 
 FORMATS = (
     PARQUET,
     XLSX,
     NPZ,
-    TableFormat(b"\x93NUMPY", (), lambda path, _: read_npy(path)),  # in a folder, it is more likely to be weights
+    NPY,
     FEATHER,
     FEATHER_1,
     ARROW_STREAM,

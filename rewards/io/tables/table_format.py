@@ -16,3 +16,4 @@ class TableFormat:
     suffixes: tuple[str, ...]
     read: Callable[[Path, Options], Sheet]
     holds: Callable[[Path], bool] = lambda _: True  # tells its files from others that have the signature
+    about: str = ""  # its line in the manual. A format that is only refused has none

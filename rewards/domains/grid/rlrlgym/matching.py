@@ -25,4 +25,5 @@ RLRLGYM_REPLAYS = Reader(
     scope="file",
     joins_files=True,
     subfolder="replays",
+    about="RLRLGym's replays",
 )

@@ -76,5 +76,9 @@ def _read(source: Source, options: Options) -> Log:
 
 
 CURVE_FILE = Reader(
-    "a file of training curves", lambda source: format_of_curves(source.path) is not None, _read, scope="file"
+    "a file of training curves",
+    lambda source: format_of_curves(source.path) is not None,
+    _read,
+    scope="file",
+    about="An event file (extra `tensorboard`), a `.wandb` file or `mlflow.db`",
 )

@@ -86,4 +86,10 @@ def _explains_returns(run: Run, spec: Spec) -> bool:
     return unexplained is None or bool(np.abs(unexplained).sum() < 0.01 * size)
 
 
-MONITOR = Reader("SB3 Monitor", _matches, _read, vouches_for=lambda _: False)  # it is written as CSV
+MONITOR = Reader(
+    "SB3 Monitor",
+    _matches,
+    _read,
+    vouches_for=lambda _: False,  # it is written as CSV
+    about="Stable-Baselines3's `monitor.csv`",
+)

@@ -501,4 +501,5 @@ PROGRESS = Reader(
         "curve": ReaderSetting("which curve gives the rows: training or evaluation", ("training", "evaluation")),
         "seconds": ReaderSetting("Isaac Lab's max_episode_length_s"),
     },
+    about="A table of training curves: `progress.csv`, `trainer_state.json` or a tracker's export",
 )

@@ -241,4 +241,10 @@ def _episodes_in(kind: Kind, path: Path, options: Options, name: str) -> Log:
     return MONITOR.read(table, options)
 
 
-TRAINING_FOLDER = Reader("a training folder", lambda source: is_training_folder(source.path), _read, scope="folder")
+TRAINING_FOLDER = Reader(
+    "a training folder",
+    lambda source: is_training_folder(source.path),
+    _read,
+    scope="folder",
+    about="A log folder of TensorBoard, Stable-Baselines3, RLlib, W&B or MLflow",
+)

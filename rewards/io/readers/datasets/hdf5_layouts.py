@@ -59,4 +59,5 @@ HDF5 = Reader(
     settings=d4rl.SETTINGS,
     suffixes=(".hdf5", ".h5"),
     companions=(minari.METADATA, "namespace_metadata.json"),
+    about="Minari, D4RL, robomimic and other HDF5 files with a `reward` array (extra `minari`)",
 )

@@ -214,6 +214,7 @@ LEROBOT_FOLDER = Reader(
     _read_folder,
     scope="folder",
     settings={"padding": ReaderSetting("whether the last row of each LeRobot episode is no step", ("yes", "no"))},
+    about="LeRobot 2.x and 3.0: the dataset's folder, or its data files",
 )
 LEROBOT_FRAMES = Reader(
     "LeRobot's frames",

@@ -136,7 +136,13 @@ def _is_lone_episode(source: Source) -> bool:
     return not any(last.values()) and True in (before["terminations"], before["truncations"])
 
 
-MINARI_FOLDER = Reader("Minari's folder", lambda source: any(_parts_in(source.path)), _read_folder, scope="folder")
+MINARI_FOLDER = Reader(
+    "Minari's folder",
+    lambda source: any(_parts_in(source.path)),
+    _read_folder,
+    scope="folder",
+    about="Minari in Arrow or Parquet: the dataset's folder",
+)
 MINARI_EPISODES = Reader(
     "Minari's episodes", lambda source: _is_part(source.path), _read_parts, scope="file", joins_files=True
 )

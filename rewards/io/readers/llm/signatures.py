@@ -100,12 +100,33 @@ INSPECT = Reader(
     scope="file",
     joins_files=True,
     suffixes=(".eval",),
+    about="Inspect AI: `.eval` or `.json` logs, or their folder",
 )
-TINKER = Reader("Tinker", lambda source: _is_rollout_summaries(source.path), _read_rollouts, "file", joins_files=True)
+TINKER = Reader(
+    "Tinker",
+    lambda source: _is_rollout_summaries(source.path),
+    _read_rollouts,
+    "file",
+    joins_files=True,
+    about="Tinker cookbook: `*_rollout_summaries.jsonl`, or the log folder",
+)
 TINKER_FOLDER = Reader("Tinker's folder", _holds(rollout_summaries_in, _is_rollout_summaries), _read_rollouts, "folder")
-TRACES = Reader("verifiers", lambda source: _is_traces(source.path), _read_traces, "file", joins_files=True)
+TRACES = Reader(
+    "verifiers",
+    lambda source: _is_traces(source.path),
+    _read_traces,
+    "file",
+    joins_files=True,
+    about="verifiers and prime-rl: `traces.jsonl`, or the run's folder",
+)
 TRACES_FOLDER = Reader("verifiers' folder", _holds(traces_in, _is_traces), _read_traces, "folder")
-RESULTS = Reader("verifiers 0.1", lambda source: _is_results(source.path), _read_results, "file")
+RESULTS = Reader(
+    "verifiers 0.1",
+    lambda source: _is_results(source.path),
+    _read_results,
+    "file",
+    about="verifiers 0.1: `results.jsonl`, or its folder",
+)
 RESULTS_FOLDER = Reader(
     "verifiers 0.1's folder",
     lambda source: (source.path / "metadata.json").is_file() and _is_results(source.path / "results.jsonl"),

@@ -135,4 +135,5 @@ TRL = Reader(
     joins_files=True,
     subfolder="completions",
     companions=(STATE,),
+    about="TRL's GRPO and RLOO: the output folder, a file in `completions/`, or a W&B table",
 )

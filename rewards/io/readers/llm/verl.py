@@ -110,4 +110,5 @@ VERL = Reader(
     read=_read,
     text_columns=("input", "output", "gts", "uid"),
     joins_files=True,
+    about="verl: `STEP.jsonl` files, or their folder",
 )
