@@ -10,7 +10,7 @@ from markupsafe import Markup
 from rewards.analysis.audit import Finding
 from rewards.analysis.comparing.comparison import Comparison
 from rewards.analysis.label_sets import label_sets
-from rewards.analysis.names import amount, amounts, noun, number, row_label, table_label
+from rewards.analysis.names import amounts, noun, number, row_label, table_label
 from rewards.core.errors import counted, listed
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
@@ -73,7 +73,7 @@ def of_scores(scores: Scores) -> str:
     paid = pd.concat([scores.returns, scores.outcome, scores.buckets], axis=1)
     about = counted(run.layout.count, noun(run))
     if scores.alignment is not None:
-        about += f"; alignment with {scores.spec.model.outcome} {amount(scores.alignment)}"
+        about += f"; alignment with {scores.spec.model.outcome} {number(scores.alignment, 2)}"
     if "policy" in run.groupings and run.row_kind != "iteration":
         sets = label_sets(run, "policy")
         means = pd.DataFrame([sets.means(values) for values in paid.to_numpy().T], paid.columns, sets.names).T
@@ -107,7 +107,7 @@ def of_comparison(comparison: Comparison) -> str:
 def of_fit(fit: "Fit") -> str:
     """The knobs that moved, and the alignment that they gain."""
     stages = {"before": fit.alignment.before, "after": fit.alignment.after, "held out": fit.alignment.held_out}
-    figures = [f"{amount(value)} {stage}" for stage, value in stages.items() if value is not None]
+    figures = [f"{number(value, 2)} {stage}" for stage, value in stages.items() if value is not None]
     about = counted(len(fit.changes), "change") + (f"; alignment {', '.join(figures)}" if figures else "")
     return _joined(_heading("Fit", about), _changes(fit.changes), _lines(fit.notes))
 
@@ -159,7 +159,7 @@ def _table(frame: pd.DataFrame, rows_in_all: int | None = None, *, are_knobs: bo
         return [number(value) for value in values] if are_knobs else amounts(values)
 
     def row(tag: str, values: Iterable[Any]) -> Markup:
-        cell = Markup('<{0} style="text-align: {1}">{2}</{0}>')
+        cell = Markup('<{0} style="text-align: {1}; padding: 0.3em 0.6em">{2}</{0}>')
         cells = [cell.format(tag, side, value) for side, value in zip(sides, values, strict=True)]
         return Markup("<tr>{}</tr>").format(Markup().join(cells))
 
