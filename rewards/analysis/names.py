@@ -35,6 +35,8 @@ def amount(value: float) -> str:
     >>> amount(12345.6), amount(-2.5), amount(1 / 30)
     ('12,346', '−2.50', '0.0333')
     """
+    if not math.isfinite(value):
+        return "–"
     size = abs(value)
     if size < 1e-12:
         return "0"
@@ -49,8 +51,10 @@ def amount(value: float) -> str:
     return text.replace("-", "−")
 
 
-def amounts(values: Sequence[float]) -> list[str]:
+def amounts(values: Sequence[float], *, signed: bool = False) -> list[str]:
     """A table's column, with the same decimals throughout: enough for three figures of the largest.
+
+    `signed` puts a plus before what is shown as more than 0.
 
     >>> amounts([7.0, -0.0312, math.nan]), amounts([2.0, 1250.0]), amounts([0.0, 0.0042])
     (['7.00', '−0.03', '–'], ['2', '1,250'], ['0.00000', '0.00420'])
@@ -61,7 +65,12 @@ def amounts(values: Sequence[float]) -> list[str]:
         decimals = 0
     else:
         decimals = 1 if largest >= 100 else max(2, 2 - math.floor(math.log10(largest)))
-    return [f"{value:z,.{decimals}f}".replace("-", "−") if math.isfinite(value) else "–" for value in values]
+
+    def written(value: float) -> str:
+        plus = "+" if signed and round(value, decimals) > 0 else ""
+        return plus + f"{value:z,.{decimals}f}".replace("-", "−")
+
+    return [written(value) if math.isfinite(value) else "–" for value in values]
 
 
 def noun(run: Run) -> str:

@@ -1,0 +1,42 @@
+// Numbers that are read down a column. The twin of `amounts` in analysis/names.py.
+
+/**
+ * How many decimals a column has: enough for three figures of its largest value, and none if all are whole.
+ * @param {ArrayLike<number>} values
+ */
+export function decimalsOf(values) {
+  const known = Array.from(values).filter(Number.isFinite);
+  const largest = known.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  if (largest >= 1000 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
+  return largest >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest)));
+}
+
+/** @type {Map<number, Intl.NumberFormat>} */
+const formats = new Map();
+
+/**
+ * A function that writes any one number as the column of `values` is written.
+ * @param {ArrayLike<number>} values
+ * @param {{ signed?: boolean }} [options] `signed` puts a plus before what is shown as more than 0.
+ * @returns {(value: number) => string}
+ */
+export function columnFormat(values, { signed = false } = {}) {
+  const decimals = decimalsOf(values);
+  const format =
+    formats.get(decimals) ??
+    new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  formats.set(decimals, format);
+  return (value) => {
+    if (!Number.isFinite(value)) return "–";
+    const size = format.format(Math.abs(value));
+    if (!/[1-9]/.test(size)) return size;
+    return (value < 0 ? "−" : signed ? "+" : "") + size;
+  };
+}
+
+/**
+ * A table's column, with the same decimals throughout.
+ * @param {ArrayLike<number>} values
+ * @param {{ signed?: boolean }} [options]
+ */
+export const amounts = (values, options) => Array.from(values, columnFormat(values, options));

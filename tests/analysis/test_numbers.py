@@ -1,0 +1,32 @@
+"""A number is written the same way by Python and by the browser."""
+
+import math
+
+import numpy as np
+
+from rewards.analysis.names import amount, amounts
+from tests.drag.in_node import in_node
+
+COLUMNS = [
+    ([7.0, -0.0312, math.nan], ["7.00", "−0.03", "–"]),
+    ([2.0, -1250.4], ["2", "−1,250"]),
+    ([3.0, -4.0], ["3", "−4"]),
+    ([120.26, -0.01], ["120.3", "0.0"]),
+    ([0.0, 0.0042], ["0.00000", "0.00420"]),
+    ([0.795, -0.05], ["0.795", "−0.050"]),
+    ([math.inf], ["–"]),
+]
+ALONE = [(12345.6, "12,346"), (-2.5, "−2.50"), (1 / 30, "0.0333"), (0.5, "0.5"), (-1e-13, "0"), (math.nan, "–")]
+
+
+def test_python_and_the_browser_write_numbers_alike():
+    data = {"columns": [np.array(values) for values, _ in COLUMNS], "alone": np.array([value for value, _ in ALONE])}
+    columns, alone, with_signs = in_node(
+        {"amounts": "figures/columns.js", "amount": "dom.js"},
+        """return [data.columns.map((column) => amounts(column)), Array.from(data.alone, amount),
+                   amounts([1.5, 0.001, -2], { signed: true })]""",
+        data,
+    )
+    assert columns == [amounts(values) for values, _ in COLUMNS] == [texts for _, texts in COLUMNS]
+    assert alone == [amount(value) for value, _ in ALONE] == [text for _, text in ALONE]
+    assert with_signs == amounts([1.5, 0.001, -2], signed=True) == ["+1.50", "0.00", "−2.00"]
