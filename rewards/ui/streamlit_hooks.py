@@ -133,7 +133,7 @@ HOOKS = (
         "--st-",
         what="The theme's colours and fonts as CSS variables. They are documented, but ours fall back silently.",
         why="The views follow the light or dark theme. The report defines the same names.",
-        used_in=tuple(f"{_WEB}/{name}.css" for name in ("base", "comparison", "panel", "report")),
+        used_in=tuple(f"{_WEB}/{name}.css" for name in ("base", "comparison", "notebook", "panel", "report")),
     ),
     Hook(
         "z-index: 999991",
