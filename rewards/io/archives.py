@@ -2,6 +2,10 @@
 
 We write each member ourselves, as a plain file below a new temporary folder. So no link is ever made, and no name
 leads out of that folder. Sizes are checked before anything is written for them.
+
+The folder goes once it is read, or when the process ends if the run has frames or stays on disk. So every command
+unpacks a large archive again. An archive inside another is not opened, nor is a zip with a password or one packed in
+another way than deflate or LZMA. A link or a device is refused if it has a log's suffix, and else named in a note.
 """
 
 import lzma

@@ -1,6 +1,10 @@
 """The logs of a folder as one run, with a note on all that is left out.
 
 The logs nearest the top must be readable, and they say what kind of run it is. Deeper ones join them if they can.
+
+Left out are: what is no log, an empty file, a table with no reward, another kind of log, a table of episodes that sums
+up step logs beside it, a copy in another format, and an archive beside other logs. A folder that holds only archives
+opens them all. A stored run, a recording or a trainer's folder counts as one log.
 """
 
 import os

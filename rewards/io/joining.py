@@ -1,4 +1,9 @@
-"""`--read join=FILE`: add a table's columns, such as a dataset's answers, to a run by the columns that both have."""
+"""`--read join=FILE`: add a table's columns, such as a dataset's answers, to a run by the columns that both have.
+
+Rows without a partner get missing values. It is an error if no column is shared, if no row has a partner, or if two
+rows of the table agree in the shared columns and differ in another. A joined run on disk is copied to the cache, so for
+Dask it has to be imported first.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,4 +1,9 @@
-"""Call a function on completions, as TRL or verl does."""
+"""Call a function on completions, as TRL or verl does.
+
+For TRL, the function may be async, and returns a list with None for a missing value. For verl, it returns a number or a
+dict with `score`. Its `ground_truth` is the column `gts`, and its `extra_info` is that column or else the row's other
+columns. An argument with a default that is no knob gets the run's column if there is one.
+"""
 
 import copy
 import json

@@ -1,4 +1,8 @@
-"""Call a function on one episode's arrays, each in the type that its writer would expect."""
+"""Call a function on one episode's arrays, each in the type that its writer would expect.
+
+The arrays are copies: NumPy's, or torch's if the function has a `Tensor` annotation or is scripted. Floats are in
+double precision. A text is an array too, unless it is annotated `str` and the episode has one step.
+"""
 
 import re
 from collections.abc import Iterator, Mapping

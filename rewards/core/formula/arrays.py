@@ -1,6 +1,9 @@
 """Evaluate an expression graph on many rows at once. Missing is NaN, or None for a text.
 
 What goes in and what `evaluate` gives has the rows as its first axis. In between they are the last: see `axes.py`.
+
+A missing value spreads through arithmetic and comparisons, but not through a branch that isn't taken or a settled `and`
+or `or`. Only a term's result must be finite, so `min(1 / x, 5)` is 5 at zero.
 """
 
 import math

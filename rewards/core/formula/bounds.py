@@ -1,6 +1,9 @@
 """Limits on an expression's value on one step, by interval arithmetic: safe, but not always reached.
 
 They assume that recorded signals are present and inside their declared ranges. An array's interval holds every element.
+
+They don't know that two terms exclude each other. A spec doesn't say how many elements an array has, so a `sum` or a
+`norm` is bounded on one side at most. `pi` is taken to be the constant unless the spec declares it.
 """
 
 import math

@@ -1,4 +1,12 @@
-"""Score a run under a spec: a pure function of the two."""
+"""Score a run under a spec: a pure function of the two.
+
+Terms add up to buckets, and buckets to the return, in this order:
+
+- Muting zeroes a bucket. It leaves `weights.*` alone.
+- What `total` changes is the bucket `adjustment`, but for a division by the weights: see `spec.normaliser`.
+- A log's own spec adds the bucket `unexplained`, if there is a gap.
+- The discount applies to the return, its parts and the logged return alike.
+"""
 
 from __future__ import annotations
 

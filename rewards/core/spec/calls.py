@@ -1,4 +1,9 @@
-"""How a spec calls a user's functions: the arguments of a call, and the spec that code alone stands for."""
+"""How a spec calls a user's functions: the arguments of a call, and the spec that code alone stands for.
+
+An argument whose default is a number is the knob FUNCTION.ARGUMENT, even if the run has a signal of its name. A user's
+function outranks a built-in one of the same name, and a tier table outranks both. A function runs once for each setting
+of its knobs, but one that `total` calls on the buckets' sum runs again for each weight.
+"""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 

@@ -1,4 +1,8 @@
-"""Run an export on some recorded episodes, and compare what it pays with their scores."""
+"""Run an export on some recorded episodes, and compare what it pays with their scores.
+
+The check runs the generated code and the file that `--code` named. A spec's names, texts and patterns are only strings
+in it.
+"""
 
 import math
 from contextlib import nullcontext

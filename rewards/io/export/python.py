@@ -1,4 +1,9 @@
-"""Any spec as a stand-alone Python module, which pays one step at a time. Users' text enters it only through repr."""
+"""Any spec as a stand-alone Python module, which pays one step at a time. Users' text enters it only through repr.
+
+The module finds the columns commands_0 and info/speed in info["commands"] and info["speed"]. An array that is None on a
+step keeps its shape only if the module was exported with a run. A user's function for arrays is called on the episode
+so far, and one for TRL or verl on one completion at a time.
+"""
 
 import json
 import textwrap

@@ -1,4 +1,9 @@
-"""Columns that are named like parts of a reward, but follow from the other parts and so pay nothing further."""
+"""Columns that are named like parts of a reward, but follow from the other parts and so pay nothing further.
+
+These are left out of a log with no total: another form of a part, as reward_dist_raw is beside reward_dist; a weighted
+sum of several parts; a multiple of one under a total's name; and the parts' running total or sum to go, discounted or
+not. Any other multiple of a part is added, as a time cost is beside an alive bonus.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator

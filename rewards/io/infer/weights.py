@@ -1,6 +1,17 @@
 """Which columns are a log's terms: those that its total proves, or else those that are plainly named as parts.
 
 Anything looser is only suggested.
+
+The terms are the first of these that holds:
+
+- Columns named like rewards that add up to the total, at weight 1. They may fall short by a constant.
+- Columns that give it with other weights, on every row.
+- Columns that give it on 90% of the rows, or if they are named like rewards, on 60% of the rows that pay.
+- Columns that are plainly named as parts, as logged. If they miss by more than the reward, they are only suggested.
+
+Proof needs more distinct rows than weights: see `_spare_rows_needed`. A suggestion is an exact fit on too few rows, or
+least-squares weights that miss under a tenth of the reward. Reward-named columns are preferred to their duplicates, and
+parts to their subtotal.
 """
 
 import re

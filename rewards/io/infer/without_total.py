@@ -1,4 +1,8 @@
-"""The spec of a log that has parts but no total, where nothing can prove a sum."""
+"""The spec of a log that has parts but no total, where nothing can prove a sum.
+
+A penalty that is never below 0 is added as logged. A cost that is not named as a reward or a penalty, such as
+energy_cost, is left out. Each gets a note with the setting that changes it.
+"""
 
 from itertools import count, takewhile
 

@@ -1,4 +1,9 @@
-"""highway-env's reward: raw terms, a normalisation that moves with the weights, and a road term that is a gate."""
+"""highway-env's reward: raw terms, a normalisation that moves with the weights, and a road term that is a gate.
+
+The constant that normalising adds to every step is in the bucket `adjustment`. A normalised log fixes only the weights'
+ratios, so `collision_reward` is taken as -1 unless the user gives it. Where no weights make the scenario's formula fit,
+as with a reward wrapper or several controlled vehicles, the logged reward is the only term.
+"""
 
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple

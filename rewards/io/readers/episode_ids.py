@@ -1,4 +1,8 @@
-"""Episode ids that start again for each group, policy, seed or environment, made unique."""
+"""Episode ids that start again for each group, policy, seed or environment, made unique.
+
+They get their owner's name in front (greedy/0). Those of runs that were appended to one file get the run's number
+(run2/0). So do those of a resumed job, whose broken-off try stays an episode.
+"""
 
 import numpy as np
 import pandas as pd

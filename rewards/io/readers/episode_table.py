@@ -1,4 +1,8 @@
-"""A table with a row for each episode: which column is the return, and which the length."""
+"""A table with a row for each episode: which column is the return, and which the length.
+
+The return is named like `reward`, `return` or `episode_reward`, or failing those `score` or `cumulative_reward`. A
+`reward` that is another column's mean per step or running total gives way to it. A row without a return is left out.
+"""
 
 import re
 

@@ -1,4 +1,7 @@
-"""A long table, which has a row for each part of each step's reward, as one with a column for each part."""
+"""A long table, which has a row for each part of each step's reward, as one with a column for each part.
+
+Its columns are such as `episode, step, component, reward`. It is held in memory, whatever its size.
+"""
 
 from dataclasses import replace
 

@@ -1,6 +1,19 @@
 """Whether a table's rows are steps or whole episodes, from its names and its counters. Where it can't tell, it asks.
 
 No column of fractions is read here, so that a large log is told by its keys alone.
+
+The setting `rows` settles it. Otherwise a row is:
+
+- a step, if an episode id is on several rows in turn, or there are done flags, step numbers or actions.
+- an episode, if its id comes once, or once for each seed, algorithm, team or appended run.
+- an episode, with no id but a column such as `episode_return` or `Score`, rewards with lengths, a reward for each seed,
+  or a `return` beside a policy, seed or algorithm and no date or price.
+- an episode, with a note that asks, for over 20 rewards alone, rewards beside an epsilon or a time, a reward for each
+  file or question, or returns at even steps of a clock.
+- a step of one episode, with a note that asks, for rewards and other signals with nothing to mark an end.
+
+A few numbers with no name, or steps that both skip and go back, are asked about before the log opens. Iterations are
+told in `curves.progress`, and completions in `prompt_groups`.
 """
 
 import re

@@ -1,4 +1,8 @@
-"""What each row of a shaped table was paid: an episode's return, or a step's own reward."""
+"""What each row of a shaped table was paid: an episode's return, or a step's own reward.
+
+A large log of running totals or of whole episodes is held in memory. Past `_MOST_CELLS`, an episode's row counts as one
+step, and a log whose reward has to be worked out is refused.
+"""
 
 import numpy as np
 import pyarrow as pa

@@ -1,4 +1,10 @@
-"""Each step's own reward, where a step table logs a running total, or a total under a name that doesn't say so."""
+"""Each step's own reward, where a step table logs a running total, or a total under a name that doesn't say so.
+
+If a running total's gains are the sum of the parts, they are the reward. If they are on only most steps, the parts are
+the reward. With no parts, the gains of a column such as `cumulative_reward` are. A doubtful name that moves like a
+running total is asked about. Under a name such as `reward`, it is summed with a note that asks. A running total that
+stays near zero, with no column to compare it with, can't be told from a step's own reward.
+"""
 
 from typing import Literal, NamedTuple
 

@@ -1,4 +1,9 @@
-"""The reward of a table that doesn't name it: a `total`, a prompt's mean score, or a column with no header."""
+"""The reward of a table that doesn't name it: a `total`, a prompt's mean score, or a column with no header.
+
+Numbers with no header are the columns 0, 1 and so on. They open without a question only in a file named like
+reward_log.csv: as episodes if there is one column or the first counts the rows, and as a curve if the others are
+clocks.
+"""
 
 from dataclasses import replace
 

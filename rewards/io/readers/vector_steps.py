@@ -2,6 +2,10 @@
 
 Throughout, `ended` flags the rows that end an episode, and what is assumed is appended to `notes`. A stream is the
 rows of one environment, or of one agent in it.
+
+Where a step count repeats, the column that tells those rows apart is the environment, and without one the log is
+refused. If the row after every episode's end pays nothing, it is an autoreset row and is left out, unless so many steps
+pay nothing that this could be chance.
 """
 
 import numpy as np

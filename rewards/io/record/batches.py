@@ -1,4 +1,8 @@
-"""The rows of some environments, out of arrays and tensors whose first axis is the environment."""
+"""The rows of some environments, out of arrays and tensors whose first axis is the environment.
+
+Each recorded row takes some tens of microseconds. A value that all environments share, such as one in Isaac Lab's
+extras["log"], is never inferred as a term.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

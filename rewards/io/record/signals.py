@@ -2,6 +2,9 @@
 
 A signal is a number, a text, or an array of one or two dimensions. Arrays are copied, since an environment may reuse
 its buffers. Nothing here raises over a value: what is no signal goes to `drop`, with its name and the reason.
+
+A Discrete space gives a number. A Tuple gives an array, or observation_0 and observation_1 if its members differ. A
+Dict gives observation/KEY.
 """
 
 import math

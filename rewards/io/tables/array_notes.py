@@ -1,4 +1,8 @@
-"""Which arrays formulas can read, and notes on those that they can't."""
+"""Which arrays formulas can read, and notes on those that they can't.
+
+They can't read one whose length changes, one that is too large, or one that Parquet or Feather stores as text. A blank
+cell is an array of missing values.
+"""
 
 import math
 from collections.abc import Iterable

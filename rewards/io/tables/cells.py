@@ -1,6 +1,10 @@
 """The ways to read a column of text as flags, numbers or arrays.
 
 A reading fits a column if it fits each cell on its own. So it fits a large file just when it fits each block of it.
+
+- Missing: nothing, NA, N/A, #N/A, nan, null, None or -. A formula's error, such as #DIV/0!, is missing with a note.
+- A flag: true and false, yes and no, Y and N, or T and F, in any case.
+- A number: 1250.5, 1,250.5, 1.250,5, 1 250,5, $5, (5) for -5, tensor(0.5, device='cuda:0') or np.float32(0.5).
 """
 
 import re

@@ -1,4 +1,9 @@
-"""What each column of text holds, decided on all its cells, whether they come at once or a block at a time."""
+"""What each column of text holds, decided on all its cells, whether they come at once or a block at a time.
+
+The decimal mark is the one that the file's columns of numbers need: 0,125 needs a comma, and 1,125 needs neither. If
+nothing settles it, the user is asked. Outside files with semicolons, 1.125 alone is taken for a decimal. Ids stay as
+written, so 007 is not 7, and so do those too long for 64 bits.
+"""
 
 from collections import Counter
 from collections.abc import Collection

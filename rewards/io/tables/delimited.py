@@ -1,4 +1,9 @@
-"""CSV and its relatives, as people and spreadsheets save them."""
+"""CSV and its relatives, as people and spreadsheets save them.
+
+Cells are parted by commas, semicolons, tabs, bars or spaces. A row with more or fewer cells than the header is refused,
+but for the cases that the functions here mend. A last line that stops halfway is left out, though a cut within its last
+cell can't be seen.
+"""
 
 import csv
 import io

@@ -1,4 +1,8 @@
-"""A file's bytes or text, unpacked if it is compressed, and never more than fits in memory."""
+"""A file's bytes or text, unpacked if it is compressed, and never more than fits in memory.
+
+Text is UTF-8, UTF-16 or Windows-1252. Most text in another code page, such as Windows-1251 or GBK, is taken for
+Windows-1252, with a note: its numbers are right, but its words are garbled.
+"""
 
 import bz2
 import gzip

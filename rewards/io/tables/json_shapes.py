@@ -1,4 +1,11 @@
-"""The ways that JSON holds a table, each turned into one record a row."""
+"""The ways that JSON holds a table, each turned into one record a row.
+
+- A record a step: a list, JSON Lines, or {"steps": [...]}.
+- Columns: {"reward": [1, 2], ...}, pandas' `to_json` with the default orient, index, split or table, or W&B's table.
+- A record an episode, with a list of steps or a list for each field. Its other fields go on each of its steps.
+
+A list of rewards is one step's vector if the record has a single `step`, or shares its episode id with other records.
+"""
 
 import re
 from typing import Any

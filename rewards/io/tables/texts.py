@@ -1,4 +1,8 @@
-"""The columns of a table of completions whose texts a verifier reads, and which so must stay as they are written."""
+"""The columns of a table of completions whose texts a verifier reads, and which so must stay as they are written.
+
+Prompts and completions keep their white space, and a chat becomes plain text. Columns named like `answer`, `solution`,
+`ground_truth` or `gts` stay text, unless a CSV file has only plain numbers in them.
+"""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,8 @@
-"""One sheet of an Excel workbook, read by openpyxl. A formula gives the value that was saved with it."""
+"""One sheet of an Excel workbook, read by openpyxl. A formula gives the value that was saved with it.
+
+The table may have a title above it and blank columns beside it. Cells are read as stored, not as displayed, so dates
+are never ambiguous. Macros and links to other files are never followed.
+"""
 
 import re
 import warnings

@@ -1,4 +1,8 @@
-"""The text of the exported module. Users' text enters it only through repr."""
+"""The text of the exported module. Users' text enters it only through repr.
+
+On the first call every environment starts an episode. Without `last`, the signals `terminated` and `truncated` are
+read. All environments share one `zscore`. A user's function is exported only from a run.
+"""
 
 from rewards.core.errors import RewardError, quoted
 from rewards.core.formula.nodes import ONE, Column, Node, walk

@@ -1,6 +1,10 @@
 """A module with a TRL reward function for each term that the trainer lacks. Users' text enters it only through repr.
 
 A formula becomes a function of one completion's signals. `runtime/trl.py.txt` makes reward functions of those.
+
+They read plain or chat completions, and the dataset's columns by keyword. A missing value is None, and a `total` is one
+more function. Formulas that build on the trainer's own functions don't call them again. A reward that reads what TRL
+gives to no function, such as `prompt_tokens`, is refused.
 """
 
 import ast

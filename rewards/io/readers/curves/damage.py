@@ -1,4 +1,7 @@
-"""Where a file of checksummed records stops making sense."""
+"""Where a file of checksummed records stops making sense.
+
+An event file or a W&B file is read up to its first bad checksum, and a note gives the byte and the last step.
+"""
 
 from pathlib import Path
 

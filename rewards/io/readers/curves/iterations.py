@@ -1,4 +1,8 @@
-"""The one way from training runs' series to a run whose rows are iterations."""
+"""The one way from training runs' series to a run whose rows are iterations.
+
+An iteration's id is its place on the axis, after RUN/ if there are several runs. Steps with no reward are left out and
+counted, as is a last iteration that has only some of its terms.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,12 @@
-"""Tables with a row for each training iteration: trainers' progress files and states, and trackers' exports."""
+"""Tables with a row for each training iteration: trainers' progress files and states, and trackers' exports.
+
+A table is curves when it has a training axis and its reward is a mean: by a trainer's name for it, by a word such as
+`mean`, by a `reward_std` beside it, or because the axis counts iterations. It is not if it has actions or done flags, a
+plain reward for each episode, or many rows for one iteration.
+
+A trainer's history is curves too: a reward, nothing of an episode, and two kinds of an optimiser's figures, such as a
+loss and a learning rate. Columns such as `run` or `seed` tell runs apart, and `split` or `phase` marks evaluation.
+"""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,12 @@
-"""The spec of a run of iterations: which curves are terms, and what they are multiplied by to give the total."""
+"""The spec of a run of iterations: which curves are terms, and what they are multiplied by to give the total.
+
+Parts under a trainer's own tags, or written reward/X, are terms by name. Those named reward_X or X_reward are terms
+only if they reproduce the total, with weights of three figures at most. Curves of any other name must add up to it as
+they are.
+
+Isaac Lab's seconds and Playground's time step are fitted to the total unless they are given. In real runs the fit
+seldom reproduces every row: trainers average terms and totals over different episodes, and some clip the total at zero.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

@@ -1,4 +1,9 @@
-"""D4RL's layout: flat arrays over all the steps, with flags where an episode ends."""
+"""D4RL's layout: flat arrays over all the steps, with flags where an episode ends.
+
+Steps after the last flag are an episode that was cut off. Without `timeouts` the step limit is asked for: in a note if
+terminals come at least every 1,000 steps, and otherwise before it opens. AntMaze sets `terminals` on every step at the
+goal, which makes one-step episodes.
+"""
 
 import numpy as np
 import pyarrow as pa

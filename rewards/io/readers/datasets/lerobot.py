@@ -1,4 +1,9 @@
-"""A LeRobot dataset of version 2 or 3: frames in Parquet files, which `meta/info.json` describes."""
+"""A LeRobot dataset of version 2 or 3: frames in Parquet files, which `meta/info.json` describes.
+
+`next.reward` is the logged reward, `next.success` the outcome, and `task` each task's text. An episode's last row is
+padding if it repeats the `frame_index`, or if every episode ends by repeating its action, reward and `next.done`. If
+only the last two repeat, the row is kept and a note asks.
+"""
 
 import glob
 import json

@@ -1,4 +1,8 @@
-"""A Minari dataset: the arrays of each episode, which has an observation and an `info` more than it has steps."""
+"""A Minari dataset: the arrays of each episode, which has an observation and an `info` more than it has steps.
+
+Terms are inferred from `infos`, less the entry of the reset. `metadata.json` gives the environment and the weights that
+were passed to `gym.make`. Each episode's rewards are checked against its stored `rewards_sum`.
+"""
 
 import json
 import re

@@ -1,4 +1,8 @@
-"""robomimic's layout: a group `data/demo_N` for each episode, and lists of their names in `mask`."""
+"""robomimic's layout: a group `data/demo_N` for each episode, and lists of their names in `mask`.
+
+Each mask is a flag such as mask/train. The masks train, valid and test also give the label `split`, and better, okay
+and worse the label `policy`. A spec reads a next observation by naming its column, such as next_obs/object.
+"""
 
 import re
 from typing import Any

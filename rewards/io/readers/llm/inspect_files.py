@@ -1,4 +1,8 @@
-"""An Inspect log's header and samples, from a `.eval` zip or from one JSON document."""
+"""An Inspect log's header and samples, from a `.eval` zip or from one JSON document.
+
+A log that is still being written gives the samples that it has. If a `.eval` file's samples unpack to over 1 GiB, or
+one to over 200 MiB, its summaries are read instead: all the scores, and no completions.
+"""
 
 import sys
 import zlib

@@ -1,4 +1,9 @@
-"""The samples of Inspect AI's logs. Each has a value from every scorer, and no weights or total."""
+"""The samples of Inspect AI's logs. Each has a value from every scorer, and no weights or total.
+
+A row is named ID/EPOCH. `target`, the sample's metadata, SCORER_answer and SCORER_explanation are columns. A score may
+be a grade, yes or no, true or false, or a number as text. A dict or a list gives a term for each part. Any other text
+is missing, and a scorer that gives only such texts is no term.
+"""
 
 import math
 from collections import Counter

@@ -1,4 +1,7 @@
-"""What the readers of nested JSON logs share: their files, checked records, and rows that become a run."""
+"""What the readers of nested JSON logs share: their files, checked records, and rows that become a run.
+
+In the chats of verifiers and Inspect, a tool call is a line of its message, and a separate reasoning field is left out.
+"""
 
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence

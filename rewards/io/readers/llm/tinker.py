@@ -1,4 +1,8 @@
-"""The rollout summaries of the Tinker cookbook. A trajectory is paid on each step, and once more as a whole."""
+"""The rollout summaries of the Tinker cookbook. A trajectory is paid on each step, and once more as a whole.
+
+An episode is a trajectory, named SPLIT/ITERATION/GROUP/TRAJECTORY, with the labels `trainer_step`, `split` and `tags`.
+A `response` in a step's logs is read as `completion`. `metrics.jsonl` is a separate log.
+"""
 
 import math
 from collections import Counter

@@ -1,4 +1,9 @@
-"""The completions that TRL's GRPO and RLOO trainers log, as Parquet files or as tables of W&B."""
+"""The completions that TRL's GRPO and RLOO trainers log, as Parquet files or as tables of W&B.
+
+A reward of None adds 0, and a completion with only None is left out of its group. Of two functions with one name, only
+the last was logged, so the advantages don't match. W&B cuts a table at 10,000 rows, or 200,000 in an artifact. With
+`log_unique_prompts` the groups are lost, and so the weights are asked for.
+"""
 
 import ast
 import json

@@ -2,6 +2,9 @@
 
 At each logging step the trainer writes the last batch's worth of completions that it has generated. So a batch that
 is trained on twice is written twice, and an evaluation pushes out some or all of the training batch before it.
+
+Evaluation rows get the label split=eval, and their groups may have another size. Under a rule with batch statistics,
+`batch` names each evaluation batch and `trainer_step` has the step. The rows of a partial group have no advantage.
 """
 
 from dataclasses import dataclass

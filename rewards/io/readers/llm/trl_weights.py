@@ -1,4 +1,14 @@
-"""TRL logs no total, weight or rule. What the advantages and the trainer's state prove is taken, and the rest asked."""
+"""TRL logs no total, weight or rule. What the advantages and the trainer's state prove is taken, and the rest asked.
+
+The advantages give the weights' ratios and the rule. The scale comes from a weight that the user gives, from the state,
+or from advantages that have all their digits. The files can't tell:
+
+- RLOO from GRPO without `scale_rewards`, if there is no state. Their advantages differ by n / (n - 1), and the rule
+  with the rounder weights is shown.
+- The scale, if there is no state and the advantages were rounded.
+- The ratios, if groups are of two and the state has no more entries than there are functions.
+- The weight of a function that never varies within a group, if the state doesn't show it.
+"""
 
 from dataclasses import dataclass
 from functools import cache

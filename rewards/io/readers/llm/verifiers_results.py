@@ -1,4 +1,8 @@
-"""The `results.jsonl` of verifiers 0.1. It has each function's score and their weighted sum, but no weights."""
+"""The `results.jsonl` of verifiers 0.1. It has each function's score and their weighted sum, but no weights.
+
+A row is a rollout, and a group is one example's. Where several sets of weights give the total, or none, it is read as a
+step table is. `metadata.json` gives the labels `policy` and `env`.
+"""
 
 import json
 import re

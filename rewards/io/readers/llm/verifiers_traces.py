@@ -1,4 +1,12 @@
-"""The traces of verifiers from 0.2 on, and of prime-rl. Each has its scores and their weights, and no total."""
+"""The traces of verifiers from 0.2 on, and of prime-rl. Each has its scores and their weights, and no total.
+
+prime-rl writes them under rollouts/step_N/{train,eval}/{all,effective}. The match is unchecked unless they hold
+advantages. A null reward adds 0. A trace that failed or is not trainable is in no group, and one with no rewards, such
+as a judge's, is left out. Several traces of an episode are the rows ID/0, ID/1 and so on. The rewards of 0.2 are
+weighted already, so their knobs are multipliers.
+
+The labels are `trainer_step`, `split`, `subset`, `env`, `agent_name` and `stop_condition`.
+"""
 
 import json
 import re

@@ -1,4 +1,10 @@
-"""The completions that verl dumps: a file for each training step, with the total as `score`."""
+"""The completions that verl dumps: a file for each training step, with the total as `score`.
+
+Formulas read `input` as `prompt`, `output` as `completion`, and a dict's fields as gts/target or extra_info/index. The
+trainer that writes `uid` dumps none of the reward function's extra keys. Advantages use TRL's epsilon of 1e-4, where
+verl has 1e-6. Under DAPO's reward manager a function's own `score` overwrites the total, so the logged reward is
+`score` plus `overlong_reward`.
+"""
 
 import re
 from functools import partial

@@ -1,4 +1,8 @@
-"""JSON in which a script gathered its results, by episode, by run or as lists of returns, turned into plain records."""
+"""JSON in which a script gathered its results, by episode, by run or as lists of returns, turned into plain records.
+
+Of records that only list rewards, each is a run's returns if it names an algorithm or lists lengths too, if the list is
+named like `returns`, or if all are equally long and have a seed or a mean. Otherwise each is an episode's steps.
+"""
 
 import re
 from typing import Any

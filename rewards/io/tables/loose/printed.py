@@ -1,4 +1,8 @@
-"""What a training loop printed, such as `Episode 3: reward = 12.5, steps = 40`, as a row for each record."""
+"""What a training loop printed, such as `Episode 3: reward = 12.5, steps = 40`, as a row for each record.
+
+A record is a line, a line that counts with the lines below it, or a box of names and values. A line joins its record if
+most records have one like it, none has two, and none comes before the first record.
+"""
 
 import re
 from collections import Counter
