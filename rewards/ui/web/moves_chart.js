@@ -1,5 +1,5 @@
 // The biggest rank changes since the baseline; until there are any, the best-paid episodes.
-import { bottomAxis, label, linear, mark, markKey, shortened, ticks } from "./axes.js";
+import { bottomAxis, extent, label, linear, mark, markKey, shortened, stack, ticks } from "./axes.js";
 import { Chart } from "./chart.js";
 import { amount, plural, setText, svg, whole } from "./dom.js";
 import { bestFew, ranksOf } from "./ranking.js";
@@ -15,7 +15,7 @@ export class MovesChart extends Chart {
     this.before = ranksOf(bulk.baseReturns);
   }
 
-  render({ bulk, returns }) {
+  render({ bulk, returns, coefficients }) {
     const { before } = this;
     const now = (this.now = ranksOf(returns));
     const distances = now.map((rank, index) => Math.abs(rank - before[index]));
@@ -28,18 +28,38 @@ export class MovesChart extends Chart {
     setText(this.title, (moved ? "Biggest rank changes" : "Best-paid episodes") + among);
     setText(
       this.finding,
-      `${moved ? `${whole(moved)} of ${plural(now.length, bulk.noun)} moved.` : "No rank has changed yet."}${bulk.hasSteps ? " Click one to replay it." : ""}`,
+      `${moved ? `${whole(moved)} of ${plural(now.length, bulk.noun)} moved.` : "No rank has changed."}${bulk.hasSteps ? " Click one to replay it." : ""}`,
     );
     const [left, right] = [
       Math.min(6.3 * Math.max(...this.rows.map((it) => brief(it).length)) + 14, this.width * 0.58),
       this.width - 46,
     ];
-    const x = linear([0.5, now.length + 0.5], [left + 6, right]);
+    const { buckets } = this.store.panel;
+    const stacks = moved ? [] : this.rows.map((it) => stack(this.store.byBucket(bulk.matrix, it, coefficients)));
+    const x = moved
+      ? linear([0.5, now.length + 0.5], [left + 6, right])
+      : linear(extent([0, 1e-9], stacks.flat(2)), [left + 6, right - 10]);
     Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / this.rows.length) });
-    this.setLegend("moves", () => [
+    const keys = () => [
       [markKey("circle", { class: "was" }), "Baseline"],
       [markKey("circle", { class: "net" }), "Now"],
-    ]);
+    ];
+    this.setLegend(moved ? "moves" : "best", moved ? keys : () => []);
+    const value = (y, text) => label(this.width - 4, y + 4, text, { class: "value", "text-anchor": "end" });
+    const bar = (episode, index, y) => [
+      stacks[index].map(
+        ([from, to], at) =>
+          to > from &&
+          svg("rect", { x: x(from), y: y - 6, width: x(to) - x(from), height: 12, fill: buckets[at].color }),
+      ),
+      value(y, amount(returns[episode])),
+    ];
+    const move = (episode, gain, y) => [
+      svg("line", { x1: x(before[episode]), x2: x(now[episode]), y1: y, y2: y }),
+      mark("circle", x(before[episode]), y, 3.6, { class: "was" }),
+      mark("circle", x(now[episode]), y, 4, { class: "net" }),
+      value(y, `${gain > 0 ? "↑" : "↓"} ${whole(Math.abs(gain))}`),
+    ];
     const rows = this.rows.map((episode, index) => {
       const y = top + (index + 0.5) * this.pitch;
       const gain = before[episode] - now[episode];
@@ -55,15 +75,10 @@ export class MovesChart extends Chart {
         },
         svg("rect", { class: "hover", x: 0, y: y - this.pitch / 2, width: this.width, height: this.pitch, rx: 4 }),
         label(4, y + 4, shortened(brief(episode), left - 4), { class: "name" }),
-        svg("line", { x1: x(before[episode]), x2: x(now[episode]), y1: y, y2: y }),
-        mark("circle", x(before[episode]), y, 3.6, { class: "was" }),
-        mark("circle", x(now[episode]), y, 4, { class: "net" }),
-        label(this.width - 4, y + 4, gain ? `${gain > 0 ? "↑" : "↓"} ${whole(Math.abs(gain))}` : `#${now[episode]}`, {
-          class: "value",
-          "text-anchor": "end",
-        }),
+        moved ? move(episode, gain, y) : bar(episode, index, y),
       );
     });
+    if (!moved) return [bottomAxis(x, top, top + this.pitch * rows.length, "Return, by bucket"), rows];
     const marks = [1, ...ticks(x, 50, 1).filter((rank) => x(rank) - x(1) > 24)];
     return [bottomAxis(x, top, top + this.pitch * rows.length, "Rank (1 is paid most)", marks), rows];
   }

@@ -1,7 +1,8 @@
 // Which behaviour is paid most? Mean return per policy, or each episode's, stacked by bucket.
 import { SteadyRange, bottomAxis, extent, label, linear, mark, markKey, padded, shortened, stack } from "./axes.js";
 import { Chart } from "./chart.js";
-import { amount, clamp, plural, range, setOptions, setText, svg, swatch, whole } from "./dom.js";
+import { amount, clamp, h, plural, range, setOptions, setText, svg, swatch, whole } from "./dom.js";
+import { toldApart } from "./figures/names.js";
 import { TOLERANCE, bestFirst, margins } from "./ranking.js";
 
 const LEGEND_BUCKETS = 11;
@@ -13,22 +14,42 @@ export class PaidChart extends Chart {
     super("paid", store, tooltip);
     this.by = this.select("Compare", (value) => store.send({ type: "view", key: "by", value }));
     this.span = new SteadyRange();
+    this.from = 0; // the first place shown under the best one; 0 for the best and the worst
+    this.more = h("button", { class: "small", type: "button", hidden: true, onclick: () => this.turn() });
+    this.controls.before(this.more);
   }
 
   update(data) {
     setOptions(this.by, data.byOptions, data.by);
     this.controls.hidden = data.byOptions.length < 2;
+    if (data.by !== this.state?.data.by) this.from = 0;
   }
 
-  /** The bars, best first. If they don't all fit, the best and the worst. */
+  turn() {
+    this.from = this.next;
+    this.draw(this.state);
+  }
+
+  replay(found) {
+    if (found?.gap) this.turn();
+    else super.replay(found);
+  }
+
+  /** The bars, best first. If they don't all fit, the best and the worst, and the others a page at a time. */
   bars({ data, bulk, returns, coefficients }, most) {
     const grouped = data.by !== "episode";
     const [matrix, base, outcome] = ["matrix", "base", "outcome"].map((name) => bulk[grouped ? `${name}Means` : name]);
     const totals = grouped ? this.store.totals(matrix, bulk.groups.length, coefficients) : returns;
     let order = [...bestFirst(totals)];
     const skipped = Math.max(0, order.length - most);
-    if (skipped)
-      order = [...order.slice(0, Math.ceil((most - 1) / 2)), null, ...order.slice(-Math.floor((most - 1) / 2))];
+    if (!skipped || this.from >= order.length) this.from = 0;
+    const [half, end] = [Math.ceil((most - 1) / 2), Math.min(order.length, this.from + most - 2)];
+    const gap = this.from ? `${whole(this.from - 1)} more` : `${whole(skipped + 1)} more`;
+    this.next = !this.from ? Math.max(2, half) : end < order.length ? end : 0;
+    this.more.hidden = !skipped;
+    setText(this.more, this.next ? "Show more" : "Back to the top");
+    if (this.from) order = [order[0], null, ...order.slice(this.from, end)];
+    else if (skipped) order = [...order.slice(0, half), null, ...order.slice(-Math.floor((most - 1) / 2))];
     const width = bulk.baseColors.length;
     const margin = grouped ? margins(bulk, returns) : [];
     const bar = (index) => ({
@@ -46,7 +67,7 @@ export class PaidChart extends Chart {
     const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
     this.rivals = others.filter((it) => !isBehind(it));
     this.leaders = range(totals.length).filter((it) => totals[order[0]] - totals[it] <= TOLERANCE);
-    return order.map((index) => (index === null ? { name: `${whole(skipped + 1)} more`, gap: true } : bar(index)));
+    return order.map((index) => (index === null ? { name: gap, gap: true } : bar(index)));
   }
 
   /** A run of one episode has nothing to rank, so its terms get a bar each. */
@@ -107,9 +128,13 @@ export class PaidChart extends Chart {
       });
     const colors = buckets.map((it) => it.color);
     const end = { "text-anchor": "end" };
+    const names = toldApart(
+      bars.map((bar) => bar.name),
+      left - 10,
+    );
     const drawn = bars.map((bar, index) => {
       const y = top + (index + 0.45) * pitch;
-      const name = label(left - 10, y + 4, shortened(bar.name, left - 10), {
+      const name = label(left - 10, y + 4, names[index], {
         class: bar.gap || bar.detail ? "tick" : "name",
         ...end,
       });
@@ -172,7 +197,8 @@ export class PaidChart extends Chart {
 
   find(_, y) {
     const bar = this.rows[Math.floor((y - this.top) / this.pitch)];
-    if (!bar || bar.gap) return null;
+    if (!bar) return null;
+    if (bar.gap) return { title: this.next ? "Click to show more" : "Click to go back", rows: [], gap: true };
     const { bulk, returns } = this.state;
     const { buckets } = this.store.panel;
     const parts = range(bar.detail ? 0 : buckets.length).sort(
