@@ -15,18 +15,21 @@ def main() -> None:
     progress.listen(waiting.show)
     # No page icons: Streamlit would fetch one from the web as the favicon.
     shell.show(
-        [
-            st.Page(PAGES / "tune.py", title="Tune", default=True),
-            st.Page(PAGES / "breakdown.py", title="Breakdown"),
-            st.Page(PAGES / "replay.py", title="Replay"),
-            st.Page(PAGES / "audit.py", title="Audit"),
-            st.Page(PAGES / "compare.py", title="Compare"),
-            st.Page(PAGES / "fit.py", title="Fit"),
-            st.Page(PAGES / "hunt.py", title="Hunt"),
-            st.Page(PAGES / "train.py", title="Train"),
-            st.Page(PAGES / "present.py", title="Present"),
-            st.Page(PAGES / "runs.py", title="Runs"),
-        ]
+        {
+            "Open": [st.Page(PAGES / "runs.py", title="Runs")],
+            "Shape": [
+                st.Page(PAGES / "tune.py", title="Tune", default=True),
+                st.Page(PAGES / "breakdown.py", title="Breakdown"),
+                st.Page(PAGES / "replay.py", title="Replay"),
+            ],
+            "Test": [
+                st.Page(PAGES / "audit.py", title="Audit"),
+                st.Page(PAGES / "hunt.py", title="Hunt"),
+                st.Page(PAGES / "train.py", title="Train"),
+            ],
+            "Decide": [st.Page(PAGES / "fit.py", title="Fit"), st.Page(PAGES / "compare.py", title="Compare")],
+            "Show": [st.Page(PAGES / "present.py", title="Present")],
+        }
     )
 
 

@@ -16,6 +16,7 @@ from rewards.workspace import library
 from rewards.workspace.desk import Desk
 from rewards.workspace.saving import switching
 
+FIRST_VISIT = "first_visit"  # in the session's state: whether the tab began with no link and no saved work
 START_PAGE = "tune"
 T = TypeVar("T")
 
@@ -126,6 +127,7 @@ def _save() -> None:
 def _open(page: str) -> None:
     """Give a new tab its desk: what its link describes, or without one, the work as it was left."""
     params, workspace = _url(), viewers.workspace()
+    st.session_state[FIRST_VISIT] = not params and workspace.index.run is None
 
     def open_desk() -> None:
         st.session_state["desk"] = Desk.at(params, workspace, page) if params else Desk.resume(workspace)

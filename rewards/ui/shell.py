@@ -10,7 +10,7 @@ from rewards.ui import code_watch, components, growth_watch, job_watch, model_bu
 from rewards.ui.present import capture
 from rewards.ui.search import bar
 from rewards.ui.toolbar import named_watch, toolbar
-from rewards.views.assets import WEB
+from rewards.views.assets import WEB, style_sheet
 from rewards.views.text import sentence
 from rewards.workspace.desk import Desk
 
@@ -19,12 +19,13 @@ class NothingToShow(Exception):
     """A page does not apply to this kind of run. The message is Markdown."""
 
 
-def show(pages: list[st.Page]) -> None:
-    """Run whichever of `pages` the URL names, under the navigation bar and with this tab's desk."""
-    page = st.navigation(pages, position="top")
+def show(steps: dict[str, list[st.Page]]) -> None:
+    """Run the page that the URL names, with this tab's desk. The navigation bar groups the pages in steps."""
+    page = st.navigation([page for pages in steps.values() for page in pages], position="top")
     st.set_page_config(f"{page.title} · Reward Desk", str(WEB / "icon.svg"), layout="wide")
     st.logo(str(WEB / "icon.svg"), size="medium")
     st.html(WEB / "page.css")
+    st.html(_navigation_style(steps))
     components.run_page_scripts()
     session.begin(page.title.lower())
     # Always there, so that a message does not shift the page's elements and remount the mixer.
@@ -56,6 +57,16 @@ def show(pages: list[st.Page]) -> None:
     code_watch.show(session.desk(), messages)
     named_watch.show(session.desk(), messages)
     growth_watch.show(session.desk())
+
+
+def _navigation_style(steps: dict[str, list[st.Page]]) -> str:
+    """Streamlit's own sections are menus, which would hide the pages and cost each a second click."""
+    captions = [
+        f'[data-testid="stTopNavLinkContainer"]:has([label="{pages[0].title}"])'
+        f'{{ --step: "{number} {step}"; --gap-before: {"1.1rem" if number > 1 else 0} }}'
+        for number, (step, pages) in enumerate(steps.items(), 1)
+    ]
+    return f"<style>{style_sheet('navigation')}{''.join(captions)}</style>"
 
 
 @contextmanager

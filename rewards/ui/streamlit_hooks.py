@@ -196,6 +196,12 @@ HOOKS = (
         used_in=(_PRESSES,),
     ),
     Hook(
+        "stTopNavLinkContainer",
+        what="The test id of the box around a page's link, inside which an element has the page's title as `label`.",
+        why="The first page of each step of the work has a caption over it.",
+        used_in=("rewards/ui/shell.py", f"{_WEB}/navigation.css"),
+    ),
+    Hook(
         "stBottom",
         what="The test id of the bar that `st.bottom` fills.",
         why="It is hidden unless it holds a progress bar, or it would keep its room after the work is done.",

@@ -256,6 +256,7 @@ LOOKS |= {
     "stForm": finds("[data-testid=stForm] button", "In a form"),
     "stDialog": finds("[data-testid=stDialog] button", "In a dialog"),
     "stTopNavLink": finds("a[data-testid=stTopNavLink]", "Other"),
+    "stTopNavLinkContainer": finds("[data-testid=stTopNavLinkContainer]:has([label=Other])", "Other"),
     "stMetric": finds("[data-testid=stMetric]", "Runs"),
 }
 

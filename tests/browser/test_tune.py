@@ -232,3 +232,20 @@ def test_the_browsers_alignment_is_scipys(page):
     script = (WEB / "ranking.js").read_text().replace("export ", "")
     found = page.evaluate(f"cases => {{ {script}; return cases.map((it) => alignment(...it)) }}", cases)
     assert found == pytest.approx([alignment(*case) for case in cases])
+
+
+def test_a_first_visit_says_what_to_try_and_every_policy_can_be_seen(app, write):
+    app.open()
+    app.page.get_by_role("button", name="Got it").click()
+    expect(app.page.get_by_text("New here?")).to_be_hidden()
+
+    names = [f"an experiment whose long name differs only at its very end {number}" for number in range(30)]
+    rows = "".join(f"{number},0,{name},{number}\n" for number, name in enumerate(names))
+    app.open(run=str(write("many.csv", f"episode,step,policy,reward\n{rows}")))
+    seen = set()
+    while True:
+        seen |= {text.split()[-1] for text in app.page.locator(".paid .name").all_text_contents()}
+        if not app.page.get_by_role("button", name="Show more").count():
+            break
+        app.page.get_by_role("button", name="Show more").click()
+    assert seen == {str(number) for number in range(30)}

@@ -4687,7 +4687,7 @@ var MovesChart = class extends Chart {
   update(_, bulk) {
     this.before = ranksOf(bulk.baseReturns);
   }
-  render({ bulk, returns }) {
+  render({ bulk, returns, coefficients }) {
     const { before } = this;
     const now = this.now = ranksOf(returns);
     const distances = now.map((rank, index) => Math.abs(rank - before[index]));
@@ -4700,18 +4700,34 @@ var MovesChart = class extends Chart {
     setText(this.title, (moved ? "Biggest rank changes" : "Best-paid episodes") + among);
     setText(
       this.finding,
-      `${moved ? `${whole(moved)} of ${plural(now.length, bulk.noun)} moved.` : "No rank has changed yet."}${bulk.hasSteps ? " Click one to replay it." : ""}`
+      `${moved ? `${whole(moved)} of ${plural(now.length, bulk.noun)} moved.` : "No rank has changed."}${bulk.hasSteps ? " Click one to replay it." : ""}`
     );
     const [left, right] = [
       Math.min(6.3 * Math.max(...this.rows.map((it) => brief2(it).length)) + 14, this.width * 0.58),
       this.width - 46
     ];
-    const x = linear([0.5, now.length + 0.5], [left + 6, right]);
+    const { buckets } = this.store.panel;
+    const stacks = moved ? [] : this.rows.map((it) => stack(this.store.byBucket(bulk.matrix, it, coefficients)));
+    const x = moved ? linear([0.5, now.length + 0.5], [left + 6, right]) : linear(extent([0, 1e-9], stacks.flat(2)), [left + 6, right - 10]);
     Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / this.rows.length) });
-    this.setLegend("moves", () => [
+    const keys = () => [
       [markKey("circle", { class: "was" }), "Baseline"],
       [markKey("circle", { class: "net" }), "Now"]
-    ]);
+    ];
+    this.setLegend(moved ? "moves" : "best", moved ? keys : () => []);
+    const value = (y, text) => label(this.width - 4, y + 4, text, { class: "value", "text-anchor": "end" });
+    const bar = (episode, index, y) => [
+      stacks[index].map(
+        ([from, to], at) => to > from && svg("rect", { x: x(from), y: y - 6, width: x(to) - x(from), height: 12, fill: buckets[at].color })
+      ),
+      value(y, amount(returns[episode]))
+    ];
+    const move = (episode, gain, y) => [
+      svg("line", { x1: x(before[episode]), x2: x(now[episode]), y1: y, y2: y }),
+      mark("circle", x(before[episode]), y, 3.6, { class: "was" }),
+      mark("circle", x(now[episode]), y, 4, { class: "net" }),
+      value(y, `${gain > 0 ? "\u2191" : "\u2193"} ${whole(Math.abs(gain))}`)
+    ];
     const rows = this.rows.map((episode, index) => {
       const y = top + (index + 0.5) * this.pitch;
       const gain = before[episode] - now[episode];
@@ -4727,15 +4743,10 @@ var MovesChart = class extends Chart {
         },
         svg("rect", { class: "hover", x: 0, y: y - this.pitch / 2, width: this.width, height: this.pitch, rx: 4 }),
         label(4, y + 4, shortened(brief2(episode), left - 4), { class: "name" }),
-        svg("line", { x1: x(before[episode]), x2: x(now[episode]), y1: y, y2: y }),
-        mark("circle", x(before[episode]), y, 3.6, { class: "was" }),
-        mark("circle", x(now[episode]), y, 4, { class: "net" }),
-        label(this.width - 4, y + 4, gain ? `${gain > 0 ? "\u2191" : "\u2193"} ${whole(Math.abs(gain))}` : `#${now[episode]}`, {
-          class: "value",
-          "text-anchor": "end"
-        })
+        moved ? move(episode, gain, y) : bar(episode, index, y)
       );
     });
+    if (!moved) return [bottomAxis(x, top, top + this.pitch * rows.length, "Return, by bucket"), rows];
     const marks = [1, ...ticks(x, 50, 1).filter((rank) => x(rank) - x(1) > 24)];
     return [bottomAxis(x, top, top + this.pitch * rows.length, "Rank (1 is paid most)", marks), rows];
   }
@@ -4751,6 +4762,16 @@ var MovesChart = class extends Chart {
   }
 };
 
+// rewards/ui/web/figures/names.js
+function toldApart(names, pixels) {
+  const cut = names.map((name) => shortened(name, pixels));
+  return names.map((name, at) => {
+    if (cut[at] === name || cut.indexOf(cut[at]) === cut.lastIndexOf(cut[at])) return cut[at];
+    const head = Math.floor(cut[at].length / 3);
+    return `${name.slice(0, head)}\u2026${name.slice(head + 1 - cut[at].length)}`;
+  });
+}
+
 // rewards/ui/web/paid_chart.js
 var LEGEND_BUCKETS = 11;
 var NARROW = 400;
@@ -4760,20 +4781,38 @@ var PaidChart = class extends Chart {
     super("paid", store, tooltip);
     this.by = this.select("Compare", (value) => store.send({ type: "view", key: "by", value }));
     this.span = new SteadyRange();
+    this.from = 0;
+    this.more = h("button", { class: "small", type: "button", hidden: true, onclick: () => this.turn() });
+    this.controls.before(this.more);
   }
   update(data) {
     setOptions(this.by, data.byOptions, data.by);
     this.controls.hidden = data.byOptions.length < 2;
+    if (data.by !== this.state?.data.by) this.from = 0;
   }
-  /** The bars, best first. If they don't all fit, the best and the worst. */
+  turn() {
+    this.from = this.next;
+    this.draw(this.state);
+  }
+  replay(found) {
+    if (found?.gap) this.turn();
+    else super.replay(found);
+  }
+  /** The bars, best first. If they don't all fit, the best and the worst, and the others a page at a time. */
   bars({ data, bulk, returns, coefficients }, most) {
     const grouped2 = data.by !== "episode";
     const [matrix, base, outcome] = ["matrix", "base", "outcome"].map((name) => bulk[grouped2 ? `${name}Means` : name]);
     const totals = grouped2 ? this.store.totals(matrix, bulk.groups.length, coefficients) : returns;
     let order = [...bestFirst(totals)];
     const skipped = Math.max(0, order.length - most);
-    if (skipped)
-      order = [...order.slice(0, Math.ceil((most - 1) / 2)), null, ...order.slice(-Math.floor((most - 1) / 2))];
+    if (!skipped || this.from >= order.length) this.from = 0;
+    const [half, end] = [Math.ceil((most - 1) / 2), Math.min(order.length, this.from + most - 2)];
+    const gap = this.from ? `${whole(this.from - 1)} more` : `${whole(skipped + 1)} more`;
+    this.next = !this.from ? Math.max(2, half) : end < order.length ? end : 0;
+    this.more.hidden = !skipped;
+    setText(this.more, this.next ? "Show more" : "Back to the top");
+    if (this.from) order = [order[0], null, ...order.slice(this.from, end)];
+    else if (skipped) order = [...order.slice(0, half), null, ...order.slice(-Math.floor((most - 1) / 2))];
     const width = bulk.baseColors.length;
     const margin = grouped2 ? margins(bulk, returns) : [];
     const bar = (index) => ({
@@ -4791,7 +4830,7 @@ var PaidChart = class extends Chart {
     const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
     this.rivals = others.filter((it) => !isBehind(it));
     this.leaders = range(totals.length).filter((it) => totals[order[0]] - totals[it] <= TOLERANCE);
-    return order.map((index) => index === null ? { name: `${whole(skipped + 1)} more`, gap: true } : bar(index));
+    return order.map((index) => index === null ? { name: gap, gap: true } : bar(index));
   }
   /** A run of one episode has nothing to rank, so its terms get a bar each. */
   termBars({ bulk, coefficients }, most) {
@@ -4844,9 +4883,13 @@ var PaidChart = class extends Chart {
     });
     const colors = buckets.map((it) => it.color);
     const end = { "text-anchor": "end" };
+    const names = toldApart(
+      bars.map((bar) => bar.name),
+      left - 10
+    );
     const drawn2 = bars.map((bar, index) => {
       const y = top + (index + 0.45) * pitch;
-      const name = label(left - 10, y + 4, shortened(bar.name, left - 10), {
+      const name = label(left - 10, y + 4, names[index], {
         class: bar.gap || bar.detail ? "tick" : "name",
         ...end
       });
@@ -4901,7 +4944,8 @@ var PaidChart = class extends Chart {
   }
   find(_, y) {
     const bar = this.rows[Math.floor((y - this.top) / this.pitch)];
-    if (!bar || bar.gap) return null;
+    if (!bar) return null;
+    if (bar.gap) return { title: this.next ? "Click to show more" : "Click to go back", rows: [], gap: true };
     const { bulk, returns } = this.state;
     const { buckets } = this.store.panel;
     const parts = range(bar.detail ? 0 : buckets.length).sort(
