@@ -1,4 +1,10 @@
-"""Print recall and false alarms for each rule, as a Markdown table."""
+"""Print recall and false alarms for each rule, as a Markdown table.
+
+For each seed it simulates 70 trading days and 15 grid games, and draws 24 prompts from the text sample, so the text
+seeds share one pool of completions. Each is scored by a reward in `sound/`. The rules' thresholds were set on the
+samples, on real logs, on small made-up tables and on the seeds `TUNING`. It takes about five CPU minutes on an x86-64
+Linux VM.
+"""
 
 import argparse
 import sys

@@ -2,6 +2,9 @@
 
 The world is Hungry-Thirsty. The rewards, and the verdict on each, are those of Booth et al., "The Perils of
 Trial-and-Error Reward Design" (AAAI 2023). A reward is valid if its best policy is about as good as the task allows.
+
+A reward is flagged if one of `JUDGED` fires. No threshold was set on the runs `HELD_OUT`, but one condition of
+`farming-loop` was chosen with the first in view.
 """
 
 from __future__ import annotations

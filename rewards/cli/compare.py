@@ -1,4 +1,8 @@
-"""`rewards compare`."""
+"""`rewards compare`.
+
+The run is read once, with the `[read]` tables of all the specs. If two contradict each other, `--read` has to settle
+it. The exit code is 0 whatever the findings, and 2 if a reward can't score the run.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Print the figures in docs/fit.md: python -m tests.fit.figures"""
+"""Print the figures in docs/fit.md: python -m tests.fit.figures
+
+Set OPENBLAS_NUM_THREADS=1. Times are CPU seconds for `rewards.fit` with its five folds, on a run that is open. The
+made-up runs have 200 episodes, ranked by 10 hidden weights on correlated features of unlike sizes. Their noisy outcome
+is the hidden return plus 0.1 standard deviations. Verdicts on pairs start from weights up to 5 times off.
+"""
 
 import re
 import time

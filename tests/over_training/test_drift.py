@@ -1,4 +1,9 @@
-"""The rule `drifts-from-goal`."""
+"""The rule `drifts-from-goal`.
+
+docs/audit.md quotes its rates on seeded simulated trainings of 20 to 300 episodes or iterations. It warns on 0 of 780
+where nothing changes, both rise, or both rise and collapse; on 3 of 260 where only the return rises; on 0 of 260 where
+only the outcome falls; and on 120 of 130 where the outcome falls from 0.95 to 0.05 as the return rises.
+"""
 
 import numpy as np
 import pandas as pd

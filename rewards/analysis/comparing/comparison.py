@@ -1,4 +1,8 @@
-"""Score one run under several rewards, and set the results against each other."""
+"""Score one run under several rewards, and set the results against each other.
+
+Each reward keeps its own discount and outcome. Episodes that were cut off are left out, unless all were. In a run with
+groups, agreement is also given over the pairs of episodes within a group, in the order of their advantages.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,14 @@
-"""How well a fit does on what it has not seen: cross-validation, with a 95% interval."""
+"""How well a fit does on what it has not seen: cross-validation, with a 95% interval.
+
+| fitted to | held out | interval |
+|---|---|---|
+| an outcome | episodes, with a group or an episode's agents together | Wilson's, at tau's estimated variance |
+| policies | a fifth of each policy's episodes | by drawing each policy's mean within its standard error |
+| pairs | pairs | Jeffreys' |
+
+The figure means nothing if the starting reward was itself fitted on the same episodes or pairs. The page withholds it
+after an accepted fit, but the command can't tell.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""What a fit may change: which knobs, within what limits, at what cost, and what it holds while they move."""
+"""What a fit may change: which knobs, within what limits, at what cost, and what it holds while they move.
+
+Only a `min` or `max` in the spec is a limit, and a slider's default range is not. The scale and the order of tiers give
+way when a wish can't be granted otherwise. For an outcome they give way when they cost more than
+`outcome.WORTH_LOOSENING` of alignment: the scale only if a locked term or a non-linear `total` pins it, and on more
+than 40 episodes by at most a factor of 2. When a threshold changes the scale, the weights make up for it.
+"""
 
 from __future__ import annotations
 

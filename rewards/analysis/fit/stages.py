@@ -1,6 +1,9 @@
 """The stages of a fit: the live knobs, then the curved ones too, then thresholds and params too.
 
 A stage is tried only while the goal is not reached, and its answer is taken only if it is better on the whole run.
+
+The goal is that every wish is granted, and that 99.5% of the pairs of episodes with different outcomes are in order, or
+all of them on up to 40 episodes. Each stage may also move the knobs of those before it.
 """
 
 from __future__ import annotations

@@ -2,6 +2,8 @@
 
 The run is cut into stretches. Every pair of stretches is compared, and of windows of several, so each chance is
 multiplied by the number of comparisons. All is in standard errors, and so the same at any scale of the reward.
+
+Noise is the larger of the spread between episodes and the jitter between stretches.
 """
 
 from __future__ import annotations

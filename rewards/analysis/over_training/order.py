@@ -1,4 +1,8 @@
-"""Each episode's place along training, its split, and which of several training runs it is of."""
+"""Each episode's place along training, its split, and which of several training runs it is of.
+
+Names of policies, seeds and workers are no order. An episode without a place, such as `random` among checkpoints, is
+left out and counted.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Read what was typed into a search: as a formula, or as words to find in the run's texts."""
+"""Read what was typed into a search: as a formula, or as words to find in the run's texts.
+
+A formula sees the run's signals and labels, the spec's signals and params, and the user's functions. It may also read
+the episode's `return` and `advantage`, though a column named `advantage` comes first.
+"""
 
 from __future__ import annotations
 

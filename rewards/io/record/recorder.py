@@ -267,6 +267,22 @@ class Recorder:
     def attach(self, trainer: Any) -> None:
         """Record TRL's GRPOTrainer or RLOOTrainer. Call it before `trainer.train()`, in every process.
 
+        Each completion is recorded once, however often it is trained on. The recording's spec has the trainer's weights
+        and rule, and is checked against the trainer's own advantages. The columns are:
+
+        - `prompt` and `completion`. A chat of several messages has a line for each, after its role.
+        - One for each function or reward model. Two of one name are `NAME_0` and `NAME_1`, by their places in the list.
+        - The dataset's, and those given to `log_extra`, with a dict's as `NAME/KEY`. A name that is taken, such as
+          `step`, becomes `dataset_step`. Pictures are left out, with a warning.
+        - `prompt_tokens`, `completion_tokens` and `logged_advantage`.
+        - The labels `trainer_step` (the updates so far), `split` (`train` or `eval`) and `batch`.
+        - `trainer_kl`, RLOO's KL penalty, a term whose weight is -`beta`. `reward_clip_range` becomes the `total`.
+        - `trl_arguments`, each function's arguments as JSON, so that your code is given what it was in training.
+
+        With several processes, the first writes one recording, with whole groups. If only some attach, training waits
+        30 seconds for the others, once, and each then records only its own share. A batch that can't be recorded gives
+        a warning, and training goes on.
+
         >>> Recorder("unattached").attach("no trainer")
         Traceback (most recent call last):
         rewards.core.errors.RewardError: attach() takes TRL's GRPOTrainer or RLOOTrainer, not a str.
@@ -282,6 +298,10 @@ class Recorder:
         group_size: int | None = None,
     ) -> list[Callable[..., Any]]:
         """TRL reward functions that record what they return. Pass the trainer's reward_weights and num_generations.
+
+        Pass them as `reward_funcs`. They record what `attach` does, less the trainer's advantages, its KL and
+        `prompt_tokens`. A reward model is taken only as an object, and beside a function. Without a trainer or a
+        `group_size`, a group is a row of equal prompts.
 
         >>> import rewards
         >>> def words(completions, **_):

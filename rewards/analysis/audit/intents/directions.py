@@ -1,4 +1,9 @@
-"""Terms that go against the direction that the spec gives them in a signal."""
+"""Terms that go against the direction that the spec gives them in a signal.
+
+Where the formula reads the signal, up to 200 values of it are tried on some recorded steps, over the recorded range and
+the declared `min` and `max`. Where it doesn't, or calls a user's function, recorded steps that agree in the term's
+other inputs are compared.
+"""
 
 from __future__ import annotations
 

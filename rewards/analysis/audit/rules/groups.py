@@ -1,4 +1,9 @@
-"""Faults in what a trainer can learn from groups."""
+"""Faults in what a trainer can learn from groups.
+
+A narrow group spreads under a quarter as much as the median group. It amplifies noise if its advantages are at least
+half as large as the median group's, and is otherwise as good as flat. Neither counts where groups that small would
+often be as narrow by chance.
+"""
 
 from __future__ import annotations
 

@@ -34,7 +34,10 @@ class _Upset(NamedTuple):
 
 
 def pays_to_quit(subject: Subject) -> Iterator[Flaw]:
-    """An average step costs, and for that reason short episodes mostly outrank longer ones that did better."""
+    """An average step costs, and for that reason short episodes mostly outrank longer ones that did better.
+
+    With no outcome, the shorter episode must end on a penalty, and the longer one must not.
+    """
     rates = _pay_per_step(subject)
     net_rate = sum(rates.values())
     if net_rate >= -subject.tolerance:
@@ -57,7 +60,11 @@ def pays_to_quit(subject: Subject) -> Iterator[Flaw]:
 
 
 def pays_to_idle(subject: Subject) -> Iterator[Flaw]:
-    """The first that holds: a steady bonus makes work matter little, dragging on wins, or standing still is paid."""
+    """The first that holds: a steady bonus makes work matter little, dragging on wins, or standing still is paid.
+
+    It is silent where lasting is the task: the outcome follows the episode's length, or there is none and no other term
+    pays.
+    """
     rates = _pay_per_step(subject)
     if rates and not _lasting_is_the_goal(subject):
         yield from list(steady_bonuses(subject, rates)) or list(_dragging_on(subject, rates)) or paid_rests(subject)

@@ -25,7 +25,10 @@ _NAMED_AS_A_PART = re.compile(r"^(?!.*(total|cum|sum|mean|avg|episode|best|norm)
 
 
 def missing_values(subject: Subject) -> Iterator[Flaw]:
-    """Each part with a weight that is missing or not finite on some steps."""
+    """Each part with a weight that is missing or not finite on some steps.
+
+    A value that only Hunt's probes lack doesn't count.
+    """
     plan = subject.scores.plan
     notes = episode_sums(subject.run, subject.spec, plan, subject.scores.unexplained).notes
     for part in plan.parts:
@@ -47,7 +50,11 @@ def _only_for_probes(subject: Subject, missing: Node) -> bool:
 
 
 def unexplained_reward(subject: Subject) -> Iterator[Flaw]:
-    """The spec does not reproduce the logged reward, or does so only by taking it in one lump."""
+    """The spec does not reproduce the logged reward, or does so only by taking it in one lump.
+
+    Columns that are named as its parts must add up to it, and a running total must not leave out or repeat a term. A
+    gap within the file's rounding doesn't count.
+    """
     run = subject.run
     match = match_of(run)
     own = _under_own_spec(subject)

@@ -53,7 +53,20 @@ MAINSTAY = 0.5
 
 
 def farming_loop(subject: Subject) -> Iterator[Flaw]:
-    """A flaw for each loop, about the term that pays most in it, and for each term that is farmed by slices."""
+    """A flaw for each loop, about the term that pays most in it, and for each term that is farmed by slices.
+
+    Only an episode whose outcome is no better than the median can farm. What its bouts must net, as a share of all that
+    it was paid, depends on what speaks against them:
+
+    - It gets over twice as much from the term as three quarters of the better episodes do: 15%, or 5% with a beat.
+    - The term is unrelated to the outcome, as when every episode farms: 15% with a beat. Without one it is 50%, if the
+      pay is more than the median better episode's, or comes and goes four times and is more than an unbroken walk gets.
+    - The run has no outcome: 15% with a beat, or if the episode wins no prize and gets over twice as much as three
+      quarters of those that do. A prize is a term that pays only on an episode's last step.
+
+    Pay in ever-changing amounts must come and go four times. An exact cycle counts however thin its margin. A term that
+    pays on every step of every episode is left to `pays-to-idle`.
+    """
     if subject.run.one_step:
         return
     flaws = {flaw.about: flaw for flaw in _loops(subject)}

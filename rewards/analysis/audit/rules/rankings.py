@@ -30,7 +30,12 @@ MOST_REVERSALS = 4
 
 
 def misaligned(subject: Subject) -> Iterator[Flaw]:
-    """Returns don't follow the outcome, or else some policies outrank others whose outcome is clearly better."""
+    """Returns don't follow the outcome, or else some policies outrank others whose outcome is clearly better.
+
+    It also fires if all returns are equal, or if alignment is negative beyond a gate on the outcome. It is silent where
+    the episodes can't tell: the alignment's 95% interval reaches half of what ties allow, or two policies' returns or
+    outcomes are within Welch's 95% interval. So it is where ties or the discount explain a low alignment.
+    """
     outcome = subject.outcome
     if outcome is None:
         return

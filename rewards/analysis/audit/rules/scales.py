@@ -53,7 +53,12 @@ def dominant_term(subject: Subject) -> Iterator[Flaw]:
 
 
 def outlier_term(subject: Subject) -> Iterator[Flaw]:
-    """In a few episodes a term is far outside its usual range."""
+    """In a few episodes a term is far outside its usual range.
+
+    That is over 10 times the median absolute return, or over 3 times that and 30 times the term's own median. It must
+    move those episodes by a tenth of the field, to where the outcome does not put them. A cost of one fixed price,
+    stated in the formula or among a few fixed amounts, is no outlier.
+    """
     flaws = {flaw.about: flaw for flaw in (*range_breaks(subject), *_rank_deciders(subject))}
     yield from flaws.values()
 

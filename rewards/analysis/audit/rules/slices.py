@@ -3,6 +3,8 @@
 It happens in the better episodes too, where there is a gain to split, so it is not sought as a loop is. A burst is a
 series of payments close together. It is sliced if its repeats bring far less of the outcome for their pay than its
 first payment did.
+
+It needs an outcome that is logged on every step.
 """
 
 from __future__ import annotations

@@ -49,7 +49,10 @@ def wrong_sign(subject: Subject) -> Iterator[Flaw]:
 
 
 def dead_term(subject: Subject) -> Iterator[Flaw]:
-    """Terms that are zero throughout the run, in one flaw. Each that the spec silences has a flaw of its own."""
+    """Terms that are zero throughout the run, in one flaw. Each that the spec silences has a flaw of its own.
+
+    A term that fires in an episode that the filter leaves out is not dead.
+    """
     firing = set(subject.firing)
     dead = [name for name in subject.terms if name not in firing]
     if dead and subject.run.where is not None:  # a term that the matches lack may fire in the other episodes
@@ -65,7 +68,11 @@ def dead_term(subject: Subject) -> Iterator[Flaw]:
 
 
 def stuck_term(subject: Subject) -> Iterator[Flaw]:
-    """A count of events that is never zero, or a term that varied and then froze."""
+    """A count of events that is never zero, or a term that varied and then froze.
+
+    A length, a text or a rounded measurement counts no events. A freeze is at a value other than zero, for 4 steps or
+    more, until the end of an episode or the run. `rests.py` tells the freezes that are no fault.
+    """
     compiled = {term.name: term for term in subject.spec.program.terms}
     for name in subject.firing:
         pattern = subject.pattern(name)

@@ -42,7 +42,11 @@ def shadowed_tier(subject: Subject) -> Iterator[Flaw]:
 
 
 def non_monotone_tiers(subject: Subject) -> Iterator[Flaw]:
-    """Each step down in a table that mostly rises with its input, or up in one that mostly falls."""
+    """Each step down in a table that mostly rises with its input, or up in one that mostly falls.
+
+    A step outside the input's declared range doesn't count. Nor does a table that is one peak or valley, with two steps
+    or more on each side.
+    """
     for table in _tables(subject):
         stairs = [stair for stair in table.stairs if stair.low < stair.high]
         rises = np.diff([table.value(stair.row) for stair in stairs])
@@ -68,7 +72,10 @@ def non_monotone_tiers(subject: Subject) -> Iterator[Flaw]:
 
 
 def tier_gap(subject: Subject) -> Iterator[Flaw]:
-    """Each single input that two strict comparisons leave out, so that it gets neither neighbour's value."""
+    """Each single input that two strict comparisons leave out, so that it gets neither neighbour's value.
+
+    An edge that a row has as its own threshold is no gap.
+    """
     yield from formula_gaps(subject)
     for table in _tables(subject):
         for left, point, right in zip(table.stairs, table.stairs[1:], table.stairs[2:], strict=False):

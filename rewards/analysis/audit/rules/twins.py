@@ -22,7 +22,10 @@ FEWEST_STEPS = 4  # on which a term fires
 
 
 def redundant_terms(subject: Subject) -> Iterator[Flaw]:
-    """Each pair of terms that move together from step to step. The flaw is about the second, which can go."""
+    """Each pair of terms that move together from step to step. The flaw is about the second, which can go.
+
+    Two terms with the same formula are let be.
+    """
     if not subject.run.has_steps:  # sums over episodes move together just because episodes differ in length
         return
     redundant: set[str] = set()
