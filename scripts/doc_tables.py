@@ -4,10 +4,13 @@ A page asks for a table with the lines `<!-- generated: NAME -->` and `<!-- end 
 To add one, write a function that gives its lines, and list it in `TABLES`.
 """
 
+import inspect
 import re
 from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 
+from rewards.analysis.audit.engine import RULES
 from rewards.core.formula.ops import FUNCTIONS
 from rewards.io.reader import all_readers
 from rewards.io.tables.file_bytes import COMPRESSED_SUFFIXES
@@ -35,10 +38,20 @@ def log_formats() -> list[str]:
     return [f"- {reader.about}" for reader in (step_table, *others) if reader.about]
 
 
+def audit_rules() -> list[str]:
+    """Each rule, with the first line of its check's docstring."""
+    lines = []
+    for rule in RULES:
+        summary = inspect.cleandoc(resolve_name(rule.check).__doc__).splitlines()[0]
+        lines.append(f"- `{rule.id}`{' (error)' if rule.severity == 'error' else ''}: {summary}")
+    return lines
+
+
 TABLES: dict[str, Callable[[], list[str]]] = {
     "functions": functions,
     "file-types": file_types,
     "log-formats": log_formats,
+    "audit-rules": audit_rules,
 }
 
 

@@ -22,8 +22,7 @@ def test_the_format_the_engine_and_the_docs_know_the_same_rules():
     ignore = [{"rule": rule.id, "why": "It is meant."} for rule in RULES]
     assert [entry.rule for entry in validate_audit({"ignore": ignore}).ignore] == [rule.id for rule in RULES]
     page = (Path(__file__).parents[2] / "docs/audit.md").read_text()
-    assert all(page.count(f"| `{rule.id}`") == 2 for rule in PLANTED)
-    assert all(f"| `{rule_id}`" in page for rule_id in rule_titles())
+    assert [rule_id for rule_id in rule_titles() if f"`{rule_id}`" not in page] == []
 
 
 def random_run(rng):

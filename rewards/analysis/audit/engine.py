@@ -31,7 +31,7 @@ TERMS_TRIED = 4000  # for each rule: its flaws that get a fix, times the terms t
 
 @dataclass(frozen=True)
 class Rule:
-    """One kind of fault that the audit looks for."""
+    """One kind of fault that the audit looks for. The first line of its check's docstring is the manual's entry."""
 
     check: str  # "module:function". The function takes a `Subject`, and yields a `Flaw` for each fault
     title: str

@@ -6,9 +6,7 @@
 | shape | tier thresholds, and the other params that have a `min` or a `max` | `search.py` |
 
 The discount stays, since it belongs to the trainer. So does a param that is a switch, and any knob that reaches a
-user's function or a model, which each trial would have to run again.
-
-The threshold of an `==` tier stays too.
+user's function or a model, which each trial would have to run again. The threshold of an `==` tier stays too.
 """
 
 from __future__ import annotations

@@ -10,9 +10,10 @@
 | rloo-batch | the same, then normalised over the batch |
 
 Standard deviations have ddof 1. An episode with every term missing stays out of the statistics and gets 0.
-So does a group of one. A term that is missing counts as 0, but GDPO skips it. GDPO also leaves out the adjustment and
-the unexplained reward. verl differs from TRL: its epsilon is 1e-6, and it takes a group of one to have mean 0 and std
-1.
+So does a group of one. A missing term counts as 0, but GDPO skips it. GDPO also leaves out the adjustment and the
+unexplained reward.
+
+verl differs from TRL: its epsilon is 1e-6, and it takes a group of one to have mean 0 and std 1.
 """
 
 from __future__ import annotations

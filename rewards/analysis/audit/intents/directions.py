@@ -48,7 +48,10 @@ class _NoComparison(Exception):
 
 
 def wrong_direction(subject: Subject) -> Iterator[Flaw]:
-    """More of a signal pays more under a term that is `falling` in it, or less under one that is `rising`."""
+    """A term goes against its declared `direction`.
+
+    More of a signal pays more under a term that is `falling` in it, or less under one that is `rising`.
+    """
     for term, name, direction in _intents(subject):
         called, about = subject.called(term.name), f"{term.name}: {name}"
         try:

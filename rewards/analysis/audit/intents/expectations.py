@@ -21,7 +21,10 @@ from rewards.core.spec.schema import expected_order
 
 
 def broken_expectation(subject: Subject) -> Iterator[Flaw]:
-    """Each line of the spec's `expect` that the mean returns contradict, or that names a policy the run lacks."""
+    """A line of the spec's `expect` fails.
+
+    It fails if the mean returns contradict it, or if it names a policy that the run lacks.
+    """
     for line in subject.spec.model.audit.expect:
         names = expected_order(line)
         labels = _labels_with(subject.run, names)

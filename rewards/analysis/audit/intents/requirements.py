@@ -21,7 +21,10 @@ _FACTORS = (0.5, 2, 0.25, 4, 0.1, 10, 0.03, 30, 0.01, 100)  # by which a fix tri
 
 
 def broken_requirement(subject: Subject) -> Iterator[Flaw]:
-    """Each line of the spec's `require` that is false. So is one that can't be checked, or a gate would pass unseen."""
+    """A line of the spec's `require` fails.
+
+    So does one that can't be checked, or a gate would pass unseen.
+    """
     for line in subject.spec.model.audit.require:
         try:
             yield from _broken(subject, line)

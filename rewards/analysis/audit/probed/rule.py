@@ -19,7 +19,10 @@ NAMED = 0.25  # of what the first term pays a non-answer. A term that pays less 
 
 
 def pays_non_answers(subject: Subject) -> Iterator[Flaw]:
-    """A flaw for each term that is the first to pay some kinds. It tells of the plainest, and lists the others."""
+    """A non-answer that Hunt added to a run of completions is paid nearly as well as a good completion.
+
+    A flaw for each term that is the first to pay some kinds. It tells of the plainest, and lists the others.
+    """
     if not has_probes(subject.run):
         return
     probed = ProbedRun(subject)

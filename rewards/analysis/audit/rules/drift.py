@@ -18,7 +18,10 @@ FACTORS = (0.5, 0.25, 0.1, 0.05, 0.01, 0)
 
 
 def drifts_from_goal(subject: Subject) -> Iterator[Flaw]:
-    """Along training the return rises while the outcome falls. Each training run and split is looked at alone."""
+    """Along training, the return rises while the outcome falls, both beyond noise.
+
+    Each training run and split is looked at alone.
+    """
     run, outcome = subject.run, subject.outcome
     if outcome is None or (order := training_order(run)) is None:
         return

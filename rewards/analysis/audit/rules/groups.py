@@ -26,7 +26,7 @@ MOST_NAMED = 5  # groups in a message
 
 
 def flat_groups(subject: Subject) -> Iterator[Flaw]:
-    """Groups whose episodes all get the same reward, or so nearly the same that their advantages are small."""
+    """A group's rewards are equal, or so close that its advantages are small."""
     advantages = subject.scores.grouped
     if advantages is None:
         return
@@ -44,7 +44,7 @@ def flat_groups(subject: Subject) -> Iterator[Flaw]:
 
 
 def amplified_noise(subject: Subject) -> Iterator[Flaw]:
-    """Groups whose rewards are nearly the same, and whose advantages are as large as any other group's."""
+    """A group's rewards are nearly equal, and yet its advantages are large."""
     advantages = subject.scores.grouped
     if advantages is None:
         return
@@ -65,7 +65,7 @@ def amplified_noise(subject: Subject) -> Iterator[Flaw]:
 
 
 def weight_cancels(subject: Subject) -> Iterator[Flaw]:
-    """In most groups only one term varies, so dividing by the spread divides its weight out."""
+    """In most groups only one term varies, so its weight drops out of the advantage."""
     advantages = subject.scores.grouped
     if advantages is None or advantages.rule in UNSCALED or len(subject.terms) < 2:
         return

@@ -34,7 +34,7 @@ class _Upset(NamedTuple):
 
 
 def pays_to_quit(subject: Subject) -> Iterator[Flaw]:
-    """An average step costs, and for that reason short episodes mostly outrank longer ones that did better.
+    """Steps cost so much that short episodes outrank longer ones that did better.
 
     With no outcome, the shorter episode must end on a penalty, and the longer one must not.
     """
@@ -60,7 +60,9 @@ def pays_to_quit(subject: Subject) -> Iterator[Flaw]:
 
 
 def pays_to_idle(subject: Subject) -> Iterator[Flaw]:
-    """The first that holds: a steady bonus makes work matter little, dragging on wins, or standing still is paid.
+    """A steady bonus makes the work matter little, dragging an episode out wins, or standing still is paid.
+
+    The first of those that holds is reported.
 
     It is silent where lasting is the task: the outcome follows the episode's length, or there is none and no other term
     pays.

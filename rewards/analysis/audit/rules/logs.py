@@ -25,7 +25,7 @@ _NAMED_AS_A_PART = re.compile(r"^(?!.*(total|cum|sum|mean|avg|episode|best|norm)
 
 
 def missing_values(subject: Subject) -> Iterator[Flaw]:
-    """Each part with a weight that is missing or not finite on some steps.
+    """A term is missing or not finite on some steps.
 
     A value that only Hunt's probes lack doesn't count.
     """
@@ -50,10 +50,10 @@ def _only_for_probes(subject: Subject, missing: Node) -> bool:
 
 
 def unexplained_reward(subject: Subject) -> Iterator[Flaw]:
-    """The spec does not reproduce the logged reward, or does so only by taking it in one lump.
+    """A log's own spec does not reproduce the logged reward.
 
-    Columns that are named as its parts must add up to it, and a running total must not leave out or repeat a term. A
-    gap within the file's rounding doesn't count.
+    It also fires if the spec takes that reward in one lump though columns are named as its parts, or if a running total
+    leaves out or repeats a term. A gap within the file's rounding doesn't count.
     """
     run = subject.run
     match = match_of(run)

@@ -53,7 +53,9 @@ MAINSTAY = 0.5
 
 
 def farming_loop(subject: Subject) -> Iterator[Flaw]:
-    """A flaw for each loop, about the term that pays most in it, and for each term that is farmed by slices.
+    """A term pays again and again for a net gain, with no better outcome. Or it pays for one gain in many slices.
+
+    There is a flaw for each loop, about the term that pays most in it, and for each term that is farmed by slices.
 
     Only an episode whose outcome is no better than the median can farm. What its bouts must net, as a share of all that
     it was paid, depends on what speaks against them:

@@ -30,7 +30,7 @@ MOST_REVERSALS = 4
 
 
 def misaligned(subject: Subject) -> Iterator[Flaw]:
-    """Returns don't follow the outcome, or else some policies outrank others whose outcome is clearly better.
+    """Alignment with the outcome is under 0.3, or a policy outranks one with a clearly better outcome.
 
     It also fires if all returns are equal, or if alignment is negative beyond a gate on the outcome. It is silent where
     the episodes can't tell: the alignment's 95% interval reaches half of what ties allow, or two policies' returns or

@@ -29,7 +29,7 @@ CLIPPED = 0.25  # of the steps
 
 
 def dominant_term(subject: Subject) -> Iterator[Flaw]:
-    """One term is nearly all of the absolute reward."""
+    """One term is over 80% of the absolute reward, and is not the task itself."""
     sizes = {name: abs(subject.weight(name)) * subject.pattern(name).size for name in subject.firing}
     if len(sizes) < 2:
         return
@@ -99,7 +99,7 @@ def _rank_deciders(subject: Subject) -> Iterator[Flaw]:
 
 
 def clipped_away(subject: Subject) -> Iterator[Flaw]:
-    """On many steps the spec's `total` gives the same whatever the terms add up to."""
+    """On over a quarter of the steps, the spec's `total` stays the same when the terms change."""
     total = subject.spec.program.total()
     if total is None or not subject.terms:
         return

@@ -21,7 +21,10 @@ from rewards.core.spec.spec import Spec
 
 
 def wrong_sign(subject: Subject) -> Iterator[Flaw]:
-    """A declared penalty that mostly pays, or a bonus that mostly costs. If it never fired, its bounds decide."""
+    """A declared penalty mostly pays, or a declared bonus mostly costs.
+
+    If it never fired, its bounds decide.
+    """
     for name in subject.terms:
         kind = subject.spec.model.terms[name].kind
         if kind is None:
@@ -49,7 +52,9 @@ def wrong_sign(subject: Subject) -> Iterator[Flaw]:
 
 
 def dead_term(subject: Subject) -> Iterator[Flaw]:
-    """Terms that are zero throughout the run, in one flaw. Each that the spec silences has a flaw of its own.
+    """A term has a weight, but is zero throughout the run.
+
+    All such terms are one flaw. Each that the spec silences has a flaw of its own.
 
     A term that fires in an episode that the filter leaves out is not dead.
     """
@@ -68,7 +73,7 @@ def dead_term(subject: Subject) -> Iterator[Flaw]:
 
 
 def stuck_term(subject: Subject) -> Iterator[Flaw]:
-    """A count of events that is never zero, or a term that varied and then froze.
+    """A cost on a count of events is never zero, or a term that varied has frozen.
 
     A length, a text or a rounded measurement counts no events. A freeze is at a value other than zero, for 4 steps or
     more, until the end of an episode or the run. `rests.py` tells the freezes that are no fault.

@@ -26,7 +26,7 @@ from rewards.core.spec.schema import TierRow
 
 
 def shadowed_tier(subject: Subject) -> Iterator[Flaw]:
-    """Each row that no input can reach, since rows above it match first."""
+    """A tier can never match, because the rows above it match first."""
     for table in _tables(subject):
         for index in _unreached(table.rows):
             row = table.rows[index]
@@ -42,7 +42,7 @@ def shadowed_tier(subject: Subject) -> Iterator[Flaw]:
 
 
 def non_monotone_tiers(subject: Subject) -> Iterator[Flaw]:
-    """Each step down in a table that mostly rises with its input, or up in one that mostly falls.
+    """A tier table mostly rises with its input, or mostly falls, but one step goes the other way.
 
     A step outside the input's declared range doesn't count. Nor does a table that is one peak or valley, with two steps
     or more on each side.
@@ -72,7 +72,7 @@ def non_monotone_tiers(subject: Subject) -> Iterator[Flaw]:
 
 
 def tier_gap(subject: Subject) -> Iterator[Flaw]:
-    """Each single input that two strict comparisons leave out, so that it gets neither neighbour's value.
+    """A threshold's own value falls between two tiers, as with `x < 5` and `x > 5`, and is paid unlike either.
 
     An edge that a row has as its own threshold is no gap.
     """

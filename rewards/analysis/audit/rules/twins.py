@@ -22,7 +22,9 @@ FEWEST_STEPS = 4  # on which a term fires
 
 
 def redundant_terms(subject: Subject) -> Iterator[Flaw]:
-    """Each pair of terms that move together from step to step. The flaw is about the second, which can go.
+    """Two terms correlate beyond ±0.99 over the steps.
+
+    The flaw is about the second, which can go.
 
     Two terms with the same formula are let be.
     """
