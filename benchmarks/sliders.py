@@ -32,6 +32,7 @@ _PLAIN_REPAINT = """(knob) => stopwatch.armRepaint(
         stopwatch.find('.js-plotly-plot')[1]._fullData.flatMap((trace) => [...trace.y]),
     ],
 )"""
+_PLAIN_DRAWN = "stopwatch.find('.js-plotly-plot .cartesianlayer').length === 3"
 _CONFIRMED = f"""() => stopwatch.arm(
     'pointerup',
     () => {VIEW}.settled && !{VIEW}.store.local.size,
@@ -41,7 +42,9 @@ _CONFIRMED = f"""() => stopwatch.arm(
 def drag(work: Workload) -> Iterator[Result]:
     """A plain slider repaints nothing until it is released, so its clock starts there."""
     with _apps(work) as (ours, plain, count):
-        weight, threshold = _race(work, ours, plain, WEIGHT), _race(work, ours, plain, THRESHOLD)
+        weight = _race(work, ours, plain, WEIGHT)
+        _put_back(work, ours, plain, WEIGHT)
+        threshold = _race(work, ours, plain, THRESHOLD)
     yield faster(
         f"input to repainted charts in a weight's drag, {count} sliders", weight.ours, AGAINST, weight.plain, 50
     )
@@ -94,12 +97,21 @@ def _race(work: Workload, ours: Page, plain: Page, knob: str) -> Timings:
     return Timings(times["ours"], times["plain"], median(releases[1:]), first_touch, frames)
 
 
+def _put_back(work: Workload, ours: Page, plain: Page, knob: str) -> None:
+    """A race is checked against the spec with only its own knob moved."""
+    ours.evaluate(f"([knob, value]) => {VIEW}.store.commit(knob, value)", [knob, work.spec.knobs[knob]])
+    plain.reload()
+    plain.wait_for_function(_PLAIN_DRAWN)
+    rest(ours)
+    rest(plain)
+
+
 @contextmanager
 def _apps(work: Workload) -> Iterator[tuple[Page, Page, int]]:
     """Both apps with every slider unfolded, and how many ours has."""
     with side_by_side(work, "sliders", str(work.parquet)) as (ours, plain):
         unfold(ours)
-        plain.wait_for_function("stopwatch.find('.js-plotly-plot .cartesianlayer').length === 3")
+        plain.wait_for_function(_PLAIN_DRAWN)
         rest(ours)
         rest(plain)
         counts = ours.locator(".knob [type=range]:visible").count(), plain.get_by_test_id("stSlider").count()
