@@ -25,7 +25,8 @@ FLAGS = {
     "fit": f"--spec {CODE} {KNOBS} --where --outcome --prefer --order --lock --format --read --dask",
     "compare": f"--spec {CODE} {KNOBS} --where --outcome --by --per --format --read --dask",
     "export": f"--to --spec {CODE} {KNOBS} --read",
-    "report": f"--spec {CODE} {KNOBS} --where --baseline --compare --story --texts {OUTPUT} --read --dask",
+    "report": f"--spec {CODE} {KNOBS} --where --baseline --compare --story --texts {OUTPUT} --read --dask"
+    " --no-step-data",
     "import": f"--spec {CODE} {OUTPUT} --read --dask",
     "simulate": f"--spec {CODE} {KNOBS} --episodes --seed {OUTPUT} --read --size --steps"
     " --bars --capital --spread --hard-stop",
@@ -41,6 +42,9 @@ CALLS = {
     "fit": "run spec= * outcome= prefer= lock=",
     "hunt": "source spec= * env_args= recorded= seconds= steps= seed= mend= cores=",
     "compare": "run specs * outcome= by= per=",
+    "report": "run spec= output= * baseline= compare= story= texts= step_data= overwrite=",
+    "export": "run spec= * to=",
+    "desk": "run spec=",
     "Run": "steps spec= * labels= outcomes=",
     "Run.save": "self folder * overwrite=",
     "Spec.load": "source",
@@ -50,6 +54,7 @@ CALLS = {
     "Spec.to_toml": "self",
     "Spec.save": "self path * overwrite=",
     "Scores.steps": "self episode agent=",
+    "Scores.plot": "self kind= episode= agent=",
     "Recorder": "path * spec= labels= frames= flush_seconds=",
     "Recorder.wrap": "self env",
     "Recorder.wrap_rewards": "self functions weights= * group_size=",
@@ -63,7 +68,7 @@ CALLS = {
     "domains.grid.GridEnv": "reward= settings=",
     "domains.grid.Settings": "size= max_steps= agents= hunger_every= chest_share= monster_share= kit= skills=",
 }
-PAGES = ["tune", "breakdown", "replay", "audit", "compare", "fit", "train", "present", "runs"]
+PAGES = ["tune", "breakdown", "replay", "audit", "compare", "fit", "hunt", "train", "present", "runs"]
 
 
 @pytest.mark.parametrize("command", FLAGS)
@@ -94,7 +99,8 @@ def test_results(sample):
     attributes = [
         (sample, "spec steps episodes notes"),
         (sample.spec, "name knobs bounds"),
-        (rewards.score(sample), "returns logged outcome advantages buckets terms notes"),
+        (rewards.score(sample), "returns logged outcome advantages buckets terms notes alignment"),
+        (rewards.desk(sample), "spec baseline scores"),
         (finding, "rule severity terms message evidence fix as_json"),
         (finding.fix, "knobs order apply"),
         (finding.evidence[0], "episode agent step"),
