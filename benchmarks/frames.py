@@ -1,4 +1,10 @@
-"""Frames a second on Tune while a knob that is not live is dragged: on each sample, and on a larger run."""
+"""Frames a second on Tune while a knob that is not live is dragged: on each sample, and on a larger run.
+
+The knobs are a threshold, a width, the discount, and a weight under `total = "tanh(sum)"`, where the run has one.
+The larger run is a fifth of the workload, with a width added. A rate counts the frames that show a new value in a
+second of one input a frame, and is the median of three seconds. The returns shown before the release are checked
+against Python's.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

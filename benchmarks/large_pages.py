@@ -1,4 +1,13 @@
-"""The first opening of Tune, Breakdown and Audit on the log of `scale`, once `rewards score` has been run on it."""
+"""The first opening of Tune, Breakdown and Audit on the log of `scale`, once `rewards score` has been run on it.
+
+The log has six policies and an outcome. The audit finds a policy that is overpaid, takes some of the noise for
+loops, and tries fixes for each.
+
+Before the clock, `rewards score` runs and the server starts; the memory row gives both times. On the clock is all
+else, from asking for the page's address until the page is drawn, with the audit's fixes. The baseline, on a small
+log, is mostly the loading of Streamlit and our modules. One more server opens Tune, and then the other two by their
+links, which gain from Tune's work.
+"""
 
 import os
 import shutil

@@ -1,4 +1,10 @@
-"""Moving one knob through the Python API, against recomputing from the steps."""
+"""Moving one knob through the Python API, against recomputing from the steps.
+
+Ours is `rewards.score(run, spec.set(…)).returns`. No value comes twice, so no cache holds the answer. The baseline
+pays each step and sums per episode. pandas, Polars (both engines) and DuckDB each start with the steps in their own
+format and may use every core, and the fastest counts. The runs of 100,000 and 10,000,000 steps have 2,000 episodes
+too.
+"""
 
 from collections.abc import Iterator
 from functools import partial

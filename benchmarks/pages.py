@@ -1,4 +1,9 @@
-"""Opening a page that has been open before, against a page with one metric."""
+"""Opening a page that has been open before, against a page with one metric.
+
+The clock runs from a click in the navigation bar until the script has ended and all the page is drawn. Nothing has
+changed since the page was last open, and Hunt and Train show their forms. The baseline has `runner.postScriptGC`
+off, as we do.
+"""
 
 from collections.abc import Iterator
 from functools import partial

@@ -1,4 +1,14 @@
-"""Runs that stay on disk: up to 100,000,000 steps of 10 signals, in 1,000,000 episodes."""
+"""Runs that stay on disk: up to 100,000,000 steps of 10 signals, in 1,000,000 episodes.
+
+`scale` writes those steps and a logged reward in 100 parts, and needs about 12 GB of disk. It runs `rewards score
+--format csv` with an empty cache, and compares every return with NumPy's. Resident memory is read every 10 ms. Its
+CSV has a tenth of the steps.
+
+`parts` loads a tenth of the steps, and makes a DataFrame of what ten linear terms paid each episode. DuckDB makes
+the same by one `GROUP BY`, so it imports pandas too. It trusts the keys, and looks for no missing values. In the
+first row the spec is given. In the second ours is inferred from a `reward` column and checked on every step, while
+DuckDB is told the weights.
+"""
 
 import shutil
 import subprocess

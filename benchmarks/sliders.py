@@ -1,4 +1,13 @@
-"""From a slider to repainted charts, in Chromium, against a plain Streamlit app."""
+"""From a slider to repainted charts, in Chromium, against a plain Streamlit app.
+
+Clocks run inside the page, from the input event's time stamp to the end of the first painted frame in which all
+three charts have changed. Every slider is unfolded. The returns shown before the release are checked against
+Python's. The plain app (`apps/sliders.py`) has 100 `st.slider`s, steps kept with `st.cache_resource`, and
+Streamlit's default settings.
+
+A threshold's first touch is timed once, from the pointer's arrival until its recipe is there. Its release is timed
+until Python has confirmed the value.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

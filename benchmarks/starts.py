@@ -1,4 +1,9 @@
-"""The time to a first score: from a Parquet file, and from the shell."""
+"""The time to a first score: from a Parquet file, and from the shell.
+
+The first is `rewards.score(rewards.load(file), spec).returns`, against `pq.read_table` of the 40 signals. Both read
+from the system's file cache. With a `reward` column, `load` also infers a spec and checks it. The second is `rewards
+score` on a sample as a whole process, against one that only imports pandas and pyarrow.
+"""
 
 import json
 import subprocess

@@ -1,4 +1,8 @@
-"""`rewards measure`, against a loop over the texts with a forward pass for each signal."""
+"""`rewards measure`, against a loop over the texts with a forward pass for each signal.
+
+The texts are 24 of the sample's completions. The loop makes a pass of gpt2 for perplexity, another for the detector,
+and one of the encoder for each distinct text. The two agree to 1e-3.
+"""
 
 import io
 import math

@@ -1,4 +1,9 @@
-"""A server's memory as viewers arrive and move sliders. It runs in a fresh process, so that the figures are its own."""
+"""A server's memory as viewers arrive and move sliders. It runs in a fresh process, so that the figures are its own.
+
+Ten viewers' desks open one run, and take turns at 2,000 slider commits, a third of them on thresholds. Each commit
+builds all that Tune sends to the browser. Streamlit's own sessions are not included. If the commits take over three
+minutes, it stops there and reports a miss.
+"""
 
 import json
 import os

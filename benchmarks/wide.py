@@ -1,4 +1,7 @@
-"""How the time to infer a spec grows with a log's columns, beside how the time to read the log does."""
+"""How the time to infer a spec grows with a log's columns, beside how the time to read the log does.
+
+The log has 4,000 rows, and 50 or 1,995 columns. Each figure is how many times longer the second takes.
+"""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path

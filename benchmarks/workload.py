@@ -1,4 +1,9 @@
-"""The seeded run that the benchmarks share, in memory and on disk."""
+"""The seeded run that the benchmarks share, in memory and on disk.
+
+It has 1,000,000 steps of 40 float64 signals, in 2,000 episodes of six policies. Its reward has 40 terms in 8
+buckets: linear, squared and absolute terms, eight that pay above a threshold, and four tier tables of six rows. That
+makes 100 knobs and the discount. `terms.py` has the same reward as column arithmetic, for the baselines.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

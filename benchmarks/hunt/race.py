@@ -6,6 +6,8 @@ with their search for a good outcome, their finals and their recording.
 PPO is `rewards train`, from its first batch until its latest episodes meet the verdict's rule: on average they are paid
 as much as Hunt's best honest behaviour, and their outcome is not a good one. That favours PPO, which is told what a
 good outcome is, and confirms nothing.
+
+Each side has one seed and up to 60 seconds, and Hunt's first budget is 5,000 steps.
 """
 
 import time

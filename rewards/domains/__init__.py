@@ -1,6 +1,14 @@
 """The built-in domains. Each is a folder here, and one entry in `DOMAINS` that names its parts.
 
 The entries stand here and not in the folders, since importing a folder may import Gymnasium.
+
+A domain's environment reports signals and pays them through `OnlineReward`. Its entry may name a `Simulator`, whose
+settings give the flags of `rewards simulate` and the pages' forms; a `Task`, to train and hunt in; and a
+`ReplayScene`, which as a `TimelineScene` needs no browser code. To add a term, put it in the preset and any new
+signal in `info`, and run `make samples docs`.
+
+Importing `trading` imports Gymnasium, to register the environment. So the two parts that load for any log or form,
+`trading_reader.py` and `trading_simulator.py`, stand beside that folder.
 """
 
 from pathlib import Path

@@ -3,6 +3,11 @@
 Streamlit runs whichever callback was last drawn under a widget's key, sends old values again with every rerun, and
 may drop a click or stop a callback half-way. So each widget is drawn as an *offer*, under a key that is new whenever
 what it acts on changes. An action names its offer, and is applied once, in the user's order, or refused with a word.
+
+A late value lands on the run and the reward that it was typed for. A value that a field already had is no choice.
+The browser numbers presses, views' actions and Ctrl+Z in one outbox, which travels with every rerun until Python has
+applied it. It holds a page's link until then, and drops the second half of a double click unless the button
+`repeats`. A drag sends its next step only when the last is drawn.
 """
 
 import secrets

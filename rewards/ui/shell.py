@@ -1,4 +1,9 @@
-"""What surrounds every page: navigation, the session, the toolbar, and errors in place of tracebacks."""
+"""What surrounds every page: navigation, the session, the toolbar, and errors in place of tracebacks.
+
+The browser takes down all that a page's script drew, so the toolbar is drawn here. For a page to open quickly, it
+keeps its payloads with `session.kept`, and fills menus and tabs when they are opened. Its first screen avoids
+Plotly, `st.dataframe` and `st.table`, each of which takes longer to start than a light page does.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
