@@ -46,6 +46,7 @@ _DUCKDB_SUMS = f"""
 import sys, numpy, duckdb
 sums = "{", ".join(f"{weight} * sum({name}) AS {name}" for name, weight in WEIGHTS.items())}"
 query = f"SELECT episode, {{sums}} FROM read_parquet(?) GROUP BY episode ORDER BY episode"
+duckdb.execute("SET enable_progress_bar = false")
 terms = duckdb.execute(query, [sys.argv[1] + "/*.parquet"]).df().set_index("episode")
 numpy.save(sys.argv[2], terms.sum(axis=1))
 """
