@@ -99,6 +99,13 @@ def test_a_constant_reward_agrees_with_nothing_and_disputes_nothing():
     assert codes(found) == ["no-policy", "constant-reward"]
 
 
+def test_a_reward_that_only_splits_ties_is_disputed_where_it_does():
+    """The hack, episode 2, falls from a tie for places 1 to 3 into one for places 3 to 5."""
+    run = episodes(lax=[1, 1, 1, 0, 0], strict=[1, 1, 0, 0, 0])
+    found = compare(run, {"lax": spec_of(lax=1), "strict": spec_of(strict=1)})
+    assert [(it.episode, it.gap) for it in found.disputes] == [("2", 2)]
+
+
 def test_disputes_come_widest_first():
     found = compare(episodes(x=[5, 4, 3, 2, 1], y=[1, 5, 3, 2, 4]), {"p": spec_of(x=1), "q": spec_of(y=1)})
     assert [(it.episode, it.gap) for it in found.disputes] == [("0", 4), ("4", 3), ("1", 1)]

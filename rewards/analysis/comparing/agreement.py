@@ -86,6 +86,21 @@ def rank_gaps(rankings: list[Ints]) -> Ints:
     return np.asarray(np.maximum(np.max(rankings, axis=0) - np.min(last_places, axis=0), 0))
 
 
+def middle_places(ranking: Ints) -> Floats:
+    """Each item's rank, with a tie in the middle of the places that it covers."""
+    return np.asarray(ranking + (np.bincount(ranking)[ranking] - 1) / 2)
+
+
+def tie_gaps(rankings: list[Ints]) -> Ints:
+    """`rank_gaps` where one ranking only splits the ties of another, as a mended grader does. All ties count for none.
+
+    >>> tie_gaps([np.array([1, 1, 1, 4]), np.array([1, 1, 3, 3])]).tolist()  # 2 against 1.5, 1.5 and 3.5; 4 against 3.5
+    [0, 0, 1, 0]
+    """
+    middles = [middle_places(ranking) for ranking in rankings if ranking.max(initial=1) > 1]
+    return np.ptp(middles, axis=0).astype(np.int64) if middles else np.zeros_like(rankings[0])
+
+
 def rescaling(first: Scores, second: Scores, roundings: tuple[Floats, Floats]) -> Rescaling | None:
     """The simplest rescaling that turns each return of `first` into that of `second`; None if there is none.
 

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from rewards.analysis.comparing import words
-from rewards.analysis.comparing.agreement import Rescaling, rank_gaps, rescaling, tau_within
+from rewards.analysis.comparing.agreement import Rescaling, rank_gaps, rescaling, tau_within, tie_gaps
 from rewards.analysis.comparing.contender import Contender
 from rewards.analysis.comparing.differences import Difference, differences
 from rewards.analysis.label_sets import LabelSets, label_sets
@@ -179,7 +179,10 @@ class Comparison:
     @cached_property
     def disputes(self) -> list[Dispute]:
         """The few episodes whose rank differs most among the rewards, the widest gap first."""
-        gaps = rank_gaps([reward.episode_ranks for reward in self.rewards])
+        rankings = [reward.episode_ranks for reward in self.rewards]
+        gaps = rank_gaps(rankings)
+        if not gaps.any():
+            gaps = tie_gaps(rankings)
         found = []
         for at in np.argsort(-gaps, kind="stable")[: min(MOST_DISPUTED, np.count_nonzero(gaps))]:
             position = int(self.ranked[at])

@@ -1,14 +1,15 @@
 """The geometry of a comparison's charts: the policies' ranks, the agreement matrix and one pair's episodes."""
 
+from collections import Counter
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, compress
 from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
 import numpy as np
 
 from rewards.analysis.comparing import Comparison
-from rewards.analysis.comparing.agreement import Rescaling
+from rewards.analysis.comparing.agreement import Rescaling, middle_places
 from rewards.analysis.names import number, readable
 from rewards.analysis.ranking import ranks
 from rewards.analysis.sampling import some_of
@@ -60,7 +61,8 @@ class MatrixCell(NamedTuple):
 
 class RankScatter(NamedTuple):
     pair: str
-    dots: list[tuple[float, float, str, bool]]  # across and down from 0 to 100, the colour, and whether it is disputed
+    # Across and down from 0 to 100, the colour, whether it is disputed, and how many episodes it stands for.
+    dots: list[tuple[float, float, str, bool, int]]
     is_sample: bool
 
 
@@ -117,17 +119,18 @@ def scatter(comparison: Comparison, pair: str, most_disputes: int) -> RankScatte
     across, down = (_from_the_top(comparison.rewards[LETTERS.index(it)].episode_ranks)[shown] for it in pair)
     colors = _colors(comparison)
     codes = [-1] * len(shown) if comparison.sets is None else comparison.sets.codes[comparison.ranked[shown]].tolist()
-    dots = [
-        (round(100 - float(x), 1), round(float(y), 1), colors.get(code, NEUTRAL), bool(is_disputed))
-        for x, y, code, is_disputed in zip(across, down, codes, np.isin(shown, disputed), strict=True)
+    spots = [
+        (round(100 - float(x), 1), round(float(y), 1), colors.get(code, NEUTRAL))
+        for x, y, code in zip(across, down, codes, strict=True)
     ]
+    ringed = set(compress(spots, np.isin(shown, disputed)))
+    dots = [(*spot, spot in ringed, episodes) for spot, episodes in Counter(spots).most_common()]
     return RankScatter(pair, dots, len(shown) < count)
 
 
 def _from_the_top(ranking: Ints) -> Floats:
     """From 0 for the best to 100 for the worst. A tie stands in the middle of the places that it covers."""
-    middles = ranking + (np.bincount(ranking)[ranking] - 1) / 2
-    return np.asarray(100 * (middles - 1) / (len(ranking) - 1))
+    return np.asarray(100 * (middle_places(ranking) - 1) / (len(ranking) - 1))
 
 
 def _colors(comparison: Comparison) -> dict[int, str]:
