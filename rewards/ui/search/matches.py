@@ -81,7 +81,7 @@ def _match(desk: Desk, matches: Matches, scores: Scores, position: int, row: int
     if not run.lines and not run.ranked[position]:
         facts.append("cut off")
     name = run.place(int(run.layout.starts[position])).capitalize() if run.lines else episode_name(run, position)
-    with st.container(horizontal=True, gap="xsmall"):
+    with st.container(horizontal=True, wrap=False, gap="xsmall"):
         if run.has_steps:
             ids = run.ids[position]
             style: dict[str, Any] = {"icon": ":material/play_circle:", "type": "tertiary"}

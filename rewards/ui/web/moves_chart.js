@@ -2,6 +2,7 @@
 import { bottomAxis, extent, label, linear, mark, markKey, shortened, stack, ticks } from "./axes.js";
 import { Chart } from "./chart.js";
 import { amount, plural, setText, svg, whole } from "./dom.js";
+import { columnFormat } from "./figures/columns.js";
 import { bestFew, ranksOf } from "./ranking.js";
 
 export class MovesChart extends Chart {
@@ -46,13 +47,14 @@ export class MovesChart extends Chart {
     ];
     this.setLegend(moved ? "moves" : "best", moved ? keys : () => []);
     const value = (y, text) => label(this.width - 4, y + 4, text, { class: "value", "text-anchor": "end" });
+    const asReturn = columnFormat(Array.from(this.rows, (it) => returns[it]));
     const bar = (episode, index, y) => [
       stacks[index].map(
         ([from, to], at) =>
           to > from &&
           svg("rect", { x: x(from), y: y - 6, width: x(to) - x(from), height: 12, fill: buckets[at].color }),
       ),
-      value(y, amount(returns[episode])),
+      value(y, asReturn(returns[episode])),
     ];
     const move = (episode, gain, y) => [
       svg("line", { x1: x(before[episode]), x2: x(now[episode]), y1: y, y2: y }),

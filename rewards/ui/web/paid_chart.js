@@ -2,6 +2,7 @@
 import { SteadyRange, bottomAxis, extent, label, linear, mark, markKey, padded, shortened, stack } from "./axes.js";
 import { Chart } from "./chart.js";
 import { amount, clamp, h, plural, range, setOptions, setText, svg, swatch, whole } from "./dom.js";
+import { columnFormat } from "./figures/columns.js";
 import { toldApart } from "./figures/names.js";
 import { TOLERANCE, bestFirst, margins } from "./ranking.js";
 
@@ -65,7 +66,8 @@ export class PaidChart extends Chart {
     this.outcomes = outcome;
     const [first, ...others] = grouped ? bestFirst(totals) : [];
     const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
-    this.rivals = others.filter((it) => !isBehind(it));
+    // One episode has no interval, so it casts doubt only from second place.
+    this.rivals = others.filter((it, place) => !isBehind(it) && !(place && Number.isNaN(margin[it])));
     this.leaders = range(totals.length).filter((it) => totals[order[0]] - totals[it] <= TOLERANCE);
     return order.map((index) => (index === null ? { name: gap, gap: true } : bar(index)));
   }
@@ -132,6 +134,7 @@ export class PaidChart extends Chart {
       bars.map((bar) => bar.name),
       left - 10,
     );
+    const [asReturn, asOutcome] = ["total", "outcome"].map((key) => columnFormat(real.map((bar) => bar[key])));
     const drawn = bars.map((bar, index) => {
       const y = top + (index + 0.45) * pitch;
       const name = label(left - 10, y + 4, names[index], {
@@ -146,8 +149,8 @@ export class PaidChart extends Chart {
         bar.margin > 0 && svg("path", { class: "whisker", d: whisker(bar, y) }),
         changed && mark("diamond", x(bar.baseTotal), y, 4.4, { class: "was" }),
         mark("diamond", x(bar.total), y, 4.4, { class: "net" }),
-        label(right + 62, y + 4, amount(bar.total), { class: bar.detail ? "tick" : "value", ...end }),
-        outcomeLabel && !bar.detail && label(this.width - 4, y + 4, amount(bar.outcome), { class: "name", ...end }),
+        label(right + 62, y + 4, asReturn(bar.total), { class: bar.detail ? "tick" : "value", ...end }),
+        outcomeLabel && !bar.detail && label(this.width - 4, y + 4, asOutcome(bar.outcome), { class: "name", ...end }),
       ];
     });
     const measure = data.by === "episode" ? "Return" : "Mean return";
