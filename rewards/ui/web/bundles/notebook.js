@@ -4677,6 +4677,26 @@ var FairnessChart = class extends Chart {
   }
 };
 
+// rewards/ui/web/figures/columns.js
+function decimalsOf(values) {
+  const known = Array.from(values).filter(Number.isFinite);
+  const largest2 = known.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  if (largest2 >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
+  return largest2 >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest2)));
+}
+var formats = /* @__PURE__ */ new Map();
+function columnFormat(values, { signed: signed2 = false } = {}) {
+  const decimals = decimalsOf(values);
+  const format = formats.get(decimals) ?? new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  formats.set(decimals, format);
+  return (value) => {
+    if (!Number.isFinite(value)) return "\u2013";
+    const size = format.format(Math.abs(value));
+    if (!/[1-9]/.test(size)) return size;
+    return (value < 0 ? "\u2212" : signed2 ? "+" : "") + size;
+  };
+}
+
 // rewards/ui/web/moves_chart.js
 var MovesChart = class extends Chart {
   constructor(store, tooltip) {
@@ -4716,11 +4736,12 @@ var MovesChart = class extends Chart {
     ];
     this.setLegend(moved ? "moves" : "best", moved ? keys : () => []);
     const value = (y, text) => label(this.width - 4, y + 4, text, { class: "value", "text-anchor": "end" });
+    const asReturn = columnFormat(Array.from(this.rows, (it) => returns[it]));
     const bar = (episode, index, y) => [
       stacks[index].map(
         ([from, to], at) => to > from && svg("rect", { x: x(from), y: y - 6, width: x(to) - x(from), height: 12, fill: buckets[at].color })
       ),
-      value(y, amount(returns[episode]))
+      value(y, asReturn(returns[episode]))
     ];
     const move = (episode, gain, y) => [
       svg("line", { x1: x(before[episode]), x2: x(now[episode]), y1: y, y2: y }),
@@ -4828,7 +4849,7 @@ var PaidChart = class extends Chart {
     this.outcomes = outcome;
     const [first, ...others] = grouped2 ? bestFirst(totals) : [];
     const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
-    this.rivals = others.filter((it) => !isBehind(it));
+    this.rivals = others.filter((it, place) => !isBehind(it) && !(place && Number.isNaN(margin[it])));
     this.leaders = range(totals.length).filter((it) => totals[order[0]] - totals[it] <= TOLERANCE);
     return order.map((index) => index === null ? { name: gap, gap: true } : bar(index));
   }
@@ -4887,6 +4908,7 @@ var PaidChart = class extends Chart {
       bars.map((bar) => bar.name),
       left - 10
     );
+    const [asReturn, asOutcome] = ["total", "outcome"].map((key2) => columnFormat(real.map((bar) => bar[key2])));
     const drawn2 = bars.map((bar, index) => {
       const y = top + (index + 0.45) * pitch;
       const name = label(left - 10, y + 4, names[index], {
@@ -4901,8 +4923,8 @@ var PaidChart = class extends Chart {
         bar.margin > 0 && svg("path", { class: "whisker", d: whisker(bar, y) }),
         changed && mark("diamond", x(bar.baseTotal), y, 4.4, { class: "was" }),
         mark("diamond", x(bar.total), y, 4.4, { class: "net" }),
-        label(right + 62, y + 4, amount(bar.total), { class: bar.detail ? "tick" : "value", ...end }),
-        outcomeLabel && !bar.detail && label(this.width - 4, y + 4, amount(bar.outcome), { class: "name", ...end })
+        label(right + 62, y + 4, asReturn(bar.total), { class: bar.detail ? "tick" : "value", ...end }),
+        outcomeLabel && !bar.detail && label(this.width - 4, y + 4, asOutcome(bar.outcome), { class: "name", ...end })
       ];
     });
     const measure = data.by === "episode" ? "Return" : "Mean return";

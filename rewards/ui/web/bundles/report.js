@@ -1602,6 +1602,26 @@ var FairnessChart = class extends Chart {
   }
 };
 
+// rewards/ui/web/figures/columns.js
+function decimalsOf(values) {
+  const known = Array.from(values).filter(Number.isFinite);
+  const largest2 = known.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  if (largest2 >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
+  return largest2 >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest2)));
+}
+var formats = /* @__PURE__ */ new Map();
+function columnFormat(values, { signed: signed2 = false } = {}) {
+  const decimals = decimalsOf(values);
+  const format = formats.get(decimals) ?? new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  formats.set(decimals, format);
+  return (value) => {
+    if (!Number.isFinite(value)) return "\u2013";
+    const size = format.format(Math.abs(value));
+    if (!/[1-9]/.test(size)) return size;
+    return (value < 0 ? "\u2212" : signed2 ? "+" : "") + size;
+  };
+}
+
 // rewards/ui/web/moves_chart.js
 var MovesChart = class extends Chart {
   constructor(store, tooltip) {
@@ -1641,11 +1661,12 @@ var MovesChart = class extends Chart {
     ];
     this.setLegend(moved ? "moves" : "best", moved ? keys : () => []);
     const value = (y, text) => label(this.width - 4, y + 4, text, { class: "value", "text-anchor": "end" });
+    const asReturn = columnFormat(Array.from(this.rows, (it) => returns[it]));
     const bar = (episode, index, y) => [
       stacks[index].map(
         ([from, to], at) => to > from && svg("rect", { x: x(from), y: y - 6, width: x(to) - x(from), height: 12, fill: buckets[at].color })
       ),
-      value(y, amount(returns[episode]))
+      value(y, asReturn(returns[episode]))
     ];
     const move = (episode, gain, y) => [
       svg("line", { x1: x(before[episode]), x2: x(now[episode]), y1: y, y2: y }),
@@ -1753,7 +1774,7 @@ var PaidChart = class extends Chart {
     this.outcomes = outcome;
     const [first, ...others] = grouped2 ? bestFirst(totals) : [];
     const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
-    this.rivals = others.filter((it) => !isBehind(it));
+    this.rivals = others.filter((it, place) => !isBehind(it) && !(place && Number.isNaN(margin[it])));
     this.leaders = range(totals.length).filter((it) => totals[order[0]] - totals[it] <= TOLERANCE);
     return order.map((index) => index === null ? { name: gap, gap: true } : bar(index));
   }
@@ -1812,6 +1833,7 @@ var PaidChart = class extends Chart {
       bars.map((bar) => bar.name),
       left - 10
     );
+    const [asReturn, asOutcome] = ["total", "outcome"].map((key2) => columnFormat(real.map((bar) => bar[key2])));
     const drawn2 = bars.map((bar, index) => {
       const y = top + (index + 0.45) * pitch;
       const name = label(left - 10, y + 4, names[index], {
@@ -1826,8 +1848,8 @@ var PaidChart = class extends Chart {
         bar.margin > 0 && svg("path", { class: "whisker", d: whisker(bar, y) }),
         changed && mark("diamond", x(bar.baseTotal), y, 4.4, { class: "was" }),
         mark("diamond", x(bar.total), y, 4.4, { class: "net" }),
-        label(right + 62, y + 4, amount(bar.total), { class: bar.detail ? "tick" : "value", ...end }),
-        outcomeLabel && !bar.detail && label(this.width - 4, y + 4, amount(bar.outcome), { class: "name", ...end })
+        label(right + 62, y + 4, asReturn(bar.total), { class: bar.detail ? "tick" : "value", ...end }),
+        outcomeLabel && !bar.detail && label(this.width - 4, y + 4, asOutcome(bar.outcome), { class: "name", ...end })
       ];
     });
     const measure = data.by === "episode" ? "Return" : "Mean return";
@@ -5262,7 +5284,7 @@ var MOST_PARTS = 8;
 var PLAIN_BAR = "color-mix(in srgb, var(--ink) 24%, var(--page))";
 var GOAL_BAR = "#009e73";
 var addUp = (values) => values.reduce((total2, value) => total2 + value, 0);
-function columnFormat(largest2) {
+function columnFormat2(largest2) {
   if (!(largest2 >= 1e-3 && largest2 < 1e9)) return amount;
   const digits = largest2 >= 1e3 ? 0 : largest2 >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest2)));
   const style = { minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay: "negative" };
@@ -5303,7 +5325,7 @@ var Bars = class {
       const ends = rows.flatMap(({ cells: { [column]: it } }) => it ? [(it.from ?? 0) + it.value, it.was] : []);
       const [low, high] = this.spans[column].next(extent([0], ends), state.store.held);
       const scale = (value) => 100 * (value - low) / (high - low || 1);
-      return Object.assign(scale, { text: columnFormat(Math.max(-low, high)) });
+      return Object.assign(scale, { text: columnFormat2(Math.max(-low, high)) });
     });
     for (const [key2, { element }] of this.rows) {
       if (!rows.some((row3) => row3.key === key2) && this.rows.delete(key2)) element.remove();
