@@ -100,6 +100,7 @@ def _plan(arguments: Namespace) -> tuple[HuntPlan, Run | None]:
     from rewards.hunting.plan import HuntPlan
     from rewards.training.as_recorded import recorded_settings
     from rewards.training.plan import with_settings
+    from rewards.training.process import with_own_code
     from rewards.training.typed_settings import settings_from
 
     settings = settings_from(arguments.env_arg)
@@ -115,6 +116,8 @@ def _plan(arguments: Namespace) -> tuple[HuntPlan, Run | None]:
         raise RewardError("--read is for a log. An environment takes --env-arg.", code="bad-value")
     else:
         spec = steps.edited(steps.environment_spec(env, settings, arguments), arguments)
+    if recorded is not None:
+        recorded = with_own_code(recorded, steps.code_of(arguments))
     if repeated := {name: it for name, it in recorded_settings(recorded, env).items() if name not in settings}:
         steps.tell([f"Hunting in {with_settings(env, repeated)}, as it was recorded."])
         settings = repeated | settings

@@ -14,7 +14,7 @@ from rewards.hunting.progress import HuntUpdate
 from rewards.hunting.result import HuntSummary
 from rewards.io.loader import load
 from rewards.training.joining import copied_part, left_out
-from rewards.training.process import KeptT, WorkerProcess, scratch_folder
+from rewards.training.process import KeptT, WorkerProcess, scratch_folder, with_own_code
 from rewards.training.serving import Parent
 
 _RECORDED, _FOUND, _SUMMARY = "recorded", "found", "summary.json"
@@ -30,6 +30,7 @@ class HuntProcess(WorkerProcess[KeptT]):
     def __init__(self, plan: HuntPlan, recorded: Run | None, keep: Callable[[Run, HuntSummary], KeptT]) -> None:
         self.latest = HuntUpdate()
         self._keep_result = keep
+        self._code = plan.spec.code
         self._notes: list[str] = []
         folder = scratch_folder()
         folder.mkdir(mode=0o700)
@@ -51,15 +52,16 @@ class HuntProcess(WorkerProcess[KeptT]):
     def _keep(self, folder: Path) -> KeptT:
         summary = HuntSummary.model_validate_json((folder / _SUMMARY).read_bytes())
         summary.notes += self._notes
-        return self._keep_result(load(folder / _FOUND), summary)
+        return self._keep_result(with_own_code(load(folder / _FOUND), self._code), summary)
 
 
 def _serve(parent: Parent) -> None:
     """Carry out the plan. Bad input is sent as a last update, and then nothing is saved."""
     os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"  # it tidies up after a cancel, which needs no word
     try:
-        recorded = load(parent.folder / _RECORDED) if (parent.folder / _RECORDED).exists() else None
-        result = carry_out(HuntPlan.from_json(parent.request), recorded, parent.send, parent.wants_stop)
+        plan, sent = HuntPlan.from_json(parent.request), parent.folder / _RECORDED
+        recorded = with_own_code(load(sent), plan.spec.code) if sent.exists() else None
+        result = carry_out(plan, recorded, parent.send, parent.wants_stop)
         result.run.save(parent.folder / _FOUND)
         (parent.folder / _SUMMARY).write_text(result.summary.model_dump_json(), encoding="utf-8")
     except RewardError as error:

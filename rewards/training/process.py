@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from rewards.core.code import Code
 from rewards.core.errors import RewardError
 from rewards.core.run.run import Run
 from rewards.io.loader import load
@@ -25,6 +26,12 @@ _CRASHED = "its process ended unexpectedly. The details are in the terminal that
 def scratch_folder() -> Path:
     """A name for a worker's files. Whoever first has something to put there makes it."""
     return Path(tempfile.gettempdir()) / f"reward-desk-{secrets.token_hex(16)}"
+
+
+def with_own_code(run: Run, code: Code | None) -> Run:
+    """A run on disk holds no code. This gives its own spec the functions back, if that calls some."""
+    spec = run.own_spec
+    return run.replace(spec=spec.with_code(code)) if code and spec and spec.absent_functions else run
 
 
 class WorkerProcess(ABC, Generic[KeptT]):
@@ -121,6 +128,7 @@ class TrainingProcess(WorkerProcess[KeptT]):
         self.points: list[Point] = []
         self.results: list[Result] = []
         self._keep_rollouts = keep
+        self._code = plan.spec.code
         super().__init__("rewards.training.worker", plan.to_json(), scratch_folder())
 
     def _take(self, line: bytes) -> str | None:
@@ -131,4 +139,4 @@ class TrainingProcess(WorkerProcess[KeptT]):
         return update.error
 
     def _keep(self, folder: Path) -> KeptT:
-        return self._keep_rollouts(load(folder))
+        return self._keep_rollouts(with_own_code(load(folder), self._code))

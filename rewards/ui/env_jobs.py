@@ -9,8 +9,9 @@ from pydantic import BaseModel
 
 from rewards.core.domains import domains
 from rewards.core.errors import RewardError
+from rewards.core.run.run import Run
 from rewards.training.catalog import task_class_of, trainable_domains
-from rewards.training.process import WorkerProcess
+from rewards.training.process import WorkerProcess, with_own_code
 from rewards.ui import acting, job_watch
 from rewards.views.data import last_value
 from rewards.views.text import markdown
@@ -42,6 +43,11 @@ def run_title(desk: Desk) -> str:
     """What to call the open run in the name of its copy."""
     sample_domain = domains().get(desk.ref.ref)
     return sample_domain.title if sample_domain else desk.title
+
+
+def run_to_join(desk: Desk) -> Run:
+    """The open run, ready to say what its own spec would have paid new episodes."""
+    return with_own_code(desk.run, desk.code)
 
 
 def start(desk: Desk, kind: JobKind, work: JobWork, details: BaseModel) -> Job:

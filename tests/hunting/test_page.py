@@ -1,5 +1,6 @@
 """The Hunt page's parts that need no browser."""
 
+import json
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -150,3 +151,24 @@ def test_a_shared_server_runs_only_short_built_in_hunts(env, budget, monkeypatch
     desk = Desk(RunRef("trading"))
     with pytest.raises(RewardError, match="this server is shared"):
         jobs.start(desk, HuntPlan(env, desk.spec, **budget))
+
+
+def test_a_hunt_of_a_file_of_functions_joins_a_recording_that_calls_them_too(desk, tmp_path, monkeypatch):
+    """The worker's run comes back by way of the disk, as the recording does, and neither holds code there."""
+    file = tmp_path / "pulls.py"
+    file.write_text("def lefts(left):\n    return 2.0 * left\n")
+    env = rewards.Recorder(tmp_path / "coded", spec=Spec.from_code(file)).wrap(gymnasium.make(LEVER))
+    env.reset(seed=0)
+    for _ in range(10):
+        env.step(6)
+    env.close()
+    monkeypatch.setenv(library.START_VARIABLE, json.dumps({"refs": [str(tmp_path / "coded")], "code": str(file)}))
+    desk = Desk(RunRef(str(tmp_path / "coded")))
+    assert desk.run.spec.absent_functions == ["lefts"]
+    job = jobs.start(desk, HuntPlan(LEVER, desk.spec, steps=3000, cores=1))
+    job.wait(240)
+    hunt = jobs.HuntJob.of(job.again())
+    assert (hunt.job.record.error, hunt.found.remark) == (None, None)
+    desk.open(RunRef(hunt.found.ref))
+    assert hunt.found.reward.is_same_as(desk.spec)
+    assert desk.scores().returns.iloc[list(hunt.found.pairs["exploit"])].tolist() == [20, 0]

@@ -88,7 +88,7 @@ def start(desk: Desk, plan: HuntPlan, budgets: Mapping[str, int] | None = None) 
     env = None if of_texts else plan.env
     details = HuntDetails(env=env, settings=dict(plan.settings), seed=plan.seed, budgets=dict(budgets or {}))
     name = name_of_copy(env_jobs.run_title(desk), desk.runs().values())
-    return env_jobs.start(desk, HUNT, partial(_hunt, plan, details, name, desk.run), details)
+    return env_jobs.start(desk, HUNT, partial(_hunt, plan, details, name, env_jobs.run_to_join(desk)), details)
 
 
 def name_of_copy(title: str, taken: Iterable[str]) -> str:

@@ -70,7 +70,8 @@ def start(desk: Desk, plan: TrainingPlan) -> Job:
         )
     check_installed()
     details = TrainingDetails(plan=plan.to_json(), omits_unexplained=plan.spec.unexplained_id is not None)
-    return env_jobs.start(desk, TRAINING, partial(_train, plan, details, env_jobs.run_title(desk), desk.run), details)
+    work = partial(_train, plan, details, env_jobs.run_title(desk), env_jobs.run_to_join(desk))
+    return env_jobs.start(desk, TRAINING, work, details)
 
 
 def current(desk: Desk) -> TrainingJob | None:
