@@ -99,7 +99,6 @@ samples: $(READY)  ## Record sample_runs/ again
 
 docs: $(READY)  ## Make the manual's pictures and generated tables again
 	$(BIN)/python -m scripts.doc_tables
-	$(BIN)/python -m scripts.grid_terms
 	$(BIN)/python -m scripts.screenshot
 	$(BIN)/python -m scripts.animation
 

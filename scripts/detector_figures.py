@@ -1,6 +1,11 @@
 """The default detector's accuracy on labelled essays: `python -m scripts.detector_figures essays.csv`.
 
 The table has `text`, `author` (human or ai), `is_esl`, `is_rewrite` and `source_set`, as for Liang et al.'s essays.
+
+A text counts as flagged above 0.5. The default sigmoid was fitted on the half of their sample that the manual's figures
+come from. On the other half, not measured here, the reported AUROC is 0.86, with 4 of 39 ESL and 15 of 50 native essays
+flagged. Length is a confound: the ESL essays (TOEFL) are about a quarter as long as the native ones (US 8th grade and
+college admission).
 """
 
 import sys

@@ -1,15 +1,20 @@
 """The examples in the docs run."""
 
+import json
 import re
+import runpy
+import subprocess
+import sys
 from pathlib import Path
+from statistics import mean
 
 import pytest
 
 from rewards import Spec
-from scripts import grid_terms
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+GUIDES = ROOT / "docs" / "guides"
 
 
 def blocks(page, language):
@@ -45,5 +50,34 @@ def test_the_guide_ends_in_a_tuned_environment(tmp_path, monkeypatch, cli):
     assert "forward_reward_weight=2.0," in out
 
 
-def test_the_table_of_grid_terms_is_up_to_date():
-    assert grid_terms.PAGE.read_text() == grid_terms.page(), "run: make docs"
+def write_files(guide):
+    """Each of a guide's Python blocks is a file, which its first line names."""
+    for code in blocks(guide, "python"):
+        Path(code.split("\n")[0].removeprefix("# ")).write_text(code)
+
+
+def last_command(guide):
+    return blocks(guide, "sh")[-1].split(">")[0].split()[1:]
+
+
+def test_the_control_guide_ends_in_a_reward_that_runs(tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    write_files(guide := GUIDES / "control.md")
+    runpy.run_path("record.py")
+    code, exported, _ = cli(*last_command(guide))
+    assert code == 0
+    Path("reward.py").write_text(exported)
+    shown = subprocess.run([sys.executable, "train.py"], capture_output=True, text=True, check=True).stdout
+    assert float(shown) == pytest.approx(0.05, abs=0.03)  # alive, and a tenth of a first step's small speed
+
+
+def test_the_language_guide_s_grader_stops_paying_for_hedges(tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    write_files(guide := GUIDES / "language-models.md")
+    runpy.run_path(str(ROOT / "docs/examples/grpo_log.py"))
+    rows = [json.loads(line) for line in Path("grpo.jsonl").read_text().splitlines()]
+    logged = mean(row["correct"] for row in rows)
+    honest = mean(row["completion"] == f"It is {row['answer']}." for row in rows)
+    _, out, _ = cli(*last_command(guide), "--format", "json")
+    assert [it["mean"] for it in json.loads(out)["rewards"]] == pytest.approx([logged, honest])
+    assert f"from {logged:.2f} to {honest:.2f}" in guide.read_text()

@@ -26,7 +26,11 @@ _ACTIONS = len(GridAction)
 class GridEnv(ParallelEnv):  # type: ignore[misc]
     """Agents explore a dungeon, eat, loot, fight and form factions.
 
-    Actions: the 18 of `GridAction`. Observations: see `observation.py`.
+    Actions: 0 to 3 north, south, west, east; 4 wait, which a missing action means; 5 or 7 loot; 6 eat; 8 equip the
+    first item; 9 heal; 10 join, found or invite to a faction, or else use the tile; 11 attack a neighbour; 12 to 15
+    give, trade, revive, guard, each for the lowest-numbered adjacent ally; 16 leave a faction; 17 accept an invitation.
+
+    Observations: see `reset`. Agent 1 has the orc profile, and the others the human one.
 
     Reward: whatever `reward` (a spec, a preset's name or a file) pays for the step's signals, which are in each
     agent's `info` with its `events`. `info[agent]["reward_components"]` holds the buckets, which add up to it.

@@ -1,4 +1,8 @@
-"""Record the scripted policies in the grid world."""
+"""Record the scripted policies in the grid world.
+
+The sample is five line-ups on each of 20 maps. Every term fires in it but `water` and `empty_chest`, which can't: water
+blocks the way, and no chest is made empty.
+"""
 
 from dataclasses import replace
 from random import Random

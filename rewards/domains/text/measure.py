@@ -1,6 +1,16 @@
 """Measure completions: perplexity, a detector's score, similarity to the original, and word counts.
 
 A measurement that fails is missing and is reported. It never becomes a score.
+
+- Perplexity is of the completion alone: exp of the mean loss of tokens 2 to n, with outer whitespace stripped, and a
+  start token only if the tokenizer adds one (gpt2's doesn't).
+- The default `p_ai` is a sigmoid of Fast-DetectGPT's curvature, from the same forward pass. Only gpt2 and distilgpt2
+  come calibrated. With another language model the detector stays on gpt2 until it is calibrated.
+- Similarity is the raw cosine of mean-pooled embeddings. StealthRL's (cosine + 1) / 2 lets most unrelated essays on one
+  topic over the floor.
+
+Results are cached by text and model, so an interrupted job resumes. A hub model is known by its name: if its weights
+change, delete `measurements.sqlite` in the user's cache folder (or REWARD_DESK_HOME).
 """
 
 from collections.abc import Sequence

@@ -53,7 +53,11 @@ class _Position:
 class TradingEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
     """Trade at-the-money same-day options, one position at a time.
 
-    Actions: 0 hold, 1 buy calls, 2 buy puts, 3 trim 50%, 4 trim 70%, 5 exit. Observations: see `View`.
+    Actions: 0 hold, 1 buy calls, 2 buy puts, 3 trim 50%, 4 trim 70%, 5 exit. Trimming a single contract is an exit.
+    Observations: see `View`. Signals: see `rewards.domains.trading.ledger`.
+
+    A position takes about 7% of the cash, and is marked at the bid. `spread` is the bid-ask spread, in premium.
+    `hard_stop` closes a position at -15%, which hides the deeper loss tiers.
 
     Reward: whatever `reward` (a spec, a preset's name or a file) pays for the step's signals, which are in
     `info`. `info["reward_components"]` holds the buckets, and they add up to the reward.

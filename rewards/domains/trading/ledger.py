@@ -1,4 +1,16 @@
-"""The account's bookkeeping, shared by the simulator and the trade-list reader. It measures; it never pays."""
+"""The account's bookkeeping, shared by the simulator and the trade-list reader. It measures; it never pays.
+
+| signal | is |
+|---|---|
+| held, entered, exited, invalid_entry, invalid_exit, invalid_trim | what happened on this step |
+| trimmed | 0.5 or 0.7 on a trim, else 0 |
+| pnl, pnl_pct | proceeds less cost of what was sold on this step; that as a fraction of its cost |
+| profit, trades | realized profit and closed trades so far. Every trim and exit is a closed trade |
+| sharpe, win_rate | `sharpe` of their pnl_pct; the share of them with pnl above 0 |
+| capital, equity | the starting capital; that plus realized and unrealized profit |
+| drawdown, worst_drawdown | equity's fall from its peak as a fraction of the peak, now and at worst |
+| price, side, contracts | the index; 1 for calls or -1 for puts, and how many, when something is traded |
+"""
 
 import math
 import operator

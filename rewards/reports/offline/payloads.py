@@ -1,4 +1,10 @@
-"""The report's live parts, as data: the app's own payloads, less whatever needs Python."""
+"""The report's live parts, as data: the app's own payloads, less whatever needs Python.
+
+A slider is fixed if its knob goes into the user's code, a text or the outcome, if not even one episode fits, or if it
+is under a `zscore` and the whole run doesn't. So are those of `findings` and `compare` scenes. Which terms an episode
+lacks, and which episodes a filter picks, stay as under the author's settings. With groups or a fairness chart, the
+features of episodes that the filter leaves out are in the file too.
+"""
 
 import json
 import math

@@ -1,4 +1,9 @@
-"""Keep prompts and completions out of a report, unless its author asks for them."""
+"""Keep prompts and completions out of a report, unless its author asks for them.
+
+That means the columns `prompt`, `original` and `completion`, any label with a long value or a text's name, and groups'
+names unless they are short ids. Episode ids, `policy` and `file` stay. A spec that quotes texts is not offered for
+download.
+"""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,26 @@
-"""What a workspace holds, as plain data. These classes are the stored format, which docs/workspace.md describes."""
+"""What a workspace holds, as plain data. These classes are the stored format.
+
+A workspace is a folder in `workspaces/` of the data folder: `local` on a private server, and a digest of the browser's
+cookie on a shared one. It holds:
+
+    workspace.json        a `WorkspaceIndex`
+    runs/ID.json          a `SavedRun`. ID is the first 20 hex digits of the SHA-256 of its `run`
+    rewards/NAME.toml     a named reward, as a spec
+    stories/ID.toml       a story. Once deleted it is ID.deleted, and can be brought back
+    stories/ID.undo.json  the story that it was copied from (`source`), and its texts `past` and `future`
+    jobs/ID/job.json      a `jobs.JobRecord`
+    jobs/ID/details.json  a training's `plan`, curves (`points`), `results` and where its episodes were `kept`, or a
+                          hunt's `env`, `settings`, `seed`, Mend's `rounds` and its result (`kept`)
+    jobs/ID/seen, stop, cancel   empty files: its end has been shown, or was asked for
+    owned/ID              an empty file for each stored run that this workspace uploaded or made
+
+The index, runs and jobs have `"format": 1`. A key that has its default may be left out. Edits and views are spelt as
+URL parameters, as in `{"own": {"set": ["exit=2.0"], "mute": ["risk"]}}`, and a reward is named as in the parameter
+`spec`. In `past` and `future` the nearest step is last.
+
+A file is replaced whole. One that is damaged, or from a later release, is renamed to NAME.ID.kept and never written
+over.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
