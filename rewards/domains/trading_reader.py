@@ -7,12 +7,18 @@ environment, and every reader is asked about every log.
 import re
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
+from rewards.core.errors import quoted
+from rewards.core.notes import Note
+from rewards.core.questions import Choice, ask
 from rewards.core.run.columns import as_numbers, is_numeric
+from rewards.io.building import Log
 from rewards.io.infer.names import REWARD_NAME
+from rewards.io.options import Options
 from rewards.io.reader import Reader, ReaderSetting, Source, on_first_use, refusal
 from rewards.io.tables.sheet import Sheet, plain
 
@@ -62,6 +68,11 @@ _FIELD_NAMES = {
 
 LAST_RESULT = ".last_result.json"  # in freqtrade's results folder
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+_BUILT_IN_REWARD = Note(
+    "built-in-reward",
+    "The file lists trades and no reward. Its returns are what the built-in trading reward pays for the trades, and "
+    "not their profit.",
+)
 _HEAD_BYTES = 2**16
 _MOST_MEMBERS = 200  # of a zip, that are looked into
 _STRATEGIES = re.compile(rb'"strategy"\s*:\s*\{\s*"')
@@ -174,10 +185,28 @@ def _is_results_folder(source: Source) -> bool:
     return pointer.is_file() and b"latest_backtest" in _head(pointer)
 
 
+def _read_trade_list(source: Source, options: Options) -> Log:
+    """Where each row is a trade, its profit is offered as the reward."""
+    log = on_first_use("rewards.domains.trading.trades.trade_list:read_trade_list")(source, options)
+    sheet = source.sheet
+    pnl = sheet.column([options["pnl"]]) if "pnl" in options else column_for(sheet, "pnl")
+    is_offered = pnl and is_numeric(sheet.table[pnl].type) and not sheet.table[pnl].null_count
+    if not pnl or not is_offered or is_tradingview(sheet) or is_order_list(sheet):
+        return log.with_closing_note(_BUILT_IN_REWARD)
+    choice = Choice(pnl, "each trade is an episode that returned its profit", (("rows", "episodes"),))
+    question = ask(f"{_BUILT_IN_REWARD.text} Score {quoted(pnl)} instead?", "reward", [choice])
+    return log.with_closing_note(question.note(_BUILT_IN_REWARD.code))
+
+
+def _of_freqtrade(function: str) -> Callable[[Source, Options], Log]:
+    read = on_first_use(f"rewards.domains.trading.trades.freqtrade:{function}")
+    return lambda source, options: read(source, options).with_closing_note(_BUILT_IN_REWARD)
+
+
 TRADE_LIST = Reader(
     "trade list",
     _is_trade_list,
-    on_first_use("rewards.domains.trading.trades.trade_list:read_trade_list"),
+    _read_trade_list,
     settings={
         **{key: ReaderSetting(f"the column with each trade's {what}", topic="column") for key, what in NAMED.items()},
         "side": ReaderSetting("the column that says if a trade is long or short, or none", topic="column"),
@@ -195,7 +224,7 @@ TRADE_LIST = Reader(
 FREQTRADE = Reader(
     "freqtrade",
     _is_freqtrade,
-    on_first_use("rewards.domains.trading.trades.freqtrade:read_result"),
+    _of_freqtrade("read_result"),
     scope="file",
     about="freqtrade's backtest results, or their folder",
 )
@@ -209,6 +238,6 @@ FREQTRADE_META = refusal(
 FREQTRADE_FOLDER = Reader(
     "freqtrade's results",
     _is_results_folder,
-    on_first_use("rewards.domains.trading.trades.freqtrade:read_latest"),
+    _of_freqtrade("read_latest"),
     scope="folder",
 )

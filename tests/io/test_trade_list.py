@@ -32,7 +32,7 @@ def test_entries_and_exits_are_rows_in_time_order(write, content):
     assert run.steps["trade"].to_pylist() == [2, 1, 1, 2, None]
     assert run.steps["equity"].to_pylist() == [1000, 1000, 1100, 1000, 1000]
     assert score(run).steps("0")["exit"].tolist() == [0, 0, 0.7, -0.4, 0]
-    assert run.notes == ()
+    assert [note.code for note in run.coded_notes] == ["built-in-reward"]
 
 
 def test_a_pnl_that_differs_from_the_premiums_wins_and_is_noted(write):
@@ -44,7 +44,7 @@ def test_a_pnl_that_differs_from_the_premiums_wins_and_is_noted(write):
 def test_what_is_assumed_is_said(write):
     run = load(write("trades.csv", "qty,entry_premium,exit_premium\n2,1.0,1.5\n-1,2.0,1.0\n3,1.0,\n"))
     assert run.episodes.loc["0", ["profit", "trades"]].tolist() == [200, 2]  # the short one gains too
-    assert [note.split(",")[0] for note in run.notes] == [
+    assert [note.split(",")[0] for note in run.notes[:-1]] == [
         "Still open",
         "The file gives no starting capital",
         "The file lacks entry or exit times",

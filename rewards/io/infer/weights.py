@@ -64,7 +64,14 @@ def best_weights(
     if not candidates.columns:
         return {}, []
     search = _Search(candidates, reward, sole_copy)
-    if fit := search.proved():
+    fit = search.proved()
+    if not (fit and fit.on_all_rows) and not accept_closest and (alternatives := search.alternatives()):
+        text = (
+            f"On every row the logged reward equals one of these, so they are other rewards and no parts of it: "
+            f"{listed(alternatives)}. Score one of them instead?"
+        )
+        return {}, [ask(text, "reward", alternatives).note("other-rewards")]
+    if fit:
         return fit.weights, search.notes_on(fit)
     as_logged = dict.fromkeys(search.parts, 1.0)
     closest = search.closest(as_logged)
@@ -84,6 +91,7 @@ class _Search:
 
     def __init__(self, candidates: Candidates, reward: Floats, sole_copy: bool) -> None:
         self.candidates = candidates
+        self.reward = reward
         self.regression = regression = Regression(candidates.columns, reward)
         self.unproved: list[LinearFit] = []
         self.copies: list[str] = []
@@ -113,6 +121,20 @@ class _Search:
                     return self._with_constant_column(fit)
                 self.unproved.append(fit)
         return None
+
+    def alternatives(self) -> list[str]:
+        """The parts among which the reward only chooses, as when a setting says which of several rewards is paid."""
+        parts = list(filter(self._pays, self.parts))
+        if self.candidates.are_chosen or len(parts) < 2 or self.regression.mostly_exact(dict.fromkeys(parts, 1.0)):
+            return []
+        reward = self.reward
+        is_open = np.isfinite(reward) & (reward != 0)
+        chosen = []
+        for name in parts:
+            is_equal = np.isclose(self.candidates.columns[name], reward, rtol=1e-6, atol=0) & (reward != 0)
+            chosen += [name] if is_equal.any() else []
+            is_open &= ~is_equal
+        return chosen if len(chosen) > 1 and not is_open.any() else []
 
     def _fits(self) -> Iterator[LinearFit | None]:
         """Fits in order of preference: the plainest first, and any that holds on all rows before those that don't."""

@@ -228,7 +228,8 @@ def notes_on_one_episode(columns: list[str]) -> list[Note]:
         return []
     doubt = "Nothing marks where an episode ends, so all the rows are taken as the steps of one."
     if (shows_steps(columns) and not any(map(names.is_length, columns))) or has_returns:
-        return [Note("one-episode", f"{doubt} If a column tells the episodes apart: --read episode=COLUMN.")]
+        text = f"{doubt} If a column tells the episodes apart: --read episode=COLUMN. Is each row an episode?"
+        return [ask(text, "rows", {"episodes": "each row is an episode"}).note("one-episode")]
     return [what_a_row_is(doubt, or_iterations=True).note("one-episode")]
 
 

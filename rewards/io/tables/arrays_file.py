@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, counted, quoted
+from rewards.core.questions import ask
 from rewards.core.run.columns import leaf
 from rewards.io.infer.names import END_FLAGS, REWARD_NAME
 from rewards.io.tables.array_notes import array_dimensions, fits, list_lengths, other_lengths_notes, too_large_notes
@@ -199,10 +200,12 @@ def _split(table: pa.Table, name: str, stem: str) -> pa.Table:
         try:
             values[row] = np.array(vector, dtype=np.float64).reshape(width)
         except (ValueError, TypeError):
-            raise RewardError(
-                f"the reward in data row {row + 1} should be {counted(width, 'number')}, not {quoted(column[row])}.",
-                code="bad-value",
-            ) from None
+            text = f"the reward in data row {row + 1} should be {counted(width, 'number')}, not {quoted(column[row])}."
+            if len(vector) in (0, width) or stem != "reward":
+                raise RewardError(text, code="bad-value") from None
+            text += " A list is read as a step's objectives, which never vary in number. Is each a batch's rewards?"
+            choices = {"iterations": "draw each list's mean as a point on a curve"}
+            raise ask(text, "rows", choices, table).error("bad-value") from None
     table = table.drop_columns(name)
     for number in range(width):
         table = table.append_column(f"{stem}_{number}" if width > 1 else stem, pa.array(values[:, number]))

@@ -156,6 +156,11 @@ def _ragged_message(row: pyarrow.csv.InvalidRow, text: str, width: int, skipped:
     message = f"line {line} has {row.actual_columns} fields where the header has {width}: {quoted(row.text)}."
     if is_last and row.actual_columns < width and not text.endswith("\n"):
         message += " The file seems to be cut short."
+    elif row.actual_columns > width:
+        message += (
+            " Nothing shows which of them the header's names belong to. If the script changed its columns here, "
+            "move the rows from this line on to a file with a header of their own."
+        )
     return message
 
 

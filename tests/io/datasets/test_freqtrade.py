@@ -38,7 +38,7 @@ def test_what_freqtrade_wrote(path, result):
     exits = run.steps.to_pandas().query("exited and policy == 'BothWays'")
     assert exits["pnl_pct"].tolist() == [trade["profit_ratio"] for trade in result["strategy"]["BothWays"]["trades"]]
     assert exits["is_short"].sum() == EXPECTED["BothWays"]["trade_count_short"] > 0
-    assert codes(run) == ["adjusted-trades"]
+    assert codes(run) == ["adjusted-trades", "built-in-reward"]
 
 
 def test_the_plain_json_of_older_versions(write, result):

@@ -15,6 +15,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rewards.core.errors import listed, quoted
 from rewards.core.formula.arrays import Flags, Floats, Ints
@@ -45,7 +46,7 @@ from rewards.io.readers.curves.names import (
     total_rank,
 )
 from rewards.io.readers.curves.series import History, Series
-from rewards.io.readers.curves.updates import optimiser_figures, shows_episodes
+from rewards.io.readers.curves.updates import mean_of_batches, optimiser_figures, shows_episodes, with_batches_averaged
 from rewards.io.readers.row_kinds import what_a_row_is, whether_updates
 from rewards.io.readers.unnamed_reward import unnamed_curve
 from rewards.io.tables.sheet import Sheet, plain, with_column
@@ -214,6 +215,7 @@ def _run_columns(sheet: Sheet, places: Floats, others: list[str | None]) -> list
     """The columns that tell training runs apart: as many as lessen the number of rows that share a place."""
     named = [column for alias in _RUN_COLUMNS if (column := sheet.column([alias]))]
     texts = [field.name for field in sheet.table.schema if is_text(field.type)]
+    texts = [name for name in texts if not pc.all(pc.starts_with(sheet.table[name], "[")).as_py()]  # a batch's lists
     rows = pd.DataFrame({" at": places} | {column: _texts(sheet, column) for column in others if column})
     found: list[str] = []
     for column in dict.fromkeys([*named, *texts]):
@@ -374,7 +376,7 @@ def _claims(source: Source, options: Options) -> bool | None:
     sheet = source.sheet
     if _is_sampled_by_the_clock(sheet, options) or unnamed_curve(sheet, options, source.name):
         return True
-    if _is_only_a_mean(sheet, options):
+    if _is_only_a_mean(sheet, options) or _is_of_batches(sheet):
         return True
     figures = [] if _steps_start_again(sheet) else _update_figures(sheet, options)
     if [plain(name) for name in figures] == ["entropy"]:  # which an environment may have too
@@ -382,6 +384,11 @@ def _claims(source: Source, options: Options) -> bool | None:
     if not axis_in(sheet.table.column_names) and "step" not in options:  # a loop over episodes logs a loss too
         return len(figures) > 2 or None
     return len(figures) > 1 or (bool(figures) and _axis_rises(sheet, options)) or None
+
+
+def _is_of_batches(sheet: Sheet) -> bool:
+    """With episodes or done flags, a list beside its mean is a step's, as of several agents."""
+    return not sheet.column((*_ENDINGS, *EPISODE_COLUMNS, "action", "actions")) and bool(mean_of_batches(sheet))
 
 
 def _steps_start_again(sheet: Sheet) -> bool:
@@ -464,7 +471,9 @@ def _unnamed_log(source: Source, options: Options, columns: Options) -> Log:
 
 
 def _read(source: Source, options: Options) -> Log:
-    sheet = source.sheet
+    sheet = with_batches_averaged(source.sheet)
+    if sheet is not source.sheet:
+        return curves_log(histories_in(sheet, options, source.name), options, source.name, "Training curves")
     if columns := unnamed_curve(sheet, options, source.name):
         return _unnamed_log(source, options, columns)
     is_by_figures = "rows" not in options and not (_matches(source) or _is_only_a_mean(sheet, options))

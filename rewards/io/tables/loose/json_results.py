@@ -7,13 +7,14 @@ named like `returns`, or if all are equally long and have a seed or a mean. Othe
 import re
 from typing import Any
 
-from rewards.core.errors import counted, listed, quoted
+from rewards.core.errors import listed, quoted
 from rewards.core.notes import Note
 from rewards.core.questions import ask
 from rewards.io.infer import names
 from rewards.io.options import Options
 from rewards.io.tables.array_notes import other_lengths_notes
 from rewards.io.tables.json_shapes import Record, flat
+from rewards.io.tables.loose.events import without_events
 
 Reshaped = tuple[list[Any], tuple[Note, ...]]
 
@@ -37,7 +38,7 @@ def as_records(values: list[Any], options: Options, *, is_whole: bool) -> Reshap
         )
     items = values[0] if len(values) == 1 and isinstance(values[0], list) else values
     if len(items) > 1 and all(isinstance(item, dict) for item in items):
-        return _runs_with_lists(items, options) or _without_events(items) or (values, ())
+        return _runs_with_lists(items, options) or without_events(items) or (values, ())
     widths = {len(item) if _is_numbers(item) else 0 for item in items}
     if len(items) > 1 and len(widths) == 1 and 0 < min(widths) <= _MOST_COLUMNS:
         return [[{str(at): cell for at, cell in enumerate(item)} for item in items]], ()
@@ -190,17 +191,3 @@ def _runs_with_lists(records: list[Record], options: Options) -> Reshaped | None
         run = {} if owner else {"run": position}
         rows += [run | {"episode": at} | shared | {key: it[at] for key, it in lists.items()} for at in range(length)]
     return [rows], notes
-
-
-def _without_events(records: list[Record]) -> Reshaped | None:
-    """Lines such as a run's settings or its summary, among those that have an episode and a reward."""
-    ids = [key for key in names.EPISODE_COLUMNS if key in records[len(records) // 2]]
-    if not ids:
-        return None
-    kept = [record for record in records if ids[0] in record]
-    events = [record for record in records if ids[0] not in record]
-    paid = {key for key in set().union(*kept) if names.is_total(key) or names.is_part(key)} if events else set()
-    if not paid or any(paid & record.keys() for record in events):
-        return None
-    text = f"Left out for having neither an episode nor a reward: {counted(len(events), 'record')}."
-    return [kept], (Note("rows-left-out", text),)
