@@ -125,21 +125,6 @@ def test_a_batchs_answers_name_no_runs(written):
     assert "run" not in load(written(rows)).labels
 
 
-def test_columns_that_may_be_runs_are_not_added_up():
-    table = pd.DataFrame({"episode": range(4), "reward_small": RETURNS, "reward_large": [1, 2, 3, 4]})
-    run = load(table)
-    with pytest.raises(RewardError, match="What is each"):
-        score(run)
-    as_parts, as_runs = answers(run, "no-reward")
-    assert returns(load(table, as_parts)) == [13.5, -1, 43, 11.25]
-    assert returns(load(table, as_runs)) == [*RETURNS, 1, 2, 3, 4]
-
-
-def test_a_penalty_is_no_run():
-    table = pd.DataFrame({"episode": range(4), "goal_reward": RETURNS, "time_penalty": [-1, -2, -3, -4]})
-    assert returns(load(table)) == [11.5, -5, 37, 3.25]
-
-
 def test_unmarked_decisions_are_offered_as_episodes():
     table = pd.DataFrame({"action": ["buy", "wait", "buy", "sell"], "reward": RETURNS})
     (each,) = answers(load(table), "one-episode")

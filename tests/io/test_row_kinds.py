@@ -143,9 +143,9 @@ def test_without_a_reward_column_the_columns_are_offered(log):
 
 
 def test_columns_that_are_added_up_may_be_runs_instead(log):
-    rows = "episode,reward_mine,reward_theirs | 0,1,5 | 1,3,7"
-    assert list(returns(log(rows)).values()) == [6, 10]
-    assert list(returns(log(rows, **answers(asked_by(log(rows)))[0])).values()) == [1, 3, 5, 7]
+    rows = "episode,reward_mine,reward_theirs | 0,1,2 | 1,3,4"
+    assert list(returns(log(rows)).values()) == [3, 7]
+    assert list(returns(log(rows, **answers(asked_by(log(rows)))[0])).values()) == [1, 3, 2, 4]
 
 
 @pytest.mark.parametrize(

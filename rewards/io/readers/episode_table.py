@@ -18,7 +18,6 @@ from rewards.core.run.columns import KEYS, LENGTH, as_ids, as_numbers, is_numeri
 from rewards.core.run.run import Run
 from rewards.io.infer import names
 from rewards.io.infer.inferred_spec import parts_without_total
-from rewards.io.libraries import libraries
 from rewards.io.options import Options
 from rewards.io.tables.cells import is_mostly_numbers
 from rewards.io.tables.sheet import Sheet, with_column, without_columns
@@ -29,7 +28,6 @@ _RUN_NAME = re.compile(
     r"(seed|run|trial|rep|repeat|agent)\d+|random|baseline|(un)?trained|before|after|greedy|reinforce|actorcritic|montecarlo|rainbow|"
     r"(double|dueling|expected|d)?(dqn|qlearning|sarsa)|(ma|i)?(ppo|a2c|a3c|sac|td3|ddpg|trpo|vpg)\d*"
 )
-_ONLY_A_PART = re.compile("/|penalt|bonus|^r_", re.IGNORECASE)
 _RUNNING = {"no": "each row's own reward", "log": "a sum over all the rows so far"}
 
 
@@ -92,8 +90,6 @@ def notes_without_total(run: Run, signals: list[str], preview: pa.Table) -> list
     may_be_runs = run.one_step and len(run.store) > 1 and "group" not in run.columns and len(value_columns(preview)) > 1
     each = [Choice(EACH, "each column is a run's returns")] if may_be_runs else []
     if parts := parts_without_total(signals):
-        if may_be_runs and not run.has_steps and _may_as_well_be_runs(run, parts):
-            return [_parts_or_runs(parts)]
         text = f"These are added up as the parts of one reward: {listed(parts)}. Is each a run's returns instead?"
         choice = Choice(",".join(parts), each[0].label) if each and len(parts) > 1 else None
         return [ask(text, "reward", [choice]).note("parts-or-runs")] if choice else []
@@ -106,22 +102,6 @@ def notes_without_total(run: Run, signals: list[str], preview: pa.Table) -> list
         return [ask(text, "rows", choices).note(NO_REWARD)]
     offered = [*map(Choice, dict.fromkeys([*of_rewards, *columns])), *each]
     return [ask("Which column is the reward?", "reward", offered).note(NO_REWARD)] if offered else []
-
-
-def _may_as_well_be_runs(run: Run, parts: list[str]) -> bool:
-    """Whether they are all on one scale, and named with no more than a word beside `reward`, as runs are too."""
-    terms = {term for library in libraries() for term in library.terms}
-    if len(parts) < 2 or any(_ONLY_A_PART.search(name) or names.is_cost(name) or name in terms for name in parts):
-        return False
-    columns = pd.DataFrame({name: run.numbers(name) for name in parts})
-    return bool(columns.min().max() < columns.max().min())
-
-
-def _parts_or_runs(columns: list[str]) -> Note:
-    text = f"No total shows whether these add up to one reward: {listed(columns)}. What is each?"
-    meanings = {"terms": "a part of one reward", "reward": "the returns of a run"}
-    choices = [Choice("episodes", label, ((key, ",".join(columns)),)) for key, label in meanings.items()]
-    return ask(text, "rows", choices).note(NO_REWARD)
 
 
 def _means_of_the_reward(table: pa.Table) -> list[str]:

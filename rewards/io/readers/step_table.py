@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from rewards.analysis.sharing import shared_reward_notes
 from rewards.core.errors import RewardError, counted
-from rewards.core.notes import NO_REWARD, Note
+from rewards.core.notes import Note
 from rewards.core.run.columns import KEYS, as_numbers, is_numeric, is_text
 from rewards.core.run.run import Run
 from rewards.core.run.steps import Steps, TableSteps
@@ -191,8 +191,6 @@ def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes
     signals = [column for column in possible_terms(run, file_sheet) if column != source]
     if "reward" not in run.columns and "terms" not in options:
         notes += notes_without_total(run, signals, file_sheet.table)
-    if any(note.code == NO_REWARD for note in notes):
-        return Log(run.with_notes(notes), review=shared_reward_notes, closing_notes=doubts)
     return Log(
         run.with_notes(notes),
         infer=partial(_infer, signals=signals, outcome=outcome, options=options, file_sheet=file_sheet),
