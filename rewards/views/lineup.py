@@ -63,7 +63,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int) -> P
     source = str(rows[0][source_column]) if rows[0].get(source_column) else None
     cards = [_card(scores, position, row, source) for position, row in zip(members, rows, strict=True)]
     data: dict[str, Any] = {
-        "panel": panel.payload(scores, baseline, original, members, every_term=True),
+        "panel": panel.payload(scores, baseline, original, members),
         "chosen": members.index(episode),
         "bands": groups.bands(scores),
         "caveats": groups.caveats(run),

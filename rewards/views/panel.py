@@ -10,7 +10,7 @@ from rewards.analysis.curves import response_curve
 from rewards.analysis.group_health import cancellations
 from rewards.analysis.names import function_knobs, knob_labels, readable, signal_label, table_label, term_label
 from rewards.analysis.sensitivity import Edge, Holds, order_ranges
-from rewards.analysis.shares import activities, total_activities
+from rewards.analysis.shares import total_activities
 from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.formula.ops import Reach
 from rewards.core.run.columns import leaf
@@ -29,23 +29,14 @@ _FIXED_PARTS = {
 }
 
 
-def payload(
-    scores: Scores, baseline: Scores, original: Spec, episodes: list[int] | None = None, *, every_term: bool = False
-) -> dict[str, Any]:
+def payload(scores: Scores, baseline: Scores, original: Spec, episodes: list[int] | None = None) -> dict[str, Any]:
     """The data for web/panel.js. `original` is the spec as it was opened, which sets the sliders' ranges.
 
-    With the positions of some `episodes`, the panel counts those alone and, unless `every_term`, leaves out the terms
-    that never fire in them.
+    With the positions of some `episodes`, the panel counts those alone. Every term still has its slider.
     """
     spec, colors = scores.spec, bucket_colors(scores, baseline)
     buckets = list(dict.fromkeys(scores.term_buckets.values()))
     counted = scores.run.picked if episodes is None else episodes
-    terms = _terms(scores, baseline, buckets, counted)
-    if every_term or episodes is None:
-        shown = [term["name"] for term in terms]
-    else:
-        fired_before = {name for name, activity in activities(baseline).items() if activity.fired[counted].any()}
-        shown = [term["name"] for term in terms if term["fired"] or term["name"] in fired_before]
     order_holds = order_ranges(scores) if episodes is None and not scores.run.lines else {}
     return {
         "model": {"columns": scores.column_terms, "products": scores.monomials()},
@@ -59,9 +50,9 @@ def payload(
             }
             for name in buckets
         ],
-        "terms": terms,
+        "terms": _terms(scores, baseline, buckets, counted),
         "knobs": _knobs(scores, baseline, original, order_holds),
-        "sections": _sections(scores, buckets, shown),
+        "sections": _sections(scores, buckets),
         "tables": [
             {
                 "name": name,
@@ -177,8 +168,8 @@ def _definition(spec: Spec, name: str) -> dict[str, Any]:
     return {"weighted": True, "formula": term.formula, "when": term.when, "about": term.about}
 
 
-def _sections(scores: Scores, buckets: list[str], shown: list[str]) -> list[dict[str, Any]]:
-    """A section for each bucket with a `shown` term, then one for the rest.
+def _sections(scores: Scores, buckets: list[str]) -> list[dict[str, Any]]:
+    """A section for each bucket, then one for the rest.
 
     A param stands with its home term, and a table with the first term that uses it. Those that no term uses stand last.
     """
@@ -188,8 +179,6 @@ def _sections(scores: Scores, buckets: list[str], shown: list[str]) -> list[dict
     unplaced_tables = list(spec.model.tiers)
     sections: dict[str, dict[str, Any]] = {}
     for index, (name, bucket) in enumerate(scores.term_buckets.items()):
-        if name not in shown:
-            continue
         section = sections.setdefault(bucket, {"bucket": buckets.index(bucket), "terms": [], "tables": []})
         section["terms"].append({"term": index, "params": [param for param, home in homes.items() if home == name]})
         section["tables"] += [table for table in unplaced_tables if otherwise_knob(table) in knobs_of.get(name, ())]

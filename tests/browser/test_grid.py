@@ -63,6 +63,20 @@ def test_following_heat_and_side_by_side(app, grid):
     assert app.view("v.tracks.map((it) => it.running.at(-1))") == pytest.approx(wanted)
     assert app.view("v.transport.step") == 39
 
+    app.page.keyboard.press("ArrowRight")  # the switch still has the focus
+    assert app.view("v.transport.step") == 40
+    app.page.get_by_role("combobox", name="Episode", exact=True).click()
+    app.page.keyboard.press("n")  # an open list is typed in
+    assert app.view("v.transport.step") == 40
+    app.page.get_by_role("option").nth(2).click()
+    app.settle()
+    app.page.keyboard.press("End")
+    assert app.view("v.transport.step") == app.view("v.transport.count") - 1
+
+    app.page.set_viewport_size({"width": 390, "height": 740})
+    for part in [*app.page.locator(".map").all(), app.page.locator(".transport .track")]:
+        assert part.bounding_box()["width"] > 300
+
 
 def test_tune_per_team_and_a_slider_that_unseats_the_farmer(app, grid):
     app.open(run="grid")

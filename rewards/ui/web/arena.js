@@ -1,5 +1,6 @@
 // The player for the grid world: one or two maps on the timeline, and an agent to follow on each.
 import { amount, h, setOptions, setText } from "./dom.js";
+import { columnFormat } from "./figures/columns.js";
 import { Film } from "./film.js";
 import { mapLegend } from "./map_legend.js";
 import { MapView, bannerColor, tally, words } from "./map_view.js";
@@ -217,14 +218,16 @@ export class Arena extends Player {
     super.showStep();
     const { step } = this.transport;
     const reach = Math.max(1e-9, ...this.tracks.map((track) => Math.abs(track.running.at(-1))));
+    const soFar = ({ running }) => running[Math.min(step, running.length - 1)];
+    const format = columnFormat(this.tracks.map(soFar));
     this.panes.forEach(({ film, rows }, pane) => {
       for (const { at, badge, total, bar, element } of rows) {
         const track = this.tracks[at];
         const body = film.get("agents", track.agent, step + 1);
-        const value = track.running[Math.min(step, track.running.length - 1)];
+        const value = soFar(track);
         badge.style.background = bannerColor(film.banner(body.faction, step + 1));
         bar.style.cssText = `width:${Math.min(100, (100 * Math.max(0, value)) / reach)}%;background:${this.panes.length > 1 ? "var(--soft)" : BANNERS[at % BANNERS.length]}`;
-        setText(total, amount(value));
+        setText(total, format(value));
         element.classList.toggle("dead", !body.alive);
         element.ariaPressed = track === this.trackOf(pane);
       }

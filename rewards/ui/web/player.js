@@ -2,6 +2,7 @@
 // A track is one agent's steps. This view has one, or two side by side; the arena, which extends it, has several.
 import { markKey } from "./axes.js";
 import { Tooltip, eachFrame, h, range, setText, signed, swatch, whole } from "./dom.js";
+import { columnFormat } from "./figures/columns.js";
 import { Panel } from "./panel.js";
 import { TOLERANCE, bestFirst } from "./ranking.js";
 import { EpisodeView } from "./signals/episode_view.js";
@@ -138,17 +139,18 @@ export class Player {
     this.charts.forEach((_, index) => this.episodes[index].point(step));
     setText(this.heading, this.bulk.beside ? this.charts[this.side].title : "Paid on this step");
     this.transport.showPosition(this.stepName(step));
-    setText(this.total, signed(rewards[step]));
+    const format = columnFormat([rewards[step], ...payments.map(({ value }) => value)], { signed: true });
+    setText(this.total, format(rewards[step]));
     setText(this.event, events[step] || (payments.length ? "" : nothing));
     const line = ({ index, value, label, color }) => {
-      const attributes = { class: "plain line", type: "button", title: "Go to its slider" };
+      const attributes = { class: "plain line", type: "button", title: `Paid ${signed(value)}. Go to its slider` };
       const onclick = () => this.panel.reveal(index);
       return h(
         "button",
         { ...attributes, onclick },
         swatch(color),
         h("span", null, label),
-        h("b", null, signed(value)),
+        h("b", null, format(value)),
       );
     };
     this.paid.replaceChildren(...payments.map(line));

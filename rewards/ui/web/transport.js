@@ -1,5 +1,6 @@
 // The playhead and its controls: buttons, scrubber, speed and keyboard.
 import { clamp, h, icon, iconButton, setOptions, setText } from "./dom.js";
+import { FocusKeys } from "./signals/focus_keys.js";
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 const REST_MS = 350; // the playhead is reported once it has rested this long
@@ -39,7 +40,8 @@ export class Transport {
       this.position,
     );
     this.listeners = new AbortController();
-    addEventListener("keydown", (event) => this.onKey(event), { signal: this.listeners.signal });
+    this.focus = new FocusKeys(this.listeners.signal);
+    addEventListener("keydown", (event) => this.onKey(event), { signal: this.listeners.signal, capture: true });
     this.showButton();
   }
 
@@ -108,10 +110,9 @@ export class Transport {
 
   onKey(event) {
     const target = event.composedPath()[0];
-    const typing = target.matches?.("input:not([type=range]), textarea, select, [role=option], [role=menuitem]");
-    const onKnob = target.matches?.("input") && target !== this.scrubber && /Arrow|Home|End/.test(event.key);
-    const pressing = event.key === " " && target.matches?.("button, a") && !this.element.contains(target);
-    if (typing || onKnob || pressing || !this.takes(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!(target instanceof Element) || !this.takes(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    const isOwn = this.element.contains(target) && target !== this.speed;
+    if (!isOwn && this.focus.needs(target, event.key)) return;
     const faster = (by) => (this.speed.selectedIndex = clamp(this.speed.selectedIndex + by, 0, SPEEDS.length - 1));
     const stride = event.shiftKey ? 10 : 1;
     const action = {
@@ -127,7 +128,7 @@ export class Transport {
       "-": () => faster(-1),
     }[event.key.toLowerCase()];
     if (!action) return;
-    event.preventDefault();
+    this.focus.withhold(target, event);
     action();
   }
 

@@ -2191,6 +2191,42 @@ var Store = class {
   }
 };
 
+// rewards/ui/web/signals/focus_keys.js
+var LIST = "select, [role=combobox]:not([aria-expanded=true])";
+var SWITCH = "button, a, summary, [type=checkbox], [type=radio]";
+var TYPED = "input, textarea, [contenteditable], [role=option], [role=menuitem]";
+var FocusKeys = class {
+  isByPointer = false;
+  /** @param {AbortSignal} signal  ends the watch on how the focus moves */
+  constructor(signal) {
+    addEventListener("pointerdown", () => this.isByPointer = true, { signal, capture: true });
+    addEventListener("keydown", (event) => this.isByPointer &&= event.key !== "Tab", { signal, capture: true });
+  }
+  /**
+   * Whether `control` has a use of its own for a key.
+   * @param {Element} control
+   * @param {string} key
+   */
+  needs(control, key) {
+    if (control.closest("[role=dialog]")) return true;
+    if (control.matches("[type=range]")) return /^(Arrow|Home|End)/.test(key);
+    if (control.matches(LIST)) return !this.isByPointer && !key.startsWith("Arrow");
+    if (control.matches(SWITCH)) return !this.isByPointer && (key === " " || control.matches("[type=radio]"));
+    return control.matches(TYPED);
+  }
+  /**
+   * Keep a key that the player has taken from also pressing, opening or typing in `control`.
+   * @param {Element} control
+   * @param {KeyboardEvent} event
+   */
+  withhold(control, event) {
+    event.preventDefault();
+    if (!control.matches(`${LIST}, ${SWITCH}`)) return;
+    event.stopPropagation();
+    if (this.isByPointer && control instanceof HTMLElement) control.blur();
+  }
+};
+
 // rewards/ui/web/transport.js
 var SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 var REST_MS = 350;
@@ -2229,7 +2265,8 @@ var Transport = class {
       this.position
     );
     this.listeners = new AbortController();
-    addEventListener("keydown", (event) => this.onKey(event), { signal: this.listeners.signal });
+    this.focus = new FocusKeys(this.listeners.signal);
+    addEventListener("keydown", (event) => this.onKey(event), { signal: this.listeners.signal, capture: true });
     this.showButton();
   }
   load(count, step) {
@@ -2289,10 +2326,9 @@ var Transport = class {
   }
   onKey(event) {
     const target = event.composedPath()[0];
-    const typing = target.matches?.("input:not([type=range]), textarea, select, [role=option], [role=menuitem]");
-    const onKnob = target.matches?.("input") && target !== this.scrubber && /Arrow|Home|End/.test(event.key);
-    const pressing = event.key === " " && target.matches?.("button, a") && !this.element.contains(target);
-    if (typing || onKnob || pressing || !this.takes(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!(target instanceof Element) || !this.takes(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    const isOwn = this.element.contains(target) && target !== this.speed;
+    if (!isOwn && this.focus.needs(target, event.key)) return;
     const faster = (by) => this.speed.selectedIndex = clamp(this.speed.selectedIndex + by, 0, SPEEDS.length - 1);
     const stride = event.shiftKey ? 10 : 1;
     const action = {
@@ -2308,7 +2344,7 @@ var Transport = class {
       "-": () => faster(-1)
     }[event.key.toLowerCase()];
     if (!action) return;
-    event.preventDefault();
+    this.focus.withhold(target, event);
     action();
   }
   destroy() {

@@ -412,6 +412,26 @@ function stack(values) {
   return Array.from(values, (value) => value >= 0 ? [up, up += value] : [down + value, (down += value) - value]);
 }
 
+// rewards/ui/web/figures/columns.js
+function decimalsOf(values) {
+  const known = Array.from(values).filter(Number.isFinite);
+  const largest = known.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  if (largest >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
+  return largest >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest)));
+}
+var formats = /* @__PURE__ */ new Map();
+function columnFormat(values, { signed: signed2 = false } = {}) {
+  const decimals = decimalsOf(values);
+  const format = formats.get(decimals) ?? new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  formats.set(decimals, format);
+  return (value) => {
+    if (!Number.isFinite(value)) return "\u2013";
+    const size = format.format(Math.abs(value));
+    if (!/[1-9]/.test(size)) return size;
+    return (value < 0 ? "\u2212" : signed2 ? "+" : "") + size;
+  };
+}
+
 // rewards/ui/web/curve.js
 var CURVE_HEIGHT = 78;
 var Curve = class {
@@ -2639,6 +2659,42 @@ var EpisodeView = class {
   }
 };
 
+// rewards/ui/web/signals/focus_keys.js
+var LIST = "select, [role=combobox]:not([aria-expanded=true])";
+var SWITCH = "button, a, summary, [type=checkbox], [type=radio]";
+var TYPED = "input, textarea, [contenteditable], [role=option], [role=menuitem]";
+var FocusKeys = class {
+  isByPointer = false;
+  /** @param {AbortSignal} signal  ends the watch on how the focus moves */
+  constructor(signal) {
+    addEventListener("pointerdown", () => this.isByPointer = true, { signal, capture: true });
+    addEventListener("keydown", (event) => this.isByPointer &&= event.key !== "Tab", { signal, capture: true });
+  }
+  /**
+   * Whether `control` has a use of its own for a key.
+   * @param {Element} control
+   * @param {string} key
+   */
+  needs(control, key) {
+    if (control.closest("[role=dialog]")) return true;
+    if (control.matches("[type=range]")) return /^(Arrow|Home|End)/.test(key);
+    if (control.matches(LIST)) return !this.isByPointer && !key.startsWith("Arrow");
+    if (control.matches(SWITCH)) return !this.isByPointer && (key === " " || control.matches("[type=radio]"));
+    return control.matches(TYPED);
+  }
+  /**
+   * Keep a key that the player has taken from also pressing, opening or typing in `control`.
+   * @param {Element} control
+   * @param {KeyboardEvent} event
+   */
+  withhold(control, event) {
+    event.preventDefault();
+    if (!control.matches(`${LIST}, ${SWITCH}`)) return;
+    event.stopPropagation();
+    if (this.isByPointer && control instanceof HTMLElement) control.blur();
+  }
+};
+
 // rewards/ui/web/transport.js
 var SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 var REST_MS = 350;
@@ -2677,7 +2733,8 @@ var Transport = class {
       this.position
     );
     this.listeners = new AbortController();
-    addEventListener("keydown", (event) => this.onKey(event), { signal: this.listeners.signal });
+    this.focus = new FocusKeys(this.listeners.signal);
+    addEventListener("keydown", (event) => this.onKey(event), { signal: this.listeners.signal, capture: true });
     this.showButton();
   }
   load(count, step) {
@@ -2737,10 +2794,9 @@ var Transport = class {
   }
   onKey(event) {
     const target = event.composedPath()[0];
-    const typing = target.matches?.("input:not([type=range]), textarea, select, [role=option], [role=menuitem]");
-    const onKnob = target.matches?.("input") && target !== this.scrubber && /Arrow|Home|End/.test(event.key);
-    const pressing = event.key === " " && target.matches?.("button, a") && !this.element.contains(target);
-    if (typing || onKnob || pressing || !this.takes(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!(target instanceof Element) || !this.takes(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    const isOwn = this.element.contains(target) && target !== this.speed;
+    if (!isOwn && this.focus.needs(target, event.key)) return;
     const faster = (by) => this.speed.selectedIndex = clamp(this.speed.selectedIndex + by, 0, SPEEDS.length - 1);
     const stride = event.shiftKey ? 10 : 1;
     const action = {
@@ -2756,7 +2812,7 @@ var Transport = class {
       "-": () => faster(-1)
     }[event.key.toLowerCase()];
     if (!action) return;
-    event.preventDefault();
+    this.focus.withhold(target, event);
     action();
   }
   destroy() {
@@ -2886,6 +2942,10 @@ var Player = class {
     this.transport.showPosition(this.stepName(step));
     setText(this.total, signed(rewards[step]));
     setText(this.event, events[step] || (payments.length ? "" : nothing));
+    const format = columnFormat(
+      payments.map(({ value }) => value),
+      { signed: true }
+    );
     const line = ({ index, value, label: label2, color }) => {
       const attributes = { class: "plain line", type: "button", title: "Go to its slider" };
       const onclick = () => this.panel.reveal(index);
@@ -2894,7 +2954,7 @@ var Player = class {
         { ...attributes, onclick },
         swatch(color),
         h("span", null, label2),
-        h("b", null, signed(value))
+        h("b", null, format(value))
       );
     };
     this.paid.replaceChildren(...payments.map(line));
