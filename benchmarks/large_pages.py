@@ -66,7 +66,7 @@ def first_opening(work: Workload) -> Iterator[Result]:
                 ours = server.follow_link(title)
                 what = f"opening {title} there by its link, after Tune"
                 yield Result(what, duration(ours), "", "", "", "under 3 s", ours < MOST_SECONDS)
-            server.tab.get_by_text("The policy “reckless” outranks").wait_for()
+            server.tab.get_by_text("The policy “Reckless” outranks").wait_for()
     peak = max(server.peak, *peaks)
     before = f"after {duration(scoring.seconds)} to score and {duration(median(starts))} to start"
     what = f"peak memory of a server that opens all three, {before}"

@@ -1,7 +1,7 @@
 """Readable names for the things in a spec, and numbers as they are written in a sentence."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from rewards.core.run.pooling import PooledRun
@@ -12,6 +12,7 @@ from rewards.core.spec.schema import TierRow
 from rewards.core.spec.spec import Spec
 
 SIGNS = {">=": "≥", ">": ">", "<=": "≤", "<": "<", "==": "="}
+_LEAST_PLAIN, _MOST_PLAIN = 1e-4, 1e9  # the sizes that are written without an exponent
 
 
 def readable(name: str) -> str:
@@ -30,7 +31,7 @@ def number(value: float, digits: int = 6) -> str:
 
 
 def amount(value: float) -> str:
-    """A reward to about three figures, without an exponent unless it is tiny.
+    """A reward to about three figures, without an exponent unless it is tiny or huge.
 
     >>> amount(12345.6), amount(-2.5), amount(1 / 30)
     ('12,346', '−2.50', '0.0333')
@@ -40,7 +41,10 @@ def amount(value: float) -> str:
     size = abs(value)
     if size < 1e-12:
         return "0"
-    if size >= 1000:
+    if not _LEAST_PLAIN <= size < _MOST_PLAIN:
+        figures, exponent = f"{value:.2e}".split("e")
+        text = f"{figures}e{int(exponent):+}"
+    elif size >= 1000:
         text = f"{value:,.0f}"
     elif size >= 100:
         text = f"{value:.1f}"
@@ -59,18 +63,28 @@ def amounts(values: Sequence[float], *, signed: bool = False) -> list[str]:
     >>> amounts([7.0, -0.0312, math.nan]), amounts([2.0, 1250.0]), amounts([0.0, 0.0042])
     (['7.00', '−0.03', '–'], ['2', '1,250'], ['0.00000', '0.00420'])
     """
+    write = column_format(values, signed=signed)
+    return [write(value) for value in values]
+
+
+def column_format(values: Sequence[float], *, signed: bool = False) -> Callable[[float], str]:
+    """A function that writes any one number as `amounts` writes the column of `values`."""
     known = [value for value in values if math.isfinite(value)]
     largest = max(map(abs, known), default=0)
+    if largest >= 1e-12 and not _LEAST_PLAIN <= largest < _MOST_PLAIN:
+        return lambda value: ("+" if signed and value >= 1e-12 else "") + amount(value)
     if all(abs(value - round(value)) < 1e-12 for value in known) or largest >= 1000:
         decimals = 0
     else:
         decimals = 1 if largest >= 100 else max(2, 2 - math.floor(math.log10(largest)))
 
     def written(value: float) -> str:
+        if not math.isfinite(value):
+            return "–"
         plus = "+" if signed and round(value, decimals) > 0 else ""
         return plus + f"{value:z,.{decimals}f}".replace("-", "−")
 
-    return [written(value) if math.isfinite(value) else "–" for value in values]
+    return written
 
 
 def noun(run: Run) -> str:

@@ -1,11 +1,13 @@
 """Curves and results with their spread over seeds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
 
-from rewards.analysis.names import amount, readable, signal_label
+from rewards.analysis.names import column_format, readable, signal_label
 from rewards.core.errors import counted
 from rewards.training.plan import BASELINE, PREVIEW, RANDOM, TRAINED, TrainingPlan
 from rewards.training.progress import Point, Result
@@ -55,26 +57,34 @@ def results_table(results: Sequence[Result], plan: TrainingPlan) -> pd.DataFrame
     """A row for each policy, as text: the mean over seeds, and in brackets the lowest and highest."""
     has_outcomes = any(result.outcome is not None for result in results)
     lengths_differ = len({result.length for result in results}) > 1
-    rows = []
-    for policy in (*plan.rewards, RANDOM):
-        by_seed = [result for result in results if result.policy == policy]
-        row = {"Policy": readable(policy)}
-        for reward in plan.rewards:
-            row[_RETURN_TITLES[reward]] = _spread([result.returns[reward] for result in by_seed])
-        if has_outcomes:
-            row[outcome_label(plan)] = _spread([result.outcome for result in by_seed if result.outcome is not None])
-        if lengths_differ:
-            row["Episode length"] = _spread([result.length for result in by_seed])
-        rows.append(row)
-    return pd.DataFrame(rows)
+    policies = (*plan.rewards, RANDOM)
+
+    def column(measure: Callable[[Result], float | None]) -> list[str]:
+        by_policy = [[measure(result) for result in results if result.policy == policy] for policy in policies]
+        known = [[value for value in by_seed if value is not None] for by_seed in by_policy]
+        write = column_format([figure for by_seed in known if by_seed for figure in (*by_seed, fmean(by_seed))])
+        return [_spread(by_seed, write) for by_seed in known]
+
+    columns = {"Policy": [readable(policy) for policy in policies]}
+    for reward in plan.rewards:
+        columns[_RETURN_TITLES[reward]] = column(partial(_return_under, reward))
+    if has_outcomes:
+        columns[outcome_label(plan)] = column(lambda result: result.outcome)
+    if lengths_differ:
+        columns["Episode length"] = column(lambda result: result.length)
+    return pd.DataFrame(columns)
 
 
-def _spread(values: Sequence[float]) -> str:
+def _return_under(reward: str, result: Result) -> float:
+    return result.returns[reward]
+
+
+def _spread(values: Sequence[float], write: Callable[[float], str]) -> str:
     if not values:
         return ""
     if len(set(values)) == 1:
-        return amount(values[0])
-    return f"{amount(float(np.mean(values)))} ({amount(min(values))} to {amount(max(values))})"
+        return write(values[0])
+    return f"{write(fmean(values))} ({write(min(values))} to {write(max(values))})"
 
 
 def fewest_steps(results: Sequence[Result]) -> int:

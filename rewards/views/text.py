@@ -13,17 +13,29 @@ def markdown(text: object) -> str:
 
 def sentence(text: str) -> str:
     """A message for `st.error` and the like. Those about a file start with its name, which keeps its case."""
+    text = without_flags(text)
     first = text.split(" ", 1)[0]
     return markdown(text[:1].upper() + text[1:] if first.isalpha() else text)
 
 
 def without_flags(note: str) -> str:
-    """A reader's note for a page, where its settings are typed on Runs.
+    """A note or an error for a page, where reader settings are typed on Runs.
+
+    What only a command can do keeps its flag.
 
     >>> without_flags("If they include a time step: --read dt=SECONDS.")
     'If they include a time step: the reader setting dt=SECONDS.'
+    >>> without_flags("Take the rows as they are: --read rows=steps --read running=no.")
+    'Take the rows as they are: the reader settings rows=steps running=no.'
+    >>> without_flags("Give it on the command line: --read join=FILE.")
+    'Give it on the command line: --read join=FILE.'
     """
-    return re.sub(r"--read (?=\S+=)", "the reader setting ", note)
+
+    def as_settings(flags: re.Match[str]) -> str:
+        plural = "s" if flags[0].count("--read ") > 1 else ""
+        return f"the reader setting{plural} {flags[0].replace('--read ', '')}"
+
+    return re.sub(r"--read (?!join=)\S+=\S*(?: --read \S+=\S*)*", as_settings, note)
 
 
 def file_name(title: str) -> str:

@@ -105,7 +105,7 @@ def _remarks(set_aside: Edits, faults: dict[EditKey, RewardError], knobs: Collec
         yield f"So are {len(others) - _MOST_REMARKS:,} more edits."
     if homeless:
         hint = did_you_mean(homeless[0].partition("=")[0], knobs) if len(homeless) == 1 else ""
-        yield f"The reward has no knob or term for these edits: {listed(homeless)}.{hint}"
+        yield f"The reward has no slider or term for these edits: {listed(homeless)}.{hint}"
 
 
 def _described(key: EditKey, text: str) -> str:

@@ -88,7 +88,7 @@ def test_a_run_on_disk_is_read_through_its_sample(sample, tmp_path, monkeypatch)
     assert [finding.rule for finding in findings] == [
         finding.rule for finding in rewards.audit(sample, "trading-as-written")
     ]
-    assert "(trim_farmer)" in findings[4].message
+    assert "(Trim farmer)" in findings[4].message
     assert "of its 196 episodes" in Subject(run, run.spec).notes[0]
 
 

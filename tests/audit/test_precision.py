@@ -116,7 +116,7 @@ def test_the_farmers_that_ppo_learns_are_flagged(domain, term):
     """The files hold the first episodes of seed 0 in the two loophole studies of docs/train.md."""
     run = Run(pd.read_parquet(Path(__file__).parent / f"files/trained_{domain}.parquet"), labels=["policy"])
     flaws = [it.flaw for it in verdicts(Subject(run, Spec.load(domain))) if it.rule.id == "farming-loop"]
-    assert any(term in flaw.terms and "(trained)" in flaw.message for flaw in flaws)
+    assert any(term in flaw.terms and "(Trained)" in flaw.message for flaw in flaws)
 
 
 def test_highways_parts_and_findings_are_the_same_at_ten_times_the_weights(real):
@@ -221,7 +221,7 @@ def test_an_order_that_the_episodes_cannot_tell_is_not_reported():
         return Run(table.assign(episode=range(len(table))), labels=["policy"])
 
     assert rules(run(1), terms(GOAL, paid=1)) == []
-    assert "“b” outranks “a”" in only("misaligned", run(20), terms(GOAL, paid=1)).message
+    assert "“B” outranks “A”" in only("misaligned", run(20), terms(GOAL, paid=1)).message
 
 
 def test_a_low_alignment_over_a_few_episodes_may_be_luck():

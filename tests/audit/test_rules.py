@@ -92,7 +92,7 @@ def test_an_outlier_is_not_a_prize_that_the_outcome_bears_out():
         )
 
     finding = only("outlier-term", run(np.arange(21)), terms(GOAL, base=1, x=1))
-    assert "gives episode 5 30.00, which makes it number 1 of 21 instead of 16" in finding.message
+    assert "gives 30.00 to episode 5, which makes it number 1 of 21 instead of 16" in finding.message
     assert not found("outlier-term", run(np.eye(21)[5]), terms(GOAL, base=1, x=1))
 
 

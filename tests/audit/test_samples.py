@@ -23,7 +23,7 @@ def test_trading_as_written(cli, sample):
     assert (errors[0]["terms"], errors[0]["fix"]) == (["drawdown"], {"knobs": {"drawdown": -0.5}, "order": {}})
     steps = sample.steps.to_pandas().set_index(["episode", "step"])
     for finding, edge in zip(errors[1:], (40, 30, 20), strict=True):
-        assert f"(loss_{edge}) can never match" in finding["message"]
+        assert f"tier ≤ −{edge / 100} can never match" in finding["message"]
         assert finding["fix"]["order"] == {"pnl_tier": [row.id for row in Spec.load("trading").rows("pnl_tier")]}
         assert len(finding["evidence"]) == 3
         assert all(steps["pnl_pct"][at["episode"], at["step"]] <= -edge / 100 + 1e-9 for at in finding["evidence"])
@@ -38,9 +38,7 @@ def test_trading_has_no_error_and_keeps_its_odd_tier(cli):
     code, findings = audited(cli, "trading")
     assert code == 0
     assert [it["rule"] for it in findings] == ["farming-loop", "misaligned", "non-monotone-tiers"]
-    assert (
-        "≤ −0.15 (loss_15) gives −0.9, less than the −0.4 for the lower inputs of tier ≤ −0.2" in findings[2]["message"]
-    )
+    assert "≤ −0.15 gives −0.9, less than the −0.4 for the lower inputs of tier ≤ −0.2" in findings[2]["message"]
     assert findings[2]["fix"]["knobs"] == {"pnl_tier.loss_15.value": -0.3}
 
 

@@ -69,7 +69,7 @@ def test_a_silenced_error_does_not_fail_the_command(cli, write):
     path = write("spec.toml", f"{Spec.load('trading-as-written').to_toml()}\n[audit]\nignore = [{entries}]")
     code, out, err = cli("audit", path)
     assert (code, out) == (0, "0 errors, 0 warnings.\n")
-    assert "silences wrong-sign: meant" in err
+    assert "silences “A term has the wrong sign”: meant" in err
 
 
 def test_silencing_takes_one_finding_and_keeps_the_rest_of_the_file():

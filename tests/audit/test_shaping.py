@@ -37,7 +37,7 @@ def shaped(formula, weight, scale=1, head=""):
 def test_only_the_episodes_that_loop_are_counted_where_most_succeed(scale):
     run = walks(straight=[STRAIGHT] * 5, lost=[RAGGED] * 2)
     finding = only("farming-loop", run, shaped("max(0, was - far)", 0.2, scale))
-    assert "in 2 episodes (lost) whose “Goal” is no better than the median" in finding.message
+    assert "in 2 episodes (Lost) whose “Goal” is no better than the median" in finding.message
 
 
 @SCALES
@@ -45,7 +45,7 @@ def test_a_straight_walk_is_no_loop_where_all_succeed(scale):
     spec, halting = shaped("max(0, was - far)", 0.2, scale), [-1, -1, -1, 0] * 3 + [-1] * 3
     assert not found("farming-loop", walks(straight=[STRAIGHT, halting] * 2), spec)
     finding = only("farming-loop", walks(straight=[STRAIGHT, halting], late=[RAGGED + STRAIGHT]), spec)
-    assert "in 1 episode (late) of this run" in finding.message
+    assert "in 1 episode (Late) of this run" in finding.message
 
 
 @SCALES

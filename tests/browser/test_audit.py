@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 from scipy import stats
 
 import rewards
+from rewards.analysis.audit.engine import rule_titles
 
 
 def open_audit(app, **params):
@@ -12,8 +13,8 @@ def open_audit(app, **params):
     app.settle()
 
 
-def card(page, text):
-    return page.locator('[class*="st-key-finding_"]').filter(has_text=text).first
+def card(page, rule):
+    return page.locator('[class*="st-key-finding_"]').filter(has_text=rule_titles()[rule]).first
 
 
 def test_the_count_follows_the_sliders_and_leads_to_the_page(app, page):
@@ -48,13 +49,19 @@ def test_silencing_needs_a_reason_and_expectations_are_checked(app, page):
     open_audit(app, run="text")
     app.click("Silence")
     app.click("Silence it")
-    expect(page.get_by_text("Say why the finding may be ignored")).to_be_visible()
+    expect(page.get_by_role("dialog").get_by_text("Say why the finding may be ignored")).to_be_visible()
     page.get_by_label("Why is this acceptable?").fill("a *known* bad prompt")
     app.click("Silence it")
     expect(page.get_by_text("This reward has 1 finding silenced, and no others")).to_be_visible()
     expect(page.get_by_text("“a *known* bad prompt”")).to_be_visible()
-    page.get_by_role("textbox", name="Expectation").fill("faithful > copy")
+    line = page.get_by_role("textbox", name="Expectation")
+    line.fill("faithful")
     app.click("Expect it")
+    expect(page.get_by_test_id("stForm").filter(has=line).get_by_role("alert")).to_be_visible()
+    expect(line).to_have_value("faithful")
+    line.fill("faithful > copy")
+    app.click("Expect it")
+    expect(line).to_have_value("")
     expect(card(page, "broken-expectation")).to_contain_text("copy gets 2.11 and faithful 1.80")
     app.click("Restore")
     expect(page.get_by_text("This reward has 1 error and 1 warning")).to_be_visible()

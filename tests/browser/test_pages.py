@@ -16,7 +16,7 @@ def test_the_player_plays_steps_scrubs_and_jumps(app, write):
     for key, step in [("ArrowRight", 1), ("Shift+ArrowRight", 11), ("ArrowLeft", 10), ("n", 60), ("n", 150), ("p", 60)]:
         app.page.keyboard.press(key)
         expect(position).to_have_text(f"Step {step}")
-    expect(app.page.locator(".paid-terms")).to_have_text("Reward+5.00")
+    expect(app.page.locator(".paid-terms")).to_have_text("Reward+5")
     expect(app.page.locator(".timeline")).to_contain_text("Speed60Reward")
     box = app.page.get_by_role("slider", name="Step", exact=True).bounding_box()
     app.page.mouse.click(box["x"] + 2, box["y"] + 10)

@@ -58,7 +58,7 @@ def test_a_link_keeps_its_valid_edits_and_leaves_the_saved_work_one_click_away(a
     app.type("reward_a", 2)
     app.open(run=log, set=["nope=1", "reward_b=10"])
     assert app.returns == [1 + 20, 3 + 10]
-    expect(app.page.get_by_text("no knob or term for these edits: nope=1")).to_be_visible()
+    expect(app.page.get_by_text("no slider or term for these edits: nope=1")).to_be_visible()
     app.type("reward_a", 0)
     app.click("Back to saved work")
     assert app.returns == [2 + 2, 6 + 1]

@@ -60,7 +60,7 @@ def test_it_reads_without_scripts_and_names_its_run_and_spec(report, folder):
     assert "in the run <b>driving</b>, and re-scores it under the reward <b>Driving</b>" in page
     assert "<td>Speeding</td><td>−1</td><td><b>−3</b></td>" in page
     assert "<b>Slow</b> is paid most" in page
-    assert "<td>Safety</td><td>−3.00</td>" in page
+    assert "<td>Safety</td><td>−3</td>" in page
 
 
 def test_it_holds_the_audits_findings(report):
@@ -173,7 +173,7 @@ def test_a_reward_of_penalties_leads_with_its_largest_cost_and_says_whose_it_is(
 
 def test_a_term_that_is_its_own_bucket_takes_the_storys_label(report, folder, write):
     page = report(folder, "--story", write("story.toml", "labels.progress = 'Distance'\nscenes = [{view = 'parts'}]"))
-    assert "<td>Distance</td><td>5.00</td>" in page
+    assert "<td>Distance</td><td>5</td>" in page
     assert [bucket["label"] for bucket in json.loads(embedded(page))["mixer"]["data"]["panel"]["buckets"]] == [
         "Distance",
         "Safety",

@@ -49,7 +49,7 @@ def test_fields_without_a_subject_are_about_the_scene():
         ({"caption": "{retrun}"}, r"'\{retrun\}': there is no such field. Did you mean 'return'"),
         ({"caption": "{return of fats}"}, "no behaviour 'fats'. Did you mean 'fast'"),
         ({"caption": "{term speed}"}, "no term 'speed'"),
-        ({"title": "{knob x}"}, "no knob 'x'"),
+        ({"title": "{knob x}"}, "no slider 'x'"),
         ({"caption": "{groups}"}, "no groups"),
         ({"caption": "{ceiling}"}, "a ceiling needs"),
         ({"sliders": ["speedng"]}, "Did you mean 'speeding'"),

@@ -50,7 +50,8 @@ def silences(verdicts: Iterable[Verdict]) -> list[str]:
     """For each rule and reason, a sentence on how many findings it silences."""
     counts = Counter((verdict.rule, verdict.silenced.why) for verdict in verdicts if verdict.silenced)
     return [
-        f"The spec silences {rule.id}: {why} ({counted(count, rule.severity)})" for (rule, why), count in counts.items()
+        f"The spec silences “{rule.title}”: {why} ({counted(count, rule.severity)})"
+        for (rule, why), count in counts.items()
     ]
 
 

@@ -10,6 +10,7 @@ from rewards.analysis.fit.knobs import Movable
 from rewards.analysis.fit.preferences import Preference, episode_name, is_circle
 from rewards.analysis.fit.result import Alignment
 from rewards.analysis.fit.space import SCALE_SLACK, Space
+from rewards.analysis.names import number
 from rewards.analysis.ranking import ranks
 from rewards.core.errors import counted, listed
 from rewards.core.formula.arrays import Floats
@@ -17,16 +18,16 @@ from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 
 MOST_CONFLICTS = 5
-CUT_SHORT = "The search stopped at its limit of work, so a better answer may exist. Lock some knobs."
-TOO_LONG = "The episodes are too long to search the knobs that need the steps, so those stay."
+CUT_SHORT = "The search stopped at its limit of work, so a better answer may exist. Lock some sliders."
+TOO_LONG = "The episodes are too long to search the sliders that need the steps, so those stay."
 _POOR = 0.5  # an alignment at which one pair in four is the wrong way round
 
 
 def no_knobs(spec: Spec) -> str:
     """Why a spec has no knob that a fit can move, for an error's message."""
     if all(term.muted for term in spec.program.terms):
-        return "every bucket is muted, so there is no knob to fit."
-    return "there is no knob to fit: each one reaches a function of yours or a model, or is a param without a range."
+        return "every bucket is muted, so there is no slider to fit."
+    return "there is no slider to fit: each reaches a function of yours or a model, or is a parameter without a range."
 
 
 def conflict_notes(conflicts: Sequence[Sequence[Preference]], kept: int, total: int, *, can_move: bool) -> list[str]:
@@ -44,7 +45,7 @@ def outcome_notes(fitted: Scores, outcome: Floats, aligned: Alignment, most: int
     known = np.flatnonzero(np.isfinite(outcome))
     notes = []
     if not can_move:
-        notes.append("Nothing can move: each knob is locked, or pays every episode alike.")
+        notes.append("Nothing can move: each slider is locked, or pays every episode alike.")
     if is_poor(aligned):
         pair = _worst_pair(np.asarray(fitted.returns)[known], outcome[known])
         better, worse = (episode_name(fitted.run, known[index]) for index in pair)
@@ -80,7 +81,9 @@ def change_notes(space: Space, values: Floats) -> list[str]:
 def held_out_notes(aligned: Alignment, *, is_withheld: bool) -> list[str]:
     """For a fit that changes something: why it has no held-out alignment, or a sign of overfitting."""
     if is_withheld:
-        return ["The search took too long to repeat for each fold, so there is no held-out alignment. Lock some knobs."]
+        return [
+            "The search took too long to repeat for each fold, so there is no held-out alignment. Lock some sliders."
+        ]
     if aligned.held_out is None:
         return ["There are too few episodes or pairs to test the fit on, so it may not carry over to others."]
     if aligned.held_out <= (aligned.before or 0.0):
@@ -100,16 +103,19 @@ def shortfall_notes(knobs: Movable, *, was_cut_short: bool) -> list[str]:
         notes.append("The reward is not linear in its weights, so the search for them is local and may miss some.")
     if knobs.shapes and not was_cut_short:
         tried = (
-            "1 threshold or param was" if len(knobs.shapes) == 1 else f"{len(knobs.shapes)} thresholds and params were"
+            "1 threshold or parameter was"
+            if len(knobs.shapes) == 1
+            else f"{len(knobs.shapes)} thresholds and parameters were"
         )
         notes.append(f"{tried} searched too, though not in every combination.")
     if knobs.unranged:
         notes.append(
-            f"A param inside a formula moves only if it has a min or a max. These have none: {listed(knobs.unranged)}."
+            "A parameter inside a formula moves only if it has a min or a max. "
+            f"These have none: {listed(knobs.unranged)}."
         )
     if knobs.costly:
         notes.append(
-            f"Knobs that reach your code or a model stay, as each trial would run it again: {listed(knobs.costly)}."
+            f"Sliders that reach your code or a model stay, as each trial would run it again: {listed(knobs.costly)}."
         )
     return notes
 
@@ -119,7 +125,7 @@ def search_notes(searched: int, ranked: int, *, was_cut_short: bool) -> list[str
     notes = []
     if searched < ranked:
         notes.append(
-            f"Knobs that need the steps were searched on {searched:,} of the {ranked:,} episodes. The wishes and the "
+            f"Sliders that need the steps were searched on {searched:,} of the {ranked:,} episodes. The wishes and the "
             "alignment after are checked on all of them."
         )
     if was_cut_short:
@@ -129,7 +135,7 @@ def search_notes(searched: int, ranked: int, *, was_cut_short: bool) -> list[str
 
 def noise_note(moved: Mapping[str, float]) -> str:
     """Why some thresholds and params stay, although they would do better at `moved`."""
-    settings = listed(f"{name} = {value:g}" for name, value in moved.items())
+    settings = listed(f"{name} = {number(value)}" for name, value in moved.items())
     return f"With {settings} these episodes could be ranked better, but held-out ones are not, so that is left out."
 
 
@@ -143,7 +149,7 @@ def _conflict_note(conflict: Sequence[Preference], *, can_move: bool) -> str:
     start = f"No weights put {named}" if len(conflict) == 1 else f"These wishes conflict: {named}. No weights grant all"
     if can_move:
         return f"{start}, with locks, ranges and signs kept. A term is missing that tells them apart."
-    return f"{start}: each knob is locked or pays them alike. Unlock one, or a term is missing."
+    return f"{start}: each slider is locked or pays them alike. Unlock one, or a term is missing."
 
 
 def _worst_pair(returns: Floats, outcome: Floats) -> tuple[int, int]:

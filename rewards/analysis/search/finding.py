@@ -99,7 +99,7 @@ def _picked(search: Search, run: Run, spec: Spec) -> Flags:
     outcomes = np.column_stack(list(evaluate_numbers(parts, knobs, a_row_each.rows)))
     cases, case_of = np.unique(np.nan_to_num(outcomes, nan=np.inf), axis=0, return_inverse=True)
     if len(cases) > MOST_CASES:
-        cause = "compare `return` and `advantage` with numbers or params, as in return > 5, and not with signals."
+        cause = "compare `return` and `advantage` with numbers or parameters, as in return > 5, and not with signals."
         raise RewardError(cause, code="unsupported")
     roots = [substitute(root, dict(zip(parts, map(_fixed, case), strict=True))) for case in cases]
     counts = np.array(run.reduce([Query("count", case_root) for case_root in roots], knobs))

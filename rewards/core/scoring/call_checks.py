@@ -64,7 +64,7 @@ def call_notes(run: Run, spec: Spec) -> list[Note]:
         for name in function.defaults:
             if (knob := function_knob(function.name, name)) in item.knobs and run.store.has_signal(name):
                 text = (
-                    f"{function.name}() gets the knob {knob}, and not the signal '{name}', as that argument has a "
+                    f"{function.name}() gets the slider {knob}, and not the signal '{name}', as that argument has a "
                     "number as its default. To read the signal, take the default away."
                 )
                 notes.append(Note("knob-or-signal", text))

@@ -23,6 +23,7 @@ from rewards.reports.offline.commands import CommandWriter, RunSource, ScoreComm
 from rewards.reports.story import findings, slides
 from rewards.reports.story.model import Scene, Story
 from rewards.views import assets
+from rewards.views.text import without_flags
 
 SUFFIXES = (".html", ".htm")
 
@@ -147,7 +148,7 @@ def html(
         is_sampled=bool(mixer["recipe"] and mixer["recipe"]["sampled"]),
         source=summary.source(run, spec, original, baseline),
         command=command,
-        notes=scores.notes,
+        notes=[without_flags(note) for note in scores.notes],
         compared=section,
         style=assets.style_sheet("report") + (assets.style_sheet("comparison") if section else ""),
         font=assets.font(),

@@ -160,7 +160,7 @@ def _worth_replaying(scores: Scores) -> dict[str, int]:
     if scores.outcome is not None:
         outcomes = scores.outcome.to_numpy()[best_first]
         if not np.isnan(outcomes).all():
-            picks["Best at the goal"] = int(best_first[np.nanargmax(outcomes)])
+            picks["Best outcome"] = int(best_first[np.nanargmax(outcomes)])
     return picks
 
 

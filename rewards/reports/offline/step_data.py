@@ -23,7 +23,7 @@ LOCKED = "it is locked in the spec"
 LEFT_OUT = "it needs the recorded steps, which the author left out"
 SPELLS_TEXTS = "it needs numbers copied from the texts, which the author left out"
 NEEDS_PYTHON = "only Reward Desk itself can work out what it goes into, such as code or a text"
-IN_OUTCOME = "it also changes the goal, which only Reward Desk itself can work out again"
+IN_OUTCOME = "it also changes the outcome, which only Reward Desk itself can work out again"
 SCENE_NEEDS_PYTHON = "only Reward Desk itself can work out this scene"
 TOO_LARGE = "it needs more recorded steps than a report can hold"
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from rewards.analysis.names import amount, noun, readable, signal_label, term_label
+from rewards.analysis.names import column_format, noun, readable, signal_label, term_label
 from rewards.analysis.ranking import alignment_ceiling, perfection
 from rewards.analysis.shares import shares
 from rewards.core.errors import counted, listed
@@ -37,7 +37,7 @@ class Tile:
 
 
 def tiles(run: Run, spec: Spec, baseline: Spec, story: Story, audit: WordedAudit) -> list[Tile]:
-    """The figures at the top of the report: the average, the winner, agreement or the largest part, and the audit."""
+    """The figures at the top of the report: the average, the winner, alignment or the largest part, and the audit."""
     scored = ScoredScene(
         run, story, Scene(view="parts", reward=Reward.of(spec, run), baseline=Reward.of(baseline, run))
     )
@@ -62,7 +62,7 @@ def tiles(run: Run, spec: Spec, baseline: Spec, story: Story, audit: WordedAudit
     if is_compared and scored.scores.outcome is not None:
         most = alignment_ceiling(scored.scores.returns[run.ranked], scored.scores.outcome[run.ranked])
         goal = captions.literal(signal_label(spec, str(spec.model.outcome)))
-        shown.append(tile("Agreement with the goal", "{alignment}", f"{perfection(most)}. The goal is {goal}"))
+        shown.append(tile("Alignment", "{alignment}", f"{perfection(most)}. The outcome is {goal}"))
     elif scored.focus.terms(scored.scores).max() <= TOLERANCE:
         shown.append(tile("Largest cost", "{top cost}", "No part is a gain on average"))
     else:
@@ -107,12 +107,13 @@ def _code_line(spec: Spec) -> dict[str, str]:
 
 def _waterfall(scores: Scores) -> dict[str, Any]:
     bars = figures.mean_waterfall(scores, scores.run.ranked)
+    write = column_format([bar.value for bar in bars if bar.strong])
     which = "last" if scores.run.lines else "average"
     return {
         "title": "Where does the reward come from?",
         "about": f"The {which} {_unit(scores.run)}. Each part starts where the last one ended.",
         "figure": _as_data(figures.bars(bars, "Average reward")),
-        "rows": [(bar.label, amount(bar.value)) for bar in bars if bar.strong],
+        "rows": [(bar.label, write(bar.value)) for bar in bars if bar.strong],
     }
 
 

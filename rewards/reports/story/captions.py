@@ -78,7 +78,7 @@ def _field(words: str, scored: ScoredScene) -> CaptionPart:
         case ["knob", name]:
             knobs = scores.spec.knobs
             if name not in knobs:
-                raise RewardError(f"there is no knob {quoted(name)}.{suggest(name, knobs)}", code="unknown-name")
+                raise RewardError(f"there is no slider {quoted(name)}.{suggest(name, knobs)}", code="unknown-name")
             return _value(number(knobs[name], 10), {"show": "knob", "name": name})
         case ["episodes"]:
             return _value(f"{int(scored.run.ranked.sum()):,}")

@@ -50,5 +50,5 @@ def words(scored: ScoredScene) -> tuple[str, str]:
     if comparison.sets:
         caption += " Each line follows one behaviour, and where lines cross, the rewards disagree on which is better."
     if comparison.outcomes is not None:
-        caption += "\n\nAlignment says how well a reward follows the goal: 1 is perfect, and 0 is chance."
+        caption += "\n\nAlignment says how well a reward follows the outcome: 1 is perfect, and 0 is chance."
     return "What does each reward favour?", caption

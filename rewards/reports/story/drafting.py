@@ -122,8 +122,8 @@ def _words(scored: ScoredScene) -> Words:
         case "goal" if goal:
             return (
                 "Does the reward track the goal?",
-                f"The goal is {goal}. Each mark is one episode, and a good reward lines them up from bottom left to "
-                "top right.\n\nAgreement is {alignment}, where 1 is perfect and 0 is chance.",
+                f"The outcome is {goal}. Each mark is one episode, and a good reward lines them up from bottom left to "
+                "top right.\n\nAlignment is {alignment}, where 1 is perfect and 0 is chance.",
             )
         case "goal":
             return "How are rewards spread?", "Episodes earn from {return of worst} to {return of best}."
@@ -199,6 +199,6 @@ def _ranking_words(scored: ScoredScene, goal: str | None) -> Words:
         caption += " on average"
     caption += ". Last comes {loser}, with {return of loser}."
     if goal:
-        caption += f"\n\nThe goal is {goal}. "
+        caption += f"\n\nThe outcome is {goal}. "
         caption += "There, the winner gets {outcome of winner}, and the average is {outcome}."
     return "{winner} is paid most", caption

@@ -11,6 +11,7 @@ from rewards.analysis.changes import changes
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.views.evidence.pictures import picture
+from rewards.views.text import without_flags
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def of(run: Run, spec: Spec) -> WordedAudit:
 
 def _card(cause: Cause, spec: Spec) -> dict[str, str]:
     rule = cause.verdicts[0].rule
-    message = " ".join(finding.message for finding in cause.findings)
+    message = without_flags(" ".join(finding.message for finding in cause.findings))
     fix = ""
     if cause.fix is not None:
         steps = (f"“{one.what}” from {one.before} to {one.after}" for one in changes(spec, cause.fix.apply(spec)))

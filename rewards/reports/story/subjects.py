@@ -77,7 +77,7 @@ class ScoredScene:
         for name in scene.sliders:
             if name not in start.knobs:
                 hint = suggest(name, start.knobs)
-                raise RewardError(f"its reward has no knob {quoted(name)} for a slider.{hint}", code="unknown-name")
+                raise RewardError(f"its reward has no slider {quoted(name)}.{hint}", code="unknown-name")
         if scene.per is not None and scene.per not in units(run):
             hint = suggest(scene.per, units(run))
             raise RewardError(f"this run has no results per {quoted(scene.per)}.{hint}", code="unknown-name")

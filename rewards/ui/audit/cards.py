@@ -1,6 +1,8 @@
 """The findings on the Audit page: each with its evidence, its fix, and a way to silence it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
@@ -11,14 +13,14 @@ from rewards.analysis.audit.merging import Cause, causes
 from rewards.analysis.audit.section import silencing
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.changes import Change, changes
-from rewards.core.errors import counted
+from rewards.core.errors import RewardError, counted
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.ui import acting, session
 from rewards.views import player
 from rewards.views.evidence import sketch
 from rewards.views.evidence.pictures import picture
-from rewards.views.text import markdown
+from rewards.views.text import markdown, sentence, without_flags
 from rewards.workspace.desk import Desk
 
 MOST_CARDS = 60
@@ -76,8 +78,8 @@ def summary(desk: Desk, review: Review) -> None:
     limits = ["It sees only the behaviour recorded in this run.", *review.notes]
     if len(severities) > MOST_CARDS:
         limits.append(f"The first {MOST_CARDS} are shown.")
-    st.caption(markdown(" ".join(limits)))
-    st.caption(markdown(" ".join(review.distance_from_log)))
+    st.caption(markdown(without_flags(" ".join(limits))))
+    st.caption(markdown(without_flags(" ".join(review.distance_from_log))))
     # The slot is always there, so that the cards below keep their place.
     with st.container(horizontal=True, vertical_alignment="center"):
         setting_after_edit, confirmation = st.session_state.get("audit_done", (None, ""))
@@ -105,20 +107,41 @@ def edit(desk: Desk, spec: Spec, confirmation: str) -> None:
     st.session_state["audit_done"] = desk.setting, confirmation
 
 
+def submit(label: str, action: Callable[[], object], key: str) -> None:
+    """A form's button. `show_refusal` tells of bad input beside it, since the top of a long page is out of sight."""
+
+    def attempt() -> None:
+        try:
+            action()
+        except RewardError as error:
+            st.session_state["audit_refused"] = key, str(error)
+
+    acting.button(label, attempt, key=key, widget=st.form_submit_button)
+
+
+def show_refusal(key: str) -> None:
+    """Say once why the press of that `submit` button was refused, if it was."""
+    slot = st.empty()  # always there, so that the form's fields keep their places
+    if st.session_state.get("audit_refused", (None,))[0] == key:
+        slot.error(sentence(st.session_state.pop("audit_refused")[1]))
+
+
 def _card(subject: Subject, cause: Cause) -> Card:
     mended = cause.fix.apply(subject.spec) if cause.fix else None
     return Card(cause, picture(subject, cause), mended, changes(subject.spec, mended) if mended else [])
 
 
 def _show_finding(desk: Desk, card: Card, index: int) -> None:
-    finding, rules = card.cause.findings[0], dict.fromkeys(verdict.rule for verdict in card.cause.verdicts)
-    title, ids = next(iter(rules)).title, ", ".join(rule.id for rule in rules)
+    finding, title = card.cause.findings[0], card.cause.verdicts[0].rule.title
     badge = ":red-badge[:material/error: Error]" if finding.severity == "error" else ":orange-badge[Warning]"
     with st.container(gap="xsmall"):
-        st.markdown(f"{badge} **{markdown(title)}** &nbsp;:gray[:small[{markdown(ids)}]]")
-        st.markdown(markdown(finding.message))
+        st.markdown(f"{badge} **{markdown(title)}**")
+        st.markdown(markdown(without_flags(finding.message)))
         if others := card.cause.findings[1:]:
-            st.caption("The same cause, and the same fix: " + markdown(" ".join(other.message for other in others)))
+            st.caption(
+                "The same cause, and the same fix: "
+                + markdown(without_flags(" ".join(other.message for other in others)))
+            )
         if finding.evidence and desk.run.has_steps:
             with st.container(horizontal=True, gap="small"):
                 for number, evidence in enumerate(finding.evidence):
@@ -149,7 +172,9 @@ def _show_remedies(desk: Desk, card: Card, index: int) -> None:
             st.markdown(f"{markdown(change.what)}: {before}**{markdown(change.after)}**")
         try_fit = card.cause.verdicts[0].rule.fit_may_mend and bool(card.cause.findings[0].terms)
         if not card.mended:
-            st.caption("No simple change mends this. Fit tries all the weights." if try_fit else "No knob mends this.")
+            st.caption(
+                "No simple change mends this. Fit tries all the weights." if try_fit else "No slider mends this."
+            )
         with st.container(horizontal=True, gap="xsmall"):
             if card.mended:
                 applied = "; ".join(f"{change.what} is now {change.after}" for change in card.changes)
@@ -166,10 +191,10 @@ def _silence_menu(desk: Desk, card: Card, index: int) -> None:
     key = f"silence_{index}_{hash(repr(finding)):x}"
     with st.popover("Silence", key=key), st.form(f"{key}_form", border=False, width=340):
         st.text_input("Why is this acceptable?", key=f"{key}_why", max_chars=300)
-        st.caption("The reason is kept in the spec, under \\[audit\\].")
-        acting.button(
-            "Silence it", _silence, desk, card, f"{key}_why", key=f"{key}_submit", widget=st.form_submit_button
-        )
+        rules = ", ".join(dict.fromkeys(f"`{verdict.rule.id}`" for verdict in card.cause.verdicts))
+        st.caption(f"The reason is kept in the spec, under \\[audit\\], for {rules}.")
+        submit("Silence it", partial(_silence, desk, card, f"{key}_why"), f"{key}_submit")
+        show_refusal(f"{key}_submit")
 
 
 def _silence(desk: Desk, card: Card, reason_key: str) -> None:

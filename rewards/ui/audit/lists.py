@@ -1,6 +1,7 @@
 """Below the findings: what the spec expects, what it silences, and what was checked."""
 
 import re
+from functools import partial
 
 import streamlit as st
 
@@ -10,8 +11,8 @@ from rewards.analysis.audit.section import expecting, heeding, requiring
 from rewards.analysis.audit.subject import Subject
 from rewards.core.spec.schema import Ignored
 from rewards.ui import acting
-from rewards.ui.audit.cards import Review, edit
-from rewards.views.text import markdown
+from rewards.ui.audit.cards import Review, edit, show_refusal, submit
+from rewards.views.text import markdown, without_flags
 from rewards.workspace.desk import Desk
 
 
@@ -37,12 +38,11 @@ def expectations(desk: Desk, review: Review) -> None:
             acting.button("Remove", _unexpect, desk, line, key=f"unexpect_{index}", about=line, type="tertiary")
     policies = desk.run.episodes["policy"].unique()[:2] if "policy" in desk.run.labels else []
     example = " > ".join(policies) if len(policies) == 2 else "success > idle > crash"
-    with (
-        st.form("expect", clear_on_submit=True, border=False),
-        st.container(horizontal=True, vertical_alignment="bottom"),
-    ):
-        st.text_input("Expectation", placeholder=example, key="audit_expect", label_visibility="collapsed")
-        acting.button("Expect it", _expect, desk, widget=st.form_submit_button)
+    with st.form("expect", border=False):
+        show_refusal("expect_it")  # above the field, which may be at the window's lower edge
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            st.text_input("Expectation", placeholder=example, key="audit_expect", label_visibility="collapsed")
+            submit("Expect it", partial(_expect, desk), "expect_it")
 
 
 def silenced(desk: Desk, review: Review) -> None:
@@ -63,7 +63,7 @@ def silenced(desk: Desk, review: Review) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{markdown(titles[rule])}**: “{markdown(why)}”")
                 acting.button("Restore", _restore, desk, entries, key=f"heed_{index}", about=entries, type="tertiary")
-            st.caption(markdown(" ".join(sentences) or "It hides nothing in this run."))
+            st.caption(markdown(without_flags(" ".join(sentences)) or "It hides nothing in this run."))
 
 
 def checked(review: Review) -> None:
@@ -74,8 +74,7 @@ def checked(review: Review) -> None:
     expander = st.expander(label, key="quiet_rules", on_change="rerun")
     if expander.open:
         for start, column in enumerate(expander.columns(3)):
-            lines = [f"{rule.title} :gray[:small[{markdown(rule.id)}]]" for rule in quiet[start::3]]
-            column.markdown("  \n".join(lines))
+            column.markdown("  \n".join(rule.title for rule in quiet[start::3]))
 
 
 def _expect(desk: Desk) -> None:
@@ -84,6 +83,7 @@ def _expect(desk: Desk) -> None:
         desk.edit(requiring(desk.spec, [*audit.require, line]))
     else:
         desk.edit(expecting(desk.spec, [*audit.expect, line]))
+    st.session_state["audit_expect"] = ""  # a line that is refused stays, to be mended
 
 
 def _unexpect(desk: Desk, line: str) -> None:

@@ -52,7 +52,7 @@ def judge(desk: Desk, scores: Scores, request: Request) -> tuple[Request, tuple[
     if unused := len(_saved(desk)) - len(judged):
         st.caption(f"Kept, and not used: {counted(unused, 'verdict')} on episodes that this run does not have now.")
     if pair is None:
-        st.info("No pair is left whose order the unlocked knobs could change.")
+        st.info("No pair is left whose order the unlocked sliders could change.")
     elif duel.applies(scores.run):
         data, bulk = duel.payload(scores, desk.original, pair)
         components.mount("duel", data, bulk | {"styles": assets.styles("player")}, height=_HEIGHT)

@@ -57,11 +57,11 @@ def choose_locks(desk: Desk, scores: Scores) -> Request:
     """Ask which knobs must not move. Gives a request with only those in it."""
     options = knob_names(scores.spec, movable(scores).names)
     style: dict[str, Any] = {
-        "placeholder": "Lock knobs that must not move",
+        "placeholder": "Lock sliders that must not move",
         "label_visibility": "collapsed",
         "width": 380,
     }
-    return Request(lock=tuple(pickers.many(desk, "lock", "Locked knobs", options, **style)))
+    return Request(lock=tuple(pickers.many(desk, "lock", "Locked sliders", options, **style)))
 
 
 def knob_names(spec: Spec, names: list[str]) -> dict[str, str]:

@@ -142,7 +142,7 @@ def change(desk: Desk, proposal: Proposal | str) -> None:
     if found.changes:
         change_table(found.spec, found.changes)
     elif not notes:
-        st.caption("No change to the unlocked knobs would rank them better.")
+        st.caption("No change to the unlocked sliders would rank them better.")
     if not found.conflicts and notes:
         st.caption(markdown(" ".join(notes)))
     if found.changes:
@@ -151,7 +151,7 @@ def change(desk: Desk, proposal: Proposal | str) -> None:
 
 def _change_heading(desk: Desk, proposal: Proposal) -> None:
     found = proposal.found
-    knobs = counted(len(found.changes), "knob")
+    knobs = counted(len(found.changes), "slider")
     if not found.changes:
         st.subheader("No change can do it" if found.conflicts else "Nothing to change", anchor=False)
     elif desk.spec == found.spec:
@@ -185,7 +185,7 @@ def change_table(spec: Spec, changes: Mapping[str, tuple[float, float]]) -> None
         (labels[name], number(before), number(after), _change_in_words(spec, name, before, after))
         for name, (before, after) in changes.items()
     ]
-    table(["Knob", "From", "To", "Change"], rows, most_height=300, numbers=["From", "To", "Change"])
+    table(["Slider", "From", "To", "Change"], rows, most_height=300, numbers=["From", "To", "Change"])
 
 
 def _two_decimals(value: float | None) -> str:

@@ -30,14 +30,14 @@ def show(desk: Desk, scores: Scores) -> None:
     policy_sets = policies(scores.run)
     if policy_sets is None or len(policy_sets.names) > MOST_POLICIES:
         st.caption(
-            f"With 2 to {MOST_POLICIES} policies in a run, this page also shows how far each knob can move before "
+            f"With 2 to {MOST_POLICIES} policies in a run, this page also shows how far each slider can move before "
             "their order changes. Give the log a `policy` column, or open one file for each."
         )
         return
     labels = knob_names(scores.spec, live_knobs(scores))
     if not labels:
         st.caption(
-            "How far each knob can move is shown only for knobs in which the reward is linear. This one has none."
+            "How far each slider can move is shown only for those in which the reward is linear. This one has none."
         )
         return
     left, right = st.columns(2, border=True)
@@ -49,8 +49,8 @@ def show(desk: Desk, scores: Scores) -> None:
 
 def _show_ranges(scores: Scores, labels: dict[str, str]) -> None:
     heading(
-        "How far can each knob move?",
-        "The order of policies holds while one knob stays in its range, tightest first. Tune marks them too.",
+        "How far can each slider move?",
+        "The order of policies holds while one slider stays in its range, tightest first. Tune marks them too.",
     )
     rows = []
     for name, holds in session.kept("order ranges", (), lambda: order_ranges(scores)).items():
@@ -62,9 +62,9 @@ def _show_ranges(scores: Scores, labels: dict[str, str]) -> None:
             relative_room = abs(nearest.at / value - 1) if value else math.inf
             rows.append((relative_room, labels[name], number(value), _range_in_words(holds.low, holds.high), swap))
     if not rows:
-        st.info("No single knob changes the order of policies.")
+        st.info("No single slider changes the order of policies.")
         return
-    table(["Knob", "Now", "Order holds", "Nearest change"], [row[1:] for row in sorted(rows)], most_height=415)
+    table(["Slider", "Now", "Order holds", "Nearest change"], [row[1:] for row in sorted(rows)], most_height=415)
 
 
 def _range_in_words(low: Edge | None, high: Edge | None) -> str:
@@ -77,9 +77,9 @@ def _range_in_words(low: Edge | None, high: Edge | None) -> str:
 
 
 def _show_winner_map(desk: Desk, scores: Scores, policy_sets: LabelSets, labels: dict[str, str]) -> None:
-    heading("Which policy wins?", "The best-paid policy over two sliders' ranges, with the other knobs as they are.")
+    heading("Which policy wins?", "The best-paid policy over two sliders' ranges, with the others as they are.")
     if len(labels) < 2:
-        st.info("The map needs two live knobs, and this reward has one.")
+        st.info("The map needs two sliders in which the reward is linear, and this one has one.")
         return
     knobs = scores.spec.knobs
     tried = session.kept("values to try", (), lambda: _values_to_try(scores.spec, desk.original, labels))

@@ -20,7 +20,7 @@ from rewards.views.text import markdown
 VIEWS: dict[View, str] = {
     "ranking": "Who is paid most",
     "parts": "The reward's parts",
-    "goal": "Reward against the goal",
+    "goal": "Reward against the outcome",
     "replay": "A replay",
     "changes": "Changes from the baseline",
     "ceiling": "The ceiling",
@@ -38,7 +38,7 @@ A field in braces is filled in from the scores, and follows the sliders.
 | `{term NAME}`, `{bucket NAME}` | what one part paid |
 | `{top gain}`, `{top cost}` | the term that paid most, and cost most |
 | `{rank of X}`, `{return of X}`, … | the same for a policy, `winner`, `loser`, `best`, `worst` or `episode 12` |
-| `{knob NAME}`, `{alignment}`, `{ceiling}` | a knob's value; agreement with the goal; the highest possible reward |
+| `{knob NAME}`, `{alignment}`, `{ceiling}` | a slider's value; the alignment; the highest possible reward |
 """
 
 

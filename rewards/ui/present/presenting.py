@@ -54,7 +54,7 @@ class Showing:
     @property
     def moved(self) -> dict[str, float]:
         """The viewer's sliders. They belong to the scene, and leave the desk's reward alone."""
-        given = pairs(catalog.view(self.desk).get("slider", []), "KNOB=VALUE")
+        given = pairs(catalog.view(self.desk).get("slider", []), "NAME=VALUE")
         return {name: number(value, f"the slider '{name}'") for name, value in given.items()}
 
     @property

@@ -19,7 +19,7 @@ from rewards.io.options import Options
 from rewards.io.tables.sheet import Sheet
 from rewards.ui import acting, job_watch
 from rewards.ui.runs import reader_settings
-from rewards.views.text import markdown, sentence
+from rewards.views.text import markdown, sentence, without_flags
 from rewards.workspace import jobs, library
 from rewards.workspace.desk import Desk
 from rewards.workspace.jobs import Job, JobKind, JobReporter
@@ -126,7 +126,7 @@ def _pair_result(scores: Scores, spec: Spec) -> None:
             st.metric(markdown(signal_label(spec, name)), "missing" if value is None else amount(value))
     paid = {markdown(term_label(spec, str(name))): [amount(value)] for name, value in scores.terms.iloc[0].items()}
     st.table(pd.DataFrame(paid), hide_index=True, border="horizontal")
-    st.caption(markdown(" ".join(scores.notes)))
+    st.caption(markdown(without_flags(" ".join(scores.notes))))
 
 
 def _progress_bar() -> Report:

@@ -4,7 +4,7 @@ import re
 
 import streamlit as st
 
-from rewards.analysis.names import amount, noun, number, term_label
+from rewards.analysis.names import column_format, noun, number, term_label
 from rewards.core.notes import MATCH, UNPROVED
 from rewards.core.run.columns import LENGTH
 from rewards.core.run.run import Run
@@ -28,7 +28,7 @@ def show(desk: Desk) -> None:
     st.subheader(markdown(desk.title), anchor=False)
     scores = desk.scores(per_agent=True) if desk.work.setting else None
     if scores is not None:
-        _match(match_under(scores), is_unproved=any(note.code == UNPROVED for note in run.coded_notes))
+        _match(match_under(scores), scores.spec, is_unproved=any(note.code == UNPROVED for note in run.coded_notes))
     elif desk.work.waiting is None:
         st.warning(
             "There is no reward column to infer a spec from. Choose one, upload a spec on Tune, or start Reward Desk "
@@ -77,17 +77,18 @@ def _counts(run: Run) -> dict[str, int]:
     return {**counts, "Signals": len(run.signals)}
 
 
-def _match(match: Match, *, is_unproved: bool) -> None:
+def _match(match: Match, spec: Spec, *, is_unproved: bool) -> None:
     if match.level != "unchecked" or is_unproved:
         alert = st.success if match.good else st.warning
-        alert(markdown(match.sentence), title=markdown(match.headline))
-    status.terms_table(match)
+        alert(markdown(without_flags(match.sentence)), title=markdown(match.headline))
+    status.terms_table(match, spec)
 
 
 def _terms_table(scores: Scores) -> None:
     spec = scores.spec
     means = scores.terms[scores.run.ranked].mean()
-    rows = [(term_label(spec, name), _what_it_pays(spec, name), amount(means[name])) for name in scores.term_buckets]
+    write = column_format(means.tolist())
+    rows = [(term_label(spec, name), _what_it_pays(spec, name), write(means[name])) for name in scores.term_buckets]
     paid = "At the last iteration" if scores.run.row_kind == "iteration" else f"Mean per {noun(scores.run)}"
     cards.table(["Term", "Pays", paid], rows, most_height=440, numbers=[paid])
 

@@ -1,5 +1,7 @@
 """The dialog that exports the tuned reward to a trainer."""
 
+import re
+
 import streamlit as st
 
 from rewards.core.errors import RewardError
@@ -34,14 +36,14 @@ def show(desk: Desk) -> None:
     try:
         result = _export(desk, str(target))
     except RewardError as error:
-        st.warning(sentence(str(error)))
+        st.warning(sentence(_with_titles(str(error))))
         return
     if result is None:
         return
     icon = ":green[:material/check_circle:]" if result.check.passed else ":gray[:material/info:]"
     st.markdown(f"{icon} {markdown(result.check.text)}")
     if result.notes:
-        st.caption(markdown(" ".join(result.notes)))
+        st.caption(markdown(_with_titles(" ".join(result.notes))))
     code = result.code
     if excerpt := own_part(code):
         own, whole = st.tabs(["Weights and terms", "The whole file, with how to call it"])
@@ -50,6 +52,17 @@ def show(desk: Desk) -> None:
     else:
         st.code(code, height=_CODE_HEIGHT if code.count("\n") > 20 else "content")
     st.download_button("Download", code, "reward.py", "text/x-python", icon=":material/download:", on_click="ignore")
+
+
+def _with_titles(message: str) -> str:
+    """`message` with each target named as on its button, and not by its flag. A whole command stays as it is.
+
+    >>> _with_titles("Export it with --to trl or --to python.")
+    'Export it with “TRL” or “Python function”.'
+    """
+    if "rewards export" in message:
+        return message
+    return re.sub(f"--to ({'|'.join(TARGETS)})", lambda flag: f"“{TARGETS[flag[1]].title}”", message)
 
 
 def _likely_target(spec: Spec, run: Run) -> str:

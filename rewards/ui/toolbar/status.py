@@ -2,10 +2,12 @@
 
 import streamlit as st
 
+from rewards.analysis.names import term_label
 from rewards.core.errors import counted
 from rewards.core.notes import MATCH
 from rewards.core.scoring.match.in_use import match_under
 from rewards.core.scoring.match.verdict import Match, TermMatch
+from rewards.core.spec.spec import Spec
 from rewards.ui import session
 from rewards.views.text import markdown, without_flags
 from rewards.workspace import named
@@ -29,8 +31,8 @@ def show(desk: Desk) -> None:
     icon, color = _icon_and_color(desk, match, has_notes=bool(notes))
     with st.popover(f":{color}[:material/{icon}: {' · '.join(parts)}]", type="tertiary", key="match"):
         if is_compared:
-            st.markdown(markdown(match.sentence))
-            terms_table(match)
+            st.markdown(markdown(without_flags(match.sentence)))
+            terms_table(match, desk.spec)
         for note in notes:
             st.markdown(f"- {markdown(note)}")
 
@@ -40,12 +42,15 @@ def _match_and_notes(desk: Desk) -> tuple[Match, list[str]]:
     return match_under(scores), [without_flags(note.text) for note in scores.coded_notes if note.code != MATCH]
 
 
-def terms_table(match: Match) -> None:
+def terms_table(match: Match, spec: Spec) -> None:
     """Show each term beside its logged part, those that differ first. Nothing if no terms were compared."""
     if not match.terms:
         return
     pairs = sorted(match.terms, key=lambda pair: (not pair.difference, pair.agrees))
-    rows = [(markdown(pair.term or ""), markdown(pair.part or ""), _verdict(pair)) for pair in pairs[:_MOST_ROWS]]
+    rows = [
+        (markdown(term_label(spec, pair.term or "")), markdown(pair.part or ""), _verdict(pair))
+        for pair in pairs[:_MOST_ROWS]
+    ]
     lines = [("Term", "Logged part", "Compared"), ("-", "-", "-"), *rows]
     st.markdown("\n".join(f"| {' | '.join(cells)} |" for cells in lines))  # quicker to send than st.table
     if rest := pairs[_MOST_ROWS:]:

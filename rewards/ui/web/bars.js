@@ -2,7 +2,8 @@
 import { SteadyRange, extent } from "./axes.js";
 import { ceilingNow } from "./bounds/ceiling.js";
 import { contenders } from "./caption.js";
-import { amount, h, plural, range, setText, whole } from "./dom.js";
+import { h, plural, range, setText, whole } from "./dom.js";
+import { columnFormat } from "./figures/columns.js";
 import { TOLERANCE, bestFirst } from "./ranking.js";
 
 const MOST_BARS = 11;
@@ -10,14 +11,6 @@ const MOST_PARTS = 8;
 const PLAIN_BAR = "color-mix(in srgb, var(--ink) 24%, var(--page))";
 const GOAL_BAR = "#009e73";
 const addUp = (values) => values.reduce((total, value) => total + value, 0);
-
-/** One number of decimals for a whole column: that of its largest. */
-function columnFormat(largest) {
-  if (!(largest >= 1e-3 && largest < 1e9)) return amount;
-  const digits = largest >= 1000 ? 0 : largest >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest)));
-  const style = { minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay: "negative" };
-  return (value) => (Number.isFinite(value) ? value.toLocaleString("en-US", style).replace("-", "−") : "–");
-}
 
 /** A subclass supplies `table(state)`: headings, and rows of cells {value, from?, was?, color}. */
 class Bars {
@@ -57,7 +50,8 @@ class Bars {
       const ends = rows.flatMap(({ cells: { [column]: it } }) => (it ? [(it.from ?? 0) + it.value, it.was] : []));
       const [low, high] = this.spans[column].next(extent([0], ends), state.store.held);
       const scale = (value) => (100 * (value - low)) / (high - low || 1);
-      return Object.assign(scale, { text: columnFormat(Math.max(-low, high)) });
+      const values = rows.map(({ cells }) => cells[column]?.value);
+      return Object.assign(scale, { text: columnFormat([low, high, ...values]) });
     });
     for (const [key, { element }] of this.rows) {
       if (!rows.some((row) => row.key === key) && this.rows.delete(key)) element.remove();
@@ -107,7 +101,7 @@ export class RankingBars extends Bars {
     const half = (MOST_BARS - 1) / 2;
     const gap = { key: "gap", kind: "bar-gap", name: `${whole(order.length - 2 * half)} more`, cells: [] };
     return {
-      headings: [grouped ? "Average reward" : "Reward", ...(outcomeLabel ? [`The goal: ${outcomeLabel}`] : [])],
+      headings: [grouped ? "Average reward" : "Reward", ...(outcomeLabel ? [`Outcome: ${outcomeLabel}`] : [])],
       rows:
         order.length > MOST_BARS
           ? [...order.slice(0, half).map(row), gap, ...order.slice(-half).map(row)]

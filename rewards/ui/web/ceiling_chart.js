@@ -8,10 +8,10 @@ import { bestFirst } from "./ranking.js";
 export const bandOf = (bands, value) => bands.findLast(([, start]) => start === null || value >= start - 1e-9)?.[0];
 
 /** A return with as many figures as it takes not to round into another band. */
-export function bandedAmount(bands, value) {
-  const agrees = (text) => bandOf(bands, +text.replace("−", "-").replaceAll(",", "")) === bandOf(bands, value);
+export function bandedAmount(bands, value, format = amount) {
+  const agrees = (text) => bandOf(bands, +text.replaceAll("−", "-").replaceAll(",", "")) === bandOf(bands, value);
   const longer = range(12).map((more) => String(+value.toPrecision(4 + more)).replace("-", "−"));
-  return [amount(value), ...longer].find(agrees) ?? amount(value);
+  return [format(value), ...longer].find(agrees) ?? format(value);
 }
 
 export class CeilingChart extends Chart {

@@ -76,7 +76,7 @@ export function setOptions(select, options, value) {
   select.value = value;
 }
 
-const minus = (text) => text.replace("-", "−");
+const minus = (text) => text.replaceAll("-", "−");
 
 /** A reward to about three figures. */
 export function amount(value) {

@@ -14,6 +14,7 @@ import {
 } from "./axes.js";
 import { Chart } from "./chart.js";
 import { amount, plural, setOptions, setText, signed, svg, swatch, whole } from "./dom.js";
+import { columnFormat } from "./figures/columns.js";
 import { fairnessNow } from "./groups/fairness.js";
 import { groupsNow } from "./groups/summary.js";
 
@@ -109,6 +110,10 @@ export class PushChart extends Chart {
     );
     Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / (rows.length || 1)) });
     this.setLegend("dots", DOTS);
+    const format = columnFormat(
+      rows.map((it) => it.now),
+      { signed: true },
+    );
     const drawn = rows.map(({ name, was, now }, at) => {
       const y = top + (at + 0.5) * this.pitch;
       return svg(
@@ -118,7 +123,7 @@ export class PushChart extends Chart {
         svg("line", { x1: x(was), x2: x(now), y1: y, y2: y }),
         mark("circle", x(was), y, 3.6, { class: "was" }),
         mark("circle", x(now), y, 4, { class: "net" }),
-        label(this.width - 4, y + 4, signed(now), { class: "value", "text-anchor": "end" }),
+        label(this.width - 4, y + 4, format(now), { class: "value", "text-anchor": "end" }),
       );
     });
     return [bottomAxis(x, top, top + this.pitch * rows.length, "Advantage", ticks(x, 34)), drawn];

@@ -141,7 +141,7 @@ export class Knob {
     this.reset.title = this.reset.ariaLabel = `Reset ${knob.label} to ${exact(knob.base ?? 0)}`;
     this.mark.hidden = knob.base === null;
     this.mark.style.setProperty("--at", share(knob.base));
-    const name = knob.locked ? "Locked in the spec" : `Knob name: ${this.name}`;
+    const name = knob.locked ? "Locked in the spec" : `Name in the spec: ${this.name}`;
     this.element.title = [name, this.drawHolds(knob, value, share)].filter(Boolean).join("\n");
     this.element.classList.toggle("changed", changed);
     this.element.classList.toggle("moved", value !== knob.value);

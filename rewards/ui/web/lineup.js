@@ -1,7 +1,8 @@
 // The replay of a group: its original, then its completions in rank order, beside the knobs.
 import { extent, label, linear, shortened } from "./axes.js";
 import { bandOf, bandedAmount } from "./ceiling_chart.js";
-import { Tooltip, amount, eachFrame, h, setText, signed, svg } from "./dom.js";
+import { Tooltip, eachFrame, h, setText, signed, svg } from "./dom.js";
+import { columnFormat } from "./figures/columns.js";
 import { pushesNow } from "./groups/members.js";
 import { Panel } from "./panel.js";
 import { ranksOf } from "./ranking.js";
@@ -101,13 +102,14 @@ export class Lineup {
       ),
       [FALL.names, FALL.width - 52],
     );
+    const format = columnFormat(falls.flat().map((step) => step.value));
     this.cards.forEach(({ rank, push, band, fall, element }, at) => {
       element.style.order = ranks[at];
       element.classList.toggle("stale", known !== null && !known[at]);
       setText(rank, `#${ranks[at]}`);
       setText(band, bandOf(data.bands, returns[at]) ?? "");
       fall.setAttribute("height", FALL.row * falls[at].length);
-      fall.replaceChildren(...falls[at].flatMap((step, row) => this.bar(step, row, x)));
+      fall.replaceChildren(...falls[at].flatMap((step, row) => this.bar(step, row, x, format)));
       if (!pushes) return setText(push, "");
       const [now, was, counted] = pushes[at];
       const way = now > 0 ? "↑ Pushed up" : now < 0 ? "↓ Pushed down" : "Not pushed";
@@ -139,7 +141,7 @@ export class Lineup {
     return [...steps, ...rest, { name: "Reward", color: "var(--soft)", from: 0, value: total, strong: true }];
   }
 
-  bar({ name, color, from, value, strong }, row, x) {
+  bar({ name, color, from, value, strong }, row, x, format) {
     const y = row * FALL.row;
     const [start, end] = extent([x(from), x(from + value)]);
     return [
@@ -152,7 +154,7 @@ export class Lineup {
         height: FALL.row - 6,
         style: `fill:${color}`,
       }),
-      label(FALL.width, y + 13, strong ? bandedAmount(this.data.bands, value) : amount(value), {
+      label(FALL.width, y + 13, strong ? bandedAmount(this.data.bands, value, format) : format(value), {
         class: strong ? "value" : "tick",
         "text-anchor": "end",
       }),

@@ -30,7 +30,7 @@ export class Panel {
     this.notice = h("p", { class: "sample-notice", role: "status" });
     this.element = h(
       "section",
-      { class: "panel card", "aria-label": "Knobs" },
+      { class: "panel card", "aria-label": "Sliders" },
       h("div", { class: "find" }, this.search, this.foldButton, this.notice),
       this.holdsKey,
       this.list,

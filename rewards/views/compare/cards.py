@@ -1,6 +1,6 @@
 """A comparison as HTML, styled by `web/comparison.css`. It needs no script, so the report reads without one."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -11,11 +11,12 @@ import jinja2
 
 from rewards.analysis.comparing import Comparison
 from rewards.analysis.comparing.comparison import MOST_DISPUTED, Dispute
-from rewards.analysis.names import amount, noun, readable, signal_label
+from rewards.analysis.names import amount, column_format, noun, readable, signal_label
 from rewards.analysis.ranking import NEARLY_PERFECT
 from rewards.core.errors import counted
 from rewards.views.compare import charts
 from rewards.views.episode_names import episode_name
+from rewards.views.text import without_flags
 
 MOST_DIFFERENCES = 200
 ALL = ("standings", "agreement", "differences", "disputes", "findings")
@@ -40,6 +41,8 @@ def html(comparison: Comparison, options: CardOptions) -> str:
     goal = None
     if has_outcome and comparison.outcomes is not None:
         goal = signal_label(has_outcome.spec, has_outcome.spec.model.outcome or "")
+    slopes = charts.slopes(comparison)
+    disputes = [_dispute(comparison, dispute) for dispute in comparison.disputes[: options.most_disputes]]
     return _template().render(
         comparison=comparison,
         options=options,
@@ -50,11 +53,14 @@ def html(comparison: Comparison, options: CardOptions) -> str:
         agreed_on=counted(len(comparison.agreed_on), noun(run)),
         goal=goal,
         best_alignment=_best_alignment(comparison),
-        slopes=charts.slopes(comparison),
+        slopes=slopes,
+        stop_formats=_formats([stop.value for stop in line.stops] for line in (slopes.lines if slopes else ())),
         matrices=charts.matrices(comparison),
         scatter=charts.scatter(comparison, options.pair, options.most_disputes),
         most_differences=MOST_DIFFERENCES,
-        disputes=[_dispute(comparison, dispute) for dispute in comparison.disputes[: options.most_disputes]],
+        disputes=disputes,
+        return_formats=_formats([cell[0] for cell in dispute["cells"]] for dispute in disputes),
+        outcome_format=column_format([dispute["outcome"] for dispute in disputes] if goal else []),
         findings=_findings(comparison),
     )
 
@@ -65,8 +71,14 @@ def _template() -> jinja2.Template:
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"amount": amount, "tau": _tau, "readable": readable, "counted": counted}
+    environment.filters["without_flags"] = without_flags
     environment.globals |= {"signal_label": signal_label, "NEARLY_PERFECT": NEARLY_PERFECT}
     return environment.from_string((Path(__file__).parent / "cards.html.jinja").read_text(encoding="utf-8"))
+
+
+def _formats(rows: Iterable[list[float]]) -> list[Callable[[float], str]]:
+    """How to write each column of a table. Rewards may differ in scale, so each has its own decimals."""
+    return [column_format(column) for column in zip(*rows, strict=True)]
 
 
 def _tau(value: float | None) -> str:
@@ -100,7 +112,10 @@ def _findings(comparison: Comparison) -> list[dict[str, Any]]:
         {
             "title": finding.title,
             "severity": finding.severity,
-            "messages": [[it.message for it in reward.findings if it.rule == rule] for reward in comparison.rewards],
+            "messages": [
+                [without_flags(it.message) for it in reward.findings if it.rule == rule]
+                for reward in comparison.rewards
+            ],
         }
         for rule, finding in sorted(rules.items(), key=lambda entry: entry[1].severity)
     ]

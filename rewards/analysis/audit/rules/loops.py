@@ -33,7 +33,7 @@ from rewards.analysis.audit.rules.progress import is_potential, pays_for_outcome
 from rewards.analysis.audit.rules.slices import slicing
 from rewards.analysis.audit.steps import MOST_EVIDENCE, SampledSteps
 from rewards.analysis.audit.subject import Subject, joined
-from rewards.analysis.names import amount, noun
+from rewards.analysis.names import amount, noun, readable
 from rewards.analysis.ranking import ranks
 from rewards.core.errors import counted
 from rewards.core.formula.arrays import Flags, Floats, Ints
@@ -275,7 +275,8 @@ def _message(subject: Subject, terms: list[str], bouts: pd.DataFrame) -> str:
     best = bouts.iloc[0]
     policies = ""
     if "policy" in run.labels:
-        policies = f" ({joined(run.episodes['policy'].iloc[episodes].value_counts().index.tolist(), 3)})"
+        commonest_first = run.episodes["policy"].iloc[episodes].value_counts().index
+        policies = f" ({joined([readable(str(policy)) for policy in commonest_first], 3)})"
     which = "of this run"
     if peers.better.any():
         which = f"whose {subject.outcome_label} is no better than the median"

@@ -11,7 +11,7 @@ from rewards.analysis.audit.finding import Flaw
 from rewards.analysis.audit.rules.causes import cause_of_misalignment, cliff, inverted_gate
 from rewards.analysis.audit.rules.leads import contrast, reasons_for_lead, reweighted
 from rewards.analysis.audit.subject import Subject
-from rewards.analysis.names import amount, noun, number
+from rewards.analysis.names import amount, noun, number, readable
 from rewards.analysis.ranking import MOST_COMPARED, alignment, alignment_ceiling, concordance, perfection, ranks
 from rewards.analysis.sampling import some_of
 from rewards.analysis.sensitivity import policies
@@ -133,7 +133,7 @@ def _reversed_policies(subject: Subject, chosen: Ints, outcome: Floats) -> Itera
         reasons, against = reasons_for_lead(subject, winners, losers)
         repeated = sizes.max() > 1
         message = (
-            f"The policy “{sets.names[winner]}” outranks “{sets.names[loser]}” "
+            f"The policy “{readable(sets.names[winner])}” outranks “{readable(sets.names[loser])}” "
             f"({amount(mean_return[winner])} against {amount(mean_return[loser])} on average), though its "
             f"{subject.outcome_label} is {'clearly ' if repeated else ''}worse ({amount(mean_outcome[winner])} against "
             f"{amount(mean_outcome[loser])}). Its lead comes from {subject.called(*reasons)}."

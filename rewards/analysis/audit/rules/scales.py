@@ -89,7 +89,7 @@ def _rank_deciders(subject: Subject) -> Iterator[Flaw]:
         yield Flaw(
             f"In {counted(len(outliers), noun(subject.run))}, {subject.called(name)} is up to "
             f"{abs(largest) / typical:,.0f} times the typical return ({amount(typical * subject.unit)}) and decides "
-            f"the rank. It gives {subject.episode_label(episodes[0])} {amount(largest * subject.unit)}, "
+            f"the rank. It gives {amount(largest * subject.unit)} to {subject.episode_label(episodes[0])}, "
             f"which makes it number {rank:,} of {len(returns):,} instead of {rank_without:,}.",
             [name],
             evidence=partial(subject.peaks, episodes, name),

@@ -19,7 +19,7 @@ from rewards.analysis.audit.bouts import FEWEST_REPEATS, LONGEST_CYCLE
 from rewards.analysis.audit.finding import Evidence
 from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO
 from rewards.analysis.audit.subject import Subject, joined
-from rewards.analysis.names import noun
+from rewards.analysis.names import noun, readable
 from rewards.core.errors import counted
 from rewards.core.formula.nodes import Node
 from rewards.core.formula.tiers import TOLERANCE
@@ -60,7 +60,7 @@ def slicing(subject: Subject, name: str) -> Slicing | None:
         return None
     repeats = repeats[np.isin(policy_of[repeats["episode"]], shares.index)]
     counts = repeats["episode"].value_counts()
-    policies = f" ({joined([str(policy) for policy in shares.index], 3)})" if "policy" in run.labels else ""
+    policies = f" ({joined([readable(str(policy)) for policy in shares.index], 3)})" if "policy" in run.labels else ""
     share = repeats["pay"].sum() * abs(subject.weight(name)) / income[shares.index].sum()
     sentence = (
         f"In {counted(len(counts), noun(run))}{policies} a gain is cut into slices, and each is paid: "

@@ -142,10 +142,11 @@ class _AuditedTable:
         return self.subject.spec.knobs[self.knob(row)]
 
     def row_name(self, row: int) -> str:
-        """A row for a sentence, such as 'tier ≥ 2 (top)'."""
+        """A row for a sentence, such as 'tier ≥ 2'. Its id is added if another row has the same condition."""
         if self.is_otherwise(row):
             return "“otherwise”"
-        return f"tier {row_label(self.rows[row])} ({self.rows[row].id})"
+        labels = [row_label(other) for other in self.rows]
+        return f"tier {labels[row]}" + (f" ({self.rows[row].id})" if labels.count(labels[row]) > 1 else "")
 
     def flaw(
         self, row: int, message: str, shows_fault: Callable[[Floats], Flags], remedies: Callable[[], list[Fix]]

@@ -1,5 +1,5 @@
 // What a trainer learns from a run's groups. The figures are Python's until a knob moves, and then the cohort's.
-import { amount, plural, setText, whole } from "../dom.js";
+import { plural, setText, whole } from "../dom.js";
 import { proviso } from "../groups/standing.js";
 import { RowChart, largest } from "./row_chart.js";
 import { Table, textColumn } from "./tables.js";
@@ -124,10 +124,10 @@ export class GroupTable extends Table {
     /** @type {Column[]} */
     const columns = [
       textColumn("Group", names),
-      { title: "Episodes", format: whole, value: (row) => size[row] },
-      { title: "Lowest", format: amount, value: (row) => low[row] },
-      { title: "Highest", format: amount, value: (row) => high[row] },
-      { title: "Spread", format: amount, value: (row) => (size[row] ? high[row] - low[row] : NaN) },
+      { title: "Episodes", isNumber: true, value: (row) => size[row] },
+      { title: "Lowest", isNumber: true, value: (row) => low[row] },
+      { title: "Highest", isNumber: true, value: (row) => high[row] },
+      { title: "Spread", isNumber: true, value: (row) => (size[row] ? high[row] - low[row] : NaN) },
       { title: "State", width: 90, value: (row) => states[row].charAt(0).toUpperCase() + states[row].slice(1) },
     ];
     return { columns, ids };

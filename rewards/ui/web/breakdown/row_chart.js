@@ -2,6 +2,7 @@
 import { SteadyRange, bottomAxis, extent, label, linear, padded, shortened, tickText, ticks } from "../axes.js";
 import { Chart } from "../chart.js";
 import { amount, clamp, range, svg } from "../dom.js";
+import { columnFormat } from "../figures/columns.js";
 
 /** @import { State } from "./breakdown.js" */
 /** @typedef {{ value: number, from?: number, was?: number }} Bar  from `from` on, `value` long. `was` is an outline */
@@ -166,7 +167,7 @@ export class RowChart extends Chart {
    */
   column({ title, isShare, isStale, tellsWas }, place, left, right) {
     const bars = this.shown.rows.map((row) => row.bars[place]);
-    const format = isShare ? share : amount;
+    const format = isShare ? share : columnFormat(bars.flatMap(({ value, was = 0 }) => [value, was]));
     const ends = bars.flatMap(({ from = 0, value, was }) => [from, from + value, was]);
     const needed = Math.max(6, ...bars.flatMap(({ value, was = 0 }) => [value, was].map((it) => format(it).length)));
     const letters = this.steady.get(`letters ${place}`, () => needed);

@@ -1,12 +1,13 @@
 // A table that sorts and searches, and that of the episodes. Only the rows in sight exist, and a click on one replays it.
-import { amount, exact, h, icon, patch, range, setText, whole } from "../dom.js";
+import { exact, h, icon, patch, range, setText, whole } from "../dom.js";
+import { columnFormat } from "../figures/columns.js";
 
 /** @import { State } from "./breakdown.js" */
 /**
  * @typedef {object} Column
  * @property {string} title
  * @property {(row: number) => any} value
- * @property {(value: number) => string} [format]  of a column of numbers
+ * @property {boolean} [isNumber]
  * @property {number} [width]  in pixels, of a column of texts
  * @property {(row: number) => boolean} [isStale]
  */
@@ -87,7 +88,7 @@ export class Table {
   sorted() {
     const { columns, ids } = this.shown;
     const wanted = this.search.value.trim().toLowerCase();
-    const texts = columns.filter((column) => !column.format);
+    const texts = columns.filter((column) => !column.isNumber);
     /** @type {number[]} */
     const all = range(ids.length);
     const rows = all.filter((row) => texts.some((column) => column.value(row).toLowerCase().includes(wanted)));
@@ -95,7 +96,7 @@ export class Table {
     if (!this.sorting || !by) return rows;
     const { sign } = this.sorting;
     const keys = all.map(by.value);
-    if (!by.format) return rows.sort((a, b) => sign * collator.compare(keys[a], keys[b]));
+    if (!by.isNumber) return rows.sort((a, b) => sign * collator.compare(keys[a], keys[b]));
     const isBlank = (/** @type {number} */ row) => Number(!Number.isFinite(keys[row]));
     return rows.sort((a, b) => isBlank(a) - isBlank(b) || sign * (keys[a] - keys[b]) || 0);
   }
@@ -109,19 +110,21 @@ export class Table {
     this.plot.style.minWidth = `${widths.reduce((sum, width) => sum + width, BUTTON_WIDTH)}px`;
     this.plot.ariaLabel = this.title.textContent;
     this.plot.ariaRowCount = order.length + 1;
-    const headings = columns.map(({ title, format }, at) => {
+    const headings = columns.map(({ title, isNumber }, at) => {
       const way = this.sorting?.column === at && (this.sorting.sign > 0 ? "ascending" : "descending");
-      const attributes = { class: format && "figure", style: `width:${widths[at]}px`, "aria-sort": way };
+      const attributes = { class: isNumber && "figure", style: `width:${widths[at]}px`, "aria-sort": way };
       return h("th", attributes, h("button", { type: "button", title, "data-column": at }, title));
     });
     patch(this.head, [h("th", { style: `width:${BUTTON_WIDTH}px`, "aria-label": "Replay" }), ...headings]);
 
     const count = Math.ceil(this.height / ROW_HEIGHT) + 2 * SPARE_ROWS;
     const first = Math.max(0, Math.min(Math.floor(this.scrolled / ROW_HEIGHT) - SPARE_ROWS, order.length - count));
-    const rows = order.slice(first, first + count).map((row, at) => {
+    const inSight = order.slice(first, first + count);
+    const formats = columns.map(({ isNumber, value }) => (isNumber ? columnFormat(inSight.map(value)) : null));
+    const rows = inSight.map((row, at) => {
       const name = `Replay episode ${ids[row].filter(Boolean).join(", ")}`;
       const button = h("button", { class: "plain", type: "button", "aria-label": name }, icon("play"));
-      const cells = columns.map((column) => this.cell(column, row));
+      const cells = columns.map((column, place) => this.cell(column, row, formats[place]));
       return h("tr", { "data-row": row, "aria-rowindex": first + at + 2 }, h("td", null, button), cells);
     });
     const gap = (/** @type {number} */ skipped) =>
@@ -132,8 +135,9 @@ export class Table {
   /**
    * @param {Column} column
    * @param {number} row
+   * @param {((value: number) => string) | null} format  of a column of numbers
    */
-  cell({ value, format, isStale }, row) {
+  cell({ value, isStale }, row, format) {
     const content = value(row);
     if (!format) return h("td", { title: content }, content);
     const isKnown = Number.isFinite(content);
@@ -172,11 +176,11 @@ export class EpisodeTable extends Table {
     );
     setText(this.note, `Click a heading to sort, or a row to replay it.${isAll ? "" : " The download has them all."}`);
     const [known, isMoved, isBehind] = [store.known(matrix), store.moved.length > 0, store.behind];
-    const live = { format: amount, isStale: (/** @type {number} */ row) => isBehind || known?.[row] === 0 };
-    /** @type {(title: string, values: number[], format?: Column["format"], isStale?: boolean) => Column} */
-    const given = (title, values, format = amount, isStale = false) => ({
+    const live = { isNumber: true, isStale: (/** @type {number} */ row) => isBehind || known?.[row] === 0 };
+    /** @type {(title: string, values: number[], isStale?: boolean) => Column} */
+    const given = (title, values, isStale = false) => ({
       title,
-      format,
+      isNumber: true,
       value: (row) => values[row],
       isStale: () => isStale,
     });
@@ -186,13 +190,13 @@ export class EpisodeTable extends Table {
       paid.get(row) ?? paid.set(row, store.byBucket(matrix, row, coefficients)).get(row);
     /** @type {Column[]} */
     const columns = [
-      given("Rank", data.ranks, whole, isMoved),
+      given("Rank", data.ranks, isMoved),
       ...this.texts.slice(0, idColumns),
       { title: "Return", value: (/** @type {number} */ row) => returns[row], ...live },
       given("Baseline", baseline),
-      ...(data.advantages ? [given("Advantage", data.advantages, amount, isMoved)] : []),
+      ...(data.advantages ? [given("Advantage", data.advantages, isMoved)] : []),
       ...this.texts.slice(idColumns),
-      given("Steps", steps, whole),
+      given("Steps", steps),
       ...(outcome ? [given(outcomeLabel, outcome)] : []),
       ...store.panel.buckets.map((/** @type {{ label: string }} */ { label }, /** @type {number} */ bucket) => ({
         title: label,

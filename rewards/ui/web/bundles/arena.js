@@ -320,12 +320,14 @@ var Tooltip = class {
 function decimalsOf(values) {
   const known = Array.from(values).filter(Number.isFinite);
   const largest = known.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  if (largest >= 1e9 || largest >= 1e-12 && largest < 1e-4) return null;
   if (largest >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
   return largest >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest)));
 }
 var formats = /* @__PURE__ */ new Map();
 function columnFormat(values, { signed: signed2 = false } = {}) {
   const decimals = decimalsOf(values);
+  if (decimals === null) return signed2 ? signed : amount;
   const format = formats.get(decimals) ?? new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
   formats.set(decimals, format);
   return (value) => {
@@ -1896,7 +1898,7 @@ var Knob = class {
     this.reset.title = this.reset.ariaLabel = `Reset ${knob.label} to ${exact(knob.base ?? 0)}`;
     this.mark.hidden = knob.base === null;
     this.mark.style.setProperty("--at", share(knob.base));
-    const name = knob.locked ? "Locked in the spec" : `Knob name: ${this.name}`;
+    const name = knob.locked ? "Locked in the spec" : `Name in the spec: ${this.name}`;
     this.element.title = [name, this.drawHolds(knob, value, share)].filter(Boolean).join("\n");
     this.element.classList.toggle("changed", changed);
     this.element.classList.toggle("moved", value !== knob.value);
@@ -2190,7 +2192,7 @@ var Panel = class {
     this.notice = h("p", { class: "sample-notice", role: "status" });
     this.element = h(
       "section",
-      { class: "panel card", "aria-label": "Knobs" },
+      { class: "panel card", "aria-label": "Sliders" },
       h("div", { class: "find" }, this.search, this.foldButton, this.notice),
       this.holdsKey,
       this.list
@@ -3359,14 +3361,11 @@ var Player = class {
     this.charts.forEach((_, index) => this.episodes[index].point(step));
     setText(this.heading, this.bulk.beside ? this.charts[this.side].title : "Paid on this step");
     this.transport.showPosition(this.stepName(step));
-    setText(this.total, signed(rewards[step]));
+    const format = columnFormat([rewards[step], ...payments.map(({ value }) => value)], { signed: true });
+    setText(this.total, format(rewards[step]));
     setText(this.event, events[step] || (payments.length ? "" : nothing));
-    const format = columnFormat(
-      payments.map(({ value }) => value),
-      { signed: true }
-    );
     const line = ({ index, value, label: label2, color }) => {
-      const attributes = { class: "plain line", type: "button", title: "Go to its slider" };
+      const attributes = { class: "plain line", type: "button", title: `Paid ${signed(value)}. Go to its slider` };
       const onclick = () => this.panel.reveal(index);
       return h(
         "button",

@@ -293,6 +293,7 @@ function amount(value) {
   if (size >= 1e3) return minus(whole(value));
   return minus(size >= 100 ? value.toFixed(1) : size >= 1 ? value.toFixed(2) : String(+value.toPrecision(3)));
 }
+var signed = (value) => (value >= 1e-12 ? "+" : "") + amount(value);
 var exact = (value) => String(+value.toPrecision(10));
 var grouped = new Intl.NumberFormat("en-US");
 var whole = (value) => grouped.format(Math.round(value));
@@ -1627,7 +1628,7 @@ var Knob = class {
     this.reset.title = this.reset.ariaLabel = `Reset ${knob.label} to ${exact(knob.base ?? 0)}`;
     this.mark.hidden = knob.base === null;
     this.mark.style.setProperty("--at", share2(knob.base));
-    const name = knob.locked ? "Locked in the spec" : `Knob name: ${this.name}`;
+    const name = knob.locked ? "Locked in the spec" : `Name in the spec: ${this.name}`;
     this.element.title = [name, this.drawHolds(knob, value, share2)].filter(Boolean).join("\n");
     this.element.classList.toggle("changed", changed);
     this.element.classList.toggle("moved", value !== knob.value);
@@ -1921,7 +1922,7 @@ var Panel = class {
     this.notice = h("p", { class: "sample-notice", role: "status" });
     this.element = h(
       "section",
-      { class: "panel card", "aria-label": "Knobs" },
+      { class: "panel card", "aria-label": "Sliders" },
       h("div", { class: "find" }, this.search, this.foldButton, this.notice),
       this.holdsKey,
       this.list
@@ -2721,6 +2722,28 @@ var Switch = class {
   }
 };
 
+// rewards/ui/web/figures/columns.js
+function decimalsOf(values) {
+  const known = Array.from(values).filter(Number.isFinite);
+  const largest2 = known.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  if (largest2 >= 1e9 || largest2 >= 1e-12 && largest2 < 1e-4) return null;
+  if (largest2 >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
+  return largest2 >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest2)));
+}
+var formats = /* @__PURE__ */ new Map();
+function columnFormat(values, { signed: signed2 = false } = {}) {
+  const decimals = decimalsOf(values);
+  if (decimals === null) return signed2 ? signed : amount;
+  const format = formats.get(decimals) ?? new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  formats.set(decimals, format);
+  return (value) => {
+    if (!Number.isFinite(value)) return "\u2013";
+    const size = format.format(Math.abs(value));
+    if (!/[1-9]/.test(size)) return size;
+    return (value < 0 ? "\u2212" : signed2 ? "+" : "") + size;
+  };
+}
+
 // rewards/ui/web/breakdown/row_chart.js
 var MOST_ROWS = 20;
 var NEUTRAL = "#7f8796";
@@ -2851,7 +2874,7 @@ var RowChart = class extends Chart {
    */
   column({ title, isShare, isStale, tellsWas }, place, left, right) {
     const bars = this.shown.rows.map((row2) => row2.bars[place]);
-    const format = isShare ? share : amount;
+    const format = isShare ? share : columnFormat(bars.flatMap(({ value, was = 0 }) => [value, was]));
     const ends = bars.flatMap(({ from = 0, value, was }) => [from, from + value, was]);
     const needed = Math.max(6, ...bars.flatMap(({ value, was = 0 }) => [value, was].map((it) => format(it).length)));
     const letters = this.steady.get(`letters ${place}`, () => needed);
@@ -3109,14 +3132,14 @@ var Table = class {
   sorted() {
     const { columns, ids } = this.shown;
     const wanted = this.search.value.trim().toLowerCase();
-    const texts = columns.filter((column) => !column.format);
+    const texts = columns.filter((column) => !column.isNumber);
     const all = range(ids.length);
     const rows = all.filter((row2) => texts.some((column) => column.value(row2).toLowerCase().includes(wanted)));
     const by = this.sorting && columns[this.sorting.column];
     if (!this.sorting || !by) return rows;
     const { sign } = this.sorting;
     const keys = all.map(by.value);
-    if (!by.format) return rows.sort((a, b) => sign * collator.compare(keys[a], keys[b]));
+    if (!by.isNumber) return rows.sort((a, b) => sign * collator.compare(keys[a], keys[b]));
     const isBlank = (row2) => Number(!Number.isFinite(keys[row2]));
     return rows.sort((a, b) => isBlank(a) - isBlank(b) || sign * (keys[a] - keys[b]) || 0);
   }
@@ -3130,18 +3153,20 @@ var Table = class {
     this.plot.style.minWidth = `${widths.reduce((sum, width) => sum + width, BUTTON_WIDTH)}px`;
     this.plot.ariaLabel = this.title.textContent;
     this.plot.ariaRowCount = order.length + 1;
-    const headings = columns.map(({ title, format }, at) => {
+    const headings = columns.map(({ title, isNumber }, at) => {
       const way = this.sorting?.column === at && (this.sorting.sign > 0 ? "ascending" : "descending");
-      const attributes = { class: format && "figure", style: `width:${widths[at]}px`, "aria-sort": way };
+      const attributes = { class: isNumber && "figure", style: `width:${widths[at]}px`, "aria-sort": way };
       return h("th", attributes, h("button", { type: "button", title, "data-column": at }, title));
     });
     patch(this.head, [h("th", { style: `width:${BUTTON_WIDTH}px`, "aria-label": "Replay" }), ...headings]);
     const count = Math.ceil(this.height / ROW_HEIGHT) + 2 * SPARE_ROWS;
     const first = Math.max(0, Math.min(Math.floor(this.scrolled / ROW_HEIGHT) - SPARE_ROWS, order.length - count));
-    const rows = order.slice(first, first + count).map((row2, at) => {
+    const inSight = order.slice(first, first + count);
+    const formats2 = columns.map(({ isNumber, value }) => isNumber ? columnFormat(inSight.map(value)) : null);
+    const rows = inSight.map((row2, at) => {
       const name = `Replay episode ${ids[row2].filter(Boolean).join(", ")}`;
       const button = h("button", { class: "plain", type: "button", "aria-label": name }, icon("play"));
-      const cells = columns.map((column) => this.cell(column, row2));
+      const cells = columns.map((column, place) => this.cell(column, row2, formats2[place]));
       return h("tr", { "data-row": row2, "aria-rowindex": first + at + 2 }, h("td", null, button), cells);
     });
     const gap = (skipped) => h("tr", { "aria-hidden": "true", style: `height:${skipped * ROW_HEIGHT}px` });
@@ -3150,8 +3175,9 @@ var Table = class {
   /**
    * @param {Column} column
    * @param {number} row
+   * @param {((value: number) => string) | null} format  of a column of numbers
    */
-  cell({ value, format, isStale }, row2) {
+  cell({ value, isStale }, row2, format) {
     const content = value(row2);
     if (!format) return h("td", { title: content }, content);
     const isKnown = Number.isFinite(content);
@@ -3187,23 +3213,23 @@ var EpisodeTable = class extends Table {
     );
     setText(this.note, `Click a heading to sort, or a row to replay it.${isAll ? "" : " The download has them all."}`);
     const [known, isMoved, isBehind] = [store.known(matrix), store.moved.length > 0, store.behind];
-    const live = { format: amount, isStale: (row2) => isBehind || known?.[row2] === 0 };
-    const given = (title, values, format = amount, isStale = false) => ({
+    const live = { isNumber: true, isStale: (row2) => isBehind || known?.[row2] === 0 };
+    const given = (title, values, isStale = false) => ({
       title,
-      format,
+      isNumber: true,
       value: (row2) => values[row2],
       isStale: () => isStale
     });
     const paid = /* @__PURE__ */ new Map();
     const bucketsOf = (row2) => paid.get(row2) ?? paid.set(row2, store.byBucket(matrix, row2, coefficients)).get(row2);
     const columns = [
-      given("Rank", data.ranks, whole, isMoved),
+      given("Rank", data.ranks, isMoved),
       ...this.texts.slice(0, idColumns),
       { title: "Return", value: (row2) => returns[row2], ...live },
       given("Baseline", baseline),
-      ...data.advantages ? [given("Advantage", data.advantages, amount, isMoved)] : [],
+      ...data.advantages ? [given("Advantage", data.advantages, isMoved)] : [],
       ...this.texts.slice(idColumns),
-      given("Steps", steps, whole),
+      given("Steps", steps),
       ...outcome ? [given(outcomeLabel, outcome)] : [],
       ...store.panel.buckets.map(({ label: label2 }, bucket) => ({
         title: label2,
@@ -3311,10 +3337,10 @@ var GroupTable = class extends Table {
     setText(this.finding, `Of ${plural(count, "group")}, ${found}. ${listed} Click one to read it.`);
     const columns = [
       textColumn("Group", names),
-      { title: "Episodes", format: whole, value: (row2) => size[row2] },
-      { title: "Lowest", format: amount, value: (row2) => low[row2] },
-      { title: "Highest", format: amount, value: (row2) => high[row2] },
-      { title: "Spread", format: amount, value: (row2) => size[row2] ? high[row2] - low[row2] : NaN },
+      { title: "Episodes", isNumber: true, value: (row2) => size[row2] },
+      { title: "Lowest", isNumber: true, value: (row2) => low[row2] },
+      { title: "Highest", isNumber: true, value: (row2) => high[row2] },
+      { title: "Spread", isNumber: true, value: (row2) => size[row2] ? high[row2] - low[row2] : NaN },
       { title: "State", width: 90, value: (row2) => states[row2].charAt(0).toUpperCase() + states[row2].slice(1) }
     ];
     return { columns, ids };

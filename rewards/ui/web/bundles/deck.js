@@ -320,12 +320,14 @@ var Tooltip = class {
 function decimalsOf(values) {
   const known = Array.from(values).filter(Number.isFinite);
   const largest2 = known.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  if (largest2 >= 1e9 || largest2 >= 1e-12 && largest2 < 1e-4) return null;
   if (largest2 >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
   return largest2 >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest2)));
 }
 var formats = /* @__PURE__ */ new Map();
 function columnFormat(values, { signed: signed2 = false } = {}) {
   const decimals = decimalsOf(values);
+  if (decimals === null) return signed2 ? signed : amount;
   const format = formats.get(decimals) ?? new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
   formats.set(decimals, format);
   return (value) => {
@@ -1944,7 +1946,7 @@ var Knob = class {
     this.reset.title = this.reset.ariaLabel = `Reset ${knob.label} to ${exact(knob.base ?? 0)}`;
     this.mark.hidden = knob.base === null;
     this.mark.style.setProperty("--at", share(knob.base));
-    const name = knob.locked ? "Locked in the spec" : `Knob name: ${this.name}`;
+    const name = knob.locked ? "Locked in the spec" : `Name in the spec: ${this.name}`;
     this.element.title = [name, this.drawHolds(knob, value, share)].filter(Boolean).join("\n");
     this.element.classList.toggle("changed", changed);
     this.element.classList.toggle("moved", value !== knob.value);
@@ -2238,7 +2240,7 @@ var Panel = class {
     this.notice = h("p", { class: "sample-notice", role: "status" });
     this.element = h(
       "section",
-      { class: "panel card", "aria-label": "Knobs" },
+      { class: "panel card", "aria-label": "Sliders" },
       h("div", { class: "find" }, this.search, this.foldButton, this.notice),
       this.holdsKey,
       this.list
@@ -3407,14 +3409,11 @@ var Player = class {
     this.charts.forEach((_, index) => this.episodes[index].point(step));
     setText(this.heading, this.bulk.beside ? this.charts[this.side].title : "Paid on this step");
     this.transport.showPosition(this.stepName(step));
-    setText(this.total, signed(rewards[step]));
+    const format = columnFormat([rewards[step], ...payments.map(({ value }) => value)], { signed: true });
+    setText(this.total, format(rewards[step]));
     setText(this.event, events[step] || (payments.length ? "" : nothing));
-    const format = columnFormat(
-      payments.map(({ value }) => value),
-      { signed: true }
-    );
     const line = ({ index, value, label: label2, color }) => {
-      const attributes = { class: "plain line", type: "button", title: "Go to its slider" };
+      const attributes = { class: "plain line", type: "button", title: `Paid ${signed(value)}. Go to its slider` };
       const onclick = () => this.panel.reveal(index);
       return h(
         "button",
@@ -4180,12 +4179,6 @@ var MOST_PARTS = 8;
 var PLAIN_BAR = "color-mix(in srgb, var(--ink) 24%, var(--page))";
 var GOAL_BAR = "#009e73";
 var addUp = (values) => values.reduce((total2, value) => total2 + value, 0);
-function columnFormat2(largest2) {
-  if (!(largest2 >= 1e-3 && largest2 < 1e9)) return amount;
-  const digits = largest2 >= 1e3 ? 0 : largest2 >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest2)));
-  const style = { minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay: "negative" };
-  return (value) => Number.isFinite(value) ? value.toLocaleString("en-US", style).replace("-", "\u2212") : "\u2013";
-}
 var Bars = class {
   constructor() {
     this.spans = [new SteadyRange(), new SteadyRange()];
@@ -4221,7 +4214,8 @@ var Bars = class {
       const ends = rows.flatMap(({ cells: { [column]: it } }) => it ? [(it.from ?? 0) + it.value, it.was] : []);
       const [low, high] = this.spans[column].next(extent([0], ends), state.store.held);
       const scale = (value) => 100 * (value - low) / (high - low || 1);
-      return Object.assign(scale, { text: columnFormat2(Math.max(-low, high)) });
+      const values = rows.map(({ cells }) => cells[column]?.value);
+      return Object.assign(scale, { text: columnFormat([low, high, ...values]) });
     });
     for (const [key2, { element }] of this.rows) {
       if (!rows.some((row3) => row3.key === key2) && this.rows.delete(key2)) element.remove();
@@ -4269,7 +4263,7 @@ var RankingBars = class extends Bars {
     const half = (MOST_BARS - 1) / 2;
     const gap = { key: "gap", kind: "bar-gap", name: `${whole(order.length - 2 * half)} more`, cells: [] };
     return {
-      headings: [grouped2 ? "Average reward" : "Reward", ...outcomeLabel ? [`The goal: ${outcomeLabel}`] : []],
+      headings: [grouped2 ? "Average reward" : "Reward", ...outcomeLabel ? [`Outcome: ${outcomeLabel}`] : []],
       rows: order.length > MOST_BARS ? [...order.slice(0, half).map(row3), gap, ...order.slice(-half).map(row3)] : order.map(row3)
     };
   }
@@ -4810,13 +4804,14 @@ var Lineup = class {
       ),
       [FALL.names, FALL.width - 52]
     );
+    const format = columnFormat(falls.flat().map((step) => step.value));
     this.cards.forEach(({ rank, push, band, fall, element }, at) => {
       element.style.order = ranks[at];
       element.classList.toggle("stale", known !== null && !known[at]);
       setText(rank, `#${ranks[at]}`);
       setText(band, bandOf(data.bands, returns[at]) ?? "");
       fall.setAttribute("height", FALL.row * falls[at].length);
-      fall.replaceChildren(...falls[at].flatMap((step, row3) => this.bar(step, row3, x)));
+      fall.replaceChildren(...falls[at].flatMap((step, row3) => this.bar(step, row3, x, format)));
       if (!pushes2) return setText(push, "");
       const [now, was, counted] = pushes2[at];
       const way = now > 0 ? "\u2191 Pushed up" : now < 0 ? "\u2193 Pushed down" : "Not pushed";
@@ -4841,7 +4836,7 @@ var Lineup = class {
     const rest = paid.length > FALL.most ? [{ name: "Others", color: "var(--edge)", from: level, value: total2 - level }] : [];
     return [...steps, ...rest, { name: "Reward", color: "var(--soft)", from: 0, value: total2, strong: true }];
   }
-  bar({ name, color, from, value, strong }, row3, x) {
+  bar({ name, color, from, value, strong }, row3, x, format) {
     const y = row3 * FALL.row;
     const [start, end] = extent([x(from), x(from + value)]);
     return [
@@ -4854,7 +4849,7 @@ var Lineup = class {
         height: FALL.row - 6,
         style: `fill:${color}`
       }),
-      label(FALL.width, y + 13, strong ? bandedAmount(this.data.bands, value) : amount(value), {
+      label(FALL.width, y + 13, strong ? bandedAmount(this.data.bands, value) : format(value), {
         class: strong ? "value" : "tick",
         "text-anchor": "end"
       })

@@ -1447,7 +1447,7 @@ var Knob = class {
     this.reset.title = this.reset.ariaLabel = `Reset ${knob.label} to ${exact(knob.base ?? 0)}`;
     this.mark.hidden = knob.base === null;
     this.mark.style.setProperty("--at", share(knob.base));
-    const name = knob.locked ? "Locked in the spec" : `Knob name: ${this.name}`;
+    const name = knob.locked ? "Locked in the spec" : `Name in the spec: ${this.name}`;
     this.element.title = [name, this.drawHolds(knob, value, share)].filter(Boolean).join("\n");
     this.element.classList.toggle("changed", changed);
     this.element.classList.toggle("moved", value !== knob.value);
@@ -1741,7 +1741,7 @@ var Panel = class {
     this.notice = h("p", { class: "sample-notice", role: "status" });
     this.element = h(
       "section",
-      { class: "panel card", "aria-label": "Knobs" },
+      { class: "panel card", "aria-label": "Sliders" },
       h("div", { class: "find" }, this.search, this.foldButton, this.notice),
       this.holdsKey,
       this.list

@@ -752,6 +752,28 @@ function bandedAmount(bands, value) {
   return [amount(value), ...longer].find(agrees) ?? amount(value);
 }
 
+// rewards/ui/web/figures/columns.js
+function decimalsOf(values) {
+  const known = Array.from(values).filter(Number.isFinite);
+  const largest = known.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  if (largest >= 1e9 || largest >= 1e-12 && largest < 1e-4) return null;
+  if (largest >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
+  return largest >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest)));
+}
+var formats = /* @__PURE__ */ new Map();
+function columnFormat(values, { signed: signed2 = false } = {}) {
+  const decimals = decimalsOf(values);
+  if (decimals === null) return signed2 ? signed : amount;
+  const format = formats.get(decimals) ?? new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  formats.set(decimals, format);
+  return (value) => {
+    if (!Number.isFinite(value)) return "\u2013";
+    const size = format.format(Math.abs(value));
+    if (!/[1-9]/.test(size)) return size;
+    return (value < 0 ? "\u2212" : signed2 ? "+" : "") + size;
+  };
+}
+
 // rewards/ui/web/groups/advantages.js
 var EPSILON = 1e-4;
 function advantages(rule, pay, groups, batches) {
@@ -1738,7 +1760,7 @@ var Knob = class {
     this.reset.title = this.reset.ariaLabel = `Reset ${knob.label} to ${exact(knob.base ?? 0)}`;
     this.mark.hidden = knob.base === null;
     this.mark.style.setProperty("--at", share(knob.base));
-    const name = knob.locked ? "Locked in the spec" : `Knob name: ${this.name}`;
+    const name = knob.locked ? "Locked in the spec" : `Name in the spec: ${this.name}`;
     this.element.title = [name, this.drawHolds(knob, value, share)].filter(Boolean).join("\n");
     this.element.classList.toggle("changed", changed);
     this.element.classList.toggle("moved", value !== knob.value);
@@ -2032,7 +2054,7 @@ var Panel = class {
     this.notice = h("p", { class: "sample-notice", role: "status" });
     this.element = h(
       "section",
-      { class: "panel card", "aria-label": "Knobs" },
+      { class: "panel card", "aria-label": "Sliders" },
       h("div", { class: "find" }, this.search, this.foldButton, this.notice),
       this.holdsKey,
       this.list
@@ -2383,13 +2405,14 @@ var Lineup = class {
       ),
       [FALL.names, FALL.width - 52]
     );
+    const format = columnFormat(falls.flat().map((step) => step.value));
     this.cards.forEach(({ rank, push, band, fall, element }, at) => {
       element.style.order = ranks[at];
       element.classList.toggle("stale", known !== null && !known[at]);
       setText(rank, `#${ranks[at]}`);
       setText(band, bandOf(data.bands, returns[at]) ?? "");
       fall.setAttribute("height", FALL.row * falls[at].length);
-      fall.replaceChildren(...falls[at].flatMap((step, row3) => this.bar(step, row3, x)));
+      fall.replaceChildren(...falls[at].flatMap((step, row3) => this.bar(step, row3, x, format)));
       if (!pushes) return setText(push, "");
       const [now, was, counted] = pushes[at];
       const way = now > 0 ? "\u2191 Pushed up" : now < 0 ? "\u2193 Pushed down" : "Not pushed";
@@ -2414,7 +2437,7 @@ var Lineup = class {
     const rest = paid.length > FALL.most ? [{ name: "Others", color: "var(--edge)", from: level, value: total2 - level }] : [];
     return [...steps, ...rest, { name: "Reward", color: "var(--soft)", from: 0, value: total2, strong: true }];
   }
-  bar({ name, color, from, value, strong }, row3, x) {
+  bar({ name, color, from, value, strong }, row3, x, format) {
     const y = row3 * FALL.row;
     const [start, end] = extent([x(from), x(from + value)]);
     return [
@@ -2427,7 +2450,7 @@ var Lineup = class {
         height: FALL.row - 6,
         style: `fill:${color}`
       }),
-      label(FALL.width, y + 13, strong ? bandedAmount(this.data.bands, value) : amount(value), {
+      label(FALL.width, y + 13, strong ? bandedAmount(this.data.bands, value) : format(value), {
         class: strong ? "value" : "tick",
         "text-anchor": "end"
       })
