@@ -62,9 +62,9 @@ def test_a_domain_needs_only_to_name_its_scene(monkeypatch):
 
 
 def test_a_term_that_never_fires_in_the_episode_keeps_its_slider():
-    run = Run(pd.DataFrame({"episode": [0, 0, 1, 1], "speed": [1, 2, 3, 4], "crashed": [0, 0, 0, 1]}))
-    spec = Spec.parse('terms.speed.formula = "speed"\nterms.crash = { formula = "crashed", weight = -5 }')
-    scores = score(run, spec)
+    run = rewards.Run(pd.DataFrame({"episode": [0, 0, 1, 1], "speed": [1, 2, 3, 4], "crashed": [0, 0, 0, 1]}))
+    spec = rewards.Spec.parse('terms.speed.formula = "speed"\nterms.crash = { formula = "crashed", weight = -5 }')
+    scores = rewards.score(run, spec)
     panel = replay.build(ReplayRequest(scores, scores, spec, episode=0)).data["panel"]
     shown = [panel["terms"][entry["term"]] for section in panel["sections"] for entry in section["terms"]]
     assert [(term["name"], term["fired"]) for term in shown] == [("speed", 2), ("crash", 0)]

@@ -205,7 +205,8 @@ export class RowChart extends Chart {
       return [
         svg("rect", { class: `step${dimmed}`, fill: row.color, ...box(from, from + value) }),
         was !== undefined && svg("rect", { class: "ghost-line", ...box(0, was) }),
-        tellsWas && label(right - gap - valueWidth, y + 4, `${format(was)} →`, { class: "tick", "text-anchor": "end" }),
+        tellsWas &&
+          label(right - gap - valueWidth, y + 4, `${format(was ?? NaN)} →`, { class: "tick", "text-anchor": "end" }),
         label(right - gap, y + 4, format(value), { class: style, "text-anchor": "end" }),
       ];
     };

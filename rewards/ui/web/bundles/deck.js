@@ -265,7 +265,7 @@ function setOptions(select, options, value) {
   select.replaceChildren(...options.map(([key2, label2]) => h("option", { value: key2 }, label2)));
   select.value = value;
 }
-var minus = (text) => text.replace("-", "\u2212");
+var minus = (text) => text.replaceAll("-", "\u2212");
 function amount(value) {
   if (!Number.isFinite(value)) return "\u2013";
   const size = Math.abs(value);
@@ -4694,10 +4694,10 @@ var SpreadChart = class extends Chart {
 
 // rewards/ui/web/ceiling_chart.js
 var bandOf = (bands, value) => bands.findLast(([, start]) => start === null || value >= start - 1e-9)?.[0];
-function bandedAmount(bands, value) {
-  const agrees = (text) => bandOf(bands, +text.replace("\u2212", "-").replaceAll(",", "")) === bandOf(bands, value);
+function bandedAmount(bands, value, format = amount) {
+  const agrees = (text) => bandOf(bands, +text.replaceAll("\u2212", "-").replaceAll(",", "")) === bandOf(bands, value);
   const longer = range(12).map((more) => String(+value.toPrecision(4 + more)).replace("-", "\u2212"));
-  return [amount(value), ...longer].find(agrees) ?? amount(value);
+  return [format(value), ...longer].find(agrees) ?? format(value);
 }
 
 // rewards/ui/web/groups/members.js
@@ -4849,7 +4849,7 @@ var Lineup = class {
         height: FALL.row - 6,
         style: `fill:${color}`
       }),
-      label(FALL.width, y + 13, strong ? bandedAmount(this.data.bands, value) : format(value), {
+      label(FALL.width, y + 13, strong ? bandedAmount(this.data.bands, value, format) : format(value), {
         class: strong ? "value" : "tick",
         "text-anchor": "end"
       })

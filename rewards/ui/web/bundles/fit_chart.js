@@ -197,7 +197,7 @@ function fill(element, attributes, children) {
 var h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
 var svg = (tag, attributes, ...children) => sketching() ? new Sketch(tag, attributes, children) : fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 var swatch = (color) => h("span", { class: "swatch", style: `background:${color}` });
-var minus = (text) => text.replace("-", "\u2212");
+var minus = (text) => text.replaceAll("-", "\u2212");
 function amount(value) {
   if (!Number.isFinite(value)) return "\u2013";
   const size = Math.abs(value);

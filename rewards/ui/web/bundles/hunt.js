@@ -265,7 +265,7 @@ function setOptions(select, options, value) {
   select.replaceChildren(...options.map(([key, label2]) => h("option", { value: key }, label2)));
   select.value = value;
 }
-var minus = (text) => text.replace("-", "\u2212");
+var minus = (text) => text.replaceAll("-", "\u2212");
 function amount(value) {
   if (!Number.isFinite(value)) return "\u2013";
   const size = Math.abs(value);
