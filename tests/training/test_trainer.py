@@ -207,4 +207,4 @@ def test_the_spread_is_over_the_seeds_means():
     ]
     assert summary.verdict(results).startswith("1 of 2 seeds beat")
     shown = summary.results_table(results, TrainingPlan(LEVER, Spec.parse(SPEC)))
-    assert shown.to_numpy().tolist() == [["Trained", "3.00 (1.00 to 5.00)"], ["Random actions", "2.00"]]
+    assert shown.to_numpy().tolist() == [["Trained", "3 (1 to 5)"], ["Random actions", "2"]]
