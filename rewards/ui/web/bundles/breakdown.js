@@ -2910,7 +2910,7 @@ var RowChart = class extends Chart {
       return [
         svg("rect", { class: `step${dimmed}`, fill: row2.color, ...box(from, from + value) }),
         was !== void 0 && svg("rect", { class: "ghost-line", ...box(0, was) }),
-        tellsWas && label(right - gap - valueWidth, y + 4, `${format(was)} \u2192`, { class: "tick", "text-anchor": "end" }),
+        tellsWas && label(right - gap - valueWidth, y + 4, `${format(was ?? NaN)} \u2192`, { class: "tick", "text-anchor": "end" }),
         label(right - gap, y + 4, format(value), { class: style, "text-anchor": "end" })
       ];
     };

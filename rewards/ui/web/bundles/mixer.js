@@ -265,7 +265,7 @@ function setOptions(select, options, value) {
   select.replaceChildren(...options.map(([key, label2]) => h("option", { value: key }, label2)));
   select.value = value;
 }
-var minus = (text) => text.replace("-", "\u2212");
+var minus = (text) => text.replaceAll("-", "\u2212");
 function amount(value) {
   if (!Number.isFinite(value)) return "\u2013";
   const size = Math.abs(value);
@@ -934,10 +934,10 @@ var Chart = class {
 
 // rewards/ui/web/ceiling_chart.js
 var bandOf = (bands, value) => bands.findLast(([, start]) => start === null || value >= start - 1e-9)?.[0];
-function bandedAmount(bands, value) {
-  const agrees = (text) => bandOf(bands, +text.replace("\u2212", "-").replaceAll(",", "")) === bandOf(bands, value);
+function bandedAmount(bands, value, format = amount) {
+  const agrees = (text) => bandOf(bands, +text.replaceAll("\u2212", "-").replaceAll(",", "")) === bandOf(bands, value);
   const longer = range(12).map((more) => String(+value.toPrecision(4 + more)).replace("-", "\u2212"));
-  return [amount(value), ...longer].find(agrees) ?? amount(value);
+  return [format(value), ...longer].find(agrees) ?? format(value);
 }
 var CeilingChart = class extends Chart {
   constructor(store, tooltip) {
@@ -1325,6 +1325,28 @@ var GoalChart = class extends Chart {
   }
 };
 
+// rewards/ui/web/figures/columns.js
+function decimalsOf(values) {
+  const known = Array.from(values).filter(Number.isFinite);
+  const largest2 = known.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  if (largest2 >= 1e9 || largest2 >= 1e-12 && largest2 < 1e-4) return null;
+  if (largest2 >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
+  return largest2 >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest2)));
+}
+var formats = /* @__PURE__ */ new Map();
+function columnFormat(values, { signed: signed2 = false } = {}) {
+  const decimals = decimalsOf(values);
+  if (decimals === null) return signed2 ? signed : amount;
+  const format = formats.get(decimals) ?? new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  formats.set(decimals, format);
+  return (value) => {
+    if (!Number.isFinite(value)) return "\u2013";
+    const size = format.format(Math.abs(value));
+    if (!/[1-9]/.test(size)) return size;
+    return (value < 0 ? "\u2212" : signed2 ? "+" : "") + size;
+  };
+}
+
 // rewards/ui/web/groups/fairness.js
 function fairnessNow(store, { data: { fairness }, bulk: { cohort }, coefficients }) {
   if (!store.moved.length) return fairness;
@@ -1666,6 +1688,10 @@ var PushChart = class extends Chart {
     );
     Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / (rows.length || 1)) });
     this.setLegend("dots", DOTS);
+    const format = columnFormat(
+      rows.map((it) => it.now),
+      { signed: true }
+    );
     const drawn2 = rows.map(({ name, was, now }, at) => {
       const y = top + (at + 0.5) * this.pitch;
       return svg(
@@ -1675,7 +1701,7 @@ var PushChart = class extends Chart {
         svg("line", { x1: x(was), x2: x(now), y1: y, y2: y }),
         mark("circle", x(was), y, 3.6, { class: "was" }),
         mark("circle", x(now), y, 4, { class: "net" }),
-        label(this.width - 4, y + 4, signed(now), { class: "value", "text-anchor": "end" })
+        label(this.width - 4, y + 4, format(now), { class: "value", "text-anchor": "end" })
       );
     });
     return [bottomAxis(x, top, top + this.pitch * rows.length, "Advantage", ticks(x, 34)), drawn2];
@@ -1736,26 +1762,6 @@ var FairnessChart = class extends Chart {
     };
   }
 };
-
-// rewards/ui/web/figures/columns.js
-function decimalsOf(values) {
-  const known = Array.from(values).filter(Number.isFinite);
-  const largest2 = known.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
-  if (largest2 >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
-  return largest2 >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest2)));
-}
-var formats = /* @__PURE__ */ new Map();
-function columnFormat(values, { signed: signed2 = false } = {}) {
-  const decimals = decimalsOf(values);
-  const format = formats.get(decimals) ?? new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
-  formats.set(decimals, format);
-  return (value) => {
-    if (!Number.isFinite(value)) return "\u2013";
-    const size = format.format(Math.abs(value));
-    if (!/[1-9]/.test(size)) return size;
-    return (value < 0 ? "\u2212" : signed2 ? "+" : "") + size;
-  };
-}
 
 // rewards/ui/web/moves_chart.js
 var MovesChart = class extends Chart {
@@ -2861,7 +2867,7 @@ var Knob = class {
     this.reset.title = this.reset.ariaLabel = `Reset ${knob.label} to ${exact(knob.base ?? 0)}`;
     this.mark.hidden = knob.base === null;
     this.mark.style.setProperty("--at", share(knob.base));
-    const name = knob.locked ? "Locked in the spec" : `Knob name: ${this.name}`;
+    const name = knob.locked ? "Locked in the spec" : `Name in the spec: ${this.name}`;
     this.element.title = [name, this.drawHolds(knob, value, share)].filter(Boolean).join("\n");
     this.element.classList.toggle("changed", changed);
     this.element.classList.toggle("moved", value !== knob.value);
@@ -3155,7 +3161,7 @@ var Panel = class {
     this.notice = h("p", { class: "sample-notice", role: "status" });
     this.element = h(
       "section",
-      { class: "panel card", "aria-label": "Knobs" },
+      { class: "panel card", "aria-label": "Sliders" },
       h("div", { class: "find" }, this.search, this.foldButton, this.notice),
       this.holdsKey,
       this.list

@@ -120,7 +120,7 @@ function setOptions(select, options, value) {
   select.replaceChildren(...options.map(([key2, label2]) => h("option", { value: key2 }, label2)));
   select.value = value;
 }
-var minus = (text) => text.replace("-", "\u2212");
+var minus = (text) => text.replaceAll("-", "\u2212");
 function amount(value) {
   if (!Number.isFinite(value)) return "\u2013";
   const size = Math.abs(value);
@@ -170,6 +170,28 @@ var Tooltip = class {
     this.element.hidden = true;
   }
 };
+
+// rewards/ui/web/figures/columns.js
+function decimalsOf(values) {
+  const known = Array.from(values).filter(Number.isFinite);
+  const largest2 = known.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  if (largest2 >= 1e9 || largest2 >= 1e-12 && largest2 < 1e-4) return null;
+  if (largest2 >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
+  return largest2 >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest2)));
+}
+var formats = /* @__PURE__ */ new Map();
+function columnFormat(values, { signed: signed2 = false } = {}) {
+  const decimals = decimalsOf(values);
+  if (decimals === null) return signed2 ? signed : amount;
+  const format = formats.get(decimals) ?? new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  formats.set(decimals, format);
+  return (value) => {
+    if (!Number.isFinite(value)) return "\u2013";
+    const size = format.format(Math.abs(value));
+    if (!/[1-9]/.test(size)) return size;
+    return (value < 0 ? "\u2212" : signed2 ? "+" : "") + size;
+  };
+}
 
 // rewards/ui/web/film.js
 var BODY = ["row", "column", "hp", "maxHp", "hunger", "maxHunger", "faction", "leader", "alive", "view", "treasure"];
@@ -1802,7 +1824,7 @@ var Knob = class {
     this.reset.title = this.reset.ariaLabel = `Reset ${knob.label} to ${exact(knob.base ?? 0)}`;
     this.mark.hidden = knob.base === null;
     this.mark.style.setProperty("--at", share(knob.base));
-    const name = knob.locked ? "Locked in the spec" : `Knob name: ${this.name}`;
+    const name = knob.locked ? "Locked in the spec" : `Name in the spec: ${this.name}`;
     this.element.title = [name, this.drawHolds(knob, value, share)].filter(Boolean).join("\n");
     this.element.classList.toggle("changed", changed);
     this.element.classList.toggle("moved", value !== knob.value);
@@ -2096,7 +2118,7 @@ var Panel = class {
     this.notice = h("p", { class: "sample-notice", role: "status" });
     this.element = h(
       "section",
-      { class: "panel card", "aria-label": "Knobs" },
+      { class: "panel card", "aria-label": "Sliders" },
       h("div", { class: "find" }, this.search, this.foldButton, this.notice),
       this.holdsKey,
       this.list
@@ -2984,6 +3006,42 @@ var EpisodeView = class {
   }
 };
 
+// rewards/ui/web/signals/focus_keys.js
+var LIST = "select, [role=combobox]:not([aria-expanded=true])";
+var SWITCH = "button, a, summary, [type=checkbox], [type=radio]";
+var TYPED = "input, textarea, [contenteditable], [role=option], [role=menuitem]";
+var FocusKeys = class {
+  isByPointer = false;
+  /** @param {AbortSignal} signal  ends the watch on how the focus moves */
+  constructor(signal) {
+    addEventListener("pointerdown", () => this.isByPointer = true, { signal, capture: true });
+    addEventListener("keydown", (event) => this.isByPointer &&= event.key !== "Tab", { signal, capture: true });
+  }
+  /**
+   * Whether `control` has a use of its own for a key.
+   * @param {Element} control
+   * @param {string} key
+   */
+  needs(control, key2) {
+    if (control.closest("[role=dialog]")) return true;
+    if (control.matches("[type=range]")) return /^(Arrow|Home|End)/.test(key2);
+    if (control.matches(LIST)) return !this.isByPointer && !key2.startsWith("Arrow");
+    if (control.matches(SWITCH)) return !this.isByPointer && (key2 === " " || control.matches("[type=radio]"));
+    return control.matches(TYPED);
+  }
+  /**
+   * Keep a key that the player has taken from also pressing, opening or typing in `control`.
+   * @param {Element} control
+   * @param {KeyboardEvent} event
+   */
+  withhold(control, event) {
+    event.preventDefault();
+    if (!control.matches(`${LIST}, ${SWITCH}`)) return;
+    event.stopPropagation();
+    if (this.isByPointer && control instanceof HTMLElement) control.blur();
+  }
+};
+
 // rewards/ui/web/transport.js
 var SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 var REST_MS = 350;
@@ -3022,7 +3080,8 @@ var Transport = class {
       this.position
     );
     this.listeners = new AbortController();
-    addEventListener("keydown", (event) => this.onKey(event), { signal: this.listeners.signal });
+    this.focus = new FocusKeys(this.listeners.signal);
+    addEventListener("keydown", (event) => this.onKey(event), { signal: this.listeners.signal, capture: true });
     this.showButton();
   }
   load(count, step) {
@@ -3082,10 +3141,9 @@ var Transport = class {
   }
   onKey(event) {
     const target = event.composedPath()[0];
-    const typing = target.matches?.("input:not([type=range]), textarea, select, [role=option], [role=menuitem]");
-    const onKnob = target.matches?.("input") && target !== this.scrubber && /Arrow|Home|End/.test(event.key);
-    const pressing = event.key === " " && target.matches?.("button, a") && !this.element.contains(target);
-    if (typing || onKnob || pressing || !this.takes(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!(target instanceof Element) || !this.takes(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+    const isOwn = this.element.contains(target) && target !== this.speed;
+    if (!isOwn && this.focus.needs(target, event.key)) return;
     const faster = (by) => this.speed.selectedIndex = clamp(this.speed.selectedIndex + by, 0, SPEEDS.length - 1);
     const stride = event.shiftKey ? 10 : 1;
     const action = {
@@ -3101,7 +3159,7 @@ var Transport = class {
       "-": () => faster(-1)
     }[event.key.toLowerCase()];
     if (!action) return;
-    event.preventDefault();
+    this.focus.withhold(target, event);
     action();
   }
   destroy() {
@@ -3229,17 +3287,18 @@ var Player = class {
     this.charts.forEach((_, index) => this.episodes[index].point(step));
     setText(this.heading, this.bulk.beside ? this.charts[this.side].title : "Paid on this step");
     this.transport.showPosition(this.stepName(step));
-    setText(this.total, signed(rewards[step]));
+    const format = columnFormat([rewards[step], ...payments.map(({ value }) => value)], { signed: true });
+    setText(this.total, format(rewards[step]));
     setText(this.event, events[step] || (payments.length ? "" : nothing));
     const line = ({ index, value, label: label2, color }) => {
-      const attributes = { class: "plain line", type: "button", title: "Go to its slider" };
+      const attributes = { class: "plain line", type: "button", title: `Paid ${signed(value)}. Go to its slider` };
       const onclick = () => this.panel.reveal(index);
       return h(
         "button",
         { ...attributes, onclick },
         swatch(color),
         h("span", null, label2),
-        h("b", null, signed(value))
+        h("b", null, format(value))
       );
     };
     this.paid.replaceChildren(...payments.map(line));
@@ -3461,14 +3520,16 @@ var Arena = class extends Player {
     super.showStep();
     const { step } = this.transport;
     const reach = Math.max(1e-9, ...this.tracks.map((track2) => Math.abs(track2.running.at(-1))));
+    const soFar = ({ running: running2 }) => running2[Math.min(step, running2.length - 1)];
+    const format = columnFormat(this.tracks.map(soFar));
     this.panes.forEach(({ film: film2, rows }, pane) => {
       for (const { at, badge, total: total2, bar, element } of rows) {
         const track2 = this.tracks[at];
         const body2 = film2.get("agents", track2.agent, step + 1);
-        const value = track2.running[Math.min(step, track2.running.length - 1)];
+        const value = soFar(track2);
         badge.style.background = bannerColor(film2.banner(body2.faction, step + 1));
         bar.style.cssText = `width:${Math.min(100, 100 * Math.max(0, value) / reach)}%;background:${this.panes.length > 1 ? "var(--soft)" : BANNERS[at % BANNERS.length]}`;
-        setText(total2, amount(value));
+        setText(total2, format(value));
         element.classList.toggle("dead", !body2.alive);
         element.ariaPressed = track2 === this.trackOf(pane);
       }
@@ -3716,10 +3777,10 @@ var Chart = class {
 
 // rewards/ui/web/ceiling_chart.js
 var bandOf = (bands, value) => bands.findLast(([, start]) => start === null || value >= start - 1e-9)?.[0];
-function bandedAmount(bands, value) {
-  const agrees = (text) => bandOf(bands, +text.replace("\u2212", "-").replaceAll(",", "")) === bandOf(bands, value);
+function bandedAmount(bands, value, format = amount) {
+  const agrees = (text) => bandOf(bands, +text.replaceAll("\u2212", "-").replaceAll(",", "")) === bandOf(bands, value);
   const longer = range(12).map((more) => String(+value.toPrecision(4 + more)).replace("-", "\u2212"));
-  return [amount(value), ...longer].find(agrees) ?? amount(value);
+  return [format(value), ...longer].find(agrees) ?? format(value);
 }
 var CeilingChart = class extends Chart {
   constructor(store, tooltip) {
@@ -4050,13 +4111,14 @@ var Lineup = class {
       ),
       [FALL.names, FALL.width - 52]
     );
+    const format = columnFormat(falls.flat().map((step) => step.value));
     this.cards.forEach(({ rank, push, band, fall, element }, at) => {
       element.style.order = ranks[at];
       element.classList.toggle("stale", known !== null && !known[at]);
       setText(rank, `#${ranks[at]}`);
       setText(band, bandOf(data.bands, returns[at]) ?? "");
       fall.setAttribute("height", FALL.row * falls[at].length);
-      fall.replaceChildren(...falls[at].flatMap((step, row3) => this.bar(step, row3, x)));
+      fall.replaceChildren(...falls[at].flatMap((step, row3) => this.bar(step, row3, x, format)));
       if (!pushes2) return setText(push, "");
       const [now, was, counted] = pushes2[at];
       const way = now > 0 ? "\u2191 Pushed up" : now < 0 ? "\u2193 Pushed down" : "Not pushed";
@@ -4081,7 +4143,7 @@ var Lineup = class {
     const rest = paid.length > FALL.most ? [{ name: "Others", color: "var(--edge)", from: level, value: total2 - level }] : [];
     return [...steps, ...rest, { name: "Reward", color: "var(--soft)", from: 0, value: total2, strong: true }];
   }
-  bar({ name, color, from, value, strong }, row3, x) {
+  bar({ name, color, from, value, strong }, row3, x, format) {
     const y = row3 * FALL.row;
     const [start, end] = extent([x(from), x(from + value)]);
     return [
@@ -4094,7 +4156,7 @@ var Lineup = class {
         height: FALL.row - 6,
         style: `fill:${color}`
       }),
-      label(FALL.width, y + 13, strong ? bandedAmount(this.data.bands, value) : amount(value), {
+      label(FALL.width, y + 13, strong ? bandedAmount(this.data.bands, value, format) : format(value), {
         class: strong ? "value" : "tick",
         "text-anchor": "end"
       })
@@ -4606,6 +4668,10 @@ var PushChart = class extends Chart {
     );
     Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / (rows.length || 1)) });
     this.setLegend("dots", DOTS);
+    const format = columnFormat(
+      rows.map((it) => it.now),
+      { signed: true }
+    );
     const drawn2 = rows.map(({ name, was, now }, at) => {
       const y = top + (at + 0.5) * this.pitch;
       return svg(
@@ -4615,7 +4681,7 @@ var PushChart = class extends Chart {
         svg("line", { x1: x(was), x2: x(now), y1: y, y2: y }),
         mark("circle", x(was), y, 3.6, { class: "was" }),
         mark("circle", x(now), y, 4, { class: "net" }),
-        label(this.width - 4, y + 4, signed(now), { class: "value", "text-anchor": "end" })
+        label(this.width - 4, y + 4, format(now), { class: "value", "text-anchor": "end" })
       );
     });
     return [bottomAxis(x, top, top + this.pitch * rows.length, "Advantage", ticks(x, 34)), drawn2];
@@ -4676,26 +4742,6 @@ var FairnessChart = class extends Chart {
     };
   }
 };
-
-// rewards/ui/web/figures/columns.js
-function decimalsOf(values) {
-  const known = Array.from(values).filter(Number.isFinite);
-  const largest2 = known.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
-  if (largest2 >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
-  return largest2 >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest2)));
-}
-var formats = /* @__PURE__ */ new Map();
-function columnFormat(values, { signed: signed2 = false } = {}) {
-  const decimals = decimalsOf(values);
-  const format = formats.get(decimals) ?? new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
-  formats.set(decimals, format);
-  return (value) => {
-    if (!Number.isFinite(value)) return "\u2013";
-    const size = format.format(Math.abs(value));
-    if (!/[1-9]/.test(size)) return size;
-    return (value < 0 ? "\u2212" : signed2 ? "+" : "") + size;
-  };
-}
 
 // rewards/ui/web/moves_chart.js
 var MovesChart = class extends Chart {
