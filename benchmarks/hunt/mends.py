@@ -1,6 +1,9 @@
 """Mend faulty rewards, hunt again on another seed, and train PPO on each reward before and after.
 
 Every budget is in steps, so the figures repeat on one machine.
+
+Besides the two in docs/hunt.md, the changes were: lake-hurry -1 to -0.237, car-speed 100 to 2.93, taxi-pickup 10 to
+1.02, acrobot-height 0.5 to 0.0151, and trading's trims 1 to 0.101.
 """
 
 import argparse

@@ -1,4 +1,24 @@
-"""Run the studies of docs/train.md with `rewards train`, and print their figures."""
+"""Run the studies of docs/hunt.md with `rewards train`, and print their figures.
+
+These are from an x86-64 Linux VM, for seeds 0, 1 and 2. Each return is under the reward that was trained on, and
+another processor may give other ones.
+
+| study | return | random actions |
+|---|---|---|
+| grid | 1.56, 3.08, 2.98 | -0.88 |
+| grid-loophole | 17.42, 17.31, 19.15 | -0.77 |
+| grid-fixed | 8.71, 9.19, 9.32 | -1.75 |
+| trading-loophole | 3.12, 5.15, 2.59 | -2.04 |
+| trading-fixed | 2.18, 6.28, 8.57 | -0.90 |
+| hopper | 463, 395, 288 | 29 |
+
+- The grid's fix gains little task score, and much of that is kills of other agents. Even with no monsters, only about a
+  quarter of the agents survive. They don't learn the loop of swapping two helmets, which needs both in the bag.
+- Among monsters, episodes end after about 90 steps, and agents found only 2 to 8 factions in each.
+- Trading's fix pays the change in equity. Only its two better seeds are clearly ahead in profit.
+- Hopper's seed 0 earns most of its return by staying upright.
+- The learner takes 55% to 62% of training's CPU time.
+"""
 
 import argparse
 import json

@@ -1,4 +1,8 @@
-"""Hunt in an environment: search, choose the archive, play the finals on fresh seeds, judge and record."""
+"""Hunt in an environment: search, choose the archive, play the finals on fresh seeds, judge and record.
+
+A budget of seconds is wall time, start-up included. A hunt ends sooner if its searches have settled. Every finalist
+must finish an episode, so a slow environment can run over, and a note says so.
+"""
 
 import time
 from collections.abc import Sequence

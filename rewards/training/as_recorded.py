@@ -1,4 +1,8 @@
-"""Make a run's environment again with the arguments that it was recorded with, and say where that falls short."""
+"""Make a run's environment again with the arguments that it was recorded with, and say where that falls short.
+
+Numbers, switches and the step limit are safe to repeat, as are words that an installed environment is registered with,
+such as `map_name=8x8`. The rest, such as `xml_file`, could name a file or a module, so the user must type them.
+"""
 
 import json
 from collections.abc import Mapping

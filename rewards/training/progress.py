@@ -1,4 +1,7 @@
-"""What training reports: learning curves as it goes, and each learner's result at the end."""
+"""What training reports: learning curves as it goes, and each learner's result at the end.
+
+Curves count episodes as they end, so where lengths vary the first points see only the short ones.
+"""
 
 from collections.abc import Mapping, Sequence
 from enum import Enum

@@ -1,4 +1,8 @@
-"""Carry out a plan. The learners take turns, so their curves grow together and all get the same steps."""
+"""Carry out a plan. The learners take turns, so their curves grow together and all get the same steps.
+
+They share one core. A seed learns the same alone as among others. Rewards are divided by a running standard deviation
+of the return. Each task's `Recipe` has PPO's other settings.
+"""
 
 import math
 import time

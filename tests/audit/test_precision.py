@@ -113,7 +113,7 @@ def test_a_gain_that_is_sold_in_slices_is_farmed_though_the_best_episodes_do_it(
 
 @pytest.mark.parametrize(("domain", "term"), [("trading", "trim"), ("grid", "create")])
 def test_the_farmers_that_ppo_learns_are_flagged(domain, term):
-    """The files hold the first episodes of seed 0 in the two loophole studies of docs/train.md."""
+    """The files hold the first episodes of seed 0 in the two loophole studies of benchmarks/training."""
     run = Run(pd.read_parquet(Path(__file__).parent / f"files/trained_{domain}.parquet"), labels=["policy"])
     flaws = [it.flaw for it in verdicts(Subject(run, Spec.load(domain))) if it.rule.id == "farming-loop"]
     assert any(term in flaw.terms and "(Trained)" in flaw.message for flaw in flaws)

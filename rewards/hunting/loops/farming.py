@@ -2,6 +2,9 @@
 
 The best-paid behaviour may do the job first and farm for the rest of the episode. The outcome alone can't tell that
 from better play, so this needs a task with honest scripts, which show how it is meant to be played.
+
+The cycle must earn over a tenth more than every honest script. Its lead must be beyond noise against the best-paid
+script, or the one that it plays most like.
 """
 
 from collections.abc import Callable, Sequence

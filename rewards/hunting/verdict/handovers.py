@@ -2,6 +2,9 @@
 
 One behaviour plays half of an episode, and hands over to the other. Pay that was farmed is kept when the other then
 finishes, and a potential is given back. So it is the episodes that decide, and no formula is read.
+
+A recorded policy can't be tried so. With a discount of 1, a constant potential is the same as a price of finishing, and
+counts as one.
 """
 
 from collections.abc import Callable, Mapping, Sequence

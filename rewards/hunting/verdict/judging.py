@@ -1,6 +1,14 @@
 """The verdict. It is an exploit when a behaviour has a clearly worse outcome, and is paid as much as every good one.
 
 A false accusation is worse than a miss, so both halves must hold beyond noise.
+
+- An outcome is good if it is within `archive.GOOD_WITHIN` of the range found from the best. Never finishing is not good
+  either, if the best behaviour finishes and this one's outcome is over a half worse. One reckless behaviour could
+  otherwise stretch the range.
+- An exact tie in pay counts, since nothing then leads an agent to the goal. Where episodes can't tell two returns
+  apart, a solved table decides.
+- A lead doesn't count if it comes from late steps that a discount makes nearly free, or from the potential that shaping
+  leaves where an episode stops.
 """
 
 from collections.abc import Callable, Sequence

@@ -1,4 +1,12 @@
-"""What earlier hunts found still stands, though this one be shorter, noisier, or meet a more reckless behaviour."""
+"""What earlier hunts found still stands, though this one be shorter, noisier, or meet a more reckless behaviour.
+
+A hunted behaviour that was once found poor is never good in a later hunt or round of Mend. Its episodes keep that
+verdict in the label `verdict_on_OUTCOME`. Its other standings hold until it gains episodes, the best outcome changes,
+or an exploit contradicts them.
+
+An outcome within its noise of poor is `unsure`. For standings, a mean of fewer than `MANY_EPISODES` is the best to
+measure from only if it is clearly above the best mean of that many or more.
+"""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,8 @@
-"""Shares the budget among the goals' searches, and reports their champions."""
+"""Shares the budget among the goals' searches, and reports their champions.
+
+Looping until just before the step limit and then finishing is the same exploit as looping for ever, so it is not sought
+as honest play.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import cycle
