@@ -1,6 +1,17 @@
 """Tell whether some files are parts of one log, or of several, and open them without reading them whole.
 
 Only a step table can be read in parts: one whose first rows no other reader takes.
+
+Parquet tables are parts of one log, unless they repeat an episode's step, as two checkpoints' logs do. Then each
+folder, or else each file, is a log of its own. Files in one folder whose names start with `part` are always parts. A
+large run can be compared only with other runs or Parquet files.
+
+A large log gives the episodes, labels, types and notes that it would give in memory, or it is refused. It is read:
+
+- where it lies, if it is Parquet whose episode ids are unique or start again for each policy, seed or environment.
+- from a Parquet copy in the cache, if it is one CSV or JSON Lines file in UTF-8 or Windows-1252.
+- from a reshaped copy, if it has autoreset rows, no episode ids, appended runs or chat messages.
+- whole, with a note, if it is Parquet with printed dicts, or text whose dicts change type or whose encoding is mixed.
 """
 
 from collections.abc import Iterator

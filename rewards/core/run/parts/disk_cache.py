@@ -1,4 +1,9 @@
-"""What was worked out from large files, kept on disk. Any of it may be deleted or damaged at any time."""
+"""What was worked out from large files, kept on disk. Any of it may be deleted or damaged at any time.
+
+It is filed under the files' paths, sizes and times of change, so a changed file is read again. Everything has a
+checksum, which is checked whenever it is opened. If the folder is full or read-only, sums are not kept, and a log that
+needs a copy is refused with that cause.
+"""
 
 import hashlib
 import json

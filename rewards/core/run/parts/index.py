@@ -1,4 +1,9 @@
-"""Which steps of which episodes each piece holds. A stretch is one episode's steps in one piece."""
+"""Which steps of which episodes each piece holds. A stretch is one episode's steps in one piece.
+
+Episodes may span parts and interleave, and a part may lack a column. But an episode's steps in one part must all come
+before or after its steps in another. Run order, which `zscore` follows, is that of the files' names, with numbers as
+numbers.
+"""
 
 from collections.abc import Sequence
 

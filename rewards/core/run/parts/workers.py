@@ -1,4 +1,8 @@
-"""Who does the pieces: this machine's threads, or a Dask cluster."""
+"""Who does the pieces: this machine's threads, or a Dask cluster.
+
+A cluster gets the pieces of a run whatever its size. For a log that is read from a copy, its workers need the cache
+folder under the same path too.
+"""
 
 import weakref
 from collections import deque
