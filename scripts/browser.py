@@ -1,4 +1,4 @@
-"""Serve the app and open it in Chromium, for the browser tests and the README's picture."""
+"""Serve the app and open it in Chromium, for the browser tests and the manual's pictures."""
 
 import os
 import socket
