@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rewards.analysis.comparing.unscored import beside_baseline
 from rewards.analysis.label_sets import LabelSets, label_sets
 from rewards.analysis.names import noun, readable, signal_label
 from rewards.core.formula.arrays import Ints
@@ -50,12 +51,13 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> P
     `original` is the spec as it was opened, which sets the sliders' ranges. `view` may name a label to compare "by",
     and one to draw the run "along".
     """
+    scores, baseline, unscored = beside_baseline(scores, baseline)
     run, spec = scores.run, scores.spec
     charted = run.cached("charted episodes", lambda: _ChartedEpisodes.of(run), lambda found: found.ranked.nbytes)
     by = _compared_by(run, view, charted.labels)
     bulk = _bulk(scores, baseline, charted, by)
     bulk["cohort"] = groups.cohort_bulk(scores, baseline)
-    caveats = groups.caveats(run)
+    caveats = [*([unscored.text] if unscored else []), *groups.caveats(run)]
     along = trend.chosen_in(run, view)
     over_training = trend.Trend.of(scores, along)
     bulk["trend"] = over_training and trend.bulk(over_training, baseline)

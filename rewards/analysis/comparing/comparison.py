@@ -1,7 +1,8 @@
 """Score one run under several rewards, and set the results against each other.
 
-Each reward keeps its own discount and outcome. Episodes that were cut off are left out, unless all were. In a run with
-groups, agreement is also given over the pairs of episodes within a group, in the order of their advantages.
+Each reward keeps its own discount and outcome. Episodes that were cut off are left out, unless all were, and so are
+those that a reward can't score. In a run with groups, agreement is also given over the pairs of episodes within a
+group, in the order of their advantages.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from rewards.analysis.comparing import words
 from rewards.analysis.comparing.agreement import Rescaling, rank_gaps, rescaling, tau_within, tie_gaps
 from rewards.analysis.comparing.contender import Contender
 from rewards.analysis.comparing.differences import Difference, differences
+from rewards.analysis.comparing.unscored import on_common_ground
 from rewards.analysis.label_sets import LabelSets, label_sets
 from rewards.analysis.ranking import alignment
 from rewards.analysis.sampling import some_of
@@ -153,12 +155,16 @@ class Comparison:
     """What `compare` gives, from the scores of one run by the reward's name. Each part is worked out on first use."""
 
     def __init__(self, scored: Mapping[str, Scores], by: str | None = None) -> None:
-        self.run = run = next(iter(scored.values())).run
+        comparable, self.unscored = on_common_ground({f"“{name}”": scores for name, scores in scored.items()})
+        self.run = run = next(iter(comparable.values())).run
         self.by = _label(run, by)
         self.sets: LabelSets | None = None if self.by is None else label_sets(run, self.by)
         # The positions of the episodes that are ranked. Training iterations never are.
         self.ranked: Ints = np.flatnonzero(run.ranked & (run.row_kind != "iteration"))
-        self.rewards = [Contender(name, scores, self.ranked, self.sets) for name, scores in scored.items()]
+        self.rewards = [
+            Contender(name, scores, self.ranked, self.sets, audited=whole.run)
+            for (name, whole), scores in zip(scored.items(), comparable.values(), strict=True)
+        ]
 
     def __repr__(self) -> str:
         return f"<Comparison of {len(self.rewards)} rewards on {self.run.name!r}>"

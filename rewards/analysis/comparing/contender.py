@@ -15,6 +15,7 @@ from rewards.analysis.label_sets import LabelSets
 from rewards.analysis.ranking import alignment, alignment_ceiling, ranks
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.run.pooling import PooledRun
+from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 
@@ -30,9 +31,15 @@ class BriefFinding:
 
 
 class Contender:
-    """A reward's results on the run. `ranked` are the positions of the episodes that can be compared."""
+    """A reward's results on the run. `ranked` are the positions of the episodes that can be compared.
 
-    def __init__(self, name: str, scores: Scores, ranked: Ints, sets: LabelSets | None) -> None:
+    The findings are of the `audited` run, which may also hold episodes that another reward can't score.
+    """
+
+    def __init__(
+        self, name: str, scores: Scores, ranked: Ints, sets: LabelSets | None, audited: Run | None = None
+    ) -> None:
+        self._audited = audited or scores.run
         self.name = name
         self.scores = scores
         self._ranked = ranked
@@ -132,7 +139,7 @@ class Contender:
     @cached_property
     def findings(self) -> list[BriefFinding]:
         """What `rewards.audit` finds, errors first. It always looks at each agent by itself."""
-        run = self.scores.run.whole if isinstance(self.scores.run, PooledRun) else self.scores.run
+        run = self._audited.whole if isinstance(self._audited, PooledRun) else self._audited
 
         def audited() -> list[BriefFinding]:
             return [

@@ -9,7 +9,8 @@ import numpy as np
 from rewards.analysis.audit.subject import joined
 from rewards.analysis.names import noun, number
 from rewards.core.errors import counted
-from rewards.core.notes import MATCH, Note
+from rewards.core.notes import MATCH, MISSING_VALUES, Note
+from rewards.core.run.reduction import Query
 
 if TYPE_CHECKING:
     from rewards.analysis.comparing.comparison import Comparison, RewardPair
@@ -48,7 +49,7 @@ def _scale_sentence(pair: RewardPair, row: str) -> str:
 
 def notes(comparison: Comparison) -> list[Note]:
     """What a reader of the comparison should know, besides the run's own notes."""
-    found = _ranking_notes(comparison)
+    found = [*filter(None, [comparison.unscored]), *_ranking_notes(comparison)]
     if len(comparison.ranked) > 1:
         found += _outcome_notes(comparison)
     rewards = comparison.rewards
@@ -57,11 +58,22 @@ def notes(comparison: Comparison) -> list[Note]:
     whose: dict[Note, list[Contender]] = {}
     for reward in rewards:
         for note in reward.scores.coded_notes:
+            if comparison.unscored and _is_of_those_left_out(note, reward):
+                continue
             if note.code not in _ABOUT_THE_LOG and note not in comparison.run.coded_notes:
                 whose.setdefault(note, []).append(reward)
     for note, named in whose.items():
         found.append(note if named == rewards else note._replace(text=f"Under {_called(named)}: {note.text}"))
     return found
+
+
+def _is_of_those_left_out(note: Note, reward: Contender) -> bool:
+    """Whether it says that what is missing counts as 0, and nothing is missing in the episodes that are ranked."""
+    if note.code != MISSING_VALUES:
+        return note.code == "unscored-episodes" and bool(reward.is_in_a_group.all())
+    run = reward.scores.run
+    queries = [Query("count", part.missing) for part in reward.scores.plan.parts if part.name == note.term]
+    return not any(steps[run.ranked].any() for steps in run.reduce(queries, reward.spec.knobs))
 
 
 def _ranking_notes(comparison: Comparison) -> list[Note]:

@@ -23,7 +23,7 @@ from rewards.core.errors import RewardError, counted, quoted, suggest
 from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import LOGGED, MISSING, columns_read, node, only, walk
 from rewards.core.notebook import as_html
-from rewards.core.notes import Note
+from rewards.core.notes import MISSING_VALUES, Note
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.advantages import Advantages, advantages_of, ungrouped_notes, unscored_notes
@@ -220,6 +220,11 @@ class Scores:
         if self.grouped is not None:
             notes += unscored_notes(self.grouped)
         return [*notes, *range_notes(self.run, self.spec), *ungrouped_notes(self.run)]
+
+    @property
+    def lacks_values(self) -> bool:
+        """Whether some term has no value on some step."""
+        return any(note.code == MISSING_VALUES for note in self._feature_notes)
 
     def steps(self, episode: str, agent: str | None = None) -> pd.DataFrame:
         """What each term paid on each step of one episode, undiscounted.

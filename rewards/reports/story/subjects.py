@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rewards.analysis.comparing.unscored import beside_baseline
 from rewards.analysis.label_sets import LabelSets, label_sets
 from rewards.analysis.names import readable, term_label
 from rewards.core.errors import RewardError, quoted, suggest
@@ -89,6 +90,9 @@ class ScoredScene:
         self.scores = score(self.run, start.set(knobs))
         baseline = scene.baseline.on(run) if scene.baseline else start
         self.baseline = score(self.run, baseline)
+        self._of_all = self.scores, self.baseline  # the mixer narrows them likewise, and says so
+        self.scores, self.baseline, _ = beside_baseline(*self._of_all)
+        self.run = self.scores.run
         self.matrices: dict[LabelSets | int, Floats] = {}  # those that `row_of` has pointed into
 
     def row_of(self, subject: SceneSubject) -> dict[str, int]:
@@ -105,7 +109,7 @@ class ScoredScene:
         by = self.scene.by or ""
         return self.run.cached(
             ("scene", self.scores.spec, self.scores.matrix_key, self.baseline.spec, self.original, by),
-            lambda: mixer.payload(self.scores, self.baseline, self.original, {"by": [by]}),
+            lambda: mixer.payload(*self._of_all, self.original, {"by": [by]}),
             lambda payload: 2_000_000 + 2 * payload[1]["matrix"].nbytes,
         )
 
