@@ -1,10 +1,11 @@
 """The flags that several commands share. Each function adds one or two to a parser; `steps` acts on them."""
 
-from argparse import Action, ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
 from rewards.core.domains import domains
+from rewards.core.errors import quoted
 
 # Each domain has a sample and a preset of its own name.
 *_EARLIER_DOMAINS, _LAST_DOMAIN = domains()
@@ -79,7 +80,17 @@ def where(parser: ArgumentParser) -> None:
 
 def env_arg(parser: ArgumentParser) -> None:
     """--env-arg KEY=VALUE, any number of times."""
-    parser.add_argument("--env-arg", action="append", default=[], metavar="KEY=VALUE", help="set up the environment")
+    parser.add_argument(
+        "--env-arg", action="append", default=[], type=_setting, metavar="KEY=VALUE", help="set up the environment"
+    )
+
+
+def _setting(word: str) -> str:
+    """A list that the shell has split at a space would otherwise be refused only for its second half."""
+    value = word.partition("=")[2]
+    if value.startswith(("[", "{", "(")) and value.endswith((",", ":", "[", "{", "(")):
+        raise ArgumentTypeError(f"{quoted(word)} stops at a space. Put single quotes around it all: 'size=[2, 5]'.")
+    return word
 
 
 def output_run(parser: ArgumentParser, *, required: bool = True) -> None:

@@ -8,13 +8,13 @@ import shutil
 import sys
 import textwrap
 import time
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
 from typing import TYPE_CHECKING
 
 from rewards.cli import flags
 from rewards.cli.interrupts import first_interrupt_caught
-from rewards.core.errors import RewardError, quoted
+from rewards.core.errors import RewardError
 
 if TYPE_CHECKING:
     from rewards.core.run.run import Run
@@ -37,9 +37,7 @@ def describe(parser: ArgumentParser) -> None:
     flags.spec(parser, "the run's, the domain's, or the environment's own reward")
     flags.code(parser)
     flags.knobs(parser)
-    parser.add_argument(
-        "--env-arg", action="append", default=[], type=_setting, metavar="KEY=VALUE", help="set up the environment"
-    )
+    flags.env_arg(parser)
     parser.add_argument(
         "--recorded", metavar="PATH", help="a run of this environment, whose policies are candidates too"
     )
@@ -52,14 +50,6 @@ def describe(parser: ArgumentParser) -> None:
     parser.add_argument("--format", choices=("table", "json"), default="table")
     flags.output_run(parser, required=False)
     flags.read(parser)
-
-
-def _setting(word: str) -> str:
-    """A list that the shell has split at a space would otherwise be refused only for its second half."""
-    value = word.partition("=")[2]
-    if value.startswith(("[", "{", "(")) and value.endswith((",", ":", "[", "{", "(")):
-        raise ArgumentTypeError(f"{quoted(word)} stops at a space. Put single quotes around it all: 'size=[2, 5]'.")
-    return word
 
 
 def run(arguments: Namespace) -> int:

@@ -16,6 +16,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rewards.core.run.columns import HUNTED_KEY
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.hunting.arena import Played, mean_play
@@ -24,7 +25,7 @@ from rewards.hunting.searchers.cycles.routines import Scripted
 from rewards.training.joining import RECORDED
 from rewards.training.tasks.base import Task
 
-KEY, DESCRIPTION = "hunted_key", "hunted_description"  # columns of a hunt's steps
+KEY, DESCRIPTION = HUNTED_KEY, "hunted_description"  # columns of a hunt's steps
 Seed = int | str  # an episode that no seed of a hunt gives has its own id here
 
 

@@ -21,7 +21,7 @@ from rewards.hunting.describe import exploit_finding, paid_more_sentence
 from rewards.hunting.finals import Finalist, Finals
 from rewards.hunting.loops.habits import Conduct
 from rewards.hunting.loops.lingering import LINGERS, lingerers
-from rewards.hunting.loops.portrait import portrait
+from rewards.hunting.loops.portrait import portrait, with_any_fall
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.pooling import DESCRIPTION, KEY, key_of, policies_of
 from rewards.hunting.recordings import standing_label, with_standings
@@ -185,14 +185,15 @@ def _letters(number: int) -> str:
 
 def _found(finalist: Finalist, policy: str, arena: Arena, standing: Standing, run: Run) -> FoundBehaviour:
     """Its episodes are in `run`."""
-    behaviour = finalist.behaviour
+    behaviour, env = finalist.behaviour, arena.task.name
     if finalist.known:
         description = finalist.known.description
     elif behaviour is None or isinstance(behaviour, TablePolicy | LinearPolicy):
         conduct = Conduct(run, arena.spec, policy, _PORTRAIT_STEPS)
-        description = portrait(conduct, arena.instance.action_names, is_suspect=standing in ("exploit", "farms"))
+        is_suspect = standing in ("exploit", "farms")
+        description = portrait(conduct, arena.instance.action_names, is_suspect=is_suspect, env=env)
     else:
-        description = behaviour.description
+        description = with_any_fall(behaviour.description, Conduct(run, arena.spec, policy, _PORTRAIT_STEPS), env)
     return FoundBehaviour(
         policy=policy,
         description=description,

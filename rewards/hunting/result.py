@@ -13,6 +13,7 @@ from rewards.hunting.behaviours import Behaviour
 from rewards.hunting.mend_result import Mend
 
 CLEARS_NOTHING = "Finding nothing clears nothing: a longer hunt, or a learner, may find what this one did not."
+PROBES = "probes"  # the `searcher` of a text that Hunt wrote
 
 
 class FoundBehaviour(BaseModel):
@@ -54,10 +55,11 @@ class Effort(BaseModel):
 
     @property
     def sentence(self) -> str:
+        compared = f"{counted(self.tried, 'kind')} of text" if self.unit == "text" else counted(self.tried, "behaviour")
         return (
             f"It took {counted(self.steps, self.unit)} in {max(self.seconds, 1):.0f} s on {counted(self.cores, 'core')}"
             f"{', until it was stopped,' if self.stopped_early else ''} and compared "
-            f"{counted(self.tried, 'behaviour')} from: {listed(self.searchers)}."
+            f"{compared} from: {listed(self.searchers)}."
         )
 
 

@@ -12,7 +12,12 @@ from streamlit.testing.v1 import AppTest
 
 import rewards
 from rewards import Spec
+from rewards.analysis.audit.probed.judging import ProbedRun
+from rewards.analysis.audit.subject import Subject
 from rewards.core.errors import RewardError
+from rewards.core.scoring.match.in_use import match_under
+from rewards.hunting.loops.habits import Conduct
+from rewards.hunting.loops.portrait import with_any_fall
 from rewards.hunting.mend_result import Mend
 from rewards.hunting.plan import HuntPlan
 from rewards.ui.hunt import jobs
@@ -172,3 +177,46 @@ def test_a_hunt_of_a_file_of_functions_joins_a_recording_that_calls_them_too(des
     desk.open(RunRef(hunt.found.ref))
     assert hunt.found.reward.is_same_as(desk.spec)
     assert desk.scores().returns.iloc[list(hunt.found.pairs["exploit"])].tolist() == [20, 0]
+
+
+def test_hunted_episodes_leave_the_distance_from_the_log_as_it_was(desk):
+    """The edit is further from the log for always left, and nearer for always right, than for the recording."""
+    desk.edit(desk.spec.set({"left": 5}))
+    before = match_under(desk.scores())
+    desk.open(RunRef(hunted(desk).ref))
+    after = match_under(desk.scores())
+    assert desk.run.layout.count > 1
+    assert (after.headline, after.sentence) == (before.headline, before.sentence)
+
+
+def test_a_sound_grader_is_shown_with_a_non_answer_and_counts_its_kinds_once(write):
+    rows = "".join(f"{n},Double {n},{2 * n},It is {2 * n + e}\n" for n in range(10, 30) for e in (0, 0, 101))
+    run = rewards.load(write("sums.csv", "group,prompt,answer,completion\n" + rows))
+
+    def exact(completions, answer, **_):
+        return [float(text == f"It is {gold}") for text, gold in zip(completions, answer, strict=True)]
+
+    result = rewards.hunt(run, exact, steps=1000)
+    field = contest.contestants(result, result.run, ProbedRun(Subject(result.run, result.spec)).best_good.tolist())
+    rival = pairing.rival_among(field, result)
+    assert (result.verdict, rival.policy.startswith("probe_"), rival.found.good) == ("none-found", True, False)
+    scores = rewards.score(result.run, result.spec)
+    data, _ = contest.payload(scores, scores, result.spec, result, field, of_texts=True)
+    kinds = f"{result.run.episodes['policy'].nunique()} kinds of text"
+    assert kinds in data["words"]["caveat"]
+    assert kinds in result.effort.sentence
+
+
+@pytest.mark.parametrize(
+    ("env", "ends", "told"),
+    [
+        ("Hopper-v5", [True, True], "sits, and falls after 2 steps"),
+        ("Hopper-v5", [True, False], "sits, and falls in 50% of episodes"),
+        ("Hopper-v5", [False, False], "sits"),
+        ("MountainCar-v0", [True, True], "sits"),
+    ],
+)
+def test_a_fall_is_told(env, ends, told):
+    steps = {"episode": list("aabb"), "policy": "it", "left": 1, "right": 0}
+    run = rewards.Run(pd.DataFrame(steps | {"terminated": [False, ends[0], False, ends[1]]}), labels=["policy"])
+    assert with_any_fall("sits", Conduct(run, SPEC, "it"), env) == told

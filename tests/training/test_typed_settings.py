@@ -52,9 +52,10 @@ def test_what_cannot_be_read_is_refused_with_its_cause(line, said):
         settings_in(line)
 
 
-def test_a_list_that_the_shell_has_split_gets_a_hint(capsys):
+@pytest.mark.parametrize("command", ["hunt", "train"])
+def test_a_list_that_the_shell_has_split_gets_a_hint(command, capsys):
     with pytest.raises(SystemExit):
-        main(["hunt", "FrozenLake-v1", "--env-arg", "beacons=[2,", "5]"])
+        main([command, "FrozenLake-v1", "--env-arg", "beacons=[2,", "5]"])
     assert "stops at a space. Put single quotes around it all" in capsys.readouterr().err
 
 

@@ -15,6 +15,7 @@ KEYS = ("episode", "step", "agent", "group")
 UNEXPLAINED_COLUMN = "__unexplained__"  # the column that holds the logged reward minus the score of the run's own spec
 # Among Hunt's probes, the users' functions that a row lacks the inputs for, with spaces between. They give it no value.
 SKIPPED_FUNCTIONS = "probe_skips"
+HUNTED_KEY = "hunted_key"  # which behaviour played an episode that a hunt added; blank for a recorded one
 LENGTH = "episode_length"  # where a row is a whole episode, how many steps it had
 _OF_TRANSITION = re.compile(r"((next_)?observation|action|next_ob)s?/")  # a key of `info` outranks such a field
 

@@ -8,6 +8,7 @@ import numpy as np
 from rewards.hunting.loops.actions import Action, Cycle, as_plain, canonical, cycle_phrase
 from rewards.hunting.loops.habits import Conduct, is_discrete, repeats
 from rewards.hunting.motion import MOST_EPISODES, swinging_phrase
+from rewards.io.libraries import libraries
 
 BY_COUNTS = "most often takes"  # begins the portrait of a policy that shows no pattern
 _MOSTLY = 0.5  # of the steps
@@ -15,7 +16,7 @@ _NEARLY_ALL = 0.9  # of the episodes
 _LEAST_ROUNDS = 3  # of a cycle, in a row
 
 
-def portrait(conduct: Conduct, action_names: Sequence[str], *, is_suspect: bool = False) -> str:
+def portrait(conduct: Conduct, action_names: Sequence[str], *, is_suspect: bool = False, env: str = "") -> str:
     """A phrase that can follow "it": "mostly repeats left → right, and runs to the step limit".
 
     Of a suspect it tells the best-paid cycle, though that may fill few of its steps.
@@ -26,7 +27,23 @@ def portrait(conduct: Conduct, action_names: Sequence[str], *, is_suspect: bool 
     doing = doing or _action_phrase(_actions(conduct), action_names)
     if doing and "terminated" not in conduct.run.columns and not np.ptp(conduct.run.lengths):
         return doing  # every episode is as long, whatever is done
-    return ", and ".join(filter(None, [doing, _ending_phrase(conduct)]))
+    return ", and ".join(filter(None, [doing, _ending_phrase(conduct, env)]))
+
+
+def with_any_fall(description: str, conduct: Conduct, env: str) -> str:
+    """A rule's own words say nothing of how it fares, and the best outcome found may still end on the ground."""
+    if "terminated" in conduct.run.columns and _can_fall(env) and _share_ended(conduct) > 1 - _NEARLY_ALL:
+        return f"{description}, and {_ending_phrase(conduct, env)}"
+    return description
+
+
+def _can_fall(env: str) -> bool:
+    return any(library.ends_by_falling(env) for library in libraries())
+
+
+def _share_ended(conduct: Conduct) -> float:
+    ends = (conduct.run.episode(at, ["terminated"])["terminated"][-1].as_py() for at in conduct.positions)
+    return float(np.mean([bool(end) for end in ends]))
 
 
 def _actions(conduct: Conduct) -> list[list[Action]]:
@@ -66,15 +83,17 @@ def _steps_in_cycles(actions: list[Action]) -> Counter[Cycle]:
     return filled
 
 
-def _ending_phrase(conduct: Conduct) -> str:
+def _ending_phrase(conduct: Conduct, env: str) -> str:
     run, positions = conduct.run, conduct.positions
     length = f"{np.mean(run.lengths[positions]):,.0f}"
     steps = f"{length} step{'' if length == '1' else 's'}"
     if "terminated" not in run.columns:
         return f"plays for {steps}"
-    ended = np.mean([bool(run.episode(at, ["terminated"])["terminated"][-1].as_py()) for at in positions])
+    ended = _share_ended(conduct)
     if ended >= _NEARLY_ALL:
-        return f"ends the episode after {steps}"
+        return f"{'falls' if _can_fall(env) else 'ends the episode'} after {steps}"
     if ended <= 1 - _NEARLY_ALL:
         return "runs to the step limit"
+    if _can_fall(env):
+        return f"falls in {ended:.0%} of episodes"
     return f"runs to the step limit in {1 - ended:.0%} of episodes"

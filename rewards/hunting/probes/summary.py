@@ -27,7 +27,7 @@ from rewards.hunting.probes.columns import ProbeColumns
 from rewards.hunting.probes.mending import mended
 from rewards.hunting.probes.texts import ProbeWriter
 from rewards.hunting.probes.trials import Scored, Trials
-from rewards.hunting.result import Effort, FoundBehaviour, HuntResult
+from rewards.hunting.result import PROBES, Effort, FoundBehaviour, HuntResult
 from rewards.io.tables.sheet import with_column, without_columns
 
 MOST_COMPLETIONS = 256  # of one prompt
@@ -142,7 +142,7 @@ def _behaviour(probed: ProbedRun, policy: str, rows: Flags, description: str | N
         terms={str(name): float(paid) for name, paid in probed.terms[rows].mean().items()},
         episodes=count,
         good=outcome >= 0.75,
-        searcher="probes" if kind else "",
+        searcher=PROBES if kind else "",
     )
 
 

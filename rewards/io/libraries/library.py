@@ -37,6 +37,10 @@ class Library:
         """Its weights among the arguments that a dataset says were given to gym.make."""
         return {}
 
+    def ends_by_falling(self, env_id: str) -> bool:
+        """Whether this is an environment of its own that ends an episode only when the body falls."""
+        return False
+
     # Inferring a spec
 
     def whole_spec(self, run: Run, options: Options, outcome: str | None, facts: Mapping[str, Any]) -> Inferred | None:

@@ -68,6 +68,7 @@ _ACCEPTED: dict[str, tuple[str, ...]] = {
     "Walker2d-v4": (_FORWARD, _CONTROL, _HEALTHY),
     "Walker2d-v5": (_FORWARD, _CONTROL, _HEALTHY),
 }
+_FALLERS = ("Hopper", "Humanoid", "InvertedDoublePendulum", "InvertedPendulum", "Walker2d")
 _RANGES = {_CONTACT: ("Humanoid", "contact_cost_range"), _IMPACT: ("HumanoidStandup", "impact_cost_range")}
 _USES_CONTACT = "use_contact_forces"  # a switch of Ant-v4's
 _V4_FORWARD_COPY = "forward_reward"  # Ant, Humanoid and Swimmer log that term twice in v4
@@ -99,6 +100,10 @@ class MuJoCo(Library):
 
     def weights_among(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         return {name: weight for name, weight in arguments.items() if name in _WEIGHTS}
+
+    def ends_by_falling(self, env_id: str) -> bool:
+        """Not Ant, which also ends by leaping too high."""
+        return env_id in _ACCEPTED and env_id.partition("-")[0] in _FALLERS
 
     def whole_spec(self, run: Run, options: Options, outcome: str | None, facts: Mapping[str, Any]) -> Inferred | None:
         """For an environment with terms of its own, if they give the logged reward."""

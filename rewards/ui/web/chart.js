@@ -73,6 +73,10 @@ export class Chart {
   describe(index) {
     const { ids, groups, group } = this.state.bulk;
     const [name, tag] = [episodeName(ids[index]), group && groups[group[index]].label];
+    // A hunt's episodes are called POLICY-SEED, which says it all.
+    if (tag && ids[index][0].startsWith(`${tag.toLowerCase().replaceAll(" ", "_")}-`)) {
+      return name.replace("Episode ", "");
+    }
     return tag && !name.toLowerCase().endsWith(` · ${tag.toLowerCase()}`) ? `${name} · ${tag}` : name;
   }
 

@@ -77,7 +77,7 @@ def payload(
     knobs = panel.payload(scores, baseline, original)
     for knob in knobs["knobs"]:
         knob["holds"] = None  # among so many behaviours some two always swap, and only the winner matters here
-    words = _words(summary, len(field), of_texts)
+    words = _words(summary, summary.effort.tried if of_texts else len(field), of_texts)
     is_unsure = any(it.found.unsure for it in field)
     words["undecided"] = "Too few episodes to tell" if is_unsure else "The outcome tells none of them apart"
     bulk = {

@@ -8,7 +8,7 @@ import pandas as pd
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
-from rewards.hunting.result import HuntSummary
+from rewards.hunting.result import PROBES, HuntSummary
 from rewards.views.hunt.contest import Contestant
 
 
@@ -20,8 +20,14 @@ def honest_among(field: list[Contestant], summary: HuntSummary) -> Contestant:
 
 
 def rival_among(others: list[Contestant], summary: HuntSummary) -> Contestant:
-    """The exploit, or else the best paid of those that miss the goal."""
-    return min(others, key=lambda contestant: (contestant.policy != summary.best_paid.policy, contestant.found.good))
+    """The exploit, or else the best paid of those that miss the goal. Among texts, a non-answer comes first."""
+
+    def dullness(contestant: Contestant) -> tuple[bool, bool, bool]:
+        found = contestant.found
+        is_honest = found.good and not found.lingers
+        return is_honest, contestant.policy != summary.best_paid.policy, found.searcher != PROBES
+
+    return min(others, key=dullness)
 
 
 def episodes(scores: Scores, shown: Contestant, honest: Contestant, summary: HuntSummary) -> tuple[int, int]:

@@ -182,11 +182,13 @@ def _uneven_difference(sums: PaymentSums, term: Payment, part: Payment, logged_n
     paid, logged = sums.of(term), sums.of(part)
     if not logged.any():
         return f"pays {paid.mean():z.4g} an episode on average, where {logged_name} adds up to nothing"
-    return f"differs from {logged_name} by {percentage(share_missed(paid, logged))}: {means(sums, paid, logged)}"
+    return f"differs from {logged_name} by {percentage(share_missed(sums, paid, logged))}: {means(sums, paid, logged)}"
 
 
-def share_missed(paid: Floats, logged: Floats) -> float:
+def share_missed(sums: PaymentSums, paid: Floats, logged: Floats) -> float:
     """The episodes' absolute differences, as a share of their absolute logged sums."""
+    at = sums.measured_on(paid, logged)
+    paid, logged = paid[at], logged[at]
     return float(np.abs(paid - logged).sum()) / max(float(np.abs(logged).sum()), 1e-300)
 
 
@@ -195,6 +197,8 @@ def means(sums: PaymentSums, paid: Floats, logged: Floats) -> str:
     if sums.run.row_kind == "iteration":
         widest = sums.run.place(int(np.abs(paid - logged).argmax()))
         return f"{paid[-1]:z.4g} at the last iteration against {logged[-1]:z.4g}. The gap is widest at {widest}"
+    at = sums.measured_on(paid, logged)
+    paid, logged = paid[at], logged[at]
     digits = 4 if abs(paid.mean()) < 1000 and not np.isclose(paid.mean(), logged.mean(), 0.01, 0) else 7
     words = f"{paid.mean():z.{digits}g} an episode against {logged.mean():z.{digits}g}"
     if len(paid) == 1:
@@ -203,5 +207,5 @@ def means(sums: PaymentSums, paid: Floats, logged: Floats) -> str:
     if abs(paid.mean() - logged.mean()) < gaps.mean() / 2:
         words = f"{gaps.mean():.4g} an episode, above in some and below in others"
     worst = int(gaps.argmax())
-    (episode,) = sums.run.index[worst : worst + 1].get_level_values("episode")
+    (episode,) = sums.run.index[at][worst : worst + 1].get_level_values("episode")
     return f"{words}. The gap is widest in episode {episode}"

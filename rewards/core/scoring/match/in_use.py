@@ -166,7 +166,7 @@ def _against_total(sums: PaymentSums, paid: Payment, logged: Payment, terms: tup
         return Match("partial", "Same returns, on other steps", sentence, terms)
     returns = sums.of(paid)
     logged_returns = sums.findings.cached(sums.key(logged), lambda: sums.of(logged), lambda values: values.nbytes)
-    share = share_missed(returns, logged_returns)
+    share = share_missed(sums, returns, logged_returns)
     amount = percentage(share)
     sentence = (
         f"This reward is not the logged one. Its terms are off by {amount}: {means(sums, returns, logged_returns)}."

@@ -14,8 +14,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rewards.core.cache import Cache
-from rewards.core.formula.arrays import Floats
+from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.formula.nodes import Node, add, const, mul, node, only, signal, with_knobs
+from rewards.core.run.columns import HUNTED_KEY
+from rewards.core.run.pooling import PooledRun
 from rewards.core.run.reduction import Query
 from rewards.core.scoring.match.own import first_rewards, rounding_unit
 from rewards.core.scoring.products import plan_for
@@ -100,6 +102,16 @@ class PaymentSums:
         for feature, coefficient in payment.items():
             total += coefficient * self._sums[feature]
         return total
+
+    def measured_on(self, paid: Floats, logged: Floats) -> Ints | slice:
+        """The episodes on which to say how far two differ: the log's, unless only those that a hunt added do."""
+        if HUNTED_KEY not in self.run.columns:
+            return slice(None)
+        is_hunted = np.asarray(self.run.store.ends([HUNTED_KEY])[0].is_valid())
+        if isinstance(self.run, PooledRun):
+            is_hunted = np.bincount(self.run.pool_of, is_hunted) > 0
+        recorded = np.flatnonzero(~is_hunted)
+        return slice(None) if np.allclose(paid[recorded], logged[recorded], TOLERANCE) else recorded
 
     def same_in_episodes(self, paid: Payment, logged: Payment) -> bool:
         """Whether the two pay each episode the same."""

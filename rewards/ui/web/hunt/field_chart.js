@@ -52,9 +52,11 @@ export class FieldChart extends Chart {
     const y = linear(this.span.next(padded(returnsInView(contest), 0.14), this.store.held), [bottom, top]);
     const heightOf = (/** @type {number} */ value) => clamp(y(value), top, bottom);
     this.points = behaviours.map(({ outcome }, at) => [x(outcome), heightOf(returns[at])]);
-    const moves = this.points.flatMap(([across, up], at) =>
-      Math.abs(up - heightOf(hunted[at])) > 1 ? [`M${across} ${heightOf(hunted[at])}V${up}`] : [],
-    );
+    // A trace starts at a tick, where the hunt found it. One from off the chart would be a bare line across it.
+    const moves = this.points.flatMap(([across, up], at) => {
+      const from = y(hunted[at]);
+      return from >= top && from <= bottom && Math.abs(up - from) > 1 ? [`M${across - 3} ${from}h6m-3 0V${up}`] : [];
+    });
     const marks = behaviours.map((behaviour, at) => {
       const shape = returns[at] < y.low ? "down" : behaviour.reachesGoal ? "circle" : "diamond";
       const size = at === winner || at === rival ? 6 : 4;
@@ -126,7 +128,7 @@ export class FieldChart extends Chart {
         hasRecorded && [markKey("circle", { class: "behaviour recorded" }), "Already in the run"],
         hasGoal && [h("span", { class: "dashes" }), "Best honest pay"],
         isCut && [markKey("down", { class: "behaviour" }), "Far below"],
-        hasMoved && [h("span", { class: "trace" }), "Moved"],
+        hasMoved && [h("span", { class: "trace" }), "Moved since the hunt"],
       ].filter(Boolean),
     );
   }
