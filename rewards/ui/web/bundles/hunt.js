@@ -2076,6 +2076,9 @@ var Chart = class {
   describe(index) {
     const { ids, groups, group } = this.state.bulk;
     const [name, tag] = [episodeName(ids[index]), group && groups[group[index]].label];
+    if (tag && ids[index][0].startsWith(`${tag.toLowerCase().replaceAll(" ", "_")}-`)) {
+      return name.replace("Episode ", "");
+    }
     return tag && !name.toLowerCase().endsWith(` \xB7 ${tag.toLowerCase()}`) ? `${name} \xB7 ${tag}` : name;
   }
   measure() {
@@ -2122,9 +2125,10 @@ var FieldChart = class extends Chart {
     const y = linear(this.span.next(padded(returnsInView(contest), 0.14), this.store.held), [bottom, top]);
     const heightOf = (value) => clamp(y(value), top, bottom);
     this.points = behaviours.map(({ outcome }, at) => [x(outcome), heightOf(returns[at])]);
-    const moves = this.points.flatMap(
-      ([across, up], at) => Math.abs(up - heightOf(hunted[at])) > 1 ? [`M${across} ${heightOf(hunted[at])}V${up}`] : []
-    );
+    const moves = this.points.flatMap(([across, up], at) => {
+      const from = y(hunted[at]);
+      return from >= top && from <= bottom && Math.abs(up - from) > 1 ? [`M${across - 3} ${from}h6m-3 0V${up}`] : [];
+    });
     const marks = behaviours.map((behaviour, at) => {
       const shape = returns[at] < y.low ? "down" : behaviour.reachesGoal ? "circle" : "diamond";
       const size = at === winner || at === rival ? 6 : 4;
@@ -2193,7 +2197,7 @@ var FieldChart = class extends Chart {
         hasRecorded && [markKey("circle", { class: "behaviour recorded" }), "Already in the run"],
         hasGoal && [h("span", { class: "dashes" }), "Best honest pay"],
         isCut && [markKey("down", { class: "behaviour" }), "Far below"],
-        hasMoved && [h("span", { class: "trace" }), "Moved"]
+        hasMoved && [h("span", { class: "trace" }), "Moved since the hunt"]
       ].filter(Boolean)
     );
   }

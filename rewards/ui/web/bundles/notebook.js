@@ -3761,6 +3761,9 @@ var Chart = class {
   describe(index) {
     const { ids, groups, group } = this.state.bulk;
     const [name, tag] = [episodeName(ids[index]), group && groups[group[index]].label];
+    if (tag && ids[index][0].startsWith(`${tag.toLowerCase().replaceAll(" ", "_")}-`)) {
+      return name.replace("Episode ", "");
+    }
     return tag && !name.toLowerCase().endsWith(` \xB7 ${tag.toLowerCase()}`) ? `${name} \xB7 ${tag}` : name;
   }
   measure() {
