@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,12 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(marker)
     if config.getoption("quick"):
         items[:] = [item for item in items if not any(item.get_closest_marker(marker) for marker in LEFT_OUT)]
+
+
+@pytest.fixture(autouse=True)
+def own_main_module(monkeypatch):
+    """Streamlit's AppTest leaves its script as `__main__`, which a later test's spawned process would run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture(autouse=True)
