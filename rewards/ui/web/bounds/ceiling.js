@@ -1,7 +1,7 @@
 // The most that a step can be paid under the sliders: the twin of rewards/core/formula/bounds.py.
 import { ANY_OR_MISSING, HIDING_MISSING, RULES, applied, between } from "./intervals.js";
 
-/** @typedef {import("./intervals.js").Interval} Interval */
+/** @import { Interval } from "./intervals.js" */
 /** @typedef {[low: number | null, high: number | null]} Limits  null where there is none */
 /** @typedef {{ op: string, args: number[], data: any, varies?: boolean, range?: Limits | null }} Instruction */
 /**

@@ -2,6 +2,7 @@
 // It knows operations, and no reward.
 import { OPERATIONS, REMEMBERING, spread } from "./operations.js";
 
+/** @import { Steps } from "./operations.js" */
 /** @typedef {Float64Array} Values */
 /** @typedef {(knob: string) => number} ValueOf */
 /**
@@ -45,7 +46,7 @@ class Cell {
   }
 
   /**
-   * @param {import("./operations.js").Steps} steps
+   * @param {Steps} steps
    * @returns {Values}
    */
   result(steps) {

@@ -1,7 +1,7 @@
 // The twin of rewards/core/scoring/advantages.py, which states the rules, for use during a drag.
 import { TOLERANCE } from "../ranking.js";
 
-/** @typedef {import("./sets.js").Sets} Sets */
+/** @import { Sets } from "./sets.js" */
 
 const EPSILON = 1e-4;
 

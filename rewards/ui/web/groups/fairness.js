@@ -1,12 +1,13 @@
 // The twin of rewards/analysis/fairness.py, which explains the intervals, for use during a drag.
 
+/** @import { Cohort } from "./standing.js" */
 /**
  * @typedef {object} Sides  from `cohort_bulk` in views/groups.py, for each episode of a cohort
  * @property {Float64Array} flagged
  * @property {Float64Array} baseReturns
  * @property {Float64Array} student  the critical t, for 1 degree of freedom and upwards
  */
-/** @typedef {import("./standing.js").Cohort & Sides} SidedCohort */
+/** @typedef {Cohort & Sides} SidedCohort */
 /** @typedef {{ data: { fairness: any }, bulk: { cohort: SidedCohort }, coefficients: Float64Array }} State */
 
 /**

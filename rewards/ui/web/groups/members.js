@@ -1,6 +1,7 @@
 // How the members of a line-up's group are pushed while a knob is moved.
 import { Standing, proviso } from "./standing.js";
 
+/** @import { Cohort } from "./standing.js" */
 /** @typedef {[now: number, was: number, counted: boolean]} Push */
 /** @typedef {{ pushes: Push[] | null, state?: string, proviso?: string }} Pushes */
 
@@ -8,7 +9,7 @@ import { Standing, proviso } from "./standing.js";
  * Python's own figures, until a knob moves.
  * @param {any} store
  * @param {Pushes & { ruleName: string }} data
- * @param {{ cohort: import("./standing.js").Cohort, rows: number[] }} bulk  `rows` are the members', in the cohort
+ * @param {{ cohort: Cohort, rows: number[] }} bulk  `rows` are the members', in the cohort
  * @param {Float64Array} coefficients
  * @returns {Pushes}
  */

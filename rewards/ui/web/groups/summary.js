@@ -2,6 +2,7 @@
 import { bestFirst } from "../ranking.js";
 import { Standing, proviso } from "./standing.js";
 
+/** @import { Cohort } from "./standing.js" */
 const [MOST_GROUPS, MOST_FLIPS] = [300, 30];
 
 /** @typedef {[episode: string, agent: string | null]} Id */
@@ -10,7 +11,7 @@ const [MOST_GROUPS, MOST_FLIPS] = [300, 30];
  * @property {Record<number, [name: string, id: Id]>} episodes  by row
  * @property {[number: number, name: string, member: Id][]} groups
  */
-/** @typedef {import("./standing.js").Cohort & Names} NamedCohort */
+/** @typedef {Cohort & Names} NamedCohort */
 /** @typedef {{ data: { groups: any }, bulk: { cohort: NamedCohort }, coefficients: Float64Array }} State */
 
 /** @type {WeakMap<Float64Array, any>} by the frame's coefficients, which two charts and a caption may share */
