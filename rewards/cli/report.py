@@ -60,6 +60,8 @@ def run(arguments: Namespace) -> None:
     own = run.own_spec and supplied(run.own_spec, steps.code_of(arguments))
     baseline = steps.load_spec(arguments.baseline, arguments) if arguments.baseline else own or original
     steps.tell(score(run, spec).notes)
+    if arguments.spec and not arguments.baseline and baseline != original:
+        steps.tell([f"Changes are shown from the run's own reward, {baseline.name}. For another, add --baseline."])
     sample = library.ref_for(arguments.paths[0]) if len(arguments.paths) == 1 else ""
     story_ref = arguments.story or catalog.default_ref(sample, run, spec, baseline)
     story = drafting.draft(run, spec, baseline) if story_ref == catalog.DRAFT else Story.load(story_ref)

@@ -50,6 +50,8 @@ def report(
     spec = scores.spec
     own = run.own_spec and supplied(run.own_spec, spec.code)
     start = as_spec(baseline) if baseline is not None else own or spec
+    if baseline is None and start.name != spec.name:
+        _log.warning("Changes are shown from the run's own reward, %s. For another, pass baseline=.", start.name)
     if story is None:
         told = drafting.draft(run, spec, start)
     else:

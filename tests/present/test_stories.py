@@ -121,6 +121,7 @@ def test_the_draft():
     data, _ = slides.payload(run, story, 5)
     assert "".join(it["text"] for it in data["caption"]) == (
         "The average reward was 4.00 and is now 2.00. Slow is now paid most."
+        "\n\nAlignment with Arrived was −0.67 and is now 0.67."  # three pairs of four, and a tie: ±3 / √(5 × 4)
     )
     assert data["figure"]["changes"] == [{"what": "Speeding", "before": "−1", "after": "−3"}]
     assert data["sliders"] == ["speeding", "progress"]

@@ -48,6 +48,8 @@ def tiles(run: Run, spec: Spec, baseline: Spec, story: Story, audit: WordedAudit
         return Tile(label, captions.plain(captions.fill(value, scored)), captions.plain(captions.fill(remark, scored)))
 
     against = ", against {baseline} at the baseline" if baseline != spec else ""
+    if baseline.name != spec.name:
+        against += f", “{captions.literal(baseline.name[:80])}”"
     if run.lines:
         of_what = f"the mean of {episodes} runs' last iterations" if episodes > 1 else "the last iteration's mean"
         shown = [tile("Reward at the end", "{return}", of_what + against)]

@@ -132,6 +132,8 @@ def _words(scored: ScoredScene) -> Words:
             caption = reward + " was {baseline} and is now {return}."
             if run.row_kind != "iteration" and _has_several(run):
                 caption += " {winner} is now paid most."
+                if goal:
+                    caption += f"\n\nAlignment with {goal} was {{baseline alignment}} and is now {{alignment}}."
             return "What changed?", caption
         case "compare":
             return comparing.words(scored)

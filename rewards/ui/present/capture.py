@@ -48,10 +48,10 @@ def add(desk: Desk, make_scene: Callable[[], Scene]) -> None:
         catalog.choose(desk, ref)
         story = catalog.edit(desk, ref, lambda story: story.with_added(scene))
         catalog.turn_to(desk, story.scenes[-1].id)
+        desk.tell(f"Added as scene {len(story.scenes)}. Caption and reorder scenes on Present.")
     else:
-        story = Story(title=drafting.title_for(desk.run), scenes=[scene])
-        catalog.keep(desk, story)
-    desk.tell(f"Added as scene {len(story.scenes)}. Caption and reorder scenes on Present.")
+        catalog.keep(desk, Story(title=drafting.title_for(desk.run), scenes=[scene]))
+        desk.tell("Added as scene 1 of a story of your own. The drafted story is still in the list on Present.")
     if desk.baseline_has_earlier_code:
         desk.tell("A story holds no code, so its baseline calls your file as it stands, not the earlier version.")
 
