@@ -1101,7 +1101,7 @@ var Cell = class {
     this.moved = false;
   }
   /**
-   * @param {import("./operations.js").Steps} steps
+   * @param {Steps} steps
    * @returns {Values}
    */
   result(steps) {
