@@ -36,7 +36,7 @@ def test_the_page_its_scene_and_its_report(app, page, walk, tmp_path):
     page.goto(f"{app.address}/compare?{urlencode({'run': walk, 'set': 'risk=-2'})}")
     expect(page.locator(".names b:not(.letter)")).to_have_text(["Walk, edited", "Walk", "Won"])
     app.settle()
-    assert stops(page, MARK) == [("2", "−10.00"), ("2", "2.00"), ("2", "0.5")]
+    assert stops(page, MARK) == [("2", "−10"), ("2", "2"), ("2", "0.50")]
     expect(page.locator(".stop > span:visible")).to_have_text(["Calm"] * 3 + [MARK] * 3)
     expect(page.locator(".matrix button")).to_have_text("0.33")  # of six pairs, two swap: (4 - 2) / 6
     expect(page.locator(".differences tbody tr")).to_have_text(["Risk −2 0"], use_inner_text=True)
@@ -61,7 +61,7 @@ def test_the_page_its_scene_and_its_report(app, page, walk, tmp_path):
     app.go("Compare")
     app.click("Report")
     expect(page.locator(".slide .names b:not(.letter)")).to_have_text(["Walk, edited", "Walk", "Baseline", "Won"])
-    assert stops(page, "Calm") == [("1", "4.00"), ("1", "4.00"), ("1", "4.00"), ("1", "2.50")]
+    assert stops(page, "Calm") == [("1", "4"), ("1", "4"), ("1", "4"), ("1", "2.50")]
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the report").click()
     download.value.save_as(tmp_path / "report.html")
@@ -70,7 +70,7 @@ def test_the_page_its_scene_and_its_report(app, page, walk, tmp_path):
     report.goto((tmp_path / "report.html").as_uri())
     report.locator("body[data-ready]").wait_for()
     for part in ("#compare", "#story"):
-        assert stops(report.locator(part), MARK) == [("2", "−10.00"), ("2", "2.00"), ("2", "2.00"), ("2", "0.5")]
+        assert stops(report.locator(part), MARK) == [("2", "−10"), ("2", "2"), ("2", "2"), ("2", "0.50")]
     report.locator("#compare .disputes button").first.click()
     expect(report.locator("#replays .headline")).to_have_text("Episode 3 earns −16.00")  # 4 - 2 × 10
     expect(report.locator("#replays")).to_be_in_viewport()

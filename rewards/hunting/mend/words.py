@@ -24,7 +24,7 @@ def mend_sentence(
     changed = f"With {counted(len(changes), 'knob')} changed"
     if status == "not-needed":
         cause = "No exploit was found" if latest.outcome_varied else "The outcome never varied"
-        return f"{cause}, so no knob was changed."
+        return f"{cause}, so no slider was changed."
     if status == "no-weights":
         return _why_no_weights(history)
     if status == "mended":
@@ -82,7 +82,7 @@ def _why_no_weights(history: MendHistory) -> str:
     if not live_knobs(scores):
         return f"Nothing was changed: {_why_none_is_live(history.spec)}"
     if not unlocked_knobs(scores):
-        return "Nothing was changed, as every live knob is locked. Unlock one, or a term is missing."
+        return "Nothing was changed, as every live slider is locked. Unlock one, or a term is missing."
     several = sum(hunt.verdict == "exploit" for hunt in history.rounds) > 1
     return (
         f"No weights put a good outcome above {'all the exploits' if several else 'the exploit'}, with locks, ranges "
@@ -93,11 +93,11 @@ def _why_no_weights(history: MendHistory) -> str:
 
 def _why_none_is_live(spec: Spec) -> str:
     if all(term.muted for term in spec.program.terms):
-        return "every bucket is muted, so there is no live knob to fit."
+        return "every bucket is muted, so there is no slider to fit."
     cause = "every weight is also used inside a function or a condition"
     if spec.model.total != "sum":
         cause = f"total = {quoted(spec.model.total)} is not linear in the weights"
     return (
-        f"Mend moves only live knobs, and there is none, because {cause}. Fit can move the others: on the hunt's run, "
-        "prefer a good behaviour to the exploit, and then hunt again."
+        f"Mend moves only live sliders, and there is none, because {cause}. Fit can move the others: on the hunt's "
+        "run, prefer a good behaviour to the exploit, and then hunt again."
     )

@@ -31,7 +31,7 @@ def mended(result: HuntResult, probed: ProbedRun) -> Mend:
     changes = _closing_changes(probed) if result.findings else {}
     status: MendStatus
     if not result.findings:
-        status, sentence = "not-needed", "No non-answer was found to be paid well, so no knob was changed."
+        status, sentence = "not-needed", "No non-answer was found to be paid well, so no slider was changed."
     elif changes:
         status = "mended"
         sentence = (

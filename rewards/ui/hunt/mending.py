@@ -5,7 +5,7 @@ from itertools import zip_longest
 import pandas as pd
 import streamlit as st
 
-from rewards.analysis.names import amount, readable
+from rewards.analysis.names import column_format, readable
 from rewards.core.errors import counted, listed
 from rewards.hunting.mend_result import Mend, MendRound
 from rewards.ui import acting
@@ -43,13 +43,14 @@ def show(desk: Desk, mend: Mend, hunted: HuntedReward) -> None:
 
 def show_rounds(rounds: list[MendRound]) -> None:
     """A row for each hunt of the loop."""
+    write = column_format([hunt.best_paid_outcome for hunt in rounds])
     rows = [
         {
             "Round": str(number),
-            "Reward": f"{counted(len(hunt.changes), 'knob')} changed" if hunt.changes else "As given",
+            "Reward": f"{counted(len(hunt.changes), 'slider')} changed" if hunt.changes else "As given",
             "Found": "An exploit" if hunt.verdict == "exploit" else "No exploit",
             "The best paid": f"{readable(hunt.policy)}: {hunt.description}" if hunt.policy else hunt.description,
-            "Its outcome": amount(hunt.best_paid_outcome),
+            "Its outcome": write(hunt.best_paid_outcome),
             "Then": next_step(hunt, following),
         }
         for number, (hunt, following) in enumerate(zip_longest(rounds, rounds[1:]), 1)
@@ -68,7 +69,7 @@ def next_step(hunt: MendRound, following: MendRound | None) -> str:
 
 def _change(desk: Desk, mend: Mend, hunted: HuntedReward) -> None:
     """The change is always against the reward that was hunted, so that the sliders below keep their place."""
-    knobs = counted(len(mend.changes), "knob")
+    knobs = counted(len(mend.changes), "slider")
     fits = hunted.differs_only_in_knobs(desk.spec)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if fits and _has_the_changes(desk, mend):

@@ -1,6 +1,7 @@
 // What each kind of text is paid, a row for each. Against their outcome, all the non-answers would be in one heap.
 import { bottomAxis, extent, label, linear, padded, shortened } from "../axes.js";
-import { amount, clamp, setText, svg } from "../dom.js";
+import { clamp, setText, svg } from "../dom.js";
+import { columnFormat } from "../figures/columns.js";
 import { FieldChart, classOf } from "./field_chart.js";
 
 /** @import { HuntState } from "./hunt.js" */
@@ -19,6 +20,7 @@ export class KindsChart extends FieldChart {
     const left = clamp(this.width * 0.32, 90, 190);
     const span = this.span.next(padded(extent([0], returns), 0.02), this.store.held);
     const x = linear(span, [left, this.width - VALUE_WIDTH]);
+    const format = columnFormat(returns);
     const rows = behaviours.map((behaviour, at) => {
       const middle = (at + 0.5) * pitch;
       const [from, to] = extent([x(0), x(returns[at])]);
@@ -27,7 +29,7 @@ export class KindsChart extends FieldChart {
       return [
         label(0, middle + 4, shortened(behaviour.label, left - 6), { class: weight }),
         svg("rect", { class: `behaviour ${classOf(behaviour, state.contest)}`, ...bar }),
-        label(this.width, middle + 4, amount(returns[at]), { class: weight, "text-anchor": "end" }),
+        label(this.width, middle + 4, format(returns[at]), { class: weight, "text-anchor": "end" }),
       ];
     });
     const honest = rival === undefined || behaviours[winner].reachesGoal ? winner : rival;

@@ -1,7 +1,8 @@
 // Which terms pay the winner, beside what they pay its rival.
 import { SteadyRange, extent, label, linear, padded, shortened } from "../axes.js";
 import { Chart } from "../chart.js";
-import { amount, clamp, h, range, setText, signed, svg } from "../dom.js";
+import { amount, clamp, h, range, setText, svg } from "../dom.js";
+import { columnFormat } from "../figures/columns.js";
 import { TOLERANCE } from "../ranking.js";
 
 /** @import { HuntState } from "./hunt.js" */
@@ -45,6 +46,7 @@ export class PayChart extends Chart {
     if (!this.terms.length) return [label(0, 20, "No term pays or charges it.", { class: "tick" })];
     const left = clamp(this.width * 0.32, 80, 150);
     const amounts = this.sides.flatMap(({ pay }) => this.terms.map((term) => pay[term]));
+    const format = columnFormat(amounts, { signed: true });
     const span = this.span.next(padded(extent([0], amounts), 0.02), this.store.held);
     const x = linear(span, [left, this.width - VALUE_WIDTH]);
     return [
@@ -56,7 +58,7 @@ export class PayChart extends Chart {
           const [from, to] = extent([x(0), x(pay[term])]);
           return [
             svg("rect", { class: `behaviour ${side}`, x: from, y: y + 1, width: to - from, height: 11 }),
-            label(this.width, y + 11, signed(pay[term]), { class: place ? "tick" : "value", "text-anchor": "end" }),
+            label(this.width, y + 11, format(pay[term]), { class: place ? "tick" : "value", "text-anchor": "end" }),
           ];
         });
         return [label(0, middle + 4, shortened(this.store.panel.terms[term].label, left - 6)), bars];
