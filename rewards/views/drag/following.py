@@ -120,7 +120,8 @@ def steps(scores: Scores, position: int, window: slice = slice(0, None)) -> Floa
 def steps_and_earlier(scores: Scores, position: int, window: slice) -> tuple[Floats, Floats]:
     """`steps`, and one row with the discounted sum of the steps before them."""
     matrix, start, positions = scores.step_matrix(position), window.start or 0, np.array([position], dtype=np.intp)
-    earlier = scores.spec.knobs["discount"] ** np.arange(start) @ matrix[:start]
+    before = matrix[:start]  # an episode beside a longer one may be over before the window starts
+    earlier = scores.spec.knobs["discount"] ** np.arange(len(before)) @ before
     refused = frozenset(["discount"] if start else [])  # a recipe gives only the steps that a knob changes
     return (
         _declared(matrix[window], RowSource(scores, "steps", positions, step=start)),
