@@ -2237,6 +2237,28 @@ var FieldChart = class extends Chart {
   }
 };
 
+// rewards/ui/web/figures/columns.js
+function decimalsOf(values) {
+  const known = Array.from(values).filter(Number.isFinite);
+  const largest = known.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  if (largest >= 1e9 || largest >= 1e-12 && largest < 1e-4) return null;
+  if (largest >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
+  return largest >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest)));
+}
+var formats = /* @__PURE__ */ new Map();
+function columnFormat(values, { signed: signed2 = false } = {}) {
+  const decimals = decimalsOf(values);
+  if (decimals === null) return signed2 ? signed : amount;
+  const format = formats.get(decimals) ?? new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  formats.set(decimals, format);
+  return (value) => {
+    if (!Number.isFinite(value)) return "\u2013";
+    const size = format.format(Math.abs(value));
+    if (!/[1-9]/.test(size)) return size;
+    return (value < 0 ? "\u2212" : signed2 ? "+" : "") + size;
+  };
+}
+
 // rewards/ui/web/hunt/kinds_chart.js
 var ROW = { least: 13, most: 28 };
 var VALUE_WIDTH = 56;
@@ -2251,6 +2273,7 @@ var KindsChart = class extends FieldChart {
     const left = clamp(this.width * 0.32, 90, 190);
     const span = this.span.next(padded(extent([0], returns), 0.02), this.store.held);
     const x = linear(span, [left, this.width - VALUE_WIDTH]);
+    const format = columnFormat(returns);
     const rows = behaviours.map((behaviour, at) => {
       const middle = (at + 0.5) * pitch;
       const [from, to] = extent([x(0), x(returns[at])]);
@@ -2259,7 +2282,7 @@ var KindsChart = class extends FieldChart {
       return [
         label(0, middle + 4, shortened(behaviour.label, left - 6), { class: weight }),
         svg("rect", { class: `behaviour ${classOf(behaviour, state.contest)}`, ...bar }),
-        label(this.width, middle + 4, amount(returns[at]), { class: weight, "text-anchor": "end" })
+        label(this.width, middle + 4, format(returns[at]), { class: weight, "text-anchor": "end" })
       ];
     });
     const honest = rival === void 0 || behaviours[winner].reachesGoal ? winner : rival;
@@ -2316,6 +2339,7 @@ var PayChart = class extends Chart {
     if (!this.terms.length) return [label(0, 20, "No term pays or charges it.", { class: "tick" })];
     const left = clamp(this.width * 0.32, 80, 150);
     const amounts = this.sides.flatMap(({ pay }) => this.terms.map((term) => pay[term]));
+    const format = columnFormat(amounts, { signed: true });
     const span = this.span.next(padded(extent([0], amounts), 0.02), this.store.held);
     const x = linear(span, [left, this.width - VALUE_WIDTH2]);
     return [
@@ -2327,7 +2351,7 @@ var PayChart = class extends Chart {
           const [from, to] = extent([x(0), x(pay[term])]);
           return [
             svg("rect", { class: `behaviour ${side}`, x: from, y: y + 1, width: to - from, height: 11 }),
-            label(this.width, y + 11, signed(pay[term]), { class: place ? "tick" : "value", "text-anchor": "end" })
+            label(this.width, y + 11, format(pay[term]), { class: place ? "tick" : "value", "text-anchor": "end" })
           ];
         });
         return [label(0, middle + 4, shortened(this.store.panel.terms[term].label, left - 6)), bars];
