@@ -7,6 +7,7 @@ is the hidden return plus 0.1 standard deviations. Verdicts on pairs start from 
 
 import re
 import time
+from itertools import product
 
 import numpy as np
 from scipy.stats import rankdata
@@ -73,6 +74,21 @@ def searches():
         )
 
 
+def recoveries(seeds=range(100, 105)):
+    """How often one wrong threshold or param is the only change, and comes within 2% of its true value."""
+    for total in planted.TOTALS:
+        recovered, seconds = [], []
+        for seed, name in product(seeds, planted.FAULTS):
+            if name != "cap" or "cap" in total:
+                run, spec, true = planted.one_wrong_knob(seed, total, name)
+                start, found = time.process_time(), rewards.fit(run, spec, outcome="goal")
+                seconds.append(time.process_time() - start)
+                recovered.append(list(found.changes) == [name] and abs(found.knobs[name] / true - 1) < 0.02)
+                if not recovered[-1]:
+                    print(f"    {seed}, {name} = {true:.4f}: {found.changes}, {found.alignment.after:.3f}")
+        print(f"{total}: {sum(recovered)} of {len(recovered)} recovered, in at most {max(seconds):.1f} s")
+
+
 def main():
     for name, made in {
         "from weights of 1": {},
@@ -88,6 +104,7 @@ def main():
         print(f"{name} {asked}: {seconds:.2f} s, {len(found.changes)} knobs, {found.alignment}")
     print(f"grid's ranges: {cpu_seconds(order_ranges, rewards.score(rewards.load('grid')))[0] * 1000:.0f} ms")
     searches()
+    recoveries()
 
 
 if __name__ == "__main__":

@@ -58,3 +58,47 @@ def under_a_clip(seed, count=200):
 
 def under_tanh(seed, count=200):
     return weights_under("tanh(sum)", np.tanh, seed, count)
+
+
+TOTALS = {
+    "sum": lambda paid, cap: paid,
+    "cap * tanh(sum / cap)": lambda paid, cap: cap * np.tanh(paid / cap),
+    "clip(sum, -cap, cap)": lambda paid, cap: paid.clip(-cap, cap),
+}
+FAULTS = ("zone.near.threshold", "zone.mid.threshold", "sigma", "cap")
+
+
+def one_wrong_knob(seed, total, name, count=100):
+    """Docking, where the goal is the true return, and the knob `name` is 1.5 to 2 times too large or too small.
+
+    Gives the run, the spec, and that knob's true value.
+    """
+    random = np.random.default_rng(seed)
+    true = dict(zip(FAULTS, random.uniform([0.25, 1.0, 0.3, 0.9], [0.45, 1.3, 0.7, 1.6]).tolist(), strict=True))
+    near, mid, sigma, cap = true.values()
+    usual_distance, usual_error, usual_power = random.uniform([0.1, 0.1, 0.5], [1.6, 0.9, 3], (count, 3)).T[..., None]
+    distance = np.abs(random.normal(usual_distance, 0.2, (count, STEPS)))
+    error = random.normal(0, usual_error, (count, STEPS))
+    power = usual_power * random.uniform(0.5, 1.5, (count, STEPS))
+    zone = np.select([distance <= near, distance <= mid], [1.0, 0.3], -0.1)
+    paid = TOTALS[total](np.exp(-((error / sigma) ** 2)) - 0.2 * power + zone, cap) * 0.97 ** np.arange(STEPS)
+    near, mid, sigma, cap = {
+        **true,
+        name: float(true[name] * random.uniform(1.5, 2) ** random.choice([-1, 1])),
+    }.values()
+    spec = Spec.parse(f"""
+        discount = 0.97
+        {"" if total == "sum" else f'total = "{total}"'}
+        params.sigma = {{ value = {sigma}, min = 0.05, max = 2 }}
+        params.cap = {{ value = {cap}, min = 0.2, max = 4 }}
+        terms.tracking = {{ formula = "exp(-(error / sigma) ** 2)" }}
+        terms.energy = {{ formula = "power", weight = -0.2 }}
+        terms.docking = {{ formula = "zone(distance)" }}
+        [tiers.zone]
+        otherwise = -0.1
+        rows = [
+            {{ id = "near", op = "<=", threshold = {near}, value = 1.0 }},
+            {{ id = "mid", op = "<=", threshold = {mid}, value = 0.3 }},
+        ]
+    """)
+    return run_of(paid, distance=distance, error=error, power=power), spec, true[name]

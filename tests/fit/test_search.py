@@ -13,7 +13,7 @@ from rewards.analysis.fit.searching import beyond, search
 from rewards.analysis.fit.searching.trials import KnobTrials
 from rewards.core.scoring import features
 from tests.fit.made import one_step_run
-from tests.fit.planted import only_noise, run_of, under_a_clip, under_tanh, wrong_threshold, wrong_width
+from tests.fit.planted import one_wrong_knob, only_noise, run_of, under_a_clip, under_tanh, wrong_threshold, wrong_width
 
 TIERS = """
     [tiers.t]
@@ -231,7 +231,22 @@ def test_a_search_that_is_too_slow_for_the_folds_gives_no_held_out_figure(monkey
     assert found.knobs["fast"] == 6.5 and (found.alignment.held_out, found.alignment.interval) == (None, None)
     assert "no held-out alignment" in found.notes[-1]
     monkeypatch.setattr(search, "MOST_WORK", 0)
-    assert any("limit of work" in note for note in rewards.fit(*wrong_threshold(0), outcome="goal").notes)
+    notes = " ".join(rewards.fit(*only_noise(0), outcome="goal").notes)
+    assert "limit of work" in notes and notes.count("lock those that you trust: fast.") == 1
+
+
+@pytest.mark.parametrize(
+    ("total", "name"),
+    [("sum", "zone.mid.threshold"), ("cap * tanh(sum / cap)", "zone.near.threshold"), ("clip(sum, -cap, cap)", "cap")],
+)
+def test_one_wrong_knob_is_the_only_change_even_if_the_weights_take_all_the_work(monkeypatch, total, name):
+    monkeypatch.setattr(search, "MOST_WORK", 0)
+    run, spec, true = one_wrong_knob(0, total, name)
+    found = rewards.fit(run, spec, outcome="goal")
+    assert found.changes == {name: (spec.knobs[name], pytest.approx(true, rel=0.02))}
+    assert found.alignment.held_out > 0.99 and not any("limit of work" in note for note in found.notes)
+    is_held = abs(scale_ratio(run, spec, found.spec) - 1) <= 0.05
+    assert is_held != any("No weight was moved to hold the scale" in note for note in found.notes)
 
 
 def test_trials_leave_the_run_s_caches_alone():

@@ -82,7 +82,7 @@ def fit(
     if changes:
         notes += words.held_out_notes(aligned, is_withheld=answer.is_withheld)
     named = [[(pair.better.name, pair.worse.name) for pair in conflict] for conflict in conflicting]
-    return Fit(fitted.spec, changes, aligned, named, notes)
+    return Fit(fitted.spec, changes, aligned, named, words.with_lock_advice(notes, knobs))
 
 
 def check_fittable(scores: Scores) -> None:

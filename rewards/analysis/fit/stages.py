@@ -3,7 +3,8 @@
 A stage is tried only while the goal is not reached, and its answer is taken only if it is better on the whole run.
 
 The goal is that every wish is granted, and that 99.5% of the pairs of episodes with different outcomes are in order, or
-all of them on up to 40 episodes. Each stage may also move the knobs of those before it.
+all of them on up to 40 episodes. Each stage may also move the knobs of those before it. One that runs out of work
+does not keep the next from being tried.
 """
 
 from __future__ import annotations
@@ -55,19 +56,21 @@ class FitQuestion:
         """The answer of the first stage that reaches the goal, or else the best. Also notes on the searches."""
         live = best = self._by_live_knobs({})
         notes: list[str] = []
+        search: Beyond | None = None
         was_cut_short = False
         stages = [replace(knobs, shapes=[])] if knobs.curved else []
         for stage in [*stages, knobs] if knobs.shapes else stages:
-            if self._is_met_by(best) or was_cut_short:
+            if self._is_met_by(best):
                 break
             positions = sample_for(self.scores, stage, self.stated, self.outcomes)
             if positions is None:
                 return best, [words.TOO_LONG]
-            search = Beyond(self.scores, stage, self.lock, positions, self.stated, self.outcomes)
-            was_cut_short = search.was_cut_short
+            by_weights, work = (best.settled, search.work) if search else (None, 0.0)
+            search = Beyond(self.scores, stage, self.lock, positions, self.stated, self.outcomes, by_weights, work)
+            was_cut_short |= search.was_cut_short
             ranked = self.scores.run.ranked if self.outcomes is None else np.isfinite(self.outcomes)
             notes = words.search_notes(int(ranked[positions].sum()), int(ranked.sum()), was_cut_short=was_cut_short)
-            found = self._found_by(search, live)
+            found = self._found_by(search, live) if by_weights is None or search.reached.moved else None
             if found is None:
                 continue
             gains = self._merit(found) > self._merit(best)
@@ -77,6 +80,8 @@ class FitQuestion:
                 not found.moved and not best.settled.space.names and self._merit(found) == self._merit(best)
             ):
                 best = found  # with no live knob, even an answer that gains nothing knows the conflicts better
+        if was_cut_short and best.moved and self._is_met_by(best):
+            notes.remove(words.CUT_SHORT)
         return best, notes
 
     @property
@@ -103,8 +108,11 @@ class FitQuestion:
             fitted = self._under({**moved, **settled.knobs})
             settled = self._checked(settled, fitted)
         elif moved:
-            on_all = self._by_live_knobs(moved, live.settled.space.start_scale)
-            settled, fitted = on_all.settled, on_all.fitted
+            fitted = self._under(moved)
+            settled = self._checked(search.reached.settled, fitted)
+            if settled.conflicts or not search.reached.is_alone:
+                on_all = self._by_live_knobs(moved, live.settled.space.start_scale)
+                settled, fitted = on_all.settled, on_all.fitted
         else:
             return None
         if not search.can_hold_out:
@@ -133,8 +141,11 @@ class FitQuestion:
             return False
         if (estimate := found.estimate()) is None:
             return False
+        seen = tau_of(before.fitted, self.outcomes, self.implied) or 0.0
+        if self.outcomes is not None and estimate.value > seen:  # held out, `before` could only do worse
+            return False
         rival = before.estimate() if before.settled.knobs else None
-        return estimate.value <= (rival.value if rival else tau_of(before.fitted, self.outcomes, self.implied) or 0.0)
+        return estimate.value <= (rival.value if rival else seen)
 
     def _live_estimate(self, settled: Settled) -> held_out.Estimate | None:
         matrix, space, problem = self.scores.matrix, settled.space, settled.problem

@@ -18,7 +18,8 @@ from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 
 MOST_CONFLICTS = 5
-CUT_SHORT = "The search stopped at its limit of work, so a better answer may exist. Lock some sliders."
+CUT_SHORT = "The search stopped at its limit of work, so a better answer may exist."
+_WITHHELD = "The search took too long to repeat for each fold, so there is no held-out alignment."
 TOO_LONG = "The episodes are too long to search the sliders that need the steps, so those stay."
 _POOR = 0.5  # an alignment at which one pair in four is the wrong way round
 
@@ -72,6 +73,8 @@ def change_notes(space: Space, values: Floats) -> list[str]:
     ratio = space.scale_ratio(values)
     if abs(ratio - 1) > SCALE_SLACK - 0.99:
         cause = "No way was found" if space.is_curved else "Locks and ranges left no way"
+        if space.names and (values == space.start).all():
+            cause = "No weight was moved"
         notes.append(f"{cause} to hold the scale: the absolute reward is {ratio:.2f} times as large.")
     if (space.rises(values) < -1e-3).any():
         notes.append("Some neighbouring tiers had to change places: one that paid more than the next now pays less.")
@@ -81,14 +84,19 @@ def change_notes(space: Space, values: Floats) -> list[str]:
 def held_out_notes(aligned: Alignment, *, is_withheld: bool) -> list[str]:
     """For a fit that changes something: why it has no held-out alignment, or a sign of overfitting."""
     if is_withheld:
-        return [
-            "The search took too long to repeat for each fold, so there is no held-out alignment. Lock some sliders."
-        ]
+        return [_WITHHELD]
     if aligned.held_out is None:
         return ["There are too few episodes or pairs to test the fit on, so it may not carry over to others."]
     if aligned.held_out <= (aligned.before or 0.0):
         return ["On held-out episodes this does no better than the reward as it is. It may be fitting noise."]
     return []
+
+
+def with_lock_advice(notes: Sequence[str], knobs: Movable) -> list[str]:
+    """`notes`, in which the last one about a slow search also names the knobs that take its work."""
+    slow = [note for note in notes if note in (CUT_SHORT, _WITHHELD)]
+    advice = f"These sliders take the most work, so lock those that you trust: {listed(knobs.curved or knobs.shapes)}."
+    return [f"{note} {advice}" if note in slow[-1:] else note for note in notes]
 
 
 def is_poor(aligned: Alignment) -> bool:

@@ -14,6 +14,7 @@ from rewards.analysis.fit.searching.axis import KnobAxis
 from rewards.analysis.fit.searching.goal import Goal
 from rewards.analysis.fit.searching.search import FEWEST_TRIED, MOST_WORK, SCAN_WORK, KnobSearch, Reached, scan_operands
 from rewards.analysis.fit.searching.trials import KnobTrials, operands_above
+from rewards.analysis.fit.settling import Settled
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.scoring.scoring import Scores, score
@@ -58,9 +59,12 @@ def sample_for(scores: Scores, knobs: Movable, wishes: Sequence[Preference], out
 class Beyond:
     """Searches on the episodes at `positions` for knobs that grant `wishes` and follow `outcomes`.
 
+    `by_weights` is the answer of an earlier search for the weights alone, which took `earlier_work`.
+
     | attribute | holds |
     |---|---|
     | `reached` | the answer on those episodes |
+    | `work` | what it took, with the earlier search |
     | `was_cut_short` | whether the search ran out of work |
     | `can_hold_out` | whether it was quick enough to repeat for each fold |
     """
@@ -73,6 +77,8 @@ class Beyond:
         positions: Ints,
         wishes: Sequence[Preference],
         outcomes: Floats | None,
+        by_weights: Settled | None = None,
+        earlier_work: float = 0.0,
     ) -> None:
         self.scores, self.positions = scores, positions
         self._knobs, self._lock, self._wishes = knobs, lock, wishes
@@ -84,9 +90,10 @@ class Beyond:
         outcome = None if outcomes is None else outcomes[positions]
         self._goal = Goal(sampled, outcome, corrections if corrections.any() else None)
         self._search = self._search_for(self._goal)
-        self.reached = self._search.run()
+        self.reached = self._search.run(by_weights)
+        self.work = self._search.work + earlier_work
         self.was_cut_short = self._search.is_spent()
-        self.can_hold_out = self._search.work <= _FOLD_WORK
+        self.can_hold_out = self.reached.is_alone or self.work <= _FOLD_WORK
 
     def curved_answer(self, explain: int) -> Reached:
         """`reached` with its conflicts cut down, and solved again while a wish holds on the sample but not on all."""
@@ -114,7 +121,9 @@ class Beyond:
         def returns_without(held: Flags) -> Floats:
             hidden = np.zeros(len(self.positions), dtype=bool)
             hidden[goal.known[held]] = True
-            return self._search_for(goal.without(hidden)).run().returns[goal.known]
+            search = self._search_for(goal.without(hidden))
+            alone = search.alone() if self.reached.is_alone else None
+            return (alone or search.run()).returns[goal.known]
 
         known = self.positions[goal.known]
         returns = fitted.matrix[known] @ fitted.coefficients

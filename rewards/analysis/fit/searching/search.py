@@ -1,5 +1,8 @@
 """Search the knobs that are not live, where the live ones fall short.
 
+For an outcome, each threshold and param is first tried alone, with the weights as given. Weights that were fitted
+around a wrong threshold hide it, and a solve for them may take all the work that there is.
+
 Returns jump as a threshold passes a recorded value and are flat in between, so there is no gradient to follow. Each
 round tries every threshold and param over its whole range, by a quick `Promise`, and narrows the best down with
 SciPy's DIRECT. For the most promising, the weights are then solved for from their start, with all that a fit keeps.
@@ -10,8 +13,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -22,10 +25,12 @@ from rewards.analysis.fit.searching import promise
 from rewards.analysis.fit.searching.axis import MOST_TRIED, KnobAxis
 from rewards.analysis.fit.searching.curved import CurvedSpace
 from rewards.analysis.fit.searching.goal import Goal
-from rewards.analysis.fit.searching.trials import Knobs, KnobTrials, Line, operands_above
+from rewards.analysis.fit.searching.scan import BAD, KnobScan
+from rewards.analysis.fit.searching.trials import Knobs, KnobTrials, operands_above
 from rewards.analysis.fit.settling import Settled, settle
-from rewards.analysis.fit.space import Space
+from rewards.analysis.fit.space import Hold, Space
 from rewards.core.formula.arrays import Floats
+from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.scoring.scoring import Scores
 
 MOST_WORK = 4e9  # of one search, as `KnobTrials.work` counts it
@@ -33,10 +38,10 @@ WORTH_A_KNOB = 0.02  # the least gain in `Goal.in_order` for which a threshold o
 _NOISE = 1.0  # it must also gain this × sqrt((1 - in_order²) / episodes), which is about 1.5 standard errors
 SCAN_WORK = 8e8  # for a first look along every knob, at `FEWEST_TRIED` to `MOST_TRIED` values of each
 FEWEST_TRIED = 4
+_ALONE_WORK = 1.5e9  # after which no more knobs are narrowed down alone. It is on top of `MOST_WORK`
 _ROUNDS = 12
 _SOLVED = 2  # knobs in each round
 _JOINT_KNOBS, _JOINT_TRIALS = 4, 150
-_BAD = 1e12  # the cost of a trial that is not allowed. DIRECT needs a number
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,7 @@ class Reached:
     moved: Knobs
     settled: Settled
     returns: Floats
+    is_alone: bool = False  # whether the weights were left as given, and not solved for
 
     @property
     def knobs(self) -> dict[str, float]:
@@ -74,6 +80,7 @@ class KnobSearch:
         steps = int(trials.scores.run.layout.lengths[trials.positions].sum())
         affordable = SCAN_WORK / max(steps * scan_operands(trials.scores, knobs.shapes), 1)
         self._tried = int(np.clip(affordable, FEWEST_TRIED, MOST_TRIED))
+        self._most_work = MOST_WORK
         self._start_scales: dict[bool, float] = {}
 
     @property
@@ -81,17 +88,77 @@ class KnobSearch:
         return self.trials.work - self._work_before
 
     def is_spent(self) -> bool:
-        return self.work > MOST_WORK
+        return self.work > self._most_work
 
-    def run(self) -> Reached:
-        """The live knobs alone if they reach the goal, else the curved ones too, and then thresholds and params."""
+    def run(self, by_weights: Settled | None = None) -> Reached:
+        """One threshold or param if that reaches the goal, else the weights, and then more thresholds and params.
+
+        `by_weights` is the answer of the weights alone, if that is known.
+        """
+        alone = self.alone()
+        self._most_work = MOST_WORK + self.work
+        if alone is not None and alone.moved and self._is_done(alone):
+            return alone
+        start = self._by_weights() if by_weights is None else self._taken_over(by_weights)
+        if self._is_done(start) or not self.knobs.shapes:
+            return start
+        if alone is None or not alone.moved or not self._gains(alone, start, added=1):
+            return self._extended(start)
+        best = self._extended(self._best_of([alone.moved], start) or alone)
+        # Weights can always gain a little on a noisy outcome. That is no reason to change them.
+        is_needed = not self._grants_all(alone) or self._gains(best, alone, added=1)
+        return best if is_needed else alone
+
+    def alone(self) -> Reached | None:
+        """The best move of one threshold or param, with all else as given. It is no move if none gains.
+
+        None if there is no such knob, or no outcome: many rewards grant a wish, so none is the one to recover.
+        """
+        trials, goal, shapes = self.trials, self.goal, self.knobs.shapes
+        if goal.outcome is None or not shapes:
+            return None
+        follows = promise.for_outcome(trials, goal, {}, [])
+        grants = promise.for_wishes(trials, goal, self.lock, {}) if goal.wishes else None
+
+        def rate(matrix: Floats, moved: Knobs, distance: float) -> float:
+            return follows(matrix, moved, distance) + (grants(matrix, moved, 0.0) if grants else 0.0)
+
+        scans = [
+            KnobScan(trials, self._axis(name, trials.start), line, rate, {}, self._tried)
+            for name, line in zip(shapes, trials.lines(trials.start, shapes), strict=True)
+        ]
+        moved, most_gain = {}, 0.0
+        for scan in sorted(scans, key=lambda scan: -scan.coarse_gain):
+            value = scan.narrowed(1e-6)
+            if scan.gain(value) > most_gain:
+                moved, most_gain = {scan.axis.name: value}, scan.gain(value)
+            if self.work > _ALONE_WORK:
+                break
+        space, matrix = self._space(moved, curved=bool(self.knobs.curved))
+        coefficients = space.model.at(space.start)
+        is_granted = self._rows(space, matrix) @ coefficients > TOLERANCE
+        kept, lost = np.flatnonzero(is_granted).tolist(), np.flatnonzero(~is_granted).tolist()
+        settled = Settled(space, space.start, kept, [[index] for index in lost], Hold(), None)
+        return Reached(moved, settled, matrix @ coefficients, is_alone=True)
+
+    def _by_weights(self) -> Reached:
+        """The live knobs alone if they reach the goal, else the curved ones too."""
         best = self.solved({}, curved=False)
         if self.knobs.curved and not self._is_done(best):
             curved = self.solved({}, curved=True)
             if not best.settled.space.names or self._gains(curved, best, added=1):
-                best = curved
-        if self._is_done(best) or not self.knobs.shapes:
-            return best
+                return curved
+        return best
+
+    def _taken_over(self, settled: Settled) -> Reached:
+        """Weights that were `settled` on other episodes, on these."""
+        space, matrix = self._space({}, curved=settled.space.is_curved)
+        knobs = {**self.trials.start, **settled.knobs}
+        values = np.array([knobs[name] for name in space.names], dtype=np.float64)
+        return Reached({}, replace(settled, space=space, values=values), matrix @ space.model.at(values))
+
+    def _extended(self, best: Reached) -> Reached:
+        """`best` with more moves of thresholds and params, for as long as they gain."""
         for _ in range(_ROUNDS):
             if self.is_spent() or (self._grants_all(best) and self.goal.in_order(best.returns) == 1):
                 break
@@ -110,16 +177,21 @@ class KnobSearch:
         """
         trials, goal = self.trials, self.goal
         space, matrix = self._space(moved, curved=curved)
-        if curved:  # its coefficients are the returns, and then 1
-            rows = differences(goal.wishes, matrix)
-            if goal.corrections is not None:
-                rows[:, -1] = goal.corrections @ trials.scores.coefficients if errors is None else errors
-        else:
-            rows = goal.rows(matrix)
+        rows = self._rows(space, matrix, errors)
         outcome = None if goal.outcome is None else goal.outcome[goal.known]
         settled = settle(space, rows, matrix[goal.known], outcome, explain=explain)
         trials.work += promise.PROGRAM_WORK * space.programs
         return Reached(moved, settled, matrix @ space.model.at(settled.values))
+
+    def _rows(self, space: Space, matrix: Floats, errors: Floats | None = None) -> Floats:
+        """For each wish, the row that gives its lead from the coefficients of `space`."""
+        goal = self.goal
+        if not space.is_curved:
+            return goal.rows(matrix)
+        rows = differences(goal.wishes, matrix)  # its coefficients are the returns, and then 1
+        if goal.corrections is not None:
+            rows[:, -1] = goal.corrections @ self.trials.scores.coefficients if errors is None else errors
+        return rows
 
     def _space(self, moved: Knobs, *, curved: bool) -> tuple[Space, Floats]:
         trials = self.trials
@@ -158,7 +230,7 @@ class KnobSearch:
         if _scale_factor(new) > _scale_factor(old):
             if count > FEW and _scale_factor(new) > LOOSEST_SCALE + 0.05:
                 return False
-            price += WORTH_LOOSENING if _scale_factor(old) == 1 else 0.0
+            price += WORTH_LOOSENING if _scale_factor(old) == 1 and not new.is_alone else 0.0
         return quality > before + price
 
     def _best_of(self, moves: Sequence[Knobs], best: Reached) -> Reached | None:
@@ -206,7 +278,7 @@ class KnobSearch:
         scans = []
         for name, line in zip(self.knobs.shapes, self.trials.lines(knobs, self.knobs.shapes), strict=True):
             if not self.is_spent():
-                scans.append(_Scan(self.trials, self._axis(name, knobs), line, rate, best.moved, self._tried))
+                scans.append(KnobScan(self.trials, self._axis(name, knobs), line, rate, best.moved, self._tried))
         is_for_outcome = self._grants_all(best)
         moves = []
         for scan in sorted(scans, key=lambda scan: -scan.coarse_gain)[:_SOLVED]:
@@ -235,11 +307,11 @@ class KnobSearch:
             moved = dict(best.moved)
             for name, value in zip(grids, values, strict=True):
                 if not self._axis(name, {**knobs, **moved}).allows(value):
-                    return _BAD
+                    return BAD
                 moved[name] = value
             tried = {**knobs, **moved}
             matrix = None if self.is_spent() or self.trials.is_pole(tried) else self.trials.matrix(tried)
-            return _BAD if matrix is None else -rate(matrix, moved, 0.0)
+            return BAD if matrix is None else -rate(matrix, moved, 0.0)
 
         def values_at(shares: Floats) -> tuple[float, ...]:
             return tuple(grid[int(share * len(grid))] for grid, share in zip(grids.values(), shares, strict=True))
@@ -256,73 +328,12 @@ class KnobSearch:
         moved = {**best.moved, **dict(zip(grids, values_at(found.x), strict=True))}
         for name in grids:  # each goes as near to its start as it can, and to a round number
             (line,) = self.trials.lines({**knobs, **moved}, [name])
-            scan = _Scan(self.trials, self._axis(name, {**knobs, **moved}), line, rate, moved, self._tried)
+            scan = KnobScan(self.trials, self._axis(name, {**knobs, **moved}), line, rate, moved, self._tried)
             moved[name] = scan.narrowed(slack)
         return [self._changed(moved)]
 
     def _changed(self, moved: Knobs) -> Knobs:
         return {name: value for name, value in moved.items() if value != self.trials.start[name]}
-
-
-class _Scan:
-    """The promise of one knob along its `axis`, first at about `tried` values, with the others as `moved`."""
-
-    def __init__(
-        self, trials: KnobTrials, axis: KnobAxis, line: Line, rate: promise.Promise, moved: Knobs, tried: int
-    ) -> None:
-        self.axis = axis
-        self._narrowings = 8 + 4 * tried // 3
-        self._trials, self._line, self._rate, self._moved = trials, line, rate, dict(moved)
-        self._known: dict[float, float] = {}
-        self._grid = sorted({*axis.coarse(tried), axis.value, axis.start})
-        self._present = self._promise(axis.value)
-        self._coarse_best = max(self._grid, key=self._promise)
-        self.coarse_gain = self.gain(self._coarse_best)
-
-    def gain(self, value: float) -> float:
-        """How much more promising `value` is than the present one."""
-        return self._promise(value) - self._present
-
-    def narrowed(self, slack: float) -> float:
-        """The best value between the neighbours of the best so far, made as round as `slack` in its promise allows."""
-        from scipy.optimize import Bounds, direct
-
-        axis, place = self.axis, self._grid.index(self._coarse_best)
-        low = max(self._grid[place - 1] if place else axis.low, axis.low)
-        high = min(self._grid[place + 1] if place + 1 < len(self._grid) else axis.high, axis.high)
-
-        def cost(value: Floats) -> float:
-            return -self._promise(float(value[0]))
-
-        if low < high:
-            direct(cost, Bounds(low, high), maxfun=self._narrowings, eps=1e-9)
-        best = max(self._known, key=self._known.__getitem__)
-        if best == axis.start or self._pays_alike(best, axis.start):
-            return axis.start
-        least = self._promise(best) - slack
-        return axis.tidied(best, partial(self._pays_alike, best), lambda value: self._promise(value) >= least)
-
-    def _promise(self, value: float) -> float:
-        if value not in self._known:
-            axis, moved = self.axis, {**self._moved, self.axis.name: value}
-            matrix = self._line(value) if value == axis.value or axis.allows(value) else None
-            if matrix is None or self._trials.is_pole({**self._trials.start, **moved}):
-                self._known[value] = -_BAD
-            else:
-                self._known[value] = self._rate(matrix, moved, axis.distance(value))
-        return self._known[value]
-
-    def _pays_alike(self, value: float, other: float) -> bool:
-        if other != self.axis.value and not self.axis.allows(other):
-            return False
-        first, second = self._line(value), self._line(other)
-        own, others = (
-            self._trials.coefficients({**self._trials.start, **self._moved, self.axis.name: it})
-            for it in (value, other)
-        )
-        return (
-            first is not None and second is not None and np.array_equal(first, second) and np.array_equal(own, others)
-        )
 
 
 def scan_operands(scores: Scores, names: Sequence[str]) -> int:
