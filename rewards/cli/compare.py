@@ -16,7 +16,6 @@ from rewards.cli import flags
 from rewards.core.errors import RewardError, quoted, suggest
 
 if TYPE_CHECKING:
-    from rewards.analysis.comparing.request import CompareRequest
     from rewards.core.run.run import Run
     from rewards.core.spec.spec import Spec
 
@@ -94,26 +93,6 @@ def spec_for(source: str, recorded: Run, arguments: Namespace) -> Spec:
     if _is_a_word(source):
         return steps.with_models(Draft.open(source, recorded, steps.code_of(arguments)).spec, arguments)
     return steps.load_spec(source, arguments)
-
-
-def request_beside(spec: Spec, recorded: Run, arguments: Namespace) -> CompareRequest | None:
-    """For a report: `spec` and the rewards that --compare names; None if it names none."""
-    from rewards.analysis.comparing.comparison import names_of, numbered
-    from rewards.analysis.comparing.request import CompareRequest
-    from rewards.cli import steps
-    from rewards.io.options import pairs
-
-    if not arguments.compare:
-        return None
-    specs = [spec, *(spec_for(source, recorded, arguments) for source in arguments.compare)]
-    read = {**spec.model.read, **pairs(arguments.read)}
-    for other in specs[1:]:
-        if not other.model.read.items() <= read.items():
-            steps.tell([f"{other.source} has other reader settings than the run is read with here."])
-    names = names_of(specs, recorded)
-    if arguments.set or arguments.mute:
-        names = [f"{spec.name}, edited", *names_of(specs[1:], recorded)]
-    return CompareRequest(tuple(zip(numbered(names), specs, strict=True)))
 
 
 def _is_a_word(source: str) -> bool:

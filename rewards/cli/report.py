@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING
 from rewards.cli import flags
 
 if TYPE_CHECKING:
+    from rewards.analysis.comparing.request import CompareRequest
+    from rewards.core.run.run import Run
     from rewards.core.spec.spec import Spec
     from rewards.reports.offline.commands import RunSource
+    from rewards.reports.story.model import Story
 
 ABOUT = "write one HTML file that explains a reward and works offline"
 
@@ -39,18 +42,13 @@ def describe(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     """Write the report. The output and a story that was named are checked before the work of making it."""
     from rewards.analysis.comparing.comparison import check_count
-    from rewards.cli import compare, steps
-    from rewards.core.errors import located
-    from rewards.core.files import atomic
+    from rewards.cli import steps
     from rewards.core.scoring.scoring import score
-    from rewards.reports.offline import document, privacy
-    from rewards.reports.story import catalog, drafting
-    from rewards.reports.story.model import Story
-    from rewards.workspace import library
+    from rewards.reports.offline import document, privacy, writing
     from rewards.workspace.drafts import supplied
 
     output = arguments.output
-    document.check_output(output, overwrite=arguments.overwrite, how="--overwrite")
+    writing.check_output(output, overwrite=arguments.overwrite, how="--overwrite")
     if arguments.compare:
         check_count(1 + len(arguments.compare))
     run, chosen = steps.run_and_original(arguments.paths, arguments)
@@ -62,17 +60,9 @@ def run(arguments: Namespace) -> None:
     steps.tell(score(run, spec).notes)
     if arguments.spec and not arguments.baseline and baseline != original:
         steps.tell([f"Changes are shown from the run's own reward, {baseline.name}. For another, add --baseline."])
-    sample = library.ref_for(arguments.paths[0]) if len(arguments.paths) == 1 else ""
-    story_ref = arguments.story or catalog.default_ref(sample, run, spec, baseline)
-    story = drafting.draft(run, spec, baseline) if story_ref == catalog.DRAFT else Story.load(story_ref)
-    story = story.with_code(steps.code_of(arguments))
-    if arguments.story:
-        with located(story_ref):
-            document.check(run, story, texts=arguments.texts)
-        if story.run and not story.run.is_of(sample) and story.run.name != Path(run.name).name:
-            steps.tell([f"The story was made on {story.run.name}. Check that its captions hold for this run."])
+    story = _story(arguments, run, spec, baseline)
     source = _source(arguments, chosen)
-    compared = compare.request_beside(spec, run, arguments)
+    compared = _compared(arguments, run, spec)
     step_data: list[str] = []
     page = document.html(
         run,
@@ -85,17 +75,57 @@ def run(arguments: Namespace) -> None:
         compare=compared,
         step_data=arguments.step_data,
         tell=step_data.append,
-    ).encode()
-    with atomic(output, overwrite=arguments.overwrite) as scratch:
-        scratch.write_bytes(page)
-    steps.tell([f"{sentence} To leave it out, add --no-step-data." for sentence in step_data])
+    )
+    size = writing.write(page, output, overwrite=arguments.overwrite)
+    ways = {"no_steps": "add --no-step-data", "with_texts": "add --texts"}
+    steps.tell(writing.disclosures(run, step_data, texts=arguments.texts, **ways))
     if privacy.has_texts(run) and not arguments.texts:
-        steps.tell(["Prompts and completions were left out. To include them, add --texts."])
         if run.where:
             steps.tell(["The report quotes --where as it was typed, with any texts in it."])
         if document.withheld_specs(run, spec, story, source, compared):
             steps.tell(["So was a spec that quotes texts, without which some of the report's commands can't be run."])
-    print(f"Wrote {output} ({len(page) / 1e6:.1f} MB).", file=sys.stderr)
+    print(f"Wrote {output} ({size / 1e6:.1f} MB).", file=sys.stderr)
+
+
+def _story(arguments: Namespace, run: "Run", spec: "Spec", baseline: "Spec") -> "Story":
+    """The story that --story names, or else the default one. Only one that was named is checked here."""
+    from rewards.cli import steps
+    from rewards.core.errors import located
+    from rewards.reports.offline import document
+    from rewards.reports.story import catalog, drafting
+    from rewards.reports.story.model import Story
+    from rewards.workspace import library
+
+    sample = library.ref_for(arguments.paths[0]) if len(arguments.paths) == 1 else ""
+    ref, code = arguments.story or catalog.default_ref(sample, run, spec, baseline), steps.code_of(arguments)
+    story = (drafting.draft(run, spec, baseline) if ref == catalog.DRAFT else Story.load(ref)).with_code(code)
+    if not arguments.story:
+        return story
+    with located(ref):
+        document.check(run, story, texts=arguments.texts)
+    if story.run and not story.run.is_of(sample) and story.run.name != Path(run.name).name:
+        steps.tell([f"The story was made on {story.run.name}. Check that its captions hold for this run."])
+    return story
+
+
+def _compared(arguments: Namespace, run: "Run", spec: "Spec") -> "CompareRequest | None":
+    """`spec` and the rewards that --compare names; None if it names none."""
+    from rewards.analysis.comparing.comparison import names_of, numbered
+    from rewards.analysis.comparing.request import CompareRequest
+    from rewards.cli import compare, steps
+    from rewards.io.options import pairs
+
+    if not arguments.compare:
+        return None
+    specs = [spec, *(compare.spec_for(source, run, arguments) for source in arguments.compare)]
+    read = {**spec.model.read, **pairs(arguments.read)}
+    for other in specs[1:]:
+        if not other.model.read.items() <= read.items():
+            steps.tell([f"{other.source} has other reader settings than the run is read with here."])
+    names = names_of(specs, run)
+    if arguments.set or arguments.mute:
+        names = [f"{spec.name}, edited", *names_of(specs[1:], run)]
+    return CompareRequest(tuple(zip(numbered(names), specs, strict=True)))
 
 
 def _source(arguments: Namespace, chosen: "Spec") -> "RunSource":

@@ -8,12 +8,11 @@ from pathlib import Path
 from rewards.analysis.comparing.comparison import check_count, numbered
 from rewards.analysis.comparing.request import CompareRequest
 from rewards.core.errors import RewardError, listed, located, quoted
-from rewards.core.files import atomic
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Reward, as_spec
 from rewards.io import export as exporting
-from rewards.reports.offline import document, privacy
+from rewards.reports.offline import document, writing
 from rewards.reports.story import drafting
 from rewards.reports.story.model import Story
 from rewards.workspace.drafts import supplied
@@ -43,10 +42,10 @@ def report(
     >>> rewards.report(run, run.spec.set({"discount": 0.99}), "car.html", step_data=False).name
     'car.html'
     """
-    if isinstance(spec, str | os.PathLike) and Path(spec).suffix.lower() in document.SUFFIXES:
+    if isinstance(spec, str | os.PathLike) and Path(spec).suffix.lower() in writing.SUFFIXES:
         raise RewardError(f"the second argument is the reward. Write output={quoted(str(spec))}.", code="bad-value")
     scores, path = score(run, spec), Path(output).expanduser()
-    document.check_output(path, overwrite=overwrite, how="overwrite=True")
+    writing.check_output(path, overwrite=overwrite, how="overwrite=True")
     spec = scores.spec
     own = run.own_spec and supplied(run.own_spec, spec.code)
     start = as_spec(baseline) if baseline is not None else own or spec
@@ -68,12 +67,10 @@ def report(
     page = document.html(
         run, spec, original, start, told, texts=texts, compare=beside, step_data=step_data, tell=in_file.append
     )
-    with atomic(path, overwrite=overwrite) as scratch:
-        scratch.write_bytes(page.encode())
-    for sentence in in_file:
-        _log.warning("%s To leave it out, pass step_data=False.", sentence)
-    if privacy.has_texts(run) and not texts:
-        _log.warning("Prompts and completions were left out. To include them, pass texts=True.")
+    writing.write(page, path, overwrite=overwrite)
+    ways = {"no_steps": "pass step_data=False", "with_texts": "pass texts=True"}
+    for sentence in writing.disclosures(run, in_file, texts=texts, **ways):
+        _log.warning(sentence)
     return path
 
 

@@ -14,7 +14,6 @@ import jinja2
 from rewards.analysis.changes import changes
 from rewards.analysis.comparing.request import CompareRequest
 from rewards.analysis.search.finding import share_picked
-from rewards.core.errors import RewardError
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
@@ -24,19 +23,6 @@ from rewards.reports.story import findings, slides
 from rewards.reports.story.model import Scene, Story
 from rewards.views import assets
 from rewards.views.text import without_flags
-
-SUFFIXES = (".html", ".htm")
-
-
-def check_output(output: Path, *, overwrite: bool, how: str) -> None:
-    """Raise a `RewardError` if a report may not be written there. `how` is the user's way to ask for `overwrite`."""
-    place = str(output)
-    if output.is_dir():
-        raise RewardError("this is a folder. Name the file to write, as in report.html.", code="bad-value", place=place)
-    if output.exists() and not overwrite:
-        raise RewardError(f"it already exists. Choose another name, or add {how}.", code="already-exists", place=place)
-    if output.exists() and output.suffix.lower() not in SUFFIXES:
-        raise RewardError(f"{how} replaces only an HTML file. Choose another name.", code="already-exists", place=place)
 
 
 def check(run: Run, story: Story, *, texts: bool) -> None:
