@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shlex
 import shutil
 import textwrap
 from argparse import ArgumentParser, Namespace
@@ -101,7 +100,6 @@ def _described(finding: Finding) -> str:
     if finding.fix:
         for table, row_ids in finding.fix.order.items():
             lines.append(f"fix: order the rows of {table} as {', '.join(row_ids)}")
-        assignments = [shlex.quote(f"{knob}={value!r}") for knob, value in finding.fix.knobs.items()]
-        if assignments:
-            lines.append("fix: " + " ".join(f"--set {assignment}" for assignment in assignments))
+        if finding.fix.knobs:
+            lines.append(f"fix: {flags.setting_knobs(finding.fix.knobs)}")
     return "\n  ".join([f"{finding.severity}: {finding.rule}", *lines])

@@ -1,6 +1,8 @@
 """The flags that several commands share. Each function adds one or two to a parser; `steps` acts on them."""
 
+import shlex
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -70,6 +72,15 @@ def knobs(parser: ArgumentParser) -> None:
     """--set KNOB=VALUE and --mute BUCKET, each any number of times."""
     parser.add_argument("--set", action="append", default=[], metavar="KNOB=VALUE", help="change a knob")
     parser.add_argument("--mute", action="append", default=[], metavar="BUCKET", help="zero a bucket")
+
+
+def setting_knobs(values: Mapping[str, float]) -> str:
+    """The flags that give knobs these values, for a shell.
+
+    >>> setting_knobs({"exit": 2.0, "time left": 0.5})
+    "--set exit=2.0 --set 'time left=0.5'"
+    """
+    return " ".join(f"--set {shlex.quote(f'{knob}={value!r}')}" for knob, value in values.items())
 
 
 def where(parser: ArgumentParser) -> None:

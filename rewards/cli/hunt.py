@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shlex
 import shutil
 import sys
 import textwrap
@@ -55,13 +54,14 @@ def describe(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     began = time.monotonic()
     from rewards.cli import steps
+    from rewards.core.progress import ProgressPrinter
     from rewards.core.run import storage
     from rewards.hunting.api import carry_out
     from rewards.hunting.progress import HuntUpdate
 
     if arguments.output:
         storage.check_destination(arguments.output, overwrite=arguments.overwrite)
-    printer = steps.ProgressPrinter()
+    printer = ProgressPrinter()
 
     def show_progress(update: HuntUpdate) -> None:
         printer(update.activity, min(99, int(100 * update.done)))
@@ -141,8 +141,8 @@ def _described(result: HuntResult) -> str:
     parts = [_table(result), *(_wrapped(heading + sentence) for sentence in sentences), _wrapped(effort)]
     if result.mend:
         parts.append(_wrapped(f"Mend: {result.mend.sentence}"))
-        if assignments := [shlex.quote(f"{knob}={after!r}") for knob, (_, after) in result.mend.changes.items()]:
-            parts[-1] += "\n  " + " ".join(f"--set {assignment}" for assignment in assignments)
+        if mended := {knob: after for knob, (_, after) in result.mend.changes.items()}:
+            parts[-1] += f"\n  {flags.setting_knobs(mended)}"
     return "\n\n".join(parts)
 
 

@@ -30,6 +30,7 @@ def describe(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from rewards.cli import steps
     from rewards.core.errors import RewardError
+    from rewards.core.progress import ProgressPrinter
     from rewards.core.run import storage
     from rewards.domains.text import reader as text_table
     from rewards.io.options import checked, pairs
@@ -43,8 +44,6 @@ def run(arguments: Namespace) -> None:
         )
     labelled = text_table.read_labelled(arguments.calibrate, {}) if arguments.calibrate else ()
     choices = Choices(arguments.language_model, arguments.encoder, detectors, arguments.rescale_similarity, labelled)
-    run = text_table.measure_file(
-        arguments.file, choices, read, steps.ProgressPrinter(), str(arguments.file), arguments.note
-    )
+    run = text_table.measure_file(arguments.file, choices, read, ProgressPrinter(), str(arguments.file), arguments.note)
     steps.tell(run.notes)
     steps.save(run, arguments)

@@ -38,6 +38,7 @@ def describe(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from rewards.cli import steps
+    from rewards.core.progress import ProgressPrinter
     from rewards.core.run import storage
     from rewards.core.spec.spec import Spec
     from rewards.io.options import checked, pairs
@@ -53,7 +54,7 @@ def run(arguments: Namespace) -> None:
         spec=steps.edited(steps.chosen_spec(arguments) or Spec.load(domain), arguments),
         episodes=simulator.sample_episodes if arguments.episodes is None else arguments.episodes,
         seed=arguments.seed,
-        on_episode=partial(steps.ProgressPrinter(), "Simulating"),
+        on_episode=partial(ProgressPrinter(), "Simulating"),
         on_notes=steps.tell,
         read=checked(pairs(arguments.read)) if reads_a_file else {},
     )

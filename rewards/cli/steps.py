@@ -11,7 +11,6 @@ from rewards.core import progress
 from rewards.core.code import Code, load_code
 from rewards.core.errors import RewardError, counted, did_you_mean, listed, located
 from rewards.core.models import reward_models
-from rewards.core.progress import ProgressPrinter as ProgressPrinter
 from rewards.core.run import storage
 from rewards.core.run.run import Run
 from rewards.core.scoring.match.in_use import run_notes_under
@@ -27,7 +26,7 @@ from rewards.workspace.code_reward import with_choices_of
 
 def open_run(paths: str | Sequence[str], spec: Spec | None, arguments: Namespace) -> Run:
     """The run at `paths`, read as --read and --dask say. The mapping saved in `spec` is the default for --read."""
-    progress.listen(ProgressPrinter())
+    progress.listen(progress.ProgressPrinter())
     saved_mapping = spec.model.read if spec else {}
     return load(paths, {**saved_mapping, **pairs(arguments.read)}, dask=getattr(arguments, "dask", None))
 

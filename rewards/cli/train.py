@@ -42,6 +42,7 @@ def describe(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from rewards.cli import steps
+    from rewards.core.progress import ProgressPrinter
     from rewards.core.run import storage
     from rewards.training import summary
     from rewards.training.plan import check_installed
@@ -49,7 +50,7 @@ def run(arguments: Namespace) -> None:
 
     check_installed()
     storage.check_destination(arguments.output, overwrite=arguments.overwrite)
-    show_progress = steps.ProgressPrinter()
+    show_progress = ProgressPrinter()
     with redirect_stdout(sys.stderr), first_interrupt_caught("learned") as was_interrupted:  # an environment may print
         plan = _plan(arguments)
         training = train(
