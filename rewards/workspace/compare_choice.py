@@ -8,7 +8,7 @@ from rewards.analysis.comparing import MAX_REWARDS
 from rewards.analysis.comparing.comparison import numbered
 from rewards.analysis.comparing.request import CompareRequest
 from rewards.core.errors import RewardError, quoted
-from rewards.core.run.pooling import pooled, units
+from rewards.core.run.pooling import pooled
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.views.data import last_value
@@ -102,13 +102,12 @@ def _draft(desk: Desk, ref: str) -> Draft:
 def _request(desk: Desk, specs: list[tuple[str, Spec]]) -> CompareRequest:
     """With those of the view's settings that the run has."""
     view = desk.view_of(PAGE)
-    per = desk.per if desk.per in units(desk.run)[1:] else None
     by, outcome = last_value(view, "by"), last_value(view, "outcome_for_all")
     return CompareRequest(
         tuple(specs),
         outcome if outcome in outcomes_of(desk, [spec for _, spec in specs]) else None,
         by if by in pooled(desk.run, desk.per).groupings else None,
-        per,
+        desk.pooling,
     )
 
 

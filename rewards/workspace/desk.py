@@ -95,11 +95,15 @@ class Desk(RewardEditing):
         return list(dict.fromkeys([*self.workspace.index.specs, *self.edited_rewards]))
 
     @property
+    def pooling(self) -> str | None:
+        """`per`, if that adds up this run's agents."""
+        return self.per if self.per in units(self.run)[1:] else None  # the first unit is the agent
+
+    @property
     def params(self) -> Params:
         """The URL parameters that reproduce this desk and the current page's view."""
         params = links.params_of(self.ref.ref, self.state)
-        if self.per in units(self.run)[1:]:  # the first is the default
-            params["per"] = [self.per]
+        params["per"] = [self.pooling] if self.pooling else []
         params["where"] = [self.where] if self.where else []
         return {key: values for key, values in (params | self.view).items() if values}
 

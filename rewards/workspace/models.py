@@ -32,10 +32,15 @@ def may_run(model: str) -> bool:
     return any(model in names_in(spec) for spec in specs)
 
 
-def run(model: str, action: Callable[[], object]) -> None:
-    """Do `action` with leave to run `model`. Only a private server downloads it first, if it is not on disk."""
+def check_may_run(model: str) -> None:
+    """Raise unless `may_run`."""
     if not may_run(model):
         raise RewardError(f"this server is shared, so it does not run {quoted(model, 200)}.", code="not-allowed")
+
+
+def run(model: str, action: Callable[[], object]) -> None:
+    """Do `action` with leave to run `model`. Only a private server downloads it first, if it is not on disk."""
+    check_may_run(model)
     if library.is_private():
         reward_models.download(model)
     with reward_models.requested(model):

@@ -12,10 +12,11 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.features import check_signals
 from rewards.io.sources import samples
 from rewards.views.data import Params
-from rewards.workspace import code_file, drafts, library
+from rewards.workspace import code_file, drafts, library, named
 from rewards.workspace.code_file import Save
 from rewards.workspace.drafts import CODE, OWN, Draft
 from rewards.workspace.edits import Edits, entries, keyed, spelt
+from rewards.workspace.library import RunRef
 from rewards.workspace.refitting import Refit, refitted
 from rewards.workspace.saving.saved import Step
 
@@ -120,6 +121,16 @@ def opening_reward(ref: str, run: Run) -> str:
             check_signals(run, Draft.open(reward, run, latest_code()).spec)
             return reward
     return OWN
+
+
+def under_mapping_of(reward: str, ref: RunRef, run: Run) -> RunRef:
+    """A run that has no reader settings takes those of its reward, if it opens with them."""
+    if reward != OWN and not ref.read:
+        with suppress(RewardError):
+            mapped = named.read_under(ref, Draft.open(reward, run, latest_code()).spec)
+            library.open_run(mapped)
+            return mapped
+    return ref
 
 
 def _built_with(code: Code | None, run: Run, step: Step, baseline: Draft | None) -> Built:

@@ -18,12 +18,9 @@ _FEWEST_BARS = 30  # in a day
 _OVERNIGHT = np.timedelta64(4, "h")  # a longer pause between two bars starts a new day
 
 
-def read_bars(path: Path, options: Options, name: str | None = None) -> tuple[list[Day], list[Note]]:
-    """The days in a table with a `close` column and optionally `time` and `vix`, and notes on what was assumed.
-
-    `name` is what errors call the file, if not its path.
-    """
-    with located(name or str(path)):
+def read_bars(path: Path, options: Options) -> tuple[list[Day], list[Note]]:
+    """The days in a table with a `close` column and optionally `time` and `vix`, and notes on what was assumed."""
+    with located(str(path)):
         sheet = read_sheet(path, options)
         notes = list(sheet.notes)
 

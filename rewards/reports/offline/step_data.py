@@ -80,7 +80,7 @@ class StepData:
         plan = scores.plan
         reasons = dict.fromkeys(() if self._wanted else plan.feature_knobs, LEFT_OUT)
         if not self._texts:
-            reasons = dict.fromkeys(_knobs_over_spelt_numbers(_features(scores)), SPELLS_TEXTS) | reasons
+            reasons = dict.fromkeys(_knobs_over_spelt_numbers(recipes.features_of(scores)), SPELLS_TEXTS) | reasons
         if outcome := scores.spec.program.outcome:
             reasons |= dict.fromkeys(outcome.knobs & plan.fixed_knobs, IN_OUTCOME)
         return reasons | dict.fromkeys(plan.fixed_knobs.difference(recipes.followed_knobs(scores)), NEEDS_PYTHON)
@@ -104,16 +104,11 @@ class StepData:
         knobs = set(recipe["knobs"]).intersection(scores.plan.feature_knobs)
         if not knobs:
             return
-        changed = [root for root in _features(scores) if "discount" in knobs or root.knobs & knobs]
+        changed = [root for root in recipes.features_of(scores) if "discount" in knobs or root.knobs & knobs]
         self._knobs |= knobs
         self._signals |= {column.name for root in changed for column in columns_read(root)}
         self._steps = max(self._steps, int(recipe["recipe"]["starts"][-1]))
         self._is_sampled |= recipe["sampled"]
-
-
-def _features(scores: Scores) -> list[Node]:
-    features = [feature for part in scores.plan.parts for feature in part.features]
-    return features if scores.unexplained is None else [*features, scores.unexplained]
 
 
 def _knobs_over_spelt_numbers(features: list[Node]) -> set[str]:

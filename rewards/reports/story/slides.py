@@ -71,10 +71,10 @@ def payload(
     }
 
 
-def check(run: Run, story: Story) -> None:
-    """Raise if a scene can't be shown on this run."""
+def check(run: Run, story: Story, faults: list[str] | None = None) -> None:
+    """Raise if a scene can't be shown on this run. `faults` is as for `captions.fill`."""
     for index in range(len(story.scenes)):
-        payload(run, story, index)
+        payload(run, story, index, faults=faults)
 
 
 def lacks(scored: ScoredScene, view: View) -> str | None:

@@ -99,6 +99,12 @@ def sampled(run: Run, most_steps: int, among: Ints | None = None) -> Ints:
     return np.sort(drawn[np.cumsum(run.layout.lengths[drawn]) <= most_steps])
 
 
+def features_of(scores: Scores) -> list[Node]:
+    """The feature of each column of `scores.matrix`."""
+    features = [feature for part in scores.plan.parts for feature in part.features]
+    return features if scores.unexplained is None else [*features, scores.unexplained]
+
+
 def _recorded(run: Run, positions: Ints) -> Ints:
     """The positions among the run's steps. Where agents are pooled, they are those of the pools' members."""
     return np.flatnonzero(np.isin(run.pool_of, positions)) if isinstance(run, PooledRun) else positions
@@ -112,7 +118,7 @@ def _pools(run: PooledRun, positions: Ints, members: Ints) -> dict[str, Any]:
 
 def _followed_knobs(scores: Scores, whole: bool) -> list[str]:
     inference = inference_on(scores.run)
-    roots = [*_features(scores), *(factor for _, product in scores.plan.products for factor in product.factors)]
+    roots = [*features_of(scores), *(factor for _, product in scores.plan.products for factor in product.factors)]
     reads_all_steps = whole and scores.run.in_memory
     left_to_python = set[str]()
     for item in walk(roots):
@@ -123,12 +129,6 @@ def _followed_knobs(scores: Scores, whole: bool) -> list[str]:
 
 def _is_followed(item: Node, inference: Inference, reads_all_steps: bool) -> bool:
     return not needs_python(item, inference) and (reads_all_steps or not isinstance(item.definition.state, RunState))
-
-
-def _features(scores: Scores) -> list[Node]:
-    """One for each column of `scores.matrix`."""
-    features = [feature for part in scores.plan.parts for feature in part.features]
-    return features if scores.unexplained is None else [*features, scores.unexplained]
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ class _Graph:
         cut = Cut({*knobs, *live}, inference_on(scores.run))
         features = {
             column: cut.above(feature)
-            for column, feature in enumerate(_features(scores))
+            for column, feature in enumerate(features_of(scores))
             if "discount" in knobs or not feature.knobs.isdisjoint(knobs)
         }
         coefficients = {

@@ -132,7 +132,6 @@ def waterfall_rows(
     labels: Mapping[str, str],
     colors: Mapping[str, str],
     opened: Sequence[str],
-    total_label: str = "Return",
 ) -> list[Bar]:
     """Each bucket, with its terms under it if it is `opened`, and then the total.
 
@@ -160,7 +159,7 @@ def waterfall_rows(
     total = sum(sums.values())
     if rest := len(sums) - len(kept):
         rows.append(Bar(f"{rest} smaller buckets", total - level, NEUTRAL, level))
-    return [*rows, Bar(total_label, total, NEUTRAL)]
+    return [*rows, Bar("Return", total, NEUTRAL)]
 
 
 def largest(values: Mapping[str, float], most: int = MOST_ROWS) -> list[str]:

@@ -1,1 +1,1 @@
-"""A run along training: what the browser is sent, and the Plotly figure."""
+"""What the browser is sent of a run along training."""

@@ -10,8 +10,8 @@ from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.run import Run
 from rewards.io.options import pairs
 from rewards.views.data import Params, last_value
-from rewards.workspace import code_file, drafts, library, named, settings
-from rewards.workspace.drafts import OWN, Draft
+from rewards.workspace import code_file, drafts, library, settings
+from rewards.workspace.drafts import OWN
 from rewards.workspace.edits import keyed, spelt
 from rewards.workspace.library import RunRef
 from rewards.workspace.saving.run_work import RunWork
@@ -53,7 +53,8 @@ def opened(workspace: Workspace, ref: RunRef, params: Mapping[str, list[str]], p
 
     name = _version_with(saved, step, page, view)
     if name is None:
-        step = _normal(_with_its_mapping(step, ref, run), ref.ref)
+        mapped = settings.under_mapping_of(step.reward, ref, run)
+        step = _normal(replace(step, read=dict(mapped.read)), ref.ref)
         name = _version_with(saved, step, page, view)
     main = saved.versions.get(MAIN, Version())
     if name is not None:
@@ -116,16 +117,6 @@ def _step_of(params: Mapping[str, list[str]], ref: RunRef, run: Run) -> Step:
     baseline = last_value(params, "base_spec") or (reward if run.own_spec is None else default)
     step = Step(dict(ref.read), reward, {}, baseline, edits(_BASE), last_value(params, "base_code"))
     return step.with_edits(reward, edits(""))
-
-
-def _with_its_mapping(step: Step, ref: RunRef, run: Run) -> Step:
-    """A link with no reader settings takes those of its spec."""
-    if not ref.read and step.reward != OWN:
-        with suppress(RewardError):
-            mapped = named.read_under(ref, Draft.open(step.reward, run, settings.latest_code()).spec)
-            library.open_run(mapped)
-            return replace(step, read=dict(mapped.read))
-    return step
 
 
 def _normal(step: Step, run: str) -> Step:

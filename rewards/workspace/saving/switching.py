@@ -1,13 +1,12 @@
 """Take up the saved work on a run, as a tab does when it starts or turns to another."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 from rewards.core.errors import RewardError, counted
 from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.run import Run
-from rewards.workspace import library, named, settings
-from rewards.workspace.drafts import OWN, Draft
+from rewards.workspace import library, settings
+from rewards.workspace.drafts import OWN
 from rewards.workspace.library import RunRef
 from rewards.workspace.saving.run_work import RunWork
 from rewards.workspace.saving.saved import MAIN, Step, Version, work_in
@@ -66,11 +65,7 @@ def summary(workspace: Workspace, run: str) -> list[str]:
 def _new(workspace: Workspace, ref: RunRef) -> RunWork:
     run = library.open_run(ref)
     reward = settings.opening_reward(ref.ref, run)
-    if reward != OWN and not ref.read:
-        with suppress(RewardError):
-            mapped = named.read_under(ref, Draft.open(reward, run, settings.latest_code()).spec)
-            library.open_run(mapped)
-            ref = mapped
+    ref = settings.under_mapping_of(reward, ref, run)
     return RunWork(workspace, ref.ref, MAIN, Version(Step(dict(ref.read), reward, baseline=reward)))
 
 
