@@ -25,7 +25,7 @@ from rewards.core.run.parts.workers import Cluster
 from rewards.core.run.run import Run
 from rewards.core.run.steps import Steps, TableSteps
 from rewards.io.options import Options
-from rewards.io.readers.step_table import ROLES
+from rewards.io.readers.column_roles import ROLES
 from rewards.io.tables.array_notes import column_notes
 from rewards.io.tables.formats import read_dataset
 from rewards.io.tables.sheet import Sheet, without_columns

@@ -18,8 +18,9 @@ from rewards.domains.text.choices import Choices
 from rewards.io.building import Log, build_run
 from rewards.io.options import Options
 from rewards.io.reader import Reader, ReaderSetting, Source
+from rewards.io.readers.column_roles import ROLES
 from rewards.io.readers.curves.monitor import MONITOR
-from rewards.io.readers.step_table import ROLES, read_step_table
+from rewards.io.readers.step_table import read_step_table
 from rewards.io.tables.formats import read_sheet
 from rewards.io.tables.sheet import Sheet, with_column, without_columns
 from rewards.io.tables.texts import with_chats_as_text

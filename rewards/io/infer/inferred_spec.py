@@ -33,8 +33,6 @@ from rewards.io.libraries import libraries, weight_arguments
 from rewards.io.options import Options, number, term_columns
 from rewards.io.tables.sheet import Sheet
 
-__all__ = ["REWARD_NAME", "chosen_terms", "infer_spec", "objectives_spec", "parts_without_total", "plain_parts"]
-
 
 class _FrozenPart(NamedTuple):
     """A part of the reward that kept its last value after its logged weight went to zero."""

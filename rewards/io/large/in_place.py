@@ -21,9 +21,10 @@ from rewards.core.run.parts.workers import Workers
 from rewards.core.run.units import Unit
 from rewards.io.large.stored import NeedsMemory, StoredTable
 from rewards.io.options import Options
+from rewards.io.readers.column_roles import endings_of, with_usual_names
 from rewards.io.readers.episode_ids import id_owners, possible_owners
 from rewards.io.readers.long_rows import with_parts_as_columns
-from rewards.io.readers.step_table import endings_of, shaped, with_usual_names
+from rewards.io.readers.step_table import shaped
 from rewards.io.readers.vector_steps import env_column
 from rewards.io.tables.array_notes import array_dimensions, float_type
 from rewards.io.tables.arrays_file import reward_stems, split_vector_reward, wrapped_parts

@@ -24,7 +24,8 @@ from rewards.io.large.in_place import steps_as_written, steps_in_place
 from rewards.io.large.reshaped import reshaped
 from rewards.io.large.stored import NeedsMemory, StoredTable
 from rewards.io.options import Options
-from rewards.io.readers.step_table import ROLES, read_step_table, step_log
+from rewards.io.readers.column_roles import ROLES
+from rewards.io.readers.step_table import read_step_table, step_log
 from rewards.io.tables.sheet import Sheet, tidied
 
 MOST_CELLS = 1_000_000_000  # rows × columns of a table that can only be read whole

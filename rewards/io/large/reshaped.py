@@ -25,7 +25,7 @@ from rewards.core.run.columns import KEYS, is_text
 from rewards.core.run.parts import disk_cache
 from rewards.core.run.parts.pieces import Piece
 from rewards.core.run.steps import TableSteps
-from rewards.io.infer.inferred_spec import REWARD_NAME
+from rewards.io.infer.names import REWARD_NAME
 from rewards.io.large.in_place import refuse_long, renamed_row
 from rewards.io.large.stored import NeedsMemory, StoredTable
 from rewards.io.options import Options

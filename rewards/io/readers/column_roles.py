@@ -8,7 +8,6 @@ from rewards.core.run.columns import is_text, leaf
 from rewards.core.run.run import Run
 from rewards.core.run.transitions import is_transition
 from rewards.io.infer import names
-from rewards.io.infer.inferred_spec import REWARD_NAME
 from rewards.io.libraries import libraries
 from rewards.io.options import Options
 from rewards.io.readers.episode_table import names_several_runs
@@ -60,7 +59,7 @@ def reward_aliases(sheet: Sheet) -> tuple[str, ...]:
         return ROLES["reward"]
     if "discounted" in names.words(totals[0]) and any(map(names.is_part, columns)):
         return ROLES["reward"]
-    is_plain = REWARD_NAME.search(totals[0]) or "rwd" in names.words(totals[0])
+    is_plain = names.REWARD_NAME.search(totals[0]) or "rwd" in names.words(totals[0])
     is_by_an_action = sheet.column(["a", "action"])  # without one, r may be a radius
     return (*ROLES["reward"], *totals) if is_plain or is_by_an_action else ROLES["reward"]
 

@@ -15,7 +15,7 @@ from rewards.core.run.steps import Steps, TableSteps
 from rewards.core.spec.spec import Spec
 from rewards.io.building import Inferred, Log
 from rewards.io.infer import names
-from rewards.io.infer.inferred_spec import REWARD_NAME, infer_spec, objectives_spec
+from rewards.io.infer.inferred_spec import infer_spec, objectives_spec
 from rewards.io.libraries import libraries
 from rewards.io.options import Options, each
 from rewards.io.reader import Reader, ReaderSetting, Source
@@ -55,8 +55,6 @@ from rewards.io.tables.cells import is_mostly_numbers
 from rewards.io.tables.column_types import which_mark
 from rewards.io.tables.sheet import Sheet, plain
 from rewards.io.tables.texts import with_chats_as_text
-
-__all__ = ["ROLES", "STEP_TABLE", "endings_of", "read_step_table", "shaped", "step_log", "with_usual_names"]
 
 _OUTCOMES = ("outcome", "success", "is_success", "info/success", "info/is_success")
 _NEVER_LABELS = ("completion", "prompt", "reward", "finished", "steps")
@@ -319,7 +317,9 @@ def _looks_like_steps(source: Source) -> bool:
     sheet = source.sheet
     if sheet.column(["reward", "rewards", "rew", "completion", "output"]):
         return True
-    has_keys_or_terms = sheet.column(["episode", "step"]) or any(map(REWARD_NAME.search, sheet.table.column_names))
+    has_keys_or_terms = sheet.column(["episode", "step"]) or any(
+        map(names.REWARD_NAME.search, sheet.table.column_names)
+    )
     return len(sheet.table) > 1 and bool(has_keys_or_terms)
 
 

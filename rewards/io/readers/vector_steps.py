@@ -17,7 +17,7 @@ from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.notes import Note
 from rewards.core.run.columns import as_numbers, is_numeric
 from rewards.core.run.transitions import is_transition
-from rewards.io.infer.inferred_spec import REWARD_NAME
+from rewards.io.infer.names import REWARD_NAME
 from rewards.io.options import Options
 from rewards.io.tables.sheet import Sheet
 

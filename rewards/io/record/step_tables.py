@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.core.errors import quoted
-from rewards.io.infer.inferred_spec import REWARD_NAME
+from rewards.io.infer.names import REWARD_NAME
 from rewards.io.record import cells
 from rewards.io.record.cells import Form, Values
 from rewards.io.record.episodes import BufferedEpisode, info_columns, reward_column, transition_column

@@ -13,7 +13,8 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.reconcile import reconciled
 from rewards.core.spec.spec import Spec
 from rewards.io.building import Inferred, Log, with_fixed_keys
-from rewards.io.infer.inferred_spec import REWARD_NAME, infer_spec
+from rewards.io.infer.inferred_spec import infer_spec
+from rewards.io.infer.names import REWARD_NAME
 from rewards.io.infer.spec_writer import SpecWriter
 from rewards.io.options import Options
 from rewards.io.reader import Reader, Source

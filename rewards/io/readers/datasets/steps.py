@@ -15,7 +15,8 @@ from rewards.core.notes import Note
 from rewards.core.run.steps import TableSteps
 from rewards.io.building import Log
 from rewards.io.options import Options
-from rewards.io.readers.step_table import step_log, with_usual_names
+from rewards.io.readers.column_roles import with_usual_names
+from rewards.io.readers.step_table import step_log
 from rewards.io.tables.array_notes import Shapes, fits, other_lengths_notes, too_large_notes
 from rewards.io.tables.arrays_file import MAX_WIDTH, split_vector_reward
 from rewards.io.tables.sheet import Sheet

@@ -12,7 +12,8 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.match.own import is_lump, unexplained_by
 from rewards.core.spec.spec import Spec
 from rewards.io.building import Inferred, with_fixed_keys
-from rewards.io.infer.inferred_spec import REWARD_NAME, infer_spec
+from rewards.io.infer.inferred_spec import infer_spec
+from rewards.io.infer.names import REWARD_NAME
 from rewards.io.options import Options
 from rewards.io.reader import Source
 from rewards.io.tables.array_notes import column_notes

@@ -29,7 +29,8 @@ from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.io.building import Inferred
 from rewards.io.infer.advantage_fit import AdvantageFit, Recovered, Weights
-from rewards.io.infer.inferred_spec import REWARD_NAME, chosen_terms
+from rewards.io.infer.inferred_spec import chosen_terms
+from rewards.io.infer.names import REWARD_NAME
 from rewards.io.infer.spec_writer import SpecWriter, stated_weights
 from rewards.io.options import Options
 from rewards.io.readers.llm.trl_groups import NO_GROUP, TrlGroups

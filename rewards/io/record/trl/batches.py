@@ -19,7 +19,7 @@ from rewards.core.run.storage import SPEC
 from rewards.core.scoring.match.stored_advantages import LOGGED_ADVANTAGE
 from rewards.core.spec.spec import Spec
 from rewards.io.infer.spec_writer import SpecWriter
-from rewards.io.readers.step_table import ROLES
+from rewards.io.readers.column_roles import ROLES
 from rewards.io.record import trl_columns as names
 from rewards.io.record.trl.processes import TrainerProcesses
 from rewards.io.tables.sheet import plain
