@@ -8,15 +8,16 @@ REWARD_NAME = re.compile(r"reward|(?<![bcd])rew(?![ior])|penalt|bonus|(^|[/.])r_
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 
 
-def _set(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
+    """The words between the spaces."""
     return frozenset(text.split())
 
 
-REWARD_WORDS = _set(
+REWARD_WORDS = word_set(
     "reward rewards rew rews rwd r return returns ret score scores recompensa recompensas recompense ricompensa "
     "belohnung gesamtbelohnung beloning nagroda награда 奖励 总奖励 回合奖励 報酬 보상"
 )
-EPISODE_WORDS = _set("episode episodes episodic ep eps epi game games trial rollout")
+EPISODE_WORDS = word_set("episode episodes episodic ep eps epi game games trial rollout")
 # What an id column may call an episode. There `eps` is more often an epsilon.
 EPISODE_NOUNS = EPISODE_WORDS - {"eps"} | {"traj", "trajectory", "match"}
 EPISODE_COLUMNS = (
@@ -27,8 +28,8 @@ END_FLAGS = (
     *("terminated", "truncated", "done", "terminations", "truncations"),
     *("dones", "terminals", "timeouts", "is_done"),
 )
-_ID_WORDS = _set("id idx index num number no nr i n count")
-_STATISTICS = _set(
+_ID_WORDS = word_set("id idx index num number no nr i n count")
+_STATISTICS = word_set(
     "mean means avg ave average averages averaged median min minimum max maximum std stdev stddev sd sem stderr var "
     "variance best worst highest lowest ema ewma ma sma smooth smoothed moving rolling percentile quantile iqm ci "
     "percentiles quantiles quartile pctl iqr"
@@ -38,29 +39,29 @@ _PERCENTILE = re.compile(
     r"(?<![a-z\d])([pq](0?\.\d+|0?5|01|[1-9][05]|9[789]\.?\d?)|\d\d?%|pct_?\d\d)(?![a-z\d])", re.IGNORECASE
 )
 # After the reward's name these are as likely to name a part of it, as in reward_smooth.
-_ALSO_PARTS = _set("smooth moving rolling variance var")
-_RUNNING = _set("cumulative cumul cum cumsum cumulated accumulated accum running sofar acumulada")
-_LENGTHS = _set("length lengths len l steps timesteps nsteps frames moves duration pasos passos schritte 步数")
-_FILLERS = _set(
+_ALSO_PARTS = word_set("smooth moving rolling variance var")
+_RUNNING = word_set("cumulative cumul cum cumsum cumulated accumulated accum running sofar acumulada")
+_LENGTHS = word_set("length lengths len l steps timesteps nsteps frames moves duration pasos passos schritte 步数")
+_FILLERS = word_set(
     "total sum of the per last over all n num number count taken train training eval evaluation test so far to date "
     "window k w in overall global step env info charts current recent discounted totale history list undiscounted"
 )
 # Beside the reward's name, these say that a column is the whole reward in another form, or a guess at it.
-_WHOLE = _set(
+_WHOLE = word_set(
     "scaled rescaled unscaled norm normed normalized normalised unnormalized standardized clipped clip unclipped "
     "full summed rate second sec s dt x pct percent scale copy column logged immediate instant "
     "prev previous next predicted pred expected estimated estimate togo go"
 )
-_OF_TOTALS = _set(
+_OF_TOTALS = word_set(
     "total totale sum of the per overall step current train training eval evaluation test info charts discounted "
     "history list undiscounted"
 )
-_AS_PAID = _set("scalar observed actual received combined composite aggregate net")
-_WHOLE_OR_PART = _set("raw orig original true env shaped final")
-_COSTS = _set("penalty penalties pen cost costs punishment")
-_WEIGHTED = _set("weighted scaled")
-_UNWEIGHTED = _set("raw unweighted unscaled unclipped unnormalized")
-_SETTINGS = _set("weight weights coef coeff coefficient scale factor multiplier threshold")
+_AS_PAID = word_set("scalar observed actual received combined composite aggregate net")
+_WHOLE_OR_PART = word_set("raw orig original true env shaped final")
+_COSTS = word_set("penalty penalties pen cost costs punishment")
+_WEIGHTED = word_set("weighted scaled")
+_UNWEIGHTED = word_set("raw unweighted unscaled unclipped unnormalized")
+_SETTINGS = word_set("weight weights coef coeff coefficient scale factor multiplier threshold")
 
 
 @lru_cache(maxsize=8192)

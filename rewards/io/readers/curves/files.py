@@ -12,10 +12,10 @@ from rewards.core.errors import RewardError
 from rewards.io.building import Log
 from rewards.io.options import Options
 from rewards.io.reader import Reader, Source
-from rewards.io.readers.curves import evaluations, events, mlflow_store, records, wandb_run
+from rewards.io.readers.curves.formats import evaluations, events, mlflow_store, records, wandb_run
 from rewards.io.readers.curves.iterations import curves_log
-from rewards.io.readers.curves.progress import downloaded_history
 from rewards.io.readers.curves.series import History
+from rewards.io.readers.curves.table_histories import downloaded_history
 from rewards.io.tables.file_bytes import read_text
 
 _DOWNLOAD = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*\[\s*([12]\d{9}\.\d+|1\.\d+[eE]\+?0?9)\s*,[^,\]]+,[^,\]]+(\]|$)")

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Literal
 
 from rewards.core.errors import RewardError
-from rewards.io.folders import MAX_FILES, natural_order
+from rewards.io.folders import MAX_FILES, is_hidden, natural_order
 from rewards.io.reader import Source
-from rewards.io.readers.curves import mlflow_store
 from rewards.io.readers.curves.files import RLLIB, format_of_curves
-from rewards.io.readers.curves.progress import PROGRESS
+from rewards.io.readers.curves.formats import mlflow_store
+from rewards.io.readers.curves.table_signs import names_show_curves
 from rewards.io.tables.formats import is_table_file, read_sheet
 
 # In order of preference, where one training run wrote its curves in several ways. "other" is any other table.
@@ -66,7 +66,7 @@ def _holds_curves(kind: Kind, path: Path) -> bool:
         return format_of_curves(path) is RLLIB
     if kind == "progress":
         try:
-            return path.stat().st_size < _LARGEST_PEEK and PROGRESS.matches(Source(parsed=read_sheet(path, {})))
+            return path.stat().st_size < _LARGEST_PEEK and names_show_curves(Source(parsed=read_sheet(path, {})))
         except RewardError:
             return False
     return kind not in ("monitor", "other")
@@ -84,7 +84,7 @@ def _levels(folder: Path) -> Iterator[list[tuple[Kind, Path]]]:
                 continue
             with suppress(PermissionError), os.scandir(parent) as entries:
                 for entry in entries:
-                    if entry.name.startswith(".") or entry.name == "__MACOSX":
+                    if is_hidden(entry.name):
                         continue
                     if entry.is_dir(follow_symlinks=False):
                         below.append(Path(entry.path))

@@ -6,7 +6,16 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from rewards.core.run.columns import leaf
-from rewards.io.infer.names import EPISODE_WORDS, is_length, is_quartile, is_running_total, is_statistic, words
+from rewards.io.infer.names import (
+    EPISODE_WORDS,
+    is_length,
+    is_quartile,
+    is_running_total,
+    is_statistic,
+    word_set,
+    words,
+)
+from rewards.io.tables.sheet import plain
 
 # How a part's name is written. Trainers fix the first four; "grouped" is as in reward/NAME, "loose" as in NAME_reward,
 # and "chosen" is any other that the user named.
@@ -15,21 +24,21 @@ Family = Literal["isaac", "legged_gym", "playground", "trl", "grouped", "loose",
 AxisKind = Literal["trainer", "iteration", "tracker", "step"]
 
 
-def _set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_REWARD = _set("reward rewards rew rews return returns ret score scores eprewmean eprew")
-_EVALUATION = _set("eval evals evaluation evaluate evaluator test testing val valid validation")
-_MEAN = _set("mean avg ave average")
-_OF_TOTAL = _REWARD | _EVALUATION | _MEAN | EPISODE_WORDS | _set("total sum train training per all overall last latest")
-_SPREAD = _set("min max minimum maximum std stdev stddev sd sem stderr var median best worst ci hist histogram")
-_NO_REWARD = _set("loss losses time timer timers timing perf config coef weight weights scale grad lr fps count num")
-_RESTATED = _set(
+_REWARD = word_set("reward rewards rew rews return returns ret score scores eprewmean eprew")
+_EVALUATION = word_set("eval evals evaluation evaluate evaluator test testing val valid validation")
+_MEAN = word_set("mean avg ave average")
+_OF_TOTAL = (
+    _REWARD | _EVALUATION | _MEAN | EPISODE_WORDS | word_set("total sum train training per all overall last latest")
+)
+_SPREAD = word_set("min max minimum maximum std stdev stddev sd sem stderr var median best worst ci hist histogram")
+_NO_REWARD = word_set(
+    "loss losses time timer timers timing perf config coef weight weights scale grad lr fps count num"
+)
+_RESTATED = word_set(
     "raw shaped scaled normalized normalised norm unnormalized discounted clipped original true running moving rolling "
     "smoothed ema instantaneous step iter agent module policy pred predicted chosen rejected margins accuracies"
 )
-_AS_A_PART = _set("reward rewards rew r penalty bonus")
+_AS_A_PART = word_set("reward rewards rew r penalty bonus")
 
 # In order of preference, as written by rsl_rl, skrl, rl_games, SB3, RLlib, Spinning Up, CleanRL, Brax,
 # verl, TRL's PPO, ML-Agents, OmniSafe, Baselines and rlkit.
@@ -172,6 +181,11 @@ def as_part(name: str) -> PartCurve | None:
     return PartCurve(name, term, family, is_evaluation(name[:start]))
 
 
+def is_reward_curve(name: str) -> bool:
+    """Whether a curve is named as the total reward or as a part of it."""
+    return total_rank(name) is not None or as_part(name) is not None
+
+
 def only_reward(names: Iterable[str]) -> str | None:
     """The name of the form X_reward, if no other curve but a spread is named like a reward.
 
@@ -210,3 +224,16 @@ def _family_of(name: str) -> tuple[Family, int, str] | None:
 
 def _without_prefix(name: str) -> tuple[str, ...]:
     return words(name.removeprefix("ray/tune/"))
+
+
+def axis_in(names: Iterable[str]) -> list[str]:
+    """Those of `names` that may be the training axis, the best first."""
+    preference = list(AXES)
+    return sorted((name for name in names if plain(name) in AXES), key=lambda name: preference.index(plain(name)))
+
+
+def axis_title(name: str | None) -> str:
+    """What a chart calls the axis that is logged under `name`."""
+    if name is None:
+        return "Row"
+    return AXES[plain(name)][0] if plain(name) in AXES else name

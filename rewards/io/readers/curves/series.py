@@ -11,7 +11,7 @@ from rewards.core.errors import RewardError, quoted
 from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.notes import Note
 from rewards.core.run.training import ANY_AXIS
-from rewards.io.readers.curves.names import as_part, total_rank
+from rewards.io.readers.curves.names import is_reward_curve
 
 MAX_RUNS = 1000
 
@@ -42,7 +42,7 @@ class History:
     @property
     def reward_names(self) -> list[str]:
         """The series that are named like the reward or a part of it."""
-        return [name for name in self.series if total_rank(name) is not None or as_part(name)]
+        return [name for name in self.series if is_reward_curve(name)]
 
 
 def series_of(points: Iterable[tuple[str, float, float]]) -> dict[str, Series]:

@@ -18,17 +18,17 @@ from rewards.io.building import Log, build_run
 from rewards.io.combine import combine
 from rewards.io.options import Options
 from rewards.io.reader import Reader, Source
-from rewards.io.readers.curves import mlflow_store
-from rewards.io.readers.curves.evaluations import evaluation_log
-from rewards.io.readers.curves.events import grouped_scalar, side_by_side
 from rewards.io.readers.curves.files import EVENTS, format_of_curves
 from rewards.io.readers.curves.folder_contents import Kind, contents, is_training_folder
-from rewards.io.readers.curves.isaac_config import CONFIG, configured_settings
+from rewards.io.readers.curves.formats import mlflow_store
+from rewards.io.readers.curves.formats.evaluations import evaluation_log
+from rewards.io.readers.curves.formats.events import grouped_scalar, side_by_side
+from rewards.io.readers.curves.formats.isaac_config import CONFIG, configured_settings
+from rewards.io.readers.curves.formats.wandb_run import TABLES
 from rewards.io.readers.curves.iterations import curves_log, logged_curves
 from rewards.io.readers.curves.monitor import MONITOR
-from rewards.io.readers.curves.progress import histories_in
 from rewards.io.readers.curves.series import History, Series
-from rewards.io.readers.curves.wandb_run import TABLES
+from rewards.io.readers.curves.table_histories import histories_in
 from rewards.io.tables.formats import read_sheet
 
 _CHECKPOINT = re.compile(r"checkpoint-\d+")

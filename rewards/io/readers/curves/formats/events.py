@@ -12,7 +12,7 @@ from rewards.core.errors import RewardError, listed
 from rewards.core.formula.arrays import Floats
 from rewards.core.notes import Note
 from rewards.core.run.training import ANY_AXIS
-from rewards.io.readers.curves.damage import BrokenRecord
+from rewards.io.readers.curves.formats.damage import BrokenRecord
 from rewards.io.readers.curves.series import History, Series, series_of
 
 _HEADER = struct.Struct("<QI")  # the data's length, and the checksum of that. The data's own checksum follows it

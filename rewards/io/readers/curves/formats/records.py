@@ -9,8 +9,7 @@ from typing import Any
 from rewards.core.errors import RewardError
 from rewards.core.notes import Note
 from rewards.io.options import Options
-from rewards.io.readers.curves.names import as_part, total_rank
-from rewards.io.readers.curves.progress import axis_in, axis_title
+from rewards.io.readers.curves.names import axis_in, axis_title, is_reward_curve
 from rewards.io.readers.curves.roles import series_named
 from rewards.io.readers.curves.series import History, series_of
 from rewards.io.tables.file_bytes import read_text
@@ -32,7 +31,7 @@ def numbers_in(record: Mapping[str, Any]) -> Numbers:
 def history_of(records: list[Numbers], options: Options, notes: list[Note]) -> History:
     """The axis is the best one that every record of a reward has. A record without it goes with the one before."""
     names = list(dict.fromkeys(name for record in records for name in record))
-    rewards = {name for name in names if total_rank(name) is not None or as_part(name)}
+    rewards = {name for name in names if is_reward_curve(name)}
     of_rewards = [record for record in records if not rewards.isdisjoint(record)]
     axis = next((name for name in axis_in(names) if all(name in record for record in of_rewards)), None)
     if "step" in options:

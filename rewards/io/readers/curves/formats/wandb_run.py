@@ -11,10 +11,10 @@ from typing import Any
 from rewards.core.errors import RewardError, listed
 from rewards.core.notes import Note
 from rewards.io.options import Options
-from rewards.io.readers.curves.damage import BrokenRecord
-from rewards.io.readers.curves.records import history_of, numbers_in
+from rewards.io.readers.curves.formats.damage import BrokenRecord
+from rewards.io.readers.curves.formats.records import history_of, numbers_in
+from rewards.io.readers.curves.formats.wandb_messages import record_class
 from rewards.io.readers.curves.series import History
-from rewards.io.readers.curves.wandb_messages import record_class
 
 SIGNATURE = b":W&B\xe1\xbe"  # a version byte follows
 TABLES = "files/media/table"
