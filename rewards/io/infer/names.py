@@ -267,3 +267,12 @@ def is_part(name: str) -> bool:
     is_other_form = telling <= REWARD_WORDS | _WHOLE and not telling.isdisjoint(_WHOLE - {"x", "s", "rate", "go"})
     is_of_total = telling <= REWARD_WORDS | _WHOLE and not {"total", "sum", "last"}.isdisjoint(words(name))
     return not is_other_form and not is_of_total
+
+
+def names_a_return(name: str) -> bool:
+    """Whether a column's name says that it holds whole episodes' rewards.
+
+    >>> [names_a_return(name) for name in ("episodic_return", "Episode Reward", "Score", "total_reward", "reward")]
+    [True, True, True, False, False]
+    """
+    return is_total(name) and not {*EPISODE_WORDS, "return", "returns", "score", "scores"}.isdisjoint(words(name))

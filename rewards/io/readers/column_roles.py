@@ -1,9 +1,12 @@
 """Which of a table's columns is the episode, the step, the reward and so on, by their names alone."""
 
+import re
+
 import pyarrow as pa
 
 from rewards.core.errors import quoted
 from rewards.core.notes import Note
+from rewards.core.questions import ask
 from rewards.core.run.columns import is_text, leaf
 from rewards.core.run.run import Run
 from rewards.core.run.transitions import is_transition
@@ -11,7 +14,6 @@ from rewards.io.infer import names
 from rewards.io.libraries import libraries
 from rewards.io.options import Options
 from rewards.io.readers.episode_table import names_several_runs
-from rewards.io.readers.row_kinds import names_a_return
 from rewards.io.tables.sheet import Sheet
 
 # The names that a column of each role may have.
@@ -55,7 +57,7 @@ def reward_aliases(sheet: Sheet) -> tuple[str, ...]:
     if columns == [_UNNAMED]:
         return (_UNNAMED,)
     totals = [name for name in columns if names.is_total(name)]
-    if len(totals) != 1 or names_a_return(totals[0]):
+    if len(totals) != 1 or names.names_a_return(totals[0]):
         return ROLES["reward"]
     if "discounted" in names.words(totals[0]) and any(map(names.is_part, columns)):
         return ROLES["reward"]
@@ -85,3 +87,13 @@ def _in_library_case(table: pa.Table) -> pa.Table:
     terms = {term for library in libraries() for term in library.terms}
     renamed = [name.lower() if leaf(name).lower() in terms else name for name in table.column_names]
     return table.rename_columns(renamed) if len(set(renamed)) == len(renamed) else table
+
+
+def refuse_positions_as_agents(sheet: Sheet, options: Options) -> None:
+    """A grid world's log may call the agent's place `agent`."""
+    table = sheet.table
+    if "agent" in options or "agent" not in table.column_names or not is_text(table["agent"].type):
+        return
+    if re.fullmatch(r"[(\[][-\d., ]+[)\]]", first := str(table["agent"][0])):
+        text = f"The column 'agent' holds {quoted(first)}, which looks like a position. Does it name the agent?"
+        raise ask(text, "agent", {"none": "no, there is one agent", "agent": "yes"}, table).error()

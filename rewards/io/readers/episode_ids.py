@@ -1,7 +1,8 @@
-"""Episode ids that start again for each group, policy, seed or environment, made unique.
+"""An id of its own for each episode of a table, where the file's are blank, unusual or start again.
 
-They get their owner's name in front (greedy/0). Those of runs that were appended to one file get the run's number
-(run2/0). So do those of a resumed job, whose broken-off try stays an episode.
+Ids that start again for each group, policy, seed or environment get their owner's name in front (greedy/0). Those of
+runs that were appended to one file get the run's number (run2/0). So do those of a resumed job, whose broken-off try
+stays an episode.
 """
 
 import numpy as np
@@ -14,12 +15,15 @@ from rewards.core.formula.arrays import Flags
 from rewards.core.notes import Note
 from rewards.core.run.columns import as_numbers
 from rewards.core.run.layout import Layout
+from rewards.io.infer import names
 from rewards.io.options import Options
-from rewards.io.readers.row_kinds import OWNERS, ids_restart, in_runs
+from rewards.io.readers.counters import COUNTERS, counts_steps, ids_as_numbers, is_whole
+from rewards.io.readers.owners import OWNERS, grid_columns, owner_columns, streams_of
 from rewards.io.readers.vector_steps import env_column
 from rewards.io.tables.sheet import Sheet, plain, with_column
 
 _MOST_RESUMPTIONS = 50
+_UNUSUAL_END_FLAGS = ("terminal", "is_terminal", "is_last", "game_over", "episode_done", "episode_end", "end")
 
 
 def with_ids_filled(sheet: Sheet, options: Options, notes: list[Note]) -> Sheet:
@@ -99,7 +103,7 @@ def id_owners(sheet: Sheet, options: Options, notes: list[Note]) -> list[str]:
         if (values.groupby(keys).nunique() > 1).any():
             owners.append(column)
             keys.append(values.fillna(""))
-            notes.append(ids_restart(column))
+            notes.append(_ids_restart(column))
     return owners
 
 
@@ -121,7 +125,7 @@ def _with_runs_apart(rows: pd.DataFrame, ended: Flags, notes: list[Note]) -> pd.
         return rows
     if "step" in rows and rows["step"].groupby(runs).first().nunique() > 1:
         return rows
-    return rows.assign(episode=in_runs(rows["episode"].astype(str), runs, notes))
+    return rows.assign(episode=_in_runs(rows["episode"].astype(str), runs, notes))
 
 
 def _with_resumptions_apart(rows: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
@@ -144,7 +148,7 @@ def _with_resumptions_apart(rows: pd.DataFrame, notes: list[Note]) -> pd.DataFra
         steps.groupby([runs, rows["episode"]]).transform("min") != steps.groupby(rows["episode"]).transform("min")
     ).any():
         return rows
-    return rows.assign(episode=in_runs(rows["episode"].astype(str), runs, notes))
+    return rows.assign(episode=_in_runs(rows["episode"].astype(str), runs, notes))
 
 
 def _are_ids_unique(table: pa.Table, keys: list[str], ended: Flags) -> bool:
@@ -168,3 +172,61 @@ def _refuse_steps_after_end(rows: pd.DataFrame) -> None:
             "Every episode needs its own id.",
             code="bad-value",
         )
+
+
+def with_an_id_a_row(sheet: Sheet, notes: list[Note]) -> pa.Table:
+    """For rows that are episodes. Ids that come again get their owner's name in front, or else their run's number."""
+    table = sheet.table
+    if "episode" not in table.column_names:
+        return table.add_column(0, "episode", pa.array(np.arange(len(table))))
+    keys = table.select([key for key in ("episode", "agent") if key in table.column_names]).to_pandas()
+    if not keys.duplicated().any() or keys["episode"].isna().any():  # the run will name a row that has no id
+        return table
+    ids = keys["episode"].astype(str)
+    owners = owner_columns(sheet) or grid_columns(table)[:1]
+    for owner in owners:
+        if owner != "agent" and keys.assign(episode=ids).duplicated().any():
+            ids = table[owner].to_pandas().astype(str).fillna("") + "/" + ids
+            notes.append(_ids_restart(owner))
+    if keys.assign(episode=ids).duplicated().any():
+        streams = streams_of(table, owners)
+        restarts = ids_as_numbers(keys["episode"]).groupby(streams, dropna=False).diff() <= 0
+        ids = _in_runs(ids, restarts.astype(int).groupby(streams, dropna=False).cumsum(), notes)
+    return with_column(table, "episode", pa.array(ids))
+
+
+def _ids_restart(owner: str) -> Note:
+    """That ids have a column's value put in front."""
+    return Note("ids-restart", f"Episode ids start again for each {owner}, so its value is put in front of them.")
+
+
+def _in_runs(ids: "pd.Series[str]", runs: "pd.Series[int]", notes: list[Note]) -> "pd.Series[str]":
+    """Ids with the number of their run in front. `runs` counts from 0."""
+    text = (
+        f"Episode ids start again, as when runs are appended to one file, so each has its run in front: run1 to "
+        f"run{runs.max() + 1}."
+    )
+    notes.append(Note("ids-restart", text))
+    return "run" + (runs + 1).astype(str) + "/" + ids
+
+
+def with_unusual_ids(sheet: Sheet, notes: list[Note]) -> Sheet:
+    """For a table without ids or done flags: episodes from a column such as `game`, `terminal` or a restarting `t`."""
+    table = sheet.table
+    for name in table.column_names:
+        is_id = names.is_episode_id(name)
+        if not (is_id or plain(name) in map(plain, (*COUNTERS, *_UNUSUAL_END_FLAGS))) or not is_whole(table[name]):
+            continue
+        values = as_numbers(table[name], name)
+        if is_id:
+            episodes = table[name]
+        elif plain(name) in map(plain, _UNUSUAL_END_FLAGS) and values.max() == 1:
+            episodes = pa.array(np.r_[0, np.cumsum(values[:-1] != 0)])
+        elif counts_steps(table[name]):
+            episodes = pa.array(np.r_[0, np.cumsum(np.diff(values) != 1)])
+        else:
+            continue
+        if len(episodes.unique()) > 1:
+            notes.append(Note("column-assumed", f"The column {quoted(name)} is taken to tell the episodes apart."))
+            return Sheet(table.add_column(0, "episode", episodes))
+    return sheet

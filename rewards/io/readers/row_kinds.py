@@ -13,10 +13,9 @@ The setting `rows` settles it. Otherwise a row is:
 - a step of one episode, with a note that asks, for rewards and other signals with nothing to mark an end.
 
 A few numbers with no name, or steps that both skip and go back, are asked about before the log opens. Iterations are
-told in `curves.progress`, and completions in `prompt_groups`.
+told in `curves.table_signs`, and completions in `prompt_groups`.
 """
 
-import re
 from typing import Any
 
 import numpy as np
@@ -31,20 +30,21 @@ from rewards.core.run.columns import as_numbers, is_numeric, is_text, leaf
 from rewards.core.run.layout import changes
 from rewards.io.infer import names
 from rewards.io.options import Options
-from rewards.io.readers.curves.updates import optimiser_figures
-from rewards.io.tables.sheet import Sheet, plain, with_column
-
-# What tells apart the runs in one table, and so may own episode ids.
-OWNERS = (
-    *("run", "run_id", "run_name", "trial", "repeat", "repetition", "fold", "experiment", "variant", "config"),
-    *("algorithm", "algo", "method", "model", "strategy", "team", "player", "worker", "worker_id"),
+from rewards.io.readers.counters import (
+    COUNTERS,
+    counts_steps,
+    even_stride,
+    ids_as_numbers,
+    is_disordered,
+    is_whole,
+    rises,
 )
-_OTHER_OWNERS = ("policy", "seed", "agent", "env", "env_id", "environment", "task", "mode", "phase", "split")
-_HYPERPARAMETERS = ("alpha", "gamma", "lr", "learning_rate")
+from rewards.io.readers.curves.updates import optimiser_figures
+from rewards.io.readers.owners import HYPERPARAMETERS, OTHER_OWNERS, OWNERS, grid_columns, owner_columns, streams_of
+from rewards.io.tables.sheet import Sheet, plain
+
 _ITERATIONS = ("iteration", "iter", "itr", "epoch", "update", "generation", "gen")
 _CLOCKS = ("step", "steps", "timesteps", "global_step", "total_steps", "total_timesteps", "num_timesteps", "env_steps")
-_COUNTERS = ("t", "steps", "frame", "tick", "turn", "step_count", "step_num", "step_number", "episode_step")
-_ENDINGS = ("terminal", "is_terminal", "is_last", "game_over", "episode_done", "episode_end", "end")
 _BOOKKEEPING = frozenset(
     {"epsilon", "eps", "loss", "time", "elapsed", "seconds", "timestamp", "success", "win", "won"}
     | {"epsilons", "losses", "times", "successes", "wins", "config"}
@@ -56,7 +56,6 @@ _TALLIES = frozenset(
 )
 _OF_ANY_LOOP = ("loss", "losses", "entropy", "lr", "learningrate", "epoch")  # and not only of a trainer's updates
 _FEW_ROWS = 20  # of a column `reward` alone: too few for a training's episodes, so that a note does the asking
-_FIRST_ROWS = 20_000  # which mostly show that a column is no clock
 _NO_MARKS = "There are rewards, but no episode ids, step numbers or done flags."
 _KINDS = {"episodes": "a whole episode", "steps": "a step"}
 
@@ -84,16 +83,6 @@ def shows_steps(columns: list[str]) -> bool:
     spelt = (names.words(name) for name in columns if not names.is_statistic(name))
     firsts = (words[0] for words in spelt if words and _TALLIES.isdisjoint(words))
     return "group" in columns or "completion" in map(plain, columns) or not _STEP_WORDS.isdisjoint(firsts)
-
-
-def names_a_return(name: str) -> bool:
-    """Whether a column's name says that it holds whole episodes' rewards.
-
-    >>> [names_a_return(name) for name in ("episodic_return", "Episode Reward", "Score", "total_reward", "reward")]
-    [True, True, True, False, False]
-    """
-    words = set(names.words(name))
-    return names.is_total(name) and bool(words & {*names.EPISODE_WORDS, "return", "returns", "score", "scores"})
 
 
 def rows_are_episodes(sheet: Sheet, file_sheet: Sheet, ended: Flags | None, options: Options) -> bool:
@@ -124,67 +113,9 @@ def are_whole_episodes(table: pa.Table, file_sheet: Sheet, options: Options) -> 
     return len(table) > 1 and not shows_steps(columns) and any(is_paid)
 
 
-def with_an_id_a_row(sheet: Sheet, notes: list[Note]) -> pa.Table:
-    """For rows that are episodes. Ids that come again get their owner's name in front, or else their run's number."""
-    table = sheet.table
-    if "episode" not in table.column_names:
-        return table.add_column(0, "episode", pa.array(np.arange(len(table))))
-    keys = table.select([key for key in ("episode", "agent") if key in table.column_names]).to_pandas()
-    if not keys.duplicated().any() or keys["episode"].isna().any():  # the run will name a row that has no id
-        return table
-    ids = keys["episode"].astype(str)
-    owners = _owners(sheet) or _grid_columns(table)[:1]
-    for owner in owners:
-        if owner != "agent" and keys.assign(episode=ids).duplicated().any():
-            ids = table[owner].to_pandas().astype(str).fillna("") + "/" + ids
-            notes.append(ids_restart(owner))
-    if keys.assign(episode=ids).duplicated().any():
-        streams = _streams(table, owners)
-        restarts = _order(keys["episode"]).groupby(streams, dropna=False).diff() <= 0
-        ids = in_runs(ids, restarts.astype(int).groupby(streams, dropna=False).cumsum(), notes)
-    return with_column(table, "episode", pa.array(ids))
-
-
-def ids_restart(owner: str) -> Note:
-    """That ids have a column's value put in front."""
-    return Note("ids-restart", f"Episode ids start again for each {owner}, so its value is put in front of them.")
-
-
-def in_runs(ids: "pd.Series[str]", runs: "pd.Series[int]", notes: list[Note]) -> "pd.Series[str]":
-    """Ids with the number of their run in front. `runs` counts from 0."""
-    text = (
-        f"Episode ids start again, as when runs are appended to one file, so each has its run in front: run1 to "
-        f"run{runs.max() + 1}."
-    )
-    notes.append(Note("ids-restart", text))
-    return "run" + (runs + 1).astype(str) + "/" + ids
-
-
-def with_unusual_ids(sheet: Sheet, notes: list[Note]) -> Sheet:
-    """For a table without ids or done flags: episodes from a column such as `game`, `terminal` or a restarting `t`."""
-    table = sheet.table
-    for name in table.column_names:
-        is_id = names.is_episode_id(name)
-        if not (is_id or plain(name) in map(plain, (*_COUNTERS, *_ENDINGS))) or not _is_whole(table[name]):
-            continue
-        values = as_numbers(table[name], name)
-        if is_id:
-            episodes = table[name]
-        elif plain(name) in map(plain, _ENDINGS) and values.max() == 1:
-            episodes = pa.array(np.r_[0, np.cumsum(values[:-1] != 0)])
-        elif _counts_steps(table[name]):
-            episodes = pa.array(np.r_[0, np.cumsum(np.diff(values) != 1)])
-        else:
-            continue
-        if len(episodes.unique()) > 1:
-            notes.append(Note("column-assumed", f"The column {quoted(name)} is taken to tell the episodes apart."))
-            return Sheet(table.add_column(0, "episode", episodes))
-    return sheet
-
-
 def step_stands_still(table: pa.Table, notes: list[Note]) -> bool:
     """For a table without ids or done flags: whether each row has the same step, and so is an episode of its own."""
-    if "step" not in table.column_names or len(table) < 2 or not _is_whole(table["step"]):
+    if "step" not in table.column_names or len(table) < 2 or not is_whole(table["step"]):
         return False
     if len(table["step"].unique()) > 1:
         return False
@@ -194,12 +125,12 @@ def step_stands_still(table: pa.Table, notes: list[Note]) -> bool:
 
 def notes_on_bare_rewards(file_sheet: Sheet) -> list[Note]:
     """For rows that were taken as episodes: a doubt, if they come by the clock, or no column's name bears that out."""
-    for name in [] if _has_lengths(file_sheet) else _found(file_sheet, (*_CLOCKS, "timestep", "frame", "frames")):
-        if (stride := _stride(file_sheet.table[name])) > 1:
+    for name in [] if _has_lengths(file_sheet) else file_sheet.columns((*_CLOCKS, "timestep", "frame", "frames")):
+        if (stride := even_stride(file_sheet.table[name])) > 1:
             doubt = f"There is a row for every {stride:,.0f} of {quoted(name)}, and each is taken as an episode."
             return [what_a_row_is(doubt, or_iterations=True).note("rows-assumed")]
     own_words = {word for name in file_sheet.table.column_names for word in names.words(name)}
-    says_so = any(names_a_return(name) or names.is_length(name) for name in file_sheet.table.column_names)
+    says_so = any(names.names_a_return(name) or names.is_length(name) for name in file_sheet.table.column_names)
     is_bare = sum(not _is_bookkeeping(name) for name in file_sheet.table.column_names) == 1
     if says_so or own_words & names.EPISODE_NOUNS or not (is_bare or own_words & _SUBJECTS):
         return []
@@ -207,22 +138,12 @@ def notes_on_bare_rewards(file_sheet: Sheet) -> list[Note]:
     return [what_a_row_is(doubt, or_iterations=True).note("rows-assumed")]
 
 
-def refuse_positions_as_agents(sheet: Sheet, options: Options) -> None:
-    """A grid world's log may call the agent's place `agent`."""
-    table = sheet.table
-    if "agent" in options or "agent" not in table.column_names or not is_text(table["agent"].type):
-        return
-    if re.fullmatch(r"[(\[][-\d., ]+[)\]]", first := str(table["agent"][0])):
-        text = f"The column 'agent' holds {quoted(first)}, which looks like a position. Does it name the agent?"
-        raise ask(text, "agent", {"none": "no, there is one agent", "agent": "yes"}, table).error()
-
-
 def notes_on_one_episode(columns: list[str]) -> list[Note]:
     """For a table without ids or done flags, whose rows were all taken as one episode.
 
     Step numbers prove nothing, since a trainer's updates are numbered so too.
     """
-    has_returns = any(map(names_a_return, columns))
+    has_returns = any(map(names.names_a_return, columns))
     is_paid = "reward" in columns or any(map(names.is_part, columns))
     if not is_paid:
         return []
@@ -249,13 +170,13 @@ def _ids_name_rows(sheet: Sheet, file_sheet: Sheet, ended: Flags | None) -> bool
     says_episodes = _has_lengths(sheet) or any(map(_is_whole_episodes, file_sheet.table.column_names))
     if _steps_within(table, ids) or shows_steps(table.column_names) or (ended is not None and not says_episodes):
         return False
-    moves = _order(ids).groupby(_streams(table, _owners(sheet)), dropna=False).diff().dropna()
+    moves = ids_as_numbers(ids).groupby(streams_of(table, owner_columns(sheet)), dropna=False).diff().dropna()
     stays, falls = int((moves == 0).sum()), int((moves < 0).sum())
     if not stays and (says_episodes or falls**2 <= len(moves)):
         return True
     if stays >= len(moves) * (0.5 if says_episodes else 0.1):
         is_unmarked = ended is None and "step" not in table.column_names
-        grid = _grid_columns(table) if is_unmarked else []
+        grid = grid_columns(table) if is_unmarked else []
         if says_episodes and (grid or (is_unmarked and _has_a_case_a_row(table))):
             return True
         if not grid and not (_has_lengths(sheet) and is_unmarked):
@@ -269,11 +190,11 @@ def _ids_name_rows(sheet: Sheet, file_sheet: Sheet, ended: Flags | None) -> bool
 
 
 def _is_written_by_the_clock(sheet: Sheet, ids: "pd.Series[Any]") -> bool:
-    clocks = [sheet.table[name] for name in _found(sheet, _CLOCKS) if _rises(sheet.table[name])]
+    clocks = [sheet.table[name] for name in sheet.columns(_CLOCKS) if rises(sheet.table[name])]
     strides = [np.diff(as_numbers(clock, "")) for clock in clocks]
     if not any(moves[0] > 1 and not np.ptp(moves) for moves in strides):
         return False
-    moves = _order(ids).diff().dropna()
+    moves = ids_as_numbers(ids).diff().dropna()
     return bool(moves.median() >= 1 and moves.max() > 1)
 
 
@@ -281,10 +202,10 @@ def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> b
     """For a table without ids."""
     table = sheet.table
     own_names = file_sheet.table.column_names
-    if any(_counts_steps(table[name]) for name in _found(sheet, ("step", *_COUNTERS)) if not _rises(table[name])):
+    if any(counts_steps(table[name]) for name in sheet.columns(("step", *COUNTERS)) if not rises(table[name])):
         return False
-    counted = any(_counts_steps(table[name]) for name in _found(sheet, ("step", "global_step", *_COUNTERS)))
-    returns = [name for name in own_names if names_a_return(name)]
+    counted = any(counts_steps(table[name]) for name in sheet.columns(("step", "global_step", *COUNTERS)))
+    returns = [name for name in own_names if names.names_a_return(name)]
     is_paid = "reward" in table.column_names or any(map(names.is_part, own_names))
     if (is_paid or returns) and _has_lengths(sheet) and not counted:
         return True
@@ -296,21 +217,21 @@ def _names_show_episodes(sheet: Sheet, file_sheet: Sheet, options: Options) -> b
         raise what_a_row_is("The columns have no names.", file_sheet.table, or_iterations=True).error()
     if not is_paid or "reward" in options or len(table) == 1:
         return False
-    for name in _found(sheet, (*_ITERATIONS, *_CLOCKS)):
-        stride = np.median(np.diff(as_numbers(table[name], name))) if _is_whole(table[name]) else 0
-        if _is_disordered(table[name]) or stride > (0.5 if plain(name) in _ITERATIONS else 1):
+    for name in sheet.columns((*_ITERATIONS, *_CLOCKS)):
+        stride = np.median(np.diff(as_numbers(table[name], name))) if is_whole(table[name]) else 0
+        if is_disordered(table[name]) or stride > (0.5 if plain(name) in _ITERATIONS else 1):
             called = file_sheet.column([name, "timestep"]) or name
             doubt = f"There are no episode ids or done flags, and {quoted(called)} does not count single steps."
             raise what_a_row_is(doubt, file_sheet.table, or_iterations=True).error()
     if figures := [name for name in optimiser_figures(own_names) if plain(leaf(name)) not in _OF_ANY_LOOP]:
         raise whether_updates(figures[0], file_sheet.table).error()
-    if not counted and not _found(sheet, _CLOCKS) and (_names_its_rows(table) or _has_a_case_a_row(table)):
+    if not counted and not sheet.columns(_CLOCKS) and (_names_its_rows(table) or _has_a_case_a_row(table)):
         return True
     if own_names == ["reward"] and len(table) <= _FEW_ROWS:
         return False
     if (
         not counted
-        and not _found(sheet, _CLOCKS)
+        and not sheet.columns(_CLOCKS)
         and all(_is_bookkeeping(name) for name in table.column_names if name != "reward")
     ):
         if len(table) > _FEW_ROWS or _are_named(own_names):
@@ -342,7 +263,7 @@ def _has_a_case_a_row(table: pa.Table) -> bool:
     cases = [
         field.name for field in table.schema if is_text(field.type) and not wanted.isdisjoint(names.words(field.name))
     ]
-    cases += [name for name in _found(Sheet(table), ("seed",)) if pa.types.is_integer(table[name].type)]
+    cases += [name for name in Sheet(table).columns(("seed",)) if pa.types.is_integer(table[name].type)]
     if not cases or cases == ["agent"]:
         return False
     return not table.select(list({*cases, "episode"} & set(table.column_names))).to_pandas().duplicated().any()
@@ -353,22 +274,16 @@ def _are_named(columns: list[str]) -> bool:
     return any(not name.isdecimal() and not name.startswith("__") for name in columns)
 
 
-def _is_disordered(clock: pa.ChunkedArray) -> bool:
-    """Whether it both skips and falls back, as in a tracker's export of several runs."""
-    moves = np.diff(as_numbers(clock, "")) if _is_whole(clock) else np.zeros(1)
-    return bool(moves.all() and (moves < 0).any() and (moves > 1).mean() > 0.1)
-
-
 def _is_whole_episodes(name: str) -> bool:
     """A name that a step's reward seldom has."""
-    return names_a_return(name) or (names.is_total(name) and "total" in names.words(name))
+    return names.names_a_return(name) or (names.is_total(name) and "total" in names.words(name))
 
 
 def _is_bookkeeping(name: str) -> bool:
     """A column that a training loop writes beside each episode's return."""
     if names.is_part(name):
         return False
-    is_key = plain(name) in map(plain, (*OWNERS, *_OTHER_OWNERS, *_HYPERPARAMETERS, *_CLOCKS, "index"))
+    is_key = plain(name) in map(plain, (*OWNERS, *OTHER_OWNERS, *HYPERPARAMETERS, *_CLOCKS, "index"))
     return is_key or names.is_never_a_term(name) or not _BOOKKEEPING.isdisjoint(names.words(name))
 
 
@@ -376,43 +291,7 @@ def _has_lengths(sheet: Sheet) -> bool:
     """Whether a column is named like episodes' lengths, and neither counts steps nor stands still."""
     table = sheet.table
     columns = [table[name] for name in table.column_names if names.is_length(name) and not names.is_statistic(name)]
-    return any(_is_whole(column) and not _counts_steps(column) and not _rises(column) for column in columns)
-
-
-def _found(sheet: Sheet, aliases: tuple[str, ...]) -> list[str]:
-    wanted = set(map(plain, aliases))
-    return [name for name in sheet.table.column_names if plain(name) in wanted]
-
-
-def _is_whole(column: pa.ChunkedArray) -> bool:
-    if not is_numeric(column.type) or column.null_count:
-        return False
-    return not pa.types.is_floating(column.type) or bool((as_numbers(column, "") % 1 == 0).all())
-
-
-def _counts_steps(column: pa.ChunkedArray) -> bool:
-    """Whether it goes up by one from row to row, but for falling back to the start."""
-    if not _is_whole(column) or len(column) < 2:
-        return False
-    values = as_numbers(column, "")
-    is_next = np.diff(values) == 1
-    return bool(is_next.mean() >= 0.5 and (values[1:][~is_next] <= 1).all())
-
-
-def _stride(clock: pa.ChunkedArray) -> float:
-    """What it gains from each row to the next, if that is always the same. Else 0."""
-    moves = np.diff(as_numbers(clock, "")) if _is_whole(clock) and len(clock) > 3 else np.zeros(1)
-    return 0.0 if np.ptp(moves) else float(moves[0])
-
-
-def _rises(column: pa.ChunkedArray) -> bool:
-    """Whether it is a clock. A few lengths may rise by chance, but not by one amount."""
-    if not _is_whole(column) or len(column) < 3:
-        return False
-    if len(column) > _FIRST_ROWS and not _rises(column[:_FIRST_ROWS]):
-        return False
-    moves = np.diff(as_numbers(column, ""))
-    return bool((moves > 0).all() and (len(moves) > 5 or not np.ptp(moves)))
+    return any(is_whole(column) and not counts_steps(column) and not rises(column) for column in columns)
 
 
 def _mostly_counts_on(table: pa.Table) -> bool:
@@ -433,32 +312,3 @@ def _steps_within(table: pa.Table, ids: "pd.Series[Any]") -> bool:
     steps = pd.Series(as_numbers(table["step"], "step"))
     moves = steps.groupby(ids).diff().dropna()
     return bool(steps.max() <= 1 or (moves.abs() == 1).mean() >= 0.5)
-
-
-def _owners(sheet: Sheet) -> list[str]:
-    """The columns named like the owner of a run that have several values, though not one for each row."""
-    table = sheet.table
-    found = _found(sheet, (*_OTHER_OWNERS, *OWNERS))
-    found += [name for name in _found(sheet, _HYPERPARAMETERS) if 4 * len(table[name].unique()) <= len(table)]
-    return [name for name in found if not pa.types.is_nested(table[name].type) and len(table[name].unique()) > 1]
-
-
-def _grid_columns(table: pa.Table) -> list[str]:
-    """The columns of text that have each of their values once under every id."""
-    ids = table["episode"].to_pandas()
-    count = ids.nunique()
-    texts = [field.name for field in table.schema if is_text(field.type) and field.name != "episode"]
-    full = [name for name in texts if count > 1 and len(table[name].unique()) * count == len(table)]
-    return [name for name in full if not table.select(["episode", name]).to_pandas().duplicated().any()]
-
-
-def _streams(table: pa.Table, owners: list[str]) -> list[Any]:
-    return [table[name].to_pandas() for name in owners] or [np.zeros(len(table))]
-
-
-def _order(ids: "pd.Series[Any]") -> "pd.Series[float]":
-    """Ids as numbers: their own, or else in order of first appearance."""
-    codes, distinct = pd.factorize(ids)
-    numbers = pd.to_numeric(pd.Series(distinct), errors="coerce").to_numpy(dtype=float)
-    is_faithful = np.isfinite(numbers).all() and len(np.unique(numbers)) == len(numbers)
-    return pd.Series(numbers[codes] if is_faithful else codes.astype(float))

@@ -67,7 +67,7 @@ def total_of(run: Run, called: str | None, signals: list[str], options: Options)
         if len(parts) == 3 and not names.may_be_total(name) and positive_costs(run, parts):
             continue  # a = b + cost is as well b = a - cost
         values = _numbers(run, name)
-        if _may_sum_the_rest(run, values, paid) and (total := _proved_by_parts(run, name, paid - values)):
+        if _may_sum_the_rest(values, paid) and (total := _proved_by_parts(run, name, paid - values)):
             return None if total.falls_short else total
     running = [name for name in totals if names.is_running_reward(name) and "running" not in names.words(name)]
     if not parts and len(running) == 1 and len(holds_found := _ways_to_run(run, _numbers(run, running[0]))) == 1:
@@ -192,7 +192,7 @@ def _proved_by_a_total(run: Run, signals: list[str]) -> Total | None:
     return None
 
 
-def _may_sum_the_rest(run: Run, values: Floats, paid: Floats) -> bool:
+def _may_sum_the_rest(values: Floats, paid: Floats) -> bool:
     """A quick test, on first steps, of whether one of the columns that add up to `paid` is the total of the others."""
     return len(values) > 3 and bool(np.isclose(2 * values[0], paid[0], rtol=1e-3, atol=1e-3))
 

@@ -24,27 +24,25 @@ from rewards.io.readers.column_roles import (
     endings_of,
     may_be_inferred,
     possible_terms,
+    refuse_positions_as_agents,
     reward_aliases,
     with_usual_names,
 )
 from rewards.io.readers.curves.monitor import env_id_in_header
-from rewards.io.readers.episode_ids import with_ids_filled, with_unique_episodes
+from rewards.io.readers.episode_ids import with_an_id_a_row, with_ids_filled, with_unique_episodes, with_unusual_ids
 from rewards.io.readers.episode_table import (
     columns_of_runs,
     names_several_runs,
     notes_without_total,
 )
 from rewards.io.readers.long_rows import with_parts_as_columns
+from rewards.io.readers.owners import OWNERS
 from rewards.io.readers.prompt_groups import as_completions
 from rewards.io.readers.row_kinds import (
-    OWNERS,
     notes_on_bare_rewards,
     notes_on_one_episode,
-    refuse_positions_as_agents,
     rows_are_episodes,
     step_stands_still,
-    with_an_id_a_row,
-    with_unusual_ids,
 )
 from rewards.io.readers.row_rewards import with_own_rewards
 from rewards.io.readers.unnamed_reward import with_reward_found
@@ -228,15 +226,15 @@ def _infer(run: Run, signals: list[str], outcome: str | None, options: Options, 
     if "reward" not in run.columns:
         return objectives_spec(run, signals, outcome, options)
     env_id = file_sheet.beside.get("env_id", env_id_in_header(file_sheet))
+    if not isinstance(env_id, str):
+        env_id = None
     if "terms" not in options:
-        facts = {**file_sheet.beside, "env_id": env_id if isinstance(env_id, str) else None}
+        facts = {**file_sheet.beside, "env_id": env_id}
         for library in libraries():
             if inferred := library.whole_spec(run, options, outcome, facts):
                 return inferred
     known = file_sheet.beside.get("recorded_with")
-    spec, notes = infer_spec(
-        run, signals, outcome, options, env_id=env_id if isinstance(env_id, str) else None, known=known
-    )
+    spec, notes = infer_spec(run, signals, outcome, options, env_id=env_id, known=known)
     return Inferred(_with_defaults(run, spec), notes)
 
 

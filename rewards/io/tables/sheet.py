@@ -65,6 +65,11 @@ class Sheet:
             raise RewardError(f"there is no column {quoted(chosen)}.{hint}", code="unknown-name")
         return None
 
+    def columns(self, aliases: Iterable[str]) -> list[str]:
+        """Every column that goes by one of `aliases`, in the table's order."""
+        wanted = set(map(plain, aliases))
+        return [name for name in self.table.column_names if plain(name) in wanted]
+
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
         """The columns' names, by their `plain` form."""
