@@ -25,11 +25,12 @@ from rewards.io.readers.column_roles import endings_of, with_usual_names
 from rewards.io.readers.episode_ids import id_owners, possible_owners
 from rewards.io.readers.long_rows import with_parts_as_columns
 from rewards.io.readers.step_table import shaped
+from rewards.io.readers.vector_rewards import reward_stems, split_vector_reward, wrapped_parts
 from rewards.io.readers.vector_steps import env_column
 from rewards.io.tables.array_notes import array_dimensions, float_type
-from rewards.io.tables.arrays_file import reward_stems, split_vector_reward, wrapped_parts
-from rewards.io.tables.sheet import Sheet, named_columns
+from rewards.io.tables.sheet import Sheet
 from rewards.io.tables.texts import with_chats_as_text
+from rewards.io.tables.tidying import named_columns
 
 _AUTORESET_NOTES = ("autoreset-rows", "maybe-autoreset")
 

@@ -26,7 +26,8 @@ from rewards.io.large.stored import NeedsMemory, StoredTable
 from rewards.io.options import Options
 from rewards.io.readers.column_roles import ROLES
 from rewards.io.readers.step_table import read_step_table, step_log
-from rewards.io.tables.sheet import Sheet, tidied
+from rewards.io.tables.sheet import Sheet
+from rewards.io.tables.tidying import tidied
 
 MOST_CELLS = 1_000_000_000  # rows × columns of a table that can only be read whole
 HEAD_ROWS = 50_000

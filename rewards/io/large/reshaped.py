@@ -31,7 +31,7 @@ from rewards.io.large.stored import NeedsMemory, StoredTable
 from rewards.io.options import Options
 from rewards.io.readers.prompt_groups import prompt_column
 from rewards.io.readers.step_table import shaped
-from rewards.io.tables.arrays_file import split_vector_reward
+from rewards.io.readers.vector_rewards import split_vector_reward
 from rewards.io.tables.sheet import Sheet
 from rewards.io.tables.texts import with_chats_as_text
 

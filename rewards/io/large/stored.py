@@ -13,8 +13,8 @@ from rewards.core.run.columns import flat_columns, is_text
 from rewards.core.run.parts.disk_cache import DiskCache
 from rewards.core.run.parts.pieces import Piece
 from rewards.core.run.storage import open_parquet
-from rewards.io.tables.dict_cells import DICT_NAMES
-from rewards.io.tables.sheet import named_columns
+from rewards.io.tables.cells.dicts import DICT_NAMES
+from rewards.io.tables.tidying import named_columns
 
 
 class NeedsMemory(RewardError):

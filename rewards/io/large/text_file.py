@@ -21,7 +21,7 @@ from rewards.core.run.parts.pieces import stamp_of
 from rewards.io.large.stored import NeedsMemory
 from rewards.io.options import Options
 from rewards.io.tables.array_notes import array_dimensions
-from rewards.io.tables.dict_cells import DICT_NAMES
+from rewards.io.tables.cells.dicts import DICT_NAMES
 from rewards.io.tables.file_bytes import WINDOWS_1252, first_text, is_compressed, unpacked
 from rewards.io.tables.formats import TEXT, format_of
 from rewards.io.tables.records import check_width

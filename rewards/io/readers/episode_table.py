@@ -19,7 +19,7 @@ from rewards.core.run.run import Run
 from rewards.io.infer import names
 from rewards.io.infer.inferred_spec import parts_without_total
 from rewards.io.options import Options
-from rewards.io.tables.cells import is_mostly_numbers
+from rewards.io.tables.cells.readings import is_mostly_numbers
 from rewards.io.tables.sheet import Sheet, with_column, without_columns
 
 EACH = "each"  # as the setting `reward`: every column of numbers holds the returns of a run

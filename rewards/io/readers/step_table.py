@@ -46,11 +46,11 @@ from rewards.io.readers.row_kinds import (
 )
 from rewards.io.readers.row_rewards import with_own_rewards
 from rewards.io.readers.unnamed_reward import with_reward_found
+from rewards.io.readers.vector_rewards import split_vector_reward
 from rewards.io.readers.vector_steps import autoreset_rows, env_column, with_env_found, with_episodes
 from rewards.io.tables.array_notes import column_notes
-from rewards.io.tables.arrays_file import split_vector_reward
-from rewards.io.tables.cells import is_mostly_numbers
-from rewards.io.tables.column_types import which_mark
+from rewards.io.tables.cells.column_types import which_mark
+from rewards.io.tables.cells.readings import is_mostly_numbers
 from rewards.io.tables.sheet import Sheet, plain
 from rewards.io.tables.texts import with_chats_as_text
 

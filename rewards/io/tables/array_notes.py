@@ -15,7 +15,7 @@ from rewards.core.formula.shapes import MAX_DIMENSIONS, MAX_ELEMENTS
 from rewards.core.notes import Note
 from rewards.core.run.columns import is_numeric
 from rewards.io.infer.names import is_part
-from rewards.io.tables.list_cells import looks_like_lists, parsed_lists
+from rewards.io.tables.cells.lists import looks_like_lists, parsed_lists
 from rewards.io.tables.texts import meant_as_text
 
 Shapes = dict[str, tuple[int, ...]]  # one step's, by the array's name

@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from rewards.core.errors import RewardError
 from rewards.io.options import Options
-from rewards.io.tables.sheet import Sheet, tidied
+from rewards.io.tables.sheet import Sheet
 from rewards.io.tables.table_format import TableFormat
+from rewards.io.tables.tidying import tidied
 
 
 def _read(kind: str, open_reader: Callable[[Any], Any], path: Path, options: Options) -> Sheet:

@@ -13,9 +13,10 @@ from rewards.io.tables.feather import ARROW_STREAM, FEATHER, FEATHER_1
 from rewards.io.tables.file_bytes import COMPRESSED_SUFFIXES, all_bytes, first_bytes, is_compressed, text_and_notes
 from rewards.io.tables.loose.bare_numbers import as_csv
 from rewards.io.tables.loose.printed import printed_sheet
-from rewards.io.tables.sheet import Sheet, tidied
+from rewards.io.tables.sheet import Sheet
 from rewards.io.tables.table_format import TableFormat
 from rewards.io.tables.text import sheet_of_text
+from rewards.io.tables.tidying import tidied
 from rewards.io.tables.workbook import is_workbook, read_workbook
 
 

@@ -8,9 +8,10 @@ import pyarrow as pa
 
 from rewards.core.errors import RewardError
 from rewards.io.tables.array_notes import Shapes, fits, too_large_notes
-from rewards.io.tables.list_cells import with_lists_parsed
-from rewards.io.tables.sheet import Sheet, tidied
+from rewards.io.tables.cells.lists import with_lists_parsed
+from rewards.io.tables.sheet import Sheet
 from rewards.io.tables.texts import meant_as_text
+from rewards.io.tables.tidying import tidied
 
 
 def sheet_of(frame: pd.DataFrame) -> Sheet:

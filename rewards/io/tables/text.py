@@ -13,8 +13,9 @@ from rewards.io.infer import names
 from rewards.io.options import Options
 from rewards.io.reader import Source, readers
 from rewards.io.tables.array_notes import other_lengths_notes
-from rewards.io.tables.cells import BadCells, CellType, are_plain_numbers, bad_cell_notes
-from rewards.io.tables.column_types import ColumnTypes, which_mark
+from rewards.io.tables.cells.column_types import ColumnTypes, which_mark
+from rewards.io.tables.cells.dicts import with_dicts_expanded
+from rewards.io.tables.cells.readings import BadCells, CellType, are_plain_numbers, bad_cell_notes
 from rewards.io.tables.delimited import (
     Header,
     cut_line,
@@ -25,12 +26,12 @@ from rewards.io.tables.delimited import (
     with_short_rows_filled,
     without_remarks,
 )
-from rewards.io.tables.dict_cells import with_dicts_expanded
 from rewards.io.tables.json_shapes import flat_records, rows_of
 from rewards.io.tables.loose.json_results import as_records
 from rewards.io.tables.records import check_width, cut_record, parse_json, table_of
-from rewards.io.tables.sheet import Sheet, check_rows, data_rows, named_columns, plain, without_summary
+from rewards.io.tables.sheet import Sheet, plain
 from rewards.io.tables.texts import COMPLETIONS, PROMPTS, holds_completions, is_answer
+from rewards.io.tables.tidying import check_rows, data_rows, named_columns, without_summary
 
 # Also after a comment or a code fence, so that the message is about JSON.
 _JSON_START = re.compile(r'\s*+((//|#|```).*+\s*+)?(\{|\[\s*+([{\[\]"\d]|-\d|$))', re.MULTILINE)

@@ -24,8 +24,9 @@ from rewards.io.options import Options
 from rewards.io.tables.delimited import HEAD_LINES, filled_rows, header_among
 from rewards.io.tables.file_bytes import zip_members
 from rewards.io.tables.records import check_width
-from rewards.io.tables.sheet import Sheet, check_rows, plain
+from rewards.io.tables.sheet import Sheet, plain
 from rewards.io.tables.text import sheet_of_cells
+from rewards.io.tables.tidying import check_rows
 
 MAX_BYTES = 2**28  # unpacked. That is about 6,000,000 cells, and most of a minute
 MAX_CELLS = 20_000_000  # rows × columns, blank or not

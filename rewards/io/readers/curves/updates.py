@@ -13,7 +13,7 @@ from rewards.core.notes import Note
 from rewards.core.run.columns import as_numbers, is_numeric
 from rewards.io.infer.names import is_episode_id, is_length, is_statistic, words
 from rewards.io.readers.curves.names import AXES, is_mean, total_rank
-from rewards.io.tables.list_cells import looks_like_lists, parsed_lists
+from rewards.io.tables.cells.lists import looks_like_lists, parsed_lists
 from rewards.io.tables.sheet import Sheet, plain, with_column, without_columns
 
 _OF_A_LOSS = (

@@ -17,8 +17,9 @@ from rewards.io.building import Log
 from rewards.io.options import Options
 from rewards.io.readers.column_roles import with_usual_names
 from rewards.io.readers.step_table import step_log
+from rewards.io.readers.vector_rewards import split_vector_reward
 from rewards.io.tables.array_notes import Shapes, fits, other_lengths_notes, too_large_notes
-from rewards.io.tables.arrays_file import MAX_WIDTH, split_vector_reward
+from rewards.io.tables.arrays_file import MAX_WIDTH
 from rewards.io.tables.sheet import Sheet
 
 Arrays = dict[str, Any]  # by path: NumPy's arrays, or h5py's datasets, which are read only if they are wanted

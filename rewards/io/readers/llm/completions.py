@@ -17,7 +17,7 @@ from rewards.io.infer.names import REWARD_NAME
 from rewards.io.options import Options
 from rewards.io.reader import Source
 from rewards.io.tables.array_notes import column_notes
-from rewards.io.tables.cells import is_mostly_numbers
+from rewards.io.tables.cells.readings import is_mostly_numbers
 from rewards.io.tables.sheet import Sheet, with_column, without_columns
 
 

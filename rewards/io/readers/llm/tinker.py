@@ -18,20 +18,12 @@ from rewards.core.notes import Note
 from rewards.core.questions import ask
 from rewards.core.run.run import Run
 from rewards.io.building import Inferred, Log
+from rewards.io.infer.exact_weights import only_exact_weights
 from rewards.io.infer.inferred_spec import chosen_terms
 from rewards.io.infer.spec_writer import SpecWriter, stated_weights
 from rewards.io.options import Options
 from rewards.io.reader import Source
-from rewards.io.readers.llm.json_logs import (
-    ColumnNames,
-    Row,
-    checked,
-    files_of,
-    only_exact_weights,
-    records_in,
-    run_of_rows,
-    within,
-)
+from rewards.io.readers.llm.json_logs import ColumnNames, Row, checked, files_of, records_in, run_of_rows, within
 from rewards.io.readers.llm.signatures import rollout_summaries_in
 from rewards.io.record.trl_columns import SPLIT, TRAINER_STEP
 

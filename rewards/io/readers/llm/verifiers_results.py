@@ -17,6 +17,7 @@ from rewards.core.errors import RewardError, listed
 from rewards.core.notes import Note
 from rewards.core.run.run import Run
 from rewards.io.building import Inferred, Log
+from rewards.io.infer.exact_weights import only_exact_weights
 from rewards.io.infer.spec_writer import SpecWriter
 from rewards.io.options import Options
 from rewards.io.reader import Source
@@ -27,7 +28,6 @@ from rewards.io.readers.llm.json_logs import (
     checked,
     conversation_text,
     files_of,
-    only_exact_weights,
     records_in,
     run_of_rows,
     within,

@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 from rewards.core.errors import quoted
 from rewards.core.questions import Question, ask
 from rewards.core.run.columns import is_text
-from rewards.io.tables.cells import BadCells, Cells, CellType, is_mostly_numbers
-from rewards.io.tables.list_cells import NEVER_ARRAYS
+from rewards.io.tables.cells.lists import NEVER_ARRAYS
+from rewards.io.tables.cells.readings import BadCells, Cells, CellType, is_mostly_numbers
 
 _MARKS = {"point": CellType.POINT, "comma": CellType.COMMA}
 _NUMBERS = frozenset(_MARKS.values())

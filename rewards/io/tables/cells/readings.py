@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from rewards.core.errors import listed, quoted
 from rewards.core.notes import Note
 from rewards.core.run.columns import is_text
-from rewards.io.tables.list_cells import BLANKS, may_be_arrays, parsed_lists
+from rewards.io.tables.cells.lists import BLANKS, may_be_arrays, parsed_lists
 
 
 class CellType(Enum):

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, quoted
 from rewards.core.run.columns import is_text
-from rewards.io.tables.cells import BadCells
+from rewards.io.tables.cells.lists import with_lists_parsed
+from rewards.io.tables.cells.readings import BadCells
 from rewards.io.tables.json_shapes import flat
-from rewards.io.tables.list_cells import with_lists_parsed
 from rewards.io.tables.records import table_of
 from rewards.io.tables.texts import is_dataset_field
 

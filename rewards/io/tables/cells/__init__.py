@@ -1,0 +1,1 @@
+"""What the text in a table's cells holds: flags, numbers, lists or dicts."""
