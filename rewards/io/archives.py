@@ -32,7 +32,7 @@ from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.io.folders import has_log_suffix, is_hidden, is_one_log
 from rewards.io.reader import Source, reader_of_path
-from rewards.io.tables.file_bytes import first_bytes, unpacked
+from rewards.io.tables.file_bytes import ZIP, first_bytes, has_signature, unpacked
 from rewards.io.tables.formats import is_zipped_table
 
 MAX_MEMBERS = 20_000
@@ -99,8 +99,7 @@ def read_archive(source: Source, read: Callable[[Source], Run]) -> Run:
 
 
 def _is_zip(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")  # the second starts an empty one
+    return has_signature(path, ZIP, b"PK\x05\x06")  # the second starts an empty one
 
 
 def _unpack(archive: Path) -> _Unpacked:

@@ -13,6 +13,7 @@ from rewards.io.large.parted_logs import read_parts
 from rewards.io.options import Options
 from rewards.io.reader import Source
 from rewards.io.tables.feather import FEATHER
+from rewards.io.tables.file_bytes import has_signature
 from rewards.io.tables.formats import is_parquet
 
 
@@ -44,5 +45,4 @@ def could_be_part(path: Path) -> bool:
 
 
 def _is_feather(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(FEATHER.signature)) == FEATHER.signature
+    return has_signature(path, FEATHER.signature)

@@ -61,11 +61,6 @@ class Source:
         assert self.parsed is not None, "only a reader whose scope is 'table' is given one"
         return self.parsed
 
-    def first_bytes(self) -> bytes:
-        """Enough of the file to hold its signature."""
-        with self.path.open("rb") as file:
-            return file.read(64)
-
 
 @dataclass(frozen=True)
 class ReaderSetting:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rewards.io.tables.arrays_file import MAX_WIDTH
+from rewards.io.tables.arrays_file import MAX_WIDTH, list_column
 
 # What a column holds. A "vector" has a column for each element, and so may vary in length. A tuple is an array's shape.
 Form = Literal["number", "text", "vector"] | tuple[int, ...]
@@ -98,11 +98,7 @@ def elements(vectors: Values) -> list[pa.Array]:
 
 def arrays(values: Values) -> pa.Array:
     """A column of fixed-size lists, nested for two dimensions. None becomes NaN throughout."""
-    stacked = _stacked(values)
-    column = pa.array(stacked.reshape(-1))
-    for length in reversed(stacked.shape[1:]):
-        column = pa.FixedSizeListArray.from_arrays(column, length)
-    return column
+    return list_column(_stacked(values))
 
 
 def _stacked(values: Values) -> NDArray[Any]:

@@ -23,6 +23,7 @@ from rewards.core.files import decode_as, encoding_of
 from rewards.core.notes import Note
 
 MAX_TEXT_BYTES = 2**30
+ZIP = b"PK\x03\x04"  # what a zip file starts with
 WINDOWS_1252 = Note(
     "windows-1252",
     "The file is not UTF-8, and was read as Windows-1252. If its words look garbled, save it as UTF-8.",
@@ -77,6 +78,12 @@ def unpacked(path: Path) -> Iterator[Unpacking]:
     """Open a file, compressed or not, to read it from start to end."""
     with path.open("rb") as raw:
         yield Unpacking(raw, _compression_of(raw))
+
+
+def has_signature(path: Path, *signatures: bytes) -> bool:
+    """Whether the file starts with one of these as it is stored, without unpacking."""
+    with path.open("rb") as file:
+        return file.read(max(map(len, signatures))).startswith(signatures)
 
 
 def first_bytes(path: Path, count: int) -> bytes:

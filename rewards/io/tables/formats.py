@@ -10,7 +10,15 @@ from rewards.core.run.storage import read_parquet
 from rewards.io.options import Options
 from rewards.io.tables.arrays_file import is_npz, read_npy, read_npz
 from rewards.io.tables.feather import ARROW_STREAM, FEATHER, FEATHER_1
-from rewards.io.tables.file_bytes import COMPRESSED_SUFFIXES, all_bytes, first_bytes, is_compressed, text_and_notes
+from rewards.io.tables.file_bytes import (
+    COMPRESSED_SUFFIXES,
+    ZIP,
+    all_bytes,
+    first_bytes,
+    has_signature,
+    is_compressed,
+    text_and_notes,
+)
 from rewards.io.tables.loose.bare_numbers import as_csv
 from rewards.io.tables.loose.printed import printed_sheet
 from rewards.io.tables.sheet import Sheet
@@ -36,10 +44,9 @@ def _refuse_old_workbook(path: Path, options: Options) -> Sheet:
     )
 
 
-_ZIP = b"PK\x03\x04"
 PARQUET = TableFormat(b"PAR1", (".parquet",), lambda path, _: tidied(read_parquet(path)), about="Parquet")
-XLSX = TableFormat(_ZIP, (".xlsx", ".xlsm"), read_workbook, holds=is_workbook, about="Excel, with the extra `xlsx`")
-NPZ = TableFormat(_ZIP, (".npz",), lambda path, _: read_npz(path), about="NumPy archives")
+XLSX = TableFormat(ZIP, (".xlsx", ".xlsm"), read_workbook, holds=is_workbook, about="Excel, with the extra `xlsx`")
+NPZ = TableFormat(ZIP, (".npz",), lambda path, _: read_npz(path), about="NumPy archives")
 # It has no suffix, since an .npy file in a folder is more likely to be weights.
 NPY = TableFormat(b"\x93NUMPY", (), lambda path, _: read_npy(path), about="One NumPy array, but not in a folder")
 TEXT = TableFormat(
@@ -102,5 +109,4 @@ def is_zipped_table(path: Path) -> bool:
 
 def is_parquet(path: Path) -> bool:
     """Whether a file is Parquet and not compressed, so that it can be read a piece at a time."""
-    with path.open("rb") as file:
-        return file.read(len(PARQUET.signature)) == PARQUET.signature
+    return has_signature(path, PARQUET.signature)

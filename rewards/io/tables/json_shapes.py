@@ -26,6 +26,7 @@ _ENDING = re.compile(r"terminated|truncated|dones?|terminations|truncations", re
 _REWARD = re.compile(r"rew|penalt|bonus|(^|[/.])r_", re.IGNORECASE)
 _INDEX = re.compile(r"[-(\[]?\d|\(")  # a number, a date or a tuple, as pandas writes an index
 _WIDEST_VECTOR = 32  # a longer list of rewards is taken for an episode's
+WANDB_LIMITS = (10_000, 200_000)  # the rows of a table among a run's files, and in an artifact
 
 
 def flat(record: Record, prefix: str = "") -> Record:

@@ -26,7 +26,7 @@ from rewards.io.tables.delimited import (
     with_short_rows_filled,
     without_remarks,
 )
-from rewards.io.tables.json_shapes import flat_records, rows_of
+from rewards.io.tables.json_shapes import WANDB_LIMITS, flat_records, rows_of
 from rewards.io.tables.loose.json_results import as_records
 from rewards.io.tables.records import check_width, cut_record, parse_json, table_of
 from rewards.io.tables.sheet import Sheet, plain
@@ -35,7 +35,6 @@ from rewards.io.tables.tidying import check_rows, data_rows, named_columns, with
 
 # Also after a comment or a code fence, so that the message is about JSON.
 _JSON_START = re.compile(r'\s*+((//|#|```).*+\s*+)?(\{|\[\s*+([{\[\]"\d]|-\d|$))', re.MULTILINE)
-_WANDB_LIMITS = (10_000, 200_000)  # the rows of a table among a run's files, and in an artifact
 
 
 class TextBlock(NamedTuple):
@@ -227,7 +226,7 @@ def _may_be_needed(column: str) -> bool:
 def _cut_short_notes(whole: Any) -> tuple[Note, ...]:
     """W&B's tables are as pandas writes them with orient="split", but have no index."""
     is_wandb = isinstance(whole, dict) and "columns" in whole and "index" not in whole
-    if not (is_wandb and isinstance(rows := whole.get("data"), list) and len(rows) in _WANDB_LIMITS):
+    if not (is_wandb and isinstance(rows := whole.get("data"), list) and len(rows) in WANDB_LIMITS):
         return ()
     return (
         Note("maybe-cut-short", f"It has exactly {len(rows):,} rows, where W&B cuts a table. Rows may be missing."),

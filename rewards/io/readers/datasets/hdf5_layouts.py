@@ -11,6 +11,7 @@ from rewards.io.readers.datasets import d4rl, minari, robomimic
 from rewards.io.readers.datasets.steps import Arrays, LeftOut, arrays_in, dataset_log
 from rewards.io.readers.step_table import read_step_table
 from rewards.io.tables.arrays_file import sheet_of_arrays
+from rewards.io.tables.file_bytes import has_signature
 from rewards.io.tables.sheet import Sheet
 
 
@@ -53,7 +54,7 @@ def _own_arrays(arrays: Arrays, options: Options) -> Sheet:
 
 HDF5 = Reader(
     "HDF5",
-    matches=lambda source: source.first_bytes().startswith(b"\x89HDF"),
+    matches=lambda source: has_signature(source.path, b"\x89HDF"),
     read=_read,
     scope="file",
     settings=d4rl.SETTINGS,

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from rewards.core.errors import RewardError, located
 from rewards.core.files import decode
-from rewards.io.readers.llm.signatures import INSPECT_HEADERS, ZIP
-from rewards.io.tables.file_bytes import MAX_TEXT_BYTES, first_bytes, read_text
+from rewards.io.readers.llm.signatures import INSPECT_HEADERS
+from rewards.io.tables.file_bytes import MAX_TEXT_BYTES, ZIP, first_bytes, read_text
 from rewards.io.tables.records import parse_json
 
 if sys.version_info >= (3, 14):

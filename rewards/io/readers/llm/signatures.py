@@ -11,9 +11,8 @@ from typing import Any
 from rewards.core.errors import RewardError
 from rewards.io.folders import is_hidden, natural_order
 from rewards.io.reader import Reader, Source, on_first_use
-from rewards.io.tables.file_bytes import first_bytes, first_text
+from rewards.io.tables.file_bytes import ZIP, first_bytes, first_text, has_signature
 
-ZIP = b"PK\x03\x04"
 INSPECT_HEADERS = ("header.json", "_journal/start.json")  # the second is there while the evaluation runs
 _FIRST_RECORD_BYTES = (2**16, 2**24)
 # Only a file that starts with one of these fields is worth parsing a long first line for.
@@ -62,7 +61,7 @@ def _is_inspect_log(source: Source) -> bool:
     if source.path.suffix.lower() == ".eval":  # even a damaged one, which is then named as such
         return True
     with suppress(RewardError, zipfile.BadZipFile, ValueError, NotImplementedError):
-        if source.first_bytes().startswith(ZIP):
+        if has_signature(source.path, ZIP):
             with zipfile.ZipFile(source.path) as archive:
                 names = archive.namelist()
             return "_journal/start.json" in names or {"header.json", "summaries.json"} <= set(names)

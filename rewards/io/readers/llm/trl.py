@@ -31,11 +31,11 @@ from rewards.io.readers.llm.trl_groups import groups_of, without_repeats
 from rewards.io.readers.llm.trl_state import STATE, history_near
 from rewards.io.readers.llm.trl_weights import TrlLog, evaluation_batches, infer_trl
 from rewards.io.record.trl_columns import ARGUMENTS, SPLIT, TRAINER_STEP
+from rewards.io.tables.json_shapes import WANDB_LIMITS
 from rewards.io.tables.sheet import Sheet, with_column, without_columns
 
 _ROLES = {"prompt": ["prompt"], "completion": ["completion"], LOGGED_ADVANTAGE: ["advantage"], "batch": ["step"]}
 _BY_BATCH = ("batch", "rloo-batch", "gdpo")  # the rules that take statistics over a batch
-_WANDB_LIMITS = (10_000, 200_000)  # rows of a table among a run's files, and in an artifact
 _WRITTEN_CHAT = re.compile(r"""\[\s*\{\s*["'](role|content)["']""")
 
 
@@ -59,7 +59,7 @@ def _read(source: Source, options: Options) -> Log:
 def _cut_notes(table: pa.Table) -> list[Note]:
     sizes = {len(table), *table["batch"].value_counts().field("counts").to_pylist()}
     text = "W&B cuts a table off at {:,} rows without a word, and one here has just that many. Later rows may be lost."
-    return [Note("table-cut", text.format(limit)) for limit in _WANDB_LIMITS if limit in sizes]
+    return [Note("table-cut", text.format(limit)) for limit in WANDB_LIMITS if limit in sizes]
 
 
 def _with_split(log: TrlLog, batches: Ints | None) -> Run:
