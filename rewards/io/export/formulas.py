@@ -12,7 +12,7 @@ from itertools import count
 
 from rewards.core.formula.nodes import ONE, ZERO, Column, Node, node, walk
 from rewards.core.formula.ops import Reach
-from rewards.core.formula.shapes import Index, Shape, Span
+from rewards.core.formula.shapes import TEXT, Index, Shape, Span
 from rewards.core.formula.stateful import EpisodeState, RunState
 from rewards.core.run.run import Run
 from rewards.core.spec.program import CompiledTerm, tier_table
@@ -88,7 +88,7 @@ class FormulaWriter:
         if not item.args:
             return self._leaf(item, names)
         if table := tier_table(item):
-            result = _call("tier", ast.Constant(table), self.expression(item.args[0].args[0], names))
+            result = call_of("tier", ast.Constant(table), self.expression(item.args[0].args[0], names))
         elif item.op == "index":
             result = ast.Subscript(_as_value(self.expression(item.args[0], names)), _subscript(item.data))
         elif function := function_name(item.definition):
@@ -119,15 +119,15 @@ class FormulaWriter:
             case "text", text:
                 return ast.Constant(text)
             case "knob", name if name in self.program.model.terms:
-                return _call("Number", _entry("WEIGHTS", name))
+                return call_of("Number", _entry("WEIGHTS", name))
             case "knob", name:
                 return self._input(("param", name), name, f"Number(PARAMS[{name!r}])")
             case "signal", column:
                 return self._input(column, column.name, self._reading(column))
             case "present", column if column.default is None:
-                return _call("has", self.expression(node("signal", data=column), names))
+                return call_of("has", self.expression(node("signal", data=column), names))
             case "present", column:  # a default stands in, but is not present
-                return _call("has", ast.parse(self._reading(Column(column.name)), mode="eval").body)
+                return call_of("has", ast.parse(self._reading(Column(column.name)), mode="eval").body)
             case "bucket", None:
                 return ast.Name("total")
             case "bucket", name:
@@ -181,15 +181,15 @@ class FormulaWriter:
             *given, counted = item.args
             args = [self.expression(arg, names) for arg in given]
             active = ast.Constant(True) if counted is ONE else ast.Name("active")
-            return _call(function, ast.Name("state"), ast.Constant(next(self._state_keys)), *args, active)
+            return call_of(function, ast.Name("state"), ast.Constant(next(self._state_keys)), *args, active)
         args = [self.expression(arg, names) for arg in item.args]
         if item.op == "model":
-            return _call(function, ast.Constant(item.data.name), ast.Constant(item.data.label), *args)
+            return call_of(function, ast.Constant(item.data.name), ast.Constant(item.data.label), *args)
         if item.definition.takes_pattern:
-            return _call(function, *args, ast.Constant(item.data))
+            return call_of(function, *args, ast.Constant(item.data))
         if isinstance(state, EpisodeState):
-            return _call(function, ast.Name("memory"), ast.Constant(next(self._state_keys)), *args)
-        return _call(function, *args)
+            return call_of(function, ast.Name("memory"), ast.Constant(next(self._state_keys)), *args)
+        return call_of(function, *args)
 
     def _user_call(self, item: Node, names: Mapping[Node, str]) -> ast.expr:
         """It gets a dict of the arguments that vary from step to step, and one of those that are fixed."""
@@ -198,13 +198,13 @@ class FormulaWriter:
         for name, arg in zip(item.data.keywords, item.args, strict=True):
             (varying if arg.varies else fixed)[name] = self.expression(arg, names)
         for name in optional_arguments(item, self._run):
-            varying[name] = _call("read", ast.Name("signals"), ast.Constant(name), ast.Name("MISSING"))
+            varying[name] = call_of("read", ast.Name("signals"), ast.Constant(name), ast.Name("MISSING"))
         given = [ast.Constant(item.data.name), _dict(varying), _dict(fixed)]
         convention = item.data.function.convention
         if convention == "arrays":
             key = ast.Constant(next(self._state_keys))
-            return _call("on_episode", ast.Name("memory"), key, ast.Name("last"), *given)
-        return _call(f"as_{convention}_does", ast.Name("signals"), *given)
+            return call_of("on_episode", ast.Name("memory"), key, ast.Name("last"), *given)
+        return call_of(f"as_{convention}_does", ast.Name("signals"), *given)
 
     def _operator(self, item: Node, names: Mapping[Node, str]) -> ast.expr:
         """Python's own operators. Its plain numbers raise at 1 / 0 and have no -0, so one operand must be a value."""
@@ -254,14 +254,15 @@ def _as_value(tree: ast.expr) -> ast.expr:
     """`tree`, sure to give a Number, a Text or an Array."""
     if not _is_plain(tree):
         return tree
-    return _call("Text" if isinstance(tree, ast.Constant) and isinstance(tree.value, str) else "Number", tree)
+    return call_of("Text" if isinstance(tree, ast.Constant) and isinstance(tree.value, str) else "Number", tree)
 
 
 def _size(tree: ast.expr) -> int:
     return sum(1 for _ in ast.walk(tree))
 
 
-def _call(name: str, *args: ast.expr) -> ast.expr:
+def call_of(name: str, *args: ast.expr) -> ast.expr:
+    """The syntax of `name(*args)`."""
     return ast.Call(ast.Name(name), list(args), [])
 
 
@@ -271,3 +272,9 @@ def _dict(entries: Mapping[str, ast.expr]) -> ast.expr:
 
 def _entry(name: str, key: str) -> ast.expr:
     return ast.Subscript(ast.Name(name), ast.Constant(key))
+
+
+def array_shapes(spec: Spec, run: Run | None) -> dict[str, Shape]:
+    """Those of the arrays that the reward reads, as the run has them."""
+    shapes = {column.name: run.store.shape_of(column.name) for column in spec.program.uses} if run else {}
+    return {name: shape for name, shape in shapes.items() if shape and shape != TEXT}

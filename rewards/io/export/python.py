@@ -6,25 +6,19 @@ so far, and one for TRL or verl on one completion at a time.
 """
 
 import json
-import textwrap
-from collections.abc import Mapping
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from rewards.core.code.completions import TRL_ARGUMENTS
-from rewards.core.formula.shapes import TEXT, Shape
 from rewards.core.run.run import Run
 from rewards.core.scoring.call_checks import paid_calls
-from rewards.core.spec.calls import function_knob
-from rewards.core.spec.program import otherwise_knob
 from rewards.core.spec.spec import Spec
-from rewards.io.export.formulas import FormulaWriter
-from rewards.io.export.functions import code_file, wishes
+from rewards.io.export.formulas import FormulaWriter, array_shapes
+from rewards.io.export.functions import wishes
+from rewards.io.export.literals import constants, dict_code, indented
 from rewards.io.export.support import support_for
-from rewards.io.export.target import Written
-from rewards.io.export.units import units
+from rewards.io.export.target import CALL_TOLERANCE, Written
 
-_TOLERANCE = 1e-5  # a user's function may work in single precision
 # What a recording holds beside `info`, and what the usage example gives for each.
 _BESIDE_INFO = {
     "observation": "observation",
@@ -72,14 +66,14 @@ def reward_terms(signals, state=None, last=False, agent=None, **more):
 
 def write(spec: Spec, run: Run | None) -> Written:
     """The module, and how to run it."""
-    return Written(source(spec, run), _pay, tolerance=_TOLERANCE if spec.program.calls else Written.tolerance)
+    return Written(source(spec, run), _pay, tolerance=CALL_TOLERANCE if spec.program.calls else Written.tolerance)
 
 
 def source(spec: Spec, run: Run | None = None) -> str:
     """The text of a module whose `reward` and `reward_terms` pay what `spec` does, at its current knob values."""
     numbers = constants(spec, run)
     if paid_calls(spec):
-        numbers += f"\n{_dict_code('FUNCTIONS', wishes(spec, run))}"
+        numbers += f"\n{dict_code('FUNCTIONS', wishes(spec, run))}"
     writer = FormulaWriter(spec, run, shapes=array_shapes(spec, run))
     for term in spec.program.terms:
         payment = "0.0  # muted" if term.muted else writer.payment(term, f"WEIGHTS[{term.name!r}]")
@@ -99,49 +93,6 @@ def source(spec: Spec, run: Run | None = None) -> str:
     )
     support = support_for(body)
     return f"{_ABOUT.format(keywords=_keywords(spec))}\n\n{support.imports}\n\n{body}\n\n\n{support.definitions}\n"
-
-
-def constants(spec: Spec, run: Run | None = None) -> str:
-    """The dicts that hold every number, for the user to edit."""
-    model, program = spec.model, spec.program
-    members: dict[str, list[str]] = {bucket: [] for bucket in program.buckets}
-    for term in program.terms:
-        members[term.bucket].append(term.name)
-    function_knobs = [function_knob(name, knob) for name, knobs in model.functions.items() for knob in knobs]
-    dicts = {
-        "WEIGHTS": {name: repr(spec.knobs[name]) for name in model.terms},
-        "PARAMS": {name: repr(spec.knobs[name]) for name in (*model.params, *function_knobs, "discount")},
-        "TIERS": {name: _tier_literal(spec, name) for name in model.tiers},
-        "BUCKETS": {bucket: repr(names) for bucket, names in members.items()},
-    }
-    if factors := units(spec, run):
-        dicts["UNITS"] = {column: repr(unit) for column, unit in factors.items()}
-    blocks = [f"CODE = {code_file(spec)!r}  # the file with your functions"] if paid_calls(spec) else []
-    return "\n".join([*blocks, *(_dict_code(name, entries) for name, entries in dicts.items())])
-
-
-def indented(lines: list[str]) -> str:
-    """The lines one level in, each with its line break."""
-    return textwrap.indent("".join(f"{line}\n" for line in lines), "    ")
-
-
-def _dict_code(name: str, entries: Mapping[str, str]) -> str:
-    """An assignment of a dict with an entry a line, given the code of each value."""
-    lines = indented([f"{key!r}: {literal}," for key, literal in entries.items()])
-    return f"{name} = {{\n{lines}}}" if entries else f"{name} = {{}}"
-
-
-def _tier_literal(spec: Spec, table: str) -> str:
-    """The rows, a line each, and the value for no match."""
-    rows = indented([f"{(row.op, row.threshold, row.value)!r}," for row in spec.rows(table)])
-    parts = indented([f"[\n{rows}],", f"{spec.knobs[otherwise_knob(table)]!r},"])
-    return f"(\n{parts})"
-
-
-def array_shapes(spec: Spec, run: Run | None) -> dict[str, Shape]:
-    """Those of the arrays that the reward reads, as the run has them."""
-    shapes = {column.name: run.store.shape_of(column.name) for column in spec.program.uses} if run else {}
-    return {name: shape for name, shape in shapes.items() if shape and shape != TEXT}
 
 
 def _keywords(spec: Spec) -> str:

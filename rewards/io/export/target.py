@@ -13,6 +13,9 @@ from rewards.core.run.run import Run
 Pay = Callable[[ModuleType, Run], Mapping[str, ArrayLike]]
 
 
+CALL_TOLERANCE = 1e-5  # for a reward with a user's function, which may work in single precision
+
+
 @dataclass(frozen=True)
 class Written:
     """An export that has not been checked yet. Users' text enters `code` only through repr, since it may be run."""

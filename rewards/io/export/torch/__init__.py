@@ -8,7 +8,7 @@ from functools import partial
 from rewards.core.formula.nodes import walk
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.io.export.target import Written
+from rewards.io.export.target import CALL_TOLERANCE, Written
 from rewards.io.export.torch.checking import pay_in_batches
 from rewards.io.export.torch.module import roots_of, source
 
@@ -26,6 +26,6 @@ def write(spec: Spec, run: Run | None) -> Written:
         source(spec, run),
         partial(pay_in_batches, in_run_order="zscore" in ops),
         needs=("torch",),
-        tolerance=1e-5 if "call" in ops else 1e-7,  # a function may work in single precision
+        tolerance=CALL_TOLERANCE if "call" in ops else Written.tolerance,
         notes=[note for op, note in _NOTES.items() if op in ops],
     )

@@ -47,10 +47,6 @@ class TensorWriter(FormulaWriter):
         super().__init__(spec, run, reserved)
         self._knobs = spec.knobs
 
-    def _leaf(self, item: Node, names: Mapping[Node, str]) -> ast.expr:
-        """A function whose signals are all optional has no arguments in the graph."""
-        return self._user_call(item, names) if item.op == "call" else super()._leaf(item, names)
-
     def _user_call(self, item: Node, names: Mapping[Node, str]) -> ast.expr:
         fixed = fixed_arguments(item, self._knobs)
         keywords = []

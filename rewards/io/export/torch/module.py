@@ -9,7 +9,7 @@ from rewards.core.formula.nodes import ONE, Column, Node, walk
 from rewards.core.formula.shapes import TEXT
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.io.export.python import constants, indented
+from rewards.io.export.literals import constants, indented
 from rewards.io.export.support import defined_names, support_for
 from rewards.io.export.torch.functions import TensorWriter, arguments_of, check_function
 from rewards.io.export.torch.spelling import RUNTIME, TensorSpelling

@@ -10,6 +10,7 @@ import numpy as np
 
 from rewards.core.errors import RewardError
 from rewards.core.formula.ops import OPS
+from rewards.io.export.formulas import call_of
 from rewards.io.export.support import defined_names, function_name
 
 RUNTIME = ("reading", "code", "torch")
@@ -39,13 +40,13 @@ class TensorSpelling(ast.NodeTransformer):
     def visit_Compare(self, tree: ast.Compare) -> ast.expr:
         """Torch's own comparisons answer even for a missing value."""
         self.generic_visit(tree)
-        return _call("compare", tree.left, ast.Constant(_COMPARISONS[type(tree.ops[0])]), tree.comparators[0])
+        return call_of("compare", tree.left, ast.Constant(_COMPARISONS[type(tree.ops[0])]), tree.comparators[0])
 
     def visit_BinOp(self, tree: ast.BinOp) -> ast.expr:
         self.generic_visit(tree)
         exponent = _literal(tree.right)
         if isinstance(tree.op, ast.Pow) and not (isinstance(exponent, int) and exponent):
-            return _call("power", tree.left, tree.right)  # or a missing value to the power of 0 would be 1
+            return call_of("power", tree.left, tree.right)  # or a missing value to the power of 0 would be 1
         if isinstance(tree.op, ast.Div | ast.FloorDiv | ast.Mod):
             tree.left = _tensor(tree.left)  # torch would take 3 / x for 3 * (1 / x), which rounds otherwise
         return tree
@@ -67,16 +68,16 @@ class TensorSpelling(ast.NodeTransformer):
         if not isinstance(tree.func, ast.Name):
             return tree
         if name == "Number":
-            return _call("batch.number", *args)
+            return call_of("batch.number", *args)
         if name == "paid":
-            return _call(name, ast.Name("batch"), args[0], _tensor(args[1]), *args[2:])
+            return call_of(name, ast.Name("batch"), args[0], _tensor(args[1]), *args[2:])
         if args and isinstance(args[0], ast.Name) and args[0].id in _HOLDERS:
             values = args[2:] if args[0].id == "signals" else map(_tensor, args[2:])
-            return _call(name, ast.Name("batch"), args[1], *values)
+            return call_of(name, ast.Name("batch"), args[1], *values)
         if name == "length":
             return ast.Call(tree.func, list(map(_tensor, args)), self._if_optional(args[0]))
         if name == "stack" and all(_is_number(arg) for arg in args):
-            return _call("batch.array", *args)
+            return call_of("batch.array", *args)
         if name == "abs" or (name in _TAKE_NUMBERS and not all(map(_is_number, args))):
             return tree
         return _function(name, list(map(_tensor, args)))
@@ -94,17 +95,17 @@ def _function(name: str, args: list[ast.expr]) -> ast.expr:
     """A function of the runtime, or else torch's own under NumPy's name for it."""
     op = next((op for op in OPS.values() if function_name(op) == name), None)
     if op is None or name in defined_names(RUNTIME):
-        return _call(name, *args)
+        return call_of(name, *args)
     if not isinstance(op.array, np.ufunc):
         raise RewardError(f"{op.name}() has no form in torch. Export it with --to python.", code="unsupported")
     function = f"torch.{op.array.__name__}"
-    return _call(function, *args) if op.array in _SPREAD_MISSING else _call("plain", ast.Name(function), *args)
+    return call_of(function, *args) if op.array in _SPREAD_MISSING else call_of("plain", ast.Name(function), *args)
 
 
 def _as_argument(part: ast.expr) -> ast.expr:
     """A part of an index, as `take` wants it."""
     if isinstance(part, ast.Slice):
-        return _call("slice", *(end or ast.Constant(None) for end in (part.lower, part.upper, part.step)))
+        return call_of("slice", *(end or ast.Constant(None) for end in (part.lower, part.upper, part.step)))
     return ast.Tuple(part.elts) if isinstance(part, ast.List) else part
 
 
@@ -124,8 +125,4 @@ def _is_number(tree: ast.expr) -> bool:
 
 
 def _tensor(tree: ast.expr) -> ast.expr:
-    return _call("batch.number", tree) if _is_number(tree) else tree
-
-
-def _call(name: str, *args: ast.expr) -> ast.expr:
-    return ast.Call(ast.Name(name), list(args), [])
+    return call_of("batch.number", tree) if _is_number(tree) else tree

@@ -3,13 +3,11 @@
 from rewards.core.errors import RewardError, listed
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.io.export.target import Written
+from rewards.io.export.target import CALL_TOLERANCE, Written
 from rewards.io.export.trainers import check_trainer, weights_of
 from rewards.io.export.trl.module import source
 from rewards.io.export.trl.plan import GIVEN, TrlPlan
 from rewards.io.export.trl.trial import ModuleTrial
-
-_SINGLE_PRECISION = 1e-5  # in which a user's function may work
 
 
 def write(spec: Spec, run: Run | None) -> Written:
@@ -20,7 +18,7 @@ def write(spec: Spec, run: Run | None) -> Written:
         return _weights_only(plan, weights)
     plan.check()
     if plan.needs_functions:
-        tolerance = _SINGLE_PRECISION if spec.program.calls else Written.tolerance
+        tolerance = CALL_TOLERANCE if spec.program.calls else Written.tolerance
         return Written(source(plan), ModuleTrial(plan).pay, tolerance=tolerance, notes=_notes(plan))
     weights = {function.name: spec.knobs[function.term] if function.term else 0.0 for function in plan.functions}
     return _weights_only(plan, weights)

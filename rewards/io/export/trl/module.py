@@ -15,9 +15,9 @@ from typing import Any
 from rewards.core.code.chats import reads_chats
 from rewards.core.formula.nodes import ONE, Node
 from rewards.core.spec.program import CompiledTerm
-from rewards.io.export.formulas import FormulaWriter
+from rewards.io.export.formulas import FormulaWriter, array_shapes
 from rewards.io.export.functions import wishes
-from rewards.io.export.python import array_shapes, constants, indented
+from rewards.io.export.literals import constants, dict_code, indented
 from rewards.io.export.support import NUMPY_FILES, defined_names, support_for
 from rewards.io.export.trl.plan import TrainerFunction, TrlPlan
 
@@ -49,8 +49,8 @@ def source(plan: TrlPlan) -> str:
         writer.total(plan.total)
     yours = plan.functions if any(function.term or function.is_read for function in plan.functions) else []
     head = [constants(plan.spec, plan.run), f"DATASET_COLUMNS = {plan.dataset_columns!r}"]
-    if functions := [f"{name!r}: {code}," for name, code in wishes(plan.spec, plan.run).items()]:
-        head.append(f"FUNCTIONS = {{\n{indented(functions)}}}")
+    if functions := wishes(plan.spec, plan.run):
+        head.append(dict_code("FUNCTIONS", functions))
     body = "\n\n\n".join(["\n".join([*head, _config(plan)]), *writer.definitions])
     tail = (
         f"{_listing('YOURS', [_yours(function) for function in yours])}\n{_listing('TERMS', terms)}\n"
