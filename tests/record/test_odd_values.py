@@ -10,7 +10,7 @@ import pytest
 
 import rewards
 from rewards import Recorder
-from rewards.io.record import folder, recorder
+from rewards.io.record import buffer, folder
 from tests.record.helpers import Walk, column, pushes, returns
 
 pytestmark = pytest.mark.filterwarnings("ignore:Recording run")
@@ -206,7 +206,7 @@ def test_a_folder_that_is_deleted_meanwhile_is_made_again(tmp_path):
 
 @pytest.mark.parametrize("agents", [[None], ["x", "y"]])
 def test_long_episodes_are_written_as_they_go_and_read_whole(tmp_path, monkeypatch, agents):
-    monkeypatch.setattr(recorder, "MOST_HELD_BYTES", 500_000)
+    monkeypatch.setattr(buffer, "MOST_HELD_BYTES", 500_000)
     with Recorder(tmp_path / "run", labels={"policy": "first"}) as recording:
         for step in range(1000):
             for env, agent in [(env, agent) for env in (1, 2) for agent in agents]:

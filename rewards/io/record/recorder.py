@@ -1,43 +1,28 @@
-"""Record any loop."""
+"""Record any loop: the methods that users call. `EpisodeBuffer` holds what they give, and has it written."""
 
 from __future__ import annotations
 
-import atexit
+import copy
 import operator
 import os
-import time
 from collections.abc import Callable, Collection, Container, Hashable, Iterable, Mapping, Sequence
 from multiprocessing.context import get_spawning_popen
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-import pyarrow as pa
-
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.run.transitions import TRANSITION
 from rewards.core.spec.spec import Reward, as_spec
-from rewards.io.record import parts
 from rewards.io.record.batches import Selection, with_lone_elements
-from rewards.io.record.episodes import NO_TRANSITION, BufferedEpisode, RowBlock, Transition
-from rewards.io.record.folder import RecordingFolder
-from rewards.io.record.frames import MOST_FRAMES, as_jpeg
-from rewards.io.record.reports import Reports
+from rewards.io.record.buffer import EpisodeBuffer
+from rewards.io.record.episodes import NO_TRANSITION
 from rewards.io.record.signals import (
     ACTION,
     NEXT_OBSERVATION,
     OBSERVATION,
-    are_scalar_types,
     as_flag,
-    as_reward,
-    flatten,
 )
-from rewards.io.record.step_tables import StepTables
 
-MOST_HELD_BYTES = 64 * 2**20  # of steps in memory, roughly. Beyond it they are written, even in mid-episode
-_STEPS_BETWEEN_WEIGHINGS = 1024
-_MOST_LENT_ROWS = 128
-_RANK_VARIABLES = ("RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK")
 _ONE_PROCESS = (
     "a recorder works in the process that made it. Wrap the vector environment, as in "
     "recorder.wrap(make_vec_env(...)), and not its workers, or make a recorder with a folder of its own in each."
@@ -78,29 +63,30 @@ class Recorder:
         envs: Iterable[int] | None = None,
     ) -> None:
         self.path = Path(path).resolve()
-        self.labels = dict(labels or {})
         self.frames = frames
-        self.flush_seconds = flush_seconds
         self.keep = _kept_names(keep)
         self._envs = None if envs is None else _indices(envs)
-        self._reports = Reports(self.path.name)
-        self._tables = StepTables(self.keep, self._reports)
-        self._folder = RecordingFolder(self.path, None if spec is None else as_spec(spec), self._reports)
-        # Each process of a distributed run makes a recorder, and the first alone may use it.
-        if all(os.environ.get(variable, "0") == "0" for variable in _RANK_VARIABLES):
-            self._folder.create()
-        self._open: dict[Hashable, BufferedEpisode] = {}  # by `env`
-        self._ended: list[BufferedEpisode] = []  # and not yet written
-        self._ended_rows = 0
-        self._episodes_begun = 0
-        self._wrappers: list[bool] = []  # whether each is still open
         self._selection: Selection | None = None  # of `step_batch`
-        self._steps_to_weighing = 1
-        self._last_flush = -np.inf  # so that the first episode is written as soon as it ends
-        self._pid = os.getpid()
-        self._is_copy = False
-        self._is_closed = False
-        atexit.register(self.close)
+        spec = None if spec is None else as_spec(spec)
+        self._buffer = EpisodeBuffer(self.path, spec, self.keep, dict(labels or {}), flush_seconds)
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        """What goes with each episode that ends from now on. Change them in place, or assign others."""
+        return self._buffer.labels
+
+    @labels.setter
+    def labels(self, labels: dict[str, Any]) -> None:
+        self._buffer.labels = labels
+
+    @property
+    def flush_seconds(self) -> float:
+        """How long episodes that have ended may wait to be written."""
+        return self._buffer.flush_seconds
+
+    @flush_seconds.setter
+    def flush_seconds(self, seconds: float) -> None:
+        self._buffer.flush_seconds = seconds
 
     def step(
         self,
@@ -130,21 +116,21 @@ class Recorder:
         [3.0, 30.0]
         """
         if observation is action is next_observation is terminated is truncated is None and type(done) is bool:
-            self._add(env, reward, info, NO_TRANSITION, done)
+            self._buffer.add(env, reward, info, NO_TRANSITION, done)
             return
         if any(map(_is_batch, (done, terminated, truncated))):
             seen = {OBSERVATION: observation, ACTION: action, NEXT_OBSERVATION: next_observation}
             self.step_batch(reward, info, done=done, terminated=terminated, truncated=truncated, **seen)
             return
-        before, after = map(self._tables.observations.pack, (observation, next_observation))
-        taken = self._tables.actions.pack(action)
+        before, after = map(self._buffer.tables.observations.pack, (observation, next_observation))
+        taken = self._buffer.tables.actions.pack(action)
         fell, timed_out = (None if flag is None else as_flag(flag) for flag in (terminated, truncated))
         done = as_flag(done) or bool(fell or timed_out)
         if fell is None and timed_out is not None:
             fell = done and not timed_out
         elif timed_out is None and fell is not None:
             timed_out = done and not fell
-        self._add(env, reward, info, (before, taken, after, fell, timed_out), done)
+        self._buffer.add(env, reward, info, (before, taken, after, fell, timed_out), done)
 
     def step_batch(
         self,
@@ -163,7 +149,7 @@ class Recorder:
         They may be arrays or tensors, on any device. Only the rows in the recorder's `envs` are copied. A lone number
         in `signals` goes to every environment, and `signals["time_outs"]` stands in for `truncated`.
 
-        >>> import rewards
+        >>> import numpy as np, rewards
         >>> with Recorder("batched", envs=[0, 2]) as recorder:
         ...     recorder.step_batch(np.array([1, 2, 3]), {"torques": np.ones((3, 12))})
         ...     recorder.step_batch(np.array([10, 20, 30]), {"torques": np.ones((3, 12))}, done=np.ones(3))
@@ -179,9 +165,9 @@ class Recorder:
         try:
             rows = selection.rows(batches)
         except Exception as error:
-            self._reports.warn(f"Some steps are left out: {type(error).__name__}: {error}", topic="failed-step")
+            self._buffer.reports.step_failed(error)
             return
-        self._never_terms(selection.shared - {"reward", "done", "terminated", "truncated"})
+        self._buffer.never_terms(selection.shared - {"reward", "done", "terminated", "truncated"})
         for env, (reward, info, *flags, before, taken, after) in zip(selection.chosen, rows, strict=True):
             ended, fell, timed_out = (None if flag is None else as_flag(flag) for flag in flags)
             if timed_out is None and isinstance(info, dict) and info.get("time_outs") is not None:
@@ -210,15 +196,7 @@ class Recorder:
         >>> rewards.load("two-endings").episodes["finished"].tolist()
         [True, False]
         """
-        episode = self._open.pop(env, None)
-        if episode and episode.rows:
-            episode.blocks[-1].room = 0
-            episode.labels = dict(self.labels) if episode.labels is None else episode.labels
-            episode.finished = bool(finished) or episode.all_done
-            self._ended.append(episode)
-            self._ended_rows += episode.rows + 2  # an episode itself takes about as much memory as two rows
-            if time.monotonic() - self._last_flush >= self.flush_seconds:
-                self.flush()
+        self._buffer.end(env, finished=finished)
 
     def wants_frame(self, env: Hashable = 0) -> bool:
         """Whether `frames` holds the episode under way in `env`, or else the one that begins next.
@@ -231,20 +209,19 @@ class Recorder:
         1 True
         2 False
         """
-        number = self._open[env].number if env in self._open else self._episodes_begun
-        return number in self.frames
+        return self._buffer.number_in(env) in self.frames
 
     def frame(self, pixels: Any, env: Hashable = 0) -> None:
         """Keep the picture for the step that is recorded next. `pixels` is height × width × colours, from 0 to 255.
 
-        >>> import rewards
+        >>> import numpy as np, rewards
         >>> with Recorder("filmed") as recorder:
         ...     recorder.frame(np.zeros((48, 64, 3)))
         ...     recorder.step(1.0, done=True)
         >>> list(rewards.load("filmed").frames)  # the episodes that have pictures
         ['0']
         """
-        self._add_frame(env, lambda: pixels)
+        self._buffer.add_frame(env, lambda: pixels)
 
     def wrap(self, env: Any) -> Any:
         """`env`, recording itself: Gymnasium's, single or vector, Stable-Baselines3's, or PettingZoo's parallel one.
@@ -260,7 +237,7 @@ class Recorder:
         """
         from rewards.io.record.wrappers.adapters import wrap
 
-        if self._is_copy or os.getpid() != self._pid:
+        if not self._buffer.is_original:
             raise RewardError(_ONE_PROCESS, code="unsupported")
         return wrap(env, self)
 
@@ -325,9 +302,7 @@ class Recorder:
         >>> print(Path("described/recording.json").read_text())
         {"format": 1, "env_id": "CartPole-v1"}
         """
-        self._folder.create()
-        self._folder.facts |= facts
-        self._write()
+        self._buffer.describe(facts)
 
     def flush(self) -> None:
         """Write the episodes that have ended, without waiting for `flush_seconds`.
@@ -341,8 +316,7 @@ class Recorder:
         ...     rewards.load("growing").steps["reward"].to_pylist()
         [1.0, 2.0]
         """
-        self._queue_ended()
-        self._write()
+        self._buffer.flush()
 
     def close(self) -> None:
         """Write everything, with the episodes under way as unfinished. Leaving a `with` block or Python does it too.
@@ -354,14 +328,7 @@ class Recorder:
         >>> rewards.load("interrupted").episodes["finished"].tolist()
         [False]
         """
-        atexit.unregister(self.close)
-        if os.getpid() == self._pid:  # a forked worker must not write its parent's episodes again
-            self._last_flush = np.inf  # all go in one part
-            for env in list(self._open):
-                self.end(env, finished=False)
-            self._queue_ended()
-            self._write(closing=True)
-        self._is_closed = True
+        self._buffer.close()
 
     def __enter__(self) -> Self:
         return self
@@ -373,54 +340,7 @@ class Recorder:
         """A copy, as in a copy of a wrapped environment, records nothing. One for a new process is refused."""
         if get_spawning_popen() is not None:
             raise RewardError(_ONE_PROCESS, code="unsupported")
-        folder = RecordingFolder(self.path, None, self._reports)
-        return vars(self) | {"_is_copy": True, "_open": {}, "_ended": [], "_selection": None, "_folder": folder}
-
-    # For the wrappers and trainers in this package
-
-    def _add(
-        self, env: Hashable, reward: Any, info: Any, transition: Transition, done: bool, lends: bool = False
-    ) -> RowBlock:
-        """Hold one step, and give its block. If it `lends`, the block may get `room` for more steps like this one."""
-        if not isinstance(reward, float):
-            reward = as_reward(reward, self._reports.drop)
-        episode = self._open.get(env) or self._begin(env)
-        is_flat = type(info) is dict and are_scalar_types(map(type, info.values()))
-        signals = info if is_flat else flatten(info, self._reports.drop)
-        if "agent" in signals and isinstance(signals["agent"], Hashable):
-            if signals["agent"] in episode.done and episode.all_done:  # so this step starts the next episode
-                self.end(env)
-                episode = self._begin(env)
-            episode.done[signals["agent"]] = done
-            # On an episode's first step, more agents may be still to come.
-            done = episode.all_done and episode.rows >= len(episode.done)
-        block = episode.add(reward, transition, signals)
-        self._steps_to_weighing -= 1
-        if self._steps_to_weighing <= 0:
-            self._weigh(episode.row_bytes)
-        elif lends and is_flat and not episode.done:
-            block.room = min(_MOST_LENT_ROWS, self._steps_to_weighing)
-            self._steps_to_weighing -= block.room
-        if done:
-            self.end(env)
-        return block
-
-    def _add_frame(self, env: Hashable, render: Callable[[], Any]) -> None:
-        episode = self._open.get(env) or self._begin(env)
-        if len(episode.images) == MOST_FRAMES:
-            self._reports.warn(f"An episode's frames after its first {MOST_FRAMES:,} are left out.")
-        elif episode.takes_images:
-            try:
-                episode.images.append(as_jpeg(render()))
-            except Exception as error:
-                episode.takes_images = False
-                self._reports.warn(f"A frame could not be made, so its episode has no more: {error}.", topic="no-frame")
-
-    def _write_episodes(self, rows: pa.Table) -> None:
-        """Write each of `rows` at once, as a finished episode of one step."""
-        self._folder.add_part(self._tables.one_step_episodes(rows, self._episodes_begun, self.labels))
-        self._episodes_begun += len(rows)
-        self._write()
+        return vars(self) | {"_selection": None, "_buffer": copy.copy(self._buffer)}
 
     def _chosen(self, count: int) -> list[int]:
         """The indices to record, of `count` environments."""
@@ -431,33 +351,6 @@ class Recorder:
             raise RewardError(message, code="bad-value")
         return self._envs
 
-    def _never_terms(self, signals: set[str]) -> None:
-        """Keep these signals out of an inferred spec."""
-        if signals:
-            self._folder.facts[parts.NOT_TERMS] = sorted({*self._folder.facts.get(parts.NOT_TERMS, ()), *signals})
-
-    def _open_wrapper(self) -> int:
-        """A number for a new wrapper, from 0."""
-        self._wrappers.append(True)
-        return len(self._wrappers) - 1
-
-    def _close_wrapper(self, number: int) -> None:
-        self._wrappers[number] = False
-        if not any(self._wrappers):
-            self.close()
-        elif os.getpid() == self._pid:
-            self.flush()
-
-    # Holding and writing
-
-    def _begin(self, env: Hashable) -> BufferedEpisode:
-        if self._is_closed:  # it is used again, so it must be closed again
-            self._is_closed = False
-            atexit.register(self.close)
-        episode = self._open[env] = BufferedEpisode(self._episodes_begun)
-        self._episodes_begun += 1
-        return episode
-
     def _selection_for(self, batches: Sequence[Any]) -> Selection | None:
         """For as many environments as the first of `batches` that has a length. A fault raises only on a first step."""
         try:
@@ -465,55 +358,13 @@ class Recorder:
             if not count:
                 raise RewardError("step_batch takes a reward for each environment.", code="bad-value")
             if self._selection is None or self._selection.count != count:
-                self._selection = Selection(count, self._chosen(count), self._reports.drop)
+                self._selection = Selection(count, self._chosen(count), self._buffer.reports.drop)
         except RewardError as error:
-            if not self._episodes_begun:
+            if not self._buffer.episodes_begun:
                 raise
-            self._reports.warn(f"Some steps are left out: {error}", topic="failed-step")
+            self._buffer.reports.warn(f"Some steps are left out: {error}", topic="failed-step")
             return None
         return self._selection
-
-    def _weigh(self, row_bytes: int) -> None:
-        """Keep the steps in memory under their limit, by the size of the latest."""
-        most_rows = MOST_HELD_BYTES // row_bytes
-        self._steps_to_weighing = min(_STEPS_BETWEEN_WEIGHINGS, most_rows // 8)
-        open_rows = sum(episode.rows for episode in self._open.values())
-        if open_rows + self._ended_rows < most_rows:
-            return
-        if open_rows > most_rows / 2:
-            for episode in self._open.values():
-                if episode.labels is None:
-                    episode.labels = dict(self.labels)
-                self._ended.append(episode.split_off())
-        self.flush()
-
-    def _queue_ended(self) -> None:
-        """Hand the episodes that have ended to the folder."""
-        self._last_flush = time.monotonic()
-        episodes = [episode for episode in self._ended if episode.rows]
-        if episodes and self._is_copy:
-            self._reports.warn("A copy of a recorder, or of an environment that it wraps, records nothing.")
-        elif episodes:
-            self._queue(episodes)
-            for episode in episodes:
-                if episode.images:
-                    self._folder.write_frames(episode.number, episode.images)
-        self._ended, self._ended_rows = [], 0
-
-    def _queue(self, episodes: list[BufferedEpisode]) -> None:
-        try:
-            self._folder.add_part(self._tables.table(episodes))
-        except Exception as error:
-            if len(episodes) == 1:
-                self._reports.warn(f"Some episodes are left out: {type(error).__name__}: {error}", topic="failed-table")
-                return
-            middle = len(episodes) // 2  # so that only those at fault are lost
-            self._queue(episodes[:middle])
-            self._queue(episodes[middle:])
-
-    def _write(self, *, closing: bool = False) -> None:
-        if not self._is_copy:
-            self._folder.write(closing=closing)
 
 
 def _kept_names(keep: Collection[str]) -> tuple[str, ...]:

@@ -21,6 +21,10 @@ class Reports:
         if name not in self._told:
             self.warn(f"A value of {quoted(name)} is left out: {reason}.", topic=name)
 
+    def step_failed(self, error: Exception) -> None:
+        """Tell of an error in recording a step, which must not reach the training."""
+        self.warn(f"Some steps are left out: {type(error).__name__}: {error}", topic="failed-step")
+
     def warn(self, text: str, *, topic: str | None = None, lasting: bool = True) -> None:
         """Warn, unless `topic` or else the same text has been told. What is `lasting` becomes a note too."""
         topic = topic or text

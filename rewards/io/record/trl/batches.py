@@ -99,7 +99,7 @@ class BatchWriter:
 
     def warn_once(self, topic: str, text: str) -> None:
         """Warn now, and whoever opens the recording."""
-        self.recorder._reports.warn(text, topic=f"TRL: {topic}")
+        self.recorder._buffer.reports.warn(text, topic=f"TRL: {topic}")
 
     @contextmanager
     def guard(self) -> Iterator[None]:
@@ -162,7 +162,7 @@ class BatchWriter:
         self._describe(reward)
         columns = self._columns(rows, reward.columns, self._group_numbers(rows, group_size, first_row))
         self._batches += 1
-        self.recorder._write_episodes(pa.table(columns))
+        self.recorder._buffer.write_episodes(pa.table(columns))
 
     def _describe(self, reward: TrainerReward) -> None:
         """The first batch gives the recording its labels, and its spec unless the user gave one."""

@@ -64,8 +64,8 @@ class _RecordedEnv(gymnasium.Wrapper[Any, Any, Any, Any]):
         self.recorder = recorder
         self._lanes = Lanes(recorder, [0])
         self._lane = self._lanes[0]
-        self._pack_action = recorder._tables.actions.pack
-        self._pack_observation = recorder._tables.observations.pack
+        self._pack_action = recorder._buffer.tables.actions.pack
+        self._pack_observation = recorder._buffer.tables.observations.pack
         self._seen: Any = None  # the latest observation, packed
         self._block = RowBlock(0, ())  # that of the latest step
         self._resets_itself = resets_itself(env)
@@ -109,7 +109,7 @@ class _RecordedEnv(gymnasium.Wrapper[Any, Any, Any, Any]):
         if is_filmed:
             self._lane.film(self.env.render)
         lends = not self._block.room and not is_filmed
-        self._block = self.recorder._add(self._lane.key, reward, info, transition, False, lends)
+        self._block = self.recorder._buffer.add(self._lane.key, reward, info, transition, False, lends)
         if any(transition[-2:]):
             self._lane.end(finished=True)
             self._resetting = self._resets_itself
@@ -184,7 +184,7 @@ class _RecordedBatchEnv(gymnasium.Wrapper[Any, Any, Any, Any]):
         super().__init__(env)
         self.recorder = recorder
         count = int(env.get_wrapper_attr("num_envs"))
-        self._selection = Selection(count, recorder._chosen(count), recorder._reports.drop)
+        self._selection = Selection(count, recorder._chosen(count), recorder._buffer.reports.drop)
         self._lanes = Lanes(recorder, self._selection.chosen)
 
     def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
@@ -217,7 +217,7 @@ class _RecordedBatchEnv(gymnasium.Wrapper[Any, Any, Any, Any]):
         actions = action if ACTION in self.recorder.keep else None
         named = [("reward", rewards), ("terminated", terminated), ("truncated", truncated), ("", info)]
         rows = self._selection.rows([(ACTION, actions), self._observed(observations), *named])
-        self.recorder._never_terms(self._selection.shared)
+        self.recorder._buffer.never_terms(self._selection.shared)
         for lane, (taken, observation, reward, fell, timed_out, signals) in zip(self._lanes, rows, strict=True):
             flags = as_flag(fell), as_flag(timed_out)
             lane.add(lane.copy_of(taken), None if any(flags) else observation, reward, *flags, signals)

@@ -20,8 +20,8 @@ class EnvLane:
 
     def __init__(self, recorder: Recorder, key: Hashable) -> None:
         self.key = key  # the `env` of the recorder's methods
-        self.copy_of = recorder._tables.actions.pack
-        self._pack = recorder._tables.observations.pack
+        self.copy_of = recorder._buffer.tables.actions.pack
+        self._pack = recorder._buffer.tables.observations.pack
         self._recorder = recorder
         self._seen: dict[Hashable, Any] = {}  # by agent
 
@@ -39,7 +39,7 @@ class EnvLane:
 
     def film(self, render: Callable[[], Any]) -> None:
         """Keep what `render` gives as the picture of the next step."""
-        self._recorder._add_frame(self.key, render)
+        self._recorder._buffer.add_frame(self.key, render)
 
     def add(
         self, action: Any, observed: Any, reward: Any, fell: bool, timed_out: bool, info: Any, agent: Hashable = None
@@ -47,7 +47,7 @@ class EnvLane:
         """Record a step: the `copy_of` its action, and what the environment gave for it. It ends no episode."""
         before = self._seen.get(agent)
         after = self._seen[agent] = self._pack(observed)
-        self._recorder._add(self.key, reward, info, (before, action, after, fell, timed_out), False)
+        self._recorder._buffer.add(self.key, reward, info, (before, action, after, fell, timed_out), False)
 
 
 class Lanes:
@@ -55,10 +55,11 @@ class Lanes:
 
     def __init__(self, recorder: Recorder, indices: Iterable[int]) -> None:
         self.recorder = recorder
-        self._number = recorder._open_wrapper()
+        self.failed = recorder._buffer.reports.step_failed
+        self._number = recorder._buffer.open_wrapper()
         # The first wrapper's lanes go by their index, as its user may name them to `end` or `frame`.
         self._lanes = {at: EnvLane(recorder, ("wrapper", self._number, at) if self._number else at) for at in indices}
-        self.keeps_observations = recorder._tables.observations.is_kept
+        self.keeps_observations = recorder._buffer.tables.observations.is_kept
 
     def __getitem__(self, index: int) -> EnvLane:
         return self._lanes[index]
@@ -75,15 +76,11 @@ class Lanes:
         try:
             return {index: lane.copy_of(row_of(actions, index)) for index, lane in self._lanes.items()}
         except Exception:
-            self.recorder._reports.drop(ACTION, "it has no entry for each environment")
+            self.recorder._buffer.reports.drop(ACTION, "it has no entry for each environment")
             return dict.fromkeys(self._lanes)
-
-    def failed(self, error: Exception) -> None:
-        """Tell of an error in recording a step, which must not reach the training."""
-        self.recorder._reports.warn(f"Some steps are left out: {type(error).__name__}: {error}", topic="failed-step")
 
     def close(self) -> None:
         """Cut off these lanes' episodes. The last wrapper to close also closes the recorder."""
         for lane in self:
             lane.end(finished=False)
-        self.recorder._close_wrapper(self._number)
+        self.recorder._buffer.close_wrapper(self._number)
