@@ -64,6 +64,16 @@ def test_falls_and_time_outs(tmp_path, ending):
     assert [list(row.values()) for row in steps.to_pylist()] == [[1, 1, 0, 1], [2, 0, 1, 1], [3, 0, 0, 0]]
 
 
+@pytest.mark.parametrize("key", ["time_outs", "timeouts", "terminals", "is_done", "done"])
+def test_a_signal_that_is_named_like_an_end_flag_ends_no_episode(tmp_path, key):
+    with Recorder(tmp_path / "run") as recorder:
+        for step, flag in enumerate([False, True, False]):
+            recorder.step_batch([1], {key: np.array([flag])}, done=[step == 2])
+    run = rewards.load(tmp_path / "run")
+    assert run.episodes["steps"].tolist() == [3]
+    assert run.numbers(key).tolist() == [0, 1, 0]
+
+
 def test_a_fault_raises_on_the_first_step_and_only_warns_later(tmp_path):
     with Recorder(tmp_path / "run", envs=[2]) as recorder:
         with pytest.raises(RewardError, match="a reward for each environment"):

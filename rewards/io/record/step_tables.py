@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.core.errors import quoted
-from rewards.io.infer.names import REWARD_NAME
+from rewards.io.infer.names import END_FLAGS, REWARD_NAME
 from rewards.io.record import cells
 from rewards.io.record.cells import Form, Values
 from rewards.io.record.episodes import BufferedEpisode, info_columns, reward_column, transition_column
@@ -30,7 +30,7 @@ _NO_AGENT = "unknown"
 
 # A key of `info` that would be taken for one of these columns is written as info/NAME.
 _RESERVED = frozenset({"episode", "step", "reward", "finished"})
-_ENDINGS = frozenset({*FLAGS, "done", "terminations", "truncations", "dones"})  # however they are spelled
+_ENDINGS = frozenset(map(plain, END_FLAGS))  # however they are spelled
 _AGENTS = ("agent", "agentid")  # likewise
 
 _Columns = dict[str, pa.Array]

@@ -18,6 +18,7 @@ from rewards.core.run.columns import LENGTH
 from rewards.core.run.storage import SPEC
 from rewards.core.scoring.match.stored_advantages import LOGGED_ADVANTAGE
 from rewards.core.spec.spec import Spec
+from rewards.io.infer.names import END_FLAGS
 from rewards.io.infer.spec_writer import SpecWriter
 from rewards.io.readers.column_roles import ROLES
 from rewards.io.record import trl_columns as names
@@ -35,7 +36,7 @@ _TAKEN = frozenset(
     plain(name)
     for name in (
         *(alias for role, aliases in ROLES.items() if role != "policy" for alias in aliases),
-        *("finished", "terminated", "truncated", "done", "terminations", "truncations", "dones", LENGTH),
+        *("finished", *END_FLAGS, LENGTH),
         *("prompt", "completion", names.PROMPT_TOKENS, names.COMPLETION_TOKENS, names.KL, names.ARGUMENTS),
         *(*_LABELS, LOGGED_ADVANTAGE),
     )
