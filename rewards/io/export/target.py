@@ -12,7 +12,6 @@ from rewards.core.run.run import Run
 # name. An episode's rows lie together, in step order, and its columns are in the log's own units.
 Pay = Callable[[ModuleType, Run], Mapping[str, ArrayLike]]
 
-
 CALL_TOLERANCE = 1e-5  # for a reward with a user's function, which may work in single precision
 
 

@@ -30,11 +30,7 @@ from rewards.io.readers.column_roles import (
 )
 from rewards.io.readers.curves.monitor import env_id_in_header
 from rewards.io.readers.episode_ids import with_an_id_a_row, with_ids_filled, with_unique_episodes, with_unusual_ids
-from rewards.io.readers.episode_table import (
-    columns_of_runs,
-    names_several_runs,
-    notes_without_total,
-)
+from rewards.io.readers.episode_table import columns_of_runs, names_several_runs, notes_without_total
 from rewards.io.readers.long_rows import with_parts_as_columns
 from rewards.io.readers.owners import OWNERS
 from rewards.io.readers.prompt_groups import as_completions

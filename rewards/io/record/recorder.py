@@ -16,12 +16,7 @@ from rewards.core.spec.spec import Reward, as_spec
 from rewards.io.record.batches import Selection, with_lone_elements
 from rewards.io.record.buffer import EpisodeBuffer
 from rewards.io.record.episodes import NO_TRANSITION
-from rewards.io.record.signals import (
-    ACTION,
-    NEXT_OBSERVATION,
-    OBSERVATION,
-    as_flag,
-)
+from rewards.io.record.signals import ACTION, NEXT_OBSERVATION, OBSERVATION, as_flag
 
 _ONE_PROCESS = (
     "a recorder works in the process that made it. Wrap the vector environment, as in "

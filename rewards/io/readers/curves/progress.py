@@ -12,9 +12,7 @@ from rewards.io.building import Log
 from rewards.io.options import Options
 from rewards.io.reader import Reader, ReaderSetting, Source
 from rewards.io.readers.curves.iterations import curves_log
-from rewards.io.readers.curves.names import (
-    total_rank,
-)
+from rewards.io.readers.curves.names import total_rank
 from rewards.io.readers.curves.table_histories import histories_in, is_trainers_state
 from rewards.io.readers.curves.table_signs import (
     axis_rises,
