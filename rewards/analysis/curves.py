@@ -9,7 +9,7 @@ import numpy as np
 from rewards.analysis.contents import calls_in
 from rewards.analysis.sampling import charted
 from rewards.core.formula.arrays import Flags, Floats, Ints, evaluate_numbers, settled
-from rewards.core.formula.nodes import PI, Column, Node, const, substitute, walk
+from rewards.core.formula.nodes import PI, Column, Node, columns_named, const, substitute, walk
 from rewards.core.formula.ops import Reach
 from rewards.core.run.run import Run
 from rewards.core.spec.program import CompiledTerm, tier_table
@@ -47,7 +47,7 @@ def response_curve(run: Run, spec: Spec, term: CompiledTerm, x: Floats | None = 
 
 
 def _curve(run: Run, spec: Spec, term: CompiledTerm, span: tuple[float, float] | None) -> Curve | None:
-    columns = [item.data for item in walk([term.formula]) if item.op in ("signal", "present")]
+    columns = columns_named([term.formula])
     if calls_in([term.formula]) or any(run.store.shape_of(column.name) for column in columns):
         return None
     run = charted(run, [term.active])

@@ -37,7 +37,7 @@ def estimate(values: Floats, clusters: Ints) -> MeanInterval | None:
     if cluster_count < 2:
         return MeanInterval(count, mean, None, None)
     squares = cluster_count / (cluster_count - 1) * (residuals**2).sum()
-    half_width = float(_critical_t(cluster_count - 1) * np.sqrt(squares) / count)
+    half_width = float(critical_t(cluster_count - 1) * np.sqrt(squares) / count)
     return MeanInterval(count, mean, mean - half_width, mean + half_width)
 
 
@@ -57,7 +57,7 @@ def difference(values: Floats, first: Flags, clusters: Ints) -> MeanInterval:
         residuals = values[side] - values[side].mean()
         influences[side] = sign * residuals / side.sum() * np.sqrt(count / (count - 1))
     standard_error = np.sqrt((_cluster_sums(influences, clusters) ** 2).sum())
-    half_width = float(_critical_t(min(cluster_counts) - 1) * standard_error)
+    half_width = float(critical_t(min(cluster_counts) - 1) * standard_error)
     return MeanInterval(len(values), lead, lead - half_width, lead + half_width)
 
 
@@ -70,12 +70,12 @@ def clusters_of(run: Run) -> Ints:
     return np.where(group_of < 0, -1 - positions, group_of)
 
 
-def _cluster_sums(values: Floats, clusters: Ints) -> Floats:
-    return np.asarray(pd.Series(values).groupby(clusters).sum())
-
-
-def _critical_t(degrees_of_freedom: int) -> float:
-    """How many standard errors a 95% interval reaches to either side."""
+def critical_t(degrees_of_freedom: Floats | Ints | int) -> Floats:
+    """How many standard errors a 95% interval reaches to either side: Student's t."""
     from scipy.special import stdtrit
 
-    return float(stdtrit(degrees_of_freedom, 0.975))
+    return np.asarray(stdtrit(degrees_of_freedom, 0.975), dtype=np.float64)
+
+
+def _cluster_sums(values: Floats, clusters: Ints) -> Floats:
+    return np.asarray(pd.Series(values).groupby(clusters).sum())

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from rewards.analysis.fairness import critical_t
 from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
@@ -30,9 +31,7 @@ class LabelSets:
     @cached_property
     def student(self) -> Floats:
         """For each set, the standard errors from its mean to an end of a 95% interval. NaN for a set of one."""
-        from scipy.special import stdtrit
-
-        return np.asarray(stdtrit(self.sizes - 1, 0.975), dtype=np.float64)
+        return critical_t(self.sizes - 1)
 
     def margins(self, values: Floats) -> Floats:
         """Half of the width of the 95% interval of each set's mean of `values`."""

@@ -17,6 +17,7 @@ import numpy as np
 
 from rewards.analysis.audit.finding import Finding, Findings, Fix, Flaw, Severity
 from rewards.core.errors import RewardError, quoted
+from rewards.core.spec.knob_limits import allowed_range, locked_knobs
 from rewards.core.spec.schema import Ignored
 from rewards.core.spec.spec import Reward, Spec, as_spec
 
@@ -231,10 +232,5 @@ def _still_a_reward(before: Subject, after: Subject) -> bool:
 
 def _may_set(spec: Spec, name: str, value: float) -> bool:
     """A fix leaves locked knobs alone, and takes none out of its range."""
-    entry = spec.model.terms.get(name) or spec.model.params.get(name)
-    if entry is None:
-        return True
-    current = spec.knobs[name]
-    low = -np.inf if entry.min is None else min(entry.min, current)
-    high = np.inf if entry.max is None else max(entry.max, current)
-    return not entry.locked and low <= value <= high
+    low, high = allowed_range(spec, name)
+    return low <= value <= high and name not in locked_knobs(spec)

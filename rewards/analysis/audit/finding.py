@@ -17,6 +17,12 @@ def agent_name(agent: str) -> str:
     return agent if agent.lower().startswith("agent") else f"agent {agent}"
 
 
+def step_number(logged: float) -> int | float:
+    """A step as evidence gives it: 12, and not 12.0."""
+    step = float(logged)
+    return int(step) if step.is_integer() else step
+
+
 @dataclass(frozen=True)
 class Evidence:
     """A step that shows the fault."""

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rewards.analysis.audit.steps import ZERO, SampledSteps
+from rewards.analysis.audit.steps import SampledSteps
 from rewards.core.formula.arrays import Flags, Floats, Ints
+from rewards.core.scoring.activity import ROUNDING
 
 MOST_FREEZES = 1000
 COMMON = 0.1  # of the steps
@@ -51,7 +52,7 @@ def _frozen_for_good(values: Floats, changes: Ints, steps: SampledSteps) -> bool
     unlikely = outlasts and len(changes) >= 3 and change_rate >= 0.2 and (1 - change_rate) ** still < 1e-4
     # In a short log, it is enough that a term which never stood still does so for a good part of the log.
     abrupt = longest_before == 1 and still >= max(4, len(values) / 3)
-    return bool((unlikely or abrupt) and abs(values[-1]) > ZERO)
+    return bool((unlikely or abrupt) and abs(values[-1]) > ROUNDING)
 
 
 def _freezes_in_episodes(
@@ -70,7 +71,7 @@ def _freezes_in_episodes(
     frozen = (moves >= 4) & (moves >= 0.8 * moving) & (still >= 6)
     if (moves == moving).all():  # it never stands still but at an episode's end, so less will do
         frozen |= (moves >= 2) & (still >= np.maximum(4, steps.lengths / 3))
-    frozen &= (still >= 0.1 * steps.lengths) & (np.abs(final) > ZERO)
+    frozen &= (still >= 0.1 * steps.lengths) & (np.abs(final) > ROUNDING)
     if frozen.any():
         left_behind = values[changes[~steps.first[changes]] - 1]
         frozen &= _no_ordinary_value(final, still, left_behind, extremes)

@@ -8,8 +8,9 @@ import numpy as np
 
 from rewards.analysis.audit.bouts import LONGEST_CYCLE, Bouts, bouts_of
 from rewards.analysis.audit.freezes import Freeze, freezes_of
-from rewards.analysis.audit.steps import SKETCH_BINS, ZERO, SampledSteps
+from rewards.analysis.audit.steps import SKETCH_BINS, SampledSteps
 from rewards.core.formula.arrays import Floats, Ints
+from rewards.core.scoring.activity import ROUNDING
 
 FEW_EVENTS = 5  # on one step
 FEWEST_MULTIPLES = 50  # steps, for amounts that are all multiples of their least to be taken for a count
@@ -45,8 +46,8 @@ class Pattern:
 
 def pattern_of(values: Floats, steps: SampledSteps, discount: float) -> Pattern:
     """The pattern of a term that gives `values` at the places of `steps`."""
-    paying = np.flatnonzero(values > ZERO)
-    costs = int(np.count_nonzero(values < -ZERO))
+    paying = np.flatnonzero(values > ROUNDING)
+    costs = int(np.count_nonzero(values < -ROUNDING))
     sizes = np.abs(values)
     discounted_sizes = sizes if discount == 1 else sizes * discount**steps.position
     running_steps = len(values) - len(steps.episodes)  # those that don't end an episode
@@ -64,7 +65,7 @@ def pattern_of(values: Floats, steps: SampledSteps, discount: float) -> Pattern:
         priced=len(np.unique(values[paying[:2000]].round(9))) <= LONGEST_CYCLE,
         freezes=freezes_of(values, np.flatnonzero(changed) + 1, steps),
         bouts=bouts_of(paying, steps),
-        sketch=_sketch(values, np.flatnonzero(sizes > ZERO) if costs else paying, steps),
+        sketch=_sketch(values, np.flatnonzero(sizes > ROUNDING) if costs else paying, steps),
     )
 
 
@@ -72,7 +73,7 @@ def steady(values: Floats) -> float | None:
     """The median, if it is not zero and nearly all values are close to it."""
     median = float(np.median(values))
     close = np.abs(values - median) <= STEADY_WITHIN * abs(median)
-    return median if abs(median) > ZERO and close.mean() >= STEADY_SHARE else None
+    return median if abs(median) > ROUNDING and close.mean() >= STEADY_SHARE else None
 
 
 def correlation(a: Floats, b: Floats) -> float:

@@ -9,16 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from rewards.analysis.audit.finding import Evidence
-from rewards.analysis.contents import calls_in
+from rewards.analysis.audit.finding import Evidence, step_number
+from rewards.analysis.contents import needs_whole_run
 from rewards.core.formula.arrays import Flags, Floats, Ints, evaluate
 from rewards.core.formula.nodes import Node
-from rewards.core.formula.ops import Reach
 from rewards.core.run.run import Run
 
 MOST_EVIDENCE = 3  # steps shown for one finding
 SKETCH_BINS = 128
-ZERO = 1e-12  # smaller amounts are rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +50,7 @@ class SampledSteps:
 
     def elements(self, roots: Sequence[Node], knobs: Mapping[str, float]) -> Iterator[Floats]:
         """For each of the formulas `roots`, its number or array at every place, as places × elements."""
-        # A z-score reads other episodes, and a function's results are kept for the run's own rows.
-        if calls_in(roots) or any(root.reach is Reach.RUN for root in roots):
+        if needs_whole_run(roots):
             rows = slice(None) if self.in_run_order else self.rows
             return (values[rows].reshape(len(self), -1) for values in evaluate(roots, knobs, self.run.rows()))
         return (values.reshape(len(self), -1) for values in evaluate(roots, knobs, self))
@@ -66,8 +63,7 @@ class SampledSteps:
         """The episode, agent and step at a place."""
         row = int(self.rows[place])
         ids = {key: self.run.steps[key][row].as_py() for key in self.run.keys}
-        step = float(self.run.steps["step"][row].as_py())
-        return Evidence(ids["episode"], ids.get("agent"), int(step) if step.is_integer() else step)
+        return Evidence(ids["episode"], ids.get("agent"), step_number(self.run.steps["step"][row].as_py()))
 
     def strongest(self, strength: Floats | Flags) -> list[Evidence]:
         """The few steps where `strength`, given for every place, is highest and above zero; no two from one episode."""

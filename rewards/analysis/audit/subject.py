@@ -12,21 +12,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rewards.analysis.audit.finding import Evidence, Fix, agent_name
+from rewards.analysis.audit.finding import Evidence, Fix, agent_name, step_number
 from rewards.analysis.audit.patterns import Pattern, pattern_of
 from rewards.analysis.audit.peers import Peers
-from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO, SampledSteps
-from rewards.analysis.contents import calls_in
+from rewards.analysis.audit.steps import MOST_EVIDENCE, SampledSteps
+from rewards.analysis.contents import calls_in, needs_whole_run
 from rewards.analysis.names import signal_label, term_label
 from rewards.analysis.sampling import some_of
 from rewards.core.cache import Cache
 from rewards.core.formula.arrays import Floats, Ints
-from rewards.core.formula.nodes import Node, add
-from rewards.core.formula.ops import Reach
+from rewards.core.formula.nodes import Node
 from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
-from rewards.core.scoring.activity import ActivityQueries, adjustment_of
+from rewards.core.scoring.activity import ROUNDING, ActivityQueries, adjustment_of
 from rewards.core.scoring.scoring import Scores, score
 from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED
 from rewards.core.spec.spec import Spec
@@ -103,6 +102,10 @@ class Subject:
         if sample is self.run:
             return self.steps.episodes
         return self.remember("sampled", [], lambda: _positions_in(self.run, sample), lambda found: found.nbytes)
+
+    def positions_of(self, some: SampledSteps) -> Ints:
+        """`sampled` for a part of `steps`, such as `steps.thinned()` gives."""
+        return self.sampled[np.searchsorted(self.steps.episodes, some.episodes)]
 
     @cached_property
     def peers(self) -> Peers:
@@ -207,7 +210,7 @@ class Subject:
     def reward(self) -> Node:
         """All that a step is paid."""
         program = self.spec.program
-        return program.total() or add(*(term.value for term in program.terms))
+        return program.total() or program.plain_sum()
 
     @cached_property
     def terms(self) -> list[str]:
@@ -242,8 +245,7 @@ class Subject:
         at, position = sample.position(episode, agent), self.run.position(episode, agent)
         is_held = at is not None and sample.layout.lengths[at] == self.run.layout.lengths[position]
         roots = [self.reward, *(term.unweighted for term in self.spec.program.terms)]
-        needs_the_run = calls_in(roots) or any(root.reach is Reach.RUN for root in roots)
-        use_sample = sample is not self.run and is_held and not needs_the_run
+        use_sample = sample is not self.run and is_held and not needs_whole_run(roots)
         return (score(sample, self.spec) if use_sample else self.scores).steps(episode, agent)
 
     def pattern(self, name: str) -> Pattern:
@@ -268,8 +270,7 @@ class Subject:
             episode, agent = self._ids(position)
             paid = self.paid_in(episode, agent)
             row = -1 if term is None else int(paid[term].abs().argmax())
-            step = float(paid.index[row])
-            evidence.append(Evidence(episode, agent, int(step) if step.is_integer() else step))
+            evidence.append(Evidence(episode, agent, step_number(paid.index[row])))
         return evidence
 
     def largest(self, name: str) -> list[Evidence]:
@@ -372,7 +373,7 @@ def _positions_in(run: Run, sample: Run) -> Ints:
 def _sizes_of(terms: Floats) -> Floats:
     """From episodes × terms: what each episode is paid and charged in all, unless that is nothing."""
     sizes = np.abs(terms).sum(axis=1)
-    return np.asarray(sizes[sizes > ZERO * sizes.max(initial=0)])
+    return np.asarray(sizes[sizes > ROUNDING * sizes.max(initial=0)])
 
 
 def joined(items: Sequence[str], most: int = 6) -> str:

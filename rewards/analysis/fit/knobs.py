@@ -15,12 +15,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from rewards.analysis.live import live_knobs
-from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.formula.nodes import Node, walk
 from rewards.core.scoring.products import ScoringPlan, plan_for
 from rewards.core.scoring.scoring import Scores
+from rewards.core.spec.knob_limits import locked_knobs
 from rewards.core.spec.program import otherwise_knob, row_knob
-from rewards.core.spec.schema import Param, Term
 from rewards.core.spec.spec import Spec
 
 _COSTLY = ("call", "model", "model_cut")
@@ -73,19 +72,6 @@ def movable(scores: Scores, lock: Collection[str] = (), *, unlock: bool = False)
         unranged=unlocked((rest - amounts - ranged) & spec.model.params.keys()),
         costly=unlocked(costly - {"discount"}),
     )
-
-
-def locked_knobs(spec: Spec, lock: Collection[str] = ()) -> set[str]:
-    """The knobs that the spec or `lock` locks. A name in `lock` that is no knob is an error."""
-    for name in lock:
-        if name not in spec.knobs:
-            raise RewardError(
-                f"there is no knob {quoted(name)} to lock.{suggest(name, spec.knobs)}",
-                code="unknown-name",
-                place=spec.source,
-            )
-    entries: dict[str, Term | Param] = {**spec.model.terms, **spec.model.params}
-    return {name for name, entry in entries.items() if entry.locked}.union(lock)
 
 
 def _roots(plan: ScoringPlan) -> list[Node]:

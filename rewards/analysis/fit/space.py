@@ -15,13 +15,12 @@ from typing import Protocol
 
 import numpy as np
 
-from rewards.analysis.fit.knobs import locked_knobs
 from rewards.analysis.live import Polynomials, live_knobs
 from rewards.core.formula.arrays import Floats
 from rewards.core.formula.tiers import staircase
 from rewards.core.scoring.scoring import Scores
+from rewards.core.spec.knob_limits import allowed_range, locked_knobs
 from rewards.core.spec.program import otherwise_knob, row_knob
-from rewards.core.spec.schema import Term
 from rewards.core.spec.spec import Spec
 
 SCALE_SLACK = 1.04  # within this factor the scale counts as held
@@ -190,17 +189,16 @@ def _effects(model: Polynomials, matrix: Floats) -> tuple[Floats, Floats, Floats
 
 
 def limits_of(spec: Spec, name: str, mean_effect: float = 0.0) -> tuple[float, float]:
-    """The spec's range for a knob, widened to take in its value, and on that value's side of zero.
+    """A knob's `allowed_range`, on its value's side of zero.
 
     A weight of zero keeps to the side on which its term does what its `kind` declares.
     """
     value = spec.knobs[name]
-    entry = spec.model.terms.get(name) or spec.model.params.get(name)
-    low = -np.inf if entry is None or entry.min is None else min(entry.min, value)
-    high = np.inf if entry is None or entry.max is None else max(entry.max, value)
+    term = spec.model.terms.get(name)
+    low, high = allowed_range(spec, name)
     side = value
-    if value == 0 and isinstance(entry, Term) and entry.kind is not None:
-        side = mean_effect if entry.kind == "bonus" else -mean_effect
+    if value == 0 and term is not None and term.kind is not None:
+        side = mean_effect if term.kind == "bonus" else -mean_effect
     if side > 0:
         low = max(low, 0.0)
     elif side < 0:

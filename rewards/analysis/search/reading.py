@@ -11,10 +11,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from rewards.core.code.function import how_to_supply
-from rewards.core.errors import RewardError, listed, quoted, suggest
+from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.formula.nodes import Node, columns_read, node, signal, substitute, walk
-from rewards.core.formula.parse import MAX_LENGTH
+from rewards.core.formula.parse import MAX_LENGTH, QUOTED
 from rewards.core.run.run import Run
+from rewards.core.scoring.features import signal_hint
 from rewards.core.scoring.shapes import check_number
 from rewards.core.spec.program import compile_spec, knob_keys
 from rewards.core.spec.schema import Signal
@@ -25,7 +26,7 @@ _STAND_IN = "ret_rn"
 RETURN, ADVANTAGE, PLACE = signal(_STAND_IN), signal("<advantage>"), signal("<place in training>")
 OF_EPISODES = frozenset({RETURN, ADVANTAGE, PLACE})  # they have a value for each episode, and are in no column
 _SEARCH = "<search>"  # its name among the spec's signals
-_RETURN_OR_TEXT = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\breturn\b""", re.DOTALL)
+_RETURN_OR_TEXT = re.compile(rf"{QUOTED.pattern}|\breturn\b", re.DOTALL)
 _IN_QUOTES = re.compile(r""""([^"]*)"|'([^']*)'|“([^”]*)”""")
 _TAG = re.compile(r"</?[A-Za-z|][\w|]*/?>")  # as in <answer>
 _OF_FORMULAS = re.compile(r'[=<>"]|\w[(\[]')
@@ -132,8 +133,7 @@ def _check_names(root: Node, run: Run, spec: Spec) -> None:
     may_be_absent = {item.data for item in items if item.op == "present" or item in OF_EPISODES}
     for column in columns_read(root):
         if column not in may_be_absent and column.default is None and not run.store.has_signal(column.name):
-            known = [*run.arrays, *run.columns, *spec.model.params, *spec.model.signals, "first", "last", "return"]
-            hint = suggest(column.name, (name for name in known if name != column.name))
+            hint = signal_hint(column.name, run, spec, also="return")
             if any(column.name in values.to_numpy() for values in run.groupings.values()):
                 hint = f' A label\'s value goes in quotes: "{column.name}".'
             raise RewardError(f"{run.name} has no signal '{column.name}'.{hint}", code="unknown-name")

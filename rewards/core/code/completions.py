@@ -137,9 +137,7 @@ class CompletionCaller:
     def _batch(self, completions: Sequence[Record], places: Sequence[str]) -> Floats:
         """With texts or with chat messages, and if it fails with one, then with the other."""
         where = places[0] if len(places) == 1 else f"the batch from {places[0]} to {places[-1]}"
-        chats = self._chats
-        if chats is None:
-            chats = reads_chats(self.function, recorded_as_chats=_recorded_as_chats(completions))
+        chats = self._tries_chats(completions)
         try:
             try:
                 result = self._in_lists(completions, chats)
@@ -161,6 +159,12 @@ class CompletionCaller:
             self._note("texts-for-chats", text)
         return batch_result(self.function, result, len(completions), where)
 
+    def _tries_chats(self, completions: Sequence[Record]) -> bool:
+        """Whether to give it chat messages: as on the last call that worked, or else as its source suggests."""
+        if self._chats is not None:
+            return self._chats
+        return reads_chats(self.function, recorded_as_chats=_recorded_as_chats(completions))
+
     def _in_other_form(self, completions: Sequence[Record], chats: bool, first_error: Exception) -> Any:
         """If this form fails too, the error is that of the form which the function did not refuse by its type."""
         try:
@@ -174,9 +178,7 @@ class CompletionCaller:
 
     def _culprit(self, completions: Sequence[Record], places: Sequence[str], error: BaseException) -> str | None:
         """The first completion that raises the same error alone, found by halving the batch."""
-        chats = self._chats
-        if chats is None:
-            chats = reads_chats(self.function, recorded_as_chats=_recorded_as_chats(completions))
+        chats = self._tries_chats(completions)
 
         def fails(start: int, stop: int) -> bool:
             try:

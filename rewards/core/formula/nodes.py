@@ -161,6 +161,11 @@ def columns_read(root: Node | None) -> list[Column]:
     return [item.data for item in walk([root]) if item.op == "signal"]
 
 
+def columns_named(roots: Iterable[Node]) -> list[Column]:
+    """The recorded columns that some expressions read, or test with has()."""
+    return [item.data for item in walk(roots) if item.op in ("signal", "present")]
+
+
 def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:
     """`root` with other nodes in place of some of its own."""
     rebuilt: dict[Node, Node] = {}

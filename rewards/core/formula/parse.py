@@ -19,7 +19,7 @@ MAX_LENGTH = 2000
 MAX_NESTING = 40
 
 _HINTS = {ast.BitXor: " Use ** for a power.", ast.BitAnd: " Use 'and'.", ast.BitOr: " Use 'or'."}
-_QUOTED = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')""", re.DOTALL)
+QUOTED = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')""", re.DOTALL)
 _TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep. Move a part into a derived signal."
 
 
@@ -54,7 +54,7 @@ def parse(text: str, scope: Scope) -> Node:
     source = _on_one_line(text)
     if not source:
         raise _refusal("it is empty.")
-    if "#" in _QUOTED.sub("", source):
+    if "#" in QUOTED.sub("", source):
         raise _refusal("'#' is not allowed in a formula. Put the comment outside the quotes.")
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -73,7 +73,7 @@ def parse(text: str, scope: Scope) -> Node:
 
 def _on_one_line(text: str) -> str:
     """`text` with single spaces between its words. What is in quotes keeps its meaning."""
-    parts = _QUOTED.split(text.strip())
+    parts = QUOTED.split(text.strip())
     parts[::2] = [re.sub(r"\s+", " ", code) for code in parts[::2]]
     parts[1::2] = [literal.replace("\n", "\\n").replace("\r", "\\r") for literal in parts[1::2]]
     return "".join(parts)

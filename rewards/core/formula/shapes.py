@@ -5,12 +5,14 @@ operation's arguments and gives that of its result, or raises `ShapeFault`.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Final, Literal, NamedTuple
 
 import numpy as np
 
 MAX_ELEMENTS = 1024  # in one step's array
 MAX_DIMENSIONS = 2
+ARRAY_LIMITS = f"an array may have up to {MAX_DIMENSIONS} dimensions and {MAX_ELEMENTS:,} elements"
 TEXT: Final = "text"
 
 # () is a number. None is that of a signal which is absent, and so is missing or its default in any shape.
@@ -68,6 +70,11 @@ def described(shape: Shape) -> str:
 def is_number(shape: Shape) -> bool:
     """Whether it comes to one number a step, as an array of one element does too."""
     return shape is None or (shape != TEXT and math.prod(shape) == 1)
+
+
+def is_too_large(shape: Sequence[int]) -> bool:
+    """Whether an array is beyond `ARRAY_LIMITS`."""
+    return len(shape) > MAX_DIMENSIONS or math.prod(shape) > MAX_ELEMENTS
 
 
 def broadcast(*shapes: Shape) -> Shape:
@@ -161,7 +168,6 @@ def length(shape: Shape) -> Shape:
 
 
 def _within_limits(shape: tuple[int, ...]) -> tuple[int, ...]:
-    if len(shape) > MAX_DIMENSIONS or math.prod(shape) > MAX_ELEMENTS:
-        limits = f"{MAX_DIMENSIONS} dimensions and {MAX_ELEMENTS:,} elements"
-        raise ShapeFault(f"gives the shape {shape}, and an array may have up to {limits}")
+    if is_too_large(shape):
+        raise ShapeFault(f"gives the shape {shape}, and {ARRAY_LIMITS}")
     return shape

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from rewards.core.errors import RewardError, located
+from rewards.core.files import HOME_VARIABLE
 
 METHOD = 3  # raise it when a measurement's definition changes
 
@@ -49,7 +50,7 @@ class MeasurementCache:
     """The readings of one model, used as one `kind` of model. All models share a SQLite file."""
 
     def __init__(self, kind: str, model: str) -> None:
-        home = os.environ.get("REWARD_DESK_HOME")
+        home = os.environ.get(HOME_VARIABLE)
         self.path = (Path(home) if home else user_cache_path("reward-desk")) / "measurements.sqlite"
         self._key_prefix = repr((METHOD, kind, identity(model)))
         with located(str(self.path)):

@@ -15,7 +15,7 @@ from rewards.core.code.completions import CompletionCaller, Record
 from rewards.core.code.episodes import EpisodeCaller, Kind, StepValues
 from rewards.core.code.fixed import fixed_arguments
 from rewards.core.formula.arrays import Floats, Ints, evaluate
-from rewards.core.formula.nodes import Node, signal, walk
+from rewards.core.formula.nodes import Node, columns_named, signal
 from rewards.core.notes import Note
 from rewards.core.run.columns import SKIPPED_FUNCTIONS
 from rewards.core.run.reduction import Block
@@ -65,7 +65,7 @@ def columns_needed(item: Node, catalog: Catalog) -> list[str]:
     """The columns that `inputs_for` reads, apart from the keys."""
     if item.data.function.convention != "arrays":
         return [name for name in catalog.schema.names if not name.startswith("__")]  # those are our own
-    names = [leaf.data.name for leaf in walk(_varying(item, catalog).values()) if leaf.op in ("signal", "present")]
+    names = [column.name for column in columns_named(_varying(item, catalog).values())]
     names.append(SKIPPED_FUNCTIONS)
     return list(dict.fromkeys(column for held in map(catalog.held, names) if held for column in held.columns))
 

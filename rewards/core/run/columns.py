@@ -31,6 +31,11 @@ def is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
+def is_list(kind: pa.DataType) -> bool:
+    """Whether it is any of Arrow's list types."""
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
+
+
 def flat_columns(table: pa.Table) -> pa.Table:
     """A struct's fields as columns 'outer/inner', with plain types and without pandas' index."""
     waiting = list(zip(table.column_names, table.columns, strict=True))

@@ -21,7 +21,7 @@ from rewards.core.errors import RewardError, counted, listed, quoted, suggest
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.formula.nodes import Node
 from rewards.core.notebook import as_html
-from rewards.core.notes import Note, as_note
+from rewards.core.notes import NO_REWARD, Note, as_note
 from rewards.core.run import storage
 from rewards.core.run.columns import KEYS, LENGTH, UNEXPLAINED_COLUMN, as_numbers, is_numeric, is_text
 from rewards.core.run.episode_ids import EpisodeId, EpisodeIds
@@ -226,7 +226,7 @@ class Run:
         message = (
             "there is no 'reward' column to infer a spec from. Give a spec, or name the column: --read reward=COLUMN."
         )
-        asked = next((note.question for note in self.coded_notes if note.code == "no-reward"), None)
+        asked = next((note.question for note in self.coded_notes if note.code == NO_REWARD), None)
         if asked and asked.key == "reward":
             message += f" It may be: {listed((choice.value for choice in asked.choices), 30)}."
         elif asked:

@@ -17,7 +17,7 @@ import pyarrow as pa
 from rewards.core.cache import Cache
 from rewards.core.code.running import user_code
 from rewards.core.formula.arrays import Floats, Ints, evaluate_numbers
-from rewards.core.formula.nodes import Node, signal, walk
+from rewards.core.formula.nodes import Node, columns_named, signal, walk
 from rewards.core.formula.ops import Reach
 from rewards.core.formula.shapes import TEXT, Shape
 from rewards.core.run.calls import Called, call_key, running
@@ -305,8 +305,8 @@ class TableSteps(Steps):
         """Whether they ask nothing of episodes, and read only columns of numbers, so that the rows can be cut up."""
         if any(query.kind != "peak" or query.root.reach > Reach.STEP for query in queries):
             return False
-        leaves = (item for item in walk(query.root for query in queries) if item.op in ("signal", "present"))
-        held = filter(None, (self.catalog.held(leaf.data.name) for leaf in leaves))
+        named = columns_named(query.root for query in queries)
+        held = filter(None, (self.catalog.held(column.name) for column in named))
         return all(is_numeric(self.schema.field(column).type) for signal in held for column in signal.columns)
 
     def _peaks_in_blocks(self, queries: Sequence[Query], knobs: Mapping[str, float]) -> list[Floats]:

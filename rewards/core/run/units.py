@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, quoted
-from rewards.core.run.columns import as_numbers
+from rewards.core.run.columns import as_numbers, is_list
 
 # Factors, each with the element of an array that it is for, counted row by row, or None for the whole value.
 Unit = tuple[tuple[int | None, float], ...]
@@ -21,7 +21,7 @@ def in_unit(values: pa.ChunkedArray, unit: Unit, column: str, first_row: int = 0
         return values
     cells = values.combine_chunks()
     levels = []  # the lists around the numbers, outermost first
-    while pa.types.is_list(cells.type) or pa.types.is_large_list(cells.type) or pa.types.is_fixed_size_list(cells.type):
+    while is_list(cells.type):
         levels.append(cells)
         cells = cells.flatten()
     numbers = as_numbers(pa.chunked_array([cells]), column, first_row).copy()

@@ -4,7 +4,6 @@ An array is a column of lists, or a family of columns `x_0`, `x_1` and so on. Ei
 as `x_0` and so on. A real column of the name comes first.
 """
 
-import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,8 +16,8 @@ import pyarrow.compute as pc
 
 from rewards.core.errors import RewardError, counted, quoted
 from rewards.core.formula.arrays import Floats
-from rewards.core.formula.shapes import MAX_DIMENSIONS, MAX_ELEMENTS
-from rewards.core.run.columns import as_numbers, find_column, is_numeric, is_text
+from rewards.core.formula.shapes import ARRAY_LIMITS, MAX_ELEMENTS, is_too_large
+from rewards.core.run.columns import as_numbers, find_column, is_list, is_numeric, is_text
 
 ELEMENT_NAME = re.compile(r"(?P<array>.+)_(?P<position>0|[1-9][0-9]{0,5})")
 
@@ -35,11 +34,7 @@ class Held(NamedTuple):
 
 def is_array(kind: pa.DataType) -> bool:
     """Whether a column of this type holds lists of numbers, or lists of such lists."""
-    return _is_list(kind) and (is_numeric(kind.value_type) or is_array(kind.value_type))
-
-
-def _is_list(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
+    return is_list(kind) and (is_numeric(kind.value_type) or is_array(kind.value_type))
 
 
 class Catalog:
@@ -134,7 +129,7 @@ class ColumnReader:
 def array_shape(values: pa.ChunkedArray, column: str, first_row: int = 0) -> tuple[int, ...] | None:
     """The shape of each array in a column of lists; None if all are blank. Raises if they differ, or are too large."""
     shape: list[int] = []
-    while _is_list(values.type):
+    while is_list(values.type):
         lengths = _lengths(values)
         filled = np.flatnonzero(lengths)
         if not len(filled):
@@ -146,9 +141,8 @@ def array_shape(values: pa.ChunkedArray, column: str, first_row: int = 0) -> tup
             raise RewardError(f"the column {quoted(column)} should have one shape, but {sizes}.", code="bad-value")
         shape.append(width)
         values = pc.list_flatten(values)
-    if len(shape) > MAX_DIMENSIONS or math.prod(shape) > MAX_ELEMENTS:
-        limits = f"{MAX_DIMENSIONS} dimensions and {MAX_ELEMENTS:,} elements"
-        cause = f"the column {quoted(column)} has the shape {tuple(shape)}, and an array may have up to {limits}."
+    if is_too_large(shape):
+        cause = f"the column {quoted(column)} has the shape {tuple(shape)}, and {ARRAY_LIMITS}."
         raise RewardError(cause, code="too-large")
     return tuple(shape)
 

@@ -40,8 +40,7 @@ def adjustment_of(program: Program) -> Node | None:
     total = program.total()
     if total is None:
         return None
-    plain_sum = add(*(term.value for term in program.terms))
-    return add(only(node("finite", total), total), node("neg", plain_sum))
+    return add(only(node("finite", total), total), node("neg", program.plain_sum()))
 
 
 def unweighted_parts(program: Program, unexplained: Node | None) -> dict[str, Node]:

@@ -19,7 +19,7 @@ verl differs from TRL: its epsilon is 1e-6, and it takes a group of one to have 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 import pandas as pd
@@ -32,12 +32,13 @@ from rewards.core.notes import Note
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.spec.program import CompiledTerm
+from rewards.core.spec.schema import AdvantageRule
 
 if TYPE_CHECKING:
     from rewards.core.scoring.scoring import Scores
 
 EPSILON = 1e-4
-RULES = ("none", "group", "batch", "gdpo", "rloo", "rloo-batch")
+RULES: tuple[str, ...] = get_args(AdvantageRule)
 UNSCALED = ("none", "rloo")  # the rules that divide by no spread
 DEFAULT_RULE = "group"
 _LEAST_ERROR = 2e-4  # that is allowed in a stored advantage

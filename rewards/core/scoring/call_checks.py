@@ -68,12 +68,11 @@ def call_notes(run: Run, spec: Spec) -> list[Note]:
                     "number as its default. To read the signal, take the default away."
                 )
                 notes.append(Note("knob-or-signal", text))
-        if item.varies:
-            called = run.store.called(item, spec.knobs)
-            notes += called.notes
-            converts = _CONVERSION.search("".join(function.helper_sources))
-            if function.convention != "arrays" and not (converts and np.nan_to_num(called.values).any()):
-                notes += _notes_on_numeric_answers(run, function)
+        called = run.store.called(item, spec.knobs)
+        notes += called.notes
+        converts = _CONVERSION.search("".join(function.helper_sources))
+        if function.convention != "arrays" and not (converts and np.nan_to_num(called.values).any()):
+            notes += _notes_on_numeric_answers(run, function)
     return list(dict.fromkeys(notes))
 
 

@@ -51,14 +51,19 @@ def check_signals(run: Run, spec: Spec) -> list[Note]:
         if present or column.default is not None:
             continue
         if column not in spec.program.optional:
-            known = [*run.arrays, *run.columns, *spec.model.params, *spec.model.signals, "first", "last", "discount"]
-            hint = suggest(column.name, (name for name in known if name != column.name))
+            hint = signal_hint(column.name, run, spec, also="discount")
             cause = f"{run.name} has no signal '{column.name}'.{hint}{argument_hint(run, spec, column)}"
             raise RewardError(cause, code="unknown-name", place=spec.place(key))
         text = f"The run has no signal '{column.name}', so has() is false for it on every step."
         notes.append(Note("absent-signal", text))
     check_shapes(run, spec)
     return notes
+
+
+def signal_hint(name: str, run: Run, spec: Spec, *, also: str) -> str:
+    """`suggest` for a name that is no signal, among the names that a formula can read and the word `also`."""
+    known = [*run.arrays, *run.columns, *spec.model.params, *spec.model.signals, "first", "last", also]
+    return suggest(name, (other for other in known if other != name))
 
 
 def episode_sums(run: Run, spec: Spec, plan: ScoringPlan, unexplained: Node | None) -> Sums:

@@ -11,7 +11,7 @@ from rewards.core.scoring.match.verdict import Match
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 
-__all__ = ["LOGGED_ADVANTAGE", "SINGLE_PRECISION", "match_of", "reconciled", "rounding_unit"]
+__all__ = ["SINGLE_PRECISION", "match_of", "reconciled", "rounding_unit"]
 
 
 def reconciled(run: Run, spec: Spec, notes: Sequence[Note | str]) -> Run:

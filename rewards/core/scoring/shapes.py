@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from rewards.core.errors import RewardError
 from rewards.core.formula.inference import Inference, TextForNumber
 from rewards.core.formula.nodes import Node
-from rewards.core.formula.shapes import TEXT, Shape
+from rewards.core.formula.shapes import Shape
 from rewards.core.run.run import Run
 from rewards.core.spec.program import Program
 from rewards.core.spec.schema import Key
 from rewards.core.spec.spec import Spec
-
-__all__ = ["TEXT", "check_number", "check_shapes", "inference_on", "paid_formulas", "shape_of"]
 
 
 def shape_of(root: Node, run: Run) -> Shape:

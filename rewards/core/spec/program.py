@@ -86,9 +86,13 @@ class Program:
         sums = {node("bucket", data=bucket): add(*paid) for bucket, paid in members.items()}
         return substitute(self.total_formula, {**sums, _ALL_BUCKETS: add(*sums.values())})
 
+    def plain_sum(self) -> Node:
+        """What the terms pay on a step, added up."""
+        return add(*(term.value for term in self.terms))
+
     def step_reward(self) -> Node:
         """What one step is paid: 0 where the total has no value."""
-        total = self.total() or add(*(term.value for term in self.terms))
+        total = self.total() or self.plain_sum()
         return only(node("finite", total), total)
 
     def step_bounds(self, knobs: Mapping[str, float]) -> Limits:

@@ -32,6 +32,7 @@ _REFUSED_TABLE_NAMES = frozenset(
 )
 _AUDIT_RULES = "rewards.analysis.audit.engine:rule_titles"  # loaded only when a spec names a rule
 
+AdvantageRule = Literal["none", "group", "batch", "gdpo", "rloo", "rloo-batch"]
 Comparison = Literal[">=", ">", "<=", "<", "=="]
 COMPARISONS: tuple[str, ...] = get_args(Comparison)
 Key = tuple[str | int, ...]  # a path into the file, such as ("tiers", "grade", "rows", 0, "value")
@@ -231,7 +232,7 @@ class SpecFile(StrictModel):
     outcome: str | None = None
     discount: Annotated[float, Field(ge=0, le=1)] = 1.0
     total: Formula = "sum"
-    advantage: Literal["none", "group", "batch", "gdpo", "rloo", "rloo-batch"] | None = None
+    advantage: AdvantageRule | None = None
     mute: list[str] = []
     unexplained: str | None = None  # a digest of the log's own spec whose unexplained reward this one also pays
     read: dict[str, Annotated[str, BeforeValidator(str)]] = {}

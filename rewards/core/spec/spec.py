@@ -22,6 +22,7 @@ from rewards.core.notebook import as_html
 from rewards.core.spec import document
 from rewards.core.spec.calls import spec_text
 from rewards.core.spec.pickled_code import packed, unpacked
+from rewards.core.spec.places import key_place
 from rewards.core.spec.program import Program, compile_spec, knob_keys, row_knob
 from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED, Key, SpecError, SpecFile, TierRow, validate
 from rewards.core.toml_text import parse_toml
@@ -103,7 +104,7 @@ class Spec:
                 text = document.with_functions(text, unlisted)  # so that, once saved, it says what it needs
             return cls(source, program, text, values)
         except SpecError as error:
-            raise RewardError(str(error), code=error.code, place=_place(source, text, error.key)) from None
+            raise RewardError(str(error), code=error.code, place=key_place(source, text, error.key)) from None
         except (ValueError, RecursionError) as error:
             cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
             raise RewardError(f"this is not valid TOML: {cause}.", code="bad-spec", place=source) from None
@@ -299,7 +300,7 @@ class Spec:
         if self.code and self.source == self.code.name:
             function = self.code.functions.get(str(key[1])) if len(key) > 1 else None
             return function.place if function else self.source
-        return _place(self.source, self._text, key)
+        return key_place(self.source, self._text, key)
 
     @cached_property
     def _current_text(self) -> str:
@@ -371,10 +372,3 @@ def _as_code(code: CodeSource) -> Code:
     if isinstance(code, Code):
         return code
     return load_code(code) if isinstance(code, str | os.PathLike) else Code.of(code)
-
-
-def _place(source: str, text: str, key: Key) -> str:
-    """As in 'walk.toml, line 9, tiers.pace.rows[2].value'. Rows count from 1."""
-    line = document.line_of(text, key)
-    path = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in key).removeprefix(".")
-    return ", ".join(filter(None, [source, f"line {line}" if line else "", path]))

@@ -23,7 +23,7 @@ from rewards.analysis.audit.probed.kinds import (
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.contents import calls_in
 from rewards.core.formula.arrays import Flags, Floats, Ints
-from rewards.core.formula.nodes import Node, walk
+from rewards.core.formula.nodes import Node, columns_named
 from rewards.core.run.columns import SKIPPED_FUNCTIONS
 from rewards.core.spec.schema import UNEXPLAINED
 
@@ -106,7 +106,7 @@ class ProbedRun:
 
     def _reads_blank(self, root: Node) -> bool:
         run = self.subject.run
-        names = {item.data.name for item in walk([root]) if item.op in ("signal", "present")}
+        names = {column.name for column in columns_named([root])}
         columns = sorted({column for name in names for column in run.columns_of(name)})
         filled = [np.asarray(run.store.ends([column])[0].is_valid()) for column in columns]
         return any(is_filled.any() and not is_filled[self.is_probe].any() for is_filled in filled)

@@ -1,6 +1,7 @@
 """The checks of the audit: each takes a `Subject` and yields a `Flaw` for each fault. `engine.RULES` lists them.
 
-A rule takes a `Subject` and yields a `Flaw` for each fault. Its function's name, with dashes, is its id. To add one:
+A rule's id is its function's name, with dashes. The first line of its docstring is its entry in the manual, so run
+`make docs` after changing that. To add a rule:
 
 1. Use `subject.scores` for episodes and `subject.pattern(term)` for steps. Put any other pass over the steps in
   `subject.remember`, since the rule runs again for each fix that is tried.

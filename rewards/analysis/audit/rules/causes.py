@@ -130,6 +130,6 @@ def _unread_costs(subject: Subject) -> list[str]:
     for name in unread:
         values = np.nan_to_num(np.asarray(steps.numbers(name)), posinf=0, neginf=0)
         sums[name] = np.add.reduceat(values, steps.starts[:-1])
-    positions = subject.sampled[np.searchsorted(subject.steps.episodes, steps.episodes)]
+    positions = subject.positions_of(steps)
     correlations = _rank_correlations(pd.DataFrame(sums), subject.outcome[positions])
     return list(correlations[correlations < -0.5].sort_values(kind="stable").index)

@@ -115,7 +115,7 @@ def _winning_halts(subject: Subject) -> Iterator[Flaw]:
     steps, places, movers = halts_in(subject)
     outcome = _varied_outcome(subject)
     if outcome is not None:
-        outcome = outcome[subject.sampled[np.searchsorted(subject.steps.episodes, steps.episodes)]]
+        outcome = outcome[subject.positions_of(steps)]
         movers = movers[outcome[movers] > _middle(outcome)]
         places = places[outcome[steps.episode_of[places]] < _middle(outcome)]
     if not len(places) or not len(movers):

@@ -126,9 +126,8 @@ def _upset(subject: Subject, running: list[str], *, shorter_wins: bool) -> _Upse
     pairs = is_shorter if shorter_wins else is_shorter.T
     if subject.outcome is not None:
         pairs = pairs & (subject.outcome[chosen][:, None] < subject.outcome[chosen] - TOLERANCE)
-    elif (
-        shorter_wins and pairs.any()
-    ):  # where each step costs, an episode may well be short because it reached its goal
+    elif shorter_wins and pairs.any():
+        # Where each step costs, an episode may well be short because it reached its goal.
         failed = _end_on_a_penalty(subject)[chosen]
         pairs = pairs & failed[:, None] & ~failed
         if len(chosen) >= FEW and min(pairs.any(axis=0).sum(), pairs.any(axis=1).sum()) < 2:

@@ -17,6 +17,7 @@ from rewards.core.formula.nodes import Node
 from rewards.core.notes import MISSING_VALUES
 from rewards.core.run.reduction import Query
 from rewards.core.scoring.features import check_signals, episode_sums
+from rewards.core.scoring.match.own import is_lump
 from rewards.core.scoring.model_signals import model_signals
 from rewards.core.scoring.reconcile import match_of
 from rewards.core.spec.schema import UNEXPLAINED
@@ -87,9 +88,8 @@ def _parts_unknown(subject: Subject) -> bool:
     """The log's own spec is its reward in one lump, though it has columns that are named like its parts."""
     run, spec = subject.run, subject.spec
     is_own_spec = spec.model.terms.keys() == run.spec.model.terms.keys()
-    is_lump = [column.name for column in spec.program.uses] == ["reward"]
     named_as_parts = set(filter(_NAMED_AS_A_PART.search, run.signals)) - {"reward", *run.outcomes, spec.model.outcome}
-    return is_own_spec and is_lump and len(named_as_parts) > 1
+    return is_own_spec and is_lump(spec) and len(named_as_parts) > 1
 
 
 def _missing_steps(subject: Subject, missing: Node) -> list[Evidence]:

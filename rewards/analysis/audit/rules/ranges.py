@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rewards.analysis.audit.finding import Flaw
-from rewards.analysis.audit.steps import ZERO
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import amount, noun
 from rewards.core.errors import counted
 from rewards.core.formula.nodes import LOGGED, walk
 from rewards.core.formula.tiers import TOLERANCE
+from rewards.core.scoring.activity import ROUNDING
 from rewards.core.spec.program import CompiledTerm
 
 FEW = 0.25  # of the episodes, at most
@@ -60,13 +60,13 @@ def _break(subject: Subject, term: CompiledTerm, *, declared: bool) -> _Break | 
     """
     steps = subject.steps
     values = np.sign(subject.weight(term.name)) * steps.value(term.unweighted, subject.spec.knobs)
-    costing = np.minimum.reduceat(values, steps.starts[:-1]) < -ZERO
-    in_range = ~costing & (np.maximum.reduceat(values, steps.starts[:-1]) > ZERO)
+    costing = np.minimum.reduceat(values, steps.starts[:-1]) < -ROUNDING
+    in_range = ~costing & (np.maximum.reduceat(values, steps.starts[:-1]) > ROUNDING)
     lowest, highest = float(values.min()), float(values.max())
     if costing.mean() > FEW or in_range.sum() < FEWEST_IN_RANGE or lowest > -FAR * highest:
         return None
     if not declared:
-        costs = values[values < -ZERO]
+        costs = values[values < -ROUNDING]
         numbers = [item.data for item in walk([term.formula]) if item.op == "const"]
         numbers += [subject.spec.knobs[name] for name in term.formula.knobs]
         from_a_list = len(costs) > 1 and subject.pattern(term.name).priced

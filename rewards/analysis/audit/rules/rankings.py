@@ -11,6 +11,7 @@ from rewards.analysis.audit.finding import Flaw
 from rewards.analysis.audit.rules.causes import cause_of_misalignment, cliff, inverted_gate
 from rewards.analysis.audit.rules.leads import contrast, reasons_for_lead, reweighted
 from rewards.analysis.audit.subject import Subject
+from rewards.analysis.fairness import critical_t
 from rewards.analysis.names import amount, noun, number, readable
 from rewards.analysis.ranking import MOST_COMPARED, alignment, alignment_ceiling, concordance, perfection, ranks
 from rewards.analysis.sampling import some_of
@@ -87,14 +88,7 @@ def _is_astray(subject: Subject, chosen: Ints, tau: float, ceiling: float) -> bo
     some = some_of(np.arange(len(chosen)), MOST_COMPARED)
     agreement = concordance(ranks(subject.returns[chosen][some] / subject.unit), ranks(outcome[some]))
     standard_error = 2 * agreement.std(ddof=1) / np.sqrt(len(chosen))
-    return bool(tau + _margin(np.float64(len(chosen) - 1)) * standard_error < RULED_OUT * ceiling)
-
-
-def _margin(freedom: Floats | np.float64) -> Floats:
-    """How many standard errors a 95% interval reaches to each side: Student's t, at these degrees of freedom."""
-    from scipy.special import stdtrit
-
-    return np.asarray(stdtrit(np.maximum(freedom, 1), 0.975))
+    return bool(tau + critical_t(len(chosen) - 1) * standard_error < RULED_OUT * ceiling)
 
 
 def _how_it_follows(tau: float) -> str:
@@ -164,4 +158,4 @@ def _margins(residuals: Floats, policy_of: Ints, sizes: Ints, compared: Ints) ->
     of_difference = np.add.outer(variance, variance)
     joint_freedom = of_difference**2 / np.add.outer(variance**2 / freedom, variance**2 / freedom)
     distinct, which = np.unique(np.nan_to_num(joint_freedom).round(), return_inverse=True)
-    return np.asarray(_margin(distinct)[which] * np.sqrt(of_difference))
+    return np.asarray(critical_t(np.maximum(distinct, 1))[which] * np.sqrt(of_difference))

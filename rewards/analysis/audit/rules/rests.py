@@ -12,6 +12,7 @@ from rewards.analysis.audit.subject import Subject
 from rewards.analysis.contents import runs_on
 from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.formula.nodes import columns_read, walk
+from rewards.core.run.run import Run
 from rewards.core.run.values import ColumnReader
 
 Cause = Literal["rest", "stale", "unknown"]
@@ -35,7 +36,7 @@ def halts_in(subject: Subject) -> Halts:
 
     def find() -> Halts:
         steps, run = subject.steps.thinned(50_000), subject.steps.run
-        reader = ColumnReader(run.store.catalog, lambda column: run.steps[column].take(steps.rows), lambda _: None)
+        reader = _reader_of(run, steps.rows)
         moves = np.zeros(len(steps), dtype=bool)
         for values in map(reader.stored, (*run.signals, *run.store.catalog.lists)[:MOST_WITNESSES]):
             if isinstance(values, np.ndarray):
@@ -79,7 +80,7 @@ def _cause(subject: Subject, name: str, freeze: Freeze) -> Cause | None:
     steps, run = subject.steps, subject.steps.run
     start = max(freeze.place - STEPS_BEFORE, 0)
     rows, before = steps.rows[start : freeze.place + freeze.steps], freeze.place - start
-    reader = ColumnReader(run.store.catalog, lambda column: run.steps[column].take(rows), lambda _: None)
+    reader = _reader_of(run, rows)
 
     def elements(names: list[str]) -> Floats:
         arrays = [values for values in map(reader.stored, names) if isinstance(values, np.ndarray)]
@@ -99,3 +100,7 @@ def _cause(subject: Subject, name: str, freeze: Freeze) -> Cause | None:
         return "unknown"
     goes_on = (changes[before:, is_witness] != 0).mean(axis=0) >= 0.25
     return "stale" if goes_on.mean() > 0.5 else "rest"
+
+
+def _reader_of(run: Run, rows: Ints) -> ColumnReader:
+    return ColumnReader(run.store.catalog, lambda column: run.steps[column].take(rows), lambda _: None)

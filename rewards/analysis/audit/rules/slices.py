@@ -17,12 +17,13 @@ import pandas as pd
 
 from rewards.analysis.audit.bouts import FEWEST_REPEATS, LONGEST_CYCLE
 from rewards.analysis.audit.finding import Evidence
-from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO
+from rewards.analysis.audit.steps import MOST_EVIDENCE
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.names import noun, readable
 from rewards.core.errors import counted
 from rewards.core.formula.nodes import Node
 from rewards.core.formula.tiers import TOLERANCE
+from rewards.core.scoring.activity import ROUNDING
 
 EVENT = 0.25  # of the steps, at most, on which the term pays
 EARNED = 0.8  # of its payments, at least, come with a rise in the outcome
@@ -78,7 +79,7 @@ def _thin_repeats(subject: Subject, roots: list[Node], sign: float) -> pd.DataFr
     """
     steps = subject.steps
     values, outcome = steps.values(roots, subject.spec.knobs)
-    places = np.flatnonzero(sign * values > ZERO)
+    places = np.flatnonzero(sign * values > ROUNDING)
     pay, episode = sign * values[places], steps.episode_of[places]
     worth = np.nan_to_num(outcome[places] - outcome[steps.previous[places]]) / pay
     opens = (np.diff(places, prepend=-np.inf) > LONGEST_CYCLE) | (np.diff(episode, prepend=-1) != 0)

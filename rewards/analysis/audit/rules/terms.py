@@ -9,13 +9,14 @@ from functools import partial
 from rewards.analysis.audit.finding import Evidence, Fix, Flaw
 from rewards.analysis.audit.freezes import Freeze
 from rewards.analysis.audit.rules.rests import freezes_by_cause
-from rewards.analysis.audit.steps import MOST_EVIDENCE, ZERO
+from rewards.analysis.audit.steps import MOST_EVIDENCE
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.contents import reads_texts, runs_on
 from rewards.analysis.names import amount, number
 from rewards.core.errors import counted
 from rewards.core.formula.nodes import LOGGED, node, walk
 from rewards.core.run.reduction import Query
+from rewards.core.scoring.activity import ROUNDING
 from rewards.core.spec.program import CompiledTerm, tier_table
 from rewards.core.spec.spec import Spec
 
@@ -63,7 +64,7 @@ def dead_term(subject: Subject) -> Iterator[Flaw]:
     if dead and subject.run.where is not None:  # a term that the matches lack may fire in the other episodes
         queries = [Query("count", node("abs", subject.parts[name])) for name in dead]
         sizes = subject.run.reduce(queries, subject.spec.knobs)
-        dead = [name for name, size in zip(dead, sizes, strict=True) if not (size > ZERO).any()]
+        dead = [name for name, size in zip(dead, sizes, strict=True) if not (size > ROUNDING).any()]
     silenced = {entry.term for entry in subject.spec.model.audit.ignore if entry.rule == "dead-term"}
     if reported := [name for name in dead if name not in silenced]:
         yield _never_fire(subject, reported)

@@ -9,10 +9,10 @@ import numpy as np
 
 from rewards.analysis.audit.finding import Fix, Flaw
 from rewards.analysis.audit.patterns import Pattern, correlation
-from rewards.analysis.audit.steps import ZERO
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import number
 from rewards.core.formula.nodes import Node
+from rewards.core.scoring.activity import ROUNDING
 from rewards.core.spec.program import CompiledTerm
 
 REDUNDANT = 0.99  # correlation over the steps, of either sign
@@ -86,7 +86,7 @@ def _likeness(subject: Subject, roots: list[Node]) -> tuple[float, float]:
     first, second = subject.steps.values(roots, subject.spec.knobs)
     last = subject.steps.last
     # Terms that close an episode correlate just by firing together, so they must also agree between episodes.
-    if not subject.run.one_step and not ((np.abs(first) > ZERO) & ~last).any():
+    if not subject.run.one_step and not ((np.abs(first) > ROUNDING) & ~last).any():
         agree_between_episodes = abs(correlation(first[last], second[last])) > REDUNDANT
         if not agree_between_episodes:
             return 0.0, 0.0

@@ -10,12 +10,13 @@ import numpy as np
 from rewards.analysis.fit.searching.trials import Knobs, KnobTrials
 from rewards.analysis.fit.space import limits_of
 from rewards.core.formula.arrays import Floats
+from rewards.core.formula.ops import OPS
 from rewards.core.formula.tiers import TOLERANCE, first_match, staircase
 from rewards.core.spec.program import row_knob
 
 MOST_TRIED = 24
-_COMPARISONS = ("row", "lt", "le", "gt", "ge")
-_CAPS = ("min", "max", "clip")
+_COMPARISONS = ("row", *(op.name for op in OPS.values() if op.ordering))
+_CAPS = tuple(op.name for op in OPS.values() if op.caps)
 _OPEN_END = 10  # a range with one end is searched to this many times the value on the other side
 _HALVINGS = 14
 

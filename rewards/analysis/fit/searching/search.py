@@ -263,9 +263,8 @@ class KnobSearch:
         if not self._grants_all(best):
             return promise.for_wishes(self.trials, self.goal, self.lock, best.knobs if is_curved else None), 0.01
         free = [] if is_curved else self.knobs.live
-        return promise.for_outcome(self.trials, self.goal, best.knobs, free), 0.001 * (
-            len(self.goal.known) > FEW
-        ) + 1e-6
+        slack = 1e-6 + (0.001 if len(self.goal.known) > FEW else 0.0)
+        return promise.for_outcome(self.trials, self.goal, best.knobs, free), slack
 
     def _knobs_at(self, best: Reached) -> dict[str, float]:
         """The knobs that trials start from. A live one is in no feature, so its value makes no difference."""

@@ -16,8 +16,8 @@ from rewards.core.scoring.products import plan_for
 from rewards.core.spec.spec import Spec
 
 SINGLE_PRECISION = 5e-7  # of the sizes being added: many trainers sum their terms in float32
-MATCHES = "Matches the logged reward"
 _DOUBLE_PRECISION = 1e-12  # likewise
+MATCHES = "Matches the logged reward"
 _LOGGED_STEPS = Query("peak", node("finite", LOGGED))
 
 
