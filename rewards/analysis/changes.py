@@ -28,8 +28,9 @@ class _LabelledText(NamedTuple):
 def changes(old: Spec, new: Spec) -> list[Change]:
     """Every difference that can change a score, in words: the knobs, the structure, the code, the tiers' rows."""
     found = [*_knob_changes(old, new), *_structure_changes(old, new), *code_changes(old, new)]
-    for table in new.model.tiers.keys() & old.model.tiers.keys():
-        found += _row_changes(old, new, table)
+    for table in new.model.tiers:
+        if table in old.model.tiers:
+            found += _row_changes(old, new, table)
     return found
 
 
@@ -80,10 +81,12 @@ def _structure(spec: Spec, other: Spec) -> dict[tuple[str, str], _LabelledText]:
         found["formula", name] = f"{label}: formula", term.formula
         found["when", name] = f"{label}: when", term.when or "always"
         found["bucket", name] = f"{label}: bucket", readable(term.bucket or name)
-    for name in model.params.keys() - other.model.params.keys():
-        found["param", name] = knob_labels(spec)[name], number(spec.knobs[name])
-    for name in model.tiers.keys() - other.model.tiers.keys():
-        found["table", name] = table_label(spec, name), f"{len(model.tiers[name].rows)} rows"
+    for name in model.params:
+        if name not in other.model.params:
+            found["param", name] = knob_labels(spec)[name], number(spec.knobs[name])
+    for name in model.tiers:
+        if name not in other.model.tiers:
+            found["table", name] = table_label(spec, name), f"{len(model.tiers[name].rows)} rows"
     for name, signal in model.signals.items():
         default = "" if signal.default is None else f" (default {number(signal.default)})"
         if signal.model:

@@ -62,12 +62,17 @@ def difference(values: Floats, first: Flags, clusters: Ints) -> MeanInterval:
 
 
 def clusters_of(run: Run) -> Ints:
-    """For each episode, a number that it shares with those that are not independent of it: its group's."""
-    positions = np.arange(run.layout.count)
+    """For each episode, a number that it shares with those that are not independent of it.
+
+    The completions of one prompt belong together, and so do the agents of one episode.
+    """
+    episodes = np.arange(run.layout.count)
+    if "agent" in run.keys:
+        episodes = run.index.get_level_values("episode").factorize()[0]
     if run.groups is None:
-        return positions
+        return episodes
     group_of, _ = run.groups
-    return np.where(group_of < 0, -1 - positions, group_of)
+    return np.where(group_of < 0, -1 - episodes, group_of)
 
 
 def critical_t(degrees_of_freedom: Floats | Ints | int) -> Floats:

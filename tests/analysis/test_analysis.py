@@ -1,10 +1,12 @@
 import math
 
+import pandas as pd
 import pytest
 
-from rewards import Spec, score
+from rewards import Run, Spec, score
 from rewards.analysis.changes import Change, changes
 from rewards.analysis.explain import explain
+from rewards.analysis.fairness import clusters_of
 from rewards.analysis.ranking import alignment, ranks
 from rewards.analysis.shares import shares
 from rewards.analysis.tier_usage import tier_usage
@@ -72,3 +74,22 @@ def test_changes_in_words():
         Change("Reward per closed trade, order of rows", "≥ 2, ≥ 1", "≥ 1, ≥ 2"),
     ]
     assert Change("Drawdown: formula", "worst_drawdown", "drawdown") in changes(old, Spec.load("trading-as-written"))
+
+
+def test_changes_come_in_the_specs_order():
+    def spec(rows):
+        tables = (
+            f"params.p{letter} = 1\ntiers.t{letter}.rows = [{rows.format(at)}]" for at, letter in enumerate("abcdef")
+        )
+        return Spec.parse("\n".join(['terms.x.formula = "x"', *tables]))
+
+    empty, filled = spec(""), spec('{{ id = "r", op = ">", threshold = {}, value = 1 }}')
+    added = [change.what for change in changes(plain("x"), empty)]
+    assert added == ["Pa", "Pb", "Pc", "Pd", "Pe", "Pf", "Ta", "Tb", "Tc", "Td", "Te", "Tf"]
+    assert [change.what for change in changes(empty, filled)] == [f"Tier > {at}" for at in range(6)]
+
+
+def test_the_agents_of_an_episode_are_one_cluster_even_where_its_group_is_blank():
+    steps = pd.DataFrame({"episode": list("aabbccdd"), "agent": list("xy") * 4, "group": [*"gggg", *[None] * 4]})
+    assert pd.factorize(clusters_of(Run(steps)))[0].tolist() == [0, 0, 0, 0, 1, 1, 2, 2]
+    assert clusters_of(Run(steps.drop(columns="group"))).tolist() == [0, 0, 1, 1, 2, 2, 3, 3]

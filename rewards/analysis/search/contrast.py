@@ -41,8 +41,7 @@ def contrasts(matches: Matches, spec: Spec) -> list[Contrast]:
     if run.lines:
         return []
     scores = score(run, spec)
-    has_agents = run.groups is None and "agent" in run.keys
-    clusters = run.index.get_level_values("episode").factorize()[0] if has_agents else clusters_of(run)
+    clusters = clusters_of(run)
     found = []
     for measure, series in {"return": scores.returns, "advantage": scores.advantages}.items():
         if series is None:

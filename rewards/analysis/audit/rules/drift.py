@@ -6,12 +6,12 @@ import numpy as np
 
 from rewards.analysis.audit.finding import Flaw
 from rewards.analysis.audit.subject import Subject
+from rewards.analysis.fairness import clusters_of
 from rewards.analysis.names import amount, number
 from rewards.analysis.over_training.drift import Drift, find_drift
 from rewards.analysis.over_training.order import TrainingOrder, training_order
 from rewards.analysis.over_training.points import counted_rows, track_rows
 from rewards.core.formula.arrays import Ints
-from rewards.core.run.run import Run
 
 LEAST_GAIN = 0.5  # of the largest, for a term to be named beside that one
 FACTORS = (0.5, 0.25, 0.1, 0.05, 0.01, 0)
@@ -25,7 +25,7 @@ def drifts_from_goal(subject: Subject) -> Iterator[Flaw]:
     run, outcome = subject.run, subject.outcome
     if outcome is None or (order := training_order(run)) is None:
         return
-    clusters = _clusters(run)
+    clusters = clusters_of(run)
     tracks = track_rows(order, counted_rows(run) & np.isfinite(outcome))
     drifts = []
     for name, split, rows in tracks:
@@ -76,11 +76,3 @@ def _place(order: TrainingOrder, rows: Ints) -> str:
     places = order.at[rows]
     middle = order.place(float(places[len(places) // 2]))
     return middle if places[0] == places[-1] else f"around {middle}"
-
-
-def _clusters(run: Run) -> Ints:
-    """The completions of one prompt belong together, and so do the agents of one episode."""
-    episodes = np.arange(run.layout.count)
-    if len(run.keys) > 1:
-        episodes = run.index.get_level_values("episode").factorize()[0]
-    return episodes if run.groups is None else np.where(run.groups[0] < 0, -1 - episodes, run.groups[0])
