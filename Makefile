@@ -27,7 +27,7 @@ IN_PARALLEL := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --dist=workst
 
 LINTERS := lint-types lint-style lint-imports lint-web lint-bundles
 
-.PHONY: run check test lint $(LINTERS) quick-tests lower-bounds format bundles samples docs bench
+.PHONY: run check test lint $(LINTERS) quick-tests lower-bounds format bundles samples docs accessibility bench
 
 run: $(READY)  ## Open the dashboard. Pass arguments with ARGS="--port 8600 my_log.csv"
 	$(BIN)/rewards $(ARGS)
@@ -101,6 +101,9 @@ docs: $(READY)  ## Make the manual's pictures and generated tables again
 	$(BIN)/python -m scripts.doc_tables
 	$(BIN)/python -m scripts.screenshot
 	$(BIN)/python -m scripts.animation
+
+accessibility: $(NODE_READY)  ## Run axe-core on every page and on a report. For some: ARGS="tune-grid report-text"
+	$(BIN)/python -m scripts.accessibility $(ARGS)
 
 bench: $(READY)  ## Speed, as ratios measured side by side
 	$(BIN)/python -m compileall -q rewards  # as an install does

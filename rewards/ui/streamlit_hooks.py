@@ -28,6 +28,7 @@ _CONNECTION = f"{_WEB}/acting/connection.js"
 _OUTBOX = f"{_WEB}/acting/outbox.js"
 _PRESSES = f"{_WEB}/acting/presses.js"
 _PAGE_CSS = f"{_WEB}/page.css"
+_SWEEP = "scripts/accessibility.py"
 _STOPWATCH = "benchmarks/stopwatch.js"
 
 HOOKS = (
@@ -73,7 +74,7 @@ HOOKS = (
         "data-test-script-state",
         what="An attribute of the app's root: `running` while Python is at work, and `notRunning` after.",
         why="Actions are sent again only while Python is idle, or they would interrupt long work for ever.",
-        used_in=(_OUTBOX, _STOPWATCH),
+        used_in=(_OUTBOX, _STOPWATCH, _SWEEP),
     ),
     Hook(
         "data-test-connection-state",
@@ -104,7 +105,7 @@ HOOKS = (
         "stMain",
         what="The test id of the element that scrolls.",
         why="A view takes the rest of the window however far the page is scrolled, and headings are set tighter.",
-        used_in=(_ADAPTER, _PAGE_CSS),
+        used_in=(_ADAPTER, _PAGE_CSS, _SWEEP),
     ),
     Hook(
         "stMainBlockContainer",
@@ -125,6 +126,7 @@ HOOKS = (
         used_in=(
             _PAGE_CSS,
             _PRESSES,
+            _SWEEP,
             f"{_WEB}/breakdown/download.css",
             *(f"benchmarks/{name}.py" for name in ("large_pages", "pages", "sliders")),
         ),
@@ -168,7 +170,13 @@ HOOKS = (
     Hook(
         "stButtonGroup",
         what="The test id of a segmented control.",
-        why="In Edit it is as tall as the inputs beside it.",
+        why="In Edit it is as tall as the inputs beside it. In dark mode its choice is lighter, to be legible.",
+        used_in=(_PAGE_CSS,),
+    ),
+    Hook(
+        "stCaptionContainer",
+        what="The test id of a caption, which Streamlit fades by its opacity.",
+        why="It is faded less, to be legible.",
         used_in=(_PAGE_CSS,),
     ),
     Hook(
@@ -213,9 +221,9 @@ HOOKS = (
         why="It tells whether the bottom bar is in use.",
         used_in=(_PAGE_CSS,),
     ),
-    # Only for the benchmarks
+    # Only for the benchmarks and scripts
     Hook("stApp", "The test id of the app's root.", "It says when a rerun has ended.", (_STOPWATCH,)),
-    Hook("stSkeleton", "The test id of a placeholder.", "A page with one is still loading.", (_STOPWATCH,)),
+    Hook("stSkeleton", "The test id of a placeholder.", "A page with one is still loading.", (_STOPWATCH, _SWEEP)),
     Hook("stPlotlyChart", "The test id of a chart.", "A page is open when all are drawn.", (_STOPWATCH,)),
     Hook("stBidiComponent", "How a component's test id starts.", "Its shadow root is searched.", (_STOPWATCH,)),
     Hook("stMetric", "The test id of a metric.", "It is all of the baseline's page.", ("benchmarks/pages.py",)),

@@ -58,6 +58,7 @@ def page():
         time.sleep(3)
         bar.empty()
     st.subheader("Heading")
+    st.caption("A caption")
     if st.toggle("Probe", value=True):
         st.components.v2.component("probe", js=PROBE)(data=st.session_state["runs"], key="probe")
     if st.toggle("Large", value=True):

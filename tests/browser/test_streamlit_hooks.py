@@ -191,6 +191,11 @@ def the_content_has_the_margins_and_grows_with_the_page(page):
     assert content.bounding_box()["height"] > 1000
 
 
+@look("stCaptionContainer")
+def a_caption_is_faded_by_its_opacity(page):
+    assert float(style(page.get_by_test_id("stCaptionContainer"), "opacity")) < 1
+
+
 @look("st-key-")
 def a_keys_class_is_on_the_flex_box_or_the_element_that_fades(page):
     assert style(page.locator(".st-key-row"), "display") == "flex"

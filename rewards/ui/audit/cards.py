@@ -96,7 +96,7 @@ def show(desk: Desk, review: Review) -> None:
             with left:
                 _show_finding(desk, card, index)
             if card.picture:
-                middle.image(card.picture, width=sketch.WIDTH)
+                middle.image(card.picture, width=sketch.WIDTH, alt="A small chart of this finding")
             with right:
                 _show_remedies(desk, card, index)
 
@@ -146,7 +146,7 @@ def _show_finding(desk: Desk, card: Card, index: int) -> None:
             with st.container(horizontal=True, gap="small"):
                 for number, evidence in enumerate(finding.evidence):
                     acting.button(
-                        f":primary[:material/play_circle: {markdown(_evidence_label(desk.run, evidence))}]",
+                        f":violet[:material/play_circle: {markdown(_evidence_label(desk.run, evidence))}]",
                         _replay,
                         desk,
                         evidence,

@@ -100,7 +100,7 @@ def _scene_list(showing: Showing) -> None:
 def _scene_row(showing: Showing, index: int, scene: Scene) -> None:
     text = markdown(f"{index + 1}. {scene.title or VIEWS[scene.view]}")
     button = partial(acting.button, about=scene.id, type="tertiary")
-    label = f":primary[**{text}**]" if index == showing.index else text
+    label = f":violet[**{text}**]" if index == showing.index else text
     button(label, catalog.turn_to, showing.desk, scene.id, key=f"scene_{index}", width="stretch")
     last = len(showing.story.scenes) - 1
     for name, icon, tip, action, possible in (

@@ -54,7 +54,7 @@ def _search(desk: Desk, text: str) -> None:
 
 def _summary(desk: Desk, matches: Matches) -> None:
     search = matches.search
-    count = f":primary[:material/filter_alt: **{matches.share}**] match {markdown(quoted(search.text))}."
+    count = f":violet[:material/filter_alt: **{matches.share}**] match {markdown(quoted(search.text))}."
     found = contrasts(matches, desk.spec)
     lines = [f"{count} :gray[{markdown(search.reading)}]"]
     if found:

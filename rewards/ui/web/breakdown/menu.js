@@ -182,6 +182,7 @@ export class Filter extends Dropdown {
     const texts = options.filter(([value]) => values.includes(value)).map(([, text]) => text);
     this.show(texts.length > 2 ? plural(texts.length, "value") : texts.join(", ") || "Any");
     setText(this.text, texts.length ? `${label}: ${this.text.textContent}` : `Any ${label.toLowerCase()}`);
+    this.button.ariaLabel = this.text.textContent;
     this.button.classList.toggle("narrowing", texts.length > 0);
   }
 
