@@ -2649,6 +2649,7 @@ var Filter = class extends Dropdown {
     const texts = options.filter(([value]) => values.includes(value)).map(([, text]) => text);
     this.show(texts.length > 2 ? plural(texts.length, "value") : texts.join(", ") || "Any");
     setText(this.text, texts.length ? `${label2}: ${this.text.textContent}` : `Any ${label2.toLowerCase()}`);
+    this.button.ariaLabel = this.text.textContent;
     this.button.classList.toggle("narrowing", texts.length > 0);
   }
   entries() {

@@ -4733,7 +4733,7 @@ var Lineup = class {
     this.title = h("h3");
     this.state = h("p", { class: "finding warning" });
     this.original = h("p", { class: "text original" });
-    this.list = h("div", { class: "completions" });
+    this.list = h("div", { class: "completions", tabindex: 0, role: "group", "aria-label": "Completions" });
     this.caveat = h("p", { class: "quiet" });
     const removed = h("input", {
       type: "checkbox",

@@ -1829,7 +1829,7 @@ var MovesChart = class extends Chart {
           tabindex: 0,
           role: "button",
           "data-episode": episode,
-          "aria-label": `Replay ${this.describe(episode)}`
+          "aria-description": `Replay ${this.describe(episode)}`
         },
         svg("rect", { class: "hover", x: 0, y: y - this.pitch / 2, width: this.width, height: this.pitch, rx: 4 }),
         label(4, y + 4, shortened(brief(episode), left - 4), { class: "name" }),

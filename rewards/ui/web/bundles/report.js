@@ -1694,7 +1694,7 @@ var MovesChart = class extends Chart {
           tabindex: 0,
           role: "button",
           "data-episode": episode,
-          "aria-label": `Replay ${this.describe(episode)}`
+          "aria-description": `Replay ${this.describe(episode)}`
         },
         svg("rect", { class: "hover", x: 0, y: y - this.pitch / 2, width: this.width, height: this.pitch, rx: 4 }),
         label(4, y + 4, shortened(brief2(episode), left - 4), { class: "name" }),
@@ -5502,7 +5502,7 @@ var Lineup = class {
     this.title = h("h3");
     this.state = h("p", { class: "finding warning" });
     this.original = h("p", { class: "text original" });
-    this.list = h("div", { class: "completions" });
+    this.list = h("div", { class: "completions", tabindex: 0, role: "group", "aria-label": "Completions" });
     this.caveat = h("p", { class: "quiet" });
     const removed = h("input", {
       type: "checkbox",
