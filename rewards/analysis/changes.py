@@ -3,7 +3,16 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rewards.analysis.names import SIGNS, knob_labels, number, readable, row_label, table_label, term_label
+from rewards.analysis.names import (
+    SIGNS,
+    knob_labels,
+    number,
+    readable,
+    row_label,
+    signal_source,
+    table_label,
+    term_label,
+)
 from rewards.core.scoring.advantages import DEFAULT_RULE
 from rewards.core.spec.schema import TierRow
 from rewards.core.spec.spec import Spec
@@ -88,13 +97,8 @@ def _structure(spec: Spec, other: Spec) -> dict[tuple[str, str], _LabelledText]:
         if name not in other.model.tiers:
             found["table", name] = table_label(spec, name), f"{len(model.tiers[name].rows)} rows"
     for name, signal in model.signals.items():
-        default = "" if signal.default is None else f" (default {number(signal.default)})"
-        if signal.model:
-            keys = signal.model_dump(include={"text", "pair", "label"}, exclude_none=True)
-            reads = ", ".join(f"{key} = {value}" for key, value in keys.items())
-            found["signal", name] = f"Signal: {name}", f"the model {signal.model} ({reads})"
-        elif signal.formula or signal.column or default:
-            found["signal", name] = f"Signal: {name}", (signal.formula or signal.column or name) + default
+        if source := signal_source(name, signal):
+            found["signal", name] = f"Signal: {name}", source
     for bucket in (*model.mute, *other.model.mute):
         found["mute", bucket] = f"Bucket: {readable(bucket)}", "muted" if bucket in model.mute else "on"
     return {key: _LabelledText(*entry) for key, entry in found.items()}

@@ -8,7 +8,7 @@ from rewards.core.run.pooling import PooledRun
 from rewards.core.run.run import Run
 from rewards.core.spec.calls import function_knob
 from rewards.core.spec.program import otherwise_knob, row_knob
-from rewards.core.spec.schema import TierRow
+from rewards.core.spec.schema import Signal, TierRow
 from rewards.core.spec.spec import Spec
 
 SIGNS = {">=": "≥", ">": ">", "<=": "≤", "<": "<", "==": "="}
@@ -106,6 +106,16 @@ def signal_label(spec: Spec, name: str) -> str:
     """The label that the spec gives a signal, or else `name` made readable. The spec need not declare the signal."""
     signal = spec.model.signals.get(name)
     return signal.label if signal and signal.label else readable(name)
+
+
+def signal_source(name: str, signal: Signal) -> str:
+    """How a signal is got; empty for a plain column."""
+    if signal.model:
+        keys = signal.model_dump(include={"text", "pair", "label"}, exclude_none=True)
+        return f"the model {signal.model} ({', '.join(f'{key} = {value}' for key, value in keys.items())})"
+    if signal.default is not None:
+        return f"{signal.column or name} (default {number(signal.default)})"
+    return signal.formula or signal.column or ""
 
 
 def table_label(spec: Spec, name: str) -> str:

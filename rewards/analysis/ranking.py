@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.formula.tiers import TOLERANCE
+from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 
 NEARLY_PERFECT = 0.995  # a ceiling from here up reads as 1.00, and is not worth a word
@@ -21,6 +22,11 @@ def ranks(values: ArrayLike) -> Ints:
     """
     numbers = np.asarray(values, dtype=np.float64)
     return _ranks(numbers, np.argsort(-numbers))
+
+
+def ranked_episodes(run: Run) -> Ints:
+    """The positions of the episodes that can be compared. Training iterations can't."""
+    return np.flatnonzero(run.ranked & (run.row_kind != "iteration"))
 
 
 def standing(scores: Scores) -> tuple[Ints, Ints]:

@@ -18,6 +18,7 @@ from rewards.analysis.audit.peers import Peers
 from rewards.analysis.audit.steps import MOST_EVIDENCE, SampledSteps
 from rewards.analysis.contents import calls_in, needs_whole_run
 from rewards.analysis.names import signal_label, term_label
+from rewards.analysis.ranking import ranked_episodes
 from rewards.analysis.sampling import some_of
 from rewards.core.cache import Cache
 from rewards.core.formula.arrays import Floats, Ints
@@ -125,8 +126,7 @@ class Subject:
 
     @cached_property
     def ranked(self) -> Ints:
-        """The episodes that can be compared. Training iterations can't."""
-        return np.flatnonzero(self.run.ranked & (not self.of_iterations))
+        return ranked_episodes(self.run)
 
     @cached_property
     def returns(self) -> Floats:

@@ -24,7 +24,7 @@ from rewards.analysis.comparing.contender import Contender
 from rewards.analysis.comparing.differences import Difference, differences
 from rewards.analysis.comparing.unscored import on_common_ground
 from rewards.analysis.label_sets import LabelSets, label_sets
-from rewards.analysis.ranking import alignment
+from rewards.analysis.ranking import alignment, ranked_episodes
 from rewards.analysis.sampling import some_of
 from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.formula.arrays import Floats, Ints
@@ -159,8 +159,7 @@ class Comparison:
         self.run = run = next(iter(comparable.values())).run
         self.by = _label(run, by)
         self.sets: LabelSets | None = None if self.by is None else label_sets(run, self.by)
-        # The positions of the episodes that are ranked. Training iterations never are.
-        self.ranked: Ints = np.flatnonzero(run.ranked & (run.row_kind != "iteration"))
+        self.ranked = ranked_episodes(run)
         self.rewards = [
             Contender(name, scores, self.ranked, self.sets, audited=whole.run)
             for (name, whole), scores in zip(scored.items(), comparable.values(), strict=True)

@@ -12,9 +12,9 @@ from rewards.analysis.audit.finding import Severity
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.comparing.agreement import rounding_of, tied_ranks
 from rewards.analysis.label_sets import LabelSets
-from rewards.analysis.ranking import alignment, alignment_ceiling, ranks
+from rewards.analysis.ranking import alignment, alignment_ceiling, ranked_episodes, ranks
 from rewards.core.formula.arrays import Flags, Floats, Ints
-from rewards.core.run.pooling import PooledRun
+from rewards.core.run.pooling import unpooled
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
@@ -139,7 +139,7 @@ class Contender:
     @cached_property
     def findings(self) -> list[BriefFinding]:
         """What `rewards.audit` finds, errors first. It always looks at each agent by itself."""
-        run = self._audited.whole if isinstance(self._audited, PooledRun) else self._audited
+        run = unpooled(self._audited)
 
         def audited() -> list[BriefFinding]:
             return [
@@ -161,5 +161,5 @@ class Contender:
 
 def alignment_of(scores: Scores) -> float | None:
     """The alignment that a comparison would give these scores. Training iterations have none."""
-    ranked = np.flatnonzero(scores.run.ranked & (scores.run.row_kind != "iteration"))
+    ranked = ranked_episodes(scores.run)
     return Contender(scores.spec.name, scores, ranked, None).alignment

@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from rewards.analysis.names import knob_labels, number, readable, row_label, table_label, term_label
+from rewards.analysis.names import knob_labels, number, readable, row_label, signal_source, table_label, term_label
 from rewards.core.scoring.advantages import DEFAULT_RULE
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.program import otherwise_knob, row_knob
-from rewards.core.spec.schema import UNEXPLAINED, Signal
+from rewards.core.spec.schema import UNEXPLAINED
 from rewards.core.spec.spec import Spec
 
 _FIGURES = 10
@@ -89,7 +89,7 @@ def _entries(scores: Scores) -> _Entries:
     for table in model.tiers:
         entries["rows", table] = f"{table_label(spec, table)}: rows", ", ".join(map(row_label, spec.rows(table)))
     for name, signal in model.signals.items():
-        if text := _signal_text(name, signal):
+        if text := signal_source(name, signal):
             entries["signal", name] = f"Signal: {name}", text
     for call in spec.program.calls:
         if call.data.supplied:
@@ -104,16 +104,6 @@ def _entries(scores: Scores) -> _Entries:
     if model.outcome:
         entries["outcome", ""] = "Outcome", model.outcome
     return entries | {("read", key): (f"Reader setting: {key}", value) for key, value in model.read.items()}
-
-
-def _signal_text(name: str, signal: Signal) -> str:
-    """How a signal is got; empty for a plain column."""
-    if signal.model:
-        keys = signal.model_dump(include={"text", "pair", "label"}, exclude_none=True)
-        return f"the model {signal.model} ({', '.join(f'{key} = {value}' for key, value in keys.items())})"
-    if signal.default is not None:
-        return f"{signal.column or name} (default {number(signal.default)})"
-    return signal.formula or signal.column or ""
 
 
 def _versions(digests: list[str | None]) -> list[str | None]:

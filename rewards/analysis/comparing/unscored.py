@@ -11,7 +11,7 @@ from rewards.core.errors import counted, listed, quoted
 from rewards.core.formula.arrays import Flags
 from rewards.core.notes import Note
 from rewards.core.run.narrowing import NarrowedRun
-from rewards.core.run.pooling import PooledRun, pooled
+from rewards.core.run.pooling import PooledRun, pooled, unpooled
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
@@ -26,7 +26,7 @@ def on_common_ground(scored: Mapping[str, Scores]) -> tuple[dict[str, Scores], N
     episodes stay, unless they are probes of which nothing at all is known.
     """
     shown = next(iter(scored.values())).run
-    run = shown.whole if isinstance(shown, PooledRun) else shown
+    run = unpooled(shown)
     gaps = {name: _Gaps(run, scores) for name, scores in scored.items() if scores.lacks_values}
     if not gaps or run.row_kind == "iteration":
         return dict(scored), None

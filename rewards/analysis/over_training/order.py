@@ -18,7 +18,7 @@ from rewards.analysis.over_training import place_names
 from rewards.analysis.training_curves import axis_of, places_of
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.run.columns import as_numbers
-from rewards.core.run.pooling import PooledRun
+from rewards.core.run.pooling import PooledRun, unpooled
 from rewards.core.run.run import CHART_STEPS, Run
 
 NO_ORDER = "none"
@@ -158,7 +158,7 @@ def _differs_at_starts(run: Run, column: str) -> bool:
     """False for a count of an episode's own steps, which starts afresh in each."""
     if column in run.labels:
         return run.groupings[column].nunique() > 1
-    sample = _whole(run) if run.in_memory else _whole(run).sample(CHART_STEPS)
+    sample = unpooled(run) if run.in_memory else unpooled(run).sample(CHART_STEPS)
     return _varies(np.asarray(sample.numbers(column))[sample.layout.first_rows])
 
 
@@ -253,10 +253,6 @@ def _lines(run: Run, key: str, at: Floats, stems: pd.Series[str] | None = None) 
             if overlap or (len(starts) > 1 and not may_be_parts):
                 return codes.astype(np.intp), [str(name) or "(other)" for name in found]
     return np.zeros(len(at), dtype=np.intp), [""]
-
-
-def _whole(run: Run) -> Run:
-    return run.whole if isinstance(run, PooledRun) else run
 
 
 def _varies(at: Floats) -> bool:

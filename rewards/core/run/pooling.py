@@ -43,6 +43,11 @@ def pooled(run: Run, unit: str) -> Run:
     return run.cached(("pooled", unit), lambda: PooledRun(run, unit), lambda view: view.pool_of.nbytes)
 
 
+def unpooled(run: Run) -> Run:
+    """The reverse of `pooled`: the run with a result for each agent."""
+    return run.whole if isinstance(run, PooledRun) else run
+
+
 def members_of(run: Run, position: int) -> list[int]:
     """The positions, in the run as it was recorded, that make up one result."""
     return np.flatnonzero(run.pool_of == position).tolist() if isinstance(run, PooledRun) else [position]
