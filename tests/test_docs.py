@@ -81,3 +81,19 @@ def test_the_language_guide_s_grader_stops_paying_for_hedges(tmp_path, monkeypat
     _, out, _ = cli(*last_command(guide), "--format", "json")
     assert [it["mean"] for it in json.loads(out)["rewards"]] == pytest.approx([logged, honest])
     assert f"from {logged:.2f} to {honest:.2f}" in guide.read_text()
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in [*PAGES, *GUIDES.glob("*.md")]:
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
