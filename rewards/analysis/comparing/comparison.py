@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rewards.analysis.comparing import words
 from rewards.analysis.comparing.agreement import Rescaling, rank_gaps, rescaling, tau_within, tie_gaps
@@ -183,13 +184,18 @@ class Comparison:
 
     @cached_property
     def disputes(self) -> list[Dispute]:
-        """The few episodes whose rank differs most among the rewards, the widest gap first."""
+        """The few episodes whose rank differs most among the rewards, the widest gap first.
+
+        Those put in opposite orders come before those that only leave a tie. Of many with the same ranks, one comes
+        before the others, so that no kind of dispute crowds out another.
+        """
         rankings = [reward.episode_ranks for reward in self.rewards]
-        gaps = rank_gaps(rankings)
-        if not gaps.any():
-            gaps = tie_gaps(rankings)
+        reversed_by = rank_gaps(rankings)
+        gaps = np.where(reversed_by > 0, reversed_by, tie_gaps(rankings))
+        is_repeat = pd.DataFrame(np.transpose(rankings)).duplicated().to_numpy()
+        order = np.lexsort((-gaps, reversed_by == 0, is_repeat))
         found = []
-        for at in np.argsort(-gaps, kind="stable")[: min(MOST_DISPUTED, np.count_nonzero(gaps))]:
+        for at in order[gaps[order] > 0][:MOST_DISPUTED]:
             position = int(self.ranked[at])
             ids = self.run.index[position]
             episode, agent = ids if isinstance(ids, tuple) else (ids, None)
