@@ -7,6 +7,7 @@ import pyarrow as pa
 from rewards.core.errors import located
 from rewards.core.notes import Note
 from rewards.core.run import storage
+from rewards.core.run.parquet import read_parquet
 from rewards.core.run.parts import pieces
 from rewards.core.run.parts.workers import Cluster, Workers
 from rewards.core.run.run import Run
@@ -35,4 +36,4 @@ def _stored_steps(file: Path, shown: str, cluster: Cluster | None) -> Steps | pa
         shape = pieces.Shape(empty.schema, {name: name for name in empty.column_names})
         return PartSteps(file_pieces, shape, cluster or Workers())
     with located(shown):
-        return storage.read_parquet(file)
+        return read_parquet(file)

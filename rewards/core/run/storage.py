@@ -1,9 +1,7 @@
 """A run on disk: a folder with `run.json` and `steps.parquet`, and if it has them `spec.toml` and `frames.parquet`."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from rewards.core.errors import RewardError, located
 from rewards.core.files import atomic, decode_as, refuse_existing
 from rewards.core.notes import CAVEAT, MATCH, REMARK, Note
+from rewards.core.run.parquet import read_parquet
 from rewards.core.run.training import TrainingCurves
 from rewards.core.spec.spec import Spec, spec_bytes
 
@@ -125,44 +124,6 @@ def _read_spec(path: Path, shown: str) -> Spec | None:
     with located(shown):
         text = decode_as(spec_bytes(path), "utf-8-sig")
     return Spec.parse(text, shown)
-
-
-@contextmanager
-def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
-    """Yield the open file. Any failure to read it inside the block is reported as damage."""
-    parquet = parquet_file(path)
-    try:
-        with failing_as_damage():
-            yield parquet
-    finally:
-        parquet.close(force=True)
-
-
-def parquet_file(path: Path) -> pq.ParquetFile:
-    """The open file, for a caller that will read it under `failing_as_damage`, and close it with `force`."""
-    with path.open("rb"), failing_as_damage():  # the first gives the usual words if it can't be opened
-        file = pa.OSFile(os.fsencode(path))
-        try:
-            return pq.ParquetFile(file, pre_buffer=False, buffer_size=2**16)  # a buffer that stays in the cache
-        except BaseException:
-            file.close()
-            raise
-
-
-@contextmanager
-def failing_as_damage() -> Iterator[None]:
-    """Report any failure to read a Parquet file inside the block as damage to it."""
-    try:
-        yield
-    except (pa.ArrowException, OSError) as error:
-        cause = f"the Parquet file is cut short or damaged ({str(error).strip()})"
-        raise RewardError(cause, code="unreadable") from None
-
-
-def read_parquet(path: Path, columns: list[str] | None = None, row_group: int | None = None) -> pa.Table:
-    """Some columns of one row group; by default, all of all."""
-    with open_parquet(path) as parquet:
-        return parquet.read(columns) if row_group is None else parquet.read_row_group(row_group, columns)
 
 
 class _StoredFrames(Mapping[str, str]):

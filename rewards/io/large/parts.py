@@ -12,12 +12,12 @@ from rewards.core.errors import RewardError, counted, located
 from rewards.core.notes import Note
 from rewards.core.run.columns import flat_columns
 from rewards.core.run.layout import RepeatedStep
+from rewards.core.run.parquet import open_parquet, read_parquet
 from rewards.core.run.parts import disk_cache
 from rewards.core.run.parts.pieces import Piece, cells_in, is_large, pieces_of, sample_size
 from rewards.core.run.parts.steps import PartSteps
 from rewards.core.run.parts.workers import Cluster, Workers
 from rewards.core.run.steps import TableSteps
-from rewards.core.run.storage import open_parquet, read_parquet
 from rewards.io.building import Log
 from rewards.io.combine import file_labels, first_spellings, stacked
 from rewards.io.large.in_place import steps_as_written, steps_in_place

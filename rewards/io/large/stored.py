@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from rewards.core.errors import RewardError, located
 from rewards.core.notes import Note
 from rewards.core.run.columns import flat_columns, is_text
+from rewards.core.run.parquet import open_parquet
 from rewards.core.run.parts.disk_cache import DiskCache
 from rewards.core.run.parts.pieces import Piece
-from rewards.core.run.storage import open_parquet
 from rewards.io.tables.cells.dicts import DICT_NAMES
 from rewards.io.tables.tidying import named_columns
 

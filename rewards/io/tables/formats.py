@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rewards.core.errors import RewardError
-from rewards.core.run.storage import read_parquet
+from rewards.core.run.parquet import read_parquet
 from rewards.io.options import Options
 from rewards.io.tables.arrays_file import is_npz, read_npy, read_npz
 from rewards.io.tables.feather import ARROW_STREAM, FEATHER, FEATHER_1

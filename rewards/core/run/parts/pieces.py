@@ -17,9 +17,9 @@ from rewards.core.errors import RewardError, located
 from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.run.columns import KEYS, as_ids, check_key, flat_columns, is_numeric
 from rewards.core.run.layout import Layout
+from rewards.core.run.parquet import failing_as_damage, open_parquet, parquet_file
 from rewards.core.run.parts import disk_cache
 from rewards.core.run.reduction import Block, Edges
-from rewards.core.run.storage import failing_as_damage, open_parquet, parquet_file
 from rewards.core.run.units import Unit, in_unit
 from rewards.core.run.values import Catalog, ColumnReader
 

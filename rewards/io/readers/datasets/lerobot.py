@@ -23,7 +23,7 @@ from rewards.core.formula.arrays import Flags
 from rewards.core.notes import Note
 from rewards.core.questions import ask
 from rewards.core.run.columns import flat_columns, is_text
-from rewards.core.run.storage import open_parquet, read_parquet
+from rewards.core.run.parquet import open_parquet, read_parquet
 from rewards.io.building import Log
 from rewards.io.combine import stacked
 from rewards.io.options import Options

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from rewards.core.errors import RewardError, located
 from rewards.core.run.columns import is_text
-from rewards.core.run.storage import read_parquet
+from rewards.core.run.parquet import read_parquet
 from rewards.io.building import Log
 from rewards.io.options import Options
 from rewards.io.reader import Reader, Source, refusal
