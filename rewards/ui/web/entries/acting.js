@@ -1,5 +1,5 @@
 import { watchConnection } from "../acting/connection.js";
-import { nameMenusByTheirText } from "../acting/menu_names.js";
+import { mendSpokenNames } from "../acting/spoken_names.js";
 import { outbox } from "../acting/outbox.js";
 import { Presses } from "../acting/presses.js";
 import { undoOnKey } from "../acting/undo_keys.js";
@@ -18,7 +18,7 @@ export default function acting({ data, setStateValue }) {
     page.rewardDeskPresses = new Presses();
     addEventListener("keydown", undoOnKey);
     watchConnection();
-    nameMenusByTheirText();
+    mendSpokenNames();
   }
   outbox().deliver = (/** @type {object} */ value) => setStateValue("sent", value);
   outbox().receive(data);
