@@ -13,10 +13,14 @@ function watchConnection() {
   }).observe(document.body, { subtree: true, attributeFilter: [STATE] });
 }
 
-// rewards/ui/web/acting/menu_names.js
+// rewards/ui/web/acting/spoken_names.js
 var NAMED_BY_MARKUP = 'button[aria-haspopup=dialog][aria-label*="["]';
-function nameMenusByTheirText() {
-  const rename = () => document.querySelectorAll(NAMED_BY_MARKUP).forEach((it) => it.removeAttribute("aria-label"));
+var NAMELESS_TOAST = "[role=alertdialog][aria-modal=false]:not([aria-label])";
+function mendSpokenNames() {
+  const rename = () => {
+    document.querySelectorAll(NAMED_BY_MARKUP).forEach((it) => it.removeAttribute("aria-label"));
+    document.querySelectorAll(NAMELESS_TOAST).forEach((it) => it.setAttribute("aria-label", "Notice"));
+  };
   new MutationObserver(rename).observe(document.body, {
     subtree: true,
     childList: true,
@@ -246,7 +250,7 @@ function acting({ data, setStateValue }) {
     page.rewardDeskPresses = new Presses();
     addEventListener("keydown", undoOnKey);
     watchConnection();
-    nameMenusByTheirText();
+    mendSpokenNames();
   }
   outbox().deliver = (value) => setStateValue("sent", value);
   outbox().receive(data);
