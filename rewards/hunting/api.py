@@ -17,11 +17,10 @@ from rewards.hunting.hunt import hunt_environment
 from rewards.hunting.plan import HUNT_SECONDS, MEND_SECONDS, HuntPlan
 from rewards.hunting.probes import has_completions, hunt_completions
 from rewards.hunting.progress import OnProgress, ShouldStop, ignore_progress, never_stop
-from rewards.hunting.recordings import environment_of
 from rewards.hunting.result import HuntResult
 from rewards.io.env_arguments import repeatable
 from rewards.io.loader import load
-from rewards.training.as_recorded import recorded_settings, unlike_recording
+from rewards.training.as_recorded import environment_of, recorded_settings, unlike_recording
 from rewards.training.catalog import trainable_domains
 from rewards.training.tasks import task_for
 

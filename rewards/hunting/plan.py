@@ -1,15 +1,14 @@
 """Where to hunt, under what reward, and for how long."""
 
 import json
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from rewards.core.code import load_code
-from rewards.core.errors import RewardError
 from rewards.core.spec.spec import Spec
-from rewards.training.plan import check_range, packed_spec, unpacked_spec, with_settings
+from rewards.training.packing import packed_spec, unpacked_spec
+from rewards.training.plan import check_range, check_seconds, with_settings
 
 HUNT_SECONDS = 60.0
 MEND_SECONDS = 180.0  # for all of its rounds
@@ -30,8 +29,7 @@ class HuntPlan:
     cores: int | None = None  # by default, all that the process may use. With 1 no other process is started
 
     def __post_init__(self) -> None:
-        if not 0 < self.seconds < math.inf:
-            raise RewardError(f"the time budget must be above 0 seconds, not {self.seconds:g}.", code="bad-value")
+        check_seconds(self.seconds)
         check_range("seed", self.seed, 0, 2**31)
         check_range("number of steps", self.steps, 1, 10**10)
         check_range("number of cores", self.cores, 1, MOST_CORES)

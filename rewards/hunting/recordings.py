@@ -28,6 +28,7 @@ from rewards.hunting.pooling import (
 from rewards.hunting.result import FoundBehaviour
 from rewards.hunting.verdict.precedents import Precedent
 from rewards.io.tables.sheet import with_column
+from rewards.training.as_recorded import environment_of
 from rewards.training.catalog import trainable_domains
 from rewards.training.joining import copied_part, joined
 from rewards.training.tasks import task_for
@@ -36,13 +37,6 @@ from rewards.training.tasks.registered import OWN_RETURN, OWN_REWARD, with_own_r
 
 MOST_RECORDED = 4  # policies that the verdict weighs, by pay and again by outcome
 _MOST_LISTED = 40  # policies. Of more, those that no weights could put on top are left out
-
-
-def environment_of(run: Run) -> str | None:
-    """The domain or the Gymnasium id that a run says it was recorded in."""
-    if run.domain in trainable_domains():
-        return run.domain
-    return run.own_spec.model.trainer.env if run.own_spec else None
 
 
 def recorded_finalists(recording: Run, arena: Arena) -> tuple[list[Finalist], list[Finalist]]:

@@ -11,6 +11,12 @@ from typing import Any
 from rewards.core.errors import listed
 from rewards.core.run.run import Run
 from rewards.io.env_arguments import repeatable
+from rewards.training.catalog import trainable_domains
+
+
+def environment_of(run: Run) -> str | None:
+    """The domain or the Gymnasium id that a run's own reward is for."""
+    return run.domain if run.domain in trainable_domains() else _named_by_its_spec(run)
 
 
 def recorded_settings(run: Run | None, env: str | None = None) -> dict[str, Any]:
@@ -37,6 +43,10 @@ def _arguments(run: Run | None, env: str | None) -> dict[str, Any]:
     """They are sifted again here, since anyone may have written the run's files."""
     if run is None:
         return {}
-    own = run.env_id or (run.own_spec.model.trainer.env if run.own_spec else None)
+    own = run.env_id or _named_by_its_spec(run)  # the arguments were given to the one that made the recording
     is_elsewhere = own and env and own.rpartition(":")[2] != env.rpartition(":")[2]
     return {} if is_elsewhere else repeatable(run.env_arguments)
+
+
+def _named_by_its_spec(run: Run) -> str | None:
+    return run.own_spec.model.trainer.env if run.own_spec else None

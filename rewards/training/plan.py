@@ -2,16 +2,16 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
-from rewards.core.code import Code, load_code
+from rewards.core.code import load_code
 from rewards.core.errors import RewardError
 from rewards.core.spec.spec import Spec
+from rewards.training.packing import packed_spec, unpacked_spec
 
 # The policies' names.
 TRAINED = "trained"
@@ -42,8 +42,7 @@ class TrainingPlan:
     def __post_init__(self) -> None:
         if self.seconds is None and self.steps is None:
             raise RewardError("training needs a budget of seconds or of steps.", code="bad-value")
-        if self.seconds is not None and not 0 < self.seconds < math.inf:
-            raise RewardError(f"the time budget must be above 0 seconds, not {self.seconds:g}.", code="bad-value")
+        check_seconds(self.seconds)
         check_range("number of seeds", self.seeds, 1, MOST_SEEDS)
         check_range("first seed", self.first_seed, 0, 2**31)
         check_range("number of steps", self.steps, 1, 10**10)
@@ -84,24 +83,10 @@ def with_settings(env: str, settings: Mapping[str, Any]) -> str:
     return f"{env} with {written}" if written else env
 
 
-def packed_spec(spec: Spec) -> dict[str, Any]:
-    """A spec's text, with the file of any functions that it calls and what they were when it was scored."""
-    digests = {call.data.name: call.data.function.digest for call in spec.program.calls}
-    path = spec.code.path if digests and spec.code else None
-    return {"text": spec.to_toml(), "source": spec.source, "path": path and str(path), "digests": digests}
-
-
-def unpacked_spec(
-    load: Callable[[str], Code] | None, text: str, source: str, path: str | None, digests: dict[str, str]
-) -> Spec:
-    """The spec that `packed_spec` gave the fields of. `load` runs its code file; without it the code is absent."""
-    if load is None or path is None:
-        return Spec.parse(text, source)
-    code = load(path)
-    if not digests.items() <= {name: function.digest for name, function in code.functions.items()}.items():
-        cause = "its functions are not the ones that the page shows. Save a version that works, and start again."
-        raise RewardError(cause, code="bad-code", place=Path(path).name)
-    return Spec.parse(text, source, code=code)
+def check_seconds(seconds: float | None) -> None:
+    """Refuse a plan's time budget unless it is above 0 and finite. None is no budget."""
+    if seconds is not None and not 0 < seconds < math.inf:
+        raise RewardError(f"the time budget must be above 0 seconds, not {seconds:g}.", code="bad-value")
 
 
 def check_range(what: str, value: int | None, low: int, high: int) -> None:

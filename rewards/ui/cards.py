@@ -1,6 +1,6 @@
 """The parts of a page's cards."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -18,6 +18,12 @@ def heading(title: str, caption: str) -> None:
     """Start a card. `caption` is plain text, so it may hold names from the user's files."""
     st.subheader(title, anchor=False)
     st.caption(markdown(caption))
+
+
+def steps(texts: Mapping[str, str]) -> None:
+    """Show a row of cards, one for each step of a page's work. Titles and texts are Markdown."""
+    for column, (title, text) in zip(st.columns(len(texts), border=True), texts.items(), strict=True):
+        column.markdown(f"**{title}**  \n{text}")
 
 
 def table(

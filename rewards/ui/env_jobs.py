@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Self, cast
 
 import streamlit as st
 from pydantic import BaseModel
@@ -17,7 +18,7 @@ from rewards.views.data import last_value
 from rewards.views.text import markdown
 from rewards.workspace import jobs, library
 from rewards.workspace.desk import Desk
-from rewards.workspace.jobs import Job, JobKind, JobReporter, JobWork
+from rewards.workspace.jobs import DetailsT, Job, JobKind, JobReporter, JobWork
 
 MOST_SECONDS = 3600
 # The most, on a server that others can reach.
@@ -25,6 +26,21 @@ SHARED_JOBS = 2
 SHARED_SECONDS = 300
 
 _POLL_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class JobWithDetails(Generic[DetailsT]):
+    """A job and what it has saved, as they stood when they were read. A subclass names the `model` of that."""
+
+    model: ClassVar[type[BaseModel]]
+    job: Job
+    details: DetailsT
+
+    @classmethod
+    def of(cls, job: Job | None) -> Self | None:
+        """None if there is no job, or if its details are gone."""
+        details = job.details(cls.model) if job else None
+        return cls(job, cast(DetailsT, details)) if job and details else None
 
 
 def most_seconds() -> int:

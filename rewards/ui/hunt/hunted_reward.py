@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from rewards.analysis.changes import changes
 from rewards.core.spec.spec import Spec
+from rewards.training.packing import called_digests
 
 
 class HuntedReward(BaseModel):
@@ -18,21 +19,17 @@ class HuntedReward(BaseModel):
     @classmethod
     def of(cls, spec: Spec, judged_as: Spec) -> "HuntedReward":
         texts = list(dict.fromkeys([spec.to_toml(), judged_as.to_toml()]))
-        return cls(texts=texts, knobs=dict(spec.knobs), digests=_digests(spec))
+        return cls(texts=texts, knobs=dict(spec.knobs), digests=called_digests(spec))
 
     def differs_only_in_knobs(self, spec: Spec) -> bool:
         """Whether some values of its knobs make `spec` pay the same, and aim at the same outcome. A name is nothing."""
-        if spec.knobs.keys() != self.knobs.keys() or _digests(spec) != self.digests:
+        if spec.knobs.keys() != self.knobs.keys() or called_digests(spec) != self.digests:
             return False
         reset = spec.set(self.knobs)
         return any(it.model.outcome == spec.model.outcome and not changes(it, reset) for it in map(_parsed, self.texts))
 
     def is_same_as(self, spec: Spec) -> bool:
         return spec.knobs == self.knobs and self.differs_only_in_knobs(spec)
-
-
-def _digests(spec: Spec) -> dict[str, str]:
-    return {call.data.name: call.data.function.digest for call in spec.program.calls}
 
 
 @lru_cache(8)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,7 +9,7 @@ from pydantic import BaseModel
 
 from rewards.analysis.audit.probed.judging import ProbedRun
 from rewards.analysis.audit.subject import Subject
-from rewards.core.errors import RewardError, counted, quoted
+from rewards.core.errors import RewardError, counted
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.hunting.mend_result import MendRound
@@ -52,18 +51,10 @@ class HuntDetails(BaseModel):
     kept: StoredHunt | None = None
 
 
-@dataclass(frozen=True)
-class HuntJob:
+class HuntJob(env_jobs.JobWithDetails[HuntDetails]):
     """A hunt as it stood when it was read."""
 
-    job: Job
-    details: HuntDetails
-
-    @classmethod
-    def of(cls, job: Job | None) -> "HuntJob | None":
-        """None if there is no job, or if its details are gone."""
-        details = job.details(HuntDetails) if job else None
-        return cls(job, details) if job and details else None
+    model = HuntDetails
 
     @property
     def found(self) -> StoredHunt | None:
@@ -106,8 +97,7 @@ def _check_allowed_when_shared(plan: HuntPlan) -> None:
     if plan.steps is not None or plan.seconds > env_jobs.SHARED_SECONDS:
         raise RewardError(f"this server is shared: up to {env_jobs.SHARED_SECONDS} seconds.", code="not-allowed")
     for model in models.names_in(plan.spec):
-        if not models.may_run(model):
-            raise RewardError(f"this server is shared, so it does not run {quoted(model, 200)}.", code="not-allowed")
+        models.check_may_run(model)
 
 
 def current(desk: Desk) -> tuple[HuntJob | None, HuntJob | None]:

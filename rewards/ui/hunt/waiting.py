@@ -3,7 +3,7 @@
 import streamlit as st
 
 from rewards.core.domains import domains
-from rewards.ui import env_form, env_jobs
+from rewards.ui import cards, env_form, env_jobs
 from rewards.ui.hunt import controls, jobs, mending
 from rewards.ui.hunt.jobs import HuntDetails, HuntJob
 from rewards.workspace.desk import Desk
@@ -48,9 +48,7 @@ def introduction(desk: Desk, earlier: HuntDetails | None) -> None:
 
 
 def _steps(of_texts: bool) -> None:
-    steps = _TEXT_STEPS if of_texts else _STEPS
-    for column, (title, text) in zip(st.columns(len(steps), border=True), steps.items(), strict=True):
-        column.markdown(f"**{title}**  \n{text}")
+    cards.steps(_TEXT_STEPS if of_texts else _STEPS)
     st.caption("What it finds joins a copy of this run, for every other page. Finding nothing clears nothing.")
 
 

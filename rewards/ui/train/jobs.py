@@ -1,6 +1,5 @@
 """Training as a job of the workspace: starting it, what it saves, and which one the Train page shows."""
 
-from dataclasses import dataclass
 from functools import cached_property, partial
 
 from pydantic import BaseModel
@@ -42,18 +41,10 @@ class TrainingDetails(BaseModel):
     kept: StoredRollouts | None = None
 
 
-@dataclass(frozen=True)
-class TrainingJob:
+class TrainingJob(env_jobs.JobWithDetails[TrainingDetails]):
     """A training as it stood when it was read."""
 
-    job: Job
-    details: TrainingDetails
-
-    @classmethod
-    def of(cls, job: Job | None) -> "TrainingJob | None":
-        """None if there is no job, or if its details are gone."""
-        details = job.details(TrainingDetails) if job else None
-        return cls(job, details) if job and details else None
+    model = TrainingDetails
 
     @cached_property
     def plan(self) -> TrainingPlan:

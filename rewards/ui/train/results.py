@@ -7,8 +7,7 @@ from rewards.analysis.names import readable
 from rewards.training import summary
 from rewards.training.plan import PREVIEW, RANDOM, TRAINED
 from rewards.training.progress import Phase, Result
-from rewards.ui import acting, env_jobs, session
-from rewards.ui.cards import chart, heading
+from rewards.ui import acting, cards, env_jobs, session
 from rewards.ui.train.jobs import StoredRollouts, TrainingJob
 from rewards.views.colors import bucket_colors
 from rewards.views.figures import train as train_figures
@@ -33,8 +32,7 @@ def introduction() -> None:
         "2. Watch": "Curves for the return, the outcome and each bucket show what the learner is going after.",
         "3. Inspect": "Its episodes join a copy of this run as a new policy, for Tune, Replay and Audit.",
     }
-    for column, (title, text) in zip(st.columns(len(steps), border=True), steps.items(), strict=True):
-        column.markdown(f"**{title}**  \n{text}")
+    cards.steps(steps)
     st.caption(PREVIEW)
 
 
@@ -121,30 +119,30 @@ def _return_curve(training: TrainingJob, random_result: Result | None) -> None:
     about = "The line is the mean over seeds, and the band their range."
     if training.plan.baseline:
         about += " The baseline's learners are paid the baseline."
-    heading("Is it learning its reward?", about)
+    cards.heading("Is it learning its reward?", about)
     reference = random_result.returns[TRAINED] if random_result else None
-    chart(train_figures.learning(training.details.points, summary.RETURN, "Return", reference), "train_return")
+    cards.chart(train_figures.learning(training.details.points, summary.RETURN, "Return", reference), "train_return")
 
 
 def _outcome_curve(training: TrainingJob, random_result: Result | None) -> None:
     """The outcome or, if the reward has none, the episodes' length."""
     if random_result and random_result.outcome is None:
-        heading("How long do its episodes last?", "This reward names no outcome to follow. Choose one on Tune.")
+        cards.heading("How long do its episodes last?", "This reward names no outcome to follow. Choose one on Tune.")
         figure = train_figures.learning(training.details.points, summary.LENGTH, "Episode length", random_result.length)
     else:
-        heading("Does the outcome follow?", "A return that rises while the outcome does not suggests a loophole.")
+        cards.heading("Does the outcome follow?", "A return that rises while the outcome does not suggests a loophole.")
         reference = random_result.outcome if random_result else None
         figure = train_figures.learning(
             training.details.points, summary.OUTCOME, summary.outcome_label(training.plan), reference
         )
-    chart(figure, "train_outcome")
+    cards.chart(figure, "train_outcome")
 
 
 def _bucket_curves(training: TrainingJob) -> None:
     about = "Each bucket's sum per episode, on one scale."
     if training.plan.baseline:
         about += " The baseline's is dashed."
-    heading("Which buckets is it going after?", about)
+    cards.heading("Which buckets is it going after?", about)
     desk = session.desk()
     colors = bucket_colors(desk.scores()) if desk.work.setting else {}
-    chart(train_figures.buckets(training.details.points, colors), "train_buckets")
+    cards.chart(train_figures.buckets(training.details.points, colors), "train_buckets")
