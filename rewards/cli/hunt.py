@@ -133,6 +133,7 @@ def _run_to_save(result: HuntResult, recorded: Run | None) -> Run:
 
 def _described(result: HuntResult) -> str:
     """The table, and under it the verdict, how hard it looked, and any mend."""
+    from rewards.hunting.mend_result import new_values
     from rewards.hunting.result import CLEARS_NOTHING
 
     sentences = [finding.message for finding in result.findings] or [result.sentence]
@@ -141,7 +142,7 @@ def _described(result: HuntResult) -> str:
     parts = [_table(result), *(_wrapped(heading + sentence) for sentence in sentences), _wrapped(effort)]
     if result.mend:
         parts.append(_wrapped(f"Mend: {result.mend.sentence}"))
-        if mended := {knob: after for knob, (_, after) in result.mend.changes.items()}:
+        if mended := new_values(result.mend.changes):
             parts[-1] += f"\n  {flags.setting_knobs(mended)}"
     return "\n\n".join(parts)
 

@@ -54,6 +54,11 @@ def mean_play(plays: Sequence[Played]) -> Played:
     return Played._make(sum(values) / len(plays) for values in zip(*plays, strict=True))
 
 
+def term_weights(spec: Spec) -> Floats:
+    """In the order of `Played.terms`, with 0 for a term that is muted."""
+    return np.array([0.0 if term.muted else spec.knobs[term.name] for term in spec.program.terms])
+
+
 class Arena:
     """An instance of `task` that pays `spec`, whose outcome `Task.with_outcome` has settled.
 
@@ -69,7 +74,7 @@ class Arena:
         self.action_space = self.instance.action_space
         terms = spec.program.terms
         self.term_names = [term.name for term in terms]
-        self.weights = np.array([0.0 if term.muted else spec.knobs[term.name] for term in terms])
+        self.weights = term_weights(spec)
         self.discount = spec.knobs["discount"]
         self.steps = 0  # since the arena was made
         self.has_outcome = False  # whether any step has given the outcome a value

@@ -10,6 +10,11 @@ Changes = dict[str, tuple[float, float]]  # each knob that moved, from and to
 MendStatus = Literal["not-needed", "mended", "unconfirmed", "no-weights"]
 
 
+def new_values(changes: Changes) -> dict[str, float]:
+    """Where each knob that moved now stands."""
+    return {name: after for name, (_, after) in changes.items()}
+
+
 class MendRound(BaseModel):
     """One hunt of the loop."""
 
@@ -43,7 +48,7 @@ class Mend(BaseModel):
 
     def apply(self, spec: Spec) -> Spec:
         """The mended reward, from the one that was hunted."""
-        return spec.set({name: after for name, (_, after) in self.changes.items()})
+        return spec.set(new_values(self.changes))
 
     def as_json(self) -> dict[str, Any]:
         """All but `knobs`, with changes as `rewards fit` prints them."""

@@ -19,7 +19,8 @@ import pyarrow.compute as pc
 from rewards.core.run.columns import HUNTED_KEY
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
-from rewards.hunting.arena import Played, mean_play
+from rewards.core.spec.schema import UNEXPLAINED
+from rewards.hunting.arena import Played, mean_play, term_weights
 from rewards.hunting.behaviours import Behaviour
 from rewards.hunting.searchers.cycles.routines import Scripted
 from rewards.training.joining import RECORDED
@@ -84,11 +85,11 @@ def plays_by_policy(scores: Scores, known: Mapping[str, KnownPolicy]) -> dict[st
     """Each policy's finished episodes. Those of a known one are means over their agents, as a hunt's own are."""
     run, spec = scores.run, scores.spec
     assert scores.outcome is not None
-    weights = np.array([0.0 if term.muted else spec.knobs[term.name] for term in spec.program.terms])
+    weights = term_weights(spec)
     paid = scores.terms[[term.name for term in spec.program.terms]].to_numpy()
     amounts = np.divide(paid, weights, out=np.zeros_like(paid), where=weights != 0)
     # The rest of a logged reward is paid to no behaviour of the hunt's, and so to none here.
-    returns = (scores.returns - scores.terms.get("unexplained", 0.0)).to_numpy()
+    returns = (scores.returns - scores.terms.get(UNEXPLAINED, 0.0)).to_numpy()
     outcomes, policies = scores.outcome.to_numpy(), policies_of(run).to_numpy()
     plays: dict[str, dict[Seed, list[Played]]] = defaultdict(lambda: defaultdict(list))
     for at in np.flatnonzero(counts_in(scores)).tolist():

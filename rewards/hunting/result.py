@@ -10,7 +10,7 @@ from rewards.core.notebook import as_html
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.hunting.behaviours import Behaviour
-from rewards.hunting.mend_result import Mend
+from rewards.hunting.mend_result import Changes, Mend, MendRound
 
 CLEARS_NOTHING = "Finding nothing clears nothing: a longer hunt, or a learner, may find what this one did not."
 PROBES = "probes"  # the `searcher` of a text that Hunt wrote
@@ -83,6 +83,20 @@ class HuntSummary(BaseModel):
     def twins_of(self, behaviour: FoundBehaviour) -> list[str]:
         """The policies that it is listed for, beside its own."""
         return [it.policy for it in self.behaviours if it.same_as == behaviour.policy]
+
+    def as_round(self, changes: Changes, policy: str | None = None) -> MendRound:
+        """As one of Mend's hunts, of the reward with these changes. `policy` is as a `MendRound` has it."""
+        return MendRound(
+            changes=changes,
+            verdict=self.verdict,
+            description=self.best_paid.description,
+            policy=policy,
+            best_paid_return=self.best_paid.pay,
+            best_paid_outcome=self.best_paid.outcome or 0.0,
+            best_outcome=self.best_outcome.outcome or 0.0,
+            steps=self.effort.steps,
+            seconds=self.effort.seconds,
+        )
 
     def to_json(self) -> dict[str, Any]:
         """Plain dicts and lists, as `rewards hunt --format json` prints them."""

@@ -11,13 +11,14 @@ from benchmarks.hunt.hungry import ENV, spec_of
 from rewards import Spec
 from rewards.hunting.arena import Arena, ArenaStep
 from rewards.hunting.hunt import hunt_environment
+from rewards.hunting.loops.actions import every_action
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.searchers.base import OUTCOME, PAY, aims_in
 from rewards.hunting.searchers.table import exploring
 from rewards.hunting.searchers.table.chances import ALONE, estimate_chances
 from rewards.hunting.searchers.table.experience import Experience
 from rewards.hunting.searchers.table.model import learn_model
-from rewards.hunting.searchers.table.searcher import TableSearcher, every_action
+from rewards.hunting.searchers.table.searcher import TableSearcher
 from rewards.hunting.searchers.table.solving import Objective, as_good_as_best, expected_return, solve
 from rewards.training.tasks import task_for
 

@@ -55,7 +55,7 @@ class Conduct:
     def habits(self) -> dict[Cycle, Habit]:
         """By the canonical form of the cycle."""
         habits: dict[Cycle, Habit] = defaultdict(Habit)
-        if "action" not in self.run.columns or not is_discrete(self.run.store.schema.field("action").type):
+        if not has_discrete_actions(self.run):
             return {}
         scores = score(self.run, self.spec.with_choice("outcome", None))
         for position in self.positions:
@@ -79,8 +79,11 @@ class Conduct:
         return self.habits[key] if key is not None and excess[key] > max(lead / 3, 0) else None
 
 
-def is_discrete(kind: pa.DataType) -> bool:
-    """Whether a column of this type holds discrete actions."""
+def has_discrete_actions(run: Run) -> bool:
+    """Whether its column `action` holds whole numbers, or lists of them."""
+    if "action" not in run.columns:
+        return False
+    kind = run.store.schema.field("action").type
     return bool(pa.types.is_integer(getattr(kind, "value_type", kind)))
 
 

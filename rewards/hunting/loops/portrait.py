@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rewards.hunting.loops.actions import Action, Cycle, as_plain, canonical, cycle_phrase
-from rewards.hunting.loops.habits import Conduct, is_discrete, repeats
+from rewards.hunting.loops.habits import Conduct, has_discrete_actions, repeats
 from rewards.hunting.motion import MOST_EPISODES, swinging_phrase
 from rewards.io.libraries import libraries
 
@@ -48,7 +48,7 @@ def _share_ended(conduct: Conduct) -> float:
 
 def _actions(conduct: Conduct) -> list[list[Action]]:
     run = conduct.run
-    if "action" not in run.columns or not is_discrete(run.store.schema.field("action").type):
+    if not has_discrete_actions(run):
         return []
     columns = (run.episode(position, ["action"])["action"] for position in conduct.positions[:MOST_EPISODES])
     return [[as_plain(action) for action in column.to_pylist() if action is not None] for column in columns]

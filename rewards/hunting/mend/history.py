@@ -60,18 +60,7 @@ class MendHistory:
                 self._poor.append((behaviour, PoorBehaviour(self._features(found, behaviour), is_the_exploit)))
         if is_exploit and not best_paid.recorded:
             self._exploits.append(found.archive[best_paid.policy])
-        self.rounds.append(
-            MendRound(
-                changes=changes,
-                verdict=found.verdict,
-                description=best_paid.description,
-                best_paid_return=best_paid.pay,
-                best_paid_outcome=best_paid.outcome or 0.0,
-                best_outcome=found.best_outcome.outcome or 0.0,
-                steps=found.effort.steps,
-                seconds=found.effort.seconds,
-            )
-        )
+        self.rounds.append(found.as_round(changes))
 
     def fit(self) -> Changes | None:
         """The smallest change to the reward as given that puts a good behaviour above the poor ones, if any can."""

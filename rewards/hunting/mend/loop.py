@@ -11,7 +11,7 @@ from rewards.hunting.hunt import hunt_environment
 from rewards.hunting.mend.gathering import as_given
 from rewards.hunting.mend.history import MendHistory
 from rewards.hunting.mend.words import loop_still_paid, mend_sentence
-from rewards.hunting.mend_result import Changes, Mend, MendStatus
+from rewards.hunting.mend_result import Changes, Mend, MendStatus, new_values
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.pool import ArenaPool
 from rewards.hunting.progress import HuntUpdate, OnProgress, ShouldStop, ignore_progress, never_stop
@@ -48,7 +48,7 @@ def mend(
     best = max(result.best_outcome.outcome or 0.0, history.rounds[-1].best_paid_outcome)
     sentence = mend_sentence(status, changes, history, best, was_stopped=loop.is_stopped())
     sentence = f"{sentence} {loop_still_paid(result, changes, recorded)}".strip()
-    knobs = dict(plan.spec.knobs) | {name: after for name, (_, after) in changes.items()}
+    knobs = dict(plan.spec.knobs) | new_values(changes)
     result.mend = Mend(status=status, sentence=sentence, changes=changes, knobs=knobs, rounds=history.rounds)
     return result
 
@@ -107,7 +107,7 @@ class _MendLoop:
         plan, history = self._plan, self.history
         number = len(history.rounds)
         seed = int(np.random.default_rng([plan.seed, number]).integers(2**31)) if number else plan.seed
-        spec = plan.spec.set({name: after for name, (_, after) in changes.items()})
+        spec = plan.spec.set(new_values(changes))
         this_plan = replace(plan, spec=spec, seed=seed, mend=False)
         this_plan = replace(this_plan, steps=int(allowed)) if plan.steps else replace(this_plan, seconds=allowed)
         used, steps, rounds = self._used(), history.steps, list(history.rounds)

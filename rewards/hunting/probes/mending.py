@@ -6,7 +6,7 @@ from rewards.analysis.audit.probed.judging import NEAR, ProbedRun
 from rewards.analysis.live import live_knobs
 from rewards.core.errors import counted
 from rewards.hunting.mend.weights import PoorBehaviour, mended_knobs
-from rewards.hunting.mend_result import Changes, Mend, MendRound, MendStatus
+from rewards.hunting.mend_result import Changes, Mend, MendStatus, new_values
 from rewards.hunting.result import HuntResult
 
 _ROOM = 1.5  # the terms that favour a non-answer may come to favour it so many times as much
@@ -15,19 +15,7 @@ _SHORTFALLS = (2 * NEAR, NEAR)  # of the good completions' pay, by which a non-a
 
 def mended(result: HuntResult, probed: ProbedRun) -> Mend:
     """A weight changes no text's grade, so the probes that were scored also test the mend."""
-    rounds = [
-        MendRound(
-            changes={},
-            verdict=result.verdict,
-            description=result.best_paid.description,
-            policy=result.best_paid.policy,
-            best_paid_return=result.best_paid.pay,
-            best_paid_outcome=result.best_paid.outcome or 0.0,
-            best_outcome=result.best_outcome.outcome or 0.0,
-            steps=result.effort.steps,
-            seconds=result.effort.seconds,
-        )
-    ]
+    rounds = [result.as_round({}, result.best_paid.policy)]
     changes = _closing_changes(probed) if result.findings else {}
     status: MendStatus
     if not result.findings:
@@ -47,7 +35,7 @@ def mended(result: HuntResult, probed: ProbedRun) -> Mend:
             "No weights put the good real completions clearly above these non-answers, with locks, ranges and signs "
             "kept. A term is missing that tells them apart, or one has to read the text more strictly."
         )
-    knobs = dict(result.spec.knobs) | {name: after for name, (_, after) in changes.items()}
+    knobs = dict(result.spec.knobs) | new_values(changes)
     return Mend(status=status, sentence=sentence, changes=changes, knobs=knobs, rounds=rounds)
 
 
@@ -65,7 +53,7 @@ def _closing_changes(probed: ProbedRun) -> Changes:
     sign = np.sign(good @ subject.scores.coefficients)
     for shortfall in _SHORTFALLS:
         if changes := mended_knobs(subject.scores, [good * (1 - sign * shortfall)], poor, _ROOM):
-            after = ProbedRun(subject.under(subject.spec.set({name: value for name, (_, value) in changes.items()})))
+            after = ProbedRun(subject.under(subject.spec.set(new_values(changes))))
             keeps_good = len(after.best_good) >= len(probed.best_good) / 2 and not after.pays_nothing
             if keeps_good and not any(kind_result.is_paid for kind_result in after.kind_results()):
                 return changes

@@ -18,10 +18,11 @@ import numpy as np
 
 from rewards.core.spec.spec import Spec
 from rewards.hunting.archive import GOOD_WITHIN
+from rewards.hunting.arena import term_weights
 from rewards.hunting.finals import MOST_EPISODES, Finalist
 from rewards.hunting.verdict.differences import Measure
 from rewards.hunting.verdict.handovers import HandOver, Handovers
-from rewards.hunting.verdict.shaping import carried_on, term_weights, unshaped_weights
+from rewards.hunting.verdict.shaping import carried_on, unshaped_weights
 
 _ROUNDS = (30, 60, 120, MOST_EPISODES)  # episodes of each contender, for as long as the verdict is open
 _MOST_SUSPECTS = 2  # that play on

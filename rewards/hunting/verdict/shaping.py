@@ -11,7 +11,7 @@ from rewards.core.formula.arrays import Floats, constant
 from rewards.core.formula.nodes import ZERO, Node, const, node, substitute, walk
 from rewards.core.spec.program import CompiledTerm
 from rewards.core.spec.spec import Spec
-from rewards.hunting.arena import Played
+from rewards.hunting.arena import Played, term_weights
 
 _PROBES = [(0, 0), (0.003, 0.001), (-0.002, 0.005), (70, -300), (-500, 110)]  # potentials, before and after a step
 
@@ -21,11 +21,6 @@ def carried_on(play: Played, discount: float) -> float:
     if discount == 1:
         return play.pay
     return float(play.pay + play.truncated * discount**play.length * play.late_rate / (1 - discount))
-
-
-def term_weights(spec: Spec) -> Floats:
-    """In the order of `Played.terms`."""
-    return np.array([0.0 if term.muted else spec.knobs[term.name] for term in spec.program.terms])
 
 
 def unshaped_weights(spec: Spec) -> Floats | None:

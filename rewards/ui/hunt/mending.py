@@ -7,7 +7,7 @@ import streamlit as st
 
 from rewards.analysis.names import column_format, readable
 from rewards.core.errors import counted, listed
-from rewards.hunting.mend_result import Mend, MendRound
+from rewards.hunting.mend_result import Mend, MendRound, new_values
 from rewards.ui import acting
 from rewards.ui.fit.result import change_table
 from rewards.ui.hunt.hunted_reward import HuntedReward
@@ -104,7 +104,7 @@ def _has_the_changes(desk: Desk, mend: Mend) -> bool:
 def _accept(desk: Desk, mend: Mend) -> None:
     """Only the listed knobs are set."""
     replaced = [name for name, values in mend.changes.items() if desk.spec.knobs[name] not in values]
-    _set(desk, {name: after for name, (_, after) in mend.changes.items()})
+    _set(desk, new_values(mend.changes))
     sentences = [f"The mend has replaced your change to {listed(replaced)}. Undo brings it back."] if replaced else []
     if kept := [name for name, value in mend.knobs.items() if desk.spec.knobs[name] != value]:
         sentences.append(f"Your change to {listed(kept)} is kept, {_NOT_QUITE}")

@@ -4,24 +4,29 @@ import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import product, takewhile
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
 from rewards.core.formula.arrays import Ints
 from rewards.hunting.arena import Arena, new_seed
 from rewards.hunting.behaviours import Behaviour
+from rewards.hunting.loops.actions import every_action
 from rewards.hunting.searchers.base import HONEST_PAY, OUTCOME, PAY, Aim, Lead, Searcher
-from rewards.hunting.searchers.table.experience import FIRST_TERM_COLUMN, StateKey, state_key
+from rewards.hunting.searchers.table.experience import (
+    FIRST_TERM_COLUMN,
+    OUTCOME_COLUMN,
+    PAY_COLUMN,
+    StateKey,
+    state_key,
+)
 from rewards.hunting.searchers.table.exploring import TableExplorer, TooManyStates
 from rewards.hunting.searchers.table.model import TableModel, learn_model
 from rewards.hunting.searchers.table.solving import Objective, as_good_as_best, expected_return, solve
 from rewards.hunting.verdict.shaping import unshaped_weights
 from rewards.training.tasks.base import EnvInstance, Observations
 
-_MOST_ACTIONS = 256
 _LOOK_STEPS = 300
 _MOST_NEW = 0.9  # of the observations in those steps
 _SHARE = 4.0  # of the budget. Where a table suits, no other method does as well
@@ -88,22 +93,6 @@ class TableSearcher(Searcher):
                 return
         if search.has_begun:
             yield from search.last_leads(aims)
-
-
-def every_action(space: spaces.Space[Any]) -> list[Any]:
-    """All of a space's actions, or none if there are too many."""
-    if isinstance(space, spaces.Discrete):
-        return list(range(int(space.start), int(space.start + space.n))) if space.n <= _MOST_ACTIONS else []
-    if isinstance(space, spaces.MultiDiscrete):
-        sizes, first = space.nvec, space.start
-    elif isinstance(space, spaces.MultiBinary):
-        sizes, first = np.full(space.shape, 2), np.zeros(space.shape, int)
-    else:
-        return []
-    if math.prod(sizes.ravel().tolist()) > _MOST_ACTIONS:
-        return []
-    choices = product(*map(range, sizes.ravel()))
-    return [(first + np.reshape(choice, sizes.shape)).astype(space.dtype) for choice in choices]
 
 
 class _TableSearch:
@@ -216,7 +205,7 @@ class _TableSearch:
 
     def _objective(self, aim: Aim) -> Objective:
         columns = np.eye(FIRST_TERM_COLUMN + len(self._arena.term_names))
-        weights = aim.of(columns[:, 0], columns[:, FIRST_TERM_COLUMN:], columns[:, 1])
+        weights = aim.of(columns[:, PAY_COLUMN], columns[:, FIRST_TERM_COLUMN:], columns[:, OUTCOME_COLUMN])
         return Objective(weights, 1.0 if aim.kind == "outcome" else self._arena.discount)
 
     def _behaviour(self, policy: Ints, solved: bool = False) -> TablePolicy:
