@@ -8,7 +8,7 @@ import streamlit as st
 
 from rewards.analysis.names import amount, readable
 from rewards.analysis.ranking import standing
-from rewards.core.formula.arrays import Flags, Ints
+from rewards.core.formula.arrays import Ints
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.ui import acting, session
@@ -55,29 +55,19 @@ def many(
     return values
 
 
-def episode(
-    desk: Desk,
-    scores: Scores,
-    among: Flags | None = None,
-    *,
-    prefix: str = "",
-    start: int = 0,
-    step_buttons: bool = False,
-) -> int:
-    """The position of an episode, chosen from a list that starts with the best paid.
+def episode(desk: Desk, scores: Scores, *, prefix: str = "", step_buttons: bool = False) -> int:
+    """The position of an episode, chosen from a list of the picked ones that starts with the best paid.
 
-    `among` limits the list, by default to the picked episodes, and `start` is the place in it to show if the URL names
-    no episode. A page with several lists gives each a `prefix` for its parameters. `step_buttons` adds buttons that go
-    up and down the list.
+    A page's second list has a `prefix` for its parameters, and offers every episode, so that a match can be set beside
+    one that is none. `step_buttons` adds buttons that go up and down the list.
     """
     run, returns = scores.run, scores.returns.to_numpy()
     order, rank = standing(scores)
-    if among is None:  # a second episode may be any, so that a match can be set beside one that is none
-        among = np.ones_like(run.picked) if prefix else run.picked
+    among = np.ones_like(run.picked) if prefix else run.picked
     order = order[among[order]]
     position = _wanted_position(desk, run, order, prefix)
     if position is None or not among[position]:
-        position = int(order[start])
+        position = int(order[0])
 
     def choose(chosen: int) -> None:
         is_another_episode = run.ids[chosen][0] != (wanted_episode(desk, prefix)[0] or run.ids[position][0])

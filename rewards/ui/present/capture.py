@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from rewards.core.errors import RewardError
-from rewards.core.run.pooling import pooled, units
+from rewards.core.run.pooling import pooled
 from rewards.core.scoring.match.in_use import match_under
 from rewards.reports.story import captions, catalog, drafting
 from rewards.reports.story.model import Scene, Story, View
@@ -101,7 +101,7 @@ def _replay_fields(desk: Desk, picked: dict[str, str]) -> dict[str, Any]:
 
 def _grouping_fields(desk: Desk, picked: dict[str, str]) -> dict[str, Any]:
     """How the page pools agents, and the label that it groups episodes by."""
-    fields = {"per": desk.per if desk.per in units(desk.run)[1:] else None}
+    fields = {"per": desk.pooling}
     if picked.get("by") in [*pooled(desk.run, desk.per).groupings, "episode"]:
         fields["by"] = picked["by"]
     return fields

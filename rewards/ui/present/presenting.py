@@ -182,6 +182,5 @@ def _open_upload(desk: Desk, upload: Any) -> None:
     story = Story.parse(upload.getvalue(), upload.name).with_code(desk.code)
     if story.run is None:
         with located(f"{upload.name} does not fit the open run"):
-            for index in range(len(story.scenes)):
-                slides.payload(desk.run, story, index, faults=[])
+            slides.check(desk.run, story, faults=[])
     catalog.keep(desk, story)

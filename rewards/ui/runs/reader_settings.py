@@ -39,15 +39,6 @@ def take_for_next_file() -> Options:
     return _with_values(settings)
 
 
-def typed_pairs(text: str, flag: str, what: str) -> dict[str, str]:
-    """KEY=VALUE words, which may have been pasted from a command with their `flag`. `what` names them in an error."""
-    try:
-        words = shlex.split(text)
-    except ValueError:
-        raise RewardError(f"a quote in {what} is not closed.", code="bad-value") from None
-    return pairs([word for word in words if word != flag])
-
-
 def _for_open_run(desk: Desk) -> None:
     """The mapping's form shows some of the settings. This field holds the others, and adds to those."""
     read = dict(desk.ref.read)
@@ -76,7 +67,12 @@ def _next_key() -> str:
 
 
 def _parsed(text: str) -> Options:
-    return typed_pairs(text, "--read", "the reader settings")
+    """KEY=VALUE words, which may have been pasted from a command with their flags."""
+    try:
+        words = shlex.split(text)
+    except ValueError:
+        raise RewardError("a quote in the reader settings is not closed.", code="bad-value") from None
+    return pairs([word for word in words if word != "--read"])
 
 
 def _with_values(settings: Options) -> Options:
