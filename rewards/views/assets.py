@@ -21,7 +21,7 @@ _BUILT_ON = {
     "arena": ("player",),
     "breakdown": ("mixer",),
     "deck": _IN_A_SLIDE,
-    "notebook": ("mixer", "player", "arena", "lineup"),
+    "notebook": ("theme", "mixer", "player", "arena", "lineup"),
     "offline": _IN_A_SLIDE,
 }
 

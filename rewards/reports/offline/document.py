@@ -136,7 +136,7 @@ def html(
         command=command,
         notes=[without_flags(note) for note in scores.notes],
         compared=section,
-        style=assets.style_sheet("report") + (assets.style_sheet("comparison") if section else ""),
+        style="".join(map(assets.style_sheet, ["theme", "report", *(["comparison"] if section else [])])),
         font=assets.font(),
         script=script,
         hashes=[_script_hash(script.encode()), plotly_hash],
