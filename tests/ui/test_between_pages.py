@@ -3,14 +3,18 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from rewards.analysis.audit.finding import Evidence
 from rewards.reports.story import catalog
 from rewards.ui import job_watch
+from rewards.ui.audit import cards
 from rewards.ui.present import download, other_run
 from rewards.ui.present.presenting import Showing
+from rewards.ui.replay import controls
 from rewards.ui.runs import mapping
 from rewards.ui.runs.simulating import SIMULATION
 from rewards.ui.toolbar import audit_badge
-from rewards.views import panel
+from rewards.views import panel, player, signals
+from rewards.views.scenes import ReplayRequest
 from rewards.workspace import jobs, library
 from rewards.workspace.compare_choice import choice_on
 from rewards.workspace.desk import Desk
@@ -114,3 +118,13 @@ def test_under_a_filter_the_panel_does_not_speak_for_the_whole_run(desk):
     assert not is_partial()
     desk.where = "reward_a > 2"
     assert is_partial()
+
+
+def test_evidence_opens_the_part_of_a_long_replay_that_holds_its_step(write, state, monkeypatch):
+    monkeypatch.setattr(player, "WINDOW_STEPS", 10)
+    monkeypatch.setattr(signals, "USUAL_WIDTH", 1)  # so with two signals drawn, a part has 5 steps
+    log = "episode,step,x,y,reward\n" + "".join(f"a,{step},{step},1,1\n" for step in range(30))
+    desk = state["desk"] = Desk(RunRef(str(write("long.csv", log))), page="replay")
+    cards._replay(desk, Evidence("a", None, 12))
+    request = ReplayRequest(desk.scores(), desk.baseline_scores(), desk.original, 0, signals=["x", "y"])
+    assert controls._window(desk, request) == slice(10, 15)

@@ -17,7 +17,6 @@ from rewards.core.errors import RewardError, counted
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.ui import acting, session
-from rewards.views import player
 from rewards.views.evidence import sketch
 from rewards.views.evidence.pictures import picture
 from rewards.views.text import markdown, sentence, without_flags
@@ -205,8 +204,6 @@ def _silence(desk: Desk, card: Card, reason_key: str) -> None:
 
 
 def _replay(desk: Desk, evidence: Evidence) -> None:
-    """Open Replay at the evidence's step, in the window of a long episode that holds it."""
+    """Open Replay at the evidence's step. That page finds the part of a long episode that holds it."""
     session.open_replay(evidence.episode, evidence.agent)
-    steps = desk.scores(per_agent=True).steps(evidence.episode, evidence.agent).index
-    window = int((steps < evidence.step).sum()) // player.WINDOW_STEPS
-    desk.view_of("replay").update(step=[str(evidence.step)], part=[str(window + 1)] if window else [])
+    desk.view_of("replay")["step"] = [str(evidence.step)]
