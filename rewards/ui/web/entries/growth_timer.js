@@ -1,4 +1,4 @@
-import { isBusy } from "../trend/busy.js";
+import { isBusy } from "../acting/busy.js";
 
 const RETRY_MS = 300;
 

@@ -1,5 +1,5 @@
 // Whether the user is in the middle of something that new data would disturb.
-import { outbox } from "../acting/outbox.js";
+import { outbox } from "./outbox.js";
 
 const PAUSE_MS = 1000; // after a key or a click, another is likely to follow
 const OVERLAY = "[role=dialog], [role=listbox], [role=menu]";
