@@ -54,7 +54,7 @@ function outbox() {
   return shared.rewardDeskOutbox ??= new Outbox();
 }
 
-// rewards/ui/web/trend/busy.js
+// rewards/ui/web/acting/busy.js
 var PAUSE_MS = 1e3;
 var OVERLAY = "[role=dialog], [role=listbox], [role=menu]";
 var isPressed = false;
