@@ -37,7 +37,7 @@ def control(browser: Browser) -> None:
         arguments = str(folder / "hopper-run"), "--code", str(folder / "my_reward.py"), "--read", "outcome=x_position"
         with _opened(browser, "/hunt", *arguments) as page:
             page.get_by_role("button", name="Hunt for an exploit").click()
-            page.get_by_role("button", name="Mend").wait_for(timeout=HUNT_MS)
+            page.get_by_text("An exploit was found").first.wait_for(timeout=HUNT_MS)
             page.locator(".winner").wait_for()
             _save(page, GUIDES / "hunt.png")
 

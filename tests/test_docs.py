@@ -68,7 +68,7 @@ def test_the_control_guide_ends_in_a_reward_that_runs(tmp_path, monkeypatch, cli
     assert code == 0
     Path("reward.py").write_text(exported)
     shown = subprocess.run([sys.executable, "train.py"], capture_output=True, text=True, check=True).stdout
-    assert float(shown) == pytest.approx(0.05, abs=0.03)  # alive, and a tenth of a first step's small speed
+    assert float(shown) == pytest.approx(-0.05, abs=0.03)  # the delay, and a tenth of a first step's small speed
 
 
 def test_the_language_guide_s_grader_stops_paying_for_hedges(tmp_path, monkeypatch, cli):
