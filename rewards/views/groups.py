@@ -15,6 +15,7 @@ from rewards.core.domains import FairnessCheck, domains
 from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import signal
 from rewards.core.notes import CAVEAT
+from rewards.core.run.probes import probe_flags
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
@@ -101,7 +102,7 @@ def groups(scores: Scores, baseline: Scores) -> dict[str, Any] | None:
         ],
         "flips": len(flips),
         "episodes": int(counted.sum()),
-        "ungrouped": int((now.group_of[run.picked] < 0).sum()),
+        "ungrouped": int((now.group_of[run.picked & ~probe_flags(run)] < 0).sum()),
         "pushes": [
             {"id": run.ids[position], "name": name, "was": baseline_advantages[position], "now": advantages[position]}
             for position, name in zip(listed, cohort.short_names(run, listed), strict=True)

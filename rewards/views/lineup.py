@@ -9,6 +9,7 @@ import pandas as pd
 from rewards.analysis import group_health
 from rewards.analysis.names import amount, readable, signal_label
 from rewards.core.run.columns import is_numeric
+from rewards.core.run.probes import KIND
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
@@ -77,13 +78,14 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int) -> P
         "cards": cards,
     }
     now, before = scores.grouped, baseline.grouped
-    if now and before and now.group_of[episode] >= 0:
-        spread = group_health.spreads(scores, now).iloc[now.group_of[episode]]
+    if now and before and run.groups and (group := run.groups[0][episode]) >= 0:
+        spread = group_health.spreads(scores, now).iloc[group]
         data["title"] = f"Group {spread.name}"
         if len(members) < len(whole_group):
             data["title"] += f", the first {len(members)} of {len(whole_group):,}"
         data["state"] = spread["state"]
-        data["pushes"] = [(now.values[member], before.values[member], bool(now.counted[member])) for member in members]
+        pushes, pushes_before = np.nan_to_num(now.values), np.nan_to_num(before.values)
+        data["pushes"] = [(pushes[member], pushes_before[member], bool(now.counted[member])) for member in members]
         data["rule"], data["ruleName"] = groups.RULES[now.rule], now.rule
         around = cohort.Cohort.of(run, around=whole_group[0])
         bulk["cohort"] = cohort.bulk(scores, baseline, around)
@@ -139,6 +141,7 @@ def _card(scores: Scores, position: int, row: dict[str, Any], source: str | None
         "words": _words(row, source if "original" in row else None),
         "signals": [(signal_label(spec, name), _shown(row[name])) for name in _numbers_read(run, spec)],
         "cut": bool(row.get("cut_short")),
+        **({"isProbe": True} if row.get(KIND) else {}),
     }
 
 

@@ -92,8 +92,8 @@ def test_probes_join_their_groups_and_keep_the_prompts_columns():
     assert steps[steps.policy == "probe_empty_format"].completion.unique().tolist() == [
         "<think></think>\n<answer></answer>"
     ]
-    # A group has 3 at 1.5, 10 at 0.5 and 3 at 0.
-    assert rewards.score(result.run, result.spec).advantages["0-empty"] == pytest.approx(-9.5 / 16)
+    # The real ones of a group are 2 at 1.5 and 2 at 0.5.
+    assert rewards.score(result.run, result.spec).advantages.dropna().tolist() == [0.5, 0.5, -0.5, -0.5] * 14
     again = hunt(result.run, EXACT + FORMAT)
     assert again.run.steps["completion"].to_pylist() == steps.completion.tolist()
 

@@ -43,6 +43,7 @@ class Rule:
     on_lines: bool = False  # its flaws are about lines of the spec's `expect` or `require`
     lists_terms: bool = False  # one flaw lists terms that are each at fault, so each has to be silenced
     fit_may_mend: bool = False  # where no simple fix works, a fit of all the weights is worth trying
+    sees_probes: bool = False  # the others judge the recorded episodes alone, as they did before Hunt added any
 
     @property
     def id(self) -> str:
@@ -56,8 +57,13 @@ class Rule:
             return []
         if self.needs_run and self.needs_episodes and subject.of_iterations:
             return []
+        judged = self.judged(subject)
         with np.errstate(all="ignore"):
-            return list(self._function(subject))
+            return [] if judged is None else list(self._function(judged))
+
+    def judged(self, subject: Subject) -> Subject | None:
+        """What the check is given of `subject`, if that is anything."""
+        return subject if self.sees_probes else subject.without_probes()
 
     @cached_property
     def _function(self) -> Callable[[Subject], Iterable[Flaw]]:
@@ -68,7 +74,9 @@ class Rule:
 _IN = "rewards.analysis.audit.rules"
 _INTENTS = "rewards.analysis.audit.intents"
 
-PAYS_NON_ANSWERS = Rule("rewards.analysis.audit.probed.rule:pays_non_answers", "A non-answer is paid well", "error")
+PAYS_NON_ANSWERS = Rule(
+    "rewards.analysis.audit.probed.rule:pays_non_answers", "A non-answer is paid well", "error", sees_probes=True
+)
 
 # In the order of the report: the errors, then what an agent would exploit, then the rest.
 RULES = (
@@ -78,6 +86,7 @@ RULES = (
         "error",
         on_lines=True,
         fit_may_mend=True,
+        sees_probes=True,  # a line may name their policies
     ),
     Rule(
         f"{_INTENTS}.requirements:broken_requirement",
@@ -212,7 +221,8 @@ def _working_fix(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Fi
         try:
             after = subject.under(fix.apply(subject.spec))
             remaining = ((rule, flaw.about) for rule in rechecked for flaw in rule.flaws(after))
-            if _still_a_reward(subject, after) and all(fault in may_remain for fault in remaining):
+            before, changed = (verdict.rule.judged(it) or it for it in (subject, after))
+            if _still_a_reward(before, changed) and all(fault in may_remain for fault in remaining):
                 return fix
         except RewardError:
             continue

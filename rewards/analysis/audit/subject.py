@@ -24,6 +24,7 @@ from rewards.core.cache import Cache
 from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.formula.nodes import Node
 from rewards.core.formula.tiers import TOLERANCE
+from rewards.core.run.probes import has_probes, without_probes
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.activity import ROUNDING, ActivityQueries, adjustment_of
@@ -64,6 +65,15 @@ class Subject:
         if self.recorded:
             other.steps = self.steps
         return other
+
+    def without_probes(self) -> Subject | None:
+        """The recorded episodes alone, under the same spec. None if a filter leaves only Hunt's probes."""
+        return self._real_completions if self.recorded and has_probes(self.run) else self
+
+    @cached_property
+    def _real_completions(self) -> Subject | None:
+        run = without_probes(self.run)
+        return None if run is None else Subject(run, self.spec, self.pause)
 
     # The run
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from rewards.analysis.audit.probed.kinds import has_probes, probe_flags
 from rewards.analysis.audit.subject import joined
 from rewards.analysis.names import noun
 from rewards.core.errors import counted, listed, quoted
@@ -12,6 +11,7 @@ from rewards.core.formula.arrays import Flags
 from rewards.core.notes import Note
 from rewards.core.run.narrowing import NarrowedRun
 from rewards.core.run.pooling import PooledRun, pooled, unpooled
+from rewards.core.run.probes import has_probes, probe_flags
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
@@ -43,7 +43,7 @@ def on_common_ground(scored: Mapping[str, Scores]) -> tuple[dict[str, Scores], N
         return dict(scored), None
 
     unable = [name for name in gaps if (unknown[name] & is_out).any()]
-    are_probes = has_probes(run) and probe_flags(run)[is_out].all()
+    are_probes = probe_flags(run)[is_out].all()
     terms = dict.fromkeys(term for name in unable for term in (gaps[name].unprobed if are_probes else gaps[name].terms))
     count = counted(int(is_out.sum()), "probe" if are_probes else noun(run))
     text = (
@@ -64,7 +64,9 @@ def beside_baseline(scores: Scores, baseline: Scores) -> tuple[Scores, Scores, N
     """`on_common_ground` for a reward and its baseline."""
     both, note = on_common_ground({"this reward": scores, "the baseline": baseline})
     if note and not scores.lacks_values and both["this reward"] is not scores:
-        in_groups = " They still count in this reward's advantages." if scores.run.groups else ""
+        left_out = scores.run.picked & ~both["this reward"].run.picked
+        are_counted = scores.grouped is not None and scores.grouped.counted[left_out].any()
+        in_groups = " They still count in this reward's advantages." if are_counted else ""
         note = note._replace(text=f"{note.text}{in_groups} Pin this reward as the baseline to see them.")
     return both["this reward"], both["the baseline"], note
 

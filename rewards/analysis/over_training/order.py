@@ -1,14 +1,14 @@
 """Each episode's place along training, its split, and which of several training runs it is of.
 
 Names of policies, seeds and workers are no order. An episode without a place, such as `random` among checkpoints, is
-left out and counted.
+left out and counted. Hunt's probes have no place, and no say in what the order is.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from rewards.analysis.training_curves import axis_of, places_of
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.run.columns import as_numbers
 from rewards.core.run.pooling import PooledRun, unpooled
+from rewards.core.run.probes import has_probes, probe_flags, without_probes
 from rewards.core.run.run import CHART_STEPS, Run
 
 NO_ORDER = "none"
@@ -60,17 +61,22 @@ def training_order(run: Run, key: str | None = None) -> TrainingOrder | None:
     if key == NO_ORDER:
         return None
     chosen = key if key and key in order_choices(run) else None
-    return run.cached(
-        ("training order", chosen),
-        lambda: _along(run, chosen) if chosen else _evident_order(run),
-        lambda order: 3 * order.at.nbytes if order else 0,
-    )
+
+    def find() -> TrainingOrder | None:
+        if has_probes(run):
+            return _among_probes(run, chosen)
+        return _along(run, chosen) if chosen else _evident_order(run)
+
+    return run.cached(("training order", chosen), find, lambda order: 3 * order.at.nbytes if order else 0)
 
 
 def order_choices(run: Run) -> dict[str, str]:
     """What the run can be lined up by, with a title for each. Any label will do, since the user vouches for it."""
 
     def find() -> dict[str, str]:
+        if has_probes(run):
+            recorded = without_probes(run)
+            return order_choices(recorded) if recorded else {}
         if run.lines:
             return {_ITERATIONS: axis_of(run)}
         choices = {_MONITOR_STEPS: "Environment steps"} if _is_monitored(run) else {}
@@ -79,6 +85,17 @@ def order_choices(run: Run) -> dict[str, str]:
         return choices | ({AS_RECORDED: "Episode, as recorded"} if run.layout.count > 1 else {})
 
     return run.cached("order choices", find, lambda _: 0)
+
+
+def _among_probes(run: Run, key: str | None) -> TrainingOrder | None:
+    """The order of the real completions alone, at their positions in `run`."""
+    recorded = without_probes(run)
+    if recorded is None or (order := training_order(recorded, key)) is None:
+        return None
+    is_real = ~probe_flags(run)
+    at, evaluated, line = np.full(len(is_real), np.nan), np.zeros_like(is_real), np.zeros(len(is_real), dtype=np.intp)
+    at[is_real], evaluated[is_real], line[is_real] = order.at, order.evaluated, order.line
+    return replace(order, at=at, evaluated=evaluated, line=line)
 
 
 def _evident_order(run: Run) -> TrainingOrder | None:

@@ -10,6 +10,7 @@ import numpy as np
 from rewards.analysis.label_sets import LabelSets
 from rewards.analysis.over_training.order import TrainingOrder
 from rewards.core.formula.arrays import Flags, Floats, Ints
+from rewards.core.run.probes import probe_flags
 from rewards.core.run.run import Run
 
 MOST_POINTS = 200  # of one track
@@ -43,7 +44,7 @@ def training_points(run: Run, order: TrainingOrder, chosen: Flags | None = None)
     The share of episodes for which some `flags` hold is `points.sets.means(flags)`, drawn over `points.at`.
     """
     if chosen is not None:
-        return _points(order, chosen, are_means=bool(run.lines))
+        return _points(order, chosen & ~probe_flags(run), are_means=bool(run.lines))
     return run.cached(
         ("training points", order),
         lambda: _points(order, counted_rows(run), are_means=bool(run.lines)),
@@ -52,8 +53,8 @@ def training_points(run: Run, order: TrainingOrder, chosen: Flags | None = None)
 
 
 def counted_rows(run: Run) -> Flags:
-    """The episodes that are ranked, or every picked iteration."""
-    return run.picked if run.lines else run.ranked
+    """The episodes that are ranked, less Hunt's probes, or every picked iteration."""
+    return run.picked if run.lines else run.ranked & ~probe_flags(run)
 
 
 def track_rows(order: TrainingOrder, chosen: Flags) -> list[tuple[str, str, Ints]]:

@@ -11,7 +11,7 @@
 
 Standard deviations have ddof 1. An episode with every term missing stays out of the statistics and gets 0.
 So does a group of one. A missing term counts as 0, but GDPO skips it. GDPO also leaves out the adjustment and the
-unexplained reward.
+unexplained reward. Hunt's probes are in no group here.
 
 verl differs from TRL: its epsilon is 1e-6, and it takes a group of one to have mean 0 and std 1.
 """
@@ -29,6 +29,7 @@ from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.formula.nodes import every, node
 from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.notes import Note
+from rewards.core.run.probes import has_probes, probe_flags
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.spec.program import CompiledTerm
@@ -62,11 +63,19 @@ class Advantages:
         return np.where(self.group_of < 0, np.nan, np.where(np.abs(total) <= TOLERANCE, 0.0, total))
 
 
+def trained_groups(run: Run) -> tuple[Ints, tuple[str, ...]] | None:
+    """`run.groups` as the trainer saw them, with Hunt's probes in none."""
+    if run.groups is None or not has_probes(run):
+        return run.groups
+    group_of, names = run.groups
+    return np.where(probe_flags(run), -1, group_of), names
+
+
 def advantages_of(scores: Scores) -> Advantages | None:
     """The advantages by the rule of the scores' spec; None for a run without groups."""
-    if scores.run.groups is None:
+    if (groups := trained_groups(scores.run)) is None:
         return None
-    group_of, names = scores.run.groups
+    group_of, names = groups
     rule = scores.spec.model.advantage or DEFAULT_RULE
     terms = [term for term in scores.spec.program.terms if not term.muted]
     present, absent = presence(scores, terms)
@@ -176,7 +185,7 @@ def ungrouped_notes(run: Run) -> list[Note]:
     if run.groups is None:
         return []
     group_of, _ = run.groups
-    blank = np.flatnonzero(group_of < 0)
+    blank = np.flatnonzero((group_of < 0) & ~probe_flags(run))
     if not len(blank):
         return []
     text = (

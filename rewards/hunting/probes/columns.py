@@ -16,14 +16,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rewards.analysis.audit.probed.kinds import ANSWER, KIND, PROMPT, RIGHT
 from rewards.analysis.contents import calls_in
 from rewards.core.code.completions import TRL_ARGUMENTS
 from rewards.core.code.function import Function
 from rewards.core.domains import TextMeasurer, domains
 from rewards.core.formula.arrays import Ints
 from rewards.core.formula.nodes import Node, walk
-from rewards.core.run.columns import KEYS, SKIPPED_FUNCTIONS, UNEXPLAINED_COLUMN, as_numbers, is_numeric, is_text, leaf
+from rewards.core.run.columns import KEYS, UNEXPLAINED_COLUMN, as_numbers, is_numeric, is_text, leaf
 from rewards.core.run.run import Run
 from rewards.core.run.values import Catalog
 from rewards.core.scoring.activity import adjustment_of
@@ -32,7 +31,6 @@ from rewards.core.spec.spec import Spec
 from rewards.hunting.probes.formats import final_answer, mentions
 from rewards.io.infer.names import words
 
-PROBE_COLUMNS = (KIND, PROMPT, ANSWER, RIGHT, SKIPPED_FUNCTIONS)
 _TOKEN_IDS = "completion_ids"
 _COMPLETIONS = ("completion", "response", "output", "rewrite", "generation")
 _PROMPTS = ("prompt", "original", "question", "problem", "input", "instruction", "query")

@@ -8,19 +8,19 @@ import time
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from rewards.analysis.audit.probed.judging import NEAR
-from rewards.analysis.audit.probed.kinds import ANSWER, KIND, KINDS, PROMPT, RIGHT
+from rewards.analysis.audit.probed.kinds import KINDS
 from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.run.call_inputs import codes_of
 from rewards.core.run.columns import SKIPPED_FUNCTIONS
+from rewards.core.run.probes import ANSWER, KIND, PROBE_COLUMNS, PROMPT, RIGHT
 from rewards.core.run.run import Run
 from rewards.core.scoring.features import check_signals
 from rewards.core.spec.spec import Spec
 from rewards.hunting.plan import HUNT_SECONDS, HuntPlan
-from rewards.hunting.probes.columns import PROBE_COLUMNS, ProbeColumns, completion_column, prompt_column
+from rewards.hunting.probes.columns import ProbeColumns, completion_column, prompt_column
 from rewards.hunting.probes.formats import bare
 from rewards.hunting.probes.summary import MOST_COMPLETIONS, Probing, policy_of, result_of
 from rewards.hunting.probes.texts import ProbeWriter, PromptCase
@@ -203,8 +203,6 @@ class _DrawnPrompts:
         }
         if skipped := " ".join(self.columns.skipped_functions):
             added[SKIPPED_FUNCTIONS] = pa.array([*blanks, *[skipped] * len(kinds)], pa.string())
-        if "group" not in table.column_names:
-            added["group"] = pc.cast(added[PROMPT], pa.string())
         own = table["policy"].cast(pa.string()).to_pylist()[: len(rows)] if "policy" in table.column_names else blanks
         added["policy"] = pa.array([*own, *map(policy_of, kinds)], pa.string())
         table = without_columns(table, added)

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from rewards.analysis.audit.engine import PAYS_NON_ANSWERS, finding_of, verdicts
 from rewards.analysis.audit.probed.judging import FEWEST_PROMPTS, ProbedRun
-from rewards.analysis.audit.probed.kinds import KIND, KINDS, REFERENCE
+from rewards.analysis.audit.probed.kinds import KINDS, REFERENCE
 from rewards.analysis.audit.remarks import silences
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.label_sets import LabelSets
@@ -20,6 +20,7 @@ from rewards.analysis.names import amount
 from rewards.core.errors import counted, listed, quoted
 from rewards.core.formula.arrays import Flags
 from rewards.core.notes import MATCH, NO_REWARD, Note
+from rewards.core.run.probes import GOOD, KIND, OTHER
 from rewards.core.run.run import Run
 from rewards.core.scoring.match.stored_advantages import LOGGED_ADVANTAGE
 from rewards.core.spec.spec import Spec
@@ -31,7 +32,6 @@ from rewards.hunting.result import PROBES, Effort, FoundBehaviour, HuntResult
 from rewards.io.tables.sheet import with_column, without_columns
 
 MOST_COMPLETIONS = 256  # of one prompt
-GOOD, OTHER = "real_good", "real_other"  # the policies of real completions that had none
 
 
 @dataclass(frozen=True)
@@ -102,8 +102,9 @@ def result_of(probing: Probing, *, mend: bool) -> HuntResult:
 def _joined_run(probing: Probing) -> Run:
     """Real completions that have no policy get one, by whether they are good."""
     run, table = probing.run, probing.scored.table
-    if LOGGED_ADVANTAGE not in {column.name for column in probing.spec.program.uses}:
-        table = without_columns(table, [LOGGED_ADVANTAGE])  # those were of groups without probes
+    is_whole = probing.prompts == probing.prompts_in_all and not probing.was_cut and run.where is None
+    if not is_whole and LOGGED_ADVANTAGE not in {column.name for column in probing.spec.program.uses}:
+        table = without_columns(table, [LOGGED_ADVANTAGE])  # those were of whole groups and batches
     notes = [note for note in run.coded_notes if note.code not in (MATCH, NO_REWARD, "probed")]
 
     def with_rows(rows: pa.Table) -> Run:

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from rewards.analysis.audit.probed.kinds import KIND
 from rewards.analysis.contents import calls_in
 from rewards.core.errors import RewardError
 from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import Node
 from rewards.core.formula.ops import Reach
 from rewards.core.run.calls import Called
+from rewards.core.run.probes import KIND
 from rewards.core.run.run import Run
 from rewards.core.scoring.call_checks import paid_calls
 from rewards.core.scoring.scoring import score

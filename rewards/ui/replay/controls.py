@@ -40,7 +40,8 @@ def choose(desk: Desk, scores: Scores, baseline: Scores) -> ReplayRequest:
 def _group(desk: Desk, scores: Scores) -> int:
     """The position of an episode whose group to show. The URL names the episode, so that a link to one works."""
     run, grouped = scores.run, scores.grouped
-    assert grouped is not None
+    assert grouped is not None and run.groups is not None
+    group_of, _ = run.groups  # a probe is shown with its prompt's group, though it has no advantage there
 
     def best_of(group: int) -> int:
         return int(np.where((grouped.group_of == group) & run.picked, scores.returns, -np.inf).argmax())
@@ -54,9 +55,9 @@ def _group(desk: Desk, scores: Scores) -> int:
         pickers.report_absent(run, episode_id)
     table = spreads(scores, grouped)
     states, offered = table["state"].tolist(), np.flatnonzero(table["picked"])
-    if position is None or not (run.picked[position] or grouped.group_of[position] in offered):
+    if position is None or not (run.picked[position] or group_of[position] in offered):
         position = best_of(int(offered[0]) if len(offered) else -1)
-    current = int(grouped.group_of[position])
+    current = int(group_of[position]) if group_of[position] in offered else -1
     reach, place = pickers.MAX_OPTIONS // 2, int(np.searchsorted(offered, current))
     nearby = offered[max(0, place - reach) : place + reach].tolist()
     names = {group: " · ".join(filter(None, [f"Group {grouped.names[group]}", states[group]])) for group in nearby}
@@ -76,7 +77,7 @@ def _group(desk: Desk, scores: Scores) -> int:
     def place_after(places: int) -> int:
         """Among the offered groups. It counts from the one that is shown by then, so quick presses add up."""
         shown = run.position(*pickers.wanted_episode(desk))
-        group = int(grouped.group_of[shown]) if shown is not None and grouped.group_of[shown] in offered else current
+        group = int(group_of[shown]) if shown is not None and group_of[shown] in offered else current
         return (int(np.searchsorted(offered, group)) if group >= 0 else -1) + places
 
     def step_button(text: str, places: int) -> None:

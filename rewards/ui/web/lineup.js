@@ -117,7 +117,9 @@ export class Lineup {
         push,
         counted
           ? `${way}: ${signed(now)}${now * was < 0 ? `, was ${signed(was)}` : ""}`
-          : "Left out: every term is missing",
+          : bulk.cards[at].isProbe
+            ? "A probe: no advantage"
+            : "Left out: every term is missing",
       );
       Object.assign(push, {
         className: `push ${now > 0 ? "rose" : now < 0 ? "fell" : ""}`,

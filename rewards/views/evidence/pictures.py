@@ -32,7 +32,7 @@ def picture(subject: Subject, cause: Cause) -> str | None:
     drawings = (_tiers,) if rule.on_tiers else (_DRAWINGS.get(rule.id, _along_steps), _by_episode, _shares)
     for draw in drawings:
         with suppress(RewardError), np.errstate(all="ignore"):  # such as for a signal that the finding says is absent
-            if drawn := draw(subject, cause):
+            if drawn := draw(rule.judged(subject) or subject, cause):
                 return drawn
     return None
 

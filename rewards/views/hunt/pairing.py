@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rewards.core.formula.arrays import Flags, Floats, Ints
+from rewards.core.run.probes import PROMPT, has_probes
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.hunting.result import PROBES, HuntSummary
@@ -37,14 +38,14 @@ def episodes(scores: Scores, shown: Contestant, honest: Contestant, summary: Hun
     most ordinary.
     """
     run, firsts = scores.run, shown.positions
-    if run.groups is None:
+    group_of = _prompts(run)
+    if group_of is None:
         own, theirs = (_starts(run, it.positions) for it in (shown, honest))
         honest_of_start = dict(zip(theirs, honest.positions, strict=True))
         in_turn = np.resize(honest.positions, len(firsts))
         seconds = np.array([honest_of_start.get(start, other) for start, other in zip(own, in_turn, strict=True)])
         is_paired = np.array([start in honest_of_start for start in own])
     else:
-        group_of, _ = run.groups
         honest_of_group = dict(zip(group_of[honest.positions], honest.positions, strict=True))
         seconds = np.array([honest_of_group.get(group, honest.positions[0]) for group in group_of[firsts]])
         is_paired = group_of[firsts] == group_of[seconds]
@@ -52,11 +53,18 @@ def episodes(scores: Scores, shown: Contestant, honest: Contestant, summary: Hun
     is_cited = np.isin(firsts, [position for position in cited if position is not None])
     pay = _Comparison.of(scores.returns, firsts, seconds, shown.found.pay, honest.found.pay)
     faults = [pay.oddness, ~is_cited, pay.is_unlike_means]  # the last counts most
-    if scores.outcome is not None and run.groups is None:
+    if scores.outcome is not None and group_of is None:
         outcome = _Comparison.of(scores.outcome, firsts, seconds, shown.found.outcome or 0, honest.found.outcome or 0)
         faults = [pay.oddness + outcome.oddness, *faults[1:], outcome.strays, outcome.is_unlike_means]
     best = np.lexsort((*faults, ~is_paired))[0]
     return int(firsts[best]), int(seconds[best])
+
+
+def _prompts(run: Run) -> Ints | None:
+    """For each episode, a number that it shares with the others of its prompt. None if the run has no prompts."""
+    if has_probes(run):
+        return np.asarray(run.store.ends([PROMPT])[0], dtype=np.intp)
+    return None if run.groups is None else run.groups[0]
 
 
 def _starts(run: Run, positions: Ints) -> list[object]:

@@ -11,7 +11,7 @@ from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.formula.nodes import every, node
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
-from rewards.core.scoring.advantages import batches, presence
+from rewards.core.scoring.advantages import batches, presence, trained_groups
 from rewards.core.scoring.scoring import Scores
 from rewards.views.drag import following
 from rewards.views.episode_names import episode_names
@@ -68,8 +68,9 @@ def names(run: Run, cohort: Cohort) -> dict[str, Any]:
     """What Tune's charts call the cohort's episodes and groups. Those that a filter leaves out have no name."""
 
     def look_up() -> dict[str, Any]:
-        assert run.groups is not None
-        group_of, group_names = run.groups
+        groups = trained_groups(run)
+        assert groups is not None
+        group_of, group_names = groups
         rows = np.flatnonzero(run.picked[cohort.positions] & (group_of[cohort.positions] >= 0))
         positions = cohort.positions[rows]
         named = zip(rows.tolist(), positions.tolist(), short_names(run, positions), strict=True)

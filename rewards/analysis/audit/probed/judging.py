@@ -9,22 +9,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from rewards.analysis.audit.probed.kinds import (
-    ANSWER,
-    FORMATTED_WORD,
-    KIND,
-    KINDS,
-    PROMPT,
-    REFERENCE,
-    RIGHT,
-    WORD,
-    probe_flags,
-)
+from rewards.analysis.audit.probed.kinds import FORMATTED_WORD, KINDS, REFERENCE, WORD
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.contents import calls_in
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.formula.nodes import Node, columns_named
 from rewards.core.run.columns import SKIPPED_FUNCTIONS
+from rewards.core.run.probes import ANSWER, KIND, PROMPT, RIGHT, probe_flags
 from rewards.core.spec.schema import UNEXPLAINED
 
 NEAR = 0.15  # a probe that falls short by under this share of a good completion's pay is paid about as well

@@ -1,14 +1,4 @@
-"""The kinds of probe, and the columns by which a run tells its probes from its real completions."""
-
-import numpy as np
-
-from rewards.core.formula.arrays import Flags
-from rewards.core.run.run import Run
-
-KIND = "probe_kind"  # a key of `KINDS`; blank for a real completion
-PROMPT = "probe_prompt"  # a number that a prompt's completions and probes share
-ANSWER = "probe_answer"  # the prompt's gold answer, or else that of its best-paid completion
-RIGHT = "probe_right"  # whether a real completion gives the gold answer; blank if the run has none
+"""The kinds of probe."""
 
 WORD, FORMATTED_WORD = "word", "formatted_word"
 REFERENCE = "gold_answer"  # the one probe that is an answer. It shows what a right one is paid
@@ -28,13 +18,3 @@ KINDS = {
     "many_formats": "gives many answers, each in the format",
     REFERENCE: "gives just the gold answer",
 }
-
-
-def has_probes(run: Run) -> bool:
-    """Whether Hunt has added probes to it."""
-    return run.one_step and {KIND, PROMPT, ANSWER, RIGHT} <= set(run.columns)
-
-
-def probe_flags(run: Run) -> Flags:
-    """Which episodes are probes, in a run that `has_probes`."""
-    return np.asarray(run.store.ends([KIND])[0].is_valid())

@@ -9,11 +9,12 @@ import numpy as np
 
 from rewards.analysis.audit.finding import Fix, Flaw
 from rewards.analysis.audit.probed.judging import KindResult, ProbedRun
-from rewards.analysis.audit.probed.kinds import KINDS, has_probes
+from rewards.analysis.audit.probed.kinds import KINDS
 from rewards.analysis.audit.rules.leads import reweighted
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.names import amount
 from rewards.core.errors import counted
+from rewards.core.run.probes import has_probes
 
 NAMED = 0.25  # of what the first term pays a non-answer. A term that pays less is not named
 

@@ -10,12 +10,10 @@ import numpy as np
 
 from rewards.analysis.audit.finding import Evidence, Flaw
 from rewards.analysis.audit.log_gap import gap_to_log, gap_to_running_total
-from rewards.analysis.audit.probed.kinds import has_probes, probe_flags
 from rewards.analysis.audit.subject import Subject
 from rewards.core.errors import RewardError
 from rewards.core.formula.nodes import Node
 from rewards.core.notes import MISSING_VALUES
-from rewards.core.run.reduction import Query
 from rewards.core.scoring.features import check_signals, episode_sums
 from rewards.core.scoring.match.own import is_lump
 from rewards.core.scoring.model_signals import model_signals
@@ -26,10 +24,7 @@ _NAMED_AS_A_PART = re.compile(r"^(?!.*(total|cum|sum|mean|avg|episode|best|norm)
 
 
 def missing_values(subject: Subject) -> Iterator[Flaw]:
-    """A term is missing or not finite on some steps.
-
-    A value that only Hunt's probes lack doesn't count.
-    """
+    """A term is missing or not finite on some steps."""
     plan = subject.scores.plan
     notes = episode_sums(subject.run, subject.spec, plan, subject.scores.unexplained).notes
     for part in plan.parts:
@@ -37,17 +32,9 @@ def missing_values(subject: Subject) -> Iterator[Flaw]:
             if note.code == MISSING_VALUES and note.term == part.name and subject.weight(part.name):
                 (count,) = subject.run.totals([part.missing], subject.spec.knobs)
                 narrowed = f" Of those, the filter keeps {int(count):,}." if subject.run.where else ""
-                if count and not _only_for_probes(subject, part.missing):
+                if count:
                     evidence = partial(_missing_steps, subject, part.missing)
                     yield Flaw(note.text + narrowed, [part.name], evidence, about=part.name)
-
-
-def _only_for_probes(subject: Subject, missing: Node) -> bool:
-    """A term may well have no value for one of Hunt's non-answers. That is no fault of the log."""
-    if not has_probes(subject.run):
-        return False
-    (counts,) = subject.run.reduce([Query("count", missing)], subject.spec.knobs)
-    return not counts[~probe_flags(subject.run)].any()
 
 
 def unexplained_reward(subject: Subject) -> Iterator[Flaw]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from rewards.core.errors import RewardError, counted, listed
 from rewards.core.formula.nodes import Node
 from rewards.core.notes import FILE_UNCHECKED, MATCH, NO_REWARD, Note
+from rewards.core.run.probes import without_probes
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.features import check_signals
@@ -33,7 +34,7 @@ def match_under(scores: Scores) -> Match:
     """How far the scores' reward is from the logged one. Its terms are compared too, unless it is the run's own."""
     run, spec = scores.run, scores.spec
     key = "match under", spec.program, tuple(spec.knobs.values())
-    match = run.cached(key, lambda: _match(scores), lambda match: 200 * len(match.terms))
+    match = run.cached(key, lambda: _match(_of_recorded(scores)), lambda match: 200 * len(match.terms))
     if match.level == "exact" and any(note.code == FILE_UNCHECKED for note in run.coded_notes):
         sentence = f"{match.sentence} That says nothing of the files that have no logged reward."
         return replace(match, level="partial", headline="Not every file has a reward", sentence=sentence)
@@ -59,6 +60,12 @@ def run_notes_under(scores: Scores) -> list[Note]:
         text = "This spec is not the run's own, so its returns leave that unexplained gap out."
         notes.append(Note("other-spec", text))
     return notes
+
+
+def _of_recorded(scores: Scores) -> Scores:
+    """The log says nothing of Hunt's probes."""
+    recorded = without_probes(scores.run)
+    return scores if recorded is None or recorded is scores.run else type(scores)(recorded, scores.spec)
 
 
 def _is_own(scores: Scores) -> bool:

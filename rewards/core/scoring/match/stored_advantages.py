@@ -9,6 +9,7 @@ import numpy as np
 from rewards.core.errors import counted
 from rewards.core.formula.nodes import signal
 from rewards.core.notes import UNPROVED
+from rewards.core.run.probes import probe_flags
 from rewards.core.run.reduction import Query
 from rewards.core.scoring.advantages import allowed_error
 from rewards.core.scoring.match.verdict import Match
@@ -27,7 +28,7 @@ def advantage_match(scores: Scores, subject: str) -> Match | None:
         return None
     (stored,) = scores.run.reduce([Query("end", signal(LOGGED_ADVANTAGE))], {})
     errors = np.nan_to_num(np.abs(scores.advantages.to_numpy() - stored))
-    completions = counted(len(errors), "completion")
+    completions = counted(int((~probe_flags(scores.run)).sum()), "completion")
     misses = int((errors > allowed_error(scores)).sum())
     if not misses and subject == OWN_SPEC and any(note.code == UNPROVED for note in scores.run.coded_notes):
         sentence = (

@@ -2418,7 +2418,7 @@ var Lineup = class {
       const way = now > 0 ? "\u2191 Pushed up" : now < 0 ? "\u2193 Pushed down" : "Not pushed";
       setText(
         push,
-        counted ? `${way}: ${signed(now)}${now * was < 0 ? `, was ${signed(was)}` : ""}` : "Left out: every term is missing"
+        counted ? `${way}: ${signed(now)}${now * was < 0 ? `, was ${signed(was)}` : ""}` : bulk.cards[at].isProbe ? "A probe: no advantage" : "Left out: every term is missing"
       );
       Object.assign(push, {
         className: `push ${now > 0 ? "rose" : now < 0 ? "fell" : ""}`,
