@@ -4,6 +4,7 @@ import { ceilingNow } from "./bounds/ceiling.js";
 import { contenders } from "./caption.js";
 import { h, plural, range, setText, whole } from "./dom.js";
 import { columnFormat } from "./figures/columns.js";
+import { distinctive } from "./figures/names.js";
 import { TOLERANCE, bestFirst } from "./ranking.js";
 
 const MOST_BARS = 11;
@@ -87,6 +88,7 @@ export class RankingBars extends Bars {
     const { data, bulk, outcomeLabel, about } = state;
     const grouped = data.by !== "episode";
     const { totals, outcome, name, before } = contenders(state, grouped);
+    const labels = grouped ? distinctive(range(totals.length).map(name)) : null;
     const order = [...bestFirst(totals)];
     const known = grouped && state.store.known(bulk.matrixMeans);
     const [, bestOutcome] = extent(outcome);
@@ -96,7 +98,7 @@ export class RankingBars extends Bars {
       const result = { value: outcome[at], color: bestOutcome - outcome[at] <= TOLERANCE ? GOAL_BAR : PLAIN_BAR };
       const remark = grouped ? about[at] : bulk.group && bulk.groups[bulk.group[at]].label;
       const cells = outcomeLabel ? [paid, result] : [paid];
-      return { key: grouped ? at : (bulk.kept?.[at] ?? at), name: name(at), about: remark, first, stale: known && !known[at], cells };
+      return { key: grouped ? at : (bulk.kept?.[at] ?? at), name: labels?.[at] ?? name(at), hint: name(at), about: remark, first, stale: known && !known[at], cells };
     };
     const half = (MOST_BARS - 1) / 2;
     const gap = { key: "gap", kind: "bar-gap", name: `${whole(order.length - 2 * half)} more`, cells: [] };

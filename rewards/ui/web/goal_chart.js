@@ -13,6 +13,7 @@ import {
 } from "./axes.js";
 import { Chart } from "./chart.js";
 import { amount, clamp, h, plural, range, setOptions, setText, svg, swatch, whole } from "./dom.js";
+import { distinctive, toldApart } from "./figures/names.js";
 import { alignment, alignmentCeiling } from "./ranking.js";
 
 // Not the buckets' colours, and each with a shape of its own.
@@ -88,9 +89,10 @@ export class GoalChart extends Chart {
     if (crowded) this.paint(members);
     const groupShape = (group) => (crowded ? "square" : SHAPE_NAMES[group % SHAPE_NAMES.length]);
     this.setLegend(JSON.stringify(bulk.groups), () => [
-      ...bulk.groups
-        .slice(0, LEGEND_GROUPS)
-        .map((it, group) => [markKey(groupShape(group), { fill: groupColor(group) }), it.label]),
+      ...toldApart(distinctive(bulk.groups.map((it) => it.label)).slice(0, LEGEND_GROUPS), 190).map((name, group) => [
+        markKey(groupShape(group), { fill: groupColor(group) }),
+        name,
+      ]),
       ...(bulk.groups.length > LEGEND_GROUPS ? [[null, `and ${bulk.groups.length - LEGEND_GROUPS} more`]] : []),
       ...(bulk.groups.length ? [] : [[markKey(groupShape(0), { fill: groupColor(0) }), "One episode"]]),
     ]);

@@ -3,7 +3,7 @@ import { SteadyRange, bottomAxis, extent, label, linear, mark, markKey, padded, 
 import { Chart } from "./chart.js";
 import { amount, clamp, h, plural, range, setOptions, setText, svg, swatch, whole } from "./dom.js";
 import { columnFormat } from "./figures/columns.js";
-import { toldApart } from "./figures/names.js";
+import { distinctive, toldApart } from "./figures/names.js";
 import { TOLERANCE, bestFirst, margins } from "./ranking.js";
 
 const LEGEND_BUCKETS = 11;
@@ -20,7 +20,8 @@ export class PaidChart extends Chart {
     this.controls.before(this.more);
   }
 
-  update(data) {
+  update(data, bulk) {
+    this.labels = distinctive(bulk.groups.map((it) => it.label));
     setOptions(this.by, data.byOptions, data.by);
     this.controls.hidden = data.byOptions.length < 2;
     if (data.by !== this.state?.data.by) this.from = 0;
@@ -55,6 +56,7 @@ export class PaidChart extends Chart {
     const margin = grouped ? margins(bulk, returns) : [];
     const bar = (index) => ({
       name: grouped ? bulk.groups[index].label : this.describe(index),
+      short: grouped ? this.labels[index] : null,
       total: totals[index],
       margin: margin[index],
       parts: this.store.byBucket(matrix, index, coefficients),
@@ -62,7 +64,7 @@ export class PaidChart extends Chart {
       outcome: outcome[index],
       [grouped ? "group" : "episode"]: index,
     });
-    this.named = (index) => (grouped ? bulk.groups[index].label : this.describe(index));
+    this.named = (index) => (grouped ? this.labels[index] : this.describe(index));
     this.outcomes = outcome;
     const [first, ...others] = grouped ? bestFirst(totals) : [];
     const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
@@ -101,7 +103,7 @@ export class PaidChart extends Chart {
     this.describeWinner(state, real);
 
     const left = clamp(
-      6.3 * Math.max(...bars.map((bar) => bar.name.length)) + 14,
+      6.3 * Math.max(...bars.map((bar) => (bar.short ?? bar.name).length)) + 18,
       70,
       Math.max(120, this.width * 0.26),
     );
@@ -131,7 +133,7 @@ export class PaidChart extends Chart {
     const colors = buckets.map((it) => it.color);
     const end = { "text-anchor": "end" };
     const names = toldApart(
-      bars.map((bar) => bar.name),
+      bars.map((bar) => bar.short ?? bar.name),
       left - 10,
     );
     const [asReturn, asOutcome] = ["total", "outcome"].map((key) => columnFormat(real.map((bar) => bar[key])));
@@ -188,7 +190,9 @@ export class PaidChart extends Chart {
     const names = this.leaders.slice(0, count > 3 ? 2 : 3).map(this.named);
     if (count > 3) names.push(`${whole(count - 2)} more`);
     const lead =
-      count > 1 ? `${names.slice(0, -1).join(", ")} and ${names.at(-1)} tie for first` : `${best.name} is paid most`;
+      count > 1
+        ? `${names.slice(0, -1).join(", ")} and ${names.at(-1)} tie for first`
+        : `${best.short ?? best.name} is paid most`;
     const others = this.rivals.length > 1 ? ` and ${whole(this.rivals.length - 1)} more` : "";
     const doubt =
       count === 1 && this.rivals.length ? ` Its lead over ${this.named(this.rivals[0])}${others} may be chance.` : "";

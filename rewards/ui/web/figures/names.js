@@ -1,6 +1,26 @@
 // Names beside a chart's rows.
 import { shortened } from "../axes.js";
 
+const LONG = 28; // characters
+
+/**
+ * The names, without the words that all the long ones share, as the runs of one sweep do.
+ * @param {string[]} names
+ * @returns {string[]}
+ */
+export function distinctive(names) {
+  const long = [...new Set(names)].filter((name) => name.length > LONG).map((name) => name.split(" "));
+  if (long.length < 2) return names;
+  const shared = new Set(long[0].filter((word) => long.every((words) => words.includes(word))));
+  if (!shared.size) return names;
+  const short = names.map((name) => {
+    if (name.length <= LONG) return name;
+    const own = name.split(" ").filter((word) => !shared.has(word));
+    return `…${own.join(" ")}`;
+  });
+  return new Set(short).size < new Set(names).size || short.includes("…") ? names : short;
+}
+
 /**
  * The names, cut to a width. Those that would then look the same keep their ends instead.
  * @param {string[]} names

@@ -1,6 +1,7 @@
 // What each of the Fit page's charts draws, from the data that `ui/fit/charts.py` sends.
 import { bottomAxis, extent, label, leftAxis, linear, mark, markKey, marksPath, padded, shortened } from "../axes.js";
 import { amount, clamp, svg } from "../dom.js";
+import { distinctive, toldApart } from "../figures/names.js";
 import { groupColor } from "../goal_chart.js";
 
 /** @typedef {{ width: number, height: number }} Size */
@@ -64,10 +65,10 @@ export const policies = {
     const left = Math.min(0.4 * size.width, 6.5 * Math.max(...names.map((name) => name.length)) + 16);
     const x = linear(padded(extent(before, after), 0.08), [left, right]);
     const pitch = (bottom - top) / names.length;
-    const rows = names.map((name, at) => {
+    const rows = toldApart(distinctive(names), left - 8).map((name, at) => {
       const y = top + (at + 0.5) * pitch;
       return [
-        label(left - 8, y + 4, shortened(name, left - 8), { "text-anchor": "end" }),
+        label(left - 8, y + 4, name, { "text-anchor": "end" }),
         svg("path", { class: "before", d: `M${x(before[at])} ${y}H${x(after[at])}` }),
         mark("circle", x(before[at]), y, 4.5, { class: "before" }),
         mark("circle", x(after[at]), y, 5, { class: "after" }),
