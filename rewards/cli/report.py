@@ -60,7 +60,7 @@ def run(arguments: Namespace) -> None:
     steps.tell(score(run, spec).notes)
     if arguments.spec and not arguments.baseline and baseline != original:
         steps.tell([f"Changes are shown from the run's own reward, {baseline.name}. For another, add --baseline."])
-    story = _story(arguments, run, spec, baseline)
+    story = _story(arguments, run, spec, baseline, original)
     source = _source(arguments, chosen)
     compared = _compared(arguments, run, spec)
     step_data: list[str] = []
@@ -87,7 +87,7 @@ def run(arguments: Namespace) -> None:
     print(f"Wrote {output} ({size / 1e6:.1f} MB).", file=sys.stderr)
 
 
-def _story(arguments: Namespace, run: "Run", spec: "Spec", baseline: "Spec") -> "Story":
+def _story(arguments: Namespace, run: "Run", spec: "Spec", baseline: "Spec", original: "Spec") -> "Story":
     """The story that --story names, or else the default one. Only one that was named is checked here."""
     from rewards.cli import steps
     from rewards.core.errors import located
@@ -98,7 +98,8 @@ def _story(arguments: Namespace, run: "Run", spec: "Spec", baseline: "Spec") -> 
 
     sample = library.ref_for(arguments.paths[0]) if len(arguments.paths) == 1 else ""
     ref, code = arguments.story or catalog.default_ref(sample, run, spec, baseline), steps.code_of(arguments)
-    story = (drafting.draft(run, spec, baseline) if ref == catalog.DRAFT else Story.load(ref)).with_code(code)
+    story = drafting.draft(run, spec, baseline, original) if ref == catalog.DRAFT else Story.load(ref)
+    story = story.with_code(code)
     if not arguments.story:
         return story
     with located(ref):

@@ -52,7 +52,7 @@ def report(
     if baseline is None and start.name != spec.name:
         _log.warning("Changes are shown from the run's own reward, %s. For another, pass baseline=.", start.name)
     if story is None:
-        told = drafting.draft(run, spec, start)
+        told = drafting.draft(run, spec, start, spec)
     else:
         told = Story.load(os.fspath(story)).with_code(spec.code)
         with located(os.fspath(story)):

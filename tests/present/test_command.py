@@ -178,3 +178,14 @@ def test_a_term_that_is_its_own_bucket_takes_the_storys_label(report, folder, wr
         "Distance",
         "Safety",
     ]
+
+
+def test_edits_to_a_spec_are_listed_apart_from_its_difference_to_the_log(cli, write, tmp_path):
+    log = write("walk.csv", "episode,step,speed,reward\n0,0,1,7\n0,1,2,1\n1,0,3,4\n1,1,5,4\n")
+    spec = write("mine.toml", 'name = "Mine"\nterms.pace = { formula = "speed", weight = 2 }\n')
+    cli("report", log, "--spec", spec, "--set", "pace=3", "-o", tmp_path / "r.html")
+    edits, difference = (tmp_path / "r.html").read_text().split('<section id="changes">')[1].split("</table>")[:2]
+    assert "What changed in “Mine”?" in edits
+    assert edits.count("<tr><td>") == 1
+    assert "<td>2</td><td><b>3</b></td>" in edits
+    assert "How does it differ from the reward that was logged?" in difference

@@ -20,6 +20,7 @@ from rewards.core.spec.spec import Spec
 from rewards.reports.offline import compared, constants, payloads, privacy, summary
 from rewards.reports.offline.commands import CommandWriter, RunSource, ScoreCommand, SpecDownload
 from rewards.reports.story import findings, slides
+from rewards.reports.story.drafting import called, is_another_reward
 from rewards.reports.story.model import Scene, Story
 from rewards.views import assets
 from rewards.views.text import without_flags
@@ -100,9 +101,14 @@ def html(
     mixer["command"] = command.as_data()
     for part, scene in zip(scenes, story.scenes, strict=True):
         part["commands"] = _scene_commands(writer, scene)
-    changed = changes(labelled_baseline, labelled)
+    changed = {"What changed from the baseline?": changes(labelled_baseline, labelled)}
+    if is_another_reward(baseline, original):
+        changed = {
+            f"What changed in “{spec.name}”?": changes(story.labelled(original), labelled),
+            f"How does it differ from {called(baseline, run)}?": changes(labelled_baseline, labelled),
+        }
     if hides_constants:
-        changed = constants.blanked_changes(changed)
+        changed = {heading: constants.blanked_changes(found) for heading, found in changed.items()}
         for part in (*scenes, *replays, mixer):
             constants.blank_part(part["data"])
     for_script = {
@@ -124,7 +130,7 @@ def html(
         of_iterations=run.row_kind == "iteration",
         tiles=summary.tiles(run, spec, baseline, story, found),
         spec_text=constants.blanked_toml(spec) if hides_constants else spec.to_toml(),
-        changes=changed,
+        changes={heading: found for heading, found in changed.items() if found},
         scenes=[scene["data"] for scene in scenes],
         audit=found,
         charts=charts,

@@ -20,6 +20,7 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 from rewards.reports.story import captions
+from rewards.reports.story.drafting import called
 from rewards.reports.story.findings import WordedAudit
 from rewards.reports.story.model import Reward, Scene, Story
 from rewards.reports.story.subjects import ScoredScene
@@ -48,8 +49,8 @@ def tiles(run: Run, spec: Spec, baseline: Spec, story: Story, audit: WordedAudit
         return Tile(label, captions.plain(captions.fill(value, scored)), captions.plain(captions.fill(remark, scored)))
 
     against = ", against {baseline} at the baseline" if baseline != spec else ""
-    if baseline.name != spec.name:
-        against += f", “{captions.literal(baseline.name[:80])}”"
+    if against and baseline.source != spec.source:
+        against = f", against {{baseline}} under {captions.literal(called(baseline, run)[:80])}"
     if run.lines:
         of_what = f"the mean of {episodes} runs' last iterations" if episodes > 1 else "the last iteration's mean"
         shown = [tile("Reward at the end", "{return}", of_what + against)]

@@ -81,7 +81,7 @@ def story_at(desk: Desk, ref: str) -> Story:
         return Story.load(ref).with_ids().on(StoryRun.of(ref, RunRef(ref).title))
     if ref != DRAFT:
         raise RewardError(f"there is no story {quoted(ref)}. Choose one, or open its file.", code="not-found")
-    specs = desk.spec, desk.setting.baseline.spec
+    specs = desk.spec, desk.setting.baseline.spec, desk.original
     run = desk.shown_run
     drafted = run.cached(("story", *specs), lambda: draft(run, *specs).with_ids(), lambda _: 100_000)
     return drafted.on(this_run(desk))

@@ -27,8 +27,11 @@ _EXTRA_PARTS = {
 _LARGEST_PARTS = "\n\nLargest gain: {top gain}\nLargest cost: {top cost}"
 
 
-def draft(run: Run, spec: Spec, baseline: Spec) -> Story:
-    """A story of what is rewarded, which behaviour wins, the best and the worst episode, and what changed."""
+def draft(run: Run, spec: Spec, baseline: Spec, original: Spec | None = None) -> Story:
+    """A story of what is rewarded, which behaviour wins, the best and the worst episode, and what changed.
+
+    `original` is `spec` as it was opened. If the baseline is another reward, the edits get a scene of their own.
+    """
     scored = score_scene(run, Scene(view="parts", reward=Reward.of(spec, run)))
     has_episodes = run.row_kind != "iteration"
     views: list[View] = ["parts"]
@@ -42,9 +45,24 @@ def draft(run: Run, spec: Spec, baseline: Spec) -> Story:
         scenes.append(_extreme_episode(scored, "worst", "The worst-paid episode"))
     elif run.has_steps:
         scenes.append(_extreme_episode(scored, "best", ""))
+    title = ""
+    if original and is_another_reward(baseline, original):
+        title = f"How does it differ from {literal(called(baseline, run)[:80])}?"
+        if changes(original, spec):
+            scenes.append(scene_of(run, "changes", spec, original))
     if changes(baseline, spec):
-        scenes.append(scene_of(run, "changes", spec, baseline))
+        scenes.append(scene_of(run, "changes", spec, baseline, title=title))
     return Story(title=title_for(run), scenes=scenes)
+
+
+def is_another_reward(baseline: Spec, original: Spec) -> bool:
+    """Whether the baseline is neither the reward as it was opened nor an edit of that."""
+    return baseline.source != original.source and bool(changes(baseline, original))
+
+
+def called(reward: Spec, run: Run) -> str:
+    """What to call another reward, for a reader who has not seen the app."""
+    return "the reward that was logged" if reward == run.own_spec and "reward" in run.columns else f"“{reward.name}”"
 
 
 def title_for(run: Run) -> str:
