@@ -4176,6 +4176,29 @@ var Caption = class {
   }
 };
 
+// rewards/ui/web/figures/names.js
+var LONG = 28;
+function distinctive(names) {
+  const long = [...new Set(names)].filter((name) => name.length > LONG).map((name) => name.split(" "));
+  if (long.length < 2) return names;
+  const shared = new Set(long[0].filter((word) => long.every((words2) => words2.includes(word))));
+  if (!shared.size) return names;
+  const short = names.map((name) => {
+    if (name.length <= LONG) return name;
+    const own = name.split(" ").filter((word) => !shared.has(word));
+    return `\u2026${own.join(" ")}`;
+  });
+  return new Set(short).size < new Set(names).size || short.includes("\u2026") ? names : short;
+}
+function toldApart(names, pixels) {
+  const cut = names.map((name) => shortened(name, pixels));
+  return names.map((name, at) => {
+    if (cut[at] === name || cut.indexOf(cut[at]) === cut.lastIndexOf(cut[at])) return cut[at];
+    const head = Math.floor(cut[at].length / 3);
+    return `${name.slice(0, head)}\u2026${name.slice(head + 1 - cut[at].length)}`;
+  });
+}
+
 // rewards/ui/web/bars.js
 var MOST_BARS = 11;
 var MOST_PARTS = 8;
@@ -4252,6 +4275,7 @@ var RankingBars = class extends Bars {
     const { data, bulk, outcomeLabel, about } = state;
     const grouped2 = data.by !== "episode";
     const { totals, outcome, name, before } = contenders(state, grouped2);
+    const labels = grouped2 ? distinctive(range(totals.length).map(name)) : null;
     const order = [...bestFirst(totals)];
     const known = grouped2 && state.store.known(bulk.matrixMeans);
     const [, bestOutcome] = extent(outcome);
@@ -4261,7 +4285,7 @@ var RankingBars = class extends Bars {
       const result = { value: outcome[at], color: bestOutcome - outcome[at] <= TOLERANCE ? GOAL_BAR : PLAIN_BAR };
       const remark = grouped2 ? about[at] : bulk.group && bulk.groups[bulk.group[at]].label;
       const cells = outcomeLabel ? [paid, result] : [paid];
-      return { key: grouped2 ? at : bulk.kept?.[at] ?? at, name: name(at), about: remark, first, stale: known && !known[at], cells };
+      return { key: grouped2 ? at : bulk.kept?.[at] ?? at, name: labels?.[at] ?? name(at), hint: name(at), about: remark, first, stale: known && !known[at], cells };
     };
     const half = (MOST_BARS - 1) / 2;
     const gap = { key: "gap", kind: "bar-gap", name: `${whole(order.length - 2 * half)} more`, cells: [] };
@@ -4547,7 +4571,10 @@ var GoalChart = class extends Chart {
     if (crowded) this.paint(members);
     const groupShape = (group) => crowded ? "square" : SHAPE_NAMES[group % SHAPE_NAMES.length];
     this.setLegend(JSON.stringify(bulk.groups), () => [
-      ...bulk.groups.slice(0, LEGEND_GROUPS).map((it, group) => [markKey(groupShape(group), { fill: groupColor(group) }), it.label]),
+      ...toldApart(distinctive(bulk.groups.map((it) => it.label)).slice(0, LEGEND_GROUPS), 190).map((name, group) => [
+        markKey(groupShape(group), { fill: groupColor(group) }),
+        name
+      ]),
       ...bulk.groups.length > LEGEND_GROUPS ? [[null, `and ${bulk.groups.length - LEGEND_GROUPS} more`]] : [],
       ...bulk.groups.length ? [] : [[markKey(groupShape(0), { fill: groupColor(0) }), "One episode"]]
     ]);

@@ -311,6 +311,29 @@ var shortened = (text, pixels) => {
   return text.length > most ? `${text.slice(0, most - 1)}\u2026` : text;
 };
 
+// rewards/ui/web/figures/names.js
+var LONG = 28;
+function distinctive(names) {
+  const long = [...new Set(names)].filter((name) => name.length > LONG).map((name) => name.split(" "));
+  if (long.length < 2) return names;
+  const shared = new Set(long[0].filter((word) => long.every((words) => words.includes(word))));
+  if (!shared.size) return names;
+  const short = names.map((name) => {
+    if (name.length <= LONG) return name;
+    const own = name.split(" ").filter((word) => !shared.has(word));
+    return `\u2026${own.join(" ")}`;
+  });
+  return new Set(short).size < new Set(names).size || short.includes("\u2026") ? names : short;
+}
+function toldApart(names, pixels) {
+  const cut = names.map((name) => shortened(name, pixels));
+  return names.map((name, at) => {
+    if (cut[at] === name || cut.indexOf(cut[at]) === cut.lastIndexOf(cut[at])) return cut[at];
+    const head = Math.floor(cut[at].length / 3);
+    return `${name.slice(0, head)}\u2026${name.slice(head + 1 - cut[at].length)}`;
+  });
+}
+
 // rewards/ui/web/goal_chart.js
 var GROUP_COLORS = [
   "#5b67e0",
@@ -366,10 +389,10 @@ var policies = {
     const left = Math.min(0.4 * size.width, 6.5 * Math.max(...names.map((name) => name.length)) + 16);
     const x = linear(padded(extent(before, after), 0.08), [left, right]);
     const pitch = (bottom - top) / names.length;
-    const rows = names.map((name, at) => {
+    const rows = toldApart(distinctive(names), left - 8).map((name, at) => {
       const y = top + (at + 0.5) * pitch;
       return [
-        label(left - 8, y + 4, shortened(name, left - 8), { "text-anchor": "end" }),
+        label(left - 8, y + 4, name, { "text-anchor": "end" }),
         svg("path", { class: "before", d: `M${x(before[at])} ${y}H${x(after[at])}` }),
         mark("circle", x(before[at]), y, 4.5, { class: "before" }),
         mark("circle", x(after[at]), y, 5, { class: "after" })

@@ -1029,6 +1029,29 @@ function narrowed2(bulk, known) {
   };
 }
 
+// rewards/ui/web/figures/names.js
+var LONG = 28;
+function distinctive(names) {
+  const long = [...new Set(names)].filter((name) => name.length > LONG).map((name) => name.split(" "));
+  if (long.length < 2) return names;
+  const shared = new Set(long[0].filter((word) => long.every((words2) => words2.includes(word))));
+  if (!shared.size) return names;
+  const short = names.map((name) => {
+    if (name.length <= LONG) return name;
+    const own = name.split(" ").filter((word) => !shared.has(word));
+    return `\u2026${own.join(" ")}`;
+  });
+  return new Set(short).size < new Set(names).size || short.includes("\u2026") ? names : short;
+}
+function toldApart(names, pixels) {
+  const cut = names.map((name) => shortened(name, pixels));
+  return names.map((name, at) => {
+    if (cut[at] === name || cut.indexOf(cut[at]) === cut.lastIndexOf(cut[at])) return cut[at];
+    const head = Math.floor(cut[at].length / 3);
+    return `${name.slice(0, head)}\u2026${name.slice(head + 1 - cut[at].length)}`;
+  });
+}
+
 // rewards/ui/web/goal_chart.js
 var GROUP_COLORS = [
   "#5b67e0",
@@ -1095,7 +1118,10 @@ var GoalChart = class extends Chart {
     if (crowded) this.paint(members);
     const groupShape = (group) => crowded ? "square" : SHAPE_NAMES[group % SHAPE_NAMES.length];
     this.setLegend(JSON.stringify(bulk.groups), () => [
-      ...bulk.groups.slice(0, LEGEND_GROUPS).map((it, group) => [markKey(groupShape(group), { fill: groupColor(group) }), it.label]),
+      ...toldApart(distinctive(bulk.groups.map((it) => it.label)).slice(0, LEGEND_GROUPS), 190).map((name, group) => [
+        markKey(groupShape(group), { fill: groupColor(group) }),
+        name
+      ]),
       ...bulk.groups.length > LEGEND_GROUPS ? [[null, `and ${bulk.groups.length - LEGEND_GROUPS} more`]] : [],
       ...bulk.groups.length ? [] : [[markKey(groupShape(0), { fill: groupColor(0) }), "One episode"]]
     ]);
@@ -1717,16 +1743,6 @@ var MovesChart = class extends Chart {
   }
 };
 
-// rewards/ui/web/figures/names.js
-function toldApart(names, pixels) {
-  const cut = names.map((name) => shortened(name, pixels));
-  return names.map((name, at) => {
-    if (cut[at] === name || cut.indexOf(cut[at]) === cut.lastIndexOf(cut[at])) return cut[at];
-    const head = Math.floor(cut[at].length / 3);
-    return `${name.slice(0, head)}\u2026${name.slice(head + 1 - cut[at].length)}`;
-  });
-}
-
 // rewards/ui/web/paid_chart.js
 var LEGEND_BUCKETS = 11;
 var NARROW = 400;
@@ -1740,7 +1756,8 @@ var PaidChart = class extends Chart {
     this.more = h("button", { class: "small", type: "button", hidden: true, onclick: () => this.turn() });
     this.controls.before(this.more);
   }
-  update(data) {
+  update(data, bulk) {
+    this.labels = distinctive(bulk.groups.map((it) => it.label));
     setOptions(this.by, data.byOptions, data.by);
     this.controls.hidden = data.byOptions.length < 2;
     if (data.by !== this.state?.data.by) this.from = 0;
@@ -1772,6 +1789,7 @@ var PaidChart = class extends Chart {
     const margin = grouped2 ? margins(bulk, returns) : [];
     const bar = (index) => ({
       name: grouped2 ? bulk.groups[index].label : this.describe(index),
+      short: grouped2 ? this.labels[index] : null,
       total: totals[index],
       margin: margin[index],
       parts: this.store.byBucket(matrix, index, coefficients),
@@ -1779,7 +1797,7 @@ var PaidChart = class extends Chart {
       outcome: outcome[index],
       [grouped2 ? "group" : "episode"]: index
     });
-    this.named = (index) => grouped2 ? bulk.groups[index].label : this.describe(index);
+    this.named = (index) => grouped2 ? this.labels[index] : this.describe(index);
     this.outcomes = outcome;
     const [first, ...others] = grouped2 ? bestFirst(totals) : [];
     const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
@@ -1814,7 +1832,7 @@ var PaidChart = class extends Chart {
     for (const bar of real) bar.baseTotal ??= sum(bar.base);
     this.describeWinner(state, real);
     const left = clamp(
-      6.3 * Math.max(...bars.map((bar) => bar.name.length)) + 14,
+      6.3 * Math.max(...bars.map((bar) => (bar.short ?? bar.name).length)) + 18,
       70,
       Math.max(120, this.width * 0.26)
     );
@@ -1839,7 +1857,7 @@ var PaidChart = class extends Chart {
     const colors = buckets.map((it) => it.color);
     const end = { "text-anchor": "end" };
     const names = toldApart(
-      bars.map((bar) => bar.name),
+      bars.map((bar) => bar.short ?? bar.name),
       left - 10
     );
     const [asReturn, asOutcome] = ["total", "outcome"].map((key2) => columnFormat(real.map((bar) => bar[key2])));
@@ -1891,7 +1909,7 @@ var PaidChart = class extends Chart {
     const count = this.leaders.length;
     const names = this.leaders.slice(0, count > 3 ? 2 : 3).map(this.named);
     if (count > 3) names.push(`${whole(count - 2)} more`);
-    const lead = count > 1 ? `${names.slice(0, -1).join(", ")} and ${names.at(-1)} tie for first` : `${best.name} is paid most`;
+    const lead = count > 1 ? `${names.slice(0, -1).join(", ")} and ${names.at(-1)} tie for first` : `${best.short ?? best.name} is paid most`;
     const others = this.rivals.length > 1 ? ` and ${whole(this.rivals.length - 1)} more` : "";
     const doubt = count === 1 && this.rivals.length ? ` Its lead over ${this.named(this.rivals[0])}${others} may be chance.` : "";
     const but = misses ? `, but ${this.named(wanted)} has the best outcome` : "";
@@ -5402,6 +5420,7 @@ var RankingBars = class extends Bars {
     const { data, bulk, outcomeLabel, about } = state;
     const grouped2 = data.by !== "episode";
     const { totals, outcome, name, before } = contenders(state, grouped2);
+    const labels = grouped2 ? distinctive(range(totals.length).map(name)) : null;
     const order = [...bestFirst(totals)];
     const known = grouped2 && state.store.known(bulk.matrixMeans);
     const [, bestOutcome] = extent(outcome);
@@ -5411,7 +5430,7 @@ var RankingBars = class extends Bars {
       const result = { value: outcome[at], color: bestOutcome - outcome[at] <= TOLERANCE ? GOAL_BAR : PLAIN_BAR };
       const remark = grouped2 ? about[at] : bulk.group && bulk.groups[bulk.group[at]].label;
       const cells = outcomeLabel ? [paid, result] : [paid];
-      return { key: grouped2 ? at : bulk.kept?.[at] ?? at, name: name(at), about: remark, first, stale: known && !known[at], cells };
+      return { key: grouped2 ? at : bulk.kept?.[at] ?? at, name: labels?.[at] ?? name(at), hint: name(at), about: remark, first, stale: known && !known[at], cells };
     };
     const half = (MOST_BARS - 1) / 2;
     const gap = { key: "gap", kind: "bar-gap", name: `${whole(order.length - 2 * half)} more`, cells: [] };
