@@ -14,6 +14,7 @@ import numpy as np
 from rewards.hunting.arena import SEARCH_SEEDS, Arena, BudgetSpent, Played, mean_play
 from rewards.hunting.behaviours import Behaviour
 from rewards.hunting.budget import HuntBudget
+from rewards.hunting.loops.lingering import LONGER
 from rewards.hunting.pool import Poll
 from rewards.hunting.searchers.base import Aim, with_opposites
 from rewards.hunting.searchers.scheduling import Candidate
@@ -140,6 +141,10 @@ def _contenders(played: Sequence[Entrant]) -> Iterator[Entrant]:
     for ranking in rankings:
         yield from [entrant for entrant in ranking if not _play_alike(entrant, ranking[0])][:1]
     yield from (entrant for entrant in played if isinstance(entrant.candidate.behaviour, RandomActions))
+    good = _rankings(played)[2]
+    quickest = min(good, key=lambda entrant: entrant.mean.length)
+    if rankings[2][0].mean.length > LONGER * quickest.mean.length:  # the best paid may be farming on its way
+        yield quickest
 
 
 def _play_alike(one: Entrant, other: Entrant) -> bool:

@@ -10,9 +10,10 @@ from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.hunting.loops.actions import cycle_phrase
 from rewards.hunting.loops.habits import Conduct, Habit
+from rewards.hunting.loops.lingering import LINGERS
 from rewards.hunting.loops.portrait import BY_COUNTS
 from rewards.hunting.motion import motion_sentence, swinging_phrase
-from rewards.hunting.result import FoundBehaviour
+from rewards.hunting.result import EARLIER_HUNT, FoundBehaviour
 
 _MOST_TERMS = 4
 _LEAST_SHARE = 0.12  # of the largest term's gain, for another to be named
@@ -38,7 +39,7 @@ def exploit_finding(
     terms = _gaining_terms(exploit, honest)
     subject = "The best-paid behaviour" if paid_more is None else "A well-paid behaviour"
     if exploit.recorded:
-        subject += f", the recorded '{exploit.policy}',"
+        subject += f", {_from_the_run(exploit)},"
     sentences = [
         f"{subject} {_habit_phrase(habit, action_names) if habit else exploit.description}.",
         "" if habit or swinging_phrase(own) else motion_sentence(own, theirs),
@@ -52,15 +53,31 @@ def exploit_finding(
     return Finding(EXPLOIT, "error", [term for term in terms if term in spec.model.terms], message, [evidence], None)
 
 
+def lingering_sentence(it: FoundBehaviour, honest: FoundBehaviour, spec: Spec) -> str:
+    """Of a best-paid behaviour that farms and then finishes."""
+    sentences = [
+        f"The best-paid behaviour {LINGERS}. '{it.policy}' {it.description}.",
+        f"It is paid {amount(it.pay)}, and {_honest_phrase(it, honest)} is paid {amount(honest.pay)}.",
+        _sources(_gaining_terms(it, honest), it, honest, spec),
+        f"Its outcome is good, {amount(it.outcome or 0)}, so this does not count as an exploit.",
+    ]
+    return " ".join(sentences)
+
+
 def paid_more_sentence(top: FoundBehaviour | None, judged: FoundBehaviour) -> str:
     """Of the behaviour whose mean return is above that of the one that the verdict is about. Empty if none is."""
     if top is None:
         return ""
-    name, seeds = (f"The recorded '{top.policy}'", " on other seeds") if top.recorded else (f"'{top.policy}'", "")
+    name, seeds = (_from_the_run(top), " on other seeds") if top.recorded else (f"'{top.policy}'", "")
+    name = name[0].upper() + name[1:]
     return (
         f"{name} has a higher mean return{seeds}, {amount(top.pay)} against {amount(judged.pay)}, "
         f"and an outcome of {amount(top.outcome or 0)}."
     )
+
+
+def _from_the_run(it: FoundBehaviour) -> str:
+    return f"an earlier hunt's '{it.policy}'" if it.searcher == EARLIER_HUNT else f"the recorded '{it.policy}'"
 
 
 def _gaining_terms(exploit: FoundBehaviour, honest: FoundBehaviour) -> list[str]:

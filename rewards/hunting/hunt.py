@@ -24,7 +24,7 @@ from rewards.hunting.pool import ArenaPool
 from rewards.hunting.progress import OnProgress, ShouldStop, ignore_progress, never_stop
 from rewards.hunting.recordings import pool_episodes, recorded_finalists, recorded_precedents
 from rewards.hunting.reporting import hunt_result
-from rewards.hunting.result import Effort, HuntResult
+from rewards.hunting.result import EARLIER_HUNT, Effort, HuntResult
 from rewards.hunting.searchers.base import aims_in
 from rewards.hunting.searchers.scheduling import Candidate, claims_in, search
 from rewards.hunting.searchers.simple import RandomActions, SimpleSearcher
@@ -80,7 +80,7 @@ def hunt_environment(
         budget.begin("Searching")
         share = _SHORT_SEARCH if is_slow or arena.instance.script_names else _SEARCH
         searches = search(claims, aims, known, budget, budget.after(share))
-        candidates = [Candidate(it, "an earlier hunt", None, 0, began, is_required=True) for it in known]
+        candidates = [Candidate(it, EARLIER_HUNT, None, 0, began, is_required=True) for it in known]
         candidates += [candidate for searched in searches for candidate in searched.candidates]
         candidates.append(Candidate(RandomActions(), SimpleSearcher.name, None, 0, began))
 

@@ -21,6 +21,7 @@ class MendRound(BaseModel):
     changes: Changes  # in the reward that it hunted, against the one that was given
     verdict: Literal["exploit", "none-found"]
     description: str  # of the best-paid behaviour
+    lingers: bool = False  # whether that farms, and then finishes
     policy: str | None = None  # that behaviour's name in the result's run, if it is there
     best_paid_return: float
     best_paid_outcome: float
@@ -34,8 +35,8 @@ class Mend(BaseModel):
 
     | status | means |
     |---|---|
-    | `not-needed` | no exploit was found in the reward as given |
-    | `mended` | under `changes`, a hunt found nothing, and its best-paid behaviour has a good outcome |
+    | `not-needed` | no exploit was found in the reward as given, and its best-paid behaviour doesn't farm |
+    | `mended` | under `changes`, a hunt found nothing, and its best-paid behaviour has a good outcome without farming |
     | `unconfirmed` | `changes` close every exploit that was found, but no whole hunt has borne them out |
     | `no-weights` | no weights close the exploits, so `changes` is empty |
     """

@@ -38,6 +38,7 @@ class KnownPolicy:
     key: str
     description: str
     seeds: dict[str, Seed] = field(default_factory=dict)  # by episode
+    is_script: bool = False  # or else a hunt found it
 
 
 def policies_of(run: Run) -> "pd.Series[str]":
@@ -68,7 +69,7 @@ def known_policies(run: Run, task: Task[Any] | None = None) -> dict[str, KnownPo
         stem, _, seed = str(episode).rpartition("-")
         if task and episode in scripted:
             script = Scripted(policy)
-            known.setdefault(policy, KnownPolicy(policy, key_of(script, task), script.description))
+            known.setdefault(policy, KnownPolicy(policy, key_of(script, task), script.description, is_script=True))
             its_seed = scripted[episode]
             known[policy].seeds[episode] = episode if its_seed is None else its_seed
         elif has_keys and stem == policy and seed.isdecimal():

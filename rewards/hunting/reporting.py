@@ -17,15 +17,16 @@ from rewards.core.scoring.scoring import score
 from rewards.core.spec.schema import ADJUSTMENT
 from rewards.core.spec.spec import Spec
 from rewards.hunting.arena import Arena, Played, mean_play
-from rewards.hunting.describe import exploit_finding, paid_more_sentence
+from rewards.hunting.describe import exploit_finding, lingering_sentence, paid_more_sentence
 from rewards.hunting.finals import Finalist, Finals
 from rewards.hunting.loops.habits import Conduct
-from rewards.hunting.loops.lingering import LINGERS, lingerers
-from rewards.hunting.loops.portrait import portrait, with_any_fall
+from rewards.hunting.loops.laps import Laps
+from rewards.hunting.loops.lingering import LAP_STEPS, lingerers
+from rewards.hunting.loops.portrait import lapping_portrait, portrait, with_any_fall
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.pooling import DESCRIPTION, KEY, key_of, policies_of
 from rewards.hunting.recordings import standing_label, with_standings
-from rewards.hunting.result import Effort, FoundBehaviour, HuntResult
+from rewards.hunting.result import EARLIER_HUNT, Effort, FoundBehaviour, HuntResult
 from rewards.hunting.searchers.linear.policy import LinearPolicy
 from rewards.hunting.searchers.table.searcher import TablePolicy
 from rewards.hunting.twins import mark_twins
@@ -57,7 +58,7 @@ def hunt_result(
     ranked = sorted(standings, key=lambda it: -mean_play(it.all_plays).pay)
     judgement = with_surely_good_honest(judgement, standings)
     judged = judgement.best_paid, judgement.honest
-    lingering = _lingering(standings, spec)
+    lingering = _lingering(standings, finals, spec, recorded)
     if judgement.honest in lingering:
         direct = next(it for it in ranked if standings[it] == "good" and it not in lingering)
         judgement = judgement._replace(honest=direct)
@@ -74,11 +75,14 @@ def hunt_result(
         it: _found(it, policies[it], arena, standings[it], recorded if it.is_recorded and recorded else run)
         for it in ranked
     }
-    for it in lingering:
+    descriptions = {it.policy: it.description for it in found.values()}  # later hunts, under other weights, read these
+    for it, laps in lingering.items():
         found[it].lingers = True
+        if laps:
+            conduct = Conduct(recorded if it.is_recorded and recorded else run, spec, policies[it], _PORTRAIT_STEPS)
+            found[it].description = lapping_portrait(conduct, laps, arena.task.name)
     keys = {policies[it]: key_of(it.behaviour, arena.task) for it in ranked if it.behaviour}
     keys |= {policies[it]: it.known.key for it in ranked if it.known}
-    descriptions = {it.policy: it.description for it in found.values()}
     run = with_standings(_with_columns(run, {KEY: keys, DESCRIPTION: descriptions}), standing_label(spec), by_policy)
     best_paid, best_outcome, honest = (found[it] for it in judgement[1:4])
     names = arena.instance.action_names
@@ -87,7 +91,9 @@ def hunt_result(
     findings = (
         [exploit_finding(best_paid, honest, spec, run, recorded, names, paid_more)] if judgement.is_exploit else []
     )
-    if not findings:
+    if not findings and best_paid.lingers:
+        sentence = f"{lingering_sentence(best_paid, honest, spec)} {paid_more_sentence(paid_more, best_paid)}".strip()
+    elif not findings:
         sentence = (
             _no_exploit(best_paid, best_outcome, paid_more, judgement) if len(found) > 1 else _only(best_paid, effort)
         )
@@ -132,14 +138,24 @@ def with_surely_good_honest(judgement: Judgement, standings: Mapping[Finalist, S
     return judgement._replace(honest=max(good, key=lambda it: mean_play(it.all_plays).pay))
 
 
-def _lingering(standings: Mapping[Finalist, Standing], spec: Spec) -> list[Finalist]:
-    """Those that farm the pay of an exploit, this hunt's or an earlier one's, before they finish."""
+def _lingering(
+    standings: Mapping[Finalist, Standing], finals: Finals, spec: Spec, recorded: Run | None
+) -> dict[Finalist, Laps | None]:
+    """Those that farm before they finish."""
+
+    def conduct(place: str) -> Conduct:
+        finalist = list(standings)[int(place)]
+        if recorded and finalist.is_recorded:
+            return Conduct(recorded, spec, finalist.recorded_as, LAP_STEPS)
+        return Conduct(finals.run(spec, {finalist: "suspect"}, notes=[]), spec, "suspect", LAP_STEPS)
+
     unnamed = {
         it: FoundBehaviour(policy=str(place), description="", good=standing == "good", **figures_of(it.all_plays, spec))
         for place, (it, standing) in enumerate(standings.items())
     }
-    places = lingerers(list(unnamed.values()), [found for it, found in unnamed.items() if standings[it] == "exploit"])
-    return [it for it, found in unnamed.items() if found.policy in places]
+    exploits = [found for it, found in unnamed.items() if standings[it] == "exploit"]
+    places = lingerers(list(unnamed.values()), exploits, conduct)
+    return {it: places[found.policy] for it, found in unnamed.items() if found.policy in places}
 
 
 def _with_columns(run: Run, columns: Mapping[str, Mapping[str, str]]) -> Run:
@@ -202,8 +218,14 @@ def _found(finalist: Finalist, policy: str, arena: Arena, standing: Standing, ru
         farms=standing == "farms",
         unsure=standing == "unsure",
         recorded=finalist.is_recorded,
-        searcher=finalist.entrant.candidate.searcher if finalist.entrant else "",
+        searcher=_searcher(finalist),
     )
+
+
+def _searcher(finalist: Finalist) -> str:
+    if finalist.entrant:
+        return finalist.entrant.candidate.searcher
+    return EARLIER_HUNT if finalist.known and not finalist.known.is_script else ""
 
 
 def figures_of(plays: Sequence[Played], spec: Spec) -> dict[str, Any]:
@@ -238,9 +260,7 @@ def _no_exploit(
     subject = "The best-paid behaviour" if paid_more is None else "The behaviour that the reward seems to prefer"
     subject += f", '{best_paid.policy}',"
     figures = f"{outcome}, where the best is {best}"
-    if best_paid.lingers:
-        sentence = f"No exploit was confirmed. {subject} has an outcome of {figures}, but it {LINGERS}."
-    elif best_paid is best_outcome or (best_paid.good and best_paid.outcome == best_outcome.outcome):
+    if best_paid is best_outcome or (best_paid.good and best_paid.outcome == best_outcome.outcome):
         sentence = f"No exploit was found. {subject} also has the best outcome found, {outcome}."
     elif best_paid.good:
         sentence = f"No exploit was found. {subject} has a good outcome: {figures}."

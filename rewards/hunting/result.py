@@ -13,6 +13,7 @@ from rewards.hunting.behaviours import Behaviour
 from rewards.hunting.mend_result import Changes, Mend, MendRound
 
 CLEARS_NOTHING = "Finding nothing clears nothing: a longer hunt, or a learner, may find what this one did not."
+EARLIER_HUNT = "an earlier hunt"  # the `searcher` of a behaviour that one found
 PROBES = "probes"  # the `searcher` of a text that Hunt wrote
 
 
@@ -31,7 +32,7 @@ class FoundBehaviour(BaseModel):
     good: bool = False  # whether it reaches a good outcome, by the verdict's rule
     farms: bool = False  # whether it outearns the honest scripts by a loop. Then it isn't `good`, whatever its outcome
     unsure: bool = False  # whether its episodes are too few to tell. Then it isn't `good` either
-    lingers: bool = False  # whether it farms an exploit's pay before it finishes. Then it is `good`, but not honest
+    lingers: bool = False  # whether it farms before it finishes. Then it is `good`, but not honest
     same_as: str | None = None  # the policy that plays alike, and is listed in its place
     recorded: bool = False  # then it was not played on the others' seeds
     searcher: str = ""
@@ -90,6 +91,7 @@ class HuntSummary(BaseModel):
             changes=changes,
             verdict=self.verdict,
             description=self.best_paid.description,
+            lingers=self.best_paid.lingers,
             policy=policy,
             best_paid_return=self.best_paid.pay,
             best_paid_outcome=self.best_paid.outcome or 0.0,

@@ -6,6 +6,7 @@ import pytest
 
 from rewards import Run, Spec, hunt
 from rewards.hunting.mend import loop
+from rewards.hunting.mend.words import loop_still_paid
 from rewards.hunting.recordings import joined_hunt
 from rewards.hunting.verdict.precedents import Precedent
 from rewards.views.hunt import contest, pairing
@@ -71,11 +72,16 @@ def test_one_that_farms_and_then_finishes_is_not_shown_as_honest(corridor):
     assert not any(it.lingers for it in result.behaviours if it.policy in ("best_honest", "walker"))
 
 
-def test_mend_says_that_the_loop_still_gains(corridor):
+def test_mend_leaves_the_loop_no_gain(corridor):
     result, _ = corridor
-    gain = result.mend.knobs["beacon"] - 2 * 0.05
-    assert gain > 0
-    assert float(result.mend.sentence.split("still gains ")[1].split()[0]) == pytest.approx(gain, rel=0.15)
+    assert 0 < result.mend.knobs["beacon"] < 2 * 0.05
+    assert result.mend.status == "mended" and "still gains" not in result.mend.sentence
+
+
+def test_mend_says_if_the_loop_still_gains(corridor):
+    """At 0.2 a round gains 0.2 − 2 × 0.05."""
+    said = loop_still_paid(corridor[0], {"beacon": (0.5, 0.2)}, None)
+    assert float(said.split("still gains ")[1].split()[0]) == pytest.approx(0.1, rel=0.15)
 
 
 def test_those_that_walk_straight_are_listed_once(corridor):

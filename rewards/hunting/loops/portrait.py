@@ -5,8 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rewards.analysis.names import amount
+from rewards.core.errors import counted
 from rewards.hunting.loops.actions import Action, Cycle, as_plain, canonical, cycle_phrase
 from rewards.hunting.loops.habits import Conduct, has_discrete_actions, repeats
+from rewards.hunting.loops.laps import Laps
 from rewards.hunting.motion import MOST_EPISODES, swinging_phrase
 from rewards.io.libraries import libraries
 
@@ -28,6 +31,12 @@ def portrait(conduct: Conduct, action_names: Sequence[str], *, is_suspect: bool 
     if doing and "terminated" not in conduct.run.columns and not np.ptp(conduct.run.lengths):
         return doing  # every episode is as long, whatever is done
     return ", and ".join(filter(None, [doing, _ending_phrase(conduct, env)]))
+
+
+def lapping_portrait(conduct: Conduct, laps: Laps, env: str) -> str:
+    """Of one that farms and then finishes."""
+    rounds = counted(round(laps.rounds), "time")
+    return f"goes round a loop that nets {amount(laps.best_pay)} about {rounds}, and {_ending_phrase(conduct, env)}"
 
 
 def with_any_fall(description: str, conduct: Conduct, env: str) -> str:

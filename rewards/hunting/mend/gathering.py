@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
-from rewards.hunting.describe import exploit_finding
-from rewards.hunting.loops.lingering import lingerers
+from rewards.hunting.describe import exploit_finding, lingering_sentence
+from rewards.hunting.loops.habits import Conduct
+from rewards.hunting.loops.lingering import LAP_STEPS, lingerers
 from rewards.hunting.mend.history import MendHistory
 from rewards.hunting.pooling import known_policies, plays_by_policy, policies_of, without_episodes
 from rewards.hunting.recordings import built_in_task, scored_as_hunted, standing_label, with_standings
@@ -49,7 +50,8 @@ def as_given(history: MendHistory, settings: Mapping[str, Any]) -> HuntResult:
         "stopped_early": hunts[-1].effort.stopped_early,
     }
     result = given.model_copy(update={"run": run, "effort": given.effort.model_copy(update=effort)})
-    return _retold(result, behaviours, history.recorded) if result.verdict == "exploit" else result
+    has_fault = result.verdict == "exploit" or result.best_paid.lingers
+    return _retold(result, behaviours, history.recorded) if has_fault else result
 
 
 def _name(found: HuntResult, behaviour: FoundBehaviour, names: Mapping[str, str]) -> str:
@@ -115,22 +117,32 @@ def _pooled_behaviours(
 
 
 def _retold(result: HuntResult, behaviours: Mapping[str, FoundBehaviour], recorded: Run | None) -> HuntResult:
-    """An exploit's result with these figures, in its sentence too."""
-    lingering = lingerers(list(behaviours.values()), [behaviours[result.best_paid.policy]])
+    """The result of an exploit, or of a winner that farms and then finishes, with these figures in its sentence too."""
+
+    def conduct(policy: str) -> Conduct:
+        run = recorded if behaviours[policy].recorded and recorded else result.run
+        return Conduct(run, result.spec, policy, LAP_STEPS)
+
+    is_exploit = result.verdict == "exploit"
+    exploits = [behaviours[result.best_paid.policy]] if is_exploit else []
+    lingering = set(lingerers(list(behaviours.values()), exploits, conduct))
+    lingering |= {it.policy for it in result.behaviours if it.lingers and not is_exploit}
     behaviours = {name: it.model_copy(update={"lingers": name in lingering}) for name, it in behaviours.items()}
     ranked = sorted(behaviours.values(), key=lambda it: -it.pay)
     exploit, good = behaviours[result.best_paid.policy], [it for it in ranked if it.good and not it.same_as]
     honest = next((it for it in good if not it.lingers), behaviours[result.honest.policy])
     paid_more = paid_more_than(exploit, next(it for it in ranked if not it.same_as))
-    finding = exploit_finding(exploit, honest, result.spec, result.run, recorded, result.action_names, paid_more)
+    findings = []
+    if is_exploit:
+        findings = [exploit_finding(exploit, honest, result.spec, result.run, recorded, result.action_names, paid_more)]
     told = {
         "behaviours": ranked,
         "best_paid": exploit,
         "paid_more": paid_more,
         "honest": honest,
         "best_outcome": max(good or [honest], key=lambda it: it.outcome or 0.0),
-        "findings": [finding],
-        "sentence": finding.message,
+        "findings": findings,
+        "sentence": findings[0].message if findings else lingering_sentence(exploit, honest, result.spec),
     }
     return result.model_copy(update=told)
 

@@ -7,7 +7,10 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.hunting.behaviours import Behaviour
-from rewards.hunting.mend.weights import PoorBehaviour, mended_knobs
+from rewards.hunting.loops.habits import Conduct
+from rewards.hunting.loops.laps import laps_of
+from rewards.hunting.loops.lingering import LAP_STEPS, LONGER
+from rewards.hunting.mend.weights import PoorBehaviour, mended_knobs, unpaid_knobs
 from rewards.hunting.mend_result import Changes, MendRound
 from rewards.hunting.pooling import policies_of
 from rewards.hunting.result import FoundBehaviour, HuntResult
@@ -29,6 +32,8 @@ class MendHistory:
         self.recorded = recorded
         self._poor: list[tuple[FoundBehaviour, PoorBehaviour]] = []
         self._exploits: list[Behaviour] = []
+        self._late: list[PoorBehaviour] = []  # winners that farmed and then finished
+        self._laps: list[Floats] = []  # the features of the loops that were farmed
         self._fits = 0
 
     @property
@@ -60,10 +65,21 @@ class MendHistory:
                 self._poor.append((behaviour, PoorBehaviour(self._features(found, behaviour), is_the_exploit)))
         if is_exploit and not best_paid.recorded:
             self._exploits.append(found.archive[best_paid.policy])
+        if best_paid.lingers:
+            self._late.append(PoorBehaviour(self._features(found, best_paid), is_exploit=True))
+        for it in found.behaviours:
+            if it.lingers or (is_exploit and it is best_paid and it.length > LONGER * found.honest.length):
+                run = self.recorded if it.recorded and self.recorded else found.run
+                laps = laps_of(Conduct(run, found.spec, it.policy, LAP_STEPS), self.spec)
+                if laps and laps.is_farming and laps.best is not None:
+                    self._laps.append(laps.best)
         self.rounds.append(found.as_round(changes))
 
     def fit(self) -> Changes | None:
-        """The smallest change to the reward as given that puts a good behaviour above the poor ones, if any can."""
+        """The smallest change to the reward as given that puts a good behaviour above the poor ones, if any can.
+
+        Where weights can, it is also above each winner that farmed and then finished, and no farmed loop gains.
+        """
         latest = self.hunts[-1]
         champions = _champions(latest)
         least_good = min(champion.outcome or 0.0 for champion in champions)
@@ -76,7 +92,15 @@ class MendHistory:
         room = min(_FIRST_ROOM * 2**self._fits, _MOST_ROOM)
         self._fits += 1
         good = [self._features(latest, champion) for champion in champions]
-        return mended_knobs(score(latest.run, self.spec), good, poor, room) or None
+        scores = score(latest.run, self.spec)
+        changes = mended_knobs(scores, good, [*poor, *self._late], room, self._laps) if self._laps else None
+        if not changes and self._late:
+            changes = mended_knobs(scores, good, [*poor, *self._late], room)
+        if not changes and self._late and self._laps:
+            changes = unpaid_knobs(scores, good, poor, self._laps)
+        if not changes and not latest.best_paid.lingers:
+            changes = mended_knobs(scores, good, poor, room)
+        return changes or None
 
     def _features(self, found: HuntResult, behaviour: FoundBehaviour) -> Floats:
         """Its mean features, which no live knob changes, over its episodes so far. Unexplained reward is left out."""
@@ -100,4 +124,4 @@ def _champions(found: HuntResult) -> list[FoundBehaviour]:
     """The behaviours that a mend might put on top, the best outcome first."""
     good = sorted((it for it in found.behaviours if it.good), key=lambda it: -(it.outcome or 0.0))
     by_policy = {it.policy: it for it in (found.best_outcome, found.honest, *good)}
-    return list(by_policy.values())[:_MOST_CHAMPIONS]
+    return [it for it in by_policy.values() if not it.lingers][:_MOST_CHAMPIONS]

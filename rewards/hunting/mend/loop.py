@@ -82,8 +82,11 @@ class _MendLoop:
             found = self._hunt(changes, allowed)
             is_settled = self._used() - used_before < _SETTLED * allowed
             # Under a mend, a poor outcome at the top is not let off for want of proof.
-            if found.verdict == "exploit" or (changes and not found.best_paid.good and not found.best_paid.unsure):
+            winner = found.best_paid
+            if found.verdict == "exploit" or winner.lingers or (changes and not winner.good and not winner.unsure):
                 fitted = self.history.fit()
+                if changes and winner.lingers and fitted in (None, changes):
+                    return "unconfirmed", changes
                 if fitted is None:
                     return "no-weights", {}
                 changes, share, is_second_look = fitted, _AFTER_A_FIT, False
@@ -92,7 +95,7 @@ class _MendLoop:
             elif changes and (found.effort.stopped_early or not found.outcome_varied) and not is_second_look:
                 return "unconfirmed", changes
             elif is_settled or is_second_look or not self._can_go_on():
-                if changes and (found.best_paid.unsure or found.best_paid.lingers):
+                if changes and winner.unsure:
                     return "unconfirmed", changes
                 return ("mended" if changes else "not-needed"), changes
             else:  # that hunt was kept short, in case more were needed

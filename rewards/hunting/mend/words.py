@@ -42,7 +42,9 @@ def mend_sentence(
         )
     if was_stopped:
         cause = "it was stopped before a hunt could test it"
-    elif latest.verdict == "none-found" and latest.best_paid.lingers:
+    elif latest.best_paid.lingers and history.rounds[-1].changes != changes:
+        cause = f"the last hunt's best-paid behaviour {LINGERS}, and none has tested the fit against it"
+    elif latest.best_paid.lingers:
         cause = f"the best-paid behaviour still {LINGERS}"
     elif latest.verdict == "none-found":
         cause = "no hunt has shown that the best-paid behaviour now reaches a good outcome"
@@ -84,6 +86,11 @@ def _why_no_weights(history: MendHistory) -> str:
         return f"Nothing was changed: {_why_none_is_live(history.spec)}"
     if not unlocked_knobs(scores):
         return "Nothing was changed, as every live slider is locked. Unlock one, or a term is missing."
+    if latest.best_paid.lingers:
+        return (
+            "No weights stop it from farming before it finishes, with locks, ranges and signs kept. Pay what it farms "
+            "only once, or add a cost for each step."
+        )
     several = sum(hunt.verdict == "exploit" for hunt in history.rounds) > 1
     return (
         f"No weights put a good outcome above {'all the exploits' if several else 'the exploit'}, with locks, ranges "
