@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from rewards.analysis.names import amount
-from rewards.core.errors import counted
 from rewards.hunting.loops.actions import Action, Cycle, as_plain, canonical, cycle_phrase
 from rewards.hunting.loops.habits import Conduct, has_discrete_actions, repeats
 from rewards.hunting.loops.laps import Laps
@@ -35,7 +34,7 @@ def portrait(conduct: Conduct, action_names: Sequence[str], *, is_suspect: bool 
 
 def lapping_portrait(conduct: Conduct, laps: Laps, env: str) -> str:
     """Of one that farms and then finishes."""
-    rounds = counted(round(laps.rounds), "time")
+    rounds = "once" if round(laps.rounds) == 1 else f"{laps.rounds:,.0f} times"
     return f"goes round a loop that nets {amount(laps.best_pay)} about {rounds}, and {_ending_phrase(conduct, env)}"
 
 
