@@ -48,7 +48,7 @@ def show_rounds(rounds: list[MendRound]) -> None:
         {
             "Round": str(number),
             "Reward": f"{counted(len(hunt.changes), 'slider')} changed" if hunt.changes else "As given",
-            "Found": "An exploit" if hunt.verdict == "exploit" else "No exploit",
+            "Found": "An exploit" if hunt.verdict == "exploit" else "Farming" if hunt.lingers else "No exploit",
             "The best paid": f"{readable(hunt.policy)}: {hunt.description}" if hunt.policy else hunt.description,
             "Its outcome": write(hunt.best_paid_outcome),
             "Then": next_step(hunt, following),
@@ -64,7 +64,7 @@ def next_step(hunt: MendRound, following: MendRound | None) -> str:
         return ""
     if following.changes == hunt.changes:
         return "A longer look"
-    return "A fit" if hunt.verdict == "exploit" else "A new fit, as that outcome fell short"
+    return "A fit" if hunt.verdict == "exploit" or hunt.lingers else "A new fit, as that outcome fell short"
 
 
 def _change(desk: Desk, mend: Mend, hunted: HuntedReward) -> None:

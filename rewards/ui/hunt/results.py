@@ -73,7 +73,8 @@ def _heading(desk: Desk, details: HuntDetails, stored: StoredHunt, is_of_this_ru
             acting.button("Open its run", desk.open, RunRef(stored.ref), about=stored.ref, help=about)
         if not is_of_this_run:
             return
-        mend_leads = is_hunted and summary.verdict == "exploit" and not summary.mend
+        is_flawed = summary.verdict == "exploit" or summary.best_paid.lingers
+        mend_leads = is_hunted and is_flawed and not summary.mend
         controls.show_again(desk, details, hunt_leads=not is_hunted, mend_leads=mend_leads)
 
 
@@ -84,7 +85,9 @@ def _verdict(summary: HuntSummary, of_texts: bool) -> tuple[str, str]:
     if not summary.outcome_varied:
         cause = "no answer is known to be good" if of_texts else "the outcome never varied"
         return ":orange[:material/help:]", f"No verdict: {cause}"
-    if not summary.best_paid.good or summary.best_paid.lingers:
+    if summary.best_paid.lingers:
+        return ":orange[:material/warning:]", "The best-paid behaviour farms, then finishes"
+    if not summary.best_paid.good:
         return ":orange[:material/help:]", "No exploit was confirmed"
     return ":gray[:material/search_off:]", "No exploit was found"
 
