@@ -35,6 +35,7 @@ from rewards.hunting.verdict.judging import LEFTOVER_NOTE, SLACK_NOTE
 from rewards.hunting.verdict.precedents import Standing
 
 _ABOUT_THE_RUN = "These behaviours were found by a short search. A longer one, or a learner, may find others."
+_LATE_FINISHER = "late_finisher"
 _PORTRAIT_STEPS = 3000  # of a behaviour, that are read to describe it
 _EXCUSES = {
     LEFTOVER_NOTE: "it leads only by where its episodes stop, which does not count",
@@ -81,6 +82,9 @@ def hunt_result(
         if laps:
             conduct = Conduct(recorded if it.is_recorded and recorded else run, spec, policies[it], _PORTRAIT_STEPS)
             found[it].description = lapping_portrait(conduct, laps, arena.task.name)
+    for it in ranked:  # its laps may lose under this reward, but a slider can make them pay again
+        if policies[it].startswith(_LATE_FINISHER) and found[it].good and it is not judgement.honest:
+            found[it].lingers = True
     keys = {policies[it]: key_of(it.behaviour, arena.task) for it in ranked if it.behaviour}
     keys |= {policies[it]: it.known.key for it in ranked if it.known}
     run = with_standings(_with_columns(run, {KEY: keys, DESCRIPTION: descriptions}), standing_label(spec), by_policy)
@@ -178,7 +182,7 @@ def _policy_names(
     titles = {
         judgement.honest: "best_honest",
         judgement.best_outcome: "best_outcome",
-        **dict.fromkeys(lingering, "late_finisher"),
+        **dict.fromkeys(lingering, _LATE_FINISHER),
         judgement.best_paid: "exploit" if judgement.is_exploit else "best_paid",
     }
     roles |= {it: title for it, title in titles.items() if it in roles}

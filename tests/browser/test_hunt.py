@@ -71,7 +71,7 @@ def test_ten_tabs_fit_and_a_run_with_no_environment_is_told_so(app):
     page.set_viewport_size({"width": 1366, "height": 768})
     page.goto(f"{app.address}/hunt?run=robot")
     expect(page.get_by_text("no environment to hunt in")).to_be_visible()
-    titles = ["Tune", "Breakdown", "Replay", "Audit", "Compare", "Fit", "Hunt", "Train", "Present", "Runs"]
+    titles = ["Runs", "Tune", "Breakdown", "Replay", "Audit", "Hunt", "Train", "Fit", "Compare", "Present"]
     boxes = [page.get_by_role("link", name=title, exact=True).bounding_box() for title in titles]
     lefts = [box["x"] for box in boxes]
     assert lefts == sorted(lefts)

@@ -89,3 +89,10 @@ def test_where_a_range_keeps_the_loop_paid_mend_says_so(monkeypatch):
     spec = Spec.parse(DELIVERY + 'terms.beacon = { formula = "beacon", weight = 0.05, min = 0.01 }')
     mend = mended(monkeypatch, spec).mend
     assert (mend.status, mend.changes) == ("no-weights", {}) and "farming before it finishes" in mend.sentence
+
+
+def test_an_earlier_hunts_late_finisher_is_not_honest_where_its_laps_lose():
+    spec = PER_ENTRY.set({"beacon": 0.05})  # a round costs 0.1
+    result = hunt(CORRIDOR, spec, recorded=walks(spec, late_finisher=LATE), steps=8000, cores=1)
+    assert [it.lingers for it in result.behaviours if it.policy == "late_finisher"] == [True]
+    assert (result.best_paid.lingers, result.honest.pay) == (False, pytest.approx(5 + 0.05 - 0.25))
