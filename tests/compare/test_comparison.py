@@ -109,8 +109,8 @@ def test_a_reward_that_only_splits_ties_is_disputed_where_it_does():
 def test_many_equal_disputes_do_not_hide_another_kind():
     run = episodes(x=[3] * 40 + [2] * 12 + [1] * 12, y=[1] * 40 + [3] * 12 + [1] * 12)
     found = compare(run, {"p": spec_of(x=1), "q": spec_of(y=1)})
-    # Places 41 to 52 against 1 to 12; then, by the middles of ties, 58.5 against 38.5 and 20.5 against 38.5.
-    assert [(*it.returns.values(), it.gap) for it in found.disputes[:3]] == [(2, 3, 29), (1, 1, 20), (3, 1, 18)]
+    # Places 41 to 52 against 1 to 12; then, by the middles of ties, 20.5 against 38.5. Those paid 1 by both agree.
+    assert [(*it.returns.values(), it.gap) for it in found.disputes[:3]] == [(2, 3, 29), (3, 1, 18), (2, 3, 29)]
 
 
 def test_disputes_come_widest_first():

@@ -191,7 +191,8 @@ class Comparison:
         """
         rankings = [reward.episode_ranks for reward in self.rewards]
         reversed_by = rank_gaps(rankings)
-        gaps = np.where(reversed_by > 0, reversed_by, tie_gaps(rankings))
+        is_paid_alike = np.ptp([reward.returns[self.ranked] for reward in self.rewards], axis=0) == 0
+        gaps = np.where((reversed_by > 0) | is_paid_alike, reversed_by, tie_gaps(rankings))
         is_repeat = pd.DataFrame(np.transpose(rankings)).duplicated().to_numpy()
         order = np.lexsort((-gaps, reversed_by == 0, is_repeat))
         found = []

@@ -49,7 +49,8 @@ def draft(run: Run, spec: Spec, baseline: Spec, original: Spec | None = None) ->
     if original and is_another_reward(baseline, original):
         title = f"How does it differ from {literal(called(baseline, run)[:80])}?"
         if changes(original, spec):
-            scenes.append(scene_of(run, "changes", spec, original))
+            edits = f"What changed in “{literal(spec.name[:80])}”?"
+            scenes.append(scene_of(run, "changes", spec, original, title=edits))
     if changes(baseline, spec):
         scenes.append(scene_of(run, "changes", spec, baseline, title=title))
     return Story(title=title_for(run), scenes=scenes)

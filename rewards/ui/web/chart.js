@@ -70,9 +70,9 @@ export class Chart {
   }
 
   /** An episode's name with its policy. */
-  describe(index) {
+  describe(index, labels = null) {
     const { ids, groups, group } = this.state.bulk;
-    const [name, tag] = [episodeName(ids[index]), group && groups[group[index]].label];
+    const [name, tag] = [episodeName(ids[index]), group && (labels?.[group[index]] ?? groups[group[index]].label)];
     // A hunt's episodes are called POLICY-SEED, which says it all.
     if (tag && ids[index][0].startsWith(`${tag.toLowerCase().replaceAll(" ", "_")}-`)) {
       return name.replace("Episode ", "");

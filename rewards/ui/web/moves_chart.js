@@ -3,6 +3,7 @@ import { bottomAxis, extent, label, linear, mark, markKey, shortened, stack, tic
 import { Chart } from "./chart.js";
 import { amount, plural, setText, svg, whole } from "./dom.js";
 import { columnFormat } from "./figures/columns.js";
+import { distinctive } from "./figures/names.js";
 import { bestFew, ranksOf } from "./ranking.js";
 
 export class MovesChart extends Chart {
@@ -14,6 +15,7 @@ export class MovesChart extends Chart {
 
   update(_, bulk) {
     this.before = ranksOf(bulk.baseReturns);
+    this.labels = distinctive(bulk.groups.map((it) => it.label));
   }
 
   render({ bulk, returns, coefficients }) {
@@ -24,7 +26,7 @@ export class MovesChart extends Chart {
     const [top, bottom] = [4, this.height - 36];
     const most = Math.max(1, Math.floor((bottom - top) / 24));
     this.rows = bestFew(moved ? distances : returns, Math.min(most, moved || most));
-    const brief = (it) => this.describe(it).replace(/^Episode/, bulk.ids[it][1] === null ? "$&" : "Ep.");
+    const brief = (it) => this.describe(it, this.labels).replace(/^Episode/, bulk.ids[it][1] === null ? "$&" : "Ep.");
     const among = bulk.ids.length < bulk.total ? " in a sample" : "";
     setText(this.title, (moved ? "Biggest rank changes" : "Best-paid episodes") + among);
     setText(
