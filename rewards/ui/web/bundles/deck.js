@@ -3880,9 +3880,9 @@ var Chart = class {
     this.store.send({ type: "replay", episode, agent });
   }
   /** An episode's name with its policy. */
-  describe(index) {
+  describe(index, labels = null) {
     const { ids, groups, group } = this.state.bulk;
-    const [name, tag] = [episodeName(ids[index]), group && groups[group[index]].label];
+    const [name, tag] = [episodeName(ids[index]), group && (labels?.[group[index]] ?? groups[group[index]].label)];
     if (tag && ids[index][0].startsWith(`${tag.toLowerCase().replaceAll(" ", "_")}-`)) {
       return name.replace("Episode ", "");
     }

@@ -915,9 +915,9 @@ var Chart = class {
     this.store.send({ type: "replay", episode, agent });
   }
   /** An episode's name with its policy. */
-  describe(index) {
+  describe(index, labels = null) {
     const { ids, groups, group } = this.state.bulk;
-    const [name, tag] = [episodeName(ids[index]), group && groups[group[index]].label];
+    const [name, tag] = [episodeName(ids[index]), group && (labels?.[group[index]] ?? groups[group[index]].label)];
     if (tag && ids[index][0].startsWith(`${tag.toLowerCase().replaceAll(" ", "_")}-`)) {
       return name.replace("Episode ", "");
     }
@@ -1801,6 +1801,7 @@ var MovesChart = class extends Chart {
   }
   update(_, bulk) {
     this.before = ranksOf(bulk.baseReturns);
+    this.labels = distinctive(bulk.groups.map((it) => it.label));
   }
   render({ bulk, returns, coefficients }) {
     const { before } = this;
@@ -1810,7 +1811,7 @@ var MovesChart = class extends Chart {
     const [top, bottom] = [4, this.height - 36];
     const most = Math.max(1, Math.floor((bottom - top) / 24));
     this.rows = bestFew(moved ? distances : returns, Math.min(most, moved || most));
-    const brief = (it) => this.describe(it).replace(/^Episode/, bulk.ids[it][1] === null ? "$&" : "Ep.");
+    const brief = (it) => this.describe(it, this.labels).replace(/^Episode/, bulk.ids[it][1] === null ? "$&" : "Ep.");
     const among = bulk.ids.length < bulk.total ? " in a sample" : "";
     setText(this.title, (moved ? "Biggest rank changes" : "Best-paid episodes") + among);
     setText(
