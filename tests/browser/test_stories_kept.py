@@ -40,7 +40,7 @@ def test_fit_and_runs_are_captured_as_shown_and_train_says_that_it_is_not(app, r
     app.go("Present")
     expect(page.locator(".dots button")).to_have_count(2)
     expect(page.locator(".headline")).to_have_text("driving")
-    expect(page.locator(".figure")).to_contain_text("5.00")  # progress: (8 + 6 + 4 + 2) / 4
+    expect(page.locator(".figure")).to_contain_text("Progress5")  # progress: (8 + 6 + 4 + 2) / 4
     page.keyboard.press("Home")
     # The fit was not accepted, and the desk's reward pays the fast policy most.
     expect(page.locator(".words")).to_contain_text("fitted to this order: Slow > Fast.")

@@ -70,6 +70,7 @@ def test_the_charts_follow_a_threshold_before_release_without_a_rerun(app, sampl
     returns = score(sample, sample.spec.set(moved | {"discount": app.value("discount")})).returns
     assert app.view("v.track.running.at(-1)") == pytest.approx(returns.iloc[episode], abs=1e-9)
     assert app.params["set"] == [f"{knob}={moved[knob]}"]
+    app.release()  # or closing the tab would, and the edit would be saved into the next test's workspace
 
 
 def test_typing_keys_reset_and_undo(app, sample):
@@ -244,7 +245,7 @@ def test_a_first_visit_says_what_to_try_and_every_policy_can_be_seen(app, write)
     app.open(run=str(write("many.csv", f"episode,step,policy,reward\n{rows}")))
     seen = set()
     while True:
-        seen |= {text.split()[-1] for text in app.page.locator(".paid .name").all_text_contents()}
+        seen |= {text.lstrip("…") for text in app.page.locator(".paid .name").all_text_contents()}
         if not app.page.get_by_role("button", name="Show more").count():
             break
         app.page.get_by_role("button", name="Show more").click()
