@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -145,3 +146,14 @@ def test_a_row_with_further_cells_is_refused_with_advice(tmp_path):
     (tmp_path / "log.csv").write_text("episode,steps,reward\n0,9,1.5\n1,9,2.5\n2,9,0,3.5\n")
     with pytest.raises(RewardError, match=r"line 4 has 4 fields .* a header of their own"):
         load(tmp_path / "log.csv")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_constant_step_cost_is_a_part_and_no_rescaled_total(seed):
+    """Its slope against the total is only rounding, which differs from log to log."""
+    draws = np.random.default_rng(seed).random(845)
+    log = pd.DataFrame(
+        {"reward_pickup": 5.0 * (draws < 0.2), "reward_step": -0.1, "reward_goal": 10.0 * (draws > 0.98)}
+    )
+    run = load(log.assign(reward=log.sum(axis=1), step=log.index))
+    assert set(score(run).terms) == {"reward_step", "reward_pickup", "reward_goal"}

@@ -102,6 +102,8 @@ class Regression:
         found = []
         for column in np.flatnonzero((factors**2 * (y @ y) > 0.99 * spreads) & (factors != 0)).tolist():
             values, factor = self.x[column], factors[column]
+            if not np.ptp(values):  # its factor is only rounding
+                continue
             errors = np.abs(values - (values.mean() if shifted else 0) - factor * y)
             rounding = rounding_unit(values[:200]) + abs(factor) * self._rounding
             size = np.abs(values)
