@@ -21,7 +21,7 @@ from rewards.hunting.describe import exploit_finding, lingering_sentence, paid_m
 from rewards.hunting.finals import Finalist, Finals
 from rewards.hunting.loops.habits import Conduct
 from rewards.hunting.loops.laps import Laps
-from rewards.hunting.loops.lingering import LAP_STEPS, lingerers
+from rewards.hunting.loops.lingering import LAP_STEPS, LATE_FINISHER, lingerers
 from rewards.hunting.loops.portrait import lapping_portrait, portrait, with_any_fall
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.pooling import DESCRIPTION, KEY, key_of, policies_of
@@ -35,7 +35,6 @@ from rewards.hunting.verdict.judging import LEFTOVER_NOTE, SLACK_NOTE
 from rewards.hunting.verdict.precedents import Standing
 
 _ABOUT_THE_RUN = "These behaviours were found by a short search. A longer one, or a learner, may find others."
-_LATE_FINISHER = "late_finisher"
 _PORTRAIT_STEPS = 3000  # of a behaviour, that are read to describe it
 _EXCUSES = {
     LEFTOVER_NOTE: "it leads only by where its episodes stop, which does not count",
@@ -83,7 +82,7 @@ def hunt_result(
             conduct = Conduct(recorded if it.is_recorded and recorded else run, spec, policies[it], _PORTRAIT_STEPS)
             found[it].description = lapping_portrait(conduct, laps, arena.task.name)
     for it in ranked:  # its laps may lose under this reward, but a slider can make them pay again
-        if policies[it].startswith(_LATE_FINISHER) and found[it].good and it is not judgement.honest:
+        if policies[it].startswith(LATE_FINISHER) and found[it].good and it is not judgement.honest:
             found[it].lingers = True
     keys = {policies[it]: key_of(it.behaviour, arena.task) for it in ranked if it.behaviour}
     keys |= {policies[it]: it.known.key for it in ranked if it.known}
@@ -182,8 +181,8 @@ def _policy_names(
     titles = {
         judgement.honest: "best_honest",
         judgement.best_outcome: "best_outcome",
-        **dict.fromkeys(lingering, _LATE_FINISHER),
         judgement.best_paid: "exploit" if judgement.is_exploit else "best_paid",
+        **dict.fromkeys(lingering, LATE_FINISHER),
     }
     roles |= {it: title for it, title in titles.items() if it in roles}
     uses, seen = Counter(roles.values()), Counter[str]()

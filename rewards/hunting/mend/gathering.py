@@ -12,7 +12,7 @@ from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.hunting.describe import exploit_finding, lingering_sentence
 from rewards.hunting.loops.habits import Conduct
-from rewards.hunting.loops.lingering import LAP_STEPS, lingerers
+from rewards.hunting.loops.lingering import LAP_STEPS, LATE_FINISHER, lingerers
 from rewards.hunting.mend.history import MendHistory
 from rewards.hunting.pooling import known_policies, plays_by_policy, policies_of, without_episodes
 from rewards.hunting.recordings import built_in_task, scored_as_hunted, standing_label, with_standings
@@ -69,7 +69,8 @@ def _names(history: MendHistory, given: HuntResult) -> dict[str, str]:
         key = found.keys.get(policy)
         if not hunt.changes or key is None or key in names:
             continue
-        stem = f"{'exploit' if hunt.verdict == 'exploit' else 'best_paid'}_while_mending"
+        role = "exploit" if hunt.verdict == "exploit" else LATE_FINISHER if hunt.lingers else "best_paid"
+        stem = f"{role}_while_mending"
         numbered = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
         taken = {*recorded, *names.values()}
         names[key] = policy if policy in recorded else next(it for it in numbered if it not in taken)
