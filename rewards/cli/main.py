@@ -23,6 +23,7 @@ from rewards.cli import (
     spec,
     train,
 )
+from rewards.core.domains import domains
 from rewards.core.errors import RewardError, did_you_mean
 
 BAD_INPUT = 2
@@ -84,7 +85,8 @@ def _parse(words: list[str]) -> argparse.Namespace:
     if first in COMMANDS or first in _OWN_FLAGS:
         return _parser_for(first).parse_args(words)
     parser = _parser_for("app")
-    if first.isalpha() and not Path(first).exists() and (hint := did_you_mean(first, COMMANDS)):
+    is_a_run = first in domains() or Path(first).exists()
+    if first.isalpha() and not is_a_run and (hint := did_you_mean(first, COMMANDS)):
         parser.error(f"there is no command '{first}'.{hint}")
     return parser.parse_args(["app", *words])
 
