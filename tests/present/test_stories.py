@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 import rewards
+from rewards.analysis.search.finding import find
 from rewards.core.errors import RewardError
 from rewards.reports.story import captions, drafting, slides
 from rewards.reports.story.model import Reward, Scene, Story
@@ -148,3 +149,11 @@ def test_a_draft_does_not_say_that_training_compares_across_groups():
     steps = pd.DataFrame({"episode": list("abcd"), "group": [1, 1, 2, 2], "x": [9, 8, 1, 0]})
     run = rewards.Run(steps, rewards.Spec.parse("terms.x.formula = 'x'"))
     assert drafting.draft(run, run.spec, run.spec).scenes[1].caption.startswith("Training compares attempts")
+
+
+def test_filtered_episodes_are_not_called_cut_short():
+    run = driving()
+    slow = find("metres < 3", run, run.spec).run
+    data, _ = slides.payload(slow, drafting.draft(slow, run.spec, run.spec), 0)
+    assert "Only the 2 of 4 that match the filter" in str(data)
+    assert "cut them short" not in str(data)

@@ -112,16 +112,18 @@ def _remarks(scored: ScoredScene) -> list[str]:
     """Which episodes the slide leaves out. A comparison has its own notes."""
     if scored.scene.view == "compare":
         return []
-    ranked = scored.run.ranked
+    ranked, picked = scored.run.ranked, scored.run.picked
     _, mixer_bulk = scored.mixer_payload
-    charted, cut_short = len(mixer_bulk["ids"]), int((~ranked).sum())
+    charted, cut_short = len(mixer_bulk["ids"]), int((picked & ~ranked).sum())
     if scored.run.lines:
         return [f"The lines go through {charted:,} of {len(ranked):,} iterations."] if charted < len(ranked) else []
     remarks = []
     if charted < mixer_bulk["total"]:
         remarks.append(f"Charts of single episodes use a sample of {charted:,}, as do numbers that follow them.")
     if cut_short and scored.scene.episode is None:
-        remarks.append(f"Left out, because the recording cut them short: {cut_short:,} of {len(ranked):,}.")
+        remarks.append(f"Left out, because the recording cut them short: {cut_short:,} of {picked.sum():,}.")
+    if scored.run.where and scored.scene.episode is None:
+        remarks.append(f"Only the {picked.sum():,} of {len(picked):,} that match the filter count here.")
     return remarks
 
 
