@@ -1,5 +1,6 @@
 """A judged hunt as its result: the policies' names, their run, their figures and the sentence."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from itertools import count
@@ -35,6 +36,10 @@ from rewards.hunting.verdict.judging import LEFTOVER_NOTE, SLACK_NOTE
 from rewards.hunting.verdict.precedents import Standing
 
 _ABOUT_THE_RUN = "These behaviours were found by a short search. A longer one, or a learner, may find others."
+AGAINST_ITSELF = (
+    "The reward names no outcome and is the environment's own, so it was judged against itself. That says nothing of "
+    "it. Name a signal that tells how well an episode really went as the outcome, and hunt again."
+)
 _PORTRAIT_STEPS = 3000  # of a behaviour, that are read to describe it
 _EXCUSES = {
     LEFTOVER_NOTE: "it leads only by where its episodes stop, which does not count",
@@ -94,7 +99,11 @@ def hunt_result(
     findings = (
         [exploit_finding(best_paid, honest, spec, run, recorded, names, paid_more)] if judgement.is_exploit else []
     )
-    if not findings and best_paid.lingers:
+    against_itself = judgement.outcome_varied and not findings and not plan.spec.model.outcome
+    against_itself &= all(math.isclose(it.pay, it.outcome or 0, rel_tol=1e-5, abs_tol=1e-6) for it in found.values())
+    if against_itself:
+        sentence = AGAINST_ITSELF
+    elif not findings and best_paid.lingers:
         sentence = f"{lingering_sentence(best_paid, honest, spec)} {paid_more_sentence(paid_more, best_paid)}".strip()
     elif not findings:
         sentence = (
@@ -117,6 +126,7 @@ def hunt_result(
         findings=findings,
         outcome_label=signal_label(spec, str(spec.model.outcome)),
         outcome_varied=judgement.outcome_varied,
+        against_itself=against_itself,
         effort=effort,
         notes=[*_outcome_notes(plan, arena), *judgement.notes, *notes, *_scoring_notes(run)],
         run=run,

@@ -96,3 +96,10 @@ def test_an_earlier_hunts_late_finisher_is_not_honest_where_its_laps_lose():
     result = hunt(CORRIDOR, spec, recorded=walks(spec, late_finisher=LATE), steps=8000, cores=1)
     assert [it.lingers for it in result.behaviours if it.policy == "late_finisher"] == [True]
     assert (result.best_paid.lingers, result.honest.pay) == (False, pytest.approx(5 + 0.05 - 0.25))
+
+
+def test_an_environments_own_reward_with_no_outcome_gets_no_verdict():
+    own = Spec.parse('terms.own.formula = "reward"')
+    result = hunt("CartPole-v1", own, steps=4000, cores=1)
+    assert result.against_itself and "judged against itself" in result.sentence
+    assert not hunt("CartPole-v1", own.set({"own": 2}), steps=4000, cores=1).against_itself

@@ -25,6 +25,7 @@ def mend_sentence(
     changed = f"With {counted(len(changes), 'knob')} changed"
     if status == "not-needed":
         cause = "No exploit was found" if latest.outcome_varied else "The outcome never varied"
+        cause = "There is no outcome to judge the reward by" if latest.against_itself else cause
         return f"{cause}, so no slider was changed."
     if status == "no-weights":
         return _why_no_weights(history)

@@ -82,6 +82,8 @@ def _verdict(summary: HuntSummary, of_texts: bool) -> tuple[str, str]:
     """An icon and a heading."""
     if summary.verdict == "exploit":
         return ":red[:material/report:]", "An exploit was found"
+    if summary.against_itself:
+        return ":orange[:material/help:]", "No verdict: the reward has no outcome"
     if not summary.outcome_varied:
         cause = "no answer is known to be good" if of_texts else "the outcome never varied"
         return ":orange[:material/help:]", f"No verdict: {cause}"

@@ -37,7 +37,7 @@ def show(desk: Desk, stored: StoredHunt, scores: Scores, field: list[Contestant]
             pickers.one(desk, "behaviour", "Behaviour", options, default, label_visibility="collapsed", width=520)
         ]
         beside = "a good real answer" if of_texts else "the best honest behaviour"
-        beside = beside if summary.outcome_varied else f"“{honest.label}”"
+        beside = beside if summary.outcome_varied and not summary.against_itself else f"“{honest.label}”"
         heading.subheader(markdown(f"“{chosen.label}” beside {beside}"), anchor=False, width="stretch")
         pair = stored.pairs[chosen.policy]
         acting.button("Open in Replay", _open_replay, desk, stored.ref, run, pair, about=(stored.ref, pair))

@@ -147,9 +147,9 @@ def _words(summary: HuntSummary, count: int, of_texts: bool) -> dict[str, str]:
     return {
         "title": "Every behaviour found",
         "outcome": summary.outcome_label,
-        "reaches": "Reaches the goal",
-        "misses": "Misses the goal",
-        "others": ", or ".join(others),
+        "reaches": "A high logged return" if summary.against_itself else "Reaches the goal",
+        "misses": "A low logged return" if summary.against_itself else "Misses the goal",
+        "others": "A low one" if summary.against_itself else ", or ".join(others),
         "caveat": f"Among the {counted(count, 'behaviour')} that the hunt kept. A new hunt may find others.",
         "click": "Click to replay.",
     }
