@@ -34,11 +34,12 @@ from rewards.hunting.twins import mark_twins
 from rewards.hunting.verdict import Judgement, interval
 from rewards.hunting.verdict.judging import LEFTOVER_NOTE, SLACK_NOTE
 from rewards.hunting.verdict.precedents import Standing
+from rewards.training.tasks.registered import OWN_RETURN
 
 _ABOUT_THE_RUN = "These behaviours were found by a short search. A longer one, or a learner, may find others."
 AGAINST_ITSELF = (
     "The reward names no outcome and is the environment's own, so it was judged against itself. That says nothing of "
-    "it. Name a signal that tells how well an episode really went as the outcome, and hunt again."
+    "it. Choose a signal that tells how well an episode really went, under Outcome on Tune, and hunt again."
 )
 _PORTRAIT_STEPS = 3000  # of a behaviour, that are read to describe it
 _EXCUSES = {
@@ -99,7 +100,7 @@ def hunt_result(
     findings = (
         [exploit_finding(best_paid, honest, spec, run, recorded, names, paid_more)] if judgement.is_exploit else []
     )
-    against_itself = judgement.outcome_varied and not findings and not plan.spec.model.outcome
+    against_itself = judgement.outcome_varied and not findings and spec.model.outcome == OWN_RETURN
     against_itself &= all(math.isclose(it.pay, it.outcome or 0, rel_tol=1e-5, abs_tol=1e-6) for it in found.values())
     if against_itself:
         sentence = AGAINST_ITSELF

@@ -77,7 +77,7 @@ class HuntSummary(BaseModel):
     findings: list[Finding] = []
     outcome_label: str
     outcome_varied: bool
-    against_itself: bool = False  # whether the reward names no outcome, and pays just the return that stood in for one
+    against_itself: bool = False  # whether the environment's own return is both the outcome and what the reward pays
     effort: Effort
     notes: list[str] = []
     mend: Mend | None = None  # only from Mend. All the rest is still about the reward as it was given
