@@ -4,6 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from rewards.analysis.names import noun, readable, signal_label
+from rewards.analysis.sampling import some_of
 from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.scoring.scoring import Scores
 from rewards.views.colors import PALETTE, bucket_colors
@@ -53,7 +54,7 @@ def _returns(scores: Scores) -> go.Figure:
     title = "Return"
     if len(shown) > MAX_EPISODES:
         title += f" (a sample of {MAX_EPISODES:,} of {len(shown):,})"
-        shown = np.sort(np.random.default_rng(0).choice(shown, MAX_EPISODES, replace=False))
+        shown = some_of(shown, MAX_EPISODES)
     if scores.outcome is None:
         across, across_title = np.arange(run.layout.count), f"{readable(noun(run))}, in the run's order"
     else:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from rewards.analysis.comparing.unscored import beside_baseline
 from rewards.analysis.label_sets import LabelSets, label_sets
 from rewards.analysis.names import noun, readable, signal_label
+from rewards.analysis.sampling import some_of
 from rewards.core.formula.arrays import Ints
 from rewards.core.run.pooling import PooledRun
 from rewards.core.run.run import CHART_STEPS, Run
@@ -36,11 +37,11 @@ class _ChartedEpisodes:
 
     @classmethod
     def of(cls, run: Run) -> _ChartedEpisodes:
-        ranked = shown = np.flatnonzero(run.ranked)
+        ranked = np.flatnonzero(run.ranked)
         if run.lines:
             ranked, shown = np.flatnonzero(run.picked), training.charted_rows(run, MAX_EPISODES)
-        elif len(ranked) > MAX_EPISODES:
-            shown = np.sort(np.random.default_rng(0).choice(ranked, MAX_EPISODES, replace=False))
+        else:
+            shown = some_of(ranked, MAX_EPISODES)
         labels = [name for name, values in run.groupings.items() if 1 < values.nunique() <= MAX_GROUPS]
         return cls(ranked, shown, labels)
 
