@@ -2,11 +2,13 @@
 
 import gzip
 import random
+import shutil
 import sqlite3
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 from rewards import RewardError, load, score
 from tests.io.curves.helpers import FILES, beside, events, note, returns, terms
@@ -125,6 +127,14 @@ def test_mlflows_stores(database):
         run = load(path)
         assert returns(run, control=2) == expected
         assert note(run, "runs-deleted").endswith(": deleted.")
+
+
+@pytest.mark.parametrize("name", ["café", "it's lr: 0.1", "a long name " * 9 + "that YAML folds", "007"])
+def test_an_mlflow_runs_name_is_read_as_yaml_wrote_it(tmp_path, name):
+    store = shutil.copytree(FILES / "mlruns", tmp_path / "mlruns")
+    meta = next(path for path in store.glob("*/*/meta.yaml") if "run_name: first" in path.read_text())
+    meta.write_text(yaml.safe_dump(yaml.safe_load(meta.read_text()) | {"run_name": name}))
+    assert returns(load(store))[f"{name}/30"] == 8.5
 
 
 def test_one_of_mlflows_metric_files():

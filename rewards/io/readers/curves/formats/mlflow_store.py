@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from rewards.core.errors import RewardError, listed, located, quoted
 from rewards.core.notes import Note
+from rewards.io.readers.curves.formats.yaml_file import mapping_in
 from rewards.io.readers.curves.series import History, series_of
 from rewards.io.tables.file_bytes import read_text
 
@@ -37,7 +38,11 @@ def is_run_folder(folder: Path) -> bool:
 
 def read_run_folder(folder: Path) -> History:
     """A metric is a file, whose lines are a time, a value and a step. A deleted run has no series."""
-    meta = dict(re.findall(r"^(\w+): *['\"]?(.*?)['\"]?\s*$", read_text(folder / "meta.yaml"), re.MULTILINE))
+    meta = {key: value for key, value in mapping_in(folder / "meta.yaml").items() if isinstance(value, str)}
+    if not meta:
+        raise RewardError(
+            "it is damaged, so nothing shows whether the run was deleted.", code="unreadable", place="meta.yaml"
+        )
     name = meta.get("run_name") or folder.name
     if meta.get("lifecycle_stage") == "deleted":
         return History({}, name, notes=[_deleted([name])])
