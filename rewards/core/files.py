@@ -15,6 +15,8 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 APP_ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app" / "app.py").exists() else _PACKAGE.parent
 HOME_VARIABLE = "REWARD_DESK_HOME"  # where to keep uploads and caches, in place of the user's own folders
 
+Stamp = tuple[int, int, int] | None  # None for a file that is gone
+
 _MAX_DEPTH = 32  # of a path that a file or an upload names
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]  # "utf-16" has a byte order mark
 # Control codes that logs hold, as in a terminal's colours. chardet is shown spaces, or it would call them binary.
@@ -89,6 +91,20 @@ def legible(name: str) -> str:
 def _is_anchor(part: str) -> bool:
     """Whether joining `part` to a path starts afresh from a root or a drive, on any system."""
     return bool(PureWindowsPath(part).anchor)
+
+
+def stamp_of(path: Path) -> tuple[int, int, int]:
+    """Changes when the file does, even if its size and date are put back."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def stamp(path: Path) -> Stamp:
+    """The same, for a file that may be gone."""
+    try:
+        return stamp_of(path)
+    except OSError:
+        return None
 
 
 def refuse_existing(path: Path) -> None:

@@ -24,10 +24,9 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from rewards.core.errors import RewardError, listed, located, quoted
-from rewards.core.files import inside, legible
+from rewards.core.files import inside, legible, stamp_of
 from rewards.core.notes import Note
 from rewards.core.run import storage
-from rewards.core.run.parts.pieces import stamp_of
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.io.folders import has_log_suffix, is_hidden, is_one_log

@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from rewards.core.errors import RewardError, listed, located, quoted
+from rewards.core.files import stamp_of
 from rewards.core.notes import Note
 from rewards.core.run import storage
 from rewards.core.run.columns import KEYS, UNEXPLAINED_COLUMN, as_numbers, is_numeric, is_text
@@ -47,7 +48,7 @@ def joined(run: Run, path: Path, options: Options) -> Run:
         join = _Join(run, without_columns(with_chats_as_text(sheet.table), [UNEXPLAINED_COLUMN]))
         steps: Steps
         if isinstance(run.store, PartSteps):
-            steps, unmatched = _joined_on_disk(run.store, join, (path.resolve(), pieces.stamp_of(path), notation))
+            steps, unmatched = _joined_on_disk(run.store, join, (path.resolve(), stamp_of(path), notation))
         else:
             table, unmatched = join.added_to(run.steps)
             steps = TableSteps(table, run.layout)

@@ -10,8 +10,8 @@ from pathlib import Path
 from rewards.core.cache import Cache
 from rewards.core.code import Code, load_code
 from rewards.core.code.loading import CodeError
-from rewards.core.code.supplied import Stamp, stamp
 from rewards.core.errors import RewardError
+from rewards.core.files import Stamp, stamp
 from rewards.workspace import library
 
 _MOST_VERSIONS = 8  # kept for baselines. Each holds whatever its file loaded

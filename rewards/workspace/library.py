@@ -23,8 +23,7 @@ from platformdirs import user_data_path
 from rewards.core.code import Code
 from rewards.core.domains import domains
 from rewards.core.errors import RewardError, counted, quoted
-from rewards.core.files import HOME_VARIABLE, atomic, inside
-from rewards.core.run.parts.pieces import stamp_of
+from rewards.core.files import HOME_VARIABLE, atomic, inside, stamp_of
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec, presets
 from rewards.io.loader import open_path

@@ -14,8 +14,8 @@ from pathlib import Path
 from cachetools import LRUCache, cached
 
 from rewards.core.code import Code
-from rewards.core.code.supplied import Stamp, stamp
 from rewards.core.errors import RewardError, located, quoted
+from rewards.core.files import Stamp, stamp
 from rewards.core.run import storage
 from rewards.core.run.run import Run
 from rewards.core.scoring.features import check_signals

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from rewards.analysis.changes import ABSENT, Change, changes
-from rewards.core.code.supplied import Stamp
 from rewards.core.errors import RewardError, listed, quoted
+from rewards.core.files import Stamp
 from rewards.core.spec.spec import Spec
 from rewards.workspace import named, reward_files
 from rewards.workspace.desk import Desk

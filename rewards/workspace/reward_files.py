@@ -9,9 +9,8 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from rewards.core.code.supplied import Stamp, stamp
 from rewards.core.errors import RewardError, located
-from rewards.core.files import atomic, decode
+from rewards.core.files import Stamp, atomic, decode, stamp
 from rewards.core.spec.spec import spec_bytes
 from rewards.core.toml_text import parse_toml
 

@@ -7,7 +7,7 @@ import pytest
 
 import rewards
 from rewards import RewardError
-from rewards.core.code.supplied import stamp
+from rewards.core.files import stamp
 from rewards.reports.offline import summary
 from rewards.reports.story import catalog, slides
 from rewards.workspace import library, named, named_actions

@@ -11,7 +11,7 @@ from types import CodeType, ModuleType, TracebackType
 from typing import Self
 
 from rewards.core.code.fingerprint import is_users
-from rewards.core.code.supplied import Stamp, stamp
+from rewards.core.files import Stamp, stamp
 
 _PACKAGE = "_reward_code"  # the file's folder, so that it can't hide a module of its name, and `from . import` works
 _earlier: set[str] = set()  # the modules that the last load imported

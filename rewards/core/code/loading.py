@@ -15,8 +15,9 @@ from rewards.core.code.fingerprint import fingerprint, is_library
 from rewards.core.code.importing import FreshImports
 from rewards.core.code.running import FAULTS, in_words, place_of, user_code
 from rewards.core.code.signature import REQUIRED, Signature, layers, signature_of
-from rewards.core.code.supplied import Code, Stamp, checked_weights, describe
+from rewards.core.code.supplied import Code, checked_weights, describe
 from rewards.core.errors import RewardError, located
+from rewards.core.files import Stamp
 from rewards.core.formula.ops import FUNCTIONS
 
 _COMPLETIONS = frozenset({"completions", "completion_ids", "solution_str"})

@@ -18,10 +18,10 @@ from rewards.core.code.fingerprint import fingerprint
 from rewards.core.code.function import Function, source_of
 from rewards.core.code.signature import layers, signature_of
 from rewards.core.errors import RewardError, quoted, suggest
+from rewards.core.files import Stamp, stamp
 
 Target = Callable[..., Any]
 Functions = Target | Iterable[Target] | Mapping[str, Target]
-Stamp = tuple[int, int, int] | None  # None for a file that is gone
 
 # A function that counts its calls, or keeps a memo, changes its own fingerprint by running. That is no edit, so the
 # fingerprint after a run maps to the digest before it.
@@ -72,15 +72,6 @@ class Code:
 
     def __repr__(self) -> str:
         return f"<Code {self.name!r}: {', '.join(self.functions)}>"
-
-
-def stamp(path: Path) -> Stamp:
-    """It changes when the file does."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def describe(

@@ -13,11 +13,10 @@ import pyarrow.parquet as pq
 
 from rewards.core import progress
 from rewards.core.errors import RewardError, quoted
-from rewards.core.files import decode, decode_as, encoding_of
+from rewards.core.files import decode, decode_as, encoding_of, stamp_of
 from rewards.core.notes import Note
 from rewards.core.run.columns import is_numeric, is_text
 from rewards.core.run.parts import disk_cache
-from rewards.core.run.parts.pieces import stamp_of
 from rewards.io.large.stored import NeedsMemory
 from rewards.io.options import Options
 from rewards.io.tables.array_notes import array_dimensions

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import streamlit as st
 
-from rewards.core.code.supplied import stamp
 from rewards.core.errors import RewardError, quoted
+from rewards.core.files import stamp
 from rewards.core.models.reward_models import ModelNotRun
 from rewards.ui import acting
 from rewards.ui.toolbar import named_watch

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from rewards.core.cache import unlocked_property
 from rewards.core.errors import RewardError, located
+from rewards.core.files import stamp_of
 from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.run.columns import KEYS, as_ids, check_key, flat_columns, is_numeric
 from rewards.core.run.layout import Layout
@@ -27,12 +28,6 @@ PIECE_ROWS = 2**19
 PIECE_ELEMENTS = 2**24  # of arrays
 SAMPLE_ELEMENTS = 25_000_000
 MEMORY_CELLS = 50_000_000  # as `cells_in` counts them. A larger table stays on disk, if it can
-
-
-def stamp_of(path: Path) -> tuple[int, int, int]:
-    """Changes when the file does, even if its size and date are put back."""
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 @dataclass(frozen=True)
