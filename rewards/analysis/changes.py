@@ -55,7 +55,7 @@ def _called_versions(spec: Spec) -> dict[str, str]:
 
 
 def _knob_changes(old: Spec, new: Spec) -> list[Change]:
-    labels = knob_labels(old)
+    labels = knob_labels(new)  # a tier row goes by the place that it has now
     return [
         Change(labels[name], number(old.knobs[name], 10), number(value, 10))
         for name, value in new.knobs.items()
@@ -110,7 +110,7 @@ def _row_changes(old: Spec, new: Spec, table: str) -> list[Change]:
     after = {row.id: row for row in new.rows(table)}
     found = []
     for row_id, row in (after | before).items():
-        what = f"Tier {row_label(row)}"
+        what = f"{table_label(new, table)}, row {row_label(row)}"
         if row_id not in before:
             found.append(Change(what, ABSENT, f"pays {number(row.value)}"))
         elif row_id not in after:

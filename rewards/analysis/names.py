@@ -162,8 +162,8 @@ def knob_labels(spec: Spec) -> dict[str, str]:
     for name, knob in function_knobs(spec).items():
         labels[name] = f"{term_label(spec, knob.function)}: {knob.argument.replace('_', ' ')}"
     for table in spec.model.tiers:
-        for row in spec.rows(table):
-            labels[row_knob(table, row.id, "threshold")] = f"Threshold of tier {row_label(row)}"
-            labels[row_knob(table, row.id, "value")] = f"Value of tier {row_label(row)}"
-        labels[otherwise_knob(table)] = "Value when no tier matches"
+        for place, row in enumerate(spec.rows(table), 1):  # not by its threshold, which a slider moves
+            for part in ("threshold", "value"):
+                labels[row_knob(table, row.id, part)] = f"{table_label(spec, table)}, row {place}: {part}"
+        labels[otherwise_knob(table)] = f"{table_label(spec, table)}, otherwise: value"
     return labels | {"discount": "Discount"}

@@ -7,9 +7,11 @@ from rewards import Run, Spec, score
 from rewards.analysis.changes import Change, changes
 from rewards.analysis.explain import explain
 from rewards.analysis.fairness import clusters_of
+from rewards.analysis.names import knob_labels
 from rewards.analysis.ranking import alignment, ranks
 from rewards.analysis.shares import shares
 from rewards.analysis.tier_usage import tier_usage
+from rewards.core.spec.program import row_knob
 from tests.helpers import run_of
 
 
@@ -70,7 +72,7 @@ def test_changes_in_words():
     assert changes(old, new) == [
         Change("Entry", "0.02", "−0.5"),
         Change("Bucket: Risk", "on", "muted"),
-        Change("Tier < 0", "pays −0.2", "none"),
+        Change("Reward per closed trade, row < 0", "pays −0.2", "none"),
         Change("Reward per closed trade, order of rows", "≥ 2, ≥ 1", "≥ 1, ≥ 2"),
     ]
     assert Change("Drawdown: formula", "worst_drawdown", "drawdown") in changes(old, Spec.load("trading-as-written"))
@@ -86,7 +88,15 @@ def test_changes_come_in_the_specs_order():
     empty, filled = spec(""), spec('{{ id = "r", op = ">", threshold = {}, value = 1 }}')
     added = [change.what for change in changes(plain("x"), empty)]
     assert added == ["Pa", "Pb", "Pc", "Pd", "Pe", "Pf", "Ta", "Tb", "Tc", "Td", "Te", "Tf"]
-    assert [change.what for change in changes(empty, filled)] == [f"Tier > {at}" for at in range(6)]
+    filled_in = [change.what for change in changes(empty, filled)]
+    assert filled_in == [f"T{letter}, row > {at}" for at, letter in enumerate("abcdef")]
+
+
+def test_a_tier_slider_is_named_by_table_and_row_wherever_it_stands():
+    rows = ", ".join(f'{{ id = "r{at}", op = ">", threshold = {at}, value = 1 }}' for at in (5, 2))
+    spec = Spec.parse(f'tiers.grade.rows = [{rows}]\nterms.g.formula = "grade(x)"')
+    knob = row_knob("grade", "r2", "threshold")
+    assert knob_labels(spec)[knob] == knob_labels(spec.set({knob: 3}))[knob] == "Grade, row 2: threshold"
 
 
 def test_the_agents_of_an_episode_are_one_cluster_even_where_its_group_is_blank():

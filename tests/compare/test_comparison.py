@@ -194,7 +194,7 @@ def test_only_what_differs_is_listed():
     run = episodes(x=[1, 2], y=[1, 2])
     assert [(it.what, it.values) for it in compare(run, [first, second]).differences] == [
         ("Y", ["2", None]),
-        ("Threshold of tier > 1", ["1", "2"]),
+        ("Grade, row 1: threshold", ["1", "2"]),
     ]
     assert [(it.what, it.values) for it in compare(run, [first, third]).differences] == [
         ("Y: formula", ["y", "y * y"]),
