@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -63,6 +65,28 @@ def test_a_mistake_gets_its_error(text, said):
     run = completions()
     with pytest.raises(RewardError, match=said):
         find(text, run, run.spec).check()
+
+
+def test_a_name_is_found_as_pages_show_it():
+    names = {"policy": ["trim_farmer", "careful", "careful"], "agent": ["red_1", "red_1", "red_10"]}
+    steps = pd.DataFrame({"episode": list("abc"), **names, "note": ["", "trim_farmer", ""], "x": 1.0})
+    run = Run(steps, Spec.parse('terms.t.formula = "x"'), labels=["policy"])
+    wanted = {"Trim farmer": [1, 0, 0], "Red 1": [1, 1, 0], "red": [0, 0, 0], "Episode b": [0, 1, 0]}
+    assert {text: find(text, run, run.spec).picked.tolist() for text in wanted} == wanted
+    spec, _ = with_penalty(run.spec, find("Trim farmer", run, run.spec))
+    assert score(run, spec).returns.tolist() == [0, 1, 1]
+    with pytest.raises(RewardError, match='spells that name "trim_farmer"'):
+        find('policy == "Trim farmer"', run, run.spec).check()
+
+
+def test_what_is_offered_for_a_length_works():
+    steps = pd.DataFrame({"episode": list("abbccc"), "said": ["four", "a", "b", "a b c", "", ""], "x": 1.0})
+    run = Run(steps, Spec.parse('terms.t.formula = "x"'))
+    with pytest.raises(RewardError) as refused:
+        find("length < 3", run, run.spec)
+    offered = re.findall("“(.*?)”", str(refused.value))
+    assert offered == ["last and cumsum(1) < 3", "len(said) < 3", "words(said) < 3"]
+    assert [found(text, run) for text in offered] == ["ab", "bc", "abc"]
 
 
 def test_a_condition_must_hold_on_one_step():

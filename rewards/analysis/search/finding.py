@@ -54,6 +54,8 @@ class Matches:
         cause = f"{quoted(search.text)} matches {self.share}. {search.reading}"
         if search.doubt:
             cause += f" It is no formula either: {search.doubt}"
+        if search.hint:
+            cause += f" {search.hint}"
         raise RewardError(cause, code="missing-data")
 
 

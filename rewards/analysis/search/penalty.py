@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 
 from rewards.analysis.search.finding import Matches
-from rewards.analysis.search.reading import found_in, pattern_of
+from rewards.analysis.search.reading import found_in
 from rewards.core.errors import RewardError
 from rewards.core.formula.nodes import Column, node
 from rewards.core.run.reduction import Query
@@ -42,7 +42,7 @@ def with_penalty(spec: Spec, matches: Matches) -> tuple[Spec, str]:
             if not usable_name(column) or _means_another_thing(column, spec):
                 alias = _free_name("text_" + _slug(column), taken | {name, *(it for _, it in entries)})
                 entries["signals", alias] = {"column": column}
-            test = f"matches({alias}, {json.dumps(pattern_of(search.words), ensure_ascii=False)})"
+            test = f"matches({alias}, {json.dumps(search.patterns[column], ensure_ascii=False)})"
             tests.append(f"(has({alias}) and {test})" if _has_blanks(matches, column) else test)
         formula = " or ".join(tests)
     entries["terms", name] = {"kind": "penalty", "weight": -1.0, "formula": formula}
@@ -55,9 +55,9 @@ def with_penalty(spec: Spec, matches: Matches) -> tuple[Spec, str]:
 def _columns_with_hits(matches: Matches) -> list[str]:
     """So that the term asks a trainer for no text that it can do without."""
     search = matches.search
-    queries = [Query("count", found_in(column, str(search.words))) for column in search.columns]
+    queries = [Query("count", found_in(column, pattern)) for column, pattern in search.patterns.items()]
     answers = matches.whole.reduce(queries, {})
-    return [column for column, hits in zip(search.columns, answers, strict=True) if hits.any()] or [*search.columns]
+    return [column for column, hits in zip(search.patterns, answers, strict=True) if hits.any()] or [*search.patterns]
 
 
 def _has_blanks(matches: Matches, column: str) -> bool:

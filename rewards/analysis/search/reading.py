@@ -7,9 +7,10 @@ the episode's `return` and `advantage`, though a column named `advantage` comes 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
+from rewards.analysis.names import readable
 from rewards.core.code.function import how_to_supply
 from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.formula.nodes import Node, columns_read, node, signal, substitute, walk
@@ -18,7 +19,7 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.features import signal_hint
 from rewards.core.scoring.shapes import check_number
 from rewards.core.spec.program import compile_spec, knob_keys
-from rewards.core.spec.schema import Signal
+from rewards.core.spec.schema import Signal, usable_name
 from rewards.core.spec.spec import Spec
 
 # The parser takes no keyword for a name, so `return` gets a stand-in. It is as long, for the places in messages.
@@ -30,7 +31,10 @@ _RETURN_OR_TEXT = re.compile(rf"{QUOTED.pattern}|\breturn\b", re.DOTALL)
 _IN_QUOTES = re.compile(r""""([^"]*)"|'([^']*)'|“([^”]*)”""")
 _TAG = re.compile(r"</?[A-Za-z|][\w|]*/?>")  # as in <answer>
 _OF_FORMULAS = re.compile(r'[=<>"]|\w[(\[]')
-_NEVER_SEARCHED = ("agent", "file")
+_ONLY_BY_FULL_NAME = ("agent", "file")
+_OF_LENGTH = re.compile(r"(?i)((ep|episode|text|completion|response|n|num)_)?(length|len|steps|chars|characters)")
+_EPISODE = re.compile(r"(?i)episode (\w[\w./-]*)")  # as pages call one
+_BOUND = r"\s*([<>]=?|[=!]=)\s*(\d+)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +45,9 @@ class Search:
     root: Node
     knobs: Mapping[str, float]  # the defaults of the functions that it calls. The spec's own knobs outrank them
     words: str | None = None  # None for a formula
-    columns: tuple[str, ...] = ()  # in which the words are sought
+    patterns: Mapping[str, str] = field(default_factory=dict)  # that find the words, by the column they are sought in
     doubt: str = ""  # for words that could be meant as a formula, why they aren't one
+    hint: str = ""  # for a formula that may find nothing, how the run spells a name in it
 
     @property
     def of_episodes(self) -> list[Node]:
@@ -54,7 +59,7 @@ class Search:
         """How the text was read, as a sentence."""
         if self.words is None:
             return "Read as a formula."
-        return f"Read as words, and sought in {listed(self.columns)}."
+        return f"Read as words, and sought in {listed(list(self.patterns))}."
 
 
 def read_search(text: str, run: Run, spec: Spec) -> Search:
@@ -65,9 +70,11 @@ def read_search(text: str, run: Run, spec: Spec) -> Search:
     text = text.strip()
     if not text or len(text) > MAX_LENGTH:
         raise RewardError(f"give a formula or some words, of up to {MAX_LENGTH:,} characters.", code="bad-formula")
-    columns = tuple(name for name in run.texts if name not in _NEVER_SEARCHED)
     if in_quotes := _IN_QUOTES.fullmatch(text):
-        return _words(text, in_quotes[in_quotes.lastindex or 0], columns)
+        return _words(text, in_quotes[in_quotes.lastindex or 0], run)
+    if (named := _EPISODE.fullmatch(text)) and named[1] in run.index.get_level_values("episode"):
+        return _formula(f'episode == "{named[1]}"', run, spec)
+    columns = _patterns(text, run)
     has_signs = bool(_OF_FORMULAS.search(_TAG.sub("", text)))
     try:
         formula = _formula(text, run, spec)
@@ -78,9 +85,9 @@ def read_search(text: str, run: Run, spec: Spec) -> Search:
         if has_signs:
             hint = " To find these very words in the texts, put them in quotes."
             raise RewardError(cause + (hint if set(columns) - set(run.labels) else ""), code=error.code) from None
-        return _words(text, text, columns, doubt=cause)
+        return _words(text, text, run, doubt=cause)
     is_bare_number = not formula.root.varies and not formula.root.knobs and not has_signs and not text.isalpha()
-    return _words(text, text, columns) if is_bare_number and columns else formula
+    return _words(text, text, run) if is_bare_number and columns else formula
 
 
 def pattern_of(words: str) -> str:
@@ -92,18 +99,39 @@ def pattern_of(words: str) -> str:
     return "(?i)" + re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", words)
 
 
-def found_in(column: str, words: str) -> Node:
-    """Whether a step's text in `column` has the words. A blank has none."""
-    return node("true", node("matches", signal(column), data=pattern_of(words)))
+def found_in(column: str, pattern: str) -> Node:
+    """Whether a step's text in `column` has the pattern. A blank has none."""
+    return node("true", node("matches", signal(column), data=pattern))
 
 
-def _words(text: str, words: str, columns: tuple[str, ...], doubt: str = "") -> Search:
-    if not columns:
+def _patterns(words: str, run: Run) -> dict[str, str]:
+    """The pattern for each column in which to seek the words. Pages show a label's underscores as spaces."""
+    exact = pattern_of(words)
+    as_name = exact.replace(" ", "[ _]")
+    patterns = {}
+    for column in run.texts:
+        if column not in _ONLY_BY_FULL_NAME:
+            patterns[column] = as_name if column in run.labels else exact
+        elif column in run.groupings and _spellings(words, run, [column]):
+            patterns[column] = f"(?i)^_*{as_name.removeprefix('(?i)')}_*$"
+    return patterns
+
+
+def _spellings(shown: str, run: Run, labels: Iterable[str]) -> list[str]:
+    """The values of some labels that a page would show as `shown`, in any letter case."""
+    wanted = readable(shown).casefold()
+    values = (value for label in labels for value in run.groupings[label].dropna().unique())
+    return [value for value in values if readable(value).casefold() == wanted]
+
+
+def _words(text: str, words: str, run: Run, doubt: str = "") -> Search:
+    patterns = _patterns(words, run)
+    if not patterns:
         raise RewardError(f"the run has no texts in which to find {quoted(words)}.", code="missing-data")
     if not words or re.search("[\ud800-\udfff]", words):
         raise RewardError("give some words to find, as valid text.", code="bad-value")
-    tests = [found_in(column, words) for column in columns]
-    return Search(text, tests[0] if len(tests) == 1 else node("or", *tests), {}, words, columns, doubt)
+    tests = [found_in(column, pattern) for column, pattern in patterns.items()]
+    return Search(text, tests[0] if len(tests) == 1 else node("or", *tests), {}, words, patterns, doubt)
 
 
 def _formula(text: str, run: Run, spec: Spec) -> Search:
@@ -117,12 +145,36 @@ def _formula(text: str, run: Run, spec: Spec) -> Search:
     if run.lines:  # each row is step 0 of itself, which nobody means
         names = ["step", *(["iteration"] if not run.store.has_signal("iteration") else [])]
         root = substitute(root, dict.fromkeys(map(signal, names), PLACE))
-    _check_names(root, run, spec)
+    _check_names(text, root, run, spec)
     check_number(root, run)
-    return Search(text, root, {name: value for name, (_, value) in knob_keys(program.model).items()})
+    knobs = {name: value for name, (_, value) in knob_keys(program.model).items()}
+    return Search(text, root, knobs, hint=_misspelt(root, run))
 
 
-def _check_names(root: Node, run: Run, spec: Spec) -> None:
+def _misspelt(root: Node, run: Run) -> str:
+    """For a formula with a label's value as pages show it, how the run has it."""
+    labels = [column.name for column in columns_read(root) if column.name in run.groupings]
+    for shown in (item.data for item in walk([root]) if item.op == "text"):
+        if (spellings := _spellings(shown, run, labels)) and shown not in spellings:
+            return f'The run spells that name "{spellings[0]}".'
+    return ""
+
+
+def _length_hint(name: str, text: str, run: Run) -> str:
+    """What to type for the length that `name` may stand for, with the bound that `text` gives it."""
+    found = re.search(rf"\b{name}{_BOUND}", text)
+    bound = f"{found[1]} {found[2]}" if found else "> 200"
+    texts = [column for column in run.texts if column not in run.groupings and usable_name(column)]
+    hint = ""
+    if run.layout.lengths.max(initial=0) > 1:
+        hint += f" For an episode's number of steps, type “last and cumsum(1) {bound}”."
+    if texts:
+        column = "completion" if "completion" in texts else texts[0]
+        hint += f" For a text's length, type “len({column}) {bound}” or “words({column}) {bound}”."
+    return hint
+
+
+def _check_names(text: str, root: Node, run: Run, spec: Spec) -> None:
     items = walk([root])
     if ADVANTAGE in items and run.groups is None:
         cause = f"an advantage needs groups, and {run.name} has none. Name them: --read group=COLUMN."
@@ -134,6 +186,8 @@ def _check_names(root: Node, run: Run, spec: Spec) -> None:
     for column in columns_read(root):
         if column not in may_be_absent and column.default is None and not run.store.has_signal(column.name):
             hint = signal_hint(column.name, run, spec, also="return")
-            if any(column.name in values.to_numpy() for values in run.groupings.values()):
-                hint = f' A label\'s value goes in quotes: "{column.name}".'
+            if spellings := _spellings(column.name, run, run.groupings):
+                hint = f' A label\'s value goes in quotes: "{spellings[0]}".'
+            elif _OF_LENGTH.fullmatch(column.name):
+                hint += _length_hint(column.name, text, run)
             raise RewardError(f"{run.name} has no signal '{column.name}'.{hint}", code="unknown-name")
