@@ -10,6 +10,7 @@ from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.pooling import pooled, units
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
+from rewards.core.spec.spec import Spec
 from rewards.views.data import Params, last_value
 from rewards.workspace import library
 from rewards.workspace.editing import RewardEditing
@@ -190,6 +191,11 @@ class Desk(RewardEditing):
         else:
             self.work.rebuild(reread=True)
         self.sync()
+
+    def use_upload(self, name: str, content: bytes) -> None:
+        """Keep an uploaded spec, and switch to it."""
+        spec = Spec.parse(content, name, code=self.code)
+        self.use(library.store_file(name.removesuffix(".toml") + ".toml", spec.to_toml().encode()))
 
     def forget(self, run: str) -> None:
         """Drop the saved work on a run. If it is the open one, turn to a sample."""

@@ -55,7 +55,7 @@ class RewardEditing:
             raise RewardError(str(self.work.problem), code="missing-data")
         if self.work.setting is None:
             raise RewardError(
-                f"{self.run.name} has no logged reward to infer a spec from. Upload a spec under “Export”, start "
+                f"{self.run.name} has no logged reward to infer a spec from. Upload a spec on Runs, start "
                 "Reward Desk with --code FILE.py, or open it again on Runs with the reader setting reward=COLUMN.",
                 code="missing-data",
             )

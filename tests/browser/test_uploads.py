@@ -26,3 +26,14 @@ def test_a_sweep_as_an_archive_or_as_a_folder(app, sweep, as_folder):
     expect(app.page.get_by_text("Left out, as no log: notes.md.")).to_be_visible()
     app.click("Tune this run")
     assert app.returns == [1, 2]
+
+
+def test_a_spec_goes_on_the_open_run_until_it_is_undone(app, write):
+    log = write("log.csv", "episode,speed,reward\n0,1,5\n1,2,7\n")
+    app.open("runs", run=str(log))
+    spec = write("pace.toml", 'terms.pace.formula = "3 * speed"')
+    app.page.locator('[class*="st-key-open_upload"] input[type=file]').set_input_files(spec)
+    expect(app.knob("pace")).to_be_visible()
+    assert app.returns == [3, 6]
+    app.click("Undo")
+    assert app.returns == [5, 7]

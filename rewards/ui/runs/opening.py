@@ -1,15 +1,15 @@
 """The Runs page's ways to open a new run: the user's own files, and the samples."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 import streamlit as st
 from streamlit.typing import UploadedFile
 
 from rewards.core.domains import domains
-from rewards.core.errors import RewardError, counted
+from rewards.core.errors import RewardError, counted, quoted
 from rewards.io import sources
 from rewards.io.options import Options
 from rewards.ui import acting, session
@@ -26,7 +26,8 @@ def own_files(desk: Desk) -> None:
     st.subheader("Open your own", anchor=False)
     st.caption(
         "Step tables, trade lists, recordings, completions (TRL, verl, verifiers, Tinker, Inspect), training curves "
-        "(TensorBoard, W&B, MLflow, SB3, RLlib) and datasets (Minari, D4RL, LeRobot). Archives open too."
+        "(TensorBoard, W&B, MLflow, SB3, RLlib) and datasets (Minari, D4RL, LeRobot). Archives open too. "
+        "A spec (.toml) becomes the reward of the run that is open."
     )
     if is_private:
         with st.form("path", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
@@ -51,6 +52,9 @@ def _open_path(desk: Desk) -> None:
     if not path:
         raise RewardError("type the path of a file or a run folder.", code="bad-value")
     library.check_allowed(path)
+    if _is_spec(path) and not Path(path).expanduser().is_dir():
+        _use_spec(desk, partial(desk.use, str(Path(path).expanduser().absolute())))
+        return
     ref = library.ref_for(path)
     session.attempt(asking.open_run, desk, ref, reader_settings.take_for_next_file())
 
@@ -60,10 +64,24 @@ def _take_upload(desk: Desk, is_folder: bool, uploads: Sequence[UploadedFile]) -
     files = [(upload.name, upload.getvalue()) for upload in uploads]
     if not files:
         return
+    if len(files) == 1 and not is_folder and _is_spec(files[0][0]):
+        _use_spec(desk, partial(desk.use_upload, *files[0]))
+        return
     title = PurePosixPath(files[0][0]).parts[0] if is_folder or len(files) == 1 else counted(len(files), "file")
     read = reader_settings.take_for_next_file()
     wanted = asking.WantedLog(title, read, partial(_open_upload, desk, files, is_folder))
     session.attempt(asking.try_to_open, desk, wanted)  # by itself, so that it can be repeated with the same settings
+
+
+def _is_spec(name: str) -> bool:
+    return name.lower().endswith(".toml")
+
+
+def _use_spec(desk: Desk, use: Callable[[], None]) -> None:
+    """A spec is no log. It goes on the open run, and Tune shows what it pays and has the button to undo that."""
+    use()
+    desk.tell(f"{quoted(desk.spec.name)} is now the reward of {quoted(desk.title)}. Undo takes that back.")
+    session.goto("tune")
 
 
 def _open_upload(desk: Desk, files: Sequence[tuple[str, bytes]], is_folder: bool, read: Options) -> None:

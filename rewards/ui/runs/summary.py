@@ -31,7 +31,7 @@ def show(desk: Desk) -> None:
         _match(match_under(scores), scores.spec, is_unproved=any(note.code == UNPROVED for note in run.coded_notes))
     elif desk.work.waiting is None:
         st.warning(
-            "There is no reward column to infer a spec from. Choose one, upload a spec on Tune, or start Reward Desk "
+            "There is no reward column to infer a spec from. Choose one, upload a spec here, or start Reward Desk "
             "with `--code FILE.py`."
         )
     notes = scores.coded_notes if scores else run.coded_notes

@@ -8,11 +8,10 @@ import streamlit as st
 from streamlit.typing import UploadedFile
 
 from rewards.core.run.pooling import TEAM, TEAM_MEAN, units
-from rewards.core.spec.spec import Spec
 from rewards.ui import acting, session
 from rewards.ui.toolbar import audit_badge, baseline, editor, exporting, save_menu, status
 from rewards.views.text import file_name
-from rewards.workspace import library, named
+from rewards.workspace import named
 from rewards.workspace.desk import Desk
 from rewards.workspace.reward_list import broken_rewards, told_apart, usable_rewards
 
@@ -133,5 +132,4 @@ def _to_report() -> None:
 
 def _use_upload(desk: Desk, upload: UploadedFile | None) -> None:
     if upload is not None:
-        spec = Spec.parse(upload.getvalue(), upload.name, code=desk.code)
-        desk.use(library.store_file(upload.name.removesuffix(".toml") + ".toml", spec.to_toml().encode()))
+        desk.use_upload(upload.name, upload.getvalue())
