@@ -52,7 +52,7 @@ def _replay(scores: Scores, baseline: Scores, original: Spec, view: Params) -> P
         windows = player.windows(int(run.layout.lengths[position]), size)
         chosen = windows[min(int(last_value(view, "part") or 0), len(windows) - 1)]
         request = replace(request, window=chosen)
-        parts = [{"label": f"Steps {it.start + 1:,} to {it.stop:,}", "isShown": it == chosen} for it in windows]
+        parts = [{"label": player.window_label(it), "isShown": it == chosen} for it in windows]
     component, data, bulk = replay.build(request)
     episodes = _offered(scores, best_first.tolist(), position)
     return {"component": component, "data": data, "episodes": episodes, "parts": parts}, bulk

@@ -36,6 +36,15 @@ def windows(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
+def window_label(window: slice) -> str:
+    """What a list calls one of an episode's `windows`.
+
+    >>> window_label(slice(1000, 2000))
+    'Steps 1,001 to 2,000'
+    """
+    return f"Steps {window.start + 1:,} to {window.stop:,}"
+
+
 def payload(
     scores: Scores, baseline: Scores, original: Spec, panes: Sequence[Pane], window: slice, view: Params
 ) -> Payload:

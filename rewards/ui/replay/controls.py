@@ -27,7 +27,8 @@ def choose(desk: Desk, scores: Scores, baseline: Scores) -> ReplayRequest:
         scene = replay.choose(run, episode)
         beside = _beside(desk, scores) if scene.takes_beside else None
         if scene.plays_steps and (push := lineup.push_sentence(scores, baseline, episode)):
-            st.markdown(push, width="content", help="Its advantage within its group")
+            with st.container(key="replay_push", width="content"):
+                st.markdown(push, width="content", help="Its advantage within its group")
         request = ReplayRequest(scores, baseline, desk.original, episode, beside, view=desk.view)
         if scene.takes_signals:
             with st.popover("Signals and path", icon=":material/show_chart:", key="drawing"), st.container(width=440):
@@ -122,6 +123,6 @@ def _window(desk: Desk, request: ReplayRequest) -> slice:
     with suppress(ValueError):
         row = np.searchsorted(run.episode(longest, ["step"])[0].to_numpy(), float(last_value(desk.view, "step") or ""))
         with_step = str(row // size + 1)
-    options = {str(number): f"Steps {part.start + 1:,} to {part.stop:,}" for number, part in enumerate(windows, 1)}
+    options = {str(number): player.window_label(part) for number, part in enumerate(windows, 1)}
     chosen = pickers.one(desk, "part", "Part", options, with_step, label_visibility="collapsed", width=220)
     return windows[int(chosen) - 1]

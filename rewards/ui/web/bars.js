@@ -43,6 +43,8 @@ class Bars {
     return this.rows.get(key);
   }
 
+  update() {}
+
   draw(state) {
     const { headings, rows } = this.table(state);
     this.heads.replaceChildren(h("span"), ...headings.map((text) => h("span", null, text)));
@@ -84,11 +86,15 @@ class Bars {
 
 /** Who is paid most, beside how each really did. */
 export class RankingBars extends Bars {
+  update(_, bulk) {
+    this.labels = distinctive(bulk.groups.map((it) => it.label));
+  }
+
   table(state) {
     const { data, bulk, outcomeLabel, about } = state;
     const grouped = data.by !== "episode";
     const { totals, outcome, name, before } = contenders(state, grouped);
-    const labels = grouped ? distinctive(range(totals.length).map(name)) : null;
+    const labels = grouped ? this.labels : null;
     const order = [...bestFirst(totals)];
     const known = grouped && state.store.known(bulk.matrixMeans);
     const [, bestOutcome] = extent(outcome);

@@ -97,7 +97,7 @@ export class Slide {
     if (!data) return;
     const { mix, cohort, subjects } = this.bulk;
     const bulk = { ...(mix && chartedBulk(store, mix)), cohort };
-    if (bulk.ids !== this.charted) chart?.update({ outcomeOptions: [] }, bulk);
+    if (bulk.ids !== this.charted) (chart ?? this.bars)?.update({ outcomeOptions: [] }, bulk);
     this.charted = bulk.ids;
     const coefficients = store.coefficients();
     const returns = (this.returns = mix ? store.totals(bulk.matrix, bulk.ids.length, coefficients) : []);
