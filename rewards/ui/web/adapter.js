@@ -8,6 +8,9 @@ import { recipesAt } from "./drag/fetching.js";
 
 const MIN_HEIGHT = 600;
 
+/** For page.css, which fades the lists of episodes while their ranks and returns lag behind a slider. */
+const markAhead = (isAhead) => document.documentElement.toggleAttribute("data-knobs-ahead", isAhead);
+
 class Link {
   constructor(View, parent) {
     this.root = parent.appendChild(document.createElement("div"));
@@ -19,6 +22,7 @@ class Link {
     addEventListener("reward-desk-bulk", () => this.deliver(), options);
     addEventListener(BEFORE_ACTION, () => this.flush(), options);
     addEventListener("resize", () => this.fit(), options);
+    this.root.addEventListener("knobs-ahead", (event) => markAhead(event.detail), options);
     // Whatever appears above, such as a message, makes the page taller.
     this.observer = new ResizeObserver(() => this.fit());
     this.observer.observe((parent.host ?? parent).closest("[data-testid=stMainBlockContainer]") ?? document.body);
@@ -71,6 +75,7 @@ class Link {
   close() {
     this.flush();
     this.listeners.abort();
+    markAhead(false);
     this.observer.disconnect();
     this.view.destroy();
     this.root.remove();

@@ -275,6 +275,10 @@ export class Panel {
     const reshaping = store.follower.moved;
     this.list.classList.toggle("reshaped", reshaping.length > 0);
     setText(this.notice, store.notice);
+    if (this.isAhead !== Boolean(store.moved.length)) {
+      this.isAhead = Boolean(store.moved.length); // of Python, and so of whatever the host has drawn around this view
+      this.element.dispatchEvent(new CustomEvent("knobs-ahead", { bubbles: true, detail: this.isAhead }));
+    }
     this.list.classList.toggle("more-moved", moved > 1);
     const sizes = terms.map((it) =>
       buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1),
