@@ -243,6 +243,8 @@ def test_a_first_visit_says_what_to_try_and_every_policy_can_be_seen(app, write)
     names = [f"an experiment whose long name differs only at its very end {number}" for number in range(30)]
     rows = "".join(f"{number},0,{name},{number}\n" for number, name in enumerate(names))
     app.open(run=str(write("many.csv", f"episode,step,policy,reward\n{rows}")))
+    drawn = app.page.locator(".paid .name").count()
+    expect(app.page.get_by_role("button", name="Show more")).to_have_text(f"Show more ({30 - drawn} left)")
     seen = set()
     while True:
         seen |= {text.lstrip("…") for text in app.page.locator(".paid .name").all_text_contents()}
@@ -250,3 +252,23 @@ def test_a_first_visit_says_what_to_try_and_every_policy_can_be_seen(app, write)
             break
         app.page.get_by_role("button", name="Show more").click()
     assert seen == {str(number) for number in range(30)}
+
+
+def test_tune_names_a_tie_and_an_outcome_that_is_only_the_return(app, write):
+    log = "episode,step,policy,reward,success,score\n0,0,fast,3,0,3\n1,0,safe,2,1,2\n2,0,slow,1,1,1\n"
+    app.open(run=str(write("tie.csv", log)))
+    expect(app.page.locator(".paid .finding")).to_contain_text("but Safe and Slow share the best outcome")
+    expect(app.page.locator(".goal .finding")).to_contain_text("Alignment −0.82")  # −2 / √(3 × 2)
+    app.page.locator(".goal select").select_option("score")
+    expect(app.page.locator(".goal .finding")).to_have_text(
+        "No test of the reward: the outcome is just the logged return."
+    )
+
+
+def test_replays_list_is_marked_as_waiting_during_a_drag(app):
+    app.open("replay", run="trading")
+    listed = app.page.locator('[class*="st-key-replay_episode--"] > *').first
+    app.press_slider("exit", 0.9)
+    expect(listed).to_have_css("opacity", "0.35")
+    app.release()
+    expect(listed).to_have_css("opacity", "1")

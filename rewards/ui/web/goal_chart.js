@@ -73,6 +73,14 @@ export class GoalChart extends Chart {
     if (bulk.total < 2) setText(this.finding, "Alignment needs two episodes or more.");
     else if (now === null && this.baseAlignment === null)
       setText(this.finding, "No alignment: the episodes share one outcome, or one return.");
+    else if (bulk.outcomeIs && now > 1 - 1e-9)
+      setText(this.finding, `No test of the reward: the outcome is just ${bulk.outcomeIs}.`);
+    else if (bulk.outcomeIs)
+      this.finding.replaceChildren(
+        `The outcome is just ${bulk.outcomeIs}. Alignment with it: `,
+        h("b", null, twoPlaces(now)),
+        `${sample}.`,
+      );
     else
       this.finding.replaceChildren(
         "Alignment ",

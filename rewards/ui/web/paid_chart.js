@@ -49,7 +49,8 @@ export class PaidChart extends Chart {
     const gap = this.from ? `${whole(this.from - 1)} more` : `${whole(skipped + 1)} more`;
     this.next = !this.from ? Math.max(2, half) : end < order.length ? end : 0;
     this.more.hidden = !skipped;
-    setText(this.more, this.next ? "Show more" : "Back to the top");
+    const left = this.from ? order.length - end : skipped + 1;
+    setText(this.more, this.next ? `Show more (${whole(left)} left)` : "Back to the top");
     if (this.from) order = [order[0], null, ...order.slice(this.from, end)];
     else if (skipped) order = [...order.slice(0, half), null, ...order.slice(-Math.floor((most - 1) / 2))];
     const width = bulk.baseColors.length;
@@ -173,6 +174,13 @@ export class PaidChart extends Chart {
     ];
   }
 
+  /** Up to three bars by name, or two and how many more. */
+  listed(indices) {
+    const names = indices.slice(0, indices.length > 3 ? 2 : 3).map(this.named);
+    if (indices.length > 3) names.push(`${whole(indices.length - 2)} more`);
+    return names.length > 1 ? `${names.slice(0, -1).join(", ")} and ${names.at(-1)}` : names[0];
+  }
+
   describeWinner({ data, bulk, outcomeLabel }, [best]) {
     const question =
       bulk.total === 1
@@ -187,16 +195,12 @@ export class PaidChart extends Chart {
     const some = bulk.ids.length < bulk.total ? ` From a sample of ${whole(bulk.ids.length)}.` : "";
     const sample = data.by === "episode" ? some : this.store.sample ? " Estimated from a sample." : "";
     const count = this.leaders.length;
-    const names = this.leaders.slice(0, count > 3 ? 2 : 3).map(this.named);
-    if (count > 3) names.push(`${whole(count - 2)} more`);
-    const lead =
-      count > 1
-        ? `${names.slice(0, -1).join(", ")} and ${names.at(-1)} tie for first`
-        : `${best.short ?? best.name} is paid most`;
+    const lead = count > 1 ? `${this.listed(this.leaders)} tie for first` : `${best.short ?? best.name} is paid most`;
     const others = this.rivals.length > 1 ? ` and ${whole(this.rivals.length - 1)} more` : "";
     const doubt =
       count === 1 && this.rivals.length ? ` Its lead over ${this.named(this.rivals[0])}${others} may be chance.` : "";
-    const but = misses ? `, but ${this.named(wanted)} has the best outcome` : "";
+    const alike = misses ? range(known.length).filter((it) => known[wanted] - known[it] <= TOLERANCE) : [];
+    const but = misses ? `, but ${this.listed(alike)} ${alike.length > 1 ? "share" : "has"} the best outcome` : "";
     // The line may be cut short, so the doubt comes early, and in full on hover.
     setText(this.finding, `${lead}${doubt && " (may be chance)"}${but}.${sample}`);
     this.finding.title = `${lead}${but}.${doubt}${sample}`;
