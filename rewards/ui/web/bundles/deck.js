@@ -77,6 +77,7 @@ function recipesAt(address) {
 
 // rewards/ui/web/adapter.js
 var MIN_HEIGHT = 600;
+var markAhead = (isAhead) => document.documentElement.toggleAttribute("data-knobs-ahead", isAhead);
 var Link = class {
   constructor(View, parent) {
     this.root = parent.appendChild(document.createElement("div"));
@@ -88,6 +89,7 @@ var Link = class {
     addEventListener("reward-desk-bulk", () => this.deliver(), options);
     addEventListener(BEFORE_ACTION, () => this.flush(), options);
     addEventListener("resize", () => this.fit(), options);
+    this.root.addEventListener("knobs-ahead", (event) => markAhead(event.detail), options);
     this.observer = new ResizeObserver(() => this.fit());
     this.observer.observe((parent.host ?? parent).closest("[data-testid=stMainBlockContainer]") ?? document.body);
   }
@@ -131,6 +133,7 @@ var Link = class {
   close() {
     this.flush();
     this.listeners.abort();
+    markAhead(false);
     this.observer.disconnect();
     this.view.destroy();
     this.root.remove();
@@ -2468,6 +2471,10 @@ var Panel = class {
     const reshaping = store.follower.moved;
     this.list.classList.toggle("reshaped", reshaping.length > 0);
     setText(this.notice, store.notice);
+    if (this.isAhead !== Boolean(store.moved.length)) {
+      this.isAhead = Boolean(store.moved.length);
+      this.element.dispatchEvent(new CustomEvent("knobs-ahead", { bubbles: true, detail: this.isAhead }));
+    }
     this.list.classList.toggle("more-moved", moved > 1);
     const sizes = terms.map(
       (it) => buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1)
@@ -4232,6 +4239,8 @@ var Bars = class {
     }
     return this.rows.get(key2);
   }
+  update() {
+  }
   draw(state) {
     const { headings, rows } = this.table(state);
     this.heads.replaceChildren(h("span"), ...headings.map((text) => h("span", null, text)));
@@ -4271,11 +4280,14 @@ var Bars = class {
   }
 };
 var RankingBars = class extends Bars {
+  update(_, bulk) {
+    this.labels = distinctive(bulk.groups.map((it) => it.label));
+  }
   table(state) {
     const { data, bulk, outcomeLabel, about } = state;
     const grouped2 = data.by !== "episode";
     const { totals, outcome, name, before } = contenders(state, grouped2);
-    const labels = grouped2 ? distinctive(range(totals.length).map(name)) : null;
+    const labels = grouped2 ? this.labels : null;
     const order = [...bestFirst(totals)];
     const known = grouped2 && state.store.known(bulk.matrixMeans);
     const [, bestOutcome] = extent(outcome);
@@ -4555,6 +4567,14 @@ var GoalChart = class extends Chart {
     if (bulk.total < 2) setText(this.finding, "Alignment needs two episodes or more.");
     else if (now === null && this.baseAlignment === null)
       setText(this.finding, "No alignment: the episodes share one outcome, or one return.");
+    else if (bulk.outcomeIs && now > 1 - 1e-9)
+      setText(this.finding, `No test of the reward: the outcome is just ${bulk.outcomeIs}.`);
+    else if (bulk.outcomeIs)
+      this.finding.replaceChildren(
+        `The outcome is just ${bulk.outcomeIs}. Alignment with it: `,
+        h("b", null, twoPlaces(now)),
+        `${sample}.`
+      );
     else
       this.finding.replaceChildren(
         "Alignment ",
@@ -4965,7 +4985,7 @@ var Slide = class {
     if (!data) return;
     const { mix, cohort, subjects } = this.bulk;
     const bulk = { ...mix && chartedBulk(store, mix), cohort };
-    if (bulk.ids !== this.charted) chart?.update({ outcomeOptions: [] }, bulk);
+    if (bulk.ids !== this.charted) (chart ?? this.bars)?.update({ outcomeOptions: [] }, bulk);
     this.charted = bulk.ids;
     const coefficients = store.coefficients();
     const returns = this.returns = mix ? store.totals(bulk.matrix, bulk.ids.length, coefficients) : [];

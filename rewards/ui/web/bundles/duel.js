@@ -77,6 +77,7 @@ function recipesAt(address) {
 
 // rewards/ui/web/adapter.js
 var MIN_HEIGHT = 600;
+var markAhead = (isAhead) => document.documentElement.toggleAttribute("data-knobs-ahead", isAhead);
 var Link = class {
   constructor(View, parent) {
     this.root = parent.appendChild(document.createElement("div"));
@@ -88,6 +89,7 @@ var Link = class {
     addEventListener("reward-desk-bulk", () => this.deliver(), options);
     addEventListener(BEFORE_ACTION, () => this.flush(), options);
     addEventListener("resize", () => this.fit(), options);
+    this.root.addEventListener("knobs-ahead", (event) => markAhead(event.detail), options);
     this.observer = new ResizeObserver(() => this.fit());
     this.observer.observe((parent.host ?? parent).closest("[data-testid=stMainBlockContainer]") ?? document.body);
   }
@@ -131,6 +133,7 @@ var Link = class {
   close() {
     this.flush();
     this.listeners.abort();
+    markAhead(false);
     this.observer.disconnect();
     this.view.destroy();
     this.root.remove();

@@ -1102,6 +1102,14 @@ var GoalChart = class extends Chart {
     if (bulk.total < 2) setText(this.finding, "Alignment needs two episodes or more.");
     else if (now === null && this.baseAlignment === null)
       setText(this.finding, "No alignment: the episodes share one outcome, or one return.");
+    else if (bulk.outcomeIs && now > 1 - 1e-9)
+      setText(this.finding, `No test of the reward: the outcome is just ${bulk.outcomeIs}.`);
+    else if (bulk.outcomeIs)
+      this.finding.replaceChildren(
+        `The outcome is just ${bulk.outcomeIs}. Alignment with it: `,
+        h("b", null, twoPlaces(now)),
+        `${sample}.`
+      );
     else
       this.finding.replaceChildren(
         "Alignment ",
@@ -1783,7 +1791,8 @@ var PaidChart = class extends Chart {
     const gap = this.from ? `${whole(this.from - 1)} more` : `${whole(skipped + 1)} more`;
     this.next = !this.from ? Math.max(2, half) : end < order.length ? end : 0;
     this.more.hidden = !skipped;
-    setText(this.more, this.next ? "Show more" : "Back to the top");
+    const left = this.from ? order.length - end : skipped + 1;
+    setText(this.more, this.next ? `Show more (${whole(left)} left)` : "Back to the top");
     if (this.from) order = [order[0], null, ...order.slice(this.from, end)];
     else if (skipped) order = [...order.slice(0, half), null, ...order.slice(-Math.floor((most - 1) / 2))];
     const width = bulk.baseColors.length;
@@ -1897,6 +1906,12 @@ var PaidChart = class extends Chart {
       drawn2
     ];
   }
+  /** Up to three bars by name, or two and how many more. */
+  listed(indices) {
+    const names = indices.slice(0, indices.length > 3 ? 2 : 3).map(this.named);
+    if (indices.length > 3) names.push(`${whole(indices.length - 2)} more`);
+    return names.length > 1 ? `${names.slice(0, -1).join(", ")} and ${names.at(-1)}` : names[0];
+  }
   describeWinner({ data, bulk, outcomeLabel }, [best]) {
     const question = bulk.total === 1 ? "What is this episode paid for?" : `Which ${data.by === "episode" ? "episode" : "behaviour"} is paid most?`;
     setText(this.title, question);
@@ -1908,12 +1923,11 @@ var PaidChart = class extends Chart {
     const some = bulk.ids.length < bulk.total ? ` From a sample of ${whole(bulk.ids.length)}.` : "";
     const sample = data.by === "episode" ? some : this.store.sample ? " Estimated from a sample." : "";
     const count = this.leaders.length;
-    const names = this.leaders.slice(0, count > 3 ? 2 : 3).map(this.named);
-    if (count > 3) names.push(`${whole(count - 2)} more`);
-    const lead = count > 1 ? `${names.slice(0, -1).join(", ")} and ${names.at(-1)} tie for first` : `${best.short ?? best.name} is paid most`;
+    const lead = count > 1 ? `${this.listed(this.leaders)} tie for first` : `${best.short ?? best.name} is paid most`;
     const others = this.rivals.length > 1 ? ` and ${whole(this.rivals.length - 1)} more` : "";
     const doubt = count === 1 && this.rivals.length ? ` Its lead over ${this.named(this.rivals[0])}${others} may be chance.` : "";
-    const but = misses ? `, but ${this.named(wanted)} has the best outcome` : "";
+    const alike = misses ? range(known.length).filter((it) => known[wanted] - known[it] <= TOLERANCE) : [];
+    const but = misses ? `, but ${this.listed(alike)} ${alike.length > 1 ? "share" : "has"} the best outcome` : "";
     setText(this.finding, `${lead}${doubt && " (may be chance)"}${but}.${sample}`);
     this.finding.title = `${lead}${but}.${doubt}${sample}`;
   }
@@ -3276,6 +3290,10 @@ var Panel = class {
     const reshaping = store.follower.moved;
     this.list.classList.toggle("reshaped", reshaping.length > 0);
     setText(this.notice, store.notice);
+    if (this.isAhead !== Boolean(store.moved.length)) {
+      this.isAhead = Boolean(store.moved.length);
+      this.element.dispatchEvent(new CustomEvent("knobs-ahead", { bubbles: true, detail: this.isAhead }));
+    }
     this.list.classList.toggle("more-moved", moved > 1);
     const sizes = terms.map(
       (it) => buckets[it.bucket].muted ? 0 : it.size * (it.weighted ? Math.abs(store.value(it.name)) : 1)
@@ -5378,6 +5396,8 @@ var Bars = class {
     }
     return this.rows.get(key2);
   }
+  update() {
+  }
   draw(state) {
     const { headings, rows } = this.table(state);
     this.heads.replaceChildren(h("span"), ...headings.map((text) => h("span", null, text)));
@@ -5417,11 +5437,14 @@ var Bars = class {
   }
 };
 var RankingBars = class extends Bars {
+  update(_, bulk) {
+    this.labels = distinctive(bulk.groups.map((it) => it.label));
+  }
   table(state) {
     const { data, bulk, outcomeLabel, about } = state;
     const grouped2 = data.by !== "episode";
     const { totals, outcome, name, before } = contenders(state, grouped2);
-    const labels = grouped2 ? distinctive(range(totals.length).map(name)) : null;
+    const labels = grouped2 ? this.labels : null;
     const order = [...bestFirst(totals)];
     const known = grouped2 && state.store.known(bulk.matrixMeans);
     const [, bestOutcome] = extent(outcome);
@@ -5727,7 +5750,7 @@ var Slide = class {
     if (!data) return;
     const { mix, cohort, subjects } = this.bulk;
     const bulk = { ...mix && chartedBulk(store, mix), cohort };
-    if (bulk.ids !== this.charted) chart?.update({ outcomeOptions: [] }, bulk);
+    if (bulk.ids !== this.charted) (chart ?? this.bars)?.update({ outcomeOptions: [] }, bulk);
     this.charted = bulk.ids;
     const coefficients = store.coefficients();
     const returns = this.returns = mix ? store.totals(bulk.matrix, bulk.ids.length, coefficients) : [];
