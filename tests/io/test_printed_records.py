@@ -82,6 +82,16 @@ def test_boxes_are_a_curve_with_their_sections_in_the_names(opened):
     assert score(run).returns.to_dict() == {"1000": 12.5, "2000": -3, "3000": 40, "4000": 7.25}
 
 
+def test_a_box_that_is_cut_off_is_named(opened):
+    rule = "-" * 30
+    box = "| rollout/ |  |\n|    ep_rew_mean | {r} |\n| time/ |  |\n|    total_timesteps | {n}000 |"
+    text = records(f"{rule}\n{box}\n{rule}")
+    assert "Left out" not in " ".join(opened(text).notes)
+    for cut, kept in ((text.split("\n", 2)[2], RETURNS[1:]), (text.rstrip("-\n"), RETURNS[:-1])):
+        assert returns(opened(cut)) == kept
+        assert "Left out: 2 figures, in a box that is cut off" in " ".join(opened(cut).notes)
+
+
 def test_a_table_drawn_with_rules_is_no_box(opened):
     rule = "-" * 20 + "\n"
     with pytest.raises(RewardError, match="fields where the header has"):

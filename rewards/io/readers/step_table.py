@@ -32,6 +32,7 @@ from rewards.io.readers.curves.monitor import env_id_in_header
 from rewards.io.readers.episode_ids import with_an_id_a_row, with_ids_filled, with_unique_episodes, with_unusual_ids
 from rewards.io.readers.episode_table import columns_of_runs, names_several_runs, notes_without_total
 from rewards.io.readers.long_rows import with_parts_as_columns
+from rewards.io.readers.missing_steps import notes_on_missing_steps
 from rewards.io.readers.owners import OWNERS
 from rewards.io.readers.prompt_groups import as_completions
 from rewards.io.readers.row_kinds import (
@@ -179,7 +180,7 @@ def step_log(steps: Steps, file_sheet: Sheet, options: Options, name: str, notes
     if "reward" in run.columns:
         run.has_numbers("reward")
     notes += _notes_on_spoiled_columns(run, bare.sample(), file_sheet)
-    notes += _notes_on_skipped_steps(bare.sample())
+    notes += notes_on_missing_steps(bare.sample())
     signals = [column for column in possible_terms(run, file_sheet) if column != source]
     if "reward" not in run.columns and "terms" not in options:
         notes += notes_without_total(run, signals, file_sheet.table)
@@ -275,20 +276,6 @@ def _is_label(run: Run, values: pa.ChunkedArray) -> bool:
     longest = pc.max(pc.utf8_length(encoded.dictionary.cast(pa.string()))).as_py() or 0
     codes = encoded.indices.fill_null(-1).to_numpy()
     return longest <= _LONGEST_LABEL and bool((codes == run.layout.spread(codes[run.layout.first_rows])).all())
-
-
-def _notes_on_skipped_steps(run: Run) -> list[Note]:
-    if run.one_step or "step" not in run.columns or "agent" in run.keys:  # agents may take turns
-        return []
-    steps, layout = run.steps["step"], run.layout
-    if pa.types.is_integer(steps.type):  # each stride is then 1 or more, so a median of 2 takes a mean of 1.5
-        firsts, lasts = (as_numbers(steps.take(rows), "step") for rows in (layout.first_rows, layout.last_rows))
-        if (lasts - firsts).sum() < 1.5 * (len(steps) - layout.count):
-            return []
-    numbers = as_numbers(steps, "step")
-    stride = np.median((numbers - numbers[layout.previous])[~layout.first])
-    text = f"Step numbers are {stride:,.0f} apart. If the steps between were paid and not logged, returns lack them."
-    return [Note("skipped-steps", text)] if stride >= 2 else []
 
 
 def _notes_on_spoiled_columns(run: Run, sample: Run, file_sheet: Sheet) -> list[Note]:

@@ -17,7 +17,7 @@ from rewards.io.infer import names
 from rewards.io.options import Options
 from rewards.io.tables.delimited import header_of
 from rewards.io.tables.loose.printed_fields import Fields, fields_of, numbers_in, without_colours
-from rewards.io.tables.loose.printed_records import boxed_records, gathered
+from rewards.io.tables.loose.printed_records import boxed_records, count_box_rows, gathered
 from rewards.io.tables.records import check_width
 from rewards.io.tables.sheet import Sheet
 from rewards.io.tables.text import sheet_of_cells
@@ -35,7 +35,7 @@ def printed_sheet(text: str, options: Options) -> Sheet | None:
     if _NO_PRINTED_LINE.match(head):
         return None
     if _are_figures(boxed_records(head.splitlines())):
-        return _sheet(boxed_records(text.splitlines()), "A row is each box of figures.", options)
+        return _sheet(*_boxes_of(text.splitlines()), options)
     if _has_header(head):
         return None
     first_lines = [fields_of(line) for line in set(head.splitlines())]
@@ -50,6 +50,15 @@ def _are_figures(boxes: list[Fields]) -> bool:
     return len(boxes) > 1 and any(
         count > 1 and name[:1].isalpha() for name, count in Counter(name for box in boxes for name in box).items()
     )
+
+
+def _boxes_of(lines: list[str]) -> tuple[list[Fields], str]:
+    """The rows, and what to say of them."""
+    boxes = boxed_records(lines)
+    said = "A row is each box of figures."
+    if strays := count_box_rows(lines) - sum(map(len, boxes)):
+        said += f" Left out: {counted(strays, 'figure')}, in a box that is cut off or that repeats a name."
+    return boxes, said
 
 
 def _rows_of(lines: list[str], kind_of: Callable[[Fields], Kind | None]) -> tuple[list[Fields], str]:

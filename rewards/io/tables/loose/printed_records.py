@@ -35,6 +35,12 @@ def boxed_records(lines: list[str]) -> list[Fields]:
     return records
 
 
+def count_box_rows(lines: list[str]) -> int:
+    """How many lines have a name and a value, in a whole box or not."""
+    rows = (_BOX_ROW.fullmatch(without_colours(line)) for line in lines)
+    return sum(1 for row in rows if row and (row[3].strip() or not row[2].strip().endswith("/")))
+
+
 def gathered(lines: list[Fields], paid: list[int]) -> tuple[list[Fields], set[int]]:
     """A record for each of the lines numbered `paid`, and the numbers of the other lines that went into them.
 
