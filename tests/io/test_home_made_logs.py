@@ -345,3 +345,37 @@ def test_closed_trades_in_pips_may_have_the_step_of_their_close(opened):
 def test_steps_that_carry_the_last_trades_prices_are_no_trades(opened):
     with pytest.raises(RewardError, match="reward=COLUMN"):
         score(opened("step,entry_price,exit_price,pnl\n" + lines("{},100,101,{}"), "log.csv"))
+
+
+def test_a_resumed_job_may_run_an_episode_again(opened):
+    numbers = [*range(12), *range(11, 24)]
+    run = opened("episode,episode_reward\n" + lines("{},{}", zip(numbers, RETURNS * 5, strict=False)))
+    assert returns(run) == (RETURNS * 5)[:25]
+    assert "Episode ids start again" in said(run)
+
+
+def test_a_score_with_its_turns_is_an_episode(opened):
+    rows = zip(RETURNS, [200, 200, 16, 41, 200, 9], strict=True)
+    assert returns(opened(lines('{{"score": {}, "turns": {}, "won": false}}', rows))) == RETURNS
+
+
+def test_the_question_on_a_mean_names_the_column_that_was_read(opened):
+    run = opened("Game,MeanScore,Mean_reward\n" + lines("{}00,5,{}"))
+    assert returns(run) == RETURNS
+    assert "only as a mean, 'Mean_reward'" in said(run)
+
+
+@pytest.mark.parametrize(
+    ("steps", "note"),
+    [
+        ([72, 73, 74, 0, 1, 2], "The log starts late, at episode 1, step 72."),
+        ([0, 1, 2, 0, 1, 9], "Step numbers have 1 gap, first before episode 2, step 9."),
+        ([72, 73, 74, 75, 76, 77], None),  # the training's clock
+        ([1, 2, 3, 1, 2, 3], None),
+    ],
+)
+def test_steps_that_the_log_lacks_are_named(opened, steps, note):
+    run = opened("episode,step,reward\n" + lines("{},{},{}", zip([1, 1, 1, 2, 2, 2], steps, RETURNS, strict=True)))
+    assert returns(run) == [49.5, 15.75]
+    found = [it.text for it in run.coded_notes if it.code in ("late-start", "skipped-steps")]
+    assert [text[: len(note)] for text in found] == ([note] if note else [])

@@ -41,7 +41,9 @@ _PERCENTILE = re.compile(
 # After the reward's name these are as likely to name a part of it, as in reward_smooth.
 _ALSO_PARTS = word_set("smooth moving rolling variance var")
 _RUNNING = word_set("cumulative cumul cum cumsum cumulated accumulated accum running sofar acumulada")
-_LENGTHS = word_set("length lengths len l steps timesteps nsteps frames moves duration pasos passos schritte 步数")
+_LENGTHS = word_set(
+    "length lengths len l steps timesteps nsteps frames moves turns duration pasos passos schritte 步数"
+)
 _FILLERS = word_set(
     "total sum of the per last over all n num number count taken train training eval evaluation test so far to date "
     "window k w in overall global step env info charts current recent discounted totale history list undiscounted"

@@ -5,7 +5,7 @@ No column of fractions is read here, so that a large log is told by its keys alo
 The setting `rows` settles it. Otherwise a row is:
 
 - a step, if an episode id is on several rows in turn, or there are done flags, step numbers or actions.
-- an episode, if its id comes once, or once for each seed, algorithm, team or appended run.
+- an episode, if its id comes once, or once for each seed, algorithm, team, or appended or resumed run.
 - an episode, with no id but a column such as `episode_return` or `Score`, rewards with lengths, a reward for each seed,
   or a `return` beside a policy, seed or algorithm and no date or price.
 - an episode, with a note that asks, for over 20 rewards alone, rewards beside an epsilon or a time, a reward for each
@@ -174,6 +174,8 @@ def _ids_name_rows(sheet: Sheet, file_sheet: Sheet, ended: Flags | None) -> bool
     stays, falls = int((moves == 0).sum()), int((moves < 0).sum())
     if not stays and (says_episodes or falls**2 <= len(moves)):
         return True
+    if stays < 0.1 * len(moves) and any(map(names.names_a_return, file_sheet.table.column_names)):
+        return True  # a job that is resumed runs its last episode again
     if stays >= len(moves) * (0.5 if says_episodes else 0.1):
         is_unmarked = ended is None and "step" not in table.column_names
         grid = grid_columns(table) if is_unmarked else []

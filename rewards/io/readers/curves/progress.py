@@ -74,7 +74,8 @@ def _read(source: Source, options: Options) -> Log:
         text = "Rewards come several steps of training apart, so each row is taken as a point on a curve."
         return log.with_closing_note(what_a_row_is(text, or_iterations=True).note("rows-assumed"))
     if "rows" not in options and not names_show_curves(source) and is_only_a_mean(sheet, options):
-        mean = next(name for name in sheet.table.column_names if total_rank(name) is not None)
+        ranks = {name: rank for name in sheet.table.column_names if (rank := total_rank(name)) is not None}
+        mean = min(ranks, key=ranks.__getitem__)
         text = (
             f"The reward is logged only as a mean, {quoted(mean)}, so a row is taken as a point on a curve. Is it one?"
         )
