@@ -21,12 +21,28 @@ def readable(name: str) -> str:
     return words[:1].upper() + words[1:]
 
 
+def _untied(value: float) -> float:
+    """A hair further from 0, so that a half rounds that way, whatever order its sum was taken in. As in web/dom.js."""
+    return value * (1 + 1e-12)
+
+
+def fixed(value: float, decimals: int) -> str:
+    """A number to some decimals. Here and in all that follows, a half is rounded away from 0.
+
+    >>> fixed(8.625, 2), fixed(-1234.5, 0), fixed(-0.001, 2)
+    ('8.63', '−1,235', '0.00')
+    """
+    return f"{_untied(value):z,.{decimals}f}".replace("-", "−")
+
+
 def number(value: float, digits: int = 6) -> str:
     """A knob's value or a threshold, to `digits` significant figures and with a true minus sign.
 
     >>> number(-1234.5), number(2 / 3, 2)
     ('−1,234.5', '0.67')
     """
+    if digits <= 10:  # more would show the hair
+        value = _untied(value)
     return f"{value + 0.0:,.{digits}g}".replace("-", "−")  # adding 0.0 turns -0.0 into 0.0
 
 
@@ -42,17 +58,11 @@ def amount(value: float) -> str:
     if size < 1e-12:
         return "0"
     if not _LEAST_PLAIN <= size < _MOST_PLAIN:
-        figures, exponent = f"{value:.2e}".split("e")
-        text = f"{figures}e{int(exponent):+}"
-    elif size >= 1000:
-        text = f"{value:,.0f}"
-    elif size >= 100:
-        text = f"{value:.1f}"
-    elif size >= 1:
-        text = f"{value:.2f}"
-    else:
-        text = f"{value:.3g}"
-    return text.replace("-", "−")
+        figures, exponent = f"{_untied(value):.2e}".split("e")
+        return f"{figures}e{int(exponent):+}".replace("-", "−")
+    if size < 1:
+        return number(value, 3)
+    return fixed(value, 0 if size >= 1000 else 1 if size >= 100 else 2)
 
 
 def amounts(values: Sequence[float], *, signed: bool = False) -> list[str]:
@@ -81,8 +91,8 @@ def column_format(values: Sequence[float], *, signed: bool = False) -> Callable[
     def written(value: float) -> str:
         if not math.isfinite(value):
             return "–"
-        plus = "+" if signed and round(value, decimals) > 0 else ""
-        return plus + f"{value:z,.{decimals}f}".replace("-", "−")
+        plus = "+" if signed and round(_untied(value), decimals) > 0 else ""
+        return plus + fixed(value, decimals)
 
     return written
 

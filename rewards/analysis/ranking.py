@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from rewards.analysis.names import fixed
 from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.run.run import Run
@@ -85,7 +86,7 @@ def perfection(ceiling: float | None) -> str:
     >>> perfection(0.999), perfection(0.66)
     ('1 is perfect', 'Ties allow at most 0.66')
     """
-    return "1 is perfect" if ceiling is None or ceiling >= NEARLY_PERFECT else f"Ties allow at most {ceiling:.2f}"
+    return "1 is perfect" if ceiling is None or ceiling >= NEARLY_PERFECT else f"Ties allow at most {fixed(ceiling, 2)}"
 
 
 def concordance(first: Ints, second: Ints) -> Floats:

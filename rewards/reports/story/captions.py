@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rewards.analysis import group_health
-from rewards.analysis.names import amount, number
+from rewards.analysis.names import amount, fixed, number
 from rewards.analysis.ranking import alignment
 from rewards.core.errors import RewardError, located, quoted, suggest
 from rewards.core.formula.tiers import TOLERANCE
@@ -121,7 +121,7 @@ def _alignment(scores: Scores, paid_by: Scores) -> str:
         raise RewardError("this reward names no outcome to compare with.", code="missing-data")
     ranked = scores.run.ranked
     agreement = alignment(paid_by.returns[ranked], scores.outcome[ranked])
-    return "undefined" if agreement is None else f"{agreement:.2f}".replace("-", "−")
+    return "undefined" if agreement is None else fixed(agreement, 2)
 
 
 def _of_subject(what: str, subject: SceneSubject, scored: ScoredScene) -> CaptionPart:

@@ -1,7 +1,7 @@
 // A title or caption whose fields follow the sliders. Python fills them in, and says how to find each one again.
 import { ceilingNow } from "./bounds/ceiling.js";
 import { episodeName } from "./chart.js";
-import { amount, exact, h, range, setText, whole } from "./dom.js";
+import { amount, exact, fixed, h, range, setText, whole } from "./dom.js";
 import { groupsNow } from "./groups/summary.js";
 import { TOLERANCE, alignment, bestFirst } from "./ranking.js";
 
@@ -37,8 +37,10 @@ function fieldText(field, state) {
     const { flat, count, isSample } = groupsNow(store, state);
     return whole(flat) + (isSample ? ` in a sample of ${whole(count)}` : "");
   }
-  if (show === "alignment")
-    return alignment(state.returns, state.bulk.outcome)?.toFixed(2).replace("-", "−") ?? "undefined";
+  if (show === "alignment") {
+    const tau = alignment(state.returns, state.bulk.outcome);
+    return tau === null ? "undefined" : fixed(tau, 2);
+  }
   const subject = subjectOf(field, state);
   if (show === "name") return subject.name;
   if (show === "outcome" || show === "baseline") return amount(subject[show]);

@@ -78,14 +78,25 @@ export function setOptions(select, options, value) {
 
 const minus = (text) => text.replaceAll("-", "−");
 
+/** A hair further from 0, so that a half rounds that way, whatever order its sum was taken in. As in names.py. */
+const untied = (value) => value * (1 + 1e-12);
+const fixedFormats = [];
+
+/** A number to some decimals. */
+export function fixed(value, decimals) {
+  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
+  const size = (fixedFormats[decimals] ??= new Intl.NumberFormat("en-US", digits)).format(untied(Math.abs(value)));
+  return value < 0 && /[1-9]/.test(size) ? `−${size}` : size;
+}
+
 /** A reward to about three figures. */
 export function amount(value) {
   if (!Number.isFinite(value)) return "–";
   const size = Math.abs(value);
   if (size < 1e-12) return "0";
-  if (size >= 1e9 || size < 1e-4) return minus(value.toExponential(2));
-  if (size >= 1000) return minus(whole(value));
-  return minus(size >= 100 ? value.toFixed(1) : size >= 1 ? value.toFixed(2) : String(+value.toPrecision(3)));
+  if (size >= 1e9 || size < 1e-4) return minus(untied(value).toExponential(2));
+  if (size < 1) return minus(String(+untied(value).toPrecision(3)));
+  return fixed(value, size >= 1000 ? 0 : size >= 100 ? 1 : 2);
 }
 
 export const signed = (value) => (value >= 1e-12 ? "+" : "") + amount(value);

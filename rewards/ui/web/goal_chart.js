@@ -12,7 +12,7 @@ import {
   ticks,
 } from "./axes.js";
 import { Chart } from "./chart.js";
-import { amount, clamp, h, plural, range, setOptions, setText, svg, swatch, whole } from "./dom.js";
+import { amount, clamp, fixed, h, plural, range, setOptions, setText, svg, swatch, whole } from "./dom.js";
 import { distinctive, toldApart } from "./figures/names.js";
 import { alignment, alignmentCeiling } from "./ranking.js";
 
@@ -33,7 +33,7 @@ const GROUP_COLORS = [
 const LEGEND_GROUPS = 10;
 export const groupColor = (group) => GROUP_COLORS[group % GROUP_COLORS.length];
 const CROWD = 1000; // more points than this are too small to have a shape, and dots on a canvas are far quicker to draw
-const twoPlaces = (value) => (value === null ? "undefined" : value.toFixed(2).replace("-", "−"));
+const twoPlaces = (value) => (value === null ? "undefined" : fixed(value, 2));
 
 /** The ceiling of an alignment, to stand right after it. Nothing if that is 1. */
 function tiesAllow(returns, outcome) {

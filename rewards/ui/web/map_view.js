@@ -1,5 +1,5 @@
 // One episode's map on a canvas, with hover and click.
-import { clamp, h, plural, signed } from "./dom.js";
+import { clamp, fixed, h, plural, signed } from "./dom.js";
 import { BANNERS, LINKS, SOLO, SPRITES, drawLink, heatColor, terrainColor, write } from "./sprites.js";
 
 const ZOOM_CELLS = 15;
@@ -85,7 +85,7 @@ export class MapView {
     const taken = [];
     for (const [agent, reward] of scene.rewards.filter(([, it]) => Math.abs(it) >= 5e-4)) {
       const [x, y] = place(agent);
-      const text = reward.toFixed(Math.abs(reward) < 0.0095 ? 3 : 2).replace("-", "−");
+      const text = fixed(reward, Math.abs(reward) < 0.0095 ? 3 : 2);
       const lift = large * (0.78 + 0.22 * progress);
       const [wide, tall] = [40 / this.size, 14 / this.size];
       let top = y - lift < corner[1] + 0.3 ? y + lift : y - lift;

@@ -15,22 +15,21 @@ import {
   tickText,
   ticks,
 } from "./axes.js";
-import { amount, clamp, h, range, setText, svg } from "./dom.js";
+import { amount, clamp, fixed, h, range, setText, svg } from "./dom.js";
 import { ArrayLane } from "./signals/array_lane.js";
 
 const LINE_COLORS = ["currentColor", "#5b67e0", "#b06a3b", "#14a3a3", "#e0457b", "#9a9a32"];
 const LANE_HEAD = 19;
 const BESIDE_LINE = { up: 11, down: -11, square: 11 }; // so that an entry does not hide under the exit before it
-const cents = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const UNITS = {
   "": {
     tick: tickText,
-    value: (value) => (Math.abs(value) >= 10 ? cents.format(value).replace("-", "−") : amount(value)),
+    value: (value) => (Math.abs(value) >= 10 ? fixed(value, 2) : amount(value)),
   },
-  $: { tick: tickText, value: (value) => `${value < 0 ? "−" : ""}$${cents.format(Math.abs(value))}` },
+  $: { tick: tickText, value: (value) => `${value < 0 ? "−" : ""}$${fixed(Math.abs(value), 2)}` },
   "%": {
     tick: (value) => `${tickText(100 * value)}%`,
-    value: (value) => `${cents.format(100 * value + 0).replace("-", "−")}%`,
+    value: (value) => `${fixed(100 * value, 2)}%`,
   },
 };
 

@@ -1,7 +1,7 @@
 // Horizontal bars, a row for each name, with their values in a column. Its card asks for room for them all.
 import { SteadyRange, bottomAxis, extent, label, linear, padded, shortened, tickText, ticks } from "../axes.js";
 import { Chart } from "../chart.js";
-import { amount, clamp, range, svg } from "../dom.js";
+import { amount, clamp, fixed, range, svg } from "../dom.js";
 import { columnFormat } from "../figures/columns.js";
 
 /** @import { State } from "./breakdown.js" */
@@ -24,12 +24,7 @@ export const NEUTRAL = "#7f8796";
 const PITCH = { least: 17, most: 44 };
 const AXIS_HEIGHT = 36;
 const LETTER_WIDTH = 6.6;
-const shareFormat = new Intl.NumberFormat("en-US", {
-  style: "percent",
-  minimumFractionDigits: 1,
-  signDisplay: "negative",
-});
-const share = (/** @type {number} */ value) => shareFormat.format(value).replace("-", "−");
+const share = (/** @type {number} */ value) => `${fixed(100 * value, 1)}%`;
 
 /** @param {Iterable<number>} values */
 export const addUp = (values) => [...values].reduce((sum, value) => sum + value, 0);

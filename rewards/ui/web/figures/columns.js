@@ -1,5 +1,5 @@
 // Numbers that are read down a column. The twin of `amounts` in analysis/names.py.
-import { amount, signed as signedAmount } from "../dom.js";
+import { amount, fixed, signed as signedAmount } from "../dom.js";
 
 /**
  * How many decimals a column has: enough for three figures of its largest value, and none if all are whole.
@@ -14,9 +14,6 @@ function decimalsOf(values) {
   return largest >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest)));
 }
 
-/** @type {Map<number, Intl.NumberFormat>} */
-const formats = new Map();
-
 /**
  * A function that writes any one number as the column of `values` is written.
  * @param {ArrayLike<number>} values
@@ -26,15 +23,10 @@ const formats = new Map();
 export function columnFormat(values, { signed = false } = {}) {
   const decimals = decimalsOf(values);
   if (decimals === null) return signed ? signedAmount : amount;
-  const format =
-    formats.get(decimals) ??
-    new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
-  formats.set(decimals, format);
   return (value) => {
     if (!Number.isFinite(value)) return "–";
-    const size = format.format(Math.abs(value));
-    if (!/[1-9]/.test(size)) return size;
-    return (value < 0 ? "−" : signed ? "+" : "") + size;
+    const text = fixed(value, decimals);
+    return signed && value > 0 && /[1-9]/.test(text) ? `+${text}` : text;
   };
 }
 

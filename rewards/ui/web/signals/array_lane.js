@@ -1,6 +1,6 @@
 // One lane of the timeline for an array signal, as lines or as a heat strip. No weight changes it, so it is kept.
 import { extent, label, linePath, padded } from "../axes.js";
-import { amount, clamp, range, setText, svg } from "../dom.js";
+import { amount, clamp, fixed, range, setText, svg } from "../dom.js";
 import { HEAT_ENDS, lineColor } from "./colors.js";
 import { heatImage, heatScales } from "./heat.js";
 
@@ -32,7 +32,7 @@ function byElement({ values, shape }) {
 function brief(value) {
   const size = Math.abs(value);
   if (!(size >= 0.005 && size < 1000)) return size > 0 && size < 0.005 ? "≈0" : amount(value);
-  return value.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : 2).replace("-", "−");
+  return fixed(value, size >= 100 ? 0 : size >= 10 ? 1 : 2);
 }
 
 export class ArrayLane {
