@@ -52,11 +52,11 @@ def test_arrow_keys_turn_scenes_and_a_drag_rewrites_the_caption(app, present):
 def test_capture_caption_reorder_save_open_and_download(app, present):
     page = app.page
     app.open(run="trading", set="trim=0.2")
-    app.click("Add to story")
+    app.click("Add to story")  # to the six scenes of the draft
     page.wait_for_url("**story=story*")
     app.open("replay", **app.params, episode="41")  # a new session: the story is in the address
     app.click("Add to story")
-    expect(page.get_by_text("Added as scene 2")).to_be_visible()
+    expect(page.get_by_text("Added as scene 8")).to_be_visible()
     page.get_by_role("link", name="Present", exact=True).click()
     expect(page.locator(".words")).to_contain_text("Episode 41 earns")
     page.get_by_text("Edit story").click()
@@ -76,16 +76,16 @@ def test_capture_caption_reorder_save_open_and_download(app, present):
     expect(page.locator(".words")).to_have_text(MARKUP + " 0.2 2 0.2")
     page.get_by_role("button", name="Start the scene with").click()
     expect(page.get_by_role("button", name="Start the scene with")).to_have_count(0)
-    page.locator("[class*=st-key-scene_remove_0--] button").first.click()
-    expect(page.locator(".dots button")).to_have_count(1)
+    page.locator("[class*=st-key-scene_remove_6--] button").first.click()
+    expect(page.locator(".dots button")).to_have_count(7)
     page.get_by_role("button", name="Undo").click()
-    expect(page.locator(".dots button")).to_have_count(2)
-    page.locator("[class*=st-key-scene_up_1--] button").first.click()
-    expect(page.locator(".st-key-scene_row_0")).to_contain_text("One episode")
+    expect(page.locator(".dots button")).to_have_count(8)
+    page.locator("[class*=st-key-scene_up_7--] button").first.click()
+    expect(page.locator(".st-key-scene_row_6")).to_contain_text("One episode")
 
     saved = download(page, "Story file", "Save this story")
     story = Story.load(saved)
-    assert [(it.view, it.reward.set) for it in story.scenes] == [
+    assert [(it.view, it.reward.set) for it in story.scenes[6:]] == [
         ("replay", {"trim": 0.2, "sharpe_cap": 2}),
         ("ranking", {"trim": 0.2}),
     ]
@@ -103,10 +103,14 @@ def test_capture_caption_reorder_save_open_and_download(app, present):
     assert step_data.LEFT_OUT not in report
 
     upload = {"name": "mine.toml", "mimeType": "application/toml", "buffer": saved.read_bytes()}
-    for run, shown in (("text", "This story was made on Sample"), ("trading", MARKUP + " 0.2 2 0.2")):
+    for run in "text", "trading":
         present(run=run).get_by_role("button", name="Story file").first.click()
         page.locator("input[type=file]").set_input_files(upload)
-        expect(page.locator(".words, .st-key-other_run").filter(has_text=shown)).to_be_visible()
+        if run == "text":
+            expect(page.locator(".st-key-other_run")).to_contain_text("This story was made on Sample")
+    expect(page.locator(".dots button")).to_have_count(8)
+    page.locator(".dots button").nth(6).click()
+    expect(page.locator(".words")).to_have_text(MARKUP + " 0.2 2 0.2")
 
 
 def test_a_drafted_story_shows_markup_as_text(present, tmp_path):

@@ -38,10 +38,10 @@ def test_fit_and_runs_are_captured_as_shown_and_train_says_that_it_is_not(app, r
     app.go("Runs")
     app.click("Add to story")
     app.go("Present")
-    expect(page.locator(".dots button")).to_have_count(2)
+    expect(page.locator(".dots button")).to_have_count(5 + 2)  # the draft's, and these
     expect(page.locator(".headline")).to_have_text("driving")
     expect(page.locator(".figure")).to_contain_text("Progress5")  # progress: (8 + 6 + 4 + 2) / 4
-    page.keyboard.press("Home")
+    page.keyboard.press("ArrowLeft")
     # The fit was not accepted, and the desk's reward pays the fast policy most.
     expect(page.locator(".words")).to_contain_text("fitted to this order: Slow > Fast.")
     expect(page.locator(".words")).to_contain_text("Slow is now paid most.")
@@ -52,6 +52,7 @@ def test_fit_and_runs_are_captured_as_shown_and_train_says_that_it_is_not(app, r
     expect(page.get_by_text("This story was made on driving.")).to_be_visible()
     expect(page.locator(".deck, [data-testid=stAlert]")).to_have_count(0)
     app.click("Open driving")
+    page.locator(".dots button").nth(5).click()
     expect(page.locator(".words")).to_contain_text("Slow is now paid most.")
 
 

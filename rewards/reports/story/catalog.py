@@ -12,7 +12,7 @@ from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.reports.story import saving
 from rewards.reports.story.drafting import draft
-from rewards.reports.story.model import Story, StoryRun, shipped
+from rewards.reports.story.model import Scene, Story, StoryRun, shipped
 from rewards.reports.story.saving import SavedStories
 from rewards.views.data import Params, last_value
 from rewards.workspace import library
@@ -49,8 +49,11 @@ def find_run(desk: Desk, run: StoryRun) -> tuple[RunRef | None, str]:
 
 def chosen(desk: Desk) -> str:
     """The reference of the story that the desk shows."""
-    named = last_value(view(desk), "story")
-    return named or default_ref(desk.ref.ref, desk.shown_run, desk.spec, desk.setting.baseline.spec)
+    return last_value(view(desk), "story") or _default_on(desk)
+
+
+def _default_on(desk: Desk) -> str:
+    return default_ref(desk.ref.ref, desk.shown_run, desk.spec, desk.setting.baseline.spec)
 
 
 def choose(desk: Desk, ref: str, scene: int = 0) -> None:
@@ -110,7 +113,7 @@ def options(desk: Desk) -> dict[str, str]:
 
 
 def open_for_scenes(desk: Desk) -> str | None:
-    """The story that a new scene joins: the chosen one if a user made it on this run, or else this user's last."""
+    """A saved story about this run: the chosen one if it is such, or else this user's last."""
     ref = last_value(view(desk), "story")
     if ref and saving.is_saved(ref):
         with suppress(RewardError):
@@ -118,6 +121,20 @@ def open_for_scenes(desk: Desk) -> str | None:
             if run.is_of(desk.ref.ref) if run else not view(desk).get("confirm"):
                 return ref
     return next((ref for ref, story in _own_stories(desk).items() if story.run and story.run.is_of(desk.ref.ref)), None)
+
+
+def add_scene(desk: Desk, scene: Scene) -> Story:
+    """Add a scene to the end of a story about the open run, turn to it, and give the story.
+
+    That is the chosen one, or else the user's last, or else the one that Present starts with.
+    """
+    ref = last_value(view(desk), "story")
+    if ref != DRAFT and not (ref == desk.ref.ref and ref in shipped()):
+        ref = open_for_scenes(desk) or _default_on(desk)
+    choose(desk, ref)
+    story = edit(desk, ref, lambda story: story.with_added(scene))
+    turn_to(desk, story.scenes[-1].id)
+    return story
 
 
 def made_on(desk: Desk, run_ref: str) -> list[Story]:

@@ -11,7 +11,7 @@ from rewards.core.errors import RewardError
 from rewards.core.run.pooling import pooled
 from rewards.core.scoring.match.in_use import match_under
 from rewards.reports.story import captions, catalog, drafting
-from rewards.reports.story.model import Scene, Story, View
+from rewards.reports.story.model import Scene, View
 from rewards.ui import acting
 from rewards.views import signals
 from rewards.workspace.desk import Desk
@@ -38,20 +38,14 @@ def button(desk: Desk) -> None:
 
 
 def add(desk: Desk, make_scene: Callable[[], Scene]) -> None:
-    """Add a scene to the end of the user's story about the open run, or start a story with it."""
+    """Add a scene to the end of the story on Present, and say so."""
     try:
         scene = make_scene()
     except RewardError as reason:
         desk.tell(str(reason)[:1].upper() + str(reason)[1:])
         return
-    if ref := catalog.open_for_scenes(desk):
-        catalog.choose(desk, ref)
-        story = catalog.edit(desk, ref, lambda story: story.with_added(scene))
-        catalog.turn_to(desk, story.scenes[-1].id)
-        desk.tell(f"Added as scene {len(story.scenes)}. Caption and reorder scenes on Present.")
-    else:
-        catalog.keep(desk, Story(title=drafting.title_for(desk.run), scenes=[scene]))
-        desk.tell("Added as scene 1 of a story of your own. The drafted story is still in the list on Present.")
+    story = catalog.add_scene(desk, scene)
+    desk.tell(f"Added as scene {len(story.scenes)} of “{story.title}”. Caption and reorder scenes on Present.")
     if desk.baseline_has_earlier_code:
         desk.tell("A story holds no code, so its baseline calls your file as it stands, not the earlier version.")
 
