@@ -107,3 +107,20 @@ def test_a_report_without_texts_quotes_none_in_its_comparison():
     ]
     sections = [page.partition('<section id="compare">')[2].partition("</section>")[0] for page in pages]
     assert [("Paris" in section, "France" in section) for section in sections] == [(True, True), (False, False)]
+
+
+def test_disputes_are_counted_and_quote_their_completions_only_if_asked():
+    texts = ["It is 2.", "<b>1, 2 or 3</b>", "It is 9."] * 12
+    steps = {
+        "episode": range(36),
+        "prompt": "1 + 1?",
+        "completion": texts,
+        "old": [1, 1, 0] * 12,
+        "new": [1, 0, 0] * 12,
+    }
+    specs = {name: Spec.parse(f'terms.right.formula = "{name}"') for name in ("old", "new")}
+    comparison = compare(Run(pd.DataFrame(steps)), specs)
+    page = cards.html(comparison, cards.CardOptions(texts=True))
+    assert "They rank 12 of 36 episodes differently. Here are 10," in page  # the hedges
+    assert re.findall(r"<q.*?>(.*?)</q>", page) == [html.escape(texts[1])] * 10
+    assert "2 or 3" not in cards.html(comparison, cards.CardOptions())

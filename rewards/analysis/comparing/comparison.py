@@ -189,11 +189,8 @@ class Comparison:
         Those put in opposite orders come before those that only leave a tie. Of many with the same ranks, one comes
         before the others, so that no kind of dispute crowds out another.
         """
-        rankings = [reward.episode_ranks for reward in self.rewards]
-        reversed_by = rank_gaps(rankings)
-        is_paid_alike = np.ptp([reward.returns[self.ranked] for reward in self.rewards], axis=0) == 0
-        gaps = np.where((reversed_by > 0) | is_paid_alike, reversed_by, tie_gaps(rankings))
-        is_repeat = pd.DataFrame(np.transpose(rankings)).duplicated().to_numpy()
+        reversed_by, gaps = self._gaps
+        is_repeat = pd.DataFrame(np.transpose([it.episode_ranks for it in self.rewards])).duplicated().to_numpy()
         order = np.lexsort((-gaps, reversed_by == 0, is_repeat))
         found = []
         for at in order[gaps[order] > 0][:MOST_DISPUTED]:
@@ -204,6 +201,19 @@ class Comparison:
             ranks = {reward.name: int(reward.episode_ranks[at]) for reward in self.rewards}
             found.append(Dispute(episode, agent, int(gaps[at]), returns, ranks, position))
         return found
+
+    @property
+    def dispute_count(self) -> int:
+        """How many episodes the rewards rank differently, of which `disputes` are the first few."""
+        return int(np.count_nonzero(self._gaps[1]))
+
+    @cached_property
+    def _gaps(self) -> tuple[Ints, Ints]:
+        """For each ranked episode, the places by which its order is reversed, and by which it is disputed at all."""
+        rankings = [reward.episode_ranks for reward in self.rewards]
+        reversed_by = rank_gaps(rankings)
+        is_paid_alike = np.ptp([reward.returns[self.ranked] for reward in self.rewards], axis=0) == 0
+        return reversed_by, np.where((reversed_by > 0) | is_paid_alike, reversed_by, tie_gaps(rankings))
 
     @cached_property
     def outcomes(self) -> Floats | None:

@@ -21,7 +21,7 @@ def _html(desk: Desk, request: CompareRequest) -> str:
     comparison = request.on(desk.shown_run)
     disputes = comparison.disputes if desk.run.has_steps else []
     replays = {dispute.position: json.dumps([dispute.episode, dispute.agent]) for dispute in disputes}
-    options = cards.CardOptions(pair=last_value(desk.view, "pair") or "", picks_pair=True, replays=replays)
+    options = cards.CardOptions(pair=last_value(desk.view, "pair") or "", picks_pair=True, replays=replays, texts=True)
     return cards.html(comparison, options)
 
 

@@ -11,14 +11,16 @@ import jinja2
 
 from rewards.analysis.comparing import Comparison
 from rewards.analysis.comparing.comparison import MOST_DISPUTED, Dispute
-from rewards.analysis.names import amount, column_format, noun, readable, signal_label
+from rewards.analysis.names import amount, column_format, fixed, noun, readable, signal_label
 from rewards.analysis.ranking import NEARLY_PERFECT
 from rewards.core.errors import counted
+from rewards.core.run.pooling import PooledRun
 from rewards.views.compare import charts
 from rewards.views.episode_names import episode_name
 from rewards.views.text import without_flags
 
 MOST_DIFFERENCES = 200
+_LONGEST_TEXTS = {"prompt": 140, "completion": 280}  # characters
 ALL = ("standings", "agreement", "differences", "disputes", "findings")
 
 
@@ -32,6 +34,7 @@ class CardOptions:
     picks_pair: bool = False  # whether a click on the matrix can choose them
     replays: dict[int, str] = field(default_factory=dict)  # by an episode's position, what its button's click names
     shown: Callable[[str], str] = str  # what to make of a spec's text, which may quote what must not be shown
+    texts: bool = False  # whether a dispute quotes its prompt and completion
 
 
 def html(comparison: Comparison, options: CardOptions) -> str:
@@ -42,7 +45,7 @@ def html(comparison: Comparison, options: CardOptions) -> str:
     if has_outcome and comparison.outcomes is not None:
         goal = signal_label(has_outcome.spec, has_outcome.spec.model.outcome or "")
     slopes = charts.slopes(comparison)
-    disputes = [_dispute(comparison, dispute) for dispute in comparison.disputes[: options.most_disputes]]
+    disputes = [_dispute(comparison, dispute, options) for dispute in comparison.disputes[: options.most_disputes]]
     return _template().render(
         comparison=comparison,
         options=options,
@@ -86,7 +89,7 @@ def _tau(value: float | None) -> str:
     if value is None:
         return "–"
     shown = value if abs(value) > 1 - 1e-14 else max(-0.99, min(value, 0.99))
-    return f"{shown:z.2f}".replace("-", "−")
+    return fixed(shown, 2)
 
 
 def _best_alignment(comparison: Comparison) -> str | None:
@@ -95,14 +98,29 @@ def _best_alignment(comparison: Comparison) -> str | None:
     return _tau(max(known)) if len(set(map(_tau, known))) > 1 and comparison.outcomes is not None else None
 
 
-def _dispute(comparison: Comparison, dispute: Dispute) -> dict[str, Any]:
+def _dispute(comparison: Comparison, dispute: Dispute, options: CardOptions) -> dict[str, Any]:
     last = max(len(comparison.ranked) - 1, 1)
     return {
         "position": dispute.position,
         "name": episode_name(comparison.run, dispute.position),
+        "texts": _texts(comparison, dispute.position) if options.texts else {},
         "outcome": None if comparison.outcomes is None else comparison.outcomes[dispute.position],
         "cells": [(dispute.returns[name], rank, 1 - (rank - 1) / last) for name, rank in dispute.ranks.items()],
     }
+
+
+def _texts(comparison: Comparison, position: int) -> dict[str, str]:
+    """Whichever it has of a prompt and a completion. A long one loses its middle, since answers come last."""
+    run = comparison.run
+    if isinstance(run, PooledRun) or "completion" not in run.columns:
+        return {}
+    (row,) = run.last_steps([position])
+    texts = {}
+    for column, longest in _LONGEST_TEXTS.items():
+        if column in row:
+            text = " ".join(str(row[column] or "").split())
+            texts[column] = text if len(text) <= longest else f"{text[: longest // 2]} … {text[-longest // 2 :]}"
+    return texts
 
 
 def _findings(comparison: Comparison) -> list[dict[str, Any]]:
