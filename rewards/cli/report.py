@@ -44,8 +44,8 @@ def run(arguments: Namespace) -> None:
     from rewards.analysis.comparing.comparison import check_count
     from rewards.cli import steps
     from rewards.core.scoring.scoring import score
-    from rewards.reports.offline import document, privacy, writing
-    from rewards.workspace.drafts import supplied
+    from rewards.reports.offline import choosing, document, privacy, writing
+    from rewards.reports.story.earlier import default_baseline
 
     output = arguments.output
     writing.check_output(output, overwrite=arguments.overwrite, how="--overwrite")
@@ -55,11 +55,11 @@ def run(arguments: Namespace) -> None:
     original = run.spec if chosen == run.own_spec else chosen
     spec = steps.edited(original, arguments)
     run = steps.narrowed(run, [spec], arguments)
-    own = run.own_spec and supplied(run.own_spec, steps.code_of(arguments))
-    baseline = steps.load_spec(arguments.baseline, arguments) if arguments.baseline else own or original
+    named = steps.load_spec(arguments.baseline, arguments) if arguments.baseline else None
+    baseline = named or default_baseline(run, original)
     steps.tell(score(run, spec).notes)
-    if arguments.spec and not arguments.baseline and baseline != original:
-        steps.tell([f"Changes are shown from the run's own reward, {baseline.name}. For another, add --baseline."])
+    if named is None:
+        steps.tell(choosing.baseline_notes(baseline, original, how="add --baseline"))
     story = _story(arguments, run, spec, baseline, original)
     source = _source(arguments, chosen)
     compared = _compared(arguments, run, spec)
@@ -88,22 +88,14 @@ def run(arguments: Namespace) -> None:
 
 
 def _story(arguments: Namespace, run: "Run", spec: "Spec", baseline: "Spec", original: "Spec") -> "Story":
-    """The story that --story names, or else the default one. Only one that was named is checked here."""
+    """The story that --story names, or else the default one."""
     from rewards.cli import steps
-    from rewards.core.errors import located
-    from rewards.reports.offline import document
-    from rewards.reports.story import catalog, drafting
-    from rewards.reports.story.model import Story
+    from rewards.reports.offline import choosing
     from rewards.workspace import library
 
     sample = library.ref_for(arguments.paths[0]) if len(arguments.paths) == 1 else ""
-    ref, code = arguments.story or catalog.default_ref(sample, run, spec, baseline), steps.code_of(arguments)
-    story = drafting.draft(run, spec, baseline, original) if ref == catalog.DRAFT else Story.load(ref)
-    story = story.with_code(code)
-    if not arguments.story:
-        return story
-    with located(ref):
-        document.check(run, story, texts=arguments.texts)
+    specs, code = (spec, original, baseline), steps.code_of(arguments)
+    story = choosing.story(run, specs, arguments.story, code=code, texts=arguments.texts, sample=sample)
     if story.run and not story.run.is_of(sample) and story.run.name != Path(run.name).name:
         steps.tell([f"The story was made on {story.run.name}. Check that its captions hold for this run."])
     return story
@@ -111,13 +103,11 @@ def _story(arguments: Namespace, run: "Run", spec: "Spec", baseline: "Spec", ori
 
 def _compared(arguments: Namespace, run: "Run", spec: "Spec") -> "CompareRequest | None":
     """`spec` and the rewards that --compare names; None if it names none."""
-    from rewards.analysis.comparing.comparison import names_of, numbered
-    from rewards.analysis.comparing.request import CompareRequest
+    from rewards.analysis.comparing.comparison import names_of
     from rewards.cli import compare, steps
     from rewards.io.options import pairs
+    from rewards.reports.offline import choosing
 
-    if not arguments.compare:
-        return None
     specs = [spec, *(compare.spec_for(source, run, arguments) for source in arguments.compare)]
     read = {**spec.model.read, **pairs(arguments.read)}
     for other in specs[1:]:
@@ -126,7 +116,7 @@ def _compared(arguments: Namespace, run: "Run", spec: "Spec") -> "CompareRequest
     names = names_of(specs, run)
     if arguments.set or arguments.mute:
         names = [f"{spec.name}, edited", *names_of(specs[1:], run)]
-    return CompareRequest(tuple(zip(numbered(names), specs, strict=True)))
+    return choosing.comparison(names, specs)
 
 
 def _source(arguments: Namespace, chosen: "Spec") -> "RunSource":

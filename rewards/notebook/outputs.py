@@ -5,17 +5,14 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from rewards.analysis.comparing.comparison import check_count, numbered
-from rewards.analysis.comparing.request import CompareRequest
-from rewards.core.errors import RewardError, listed, located, quoted
+from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
+from rewards.core.scoring.unexplained import with_unexplained
 from rewards.core.spec.spec import Reward, as_spec
 from rewards.io import export as exporting
-from rewards.reports.offline import document, writing
-from rewards.reports.story import drafting
-from rewards.reports.story.model import Story
-from rewards.workspace.drafts import supplied
+from rewards.reports.offline import choosing, document, writing
+from rewards.reports.story.earlier import default_baseline
 
 _log = logging.getLogger("rewards")
 
@@ -47,22 +44,16 @@ def report(
     scores, path = score(run, spec), Path(output).expanduser()
     writing.check_output(path, overwrite=overwrite, how="overwrite=True")
     spec = scores.spec
-    own = run.own_spec and supplied(run.own_spec, spec.code)
-    start = as_spec(baseline) if baseline is not None else own or spec
-    if baseline is None and start.name != spec.name:
-        _log.warning("Changes are shown from the run's own reward, %s. For another, pass baseline=.", start.name)
-    if story is None:
-        told = drafting.draft(run, spec, start, spec)
-    else:
-        told = Story.load(os.fspath(story)).with_code(spec.code)
-        with located(os.fspath(story)):
-            document.check(run, told, texts=texts)
-    beside = None
-    if compare:
-        check_count(1 + len(compare))
-        specs = [spec, *map(as_spec, compare.values())]
-        beside = CompareRequest(tuple(zip(numbered([spec.name, *compare]), specs, strict=True)))
-    original = own if own and own.program is spec.program else spec
+    own = default_baseline(run, spec)
+    original = own if own.program is spec.program else spec
+    start = own if baseline is None else as_spec(baseline)
+    if baseline is None:
+        for sentence in choosing.baseline_notes(start, original, how="pass baseline="):
+            _log.warning(sentence)
+    named = None if story is None else os.fspath(story)
+    told = choosing.story(run, (spec, original, start), named, code=spec.code, texts=texts)
+    others = compare or {}
+    beside = choosing.comparison([spec.name, *others], [spec, *map(as_spec, others.values())])
     in_file: list[str] = []
     page = document.html(
         run, spec, original, start, told, texts=texts, compare=beside, step_data=step_data, tell=in_file.append
@@ -91,7 +82,7 @@ def export(run: Run | None, spec: Reward | None = None, *, to: str = "python") -
         cause = f"there is no export to {quoted(to)}. There are: {listed(exporting.TARGETS)}."
         raise RewardError(cause, code="unknown-name")
     if isinstance(run, Run):
-        chosen = score(run, spec).spec
+        chosen = with_unexplained(run, as_spec(run.spec if spec is None else spec))
     elif run is None and spec is not None:
         chosen = as_spec(spec)
     else:

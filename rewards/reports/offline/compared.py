@@ -21,8 +21,10 @@ class ComparedSection:
     commands: dict[str, ScoreCommand]  # that gives each reward's returns, by its name
 
 
-def section(run: Run, spec: Spec, request: CompareRequest, writer: CommandWriter) -> ComparedSection:
-    """The section for `run`, which may have lost its texts. The disputed episodes are replayed under `spec`."""
+def section(
+    run: Run, spec: Spec, request: CompareRequest, writer: CommandWriter, *, texts: bool = False
+) -> ComparedSection:
+    """The section for `run`, which has lost its texts unless `texts`. Disputes are replayed under `spec`."""
     if request.by in writer.run.labels and request.by not in run.labels:  # it holds texts
         request = replace(request, by=None)
     comparison = request.on(run)
@@ -33,7 +35,7 @@ def section(run: Run, spec: Spec, request: CompareRequest, writer: CommandWriter
         title = "{name} earns {return}"
         replays[tab] = Scene(view="replay", title=title, episode=episode, agent=agent, reward=Reward.of(spec, run))
     shown = constants.blanked if writer.hides_constants else str
-    options = cards.CardOptions(most_disputes=MOST_DISPUTES, replays=tabs, shown=shown)
+    options = cards.CardOptions(most_disputes=MOST_DISPUTES, replays=tabs, shown=shown, texts=texts)
     return ComparedSection(cards.html(comparison, options), replays, commands(request, writer))
 
 

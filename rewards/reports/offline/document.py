@@ -19,8 +19,8 @@ from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.reports.offline import compared, constants, payloads, privacy, summary
 from rewards.reports.offline.commands import CommandWriter, RunSource, ScoreCommand, SpecDownload
-from rewards.reports.story import findings, slides
-from rewards.reports.story.drafting import called, is_another_reward
+from rewards.reports.story import cautions, findings, slides
+from rewards.reports.story.earlier import earlier_rewards
 from rewards.reports.story.model import Scene, Story
 from rewards.views import assets
 from rewards.views.text import without_flags
@@ -70,6 +70,7 @@ def html(
     compare: CompareRequest | None = None,
     step_data: bool = True,
     tell: Callable[[str], object] | None = None,
+    exploit_in: cautions.ExploitIn | None = None,
 ) -> str:
     """The report on `run` under `spec`, as one page that needs no network.
 
@@ -78,21 +79,21 @@ def html(
     the reader's commands name the run; by default, by its name alone. `compare` adds a section of rewards side by side.
 
     Sliders such as thresholds need per-step data, and `tell` gets a sentence on what goes in. Without `step_data`,
-    none does, and they are fixed.
+    none does, and they are fixed. `exploit_in` knows what hunts have found.
     """
     hides_constants = not texts and privacy.has_texts(run)
     writer = CommandWriter(run, source or RunSource.of([Path(run.name)], {}), hides_constants)
     command = writer.command(spec)
+    earlier = earlier_rewards(run, spec, original, baseline)
     if not texts:
         run = privacy.without_texts(run)
     # The story's labels, so that a term has one name throughout.
     labelled = story.labelled(spec)
-    labelled_baseline = story.labelled(baseline)
     scores = score(run, labelled)
     found = findings.of(run, labelled)
     charts = summary.breakdown(scores)
 
-    section = compare and compared.section(run, spec, compare, writer)
+    section = compare and compared.section(run, spec, compare, writer, texts=texts)
     disputed = section.replays if section else {}
     live = payloads.live_parts(run, (spec, original, baseline), story, disputed, texts=texts, steps=step_data)
     if tell and live.step_data:
@@ -101,12 +102,8 @@ def html(
     mixer["command"] = command.as_data()
     for part, scene in zip(scenes, story.scenes, strict=True):
         part["commands"] = _scene_commands(writer, scene)
-    changed = {"What changed from the baseline?": changes(labelled_baseline, labelled)}
-    if is_another_reward(baseline, original):
-        changed = {
-            f"What changed in “{spec.name}”?": changes(story.labelled(original), labelled),
-            f"How does it differ from {called(baseline, run)}?": changes(labelled_baseline, labelled),
-        }
+        part["data"]["caution"] = cautions.of(run, scene, exploit_in)
+    changed = {it.heading: changes(story.labelled(it.spec), labelled) for it in earlier}
     if hides_constants:
         changed = {heading: constants.blanked_changes(found) for heading, found in changed.items()}
         for part in (*scenes, *replays, mixer):
@@ -128,9 +125,9 @@ def html(
         where=run.where,
         narrowed=run.where and share_picked(run, run.picked),
         of_iterations=run.row_kind == "iteration",
-        tiles=summary.tiles(run, spec, baseline, story, found),
+        tiles=summary.tiles(run, spec, earlier[-1] if earlier else None, story, found),
         spec_text=constants.blanked_toml(spec) if hides_constants else spec.to_toml(),
-        changes={heading: found for heading, found in changed.items() if found},
+        changes=changed,
         scenes=[scene["data"] for scene in scenes],
         audit=found,
         charts=charts,

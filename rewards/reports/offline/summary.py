@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from rewards.analysis.names import column_format, noun, readable, signal_label, term_label
+from rewards.analysis.names import column_format, fixed, noun, readable, signal_label, term_label
 from rewards.analysis.ranking import alignment_ceiling, perfection
 from rewards.analysis.shares import shares
 from rewards.core.errors import counted, listed
@@ -20,7 +20,7 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
 from rewards.reports.story import captions
-from rewards.reports.story.drafting import called
+from rewards.reports.story.earlier import EarlierReward
 from rewards.reports.story.findings import WordedAudit
 from rewards.reports.story.model import Reward, Scene, Story
 from rewards.reports.story.subjects import ScoredScene
@@ -37,20 +37,23 @@ class Tile:
     remark: str
 
 
-def tiles(run: Run, spec: Spec, baseline: Spec, story: Story, audit: WordedAudit) -> list[Tile]:
-    """The figures at the top of the report: the average, the winner, alignment or the largest part, and the audit."""
-    scored = ScoredScene(
-        run, story, Scene(view="parts", reward=Reward.of(spec, run), baseline=Reward.of(baseline, run))
-    )
+def tiles(run: Run, spec: Spec, earlier: EarlierReward | None, story: Story, audit: WordedAudit) -> list[Tile]:
+    """The figures at the top of the report: the average, the winner, alignment or the largest part, and the audit.
+
+    The average is set against that of the `earlier` reward.
+    """
+    before = Reward.of(earlier.spec, run) if earlier else None
+    scored = ScoredScene(run, story, Scene(view="parts", reward=Reward.of(spec, run), baseline=before))
     episodes = int(run.ranked.sum())
 
     def tile(label: str, value: str, remark: str) -> Tile:
         """`value` and `remark` may have a caption's fields."""
         return Tile(label, captions.plain(captions.fill(value, scored)), captions.plain(captions.fill(remark, scored)))
 
-    against = ", against {baseline} at the baseline" if baseline != spec else ""
-    if against and baseline.source != spec.source:
-        against = f", against {{baseline}} under {captions.literal(called(baseline, run)[:80])}"
+    against = ""
+    if earlier:
+        where = f"under {captions.literal(earlier.called)}" if earlier.called else "at the baseline"
+        against = f", against {{baseline}} {where}"
     if run.lines:
         of_what = f"the mean of {episodes} runs' last iterations" if episodes > 1 else "the last iteration's mean"
         shown = [tile("Reward at the end", "{return}", of_what + against)]
@@ -138,7 +141,7 @@ def _largest_shares(scores: Scores) -> dict[str, Any] | None:
         "title": "Which parts are largest?",
         "about": about,
         "figure": _as_data(figures.bars(bars, "Share of absolute reward", as_shares=True)),
-        "rows": [(bar.label, f"{bar.value:.1%}") for bar in bars],
+        "rows": [(bar.label, f"{fixed(100 * bar.value, 1)}%") for bar in bars],
     }
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from rewards.analysis.changes import changes
 from rewards.analysis.names import signal_label
 from rewards.core.errors import counted
 from rewards.core.run.run import Run
@@ -13,6 +12,7 @@ from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED
 from rewards.core.spec.spec import Spec
 from rewards.reports.story import comparing
 from rewards.reports.story.captions import literal
+from rewards.reports.story.earlier import earlier_rewards
 from rewards.reports.story.model import MAX_SLIDERS, Reward, Scene, Story, View
 from rewards.reports.story.subjects import ScoredScene
 from rewards.views import lineup
@@ -30,7 +30,7 @@ _LARGEST_PARTS = "\n\nLargest gain: {top gain}\nLargest cost: {top cost}"
 def draft(run: Run, spec: Spec, baseline: Spec, original: Spec | None = None) -> Story:
     """A story of what is rewarded, which behaviour wins, the best and the worst episode, and what changed.
 
-    `original` is `spec` as it was opened. If the baseline is another reward, the edits get a scene of their own.
+    `original` is `spec` as it was opened. Each of the `earlier_rewards` gets a scene.
     """
     scored = score_scene(run, Scene(view="parts", reward=Reward.of(spec, run)))
     has_episodes = run.row_kind != "iteration"
@@ -45,25 +45,9 @@ def draft(run: Run, spec: Spec, baseline: Spec, original: Spec | None = None) ->
         scenes.append(_extreme_episode(scored, "worst", "The worst-paid episode"))
     elif run.has_steps:
         scenes.append(_extreme_episode(scored, "best", ""))
-    title = ""
-    if original and is_another_reward(baseline, original):
-        title = f"How does it differ from {literal(called(baseline, run)[:80])}?"
-        if changes(original, spec):
-            edits = f"What changed in “{literal(spec.name[:80])}”?"
-            scenes.append(scene_of(run, "changes", spec, original, title=edits))
-    if changes(baseline, spec):
-        scenes.append(scene_of(run, "changes", spec, baseline, title=title))
+    for earlier in earlier_rewards(run, spec, original or spec, baseline):
+        scenes.append(scene_of(run, "changes", spec, earlier.spec, title=literal(earlier.heading)))
     return Story(title=title_for(run), scenes=scenes)
-
-
-def is_another_reward(baseline: Spec, original: Spec) -> bool:
-    """Whether the baseline is neither the reward as it was opened nor an edit of that."""
-    return baseline.source != original.source and bool(changes(baseline, original))
-
-
-def called(reward: Spec, run: Run) -> str:
-    """What to call another reward, for a reader who has not seen the app."""
-    return "the reward that was logged" if reward == run.own_spec and "reward" in run.columns else f"“{reward.name}”"
 
 
 def title_for(run: Run) -> str:

@@ -9,6 +9,7 @@ from rewards.reports.offline import document, privacy
 from rewards.reports.offline.commands import RunSource, SpecDownload
 from rewards.reports.story.model import Story
 from rewards.ui import session
+from rewards.ui.present import hunted
 from rewards.views.text import file_name, markdown, sentence
 from rewards.workspace import compare_choice, library
 from rewards.workspace.desk import Desk
@@ -52,9 +53,12 @@ def menu(desk: Desk, story: Story) -> None:
         source = source_of(desk)
         specs = setting.current.spec, setting.current.original, setting.baseline.spec
         steps = _wants_step_data(document.step_data_in(run, *specs, story, texts=texts, compare=compare))
+        exploit_in = hunted.exploits_on(desk)
         st.download_button(
             "Download the report",
-            lambda: document.html(run, *specs, story, texts=texts, source=source, compare=compare, step_data=steps),
+            lambda: document.html(
+                run, *specs, story, texts=texts, source=source, compare=compare, step_data=steps, exploit_in=exploit_in
+            ),
             f"{file_name(story.title)}.html",
             "text/html",
             type="primary",

@@ -10,10 +10,11 @@ import streamlit as st
 
 from rewards.core.errors import RewardError, located
 from rewards.io.options import number, pairs
-from rewards.reports.story import captions, catalog, saving, slides
+from rewards.reports.story import captions, catalog, cautions, saving, slides
 from rewards.reports.story.model import MAX_BYTES, Scene, Story
 from rewards.reports.story.subjects import ScoredScene
 from rewards.ui import acting, components, session
+from rewards.ui.present import hunted
 from rewards.ui.toolbar import toolbar
 from rewards.views.text import file_name, markdown
 from rewards.workspace.desk import Desk
@@ -122,6 +123,7 @@ def deck(showing: Showing) -> None:
     data: dict[str, Any] = {"story": showing.version, "index": index, "ids": ids, "run": desk.title}
     try:
         data["scene"], bulk = slides.payload(desk.shown_run, story, index, showing.moved, faults=[])
+        data["scene"]["caution"] = cautions.of(desk.shown_run, showing.scene, hunted.exploits_on(desk))
     except RewardError as error:  # the other scenes stay within reach
         data["fault"] = f"This can't be shown: {error}"
         bulk = {}

@@ -35,6 +35,7 @@ export class Slide {
     this.figure = h("div", { class: "figure" });
     this.listing = h("ul", { class: "listing" });
     this.remark = h("p", { class: "quiet remark" });
+    this.caution = h("p", { class: "flagged", hidden: true });
     this.notice = h("p", { class: "slide-notice", role: "status" });
     if (data.view === "replay") this.addPlayer(PLAYERS[data.figure.player], send, redraw);
     else this.addChart(data, (this.store = new Store(send, redraw)));
@@ -46,6 +47,7 @@ export class Slide {
     });
     this.sliders = h("div", { class: "sliders", hidden: !sliders.length }, sliders);
     const telling = (this.telling = h("div", { class: "telling" }, this.title.element, this.caption.element));
+    telling.append(this.caution);
     (sliders.length ? this.sliders : telling).append(this.notice);
     (data.view === "findings" ? this.figure : telling).append(this.listing);
     root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark));
@@ -78,6 +80,8 @@ export class Slide {
     this.title.update(data.title);
     this.caption.update(data.caption);
     setText(this.remark, data.remark);
+    setText(this.caution, data.caution ?? "");
+    this.caution.hidden = !data.caution;
     if (!this.store.held) this.listing.replaceChildren(...this.listed(data.figure)); // or a slider could shift
     this.draw();
   }

@@ -37,7 +37,7 @@ def test_the_report_tells_of_the_last_iteration_and_ranks_nothing():
     run = load(FILES / "mlruns")
     story = draft(run, run.spec, run.spec)
     found = findings.of(run, run.spec)
-    tiles = {tile.label: tile.value for tile in summary.tiles(run, run.spec, run.spec, story, found)}
+    tiles = {tile.label: tile.value for tile in summary.tiles(run, run.spec, None, story, found)}
     assert tiles["Reward at the end"] == "9.50"  # the mean of 8.5 and 10.5
     assert "Paid most" not in tiles
     assert [scene.view for scene in story.scenes] == ["parts", "ranking"]
