@@ -288,13 +288,20 @@ function setOptions(select, options, value) {
   select.value = value;
 }
 var minus = (text) => text.replaceAll("-", "\u2212");
+var untied = (value) => value * (1 + 1e-12);
+var fixedFormats = [];
+function fixed(value, decimals) {
+  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
+  const size = (fixedFormats[decimals] ??= new Intl.NumberFormat("en-US", digits)).format(untied(Math.abs(value)));
+  return value < 0 && /[1-9]/.test(size) ? `\u2212${size}` : size;
+}
 function amount(value) {
   if (!Number.isFinite(value)) return "\u2013";
   const size = Math.abs(value);
   if (size < 1e-12) return "0";
-  if (size >= 1e9 || size < 1e-4) return minus(value.toExponential(2));
-  if (size >= 1e3) return minus(whole(value));
-  return minus(size >= 100 ? value.toFixed(1) : size >= 1 ? value.toFixed(2) : String(+value.toPrecision(3)));
+  if (size >= 1e9 || size < 1e-4) return minus(untied(value).toExponential(2));
+  if (size < 1) return minus(String(+untied(value).toPrecision(3)));
+  return fixed(value, size >= 1e3 ? 0 : size >= 100 ? 1 : 2);
 }
 var signed = (value) => (value >= 1e-12 ? "+" : "") + amount(value);
 var exact = (value) => String(+value.toPrecision(10));
@@ -2741,17 +2748,13 @@ function decimalsOf(values) {
   if (largest2 >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
   return largest2 >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest2)));
 }
-var formats = /* @__PURE__ */ new Map();
 function columnFormat(values, { signed: signed2 = false } = {}) {
   const decimals = decimalsOf(values);
   if (decimals === null) return signed2 ? signed : amount;
-  const format = formats.get(decimals) ?? new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
-  formats.set(decimals, format);
   return (value) => {
     if (!Number.isFinite(value)) return "\u2013";
-    const size = format.format(Math.abs(value));
-    if (!/[1-9]/.test(size)) return size;
-    return (value < 0 ? "\u2212" : signed2 ? "+" : "") + size;
+    const text = fixed(value, decimals);
+    return signed2 && value > 0 && /[1-9]/.test(text) ? `+${text}` : text;
   };
 }
 
@@ -2761,12 +2764,7 @@ var NEUTRAL = "#7f8796";
 var PITCH = { least: 17, most: 44 };
 var AXIS_HEIGHT = 36;
 var LETTER_WIDTH = 6.6;
-var shareFormat = new Intl.NumberFormat("en-US", {
-  style: "percent",
-  minimumFractionDigits: 1,
-  signDisplay: "negative"
-});
-var share = (value) => shareFormat.format(value).replace("-", "\u2212");
+var share = (value) => `${fixed(100 * value, 1)}%`;
 var addUp = (values) => [...values].reduce((sum, value) => sum + value, 0);
 function largest(values, most = MOST_ROWS) {
   const indices = range(values.length);
@@ -3173,11 +3171,11 @@ var Table = class {
     const count = Math.ceil(this.height / ROW_HEIGHT) + 2 * SPARE_ROWS;
     const first = Math.max(0, Math.min(Math.floor(this.scrolled / ROW_HEIGHT) - SPARE_ROWS, order.length - count));
     const inSight = order.slice(first, first + count);
-    const formats2 = columns.map(({ isNumber, value }) => isNumber ? columnFormat(inSight.map(value)) : null);
+    const formats = columns.map(({ isNumber, value }) => isNumber ? columnFormat(inSight.map(value)) : null);
     const rows = inSight.map((row2, at) => {
       const name = `Replay episode ${ids[row2].filter(Boolean).join(", ")}`;
       const button = h("button", { class: "plain", type: "button", "aria-label": name }, icon("play"));
-      const cells = columns.map((column, place) => this.cell(column, row2, formats2[place]));
+      const cells = columns.map((column, place) => this.cell(column, row2, formats[place]));
       return h("tr", { "data-row": row2, "aria-rowindex": first + at + 2 }, h("td", null, button), cells);
     });
     const gap = (skipped) => h("tr", { "aria-hidden": "true", style: `height:${skipped * ROW_HEIGHT}px` });

@@ -269,13 +269,20 @@ function setOptions(select, options, value) {
   select.value = value;
 }
 var minus = (text) => text.replaceAll("-", "\u2212");
+var untied = (value) => value * (1 + 1e-12);
+var fixedFormats = [];
+function fixed(value, decimals) {
+  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
+  const size = (fixedFormats[decimals] ??= new Intl.NumberFormat("en-US", digits)).format(untied(Math.abs(value)));
+  return value < 0 && /[1-9]/.test(size) ? `\u2212${size}` : size;
+}
 function amount(value) {
   if (!Number.isFinite(value)) return "\u2013";
   const size = Math.abs(value);
   if (size < 1e-12) return "0";
-  if (size >= 1e9 || size < 1e-4) return minus(value.toExponential(2));
-  if (size >= 1e3) return minus(whole(value));
-  return minus(size >= 100 ? value.toFixed(1) : size >= 1 ? value.toFixed(2) : String(+value.toPrecision(3)));
+  if (size >= 1e9 || size < 1e-4) return minus(untied(value).toExponential(2));
+  if (size < 1) return minus(String(+untied(value).toPrecision(3)));
+  return fixed(value, size >= 1e3 ? 0 : size >= 100 ? 1 : 2);
 }
 var signed = (value) => (value >= 1e-12 ? "+" : "") + amount(value);
 var exact = (value) => String(+value.toPrecision(10));
@@ -327,17 +334,13 @@ function decimalsOf(values) {
   if (largest2 >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
   return largest2 >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest2)));
 }
-var formats = /* @__PURE__ */ new Map();
 function columnFormat(values, { signed: signed2 = false } = {}) {
   const decimals = decimalsOf(values);
   if (decimals === null) return signed2 ? signed : amount;
-  const format = formats.get(decimals) ?? new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
-  formats.set(decimals, format);
   return (value) => {
     if (!Number.isFinite(value)) return "\u2013";
-    const size = format.format(Math.abs(value));
-    if (!/[1-9]/.test(size)) return size;
-    return (value < 0 ? "\u2212" : signed2 ? "+" : "") + size;
+    const text = fixed(value, decimals);
+    return signed2 && value > 0 && /[1-9]/.test(text) ? `+${text}` : text;
   };
 }
 
@@ -650,7 +653,7 @@ var MapView = class {
     const taken = [];
     for (const [agent, reward] of scene.rewards.filter(([, it]) => Math.abs(it) >= 5e-4)) {
       const [x, y] = place(agent);
-      const text = reward.toFixed(Math.abs(reward) < 95e-4 ? 3 : 2).replace("-", "\u2212");
+      const text = fixed(reward, Math.abs(reward) < 95e-4 ? 3 : 2);
       const lift = large * (0.78 + 0.22 * progress);
       const [wide, tall] = [40 / this.size, 14 / this.size];
       let top = y - lift < corner[1] + 0.3 ? y + lift : y - lift;
@@ -970,8 +973,8 @@ function comparable(returns, outcomes) {
   return [returns, outcomes].map((values) => values.filter((_, index) => Number.isFinite(outcomes[index])));
 }
 function alignmentCeiling(returns, outcomes) {
-  const untied = comparable(returns, outcomes).map((values) => untiedPairs(ranksOf(values)));
-  return Math.min(...untied) ? Math.sqrt(Math.min(...untied) / Math.max(...untied)) : null;
+  const untied2 = comparable(returns, outcomes).map((values) => untiedPairs(ranksOf(values)));
+  return Math.min(...untied2) ? Math.sqrt(Math.min(...untied2) / Math.max(...untied2)) : null;
 }
 function alignment(returns, outcomes) {
   const [paid, reached] = comparable(returns, outcomes);
@@ -989,8 +992,8 @@ function alignment(returns, outcomes) {
     }
     balance += upTo(y[index] - 1) - (entered - upTo(y[index]));
   }
-  const untied = untiedPairs(x) * untiedPairs(y);
-  return untied ? balance / Math.sqrt(untied) : null;
+  const untied2 = untiedPairs(x) * untiedPairs(y);
+  return untied2 ? balance / Math.sqrt(untied2) : null;
 }
 
 // rewards/ui/web/drag/operations.js
@@ -2591,7 +2594,7 @@ function byElement({ values, shape: shape2 }) {
 function brief(value) {
   const size = Math.abs(value);
   if (!(size >= 5e-3 && size < 1e3)) return size > 0 && size < 5e-3 ? "\u22480" : amount(value);
-  return value.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : 2).replace("-", "\u2212");
+  return fixed(value, size >= 100 ? 0 : size >= 10 ? 1 : 2);
 }
 var ArrayLane = class {
   /**
@@ -2710,16 +2713,15 @@ var ArrayLane = class {
 var LINE_COLORS = ["currentColor", "#5b67e0", "#b06a3b", "#14a3a3", "#e0457b", "#9a9a32"];
 var LANE_HEAD = 19;
 var BESIDE_LINE = { up: 11, down: -11, square: 11 };
-var cents = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 var UNITS = {
   "": {
     tick: tickText,
-    value: (value) => Math.abs(value) >= 10 ? cents.format(value).replace("-", "\u2212") : amount(value)
+    value: (value) => Math.abs(value) >= 10 ? fixed(value, 2) : amount(value)
   },
-  $: { tick: tickText, value: (value) => `${value < 0 ? "\u2212" : ""}$${cents.format(Math.abs(value))}` },
+  $: { tick: tickText, value: (value) => `${value < 0 ? "\u2212" : ""}$${fixed(Math.abs(value), 2)}` },
   "%": {
     tick: (value) => `${tickText(100 * value)}%`,
-    value: (value) => `${cents.format(100 * value + 0).replace("-", "\u2212")}%`
+    value: (value) => `${fixed(100 * value, 2)}%`
   }
 };
 var wholeText = (value) => (value + 0).toLocaleString("en-US").replace("-", "\u2212");
@@ -4151,8 +4153,10 @@ function fieldText(field, state) {
     const { flat, count, isSample } = groupsNow(store, state);
     return whole(flat) + (isSample ? ` in a sample of ${whole(count)}` : "");
   }
-  if (show === "alignment")
-    return alignment(state.returns, state.bulk.outcome)?.toFixed(2).replace("-", "\u2212") ?? "undefined";
+  if (show === "alignment") {
+    const tau = alignment(state.returns, state.bulk.outcome);
+    return tau === null ? "undefined" : fixed(tau, 2);
+  }
   const subject = subjectOf(field, state);
   if (show === "name") return subject.name;
   if (show === "outcome" || show === "baseline") return amount(subject[show]);
@@ -4534,7 +4538,7 @@ var GROUP_COLORS = [
 var LEGEND_GROUPS = 10;
 var groupColor = (group) => GROUP_COLORS[group % GROUP_COLORS.length];
 var CROWD = 1e3;
-var twoPlaces = (value) => value === null ? "undefined" : value.toFixed(2).replace("-", "\u2212");
+var twoPlaces = (value) => value === null ? "undefined" : fixed(value, 2);
 function tiesAllow(returns, outcome) {
   const most = alignmentCeiling(returns, outcome) ?? 1;
   return most >= 0.995 ? "" : ` (ties allow ${twoPlaces(most)})`;
@@ -4930,6 +4934,7 @@ var Slide = class {
     this.figure = h("div", { class: "figure" });
     this.listing = h("ul", { class: "listing" });
     this.remark = h("p", { class: "quiet remark" });
+    this.caution = h("p", { class: "flagged", hidden: true });
     this.notice = h("p", { class: "slide-notice", role: "status" });
     if (data.view === "replay") this.addPlayer(PLAYERS[data.figure.player], send, redraw2);
     else this.addChart(data, this.store = new Store(send, redraw2));
@@ -4941,6 +4946,7 @@ var Slide = class {
     });
     this.sliders = h("div", { class: "sliders", hidden: !sliders.length }, sliders);
     const telling = this.telling = h("div", { class: "telling" }, this.title.element, this.caption.element);
+    telling.append(this.caution);
     (sliders.length ? this.sliders : telling).append(this.notice);
     (data.view === "findings" ? this.figure : telling).append(this.listing);
     root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark));
@@ -4970,6 +4976,8 @@ var Slide = class {
     this.title.update(data.title);
     this.caption.update(data.caption);
     setText(this.remark, data.remark);
+    setText(this.caution, data.caution ?? "");
+    this.caution.hidden = !data.caution;
     if (!this.store.held) this.listing.replaceChildren(...this.listed(data.figure));
     this.draw();
   }

@@ -228,13 +228,20 @@ function setOptions(select, options, value) {
   select.value = value;
 }
 var minus = (text) => text.replaceAll("-", "\u2212");
+var untied = (value) => value * (1 + 1e-12);
+var fixedFormats = [];
+function fixed(value, decimals) {
+  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
+  const size = (fixedFormats[decimals] ??= new Intl.NumberFormat("en-US", digits)).format(untied(Math.abs(value)));
+  return value < 0 && /[1-9]/.test(size) ? `\u2212${size}` : size;
+}
 function amount(value) {
   if (!Number.isFinite(value)) return "\u2013";
   const size = Math.abs(value);
   if (size < 1e-12) return "0";
-  if (size >= 1e9 || size < 1e-4) return minus(value.toExponential(2));
-  if (size >= 1e3) return minus(whole(value));
-  return minus(size >= 100 ? value.toFixed(1) : size >= 1 ? value.toFixed(2) : String(+value.toPrecision(3)));
+  if (size >= 1e9 || size < 1e-4) return minus(untied(value).toExponential(2));
+  if (size < 1) return minus(String(+untied(value).toPrecision(3)));
+  return fixed(value, size >= 1e3 ? 0 : size >= 100 ? 1 : 2);
 }
 var signed = (value) => (value >= 1e-12 ? "+" : "") + amount(value);
 var grouped = new Intl.NumberFormat("en-US");
@@ -625,7 +632,7 @@ var MapView = class {
     const taken = [];
     for (const [agent, reward] of scene.rewards.filter(([, it]) => Math.abs(it) >= 5e-4)) {
       const [x, y] = place(agent);
-      const text = reward.toFixed(Math.abs(reward) < 95e-4 ? 3 : 2).replace("-", "\u2212");
+      const text = fixed(reward, Math.abs(reward) < 95e-4 ? 3 : 2);
       const lift = large * (0.78 + 0.22 * progress);
       const [wide, tall] = [40 / this.size, 14 / this.size];
       let top = y - lift < corner[1] + 0.3 ? y + lift : y - lift;
@@ -819,7 +826,7 @@ function byElement({ values, shape: shape2 }) {
 function brief(value) {
   const size = Math.abs(value);
   if (!(size >= 5e-3 && size < 1e3)) return size > 0 && size < 5e-3 ? "\u22480" : amount(value);
-  return value.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : 2).replace("-", "\u2212");
+  return fixed(value, size >= 100 ? 0 : size >= 10 ? 1 : 2);
 }
 var ArrayLane = class {
   /**
@@ -938,16 +945,15 @@ var ArrayLane = class {
 var LINE_COLORS = ["currentColor", "#5b67e0", "#b06a3b", "#14a3a3", "#e0457b", "#9a9a32"];
 var LANE_HEAD = 19;
 var BESIDE_LINE = { up: 11, down: -11, square: 11 };
-var cents = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 var UNITS = {
   "": {
     tick: tickText,
-    value: (value) => Math.abs(value) >= 10 ? cents.format(value).replace("-", "\u2212") : amount(value)
+    value: (value) => Math.abs(value) >= 10 ? fixed(value, 2) : amount(value)
   },
-  $: { tick: tickText, value: (value) => `${value < 0 ? "\u2212" : ""}$${cents.format(Math.abs(value))}` },
+  $: { tick: tickText, value: (value) => `${value < 0 ? "\u2212" : ""}$${fixed(Math.abs(value), 2)}` },
   "%": {
     tick: (value) => `${tickText(100 * value)}%`,
-    value: (value) => `${cents.format(100 * value + 0).replace("-", "\u2212")}%`
+    value: (value) => `${fixed(100 * value, 2)}%`
   }
 };
 var wholeText = (value) => (value + 0).toLocaleString("en-US").replace("-", "\u2212");

@@ -201,16 +201,22 @@ var h = (tag, attributes, ...children) => fill(document.createElement(tag), attr
 var svg = (tag, attributes, ...children) => sketching() ? new Sketch(tag, attributes, children) : fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 var swatch = (color) => h("span", { class: "swatch", style: `background:${color}` });
 var minus = (text) => text.replaceAll("-", "\u2212");
+var untied = (value) => value * (1 + 1e-12);
+var fixedFormats = [];
+function fixed(value, decimals) {
+  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
+  const size = (fixedFormats[decimals] ??= new Intl.NumberFormat("en-US", digits)).format(untied(Math.abs(value)));
+  return value < 0 && /[1-9]/.test(size) ? `\u2212${size}` : size;
+}
 function amount(value) {
   if (!Number.isFinite(value)) return "\u2013";
   const size = Math.abs(value);
   if (size < 1e-12) return "0";
-  if (size >= 1e9 || size < 1e-4) return minus(value.toExponential(2));
-  if (size >= 1e3) return minus(whole(value));
-  return minus(size >= 100 ? value.toFixed(1) : size >= 1 ? value.toFixed(2) : String(+value.toPrecision(3)));
+  if (size >= 1e9 || size < 1e-4) return minus(untied(value).toExponential(2));
+  if (size < 1) return minus(String(+untied(value).toPrecision(3)));
+  return fixed(value, size >= 1e3 ? 0 : size >= 100 ? 1 : 2);
 }
 var grouped = new Intl.NumberFormat("en-US");
-var whole = (value) => grouped.format(Math.round(value));
 var clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 var Tooltip = class {
   constructor(root) {

@@ -269,13 +269,20 @@ function setOptions(select, options, value) {
   select.value = value;
 }
 var minus = (text) => text.replaceAll("-", "\u2212");
+var untied = (value) => value * (1 + 1e-12);
+var fixedFormats = [];
+function fixed(value, decimals) {
+  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
+  const size = (fixedFormats[decimals] ??= new Intl.NumberFormat("en-US", digits)).format(untied(Math.abs(value)));
+  return value < 0 && /[1-9]/.test(size) ? `\u2212${size}` : size;
+}
 function amount(value) {
   if (!Number.isFinite(value)) return "\u2013";
   const size = Math.abs(value);
   if (size < 1e-12) return "0";
-  if (size >= 1e9 || size < 1e-4) return minus(value.toExponential(2));
-  if (size >= 1e3) return minus(whole(value));
-  return minus(size >= 100 ? value.toFixed(1) : size >= 1 ? value.toFixed(2) : String(+value.toPrecision(3)));
+  if (size >= 1e9 || size < 1e-4) return minus(untied(value).toExponential(2));
+  if (size < 1) return minus(String(+untied(value).toPrecision(3)));
+  return fixed(value, size >= 1e3 ? 0 : size >= 100 ? 1 : 2);
 }
 var signed = (value) => (value >= 1e-12 ? "+" : "") + amount(value);
 var exact = (value) => String(+value.toPrecision(10));
@@ -763,17 +770,13 @@ function decimalsOf(values) {
   if (largest >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
   return largest >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest)));
 }
-var formats = /* @__PURE__ */ new Map();
 function columnFormat(values, { signed: signed2 = false } = {}) {
   const decimals = decimalsOf(values);
   if (decimals === null) return signed2 ? signed : amount;
-  const format = formats.get(decimals) ?? new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
-  formats.set(decimals, format);
   return (value) => {
     if (!Number.isFinite(value)) return "\u2013";
-    const size = format.format(Math.abs(value));
-    if (!/[1-9]/.test(size)) return size;
-    return (value < 0 ? "\u2212" : signed2 ? "+" : "") + size;
+    const text = fixed(value, decimals);
+    return signed2 && value > 0 && /[1-9]/.test(text) ? `+${text}` : text;
   };
 }
 
