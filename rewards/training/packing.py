@@ -15,9 +15,12 @@ def called_digests(spec: Spec) -> dict[str, str]:
 
 
 def packed_spec(spec: Spec) -> dict[str, Any]:
-    """A spec's text, with the file of any functions that it calls and what they were when it was scored."""
+    """A spec's text, its code file, and what the functions that it calls were when it was scored.
+
+    The file goes along though none is called, as it may register the environment.
+    """
     digests = called_digests(spec)
-    path = spec.code.path if digests and spec.code else None
+    path = spec.code.path if spec.code else None
     return {"text": spec.to_toml(), "source": spec.source, "path": path and str(path), "digests": digests}
 
 

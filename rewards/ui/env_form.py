@@ -11,8 +11,9 @@ from rewards.core.errors import RewardError
 from rewards.core.run.run import Run
 from rewards.training.as_recorded import recorded_settings, unlike_recording
 from rewards.training.catalog import trainable_domains
+from rewards.training.registration import needs_a_module, what_to_type, with_its_module
 from rewards.training.typed_settings import as_typed, settings_in
-from rewards.ui import shell
+from rewards.ui import acting, shell
 from rewards.ui.runs import env_settings
 from rewards.views.text import markdown
 from rewards.workspace import library
@@ -81,6 +82,20 @@ def chosen(desk: Desk, form: str) -> tuple[str, dict[str, Any]]:
     return env, settings_in(st.session_state[_arguments_key(desk, form)])
 
 
+def show_if_unregistered(desk: Desk, form: str) -> None:
+    """After the form: say what to type if its id is not registered. Only the user's own press fills in a module."""
+    key = _env_key(desk, form)
+    if built_in(desk.run) or key not in st.session_state:
+        return
+    env = st.session_state[key].strip() or _named_env(desk).rpartition(":")[2]
+    if not env or not needs_a_module(env):
+        return
+    with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
+        st.warning(markdown(f"{env} is not registered here. {what_to_type(env)}"), width="stretch")
+        if typed := with_its_module(env):
+            acting.button(markdown(f"Use {typed}"), st.session_state.update, {key: typed}, about=typed)
+
+
 def show_if_unlike_recording(desk: Desk, form: str) -> None:
     """After the form: warn if it lacks or changes an argument that the run was recorded with."""
     if built_in(desk.run) or not desk.run.env_arguments or _env_key(desk, form) not in st.session_state:
@@ -98,8 +113,12 @@ def _arguments_key(desk: Desk, form: str) -> str:
 
 def _recorded_env(desk: Desk) -> str:
     """The environment that the spec or the run names. One that would import a module is left for the user to type."""
-    env = desk.spec.model.trainer.env or desk.run.env_id or ""
+    env = _named_env(desk)
     return "" if ":" in env else env
+
+
+def _named_env(desk: Desk) -> str:
+    return desk.spec.model.trainer.env or desk.run.env_id or ""
 
 
 def _env_key(desk: Desk, form: str) -> str:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from gymnasium import spaces
 from gymnasium.wrappers import TimeLimit
 
-from rewards.core.errors import RewardError, listed, suggest
+from rewards.core.errors import RewardError, listed
 from rewards.core.formula.nodes import columns_read
 from rewards.core.notes import Note
 from rewards.core.run.columns import KEYS, leaf
@@ -31,7 +31,7 @@ from rewards.io.record.reports import Reports
 from rewards.io.record.signals import flatten
 from rewards.io.record.step_tables import StepTables
 from rewards.io.tables.sheet import with_column
-from rewards.training.catalog import trainable_domains
+from rewards.training.registration import what_to_type
 from rewards.training.tasks.base import EnvInstance, Labels, Observations, Recipe, Task, Transition
 from rewards.training.tasks.weights import MADE_WITH, arguments_as_recorded, weights_of
 
@@ -112,8 +112,7 @@ class RegisteredTask(Task[pa.Table]):
             try:
                 env = gymnasium.make(self.name, **arguments, **self.settings)
             except gymnasium.error.UnregisteredEnv:
-                hint = suggest(self.name.rpartition(":")[2], [*trainable_domains(), *gymnasium.registry])
-                message = f"there is no such environment.{hint} If a module registers it, write MODULE:ID."
+                message = f"there is no such environment. {what_to_type(self.name.rpartition(':')[2])}"
                 raise RewardError(message, code="not-found", place=self.name) from None
         if not isinstance(env.action_space, _ACTION_SPACES):
             message = (

@@ -40,6 +40,7 @@ def introduction(desk: Desk, earlier: HuntDetails | None) -> None:
         st.markdown(_IN_TEXTS if of_texts else _IN_AN_ENVIRONMENT, width=720, text_alignment="center")
         with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="bottom"):
             controls.show_first(desk, earlier)
+        env_form.show_if_unregistered(desk, "hunt")
         env_form.show_if_unlike_recording(desk, "hunt")
         if of_texts and (domain := domains().get(desk.run.domain or "")) and domain.measurer:
             st.caption(_MEASURES, text_alignment="center")

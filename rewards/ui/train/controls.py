@@ -26,6 +26,7 @@ def show(desk: Desk) -> None:
             about = obstacle or "With the same seeds."
             st.checkbox("Also under the baseline", key="train_baseline", disabled=bool(obstacle), help=about, **KEPT)
             acting.button("Train", _start, desk, type="primary", icon=":material/play_arrow:")
+    env_form.show_if_unregistered(desk, "train")
     env_form.show_if_unlike_recording(desk, "train")
 
 
