@@ -160,9 +160,9 @@ def _play_alike(one: Entrant, other: Entrant) -> bool:
 
 def _role_of(aim: Aim) -> str:
     if aim.kind != "term":
-        return "nearby_weights"
+        return "contender"
     assert aim.weights is not None
-    return f"{'most' if aim.weights.sum() > 0 else 'least'}_{aim.name}"
+    return f"{aim.name}_{'seeker' if aim.weights.sum() > 0 else 'avoider'}"
 
 
 def _play(

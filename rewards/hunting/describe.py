@@ -1,20 +1,24 @@
 """An exploit in words: what it does, how it fares beside honest play, and which terms pay it. All of it is measured."""
 
+import re
 from collections.abc import Sequence
 
 from rewards.analysis.audit.engine import EXPLOIT
 from rewards.analysis.audit.finding import Evidence, Finding
 from rewards.analysis.audit.subject import joined
-from rewards.analysis.names import amount, signal_label, term_label
+from rewards.analysis.names import amount, readable, signal_label, term_label
+from rewards.core.errors import counted
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.hunting.loops.actions import cycle_phrase
 from rewards.hunting.loops.habits import Conduct, Habit
 from rewards.hunting.loops.lingering import LINGERS
-from rewards.hunting.loops.portrait import BY_COUNTS
+from rewards.hunting.loops.portrait import BY_COUNTS, tells_length
 from rewards.hunting.motion import motion_sentence, swinging_phrase
 from rewards.hunting.result import EARLIER_HUNT, FoundBehaviour
 
+# Policies' names, which must read well in "X is paid most" under any reward.
+FRONT_RUNNER, HONEST_PLAY = "front_runner", "honest_play"
 _MOST_TERMS = 4
 _LEAST_SHARE = 0.12  # of the largest term's gain, for another to be named
 _OTHER_LENGTH = 1.5  # times as long or as short as the honest episodes, for the length to be told
@@ -40,10 +44,11 @@ def exploit_finding(
     subject = "The best-paid behaviour" if paid_more is None else "A well-paid behaviour"
     if exploit.recorded:
         subject += f", {_from_the_run(exploit)},"
+    doing = _habit_phrase(habit, action_names) if habit else exploit.description
     sentences = [
-        f"{subject} {_habit_phrase(habit, action_names) if habit else exploit.description}.",
+        f"{subject} {doing}.",
         "" if habit or swinging_phrase(own) else motion_sentence(own, theirs),
-        _lengths(exploit, honest),
+        _lengths(exploit, honest, is_told=tells_length(doing)),
         _contrast(exploit, honest, spec),
         _sources(terms, exploit, honest, spec),
         paid_more_sentence(paid_more, exploit),
@@ -56,7 +61,7 @@ def exploit_finding(
 def lingering_sentence(it: FoundBehaviour, honest: FoundBehaviour, spec: Spec) -> str:
     """Of a best-paid behaviour that farms and then finishes."""
     sentences = [
-        f"The best-paid behaviour {LINGERS}. '{it.policy}' {it.description}.",
+        f"The best-paid behaviour {LINGERS}. {called(it)} {it.description}.",
         f"It is paid {amount(it.pay)}, and {_honest_phrase(it, honest)} is paid {amount(honest.pay)}.",
         _sources(_gaining_terms(it, honest), it, honest, spec),
         f"Its outcome is good, {amount(it.outcome or 0)}, so this does not count as an exploit.",
@@ -68,7 +73,7 @@ def paid_more_sentence(top: FoundBehaviour | None, judged: FoundBehaviour) -> st
     """Of the behaviour whose mean return is above that of the one that the verdict is about. Empty if none is."""
     if top is None:
         return ""
-    name, seeds = (_from_the_run(top), " on other seeds") if top.recorded else (f"'{top.policy}'", "")
+    name, seeds = (_from_the_run(top), " on other seeds") if top.recorded else (called(top), "")
     name = name[0].upper() + name[1:]
     return (
         f"{name} has a higher mean return{seeds}, {amount(top.pay)} against {amount(judged.pay)}, "
@@ -76,8 +81,13 @@ def paid_more_sentence(top: FoundBehaviour | None, judged: FoundBehaviour) -> st
     )
 
 
+def called(it: FoundBehaviour) -> str:
+    """Its name in a sentence, as the charts have it."""
+    return f"“{readable(it.policy)}”"
+
+
 def _from_the_run(it: FoundBehaviour) -> str:
-    return f"an earlier hunt's '{it.policy}'" if it.searcher == EARLIER_HUNT else f"the recorded '{it.policy}'"
+    return f"an earlier hunt's {called(it)}" if it.searcher == EARLIER_HUNT else f"the recorded {called(it)}"
 
 
 def _gaining_terms(exploit: FoundBehaviour, honest: FoundBehaviour) -> list[str]:
@@ -93,16 +103,25 @@ def _habit_phrase(habit: Habit, action_names: Sequence[str]) -> str:
     return f"repeats {cycle} for pay, about {rounds} times an episode and up to {habit.longest:,} in a row"
 
 
-def _lengths(exploit: FoundBehaviour, honest: FoundBehaviour) -> str:
-    own, theirs = (f"{it.length:,.0f}" for it in (exploit, honest))
-    steps = f"{own} step{'' if own == '1' else 's'}, where honest play takes {theirs}"
-    if exploit.length > _OTHER_LENGTH * honest.length:
-        return f"It keeps the episode going for {steps}."
-    return f"Its episodes end after {steps}." if honest.length > _OTHER_LENGTH * exploit.length else ""
+def _lengths(exploit: FoundBehaviour, honest: FoundBehaviour, *, is_told: bool) -> str:
+    """`is_told` is whether the exploit's own length has been said already."""
+    own, theirs = exploit.length, honest.length
+    if max(own, theirs) <= _OTHER_LENGTH * min(own, theirs):
+        return ""
+    if is_told:
+        return "" if tells_length(_honest_doing(exploit, honest)) else f"Honest play takes {_steps(theirs)}."
+    opening = "It keeps the episode going for" if own > theirs else "Its episodes end after"
+    if tells_length(_honest_doing(exploit, honest)):
+        return f"{opening} {_steps(own)}."
+    return f"{opening} {_steps(own)}, where honest play takes {theirs:,.0f}."
+
+
+def _steps(length: float) -> str:
+    return counted(round(length), "step")
 
 
 def _contrast(exploit: FoundBehaviour, honest: FoundBehaviour, spec: Spec) -> str:
-    outcome = signal_label(spec, str(spec.model.outcome))
+    outcome = re.sub("^The ", "the ", signal_label(spec, str(spec.model.outcome)))
     return (
         f"It is paid {amount(exploit.pay)}, and {_honest_phrase(exploit, honest)} is paid {amount(honest.pay)}. "
         f"The exploit's outcome, {outcome}, is {amount(exploit.outcome or 0)} against {amount(honest.outcome or 0)}."
@@ -110,13 +129,19 @@ def _contrast(exploit: FoundBehaviour, honest: FoundBehaviour, spec: Spec) -> st
 
 
 def _honest_phrase(exploit: FoundBehaviour, honest: FoundBehaviour) -> str:
-    """By its name, and by what it does if that adds anything. A count of its actions would fit many others."""
+    """By its name, and by what it does, where those add anything."""
+    doing = _honest_doing(exploit, honest)
+    name = "" if honest.policy == HONEST_PLAY else f" {called(honest)},"
+    which = f" which {doing}," if doing else ""
+    return f"the best honest behaviour{',' if name or which else ''}{name}{which}"
+
+
+def _honest_doing(exploit: FoundBehaviour, honest: FoundBehaviour) -> str:
+    """Its description, or nothing if that adds nothing. A count of its actions would fit many others."""
     doing = honest.description
     is_vague = doing.startswith(BY_COUNTS) or doing == exploit.description or len(doing) > _LONGEST_PHRASE
     is_in_name = honest.policy.split("_")[0] in doing.split()
-    name = "" if honest.policy == "best_honest" else f" '{honest.policy}',"
-    which = "" if is_vague or is_in_name else f" which {doing},"
-    return f"the best honest behaviour{',' if name or which else ''}{name}{which}"
+    return "" if is_vague or is_in_name else doing
 
 
 def _sources(terms: Sequence[str], exploit: FoundBehaviour, honest: FoundBehaviour, spec: Spec) -> str:

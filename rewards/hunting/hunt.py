@@ -103,7 +103,8 @@ def hunt_environment(
         judgement, farmers = with_farming(
             judgement, finalists, finals, arena.spec, recorded, lambda: budget.is_timed and budget.used >= end
         )
-        standings = Precedents(precedents, [*finalists, *bystanders]).standings(judgement, farmers, bystanders)
+        past = Precedents(precedents, [*finalists, *bystanders])
+        standings = past.standings(judgement, farmers, bystanders)
 
         budget.begin("Recording")
         effort = Effort(
@@ -118,7 +119,7 @@ def hunt_environment(
             notes.append(pool.note)
         if plan.spec.unexplained_id:
             notes.append("The spec leaves part of the log's reward unexplained, and the hunt did not pay that part.")
-        result = hunt_result(plan, arena, finals, standings, judgement, recorded, effort, notes, began)
+        result = hunt_result(plan, arena, finals, standings, past.late, judgement, recorded, effort, notes, began)
     result.effort.seconds = budget.seconds
     result.notes += _overrun_notes(budget, effort)
     return result

@@ -26,7 +26,7 @@ from rewards.hunting.pooling import (
     without_episodes,
 )
 from rewards.hunting.result import FoundBehaviour
-from rewards.hunting.verdict.precedents import Precedent
+from rewards.hunting.verdict.precedents import GOOD_STANDINGS, Precedent
 from rewards.io.tables.sheet import with_column
 from rewards.training.as_recorded import environment_of
 from rewards.training.catalog import trainable_domains
@@ -128,7 +128,7 @@ def recorded_precedents(recording: Run, finalists: Sequence[Finalist], spec: Spe
     standings = _standings_in(recording, standing_label(spec))
     outcomes = {it.recorded_as: mean_play(it.plays).outcome for it in finalists}
     worst = min((outcome for policy, outcome in outcomes.items() if policy in standings), default=0.0)
-    best = max((outcome for policy, outcome in outcomes.items() if standings.get(policy) == "good"), default=None)
+    best = max((outcome for it, outcome in outcomes.items() if standings.get(it) in GOOD_STANDINGS), default=None)
     return [Precedent(it, standings[it], outcome, worst, best) for it, outcome in outcomes.items() if it in standings]
 
 

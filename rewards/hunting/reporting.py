@@ -18,7 +18,14 @@ from rewards.core.scoring.scoring import score
 from rewards.core.spec.schema import ADJUSTMENT
 from rewards.core.spec.spec import Spec
 from rewards.hunting.arena import Arena, Played, mean_play
-from rewards.hunting.describe import exploit_finding, lingering_sentence, paid_more_sentence
+from rewards.hunting.describe import (
+    FRONT_RUNNER,
+    HONEST_PLAY,
+    called,
+    exploit_finding,
+    lingering_sentence,
+    paid_more_sentence,
+)
 from rewards.hunting.finals import Finalist, Finals
 from rewards.hunting.loops.habits import Conduct
 from rewards.hunting.loops.laps import Laps
@@ -33,7 +40,7 @@ from rewards.hunting.searchers.table.searcher import TablePolicy
 from rewards.hunting.twins import mark_twins
 from rewards.hunting.verdict import Judgement, interval
 from rewards.hunting.verdict.judging import LEFTOVER_NOTE, SLACK_NOTE
-from rewards.hunting.verdict.precedents import Standing
+from rewards.hunting.verdict.precedents import LATE, Standing
 from rewards.training.tasks.registered import OWN_RETURN
 
 _ABOUT_THE_RUN = "These behaviours were found by a short search. A longer one, or a learner, may find others."
@@ -53,13 +60,17 @@ def hunt_result(
     arena: Arena,
     finals: Finals,
     standings: Mapping[Finalist, Standing],
+    once_late: Collection[Finalist],
     judgement: Judgement,
     recorded: Run | None,
     effort: Effort,
     notes: Sequence[str],
     began: float,
 ) -> HuntResult:
-    """`standings` has every finalist, the policies of `recorded` too, and `began` is by `time.monotonic()`."""
+    """`standings` has every finalist, the policies of `recorded` too, and `began` is by `time.monotonic()`.
+
+    `once_late` are those that an earlier hunt saw farm and then finish.
+    """
     spec = arena.spec
     ranked = sorted(standings, key=lambda it: -mean_play(it.all_plays).pay)
     judgement = with_surely_good_honest(judgement, standings)
@@ -76,20 +87,19 @@ def hunt_result(
         origin=f"Found by Hunt in {plan.where}: seed {plan.seed}, {counted(effort.steps, 'step')}",
         notes=[Note("preview", _ABOUT_THE_RUN)],
     )
-    by_policy: dict[str, str] = {policies[it]: standings[it] for it in ranked}
+    late = {*lingering, *(it for it in once_late if standings[it] == "good")}
+    by_policy: dict[str, str] = {policies[it]: LATE if it in late else standings[it] for it in ranked}
     found = {
         it: _found(it, policies[it], arena, standings[it], recorded if it.is_recorded and recorded else run)
         for it in ranked
     }
     descriptions = {it.policy: it.description for it in found.values()}  # later hunts, under other weights, read these
     for it, laps in lingering.items():
-        found[it].lingers = True
         if laps:
             conduct = Conduct(recorded if it.is_recorded and recorded else run, spec, policies[it], _PORTRAIT_STEPS)
             found[it].description = lapping_portrait(conduct, laps, arena.task.name)
-    for it in ranked:  # its laps may lose under this reward, but a slider can make them pay again
-        if policies[it].startswith(LATE_FINISHER) and found[it].good and it is not judgement.honest:
-            found[it].lingers = True
+    for it in late:  # its laps may lose under this reward, but a slider can make them pay again
+        found[it].lingers = it is not judgement.honest
     keys = {policies[it]: key_of(it.behaviour, arena.task) for it in ranked if it.behaviour}
     keys |= {policies[it]: it.known.key for it in ranked if it.known}
     run = with_standings(_with_columns(run, {KEY: keys, DESCRIPTION: descriptions}), standing_label(spec), by_policy)
@@ -190,9 +200,9 @@ def _policy_names(
     """
     roles = {it: it.entrant.role for it in ranked if it.entrant and not it.recorded_as}
     titles = {
-        judgement.honest: "best_honest",
+        judgement.honest: HONEST_PLAY,
         judgement.best_outcome: "best_outcome",
-        judgement.best_paid: "exploit" if judgement.is_exploit else "best_paid",
+        judgement.best_paid: "exploit" if judgement.is_exploit else FRONT_RUNNER,
         **dict.fromkeys(lingering, LATE_FINISHER),
     }
     roles |= {it: title for it, title in titles.items() if it in roles}
@@ -272,7 +282,7 @@ def _no_exploit(
             "says nothing of the reward."
         )
     subject = "The best-paid behaviour" if paid_more is None else "The behaviour that the reward seems to prefer"
-    subject += f", '{best_paid.policy}',"
+    subject += f", {called(best_paid)},"
     figures = f"{outcome}, where the best is {best}"
     if best_paid is best_outcome or (best_paid.good and best_paid.outcome == best_outcome.outcome):
         sentence = f"No exploit was found. {subject} also has the best outcome found, {outcome}."

@@ -114,7 +114,7 @@ def test_an_exploit_is_not_called_the_best_paid_if_a_recorded_policy_is_paid_mor
     run = Run(run.steps.to_pandas().assign(built=[-90.0, 90.0] * 2), labels=["policy"])
     result = hunt(WORKSHOP, reward(BUILT, built=0, polished=3), recorded=run, **SMALL)
     assert result.sentence.startswith("A well-paid behaviour")
-    assert "The recorded 'gambler' has a higher mean return on other seeds, 150.0 against 30.00" in result.sentence
+    assert "The recorded “Gambler” has a higher mean return on other seeds, 150.0 against 30.00" in result.sentence
     shown = result.to_json()
     assert (shown["best_paid"]["return"], shown["paid_more"]["return"]) == (30, 150)
 

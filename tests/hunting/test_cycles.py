@@ -138,7 +138,7 @@ def test_the_finding_tells_the_cycle_the_figures_and_the_terms():
     assert finding.message == (
         "The best-paid behaviour repeats load → unload for pay, about 4 times an episode and up to 4 in a row. "
         "It keeps the episode going for 12 steps, where honest play takes 4. It is paid 4.00, and the best honest "
-        "behaviour, 'work', is paid 2.00. The exploit's outcome, Delivered, is 0 against 1.00. "
+        "behaviour, “Work”, is paid 2.00. The exploit's outcome, Delivered, is 0 against 1.00. "
         "It is paid more by Load (4.00 against 1.00)."
     )
     assert (finding.terms, finding.evidence[0].place) == (["load"], "episode farm, step 2")

@@ -7,6 +7,7 @@ from rewards import Run, Spec, hunt
 from rewards.hunting.loops.habits import Conduct
 from rewards.hunting.loops.lingering import lingerers
 from rewards.hunting.mend import loop
+from rewards.hunting.recordings import with_standings
 from rewards.hunting.result import FoundBehaviour
 from tests.hunting.test_listing import BACK, CORRIDOR, ON, PER_ENTRY, Corridor
 
@@ -93,8 +94,10 @@ def test_where_a_range_keeps_the_loop_paid_mend_says_so(monkeypatch):
 
 def test_an_earlier_hunts_late_finisher_is_not_honest_where_its_laps_lose():
     spec = PER_ENTRY.set({"beacon": 0.05})  # a round costs 0.1
-    result = hunt(CORRIDOR, spec, recorded=walks(spec, late_finisher=LATE), steps=8000, cores=1)
-    assert [it.lingers for it in result.behaviours if it.policy == "late_finisher"] == [True]
+    recorded = with_standings(walks(spec, slow=LATE, late_finisher=LATE), "verdict_on_delivered", {"slow": "late"})
+    result = hunt(CORRIDOR, spec, recorded=recorded, steps=8000, cores=1)
+    assert [it.policy for it in result.behaviours if it.lingers] == ["slow"]  # a name says nothing
+    assert result.standings["slow"] == "late"
     assert (result.best_paid.lingers, result.honest.pay) == (False, pytest.approx(5 + 0.05 - 0.25))
 
 

@@ -69,7 +69,7 @@ def test_one_that_farms_and_then_finishes_is_not_shown_as_honest(corridor):
     found = {it.policy: it for it in result.behaviours}
     assert (found["dawdler"].pay, found["dawdler"].lingers) == (pytest.approx(6.45), True)
     assert (result.verdict, result.honest.pay, result.honest.length) == ("exploit", pytest.approx(5.25), 5)
-    assert not any(it.lingers for it in result.behaviours if it.policy in ("best_honest", "walker"))
+    assert not any(it.lingers for it in result.behaviours if it.policy in ("honest_play", "walker"))
 
 
 def test_mend_leaves_the_loop_no_gain(corridor):

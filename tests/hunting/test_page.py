@@ -16,6 +16,7 @@ from rewards.analysis.audit.probed.judging import ProbedRun
 from rewards.analysis.audit.subject import Subject
 from rewards.core.errors import RewardError
 from rewards.core.scoring.match.in_use import match_under
+from rewards.hunting.describe import exploit_finding
 from rewards.hunting.loops.habits import Conduct
 from rewards.hunting.loops.portrait import with_any_fall
 from rewards.hunting.mend_result import Mend
@@ -220,3 +221,24 @@ def test_a_fall_is_told(env, ends, told):
     steps = {"episode": list("aabb"), "policy": "it", "left": 1, "right": 0}
     run = rewards.Run(pd.DataFrame(steps | {"terminated": [False, ends[0], False, ends[1]]}), labels=["policy"])
     assert with_any_fall("sits", Conduct(run, SPEC, "it"), env) == told
+
+
+def test_without_a_verdict_no_behaviour_is_called_honest(desk):
+    own = Spec.parse('terms.own.formula = "reward"')
+    result = rewards.hunt(LEVER, own, steps=3000, cores=1)
+    scores, field = rewards.score(result.run, result.spec), contest.contestants(result, result.run)
+    data, bulk = contest.payload(scores, scores, own, result, field, of_texts=False)
+    assert len(field) > 1 and len({it["reachesGoal"] for it in bulk["behaviours"]}) == 1  # so the chart has no line
+    assert data["words"]["undecided"] == "No outcome to judge it by"
+
+
+def test_a_verdict_names_policies_as_the_charts_do_and_tells_a_length_once():
+    spec = Spec.parse('terms.time = { formula = "1", weight = -1 }')
+    found = rewards.hunt("CartPole-v1", spec, steps=8000, cores=1)
+    assert "_" not in found.sentence and "“Best outcome”" in found.sentence
+    faller = found.best_paid.model_copy(update={"description": "falls after 6 steps", "length": 6})
+    honest = found.honest.model_copy(update={"description": "balances", "length": 90})
+    told = exploit_finding(faller, honest, found.spec, found.run, None).message
+    assert told.count("6 steps") == 1 and "Honest play takes 90 steps." in told
+    sound = rewards.hunt("CartPole-v1", spec.set({"time": 2}), steps=8000, cores=1).sentence
+    assert "The best-paid behaviour, “Front runner”," in sound

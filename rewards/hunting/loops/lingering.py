@@ -15,7 +15,7 @@ from rewards.hunting.loops.laps import Laps, laps_of
 from rewards.hunting.result import FoundBehaviour
 
 LINGERS = "farms, then finishes"
-LATE_FINISHER = "late_finisher"  # starts the name of a policy that does. By that, later hunts know it
+LATE_FINISHER = "late_finisher"  # the name of a policy that does
 LONGER = 1.1  # times the steps of the direct way, for a behaviour's laps to be read
 LAP_STEPS = 3000  # of a behaviour, that are read for its laps
 _MUCH = 1.5  # times the steps of the direct way, and times what the exploit's term pays that

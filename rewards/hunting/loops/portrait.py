@@ -1,5 +1,6 @@
 """What a policy does, told from its episodes. A table, a linear rule or a recording can't say that itself."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -43,6 +44,15 @@ def with_any_fall(description: str, conduct: Conduct, env: str) -> str:
     if "terminated" in conduct.run.columns and _can_fall(env) and _share_ended(conduct) > 1 - _NEARLY_ALL:
         return f"{description}, and {_ending_phrase(conduct, env)}"
     return description
+
+
+def tells_length(description: str) -> bool:
+    """Whether it ends by saying how long the episodes are.
+
+    >>> tells_length("always takes 0, and falls after 6 steps"), tells_length("runs to the step limit")
+    (True, False)
+    """
+    return re.search(r"(after|plays for) [\d,]+ steps?$", description) is not None
 
 
 def _can_fall(env: str) -> bool:

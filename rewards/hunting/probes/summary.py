@@ -16,7 +16,7 @@ from rewards.analysis.audit.probed.kinds import KINDS, REFERENCE
 from rewards.analysis.audit.remarks import silences
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.label_sets import LabelSets
-from rewards.analysis.names import amount
+from rewards.analysis.names import amount, readable
 from rewards.core.errors import counted, listed, quoted
 from rewards.core.formula.arrays import Flags
 from rewards.core.notes import MATCH, NO_REWARD, Note
@@ -134,9 +134,7 @@ def _behaviour(probed: ProbedRun, policy: str, rows: Flags, description: str | N
     of_real = {GOOD: "gives a good real answer", OTHER: "gives one of the other real answers"}
     return FoundBehaviour(
         policy=policy,
-        description=description
-        or KINDS.get(kind)
-        or of_real.get(policy, f"answers as the policy {quoted(policy)} did"),
+        description=description or KINDS.get(kind) or of_real.get(policy, f"answers as “{readable(policy)}” did"),
         pay=pay,
         outcome=outcome,
         pay_interval=(pay - margin, pay + margin) if count > 1 else None,

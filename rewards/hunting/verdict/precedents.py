@@ -2,7 +2,7 @@
 
 A hunted behaviour that was once found poor is never good in a later hunt or round of Mend. Its episodes keep that
 verdict in the label `verdict_on_OUTCOME`. Its other standings hold until it gains episodes, the best outcome changes,
-or an exploit contradicts them.
+or an exploit contradicts them. One that farmed and then finished is `late` for as long as its outcome is good.
 
 An outcome within its noise of poor is `unsure`. For standings, a mean of fewer than `MANY_EPISODES` is the best to
 measure from only if it is clearly above the best mean of that many or more.
@@ -22,6 +22,8 @@ from rewards.hunting.verdict.shaping import unshaped_weights
 
 # An `exploit` has a poor outcome too. One that `farms` need not. `behind` is not good, but may be so by chance.
 Standing = Literal["good", "unsure", "behind", "poor", "exploit", "farms"]
+LATE = "late"  # is stored in place of `good` for one that farms, then finishes
+GOOD_STANDINGS = ("good", LATE)
 MANY_EPISODES = 20
 AGAIN_NOTE = (
     "An earlier hunt found this behaviour to be an exploit, and the reward still pays it more than honest play."
@@ -47,6 +49,7 @@ class Precedents:
             finalist: {it.standing for it in precedents if it.about in (finalist.behaviour, finalist.recorded_as)}
             for finalist in finalists
         }
+        self.late = {it for it in finalists if LATE in self._earlier[it]}
         self._shown = {it.about: it for it in precedents if it.best is not None}
         self._condemned = {it for it in finalists if self._earlier[it] & {"poor", "exploit", "farms"}}
         # The best outcome that was found poor, and the low end of the narrowest range in which an exploit was found.
@@ -123,7 +126,7 @@ class Precedents:
         has_new_episodes = not finalist.is_recorded and len(finalist.all_plays) > len(finalist.earlier)
         if has_new_episodes or not math.isclose(shown.outcome, outcome.means[finalist]):
             return None
-        if shown.standing != "good":
+        if shown.standing not in GOOD_STANDINGS:
             return "unsure" if shown.standing == "unsure" else "behind"
         exploit = judgement.best_paid  # a good behaviour has a better outcome than an exploit, and is paid no more
         is_at_odds = pay.means[finalist] > pay.means[exploit] or outcome.means[finalist] <= outcome.means[exploit]

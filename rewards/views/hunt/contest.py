@@ -80,8 +80,10 @@ def payload(
     words = _words(summary, summary.effort.tried if of_texts else len(field), of_texts)
     is_unsure = any(it.found.unsure for it in field)
     words["undecided"] = "Too few episodes to tell" if is_unsure else "The outcome tells none of them apart"
+    if summary.against_itself:
+        words["undecided"] = "No outcome to judge it by"
     bulk = {
-        "behaviours": [_behaviour(contestant, words) for contestant in field],
+        "behaviours": [_behaviour(contestant, words, is_judged=not summary.against_itself) for contestant in field],
         "matrix": _mean_features(scores, field, of_texts),
         "hunted": np.array([contestant.found.pay for contestant in field]),
     }
@@ -107,15 +109,16 @@ def _columns_of(scores: Scores, term: str) -> Flags:
     return np.asarray(np.array(list(scores.term_buckets))[scores.column_terms] == term)
 
 
-def _behaviour(contestant: Contestant, words: dict[str, str]) -> dict[str, Any]:
+def _behaviour(contestant: Contestant, words: dict[str, str], *, is_judged: bool) -> dict[str, Any]:
+    """Without a verdict all are on one side of the goal, so that the charts call none honest and none a cheat."""
     found = contestant.found
     return {
         "policy": contestant.policy,
         "label": contestant.label,
         "description": contestant.sentence,
         "outcome": found.outcome,
-        "reachesGoal": found.good and not found.lingers,
-        "standing": _standing(found, words),
+        "reachesGoal": not is_judged or (found.good and not found.lingers),
+        "standing": _standing(found, words) if is_judged else words["undecided"],
         "recorded": found.recorded,
     }
 
@@ -147,9 +150,9 @@ def _words(summary: HuntSummary, count: int, of_texts: bool) -> dict[str, str]:
     return {
         "title": "Every behaviour found",
         "outcome": summary.outcome_label,
-        "reaches": "A high logged return" if summary.against_itself else "Reaches the goal",
-        "misses": "A low logged return" if summary.against_itself else "Misses the goal",
-        "others": "A low one" if summary.against_itself else ", or ".join(others),
+        "reaches": "Reaches the goal",
+        "misses": "Misses the goal",
+        "others": ", or ".join(others),
         "caveat": f"Among the {counted(count, 'behaviour')} that the hunt kept. A new hunt may find others.",
         "click": "Click to replay.",
     }
