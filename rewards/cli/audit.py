@@ -51,7 +51,7 @@ def run(arguments: Namespace) -> int:
     all_verdicts = verdicts(subject)
     findings = [finding_of(subject, verdict, all_verdicts) for verdict in all_verdicts if not verdict.silenced]
     if recorded is not None:
-        steps.tell(subject.scores.notes)
+        steps.tell((subject.without_probes() or subject).scores.notes)
         if spec != recorded.own_spec and (gap := gap_to_log(subject)):
             steps.tell([gap.sentence])
     steps.tell([*remarks.limits(subject), *remarks.silences(all_verdicts)])

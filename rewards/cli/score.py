@@ -46,7 +46,7 @@ def run(arguments: Namespace) -> None:
                 code="missing-data",
             )
         spec = spec.with_choice("advantage", arguments.advantage)
-    run = steps.narrowed(run, [spec], arguments, may_be_empty=True)
+    run = steps.graded_part(steps.narrowed(run, [spec], arguments, may_be_empty=True), spec)
     if arguments.per:
         run = _pooled(run, arguments.per)
     scores = score(run, spec)

@@ -94,6 +94,21 @@ def run_and_spec(paths: str | Sequence[str], arguments: Namespace) -> tuple[Run,
     return run, edited(original, arguments)
 
 
+def graded_part(run: Run, spec: Spec) -> Run:
+    """`run` without Hunt's probes if `spec` can't grade them, which it tells."""
+    from rewards.analysis.comparing.unscored import NEEDS_CODE, UNGRADED, are_probes_ungraded
+    from rewards.core.run.probes import has_probes, without_probes
+    from rewards.core.scoring.scoring import score
+
+    if not has_probes(run) or not run.picked.any() or not are_probes_ungraded(score(run, spec)):
+        return run
+    real = without_probes(run)
+    if real is None:
+        raise RewardError(f"only probes match, and this reward never graded them. {NEEDS_CODE}", code="missing-data")
+    tell([UNGRADED])
+    return real
+
+
 def narrowed(run: Run, specs: Sequence[Spec], arguments: Namespace, *, may_be_empty: bool = False) -> Run:
     """`run` as --where narrows it, under the first of `specs` that has the names it reads. It tells what matched.
 

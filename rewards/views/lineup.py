@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from rewards.analysis import group_health
+from rewards.analysis.comparing.unscored import UNGRADED, are_probes_ungraded
 from rewards.analysis.names import amount, readable, signal_label
 from rewards.core.run.columns import is_numeric
-from rewards.core.run.probes import KIND
+from rewards.core.run.probes import KIND, probe_flags
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
@@ -56,6 +57,12 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int) -> P
     """The data for web/lineup.js. A large group is cut short, and always keeps the episode at the given position."""
     run = scores.run
     whole_group = members_beside(run, episode)
+    caveats = groups.caveats(run)
+    if are_probes_ungraded(scores):
+        is_probe = probe_flags(run)
+        whole_group = [member for member in whole_group if not is_probe[member]] or [int(is_probe.argmin())]
+        episode = episode if episode in whole_group else whole_group[0]
+        caveats = [*caveats, UNGRADED]
     members = whole_group
     if len(whole_group) > MOST_MEMBERS:
         members = list(dict.fromkeys([episode, *whole_group]))[:MOST_MEMBERS]
@@ -67,7 +74,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int) -> P
         "panel": panel.payload(scores, baseline, original, members),
         "chosen": members.index(episode),
         "bands": groups.bands(scores),
-        "caveats": groups.caveats(run),
+        "caveats": caveats,
         "title": f"Episode {run.ids[episode][0]}",
         "pushes": None,
     }

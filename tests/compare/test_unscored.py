@@ -1,11 +1,14 @@
 """An episode that a reward can't score is never shown as paid 0."""
 
+import json
+
 import pandas as pd
 import pytest
 
 import rewards
 from rewards import Run, Spec
-from rewards.views import mixer
+from rewards.cli.main import main
+from rewards.views import lineup, mixer
 from rewards.views.compare import cards
 
 LOGGED = Spec.parse('terms.graded.formula = "grade"')
@@ -58,3 +61,20 @@ def test_an_episode_without_any_of_one_rewards_signals_is_left_out(per, means):
 def test_a_reward_that_can_score_nothing_is_said_to():
     run = Run(pd.DataFrame({"episode": list("ab"), "completion": ["x", "yy"], "grade": [float("nan")] * 2}))
     assert "a return of 0 here means unknown" in rewards.compare(run, [LENGTH, LOGGED]).notes[0]
+
+
+def test_score_leaves_out_probes_that_were_never_graded(probed, tmp_path, capsys):
+    probed.save(tmp_path / "run")
+    assert main(["score", str(tmp_path / "run"), "--format", "json"]) == 0
+    out, err = capsys.readouterr()
+    assert sorted(it["return"] for it in json.loads(out)["episodes"]) == [0] * 20 + [1] * 20
+    assert "never graded" in err and "counts as 0" not in out + err
+    assert main(["score", str(tmp_path / "run"), "--where", 'policy == "probe_empty"']) == 2
+
+
+def test_replay_and_audit_give_such_a_probe_no_pay(probed):
+    scores = rewards.score(probed, LOGGED)
+    data, bulk = lineup.payload(scores, scores, LOGGED, probed.position("10-0-empty"))
+    assert ["isProbe" in card for card in bulk["cards"]] == [False, False] and "never graded" in data["caveats"][-1]
+    (finding,) = rewards.audit(probed, Spec.parse(f'audit.expect = ["real_good > probe_empty"]\n{LOGGED.to_toml()}'))
+    assert "can't be checked: this reward never graded 'probe_empty'" in finding.message

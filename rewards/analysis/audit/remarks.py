@@ -10,6 +10,7 @@ from rewards.analysis.audit.intents.directions import unchecked_directions
 from rewards.analysis.audit.intents.expectations import filtered_out
 from rewards.analysis.audit.log_gap import gap_to_log
 from rewards.analysis.audit.subject import Subject, joined
+from rewards.analysis.comparing.unscored import UNGRADED, are_probes_ungraded
 from rewards.core.errors import counted, did_you_mean
 from rewards.core.notes import MATCH, MISSING_VALUES
 from rewards.core.scoring.match.in_use import match_under
@@ -56,6 +57,8 @@ def silences(verdicts: Iterable[Verdict]) -> list[str]:
 
 
 def _unchecked(subject: Subject) -> Iterator[str]:
+    if subject.recorded and are_probes_ungraded(subject.scores):
+        yield UNGRADED
     model = subject.spec.model
     if subject.recorded and not subject.of_iterations:
         yield from _nothing_to_rank(subject)

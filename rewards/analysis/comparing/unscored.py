@@ -17,6 +17,14 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
 
 _CODE = "unknown-pay"
+NEEDS_CODE = "A logged grader can score a probe only if you give its function with --code."
+UNGRADED = f"Hunt's probes were never graded by this reward, so they are left out. {NEEDS_CODE}"
+
+
+def are_probes_ungraded(scores: Scores) -> bool:
+    """Whether the run holds probes, and the reward has no value at all for them, as when it reads a logged grade."""
+    run = unpooled(scores.run)
+    return has_probes(run) and scores.lacks_values and bool(_Gaps(run, scores).is_blank[probe_flags(run)].all())
 
 
 def on_common_ground(scored: Mapping[str, Scores]) -> tuple[dict[str, Scores], Note | None]:
@@ -54,7 +62,7 @@ def on_common_ground(scored: Mapping[str, Scores]) -> tuple[dict[str, Scores], N
         return dict(scored), Note(_CODE, f"{text} That is all of them, so a return of 0 here means unknown.")
     text += " That pay is unknown, and not 0, so they are left out here."
     if are_probes:
-        text += " A logged grader can score a probe only if you give its function with --code."
+        text += f" {NEEDS_CODE}"
     narrowed = NarrowedRun(run.whole if isinstance(run, NarrowedRun) else run, kept, run.where or "can be scored")
     ground = pooled(narrowed, shown.unit) if isinstance(shown, PooledRun) else narrowed
     return {name: score(ground, scores.spec) for name, scores in scored.items()}, Note(_CODE, text)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
+from rewards.analysis.comparing.unscored import are_probes_ungraded, on_common_ground
 from rewards.analysis.group_health import spreads
 from rewards.core.scoring.scoring import Scores
 from rewards.ui import acting, pickers
@@ -23,7 +24,7 @@ def choose(desk: Desk, scores: Scores, baseline: Scores) -> ReplayRequest:
         if lineup.applies(run) and run.groups is not None:
             episode = _group(desk, scores)
         else:
-            episode = pickers.episode(desk, scores, step_buttons=True)
+            episode = pickers.episode(desk, _graded(scores), step_buttons=True)
         scene = replay.choose(run, episode)
         beside = _beside(desk, scores) if scene.takes_beside else None
         if scene.plays_steps and (push := lineup.push_sentence(scores, baseline, episode)):
@@ -36,6 +37,11 @@ def choose(desk: Desk, scores: Scores, baseline: Scores) -> ReplayRequest:
         if scene.takes_window:
             request = replace(request, window=_window(desk, request))
     return request
+
+
+def _graded(scores: Scores) -> Scores:
+    """Without the probes that the reward never graded, whose return of 0 would pass for pay."""
+    return on_common_ground({"": scores})[0][""] if are_probes_ungraded(scores) else scores
 
 
 def _group(desk: Desk, scores: Scores) -> int:

@@ -12,10 +12,12 @@ import pandas as pd
 from rewards.analysis.audit.finding import Flaw
 from rewards.analysis.audit.rules.leads import contrast, reasons_for_lead, reweighted
 from rewards.analysis.audit.subject import Subject
+from rewards.analysis.comparing.unscored import NEEDS_CODE, are_probes_ungraded
 from rewards.analysis.label_sets import LabelSets
 from rewards.analysis.names import amount, readable
 from rewards.core.errors import suggest
 from rewards.core.formula.arrays import Ints
+from rewards.core.run.probes import probe_flags
 from rewards.core.run.run import Run
 from rewards.core.spec.schema import expected_order
 
@@ -31,6 +33,11 @@ def broken_expectation(subject: Subject) -> Iterator[Flaw]:
         episodes = {name: np.flatnonzero(labels == _as_logged(name, labels)) for name in names}
         if absent := [name for name in names if not len(episodes[name])]:
             yield _unknown_policy(line, absent[0], labels)
+            continue
+        is_ungraded = are_probes_ungraded(subject.scores)
+        if probes := [name for name in names if is_ungraded and probe_flags(subject.run)[episodes[name]].any()]:
+            cause = f"this reward never graded '{probes[0]}'. {NEEDS_CODE}"
+            yield Flaw(f"The expectation “{line}” can't be checked: {cause}", about=line)
             continue
         episodes = {name: positions[subject.run.picked[positions]] for name, positions in episodes.items()}
         names = [name for name in names if len(episodes[name])]  # the order of those that a filter leaves still holds
