@@ -74,7 +74,7 @@ def chosen(desk: Desk, form: str) -> tuple[str, dict[str, Any]]:
     """The domain or Gymnasium id in the form, and its settings."""
     if domain := built_in(desk.run):
         return domain, env_settings.chosen(domain, form)
-    env = st.session_state[_env_key(desk, form)].strip()
+    env = _typed_env(desk, form)
     if not env:
         raise RewardError(
             "type the id of the Gymnasium environment that this run came from, such as Ant-v5.", code="bad-value"
@@ -87,11 +87,11 @@ def show_if_unregistered(desk: Desk, form: str) -> None:
     key = _env_key(desk, form)
     if built_in(desk.run) or key not in st.session_state:
         return
-    env = st.session_state[key].strip() or _named_env(desk).rpartition(":")[2]
+    env = _typed_env(desk, form) or _named_env(desk).rpartition(":")[2]
     if not env or not needs_a_module(env):
         return
-    with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
-        st.warning(markdown(f"{env} is not registered here. {what_to_type(env)}"), width="stretch")
+    with st.container(horizontal=True, vertical_alignment="center", width=800):
+        st.warning(markdown(f"{env} is not registered here. {what_to_type(env)}"))
         if typed := with_its_module(env):
             acting.button(markdown(f"Use {typed}"), st.session_state.update, {key: typed}, about=typed)
 
@@ -115,6 +115,11 @@ def _recorded_env(desk: Desk) -> str:
     """The environment that the spec or the run names. One that would import a module is left for the user to type."""
     env = _named_env(desk)
     return "" if ":" in env else env
+
+
+def _typed_env(desk: Desk, form: str) -> str:
+    """Text that is copied from a page has the invisible joiner that `markdown` puts after a colon."""
+    return str(st.session_state[_env_key(desk, form)]).replace("\N{WORD JOINER}", "").strip()
 
 
 def _named_env(desk: Desk) -> str:

@@ -55,6 +55,8 @@ def test_the_form_offers_it_and_a_press_fills_it_in(named, prefilled, tmp_path, 
     assert page.run().text_input[0].value == prefilled and "not registered" in page.warning[0].value
     page.button[0].click().run()
     assert (page.text_input[0].value, len(page.warning)) == ("own:Own-v0", 0)
+    page.text_input[0].set_value("\N{WORD JOINER}CartPole-v1").run()  # as if pasted from a page
+    assert not page.warning
     assert "own" not in sys.modules and "Own-v0" not in gymnasium.registry
 
 

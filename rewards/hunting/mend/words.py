@@ -22,7 +22,7 @@ def mend_sentence(
 ) -> str:
     """What the status means for this reward, and what to do next."""
     latest = history.hunts[-1]
-    changed = f"With {counted(len(changes), 'knob')} changed"
+    changed = f"With {counted(len(changes), 'slider')} changed"
     if status == "not-needed":
         cause = "No exploit was found" if latest.outcome_varied else "The outcome never varied"
         cause = "There is no outcome to judge the reward by" if latest.against_itself else cause

@@ -23,7 +23,7 @@ def mended(result: HuntResult, probed: ProbedRun) -> Mend:
     elif changes:
         status = "mended"
         sentence = (
-            f"With {counted(len(changes), 'knob')} changed, no kind of non-answer is paid about as well as the good "
+            f"With {counted(len(changes), 'slider')} changed, no kind of non-answer is paid about as well as the good "
             "real completions. The terms grade each text as before, and only their balance has changed."
         )
         if not probed.is_known:
