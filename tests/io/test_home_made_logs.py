@@ -379,3 +379,29 @@ def test_steps_that_the_log_lacks_are_named(opened, steps, note):
     assert returns(run) == [49.5, 15.75]
     found = [it.text for it in run.coded_notes if it.code in ("late-start", "skipped-steps")]
     assert [text[: len(note)] for text in found] == ([note] if note else [])
+
+
+def test_false_starts_with_their_lengths_are_episodes(opened):
+    rows = zip([0, 0, 0, 1, 2, 3], RETURNS, [118, 112, 124, 98, 121, 110], strict=True)
+    assert returns(opened("episode,total_reward,step_count\n" + lines("{},{},{}", rows))) == RETURNS
+
+
+@pytest.mark.parametrize("form", ["{}, {},", "{},{},a2c", "{}\t{}\t2000-01-01"])
+def test_rows_with_no_header_may_have_a_blank_or_a_text(opened, form):
+    run = opened(lines(form), reward="1", rows="episodes")
+    assert returns(run) == RETURNS
+    assert "There is no header" in said(run)
+
+
+def test_a_summary_is_not_added_up_without_a_question(opened):
+    summary = {"average_reward": 44.5, "levels": {"a": {"total_reward": 700}, "b": {"total_reward": 41000}}}
+    assert "may be a summary" in said(opened(summary, "stats.json"))
+    assert "--read reward=average_reward" in said(opened(summary, "stats.json"))
+    assert returns(opened(summary, "stats.json", reward="average_reward")) == [44.5]
+
+
+def test_a_total_with_a_cost_above_zero_may_be_the_part(opened):
+    rows = [(number, value + number, number, value) for number, value in ROWS]
+    text = "group,R,penalty,shaped_reward\n" + lines("g{},{},{},{}", rows)
+    assert "Or was 'penalty' subtracted from it? Add --read reward=shaped_reward" in said(opened(text))
+    assert returns(opened(text, reward="shaped_reward")) == RETURNS

@@ -167,7 +167,7 @@ def test_ids_stay_as_written(write):
         ('// exported\n{"reward": 1}', "line 1, column 1 is not valid JSON"),
         (LOG.replace("reward_b", "reward_a"), "two columns are named 'reward_a'"),
         ("episode,reward,done\n0,1,1\n0,1,0\n", "episode 0 goes on in data row 2, after a done flag"),
-        ("1,2,a\n3,4,b\n", "line 1 should be a header"),
+        ("1,2,a\nx,y,b\n", "line 1 should be a header"),
         ("a;reward\n2;1,250\n", "'1,250' in the column 'reward' could be a decimal or have a thousands mark"),
         ('{"reward": ', "line 1, column 12 is not valid JSON.*cut short"),
         ('{"reward": 1}\n[1]', "record 2 should be an object"),

@@ -89,7 +89,12 @@ def notes_without_total(run: Run, signals: list[str], preview: pa.Table) -> list
     """For a log with no reward column: which is it? Parts stand in for one, unless they could be runs' returns."""
     may_be_runs = run.one_step and len(run.store) > 1 and "group" not in run.columns and len(value_columns(preview)) > 1
     each = [Choice(EACH, "each column is a run's returns")] if may_be_runs else []
-    if parts := parts_without_total(signals):
+    parts = parts_without_total(signals)
+    if len(parts) > 1 and len(run.store) == 1:
+        text = f"The file has one record, and may be a summary. These are added up as its reward: {listed(parts)}."
+        named = [name for name in signals if not names.REWARD_WORDS.isdisjoint(names.words(name))]
+        return [ask(f"{text} Is one figure the reward instead?", "reward", named or parts).note("parts-or-summary")]
+    if parts:
         text = f"These are added up as the parts of one reward: {listed(parts)}. Is each a run's returns instead?"
         choice = Choice(",".join(parts), each[0].label) if each and len(parts) > 1 else None
         return [ask(text, "reward", [choice]).note("parts-or-runs")] if choice else []

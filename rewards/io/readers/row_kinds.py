@@ -167,15 +167,17 @@ def _ids_name_rows(sheet: Sheet, file_sheet: Sheet, ended: Flags | None) -> bool
         return False
     if ids.is_unique:
         return True
-    says_episodes = _has_lengths(sheet) or any(map(_is_whole_episodes, file_sheet.table.column_names))
+    has_totals = any(map(_is_whole_episodes, file_sheet.table.column_names))
+    says_episodes = _has_lengths(sheet) or has_totals
     if _steps_within(table, ids) or shows_steps(table.column_names) or (ended is not None and not says_episodes):
         return False
     moves = ids_as_numbers(ids).groupby(streams_of(table, owner_columns(sheet)), dropna=False).diff().dropna()
     stays, falls = int((moves == 0).sum()), int((moves < 0).sum())
     if not stays and (says_episodes or falls**2 <= len(moves)):
         return True
-    if stays < 0.1 * len(moves) and any(map(names.names_a_return, file_sheet.table.column_names)):
-        return True  # a job that is resumed runs its last episode again
+    is_sure = (_has_lengths(sheet) and has_totals) or any(map(names.names_a_return, file_sheet.table.column_names))
+    if is_sure and stays < len(moves) / 2:
+        return True  # a job that is started again repeats an id
     if stays >= len(moves) * (0.5 if says_episodes else 0.1):
         is_unmarked = ended is None and "step" not in table.column_names
         grid = grid_columns(table) if is_unmarked else []

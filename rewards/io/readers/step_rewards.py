@@ -115,7 +115,7 @@ def with_step_rewards(run: Run, total: Total, called: str, notes: list[Note], si
         notes.append(_note_on_shortfall(run, _own_rewards(run, values, total.holds), called, plain_parts(signals)))
         return table
     if total.holds == "no":
-        notes.append(Note("column-assumed", f"{quoted(called)} is the sum of the parts, and is taken as the reward."))
+        notes.append(_note_on_sum(run, called, [name for name in plain_parts(signals) if name != total.column]))
     elif total.holds == "return":
         text = f"{quoted(called)} is each episode's return, and is paid on its last step."
         notes.append(Note("running-total", text))
@@ -123,6 +123,16 @@ def with_step_rewards(run: Run, total: Total, called: str, notes: list[Note], si
         text = f"{quoted(called)} is {_MEANINGS[total.holds]}, so a step's reward is what it has gained."
         notes.append(Note("running-total", text))
     return table.append_column("reward", pa.array(_own_rewards(run, values, total.holds)))
+
+
+def _note_on_sum(run: Run, called: str, parts: list[str]) -> Note:
+    """If one of two parts is a cost above 0, the other is as well the total less that cost."""
+    text = f"{quoted(called)} is the sum of the parts, and is taken as the reward."
+    costs = positive_costs(run, parts) if len(parts) == 2 else []
+    if len(costs) != 1:
+        return Note("column-assumed", text)
+    others = [name for name in parts if name not in costs]
+    return ask(f"{text} Or was {quoted(costs[0])} subtracted from it?", "reward", others).note("column-assumed")
 
 
 def _is_doubtful(name: str) -> bool:

@@ -104,7 +104,7 @@ def _why_text(column: pa.ChunkedArray) -> str:
     cell = str(column[good])
     if "..." in cell:
         return "it was printed with '...' in place of most of its numbers"
-    return f"{quoted(cell)} is not a list of numbers like those before it, in one or two dimensions"
+    return f"{quoted(cell)} is not a list of numbers{' like those before it' if good else ''}, in one or two dimensions"
 
 
 def _with_shapes(shapes: Shapes) -> str:

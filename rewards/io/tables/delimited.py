@@ -233,7 +233,7 @@ def header_among(rows: list[tuple[int, list[str]]]) -> tuple[int, list[str]]:
     width = _width(rows)
     if width == 1 and _is_number(rows[0][1][0]):
         return _header_of_numbers(rows), [BARE_COLUMN]
-    if rows and len(rows[0][1]) == width and all(map(_is_number, rows[0][1])):
+    if rows and len(rows[0][1]) == width and _starts_with_data(rows):
         return _header_of_columns(rows), [str(number) for number in range(width)]
     for (line, row), (_, below) in zip(rows, [*rows[1:], (0, [""])], strict=False):
         if len(row) == width and _is_from_pandas(row, below):
@@ -247,6 +247,12 @@ def header_among(rows: list[tuple[int, list[str]]]) -> tuple[int, list[str]]:
             )
         return line, [row[0].removeprefix("#").strip() or row[0], *row[1:]]
     raise RewardError("there is no header line that names the columns.", code="unreadable")
+
+
+def _starts_with_data(rows: list[tuple[int, list[str]]]) -> bool:
+    """Whether the first row is all numbers, or is mostly numbers and has them where the next row does."""
+    first, *below = ([_is_number(cell) for cell in row] for _, row in rows[:2])
+    return all(first) or (below == [first] and sum(first) > len(first) / 2)
 
 
 def _header_of_numbers(rows: list[tuple[int, list[str]]]) -> int:
