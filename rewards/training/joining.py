@@ -44,7 +44,7 @@ def joined(recording: Run, rollouts: Run, continued: Collection[str] = ()) -> Ru
     new_steps, weight_notes = _at_recorded_weights(rollouts, spec)
     new_steps = _with_arrays_as_in(copied, _with_names_of(copied, new_steps))
     old_steps = _with_missing_columns(copied, spec, new_steps.column_names)
-    new_steps = _with_logged_reward(new_steps, copied)
+    new_steps = _with_logged_reward(new_steps, copied, rollouts.spec)
     if UNEXPLAINED_COLUMN in old_steps.column_names:
         new_steps = _with_constant(new_steps, UNEXPLAINED_COLUMN, 0.0)
 
@@ -195,11 +195,14 @@ def _with_missing_columns(run: Run, spec: Spec, new_columns: list[str]) -> pa.Ta
     return steps
 
 
-def _with_logged_reward(steps: pa.Table, run: Run) -> pa.Table:
-    """`steps` with the `reward` that `run` would have logged for them, or with none if it logs none."""
+def _with_logged_reward(steps: pa.Table, run: Run, played_under: Spec) -> pa.Table:
+    """`steps` with the `reward` that `run` would have logged for them, or with none if it logs none.
+
+    If either spec reads `reward`, that must go on meaning the environment's own.
+    """
     if "reward" not in run.columns:
         return steps.select([name for name in steps.column_names if name != "reward"])
-    if reads_reward(run.spec) and OWN_REWARD in steps.column_names:
+    if (reads_reward(run.spec) or reads_reward(played_under)) and OWN_REWARD in steps.column_names:
         return _with_column(steps, "reward", steps[OWN_REWARD])
     return _with_column(steps, "reward", pa.array(step_rewards(Run(steps, name="the environment"), run.spec)))
 

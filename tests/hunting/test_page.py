@@ -242,3 +242,11 @@ def test_a_verdict_names_policies_as_the_charts_do_and_tells_a_length_once():
     assert told.count("6 steps") == 1 and "Honest play takes 90 steps." in told
     sound = rewards.hunt("CartPole-v1", spec.set({"time": 2}), steps=8000, cores=1).sentence
     assert "The best-paid behaviour, “Front runner”," in sound
+
+
+def test_a_reward_that_reads_the_environments_own_pays_the_same_once_joined(desk):
+    own = Spec.parse('terms.own.formula = "reward"')
+    result = rewards.hunt(LEVER, own, recorded=desk.run, steps=3000, cores=1)
+    run = library.open_run(RunRef(jobs.store(HuntPlan(LEVER, own), "Own", desk.run, result.run, result.summary).ref))
+    is_best = (run.episodes["policy"] == result.best_paid.policy).to_numpy()
+    assert set(rewards.score(run, own).returns[is_best]) == {30}  # always right, which the run's own spec pays 10
