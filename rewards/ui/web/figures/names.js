@@ -5,6 +5,7 @@ const LONG = 28; // characters
 
 /**
  * The names, without the words that all the long ones share, as the runs of one sweep do.
+ * A number keeps the word before it, which says what it is.
  * @param {string[]} names
  * @returns {string[]}
  */
@@ -15,7 +16,9 @@ export function distinctive(names) {
   if (!shared.size) return names;
   const short = names.map((name) => {
     if (name.length <= LONG) return name;
-    const own = name.split(" ").filter((word) => !shared.has(word));
+    const words = name.split(" ");
+    const isOwnNumber = (/** @type {string} */ word = "") => !shared.has(word) && /^[-.]?\d/.test(word);
+    const own = words.filter((word, at) => !shared.has(word) || isOwnNumber(words[at + 1]));
     return `…${own.join(" ")}`;
   });
   return new Set(short).size < new Set(names).size || short.includes("…") ? names : short;
