@@ -4196,7 +4196,9 @@ function distinctive(names) {
   if (!shared.size) return names;
   const short = names.map((name) => {
     if (name.length <= LONG) return name;
-    const own = name.split(" ").filter((word) => !shared.has(word));
+    const words2 = name.split(" ");
+    const isOwnNumber = (word = "") => !shared.has(word) && /^[-.]?\d/.test(word);
+    const own = words2.filter((word, at) => !shared.has(word) || isOwnNumber(words2[at + 1]));
     return `\u2026${own.join(" ")}`;
   });
   return new Set(short).size < new Set(names).size || short.includes("\u2026") ? names : short;
