@@ -8,6 +8,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from rewards.analysis.audit import Finding
+from rewards.analysis.circular_outcome import return_as_outcome
 from rewards.analysis.comparing.comparison import Comparison
 from rewards.analysis.label_sets import label_sets
 from rewards.analysis.names import amounts, noun, number, row_label, table_label
@@ -74,6 +75,7 @@ def of_scores(scores: Scores) -> str:
     about = counted(run.layout.count, noun(run))
     if scores.alignment is not None:
         about += f"; alignment with {scores.spec.model.outcome} {number(scores.alignment, 2)}"
+        about += f", but that outcome is just {same}" if (same := return_as_outcome(scores)) else ""
     if "policy" in run.groupings and run.row_kind != "iteration":
         sets = label_sets(run, "policy")
         means = pd.DataFrame([sets.means(values) for values in paid.to_numpy().T], paid.columns, sets.names).T

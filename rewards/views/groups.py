@@ -1,8 +1,7 @@
-"""What Tune adds for one-step episodes and for groups: the ceiling, flat groups, sign changes and fairness."""
+"""What Tune adds for groups of completions: flat groups, sign changes and fairness."""
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ import pandas as pd
 
 from rewards.analysis import group_health
 from rewards.analysis.fairness import clusters_of, difference, estimate
-from rewards.analysis.names import readable
 from rewards.core.domains import FairnessCheck, domains
 from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import signal
@@ -19,7 +17,7 @@ from rewards.core.run.probes import probe_flags
 from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
-from rewards.views.live import bounds, cohort
+from rewards.views.live import cohort
 
 RULES = {
     "none": "Minus the group's mean",
@@ -41,30 +39,6 @@ def domain_scores_texts(run: Run) -> bool:
 def caveats(run: Run) -> list[str]:
     """What must stand beside a run's texts and detector scores."""
     return [note.text for note in run.coded_notes if note.code == CAVEAT]
-
-
-def bands(scores: Scores) -> list[tuple[str, float | None]]:
-    """The spec's named bands of returns, from the lowest up, each with the return at which it starts."""
-    ordered = sorted(scores.spec.model.bands.items(), key=lambda band: band[1])
-    return [(readable(name), start if math.isfinite(start) else None) for name, start in ordered]
-
-
-def ceiling(scores: Scores) -> dict[str, Any] | None:
-    """The highest return that the spec can pay, each term's bounds, and the bands. None if there is none of them.
-
-    Bounds are per step, so they bound a return only where an episode is one step.
-    """
-    spec = scores.spec
-    top = spec.bounds[1] if scores.run.one_step else None
-    if top is None and not spec.model.bands:
-        return None
-    limits = spec.program.term_bounds(spec.knobs) if top is not None and spec.program.total() is None else {}
-    return {
-        "top": top,
-        "terms": [(name, *ends) for name, ends in limits.items()],
-        "outline": None if top is None else bounds.outline(spec),
-        "bands": bands(scores),
-    }
 
 
 def groups(scores: Scores, baseline: Scores) -> dict[str, Any] | None:

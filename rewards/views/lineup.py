@@ -18,6 +18,7 @@ from rewards.views import groups, panel
 from rewards.views.data import Payload
 from rewards.views.drag import following
 from rewards.views.live import cohort
+from rewards.views.live.ceiling import bands
 from rewards.views.scenes import ReplayRequest, ReplayScene
 
 MOST_MEMBERS, MOST_WORDS, MOST_SIGNALS = 64, 3000, 8
@@ -73,7 +74,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, episode: int) -> P
     data: dict[str, Any] = {
         "panel": panel.payload(scores, baseline, original, members),
         "chosen": members.index(episode),
-        "bands": groups.bands(scores),
+        "bands": bands(scores),
         "caveats": caveats,
         "title": f"Episode {run.ids[episode][0]}",
         "pushes": None,

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rewards.analysis.circular_outcome import return_as_outcome
 from rewards.analysis.comparing.unscored import beside_baseline
 from rewards.analysis.label_sets import LabelSets, label_sets
 from rewards.analysis.names import noun, readable, signal_label
 from rewards.analysis.sampling import some_of
-from rewards.core.formula.arrays import Floats, Ints
-from rewards.core.formula.nodes import LOGGED, node, only
+from rewards.core.formula.arrays import Ints
 from rewards.core.run.pooling import PooledRun
-from rewards.core.run.reduction import Query
 from rewards.core.run.run import CHART_STEPS, Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
@@ -23,6 +22,7 @@ from rewards.views import groups, panel, training
 from rewards.views.colors import bucket_colors
 from rewards.views.data import Params, Payload
 from rewards.views.drag import following
+from rewards.views.live.ceiling import ceiling
 from rewards.views.over_training import trend
 
 MAX_EPISODES = 5000  # past this the scatter is a sample; the means per policy stay exact
@@ -72,7 +72,7 @@ def payload(scores: Scores, baseline: Scores, original: Spec, view: Params) -> P
     outcomes = dict.fromkeys([*filter(None, [spec.model.outcome]), *run.outcomes, *run.signals])
     data = {
         "panel": panel.payload(scores, baseline, original),
-        "ceiling": groups.ceiling(scores),
+        "ceiling": ceiling(scores),
         "groups": groups.groups(scores, baseline),
         "fairness": groups.fairness(scores, baseline),
         "caveats": caveats,
@@ -112,7 +112,7 @@ def _bulk(scores: Scores, baseline: Scores, charted: _ChartedEpisodes, by: str) 
         "total": len(charted.ranked),
         "noun": noun(run),
         "hasSteps": run.has_steps,
-        "outcomeIs": _return_as_outcome(scores, baseline, charted.ranked),
+        "outcomeIs": return_as_outcome(scores, baseline),
         "groups": [],
         "training": training.bulk(scores, shown),
         "baseColors": [colors[name] for name in baseline.bucket_names],
@@ -132,32 +132,6 @@ def _bulk(scores: Scores, baseline: Scores, charted: _ChartedEpisodes, by: str) 
             "outcomeMeans": sets.means(outcome),
         }
     return facts | arrays
-
-
-def _return_as_outcome(scores: Scores, baseline: Scores, ranked: Ints) -> str | None:
-    """What to call the outcome if it is itself a return, which makes a high alignment no evidence. Else None."""
-    if scores.outcome is None:
-        return None
-    outcome = scores.outcome.to_numpy()[ranked]
-    known = np.isfinite(outcome)
-
-    def is_outcome(returns: ArrayLike) -> bool:
-        return bool(known.any()) and np.allclose(np.asarray(returns)[ranked][known], outcome[known], atol=1e-6)
-
-    run = scores.run
-    if "reward" in run.columns:
-        discounts = {1.0, scores.spec.knobs["discount"]}
-        if any(is_outcome(_logged_returns(run, discount)) for discount in discounts):
-            return "the logged return"
-    return "the baseline's return" if is_outcome(baseline.returns) else None
-
-
-def _logged_returns(run: Run, discount: float) -> Floats:
-    """Kept with the run, so that a slider's release takes no pass over the steps."""
-    query = Query("sum", only(node("finite", LOGGED), LOGGED))
-    return run.cached(
-        ("logged returns", discount), lambda: run.reduce([query], {"discount": discount})[0], lambda sums: sums.nbytes
-    )
 
 
 def _set_names(sets: LabelSets, label: str) -> list[str]:

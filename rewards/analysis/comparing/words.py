@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rewards.analysis.audit.subject import joined
+from rewards.analysis.circular_outcome import return_as_outcome
 from rewards.analysis.names import noun, number
 from rewards.core.errors import counted
 from rewards.core.notes import MATCH, MISSING_VALUES, Note
@@ -123,6 +124,8 @@ def _outcome_notes(comparison: Comparison) -> list[Note]:
         found.append(Note("missing-outcome", f"Alignment leaves out {counted(missing, row)} with no outcome."))
     if known.min() == known.max():
         found.append(Note("constant-outcome", f"Every {row} has the same outcome, so there is no alignment."))
+    elif same := next(filter(None, (return_as_outcome(reward.scores) for reward in rewards)), None):
+        found.append(Note("circular-outcome", f"The outcome is just {same}, so alignment is no test of a reward."))
     return found
 
 

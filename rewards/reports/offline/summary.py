@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from rewards.analysis.circular_outcome import return_as_outcome
 from rewards.analysis.names import column_format, fixed, noun, readable, signal_label, term_label
 from rewards.analysis.ranking import alignment_ceiling, perfection
 from rewards.analysis.shares import shares
@@ -68,7 +69,10 @@ def tiles(run: Run, spec: Spec, earlier: EarlierReward | None, story: Story, aud
     if is_compared and scored.scores.outcome is not None:
         most = alignment_ceiling(scored.scores.returns[run.ranked], scored.scores.outcome[run.ranked])
         goal = captions.literal(signal_label(spec, str(spec.model.outcome)))
-        shown.append(tile("Alignment", "{alignment}", f"{perfection(most)}. The outcome is {goal}"))
+        remark = f"{perfection(most)}. The outcome is {goal}"
+        if same := return_as_outcome(scored.scores):
+            remark = f"No test of the reward: the outcome is just {same}"
+        shown.append(tile("Alignment", "{alignment}", remark))
     elif scored.focus.terms(scored.scores).max() <= TOLERANCE:
         shown.append(tile("Largest cost", "{top cost}", "No part is a gain on average"))
     else:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rewards.analysis.circular_outcome import return_as_outcome
 from rewards.analysis.names import signal_label
 from rewards.core.errors import counted
 from rewards.core.run.run import Run
@@ -122,6 +123,11 @@ def _words(scored: ScoredScene) -> Words:
             return "How did the reward change in training?", f"{_last_iterations(run)} {{return}}."
         case "ranking":
             return _ranking_words(scored, goal)
+        case "goal" if goal and (same := return_as_outcome(scored.scores)):
+            return (
+                "Does the reward rank episodes as the log did?",
+                f"The outcome is just {same}, so this is no test of the reward. Alignment with it is {{alignment}}.",
+            )
         case "goal" if goal:
             return (
                 "Does the reward track the goal?",
