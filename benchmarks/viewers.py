@@ -24,6 +24,7 @@ from benchmarks.workload import Workload
 from rewards.views import assets, mixer
 from rewards.workspace import actions, library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import server
 
 VIEWERS = 10
 THRESHOLD_EVERY = 3  # commits; the others move a weight
@@ -63,7 +64,7 @@ def _result(what: str, ours: int, against: str, baseline: int) -> Result:
 
 def _watch(path: Path, commits: int) -> Watched:
     """Do for each viewer what the server does for Tune, short of sending it."""
-    os.environ[library.START_VARIABLE] = json.dumps({"refs": [library.ref_for(str(path))]})
+    os.environ[server.START_VARIABLE] = json.dumps({"refs": [library.ref_for(str(path))]})
     process, random = psutil.Process(), np.random.default_rng(0)
 
     def show(desk: Desk) -> int:

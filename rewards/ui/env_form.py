@@ -16,8 +16,8 @@ from rewards.training.typed_settings import as_typed, settings_in
 from rewards.ui import acting, shell
 from rewards.ui.runs import env_settings
 from rewards.views.text import markdown
-from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import server
 
 KEPT: dict[str, Any] = {"persist_state": "session"}  # a widget's value outlives a visit to another page
 
@@ -36,7 +36,7 @@ def check_there_is_one(run: Run, verb: str, advice: str) -> None:
         return
     if run.domain in domains() or run.row_kind == "iteration" or run.groups or "agent" in run.keys:
         raise shell.NothingToShow(f"This kind of run has no environment to {verb} in here. {advice}")
-    if not library.is_private():
+    if not server.is_private():
         raise shell.NothingToShow(f"This server is shared, so it runs only the built-in environments. {advice}")
 
 

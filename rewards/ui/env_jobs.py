@@ -16,8 +16,9 @@ from rewards.training.process import WorkerProcess, with_own_code
 from rewards.ui import acting, job_watch
 from rewards.views.data import last_value
 from rewards.views.text import markdown
-from rewards.workspace import jobs, library
+from rewards.workspace import jobs
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import data_folder, server
 from rewards.workspace.jobs import DetailsT, Job, JobKind, JobReporter, JobWork
 
 MOST_SECONDS = 3600
@@ -45,12 +46,12 @@ class JobWithDetails(Generic[DetailsT]):
 
 def most_seconds() -> int:
     """The longest job that this server takes."""
-    return MOST_SECONDS if library.is_private() else SHARED_SECONDS
+    return MOST_SECONDS if server.is_private() else SHARED_SECONDS
 
 
 def check_env_is_allowed(env: str, verb: str) -> None:
     """A shared server runs no Gymnasium id, since one may import a module. `verb` is such as "trains"."""
-    if not library.is_private() and env not in trainable_domains():
+    if not server.is_private() and env not in trainable_domains():
         places = " and ".join(task_class_of(domain).described_as for domain in trainable_domains())
         raise RewardError(f"this server is shared, so it {verb} only in {places}.", code="not-allowed")
 
@@ -68,7 +69,7 @@ def run_to_join(desk: Desk) -> Run:
 
 def start(desk: Desk, kind: JobKind, work: JobWork, details: BaseModel) -> Job:
     """Start a job on the open run, and have its page show it."""
-    most_running = max(2, os.cpu_count() or 1) if library.is_private() else SHARED_JOBS
+    most_running = max(2, os.cpu_count() or 1) if server.is_private() else SHARED_JOBS
     job = jobs.start(desk.folder, kind, desk.ref.ref, work, most_running=most_running, details=details)
     desk.view_of(kind.page)["job"] = [job.id]
     return job
@@ -97,7 +98,7 @@ def follow(
     except jobs.JobCancelled:
         process.cancel()
         if process.kept:  # it was too late to stop the run's being stored
-            library.discard(process.kept.ref)
+            data_folder.discard(process.kept.ref)
         raise
     finally:
         process.cancel()

@@ -15,6 +15,7 @@ from rewards.core.scoring.features import check_signals
 from rewards.core.spec.spec import Spec, presets
 from rewards.ui import streamlit_hooks
 from rewards.workspace import code_file, library, models, named
+from rewards.workspace.hosting import server
 
 FIRST_PORT = 8501
 
@@ -46,11 +47,11 @@ def launch(
         spec = str(Path(spec).expanduser().resolve())
     if code is not None:
         code = str(Path(code).expanduser().resolve())
-    start = library.CommandLine(refs, read, spec, code, project)
-    library.start_with(start)
+    start = server.CommandLine(refs, read, spec, code, project)
+    server.start_with(start)
     reward = _named_reward(spec)
     if spec is not None and reward is not None:  # its saved mapping is the default for --read
-        library.start_with(replace(start, read={**reward.model.read, **read}, spec=named.project_ref(spec) or spec))
+        server.start_with(replace(start, read={**reward.model.read, **read}, spec=named.project_ref(spec) or spec))
     wanted_models = models.names_in(reward)
     for ref in library.offered()[: len(set(refs))]:
         run = library.open_run(ref)  # so that a bad file is an error here, not a page
@@ -61,7 +62,7 @@ def launch(
         reward_models.download(model)
     reward_models.wait_for_request()
     flags = [f"--server.address={host}", f"--server.port={port}"]
-    if library.is_loopback(host):
+    if server.is_loopback(host):
         # The app can read local files, so a web page must not reach it through a name that points here.
         flags += [f"--server.allowedHosts={name}" for name in dict.fromkeys(["localhost", "127.0.0.1", host])]
     if browser:

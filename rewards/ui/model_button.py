@@ -13,8 +13,9 @@ from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.spec.spec import Spec
 from rewards.ui import acting, session
 from rewards.views.text import markdown, sentence
-from rewards.workspace import library, models
+from rewards.workspace import models
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import server
 
 _MOST_TERMS = 12
 
@@ -56,7 +57,7 @@ def offer(
     may_run = models.may_run(waiting.model)
     if not may_run:
         about = "This server is shared, so it runs only the models named when it was started."
-    elif library.is_private():
+    elif server.is_private():
         on_disk = is_on_disk(waiting.model)
         about = "It is on this machine already." if on_disk else "It will first be downloaded from Hugging Face."
         about += " None of its own code is run."

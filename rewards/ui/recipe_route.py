@@ -22,7 +22,7 @@ from rewards.core.errors import RewardError
 from rewards.views import assets
 from rewards.views.drag import following
 from rewards.views.drag.following import RowSource
-from rewards.workspace import library
+from rewards.workspace.hosting import server
 
 MOST_VIEWS = 8  # of one tab, on all pages. A view that keeps its token need not be sent again
 SHARED_CELLS = 500_000  # 4 MB, since a shared server's recipes cross a network
@@ -73,7 +73,7 @@ async def _respond(request: Request) -> Response:
 
 def _recipe(sources: list[RowSource], knobs: list[str], *, may_compress: bool) -> Response:
     """No content if the browser can't follow these knobs. The drag then goes to the page, which tells of any error."""
-    headers, is_private = {"cache-control": "no-store"}, library.is_private()
+    headers, is_private = {"cache-control": "no-store"}, server.is_private()
     try:
         answer = (
             following.answer(sources, knobs) if is_private else following.answer(sources, knobs, cells=SHARED_CELLS)

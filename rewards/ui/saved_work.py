@@ -8,8 +8,8 @@ import streamlit as st
 from rewards.core.errors import counted
 from rewards.ui import acting
 from rewards.views.text import markdown
-from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import server
 from rewards.workspace.saving.saved import NOTICES
 
 
@@ -27,7 +27,7 @@ def show(desk: Desk, messages: AbstractContextManager[object]) -> None:
 
 def _failure(desk: Desk) -> None:
     if cause := desk.workspace.failure:
-        place = f" in {desk.folder}" if library.is_private() else ""
+        place = f" in {desk.folder}" if server.is_private() else ""
         advice = "It is held until the server stops, and will be saved as soon as that is possible."
         st.error(markdown(f"Your work can't be saved{place}: {cause.rstrip('.')}. {advice}"), icon=":material/save:")
 

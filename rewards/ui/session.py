@@ -14,6 +14,7 @@ from rewards.ui import viewers
 from rewards.views.data import Params
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import server
 from rewards.workspace.saving import switching
 
 FIRST_VISIT = "first_visit"  # in the session's state: whether the tab began with no link and no saved work
@@ -30,7 +31,7 @@ def desk() -> Desk:
 def begin(page: str) -> None:
     """Start a run of `page`. A new tab gets the desk that its URL describes."""
     # A desk, a callback, a fragment or a job can only come after some page has run, so none of them is too early.
-    library.set_server_address(st.get_option("server.address"))
+    server.set_server_address(st.get_option("server.address"))
     reward_models.wait_for_request()
     if "desk" not in st.session_state:
         _open(page)

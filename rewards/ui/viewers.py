@@ -9,7 +9,7 @@ from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from rewards.workspace import library
+from rewards.workspace.hosting import server
 from rewards.workspace.saving import store
 from rewards.workspace.saving.store import Workspace
 
@@ -20,7 +20,7 @@ _COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow. Each visit
 
 def workspace() -> Workspace:
     """This tab's workspace. A browser that sends no valid cookie to a shared server gets one that is not saved."""
-    if library.is_private():
+    if server.is_private():
         return store.workspace_in(store.folder_of(None))
     if secret := _valid(st.context.cookies.get(COOKIE)):
         return store.workspace_in(store.folder_of(secret))
@@ -43,7 +43,7 @@ def _with_cookie(app: ASGIApp) -> ASGIApp:
             await send(message)
 
         is_page = scope["type"] == "http" and "text/html" in HTTPConnection(scope).headers.get("accept", "")
-        is_shared = is_page and not library.is_loopback(st.get_option("server.address") or "")
+        is_shared = is_page and not server.is_loopback(st.get_option("server.address") or "")
         await app(scope, receive, send_with_cookie if is_shared else send)
 
     return respond

@@ -7,7 +7,7 @@ import streamlit as st
 from rewards.core.progress import ProgressPrinter
 from rewards.ui import streamlit_hooks
 from rewards.views.text import markdown
-from rewards.workspace import library
+from rewards.workspace.hosting import server
 
 _shown = threading.local()
 _print_progress = ProgressPrinter()
@@ -17,7 +17,7 @@ def show(stage: str, done: int, total: int) -> None:
     """Show that `done` of a stage's `total` parts are finished. The bar goes when all are."""
     if not streamlit_hooks.is_drawing_a_page():  # work in the background
         return
-    if library.started_with().code:  # whoever is editing that file may be looking at the terminal
+    if server.started_with().code:  # whoever is editing that file may be looking at the terminal
         _print_progress(stage, done, total)
     is_new_work = not hasattr(_shown, "done") or done <= _shown.done
     if is_new_work:

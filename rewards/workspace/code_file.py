@@ -12,7 +12,7 @@ from rewards.core.code import Code, load_code
 from rewards.core.code.loading import CodeError
 from rewards.core.errors import RewardError
 from rewards.core.files import Stamp, stamp
-from rewards.workspace import library
+from rewards.workspace.hosting import server
 
 _MOST_VERSIONS = 8  # kept for baselines. Each holds whatever its file loaded
 
@@ -73,7 +73,7 @@ class CodeFile:
 
 def named() -> CodeFile | None:
     """The file that was named when the server started, if any."""
-    path = library.started_with().code
+    path = server.started_with().code
     return None if path is None else _code_file(path)
 
 

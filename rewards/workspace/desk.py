@@ -15,6 +15,7 @@ from rewards.views.data import Params, last_value
 from rewards.workspace import library
 from rewards.workspace.editing import RewardEditing
 from rewards.workspace.filtering import Filtered, filtered
+from rewards.workspace.hosting import data_folder, server
 from rewards.workspace.library import RunRef
 from rewards.workspace.saving import links, store, switching
 from rewards.workspace.saving.run_work import RunWork
@@ -63,7 +64,7 @@ class Desk(RewardEditing):
     def resume(cls, workspace: Workspace) -> "Desk":
         """The desk where its user left it. A server that was started with a path opens that first."""
         index, first = workspace.index, library.offered()[0]
-        is_named = bool(library.started_with().refs) and first.ref not in workspace.started
+        is_named = bool(server.started_with().refs) and first.ref not in workspace.started
         ref = first if is_named or index.run is None else RunRef(index.run)
         try:
             work = switching.resumed(workspace, ref)
@@ -195,7 +196,7 @@ class Desk(RewardEditing):
     def use_upload(self, name: str, content: bytes) -> None:
         """Keep an uploaded spec, and switch to it."""
         spec = Spec.parse(content, name, code=self.code)
-        self.use(library.store_file(name.removesuffix(".toml") + ".toml", spec.to_toml().encode()))
+        self.use(data_folder.store_file(name.removesuffix(".toml") + ".toml", spec.to_toml().encode()))
 
     def forget(self, run: str) -> None:
         """Drop the saved work on a run. If it is the open one, turn to a sample."""

@@ -8,6 +8,7 @@ from rewards.core.models import reward_models
 from rewards.core.scoring.model_signals import model_signals
 from rewards.core.spec.spec import Spec
 from rewards.workspace import code_file, library, named
+from rewards.workspace.hosting import server
 
 
 def names_in(spec: Spec | None) -> set[str]:
@@ -17,9 +18,9 @@ def names_in(spec: Spec | None) -> set[str]:
 
 def may_run(model: str) -> bool:
     """On a shared server, only one that the command line's spec, or the own spec of a run named there, reads."""
-    if library.is_private():
+    if server.is_private():
         return True
-    start = library.started_with()
+    start = server.started_with()
     file = code_file.named()
     specs = []
     with suppress(RewardError):
@@ -41,7 +42,7 @@ def check_may_run(model: str) -> None:
 def run(model: str, action: Callable[[], object]) -> None:
     """Do `action` with leave to run `model`. Only a private server downloads it first, if it is not on disk."""
     check_may_run(model)
-    if library.is_private():
+    if server.is_private():
         reward_models.download(model)
     with reward_models.requested(model):
         action()

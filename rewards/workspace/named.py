@@ -23,6 +23,7 @@ from rewards.core.scoring.unexplained import toml_on, with_unexplained
 from rewards.core.spec import document
 from rewards.core.spec.spec import Spec
 from rewards.workspace import library, reward_files
+from rewards.workspace.hosting import data_folder, server
 from rewards.workspace.library import RunRef
 from rewards.workspace.reward_files import MOST_REWARDS, folded
 
@@ -42,7 +43,7 @@ def is_in_project(ref: str) -> bool:
 
 def project() -> Path | None:
     """The folder that was named when the server started, if any."""
-    folder = library.started_with().project
+    folder = server.started_with().project
     return None if folder is None else Path(folder)
 
 
@@ -58,10 +59,10 @@ def path_of(ref: str) -> Path:
     if found is None:
         raise RewardError(f"{quoted(ref)} is not the reference of a named reward.", code="bad-value")
     stem, workspace = found["stem"], found["workspace"]
-    if workspace is not None and folded(workspace) == library.OWNERS_WORKSPACE and not library.is_private():
+    if workspace is not None and folded(workspace) == server.OWNERS_WORKSPACE and not server.is_private():
         cause = f"the reward {quoted(stem)} belongs to this server's owner, and the server is now shared."
         raise RewardError(cause, code="not-allowed")
-    folder = project() if workspace is None else library.workspace_folder(workspace) / "rewards"
+    folder = project() if workspace is None else data_folder.workspace_folder(workspace) / "rewards"
     if folder is None:
         cause = f"the reward {quoted(stem)} is in a project folder. Start Reward Desk with --project DIR to use it."
         raise RewardError(cause, code="not-found")
@@ -142,7 +143,7 @@ class NamedRewards:
 
     @property
     def saves_to_project(self) -> bool:
-        return project() is not None and library.is_private()
+        return project() is not None and server.is_private()
 
     @property
     def refs(self) -> list[str]:
@@ -270,7 +271,7 @@ def _holds(path: Path, spec: Spec) -> bool:
 
 
 def _last_seen(path: Path) -> Path:
-    return library.home() / "last-seen" / hashlib.sha256(bytes(path)).hexdigest()[:20] / path.name
+    return data_folder.home() / "last-seen" / hashlib.sha256(bytes(path)).hexdigest()[:20] / path.name
 
 
 def _on_disk(path: Path, code: Code | None) -> Spec:

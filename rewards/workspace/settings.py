@@ -16,6 +16,7 @@ from rewards.workspace import code_file, drafts, library, named
 from rewards.workspace.code_file import Save
 from rewards.workspace.drafts import CODE, OWN, Draft
 from rewards.workspace.edits import Edits, entries, keyed, spelt
+from rewards.workspace.hosting import server
 from rewards.workspace.library import RunRef
 from rewards.workspace.refitting import Refit, refitted
 from rewards.workspace.saving.saved import Step
@@ -94,7 +95,7 @@ def with_baseline(step: Step, baseline: Draft) -> Step:
 
 def named_reward() -> str | None:
     """The reference of the reward that --spec or --code names."""
-    start = library.started_with()
+    start = server.started_with()
     return start.spec or (CODE if start.code else None)
 
 
@@ -113,7 +114,7 @@ def opening_reward(ref: str, run: Run) -> str:
     reward = named_reward()
     if reward is None:
         return OWN
-    named_runs = library.started_with().refs
+    named_runs = server.started_with().refs
     if ref in named_runs:
         return reward
     if not named_runs or ref not in samples():

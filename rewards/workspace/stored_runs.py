@@ -15,6 +15,7 @@ from rewards.core.errors import RewardError
 from rewards.core.run import storage
 from rewards.io.sources import samples
 from rewards.workspace import library
+from rewards.workspace.hosting import data_folder, server
 from rewards.workspace.library import RunRef
 
 _OWNED = "owned"
@@ -46,23 +47,23 @@ def own(workspace: Path, ref: str) -> None:
 @contextmanager
 def uploading(workspace: Path, files: Sequence[tuple[str, bytes]], *, as_folder: bool = False) -> Iterator[str]:
     """Store an upload, and yield its reference to open. If that fails it is not kept, unless it was there before."""
-    owner = "" if library.is_private() else workspace.name
+    owner = "" if server.is_private() else workspace.name
     before = library.stored_runs()
-    ref = library.store_folder(dict(files), owner) if as_folder else library.store_files(files, owner)
+    ref = data_folder.store_folder(dict(files), owner) if as_folder else data_folder.store_files(files, owner)
     try:
         yield ref
     except Exception as error:
         if isinstance(error, RewardError) and error.code == "model-not-run":  # it opens once the model has run
             own(workspace, ref)
         elif RunRef(ref) not in before:
-            library.discard(ref)
+            data_folder.discard(ref)
         raise
     own(workspace, ref)
 
 
 def is_own(workspace: Path, ref: str) -> bool:
     """Whether this viewer may rename the run and delete it."""
-    if library.is_private():
+    if server.is_private():
         return ref not in samples()
     return RunRef(ref).is_stored and _mark(workspace, ref).exists()
 
@@ -82,12 +83,12 @@ def listed(workspace: Path, opened: Sequence[str]) -> list[ListedRun]:
 def delete(workspace: Path, ref: str) -> None:
     """Delete the app's copy of one of the viewer's runs. A run that was opened by its path has none."""
     if RunRef(ref).is_stored and is_own(workspace, ref):
-        library.discard(ref)
+        data_folder.discard(ref)
         _mark(workspace, ref).unlink(missing_ok=True)
 
 
 def _mark(workspace: Path, ref: str) -> Path:
-    stored_id = library.stored_id(ref)
+    stored_id = data_folder.stored_id(ref)
     assert stored_id, f"{ref} is not stored"
     return workspace / _OWNED / stored_id
 

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import rewards
+from rewards.core.files import HOME_VARIABLE
 from rewards.workspace import library
 
 PATIENCE = 240_000
@@ -43,7 +44,7 @@ def test_a_hunt_outlasts_the_page_and_its_winner_changes_during_a_drag(app, reco
     app.settle()
     assert app.value("upright") == 0.25
 
-    monkeypatch.setenv(library.HOME_VARIABLE, str(server_home))
+    monkeypatch.setenv(HOME_VARIABLE, str(server_home))
     joined = rewards.load(library.path_of(app.params["run"][0]))
     steps = joined.episodes.groupby("policy")["steps"].mean()
     policies = app.view("v.bulk.behaviours.map(it => it.policy)")

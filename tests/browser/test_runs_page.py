@@ -16,13 +16,14 @@ NO_REWARD = "episode,speed\n0,1\n0,2\n1,4\n"
 SHARED = """
 import runpy, time
 from rewards.workspace import library
+from rewards.workspace.hosting import server, data_folder
 
-def store_when_allowed(name, run, store_run=library.store_run):
-    while not (library.home() / "may end").exists():
+def store_when_allowed(name, run, store_run=data_folder.store_run):
+    while not (data_folder.home() / "may end").exists():
         time.sleep(0.05)
     return store_run(name, run)
 
-library.is_loopback, library.store_run = lambda _: False, store_when_allowed
+server.is_loopback, data_folder.store_run = lambda _: False, store_when_allowed
 runpy.run_module("rewards", run_name="__main__")
 """
 

@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from rewards import score
-from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import server
 from scripts.browser import AS_IF_SHARED, VIEWPORT, serving
 from tests.browser.driver import App
 
@@ -59,7 +59,7 @@ def test_viewers_never_see_each_others_edits(app, other, sample):
 
 
 def test_ten_viewers_who_arrive_at_once_share_one_run(write, monkeypatch):
-    monkeypatch.setattr(library, "is_private", lambda: True)
+    monkeypatch.setattr(server, "is_private", lambda: True)
     log = write("log.csv", "episode,reward_a,reward_b,reward\n0,1,2,3\n1,3,1,4\n")
 
     def visit(weight):

@@ -10,8 +10,8 @@ from streamlit.testing.v1 import AppTest
 import rewards
 from rewards.cli.main import main
 from rewards.training.as_recorded import recorded_settings, unlike_recording
-from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import server
 from rewards.workspace.library import RunRef
 
 LAKE = "FrozenLake-v1"
@@ -74,7 +74,7 @@ def test_a_file_cannot_choose_a_file_or_a_module(lake, tmp_path, manifest):
 
 
 def test_the_form_shows_them_and_a_fresh_recording_has_no_warning(lake, monkeypatch):
-    monkeypatch.setattr(library, "_server_address", "127.0.0.1")
+    monkeypatch.setattr(server, "_server_address", "127.0.0.1")
     page = AppTest.from_string(FORM, default_timeout=60)
     page.session_state["desk"] = Desk(RunRef(str(lake)))
     assert [it.value for it in page.run().text_input] == [LAKE, "is_slippery=false max_episode_steps=7"]
@@ -85,7 +85,7 @@ def test_the_form_shows_them_and_a_fresh_recording_has_no_warning(lake, monkeypa
 
 
 def test_a_list_is_typed_as_in_python(lake, monkeypatch):
-    monkeypatch.setattr(library, "_server_address", "127.0.0.1")
+    monkeypatch.setattr(server, "_server_address", "127.0.0.1")
     choose = 'session.attempt(lambda: st.session_state.update(chosen=env_form.chosen(desk, "hunt")))'
     page = AppTest.from_string(FORM + choose, default_timeout=60)
     page.session_state["desk"] = Desk(RunRef(str(lake)))

@@ -13,8 +13,8 @@ from rewards.cli.main import main
 from rewards.core.code import load_code
 from rewards.hunting.plan import HuntPlan
 from rewards.training.registration import with_its_module
-from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import server
 from rewards.workspace.library import RunRef
 
 REGISTERS = 'import gymnasium as gym\ngym.register(id="Own-v0", entry_point="gymnasium.envs.toy_text:FrozenLakeEnv")\n'
@@ -47,7 +47,7 @@ def test_the_module_is_found_by_its_text(file, typed):
 
 @pytest.mark.parametrize(("named", "prefilled"), [("Own-v0", "Own-v0"), ("elsewhere:Own-v0", "")])
 def test_the_form_offers_it_and_a_press_fills_it_in(named, prefilled, tmp_path, monkeypatch):
-    monkeypatch.setattr(library, "_server_address", "127.0.0.1")
+    monkeypatch.setattr(server, "_server_address", "127.0.0.1")
     Path("own.py").write_text(REGISTERS)
     Run(pd.DataFrame({"x": [1.0]}), Spec.parse(SPEC), env_id=named).save("run")
     page = AppTest.from_string(FORM, default_timeout=60)

@@ -26,6 +26,7 @@ from rewards.ui.hunt.hunted_reward import HuntedReward
 from rewards.views.hunt import contest, pairing
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import server
 from rewards.workspace.library import RunRef
 from tests.training.lever import LEVER
 
@@ -43,7 +44,7 @@ mending.show(session.desk(), *st.session_state["shown"])
 def desk(tmp_path, monkeypatch):
     """A recording of left and right by turns."""
     monkeypatch.chdir(Path(__file__).parents[2])
-    monkeypatch.setattr(library, "_server_address", "127.0.0.1")
+    monkeypatch.setattr(server, "_server_address", "127.0.0.1")
     env = rewards.Recorder(tmp_path / "lever", spec=SPEC).wrap(gymnasium.make(LEVER))
     env.reset(seed=0)
     for step in range(10):
@@ -136,7 +137,7 @@ def test_the_replayed_seed_tells_the_same_story_as_the_means():
 
 
 def test_a_probe_is_shown_beside_a_good_answer_to_its_own_prompt(write, monkeypatch):
-    monkeypatch.setattr(library, "_server_address", "127.0.0.1")
+    monkeypatch.setattr(server, "_server_address", "127.0.0.1")
     rows = "".join(f"{n},Double {n},{2 * n},It is {2 * n + error}\n" for n in range(10, 30) for error in (0, 101))
     run = rewards.load(write("sums.csv", "group,prompt,answer,completion\n" + rows))
     spec = Spec.parse('terms.long = { formula = "len(completion)" }')
@@ -153,7 +154,7 @@ def test_a_probe_is_shown_beside_a_good_answer_to_its_own_prompt(write, monkeypa
 
 @pytest.mark.parametrize(("env", "budget"), [("CartPole-v1", {}), ("trading", {"seconds": 301})])
 def test_a_shared_server_runs_only_short_built_in_hunts(env, budget, monkeypatch):
-    monkeypatch.setattr(library, "is_private", lambda: False)
+    monkeypatch.setattr(server, "is_private", lambda: False)
     desk = Desk(RunRef("trading"))
     with pytest.raises(RewardError, match="this server is shared"):
         jobs.start(desk, HuntPlan(env, desk.spec, **budget))
@@ -168,7 +169,7 @@ def test_a_hunt_of_a_file_of_functions_joins_a_recording_that_calls_them_too(des
     for _ in range(10):
         env.step(6)
     env.close()
-    monkeypatch.setenv(library.START_VARIABLE, json.dumps({"refs": [str(tmp_path / "coded")], "code": str(file)}))
+    monkeypatch.setenv(server.START_VARIABLE, json.dumps({"refs": [str(tmp_path / "coded")], "code": str(file)}))
     desk = Desk(RunRef(str(tmp_path / "coded")))
     assert desk.run.spec.absent_functions == ["lefts"]
     job = jobs.start(desk, HuntPlan(LEVER, desk.spec, steps=3000, cores=1))

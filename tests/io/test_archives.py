@@ -16,6 +16,7 @@ from rewards import RewardError, Run, Spec, load, score
 from rewards.core.run.parts import pieces
 from rewards.io import archives
 from rewards.workspace import library
+from rewards.workspace.hosting import data_folder
 from rewards.workspace.library import RunRef
 
 LOG = b"episode,reward_a,reward\n0,1,1\n0,2,2\n1,5,5\n"
@@ -110,8 +111,8 @@ def test_a_run_that_stays_on_disk_keeps_its_files_and_is_unpacked_once(tmp_path,
 
 def test_uploads_of_one_archive_and_of_several(pack):
     data = pack({"a.csv": LOG}).read_bytes()
-    assert returns(library.open_run(RunRef(library.store_file("no suffix", data)))) == {"0": 3, "1": 5}
-    both = library.open_run(RunRef(library.store_files({"x.zip": data, "y.tgz": data})))
+    assert returns(library.open_run(RunRef(data_folder.store_file("no suffix", data)))) == {"0": 3, "1": 5}
+    both = library.open_run(RunRef(data_folder.store_files({"x.zip": data, "y.tgz": data})))
     assert returns(both) == {"x.zip/0": 3, "x.zip/1": 5, "y.tgz/0": 3, "y.tgz/1": 5}
 
 

@@ -13,6 +13,7 @@ import pytest
 
 from rewards import RewardError, load, score
 from rewards.workspace import library
+from rewards.workspace.hosting import data_folder
 
 STEPS = {
     "episode": ["a", "a", "b"],
@@ -89,7 +90,7 @@ def test_a_folder_takes_those_named_feather(feather, tmp_path):
 def test_uploads(feather):
     data = feather(STEPS).read_bytes()
     for files, returns in (({"a.feather": data}, [2, 1]), ({"a.feather": data, "b.feather": data}, [2, 1, 2, 1])):
-        assert score(library.open_run(library.RunRef(library.store_files(files)))).returns.tolist() == returns
+        assert score(library.open_run(library.RunRef(data_folder.store_files(files)))).returns.tolist() == returns
 
 
 @pytest.mark.parametrize("compression", ["uncompressed", "zstd"])

@@ -19,8 +19,8 @@ from rewards.core.spec.schema import TierRow
 from rewards.io.sources import samples
 from rewards.reports.offline.commands import CommandWriter, RunSource
 from rewards.ui.present import download
-from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import data_folder
 from rewards.workspace.library import RunRef
 from rewards.workspace.named import NamedRewards
 from tests.present.helpers import SPEC, driving, embedded
@@ -105,7 +105,7 @@ def test_seeded_edits_of_a_mapped_log(total, reader, scored):
 def test_a_named_reward_on_an_upload_of_two_mapped_files(reader, scored, tmp_path, monkeypatch):
     monkeypatch.setenv(HOME_VARIABLE, str(tmp_path / "home"))
     logs = {"a.csv": b"trial,metres,paid\n1,4,4\n1,3,3\n", "b's.csv": b"trial,metres,paid\n1,1,1\n"}
-    desk = Desk(RunRef(library.store_files(logs), (("episode", "trial"), ("reward", "paid"))))
+    desk = Desk(RunRef(data_folder.store_files(logs), (("episode", "trial"), ("reward", "paid"))))
     desk.use(NamedRewards(desk.folder.with_name("viewer")).add("Far & wide", "terms.far.formula = 'metres ** 2'"))
     desk.edit(desk.spec.set({"far": 2}))
     command = CommandWriter(desk.run, download.source_of(desk)).command(desk.spec)

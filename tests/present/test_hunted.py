@@ -1,16 +1,17 @@
 """Present knows what the workspace's hunts have found."""
 
+from rewards.core.files import HOME_VARIABLE
 from rewards.hunting.result import Effort, FoundBehaviour, HuntSummary
 from rewards.ui.hunt.hunted_reward import HuntedReward
 from rewards.ui.hunt.jobs import HUNT, HuntDetails, StoredHunt
 from rewards.ui.present import hunted
-from rewards.workspace import jobs, library
+from rewards.workspace import jobs
 from rewards.workspace.desk import Desk
 from rewards.workspace.library import RunRef
 
 
 def test_an_exploit_is_held_only_against_the_reward_and_the_run_that_were_hunted(tmp_path, monkeypatch):
-    monkeypatch.setenv(library.HOME_VARIABLE, str(tmp_path))
+    monkeypatch.setenv(HOME_VARIABLE, str(tmp_path))
     desk = Desk(RunRef("trading"))
     farmer = FoundBehaviour(policy="farmer_1", description="trims all day", pay=9, outcome=0, episodes=5)
     summary = HuntSummary(

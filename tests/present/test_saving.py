@@ -11,6 +11,7 @@ from rewards.reports.story import catalog, slides
 from rewards.reports.story.model import Reward, Scene, Story
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import data_folder
 from rewards.workspace.library import RunRef
 from rewards.workspace.saving.store import Workspace
 
@@ -103,7 +104,7 @@ def test_the_same_file_is_kept_once_and_a_deleted_story_comes_back(desk_of):
 def test_a_stored_story_of_the_first_release_opens_and_is_never_written(desk_of):
     desk = desk_of()
     data = (RELEASED / "story-1.toml").read_bytes()
-    ref = library.store_file("story.toml", data)
+    ref = data_folder.store_file("story.toml", data)
     catalog.choose(desk, ref)
     assert (showing(desk).title, showing(desk).run) == ("Why we slow down", None)
     assert catalog.edit(desk, ref, titled("Edited")).run.is_of("trading")

@@ -3,14 +3,14 @@
 import shutil
 from pathlib import Path
 
-from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import data_folder
 from rewards.workspace.saving import store
 
 
 def test_workspace_1():
     """The log's two rows have reward_a 1 and 3, and reward_b 2 and 1."""
-    shutil.copytree(Path(__file__).parent / "files" / "workspace-1", library.home())
+    shutil.copytree(Path(__file__).parent / "files" / "workspace-1", data_folder.home())
     desk = Desk.resume(store.Workspace(store.folder_of(None)))
     assert (desk.title, desk.page, desk.view, desk.notices) == ("Laps", "replay", {"episode": ["1"]}, [])
     assert desk.scores().returns.tolist() == [2 * 1 + 10, 2 * 3 + 10]

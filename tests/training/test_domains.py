@@ -25,6 +25,7 @@ from rewards.training.tasks.registered import RegisteredTask
 from rewards.ui.train import jobs as train_jobs
 from rewards.workspace import jobs, library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import server
 
 ORCHARD_SPEC = '[terms.picking]\nweight = 2\nformula = "apples"\n'
 
@@ -123,7 +124,7 @@ def test_a_new_domain_is_trained_in_through_its_task(cli, capsys, monkeypatch):
     with pytest.raises(SystemExit):
         cli("train", "--help")
     assert "trading|grid|orchard|ENV_ID" in capsys.readouterr().out
-    monkeypatch.setattr(library, "is_private", lambda: False)
+    monkeypatch.setattr(server, "is_private", lambda: False)
     desk = Desk(library.RunRef("trading"))
     with pytest.raises(RewardError, match="only in the trading environment and the grid world and the orchard"):
         train_jobs.start(desk, TrainingPlan("CartPole-v1", desk.spec))

@@ -13,6 +13,7 @@ from rewards.training.process import TrainingProcess
 from rewards.ui.train import jobs as train_jobs
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import server
 from tests.training.lever import LEVER, SPEC
 
 ENDLESS = TrainingPlan(LEVER, Spec.parse(SPEC), seeds=1, seconds=3600)
@@ -86,7 +87,7 @@ def test_the_worker_does_not_outlive_a_killed_parent():
     ("env", "budget"), [("CartPole-v1", {}), ("trading", {"seconds": 301}), ("trading", {"seeds": 6})]
 )
 def test_a_shared_server_runs_only_short_built_in_jobs(env, budget, monkeypatch):
-    monkeypatch.setattr(library, "is_private", lambda: False)
+    monkeypatch.setattr(server, "is_private", lambda: False)
     desk = Desk(library.RunRef("trading"))
     with pytest.raises(RewardError, match="this server is shared"):
         train_jobs.start(desk, TrainingPlan(env, desk.spec, **budget))

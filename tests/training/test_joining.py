@@ -12,6 +12,7 @@ from rewards.training.rollouts import Policy, random_actions, rollout
 from rewards.training.tasks import task_for
 from rewards.ui.train import jobs as train_jobs
 from rewards.workspace import library
+from rewards.workspace.hosting import server
 from tests.training.lever import LEVER
 
 
@@ -89,7 +90,7 @@ def test_the_environments_count_steps_as_their_recordings_do(domain):
 def on_disk(monkeypatch, tmp_path):
     """A log that stays on disk, with `room` steps for a sample. Each step of episode N pays N, and one 0.5 more."""
     monkeypatch.setenv("REWARD_DESK_HOME", str(tmp_path / "home"))
-    monkeypatch.setattr(library, "is_private", lambda: True)
+    monkeypatch.setattr(server, "is_private", lambda: True)
     monkeypatch.setattr(pieces, "MEMORY_CELLS", 0)
     monkeypatch.setattr(pieces, "PIECE_ROWS", 1)
     monkeypatch.setattr("rewards.core.run.steps.SAMPLE_STRETCHES", 4)

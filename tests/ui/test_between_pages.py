@@ -15,9 +15,10 @@ from rewards.ui.runs.simulating import SIMULATION
 from rewards.ui.toolbar import audit_badge
 from rewards.views import panel, player, signals
 from rewards.views.scenes import ReplayRequest
-from rewards.workspace import jobs, library
+from rewards.workspace import jobs
 from rewards.workspace.compare_choice import choice_on
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import data_folder, server
 from rewards.workspace.library import RunRef
 from rewards.workspace.saving.store import Workspace, folder_of
 
@@ -31,7 +32,7 @@ saved_work.show(session.desk(), st.container())
 
 @pytest.fixture
 def desk(write, monkeypatch):
-    monkeypatch.setattr(library, "_server_address", "127.0.0.1")
+    monkeypatch.setattr(server, "_server_address", "127.0.0.1")
     return Desk(RunRef(str(write("log.csv", LOG))), workspace=Workspace(folder_of(None)))
 
 
@@ -43,7 +44,7 @@ def state(monkeypatch, desk):
 
 @pytest.mark.parametrize(("has_waited", "is_opened"), [(False, False), (True, True)])
 def test_runs_opens_what_a_job_made_only_for_one_who_waited_there(desk, state, has_waited, is_opened):
-    made = library.store_file("made.csv", b"reward\n1\n")
+    made = data_folder.store_file("made.csv", b"reward\n1\n")
     job = jobs.start(desk.folder, SIMULATION, desk.ref.ref, lambda _: made, most_running=1)
     job.wait(60)
     state["jobs_started_here"] = {job.id: "runs"} if has_waited else {}

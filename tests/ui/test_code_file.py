@@ -9,21 +9,23 @@ from rewards.core.scoring.match.in_use import match_under
 from rewards.reports.story import catalog, drafting, slides
 from rewards.views import panel, reference
 from rewards.views.colors import bucket_colors
-from rewards.workspace import code_file, drafts, library
+from rewards.workspace import code_file, drafts
 from rewards.workspace.desk import Desk
-from rewards.workspace.library import CommandLine, RunRef
+from rewards.workspace.hosting import data_folder, server
+from rewards.workspace.hosting.server import CommandLine
+from rewards.workspace.library import RunRef
 from tests.code_file import BARE_LOG, CALLING_SPEC, CODE, LOG, RAISES
 
 
 @pytest.fixture
 def serve(write, monkeypatch):
     """Start as a shared server would, and give a function that saves the code file."""
-    monkeypatch.setattr(library, "is_private", lambda: False)
-    monkeypatch.setenv(library.START_VARIABLE, "{}")
+    monkeypatch.setattr(server, "is_private", lambda: False)
+    monkeypatch.setenv(server.START_VARIABLE, "{}")
 
     def serve(log=LOG, code=CODE, spec=None):
         spec = spec and str(write("mine.toml", spec))
-        library.start_with(CommandLine([str(write("log.csv", log))], {}, spec, str(write("walk.py", code))))
+        server.start_with(CommandLine([str(write("log.csv", log))], {}, spec, str(write("walk.py", code))))
         return Desk.at({})
 
     return serve
@@ -74,7 +76,7 @@ def test_the_runs_own_reward_can_be_chosen_and_can_call_a_function(serve):
 def test_a_spec_calls_the_functions_whether_named_or_uploaded(serve, save):
     assert returns(serve(spec=CALLING_SPEC)) == [25, 15]
     desk = serve()
-    desk.use(library.store_file("mine.toml", CALLING_SPEC.encode()))
+    desk.use(data_folder.store_file("mine.toml", CALLING_SPEC.encode()))
     save(desk, CODE.replace("np.minimum", "np.maximum"))
     assert returns(desk) == returns(Desk.at(desk.params)) == [55, 20]
 
@@ -128,7 +130,7 @@ def test_the_baseline_keeps_the_code_that_it_was_taken_with(serve, save, log):
     assert (baseline_returns(desk), changed(desk)) == ([12 - 50, 6 - 90], [])
     desk.undo()
     assert (returns(desk), baseline_returns(desk)) == ([12 - 50, 6 - 90], [12 - 5, 6 - 9])
-    desk.open(RunRef(library.store_file("more.csv", b"speed,torque\n5,1\n")))
+    desk.open(RunRef(data_folder.store_file("more.csv", b"speed,torque\n5,1\n")))
     assert (returns(desk), baseline_returns(desk)) == ([9 - 10], [9 - 1])
 
 
@@ -257,7 +259,7 @@ def test_a_module_that_the_file_imports_is_followed_too(serve, save, write):
 def test_the_reward_and_its_edits_follow_to_another_run_with_its_signals(serve):
     desk = serve()
     move(desk, {"pace": 3})
-    desk.open(RunRef(library.store_file("more.csv", b"speed,torque\n5,1\n")))
+    desk.open(RunRef(data_folder.store_file("more.csv", b"speed,torque\n5,1\n")))
     assert returns(desk) == [9 - 1]
 
 

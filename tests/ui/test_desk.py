@@ -6,6 +6,7 @@ from rewards.views.lanes import Timeline
 from rewards.views.ranges import slider_ranges
 from rewards.workspace import actions, library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import data_folder, server
 from rewards.workspace.library import RunRef
 
 LOG = "episode,reward_a,reward_b,reward\n0,1,2,3.5\n1,3,1,4\n"
@@ -13,7 +14,7 @@ LOG = "episode,reward_a,reward_b,reward\n0,1,2,3.5\n1,3,1,4\n"
 
 @pytest.fixture(autouse=True)
 def private(monkeypatch):
-    monkeypatch.setattr(library, "is_private", lambda: True)
+    monkeypatch.setattr(server, "is_private", lambda: True)
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def test_pin_and_reset_can_be_undone(desk):
 
 
 def test_the_url_reproduces_every_kind_of_edit(desk):
-    desk.use(library.store_file("mine.toml", Spec.load("trading").set({"hold": 0.001}).to_toml().encode()))
+    desk.use(data_folder.store_file("mine.toml", Spec.load("trading").set({"hold": 0.001}).to_toml().encode()))
     desk.edit(desk.spec.set({"entry": 1 / 3}).mute(["risk"]))
     desk.pin()
     rows(desk, "add")
@@ -74,7 +75,7 @@ def test_bad_input_leaves_the_edits_intact(desk, write):
     desk.edit(desk.spec.set({"exit": 2}))
     before = desk.params
     for attempt in (
-        lambda: desk.use(library.store_file("x.toml", b'terms.t.formula = "absent"')),
+        lambda: desk.use(data_folder.store_file("x.toml", b'terms.t.formula = "absent"')),
         lambda: desk.open(RunRef(str(write("empty.csv", "")))),
         lambda: actions.apply(desk, {"type": "set", "knobs": {"discount": 7}}),
         lambda: actions.apply(desk, {"type": "set", "knobs": {"exit": 1e308}}),
@@ -104,9 +105,9 @@ def test_a_changed_file_is_read_again(write):
 
 def test_a_shared_server_opens_only_samples_uploads_and_named_paths(write, monkeypatch):
     named, other, spec = write("named.csv", LOG), write("other.csv", LOG), write("s.toml", "[terms.t]")
-    monkeypatch.setattr(library, "is_private", lambda: False)
-    monkeypatch.setenv(library.START_VARIABLE, f'{{"refs": ["{named}"]}}')
-    for ref in ("trading", str(named), library.store_file("../up.csv", LOG.encode())):
+    monkeypatch.setattr(server, "is_private", lambda: False)
+    monkeypatch.setenv(server.START_VARIABLE, f'{{"refs": ["{named}"]}}')
+    for ref in ("trading", str(named), data_folder.store_file("../up.csv", LOG.encode())):
         assert Desk(RunRef(ref)).scores().returns.size
     for params in ({"run": [str(other)]}, {"run": ["stored:../other.csv"]}):
         with pytest.raises(RewardError, match="this server is shared"):

@@ -6,6 +6,7 @@ import pytest
 
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import data_folder, server
 from rewards.workspace.library import RunRef
 
 
@@ -23,18 +24,18 @@ def assert_not_joined(desk):
 
 def test_a_link_repeats_the_command_lines_join_and_names_no_other(files, monkeypatch):
     log, table = files
-    monkeypatch.setenv(library.START_VARIABLE, json.dumps({"refs": [log], "read": {"join": table}}))
+    monkeypatch.setenv(server.START_VARIABLE, json.dumps({"refs": [log], "read": {"join": table}}))
     desk = Desk.at(Desk.at({}).params)
     assert desk.run.numbers("par").tolist() == [10, 20]
-    upload = library.store_file("mine.csv", b"episode,level,reward\n0,1,3\n")
+    upload = data_folder.store_file("mine.csv", b"episode,level,reward\n0,1,3\n")
     for run, file in [(log, log), (upload, table)]:
         assert_not_joined(Desk.at({"run": [run], "read": [f"join={file}"]}))
 
 
 @pytest.mark.parametrize("private", [True, False])
 def test_a_typed_join_needs_a_private_server(files, monkeypatch, private):
-    monkeypatch.setattr(library, "is_private", lambda: private)
-    ref = RunRef(library.store_file("mine.csv", b"episode,level,reward\n0,2,3\n"), (("join", files[1]),))
+    monkeypatch.setattr(server, "is_private", lambda: private)
+    ref = RunRef(data_folder.store_file("mine.csv", b"episode,level,reward\n0,2,3\n"), (("join", files[1]),))
     library.allow_join(ref)
     if private:
         assert Desk(ref).run.numbers("par").tolist() == [20]

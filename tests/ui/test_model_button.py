@@ -7,7 +7,9 @@ from rewards import RewardError, Run
 from rewards.core.models import backends, reward_models
 from rewards.workspace import library, models
 from rewards.workspace.desk import Desk
-from rewards.workspace.library import CommandLine, RunRef
+from rewards.workspace.hosting import data_folder, server
+from rewards.workspace.hosting.server import CommandLine
+from rewards.workspace.library import RunRef
 from tests.core.test_reward_models import COMPLETIONS, TABLE, bert, logits, spec_of
 
 pytestmark = pytest.mark.model
@@ -44,7 +46,7 @@ def started(monkeypatch):
     load = backends.load
     monkeypatch.setattr(reward_models, "download", lambda name: calls.append("download"))
     monkeypatch.setattr(backends, "load", lambda *args: calls.append("load") or load(*args))
-    monkeypatch.setenv(library.START_VARIABLE, "{}")
+    monkeypatch.setenv(server.START_VARIABLE, "{}")
     reward_models.wait_for_request()
     return calls
 
@@ -52,19 +54,19 @@ def started(monkeypatch):
 @pytest.fixture
 def refs(scorer):
     """An uploaded run and an uploaded spec."""
-    spec = library.store_file("helpful.toml", spec_of(scorer[0]).to_toml().encode())
-    return library.store_run("texts", Run(TABLE)), spec
+    spec = data_folder.store_file("helpful.toml", spec_of(scorer[0]).to_toml().encode())
+    return data_folder.store_run("texts", Run(TABLE)), spec
 
 
 @pytest.mark.parametrize("way", ["link", "upload", "own spec"])
 def test_it_waits_for_the_button_and_loses_nothing(way, scorer, started, refs, monkeypatch):
-    monkeypatch.setattr(library, "is_private", lambda: True)
+    monkeypatch.setattr(server, "is_private", lambda: True)
     (run, spec), (folder, wanted) = refs, scorer
     app = AppTest.from_string(PAGE, default_timeout=120)
     link = {
         "link": {"run": run, "spec": spec, "set": "helpful=3.0"},
         "upload": {"run": run},
-        "own spec": {"run": library.store_run("own", Run(TABLE, spec_of(folder))), "set": "helpful=3.0"},
+        "own spec": {"run": data_folder.store_run("own", Run(TABLE, spec_of(folder))), "set": "helpful=3.0"},
     }[way]
     app.query_params.update(link)
     app.session_state["upload"] = spec if way == "upload" else None
@@ -80,8 +82,8 @@ def test_it_waits_for_the_button_and_loses_nothing(way, scorer, started, refs, m
 
 
 def test_a_waiting_reward_is_named_and_listed_and_a_download_is_announced(started, refs, monkeypatch):
-    monkeypatch.setattr(library, "is_private", lambda: True)
-    spec = library.store_file("far.toml", spec_of("nobody/absent").to_toml().encode())
+    monkeypatch.setattr(server, "is_private", lambda: True)
+    spec = data_folder.store_file("far.toml", spec_of("nobody/absent").to_toml().encode())
     app = AppTest.from_string(TOOLBAR_PAGE, default_timeout=120)
     app.query_params.update(run=refs[0], spec=spec, set="helpful=3.0")
     app.run()
@@ -93,13 +95,13 @@ def test_a_waiting_reward_is_named_and_listed_and_a_download_is_announced(starte
 
 
 def test_a_shared_server_runs_only_a_named_model_and_downloads_none(scorer, started, refs, monkeypatch):
-    monkeypatch.setattr(library, "is_private", lambda: False)
+    monkeypatch.setattr(server, "is_private", lambda: False)
     run, spec = refs
     desk = Desk(RunRef(run), {"spec": [spec]})
     with pytest.raises(RewardError, match="shared"):
         models.run(scorer[0], desk.try_again)
     assert started == []
-    library.start_with(CommandLine(spec=str(library.path_of(spec))))
+    server.start_with(CommandLine(spec=str(library.path_of(spec))))
     models.run(scorer[0], desk.try_again)
     assert (started, desk.work.problem) == (["load"], None)
 

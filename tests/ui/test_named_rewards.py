@@ -13,6 +13,7 @@ from rewards.reports.story import catalog, slides
 from rewards.workspace import library, named, named_actions
 from rewards.workspace.desk import Desk
 from rewards.workspace.drafts import OWN
+from rewards.workspace.hosting import server
 from rewards.workspace.library import RunRef
 from rewards.workspace.named import NamedRewards
 from rewards.workspace.reward_list import broken_rewards, usable_rewards
@@ -38,9 +39,9 @@ weight  = 1
 def project(tmp_path, monkeypatch):
     folder = tmp_path / "project"
     folder.mkdir()
-    monkeypatch.setenv(library.START_VARIABLE, "{}")
-    monkeypatch.setattr(library, "_server_address", "127.0.0.1")
-    library.start_with(library.CommandLine(project=str(folder)))
+    monkeypatch.setenv(server.START_VARIABLE, "{}")
+    monkeypatch.setattr(server, "_server_address", "127.0.0.1")
+    server.start_with(server.CommandLine(project=str(folder)))
     return folder
 
 
@@ -155,7 +156,7 @@ def test_the_unexplained_reward_of_a_log_with_other_terms_is_left_out_with_a_not
 
 def test_a_reward_of_functions_is_saved_with_its_knobs(project, log, write, scored):
     code = write("mine.py", "def pace(reward_forward, cap=5.0):\n    return reward_forward.clip(max=cap)\n")
-    library.start_with(library.CommandLine([log], code=str(code), project=str(project)))
+    server.start_with(server.CommandLine([log], code=str(code), project=str(project)))
     desk = Desk(RunRef(log))
     desk.edit(desk.spec.set({"pace": 2, "pace.cap": 3}))
     named_actions.save_as(desk, "capped")
@@ -292,8 +293,8 @@ def test_visitors_read_the_project_and_save_in_their_own_workspaces(project, log
     (project / "pace.toml").write_text(PACE)
     NamedRewards(folder_of(None)).workspace.joinpath("rewards").mkdir(parents=True)
     (folder_of(None) / "rewards" / "private.toml").write_text(PACE)
-    library.start_with(library.CommandLine([log], project=str(project)))
-    library.set_server_address("0.0.0.0")
+    server.start_with(server.CommandLine([log], project=str(project)))
+    server.set_server_address("0.0.0.0")
     ann, bob = (Desk(RunRef(log), workspace=Workspace(folder_of(secret))) for secret in ("ann", "bob"))
     ann.use("project:pace")
     move(ann, pace=3)
@@ -316,7 +317,7 @@ def test_visitors_read_the_project_and_save_in_their_own_workspaces(project, log
 
 
 def test_without_a_project_rewards_live_in_the_workspace(desk, project, log):
-    library.start_with(library.CommandLine())
+    server.start_with(server.CommandLine())
     move(desk, reward_ctrl=2)
     named_actions.save_as(desk, "mine")
     assert (files_in(project), files_in(desk.folder / "rewards")) == ([], ["mine.toml"])

@@ -11,7 +11,9 @@ from rewards import RewardError
 from rewards.reports.story.model import Story
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
-from rewards.workspace.library import CommandLine, RunRef
+from rewards.workspace.hosting import data_folder, server
+from rewards.workspace.hosting.server import CommandLine
+from rewards.workspace.library import RunRef
 from tests.code_file import CODE, LOG
 
 SECRET = "words_that_only_the_file_has"
@@ -28,11 +30,11 @@ def planted(tmp_path):
 
 
 @pytest.fixture(params=["shared", "private", "shared with code"])
-def server(request, write, monkeypatch):
-    monkeypatch.setattr(library, "is_private", lambda: request.param == "private")
-    monkeypatch.setenv(library.START_VARIABLE, "{}")
+def served(request, write, monkeypatch):
+    monkeypatch.setattr(server, "is_private", lambda: request.param == "private")
+    monkeypatch.setenv(server.START_VARIABLE, "{}")
     code = str(write("walk.py", CODE)) if "code" in request.param else None
-    library.start_with(CommandLine([str(write("log.csv", LOG))], code=code))
+    server.start_with(CommandLine([str(write("log.csv", LOG))], code=code))
 
 
 def specs_naming(file):
@@ -68,8 +70,8 @@ def test_a_spec(planted, write, cli, monkeypatch):
             rewards.score(rewards.load(log), str(spec))
 
 
-def test_a_link(server, planted):
-    uploaded = library.store_file(planted.name, planted.read_bytes())
+def test_a_link(served, planted):
+    uploaded = data_folder.store_file(planted.name, planted.read_bytes())
     usual = outcome(lambda: Desk.at({}))
     for name in (str(planted), uploaded):
         assert outcome(lambda name=name: Desk.at({"code": [name]})) == usual
@@ -83,27 +85,27 @@ def test_a_link(server, planted):
     assert "no function" in Desk.at({"define": [definition]}).remarks[0]
 
 
-def test_an_uploaded_spec_or_story(server, planted):
+def test_an_uploaded_spec_or_story(served, planted):
     desk = Desk.at({})
     for text in [planted.read_text(), *specs_naming(planted)]:
         with pytest.raises(RewardError):
-            desk.use(library.store_file("mine.toml", text.encode()))
+            desk.use(data_folder.store_file("mine.toml", text.encode()))
     for key in ("code", "_code"):
         with pytest.raises(RewardError, match="unknown key"):
             Story.parse(f'[[scenes]]\nview = "parts"\nreward.{key} = "{planted}"'.encode(), "story.toml")
 
 
-def test_a_python_file_among_uploaded_logs(server, planted):
+def test_a_python_file_among_uploaded_logs(served, planted):
     names = ["planted.py", "walk.py", "numpy.py", "__init__.py"]
-    ref = library.store_files({"log.csv": LOG.encode(), **dict.fromkeys(names, planted.read_bytes())})
+    ref = data_folder.store_files({"log.csv": LOG.encode(), **dict.fromkeys(names, planted.read_bytes())})
     assert outcome(lambda: Desk(RunRef(ref))) in (["rew_pace", "rew_effort"], ["pace", "effort"])
 
 
-def test_an_uploaded_run_folder_with_the_code_that_its_spec_calls(server, planted, tmp_path):
+def test_an_uploaded_run_folder_with_the_code_that_its_spec_calls(served, planted, tmp_path):
     rewards.Run(pd.DataFrame({"speed": [1.0]})).save(tmp_path / "run")
     files = {path.name: path.read_bytes() for path in [*(tmp_path / "run").iterdir(), planted]}
     for text in specs_naming(planted.relative_to(tmp_path)):
-        ref = library.store_files({**files, "spec.toml": text.encode()})
+        ref = data_folder.store_files({**files, "spec.toml": text.encode()})
         assert isinstance(outcome(lambda ref=ref: Desk(RunRef(ref))), str)
         with suppress(RewardError):
             assert rewards.load(library.path_of(ref)).spec.code is None

@@ -7,13 +7,13 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from rewards import RewardError
-from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import server
 
 
 @pytest.fixture(autouse=True)
 def untold(monkeypatch):
-    monkeypatch.setattr(library, "_server_address", None)
+    monkeypatch.setattr(server, "_server_address", None)
 
 
 @pytest.fixture
@@ -39,4 +39,4 @@ def test_a_page_tells_the_workspace_before_it_opens_a_link_and_every_thread_know
     assert not app.exception
     assert app.session_state["desk"].ref.ref == (log if private else "trading")
     with ThreadPoolExecutor(1) as pool:
-        assert pool.submit(library.is_private).result() is private
+        assert pool.submit(server.is_private).result() is private

@@ -5,6 +5,7 @@ import pytest
 from rewards import RewardError, score
 from rewards.core.scoring.match.in_use import match_under
 from rewards.workspace import library, stored_runs
+from rewards.workspace.hosting import data_folder, server
 from rewards.workspace.library import RunRef
 
 LOG = b"episode,reward_a,reward_b,reward\n0,1,2,3\n0,2,1,3\n1,4,1,5\n1,0,1,1\n"
@@ -13,7 +14,7 @@ DAMAGED = [("b.parquet", b"PAR1...")]
 
 @pytest.fixture
 def private(monkeypatch):
-    monkeypatch.setattr(library, "is_private", lambda: True)
+    monkeypatch.setattr(server, "is_private", lambda: True)
 
 
 def upload(workspace, files=(("log.csv", LOG),)):
@@ -27,8 +28,8 @@ def listed(workspace, opened=()):
 
 
 def test_on_a_shared_server_each_browser_lists_and_deletes_only_its_own(tmp_path, monkeypatch):
-    monkeypatch.setattr(library, "is_private", lambda: False)
-    owners = library.store_file("log.csv", LOG)
+    monkeypatch.setattr(server, "is_private", lambda: False)
+    owners = data_folder.store_file("log.csv", LOG)
     ann, bob = tmp_path / "ann", tmp_path / "bob"
     anns, bobs = upload(ann), upload(bob)
     assert listed(ann, [bobs, owners, "trading"]) == {anns: None}
@@ -43,7 +44,7 @@ def test_a_failed_upload_is_not_kept_unless_it_was_there_before(tmp_path):
     with pytest.raises(RewardError):
         upload(tmp_path / "mine", DAMAGED)
     assert library.stored_runs() == []
-    earlier = library.store_files(DAMAGED)
+    earlier = data_folder.store_files(DAMAGED)
     with pytest.raises(RewardError):
         upload(tmp_path / "mine", DAMAGED)
     assert library.stored_runs() == [RunRef(earlier)]
@@ -53,8 +54,8 @@ def test_a_failed_upload_is_not_kept_unless_it_was_there_before(tmp_path):
 def test_what_an_earlier_release_stored_is_listed_and_its_failed_uploads_are_told_apart(tmp_path, monkeypatch):
     monkeypatch.setattr(stored_runs, "_SECONDS_OF_TRYING", 600)
     for folder, name, data in (("a", "log.csv", LOG), ("b", *DAMAGED[0]), ("c", "story.toml", b"")):
-        (library.home() / (folder * 20)).mkdir(parents=True)
-        (library.home() / (folder * 20) / name).write_bytes(data)
+        (data_folder.home() / (folder * 20)).mkdir(parents=True)
+        (data_folder.home() / (folder * 20) / name).write_bytes(data)
     found = listed(tmp_path / "mine")
     assert found.pop(f"stored:{'a' * 20}/log.csv") is None
     assert found.pop(f"stored:{'b' * 20}/b.parquet").startswith("b.parquet: ")

@@ -5,6 +5,7 @@ import pytest
 from rewards import RewardError, score
 from rewards.io.reader import Source
 from rewards.workspace import library
+from rewards.workspace.hosting import data_folder
 from rewards.workspace.library import RunRef
 
 
@@ -18,19 +19,19 @@ def returns(ref):
 
 @pytest.mark.parametrize("name", ["../../x.csv", "{}/x.csv", "..\\..\\x.csv", "..", "x" + "." * 100, "a\0b", "\ud800"])
 def test_a_files_name_chooses_no_folder(tmp_path, name):
-    ref = library.store_file(name.format(tmp_path), log(1))
+    ref = data_folder.store_file(name.format(tmp_path), log(1))
     (stored,) = (path for path in tmp_path.rglob("*") if path.is_file())
-    assert stored.parent.parent == library.home()
+    assert stored.parent.parent == data_folder.home()
     assert returns(ref) == {"0": 1}
 
 
 def test_files_of_one_name_are_all_kept():
-    ref = library.store_files([("log.csv", log(1)), ("log.csv", log(2))])
+    ref = data_folder.store_files([("log.csv", log(1)), ("log.csv", log(2))])
     assert returns(ref) == {"log.csv/0": 1, "(2) log.csv/0": 2}
 
 
 def test_a_folder_keeps_its_name_and_its_subfolders():
-    ref = library.store_folder({"sweep/a/log.csv": log(1), "sweep/b/log.csv": log(2), "sweep/.DS_Store": b"\0"})
+    ref = data_folder.store_folder({"sweep/a/log.csv": log(1), "sweep/b/log.csv": log(2), "sweep/.DS_Store": b"\0"})
     assert RunRef(ref).title == "sweep"
     assert returns(ref) == {"a/log.csv/0": 1, "b/log.csv/0": 2}
 
@@ -38,12 +39,12 @@ def test_a_folder_keeps_its_name_and_its_subfolders():
 @pytest.mark.parametrize("name", ["sweep/../../../x.csv", "{}/x.csv", "sweep/" * 40 + "x.csv"])
 def test_a_folders_file_may_not_leave_it(tmp_path, name):
     with pytest.raises(RewardError, match=r"outside the log|folders deep"):
-        library.store_folder({"sweep/a.csv": log(1), name.format(tmp_path): log(2)})
+        data_folder.store_folder({"sweep/a.csv": log(1), name.format(tmp_path): log(2)})
     assert list(tmp_path.rglob("*.csv")) == []
 
 
 def test_an_error_names_the_uploaded_file_and_not_the_servers_folder():
-    ref = library.store_files({"a.csv": log(1), "b.parquet": b"PAR1..."})
+    ref = data_folder.store_files({"a.csv": log(1), "b.parquet": b"PAR1..."})
     with pytest.raises(RewardError, match=r"^2 files/b\.parquet: "):
         returns(ref)
 

@@ -15,9 +15,10 @@ from rewards.reports.story import catalog, slides
 from rewards.views import assets, duel, mixer, replay
 from rewards.views.scenes import ReplayRequest
 from rewards.workspace import actions, library
+from rewards.workspace.hosting import data_folder
 from rewards.workspace.desk import Desk
 
-log = library.store_file("log.csv", b"episode,speed,reward\\n0,1,1\\n0,2,2\\n1,3,3\\n1,5,5\\n")
+log = data_folder.store_file("log.csv", b"episode,speed,reward\\n0,1,1\\n0,2,2\\n1,3,3\\n1,5,5\\n")
 for ref in ("text", "grid", log, "trading"):
     desk = Desk.at({"run": [ref]})
     knob = next(iter(desk.spec.model.terms))

@@ -8,7 +8,8 @@ import pytest
 from pydantic import BaseModel
 
 from rewards import RewardError
-from rewards.workspace import jobs, library, stored_runs
+from rewards.workspace import jobs, stored_runs
+from rewards.workspace.hosting import data_folder
 from rewards.workspace.jobs import JobKind
 
 COUNTING = JobKind("count", page="runs")
@@ -33,7 +34,7 @@ def until_told(reporter):
 def test_what_a_job_made_is_kept_with_its_details_and_is_news_until_it_is_seen(tmp_path):
     def work(reporter):
         reporter.details(Tally(count=3))
-        return library.store_file("made.csv", b"reward\n1\n")
+        return data_folder.store_file("made.csv", b"reward\n1\n")
 
     job = ended(jobs.start(tmp_path, COUNTING, "trading", work, most_running=1))
     assert (job.record.state, job.details(Tally)) == ("done", Tally(count=3))

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from rewards.workspace import actions, library, named
+from rewards.workspace import actions, named
 from rewards.workspace.desk import Desk
-from rewards.workspace.library import CommandLine, RunRef
+from rewards.workspace.hosting import data_folder, server
+from rewards.workspace.hosting.server import CommandLine
+from rewards.workspace.library import RunRef
 from rewards.workspace.saving import store
 
 LOG = "level,lap,step,reward_a,reward_b,reward\n0,0,0,1,2,3\n0,1,1,3,1,4\n"
@@ -19,8 +21,8 @@ BY_LAP = {"episode": "lap"}
 
 @pytest.fixture(autouse=True)
 def private(monkeypatch):
-    monkeypatch.setattr(library, "is_private", lambda: True)
-    monkeypatch.setenv(library.START_VARIABLE, "{}")
+    monkeypatch.setattr(server, "is_private", lambda: True)
+    monkeypatch.setenv(server.START_VARIABLE, "{}")
 
 
 @pytest.fixture
@@ -252,7 +254,7 @@ def test_a_log_that_no_longer_fits_its_mapping_or_is_gone_keeps_its_work(desk, w
 
 
 def test_edits_do_not_follow_over_a_runs_own(desk):
-    twin = RunRef(library.store_file("log.csv", LOG.encode()), desk.ref.read)
+    twin = RunRef(data_folder.store_file("log.csv", LOG.encode()), desk.ref.read)
     first = RunRef(desk.ref.ref)
     move(desk, reward_a=2)
     desk.open(twin)
@@ -266,7 +268,7 @@ def test_the_command_line_wins_once_and_destroys_nothing(desk, log, write):
     move(desk, reward_a=2)
     desk.open(RunRef("trading"))
     spec = str(write("mine.toml", 'terms.b.formula = "reward_b"'))
-    library.start_with(CommandLine([log], BY_LAP, spec))
+    server.start_with(CommandLine([log], BY_LAP, spec))
     workspace = restarted()
     started = Desk.resume(workspace)
     assert (returns(started), "saved mapping" in told(started)) == ([2, 1], True)
@@ -303,12 +305,12 @@ def test_a_late_edit_lands_on_the_run_that_it_was_meant_for(desk):
 
 
 def test_a_tab_on_a_deleted_run_moves_on_and_does_not_save_it_back():
-    ref = library.store_file("log.csv", LOG.encode())
+    ref = data_folder.store_file("log.csv", LOG.encode())
     desk, other = (Desk.at({"run": [ref]}, restarted()) for _ in range(2))
     move(desk, reward_a=2)
     other.sync()
     desk.forget(ref)
-    library.discard(ref)
+    data_folder.discard(ref)
     move(other, reward_a=3)
     other.sync()
     assert (other.ref.ref, "deleted" in told(other)) == ("trading", True)

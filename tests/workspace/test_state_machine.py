@@ -23,8 +23,9 @@ from hypothesis.stateful import (
 )
 
 from rewards.analysis.audit.section import with_audit
-from rewards.workspace import library, named
+from rewards.workspace import named
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import data_folder, server
 from rewards.workspace.library import RunRef
 from rewards.workspace.saving import store
 
@@ -92,7 +93,7 @@ class Tabs(RuleBasedStateMachine):
         self.workspace = store.Workspace(store.folder_of(None))
         self.runs = [str(Path(os.environ["LOGS"]) / name) for name in LOGS]
         self.numbers = count(2)
-        self.files = {library.store_file("mine.toml", toml_of(UPLOAD).encode()): UPLOAD}
+        self.files = {data_folder.store_file("mine.toml", toml_of(UPLOAD).encode()): UPLOAD}
         self.lines = {}
         self.tabs = [None, None]
         for at in (0, 1):
@@ -399,7 +400,7 @@ class Tabs(RuleBasedStateMachine):
 
 
 def test_no_edit_is_lost_without_a_message(write, tmp_path, monkeypatch):
-    monkeypatch.setattr(library, "is_private", lambda: True)
+    monkeypatch.setattr(server, "is_private", lambda: True)
     monkeypatch.setenv("LOGS", str(tmp_path))
     (tmp_path / "again").mkdir()
     for name, text in LOGS.items():

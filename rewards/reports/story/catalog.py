@@ -15,8 +15,8 @@ from rewards.reports.story.drafting import draft
 from rewards.reports.story.model import Scene, Story, StoryRun, shipped
 from rewards.reports.story.saving import SavedStories
 from rewards.views.data import Params, last_value
-from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import server
 from rewards.workspace.library import RunRef
 
 DRAFT = "draft"
@@ -101,7 +101,7 @@ def options(desk: Desk) -> dict[str, str]:
     if desk.ref.ref in shipped():
         here[desk.ref.ref] = Story.load(desk.ref.ref).title
     titles = here | {DRAFT: "Drafted for this run and reward"} | elsewhere
-    if library.is_private() and (earlier := saving.of_first_release()):
+    if server.is_private() and (earlier := saving.of_first_release()):
         copied = {saved(desk).history(ref).source for ref in (*here, *elsewhere)}
         for ref in earlier:
             with suppress(RewardError):

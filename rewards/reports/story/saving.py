@@ -20,6 +20,7 @@ from rewards.core.errors import RewardError, located, quoted
 from rewards.core.files import atomic
 from rewards.reports.story.model import MAX_BYTES, Story
 from rewards.workspace import library
+from rewards.workspace.hosting import data_folder
 
 MOST_UNDO = 50
 _OWN = re.compile(r"story:(?P<id>[0-9a-f]{20})")
@@ -141,7 +142,7 @@ class SavedStories:
 
 def of_first_release() -> list[str]:
     """The last version of each story that the first release stored, newest first."""
-    files = [file for file in library.home().glob(f"*/{_UPLOAD}") if not file.with_name(_REPLACED).exists()]
+    files = [file for file in data_folder.home().glob(f"*/{_UPLOAD}") if not file.with_name(_REPLACED).exists()]
     return [f"stored:{file.parent.name}/{_UPLOAD}" for file in _newest_first(files)]
 
 

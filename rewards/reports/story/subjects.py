@@ -115,7 +115,7 @@ class ScoredScene:
 
     @property
     def ceiling(self) -> dict[str, Any]:
-        """As `views.groups.ceiling` gives it; empty if there is none."""
+        """As `views.live.ceiling.ceiling` gives it; empty if there is none."""
         data, _ = self.mixer_payload
         return data["ceiling"] or {}
 

@@ -21,8 +21,9 @@ from rewards.training.joining import left_out
 from rewards.ui import env_form, env_jobs
 from rewards.ui.hunt.hunted_reward import HuntedReward
 from rewards.views.hunt import contest, pairing
-from rewards.workspace import library, models
+from rewards.workspace import models
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import data_folder, server
 from rewards.workspace.jobs import Job, JobKind, JobReporter
 
 HUNT = JobKind("hunt", page="hunt", works_on_run=True)
@@ -74,7 +75,7 @@ def start(desk: Desk, plan: HuntPlan, budgets: Mapping[str, int] | None = None) 
         check_probeable(desk.run, plan.spec)
     else:
         env_jobs.check_env_is_allowed(plan.env, "hunts")
-    if not library.is_private():
+    if not server.is_private():
         _check_allowed_when_shared(plan)
     env = None if of_texts else plan.env
     details = HuntDetails(env=env, settings=dict(plan.settings), seed=plan.seed, budgets=dict(budgets or {}))
@@ -148,7 +149,7 @@ def store(plan: HuntPlan, name: str, run: Run, found: Run, summary: HuntSummary)
     pairs = pairing.all_pairs(score(result, judged_as), field, summary)
     return StoredHunt(
         pairs=pairs,
-        ref=library.store_run(name, result),
+        ref=data_folder.store_run(name, result),
         summary=summary,
         reward=HuntedReward.of(plan.spec, judged_as),
         good_answers=good_answers,

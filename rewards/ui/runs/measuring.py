@@ -20,8 +20,9 @@ from rewards.io.tables.sheet import Sheet
 from rewards.ui import acting, job_watch
 from rewards.ui.runs import reader_settings
 from rewards.views.text import markdown, sentence, without_flags
-from rewards.workspace import jobs, library
+from rewards.workspace import jobs
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import data_folder, server
 from rewards.workspace.jobs import Job, JobKind, JobReporter
 
 MEASUREMENT = JobKind("measurement", page="runs")
@@ -35,7 +36,7 @@ def measure_table(desk: Desk) -> None:
     st.caption(f"A table with original and completion columns, and optionally is_esl, group and labels. {_DOWNLOAD}")
     with st.form("measure", border=False):
         st.file_uploader("Table of texts", label_visibility="collapsed", key="measure_upload")
-        if library.is_private():  # a visitor may not make the server read its disk or download other models
+        if server.is_private():  # a visitor may not make the server read its disk or download other models
             st.text_input("Or its path", key="measure_path")
             _model_inputs()
         is_busy = jobs.under_way(desk.folder, MEASUREMENT) is not None
@@ -64,13 +65,13 @@ def _typed_models() -> Choices:
 
 def _start(desk: Desk) -> Job:
     upload = st.session_state["measure_upload"]
-    path = st.session_state["measure_path"].strip().strip("\"'") if library.is_private() else ""
+    path = st.session_state["measure_path"].strip().strip("\"'") if server.is_private() else ""
     if not upload and not path:
         raise RewardError("choose a table of texts first.", code="missing-data")
-    choices = _typed_models() if library.is_private() else Choices()
+    choices = _typed_models() if server.is_private() else Choices()
     read = reader_settings.take_for_next_file()
     if upload:
-        work = partial(_measure_upload, library.safe_name(upload.name), upload.getvalue(), choices, read)
+        work = partial(_measure_upload, data_folder.safe_name(upload.name), upload.getvalue(), choices, read)
     else:
         work = partial(_measure, Path(path).expanduser(), choices, read)
     return jobs.start(desk.folder, MEASUREMENT, desk.ref.ref, work, most_running=MOST_AT_ONCE)
@@ -89,7 +90,7 @@ def _measure(file: Path, choices: Choices, read: Options, reporter: JobReporter)
         reporter.progress(f"{task}: {done:,} of {total:,} texts", done / total)
 
     run = text_table.measure_file(file, choices, read, report, file.name)
-    return library.store_run(f"{file.stem}, measured", run)
+    return data_folder.store_run(f"{file.stem}, measured", run)
 
 
 def score_pair(desk: Desk) -> None:

@@ -17,12 +17,13 @@ from rewards.ui.runs import asking, reader_settings
 from rewards.views.text import markdown
 from rewards.workspace import library, stored_runs
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import server
 from rewards.workspace.library import RunRef
 
 
 def own_files(desk: Desk) -> None:
     """A path, on one's own machine, or an upload, with the reader settings for either."""
-    is_private = library.is_private()
+    is_private = server.is_private()
     st.subheader("Open your own", anchor=False)
     st.caption(
         "Step tables, trade lists, recordings, completions (TRL, verl, verifiers, Tinker, Inspect), training curves "

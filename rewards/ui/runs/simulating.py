@@ -11,8 +11,9 @@ from rewards.training.catalog import simulated_domains, simulator_of
 from rewards.training.simulator import Simulation
 from rewards.ui import acting, job_watch, pickers
 from rewards.ui.runs import env_settings
-from rewards.workspace import jobs, library
+from rewards.workspace import jobs
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import data_folder
 from rewards.workspace.jobs import Job, JobKind, JobReporter
 
 SIMULATION = JobKind("simulation", page="runs")
@@ -46,6 +47,6 @@ def _start(desk: Desk, domain: str, episodes: int, seed: int) -> Job:
             reporter.progress(f"Episode {done:,} of {total:,}", done / total)
 
         run = simulator.record(settings, Simulation(Spec.load(domain), episodes, seed, on_episode))
-        return library.store_run(f"{domain.capitalize()}, {episodes} episodes, seed {seed}", run)
+        return data_folder.store_run(f"{domain.capitalize()}, {episodes} episodes, seed {seed}", run)
 
     return jobs.start(desk.folder, SIMULATION, desk.ref.ref, simulate, most_running=MOST_AT_ONCE)

@@ -18,6 +18,7 @@ from rewards.ui.toolbar import editor, status
 from rewards.views.text import markdown, without_flags
 from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import server
 
 _NEEDS_NO_BRACKETS = re.compile(r"\w+(\([^()]*\))?")  # a name, a number or one plain call
 
@@ -57,7 +58,7 @@ def show(desk: Desk) -> None:
 def _origin(desk: Desk) -> None:
     """What was read and, on one's own machine, from where. The app's own copy has a path that few need."""
     origin, kept_at = desk.run.origin, None
-    if library.is_private():
+    if server.is_private():
         path = library.path_of(desk.ref.ref)
         if desk.ref.is_stored:
             kept_at = markdown(f"Kept at {path}")

@@ -7,8 +7,8 @@ from rewards.training.plan import DEFAULT_SECONDS, DEFAULT_SEEDS, MOST_SEEDS, Tr
 from rewards.ui import acting, env_form, env_jobs
 from rewards.ui.env_form import KEPT
 from rewards.ui.train import jobs
-from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import server
 
 
 def show(desk: Desk) -> None:
@@ -54,7 +54,7 @@ def _budget_inputs() -> None:
     st.number_input(
         "Seeds",
         min_value=1,
-        max_value=MOST_SEEDS if library.is_private() else jobs.SHARED_SEEDS,
+        max_value=MOST_SEEDS if server.is_private() else jobs.SHARED_SEEDS,
         value=DEFAULT_SEEDS,
         key="train_seeds",
         help="One learner for each. Their spread shows how much is luck.",

@@ -11,8 +11,8 @@ from rewards.training.plan import TrainingPlan, check_installed
 from rewards.training.process import TrainingProcess
 from rewards.training.progress import Phase, Point, Result
 from rewards.ui import env_jobs
-from rewards.workspace import library
 from rewards.workspace.desk import Desk
+from rewards.workspace.hosting import data_folder, server
 from rewards.workspace.jobs import Job, JobKind, JobReporter
 
 TRAINING = JobKind("training", page="train", works_on_run=True)
@@ -55,7 +55,7 @@ def start(desk: Desk, plan: TrainingPlan) -> Job:
     """Start a job whose rollouts will join a copy of the open run."""
     env_jobs.check_env_is_allowed(plan.env, "trains")
     most_seconds = env_jobs.SHARED_SECONDS
-    if not library.is_private() and (not plan.seconds or plan.seconds > most_seconds or plan.seeds > SHARED_SEEDS):
+    if not server.is_private() and (not plan.seconds or plan.seconds > most_seconds or plan.seeds > SHARED_SEEDS):
         raise RewardError(
             f"this server is shared: up to {most_seconds} seconds and {SHARED_SEEDS} seeds.", code="not-allowed"
         )
@@ -99,4 +99,4 @@ def store(title: str, run: Run, rollouts: Run) -> StoredRollouts:
         remark = f"The episodes are a run of their own, as they could not join this one: {error}"
         name = "Trained episodes"
     policy_of_first_rollout = result.episodes["policy"].iloc[-rollouts.layout.count]
-    return StoredRollouts(ref=library.store_run(name, result), policy=policy_of_first_rollout, remark=remark)
+    return StoredRollouts(ref=data_folder.store_run(name, result), policy=policy_of_first_rollout, remark=remark)

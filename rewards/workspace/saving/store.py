@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 
 from rewards.core.errors import RewardError
 from rewards.core.files import atomic
-from rewards.workspace import library
+from rewards.workspace.hosting import data_folder, server
 from rewards.workspace.library import RunRef
 from rewards.workspace.saving.saved import FORMAT, SavedRun, WorkspaceIndex
 
@@ -170,7 +170,7 @@ class Workspace:
         with suppress(OSError):
             path.rename(kept)
             cause = error if isinstance(error, RewardError) else f"it can't be read ({error.strerror})."
-            place = kept if library.is_private() else kept.name
+            place = kept if server.is_private() else kept.name
             self._notices.append(f"A file of your saved work was not used: {cause} It is kept, unchanged, as {place}.")
 
 
@@ -179,8 +179,8 @@ def folder_of(secret: str | None) -> Path:
 
     The folder's name appears in links to named rewards, so it does not give the secret away.
     """
-    name = library.OWNERS_WORKSPACE if secret is None else hashlib.sha256(secret.encode()).hexdigest()[:24]
-    return library.workspace_folder(name)
+    name = server.OWNERS_WORKSPACE if secret is None else hashlib.sha256(secret.encode()).hexdigest()[:24]
+    return data_folder.workspace_folder(name)
 
 
 @cached(LRUCache(256), lock=threading.Lock())
