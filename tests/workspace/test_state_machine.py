@@ -203,8 +203,11 @@ class Tabs(RuleBasedStateMachine):
 
     # What a user does
 
-    @initialize(number=PICKS, run=PICKS)
-    def begin_with_a_clash(self, number, run):
+    @initialize(number=PICKS, run=PICKS, has_a_file=st.booleans())
+    def begin_with_a_clash(self, number, run, has_a_file):
+        if has_a_file:  # or else the rules on files would seldom be reached
+            self.save_as(0)
+            self.rerun(1)
         self.move_sliders(0, number, [])
         self.move_sliders(1, number, [])
         self.switch_run(1, run)
