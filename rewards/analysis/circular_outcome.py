@@ -1,7 +1,6 @@
 """Whether the outcome is itself a return. A high alignment with it is then no evidence for the reward."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rewards.core.formula.arrays import Floats
 from rewards.core.formula.nodes import LOGGED, node, only
@@ -17,13 +16,13 @@ def return_as_outcome(scores: Scores, baseline: Scores | None = None) -> str | N
     run, outcome = scores.run, scores.outcome.to_numpy()
     known = run.ranked & np.isfinite(outcome)
 
-    def is_outcome(returns: ArrayLike) -> bool:
-        return bool(known.any()) and np.allclose(np.asarray(returns)[known], outcome[known], atol=1e-6)
+    def is_outcome(returns: Floats) -> bool:
+        return bool(known.any()) and np.allclose(returns[known], outcome[known], atol=1e-6)
 
     discounts = {1.0, scores.spec.knobs["discount"]} if "reward" in run.columns else set()
     if any(is_outcome(_logged_returns(run, discount)) for discount in discounts):
         return "the logged return"
-    return "the baseline's return" if baseline is not None and is_outcome(baseline.returns) else None
+    return "the baseline's return" if baseline is not None and is_outcome(baseline.returns.to_numpy()) else None
 
 
 def _logged_returns(run: Run, discount: float) -> Floats:
