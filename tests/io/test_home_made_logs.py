@@ -405,3 +405,11 @@ def test_a_total_with_a_cost_above_zero_may_be_the_part(opened):
     text = "group,R,penalty,shaped_reward\n" + lines("g{},{},{},{}", rows)
     assert "Or was 'penalty' subtracted from it? Add --read reward=shaped_reward" in said(opened(text))
     assert returns(opened(text, reward="shaped_reward")) == RETURNS
+
+
+@pytest.mark.parametrize("extra", [{"actions": {"agent_0": 1}}, {"obs": {"schema_version": 1, "actions": ["go"]}}])
+def test_other_logs_may_have_the_keys_that_an_rlrlgym_replay_starts_with(opened, extra):
+    records = [record | extra for record in RECORDS]
+    assert returns(opened(records, "log.json")) == RETURNS
+    assert returns(opened({"log": records}, "log.json")) == RETURNS
+    assert returns(opened("\n".join(map(json.dumps, records)), "log.jsonl")) == RETURNS

@@ -82,6 +82,12 @@ def test_boxes_are_a_curve_with_their_sections_in_the_names(opened):
     assert score(run).returns.to_dict() == {"1000": 12.5, "2000": -3, "3000": 40, "4000": 7.25}
 
 
+@pytest.mark.parametrize("start", ["2025-11-06 17:39:05.868 | INFO | main:22 - ", "2025-11-06 17:39:05,868 - INFO - "])
+def test_a_loggers_first_line_is_no_header(opened, start):
+    text = f"{start}Logger ready\n{start}Config ready | seed is fixed\n" + records(start + "episode={n} reward={r}")
+    assert returns(opened(text)) == RETURNS
+
+
 def test_a_box_that_is_cut_off_is_named(opened):
     rule = "-" * 30
     box = "| rollout/ |  |\n|    ep_rew_mean | {r} |\n| time/ |  |\n|    total_timesteps | {n}000 |"

@@ -26,6 +26,7 @@ Kind = tuple[str, str]  # what a line counts, and what it calls its reward
 
 _NO_PRINTED_LINE = re.compile(r'\s*+(\[\s*+)?(\{\s*+)?"|\s*+[\[{]\s*+$')  # JSON, or a quoted cell
 _NAMED_NUMBER = re.compile(r"[^\W\d][\w /]*+[:=] *+[-+.\de/]++|[^\W\d]++ [\d/]++")  # no cell of a table
+_TIME_OF_DAY = re.compile(r"\d\d:\d\d:\d\d")  # as a logger starts each line, and no header does
 _HEAD = 50_000  # characters, in which the first rewards have to come
 
 
@@ -96,7 +97,7 @@ def _has_header(head: str) -> bool:
         return False
     is_table = len(header.names) > 1 or (names.REWARD_NAME.search(header.names[0]) and " " not in header.names[0])
     fields = fields_of(" | ".join(header.names))
-    if not is_table or _paid_kind(fields) or _episodes_kind(fields):
+    if not is_table or _TIME_OF_DAY.search(header.names[0]) or _paid_kind(fields) or _episodes_kind(fields):
         return False
     first_row = head[header.end :].lstrip().partition("\n")[0]
     if header.separator == " ":  # any sentence has spaces, but a row has more than a name to each number
