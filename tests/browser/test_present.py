@@ -47,6 +47,8 @@ def test_arrow_keys_turn_scenes_and_a_drag_rewrites_the_caption(app, present):
     expect(page.locator(".words")).to_contain_text("First comes Loss holder")
     page.keyboard.press("ArrowLeft")
     expect(page.locator(".headline")).to_contain_text("Two tiny wins")
+    page.set_viewport_size({"width": 1366, "height": 650})
+    expect(page.locator(".dots")).to_be_in_viewport(ratio=1)  # under a replay, which is taller than the room
 
 
 def test_capture_caption_reorder_save_open_and_download(app, present):

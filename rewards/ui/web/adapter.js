@@ -6,7 +6,7 @@
 import { BEFORE_ACTION, outbox } from "./acting/outbox.js";
 import { recipesAt } from "./drag/fetching.js";
 
-const MIN_HEIGHT = 600;
+const MIN_HEIGHT = 600; // unless the view has a `minHeight` of its own
 
 /** For page.css, which fades the lists of episodes while their ranks and returns lag behind a slider. */
 const markAhead = (isAhead) => document.documentElement.toggleAttribute("data-knobs-ahead", isAhead);
@@ -69,7 +69,7 @@ class Link {
     if (this.data?.height) return this.root.style.setProperty("--height", `${this.data.height}px`);
     const scrolled = document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0;
     const room = innerHeight - this.root.getBoundingClientRect().top - scrolled - 14;
-    this.root.style.setProperty("--height", `${Math.max(MIN_HEIGHT, Math.floor(room))}px`);
+    this.root.style.setProperty("--height", `${Math.max(this.view.minHeight ?? MIN_HEIGHT, Math.floor(room))}px`);
   }
 
   close() {

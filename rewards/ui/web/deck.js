@@ -2,6 +2,7 @@
 import { clamp, h, iconButton, range } from "./dom.js";
 import { Slide } from "./slide.js";
 
+const MIN_HEIGHT = 440; // so that the dots show on a small laptop
 const SCENE_KEYS = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1, Home: -Infinity, End: Infinity };
 const USES_ARROWS =
   "input:not([type=checkbox], [role=combobox][aria-expanded=false]), textarea, select, [role=listbox], [role=dialog]";
@@ -9,7 +10,7 @@ const USES_ARROWS =
 export class Deck {
   constructor(root, send) {
     root.className = "desk deck";
-    Object.assign(this, { root, send, index: 0 });
+    Object.assign(this, { root, send, index: 0, minHeight: MIN_HEIGHT });
     this.holder = h("div", { class: "holder" });
     this.name = h("span", { class: "reward-name" });
     this.dots = h("span", { class: "dots" });
